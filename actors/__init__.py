@@ -1,0 +1,1 @@
+"""What waits: the supervised Trio actors of a running host."""

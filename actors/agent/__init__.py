@@ -1,0 +1,1 @@
+"""The one turn loop that every role runs."""

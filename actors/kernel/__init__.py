@@ -1,0 +1,1 @@
+"""A small actor kernel on Trio. It knows nothing of bots."""

@@ -1,0 +1,1 @@
+"""Calls to model servers: one wire format a file, and one retry policy."""

@@ -1,0 +1,29 @@
+"""What a running host tells about itself. None of it is stored."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from harness.bots.records import Pause
+from harness.ids import BotId, SessionId
+from harness.sessions.records import Role
+
+
+class Phase(StrEnum):
+    IDLE = "idle"
+    THINKING = "thinking"  # A model call is under way.
+    WORKING = "working"  # Tools are running.
+
+
+class SessionActivity(Struct, frozen=True):
+    session_id: SessionId
+    role: Role
+    phase: Phase
+    tools: tuple[str, ...] = ()  # Names only: arguments and results stay in the log.
+
+
+class BotActivity(Struct, frozen=True):
+    bot_id: BotId
+    phase: Phase
+    paused: Pause | None
+    sessions: list[SessionActivity]  # Those that are not idle.

@@ -1,0 +1,1 @@
+"""The tools that models call: thin adapters over harness commands."""

@@ -1,0 +1,1 @@
+"""What faces people: the WebSocket protocol, its Python client and the command line."""

@@ -1,0 +1,1 @@
+"""JSON-RPC over WebSocket: the method registry and one client's connection."""

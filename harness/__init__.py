@@ -1,0 +1,1 @@
+"""What is true: rules, SQL and files, in plain synchronous code."""

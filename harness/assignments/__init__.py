@@ -1,0 +1,1 @@
+"""Assignments: the Directory, requests, reports, capacity and Lifecycle Notices."""

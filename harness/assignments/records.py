@@ -1,0 +1,73 @@
+from enum import StrEnum
+
+from msgspec import Struct
+
+from harness.ids import BotId, ChannelId, SessionId, SourceEventId
+from harness.sessions.events import Outcome
+
+
+class Activity(StrEnum):
+    """What the Host knows about execution, as opposed to what the Assignment reports."""
+
+    RUNNING = "running"
+    IDLE = "idle"
+    STOPPING = "stopping"
+    STOPPED = "stopped"
+
+
+class ReportState(StrEnum):
+    PROGRESS = "progress"
+    COMPLETED = "completed"
+    BLOCKED = "blocked"
+    WAITING_HUMAN = "waiting-human"
+    FAILED = "failed"
+
+
+class RequestMode(StrEnum):
+    CONTEXT_UPDATE = "context-update"
+    NEXT_STEP = "next-step"
+    NEXT_TURN = "next-turn"
+
+
+class Scope(StrEnum):
+    CURRENT = "current"  # At work, asking, or with news that its Orchestrator has not seen.
+    ALL = "all"
+
+
+class Order(StrEnum):
+    NEWEST = "newest"
+    OLDEST = "oldest"
+
+
+class Report(Struct, frozen=True, omit_defaults=True):
+    report_id: SourceEventId
+    state: ReportState
+    summary: str
+    full_characters: int | None = None  # Set when `summary` is only the start of a spilled report.
+
+
+class Assignment(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """A row of the Assignment Directory."""
+
+    assignment_id: SessionId
+    bot_id: BotId
+    purpose: str
+    activity: Activity
+    channel_id: ChannelId  # The Channel that caused it.
+    created_at: float
+    updated_at: float
+    continuity_key: str | None = None
+    last_run: Outcome | None = None
+    latest_report: Report | None = None
+    open_ask: SourceEventId | None = None  # The report that awaits an answer.
+
+
+class AssignmentPage(Struct, frozen=True):
+    assignments: list[Assignment]
+    cursor: str | None
+
+
+class ReportPage(Struct, frozen=True):
+    report_id: SourceEventId
+    text: str
+    next_offset: int | None

@@ -1,0 +1,1 @@
+"""The Bot Inbox: Admissions, Wake Policy and Delivery Policy."""

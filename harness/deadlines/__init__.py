@@ -1,0 +1,1 @@
+"""Durable deadlines, in one indexed table."""

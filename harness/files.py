@@ -1,0 +1,28 @@
+"""Durable, private files."""
+
+import os
+import tempfile
+from pathlib import Path
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Replace `path` with a file that only its owner reads. A crash leaves the old or the new."""
+    descriptor, staged = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        swap_in(Path(staged), path)
+    finally:
+        Path(staged).unlink(missing_ok=True)
+
+
+def swap_in(staged: Path, path: Path) -> None:
+    """Rename a synced file over `path`, and sync the rename."""
+    staged.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -1,0 +1,1 @@
+"""Source Events, Channels and their timelines."""

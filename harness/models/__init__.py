@@ -1,0 +1,1 @@
+"""The models that the Human has configured, and their keys."""

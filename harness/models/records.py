@@ -1,0 +1,30 @@
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Api(StrEnum):
+    OPENAI = "openai"
+    ANTHROPIC = "anthropic"
+    DEMO = "demo"
+
+
+class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A named way to reach one model. It holds no secret."""
+
+    name: str
+    api: Api
+    base_url: str
+    model: str
+    preset: str | None = None
+    key_id: str | None = None  # Names a file in the profile's `keys` folder.
+    api_key_env: str | None = None
+    context_tokens: int | None = None
+    max_output_tokens: int | None = None
+    reasoning_effort: str | None = None
+    max_concurrent: int | None = None
+
+    @property
+    def origin(self) -> str:
+        """Equal for two configurations exactly when they reach the same model."""
+        return f"{self.api} {self.base_url} {self.model}"

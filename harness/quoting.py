@@ -1,0 +1,27 @@
+"""How text from anyone but the Host enters a prompt.
+
+The Host speaks in lines that start with `[Host]`. Everything else is JSON on one line, so no text
+can start a line of its own and pass for the Host.
+"""
+
+import msgspec
+
+# Legal inside a JSON string, but a reader may take them for line breaks.
+_LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+
+
+def quoted(value: object) -> str:
+    line = msgspec.json.encode(value).decode()
+    if not line.isascii():
+        for character, escape in _LINE_BREAKS.items():
+            line = line.replace(character, escape)
+    return line
+
+
+def from_host(sentence: str, *data: object) -> str:
+    """A sentence of the Host's own, followed by one quoted line for each item of `data`."""
+    return "\n".join([f"[Host] {sentence}", *map(quoted, data)])
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

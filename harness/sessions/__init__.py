@@ -1,0 +1,1 @@
+"""Sessions: who owns each, its append-only log, and the inputs that wait for it."""

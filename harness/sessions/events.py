@@ -1,0 +1,147 @@
+"""The events of a Session log. Model requests, activity and usage are projections of these."""
+
+from enum import StrEnum
+from typing import TypeAlias
+
+from msgspec import Struct
+
+
+class _Tagged(Struct, frozen=True, omit_defaults=True, tag_field="type"):
+    pass
+
+
+class Text(_Tagged, frozen=True, tag="text"):
+    text: str
+
+
+class Reasoning(_Tagged, frozen=True, tag="reasoning"):
+    """Reasoning exactly as received. It goes back only to the model that made it."""
+
+    text: str
+    wire_name: str  # The field or block type that carried it, such as `reasoning_content`.
+    signature: str | None = None
+
+
+class ToolCall(_Tagged, frozen=True, tag="tool-call"):
+    id: str
+    name: str
+    arguments: str  # Exactly as received, so possibly not JSON.
+
+
+Block: TypeAlias = Text | Reasoning | ToolCall
+
+
+class ToolSpec(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: str  # A JSON Schema, as the very text that is sent.
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """Token counts of one model call. What the server did not report stays None."""
+
+    input_tokens: int | None = None  # All of them, cached or not.
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    output_tokens: int | None = None  # All of them, reasoning included.
+    reasoning_tokens: int | None = None
+
+
+class Stop(StrEnum):
+    COMPLETE = "complete"
+    LENGTH = "length"  # The output limit fell inside plain text.
+    CUT = "cut"  # It fell before any text or among tool calls, which were all dropped.
+
+
+class InputCause(StrEnum):
+    HUMAN = "human"  # A harvest that holds a Human's message.
+    INBOX = "inbox"  # Any other harvest.
+    REQUEST = "request"  # An Assignment Request.
+    HOST = "host"  # The Host's own reminder.
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+class FailureCode(StrEnum):
+    MODEL_UNAVAILABLE = "model-unavailable"  # A wrong key, a missing model, no credit.
+    MODEL_UNREACHABLE = "model-unreachable"  # Transient faults outlasted the retries.
+    MODEL_REJECTED = "model-rejected"  # The server refused this request or this answer.
+    CONTEXT_FULL = "context-full"
+    OUTPUT_LIMIT = "output-limit"
+    STEP_LIMIT = "step-limit"
+    CRASHED = "crashed"
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    code: FailureCode
+    detail: str  # One short sentence for the Human, free of secrets.
+    status: int | None = None  # The HTTP status, if there was one.
+    retry_after: float | None = None  # Seconds, if the server asked for a wait.
+
+
+class EpochStarted(_Tagged, frozen=True, tag="epoch-started"):
+    """Fixes the front of every request until the next epoch."""
+
+    model: str  # `Model.origin`.
+    basis: str  # A digest of the persona and tools that `system` and `tools` were made from.
+    system: str
+    tools: tuple[ToolSpec, ...]
+
+
+class TurnStarted(_Tagged, frozen=True, tag="turn-started"):
+    turn: int
+
+
+class TurnResumed(_Tagged, frozen=True, tag="turn-resumed"):
+    """The open turn was picked up again after a crash or a restart."""
+
+
+class Input(_Tagged, frozen=True, tag="input"):
+    text: str
+    cause: InputCause
+
+
+class Response(_Tagged, frozen=True, tag="response"):
+    """A model's whole answer. A broken stream never becomes one."""
+
+    model: str  # `Model.origin`.
+    blocks: tuple[Block, ...]
+    stop: Stop = Stop.COMPLETE
+    usage: Usage | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(block.text for block in self.blocks if isinstance(block, Text))
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [block for block in self.blocks if isinstance(block, ToolCall)]
+
+
+class ToolStarted(_Tagged, frozen=True, tag="tool-started"):
+    """On disk before a tool with an outside effect begins."""
+
+    call_id: str
+
+
+class ToolResult(_Tagged, frozen=True, tag="tool-result"):
+    call_id: str
+    content: str
+    is_error: bool = False
+
+
+class TurnEnded(_Tagged, frozen=True, tag="turn-ended"):
+    turn: int
+    outcome: Outcome
+    failure: Failure | None = None
+
+
+Entry: TypeAlias = Input | Response | ToolResult
+"""The events that a model sees."""
+
+Event: TypeAlias = EpochStarted | TurnStarted | TurnResumed | Entry | ToolStarted | TurnEnded

@@ -1,0 +1,1 @@
+"""Profile-wide limits that only the Human changes."""
