@@ -1,0 +1,106 @@
+"""A real host in a process of its own."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+import trio
+
+from gateway.protocol import Endpoint
+from harness.home import Home
+
+START_SECONDS = 30
+POLL_SECONDS = 0.01
+
+
+@asynccontextmanager
+async def child_process(
+    command: Sequence[str | Path], **options: Any
+) -> AsyncIterator[trio.Process]:
+    """Start a process that is dead and reaped once the block is left, even by cancellation.
+
+    It opens no nursery, so an exception in the block is not wrapped in a group.
+    """
+    process = await trio.lowlevel.open_process(command, **options)
+    try:
+        yield process
+    finally:
+        process.kill()
+        with trio.CancelScope(shield=True):
+            await process.wait()
+            if process.stdin:
+                await process.stdin.aclose()
+            if process.stdout:
+                await process.stdout.aclose()
+
+
+class HostDidNotStart(Exception):
+    """The host exited, or hung, before it was ready. The message holds all that it printed."""
+
+
+@dataclass(frozen=True)
+class HostProcess:
+    url: str
+    token: str
+    pid: int
+    home: Path
+    _process: trio.Process
+    _log: IO[bytes]
+
+    def output(self) -> str:
+        """All that the host has printed so far, on either stream. Call it inside the block."""
+        return _read(self._log)
+
+    async def kill(self) -> None:
+        """Send SIGKILL and wait until the host is gone."""
+        self._process.kill()
+        await self._process.wait()
+
+    async def terminate(self) -> int:
+        """Send SIGTERM and return the host's exit status."""
+        self._process.terminate()
+        return await self._process.wait()
+
+
+@asynccontextmanager
+async def host_process(
+    home: Path, *extra_args: str, env: Mapping[str, str] | None = None
+) -> AsyncIterator[HostProcess]:
+    """Serve `home` on a free port until the block is left. `env` adds to this process's own."""
+    serve = [sys.executable, "-m", "gateway", "serve", "--home", str(home), "--port", "0"]
+    # A file, unlike a pipe, never blocks a host whose output nobody is reading.
+    with tempfile.TemporaryFile("a+b") as log:
+        async with child_process(
+            [*serve, *extra_args],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env={**os.environ, "PYTHONUNBUFFERED": "1", **(env or {})},
+        ) as process:
+            endpoint = await _await_endpoint(Home(home), process, log)
+            yield HostProcess(endpoint.url, endpoint.token, endpoint.pid, home, process, log)
+
+
+async def _await_endpoint(home: Home, process: trio.Process, log: IO[bytes]) -> Endpoint:
+    with trio.move_on_after(START_SECONDS):
+        while process.poll() is None:
+            with suppress(FileNotFoundError):
+                endpoint = msgspec.json.decode(home.endpoint.read_bytes(), type=Endpoint)
+                # A killed host leaves its file behind.
+                if endpoint.pid == process.pid:
+                    return endpoint
+            await trio.sleep(POLL_SECONDS)
+        raise HostDidNotStart(f"The host exited with status {process.returncode}:\n{_read(log)}")
+    raise HostDidNotStart(f"The host was not ready after {START_SECONDS} s:\n{_read(log)}")
+
+
+def _read(log: IO[bytes]) -> str:
+    descriptor = log.fileno()
+    return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
