@@ -1,0 +1,5 @@
+"""BotHarness timed beside its peers. `docs/benchmarks.md` gives the method."""
+
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parent.parent

@@ -1,0 +1,68 @@
+"""`python -m benchmarks`"""
+
+import tempfile
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import rich
+import trio
+import typer
+from typer import Option
+
+from benchmarks import CHECKOUT
+from benchmarks.contestants import CONTESTANTS
+from benchmarks.isolation import isolate
+from benchmarks.machine import MEMORY_FILESYSTEMS, filesystem_of
+from benchmarks.report import as_json, as_tables
+from benchmarks.run import Plan, run
+from benchmarks.scenarios.growth import GrowthPlan
+from benchmarks.scenarios.harvest import HarvestPlan
+
+DEFAULT = Plan()
+Name = StrEnum("Name", list(CONTESTANTS))  # type: ignore[misc]
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def main(
+    only: Annotated[list[Name] | None, Option(help="Time this contestant. Repeatable.")] = None,
+    turns: Annotated[int, Option(min=1, help="Turns timed for wake latency.")] = DEFAULT.turns,
+    warm_up: Annotated[int, Option(min=0, help="Untimed turns first.")] = DEFAULT.warm_up,
+    bursts: Annotated[
+        int, Option(min=1, help="The most bursts timed for harvest latency.")
+    ] = DEFAULT.harvest.bursts,
+    late_turn: Annotated[
+        int, Option(min=DEFAULT.growth.early_turn, help="The turn compared with an early one.")
+    ] = DEFAULT.growth.late_turn,
+    folder: Annotated[
+        Path,
+        Option(file_okay=False, show_default=False, help="A folder on the disk to use."),
+    ] = CHECKOUT / ".benchmark_cache",
+    json: Annotated[
+        Path | None, Option(dir_okay=False, help="Also write the results to this file.")
+    ] = None,
+) -> None:
+    """Time BotHarness beside the floor stub and LangGraph."""
+    if filesystem_of(folder) in MEMORY_FILESYSTEMS:
+        problem = f"{folder} is in memory, where an fsync is free. Choose a folder on a disk."
+        raise typer.BadParameter(problem, param_hint="--folder")
+    contestants = [each for name, each in CONTESTANTS.items() if not only or name in only]
+    for contestant in contestants:
+        if contestant.environment:
+            contestant.environment.ensure()
+    isolated = isolate()
+
+    plan = Plan(warm_up, turns, HarvestPlan(bursts=bursts), GrowthPlan(late_turn=late_turn))
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.absolute()) as scratch:
+        results = trio.run(partial(run, contestants, plan, Path(scratch), isolated=isolated))
+    rich.print(as_tables(results))
+    if json:
+        json.write_bytes(as_json(results))
+
+
+if __name__ == "__main__":
+    app(prog_name="python -m benchmarks")

@@ -1,0 +1,33 @@
+"""All that a scenario knows about the system that it times."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from benchmarks.environment import Environment
+from tests.kit.fake_model import Answer
+
+
+class Conversation(Protocol):
+    async def send(self, text: str) -> float:
+        """Wait until a message is acknowledged. Return the `time.perf_counter()` of its sending."""
+
+    async def reply(self) -> None:
+        """Wait for the next reply that no earlier call has waited for."""
+
+
+class Driver(Protocol):
+    async def new_conversation(self) -> Conversation:
+        """A conversation with no history, made without a model call."""
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """`start` runs it in an empty folder, against the model at a base URL."""
+
+    name: str
+    start: Callable[[Path, str], AbstractAsyncContextManager[Driver]]
+    answer: Answer  # What its model must say for a reply to reach the client.
+    environment: Environment | None = None

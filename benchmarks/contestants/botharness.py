@@ -1,0 +1,38 @@
+"""A real host with every default, driven through its public protocol."""
+
+import itertools
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from benchmarks.contestant import Contestant, Conversation, Driver
+from benchmarks.contestants.socket_client import (
+    ChannelConversation,
+    SocketClient,
+    open_socket_client,
+)
+from benchmarks.model import AS_TOOL_CALL
+from tests.kit.process import host_process
+
+MODEL = "scripted"
+
+
+class HostDriver:
+    def __init__(self, client: SocketClient) -> None:
+        self._client = client
+        self._numbers = itertools.count(1)
+
+    async def new_conversation(self) -> Conversation:
+        bot = await self._client.call("bot.create", name=f"bot{next(self._numbers)}", model=MODEL)
+        await self._client.call("channel.subscribe", channel_id=bot["dm_channel_id"])
+        return ChannelConversation(self._client, bot["dm_channel_id"])
+
+
+@asynccontextmanager
+async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
+    async with host_process(folder) as host, open_socket_client(host.url, host.token) as client:
+        await client.call("model.add", name=MODEL, api="openai", base_url=model_url, model=MODEL)
+        yield HostDriver(client)
+
+
+BOTHARNESS = Contestant("BotHarness", _start, AS_TOOL_CALL)

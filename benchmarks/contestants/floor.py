@@ -1,0 +1,47 @@
+"""Drives the floor stub, with the client and the model answers that BotHarness gets."""
+
+import socket
+import sys
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import CHECKOUT
+from benchmarks.contestant import Contestant, Conversation, Driver
+from benchmarks.contestants.socket_client import (
+    ChannelConversation,
+    SocketClient,
+    open_socket_client,
+)
+from benchmarks.model import AS_TOOL_CALL
+from tests.kit.process import child_process
+
+
+@dataclass(frozen=True)
+class FloorDriver:
+    client: SocketClient
+
+    async def new_conversation(self) -> Conversation:
+        return ChannelConversation(self.client, uuid.uuid4().hex)
+
+
+@asynccontextmanager
+async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
+    # The stub inherits a socket that already listens, so the client need not wait for it to start.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        host, port = listener.getsockname()
+        stub = [sys.executable, "-m", "benchmarks.programs.floor_stub"]
+        async with (
+            child_process(
+                [*stub, folder, model_url, str(listener.fileno())],
+                cwd=CHECKOUT,
+                pass_fds=[listener.fileno()],
+            ),
+            open_socket_client(f"ws://{host}:{port}/ws", token="unchecked") as client,
+        ):
+            yield FloorDriver(client)
+
+
+FLOOR = Contestant("Floor", _start, AS_TOOL_CALL)

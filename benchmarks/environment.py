@@ -1,0 +1,35 @@
+"""A peer's own virtual environment, so that its dependencies never meet ours."""
+
+import subprocess
+import sys
+import venv
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import CHECKOUT
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    requirements: tuple[str, ...]
+
+    @property
+    def folder(self) -> Path:
+        return CHECKOUT / f".venv-{self.name}"
+
+    @property
+    def python(self) -> Path:
+        return self.folder / "bin" / "python"
+
+    def ensure(self) -> None:
+        """Build the environment, unless a finished one has exactly these requirements."""
+        receipt = self.folder / "installed.txt"
+        wanted = "\n".join(self.requirements)
+        if receipt.exists() and receipt.read_text() == wanted:
+            return
+        print(f"Installing {self.name} in {self.folder}, once.", file=sys.stderr)
+        venv.create(self.folder, clear=True, symlinks=True, with_pip=True)
+        install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([self.python, *install, *self.requirements], check=True)
+        receipt.write_text(wanted)

@@ -1,0 +1,63 @@
+"""The benchmark runs and counts rightly. Nothing here depends on how fast anything is."""
+
+import msgspec
+import pytest
+from rich.console import Console
+
+from benchmarks.contestants.botharness import BOTHARNESS
+from benchmarks.contestants.floor import FLOOR
+from benchmarks.latency import Latency
+from benchmarks.machine import Machine
+from benchmarks.report import as_json, as_tables
+from benchmarks.run import Plan, Results, Score, run
+from benchmarks.scenarios.growth import Growth, GrowthPlan
+from benchmarks.scenarios.harvest import Harvest, HarvestPlan
+from benchmarks.scenarios.wake import Wake
+from benchmarks.targets import judge
+
+TINY = Plan(
+    warm_up=1,
+    turns=3,
+    harvest=HarvestPlan(bursts=2, seconds=600),
+    growth=GrowthPlan(early_turn=2, late_turn=4, window=2, pairs=2),
+)
+
+
+@pytest.mark.parametrize("contestant", [BOTHARNESS, FLOOR], ids=lambda each: each.name)
+async def test_a_reply_and_a_burst_each_cost_one_model_call(contestant, tmp_path):
+    results = await run([contestant], TINY, tmp_path, isolated=False)
+
+    score = results.scores[contestant.name]
+    assert (score.wake.latency.samples, score.wake.calls_per_reply) == (3, 1)
+    assert (score.harvest.latency.samples, score.harvest.calls_per_burst) == (2, 1)
+    assert 0 < score.wake.first_request_bytes < 12_000
+    if contestant is BOTHARNESS:
+        assert (score.growth.early.samples, score.growth.late.samples) == (4, 4)
+    assert msgspec.json.decode(as_json(results), type=Results) == results
+
+
+def test_percentiles_are_the_median_and_the_nearest_rank():
+    assert Latency.of(range(200, 0, -1)) == Latency(samples=200, p50_ms=100_500, p99_ms=198_000)
+
+
+def test_the_report_marks_each_target_met_or_missed():
+    def taking(ms):
+        return Latency(samples=1, p50_ms=ms, p99_ms=ms)
+
+    ours = Score(Wake(taking(2), 1, 12_000), Harvest(taking(6), 1), Growth(taking(2), taking(3)))
+    peer = Score(Wake(taking(10), 1, 100), Harvest(taking(500), 50), None)
+    machine = Machine("Linux", "x86_64", 2, "3.11", "ext4", fsync=taking(1))
+    results = Results(Plan(), machine, False, {"BotHarness": ours, "LangGraph": peer})
+
+    assert [(verdict.measure, verdict.value, verdict.met) for verdict in judge(results)] == [
+        ("LangGraph's wake / ours", 5, True),
+        ("Wake at turn 300 / at turn 20", 1.5, False),
+        ("Harvest / wake", 3, True),
+        ("Model calls per reply", 1, True),
+        ("Bytes in a new bot's first request", 12_000, False),
+    ]
+    console = Console(record=True, width=100)
+    console.print(as_tables(results))
+    text = console.export_text()
+    assert text.count(" missed") == 2
+    assert "not isolated" in text
