@@ -23,6 +23,12 @@ class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_output_tokens: int | None = None
     reasoning_effort: str | None = None
     max_concurrent: int | None = None
+    idle_timeout: float | None = None  # Seconds without a byte before an attempt is given up.
+    reply_timeout: float | None = None  # Seconds that one reply may take in all.
+    extra_body: dict[str, object] | None = None  # More request fields, such as `thinking`.
+    cache_markers: bool = True  # This and the next two apply to the Anthropic API only.
+    anthropic_version: str | None = None
+    anthropic_bearer: bool = False  # Send the key as `Authorization`, not as `x-api-key`.
 
     @property
     def origin(self) -> str:

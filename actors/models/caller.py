@@ -1,0 +1,113 @@
+"""Model calls for the whole host: shared connections, limits on concurrency, and retries."""
+
+import random
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+
+import httpx2
+import trio
+
+from actors.models.connections import Connections, over_network
+from actors.models.demo import DemoTransport
+from actors.models.endpoint import Endpoint
+from actors.models.fault import ModelFault, TransientFault
+from actors.models.listener import Listener
+from actors.models.prompt import Prompt
+from harness.errors import Refusal
+from harness.home import Home
+from harness.models import keys
+from harness.models.records import Api, Model
+from harness.sessions.events import (
+    Entry,
+    EpochStarted,
+    Failure,
+    FailureCode,
+    Input,
+    InputCause,
+    Response,
+    ToolSpec,
+)
+
+BACKOFF_SECONDS = (0.25, 1.0, 4.0, 12.0)
+LONGEST_WAIT_SECONDS = 60.0  # A server that asks for more is left to whoever called us.
+
+_PROBE_TOOL = ToolSpec("ping", "Does nothing.", '{"type":"object","properties":{}}')
+_PROBE_INPUT = Input("Say OK.", InputCause.HOST)
+
+
+class ModelCaller:
+    """Runs no task of its own. A call may be cancelled at any point, and then hangs up."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._endpoints: dict[str, Endpoint] = {}  # By the model's name.
+        self._connections: dict[str, Connections] = {}  # By base URL.
+        self._slots: dict[tuple[str, int], trio.Semaphore] = {}
+
+    async def respond(
+        self, prompt: Prompt, entries: Sequence[Entry], listener: Listener | None = None
+    ) -> Response:
+        """The model's whole answer, retrying transient faults. Raises ModelFault."""
+        body = prompt.body(entries)
+        for backoff in BACKOFF_SECONDS:
+            try:
+                return await self._attempt(prompt.model, body, listener)
+            except TransientFault as fault:
+                asked = fault.failure.retry_after or 0
+                if asked > LONGEST_WAIT_SECONDS:
+                    raise
+            if listener:
+                listener.retrying()
+            # The jitter keeps bots that failed together from coming back together.
+            await trio.sleep(max(asked, backoff) * random.uniform(1, 1.25))
+        return await self._attempt(prompt.model, body, listener)
+
+    async def probe(self, model: Model) -> Response:
+        """One tiny call with a tool declared, and no retries. Raises ModelFault."""
+        epoch = EpochStarted(model.origin, "", "This is a connection test.", (_PROBE_TOOL,))
+        return await self._attempt(
+            model, Prompt(model, epoch, "probe", 0).body([_PROBE_INPUT]), None
+        )
+
+    async def aclose(self) -> None:
+        for connections in list(self._connections.values()):
+            await connections.aclose()
+
+    async def _attempt(self, model: Model, body: bytes, listener: Listener | None) -> Response:
+        try:
+            async with self._slot(model):
+                return await self._endpoint(model).attempt(body, listener)
+        except ModelFault as fault:
+            if fault.failure.code == FailureCode.MODEL_UNAVAILABLE:
+                self._endpoints.pop(model.name, None)  # So that a repaired key is read again.
+            raise
+
+    def _slot(self, model: Model) -> AbstractAsyncContextManager[None]:
+        if model.max_concurrent is None:
+            return nullcontext()
+        limit = (model.name, model.max_concurrent)
+        if limit not in self._slots:
+            self._slots[limit] = trio.Semaphore(model.max_concurrent)
+        return self._slots[limit]
+
+    def _endpoint(self, model: Model) -> Endpoint:
+        endpoint = self._endpoints.get(model.name)
+        if endpoint is None or endpoint.model != model:
+            try:
+                key = keys.resolve(self._home, model)
+            except Refusal as refusal:
+                raise ModelFault(Failure(FailureCode.MODEL_UNAVAILABLE, refusal.message)) from None
+            endpoint = Endpoint(model, key, self._connections_to(model))
+            self._endpoints[model.name] = endpoint
+        return endpoint
+
+    def _connections_to(self, model: Model) -> Connections:
+        if model.base_url not in self._connections:
+            try:
+                url = httpx2.URL(model.base_url)
+                connect = DemoTransport if model.api == Api.DEMO else over_network(url)
+            except (ValueError, OSError, httpx2.InvalidURL):
+                detail = "The model's address, or a proxy or certificate setting, is not usable."
+                raise ModelFault(Failure(FailureCode.MODEL_UNAVAILABLE, detail)) from None
+            self._connections[model.base_url] = Connections(connect)
+        return self._connections[model.base_url]

@@ -1,0 +1,161 @@
+"""A scripted stand-in for a model, so that the whole loop can be tried without a key.
+
+It is a transport that answers in OpenAI's format, so only the socket is left out.
+"""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import httpx2
+import msgspec
+import trio
+from msgspec import Struct, field
+
+from harness.quoting import clip
+
+LABEL = "(Scripted demo, not an AI.)"
+FRAGMENTS = 6
+SECONDS_BETWEEN_FRAGMENTS = 0.04
+
+
+class _Function(Struct):
+    name: str
+
+
+class _Tool(Struct):
+    """A tool's declaration, or a call to it."""
+
+    function: _Function
+    id: str = ""
+
+
+class _Message(Struct):
+    role: str
+    content: str
+    tool_calls: list[_Tool] = []
+    tool_call_id: str = ""
+
+
+class _Request(Struct):
+    messages: list[_Message]
+    tools: list[_Tool] = []
+
+
+class _About(Struct):
+    state: str = "progress"
+
+
+class _Line(Struct):
+    """What the script looks for in a quoted line or a tool's result."""
+
+    sender: str = field(name="from", default="")
+    about: _About | None = None
+    text: str = ""
+    instructions: str = ""
+    code: str = ""
+    message: str = ""
+
+
+class _Call(NamedTuple):
+    name: str
+    arguments: dict[str, str | bool]
+
+
+class DemoTransport(httpx2.AsyncBaseTransport):
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        body = msgspec.json.decode(await request.aread(), type=_Request)
+        headers = {"content-type": "text/event-stream"}
+        return httpx2.Response(200, headers=headers, content=_stream(body))
+
+
+async def _stream(request: _Request) -> AsyncIterator[bytes]:
+    tools = {tool.function.name for tool in request.tools}
+    calls: list[_Call] = []
+    if "channel_send" in tools:
+        calls = _orchestrate(request.messages)
+    elif "report_to_orchestrator" in tools:
+        calls = _work(request.messages)
+    else:
+        yield _chunk({"content": f"{LABEL} OK."})
+    for index, call in enumerate(calls):
+        call_id = f"demo_{len(request.messages)}_{index}"
+        start = {"index": index, "id": call_id, "function": {"name": call.name}}
+        yield _chunk({"tool_calls": [start]})
+        arguments = msgspec.json.encode(call.arguments).decode()
+        size = len(arguments) // FRAGMENTS + 1
+        for offset in range(0, len(arguments), size):
+            if call.name == "channel_send":
+                await trio.sleep(SECONDS_BETWEEN_FRAGMENTS)
+            function = {"arguments": arguments[offset : offset + size]}
+            yield _chunk({"tool_calls": [{"index": index, "function": function}]})
+    yield _chunk({}, "tool_calls" if calls else "stop")
+    yield b"data: [DONE]\n\n"
+
+
+def _chunk(delta: object, finish_reason: str | None = None) -> bytes:
+    choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+    return b"data: %b\n\n" % msgspec.json.encode({"choices": [choice]})
+
+
+def _orchestrate(messages: list[_Message]) -> list[_Call]:
+    calls: list[_Call] = []
+    sentences = [
+        f"I could not start an Assignment: {refusal.message or refusal.code}"
+        for refusal in _results_of("create_assignment", messages)
+        if refusal.code
+    ]
+    lines = _new_lines(messages)
+    reports = [line for line in lines if line.sender == "assignment"]
+    for report in reports:
+        state = (report.about or _About()).state
+        sentences.append(f"The Assignment reports ({state}): {clip(report.text, 2_000)}")
+    if reports:
+        sentences.append("To talk to a real model, run `botharness init`.")
+    if said := [line.text for line in lines if line.sender == "human"]:
+        purpose = "Count the words and characters of a message"
+        calls.append(
+            _Call("create_assignment", {"purpose": purpose, "instructions": "\n".join(said)})
+        )
+        sentences.append("I am handing your message to an Assignment, which will count its words.")
+    if sentences:
+        text = " ".join([LABEL, *sentences])
+        calls.append(_Call("channel_send", {"text": text, "end_turn": True}))
+    return calls
+
+
+def _work(messages: list[_Message]) -> list[_Call]:
+    text = "\n".join(line.instructions or line.text for line in _new_lines(messages))
+    if not text:
+        return []
+    words, characters = _counted(len(text.split()), "word"), _counted(len(text), "character")
+    summary = f"The demo script counted {words} and {characters} in the message."
+    return [_Call("report_to_orchestrator", {"state": "completed", "summary": summary})]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _last_turn(messages: list[_Message]) -> list[_Message]:
+    """The script's own last message, if there is one, and all that followed it."""
+    own = [index for index, message in enumerate(messages) if message.role == "assistant"]
+    return messages[max(own, default=0) :]
+
+
+def _new_lines(messages: list[_Message]) -> list[_Line]:
+    inputs = [message.content for message in _last_turn(messages) if message.role == "user"]
+    return [line for content in inputs for line in _lines(content)]
+
+
+def _results_of(name: str, messages: list[_Message]) -> list[_Line]:
+    turn = _last_turn(messages)
+    ids = {call.id for call in turn[0].tool_calls if call.function.name == name}
+    results = [message.content for message in turn if message.tool_call_id in ids]
+    return [line for content in results for line in _lines(content)]
+
+
+def _lines(content: str) -> Iterator[_Line]:
+    for line in content.split("\n"):
+        with suppress(msgspec.DecodeError):  # The Host's own lines are not JSON.
+            yield msgspec.json.decode(line, type=_Line)

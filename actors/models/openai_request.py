@@ -1,0 +1,108 @@
+"""Requests for OpenAI chat completions and the servers that imitate it."""
+
+from msgspec import Raw, Struct
+from msgspec.json import encode
+
+from actors.models import replay
+from actors.models.envelope import Envelope
+from harness.models.presets import dialect_of
+from harness.models.records import Model
+from harness.sessions.events import (
+    Entry,
+    EpochStarted,
+    Input,
+    Reasoning,
+    Response,
+    ToolResult,
+)
+
+
+class _Declaration(Struct):
+    name: str
+    description: str
+    parameters: Raw
+
+
+class _Tool(Struct, tag="function"):
+    function: _Declaration
+
+
+class _Invocation(Struct):
+    name: str
+    arguments: str
+
+
+class _Call(Struct, tag="function"):
+    id: str
+    function: _Invocation
+
+
+class _Message(Struct, omit_defaults=True):
+    role: str
+    content: str  # Never null, which DeepSeek refuses.
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+    tool_calls: list[_Call] | None = None
+    tool_call_id: str | None = None
+
+
+class OpenAIRequest:
+    def __init__(self, model: Model, epoch: EpochStarted, session_id: str) -> None:
+        dialect = dialect_of(model)
+        tools = [
+            _Tool(_Declaration(tool.name, tool.description, Raw(tool.parameters)))
+            for tool in epoch.tools
+        ]
+        self._envelope = Envelope(
+            model,
+            stream_options={"include_usage": True},
+            tools=tools or None,
+            reasoning_effort=model.reasoning_effort,
+            prompt_cache_key=session_id if dialect.takes_cache_key else None,
+            **{dialect.output_limit_field: model.max_output_tokens},
+        )
+        self._origin = model.origin
+        self._needs_reasoning_content = dialect.needs_reasoning_content
+        self._messages = [encode(_Message("system", epoch.system))] if epoch.system else []
+
+    @staticmethod
+    def url(model: Model) -> str:
+        return f"{model.base_url}/chat/completions"
+
+    @staticmethod
+    def headers(model: Model, key: str | None) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"} if key else {}
+
+    def append(self, entry: Entry, bound: bool) -> None:
+        match entry:
+            case Input():
+                self._messages.append(encode(_Message("user", entry.text)))
+            case ToolResult():
+                message = _Message("tool", entry.content, tool_call_id=entry.call_id)
+                self._messages.append(encode(message))
+            case Response():
+                self._append_response(entry)
+
+    def body(self) -> bytes:
+        return self._envelope.around(self._messages)
+
+    def _append_response(self, response: Response) -> None:
+        own = response.blocks if response.model == self._origin else ()
+        reasoning = {block.wire_name: block.text for block in own if isinstance(block, Reasoning)}
+        # A model that sent this field once may insist on it in every turn from there on.
+        self._needs_reasoning_content |= "reasoning_content" in reasoning
+        if self._needs_reasoning_content:
+            reasoning.setdefault("reasoning_content", "")
+        calls = [
+            _Call(call.id, _Invocation(replay.identifier(call.name), replay.arguments_of(call)))
+            for call in response.calls
+        ]
+        if response.text or calls:
+            message = _Message(
+                "assistant",
+                response.text,
+                reasoning_content=reasoning.get("reasoning_content"),
+                reasoning=reasoning.get("reasoning"),
+                tool_calls=calls or None,
+            )
+            self._messages.append(encode(message))

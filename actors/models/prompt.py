@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+
+from actors.models.wires import WIRES
+from harness.models.records import Model
+from harness.sessions.events import Entry, EpochStarted
+
+
+class Prompt:
+    """One Session's request body for one model and epoch. Each entry is encoded once.
+
+    The body depends on the arguments alone, so a restart gives the same bytes, and each list of
+    messages is a prefix of the next, cache markers aside. Signed reasoning goes back only from
+    entries at index `bound_from` or later: the signatures of earlier ones cover another epoch.
+    """
+
+    def __init__(self, model: Model, epoch: EpochStarted, session_id: str, bound_from: int) -> None:
+        self.model = model
+        self.epoch = epoch
+        self._request = WIRES[model.api].request(model, epoch, session_id)
+        self._bound_from = bound_from
+        self._encoded = 0
+
+    def body(self, entries: Sequence[Entry]) -> bytes:
+        """`entries` must begin with those of the previous call."""
+        while self._encoded < len(entries):
+            self._request.append(entries[self._encoded], bound=self._encoded >= self._bound_from)
+            self._encoded += 1
+        return self._request.body()

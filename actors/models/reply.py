@@ -1,0 +1,151 @@
+"""A reply in the making: the part of reading a stream that is the same for every API."""
+
+from dataclasses import dataclass, field
+
+from actors.models.fault import ModelFault, TransientFault
+from actors.models.listener import Listener
+from harness.sessions.events import (
+    Block,
+    Failure,
+    FailureCode,
+    Reasoning,
+    Response,
+    Stop,
+    Text,
+    ToolCall,
+    Usage,
+)
+
+MAX_CHARACTERS = 4_000_000
+MAX_PARTS = 1_000
+
+# The two APIs share no word with different meanings, and gateways mix them.
+_COMPLETE = {"stop", "tool_calls", "function_call", "eos", "end_turn", "tool_use", "stop_sequence"}
+_AT_LIMIT = {"length", "max_tokens"}
+_FILTERED = {"content_filter", "refusal"}
+
+
+@dataclass(kw_only=True)
+class TextPart:
+    fragments: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class ReasoningPart:
+    wire_name: str
+    signature: str | None = None
+    fragments: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class CallPart:
+    ordinal: int
+    id: str = ""
+    name: str = ""
+    fragments: list[str] = field(default_factory=list)
+    announced: int = 0  # How many of the fragments the listener has heard.
+
+
+Part = TextPart | ReasoningPart | CallPart
+
+
+class Reply:
+    """Collects fragments, within a bound, in the order in which their parts began."""
+
+    def __init__(self, origin: str, listener: Listener | None) -> None:
+        self.stop_reason: str | None = None
+        self.usage: Usage | None = None
+        self.terminated = False  # Whether the stream's last event has arrived.
+        self._origin = origin
+        self._listener = listener
+        self._parts: list[Part] = []
+        self._calls = 0
+        self._characters = 0
+
+    def begin_text(self) -> TextPart:
+        self._keep(part := TextPart())
+        return part
+
+    def begin_reasoning(self, wire_name: str, signature: str | None = None) -> ReasoningPart:
+        self._keep(part := ReasoningPart(wire_name=wire_name))
+        self.sign(part, signature)
+        return part
+
+    def begin_call(self) -> CallPart:
+        self._keep(part := CallPart(ordinal=self._calls))
+        self._calls += 1
+        return part
+
+    def sign(self, part: ReasoningPart, signature: str | None) -> None:
+        self._count(signature or "")
+        part.signature = signature
+
+    def identify(self, part: CallPart, call_id: str | None, name: str | None) -> None:
+        """The first id and the first name that are not empty stay."""
+        if call_id and not part.id:
+            part.id = self._count(call_id)
+        if name and not part.name:
+            part.name = self._count(name)
+            self._announce(part)
+
+    def extend(self, part: Part, fragment: str | None) -> None:
+        if fragment:
+            part.fragments.append(self._count(fragment))
+            if isinstance(part, CallPart):
+                self._announce(part)
+
+    def response(self) -> Response:
+        """The whole answer. Raises ModelFault unless the stream ended as a good one does."""
+        reason = self.stop_reason
+        if not self.terminated or not reason:
+            raise TransientFault("The model's answer broke off before its end.")
+        if reason in _FILTERED:
+            detail = "The model or its content filter declined to answer."
+            raise ModelFault(Failure(FailureCode.MODEL_REJECTED, detail))
+        if reason == "model_context_window_exceeded":
+            detail = "The conversation no longer fits in the model's context."
+            raise ModelFault(Failure(FailureCode.CONTEXT_FULL, detail))
+        blocks = [block for part in self._parts if (block := _block(part))]
+        if reason in _AT_LIMIT:
+            in_text = not self._calls and any(isinstance(block, Text) for block in blocks)
+            kept = tuple(block for block in blocks if not isinstance(block, ToolCall))
+            return Response(self._origin, kept, Stop.LENGTH if in_text else Stop.CUT, self.usage)
+        if reason not in _COMPLETE:
+            raise TransientFault(f"The model stopped early ({reason}).")
+        if any(isinstance(block, ToolCall) and not block.name for block in blocks):
+            raise TransientFault("The model called a tool without naming it.")
+        return Response(self._origin, tuple(blocks), Stop.COMPLETE, self.usage)
+
+    def _keep(self, part: Part) -> None:
+        self._parts.append(part)
+        if len(self._parts) > MAX_PARTS:
+            raise _too_large()
+
+    def _count(self, text: str) -> str:
+        self._characters += len(text)
+        if self._characters > MAX_CHARACTERS:
+            raise _too_large()
+        return text
+
+    def _announce(self, part: CallPart) -> None:
+        if self._listener and part.name:
+            for fragment in part.fragments[part.announced :]:
+                self._listener.arguments(part.ordinal, part.name, fragment)
+            part.announced = len(part.fragments)
+
+
+def _block(part: Part) -> Block | None:
+    text = "".join(part.fragments)
+    match part:
+        case TextPart():
+            return Text(text) if text else None
+        case ReasoningPart():
+            return Reasoning(text, part.wire_name, part.signature)
+        case CallPart():
+            # A call to a tool without parameters may stream no arguments at all.
+            return ToolCall(part.id, part.name, text or "{}")
+
+
+def _too_large() -> ModelFault:
+    detail = "The model's answer grew too large to keep."
+    return ModelFault(Failure(FailureCode.OUTPUT_LIMIT, detail))

@@ -1,0 +1,44 @@
+"""The wire format of each API: how a request is written and how its stream is read. No I/O."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from actors.models.anthropic_request import AnthropicRequest
+from actors.models.anthropic_stream import AnthropicStream
+from actors.models.openai_request import OpenAIRequest
+from actors.models.openai_stream import OpenAIStream
+from actors.models.reply import Reply
+from harness.models.records import Api, Model
+from harness.sessions.events import Entry, EpochStarted
+
+
+class RequestWriter(Protocol):
+    def __init__(self, model: Model, epoch: EpochStarted, session_id: str) -> None: ...
+
+    @staticmethod
+    def url(model: Model) -> str: ...
+
+    @staticmethod
+    def headers(model: Model, key: str | None) -> dict[str, str]: ...
+
+    def append(self, entry: Entry, bound: bool) -> None:
+        """`bound` says that what precedes the entry is as it was when the entry was made."""
+
+    def body(self) -> bytes: ...
+
+
+class StreamReader(Protocol):
+    def feed(self, data: str) -> None:
+        """Add one event's data to the Reply. Raises ModelFault or `msgspec.DecodeError`."""
+
+
+class Wire(NamedTuple):
+    request: type[RequestWriter]
+    stream: Callable[[Reply], StreamReader]
+
+
+WIRES: dict[Api, Wire] = {
+    Api.OPENAI: Wire(OpenAIRequest, OpenAIStream),
+    Api.ANTHROPIC: Wire(AnthropicRequest, AnthropicStream),
+    Api.DEMO: Wire(OpenAIRequest, OpenAIStream),
+}

@@ -1,0 +1,98 @@
+"""Validation of a Model on its way in. A refusal never repeats a value that could be a key."""
+
+import math
+import re
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from harness.errors import Refusal, require_name, require_text
+from harness.models.presets import PRESETS
+from harness.models.records import Api, Model
+
+_POSITIVE = (
+    "context_tokens",
+    "max_output_tokens",
+    "max_concurrent",
+    "idle_timeout",
+    "reply_timeout",
+)
+_RESERVED_FIELDS = {"messages", "model", "n", "stream", "system", "tools"}
+_ROUTES = {Api.OPENAI: "/chat/completions", Api.ANTHROPIC: "/messages"}
+
+
+def checked(model: Model) -> Model:
+    """The model with its address tidied and its preset filled in, or a Refusal."""
+    require_name(model.name, "The model's name")
+    require_text(200, model.model, "The name that the server knows the model by")
+    _check_preset(model)
+    _check_options(model)
+    if model.api == Api.DEMO:
+        return replace(model, preset="demo", base_url=PRESETS["demo"].base_url)
+    base_url = _base_url(model)
+    preset = model.preset or _preset_at(base_url, model.api)
+    return replace(model, model=model.model.strip(), base_url=base_url, preset=preset)
+
+
+def _require(condition: object, message: str) -> None:
+    if not condition:
+        raise Refusal("invalid-params", message)
+
+
+def _check_preset(model: Model) -> None:
+    if model.preset is not None:
+        _require(model.preset in PRESETS, f"Pick one of these presets: {', '.join(PRESETS)}.")
+        api = PRESETS[model.preset].api
+        _require(
+            api == model.api,
+            f"The {model.preset} preset speaks the {api} API; use that or leave out the preset.",
+        )
+
+
+def _check_options(model: Model) -> None:
+    for name in _POSITIVE:
+        value = getattr(model, name)
+        _require(value is None or 0 < value < math.inf, f"Give {name} a number above zero.")
+    _require(
+        model.api_key_env is None or re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", model.api_key_env),
+        "Give api_key_env the name of an environment variable, such as MY_API_KEY, not the key.",
+    )
+    _require(
+        model.api_key_env is None or model.key_id is None,
+        "Give either a key or the environment variable that holds one, not both.",
+    )
+    _require(
+        model.anthropic_version is None
+        or re.fullmatch(r"\d{4}-\d\d-\d\d", model.anthropic_version, re.ASCII),
+        "Give anthropic_version as a date, such as 2023-06-01.",
+    )
+    reserved = sorted(_RESERVED_FIELDS.intersection(model.extra_body or ()))
+    _require(not reserved, f"Take {', '.join(reserved)} out of extra_body; the host decides that.")
+
+
+def _base_url(model: Model) -> str:
+    text = model.base_url.strip()
+    _require(_is_address(text), "Give base_url as an address that starts with http:// or https://.")
+    _require(
+        "@" not in urlsplit(text).netloc and "?" not in text and "#" not in text,
+        "Give base_url without a user name, password, query or fragment; pass a key on its own.",
+    )
+    return text.rstrip("/").removesuffix(_ROUTES[model.api])
+
+
+def _is_address(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        reachable = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+    return reachable and text.isprintable() and " " not in text
+
+
+def _preset_at(base_url: str, api: Api) -> str | None:
+    """Only a hosted service is known by its address: any program may listen on a local port."""
+    host = urlsplit(base_url).hostname
+    for preset in PRESETS.values():
+        if preset.api_key_env and preset.api == api and urlsplit(preset.base_url).hostname == host:
+            return preset.name
+    return None
