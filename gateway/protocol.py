@@ -6,7 +6,10 @@ from actors.records import BotActivity
 from harness.assignments.records import Assignment
 from harness.ids import ChannelId, MessageId
 from harness.messaging.records import Message
+from harness.models.presets import Preset
+from harness.models.records import Model
 from harness.orchestration.records import Progress
+from harness.sessions.events import Usage
 
 DEFAULT_PORT = 7311
 MAX_FRAME_BYTES = 2 * 1024 * 1024
@@ -29,7 +32,29 @@ class HostStatus(Struct, frozen=True):
     pid: int
     home: str
     started_at: float
+    clients: int
     problem: str | None  # Why the host is in recovery mode; null when it is ready.
+
+
+class ModelNamed(Struct, frozen=True):
+    name: str
+
+
+class ModelList(Struct, frozen=True):
+    models: list[Model]
+
+
+class PresetList(Struct, frozen=True):
+    presets: list[Preset]
+
+
+class ModelTried(Struct, frozen=True):
+    seconds: float
+    usage: Usage | None
+
+
+class TurnStopped(Struct, frozen=True):
+    was_busy: bool
 
 
 class Subscribed(Struct, frozen=True):

@@ -17,7 +17,9 @@ class Home:
     @classmethod
     def locate(cls, given: Path | None = None) -> Self:
         """The given folder, else `$BOTHARNESS_HOME`, else the platform's data folder."""
-        root = given or os.environ.get("BOTHARNESS_HOME") or platformdirs.user_data_dir("botharness")
+        root = (
+            given or os.environ.get("BOTHARNESS_HOME") or platformdirs.user_data_dir("botharness")
+        )
         return cls(Path(root).expanduser().absolute())
 
     def create(self) -> None:

@@ -71,3 +71,9 @@ class ReportPage(Struct, frozen=True):
     report_id: SourceEventId
     text: str
     next_offset: int | None
+
+
+class Accepted(Struct, frozen=True, omit_defaults=True):
+    assignment_id: SessionId
+    activity: Activity
+    reused: bool = False  # Its Continuity Key named an existing Assignment.

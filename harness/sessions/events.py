@@ -57,7 +57,8 @@ class InputCause(StrEnum):
     HUMAN = "human"  # A harvest that holds a Human's message.
     INBOX = "inbox"  # Any other harvest.
     REQUEST = "request"  # An Assignment Request.
-    HOST = "host"  # The Host's own reminder.
+    REMINDER = "reminder"  # The Host points out that nothing was sent.
+    HOST = "host"  # Any other word from the Host.
 
 
 class Outcome(StrEnum):
@@ -133,6 +134,7 @@ class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     call_id: str
     content: str
     is_error: bool = False
+    ends_turn: bool = False
 
 
 class TurnEnded(_Tagged, frozen=True, tag="turn-ended"):

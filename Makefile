@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench reference
+
+# Extra words go in ARGS, as in `make run ARGS="--port 0"`.
+run: .venv/.runs
+	@$(BIN)/botharness run $(ARGS)
+
+test: .venv/.tests
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/.tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.runs
+	$(BIN)/python -m benchmarks $(ARGS)
+
+reference: .venv/.runs
+	$(BIN)/python -m gateway.rpc.reference > docs/rpc-reference.md
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"BotHarness needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runs: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.tests: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ .venv/.runs

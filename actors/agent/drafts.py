@@ -1,0 +1,98 @@
+"""Previews of the messages that a model is still writing."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import msgspec
+
+from actors.agent.partial_json import StringFields
+from actors.agent.role import Role
+from actors.runtime import Runtime
+from actors.tools.tool import Destination
+from harness.ids import ChannelId, MessageId, mint
+from harness.messaging.records import Sent
+from harness.sessions.events import ToolResult
+from harness.store.transaction import Fact
+
+
+class DraftGrew(Fact, frozen=True):
+    channel_id: ChannelId
+    draft_id: str
+    delta: str
+
+
+class DraftEnded(Fact, frozen=True):
+    channel_id: ChannelId
+    draft_id: str
+    message_id: MessageId | None
+
+
+@dataclass
+class _Draft:
+    destination: Destination
+    fields: StringFields = field(default_factory=StringFields)
+    named: str = ""  # The `channel_id` argument so far.
+    looked: bool = False
+    channel_id: ChannelId | None = None
+    held: list[str] = field(default_factory=list)
+    draft_id: str | None = None
+
+
+class Drafts:
+    """Listens to one model call. Text is held back until its Channel is certain and allowed.
+
+    Every draft that was shown is ended, however the block is left.
+    """
+
+    def __init__(self, runtime: Runtime, role: Role) -> None:
+        self._runtime = runtime
+        self._role = role
+        self._drafts: dict[int, _Draft] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.retrying()
+
+    def arguments(self, call: int, name: str, fragment: str) -> None:
+        tool = self._role.tools.get(name)
+        if tool is None or tool.destination is None:
+            return
+        draft = self._drafts.get(call) or self._drafts.setdefault(call, _Draft(tool.destination))
+        for key, text, last in draft.fields.feed(fragment):
+            if key == "text":
+                draft.held.append(text)
+            elif key == "channel_id":
+                draft.named += text
+                if last:
+                    self._aim(draft, draft.named)
+        if draft.held and not draft.looked:
+            self._aim(draft, None)
+        if draft.channel_id and (delta := "".join(draft.held)):
+            draft.held.clear()
+            draft.draft_id = draft.draft_id or mint("draft")
+            self._runtime.facts.publish(DraftGrew(draft.channel_id, draft.draft_id, delta))
+
+    def retrying(self) -> None:
+        while self._drafts:
+            self._end(self._drafts.popitem()[1], None)
+
+    def settle(self, results: list[ToolResult | None]) -> None:
+        """Tell which message each draft became."""
+        for call, result in enumerate(results):
+            if result and not result.is_error and (draft := self._drafts.pop(call, None)):
+                self._end(draft, msgspec.json.decode(result.content, type=Sent).message_id)
+
+    def _aim(self, draft: _Draft, named: str | None) -> None:
+        session = self._role.session
+        channel_id = self._runtime.database.peek(lambda db: draft.destination(db, session, named))
+        if draft.draft_id and channel_id != draft.channel_id:
+            self._end(draft, None)
+            channel_id = None
+        draft.looked, draft.channel_id = True, channel_id
+
+    def _end(self, draft: _Draft, message_id: MessageId | None) -> None:
+        if draft.channel_id and draft.draft_id:
+            self._runtime.facts.publish(DraftEnded(draft.channel_id, draft.draft_id, message_id))
+        draft.draft_id = None

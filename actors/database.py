@@ -1,0 +1,210 @@
+"""The Database actor: the only writer, with group commit and facts after commit."""
+
+import logging
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import trio
+from msgspec import Struct
+
+from actors.facts import Facts
+from actors.kernel.actor import Context, Supervisor
+from actors.kernel.policy import Policy
+from actors.kernel.pulse import Pulse
+from actors.kernel.reply import ActorGone, Reply
+from harness.errors import Refusal
+from harness.store.faults import DatabaseUnavailable
+from harness.store.reader import Reader
+from harness.store.transaction import Db, Fact, Tx
+from harness.store.writer import Writer
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+_BATCH = 128
+_QUERY_THREADS = 2
+_REOPEN_SECONDS = 2
+_REOPEN_DAMAGED_SECONDS = 60  # Each try then reads the whole file.
+# The log is folded into the database at the first lull after it has grown to this many pages,
+_CHECKPOINT_PAGES = 1000
+_LULL_SECONDS = 0.05
+# and without waiting for one at this many.
+_FORCED_CHECKPOINT_PAGES = 4000
+
+
+class DatabaseLost(Fact, frozen=True):
+    """The host has entered recovery mode."""
+
+
+class _Write(Struct, frozen=True):
+    command: Callable[[Tx], object]
+    synced: bool
+    reply: Reply[Any]
+
+
+class _Timer(Enum):
+    REOPEN = auto()
+    CHECKPOINT = auto()
+
+
+class _ReadFailed(Struct, frozen=True):
+    problem: DatabaseUnavailable
+
+
+_Message = _Write | _Timer | _ReadFailed
+
+
+class Database:
+    """While `problem` is set the host is in recovery mode, and every read and write raises it.
+
+    Commands run on Trio's own thread, where they take microseconds, and only what waits for the
+    disk to flush goes to another. Running them there too would pass the GIL back and forth at
+    every statement.
+    """
+
+    def __init__(
+        self, supervisor: Supervisor, path: Path, facts: Facts, now: Callable[[], float]
+    ) -> None:
+        self.problem: Refusal | None = DatabaseUnavailable("it is still opening")
+        self.changed = Pulse()
+        self._tried = False
+        self._last_logged = ""
+        self._path = path
+        self._facts = facts
+        self._now = now
+        self._peeker: Reader | None = None
+        self._readers: list[Reader] = []
+        self._query_slots = trio.CapacityLimiter(_QUERY_THREADS)
+        policy = Policy(capacity=1024, grace=5, restart_limit=1000)
+        self._ref = supervisor.spawn("database", self._run, policy)
+
+    async def first_attempt(self) -> None:
+        """Wait until the database is open or has failed to. Raises what waiting cannot cure."""
+        await self.changed.until(lambda: self._tried)
+        if not isinstance(self.problem, DatabaseUnavailable):
+            self._require_open()
+
+    async def submit(self, command: Callable[[Tx], T], *, synced: bool = True) -> Reply[T]:
+        """Queue a command. Commands commit in the order they were queued, each whole or not at all.
+
+        The reply settles after the commit and after its facts were published. Pass
+        `synced=False` only for bookkeeping that may safely be redone after a power cut.
+        """
+        try:
+            return await self._ref.submit(partial(_Write, command, synced))
+        except ActorGone:
+            raise DatabaseUnavailable("the host is stopping") from None
+
+    async def write(self, command: Callable[[Tx], T], *, synced: bool = True) -> T:
+        """`submit`, and wait. A cancelled write may still commit."""
+        return await (await self.submit(command, synced=synced)).wait()
+
+    def peek(self, query: Callable[[Db], T]) -> T:
+        """Run a query of a few index lookups, with no checkpoint.
+
+        It may already see a commit whose facts are about to be published.
+        """
+        self._require_open()
+        assert self._peeker is not None
+        try:
+            return self._peeker.read(query)
+        except DatabaseUnavailable as problem:
+            self._ref.signal(_ReadFailed(problem))
+            raise
+
+    async def query(self, query: Callable[[Db], T]) -> T:
+        """Run a query of any size, on another thread."""
+        async with self._query_slots:
+            self._require_open()
+            readers = self._readers
+            reader = readers.pop() if readers else Reader(self._path)
+            try:
+                return await trio.to_thread.run_sync(reader.read, query)
+            except DatabaseUnavailable as problem:
+                self._ref.signal(_ReadFailed(problem))
+                raise
+            finally:
+                if readers is self._readers:
+                    readers.append(reader)
+                else:  # The database was closed meanwhile.
+                    reader.close()
+
+    def _require_open(self) -> None:
+        if self.problem is not None:
+            raise self.problem.with_traceback(None)
+
+    async def _run(self, context: Context[_Message]) -> None:
+        damaged = False
+        while True:
+            try:
+                opening = partial(Writer.open, self._path, verify=damaged)
+                await self._serve(context, await trio.to_thread.run_sync(opening))
+                return
+            except Refusal as problem:
+                self._fail_closed(problem)
+                damaged = isinstance(problem, DatabaseUnavailable) and problem.damaged
+                context.after(
+                    _REOPEN_DAMAGED_SECONDS if damaged else _REOPEN_SECONDS, _Timer.REOPEN
+                )
+                async for message in context:
+                    if isinstance(message, _Write):
+                        message.reply.fail(problem)
+                    elif message is _Timer.REOPEN:
+                        break
+                else:
+                    return
+
+    async def _serve(self, context: Context[_Message], writer: Writer) -> None:
+        try:
+            self._peeker = Reader(self._path)
+            self._announce(None)
+            async for first in context:
+                messages = [first, *context.drain(_BATCH - 1)]
+                if writes := [message for message in messages if isinstance(message, _Write)]:
+                    await self._commit(writer, writes)
+                for message in messages:
+                    if isinstance(message, _ReadFailed):
+                        raise message.problem
+                if _Timer.CHECKPOINT in messages or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
+                    await trio.to_thread.run_sync(writer.checkpoint)
+                elif writer.wal_pages >= _CHECKPOINT_PAGES:
+                    context.after(_LULL_SECONDS, _Timer.CHECKPOINT)
+        finally:
+            self.problem = self.problem or DatabaseUnavailable("it is closed")
+            for reader in filter(None, [self._peeker, *self._readers]):
+                reader.close()
+            self._peeker, self._readers = None, []
+            writer.close()
+
+    async def _commit(self, writer: Writer, writes: list[_Write]) -> None:
+        synced = any(write.synced for write in writes)
+        try:
+            results, facts = writer.stage([w.command for w in writes], self._now(), synced=synced)
+            if synced:
+                await trio.to_thread.run_sync(writer.commit)
+            else:
+                writer.commit()
+        except DatabaseUnavailable as problem:
+            self._fail_closed(problem)
+            for write in writes:
+                write.reply.fail(problem)
+            raise
+        for fact in facts:
+            self._facts.publish(fact)
+        for write, result in zip(writes, results, strict=True):
+            write.reply.settle(result)
+
+    def _fail_closed(self, problem: Refusal) -> None:
+        if problem.message != self._last_logged:
+            logger.error("recovery mode: %s", problem.message)
+            self._last_logged = problem.message
+        self._announce(problem)
+        self._facts.publish(DatabaseLost())
+
+    def _announce(self, problem: Refusal | None) -> None:
+        self.problem, self._tried = problem, True
+        self.changed.fire()

@@ -1,0 +1,76 @@
+"""The Orchestrator: the actor that takes a bot's harvest turns."""
+
+from enum import Enum, auto
+from functools import partial
+
+from actors.agent.loop import Agent
+from actors.agent.role import Brief
+from actors.kernel.actor import Context
+from actors.kernel.pulse import Pulse
+from actors.runtime import Runtime
+from harness.bots import registry as bots
+from harness.ids import BotId
+from harness.models import registry as models
+from harness.orchestration import silence, turns
+from harness.orchestration.prompt import system_prompt
+from harness.sessions import ownership
+from harness.sessions.events import Input, ToolResult, TurnEnded
+from harness.sessions.records import Session
+from harness.sessions.transcript import Transcript
+from harness.settings import values as settings
+from harness.store.transaction import Db, Tx
+
+
+class Level(Enum):
+    LOOK_AT_INBOX = auto()
+
+
+async def orchestrator(
+    runtime: Runtime, bot_id: BotId, steering: Pulse, context: Context[Level]
+) -> None:
+    while True:
+        session = runtime.database.peek(partial(ownership.orchestrator, bot_id=bot_id))
+        role = _Orchestrating(runtime, session)
+        agent = Agent(runtime, role, steering)
+        await agent.run_turns()
+        while not role.retired:
+            if await anext(context, None) is None:
+                return
+            await agent.run_turns()
+
+
+class _Orchestrating:
+    resumes = True
+
+    def __init__(self, runtime: Runtime, session: Session) -> None:
+        self.session = session
+        self.tools = runtime.tools[session.role]
+        self.retired = False
+        self._speech = {name for name, tool in self.tools.items() if tool.speaks}
+
+    def brief(self, db: Db) -> Brief:
+        bot = bots.get(db, self.session.bot_id)
+        return Brief(
+            models.get(db, bot.model),
+            settings.current(db).orchestrator_steps,
+            (bot.name, bot.persona),
+            partial(system_prompt, bot),
+        )
+
+    def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
+        self.retired = ownership.is_retired(tx, self.session.session_id)
+        return None if self.retired else turns.begin(tx, self.session, transcript)
+
+    def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
+        return turns.steer(tx, self.session, transcript.open_turn.number)
+
+    def is_done(self, results: list[ToolResult]) -> bool:
+        """If a sibling call failed, what was just sent may be untrue, so the model must know."""
+        return any(r.ends_turn for r in results) and not any(r.is_error for r in results)
+
+    def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
+        reminder = silence.reminder(transcript, self._speech)
+        return [reminder] if reminder else []
+
+    def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
+        turns.end(tx, self.session, transcript, ended, self._speech)

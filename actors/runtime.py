@@ -1,0 +1,26 @@
+"""What the actors of one host share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from actors.activity import Activity
+from actors.database import Database
+from actors.facts import Facts
+from actors.kernel.actor import Supervisor
+from actors.models.caller import ModelCaller
+from actors.tools.tool import Tool
+from harness.home import Home
+from harness.sessions.records import Role
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    home: Home
+    now: Callable[[], float]  # The wall clock.
+    started_at: float
+    supervisor: Supervisor  # The root of the actor tree.
+    facts: Facts
+    database: Database
+    activity: Activity
+    models: ModelCaller
+    tools: Mapping[Role, Mapping[str, Tool]]

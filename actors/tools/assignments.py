@@ -1,0 +1,214 @@
+"""How an Orchestrator runs its Assignments."""
+
+from functools import partial
+from typing import Annotated
+
+import trio
+from msgspec import Meta, Struct
+
+from actors.tools.tool import Call, Finally, Tool
+from harness.assignments import directory, reports, requests
+from harness.assignments.directory import AssignmentChanged, Filter
+from harness.assignments.records import (
+    Accepted,
+    Activity,
+    Assignment,
+    Order,
+    Report,
+    ReportPage,
+    ReportState,
+    RequestMode,
+    Scope,
+)
+from harness.attention import inbox
+from harness.attention.records import Admission, AdmissionState, Wake
+from harness.errors import Refusal
+from harness.ids import SessionId, SourceEventId
+from harness.orchestration import harvest, turns
+from harness.quoting import clip
+from harness.sessions import history
+from harness.sessions.events import Outcome
+from harness.signatures import Natural, about
+from harness.store.transaction import Db, Tx
+
+_LISTED_SUMMARY_CHARACTERS = 200
+
+
+class _Row(Struct, omit_defaults=True):
+    assignment_id: SessionId
+    purpose: str
+    activity: Activity
+    seconds_since_update: int
+    continuity_key: str | None = None
+    last_run: Outcome | None = None
+    latest_report: Report | None = None
+    open_ask: SourceEventId | None = None
+    recent_events: list[str] | None = None
+
+
+class _Listed(Struct, omit_defaults=True):
+    assignments: list[_Row]
+    cursor: str | None = None
+
+
+class _Waited(Struct, omit_defaults=True):
+    status: str
+    activity: Activity
+    items: list[harvest.Item] | None = None
+
+
+def create_assignment(
+    tx: Tx,
+    call: Call,
+    *,
+    purpose: Annotated[str, about("A short title.")],
+    instructions: str,
+    grant_id: Annotated[
+        str | None, about("A Workspace Grant from the Human. Leave out for a scratch folder.")
+    ] = None,
+    continuity_key: Annotated[
+        str | None, about("Names a line of work. The same key goes on in the same Assignment.")
+    ] = None,
+) -> Accepted | Refusal:
+    """Hand work to an Assignment, which runs in the background and reports to your Inbox."""
+    if grant_id:
+        raise Refusal("not-found", "You hold no such Grant. Leave grant_id out.")
+    bot_id = call.session.bot_id
+    cause = turns.cause(tx, bot_id)
+    return requests.create(tx, bot_id, cause, purpose, instructions, continuity_key or None)
+
+
+def list_assignments(
+    tx: Tx,
+    call: Call,
+    *,
+    scope: Annotated[
+        Scope, about("current: running, asking or with unhandled news. all: history too.")
+    ] = Scope.CURRENT,
+    activity: Activity | None = None,
+    report_state: ReportState | None = None,
+    search: Annotated[str | None, about("In the purpose or continuity key.")] = None,
+    order: Order = Order.NEWEST,
+    limit: Annotated[int, Meta(ge=1, le=50)] = 10,
+    cursor: str | None = None,
+) -> _Listed:
+    """List your Assignments by last change."""
+    wanted = Filter(
+        bot_id=call.session.bot_id,
+        scope=scope,
+        activity=activity,
+        report_state=report_state,
+        search=search,
+        order=order,
+    )
+    page = directory.page(tx, wanted, limit, cursor)
+    return _Listed([_row(tx, a, _LISTED_SUMMARY_CHARACTERS) for a in page.assignments], page.cursor)
+
+
+def inspect_assignment(
+    tx: Tx,
+    call: Call,
+    *,
+    assignment_id: str,
+    report_offset: Annotated[
+        Natural | None, about("Read a long report from this character on, instead.")
+    ] = None,
+    report_id: Annotated[Natural | None, about("Which report; by default the latest.")] = None,
+) -> _Row | ReportPage:
+    """See an Assignment's state, latest report and last few steps."""
+    assignment = directory.get(tx, assignment_id, call.session.bot_id)
+    if report_offset is not None or report_id is not None:
+        return reports.read(tx, assignment, report_id, report_offset or 0)
+    row = _row(tx, assignment, reports.INLINE_BYTES)
+    row.recent_events = history.recent(tx, assignment.assignment_id)
+    return row
+
+
+def send_assignment_request(
+    tx: Tx,
+    call: Call,
+    *,
+    assignment_id: str,
+    text: str,
+    mode: Annotated[
+        RequestMode,
+        about(
+            "next-step: as soon as it can. next-turn: after its current work. Both resume an idle "
+            "one. context-update: adds context and wakes nothing."
+        ),
+    ] = RequestMode.NEXT_STEP,
+    answer_to: Annotated[Natural | None, about("The id of the report that you answer.")] = None,
+) -> Accepted | Refusal:
+    """Give an Assignment an answer, a correction, a question or more work."""
+    bot_id = call.session.bot_id
+    assignment = directory.get(tx, assignment_id, bot_id)
+    return requests.send(tx, assignment, turns.cause(tx, bot_id), mode, text, answer_to)
+
+
+async def wait_for_assignment(
+    call: Call, *, assignment_id: str, timeout_seconds: Annotated[int, Meta(ge=1, le=120)] = 30
+) -> Finally:
+    """Wait briefly for an Assignment's report. If the status is pending, the report will reach
+    your Inbox later. Usually it is better to end your turn."""
+    bot_id, peek = call.session.bot_id, call.database.peek
+    subject = peek(lambda db: directory.get(db, assignment_id, bot_id)).assignment_id
+
+    def over(db: Db) -> bool:
+        return inbox.is_steering(db, bot_id) or _status(db, call, subject) != "pending"
+
+    with (
+        call.facts.listen(AssignmentChanged, call.steering.fire, subject),
+        trio.move_on_after(timeout_seconds),
+    ):
+        await call.steering.until(partial(peek, over))
+    return Finally(partial(_collect, call, subject))
+
+
+def stop_assignment(tx: Tx, call: Call, *, assignment_id: str) -> Accepted:
+    """Stop an Assignment for good. Its history is kept."""
+    return requests.stop(tx, directory.get(tx, assignment_id, call.session.bot_id), by_human=False)
+
+
+def _news(db: Db, call: Call, subject: SessionId) -> list[Admission]:
+    pending = inbox.live(db, call.session.bot_id, AdmissionState.PENDING)
+    return [admission for admission in pending if admission.subject == subject]
+
+
+def _status(db: Db, call: Call, subject: SessionId) -> str:
+    if any(admission.wake is Wake.NOW for admission in _news(db, call, subject)):
+        return "reported"
+    at_work = directory.get(db, subject).activity in (Activity.RUNNING, Activity.STOPPING)
+    return "pending" if at_work else "not-running"
+
+
+def _collect(call: Call, subject: SessionId, tx: Tx) -> _Waited:
+    """What the result carries counts as observed, so it does not wake the bot a second time."""
+    status = _status(tx, call, subject)
+    items, _ = harvest.take(tx, call.session, call.turn, _news(tx, call, subject))
+    return _Waited(status, directory.get(tx, subject).activity, items or None)
+
+
+def _row(tx: Tx, assignment: Assignment, summary_characters: int) -> _Row:
+    if report := assignment.latest_report:
+        summary = clip(report.summary, summary_characters)
+        report = Report(report.report_id, report.state, summary, report.full_characters)
+    return _Row(
+        assignment.assignment_id,
+        assignment.purpose,
+        assignment.activity,
+        seconds_since_update=round(tx.now - assignment.updated_at),
+        continuity_key=assignment.continuity_key,
+        last_run=assignment.last_run,
+        latest_report=report,
+        open_ask=assignment.open_ask,
+    )
+
+
+TOOLS = [
+    Tool(create_assignment),
+    Tool(list_assignments),
+    Tool(inspect_assignment),
+    Tool(send_assignment_request),
+    Tool(wait_for_assignment),
+    Tool(stop_assignment),
+]

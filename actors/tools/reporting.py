@@ -1,0 +1,34 @@
+"""An Assignment's only way out."""
+
+from typing import Annotated
+
+from msgspec import Struct
+
+from actors.tools.tool import Call, EndTurn, Tool
+from harness.assignments import reports
+from harness.assignments.records import ReportState
+from harness.ids import SourceEventId
+from harness.signatures import about
+from harness.store.transaction import Tx
+
+
+class _Reported(Struct):
+    report_id: SourceEventId
+
+
+def report_to_orchestrator(
+    tx: Tx,
+    call: Call,
+    *,
+    state: ReportState,
+    summary: str,
+    expects_reply: Annotated[bool, about("True if the summary asks a question.")] = False,
+) -> _Reported | EndTurn:
+    """Report to your Orchestrator. Any state but progress ends your turn."""
+    reported = _Reported(
+        reports.submit(tx, call.session.session_id, call.turn, state, summary, expects_reply)
+    )
+    return reported if state is ReportState.PROGRESS else EndTurn(reported)
+
+
+TOOLS = [Tool(report_to_orchestrator)]

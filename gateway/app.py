@@ -1,0 +1,82 @@
+"""The Quart application: the guard, `/healthz` and `/ws`."""
+
+from collections.abc import Callable
+
+import trio
+from quart import Request, ResponseReturnValue, Websocket, request, websocket
+from quart_trio import QuartTrio
+
+from gateway.guard import Guard
+from gateway.rpc.outgoing import Outgoing
+from gateway.rpc.peer import Hub, Peer
+from gateway.transport import socket_closer
+from harness.errors import Refusal
+
+_GOING_AWAY = 1001
+
+
+def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
+    app = QuartTrio("botharness", static_folder=None)
+
+    def admit(asking: Request | Websocket) -> ResponseReturnValue | None:
+        headers, server = asking.headers, asking.scope["server"]
+        try:
+            guard.check_site(
+                headers.get("Host"), headers.get("Origin"), server[0] if server else ""
+            )
+            if asking.endpoint != "healthz":
+                guard.check_token(headers.get("Authorization"))
+        except Refusal as refusal:
+            body = {"code": refusal.code, "message": refusal.message}
+            if refusal.code == "unauthorized":
+                return body, 401, {"WWW-Authenticate": "Bearer"}
+            return body, 403
+        return None
+
+    @app.before_request
+    async def guard_request() -> ResponseReturnValue | None:
+        return admit(request)
+
+    @app.before_websocket
+    async def guard_websocket() -> ResponseReturnValue | None:
+        return admit(websocket)
+
+    @app.get("/healthz")
+    async def healthz() -> ResponseReturnValue:
+        """Needs no token, so it tells nothing but this."""
+        if problem := hub.runtime.database.problem:
+            return {"status": "recovery", "code": problem.code}, 503
+        return {"status": "ok"}
+
+    @app.websocket("/ws")
+    async def rpc() -> None:
+        connection: Websocket = websocket._get_current_object()  # type: ignore[attr-defined]
+        await connection.accept()
+        await _converse(hub, connection, socket_closer(connection.scope), closing)
+
+    return app
+
+
+async def _converse(
+    hub: Hub, connection: Websocket, cut: Callable[[], None], closing: trio.Event
+) -> None:
+    """Ends by cancellation when the client leaves, or with a goodbye when the host stops."""
+    outgoing = Outgoing(cut)
+    async with trio.open_nursery() as nursery:
+        peer = Peer(hub, outgoing, nursery)
+        hub.peers.add(peer)
+        try:
+            nursery.start_soon(outgoing.pump, connection.send)
+            nursery.start_soon(outgoing.watch)
+            async with trio.open_nursery() as reading:
+                reading.start_soon(peer.serve, connection.receive)
+                await closing.wait()
+                reading.cancel_scope.cancel()
+            await peer.settled()
+            await outgoing.flushed()
+            await connection.close(_GOING_AWAY)
+            nursery.cancel_scope.cancel()
+        finally:
+            hub.peers.remove(peer)
+            hub.left.fire()
+            hub.streams.unwatch_activity(outgoing)

@@ -1,0 +1,1 @@
+"""The `botharness` command. Only `serve` imports the host."""

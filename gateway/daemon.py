@@ -1,0 +1,48 @@
+"""The host as a process."""
+
+import gc
+import logging
+import os
+import signal
+from collections.abc import Callable, Sequence
+
+import trio
+
+from actors.host import open_host
+from gateway.server import open_gateway
+from harness.errors import Refusal
+from harness.home import Home
+
+logger = logging.getLogger(__name__)
+
+
+def run(
+    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: Callable[[], None]
+) -> None:
+    """Serve until SIGTERM or SIGINT, then stop in order. Logs go to standard error."""
+    os.umask(0o077)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    for package in ("harness", "actors", "gateway"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        trio.run(_serve, home, host, port, public_names, on_ready)
+    except OSError as error:
+        raise Refusal(
+            "home-unusable", f"Cannot use the profile in {home.root}: {error}. Check that folder."
+        ) from None
+
+
+async def _serve(
+    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: Callable[[], None]
+) -> None:
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        async with (
+            open_host(home) as runtime,
+            open_gateway(runtime, host, port, public_names) as endpoint,
+        ):
+            # What start-up made lives for ever; the collector need not walk it during a wake.
+            gc.freeze()
+            logger.info("serving %s at %s", home.root, endpoint.url)
+            on_ready()
+            await anext(signals)
+            logger.info("stopping")

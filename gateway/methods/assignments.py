@@ -1,0 +1,78 @@
+from typing import Annotated
+
+from gateway.protocol import AssignmentDetail
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from harness.assignments import directory, reports, requests
+from harness.assignments.directory import Filter
+from harness.assignments.records import (
+    Accepted,
+    Activity,
+    Assignment,
+    AssignmentPage,
+    Order,
+    ReportState,
+    Scope,
+)
+from harness.bots import registry as bots
+from harness.signatures import about
+from harness.store.transaction import Db, Tx
+
+methods = Methods()
+
+AssignmentRef = Annotated[str, about("Its id; with `bot_id`, also its Continuity Key.")]
+
+
+@methods.add("assignment.list")
+def assignment_list(
+    db: Db,
+    *,
+    bot_id: BotRef | None = None,
+    scope: Scope = Scope.ALL,
+    activity: Activity | None = None,
+    report_state: ReportState | None = None,
+    search: Annotated[str | None, about("In the purpose or the Continuity Key.")] = None,
+    order: Order = Order.NEWEST,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> AssignmentPage:
+    """The Assignment Directory, by last change."""
+    wanted = Filter(
+        bot_id=bots.get(db, bot_id).bot_id if bot_id else None,
+        scope=scope,
+        activity=activity,
+        report_state=report_state,
+        search=search,
+        order=order,
+    )
+    return directory.page(db, wanted, limit, cursor)
+
+
+@methods.add("assignment.inspect")
+async def assignment_inspect(
+    peer: Peer, *, assignment_id: AssignmentRef, bot_id: BotRef | None = None
+) -> AssignmentDetail:
+    """One Assignment, with the whole of its latest report. Its steps are in `session.log`."""
+
+    def inspect(db: Db) -> AssignmentDetail:
+        assignment = _resolve(db, assignment_id, bot_id)
+        report = assignment.latest_report
+        return AssignmentDetail(
+            assignment,
+            folder=str(peer.runtime.home.scratch(assignment.assignment_id)),
+            full_report=reports.full_text(db, assignment, report.report_id)[1] if report else None,
+        )
+
+    return await peer.runtime.database.query(inspect)
+
+
+@methods.add("assignment.stop")
+def assignment_stop(
+    tx: Tx, *, assignment_id: AssignmentRef, bot_id: BotRef | None = None
+) -> Accepted:
+    """Stop an Assignment for good. Its bot is told, and its history is kept."""
+    return requests.stop(tx, _resolve(tx, assignment_id, bot_id), by_human=True)
+
+
+def _resolve(db: Db, assignment: str, bot: str | None) -> Assignment:
+    return directory.get(db, assignment, bots.get(db, bot).bot_id if bot else None)

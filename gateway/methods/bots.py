@@ -1,0 +1,106 @@
+from typing import Annotated
+
+from gateway.protocol import TurnStopped
+from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from harness.attention.records import AdmissionState
+from harness.bots import registry as bots
+from harness.bots.records import Bot, BotPage
+from harness.orchestration import lifecycle, oversight
+from harness.orchestration.records import CreatedBot, InboxItem, InboxPage, Repair
+from harness.sessions import log, ownership
+from harness.sessions.records import LogPage, Session, SessionPage
+from harness.signatures import Natural, about
+from harness.store.transaction import Db, Tx
+
+methods = Methods()
+
+
+@methods.add("bot.create")
+def bot_create(tx: Tx, *, name: str, model: str, persona: str | None = None) -> CreatedBot:
+    """Create a bot and its DM. Names are unique, whatever their case. Makes no model call."""
+    return lifecycle.create(tx, name, model, persona or "")
+
+
+@methods.add("bot.list")
+def bot_list(db: Db, *, limit: Limit = 200, cursor: Cursor = None) -> BotPage:
+    """Bots by name."""
+    return bots.page(db, limit, cursor)
+
+
+@methods.add("bot.get")
+def bot_get(db: Db, *, bot_id: BotRef) -> Bot:
+    """One bot."""
+    return bots.get(db, bot_id)
+
+
+@methods.add("bot.update")
+def bot_update(
+    tx: Tx,
+    *,
+    bot_id: BotRef,
+    name: str | None = None,
+    model: str | None = None,
+    persona: str | None = None,
+) -> Bot:
+    """Change the given fields, from the bot's next step on. A new model also resumes it."""
+    return lifecycle.update(tx, bots.get(tx, bot_id), name, model, persona)
+
+
+@methods.add("bot.resume")
+def bot_resume(tx: Tx, *, bot_id: BotRef) -> Bot:
+    """End a pause, and retry the messages that failed turns left."""
+    lifecycle.resume(tx, bots.get(tx, bot_id).bot_id)
+    return bots.get(tx, bot_id)
+
+
+@methods.add("bot.stop")
+def bot_stop(tx: Tx, *, bot_id: BotRef) -> TurnStopped:
+    """Cancel the Orchestrator's open turn, with no model call. What it was answering is dropped."""
+    return TurnStopped(lifecycle.stop_turn(tx, bots.get(tx, bot_id).bot_id))
+
+
+@methods.add("bot.reset")
+def bot_reset(tx: Tx, *, bot_id: BotRef) -> Session:
+    """Start a fresh Orchestrator Session. The DM, the Inbox and the Assignments stay."""
+    return lifecycle.reset(tx, bots.get(tx, bot_id).bot_id)
+
+
+@methods.add("inbox.list")
+def inbox_list(
+    db: Db,
+    *,
+    bot_id: BotRef,
+    state: AdmissionState | None = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> InboxPage:
+    """A bot's Inbox, newest first."""
+    return oversight.page(db, bots.get(db, bot_id).bot_id, state, limit, cursor)
+
+
+@methods.add("inbox.repair")
+def inbox_repair(tx: Tx, *, bot_id: BotRef, source_event_id: Natural, action: Repair) -> InboxItem:
+    """Retry or drop an Inbox item that is retryable or needs repair."""
+    return oversight.repair(tx, bots.get(tx, bot_id).bot_id, source_event_id, action)
+
+
+@methods.add("session.list")
+def session_list(
+    db: Db, *, bot_id: BotRef, limit: Limit = 50, cursor: Cursor = None
+) -> SessionPage:
+    """The Sessions that a bot owns, newest first."""
+    return ownership.page(db, bots.get(db, bot_id).bot_id, limit, cursor)
+
+
+@methods.add("session.log")
+def session_log(
+    db: Db,
+    *,
+    session_id: Annotated[str, about("Or a bot's id or name, for its Orchestrator Session.")],
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> LogPage:
+    """The newest events of a Session, oldest first. Each model response carries its usage."""
+    bot = bots.find(db, session_id)
+    session = ownership.orchestrator(db, bot.bot_id) if bot else ownership.get(db, session_id)
+    return log.page(db, session.session_id, limit, cursor)

@@ -1,0 +1,80 @@
+import os
+from importlib.metadata import version
+from typing import Any
+
+from actors.kernel.snapshot import Snapshot, State
+from gateway.protocol import ActivityBaseline, Done, HostStatus
+from gateway.rpc.discovery import openrpc
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import Methods
+from harness.assignments import capacity
+from harness.settings import values as settings
+from harness.settings.records import AssignmentLimit, Settings, StepLimit
+from harness.store.transaction import Db, Tx
+
+methods = Methods()
+
+
+@methods.add("rpc.discover")
+async def rpc_discover(peer: Peer) -> dict[str, Any]:
+    """This reference, as an OpenRPC document."""
+    return openrpc(peer.hub.methods)
+
+
+@methods.add("host.status")
+async def host_status(peer: Peer) -> HostStatus:
+    """Whether the host is ready. It answers in recovery mode too."""
+    runtime = peer.runtime
+    problem = runtime.database.problem
+    return HostStatus(
+        version=version("botharness"),
+        pid=os.getpid(),
+        home=str(runtime.home.root),
+        started_at=runtime.started_at,
+        clients=len(peer.hub.peers),
+        problem=problem.message if problem else None,
+    )
+
+
+@methods.add("host.actors")
+async def host_actors(peer: Peer) -> Snapshot:
+    """The live actor tree. Bots and Assignments with nothing to do are not in it."""
+    return Snapshot("host", State.IDLE, 0, 0, None, peer.runtime.supervisor.snapshot())
+
+
+@methods.add("activity.subscribe")
+async def activity_subscribe(peer: Peer) -> ActivityBaseline:
+    """What every bot is doing now. Each change follows as `activity.changed`, one revision on."""
+    return peer.hub.streams.watch_activity(peer.outgoing)
+
+
+@methods.add("activity.unsubscribe")
+async def activity_unsubscribe(peer: Peer) -> Done:
+    """Stop the `activity.changed` notifications."""
+    peer.hub.streams.unwatch_activity(peer.outgoing)
+    return Done()
+
+
+@methods.add("settings.get")
+def settings_get(db: Db) -> Settings:
+    """The profile's limits."""
+    return settings.current(db)
+
+
+@methods.add("settings.set")
+def settings_set(
+    tx: Tx,
+    *,
+    assignment_limit: AssignmentLimit | None = None,
+    orchestrator_steps: StepLimit | None = None,
+    assignment_steps: StepLimit | None = None,
+) -> Settings:
+    """Change the given limits. Lowering one stops nothing that is already running."""
+    changed = settings.change(
+        tx,
+        assignment_limit=assignment_limit,
+        orchestrator_steps=orchestrator_steps,
+        assignment_steps=assignment_steps,
+    )
+    capacity.announce_free_slot(tx)
+    return changed

@@ -1,0 +1,68 @@
+"""The bounded queue between the host and one client."""
+
+import logging
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import NoReturn
+
+import trio
+
+from actors.kernel.pulse import Pulse
+
+logger = logging.getLogger(__name__)
+
+MAX_BACKLOG_CHARACTERS = 16 * 1024 * 1024
+STALL_SECONDS = 10
+# Past this, a client's own requests and replays wait, so that it cannot overrun itself.
+_HIGH_WATER_CHARACTERS = 1024 * 1024
+
+
+class Outgoing:
+    """Queueing never waits. A client that falls too far behind, or stops reading, is cut off."""
+
+    def __init__(self, cut: Callable[[], None]) -> None:
+        self.cut = cut
+        self._frames: deque[str] = deque()
+        self._backlog = 0
+        self._sent = 0
+        self._queued = Pulse()
+        self._drained = Pulse()
+
+    def put(self, frame: str) -> None:
+        if self._backlog > MAX_BACKLOG_CHARACTERS:
+            return
+        self._frames.append(frame)
+        self._backlog += len(frame)
+        self._queued.fire()
+        if self._backlog > MAX_BACKLOG_CHARACTERS:
+            self._cut_off()
+
+    async def room(self) -> None:
+        await self._drained.until(lambda: self._backlog < _HIGH_WATER_CHARACTERS)
+
+    async def flushed(self) -> None:
+        await self._drained.until(lambda: not self._backlog)
+
+    async def pump(self, send: Callable[[str], Awaitable[None]]) -> NoReturn:
+        while True:
+            await self._queued.until(lambda: self._frames)
+            frame = self._frames.popleft()
+            await send(frame)
+            self._backlog -= len(frame)
+            self._sent += 1
+            self._drained.fire()
+
+    async def watch(self) -> None:
+        """No timeout can free `pump` from a blocked send, so this task looks on from outside."""
+        while True:
+            await self._queued.until(lambda: self._backlog)
+            sent = self._sent
+            await trio.sleep(STALL_SECONDS)
+            if self._sent == sent:
+                return self._cut_off()
+
+    def _cut_off(self) -> None:
+        logger.warning("cutting off a client that does not keep up; it can reconnect and resume")
+        self._frames.clear()
+        self._backlog = MAX_BACKLOG_CHARACTERS + 1
+        self.cut()

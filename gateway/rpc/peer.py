@@ -1,0 +1,145 @@
+"""One connected client, as the host sees it."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NoReturn
+
+import trio
+from msgspec import UNSET
+
+from actors.kernel.pulse import Pulse
+from actors.kernel.reply import Reply
+from actors.runtime import Runtime
+from gateway.rpc import frames
+from gateway.rpc.frames import RequestId
+from gateway.rpc.outgoing import Outgoing
+from gateway.rpc.registry import Kind, Method
+from gateway.rpc.streams import Streams
+from harness.errors import Refusal
+from harness.ids import ChannelId
+from harness.quoting import clip
+
+logger = logging.getLogger(__name__)
+
+MAX_PIPELINED = 64  # Past this, the next frame waits in the socket.
+MAX_BACKGROUND = 256
+
+
+@dataclass(frozen=True)
+class Hub:
+    """What all clients of one gateway share."""
+
+    runtime: Runtime
+    methods: Mapping[str, Method]
+    streams: Streams
+    peers: set["Peer"] = field(default_factory=set)
+    left: Pulse = field(default_factory=Pulse)
+
+
+class Peer:
+    def __init__(self, hub: Hub, outgoing: Outgoing, nursery: trio.Nursery) -> None:
+        self.hub = hub
+        self.runtime = hub.runtime
+        self.outgoing = outgoing
+        self._nursery = nursery
+        self._subscriptions: dict[ChannelId, trio.CancelScope] = {}
+        self._commands = 0
+        self._background = 0
+        self._answered = Pulse()
+
+    async def serve(self, receive: Callable[[], Awaitable[object]]) -> NoReturn:
+        """Take requests one after another, which is what keeps their order."""
+        while True:
+            await self.outgoing.room()
+            await self._answered.until(lambda: self._commands < MAX_PIPELINED)
+            await self._handle(await receive())
+
+    async def settled(self) -> None:
+        """Wait until every command taken so far is answered."""
+        await self._answered.until(lambda: not self._commands)
+
+    def subscribe(self, channel_id: ChannelId, revision: int) -> None:
+        """Replaces any subscription to that Channel. Sends nothing before the next checkpoint."""
+        self.unsubscribe(channel_id)
+        scope = self._subscriptions[channel_id] = trio.CancelScope()
+
+        async def follow() -> None:
+            with scope:
+                await self.hub.streams.follow(self.outgoing, channel_id, revision)
+
+        self._nursery.start_soon(follow)
+
+    def unsubscribe(self, channel_id: ChannelId) -> None:
+        if scope := self._subscriptions.pop(channel_id, None):
+            scope.cancel()
+
+    async def _handle(self, frame: object) -> None:
+        request_id: RequestId = None
+        try:
+            request = frames.parse(frame)
+            request_id = None if request.id is UNSET else request.id
+            if request.jsonrpc != "2.0" or not isinstance(request.method, str):
+                raise frames.not_a_request()
+            request_id = request.id
+            method = self._find(request.method)
+            await self._dispatch(request_id, method, method.parse(request.params))
+        except Exception as error:
+            self._refuse(request_id, error)
+
+    def _find(self, name: str) -> Method:
+        if method := self.hub.methods.get(name):
+            return method
+        raise Refusal(
+            "method-not-found", f"There is no method {clip(name, 80)!r}. `rpc.discover` lists them."
+        )
+
+    async def _dispatch(
+        self, request_id: RequestId, method: Method, params: dict[str, Any]
+    ) -> None:
+        call = partial(method.function, **params)
+        if method.kind is Kind.COMMAND:
+            reply = await self.runtime.database.submit(call)
+            self._commands += 1
+            reply.when_settled(partial(self._committed, request_id, reply))
+            return
+        await self.settled()
+        if method.kind is Kind.QUERY:
+            self._answer(request_id, await self.runtime.database.query(call))
+        elif method.kind is Kind.PROCEDURE:
+            self._answer(request_id, await call(self))
+        elif self._background < MAX_BACKGROUND:
+            self._background += 1
+            self._nursery.start_soon(self._in_background, request_id, call)
+        else:
+            raise Refusal("too-many-requests", "Wait for some of your slow calls to finish.")
+
+    async def _in_background(
+        self, request_id: RequestId, call: Callable[["Peer"], Awaitable[object]]
+    ) -> None:
+        try:
+            self._answer(request_id, await call(self))
+        except Exception as error:
+            self._refuse(request_id, error)
+        finally:
+            self._background -= 1
+
+    def _committed(self, request_id: RequestId, reply: Reply[object]) -> None:
+        try:
+            self._answer(request_id, reply.result())
+        except Exception as error:
+            self._refuse(request_id, error)
+        self._commands -= 1
+        self._answered.fire()
+
+    def _answer(self, request_id: RequestId, value: object) -> None:
+        if request_id is not UNSET:
+            self.outgoing.put(frames.result(request_id, value))
+
+    def _refuse(self, request_id: RequestId, error: Exception) -> None:
+        if not isinstance(error, Refusal):
+            logger.error("a request failed", exc_info=error)
+            error = Refusal("internal-error", "The host failed; `botharness logs` says why.")
+        if request_id is not UNSET:
+            self.outgoing.put(frames.error(request_id, error))

@@ -1,0 +1,70 @@
+"""A typed function with a docstring is an RPC method. Its keyword-only parameters are the params.
+
+Its one positional parameter says how it runs:
+
+- `tx: Tx` makes a *command*. It is queued for the next group commit, and the connection goes
+  straight on to its next request.
+- `db: Db` makes a *query*. It runs on a read-only connection, after the client's earlier commands.
+- `peer: Peer` on an async function makes a *procedure*. It runs after the client's earlier
+  commands, and before its later requests unless it is marked `background`.
+"""
+
+import inspect
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from harness.errors import Refusal
+from harness.quoting import clip
+from harness.signatures import Signature, about
+from harness.store.transaction import Tx
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+BotRef = Annotated[str, about("A bot's id or name.")]
+ChannelRef = Annotated[str, about("A Channel's id, or a bot's id or name for its DM.")]
+Limit = Annotated[int, msgspec.Meta(ge=1, le=200)]
+Cursor = Annotated[str | None, about("From the previous page of the same query.")]
+
+
+class Kind(Enum):
+    COMMAND = auto()
+    QUERY = auto()
+    PROCEDURE = auto()
+    BACKGROUND = auto()
+
+
+class Method:
+    def __init__(self, name: str, function: Callable[..., Any], *, background: bool) -> None:
+        self.name = name
+        self.function = function
+        self.signature = Signature(function)
+        self._decode = msgspec.json.Decoder(self.signature.parameters).decode
+        first = next(iter(inspect.signature(function).parameters.values()))
+        if inspect.iscoroutinefunction(function):
+            self.kind = Kind.BACKGROUND if background else Kind.PROCEDURE
+        else:
+            self.kind = Kind.COMMAND if first.annotation is Tx else Kind.QUERY
+
+    def parse(self, params: msgspec.Raw) -> dict[str, Any]:
+        try:
+            return msgspec.structs.asdict(self._decode(b"{}" if params == _NULL else params))
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise Refusal(
+                "invalid-params",
+                f"{clip(str(error), 200)}. `rpc.discover` lists the params of {self.name}.",
+            ) from None
+
+
+_NULL = msgspec.Raw(b"null")
+
+
+class Methods(dict[str, Method]):
+    def add(self, name: str, *, background: bool = False) -> Callable[[F], F]:
+        def register(function: F) -> F:
+            self[name] = Method(name, function, background=background)
+            return function
+
+        return register

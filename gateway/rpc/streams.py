@@ -1,0 +1,145 @@
+"""Fans facts out to subscribers. Each frame is encoded once, and only if someone listens."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+import trio
+
+from actors.activity import ActivityRevised
+from actors.agent.drafts import DraftEnded, DraftGrew
+from actors.kernel.pulse import Pulse
+from actors.runtime import Runtime
+from gateway.protocol import (
+    ActivityBaseline,
+    ActivityChanged,
+    ChannelDraft,
+    ChannelDraftEnded,
+    ChannelMessage,
+)
+from gateway.rpc import frames
+from gateway.rpc.outgoing import Outgoing
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.ids import ChannelId
+from harness.messaging import timeline
+from harness.messaging.posting import MessagePosted
+
+_REPLAY_PAGE = 200
+
+
+@dataclass(eq=False)
+class _Follower:
+    outgoing: Outgoing
+    revision: int  # The last one queued for it.
+    live: bool = False
+    fell_behind: Pulse = field(default_factory=Pulse)
+
+
+class Streams:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._followers: dict[ChannelId, set[_Follower]] = {}
+        self._drafts: dict[ChannelId, dict[str, list[str]]] = {}
+        self._watchers: set[Outgoing] = set()
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        listen = self._runtime.facts.listen
+        with (
+            listen(MessagePosted, self._on_message),
+            listen(DraftGrew, self._on_draft),
+            listen(DraftEnded, self._on_draft_ended),
+            listen(ActivityRevised, self._on_activity),
+        ):
+            yield
+
+    async def follow(self, outgoing: Outgoing, channel_id: ChannelId, revision: int) -> None:
+        """Send every message after `revision`, once and in order, until cancelled."""
+        follower = _Follower(outgoing, revision)
+        followers = self._followers.setdefault(channel_id, set())
+        followers.add(follower)
+        try:
+            await self._catch_up(follower, channel_id)
+            for draft_id, deltas in self._drafts.get(channel_id, {}).items():
+                outgoing.put(
+                    frames.notification(ChannelDraft(channel_id, draft_id, "".join(deltas)))
+                )
+            while True:
+                await follower.fell_behind.until(lambda: not follower.live)
+                await self._catch_up(follower, channel_id)
+        except Refusal:
+            outgoing.cut()  # Rather than leave a silent gap: the client resumes when it can.
+        finally:
+            followers.remove(follower)
+            if not followers:
+                del self._followers[channel_id]
+
+    def watch_activity(self, outgoing: Outgoing) -> ActivityBaseline:
+        activity = self._runtime.activity
+        pauses = self._runtime.database.peek(bots.pauses)
+        self._watchers.add(outgoing)
+        everyone = [activity.of(bot_id, paused) for bot_id, paused in pauses.items()]
+        return ActivityBaseline(activity.generation, activity.revision, everyone)
+
+    def unwatch_activity(self, outgoing: Outgoing) -> None:
+        self._watchers.discard(outgoing)
+
+    async def _catch_up(self, follower: _Follower, channel_id: ChannelId) -> None:
+        """No checkpoint lies between seeing that nothing is left and going live."""
+        database = self._runtime.database
+        await trio.lowlevel.checkpoint_if_cancelled()
+        while follower.revision < database.peek(partial(timeline.head, channel_id=channel_id)):
+            await follower.outgoing.room()
+            for message in await database.query(
+                lambda db: timeline.after(db, channel_id, follower.revision, _REPLAY_PAGE)
+            ):
+                follower.outgoing.put(frames.notification(ChannelMessage(channel_id, message)))
+                follower.revision = message.revision
+        follower.live = True
+
+    def _live(self, channel_id: ChannelId) -> list[_Follower]:
+        return [follower for follower in self._followers.get(channel_id, ()) if follower.live]
+
+    def _on_message(self, fact: MessagePosted) -> None:
+        if not (followers := self._live(fact.channel_id)):
+            return
+        frame = frames.notification(ChannelMessage(fact.channel_id, fact.message))
+        for follower in followers:
+            if fact.message.revision == follower.revision + 1:
+                follower.outgoing.put(frame)
+                follower.revision += 1
+            elif fact.message.revision > follower.revision:
+                # A commit that reported failure can be on disk all the same, and has no fact.
+                follower.live = False
+                follower.fell_behind.fire()
+
+    def _on_draft(self, fact: DraftGrew) -> None:
+        self._drafts.setdefault(fact.channel_id, {}).setdefault(fact.draft_id, []).append(
+            fact.delta
+        )
+        self._broadcast(ChannelDraft(fact.channel_id, fact.draft_id, fact.delta))
+
+    def _on_draft_ended(self, fact: DraftEnded) -> None:
+        drafts = self._drafts.get(fact.channel_id, {})
+        drafts.pop(fact.draft_id, None)
+        if not drafts:
+            self._drafts.pop(fact.channel_id, None)
+        self._broadcast(ChannelDraftEnded(fact.channel_id, fact.draft_id, fact.message_id))
+
+    def _broadcast(self, params: ChannelDraft | ChannelDraftEnded) -> None:
+        if followers := self._live(params.channel_id):
+            frame = frames.notification(params)
+            for follower in followers:
+                follower.outgoing.put(frame)
+
+    def _on_activity(self, fact: ActivityRevised) -> None:
+        activity, database = self._runtime.activity, self._runtime.database
+        if not self._watchers or database.problem:
+            return
+        paused = database.peek(partial(bots.pause_of, bot_id=fact.bot_id))
+        bot = activity.of(fact.bot_id, paused)
+        frame = frames.notification(ActivityChanged(activity.generation, activity.revision, bot))
+        for outgoing in self._watchers:
+            outgoing.put(frame)

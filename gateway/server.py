@@ -1,0 +1,94 @@
+"""The Gateway actor, and a host with one."""
+
+import os
+import secrets
+import socket
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from functools import partial
+
+import msgspec
+import trio
+
+from actors.kernel.actor import Context
+from actors.kernel.policy import Policy
+from actors.runtime import Runtime
+from gateway import methods, transport
+from gateway.app import create_app
+from gateway.guard import Guard, hostname
+from gateway.protocol import Endpoint
+from gateway.rpc.peer import Hub
+from gateway.rpc.streams import Streams
+from harness.errors import Refusal
+from harness.files import write_private
+from harness.home import Home
+
+_GOODBYE_SECONDS = 1
+
+
+@asynccontextmanager
+async def open_gateway(
+    runtime: Runtime, host: str = "127.0.0.1", port: int = 0, public_names: Iterable[str] = ()
+) -> AsyncIterator[Endpoint]:
+    """Listen during the block, with `gateway.json` saying where."""
+    home = runtime.home
+    guard = Guard(_token(home), host.lower(), frozenset(map(_public_name, public_names)))
+    with _listen(host, port) as listening:
+        endpoint = Endpoint(_url(listening), guard.token, os.getpid())
+        policy = Policy(grace=_GOODBYE_SECONDS, restart_limit=1000)
+        actor = runtime.supervisor.spawn(
+            "gateway", partial(_run, runtime, guard, listening), policy
+        )
+        write_private(home.endpoint, msgspec.json.encode(endpoint))
+        try:
+            yield endpoint
+        finally:
+            home.endpoint.unlink(missing_ok=True)
+        await actor.stop()
+
+
+async def _run(
+    runtime: Runtime, guard: Guard, listening: socket.socket, context: Context[None]
+) -> None:
+    hub, closing = Hub(runtime, methods.every(), Streams(runtime)), trio.Event()
+    with hub.streams.listening():
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(transport.serve, create_app(hub, guard, closing), listening)
+            await anext(context, None)
+            # Clients get the answers that they are owed, until the actor's grace is up.
+            closing.set()
+            await hub.left.until(lambda: not hub.peers)
+            nursery.cancel_scope.cancel()
+
+
+def _token(home: Home) -> str:
+    """It outlives restarts, so that remote clients can reconnect. Delete its file to change it."""
+    token = home.token.read_text("ascii").strip() if home.token.exists() else ""
+    if not token:
+        token = secrets.token_urlsafe(32)
+        write_private(home.token, token.encode())
+    return token
+
+
+def _public_name(given: str) -> str:
+    if name := hostname(given if "//" in given else f"//{given}"):
+        return name
+    raise Refusal("invalid-params", f"{given!r} is not a host name, such as bots.example.com.")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise Refusal(
+            "address-unavailable",
+            f"Cannot listen on {host}, port {port}: {error}. Choose another --port; 0 picks a "
+            "free one.",
+        ) from None
+
+
+def _url(listening: socket.socket) -> str:
+    address, port = listening.getsockname()[:2]
+    address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return f"ws://[{address}]:{port}/ws" if ":" in address else f"ws://{address}:{port}/ws"

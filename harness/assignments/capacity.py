@@ -1,0 +1,49 @@
+"""The Assignment Concurrency Limit: one for the whole profile, with no queue."""
+
+from msgspec import Struct
+
+from harness.assignments import directory
+from harness.attention import inbox
+from harness.attention.inbox import Cause
+from harness.attention.records import SourceClass
+from harness.errors import Refusal
+from harness.ids import BotId
+from harness.messaging import sources
+from harness.messaging.records import HOST
+from harness.settings import values as settings
+from harness.store.transaction import Tx
+
+
+class SlotFreed(Struct, frozen=True):
+    event: str = "assignment-slot-free"
+
+
+def refusal(tx: Tx, bot_id: BotId, cause: Cause) -> Refusal | None:
+    """None if a slot is free. Returned rather than raised, so that the bot stays on the list."""
+    active, limit = len(directory.active(tx)), settings.current(tx).assignment_limit
+    if active < limit:
+        return None
+    tx.run(
+        "INSERT OR REPLACE INTO capacity_waiters VALUES (?, ?, ?)",
+        *(bot_id, cause.channel_id, cause.root_id),
+    )
+    return Refusal(
+        "assignment-capacity",
+        "The Host is at its limit of running Assignments, so nothing was started or queued. You "
+        "will get one Inbox notice when a slot is free; try again then. Only the Human can raise "
+        "the limit.",
+        active_count=active,
+        limit=limit,
+        retryable=True,
+    )
+
+
+def announce_free_slot(tx: Tx) -> None:
+    """Tell each refused bot once, if a slot is free."""
+    if len(directory.active(tx)) >= settings.current(tx).assignment_limit:
+        return
+    for bot_id, *cause in tx.rows("DELETE FROM capacity_waiters RETURNING *"):
+        notice = sources.record(
+            tx, HOST, SlotFreed(), "You can now repeat the Assignment call that was refused."
+        )
+        inbox.admit(tx, bot_id, notice, SourceClass.ASSIGNMENT_CAPACITY, Cause(*cause))

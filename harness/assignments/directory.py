@@ -1,0 +1,147 @@
+"""The Assignment Directory: what the Host knows of each Assignment, and what each last said."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from harness import cursors
+from harness.assignments.records import (
+    Activity,
+    Assignment,
+    AssignmentPage,
+    Order,
+    ReportState,
+    Scope,
+)
+from harness.attention import inbox
+from harness.attention.inbox import Cause
+from harness.errors import Refusal
+from harness.ids import BotId, SessionId, SourceEventId
+from harness.messaging import sources
+from harness.quoting import clip
+from harness.store.transaction import Argument, Db, Fact, Tx, as_json
+
+ACTIVE = "activity IN ('running', 'stopping')"
+
+_SELECT = """
+    SELECT a.assignment_id, bot_id, purpose, activity, channel_id, created_at, updated_at,
+           continuity_key, last_run, open_ask, report_id, state, full_characters
+    FROM assignments AS a LEFT JOIN reports ON report_id = latest_report
+"""
+
+
+class AssignmentChanged(Fact, frozen=True):
+    assignment_id: SessionId
+    bot_id: BotId
+
+
+class Filter(Struct, frozen=True, kw_only=True):
+    bot_id: BotId | None
+    scope: Scope = Scope.CURRENT
+    activity: Activity | None = None
+    report_state: ReportState | None = None
+    search: str | None = None  # Found in the purpose or the Continuity Key.
+    order: Order = Order.NEWEST
+
+
+def get(db: Db, assignment_id: str, owner: BotId | None = None) -> Assignment:
+    """With `owner`, other bots' Assignments do not exist, and a Continuity Key works as an id."""
+    found = _select(
+        db, "a.assignment_id = ? AND bot_id = coalesce(?, bot_id)", assignment_id, owner
+    )
+    if assignment := found[0] if found else owner and with_key(db, owner, assignment_id):
+        return assignment
+    raise Refusal(
+        "not-found",
+        f"There is no Assignment {clip(assignment_id, 80)!r}. List them to find its id.",
+    )
+
+
+def with_key(db: Db, bot_id: BotId, continuity_key: str) -> Assignment | None:
+    found = _select(db, "bot_id = ? AND continuity_key = ?", bot_id, continuity_key)
+    return found[0] if found else None
+
+
+def active(db: Db) -> list[SessionId]:
+    """Those that hold a slot."""
+    return db.column(f"SELECT assignment_id FROM assignments WHERE {ACTIVE}")
+
+
+def any_active_for(db: Db, bot_id: BotId, root_id: SourceEventId) -> bool:
+    return bool(
+        db.value(
+            f"""SELECT 1 FROM assignments INDEXED BY active_assignments
+                WHERE {ACTIVE} AND bot_id = ? AND root_id = ?""",
+            *(bot_id, root_id),
+        )
+    )
+
+
+def cause(db: Db, assignment_id: SessionId) -> Cause:
+    (row,) = db.rows(
+        "SELECT channel_id, root_id FROM assignments WHERE assignment_id = ?", assignment_id
+    )
+    return Cause(*row)
+
+
+def page(db: Db, wanted: Filter, limit: int, cursor: str | None) -> AssignmentPage:
+    """Ordered by last change, with the id breaking ties."""
+    query = cursors.digest(wanted)
+    direction, beyond = ("DESC", "<") if wanted.order is Order.NEWEST else ("ASC", ">")
+    conditions, arguments = _conditions(db, wanted)
+    if cursor:
+        conditions.append(f"(updated_at, a.assignment_id) {beyond} (?, ?)")
+        arguments += cursors.decode(cursor, query, tuple[float, str])
+    found = _select(
+        db,
+        f"""{" AND ".join(conditions) or "true"}
+            ORDER BY updated_at {direction}, a.assignment_id {direction} LIMIT ?""",
+        *arguments,
+        limit + 1,
+    )
+    return AssignmentPage(
+        *cursors.cut(found, limit, query, lambda a: (a.updated_at, a.assignment_id))
+    )
+
+
+def update(tx: Tx, assignment: Assignment, **columns: Argument) -> None:
+    changes = "".join(f"{name} = ?, " for name in columns)
+    tx.run(
+        f"UPDATE assignments SET {changes} updated_at = ? WHERE assignment_id = ?",
+        *(*columns.values(), tx.now, assignment.assignment_id),
+    )
+    tx.publish(AssignmentChanged(assignment.assignment_id, assignment.bot_id))
+
+
+def _conditions(db: Db, wanted: Filter) -> tuple[list[str], list[Argument]]:
+    conditions: list[str] = []
+    arguments: list[Argument] = []
+    # Where the scope is a short list of ids, `+` keeps SQLite from walking all of the bot's rows.
+    owner = "+bot_id = ?" if wanted.scope is Scope.CURRENT else "bot_id = ?"
+    for condition, argument in [
+        (owner, wanted.bot_id),
+        ("activity = ?", wanted.activity),
+        ("state = ?", wanted.report_state),
+        ("instr(lower(concat_ws(' ', purpose, continuity_key)), lower(?))", wanted.search),
+    ]:
+        if argument is not None:
+            conditions.append(condition)
+            arguments.append(argument)
+    if wanted.scope is Scope.CURRENT:
+        conditions.append(
+            f"""a.assignment_id IN (
+                    SELECT assignment_id FROM assignments WHERE {ACTIVE}
+                    UNION ALL SELECT assignment_id FROM assignments WHERE open_ask IS NOT NULL
+                    UNION ALL SELECT value FROM json_each(?))"""
+        )
+        arguments.append(as_json(inbox.live_subjects(db, wanted.bot_id) if wanted.bot_id else []))
+    return conditions, arguments
+
+
+def _select(db: Db, where: str, *arguments: Argument) -> list[Assignment]:
+    rows = db.all(dict[str, Any], f"{_SELECT} WHERE {where}", *arguments)
+    for row in rows:
+        if row["report_id"] is not None:
+            row["latest_report"] = {**row, "summary": sources.get(db, row["report_id"]).text}
+    return msgspec.convert(rows, list[Assignment])

@@ -1,0 +1,127 @@
+"""Assignment Reports: Source Events in an Assignment's own words."""
+
+from msgspec import Struct
+
+from harness.assignments import directory
+from harness.assignments.records import Assignment, ReportPage, ReportState
+from harness.attention import inbox
+from harness.attention.records import SourceClass
+from harness.errors import Refusal, require_text
+from harness.ids import SessionId, SourceEventId
+from harness.messaging import channels, sources
+from harness.messaging.records import Author
+from harness.store.transaction import Db, Tx
+
+MAX_REPORT_CHARACTERS = 1024 * 1024
+INLINE_BYTES = 2048
+# Each page that an Orchestrator reads costs it a model call.
+PAGE_CHARACTERS = 8000
+
+_ASKING = (ReportState.BLOCKED, ReportState.WAITING_HUMAN)
+
+
+class Reported(Struct, frozen=True, omit_defaults=True):
+    """The `about` of a report's Source Event."""
+
+    assignment_id: SessionId
+    purpose: str
+    state: ReportState
+    expects_reply: bool = False
+    full_characters: int | None = None
+
+
+def submit(
+    tx: Tx, assignment_id: SessionId, turn: int, state: ReportState, text: str, expects_reply: bool
+) -> SourceEventId:
+    """Plain progress wakes nobody, unless it is the answer to a request."""
+    require_text(MAX_REPORT_CHARACTERS, text, "The summary")
+    assignment = directory.get(tx, assignment_id)
+    asks = expects_reply or state in _ASKING
+    routine = state is ReportState.PROGRESS and not asks
+    awaited = tx.value(
+        "SELECT reply_awaited FROM assignments WHERE assignment_id = ?", assignment_id
+    )
+    report_id = record(
+        tx,
+        assignment,
+        channels.as_author(assignment.bot_id),
+        Reported(assignment_id, assignment.purpose, state, asks, spilled_length(text)),
+        text,
+        turn=turn,
+        state=state,
+    )
+    directory.update(
+        tx,
+        assignment,
+        latest_report=report_id,
+        open_ask=report_id if asks else assignment.open_ask if routine else None,
+        reply_awaited=False,
+    )
+    admit(tx, assignment, report_id, SourceClass.ASSIGNMENT_REPORT, news=awaited or not routine)
+    return report_id
+
+
+def spilled_length(text: str) -> int | None:
+    """The length of a text that is too long to go into an Inbox whole."""
+    return len(text) if len(text.encode()) > INLINE_BYTES else None
+
+
+def record(
+    tx: Tx,
+    assignment: Assignment,
+    author: Author,
+    about: Struct,
+    text: str,
+    *,
+    turn: int,
+    state: ReportState | None,
+) -> SourceEventId:
+    length = spilled_length(text)
+    start = text.encode()[:INLINE_BYTES].decode(errors="ignore")
+    report_id = sources.record(tx, author, about, start)
+    tx.run(
+        "INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?)",
+        *(report_id, assignment.assignment_id, turn, state, length, text if length else None),
+    )
+    return report_id
+
+
+def admit(
+    tx: Tx, assignment: Assignment, event_id: SourceEventId, kind: SourceClass, *, news: bool
+) -> None:
+    """Into the Inbox of the bot, whichever Session is its Orchestrator by then."""
+    subject = assignment.assignment_id
+    cause = directory.cause(tx, subject)
+    inbox.admit(tx, assignment.bot_id, event_id, kind, cause, news=news, subject=subject)
+
+
+def closing(
+    db: Db, assignment_id: SessionId, turn: int
+) -> tuple[SourceEventId, ReportState] | None:
+    """The report that ended a turn, if one did."""
+    for report_id, state in db.rows(
+        """SELECT report_id, state FROM reports
+           WHERE assignment_id = ? AND turn = ? AND state != 'progress'
+           ORDER BY report_id DESC LIMIT 1""",
+        *(assignment_id, turn),
+    ):
+        return report_id, ReportState(state)
+    return None
+
+
+def full_text(db: Db, assignment: Assignment, report_id: int | None) -> tuple[SourceEventId, str]:
+    """One of an Assignment's reports; by default the last thing that it said."""
+    for found, spilled in db.rows(
+        """SELECT report_id, spilled FROM reports
+           WHERE assignment_id = ? AND report_id = coalesce(?, report_id)
+           ORDER BY turn DESC, report_id DESC LIMIT 1""",
+        *(assignment.assignment_id, report_id),
+    ):
+        return found, spilled or sources.get(db, found).text
+    raise Refusal("not-found", "This Assignment has made no such report.")
+
+
+def read(db: Db, assignment: Assignment, report_id: int | None, offset: int) -> ReportPage:
+    found, text = full_text(db, assignment, report_id)
+    end = offset + PAGE_CHARACTERS
+    return ReportPage(found, text[offset:end], end if end < len(text) else None)

@@ -1,0 +1,139 @@
+"""What an Orchestrator asks of Assignments. A request and its delivery commit together."""
+
+from msgspec import Struct
+
+from harness.assignments import capacity, directory, runs
+from harness.assignments.records import Accepted, Activity, Assignment, RequestMode
+from harness.attention.inbox import Cause
+from harness.errors import Refusal, require_text
+from harness.ids import BotId, SessionId
+from harness.messaging.records import MAX_MESSAGE_CHARACTERS
+from harness.quoting import from_host
+from harness.sessions import inputs, ownership
+from harness.sessions.events import Input, InputCause
+from harness.sessions.inputs import Mode
+from harness.sessions.records import Role
+from harness.store.transaction import Fact, Tx
+
+MAX_PURPOSE_CHARACTERS = 500
+MAX_KEY_CHARACTERS = 100
+
+_MODES = {
+    RequestMode.CONTEXT_UPDATE: (
+        Mode.INJECT,
+        "Context from your Orchestrator. It needs no report.",
+    ),
+    RequestMode.NEXT_STEP: (Mode.STEER, "A request from your Orchestrator."),
+    RequestMode.NEXT_TURN: (Mode.FOLLOWUP, "A request from your Orchestrator."),
+}
+
+
+class AssignmentWoken(Fact, frozen=True):
+    """An Assignment holds a slot and has something to act on."""
+
+    assignment_id: SessionId
+
+
+class _Request(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    purpose: str | None = None
+    answer_to: int | None = None
+    instructions: str
+
+
+def create(
+    tx: Tx, bot_id: BotId, cause: Cause, purpose: str, instructions: str, key: str | None
+) -> Accepted | Refusal:
+    """Start an Assignment, or give the one that holds the Continuity Key `key` another turn."""
+    require_text(MAX_PURPOSE_CHARACTERS, purpose, "The purpose")
+    require_text(MAX_MESSAGE_CHARACTERS, instructions, "The instruction text")
+    request = _Request(purpose=purpose, instructions=instructions)
+    if key is not None:
+        require_text(MAX_KEY_CHARACTERS, key, "The continuity key")
+        if holder := directory.with_key(tx, bot_id, key):
+            refusal = _deliver(tx, holder, cause, RequestMode.NEXT_TURN, request)
+            return refusal or Accepted(holder.assignment_id, Activity.RUNNING, reused=True)
+    if refusal := capacity.refusal(tx, bot_id, cause):
+        return refusal
+    assignment_id = ownership.create(tx, bot_id, Role.ASSIGNMENT).session_id
+    tx.run(
+        """INSERT INTO assignments (assignment_id, bot_id, purpose, continuity_key, activity,
+                                    channel_id, root_id, created_at, updated_at)
+           VALUES (?, ?, ?, ?, 'idle', ?, ?, ?, ?)""",
+        *(assignment_id, bot_id, purpose, key, cause.channel_id, cause.root_id, tx.now, tx.now),
+    )
+    _deliver(tx, directory.get(tx, assignment_id), cause, RequestMode.NEXT_TURN, request)
+    return Accepted(assignment_id, Activity.RUNNING)
+
+
+def send(
+    tx: Tx,
+    assignment: Assignment,
+    cause: Cause,
+    mode: RequestMode,
+    text: str,
+    answer_to: int | None,
+) -> Accepted | Refusal:
+    require_text(MAX_MESSAGE_CHARACTERS, text, "The request")
+    if answer_to is not None:
+        _check_answer(assignment, mode, answer_to)
+    request = _Request(answer_to=answer_to, instructions=text)
+    if refusal := _deliver(tx, assignment, cause, mode, request):
+        return refusal
+    if answer_to is not None:
+        directory.update(tx, assignment, open_ask=None)
+    return Accepted(assignment.assignment_id, directory.get(tx, assignment.assignment_id).activity)
+
+
+def stop(tx: Tx, assignment: Assignment, *, by_human: bool) -> Accepted:
+    """The stop fence: from this commit on, the Assignment takes no request and makes no report.
+
+    It keeps its slot until its turn has really ended. Stopping twice is harmless.
+    """
+    assignment_id = assignment.assignment_id
+    if assignment.activity in (Activity.RUNNING, Activity.IDLE):
+        inputs.take(tx, assignment_id, new_turn=True)
+        ownership.retire(tx, assignment_id)
+        directory.update(
+            tx, assignment, activity=Activity.STOPPING, continuity_key=None, open_ask=None
+        )
+    if assignment.activity is Activity.RUNNING:
+        tx.publish(AssignmentWoken(assignment_id))
+    elif assignment.activity is Activity.IDLE:
+        # An Orchestrator that did this itself learns it from the result, and needs no wake.
+        runs.confirm_stop(tx, assignment, news=by_human)
+    return Accepted(assignment_id, directory.get(tx, assignment_id).activity)
+
+
+def _check_answer(assignment: Assignment, mode: RequestMode, answer_to: int) -> None:
+    if mode is RequestMode.CONTEXT_UPDATE:
+        raise Refusal("invalid-params", "An answer must resume the work: use mode next-step.")
+    if answer_to != assignment.open_ask:
+        raise Refusal(
+            "ask-closed",
+            "That question is not open: it was answered or replaced. Nothing was sent.",
+            open_ask=assignment.open_ask,
+        )
+
+
+def _deliver(
+    tx: Tx, assignment: Assignment, cause: Cause, mode: RequestMode, request: _Request
+) -> Refusal | None:
+    if assignment.activity in (Activity.STOPPING, Activity.STOPPED):
+        raise Refusal("assignment-stopped", "That Assignment was stopped. Create a new one.")
+    input_mode, sentence = _MODES[mode]
+    if input_mode is not Mode.INJECT:
+        running = assignment.activity is Activity.RUNNING
+        if not running and (refusal := capacity.refusal(tx, assignment.bot_id, cause)):
+            return refusal
+        directory.update(
+            tx,
+            assignment,
+            activity=Activity.RUNNING,
+            channel_id=cause.channel_id,
+            root_id=cause.root_id,
+            reply_awaited=running and input_mode is Mode.STEER and request.answer_to is None,
+        )
+        tx.publish(AssignmentWoken(assignment.assignment_id))
+    entry = Input(from_host(sentence, request), InputCause.REQUEST)
+    inputs.queue(tx, assignment.assignment_id, input_mode, entry)
+    return None

@@ -1,0 +1,131 @@
+"""How an Assignment's turns begin and end, and the Lifecycle Notices that tell its bot."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from harness.assignments import capacity, directory, reports
+from harness.assignments.records import Activity, Assignment, ReportState
+from harness.attention.records import SourceClass
+from harness.bots import registry as bots
+from harness.ids import SessionId, SourceEventId
+from harness.messaging import posting, sources
+from harness.messaging.records import HOST, Notice
+from harness.sessions import inputs
+from harness.sessions.events import Failure, Input, Outcome, Response, TurnEnded
+from harness.sessions.transcript import Transcript
+from harness.store.transaction import Tx
+
+
+class Lifecycle(StrEnum):
+    SETTLED = "settled"
+    UNREPORTED = "ended-without-report"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+    STOPPED = "stopped"
+
+
+class LifecycleNotice(Struct, frozen=True, omit_defaults=True):
+    """The `about` of a Lifecycle Notice's Source Event."""
+
+    assignment_id: SessionId
+    event: Lifecycle
+    purpose: str | None = None
+    report_id: SourceEventId | None = None
+    full_characters: int | None = None
+
+
+def begin(tx: Tx, assignment_id: SessionId) -> list[Input] | None:
+    """The inputs of its next turn, or None if it is to have none."""
+    if directory.get(tx, assignment_id).activity is not Activity.RUNNING:
+        return None
+    return inputs.take(tx, assignment_id, new_turn=True)
+
+
+def end(tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
+    assignment = directory.get(tx, transcript.session_id)
+    if assignment.activity is Activity.STOPPING:
+        directory.update(tx, assignment, last_run=Outcome.CANCELLED)
+    elif ended.outcome is Outcome.COMPLETED:
+        _settle(tx, assignment, transcript)
+    elif ended.failure is not None:
+        fail(tx, assignment, ended.failure)
+    else:
+        _break_off(
+            tx,
+            assignment,
+            Outcome.INTERRUPTED,
+            "It was interrupted by a restart, so what it last did is unconfirmed. It stays idle "
+            "unless you resume it with send_assignment_request.",
+        )
+
+
+def fail(tx: Tx, assignment: Assignment, failure: Failure) -> None:
+    _break_off(tx, assignment, Outcome.FAILED, f"{failure.code}: {failure.detail}")
+    bot = bots.get(tx, assignment.bot_id)
+    posting.notify(
+        tx,
+        bot.dm_channel_id,
+        Notice(failure.code, assignment.assignment_id, failure.status),
+        f"{bot.name}'s Assignment “{assignment.purpose}” failed. {failure.detail} "
+        f"{bot.name} has been told and can resume it.",
+    )
+
+
+def abandon(tx: Tx, assignment_id: SessionId, failure: Failure) -> None:
+    """Free the slot of an Assignment whose actor cannot even end its turn."""
+    assignment = directory.get(tx, assignment_id)
+    if assignment.activity is Activity.RUNNING:
+        fail(tx, assignment, failure)
+    rest(tx, assignment_id)
+
+
+def rest(tx: Tx, assignment_id: SessionId) -> None:
+    """Nothing of the Assignment is executing, so a stop that was asked for is complete."""
+    assignment = directory.get(tx, assignment_id)
+    if assignment.activity is Activity.STOPPING:
+        confirm_stop(tx, assignment, news=True)
+
+
+def confirm_stop(tx: Tx, assignment: Assignment, *, news: bool) -> None:
+    directory.update(tx, assignment, activity=Activity.STOPPED)
+    notice = LifecycleNotice(assignment.assignment_id, Lifecycle.STOPPED, assignment.purpose)
+    _tell(tx, assignment, sources.record(tx, HOST, notice, ""), news=news)
+    capacity.announce_free_slot(tx)
+
+
+def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
+    assignment_id, turn = assignment.assignment_id, transcript.open_turn.number
+    match reports.closing(tx, assignment_id, turn):
+        case (report_id, ReportState.COMPLETED | ReportState.FAILED):
+            # The report has asked for the wake already; this shares it.
+            notice = LifecycleNotice(assignment_id, Lifecycle.SETTLED, report_id=report_id)
+            _tell(tx, assignment, sources.record(tx, HOST, notice, ""), news=False)
+        case None:
+            said = [e.text for e in transcript.turn_entries if isinstance(e, Response)]
+            last_words = next(filter(None, reversed(said)), "")
+            notice = LifecycleNotice(
+                assignment_id,
+                Lifecycle.UNREPORTED,
+                assignment.purpose,
+                full_characters=reports.spilled_length(last_words),
+            )
+            notice_id = reports.record(
+                tx, assignment, HOST, notice, last_words, turn=turn, state=None
+            )
+            _tell(tx, assignment, notice_id, news=True)
+    activity = Activity.RUNNING if inputs.wants_turn(tx, assignment_id) else Activity.IDLE
+    directory.update(tx, assignment, activity=activity, last_run=Outcome.COMPLETED)
+    capacity.announce_free_slot(tx)
+
+
+def _break_off(tx: Tx, assignment: Assignment, outcome: Outcome, text: str) -> None:
+    """Nothing resumes it but a request by id, so its Continuity Key is free for a successor."""
+    directory.update(tx, assignment, activity=Activity.IDLE, last_run=outcome, continuity_key=None)
+    notice = LifecycleNotice(assignment.assignment_id, Lifecycle(outcome), assignment.purpose)
+    _tell(tx, assignment, sources.record(tx, HOST, notice, text), news=True)
+    capacity.announce_free_slot(tx)
+
+
+def _tell(tx: Tx, assignment: Assignment, notice_id: SourceEventId, *, news: bool) -> None:
+    reports.admit(tx, assignment, notice_id, SourceClass.ASSIGNMENT_LIFECYCLE, news=news)

@@ -1,0 +1,37 @@
+"""Every move that an Admission can make.
+
+An Admission is *observed* once its content is in the Orchestrator's log, and stays so while that
+turn is open, across restarts too. How the turn ends decides the rest. If it completes, the
+Admission is *handled*, with or without a reply. If it fails, nothing is in doubt and the Admission
+is *retryable*: the next turn takes it up without quoting it again. If an outside effect was in
+flight at a crash, nobody can tell whether it happened, so the Admission *needs repair* and only the
+Human moves it on.
+"""
+
+from enum import Enum
+
+from harness.attention.records import AdmissionState
+
+_PENDING = AdmissionState.PENDING
+_OBSERVED = AdmissionState.OBSERVED
+_HANDLED = AdmissionState.HANDLED
+_RETRYABLE = AdmissionState.RETRYABLE
+_NEEDS_REPAIR = AdmissionState.NEEDS_REPAIR
+_IGNORED = AdmissionState.IGNORED
+
+SETTLED = (_HANDLED, _IGNORED)
+
+
+class Move(Enum):
+    OBSERVE = ((_PENDING, _RETRYABLE), _OBSERVED)
+    COMPLETE = ((_OBSERVED,), _HANDLED)
+    FAIL = ((_OBSERVED,), _RETRYABLE)
+    DOUBT = ((_OBSERVED,), _NEEDS_REPAIR)
+    CANCEL = ((_OBSERVED,), _IGNORED)  # The Human stopped the turn.
+    RENEW = ((_OBSERVED, _RETRYABLE, _NEEDS_REPAIR), _PENDING)  # For a new Session to read.
+    RETRY = ((_NEEDS_REPAIR, _RETRYABLE), _RETRYABLE)
+    DROP = ((_NEEDS_REPAIR, _RETRYABLE, _PENDING), _IGNORED)
+
+    def __init__(self, sources: tuple[AdmissionState, ...], target: AdmissionState) -> None:
+        self.sources = sources
+        self.target = target

@@ -1,0 +1,15 @@
+CREATE TABLE bots (
+    bot_id        TEXT PRIMARY KEY,
+    name          TEXT NOT NULL,
+    name_key      TEXT NOT NULL UNIQUE,  -- The name, whatever its case.
+    model         TEXT NOT NULL REFERENCES models,
+    dm_channel_id TEXT NOT NULL,
+    paused        TEXT,
+    failed_turns  INTEGER NOT NULL DEFAULT 0,  -- In a row,
+    failure       TEXT,                        -- and all with this code.
+    created_at    REAL NOT NULL,
+    persona       TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX bots_by_model ON bots (model);
+CREATE INDEX paused_bots ON bots (paused) WHERE paused IS NOT NULL;

@@ -1,0 +1,63 @@
+"""A deadline is removed in the transaction that acts on it, so it fires once across restarts."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from harness.store.faults import STORAGE_FAULTS
+from harness.store.transaction import Db, Fact, Tx
+
+logger = logging.getLogger(__name__)
+
+_FIRED_AT_ONCE = 100
+
+
+class DeadlineSet(Fact, frozen=True):
+    pass
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """One kind of deadline. Each subject has at most one of a kind."""
+
+    kind: str
+    action: Callable[[Tx, str], object]
+
+    def set(self, tx: Tx, subject: str, due_at: float) -> None:
+        tx.run("INSERT OR REPLACE INTO deadlines VALUES (?, ?, ?)", self.kind, subject, due_at)
+        tx.publish(DeadlineSet())
+
+    def clear(self, tx: Tx, subject: str) -> None:
+        tx.run("DELETE FROM deadlines WHERE kind = ? AND subject = ?", self.kind, subject)
+
+    def bring_all_forward(self, tx: Tx) -> None:
+        tx.run("UPDATE deadlines SET due_at = ? WHERE kind = ?", tx.now, self.kind)
+        tx.publish(DeadlineSet())
+
+
+def next_due(db: Db) -> float | None:
+    due_at: float | None = db.value("SELECT min(due_at) FROM deadlines")
+    return due_at
+
+
+def fire_due(tx: Tx, kinds: Iterable[Deadline]) -> None:
+    """Act on the oldest deadlines that are due. One that fails does not hold up the rest."""
+    by_kind = {deadline.kind: deadline for deadline in kinds}
+    due = tx.rows(
+        "SELECT kind, subject FROM deadlines WHERE due_at <= ? ORDER BY due_at LIMIT ?",
+        tx.now,
+        _FIRED_AT_ONCE,
+    )
+    for kind, subject in due:
+        by_kind[kind].clear(tx, subject)
+        try:
+            tx.attempt(partial(_act, by_kind[kind], subject))
+        except STORAGE_FAULTS:
+            raise
+        except Exception:
+            logger.exception("the %s deadline of %s failed", kind, subject)
+
+
+def _act(deadline: Deadline, subject: str, tx: Tx) -> None:
+    deadline.action(tx, subject)

@@ -1,0 +1,130 @@
+"""Reading a Channel's messages."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from harness import cursors
+from harness.errors import Refusal
+from harness.ids import BotId, ChannelId, MessageId, SourceEventId
+from harness.messaging.records import Author, AuthorKind, Message, Notice, Quote, TimelinePage
+from harness.quoting import clip
+from harness.store.transaction import Db
+
+_EXCERPT_CHARACTERS = 160
+_PLACED = "placements JOIN source_events USING (source_event_id) WHERE channel_id = ?"
+
+
+class Posted(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The `about` of a message's Source Event."""
+
+    channel_id: ChannelId
+    message_id: MessageId
+    mention_bot_ids: tuple[BotId, ...] = ()
+    reply_to: MessageId | None = None
+    notice: Notice | None = None
+
+
+decode_posted = msgspec.json.Decoder(Posted).decode
+
+
+def head(db: Db, channel_id: ChannelId) -> int:
+    """The newest revision; 0 while the Channel is empty."""
+    revision: int = db.value(
+        "SELECT coalesce(max(revision), 0) FROM placements WHERE channel_id = ?", channel_id
+    )
+    return revision
+
+
+def locate(db: Db, channel_id: ChannelId, message_id: str) -> tuple[int, SourceEventId] | None:
+    """The revision and the Source Event of a message."""
+    rows = db.rows(
+        "SELECT revision, source_event_id FROM placements WHERE channel_id = ? AND message_id = ?",
+        *(channel_id, message_id),
+    )
+    return rows[0] if rows else None
+
+
+def require(db: Db, channel_id: ChannelId, message_id: str) -> tuple[int, SourceEventId]:
+    if located := locate(db, channel_id, message_id):
+        return located
+    raise Refusal(
+        "not-found", f"This Channel has no message {clip(message_id, 80)!r}. Check the id."
+    )
+
+
+def quote(db: Db, channel_id: ChannelId, message_id: MessageId) -> Quote | None:
+    rows = db.rows(
+        f"SELECT author_kind, author_id, substr(text, 1, ?) FROM {_PLACED} AND message_id = ?",
+        *(_EXCERPT_CHARACTERS + 1, channel_id, message_id),
+    )
+    for kind, author_id, start in rows:
+        return Quote(Author(AuthorKind(kind), author_id), clip(start, _EXCERPT_CHARACTERS))
+    return None
+
+
+def as_message(
+    db: Db, posted: Posted, revision: int, author: Author, text: str, sent_at: float
+) -> Message:
+    return Message(
+        *(posted.message_id, revision, author, text, sent_at),
+        mention_bot_ids=posted.mention_bot_ids,
+        reply_to=posted.reply_to,
+        quote=quote(db, posted.channel_id, posted.reply_to) if posted.reply_to else None,
+        notice=posted.notice,
+    )
+
+
+def between(db: Db, channel_id: ChannelId, first: int, last: int) -> list[Message]:
+    rows = db.rows(
+        f"""SELECT about, revision, author_kind, author_id, text, created_at
+            FROM {_PLACED} AND revision BETWEEN ? AND ? ORDER BY revision""",
+        *(channel_id, first, last),
+    )
+    return [
+        as_message(db, decode_posted(about), revision, Author(AuthorKind(kind), by), text, at)
+        for about, revision, kind, by, text, at in rows
+    ]
+
+
+def after(db: Db, channel_id: ChannelId, revision: int, limit: int) -> list[Message]:
+    return _fitting(db, channel_id, range(revision + 1, revision + 1 + limit))
+
+
+def page(
+    db: Db, channel_id: ChannelId, limit: int, cursor: str | None, around: str | None
+) -> TimelinePage:
+    """The newest page, the one that a cursor names, or the one centred on a message."""
+    query, newest = f"timeline {channel_id}", head(db, channel_id)
+    if cursor and around:
+        raise Refusal("invalid-params", "Give a cursor or `around`, not both.")
+    wanted: Sequence[int]
+    if around:
+        centre, _ = require(db, channel_id, around)
+        nearby = range(max(1, centre - limit), min(newest, centre + limit) + 1)
+        wanted = sorted(nearby, key=lambda revision: abs(revision - centre))[:limit]
+    else:
+        start, forward = (
+            cursors.decode(cursor, query, tuple[cursors.RowId, bool]) if cursor else (newest, False)
+        )
+        wanted = range(start, start + limit) if forward else range(start, start - limit, -1)
+    messages = _fitting(db, channel_id, wanted)
+    if not messages:
+        return TimelinePage([], None, None)
+    older, newer = messages[0].revision - 1, messages[-1].revision + 1
+    return TimelinePage(
+        messages,
+        older_cursor=cursors.encode(query, (older, False)) if older else None,
+        newer_cursor=cursors.encode(query, (newer, True)) if newer <= newest else None,
+    )
+
+
+def _fitting(db: Db, channel_id: ChannelId, wanted: Sequence[int]) -> list[Message]:
+    """As many of the revisions as fit a page, the first of them by preference; oldest first."""
+    rows = db.rows(
+        f"SELECT revision, octet_length(text) FROM {_PLACED} AND revision BETWEEN ? AND ?",
+        *(channel_id, min(wanted), max(wanted)),
+    )
+    sizes = dict(rows)
+    fitting = cursors.within_budget((r, sizes[r]) for r in wanted if r in sizes)
+    return between(db, channel_id, min(fitting), max(fitting)) if fitting else []

@@ -1,0 +1,84 @@
+"""The Human's view of a bot's Inbox. Looking never counts as the bot having observed."""
+
+from harness import cursors
+from harness.assignments import directory
+from harness.attention import inbox
+from harness.attention.records import Admission, AdmissionState
+from harness.attention.states import Move
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.ids import BotId, ChannelId
+from harness.messaging import channels, sources, timeline
+from harness.orchestration.records import InboxItem, InboxPage, Progress, Repair
+from harness.quoting import clip
+from harness.sessions import ownership
+from harness.store.transaction import Db, Tx
+
+_EXCERPT_CHARACTERS = 200
+_WORST_FIRST = (Progress.PAUSED, Progress.WORKING, Progress.FAILED, Progress.DONE)
+
+
+def page(
+    db: Db, bot_id: BotId, state: AdmissionState | None, limit: int, cursor: str | None
+) -> InboxPage:
+    """Newest first."""
+    query = f"inbox {bot_id} {state}"
+    before = cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END
+    items = [_item(db, a) for a in inbox.newest(db, bot_id, state, before, limit + 1)]
+    return InboxPage(*cursors.cut(items, limit, query, lambda item: item.source_event_id))
+
+
+def repair(tx: Tx, bot_id: BotId, source_event_id: int, action: Repair) -> InboxItem:
+    admission = inbox.find(tx, bot_id, source_event_id)
+    if admission is None:
+        raise Refusal("not-found", "This bot's Inbox has no such item. List it to find the id.")
+    if admission.state not in (Move.RETRY if action is Repair.RETRY else Move.DROP).sources:
+        raise Refusal(
+            "conflict", f"That item is {admission.state}, so there is nothing to {action}."
+        )
+    if action is Repair.DROP:
+        inbox.drop(tx, [admission])
+    elif admission.session_id == ownership.orchestrator(tx, bot_id).session_id:
+        inbox.retry(tx, [admission])
+    else:
+        inbox.renew(tx, [admission])
+    return _item(tx, inbox.find(tx, bot_id, source_event_id) or admission)
+
+
+def progress(db: Db, channel_id: ChannelId, message_id: str) -> Progress:
+    """Follows a message through the turn that read it, its Assignments and their reports."""
+    _, source_event_id = timeline.require(db, channel_id, message_id)
+    found = {Progress.DONE}
+    for bot_id in channels.bots_in(db, channel_id):
+        if admission := inbox.find(db, bot_id, source_event_id):
+            root_id = admission.turn_root_id or admission.root_id
+            own = set(map(_progress, [admission, *inbox.rooted_in(db, bot_id, root_id)]))
+            if directory.any_active_for(db, bot_id, root_id):
+                own.add(Progress.WORKING)
+            if own != {Progress.DONE} and bots.get(db, bot_id).paused:
+                own.add(Progress.PAUSED)
+            found |= own
+    return min(found, key=_WORST_FIRST.index)
+
+
+def _progress(admission: Admission) -> Progress:
+    if admission.waking or admission.state is AdmissionState.OBSERVED:
+        return Progress.WORKING
+    if admission.state in (AdmissionState.PENDING, AdmissionState.HANDLED):
+        return Progress.DONE
+    return Progress.FAILED
+
+
+def _item(db: Db, admission: Admission) -> InboxItem:
+    event = sources.get(db, admission.source_event_id)
+    return InboxItem(
+        source_event_id=event.source_event_id,
+        source_class=admission.source_class,
+        state=admission.state,
+        channel_id=admission.channel_id,
+        author=event.author,
+        excerpt=clip(event.text or event.about, _EXCERPT_CHARACTERS),
+        created_at=event.created_at,
+        session_id=admission.session_id,
+        turn=admission.turn,
+    )

@@ -1,0 +1,40 @@
+"""Inputs that wait for a Session's next boundary."""
+
+from enum import StrEnum
+
+from harness.ids import SessionId
+from harness.sessions.events import Input, InputCause
+from harness.store.transaction import Db, Tx
+
+
+class Mode(StrEnum):
+    INJECT = "inject"  # Context for whichever step comes next. It starts no turn.
+    STEER = "steer"  # For the next step, starting a turn if none is open.
+    FOLLOWUP = "followup"  # For a turn of its own, after the open one.
+
+
+def queue(tx: Tx, session_id: SessionId, mode: Mode, entry: Input) -> None:
+    tx.run(
+        "INSERT INTO session_inputs (session_id, mode, cause, text) VALUES (?, ?, ?, ?)",
+        *(session_id, mode, entry.cause, entry.text),
+    )
+
+
+def waiting(db: Db, session_id: SessionId) -> set[Mode]:
+    modes = db.column("SELECT DISTINCT mode FROM session_inputs WHERE session_id = ?", session_id)
+    return set(map(Mode, modes))
+
+
+def wants_turn(db: Db, session_id: SessionId) -> bool:
+    return bool(waiting(db, session_id) - {Mode.INJECT})
+
+
+def take(tx: Tx, session_id: SessionId, *, new_turn: bool) -> list[Input]:
+    """Remove and return what is due at this boundary, oldest first."""
+    rows = tx.rows(
+        """DELETE FROM session_inputs WHERE session_id = ? AND (? OR mode != 'followup')
+           RETURNING input_id, text, cause""",
+        session_id,
+        new_turn,
+    )
+    return [Input(text, InputCause(cause)) for _, text, cause in sorted(rows)]

@@ -1,0 +1,53 @@
+"""The append-only event log of each Session."""
+
+import msgspec
+
+from harness import cursors
+from harness.ids import SessionId
+from harness.sessions.events import Event
+from harness.sessions.records import Logged, LogPage
+from harness.sessions.transcript import Transcript
+from harness.store.transaction import Db, Tx, as_json
+
+_decode = msgspec.json.Decoder[Event](Event).decode
+
+
+def load(db: Db, session_id: SessionId) -> Transcript:
+    transcript = Transcript(session_id)
+    for event in db.column(
+        "SELECT event FROM session_events WHERE session_id = ? ORDER BY seq", session_id
+    ):
+        transcript.apply(_decode(event))
+    return transcript
+
+
+def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
+    """Also advances `transcript`, which must therefore be thrown away if `tx` does not commit.
+
+    A transcript that is behind the log cannot append: its next number is taken.
+    """
+    for event in events:
+        tx.run(
+            "INSERT INTO session_events VALUES (?, ?, ?, ?)",
+            *(transcript.session_id, transcript.length + 1, tx.now, as_json(event)),
+        )
+        transcript.apply(event)
+
+
+def page(db: Db, session_id: SessionId, limit: int, cursor: str | None = None) -> LogPage:
+    """The newest events before `cursor`, oldest first."""
+    query = f"log {session_id}"
+    before = cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END
+    sizes = db.rows(
+        """SELECT seq, octet_length(event) FROM session_events
+           WHERE session_id = ? AND seq < ? ORDER BY seq DESC LIMIT ?""",
+        *(session_id, before, limit),
+    )
+    first = cursors.within_budget(sizes)[-1] if sizes else 1
+    rows = db.rows(
+        """SELECT seq, at, event FROM session_events
+           WHERE session_id = ? AND seq >= ? AND seq < ? ORDER BY seq""",
+        *(session_id, first, before),
+    )
+    events = [Logged(seq, at, _decode(event)) for seq, at, event in rows]
+    return LogPage(session_id, events, cursors.encode(query, first) if first > 1 else None)

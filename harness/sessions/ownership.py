@@ -1,0 +1,78 @@
+"""Each Session belongs to one PersonaBot in one role. That is recorded, never inferred."""
+
+from harness import cursors
+from harness.errors import Refusal
+from harness.ids import BotId, SessionId, mint
+from harness.quoting import clip
+from harness.sessions.records import Role, Session, SessionPage
+from harness.store.transaction import Db, Fact, Tx
+
+_SELECT = "SELECT session_id, bot_id, role, retired, created_at FROM sessions"
+
+
+class CancelRequested(Fact, frozen=True):
+    session_id: SessionId
+
+
+def create(tx: Tx, bot_id: BotId, role: Role) -> Session:
+    session = Session(SessionId(mint("ses")), bot_id, role, False, tx.now)
+    tx.run(
+        "INSERT INTO sessions (session_id, bot_id, role, created_at) VALUES (?, ?, ?, ?)",
+        *(session.session_id, bot_id, role, tx.now),
+    )
+    return session
+
+
+def get(db: Db, session_id: str) -> Session:
+    if session := db.one(Session, f"{_SELECT} WHERE session_id = ?", session_id):
+        return session
+    raise Refusal("not-found", f"There is no Session {clip(session_id, 80)!r}.")
+
+
+def orchestrator(db: Db, bot_id: BotId) -> Session:
+    session = db.one(
+        Session,
+        f"""{_SELECT} INDEXED BY one_orchestrator
+            WHERE bot_id = ? AND role = 'orchestrator' AND NOT retired""",
+        bot_id,
+    )
+    assert session is not None, "every bot has an Orchestrator Session"
+    return session
+
+
+def page(db: Db, bot_id: BotId, limit: int, cursor: str | None) -> SessionPage:
+    query = f"sessions {bot_id}"
+    before = cursors.decode(cursor, query, tuple[float, str]) if cursor else (cursors.END, "")
+    sessions = db.all(
+        Session,
+        f"""{_SELECT} WHERE bot_id = ? AND (created_at, session_id) < (?, ?)
+            ORDER BY created_at DESC, session_id DESC LIMIT ?""",
+        *(bot_id, *before, limit + 1),
+    )
+    return SessionPage(*cursors.cut(sessions, limit, query, lambda s: (s.created_at, s.session_id)))
+
+
+def retire(tx: Tx, session_id: SessionId) -> None:
+    tx.run("UPDATE sessions SET retired = 1 WHERE session_id = ?", session_id)
+    request_cancel(tx, session_id)
+
+
+def is_retired(db: Db, session_id: SessionId) -> bool:
+    return bool(db.value("SELECT retired FROM sessions WHERE session_id = ?", session_id))
+
+
+def request_cancel(tx: Tx, session_id: SessionId) -> None:
+    """A fence: once this commits, the open turn starts no tool and makes no further model call."""
+    tx.run("UPDATE sessions SET cancel_requested = 1 WHERE session_id = ?", session_id)
+    tx.publish(CancelRequested(session_id))
+
+
+def cancel_requested(db: Db, session_id: SessionId) -> bool:
+    return bool(db.value("SELECT cancel_requested FROM sessions WHERE session_id = ?", session_id))
+
+
+def withdraw_cancel(tx: Tx, session_id: SessionId) -> None:
+    tx.run(
+        "UPDATE sessions SET cancel_requested = 0 WHERE session_id = ? AND cancel_requested",
+        session_id,
+    )

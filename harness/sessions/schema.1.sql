@@ -1,0 +1,31 @@
+CREATE TABLE sessions (
+    session_id       TEXT PRIMARY KEY,
+    bot_id           TEXT NOT NULL REFERENCES bots,
+    role             TEXT NOT NULL,
+    retired          INTEGER NOT NULL DEFAULT 0,
+    cancel_requested INTEGER NOT NULL DEFAULT 0,
+    created_at       REAL NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX sessions_by_bot ON sessions (bot_id, created_at);
+CREATE UNIQUE INDEX one_orchestrator ON sessions (bot_id)
+    WHERE role = 'orchestrator' AND NOT retired;
+
+CREATE TABLE session_events (
+    session_id TEXT NOT NULL REFERENCES sessions,
+    seq        INTEGER NOT NULL,
+    at         REAL NOT NULL,
+    event      TEXT NOT NULL,  -- An `Event`, as JSON.
+    UNIQUE (session_id, seq)
+) STRICT;
+
+-- Inputs wait here for a boundary, so that none lands between a tool call and its result.
+CREATE TABLE session_inputs (
+    input_id   INTEGER PRIMARY KEY,
+    session_id TEXT NOT NULL REFERENCES sessions,
+    mode       TEXT NOT NULL,
+    cause      TEXT NOT NULL,
+    text       TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX inputs_by_session ON session_inputs (session_id, mode);

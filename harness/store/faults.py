@@ -1,0 +1,29 @@
+"""Telling a broken database from a failed command."""
+
+import apsw
+
+from harness.errors import Refusal
+
+DAMAGE = (apsw.CorruptError, apsw.NotADBError)
+
+STORAGE_FAULTS = (
+    *DAMAGE,
+    apsw.BusyError,
+    apsw.CantOpenError,
+    apsw.FullError,
+    apsw.IOError,
+    apsw.NoMemError,
+    apsw.PermissionsError,
+    apsw.ProtocolError,
+    apsw.ReadOnlyError,
+)
+
+
+class DatabaseUnavailable(Refusal):
+    def __init__(self, cause: object) -> None:
+        super().__init__(
+            "database-unavailable",
+            f"The database cannot be used ({cause}). Check the disk and the profile's folder; "
+            "the host keeps trying, and accepts nothing until it can store it.",
+        )
+        self.damaged = isinstance(cause, DAMAGE)

@@ -1,0 +1,38 @@
+"""Read-only connections."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import apsw
+
+from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
+from harness.store.transaction import Db
+
+T = TypeVar("T")
+
+
+class Reader:
+    """Sees only what was committed, and never holds up the writer. One thread at a time."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._connection = apsw.Connection(
+                str(path), flags=apsw.SQLITE_OPEN_READONLY, statementcachesize=256
+            )
+        except STORAGE_FAULTS as error:
+            raise DatabaseUnavailable(error) from error
+        self._connection.set_busy_timeout(200)
+        self._db = Db(self._connection)
+
+    def read(self, query: Callable[[Db], T]) -> T:
+        """Every statement of `query` sees the same snapshot."""
+        try:
+            with self._connection:
+                result = query(self._db)
+        except STORAGE_FAULTS as error:
+            raise DatabaseUnavailable(error) from error
+        return result
+
+    def close(self) -> None:
+        self._connection.close(force=True)

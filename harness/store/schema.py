@@ -1,0 +1,79 @@
+"""The one Schema Generation of the whole database.
+
+A module of `harness` contributes `schema.N.sql` to generation N. An upgrade runs on a copy that is
+checked and then swapped in, so a failure or a crash leaves the old database as it was.
+"""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from harness.errors import Refusal
+from harness.files import swap_in
+from harness.store.faults import DatabaseUnavailable
+
+APPLICATION_ID = int.from_bytes(b"BotH")
+
+
+def generations() -> list[str]:
+    """The SQL that makes each generation from the one before."""
+    modules = Path(__file__).parent.parent
+    scripts: list[str] = []
+    while steps := sorted(modules.glob(f"*/schema.{len(scripts) + 1}.sql")):
+        scripts.append("\n".join(step.read_text("utf-8") for step in steps))
+    return scripts
+
+
+def upgrade(path: Path, scripts: Sequence[str]) -> None:
+    """Bring the database at `path` to the newest generation, creating it if need be."""
+    with closing(apsw.Connection(str(path))) as current:
+        generation = _generation(current, newest=len(scripts))
+        if generation == len(scripts):
+            return
+        # Leaving WAL mode folds the log into the file, so no stale log can outlive the swap.
+        if current.pragma("journal_mode", "delete") != "delete":
+            raise DatabaseUnavailable("another program has it open")
+        staged = path.with_name(f"{path.name}.upgrading")
+        _discard(staged)
+        try:
+            _migrate_copy(current, staged, scripts, generation)
+            swap_in(staged, path)
+        finally:
+            _discard(staged)
+
+
+def _generation(connection: apsw.Connection, newest: int) -> int:
+    if connection.pragma("page_count") and connection.pragma("application_id") != APPLICATION_ID:
+        raise DatabaseUnavailable("the file belongs to another program")
+    generation: int = connection.pragma("user_version")
+    if generation > newest:
+        raise Refusal(
+            "upgrade-required",
+            f"This profile was written by a newer BotHarness (generation {generation}; this one "
+            f"reads up to {newest}). Upgrade BotHarness. The profile was not changed.",
+        )
+    return generation
+
+
+def _migrate_copy(
+    current: apsw.Connection, staged: Path, scripts: Sequence[str], generation: int
+) -> None:
+    with closing(apsw.Connection(str(staged))) as copy:
+        staged.chmod(0o600)
+        copy.pragma("fullfsync", True)
+        with copy.backup("main", current, "main") as backup:
+            backup.step()
+        with copy:
+            for script in scripts[generation:]:
+                copy.execute(script).fetchall()
+            copy.pragma("application_id", APPLICATION_ID)
+            copy.pragma("user_version", len(scripts))
+        if copy.pragma("integrity_check") != "ok" or copy.pragma("foreign_key_check"):
+            raise DatabaseUnavailable("its upgraded copy failed the integrity check")
+
+
+def _discard(staged: Path) -> None:
+    for leftover in staged.parent.glob(f"{staged.name}*"):
+        leftover.unlink()

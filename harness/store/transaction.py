@@ -1,0 +1,93 @@
+"""What queries and commands are given: a way to run SQL, and nothing else."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import apsw
+import msgspec
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+Argument = str | int | float | bytes | None
+
+
+class Fact(msgspec.Struct, frozen=True):
+    """Something that happened. It is published only after it was committed."""
+
+    @property
+    def key(self) -> object:
+        """The first field says what a fact is about, so a listener can hear of that one only."""
+        fields = self.__struct_fields__
+        return getattr(self, fields[0]) if fields else ""
+
+
+class Db:
+    """Reads. Rows become records by their column names."""
+
+    def __init__(self, connection: apsw.Connection) -> None:
+        self._connection = connection
+
+    def rows(self, sql: str, *arguments: Argument) -> list[tuple[Any, ...]]:
+        return self._connection.execute(sql, arguments).fetchall()
+
+    def column(self, sql: str, *arguments: Argument) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *arguments)]
+
+    def value(self, sql: str, *arguments: Argument) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, *arguments)
+        return rows[0][0] if rows else None
+
+    def all(self, record: type[R], sql: str, *arguments: Argument) -> list[R]:
+        cursor = self._connection.execute(sql, arguments)
+        try:
+            names = [name for name, _ in cursor.get_description()]
+        except apsw.ExecutionCompleteError:
+            return []
+        return [
+            msgspec.convert(dict(zip(names, row, strict=True)), record, strict=False)
+            for row in cursor.fetchall()
+        ]
+
+    def one(self, record: type[R], sql: str, *arguments: Argument) -> R | None:
+        records = self.all(record, sql, *arguments)
+        return records[0] if records else None
+
+
+class Tx(Db):
+    """Reads and writes, inside the batch's transaction."""
+
+    def __init__(self, connection: apsw.Connection, now: float, synced: bool) -> None:
+        super().__init__(connection)
+        self.now = now
+        self.synced = synced  # Whether the batch will be on disk before anyone hears of it.
+        self.facts: list[Fact] = []
+
+    def run(self, sql: str, *arguments: Argument) -> int:
+        """Returns how many rows were changed."""
+        self._connection.execute(sql, arguments)
+        return self._connection.changes()
+
+    def publish(self, fact: Fact) -> None:
+        self.facts.append(fact)
+
+    def attempt(self, command: Callable[["Tx"], T]) -> T:
+        """Run `command` under a savepoint. If it raises, its writes and its facts are undone."""
+        facts = len(self.facts)
+        self._connection.execute("SAVEPOINT attempt")
+        try:
+            result = command(self)
+        except BaseException:
+            del self.facts[facts:]
+            # A full disk rolls back the whole transaction, savepoints included.
+            if self._connection.in_transaction:
+                self._connection.execute("ROLLBACK TO attempt; RELEASE attempt")
+            raise
+        self._connection.execute("RELEASE attempt")
+        return result
+
+
+def as_json(value: object) -> str:
+    """For a JSON column, or for a list to unpack with `json_each`."""
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,102 @@
+"""The only connection that writes."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Self
+
+import apsw
+import outcome
+
+from harness.store import schema
+from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
+from harness.store.transaction import Fact, Tx
+
+# Only a program that ignores the writer lease can make the writer wait.
+_BUSY_MILLISECONDS = 200
+
+
+class Writer:
+    """Runs batches: `stage`, then `commit`. Use it from one thread at a time.
+
+    A method that raises `DatabaseUnavailable` has lost its whole batch, and the Writer must then
+    be closed. Only `open`, `checkpoint`, `close` and the `commit` of a synced batch wait for the
+    disk to flush.
+    """
+
+    def __init__(self, connection: apsw.Connection) -> None:
+        self.wal_pages = 0  # Written since the last checkpoint.
+        self._connection = connection
+        self._synced = True
+        # This also turns automatic checkpoints off, which would flush inside any commit.
+        connection.set_wal_hook(self._count_pages)
+
+    @classmethod
+    def open(cls, path: Path, *, verify: bool = False) -> Self:
+        """Upgrade and open. `verify` reads the whole file first, for use after damage was seen."""
+        connection = None
+        try:
+            scripts = schema.generations()
+            schema.upgrade(path, scripts)
+            connection = apsw.Connection(str(path), statementcachesize=512)
+            connection.set_busy_timeout(_BUSY_MILLISECONDS)
+            if verify and connection.pragma("quick_check", 1) != "ok":
+                raise apsw.CorruptError("database disk image is malformed")
+            connection.pragma("journal_mode", "wal")
+            connection.pragma("synchronous", "full")
+            connection.pragma("fullfsync", True)
+            connection.pragma("foreign_keys", True)
+            connection.pragma("temp_store", "memory")
+            connection.pragma("journal_size_limit", 32 * 1024 * 1024)
+            # A killed host may have left commits that were never flushed, and repeating one of
+            # those writes nothing. This write flushes them before anything is acknowledged.
+            connection.pragma("user_version", len(scripts))
+        except (apsw.Error, OSError) as error:
+            if connection is not None:
+                connection.close(force=True)
+            raise DatabaseUnavailable(error) from error
+        return cls(connection)
+
+    def stage(
+        self, commands: Sequence[Callable[[Tx], object]], now: float, *, synced: bool
+    ) -> tuple[list[outcome.Maybe[object]], list[Fact]]:
+        """Run commands in one transaction, each under a savepoint, so that each fails alone."""
+        connection = self._connection
+        tx = Tx(connection, now, synced)
+        results: list[outcome.Maybe[object]] = []
+        try:
+            if synced != self._synced:
+                connection.pragma("synchronous", "full" if synced else "normal")
+                self._synced = synced
+            connection.execute("BEGIN IMMEDIATE")
+            for command in commands:
+                try:
+                    results.append(outcome.Value(tx.attempt(command)))
+                except STORAGE_FAULTS:
+                    raise
+                except Exception as error:
+                    results.append(outcome.Error(error))
+                if not connection.in_transaction:
+                    raise DatabaseUnavailable("its transaction was rolled back")
+        except STORAGE_FAULTS as error:
+            raise DatabaseUnavailable(error) from error
+        return results, tx.facts
+
+    def commit(self) -> None:
+        try:
+            self._connection.execute("COMMIT")
+        except apsw.Error as error:
+            raise DatabaseUnavailable(error) from error
+
+    def checkpoint(self) -> None:
+        try:
+            self._connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_PASSIVE)
+        except apsw.Error as error:
+            raise DatabaseUnavailable(error) from error
+        self.wal_pages = 0
+
+    def close(self) -> None:
+        self._connection.close(force=True)
+
+    def _count_pages(self, _connection: apsw.Connection, _name: str, pages: int) -> int:
+        self.wal_pages = pages
+        return apsw.SQLITE_OK
