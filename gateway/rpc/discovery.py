@@ -14,7 +14,9 @@ def openrpc(methods: Mapping[str, Method]) -> dict[str, Any]:
     named = sorted(methods.items())
     types = [kind for _, m in named for kind in (m.signature.parameters, m.signature.result)]
     schemas, components = msgspec.json.schema_components(
-        [*types, *NOTIFICATIONS.values()], ref_template="#/components/schemas/{name}"
+        [*types, *NOTIFICATIONS.values()],
+        ref_template="#/components/schemas/{name}",
+        schema_hook=lambda _: {"description": "Any JSON value."},
     )
     remaining = iter(schemas)
     described = []

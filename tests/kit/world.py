@@ -1,0 +1,194 @@
+"""A whole host in this process: real actors, database and gateway, with a scripted model."""
+
+import itertools
+import json
+import time
+from contextlib import asynccontextmanager
+
+import trio
+
+from actors.host import TOOLS, open_host
+from actors.kernel.pulse import Pulse
+from gateway.server import open_gateway
+from harness.home import Home
+from tests.kit.fake_model import call, open_fake_model
+from tests.kit.rpc import PATIENCE_SECONDS, open_rpc
+
+
+def reply(text):
+    """The usual last step of an Orchestrator."""
+    return call("channel_send", text=text, end_turn=True)
+
+
+def report(state, summary, **more):
+    return call("report_to_orchestrator", state=state, summary=summary, **more)
+
+
+def items(seen):
+    """The JSON lines of an input: Inbox items, or an Assignment Request."""
+    first, *lines = seen.text.split("\n")
+    assert first.startswith("[Host] ")
+    return [json.loads(line) for line in lines]
+
+
+def results(request):
+    """The decoded tool results that a request ends with."""
+    last = itertools.takewhile(lambda seen: seen.role == "tool", reversed(request.messages))
+    return [json.loads(seen.text) for seen in last][::-1]
+
+
+def echo(request):
+    """Answers each harvest with one message that repeats its texts."""
+    return reply("re: " + " ".join(item.get("text", "") for item in items(request.last)))
+
+
+def is_assignment(request):
+    return "report_to_orchestrator" in request.tool_names
+
+
+class Puppet:
+    """A script that the test plays by hand: take each request, then answer it."""
+
+    def __init__(self):
+        self._waiting = []
+        self._changed = Pulse()
+
+    async def __call__(self, request):
+        answers = []
+
+        def answer(value):
+            answers.append(value)
+            self._changed.fire()
+
+        request.answer = answer
+        self._waiting.append(request)
+        self._changed.fire()
+        await self._changed.until(lambda: answers)
+        return answers[0]
+
+    async def next(self, wanted=lambda request: not is_assignment(request)):
+        """The oldest request not taken yet: by default, an Orchestrator's."""
+        with trio.fail_after(PATIENCE_SECONDS):
+            await self._changed.until(lambda: any(map(wanted, self._waiting)))
+        request = next(filter(wanted, self._waiting))
+        self._waiting.remove(request)
+        return request
+
+    async def next_assignment(self):
+        return await self.next(is_assignment)
+
+    async def step(self, answer):
+        """Answer the Orchestrator's next request, and return that request."""
+        request = await self.next()
+        request.answer(answer)
+        return request
+
+
+class World:
+    """`restart` cancels the host wherever it is, which leaves the log as a crash would."""
+
+    def __init__(self, nursery, home, fake, tools):
+        self.home = home
+        self.fake = fake
+        self.runtime = self.endpoint = self.rpc = None
+        self._nursery = nursery
+        self._tools = tools
+        self._ids = itertools.count(1)
+        self._scope = self._down = None
+        self._wall_clock_offset = time.time() - trio.current_time()
+
+    def now(self):
+        """Wall time follows Trio's clock, so a mock clock moves both."""
+        return trio.current_time() + self._wall_clock_offset
+
+    async def start(self):
+        self._scope, self._down = trio.CancelScope(), trio.Event()
+        await self._nursery.start(self._run)
+
+    async def crash(self):
+        self._scope.cancel()
+        await self._down.wait()
+
+    async def restart(self):
+        await self.crash()
+        await self.start()
+
+    async def _run(self, task_status):
+        with self._scope:
+            async with (
+                open_host(self.home, now=self.now, tools=self._tools) as self.runtime,
+                open_gateway(self.runtime, public_names=["bots.example"]) as self.endpoint,
+                self.connect() as self.rpc,
+            ):
+                task_status.started()
+                await trio.sleep_forever()
+        self._down.set()
+
+    def connect(self):
+        return open_rpc(self.endpoint.url, self.endpoint.token)
+
+    async def call(self, method, /, **params):
+        return await self.rpc.call(method, **params)
+
+    async def refusal(self, method, /, **params):
+        return await self.rpc.refusal(method, **params)
+
+    async def add_model(self, name="main", api="openai", **more):
+        params = {"base_url": self.fake.base_url, "model": name, **more}
+        await self.call("model.add", name=name, api=api, **params)
+
+    async def add_bot(self, name, model="main", **more):
+        return await self.call("bot.create", name=name, model=model, **more)
+
+    async def send(self, text, to="Ada", **more):
+        """Returns the message's id."""
+        message_id = f"m{next(self._ids)}"
+        await self.call("channel.send", channel_id=to, message_id=message_id, text=text, **more)
+        return message_id
+
+    async def wait(self, message_id, to="Ada"):
+        """Returns the progress that the work caused by a message ended in."""
+        return (await self.call("channel.wait", channel_id=to, message_id=message_id))["progress"]
+
+    async def ask(self, text, to="Ada"):
+        return await self.wait(await self.send(text, to), to)
+
+    async def timeline(self, of="Ada"):
+        return (await self.call("channel.timeline", channel_id=of, limit=200))["messages"]
+
+    async def said(self, of="Ada"):
+        """The texts that bots have sent to a Channel."""
+        return [m["text"] for m in await self.timeline(of) if m["author"]["kind"] == "bot"]
+
+    async def notices(self, of="Ada"):
+        return [m for m in await self.timeline(of) if m["author"]["kind"] == "system"]
+
+    async def inbox(self, of="Ada"):
+        """Oldest first."""
+        return (await self.call("inbox.list", bot_id=of, limit=200))["items"][::-1]
+
+    async def states(self, of="Ada"):
+        return [item["state"] for item in await self.inbox(of)]
+
+    async def events(self, of="Ada"):
+        page = await self.call("session.log", session_id=of, limit=200)
+        return [logged["event"] for logged in page["events"]]
+
+    async def settle(self):
+        """Wait until every actor is waiting for a message."""
+        with trio.fail_after(PATIENCE_SECONDS):
+            while not all(actor.idle for actor in self.runtime.supervisor.children.values()):  # noqa: ASYNC110
+                await trio.sleep(0.002)
+
+
+@asynccontextmanager
+async def open_world(folder, script=echo, *, tools=TOOLS, api="openai", **fake_options):
+    """With a model named `main` and a bot named Ada. No request may break the API's rules."""
+    async with open_fake_model(script, **fake_options) as fake, trio.open_nursery() as nursery:
+        world = World(nursery, Home(folder), fake, tools)
+        await world.start()
+        await world.add_model(api=api, **({"api_key": fake.key} if fake.key else {}))
+        await world.add_bot("Ada")
+        yield world
+        nursery.cancel_scope.cancel()
+    assert fake.rejections == []
