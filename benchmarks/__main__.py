@@ -19,6 +19,7 @@ from benchmarks.report import as_json, as_tables
 from benchmarks.run import Plan, run
 from benchmarks.scenarios.growth import GrowthPlan
 from benchmarks.scenarios.harvest import HarvestPlan
+from benchmarks.scenarios.wake import WakePlan
 
 DEFAULT = Plan()
 Name = StrEnum("Name", list(CONTESTANTS))  # type: ignore[misc]
@@ -29,7 +30,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 @app.command()
 def main(
     only: Annotated[list[Name] | None, Option(help="Time this contestant. Repeatable.")] = None,
-    turns: Annotated[int, Option(min=1, help="Turns timed for wake latency.")] = DEFAULT.turns,
+    turns: Annotated[int, Option(min=1, help="Turns timed in a round.")] = DEFAULT.wake.turns,
+    rounds: Annotated[int, Option(min=1, help="Rounds of wake latency.")] = DEFAULT.wake.rounds,
     warm_up: Annotated[int, Option(min=0, help="Untimed turns first.")] = DEFAULT.warm_up,
     bursts: Annotated[
         int, Option(min=1, help="The most bursts timed for harvest latency.")
@@ -55,7 +57,12 @@ def main(
             contestant.environment.ensure()
     isolated = isolate()
 
-    plan = Plan(warm_up, turns, HarvestPlan(bursts=bursts), GrowthPlan(late_turn=late_turn))
+    plan = Plan(
+        warm_up,
+        WakePlan(turns, rounds),
+        HarvestPlan(bursts=bursts),
+        GrowthPlan(late_turn=late_turn),
+    )
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.absolute()) as scratch:
         results = trio.run(partial(run, contestants, plan, Path(scratch), isolated=isolated))

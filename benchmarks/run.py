@@ -1,6 +1,7 @@
-"""A whole run: each contestant in turn, alone on the machine, through the scenarios."""
+"""A whole run: every contestant through the scenarios, with only one at work at a time."""
 
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,13 +11,13 @@ from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.machine import Machine, describe_machine
 from benchmarks.scenarios.growth import Growth, GrowthPlan, measure_growth
 from benchmarks.scenarios.harvest import Harvest, HarvestPlan, measure_harvest
-from benchmarks.scenarios.wake import Wake, measure_wake
+from benchmarks.scenarios.wake import Wake, WakePlan, measure_wake
 from benchmarks.stage import open_stage
 
 
 class Plan(Struct, frozen=True):
     warm_up: int = 20
-    turns: int = 150
+    wake: WakePlan = WakePlan()
     harvest: HarvestPlan = HarvestPlan()
     growth: GrowthPlan = GrowthPlan()
 
@@ -39,15 +40,21 @@ async def run(
 ) -> Results:
     """Time the contestants, keeping their files in the empty `folder`."""
     machine = describe_machine(folder)
-    scores = {each.name: await _score(each, plan, folder / each.name) for each in contestants}
+    async with AsyncExitStack() as running:
+        stages = {}
+        for contestant in contestants:
+            stage = await running.enter_async_context(
+                open_stage(contestant, folder / contestant.name)
+            )
+            await stage.conversation_after(plan.warm_up)
+            stages[contestant.name] = stage
+        wakes = await measure_wake(list(stages.values()), plan.wake)
+        scores = {
+            name: Score(
+                wakes[stage],
+                await measure_harvest(stage, plan.harvest),
+                await measure_growth(stage, plan.growth) if name == BOTHARNESS.name else None,
+            )
+            for name, stage in stages.items()
+        }
     return Results(plan, machine, isolated, scores)
-
-
-async def _score(contestant: Contestant, plan: Plan, folder: Path) -> Score:
-    async with open_stage(contestant, folder) as stage:
-        await stage.conversation_after(plan.warm_up)
-        return Score(
-            wake=await measure_wake(stage, plan.turns),
-            harvest=await measure_harvest(stage, plan.harvest),
-            growth=await measure_growth(stage, plan.growth) if contestant is BOTHARNESS else None,
-        )

@@ -12,12 +12,12 @@ from benchmarks.report import as_json, as_tables
 from benchmarks.run import Plan, Results, Score, run
 from benchmarks.scenarios.growth import Growth, GrowthPlan
 from benchmarks.scenarios.harvest import Harvest, HarvestPlan
-from benchmarks.scenarios.wake import Wake
+from benchmarks.scenarios.wake import Wake, WakePlan
 from benchmarks.targets import judge
 
 TINY = Plan(
     warm_up=1,
-    turns=3,
+    wake=WakePlan(turns=3, rounds=2),
     harvest=HarvestPlan(bursts=2, seconds=600),
     growth=GrowthPlan(early_turn=2, late_turn=4, window=2, pairs=2),
 )
@@ -28,7 +28,7 @@ async def test_a_reply_and_a_burst_each_cost_one_model_call(contestant, tmp_path
     results = await run([contestant], TINY, tmp_path, isolated=False)
 
     score = results.scores[contestant.name]
-    assert (score.wake.latency.samples, score.wake.calls_per_reply) == (3, 1)
+    assert (score.wake.latency.samples, score.wake.calls_per_reply) == (6, 1)
     assert (score.harvest.latency.samples, score.harvest.calls_per_burst) == (2, 1)
     assert 0 < score.wake.first_request_bytes < 12_000
     if contestant is BOTHARNESS:

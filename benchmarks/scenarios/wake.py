@@ -1,9 +1,16 @@
 """Wake latency: from the client's send until the model request has wholly arrived."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from benchmarks.latency import Latency
-from benchmarks.stage import Stage
+from benchmarks.stage import Stage, Turn
+
+
+class WakePlan(Struct, frozen=True):
+    turns: int = 150
+    rounds: int = 5
 
 
 class Wake(Struct, frozen=True):
@@ -12,13 +19,19 @@ class Wake(Struct, frozen=True):
     first_request_bytes: int
 
 
-async def measure_wake(stage: Stage, turns: int) -> Wake:
-    """Time the first `turns` turns of one new conversation."""
-    conversation = await stage.driver.new_conversation()
-    calls_before = stage.model.calls
-    taken = [await stage.turn(conversation) for _ in range(turns)]
-    return Wake(
-        latency=Latency.of(turn.wake_seconds for turn in taken),
-        calls_per_reply=(stage.model.calls - calls_before) / turns,
-        first_request_bytes=taken[0].request_bytes,
-    )
+async def measure_wake(stages: Sequence[Stage], plan: WakePlan) -> dict[Stage, Wake]:
+    """Time one new conversation on each stage in rotation, so that the machine's drift hits all."""
+    calls_before = {stage: stage.model.calls for stage in stages}
+    taken: dict[Stage, list[Turn]] = {stage: [] for stage in stages}
+    for _ in range(plan.rounds):
+        for stage in stages:
+            conversation = await stage.driver.new_conversation()
+            taken[stage] += [await stage.turn(conversation) for _ in range(plan.turns)]
+    return {
+        stage: Wake(
+            latency=Latency.of(turn.wake_seconds for turn in turns),
+            calls_per_reply=(stage.model.calls - calls_before[stage]) / len(turns),
+            first_request_bytes=turns[0].request_bytes,
+        )
+        for stage, turns in taken.items()
+    }
