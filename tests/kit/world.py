@@ -46,6 +46,14 @@ def is_assignment(request):
     return "report_to_orchestrator" in request.tool_names
 
 
+async def eventually(look, expected):
+    """Await `look()` again and again until it gives `expected`."""
+    with trio.move_on_after(PATIENCE_SECONDS):
+        while await look() != expected:  # noqa: ASYNC110
+            await trio.sleep(0.002)
+    assert await look() == expected
+
+
 class Puppet:
     """A script that the test plays by hand: take each request, then answer it."""
 
