@@ -195,7 +195,8 @@ async def _send(stream, http, answer, pieces):
     for piece in pieces:
         if not room:
             break
-        pauses = resume and (piece.closing or (answer.pause_after and answer.pause_after in said))
+        reached = piece.closing or (answer.pause_after and answer.pause_after in said)
+        pauses = resume is not None and reached
         if pauses or answer.pace:
             await stream.send_all(out)
             out = b""

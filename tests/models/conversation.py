@@ -1,0 +1,58 @@
+"""Just enough of a Session to drive the model layer."""
+
+import pytest
+from msgspec.structs import replace
+
+from actors.models.fault import ModelFault
+from actors.models.prompt import Prompt
+from harness.models.records import Api, Model
+from harness.sessions.events import EpochStarted, Input, InputCause, ToolResult, ToolSpec
+
+SCHEMA = '{"type":"object","properties":{"text":{"type":"string"}}}'
+EPOCH = EpochStarted("", "", "You are terse.", (ToolSpec("note", "Takes a note.", SCHEMA),))
+
+
+def model_at(server, api=Api.OPENAI, model="m", **options):
+    """`server` is the fake, or an address."""
+    base_url = getattr(server, "base_url", server)
+    return Model(name=model, api=api, base_url=base_url, model=model, **options)
+
+
+def human(text):
+    return Input(text, InputCause.HUMAN)
+
+
+class Conversation:
+    """Also a Listener, which records what it hears."""
+
+    def __init__(self, caller, model, epoch=EPOCH):
+        self.caller = caller
+        self.entries = []
+        self.heard = []
+        self.prompt = Prompt(model, epoch, "session-1", 0)
+
+    def arguments(self, call, name, fragment):
+        self.heard.append((call, name, fragment))
+
+    def retrying(self):
+        self.heard.append("retrying")
+
+    def restart(self):
+        self.prompt = Prompt(self.prompt.model, self.prompt.epoch, "session-1", 0)
+
+    def new_epoch(self, model, **changes):
+        epoch = replace(self.prompt.epoch, **changes)
+        self.prompt = Prompt(model, epoch, "session-1", len(self.entries))
+
+    async def step(self, text=None):
+        """Add an input if there is one, call the model, and answer each of its tool calls."""
+        if text is not None:
+            self.entries.append(human(text))
+        response = await self.caller.respond(self.prompt, self.entries, self)
+        self.entries += [response, *(ToolResult(call.id, "done") for call in response.calls)]
+        return response
+
+    async def failure(self):
+        with pytest.raises(ModelFault) as raised:
+            await self.step("Hi")
+        return raised.value.failure
