@@ -15,6 +15,7 @@ from actors.kernel.actor import Context, Supervisor
 from actors.kernel.policy import Policy
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
+from actors.kernel.threads import in_thread
 from harness.errors import Refusal
 from harness.store.faults import DatabaseUnavailable
 from harness.store.reader import Reader
@@ -170,7 +171,7 @@ class Database:
                     if isinstance(message, _ReadFailed):
                         raise message.problem
                 if _Timer.CHECKPOINT in messages or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
-                    await trio.to_thread.run_sync(writer.checkpoint)
+                    await in_thread(writer.checkpoint)
                 elif writer.wal_pages >= _CHECKPOINT_PAGES:
                     context.after(_LULL_SECONDS, _Timer.CHECKPOINT)
         finally:
@@ -185,7 +186,7 @@ class Database:
         try:
             results, facts = writer.stage([w.command for w in writes], self._now(), synced=synced)
             if synced:
-                await trio.to_thread.run_sync(writer.commit)
+                await in_thread(writer.commit)
             else:
                 writer.commit()
         except DatabaseUnavailable as problem:

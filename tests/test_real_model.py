@@ -2,7 +2,7 @@
 
     BOTHARNESS_TEST_MODEL_URL=http://127.0.0.1:8080/v1 make test ARGS=tests/test_real_model.py
 
-`BOTHARNESS_TEST_MODEL` names the model, and `BOTHARNESS_TEST_MODEL_KEY` holds a key if one is needed.
+`BOTHARNESS_TEST_MODEL` names the model, and `BOTHARNESS_TEST_MODEL_KEY` holds any key.
 """
 
 import os

@@ -44,8 +44,10 @@ def harvest(tx: Tx, session: Session, turn: int) -> Input | None:
         return None
     more = " More is waiting and follows next." if len(taken) < len(pending) else ""
     addressed = any(admission.source_class is SourceClass.HUMAN_DM for admission in taken)
+    # These few tokens save a small model from the reminder, which costs a whole call.
+    lead = "Answer these Inbox items by calling the function channel_send" if addressed else "Inbox"
     return Input(
-        from_host(f"Inbox, {_moment(tx.now)}.{more}", *items),
+        from_host(f"{lead}. It is {_moment(tx.now)}.{more}", *items),
         InputCause.HUMAN if addressed else InputCause.INBOX,
     )
 

@@ -23,8 +23,8 @@ def reminder(transcript: Transcript, speech: Collection[str]) -> Input | None:
         return None
     return Input(
         from_host(
-            "The Human has seen no answer: your plain text is not delivered. Call channel_send "
-            "with your answer now."
+            "The Human has seen no answer: your plain text is not delivered. Answer by calling "
+            "the function channel_send."
         ),
         InputCause.REMINDER,
     )
