@@ -1,0 +1,74 @@
+"""Where a host is, and what to tell someone who cannot reach it."""
+
+import shlex
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import msgspec
+from trio_websocket import ConnectionRejected
+
+from gateway.protocol import Endpoint
+from harness.errors import Refusal
+from harness.home import Home
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    token: str = field(repr=False)
+
+    def locate(self) -> "Remote":
+        return self
+
+    def explain(self, failure: Exception) -> Refusal:
+        match failure:
+            case ConnectionRejected(status_code=401):
+                return Refusal(
+                    "unauthorized",
+                    f"{self.url} refused the token. Use the one in the profile's gateway.token.",
+                )
+            case ConnectionRejected(status_code=403):
+                return Refusal(
+                    "forbidden-host",
+                    f"The host does not go by the name in {self.url}. Start it with --public-name.",
+                )
+            case ValueError():
+                return Refusal("invalid-params", "Give a url such as wss://bots.example.com/ws.")
+        return Refusal(
+            "host-not-running",
+            f"No host answers at {self.url} ({failure.__cause__ or failure!r}). Check the "
+            "address, and `botharness status` where the host runs.",
+        )
+
+
+@dataclass(frozen=True)
+class Local:
+    home: Home
+
+    def locate(self) -> Remote:
+        """Read afresh for each attempt, since a restarted host may have another port."""
+        try:
+            endpoint = msgspec.json.decode(self.home.endpoint.read_bytes(), type=Endpoint)
+        except (FileNotFoundError, msgspec.DecodeError) as failure:
+            raise self.explain(failure) from None
+        except OSError as error:
+            raise self.home_unusable(error) from None
+        return Remote(endpoint.url, endpoint.token)
+
+    def explain(self, failure: Exception) -> Refusal:
+        """Whatever else answers there, `gateway.json` was left behind by a host that is gone."""
+        root = self.home.root
+        option = "" if self.home == Home.locate() else f" --home {shlex.quote(str(root))}"
+        return Refusal(
+            "host-not-running",
+            f"No host is running on {root}. Start one with `botharness start{option}`.",
+        )
+
+    def home_unusable(self, error: OSError) -> Refusal:
+        return Refusal(
+            "home-unusable",
+            f"Cannot use the profile in {self.home.root}: {error.strerror}. Check that folder.",
+        )
+
+
+Address: TypeAlias = Local | Remote

@@ -1,0 +1,102 @@
+"""What each kind of subscription remembers in order to resume. No I/O."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol, TypeAlias, TypeVar
+
+from msgspec import Struct
+
+from gateway.client import frames
+from gateway.client.frames import Frame
+from gateway.protocol import (
+    NOTIFICATIONS,
+    ActivityBaseline,
+    ActivityChanged,
+    ChannelDraft,
+    ChannelDraftEnded,
+    ChannelMessage,
+    Subscribed,
+)
+from harness.ids import ChannelId
+
+Event_co = TypeVar("Event_co", covariant=True)
+
+
+class Offline(Struct, frozen=True):
+    """The connection was lost. Nothing is known of any bot until the next baseline."""
+
+
+ChannelEvent: TypeAlias = ChannelMessage | ChannelDraft | ChannelDraftEnded
+ActivityEvent: TypeAlias = ActivityBaseline | ActivityChanged | Offline
+
+
+class Topic(Protocol[Event_co]):
+    """Each step returns the events that it gives the consumer."""
+
+    def request(self) -> tuple[str, Mapping[str, object]]: ...
+
+    def opened(self, response: Frame) -> Sequence[Event_co]: ...
+
+    def heard(self, notification: Frame) -> Sequence[Event_co]: ...
+
+    def lost(self) -> Sequence[Event_co]: ...
+
+
+class ChannelTopic:
+    def __init__(self, channel: str, after_revision: int | None) -> None:
+        self._channel = channel
+        self._revision = after_revision
+        self._drafts: set[str] = set()
+
+    def request(self) -> tuple[str, Mapping[str, object]]:
+        return "channel.subscribe", {"channel_id": self._channel, "after_revision": self._revision}
+
+    def opened(self, response: Frame) -> Sequence[ChannelEvent]:
+        subscribed = response.unwrap(Subscribed)
+        self._channel = subscribed.channel_id  # A bot's name may change; this will not.
+        if self._revision is None:
+            self._revision = subscribed.revision
+        return []
+
+    def heard(self, notification: Frame) -> Sequence[ChannelEvent]:
+        match event := _decode(notification):
+            case ChannelMessage():
+                self._revision = event.message.revision
+            case ChannelDraft():
+                self._drafts.add(event.draft_id)
+            case ChannelDraftEnded():
+                self._drafts.discard(event.draft_id)
+            case _:
+                return []
+        return [event]
+
+    def lost(self) -> Sequence[ChannelEvent]:
+        """A draft that is still being written will come again, from its start."""
+        drafts, self._drafts = self._drafts, set()
+        return [ChannelDraftEnded(ChannelId(self._channel), draft, None) for draft in drafts]
+
+
+class ActivityTopic:
+    def __init__(self) -> None:
+        self._online = False
+
+    def request(self) -> tuple[str, Mapping[str, object]]:
+        return "activity.subscribe", {}
+
+    def opened(self, response: Frame) -> Sequence[ActivityEvent]:
+        baseline = response.unwrap(ActivityBaseline)
+        self._online = True
+        return [baseline]
+
+    def heard(self, notification: Frame) -> Sequence[ActivityEvent]:
+        event = _decode(notification)
+        return [event] if isinstance(event, ActivityChanged) else []
+
+    def lost(self) -> Sequence[ActivityEvent]:
+        was_online, self._online = self._online, False
+        return [Offline()] if was_online else []
+
+
+def _decode(notification: Frame) -> Struct | None:
+    """None for a kind that a newer host has added."""
+    kind = NOTIFICATIONS.get(notification.method)
+    return frames.decode(notification.params, kind) if kind else None
