@@ -71,10 +71,14 @@ class HostProcess:
 
 @asynccontextmanager
 async def host_process(
-    home: Path, *extra_args: str, env: Mapping[str, str] | None = None
+    home: Path,
+    *extra_args: str,
+    env: Mapping[str, str] | None = None,
+    program: Sequence[str | Path] = (sys.executable, "-m", "gateway"),
+    cwd: Path | None = None,
 ) -> AsyncIterator[HostProcess]:
     """Serve `home` on a free port until the block is left. `env` adds to this process's own."""
-    serve = [sys.executable, "-m", "gateway", "serve", "--home", str(home), "--port", "0"]
+    serve = [*program, "serve", "--home", str(home), "--port", "0"]
     # A file, unlike a pipe, never blocks a host whose output nobody is reading.
     with tempfile.TemporaryFile("a+b") as log:
         async with child_process(
@@ -82,6 +86,7 @@ async def host_process(
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
+            cwd=cwd,
             env={**os.environ, "PYTHONUNBUFFERED": "1", **(env or {})},
         ) as process:
             endpoint = await _await_endpoint(Home(home), process, log)
