@@ -1,15 +1,13 @@
 """The Quart application: the guard, `/healthz` and `/ws`."""
 
-from collections.abc import Callable
-
 import trio
 from quart import Request, ResponseReturnValue, Websocket, request, websocket
 from quart_trio import QuartTrio
 
+from gateway import transport
 from gateway.guard import Guard
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
-from gateway.transport import socket_closer
 from harness.errors import Refusal
 
 _GOING_AWAY = 1001
@@ -52,16 +50,14 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
     async def rpc() -> None:
         connection: Websocket = websocket._get_current_object()  # type: ignore[attr-defined]
         await connection.accept()
-        await _converse(hub, connection, socket_closer(connection.scope), closing)
+        await _converse(hub, connection, closing)
 
     return app
 
 
-async def _converse(
-    hub: Hub, connection: Websocket, cut: Callable[[], None], closing: trio.Event
-) -> None:
-    """Ends by cancellation when the client leaves, or with a goodbye when the host stops."""
-    outgoing = Outgoing(cut)
+async def _converse(hub: Hub, connection: Websocket, closing: trio.Event) -> None:
+    """Ends by cancellation: the client has left, was cut off, or has answered the goodbye."""
+    outgoing = Outgoing(transport.lifetime(connection.scope).cancel)
     async with trio.open_nursery() as nursery:
         peer = Peer(hub, outgoing, nursery)
         hub.peers.add(peer)
@@ -73,9 +69,11 @@ async def _converse(
                 await closing.wait()
                 reading.cancel_scope.cancel()
             await peer.settled()
-            await outgoing.flushed()
+            await outgoing.finish()
             await connection.close(_GOING_AWAY)
-            nursery.cancel_scope.cancel()
+            # A socket closed with requests unread is reset, which can destroy answers on their way.
+            while True:
+                await connection.receive()
         finally:
             hub.peers.remove(peer)
             hub.left.fire()

@@ -8,7 +8,7 @@ the only file that knows Hypercorn's insides.
 
 import logging
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 import trio
@@ -23,13 +23,15 @@ from gateway.protocol import MAX_FRAME_BYTES
 
 logger = logging.getLogger(__name__)
 
-_CONNECTION = "botharness.connection"
+_SERVER = "botharness.server"
+_LIFETIME = "botharness.lifetime"
+_CLOSING_SECONDS = 5  # For a client to answer close code 1009.
 
 
-def socket_closer(scope: Mapping[str, Any]) -> Callable[[], None]:
-    """Closing the socket is the one thing that frees a blocked send."""
-    close: Callable[[], None] = scope["state"][_CONNECTION].stream.socket.close
-    return close
+def lifetime(scope: Mapping[str, Any]) -> trio.CancelScope:
+    """Cancelling this ends the connection's tasks and closes its socket, whatever they wait for."""
+    found: trio.CancelScope = scope["state"][_LIFETIME]
+    return found
 
 
 async def serve(app: Any, listening: socket.socket) -> NoReturn:
@@ -41,17 +43,21 @@ async def serve(app: Any, listening: socket.socket) -> NoReturn:
 
     async def adjusted(scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] == "websocket":
-            _adjust_websocket(scope["state"][_CONNECTION].protocol.protocol, scope)
-        await app(scope, receive, send)
+            _adjust_websocket(scope["state"][_SERVER].protocol.protocol, scope)
+        try:
+            await app(scope, receive, send)
+        except* Exception as errors:
+            # Quart logs the faults of its handlers. These are a client's, and earn no traceback.
+            logger.warning("a connection failed: %r", errors)
+            lifetime(scope).cancel()
 
     async def connection(stream: Any) -> None:
         state: Any = {}
-        server = state[_CONNECTION] = TCPServer(
-            ASGIWrapper(adjusted), config, context, state, stream
-        )
+        server = state[_SERVER] = TCPServer(ASGIWrapper(adjusted), config, context, state, stream)
         try:
             stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
             async with trio.open_nursery() as nursery:
+                state[_LIFETIME] = nursery.cancel_scope
                 nursery.start_soon(_close_when_cancelled, stream)
                 await server.run()
                 nursery.cancel_scope.cancel()
@@ -65,6 +71,7 @@ async def serve(app: Any, listening: socket.socket) -> NoReturn:
 
 
 async def _close_when_cancelled(stream: trio.SocketStream) -> None:
+    """Closing the socket is the one thing that frees a blocked send."""
     try:
         await trio.sleep_forever()
     finally:
@@ -77,21 +84,30 @@ def _adjust_websocket(protocol: Any, scope: Mapping[str, Any]) -> None:
         if getattr(stream, "scope", None) is scope:
             # Compression would cost each client 100 KiB and each frame time, mostly on loopback.
             stream.handshake.extensions = None
-            stream.buffer = _FrameBuffer(MAX_FRAME_BYTES)
+            stream.buffer = _FrameBuffer(lifetime(scope))
 
 
 class _FrameBuffer(WebsocketBuffer):
     """Counts bytes where Hypercorn counts characters, and stores nothing past the limit."""
 
-    size = 0
+    def __init__(self, connection: trio.CancelScope) -> None:
+        super().__init__(MAX_FRAME_BYTES)
+        self._connection = connection
+        self._size = 0
+        self._refused = False
 
     def extend(self, event: Message[Any]) -> None:
+        if self._refused:
+            return  # Raising again would keep Hypercorn from reading on to the client's close.
         data = event.data
-        self.size += len(data.encode() if isinstance(data, str) else data)
-        if self.size > self.max_length:
+        self._size += len(data.encode() if isinstance(data, str) else data)
+        if self._size > self.max_length:
+            self._refused = True
+            self._connection.relative_deadline = _CLOSING_SECONDS
+            self.clear()
             raise FrameTooLargeError
         super().extend(event)
 
     def clear(self) -> None:
         super().clear()
-        self.size = 0
+        self._size = 0

@@ -2,7 +2,8 @@
 
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import NoReturn
 
 import trio
@@ -25,11 +26,13 @@ class Outgoing:
         self._frames: deque[str] = deque()
         self._backlog = 0
         self._sent = 0
+        self._open = True
+        self._replaying = trio.Lock()
         self._queued = Pulse()
         self._drained = Pulse()
 
     def put(self, frame: str) -> None:
-        if self._backlog > MAX_BACKLOG_CHARACTERS:
+        if not self._open:
             return
         self._frames.append(frame)
         self._backlog += len(frame)
@@ -40,7 +43,16 @@ class Outgoing:
     async def room(self) -> None:
         await self._drained.until(lambda: self._backlog < _HIGH_WATER_CHARACTERS)
 
-    async def flushed(self) -> None:
+    @asynccontextmanager
+    async def room_for_replay(self) -> AsyncIterator[None]:
+        """Replays take turns, or all of them would queue a page into the same room."""
+        async with self._replaying:
+            await self.room()
+            yield
+
+    async def finish(self) -> None:
+        """Take no more frames, and wait until those queued are sent."""
+        self._open = False
         await self._drained.until(lambda: not self._backlog)
 
     async def pump(self, send: Callable[[str], Awaitable[None]]) -> NoReturn:
@@ -63,6 +75,5 @@ class Outgoing:
 
     def _cut_off(self) -> None:
         logger.warning("cutting off a client that does not keep up; it can reconnect and resume")
-        self._frames.clear()
-        self._backlog = MAX_BACKLOG_CHARACTERS + 1
+        self._open = False
         self.cut()

@@ -16,7 +16,7 @@ from gateway.rpc import frames
 from gateway.rpc.frames import RequestId
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.registry import Kind, Method
-from gateway.rpc.streams import Streams
+from gateway.rpc.streams import Follower, Streams
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
@@ -44,7 +44,7 @@ class Peer:
         self.runtime = hub.runtime
         self.outgoing = outgoing
         self._nursery = nursery
-        self._subscriptions: dict[ChannelId, trio.CancelScope] = {}
+        self._subscriptions: dict[ChannelId, Follower] = {}
         self._commands = 0
         self._background = 0
         self._answered = Pulse()
@@ -63,17 +63,12 @@ class Peer:
     def subscribe(self, channel_id: ChannelId, revision: int) -> None:
         """Replaces any subscription to that Channel. Sends nothing before the next checkpoint."""
         self.unsubscribe(channel_id)
-        scope = self._subscriptions[channel_id] = trio.CancelScope()
-
-        async def follow() -> None:
-            with scope:
-                await self.hub.streams.follow(self.outgoing, channel_id, revision)
-
-        self._nursery.start_soon(follow)
+        follower = self._subscriptions[channel_id] = Follower(self.outgoing, revision)
+        self._nursery.start_soon(self.hub.streams.follow, follower, channel_id)
 
     def unsubscribe(self, channel_id: ChannelId) -> None:
-        if scope := self._subscriptions.pop(channel_id, None):
-            scope.cancel()
+        if follower := self._subscriptions.pop(channel_id, None):
+            follower.stop()
 
     async def _handle(self, frame: object) -> None:
         request_id: RequestId = None

@@ -1,7 +1,7 @@
 """Fans facts out to subscribers. Each frame is encoded once, and only if someone listens."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -21,8 +21,9 @@ from gateway.protocol import (
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
 from harness.bots import registry as bots
+from harness.bots.records import Pause
 from harness.errors import Refusal
-from harness.ids import ChannelId
+from harness.ids import BotId, ChannelId
 from harness.messaging import timeline
 from harness.messaging.posting import MessagePosted
 
@@ -30,19 +31,31 @@ _REPLAY_PAGE = 200
 
 
 @dataclass(eq=False)
-class _Follower:
+class Follower:
+    """One client's subscription to one Channel."""
+
     outgoing: Outgoing
     revision: int  # The last one queued for it.
     live: bool = False
     fell_behind: Pulse = field(default_factory=Pulse)
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+
+    def put(self, frame: str) -> None:
+        if not self.scope.cancel_called:
+            self.outgoing.put(frame)
+
+    def stop(self) -> None:
+        """Nothing is queued after this call, though the task ends only at its next checkpoint."""
+        self.scope.cancel()
 
 
 class Streams:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._followers: dict[ChannelId, set[_Follower]] = {}
+        self._followers: dict[ChannelId, set[Follower]] = {}
         self._drafts: dict[ChannelId, dict[str, list[str]]] = {}
         self._watchers: set[Outgoing] = set()
+        self._pauses: dict[BotId, Pause | None] = {}  # As last read, for use in recovery mode.
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -55,22 +68,21 @@ class Streams:
         ):
             yield
 
-    async def follow(self, outgoing: Outgoing, channel_id: ChannelId, revision: int) -> None:
-        """Send every message after `revision`, once and in order, until cancelled."""
-        follower = _Follower(outgoing, revision)
+    async def follow(self, follower: Follower, channel_id: ChannelId) -> None:
+        """Send every message after the follower's revision, once and in order, until stopped."""
         followers = self._followers.setdefault(channel_id, set())
         followers.add(follower)
         try:
-            await self._catch_up(follower, channel_id)
-            for draft_id, deltas in self._drafts.get(channel_id, {}).items():
-                outgoing.put(
-                    frames.notification(ChannelDraft(channel_id, draft_id, "".join(deltas)))
-                )
-            while True:
-                await follower.fell_behind.until(lambda: not follower.live)
+            with follower.scope:
                 await self._catch_up(follower, channel_id)
+                for draft_id, deltas in self._drafts.get(channel_id, {}).items():
+                    so_far = ChannelDraft(channel_id, draft_id, "".join(deltas))
+                    follower.put(frames.notification(so_far))
+                while True:
+                    await follower.fell_behind.until(lambda: not follower.live)
+                    await self._catch_up(follower, channel_id)
         except Refusal:
-            outgoing.cut()  # Rather than leave a silent gap: the client resumes when it can.
+            follower.outgoing.cut()  # Rather than leave a silent gap: it resumes when it can.
         finally:
             followers.remove(follower)
             if not followers:
@@ -78,28 +90,27 @@ class Streams:
 
     def watch_activity(self, outgoing: Outgoing) -> ActivityBaseline:
         activity = self._runtime.activity
-        pauses = self._runtime.database.peek(bots.pauses)
+        self._pauses = self._runtime.database.peek(bots.pauses)
         self._watchers.add(outgoing)
-        everyone = [activity.of(bot_id, paused) for bot_id, paused in pauses.items()]
+        everyone = [activity.of(bot_id, paused) for bot_id, paused in self._pauses.items()]
         return ActivityBaseline(activity.generation, activity.revision, everyone)
 
     def unwatch_activity(self, outgoing: Outgoing) -> None:
         self._watchers.discard(outgoing)
 
-    async def _catch_up(self, follower: _Follower, channel_id: ChannelId) -> None:
+    async def _catch_up(self, follower: Follower, channel_id: ChannelId) -> None:
         """No checkpoint lies between seeing that nothing is left and going live."""
         database = self._runtime.database
-        await trio.lowlevel.checkpoint_if_cancelled()
         while follower.revision < database.peek(partial(timeline.head, channel_id=channel_id)):
-            await follower.outgoing.room()
-            for message in await database.query(
-                lambda db: timeline.after(db, channel_id, follower.revision, _REPLAY_PAGE)
-            ):
-                follower.outgoing.put(frames.notification(ChannelMessage(channel_id, message)))
-                follower.revision = message.revision
+            async with follower.outgoing.room_for_replay():
+                for message in await database.query(
+                    lambda db: timeline.after(db, channel_id, follower.revision, _REPLAY_PAGE)
+                ):
+                    follower.put(frames.notification(ChannelMessage(channel_id, message)))
+                    follower.revision = message.revision
         follower.live = True
 
-    def _live(self, channel_id: ChannelId) -> list[_Follower]:
+    def _live(self, channel_id: ChannelId) -> list[Follower]:
         return [follower for follower in self._followers.get(channel_id, ()) if follower.live]
 
     def _on_message(self, fact: MessagePosted) -> None:
@@ -108,7 +119,7 @@ class Streams:
         frame = frames.notification(ChannelMessage(fact.channel_id, fact.message))
         for follower in followers:
             if fact.message.revision == follower.revision + 1:
-                follower.outgoing.put(frame)
+                follower.put(frame)
                 follower.revision += 1
             elif fact.message.revision > follower.revision:
                 # A commit that reported failure can be on disk all the same, and has no fact.
@@ -132,14 +143,15 @@ class Streams:
         if followers := self._live(params.channel_id):
             frame = frames.notification(params)
             for follower in followers:
-                follower.outgoing.put(frame)
+                follower.put(frame)
 
     def _on_activity(self, fact: ActivityRevised) -> None:
         activity, database = self._runtime.activity, self._runtime.database
-        if not self._watchers or database.problem:
+        if not self._watchers:
             return
-        paused = database.peek(partial(bots.pause_of, bot_id=fact.bot_id))
-        bot = activity.of(fact.bot_id, paused)
+        with suppress(Refusal):
+            self._pauses[fact.bot_id] = database.peek(partial(bots.pause_of, bot_id=fact.bot_id))
+        bot = activity.of(fact.bot_id, self._pauses.get(fact.bot_id))
         frame = frames.notification(ActivityChanged(activity.generation, activity.revision, bot))
         for outgoing in self._watchers:
             outgoing.put(frame)

@@ -125,6 +125,11 @@ def _fitting(db: Db, channel_id: ChannelId, wanted: Sequence[int]) -> list[Messa
         f"SELECT revision, octet_length(text) FROM {_PLACED} AND revision BETWEEN ? AND ?",
         *(channel_id, min(wanted), max(wanted)),
     )
-    sizes = dict(rows)
-    fitting = cursors.within_budget((r, sizes[r]) for r in wanted if r in sizes)
-    return between(db, channel_id, min(fitting), max(fitting)) if fitting else []
+    # The stored sizes bound what is read. Escapes can make a text six times as long on the wire.
+    stored = dict(rows)
+    likely = cursors.within_budget((r, stored[r]) for r in wanted if r in stored)
+    if not likely:
+        return []
+    messages = {m.revision: m for m in between(db, channel_id, min(likely), max(likely))}
+    fitting = cursors.within_budget((r, len(msgspec.json.encode(messages[r]))) for r in likely)
+    return [messages[revision] for revision in sorted(fitting)]
