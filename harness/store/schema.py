@@ -29,6 +29,8 @@ def generations() -> list[str]:
 def upgrade(path: Path, scripts: Sequence[str]) -> None:
     """Bring the database at `path` to the newest generation, creating it if need be."""
     with closing(apsw.Connection(str(path))) as current:
+        # Closing would otherwise fold a leftover log into a file that may not be ours to change.
+        current.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         generation = _generation(current, newest=len(scripts))
         if generation == len(scripts):
             return

@@ -1,0 +1,56 @@
+"""A layer under SQLite that counts flushes, holds them, and can run out of room."""
+
+import threading
+from contextlib import contextmanager
+
+import apsw
+
+from tests.kit.rpc import PATIENCE_SECONDS
+
+
+class Disk(apsw.VFS):
+    """Every connection opened while this is registered goes through it."""
+
+    def __init__(self):
+        self._usual = apsw.vfs_names()[0]
+        super().__init__("watched", base=self._usual, makedefault=True)
+        self.full = False
+        self.flushes = []  # The name of the file, for each.
+        self.unflushed = set()  # The files that a power cut would lose writes to.
+        self.flushing = threading.Event()
+        self._may_flush = threading.Event()
+        self._may_flush.set()
+
+    @contextmanager
+    def stalled(self):
+        """A flush that begins during the block sets `flushing`, and ends after the block."""
+        self.flushing.clear()
+        self._may_flush.clear()
+        try:
+            yield
+        finally:
+            self._may_flush.set()
+
+    def xOpen(self, name, flags):
+        return _File(self, name, flags)
+
+
+class _File(apsw.VFSFile):
+    def __init__(self, disk, name, flags):
+        super().__init__(disk._usual, name, flags)
+        self._disk = disk
+        self._name = name.filename() if isinstance(name, apsw.URIFilename) else name
+
+    def xWrite(self, data, offset):
+        # Only the log: SQLite ignores a failed checkpoint as it closes, but APSW would raise this.
+        if self._disk.full and self._name.endswith("-wal"):
+            raise apsw.FullError("database or disk is full")
+        self._disk.unflushed.add(self._name)
+        super().xWrite(data, offset)
+
+    def xSync(self, flags):
+        self._disk.flushing.set()
+        self._disk._may_flush.wait(PATIENCE_SECONDS)
+        super().xSync(flags)
+        self._disk.flushes.append(self._name)
+        self._disk.unflushed.discard(self._name)

@@ -1,0 +1,79 @@
+import sys
+
+import pytest
+import trio
+
+from actors.host import open_host
+from harness.errors import Refusal
+from harness.home import Home
+from tests.kit.fake_model import call, calls
+from tests.kit.process import HostDidNotStart, host_process
+from tests.kit.real_world import open_real_world
+from tests.kit.world import is_assignment, reply, report
+
+AUDITED_HOST = """
+import runpy, sys
+
+def audit(event, arguments):
+    if event == "open":
+        print("opened", arguments[0])
+
+sys.addaudithook(audit)
+runpy.run_module("gateway")
+"""
+
+LOCK_THE_DATABASE = """
+import fcntl, sys
+
+fcntl.lockf(open(sys.argv[1], "r+b"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+"""
+
+
+async def test_a_second_host_is_refused_until_the_first_is_killed(tmp_path):
+    async with open_real_world(tmp_path) as world:
+        endpoint = world.home.endpoint.read_bytes()
+        with pytest.raises(HostDidNotStart, match=r"(?s)status [1-9].*profile-in-use"):
+            async with host_process(tmp_path):
+                pass
+        assert world.home.endpoint.read_bytes() == endpoint
+        assert await world.ask("hi") == "done"
+        await world.restart()
+        assert await world.said() == ["re: hi"]
+
+
+async def test_the_lease_holds_within_a_process_and_under_another_path(world, tmp_path_factory):
+    alias = tmp_path_factory.mktemp("alias") / "home"
+    alias.symlink_to(world.home.root)
+    with pytest.raises(Refusal) as refused:
+        async with open_host(Home(alias)):
+            pass
+    assert refused.value.code == "profile-in-use"
+
+
+async def test_the_host_never_opens_its_database_as_a_plain_file(tmp_path):
+    """Closing any descriptor of a file drops all of the process's POSIX locks on it."""
+
+    def script(request):
+        if is_assignment(request):
+            return report("completed", "did it")
+        if "did it" in request.last.text:
+            return reply("done")
+        return calls(call("create_assignment", purpose="a job", instructions="do"), reply("on it"))
+
+    program = [sys.executable, "-c", AUDITED_HOST]
+    async with open_real_world(tmp_path, script, key="sk-key", program=program) as world:
+        assert await world.ask("work") == "done"
+        assert await world.said() == ["on it", "done"]
+        for method in (await world.call("rpc.discover"))["methods"]:
+            if not any(param["required"] for param in method["params"]):
+                await world.call(method["name"])
+        locking = await trio.run_process(
+            [sys.executable, "-c", LOCK_THE_DATABASE, world.home.database],
+            capture_stderr=True,
+            check=False,
+        )
+        assert b"BlockingIOError" in locking.stderr
+        assert await world.endpoint.terminate() == 0
+        opened = world.endpoint.output()
+    assert f"opened {world.home.lease}" in opened
+    assert "botharness.db" not in opened
