@@ -1,29 +1,80 @@
+"""The entry point: gathers the commands, and turns each failure into a sentence and a status."""
+
+import io
 import sys
-from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from gateway.protocol import DEFAULT_PORT
+from gateway.cli import commands
+from gateway.cli.output import print_json, remark, say
 from harness.errors import Refusal
-from harness.home import Home
 
-app = typer.Typer()
-
-
-@app.callback()
-def root() -> None:
-    pass
+_INTERRUPTED = 130
 
 
-@app.command()
-def serve(home: Path | None = None, host: str = "127.0.0.1", port: int = DEFAULT_PORT) -> None:
-    from gateway import daemon
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
 
-    daemon.run(Home.locate(home), host, port, [], lambda: None)
+        say(f"botharness {version('botharness')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Host persistent AI colleagues, and talk to them.
+
+    New here? `botharness run` sets up a bot and opens a chat with it.
+    """
+
+
+def create_app() -> typer.Typer:
+    # Plain help, since drawing it with Rich would take longer than all the rest of the command.
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for group in commands.every():
+        app.add_typer(group.typer, no_args_is_help=True)
+    return app
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        app()
+        status = create_app()(sys.argv[1:] or ["--help"], "botharness", standalone_mode=False)
     except Refusal as refusal:
-        sys.exit(f"{refusal.message} ({refusal.code})")
+        status = 1
+        _report(refusal)
+    except typer.TyperException as error:
+        status = error.exit_code
+        _report_usage(error)
+    except typer.Abort:
+        status = _INTERRUPTED
+        remark("")
+    sys.exit(status)
+
+
+def _report(refusal: Refusal) -> None:
+    remark(f"Error: {refusal.message} ({refusal.code})")
+    if "--json" in sys.argv:
+        print_json({"error": {"code": refusal.code, "message": refusal.message, **refusal.details}})
+
+
+def _report_usage(error: typer.TyperException) -> None:
+    message, context = error.format_message(), getattr(error, "ctx", None)
+    if message.startswith("Usage:"):  # A group was named without a command: this is its help.
+        remark(message)
+        return
+    words = context.command_path if context else "botharness"
+    sentence = message if message.endswith((".", "?")) else f"{message}."
+    _report(Refusal("invalid-usage", f"{sentence} See `{words} --help`."))

@@ -49,14 +49,17 @@ class Local:
         """Read afresh for each attempt, since a restarted host may have another port."""
         try:
             endpoint = msgspec.json.decode(self.home.endpoint.read_bytes(), type=Endpoint)
-        except (FileNotFoundError, msgspec.DecodeError) as failure:
-            raise self.explain(failure) from None
+        except (FileNotFoundError, msgspec.DecodeError):
+            raise self.not_running() from None
         except OSError as error:
             raise self.home_unusable(error) from None
         return Remote(endpoint.url, endpoint.token)
 
     def explain(self, failure: Exception) -> Refusal:
         """Whatever else answers there, `gateway.json` was left behind by a host that is gone."""
+        return self.not_running()
+
+    def not_running(self) -> Refusal:
         root = self.home.root
         option = "" if self.home == Home.locate() else f" --home {shlex.quote(str(root))}"
         return Refusal(

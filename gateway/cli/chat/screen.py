@@ -1,0 +1,143 @@
+"""The terminal during a chat: messages scroll by above a draft, a status line and the prompt.
+
+prompt_toolkit runs on asyncio, so it gets a thread of its own, and that thread does all the
+writing. Trio's side only leaves things here for the next redraw.
+"""
+
+import queue
+from collections.abc import Callable
+from functools import partial
+
+import trio
+from prompt_toolkit import ANSI, Application
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.layout import (
+    BufferControl,
+    ConditionalContainer,
+    FormattedTextControl,
+    HSplit,
+    Layout,
+    Window,
+)
+from prompt_toolkit.output import create_output
+from prompt_toolkit.output.vt100 import Vt100_Output
+from rich.console import RenderableType
+
+from gateway.cli.output import open_console, printable
+from gateway.client.background import open_background
+
+_ROWS_BELOW_DRAFT = 4
+
+
+class Screen:
+    def __init__(self, on_line: Callable[[str], None]) -> None:
+        """`on_line` is called in Trio's thread."""
+        self._on_line = on_line
+        self._trio = trio.lowlevel.current_trio_token()
+        self._console = open_console()
+        self._blocks: queue.SimpleQueue[RenderableType] = queue.SimpleQueue()
+        self._live: tuple[RenderableType | None, str] = None, ""
+        self._closing = False
+        self._input = Buffer(multiline=True)
+        self._app = self._create_app()
+
+    def append(self, block: RenderableType) -> None:
+        self._blocks.put(block)
+        self._app.invalidate()
+
+    def show(self, draft: RenderableType | None, status: str) -> None:
+        self._live = draft, printable(status)
+        self._app.invalidate()
+
+    async def run(self) -> None:
+        """Until the user leaves. Even when cancelled, it first gives the terminal back."""
+
+        async def close_when_cancelled() -> None:
+            try:
+                await trio.sleep_forever()
+            finally:
+                self._closing = True
+                self._app.invalidate()
+
+        async with open_background() as nursery:
+            nursery.start_soon(close_when_cancelled)
+            await trio.to_thread.run_sync(partial(self._app.run, handle_sigint=False))
+
+    def _create_app(self) -> Application[None]:
+        output = create_output()
+        if isinstance(output, Vt100_Output):
+            output.enable_cpr = False  # The layout has no use for the rows below the cursor.
+        draft = Window(FormattedTextControl(self._draft), dont_extend_height=True)
+        status = Window(
+            FormattedTextControl(lambda: self._live[1]),
+            style="italic ansiyellow",
+            wrap_lines=True,
+            dont_extend_height=True,
+        )
+        prompt = Window(
+            BufferControl(self._input),
+            get_line_prefix=lambda line, wrap: [("bold ansigreen", "  " if line or wrap else "> ")],
+            wrap_lines=True,
+            dont_extend_height=True,
+        )
+        rows = [
+            ConditionalContainer(draft, Condition(lambda: self._live[0] is not None)),
+            ConditionalContainer(status, Condition(lambda: bool(self._live[1]))),
+            prompt,
+        ]
+        return Application(
+            Layout(HSplit(rows), focused_element=prompt),
+            key_bindings=self._create_keys(),
+            output=output,
+            erase_when_done=True,
+            min_redraw_interval=0.02,
+            before_render=self._before_render,
+        )
+
+    def _create_keys(self) -> KeyBindings:
+        keys = KeyBindings()
+        is_empty = Condition(lambda: not self._input.text)
+
+        @keys.add("enter")
+        def send(event: KeyPressEvent) -> None:
+            if self._input.text.strip():
+                self._trio.run_sync_soon(self._on_line, self._input.text.rstrip())
+                self._input.reset(append_to_history=True)
+
+        @keys.add("escape", "enter")
+        def break_line(event: KeyPressEvent) -> None:
+            self._input.insert_text("\n")
+
+        @keys.add("c-c", filter=~is_empty)
+        def clear(event: KeyPressEvent) -> None:
+            self._input.reset()
+
+        @keys.add("c-c", filter=is_empty)
+        @keys.add("c-d", filter=is_empty)
+        def leave(event: KeyPressEvent) -> None:
+            event.app.exit()
+
+        return keys
+
+    def _before_render(self, app: Application[None]) -> None:
+        """Messages go out in the redraw that removes their draft, with the terminal still raw."""
+        if not self._blocks.empty():
+            app.renderer.erase()
+            while not self._blocks.empty():
+                app.output.write_raw(self._render(self._blocks.get()))
+            app.output.flush()
+        if self._closing and not app.is_done:
+            app.exit()
+
+    def _draft(self) -> ANSI:
+        """Its heading, and as much of its end as fits."""
+        heading, *rows = self._render(self._live[0] or "").removesuffix("\n").split("\n")
+        room = max(self._console.height - _ROWS_BELOW_DRAFT, 2)
+        return ANSI("\n".join([heading, *rows[-room:]]))
+
+    def _render(self, block: RenderableType) -> str:
+        with self._console.capture() as captured:
+            self._console.print(block)
+        return captured.get()

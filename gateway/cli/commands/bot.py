@@ -1,0 +1,148 @@
+from typing import Annotated
+
+import typer
+
+from gateway.cli import pauses, session_log
+from gateway.cli.invocation import Invocation
+from gateway.cli.output import Table, excerpt, when
+from gateway.cli.persona import PersonaOptions
+from gateway.cli.registry import BotName, Commands, Cursor, Limit
+from gateway.client import Client
+from gateway.protocol import TurnStopped
+from harness.attention.records import AdmissionState
+from harness.bots.records import Bot, BotPage
+from harness.errors import Refusal
+from harness.orchestration.records import InboxItem, InboxPage, Repair
+from harness.sessions.records import Session
+
+commands = Commands("bot", "Create, inspect and steer bots.")
+
+ModelName = Annotated[str | None, typer.Option(metavar="NAME", help="One from `model list`.")]
+
+
+@commands.add("create")
+async def create(
+    cli: Invocation,
+    client: Client,
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    persona: PersonaOptions,
+    model: ModelName = None,
+) -> None:
+    """Create a bot. With just one model, --model may be left out."""
+    created = await client.create_bot(name, model or await _only_model(cli, client), persona.read())
+    cli.show(created, f"Created {name}. Say hello with `{cli.command('chat', name)}`.")
+
+
+@commands.add("list")
+async def list_(cli: Invocation, client: Client) -> None:
+    """List the bots."""
+    bots = await client.bots()
+    rows = [(b.name, b.model, "paused" if b.paused else "ready", excerpt(b.persona)) for b in bots]
+    empty = f"There are no bots yet. Create the first with `{cli.command('init')}`."
+    cli.show(BotPage(bots, None), Table(rows, ["Name", "Model", "State", "Persona"], empty))
+
+
+@commands.add("show")
+async def show(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Show one bot."""
+    found = await client.bot(bot)
+    fields = [
+        ("Name", found.name),
+        ("Id", found.bot_id),
+        ("Model", found.model),
+        ("State", pauses.advice(cli, found, found.paused) if found.paused else "ready"),
+        ("Created", when(found.created_at)),
+        ("Persona", found.persona or None),
+    ]
+    cli.show(found, Table(fields))
+
+
+@commands.add("update")
+async def update(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    persona: PersonaOptions,
+    name: Annotated[str | None, typer.Option(help="Its new name.")] = None,
+    model: ModelName = None,
+) -> None:
+    """Change a bot's name, model or persona."""
+    text = persona.read()
+    if name is None and model is None and text is None:
+        raise Refusal("invalid-params", "Say what to change: --name, --model or --persona.")
+    changed = await client.update_bot(bot, name=name, model=model, persona=text)
+    cli.show(changed, f"Updated {changed.name}.")
+
+
+@commands.add("reset")
+async def reset(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Clear a bot's context, keeping its DM, Inbox and Assignments."""
+    session = await client.call("bot.reset", Session, bot_id=bot)
+    cli.show(session, f"{bot} starts afresh. Its messages, Inbox and Assignments are kept.")
+
+
+@commands.add("resume")
+async def resume(cli: Invocation, client: Client, bot: BotName) -> None:
+    """End a pause, and retry what failed."""
+    resumed = await client.call("bot.resume", Bot, bot_id=bot)
+    cli.show(resumed, f"{resumed.name} is going on with whatever was waiting.")
+
+
+@commands.add("stop")
+async def stop(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Cancel the turn that a bot is taking. Its Assignments go on."""
+    stopped = await client.call("bot.stop", TurnStopped, bot_id=bot)
+    cli.show(stopped, f"Stopped {bot}'s turn." if stopped.was_busy else f"{bot} was not in a turn.")
+
+
+@commands.add("inbox")
+async def inbox(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    state: Annotated[AdmissionState | None, typer.Option(help="Only items in this state.")] = None,
+    limit: Limit = 20,
+    cursor: Cursor = None,
+) -> None:
+    """List what reached a bot's Inbox, newest first."""
+    page = await client.call(
+        "inbox.list", InboxPage, bot_id=bot, state=state, limit=limit, cursor=cursor
+    )
+    rows = [
+        (i.source_event_id, when(i.created_at), i.source_class, i.state, excerpt(i.excerpt))
+        for i in page.items
+    ]
+    headers = ["Item", "Time", "Source", "State", "Text"]
+    cli.show(page, Table(rows, headers, "There are no such items.", page.cursor))
+
+
+@commands.add("repair")
+async def repair(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    item: Annotated[int, typer.Argument(metavar="ITEM", help="Its number in `bot inbox`.")],
+    action: Annotated[Repair, typer.Argument(metavar="ACTION", help="retry or drop.")],
+) -> None:
+    """Retry or drop an Inbox item that a failed turn left."""
+    repaired = await client.call(
+        "inbox.repair", InboxItem, bot_id=bot, source_event_id=item, action=action
+    )
+    cli.show(repaired, f"Item {item} is {'dropped' if action is Repair.DROP else 'tried again'}.")
+
+
+@commands.add("log")
+async def log(
+    cli: Invocation, client: Client, bot: BotName, limit: Limit = 50, cursor: Cursor = None
+) -> None:
+    """Show what a bot's model was told, and what it did."""
+    await session_log.show(cli, client, (await client.bot(bot)).bot_id, limit, cursor)
+
+
+async def _only_model(cli: Invocation, client: Client) -> str:
+    names = [model.name for model in await client.models()]
+    if not names:
+        raise Refusal("not-found", f"There is no model yet. Add one with `{cli.command('init')}`.")
+    if len(names) > 1:
+        raise Refusal("invalid-params", f"Give --model one of these: {', '.join(names)}.")
+    return names[0]

@@ -1,0 +1,94 @@
+import time
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+from msgspec import structs
+
+from gateway.cli import host_log, hosting
+from gateway.cli.hosting import Listening
+from gateway.cli.invocation import Invocation
+from gateway.cli.output import Table, say
+from gateway.cli.registry import Commands
+from gateway.client.addresses import Local
+from gateway.protocol import HostStatus
+from harness.errors import Refusal
+
+commands = Commands()
+
+
+@commands.add("serve", json=False)
+def serve(cli: Invocation, listening: Listening) -> None:
+    """Run the host in the foreground."""
+    hint = f"This profile has no bots yet. Create the first with `{cli.command('init')}`."
+    hosting.serve(cli, listening, hint)
+
+
+@commands.add("start")
+async def start(cli: Invocation, listening: Listening) -> None:
+    """Start the host in the background, unless it is running."""
+    status, started = await hosting.start(cli, listening)
+    _require_ready(status)
+    url = Local(cli.home).locate().url
+    cli.show(
+        {**structs.asdict(status), "url": url, "started": started},
+        f"The host is {'now' if started else 'already'} running at {url} (process {status.pid}).",
+    )
+
+
+@commands.add("stop")
+async def stop(cli: Invocation) -> None:
+    """Stop the host, and wait until it has exited."""
+    pid = await hosting.stop(cli)
+    cli.show(
+        {"stopped": pid is not None, "pid": pid},
+        "The host has stopped." if pid else "The host was not running.",
+    )
+
+
+@commands.add("status")
+async def status(cli: Invocation) -> None:
+    """Show the host, or fail if it is down or in recovery mode."""
+    status = await hosting.probe(cli.home)
+    if status is None:
+        hosting.require_no_silent_host(cli)
+        raise Local(cli.home).not_running()
+    _require_ready(status)
+    url = Local(cli.home).locate().url
+    fields = [
+        ("Profile", status.home),
+        ("Address", url),
+        ("Process", status.pid),
+        ("Up for", timedelta(seconds=round(time.time() - status.started_at))),
+        ("Version", status.version),
+    ]
+    cli.show({**structs.asdict(status), "url": url}, "The host is running.", Table(fields))
+
+
+@commands.add("logs", json=False)
+def logs(
+    cli: Invocation,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing.")] = False,
+    lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many to show.")] = 50,
+) -> None:
+    """Print the end of the background host's log."""
+    try:
+        for line in host_log.read(cli.home, lines, follow=follow):
+            say(line)
+    except FileNotFoundError:
+        raise Refusal(
+            "not-found",
+            f"There is no {cli.home.log}. `{cli.command('start')}` writes one; a host in the "
+            "foreground logs to its standard error.",
+        ) from None
+    except (PermissionError, NotADirectoryError) as error:
+        raise Local(cli.home).home_unusable(error) from None
+
+
+def _require_ready(status: HostStatus) -> None:
+    if status.problem:
+        raise Refusal(
+            "database-unavailable",
+            f"The host is running in recovery mode. {status.problem}",
+            pid=status.pid,
+        )

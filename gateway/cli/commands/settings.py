@@ -1,0 +1,32 @@
+from typing import Annotated
+
+import msgspec
+import typer
+
+from gateway.cli import pairs
+from gateway.cli.invocation import Invocation
+from gateway.cli.output import Table
+from gateway.cli.registry import Commands
+from gateway.client import Client
+from harness.errors import Refusal
+from harness.settings.records import Settings
+
+commands = Commands()
+
+
+@commands.add("settings")
+async def settings(
+    cli: Invocation,
+    client: Client,
+    changes: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="What to change.")
+    ] = None,
+) -> None:
+    """Show the profile's limits, or change some."""
+    about = msgspec.json.schema(Settings)["$defs"]["Settings"]["properties"]
+    wanted = pairs.parse(changes or [])
+    if not wanted.keys() <= about.keys():
+        raise Refusal("invalid-params", f"The settings are: {', '.join(about)}.")
+    now = await client.call("settings.set" if wanted else "settings.get", Settings, **wanted)
+    rows = [(name, getattr(now, name), about[name].get("description")) for name in about]
+    cli.show(now, Table(rows, ["Setting", "Value", "Meaning"]))

@@ -1,0 +1,195 @@
+"""Running the host: in this process, or in a detached one that is started and stopped from here."""
+
+import logging
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import trio
+import typer
+
+from gateway.cli import host_log
+from gateway.cli.invocation import Invocation
+from gateway.cli.output import remark
+from gateway.client import connect
+from gateway.client.addresses import Local
+from gateway.protocol import DEFAULT_PORT, HostStatus
+from harness.errors import Refusal
+from harness.home import Home
+from harness.store.lease import writer_lease
+
+_START_SECONDS = 120  # An upgrade copies the whole database.
+_STOP_SECONDS = 60
+_ANSWER_SECONDS = 10
+_EXIT_SECONDS = 1
+_POLL_SECONDS = 0.02
+_REPORTED = re.compile(r"Error: (?P<message>.*) \((?P<code>[a-z-]+)\)")
+
+
+@dataclass(frozen=True)
+class Listening:
+    host: Annotated[str, typer.Option(help="The address for the host to listen on.")] = "127.0.0.1"
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = DEFAULT_PORT
+    public_name: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name that a proxy serves it under. Repeatable."),
+    ] = None
+
+
+def serve(cli: Invocation, listening: Listening, first_steps: str) -> None:
+    """Be the host until SIGTERM or SIGINT. A profile with no bot is told its `first_steps`."""
+    from gateway import daemon
+
+    def on_ready() -> None:
+        logging.getLogger().addHandler(host_log.Trimmer(cli.home))
+        if _has_no_bots(cli.home):
+            remark(first_steps)
+
+    daemon.run(cli.home, listening.host, listening.port, listening.public_name or [], on_ready)
+
+
+async def probe(home: Home) -> HostStatus | None:
+    """The status of this profile's own host, if it answers."""
+    with trio.move_on_after(_ANSWER_SECONDS):
+        try:
+            async with connect(home, patience=0) as client:
+                status = await client.status()
+        except Refusal as refusal:
+            if refusal.code not in ("host-not-running", "connection-lost"):
+                raise
+        else:
+            return status if _serves(status, home) else None
+    return None
+
+
+async def start(cli: Invocation, listening: Listening) -> tuple[HostStatus, bool]:
+    """The status of the host once it answers, and whether it had to be started."""
+    if status := await probe(cli.home):
+        return status, False
+    process = _spawn(cli.home, listening)
+    with trio.move_on_after(_START_SECONDS):
+        while not (status := await probe(cli.home)):
+            if process.poll() is not None:
+                raise _cause_of_exit(cli, process.returncode)
+            await trio.sleep(_POLL_SECONDS)
+        return status, status.pid == process.pid
+    raise Refusal(
+        "timed-out",
+        f"The host (process {process.pid}) is still not ready after {_START_SECONDS} s. "
+        f"See `{cli.command('logs')}`.",
+    )
+
+
+async def stop(cli: Invocation) -> int | None:
+    """The id of the process that was stopped. Only a host's own word for its id is believed."""
+    status = await probe(cli.home)
+    if status is None:
+        require_no_silent_host(cli)
+        return None
+    try:
+        os.kill(status.pid, signal.SIGTERM)
+    except OSError as error:
+        raise Refusal(
+            "cannot-stop",
+            f"Cannot signal the host (process {status.pid}): {error.strerror}. Stop it as the "
+            "user, and on the machine, that started it.",
+        ) from None
+    if not await _until(lambda: not _is_leased(cli.home), _STOP_SECONDS):
+        raise Refusal(
+            "timed-out",
+            f"The host is still stopping after {_STOP_SECONDS} s. `kill -9 {status.pid}` ends it "
+            "and loses no message.",
+        )
+    # The lease goes just before the process, whose id then lingers until its parent notices.
+    await _until(lambda: not _exists(status.pid), _EXIT_SECONDS)
+    return status.pid
+
+
+def require_no_silent_host(cli: Invocation) -> None:
+    """For when no host has answered."""
+    if _is_leased(cli.home):
+        raise Refusal(
+            "host-not-answering",
+            f"A host holds this profile but does not answer. If it is starting, try again; if it "
+            f"is stuck, end the process that has {cli.home.lease} open.",
+        )
+
+
+def _serves(status: HostStatus, home: Home) -> bool:
+    """A copied folder has the `gateway.json` of the original."""
+    return Path(status.home).resolve() == home.root.resolve()
+
+
+def _spawn(home: Home, listening: Listening) -> subprocess.Popen[bytes]:
+    # -P keeps the working folder off the module path, where it could shadow our packages.
+    command = [sys.executable, "-P", "-m", "gateway", "serve", f"--home={home.root}"]
+    command += [f"--host={listening.host}", f"--port={listening.port}"]
+    command += [f"--public-name={name}" for name in listening.public_name or []]
+    try:
+        home.create()
+        home.log.touch(mode=0o600)
+        host_log.trim(home)
+        with home.log.open("ab") as log:
+            return subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=home.root,
+                start_new_session=True,
+            )
+    except OSError as error:
+        raise Local(home).home_unusable(error) from None
+
+
+def _cause_of_exit(cli: Invocation, status: int) -> Refusal:
+    last = "".join(host_log.read(cli.home, 1, follow=False))
+    if status == 1 and (reported := _REPORTED.fullmatch(last)):
+        return Refusal(reported["code"], reported["message"])
+    return Refusal(
+        "host-exited",
+        f"The host exited with status {status} before it was ready. See `{cli.command('logs')}`, "
+        f"which ends: {last}",
+    )
+
+
+def _has_no_bots(home: Home) -> bool:
+    from harness.bots import registry as bots
+    from harness.store.reader import Reader
+
+    # In recovery mode anything may be wrong with the file, and a hint is not worth failing for.
+    with suppress(Exception), closing(Reader(home.database)) as reader:
+        return not reader.read(lambda db: bots.page(db, 1, None)).bots
+    return False
+
+
+def _is_leased(home: Home) -> bool:
+    if not home.lease.exists():
+        return False
+    try:
+        with writer_lease(home):
+            return False
+    except Refusal:
+        return True
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True
+
+
+async def _until(condition: Callable[[], bool], seconds: float) -> bool:
+    with trio.move_on_after(seconds) as waiting:
+        while not condition():  # noqa: ASYNC110 - Another process offers nothing to wait on.
+            await trio.sleep(_POLL_SECONDS)
+    return not waiting.cancelled_caught

@@ -1,0 +1,51 @@
+"""What every command is told: which profile to use, and who reads its output."""
+
+import shlex
+import shutil
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+from gateway.cli.asking import on_terminal
+from gateway.cli.output import Table, print_json, remark, say
+from harness.home import Home
+
+
+@dataclass(frozen=True)
+class Invocation:
+    home: Home
+    json: bool = False
+
+    @property
+    def interactive(self) -> bool:
+        return on_terminal() and not self.json
+
+    def show(self, data: object, *views: str | Table) -> None:
+        """Print a command's result: `data` for a program, or `views` for a person."""
+        if self.json:
+            print_json(data)
+            return
+        for view in views:
+            if isinstance(view, Table):
+                view.print()
+            else:
+                say(view)
+
+    def tell(self, text: str) -> None:
+        """Print a step on the way to the result, where it cannot spoil JSON."""
+        (remark if self.json else say)(text)
+
+    def command(self, *words: str) -> str:
+        """A command line that works as it stands, from this shell and on this profile."""
+        home = [] if self.home == Home.locate() else ["--home", str(self.home.root)]
+        return shlex.join([program(), *words, *home])
+
+
+def program() -> str:
+    """The path of this very command, or just its name if the shell finds it by that."""
+    script = Path(sysconfig.get_path("scripts"), "botharness")
+    found = shutil.which(script.name)
+    if not script.exists() or (found and script.samefile(found)):
+        return script.name
+    nearby = script.parent.is_relative_to(Path.cwd()) and script.parent != Path.cwd()
+    return str(script.relative_to(Path.cwd()) if nearby else script)

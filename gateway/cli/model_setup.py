@@ -1,0 +1,154 @@
+"""From options, and answers on a terminal, to a Model and its key."""
+
+import os
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+import msgspec
+import typer
+from msgspec import structs
+
+from gateway.cli.asking import STDIN, ask, ask_secret, confirm, read_text
+from gateway.cli.invocation import Invocation
+from harness.errors import Refusal
+from harness.models.presets import PRESETS, Preset
+from harness.models.records import Api, Model
+
+Option = typer.Option
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """None means not given. All but `api_key_stdin` and `no_key` are fields of Model."""
+
+    preset: Annotated[str | None, Option(help=f"One of: {', '.join(PRESETS)}.")] = None
+    model: Annotated[str | None, Option(help="The server's name for the model.")] = None
+    base_url: Annotated[str | None, Option(metavar="URL", help="The server's address.")] = None
+    api: Annotated[Api | None, Option(help="The preset's, or else openai, if left out.")] = None
+    api_key_stdin: Annotated[
+        bool | None, Option("--api-key-stdin", help="Read the key from standard input.")
+    ] = None
+    api_key_env: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Store no key: the host reads this variable of its own."),
+    ] = None
+    no_key: Annotated[bool | None, Option("--no-key", help="The server needs no key.")] = None
+    context_tokens: Annotated[int | None, Option(help="The size of its context.")] = None
+    max_output_tokens: Annotated[int | None, Option(help="The longest answer.")] = None
+    reasoning_effort: Annotated[str | None, Option(help="As the server spells it.")] = None
+    max_concurrent: Annotated[int | None, Option(help="The most calls at once.")] = None
+    idle_timeout: Annotated[float | None, Option(help="Seconds of silence to bear.")] = None
+    reply_timeout: Annotated[float | None, Option(help="Seconds for a whole answer.")] = None
+    extra_body: Annotated[str | None, Option(metavar="JSON", help="More request fields.")] = None
+    cache_markers: Annotated[bool | None, Option(help="Anthropic: mark what to cache.")] = None
+    anthropic_version: Annotated[str | None, Option(metavar="DATE", help="Its header.")] = None
+    anthropic_bearer: Annotated[
+        bool | None, Option(help="Anthropic: send the key as Authorization.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    model: Model
+    key: str | None = field(default=None, repr=False)
+
+
+def prepare(cli: Invocation, name: str, options: ModelOptions, old: Model | None = None) -> Setup:
+    """Lay `options` over the `old` model or the preset. Ask for what is missing, or refuse."""
+    model = old or Model(name=name, api=Api.OPENAI, base_url="", model="")
+    moved = old is None or options.preset not in (None, old.preset)
+    if moved:
+        # A key belongs to its service, and is never carried over to another.
+        model = structs.replace(model, model="", key_id=None, api_key_env=None)
+        if options.preset is not None:
+            preset = preset_named(options.preset)
+            model = structs.replace(model, api=preset.api, base_url=preset.base_url)
+    model = _completed(cli, structs.replace(model, **_fields(options)))
+    if sum(map(bool, (options.api_key_stdin, options.api_key_env, options.no_key))) > 1:
+        raise Refusal(
+            "invalid-params", "Give only one of --api-key-stdin, --api-key-env and --no-key."
+        )
+    if options.api_key_stdin:
+        return _with_key(model, _key_from_stdin())
+    if options.api_key_env or options.no_key:
+        return Setup(structs.replace(model, key_id=None, api_key_env=options.api_key_env))
+    return _with_key(model, _find_key(cli, model)) if moved else Setup(model)
+
+
+def corrected(setup: Setup) -> Setup:
+    """Ask again for what is most often wrong. Enter keeps each as it is."""
+    model = structs.replace(
+        setup.model,
+        base_url=ask("Server address", setup.model.base_url),
+        model=ask("Model name", setup.model.model),
+    )
+    key = ask_secret("API key (hidden; Enter leaves it as it is)")
+    return _with_key(model, key) if key else replace(setup, model=model)
+
+
+def preset_named(name: str) -> Preset:
+    if name not in PRESETS:
+        raise Refusal("invalid-params", f"Give --preset one of these: {', '.join(PRESETS)}.")
+    return PRESETS[name]
+
+
+def key_at_hand(preset: Preset) -> str | None:
+    """The key in this shell's copy of the preset's customary variable."""
+    return os.environ.get(preset.api_key_env or "", "").strip() or None
+
+
+def _fields(options: ModelOptions) -> dict[str, object]:
+    given = {
+        name: value
+        for name, value in vars(options).items()
+        if value is not None and name in Model.__struct_fields__
+    }
+    if options.extra_body is not None:
+        try:
+            given["extra_body"] = msgspec.json.decode(options.extra_body, type=dict)
+        except msgspec.DecodeError as error:
+            raise Refusal("invalid-params", f"Give --extra-body a JSON object: {error}.") from None
+    return given
+
+
+def _completed(cli: Invocation, model: Model) -> Model:
+    example = preset_named(model.preset).example_model if model.preset else None
+    base_url, name = model.base_url, model.model
+    if cli.interactive and model.api is not Api.DEMO:
+        base_url = base_url or ask("Server address, such as http://127.0.0.1:8000/v1")
+        name = name or ask("Model name, as the server knows it", example)
+    name = name or example or ""
+    if not base_url:
+        raise Refusal("invalid-params", "Say where the model is, with --preset or --base-url.")
+    if not name:
+        raise Refusal("invalid-params", "Say which of the server's models to use, with --model.")
+    return structs.replace(model, base_url=base_url, model=name)
+
+
+def _key_from_stdin() -> str:
+    if key := read_text(STDIN).strip():
+        return key
+    raise Refusal("invalid-params", "Standard input held no key. Pipe it in, or use --no-key.")
+
+
+def _find_key(cli: Invocation, model: Model) -> str | None:
+    preset = PRESETS.get(model.preset or "")
+    if preset and (key := key_at_hand(preset)):
+        variable = f"${preset.api_key_env}"
+        if not cli.interactive or confirm(f"Use the key in {variable}?"):
+            cli.tell(f"The profile gets a copy, since the host may run without {variable}.")
+            return key
+    if model.api is Api.DEMO:
+        return None
+    if cli.interactive:
+        return ask_secret("API key (hidden; Enter if the server needs none)") or None
+    if preset and preset.api_key_env:
+        raise Refusal(
+            "invalid-params",
+            f"{preset.title} needs a key. Pipe it to --api-key-stdin, or set {preset.api_key_env}.",
+        )
+    return None
+
+
+def _with_key(model: Model, key: str | None) -> Setup:
+    return Setup(structs.replace(model, key_id=None, api_key_env=None), key)

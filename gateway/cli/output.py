@@ -1,0 +1,87 @@
+"""All that the command prints. No text is ever taken for markup or for a terminal's commands."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import TYPE_CHECKING, TextIO
+
+import msgspec
+
+from harness.quoting import clip
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# Control characters but tab and newline, and those that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PIPE_COLUMNS = 10_000
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def say(text: str, file: TextIO | None = None) -> None:
+    print(printable(text), file=file, flush=True)
+
+
+def remark(text: str) -> None:
+    """For the person and not for the pipe: standard error."""
+    say(text, sys.stderr)
+
+
+def print_json(value: object) -> None:
+    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+    say(_UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+
+
+def open_console() -> "Console":
+    from rich.console import Console
+
+    # In a pipe, a row stays on one line for `grep`.
+    width = None if sys.stdout.isatty() else _PIPE_COLUMNS
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Without headers it lists the fields of one thing, and leaves out those that are None."""
+
+    rows: Sequence[Sequence[object]]
+    headers: Sequence[str] = ()
+    if_empty: str = ""
+    cursor: str | None = None  # Where the next page starts.
+
+    def print(self) -> None:
+        if not self.rows:
+            say(self.if_empty)
+            return
+        from rich import table
+
+        grid = table.Table(box=None, pad_edge=False, show_header=bool(self.headers))
+        for header in self.headers or ("", ""):
+            grid.add_column(header, overflow="fold")
+        for row in self.rows:
+            if self.headers or row[-1] is not None:
+                grid.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
+        console = open_console()
+        with console.capture() as captured:
+            console.print(grid)
+        print(*(line.rstrip(" ") for line in captured.get().split("\n")), sep="\n", end="")
+        if self.cursor:
+            say(f"For more, add --cursor={self.cursor}")
+
+
+def excerpt(text: str, limit: int = 60) -> str:
+    return clip(" ".join(text.split()), limit)
+
+
+def when(seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds)
+    return f"{moment:%H:%M}" if moment.date() == date.today() else f"{moment:%Y-%m-%d %H:%M}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
