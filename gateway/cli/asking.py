@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from getpass import getpass
 from pathlib import Path
 from typing import TextIO
 
@@ -25,8 +26,8 @@ def ask(question: str, default: str | None = None) -> str:
 
 
 def ask_secret(question: str) -> str:
-    """Nothing is echoed, and the answer may be empty."""
-    return str(typer.prompt(question, "", hide_input=True, show_default=False, err=True)).strip()
+    """The answer may be empty. Unlike Typer's prompt, this turns echo off before it asks."""
+    return getpass(f"{question}: ").strip()
 
 
 def confirm(question: str) -> bool:

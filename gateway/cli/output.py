@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Control characters but tab and newline, and those that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPE_COLUMNS = 10_000
+_LEAST_WRAPPED_COLUMNS = 20
 
 
 def printable(text: str) -> str:
@@ -58,20 +59,42 @@ class Table:
         if not self.rows:
             say(self.if_empty)
             return
+        console = open_console()
+        if not self.headers or self._fits(console.width):
+            self._print_grid(console)
+        else:
+            for row in self.rows:
+                Table(list(zip(self.headers, row, strict=True))).print()
+                say("")
+        if self.cursor:
+            say(f"For more, add --cursor={self.cursor}")
+
+    def _fits(self, width: int) -> bool:
+        """Only the last column wraps, so that ids and addresses can be copied."""
+        from rich.cells import cell_len
+
+        columns = zip(self.headers, *self.rows, strict=True)
+        *fixed, last = (max(cell_len(_cell(value)) for value in column) for column in columns)
+        return sum(fixed) + 2 * len(fixed) + min(last, _LEAST_WRAPPED_COLUMNS) <= width
+
+    def _print_grid(self, console: "Console") -> None:
         from rich import table
 
         grid = table.Table(box=None, pad_edge=False, show_header=bool(self.headers))
-        for header in self.headers or ("", ""):
-            grid.add_column(header, overflow="fold")
+        *fixed, last = self.headers or ("", "")
+        for header in fixed:
+            grid.add_column(header, no_wrap=True)
+        grid.add_column(last, overflow="fold")
         for row in self.rows:
             if self.headers or row[-1] is not None:
-                grid.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
-        console = open_console()
+                grid.add_row(*map(_cell, row))
         with console.capture() as captured:
             console.print(grid)
         print(*(line.rstrip(" ") for line in captured.get().split("\n")), sep="\n", end="")
-        if self.cursor:
-            say(f"For more, add --cursor={self.cursor}")
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else printable(str(value))
 
 
 def excerpt(text: str, limit: int = 60) -> str:

@@ -4,7 +4,7 @@ from gateway.cli.invocation import Invocation
 from harness.bots.records import Bot, Pause
 
 _REASONS = {
-    Pause.MODEL_UNAVAILABLE: "its model refused the key or the name",
+    Pause.MODEL_UNAVAILABLE: "its model is unavailable",
     Pause.CONTEXT_FULL: "the conversation is too long for its model",
     Pause.CRASHED: "it keeps running into an internal error",
 }

@@ -25,10 +25,11 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 from rich.console import RenderableType
 
-from gateway.cli.output import open_console, printable
+from gateway.cli.output import open_console
+from gateway.cli.prose import Prose
 from gateway.client.background import open_background
 
-_ROWS_BELOW_DRAFT = 4
+_SPARE_ROWS = 4
 
 
 class Screen:
@@ -48,7 +49,7 @@ class Screen:
         self._app.invalidate()
 
     def show(self, draft: RenderableType | None, status: str) -> None:
-        self._live = draft, printable(status)
+        self._live = draft, status
         self._app.invalidate()
 
     async def run(self) -> None:
@@ -69,24 +70,14 @@ class Screen:
         output = create_output()
         if isinstance(output, Vt100_Output):
             output.enable_cpr = False  # The layout has no use for the rows below the cursor.
-        draft = Window(FormattedTextControl(self._draft), dont_extend_height=True)
-        status = Window(
-            FormattedTextControl(lambda: self._live[1]),
-            style="italic ansiyellow",
-            wrap_lines=True,
-            dont_extend_height=True,
-        )
+        live = Window(FormattedTextControl(self._lay_out_live), dont_extend_height=True)
         prompt = Window(
             BufferControl(self._input),
             get_line_prefix=lambda line, wrap: [("bold ansigreen", "  " if line or wrap else "> ")],
             wrap_lines=True,
             dont_extend_height=True,
         )
-        rows = [
-            ConditionalContainer(draft, Condition(lambda: self._live[0] is not None)),
-            ConditionalContainer(status, Condition(lambda: bool(self._live[1]))),
-            prompt,
-        ]
+        rows = [ConditionalContainer(live, Condition(lambda: any(self._live))), prompt]
         return Application(
             Layout(HSplit(rows), focused_element=prompt),
             key_bindings=self._create_keys(),
@@ -131,11 +122,16 @@ class Screen:
         if self._closing and not app.is_done:
             app.exit()
 
-    def _draft(self) -> ANSI:
-        """Its heading, and as much of its end as fits."""
-        heading, *rows = self._render(self._live[0] or "").removesuffix("\n").split("\n")
-        room = max(self._console.height - _ROWS_BELOW_DRAFT, 2)
-        return ANSI("\n".join([heading, *rows[-room:]]))
+    def _lay_out_live(self) -> ANSI:
+        """The draft's heading, as much of its end as fits, and the status."""
+        draft, status = self._live
+        above = self._rows(draft) if draft else []
+        below = self._rows(Prose(status, "italic yellow")) if status else []
+        room = max(self._console.height - len(below) - _SPARE_ROWS, 2)
+        return ANSI("\n".join([*above[:1], *above[1:][-room:], *below]))
+
+    def _rows(self, block: RenderableType) -> list[str]:
+        return self._render(block).removesuffix("\n").split("\n")
 
     def _render(self, block: RenderableType) -> str:
         with self._console.capture() as captured:
