@@ -1,0 +1,110 @@
+import subprocess
+import sys
+from importlib.metadata import version
+
+import typer.main
+
+from gateway.cli.main import create_app
+from tests.kit.fake_model import say
+
+KEY = "sk-a-secret-key"
+
+
+def leaves(command, words=()):
+    for name, child in getattr(command, "commands", {}).items():
+        yield from leaves(child, (*words, name))
+    if not hasattr(command, "commands"):
+        yield " ".join(words), {option for param in command.params for option in param.opts}
+
+
+def test_every_command_takes_home_and_none_takes_a_key():
+    commands = dict(leaves(typer.main.get_command(create_app())))
+    assert [words for words, options in commands.items() if "--home" not in options] == []
+    without_json = {words for words, options in commands.items() if "--json" not in options}
+    assert without_json == {"chat", "logs", "run", "serve"}
+    assert "--api-key" not in set().union(*commands.values())
+
+
+async def test_client_commands_import_neither_the_host_nor_a_terminal_library(cli):
+    cli.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    heavy = {"apsw", "quart", "hypercorn", "httpx2", "rich", "prompt_toolkit"}
+    for words in (["bot", "list", "--help"], ["send", "Ada", "hi", "--wait"]):
+        imported = {line.split()[-1] for line in (await cli.ok(*words)).err.splitlines()}
+        assert "typer" in imported
+        assert not imported & heavy
+
+
+def test_version():
+    printed = subprocess.check_output([sys.executable, "-m", "gateway", "--version"], text=True)
+    assert printed == f"botharness {version('botharness')}\n"
+
+
+async def test_a_slip_in_the_command_line_points_to_help(fresh):
+    ran = await fresh.fails("invalid-usage", "bot", "show", "--json")
+    assert ran.status == 2
+    assert "`botharness bot show --help`" in ran.json["error"]["message"]
+
+
+async def test_a_persona_file_with_a_bom_and_crlf_reads_like_a_clean_one(world, cli, tmp_path):
+    file = tmp_path / "persona.md"
+    file.write_bytes("\ufeffYou are 小明.\r\nBe brief.\r\n".encode())
+    await cli.ok("bot", "create", "[b]Bo", "--persona-file", file)
+    assert (await world.call("bot.get", bot_id="[b]Bo"))["persona"] == "You are 小明.\nBe brief."
+    assert "[b]Bo" in (await cli.ok("bot", "list")).out
+
+    file.write_text("You are Bo.", "utf-16")
+    ran = await cli.fails("invalid-params", "bot", "update", "Ada", "--persona-file", file)
+    assert f"{file} is not UTF-8" in ran.err
+
+
+async def test_with_two_models_a_new_bot_must_name_one(world, cli):
+    await world.add_model("other")
+    assert "main, other" in (await cli.fails("invalid-params", "bot", "create", "Bo")).err
+
+
+async def test_a_model_keeps_its_key_through_an_update_and_never_shows_it(world, cli):
+    world.fake.key, world.fake.script = KEY, lambda request: say("OK")
+    where = ("--preset", "deepseek", "--base-url", world.fake.base_url, "--max-concurrent", 2)
+    outputs = [
+        await cli.ok("model", "add", "ds", *where, "--api-key-stdin", stdin=f"{KEY}\n".encode()),
+        await cli.ok("model", "update", "ds", "--model", "newer", "--unset", "max-concurrent"),
+        await cli.ok("model", "test", "ds"),
+        listed := await cli.ok("model", "list", "--json"),
+    ]
+    assert world.fake.requests[-1].model == "newer"
+    assert "max_concurrent" not in listed.json["models"][0]
+    assert not any(KEY in ran.out + ran.err for ran in outputs)
+
+
+async def test_a_key_is_not_carried_over_to_another_service(world, cli):
+    await world.add_model("ds", preset="deepseek", api_key=KEY)
+    where = ("--preset", "openai", "--model", "m", "--base-url", world.fake.base_url)
+    assert "needs a key" in (await cli.fails("invalid-params", "model", "update", "ds", *where)).err
+
+
+async def test_a_narrow_terminal_gets_a_table_as_records_with_values_unbroken(world, cli):
+    cli.env["COLUMNS"] = "40"
+    async with cli.terminal("model", "list") as terminal:
+        assert await terminal.exit_status() == 0
+    assert f"Address  {world.fake.base_url}\r\n" in terminal.raw
+
+
+async def test_adding_does_not_replace_a_model(cli):
+    await cli.fails("conflict", "model", "add", "main", "--preset", "demo")
+
+
+async def test_settings_and_call_take_pairs_or_json(cli):
+    assert (await cli.ok("settings", "assignment-limit=5", "--json")).json["assignment_limit"] == 5
+    assert (await cli.ok("call", "settings.set", '{"assignment_steps": 7}')).json == {
+        "assignment_limit": 5,
+        "orchestrator_steps": 25,
+        "assignment_steps": 7,
+    }
+    await cli.fails("not-found", "call", "bot.get", "bot_id=Nobody")
+
+
+async def test_top_names_the_bots_and_a_turn_can_be_stopped(world, cli, model):
+    await world.send("hello")
+    await model.next()
+    assert "bot Ada" in (await cli.ok("top", "--once")).out
+    assert (await cli.ok("bot", "stop", "Ada", "--json")).json == {"was_busy": True}
