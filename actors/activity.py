@@ -37,6 +37,9 @@ class Activity:
     def on_bot_changed(self, fact: BotChanged) -> None:
         self._revise(fact.bot_id)
 
+    def busy_bots(self) -> list[BotId]:
+        return list(self._busy)
+
     def of(self, bot_id: BotId, paused: Pause | None) -> BotActivity:
         """A bot shows its Orchestrator's phase; while only Assignments run, it is working."""
         sessions = list(self._busy.get(bot_id, {}).values())

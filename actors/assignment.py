@@ -5,7 +5,7 @@ from functools import partial
 import trio
 
 from actors.agent.loop import Agent
-from actors.agent.role import Brief
+from actors.agent.role import PAUSED, Brief
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
@@ -13,10 +13,12 @@ from harness.assignments import runs
 from harness.assignments.prompt import system_prompt
 from harness.assignments.requests import AssignmentWoken
 from harness.bots import registry as bots
+from harness.bots.records import DELIBERATE
 from harness.ids import SessionId
 from harness.models import registry as models
+from harness.orchestration import pauses
 from harness.sessions import inputs, ownership
-from harness.sessions.events import Failure, FailureCode, Input, ToolResult, TurnEnded
+from harness.sessions.events import Failure, FailureCode, Input, ToolResult, TurnEnded, Usage
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
@@ -48,14 +50,23 @@ class _Assigned:
 
     def brief(self, db: Db) -> Brief:
         bot = bots.get(db, self.session.bot_id)
-        limit = settings.current(db).assignment_steps
-        return Brief(models.get(db, bot.model), limit, None, partial(system_prompt, bot))
+        return Brief(
+            models.get(db, bot.model),
+            settings.current(db).assignment_steps,
+            PAUSED if bot.paused in DELIBERATE else None,
+            ownership.toolsets(db, self.session.session_id),
+            None,
+            partial(system_prompt, bot),
+        )
 
     def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
         return runs.begin(tx, self.session.session_id)
 
     def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
         return inputs.take(tx, self.session.session_id, new_turn=False)
+
+    def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
+        pauses.spend(tx, self.session.bot_id, usage, estimate)
 
     def is_done(self, results: list[ToolResult]) -> bool:
         return any(result.ends_turn for result in results)

@@ -12,7 +12,16 @@ from actors.kernel.actor import open_supervisor
 from actors.kernel.policy import Policy
 from actors.models.caller import ModelCaller
 from actors.runtime import Runtime
-from actors.tools import assignments, channels, reporting
+from actors.tools import (
+    assignments,
+    attention,
+    channels,
+    groups,
+    reading,
+    reporting,
+    schedules,
+    toolsets,
+)
 from actors.tools.tool import Tool
 from actors.workforce import workforce
 from harness.bots.registry import BotChanged
@@ -21,8 +30,12 @@ from harness.sessions.records import Role
 from harness.store.lease import writer_lease
 
 TOOLS: Mapping[Role, Sequence[Tool]] = {
-    Role.ORCHESTRATOR: [*channels.TOOLS, *assignments.TOOLS],
-    Role.ASSIGNMENT: reporting.TOOLS,
+    Role.ORCHESTRATOR: [
+        tool
+        for module in (channels, reading, assignments, toolsets, groups, attention, schedules)
+        for tool in module.TOOLS
+    ],
+    Role.ASSIGNMENT: [*reporting.TOOLS, *reading.ASSIGNMENT_TOOLS],
 }
 
 

@@ -4,17 +4,17 @@ from enum import Enum, auto
 from functools import partial
 
 from actors.agent.loop import Agent
-from actors.agent.role import Brief
+from actors.agent.role import PAUSED, Brief
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
 from harness.bots import registry as bots
 from harness.ids import BotId
 from harness.models import registry as models
-from harness.orchestration import silence, turns
+from harness.orchestration import pauses, silence, turns
 from harness.orchestration.prompt import system_prompt
 from harness.sessions import ownership
-from harness.sessions.events import Input, ToolResult, TurnEnded
+from harness.sessions.events import Input, ToolResult, TurnEnded, Usage
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
@@ -53,6 +53,8 @@ class _Orchestrating:
         return Brief(
             models.get(db, bot.model),
             settings.current(db).orchestrator_steps,
+            PAUSED if bot.paused else None,
+            ownership.toolsets(db, self.session.session_id),
             (bot.name, bot.persona),
             partial(system_prompt, bot),
         )
@@ -63,6 +65,9 @@ class _Orchestrating:
 
     def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
         return turns.steer(tx, self.session, transcript.open_turn.number)
+
+    def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
+        pauses.spend(tx, self.session.bot_id, usage, estimate)
 
     def is_done(self, results: list[ToolResult]) -> bool:
         """If a sibling call failed, what was just sent may be untrue, so the model must know."""

@@ -4,7 +4,7 @@ from functools import partial
 
 import trio
 
-from actors import assignment, clock, personabot
+from actors import assignment, clock, indexer, personabot
 from actors.database import DatabaseLost
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
@@ -12,15 +12,17 @@ from actors.kernel.pool import Pool
 from actors.runtime import Runtime
 from harness.assignments import directory
 from harness.assignments.requests import AssignmentWoken
-from harness.attention.inbox import Admitted
-from harness.attention.records import Wake
+from harness.attention import admitting
+from harness.attention.moves import Woken
 from harness.deadlines.timetable import DeadlineSet
-from harness.orchestration import failures, lifecycle
-from harness.orchestration.lifecycle import BotResumed
+from harness.messaging.posting import MessagePosted
+from harness.orchestration import decisions, failures, lifecycle, pauses
+from harness.orchestration.pauses import BotResumed
+from harness.schedules import calendar
 
 PASSIVATE_SECONDS = 300
 
-_DEADLINES = [failures.RETRY]
+_DEADLINES = [admitting.DIGEST, calendar.DUE, decisions.DEFERRAL, failures.RETRY, pauses.NEW_DAY]
 
 
 async def workforce(runtime: Runtime, context: Context[None]) -> None:
@@ -40,6 +42,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     ticker = context.spawn(
         "clock", partial(clock.clock, runtime, _DEADLINES), Policy(restart_limit=1000)
     )
+    scribe = context.spawn("indexer", partial(indexer.indexer, runtime))
     bots = Pool(
         context,
         "bot",
@@ -55,24 +58,24 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         partial(assignment.report_parked, runtime),
     )
 
-    def on_admitted(admitted: Admitted) -> None:
-        if admitted.wake is not Wake.NONE:
-            bots.activate(admitted.bot_id).signal(admitted)
+    def wake_bot(woken: Woken) -> None:
+        bots.activate(woken.bot_id).signal(woken)
 
-    def on_woken(woken: AssignmentWoken) -> None:
+    def wake_assignment(woken: AssignmentWoken) -> None:
         actor = assignments.activate(woken.assignment_id)
         actor.revive()
         actor.signal(woken)
 
     listen = runtime.facts.listen
     with (
-        listen(Admitted, on_admitted),
-        listen(AssignmentWoken, on_woken),
+        listen(Woken, wake_bot),
+        listen(MessagePosted, lambda _: scribe.signal(indexer.Level.POSTED)),
+        listen(AssignmentWoken, wake_assignment),
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
     ):
         for bot_id in await runtime.database.write(lifecycle.recover):
-            on_admitted(Admitted(bot_id))
+            wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
-            on_woken(AssignmentWoken(assignment_id))
+            wake_assignment(AssignmentWoken(assignment_id))
         await context.rest()

@@ -1,14 +1,19 @@
 """Wire types that belong to no harness module. Clients import this, so it imports no host code."""
 
+from enum import StrEnum
+
 from msgspec import Struct
 
 from actors.records import BotActivity
 from harness.assignments.records import Assignment
-from harness.ids import ChannelId, MessageId
-from harness.messaging.records import Message
+from harness.attention.records import Rule, RuleEdit, SourceClass, Trigger
+from harness.bots.records import Contact
+from harness.groups.records import GroupRequest
+from harness.ids import BotId, ChannelId, MessageId
+from harness.messaging.records import Channel, Member, Message
 from harness.models.presets import Preset
 from harness.models.records import Model
-from harness.orchestration.records import Progress
+from harness.oversight.records import Progress, ReceiptState, Today
 from harness.sessions.events import Usage
 
 DEFAULT_PORT = 7311
@@ -73,6 +78,39 @@ class AssignmentDetail(Struct, frozen=True):
     full_report: str | None
 
 
+class ChannelDetail(Struct, frozen=True):
+    channel: Channel
+    members: list[Member]
+    requests: list[GroupRequest]  # Invitations and join requests that are still open.
+    revision: int
+    read_revision: int
+
+
+class Recipients(Struct, frozen=True):
+    bots: list[Contact]
+
+
+class GroupRule(Struct, frozen=True):
+    channel_id: ChannelId
+    name: str
+    rule: Rule
+
+
+class AttentionPolicy(Struct, frozen=True):
+    sources: dict[SourceClass, Rule]
+    groups: list[GroupRule]
+    triggers: list[Trigger]
+
+
+class AttentionAudit(Struct, frozen=True):
+    edits: list[RuleEdit]
+
+
+class Overview(Struct, frozen=True):
+    working: list[BotActivity]
+    today: Today
+
+
 class ActivityBaseline(Struct, frozen=True):
     generation: str  # New each time the host starts; revisions compare only within one.
     revision: int
@@ -102,6 +140,35 @@ class ChannelDraftEnded(Struct, frozen=True):
     message_id: MessageId | None
 
 
+class ChannelReceipts(Struct, frozen=True):
+    """One bot's receipts for some messages have changed."""
+
+    channel_id: ChannelId
+    bot_id: BotId
+    states: dict[MessageId, ReceiptState]
+
+
+class ChannelRead(Struct, frozen=True):
+    """The Human has marked the Channel read up to `revision`."""
+
+    channel_id: ChannelId
+    revision: int
+
+
+class View(StrEnum):
+    ASSIGNMENTS = "assignments"
+    BOTS = "bots"
+    HUMAN_INBOX = "human-inbox"
+    ROSTER = "roster"
+    SCHEDULES = "schedules"
+
+
+class ViewsChanged(Struct, frozen=True):
+    """These may have changed since they were last read."""
+
+    views: list[View]
+
+
 class ActivityChanged(Struct, frozen=True):
     """One bot's whole activity, as of `revision`."""
 
@@ -114,5 +181,8 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "channel.message": ChannelMessage,
     "channel.draft": ChannelDraft,
     "channel.draft_ended": ChannelDraftEnded,
+    "channel.receipts_changed": ChannelReceipts,
+    "channel.read": ChannelRead,
+    "views.changed": ViewsChanged,
     "activity.changed": ActivityChanged,
 }

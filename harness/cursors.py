@@ -51,13 +51,13 @@ def cut(
     return page, encode(query, position(page[-1])) if len(rows) > limit else None
 
 
-def within_budget(sizes: Iterable[tuple[int, ...]]) -> list[int]:
+def within_budget(sizes: Iterable[tuple[int, ...]], budget: int = PAGE_BYTES) -> list[int]:
     """The leading keys of `(key, bytes)` rows that fit one page. The first always does."""
     keys: list[int] = []
     total = 0
     for key, size in sizes:
         total += size
-        if keys and total > PAGE_BYTES:
+        if keys and total > budget:
             break
         keys.append(key)
     return keys

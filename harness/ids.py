@@ -1,6 +1,7 @@
 """Distinct id types. Minted ids are short, because models read and repeat them."""
 
 import secrets
+import unicodedata
 from typing import NewType
 
 BotId = NewType("BotId", str)
@@ -12,3 +13,8 @@ SourceEventId = NewType("SourceEventId", int)
 
 def mint(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(6)}"
+
+
+def name_key(name: str) -> str:
+    """Equal for names that a person would take for the same, so that a name can stand for an id."""
+    return unicodedata.normalize("NFKC", name).casefold()

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, get_type_hints
 
 import msgspec
@@ -15,6 +16,13 @@ def about(description: str) -> msgspec.Meta:
     return msgspec.Meta(description=description)
 
 
+@dataclass(frozen=True)
+class FieldsOf:
+    """Inside the `Annotated` of `**kwargs`: each field of `record` is an optional parameter."""
+
+    record: type[msgspec.Struct]
+
+
 class Signature:
     """A function's keyword-only parameters are what its caller may send."""
 
@@ -25,6 +33,11 @@ class Signature:
             for name, p in inspect.signature(function).parameters.items()
             if p.kind is p.KEYWORD_ONLY
         ]
+        for hint in hints.values():
+            for marker in getattr(hint, "__metadata__", ()):
+                if isinstance(marker, FieldsOf):
+                    shared = msgspec.structs.fields(marker.record)
+                    fields += [(each.name, each.type | None, None) for each in shared]
         self.description = inspect.getdoc(function) or ""
         self.result: Any = hints["return"]
         self.parameters = msgspec.defstruct(

@@ -17,10 +17,12 @@ from actors.records import Phase, SessionActivity
 from actors.runtime import Runtime
 from actors.tools.tool import Call
 from harness.sessions.events import ToolCall
-from harness.sessions.ownership import CancelRequested
-from harness.store.transaction import Tx
+from harness.sessions.ownership import Interrupted
+from harness.store.transaction import Tx, as_json
 
 T = TypeVar("T")
+
+_BYTES_A_TOKEN = 3
 
 
 class Agent:
@@ -41,7 +43,7 @@ class Agent:
         """Take turns until the role has no use for another."""
         session_id = self._role.session.session_id
         try:
-            with self._runtime.facts.listen(CancelRequested, self._on_cancel, session_id):
+            with self._runtime.facts.listen(Interrupted, self._on_interrupt, session_id):
                 if self._steps is None:
                     self._steps = await self._load()
                 steps = self._steps
@@ -67,18 +69,19 @@ class Agent:
     async def _think(self, steps: Steps) -> None:
         self._show(Phase.THINKING)
         with Drafts(self._runtime, self._role) as drafts:
+            prompt = self._current_prompt(steps)
             try:
                 with self._interrupt:
-                    response = await self._runtime.models.respond(
-                        self._current_prompt(steps), steps.transcript.entries, drafts
-                    )
+                    entries = steps.transcript.entries
+                    response = await self._runtime.models.respond(prompt, entries, drafts)
             except ModelFault as fault:
                 await self._commit(partial(steps.fail, fault.failure))
                 return
             if self._interrupt.cancelled_caught:
                 await self._commit(steps.advance)
             else:
-                drafts.settle(await self._commit(partial(steps.record, response)))
+                estimate = (prompt.size + len(as_json(response))) // _BYTES_A_TOKEN
+                drafts.settle(await self._commit(partial(steps.record, response, estimate)))
 
     async def _work(self, steps: Steps) -> None:
         calls = list(steps.transcript.open_turn.open_calls.values())
@@ -109,7 +112,7 @@ class Agent:
 
         return await self._runtime.database.write(rearmed, synced=synced)
 
-    def _on_cancel(self, _: CancelRequested) -> None:
+    def _on_interrupt(self, _: Interrupted) -> None:
         self._interrupt.cancel()
 
     def _current_prompt(self, steps: Steps) -> Prompt:
@@ -124,7 +127,9 @@ class Agent:
 
     def _call_in(self, turn: int) -> Call:
         runtime = self._runtime
-        return Call(self._role.session, turn, runtime.database, runtime.facts, self._steering)
+        return Call(
+            self._role.session, turn, runtime.database, runtime.facts, runtime.now, self._steering
+        )
 
     def _show(self, phase: Phase, tools: tuple[str, ...] = ()) -> None:
         session = self._role.session

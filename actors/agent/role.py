@@ -5,10 +5,12 @@ from typing import NamedTuple, Protocol
 
 from actors.tools.tool import Tool
 from harness.models.records import Model
-from harness.sessions.events import Input, ToolResult, TurnEnded
+from harness.sessions.events import Failure, FailureCode, Input, ToolResult, TurnEnded, Usage
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
+
+PAUSED = Failure(FailureCode.PAUSED, "The bot was paused.")
 
 
 class Brief(NamedTuple):
@@ -16,6 +18,8 @@ class Brief(NamedTuple):
 
     model: Model
     step_limit: int
+    halt: Failure | None  # Set if no further model call may be made.
+    toolsets: list[str]  # Those whose tools are declared to the model.
     persona: object  # Whatever the system prompt is made from. A change starts a new epoch,
     system_prompt: Callable[[], str]  # and only then is the prompt rendered again.
 
@@ -34,6 +38,9 @@ class Role(Protocol):
 
     def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
         """The inputs that join the open turn before its next step."""
+
+    def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
+        """One model call was made. `estimate` stands in for tokens that were not reported."""
 
     def is_done(self, results: list[ToolResult]) -> bool:
         """Whether these results of one response's calls end the turn."""

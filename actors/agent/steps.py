@@ -60,7 +60,6 @@ class Steps:
         self.brief: Brief | None = None
         self._role = role
         self._call_in = call_in
-        self._shape = [(tool.name, tool.parameter_names) for tool in role.tools.values()]
 
     def recover(self, tx: Tx) -> None:
         """Take over a turn that was left open."""
@@ -83,7 +82,7 @@ class Steps:
             self._append(tx, TurnStarted(self.transcript.next_turn))
             self._prepare(tx, self._role.brief(tx), entries)
 
-    def record(self, response: Response, tx: Tx) -> list[ToolResult | None]:
+    def record(self, response: Response, estimate: int, tx: Tx) -> list[ToolResult | None]:
         """Log a response and run its plain tools. Returns the result of each call that has one."""
         response = self._with_unique_ids(response)
         self._append(tx, response)
@@ -91,6 +90,7 @@ class Steps:
         if not self._is_cancelled(tx):
             for call in response.calls:
                 self._start(tx, call)
+        self._role.spend(tx, response.usage, estimate)
         by_id = {result.call_id: result for result in turn.results}
         if not turn.open_calls or self._is_cancelled(tx):
             self.advance(tx)
@@ -128,6 +128,8 @@ class Steps:
             if not entries:
                 return self._end(tx, Outcome.COMPLETED)
         brief = role.brief(tx)
+        if brief.halt:
+            return self.fail(brief.halt, tx)
         if turn.steps >= brief.step_limit and not entries:
             detail = f"It made {turn.steps} model calls without finishing, which is the limit."
             return self.fail(Failure(FailureCode.STEP_LIMIT, detail), tx)
@@ -142,11 +144,16 @@ class Steps:
     def _renew_epoch(self, tx: Tx, brief: Brief) -> None:
         """A release that only rewords the prompt starts no epoch, so it costs no cache."""
         known, self.brief = self.brief, brief
-        if known and (known.persona, known.model.origin) == (brief.persona, brief.model.origin):
+        if known and all(
+            getattr(known, each) == getattr(brief, each)
+            for each in ("model", "persona", "toolsets")
+        ):
             return
-        epoch, basis = self.transcript.epoch, cursors.digest((brief.persona, self._shape))
+        tools = [t for t in self._role.tools.values() if t.toolset in (None, *brief.toolsets)]
+        shape = [(tool.name, tool.shape) for tool in tools]
+        epoch, basis = self.transcript.epoch, cursors.digest((brief.persona, shape))
         if epoch is None or epoch.basis != basis:
-            specs = tuple(tool.spec for tool in self._role.tools.values())
+            specs = tuple(tool.spec for tool in tools)
             self._append(tx, EpochStarted(brief.model.origin, basis, brief.system_prompt(), specs))
         elif epoch.model != brief.model.origin:
             self._append(tx, structs.replace(epoch, model=brief.model.origin))

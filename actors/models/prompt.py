@@ -16,6 +16,7 @@ class Prompt:
     def __init__(self, model: Model, epoch: EpochStarted, session_id: str, bound_from: int) -> None:
         self.model = model
         self.epoch = epoch
+        self.size = 0  # The bytes of the last body.
         self._request = WIRES[model.api].request(model, epoch, session_id)
         self._bound_from = bound_from
         self._encoded = 0
@@ -25,4 +26,6 @@ class Prompt:
         while self._encoded < len(entries):
             self._request.append(entries[self._encoded], bound=self._encoded >= self._bound_from)
             self._encoded += 1
-        return self._request.body()
+        body = self._request.body()
+        self.size = len(body)
+        return body

@@ -21,10 +21,11 @@ from harness.assignments.records import (
     Scope,
 )
 from harness.attention import inbox
-from harness.attention.records import Admission, AdmissionState, Wake
+from harness.attention.records import Lane
 from harness.errors import Refusal
 from harness.ids import SessionId, SourceEventId
 from harness.orchestration import harvest, turns
+from harness.orchestration.items import Item, Reader
 from harness.quoting import clip
 from harness.sessions import history
 from harness.sessions.events import Outcome
@@ -54,7 +55,7 @@ class _Listed(Struct, omit_defaults=True):
 class _Waited(Struct, omit_defaults=True):
     status: str
     activity: Activity
-    items: list[harvest.Item] | None = None
+    items: list[Item] | None = None
 
 
 def create_assignment(
@@ -69,13 +70,17 @@ def create_assignment(
     continuity_key: Annotated[
         str | None, about("Names a line of work. The same key goes on in the same Assignment.")
     ] = None,
+    read_channel: Annotated[bool, about("Let it read the Channel that asked for this.")] = False,
 ) -> Accepted | Refusal:
     """Hand work to an Assignment, which runs in the background and reports to your Inbox."""
     if grant_id:
         raise Refusal("not-found", "You hold no such Grant. Leave grant_id out.")
     bot_id = call.session.bot_id
     cause = turns.cause(tx, bot_id)
-    return requests.create(tx, bot_id, cause, purpose, instructions, continuity_key or None)
+    created = requests.create(tx, bot_id, cause, purpose, instructions, continuity_key or None)
+    if read_channel and isinstance(created, Accepted):
+        requests.let_read(tx, created.assignment_id)
+    return created
 
 
 def list_assignments(
@@ -169,13 +174,9 @@ def stop_assignment(tx: Tx, call: Call, *, assignment_id: str) -> Accepted:
     return requests.stop(tx, directory.get(tx, assignment_id, call.session.bot_id), by_human=False)
 
 
-def _news(db: Db, call: Call, subject: SessionId) -> list[Admission]:
-    pending = inbox.live(db, call.session.bot_id, AdmissionState.PENDING)
-    return [admission for admission in pending if admission.subject == subject]
-
-
 def _status(db: Db, call: Call, subject: SessionId) -> str:
-    if any(admission.wake is Wake.NOW for admission in _news(db, call, subject)):
+    news = inbox.pending_about(db, call.session.bot_id, subject)
+    if any(admission.lane is not Lane.RIDE for admission in news):
         return "reported"
     at_work = directory.get(db, subject).activity in (Activity.RUNNING, Activity.STOPPING)
     return "pending" if at_work else "not-running"
@@ -183,8 +184,9 @@ def _status(db: Db, call: Call, subject: SessionId) -> str:
 
 def _collect(call: Call, subject: SessionId, tx: Tx) -> _Waited:
     """What the result carries counts as observed, so it does not wake the bot a second time."""
-    status = _status(tx, call, subject)
-    items, _ = harvest.take(tx, call.session, call.turn, _news(tx, call, subject))
+    bot_id, status = call.session.bot_id, _status(tx, call, subject)
+    news = inbox.pending_about(tx, bot_id, subject)
+    items = harvest.take(tx, Reader(tx, bot_id, tx.now), call.session, call.turn, news)
     return _Waited(status, directory.get(tx, subject).activity, items or None)
 
 

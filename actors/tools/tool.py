@@ -11,7 +11,7 @@ returns one to fail and keep its writes. An async tool may also return `Finally`
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -23,8 +23,12 @@ from harness.ids import ChannelId
 from harness.quoting import clip
 from harness.sessions.events import ToolSpec
 from harness.sessions.records import Session
-from harness.signatures import Signature
+from harness.signatures import Signature, about
 from harness.store.transaction import Db, Tx, as_json
+
+T = TypeVar("T")
+
+EndsTurn = Annotated[bool, about("True if you have nothing more to do now.")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,7 @@ class Call:
     turn: int
     database: Database
     facts: Facts
+    now: Callable[[], float]
     steering: Pulse  # Fires when an input may want to join this turn.
 
 
@@ -52,6 +57,10 @@ class Finally:
     command: Callable[[Tx], object]
 
 
+def ending_if(end_turn: bool, result: T) -> T | EndTurn:
+    return EndTurn(result) if end_turn else result
+
+
 Destination = Callable[[Db, Session, str | None], ChannelId | None]
 """Given the `channel_id` argument if it is known yet, where `text` is certain to go."""
 
@@ -61,11 +70,13 @@ class Tool:
         self,
         function: Callable[..., Any],
         *,
+        toolset: str | None = None,
         outside: bool = False,
         speaks: bool = False,
         destination: Destination | None = None,
     ) -> None:
         self.name = function.__name__
+        self.toolset = toolset  # Declared only once that is loaded, but callable by name all along.
         self.function = function
         self.waits = inspect.iscoroutinefunction(function)
         self.outside = outside  # Its effect lies beyond the database, so a crash leaves a doubt.
@@ -74,10 +85,10 @@ class Tool:
         assert self.waits or not outside, "an outside effect cannot be part of a transaction"
         signature = Signature(function)
         self._parameters = signature.parameters
-        self.parameter_names = signature.parameters.__struct_fields__
-        self.spec = ToolSpec(
-            self.name, " ".join(signature.description.split()), as_json(_schema(self._parameters))
-        )
+        schema = _schema(self._parameters)
+        # What a model has to know to call it. Only a change of this is worth a new epoch.
+        self.shape = {name: each.get("enum") for name, each in schema["properties"].items()}
+        self.spec = ToolSpec(self.name, " ".join(signature.description.split()), as_json(schema))
 
     def parse(self, arguments: str) -> dict[str, Any]:
         """Models write null for "leave it out" and quote numbers, so both are accepted."""
@@ -91,15 +102,18 @@ class Tool:
             ) from None
 
 
-def _schema(parameters: type[msgspec.Struct]) -> object:
+_SAY_NOTHING = [("maximum", 2**53), ("required", []), ("additionalProperties", False)]
+
+
+def _schema(parameters: type[msgspec.Struct]) -> dict[str, Any]:
     """A flat JSON Schema, without what would cost tokens in every request and tell nothing."""
     (root,), definitions = msgspec.json.schema_components([parameters], ref_template="{name}")
 
     def slim(node: dict[str, Any]) -> dict[str, Any]:
         node = dict(node)
         if "anyOf" in node:
-            (only,) = (option for option in node.pop("anyOf") if option != {"type": "null"})
-            node = {**only, **node}
+            first, *others = (each for each in node.pop("anyOf") if each != {"type": "null"})
+            node = {**({"anyOf": [first, *others]} if others else first), **node}
         if "$ref" in node:
             definition = definitions[node.pop("$ref")]
             node = {**{k: v for k, v in definition.items() if k != "description"}, **node}
@@ -111,6 +125,6 @@ def _schema(parameters: type[msgspec.Struct]) -> object:
             node["properties"] = {name: slim(p) for name, p in node["properties"].items()}
         if not node.get("default"):
             node.pop("default", None)
-        return {k: v for k, v in node.items() if k != "title" and (k, v) != ("maximum", 2**53)}
+        return {k: v for k, v in node.items() if k != "title" and (k, v) not in _SAY_NOTHING}
 
     return slim(root)

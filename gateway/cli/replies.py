@@ -10,7 +10,7 @@ from gateway.protocol import ChannelMessage
 from harness.errors import Refusal
 from harness.ids import MessageId
 from harness.messaging.records import AuthorKind, Message, Sent
-from harness.orchestration.records import Progress
+from harness.oversight.records import Progress
 
 DEFAULT_SECONDS = 600
 

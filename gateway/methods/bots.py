@@ -5,8 +5,10 @@ from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
 from harness.bots.records import Bot, BotPage
-from harness.orchestration import lifecycle, oversight
-from harness.orchestration.records import CreatedBot, InboxItem, InboxPage, Repair
+from harness.orchestration import lifecycle, pauses
+from harness.orchestration.records import CreatedBot
+from harness.oversight import bot_inbox
+from harness.oversight.records import InboxItem, InboxPage, Repair
 from harness.sessions import log, ownership
 from harness.sessions.records import LogPage, Session, SessionPage
 from harness.signatures import Natural, about
@@ -14,11 +16,15 @@ from harness.store.transaction import Db, Tx
 
 methods = Methods()
 
+_Description = Annotated[str | None, about("What other bots are told of it.")]
+
 
 @methods.add("bot.create")
-def bot_create(tx: Tx, *, name: str, model: str, persona: str | None = None) -> CreatedBot:
+def bot_create(
+    tx: Tx, *, name: str, model: str, persona: str | None = None, description: _Description = None
+) -> CreatedBot:
     """Create a bot and its DM. Names are unique, whatever their case. Makes no model call."""
-    return lifecycle.create(tx, name, model, persona or "")
+    return lifecycle.create(tx, name, model, persona or "", description or "")
 
 
 @methods.add("bot.list")
@@ -41,15 +47,28 @@ def bot_update(
     name: str | None = None,
     model: str | None = None,
     persona: str | None = None,
+    description: _Description = None,
+    daily_tokens: Annotated[Natural | None, about("Its budget; 0 follows the setting.")] = None,
 ) -> Bot:
-    """Change the given fields, from the bot's next step on. A new model also resumes it."""
-    return lifecycle.update(tx, bots.get(tx, bot_id), name, model, persona)
+    """Change the given fields, from the bot's next step on. A new model ends a model's pause."""
+    given = {"name": name, "model": model, "persona": persona, "description": description}
+    fields: dict[str, object] = {key: value for key, value in given.items() if value is not None}
+    if daily_tokens is not None:
+        fields["daily_tokens"] = daily_tokens or None
+    return lifecycle.update(tx, bots.get(tx, bot_id), **fields)
+
+
+@methods.add("bot.pause")
+def bot_pause(tx: Tx, *, bot_id: BotRef) -> Bot:
+    """Halt a bot and its Assignments at once, with no model call. Its Inbox keeps filling."""
+    pauses.pause(tx, bots.get(tx, bot_id).bot_id)
+    return bots.get(tx, bot_id)
 
 
 @methods.add("bot.resume")
 def bot_resume(tx: Tx, *, bot_id: BotRef) -> Bot:
     """End a pause, and retry the messages that failed turns left."""
-    lifecycle.resume(tx, bots.get(tx, bot_id).bot_id)
+    pauses.resume(tx, bots.get(tx, bot_id))
     return bots.get(tx, bot_id)
 
 
@@ -62,7 +81,7 @@ def bot_stop(tx: Tx, *, bot_id: BotRef) -> TurnStopped:
 @methods.add("bot.reset")
 def bot_reset(tx: Tx, *, bot_id: BotRef) -> Session:
     """Start a fresh Orchestrator Session. The DM, the Inbox and the Assignments stay."""
-    return lifecycle.reset(tx, bots.get(tx, bot_id).bot_id)
+    return lifecycle.reset(tx, bots.get(tx, bot_id))
 
 
 @methods.add("inbox.list")
@@ -75,13 +94,13 @@ def inbox_list(
     cursor: Cursor = None,
 ) -> InboxPage:
     """A bot's Inbox, newest first."""
-    return oversight.page(db, bots.get(db, bot_id).bot_id, state, limit, cursor)
+    return bot_inbox.page(db, bots.get(db, bot_id).bot_id, state, limit, cursor)
 
 
 @methods.add("inbox.repair")
 def inbox_repair(tx: Tx, *, bot_id: BotRef, source_event_id: Natural, action: Repair) -> InboxItem:
     """Retry or drop an Inbox item that is retryable or needs repair."""
-    return oversight.repair(tx, bots.get(tx, bot_id).bot_id, source_event_id, action)
+    return bot_inbox.repair(tx, bots.get(tx, bot_id).bot_id, source_event_id, action)
 
 
 @methods.add("session.list")

@@ -7,18 +7,33 @@ from msgspec import Meta
 
 from actors.database import DatabaseLost
 from actors.kernel.pulse import Pulse
-from gateway.protocol import Done, Subscribed, Waited
+from gateway.protocol import ChannelDetail, Done, Recipients, Subscribed, Waited
 from gateway.rpc.peer import Peer
-from gateway.rpc.registry import ChannelRef, Cursor, Limit, Methods
+from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods
 from harness.assignments.directory import AssignmentChanged
-from harness.attention.inbox import AdmissionsMoved
+from harness.attention.moves import AdmissionsMoved
+from harness.bots import registry as bots
+from harness.bots.records import Contact
 from harness.bots.registry import BotChanged
 from harness.errors import Refusal
-from harness.ids import ChannelId, MessageId
-from harness.messaging import channels, posting, timeline
-from harness.messaging.records import HUMAN, ChannelPage, Sent, TimelinePage
-from harness.orchestration import oversight
-from harness.orchestration.records import Progress
+from harness.groups import membership, requests
+from harness.ids import BotId, ChannelId, MessageId
+from harness.messaging import channels, posting, reading, timeline
+from harness.messaging.records import (
+    HUMAN,
+    AuthorKind,
+    ChannelKind,
+    ChannelPage,
+    Links,
+    Sent,
+    TimelinePage,
+)
+from harness.messaging.sources import BY_HUMAN
+from harness.oversight import bot_inbox, receipts
+from harness.oversight.records import Progress, ReceiptList
+from harness.search import finding
+from harness.search.finding import Query
+from harness.search.records import SearchPage
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
 
@@ -26,9 +41,35 @@ methods = Methods()
 
 
 @methods.add("channel.list")
-def channel_list(db: Db, *, limit: Limit = 200, cursor: Cursor = None) -> ChannelPage:
-    """The Human's Channels."""
-    return channels.joined_by(db, HUMAN, limit, cursor)
+def channel_list(
+    db: Db, *, kind: ChannelKind | None = None, limit: Limit = 200, cursor: Cursor = None
+) -> ChannelPage:
+    """The Human's Channels, by id. `roster.get` has them in order, with what is unread."""
+    return channels.page(db, HUMAN, limit, cursor, kind=kind)
+
+
+@methods.add("channel.get")
+def channel_get(db: Db, *, channel_id: ChannelRef) -> ChannelDetail:
+    """One Channel, with its members' present names."""
+    channel = channels.get(db, HUMAN, channel_id)
+    found, read = channel.channel_id, reading.position(db, channel.channel_id)
+    members, waiting = channels.members(db, found), requests.pending(db, found)
+    return ChannelDetail(channel, members, waiting, read.head, read.read_revision)
+
+
+@methods.add("channel.set_nickname")
+def channel_set_nickname(tx: Tx, *, channel_id: ChannelRef, nickname: str | None = None) -> Done:
+    """Set what you are called in one Channel. Without `nickname`, it is `human_name` again."""
+    channels.set_nickname(tx, channels.get(tx, HUMAN, channel_id), nickname or None)
+    return Done()
+
+
+@methods.add("channel.recipients")
+def channel_recipients(db: Db, *, channel_id: ChannelRef) -> Recipients:
+    """The bots that `mention_all_bots` would reach in a group now."""
+    group = membership.joined(db, HUMAN, channel_id)
+    members = [bots.get(db, bot_id) for bot_id in channels.bots_in(db, group.channel_id)]
+    return Recipients([Contact(bot.bot_id, bot.name, paused=bool(bot.paused)) for bot in members])
 
 
 @methods.add("channel.send")
@@ -40,22 +81,24 @@ def channel_send(
         str, Meta(min_length=1, max_length=200, description="Your choice; unique in the Channel.")
     ],
     text: str,
-    mention_bot_ids: Annotated[tuple[str, ...], Meta(max_length=1000)] | None = None,
+    mention_bot_ids: Annotated[tuple[BotId, ...], Meta(max_length=1000)] | None = None,
+    mention_all_bots: Annotated[bool, about("Mention every bot in a group.")] = False,
+    reference_channel_ids: Annotated[
+        tuple[ChannelId, ...], Meta(max_length=20), about("Groups to point the bots to.")
+    ] = (),
     reply_to: Annotated[MessageId | None, about("A message in the same Channel.")] = None,
 ) -> Sent:
     """Send as the Human. The answer comes once the message is on disk.
 
     A repeat returns the first result; the same id with other content is a `conflict`.
     """
-    return posting.send(
-        tx,
-        HUMAN,
-        channel_id,
-        text,
-        message_id=MessageId(message_id),
+    links = Links(
         mention_bot_ids=mention_bot_ids or (),
+        mention_all_bots=mention_all_bots,
+        reference_channel_ids=reference_channel_ids,
         reply_to=reply_to,
     )
+    return posting.send(tx, HUMAN, BY_HUMAN, channel_id, text, links, MessageId(message_id))
 
 
 @methods.add("channel.timeline")
@@ -71,9 +114,54 @@ def channel_timeline(
     return timeline.page(db, _resolve(db, channel_id), limit, cursor, around)
 
 
+@methods.add("channel.search")
+def channel_search(
+    db: Db,
+    *,
+    text: Annotated[str | None, about('Words, "a phrase" or a prefix*.')] = None,
+    channel_id: ChannelRef | None = None,
+    author_kind: AuthorKind | None = None,
+    author_bot_id: BotRef | None = None,
+    since: Annotated[str | None, about("An ISO 8601 date or time, like `until`.")] = None,
+    until: str | None = None,
+    limit: Limit = 20,
+    cursor: Cursor = None,
+) -> SearchPage:
+    """The newest messages that meet every given condition, in one Channel or in all."""
+    query = Query(
+        reader=HUMAN,
+        channel_id=_resolve(db, channel_id) if channel_id else None,
+        text=text,
+        author_kind=author_kind,
+        author_bot_id=author_bot_id,
+        since=since,
+        until=until,
+    )
+    return finding.find(db, query, limit, cursor)
+
+
+@methods.add("channel.receipts")
+def channel_receipts(
+    db: Db, *, channel_id: ChannelRef, message_ids: Annotated[list[MessageId], Meta(max_length=200)]
+) -> ReceiptList:
+    """How far each member has come with these messages."""
+    return ReceiptList(receipts.of(db, _resolve(db, channel_id), message_ids))
+
+
+@methods.add("channel.mark_read")
+def channel_mark_read(tx: Tx, *, channel_id: ChannelRef, revision: Natural | None = None) -> Done:
+    """Move your read position forward, by default to the end. Sending a message does so too."""
+    reading.mark_read(tx, _resolve(tx, channel_id), revision)
+    return Done()
+
+
 @methods.add("channel.subscribe")
 async def channel_subscribe(
-    peer: Peer, *, channel_id: ChannelRef, after_revision: Natural | None = None
+    peer: Peer,
+    *,
+    channel_id: ChannelRef,
+    after_revision: Natural | None = None,
+    receipts: Annotated[bool, about("Also notify of receipts and read positions.")] = False,
 ) -> Subscribed:
     """Replay what follows `after_revision`, then go live, with no gap and no repeat.
 
@@ -87,7 +175,7 @@ async def channel_subscribe(
             f"This Channel is only at revision {head}. Load its timeline again.",
             revision=head,
         )
-    peer.subscribe(found, head if after_revision is None else after_revision)
+    peer.subscribe(found, head if after_revision is None else after_revision, receipts=receipts)
     return Subscribed(found, head)
 
 
@@ -112,7 +200,7 @@ async def channel_wait(
     """
     peek, listen, changed = peer.runtime.database.peek, peer.runtime.facts.listen, Pulse()
     found = peek(partial(_resolve, channel=channel_id))
-    progress = partial(oversight.progress, channel_id=found, message_id=message_id)
+    progress = partial(bot_inbox.progress, channel_id=found, message_id=message_id)
     with ExitStack() as listening, trio.move_on_after(timeout_seconds):
         listening.enter_context(listen(DatabaseLost, changed.fire))
         listening.enter_context(listen(AssignmentChanged, changed.fire))

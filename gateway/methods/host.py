@@ -1,6 +1,6 @@
 import os
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any
 
 from actors.kernel.snapshot import Snapshot, State
 from gateway.protocol import ActivityBaseline, Done, HostStatus
@@ -8,8 +8,10 @@ from gateway.rpc.discovery import openrpc
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Methods
 from harness.assignments import capacity
+from harness.orchestration import pauses
 from harness.settings import values as settings
-from harness.settings.records import AssignmentLimit, Settings, StepLimit
+from harness.settings.records import Settings
+from harness.signatures import FieldsOf
 from harness.store.transaction import Db, Tx
 
 methods = Methods()
@@ -55,26 +57,23 @@ async def activity_unsubscribe(peer: Peer) -> Done:
     return Done()
 
 
+@methods.add("views.subscribe")
+async def views_subscribe(peer: Peer) -> Done:
+    """Get `views.changed` when the roster, the Human Inbox or another list has gone stale."""
+    await peer.watch_views()
+    return Done()
+
+
 @methods.add("settings.get")
 def settings_get(db: Db) -> Settings:
-    """The profile's limits."""
+    """The profile's settings."""
     return settings.current(db)
 
 
 @methods.add("settings.set")
-def settings_set(
-    tx: Tx,
-    *,
-    assignment_limit: AssignmentLimit | None = None,
-    orchestrator_steps: StepLimit | None = None,
-    assignment_steps: StepLimit | None = None,
-) -> Settings:
-    """Change the given limits. Lowering one stops nothing that is already running."""
-    changed = settings.change(
-        tx,
-        assignment_limit=assignment_limit,
-        orchestrator_steps=orchestrator_steps,
-        assignment_steps=assignment_steps,
-    )
+def settings_set(tx: Tx, **values: Annotated[Any, FieldsOf(Settings)]) -> Settings:
+    """Change the given settings. Lowering a limit stops nothing that is already running."""
+    changed = settings.change(tx, **values)
     capacity.announce_free_slot(tx)
+    pauses.apply_budgets(tx)
     return changed

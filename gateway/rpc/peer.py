@@ -13,6 +13,7 @@ from actors.kernel.pulse import Pulse
 from actors.kernel.reply import Reply
 from actors.runtime import Runtime
 from gateway.rpc import frames
+from gateway.rpc.changes import tell_changes
 from gateway.rpc.frames import RequestId
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.registry import Kind, Method
@@ -45,6 +46,7 @@ class Peer:
         self.outgoing = outgoing
         self._nursery = nursery
         self._subscriptions: dict[ChannelId, Follower] = {}
+        self._watches_views = False
         self._commands = 0
         self._background = 0
         self._answered = Pulse()
@@ -60,15 +62,20 @@ class Peer:
         """Wait until every command taken so far is answered."""
         await self._answered.until(lambda: not self._commands)
 
-    def subscribe(self, channel_id: ChannelId, revision: int) -> None:
+    def subscribe(self, channel_id: ChannelId, revision: int, *, receipts: bool) -> None:
         """Replaces any subscription to that Channel. Sends nothing before the next checkpoint."""
         self.unsubscribe(channel_id)
-        follower = self._subscriptions[channel_id] = Follower(self.outgoing, revision)
+        follower = self._subscriptions[channel_id] = Follower(self.outgoing, revision, receipts)
         self._nursery.start_soon(self.hub.streams.follow, follower, channel_id)
 
     def unsubscribe(self, channel_id: ChannelId) -> None:
         if follower := self._subscriptions.pop(channel_id, None):
             follower.stop()
+
+    async def watch_views(self) -> None:
+        if not self._watches_views:
+            self._watches_views = True
+            await self._nursery.start(tell_changes, self.runtime.facts, self.outgoing)
 
     async def _handle(self, frame: object) -> None:
         request_id: RequestId = None

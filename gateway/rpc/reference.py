@@ -61,7 +61,9 @@ def _type(schema: _Schema) -> str:
     if "items" in schema:
         return f"list of {_type(schema['items'])}"
     if schema.get("maximum", 2**53) < 2**53:
-        return f"{schema['type']} from {schema['minimum']:g} to {schema['maximum']:g}"
+        least = schema.get("minimum", schema.get("exclusiveMinimum"))
+        start = "from" if "minimum" in schema else "above"
+        return f"{schema['type']} {start} {least:,} up to {schema['maximum']:,}"
     return str(schema.get("type", "any"))
 
 

@@ -24,7 +24,9 @@ from harness.store.transaction import Tx
 F = TypeVar("F", bound=Callable[..., Any])
 
 BotRef = Annotated[str, about("A bot's id or name.")]
-ChannelRef = Annotated[str, about("A Channel's id, or a bot's id or name for its DM.")]
+ChannelRef = Annotated[
+    str, about("A Channel's id, a group's name, or a bot's id or name for its DM.")
+]
 Limit = Annotated[int, msgspec.Meta(ge=1, le=200)]
 Cursor = Annotated[str | None, about("From the previous page of the same query.")]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import trio
+from msgspec import Struct
 
 from actors.activity import ActivityRevised
 from actors.agent.drafts import DraftEnded, DraftGrew
@@ -17,15 +18,20 @@ from gateway.protocol import (
     ChannelDraft,
     ChannelDraftEnded,
     ChannelMessage,
+    ChannelRead,
+    ChannelReceipts,
 )
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
+from harness.attention.moves import AdmissionsMoved
 from harness.bots import registry as bots
 from harness.bots.records import Pause
 from harness.errors import Refusal
-from harness.ids import BotId, ChannelId
+from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import timeline
 from harness.messaging.posting import MessagePosted
+from harness.messaging.reading import ReadMoved
+from harness.oversight import receipts
 
 _REPLAY_PAGE = 200
 
@@ -36,6 +42,7 @@ class Follower:
 
     outgoing: Outgoing
     revision: int  # The last one queued for it.
+    receipts: bool
     live: bool = False
     fell_behind: Pulse = field(default_factory=Pulse)
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
@@ -62,6 +69,8 @@ class Streams:
         listen = self._runtime.facts.listen
         with (
             listen(MessagePosted, self._on_message),
+            listen(AdmissionsMoved, self._on_moved),
+            listen(ReadMoved, self._on_read),
             listen(DraftGrew, self._on_draft),
             listen(DraftEnded, self._on_draft_ended),
             listen(ActivityRevised, self._on_activity),
@@ -126,21 +135,40 @@ class Streams:
                 follower.live = False
                 follower.fell_behind.fire()
 
+    def _on_moved(self, fact: AdmissionsMoved) -> None:
+        moved: dict[ChannelId, list[SourceEventId]] = {}
+        for admission in fact.before:
+            moved.setdefault(admission.channel_id, []).append(admission.source_event_id)
+        for channel_id, ids in moved.items():
+            if followers := [each for each in self._live(channel_id) if each.receipts]:
+                query = partial(receipts.of_bot, bot_id=fact.bot_id, ids=ids)
+                if states := self._runtime.database.peek(query):
+                    self._send(followers, ChannelReceipts(channel_id, fact.bot_id, states))
+
+    def _on_read(self, fact: ReadMoved) -> None:
+        followers = [each for each in self._live(fact.channel_id) if each.receipts]
+        self._send(followers, ChannelRead(fact.channel_id, fact.revision))
+
     def _on_draft(self, fact: DraftGrew) -> None:
         self._drafts.setdefault(fact.channel_id, {}).setdefault(fact.draft_id, []).append(
             fact.delta
         )
-        self._broadcast(ChannelDraft(fact.channel_id, fact.draft_id, fact.delta))
+        self._send(
+            self._live(fact.channel_id), ChannelDraft(fact.channel_id, fact.draft_id, fact.delta)
+        )
 
     def _on_draft_ended(self, fact: DraftEnded) -> None:
         drafts = self._drafts.get(fact.channel_id, {})
         drafts.pop(fact.draft_id, None)
         if not drafts:
             self._drafts.pop(fact.channel_id, None)
-        self._broadcast(ChannelDraftEnded(fact.channel_id, fact.draft_id, fact.message_id))
+        self._send(
+            self._live(fact.channel_id),
+            ChannelDraftEnded(fact.channel_id, fact.draft_id, fact.message_id),
+        )
 
-    def _broadcast(self, params: ChannelDraft | ChannelDraftEnded) -> None:
-        if followers := self._live(params.channel_id):
+    def _send(self, followers: list[Follower], params: Struct) -> None:
+        if followers:
             frame = frames.notification(params)
             for follower in followers:
                 follower.put(frame)

@@ -3,13 +3,10 @@
 from msgspec import Struct
 
 from harness.assignments import directory
-from harness.attention import inbox
-from harness.attention.inbox import Cause
-from harness.attention.records import SourceClass
+from harness.attention.records import Cause, SourceClass
 from harness.errors import Refusal
 from harness.ids import BotId
 from harness.messaging import sources
-from harness.messaging.records import HOST
 from harness.settings import values as settings
 from harness.store.transaction import Tx
 
@@ -24,8 +21,8 @@ def refusal(tx: Tx, bot_id: BotId, cause: Cause) -> Refusal | None:
     if active < limit:
         return None
     tx.run(
-        "INSERT OR REPLACE INTO capacity_waiters VALUES (?, ?, ?)",
-        *(bot_id, cause.channel_id, cause.root_id),
+        "INSERT OR REPLACE INTO capacity_waiters VALUES (?, ?, ?, ?)",
+        *(bot_id, cause.channel_id, cause.root_id, cause.hop),
     )
     return Refusal(
         "assignment-capacity",
@@ -42,8 +39,14 @@ def announce_free_slot(tx: Tx) -> None:
     """Tell each refused bot once, if a slot is free."""
     if len(directory.active(tx)) >= settings.current(tx).assignment_limit:
         return
-    for bot_id, *cause in tx.rows("DELETE FROM capacity_waiters RETURNING *"):
-        notice = sources.record(
-            tx, HOST, SlotFreed(), "You can now repeat the Assignment call that was refused."
+    for bot_id, *columns in tx.rows("DELETE FROM capacity_waiters RETURNING *"):
+        cause = Cause(*columns)
+        sources.tell(
+            tx,
+            bot_id,
+            SourceClass.ASSIGNMENT_CAPACITY,
+            sources.own_work(cause),
+            cause.channel_id,
+            SlotFreed(),
+            "You can now repeat the Assignment call that was refused.",
         )
-        inbox.admit(tx, bot_id, notice, SourceClass.ASSIGNMENT_CAPACITY, Cause(*cause))

@@ -15,9 +15,9 @@ from harness.assignments.records import (
     Scope,
 )
 from harness.attention import inbox
-from harness.attention.inbox import Cause
+from harness.attention.records import Cause
 from harness.errors import Refusal
-from harness.ids import BotId, SessionId, SourceEventId
+from harness.ids import BotId, ChannelId, SessionId, SourceEventId
 from harness.messaging import sources
 from harness.quoting import clip
 from harness.store.transaction import Argument, Db, Fact, Tx, as_json
@@ -63,9 +63,38 @@ def with_key(db: Db, bot_id: BotId, continuity_key: str) -> Assignment | None:
     return found[0] if found else None
 
 
-def active(db: Db) -> list[SessionId]:
+def active(db: Db, bot_id: BotId | None = None) -> list[SessionId]:
     """Those that hold a slot."""
-    return db.column(f"SELECT assignment_id FROM assignments WHERE {ACTIVE}")
+    return db.column(
+        f"""SELECT assignment_id FROM assignments INDEXED BY active_assignments
+            WHERE {ACTIVE} AND bot_id = coalesce(?, bot_id)""",
+        bot_id,
+    )
+
+
+def asking(db: Db) -> list[Assignment]:
+    return _select(
+        db, "a.assignment_id IN (SELECT assignment_id FROM assignments WHERE open_ask IS NOT NULL)"
+    )
+
+
+def completed(
+    db: Db, after: int, before: int, bot_id: BotId | None, limit: int
+) -> list[Assignment]:
+    """Those whose latest report says so and has an id between these two, newest first."""
+    return _select(
+        db,
+        """latest_report > ? AND latest_report < ? AND state = 'completed'
+           AND bot_id = coalesce(?, bot_id) ORDER BY latest_report DESC LIMIT ?""",
+        *(after, before, bot_id, limit),
+    )
+
+
+def readable_channel(db: Db, assignment_id: SessionId) -> ChannelId | None:
+    channel_id: ChannelId | None = db.value(
+        "SELECT may_read FROM assignments WHERE assignment_id = ?", assignment_id
+    )
+    return channel_id
 
 
 def any_active_for(db: Db, bot_id: BotId, root_id: SourceEventId) -> bool:
@@ -80,7 +109,7 @@ def any_active_for(db: Db, bot_id: BotId, root_id: SourceEventId) -> bool:
 
 def cause(db: Db, assignment_id: SessionId) -> Cause:
     (row,) = db.rows(
-        "SELECT channel_id, root_id FROM assignments WHERE assignment_id = ?", assignment_id
+        "SELECT channel_id, root_id, hop FROM assignments WHERE assignment_id = ?", assignment_id
     )
     return Cause(*row)
 

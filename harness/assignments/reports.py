@@ -4,12 +4,11 @@ from msgspec import Struct
 
 from harness.assignments import directory
 from harness.assignments.records import Assignment, ReportPage, ReportState
-from harness.attention import inbox
 from harness.attention.records import SourceClass
 from harness.errors import Refusal, require_text
 from harness.ids import SessionId, SourceEventId
 from harness.messaging import channels, sources
-from harness.messaging.records import Author
+from harness.messaging.records import HOST, Author
 from harness.store.transaction import Db, Tx
 
 MAX_REPORT_CHARACTERS = 1024 * 1024
@@ -41,15 +40,8 @@ def submit(
     awaited = tx.value(
         "SELECT reply_awaited FROM assignments WHERE assignment_id = ?", assignment_id
     )
-    report_id = record(
-        tx,
-        assignment,
-        channels.as_author(assignment.bot_id),
-        Reported(assignment_id, assignment.purpose, state, asks, spilled_length(text)),
-        text,
-        turn=turn,
-        state=state,
-    )
+    about = Reported(assignment_id, assignment.purpose, state, asks, spilled_length(text))
+    report_id = record(tx, assignment, about, text, turn, state, news=awaited or not routine)
     directory.update(
         tx,
         assignment,
@@ -57,7 +49,6 @@ def submit(
         open_ask=report_id if asks else assignment.open_ask if routine else None,
         reply_awaited=False,
     )
-    admit(tx, assignment, report_id, SourceClass.ASSIGNMENT_REPORT, news=awaited or not routine)
     return report_id
 
 
@@ -69,16 +60,18 @@ def spilled_length(text: str) -> int | None:
 def record(
     tx: Tx,
     assignment: Assignment,
-    author: Author,
     about: Struct,
     text: str,
-    *,
     turn: int,
     state: ReportState | None,
+    *,
+    news: bool,
 ) -> SourceEventId:
+    """With no `state`, these are last words that the Host passes on in a Lifecycle Notice."""
     length = spilled_length(text)
     start = text.encode()[:INLINE_BYTES].decode(errors="ignore")
-    report_id = sources.record(tx, author, about, start)
+    author = channels.as_author(assignment.bot_id) if state else HOST
+    report_id = tell(tx, assignment, about, start, author=author, news=news)
     tx.run(
         "INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?)",
         *(report_id, assignment.assignment_id, turn, state, length, text if length else None),
@@ -86,13 +79,23 @@ def record(
     return report_id
 
 
-def admit(
-    tx: Tx, assignment: Assignment, event_id: SourceEventId, kind: SourceClass, *, news: bool
-) -> None:
+def tell(
+    tx: Tx, assignment: Assignment, about: Struct, text: str, *, author: Author = HOST, news: bool
+) -> SourceEventId:
     """Into the Inbox of the bot, whichever Session is its Orchestrator by then."""
-    subject = assignment.assignment_id
-    cause = directory.cause(tx, subject)
-    inbox.admit(tx, assignment.bot_id, event_id, kind, cause, news=news, subject=subject)
+    cause = directory.cause(tx, assignment.assignment_id)
+    return sources.tell(
+        tx,
+        assignment.bot_id,
+        SourceClass.ASSIGNMENT_LIFECYCLE if author == HOST else SourceClass.ASSIGNMENT_REPORT,
+        sources.own_work(cause),
+        cause.channel_id,
+        about,
+        text,
+        author=author,
+        news=news,
+        subject=assignment.assignment_id,
+    )
 
 
 def closing(

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from harness.assignments import capacity, directory, runs
 from harness.assignments.records import Accepted, Activity, Assignment, RequestMode
-from harness.attention.inbox import Cause
+from harness.attention.records import Cause
 from harness.errors import Refusal, require_text
 from harness.ids import BotId, SessionId
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
@@ -17,6 +17,7 @@ from harness.store.transaction import Fact, Tx
 
 MAX_PURPOSE_CHARACTERS = 500
 MAX_KEY_CHARACTERS = 100
+READING = "reading"  # The toolset of an Assignment that may read a Channel.
 
 _MODES = {
     RequestMode.CONTEXT_UPDATE: (
@@ -57,9 +58,10 @@ def create(
     assignment_id = ownership.create(tx, bot_id, Role.ASSIGNMENT).session_id
     tx.run(
         """INSERT INTO assignments (assignment_id, bot_id, purpose, continuity_key, activity,
-                                    channel_id, root_id, created_at, updated_at)
-           VALUES (?, ?, ?, ?, 'idle', ?, ?, ?, ?)""",
-        *(assignment_id, bot_id, purpose, key, cause.channel_id, cause.root_id, tx.now, tx.now),
+                                    channel_id, root_id, hop, created_at, updated_at)
+           VALUES (?, ?, ?, ?, 'idle', ?, ?, ?, ?, ?)""",
+        *(assignment_id, bot_id, purpose, key, cause.channel_id, cause.root_id, cause.hop),
+        *(tx.now, tx.now),
     )
     _deliver(tx, directory.get(tx, assignment_id), cause, RequestMode.NEXT_TURN, request)
     return Accepted(assignment_id, Activity.RUNNING)
@@ -82,6 +84,13 @@ def send(
     if answer_to is not None:
         directory.update(tx, assignment, open_ask=None)
     return Accepted(assignment.assignment_id, directory.get(tx, assignment.assignment_id).activity)
+
+
+def let_read(tx: Tx, assignment_id: SessionId) -> None:
+    """Let an Assignment read the Channel that caused it, for as long as its bot may."""
+    assignment = directory.get(tx, assignment_id)
+    directory.update(tx, assignment, may_read=assignment.channel_id)
+    ownership.load_toolset(tx, assignment_id, READING)
 
 
 def stop(tx: Tx, assignment: Assignment, *, by_human: bool) -> Accepted:
@@ -131,6 +140,7 @@ def _deliver(
             activity=Activity.RUNNING,
             channel_id=cause.channel_id,
             root_id=cause.root_id,
+            hop=cause.hop,
             reply_awaited=running and input_mode is Mode.STEER and request.answer_to is None,
         )
         tx.publish(AssignmentWoken(assignment.assignment_id))

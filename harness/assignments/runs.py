@@ -6,15 +6,17 @@ from msgspec import Struct
 
 from harness.assignments import capacity, directory, reports
 from harness.assignments.records import Activity, Assignment, ReportState
-from harness.attention.records import SourceClass
 from harness.bots import registry as bots
+from harness.bots.records import DELIBERATE
 from harness.ids import SessionId, SourceEventId
-from harness.messaging import posting, sources
-from harness.messaging.records import HOST, Notice
+from harness.messaging import posting
+from harness.messaging.records import Notice
 from harness.sessions import inputs
-from harness.sessions.events import Failure, Input, Outcome, Response, TurnEnded
+from harness.sessions.events import Failure, FailureCode, Input, Outcome, Response, TurnEnded
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
+
+_HELD = "It was interrupted because you were paused."
 
 
 class Lifecycle(StrEnum):
@@ -37,7 +39,8 @@ class LifecycleNotice(Struct, frozen=True, omit_defaults=True):
 
 def begin(tx: Tx, assignment_id: SessionId) -> list[Input] | None:
     """The inputs of its next turn, or None if it is to have none."""
-    if directory.get(tx, assignment_id).activity is not Activity.RUNNING:
+    assignment = directory.get(tx, assignment_id)
+    if assignment.activity is not Activity.RUNNING or _is_held(tx, assignment):
         return None
     return inputs.take(tx, assignment_id, new_turn=True)
 
@@ -48,16 +51,14 @@ def end(tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         directory.update(tx, assignment, last_run=Outcome.CANCELLED)
     elif ended.outcome is Outcome.COMPLETED:
         _settle(tx, assignment, transcript)
-    elif ended.failure is not None:
-        fail(tx, assignment, ended.failure)
-    else:
-        _break_off(
-            tx,
-            assignment,
-            Outcome.INTERRUPTED,
-            "It was interrupted by a restart, so what it last did is unconfirmed. It stays idle "
-            "unless you resume it with send_assignment_request.",
+    elif ended.failure is None:
+        _interrupt(
+            tx, assignment, "It was interrupted by a restart: what it last did is unconfirmed."
         )
+    elif ended.failure.code is FailureCode.PAUSED:
+        _interrupt(tx, assignment, _HELD)
+    else:
+        fail(tx, assignment, ended.failure)
 
 
 def fail(tx: Tx, assignment: Assignment, failure: Failure) -> None:
@@ -81,16 +82,18 @@ def abandon(tx: Tx, assignment_id: SessionId, failure: Failure) -> None:
 
 
 def rest(tx: Tx, assignment_id: SessionId) -> None:
-    """Nothing of the Assignment is executing, so a stop that was asked for is complete."""
+    """Nothing of the Assignment is executing, so a stop or a pause is complete."""
     assignment = directory.get(tx, assignment_id)
     if assignment.activity is Activity.STOPPING:
         confirm_stop(tx, assignment, news=True)
+    elif assignment.activity is Activity.RUNNING and _is_held(tx, assignment):
+        _interrupt(tx, assignment, _HELD)
 
 
 def confirm_stop(tx: Tx, assignment: Assignment, *, news: bool) -> None:
     directory.update(tx, assignment, activity=Activity.STOPPED)
     notice = LifecycleNotice(assignment.assignment_id, Lifecycle.STOPPED, assignment.purpose)
-    _tell(tx, assignment, sources.record(tx, HOST, notice, ""), news=news)
+    reports.tell(tx, assignment, notice, "", news=news)
     capacity.announce_free_slot(tx)
 
 
@@ -100,7 +103,7 @@ def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
         case (report_id, ReportState.COMPLETED | ReportState.FAILED):
             # The report has asked for the wake already; this shares it.
             notice = LifecycleNotice(assignment_id, Lifecycle.SETTLED, report_id=report_id)
-            _tell(tx, assignment, sources.record(tx, HOST, notice, ""), news=False)
+            reports.tell(tx, assignment, notice, "", news=False)
         case None:
             said = [e.text for e in transcript.turn_entries if isinstance(e, Response)]
             last_words = next(filter(None, reversed(said)), "")
@@ -110,22 +113,24 @@ def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
                 assignment.purpose,
                 full_characters=reports.spilled_length(last_words),
             )
-            notice_id = reports.record(
-                tx, assignment, HOST, notice, last_words, turn=turn, state=None
-            )
-            _tell(tx, assignment, notice_id, news=True)
+            reports.record(tx, assignment, notice, last_words, turn, None, news=True)
     activity = Activity.RUNNING if inputs.wants_turn(tx, assignment_id) else Activity.IDLE
     directory.update(tx, assignment, activity=activity, last_run=Outcome.COMPLETED)
     capacity.announce_free_slot(tx)
+
+
+def _is_held(tx: Tx, assignment: Assignment) -> bool:
+    return bots.pause_of(tx, assignment.bot_id) in DELIBERATE
+
+
+def _interrupt(tx: Tx, assignment: Assignment, why: str) -> None:
+    advice = "It stays idle unless you resume it with send_assignment_request."
+    _break_off(tx, assignment, Outcome.INTERRUPTED, f"{why} {advice}")
 
 
 def _break_off(tx: Tx, assignment: Assignment, outcome: Outcome, text: str) -> None:
     """Nothing resumes it but a request by id, so its Continuity Key is free for a successor."""
     directory.update(tx, assignment, activity=Activity.IDLE, last_run=outcome, continuity_key=None)
     notice = LifecycleNotice(assignment.assignment_id, Lifecycle(outcome), assignment.purpose)
-    _tell(tx, assignment, sources.record(tx, HOST, notice, text), news=True)
+    reports.tell(tx, assignment, notice, text, news=True)
     capacity.announce_free_slot(tx)
-
-
-def _tell(tx: Tx, assignment: Assignment, notice_id: SourceEventId, *, news: bool) -> None:
-    reports.admit(tx, assignment, notice_id, SourceClass.ASSIGNMENT_LIFECYCLE, news=news)

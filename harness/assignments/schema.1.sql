@@ -7,6 +7,8 @@ CREATE TABLE assignments (
     last_run       TEXT,
     channel_id     TEXT NOT NULL,
     root_id        INTEGER NOT NULL,
+    hop            INTEGER NOT NULL,
+    may_read       TEXT,                        -- The Channel that it was allowed to read.
     latest_report  INTEGER REFERENCES reports,
     open_ask       INTEGER REFERENCES reports,
     reply_awaited  INTEGER NOT NULL DEFAULT 0,  -- Its next report answers a request.
@@ -16,6 +18,7 @@ CREATE TABLE assignments (
 
 CREATE INDEX assignments_by_bot ON assignments (bot_id, updated_at);
 CREATE INDEX assignments_by_time ON assignments (updated_at);
+CREATE INDEX assignments_by_report ON assignments (latest_report);
 CREATE INDEX active_assignments ON assignments (bot_id) WHERE activity IN ('running', 'stopping');
 CREATE INDEX asking_assignments ON assignments (bot_id) WHERE open_ask IS NOT NULL;
 CREATE UNIQUE INDEX continuity_keys ON assignments (bot_id, continuity_key)
@@ -36,5 +39,6 @@ CREATE INDEX reports_by_turn ON reports (assignment_id, turn);
 CREATE TABLE capacity_waiters (
     bot_id     TEXT PRIMARY KEY REFERENCES bots,
     channel_id TEXT NOT NULL,
-    root_id    INTEGER NOT NULL
+    root_id    INTEGER NOT NULL,
+    hop        INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;

@@ -1,191 +1,183 @@
 """The Bot Inbox: a view over Admissions, with no content of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from msgspec import Struct
+import msgspec
 
-from harness.attention import policy
-from harness.attention.records import Admission, AdmissionState, Delivery, SourceClass, Wake
-from harness.attention.states import SETTLED, Move
-from harness.ids import BotId, ChannelId, SessionId, SourceEventId
-from harness.store.transaction import Db, Fact, Tx, as_json
+from harness.attention.records import (
+    Admission,
+    AdmissionHistory,
+    AdmissionState,
+    Cause,
+    Lane,
+    Origin,
+)
+from harness.attention.states import SETTLED
+from harness.ids import BotId, ChannelId, SourceEventId
+from harness.store.transaction import Argument, Db, as_json
+
+LIVE = "admissions INDEXED BY live_admissions WHERE settled_at IS NULL"
 
 _COLUMNS = ", ".join(Admission.__struct_fields__)
-_LIVE = "admissions INDEXED BY live_admissions WHERE settled_at IS NULL"
+_HISTORY = f"SELECT {', '.join(AdmissionHistory.__struct_fields__)} FROM"
+# Leaves out the lanes where a group's chatter can pile up without bound.
+_IN_HAND = f"""(
+    SELECT * FROM {LIVE} AND bot_id = ?1 AND state IN ('observed', 'retryable', 'needs-repair')
+    UNION ALL SELECT * FROM {LIVE} AND bot_id = ?1 AND state = 'pending'
+                                   AND lane IN ('steer', 'direct', 'ready', 'ride', 'held')
+)"""
 
 
-class Admitted(Fact, frozen=True):
-    """A bot's Inbox holds something new, or something that is due again."""
-
-    bot_id: BotId
-    wake: Wake = Wake.NOW
-    delivery: Delivery = Delivery.TURN
-
-
-class AdmissionsMoved(Fact, frozen=True):
-    bot_id: BotId
-
-
-class Cause(Struct, frozen=True):
-    """What work goes back to: the Channel that awaits its outcome, and its causal root."""
-
+class Queue(NamedTuple):
+    state: AdmissionState
+    lane: Lane
     channel_id: ChannelId
-    root_id: SourceEventId
+    length: int
 
 
-def admit(
-    tx: Tx,
-    bot_id: BotId,
-    source_event_id: SourceEventId,
-    source_class: SourceClass,
-    cause: Cause,
-    *,
-    news: bool = True,
-    subject: str | None = None,
-) -> None:
-    rule = policy.RULES[source_class]
-    wake = policy.wake(rule, news=news)
-    tx.run(
-        """INSERT INTO admissions (bot_id, source_event_id, source_class, channel_id, root_id,
-                                   subject, wake, delivery, state, waking)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?)""",
-        *(bot_id, source_event_id, source_class, cause.channel_id, cause.root_id),
-        *(subject, wake, rule.delivery, wake is Wake.NOW),
+def select(db: Db, rows: str, *arguments: Argument) -> list[Admission]:
+    """Oldest first."""
+    found = db.all(Admission, f"SELECT {_COLUMNS} FROM {rows}", *arguments)
+    return sorted(found, key=lambda admission: admission.source_event_id)
+
+
+def history(db: Db, bot_id: BotId, source_event_id: int) -> AdmissionHistory | None:
+    found = _histories(
+        db, "admissions WHERE bot_id = ? AND source_event_id = ?", bot_id, source_event_id
     )
-    tx.publish(Admitted(bot_id, wake, rule.delivery))
+    return found[0] if found else None
 
 
-def find(db: Db, bot_id: BotId, source_event_id: int) -> Admission | None:
-    return db.one(
-        Admission,
-        f"SELECT {_COLUMNS} FROM admissions WHERE bot_id = ? AND source_event_id = ?",
-        *(bot_id, source_event_id),
+def among(db: Db, bot_id: BotId, ids: Iterable[int]) -> list[Admission]:
+    return select(
+        db,
+        "admissions WHERE bot_id = ? AND source_event_id IN (SELECT value FROM json_each(?))",
+        *(bot_id, as_json(list(ids))),
     )
 
 
-def live(db: Db, bot_id: BotId, state: AdmissionState, limit: int = -1) -> list[Admission]:
-    """The Admissions in an unsettled `state`, oldest first."""
-    return db.all(
-        Admission,
-        f"""SELECT {_COLUMNS} FROM {_LIVE} AND bot_id = ? AND state = ?
-            ORDER BY source_event_id LIMIT ?""",
-        *(bot_id, state, limit),
+def recipients(db: Db, source_event_id: int, bot_ids: Iterable[BotId]) -> list[BotId]:
+    return db.column(
+        """SELECT bot_id FROM admissions
+           WHERE bot_id IN (SELECT value FROM json_each(?)) AND source_event_id = ?""",
+        *(as_json(list(bot_ids)), source_event_id),
     )
+
+
+def live(db: Db, bot_id: BotId, state: AdmissionState) -> list[Admission]:
+    """All in a state that only a few can be in at once, so not `pending`."""
+    return select(db, f"{LIVE} AND bot_id = ? AND state = ?", bot_id, state)
+
+
+def has_any(db: Db, bot_id: BotId, state: AdmissionState) -> bool:
+    return bool(
+        db.value(f"SELECT 1 FROM {LIVE} AND bot_id = ? AND state = ? LIMIT 1", bot_id, state)
+    )
+
+
+def queues(db: Db, bot_id: BotId) -> list[Queue]:
+    """What the next harvest has to choose from, and whether a retry is due."""
+    rows = db.rows(
+        f"""SELECT state, lane, channel_id, count(*) FROM {LIVE} AND bot_id = ?
+            AND state IN ('pending', 'retryable') AND lane IN ('steer', 'direct', 'ready', 'ride')
+            GROUP BY state, lane, channel_id""",
+        bot_id,
+    )
+    return [Queue(AdmissionState(state), Lane(lane), *rest) for state, lane, *rest in rows]
+
+
+def queued(
+    db: Db, bot_id: BotId, lane: Lane, channel_id: ChannelId, limit: int, *, newest: bool = False
+) -> list[Admission]:
+    return select(
+        db,
+        f"""{LIVE} AND bot_id = ? AND state = 'pending' AND lane = ? AND channel_id = ?
+            ORDER BY source_event_id {"DESC" if newest else ""} LIMIT ?""",
+        *(bot_id, lane, channel_id, limit),
+    )
+
+
+def count_lanes(
+    db: Db, bot_id: BotId, lanes: Sequence[Lane], channel_id: ChannelId, at_most: int
+) -> dict[Lane, int]:
+    """The length of each of these lanes that is not empty, counting no further than `at_most`."""
+    rows = db.rows(
+        f"""SELECT value, (SELECT count(*) FROM (
+                               SELECT 1 FROM {LIVE} AND bot_id = ? AND state = 'pending'
+                               AND lane = value AND channel_id = ? LIMIT ?))
+            FROM json_each(?)""",
+        *(bot_id, channel_id, at_most, as_json(lanes)),
+    )
+    return {Lane(lane): count for lane, count in rows if count}
+
+
+def pending_about(db: Db, bot_id: BotId, subject: str) -> list[Admission]:
+    return select(db, f"{_IN_HAND} WHERE state = 'pending' AND subject = ?2", bot_id, subject)
 
 
 def live_subjects(db: Db, bot_id: BotId) -> list[str]:
-    return db.column(
-        f"SELECT DISTINCT subject FROM {_LIVE} AND bot_id = ? AND subject IS NOT NULL", bot_id
-    )
+    return db.column(f"SELECT DISTINCT subject FROM {_IN_HAND} WHERE subject IS NOT NULL", bot_id)
 
 
 def rooted_in(db: Db, bot_id: BotId, root_id: SourceEventId) -> list[Admission]:
-    """The unsettled Admissions that one root has caused."""
-    return db.all(
-        Admission, f"SELECT {_COLUMNS} FROM {_LIVE} AND bot_id = ? AND root_id = ?", bot_id, root_id
-    )
+    """What one root has caused that the bot is, or should be, dealing with."""
+    return select(db, f"{_IN_HAND} WHERE root_id = ?2", bot_id, root_id)
 
 
 def newest(
     db: Db, bot_id: BotId, state: AdmissionState | None, before: int, limit: int
-) -> list[Admission]:
-    rows = "admissions WHERE true" if state is None or state in SETTLED else _LIVE
-    return db.all(
-        Admission,
-        f"""SELECT {_COLUMNS} FROM {rows} AND bot_id = ?1 AND state = coalesce(?2, state)
+) -> list[AdmissionHistory]:
+    few = state not in (None, AdmissionState.PENDING, *SETTLED)
+    return _histories(
+        db,
+        f"""{LIVE if few else "admissions WHERE true"} AND bot_id = ?1
+            AND {"state = ?2" if state else "?2 IS NULL"}
             AND source_event_id < ?3 ORDER BY source_event_id DESC LIMIT ?4""",
         *(bot_id, state, before, limit),
     )
 
 
-def is_ready(db: Db, bot_id: BotId) -> bool:
-    """Whether anything asks for a turn."""
-    return bool(
-        db.value(
-            f"""SELECT 1 FROM {_LIVE} AND bot_id = ? AND state IN ('pending', 'retryable')
-                AND waking = 1 LIMIT 1""",
-            bot_id,
-        )
-    )
+def needing_repair(db: Db) -> list[Admission]:
+    return select(db, "admissions INDEXED BY doubtful_admissions WHERE state = 'needs-repair'")
 
 
 def is_steering(db: Db, bot_id: BotId) -> bool:
     """Whether anything asks to join the open turn."""
     return bool(
         db.value(
-            f"""SELECT 1 FROM {_LIVE} AND bot_id = ? AND state = 'pending' AND waking = 1
-                AND delivery = 'steer' LIMIT 1""",
+            f"SELECT 1 FROM {LIVE} AND bot_id = ? AND state = 'pending' AND lane = 'steer' LIMIT 1",
             bot_id,
         )
     )
 
 
-def bots_with_work(db: Db) -> list[BotId]:
+def with_work(db: Db, bot_ids: Iterable[BotId]) -> list[BotId]:
     """Those with something that asks for a turn, or with a turn left open."""
-    return db.column(f"SELECT DISTINCT bot_id FROM {_LIVE} AND (waking OR state = 'observed')")
-
-
-def cause_of(admissions: Sequence[Admission]) -> Cause:
-    """A turn goes back to its newest Human input, else to the newest input that woke it."""
-    first = max(
-        admissions,
-        key=lambda a: (
-            a.source_class is SourceClass.HUMAN_DM,
-            a.wake is Wake.NOW,
-            a.source_event_id,
-        ),
-    )
-    return Cause(first.channel_id, first.root_id)
-
-
-def observe(tx: Tx, admissions: Sequence[Admission], session_id: SessionId, turn: int) -> None:
-    """Record that these have entered a turn's context."""
-    _move(
-        tx,
-        admissions,
-        Move.OBSERVE,
-        "waking = 0, session_id = ?, turn = ?, observed_at = coalesce(observed_at, ?)",
-        *(session_id, turn, tx.now),
+    return db.column(
+        f"""SELECT value FROM json_each(?)
+            WHERE EXISTS (SELECT 1 FROM {LIVE} AND bot_id = value AND state = 'observed')
+               OR EXISTS (SELECT 1 FROM {LIVE} AND bot_id = value
+                          AND state IN ('pending', 'retryable')
+                          AND lane IN ('steer', 'direct', 'ready'))""",
+        as_json(list(bot_ids)),
     )
 
 
-def close_turn(tx: Tx, bot_id: BotId, move: Move) -> None:
-    """Move on everything that the bot's open turn has observed."""
-    if observed := live(tx, bot_id, AdmissionState.OBSERVED):
-        _move(tx, observed, move, "turn_root_id = ?", cause_of(observed).root_id)
+def causes(observed: Sequence[Admission]) -> Sequence[Admission]:
+    """The inputs that asked for a turn, as opposed to those that came along."""
+    return [admission for admission in observed if admission.ready_at is not None] or observed
 
 
-def drop(tx: Tx, admissions: Sequence[Admission]) -> None:
-    _move(tx, admissions, Move.DROP, "waking = 0")
+def cause_of(observed: Sequence[Admission]) -> Cause:
+    """A turn goes back to its newest Human input, else to its deepest one."""
+    return max(
+        causes(observed), key=lambda a: (a.origin is Origin.HUMAN, a.hop, a.source_event_id)
+    ).cause
 
 
-def retry(tx: Tx, admissions: Sequence[Admission]) -> None:
-    _move(tx, admissions, Move.RETRY, "waking = 1")
-    if admissions:
-        tx.publish(Admitted(admissions[0].bot_id))
-
-
-def renew(tx: Tx, admissions: Sequence[Admission]) -> None:
-    """Make what only a retired Session has read new again."""
-    _move(tx, admissions, Move.RENEW, "waking = (wake = 'wake-now')")
-    if admissions:
-        tx.publish(Admitted(admissions[0].bot_id))
-
-
-def _move(
-    tx: Tx, admissions: Sequence[Admission], move: Move, also: str, *arguments: str | float
-) -> None:
-    """The one place where a state changes. All of `admissions` belong to one bot."""
-    if not admissions:
-        return
-    assert all(admission.state in move.sources for admission in admissions), move
-    tx.run(
-        f"""UPDATE admissions SET {also}, state = ?, settled_at = ?
-            WHERE bot_id = ? AND source_event_id IN (SELECT value FROM json_each(?))""",
-        *arguments,
-        move.target,
-        tx.now if move.target in SETTLED else None,
-        admissions[0].bot_id,
-        as_json([admission.source_event_id for admission in admissions]),
-    )
-    tx.publish(AdmissionsMoved(admissions[0].bot_id))
+def _histories(db: Db, rows: str, *arguments: Argument) -> list[AdmissionHistory]:
+    found = db.all(dict[str, Any], f"{_HISTORY} {rows}", *arguments)
+    for row in found:
+        row["grounds"] = msgspec.json.decode(row["grounds"])
+    return msgspec.convert(found, list[AdmissionHistory])

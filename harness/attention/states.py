@@ -2,10 +2,10 @@
 
 An Admission is *observed* once its content is in the Orchestrator's log, and stays so while that
 turn is open, across restarts too. How the turn ends decides the rest. If it completes, the
-Admission is *handled*, with or without a reply. If it fails, nothing is in doubt and the Admission
-is *retryable*: the next turn takes it up without quoting it again. If an outside effect was in
-flight at a crash, nobody can tell whether it happened, so the Admission *needs repair* and only the
-Human moves it on.
+Admission is *handled*, with or without a reply, unless the bot chose to ignore or defer it. If it
+fails, nothing is in doubt and the Admission is *retryable*: the next turn takes it up without
+quoting it again. If an outside effect was in flight at a crash, nobody can tell whether it
+happened, so the Admission *needs repair* and only the Human moves it on.
 """
 
 from enum import Enum
@@ -15,6 +15,7 @@ from harness.attention.records import AdmissionState
 _PENDING = AdmissionState.PENDING
 _OBSERVED = AdmissionState.OBSERVED
 _HANDLED = AdmissionState.HANDLED
+_DEFERRED = AdmissionState.DEFERRED
 _RETRYABLE = AdmissionState.RETRYABLE
 _NEEDS_REPAIR = AdmissionState.NEEDS_REPAIR
 _IGNORED = AdmissionState.IGNORED
@@ -23,14 +24,16 @@ SETTLED = (_HANDLED, _IGNORED)
 
 
 class Move(Enum):
+    REQUEUE = ((_PENDING,), _PENDING)  # Into another lane.
     OBSERVE = ((_PENDING, _RETRYABLE), _OBSERVED)
-    COMPLETE = ((_OBSERVED,), _HANDLED)
+    COMPLETE = ((_OBSERVED, _DEFERRED), _HANDLED)  # A deferred one lives on in its reminder.
+    IGNORE = ((_OBSERVED,), _IGNORED)  # The bot chose to, or the Human stopped the turn.
+    DEFER = ((_OBSERVED,), _DEFERRED)
     FAIL = ((_OBSERVED,), _RETRYABLE)
     DOUBT = ((_OBSERVED,), _NEEDS_REPAIR)
-    CANCEL = ((_OBSERVED,), _IGNORED)  # The Human stopped the turn.
     RENEW = ((_OBSERVED, _RETRYABLE, _NEEDS_REPAIR), _PENDING)  # For a new Session to read.
     RETRY = ((_NEEDS_REPAIR, _RETRYABLE), _RETRYABLE)
-    DROP = ((_NEEDS_REPAIR, _RETRYABLE, _PENDING), _IGNORED)
+    DROP = ((_NEEDS_REPAIR, _RETRYABLE, _PENDING, _DEFERRED), _IGNORED)
 
     def __init__(self, sources: tuple[AdmissionState, ...], target: AdmissionState) -> None:
         self.sources = sources

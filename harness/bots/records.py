@@ -8,9 +8,15 @@ from harness.ids import BotId, ChannelId
 class Pause(StrEnum):
     """Why a bot takes no turns. Its Inbox keeps filling meanwhile."""
 
+    HUMAN = "paused-by-human"
+    BUDGET = "budget-spent"
     MODEL_UNAVAILABLE = "model-unavailable"
     CONTEXT_FULL = "context-full"
     CRASHED = "crashed"
+
+
+# These two also hold a bot's Assignments, and no repair of a fault lifts them.
+DELIBERATE = (Pause.HUMAN, Pause.BUDGET)
 
 
 class Bot(Struct, frozen=True):
@@ -18,6 +24,8 @@ class Bot(Struct, frozen=True):
     name: str
     model: str
     persona: str
+    description: str  # What other bots are told of it.
+    daily_tokens: int | None  # Null follows the profile's setting.
     dm_channel_id: ChannelId
     paused: Pause | None
     created_at: float
@@ -26,3 +34,12 @@ class Bot(Struct, frozen=True):
 class BotPage(Struct, frozen=True):
     bots: list[Bot]
     cursor: str | None
+
+
+class Contact(Struct, frozen=True, omit_defaults=True):
+    """What one bot may know of another."""
+
+    bot_id: BotId
+    name: str
+    description: str = ""
+    paused: bool = False

@@ -1,18 +1,19 @@
 """Who the PersonaBots are, and whether each may take turns."""
 
-import unicodedata
+from collections.abc import Iterable
 
 from harness import cursors
-from harness.bots.records import Bot, BotPage, Pause
+from harness.bots.records import Bot, BotPage, Contact, Pause
 from harness.errors import Refusal, require_at_most, require_name
-from harness.ids import BotId, ChannelId, mint
+from harness.ids import BotId, ChannelId, mint, name_key
 from harness.models import registry as models
 from harness.quoting import clip
-from harness.store.transaction import Db, Fact, Tx
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 MAX_PERSONA_CHARACTERS = 20_000
+MAX_DESCRIPTION_CHARACTERS = 1000
 
-_SELECT = "SELECT bot_id, name, model, persona, dm_channel_id, paused, created_at FROM bots"
+_SELECT = f"SELECT {', '.join(Bot.__struct_fields__)} FROM bots"
 
 
 class BotChanged(Fact, frozen=True):
@@ -21,31 +22,36 @@ class BotChanged(Fact, frozen=True):
     bot_id: BotId
 
 
-def add(tx: Tx, name: str, model: str, persona: str, dm_channel_id: ChannelId) -> Bot:
-    bot = Bot(BotId(mint("bot")), name, model, persona, dm_channel_id, None, tx.now)
+def add(tx: Tx, name: str, model: str, persona: str, description: str) -> Bot:
+    bot_id, dm_channel_id = BotId(mint("bot")), ChannelId(mint("dm"))
+    bot = Bot(bot_id, name, model, persona, description, None, dm_channel_id, None, tx.now)
     _check(tx, bot)
     tx.run(
-        """INSERT INTO bots (bot_id, name, name_key, model, persona, dm_channel_id, created_at)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        *(bot.bot_id, name, _key(name), model, persona, dm_channel_id, tx.now),
+        """INSERT INTO bots (bot_id, name, name_key, model, persona, description, dm_channel_id,
+                             created_at)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        *(bot_id, name, name_key(name), model, persona, description, dm_channel_id, tx.now),
     )
-    tx.publish(BotChanged(bot.bot_id))
+    tx.publish(BotChanged(bot_id))
     return bot
 
 
 def save(tx: Tx, bot: Bot) -> None:
-    """Store a bot's name, model and persona."""
+    """Store what the Human may edit."""
     _check(tx, bot)
     tx.run(
-        "UPDATE bots SET name = ?, name_key = ?, model = ?, persona = ? WHERE bot_id = ?",
-        *(bot.name, _key(bot.name), bot.model, bot.persona, bot.bot_id),
+        """UPDATE bots SET name = ?, name_key = ?, model = ?, persona = ?, description = ?,
+                           daily_tokens = ?
+           WHERE bot_id = ?""",
+        *(bot.name, name_key(bot.name), bot.model, bot.persona, bot.description),
+        *(bot.daily_tokens, bot.bot_id),
     )
     tx.publish(BotChanged(bot.bot_id))
 
 
 def find(db: Db, id_or_name: str) -> Bot | None:
     return db.one(Bot, f"{_SELECT} WHERE bot_id = ?", id_or_name) or db.one(
-        Bot, f"{_SELECT} WHERE name_key = ?", _key(id_or_name)
+        Bot, f"{_SELECT} WHERE name_key = ?", name_key(id_or_name)
     )
 
 
@@ -60,7 +66,28 @@ def get(db: Db, id_or_name: str) -> Bot:
 def page(db: Db, limit: int, cursor: str | None) -> BotPage:
     after = cursors.decode(cursor, "bots", str) if cursor else ""
     bots = db.all(Bot, f"{_SELECT} WHERE name_key > ? ORDER BY name_key LIMIT ?", after, limit + 1)
-    return BotPage(*cursors.cut(bots, limit, "bots", lambda bot: _key(bot.name)))
+    return BotPage(*cursors.cut(bots, limit, "bots", lambda bot: name_key(bot.name)))
+
+
+def names(db: Db, bot_ids: Iterable[str]) -> dict[str, str]:
+    return dict(
+        db.rows(
+            "SELECT bot_id, name FROM bots WHERE bot_id IN (SELECT value FROM json_each(?))",
+            as_json(list(bot_ids)),
+        )
+    )
+
+
+def contacts(db: Db, besides: BotId, query: str, after: str, limit: int) -> list[Contact]:
+    """By id, which a rename leaves alone. `query` is looked for in id, name and description."""
+    return db.all(
+        Contact,
+        """SELECT bot_id, name, description, paused IS NOT NULL AS paused FROM bots
+           WHERE bot_id > ?1 AND bot_id != ?2
+           AND (instr(name_key, ?3) OR instr(bot_id, ?3) OR instr(lower(description), ?3))
+           ORDER BY bot_id LIMIT ?4""",
+        *(after, besides, name_key(query), limit),
+    )
 
 
 def pauses(db: Db) -> dict[BotId, Pause | None]:
@@ -82,8 +109,13 @@ def pause_of(db: Db, bot_id: BotId) -> Pause | None:
     return Pause(pause) if pause else None
 
 
+def paused_at(db: Db, bot_id: BotId) -> float:
+    at: float = db.value("SELECT paused_at FROM bots WHERE bot_id = ?", bot_id)
+    return at
+
+
 def set_pause(tx: Tx, bot_id: BotId, pause: Pause | None) -> None:
-    tx.run("UPDATE bots SET paused = ? WHERE bot_id = ?", pause, bot_id)
+    tx.run("UPDATE bots SET paused = ?, paused_at = ? WHERE bot_id = ?", pause, tx.now, bot_id)
     tx.publish(BotChanged(bot_id))
 
 
@@ -111,6 +143,7 @@ def forget_failures(tx: Tx, bot_id: BotId) -> bool:
 def _check(db: Db, bot: Bot) -> None:
     require_name(bot.name, "The bot's name")
     require_at_most(MAX_PERSONA_CHARACTERS, bot.persona, "The persona")
+    require_at_most(MAX_DESCRIPTION_CHARACTERS, bot.description, "The description")
     models.get(db, bot.model)
     namesake = find(db, bot.name)
     if namesake and namesake.bot_id != bot.bot_id:
@@ -119,7 +152,3 @@ def _check(db: Db, bot: Bot) -> None:
             f"There is already a bot named {namesake.name!r}. Choose another name.",
             bot_id=namesake.bot_id,
         )
-
-
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()

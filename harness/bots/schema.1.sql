@@ -5,9 +5,12 @@ CREATE TABLE bots (
     model         TEXT NOT NULL REFERENCES models,
     dm_channel_id TEXT NOT NULL,
     paused        TEXT,
+    paused_at     REAL,
     failed_turns  INTEGER NOT NULL DEFAULT 0,  -- In a row,
     failure       TEXT,                        -- and all with this code.
+    daily_tokens  INTEGER,                     -- Null follows the profile's setting.
     created_at    REAL NOT NULL,
+    description   TEXT NOT NULL,
     persona       TEXT NOT NULL
 ) STRICT;
 

@@ -24,9 +24,19 @@ class Deadline:
     kind: str
     action: Callable[[Tx, str], object]
 
-    def set(self, tx: Tx, subject: str, due_at: float) -> None:
-        tx.run("INSERT OR REPLACE INTO deadlines VALUES (?, ?, ?)", self.kind, subject, due_at)
-        tx.publish(DeadlineSet())
+    def set(self, tx: Tx, subject: str, due_at: float, *, unless_sooner: bool = False) -> None:
+        if tx.run(
+            """INSERT INTO deadlines VALUES (?1, ?2, ?3)
+               ON CONFLICT DO UPDATE SET due_at = ?3 WHERE NOT ?4 OR due_at > ?3""",
+            *(self.kind, subject, due_at, unless_sooner),
+        ):
+            tx.publish(DeadlineSet())
+
+    def due_at(self, db: Db, subject: str) -> float | None:
+        due_at: float | None = db.value(
+            "SELECT due_at FROM deadlines WHERE kind = ? AND subject = ?", self.kind, subject
+        )
+        return due_at
 
     def clear(self, tx: Tx, subject: str) -> None:
         tx.run("DELETE FROM deadlines WHERE kind = ? AND subject = ?", self.kind, subject)

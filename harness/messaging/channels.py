@@ -3,61 +3,198 @@
 from harness import cursors
 from harness.bots import registry as bots
 from harness.bots.records import Bot
-from harness.errors import Refusal
-from harness.ids import BotId, ChannelId
-from harness.messaging.records import HUMAN, Author, AuthorKind, Channel, ChannelKind, ChannelPage
+from harness.errors import Refusal, require_name
+from harness.ids import BotId, ChannelId, name_key
+from harness.messaging.records import (
+    HUMAN,
+    Author,
+    AuthorKind,
+    Channel,
+    ChannelKind,
+    ChannelPage,
+    Member,
+)
 from harness.quoting import clip
-from harness.store.transaction import Db, Tx
+from harness.settings import values as settings
+from harness.store.transaction import Argument, Db, Fact, Tx
 
-_SELECT = "SELECT channel_id, kind, name FROM channels"
+_JOINED = """
+    SELECT channel_id, channels.kind, name, owner_bot_id, can_send
+    FROM {tables} USING (channel_id) WHERE members.kind = ? AND members.id = ?
+"""
+_BY_CHANNEL = _JOINED.format(tables="channels CROSS JOIN members")
+_BY_MEMBER = _JOINED.format(tables="members CROSS JOIN channels")
+
+
+class ChannelChanged(Fact, frozen=True):
+    """Its name or its members changed, or it was created or deleted."""
+
+    channel_id: ChannelId
 
 
 def as_author(bot_id: BotId) -> Author:
     return Author(AuthorKind.BOT, bot_id)
 
 
+def create(
+    tx: Tx, channel_id: ChannelId, kind: ChannelKind, name: str, owner: BotId | None = None
+) -> None:
+    """The Human may read every Channel, and write in all but those between two bots."""
+    tx.run(
+        "INSERT INTO channels VALUES (?, ?, ?, ?, ?)", channel_id, kind, name, name_key(name), owner
+    )
+    seat(tx, channel_id, HUMAN, can_send=kind is not ChannelKind.BOT_DM)
+
+
 def open_dm(tx: Tx, bot: Bot) -> None:
-    tx.run("INSERT INTO channels VALUES (?, ?, ?)", bot.dm_channel_id, ChannelKind.DM, bot.name)
-    for member in (HUMAN, as_author(bot.bot_id)):
-        tx.run("INSERT INTO members VALUES (?, ?, ?)", bot.dm_channel_id, member.kind, member.id)
+    create(tx, bot.dm_channel_id, ChannelKind.DM, bot.name)
+    seat(tx, bot.dm_channel_id, as_author(bot.bot_id))
+
+
+def open_bot_dm(tx: Tx, one: Bot, other: Bot) -> ChannelId:
+    """Two bots always meet in the same Channel."""
+    if one.bot_id == other.bot_id:
+        raise Refusal("invalid-params", "That is you. Pick another bot.")
+    pair = sorted([one.bot_id, other.bot_id])
+    channel_id = ChannelId(f"bdm_{cursors.digest(pair)}")
+    if not find(tx, HUMAN, channel_id):
+        create(tx, channel_id, ChannelKind.BOT_DM, _pair_name(tx, pair))
+        for bot_id in pair:
+            seat(tx, channel_id, as_author(bot_id))
+    return channel_id
+
+
+def seat(tx: Tx, channel_id: ChannelId, member: Author, *, can_send: bool = True) -> None:
+    tx.run(
+        """INSERT INTO members (channel_id, kind, id, can_send) VALUES (?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET can_send = excluded.can_send""",
+        *(channel_id, member.kind, member.id, can_send),
+    )
+    tx.publish(ChannelChanged(channel_id))
+
+
+def unseat(tx: Tx, channel_id: ChannelId, member: Author) -> None:
+    tx.run(
+        "DELETE FROM members WHERE channel_id = ? AND kind = ? AND id = ?",
+        *(channel_id, member.kind, member.id),
+    )
+    tx.run(
+        "UPDATE channels SET owner_bot_id = NULL WHERE channel_id = ? AND owner_bot_id = ?",
+        *(channel_id, member.id),
+    )
+    tx.publish(ChannelChanged(channel_id))
 
 
 def rename(tx: Tx, channel_id: ChannelId, name: str) -> None:
-    tx.run("UPDATE channels SET name = ? WHERE channel_id = ?", name, channel_id)
+    tx.run(
+        "UPDATE channels SET name = ?, name_key = ? WHERE channel_id = ?",
+        *(name, name_key(name), channel_id),
+    )
+    tx.publish(ChannelChanged(channel_id))
+
+
+def follow_name(tx: Tx, bot: Bot) -> None:
+    """A DM goes by the present names of its bots."""
+    rename(tx, bot.dm_channel_id, bot.name)
+    for channel in joined(tx, as_author(bot.bot_id), ChannelKind.BOT_DM):
+        rename(tx, channel.channel_id, _pair_name(tx, bots_in(tx, channel.channel_id)))
+
+
+def set_nickname(tx: Tx, channel: Channel, nickname: str | None) -> None:
+    if not channel.can_send:
+        raise Refusal("read-only", "You only read this Channel, so you have no name in it.")
+    if nickname is not None:
+        require_name(nickname, "The nickname")
+    tx.run(
+        "UPDATE members SET nickname = ? WHERE channel_id = ? AND kind = 'human'",
+        *(nickname, channel.channel_id),
+    )
+    tx.publish(ChannelChanged(channel.channel_id))
+
+
+def find(db: Db, member: Author, channel_id: str) -> Channel | None:
+    return db.one(Channel, f"{_BY_CHANNEL} AND channel_id = ?", member.kind, member.id, channel_id)
 
 
 def get(db: Db, member: Author, id_or_name: str) -> Channel:
-    """A bot's id or name stands for its DM. To an outsider, a Channel does not exist."""
-    channel = _joined(db, member, id_or_name)
+    """A bot's id or name stands for its DM, and `#name` for a group.
+
+    The `#` can be left out where no bot has that name. To an outsider, a Channel does not exist.
+    """
+    channel = find(db, member, id_or_name)
     if channel is None and (bot := bots.find(db, id_or_name)):
-        channel = _joined(db, member, bot.dm_channel_id)
-    if channel is None:
+        channel = find(db, member, bot.dm_channel_id)
+    if channel:
+        return channel
+    named = db.all(
+        Channel,
+        f"{_BY_CHANNEL} AND channels.kind = 'group' AND name_key IN (?, ?)",
+        *(member.kind, member.id, name_key(id_or_name), name_key(id_or_name.removeprefix("#"))),
+    )
+    if len(named) > 1:
+        choices = [each.channel_id for each in named]
         raise Refusal(
-            "not-found",
-            f"You are in no Channel {clip(id_or_name, 80)!r}. Check the id or the bot's name.",
+            "ambiguous-channel",
+            f"Several groups have that name. Use one of their ids: {', '.join(choices[:10])}.",
+            choices=choices,
         )
-    return channel
+    if not named:
+        raise Refusal(
+            "not-found", f"You are in no Channel {clip(id_or_name, 80)!r}. List yours to find it."
+        )
+    return named[0]
 
 
-def joined_by(db: Db, member: Author, limit: int, cursor: str | None = None) -> ChannelPage:
-    after = cursors.decode(cursor, "channels", str) if cursor else ""
+def joined(db: Db, member: Author, kind: ChannelKind | None = None) -> list[Channel]:
+    return page(db, member, cursors.END, kind=kind).channels
+
+
+def page(
+    db: Db,
+    member: Author,
+    limit: int,
+    cursor: str | None = None,
+    *,
+    kind: ChannelKind | None = None,
+    name: str | None = None,
+    with_bot: str | None = None,
+) -> ChannelPage:
+    query = cursors.digest((member, kind, name, with_bot))
+    conditions: dict[str, Argument] = {
+        "channel_id > ?": cursors.decode(cursor, query, str) if cursor else "",
+        "channels.kind = ?": kind,
+        "instr(name_key, ?)": name and name_key(name),
+        """EXISTS (SELECT 1 FROM members AS other WHERE other.channel_id = members.channel_id
+                   AND other.kind = 'bot' AND other.id = ?)""": with_bot,
+    }
+    given = {sql: value for sql, value in conditions.items() if value is not None}
     channels = db.all(
         Channel,
-        """SELECT channel_id, channels.kind, name FROM members JOIN channels USING (channel_id)
-           WHERE members.kind = ? AND id = ? AND channel_id > ? ORDER BY channel_id LIMIT ?""",
-        *(member.kind, member.id, after, limit + 1),
+        f"{_BY_MEMBER} AND {' AND '.join(given)} ORDER BY channel_id LIMIT ?",
+        *(member.kind, member.id, *given.values(), limit + 1),
     )
-    return ChannelPage(*cursors.cut(channels, limit, "channels", lambda c: c.channel_id))
+    return ChannelPage(*cursors.cut(channels, limit, query, lambda each: each.channel_id))
+
+
+def members(db: Db, channel_id: ChannelId) -> list[Member]:
+    """The Human first, then the bots by name."""
+    rows = db.rows("SELECT kind, id, can_send FROM members WHERE channel_id = ?", channel_id)
+    names = bots.names(db, (member_id for _, member_id, _ in rows))
+    names[HUMAN.id] = human_name(db, channel_id)
+    found = [Member(AuthorKind(kind), each, names[each], bool(may)) for kind, each, may in rows]
+    return sorted(found, key=lambda m: (m.kind is not AuthorKind.HUMAN, name_key(m.name)))
 
 
 def bots_in(db: Db, channel_id: ChannelId) -> list[BotId]:
     return db.column("SELECT id FROM members WHERE channel_id = ? AND kind = 'bot'", channel_id)
 
 
-def _joined(db: Db, member: Author, channel_id: str) -> Channel | None:
-    return db.one(
-        Channel,
-        f"""{_SELECT} WHERE channel_id = ?1
-            AND EXISTS (SELECT 1 FROM members WHERE channel_id = ?1 AND kind = ?2 AND id = ?3)""",
-        *(channel_id, member.kind, member.id),
+def human_name(db: Db, channel_id: ChannelId) -> str:
+    nickname: str | None = db.value(
+        "SELECT nickname FROM members WHERE channel_id = ? AND kind = 'human'", channel_id
     )
+    return nickname or settings.current(db).human_name
+
+
+def _pair_name(db: Db, pair: list[BotId]) -> str:
+    return " and ".join(sorted(bots.names(db, pair).values()))

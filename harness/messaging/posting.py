@@ -2,25 +2,33 @@
 
 from collections.abc import Sequence
 
-from harness.attention import inbox
-from harness.attention.inbox import Cause
+from msgspec import structs
+
+from harness.attention import admitting
 from harness.attention.records import SourceClass
-from harness.bots import registry as bots
+from harness.attention.triggers import Arrival
 from harness.errors import Refusal, require_text
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId, mint
-from harness.messaging import channels, sources, timeline
+from harness.messaging import channels, links, rate_limit, sources, timeline
 from harness.messaging.records import (
     HOST,
     HUMAN,
     MAX_MESSAGE_CHARACTERS,
     Author,
+    ChannelKind,
+    Links,
     Message,
     Notice,
     Sent,
 )
+from harness.messaging.sources import Impulse
 from harness.messaging.timeline import Posted
 from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx
+
+NO_LINKS = Links()
+
+_DIRECT = {ChannelKind.DM: SourceClass.HUMAN_DM, ChannelKind.BOT_DM: SourceClass.BOT_DM}
 
 
 class MessagePosted(Fact, frozen=True):
@@ -31,72 +39,109 @@ class MessagePosted(Fact, frozen=True):
 def send(
     tx: Tx,
     author: Author,
-    channel: str,
+    impulse: Impulse,
+    channel_name: str,
     text: str,
-    *,
+    given: Links = NO_LINKS,
     message_id: MessageId | None = None,
-    mention_bot_ids: Sequence[str] = (),
-    reply_to: MessageId | None = None,
 ) -> Sent:
     """`author` is whoever the caller has authenticated. Repeating a `message_id` stores nothing."""
     require_text(MAX_MESSAGE_CHARACTERS, text, "The message")
-    channel_id = channels.get(tx, author, channel).channel_id
+    channel = channels.get(tx, author, channel_name)
+    channel_id = channel.channel_id
+    if message_id and (earlier := timeline.locate(tx, channel_id, message_id)):
+        return _repeated(tx, *earlier, author, text, given)
+    if not channel.can_send:
+        raise Refusal("read-only", "You may read this Channel, but not write in it.")
     members = channels.bots_in(tx, channel_id)
-    posted = Posted(
+    resolved = given if given == NO_LINKS else links.resolve(tx, author, channel, members, given)
+    if channel.kind is not ChannelKind.DM:
+        if author == HUMAN:
+            rate_limit.lift(tx, channel_id)
+        else:
+            rate_limit.count(tx, channel_id, len(members))
+    posted = Posted(message_id or MessageId(mint("msg")), resolved)
+    source_event_id, message = _place(tx, channel_id, channel.kind, author, posted, text)
+    cause = impulse.cause(channel_id, source_event_id)
+    arrival = Arrival(source_event_id, impulse.origin, cause, author.id, text)
+    for bot_id in members:
+        if bot_id != author.id:
+            source_class = _DIRECT.get(channel.kind) or class_in_group(message, bot_id)
+            admitting.admit(tx, bot_id, source_class, arrival)
+    return Sent(message.message_id, message.revision)
+
+
+def class_in_group(message: Message, bot_id: BotId) -> SourceClass:
+    """The Human's reply to a bot's message addresses that bot, as a mention does."""
+    answered = message.author == HUMAN and message.quote and message.quote.author.id == bot_id
+    if answered or message.mention_all_bots or bot_id in message.mention_bot_ids:
+        return SourceClass.GROUP_MENTION
+    return SourceClass.GROUP_ORDINARY
+
+
+def notify(tx: Tx, channel_id: ChannelId, notice: Notice, text: str) -> SourceEventId:
+    """Say something in the Host's own voice. It reaches no Inbox, so it wakes nobody."""
+    posted = Posted(MessageId(mint("msg")), notice=notice)
+    return _place(tx, channel_id, None, HOST, posted, clip(text, MAX_MESSAGE_CHARACTERS))[0]
+
+
+def announce(
+    tx: Tx,
+    channel_id: ChannelId,
+    notice: Notice,
+    text: str,
+    impulse: Impulse,
+    source_class: SourceClass,
+    hearers: Sequence[BotId],
+) -> None:
+    """`notify`, and admit the notice under each hearer's own rule, as nothing urgent."""
+    event_id = notify(tx, channel_id, notice, text)
+    cause = impulse.cause(channel_id, event_id)
+    arrival = Arrival(event_id, impulse.origin, cause, HOST.id, text, news=False)
+    for bot_id in hearers:
+        admitting.admit(tx, bot_id, source_class, arrival)
+
+
+def _place(
+    tx: Tx,
+    channel_id: ChannelId,
+    kind: ChannelKind | None,
+    author: Author,
+    posted: Posted,
+    text: str,
+) -> tuple[SourceEventId, Message]:
+    source_event_id = sources.record(tx, author, posted, text, channel_id)
+    last = tx.rows(
+        """SELECT revision, human_revision FROM placements WHERE channel_id = ?
+           ORDER BY revision DESC LIMIT 1""",
         channel_id,
-        message_id or MessageId(mint("msg")),
-        _mentioned(tx, mention_bot_ids, members),
-        reply_to,
     )
-    if earlier := timeline.locate(tx, channel_id, posted.message_id):
-        return _repeated(tx, *earlier, author, posted, text)
-    if reply_to is not None:
-        timeline.require(tx, channel_id, reply_to)
-    source_event_id, sent = _place(tx, author, posted, text)
-    if author == HUMAN:
-        cause = Cause(channel_id, source_event_id)
-        for bot_id in members:
-            inbox.admit(tx, bot_id, source_event_id, SourceClass.HUMAN_DM, cause)
-    return sent
-
-
-def notify(tx: Tx, channel_id: ChannelId, notice: Notice, text: str) -> None:
-    """Tell the Human something in the Host's own voice. It reaches no Inbox."""
-    posted = Posted(channel_id, MessageId(mint("msg")), notice=notice)
-    _place(tx, HOST, posted, clip(text, MAX_MESSAGE_CHARACTERS))
-
-
-def _place(tx: Tx, author: Author, posted: Posted, text: str) -> tuple[SourceEventId, Sent]:
-    source_event_id = sources.record(tx, author, posted, text)
-    revision = timeline.head(tx, posted.channel_id) + 1
+    revision, human_revision = (last[0][0] + 1, last[0][1]) if last else (1, 0)
+    message = timeline.as_message(tx, channel_id, posted, revision, author, text, tx.now)
+    answers_human = kind is ChannelKind.GROUP and message.quote and message.quote.author == HUMAN
     tx.run(
-        "INSERT INTO placements VALUES (?, ?, ?, ?)",
-        *(posted.channel_id, revision, posted.message_id, source_event_id),
+        "INSERT INTO placements VALUES (?, ?, ?, ?, ?, ?)",
+        *(channel_id, revision, posted.message_id, source_event_id),
+        revision if author == HUMAN else human_revision,
+        author != HUMAN and bool(answers_human or message.mention_human_ids),
     )
-    message = timeline.as_message(tx, posted, revision, author, text, tx.now)
-    tx.publish(MessagePosted(posted.channel_id, message))
-    return source_event_id, Sent(posted.message_id, revision)
+    tx.publish(MessagePosted(channel_id, message))
+    return source_event_id, message
 
 
 def _repeated(
-    db: Db, revision: int, earlier_id: SourceEventId, author: Author, posted: Posted, text: str
+    db: Db, revision: int, earlier_id: SourceEventId, author: Author, text: str, given: Links
 ) -> Sent:
+    """Names may have changed since, so a list of them counts only by whether it is empty."""
     earlier = sources.get(db, earlier_id)
-    if (earlier.author, timeline.decode_posted(earlier.about), earlier.text) != (
-        author,
-        posted,
-        text,
-    ):
+    posted = timeline.decode_posted(earlier.about)
+
+    def outline(of: Links) -> list[object]:
+        return [bool(each) if isinstance(each, tuple) else each for each in structs.astuple(of)]
+
+    if (earlier.author, earlier.text, outline(posted.links)) != (author, text, outline(given)):
         raise Refusal(
             "conflict",
             "This Channel already has a different message with that id. Pick a new message_id.",
         )
     return Sent(posted.message_id, revision)
-
-
-def _mentioned(db: Db, names: Sequence[str], members: Sequence[BotId]) -> tuple[BotId, ...]:
-    mentioned = {bots.get(db, name).bot_id: name for name in names}
-    for bot_id, name in mentioned.items():
-        if bot_id not in members:
-            raise Refusal("not-found", f"{name!r} is not in this Channel, so cannot be mentioned.")
-    return tuple(mentioned)

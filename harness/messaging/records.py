@@ -2,7 +2,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from harness.ids import BotId, ChannelId, MessageId, SessionId
+from harness.ids import BotId, ChannelId, MessageId, SessionId, SourceEventId
 
 MAX_MESSAGE_CHARACTERS = 100_000
 
@@ -24,18 +24,31 @@ HOST = Author(AuthorKind.SYSTEM, "host")
 
 
 class ChannelKind(StrEnum):
-    DM = "dm"
+    DM = "dm"  # The Human and one bot.
+    BOT_DM = "bot-dm"  # Two bots. The Human may read it.
+    GROUP = "group"
 
 
 class Channel(Struct, frozen=True):
+    """A Channel as one member has it."""
+
     channel_id: ChannelId
     kind: ChannelKind
     name: str
+    owner_bot_id: BotId | None  # The bot that created a group, and manages it beside the Human.
+    can_send: bool
 
 
 class ChannelPage(Struct, frozen=True):
     channels: list[Channel]
     cursor: str | None
+
+
+class Member(Struct, frozen=True):
+    kind: AuthorKind
+    id: str
+    name: str  # For the Human, their nickname here if they have one.
+    can_send: bool
 
 
 class Notice(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +57,7 @@ class Notice(Struct, frozen=True, omit_defaults=True):
     code: str
     session_id: SessionId | None = None
     status: int | None = None
+    bot_id: BotId | None = None
 
 
 class Quote(Struct, frozen=True):
@@ -51,16 +65,33 @@ class Quote(Struct, frozen=True):
     excerpt: str
 
 
-class Message(Struct, frozen=True, omit_defaults=True):
+class Links(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """What a message points at. Each is an id that its sender chose; text is never parsed."""
+
+    mention_bot_ids: tuple[BotId, ...] = ()
+    mention_all_bots: bool = False
+    mention_human_ids: tuple[str, ...] = ()
+    reference_channel_ids: tuple[ChannelId, ...] = ()
+    reply_to: MessageId | None = None
+    answer_to: SourceEventId | None = None  # An Assignment's question, which this answers.
+
+
+class Message(Links, frozen=True):
     message_id: MessageId
     revision: int
     author: Author
     text: str
     sent_at: float
-    mention_bot_ids: tuple[BotId, ...] = ()
-    reply_to: MessageId | None = None
     quote: Quote | None = None  # The start of the message that `reply_to` names.
     notice: Notice | None = None
+
+
+class Placed(Struct, frozen=True):
+    """A message together with where it is."""
+
+    channel_id: ChannelId
+    source_event_id: SourceEventId
+    message: Message
 
 
 class Sent(Struct, frozen=True):

@@ -1,6 +1,7 @@
 -- The only copy of any content. Channels and Inboxes refer to it.
 CREATE TABLE source_events (
     source_event_id INTEGER PRIMARY KEY,
+    channel_id      TEXT,           -- Set for a message.
     author_kind     TEXT NOT NULL,
     author_id       TEXT NOT NULL,
     created_at      REAL NOT NULL,
@@ -9,15 +10,23 @@ CREATE TABLE source_events (
 ) STRICT;
 
 CREATE TABLE channels (
-    channel_id TEXT PRIMARY KEY,
-    kind       TEXT NOT NULL,
-    name       TEXT NOT NULL
+    channel_id   TEXT PRIMARY KEY,
+    kind         TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    name_key     TEXT NOT NULL,
+    owner_bot_id TEXT REFERENCES bots
 ) STRICT, WITHOUT ROWID;
 
+CREATE INDEX groups_by_name ON channels (name_key) WHERE kind = 'group';
+
+-- A row is the authority to read. A deleted group keeps its history and has no members.
 CREATE TABLE members (
-    channel_id TEXT NOT NULL REFERENCES channels,
-    kind       TEXT NOT NULL,
-    id         TEXT NOT NULL,
+    channel_id    TEXT NOT NULL REFERENCES channels,
+    kind          TEXT NOT NULL,
+    id            TEXT NOT NULL,
+    can_send      INTEGER NOT NULL,
+    nickname      TEXT,
+    read_revision INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (channel_id, kind, id)
 ) STRICT, WITHOUT ROWID;
 
@@ -28,6 +37,19 @@ CREATE TABLE placements (
     revision        INTEGER NOT NULL,  -- 1, 2, 3… in each Channel, in commit order.
     message_id      TEXT NOT NULL,
     source_event_id INTEGER NOT NULL REFERENCES source_events,
+    -- The Human's last message so far. Writing means having read, and this way it costs no write.
+    human_revision  INTEGER NOT NULL,
+    for_human       INTEGER NOT NULL,  -- It mentions the Human, or answers them in a group.
     PRIMARY KEY (channel_id, revision),
-    UNIQUE (channel_id, message_id)
+    UNIQUE (message_id, channel_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX mentions_by_time ON placements (source_event_id) WHERE for_human;
+CREATE INDEX mentions_by_channel ON placements (channel_id, revision) WHERE for_human;
+
+-- Bots' messages in a shared Channel since its Human last spoke, or since its minute began.
+CREATE TABLE channel_rates (
+    channel_id TEXT PRIMARY KEY REFERENCES channels,
+    sent       INTEGER NOT NULL,
+    until      REAL NOT NULL
 ) STRICT, WITHOUT ROWID;

@@ -1,16 +1,21 @@
 """Source Events: immutable facts of content and provenance."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from harness.ids import SourceEventId
-from harness.messaging.records import Author, AuthorKind
+from harness.attention import admitting
+from harness.attention.records import Cause, Origin, SourceClass
+from harness.attention.triggers import Arrival
+from harness.ids import BotId, ChannelId, SourceEventId
+from harness.messaging.records import HOST, Author, AuthorKind
 from harness.store.transaction import Db, Tx, as_json
 
 
 class SourceEvent(Struct, frozen=True):
     source_event_id: SourceEventId
+    channel_id: ChannelId | None
     author_kind: AuthorKind
     author_id: str
     created_at: float
@@ -22,14 +27,60 @@ class SourceEvent(Struct, frozen=True):
         return Author(self.author_kind, self.author_id)
 
 
-def record(tx: Tx, author: Author, about: Struct, text: str) -> SourceEventId:
+class Impulse(Struct, frozen=True):
+    """Who set something off and, unless it starts a chain of its own, from where in which chain."""
+
+    origin: Origin
+    root_id: SourceEventId | None = None
+    hop: int = 0
+
+    def cause(self, channel_id: ChannelId, event_id: SourceEventId) -> Cause:
+        return Cause(channel_id, self.root_id or event_id, self.hop)
+
+
+BY_HUMAN = Impulse(Origin.HUMAN)
+
+
+def by_bot(turn: Cause) -> Impulse:
+    """What a bot does to others in a turn with this cause is one hop further."""
+    return Impulse(Origin.BOT, turn.root_id, turn.hop + 1)
+
+
+def own_work(cause: Cause) -> Impulse:
+    return Impulse(Origin.OWN, cause.root_id, cause.hop)
+
+
+def record(
+    tx: Tx, author: Author, about: Struct, text: str, channel_id: ChannelId | None = None
+) -> SourceEventId:
     """`author` and `about` come from the Host's own knowledge, never from a payload."""
     assert tx.synced, "a Source Event must be on disk before anyone hears of it"
     source_event_id: SourceEventId = tx.value(
-        "INSERT INTO source_events VALUES (NULL, ?, ?, ?, ?, ?) RETURNING source_event_id",
-        *(author.kind, author.id, tx.now, as_json(about), text),
+        "INSERT INTO source_events VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING source_event_id",
+        *(channel_id, author.kind, author.id, tx.now, as_json(about), text),
     )
     return source_event_id
+
+
+def tell(
+    tx: Tx,
+    bot_id: BotId,
+    source_class: SourceClass,
+    impulse: Impulse,
+    channel_id: ChannelId,
+    about: Struct,
+    text: str = "",
+    *,
+    author: Author = HOST,
+    news: bool = True,
+    subject: str | None = None,
+) -> SourceEventId:
+    """Put something that is in no Channel into one Inbox. An answer belongs in `channel_id`."""
+    event_id = record(tx, author, about, text)
+    cause = impulse.cause(channel_id, event_id)
+    arrival = Arrival(event_id, impulse.origin, cause, author.id, text, news, subject)
+    admitting.admit(tx, bot_id, source_class, arrival)
+    return event_id
 
 
 def get(db: Db, source_event_id: SourceEventId) -> SourceEvent:
@@ -47,10 +98,49 @@ def get_all(db: Db, ids: Iterable[SourceEventId]) -> list[SourceEvent]:
     )
 
 
-def sizes(db: Db, ids: Iterable[SourceEventId]) -> list[int]:
-    """The bytes of each text, in the order of `ids`, without reading the texts."""
-    return db.column(
-        """SELECT octet_length(text) FROM json_each(?) CROSS JOIN source_events
-           ON source_event_id = json_each.value""",
-        as_json(list(ids)),
+def excerpts(db: Db, ids: Iterable[SourceEventId], characters: int) -> dict[int, SourceEvent]:
+    """These events, with only the start of each text."""
+    events = db.all(
+        SourceEvent,
+        """SELECT source_event_id, channel_id, author_kind, author_id, created_at, about,
+                  iif(substr(text, ?1 + 1, 1) = '', text, substr(text, 1, ?1 - 1) || '…') AS text
+           FROM json_each(?2) CROSS JOIN source_events ON source_event_id = json_each.value""",
+        *(characters, as_json(list(ids))),
     )
+    return {event.source_event_id: event for event in events}
+
+
+def between(db: Db, after: int, before: int, limit: int, *, newest: bool) -> list[SourceEvent]:
+    return db.all(
+        SourceEvent,
+        f"""SELECT * FROM source_events WHERE source_event_id > ? AND source_event_id < ?
+            ORDER BY source_event_id {"DESC" if newest else ""} LIMIT ?""",
+        *(after, before, limit),
+    )
+
+
+def count_messages(db: Db, since: float) -> list[tuple[ChannelId, AuthorKind, str, int]]:
+    """How many messages each author has sent to each Channel since then."""
+    rows = db.rows(
+        """SELECT channel_id, author_kind, author_id, count(*) FROM source_events
+           WHERE source_event_id >= ? AND channel_id IS NOT NULL GROUP BY 1, 2, 3""",
+        first_id_since(db, since),
+    )
+    return [(where, AuthorKind(kind), by, count) for where, kind, by, count in rows]
+
+
+def last_id(db: Db) -> int:
+    last: int = db.value("SELECT coalesce(max(source_event_id), 0) FROM source_events")
+    return last
+
+
+def first_id_since(db: Db, timestamp: float) -> int:
+    """Ids follow time, so no index on time is needed."""
+
+    def time_of(event_id: int) -> float:
+        at: float = db.value(
+            "SELECT created_at FROM source_events WHERE source_event_id >= ? LIMIT 1", event_id
+        )
+        return at
+
+    return 1 + bisect_left(range(1, last_id(db) + 1), timestamp, key=time_of)

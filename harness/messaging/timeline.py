@@ -6,22 +6,30 @@ import msgspec
 
 from harness import cursors
 from harness.errors import Refusal
-from harness.ids import BotId, ChannelId, MessageId, SourceEventId
-from harness.messaging.records import Author, AuthorKind, Message, Notice, Quote, TimelinePage
+from harness.ids import ChannelId, MessageId, SourceEventId
+from harness.messaging.records import (
+    Author,
+    AuthorKind,
+    Links,
+    Message,
+    Notice,
+    Placed,
+    Quote,
+    TimelinePage,
+)
+from harness.messaging.sources import SourceEvent
 from harness.quoting import clip
 from harness.store.transaction import Db
 
 _EXCERPT_CHARACTERS = 160
-_PLACED = "placements JOIN source_events USING (source_event_id) WHERE channel_id = ?"
+_PLACED = "placements JOIN source_events USING (source_event_id) WHERE placements.channel_id = ?"
 
 
 class Posted(msgspec.Struct, frozen=True, omit_defaults=True):
     """The `about` of a message's Source Event."""
 
-    channel_id: ChannelId
     message_id: MessageId
-    mention_bot_ids: tuple[BotId, ...] = ()
-    reply_to: MessageId | None = None
+    links: Links = Links()
     notice: Notice | None = None
 
 
@@ -64,14 +72,43 @@ def quote(db: Db, channel_id: ChannelId, message_id: MessageId) -> Quote | None:
 
 
 def as_message(
-    db: Db, posted: Posted, revision: int, author: Author, text: str, sent_at: float
+    db: Db,
+    channel_id: ChannelId,
+    posted: Posted,
+    revision: int,
+    author: Author,
+    text: str,
+    sent_at: float,
 ) -> Message:
+    reply_to = posted.links.reply_to
     return Message(
         *(posted.message_id, revision, author, text, sent_at),
-        mention_bot_ids=posted.mention_bot_ids,
-        reply_to=posted.reply_to,
-        quote=quote(db, posted.channel_id, posted.reply_to) if posted.reply_to else None,
+        quote=quote(db, channel_id, reply_to) if reply_to else None,
         notice=posted.notice,
+        **msgspec.structs.asdict(posted.links),
+    )
+
+
+def placed(db: Db, event: SourceEvent) -> Placed:
+    """The message that a Source Event is."""
+    assert event.channel_id is not None, "this Source Event is in no Channel"
+    posted = decode_posted(event.about)
+    revision, _ = require(db, event.channel_id, posted.message_id)
+    message = as_message(
+        db, event.channel_id, posted, revision, event.author, event.text, event.created_at
+    )
+    return Placed(event.channel_id, event.source_event_id, message)
+
+
+def channels_with(db: Db, message_id: str) -> list[ChannelId]:
+    return db.column("SELECT channel_id FROM placements WHERE message_id = ? LIMIT 50", message_id)
+
+
+def event_ids(db: Db, channel_id: ChannelId, first: int, last: int) -> list[SourceEventId]:
+    return db.column(
+        """SELECT source_event_id FROM placements
+           WHERE channel_id = ? AND revision BETWEEN ? AND ? ORDER BY revision""",
+        *(channel_id, first, last),
     )
 
 
@@ -82,7 +119,9 @@ def between(db: Db, channel_id: ChannelId, first: int, last: int) -> list[Messag
         *(channel_id, first, last),
     )
     return [
-        as_message(db, decode_posted(about), revision, Author(AuthorKind(kind), by), text, at)
+        as_message(
+            db, channel_id, decode_posted(about), revision, Author(AuthorKind(kind), by), text, at
+        )
         for about, revision, kind, by, text, at in rows
     ]
 

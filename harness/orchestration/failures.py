@@ -5,11 +5,11 @@ Whatever the cause, the turn's Admissions are kept, and no other model is tried 
 
 import shlex
 
-from harness.attention import inbox
+from harness.attention import inbox, moves
 from harness.attention.records import AdmissionState
 from harness.attention.states import Move
 from harness.bots import registry as bots
-from harness.bots.records import Bot, Pause
+from harness.bots.records import DELIBERATE, Bot, Pause
 from harness.deadlines.timetable import Deadline
 from harness.ids import BotId
 from harness.messaging import posting
@@ -25,7 +25,7 @@ _RETRY_SECONDS = (5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600)
 
 
 def wake_retryable(tx: Tx, bot_id: str) -> None:
-    inbox.retry(tx, inbox.live(tx, BotId(bot_id), AdmissionState.RETRYABLE))
+    moves.retry(tx, inbox.live(tx, BotId(bot_id), AdmissionState.RETRYABLE))
 
 
 RETRY = Deadline("retry-turn", wake_retryable)
@@ -33,7 +33,9 @@ RETRY = Deadline("retry-turn", wake_retryable)
 
 def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -> None:
     bot = bots.get(tx, session.bot_id)
-    inbox.close_turn(tx, bot.bot_id, Move.FAIL)
+    moves.close_turn(tx, bot.bot_id, Move.FAIL)
+    if failure.code is FailureCode.PAUSED:
+        return
     streak = bots.count_failure(tx, bot.bot_id, failure.code)
     # The Human hears of each attempt of their own, and once of the Host's.
     is_news = streak == 1 or any(
@@ -47,7 +49,7 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
             RETRY.set(tx, bot.bot_id, tx.now + wait)
             advice = "Your messages are kept, and it will try again by itself."
         case FailureCode.MODEL_UNAVAILABLE:
-            bots.set_pause(tx, bot.bot_id, Pause.MODEL_UNAVAILABLE)
+            _pause(tx, bot, Pause.MODEL_UNAVAILABLE)
             advice = (
                 "It is paused and your messages are kept. Correct the key or the model with "
                 f"`botharness model update {shlex.quote(bot.model)}` and it carries on; if the "
@@ -68,7 +70,7 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
 
 def report_parked(tx: Tx, bot_id: BotId) -> None:
     bot = bots.get(tx, bot_id)
-    bots.set_pause(tx, bot_id, Pause.CRASHED)
+    _pause(tx, bot, Pause.CRASHED)
     posting.notify(
         tx,
         bot.dm_channel_id,
@@ -88,15 +90,20 @@ def command(words: str, bot: Bot) -> str:
     return f"`botharness {words} {shlex.quote(bot.name)}`"
 
 
+def _pause(tx: Tx, bot: Bot, pause: Pause) -> None:
+    if bot.paused not in DELIBERATE:
+        bots.set_pause(tx, bot.bot_id, pause)
+
+
 def _make_room(tx: Tx, bot: Bot, transcript: Transcript) -> str:
     if any(isinstance(entry, Response) for entry in transcript.entries):
-        bots.set_pause(tx, bot.bot_id, Pause.CONTEXT_FULL)
+        _pause(tx, bot, Pause.CONTEXT_FULL)
         return (
             f"It is paused and your messages are kept. Run {command('bot reset', bot)} to start "
             "its conversation afresh, or give it a model with a larger context."
         )
     # The very first harvest is too long, so a fresh Session would only meet it again.
-    inbox.drop(tx, inbox.live(tx, bot.bot_id, AdmissionState.RETRYABLE))
+    moves.drop(tx, inbox.live(tx, bot.bot_id, AdmissionState.RETRYABLE))
     ownership.retire(tx, transcript.session_id)
     ownership.create(tx, bot.bot_id, Role.ORCHESTRATOR)
     return (

@@ -2,16 +2,15 @@
 
 from collections.abc import Collection
 
-from harness.attention import inbox
-from harness.attention.inbox import Cause
-from harness.attention.records import AdmissionState, Wake
+from harness.attention import inbox, moves
+from harness.attention.records import WAKING, AdmissionState, Cause
 from harness.attention.states import Move
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
-from harness.messaging import posting
-from harness.messaging.records import Notice
-from harness.orchestration import failures, silence
+from harness.messaging import posting, sources, timeline
+from harness.messaging.records import HUMAN, Notice
+from harness.orchestration import decisions, failures, silence
 from harness.orchestration.harvest import harvest
 from harness.quoting import from_host
 from harness.sessions import ownership
@@ -26,25 +25,30 @@ def begin(tx: Tx, session: Session, transcript: Transcript) -> list[Input] | Non
 
     What a failed turn observed is in the log already, so taking it up again may need no input.
     """
-    if not inbox.is_ready(tx, session.bot_id) or bots.pause_of(tx, session.bot_id):
+    queues = inbox.queues(tx, session.bot_id)
+    if not any(queue.lane in WAKING for queue in queues) or bots.pause_of(tx, session.bot_id):
         return None
     turn, last = transcript.next_turn, transcript.last_end
     entries = []
-    if retried := inbox.live(tx, session.bot_id, AdmissionState.RETRYABLE):
-        inbox.observe(tx, retried, session.session_id, turn)
-        if last is None or last.outcome is not Outcome.FAILED:
+    after_failure = last is not None and last.outcome is Outcome.FAILED
+    if (after_failure or any(queue.state is AdmissionState.RETRYABLE for queue in queues)) and (
+        retried := inbox.live(tx, session.bot_id, AdmissionState.RETRYABLE)
+    ):
+        moves.observe(tx, retried, session.session_id, turn)
+        if not after_failure:
             sentence = "The Human asks you to try again what was left in doubt above."
             entries.append(Input(from_host(sentence), InputCause.HUMAN))
-    if fresh := harvest(tx, session, turn):
+    if fresh := harvest(tx, session, turn, queues):
         entries.append(fresh)
     return entries
 
 
 def steer(tx: Tx, session: Session, turn: int) -> list[Input]:
     """Whatever else is ready joins a steering message, which saves it a turn of its own."""
-    if inbox.is_steering(tx, session.bot_id) and (fresh := harvest(tx, session, turn)):
-        return [fresh]
-    return []
+    if not inbox.is_steering(tx, session.bot_id):
+        return []
+    fresh = harvest(tx, session, turn, inbox.queues(tx, session.bot_id))
+    return [fresh] if fresh else []
 
 
 def end(
@@ -55,14 +59,14 @@ def end(
         return  # Its Admissions have gone on to its successor.
     bot_id = session.bot_id
     if transcript.open_turn.in_doubt:
-        inbox.close_turn(tx, bot_id, Move.DOUBT)
+        moves.close_turn(tx, bot_id, Move.DOUBT)
         _notify_doubt(tx, session)
     if ended.failure is not None:
         failures.report(tx, session, transcript, ended.failure)
     elif ended.outcome is Outcome.CANCELLED:
-        inbox.close_turn(tx, bot_id, Move.CANCEL)
+        moves.close_turn(tx, bot_id, Move.IGNORE)
     else:
-        inbox.close_turn(tx, bot_id, Move.COMPLETE)
+        decisions.complete_turn(tx, bot_id)
         failures.forget(tx, bot_id)
         silence.disclose(tx, session, transcript, speech)
 
@@ -75,8 +79,7 @@ def cause(db: Db, bot_id: BotId) -> Cause:
 def reply_channel(db: Db, bot_id: BotId) -> ChannelId:
     """The Channel that caused the open turn."""
     observed = inbox.live(db, bot_id, AdmissionState.OBSERVED)
-    waking = [admission for admission in observed if admission.wake is Wake.NOW]
-    choices = list(dict.fromkeys(admission.channel_id for admission in waking or observed))
+    choices = list(dict.fromkeys(admission.channel_id for admission in inbox.causes(observed)))
     if len(choices) != 1:
         raise Refusal(
             "ambiguous-channel",
@@ -84,6 +87,18 @@ def reply_channel(db: Db, bot_id: BotId) -> ChannelId:
             choices=choices,
         )
     return choices[0]
+
+
+def referenced_groups(db: Db, bot_id: BotId) -> set[ChannelId]:
+    """The groups that the Human has pointed to in the open turn."""
+    observed = inbox.live(db, bot_id, AdmissionState.OBSERVED)
+    events = sources.excerpts(db, (admission.source_event_id for admission in observed), 1)
+    return {
+        channel_id
+        for event in events.values()
+        if event.author == HUMAN
+        for channel_id in timeline.decode_posted(event.about).links.reference_channel_ids
+    }
 
 
 def _notify_doubt(tx: Tx, session: Session) -> None:
@@ -94,5 +109,5 @@ def _notify_doubt(tx: Tx, session: Session) -> None:
         Notice("needs-repair", session.session_id),
         f"The host stopped while {bot.name} was in the middle of an action, which may or may not "
         "have taken effect. It was not repeated. Check, then retry or drop the message: see "
-        f"{failures.command('bot inbox', bot)}.",
+        "`botharness inbox`.",
     )

@@ -76,6 +76,7 @@ class FailureCode(StrEnum):
     OUTPUT_LIMIT = "output-limit"
     STEP_LIMIT = "step-limit"
     CRASHED = "crashed"
+    PAUSED = "paused"  # Its bot was paused, which is no fault.
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):

@@ -1,5 +1,7 @@
 """The append-only event log of each Session."""
 
+from bisect import bisect_left
+
 import msgspec
 
 from harness import cursors
@@ -28,10 +30,27 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
     """
     for event in events:
         tx.run(
-            "INSERT INTO session_events VALUES (?, ?, ?, ?)",
-            *(transcript.session_id, transcript.length + 1, tx.now, as_json(event)),
+            "INSERT INTO session_events VALUES (?, ?, ?, ?, ?)",
+            *(transcript.session_id, transcript.length + 1, transcript.next_turn),
+            *(tx.now, as_json(event)),
         )
         transcript.apply(event)
+
+
+def of_turn(db: Db, session_id: SessionId, turn: int) -> list[Logged]:
+    """Turns follow one another in the log, so they need no index of their own."""
+
+    def turn_at(seq: int) -> int:
+        number: int = db.value(
+            "SELECT turn FROM session_events WHERE session_id = ? AND seq = ?", session_id, seq
+        )
+        return number
+
+    length = db.value("SELECT max(seq) FROM session_events WHERE session_id = ?", session_id)
+    first, end = (
+        1 + bisect_left(range(1, (length or 0) + 1), each, key=turn_at) for each in (turn, turn + 1)
+    )
+    return _between(db, session_id, first, end)
 
 
 def page(db: Db, session_id: SessionId, limit: int, cursor: str | None = None) -> LogPage:
@@ -44,10 +63,14 @@ def page(db: Db, session_id: SessionId, limit: int, cursor: str | None = None) -
         *(session_id, before, limit),
     )
     first = cursors.within_budget(sizes)[-1] if sizes else 1
+    events = _between(db, session_id, first, before)
+    return LogPage(session_id, events, cursors.encode(query, first) if first > 1 else None)
+
+
+def _between(db: Db, session_id: SessionId, first: int, end: int) -> list[Logged]:
     rows = db.rows(
         """SELECT seq, at, event FROM session_events
            WHERE session_id = ? AND seq >= ? AND seq < ? ORDER BY seq""",
-        *(session_id, first, before),
+        *(session_id, first, end),
     )
-    events = [Logged(seq, at, _decode(event)) for seq, at, event in rows]
-    return LogPage(session_id, events, cursors.encode(query, first) if first > 1 else None)
+    return [Logged(seq, at, _decode(event)) for seq, at, event in rows]

@@ -10,7 +10,9 @@ from harness.store.transaction import Db, Fact, Tx
 _SELECT = "SELECT session_id, bot_id, role, retired, created_at FROM sessions"
 
 
-class CancelRequested(Fact, frozen=True):
+class Interrupted(Fact, frozen=True):
+    """A Session should drop the call that it is waiting for, and see whether it may go on."""
+
     session_id: SessionId
 
 
@@ -64,7 +66,7 @@ def is_retired(db: Db, session_id: SessionId) -> bool:
 def request_cancel(tx: Tx, session_id: SessionId) -> None:
     """A fence: once this commits, the open turn starts no tool and makes no further model call."""
     tx.run("UPDATE sessions SET cancel_requested = 1 WHERE session_id = ?", session_id)
-    tx.publish(CancelRequested(session_id))
+    tx.publish(Interrupted(session_id))
 
 
 def cancel_requested(db: Db, session_id: SessionId) -> bool:
@@ -76,3 +78,13 @@ def withdraw_cancel(tx: Tx, session_id: SessionId) -> None:
         "UPDATE sessions SET cancel_requested = 0 WHERE session_id = ? AND cancel_requested",
         session_id,
     )
+
+
+def toolsets(db: Db, session_id: SessionId) -> list[str]:
+    loaded: str = db.value("SELECT toolsets FROM sessions WHERE session_id = ?", session_id)
+    return loaded.split()
+
+
+def load_toolset(tx: Tx, session_id: SessionId, name: str) -> None:
+    loaded = " ".join(sorted({*toolsets(tx, session_id), name}))
+    tx.run("UPDATE sessions SET toolsets = ? WHERE session_id = ?", loaded, session_id)

@@ -4,6 +4,7 @@ CREATE TABLE sessions (
     role             TEXT NOT NULL,
     retired          INTEGER NOT NULL DEFAULT 0,
     cancel_requested INTEGER NOT NULL DEFAULT 0,
+    toolsets         TEXT NOT NULL DEFAULT '',  -- Those it has loaded, with spaces between.
     created_at       REAL NOT NULL
 ) STRICT, WITHOUT ROWID;
 
@@ -14,6 +15,7 @@ CREATE UNIQUE INDEX one_orchestrator ON sessions (bot_id)
 CREATE TABLE session_events (
     session_id TEXT NOT NULL REFERENCES sessions,
     seq        INTEGER NOT NULL,
+    turn       INTEGER NOT NULL,
     at         REAL NOT NULL,
     event      TEXT NOT NULL,  -- An `Event`, as JSON.
     UNIQUE (session_id, seq)

@@ -50,6 +50,7 @@ class Transcript:
 
     @property
     def next_turn(self) -> int:
+        """The number of the open turn, or else of the one to come."""
         return self.last_end.turn + 1 if self.last_end else 1
 
     @property

@@ -2,15 +2,28 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-AssignmentLimit = Annotated[
-    int, Meta(ge=1, le=32, description="How many Assignments may run at once, over all bots.")
-]
-StepLimit = Annotated[
-    int, Meta(ge=1, le=10_000, description="How many model calls may follow one input.")
-]
+from harness.signatures import about
+
+_Steps = Annotated[int, Meta(ge=1, le=10_000)]
+_Count = Annotated[int, Meta(ge=1, le=1000)]
+TokenBudget = Annotated[int, Meta(ge=1, le=2**53)]
 
 
-class Settings(Struct, frozen=True):
-    assignment_limit: AssignmentLimit = 3
-    orchestrator_steps: StepLimit = 25
-    assignment_steps: StepLimit = 200
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    assignment_limit: Annotated[
+        int, Meta(ge=1, le=32), about("How many Assignments may run at once, over all bots.")
+    ] = 3
+    orchestrator_steps: Annotated[_Steps, about("Model calls after one message.")] = 25
+    assignment_steps: Annotated[_Steps, about("Model calls after one request.")] = 200
+    daily_tokens: Annotated[TokenBudget, about("For each bot without a budget of its own.")] = (
+        5_000_000
+    )
+    hop_limit: Annotated[_Count, about("Bot messages in one chain that may wake a bot.")] = 8
+    bot_wakes: Annotated[_Count, about("Wakes of one bot by others, for one causal root.")] = 4
+    report_wakes: Annotated[_Count, about("Wakes of one bot by its own work, for one root.")] = 100
+    channel_rate: Annotated[
+        _Count, about("Bot messages a minute in a shared Channel, on top of one for each member.")
+    ] = 30
+    auto_accept_invites: Annotated[bool, about("Whether an invited bot joins unasked.")] = True
+    human_name: Annotated[str, about("What bots call you.")] = "Human"
+    time_zone: Annotated[str, about("For days and schedules. Empty means the machine's.")] = ""

@@ -1,15 +1,22 @@
 """Only changed settings are stored, so the others follow the defaults of each release."""
 
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
 import msgspec
 
+from harness import times
+from harness.errors import require_name
 from harness.settings.records import Settings
 from harness.store.transaction import Db, Tx
 
 
 def current(db: Db) -> Settings:
-    return msgspec.convert(
-        dict(db.rows("SELECT name, value FROM settings")), Settings, strict=False
-    )
+    return _decode(tuple(db.rows("SELECT name, value FROM settings")))
+
+
+def zone(db: Db) -> ZoneInfo:
+    return times.zone(current(db).time_zone)
 
 
 def change(tx: Tx, **values: int | str | None) -> Settings:
@@ -17,4 +24,12 @@ def change(tx: Tx, **values: int | str | None) -> Settings:
     for name, value in values.items():
         if value is not None:
             tx.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
-    return current(tx)
+    changed = current(tx)
+    require_name(changed.human_name, "Your name")
+    times.zone(changed.time_zone)
+    return changed
+
+
+@lru_cache(maxsize=4)
+def _decode(rows: tuple[tuple[str, object], ...]) -> Settings:
+    return msgspec.convert(dict(rows), Settings, strict=False)

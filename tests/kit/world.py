@@ -25,7 +25,16 @@ def report(state, summary, **more):
 
 
 def items(seen):
-    """The JSON lines of an input: Inbox items, or an Assignment Request."""
+    """The Inbox items of an input, or its Assignment Request."""
+    return [line for line in _lines(seen) if "from" in line or "instructions" in line]
+
+
+def headings(seen):
+    """The Channels of a harvest."""
+    return [line for line in _lines(seen) if "from" not in line]
+
+
+def _lines(seen):
     first, *lines = seen.text.split("\n")
     assert first.startswith("[Host] ")
     return [json.loads(line) for line in lines]

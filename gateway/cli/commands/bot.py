@@ -12,7 +12,7 @@ from gateway.protocol import TurnStopped
 from harness.attention.records import AdmissionState
 from harness.bots.records import Bot, BotPage
 from harness.errors import Refusal
-from harness.orchestration.records import InboxItem, InboxPage, Repair
+from harness.oversight.records import InboxItem, InboxPage, Repair
 from harness.sessions.records import Session
 
 commands = Commands("bot", "Create, inspect and steer bots.")

@@ -2,16 +2,17 @@
 
 from harness import cursors
 from harness.assignments import directory
-from harness.attention import inbox
-from harness.attention.records import Admission, AdmissionState
+from harness.attention import inbox, moves
+from harness.attention.records import WAKING, Admission, AdmissionHistory, AdmissionState, Lane
 from harness.attention.states import Move
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
 from harness.messaging import channels, sources, timeline
-from harness.orchestration.records import InboxItem, InboxPage, Progress, Repair
+from harness.oversight.records import InboxItem, InboxPage, Progress, Repair
 from harness.quoting import clip
-from harness.sessions import ownership
+from harness.sessions import log, ownership
+from harness.sessions.events import Outcome, TurnEnded
 from harness.store.transaction import Db, Tx
 
 _EXCERPT_CHARACTERS = 200
@@ -29,7 +30,7 @@ def page(
 
 
 def repair(tx: Tx, bot_id: BotId, source_event_id: int, action: Repair) -> InboxItem:
-    admission = inbox.find(tx, bot_id, source_event_id)
+    admission = inbox.history(tx, bot_id, source_event_id)
     if admission is None:
         raise Refusal("not-found", "This bot's Inbox has no such item. List it to find the id.")
     if admission.state not in (Move.RETRY if action is Repair.RETRY else Move.DROP).sources:
@@ -37,12 +38,12 @@ def repair(tx: Tx, bot_id: BotId, source_event_id: int, action: Repair) -> Inbox
             "conflict", f"That item is {admission.state}, so there is nothing to {action}."
         )
     if action is Repair.DROP:
-        inbox.drop(tx, [admission])
+        moves.drop(tx, [admission])
     elif admission.session_id == ownership.orchestrator(tx, bot_id).session_id:
-        inbox.retry(tx, [admission])
+        moves.retry(tx, [admission])
     else:
-        inbox.renew(tx, [admission])
-    return _item(tx, inbox.find(tx, bot_id, source_event_id) or admission)
+        moves.renew(tx, [admission])
+    return _item(tx, inbox.history(tx, bot_id, source_event_id) or admission)
 
 
 def progress(db: Db, channel_id: ChannelId, message_id: str) -> Progress:
@@ -50,31 +51,44 @@ def progress(db: Db, channel_id: ChannelId, message_id: str) -> Progress:
     _, source_event_id = timeline.require(db, channel_id, message_id)
     found = {Progress.DONE}
     for bot_id in channels.bots_in(db, channel_id):
-        if admission := inbox.find(db, bot_id, source_event_id):
+        if admission := inbox.history(db, bot_id, source_event_id):
             root_id = admission.turn_root_id or admission.root_id
             own = set(map(_progress, [admission, *inbox.rooted_in(db, bot_id, root_id)]))
             if directory.any_active_for(db, bot_id, root_id):
                 own.add(Progress.WORKING)
+            if admission.state is AdmissionState.IGNORED and not _chose_to(db, admission):
+                own.add(Progress.FAILED)
             if own != {Progress.DONE} and bots.get(db, bot_id).paused:
                 own.add(Progress.PAUSED)
             found |= own
     return min(found, key=_WORST_FIRST.index)
 
 
+def _chose_to(db: Db, ignored: AdmissionHistory) -> bool:
+    """Whether a turn that ran to its end ignored this, rather than it being dropped."""
+    if ignored.session_id is None or ignored.turn is None:
+        return False
+    last = log.of_turn(db, ignored.session_id, ignored.turn)[-1].event
+    return isinstance(last, TurnEnded) and last.outcome is Outcome.COMPLETED
+
+
 def _progress(admission: Admission) -> Progress:
-    if admission.waking or admission.state is AdmissionState.OBSERVED:
+    if admission.lane in WAKING or admission.state is AdmissionState.OBSERVED:
         return Progress.WORKING
-    if admission.state in (AdmissionState.PENDING, AdmissionState.HANDLED):
-        return Progress.DONE
-    return Progress.FAILED
+    if admission.lane is Lane.HELD:
+        return Progress.PAUSED
+    if admission.state in (AdmissionState.RETRYABLE, AdmissionState.NEEDS_REPAIR):
+        return Progress.FAILED
+    return Progress.DONE
 
 
-def _item(db: Db, admission: Admission) -> InboxItem:
+def _item(db: Db, admission: AdmissionHistory) -> InboxItem:
     event = sources.get(db, admission.source_event_id)
     return InboxItem(
         source_event_id=event.source_event_id,
         source_class=admission.source_class,
         state=admission.state,
+        lane=admission.lane,
         channel_id=admission.channel_id,
         author=event.author,
         excerpt=clip(event.text or event.about, _EXCERPT_CHARACTERS),

@@ -1,0 +1,90 @@
+"""Reading and searching Channels."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from msgspec import Meta
+
+from actors.tools.tool import Call, Finally, Tool
+from harness.assignments import directory, requests
+from harness.errors import Refusal
+from harness.ids import ChannelId
+from harness.messaging import channels
+from harness.messaging.records import AuthorKind
+from harness.orchestration import excerpts, turns
+from harness.orchestration.excerpts import Excerpt, Read
+from harness.search import finding
+from harness.search.finding import Query
+from harness.sessions.records import Role
+from harness.signatures import about
+from harness.store.transaction import Db, Tx
+
+
+async def channel_read(
+    call: Call,
+    *,
+    channel_id: Annotated[
+        str | None, about("By default this turn's Channel; with text, all of yours.")
+    ] = None,
+    text: Annotated[str | None, about('Words, "a phrase" or a prefix* to search for.')] = None,
+    author_kind: AuthorKind | None = None,
+    author_bot_id: str | None = None,
+    since: Annotated[str | None, about("ISO date or time.")] = None,
+    until: str | None = None,
+    limit: Annotated[int, Meta(ge=1, le=200)] = 20,
+    cursor: str | None = None,
+    message_id: Annotated[str | None, about("Read just this message.")] = None,
+    content_cursor: Annotated[str | None, about("With message_id: its next part.")] = None,
+) -> Finally:
+    """Read or search the newest messages of your Channels."""
+    bot_id, now = call.session.bot_id, call.now()
+    everywhere = bool(text) and not message_id
+    where = call.database.peek(lambda db: _scope(db, call, channel_id, everywhere=everywhere))
+    if message_id and where:
+        return _delivering(
+            call,
+            where,
+            lambda db: excerpts.of_message(db, bot_id, now, where, message_id, content_cursor),
+        )
+    query = Query(
+        reader=channels.as_author(bot_id),
+        channel_id=where,
+        text=text,
+        author_kind=author_kind,
+        author_bot_id=author_bot_id,
+        since=since,
+        until=until,
+    )
+    page = await call.database.query(lambda db: finding.find(db, query, limit, cursor))
+    return _delivering(call, where, lambda db: excerpts.of_page(db, bot_id, now, query, page))
+
+
+def _scope(db: Db, call: Call, named: str | None, *, everywhere: bool) -> ChannelId | None:
+    session = call.session
+    if session.role is Role.ASSIGNMENT:
+        allowed = directory.readable_channel(db, session.session_id)
+        if allowed is None or named not in (None, allowed):
+            raise Refusal("forbidden", "Your Orchestrator has not let you read that Channel.")
+        named = allowed
+    elif not named and everywhere:
+        return None
+    author = channels.as_author(session.bot_id)
+    return channels.get(db, author, named or turns.reply_channel(db, session.bot_id)).channel_id
+
+
+def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read]) -> Finally:
+    """What the Orchestrator reads is observed, in the transaction that puts it in its log."""
+
+    def deliver(tx: Tx) -> Excerpt:
+        if where:
+            channels.get(tx, channels.as_author(call.session.bot_id), where)
+        excerpt, whole = read(tx)
+        if call.session.role is Role.ORCHESTRATOR:
+            excerpts.observe(tx, call.session, call.turn, whole)
+        return excerpt
+
+    return Finally(deliver)
+
+
+TOOLS = [Tool(channel_read)]
+ASSIGNMENT_TOOLS = [Tool(channel_read, toolset=requests.READING)]

@@ -1,0 +1,94 @@
+"""A bot's reminders and recurring work."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from actors.tools.tool import Call, Tool
+from actors.tools.toolsets import Toolset
+from harness import times
+from harness.attention.records import Editor
+from harness.errors import Refusal
+from harness.orchestration import turns
+from harness.quoting import clip
+from harness.schedules import calendar, timing
+from harness.schedules.records import LONGEST_SECONDS, Schedule
+from harness.settings import values as settings
+from harness.signatures import about
+from harness.store.transaction import Tx
+
+_LISTED_TEXT_CHARACTERS = 100
+
+
+class _Listed(Struct, omit_defaults=True):
+    name: str
+    set_by: Editor
+    next: str | None
+    text: str
+    every_seconds: float | None = None
+    cron: str | None = None
+
+
+class _Deleted(Struct):
+    deleted: str
+
+
+def schedule_create(
+    tx: Tx,
+    call: Call,
+    *,
+    text: Annotated[str, about("What to do then, as an order to yourself.")],
+    name: Annotated[str | None, about("Using a name again replaces that schedule.")] = None,
+    at: Annotated[str | None, about("An ISO time.")] = None,
+    in_seconds: Annotated[float, Meta(gt=0, le=LONGEST_SECONDS)] | None = None,
+    every_seconds: Annotated[float, Meta(ge=60, le=LONGEST_SECONDS)] | None = None,
+    cron: Annotated[str | None, about("Five fields.")] = None,
+    time_zone: Annotated[
+        str | None, about("Such as Europe/Berlin. By default the Human's.")
+    ] = None,
+) -> _Listed:
+    """Have yourself woken later: once (at or in_seconds), at an interval, or by cron. You answer a
+    firing in this turn's Channel."""
+    bot_id = call.session.bot_id
+    cause = turns.cause(tx, bot_id)
+    if calendar.is_firing(tx, cause.root_id):
+        raise Refusal(
+            "forbidden",
+            "This turn comes from a schedule that fired, so it cannot set another. Do what it says "
+            "now, or put it off with inbox_defer.",
+        )
+    zone = time_zone or settings.zone(tx).key
+    when = timing.parse(
+        tx.now, zone, at=at, in_seconds=in_seconds, every_seconds=every_seconds, cron=cron
+    )
+    return _listed(calendar.create(tx, bot_id, Editor.BOT, name, text, when, cause.channel_id))
+
+
+def schedule_list(tx: Tx, call: Call) -> list[_Listed]:
+    """List your schedules, soonest first."""
+    return [_listed(schedule) for schedule in calendar.of(tx, call.session.bot_id)]
+
+
+def schedule_delete(tx: Tx, call: Call, *, name: str) -> _Deleted:
+    """Delete a schedule that you set."""
+    schedule = calendar.get(tx, name, call.session.bot_id)
+    calendar.remove(tx, schedule, Editor.BOT)
+    return _Deleted(schedule.name)
+
+
+def _listed(schedule: Schedule) -> _Listed:
+    zone = times.zone(schedule.time_zone)
+    return _Listed(
+        schedule.name,
+        schedule.editor,
+        times.moment(schedule.next_at, zone) if schedule.next_at else None,
+        clip(schedule.text, _LISTED_TEXT_CHARACTERS),
+        schedule.every_seconds,
+        schedule.cron,
+    )
+
+
+TOOLS = [
+    Tool(function, toolset=Toolset.SCHEDULES)
+    for function in (schedule_create, schedule_list, schedule_delete)
+]

@@ -1,0 +1,59 @@
+from typing import Annotated
+
+from gateway.protocol import Done
+from gateway.rpc.registry import BotRef, Methods
+from harness.bots import registry as bots
+from harness.groups import membership, requests
+from harness.groups.membership import THE_HUMAN
+from harness.groups.records import CreatedGroup, GroupRequest
+from harness.messaging.records import HUMAN, Channel
+from harness.signatures import about
+from harness.store.transaction import Db, Tx
+
+methods = Methods()
+
+GroupRef = Annotated[str, about("A group's id or name.")]
+
+
+@methods.add("group.create")
+def group_create(tx: Tx, *, name: str, bot_ids: tuple[str, ...]) -> CreatedGroup:
+    """Create a group. The bots are members at once, without a wake."""
+    return membership.create(tx, HUMAN, name, bot_ids)
+
+
+@methods.add("group.rename")
+def group_rename(tx: Tx, *, channel_id: GroupRef, name: str) -> Done:
+    """Rename a group."""
+    membership.rename(tx, THE_HUMAN, _group(tx, channel_id), name)
+    return Done()
+
+
+@methods.add("group.invite")
+def group_invite(tx: Tx, *, channel_id: GroupRef, bot_id: BotRef) -> GroupRequest:
+    """Invite a bot. It is in at once, without a wake, unless `auto_accept_invites` is off."""
+    return requests.invite(tx, THE_HUMAN, _group(tx, channel_id), bots.get(tx, bot_id))
+
+
+@methods.add("group.remove")
+def group_remove(tx: Tx, *, channel_id: GroupRef, bot_id: BotRef) -> Done:
+    """Remove a bot. What it had not yet read there is dropped from its Inbox."""
+    membership.remove(tx, THE_HUMAN, _group(tx, channel_id), bots.get(tx, bot_id))
+    return Done()
+
+
+@methods.add("group.allow_sending")
+def group_allow_sending(tx: Tx, *, channel_id: GroupRef, bot_id: BotRef, allowed: bool) -> Done:
+    """Let a member write in the group, or only read it."""
+    membership.allow_sending(tx, _group(tx, channel_id), bots.get(tx, bot_id), allowed)
+    return Done()
+
+
+@methods.add("group.delete")
+def group_delete(tx: Tx, *, channel_id: GroupRef) -> Done:
+    """Close a group for everyone, for good. Its messages are not erased from the profile."""
+    membership.delete(tx, _group(tx, channel_id))
+    return Done()
+
+
+def _group(db: Db, name: str) -> Channel:
+    return membership.joined(db, HUMAN, name)

@@ -1,0 +1,62 @@
+"""Tells a client which of its views have gone stale. It then reads them again."""
+
+from contextlib import ExitStack
+from functools import partial
+
+import trio
+
+from actors.facts import Facts
+from actors.kernel.pulse import Pulse
+from gateway.protocol import View, ViewsChanged
+from gateway.rpc import frames
+from gateway.rpc.outgoing import Outgoing
+from harness.assignments.directory import AssignmentChanged
+from harness.attention.loop_guard import LoopPaused
+from harness.attention.moves import AdmissionsMoved
+from harness.bots.registry import BotChanged
+from harness.groups.requests import RequestChanged
+from harness.messaging.channels import ChannelChanged
+from harness.messaging.posting import MessagePosted
+from harness.messaging.reading import ReadMoved
+from harness.oversight.human_inbox import HumanDecided
+from harness.roster.arrangement import RosterChanged
+from harness.schedules.calendar import ScheduleChanged
+from harness.store.transaction import Fact
+
+_GATHER_SECONDS = 0.1
+
+_STALE: dict[type[Fact], set[View]] = {
+    AdmissionsMoved: {View.HUMAN_INBOX},
+    AssignmentChanged: {View.ASSIGNMENTS, View.HUMAN_INBOX},
+    BotChanged: {View.BOTS, View.HUMAN_INBOX},
+    ChannelChanged: {View.ROSTER, View.HUMAN_INBOX},
+    HumanDecided: {View.HUMAN_INBOX},
+    LoopPaused: {View.HUMAN_INBOX},
+    MessagePosted: {View.ROSTER, View.HUMAN_INBOX},
+    ReadMoved: {View.ROSTER, View.HUMAN_INBOX},
+    RequestChanged: {View.HUMAN_INBOX},
+    RosterChanged: {View.ROSTER, View.HUMAN_INBOX},
+    ScheduleChanged: {View.SCHEDULES},
+}
+
+
+async def tell_changes(
+    facts: Facts, outgoing: Outgoing, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+) -> None:
+    """However busy the host is, the client hears at most ten times a second."""
+    stale: set[View] = set()
+    marked = Pulse()
+
+    def mark(views: set[View], _: Fact) -> None:
+        stale.update(views)
+        marked.fire()
+
+    with ExitStack() as listening:
+        for kind, views in _STALE.items():
+            listening.enter_context(facts.listen(kind, partial(mark, views)))
+        task_status.started()
+        while True:
+            await marked.until(lambda: stale)
+            await trio.sleep(_GATHER_SECONDS)
+            outgoing.put(frames.notification(ViewsChanged(sorted(stale))))
+            stale.clear()

@@ -1,0 +1,1 @@
+"""Group Channels: their life cycle, members, invitations and join requests."""

@@ -1,0 +1,13 @@
+CREATE TABLE group_requests (
+    request_id TEXT PRIMARY KEY,
+    kind       TEXT NOT NULL,
+    channel_id TEXT NOT NULL REFERENCES channels,
+    bot_id     TEXT NOT NULL REFERENCES bots,  -- Who would join.
+    state      TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    decided_by TEXT,
+    decided_at REAL
+) STRICT, WITHOUT ROWID;
+
+CREATE UNIQUE INDEX open_requests ON group_requests (channel_id, bot_id, kind)
+    WHERE state = 'pending';

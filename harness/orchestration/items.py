@@ -1,0 +1,139 @@
+"""Source Events as a model reads them, in a harvest or in a tool's result."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from msgspec import Raw, Struct, field
+
+from harness import times
+from harness.bots import registry as bots
+from harness.ids import BotId, ChannelId, MessageId, SourceEventId
+from harness.messaging import channels, timeline
+from harness.messaging.records import HUMAN, AuthorKind, ChannelKind, Links, Quote
+from harness.messaging.sources import SourceEvent
+from harness.quoting import clip
+from harness.settings import values as settings
+from harness.settings.records import Settings
+from harness.store.transaction import Db
+
+_STALE_SECONDS = 120
+_DESCRIPTION_CHARACTERS = 400
+_UNNAMED = Settings().human_name
+_NO_LINKS = Links()
+
+
+class Heading(Struct, frozen=True, omit_defaults=True):
+    """Stands before the items of one Channel."""
+
+    channel_id: ChannelId
+    kind: ChannelKind | None = None
+    name: str | None = None
+    human: str | None = None  # What the Human goes by there.
+    member: bool = True
+    can_send: bool = True
+    left_out: int = 0
+
+
+class Mentioned(Struct, frozen=True, omit_defaults=True):
+    bot_id: BotId
+    name: str
+    description: str = ""
+
+
+class Item(Struct, omit_defaults=True, kw_only=True):
+    sender: str = field(name="from")
+    name: str | None = None
+    bot_id: str | None = None
+    channel_id: ChannelId | None = None
+    message_id: MessageId | None = None
+    id: SourceEventId | None = None  # For what is not a message,
+    about: Raw | None = None  # with what the Host knows of it.
+    at: str | None = None  # Only for an item that has waited.
+    earlier_updates: int = 0  # Routine reports that this one has overtaken.
+    mentions_you: bool = False
+    mentions: list[Mentioned] | None = None
+    groups: list[Heading] | None = None
+    replying_to: Quote | None = None
+    answer_to: SourceEventId | None = None
+    text: str = ""
+
+
+class Reader:
+    """Names are looked up as they are now, so a rename needs no rewriting."""
+
+    def __init__(self, db: Db, bot_id: BotId, now: float) -> None:
+        self._db = db
+        self._bot_id = bot_id
+        self._now = now
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        return settings.zone(self._db)
+
+    def heading(self, channel_id: ChannelId, left_out: int = 0) -> Heading:
+        """Of a group that the bot is not in, only the name is told."""
+        channel = channels.find(self._db, channels.as_author(self._bot_id), channel_id)
+        if channel is None:
+            known = channels.find(self._db, HUMAN, channel_id)
+            return Heading(channel_id, name=known.name if known else None, member=False)
+        human = channels.human_name(self._db, channel_id)
+        return Heading(
+            channel_id,
+            channel.kind,
+            name=None if channel.kind is ChannelKind.DM else channel.name,
+            human=None if human == _UNNAMED or channel.kind is ChannelKind.BOT_DM else human,
+            can_send=channel.can_send,
+            left_out=left_out,
+        )
+
+    def items(self, events: Sequence[SourceEvent]) -> list[Item]:
+        authors = {e.author_id for e in events if e.channel_id and e.author_kind is AuthorKind.BOT}
+        names = bots.names(self._db, authors) if authors else {}
+        return [self._item(event, names) for event in events]
+
+    def _item(self, event: SourceEvent, names: dict[str, str]) -> Item:
+        stale = self._now - event.created_at > _STALE_SECONDS
+        item = Item(
+            sender="host" if event.author_kind is AuthorKind.SYSTEM else event.author_kind,
+            at=times.moment(event.created_at, self.zone) if stale else None,
+            text=event.text,
+        )
+        if event.channel_id is None:
+            item.id, item.about = event.source_event_id, Raw(event.about)
+            if event.author_kind is AuthorKind.BOT:
+                item.sender = "assignment"
+            return item
+        posted = timeline.decode_posted(event.about)
+        item.message_id = posted.message_id
+        if event.author_id == self._bot_id:
+            item.sender = "you"
+        elif event.author_kind is AuthorKind.BOT:
+            item.name, item.bot_id = names[event.author_id], event.author_id
+        if posted.links != _NO_LINKS:
+            self._link(item, event, event.channel_id, posted.links)
+        return item
+
+    def _link(self, item: Item, event: SourceEvent, channel_id: ChannelId, links: Links) -> None:
+        item.mentions_you = links.mention_all_bots or self._bot_id in links.mention_bot_ids
+        others = [
+            bots.get(self._db, each) for each in links.mention_bot_ids if each != self._bot_id
+        ]
+        introduced = event.author == HUMAN and channel_id not in self._groups
+        item.mentions = [
+            Mentioned(
+                bot.bot_id,
+                bot.name,
+                clip(bot.description, _DESCRIPTION_CHARACTERS) if introduced else "",
+            )
+            for bot in others
+        ] or None
+        item.groups = [self.heading(each) for each in links.reference_channel_ids] or None
+        item.answer_to = links.answer_to
+        if links.reply_to:
+            item.replying_to = timeline.quote(self._db, channel_id, links.reply_to)
+
+    @cached_property
+    def _groups(self) -> set[ChannelId]:
+        joined = channels.joined(self._db, channels.as_author(self._bot_id), ChannelKind.GROUP)
+        return {group.channel_id for group in joined}

@@ -1,0 +1,206 @@
+"""The Human Inbox. It stores the Human's decisions and nothing else."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from msgspec import structs
+
+from harness import cursors
+from harness.assignments import directory
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.ids import BotId, ChannelId, SourceEventId
+from harness.messaging import channels, posting, reading, sources, timeline
+from harness.messaging.records import HUMAN, AuthorKind, Links
+from harness.messaging.sources import BY_HUMAN
+from harness.oversight import needs
+from harness.oversight.needs import NEEDS
+from harness.oversight.records import Category, Counts, HumanItem, HumanPage
+from harness.roster import arrangement
+from harness.store.transaction import Db, Fact, Tx
+
+# These stay open in their own module, so only a decision can take them out of the Inbox.
+_CLOSED_BY_DECISION = ("assignment-question", "report")
+_CHUNK = 100
+
+_Ranked = Iterator[tuple[int, HumanItem]]
+"""Items in their order, each with a position that falls from one to the next."""
+
+
+class HumanDecided(Fact, frozen=True):
+    pass
+
+
+def page(
+    db: Db,
+    category: Category,
+    bot_id: BotId | None,
+    channel_id: ChannelId | None,
+    limit: int,
+    cursor: str | None,
+) -> HumanPage:
+    query = f"human {category} {bot_id} {channel_id}"
+    before = cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END
+    wanted = (
+        (position, item)
+        for position, item in _CATEGORIES[category](db, before, bot_id, channel_id)
+        if position < before and bot_id in (None, item.bot_id)
+        if channel_id in (None, item.channel_id)
+    )
+    ranked, more = cursors.cut(list(islice(wanted, limit + 1)), limit, query, lambda pair: pair[0])
+    return HumanPage([item for _, item in ranked], more)
+
+
+def needing_action(db: Db) -> list[HumanItem]:
+    """The longest wait first."""
+    items = _undecided(db, (item for need in NEEDS.values() for item in need.find(db)))
+    return sorted(items, key=lambda item: (item.at, item.item_id))
+
+
+def counts(db: Db) -> Counts:
+    shown = arrangement.unread(db)
+    return Counts(
+        needs_action=len(needing_action(db)),
+        unread=sum(each.unread for each in shown),
+        unread_mentions=sum(each.unread_mentions for each in shown),
+    )
+
+
+def act(tx: Tx, item_id: str, action: str, text: str | None) -> None:
+    """The item is looked up afresh, so one that is stale or was settled elsewhere is refused."""
+    item = _open_item(tx, item_id)
+    if action not in item.actions:
+        choices = ", ".join(item.actions) or "nothing here"
+        raise Refusal("invalid-params", f"For that item you can choose: {choices}.")
+    if item.kind in NEEDS:
+        NEEDS[item.kind].act(tx, item, action, text)
+    elif item.channel_id and item.message_id:
+        revision, _ = timeline.require(tx, item.channel_id, item.message_id)
+        reading.mark_read(tx, item.channel_id, revision)
+        if action == "reply":
+            links = Links(reply_to=item.message_id)
+            posting.send(tx, HUMAN, BY_HUMAN, item.channel_id, needs.require_text(text), links)
+        return
+    tx.run(
+        "INSERT INTO human_decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        *(item_id, item.kind, item.bot_id, item.channel_id, item.source_event_id, action, tx.now),
+    )
+    tx.publish(HumanDecided())
+
+
+def mark_all_read(tx: Tx) -> None:
+    """What needs action stays."""
+    for position in reading.positions(tx).values():
+        if position.unread:
+            reading.mark_read(tx, position.channel_id)
+    tx.run("UPDATE information_seen SET through = ?", sources.last_id(tx))
+    tx.publish(HumanDecided())
+
+
+def _open_item(db: Db, item_id: str) -> HumanItem:
+    kind, _, key = item_id.partition(":")
+    candidates: Iterable[HumanItem] = ()
+    if kind in NEEDS:
+        candidates = NEEDS[kind].find(db)
+    elif kind in _BY_EVENT and key.isascii() and key.isdigit() and len(key) < 16:
+        # An item is the first that its category lists from its own position on.
+        candidates = (item for _, item in islice(_BY_EVENT[kind](db, int(key) + 1, None, None), 1))
+    for item in _undecided(db, candidates):
+        if item.item_id == item_id:
+            return item
+    raise Refusal("not-found", "That item is no longer open. List the Inbox again.")
+
+
+def _undecided(db: Db, items: Iterable[HumanItem]) -> Iterator[HumanItem]:
+    for item in items:
+        if item.kind not in _CLOSED_BY_DECISION or not db.value(
+            "SELECT 1 FROM human_decisions WHERE item_id = ?", item.item_id
+        ):
+            yield item
+
+
+def _action(db: Db, *_: object) -> _Ranked:
+    position = cursors.END
+    for item in needing_action(db):
+        position = min(position - 1, cursors.END - int(item.at * 1e6))
+        yield position, item
+
+
+def _mentions(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:
+    while ids := reading.mentions(db, before, channel_id, bot_id, _CHUNK):
+        before = ids[-1]
+        for event_id in ids:
+            yield event_id, _message(db, "mention", event_id)
+
+
+def _unread(db: Db, before: int, *_: object) -> _Ranked:
+    """One item for each Channel, which stands for all that is unread there."""
+    last_ids = sorted((each.last_event_id or 0 for each in arrangement.unread(db)), reverse=True)
+    for event_id in last_ids:
+        if event_id < before:
+            yield event_id, _message(db, "unread", SourceEventId(event_id))
+
+
+def _message(db: Db, kind: str, event_id: SourceEventId) -> HumanItem:
+    event = sources.excerpts(db, [event_id], 1)[event_id]
+    assert event.channel_id is not None
+    channel, read = (
+        channels.get(db, HUMAN, event.channel_id),
+        reading.position(db, event.channel_id),
+    )
+    bot_id = BotId(event.author_id) if event.author_kind is AuthorKind.BOT else None
+    actions = ("read", "reply") if channel.can_send else ("read",)
+    item = needs.about_event(db, kind, event_id, bot_id, channel.channel_id, event_id, "", *actions)
+    if kind == "unread":
+        return structs.replace(item, title=f"Unread in {channel.name}", unread=read.unread)
+    revision, _ = timeline.require(db, channel.channel_id, item.message_id or "")
+    title = f"{bots.get(db, event.author_id).name} wrote to you in {channel.name}."
+    return structs.replace(item, title=title, unread=int(revision > read.read_revision))
+
+
+def _information(db: Db, before: int, bot_id: BotId | None, _: ChannelId | None) -> _Ranked:
+    seen = db.value("SELECT through FROM information_seen")
+    while completed := directory.completed(db, seen, before, bot_id, _CHUNK):
+        for assignment in completed:
+            assert assignment.latest_report is not None
+            before = report_id = assignment.latest_report.report_id
+            title = f"{bots.get(db, assignment.bot_id).name} finished “{assignment.purpose}”."
+            where = (assignment.bot_id, assignment.channel_id, report_id)
+            item = needs.about_event(db, "report", report_id, *where, title, "dismiss")
+            yield from ((report_id, each) for each in _undecided(db, [item]))
+
+
+def _handled(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:
+    while rows := db.rows(
+        """SELECT * FROM human_decisions WHERE decision_id < ?1 AND kind != 'report'
+           AND (?2 IS NULL OR bot_id = ?2) AND (?3 IS NULL OR channel_id = ?3)
+           ORDER BY decision_id DESC LIMIT ?4""",
+        *(before, bot_id, channel_id, _CHUNK),
+    ):
+        for position, item_id, kind, bot, channel, event_id, action, at in rows:
+            before = position
+            event = sources.excerpts(db, [event_id], needs.EXCERPT_CHARACTERS).get(event_id)
+            title = f"{bots.get(db, bot).name}, {kind.replace('-', ' ')}: you chose to {action}."
+            item = HumanItem(
+                item_id=item_id,
+                kind=kind,
+                bot_id=bot,
+                channel_id=channel,
+                title=title,
+                excerpt=event.text if event else "",
+                at=at,
+                source_event_id=event_id,
+            )
+            yield position, item
+
+
+_Lister = Callable[[Db, int, BotId | None, ChannelId | None], _Ranked]
+
+_CATEGORIES: dict[Category, _Lister] = {
+    Category.ACTION: _action,
+    Category.MENTIONS: _mentions,
+    Category.UNREAD: _unread,
+    Category.INFORMATION: _information,
+    Category.HANDLED: _handled,
+}
+_BY_EVENT: dict[str, _Lister] = {"mention": _mentions, "unread": _unread, "report": _information}

@@ -1,0 +1,160 @@
+"""What waits for the Human's action. Each kind is projected from the module that owns the fact."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from harness.assignments import directory
+from harness.assignments.records import ReportState
+from harness.attention import inbox, loop_guard
+from harness.bots import registry as bots
+from harness.bots.records import Pause
+from harness.errors import Refusal
+from harness.groups import membership, requests
+from harness.groups.records import RequestKind
+from harness.ids import BotId, ChannelId, SourceEventId
+from harness.messaging import posting, sources, timeline
+from harness.messaging.records import HUMAN, Links
+from harness.messaging.sources import BY_HUMAN
+from harness.orchestration import pauses
+from harness.oversight import bot_inbox
+from harness.oversight.records import HumanItem, Repair
+from harness.store.transaction import Db, Tx
+
+EXCERPT_CHARACTERS = 300
+
+_PAUSES = {
+    Pause.BUDGET: "has spent today's token budget",
+    Pause.MODEL_UNAVAILABLE: "cannot use its model",
+    Pause.CONTEXT_FULL: "has filled its model's context",
+    Pause.CRASHED: "keeps running into an internal error",
+}
+
+
+class Need(NamedTuple):
+    find: Callable[[Db], Iterator[HumanItem]]
+    act: Callable[[Tx, HumanItem, str, str | None], object]  # With the action and any text.
+
+
+def about_event(
+    db: Db,
+    kind: str,
+    key: object,
+    bot_id: BotId | None,
+    channel_id: ChannelId | None,
+    event_id: SourceEventId,
+    title: str,
+    *actions: str,
+) -> HumanItem:
+    event = sources.excerpts(db, [event_id], EXCERPT_CHARACTERS)[event_id]
+    return HumanItem(
+        item_id=f"{kind}:{key}",
+        kind=kind,
+        bot_id=bot_id,
+        channel_id=channel_id,
+        title=title,
+        excerpt=event.text,
+        at=event.created_at,
+        actions=actions,
+        source_event_id=event_id,
+        message_id=timeline.decode_posted(event.about).message_id if event.channel_id else None,
+    )
+
+
+def require_text(text: str | None) -> str:
+    if not text:
+        raise Refusal("invalid-params", "Give the text of your answer.")
+    return text
+
+
+def _paused_loops(db: Db) -> Iterator[HumanItem]:
+    for loop in loop_guard.paused(db):
+        name = bots.get(db, loop.bot_id).name
+        title = f"A chain of bot messages reached its limit, so {name} was not woken again."
+        where = (loop.bot_id, loop.channel_id, loop.source_event_id)
+        yield about_event(db, "loop-paused", loop.root_id, *where, title, "continue", "dismiss")
+
+
+def _settle_loop(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
+    settle = loop_guard.carry_on if action == "continue" else loop_guard.let_rest
+    settle(tx, SourceEventId(int(_key(item))))
+
+
+def _repairs(db: Db) -> Iterator[HumanItem]:
+    for each in inbox.needing_repair(db):
+        name = bots.get(db, each.bot_id).name
+        title = f"A restart cut {name} off in the middle of an action. Check whether it happened."
+        key, where = f"{each.bot_id}:{each.source_event_id}", (each.bot_id, each.channel_id)
+        yield about_event(db, "needs-repair", key, *where, each.source_event_id, title, *Repair)
+
+
+def _repair(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
+    assert item.bot_id and item.source_event_id
+    bot_inbox.repair(tx, item.bot_id, item.source_event_id, Repair(action))
+
+
+def _join_requests(db: Db) -> Iterator[HumanItem]:
+    for request in requests.pending(db):
+        if request.kind is RequestKind.JOIN:
+            group = membership.joined(db, HUMAN, request.channel_id)
+            yield HumanItem(
+                item_id=f"join-request:{request.request_id}",
+                kind="join-request",
+                bot_id=request.bot_id,
+                channel_id=request.channel_id,
+                title=f"{bots.get(db, request.bot_id).name} asks to join {group.name}.",
+                at=request.created_at,
+                actions=("accept", "decline"),
+            )
+
+
+def _decide_join(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
+    requests.decide_join(tx, membership.THE_HUMAN, _key(item), action == "accept")
+
+
+def _questions(db: Db) -> Iterator[HumanItem]:
+    for assignment in directory.asking(db):
+        report, ask = assignment.latest_report, assignment.open_ask
+        if ask and report and report.state in (ReportState.BLOCKED, ReportState.WAITING_HUMAN):
+            name = bots.get(db, assignment.bot_id).name
+            title = f"{name}'s Assignment “{assignment.purpose}” is waiting for an answer."
+            where = (assignment.bot_id, assignment.channel_id, ask)
+            yield about_event(db, "assignment-question", ask, *where, title, "answer", "dismiss")
+
+
+def _answer(tx: Tx, item: HumanItem, action: str, text: str | None) -> None:
+    """The answer goes to the bot, which alone directs its Assignments."""
+    if action == "answer":
+        assert item.bot_id
+        links = Links(answer_to=item.source_event_id)
+        posting.send(tx, HUMAN, BY_HUMAN, item.bot_id, require_text(text), links)
+
+
+def _paused_bots(db: Db) -> Iterator[HumanItem]:
+    for bot in bots.paused(db):
+        if bot.paused in _PAUSES:
+            yield HumanItem(
+                item_id=f"bot-paused:{bot.bot_id}",
+                kind="bot-paused",
+                bot_id=bot.bot_id,
+                channel_id=bot.dm_channel_id,
+                title=f"{bot.name} {_PAUSES[bot.paused]}, and is paused. Its DM says what to do.",
+                at=bots.paused_at(db, bot.bot_id),
+                actions=() if bot.paused is Pause.BUDGET else ("resume",),
+            )
+
+
+def _resume(tx: Tx, item: HumanItem, _action: str, _: str | None) -> None:
+    pauses.resume(tx, bots.get(tx, _key(item)))
+
+
+def _key(item: HumanItem) -> str:
+    return item.item_id.partition(":")[2]
+
+
+NEEDS = {
+    "loop-paused": Need(_paused_loops, _settle_loop),
+    "needs-repair": Need(_repairs, _repair),
+    "join-request": Need(_join_requests, _decide_join),
+    "assignment-question": Need(_questions, _answer),
+    "bot-paused": Need(_paused_bots, _resume),
+}

@@ -1,0 +1,51 @@
+"""Today at a glance."""
+
+from collections import Counter
+
+from harness import times
+from harness.bots import registry as bots
+from harness.ids import BotId, ChannelId
+from harness.messaging import channels, sources
+from harness.messaging.records import HUMAN, AuthorKind
+from harness.orchestration import pauses
+from harness.oversight import human_inbox
+from harness.oversight.records import BotDay, ChannelDay, Today
+from harness.settings import values as settings
+from harness.store.transaction import Db
+from harness.usage import ledger
+from harness.usage.records import Spending
+
+
+def today(db: Db, now: float) -> Today:
+    zone = settings.zone(db)
+    day = times.day(now, zone)
+    return Today(
+        day, human_inbox.counts(db), _bots(db, day), _channels(db, times.midnight(now, zone))
+    )
+
+
+def _bots(db: Db, day: str) -> list[BotDay]:
+    spent = ledger.by_bot(db, day)
+    waiting = Counter(item.bot_id for item in human_inbox.needing_action(db) if item.bot_id)
+    days = []
+    for bot_id in {*spent, *waiting, *(bot.bot_id for bot in bots.paused(db))}:
+        bot, spending = bots.get(db, bot_id), spent.get(bot_id, Spending())
+        limits = (spending.counted, pauses.budget(db, bot))
+        days.append(BotDay(bot_id, bot.name, bot.paused, waiting[bot_id], spending, *limits))
+    return sorted(days, key=lambda each: (-each.needs_action, -each.counted_tokens, each.name))
+
+
+def _channels(db: Db, since: float) -> list[ChannelDay]:
+    by_human: Counter[ChannelId] = Counter()
+    by_bots: dict[ChannelId, dict[BotId, int]] = {}
+    for channel_id, kind, author_id, count in sources.count_messages(db, since):
+        if kind is AuthorKind.HUMAN:
+            by_human[channel_id] = count
+        elif kind is AuthorKind.BOT:
+            by_bots.setdefault(channel_id, {})[BotId(author_id)] = count
+    days = [
+        ChannelDay(each, channel.name, by_human[each], by_bots.get(each, {}))
+        for each in {*by_human, *by_bots}
+        if (channel := channels.find(db, HUMAN, each))
+    ]
+    return sorted(days, key=lambda d: (-d.human_messages - sum(d.bot_messages.values()), d.name))

@@ -1,0 +1,164 @@
+from enum import StrEnum
+
+from msgspec import Struct
+
+from harness.attention.records import AdmissionState, Grounds, Lane, SourceClass, Wake
+from harness.bots.records import Pause
+from harness.ids import BotId, ChannelId, MessageId, SessionId, SourceEventId
+from harness.messaging.records import Author, Message
+from harness.sessions.events import Failure, Outcome
+from harness.usage.records import Spending
+
+
+class InboxItem(Struct, frozen=True):
+    source_event_id: SourceEventId
+    source_class: SourceClass
+    state: AdmissionState
+    lane: Lane | None
+    channel_id: ChannelId
+    author: Author
+    excerpt: str
+    created_at: float
+    session_id: SessionId | None
+    turn: int | None
+
+
+class InboxPage(Struct, frozen=True):
+    items: list[InboxItem]
+    cursor: str | None
+
+
+class Repair(StrEnum):
+    RETRY = "retry"
+    DROP = "drop"
+
+
+class Progress(StrEnum):
+    """How far the work that a message caused has come."""
+
+    WORKING = "working"
+    DONE = "done"
+    FAILED = "failed"
+    PAUSED = "paused"
+
+
+class ReceiptState(StrEnum):
+    DELIVERED = "delivered"
+    READ = "read"  # It is in a turn that it did not ask for.
+    WORKING = "working"
+    HANDLED = "handled"
+    DEFERRED = "deferred"
+    IGNORED = "ignored"
+    RETRYABLE = "retryable"
+    NEEDS_REPAIR = "needs-repair"
+
+
+class Receipts(Struct, frozen=True):
+    message_id: MessageId
+    bots: dict[BotId, ReceiptState]
+    read_by_human: bool
+
+
+class ReceiptList(Struct, frozen=True):
+    receipts: list[Receipts]
+
+
+class TurnAccount(Struct, frozen=True):
+    """The turn that saw a message. Its tokens are for everything that it saw."""
+
+    session_id: SessionId
+    turn: int
+    outcome: Outcome | None  # Null while it runs.
+    failure: Failure | None
+    tools: list[str]
+    spending: Spending
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    """What became of a message for one bot."""
+
+    bot_id: BotId
+    name: str
+    admitted: bool
+    verdict: str  # The rest of this record, in sentences.
+    paused: Pause | None = None
+    source_class: SourceClass | None = None
+    grounds: Grounds | None = None
+    wake: Wake | None = None
+    state: AdmissionState | None = None
+    woke_at: float | None = None  # When it asked for a turn; null if it never did.
+    due_at: float | None = None  # When its digest or its deferral is due.
+    observed_at: float | None = None
+    turn: TurnAccount | None = None
+
+
+class Why(Struct, frozen=True):
+    channel_id: ChannelId
+    message: Message
+    bots: list[Explanation]
+
+
+class Category(StrEnum):
+    ACTION = "action"
+    MENTIONS = "mentions"
+    UNREAD = "unread"
+    INFORMATION = "information"
+    HANDLED = "handled"
+
+
+class HumanItem(Struct, frozen=True, kw_only=True):
+    item_id: str
+    kind: str
+    bot_id: BotId | None
+    channel_id: ChannelId | None
+    title: str
+    excerpt: str = ""
+    at: float
+    actions: tuple[str, ...] = ()  # What `human_inbox.act` takes for it.
+    source_event_id: SourceEventId | None = None
+    message_id: MessageId | None = None
+    unread: int = 0
+
+
+class HumanPage(Struct, frozen=True):
+    items: list[HumanItem]
+    cursor: str | None
+
+
+class Counts(Struct, frozen=True):
+    needs_action: int
+    unread: int  # Messages, in Channels that are not hidden.
+    unread_mentions: int
+
+
+class ChannelDay(Struct, frozen=True):
+    channel_id: ChannelId
+    name: str
+    human_messages: int
+    bot_messages: dict[BotId, int]
+
+
+class BotDay(Struct, frozen=True):
+    bot_id: BotId
+    name: str
+    paused: Pause | None
+    needs_action: int
+    spending: Spending
+    counted_tokens: int
+    daily_tokens: int
+
+
+class Today(Struct, frozen=True):
+    day: str
+    counts: Counts
+    bots: list[BotDay]  # Those that have spent tokens, are paused, or wait for the Human.
+    channels: list[ChannelDay]
+
+
+class Reprocessing(Struct, frozen=True):
+    count: int
+    characters: int
+    message_ids: list[MessageId]
+    through_revision: int  # Go on after this for more.
+    preview_id: str
+    applied: bool

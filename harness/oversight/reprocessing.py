@@ -1,0 +1,103 @@
+"""Bringing a group's history to a bot's attention. It is never implicit, and always previewed."""
+
+from msgspec import Struct, structs
+
+from harness import cursors
+from harness.attention import admitting, inbox, moves, triggers
+from harness.attention.records import (
+    WAKING,
+    Admission,
+    AdmissionState,
+    Cause,
+    Grounds,
+    Lane,
+    Mode,
+    Origin,
+    Trigger,
+    Wake,
+)
+from harness.attention.triggers import Arrival
+from harness.errors import Refusal
+from harness.ids import BotId, ChannelId
+from harness.messaging import posting, sources, timeline
+from harness.messaging.records import HUMAN, Placed
+from harness.oversight.records import Reprocessing
+from harness.store.transaction import Db, Tx
+
+MAX_MESSAGES = 1000
+
+
+class Request(Struct, frozen=True):
+    bot_id: BotId
+    channel_id: ChannelId
+    after_revision: int | None  # By default, the newest `MAX_MESSAGES`.
+    trigger: Trigger | None
+    wake: bool
+
+
+def preview(db: Db, request: Request) -> Reprocessing:
+    return _plan(db, request)[0]
+
+
+def apply(tx: Tx, request: Request, preview_id: str) -> Reprocessing:
+    summary, chosen = _plan(tx, request)
+    if summary.preview_id != preview_id:
+        raise Refusal("conflict", "What would be reprocessed has changed. Preview it again.")
+    bot_id, trigger = request.bot_id, request.trigger
+    used = ((trigger.name, trigger.revision),) if trigger else ()
+    for placed in chosen:
+        known = inbox.history(tx, bot_id, placed.source_event_id)
+        grounds = known.grounds if known else Grounds(Mode.SILENT)
+        grounds = structs.replace(
+            grounds, triggers=(*grounds.triggers, *used), reprocessed_at=tx.now
+        )
+        if known:
+            admitting.restate(tx, known, grounds)
+        else:
+            source_class = posting.class_in_group(placed.message, bot_id)
+            admitting.insert(
+                tx, bot_id, source_class, _arrival(placed), Wake.SILENT, grounds, Lane.SILENT
+            )
+    admissions = inbox.among(tx, bot_id, (placed.source_event_id for placed in chosen))
+    moves.requeue(tx, admissions, Lane.READY if request.wake else Lane.RIDE)
+    return structs.replace(summary, applied=True)
+
+
+def _plan(db: Db, request: Request) -> tuple[Reprocessing, list[Placed]]:
+    """Only what the bot has never seen qualifies, so nothing enters its Session twice."""
+    bot_id, trigger, head = request.bot_id, request.trigger, timeline.head(db, request.channel_id)
+    after = head - MAX_MESSAGES if request.after_revision is None else request.after_revision
+    ids = timeline.event_ids(db, request.channel_id, after + 1, after + MAX_MESSAGES)
+    taken = {each.source_event_id for each in inbox.among(db, bot_id, ids) if not _is_quiet(each)}
+    events = sources.get_all(db, (each for each in ids if each not in taken))
+    chosen = [
+        placed
+        for placed in (timeline.placed(db, event) for event in events if event.author_id != bot_id)
+        if trigger is None
+        or triggers.matches(
+            trigger, posting.class_in_group(placed.message, bot_id), _arrival(placed)
+        )
+    ]
+    message_ids = [placed.message.message_id for placed in chosen]
+    summary = Reprocessing(
+        count=len(chosen),
+        characters=sum(len(placed.message.text) for placed in chosen),
+        message_ids=message_ids,
+        through_revision=min(head, after + MAX_MESSAGES),
+        preview_id=cursors.digest((request, message_ids)),
+        applied=False,
+    )
+    return summary, chosen
+
+
+def _is_quiet(admission: Admission) -> bool:
+    return admission.state is AdmissionState.PENDING and admission.lane not in WAKING
+
+
+def _arrival(placed: Placed) -> Arrival:
+    """The Human asked for this, so each message starts a chain of its own."""
+    message, event_id = placed.message, placed.source_event_id
+    origin = Origin.HUMAN if message.author == HUMAN else Origin.BOT
+    return Arrival(
+        event_id, origin, Cause(placed.channel_id, event_id), message.author.id, message.text
+    )

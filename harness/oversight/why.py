@@ -1,0 +1,189 @@
+"""Why a bot did, or did not, answer a message. It is all read from what was stored at the time."""
+
+from zoneinfo import ZoneInfo
+
+from harness import times
+from harness.attention import admitting, inbox
+from harness.attention.records import (
+    WAKING,
+    AdmissionHistory,
+    AdmissionState,
+    Grounds,
+    Lane,
+    SourceClass,
+)
+from harness.bots import registry as bots
+from harness.bots.records import Bot
+from harness.errors import Refusal
+from harness.ids import ChannelId, SessionId
+from harness.messaging import channels, sources, timeline
+from harness.messaging.records import HOST, HUMAN, Placed
+from harness.oversight.records import Explanation, TurnAccount, Why
+from harness.quoting import clip
+from harness.sessions import log
+from harness.sessions.events import Response, ToolResult, TurnEnded
+from harness.settings import values as settings
+from harness.store.transaction import Db
+from harness.usage.records import Spending
+
+_WAITING = {
+    Lane.RIDE: "It wakes nobody, and will come along with the next turn.",
+    Lane.CONTEXT: "It wakes nobody, and will come along when something else here does.",
+    Lane.SILENT: "It wakes nobody, and is seen only if the bot reads this Channel.",
+}
+_ENDINGS = {
+    AdmissionState.OBSERVED: "That turn is still running.",
+    AdmissionState.IGNORED: "It was then ignored or dropped.",
+    AdmissionState.RETRYABLE: "It is kept for another try.",
+    AdmissionState.NEEDS_REPAIR: "An action was cut off by a restart, so it waits for you.",
+}
+_SENDS = {"channel_send", "bot_dm_send"}
+
+
+def explain(db: Db, message_id: str, channel_id: ChannelId | None) -> Why:
+    channel_id = channel_id or _only_channel(db, message_id)
+    placed = timeline.placed(db, sources.get(db, timeline.require(db, channel_id, message_id)[1]))
+    concerned = {
+        *channels.bots_in(db, channel_id),
+        *placed.message.mention_bot_ids,
+        *inbox.recipients(db, placed.source_event_id, bots.pauses(db)),
+    }
+    explained = [_for_bot(db, bots.get(db, bot_id), placed) for bot_id in concerned]
+    return Why(channel_id, placed.message, sorted(explained, key=lambda each: each.name))
+
+
+def _only_channel(db: Db, message_id: str) -> ChannelId:
+    found = [
+        each for each in timeline.channels_with(db, message_id) if channels.find(db, HUMAN, each)
+    ]
+    if not found:
+        raise Refusal("not-found", f"There is no message {clip(message_id, 80)!r}. Check the id.")
+    if len(found) > 1:
+        raise Refusal(
+            "ambiguous-channel",
+            "Several Channels have a message with that id. Name one.",
+            choices=found,
+        )
+    return found[0]
+
+
+def _for_bot(db: Db, bot: Bot, placed: Placed) -> Explanation:
+    admission = inbox.history(db, bot.bot_id, placed.source_event_id)
+    if admission is None:
+        verdict = f"Not admitted: {_why_not_admitted(bot, placed)}."
+        return Explanation(bot_id=bot.bot_id, name=bot.name, admitted=False, verdict=verdict)
+    turn = None
+    if admission.session_id and admission.turn:
+        turn = _account(db, admission.session_id, admission.turn)
+    due_at = admission.deferred_until if admission.state is AdmissionState.DEFERRED else None
+    if admission.lane is Lane.DIGEST:
+        due_at = admitting.digest_due_at(db, bot.bot_id, placed.channel_id)
+    zone = settings.zone(db)
+    sentences = [
+        f"Admitted as {admission.source_class}, {_rule(admission.grounds)}.",
+        *_wake(admission, bot, due_at, zone),
+        *_outcome(admission, turn, due_at, zone),
+    ]
+    return Explanation(
+        bot_id=bot.bot_id,
+        name=bot.name,
+        admitted=True,
+        verdict=" ".join(sentences),
+        paused=bot.paused,
+        source_class=admission.source_class,
+        grounds=admission.grounds,
+        wake=admission.wake,
+        state=admission.state,
+        woke_at=admission.ready_at,
+        due_at=due_at,
+        observed_at=admission.observed_at,
+        turn=turn,
+    )
+
+
+def _why_not_admitted(bot: Bot, placed: Placed) -> str:
+    if placed.message.author.id == bot.bot_id:
+        return "it wrote this message"
+    if placed.message.author == HOST:
+        return "this notice from the Host was not for it"
+    return "it was not in this Channel then"
+
+
+def _rule(grounds: Grounds) -> str:
+    if grounds.scope == "default":
+        rule = "the default rule"
+    else:
+        owner = "the source's" if grounds.scope in set(SourceClass) else "this group's"
+        rule = f"revision {grounds.revision} of {owner} rule"
+    mode = f"{grounds.mode}"
+    if grounds.count:
+        mode += f", {grounds.count} messages or {grounds.seconds:g} s"
+    also = [f" and the trigger “{name}”" for name, _ in grounds.triggers]
+    again = ", then reprocessed by you" if grounds.reprocessed_at else ""
+    return f"under {rule} ({mode}){''.join(also)}{again}"
+
+
+def _wake(admission: AdmissionHistory, bot: Bot, due_at: float | None, zone: ZoneInfo) -> list[str]:
+    sentences = []
+    if admission.grounds.held_by:
+        sentences.append(f"The loop guard held it, at the limit `{admission.grounds.held_by}`.")
+    if admission.ready_at is not None:
+        sentences.append(f"It asked for a turn at {times.moment(admission.ready_at, zone)}.")
+    if admission.lane in WAKING:
+        sentences.append(
+            f"The bot is paused ({bot.paused})." if bot.paused else "The bot has not got to it yet."
+        )
+    elif admission.lane is Lane.HELD:
+        sentences.append("`botharness inbox` offers to go on.")
+    elif admission.lane is Lane.DIGEST and due_at:
+        sentences.append(f"It waits in a digest, until {times.moment(due_at, zone)} at the latest.")
+    elif admission.lane in _WAITING:
+        sentences.append(_WAITING[admission.lane])
+    return sentences
+
+
+def _outcome(
+    admission: AdmissionHistory, turn: TurnAccount | None, due_at: float | None, zone: ZoneInfo
+) -> list[str]:
+    state = admission.state
+    if turn is None or admission.observed_at is None or state is AdmissionState.PENDING:
+        return ["It was dropped unread."] if state is AdmissionState.IGNORED else []
+    spent = turn.spending
+    sentences = [
+        f"Turn {turn.turn} saw it at {times.moment(admission.observed_at, zone)}"
+        + (", without being woken by it." if admission.ready_at is None else "."),
+        f"That turn made {spent.calls} model call{'' if spent.calls == 1 else 's'}, for "
+        f"{spent.input_tokens:,} tokens in ({spent.cache_read_tokens:,} cached) and "
+        f"{spent.output_tokens:,} out.",
+    ]
+    if turn.failure:
+        sentences.append(f"It failed: {turn.failure.detail}")
+    if state is AdmissionState.HANDLED:
+        spoke = _SENDS.intersection(turn.tools)
+        sentences.append("The bot sent a message." if spoke else "The bot chose to send nothing.")
+    elif state is AdmissionState.DEFERRED and due_at:
+        sentences.append(f"The bot put it off until {times.moment(due_at, zone)}.")
+    else:
+        sentences.append(_ENDINGS[state])
+    return sentences
+
+
+def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
+    events = [logged.event for logged in log.of_turn(db, session_id, number)]
+    spending, failed = Spending(), set()
+    names: dict[str, str] = {}
+    for event in events:
+        if isinstance(event, Response):
+            spending = spending.plus(event.usage)
+            names.update((call.id, call.name) for call in event.calls)
+        elif isinstance(event, ToolResult) and event.is_error:
+            failed.add(event.call_id)
+    ended = events[-1] if isinstance(events[-1], TurnEnded) else None
+    return TurnAccount(
+        session_id,
+        number,
+        outcome=ended.outcome if ended else None,
+        failure=ended.failure if ended else None,
+        tools=[name for call_id, name in names.items() if call_id not in failed],
+        spending=spending,
+    )

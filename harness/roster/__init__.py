@@ -1,0 +1,1 @@
+"""How the Human has arranged their Channels, and what is unread in each."""

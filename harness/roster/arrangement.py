@@ -1,0 +1,125 @@
+"""The roster is presentation only: no arrangement changes a Channel or what a bot hears."""
+
+from collections.abc import Sequence
+
+from harness.errors import Refusal, require_name
+from harness.ids import ChannelId, mint, name_key
+from harness.messaging import channels, reading, sources
+from harness.messaging.reading import Position
+from harness.messaging.records import HUMAN, Channel, ChannelKind
+from harness.quoting import clip
+from harness.roster.records import Entry, Preview, Roster, Section
+from harness.store.transaction import Argument, Db, Fact, Tx
+
+MAX_SECTIONS = 100
+_EXCERPT_CHARACTERS = 120
+
+
+class RosterChanged(Fact, frozen=True):
+    pass
+
+
+def roster(db: Db) -> Roster:
+    in_order = sections(db)
+    section_rank = {section.section_id: rank for rank, section in enumerate(in_order)}
+    arranged = {row[0]: row[1:] for row in db.rows("SELECT * FROM roster_entries")}
+    positions = reading.positions(db)
+    last_ids = filter(None, (each.last_event_id for each in positions.values()))
+    excerpts = sources.excerpts(db, last_ids, _EXCERPT_CHARACTERS)
+    ranked = []
+    for channel in channels.joined(db, HUMAN):
+        pinned, hidden, section_id, position = arranged.get(
+            channel.channel_id, (0, None, None, None)
+        )
+        read = positions[channel.channel_id]
+        last = excerpts.get(read.last_event_id or 0)
+        entry = Entry(
+            channel_id=channel.channel_id,
+            kind=channel.kind,
+            name=channel.name,
+            pinned=bool(pinned),
+            hidden=_is_hidden(channel, hidden),
+            section_id=section_id,
+            revision=read.head,
+            read_revision=read.read_revision,
+            unread=read.unread,
+            unread_mentions=read.unread_mentions,
+            latest=Preview(last.author, last.text, last.created_at) if last else None,
+        )
+        place = -1 if pinned else section_rank.get(section_id, len(in_order))
+        rank = (place, position is None, position or 0, -(read.last_event_id or 0), entry.name)
+        ranked.append((rank, entry))
+    return Roster(in_order, [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])])
+
+
+def unread(db: Db) -> list[Position]:
+    """The Channels that have something unread and are not hidden."""
+    positions = reading.positions(db)
+    hidden = dict(db.rows("SELECT channel_id, hidden FROM roster_entries"))
+    return [
+        position
+        for channel in channels.joined(db, HUMAN)
+        if (position := positions[channel.channel_id]).unread
+        and not _is_hidden(channel, hidden.get(channel.channel_id))
+    ]
+
+
+def arrange(tx: Tx, channel_id: ChannelId, **columns: Argument) -> None:
+    """Pinning or hiding keeps a Channel's section, so undoing it puts the Channel back."""
+    tx.run("INSERT OR IGNORE INTO roster_entries (channel_id) VALUES (?)", channel_id)
+    for name, value in columns.items():
+        tx.run(f"UPDATE roster_entries SET {name} = ? WHERE channel_id = ?", value, channel_id)
+    tx.publish(RosterChanged())
+
+
+def put_in_order(tx: Tx, channel_ids: Sequence[ChannelId]) -> None:
+    for position, channel_id in enumerate(channel_ids):
+        arrange(tx, channel_id, position=position)
+
+
+def forget_order(tx: Tx) -> None:
+    tx.run("UPDATE roster_entries SET position = NULL")
+    tx.publish(RosterChanged())
+
+
+def sections(db: Db) -> list[Section]:
+    return db.all(Section, "SELECT section_id, name FROM roster_sections ORDER BY position")
+
+
+def section(db: Db, id_or_name: str) -> Section:
+    for each in sections(db):
+        if id_or_name == each.section_id or name_key(id_or_name) == name_key(each.name):
+            return each
+    raise Refusal("not-found", f"There is no section {clip(id_or_name, 80)!r}. Create it first.")
+
+
+def put_section(tx: Tx, existing: Section | None, name: str, position: int | None) -> Section:
+    """Add or rename a section, and move it if `position` is given."""
+    require_name(name, "The section's name")
+    in_order = sections(tx)
+    others = [each for each in in_order if each != existing]
+    if any(name_key(each.name) == name_key(name) for each in others):
+        raise Refusal("conflict", f"There is already a section named {name!r}.")
+    if len(others) >= MAX_SECTIONS:
+        raise Refusal("too-large", f"The roster can have {MAX_SECTIONS} sections.")
+    if position is None:
+        position = in_order.index(existing) if existing else len(others)
+    saved = Section(existing.section_id if existing else mint("sec"), name)
+    for rank, each in enumerate([*others[:position], saved, *others[position:]]):
+        tx.run(
+            """INSERT INTO roster_sections VALUES (?1, ?2, ?3)
+               ON CONFLICT DO UPDATE SET name = ?2, position = ?3""",
+            *(each.section_id, each.name, rank),
+        )
+    tx.publish(RosterChanged())
+    return saved
+
+
+def remove_section(tx: Tx, doomed: Section) -> None:
+    """Its Channels stay, in no section."""
+    tx.run("DELETE FROM roster_sections WHERE section_id = ?", doomed.section_id)
+    tx.publish(RosterChanged())
+
+
+def _is_hidden(channel: Channel, chosen: int | None) -> bool:
+    return channel.kind is ChannelKind.BOT_DM if chosen is None else bool(chosen)

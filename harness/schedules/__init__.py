@@ -1,0 +1,1 @@
+"""Schedules, whose firings are Source Events."""

@@ -1,0 +1,168 @@
+"""A firing, and the deadline of the next, commit together: so each fires once across restarts."""
+
+from msgspec import Struct, json
+
+from harness import times
+from harness.attention import inbox
+from harness.attention.records import AdmissionState, Editor, Origin, SourceClass
+from harness.bots import registry as bots
+from harness.deadlines.timetable import Deadline
+from harness.errors import Refusal, require_name, require_text
+from harness.ids import BotId, ChannelId, SourceEventId, mint
+from harness.messaging import channels, sources
+from harness.messaging.sources import Impulse
+from harness.quoting import clip
+from harness.schedules import timing
+from harness.schedules.records import Schedule, Timing
+from harness.store.transaction import Db, Fact, Tx
+
+MAX_SCHEDULES = 100
+MAX_TEXT_CHARACTERS = 4000
+
+_SELECT = f"SELECT {', '.join(Schedule.__struct_fields__)} FROM schedules"
+_LATE_SECONDS = 120
+_FIRED = "schedule-fired: this text was set earlier and is due now. Act on it; do not schedule it."
+
+
+class ScheduleChanged(Fact, frozen=True):
+    bot_id: BotId
+
+
+class Firing(Struct, frozen=True, omit_defaults=True):
+    """The `about` of a firing's Source Event."""
+
+    event: str
+    name: str
+    set_by: Editor
+    was_due: str | None = None  # If it fires late.
+    missed: int = 0
+
+
+def create(
+    tx: Tx,
+    bot_id: BotId,
+    editor: Editor,
+    name: str | None,
+    text: str,
+    when: Timing,
+    channel_id: ChannelId,
+) -> Schedule:
+    """A name that is in use replaces that schedule, so asking twice does not make two."""
+    require_text(MAX_TEXT_CHARACTERS, text, "The schedule's text")
+    schedule_id = mint("sch")
+    name = name or schedule_id
+    require_name(name, "The schedule's name")
+    if namesake := _find(tx, bot_id, name):
+        remove(tx, namesake, editor)
+    tx.run("DELETE FROM schedules WHERE bot_id = ? AND next_at IS NULL AND NOT paused", bot_id)
+    if len(of(tx, bot_id)) >= MAX_SCHEDULES:
+        raise Refusal("too-large", f"A bot can have {MAX_SCHEDULES} schedules. Delete one first.")
+    tx.run(
+        """INSERT INTO schedules (schedule_id, bot_id, name, channel_id, editor, at, every_seconds,
+                                  cron, time_zone, text)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        *(schedule_id, bot_id, name, channel_id, editor),
+        *(when.at, when.every_seconds, when.cron, when.time_zone, text),
+    )
+    return set_paused(tx, get(tx, schedule_id), paused=False)
+
+
+def get(db: Db, id_or_name: str, bot_id: BotId | None = None) -> Schedule:
+    """A name needs `bot_id`, and with it other bots' schedules do not exist."""
+    if schedule := _find(db, bot_id, id_or_name):
+        return schedule
+    raise Refusal("not-found", f"There is no schedule {clip(id_or_name, 80)!r}. List them.")
+
+
+def of(db: Db, bot_id: BotId | None) -> list[Schedule]:
+    """Soonest first."""
+    where = "bot_id = ?" if bot_id else "? IS NULL"
+    return db.all(
+        Schedule, f"{_SELECT} WHERE {where} ORDER BY next_at NULLS LAST LIMIT 1000", bot_id
+    )
+
+
+def is_firing(db: Db, source_event_id: SourceEventId) -> bool:
+    event = sources.get(db, source_event_id)
+    return event.channel_id is None and json.decode(event.about).get("event") == _FIRED
+
+
+def remove(tx: Tx, schedule: Schedule, editor: Editor) -> None:
+    if editor is Editor.BOT and schedule.editor is Editor.HUMAN:
+        raise Refusal("set-by-human", "The Human set this schedule. Ask them to change it.")
+    tx.run("DELETE FROM schedules WHERE schedule_id = ?", schedule.schedule_id)
+    DUE.clear(tx, schedule.schedule_id)
+    tx.publish(ScheduleChanged(schedule.bot_id))
+
+
+def set_paused(tx: Tx, schedule: Schedule, *, paused: bool) -> Schedule:
+    """Slots that pass during a pause are not made up for."""
+    next_at = None if paused else timing.next_after(schedule, tx.now)
+    tx.run(
+        "UPDATE schedules SET paused = ?, next_at = ? WHERE schedule_id = ?",
+        *(paused, next_at, schedule.schedule_id),
+    )
+    if next_at is None:
+        DUE.clear(tx, schedule.schedule_id)
+    else:
+        DUE.set(tx, schedule.schedule_id, next_at)
+    tx.publish(ScheduleChanged(schedule.bot_id))
+    return get(tx, schedule.schedule_id)
+
+
+def _fire(tx: Tx, schedule_id: str) -> None:
+    """Slots missed while the host was down, or the last firing lay unread, collapse into one."""
+    schedule = get(tx, schedule_id)
+    assert schedule.next_at is not None
+    missed = timing.slots_passed(schedule, schedule.next_at, tx.now)
+    if _last_is_unread(tx, schedule):
+        tx.run(
+            "UPDATE schedules SET missed = missed + ? WHERE schedule_id = ?",
+            missed + 1,
+            schedule_id,
+        )
+    else:
+        tx.run(
+            """UPDATE schedules
+               SET fired = fired + 1, missed = missed + ?, last_fired_at = ?, last_event_id = ?
+               WHERE schedule_id = ?""",
+            *(missed, tx.now, _admit(tx, schedule, schedule.next_at, missed), schedule_id),
+        )
+    set_paused(tx, schedule, paused=False)
+
+
+def _admit(tx: Tx, schedule: Schedule, due_at: float, missed: int) -> int:
+    bot_id, late = schedule.bot_id, tx.now - due_at > _LATE_SECONDS
+    about = Firing(
+        _FIRED,
+        schedule.name,
+        schedule.editor,
+        was_due=times.moment(due_at, times.zone(schedule.time_zone)) if late else None,
+        missed=missed,
+    )
+    channel = channels.find(tx, channels.as_author(bot_id), schedule.channel_id)
+    channel_id = channel.channel_id if channel else bots.get(tx, bot_id).dm_channel_id
+    return sources.tell(
+        tx, bot_id, SourceClass.SCHEDULE, Impulse(Origin.CLOCK), channel_id, about, schedule.text
+    )
+
+
+def _last_is_unread(db: Db, schedule: Schedule) -> bool:
+    last = db.column(
+        "SELECT last_event_id FROM schedules WHERE schedule_id = ?", schedule.schedule_id
+    )
+    return any(
+        each.state is AdmissionState.PENDING for each in inbox.among(db, schedule.bot_id, last)
+    )
+
+
+def _find(db: Db, bot_id: BotId | None, id_or_name: str) -> Schedule | None:
+    return db.one(
+        Schedule,
+        f"""{_SELECT} WHERE (schedule_id = ?1 AND bot_id = coalesce(?2, bot_id))
+                         OR (bot_id = ?2 AND name = ?1)""",
+        *(id_or_name, bot_id),
+    )
+
+
+DUE = Deadline("schedule", _fire)

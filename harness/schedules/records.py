@@ -1,0 +1,33 @@
+from msgspec import Struct
+
+from harness.attention.records import Editor
+from harness.ids import BotId, ChannelId
+
+LONGEST_SECONDS = 10 * 366 * 86_400
+
+
+class Timing(Struct, frozen=True, kw_only=True):
+    """Once `at` a time; `every_seconds` from `at` on; or by `cron`, read in `time_zone`."""
+
+    at: float | None = None
+    every_seconds: float | None = None
+    cron: str | None = None
+    time_zone: str
+
+
+class Schedule(Timing, frozen=True, kw_only=True):
+    schedule_id: str
+    bot_id: BotId
+    name: str
+    text: str
+    channel_id: ChannelId  # Where the bot answers a firing.
+    editor: Editor
+    paused: bool
+    next_at: float | None  # Null while it is paused, and when it has run out.
+    fired: int
+    missed: int  # Slots that another firing stood for.
+    last_fired_at: float | None
+
+
+class ScheduleList(Struct, frozen=True):
+    schedules: list[Schedule]

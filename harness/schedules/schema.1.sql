@@ -1,0 +1,20 @@
+CREATE TABLE schedules (
+    schedule_id   TEXT PRIMARY KEY,
+    bot_id        TEXT NOT NULL REFERENCES bots,
+    name          TEXT NOT NULL,
+    channel_id    TEXT NOT NULL,
+    editor        TEXT NOT NULL,
+    at            REAL,
+    every_seconds REAL,
+    cron          TEXT,
+    time_zone     TEXT NOT NULL,
+    paused        INTEGER NOT NULL DEFAULT 0,
+    next_at       REAL,
+    fired         INTEGER NOT NULL DEFAULT 0,
+    missed        INTEGER NOT NULL DEFAULT 0,
+    last_fired_at REAL,
+    last_event_id INTEGER REFERENCES source_events,
+    text          TEXT NOT NULL,
+    CHECK ((cron IS NULL) = (at IS NOT NULL)),
+    UNIQUE (bot_id, name)
+) STRICT;

@@ -1,0 +1,93 @@
+"""When a schedule is due.
+
+Cron follows the wall clock of its zone. A time that a clock change skips runs as the change ends,
+and one that it repeats runs the first time only.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice, takewhile
+
+from cronsim import CronSim, CronSimError
+
+from harness import times
+from harness.errors import Refusal, require_at_most
+from harness.schedules.records import Timing
+
+_MISSES_COUNTED = 10_000
+
+
+def parse(
+    now: float,
+    zone_name: str,
+    *,
+    at: str | None,
+    in_seconds: float | None,
+    every_seconds: float | None,
+    cron: str | None,
+) -> Timing:
+    zone = times.zone(zone_name)
+    starts = (at is not None) + (in_seconds is not None)
+    if starts > 1 or (cron is not None) == bool(starts or every_seconds):
+        raise Refusal(
+            "invalid-params",
+            "Say when in one way: `at` or `in_seconds` for once, `every_seconds` (with either for "
+            "its start), or `cron`.",
+        )
+    if cron is not None:
+        timing = Timing(cron=_checked(cron), time_zone=zone.key)
+    else:
+        first = (
+            times.parse(at, zone) if at is not None else now + (in_seconds or every_seconds or 0)
+        )
+        timing = Timing(at=first, every_seconds=every_seconds, time_zone=zone.key)
+    if next_after(timing, now) is None:
+        raise Refusal(
+            "invalid-params", f"That time never comes. It is now {times.moment(now, zone)}."
+        )
+    return timing
+
+
+def next_after(timing: Timing, moment: float) -> float | None:
+    if timing.at is None:
+        return next(_cron_slots(timing, moment), None)
+    if moment < timing.at:
+        return timing.at
+    if timing.every_seconds is None:
+        return None
+    slot = timing.at + (moment - timing.at) // timing.every_seconds * timing.every_seconds
+    while slot <= moment:
+        slot += timing.every_seconds
+    return slot
+
+
+def slots_passed(timing: Timing, due_at: float, now: float) -> int:
+    """How many more slots came after the one at `due_at`."""
+    if timing.at is None:
+        slots = takewhile(lambda slot: slot <= now, _cron_slots(timing, due_at))
+        return len(list(islice(slots, _MISSES_COUNTED)))
+    return int((now - due_at) // timing.every_seconds) if timing.every_seconds else 0
+
+
+def _cron_slots(timing: Timing, after: float) -> Iterator[float]:
+    assert timing.cron is not None
+    start = datetime.fromtimestamp(after, times.zone(timing.time_zone))
+    for slot in CronSim(timing.cron, start):
+        # Starting inside a repeated hour, cronsim offers that hour's first pass once more.
+        if slot.timestamp() > after:
+            after = slot.timestamp()
+            yield after
+
+
+def _checked(cron: str) -> str:
+    require_at_most(200, cron, "The cron expression")
+    try:
+        if len(cron.split()) != 5:
+            raise CronSimError("Wrong number of fields")
+        CronSim(cron, datetime.now())
+    except CronSimError as error:
+        raise Refusal(
+            "invalid-params",
+            f"{error}. Give five cron fields (minute hour day month weekday), as in `0 9 * * 1-5`.",
+        ) from None
+    return " ".join(cron.split())

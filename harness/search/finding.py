@@ -1,0 +1,128 @@
+"""Searching the index, and directly the newest messages that it does not hold yet."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+from msgspec import Struct
+
+from harness import cursors, times, words
+from harness.bots import registry as bots
+from harness.errors import Refusal, require_at_most
+from harness.ids import ChannelId
+from harness.messaging import channels, sources, timeline
+from harness.messaging.records import HUMAN, Author, AuthorKind
+from harness.messaging.sources import SourceEvent
+from harness.search import index
+from harness.search.records import SearchPage
+from harness.settings import values as settings
+from harness.store.transaction import Db
+from harness.words import Term
+
+MAX_QUERY_CHARACTERS = 200
+
+_PHRASE = re.compile(r'"([^"]*)"|(\S+)')
+_CHUNK = 256
+
+
+class Query(Struct, frozen=True, kw_only=True):
+    """A message must meet every condition that is given, in a Channel that `reader` is in."""
+
+    reader: Author
+    channel_id: ChannelId | None = None
+    text: str | None = None  # Words, "exact phrases" and prefixes*.
+    author_kind: AuthorKind | None = None
+    author_bot_id: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+
+def find(db: Db, query: Query, limit: int, cursor: str | None) -> SearchPage:
+    before = cursors.decode(cursor, cursors.digest(query), cursors.RowId) if cursor else cursors.END
+    events = list(islice(_matching(db, query, before, min(limit + 1, _CHUNK)), limit + 1))
+    sizes = ((count, len(event.text.encode())) for count, event in enumerate(events[:limit]))
+    events, more = cursors.cut(
+        events,
+        len(cursors.within_budget(sizes)),
+        cursors.digest(query),
+        lambda e: e.source_event_id,
+    )
+    return SearchPage([timeline.placed(db, event) for event in events], more)
+
+
+def cursor_before(query: Query, source_event_id: int) -> str:
+    return cursors.encode(cursors.digest(query), source_event_id)
+
+
+def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceEvent]:
+    terms = _terms(query.text)
+    author_id = bots.get(db, query.author_bot_id).bot_id if query.author_bot_id else None
+    after, before = _id_range(db, query, before)
+    indexed = index.indexed_through(db)
+
+    @cache
+    def readable(channel_id: ChannelId | None) -> bool:
+        wanted = channel_id is not None and query.channel_id in (None, channel_id)
+        return wanted and channels.find(db, query.reader, channel_id or "") is not None
+
+    while tail := sources.between(db, max(after, indexed), before, _CHUNK, newest=True):
+        before = tail[-1].source_event_id
+        yield from (
+            event
+            for event in tail
+            if readable(event.channel_id)
+            and query.author_kind in (None, event.author_kind)
+            and author_id in (None, event.author_id)
+            and (not terms or words.contains(words.words_of(event.text), terms))
+        )
+    expression = _expression(db, query, terms, author_id)
+    while ids := db.column(
+        """SELECT rowid FROM message_index(?) WHERE rowid > ? AND rowid < ?
+           ORDER BY rowid DESC LIMIT ?""",
+        *(expression, after, before, chunk),
+    ):
+        yield from (event for event in sources.get_all(db, ids) if readable(event.channel_id))
+        if len(ids) < chunk:
+            return
+        before, chunk = ids[-1], _CHUNK
+
+
+def _terms(text: str | None) -> list[Term]:
+    if not text:
+        return []
+    require_at_most(MAX_QUERY_CHARACTERS, text, "The search text")
+    terms = [t for quoted, bare in _PHRASE.findall(text) for t in words.terms_of(quoted or bare)]
+    if not terms:
+        raise Refusal("invalid-params", "Search for at least one letter or digit.")
+    return terms
+
+
+def _id_range(db: Db, query: Query, before: int) -> tuple[int, int]:
+    """Both bounds are exclusive."""
+    zone = settings.zone(db)
+    since = times.parse(query.since, zone) if query.since else None
+    until = times.parse(query.until, zone, end_of_day=True) if query.until else None
+    if since and until and since > until:
+        raise Refusal("invalid-params", "`since` is after `until`.")
+    return (
+        sources.first_id_since(db, since) - 1 if since else 0,
+        min(before, sources.first_id_since(db, until + 1e-6)) if until else before,
+    )
+
+
+def _expression(db: Db, query: Query, terms: list[Term], author_id: str | None) -> str:
+    """Tokens hold letters and digits only, so no text can become FTS5 syntax."""
+    parts = [
+        f'{"characters" if t.single else "sequence"}: "{t.tokens}"{"*" if t.prefix else ""}'
+        for t in terms
+    ]
+    alternatives: list[list[str]] = [
+        [each] for each in (query.channel_id, query.author_kind, author_id) if each
+    ]
+    if query.channel_id is None and query.reader != HUMAN:
+        alternatives.append([each.channel_id for each in channels.joined(db, query.reader)])
+    if not parts and not alternatives:
+        alternatives.append(list(AuthorKind))
+    parts += [f"({' OR '.join(map(index.token, names))})" for names in alternatives]
+    return " AND ".join(parts)

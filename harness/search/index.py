@@ -1,0 +1,40 @@
+"""The full-text index. It is filled in the background, since FTS5 would slow every send."""
+
+from harness import cursors, words
+from harness.messaging import sources
+from harness.store.transaction import Db, Tx
+
+# One batch holds up the writer for about two milliseconds.
+_BATCH_EVENTS = 64
+_BATCH_CHARACTERS = 16_000
+
+
+def indexed_through(db: Db) -> int:
+    through: int = db.value("SELECT indexed_through FROM index_progress")
+    return through
+
+
+def catch_up(tx: Tx) -> bool:
+    """Index one batch. Returns whether there was any."""
+    through, characters = indexed_through(tx), 0
+    events = sources.between(tx, through, cursors.END, _BATCH_EVENTS, newest=False)
+    for event in events:
+        through = event.source_event_id
+        if event.channel_id is not None:
+            scope = map(token, (event.channel_id, event.author_kind, event.author_id))
+            tx.run(
+                """INSERT INTO message_index (rowid, sequence, characters, scope)
+                   VALUES (?, ?, ?, ?)""",
+                *(through, *words.words_of(event.text), " ".join(scope)),
+            )
+            characters += len(event.text)
+            if characters > _BATCH_CHARACTERS:
+                break
+    if events:
+        tx.run("UPDATE index_progress SET indexed_through = ?", through)
+    return bool(events)
+
+
+def token(name: str) -> str:
+    """An id as one token that no word can be, since `§` is in none."""
+    return "§" + name.replace("_", "§")
