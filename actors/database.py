@@ -139,15 +139,16 @@ class Database:
             raise self.problem.with_traceback(None)
 
     async def _run(self, context: Context[_Message]) -> None:
-        damaged = False
+        fault: DatabaseUnavailable | None = None
         while True:
             try:
-                opening = partial(Writer.open, self._path, verify=damaged)
+                opening = partial(Writer.open, self._path, after=fault)
                 await self._serve(context, await trio.to_thread.run_sync(opening))
                 return
             except Refusal as problem:
                 self._fail_closed(problem)
-                damaged = isinstance(problem, DatabaseUnavailable) and problem.damaged
+                fault = problem if isinstance(problem, DatabaseUnavailable) else None
+                damaged = fault and fault.damaged
                 context.after(
                     _REOPEN_DAMAGED_SECONDS if damaged else _REOPEN_SECONDS, _Timer.REOPEN
                 )

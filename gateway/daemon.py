@@ -10,6 +10,7 @@ import trio
 
 from actors.host import open_host
 from gateway.server import open_gateway
+from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
 
@@ -17,9 +18,12 @@ logger = logging.getLogger(__name__)
 
 
 def run(
-    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: Callable[[], None]
+    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: Callable[[bool], None]
 ) -> None:
-    """Serve until SIGTERM or SIGINT, then stop in order. Logs go to standard error."""
+    """Serve until SIGTERM or SIGINT, then stop in order. Logs go to standard error.
+
+    `on_ready` is told whether the profile has no bot yet.
+    """
     os.umask(0o077)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     for package in ("harness", "actors", "gateway"):
@@ -33,7 +37,7 @@ def run(
 
 
 async def _serve(
-    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: Callable[[], None]
+    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: Callable[[bool], None]
 ) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with (
@@ -43,6 +47,9 @@ async def _serve(
             # What start-up made lives for ever; the collector need not walk it during a wake.
             gc.freeze()
             logger.info("serving %s at %s", home.root, endpoint.url)
-            on_ready()
+            database = runtime.database
+            on_ready(
+                not database.problem and not database.peek(lambda db: bots.page(db, 1, None)).bots
+            )
             await anext(signals)
             logger.info("stopping")

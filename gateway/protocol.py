@@ -130,6 +130,7 @@ class ChannelDraft(Struct, frozen=True):
     channel_id: ChannelId
     draft_id: str
     delta: str
+    bot_id: BotId
 
 
 class ChannelDraftEnded(Struct, frozen=True):

@@ -9,7 +9,7 @@ from actors.agent.partial_json import StringFields
 from actors.agent.role import Role
 from actors.runtime import Runtime
 from actors.tools.tool import Destination
-from harness.ids import ChannelId, MessageId, mint
+from harness.ids import BotId, ChannelId, MessageId, mint
 from harness.messaging.records import Sent
 from harness.sessions.events import ToolResult
 from harness.store.transaction import Fact
@@ -19,6 +19,7 @@ class DraftGrew(Fact, frozen=True):
     channel_id: ChannelId
     draft_id: str
     delta: str
+    bot_id: BotId
 
 
 class DraftEnded(Fact, frozen=True):
@@ -72,7 +73,8 @@ class Drafts:
         if draft.channel_id and (delta := "".join(draft.held)):
             draft.held.clear()
             draft.draft_id = draft.draft_id or mint("draft")
-            self._runtime.facts.publish(DraftGrew(draft.channel_id, draft.draft_id, delta))
+            bot_id = self._role.session.bot_id
+            self._runtime.facts.publish(DraftGrew(draft.channel_id, draft.draft_id, delta, bot_id))
 
     def retrying(self) -> None:
         while self._drafts:

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -47,9 +46,9 @@ def serve(cli: Invocation, listening: Listening, first_steps: str) -> None:
     """Be the host until SIGTERM or SIGINT. A profile with no bot is told its `first_steps`."""
     from gateway import daemon
 
-    def on_ready() -> None:
+    def on_ready(is_empty: bool) -> None:
         logging.getLogger().addHandler(host_log.Trimmer(cli.home))
-        if _has_no_bots(cli.home):
+        if is_empty:
             remark(first_steps)
 
     daemon.run(cli.home, listening.host, listening.port, listening.public_name or [], on_ready)
@@ -158,16 +157,6 @@ def _cause_of_exit(cli: Invocation, status: int) -> Refusal:
         f"The host exited with status {status} before it was ready. See `{cli.command('logs')}`, "
         f"which ends: {last}",
     )
-
-
-def _has_no_bots(home: Home) -> bool:
-    from harness.bots import registry as bots
-    from harness.store.reader import Reader
-
-    # In recovery mode anything may be wrong with the file, and a hint is not worth failing for.
-    with suppress(Exception), closing(Reader(home.database)) as reader:
-        return not reader.read(lambda db: bots.page(db, 1, None)).bots
-    return False
 
 
 def _is_leased(home: Home) -> bool:

@@ -16,7 +16,8 @@ from gateway.client.link import Link, Route, connection_lost, open_link
 from harness.errors import Refusal
 
 _READING_VERBS = frozenset(
-    {"actors", "discover", "get", "inspect", "list", "log", "presets", "status", "timeline", "wait"}
+    {"actors", "audit", "counts", "discover", "get", "inspect", "list", "log", "presets"}
+    | {"receipts", "recipients", "search", "status", "timeline", "wait", "why"}
 )
 
 

@@ -58,6 +58,10 @@ def _type(schema: _Schema) -> str:
         return " or ".join(map(_type, schema["anyOf"]))
     if "enum" in schema:
         return ", ".join(f"`{value}`" for value in schema["enum"])
+    if "prefixItems" in schema:
+        return f"[{', '.join(map(_type, schema['prefixItems']))}]"
+    if isinstance(values := schema.get("additionalProperties"), dict):
+        return f"map of {_type(values)}"
     if "items" in schema:
         return f"list of {_type(schema['items'])}"
     if schema.get("maximum", 2**53) < 2**53:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import trio
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from actors.activity import ActivityRevised
 from actors.agent.drafts import DraftEnded, DraftGrew
@@ -60,7 +60,7 @@ class Streams:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._followers: dict[ChannelId, set[Follower]] = {}
-        self._drafts: dict[ChannelId, dict[str, list[str]]] = {}
+        self._drafts: dict[ChannelId, dict[str, list[DraftGrew]]] = {}
         self._watchers: set[Outgoing] = set()
         self._pauses: dict[BotId, Pause | None] = {}  # As last read, for use in recovery mode.
 
@@ -84,8 +84,9 @@ class Streams:
         try:
             with follower.scope:
                 await self._catch_up(follower, channel_id)
-                for draft_id, deltas in self._drafts.get(channel_id, {}).items():
-                    so_far = ChannelDraft(channel_id, draft_id, "".join(deltas))
+                for draft_id, parts in self._drafts.get(channel_id, {}).items():
+                    text = "".join(part.delta for part in parts)
+                    so_far = ChannelDraft(channel_id, draft_id, text, parts[0].bot_id)
                     follower.put(frames.notification(so_far))
                 while True:
                     await follower.fell_behind.until(lambda: not follower.live)
@@ -150,12 +151,8 @@ class Streams:
         self._send(followers, ChannelRead(fact.channel_id, fact.revision))
 
     def _on_draft(self, fact: DraftGrew) -> None:
-        self._drafts.setdefault(fact.channel_id, {}).setdefault(fact.draft_id, []).append(
-            fact.delta
-        )
-        self._send(
-            self._live(fact.channel_id), ChannelDraft(fact.channel_id, fact.draft_id, fact.delta)
-        )
+        self._drafts.setdefault(fact.channel_id, {}).setdefault(fact.draft_id, []).append(fact)
+        self._send(self._live(fact.channel_id), ChannelDraft(*structs.astuple(fact)))
 
     def _on_draft_ended(self, fact: DraftEnded) -> None:
         drafts = self._drafts.get(fact.channel_id, {})

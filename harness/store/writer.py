@@ -1,5 +1,6 @@
 """The only connection that writes."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
@@ -13,6 +14,8 @@ from harness.store.transaction import Fact, Tx
 
 # Only a program that ignores the writer lease can make the writer wait.
 _BUSY_MILLISECONDS = 200
+# With less, small writes would work and replies would not, and each try would cost a model call.
+_ROOM_BYTES = 8 * 1024 * 1024
 
 
 class Writer:
@@ -31,15 +34,17 @@ class Writer:
         connection.set_wal_hook(self._count_pages)
 
     @classmethod
-    def open(cls, path: Path, *, verify: bool = False) -> Self:
-        """Upgrade and open. `verify` reads the whole file first, for use after damage was seen."""
+    def open(cls, path: Path, *, after: DatabaseUnavailable | None = None) -> Self:
+        """Upgrade and open. `after` is the fault that closed it last, which must be gone."""
         connection = None
         try:
+            if after and shutil.disk_usage(path.parent).free < _ROOM_BYTES:
+                raise apsw.FullError("database or disk is full")
             scripts = schema.generations()
             schema.upgrade(path, scripts)
             connection = apsw.Connection(str(path), statementcachesize=512)
             connection.set_busy_timeout(_BUSY_MILLISECONDS)
-            if verify and connection.pragma("quick_check", 1) != "ok":
+            if after and after.damaged and connection.pragma("quick_check", 1) != "ok":
                 raise apsw.CorruptError("database disk image is malformed")
             connection.pragma("journal_mode", "wal")
             connection.pragma("synchronous", "full")

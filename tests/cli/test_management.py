@@ -5,6 +5,7 @@ from importlib.metadata import version
 import typer.main
 
 from gateway.cli.main import create_app
+from harness.settings.records import Settings
 from tests.kit.fake_model import say
 
 KEY = "sk-a-secret-key"
@@ -96,6 +97,7 @@ async def test_adding_does_not_replace_a_model(cli):
 async def test_settings_and_call_take_pairs_or_json(cli):
     assert (await cli.ok("settings", "assignment-limit=5", "--json")).json["assignment_limit"] == 5
     assert (await cli.ok("call", "settings.set", '{"assignment_steps": 7}')).json == {
+        **msgspec.to_builtins(Settings()),
         "assignment_limit": 5,
         "orchestrator_steps": 25,
         "assignment_steps": 7,

@@ -14,7 +14,7 @@ from gateway.protocol import Endpoint, HostStatus
 from gateway.rpc.registry import Kind
 from harness.bots.records import Bot
 from harness.errors import Refusal
-from harness.orchestration.records import Progress
+from harness.oversight.records import Progress
 
 
 async def refusal_of(awaitable):

@@ -12,7 +12,7 @@ from gateway.protocol import (
 )
 from harness.errors import Refusal
 from harness.models.records import Api, Model
-from harness.orchestration.records import Progress
+from harness.oversight.records import Progress
 from tests.kit.fake_model import open_fake_model
 from tests.kit.process import host_process
 from tests.kit.world import Puppet, reply
@@ -80,7 +80,9 @@ async def test_a_draft_that_goes_on_after_a_cut_comes_again_from_its_start(world
         draft = await next_of(ChannelDraft, events)
         relay.cut()
         await next_of(ChannelDraftEnded, events)
-        assert await anext(events) == ChannelDraft(draft.channel_id, draft.draft_id, "half done")
+        assert await anext(events) == ChannelDraft(
+            draft.channel_id, draft.draft_id, "half done", draft.bot_id
+        )
 
 
 async def test_a_slow_consumer_loses_nothing_holds_little_and_blocks_no_call(client, model):

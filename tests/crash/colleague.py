@@ -32,7 +32,7 @@ def session_of(request):
 
 
 def _step(item):
-    if item["about"].get("event") == "interrupted":
+    if item.get("about", {}).get("event") == "interrupted":
         assignment_id = item["about"]["assignment_id"]
         return call("send_assignment_request", assignment_id=assignment_id, text="Go on.")
     match item.get("text", "").split():

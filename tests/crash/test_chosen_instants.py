@@ -102,6 +102,6 @@ async def test_killed_while_a_tool_waits_for_an_assignment(tmp_path, api):
     assert result.call_id == waiting.calls[0].id
     assert json.loads(result.text)["code"] == "outcome-unknown"
     told = [item for seen in last.messages if seen.role == "user" for item in items(seen)]
-    assert [item["about"].get("event") for item in told] == [None, "interrupted"]
+    assert [item.get("about", {}).get("event") for item in told] == [None, "interrupted"]
     assert (assignment["activity"], assignment["last_run"]) == ("idle", "interrupted")
     assert sum("report_to_orchestrator" in r.tool_names for r in world.fake.requests) == 1

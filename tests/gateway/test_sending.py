@@ -99,7 +99,7 @@ async def test_a_reply_or_mention_that_leaves_the_channel_is_not_found(world, mo
     for change in (
         {"reply_to": elsewhere},
         {"reply_to": "new"},
-        {"mention_bot_ids": ["Bo"]},
+        {"mention_bot_ids": ["Nobody"]},
         {"channel_id": "Nobody"},
     ):
         assert (await world.refusal("channel.send", **params | change)).code == "not-found"
