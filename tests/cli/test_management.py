@@ -2,6 +2,7 @@ import subprocess
 import sys
 from importlib.metadata import version
 
+import msgspec
 import typer.main
 
 from gateway.cli.main import create_app
