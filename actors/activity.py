@@ -1,10 +1,16 @@
 """The Activity Projection: what each bot is doing at this moment."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
 from actors.facts import Facts
 from actors.records import BotActivity, Phase, SessionActivity
-from harness.bots.records import Pause
+from harness.access.approvals import ApprovalsChanged
+from harness.access.cards import CardsChanged
+from harness.assignments.directory import AsksChanged
 from harness.bots.registry import BotChanged
 from harness.ids import BotId, SessionId, mint
+from harness.oversight.records import Standing
 from harness.sessions.records import Role
 from harness.store.transaction import Fact
 
@@ -34,18 +40,24 @@ class Activity:
         if changed:
             self._revise(bot_id)
 
-    def on_bot_changed(self, fact: BotChanged) -> None:
-        self._revise(fact.bot_id)
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for kind in (BotChanged, ApprovalsChanged, CardsChanged, AsksChanged):
+                stack.enter_context(
+                    self._facts.listen(kind, lambda f: self._revise(BotId(str(f.key))))
+                )
+            yield
 
     def busy_bots(self) -> list[BotId]:
         return list(self._busy)
 
-    def of(self, bot_id: BotId, paused: Pause | None) -> BotActivity:
+    def of(self, bot_id: BotId, standing: Standing) -> BotActivity:
         """A bot shows its Orchestrator's phase; while only Assignments run, it is working."""
         sessions = list(self._busy.get(bot_id, {}).values())
         own = [session.phase for session in sessions if session.role is Role.ORCHESTRATOR]
         phase = own[0] if own else Phase.WORKING if sessions else Phase.IDLE
-        return BotActivity(bot_id, phase, paused, sessions)
+        return BotActivity(bot_id, phase, standing.paused, sessions, standing.attention)
 
     def _revise(self, bot_id: BotId) -> None:
         self.revision += 1

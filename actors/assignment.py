@@ -5,24 +5,17 @@ from functools import partial
 import trio
 
 from actors.agent.loop import Agent
-from actors.agent.role import PAUSED, Brief
+from actors.agent.worker import Working
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
 from harness.assignments import runs
-from harness.assignments.prompt import system_prompt
 from harness.assignments.requests import AssignmentWoken
-from harness.bots import registry as bots
-from harness.bots.records import DELIBERATE
 from harness.ids import SessionId
-from harness.models import registry as models
-from harness.orchestration import pauses
-from harness.sessions import inputs, ownership
-from harness.sessions.events import Failure, FailureCode, Input, ToolResult, TurnEnded, Usage
-from harness.sessions.records import Session
+from harness.sessions import ownership
+from harness.sessions.events import Failure, FailureCode, Input, TurnEnded
 from harness.sessions.transcript import Transcript
-from harness.settings import values as settings
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Tx
 
 
 async def assignment(
@@ -30,50 +23,30 @@ async def assignment(
 ) -> None:
     context.drain(1)
     session = runtime.database.peek(partial(ownership.get, session_id=assignment_id))
-    folder = trio.Path(runtime.home.scratch(assignment_id))
-    await folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    await Agent(runtime, _Assigned(runtime, session), Pulse()).run_turns()
-    await runtime.database.write(partial(runs.rest, assignment_id=assignment_id))
+    scratch = trio.Path(runtime.home.scratches(session.bot_id) / assignment_id)
+    await scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+    role = _Assigned(runtime, session)
+    with Agent(runtime, role, context, Pulse()).attending() as agent:
+        await agent.run_turns()
+    await context.stop_children()
+    await runtime.database.write(role.rest)
 
 
 async def report_parked(runtime: Runtime, assignment_id: SessionId) -> None:
     failure = Failure(FailureCode.CRASHED, "It ran into an internal error; see `botharness logs`.")
-    await runtime.database.write(lambda tx: runs.abandon(tx, assignment_id, failure))
+    await runtime.database.write(lambda tx: runs.rest(tx, assignment_id, failure))
 
 
-class _Assigned:
-    resumes = False
-
-    def __init__(self, runtime: Runtime, session: Session) -> None:
-        self.session = session
-        self.tools = runtime.tools[session.role]
-
-    def brief(self, db: Db) -> Brief:
-        bot = bots.get(db, self.session.bot_id)
-        return Brief(
-            models.get(db, bot.model),
-            settings.current(db).assignment_steps,
-            PAUSED if bot.paused in DELIBERATE else None,
-            ownership.toolsets(db, self.session.session_id),
-            None,
-            partial(system_prompt, bot),
-        )
-
+class _Assigned(Working):
     def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
-        return runs.begin(tx, self.session.session_id)
-
-    def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
-        return inputs.take(tx, self.session.session_id, new_turn=False)
-
-    def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
-        pauses.spend(tx, self.session.bot_id, usage, estimate)
-
-    def is_done(self, results: list[ToolResult]) -> bool:
-        return any(result.ends_turn for result in results)
-
-    def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
-        steered = inputs.Mode.STEER in inputs.waiting(tx, self.session.session_id)
-        return self.steer(tx, transcript) if steered else []
+        return None if self._hindrance(tx) else runs.begin(tx, self.session.session_id)
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         runs.end(tx, transcript, ended)
+
+    def rest(self, tx: Tx) -> None:
+        runs.rest(tx, self.session.session_id, self._hindrance(tx))
+
+    def _hindrance(self, tx: Tx) -> Failure | None:
+        brief = self.brief(tx)
+        return brief if isinstance(brief, Failure) else None

@@ -12,31 +12,15 @@ from actors.kernel.actor import open_supervisor
 from actors.kernel.policy import Policy
 from actors.models.caller import ModelCaller
 from actors.runtime import Runtime
-from actors.tools import (
-    assignments,
-    attention,
-    channels,
-    groups,
-    reading,
-    reporting,
-    schedules,
-    toolsets,
-)
+from actors.tools import catalog
 from actors.tools.tool import Tool
+from actors.tools.toolbox import Toolbox
 from actors.workforce import workforce
-from harness.bots.registry import BotChanged
 from harness.home import Home
 from harness.sessions.records import Role
 from harness.store.lease import writer_lease
 
-TOOLS: Mapping[Role, Sequence[Tool]] = {
-    Role.ORCHESTRATOR: [
-        tool
-        for module in (channels, reading, assignments, toolsets, groups, attention, schedules)
-        for tool in module.TOOLS
-    ],
-    Role.ASSIGNMENT: [*reporting.TOOLS, *reading.ASSIGNMENT_TOOLS],
-}
+TOOLS, _SOURCES = catalog.gather()
 
 
 @asynccontextmanager
@@ -53,11 +37,11 @@ async def open_host(
     """
     facts = Facts()
     activity = Activity(facts)
-    by_name = {role: {tool.name: tool for tool in tools[role]} for role in Role}
-    with writer_lease(home), facts.listen(BotChanged, activity.on_bot_changed):
+    toolbox = Toolbox(tools, _SOURCES)
+    with writer_lease(home), activity.listening():
         async with aclosing(ModelCaller(home)) as models, open_supervisor() as root:
             database = Database(root, home.database, facts, now)
             await database.first_attempt()
-            runtime = Runtime(home, now, now(), root, facts, database, activity, models, by_name)
+            runtime = Runtime(home, now, now(), root, facts, database, activity, models, toolbox)
             root.spawn("workforce", partial(workforce, runtime), Policy(restart_limit=1000))
             yield runtime

@@ -8,17 +8,20 @@ from actors.agent.role import PAUSED, Brief
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
+from harness.attention import inbox
 from harness.bots import registry as bots
 from harness.ids import BotId
-from harness.models import registry as models
-from harness.orchestration import pauses, silence, turns
+from harness.models import plans
+from harness.models.records import Model, Route
+from harness.orchestration import failures, outcomes, pauses, silence, turns
 from harness.orchestration.prompt import system_prompt
 from harness.sessions import ownership
-from harness.sessions.events import Input, ToolResult, TurnEnded, Usage
+from harness.sessions.events import Failure, Input, ToolResult, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
 from harness.store.transaction import Db, Tx
+from harness.usage.records import Spending
 
 
 class Level(Enum):
@@ -31,32 +34,36 @@ async def orchestrator(
     while True:
         session = runtime.database.peek(partial(ownership.orchestrator, bot_id=bot_id))
         role = _Orchestrating(runtime, session)
-        agent = Agent(runtime, role, steering)
-        await agent.run_turns()
-        while not role.retired:
-            if await anext(context, None) is None:
-                return
+        with Agent(runtime, role, context, steering).attending() as agent:
             await agent.run_turns()
+            while not role.retired:
+                if await anext(context, None) is None:
+                    return
+                await agent.run_turns()
 
 
 class _Orchestrating:
     resumes = True
+    patience = 30.0
 
     def __init__(self, runtime: Runtime, session: Session) -> None:
         self.session = session
-        self.tools = runtime.tools[session.role]
         self.retired = False
-        self._speech = {name for name, tool in self.tools.items() if tool.speaks}
+        self._runtime = runtime
+        self._speech = {t.name for t in runtime.tools.fixed[session.role].values() if t.speaks}
 
-    def brief(self, db: Db) -> Brief:
+    def brief(self, db: Db) -> Brief | Failure:
         bot = bots.get(db, self.session.bot_id)
+        model = plans.model_for(db, Route(bot.model, bot.effort))
+        if bot.paused or model is None:
+            return PAUSED
+        notes = bots.notes(db, bot.bot_id)
         return Brief(
-            models.get(db, bot.model),
+            model,
+            self._runtime.tools.declared(db, self.session),
+            (bot.name, bot.persona, notes),
+            lambda _: system_prompt(bot, notes),
             settings.current(db).orchestrator_steps,
-            PAUSED if bot.paused else None,
-            ownership.toolsets(db, self.session.session_id),
-            (bot.name, bot.persona),
-            partial(system_prompt, bot),
         )
 
     def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
@@ -66,8 +73,8 @@ class _Orchestrating:
     def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
         return turns.steer(tx, self.session, transcript.open_turn.number)
 
-    def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
-        pauses.spend(tx, self.session.bot_id, usage, estimate)
+    def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
+        pauses.spend(tx, self.session, model, spent)
 
     def is_done(self, results: list[ToolResult]) -> bool:
         """If a sibling call failed, what was just sent may be untrue, so the model must know."""
@@ -79,3 +86,24 @@ class _Orchestrating:
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         turns.end(tx, self.session, transcript, ended, self._speech)
+
+    def is_needed(self, db: Db, *, overdue: bool) -> bool:
+        return (inbox.is_ready if overdue else inbox.is_steering)(db, self.session.bot_id)
+
+    def awaits_approval(self, tx: Tx) -> None:
+        """An Orchestrator holds nothing that others could use meanwhile."""
+
+    def expect(self, tx: Tx, job_id: str, tool: str) -> None:
+        if not ownership.is_retired(tx, self.session.session_id):
+            outcomes.expect(
+                tx, self.session.bot_id, job_id, tool, turns.cause(tx, self.session.bot_id)
+            )
+
+    def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
+        outcomes.deliver(tx, job_id, result, news=news)
+
+    async def before_compaction(self) -> None:
+        """The persona is frozen again from the bot's Memory."""
+
+    def trimmed(self, tx: Tx) -> None:
+        failures.report_trim(tx, self.session)

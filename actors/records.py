@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from harness.bots.records import Pause
 from harness.ids import BotId, SessionId
+from harness.oversight.records import Attention
 from harness.sessions.records import Role
 
 
@@ -13,6 +14,18 @@ class Phase(StrEnum):
     IDLE = "idle"
     THINKING = "thinking"  # A model call is under way.
     WORKING = "working"  # Tools are running.
+    WAITING = "waiting"  # For the Human's approval.
+
+
+class ToolKind(StrEnum):
+    READ = "read"
+    EDIT = "edit"
+    SEARCH = "search"
+    EXECUTE = "execute"
+    FETCH = "fetch"
+    DELEGATE = "delegate"
+    WAIT = "wait"
+    OTHER = "other"
 
 
 class SessionActivity(Struct, frozen=True):
@@ -20,6 +33,7 @@ class SessionActivity(Struct, frozen=True):
     role: Role
     phase: Phase
     tools: tuple[str, ...] = ()  # Names only: arguments and results stay in the log.
+    kinds: tuple[ToolKind, ...] = ()
 
 
 class BotActivity(Struct, frozen=True):
@@ -27,3 +41,4 @@ class BotActivity(Struct, frozen=True):
     phase: Phase
     paused: Pause | None
     sessions: list[SessionActivity]  # Those that are not idle.
+    attention: Attention = Attention()

@@ -1,6 +1,6 @@
 """What the actors of one host share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from actors.activity import Activity
@@ -8,9 +8,8 @@ from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.actor import Supervisor
 from actors.models.caller import ModelCaller
-from actors.tools.tool import Tool
+from actors.tools.toolbox import Toolbox
 from harness.home import Home
-from harness.sessions.records import Role
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,4 +22,4 @@ class Runtime:
     database: Database
     activity: Activity
     models: ModelCaller
-    tools: Mapping[Role, Mapping[str, Tool]]
+    tools: Toolbox

@@ -10,6 +10,7 @@ from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
 from actors.runtime import Runtime
+from harness.access import approvals
 from harness.assignments import directory
 from harness.assignments.requests import AssignmentWoken
 from harness.attention import admitting
@@ -22,7 +23,14 @@ from harness.schedules import calendar
 
 PASSIVATE_SECONDS = 300
 
-_DEADLINES = [admitting.DIGEST, calendar.DUE, decisions.DEFERRAL, failures.RETRY, pauses.NEW_DAY]
+_DEADLINES = [
+    admitting.DIGEST,
+    approvals.EXPIRY,
+    calendar.DUE,
+    decisions.DEFERRAL,
+    failures.RETRY,
+    pauses.NEW_DAY,
+]
 
 
 async def workforce(runtime: Runtime, context: Context[None]) -> None:

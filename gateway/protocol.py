@@ -12,7 +12,7 @@ from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
 from harness.models.presets import Preset
-from harness.models.records import Model
+from harness.models.records import Model, ModelPreset
 from harness.oversight.records import Progress, ReceiptState, Today
 from harness.sessions.events import Usage
 
@@ -51,6 +51,10 @@ class ModelList(Struct, frozen=True):
 
 class PresetList(Struct, frozen=True):
     presets: list[Preset]
+
+
+class ModelPresetList(Struct, frozen=True):
+    presets: list[ModelPreset]
 
 
 class ModelTried(Struct, frozen=True):
@@ -159,6 +163,7 @@ class ChannelRead(Struct, frozen=True):
 class View(StrEnum):
     ASSIGNMENTS = "assignments"
     BOTS = "bots"
+    GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
     ROSTER = "roster"
     SCHEDULES = "schedules"

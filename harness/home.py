@@ -2,12 +2,13 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import platformdirs
 
-from harness.ids import SessionId
+from harness.ids import BotId, SessionId
 
 
 @dataclass(frozen=True)
@@ -49,5 +50,17 @@ class Home:
     def log(self) -> Path:
         return self.root / "host.log"
 
-    def scratch(self, session_id: SessionId) -> Path:
-        return self.root / "scratch" / session_id
+    @cached_property
+    def real_root(self) -> Path:
+        """With no symbolic link in it, like every path that a Session is given."""
+        return self.root.resolve()
+
+    def memory(self, bot_id: BotId) -> Path:
+        return self.real_root / "memory" / bot_id
+
+    def scratches(self, bot_id: BotId) -> Path:
+        """Holds a folder for each Assignment that has no Grant."""
+        return self.real_root / "scratch" / bot_id
+
+    def output(self, session_id: SessionId) -> Path:
+        return self.real_root / "output" / session_id

@@ -4,6 +4,8 @@ The Host speaks in lines that start with `[Host]`. Everything else is JSON on on
 can start a line of its own and pass for the Host.
 """
 
+import re
+
 import msgspec
 
 # Legal inside a JSON string, but a reader may take them for line breaks.
@@ -25,3 +27,23 @@ def from_host(sentence: str, *data: object) -> str:
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def clip_bytes(text: str, limit: int) -> str:
+    """The longest start of `text` that takes at most `limit` bytes."""
+    return text[:limit].encode()[:limit].decode(errors="ignore")
+
+
+def visible(text: str) -> str:
+    """Spell out what a reader would not see, such as escapes and changes of direction."""
+    return "".join(
+        each if each.isprintable() or each in "\n\t" else each.encode("unicode_escape").decode()
+        for each in text
+    )
+
+
+def fenced(text: str) -> str:
+    """A Markdown block that shows `text` as it is, with nothing in it hidden from the reader."""
+    shown = visible(text)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", shown)), default=0))
+    return f"{fence}\n{shown}\n{fence}"

@@ -6,12 +6,12 @@ from typing import Self
 import msgspec
 
 from actors.agent.partial_json import StringFields
-from actors.agent.role import Role
 from actors.runtime import Runtime
 from actors.tools.tool import Destination
 from harness.ids import BotId, ChannelId, MessageId, mint
 from harness.messaging.records import Sent
 from harness.sessions.events import ToolResult
+from harness.sessions.records import Session
 from harness.store.transaction import Fact
 
 
@@ -45,9 +45,9 @@ class Drafts:
     Every draft that was shown is ended, however the block is left.
     """
 
-    def __init__(self, runtime: Runtime, role: Role) -> None:
+    def __init__(self, runtime: Runtime, session: Session) -> None:
         self._runtime = runtime
-        self._role = role
+        self._session = session
         self._drafts: dict[int, _Draft] = {}
 
     def __enter__(self) -> Self:
@@ -57,7 +57,7 @@ class Drafts:
         self.retrying()
 
     def arguments(self, call: int, name: str, fragment: str) -> None:
-        tool = self._role.tools.get(name)
+        tool = self._runtime.tools.fixed[self._session.role].get(name)
         if tool is None or tool.destination is None:
             return
         draft = self._drafts.get(call) or self._drafts.setdefault(call, _Draft(tool.destination))
@@ -73,7 +73,7 @@ class Drafts:
         if draft.channel_id and (delta := "".join(draft.held)):
             draft.held.clear()
             draft.draft_id = draft.draft_id or mint("draft")
-            bot_id = self._role.session.bot_id
+            bot_id = self._session.bot_id
             self._runtime.facts.publish(DraftGrew(draft.channel_id, draft.draft_id, delta, bot_id))
 
     def retrying(self) -> None:
@@ -87,7 +87,7 @@ class Drafts:
                 self._end(draft, msgspec.json.decode(result.content, type=Sent).message_id)
 
     def _aim(self, draft: _Draft, named: str | None) -> None:
-        session = self._role.session
+        session = self._session
         channel_id = self._runtime.database.peek(lambda db: draft.destination(db, session, named))
         if draft.draft_id and channel_id != draft.channel_id:
             self._end(draft, None)

@@ -1,62 +1,75 @@
 """The turn loop: call the model, commit, run tools, commit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import trio
 
-from actors.agent import results
+from actors.agent.compactor import Compactor
 from actors.agent.drafts import Drafts
+from actors.agent.jobs import Job, Jobs
 from actors.agent.role import Role
 from actors.agent.steps import Steps
+from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from actors.records import Phase, SessionActivity
 from actors.runtime import Runtime
-from actors.tools.tool import Call
-from harness.sessions.events import ToolCall
+from actors.tools.call import Call
+from harness.sessions.events import Failure, FailureCode
 from harness.sessions.ownership import Interrupted
-from harness.store.transaction import Tx, as_json
+from harness.store.transaction import Tx
 
 T = TypeVar("T")
 
-_BYTES_A_TOKEN = 3
-
 
 class Agent:
-    """Runs one Session. It holds nothing but a cache of the log.
+    """Runs one Session. It holds nothing but a cache of the log, and the Session's jobs.
 
     If `run_turns` raises or is cancelled, drop the Agent; a new one recovers from the log.
     """
 
-    def __init__(self, runtime: Runtime, role: Role, steering: Pulse) -> None:
+    def __init__(
+        self, runtime: Runtime, role: Role, supervisor: Supervisor, steering: Pulse
+    ) -> None:
         self._runtime = runtime
         self._role = role
+        self._supervisor = supervisor
         self._steering = steering
+        self._jobs = Jobs(runtime, role, supervisor, steering)
+        self._compactor = Compactor(runtime.models)
         self._steps: Steps | None = None
         self._prompt: Prompt | None = None
         self._interrupt = trio.CancelScope()
 
+    @contextmanager
+    def attending(self) -> Iterator[Self]:
+        """Use the Agent inside this block, where an interruption reaches it and its jobs."""
+        with self._runtime.facts.listen(
+            Interrupted, self._on_interrupt, self._role.session.session_id
+        ):
+            yield self
+
     async def run_turns(self) -> None:
         """Take turns until the role has no use for another."""
-        session_id = self._role.session.session_id
         try:
-            with self._runtime.facts.listen(Interrupted, self._on_interrupt, session_id):
-                if self._steps is None:
-                    self._steps = await self._load()
-                steps = self._steps
-                while steps.transcript.turn or await self._begin(steps):
-                    await self._think(steps)
-                    if steps.transcript.turn and steps.transcript.turn.open_calls:
-                        await self._work(steps)
+            if self._steps is None:
+                self._steps = await self._load()
+            steps = self._steps
+            while steps.transcript.turn or await self._begin(steps):
+                await self._think(steps)
+                if jobs := steps.take_jobs():
+                    await self._work(steps, jobs)
         finally:
             self._show(Phase.IDLE)
 
     async def _load(self) -> Steps:
         # As a command, this sees whatever a crashed predecessor still had in the queue.
-        steps = await self._commit(lambda tx: Steps(tx, self._role, self._call_in), synced=False)
+        load = partial(Steps, self._role, self._runtime.tools, self._new_call)
+        steps = await self._commit(load, synced=False)
         if steps.transcript.turn:
             await self._commit(steps.recover)
         return steps
@@ -68,40 +81,46 @@ class Agent:
 
     async def _think(self, steps: Steps) -> None:
         self._show(Phase.THINKING)
-        with Drafts(self._runtime, self._role) as drafts:
-            prompt = self._current_prompt(steps)
+        prompt = self._current_prompt(steps)
+        if self._compactor.is_due(steps.transcript, prompt):
+            return await self._make_room(steps, prompt, None)
+        with Drafts(self._runtime, self._role.session) as drafts:
             try:
                 with self._interrupt:
                     entries = steps.transcript.entries
                     response = await self._runtime.models.respond(prompt, entries, drafts)
             except ModelFault as fault:
-                await self._commit(partial(steps.fail, fault.failure))
-                return
+                if fault.failure.code is FailureCode.CONTEXT_FULL:
+                    return await self._make_room(steps, prompt, fault.failure)
+                return await self._commit(partial(steps.fail, fault.failure))
             if self._interrupt.cancelled_caught:
-                await self._commit(steps.advance)
-            else:
-                estimate = (prompt.size + len(as_json(response))) // _BYTES_A_TOKEN
-                drafts.settle(await self._commit(partial(steps.record, response, estimate)))
+                return await self._commit(steps.advance)
+            return drafts.settle(await self._commit(partial(steps.record, response)))
 
-    async def _work(self, steps: Steps) -> None:
-        calls = list(steps.transcript.open_turn.open_calls.values())
-        self._show(Phase.WORKING, tuple(call.name for call in calls))
-        with self._interrupt:
-            async with trio.open_nursery() as nursery:
-                for call in calls:
-                    nursery.start_soon(self._run_tool, steps, call)
-        await self._commit(steps.advance)
+    async def _make_room(self, steps: Steps, prompt: Prompt, overflow: Failure | None) -> None:
+        # An overflow has used up the scope, but not what it says of the time since the last commit.
+        interrupted, self._interrupt = self._interrupt.cancel_called, trio.CancelScope()
+        commit = steps.advance
+        if not interrupted:
+            with self._interrupt:
+                shortening = await self._compactor.shorten(
+                    steps.transcript, prompt, overflowed=overflow is not None
+                )
+                if shortening.entries:
+                    await self._role.before_compaction()
+                commit = partial(steps.replace, shortening, overflow)
+        await self._commit(commit)
 
-    async def _run_tool(self, steps: Steps, call: ToolCall) -> None:
-        tool = self._role.tools[call.name]
-        context = self._call_in(steps.transcript.open_turn.number)
-        try:
-            returned = await tool.function(context, **tool.parse(call.arguments))
-        except Exception as error:
-            returned = results.as_refusal(call, error)
-        # The tool has run, so its result is logged even if the turn is being cancelled.
-        with trio.CancelScope(shield=True):
-            await self._runtime.database.write(partial(steps.finish, call, returned))
+    async def _work(self, steps: Steps, attached: list[Job]) -> None:
+        self._jobs.start(attached)
+        if self._interrupt.cancel_called:
+            self._jobs.cancel_all()
+        while attached:
+            asking = all(job.approval_id for job in attached)
+            self._show(Phase.WAITING if asking else Phase.WORKING, attached)
+            if changed := await self._jobs.next_change(attached):
+                attached = [job for job in attached if job not in changed]
+                await self._commit(partial(steps.finish, changed))
 
     async def _commit(self, command: Callable[[Tx], T], *, synced: bool = True) -> T:
         def rearmed(tx: Tx) -> T:
@@ -114,24 +133,29 @@ class Agent:
 
     def _on_interrupt(self, _: Interrupted) -> None:
         self._interrupt.cancel()
+        self._jobs.cancel_all()
 
     def _current_prompt(self, steps: Steps) -> Prompt:
         transcript, prompt = steps.transcript, self._prompt
-        assert steps.brief is not None and transcript.epoch is not None
-        model, epoch = steps.brief.model, transcript.epoch
+        model, epoch = steps.model, transcript.epoch
+        assert epoch is not None
         if prompt is None or prompt.epoch is not epoch or prompt.model != model:
-            prompt = self._prompt = Prompt(
-                model, epoch, transcript.session_id, transcript.bound_from
-            )
+            prompt = Prompt(model, epoch, transcript.session_id, transcript.bound_from)
+            self._prompt = prompt
         return prompt
 
-    def _call_in(self, turn: int) -> Call:
-        runtime = self._runtime
+    def _new_call(self, steps: Steps) -> Call:
+        transcript = steps.transcript
         return Call(
-            self._role.session, turn, runtime.database, runtime.facts, runtime.now, self._steering
+            *(self._runtime, self._role.session, transcript, transcript.open_turn.number),
+            *(steps.model, self._jobs, self._steering, self._supervisor),
         )
 
-    def _show(self, phase: Phase, tools: tuple[str, ...] = ()) -> None:
-        session = self._role.session
-        activity = SessionActivity(session.session_id, session.role, phase, tools)
+    def _show(self, phase: Phase, jobs: list[Job] | None = None) -> None:
+        session, tools = self._role.session, [job.tool for job in jobs or ()]
+        activity = SessionActivity(
+            *(session.session_id, session.role, phase),
+            tools=tuple(tool.name for tool in tools),
+            kinds=tuple(dict.fromkeys(tool.kind for tool in tools)),
+        )
         self._runtime.activity.show(session.bot_id, activity)

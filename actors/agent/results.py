@@ -1,12 +1,19 @@
 """Whatever a tool does, its call gets exactly one result, as compact JSON."""
 
 import logging
+from collections.abc import Callable
+from dataclasses import replace
 
-from actors.tools.tool import EndTurn
+import trio
+from msgspec import Struct
+
+from actors.tools.call import Call, EndTurn, Finally, WithImages
 from harness.errors import Refusal
-from harness.quoting import quoted
+from harness.ids import mint
+from harness.quoting import clip_bytes, quoted
 from harness.sessions.events import ToolCall, ToolResult
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
+from harness.store.transaction import Tx
 
 logger = logging.getLogger(__name__)
 
@@ -15,7 +22,13 @@ OUTCOME_UNKNOWN = Refusal(
     "The Host restarted during this call, so its outcome is unknown. It was not run again. Check "
     "before you repeat it.",
 )
-CANCELLED = Refusal("cancelled", "The turn was stopped before this call finished.")
+CANCELLED = Refusal("cancelled", "This call was stopped before it finished.")
+
+
+class _Spilled(Struct):
+    start: str
+    characters: int
+    whole_result_in: str
 
 
 def result_of(call: ToolCall, returned: object) -> ToolResult:
@@ -25,8 +38,17 @@ def result_of(call: ToolCall, returned: object) -> ToolResult:
             return ToolResult(call.id, quoted(error), is_error=True)
         case EndTurn():
             return ToolResult(call.id, quoted(returned.result), ends_turn=True)
+        case WithImages():
+            return ToolResult(call.id, quoted(returned.result), images=tuple(returned.images))
         case _:
             return ToolResult(call.id, quoted(returned))
+
+
+def attempt(tx: Tx, call: ToolCall, command: Callable[[Tx], object]) -> object:
+    try:
+        return tx.attempt(command)
+    except Exception as error:
+        return as_refusal(call, error)
 
 
 def as_refusal(call: ToolCall, error: Exception) -> Refusal:
@@ -37,3 +59,19 @@ def as_refusal(call: ToolCall, error: Exception) -> Refusal:
         return error
     logger.error("the tool %s failed", call.name, exc_info=error)
     return Refusal("tool-failed", "The tool failed with an internal error, which was logged.")
+
+
+async def fitted(call: Call, returned: object) -> object:
+    """A result far past the model's room goes to a file that the Session can read."""
+    if isinstance(returned, WithImages):
+        return replace(returned, result=await fitted(call, returned.result))
+    if isinstance(returned, Refusal | Finally | EndTurn):
+        return returned
+    content = quoted(returned)
+    if len(content.encode()) <= 2 * call.room:
+        return returned
+    folder = trio.Path(call.runtime.home.output(call.session.root_id))
+    await folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{mint('result')}.json"
+    await path.write_text(content, "utf-8")
+    return _Spilled(clip_bytes(content, call.room), len(content), str(path))

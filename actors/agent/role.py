@@ -1,14 +1,15 @@
 """What a role tells the turn loop. All policy enters here, so the loop has no branch for any."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from actors.tools.tool import Tool
 from harness.models.records import Model
-from harness.sessions.events import Failure, FailureCode, Input, ToolResult, TurnEnded, Usage
+from harness.sessions.events import Failure, FailureCode, Input, ToolResult, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
+from harness.usage.records import Spending
 
 PAUSED = Failure(FailureCode.PAUSED, "The bot was paused.")
 
@@ -17,30 +18,30 @@ class Brief(NamedTuple):
     """What the next step runs under."""
 
     model: Model
-    step_limit: int
-    halt: Failure | None  # Set if no further model call may be made.
-    toolsets: list[str]  # Those whose tools are declared to the model.
+    tools: tuple[Tool, ...]  # Those that are declared to the model.
     persona: object  # Whatever the system prompt is made from. A change starts a new epoch,
-    system_prompt: Callable[[], str]  # and only then is the prompt rendered again.
+    system_prompt: Callable[[Db], str]  # and only then is the prompt rendered again.
+    step_limit: int
 
 
 class Role(Protocol):
     """Each method that takes a `Tx` commits together with the log events around it."""
 
     session: Session
-    tools: Mapping[str, Tool]
     resumes: bool  # Whether a turn that a crash left open goes on, or ends as interrupted.
+    patience: float  # Seconds that a slow tool may run before it moves to the background.
 
-    def brief(self, db: Db) -> Brief: ...
+    def brief(self, db: Db) -> Brief | Failure:
+        """A Failure if no further model call may be made."""
 
     def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
-        """The inputs of a new turn, or None if there is to be none."""
+        """The inputs of a new turn, or None if there is to be none. If there is, `brief` works."""
 
     def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
         """The inputs that join the open turn before its next step."""
 
-    def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
-        """One model call was made. `estimate` stands in for tokens that were not reported."""
+    def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
+        """One model call was made."""
 
     def is_done(self, results: list[ToolResult]) -> bool:
         """Whether these results of one response's calls end the turn."""
@@ -50,3 +51,21 @@ class Role(Protocol):
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         """Runs while `transcript` still shows the turn as open."""
+
+    def is_needed(self, db: Db, *, overdue: bool) -> bool:
+        """Whether something wants the Session enough to send its calls to the background."""
+
+    def awaits_approval(self, tx: Tx) -> None:
+        """One of its calls has begun to wait for the Human."""
+
+    def expect(self, tx: Tx, job_id: str, tool: str) -> None:
+        """A call has moved to the background."""
+
+    def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
+        """That call has ended. With no `result`, the model has had it already."""
+
+    async def before_compaction(self) -> None:
+        """The prompt is about to be made afresh."""
+
+    def trimmed(self, tx: Tx) -> None:
+        """History was dropped with no summary in its place."""

@@ -5,17 +5,24 @@ are to run; or the next model request can be made. A crash anywhere thus leaves 
 `recover` turns into a valid history.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec import structs
 
 from actors.agent import results
+from actors.agent.compactor import Shortening
+from actors.agent.jobs import Job
 from actors.agent.role import Brief, Role
-from actors.tools.tool import Call, Finally
+from actors.tools.call import Call, Finally
+from actors.tools.tool import Tool
+from actors.tools.toolbox import Toolbox
 from harness import cursors
+from harness.access import approvals
+from harness.access.records import ApprovalState
 from harness.errors import Refusal
 from harness.ids import mint
+from harness.models.records import Model
 from harness.quoting import clip, from_host
 from harness.sessions import log, ownership
 from harness.sessions.events import (
@@ -38,6 +45,7 @@ from harness.sessions.events import (
 )
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
+from harness.usage.records import Spending
 
 MAX_RESUMES = 10
 MAX_CUT_STEPS = 2
@@ -55,11 +63,25 @@ _GO_ON = _note("Your last turn did not finish. Go on with it.")
 class Steps:
     """If one of these commands fails to commit, this object is out of step and must be dropped."""
 
-    def __init__(self, tx: Tx, role: Role, call_in: Callable[[int], Call]) -> None:
+    def __init__(
+        self, role: Role, tools: Toolbox, new_call: "Callable[[Steps], Call]", tx: Tx
+    ) -> None:
         self.transcript: Transcript = log.load(tx, role.session.session_id)
-        self.brief: Brief | None = None
         self._role = role
-        self._call_in = call_in
+        self._tools = tools
+        self._new_call = new_call
+        self._brief: Brief | None = None
+        self._jobs: list[Job] = []
+
+    @property
+    def model(self) -> Model:
+        assert self._brief is not None, "no step has been prepared"
+        return self._brief.model
+
+    def take_jobs(self) -> list[Job]:
+        """The async calls of the response that was just recorded."""
+        jobs, self._jobs = self._jobs, []
+        return jobs
 
     def recover(self, tx: Tx) -> None:
         """Take over a turn that was left open."""
@@ -80,9 +102,11 @@ class Steps:
         if entries is not None:
             ownership.withdraw_cancel(tx, self.transcript.session_id)
             self._append(tx, TurnStarted(self.transcript.next_turn))
-            self._prepare(tx, self._role.brief(tx), entries)
+            brief = self._role.brief(tx)
+            assert isinstance(brief, Brief)
+            self._prepare(tx, brief, entries)
 
-    def record(self, response: Response, estimate: int, tx: Tx) -> list[ToolResult | None]:
+    def record(self, response: Response, tx: Tx) -> list[ToolResult | None]:
         """Log a response and run its plain tools. Returns the result of each call that has one."""
         response = self._with_unique_ids(response)
         self._append(tx, response)
@@ -90,18 +114,39 @@ class Steps:
         if not self._is_cancelled(tx):
             for call in response.calls:
                 self._start(tx, call)
-        self._role.spend(tx, response.usage, estimate)
+        self._role.spend(tx, self.model, Spending.of_call(response.usage, self.transcript.tokens))
         by_id = {result.call_id: result for result in turn.results}
-        if not turn.open_calls or self._is_cancelled(tx):
+        if not self._jobs:
             self.advance(tx)
         return [by_id.get(call.id) for call in response.calls]
 
-    def finish(self, call: ToolCall, returned: object, tx: Tx) -> None:
-        """Log what an async tool returned."""
-        if isinstance(returned, Finally):
-            fenced = self._is_cancelled(tx)
-            returned = results.CANCELLED if fenced else self._attempt(tx, call, returned.command)
-        self._append(tx, results.result_of(call, returned))
+    def finish(self, jobs: Sequence[Job], tx: Tx) -> None:
+        """Log what these jobs returned, or that they go on in the background."""
+        for job in jobs:
+            returned = job.returned
+            if job.detached:
+                self._role.expect(tx, job.job_id, job.tool.name)
+                returned = job.pending()
+            elif isinstance(returned, Finally) and self._is_cancelled(tx):
+                returned = results.CANCELLED
+            elif isinstance(returned, Finally):
+                returned = results.attempt(tx, job.request, returned.command)
+            self._append(tx, results.result_of(job.request, returned))
+        if not self.transcript.open_turn.open_calls:
+            self.advance(tx)
+
+    def replace(self, shortening: Shortening, overflow: Failure | None, tx: Tx) -> None:
+        """Log a compaction, or fail the turn if it overflowed and nothing could be freed."""
+        for spent in shortening.spent:
+            self._role.spend(tx, self.model, spent)
+        if shortening.entries is not None:
+            self._append(tx, self.transcript.replaced_by(shortening.entries, shortening.reason))
+            self._brief = None
+            if shortening.reason == "trimmed":
+                self._role.trimmed(tx)
+        elif overflow is not None:
+            return self.fail(overflow, tx)
+        return self.advance(tx)
 
     def fail(self, failure: Failure, tx: Tx) -> None:
         if self._is_cancelled(tx):
@@ -128,8 +173,8 @@ class Steps:
             if not entries:
                 return self._end(tx, Outcome.COMPLETED)
         brief = role.brief(tx)
-        if brief.halt:
-            return self.fail(brief.halt, tx)
+        if isinstance(brief, Failure):
+            return self.fail(brief, tx)
         if turn.steps >= brief.step_limit and not entries:
             detail = f"It made {turn.steps} model calls without finishing, which is the limit."
             return self.fail(Failure(FailureCode.STEP_LIMIT, detail), tx)
@@ -143,44 +188,49 @@ class Steps:
 
     def _renew_epoch(self, tx: Tx, brief: Brief) -> None:
         """A release that only rewords the prompt starts no epoch, so it costs no cache."""
-        known, self.brief = self.brief, brief
-        if known and all(
-            getattr(known, each) == getattr(brief, each)
-            for each in ("model", "persona", "toolsets")
-        ):
+        known, self._brief = self._brief, brief
+        if known and known[:3] == brief[:3]:
             return
-        tools = [t for t in self._role.tools.values() if t.toolset in (None, *brief.toolsets)]
-        shape = [(tool.name, tool.shape) for tool in tools]
-        epoch, basis = self.transcript.epoch, cursors.digest((brief.persona, shape))
+        basis = cursors.digest((brief.persona, [tool.shape for tool in brief.tools]))
+        epoch = self.transcript.epoch
         if epoch is None or epoch.basis != basis:
-            specs = tuple(tool.spec for tool in tools)
-            self._append(tx, EpochStarted(brief.model.origin, basis, brief.system_prompt(), specs))
+            specs = tuple(tool.spec for tool in brief.tools)
+            self._append(
+                tx, EpochStarted(brief.model.origin, basis, brief.system_prompt(tx), specs)
+            )
         elif epoch.model != brief.model.origin:
             self._append(tx, structs.replace(epoch, model=brief.model.origin))
 
-    def _start(self, tx: Tx, call: ToolCall) -> None:
-        tool = self._role.tools.get(call.name)
-        returned: object
-        try:
-            if tool is None:
-                raise Refusal("unknown-tool", f"You have no tool named {clip(call.name, 80)!r}.")
-            arguments = tool.parse(call.arguments)
-        except Refusal as refusal:
-            returned = refusal
-        else:
-            if tool.outside:
-                self._append(tx, ToolStarted(call.id))
-            if tool.waits:
-                return
-            context = self._call_in(self.transcript.open_turn.number)
-            returned = self._attempt(tx, call, partial(tool.function, call=context, **arguments))
-        self._append(tx, results.result_of(call, returned))
+    def _start(self, tx: Tx, request: ToolCall) -> None:
+        returned = results.attempt(tx, request, partial(self._run_or_prepare, request))
+        if not isinstance(returned, Job):
+            self._append(tx, results.result_of(request, returned))
+            return
+        self._jobs.append(returned)
+        if returned.approval_id is None:
+            returned.on_approved(tx)
 
-    def _attempt(self, tx: Tx, call: ToolCall, command: Callable[[Tx], object]) -> object:
-        try:
-            return tx.attempt(command)
-        except Exception as error:
-            return results.as_refusal(call, error)
+    def _run_or_prepare(self, request: ToolCall, tx: Tx) -> object:
+        session = self._role.session
+        tool = self._tools.find(tx, session, request.name)
+        if tool is None:
+            raise Refusal("unknown-tool", f"You have no tool named {clip(request.name, 80)!r}.")
+        call, arguments = self._new_call(self), tool.parse(request.arguments)
+        if not tool.waits:
+            return tool.function(tx, call, **arguments)
+        job = Job(request, tool, arguments, call, None, partial(self._note_start, request, tool))
+        if tool.gate and (need := tool.gate(tx, call, **arguments)):
+            approval = approvals.ask(tx, session, tool.name, need)
+            call.approved = approval.state is ApprovalState.ALLOWED
+            if not call.approved:
+                job.approval_id = approval.approval_id
+                self._role.awaits_approval(tx)
+        return job
+
+    def _note_start(self, request: ToolCall, tool: Tool, tx: Tx) -> None:
+        turn = self.transcript.turn
+        if tool.outside and turn and turn.open_calls.get(request.id) is request:
+            self._append(tx, ToolStarted(request.id))
 
     def _close_calls(self, tx: Tx, why: Refusal) -> None:
         for call in list(self.transcript.open_turn.open_calls.values()):

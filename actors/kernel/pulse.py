@@ -18,6 +18,10 @@ class Pulse:
         if self._lot:
             self._lot.unpark_all()
 
+    async def next(self) -> None:
+        """Wait for the next pulse. Look first, with no checkpoint between."""
+        await self._lot.park()
+
     async def until(self, condition: Callable[[], object]) -> None:
         """Return when `condition` holds, with no checkpoint after it was seen to.
 

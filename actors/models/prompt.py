@@ -16,16 +16,18 @@ class Prompt:
     def __init__(self, model: Model, epoch: EpochStarted, session_id: str, bound_from: int) -> None:
         self.model = model
         self.epoch = epoch
-        self.size = 0  # The bytes of the last body.
+        self._session_id = session_id
         self._request = WIRES[model.api].request(model, epoch, session_id)
         self._bound_from = bound_from
         self._encoded = 0
+
+    def under(self, epoch: EpochStarted) -> "Prompt":
+        """A fresh one for the same model and Session, for a request that the log does not keep."""
+        return Prompt(self.model, epoch, self._session_id, self._bound_from)
 
     def body(self, entries: Sequence[Entry]) -> bytes:
         """`entries` must begin with those of the previous call."""
         while self._encoded < len(entries):
             self._request.append(entries[self._encoded], bound=self._encoded >= self._bound_from)
             self._encoded += 1
-        body = self._request.body()
-        self.size = len(body)
-        return body
+        return self._request.body()

@@ -6,7 +6,10 @@ from typing import Annotated
 import trio
 from msgspec import Meta, Struct
 
-from actors.tools.tool import Call, Finally, Tool
+from actors.records import ToolKind
+from actors.tools.call import Call, Finally
+from actors.tools.tool import Tool
+from harness.access.records import MemoryAccess
 from harness.assignments import directory, reports, requests
 from harness.assignments.directory import AssignmentChanged, Filter
 from harness.assignments.records import (
@@ -22,8 +25,11 @@ from harness.assignments.records import (
 )
 from harness.attention import inbox
 from harness.attention.records import Lane
+from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import SessionId, SourceEventId
+from harness.models import plans
+from harness.models.records import Route
 from harness.orchestration import harvest, turns
 from harness.orchestration.items import Item, Reader
 from harness.quoting import clip
@@ -71,13 +77,17 @@ def create_assignment(
         str | None, about("Names a line of work. The same key goes on in the same Assignment.")
     ] = None,
     read_channel: Annotated[bool, about("Let it read the Channel that asked for this.")] = False,
+    memory: Annotated[MemoryAccess | None, about("Its access to your Memory.")] = None,
+    model: Annotated[str | None, about("From list_assignment_models.")] = None,
+    effort: str | None = None,
 ) -> Accepted | Refusal:
     """Hand work to an Assignment, which runs in the background and reports to your Inbox."""
-    if grant_id:
-        raise Refusal("not-found", "You hold no such Grant. Leave grant_id out.")
     bot_id = call.session.bot_id
     cause = turns.cause(tx, bot_id)
-    created = requests.create(tx, bot_id, cause, purpose, instructions, continuity_key or None)
+    terms = requests.Terms(
+        continuity_key or None, grant_id or None, memory, model or None, effort or None
+    )
+    created = requests.create(tx, bot_id, cause, purpose, instructions, terms)
     if read_channel and isinstance(created, Accepted):
         requests.let_read(tx, created.assignment_id)
     return created
@@ -171,7 +181,12 @@ async def wait_for_assignment(
 
 def stop_assignment(tx: Tx, call: Call, *, assignment_id: str) -> Accepted:
     """Stop an Assignment for good. Its history is kept."""
-    return requests.stop(tx, directory.get(tx, assignment_id, call.session.bot_id), by_human=False)
+    return requests.stop(tx, directory.get(tx, assignment_id, call.session.bot_id), news=False)
+
+
+def list_assignment_models(tx: Tx, call: Call) -> tuple[Route, ...]:
+    """List the models and efforts that Assignments may use, the default first."""
+    return plans.allowed(bots.plan(tx, bots.get(tx, call.session.bot_id)))
 
 
 def _status(db: Db, call: Call, subject: SessionId) -> str:
@@ -211,6 +226,7 @@ TOOLS = [
     Tool(list_assignments),
     Tool(inspect_assignment),
     Tool(send_assignment_request),
-    Tool(wait_for_assignment),
+    Tool(wait_for_assignment, kind=ToolKind.WAIT),
     Tool(stop_assignment),
+    Tool(list_assignment_models),
 ]

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from actors.tools.tool import Call, EndsTurn, EndTurn, Tool, ending_if
+from actors.tools.call import Call, EndsTurn, EndTurn, ending_if
+from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
 from harness import times
 from harness.attention import policy, rules

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
-from actors.tools.tool import Call, EndsTurn, EndTurn, Tool, ending_if
+from actors.tools.call import Call, EndsTurn, EndTurn, ending_if
+from actors.tools.tool import Tool
 from harness import cursors
 from harness.bots import registry as bots
 from harness.bots.records import Contact

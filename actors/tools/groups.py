@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from actors.tools.tool import Call, Tool
+from actors.tools.call import Call
+from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
 from harness.bots import registry as bots
 from harness.errors import Refusal

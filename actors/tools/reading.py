@@ -5,7 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from actors.tools.tool import Call, Finally, Tool
+from actors.records import ToolKind
+from actors.tools.call import Call, Finally
+from actors.tools.tool import Tool
 from harness.assignments import directory, requests
 from harness.errors import Refusal
 from harness.ids import ChannelId
@@ -86,5 +88,5 @@ def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read])
     return Finally(deliver)
 
 
-TOOLS = [Tool(channel_read)]
-ASSIGNMENT_TOOLS = [Tool(channel_read, toolset=requests.READING)]
+TOOLS = [Tool(channel_read, kind=ToolKind.READ)]
+ASSIGNMENT_TOOLS = [tool.in_toolset(requests.READING) for tool in TOOLS]

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from actors.tools.tool import Call, EndTurn, Tool
+from actors.tools.call import Call, EndTurn
+from actors.tools.tool import Tool
 from harness.assignments import reports
 from harness.assignments.records import ReportState
 from harness.ids import SourceEventId
@@ -31,4 +32,4 @@ def report_to_orchestrator(
     return reported if state is ReportState.PROGRESS else EndTurn(reported)
 
 
-TOOLS = [Tool(report_to_orchestrator)]
+ASSIGNMENT_TOOLS = [Tool(report_to_orchestrator)]

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from actors.tools.tool import Call, Tool
+from actors.tools.call import Call
+from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
 from harness import times
 from harness.attention.records import Editor

@@ -3,6 +3,7 @@ from typing import Annotated
 from gateway.protocol import AssignmentDetail
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from harness.access import reach
 from harness.assignments import directory, reports, requests
 from harness.assignments.directory import Filter
 from harness.assignments.records import (
@@ -59,7 +60,7 @@ async def assignment_inspect(
         report = assignment.latest_report
         return AssignmentDetail(
             assignment,
-            folder=str(peer.runtime.home.scratch(assignment.assignment_id)),
+            folder=reach.folder(db, peer.runtime.home, assignment.bot_id, assignment.assignment_id),
             full_report=reports.full_text(db, assignment, report.report_id)[1] if report else None,
         )
 
@@ -71,7 +72,7 @@ def assignment_stop(
     tx: Tx, *, assignment_id: AssignmentRef, bot_id: BotRef | None = None
 ) -> Accepted:
     """Stop an Assignment for good. Its bot is told, and its history is kept."""
-    return requests.stop(tx, _resolve(tx, assignment_id, bot_id), by_human=True)
+    return requests.stop(tx, _resolve(tx, assignment_id, bot_id), news=True)
 
 
 def _resolve(db: Db, assignment: str, bot: str | None) -> Assignment:

@@ -7,7 +7,7 @@ from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods
 from harness.bots import registry as bots
 from harness.messaging import channels
 from harness.messaging.records import HUMAN
-from harness.oversight import human_inbox, overview, why
+from harness.oversight import human_inbox, overview, standing, why
 from harness.oversight.records import Category, Counts, HumanPage, Why
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -62,8 +62,10 @@ async def overview_get(peer: Peer) -> Overview:
     """Who is working, who is waiting, and today's messages and tokens."""
     runtime = peer.runtime
     today = await runtime.database.query(partial(overview.today, now=runtime.now()))
-    paused = {bot.bot_id: bot.paused for bot in today.bots}
-    working = [runtime.activity.of(each, paused.get(each)) for each in runtime.activity.busy_bots()]
+    standings = runtime.database.peek(
+        lambda db: {each: standing.of(db, each)[each] for each in runtime.activity.busy_bots()}
+    )
+    working = [runtime.activity.of(*each) for each in standings.items()]
     return Overview(working, today)
 
 

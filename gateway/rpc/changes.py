@@ -10,6 +10,9 @@ from actors.kernel.pulse import Pulse
 from gateway.protocol import View, ViewsChanged
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
+from harness.access.approvals import ApprovalsChanged
+from harness.access.cards import CardsChanged
+from harness.access.grants import GrantsChanged
 from harness.assignments.directory import AssignmentChanged
 from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import AdmissionsMoved
@@ -27,6 +30,9 @@ _GATHER_SECONDS = 0.1
 
 _STALE: dict[type[Fact], set[View]] = {
     AdmissionsMoved: {View.HUMAN_INBOX},
+    ApprovalsChanged: {View.HUMAN_INBOX},
+    CardsChanged: {View.HUMAN_INBOX},
+    GrantsChanged: {View.GRANTS},
     AssignmentChanged: {View.ASSIGNMENTS, View.HUMAN_INBOX},
     BotChanged: {View.BOTS, View.HUMAN_INBOX},
     ChannelChanged: {View.ROSTER, View.HUMAN_INBOX},

@@ -24,14 +24,13 @@ from gateway.protocol import (
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
 from harness.attention.moves import AdmissionsMoved
-from harness.bots import registry as bots
-from harness.bots.records import Pause
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import timeline
 from harness.messaging.posting import MessagePosted
 from harness.messaging.reading import ReadMoved
-from harness.oversight import receipts
+from harness.oversight import receipts, standing
+from harness.oversight.records import Standing
 
 _REPLAY_PAGE = 200
 
@@ -62,7 +61,7 @@ class Streams:
         self._followers: dict[ChannelId, set[Follower]] = {}
         self._drafts: dict[ChannelId, dict[str, list[DraftGrew]]] = {}
         self._watchers: set[Outgoing] = set()
-        self._pauses: dict[BotId, Pause | None] = {}  # As last read, for use in recovery mode.
+        self._standings: dict[BotId, Standing] = {}  # As last read, for use in recovery mode.
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -100,9 +99,9 @@ class Streams:
 
     def watch_activity(self, outgoing: Outgoing) -> ActivityBaseline:
         activity = self._runtime.activity
-        self._pauses = self._runtime.database.peek(bots.pauses)
+        self._standings = self._runtime.database.peek(standing.of)
         self._watchers.add(outgoing)
-        everyone = [activity.of(bot_id, paused) for bot_id, paused in self._pauses.items()]
+        everyone = [activity.of(*each) for each in self._standings.items()]
         return ActivityBaseline(activity.generation, activity.revision, everyone)
 
     def unwatch_activity(self, outgoing: Outgoing) -> None:
@@ -175,8 +174,8 @@ class Streams:
         if not self._watchers:
             return
         with suppress(Refusal):
-            self._pauses[fact.bot_id] = database.peek(partial(bots.pause_of, bot_id=fact.bot_id))
-        bot = activity.of(fact.bot_id, self._pauses.get(fact.bot_id))
+            self._standings |= database.peek(partial(standing.of, bot_id=fact.bot_id))
+        bot = activity.of(fact.bot_id, self._standings.get(fact.bot_id, Standing()))
         frame = frames.notification(ActivityChanged(activity.generation, activity.revision, bot))
         for outgoing in self._watchers:
             outgoing.put(frame)

@@ -2,13 +2,14 @@
 
 from msgspec import Struct
 
+from harness.access import approvals
 from harness.assignments import directory
 from harness.attention.records import Cause, SourceClass
 from harness.errors import Refusal
 from harness.ids import BotId
 from harness.messaging import sources
 from harness.settings import values as settings
-from harness.store.transaction import Tx
+from harness.store.transaction import Db, Tx
 
 
 class SlotFreed(Struct, frozen=True):
@@ -17,7 +18,7 @@ class SlotFreed(Struct, frozen=True):
 
 def refusal(tx: Tx, bot_id: BotId, cause: Cause) -> Refusal | None:
     """None if a slot is free. Returned rather than raised, so that the bot stays on the list."""
-    active, limit = len(directory.active(tx)), settings.current(tx).assignment_limit
+    active, limit = _in_use(tx), settings.current(tx).assignment_limit
     if active < limit:
         return None
     tx.run(
@@ -37,7 +38,7 @@ def refusal(tx: Tx, bot_id: BotId, cause: Cause) -> Refusal | None:
 
 def announce_free_slot(tx: Tx) -> None:
     """Tell each refused bot once, if a slot is free."""
-    if len(directory.active(tx)) >= settings.current(tx).assignment_limit:
+    if _in_use(tx) >= settings.current(tx).assignment_limit:
         return
     for bot_id, *columns in tx.rows("DELETE FROM capacity_waiters RETURNING *"):
         cause = Cause(*columns)
@@ -50,3 +51,8 @@ def announce_free_slot(tx: Tx) -> None:
             SlotFreed(),
             "You can now repeat the Assignment call that was refused.",
         )
+
+
+def _in_use(db: Db) -> int:
+    """One that awaits approval holds no slot, and goes on when approved even past the limit."""
+    return len(set(directory.active(db)) - approvals.waiting_sessions(db))

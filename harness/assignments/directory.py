@@ -36,6 +36,10 @@ class AssignmentChanged(Fact, frozen=True):
     bot_id: BotId
 
 
+class AsksChanged(Fact, frozen=True):
+    bot_id: BotId
+
+
 class Filter(Struct, frozen=True, kw_only=True):
     bot_id: BotId | None
     scope: Scope = Scope.CURRENT
@@ -90,6 +94,13 @@ def completed(
     )
 
 
+def requested_at(db: Db, assignment_id: SessionId) -> float:
+    at: float = db.value(
+        "SELECT requested_at FROM assignments WHERE assignment_id = ?", assignment_id
+    )
+    return at
+
+
 def readable_channel(db: Db, assignment_id: SessionId) -> ChannelId | None:
     channel_id: ChannelId | None = db.value(
         "SELECT may_read FROM assignments WHERE assignment_id = ?", assignment_id
@@ -141,6 +152,8 @@ def update(tx: Tx, assignment: Assignment, **columns: Argument) -> None:
         *(*columns.values(), tx.now, assignment.assignment_id),
     )
     tx.publish(AssignmentChanged(assignment.assignment_id, assignment.bot_id))
+    if columns.get("open_ask", assignment.open_ask) != assignment.open_ask:
+        tx.publish(AsksChanged(assignment.bot_id))
 
 
 def _conditions(db: Db, wanted: Filter) -> tuple[list[str], list[Argument]]:

@@ -9,6 +9,7 @@ from harness.errors import Refusal, require_text
 from harness.ids import SessionId, SourceEventId
 from harness.messaging import channels, sources
 from harness.messaging.records import HOST, Author
+from harness.quoting import clip_bytes
 from harness.store.transaction import Db, Tx
 
 MAX_REPORT_CHARACTERS = 1024 * 1024
@@ -69,7 +70,7 @@ def record(
 ) -> SourceEventId:
     """With no `state`, these are last words that the Host passes on in a Lifecycle Notice."""
     length = spilled_length(text)
-    start = text.encode()[:INLINE_BYTES].decode(errors="ignore")
+    start = clip_bytes(text, INLINE_BYTES)
     author = channels.as_author(assignment.bot_id) if state else HOST
     report_id = tell(tx, assignment, about, start, author=author, news=news)
     tx.run(

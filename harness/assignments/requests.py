@@ -1,19 +1,23 @@
 """What an Orchestrator asks of Assignments. A request and its delivery commit together."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from harness.access import grants, reach
+from harness.access.records import MemoryAccess
 from harness.assignments import capacity, directory, runs
 from harness.assignments.records import Accepted, Activity, Assignment, RequestMode
 from harness.attention.records import Cause
+from harness.bots import registry as bots
 from harness.errors import Refusal, require_text
 from harness.ids import BotId, SessionId
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
+from harness.models import plans
 from harness.quoting import from_host
 from harness.sessions import inputs, ownership
 from harness.sessions.events import Input, InputCause
 from harness.sessions.inputs import Mode
 from harness.sessions.records import Role
-from harness.store.transaction import Fact, Tx
+from harness.store.transaction import Db, Fact, Tx
 
 MAX_PURPOSE_CHARACTERS = 500
 MAX_KEY_CHARACTERS = 100
@@ -41,21 +45,37 @@ class _Request(Struct, frozen=True, omit_defaults=True, kw_only=True):
     instructions: str
 
 
+class Terms(Struct, frozen=True):
+    """What an Orchestrator may choose for a new Assignment."""
+
+    key: str | None = None
+    grant_id: str | None = None
+    memory: MemoryAccess | None = None
+    model: str | None = None
+    effort: str | None = None
+
+
 def create(
-    tx: Tx, bot_id: BotId, cause: Cause, purpose: str, instructions: str, key: str | None
+    tx: Tx, bot_id: BotId, cause: Cause, purpose: str, instructions: str, terms: Terms
 ) -> Accepted | Refusal:
-    """Start an Assignment, or give the one that holds the Continuity Key `key` another turn."""
+    """Start an Assignment, or give the one that holds its Continuity Key another turn."""
     require_text(MAX_PURPOSE_CHARACTERS, purpose, "The purpose")
     require_text(MAX_MESSAGE_CHARACTERS, instructions, "The instruction text")
     request = _Request(purpose=purpose, instructions=instructions)
+    bot, key = bots.get(tx, bot_id), terms.key
+    grant_id = grants.get(tx, terms.grant_id, bot_id).grant_id if terms.grant_id else None
+    route = plans.choose(bots.plan(tx, bot), terms.model, terms.effort)
     if key is not None:
         require_text(MAX_KEY_CHARACTERS, key, "The continuity key")
         if holder := directory.with_key(tx, bot_id, key):
+            _check_reuse(tx, holder, structs.replace(terms, grant_id=grant_id))
             refusal = _deliver(tx, holder, cause, RequestMode.NEXT_TURN, request)
             return refusal or Accepted(holder.assignment_id, Activity.RUNNING, reused=True)
     if refusal := capacity.refusal(tx, bot_id, cause):
         return refusal
-    assignment_id = ownership.create(tx, bot_id, Role.ASSIGNMENT).session_id
+    assignment_id = ownership.create(tx, bot_id, Role.ASSIGNMENT, route).session_id
+    memory = terms.memory or MemoryAccess.NONE
+    reach.fix(tx, assignment_id, reach.AssignmentAccess(grant_id, memory, bot.full_access))
     tx.run(
         """INSERT INTO assignments (assignment_id, bot_id, purpose, continuity_key, activity,
                                     channel_id, root_id, hop, created_at, updated_at)
@@ -93,10 +113,11 @@ def let_read(tx: Tx, assignment_id: SessionId) -> None:
     ownership.load_toolset(tx, assignment_id, READING)
 
 
-def stop(tx: Tx, assignment: Assignment, *, by_human: bool) -> Accepted:
+def stop(tx: Tx, assignment: Assignment, *, news: bool) -> Accepted:
     """The stop fence: from this commit on, the Assignment takes no request and makes no report.
 
-    It keeps its slot until its turn has really ended. Stopping twice is harmless.
+    It keeps its slot until its turn has really ended. Stopping twice is harmless. `news` says
+    whether stopping an idle one wakes its bot.
     """
     assignment_id = assignment.assignment_id
     if assignment.activity in (Activity.RUNNING, Activity.IDLE):
@@ -108,9 +129,21 @@ def stop(tx: Tx, assignment: Assignment, *, by_human: bool) -> Accepted:
     if assignment.activity is Activity.RUNNING:
         tx.publish(AssignmentWoken(assignment_id))
     elif assignment.activity is Activity.IDLE:
-        # An Orchestrator that did this itself learns it from the result, and needs no wake.
-        runs.confirm_stop(tx, assignment, news=by_human)
+        runs.confirm_stop(tx, assignment, news=news)
     return Accepted(assignment_id, directory.get(tx, assignment_id).activity)
+
+
+def _check_reuse(db: Db, holder: Assignment, terms: Terms) -> None:
+    access, session = reach.fixed(db, holder.assignment_id), ownership.get(db, holder.assignment_id)
+    has = Terms(terms.key, access.grant_id, access.memory, session.model, session.effort)
+    if any(
+        asked not in (None, fixed)
+        for asked, fixed in zip(structs.astuple(terms), structs.astuple(has), strict=True)
+    ):
+        raise Refusal(
+            "conflict",
+            "That key names an Assignment with other access or another model. Use a new key.",
+        )
 
 
 def _check_answer(assignment: Assignment, mode: RequestMode, answer_to: int) -> None:
@@ -141,6 +174,7 @@ def _deliver(
             channel_id=cause.channel_id,
             root_id=cause.root_id,
             hop=cause.hop,
+            requested_at=tx.now,
             reply_awaited=running and input_mode is Mode.STEER and request.answer_to is None,
         )
         tx.publish(AssignmentWoken(assignment.assignment_id))

@@ -7,16 +7,13 @@ from msgspec import Struct
 from harness.assignments import capacity, directory, reports
 from harness.assignments.records import Activity, Assignment, ReportState
 from harness.bots import registry as bots
-from harness.bots.records import DELIBERATE
 from harness.ids import SessionId, SourceEventId
 from harness.messaging import posting
 from harness.messaging.records import Notice
 from harness.sessions import inputs
-from harness.sessions.events import Failure, FailureCode, Input, Outcome, Response, TurnEnded
+from harness.sessions.events import Failure, FailureCode, Input, Outcome, TurnEnded
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
-
-_HELD = "It was interrupted because you were paused."
 
 
 class Lifecycle(StrEnum):
@@ -40,7 +37,7 @@ class LifecycleNotice(Struct, frozen=True, omit_defaults=True):
 def begin(tx: Tx, assignment_id: SessionId) -> list[Input] | None:
     """The inputs of its next turn, or None if it is to have none."""
     assignment = directory.get(tx, assignment_id)
-    if assignment.activity is not Activity.RUNNING or _is_held(tx, assignment):
+    if assignment.activity is not Activity.RUNNING:
         return None
     return inputs.take(tx, assignment_id, new_turn=True)
 
@@ -55,13 +52,14 @@ def end(tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         _interrupt(
             tx, assignment, "It was interrupted by a restart: what it last did is unconfirmed."
         )
-    elif ended.failure.code is FailureCode.PAUSED:
-        _interrupt(tx, assignment, _HELD)
     else:
         fail(tx, assignment, ended.failure)
 
 
 def fail(tx: Tx, assignment: Assignment, failure: Failure) -> None:
+    if failure.code is FailureCode.PAUSED:
+        _interrupt(tx, assignment, "It was interrupted because you were paused.")
+        return
     _break_off(tx, assignment, Outcome.FAILED, f"{failure.code}: {failure.detail}")
     bot = bots.get(tx, assignment.bot_id)
     posting.notify(
@@ -73,21 +71,13 @@ def fail(tx: Tx, assignment: Assignment, failure: Failure) -> None:
     )
 
 
-def abandon(tx: Tx, assignment_id: SessionId, failure: Failure) -> None:
-    """Free the slot of an Assignment whose actor cannot even end its turn."""
-    assignment = directory.get(tx, assignment_id)
-    if assignment.activity is Activity.RUNNING:
-        fail(tx, assignment, failure)
-    rest(tx, assignment_id)
-
-
-def rest(tx: Tx, assignment_id: SessionId) -> None:
-    """Nothing of the Assignment is executing, so a stop or a pause is complete."""
+def rest(tx: Tx, assignment_id: SessionId, hindrance: Failure | None) -> None:
+    """Nothing of it is executing, which completes a stop, or ends one that cannot run."""
     assignment = directory.get(tx, assignment_id)
     if assignment.activity is Activity.STOPPING:
         confirm_stop(tx, assignment, news=True)
-    elif assignment.activity is Activity.RUNNING and _is_held(tx, assignment):
-        _interrupt(tx, assignment, _HELD)
+    elif assignment.activity is Activity.RUNNING and hindrance is not None:
+        fail(tx, assignment, hindrance)
 
 
 def confirm_stop(tx: Tx, assignment: Assignment, *, news: bool) -> None:
@@ -105,8 +95,7 @@ def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
             notice = LifecycleNotice(assignment_id, Lifecycle.SETTLED, report_id=report_id)
             reports.tell(tx, assignment, notice, "", news=False)
         case None:
-            said = [e.text for e in transcript.turn_entries if isinstance(e, Response)]
-            last_words = next(filter(None, reversed(said)), "")
+            last_words = transcript.last_words
             notice = LifecycleNotice(
                 assignment_id,
                 Lifecycle.UNREPORTED,
@@ -117,10 +106,6 @@ def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
     activity = Activity.RUNNING if inputs.wants_turn(tx, assignment_id) else Activity.IDLE
     directory.update(tx, assignment, activity=activity, last_run=Outcome.COMPLETED)
     capacity.announce_free_slot(tx)
-
-
-def _is_held(tx: Tx, assignment: Assignment) -> bool:
-    return bots.pause_of(tx, assignment.bot_id) in DELIBERATE
 
 
 def _interrupt(tx: Tx, assignment: Assignment, why: str) -> None:

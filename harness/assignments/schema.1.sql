@@ -12,6 +12,7 @@ CREATE TABLE assignments (
     latest_report  INTEGER REFERENCES reports,
     open_ask       INTEGER REFERENCES reports,
     reply_awaited  INTEGER NOT NULL DEFAULT 0,  -- Its next report answers a request.
+    requested_at   REAL NOT NULL DEFAULT 0,
     created_at     REAL NOT NULL,
     updated_at     REAL NOT NULL
 ) STRICT, WITHOUT ROWID;

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from harness.attention.records import (
+    WAKING,
     Admission,
     AdmissionHistory,
     AdmissionState,
@@ -140,6 +141,10 @@ def newest(
 
 def needing_repair(db: Db) -> list[Admission]:
     return select(db, "admissions INDEXED BY doubtful_admissions WHERE state = 'needs-repair'")
+
+
+def is_ready(db: Db, bot_id: BotId) -> bool:
+    return any(queue.lane in WAKING for queue in queues(db, bot_id))
 
 
 def is_steering(db: Db, bot_id: BotId) -> bool:

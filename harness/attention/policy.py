@@ -26,6 +26,8 @@ DEFAULTS = {
     SourceClass.ASSIGNMENT_REPORT: _IF_NEWS,
     SourceClass.ASSIGNMENT_LIFECYCLE: _IF_NEWS,
     SourceClass.ASSIGNMENT_CAPACITY: _ALWAYS,
+    SourceClass.TOOL_OUTCOME: _IF_NEWS,
+    SourceClass.MEMORY_CHANGE: _IF_NEWS,
     SourceClass.SCHEDULE: _ALWAYS,
     SourceClass.DEFERRAL: _ALWAYS,
 }

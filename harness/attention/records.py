@@ -21,6 +21,8 @@ class SourceClass(StrEnum):
     ASSIGNMENT_REPORT = "assignment-report"
     ASSIGNMENT_LIFECYCLE = "assignment-lifecycle"
     ASSIGNMENT_CAPACITY = "assignment-capacity"
+    TOOL_OUTCOME = "tool-outcome"
+    MEMORY_CHANGE = "memory-change"
     SCHEDULE = "schedule"
     DEFERRAL = "deferral"
 

@@ -29,6 +29,8 @@ class Bot(Struct, frozen=True):
     dm_channel_id: ChannelId
     paused: Pause | None
     created_at: float
+    effort: str | None = None
+    full_access: bool = False  # Whether its new Assignments run unconfined and unasked.
 
 
 class BotPage(Struct, frozen=True):

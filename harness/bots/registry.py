@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable
 
+from msgspec import json
+
 from harness import cursors
 from harness.bots.records import Bot, BotPage, Contact, Pause
 from harness.errors import Refusal, require_at_most, require_name
 from harness.ids import BotId, ChannelId, mint, name_key
+from harness.models import plans
 from harness.models import registry as models
+from harness.models.records import Plan, Route
 from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx, as_json
 
@@ -102,6 +106,53 @@ def using(db: Db, model: str) -> list[Bot]:
 
 def paused(db: Db) -> list[Bot]:
     return db.all(Bot, f"{_SELECT} WHERE paused IS NOT NULL")
+
+
+def plan(db: Db, bot: Bot) -> Plan:
+    routes = db.value("SELECT routes FROM bots WHERE bot_id = ?", bot.bot_id)
+    return Plan(Route(bot.model, bot.effort), json.decode(routes, type=tuple[Route, ...]))
+
+
+def set_plan(tx: Tx, bot_id: BotId, chosen: Plan) -> None:
+    plans.check(tx, chosen)
+    tx.run(
+        "UPDATE bots SET model = ?, effort = ?, routes = ? WHERE bot_id = ?",
+        *(
+            chosen.orchestrator.model,
+            chosen.orchestrator.effort,
+            as_json(chosen.assignments),
+            bot_id,
+        ),
+    )
+    tx.publish(BotChanged(bot_id))
+
+
+def routing_to(db: Db, model: str) -> list[Bot]:
+    """The bots whose plan names a model in any role."""
+    return db.all(
+        Bot,
+        f"""{_SELECT} WHERE model = ?1
+            OR EXISTS (SELECT 1 FROM json_each(routes) WHERE value ->> 'model' = ?1)""",
+        model,
+    )
+
+
+def set_full_access(tx: Tx, bot_id: BotId, enabled: bool) -> None:
+    tx.run("UPDATE bots SET full_access = ? WHERE bot_id = ?", enabled, bot_id)
+    tx.publish(BotChanged(bot_id))
+
+
+def notes(db: Db, bot_id: BotId) -> list[str]:
+    stored: dict[str, str] = json.decode(
+        db.value("SELECT notes FROM bots WHERE bot_id = ?", bot_id)
+    )
+    return [stored[topic] for topic in sorted(stored)]
+
+
+def set_note(tx: Tx, bot_id: BotId, topic: str, line: str | None) -> None:
+    """Put a line in the bot's system prompts, or take it out. A change costs their cache."""
+    patch = as_json({topic: line})
+    tx.run("UPDATE bots SET notes = json_patch(notes, ?) WHERE bot_id = ?", patch, bot_id)
 
 
 def pause_of(db: Db, bot_id: BotId) -> Pause | None:

@@ -3,6 +3,9 @@ CREATE TABLE bots (
     name          TEXT NOT NULL,
     name_key      TEXT NOT NULL UNIQUE,  -- The name, whatever its case.
     model         TEXT NOT NULL REFERENCES models,
+    effort        TEXT,
+    routes        TEXT NOT NULL DEFAULT '[]',  -- For Assignments: `Route`s, as JSON.
+    full_access   INTEGER NOT NULL DEFAULT 0,
     dm_channel_id TEXT NOT NULL,
     paused        TEXT,
     paused_at     REAL,
@@ -11,7 +14,8 @@ CREATE TABLE bots (
     daily_tokens  INTEGER,                     -- Null follows the profile's setting.
     created_at    REAL NOT NULL,
     description   TEXT NOT NULL,
-    persona       TEXT NOT NULL
+    notes         TEXT NOT NULL DEFAULT '{}',  -- Lines for its prompts, by topic, as JSON.
+    persona       TEXT NOT NULL                -- As last frozen from its Memory.
 ) STRICT;
 
 CREATE INDEX bots_by_model ON bots (model);

@@ -58,6 +58,8 @@ class Notice(Struct, frozen=True, omit_defaults=True):
     session_id: SessionId | None = None
     status: int | None = None
     bot_id: BotId | None = None
+    item_id: str | None = None  # For a card: its item in the Human Inbox.
+    options: tuple[str, ...] = ()
 
 
 class Quote(Struct, frozen=True):
@@ -73,7 +75,7 @@ class Links(Struct, frozen=True, omit_defaults=True, kw_only=True):
     mention_human_ids: tuple[str, ...] = ()
     reference_channel_ids: tuple[ChannelId, ...] = ()
     reply_to: MessageId | None = None
-    answer_to: SourceEventId | None = None  # An Assignment's question, which this answers.
+    answer_to: SourceEventId | None = None  # The report or the card that this answers.
 
 
 class Message(Links, frozen=True):

@@ -1,6 +1,9 @@
 from enum import StrEnum
+from urllib.parse import urlsplit
 
 from msgspec import Struct
+
+DEFAULT_CONTEXT_TOKENS = 128_000
 
 
 class Api(StrEnum):
@@ -22,6 +25,7 @@ class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
     context_tokens: int | None = None
     max_output_tokens: int | None = None
     reasoning_effort: str | None = None
+    images: bool = False  # Whether it can look at pictures.
     max_concurrent: int | None = None
     idle_timeout: float | None = None  # Seconds without a byte before an attempt is given up.
     reply_timeout: float | None = None  # Seconds that one reply may take in all.
@@ -34,3 +38,33 @@ class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def origin(self) -> str:
         """Equal for two configurations exactly when they reach the same model."""
         return f"{self.api} {self.base_url} {self.model}"
+
+    @property
+    def window(self) -> int:
+        """The tokens that the host lets a request take."""
+        return self.context_tokens or DEFAULT_CONTEXT_TOKENS
+
+    @property
+    def provider(self) -> str:
+        return self.preset or urlsplit(self.base_url).netloc
+
+
+class Route(Struct, frozen=True, omit_defaults=True):
+    model: str  # A name given to `model.add`.
+    effort: str | None = None  # In place of that model's own `reasoning_effort`.
+
+
+class Plan(Struct, frozen=True, omit_defaults=True):
+    """`assignments` are the routes that Assignments and Subagents may take, the default first.
+
+    With none, they take the Orchestrator's.
+    """
+
+    orchestrator: Route
+    assignments: tuple[Route, ...] = ()
+
+
+class ModelPreset(Struct, frozen=True):
+    name: str
+    revision: int
+    plan: Plan

@@ -14,8 +14,7 @@ from harness.deadlines.timetable import Deadline
 from harness.ids import BotId
 from harness.messaging import posting
 from harness.messaging.records import Notice
-from harness.sessions import ownership
-from harness.sessions.events import Failure, FailureCode, Input, InputCause, Response
+from harness.sessions.events import Failure, FailureCode, Input, InputCause
 from harness.sessions.records import Role, Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
@@ -56,7 +55,11 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
                 f"cause was elsewhere, run {resume}."
             )
         case FailureCode.CONTEXT_FULL:
-            is_news, advice = True, _make_room(tx, bot, transcript)
+            _pause(tx, bot, Pause.CONTEXT_FULL)
+            advice = (
+                "Even a short history does not fit, so it is paused and your messages are kept. "
+                "Give it a model with a larger context, or a shorter persona."
+            )
         case _:
             is_news, advice = True, f"Your messages are kept. Write again, or run {resume}."
     if is_news:
@@ -81,6 +84,22 @@ def report_parked(tx: Tx, bot_id: BotId) -> None:
     )
 
 
+def report_trim(tx: Tx, session: Session) -> None:
+    bot = bots.get(tx, session.bot_id)
+    whose = (
+        f"{bot.name}'s conversation"
+        if session.role is Role.ORCHESTRATOR
+        else f"An Assignment of {bot.name}"
+    )
+    posting.notify(
+        tx,
+        bot.dm_channel_id,
+        Notice("context-trimmed", session.session_id),
+        f"{whose} outgrew its model's context and could not be summarised, so part of it was left "
+        "out. It may have forgotten things; nothing was deleted.",
+    )
+
+
 def forget(tx: Tx, bot_id: BotId) -> None:
     if bots.forget_failures(tx, bot_id):
         RETRY.clear(tx, bot_id)
@@ -93,20 +112,3 @@ def command(words: str, bot: Bot) -> str:
 def _pause(tx: Tx, bot: Bot, pause: Pause) -> None:
     if bot.paused not in DELIBERATE:
         bots.set_pause(tx, bot.bot_id, pause)
-
-
-def _make_room(tx: Tx, bot: Bot, transcript: Transcript) -> str:
-    if any(isinstance(entry, Response) for entry in transcript.entries):
-        _pause(tx, bot, Pause.CONTEXT_FULL)
-        return (
-            f"It is paused and your messages are kept. Run {command('bot reset', bot)} to start "
-            "its conversation afresh, or give it a model with a larger context."
-        )
-    # The very first harvest is too long, so a fresh Session would only meet it again.
-    moves.drop(tx, inbox.live(tx, bot.bot_id, AdmissionState.RETRYABLE))
-    ownership.retire(tx, transcript.session_id)
-    ownership.create(tx, bot.bot_id, Role.ORCHESTRATOR)
-    return (
-        "What was waiting is more than its model can read at once, so it stays unanswered. Send "
-        "it in shorter parts, or give the bot a model with a larger context."
-    )

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from harness.access import approvals
 from harness.attention import inbox, moves
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
@@ -10,8 +11,8 @@ from harness.errors import Refusal
 from harness.ids import BotId
 from harness.messaging import channels
 from harness.models import registry as models
-from harness.models.records import Model
-from harness.orchestration import failures, pauses
+from harness.models.records import Model, Plan
+from harness.orchestration import failures, outcomes, pauses
 from harness.orchestration.records import CreatedBot
 from harness.sessions import ownership
 from harness.sessions.records import Role, Session
@@ -37,6 +38,12 @@ def update(tx: Tx, bot: Bot, **fields: object) -> Bot:
     return bots.get(tx, bot.bot_id)
 
 
+def set_plan(tx: Tx, bot: Bot, plan: Plan) -> None:
+    """Assignments that exist keep the route that they began with."""
+    bots.set_plan(tx, bot.bot_id, plan)
+    _after_repair(tx, bot)
+
+
 def reset(tx: Tx, bot: Bot) -> Session:
     """Start a fresh Orchestrator Session. The Inbox, the Assignments and the old log all stay."""
     ownership.retire(tx, ownership.orchestrator(tx, bot.bot_id).session_id)
@@ -48,11 +55,9 @@ def reset(tx: Tx, bot: Bot) -> Session:
 
 
 def stop_turn(tx: Tx, bot_id: BotId) -> bool:
-    """Cancel the open turn, with no model call. Returns whether there was one."""
-    busy = inbox.has_any(tx, bot_id, AdmissionState.OBSERVED)
-    if busy:
-        ownership.request_cancel(tx, ownership.orchestrator(tx, bot_id).session_id)
-    return busy
+    """Cancel the open turn and any background call. Returns whether there was a turn."""
+    ownership.request_cancel(tx, ownership.orchestrator(tx, bot_id).session_id)
+    return inbox.has_any(tx, bot_id, AdmissionState.OBSERVED)
 
 
 def put_model(tx: Tx, model: Model) -> None:
@@ -64,7 +69,7 @@ def put_model(tx: Tx, model: Model) -> None:
 
 def remove_model(tx: Tx, name: str) -> Model:
     model = models.get(tx, name)
-    if users := bots.using(tx, name):
+    if users := bots.routing_to(tx, name):
         raise Refusal(
             "conflict",
             f"{users[0].name} uses this model. Give its bots another one first, with "
@@ -84,6 +89,8 @@ def recover(tx: Tx) -> list[BotId]:
             bot.paused is Pause.MODEL_UNAVAILABLE and models.get(tx, bot.model).api_key_env
         ):
             pauses.lift(tx, bot)
+    approvals.cancel_all(tx)
+    outcomes.abandon_all(tx)
     failures.RETRY.bring_all_forward(tx)
     return inbox.with_work(tx, bots.pauses(tx))
 

@@ -10,13 +10,15 @@ from harness.errors import Refusal
 from harness.ids import BotId
 from harness.messaging import posting
 from harness.messaging.records import Notice
+from harness.models.records import Model
 from harness.orchestration import failures
 from harness.sessions import ownership
-from harness.sessions.events import Usage
 from harness.sessions.ownership import Interrupted
+from harness.sessions.records import Session
 from harness.settings import values as settings
 from harness.store.transaction import Db, Fact, Tx
 from harness.usage import ledger
+from harness.usage.records import Spending
 
 
 class BotResumed(Fact, frozen=True):
@@ -53,10 +55,10 @@ def lift(tx: Tx, bot: Bot) -> None:
     apply_budget(tx, bot.bot_id)
 
 
-def spend(tx: Tx, bot_id: BotId, usage: Usage | None, estimate: int) -> None:
+def spend(tx: Tx, session: Session, model: Model, spent: Spending) -> None:
     """Count one call. The call that reaches the budget is the last that is begun that day."""
-    ledger.add(tx, times.day(tx.now, settings.zone(tx)), bot_id, usage, estimate)
-    apply_budget(tx, bot_id)
+    ledger.add(tx, times.day(tx.now, settings.zone(tx)), session, model, spent)
+    apply_budget(tx, session.bot_id)
 
 
 def apply_budget(tx: Tx, bot_id: str) -> None:

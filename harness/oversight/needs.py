@@ -3,6 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from msgspec import structs
+
+from harness.access import approvals, cards
+from harness.access.records import CardKind, Remember
 from harness.assignments import directory
 from harness.assignments.records import ReportState
 from harness.attention import inbox, loop_guard
@@ -18,6 +22,7 @@ from harness.messaging.sources import BY_HUMAN
 from harness.orchestration import pauses
 from harness.oversight import bot_inbox
 from harness.oversight.records import HumanItem, Repair
+from harness.quoting import visible
 from harness.store.transaction import Db, Tx
 
 EXCERPT_CHARACTERS = 300
@@ -147,11 +152,60 @@ def _resume(tx: Tx, item: HumanItem, _action: str, _: str | None) -> None:
     pauses.resume(tx, bots.get(tx, _key(item)))
 
 
+def _approvals(db: Db) -> Iterator[HumanItem]:
+    for approval in approvals.pending(db):
+        bot = bots.get(db, approval.bot_id)
+        yield HumanItem(
+            item_id=approvals.item_id(approval),
+            kind="approval",
+            bot_id=bot.bot_id,
+            channel_id=bot.dm_channel_id,
+            title=f"{bot.name} wants to {approval.title}.",
+            excerpt=visible(approval.input),  # Whole: nobody should approve what they cannot see.
+            at=approval.asked_at,
+            actions=("allow", "deny", *(f"allow-{each}" for each in Remember)),
+        )
+
+
+def _decide_approval(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
+    verb, _, remember = action.partition("-")
+    approvals.decide(tx, int(_key(item)), verb == "allow", Remember(remember) if remember else None)
+
+
+def _cards(kind: CardKind, what: str, *actions: str) -> Callable[[Db], Iterator[HumanItem]]:
+    """A folder is given with `workspace.grant`, which has to look at the disk first."""
+
+    def find(db: Db) -> Iterator[HumanItem]:
+        for card in cards.open_cards(db):
+            if card.kind is kind:
+                bot = bots.get(db, card.bot_id)
+                where = (bot.bot_id, bot.dm_channel_id, card.card_id)
+                item = about_event(db, kind, card.card_id, *where, f"{bot.name} {what}.", *actions)
+                yield structs.replace(item, options=card.options, path=card.path)
+
+    return find
+
+
+def _answer_card(tx: Tx, item: HumanItem, action: str, text: str | None) -> None:
+    card = cards.get(tx, int(_key(item)))
+    if action == "dismiss":
+        cards.close(tx, card)
+    else:
+        cards.answer(tx, card, require_text(text) if action == "answer" else text or "Not granted.")
+
+
 def _key(item: HumanItem) -> str:
     return item.item_id.partition(":")[2]
 
 
-NEEDS = {
+NEEDS: dict[str, Need] = {
+    "approval": Need(_approvals, _decide_approval),
+    "question": Need(
+        _cards(CardKind.QUESTION, "has a question", "answer", "dismiss"), _answer_card
+    ),
+    "grant-request": Need(
+        _cards(CardKind.GRANT_REQUEST, "asks for a folder", "decline"), _answer_card
+    ),
     "loop-paused": Need(_paused_loops, _settle_loop),
     "needs-repair": Need(_repairs, _repair),
     "join-request": Need(_join_requests, _decide_join),

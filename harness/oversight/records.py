@@ -98,6 +98,20 @@ class Why(Struct, frozen=True):
     bots: list[Explanation]
 
 
+class Attention(Struct, frozen=True):
+    """How many things of one bot wait for an answer."""
+
+    approvals: int = 0
+    questions: int = 0
+    grant_requests: int = 0
+    assignment_questions: int = 0
+
+
+class Standing(Struct, frozen=True):
+    paused: Pause | None = None
+    attention: Attention = Attention()
+
+
 class Category(StrEnum):
     ACTION = "action"
     MENTIONS = "mentions"
@@ -118,6 +132,8 @@ class HumanItem(Struct, frozen=True, kw_only=True):
     source_event_id: SourceEventId | None = None
     message_id: MessageId | None = None
     unread: int = 0
+    options: tuple[str, ...] = ()  # A question's suggested answers.
+    path: str | None = None  # The folder that is asked for.
 
 
 class HumanPage(Struct, frozen=True):

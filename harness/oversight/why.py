@@ -174,7 +174,7 @@ def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
     names: dict[str, str] = {}
     for event in events:
         if isinstance(event, Response):
-            spending = spending.plus(event.usage)
+            spending += Spending.of_call(event.usage)
             names.update((call.id, call.name) for call in event.calls)
         elif isinstance(event, ToolResult) and event.is_error:
             failed.add(event.call_id)

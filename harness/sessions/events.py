@@ -58,6 +58,7 @@ class InputCause(StrEnum):
     INBOX = "inbox"  # Any other harvest.
     REQUEST = "request"  # An Assignment Request.
     REMINDER = "reminder"  # The Host points out that nothing was sent.
+    SUMMARY = "summary"  # It stands for history that was compacted.
     HOST = "host"  # Any other word from the Host.
 
 
@@ -131,11 +132,17 @@ class ToolStarted(_Tagged, frozen=True, tag="tool-started"):
     call_id: str
 
 
+class Image(Struct, frozen=True):
+    mime: str
+    data: str  # In Base64.
+
+
 class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     call_id: str
     content: str
     is_error: bool = False
     ends_turn: bool = False
+    images: tuple[Image, ...] = ()
 
 
 class TurnEnded(_Tagged, frozen=True, tag="turn-ended"):
@@ -147,4 +154,22 @@ class TurnEnded(_Tagged, frozen=True, tag="turn-ended"):
 Entry: TypeAlias = Input | Response | ToolResult
 """The events that a model sees."""
 
-Event: TypeAlias = EpochStarted | TurnStarted | TurnResumed | Entry | ToolStarted | TurnEnded
+
+class Replaced(_Tagged, frozen=True, tag="replaced"):
+    """From here on the model sees `entries` in place of all before: a compaction or a fork.
+
+    It comes between two steps and carries the state of the open turn, so loading can start here.
+    """
+
+    reason: str
+    entries: tuple[Entry, ...]
+    turn: int
+    steps: int = 0
+    in_doubt: bool = False
+    turn_from: int = 0  # Where in `entries` the open turn begins,
+    unsettled_from: int = 0  # and where what is still unanswered does.
+
+
+Event: TypeAlias = (
+    EpochStarted | TurnStarted | TurnResumed | Entry | ToolStarted | Replaced | TurnEnded
+)

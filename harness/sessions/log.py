@@ -6,7 +6,7 @@ import msgspec
 
 from harness import cursors
 from harness.ids import SessionId
-from harness.sessions.events import Event
+from harness.sessions.events import Event, Replaced
 from harness.sessions.records import Logged, LogPage
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx, as_json
@@ -15,9 +15,12 @@ _decode = msgspec.json.Decoder[Event](Event).decode
 
 
 def load(db: Db, session_id: SessionId) -> Transcript:
-    transcript = Transcript(session_id)
+    """Reads from the last replacement on, so its cost does not grow with a Session's age."""
+    start = db.value("SELECT loads_from FROM sessions WHERE session_id = ?", session_id)
+    transcript = Transcript(session_id, length=start - 1)
     for event in db.column(
-        "SELECT event FROM session_events WHERE session_id = ? ORDER BY seq", session_id
+        "SELECT event FROM session_events WHERE session_id = ? AND seq >= ? ORDER BY seq",
+        *(session_id, start),
     ):
         transcript.apply(_decode(event))
     return transcript
@@ -35,6 +38,11 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
             *(tx.now, as_json(event)),
         )
         transcript.apply(event)
+        if isinstance(event, Replaced):
+            tx.run(
+                "UPDATE sessions SET loads_from = ? WHERE session_id = ?",
+                *(transcript.length, transcript.session_id),
+            )
 
 
 def of_turn(db: Db, session_id: SessionId, turn: int) -> list[Logged]:

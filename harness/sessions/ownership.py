@@ -3,11 +3,12 @@
 from harness import cursors
 from harness.errors import Refusal
 from harness.ids import BotId, SessionId, mint
+from harness.models.records import Route
 from harness.quoting import clip
 from harness.sessions.records import Role, Session, SessionPage
 from harness.store.transaction import Db, Fact, Tx
 
-_SELECT = "SELECT session_id, bot_id, role, retired, created_at FROM sessions"
+_SELECT = f"SELECT {', '.join(Session.__struct_fields__)} FROM sessions"
 
 
 class Interrupted(Fact, frozen=True):
@@ -16,13 +17,27 @@ class Interrupted(Fact, frozen=True):
     session_id: SessionId
 
 
-def create(tx: Tx, bot_id: BotId, role: Role) -> Session:
-    session = Session(SessionId(mint("ses")), bot_id, role, False, tx.now)
+def create(
+    tx: Tx, bot_id: BotId, role: Role, route: Route | None = None, parent: Session | None = None
+) -> Session:
+    session_id = SessionId(mint("ses"))
     tx.run(
-        "INSERT INTO sessions (session_id, bot_id, role, created_at) VALUES (?, ?, ?, ?)",
-        *(session.session_id, bot_id, role, tx.now),
+        """INSERT INTO sessions (session_id, bot_id, role, created_at, root_id, depth, model,
+                                 effort)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        *(session_id, bot_id, role, tx.now),
+        *((parent.root_id, parent.depth + 1) if parent else (session_id, 0)),
+        *((route.model, route.effort) if route else (None, None)),
     )
-    return session
+    return get(tx, session_id)
+
+
+def subagents(db: Db, root_id: SessionId, since: float = 0) -> list[Session]:
+    return db.all(
+        Session,
+        f"{_SELECT} INDEXED BY subagents WHERE depth > 0 AND root_id = ? AND created_at >= ?",
+        *(root_id, since),
+    )
 
 
 def get(db: Db, session_id: str) -> Session:

@@ -9,6 +9,7 @@ from harness.sessions.events import Event
 class Role(StrEnum):
     ORCHESTRATOR = "orchestrator"
     ASSIGNMENT = "assignment"
+    SUBAGENT = "subagent"
 
 
 class Session(Struct, frozen=True):
@@ -17,6 +18,10 @@ class Session(Struct, frozen=True):
     role: Role
     retired: bool  # A retired Session keeps its log and never runs again.
     created_at: float
+    root_id: SessionId  # Itself, or for a Subagent its Assignment.
+    depth: int
+    model: str | None  # Null follows the bot's Model Plan.
+    effort: str | None
 
 
 class SessionPage(Struct, frozen=True):

@@ -2,6 +2,11 @@ CREATE TABLE sessions (
     session_id       TEXT PRIMARY KEY,
     bot_id           TEXT NOT NULL REFERENCES bots,
     role             TEXT NOT NULL,
+    root_id          TEXT NOT NULL,  -- Itself, or for a Subagent its Assignment.
+    depth            INTEGER NOT NULL,
+    model            TEXT,           -- Null follows the bot's Model Plan.
+    effort           TEXT,
+    loads_from       INTEGER NOT NULL DEFAULT 1,
     retired          INTEGER NOT NULL DEFAULT 0,
     cancel_requested INTEGER NOT NULL DEFAULT 0,
     toolsets         TEXT NOT NULL DEFAULT '',  -- Those it has loaded, with spaces between.
@@ -9,6 +14,7 @@ CREATE TABLE sessions (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX sessions_by_bot ON sessions (bot_id, created_at);
+CREATE INDEX subagents ON sessions (root_id) WHERE depth > 0;
 CREATE UNIQUE INDEX one_orchestrator ON sessions (bot_id)
     WHERE role = 'orchestrator' AND NOT retired;
 

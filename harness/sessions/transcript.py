@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from harness.ids import SessionId
+from harness.sessions import tokens
 from harness.sessions.events import (
     Entry,
     EpochStarted,
@@ -10,6 +11,7 @@ from harness.sessions.events import (
     Input,
     InputCause,
     Outcome,
+    Replaced,
     Response,
     Stop,
     ToolCall,
@@ -47,10 +49,21 @@ class Transcript:
     call_ids: set[str] = field(default_factory=set)
     turn: Turn | None = None  # The open turn.
     last_end: TurnEnded | None = None
+    history_tokens: int = 0  # Estimated, like the next two.
+    epoch_tokens: int = 0
+    _correction: int = 0  # How far the last report of the server was from the estimate.
+
+    @property
+    def tokens(self) -> int:
+        """The size of the next request. A server that drops history silently cannot hide it."""
+        estimate = self.epoch_tokens + self.history_tokens
+        return max(estimate + self._correction, estimate // 2)
 
     @property
     def next_turn(self) -> int:
         """The number of the open turn, or else of the one to come."""
+        if self.turn:
+            return self.turn.number
         return self.last_end.turn + 1 if self.last_end else 1
 
     @property
@@ -62,13 +75,29 @@ class Transcript:
     def turn_entries(self) -> list[Entry]:
         return self.entries[self.open_turn.first_entry :]
 
+    @property
+    def last_words(self) -> str:
+        said = (entry.text for entry in reversed(self.turn_entries) if isinstance(entry, Response))
+        return next(filter(None, said), "")
+
+    def replaced_by(self, entries: list[Entry], reason: str) -> Replaced:
+        """The event that puts `entries`, which end as these do, in their place."""
+        turn, fewer = self.open_turn, len(self.entries) - len(entries)
+        return Replaced(
+            *(reason, tuple(entries), turn.number, turn.steps, turn.in_doubt),
+            turn_from=max(turn.first_entry - fewer, 0),
+            unsettled_from=max(self.unsettled_from - fewer, 0),
+        )
+
     def apply(self, event: Event) -> None:
         self.length += 1
         match event:
             case EpochStarted():
                 if self.epoch is None or event.basis != self.epoch.basis:
                     self.bound_from = len(self.entries)
-                self.epoch = event
+                self.epoch, self.epoch_tokens = event, tokens.of_epoch(event)
+            case Replaced():
+                self._replace(event)
             case TurnStarted():
                 self.turn = Turn(event.turn, first_entry=len(self.entries))
             case TurnEnded():
@@ -83,8 +112,18 @@ class Transcript:
             case _:
                 self._add(event, self.open_turn)
 
+    def _replace(self, event: Replaced) -> None:
+        self.entries, self.epoch = list(event.entries), None
+        self.history_tokens, self._correction = sum(map(tokens.of_entry, event.entries)), 0
+        self.call_ids = {each.call_id for each in event.entries if isinstance(each, ToolResult)}
+        self.turn = Turn(event.turn, event.turn_from, event.steps, in_doubt=event.in_doubt)
+        self.unsettled_from = event.unsettled_from
+
     def _add(self, entry: Entry, turn: Turn) -> None:
+        if isinstance(entry, Response) and entry.usage and entry.usage.input_tokens:
+            self._correction = entry.usage.input_tokens - self.epoch_tokens - self.history_tokens
         self.entries.append(entry)
+        self.history_tokens += tokens.of_entry(entry)
         match entry:
             case Input():
                 turn.results = []

@@ -9,7 +9,7 @@ _Count = Annotated[int, Meta(ge=1, le=1000)]
 TokenBudget = Annotated[int, Meta(ge=1, le=2**53)]
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+class Settings(Struct, frozen=True):
     assignment_limit: Annotated[
         int, Meta(ge=1, le=32), about("How many Assignments may run at once, over all bots.")
     ] = 3
@@ -24,6 +24,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     channel_rate: Annotated[
         _Count, about("Bot messages a minute in a shared Channel, on top of one for each member.")
     ] = 30
+    approval_seconds: Annotated[
+        int, Meta(ge=1, le=7 * 86_400), about("How long an approval waits before it is denied.")
+    ] = 3600
     auto_accept_invites: Annotated[bool, about("Whether an invited bot joins unasked.")] = True
     human_name: Annotated[str, about("What bots call you.")] = "Human"
     time_zone: Annotated[str, about("For days and schedules. Empty means the machine's.")] = ""

@@ -165,24 +165,6 @@ async def test_a_call_cut_by_the_output_limit_is_not_run(world):
     assert len(world.fake.requests) == 3
 
 
-async def test_a_full_context_pauses_the_bot_until_it_is_reset(world):
-    await world.ask("x" * 4000)
-    world.fake.context_tokens = world.fake.requests[0].tokens + 100
-    assert await world.ask("more") == "paused"
-    assert "botharness bot reset Ada" in (await world.notices())[0]["text"]
-    await world.call("bot.reset", bot_id="Ada")
-    assert await world.wait("m2") == "done"
-    assert (await world.said())[-1] == "re: more"
-
-
-async def test_a_message_larger_than_the_context_does_not_wedge_the_bot(world):
-    world.fake.context_tokens = 4000
-    assert await world.ask("x" * 50_000) == "failed"
-    assert await codes(world) == ["context-full"]
-    assert await world.ask("short") == "done"
-    assert await world.said() == ["re: short"]
-
-
 async def test_the_human_can_stop_a_turn_without_a_model_call(world, model):
     asked = await world.send("hi")
     held = await model.next()

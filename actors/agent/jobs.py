@@ -1,0 +1,192 @@
+"""Async tool calls. Each is a child actor of its Session, so none outlives it.
+
+A job is *attached* while its turn waits for it. One that waits for approval, or whose tool is slow,
+can be *detached*: its call is answered with `pending`, it runs on, and its result is delivered
+later, exactly once, to whoever polls it or else to the role.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from math import inf
+from typing import Any
+
+import trio
+from msgspec import Struct
+
+from actors.agent import results
+from actors.agent.role import Role
+from actors.kernel.actor import Context, Supervisor
+from actors.kernel.pulse import Pulse
+from actors.runtime import Runtime
+from actors.tools.call import Call, Finally
+from actors.tools.tool import Tool
+from harness.access import approvals
+from harness.access.approvals import ApprovalsChanged
+from harness.access.records import ApprovalState
+from harness.errors import Refusal
+from harness.ids import mint
+from harness.sessions.events import ToolCall
+from harness.store.transaction import Tx
+
+MAX_BACKGROUND = 8
+
+_REFUSED = {
+    ApprovalState.DENIED: Refusal("denied", "The Human denied this call. Do not work around that."),
+    ApprovalState.EXPIRED: Refusal(
+        "approval-expired", "Nobody approved this call, so it did not run."
+    ),
+    ApprovalState.CANCELLED: results.CANCELLED,
+}
+
+
+class Pending(Struct, omit_defaults=True):
+    status: str
+    job_id: str
+    message: str
+    so_far: object = None
+
+
+@dataclass(eq=False)
+class Job:
+    request: ToolCall
+    tool: Tool
+    arguments: dict[str, Any]
+    call: Call
+    approval_id: int | None  # Set until the Human has decided.
+    on_approved: Callable[[Tx], None]
+    job_id: str = field(default_factory=partial(mint, "job"))
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    since: float = inf  # When it began to wait for approval, and then to run.
+    detached: bool = False
+    collectors: int = 0
+    ended: bool = False
+    returned: object = None
+
+    def pending(self) -> Pending:
+        state = (
+            "It awaits the Human's approval" if self.approval_id else "It runs in the background"
+        )
+        message = f"{state}. You will be told when it ends; job_poll and job_stop take its job_id."
+        return Pending("pending", self.job_id, message, self.call.progress and self.call.progress())
+
+
+class Jobs:
+    def __init__(self, runtime: Runtime, role: Role, supervisor: Supervisor, pulse: Pulse) -> None:
+        self._database = runtime.database
+        self._facts = runtime.facts
+        self._role = role
+        self._supervisor = supervisor
+        self._pulse = pulse
+        self._running: dict[str, Job] = {}
+
+    def start(self, jobs: Sequence[Job]) -> None:
+        for index, job in enumerate(jobs):
+            self._running[job.job_id] = job
+            before = [each for each in jobs[:index] if each.tool.ordered]
+            self._supervisor.spawn(f"{job.tool.name} {job.job_id}", partial(self._run, job, before))
+
+    def cancel_all(self) -> None:
+        for job in self._running.values():
+            job.scope.cancel()
+
+    async def next_change(self, attached: Sequence[Job]) -> list[Job]:
+        """Those of these that have ended or are to be detached. If none are, wait for news."""
+        if not (changed := [job for job in attached if job.ended] or self._leaving(attached)):
+            now, patience = trio.current_time(), self._role.patience
+            due = [job.since + patience for job in attached if job.since + patience > now]
+            with trio.move_on_at(min([*due, now + patience])):
+                await self._pulse.next()
+            return []
+        for job in changed:
+            job.detached = not job.ended
+        self._pulse.fire()
+        return changed
+
+    async def collect(self, job_id: str, seconds: float = inf, *, stop: bool = False) -> object:
+        job = self._running.get(job_id)
+        if job is None or not job.detached:
+            raise Refusal(
+                "not-found", "No such job is running. If it ended, you were told its result."
+            )
+        so_far = job.pending().so_far
+        if stop:
+            job.scope.cancel()
+        job.collectors += 1
+        try:
+            with trio.move_on_after(seconds):
+                await self._pulse.until(lambda: job.ended or (not stop and self._is_needed(False)))
+        finally:
+            job.collectors -= 1
+        if stop and job.returned is results.CANCELLED:
+            return Pending("stopped", job_id, "It was stopped.", so_far)
+        return job.returned if job.ended else job.pending()
+
+    def _leaving(self, attached: Sequence[Job]) -> list[Job]:
+        """A wait for approval costs nothing, so it gives way only to something else."""
+        now, leaving = trio.current_time(), []
+        for job in attached:
+            if job.tool.slow or job.approval_id:
+                overdue = now >= job.since + self._role.patience
+                if (overdue and not job.approval_id) or self._is_needed(overdue):
+                    leaving.append(job)
+        return leaving[: MAX_BACKGROUND - sum(job.detached for job in self._running.values())]
+
+    def _is_needed(self, overdue: bool) -> bool:
+        return self._database.peek(partial(self._role.is_needed, overdue=overdue))
+
+    async def _run(self, job: Job, before: Sequence[Job], context: Context[None]) -> None:
+        job.call.supervisor, job.returned = context, results.OUTCOME_UNKNOWN
+        try:
+            with job.scope:
+                job.returned = await self._perform(job, before)
+            if job.scope.cancelled_caught:
+                job.returned = results.CANCELLED
+            await context.stop_children()
+        finally:
+            job.ended = True
+            del self._running[job.job_id]
+            self._pulse.fire()
+            if job.detached or job.approval_id:
+                # With the database gone, the next start closes these records.
+                with trio.CancelScope(shield=True), suppress(Refusal):
+                    await self._database.write(partial(self._close, job, bool(job.collectors)))
+
+    async def _perform(self, job: Job, before: Sequence[Job]) -> object:
+        try:
+            if job.approval_id is not None:
+                await self._await_approval(job, job.approval_id)
+            await self._pulse.until(lambda: all(each.ended or each.detached for each in before))
+            await trio.lowlevel.checkpoint_if_cancelled()
+            job.since = trio.current_time()
+            returned = await job.tool.function(job.call, **job.arguments)
+            return await results.fitted(job.call, returned)
+        except Exception as error:
+            while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
+                error = error.exceptions[0]
+            return results.as_refusal(job.request, error)
+
+    async def _await_approval(self, job: Job, approval_id: int) -> None:
+        def state() -> ApprovalState:
+            return self._database.peek(partial(approvals.get, approval_id=approval_id)).state
+
+        job.since = trio.current_time()
+        with self._facts.listen(ApprovalsChanged, self._pulse.fire, job.call.session.bot_id):
+            await self._pulse.until(lambda: state() is not ApprovalState.PENDING)
+        job.approval_id, job.since = None, trio.current_time()
+        if refusal := _REFUSED.get(state()):
+            raise refusal.with_traceback(None)
+        job.call.approved = True
+        self._pulse.fire()
+        await self._database.write(job.on_approved)
+
+    def _close(self, job: Job, collected: bool, tx: Tx) -> None:
+        if job.approval_id is not None:
+            approvals.cancel(tx, job.approval_id)
+        if job.detached:
+            returned = job.returned
+            if isinstance(returned, Finally) and not collected:
+                returned = results.attempt(tx, job.request, returned.command)
+            content = None if collected else results.result_of(job.request, returned).content
+            self._role.deliver(tx, job.job_id, content, news=returned is not results.CANCELLED)

@@ -1,0 +1,83 @@
+"""What the roles that do the work have in common: an Assignment and its Subagents."""
+
+from actors.agent.role import PAUSED, Brief
+from actors.runtime import Runtime
+from harness.access import reach
+from harness.assignments import capacity
+from harness.assignments.prompt import system_prompt
+from harness.bots import registry as bots
+from harness.bots.records import DELIBERATE
+from harness.models import plans
+from harness.models.records import Model, Route
+from harness.orchestration import failures, pauses
+from harness.quoting import from_host
+from harness.sessions import inputs
+from harness.sessions.events import Failure, FailureCode, Input, InputCause, ToolResult
+from harness.sessions.records import Session
+from harness.sessions.transcript import Transcript
+from harness.settings import values as settings
+from harness.store.transaction import Db, Tx
+from harness.usage.records import Spending
+
+
+class Working:
+    resumes = False
+    patience = 120.0  # Nobody else needs it meanwhile, and each poll costs a model call.
+
+    def __init__(self, runtime: Runtime, session: Session) -> None:
+        self.session = session
+        self._runtime = runtime
+
+    def brief(self, db: Db) -> Brief | Failure:
+        session, home = self.session, self._runtime.home
+        bot = bots.get(db, session.bot_id)
+        if bot.paused in DELIBERATE:
+            return PAUSED
+        model = plans.model_for(db, Route(session.model or bot.model, session.effort))
+        if model is None:
+            return Failure(
+                FailureCode.MODEL_UNAVAILABLE, f"Its model, {session.model}, was removed."
+            )
+        notes = bots.notes(db, bot.bot_id)
+        return Brief(
+            model,
+            self._runtime.tools.declared(db, session),
+            notes,
+            lambda db: system_prompt(session.role, bot, reach.of(db, home, session), notes),
+            settings.current(db).assignment_steps,
+        )
+
+    def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
+        return inputs.take(tx, self.session.session_id, new_turn=False)
+
+    def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
+        pauses.spend(tx, self.session, model, spent)
+
+    def is_done(self, results: list[ToolResult]) -> bool:
+        return any(result.ends_turn for result in results)
+
+    def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
+        steered = inputs.Mode.STEER in inputs.waiting(tx, self.session.session_id)
+        return self.steer(tx, transcript) if steered else []
+
+    def is_needed(self, db: Db, *, overdue: bool) -> bool:
+        return False
+
+    def awaits_approval(self, tx: Tx) -> None:
+        capacity.announce_free_slot(tx)
+
+    def expect(self, tx: Tx, job_id: str, tool: str) -> None:
+        """A restart interrupts the whole Assignment, which says enough."""
+
+    def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
+        if result is not None:
+            text = from_host("A background job has ended.", {"job_id": job_id, "result": result})
+            inputs.queue(
+                tx, self.session.session_id, inputs.Mode.INJECT, Input(text, InputCause.HOST)
+            )
+
+    async def before_compaction(self) -> None:
+        """Nothing in its prompt can have changed."""
+
+    def trimmed(self, tx: Tx) -> None:
+        failures.report_trim(tx, self.session)

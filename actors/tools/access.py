@@ -1,0 +1,97 @@
+"""What an Orchestrator asks of the Human, and what it has been given."""
+
+from functools import partial
+from typing import Annotated
+
+import trio
+from msgspec import Meta, Struct
+
+from actors.records import ToolKind
+from actors.tools.call import Call, EndsTurn, EndTurn, Finally, ending_if
+from actors.tools.tool import Tool
+from harness.access import cards, grants
+from harness.access.cards import CardsChanged
+from harness.access.records import Card
+from harness.attention import inbox
+from harness.attention.records import Lane
+from harness.bots import registry as bots
+from harness.messaging import sources, timeline
+from harness.orchestration import harvest
+from harness.orchestration.items import Reader
+from harness.signatures import about
+from harness.store.transaction import Db, Tx
+
+# After this long a question gives way to anything else that asks for a turn.
+_PATIENCE_SECONDS = 30
+
+
+class _Held(Struct, omit_defaults=True):
+    grant_id: str
+    path: str
+    you_may_write: bool = False
+
+
+class _Asked(Struct, omit_defaults=True):
+    status: str
+    answer: str | None = None
+
+
+def list_workspace_grants(tx: Tx, call: Call) -> list[_Held]:
+    """List the Human's folders that you may read and give to Assignments."""
+    held = grants.active(tx, call.session.bot_id)
+    return [_Held(each.grant_id, each.path, each.orchestrator_writes) for each in held]
+
+
+def request_workspace_grant(
+    tx: Tx, call: Call, *, reason: str, path: str | None = None, end_turn: EndsTurn = False
+) -> _Asked | EndTurn:
+    """Ask the Human for a folder. The answer will wake you."""
+    cards.request_grant(tx, call.session.bot_id, reason, path or None)
+    return ending_if(end_turn, _Asked("pending"))
+
+
+async def ask_user_question(
+    call: Call,
+    *,
+    question: str,
+    options: Annotated[tuple[str, ...], Meta(max_length=10), about("Suggested answers.")] = (),
+) -> Finally:
+    """Ask the Human and wait. If the status is pending, the answer will come through your Inbox."""
+    bot_id, peek = call.session.bot_id, call.database.peek
+    card = await call.database.write(lambda tx: cards.ask(tx, bot_id, question, options))
+
+    def over(db: Db) -> bool:
+        return card not in cards.open_cards(db, bot_id) or inbox.is_steering(db, bot_id)
+
+    with call.facts.listen(CardsChanged, call.steering.fire, bot_id):
+        while True:
+            with trio.move_on_after(_PATIENCE_SECONDS):
+                await call.steering.until(partial(peek, over))
+                break
+            if peek(lambda db: inbox.is_ready(db, bot_id)):
+                break
+    return Finally(partial(_collect, call, card))
+
+
+def _collect(call: Call, card: Card, tx: Tx) -> _Asked:
+    """The answer is observed here, so it does not wake the bot again."""
+    bot = bots.get(tx, card.bot_id)
+    for lane in (Lane.STEER, Lane.DIRECT):
+        for admission in inbox.queued(tx, bot.bot_id, lane, bot.dm_channel_id, 100, newest=True):
+            event = sources.get(tx, admission.source_event_id)
+            if (
+                event.channel_id
+                and timeline.decode_posted(event.about).links.answer_to == card.card_id
+            ):
+                harvest.take(
+                    tx, Reader(tx, bot.bot_id, tx.now), call.session, call.turn, [admission]
+                )
+                return _Asked("answered", event.text)
+    return _Asked("pending" if card in cards.open_cards(tx, bot.bot_id) else "dismissed")
+
+
+TOOLS = [
+    Tool(ask_user_question, kind=ToolKind.WAIT, speaks=True),
+    Tool(list_workspace_grants),
+    Tool(request_workspace_grant, speaks=True),
+]

@@ -1,0 +1,90 @@
+"""What a tool is told about its call, and the wrappers that it may return."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+from actors.database import Database
+from actors.facts import Facts
+from actors.kernel.actor import Supervisor
+from actors.kernel.pulse import Pulse
+from harness.access import reach
+from harness.access.records import Reach
+from harness.models.records import Model
+from harness.sessions.events import Image
+from harness.sessions.records import Session
+from harness.sessions.transcript import Transcript
+from harness.signatures import about
+from harness.store.transaction import Db, Tx
+
+if TYPE_CHECKING:
+    from actors.agent.jobs import Jobs
+    from actors.runtime import Runtime
+
+T = TypeVar("T")
+
+EndsTurn = Annotated[bool, about("True if you have nothing more to do now.")]
+
+
+@dataclass(slots=True)
+class Call:
+    """Who is calling, as the Host knows it. No argument can change this."""
+
+    runtime: "Runtime"
+    session: Session
+    transcript: Transcript
+    turn: int
+    model: Model
+    jobs: "Jobs"
+    steering: Pulse  # Fires when an input may want to join this turn.
+    supervisor: Supervisor  # For an async tool: what it spawns here ends with the call.
+    approved: bool = False  # Its gate named a need, and that was allowed.
+    progress: Callable[[], object] | None = None  # A slow tool sets this to show how far it is.
+
+    @property
+    def database(self) -> Database:
+        return self.runtime.database
+
+    @property
+    def facts(self) -> Facts:
+        return self.runtime.facts
+
+    @property
+    def room(self) -> int:
+        """The bytes of text that one result should stay within, given the model's window."""
+        return min(max(self.model.window // 2, 4000), 30_000)
+
+    def now(self) -> float:
+        return self.runtime.now()
+
+    def reach(self, db: Db | None = None) -> Reach:
+        """What the Session may touch at this moment. Ask again for each operation."""
+        if db is None:
+            return self.database.peek(self.reach)
+        return reach.of(db, self.runtime.home, self.session)
+
+
+@dataclass(frozen=True, slots=True)
+class EndTurn:
+    """A result after which the turn ends with no further model call."""
+
+    result: object
+
+
+@dataclass(frozen=True, slots=True)
+class Finally:
+    """The rest of an async tool, to run in the transaction that logs its result."""
+
+    command: Callable[[Tx], object]
+
+
+@dataclass(frozen=True, slots=True)
+class WithImages:
+    """A result with pictures, for a model whose `images` is set."""
+
+    result: object
+    images: Sequence[Image]
+
+
+def ending_if(end_turn: bool, result: T) -> T | EndTurn:
+    return EndTurn(result) if end_turn else result

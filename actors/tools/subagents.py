@@ -1,0 +1,56 @@
+"""How an Assignment shares out its work."""
+
+from functools import partial
+from typing import Annotated
+
+from actors import subagent
+from actors.records import ToolKind
+from actors.tools.call import Call
+from actors.tools.tool import Tool
+from harness.assignments import subagents
+from harness.assignments.subagents import Finding
+from harness.bots import registry as bots
+from harness.models import plans
+from harness.models.records import Route
+from harness.sessions.events import Entry, Response
+from harness.signatures import about
+from harness.store.transaction import Tx
+
+_Model = Annotated[str | None, about("By default yours.")]
+
+
+async def bot_subagent(
+    call: Call, *, task: str, model: _Model = None, effort: str | None = None
+) -> Finding:
+    """Have a Subagent do a task in your folder, and get its answer. It knows only the task. Several
+    calls in one step run side by side."""
+    return await _delegate(call, task, model, effort, [])
+
+
+async def bot_subagent_fork(
+    call: Call, *, task: str, model: _Model = None, effort: str | None = None
+) -> Finding:
+    """Like bot_subagent, but it starts with a copy of this conversation."""
+    entries = call.transcript.entries
+    asking = max(index for index, entry in enumerate(entries) if isinstance(entry, Response))
+    return await _delegate(call, task, model, effort, entries[:asking])
+
+
+def list_bot_subagent_models(tx: Tx, call: Call) -> tuple[Route, ...]:
+    """List the models and efforts that a Subagent may use."""
+    return plans.allowed(bots.plan(tx, bots.get(tx, call.session.bot_id)))
+
+
+async def _delegate(
+    call: Call, task: str, model: str | None, effort: str | None, history: list[Entry]
+) -> Finding:
+    create = partial(subagents.create, call.session, task, model, effort, history)
+    session = await call.database.write(create, synced=False)
+    return await subagent.run(call.runtime, session, call.supervisor)
+
+
+WORKER_TOOLS = [
+    Tool(bot_subagent, kind=ToolKind.DELEGATE),
+    Tool(bot_subagent_fork, kind=ToolKind.DELEGATE),
+    Tool(list_bot_subagent_models),
+]

@@ -1,0 +1,166 @@
+"""Approvals. Only an explicit yes lets a call run: silence, expiry and a restart all deny."""
+
+from harness import cursors
+from harness.access import reach
+from harness.access.records import (
+    Approval,
+    ApprovalPage,
+    ApprovalRule,
+    ApprovalState,
+    Need,
+    Remember,
+)
+from harness.bots import registry as bots
+from harness.deadlines.timetable import Deadline
+from harness.errors import Refusal, require_at_most
+from harness.ids import BotId, SessionId, mint
+from harness.messaging import posting
+from harness.messaging.records import Notice
+from harness.quoting import fenced
+from harness.sessions.records import Role, Session
+from harness.settings import values as settings
+from harness.store.transaction import Db, Fact, Tx, as_json
+
+# What the Human cannot be shown whole is not asked.
+MAX_INPUT_CHARACTERS = 20_000
+MAX_OPEN = 50
+
+_OPEN = "SELECT * FROM approvals INDEXED BY open_approvals WHERE state = 'pending'"
+
+
+class ApprovalsChanged(Fact, frozen=True):
+    bot_id: BotId
+
+
+def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
+    """Put a card in the bot's DM, unless full access or a saved rule answers at once."""
+    require_at_most(MAX_INPUT_CHARACTERS, need.input, "A call that needs approval")
+    bot, scope = bots.get(tx, session.bot_id), reach.scope(tx, session)
+    by = _standing_yes(tx, session, tool, need, scope)
+    if by is None and len(pending(tx, bot.bot_id)) >= MAX_OPEN:
+        raise Refusal("too-many-requests", "Too many of your calls await approval. Wait for those.")
+    expires_at = tx.now + settings.current(tx).approval_seconds
+    (approval,) = tx.all(
+        Approval,
+        "INSERT INTO approvals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+        *(bot.bot_id, session.session_id, session.root_id, tool, need.power, scope),
+        *(ApprovalState.ALLOWED if by else ApprovalState.PENDING, by),
+        *(tx.now, expires_at, tx.now if by else None, need.title, need.input),
+    )
+    if by is None:
+        EXPIRY.set(tx, str(approval.approval_id), expires_at)
+        who = bot.name if session.role is Role.ORCHESTRATOR else f"An Assignment of {bot.name}"
+        posting.notify(
+            tx,
+            bot.dm_channel_id,
+            Notice("approval", session.session_id, item_id=item_id(approval)),
+            f"{who} wants to {need.title}:\n\n{fenced(need.input)}\n\n"
+            f"Answer with `botharness allow {approval.approval_id}` or "
+            f"`botharness deny {approval.approval_id}`.",
+        )
+        tx.publish(ApprovalsChanged(bot.bot_id))
+    return approval
+
+
+def decide(tx: Tx, approval_id: int, allow: bool, remember: Remember | None = None) -> Approval:
+    """Repeating a decision is harmless. One that comes too late does nothing."""
+    approval = get(tx, approval_id)
+    state = ApprovalState.ALLOWED if allow else ApprovalState.DENIED
+    if approval.state is state:
+        return approval
+    if approval.state is not ApprovalState.PENDING or tx.now >= approval.expires_at:
+        was = ApprovalState.EXPIRED if approval.state is ApprovalState.PENDING else approval.state
+        raise Refusal("conflict", f"That request is no longer open ({was}). Nothing was changed.")
+    if remember and not allow:
+        raise Refusal("invalid-params", "Only a yes can be remembered.")
+    if remember:
+        tx.run(
+            "INSERT INTO approval_rules VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(mint("rule"), approval.bot_id, approval.tool, approval.power, approval.scope),
+            *(tx.now, approval.input if remember is Remember.EXACT else None),
+        )
+    _settle(tx, approval, state, "human")
+    return get(tx, approval_id)
+
+
+def cancel(tx: Tx, approval_id: int) -> None:
+    approval = get(tx, approval_id)
+    if approval.state is ApprovalState.PENDING:
+        _settle(tx, approval, ApprovalState.CANCELLED, None)
+
+
+def cancel_all(tx: Tx) -> None:
+    """The host whose calls were waiting is gone."""
+    for approval in pending(tx):
+        _settle(tx, approval, ApprovalState.CANCELLED, None)
+
+
+def get(db: Db, approval_id: int) -> Approval:
+    if approval := db.one(Approval, "SELECT * FROM approvals WHERE approval_id = ?", approval_id):
+        return approval
+    raise Refusal("not-found", "There is no such request. `botharness inbox` lists the open ones.")
+
+
+def pending(db: Db, bot_id: BotId | None = None) -> list[Approval]:
+    return db.all(Approval, f"{_OPEN} AND {'bot_id = ?' if bot_id else '? IS NULL'}", bot_id)
+
+
+def waiting_sessions(db: Db) -> set[SessionId]:
+    return set(db.column(f"SELECT root_id FROM ({_OPEN})"))
+
+
+def audit(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> ApprovalPage:
+    """Newest first."""
+    query = f"approvals {bot_id}"
+    found = db.all(
+        Approval,
+        f"""SELECT * FROM approvals WHERE {"bot_id = ?" if bot_id else "? IS NULL"}
+            AND approval_id < ? ORDER BY approval_id DESC LIMIT ?""",
+        *(
+            bot_id,
+            cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END,
+            limit + 1,
+        ),
+    )
+    fitting = cursors.within_budget(enumerate(len(as_json(each)) for each in found[:limit]))
+    return ApprovalPage(*cursors.cut(found, len(fitting), query, lambda each: each.approval_id))
+
+
+def rules(db: Db, bot_id: BotId) -> list[ApprovalRule]:
+    return db.all(ApprovalRule, "SELECT * FROM approval_rules WHERE bot_id = ?", bot_id)
+
+
+def forget_rule(tx: Tx, rule_id: str) -> None:
+    if not tx.run("DELETE FROM approval_rules WHERE rule_id = ?", rule_id):
+        raise Refusal("not-found", "There is no such rule. List the bot's rules.")
+
+
+def item_id(approval: Approval) -> str:
+    return f"approval:{approval.approval_id}"
+
+
+def _standing_yes(db: Db, session: Session, tool: str, need: Need, scope: str) -> str | None:
+    if reach.fixed(db, session.root_id).full_access:
+        return "full-access"
+    rule_id: str | None = db.value(
+        """SELECT rule_id FROM approval_rules WHERE bot_id = ? AND tool = ? AND power = ?
+           AND scope = ? AND (input IS NULL OR input = ?)""",
+        *(session.bot_id, tool, need.power, scope, need.input),
+    )
+    return rule_id
+
+
+def _settle(tx: Tx, approval: Approval, state: ApprovalState, by: str | None) -> None:
+    tx.run(
+        "UPDATE approvals SET state = ?, decided_by = ?, decided_at = ? WHERE approval_id = ?",
+        *(state, by, tx.now, approval.approval_id),
+    )
+    EXPIRY.clear(tx, str(approval.approval_id))
+    tx.publish(ApprovalsChanged(approval.bot_id))
+
+
+def _expire(tx: Tx, approval_id: str) -> None:
+    _settle(tx, get(tx, int(approval_id)), ApprovalState.EXPIRED, None)
+
+
+EXPIRY = Deadline("approval", _expire)

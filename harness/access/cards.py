@@ -1,0 +1,109 @@
+"""What an Orchestrator asks of the Human. A card outlives restarts, and is answered once.
+
+The answer is a message from the Human that names the card, so it wakes the bot like any other.
+"""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from harness.access.records import Card, CardKind, Grant
+from harness.bots import registry as bots
+from harness.errors import Refusal, require_text
+from harness.ids import BotId, SourceEventId
+from harness.messaging import posting, sources, timeline
+from harness.messaging.records import HUMAN, Links, Notice
+from harness.messaging.sources import BY_HUMAN
+from harness.quoting import fenced
+from harness.store.transaction import Db, Fact, Tx, as_json
+
+MAX_OPEN = 20
+
+
+class CardsChanged(Fact, frozen=True):
+    bot_id: BotId
+
+
+def ask(tx: Tx, bot_id: BotId, question: str, options: Sequence[str]) -> Card:
+    require_text(4000, question, "The question")
+    for option in options:
+        require_text(200, option, "An option")
+    listed = "".join(f"\n{number}. {option}" for number, option in enumerate(options, 1))
+    return _post(
+        tx, bot_id, CardKind.QUESTION, f"asks:\n\n{question}\n{listed}".rstrip(), None, options
+    )
+
+
+def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> Card:
+    require_text(2000, reason, "The reason")
+    if path is not None:
+        require_text(1000, path, "The path")
+    what = f"this folder:\n\n{fenced(path)}" if path else "a folder."
+    text = f"asks for access to {what}\n\n{reason}\n\nAnswer in `botharness inbox`."
+    return _post(tx, bot_id, CardKind.GRANT_REQUEST, text, path, ())
+
+
+def open_cards(db: Db, bot_id: BotId | None = None) -> list[Card]:
+    rows = db.rows(
+        f"""SELECT card_id, bot_id, kind, path, options FROM cards INDEXED BY open_cards
+            WHERE settled_at IS NULL AND {"bot_id = ?" if bot_id else "? IS NULL"}""",
+        bot_id,
+    )
+    return [
+        Card(card_id, bot, CardKind(kind), path, tuple(msgspec.json.decode(options)))
+        for card_id, bot, kind, path, options in rows
+    ]
+
+
+def get(db: Db, card_id: int) -> Card:
+    for card in open_cards(db):
+        if card.card_id == card_id:
+            return card
+    raise Refusal("not-found", "That request is no longer open. List the Inbox again.")
+
+
+def answer(tx: Tx, card: Card, text: str) -> None:
+    """A bare number picks that option."""
+    numbered = {str(number): option for number, option in enumerate(card.options, 1)}
+    message_id = timeline.decode_posted(sources.get(tx, card.card_id).about).message_id
+    links = Links(reply_to=message_id, answer_to=card.card_id)
+    close(tx, card)
+    posting.send(tx, HUMAN, BY_HUMAN, card.bot_id, numbered.get(text.strip(), text), links)
+
+
+def answer_with_grant(tx: Tx, grant: Grant, card: Card | None) -> None:
+    """Settles that card, or else every request of the bot that this Grant meets."""
+    met = [
+        each
+        for each in open_cards(tx, grant.bot_id)
+        if each.kind is CardKind.GRANT_REQUEST and each.path in (None, grant.path, f"{grant.path}/")
+    ]
+    for each in [card] if card else met:
+        answer(tx, each, f"Granted {grant.path} as {grant.grant_id}.")
+
+
+def close(tx: Tx, card: Card) -> None:
+    tx.run("UPDATE cards SET settled_at = ? WHERE card_id = ?", tx.now, card.card_id)
+    tx.publish(CardsChanged(card.bot_id))
+
+
+def _post(
+    tx: Tx, bot_id: BotId, kind: CardKind, text: str, path: str | None, options: Sequence[str]
+) -> Card:
+    if len(open_cards(tx, bot_id)) >= MAX_OPEN:
+        raise Refusal("too-many-requests", "The Human has too many open requests from you.")
+    bot = bots.get(tx, bot_id)
+    card_id = SourceEventId(sources.last_id(tx) + 1)
+    notice = Notice(kind, item_id=f"{kind}:{card_id}", options=tuple(options))
+    posted = posting.notify(tx, bot.dm_channel_id, notice, f"{bot.name} {text}")
+    assert posted == card_id, "a Source Event's id is one more than the last"
+    tx.run(
+        "INSERT INTO cards VALUES (?, ?, ?, ?, ?, NULL)",
+        card_id,
+        bot_id,
+        kind,
+        path,
+        as_json(options),
+    )
+    tx.publish(CardsChanged(bot_id))
+    return Card(card_id, bot_id, kind, path, tuple(options))

@@ -1,0 +1,76 @@
+"""Workspace Grants. Only the Human makes or revokes one."""
+
+from pathlib import Path
+
+from harness.access.records import Grant
+from harness.errors import Refusal
+from harness.home import Home
+from harness.ids import BotId, mint
+from harness.quoting import clip
+from harness.store.transaction import Db, Fact, Tx
+
+
+class GrantsChanged(Fact, frozen=True):
+    bot_id: BotId
+
+
+def real_folder(home: Home, given: str) -> str:
+    """Looks at the disk, so call it outside a transaction."""
+    try:
+        path = Path(given).expanduser()
+        if not path.is_absolute():
+            raise Refusal("invalid-params", "Give the folder's whole path, from /.")
+        path = path.resolve(strict=True)
+        str(path).encode()
+        if not path.is_dir():
+            raise NotADirectoryError
+    except (OSError, RuntimeError, ValueError):
+        raise Refusal(
+            "not-found", f"The host has no folder {clip(given, 200)!r}. Check the path."
+        ) from None
+    if path.is_relative_to(home.real_root):
+        raise Refusal("forbidden", "That folder is part of the profile, which no bot may be given.")
+    return str(path)
+
+
+def grant(tx: Tx, bot_id: BotId, path: str, orchestrator_writes: bool) -> Grant:
+    """Granting a folder again keeps its id."""
+    (granted,) = tx.all(
+        Grant,
+        """INSERT INTO workspace_grants VALUES (?, ?, ?, ?, ?, NULL)
+           ON CONFLICT (bot_id, path) WHERE revoked_at IS NULL
+           DO UPDATE SET orchestrator_writes = excluded.orchestrator_writes RETURNING *""",
+        *(mint("grant"), bot_id, path, orchestrator_writes, tx.now),
+    )
+    tx.publish(GrantsChanged(bot_id))
+    return granted
+
+
+def revoke(tx: Tx, revoked: Grant) -> None:
+    tx.run(
+        "UPDATE workspace_grants SET revoked_at = ? WHERE grant_id = ?", tx.now, revoked.grant_id
+    )
+    tx.publish(GrantsChanged(revoked.bot_id))
+
+
+def active(db: Db, bot_id: BotId | None) -> list[Grant]:
+    return db.all(
+        Grant,
+        f"""SELECT * FROM workspace_grants INDEXED BY active_grants
+            WHERE revoked_at IS NULL AND {"bot_id = ?" if bot_id else "? IS NULL"}""",
+        bot_id,
+    )
+
+
+def get(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:
+    """An active Grant. With `bot_id`, only that bot's exist, and a path works as an id."""
+    found = db.one(
+        Grant,
+        """SELECT * FROM workspace_grants WHERE revoked_at IS NULL
+           AND ((grant_id = ?1 AND bot_id = coalesce(?2, bot_id))
+                OR (bot_id = ?2 AND path = ?1))""",
+        *(id_or_path, bot_id),
+    )
+    if found is None:
+        raise Refusal("not-found", f"There is no active Grant {clip(id_or_path, 80)!r}. List them.")
+    return found

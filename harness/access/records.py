@@ -1,0 +1,120 @@
+from enum import StrEnum
+
+from msgspec import Struct
+
+from harness.ids import BotId, SessionId, SourceEventId
+
+
+class Grant(Struct, frozen=True):
+    grant_id: str
+    bot_id: BotId
+    path: str
+    orchestrator_writes: bool
+    granted_at: float
+    revoked_at: float | None
+
+
+class GrantList(Struct, frozen=True):
+    grants: list[Grant]
+
+
+class MemoryAccess(StrEnum):
+    NONE = "none"
+    READ = "read"
+    WRITE = "write"
+
+
+class RootKind(StrEnum):
+    MEMORY = "memory"  # Its `.git` is never writable.
+    SCRATCH = "scratch"
+    OUTPUT = "output"  # Where this Session's long results are kept.
+    GRANT = "grant"
+
+
+class Root(Struct, frozen=True):
+    path: str
+    kind: RootKind
+    writable: bool
+
+
+class Reach(Struct, frozen=True):
+    """All that one Session may touch, at one moment.
+
+    Of several roots that hold a path, the deepest decides. `profile` is out of reach even inside a
+    root, except for the roots that lie inside it.
+    """
+
+    folder: str  # Where relative paths start.
+    roots: tuple[Root, ...]
+    profile: str
+    full_access: bool = False  # Everything but `profile`, unasked.
+
+
+class Need(Struct, frozen=True):
+    """Why a call cannot run unasked."""
+
+    power: str  # A stable name for what it wants. A broad rule covers one tool and one power.
+    title: str  # The same for a person, after "X wants to".
+    input: str  # All that decides what the call will do.
+
+
+class ApprovalState(StrEnum):
+    PENDING = "pending"
+    ALLOWED = "allowed"
+    DENIED = "denied"
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"  # Its call is gone.
+
+
+class Approval(Struct, frozen=True):
+    approval_id: int
+    bot_id: BotId
+    session_id: SessionId
+    root_id: SessionId
+    tool: str
+    power: str
+    scope: str  # The role and the access under which it was asked.
+    state: ApprovalState
+    decided_by: str | None  # `human`, `full-access` or the id of a rule.
+    asked_at: float
+    expires_at: float
+    decided_at: float | None
+    title: str
+    input: str
+
+
+class ApprovalPage(Struct, frozen=True):
+    approvals: list[Approval]
+    cursor: str | None
+
+
+class Remember(StrEnum):
+    EXACT = "exact"  # This tool with this very input.
+    BROAD = "broad"  # This tool with this power, whatever the input.
+
+
+class ApprovalRule(Struct, frozen=True):
+    rule_id: str
+    bot_id: BotId
+    tool: str
+    power: str
+    scope: str
+    created_at: float
+    input: str | None
+
+
+class ApprovalRuleList(Struct, frozen=True):
+    rules: list[ApprovalRule]
+
+
+class CardKind(StrEnum):
+    QUESTION = "question"
+    GRANT_REQUEST = "grant-request"
+
+
+class Card(Struct, frozen=True):
+    card_id: SourceEventId
+    bot_id: BotId
+    kind: CardKind
+    path: str | None
+    options: tuple[str, ...]

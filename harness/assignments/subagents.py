@@ -1,0 +1,59 @@
+"""Subagents: Sessions inside an Assignment, with its folder, no slot of their own and no voice."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from harness.assignments import directory
+from harness.bots import registry as bots
+from harness.errors import Refusal, require_text
+from harness.messaging.records import MAX_MESSAGE_CHARACTERS
+from harness.models import plans
+from harness.models.records import Route
+from harness.quoting import from_host
+from harness.sessions import inputs, log, ownership
+from harness.sessions.events import Entry, Input, InputCause, Outcome, Replaced, TurnEnded
+from harness.sessions.records import Role, Session
+from harness.sessions.transcript import Transcript
+from harness.store.transaction import Tx
+
+MAX_DEPTH = 2
+MAX_PER_REQUEST = 16  # In one Assignment's whole tree, between two requests from its Orchestrator.
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    answer: str
+    model: str | None = None  # Told where it is not the one that the parent would expect.
+
+
+def create(
+    parent: Session,
+    task: str,
+    model: str | None,
+    effort: str | None,
+    history: Sequence[Entry],
+    tx: Tx,
+) -> Session:
+    """With no route given, it takes its parent's while the Model Plan still allows that."""
+    require_text(MAX_MESSAGE_CHARACTERS, task, "The task")
+    if parent.depth >= MAX_DEPTH:
+        raise Refusal("subagent-limit", "Subagents cannot go any deeper. Do this yourself.")
+    since = directory.requested_at(tx, parent.root_id)
+    if len(ownership.subagents(tx, parent.root_id, since)) >= MAX_PER_REQUEST:
+        raise Refusal(
+            "subagent-limit",
+            f"This work has had {MAX_PER_REQUEST} Subagents. Do the rest yourself.",
+        )
+    plan = bots.plan(tx, bots.get(tx, parent.bot_id))
+    route = Route(parent.model or "", parent.effort)
+    if model or effort or route not in plans.allowed(plan):
+        inherited = route.model if route in plans.allowed(plan) else None
+        route = plans.choose(plan, model or inherited, effort)
+    session = ownership.create(tx, parent.bot_id, Role.SUBAGENT, route, parent)
+    if history:
+        fork = Replaced("fork", tuple(history), turn=1)
+        log.append(tx, Transcript(session.session_id), fork, TurnEnded(1, Outcome.COMPLETED))
+    sentence = "You are now a Subagent, with this task alone." if history else "Your task."
+    entry = Input(from_host(sentence, {"instructions": task}), InputCause.REQUEST)
+    inputs.queue(tx, session.session_id, inputs.Mode.FOLLOWUP, entry)
+    return session

@@ -1,0 +1,49 @@
+"""An Orchestrator's calls that went on in the background. Each outcome reaches the Inbox once."""
+
+from msgspec import Struct
+
+from harness.attention.records import Cause, SourceClass
+from harness.ids import BotId
+from harness.messaging import sources
+from harness.store.transaction import Tx
+
+
+class CallEnded(Struct, frozen=True):
+    """The `about` of an outcome's Source Event, whose text is the tool's result."""
+
+    event: str
+    job_id: str
+    tool: str
+
+
+def expect(tx: Tx, bot_id: BotId, job_id: str, tool: str, cause: Cause) -> None:
+    tx.run(
+        "INSERT INTO background_calls VALUES (?, ?, ?, ?, ?, ?)",
+        *(job_id, bot_id, tool, cause.channel_id, cause.root_id, cause.hop),
+    )
+
+
+def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> None:
+    """With no `result`, the bot has had it already."""
+    for _, bot_id, tool, *columns in tx.rows(
+        "DELETE FROM background_calls WHERE job_id = ? RETURNING *", job_id
+    ):
+        if result is not None:
+            cause = Cause(*columns)
+            impulse, about = sources.own_work(cause), CallEnded("job-ended", job_id, tool)
+            sources.tell(
+                tx,
+                bot_id,
+                SourceClass.TOOL_OUTCOME,
+                impulse,
+                cause.channel_id,
+                about,
+                result,
+                news=news,
+            )
+
+
+def abandon_all(tx: Tx) -> None:
+    """The host that ran these calls is gone, and they are never run again."""
+    for job_id in tx.column("SELECT job_id FROM background_calls"):
+        deliver(tx, job_id, "outcome-unknown: a restart ended this call. It was not run again.")

@@ -1,0 +1,43 @@
+"""Granting and revoking, with all that follows from it in the same transaction."""
+
+from harness.access import cards, grants, reach
+from harness.access.records import Card, Grant
+from harness.assignments import directory, requests
+from harness.bots import registry as bots
+from harness.bots.records import Bot
+from harness.ids import BotId
+from harness.sessions import ownership
+from harness.sessions.ownership import Interrupted
+from harness.store.transaction import Tx
+
+
+def grant(
+    tx: Tx, bot_id: BotId, path: str, *, orchestrator_writes: bool, card: Card | None = None
+) -> Grant:
+    before = [each for each in grants.active(tx, bot_id) if each.path == path]
+    granted = grants.grant(tx, bot_id, path, orchestrator_writes)
+    if before and before[0].orchestrator_writes and not orchestrator_writes:
+        _interrupt_orchestrator(tx, bot_id)
+    cards.answer_with_grant(tx, granted, card)
+    return granted
+
+
+def revoke(tx: Tx, revoked: Grant) -> None:
+    """Commands that run under it are killed, and its Assignments stop for good."""
+    grants.revoke(tx, revoked)
+    _interrupt_orchestrator(tx, revoked.bot_id)
+    for assignment_id in reach.using(tx, revoked.grant_id):
+        requests.stop(tx, directory.get(tx, assignment_id), news=False)
+
+
+def set_full_access(tx: Tx, bot: Bot, enabled: bool) -> None:
+    """Turning it on affects new Assignments only. Turning it off affects all at once."""
+    bots.set_full_access(tx, bot.bot_id, enabled)
+    if bot.full_access and not enabled:
+        reach.withdraw_full_access(tx, bot.bot_id)
+        for assignment_id in directory.active(tx, bot.bot_id):
+            tx.publish(Interrupted(assignment_id))
+
+
+def _interrupt_orchestrator(tx: Tx, bot_id: BotId) -> None:
+    tx.publish(Interrupted(ownership.orchestrator(tx, bot_id).session_id))

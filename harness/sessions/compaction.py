@@ -1,0 +1,144 @@
+"""How a history is made shorter. These are pure; the log keeps every original.
+
+Old tool output is clipped first. If that frees less than half, the older part gives way to a
+summary. A cut never falls between a call and its result, and the newest input always stays.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from harness.quoting import clip, from_host, quoted
+from harness.sessions import tokens
+from harness.sessions.events import (
+    Entry,
+    Input,
+    InputCause,
+    Reasoning,
+    Response,
+    ToolCall,
+    ToolResult,
+)
+
+SOFT_SHARE = 0.75  # Of the window: compact from here on.
+HARD_SHARE = 0.92  # Go no further, even with no summary to be had.
+SMALLEST_TOKENS = 600  # A history this short is not the reason for an overflow.
+
+_CLIPPED_CHARACTERS = 200
+_SPOKEN = (InputCause.HUMAN, InputCause.INBOX, InputCause.REQUEST)
+_ASK = (
+    "Write a summary of this conversation that lets you go on without it: what was asked, decided "
+    "and promised, what is still open, and the names, ids, paths and facts that you will need. "
+    "Carry over what matters from any earlier summary. Use plain text, call no tool, and stay "
+    "under {words} words."
+)
+
+
+class Split(NamedTuple):
+    dropped: list[Entry]
+    kept: list[Entry]
+
+
+def size(entries: Sequence[Entry]) -> int:
+    return sum(map(tokens.of_entry, entries))
+
+
+def clipped(entries: Sequence[Entry], target: int) -> list[Entry]:
+    """All tool output is clipped but the newest, which may take half of `target`."""
+    room, result = target // 2, []
+    for entry in reversed(entries):
+        room -= tokens.of_entry(entry)
+        result.append(entry if room >= 0 else _shortened(entry))
+    return result[::-1]
+
+
+def split(entries: Sequence[Entry], target: int) -> Split:
+    """Keep the newest input, and as many whole steps from the end as fit `target` with it."""
+    newest = max(
+        (i for i, each in enumerate(entries) if isinstance(each, Input) and each.cause in _SPOKEN),
+        default=None,
+    )
+    room = target - (0 if newest is None else tokens.of_entry(entries[newest]))
+    cut = len(entries)
+    for index in reversed(range(len(entries))):
+        room -= 0 if index == newest else tokens.of_entry(entries[index])
+        if room < 0:
+            break
+        if not isinstance(entries[index], ToolResult):
+            cut = index
+    pinned = [entries[newest]] if newest is not None and newest < cut else []
+    return Split(list(entries[:cut]), [*pinned, *entries[cut:]])
+
+
+def request_in_place(summary_tokens: int) -> Input:
+    """Goes at the end of the usual request, so that the cache serves all the rest."""
+    return Input(from_host(_ASK.format(words=summary_tokens // 3)), InputCause.HOST)
+
+
+def request_apart(dropped: Sequence[Entry], summary_tokens: int, room: int) -> Input:
+    """Holds as much of the history as fits `room`: any earlier summary, then the newest."""
+    lines: list[object] = []
+    earlier = [each for each in dropped[:1] if _is_summary(each)]
+    room -= size(earlier)
+    for entry in reversed(dropped[len(earlier) :]):
+        line = _as_line(entry)
+        room -= tokens.of_text(quoted(line))
+        if room < 0:
+            break
+        lines.append(line)
+    history = [*map(_as_line, earlier), *reversed(lines)]
+    return Input(from_host(_ASK.format(words=summary_tokens // 3), *history), InputCause.HOST)
+
+
+def summary(text: str, summary_tokens: int) -> Input:
+    while tokens.of_text(text) > summary_tokens:
+        text = clip(text, len(text) * 9 // 10)
+    sentence = "Earlier history was replaced by your own summary of it. It asks for nothing."
+    return Input(from_host(sentence, {"summary": text}), InputCause.SUMMARY)
+
+
+def gap(dropped: Sequence[Entry], summary_tokens: int) -> Entry:
+    """Stands for history that could not be summarised. An earlier summary is better than none."""
+    if dropped and _is_summary(dropped[0]) and tokens.of_entry(dropped[0]) < 2 * summary_tokens:
+        return dropped[0]
+    return Input(from_host("Earlier history was dropped for lack of room."), InputCause.SUMMARY)
+
+
+def squeezed(entries: Sequence[Entry], target: int) -> list[Entry]:
+    """The last resort, when the newest input is itself too long: keep only its start."""
+    dropped, kept = split(entries, target // 4)
+    longest = max(kept, key=tokens.of_entry)
+    if isinstance(longest, Input):
+        start = clip(longest.text, len(longest.text) * target // 2 // tokens.of_entry(longest))
+        sentence = "This input is too long for you, so here is its start. Say so if you answer it."
+        kept[kept.index(longest)] = Input(from_host(sentence, {"start": start}), longest.cause)
+    return [gap(dropped, target // 8), *kept]
+
+
+def _is_summary(entry: Entry) -> bool:
+    return isinstance(entry, Input) and entry.cause is InputCause.SUMMARY
+
+
+def _shortened(entry: Entry) -> Entry:
+    if isinstance(entry, ToolResult) and (
+        entry.images or len(entry.content) > 2 * _CLIPPED_CHARACTERS
+    ):
+        content = quoted({"clipped_for_room": clip(entry.content, _CLIPPED_CHARACTERS)})
+        return structs.replace(entry, content=content, images=())
+    return entry
+
+
+def _as_line(entry: Entry) -> dict[str, object]:
+    match entry:
+        case Input():
+            return {"input": clip(entry.text, 8000)}
+        case ToolResult():
+            return {"result": clip(entry.content, 1000)}
+        case Response():
+            said = [
+                f"{block.name}({block.arguments})" if isinstance(block, ToolCall) else block.text
+                for block in entry.blocks
+                if not isinstance(block, Reasoning)
+            ]
+            return {"you": clip(" ".join(said), 4000)}

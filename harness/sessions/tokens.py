@@ -1,0 +1,32 @@
+"""Estimating tokens without a tokenizer. It errs on the high side, in any language."""
+
+from harness.sessions.events import Entry, EpochStarted, Response, ToolCall, ToolResult
+
+_FRAMING = 8
+_IMAGE = 1600
+
+
+def of_text(text: str) -> int:
+    """Three ASCII characters to a token; other scripts, two bytes."""
+    if text.isascii():
+        return len(text) // 3 + 1
+    plain = len(text.encode("ascii", "ignore"))
+    return plain // 3 + (len(text.encode()) - plain) // 2 + 1
+
+
+def of_entry(entry: Entry) -> int:
+    match entry:
+        case Response():
+            texts = (
+                b.arguments + b.name if isinstance(b, ToolCall) else b.text for b in entry.blocks
+            )
+            return sum(of_text(text) + _FRAMING for text in texts)
+        case ToolResult():
+            return of_text(entry.content) + _IMAGE * len(entry.images) + _FRAMING
+        case _:
+            return of_text(entry.text) + _FRAMING
+
+
+def of_epoch(epoch: EpochStarted) -> int:
+    tools = (tool.name + tool.description + tool.parameters for tool in epoch.tools)
+    return of_text(epoch.system) + sum(of_text(text) + _FRAMING for text in tools)
