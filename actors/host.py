@@ -11,6 +11,7 @@ from actors.facts import Facts
 from actors.kernel.actor import open_supervisor
 from actors.kernel.policy import Policy
 from actors.models.caller import ModelCaller
+from actors.processes.workers import Workers
 from actors.runtime import Runtime
 from actors.tools import catalog
 from actors.tools.tool import Tool
@@ -39,9 +40,16 @@ async def open_host(
     activity = Activity(facts)
     toolbox = Toolbox(tools, _SOURCES)
     with writer_lease(home), activity.listening():
-        async with aclosing(ModelCaller(home)) as models, open_supervisor() as root:
+        async with (
+            aclosing(ModelCaller(home)) as models,
+            open_supervisor() as processes,  # Outlasts the actors that may be waiting for one.
+            open_supervisor() as root,
+        ):
+            workers = Workers(home, processes)
             database = Database(root, home.database, facts, now)
             await database.first_attempt()
-            runtime = Runtime(home, now, now(), root, facts, database, activity, models, toolbox)
+            runtime = Runtime(
+                home, now, now(), root, facts, database, activity, models, toolbox, workers
+            )
             root.spawn("workforce", partial(workforce, runtime), Policy(restart_limit=1000))
             yield runtime

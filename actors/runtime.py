@@ -8,6 +8,7 @@ from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.actor import Supervisor
 from actors.models.caller import ModelCaller
+from actors.processes.workers import Workers
 from actors.tools.toolbox import Toolbox
 from harness.home import Home
 
@@ -23,3 +24,4 @@ class Runtime:
     activity: Activity
     models: ModelCaller
     tools: Toolbox
+    workers: Workers

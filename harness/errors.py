@@ -14,6 +14,10 @@ class Refusal(Exception):
         self.message = message
         self.details = details
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Lets it come back from a worker process."""
+        return Refusal, (self.code, self.message), vars(self)
+
 
 def require_at_most(limit: int, text: str, what: str) -> None:
     if len(text) > limit:

@@ -1,0 +1,88 @@
+"""Starting a program so that nothing of it can be left behind."""
+
+import os
+import signal
+import socket
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from subprocess import DEVNULL
+from typing import Protocol
+
+import trio
+
+from actors.processes.environment import clean_environment
+from harness.home import Home
+
+_KEEPER = str(Path(__file__).with_name("keeper.py"))
+
+
+class Owner(Protocol):
+    @property
+    def home(self) -> Home: ...
+
+
+@asynccontextmanager
+async def open_child(
+    runtime: Owner,
+    argv: Sequence[str],
+    *,
+    cwd: str | Path = "/",
+    env: Mapping[str, str] | None = None,
+    stdin: int = DEVNULL,
+    stdout: int = DEVNULL,
+    stderr: int = DEVNULL,
+    pass_fds: Sequence[int] = (),
+) -> AsyncIterator[trio.Process]:
+    """Run a program. All that it started is dead once it exits, the block ends or the host dies.
+
+    The streams are descriptors or constants of `subprocess`. It inherits no others but `pass_fds`,
+    and `env` defaults to `clean_environment()`. Raises `OSError` if it cannot be started.
+
+    The process is the program's keeper. That passes on `terminate()`, and exits with the program's
+    status, or 128 + N after signal N. To kill the program, leave the block.
+    """
+    lifeline, theirs = socket.socketpair()
+    with lifeline:
+        with theirs:
+            keeper = [sys.executable, "-I", "-S", _KEEPER, str(runtime.home.root)]
+            process = await trio.lowlevel.open_process(
+                [*keeper, str(theirs.fileno()), *argv],
+                cwd=cwd,
+                env=clean_environment() if env is None else env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=(theirs.fileno(), *pass_fds),
+                start_new_session=True,
+            )
+        program = None
+        try:
+            program = await _started(lifeline, argv[0])
+            yield process
+        finally:
+            lifeline.close()
+            with trio.CancelScope(shield=True):
+                await _bury(process, program)
+
+
+async def _started(lifeline: socket.socket, name: str) -> int:
+    await trio.lowlevel.wait_readable(lifeline)
+    report = lifeline.recv(32)
+    if not report:
+        raise OSError(f"the process that was to run {name} ended at once")
+    if (program := int(report)) < 0:
+        raise OSError(-program, os.strerror(-program), name)
+    return program
+
+
+async def _bury(keeper: trio.Process, program: int | None) -> None:
+    keeper.send_signal(signal.SIGCONT)  # A stopped keeper would be waited for forever.
+    if await keeper.wait() < 0 and program:
+        # Someone killed the keeper itself, so the program's process group is all that is known.
+        with suppress(OSError):
+            os.killpg(program, signal.SIGKILL)
+    for stream in (keeper.stdin, keeper.stdout, keeper.stderr):
+        if stream is not None:
+            await stream.aclose()

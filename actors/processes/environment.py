@@ -1,0 +1,22 @@
+"""What a child process learns of the host's environment."""
+
+import os
+
+_ALLOWED = frozenset(
+    {
+        *("HOME", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "USER"),
+        *("LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES"),
+        # Where certificates are.
+        *("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
+        *("SSL_CERT_DIR", "SSL_CERT_FILE"),
+        # Where toolchains are.
+        *("ASDF_DATA_DIR", "CARGO_HOME", "CONDA_PREFIX", "DEVELOPER_DIR", "GOPATH", "GOROOT"),
+        *("JAVA_HOME", "NVM_DIR", "PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RUSTUP_HOME"),
+        *("RUSTUP_TOOLCHAIN", "VIRTUAL_ENV"),
+    }
+)
+
+
+def clean_environment() -> dict[str, str]:
+    """Only variables that are known to hold no secret: a key can go by any name."""
+    return {name: value for name, value in os.environ.items() if name in _ALLOWED}
