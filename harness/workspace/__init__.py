@@ -1,0 +1,1 @@
+"""The files within a Session's Reach: opening, reading, changing and searching them."""

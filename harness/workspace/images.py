@@ -1,0 +1,74 @@
+"""Pictures as models take them. Decoding holds the GIL, so `load` is for a worker process."""
+
+import base64
+import io
+import os
+import re
+
+from harness.access.records import Reach
+from harness.errors import Refusal
+from harness.sessions.events import Image
+from harness.workspace.paths import open_file
+
+MAX_PIXELS = 80_000_000
+MAX_EDGE = 1568  # Model servers scale anything larger down themselves.
+MAX_BYTES = 1_000_000  # A picture is sent again with every later request.
+
+_SIGNATURE = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+
+
+def is_image(descriptor: int) -> bool:
+    """Whether the file starts like a PNG, JPEG, GIF or WebP. Cheap enough for any thread."""
+    return bool(_SIGNATURE.match(os.pread(descriptor, 12, 0)))
+
+
+def load(descriptor: int) -> Image | None:
+    """The picture, upright, still and small enough; None for another kind of file.
+
+    It is always decoded and encoded anew, since a server that rejects one picture in a history
+    rejects every request after it. A damaged or huge picture is a `Refusal`.
+    """
+    if not is_image(descriptor):
+        return None
+    from PIL import Image as pillow
+    from PIL import ImageOps
+
+    too_large = Refusal("too-large", f"The image has over {MAX_PIXELS:,} pixels; scale it down.")
+    try:
+        with open(descriptor, "rb", closefd=False) as file:
+            source = pillow.open(file, formats=_FORMATS)
+            if source.width * source.height > MAX_PIXELS:
+                raise too_large
+            source.draft(None, (MAX_EDGE, MAX_EDGE))
+            mode = "RGBA" if source.has_transparency_data else "RGB"
+            picture = ImageOps.exif_transpose(source).convert(mode)
+    except pillow.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError, ValueError):
+        raise Refusal("invalid-image", "The image is damaged, so it cannot be shown.") from None
+    picture.thumbnail((MAX_EDGE, MAX_EDGE))
+
+    if source.format in ("PNG", "GIF") or mode == "RGBA":
+        picture.save(lossless := io.BytesIO(), "PNG")
+        if lossless.tell() <= MAX_BYTES:
+            return _encoded("image/png", lossless)
+    flat = pillow.new("RGB", picture.size, "white")
+    flat.paste(picture, mask=picture if mode == "RGBA" else None)
+    for quality in (85, 60, 30):
+        flat.save(lossy := io.BytesIO(), "JPEG", quality=quality)
+        if lossy.tell() <= MAX_BYTES:
+            break
+    return _encoded("image/jpeg", lossy)
+
+
+def load_file(reach: Reach, path: str) -> Image | None:
+    descriptor = open_file(reach, path, os.O_RDONLY)
+    try:
+        return load(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _encoded(mime: str, content: io.BytesIO) -> Image:
+    return Image(mime, base64.b64encode(content.getbuffer()).decode())
