@@ -12,6 +12,7 @@ from actors.runtime import Runtime
 from harness.assignments import runs
 from harness.assignments.requests import AssignmentWoken
 from harness.ids import SessionId
+from harness.models.records import Model
 from harness.sessions import ownership
 from harness.sessions.events import Failure, FailureCode, Input, TurnEnded
 from harness.sessions.transcript import Transcript
@@ -29,7 +30,7 @@ async def assignment(
     with Agent(runtime, role, context, Pulse()).attending() as agent:
         await agent.run_turns()
     await context.stop_children()
-    await runtime.database.write(role.rest)
+    await runtime.database.write(lambda tx: runs.rest(tx, assignment_id, role.hindrance(tx)))
 
 
 async def report_parked(runtime: Runtime, assignment_id: SessionId) -> None:
@@ -38,15 +39,8 @@ async def report_parked(runtime: Runtime, assignment_id: SessionId) -> None:
 
 
 class _Assigned(Working):
-    def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
-        return None if self._hindrance(tx) else runs.begin(tx, self.session.session_id)
+    def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
+        return runs.begin(tx, self.session.session_id)
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         runs.end(tx, transcript, ended)
-
-    def rest(self, tx: Tx) -> None:
-        runs.rest(tx, self.session.session_id, self._hindrance(tx))
-
-    def _hindrance(self, tx: Tx) -> Failure | None:
-        brief = self.brief(tx)
-        return brief if isinstance(brief, Failure) else None

@@ -66,12 +66,12 @@ class _Orchestrating:
             settings.current(db).orchestrator_steps,
         )
 
-    def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
+    def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
         self.retired = ownership.is_retired(tx, self.session.session_id)
-        return None if self.retired else turns.begin(tx, self.session, transcript)
+        return None if self.retired else turns.begin(tx, self.session, transcript, model.window)
 
-    def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
-        return turns.steer(tx, self.session, transcript.open_turn.number)
+    def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
+        return turns.steer(tx, self.session, transcript.open_turn.number, model.window)
 
     def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
         pauses.spend(tx, self.session, model, spent)

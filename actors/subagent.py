@@ -7,8 +7,9 @@ from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
 from harness.assignments.subagents import Finding
 from harness.errors import Refusal
+from harness.models.records import Model
 from harness.sessions import inputs, ownership
-from harness.sessions.events import Failure, Input, TurnEnded
+from harness.sessions.events import Input, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
@@ -18,24 +19,21 @@ async def run(runtime: Runtime, session: Session, supervisor: Supervisor) -> Fin
     role = _Delegated(runtime, session)
     with Agent(runtime, role, supervisor, Pulse()).attending() as agent:
         await agent.run_turns()
-    if role.failure is not None:
-        raise Refusal(role.failure.code, f"The Subagent failed. {role.failure.detail}")
+    failure = role.ended.failure if role.ended else runtime.database.peek(role.hindrance)
+    if failure is not None:
+        raise Refusal(failure.code, f"The Subagent failed. {failure.detail}")
     root = runtime.database.peek(lambda db: ownership.get(db, session.root_id))
     return Finding(role.answer, None if session.model == root.model else session.model)
 
 
 class _Delegated(Working):
     answer = ""
-    failure: Failure | None = None
+    ended: TurnEnded | None = None
 
-    def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
-        if not inputs.wants_turn(tx, self.session.session_id):
-            return None
-        if isinstance(brief := self.brief(tx), Failure):
-            self.failure = brief
-            return None
-        return inputs.take(tx, self.session.session_id, new_turn=True)
+    def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
+        wanted = inputs.wants_turn(tx, self.session.session_id)
+        return inputs.take(tx, self.session.session_id, new_turn=True) if wanted else None
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
-        self.answer, self.failure = transcript.last_words, ended.failure
+        self.answer, self.ended = transcript.last_words, ended
         ownership.retire(tx, self.session.session_id)

@@ -34,10 +34,10 @@ class Role(Protocol):
     def brief(self, db: Db) -> Brief | Failure:
         """A Failure if no further model call may be made."""
 
-    def begin(self, tx: Tx, transcript: Transcript) -> list[Input] | None:
-        """The inputs of a new turn, or None if there is to be none. If there is, `brief` works."""
+    def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
+        """The inputs of a new turn, or None if there is to be none."""
 
-    def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
+    def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
         """The inputs that join the open turn before its next step."""
 
     def spend(self, tx: Tx, model: Model, spent: Spending) -> None:

@@ -98,12 +98,13 @@ class Steps:
 
     def begin(self, tx: Tx) -> None:
         """Open a turn, if the role has a use for one."""
-        entries = self._role.begin(tx, self.transcript)
+        brief = self._role.brief(tx)
+        if isinstance(brief, Failure):
+            return
+        entries = self._role.begin(tx, self.transcript, brief.model)
         if entries is not None:
             ownership.withdraw_cancel(tx, self.transcript.session_id)
             self._append(tx, TurnStarted(self.transcript.next_turn))
-            brief = self._role.brief(tx)
-            assert isinstance(brief, Brief)
             self._prepare(tx, brief, entries)
 
     def record(self, response: Response, tx: Tx) -> list[ToolResult | None]:
@@ -178,7 +179,7 @@ class Steps:
         if turn.steps >= brief.step_limit and not entries:
             detail = f"It made {turn.steps} model calls without finishing, which is the limit."
             return self.fail(Failure(FailureCode.STEP_LIMIT, detail), tx)
-        return self._prepare(tx, brief, entries + role.steer(tx, transcript))
+        return self._prepare(tx, brief, entries + role.steer(tx, transcript, brief.model))
 
     def _prepare(self, tx: Tx, brief: Brief, entries: list[Input]) -> None:
         self._renew_epoch(tx, brief)

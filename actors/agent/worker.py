@@ -47,7 +47,11 @@ class Working:
             settings.current(db).assignment_steps,
         )
 
-    def steer(self, tx: Tx, transcript: Transcript) -> list[Input]:
+    def hindrance(self, db: Db) -> Failure | None:
+        brief = self.brief(db)
+        return brief if isinstance(brief, Failure) else None
+
+    def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
         return inputs.take(tx, self.session.session_id, new_turn=False)
 
     def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
@@ -58,7 +62,7 @@ class Working:
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
         steered = inputs.Mode.STEER in inputs.waiting(tx, self.session.session_id)
-        return self.steer(tx, transcript) if steered else []
+        return inputs.take(tx, self.session.session_id, new_turn=False) if steered else []
 
     def is_needed(self, db: Db, *, overdue: bool) -> bool:
         return False

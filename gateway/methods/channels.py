@@ -10,6 +10,7 @@ from actors.kernel.pulse import Pulse
 from gateway.protocol import ChannelDetail, Done, Recipients, Subscribed, Waited
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods
+from harness.access import cards
 from harness.assignments.directory import AssignmentChanged
 from harness.attention.moves import AdmissionsMoved
 from harness.bots import registry as bots
@@ -98,6 +99,7 @@ def channel_send(
         reference_channel_ids=reference_channel_ids,
         reply_to=reply_to,
     )
+    links = cards.replied_to(tx, channel_id, links)
     return posting.send(tx, HUMAN, BY_HUMAN, channel_id, text, links, MessageId(message_id))
 
 

@@ -11,7 +11,7 @@ from harness.access.records import Card, CardKind, Grant
 from harness.bots import registry as bots
 from harness.errors import Refusal, require_text
 from harness.ids import BotId, SourceEventId
-from harness.messaging import posting, sources, timeline
+from harness.messaging import channels, posting, sources, timeline
 from harness.messaging.records import HUMAN, Links, Notice
 from harness.messaging.sources import BY_HUMAN
 from harness.quoting import fenced
@@ -69,6 +69,22 @@ def answer(tx: Tx, card: Card, text: str) -> None:
     links = Links(reply_to=message_id, answer_to=card.card_id)
     close(tx, card)
     posting.send(tx, HUMAN, BY_HUMAN, card.bot_id, numbered.get(text.strip(), text), links)
+
+
+def replied_to(tx: Tx, channel: str, links: Links) -> Links:
+    """The Human's reply to a question is its answer. Returns the links of that reply."""
+    if links.reply_to is None:
+        return links
+    channel_id = channels.get(tx, HUMAN, channel).channel_id
+    _, card_id = timeline.require(tx, channel_id, links.reply_to)
+    for bot_id in tx.column(
+        """UPDATE cards SET settled_at = coalesce(settled_at, ?)
+           WHERE card_id = ? AND kind = 'question' RETURNING bot_id""",
+        *(tx.now, card_id),
+    ):
+        tx.publish(CardsChanged(bot_id))
+        return msgspec.structs.replace(links, answer_to=card_id)
+    return links
 
 
 def answer_with_grant(tx: Tx, grant: Grant, card: Card | None) -> None:

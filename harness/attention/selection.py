@@ -24,7 +24,8 @@ class Selection(NamedTuple):
     left_out: dict[ChannelId, int]
 
 
-def select(db: Db, bot_id: BotId, queues: Sequence[Queue], turn: int) -> Selection:
+def select(db: Db, bot_id: BotId, queues: Sequence[Queue], turn: int, window: int) -> Selection:
+    """`window` is the model's, in tokens. A small one gets a smaller budget."""
     lengths: dict[ChannelId, dict[Lane, int]] = {}
     for queue in queues:
         if queue.state is AdmissionState.PENDING:
@@ -35,13 +36,14 @@ def select(db: Db, bot_id: BotId, queues: Sequence[Queue], turn: int) -> Selecti
     taken = share(
         {channel: _candidates(db, bot_id, channel, lanes) for channel, lanes in lengths.items()},
         turn,
+        min(BUDGET_CHARACTERS, window // 4),
     )
     left_out = {c: sum(lanes.values()) - len(taken.get(c, ())) for c, lanes in lengths.items()}
     return Selection(taken, {channel: count for channel, count in left_out.items() if count})
 
 
 def share(
-    candidates: Mapping[ChannelId, Sequence[Admission]], turn: int
+    candidates: Mapping[ChannelId, Sequence[Admission]], turn: int, room: int
 ) -> dict[ChannelId, list[Admission]]:
     """Let the Channels take turns at the budget, each choosing its own candidates in order.
 
@@ -52,7 +54,6 @@ def share(
     first = turn % len(order) if order else 0
     taken: dict[ChannelId, list[Admission]] = {}
     full: set[ChannelId] = set()
-    room = BUDGET_CHARACTERS
     for choices in zip_longest(*(candidates[each] for each in order[first:] + order[:first])):
         for admission in choices:
             if admission is None or admission.channel_id in full:

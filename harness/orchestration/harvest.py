@@ -19,8 +19,10 @@ _ADDRESSING = (SourceClass.HUMAN_DM, SourceClass.GROUP_MENTION)
 _LEFT_OUT = " Where left_out shows, that many more follow later, or now with channel_read."
 
 
-def harvest(tx: Tx, session: Session, turn: int, queues: Sequence[Queue]) -> Input | None:
-    taken, left_out = selection.select(tx, session.bot_id, queues, turn)
+def harvest(
+    tx: Tx, session: Session, turn: int, queues: Sequence[Queue], window: int
+) -> Input | None:
+    taken, left_out = selection.select(tx, session.bot_id, queues, turn, window)
     if not taken:
         return None
     reader = Reader(tx, session.bot_id, tx.now)

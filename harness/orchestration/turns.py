@@ -20,13 +20,13 @@ from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
 
 
-def begin(tx: Tx, session: Session, transcript: Transcript) -> list[Input] | None:
+def begin(tx: Tx, session: Session, transcript: Transcript, window: int) -> list[Input] | None:
     """The inputs of the next turn, or None if nothing asks for one.
 
     What a failed turn observed is in the log already, so taking it up again may need no input.
     """
     queues = inbox.queues(tx, session.bot_id)
-    if not any(queue.lane in WAKING for queue in queues) or bots.pause_of(tx, session.bot_id):
+    if not any(queue.lane in WAKING for queue in queues):
         return None
     turn, last = transcript.next_turn, transcript.last_end
     entries = []
@@ -38,16 +38,16 @@ def begin(tx: Tx, session: Session, transcript: Transcript) -> list[Input] | Non
         if not after_failure:
             sentence = "The Human asks you to try again what was left in doubt above."
             entries.append(Input(from_host(sentence), InputCause.HUMAN))
-    if fresh := harvest(tx, session, turn, queues):
+    if fresh := harvest(tx, session, turn, queues, window):
         entries.append(fresh)
     return entries
 
 
-def steer(tx: Tx, session: Session, turn: int) -> list[Input]:
+def steer(tx: Tx, session: Session, turn: int, window: int) -> list[Input]:
     """Whatever else is ready joins a steering message, which saves it a turn of its own."""
     if not inbox.is_steering(tx, session.bot_id):
         return []
-    fresh = harvest(tx, session, turn, inbox.queues(tx, session.bot_id))
+    fresh = harvest(tx, session, turn, inbox.queues(tx, session.bot_id), window)
     return [fresh] if fresh else []
 
 

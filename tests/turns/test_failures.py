@@ -194,9 +194,9 @@ async def test_a_bot_that_keeps_crashing_is_parked_and_reported_while_others_go_
 
     ada, begin = (await world.call("bot.get", bot_id="Ada"))["bot_id"], turns.begin
 
-    def buggy(tx, session, transcript):
+    def buggy(tx, session, *rest):
         assert session.bot_id != ada
-        return begin(tx, session, transcript)
+        return begin(tx, session, *rest)
 
     monkeypatch.setattr(turns, "begin", buggy)
     await world.add_bot("Bo")
