@@ -10,6 +10,7 @@ from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.actor import open_supervisor
 from actors.kernel.policy import Policy
+from actors.memory.keeper import Memories
 from actors.models.caller import ModelCaller
 from actors.processes.workers import Workers
 from actors.runtime import Runtime
@@ -48,8 +49,19 @@ async def open_host(
             workers = Workers(home, processes)
             database = Database(root, home.database, facts, now)
             await database.first_attempt()
+            memories = Memories(home, database, workers)
             runtime = Runtime(
-                home, now, now(), root, facts, database, activity, models, toolbox, workers
+                home,
+                now,
+                now(),
+                root,
+                facts,
+                database,
+                activity,
+                models,
+                toolbox,
+                workers,
+                memories,
             )
             root.spawn("workforce", partial(workforce, runtime), Policy(restart_limit=1000))
             yield runtime

@@ -7,6 +7,7 @@ from actors.activity import Activity
 from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.actor import Supervisor
+from actors.memory.keeper import Memories
 from actors.models.caller import ModelCaller
 from actors.processes.workers import Workers
 from actors.tools.toolbox import Toolbox
@@ -25,3 +26,4 @@ class Runtime:
     models: ModelCaller
     tools: Toolbox
     workers: Workers
+    memories: Memories

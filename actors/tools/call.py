@@ -63,6 +63,10 @@ class Call:
             return self.database.peek(self.reach)
         return reach.of(db, self.runtime.home, self.session)
 
+    async def ready(self) -> None:
+        """Make sure that the folders of the Reach exist. Every tool that touches files does."""
+        await self.runtime.memories.prepare(self.session.bot_id, self.reach())
+
 
 @dataclass(frozen=True, slots=True)
 class EndTurn:

@@ -1,0 +1,1 @@
+"""Git Memory. What imports pygit2 runs in a worker process only: see `operations`."""

@@ -1,0 +1,1 @@
+"""Skills: folders with a SKILL.md, listed briefly and read on demand."""
