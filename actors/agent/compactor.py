@@ -48,7 +48,9 @@ class Compactor:
         target = min(size, max(window - transcript.epoch_tokens, window // 4)) // 2
         result = Shortening()
         entries = compaction.clipped(transcript.entries, target)
-        dropped, kept = compaction.split(entries, target // 2)
+        dropped, kept = compaction.split(
+            entries, max(target // 2, min(compaction.unread(entries), target))
+        )
         if compaction.size(entries) <= target:
             result.reason, result.entries = "clipped", entries
         elif compaction.size(kept) < size * 3 // 4:

@@ -147,7 +147,8 @@ class Steps:
                 self._role.trimmed(tx)
         elif overflow is not None:
             return self.fail(overflow, tx)
-        return self.advance(tx)
+        # More input now could call for another compaction before any of it was read.
+        return self.advance(tx, steering=False)
 
     def fail(self, failure: Failure, tx: Tx) -> None:
         if self._is_cancelled(tx):
@@ -155,7 +156,7 @@ class Steps:
         else:
             self._end(tx, Outcome.FAILED, failure)
 
-    def advance(self, tx: Tx) -> None:
+    def advance(self, tx: Tx, *, steering: bool = True) -> None:
         """End the turn, or make ready for its next model call."""
         transcript, role = self.transcript, self._role
         turn, last = transcript.open_turn, transcript.entries[-1]
@@ -179,7 +180,9 @@ class Steps:
         if turn.steps >= brief.step_limit and not entries:
             detail = f"It made {turn.steps} model calls without finishing, which is the limit."
             return self.fail(Failure(FailureCode.STEP_LIMIT, detail), tx)
-        return self._prepare(tx, brief, entries + role.steer(tx, transcript, brief.model))
+        if steering:
+            entries += role.steer(tx, transcript, brief.model)
+        return self._prepare(tx, brief, entries)
 
     def _prepare(self, tx: Tx, brief: Brief, entries: list[Input]) -> None:
         self._renew_epoch(tx, brief)

@@ -5,6 +5,7 @@ summary. A cut never falls between a call and its result, and the newest input a
 """
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec import structs
@@ -42,6 +43,11 @@ class Split(NamedTuple):
 
 def size(entries: Sequence[Entry]) -> int:
     return sum(map(tokens.of_entry, entries))
+
+
+def unread(entries: Sequence[Entry]) -> int:
+    """The size of the inputs at the end, which no response has followed yet."""
+    return size(list(takewhile(lambda entry: isinstance(entry, Input), reversed(entries))))
 
 
 def clipped(entries: Sequence[Entry], target: int) -> list[Entry]:
