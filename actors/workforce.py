@@ -4,7 +4,7 @@ from functools import partial
 
 import trio
 
-from actors import assignment, clock, indexer, personabot
+from actors import assignment, attachments, clock, indexer, personabot
 from actors.database import DatabaseLost
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
@@ -13,6 +13,7 @@ from actors.runtime import Runtime
 from harness.access import approvals
 from harness.assignments import directory
 from harness.assignments.requests import AssignmentWoken
+from harness.attachments import catalog
 from harness.attention import admitting
 from harness.attention.moves import Woken
 from harness.deadlines.timetable import DeadlineSet
@@ -27,6 +28,8 @@ _DEADLINES = [
     admitting.DIGEST,
     approvals.EXPIRY,
     calendar.DUE,
+    catalog.REMOVAL,
+    catalog.UNUSED,
     decisions.DEFERRAL,
     failures.RETRY,
     pauses.NEW_DAY,
@@ -80,6 +83,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         listen(MessagePosted, lambda _: scribe.signal(indexer.Level.POSTED)),
         listen(AssignmentWoken, wake_assignment),
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
+        listen(catalog.FileDiscarded, partial(attachments.sweep, runtime, context)),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
     ):
         for bot_id in await runtime.database.write(lifecycle.recover):

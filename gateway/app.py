@@ -1,10 +1,10 @@
-"""The Quart application: the guard, `/healthz` and `/ws`."""
+"""The Quart application: the guard, `/healthz`, `/files` and `/ws`."""
 
 import trio
 from quart import Request, ResponseReturnValue, Websocket, request, websocket
 from quart_trio import QuartTrio
 
-from gateway import transport
+from gateway import files, transport
 from gateway.guard import Guard
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
@@ -38,6 +38,8 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
     @app.before_websocket
     async def guard_websocket() -> ResponseReturnValue | None:
         return admit(websocket)
+
+    app.register_blueprint(files.routes(hub.runtime))
 
     @app.get("/healthz")
     async def healthz() -> ResponseReturnValue:

@@ -13,7 +13,7 @@ import trio
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.runtime import Runtime
-from gateway import methods, transport
+from gateway import bodies, methods, transport
 from gateway.app import create_app
 from gateway.guard import Guard, hostname
 from gateway.protocol import Endpoint
@@ -53,7 +53,8 @@ async def _run(
     hub, closing = Hub(runtime, methods.every(), Streams(runtime)), trio.Event()
     with hub.streams.listening():
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(transport.serve, create_app(hub, guard, closing), listening)
+            app = partial(bodies.unbuffered, create_app(hub, guard, closing))
+            nursery.start_soon(transport.serve, app, listening)
             await anext(context, None)
             # Clients get the answers that they are owed, until the actor's grace is up.
             closing.set()

@@ -1,5 +1,6 @@
 """Durable, private files."""
 
+import fcntl
 import os
 import tempfile
 from pathlib import Path
@@ -21,7 +22,19 @@ def write_private(path: Path, content: bytes) -> None:
 def swap_in(staged: Path, path: Path) -> None:
     """Rename a synced file over `path`, and sync the rename."""
     staged.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_file(descriptor: int) -> None:
+    """On macOS, `fsync` alone leaves the data in the drive's cache."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        fcntl.fcntl(descriptor, full_sync)
+    else:
+        os.fsync(descriptor)
+
+
+def sync_folder(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

@@ -55,6 +55,10 @@ class Home:
         """With no symbolic link in it, like every path that a Session is given."""
         return self.root.resolve()
 
+    @property
+    def attachments(self) -> Path:
+        return self.root / "attachments"
+
     def memory(self, bot_id: BotId) -> Path:
         return self.real_root / "memory" / bot_id
 

@@ -6,6 +6,7 @@ from typing import NewType
 
 BotId = NewType("BotId", str)
 ChannelId = NewType("ChannelId", str)
+FileId = NewType("FileId", str)
 MessageId = NewType("MessageId", str)
 SessionId = NewType("SessionId", str)
 SourceEventId = NewType("SourceEventId", int)

@@ -76,6 +76,7 @@ def create_assignment(
     continuity_key: Annotated[
         str | None, about("Names a line of work. The same key goes on in the same Assignment.")
     ] = None,
+    file_ids: Annotated[tuple[str, ...], about("Attachments for it.")] = (),
     read_channel: Annotated[bool, about("Let it read the Channel that asked for this.")] = False,
     memory: Annotated[MemoryAccess | None, about("Its access to your Memory.")] = None,
     model: Annotated[str | None, about("From list_assignment_models.")] = None,
@@ -87,7 +88,7 @@ def create_assignment(
     terms = requests.Terms(
         continuity_key or None, grant_id or None, memory, model or None, effort or None
     )
-    created = requests.create(tx, bot_id, cause, purpose, instructions, terms)
+    created = requests.create(tx, bot_id, cause, purpose, instructions, terms, file_ids)
     if read_channel and isinstance(created, Accepted):
         requests.let_read(tx, created.assignment_id)
     return created
@@ -153,11 +154,12 @@ def send_assignment_request(
         ),
     ] = RequestMode.NEXT_STEP,
     answer_to: Annotated[Natural | None, about("The id of the report that you answer.")] = None,
+    file_ids: tuple[str, ...] = (),
 ) -> Accepted | Refusal:
     """Give an Assignment an answer, a correction, a question or more work."""
     bot_id = call.session.bot_id
     assignment = directory.get(tx, assignment_id, bot_id)
-    return requests.send(tx, assignment, turns.cause(tx, bot_id), mode, text, answer_to)
+    return requests.send(tx, assignment, turns.cause(tx, bot_id), mode, text, answer_to, file_ids)
 
 
 async def wait_for_assignment(

@@ -62,6 +62,7 @@ def channel_send(
     mention_bot_ids: Annotated[tuple[BotId, ...], about("Members to wake.")] = (),
     mention_human_ids: Annotated[tuple[str, ...], about('["local"] alerts the Human.')] = (),
     reply_to: Annotated[MessageId | None, about("A message_id to quote.")] = None,
+    file_ids: Annotated[tuple[str, ...], about("Attachments, received or imported.")] = (),
     end_turn: EndsTurn = False,
 ) -> Sent | EndTurn:
     """Send a message. This is the only way to be heard."""
@@ -71,7 +72,7 @@ def channel_send(
         reply_to=reply_to or None,
     )
     target = channel_id or turns.reply_channel(tx, call.session.bot_id)
-    return ending_if(end_turn, _send(tx, call, target, text, links))
+    return ending_if(end_turn, _send(tx, call, target, text, links, file_ids))
 
 
 def bot_dm_send(
@@ -136,10 +137,14 @@ def list_bot_contacts(
     return _Contacts(*cursors.cut(found, fitting, asked, lambda contact: contact.bot_id))
 
 
-def _send(tx: Tx, call: Call, channel: str, text: str, links: Links) -> Sent:
+def _send(
+    tx: Tx, call: Call, channel: str, text: str, links: Links, file_ids: tuple[str, ...] = ()
+) -> Sent:
     bot_id = call.session.bot_id
     impulse = sources.by_bot(turns.cause(tx, bot_id))
-    return posting.send(tx, channels.as_author(bot_id), impulse, channel, text, links)
+    return posting.send(
+        tx, channels.as_author(bot_id), impulse, channel, text, links, None, file_ids
+    )
 
 
 def _destination(db: Db, session: Session, channel_id: str | None) -> ChannelId | None:

@@ -12,6 +12,7 @@ from msgspec import structs
 from gateway.client.addresses import Address, Local, Remote
 from gateway.client.background import open_background
 from gateway.client.calls import Calls
+from gateway.client.files import Files
 from gateway.client.link import Route
 from gateway.client.subscription import Subscription
 from gateway.client.topics import ActivityEvent, ActivityTopic, ChannelEvent, ChannelTopic
@@ -36,6 +37,7 @@ class Client:
     def __init__(self, route: Route, calls: Calls) -> None:
         self._route = route
         self._calls = calls
+        self.files = Files(route)
 
     async def call(self, method: str, result: type[T], /, **params: object) -> T:
         """Call any method, and decode its result as `result`; `object` gives plain JSON values."""
@@ -103,6 +105,7 @@ class Client:
         message_id: str | None = None,
         reply_to: str | None = None,
         mention_bot_ids: Sequence[str] = (),
+        file_ids: Sequence[str] = (),
     ) -> Sent:
         """Returns once the message is on disk. However often it is resent, it is stored once."""
         require_at_most(MAX_MESSAGE_CHARACTERS, text, "The message")
@@ -114,6 +117,7 @@ class Client:
             text=text,
             reply_to=reply_to,
             mention_bot_ids=mention_bot_ids,
+            file_ids=file_ids,
         )
 
     async def wait(self, channel: str, message_id: str, *, seconds: float = 600) -> Waited:

@@ -81,7 +81,8 @@ def channel_send(
     message_id: Annotated[
         str, Meta(min_length=1, max_length=200, description="Your choice; unique in the Channel.")
     ],
-    text: str,
+    text: Annotated[str, about("May be empty if there is a file.")] = "",
+    file_ids: Annotated[tuple[str, ...], about("Up to 10, uploaded or sent before.")] = (),
     mention_bot_ids: Annotated[tuple[BotId, ...], Meta(max_length=1000)] | None = None,
     mention_all_bots: Annotated[bool, about("Mention every bot in a group.")] = False,
     reference_channel_ids: Annotated[
@@ -100,7 +101,9 @@ def channel_send(
         reply_to=reply_to,
     )
     links = cards.replied_to(tx, channel_id, links)
-    return posting.send(tx, HUMAN, BY_HUMAN, channel_id, text, links, MessageId(message_id))
+    return posting.send(
+        tx, HUMAN, BY_HUMAN, channel_id, text, links, MessageId(message_id), file_ids
+    )
 
 
 @methods.add("channel.timeline")

@@ -1,15 +1,20 @@
 """What an Orchestrator asks of Assignments. A request and its delivery commit together."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct, structs
 
 from harness.access import grants, reach
 from harness.access.records import MemoryAccess
 from harness.assignments import capacity, directory, runs
 from harness.assignments.records import Accepted, Activity, Assignment, RequestMode
+from harness.attachments import catalog
+from harness.attachments.records import TOOLSET, Attachment
 from harness.attention.records import Cause
 from harness.bots import registry as bots
 from harness.errors import Refusal, require_text
 from harness.ids import BotId, SessionId
+from harness.messaging import attached, channels
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
 from harness.models import plans
 from harness.quoting import from_host
@@ -43,6 +48,7 @@ class _Request(Struct, frozen=True, omit_defaults=True, kw_only=True):
     purpose: str | None = None
     answer_to: int | None = None
     instructions: str
+    attachments: tuple[Attachment, ...] = ()
 
 
 class Terms(Struct, frozen=True):
@@ -56,12 +62,19 @@ class Terms(Struct, frozen=True):
 
 
 def create(
-    tx: Tx, bot_id: BotId, cause: Cause, purpose: str, instructions: str, terms: Terms
+    tx: Tx,
+    bot_id: BotId,
+    cause: Cause,
+    purpose: str,
+    instructions: str,
+    terms: Terms,
+    file_ids: Sequence[str] = (),
 ) -> Accepted | Refusal:
     """Start an Assignment, or give the one that holds its Continuity Key another turn."""
     require_text(MAX_PURPOSE_CHARACTERS, purpose, "The purpose")
     require_text(MAX_MESSAGE_CHARACTERS, instructions, "The instruction text")
-    request = _Request(purpose=purpose, instructions=instructions)
+    files = attached.get_all(tx, channels.as_author(bot_id), file_ids)
+    request = _Request(purpose=purpose, instructions=instructions, attachments=files)
     bot, key = bots.get(tx, bot_id), terms.key
     grant_id = grants.get(tx, terms.grant_id, bot_id).grant_id if terms.grant_id else None
     route = plans.choose(bots.plan(tx, bot), terms.model, terms.effort)
@@ -94,11 +107,13 @@ def send(
     mode: RequestMode,
     text: str,
     answer_to: int | None,
+    file_ids: Sequence[str] = (),
 ) -> Accepted | Refusal:
     require_text(MAX_MESSAGE_CHARACTERS, text, "The request")
     if answer_to is not None:
         _check_answer(assignment, mode, answer_to)
-    request = _Request(answer_to=answer_to, instructions=text)
+    files = attached.get_all(tx, channels.as_author(assignment.bot_id), file_ids)
+    request = _Request(answer_to=answer_to, instructions=text, attachments=files)
     if refusal := _deliver(tx, assignment, cause, mode, request):
         return refusal
     if answer_to is not None:
@@ -111,6 +126,7 @@ def let_read(tx: Tx, assignment_id: SessionId) -> None:
     assignment = directory.get(tx, assignment_id)
     directory.update(tx, assignment, may_read=assignment.channel_id)
     ownership.load_toolset(tx, assignment_id, READING)
+    ownership.load_toolset(tx, assignment_id, TOOLSET)
 
 
 def stop(tx: Tx, assignment: Assignment, *, news: bool) -> Accepted:
@@ -178,6 +194,9 @@ def _deliver(
             reply_awaited=running and input_mode is Mode.STEER and request.answer_to is None,
         )
         tx.publish(AssignmentWoken(assignment.assignment_id))
+    if request.attachments:
+        catalog.lend(tx, request.attachments, assignment.assignment_id)
+        ownership.load_toolset(tx, assignment.assignment_id, TOOLSET)
     entry = Input(from_host(sentence, request), InputCause.REQUEST)
     inputs.queue(tx, assignment.assignment_id, input_mode, entry)
     return None

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from harness.attachments import catalog
 from harness.attention import admitting
 from harness.attention.records import SourceClass
 from harness.attention.triggers import Arrival
-from harness.errors import Refusal, require_text
+from harness.errors import Refusal, require_at_most, require_text
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId, mint
-from harness.messaging import channels, links, rate_limit, sources, timeline
+from harness.messaging import attached, channels, links, rate_limit, sources, timeline
 from harness.messaging.records import (
     HOST,
     HUMAN,
@@ -44,13 +45,14 @@ def send(
     text: str,
     given: Links = NO_LINKS,
     message_id: MessageId | None = None,
+    file_ids: Sequence[str] = (),
 ) -> Sent:
     """`author` is whoever the caller has authenticated. Repeating a `message_id` stores nothing."""
-    require_text(MAX_MESSAGE_CHARACTERS, text, "The message")
+    (require_at_most if file_ids else require_text)(MAX_MESSAGE_CHARACTERS, text, "The message")
     channel = channels.get(tx, author, channel_name)
     channel_id = channel.channel_id
     if message_id and (earlier := timeline.locate(tx, channel_id, message_id)):
-        return _repeated(tx, *earlier, author, text, given)
+        return _repeated(tx, *earlier, author, text, given, file_ids)
     if not channel.can_send:
         raise Refusal("read-only", "You may read this Channel, but not write in it.")
     members = channels.bots_in(tx, channel_id)
@@ -60,8 +62,13 @@ def send(
             rate_limit.lift(tx, channel_id)
         else:
             rate_limit.count(tx, channel_id, len(members))
-    posted = Posted(message_id or MessageId(mint("msg")), resolved)
+    files = attached.get_all(tx, author, file_ids) if file_ids else ()
+    posted = Posted(message_id or MessageId(mint("msg")), resolved, attachments=files)
     source_event_id, message = _place(tx, channel_id, channel.kind, author, posted, text)
+    if files:
+        catalog.attach(tx, files, channel_id, source_event_id)
+        # They count toward the size of a harvest, and their names can match a keyword.
+        text = " ".join([text, *(f"{file.file_id} {file.name}" for file in files)])
     cause = impulse.cause(channel_id, source_event_id)
     arrival = Arrival(source_event_id, impulse.origin, cause, author.id, text)
     for bot_id in members:
@@ -130,7 +137,13 @@ def _place(
 
 
 def _repeated(
-    db: Db, revision: int, earlier_id: SourceEventId, author: Author, text: str, given: Links
+    db: Db,
+    revision: int,
+    earlier_id: SourceEventId,
+    author: Author,
+    text: str,
+    given: Links,
+    file_ids: Sequence[str],
 ) -> Sent:
     """Names may have changed since, so a list of them counts only by whether it is empty."""
     earlier = sources.get(db, earlier_id)
@@ -139,7 +152,13 @@ def _repeated(
     def outline(of: Links) -> list[object]:
         return [bool(each) if isinstance(each, tuple) else each for each in structs.astuple(of)]
 
-    if (earlier.author, earlier.text, outline(posted.links)) != (author, text, outline(given)):
+    was = (
+        earlier.author,
+        earlier.text,
+        outline(posted.links),
+        [f.file_id for f in posted.attachments],
+    )
+    if was != (author, text, outline(given), list(dict.fromkeys(file_ids))):
         raise Refusal(
             "conflict",
             "This Channel already has a different message with that id. Pick a new message_id.",

@@ -2,6 +2,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from harness.attachments.records import Attachment
 from harness.ids import BotId, ChannelId, MessageId, SessionId, SourceEventId
 
 MAX_MESSAGE_CHARACTERS = 100_000
@@ -86,6 +87,7 @@ class Message(Links, frozen=True):
     sent_at: float
     quote: Quote | None = None  # The start of the message that `reply_to` names.
     notice: Notice | None = None
+    attachments: tuple[Attachment, ...] = ()
 
 
 class Placed(Struct, frozen=True):
@@ -99,6 +101,18 @@ class Placed(Struct, frozen=True):
 class Sent(Struct, frozen=True):
     message_id: MessageId
     revision: int
+
+
+class SentFile(Struct, frozen=True):
+    attachment: Attachment
+    message_id: MessageId
+    author: Author
+    sent_at: float
+
+
+class FilePage(Struct, frozen=True):
+    files: list[SentFile]
+    cursor: str | None
 
 
 class TimelinePage(Struct, frozen=True):

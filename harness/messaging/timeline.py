@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from harness import cursors
+from harness.attachments.records import Attachment
 from harness.errors import Refusal
 from harness.ids import ChannelId, MessageId, SourceEventId
 from harness.messaging.records import (
@@ -31,6 +32,7 @@ class Posted(msgspec.Struct, frozen=True, omit_defaults=True):
     message_id: MessageId
     links: Links = Links()
     notice: Notice | None = None
+    attachments: tuple[Attachment, ...] = ()
 
 
 decode_posted = msgspec.json.Decoder(Posted).decode
@@ -85,6 +87,7 @@ def as_message(
         *(posted.message_id, revision, author, text, sent_at),
         quote=quote(db, channel_id, reply_to) if reply_to else None,
         notice=posted.notice,
+        attachments=posted.attachments,
         **msgspec.structs.asdict(posted.links),
     )
 

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from msgspec import Raw, Struct, field
 
 from harness import times
+from harness.attachments.records import TOOLSET, Attachment
 from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId
 from harness.messaging import channels, timeline
@@ -21,6 +22,7 @@ _STALE_SECONDS = 120
 _DESCRIPTION_CHARACTERS = 400
 _UNNAMED = Settings().human_name
 _NO_LINKS = Links()
+_OPEN_WITH = f"channel_attachment_open, in toolset {TOOLSET}"
 
 
 class Heading(Struct, frozen=True, omit_defaults=True):
@@ -57,6 +59,8 @@ class Item(Struct, omit_defaults=True, kw_only=True):
     replying_to: Quote | None = None
     answer_to: SourceEventId | None = None
     text: str = ""
+    attachments: tuple[Attachment, ...] = ()
+    open_with: str | None = None
 
 
 class Reader:
@@ -106,6 +110,8 @@ class Reader:
             return item
         posted = timeline.decode_posted(event.about)
         item.message_id = posted.message_id
+        if posted.attachments:
+            item.attachments, item.open_with = posted.attachments, _OPEN_WITH
         if event.author_id == self._bot_id:
             item.sender = "you"
         elif event.author_kind is AuthorKind.BOT:

@@ -1,0 +1,165 @@
+"""Uploads and downloads, over HTTP. Both stream, and both outlast a lost connection."""
+
+import os
+import stat
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeVar
+from urllib.parse import quote
+
+import msgspec
+import trio
+
+from gateway.client.backoff import Backoff
+from gateway.client.link import Route, connection_lost
+from harness.attachments import names
+from harness.attachments.records import Attachment, require_size
+from harness.errors import Refusal
+from harness.ids import mint
+
+if TYPE_CHECKING:
+    import httpx2
+
+T = TypeVar("T")
+
+_CHUNK_BYTES = 2**20
+_SILENCE_SECONDS = 120  # The host syncs a whole upload before it answers.
+
+
+class Files:
+    def __init__(self, route: Route) -> None:
+        self._route = route
+
+    async def upload(
+        self, path: Path | str, *, name: str | None = None, key: str | None = None
+    ) -> Attachment:
+        """Store a file for `send(file_ids=…)`. However often it is resent, it is stored once."""
+        path = Path(path)
+        size = sendable_size(path)
+        params = {"name": names.label(name or path.name), "key": key or mint("upload")}
+
+        async def attempt() -> Attachment:
+            headers, chunks = {"Content-Length": str(size)}, _Reading(file, size)
+            async with self._request("PUT", "", params, headers, chunks) as response:
+                return msgspec.json.decode(await response.aread(), type=Attachment)
+
+        with _opened(path, "rb") as file:
+            return await self._persist(attempt)
+
+    async def download(self, channel: str, message_id: str, file_id: str, to: Path | str) -> None:
+        """Write a message's file to the new file `to`. If this fails, it leaves no part behind."""
+        to, params = Path(to), {"channel_id": channel, "message_id": message_id}
+        where = f"/{quote(file_id, safe='')}"
+
+        async def attempt() -> None:
+            headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
+            async with self._request("GET", where, params, headers) as response:
+                if "Content-Range" not in response.headers:
+                    file.seek(0)
+                async for chunk in response.aiter_bytes(_CHUNK_BYTES):
+                    await trio.to_thread.run_sync(file.write, chunk)
+
+        with _opened(to, "xb") as file:
+            try:
+                await self._persist(attempt)
+                file.flush()
+            except BaseException:
+                to.unlink()
+                raise
+
+    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        backoff = Backoff(self._route.patience)
+        while True:
+            try:
+                return await attempt()
+            except Refusal as cause:
+                if not await backoff.wait(cause):
+                    raise
+
+    @asynccontextmanager
+    async def _request(
+        self,
+        method: str,
+        path: str,
+        params: dict[str, str],
+        headers: dict[str, str],
+        content: "_Reading | None" = None,
+    ) -> AsyncIterator["httpx2.Response"]:
+        import httpx2
+
+        remote = self._route.address.locate()
+        url = f"http{remote.url.removeprefix('ws').rpartition('/')[0]}/files{path}"
+        headers = {"Authorization": f"Bearer {remote.token}", **headers}
+        try:
+            # Like the WebSocket, this goes through no proxy that the environment names.
+            async with (
+                httpx2.AsyncClient(trust_env=False, timeout=_SILENCE_SECONDS) as http,
+                http.stream(method, url, params=params, headers=headers, content=content) as got,
+            ):
+                if not got.is_success:
+                    raise _refusal(got.status_code, await got.aread())
+                yield got
+        except httpx2.ConnectError as failure:
+            raise self._route.address.explain(failure) from None
+        except httpx2.TransportError:
+            raise connection_lost() from None
+
+
+def sendable_size(path: Path) -> int:
+    """Refuses what could not be uploaded."""
+    with _explaining(path):
+        status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise Refusal("not-a-file", f"{path} is not a regular file. Pack a folder into an archive.")
+    require_size(status.st_size)
+    return status.st_size
+
+
+class _Reading:
+    """The first `size` bytes of a file, which may be growing."""
+
+    def __init__(self, file: BinaryIO, size: int) -> None:
+        self._file = file
+        self._size = size
+        self._offset = 0
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self
+
+    async def __anext__(self) -> bytes:
+        if not (size := min(_CHUNK_BYTES, self._size - self._offset)):
+            raise StopAsyncIteration
+        chunk = await trio.to_thread.run_sync(os.pread, self._file.fileno(), size, self._offset)
+        if not chunk:
+            raise Refusal("file-error", f"{self._file.name} shrank while it was being sent.")
+        self._offset += len(chunk)
+        return chunk
+
+
+def _refusal(status: int, body: bytes) -> Refusal:
+    try:
+        details = msgspec.json.decode(body, type=dict[str, Any])
+        return Refusal(details.pop("code"), details.pop("message"), **details)
+    except (msgspec.DecodeError, KeyError):
+        return Refusal(
+            "too-large" if status == 413 else "transfer-failed",
+            f"The transfer was answered with HTTP {status}. Check the host's log, and that any "
+            "proxy in between passes /files and allows large bodies.",
+        )
+
+
+@contextmanager
+def _opened(path: Path, mode: Literal["rb", "xb"]) -> Iterator[BinaryIO]:
+    with _explaining(path), path.open(mode) as file:
+        yield file
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileExistsError:
+        raise Refusal("file-exists", f"{path} exists already. Choose another name.") from None
+    except OSError as error:
+        raise Refusal("file-error", f"Cannot use {path}: {error.strerror}.") from None

@@ -1,0 +1,136 @@
+"""Which attachments exist, and what keeps each of them.
+
+Every file in the attachments folder is in a message or has a deadline, from before its first byte
+is written until after it is removed. So a crash strands nothing, and no folder is ever scanned.
+
+    reserve ─► enter ─► attach               kept
+       └─────────┴────► discard ─► removed   on failure, or after a day in no message
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from harness.attachments.records import Attachment
+from harness.deadlines.timetable import Deadline
+from harness.errors import Refusal
+from harness.ids import ChannelId, FileId, SessionId, SourceEventId, mint
+from harness.store.transaction import Db, Fact, Tx
+
+UNUSED_SECONDS = 24 * 3600
+_RETRY_SECONDS = 3600
+
+
+class FileDiscarded(Fact, frozen=True):
+    """No row names this file any more. Remove it, then call `removed`."""
+
+    file_id: FileId
+
+
+class Stored(Attachment, frozen=True):
+    sha256: str
+    owner_id: str
+
+    @property
+    def attachment(self) -> Attachment:
+        return Attachment(self.file_id, self.name, self.mime, self.size)
+
+
+class Use(Struct, frozen=True):
+    use_id: int
+    file_id: FileId
+    source_event_id: SourceEventId
+
+
+def reserve(tx: Tx) -> FileId:
+    file_id = FileId(mint("file"))
+    UNUSED.set(tx, file_id, tx.now + UNUSED_SECONDS)
+    return file_id
+
+
+def enter(tx: Tx, new: Attachment, sha256: str, owner_id: str, key: str | None) -> Attachment:
+    """Record a reserved file that is now on disk. If `key` was used before, the first one stays."""
+    if UNUSED.due_at(tx, new.file_id) is None:
+        raise Refusal("timed-out", "The file took more than a day to arrive. Send it again.")
+    sql = "SELECT * FROM attachments WHERE owner_id = ? AND upload_key = ?"
+    if first := tx.one(Stored, sql, owner_id, key):
+        if (first.sha256, first.name) != (sha256, new.name):
+            raise Refusal("conflict", "That key was used for a different file. Pick a new key.")
+        discard(tx, new.file_id)
+        new = first.attachment
+    else:
+        tx.run(
+            "INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(new.file_id, new.name, new.mime, new.size, sha256, owner_id, key),
+        )
+    _renew(tx, new.file_id)
+    return new
+
+
+def attach(
+    tx: Tx, files: Sequence[Attachment], channel_id: ChannelId, source_event_id: SourceEventId
+) -> None:
+    for file in files:
+        tx.run(
+            "INSERT INTO attachment_uses VALUES (NULL, ?, ?, ?)",
+            *(file.file_id, channel_id, source_event_id),
+        )
+        UNUSED.clear(tx, file.file_id)
+
+
+def lend(tx: Tx, files: Sequence[Attachment], assignment_id: SessionId) -> None:
+    for file in files:
+        tx.run("INSERT OR IGNORE INTO attachment_loans VALUES (?, ?)", file.file_id, assignment_id)
+        _renew(tx, file.file_id)
+
+
+def discard(tx: Tx, file_id: str) -> None:
+    """For a file that is in no message. Its bytes go only once this has committed."""
+    tx.run("DELETE FROM attachments WHERE file_id = ?", file_id)
+    UNUSED.clear(tx, file_id)
+    _ask_for_removal(tx, file_id)
+
+
+def removed(tx: Tx, file_id: FileId) -> None:
+    REMOVAL.clear(tx, file_id)
+
+
+def find(db: Db, file_id: str) -> Stored | None:
+    return db.one(Stored, "SELECT * FROM attachments WHERE file_id = ?", file_id)
+
+
+def channels_with(db: Db, file_id: str) -> list[ChannelId]:
+    return db.column("SELECT DISTINCT channel_id FROM attachment_uses WHERE file_id = ?", file_id)
+
+
+def is_lent(db: Db, file_id: str, assignment_id: SessionId) -> bool:
+    sql = "SELECT 1 FROM attachment_loans WHERE file_id = ? AND assignment_id = ?"
+    return bool(db.value(sql, file_id, assignment_id))
+
+
+def uses(
+    db: Db, channel_id: ChannelId, id_or_name: str | None, before: int, limit: int
+) -> list[Use]:
+    """Newest first."""
+    return db.all(
+        Use,
+        """SELECT use_id, file_id, source_event_id
+           FROM attachment_uses CROSS JOIN attachments USING (file_id)
+           WHERE channel_id = ?1 AND use_id < ?2 AND (?3 IS NULL OR ?3 IN (file_id, name))
+           ORDER BY use_id DESC LIMIT ?4""",
+        *(channel_id, before, id_or_name, limit),
+    )
+
+
+def _renew(tx: Tx, file_id: FileId) -> None:
+    if UNUSED.due_at(tx, file_id) is not None:
+        UNUSED.set(tx, file_id, tx.now + UNUSED_SECONDS)
+
+
+def _ask_for_removal(tx: Tx, file_id: str) -> None:
+    REMOVAL.set(tx, file_id, tx.now + _RETRY_SECONDS)
+    tx.publish(FileDiscarded(FileId(file_id)))
+
+
+UNUSED = Deadline("unused-file", discard)
+REMOVAL = Deadline("file-removal", _ask_for_removal)
