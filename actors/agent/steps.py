@@ -195,7 +195,9 @@ class Steps:
         known, self._brief = self._brief, brief
         if known and known[:3] == brief[:3]:
             return
-        basis = cursors.digest((brief.persona, [tool.shape for tool in brief.tools]))
+        # Whether images are shown changes the history that signed reasoning is bound to.
+        shapes = [tool.shape for tool in brief.tools]
+        basis = cursors.digest((brief.persona, shapes, bool(brief.model.images)))
         epoch = self.transcript.epoch
         if epoch is None or epoch.basis != basis:
             specs = tuple(tool.spec for tool in brief.tools)

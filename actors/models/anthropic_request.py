@@ -46,9 +46,18 @@ class _ToolUse(Struct, tag="tool_use"):
     input: Raw
 
 
+class _Base64(Struct, tag="base64"):
+    media_type: str
+    data: str
+
+
+class _Image(Struct, tag="image"):
+    source: _Base64
+
+
 class _ToolResult(Struct, tag="tool_result", omit_defaults=True):
     tool_use_id: str
-    content: str
+    content: str | tuple[_Text, *tuple[_Image, ...]]
     is_error: bool = False
 
 
@@ -77,6 +86,7 @@ class AnthropicRequest:
             system = _marked(system)
         self._envelope = Envelope(
             model,
+            "messages",
             max_tokens=model.max_output_tokens or DEFAULT_MAX_TOKENS,
             system=[Raw(system)] if epoch.system.strip() else None,
             tools=tools or None,
@@ -118,7 +128,9 @@ class AnthropicRequest:
         return self._envelope.around(messages)
 
     def _append_result(self, result: ToolResult) -> None:
-        block = _ToolResult(replay.identifier(result.call_id), result.content, result.is_error)
+        images = [_Image(_Base64(image.mime, image.data)) for image in result.images]
+        content = (_Text(result.content), *images) if images else result.content
+        block = _ToolResult(replay.identifier(result.call_id), content, result.is_error)
         if self._among_results:
             self._messages[-1] = self._messages[-1].removesuffix(_END) + b"," + encode(block) + _END
         else:

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 
 import httpx2
 import trio
+from msgspec.structs import replace
 
 from actors.models.connections import Connections, over_network
 from actors.models.demo import DemoTransport
@@ -91,6 +92,7 @@ class ModelCaller:
         return self._slots[limit]
 
     def _endpoint(self, model: Model) -> Endpoint:
+        model = replace(model, reasoning_effort=None)  # Only the body differs between efforts.
         endpoint = self._endpoints.get(model.name)
         if endpoint is None or endpoint.model != model:
             try:

@@ -7,6 +7,7 @@ from actors.models import replay
 from actors.models.envelope import Envelope
 from harness.models.presets import dialect_of
 from harness.models.records import Model
+from harness.quoting import from_host
 from harness.sessions.events import (
     Entry,
     EpochStarted,
@@ -37,9 +38,21 @@ class _Call(Struct, tag="function"):
     function: _Invocation
 
 
+class _Text(Struct, tag="text"):
+    text: str
+
+
+class _Address(Struct):
+    url: str
+
+
+class _Image(Struct, tag="image_url"):
+    image_url: _Address
+
+
 class _Message(Struct, omit_defaults=True):
     role: str
-    content: str  # Never null, which DeepSeek refuses.
+    content: str | list[_Text | _Image]  # Never null, which DeepSeek refuses.
     reasoning_content: str | None = None
     reasoning: str | None = None
     tool_calls: list[_Call] | None = None
@@ -47,6 +60,11 @@ class _Message(Struct, omit_defaults=True):
 
 
 class OpenAIRequest:
+    """A tool message holds only text, and nothing may come between the results of one step.
+
+    So their images follow in one user message.
+    """
+
     def __init__(self, model: Model, epoch: EpochStarted, session_id: str) -> None:
         dialect = dialect_of(model)
         tools = [
@@ -55,6 +73,7 @@ class OpenAIRequest:
         ]
         self._envelope = Envelope(
             model,
+            "messages",
             stream_options={"include_usage": True},
             tools=tools or None,
             reasoning_effort=model.reasoning_effort,
@@ -64,6 +83,7 @@ class OpenAIRequest:
         self._origin = model.origin
         self._needs_reasoning_content = dialect.needs_reasoning_content
         self._messages = [encode(_Message("system", epoch.system))] if epoch.system else []
+        self._images: list[_Text | _Image] = []  # Of the results with which the history ends.
 
     @staticmethod
     def url(model: Model) -> str:
@@ -74,17 +94,27 @@ class OpenAIRequest:
         return {"authorization": f"Bearer {key}"} if key else {}
 
     def append(self, entry: Entry, bound: bool) -> None:
+        if self._images and not isinstance(entry, ToolResult):
+            self._messages.append(encode(_Message("user", self._images)))
+            self._images = []
         match entry:
             case Input():
                 self._messages.append(encode(_Message("user", entry.text)))
             case ToolResult():
-                message = _Message("tool", entry.content, tool_call_id=entry.call_id)
-                self._messages.append(encode(message))
+                self._append_result(entry)
             case Response():
                 self._append_response(entry)
 
     def body(self) -> bytes:
-        return self._envelope.around(self._messages)
+        images = [encode(_Message("user", self._images))] if self._images else []
+        return self._envelope.around(self._messages + images)
+
+    def _append_result(self, result: ToolResult) -> None:
+        self._messages.append(encode(_Message("tool", result.content, tool_call_id=result.call_id)))
+        if result.images:
+            label = from_host("The images of this call's result:", {"call_id": result.call_id})
+            self._images.append(_Text(label))
+            self._images += [_Image(_Address(replay.data_url(image))) for image in result.images]
 
     def _append_response(self, response: Response) -> None:
         own = response.blocks if response.model == self._origin else ()

@@ -1,8 +1,9 @@
 from collections.abc import Sequence
 
+from actors.models import replay
 from actors.models.wires import WIRES
 from harness.models.records import Model
-from harness.sessions.events import Entry, EpochStarted
+from harness.sessions.events import Entry, EpochStarted, ToolResult
 
 
 class Prompt:
@@ -28,6 +29,9 @@ class Prompt:
     def body(self, entries: Sequence[Entry]) -> bytes:
         """`entries` must begin with those of the previous call."""
         while self._encoded < len(entries):
-            self._request.append(entries[self._encoded], bound=self._encoded >= self._bound_from)
+            entry = entries[self._encoded]
+            if isinstance(entry, ToolResult):
+                entry = replay.shown_to(self.model, entry)
+            self._request.append(entry, bound=self._encoded >= self._bound_from)
             self._encoded += 1
         return self._request.body()

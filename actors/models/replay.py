@@ -1,14 +1,18 @@
-"""Stored tool calls, in a form that a strict API takes back whatever the model wrote."""
+"""Stored tool calls and results, in a form that a strict API takes whatever they hold."""
 
 import hashlib
 import re
 
 import msgspec
 
-from harness.sessions.events import ToolCall
+from harness.models.records import Model
+from harness.quoting import from_host
+from harness.sessions.events import Image, ToolCall, ToolResult
 
 _OBJECT = msgspec.json.Decoder(dict)
 _IDENTIFIER = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_UNSEEN = from_host("This result has images that you cannot see.")
 
 
 def arguments_of(call: ToolCall) -> str:
@@ -18,6 +22,18 @@ def arguments_of(call: ToolCall) -> str:
     except (msgspec.DecodeError, RecursionError):
         return "{}"
     return call.arguments
+
+
+def shown_to(model: Model, result: ToolResult) -> ToolResult:
+    """With a sentence in place of the images that this model would refuse."""
+    images = tuple(each for each in result.images if model.images and each.mime in _IMAGE_TYPES)
+    if len(images) == len(result.images):
+        return result
+    return msgspec.structs.replace(result, content=f"{result.content}\n{_UNSEEN}", images=images)
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.mime};base64,{image.data}"
 
 
 def identifier(text: str) -> str:

@@ -19,14 +19,16 @@ from harness.sessions.events import (
 MAX_CHARACTERS = 4_000_000
 MAX_PARTS = 1_000
 
-# The two APIs share no word with different meanings, and gateways mix them.
+# The APIs share no word with different meanings, and gateways mix them.
 _COMPLETE = {"stop", "tool_calls", "function_call", "eos", "end_turn", "tool_use", "stop_sequence"}
-_AT_LIMIT = {"length", "max_tokens"}
+_AT_LIMIT = {"length", "max_tokens", "max_output_tokens"}
 _FILTERED = {"content_filter", "refusal"}
 
 
 @dataclass(kw_only=True)
 class TextPart:
+    item_id: str | None = None
+    phase: str | None = None
     fragments: list[str] = field(default_factory=list)
 
 
@@ -42,6 +44,7 @@ class CallPart:
     ordinal: int
     id: str = ""
     name: str = ""
+    item_id: str | None = None
     fragments: list[str] = field(default_factory=list)
     announced: int = 0  # How many of the fragments the listener has heard.
 
@@ -138,12 +141,12 @@ def _block(part: Part) -> Block | None:
     text = "".join(part.fragments)
     match part:
         case TextPart():
-            return Text(text) if text else None
+            return Text(text, part.item_id, part.phase) if text else None
         case ReasoningPart():
             return Reasoning(text, part.wire_name, part.signature)
         case CallPart():
             # A call to a tool without parameters may stream no arguments at all.
-            return ToolCall(part.id, part.name, text or "{}")
+            return ToolCall(part.id, part.name, text or "{}", part.item_id)
 
 
 def _too_large() -> ModelFault:

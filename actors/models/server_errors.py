@@ -18,7 +18,7 @@ class _Details(Struct):
 
 
 class ServerError(Struct):
-    """The error object of either API, as loose as compatible servers make it."""
+    """The error object of any API, as loose as compatible servers make it."""
 
     message: str | None = None
     type: str | None = None
@@ -39,15 +39,18 @@ _OVERFLOW = re.compile("context.(length|window|size)|prompt is too long")
 _FILTERED = re.compile("content.(filter|policy)|was flagged")
 _NO_MODEL = re.compile("model.not.(found|exist)|not a valid model|does not support tools")
 
-# Inside a 200 stream, only its type says what kind of error it is.
-_STATUS_OF_TYPE = {
+# Inside a 200 stream, only its type or code says what kind of error it is.
+_STATUS_OF_NAME = {
     "invalid_request_error": 400,
     "authentication_error": 401,
     "permission_error": 403,
     "not_found_error": 404,
     "request_too_large": 413,
     "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "invalid_api_key": 401,
 }
+_BAD_INPUT_CODE = re.compile("^invalid_|image|policy|residency")
 
 
 def fault_from_response(status: int, headers: Mapping[str, str], body: bytes) -> ModelFault:
@@ -110,7 +113,9 @@ def _classify(
 def _implied_status(error: ServerError) -> int:
     if isinstance(error.code, int) and 400 <= error.code < 600:
         return error.code
-    return _STATUS_OF_TYPE.get(error.type or "", 500)
+    code = str(error.code)
+    known = _STATUS_OF_NAME.get(code) or _STATUS_OF_NAME.get(error.type or "")
+    return known or (400 if _BAD_INPUT_CODE.search(code) else 500)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

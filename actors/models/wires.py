@@ -8,6 +8,8 @@ from actors.models.anthropic_stream import AnthropicStream
 from actors.models.openai_request import OpenAIRequest
 from actors.models.openai_stream import OpenAIStream
 from actors.models.reply import Reply
+from actors.models.responses_request import ResponsesRequest
+from actors.models.responses_stream import ResponsesStream
 from harness.models.records import Api, Model
 from harness.sessions.events import Entry, EpochStarted
 
@@ -39,6 +41,7 @@ class Wire(NamedTuple):
 
 WIRES: dict[Api, Wire] = {
     Api.OPENAI: Wire(OpenAIRequest, OpenAIStream),
+    Api.OPENAI_RESPONSES: Wire(ResponsesRequest, ResponsesStream),
     Api.ANTHROPIC: Wire(AnthropicRequest, AnthropicStream),
     Api.DEMO: Wire(OpenAIRequest, OpenAIStream),
 }

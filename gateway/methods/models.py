@@ -38,7 +38,9 @@ async def model_add(
     context_tokens: Natural | None = None,
     max_output_tokens: Natural | None = None,
     reasoning_effort: str | None = None,
-    images: Annotated[bool, about("Whether it can look at pictures.")] = False,
+    images: Annotated[
+        bool | None, about("Whether it can look at pictures; by default as its preset says.")
+    ] = None,
     max_concurrent: Natural | None = None,
     idle_timeout: float | None = None,
     reply_timeout: float | None = None,

@@ -17,8 +17,15 @@ _POSITIVE = (
     "idle_timeout",
     "reply_timeout",
 )
-_RESERVED_FIELDS = {"messages", "model", "n", "stream", "system", "tools"}
-_ROUTES = {Api.OPENAI: "/chat/completions", Api.ANTHROPIC: "/messages"}
+_RESERVED_FIELDS = {
+    *("messages", "model", "n", "stream", "system", "tools"),
+    *("conversation", "input", "instructions", "previous_response_id"),
+}
+_ROUTES = {
+    Api.OPENAI: "/chat/completions",
+    Api.OPENAI_RESPONSES: "/responses",
+    Api.ANTHROPIC: "/messages",
+}
 
 
 def checked(model: Model) -> Model:
@@ -28,9 +35,11 @@ def checked(model: Model) -> Model:
     _check_preset(model)
     _check_options(model)
     if model.api == Api.DEMO:
-        return replace(model, preset="demo", base_url=PRESETS["demo"].base_url)
+        return replace(model, preset="demo", base_url=PRESETS["demo"].base_url, images=None)
     base_url = _base_url(model)
     preset = model.preset or _preset_at(base_url, model.api)
+    if preset and model.images is None:
+        model = replace(model, images=PRESETS[preset].images)
     return replace(model, model=model.model.strip(), base_url=base_url, preset=preset)
 
 
@@ -42,10 +51,11 @@ def _require(condition: object, message: str) -> None:
 def _check_preset(model: Model) -> None:
     if model.preset is not None:
         _require(model.preset in PRESETS, f"Pick one of these presets: {', '.join(PRESETS)}.")
-        api = PRESETS[model.preset].api
+        preset = PRESETS[model.preset]
         _require(
-            api == model.api,
-            f"The {model.preset} preset speaks the {api} API; use that or leave out the preset.",
+            preset.speaks(model.api),
+            f"The {preset.name} preset speaks the {preset.api} API; use that or leave out the "
+            "preset.",
         )
 
 
@@ -93,6 +103,6 @@ def _preset_at(base_url: str, api: Api) -> str | None:
     """Only a hosted service is known by its address: any program may listen on a local port."""
     host = urlsplit(base_url).hostname
     for preset in PRESETS.values():
-        if preset.api_key_env and preset.api == api and urlsplit(preset.base_url).hostname == host:
+        if preset.api_key_env and preset.speaks(api) and urlsplit(preset.base_url).hostname == host:
             return preset.name
     return None

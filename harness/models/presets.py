@@ -20,7 +20,12 @@ class Preset(Struct, frozen=True, kw_only=True):
     base_url: str
     api_key_env: str | None = None  # The customary variable; None if no key is needed.
     example_model: str | None = None
+    other_apis: tuple[Api, ...] = ()  # Spoken at the same address.
+    images: bool | None = None  # Set where all of its current models can look at pictures.
     dialect: Dialect = Dialect()
+
+    def speaks(self, api: Api) -> bool:
+        return api == self.api or api in self.other_apis
 
 
 PRESETS: dict[str, Preset] = {
@@ -38,9 +43,11 @@ PRESETS: dict[str, Preset] = {
         Preset(
             name="openai",
             title="OpenAI",
-            api=Api.OPENAI,
+            api=Api.OPENAI_RESPONSES,
             base_url="https://api.openai.com/v1",
             api_key_env="OPENAI_API_KEY",
+            other_apis=(Api.OPENAI,),
+            images=True,
             dialect=Dialect(output_limit_field="max_completion_tokens", takes_cache_key=True),
         ),
         Preset(
@@ -50,6 +57,7 @@ PRESETS: dict[str, Preset] = {
             base_url="https://api.anthropic.com",
             api_key_env="ANTHROPIC_API_KEY",
             example_model="claude-sonnet-5-6",
+            images=True,
         ),
         Preset(
             name="openrouter",

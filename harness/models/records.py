@@ -8,6 +8,7 @@ DEFAULT_CONTEXT_TOKENS = 128_000
 
 class Api(StrEnum):
     OPENAI = "openai"
+    OPENAI_RESPONSES = "openai-responses"
     ANTHROPIC = "anthropic"
     DEMO = "demo"
 
@@ -25,7 +26,7 @@ class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
     context_tokens: int | None = None
     max_output_tokens: int | None = None
     reasoning_effort: str | None = None
-    images: bool = False  # Whether it can look at pictures.
+    images: bool | None = None  # Whether it can look at pictures. Not unless its preset says so.
     max_concurrent: int | None = None
     idle_timeout: float | None = None  # Seconds without a byte before an attempt is given up.
     reply_timeout: float | None = None  # Seconds that one reply may take in all.

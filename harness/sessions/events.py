@@ -12,6 +12,8 @@ class _Tagged(Struct, frozen=True, omit_defaults=True, tag_field="type"):
 
 class Text(_Tagged, frozen=True, tag="text"):
     text: str
+    item_id: str | None = None  # The Responses API wants this and the next back.
+    phase: str | None = None
 
 
 class Reasoning(_Tagged, frozen=True, tag="reasoning"):
@@ -26,6 +28,7 @@ class ToolCall(_Tagged, frozen=True, tag="tool-call"):
     id: str
     name: str
     arguments: str  # Exactly as received, so possibly not JSON.
+    item_id: str | None = None
 
 
 Block: TypeAlias = Text | Reasoning | ToolCall

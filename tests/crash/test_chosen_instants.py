@@ -76,7 +76,7 @@ async def test_killed_at_the_commit_of_the_reply(tmp_path, instant, model_calls)
         assert len(world.fake.requests) == model_calls
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@pytest.mark.parametrize("api", ["openai", "openai-responses", "anthropic"])
 async def test_killed_while_a_tool_waits_for_an_assignment(tmp_path, api):
     model = Puppet()
     async with open_real_world(tmp_path, model) as world:

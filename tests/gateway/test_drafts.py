@@ -13,7 +13,7 @@ def drafted(rpc):
     return "".join(draft["delta"] for draft in rpc.notifications("channel.draft"))
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@pytest.mark.parametrize("api", ["openai", "openai-responses", "anthropic"])
 async def test_deltas_add_up_to_the_message_that_ends_the_draft(tmp_path, api):
     escaped = raw_call("channel_send", json.dumps({"text": TEXT, "end_turn": True}))
     async with open_world(tmp_path, in_order(escaped.in_fragments(1)), api=api) as world:

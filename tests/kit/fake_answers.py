@@ -83,7 +83,7 @@ def calls(*answers, text="", reasoning=None):
 
 
 def http_error(status, body=None, headers=None):
-    """`body` is bytes, a JSON value, or a message to wrap in the shape that both APIs share."""
+    """`body` is bytes, a JSON value, or a message to wrap in the shape that the APIs share."""
     if body is None or isinstance(body, str):
         body = {"type": "error", "error": {"message": body or f"Scripted error {status}."}}
     return Answer(

@@ -1,4 +1,4 @@
-"""A scripted model server on loopback that speaks OpenAI chat completions and Anthropic Messages.
+"""A scripted model server on loopback: OpenAI chat completions and Responses, Anthropic Messages.
 
     async with open_fake_model(lambda request: say(f"You said {request.last.text}")) as fake:
         ...  # Point a model at `fake.base_url`.
@@ -28,8 +28,8 @@ from tests.kit.fake_answers import (
     say,
     silence,
 )
-from tests.kit.fake_requests import Request, Seen, SeenCall
-from tests.kit.fake_streams import Piece, Tokens, anthropic_stream, openai_stream
+from tests.kit.fake_requests import Request, Seen, SeenCall, SeenImage
+from tests.kit.fake_streams import Piece, Tokens, anthropic_stream, openai_stream, responses_stream
 
 __all__ = [
     "Answer",
@@ -37,6 +37,7 @@ __all__ = [
     "Request",
     "Seen",
     "SeenCall",
+    "SeenImage",
     "call",
     "calls",
     "http_error",
@@ -64,13 +65,22 @@ class FakeModel:
     """Every option can be reassigned while the server runs."""
 
     def __init__(
-        self, script, key=None, *, models=None, context_tokens=None, deepseek=False, strict=True
+        self,
+        script,
+        key=None,
+        *,
+        models=None,
+        context_tokens=None,
+        deepseek=False,
+        images=True,
+        strict=True,
     ):
         self.script = script
         self.key = key  # If set, any other key gets 401.
         self.models = models  # If set, any other model name gets 404.
         self.context_tokens = context_tokens  # A token is four bytes.
         self.deepseek = deepseek  # Whether every assistant turn needs `reasoning_content`.
+        self.images = images  # If not, an image gets 400.
         self.strict = strict  # False checks nothing and decodes only what the script reads.
         self.base_url = ""
         self.requests: list[Request] = []  # The refused ones too.
@@ -116,14 +126,14 @@ class FakeModel:
             await _send(stream, http, answer, self._render(request, answer))
 
     def _refusal(self, request):
-        if request.path not in ("/v1/chat/completions", "/v1/messages"):
+        if request.api is None:
             return http_error(404, f"No route for {request.path}.")
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         key = request.headers.get("x-api-key", bearer) if request.api == "anthropic" else bearer
         if self.key is not None and key != self.key:
             return _error(401, "authentication_error", f"Incorrect API key provided: {key}.")
         try:
-            fake_rules.check(request, self.deepseek)
+            fake_rules.check(request, self.deepseek, self.images)
         except fake_rules.Invalid as invalid:
             self.rejections.append(str(invalid))
             return _error(400, "invalid_request_error", str(invalid))
@@ -134,6 +144,7 @@ class FakeModel:
             overflow = {
                 "anthropic": f"prompt is too long: {request.tokens} tokens > {limit} maximum",
                 "openai": f"This model's maximum context length is {limit} tokens.",
+                "openai-responses": "Your input exceeds the context window of this model.",
             }
             return _error(400, "invalid_request_error", overflow[request.api])
         return None
@@ -144,9 +155,14 @@ class FakeModel:
         model, tokens = "fake", Tokens(len(request.raw) // 4)
         if self.strict:
             model, tokens = request.model, self._use_cache(request)
+
+        def sign(text):
+            return request.signature(text, -1) if self.strict else "unbound"
+
         if request.api == "anthropic":
-            signature = request.signature(answer.reasoning or "", -1) if self.strict else "unbound"
-            return list(anthropic_stream(answer, model, tokens, signature))
+            return list(anthropic_stream(answer, model, tokens, sign(answer.reasoning or "")))
+        if request.api == "openai-responses":
+            return list(responses_stream(answer, model, tokens, sign))
         if self.strict and not request.body.get("stream_options", {}).get("include_usage"):
             tokens = None
         return list(openai_stream(answer, model, tokens))

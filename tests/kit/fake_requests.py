@@ -1,11 +1,29 @@
-"""What the fake model server received, in terms that hold for both APIs."""
+"""What the fake model server received, in terms that hold for every API."""
 
+import base64
 import hashlib
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import msgspec
+
+API_AT = {
+    "/v1/chat/completions": "openai",
+    "/v1/responses": "openai-responses",
+    "/v1/messages": "anthropic",
+}
+IMAGE_TOKENS = 1000
+
+_TEXTS = ("text", "input_text", "output_text")
+_IMAGE_DATA = re.compile(rb'(;base64,|"data":")[A-Za-z0-9+/=]+')
+
+
+@dataclass(frozen=True)
+class SeenImage:
+    mime: str
+    data: bytes
 
 
 @dataclass(frozen=True)
@@ -17,12 +35,13 @@ class SeenCall:
 
 @dataclass(frozen=True)
 class Seen:
-    """One message of the history. Each tool result is a message of its own."""
+    """One message of the history. Each tool result is a message of its own, with its images."""
 
     role: str  # "user", "assistant" or "tool".
     text: str
     calls: tuple[SeenCall, ...] = ()
     call_id: str | None = None  # The call that a tool result answers.
+    images: tuple[SeenImage, ...] = ()
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +58,7 @@ class Request:
 
     @property
     def api(self):
-        return "anthropic" if self.path.endswith("/messages") else "openai"
+        return API_AT.get(self.path)
 
     @cached_property
     def body(self):
@@ -50,9 +69,19 @@ class Request:
         return self.body["model"]
 
     @property
+    def history(self):
+        """The messages, or the items of the Responses API, as they were sent."""
+        return self.body["input" if self.api == "openai-responses" else "messages"]
+
+    @property
+    def effort(self):
+        nested = self.body.get("reasoning") or self.body.get("output_config") or {}
+        return nested.get("effort") or self.body.get("reasoning_effort")
+
+    @property
     def system(self):
-        if self.api == "anthropic":
-            return text_of(self.body.get("system"))
+        if self.api != "openai":
+            return text_of(self.body.get("system") or self.body.get("instructions"))
         first = self.body["messages"][0]
         return text_of(first["content"]) if first["role"] == "system" else ""
 
@@ -62,20 +91,25 @@ class Request:
 
     @cached_property
     def messages(self):
-        return [seen for message in self.body["messages"] for seen in _seen(message)]
+        seen = []
+        for message in self.history:
+            _add(seen, message)
+        return seen
 
     @property
     def last(self):
-        return _seen(self.body["messages"][-1])[-1]
+        last = _seen(self.history[-1])[-1]
+        return self.messages[-1] if last.images else last
 
     @cached_property
     def parts(self):
         """The model, tools and system prompt, then each message, without cache markers."""
         tools = _unmarked(self.body.get("tools", []))
-        front = [self.model, tools, _unmarked(blocks_of(self.body.get("system")))]
+        system = self.body.get("system") or self.body.get("instructions")
+        front = [self.model, tools, _unmarked(blocks_of(system))]
         messages = [
             {**message, "content": _unmarked(blocks_of(message.get("content")))}
-            for message in self.body["messages"]
+            for message in self.history
         ]
         return [msgspec.json.encode(part) for part in [front, *messages]]
 
@@ -85,7 +119,9 @@ class Request:
         digest, size, prefixes = hashlib.sha256(), 0, []
         for part in self.parts:
             digest.update(part)
-            size += len(part)
+            size += len(
+                _IMAGE_DATA.sub(b"x" * 4 * IMAGE_TOKENS, part) if b"base64" in part else part
+            )
             prefixes.append((digest.hexdigest(), size // 4))
         return prefixes
 
@@ -107,19 +143,71 @@ def blocks_of(content):
 
 
 def text_of(content):
-    return "".join(block["text"] for block in blocks_of(content) if block["type"] == "text")
+    return "".join(block["text"] for block in blocks_of(content) if block["type"] in _TEXTS)
+
+
+def _images_of(content):
+    return tuple(filter(None, map(_image, blocks_of(content))))
+
+
+def _image(block):
+    match block:
+        case {"type": "image", "source": {"type": "base64", "media_type": mime, "data": data}}:
+            pass
+        case {"type": "image_url", "image_url": {"url": url}} | {
+            "type": "input_image",
+            "image_url": url,
+        }:
+            mime, data = re.fullmatch("data:(.*?);base64,(.*)", url).groups()
+        case _:
+            return None
+    return SeenImage(mime, base64.b64decode(data, validate=True))
 
 
 def _unmarked(blocks):
     return [{key: block[key] for key in block if key != "cache_control"} for block in blocks]
 
 
+def _add(seen, message):
+    """Puts together again what an API makes its clients send apart."""
+    for each in _seen(message):
+        before = seen[-1] if seen else Seen("", "")
+        if each.role == "user" and each.images and before.role == "tool":
+            _return_images(seen, message["content"])
+        elif each.role == before.role == "assistant" and "type" in message:
+            seen[-1] = Seen("assistant", before.text + each.text, before.calls + each.calls)
+        else:
+            seen.append(each)
+
+
+def _return_images(seen, blocks):
+    """Each run of images follows a text whose last line names the call that they came from."""
+    for block in blocks:
+        if block["type"] == "text":
+            call_id = json.loads(block["text"].rpartition("\n")[2])["call_id"]
+            at = [each.call_id for each in seen].index(call_id)
+        else:
+            seen[at] = replace(seen[at], images=(*seen[at].images, _image(block)))
+
+
+def _result(call_id, content):
+    return Seen("tool", text_of(content), call_id=call_id, images=_images_of(content))
+
+
 def _seen(message):
+    match message.get("type"):
+        case "reasoning":
+            return []
+        case "function_call":
+            call = SeenCall(message["call_id"], message["name"], json.loads(message["arguments"]))
+            return [Seen("assistant", "", (call,))]
+        case "function_call_output":
+            return [_result(message["call_id"], message["output"])]
     role, blocks = message["role"], blocks_of(message.get("content"))
     if role == "system":
         return []
     results = [
-        Seen("tool", text_of(block.get("content")), call_id=block["tool_use_id"])
+        _result(block["tool_use_id"], block.get("content"))
         for block in blocks
         if block["type"] == "tool_result"
     ]
@@ -133,4 +221,5 @@ def _seen(message):
         for block in blocks
         if block["type"] == "tool_use"
     ]
-    return [*results, Seen(role, text_of(blocks), tuple(calls), message.get("tool_call_id"))]
+    call_id = message.get("tool_call_id")
+    return [*results, Seen(role, text_of(blocks), tuple(calls), call_id, _images_of(blocks))]

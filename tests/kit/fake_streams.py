@@ -1,5 +1,6 @@
-"""Renders an Answer as the server-sent events of either API."""
+"""Renders an Answer as the server-sent events of each API."""
 
+import itertools
 import uuid
 from typing import NamedTuple
 
@@ -58,19 +59,82 @@ def openai_stream(answer, model, tokens):
     yield Piece(b"data: [DONE]\n\n")
 
 
-def anthropic_stream(answer, model, tokens, signature):
-    def event(kind, **fields):
-        return b"event: %b\n%b" % (kind.encode(), _data({"type": kind, **fields}))
+def responses_stream(answer, model, tokens, encrypt):
+    """`encrypt` makes the encrypted content of a reasoning item from its id."""
+    numbers, output = itertools.count(), []
 
+    def event(kind, **fields):
+        return _event(f"response.{kind}", sequence_number=next(numbers), **fields)
+
+    def response(status, **more):
+        front = {"id": "resp_fake", "object": "response", "created_at": 0, "model": model}
+        tools = {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+        return {**front, **tools, "status": status, "output": output, **more}
+
+    def item(start, whole, kind, content, **more):
+        at = {"output_index": len(output)}
+        yield Piece(event("output_item.added", item=start, **at))
+        inside = {**at, "item_id": start["id"], **more}
+        if start["type"] == "message":
+            empty = {**whole["content"][0], "text" if kind == "output_text" else kind: ""}
+            yield Piece(event("content_part.added", part=empty, **inside))
+        for part in _fragments(answer, content):
+            logprobs = {"logprobs": []} if kind == "output_text" else {}
+            yield Piece(event(f"{kind}.delta", delta=part, **inside, **logprobs), part)
+        output.append({**start, **whole})
+        yield Piece(event("output_item.done", item=output[-1], **at))
+
+    def message(kind, content, **part):
+        phase = "commentary" if answer.tool_calls else "final_answer"
+        start = {"type": "message", "id": _item_id("msg"), "role": "assistant", "phase": phase}
+        whole = {"status": "completed", "content": [{"type": kind, **part}]}
+        start |= {"status": "in_progress", "content": []}
+        return item(start, whole, kind, content, content_index=0)
+
+    yield Piece(event("created", response=response("in_progress")))
+    if answer.reasoning is not None:
+        start = {"type": "reasoning", "id": _item_id("rs"), "summary": []}
+        summary = [{"type": "summary_text", "text": answer.reasoning}]
+        whole = {"summary": summary, "encrypted_content": encrypt(start["id"])}
+        start["encrypted_content"] = "incomplete"
+        yield from item(start, whole, "reasoning_summary_text", answer.reasoning, summary_index=0)
+    if answer.text:
+        yield from message("output_text", answer.text, text=answer.text, annotations=[])
+    for call in answer.tool_calls:
+        start = {"type": "function_call", "id": _item_id("fc"), "call_id": _id(call)}
+        start |= {"name": call.name, "arguments": ""}
+        whole = {"arguments": call.arguments}
+        yield from item(start, whole, "function_call_arguments", call.arguments)
+    if answer.ending == "filtered":
+        yield from message("refusal", "I cannot.", refusal="I cannot.")
+    usage = {
+        "input_tokens": tokens.input,
+        "output_tokens": _output_tokens(answer),
+        "total_tokens": tokens.input + _output_tokens(answer),
+        "input_tokens_details": {"cached_tokens": tokens.cache_read, "cache_write_tokens": 0},
+        "output_tokens_details": {"reasoning_tokens": len(answer.reasoning or "") // 4},
+    }
+    if answer.ending == "error":
+        code = "invalid_prompt" if answer.error_type == "invalid_request_error" else "server_error"
+        end = response("failed", error={"code": code, "message": _error(answer)["message"]})
+    elif answer.ending == "length":
+        details = {"reason": "max_output_tokens"}
+        end = response("incomplete", incomplete_details=details, usage=usage)
+    else:
+        end = response("completed", usage=usage)
+    yield Piece(event(end["status"], response=end), closing=True)
+
+
+def anthropic_stream(answer, model, tokens, signature):
     def block(start, kind, name, content):
-        yield Piece(event("content_block_start", index=index, content_block=start))
+        yield Piece(_event("content_block_start", index=index, content_block=start))
         for part in _fragments(answer, content):
             delta = {"type": kind, name: part}
-            yield Piece(event("content_block_delta", index=index, delta=delta), part)
+            yield Piece(_event("content_block_delta", index=index, delta=delta), part)
         if start["type"] == "thinking":
             delta = {"type": "signature_delta", "signature": signature}
-            yield Piece(event("content_block_delta", index=index, delta=delta))
-        yield Piece(event("content_block_stop", index=index))
+            yield Piece(_event("content_block_delta", index=index, delta=delta))
+        yield Piece(_event("content_block_stop", index=index))
 
     usage = {
         "input_tokens": tokens.input - tokens.cache_read - tokens.cache_write,
@@ -79,8 +143,8 @@ def anthropic_stream(answer, model, tokens, signature):
         "output_tokens": 1,
     }
     message = {"id": "msg_fake", "type": "message", "role": "assistant", "model": model}
-    yield Piece(event("message_start", message={**message, "content": [], "usage": usage}))
-    yield Piece(event("ping"))
+    yield Piece(_event("message_start", message={**message, "content": [], "usage": usage}))
+    yield Piece(_event("ping"))
     blocks = []
     if answer.reasoning is not None:
         start = {"type": "thinking", "thinking": "", "signature": ""}
@@ -93,13 +157,17 @@ def anthropic_stream(answer, model, tokens, signature):
     for index in range(len(blocks)):
         yield from block(*blocks[index])
     if answer.ending == "error":
-        yield Piece(event("error", error=_error(answer)), closing=True)
+        yield Piece(_event("error", error=_error(answer)), closing=True)
         return
     usual = "tool_use" if answer.tool_calls else "end_turn"
     reason = {"length": "max_tokens", "filtered": "refusal"}.get(answer.ending, usual)
     usage = {"output_tokens": _output_tokens(answer)}
-    yield Piece(event("message_delta", delta={"stop_reason": reason}, usage=usage), closing=True)
-    yield Piece(event("message_stop"))
+    yield Piece(_event("message_delta", delta={"stop_reason": reason}, usage=usage), closing=True)
+    yield Piece(_event("message_stop"))
+
+
+def _event(kind, **fields):
+    return b"event: %b\n%b" % (kind.encode(), _data({"type": kind, **fields}))
 
 
 def _data(value):
@@ -113,6 +181,10 @@ def _fragments(answer, text):
 
 def _id(call):
     return f"call_{uuid.uuid4().hex[:16]}" if call.id is None else call.id
+
+
+def _item_id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex[:16]}"
 
 
 def _error(answer):

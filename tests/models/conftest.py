@@ -3,11 +3,11 @@ from trio.testing import MockClock
 
 from actors.models.caller import ModelCaller
 from harness.home import Home
-from harness.models.records import Api
 from tests.kit.fake_model import open_fake_model, say
+from tests.models.conversation import APIS
 
 
-@pytest.fixture(params=[Api.OPENAI, Api.ANTHROPIC])
+@pytest.fixture(params=APIS)
 def api(request):
     return request.param
 

@@ -1,5 +1,7 @@
 """Just enough of a Session to drive the model layer."""
 
+import json
+
 import pytest
 from msgspec.structs import replace
 
@@ -7,7 +9,9 @@ from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from harness.models.records import Api, Model
 from harness.sessions.events import EpochStarted, Input, InputCause, ToolResult, ToolSpec
+from tests.kit.fake_requests import API_AT, Request
 
+APIS = [Api.OPENAI, Api.OPENAI_RESPONSES, Api.ANTHROPIC]
 SCHEMA = '{"type":"object","properties":{"text":{"type":"string"}}}'
 EPOCH = EpochStarted("", "", "You are terse.", (ToolSpec("note", "Takes a note.", SCHEMA),))
 
@@ -16,6 +20,23 @@ def model_at(server, api=Api.OPENAI, model="m", **options):
     """`server` is the fake, or an address."""
     base_url = getattr(server, "base_url", server)
     return Model(name=model, api=api, base_url=base_url, model=model, **options)
+
+
+def request_of(prompt, entries):
+    """What the server would see, without sending it."""
+    path = next(path for path, api in API_AT.items() if api == prompt.model.api)
+    return Request(0, path, {"anthropic-version": "any"}, prompt.body(entries))
+
+
+def events(*values):
+    data = [value if isinstance(value, str) else json.dumps(value) for value in values]
+    return "".join(f"data: {each}\n\n" for each in data).encode()
+
+
+def bare(blocks):
+    """Without what only the Responses API adds."""
+    extras = ("item_id", "phase")
+    return [replace(b, **{name: None for name in extras if hasattr(b, name)}) for b in blocks]
 
 
 def human(text):

@@ -17,6 +17,14 @@ MODEL = Model(name="main", api=Api.OPENAI, base_url="http://127.0.0.1:1/v1", mod
 @pytest.mark.parametrize("preset", PRESETS.values(), ids=PRESETS)
 def test_every_preset_is_valid_as_it_stands(preset):
     model = replace(MODEL, api=preset.api, base_url=preset.base_url, preset=preset.name)
+    assert checked(model) == replace(model, images=preset.images)
+
+
+@pytest.mark.parametrize(("given", "images"), [(None, True), (False, False)])
+@pytest.mark.parametrize("api", [Api.OPENAI, Api.OPENAI_RESPONSES])
+def test_openai_is_known_under_both_its_apis_and_takes_images_unless_told(api, given, images):
+    model = checked(replace(MODEL, api=api, base_url=PRESETS["openai"].base_url, images=given))
+    assert (model.api, model.preset, model.images) == (api, "openai", images)
     assert checked(model) == model
 
 
@@ -37,6 +45,7 @@ def test_every_preset_is_valid_as_it_stands(preset):
             "https://api.deepseek.com/anthropic/v1",
             None,
         ),
+        (Api.OPENAI_RESPONSES, "http://localhost/v1/responses", "http://localhost/v1", None),
         (Api.DEMO, "", "demo://scripted", "demo"),
     ],
 )

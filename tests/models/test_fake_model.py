@@ -4,8 +4,11 @@ import anthropic
 import httpx2
 import openai
 import pytest
+from openai.types.responses import ResponseStreamEvent
+from pydantic import TypeAdapter
 
 from tests.kit.fake_model import call, calls, open_fake_model, say
+from tests.kit.fake_streams import Tokens, responses_stream
 
 ANSWER = calls(call("add", a=1, b=2), call("now"), text="Let me see.", reasoning="Two tools.")
 HELLO = {"role": "user", "content": "Hello"}
@@ -32,6 +35,44 @@ async def test_the_openai_sdk_reads_text_calls_and_usage():
         ("now", "{}"),
     ]
     assert completion.usage.prompt_tokens_details.cached_tokens == completion.usage.prompt_tokens
+
+
+async def test_the_openai_sdk_reads_a_response_and_can_send_its_items_back():
+    async with (
+        open_fake_model(lambda request: ANSWER, key="secret") as fake,
+        openai.AsyncOpenAI(base_url=fake.base_url, api_key="secret") as client,
+    ):
+
+        async def ask(*items, model="m"):
+            async with client.responses.stream(model=model, input=items, store=False) as stream:
+                return await stream.get_final_response()
+
+        first = await ask(HELLO)
+        reasoning, message, *called = first.output
+        outputs = [
+            {"type": "function_call_output", "call_id": each.call_id, "output": "3"}
+            for each in called
+        ]
+        second = await ask(HELLO, *first.output, *outputs)
+        with pytest.raises(openai.BadRequestError, match="could not be verified"):
+            await ask(HELLO, *first.output, *outputs, model="other")
+        with pytest.raises(openai.BadRequestError, match="without its reasoning"):
+            await ask(HELLO, message, HELLO)
+        with pytest.raises(openai.BadRequestError, match="without its following item"):
+            await ask(HELLO, reasoning, HELLO)
+    assert (reasoning.summary[0].text, first.output_text) == ("Two tools.", "Let me see.")
+    assert [(c.name, c.arguments) for c in called] == [("add", '{"a": 1, "b": 2}'), ("now", "{}")]
+    assert second.usage.input_tokens_details.cached_tokens == first.usage.input_tokens
+
+
+def test_every_event_of_a_response_has_the_shape_that_the_openai_sdk_declares():
+    declared = TypeAdapter(ResponseStreamEvent)
+    endings = []
+    for answer in (ANSWER, ANSWER.by_length(), ANSWER.filtered(), ANSWER.failing()):
+        pieces = responses_stream(answer, "m", Tokens(9), str)
+        read = [declared.validate_json(piece.data.partition(b"data: ")[2]) for piece in pieces]
+        endings.append(read[-1].response.status)
+    assert endings == ["completed", "incomplete", "completed", "failed"]
 
 
 async def test_the_anthropic_sdk_replays_thinking_only_where_it_was_made():
@@ -64,6 +105,11 @@ def asks(arguments="{}"):
 
 
 RESULT = {"role": "tool", "tool_call_id": "a", "content": "noon"}
+NOT_A_PNG = {
+    "type": "image",
+    "source": {"type": "base64", "media_type": "image/png", "data": "eA=="},
+}
+IMAGE_URL = {"type": "image_url", "image_url": {"url": "data:image/gif;base64,R0lGODlh"}}
 MARKED = {"type": "text", "text": "x", "cache_control": {"type": "ephemeral"}}
 
 
@@ -76,6 +122,8 @@ MARKED = {"type": "text", "text": "x", "cache_control": {"type": "ephemeral"}}
         ("chat/completions", [HELLO, asks("{"), RESULT], "JSONDecodeError"),
         ("chat/completions", [HELLO, {"role": "system", "content": "x"}, HELLO], "come first"),
         ("chat/completions", [HELLO, {"role": "assistant", "content": "x"}], "must not end"),
+        ("chat/completions", [HELLO, asks(), {**RESULT, "content": [IMAGE_URL]}], "not allowed"),
+        ("messages", [{"role": "user", "content": [NOT_A_PNG]}], "does not match"),
         ("messages", [{"role": "user", "content": " "}], "non-whitespace"),
         ("messages", [{"role": "user", "content": [MARKED] * 5}], "at most 4"),
     ],

@@ -1,24 +1,24 @@
 """What goes to the server."""
 
+from base64 import b64encode
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from actors.models.prompt import Prompt
 from harness.models import keys
 from harness.models.records import Api
-from harness.sessions.events import Reasoning, Response, Text, ToolCall, ToolResult
+from harness.sessions.events import Image, Reasoning, Response, Text, ToolCall, ToolResult
 from tests.kit import fake_rules
-from tests.kit.fake_model import Request, call, calls, in_order, raw_call, say
-from tests.models.conversation import EPOCH, Conversation, human, model_at
+from tests.kit.fake_model import SeenImage, call, calls, in_order, raw_call, say
+from tests.models.conversation import APIS, EPOCH, Conversation, bare, human, model_at, request_of
 
 NOWHERE = "http://127.0.0.1/v1"  # For tests that only encode.
+PNG = b"\x89PNG\r\n\x1a\n..."
+PICTURE = Image("image/png", b64encode(PNG).decode())
 THOUGHT = " Hm,\u2028\x85 北京 \n"
-
-
-def request_of(prompt, entries):
-    path = "/v1/messages" if prompt.model.api == Api.ANTHROPIC else "/v1/chat/completions"
-    return Request(0, path, {"anthropic-version": "any"}, prompt.body(entries))
 
 
 def encoded(model, *entries):
@@ -35,25 +35,29 @@ def reasoning_in(request):
 
 words = st.text(max_size=8)
 arguments = st.sampled_from(["{}", '{"a":\n1}', "{", "[]", "", '{"a":"\\ud83d"}', "[" * 5000])
-steps = st.tuples(words, st.none() | words, st.lists(st.tuples(words, arguments), max_size=3))
+pictures = st.lists(st.sampled_from([PICTURE, Image("image/bmp", "Qk0=")]), max_size=2).map(tuple)
+called = st.lists(st.tuples(words, arguments, pictures), max_size=3)
+steps = st.tuples(words, st.none() | words, called)
 
 
-@pytest.mark.parametrize("api", [Api.OPENAI, Api.ANTHROPIC])
+@pytest.mark.parametrize("api", APIS)
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.tuples(steps, st.booleans()), max_size=6))
-def test_any_history_is_valid_extends_the_last_and_survives_a_restart(api, history):
-    model = model_at(NOWHERE, api)
+@given(st.lists(st.tuples(steps, st.booleans()), max_size=6), st.booleans())
+def test_any_history_is_valid_extends_the_last_and_survives_a_restart(api, history, images):
+    model = model_at(NOWHERE, api, images=images)
     prompt, entries = Prompt(model, EPOCH, "session-1", 0), [human("Hi")]
     earlier = request_of(prompt, entries)
     for step, ((text, thought, called), steered) in enumerate(history):
-        made = [ToolCall(f"{name}.{step}.{n}", name, raw) for n, (name, raw) in enumerate(called)]
+        made = [
+            ToolCall(f"{name}.{step}.{n}", name, raw) for n, (name, raw, _) in enumerate(called)
+        ]
         thoughts = [] if thought is None else [Reasoning(thought, "reasoning_content")]
         entries.append(Response(model.origin, (*thoughts, Text(text), *made)))
-        entries += [ToolResult(each.id, "]}") for each in made]
+        entries += [ToolResult(each.id, "]}", images=called[n][2]) for n, each in enumerate(made)]
         if steered or not made:
             entries.append(human("More"))
         request = request_of(prompt, entries)
-        fake_rules.check(request, deepseek=False)
+        fake_rules.check(request, deepseek=False, images=images)
         assert request.extends(earlier)
         assert request.raw == Prompt(model, EPOCH, "session-1", 0).body(entries)
         earlier = request
@@ -108,9 +112,10 @@ def test_reasoning_goes_back_in_the_field_that_carried_it():
     assert message == {"role": "assistant", "content": "Yes.", "reasoning": THOUGHT}
 
 
-async def test_signed_thinking_from_an_earlier_epoch_is_left_out(caller, fake):
+@pytest.mark.parametrize("api", [Api.ANTHROPIC, Api.OPENAI_RESPONSES])
+async def test_signed_thinking_from_an_earlier_epoch_is_left_out(caller, fake, api):
     fake.script = lambda request: say("Yes.", reasoning=f"Thought {len(fake.requests)}.")
-    model = model_at(fake, Api.ANTHROPIC)
+    model = model_at(fake, api)
     talk = Conversation(caller, model)
     await talk.step("One")
     talk.new_epoch(model, system="You are wordy.")
@@ -133,13 +138,17 @@ async def test_broken_arguments_are_kept_raw_and_replayed_empty(caller, fake, ap
     talk = Conversation(caller, model_at(fake, api))
     response = await talk.step("Hi")
     await talk.step()
-    assert response.calls == [ToolCall("functions.note:0", "note", '{"text": "a')]
+    assert bare(response.calls) == [ToolCall("functions.note:0", "note", '{"text": "a')]
     assert fake.requests[1].messages[1].calls[0].arguments == {}
 
 
 def test_no_optional_field_is_sent_unless_it_was_set(api):
-    required = {"model", "stream", "messages", "tools"}
-    own = {Api.OPENAI: {"stream_options"}, Api.ANTHROPIC: {"system", "max_tokens"}}
+    required = {"model", "stream", "tools"}
+    own = {
+        Api.OPENAI: {"messages", "stream_options"},
+        Api.OPENAI_RESPONSES: {"input", "instructions", "store", "include", "prompt_cache_key"},
+        Api.ANTHROPIC: {"messages", "system", "max_tokens"},
+    }
     assert set(encoded(model_at(NOWHERE, api)).body) == required | own[api]
 
 
@@ -149,12 +158,43 @@ def test_no_optional_field_is_sent_unless_it_was_set(api):
         ({}, {"max_tokens": 9, "reasoning_effort": "low"}),
         ({"preset": "openai"}, {"max_completion_tokens": 9, "prompt_cache_key": "session-1"}),
         ({"api": Api.ANTHROPIC}, {"max_tokens": 9, "output_config": {"effort": "low"}}),
+        (
+            {"api": Api.OPENAI_RESPONSES, "extra_body": {"reasoning": {"summary": "auto"}}},
+            {"max_output_tokens": 9, "reasoning": {"effort": "low", "summary": "auto"}},
+        ),
         ({"extra_body": {"thinking": {"type": "disabled"}}}, {"thinking": {"type": "disabled"}}),
     ],
 )
 def test_options_go_out_under_the_names_that_the_server_knows(options, expected):
     model = model_at(NOWHERE, max_output_tokens=9, reasoning_effort="low", **options)
     assert expected.items() <= encoded(model).body.items()
+
+
+async def test_efforts_alternate_without_the_key_being_read_again(caller, fake, home, api):
+    model = model_at(fake, api, key_id=keys.store(home, "secret"))
+    for effort in ("low", "high", None):
+        await caller.probe(replace(model, reasoning_effort=effort))
+        keys.discard(home, model.key_id)
+    assert [request.effort for request in fake.requests] == ["low", "high", None]
+
+
+async def test_a_request_without_tools_says_nothing_about_them(caller, fake, api):
+    model = model_at(fake, api, extra_body={"parallel_tool_calls": False})
+    await Conversation(caller, model, replace(EPOCH, tools=())).step("Summarise.")
+    await Conversation(caller, model).step("Work.")
+    assert ["parallel_tool_calls" in each.body for each in fake.requests] == [False, True]
+
+
+@pytest.mark.parametrize("images", [True, False])
+def test_a_result_keeps_its_images_or_says_that_it_had_some(api, images):
+    asked = Response("other", (ToolCall("a", "note", "{}"), ToolCall("b", "note", "{}")))
+    results = ToolResult("a", "{}", images=(PICTURE, PICTURE)), ToolResult("b", "{}")
+    request = encoded(model_at(NOWHERE, api, images=images), asked, *results)
+    fake_rules.check(request, deepseek=False, images=images)
+    first, second = request.messages[-2:]
+    assert first.images == (SeenImage("image/png", PNG),) * (2 if images else 0)
+    assert ("images that you cannot see" in first.text) is not images
+    assert (second.text, second.images, request.last) == ("{}", (), second)
 
 
 def test_a_null_in_extra_body_removes_a_field():

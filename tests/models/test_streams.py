@@ -1,6 +1,7 @@
 """What comes back from the server."""
 
 import json
+from functools import cache
 from itertools import pairwise
 
 import httpx2
@@ -16,8 +17,8 @@ from actors.models.reply import MAX_CHARACTERS
 from harness.models.records import Api
 from harness.sessions.events import FailureCode, Reasoning, Stop, Text, ToolCall, Usage
 from tests.kit.fake_model import call, calls, in_order, raw_call, raw_stream, say
-from tests.kit.fake_streams import Tokens, anthropic_stream, openai_stream
-from tests.models.conversation import Conversation, model_at
+from tests.kit.fake_streams import Tokens, anthropic_stream, openai_stream, responses_stream
+from tests.models.conversation import APIS, Conversation, bare, events, model_at
 
 AWKWARD = "北京\u2028\x85🙂\r\n"
 ANSWER = calls(
@@ -25,10 +26,14 @@ ANSWER = calls(
 ).in_fragments(6)
 
 
+@cache
 def rendered(api):
-    if api == Api.OPENAI:
-        return b"".join(piece.data for piece in openai_stream(ANSWER, "m", Tokens(9)))
-    return b"".join(piece.data for piece in anthropic_stream(ANSWER, "m", Tokens(9), "signed"))
+    pieces = {
+        Api.OPENAI: openai_stream(ANSWER, "m", Tokens(9)),
+        Api.OPENAI_RESPONSES: responses_stream(ANSWER, "m", Tokens(9), lambda _: "signed"),
+        Api.ANTHROPIC: anthropic_stream(ANSWER, "m", Tokens(9), "signed"),
+    }
+    return b"".join(piece.data for piece in pieces[api])
 
 
 async def read(api, chunks):
@@ -46,11 +51,6 @@ async def read(api, chunks):
     return await Endpoint(model, None, Connections(lambda: transport)).attempt(b"{}", None)
 
 
-def events(*values):
-    data = [value if isinstance(value, str) else json.dumps(value) for value in values]
-    return "".join(f"data: {each}\n\n" for each in data).encode()
-
-
 def delta(finish_reason=None, **fields):
     return {"choices": [{"delta": fields, "finish_reason": finish_reason}]}
 
@@ -59,7 +59,7 @@ def fragment(index, id=None, **function):
     return delta(tool_calls=[{"index": index, "id": id, "function": function}])
 
 
-@pytest.mark.parametrize("api", [Api.OPENAI, Api.ANTHROPIC])
+@pytest.mark.parametrize("api", APIS)
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(st.integers(1, 40), st.sets(st.integers(0, 2000)), st.sampled_from([b"\n", b"\r\n", b"\r"]))
 def test_any_split_of_the_bytes_gives_the_same_response(api, size, splits, newline):
@@ -69,7 +69,7 @@ def test_any_split_of_the_bytes_gives_the_same_response(api, size, splits, newli
     assert response == trio.run(read, api, [rendered(api)])
     reasoning, *rest = response.blocks
     assert reasoning.text == AWKWARD
-    assert rest == [Text(AWKWARD), ToolCall("a", "note", '{"text": "北京\u2028"}')]
+    assert bare(rest) == [Text(AWKWARD), ToolCall("a", "note", '{"text": "北京\u2028"}')]
 
 
 async def test_a_stream_cut_at_any_byte_gives_no_response(api):
@@ -83,11 +83,11 @@ async def test_a_stream_cut_at_any_byte_gives_no_response(api):
 async def test_a_stream_that_breaks_inside_arguments_is_void_and_retried(
     clock, caller, fake, api, cleanly
 ):
-    broken = raw_call("note", json.dumps({"text": "x" * 5000})).cut(-2500, cleanly)
+    broken = raw_call("note", json.dumps({"text": "x" * 5000})).cut(3500, cleanly)
     fake.script = in_order(broken, raw_call("note", "{}", id="whole"))
     talk = Conversation(caller, model_at(fake, api))
     response = await talk.step("Hi")
-    assert response.calls == [ToolCall("whole", "note", "{}")]
+    assert bare(response.calls) == [ToolCall("whole", "note", "{}")]
     assert talk.heard[0][2].startswith('{"text": "xxx')
     assert talk.heard[-2:] == ["retrying", (0, "note", "{}")]
 

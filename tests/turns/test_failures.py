@@ -212,7 +212,7 @@ async def test_a_bot_that_keeps_crashing_is_parked_and_reported_while_others_go_
     assert await world.wait("m1") == "done"
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@pytest.mark.parametrize("api", ["openai", "openai-responses", "anthropic"])
 async def test_reasoning_returns_only_to_the_model_that_made_it(tmp_path, api):
     def thinking(request):
         return calls(reply("ok"), reasoning=f"thought of {request.model} \u2028 é")

@@ -10,7 +10,7 @@ from tests.kit.fake_model import call, calls, say
 from tests.kit.world import items, open_world, reply, results
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@pytest.mark.parametrize("api", ["openai", "openai-responses", "anthropic"])
 async def test_a_reply_costs_one_small_call_and_each_request_extends_the_last(tmp_path, api):
     async with open_world(tmp_path, api=api) as world:
         for text in ("one", "two", "three"):

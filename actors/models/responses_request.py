@@ -1,0 +1,130 @@
+"""Requests for the OpenAI Responses API. The server keeps nothing, so each holds all history."""
+
+from msgspec import Raw, Struct
+from msgspec.json import encode
+
+from actors.models import replay
+from actors.models.envelope import Envelope
+from actors.models.openai_request import OpenAIRequest
+from actors.models.responses_stream import REASONING_ITEM
+from harness.models.records import Model
+from harness.sessions.events import (
+    Entry,
+    EpochStarted,
+    Input,
+    Reasoning,
+    Response,
+    Text,
+    ToolCall,
+    ToolResult,
+)
+
+
+class _Tool(Struct, tag="function"):
+    name: str
+    description: str
+    parameters: Raw
+    strict: bool = False  # A strict schema can have no optional parameter.
+
+
+class _InputText(Struct, tag="input_text"):
+    text: str
+
+
+class _InputImage(Struct, tag="input_image"):
+    image_url: str
+
+
+class _OutputText(Struct, tag="output_text"):
+    text: str
+    annotations: tuple[()] = ()
+
+
+class _Message(Struct, tag="message", omit_defaults=True):
+    role: str
+    content: str | list[_OutputText]
+    phase: str | None = None
+    id: str | None = None
+    status: str | None = None
+
+
+class _Call(Struct, tag="function_call", omit_defaults=True):
+    call_id: str
+    name: str
+    arguments: str
+    id: str | None = None
+
+
+class _CallOutput(Struct, tag="function_call_output"):
+    call_id: str
+    output: str | tuple[_InputText, *tuple[_InputImage, ...]]
+
+
+_Output = Raw | _Message | _Call  # A reasoning item stays as it was received.
+
+
+class ResponsesRequest:
+    def __init__(self, model: Model, epoch: EpochStarted, session_id: str) -> None:
+        tools = [_Tool(tool.name, tool.description, Raw(tool.parameters)) for tool in epoch.tools]
+        self._envelope = Envelope(
+            model,
+            "input",
+            store=False,
+            include=["reasoning.encrypted_content"],
+            instructions=epoch.system or None,
+            tools=tools or None,
+            reasoning={"effort": model.reasoning_effort} if model.reasoning_effort else None,
+            max_output_tokens=model.max_output_tokens,
+            prompt_cache_key=session_id,
+        )
+        self._origin = model.origin
+        self._items: list[bytes] = []
+
+    @staticmethod
+    def url(model: Model) -> str:
+        return f"{model.base_url}/responses"
+
+    @staticmethod
+    def headers(model: Model, key: str | None) -> dict[str, str]:
+        return OpenAIRequest.headers(model, key)
+
+    def append(self, entry: Entry, bound: bool) -> None:
+        match entry:
+            case Input():
+                self._items.append(encode(_Message("user", entry.text)))
+            case ToolResult():
+                images = [_InputImage(replay.data_url(image)) for image in entry.images]
+                output = (_InputText(entry.content), *images) if images else entry.content
+                self._items.append(encode(_CallOutput(replay.identifier(entry.call_id), output)))
+            case Response():
+                outputs = _outputs(entry, reasoning=bound and entry.model == self._origin)
+                self._items.extend(map(encode, outputs))
+
+    def body(self) -> bytes:
+        return self._envelope.around(self._items)
+
+
+def _outputs(response: Response, reasoning: bool) -> list[_Output]:
+    """The server pairs an item with its reasoning by id, and refuses either without the other."""
+    outputs: list[_Output] = []
+    paired = False
+    for block in response.blocks:
+        match block:
+            case Reasoning():
+                paired = reasoning and block.wire_name == REASONING_ITEM and bool(block.signature)
+                if paired:
+                    outputs.append(Raw(block.signature or ""))
+            case Text() if block.text and paired and block.item_id:
+                content = [_OutputText(block.text)]
+                outputs.append(
+                    _Message("assistant", content, block.phase, block.item_id, "completed")
+                )
+            case Text() if block.text:
+                outputs.append(_Message("assistant", block.text, block.phase))
+            case ToolCall():
+                call_id, name = replay.identifier(block.id), replay.identifier(block.name)
+                item_id = block.item_id if paired else None
+                outputs.append(_Call(call_id, name, replay.arguments_of(block), item_id))
+    while outputs and isinstance(outputs[-1], Raw):
+        outputs.pop()
+    return outputs
