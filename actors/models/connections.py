@@ -73,7 +73,7 @@ def over_network(url: httpx2.URL) -> Connect:
         raise ValueError("only HTTP proxies are supported")
     return partial(
         httpx2.AsyncHTTPTransport,
-        verify=_tls_context(trusting=url.scheme == "https"),
+        verify=tls_context(trusting=url.scheme == "https"),
         proxy=proxy,
         limits=httpx2.Limits(max_connections=1, keepalive_expiry=KEEP_ALIVE_SECONDS),
     )
@@ -101,6 +101,6 @@ def _is_loopback(host: str) -> bool:
 
 
 @cache
-def _tls_context(trusting: bool) -> ssl.SSLContext:
+def tls_context(trusting: bool) -> ssl.SSLContext:
     """A transport needs a context even for plain HTTP, but loading certificates is slow."""
     return httpx2.create_ssl_context() if trusting else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -28,5 +28,10 @@ class Settings(Struct, frozen=True):
         int, Meta(ge=1, le=7 * 86_400), about("How long an approval waits before it is denied.")
     ] = 3600
     auto_accept_invites: Annotated[bool, about("Whether an invited bot joins unasked.")] = True
+    fetch_private_hosts: Annotated[
+        str,
+        Meta(max_length=4000),
+        about("The private host:port pairs that web_fetch may open, with commas between."),
+    ] = ""
     human_name: Annotated[str, about("What bots call you.")] = "Human"
     time_zone: Annotated[str, about("For days and schedules. Empty means the machine's.")] = ""

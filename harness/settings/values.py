@@ -7,6 +7,7 @@ import msgspec
 
 from harness import times
 from harness.errors import require_name
+from harness.settings import hosts
 from harness.settings.records import Settings
 from harness.store.transaction import Db, Tx
 
@@ -27,6 +28,7 @@ def change(tx: Tx, **values: int | str | None) -> Settings:
     changed = current(tx)
     require_name(changed.human_name, "Your name")
     times.zone(changed.time_zone)
+    hosts.parse(changed.fetch_private_hosts)
     return changed
 
 

@@ -36,7 +36,7 @@ def load(descriptor: int) -> Image | None:
 
     too_large = Refusal("too-large", f"The image has over {MAX_PIXELS:,} pixels; scale it down.")
     try:
-        with open(descriptor, "rb", closefd=False) as file:
+        with os.fdopen(descriptor, "rb", closefd=False) as file:
             source = pillow.open(file, formats=_FORMATS)
             if source.width * source.height > MAX_PIXELS:
                 raise too_large

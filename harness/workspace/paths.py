@@ -99,6 +99,8 @@ def locate(
             raise bounds.out_of_reach(reach, path)
         if writing and not root.writable:
             raise bounds.read_only(reach, path)
+        if writing and (real == root.path or path.endswith("/")):
+            raise Refusal("not-a-file", f"{clip(path, 200)} names a folder; name a file in it.")
         if writing and any(map(bounds.is_git, {*named.parts, *real.split("/")})):
             raise bounds.git_protected(path)
         folder = _descend(reach, root, real, path, writing, create)

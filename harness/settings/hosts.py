@@ -1,0 +1,38 @@
+"""Lists of `host:port`, as the Human writes them."""
+
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import NamedTuple, Self
+from urllib.parse import urlsplit
+
+from harness.errors import Refusal
+
+
+class HostPort(NamedTuple):
+    host: str
+    port: int
+
+    @classmethod
+    def of(cls, host: str, port: int) -> Self:
+        """In one spelling, so that equal ones compare equal."""
+        with suppress(ValueError):
+            host = str(ip_address(host))
+        return cls(host.lower().removesuffix("."), port)
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def parse(text: str) -> frozenset[HostPort]:
+    """Entries are parted by commas or spaces."""
+    return frozenset(map(_entry, text.replace(",", " ").split()))
+
+
+def _entry(text: str) -> HostPort:
+    with suppress(ValueError):
+        parts = urlsplit(f"//{text}")
+        if parts.hostname and parts.port and parts.netloc == text and not {"@", "*"} & set(text):
+            return HostPort.of(parts.hostname.encode("idna").decode(), parts.port)
+    raise Refusal(
+        "invalid-params", f"Write {text!r} as one host:port, such as localhost:3000 or [::1]:3000."
+    )

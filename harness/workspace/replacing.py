@@ -1,0 +1,72 @@
+"""Exact replacement in a file's bytes. All that is not replaced stays as it was, byte for byte.
+
+Line endings are not compared. New text takes the ending of the line that it lands in.
+"""
+
+from bisect import bisect_left
+from itertools import accumulate
+
+from harness.errors import Refusal
+
+
+def replace(content: bytes, old: str, new: str, every: bool, limit: int) -> tuple[bytes, int]:
+    """The new content, of about `limit` bytes at most, and how many places changed."""
+    if not old:
+        raise Refusal("invalid-arguments", "old_text is empty. write_file creates a file.")
+    flat, wanted, given = _flat(content), _flat(old.encode()), _flat(new.encode())
+    if wanted == given:
+        raise Refusal("invalid-arguments", "old_text and new_text are the same.")
+    if not given.isascii() and not _is_utf8(content):
+        raise Refusal("not-utf-8", "The file is not UTF-8, so new_text may only hold ASCII.")
+    count = _count(flat, wanted, every)
+    if len(content) + count * (len(given) - len(wanted)) > limit:
+        raise Refusal("too-large", f"The file would grow past {limit:,} bytes.")
+    if len(flat) == len(content):
+        return content.replace(wanted, given), count
+
+    # Where in `flat` the newlines are that had a carriage return before them.
+    returns = [end - 1 for end in accumulate(len(part) + 1 for part in content.split(b"\r\n")[:-1])]
+    had_return, with_returns = set(returns), given.replace(b"\n", b"\r\n")
+    parts, kept, end, line_end, last_end = list[bytes](), 0, 0, -1, flat.rfind(b"\n")
+    for _ in range(count):
+        start = flat.find(wanted, end)
+        end = start + len(wanted)
+        if line_end < start:
+            line_end = flat.find(b"\n", start) if start <= last_end else last_end
+        parts.append(content[kept : start + bisect_left(returns, start)])
+        parts.append(with_returns if line_end in had_return else given)
+        kept = end + bisect_left(returns, end)
+    return b"".join([*parts, content[kept:]]), count
+
+
+def _count(flat: bytes, wanted: bytes, every: bool) -> int:
+    if (first := flat.find(wanted)) < 0:
+        raise Refusal("no-match", f"old_text is not in the file. {_advice(flat, wanted)}")
+    if not every and (second := flat.find(wanted, first + 1)) >= 0:
+        raise Refusal(
+            "ambiguous",
+            f"old_text occurs more than once, first at lines {_line(flat, first)} and "
+            f"{_line(flat, second)}. Include more of the text around it, or set replace_all.",
+        )
+    return flat.count(wanted)
+
+
+def _advice(flat: bytes, wanted: bytes) -> str:
+    if "\ufffd".encode() in wanted and not _is_utf8(flat):
+        return "The file is not UTF-8: choose text without \ufffd."
+    opening = wanted.strip().partition(b"\n")[0].strip()
+    if opening and (at := flat.find(opening)) >= 0:
+        return f"Its start is at line {_line(flat, at)}; read there and copy it, spaces included."
+    return "Read the file again and copy the text exactly."
+
+
+def _flat(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n")
+
+
+def _line(flat: bytes, at: int) -> int:
+    return flat.count(b"\n", 0, at) + 1
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.decode(errors="replace").encode() == content

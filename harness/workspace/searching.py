@@ -1,0 +1,163 @@
+"""Finding files by name and by content. Both hold the GIL, so they are for a worker process.
+
+Patterns run on RE2, over a whole file's bytes at once. It takes linear time whatever the pattern.
+"""
+
+import os
+import re
+import stat
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from msgspec import Struct
+
+from harness.access.records import Reach
+from harness.errors import Refusal, require_at_most
+from harness.workspace import paths, patterns
+from harness.workspace.pages import Allowance
+from harness.workspace.reading import SNIFF_BYTES, is_binary
+from harness.workspace.walking import Walk
+
+MAX_FILE_BYTES = 256_000_000
+
+_LINE_BYTES = 300
+_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+# The folders that a glob names outright, and the rest of it.
+_LEADING_FOLDERS = re.compile(r"((?:[^*?\[{\\/]*/)*)(.*)", re.DOTALL)
+
+
+class Query(Struct, frozen=True):
+    pattern: str
+    glob: str | None = None
+    ignore_case: bool = False
+    context: int = 0
+    files_only: bool = False
+
+
+class Files(Struct, omit_defaults=True):
+    files: list[str]
+    more_files: int = 0
+    note: str | None = None
+
+
+class Matches(Struct, omit_defaults=True):
+    matches: dict[str, list[str]]  # By file: `12:a match`, or `13-a line near one`.
+    more_files: int = 0  # With matches that there was no room for.
+    note: str | None = None
+
+
+def glob(reach: Reach, path: str, pattern: str, room: int) -> Files:
+    require_at_most(1000, pattern, "The pattern")
+    folders, rest = _LEADING_FOLDERS.findall(pattern)[0]
+    wanted = patterns.glob_matcher(rest or "**", anchored=bool(folders))
+    start = folders if folders.startswith(("/", "~/")) else f"{path or '.'}/{folders}"
+    with paths.locate(reach, start.removeprefix("./")) as place:
+        walk = Walk(place)
+        found = [each for _, _, each in walk if wanted(each[len(walk.base) + 1 :])]
+    return _files(reach, found, room, walk.note)
+
+
+def grep(reach: Reach, path: str, query: Query, room: int) -> Files | Matches:
+    regex = _compile(query)
+    with paths.locate(reach, path) as place:
+        walk = Walk(place)
+        found = (each for each in _texts(reach, walk, query.glob) if regex.search(each[1]))
+        if query.files_only:
+            return _files(reach, [name for name, _ in found], room, walk.note)
+        result, allowance = Matches({}), Allowance(room)
+        for name, text in found:
+            if not allowance.spent and allowance.take(shown := _shown(reach, name)):
+                lines = list(takewhile(allowance.take, _lines(regex, text, query.context)))
+                result.matches.update({shown: lines} if lines else {})
+            result.more_files += allowance.spent
+    result.note = walk.note
+    return result
+
+
+def _files(reach: Reach, found: list[str], room: int, note: str | None) -> Files:
+    shown = list(takewhile(Allowance(room).take, (_shown(reach, each) for each in found)))
+    return Files(shown, len(found) - len(shown), note)
+
+
+def _shown(reach: Reach, path: str) -> str:
+    """As `read_file` takes it."""
+    return paths.printable(path.removeprefix(f"{reach.folder}/"))
+
+
+def _compile(query: Query) -> Any:
+    import re2
+
+    require_at_most(10_000, query.pattern, "The pattern")
+    options = re2.Options()
+    options.case_sensitive = not query.ignore_case
+    options.never_nl = options.never_capture = True
+    options.log_errors = False
+    try:
+        return re2.compile(f"(?m){query.pattern}".encode(), options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace").replace("(?m)", "", 1)
+        raise Refusal(
+            "invalid-arguments",
+            f"The pattern is not valid: {reason[:200]}. Escape literal punctuation with a "
+            "backslash. Look-around and backreferences are not supported.",
+        ) from None
+
+
+def _texts(reach: Reach, walk: Walk, glob: str | None) -> Iterator[tuple[str, bytes]]:
+    """The path and content of each text file, with plain newlines."""
+    wanted = patterns.glob_matcher(glob.removeprefix("./")) if glob else None
+    private = paths.profile_files(reach)
+    for folder, name, path in walk:
+        if wanted and not wanted(path[len(walk.base) + 1 :]):
+            continue
+        try:
+            descriptor = os.open(name, _FILE, dir_fd=folder)
+        except OSError:
+            walk.note = "Some files could not be opened."
+            continue
+        try:
+            status = os.fstat(descriptor)
+            size = status.st_size
+            if not stat.S_ISREG(status.st_mode) or paths.identity(status) in private:
+                continue
+            if size > 16 * SNIFF_BYTES and is_binary(os.pread(descriptor, SNIFF_BYTES, 0)):
+                continue
+            if size > MAX_FILE_BYTES:
+                walk.note = f"Files of over {MAX_FILE_BYTES:,} bytes were left out."
+                continue
+            text = os.read(descriptor, size).removeprefix(BOM_UTF8)
+        finally:
+            os.close(descriptor)
+        if text and not is_binary(text):
+            yield path, text.replace(b"\r\n", b"\n") if b"\r" in text else text
+
+
+def _lines(regex: Any, text: bytes, context: int) -> Iterator[str]:
+    """Each line that matches or is near one that does, once and in order."""
+    at, number, owed = 0, 1, 0  # The next line not dealt with; how many must follow a match.
+    while at < len(text):
+        match = regex.search(text, at)
+        start = text.rfind(b"\n", 0, match.start()) + 1 if match else len(text)
+        if start == len(text):
+            match = None
+        between = text.count(b"\n", at, start)
+        after = text[at:start].removesuffix(b"\n").split(b"\n", owed)[:owed] if at < start else []
+        for index, line in enumerate(after):
+            yield f"{number + index}-{_excerpt(line, 0)}"
+        if match is None:
+            return
+        number += between
+        if before := min(context, between - len(after)):
+            for index, line in enumerate(text[at : start - 1].rsplit(b"\n", before)[-before:]):
+                yield f"{number - before + index}-{_excerpt(line, 0)}"
+        end = newline if (newline := text.find(b"\n", start)) >= 0 else len(text)
+        yield f"{number}:{_excerpt(text[start:end], match.start() - start)}"
+        at, number, owed = end + 1, number + 1, context
+
+
+def _excerpt(line: bytes, around: int) -> str:
+    start = max(0, min(around - _LINE_BYTES // 3, len(line) - _LINE_BYTES))
+    shown = line[start : start + _LINE_BYTES].decode(errors="replace")
+    return ("…" if start else "") + shown + ("…" if start + _LINE_BYTES < len(line) else "")

@@ -1,0 +1,59 @@
+"""A fetched document as text for a model. Converting holds the GIL: this is for a worker."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from harness.errors import Refusal
+from harness.files import write_private
+from harness.ids import mint
+from harness.quoting import clip
+from harness.workspace import pages
+from harness.workspace.pages import Position
+
+_HTML = ("text/html", "application/xhtml+xml")
+_TEXT_ENDINGS = ("json", "xml", "yaml", "toml", "javascript", "x-sh")
+
+
+class Document(Struct, frozen=True):
+    url: str  # After any redirects.
+    mime: str
+    charset: str
+    body: bytes
+
+
+class WebPage(Struct, omit_defaults=True):
+    url: str
+    text: str
+    whole_page_in: str | None = None
+    next: Position | None = None
+
+
+def is_text(mime: str) -> bool:
+    return mime.startswith("text/") or mime.endswith(_TEXT_ENDINGS)
+
+
+def present(document: Document, room: int, output: Path) -> WebPage:
+    """What does not fit in `room` can be read from a file in `output`."""
+    try:
+        text = document.body.decode(document.charset, "replace")
+    except (LookupError, UnicodeError):
+        raise Refusal("fetch-failed", "The page names a character set that is unknown.") from None
+    if document.mime in _HTML:
+        text = _markdown(text, document.url)
+    content, url = text.encode(errors="replace"), clip(document.url, 500)
+    page = pages.cut(content, Position(1), room - len(url) - len(str(output)))
+    if page.next is None:
+        return WebPage(url, page.text)
+    output.mkdir(parents=True, exist_ok=True)
+    write_private(path := output / f"{mint('page')}.txt", content)
+    return WebPage(url, page.text, str(path), page.next)
+
+
+def _markdown(html: str, url: str) -> str:
+    from html_to_markdown import ConversionOptions, convert
+
+    options = ConversionOptions(
+        base_url=url, compact_tables=True, extract_metadata=False, inline_data_media="alt_text_only"
+    )
+    return (convert(html, options).content or "").strip()

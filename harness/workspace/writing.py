@@ -1,0 +1,110 @@
+"""Changing files. A reader or a crash sees the old content or the new, and never a part.
+
+New content is staged beside the file and renamed over it. That also parts the name from any hard
+link, so no write reaches a file elsewhere.
+"""
+
+import os
+import secrets
+import stat
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from msgspec import Struct
+
+from harness.access.records import Reach
+from harness.errors import Refusal
+from harness.workspace import replacing
+from harness.workspace.effort import Effort
+from harness.workspace.paths import Place, identity, locate, printable, sync
+from harness.workspace.reading import require_text
+
+MAX_BYTES = 50_000_000
+
+_LIGHT_BYTES = 1 << 17
+_ATTEMPTS = 20
+_renaming = threading.Lock()
+
+
+class Written(Struct):
+    bytes: int
+
+
+class Edited(Struct):
+    replaced: int
+
+
+def write(reach: Reach, path: str, text: str) -> Written:
+    content = text.encode()
+    _require_small(len(content))
+    with locate(reach, path, writing=True, create=True) as place:
+        with _staged(place, content, _status(place)) as staged, _renaming:
+            _rename(place, staged)
+        sync(place.folder)
+    return Written(len(content))
+
+
+def edit(effort: Effort, reach: Reach, path: str, old: str, new: str, every: bool) -> Edited:
+    """If the file changes meanwhile, as when Subagents share it, the edit is made afresh."""
+    with locate(reach, path, writing=True) as place:
+        for _ in range(_ATTEMPTS):
+            # While the file is open, no other can take its identity.
+            with os.fdopen(place.open_file(), "rb") as file:
+                before = os.fstat(file.fileno())
+                _require_small(before.st_size)
+                effort.allow(before.st_size, _LIGHT_BYTES)
+                content = file.read(before.st_size)
+                require_text(content, before.st_size)
+                effort.allow(content.count(old.encode()) if every else 1, 100)
+                content, count = replacing.replace(content, old, new, every, MAX_BYTES)
+                with _staged(place, content, before) as staged, _renaming:
+                    if _version(place.status()) != _version(before):
+                        continue
+                    _rename(place, staged)
+            sync(place.folder)
+            return Edited(count)
+    raise Refusal("conflict", "Something else keeps changing the file. Try again later.")
+
+
+@contextmanager
+def _staged(place: Place, content: bytes, old: os.stat_result | None) -> Iterator[str]:
+    if old and not stat.S_ISREG(old.st_mode):
+        raise Refusal("not-a-file", f"{printable(place.path)} is not a regular file.")
+    if old and not old.st_mode & 0o222:
+        raise Refusal("read-only", f"{printable(place.path)} is marked read-only.")
+    name, flags = f".botharness-{secrets.token_hex(8)}", os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    descriptor = os.open(name, flags, 0o600 if old else 0o666, dir_fd=place.folder)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            if old:
+                with suppress(OSError):  # Only root may give a file away.
+                    os.fchown(descriptor, old.st_uid, old.st_gid)
+                os.fchmod(descriptor, old.st_mode & 0o777)
+            os.fsync(descriptor)
+        yield name
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(name, dir_fd=place.folder)
+
+
+def _rename(place: Place, staged: str) -> None:
+    os.replace(staged, place.name, src_dir_fd=place.folder, dst_dir_fd=place.folder)
+
+
+def _status(place: Place) -> os.stat_result | None:
+    try:
+        return place.status()
+    except FileNotFoundError:
+        return None
+
+
+def _version(status: os.stat_result) -> object:
+    return identity(status), status.st_mtime_ns, status.st_size
+
+
+def _require_small(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Refusal("too-large", f"Only files of up to {MAX_BYTES:,} bytes can be changed.")
