@@ -32,13 +32,16 @@ async def read_file(
     call: Call, *, path: str, line: _Count = 0, limit: _Count = 0, column: _Count = 0
 ) -> object:
     """Read text (`limit` lines from `line`), an image or a folder. Pass `next` back to go on."""
-    start = Position(line or 1, column)
-    found = await _lightly(call, reading.read, path, start, limit or None, call.room)
+    return await read(call, await _reach(call), path, Position(line or 1, column), limit or None)
+
+
+async def read(call: Call, reach: Reach, path: str, start: Position, lines: int | None) -> object:
+    found = await _lightly(call, reading.read, reach, path, start, lines, call.room)
     if not isinstance(found, reading.Picture):
         return found
     if not call.model.images:
         raise Refusal("no-vision", "The file is an image, and your model does not take images.")
-    if image := await _in_worker(call, images.load_file, path):
+    if image := await _in_worker(call, images.load_file, reach, path):
         return WithImages("The image is attached.", [image])
     raise Refusal("conflict", "The file changed while it was read. Try again.")
 
@@ -52,12 +55,14 @@ async def edit_file(
     call: Call, *, path: str, old_text: str, new_text: str, replace_all: bool = False
 ) -> writing.Edited:
     """Replace exact text in a file. It must occur once, unless you set replace_all."""
-    return await _lightly(call, writing.edit, path, old_text, new_text, replace_all)
+    return await _lightly(
+        call, writing.edit, await _reach(call), path, old_text, new_text, replace_all
+    )
 
 
 async def glob(call: Call, *, pattern: str, path: str = "") -> searching.Files:
     """Find files, as in `*.py` (at any depth) or `src/**/*.{js,ts}`. Skips what Git ignores."""
-    return await _in_worker(call, searching.glob, path, pattern, call.room)
+    return await _in_worker(call, searching.glob, await _reach(call), path, pattern, call.room)
 
 
 async def grep(
@@ -72,7 +77,7 @@ async def grep(
 ) -> searching.Files | searching.Matches:
     """Find lines by regex (RE2) in a file or folder. Skips what Git ignores."""
     query = searching.Query(pattern, glob, ignore_case, context, files_only)
-    return await _in_worker(call, searching.grep, path, query, call.room)
+    return await _in_worker(call, searching.grep, await _reach(call), path, query, call.room)
 
 
 async def _reach(call: Call) -> Reach:
@@ -81,22 +86,18 @@ async def _reach(call: Call) -> Reach:
 
 
 async def _lightly(
-    call: Call, function: Callable[[Effort, Reach, *Arguments], T], *arguments: *Arguments
+    call: Call, function: Callable[[Effort, *Arguments], T], *arguments: *Arguments
 ) -> T:
-    reach = await _reach(call)
     try:
-        return await in_thread(lambda: function(Effort.LIGHT, reach, *arguments))
+        return await in_thread(lambda: function(Effort.LIGHT, *arguments))
     except Heavy:
         in_full: Callable[..., T] = partial(function, Effort.FULL)
         return await _in_worker(call, in_full, *arguments)
 
 
-async def _in_worker(
-    call: Call, function: Callable[[Reach, *Arguments], T], *arguments: *Arguments
-) -> T:
-    reach = await _reach(call)
+async def _in_worker(call: Call, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
     with trio.move_on_after(MAX_SECONDS):
-        return await call.runtime.workers.run(function, reach, *arguments)
+        return await call.runtime.workers.run(function, *arguments)
     raise Refusal("timeout", f"This was stopped after {MAX_SECONDS} seconds. Ask for less.")
 
 
