@@ -10,8 +10,10 @@ from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.actor import open_supervisor
 from actors.kernel.policy import Policy
+from actors.mcp.servers import McpServers
 from actors.memory.keeper import Memories
 from actors.models.caller import ModelCaller
+from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.runtime import Runtime
 from actors.tools import catalog
@@ -61,7 +63,9 @@ async def open_host(
                 models,
                 toolbox,
                 workers,
+                Sandbox(database, workers),
                 memories,
+                McpServers(home, database, workers, processes),
             )
             root.spawn("workforce", partial(workforce, runtime), Policy(restart_limit=1000))
             yield runtime

@@ -7,8 +7,10 @@ from actors.activity import Activity
 from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.actor import Supervisor
+from actors.mcp.servers import McpServers
 from actors.memory.keeper import Memories
 from actors.models.caller import ModelCaller
+from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.tools.toolbox import Toolbox
 from harness.home import Home
@@ -26,4 +28,6 @@ class Runtime:
     models: ModelCaller
     tools: Toolbox
     workers: Workers
+    sandbox: Sandbox
     memories: Memories
+    mcp: McpServers

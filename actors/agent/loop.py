@@ -19,7 +19,7 @@ from actors.models.prompt import Prompt
 from actors.records import Phase, SessionActivity
 from actors.runtime import Runtime
 from actors.tools.call import Call
-from harness.sessions.events import Failure, FailureCode
+from harness.sessions.events import Failure, FailureCode, Response
 from harness.sessions.ownership import Interrupted
 from harness.store.transaction import Tx
 
@@ -95,7 +95,14 @@ class Agent:
                 return await self._commit(partial(steps.fail, fault.failure))
             if self._interrupt.cancelled_caught:
                 return await self._commit(steps.advance)
+            await self._before_gates(response)
             return drafts.settle(await self._commit(partial(steps.record, response)))
+
+    async def _before_gates(self, response: Response) -> None:
+        tools = self._runtime.tools.fixed[self._role.session.role]
+        for name in {call.name for call in response.calls} & tools.keys():
+            if before_gate := tools[name].before_gate:
+                await before_gate(self._runtime)
 
     async def _make_room(self, steps: Steps, prompt: Prompt, overflow: Failure | None) -> None:
         # An overflow has used up the scope, but not what it says of the time since the last commit.

@@ -4,14 +4,16 @@ import os
 import signal
 import socket
 import sys
+import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Protocol
 
 import trio
 
+from actors.processes import requests
 from actors.processes.environment import clean_environment
 from harness.home import Home
 
@@ -34,6 +36,7 @@ async def open_child(
     stdout: int = DEVNULL,
     stderr: int = DEVNULL,
     pass_fds: Sequence[int] = (),
+    will: bytes | None = None,
 ) -> AsyncIterator[trio.Process]:
     """Run a program. All that it started is dead once it exits, the block ends or the host dies.
 
@@ -42,19 +45,23 @@ async def open_child(
 
     The process is the program's keeper. That passes on `terminate()`, and exits with the program's
     status, or 128 + N after signal N. To kill the program, leave the block.
+
+    `will` is a worker's request. The keeper has it carried out after killing a program that had not
+    ended, so it needs no living host.
     """
     lifeline, theirs = socket.socketpair()
     with lifeline:
-        with theirs:
+        with theirs, ExitStack() as files:
+            kept = [theirs.fileno(), _written(files, will) if will else -1]
             keeper = [sys.executable, "-I", "-S", _KEEPER, str(runtime.home.root)]
             process = await trio.lowlevel.open_process(
-                [*keeper, str(theirs.fileno()), *argv],
+                [*keeper, *map(str, kept), *argv],
                 cwd=cwd,
                 env=clean_environment() if env is None else env,
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
-                pass_fds=(theirs.fileno(), *pass_fds),
+                pass_fds=[each for each in (*kept, *pass_fds) if each != -1],
                 start_new_session=True,
             )
         program = None
@@ -65,6 +72,13 @@ async def open_child(
             lifeline.close()
             with trio.CancelScope(shield=True):
                 await _bury(process, program)
+
+
+def _written(files: ExitStack, will: bytes) -> int:
+    file = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    file.write(requests.greeting() + will)
+    file.seek(0)
+    return file.fileno()
 
 
 async def _started(lifeline: socket.socket, name: str) -> int:

@@ -12,11 +12,17 @@ _ALLOWED = frozenset(
         # Where toolchains are.
         *("ASDF_DATA_DIR", "CARGO_HOME", "CONDA_PREFIX", "DEVELOPER_DIR", "GOPATH", "GOROOT"),
         *("JAVA_HOME", "NVM_DIR", "PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RUSTUP_HOME"),
-        *("RUSTUP_TOOLCHAIN", "VIRTUAL_ENV"),
+        *("RUSTUP_TOOLCHAIN", "UV_PYTHON_INSTALL_DIR", "VIRTUAL_ENV"),
     }
 )
+_PROXIES = frozenset({"all_proxy", "http_proxy", "https_proxy", "no_proxy"})
 
 
 def clean_environment() -> dict[str, str]:
     """Only variables that are known to hold no secret: a key can go by any name."""
-    return {name: value for name, value in os.environ.items() if name in _ALLOWED}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        # A proxy's address holds a password only before an @.
+        if name in _ALLOWED or (name.lower() in _PROXIES and "@" not in value)
+    }

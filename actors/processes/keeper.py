@@ -1,9 +1,10 @@
 """Runs one program, and kills all that it started when it ends or when the host lets go.
 
-    python -I -S keeper.py PROFILE LIFELINE PROGRAM [ARGUMENT...]
+    python -I -S keeper.py PROFILE LIFELINE WILL PROGRAM [ARGUMENT...]
 
 LIFELINE is a socket whose other end only the host holds, so the system closes it however the host
 ends. The keeper writes one line to it: the program's pid, or a negated errno if it did not start.
+WILL is a descriptor of input for `worker.py`, which runs if the program is cut short, or else -1.
 PROFILE is there for whoever reads the output of `ps`.
 
 This starts once for each child, so it imports as little as it can.
@@ -20,8 +21,9 @@ _PR_SET_CHILD_SUBREAPER = 36
 _FORWARDED = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
-def main(lifeline: int, argv: list[str]) -> int:
-    os.set_inheritable(lifeline, False)
+def main(lifeline: int, will: int, argv: list[str]) -> int:
+    for descriptor in {lifeline, will} - {-1}:
+        os.set_inheritable(descriptor, False)
     # Orphans become the keeper's children, so neither `setsid` nor a double fork gets away.
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     signals, wakeup = os.pipe()
@@ -31,13 +33,20 @@ def main(lifeline: int, argv: list[str]) -> int:
         signal.signal(number, lambda *_: None)
     program, errno = _start(argv)
     try:
-        os.write(lifeline, b"%d\n" % (-errno or program))
         # A reader sees the end of a pipe only when every copy of it is closed.
+        nothing = os.open(os.devnull, os.O_RDWR)
         for descriptor in range(3):
-            os.dup2(signals, descriptor)
-        return _wait(program, lifeline, signals)
+            os.dup2(nothing, descriptor)
+        os.write(lifeline, b"%d\n" % (-errno or program))
+        status = _wait(program, lifeline, signals)
+    except ConnectionError:
+        status = None
     finally:
         _kill_all(program)
+    if status is None and will != -1:
+        os.dup2(will, 0)
+        os.execv(sys.executable, [sys.executable, "-I", __file__.rpartition("/")[0] + "/worker.py"])
+    return 128 + signal.SIGKILL if status is None else status
 
 
 def _prctl(option: int, value: int) -> None:
@@ -63,8 +72,8 @@ def _start(argv: list[str]) -> tuple[int, int]:
     return program, int(os.read(failures, 16) or 0)
 
 
-def _wait(program: int, lifeline: int, signals: int) -> int:
-    """The exit status as a shell gives it: 128 + N after signal N."""
+def _wait(program: int, lifeline: int, signals: int) -> int | None:
+    """The exit status as a shell gives it, or None if the host let go first."""
     events = select.poll()
     events.register(lifeline, select.POLLIN)
     events.register(signals, select.POLLIN)
@@ -76,7 +85,7 @@ def _wait(program: int, lifeline: int, signals: int) -> int:
             if ended[0] == program:
                 code = os.waitstatus_to_exitcode(ended[1])
                 return code if code >= 0 else 128 - code
-    return 128 + signal.SIGKILL
+    return None
 
 
 def _kill_all(program: int) -> None:
@@ -146,4 +155,4 @@ else:
 
 
 if __name__ == "__main__":
-    os._exit(main(int(sys.argv[2]), sys.argv[3:]))
+    os._exit(main(int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:]))

@@ -1,9 +1,7 @@
 """Calls functions for the host, one at a time.
 
-    python -I worker.py [FOLDER...]
-
-The folders are the host's import path. A request is a pickle of `(function, arguments)`. An answer
-is a pickle of `(result, error)`. Each follows its length, in eight bytes.
+It first reads a pickle of the host's import path. After that, a request is a pickle of
+`(function, arguments)` and an answer is one of `(result, error)`, each after its length in 8 bytes.
 """
 
 import os
@@ -12,11 +10,11 @@ import sys
 
 
 def main() -> None:
-    sys.path[:] = sys.argv[1:]
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Whatever a library reads or prints must not touch the conversation.
     for descriptor in (0, 1):
         os.dup2(2, descriptor)
+    sys.path[:] = pickle.load(requests)
     while length := int.from_bytes(requests.read(8)):
         answer = _answer(requests.read(length))
         answers.writelines((len(answer).to_bytes(8), answer))

@@ -15,6 +15,7 @@ from actors.kernel.actor import Context, Supervisor
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone, Reply
+from actors.processes import requests
 from actors.processes.children import open_child
 from harness.errors import Refusal
 from harness.home import Home
@@ -46,7 +47,7 @@ class Workers:
 
         If this is cancelled, the worker is dead by the time that the cancellation comes out.
         """
-        request = pickle.dumps((function, arguments))
+        request = requests.request(function, *arguments)
         async with self._vacancies:
             # Always the lowest, so that one worker stays warm and the others fall idle.
             self._free.remove(number := min(self._free))
@@ -76,8 +77,7 @@ class Workers:
         )
 
     async def _serve(self, number: int, context: Context[_Request]) -> None:
-        python = [sys.executable, "-I", "-X", f"utf8={sys.flags.utf8_mode}"]
-        argv = [*python, _WORKER, *(str(Path(folder).absolute()) for folder in sys.path)]
+        argv = [sys.executable, "-I", "-X", f"utf8={sys.flags.utf8_mode}", _WORKER]
         async with (
             open_child(self, argv, stdin=PIPE, stdout=PIPE) as process,
             trio.open_nursery() as nursery,
@@ -85,6 +85,7 @@ class Workers:
             nursery.start_soon(_cancel_at_exit, process, nursery.cancel_scope)
             assert process.stdio
             try:
+                await process.stdio.send_all(requests.greeting())
                 async for request in context:
                     request.reply.set(await _exchange(process.stdio, request.pickled))
             except (trio.BrokenResourceError, EOFError):
@@ -98,7 +99,7 @@ async def _cancel_at_exit(process: trio.Process, scope: trio.CancelScope) -> Non
 
 
 async def _exchange(stream: trio.abc.Stream, request: bytes) -> bytearray:
-    await stream.send_all(len(request).to_bytes(8) + request)
+    await stream.send_all(request)
     answer = bytearray()
     while len(answer) < 8 + int.from_bytes(answer[:8]):
         if not (chunk := await stream.receive_some()):

@@ -9,10 +9,10 @@ fail and change nothing, or returns one to fail and keep its writes.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
@@ -25,6 +25,9 @@ from harness.sessions.events import ToolSpec
 from harness.sessions.records import Session
 from harness.signatures import Signature
 from harness.store.transaction import Db, as_json
+
+if TYPE_CHECKING:
+    from actors.runtime import Runtime
 
 Destination = Callable[[Db, Session, str | None], ChannelId | None]
 """Given the `channel_id` argument if it is known yet, where `text` is certain to go."""
@@ -46,6 +49,8 @@ class Tool:
     # The rest are for async tools.
     outside: bool = False  # Its effect lies beyond the database, so a crash leaves a doubt.
     gate: Gate | None = None
+    # Learns what the gate will need, since a gate cannot wait.
+    before_gate: "Callable[[Runtime], Awaitable[None]] | None" = None
     slow: bool = False  # It moves to the background rather than hold up its Session.
     ordered: bool = False  # Later calls of the same response wait for it.
     foreign: ToolSpec | None = None  # Declared by someone else: it gets one dict, `arguments`.

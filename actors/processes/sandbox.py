@@ -1,0 +1,140 @@
+"""Whether this machine has a sandbox, and running a command in it."""
+
+import os
+import shutil
+import sys
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from actors.database import Database
+from actors.processes import requests
+from actors.processes.children import open_child
+from actors.processes.output import Output
+from actors.processes.workers import Workers
+from harness.access import grants
+from harness.access.records import Reach
+from harness.errors import Refusal
+from harness.ids import SessionId
+from harness.sandbox import bubblewrap, layout, system
+from harness.sandbox.disarm import disarm
+from harness.sandbox.places import inside
+from harness.sandbox.records import Plan, SandboxStatus, Watch
+
+_TRIAL_SECONDS = 10
+# A descriptor of a mounted folder, if left open, would lead out of the sandbox through `..`.
+_TRIAL = 'for each in /proc/self/fd/*; do [ ! -d "$each" ] || exit 1; done; echo confined'
+
+
+class Sandbox:
+    def __init__(self, database: Database, workers: Workers) -> None:
+        self._database = database
+        self._workers = workers
+        self._program: str | None = None
+
+    @property
+    def works(self) -> bool:
+        """Once true, it stays so: a command that was let through for it never runs without it."""
+        return self._program is not None
+
+    async def check(self) -> SandboxStatus:
+        """Try it now, just as a command would use it."""
+        if sys.platform != "linux":
+            return SandboxStatus(
+                False,
+                None,
+                "There is no sandbox on this system yet, so every command asks for approval.",
+                "Run the host on Linux, or save a rule when you approve a command.",
+            )
+        if (program := await self._find()) is None:
+            return SandboxStatus(False, None, "bubblewrap is not installed.", bubblewrap.INSTALL)
+        if complaint := await self._try(program):
+            problem = f"bubblewrap does not work here: {complaint}"
+            return SandboxStatus(False, program, problem, bubblewrap.fix_for(complaint))
+        self._program = program
+        return SandboxStatus(True, program)
+
+    @asynccontextmanager
+    async def open(
+        self,
+        argv: Sequence[str],
+        reach: Reach,
+        environment: dict[str, str],
+        *,
+        output: int,
+        network: bool,
+        owner: str | None,
+        disabled: list[str],
+    ) -> AsyncIterator[trio.Process]:
+        """Like `open_child`. The Git hooks and config that it left are added to `disabled`."""
+        assert self._program is not None
+        plan, watch = await self._workers.run(layout.plan, reach, owner, environment, network)
+        will = requests.request(disarm, watch)
+        process = None
+        try:
+            async with self._start(self._program, plan, argv, output, will) as process:
+                yield process
+        finally:
+            if process is not None:
+                with trio.CancelScope(shield=True):
+                    disabled += await self._disarm(watch)
+
+    async def _disarm(self, watch: Watch) -> list[str]:
+        try:
+            return await self._workers.run(disarm, watch)
+        except Refusal:  # The workers end first when the host is cancelled.
+            return await trio.to_thread.run_sync(disarm, watch)
+
+    @asynccontextmanager
+    async def _start(
+        self, program: str, plan: Plan, argv: Sequence[str], output: int, will: bytes | None = None
+    ) -> AsyncIterator[trio.Process]:
+        async with AsyncExitStack() as running:
+            with bubblewrap.options(plan) as (options, descriptors):
+                child = open_child(
+                    self._workers,
+                    [program, *options, *argv],
+                    env=plan.environment,
+                    stdout=output,
+                    stderr=output,
+                    pass_fds=descriptors,
+                    will=will,
+                )
+                process = await running.enter_async_context(child)
+            yield process
+
+    async def _find(self) -> str | None:
+        """Not where a bot could have put one."""
+        granted = []
+        if self._database.problem is None:
+            granted = [
+                each.path for each in self._database.peek(partial(grants.active, bot_id=None))
+            ]
+        return await trio.to_thread.run_sync(_which, granted)
+
+    async def _try(self, program: str) -> str | None:
+        """What went wrong, if anything."""
+        plan = Plan(layout.bare(), "/", {}, network=False)
+        output = Output(self._workers.home.output(SessionId("sandbox")), room=1000)
+        async with output.collecting() as writing:
+            try:
+                with trio.move_on_after(_TRIAL_SECONDS):
+                    argv = [system.shell(), "-c", _TRIAL]
+                    async with self._start(program, plan, argv, writing) as process:
+                        await process.wait()
+            except (OSError, Refusal) as error:
+                return str(error)
+        said = output.tail(500).strip()
+        return None if said == "confined" else said or "a trial command failed without a word."
+
+
+def _which(granted: list[str]) -> str | None:
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        if found := shutil.which("bwrap", path=folder):
+            real = str(Path(found).resolve())
+            if not inside(granted, real) and not inside(granted, os.path.realpath(folder)):
+                return real
+    return None

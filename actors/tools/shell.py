@@ -1,0 +1,161 @@
+"""Commands: unasked inside the sandbox, and anything more only with approval."""
+
+import os
+import sys
+from contextlib import AbstractAsyncContextManager
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import trio
+from msgspec import Meta, Struct
+
+from actors.processes import clean_environment, open_child
+from actors.processes.output import Output
+from actors.records import ToolKind
+from actors.tools.call import Call
+from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
+from harness.access.records import Need, Reach
+from harness.errors import Refusal
+from harness.quoting import clip
+from harness.sandbox import system
+from harness.sessions.records import Role
+from harness.store.transaction import Db
+
+if TYPE_CHECKING:
+    from actors.runtime import Runtime
+
+MAX_COMMAND_BYTES = 100_000  # Linux takes no argument of 128 KiB.
+
+_PROGRESS_BYTES = 1500
+_FRAME_BYTES = 800  # For all of a result but the output.
+_NOBODY_IS_WATCHING = {
+    "GIT_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    "NO_COLOR": "1",
+    "PAGER": "cat",
+    "PYTHONUNBUFFERED": "1",
+    "TERM": "dumb",
+}
+
+
+class Access(StrEnum):
+    SANDBOX = "sandbox"
+    NETWORK = "network"
+    UNSANDBOXED = "unsandboxed"
+
+
+_TITLES = {
+    Access.NETWORK: "sandboxed, but with the network and this machine's services",
+    Access.UNSANDBOXED: "with no sandbox, so it can do all that your account can",
+}
+
+
+class _Ran(Struct, omit_defaults=True):
+    exit_status: int | None
+    output: str
+    output_file: str | None = None
+    notes: list[str] = []
+
+
+async def shell(
+    call: Call,
+    *,
+    command: str,
+    timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 3600,
+    access: Access = Access.SANDBOX,
+) -> _Ran:
+    """Run a bash command in your folder. Each call starts afresh, and what it started dies when it
+    ends; a long one moves to the background by itself. The sandbox shows only your folders (.git
+    read-only), with a temporary /tmp and HOME and no network. More access asks the Human."""
+    await call.ready()
+    output = Output(call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES)
+    call.progress = partial(output.tail, _PROGRESS_BYTES)
+    status = None
+    disabled: list[str] = []
+    async with (
+        output.collecting() as writing,
+        _open(call, command, access, writing, disabled) as process,
+    ):
+        with trio.move_on_after(timeout_seconds):
+            status = await process.wait()
+    notes = []
+    if status is None:
+        notes.append(f"It timed out after {timeout_seconds:g} s and was killed.")
+    if output.file and output.saved < output.size:
+        notes.append(f"The file holds only the first {output.saved:,} bytes.")
+    if disabled:
+        named = clip(", ".join(disabled), 300)
+        notes.append(f"A command may not add Git hooks or config. Renamed to *.disabled-*: {named}")
+    elif status and not call.approved and ".git/" in output.tail(_PROGRESS_BYTES):
+        notes.append("To change a Git repository, such as to commit, ask for unsandboxed access.")
+    return _Ran(status, output.excerpt(), str(output.file) if output.file else None, notes)
+
+
+def _open(
+    call: Call, command: str, access: Access, output: int, disabled: list[str]
+) -> AbstractAsyncContextManager[trio.Process]:
+    reach, argv = call.reach(), [system.shell(), "-c", "--", command]
+    access = _needed(call, reach, access)
+    if access is not Access.SANDBOX and not call.approved:
+        raise Refusal("denied", "This command needs an approval that it does not have.")
+    if access is Access.UNSANDBOXED:
+        return _unconfined(call, argv, reach.folder, output)
+    return call.runtime.sandbox.open(
+        argv,
+        reach,
+        _environment(),
+        output=output,
+        network=access is Access.NETWORK,
+        owner=None if call.session.role is Role.ORCHESTRATOR else call.session.root_id,
+        disabled=disabled,
+    )
+
+
+def _unconfined(
+    call: Call, argv: list[str], folder: str, output: int
+) -> AbstractAsyncContextManager[trio.Process]:
+    if not Path(folder).is_dir():
+        raise Refusal("not-found", f"Your folder, {folder}, has been moved or removed.")
+    environment = _environment()
+    return open_child(call.runtime, argv, cwd=folder, env=environment, stdout=output, stderr=output)
+
+
+def _environment() -> dict[str, str]:
+    """The host's own Python comes last on the path, for a machine that has no other."""
+    environment = {"LANG": "C.UTF-8", **clean_environment(), **_NOBODY_IS_WATCHING}
+    path = [*os.get_exec_path(environment), str(Path(sys.executable).parent)]
+    return environment | {"PATH": ":".join(dict.fromkeys(path))}
+
+
+def _needed(call: Call, reach: Reach, asked: Access) -> Access:
+    return asked if call.runtime.sandbox.works and not reach.full_access else Access.UNSANDBOXED
+
+
+async def _find_sandbox(runtime: "Runtime") -> None:
+    if not runtime.sandbox.works:
+        await runtime.sandbox.check()
+
+
+def _gate(db: Db, call: Call, *, command: str, access: Access, **_: object) -> Need | None:
+    if not command.strip() or "\0" in command:
+        raise Refusal("invalid-arguments", "Give a command, with no NUL character in it.")
+    if len(command.encode()) > MAX_COMMAND_BYTES:
+        raise Refusal(
+            "too-large",
+            f"A command can have {MAX_COMMAND_BYTES:,} bytes. Write it to a file and run that.",
+        )
+    reach = call.reach(db)
+    if (needed := _needed(call, reach, access)) is Access.SANDBOX:
+        return None
+    return Need(needed.value, f"run a command in {reach.folder}, {_TITLES[needed]}", command)
+
+
+WORKER_TOOLS = [
+    Tool(
+        shell, kind=ToolKind.EXECUTE, outside=True, slow=True, gate=_gate, before_gate=_find_sandbox
+    )
+]
+TOOLS = [tool.in_toolset(Toolset.FILES) for tool in WORKER_TOOLS]

@@ -1,0 +1,96 @@
+"""A Plan in bubblewrap's words, and what to do when bubblewrap does not work."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from harness.errors import Refusal
+from harness.sandbox import seccomp
+from harness.sandbox.places import open_exact
+from harness.sandbox.records import Mount, Plan, Show
+from harness.workspace.paths import printable
+
+INSTALL = "Install the package `bubblewrap`, for example with `sudo apt install bubblewrap`."
+
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--cap-drop", "ALL", "--new-session", "--die-with-parent"),
+)
+_FIXES = {
+    "Unknown option": "Upgrade bubblewrap to 0.10 or later, or to your distribution's latest "
+    "security update of it: the sandbox needs `--bind-fd`.",
+    "mount proc": "This container masks parts of /proc. Start it with "
+    "`--security-opt systempaths=unconfined`.",
+}
+_ALLOW_NAMESPACES = (
+    "Let bubblewrap create user namespaces. On Ubuntu 24.04 and later, give it an AppArmor "
+    "profile with `userns`; elsewhere, check the sysctls `user.max_user_namespaces` and "
+    "`kernel.unprivileged_userns_clone`. In a container, the seccomp and AppArmor profiles must "
+    "allow it. docs/sandbox.md has the commands."
+)
+
+
+@contextmanager
+def options(plan: Plan) -> Iterator[tuple[list[str], list[int]]]:
+    """bubblewrap's options, and the descriptors that they name, which are open in the block.
+
+    Folders are bound by descriptor, so no link that is swapped in later can redirect a mount.
+    """
+    words, descriptors = [*_ISOLATION, *(() if plan.network else ("--unshare-net",))], []
+    with ExitStack() as opened:
+
+        def passed(descriptor: int) -> str:
+            opened.callback(os.close, descriptor)
+            descriptors.append(descriptor)
+            return str(descriptor)
+
+        for mount in plan.mounts:
+            if mount.show in (Show.READ, Show.WRITE):
+                option = "--bind-fd" if mount.show is Show.WRITE else "--ro-bind-fd"
+                words += [option, passed(_open(mount)), mount.path]
+            else:
+                words += _conjured(mount)
+        # A host that runs as root could otherwise change the kernel's settings through /proc.
+        for path in ("/proc", *(each.path for each in plan.mounts if each.show is Show.HIDDEN)):
+            words += ["--remount-ro", path]
+        if not any(mount.path == "/" for mount in plan.mounts):
+            words += ["--remount-ro", "/"]
+        if rules := seccomp.program():
+            words += ["--seccomp", passed(_pipe_holding(rules))]
+        yield [*words, "--chdir", plan.folder, "--"], descriptors
+
+
+def fix_for(complaint: str) -> str:
+    return next((fix for sign, fix in _FIXES.items() if sign in complaint), _ALLOW_NAMESPACES)
+
+
+def _conjured(mount: Mount) -> list[str]:
+    match mount.show:
+        case Show.LINK:
+            return ["--symlink", mount.source or "", mount.path]
+        case Show.BLANK:
+            return ["--ro-bind", "/dev/null", mount.path]
+        case Show.DEVICES:
+            return ["--dev", mount.path]
+        case Show.PROCESSES:
+            return ["--proc", mount.path]
+        case _:
+            return ["--tmpfs", mount.path]
+
+
+def _open(mount: Mount) -> int:
+    try:
+        return open_exact(mount.source or mount.path)
+    except OSError as error:
+        raise Refusal(
+            "sandbox-failed",
+            f"The sandbox could not use {printable(mount.path)}: {error.strerror}. "
+            "Nothing was run; try again.",
+        ) from None
+
+
+def _pipe_holding(content: bytes) -> int:
+    reading, writing = os.pipe()
+    os.write(writing, content)
+    os.close(writing)
+    return reading

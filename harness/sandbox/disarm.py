@@ -1,0 +1,155 @@
+"""After a command: takes the hooks and config out of any repository that it made.
+
+No mount can forbid a name that does not exist yet, so this much is repaired and not prevented.
+Nothing is deleted: what is taken out is renamed, and stays beside its old name.
+"""
+
+import os
+import re
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from harness.sandbox import survey
+from harness.sandbox.git_guard import OWNER_FILE, named_in, repository_at
+from harness.sandbox.places import held, is_writable
+from harness.sandbox.records import Watch
+from harness.workspace.paths import identity, printable
+
+_MAX_CONFIG_BYTES = 100_000
+_PLAIN = r"[\w./][\w./-]*"
+# By section, the settings that name no program and no other file of settings.
+_HARMLESS = {
+    "core": r"(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks) = \w+",
+    "extensions": r"(objectformat|refstorage) = \w+",
+    "user": r"(name|email) = [\w .@+-]+",
+    f'remote "{_PLAIN}"': r"url = (https?://|ssh://\w|git@\w|/)[\w.:/@~+-]+|fetch = [\w+*:/.-]+",
+    f'branch "{_PLAIN}"': f"(remote|merge) = {_PLAIN}",
+}
+
+
+def disarm(watch: Watch) -> list[str]:
+    """Returns the paths that were set aside."""
+    repositories, pointers = _additions(watch)
+    disabled: list[Path] = []
+    # All is judged before anything moves, and then the deepest moves first.
+    suspects = [each for each in pointers if not _leads_somewhere_safe(each, repositories)]
+    for path, was in watch.loose.items():
+        if os.path.lexists(path) and os.path.realpath(path) != was:
+            suspects.append(Path(os.path.realpath(Path(path).parent), Path(path).name))
+    for path in sorted({*suspects, *repositories}, reverse=True):
+        with suppress(OSError):
+            if path in repositories:
+                disabled += [path / name for name in _clean(path, repositories, watch.owner)]
+            if path in suspects and is_writable(watch.reach, str(path.parent)):
+                with held(str(path.parent)) as folder:
+                    _set_aside(folder, path.name)
+                disabled.append(path)
+    return sorted(printable(str(path)) for path in disabled)
+
+
+def _additions(watch: Watch) -> tuple[set[Path], list[Path]]:
+    while True:
+        repositories, pointers, unlocked = set(), [], False
+        for path, listing in survey.walk(watch.reach, lambda _, at: at.identity not in watch.known):
+            if listing.identity in watch.known:
+                continue
+            if listing.is_locked:
+                unlocked |= _unlock(path)
+            if listing.is_repository:
+                repositories.add(Path(path))
+            for pointer in map(Path, listing.pointers):
+                with suppress(OSError):
+                    if identity(pointer.lstat()) not in watch.known:
+                        pointers.append(pointer)
+        if not unlocked:
+            return repositories, pointers
+
+
+def _unlock(path: str) -> bool:
+    with suppress(OSError), held(path) as folder:
+        before = folder.stat().st_mode
+        _make_writable(folder)
+        return folder.stat().st_mode != before
+    return False
+
+
+def _make_writable(folder: Path) -> None:
+    if (mode := folder.stat().st_mode) & stat.S_IRWXU != stat.S_IRWXU:
+        folder.chmod(mode | stat.S_IRWXU)
+
+
+def _leads_somewhere_safe(pointer: Path, cleaned: set[Path]) -> bool:
+    """Also true of a worktree or a submodule that the Human added while the command ran."""
+    target = repository_at(pointer)
+    is_submodule = "/.git/modules/" in str(target)
+    return target in cleaned or is_submodule or named_in(target, "gitdir") == pointer
+
+
+def _clean(path: Path, cleaned: set[Path], owner: str | None) -> list[str]:
+    shares_safely = named_in(path, "commondir") in cleaned
+    with held(str(path)) as repository:
+        _make_writable(repository)
+        config = _text(repository / "config")
+        harmless = "".join(_harmless(config or ""))
+        todo = _text(repository / "rebase-merge/git-rebase-todo")
+        is_safe = {
+            "config": config == harmless,
+            "config.worktree": False,
+            "commondir": shares_safely and _text(repository / "commondir") == "../..\n",
+            "hooks": _holds_only_samples(repository / "hooks"),
+            "rebase-merge": todo is not None and not re.search(r"^\s*(x|exec)\s", todo, re.M),
+        }
+        unsafe = [n for n, safe in is_safe.items() if not safe and os.path.lexists(repository / n)]
+        for name in unsafe:
+            _set_aside(repository, name)
+        with suppress(OSError):
+            if "config" in unsafe:
+                _create(repository / "config", harmless)
+            if owner and not os.path.lexists(repository / OWNER_FILE):
+                _create(repository / OWNER_FILE, owner)
+    return unsafe
+
+
+def _harmless(config: str) -> Iterator[str]:
+    """Only whole lines of a known form are kept, so it does not matter how Git reads the rest."""
+    allowed = None
+    for line in config.split("\n"):
+        if line.lstrip().startswith("["):
+            sections = (s for s in _HARMLESS if re.fullmatch(rf"\[{s}\]", line))
+            if allowed := _HARMLESS.get(next(sections, "")):
+                yield f"{line}\n"
+        elif allowed and re.fullmatch(rf"\t({allowed})", line):
+            yield f"{line}\n"
+
+
+def _text(file: Path) -> str | None:
+    """None unless it is a small file that has no other name, through which it could change."""
+    with suppress(OSError):
+        descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            status = os.fstat(descriptor)
+            is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1
+            if is_plain and status.st_size <= _MAX_CONFIG_BYTES:
+                return os.read(descriptor, _MAX_CONFIG_BYTES).decode(errors="replace")
+        finally:
+            os.close(descriptor)
+    return None
+
+
+def _holds_only_samples(hooks: Path) -> bool:
+    with suppress(OSError):
+        return not hooks.is_symlink() and all(each.suffix == ".sample" for each in hooks.iterdir())
+    return False
+
+
+def _set_aside(folder: Path, name: str) -> None:
+    _make_writable(folder)
+    (folder / name).rename(folder / f"{name}.disabled-{secrets.token_hex(4)}")
+
+
+def _create(file: Path, text: str) -> None:
+    with file.open("x", encoding="utf-8") as opened:
+        opened.write(text)

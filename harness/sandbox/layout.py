@@ -1,0 +1,121 @@
+"""From a Reach to the mounts of one command's sandbox."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from harness.access.records import Reach
+from harness.errors import Refusal
+from harness.sandbox import git_guard, system, toolchains
+from harness.sandbox.places import inside
+from harness.sandbox.records import Mount, Plan, Show, Watch
+from harness.workspace import bounds
+
+MAX_GUARDED = 400
+
+_SPARE_HOME = "/run/home"
+_BOUND = (Show.READ, Show.WRITE)
+_ALWAYS = (Show.PROCESSES, Show.DEVICES)
+
+
+def plan(
+    reach: Reach, owner: str | None, environment: dict[str, str], network: bool
+) -> tuple[Plan, Watch]:
+    """Looks through every writable folder, so it belongs in a worker."""
+    home = Path(environment.get("HOME", "/"))
+    roots = _roots(reach)
+    guards, watch = git_guard.guard(reach, owner, home)
+    if len(guards := list(set(guards))) > MAX_GUARDED:
+        raise Refusal(
+            "too-large",
+            f"Your folders hold more than {MAX_GUARDED} Git repositories, which is more than the "
+            "sandbox can protect. Work under a Grant of one project.",
+        )
+    granted = [root.path for root in roots]
+    writable = [root.path for root in roots if root.show is Show.WRITE]
+    base = _base(tuple(environment.items()), (*writable, reach.profile), network)
+    mounts = [each for each in base if not inside(granted, each.path) or each.show in _ALWAYS]
+    bound = [each.path for each in (*mounts, *roots) if each.show in _BOUND]
+    if home == Path("/") or not home.is_absolute() or inside(bound, os.path.realpath(home)):
+        home = Path(_SPARE_HOME)
+    mounts += [Mount(Show.PRIVATE, os.path.realpath(home)), *roots, *guards]
+    if inside(bound, reach.profile):
+        mounts.append(Mount(Show.HIDDEN, reach.profile))
+    mounts += _sockets(mounts)
+    private = {"HOME": os.path.realpath(home), "TMPDIR": "/tmp"}
+    return Plan(list(_in_order(reach, mounts)), reach.folder, environment | private, network), watch
+
+
+def bare() -> list[Mount]:
+    """Enough to run a program of the system."""
+    return sorted(system.mounts(), key=_depth)
+
+
+def _roots(reach: Reach) -> list[Mount]:
+    """A folder that is gone is left out, as is one that has become a link."""
+    roots = []
+    for root in reach.roots:
+        if Path(root.path).is_dir() and os.path.realpath(root.path) == root.path:
+            writable = root.writable and not any(map(bounds.is_git, root.path.split("/")))
+            roots.append(Mount(Show.WRITE if writable else Show.READ, root.path))
+        elif root.path == reach.folder:
+            raise Refusal("not-found", f"Your folder, {root.path}, has been moved or removed.")
+    return roots
+
+
+@lru_cache(maxsize=64)
+def _base(
+    environment: tuple[tuple[str, str], ...], unsafe: tuple[str, ...], network: bool
+) -> list[Mount]:
+    """The system and the toolchains, without those that another of them already shows."""
+    mounts = list(system.mounts())
+    taken = [each.path for each in mounts if each.show is not Show.PRIVATE]
+    pythons = (sys.prefix, sys.base_prefix)
+    found = toolchains.mounts(dict(environment), pythons, [*unsafe, *taken], network=network)
+    for mount in sorted(found, key=_depth):
+        if not inside([*unsafe, *taken], mount.path):
+            mounts.append(mount)
+            taken.append(mount.path)
+    return mounts
+
+
+def _sockets(mounts: Sequence[Mount]) -> list[Mount]:
+    """A read-only mount does not stop a connection, so each socket in view is covered."""
+    covered = []
+    for path in map(os.path.realpath, system.listening_sockets()):
+        holding = [each for each in mounts if bounds.holds(each.path, path)]
+        if holding and max(reversed(holding), key=_depth).show in _BOUND and _is_socket(path):
+            covered.append(Mount(Show.BLANK, path))
+    return covered
+
+
+def _is_socket(path: str) -> bool:
+    return os.path.exists(path) and Path(path).is_socket()  # noqa: PTH110 (it never raises)
+
+
+def _in_order(reach: Reach, mounts: list[Mount]) -> Iterator[Mount]:
+    """Outermost first. The folders between a writable root and a mount inside it are anchored.
+
+    Otherwise a command could rename one, and put its own files at a protected path. A folder that
+    is mounted on cannot be renamed, even when the root is bound again on top, as here; and that
+    keeps the root one file system for `rename` and `link`.
+    """
+    for mount in sorted(mounts, key=_depth):
+        yield mount
+        if mount.show is Show.WRITE:
+            above = {str(folder) for each in mounts for folder in Path(each.path).parents}
+            anchors = [path for path in above - {mount.path} if _decides(reach, mount, path)]
+            if anchors:
+                yield from (Mount(Show.PRIVATE, path) for path in sorted(anchors, reverse=True))
+                yield mount
+
+
+def _decides(reach: Reach, root: Mount, path: str) -> bool:
+    deciding = bounds.root_of(reach, path)
+    return deciding is not None and deciding.path == root.path
+
+
+def _depth(mount: Mount) -> int:
+    return mount.path.rstrip("/").count("/")
