@@ -19,6 +19,7 @@ from harness.messaging.records import (
     Links,
     Message,
     Notice,
+    Quote,
     Sent,
 )
 from harness.messaging.sources import Impulse
@@ -71,10 +72,14 @@ def send(
     return Sent(message.message_id, message.revision)
 
 
-def class_in_group(message: Message, bot_id: BotId) -> SourceClass:
+def addresses(bot_id: BotId, author: Author, given: Links, quote: Quote | None) -> bool:
     """The Human's reply to a bot's message addresses that bot, as a mention does."""
-    answered = message.author == HUMAN and message.quote and message.quote.author.id == bot_id
-    if answered or message.mention_all_bots or bot_id in message.mention_bot_ids:
+    answered = author == HUMAN and quote is not None and quote.author.id == bot_id
+    return answered or given.mention_all_bots or bot_id in given.mention_bot_ids
+
+
+def class_in_group(message: Message, bot_id: BotId) -> SourceClass:
+    if addresses(bot_id, message.author, message, message.quote):
         return SourceClass.GROUP_MENTION
     return SourceClass.GROUP_ORDINARY
 
@@ -123,7 +128,7 @@ def _place(
         "INSERT INTO placements VALUES (?, ?, ?, ?, ?, ?)",
         *(channel_id, revision, posted.message_id, source_event_id),
         revision if author == HUMAN else human_revision,
-        author != HUMAN and bool(answers_human or message.mention_human_ids),
+        author.id if author != HUMAN and (answers_human or message.mention_human_ids) else None,
     )
     tx.publish(MessagePosted(channel_id, message))
     return source_event_id, message

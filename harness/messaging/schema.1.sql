@@ -39,13 +39,16 @@ CREATE TABLE placements (
     source_event_id INTEGER NOT NULL REFERENCES source_events,
     -- The Human's last message so far. Writing means having read, and this way it costs no write.
     human_revision  INTEGER NOT NULL,
-    for_human       INTEGER NOT NULL,  -- It mentions the Human, or answers them in a group.
+    mentioned_by    TEXT,              -- Its author, if it mentions or, in a group, answers them.
     PRIMARY KEY (channel_id, revision),
     UNIQUE (message_id, channel_id)
 ) STRICT, WITHOUT ROWID;
 
-CREATE INDEX mentions_by_time ON placements (source_event_id) WHERE for_human;
-CREATE INDEX mentions_by_channel ON placements (channel_id, revision) WHERE for_human;
+CREATE INDEX mentions_by_time ON placements (source_event_id) WHERE mentioned_by IS NOT NULL;
+CREATE INDEX mentions_by_author ON placements (mentioned_by, source_event_id)
+    WHERE mentioned_by IS NOT NULL;
+CREATE INDEX mentions_by_channel ON placements (channel_id, revision, source_event_id, mentioned_by)
+    WHERE mentioned_by IS NOT NULL;
 
 -- Bots' messages in a shared Channel since its Human last spoke, or since its minute began.
 CREATE TABLE channel_rates (
