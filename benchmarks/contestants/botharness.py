@@ -1,4 +1,4 @@
-"""A real host with every default, driven through its public protocol."""
+"""A real host with every default but the token budget, driven through its public protocol."""
 
 import itertools
 from collections.abc import AsyncIterator
@@ -15,6 +15,8 @@ from benchmarks.model import AS_TOOL_CALL
 from tests.kit.process import host_process
 
 MODEL = "scripted"
+# The default budget would pause a long conversation. This one is checked just the same.
+_DAILY_TOKENS = 10**12
 
 
 class HostDriver:
@@ -32,6 +34,7 @@ class HostDriver:
 async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
     async with host_process(folder) as host, open_socket_client(host.url, host.token) as client:
         await client.call("model.add", name=MODEL, api="openai", base_url=model_url, model=MODEL)
+        await client.call("settings.set", daily_tokens=_DAILY_TOKENS)
         yield HostDriver(client)
 
 
