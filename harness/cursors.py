@@ -44,11 +44,15 @@ def decode(cursor: str, query: str, kind: type[P]) -> P:
 
 
 def cut(
-    rows: list[R], limit: int, query: str, position: Callable[[R], object]
+    rows: list[R], limit: int, query: str, position: Callable[[R], object], budget: int = PAGE_BYTES
 ) -> tuple[list[R], str | None]:
-    """Split the result of a query for `limit + 1` rows into a page and the cursor to the next."""
-    page = rows[:limit]
-    return page, encode(query, position(page[-1])) if len(rows) > limit else None
+    """Split the result of a query for `limit + 1` rows into a page and the cursor to the next.
+
+    Rows are measured as JSON, where escapes can make a text six times as long.
+    """
+    sizes = enumerate(len(msgspec.json.encode(row)) for row in rows[:limit])
+    page = rows[: len(within_budget(sizes, budget))]
+    return page, encode(query, position(page[-1])) if len(rows) > len(page) else None
 
 
 def within_budget(sizes: Iterable[tuple[int, ...]], budget: int = PAGE_BYTES) -> list[int]:

@@ -13,14 +13,14 @@ from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging import channels, posting, sources
 from harness.messaging.records import ChannelKind, Links, Sent
 from harness.orchestration import turns
-from harness.quoting import clip, quoted
+from harness.quoting import clip
 from harness.sessions.records import Session
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
 _LISTED_MEMBERS = 20
 _LISTED_DESCRIPTION_CHARACTERS = 160
-_PAGE_CHARACTERS = 12_000
+_PAGE_BYTES = 11_500
 
 
 class _SentTo(Sent, frozen=True):
@@ -99,7 +99,7 @@ def channel_list(
     )
     listed = []
     for channel in page.channels:
-        members = [each for each in channels.members(tx, channel.channel_id) if each.can_send]
+        members = channels.members(tx, channel.channel_id)
         listed.append(
             _Joined(
                 *(channel.channel_id, channel.kind, channel.name),
@@ -130,9 +130,7 @@ def list_bot_contacts(
             )
             for each in found
         ]
-    sizes = ((count, len(quoted(each))) for count, each in enumerate(found[:20]))
-    fitting = len(cursors.within_budget(sizes, _PAGE_CHARACTERS))
-    return _Contacts(*cursors.cut(found, fitting, asked, lambda contact: contact.bot_id))
+    return _Contacts(*cursors.cut(found, 20, asked, lambda contact: contact.bot_id, _PAGE_BYTES))
 
 
 def _send(tx: Tx, call: Call, channel: str, text: str, links: Links) -> Sent:

@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from gateway.protocol import Done
-from gateway.rpc.registry import BotRef, ChannelRef, Methods
+from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods
 from harness.attention.records import Editor
 from harness.bots import registry as bots
 from harness.errors import Refusal
@@ -48,9 +48,11 @@ def schedule_create(
 
 
 @methods.add("schedule.list")
-def schedule_list(db: Db, *, bot_id: BotRef | None = None) -> ScheduleList:
-    """The next 1,000 schedules, soonest first."""
-    return ScheduleList(calendar.of(db, bots.get(db, bot_id).bot_id if bot_id else None))
+def schedule_list(
+    db: Db, *, bot_id: BotRef | None = None, limit: Limit = 200, cursor: Cursor = None
+) -> ScheduleList:
+    """Schedules, soonest first."""
+    return calendar.page(db, bots.get(db, bot_id).bot_id if bot_id else None, limit, cursor)
 
 
 @methods.add("schedule.pause")

@@ -119,7 +119,8 @@ def find(db: Db, member: Author, channel_id: str) -> Channel | None:
 def get(db: Db, member: Author, id_or_name: str) -> Channel:
     """A bot's id or name stands for its DM, and `#name` for a group.
 
-    The `#` can be left out where no bot has that name. To an outsider, a Channel does not exist.
+    The `#` can be left out where no bot has that name. The DM of two bots goes by "Ada and Bo". To
+    an outsider, a Channel does not exist.
     """
     channel = find(db, member, id_or_name)
     if channel is None and (bot := bots.find(db, id_or_name)):
@@ -128,14 +129,14 @@ def get(db: Db, member: Author, id_or_name: str) -> Channel:
         return channel
     named = db.all(
         Channel,
-        f"{_BY_CHANNEL} AND channels.kind = 'group' AND name_key IN (?, ?)",
+        f"{_BY_CHANNEL} AND channels.kind != 'dm' AND name_key IN (?, ?)",
         *(member.kind, member.id, name_key(id_or_name), name_key(id_or_name.removeprefix("#"))),
     )
     if len(named) > 1:
         choices = [each.channel_id for each in named]
         raise Refusal(
             "ambiguous-channel",
-            f"Several groups have that name. Use one of their ids: {', '.join(choices[:10])}.",
+            f"Several Channels have that name. Use one of their ids: {', '.join(choices[:10])}.",
             choices=choices,
         )
     if not named:
@@ -146,7 +147,11 @@ def get(db: Db, member: Author, id_or_name: str) -> Channel:
 
 
 def joined(db: Db, member: Author, kind: ChannelKind | None = None) -> list[Channel]:
-    return page(db, member, cursors.END, kind=kind).channels
+    return db.all(
+        Channel,
+        f"{_BY_MEMBER} AND channels.kind = coalesce(?, channels.kind) ORDER BY channel_id",
+        *(member.kind, member.id, kind),
+    )
 
 
 def page(

@@ -17,7 +17,7 @@ CREATE TABLE channels (
     owner_bot_id TEXT REFERENCES bots
 ) STRICT, WITHOUT ROWID;
 
-CREATE INDEX groups_by_name ON channels (name_key) WHERE kind = 'group';
+CREATE INDEX channels_by_name ON channels (name_key) WHERE kind != 'dm';
 
 -- A row is the authority to read. A deleted group keeps its history and has no members.
 CREATE TABLE members (

@@ -24,7 +24,7 @@ _CLOSED_BY_DECISION = ("assignment-question", "report")
 _CHUNK = 100
 
 _Ranked = Iterator[tuple[int, HumanItem]]
-"""Items in their order, each with a position that falls from one to the next."""
+"""Items in their order, each with a falling position. Among equals, the item id rises."""
 
 
 class HumanDecided(Fact, frozen=True):
@@ -40,14 +40,18 @@ def page(
     cursor: str | None,
 ) -> HumanPage:
     query = f"human {category} {bot_id} {channel_id}"
-    before = cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END
+    before, last_id = (
+        cursors.decode(cursor, query, tuple[cursors.RowId, str]) if cursor else (cursors.END, "")
+    )
     wanted = (
         (position, item)
         for position, item in _CATEGORIES[category](db, before, bot_id, channel_id)
-        if position < before and bot_id in (None, item.bot_id)
-        if channel_id in (None, item.channel_id)
+        if (-position, item.item_id) > (-before, last_id)
+        if bot_id in (None, item.bot_id) and channel_id in (None, item.channel_id)
     )
-    ranked, more = cursors.cut(list(islice(wanted, limit + 1)), limit, query, lambda pair: pair[0])
+    ranked, more = cursors.cut(
+        list(islice(wanted, limit + 1)), limit, query, lambda pair: (pair[0], pair[1].item_id)
+    )
     return HumanPage([item for _, item in ranked], more)
 
 
@@ -120,10 +124,7 @@ def _undecided(db: Db, items: Iterable[HumanItem]) -> Iterator[HumanItem]:
 
 
 def _action(db: Db, *_: object) -> _Ranked:
-    position = cursors.END
-    for item in needing_action(db):
-        position = min(position - 1, cursors.END - int(item.at * 1e6))
-        yield position, item
+    return ((cursors.END - int(item.at * 1e6), item) for item in needing_action(db))
 
 
 def _mentions(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:

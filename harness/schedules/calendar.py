@@ -2,7 +2,7 @@
 
 from msgspec import Struct, json
 
-from harness import times
+from harness import cursors, times
 from harness.attention import inbox
 from harness.attention.records import AdmissionState, Editor, Origin, SourceClass
 from harness.bots import registry as bots
@@ -13,13 +13,14 @@ from harness.messaging import channels, sources
 from harness.messaging.sources import Impulse
 from harness.quoting import clip
 from harness.schedules import timing
-from harness.schedules.records import Schedule, Timing
+from harness.schedules.records import Schedule, ScheduleList, Timing
 from harness.store.transaction import Db, Fact, Tx
 
 MAX_SCHEDULES = 100
 MAX_TEXT_CHARACTERS = 4000
 
 _SELECT = f"SELECT {', '.join(Schedule.__struct_fields__)} FROM schedules"
+_SOONEST = f"coalesce(next_at, {cursors.END}), schedule_id"
 _LATE_SECONDS = 120
 _FIRED = "schedule-fired: this text was set earlier and is due now. Act on it; do not schedule it."
 
@@ -74,11 +75,22 @@ def get(db: Db, id_or_name: str, bot_id: BotId | None = None) -> Schedule:
     raise Refusal("not-found", f"There is no schedule {clip(id_or_name, 80)!r}. List them.")
 
 
-def of(db: Db, bot_id: BotId | None) -> list[Schedule]:
+def of(db: Db, bot_id: BotId) -> list[Schedule]:
     """Soonest first."""
-    where = "bot_id = ?" if bot_id else "? IS NULL"
-    return db.all(
-        Schedule, f"{_SELECT} WHERE {where} ORDER BY next_at NULLS LAST LIMIT 1000", bot_id
+    return db.all(Schedule, f"{_SELECT} WHERE bot_id = ? ORDER BY {_SOONEST}", bot_id)
+
+
+def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> ScheduleList:
+    query = f"schedules {bot_id}"
+    after = cursors.decode(cursor, query, tuple[float, str]) if cursor else (0, "")
+    found = db.all(
+        Schedule,
+        f"""{_SELECT} WHERE bot_id = coalesce(?, bot_id) AND ({_SOONEST}) > (?, ?)
+            ORDER BY {_SOONEST} LIMIT ?""",
+        *(bot_id, *after, limit + 1),
+    )
+    return ScheduleList(
+        *cursors.cut(found, limit, query, lambda s: (s.next_at or cursors.END, s.schedule_id))
     )
 
 

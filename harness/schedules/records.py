@@ -31,3 +31,4 @@ class Schedule(Timing, frozen=True, kw_only=True):
 
 class ScheduleList(Struct, frozen=True):
     schedules: list[Schedule]
+    cursor: str | None = None

@@ -41,13 +41,7 @@ class Query(Struct, frozen=True, kw_only=True):
 def find(db: Db, query: Query, limit: int, cursor: str | None) -> SearchPage:
     before = cursors.decode(cursor, cursors.digest(query), cursors.RowId) if cursor else cursors.END
     events = list(islice(_matching(db, query, before, min(limit + 1, _CHUNK)), limit + 1))
-    sizes = ((count, len(event.text.encode())) for count, event in enumerate(events[:limit]))
-    events, more = cursors.cut(
-        events,
-        len(cursors.within_budget(sizes)),
-        cursors.digest(query),
-        lambda e: e.source_event_id,
-    )
+    events, more = cursors.cut(events, limit, cursors.digest(query), lambda e: e.source_event_id)
     return SearchPage([timeline.placed(db, event) for event in events], more)
 
 
