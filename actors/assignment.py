@@ -18,7 +18,7 @@ from harness.ids import SessionId
 from harness.models import registry as models
 from harness.orchestration import pauses
 from harness.sessions import inputs, ownership
-from harness.sessions.events import Failure, FailureCode, Input, ToolResult, TurnEnded, Usage
+from harness.sessions.events import Failure, FailureCode, Input, TurnEnded, Usage
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
@@ -68,8 +68,8 @@ class _Assigned:
     def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
         pauses.spend(tx, self.session.bot_id, usage, estimate)
 
-    def is_done(self, results: list[ToolResult]) -> bool:
-        return any(result.ends_turn for result in results)
+    def is_done(self, transcript: Transcript) -> bool:
+        return any(result.ends_turn for result in transcript.open_turn.results)
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
         steered = inputs.Mode.STEER in inputs.waiting(tx, self.session.session_id)

@@ -14,7 +14,7 @@ from harness.models import registry as models
 from harness.orchestration import pauses, silence, turns
 from harness.orchestration.prompt import system_prompt
 from harness.sessions import ownership
-from harness.sessions.events import Input, ToolResult, TurnEnded, Usage
+from harness.sessions.events import Input, TurnEnded, Usage
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
@@ -69,9 +69,8 @@ class _Orchestrating:
     def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
         pauses.spend(tx, self.session.bot_id, usage, estimate)
 
-    def is_done(self, results: list[ToolResult]) -> bool:
-        """If a sibling call failed, what was just sent may be untrue, so the model must know."""
-        return any(r.ends_turn for r in results) and not any(r.is_error for r in results)
+    def is_done(self, transcript: Transcript) -> bool:
+        return turns.is_done(transcript)
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
         reminder = silence.reminder(transcript, self._speech)

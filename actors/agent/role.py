@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from actors.tools.tool import Tool
 from harness.models.records import Model
-from harness.sessions.events import Failure, FailureCode, Input, ToolResult, TurnEnded, Usage
+from harness.sessions.events import Failure, FailureCode, Input, TurnEnded, Usage
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
@@ -42,8 +42,8 @@ class Role(Protocol):
     def spend(self, tx: Tx, usage: Usage | None, estimate: int) -> None:
         """One model call was made. `estimate` stands in for tokens that were not reported."""
 
-    def is_done(self, results: list[ToolResult]) -> bool:
-        """Whether these results of one response's calls end the turn."""
+    def is_done(self, transcript: Transcript) -> bool:
+        """Whether the results of the last response's calls end the turn."""
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
         """The model has stopped without a call. Any input returned keeps the turn open."""

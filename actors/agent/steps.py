@@ -117,7 +117,7 @@ class Steps:
         if self._is_cancelled(tx):
             self._append(tx, _STOPPED)
             return self._end(tx, Outcome.CANCELLED)
-        if role.is_done(turn.results):
+        if role.is_done(transcript):
             return self._end(tx, Outcome.COMPLETED)
         if turn.cut_steps > MAX_CUT_STEPS:
             detail = "Its replies keep hitting the model's output limit; raise max_output_tokens."

@@ -35,7 +35,7 @@ def observe(tx: Tx, admissions: Sequence[Admission], session_id: SessionId, turn
 
 
 def decide(tx: Tx, observed: Admission, move: Move, until: float | None = None) -> None:
-    """Note how the bot wants an Admission to end, should its turn complete."""
+    """Note how the bot wants an Admission to end, should its turn or a retry of it complete."""
     tx.run(
         """UPDATE admissions SET decision = ?, deferred_until = ?
            WHERE bot_id = ? AND source_event_id = ?""",
@@ -62,7 +62,7 @@ def close_turn(tx: Tx, bot_id: BotId, move: Move) -> dict[SourceEventId, float]:
         by_move.setdefault(chosen, []).append(admission)
     root_id = inbox.cause_of(observed).root_id
     for chosen, admissions in by_move.items():
-        _move(tx, admissions, chosen, "turn_root_id = ?, decision = NULL", root_id)
+        _move(tx, admissions, chosen, "turn_root_id = ?", root_id)
     return {event_id: until for event_id, (_, until) in decided.items() if until is not None}
 
 
@@ -88,8 +88,8 @@ def retry(tx: Tx, admissions: Sequence[Admission]) -> None:
 
 def renew(tx: Tx, admissions: Sequence[Admission]) -> None:
     """Make what only a retired Session has read new again."""
-    also = "lane = iif(ready_at IS NULL, 'context', 'direct'), decision = NULL"
-    _move(tx, admissions, Move.RENEW, also)
+    lane = "lane = iif(ready_at IS NULL, 'context', 'direct')"
+    _move(tx, admissions, Move.RENEW, f"{lane}, decision = NULL, deferred_until = NULL")
     _wake(tx, admissions)
 
 

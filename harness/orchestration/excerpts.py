@@ -45,7 +45,7 @@ def of_page(db: Db, bot_id: BotId, now: float, query: Query, page: SearchPage) -
             excerpt.cursor = finding.cursor_before(query, whole[-1])
             break
         if room < 0:
-            excerpt, _ = _part(event, item, 0)
+            excerpt, whole = _part(event, item, 0)
             excerpt.cursor = finding.cursor_before(query, event.source_event_id)
             break
         excerpt.messages.insert(0, item)

@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from harness.attention import inbox, moves
+from harness.attention import inbox
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
 from harness.bots.records import Bot, Pause
@@ -11,7 +11,7 @@ from harness.ids import BotId
 from harness.messaging import channels
 from harness.models import registry as models
 from harness.models.records import Model
-from harness.orchestration import failures, pauses
+from harness.orchestration import failures, pauses, turns
 from harness.orchestration.records import CreatedBot
 from harness.sessions import ownership
 from harness.sessions.records import Role, Session
@@ -42,7 +42,7 @@ def reset(tx: Tx, bot: Bot) -> Session:
     ownership.retire(tx, ownership.orchestrator(tx, bot.bot_id).session_id)
     session = ownership.create(tx, bot.bot_id, Role.ORCHESTRATOR)
     for state in (AdmissionState.OBSERVED, AdmissionState.RETRYABLE):
-        moves.renew(tx, inbox.live(tx, bot.bot_id, state))
+        turns.renew(tx, bot.bot_id, inbox.live(tx, bot.bot_id, state))
     pauses.try_again(tx, bot)
     return session
 

@@ -1,23 +1,25 @@
 """How an Orchestrator's turns begin and end."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from harness.attention import inbox, moves
-from harness.attention.records import WAKING, AdmissionState, Cause
+from harness.attention.records import WAKING, Admission, AdmissionState, Cause
 from harness.attention.states import Move
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
-from harness.messaging import posting, sources, timeline
+from harness.messaging import channels, posting, sources, timeline
 from harness.messaging.records import HUMAN, Notice
 from harness.orchestration import decisions, failures, silence
 from harness.orchestration.harvest import harvest
 from harness.quoting import from_host
 from harness.sessions import ownership
-from harness.sessions.events import Input, InputCause, Outcome, TurnEnded
+from harness.sessions.events import Input, InputCause, Outcome, Response, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
+
+_OBSERVING = frozenset({"channel_read", "wait_for_assignment"})
 
 
 def begin(tx: Tx, session: Session, transcript: Transcript) -> list[Input] | None:
@@ -69,6 +71,27 @@ def end(
         decisions.complete_turn(tx, bot_id)
         failures.forget(tx, bot_id)
         silence.disclose(tx, session, transcript, speech)
+
+
+def is_done(transcript: Transcript) -> bool:
+    """Whether the last step's results end the turn. Not while the model has one to see.
+
+    After a failed call, what was just sent may be untrue. And what a tool took from the Inbox will
+    count as handled, so it will wake nobody again.
+    """
+    results = transcript.open_turn.results
+    if not any(r.ends_turn for r in results) or any(r.is_error for r in results):
+        return False
+    step = next(entry for entry in reversed(transcript.entries) if isinstance(entry, Response))
+    return _OBSERVING.isdisjoint(call.name for call in step.calls)
+
+
+def renew(tx: Tx, bot_id: BotId, admissions: Sequence[Admission]) -> None:
+    """For a new Session to read, unless the bot has lost their Channel since."""
+    moves.renew(tx, admissions)
+    for channel_id in {admission.channel_id for admission in admissions}:
+        if not channels.find(tx, channels.as_author(bot_id), channel_id):
+            moves.revoke(tx, bot_id, channel_id)
 
 
 def cause(db: Db, bot_id: BotId) -> Cause:

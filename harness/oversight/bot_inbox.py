@@ -1,5 +1,7 @@
 """The Human's view of a bot's Inbox. Looking never counts as the bot having observed."""
 
+import msgspec
+
 from harness import cursors
 from harness.assignments import directory
 from harness.attention import inbox, moves
@@ -9,6 +11,8 @@ from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
 from harness.messaging import channels, sources, timeline
+from harness.messaging.records import Quote
+from harness.orchestration import turns
 from harness.oversight.records import InboxItem, InboxPage, Progress, Repair
 from harness.quoting import clip
 from harness.sessions import log, ownership
@@ -16,7 +20,17 @@ from harness.sessions.events import Outcome, TurnEnded
 from harness.store.transaction import Db, Tx
 
 _EXCERPT_CHARACTERS = 200
-_WORST_FIRST = (Progress.PAUSED, Progress.WORKING, Progress.FAILED, Progress.DONE)
+# While any bot is at work there is more to wait for, whatever has become of the others.
+_PRECEDENCE = (Progress.WORKING, Progress.PAUSED, Progress.FAILED, Progress.DONE)
+
+
+class _About(msgspec.Struct):
+    """What the Source Events without text have in common."""
+
+    event: str = "no text"  # After any colon comes advice for the model.
+    name: str = ""
+    purpose: str = ""
+    quoting: Quote | None = None
 
 
 def page(
@@ -42,7 +56,7 @@ def repair(tx: Tx, bot_id: BotId, source_event_id: int, action: Repair) -> Inbox
     elif admission.session_id == ownership.orchestrator(tx, bot_id).session_id:
         moves.retry(tx, [admission])
     else:
-        moves.renew(tx, [admission])
+        turns.renew(tx, bot_id, [admission])
     return _item(tx, inbox.history(tx, bot_id, source_event_id) or admission)
 
 
@@ -59,9 +73,9 @@ def progress(db: Db, channel_id: ChannelId, message_id: str) -> Progress:
             if admission.state is AdmissionState.IGNORED and not _chose_to(db, admission):
                 own.add(Progress.FAILED)
             if own != {Progress.DONE} and bots.get(db, bot_id).paused:
-                own.add(Progress.PAUSED)
+                own = {Progress.PAUSED}
             found |= own
-    return min(found, key=_WORST_FIRST.index)
+    return min(found, key=_PRECEDENCE.index)
 
 
 def _chose_to(db: Db, ignored: AdmissionHistory) -> bool:
@@ -91,8 +105,15 @@ def _item(db: Db, admission: AdmissionHistory) -> InboxItem:
         lane=admission.lane,
         channel_id=admission.channel_id,
         author=event.author,
-        excerpt=clip(event.text or event.about, _EXCERPT_CHARACTERS),
+        excerpt=clip(event.text or _in_words(event.about), _EXCERPT_CHARACTERS),
         created_at=event.created_at,
         session_id=admission.session_id,
         turn=admission.turn,
     )
+
+
+def _in_words(about: str) -> str:
+    known = msgspec.json.decode(about, type=_About)
+    event = known.event.partition(":")[0].replace("-", " ").capitalize()
+    subject = known.quoting.excerpt if known.quoting else known.name or known.purpose
+    return f"{event}: {subject}" if subject else event
