@@ -37,7 +37,7 @@ def parse(text: str, where: ZoneInfo, *, end_of_day: bool = False) -> float:
     """An ISO 8601 date or time, read in `where` unless it has an offset."""
     try:
         parsed = datetime.fromisoformat(text.strip())
-        if not 1970 < parsed.year < 9000:
+        if not 1970 <= parsed.year < 9000:
             raise ValueError
     except ValueError:
         raise Refusal(

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct, field
 from harness import times
 from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId
-from harness.messaging import channels, timeline
+from harness.messaging import channels, posting, timeline
 from harness.messaging.records import HUMAN, AuthorKind, ChannelKind, Links, Quote
 from harness.messaging.sources import SourceEvent
 from harness.quoting import clip
@@ -115,7 +115,9 @@ class Reader:
         return item
 
     def _link(self, item: Item, event: SourceEvent, channel_id: ChannelId, links: Links) -> None:
-        item.mentions_you = links.mention_all_bots or self._bot_id in links.mention_bot_ids
+        if links.reply_to:
+            item.replying_to = timeline.quote(self._db, channel_id, links.reply_to)
+        item.mentions_you = posting.addresses(self._bot_id, event.author, links, item.replying_to)
         others = [
             bots.get(self._db, each) for each in links.mention_bot_ids if each != self._bot_id
         ]
@@ -130,8 +132,6 @@ class Reader:
         ] or None
         item.groups = [self.heading(each) for each in links.reference_channel_ids] or None
         item.answer_to = links.answer_to
-        if links.reply_to:
-            item.replying_to = timeline.quote(self._db, channel_id, links.reply_to)
 
     @cached_property
     def _groups(self) -> set[ChannelId]:

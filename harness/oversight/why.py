@@ -21,7 +21,7 @@ from harness.messaging.records import HOST, HUMAN, Placed
 from harness.oversight.records import Explanation, TurnAccount, Why
 from harness.quoting import clip
 from harness.sessions import log
-from harness.sessions.events import Response, ToolResult, TurnEnded
+from harness.sessions.events import Outcome, Response, ToolResult, TurnEnded
 from harness.settings import values as settings
 from harness.store.transaction import Db
 from harness.usage.records import Spending
@@ -31,13 +31,13 @@ _WAITING = {
     Lane.CONTEXT: "It wakes nobody, and will come along when something else here does.",
     Lane.SILENT: "It wakes nobody, and is seen only if the bot reads this Channel.",
 }
-_ENDINGS = {
+_UNSETTLED = {
     AdmissionState.OBSERVED: "That turn is still running.",
-    AdmissionState.IGNORED: "It was then ignored or dropped.",
     AdmissionState.RETRYABLE: "It is kept for another try.",
     AdmissionState.NEEDS_REPAIR: "An action was cut off by a restart, so it waits for you.",
 }
 _SENDS = {"channel_send", "bot_dm_send"}
+_IGNORE = "inbox_ignore"
 
 
 def explain(db: Db, message_id: str, channel_id: ChannelId | None) -> Why:
@@ -82,7 +82,7 @@ def _for_bot(db: Db, bot: Bot, placed: Placed) -> Explanation:
     sentences = [
         f"Admitted as {admission.source_class}, {_rule(admission.grounds)}.",
         *_wake(admission, bot, due_at, zone),
-        *_outcome(admission, turn, due_at, zone),
+        *_outcome(admission, turn, zone),
     ]
     return Explanation(
         bot_id=bot.bot_id,
@@ -142,9 +142,7 @@ def _wake(admission: AdmissionHistory, bot: Bot, due_at: float | None, zone: Zon
     return sentences
 
 
-def _outcome(
-    admission: AdmissionHistory, turn: TurnAccount | None, due_at: float | None, zone: ZoneInfo
-) -> list[str]:
+def _outcome(admission: AdmissionHistory, turn: TurnAccount | None, zone: ZoneInfo) -> list[str]:
     state = admission.state
     if turn is None or admission.observed_at is None or state is AdmissionState.PENDING:
         return ["It was dropped unread."] if state is AdmissionState.IGNORED else []
@@ -158,14 +156,20 @@ def _outcome(
     ]
     if turn.failure:
         sentences.append(f"It failed: {turn.failure.detail}")
-    if state is AdmissionState.HANDLED:
-        spoke = _SENDS.intersection(turn.tools)
-        sentences.append("The bot sent a message." if spoke else "The bot chose to send nothing.")
-    elif state is AdmissionState.DEFERRED and due_at:
-        sentences.append(f"The bot put it off until {times.moment(due_at, zone)}.")
-    else:
-        sentences.append(_ENDINGS[state])
-    return sentences
+    return [*sentences, _ending(admission, turn, zone)]
+
+
+def _ending(admission: AdmissionHistory, turn: TurnAccount, zone: ZoneInfo) -> str:
+    if admission.state in _UNSETTLED:
+        return _UNSETTLED[admission.state]
+    if admission.state is AdmissionState.IGNORED:
+        if turn.outcome is Outcome.CANCELLED:
+            return "You stopped that turn."
+        return "The bot chose to ignore it." if _IGNORE in turn.tools else "It was then dropped."
+    if admission.deferred_until:
+        return f"The bot put it off until {times.moment(admission.deferred_until, zone)}."
+    spoke = _SENDS.intersection(turn.tools)
+    return "The bot sent a message." if spoke else "The bot chose to send nothing."
 
 
 def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
