@@ -55,11 +55,11 @@ def record(
 ) -> SourceEventId:
     """`author` and `about` come from the Host's own knowledge, never from a payload."""
     assert tx.synced, "a Source Event must be on disk before anyone hears of it"
-    source_event_id: SourceEventId = tx.value(
-        "INSERT INTO source_events VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING source_event_id",
+    row_id = tx.insert(
+        "INSERT INTO source_events VALUES (NULL, ?, ?, ?, ?, ?, ?)",
         *(channel_id, author.kind, author.id, tx.now, as_json(about), text),
     )
-    return source_event_id
+    return SourceEventId(row_id)
 
 
 def tell(

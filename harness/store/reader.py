@@ -4,8 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-import apsw
-
+from harness.store.connection import connect
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
 from harness.store.transaction import Db
 
@@ -17,12 +16,9 @@ class Reader:
 
     def __init__(self, path: Path) -> None:
         try:
-            self._connection = apsw.Connection(
-                str(path), flags=apsw.SQLITE_OPEN_READONLY, statementcachesize=256
-            )
+            self._connection = connect(path, read_only=True)
         except STORAGE_FAULTS as error:
             raise DatabaseUnavailable(error) from error
-        self._connection.set_busy_timeout(200)
         self._db = Db(self._connection)
 
     def read(self, query: Callable[[Db], T]) -> T:

@@ -69,6 +69,11 @@ class Tx(Db):
         self._connection.execute(sql, arguments)
         return self._connection.changes()
 
+    def insert(self, sql: str, *arguments: Argument) -> int:
+        """Returns the new row's id. `RETURNING` would build a temporary table for it."""
+        self._connection.execute(sql, arguments)
+        return self._connection.last_insert_rowid()
+
     def publish(self, fact: Fact) -> None:
         self.facts.append(fact)
 

@@ -9,11 +9,10 @@ import apsw
 import outcome
 
 from harness.store import schema
+from harness.store.connection import connect
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
 from harness.store.transaction import Fact, Tx
 
-# Only a program that ignores the writer lease can make the writer wait.
-_BUSY_MILLISECONDS = 200
 # With less, small writes would work and replies would not, and each try would cost a model call.
 _ROOM_BYTES = 8 * 1024 * 1024
 
@@ -42,8 +41,7 @@ class Writer:
                 raise apsw.FullError("database or disk is full")
             scripts = schema.generations()
             schema.upgrade(path, scripts)
-            connection = apsw.Connection(str(path), statementcachesize=512)
-            connection.set_busy_timeout(_BUSY_MILLISECONDS)
+            connection = connect(path, read_only=False)
             if after and after.damaged and connection.pragma("quick_check", 1) != "ok":
                 raise apsw.CorruptError("database disk image is malformed")
             connection.pragma("journal_mode", "wal")
