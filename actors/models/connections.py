@@ -10,6 +10,8 @@ from functools import cache, partial
 import httpx2
 import trio
 
+from actors.models.direct import DirectTransport
+
 KEEP_ALIVE_SECONDS = 300.0
 
 Connect = Callable[[], httpx2.AsyncBaseTransport]
@@ -49,6 +51,7 @@ class Connections:
     async def _send(
         self, request: httpx2.Request
     ) -> tuple[httpx2.AsyncBaseTransport, httpx2.Response]:
+        await self._close_expired()
         # A transport whose request fails or is cancelled closes its connection itself.
         if self._idle:
             _, transport = self._idle.pop()
@@ -69,7 +72,11 @@ class Connections:
 def over_network(url: httpx2.URL) -> Connect:
     """Raises ValueError if the environment names a proxy that cannot be used."""
     proxy = proxy_for(url)
-    if proxy and httpx2.URL(proxy).scheme not in ("http", "https"):
+    if proxy is None:
+        return partial(
+            DirectTransport, _tls_context(trusting=True) if url.scheme == "https" else None
+        )
+    if httpx2.URL(proxy).scheme not in ("http", "https"):
         raise ValueError("only HTTP proxies are supported")
     return partial(
         httpx2.AsyncHTTPTransport,

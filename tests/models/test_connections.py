@@ -1,12 +1,17 @@
 """Reuse, limits, cancellation and proxies."""
 
 import os
+import ssl
+from functools import partial
 
 import httpx2
 import pytest
 import trio
+import trustme
 
+from actors.models import connections
 from actors.models.connections import KEEP_ALIVE_SECONDS, proxy_for
+from actors.models.fault import ModelFault
 from tests.kit.fake_model import http_error, in_order, raw_stream, say
 from tests.models.conversation import Conversation, model_at
 
@@ -94,9 +99,9 @@ async def test_many_calls_run_at_once_and_spare_connections_expire(clock, caller
     await ask_at_once(caller, model_at(fake), 120)
     clock.jump(KEEP_ALIVE_SECONDS + 1)
     await ask_at_once(caller, model_at(fake), 1)
-    assert fake.connections == 120
-    await ask_at_once(caller, model_at(fake), 2)
     assert fake.connections == 121
+    await ask_at_once(caller, model_at(fake), 2)
+    assert fake.connections == 122
 
 
 async def test_max_concurrent_makes_calls_take_turns(clock, caller, fake):
@@ -125,6 +130,32 @@ async def test_a_call_cancelled_at_any_point_leaves_the_next_unharmed(clock, cal
         nursery.cancel_scope.cancel()
     with trio.fail_after(0.1):
         assert (await Conversation(caller, model).step("Next")).text == "Next"
+
+
+@pytest.mark.parametrize(
+    ("trusted", "name", "reached"),
+    [(True, "127.0.0.1", True), (False, "127.0.0.1", False), (True, "other.invalid", False)],
+)
+async def test_https_needs_a_trusted_certificate_for_that_server(
+    caller, fake, nursery, monkeypatch, trusted, name, reached
+):
+    authority, serving = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(name).configure_cert(serving)
+    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    (authority if trusted else trustme.CA()).configure_trust(client)
+    monkeypatch.setattr(connections, "_tls_context", lambda trusting: client)
+    serve = partial(trio.serve_ssl_over_tcp, host="127.0.0.1", https_compatible=True)
+    [listener] = await nursery.start(serve, fake.serve, 0, serving)
+    port = listener.transport_listener.socket.getsockname()[1]
+    talk = Conversation(caller, model_at(f"https://127.0.0.1:{port}/v1"))
+    if reached:
+        assert [(await talk.step(text)).text for text in ("One", "Two")] == ["Hello."] * 2
+        assert fake.connections == 1
+    else:
+        with pytest.raises(ModelFault) as raised:
+            await talk.step("One")
+        assert "is not trusted" in raised.value.failure.detail
+        assert fake.requests == []
 
 
 async def test_a_remote_server_is_reached_through_the_proxy(caller, fake, environment):
