@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench reference
+.PHONY: run test lint bench bench-large reference
 
 # Extra words go in ARGS, as in `make run ARGS="--port 0"`.
 run: .venv/.runs
@@ -18,6 +18,9 @@ lint: .venv/.tests
 
 bench: .venv/.runs
 	$(BIN)/python -m benchmarks $(ARGS)
+
+bench-large: .venv/.runs
+	$(BIN)/python -m benchmarks.large $(ARGS)
 
 reference: .venv/.runs
 	$(BIN)/python -m gateway.rpc.reference > docs/rpc-reference.md

@@ -8,7 +8,7 @@ from actors.kernel.actor import Context
 from actors.runtime import Runtime
 from harness.search import index
 
-_LULL_SECONDS = 0.25
+LULL_SECONDS = 0.25
 # Searches read what is not indexed directly, so that tail is kept short even with no lull.
 _LONGEST_TAIL = 512
 
@@ -20,11 +20,11 @@ class Level(Enum):
 
 async def indexer(runtime: Runtime, context: Context[Level]) -> None:
     posted = 0
-    context.after(_LULL_SECONDS, Level.LULL)
+    context.after(LULL_SECONDS, Level.LULL)
     async for level in context:
         posted += 1
         if level is Level.POSTED and posted < _LONGEST_TAIL:
-            context.after(_LULL_SECONDS, Level.LULL)
+            context.after(LULL_SECONDS, Level.LULL)
             continue
         posted = 0
         while await runtime.database.write(index.catch_up, synced=False):

@@ -1,9 +1,7 @@
 """`python -m benchmarks`"""
 
-import tempfile
 from enum import StrEnum
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import rich
@@ -11,15 +9,15 @@ import trio
 import typer
 from typer import Option
 
-from benchmarks import CHECKOUT
 from benchmarks.contestants import CONTESTANTS
 from benchmarks.isolation import isolate
-from benchmarks.machine import MEMORY_FILESYSTEMS, filesystem_of
+from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.report import as_json, as_tables
-from benchmarks.run import Plan, run
+from benchmarks.run import GroupsPlan, Plan, run
 from benchmarks.scenarios.growth import GrowthPlan
 from benchmarks.scenarios.harvest import HarvestPlan
 from benchmarks.scenarios.wake import WakePlan
+from benchmarks.targets import judge
 
 DEFAULT = Plan()
 Name = StrEnum("Name", list(CONTESTANTS))  # type: ignore[misc]
@@ -39,18 +37,11 @@ def main(
     late_turn: Annotated[
         int, Option(min=DEFAULT.growth.early_turn, help="The turn compared with an early one.")
     ] = DEFAULT.growth.late_turn,
-    folder: Annotated[
-        Path,
-        Option(file_okay=False, show_default=False, help="A folder on the disk to use."),
-    ] = CHECKOUT / ".benchmark_cache",
-    json: Annotated[
-        Path | None, Option(dir_okay=False, help="Also write the results to this file.")
-    ] = None,
+    groups: Annotated[bool, Option(help="Also measure attention modes and fan-out.")] = True,
+    folder: Folder = DEFAULT_FOLDER,
+    json: JsonFile = None,
 ) -> None:
     """Time BotHarness beside the floor stub and LangGraph."""
-    if filesystem_of(folder) in MEMORY_FILESYSTEMS:
-        problem = f"{folder} is in memory, where an fsync is free. Choose a folder on a disk."
-        raise typer.BadParameter(problem, param_hint="--folder")
     contestants = [each for name, each in CONTESTANTS.items() if not only or name in only]
     for contestant in contestants:
         if contestant.environment:
@@ -62,13 +53,13 @@ def main(
         WakePlan(turns, rounds),
         HarvestPlan(bursts=bursts),
         GrowthPlan(late_turn=late_turn),
+        GroupsPlan() if groups else None,
     )
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.absolute()) as scratch:
-        results = trio.run(partial(run, contestants, plan, Path(scratch), isolated=isolated))
+    with scratch_in(folder) as scratch:
+        results = trio.run(partial(run, contestants, plan, scratch, isolated=isolated))
     rich.print(as_tables(results))
     if json:
-        json.write_bytes(as_json(results))
+        json.write_bytes(as_json(results, judge(results)))
 
 
 if __name__ == "__main__":

@@ -9,10 +9,19 @@ from msgspec import Struct
 from benchmarks.contestant import Contestant
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.machine import Machine, describe_machine
+from benchmarks.scenarios.attention import AttentionPlan, measure_attention
+from benchmarks.scenarios.fan_out import FanOut, FanOutPlan, measure_fan_out
 from benchmarks.scenarios.growth import Growth, GrowthPlan, measure_growth
 from benchmarks.scenarios.harvest import Harvest, HarvestPlan, measure_harvest
 from benchmarks.scenarios.wake import Wake, WakePlan, measure_wake
 from benchmarks.stage import open_stage
+from harness.attention.records import Mode
+from harness.usage.records import Spending
+
+
+class GroupsPlan(Struct, frozen=True):
+    attention: AttentionPlan = AttentionPlan()
+    fan_out: FanOutPlan = FanOutPlan()
 
 
 class Plan(Struct, frozen=True):
@@ -20,6 +29,7 @@ class Plan(Struct, frozen=True):
     wake: WakePlan = WakePlan()
     harvest: HarvestPlan = HarvestPlan()
     growth: GrowthPlan = GrowthPlan()
+    groups: GroupsPlan | None = GroupsPlan()
 
 
 class Score(Struct, frozen=True):
@@ -28,11 +38,19 @@ class Score(Struct, frozen=True):
     growth: Growth | None
 
 
+class Groups(Struct, frozen=True):
+    """Only BotHarness has groups."""
+
+    attention: dict[Mode, Spending]
+    fan_out: FanOut
+
+
 class Results(Struct, frozen=True):
     plan: Plan
     machine: Machine
     isolated: bool
     scores: dict[str, Score]
+    groups: Groups | None = None
 
 
 async def run(
@@ -57,4 +75,10 @@ async def run(
             )
             for name, stage in stages.items()
         }
-    return Results(plan, machine, isolated, scores)
+    groups = None
+    if plan.groups and BOTHARNESS in contestants:
+        groups = Groups(
+            await measure_attention(folder / "attention", plan.groups.attention),
+            await measure_fan_out(folder / "fan-out", plan.groups.fan_out),
+        )
+    return Results(plan, machine, isolated, scores, groups)

@@ -2,8 +2,8 @@
 
 import gc
 import itertools
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,16 +54,22 @@ class Stage:
 
 @asynccontextmanager
 async def open_stage(contestant: Contestant, folder: Path) -> AsyncIterator[Stage]:
-    """Start a contestant with its files in `folder`, which must not exist yet."""
-    await trio.Path(folder).mkdir()
+    """Start a contestant with its files in `folder`."""
+    await trio.Path(folder).mkdir(exist_ok=True)
     model = ScriptedModel(contestant.answer)
     async with (
         open_fake_model(model.script, strict=False) as fake,
         contestant.start(folder, fake.base_url) as driver,
     ):
-        # A collection in this process would be charged to the contestant.
-        gc.disable()
-        try:
+        with uncollected():
             yield Stage(driver, model)
-        finally:
-            gc.enable()
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """A garbage collection in this process would be charged to the contestant."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

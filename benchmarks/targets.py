@@ -22,12 +22,13 @@ class Verdict(Struct, frozen=True):
     met: bool
 
 
+def verdict(measure: str, value: float, bound: Bound, target: float) -> Verdict:
+    return Verdict(measure, value, bound, target, met=_HOLDS[bound](value, target))
+
+
 def judge(results: Results) -> list[Verdict]:
     """A verdict on each target whose contestants ran."""
-    return [
-        Verdict(measure, value, bound, target, met=_HOLDS[bound](value, target))
-        for measure, value, bound, target in _targets(results)
-    ]
+    return [verdict(*target) for target in _targets(results)]
 
 
 def _targets(results: Results) -> Iterator[tuple[str, float, Bound, float]]:

@@ -6,20 +6,29 @@ from rich.console import Console
 
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.floor import FLOOR
+from benchmarks.large import report as large_report
+from benchmarks.large import run as large
+from benchmarks.large.profile import ProfilePlan, prepare
+from benchmarks.large.traffic import Team
 from benchmarks.latency import Latency
 from benchmarks.machine import Machine
 from benchmarks.report import as_json, as_tables
 from benchmarks.run import Plan, Results, Score, run
+from benchmarks.scenarios.attention import AttentionPlan, measure_attention
+from benchmarks.scenarios.fan_out import FanOutPlan, measure_fan_out
 from benchmarks.scenarios.growth import Growth, GrowthPlan
 from benchmarks.scenarios.harvest import Harvest, HarvestPlan
 from benchmarks.scenarios.wake import Wake, WakePlan
 from benchmarks.targets import judge
+from harness.attention.records import Mode
+from harness.home import Home
 
 TINY = Plan(
     warm_up=1,
     wake=WakePlan(turns=3, rounds=2),
     harvest=HarvestPlan(bursts=2, seconds=600),
     growth=GrowthPlan(early_turn=2, late_turn=4, window=2, pairs=2),
+    groups=None,
 )
 
 
@@ -33,7 +42,44 @@ async def test_a_reply_and_a_burst_each_cost_one_model_call(contestant, tmp_path
     assert 0 < score.wake.first_request_bytes < 12_000
     if contestant is BOTHARNESS:
         assert (score.growth.early.samples, score.growth.late.samples) == (4, 4)
-    assert msgspec.json.decode(as_json(results), type=Results) == results
+    assert msgspec.json.decode(as_json(results, judge(results)), type=Results) == results
+
+
+async def test_quieter_attention_modes_cost_fewer_calls(tmp_path):
+    plan = AttentionPlan(messages=30, mention_every=10, pace_seconds=0, model_seconds=0)
+    spent = await measure_attention(tmp_path, plan)
+
+    assert 1 <= spent[Mode.ALL].calls <= 30
+    assert 1 <= spent[Mode.DIGEST].calls <= 30 / 5 + 3
+    assert 1 <= spent[Mode.MENTIONS].calls <= 3
+    assert 1 <= spent[Mode.SILENT].calls <= 3
+    assert all(each.input_tokens > each.cache_read_tokens for each in spent.values())
+
+
+async def test_fan_out_times_each_cold_and_warm_wake(tmp_path):
+    fan_out = await measure_fan_out(tmp_path, FanOutPlan(bots=5, starts=2, warm_wakes=2))
+
+    assert (fan_out.cold.last.samples, fan_out.warm.last.samples) == (2, 4)
+
+
+async def test_the_large_profile_is_built_once_and_every_read_is_answered(tmp_path):
+    plan = large.Plan(ProfilePlan(Team(bots=5, groups=3), 4, 300), repeats=1, warm_up=1, turns=2)
+    prepare(plan.profile, tmp_path, Home(tmp_path / "first"))
+    (history,) = tmp_path.glob("history-*")
+    built = history.stat().st_mtime_ns
+    home = Home(tmp_path / "second")
+    prepare(plan.profile, tmp_path, home)
+    assert history.stat().st_mtime_ns == built
+
+    results = await large.run(plan, home, tmp_path, isolated=False)
+
+    rows = {(read.topic, read.label): read.rows for read in results.reads}
+    assert (rows["Search", "common word"], rows["Search", "no hit"]) == (20, 0)
+    assert rows["Search", "two Chinese characters"] > 0
+    assert rows["Timeline", "old page"] == 50
+    assert all(rows["Human Inbox", each] for each in ("mentions", "unread", "information"))
+    assert results.wakes.backlog.samples == 2
+    Console(record=True).print(large_report.as_tables(results))
 
 
 def test_percentiles_are_the_median_and_the_nearest_rank():

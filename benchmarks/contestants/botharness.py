@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from benchmarks.contestant import Contestant, Conversation, Driver
+from benchmarks.contestant import Contestant, Conversation
 from benchmarks.contestants.socket_client import (
     ChannelConversation,
     SocketClient,
@@ -21,21 +21,29 @@ _DAILY_TOKENS = 10**12
 
 class HostDriver:
     def __init__(self, client: SocketClient) -> None:
-        self._client = client
+        self.client = client
         self._numbers = itertools.count(1)
 
+    async def new_bot(self) -> str:
+        name = f"bot{next(self._numbers)}"
+        await self.client.call("bot.create", name=name, model=MODEL)
+        return name
+
     async def new_conversation(self) -> Conversation:
-        bot = await self._client.call("bot.create", name=f"bot{next(self._numbers)}", model=MODEL)
-        await self._client.call("channel.subscribe", channel_id=bot["dm_channel_id"])
-        return ChannelConversation(self._client, bot["dm_channel_id"])
+        return await self.conversation_with(await self.new_bot())
+
+    async def conversation_with(self, bot: str) -> Conversation:
+        subscribed = await self.client.call("channel.subscribe", channel_id=bot)
+        return ChannelConversation(self.client, subscribed["channel_id"])
 
 
 @asynccontextmanager
-async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
+async def start_host(folder: Path, model_url: str) -> AsyncIterator[HostDriver]:
+    """The profile in `folder` may be new, or one that has run before."""
     async with host_process(folder) as host, open_socket_client(host.url, host.token) as client:
         await client.call("model.add", name=MODEL, api="openai", base_url=model_url, model=MODEL)
         await client.call("settings.set", daily_tokens=_DAILY_TOKENS)
         yield HostDriver(client)
 
 
-BOTHARNESS = Contestant("BotHarness", _start, AS_TOOL_CALL)
+BOTHARNESS = Contestant("BotHarness", start_host, AS_TOOL_CALL)

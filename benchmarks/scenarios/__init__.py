@@ -1,1 +1,1 @@
-"""One measurement a file. Each works with any contestant."""
+"""One measurement a file. Those that take a `Stage` work with any contestant."""

@@ -1,0 +1,1 @@
+"""Reads and wakes on a profile of a million messages."""

@@ -1,0 +1,71 @@
+"""Fan-out: from one message that mentions every bot of a group until their model requests."""
+
+import time
+import uuid
+from pathlib import Path
+
+import trio
+from msgspec import Struct
+
+from benchmarks.contestants.botharness import HostDriver, start_host
+from benchmarks.latency import Latency
+from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
+from tests.kit.fake_model import Answer, FakeModel, Request, call, open_fake_model
+
+_GROUP = "everyone"
+# A reply would land in the Inbox of every other bot, and so in the next timed wake.
+_IGNORE: Answer = call("inbox_ignore", end_turn=True)
+
+
+class FanOutPlan(Struct, frozen=True):
+    bots: int = 100
+    starts: int = 5  # Each gives one cold wake,
+    warm_wakes: int = 4  # and then this many warm ones.
+
+
+class Spread(Struct, frozen=True):
+    first: Latency
+    last: Latency
+
+    @classmethod
+    def of(cls, wakes: list[list[float]]) -> "Spread":
+        return cls(Latency.of(map(min, wakes)), Latency.of(map(max, wakes)))
+
+
+class FanOut(Struct, frozen=True):
+    cold: Spread  # On a host that has just started: no bot is active, and no connection open.
+    warm: Spread
+
+
+async def measure_fan_out(folder: Path, plan: FanOutPlan) -> FanOut:
+    cold, warm = [], []
+    async with open_fake_model(None, strict=False) as fake:
+        async with start_host(folder, fake.base_url) as host:
+            bots = [await host.new_bot() for _ in range(plan.bots)]
+            await host.client.call("group.create", name=_GROUP, bot_ids=bots)
+        for _ in range(plan.starts):
+            async with start_host(folder, fake.base_url) as host:
+                with uncollected():
+                    cold.append(await _wake_all(host, fake, plan.bots))
+                    warm += [await _wake_all(host, fake, plan.bots) for _ in range(plan.warm_wakes)]
+    return FanOut(Spread.of(cold), Spread.of(warm))
+
+
+async def _wake_all(host: HostDriver, fake: FakeModel, bots: int) -> list[float]:
+    """Like a real model, this one answers nobody before the last request is in."""
+    before, all_in = len(fake.requests), trio.Event()
+
+    async def script(_: Request) -> Answer:
+        await all_in.wait()
+        return _IGNORE
+
+    fake.script = script
+    where = {"channel_id": _GROUP, "message_id": uuid.uuid4().hex}
+    await trio.sleep(SETTLE_SECONDS)
+    with trio.fail_after(PATIENCE_SECONDS):
+        sent_at = time.perf_counter()
+        await host.client.call("channel.send", text="Morning.", mention_all_bots=True, **where)
+        await fake.wait_for_requests(before + bots)
+        all_in.set()
+        await host.client.call("channel.wait", **where)
+    return [request.arrived_at - sent_at for request in fake.requests[before:]]
