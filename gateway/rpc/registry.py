@@ -10,6 +10,7 @@ Its one positional parameter says how it runs:
 """
 
 import inspect
+import re
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import Annotated, Any, TypeVar
@@ -24,9 +25,7 @@ from harness.store.transaction import Tx
 F = TypeVar("F", bound=Callable[..., Any])
 
 BotRef = Annotated[str, about("A bot's id or name.")]
-ChannelRef = Annotated[
-    str, about("A Channel's id, a group's name, or a bot's id or name for its DM.")
-]
+ChannelRef = Annotated[str, about("A Channel's id or name, or a bot's id or name for its DM.")]
 Limit = Annotated[int, msgspec.Meta(ge=1, le=200)]
 Cursor = Annotated[str | None, about("From the previous page of the same query.")]
 
@@ -54,13 +53,38 @@ class Method:
         try:
             return msgspec.structs.asdict(self._decode(b"{}" if params == _NULL else params))
         except (msgspec.DecodeError, RecursionError) as error:
-            raise Refusal(
-                "invalid-params",
-                f"{clip(str(error), 200)}. `rpc.discover` lists the params of {self.name}.",
-            ) from None
+            raise Refusal("invalid-params", self._explain(str(error))) from None
+
+    def _explain(self, complaint: str) -> str:
+        """People meet bad values too, through any client. Only programs get the shape wrong."""
+        if found := _OUT_OF_RANGE.fullmatch(complaint):
+            bound = f"{_COMPARISONS[found['sign']]} {_number(found['bound'])}"
+            if found["length"]:
+                return f"The length of `{found['param']}` must be {bound}."
+            return f"`{found['param']}` must be {bound}."
+        if found := _WRONG_TYPE.fullmatch(complaint):
+            return f"`{found['param']}` must be {_TYPES[found['type']]}."
+        return f"{clip(complaint, 200)}. `rpc.discover` lists the params of {self.name}."
+
+
+def _number(written: str) -> str:
+    return f"{float(written):,}".removesuffix(".0")
 
 
 _NULL = msgspec.Raw(b"null")
+_COMPARISONS = {"<=": "at most", ">=": "at least", "<": "less than", ">": "more than"}
+_TYPES = {
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "str": "text",
+    "array": "a list",
+}
+_AT = r" - at `\$\.(?P<param>[\w.\[\]]+)`"
+_OUT_OF_RANGE = re.compile(
+    rf"Expected `\w+` (?P<length>of length )?(?P<sign>[<>]=?) (?P<bound>[\d.e+-]+){_AT}"
+)
+_WRONG_TYPE = re.compile(rf"Expected `(?P<type>{'|'.join(_TYPES)})(?: \| null)?`, got `\w+`{_AT}")
 
 
 class Methods(dict[str, Method]):
