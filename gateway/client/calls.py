@@ -19,11 +19,13 @@ _READING_VERBS = frozenset(
     {"actors", "audit", "counts", "discover", "get", "inspect", "list", "log", "presets"}
     | {"receipts", "recipients", "search", "status", "timeline", "wait", "why"}
 )
+# The one has its `message_id`, and the other only moves forward.
+_IDEMPOTENT = frozenset({"channel.send", "channel.mark_read"})
 
 
 def is_repeatable(method: str) -> bool:
-    """Whether a second copy of a request is harmless. `channel.send` has its `message_id`."""
-    return method == "channel.send" or method.rpartition(".")[2] in _READING_VERBS
+    """Whether a second copy of a request is harmless."""
+    return method in _IDEMPOTENT or method.rpartition(".")[2] in _READING_VERBS
 
 
 @dataclass

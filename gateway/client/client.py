@@ -14,16 +14,47 @@ from gateway.client.background import open_background
 from gateway.client.calls import Calls
 from gateway.client.link import Route
 from gateway.client.subscription import Subscription
-from gateway.client.topics import ActivityEvent, ActivityTopic, ChannelEvent, ChannelTopic
-from gateway.protocol import HostStatus, ModelList, ModelNamed, ModelTried, Waited
+from gateway.client.topics import (
+    ActivityEvent,
+    ActivityTopic,
+    ChannelEvent,
+    ChannelTopic,
+    ViewsTopic,
+)
+from gateway.protocol import (
+    AttentionPolicy,
+    ChannelDetail,
+    Done,
+    HostStatus,
+    ModelList,
+    ModelNamed,
+    ModelTried,
+    Overview,
+    Recipients,
+    ViewsChanged,
+    Waited,
+)
 from harness.assignments.records import AssignmentPage, Scope
-from harness.bots.records import Bot, BotPage
+from harness.bots.records import Bot, BotPage, Contact
 from harness.errors import require_at_most
+from harness.groups.records import CreatedGroup
 from harness.home import Home
 from harness.ids import mint
-from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Message, Sent, TimelinePage
+from harness.messaging.records import (
+    MAX_MESSAGE_CHARACTERS,
+    AuthorKind,
+    Channel,
+    ChannelPage,
+    Message,
+    Sent,
+    TimelinePage,
+)
 from harness.models.records import Model
 from harness.orchestration.records import CreatedBot
+from harness.oversight.records import Category, HumanPage, ReceiptList, Receipts, Why
+from harness.roster.records import Roster
+from harness.schedules.records import Schedule, ScheduleList
+from harness.search.records import SearchPage
 
 T = TypeVar("T")
 
@@ -31,7 +62,7 @@ _PAGE = 200
 
 
 class Client:
-    """Any number of tasks may share one. A bot's name works for its id, and for its DM."""
+    """Any number of tasks may share one. Names work for ids, and a bot's name for its DM."""
 
     def __init__(self, route: Route, calls: Calls) -> None:
         self._route = route
@@ -68,8 +99,11 @@ class Client:
     async def bot(self, bot: str) -> Bot:
         return await self.call("bot.get", Bot, bot_id=bot)
 
-    async def create_bot(self, name: str, model: str, persona: str | None = None) -> CreatedBot:
-        return await self.call("bot.create", CreatedBot, name=name, model=model, persona=persona)
+    async def create_bot(
+        self, name: str, model: str, persona: str | None = None, description: str | None = None
+    ) -> CreatedBot:
+        texts = {"persona": persona, "description": description}
+        return await self.call("bot.create", CreatedBot, name=name, model=model, **texts)
 
     async def update_bot(
         self,
@@ -78,10 +112,22 @@ class Client:
         name: str | None = None,
         model: str | None = None,
         persona: str | None = None,
+        description: str | None = None,
+        daily_tokens: int | None = None,
     ) -> Bot:
-        return await self.call(
-            "bot.update", Bot, bot_id=bot, name=name, model=model, persona=persona
-        )
+        """A `daily_tokens` of 0 follows the profile's setting."""
+        texts = {"name": name, "model": model, "persona": persona, "description": description}
+        return await self.call("bot.update", Bot, bot_id=bot, daily_tokens=daily_tokens, **texts)
+
+    async def attention(self, bot: str) -> AttentionPolicy:
+        return await self.call("attention.get", AttentionPolicy, bot_id=bot)
+
+    async def schedules(self, bot: str | None = None) -> list[Schedule]:
+        """Soonest first."""
+        pages = [await self.call("schedule.list", ScheduleList, bot_id=bot)]
+        while cursor := pages[-1].cursor:
+            pages.append(await self.call("schedule.list", ScheduleList, bot_id=bot, cursor=cursor))
+        return [schedule for page in pages for schedule in page.schedules]
 
     async def assignments(
         self,
@@ -95,6 +141,23 @@ class Client:
         params = {"scope": scope, "search": search, "limit": limit, "cursor": cursor}
         return await self.call("assignment.list", AssignmentPage, bot_id=bot, **params)
 
+    async def channels(self) -> list[Channel]:
+        """All of them, the DMs between two bots included."""
+        pages = [await self.call("channel.list", ChannelPage)]
+        while cursor := pages[-1].cursor:
+            pages.append(await self.call("channel.list", ChannelPage, cursor=cursor))
+        return [channel for page in pages for channel in page.channels]
+
+    async def channel(self, channel: str) -> ChannelDetail:
+        return await self.call("channel.get", ChannelDetail, channel_id=channel)
+
+    async def create_group(self, name: str, bots: Sequence[str]) -> CreatedGroup:
+        return await self.call("group.create", CreatedGroup, name=name, bot_ids=bots)
+
+    async def recipients(self, group: str) -> list[Contact]:
+        """The bots that `mention_all_bots` would reach now."""
+        return (await self.call("channel.recipients", Recipients, channel_id=group)).bots
+
     async def send(
         self,
         channel: str,
@@ -103,6 +166,8 @@ class Client:
         message_id: str | None = None,
         reply_to: str | None = None,
         mention_bot_ids: Sequence[str] = (),
+        mention_all_bots: bool = False,
+        reference_channel_ids: Sequence[str] = (),
     ) -> Sent:
         """Returns once the message is on disk. However often it is resent, it is stored once."""
         require_at_most(MAX_MESSAGE_CHARACTERS, text, "The message")
@@ -114,6 +179,8 @@ class Client:
             text=text,
             reply_to=reply_to,
             mention_bot_ids=mention_bot_ids,
+            mention_all_bots=mention_all_bots,
+            reference_channel_ids=reference_channel_ids,
         )
 
     async def wait(self, channel: str, message_id: str, *, seconds: float = 600) -> Waited:
@@ -125,11 +192,10 @@ class Client:
         return await ask(timeout_seconds=0)
 
     async def timeline(
-        self, channel: str, *, limit: int = 50, cursor: str | None = None
+        self, channel: str, *, limit: int = 50, cursor: str | None = None, around: str | None = None
     ) -> TimelinePage:
-        return await self.call(
-            "channel.timeline", TimelinePage, channel_id=channel, limit=limit, cursor=cursor
-        )
+        params = {"limit": limit, "cursor": cursor, "around": around}
+        return await self.call("channel.timeline", TimelinePage, channel_id=channel, **params)
 
     async def history(self, channel: str, count: int) -> list[Message]:
         """The newest `count` messages, oldest first, over as many pages as that takes."""
@@ -142,15 +208,77 @@ class Client:
                 break
         return messages
 
+    async def receipts(self, channel: str, message_ids: Sequence[str]) -> list[Receipts]:
+        """How far each member has come with these messages, however many they are."""
+        ask = partial(self.call, "channel.receipts", ReceiptList, channel_id=channel)
+        found: list[Receipts] = []
+        for start in range(0, len(message_ids), _PAGE):
+            found += (await ask(message_ids=message_ids[start : start + _PAGE])).receipts
+        return found
+
+    async def mark_read(self, channel: str, revision: int | None = None) -> None:
+        """Up to that revision, or to the end."""
+        await self.call("channel.mark_read", Done, channel_id=channel, revision=revision)
+
+    async def search(
+        self,
+        text: str | None = None,
+        *,
+        channel: str | None = None,
+        author_kind: AuthorKind | None = None,
+        author_bot: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        limit: int = 20,
+        cursor: str | None = None,
+    ) -> SearchPage:
+        """The newest messages that meet every given condition."""
+        whose = {"channel_id": channel, "author_kind": author_kind, "author_bot_id": author_bot}
+        which = {"since": since, "until": until, "limit": limit, "cursor": cursor}
+        return await self.call("channel.search", SearchPage, text=text, **whose, **which)
+
+    async def why(self, message_id: str, channel: str | None = None) -> Why:
+        """What became of a message, for each bot."""
+        return await self.call("message.why", Why, message_id=message_id, channel_id=channel)
+
+    async def roster(self) -> Roster:
+        return await self.call("roster.get", Roster)
+
+    async def overview(self) -> Overview:
+        return await self.call("overview.get", Overview)
+
+    async def human_inbox(
+        self,
+        category: Category = Category.ACTION,
+        *,
+        bot: str | None = None,
+        channel: str | None = None,
+        limit: int = 100,
+        cursor: str | None = None,
+    ) -> HumanPage:
+        params = {"bot_id": bot, "channel_id": channel, "limit": limit, "cursor": cursor}
+        return await self.call("human_inbox.list", HumanPage, category=category, **params)
+
+    async def act(self, item_id: str, action: str, text: str | None = None) -> None:
+        """Take one of the `actions` of a Human Inbox item."""
+        await self.call("human_inbox.act", Done, item_id=item_id, action=action, text=text)
+
     def subscribe(
-        self, channel: str, *, after_revision: int | None = None
+        self, channel: str, *, after_revision: int | None = None, receipts: bool = False
     ) -> AbstractAsyncContextManager[Subscription[ChannelEvent]]:
-        """Every message after that revision, or from now on, once and in order; and drafts."""
-        return Subscription(self._route, ChannelTopic(channel, after_revision)).open()
+        """Every message after that revision, or from now on, once and in order; and drafts.
+
+        With `receipts`, also changes of receipts and of the read position. Those are not replayed.
+        """
+        return Subscription(self._route, ChannelTopic(channel, after_revision, receipts)).open()
 
     def activity(self) -> AbstractAsyncContextManager[Subscription[ActivityEvent]]:
         """A baseline, then changes. After `Offline`, a new baseline replaces all that was known."""
         return Subscription(self._route, ActivityTopic()).open()
+
+    def views(self) -> AbstractAsyncContextManager[Subscription[ViewsChanged]]:
+        """Which lists to read again: all at first and after a lost link, then those that change."""
+        return Subscription(self._route, ViewsTopic()).open()
 
 
 @asynccontextmanager

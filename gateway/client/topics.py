@@ -14,7 +14,12 @@ from gateway.protocol import (
     ChannelDraft,
     ChannelDraftEnded,
     ChannelMessage,
+    ChannelRead,
+    ChannelReceipts,
+    Done,
     Subscribed,
+    View,
+    ViewsChanged,
 )
 from harness.ids import ChannelId
 
@@ -25,7 +30,9 @@ class Offline(Struct, frozen=True):
     """The connection was lost. Nothing is known of any bot until the next baseline."""
 
 
-ChannelEvent: TypeAlias = ChannelMessage | ChannelDraft | ChannelDraftEnded
+ChannelEvent: TypeAlias = (
+    ChannelMessage | ChannelDraft | ChannelDraftEnded | ChannelReceipts | ChannelRead
+)
 ActivityEvent: TypeAlias = ActivityBaseline | ActivityChanged | Offline
 
 
@@ -42,13 +49,18 @@ class Topic(Protocol[Event_co]):
 
 
 class ChannelTopic:
-    def __init__(self, channel: str, after_revision: int | None) -> None:
+    def __init__(self, channel: str, after_revision: int | None, receipts: bool) -> None:
         self._channel = channel
         self._revision = after_revision
+        self._receipts = receipts
         self._drafts: set[str] = set()
 
     def request(self) -> tuple[str, Mapping[str, object]]:
-        return "channel.subscribe", {"channel_id": self._channel, "after_revision": self._revision}
+        return "channel.subscribe", {
+            "channel_id": self._channel,
+            "after_revision": self._revision,
+            "receipts": self._receipts,
+        }
 
     def opened(self, response: Frame) -> Sequence[ChannelEvent]:
         subscribed = response.unwrap(Subscribed)
@@ -65,6 +77,8 @@ class ChannelTopic:
                 self._drafts.add(event.draft_id)
             case ChannelDraftEnded():
                 self._drafts.discard(event.draft_id)
+            case ChannelReceipts() | ChannelRead():
+                pass
             case _:
                 return []
         return [event]
@@ -94,6 +108,32 @@ class ActivityTopic:
     def lost(self) -> Sequence[ActivityEvent]:
         was_online, self._online = self._online, False
         return [Offline()] if was_online else []
+
+
+class _NamedViews(Struct):
+    """A newer host may name views that this client has never heard of."""
+
+    views: list[str]
+
+
+class ViewsTopic:
+    def request(self) -> tuple[str, Mapping[str, object]]:
+        return "views.subscribe", {}
+
+    def opened(self, response: Frame) -> Sequence[ViewsChanged]:
+        """Anything may have changed while nobody was listening."""
+        response.unwrap(Done)
+        return [ViewsChanged(list(View))]
+
+    def heard(self, notification: Frame) -> Sequence[ViewsChanged]:
+        if NOTIFICATIONS.get(notification.method) is not ViewsChanged:
+            return []
+        named = frames.decode(notification.params, _NamedViews).views
+        known = [view for view in View if view in named]
+        return [ViewsChanged(known)] if known else []
+
+    def lost(self) -> Sequence[ViewsChanged]:
+        return []
 
 
 def _decode(notification: Frame) -> Struct | None:
