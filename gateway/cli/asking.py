@@ -30,8 +30,8 @@ def ask_secret(question: str) -> str:
     return getpass(f"{question}: ").strip()
 
 
-def confirm(question: str) -> bool:
-    return typer.confirm(printable(question), default=True, err=True)
+def confirm(question: str, *, default: bool = True) -> bool:
+    return typer.confirm(printable(question), default=default, err=True)
 
 
 def choose(question: str, choices: Sequence[str], default: int) -> int:

@@ -1,5 +1,6 @@
 """What every command is told: which profile to use, and who reads its output."""
 
+import re
 import shlex
 import shutil
 import sysconfig
@@ -9,6 +10,8 @@ from pathlib import Path
 from gateway.cli.asking import on_terminal
 from gateway.cli.output import Table, print_json, remark, say
 from harness.home import Home
+
+_SUGGESTION = re.compile(r"`botharness ((?:(?!--home )[^`])+)`")
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,15 @@ class Invocation:
 
     def command(self, *words: str) -> str:
         """A command line that works as it stands, from this shell and on this profile."""
-        home = [] if self.home == Home.locate() else ["--home", str(self.home.root)]
-        return shlex.join([program(), *words, *home])
+        return self._around(shlex.join(words))
+
+    def adapt(self, text: str) -> str:
+        """Does the same for the commands that the Host suggests, which knows of neither."""
+        return _SUGGESTION.sub(lambda found: f"`{self._around(found[1])}`", text)
+
+    def _around(self, words: str) -> str:
+        home = "" if self.home == Home.locate() else f" --home {shlex.quote(str(self.home.root))}"
+        return f"{shlex.quote(program())} {words}{home}"
 
 
 def program() -> str:

@@ -33,7 +33,8 @@ def _root(
     """
 
 
-def create_app() -> typer.Typer:
+def create_app(only: str | None = None) -> typer.Typer:
+    """Typer is slow to build commands, so any group but `only` is given just its name and help."""
     # Plain help, since drawing it with Rich would take longer than all the rest of the command.
     app = typer.Typer(
         callback=_root,
@@ -43,15 +44,17 @@ def create_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for group in commands.every():
-        app.add_typer(group.typer, no_args_is_help=True)
+        needed = only is None or group.name in (None, only)
+        app.add_typer(group.typer if needed else typer.Typer(name=group.name, help=group.about))
     return app
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    words = sys.argv[1:] or ["--help"]
     try:
-        status = create_app()(sys.argv[1:] or ["--help"], "botharness", standalone_mode=False)
+        status = create_app(only=words[0])(words, "botharness", standalone_mode=False)
     except Refusal as refusal:
         status = 1
         _report(refusal)

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import TYPE_CHECKING, TextIO
@@ -104,6 +104,19 @@ def excerpt(text: str, limit: int = 60) -> str:
 def when(seconds: float) -> str:
     moment = datetime.fromtimestamp(seconds)
     return f"{moment:%H:%M}" if moment.date() == date.today() else f"{moment:%Y-%m-%d %H:%M}"
+
+
+def listed(names: Iterable[str], limit: int = 8) -> str:
+    """As in "Ada, Bo and Cy", or "Ada, Bo and 98 more"."""
+    words = list(names)
+    if len(words) > limit:
+        words[limit - 1 :] = [f"{len(words) - limit + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def are(names: Sequence[str]) -> str:
+    """As in "Ada is" or "Ada and Bo are"."""
+    return f"{listed(names, 3)} {'is' if len(names) == 1 else 'are'}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,14 +1,14 @@
 """Arguments of the form NAME=VALUE."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import msgspec
 
 from harness.errors import Refusal
 
 
-def parse(words: Iterable[str]) -> dict[str, object]:
-    """A value is JSON if it parses as that, and else plain text."""
+def parse(words: Iterable[str], texts: Container[str] = ()) -> dict[str, object]:
+    """A value is JSON if it parses as that and its name is not in `texts`; else plain text."""
     found: dict[str, object] = {}
     for word in words:
         name, equals, value = word.partition("=")
@@ -16,8 +16,9 @@ def parse(words: Iterable[str]) -> dict[str, object]:
             raise Refusal(
                 "invalid-params", "Write each one as NAME=VALUE, with no spaces around =."
             )
+        name = name.replace("-", "_")
         try:
-            found[name.replace("-", "_")] = msgspec.json.decode(value)
+            found[name] = value if name in texts else msgspec.json.decode(value)
         except ValueError:
-            found[name.replace("-", "_")] = value
+            found[name] = value
     return found

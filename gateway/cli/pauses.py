@@ -4,6 +4,8 @@ from gateway.cli.invocation import Invocation
 from harness.bots.records import Bot, Pause
 
 _REASONS = {
+    Pause.HUMAN: "you paused it",
+    Pause.BUDGET: "it has spent today's token budget",
     Pause.MODEL_UNAVAILABLE: "its model is unavailable",
     Pause.CONTEXT_FULL: "the conversation is too long for its model",
     Pause.CRASHED: "it keeps running into an internal error",
@@ -14,12 +16,24 @@ def reason(pause: Pause) -> str:
     return _REASONS.get(pause, pause.replace("-", " "))
 
 
-def advice(cli: Invocation, bot: Bot, pause: Pause) -> str:
-    match pause:
+def cure(cli: Invocation, bot: Bot) -> str:
+    match bot.paused:
+        case Pause.BUDGET:
+            return cli.command("bot", "update", "--daily-tokens", "N", bot.name)
         case Pause.MODEL_UNAVAILABLE:
-            cure = cli.command("model", "update", bot.model)
+            return cli.command("model", "update", bot.model)
         case Pause.CONTEXT_FULL:
-            cure = cli.command("bot", "reset", bot.name)
+            return cli.command("bot", "reset", bot.name)
         case _:
-            cure = cli.command("bot", "resume", bot.name)
-    return f"{bot.name} is paused: {reason(pause)}. Your messages are kept; run `{cure}`."
+            return cli.command("bot", "resume", bot.name)
+
+
+def advice(cli: Invocation, bot: Bot, pause: Pause) -> str:
+    step = "wait for midnight, or run" if pause is Pause.BUDGET else "run"
+    return (
+        f"{bot.name} is paused: {reason(pause)}. Your messages are kept; {step} `{cure(cli, bot)}`."
+    )
+
+
+def state(pause: Pause | None) -> str:
+    return f"paused: {reason(pause)}" if pause else "ready"

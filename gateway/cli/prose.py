@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells
 from rich.console import Console, ConsoleOptions, RenderResult
+from rich.measure import Measurement
 from rich.text import Text
 
 from gateway.cli.output import printable
@@ -22,9 +23,14 @@ class Prose:
     style: str = ""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        lines = printable(self.text).rstrip().expandtabs(4).split("\n")
-        rows = (row for line in lines for row in _wrap(line, options.max_width))
+        rows = (row for line in self._lines() for row in _wrap(line, options.max_width))
         yield Text("\n".join(rows), self.style)
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(1, max(map(cell_len, self._lines())))
+
+    def _lines(self) -> list[str]:
+        return printable(self.text).rstrip().expandtabs(4).split("\n")
 
 
 def _wrap(line: str, width: int) -> Iterator[str]:

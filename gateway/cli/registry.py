@@ -17,14 +17,26 @@ from typing import Annotated, Any, TypeVar
 
 import trio
 import typer
+from typer.core import TyperGroup
 
 from gateway.cli.invocation import Invocation
 from gateway.client import Client, connect
+from harness.errors import Refusal
 from harness.home import Home
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 BotName = Annotated[str, typer.Argument(metavar="BOT", help="A bot's name or id.")]
+BotNames = Annotated[list[str], typer.Argument(metavar="BOT", help="Bots' names or ids.")]
+GroupName = Annotated[str, typer.Argument(metavar="GROUP", help="A group's name or id.")]
+ChannelName = Annotated[
+    str, typer.Argument(metavar="CHANNEL", help="A bot's name for its DM, or a group's name.")
+]
+OnlyBot = Annotated[str | None, typer.Option("--bot", metavar="BOT", help="Only this bot's.")]
+OnlyChannel = Annotated[
+    str | None, typer.Option("--channel", metavar="CHANNEL", help="Only in this group or DM.")
+]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without asking.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=200, help="How many to show.")]
 Cursor = Annotated[str | None, typer.Option(help="Go on from where an earlier page ended.")]
 
@@ -39,18 +51,39 @@ _HOME = Parameter("home", Parameter.KEYWORD_ONLY, default=None, annotation=_Home
 _JSON = Parameter("json", Parameter.KEYWORD_ONLY, default=False, annotation=_JsonOption)
 
 
+class _ListsByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        named = args and args[0] in {*self.commands, *ctx.help_option_names}
+        return super().parse_args(ctx, args if named else ["list", *args])
+
+
 class Commands:
     """A group such as `bot`, or, without a name, some commands of the top level."""
 
-    def __init__(self, name: str | None = None, about: str | None = None) -> None:
-        self.typer = typer.Typer(name=name, help=about)
+    def __init__(
+        self, name: str | None = None, about: str | None = None, *, lists_by_default: bool = False
+    ) -> None:
+        """With `lists_by_default`, the word `list` may be left out."""
+        self.name, self.about = name, about
+        kind = _ListsByDefault if lists_by_default else TyperGroup
+        self.typer = typer.Typer(name=name, help=about, cls=kind, no_args_is_help=True)
+
+    def nest(self, name: str, about: str) -> "Commands":
+        inner = Commands(name, about)
+        self.typer.add_typer(inner.typer)
+        return inner
 
     def add(self, name: str, *, json: bool = True) -> Callable[[F], F]:
         """`json=False` is for a command that prints no data."""
 
         def register(function: F) -> F:
             def run(home: Path | None, json: bool = False, **given: object) -> None:
-                _run(function, Invocation(Home.locate(home), json), given)
+                cli = Invocation(Home.locate(home), json)
+                try:
+                    _run(function, cli, given)
+                except Refusal as refusal:
+                    refusal.message = cli.adapt(refusal.message)
+                    raise
 
             options = [*_options(function), _HOME, *([_JSON] if json else [])]
             run.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]

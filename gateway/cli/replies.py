@@ -2,14 +2,16 @@
 
 from msgspec import Struct, structs
 
-from gateway.cli import pauses
+from gateway.cli import pauses, wakes
 from gateway.cli.invocation import Invocation
 from gateway.cli.output import remark, say
+from gateway.cli.room import Room
 from gateway.client import Client
 from gateway.protocol import ChannelMessage
+from harness.attention.records import Wake
 from harness.errors import Refusal
 from harness.ids import MessageId
-from harness.messaging.records import AuthorKind, Message, Sent
+from harness.messaging.records import AuthorKind, ChannelKind, Message, Sent
 from harness.oversight.records import Progress
 
 DEFAULT_SECONDS = 600
@@ -24,24 +26,39 @@ class Answered(Struct, frozen=True):
 
 
 async def show(
-    cli: Invocation, client: Client, bot: str, sent: Sent, seconds: float = DEFAULT_SECONDS
+    cli: Invocation,
+    client: Client,
+    room: Room,
+    sent: Sent,
+    how_to_mention: str,
+    seconds: float = DEFAULT_SECONDS,
 ) -> None:
     """Print the replies, with notices on standard error. Refuses if the work did not succeed."""
-    waited = await client.wait(bot, sent.message_id, seconds=seconds)
+    waited = await client.wait(room.channel_id, sent.message_id, seconds=seconds)
     answered = Answered(sent.message_id, sent.revision, waited.progress, [], [])
-    for message in await _between(client, bot, sent.revision, waited.revision):
+    for message in await _between(client, room.channel_id, sent.revision, waited.revision):
         if message.author.kind is AuthorKind.SYSTEM:
             answered.notices.append(message)
-            remark(f"Host notice: {message.text}")
+            remark(f"Host notice: {cli.adapt(message.text)}")
         elif message.author.kind is AuthorKind.BOT:
             answered.replies.append(message)
             if not cli.json:
-                say(message.text)
-    if failure := await _failure(cli, client, bot, answered):
+                say(_signed(room, message))
+    if not cli.json:
+        await client.mark_read(room.channel_id, waited.revision)
+    if failure := await _failure(cli, client, room, answered):
         raise Refusal(*failure, **structs.asdict(answered))
     if not answered.replies:
-        remark(f"{bot} read the message and sent no reply.")
+        unheard = await wakes.why_none(client, room, sent, how_to_mention)
+        remark(unheard or f"No reply was sent. {_see_why(cli, room, answered)}")
     cli.show(answered)
+
+
+def _signed(room: Room, message: Message) -> str:
+    """Later lines are indented, so that none passes for another bot's."""
+    if room.kind is ChannelKind.DM:
+        return message.text
+    return f"{room.names.author(message.author)}: {message.text}".replace("\n", "\n  ")
 
 
 async def _between(client: Client, channel: str, after: int, last: int) -> list[Message]:
@@ -57,17 +74,38 @@ async def _between(client: Client, channel: str, after: int, last: int) -> list[
 
 
 async def _failure(
-    cli: Invocation, client: Client, name: str, answered: Answered
+    cli: Invocation, client: Client, room: Room, answered: Answered
 ) -> tuple[str, str] | None:
-    """A code and a sentence."""
-    if answered.progress is Progress.DONE and (answered.replies or not answered.notices):
-        return None
-    if answered.progress is Progress.WORKING:
-        history = cli.command("history", name)
-        return "timed-out", f"{name} is still at work. Its reply will be in `{history}`."
-    if answered.progress is Progress.PAUSED and (bot := await client.bot(name)).paused:
-        return bot.paused, pauses.advice(cli, bot, bot.paused)
-    codes = [message.notice.code for message in answered.notices if message.notice]
+    """A code and a sentence. Only in a DM is a notice about the bot's turn."""
+    alone = room.kind is ChannelKind.DM
+    who = room.title if alone else f"A bot in {room.title}"
+    codes = [message.notice.code for message in answered.notices if message.notice and alone]
+    match answered.progress:
+        case Progress.DONE if answered.replies or not codes:
+            return None
+        case Progress.WORKING:
+            history = cli.command("history", room.handle)
+            return "timed-out", f"{who} is still at work. Its reply will be in `{history}`."
+        case Progress.PAUSED:
+            return await _pause(cli, client, room, answered)
     what = "sent no reply" if answered.progress is Progress.DONE else "did not finish"
-    sentence = f"{name} {what}. `{cli.command('bot', 'log', name)}` shows what happened."
-    return codes[-1] if codes else "turn-failed", sentence
+    return codes[-1] if codes else "turn-failed", f"{who} {what}. {_see_why(cli, room, answered)}"
+
+
+async def _pause(
+    cli: Invocation, client: Client, room: Room, answered: Answered
+) -> tuple[str, str] | None:
+    """A paused bot that would only have overheard the message does not fail it."""
+    why = await client.why(answered.message_id, room.channel_id)
+    for each in why.bots:
+        if each.paused and each.wake is Wake.NOW:
+            return each.paused, pauses.advice(cli, await client.bot(each.bot_id), each.paused)
+    for item in (await client.human_inbox()).items:
+        if item.kind == "loop-paused" and item.at >= why.message.sent_at:
+            return item.kind, f"{item.title} `{cli.command('inbox')}` offers to go on."
+    return None
+
+
+def _see_why(cli: Invocation, room: Room, answered: Answered) -> str:
+    why = cli.command("why", answered.message_id, "--channel", room.handle)
+    return f"`{why}` shows what happened."

@@ -1,29 +1,50 @@
 """How a message looks on a terminal."""
 
-from collections.abc import Mapping
-
 from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
-from gateway.cli.output import excerpt, printable, when
+from gateway.cli.invocation import Invocation
+from gateway.cli.names import Names
+from gateway.cli.output import excerpt, listed, printable, when
 from gateway.cli.prose import Prose
 from harness.messaging.records import AuthorKind, Message
+from harness.oversight.records import Receipts, ReceiptState
+
+_RECEIPTS = {
+    ReceiptState.WORKING: "being worked on by",
+    ReceiptState.HANDLED: "handled by",
+    ReceiptState.READ: "read by",
+    ReceiptState.DELIVERED: "delivered to",
+    ReceiptState.DEFERRED: "put off by",
+    ReceiptState.IGNORED: "ignored by",
+    ReceiptState.RETRYABLE: "kept for another try by",
+    ReceiptState.NEEDS_REPAIR: "needs repair for",
+}
 
 
-def message_block(message: Message, names: Mapping[str, str]) -> RenderableType:
-    """Only headings and the frame of a Host notice have colour, so no text passes for them."""
-    time, body = when(message.sent_at), Prose(message.text)
+def message_block(
+    cli: Invocation, names: Names, message: Message, receipts: Receipts | None = None
+) -> RenderableType:
+    """Only headings and the frame of a Host notice have colour, so no text passes for them.
+
+    With `receipts` it is the full record: the message's id, and how far each bot has come with it.
+    """
+    time = when(message.sent_at)
     if message.author.kind is AuthorKind.SYSTEM:
-        title = Text(f"Host notice {time}")
-        return Group(Panel(body, title=title, title_align="left", border_style="yellow"), "")
-    if message.author.kind is AuthorKind.HUMAN:
-        heading = _heading("You", "bold green", time)
-    else:
-        heading = _heading(names.get(message.author.id, message.author.id), "bold cyan", time)
-    if message.quote:
-        heading.append(f"\n> {printable(excerpt(message.quote.excerpt))}", "dim")
-    return Group(heading, body, "")
+        title, body = Text(f"Host notice {time}"), Prose(cli.adapt(message.text))
+        return Group(Panel.fit(body, title=title, title_align="left", border_style="yellow"), "")
+    style = "bold green" if message.author.kind is AuthorKind.HUMAN else "bold cyan"
+    detail = f"{time}  {message.message_id}" if receipts else time
+    heading = _heading(names.author(message.author), style, detail)
+    if targets := names.targets(message):
+        heading.append(f"  {printable(listed(targets))}", "magenta")
+    if quote := message.quote:
+        heading.append(
+            printable(f"\n> {names.author(quote.author)}: {excerpt(quote.excerpt)}"), "dim"
+        )
+    footer = [Prose(f"↳ {_progress(names, receipts)}", "dim")] if receipts and receipts.bots else []
+    return Group(heading, Prose(message.text), *footer, "")
 
 
 def draft_block(name: str, text: str) -> RenderableType:
@@ -36,4 +57,12 @@ def aside_block(text: str, style: str = "dim") -> RenderableType:
 
 
 def _heading(name: str, style: str, detail: str) -> Text:
-    return Text.assemble((printable(name), style), (f"  {detail}", "dim"))
+    return Text.assemble((printable(name), style), (f"  {printable(detail)}", "dim"))
+
+
+def _progress(names: Names, receipts: Receipts) -> str:
+    parts = []
+    for state, words in _RECEIPTS.items():
+        if bots := [names.bot(bot_id) for bot_id, its in receipts.bots.items() if its is state]:
+            parts.append(f"{words} {listed(sorted(bots))}")
+    return " · ".join(parts)

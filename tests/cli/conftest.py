@@ -1,18 +1,23 @@
 import codecs
 import fcntl
+import io
 import json
 import os
 import re
+import shlex
 import struct
 import subprocess
 import sys
 import termios
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import pytest
 import trio
 
+from gateway.cli.main import main
+from gateway.client.background import open_background
 from harness.home import Home
 from tests.kit.process import child_process
 from tests.kit.rpc import PATIENCE_SECONDS
@@ -30,6 +35,11 @@ class Ran:
     def json(self):
         return json.loads(self.out)
 
+    @property
+    def lines(self):
+        """Without the padding of a table."""
+        return [" ".join(line.split()) for line in self.out.splitlines()]
+
 
 class Terminal:
     """The user's end of a pseudo-terminal."""
@@ -44,13 +54,28 @@ class Terminal:
     async def type(self, keys):
         await self._stream.send_all(keys.encode())
 
-    async def expect(self, text):
-        """Read until `text` shows, after whatever was expected last."""
+    async def expect(self, *texts):
+        """Read until all of `texts` show, in any order, after whatever was expected last."""
+        self._seen = max([await self._read_until(text) for text in texts])
+
+    async def expect_live(self, *texts):
+        """The same above a chat's prompt. Only after Ctrl-L does a redraw skip no cell."""
+
+        async def redraw():
+            while True:
+                await trio.sleep(0.1)
+                await self.type("\x0c")
+
+        async with open_background() as nursery:
+            nursery.start_soon(redraw)
+            await self.expect(*texts)
+
+    async def _read_until(self, text):
         with trio.move_on_after(PATIENCE_SECONDS), suppress(trio.BrokenResourceError):
             while not (found := self._find(text)) and (data := await self._stream.receive_some()):
                 self.raw += self._decode(data)
         assert found, f"{text!r} never showed in:\n{_ESCAPES.sub('', self.raw)}"
-        self._seen = found.end()
+        return found.end()
 
     async def answer(self, question, text=""):
         await self.expect(question)
@@ -126,6 +151,30 @@ class Cli:
         return child_process(self.words(*words), env=self.env, **pipes)
 
 
+class QuickCli(Cli):
+    """Runs the command in a thread, which spares each run the start of an interpreter."""
+
+    async def __call__(self, *words):
+        out, err = io.StringIO(), io.StringIO()
+        argv = ["botharness", *map(str, words), "--home", str(self.home.root)]
+        with patch("sys.argv", argv), redirect_stdout(out), redirect_stderr(err):
+            status = await trio.to_thread.run_sync(_exit_status, main)
+        return Ran(status, out.getvalue(), err.getvalue())
+
+    async def suggested(self, line):
+        """Run a command line that was printed, which must name this profile."""
+        words = shlex.split(line)
+        start = next(n for n, word in enumerate(words) if word.endswith("botharness")) + 1
+        assert words[-2:] == ["--home", str(self.home.root)]
+        return await self.ok(*words[start:-2])
+
+
+def _exit_status(program):
+    with pytest.raises(SystemExit) as ending:
+        program()
+    return ending.value.code or 0
+
+
 @pytest.fixture
 def cli(world):
     """On the profile of the host that runs inside the test."""
@@ -139,3 +188,17 @@ def fresh(tmp_path_factory):
     yield cli
     if cli.home.endpoint.exists():
         subprocess.run(cli.words("stop"), capture_output=True, check=False)
+
+
+@pytest.fixture
+def quick(world):
+    """For all that needs neither standard input nor a terminal."""
+    return QuickCli(world.home)
+
+
+@pytest.fixture
+async def team(world):
+    """A group of Ada and Bo, who each answer whatever wakes them there."""
+    bo = await world.add_bot("Bo")
+    created = await world.call("group.create", name="team", bot_ids=["Ada", "Bo"])
+    return {"bo": bo["bot_id"], "channel_id": created["channel_id"]}

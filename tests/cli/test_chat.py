@@ -19,18 +19,18 @@ def rows(text, width):
 async def test_a_draft_streams_in_while_the_user_types_on(world, cli, model):
     async with cli.terminal("chat", "Ada") as terminal:
         await terminal.answer("Chatting with Ada", "hello")
-        await terminal.expect("Ada is thinking")
+        await terminal.expect_live("Ada is thinking")
         finish = trio.Event()
         text = "北京 \x1b]0;title\x07[bold]first half, second half"
         await model.step(reply(text).in_fragments(1).paused(finish, "first half"))
-        await terminal.expect("writing…")
+        await terminal.expect_live("writing…")
         await terminal.type("\x1b[200~pasted\rlines\x1b[201~\r")
         await terminal.expect("You")
         finish.set()
         await terminal.expect("[bold]first half, second half")
         assert [item["text"] for item in items((await model.next()).last)] == ["pasted\nlines"]
         await terminal.type("/stop\r")
-        await terminal.expect("Stopped the turn.")
+        await terminal.expect("Stopped the turn of Ada.")
         await terminal.type("\x04")
         assert await terminal.exit_status() == 0
     assert "\x1b]0;title" not in terminal.raw
@@ -44,8 +44,9 @@ async def test_a_chat_shows_history_and_outlives_the_host(world, cli):
         await terminal.expect("re: live")
         await world.wait((await world.timeline())[2]["message_id"])
         await world.crash()
-        await terminal.answer("The host is away", "meanwhile")
-        await terminal.expect("1 message to send")
+        await terminal.expect_live("The host is away")
+        await terminal.type("meanwhile\r")
+        await terminal.expect_live("1 message to send")
         await world.start()
         await terminal.expect("re: meanwhile")
     assert await world.said() == ["re: earlier", "re: live", "re: meanwhile"]
@@ -58,10 +59,11 @@ async def test_a_chat_shows_assignments_notices_and_a_pause(world, cli, model):
         await model.step(
             calls(call("create_assignment", purpose="p", instructions="i"), reply("ok"))
         )
-        await terminal.answer("1 Assignment running", "more")
+        await terminal.expect_live("1 Assignment running")
+        await terminal.type("more\r")
         await model.step(http_error(401))
         await terminal.expect("─ Host notice")
-        await terminal.expect("Ada is paused")
+        await terminal.expect_live("Ada is paused")
 
 
 def test_text_without_spaces_fills_its_rows_and_keeps_punctuation_off_their_start():

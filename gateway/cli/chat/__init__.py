@@ -3,17 +3,19 @@
 import math
 
 from gateway.cli.chat import piped
+from gateway.cli.chat.conversation import Conversation
 from gateway.cli.invocation import Invocation
+from gateway.cli.room import Room
 from gateway.client import connect
 
 
-async def talk(cli: Invocation, bot: str) -> None:
+async def talk(cli: Invocation, channel: str) -> None:
     if cli.interactive:
         from gateway.cli.chat.live import LiveChat
 
         # Someone who is watching can see that the host is away, and decide how long to wait.
         async with connect(cli.home, patience=math.inf) as client:
-            await LiveChat(client, await client.bot(bot)).run()
+            await LiveChat(Conversation(cli, client, await Room.load(client, channel))).run()
     else:
         async with connect(cli.home) as client:
-            await piped.run(cli, client, await client.bot(bot))
+            await piped.run(Conversation(cli, client, await Room.load(client, channel)))

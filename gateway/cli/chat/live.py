@@ -1,17 +1,21 @@
 """A chat on a terminal: what the host tells goes to the screen, and what is typed to the host."""
 
 from collections import deque
-from typing import NoReturn
+from contextlib import suppress
+from typing import NamedTuple, NoReturn
 
 import trio
 
 from actors.kernel.pulse import Pulse
-from actors.records import BotActivity, Phase
-from gateway.cli.chat import slash, status
+from actors.records import BotActivity
+from gateway.cli import wakes
+from gateway.cli.chat import pointers, slash, status
+from gateway.cli.chat.conversation import Conversation
 from gateway.cli.chat.screen import Screen
-from gateway.cli.output import excerpt, remark
+from gateway.cli.output import excerpt, listed, remark
+from gateway.cli.room import Room
 from gateway.cli.transcript import aside_block, draft_block, message_block
-from gateway.client import Client, Offline
+from gateway.client import Offline
 from gateway.client.background import open_background
 from gateway.protocol import (
     ActivityBaseline,
@@ -19,79 +23,109 @@ from gateway.protocol import (
     ChannelDraft,
     ChannelDraftEnded,
     ChannelMessage,
+    View,
 )
-from harness.bots.records import Bot
 from harness.errors import Refusal
-from harness.messaging.records import AuthorKind, Message
+from harness.ids import BotId
+from harness.messaging.records import AuthorKind, ChannelKind, Links, Message
+from harness.oversight.records import HumanItem
 
 _RECENT_MESSAGES = 20
+_MOST_UNREAD_MESSAGES = 200
 _LAST_SEND_SECONDS = 2
 _DRAFT_CHARACTERS = 8_000  # More than a screen holds; laying out all of a long one would be slow.
+_HOW_TO_MENTION = "type @ and pick a bot with Tab"
+
+
+class _Draft(NamedTuple):
+    bot_id: BotId
+    text: str
 
 
 class LiveChat:
-    def __init__(self, client: Client, bot: Bot) -> None:
-        self._client = client
-        self._bot = bot
-        self._screen = Screen(self._on_line)
-        self._activity: BotActivity | None = BotActivity(bot.bot_id, Phase.IDLE, bot.paused, [])
-        self._drafts: dict[str, str] = {}
-        self._typed: deque[str] = deque()  # A line stays until the host has answered it.
+    def __init__(self, chat: Conversation) -> None:
+        self._chat = chat
+        self._client = chat.client
+        self._channel_id = chat.room.channel_id
+        self._screen = Screen(self._on_line, self._preview)
+        self._activity: dict[BotId, BotActivity] | None = {}  # None while the host is away.
+        self._needs: list[HumanItem] = []
+        self._drafts: dict[str, _Draft] = {}
+        self._shown = 0  # The last revision on the screen.
+        self._shown_changed = Pulse()
+        self._typed: deque[tuple[str, Links]] = deque()  # Until the host has answered.
         self._typed_changed = Pulse()
         self._leaving = trio.CancelScope()
 
     async def run(self) -> None:
-        bot = self._bot
-        recent = await self._client.history(bot.dm_channel_id, _RECENT_MESSAGES)
-        greeting = f"Chatting with {bot.name} (model: {bot.model}). /help lists the commands."
-        self._screen.append(aside_block(greeting))
+        room = self._chat.room
+        count = max(_RECENT_MESSAGES, min(room.unread, _MOST_UNREAD_MESSAGES))
+        recent = await self._client.history(self._channel_id, count)
+        self._screen.offer(pointers.on_offer(room))
+        self._screen.append(aside_block(_greeting(room)))
         for message in recent:
-            self._on_message(message)
+            self._show(message)
         async with open_background() as nursery:
-            nursery.start_soon(self._follow_channel, recent[-1].revision if recent else 0)
+            nursery.start_soon(self._follow_channel)
             nursery.start_soon(self._follow_activity)
+            nursery.start_soon(self._follow_views)
+            nursery.start_soon(self._mark_read)
             nursery.start_soon(self._deliver)
             with self._leaving:
                 await self._screen.run()
             with trio.move_on_after(_LAST_SEND_SECONDS):
                 await self._typed_changed.until(lambda: not self._typed)
-        for line in self._typed:
+        for line, _ in self._typed:
             remark(f"The host has not confirmed this, so it may be lost: {excerpt(line)}")
 
-    def _on_line(self, line: str) -> None:
+    def _on_line(self, line: str, picked: Links) -> None:
         if line.strip() in slash.QUIT:
             self._leaving.cancel()
             return
-        self._typed.append(line)
+        self._typed.append((line, picked))
         self._typed_changed.fire()
         self._refresh()
+
+    def _preview(self, picked: Links) -> str:
+        return pointers.preview(self._chat.room, pointers.merge([self._chat.attached, picked]))
 
     async def _deliver(self) -> NoReturn:
         """One at a time, so that a /stop cannot overtake the message before it."""
         while True:
             await self._typed_changed.until(lambda: self._typed)
-            line = self._typed[0]
             try:
-                if slash.is_command(line):
-                    answer = await slash.obey(self._client, self._bot, line)
+                if answer := await self._carry_out(*self._typed[0]):
                     self._screen.append(aside_block(answer))
-                else:
-                    await self._client.send(self._bot.dm_channel_id, line)
             except Refusal as refusal:
-                sorry = f"Not sent. {refusal.message} The Up key brings it back."
+                reason = self._chat.cli.adapt(refusal.message)
+                sorry = f"Not sent. {reason} The Up key brings it back."
                 self._screen.append(aside_block(sorry, "red"))
             self._typed.popleft()
             self._typed_changed.fire()
             self._refresh()
 
-    async def _follow_channel(self, after: int) -> None:
-        async with self._client.subscribe(self._bot.dm_channel_id, after_revision=after) as events:
+    async def _carry_out(self, line: str, picked: Links) -> str | None:
+        """Returns what to tell the user."""
+        if slash.is_command(line):
+            return await slash.obey(self._chat, line)
+        self._chat.attach(picked)
+        sent = await self._chat.send(line)
+        unheard = await wakes.why_none(self._client, self._chat.room, sent, _HOW_TO_MENTION)
+        if unheard:
+            await self._shown_changed.until(lambda: self._shown >= sent.revision)
+        return unheard
+
+    async def _follow_channel(self) -> None:
+        async with self._client.subscribe(self._channel_id, after_revision=self._shown) as events:
             async for event in events:
                 match event:
                     case ChannelMessage(message=message):
-                        self._on_message(message)
-                    case ChannelDraft(draft_id=draft_id, delta=delta):
-                        self._drafts[draft_id] = self._drafts.get(draft_id, "") + delta
+                        if self._outdates_names(message):
+                            await self._reload()
+                        self._show(message)
+                    case ChannelDraft(draft_id=draft_id, delta=delta, bot_id=bot_id):
+                        so_far = self._drafts.get(draft_id, _Draft(bot_id, ""))
+                        self._drafts[draft_id] = _Draft(bot_id, so_far.text + delta)
                     case ChannelDraftEnded(draft_id=draft_id):
                         self._drafts.pop(draft_id, None)
                 self._refresh()
@@ -103,25 +137,72 @@ class LiveChat:
                     case Offline():
                         self._activity = None
                     case ActivityBaseline(bots=bots):
-                        self._on_activity(*bots)
-                    case ActivityChanged(bot=bot):
-                        self._on_activity(bot)
+                        self._activity = {bot.bot_id: bot for bot in bots}
+                    case ActivityChanged(bot=bot) if self._activity is not None:
+                        self._activity[bot.bot_id] = bot
                 self._refresh()
 
-    def _on_activity(self, *bots: BotActivity) -> None:
-        self._activity = next((b for b in bots if b.bot_id == self._bot.bot_id), self._activity)
+    async def _follow_views(self) -> None:
+        async with self._client.views() as events:
+            async for event in events:
+                if View.BOTS in event.views:
+                    await self._reload()
+                if View.HUMAN_INBOX in event.views:
+                    with suppress(Refusal):
+                        page = await self._client.human_inbox(channel=self._channel_id)
+                        self._needs = page.items
+                self._refresh()
 
-    def _on_message(self, message: Message) -> None:
-        if message.author.kind is AuthorKind.BOT:
-            # A draft's end is announced after its message. Going by the text, both never show.
-            drafts = self._drafts.items()
-            self._drafts = {key: text for key, text in drafts if not message.text.startswith(text)}
-            self._refresh()
-        self._screen.append(message_block(message, {self._bot.bot_id: self._bot.name}))
+    async def _mark_read(self) -> NoReturn:
+        marked = self._chat.room.detail.read_revision
+        while True:
+            await self._shown_changed.until(lambda: self._shown > marked)  # noqa: B023
+            marked = self._shown
+            with suppress(Refusal):
+                await self._client.mark_read(self._channel_id, marked)
+
+    async def _reload(self) -> None:
+        """A deleted group, or a host in recovery mode, leaves the chat with what it knew."""
+        with suppress(Refusal):
+            await self._chat.reload()
+        self._screen.offer(pointers.on_offer(self._chat.room))
+
+    def _outdates_names(self, message: Message) -> bool:
+        """Each change of a group's members or name comes with a notice."""
+        unknown = set(message.reference_channel_ids) - self._chat.room.names.channels.keys()
+        return message.author.kind is AuthorKind.SYSTEM or bool(unknown)
+
+    def _show(self, message: Message) -> None:
+        # A draft's end is announced after its message. Going by the text, both never show.
+        self._drafts = {
+            draft_id: draft
+            for draft_id, draft in self._drafts.items()
+            if draft.bot_id != message.author.id or not message.text.startswith(draft.text)
+        }
+        self._refresh()
+        self._screen.append(message_block(self._chat.cli, self._chat.room.names, message))
+        self._shown = message.revision
+        self._shown_changed.fire()
 
     def _refresh(self) -> None:
-        name, text = self._bot.name, "\n\n".join(self._drafts.values())
-        self._screen.show(
-            draft_block(name, text[-_DRAFT_CHARACTERS:]) if text else None,
-            status.describe(name, self._activity, len(self._typed)),
-        )
+        names = self._chat.room.names
+        drafts = [
+            draft_block(names.bot(draft.bot_id), draft.text[-_DRAFT_CHARACTERS:])
+            for draft in self._drafts.values()
+            if draft.text
+        ]
+        if self._activity is None:
+            self._screen.show(drafts, status.away(len(self._typed)))
+        else:
+            self._screen.show(drafts, status.describe(self._chat, self._activity, self._needs))
+
+
+def _greeting(room: Room) -> str:
+    if room.kind is ChannelKind.DM:
+        opening = f"Chatting with {room.title} (model: {room.bots[0].model})."
+    elif room.kind is ChannelKind.GROUP:
+        bots = listed(bot.name for bot in room.bots) or "no bots"
+        opening = f"Chatting in {room.title} with {bots}. To mention one, {_HOW_TO_MENTION}."
+    else:
+        opening = f"Reading the DM of {room.title}, where only they can write."
+    return f"{opening} /help lists the commands."

@@ -1,11 +1,11 @@
-"""The terminal during a chat: messages scroll by above a draft, a status line and the prompt.
+"""The terminal during a chat: messages scroll by above drafts, a status line and the prompt.
 
 prompt_toolkit runs on asyncio, so it gets a thread of its own, and that thread does all the
 writing. Trio's side only leaves things here for the next redraw.
 """
 
 import queue
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import trio
@@ -25,21 +25,29 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 from rich.console import RenderableType
 
+from gateway.cli.chat.pointers import Picker
 from gateway.cli.output import open_console
 from gateway.cli.prose import Prose
 from gateway.client.background import open_background
+from harness.messaging.records import Links
 
 _SPARE_ROWS = 4
+_LEAST_DRAFT_ROWS = 3
+_CANDIDATES = 8
 
 
 class Screen:
-    def __init__(self, on_line: Callable[[str], None]) -> None:
-        """`on_line` is called in Trio's thread."""
+    def __init__(
+        self, on_line: Callable[[str, Links], None], preview: Callable[[Links], str]
+    ) -> None:
+        """Both are given what was picked: `on_line` in Trio's thread, `preview` in the other."""
         self._on_line = on_line
+        self._preview = preview
+        self._picker = Picker()
         self._trio = trio.lowlevel.current_trio_token()
         self._console = open_console()
         self._blocks: queue.SimpleQueue[RenderableType] = queue.SimpleQueue()
-        self._live: tuple[RenderableType | None, str] = None, ""
+        self._live: tuple[Sequence[RenderableType], str] = (), ""
         self._closing = False
         self._input = Buffer(multiline=True)
         self._app = self._create_app()
@@ -48,9 +56,13 @@ class Screen:
         self._blocks.put(block)
         self._app.invalidate()
 
-    def show(self, draft: RenderableType | None, status: str) -> None:
-        self._live = draft, status
+    def show(self, drafts: Sequence[RenderableType], status: str) -> None:
+        self._live = drafts, status
         self._app.invalidate()
+
+    def offer(self, offers: Mapping[str, Links]) -> None:
+        """What Tab can pick, by label."""
+        self._picker.offers = offers
 
     async def run(self) -> None:
         """Until the user leaves. Even when cancelled, it first gives the terminal back."""
@@ -77,7 +89,8 @@ class Screen:
             wrap_lines=True,
             dont_extend_height=True,
         )
-        rows = [ConditionalContainer(live, Condition(lambda: any(self._live))), prompt]
+        has_news = Condition(lambda: any(self._live) or bool(self._hint()))
+        rows = [ConditionalContainer(live, has_news), prompt]
         return Application(
             Layout(HSplit(rows), focused_element=prompt),
             key_bindings=self._create_keys(),
@@ -93,9 +106,18 @@ class Screen:
 
         @keys.add("enter")
         def send(event: KeyPressEvent) -> None:
-            if self._input.text.strip():
-                self._trio.run_sync_soon(self._on_line, self._input.text.rstrip())
+            if line := self._input.text.rstrip():
+                self._trio.run_sync_soon(self._on_line, line, self._picker.links(line))
                 self._input.reset(append_to_history=True)
+                self._picker.forget()
+
+        @keys.add("tab")
+        def pick(event: KeyPressEvent) -> None:
+            typed, labels = self._picker.candidates(self._input.document.text_before_cursor)
+            if labels:
+                self._input.delete_before_cursor(len(typed))
+                self._input.insert_text(f"{labels[0]} ")
+                self._picker.pick(labels[0])
 
         @keys.add("escape", "enter")
         def break_line(event: KeyPressEvent) -> None:
@@ -123,12 +145,22 @@ class Screen:
             app.exit()
 
     def _lay_out_live(self) -> ANSI:
-        """The draft's heading, as much of its end as fits, and the status."""
-        draft, status = self._live
-        above = self._rows(draft) if draft else []
-        below = self._rows(Prose(status, "italic yellow")) if status else []
-        room = max(self._console.height - len(below) - _SPARE_ROWS, 2)
-        return ANSI("\n".join([*above[:1], *above[1:][-room:], *below]))
+        """Each draft's heading and as much of its end as fits, then the status and any hint."""
+        drafts, status = self._live
+        notes = [Prose(status, "italic yellow"), Prose(self._hint(), "magenta")]
+        below = [row for note in notes if note.text for row in self._rows(note)]
+        room = max(self._console.height - len(below) - _SPARE_ROWS, _LEAST_DRAFT_ROWS)
+        drafts = drafts[: room // _LEAST_DRAFT_ROWS]
+        above = []
+        for heading, *body in map(self._rows, drafts):
+            above += [heading, *body[1 - room // len(drafts) :]]
+        return ANSI("\n".join([*above, *below]))
+
+    def _hint(self) -> str:
+        _, labels = self._picker.candidates(self._input.document.text_before_cursor)
+        if labels:
+            return f"Tab picks {labels[0]}   {'  '.join(labels[1:_CANDIDATES])}"
+        return self._preview(self._picker.links(self._input.text))
 
     def _rows(self, block: RenderableType) -> list[str]:
         return self._render(block).removesuffix("\n").split("\n")

@@ -1,37 +1,131 @@
 """The lines that are commands to the chat rather than messages."""
 
 import re
+from collections.abc import Awaitable, Callable
 
-from gateway.client import Client
+from gateway.cli import explanation
+from gateway.cli.chat import pointers
+from gateway.cli.chat.conversation import Conversation
+from gateway.cli.output import listed
 from gateway.protocol import TurnStopped
 from harness.bots.records import Bot
+from harness.errors import Refusal
+from harness.ids import name_key
+from harness.messaging.records import Links
 
 QUIT = frozenset({"/quit", "/exit"})
 
-_COMMAND = re.compile(r"/[a-z?]+")
+_COMMAND = re.compile(r"/[a-z?]+|/(mention|ref|stop|pause|resume) +.+")
 _HELP = """\
-/stop    cancel the bot's turn
-/resume  end a pause, and retry what failed
-/quit    leave, as does Ctrl-D; the bot works on
-Enter sends, even while the bot is busy.
+@ or #, then Tab  mention a bot, or point to a group; a name merely typed does neither
+/mention BOT      the same for your next message, as are /all (every bot) and /ref GROUP
+/clear            take those back
+/why              say what became of your last message
+/continue         let the bots go on after their chain of messages reached its limit
+/stop [BOT]       cancel the turn of every bot here, or of one
+/pause [BOT]      halt them until /resume [BOT], which also retries what failed
+/quit             leave, as does Ctrl-D; the bots work on
+Enter sends, even while a bot is busy.
 Alt-Enter starts a new line. A paste stays one message."""
 
 
 def is_command(line: str) -> bool:
-    """Just one word, so that a message may start with a path."""
+    """Just one word, unless it takes a name, so that a message may start with a path."""
     return bool(_COMMAND.fullmatch(line.strip()))
 
 
-async def obey(client: Client, bot: Bot, line: str) -> str:
+async def obey(chat: Conversation, line: str) -> str:
     """Returns what to tell the user."""
-    match line.strip():
-        case "/stop":
-            stopped = await client.call("bot.stop", TurnStopped, bot_id=bot.bot_id)
-            return "Stopped the turn." if stopped.was_busy else f"{bot.name} was not in a turn."
-        case "/resume":
-            await client.call("bot.resume", Bot, bot_id=bot.bot_id)
-            return f"{bot.name} is going on with whatever was waiting."
-        case "/help" | "/?":
-            return _HELP
-        case other:
-            return f"There is no {other}, so nothing was sent. /help lists the commands."
+    word, _, name = line.strip().partition(" ")
+    if word not in _COMMANDS:
+        return f"There is no {word}, so nothing was sent. /help lists the commands."
+    await chat.reload()
+    return await _COMMANDS[word](chat, name.strip())
+
+
+async def _help(chat: Conversation, _: str) -> str:
+    return _HELP
+
+
+async def _mention(chat: Conversation, name: str) -> str:
+    return _attach(chat, "@", name)
+
+
+async def _mention_all(chat: Conversation, _: str) -> str:
+    return _attach(chat, "@", "all bots")
+
+
+async def _refer(chat: Conversation, name: str) -> str:
+    return _attach(chat, "#", name)
+
+
+async def _clear(chat: Conversation, _: str) -> str:
+    chat.attached = Links()
+    return "Your next message mentions nobody."
+
+
+async def _why(chat: Conversation, _: str) -> str:
+    why = await explanation.of_your_last(chat.client, chat.room.channel_id)
+    return explanation.describe(chat.cli, chat.room.names, why)
+
+
+async def _continue(chat: Conversation, _: str) -> str:
+    page = await chat.client.human_inbox(channel=chat.room.channel_id)
+    loops = [item for item in page.items if "continue" in item.actions]
+    for item in loops:
+        await chat.client.act(item.item_id, "continue")
+    return "The bots go on." if loops else "No chain of bot messages is waiting here."
+
+
+async def _stop(chat: Conversation, name: str) -> str:
+    stopped = [
+        bot.name
+        for bot in await _bots(chat, name)
+        if (await chat.client.call("bot.stop", TurnStopped, bot_id=bot.bot_id)).was_busy
+    ]
+    return f"Stopped the turn of {listed(stopped)}." if stopped else "There was no turn to stop."
+
+
+async def _pause(chat: Conversation, name: str) -> str:
+    return f"Paused {await _call_each(chat, 'bot.pause', name)}. /resume ends that."
+
+
+async def _resume(chat: Conversation, name: str) -> str:
+    return f"{await _call_each(chat, 'bot.resume', name)} will go on with whatever was waiting."
+
+
+def _attach(chat: Conversation, sign: str, name: str) -> str:
+    offers = {k: v for k, v in pointers.on_offer(chat.room).items() if k.startswith(sign)}
+    for label, links in offers.items():
+        if name_key(label) == name_key(sign + name.removeprefix(sign)):
+            chat.attach(links)
+            return pointers.preview(chat.room, chat.attached)
+    choices = f"Name one of these: {listed(offers, 20)}." if offers else "There is none to name."
+    raise Refusal("not-found", choices)
+
+
+async def _bots(chat: Conversation, name: str) -> list[Bot]:
+    return [await chat.client.bot(name.removeprefix("@"))] if name else chat.room.bots
+
+
+async def _call_each(chat: Conversation, method: str, name: str) -> str:
+    """Returns the names of the bots."""
+    bots = await _bots(chat, name)
+    for bot in bots:
+        await chat.client.call(method, Bot, bot_id=bot.bot_id)
+    return listed(bot.name for bot in bots) or "nobody"
+
+
+_COMMANDS: dict[str, Callable[[Conversation, str], Awaitable[str]]] = {
+    "/help": _help,
+    "/?": _help,
+    "/mention": _mention,
+    "/all": _mention_all,
+    "/ref": _refer,
+    "/clear": _clear,
+    "/why": _why,
+    "/continue": _continue,
+    "/stop": _stop,
+    "/pause": _pause,
+    "/resume": _resume,
+}

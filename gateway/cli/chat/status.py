@@ -1,23 +1,48 @@
-"""The line above the prompt, which says what the bot is doing."""
+"""The line above the prompt, which says what the bots are doing and what waits for the user."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from actors.records import BotActivity, Phase
 from gateway.cli import pauses
-from gateway.cli.output import counted
+from gateway.cli.chat.conversation import Conversation
+from gateway.cli.output import are, counted
+from harness.ids import BotId
+from harness.oversight.records import HumanItem
 from harness.sessions.records import Role
 
 
-def describe(name: str, activity: BotActivity | None, unsent: int) -> str:
-    """`activity` is None while the host is away. The line is empty for a bot at rest."""
-    if activity is None:
-        waiting = f" {counted(unsent, 'message')} to send." if unsent else ""
-        return f"The host is away. Reconnecting…{waiting}"
-    parts = []
+def away(unsent: int) -> str:
+    waiting = f" {counted(unsent, 'message')} to send." if unsent else ""
+    return f"The host is away. Reconnecting…{waiting}"
+
+
+def describe(
+    chat: Conversation, activity: Mapping[BotId, BotActivity], needs: Sequence[HumanItem]
+) -> str:
+    """The line is empty when all are at rest."""
+    doing: dict[str, list[str]] = defaultdict(list)
+    running = 0
+    for bot in chat.room.bots:
+        if its := activity.get(bot.bot_id):
+            running += sum(session.role is Role.ASSIGNMENT for session in its.sessions)
+            if state := _state(its):
+                doing[state].append(bot.name)
+    parts = [f"{are(names)} {state}" for state, names in doing.items()]
+    if running:
+        parts.append(f"{counted(running, 'Assignment')} running")
+    kinds = [item.kind for item in needs]
+    if "loop-paused" in kinds:
+        parts.append("The bots' chain of messages reached its limit; /continue lets it go on")
+    if others := sum(kind not in ("loop-paused", "bot-paused") for kind in kinds):
+        parts.append(f"{counted(others, 'item')} for you in `{chat.cli.command('inbox')}`")
+    return " · ".join(parts)
+
+
+def _state(activity: BotActivity) -> str | None:
     if activity.paused:
-        parts.append(f"{name} is paused: {pauses.reason(activity.paused)}")
+        return pauses.state(activity.paused)
     for session in activity.sessions:
         if session.role is Role.ORCHESTRATOR:
-            doing = "thinking" if session.phase is Phase.THINKING else "working"
-            parts.append(f"{name} is {doing}…")
-    if running := sum(session.role is Role.ASSIGNMENT for session in activity.sessions):
-        parts.append(f"{counted(running, 'Assignment')} running")
-    return " · ".join(parts)
+            return "thinking…" if session.phase is Phase.THINKING else "working…"
+    return None

@@ -6,7 +6,7 @@ import typer
 from gateway.cli import session_log
 from gateway.cli.invocation import Invocation
 from gateway.cli.output import Table, excerpt, when
-from gateway.cli.registry import Commands, Cursor, Limit
+from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot
 from gateway.client import Client
 from gateway.protocol import AssignmentDetail
 from harness.assignments.records import Accepted, Activity, Assignment, Scope
@@ -27,7 +27,7 @@ class Which:
 async def list_(
     cli: Invocation,
     client: Client,
-    bot: Annotated[str | None, typer.Option(metavar="BOT", help="Only this bot's.")] = None,
+    bot: OnlyBot = None,
     current: Annotated[
         bool, typer.Option("--current", help="Only those at work, asking, or with unseen news.")
     ] = False,

@@ -18,6 +18,13 @@ from harness.sessions.records import Session
 commands = Commands("bot", "Create, inspect and steer bots.")
 
 ModelName = Annotated[str | None, typer.Option(metavar="NAME", help="One from `model list`.")]
+Description = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="What other bots are told of it.")
+]
+DailyTokens = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=0, help="Its budget for a day. 0 follows the profile's setting."),
+]
 
 
 @commands.add("create")
@@ -27,9 +34,14 @@ async def create(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     persona: PersonaOptions,
     model: ModelName = None,
+    description: Description = None,
+    daily_tokens: DailyTokens = None,
 ) -> None:
     """Create a bot. With just one model, --model may be left out."""
-    created = await client.create_bot(name, model or await _only_model(cli, client), persona.read())
+    model = model or await _only_model(cli, client)
+    created = await client.create_bot(name, model, persona.read(), description)
+    if daily_tokens:
+        await client.update_bot(created.bot_id, daily_tokens=daily_tokens)
     cli.show(created, f"Created {name}. Say hello with `{cli.command('chat', name)}`.")
 
 
@@ -37,9 +49,12 @@ async def create(
 async def list_(cli: Invocation, client: Client) -> None:
     """List the bots."""
     bots = await client.bots()
-    rows = [(b.name, b.model, "paused" if b.paused else "ready", excerpt(b.persona)) for b in bots]
+    rows = [
+        (bot.name, bot.model, pauses.state(bot.paused), excerpt(bot.description or bot.persona))
+        for bot in bots
+    ]
     empty = f"There are no bots yet. Create the first with `{cli.command('init')}`."
-    cli.show(BotPage(bots, None), Table(rows, ["Name", "Model", "State", "Persona"], empty))
+    cli.show(BotPage(bots, None), Table(rows, ["Name", "Model", "State", "About"], empty))
 
 
 @commands.add("show")
@@ -52,6 +67,8 @@ async def show(cli: Invocation, client: Client, bot: BotName) -> None:
         ("Model", found.model),
         ("State", pauses.advice(cli, found, found.paused) if found.paused else "ready"),
         ("Created", when(found.created_at)),
+        ("Budget", f"{found.daily_tokens:,} tokens a day" if found.daily_tokens else None),
+        ("Description", found.description or None),
         ("Persona", found.persona or None),
     ]
     cli.show(found, Table(fields))
@@ -65,13 +82,19 @@ async def update(
     persona: PersonaOptions,
     name: Annotated[str | None, typer.Option(help="Its new name.")] = None,
     model: ModelName = None,
+    description: Description = None,
+    daily_tokens: DailyTokens = None,
 ) -> None:
-    """Change a bot's name, model or persona."""
-    text = persona.read()
-    if name is None and model is None and text is None:
-        raise Refusal("invalid-params", "Say what to change: --name, --model or --persona.")
-    changed = await client.update_bot(bot, name=name, model=model, persona=text)
-    cli.show(changed, f"Updated {changed.name}.")
+    """Change a bot's name, model, persona, description or budget."""
+    texts = {"name": name, "model": model, "persona": persona.read(), "description": description}
+    if {*texts.values(), daily_tokens} == {None}:
+        raise Refusal(
+            "invalid-params",
+            "Say what to change: --name, --model, --persona, --description or --daily-tokens.",
+        )
+    changed = await client.update_bot(bot, daily_tokens=daily_tokens, **texts)
+    advice = [pauses.advice(cli, changed, changed.paused)] if changed.paused else []
+    cli.show(changed, f"Updated {changed.name}.", *advice)
 
 
 @commands.add("reset")
@@ -79,6 +102,14 @@ async def reset(cli: Invocation, client: Client, bot: BotName) -> None:
     """Clear a bot's context, keeping its DM, Inbox and Assignments."""
     session = await client.call("bot.reset", Session, bot_id=bot)
     cli.show(session, f"{bot} starts afresh. Its messages, Inbox and Assignments are kept.")
+
+
+@commands.add("pause")
+async def pause(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Halt a bot and its Assignments at once. Its Inbox keeps filling."""
+    paused = await client.call("bot.pause", Bot, bot_id=bot)
+    cure = pauses.cure(cli, paused)
+    cli.show(paused, f"{paused.name} is paused. Its messages are kept until you run `{cure}`.")
 
 
 @commands.add("resume")

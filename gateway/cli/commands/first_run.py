@@ -21,7 +21,7 @@ commands = Commands()
 def run(
     cli: Invocation,
     listening: Listening,
-    bot: Annotated[str | None, typer.Argument(metavar="[BOT]", help="Whom to chat with.")] = None,
+    bot: Annotated[str | None, typer.Argument(metavar="BOT", help="Whom to chat with.")] = None,
 ) -> None:
     """Start the host, set up a bot if there is none, and chat.
 

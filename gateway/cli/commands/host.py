@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from gateway.cli import host_log, hosting
+from gateway.cli import host_log, hosting, pauses
 from gateway.cli.hosting import Listening
 from gateway.cli.invocation import Invocation
 from gateway.cli.output import Table, say
 from gateway.cli.registry import Commands
+from gateway.client import connect
 from gateway.client.addresses import Local
 from gateway.protocol import HostStatus
 from harness.errors import Refusal
@@ -55,14 +56,18 @@ async def status(cli: Invocation) -> None:
         raise Local(cli.home).not_running()
     _require_ready(status)
     url = Local(cli.home).locate().url
+    async with connect(cli.home) as client:
+        paused = {bot.name: bot.paused for bot in await client.bots() if bot.paused}
     fields = [
         ("Profile", status.home),
         ("Address", url),
         ("Process", status.pid),
         ("Up for", timedelta(seconds=round(time.time() - status.started_at))),
         ("Version", status.version),
+        *(("Paused", f"{name}: {pauses.reason(pause)}") for name, pause in paused.items()),
     ]
-    cli.show({**structs.asdict(status), "url": url}, "The host is running.", Table(fields))
+    data = {**structs.asdict(status), "url": url, "paused": paused}
+    cli.show(data, "The host is running.", Table(fields))
 
 
 @commands.add("logs", json=False)

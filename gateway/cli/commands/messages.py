@@ -1,32 +1,54 @@
+from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 
-from gateway.cli import chat, replies
-from gateway.cli.asking import STDIN, read_text
+from gateway.cli import chat, replies, wakes
+from gateway.cli.asking import STDIN, confirm, read_text
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import open_console
-from gateway.cli.registry import BotName, Commands
+from gateway.cli.output import remark
+from gateway.cli.registry import ChannelName, Commands, Yes
+from gateway.cli.room import Room
 from gateway.client import Client
+from harness.errors import Refusal
 
 commands = Commands()
 
+_HOW_TO_MENTION = "add --mention BOT or --all-bots"
+
+
+@dataclass(frozen=True)
+class Pointers:
+    mention: Annotated[
+        list[str] | None,
+        typer.Option("--mention", "-m", metavar="BOT", help="Address a bot. May be repeated."),
+    ] = None
+    all_bots: Annotated[
+        bool, typer.Option("--all-bots", help="Address every bot in the group, after a preview.")
+    ] = False
+    ref: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GROUP", help="Point the bots to a group. May be repeated."),
+    ] = None
+    reply_to: Annotated[str | None, typer.Option(metavar="ID", help="A message to quote.")] = None
+
 
 @commands.add("chat", json=False)
-async def chat_(cli: Invocation, bot: BotName) -> None:
-    """Talk to a bot. From a pipe, each line is a message."""
-    await chat.talk(cli, bot)
+async def chat_(cli: Invocation, channel: ChannelName) -> None:
+    """Talk to a bot or a group. From a pipe, each line is a message."""
+    await chat.talk(cli, channel)
 
 
 @commands.add("send")
 async def send(
     cli: Invocation,
     client: Client,
-    bot: BotName,
+    channel: ChannelName,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The message, or - for stdin.")],
+    pointers: Pointers,
     wait: Annotated[
         bool,
-        typer.Option("--wait", help="Wait for the bot and its Assignments, and print the replies."),
+        typer.Option("--wait", help="Wait for the work that it causes, and print the replies."),
     ] = False,
     seconds: Annotated[
         float | None,
@@ -41,35 +63,32 @@ async def send(
     message_id: Annotated[
         str | None, typer.Option("--id", help="Your id for it, so that a repeat is stored once.")
     ] = None,
-    reply_to: Annotated[str | None, typer.Option(metavar="ID", help="A message to quote.")] = None,
+    yes: Yes = False,
 ) -> None:
-    """Send a bot one message."""
+    """Send one message to a bot or a group.
+
+    A name in the text mentions nobody: use --mention.
+    """
     if text == "-":
         text = read_text(STDIN).removesuffix("\n")
-    sent = await client.send(bot, text, message_id=message_id, reply_to=reply_to)
-    if seconds is not None:
-        await replies.show(cli, client, bot, sent, seconds)
-    elif wait:
-        await replies.show(cli, client, bot, sent)
-    else:
-        cli.show(sent, f"Sent as {sent.message_id}.")
-
-
-@commands.add("history")
-async def history(
-    cli: Invocation,
-    client: Client,
-    bot: BotName,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to show.")] = 20,
-) -> None:
-    """Print your latest messages with a bot."""
-    messages = await client.history(bot, limit)
-    if cli.json or not messages:
-        cli.show({"messages": messages}, "There are no messages yet.")
+    room = await Room.load(client, channel)
+    if pointers.all_bots:
+        remark(f"This mentions {wakes.recipients(await client.recipients(room.channel_id))}.")
+        if cli.interactive and not yes and not confirm("Send it?"):
+            raise Refusal("cancelled", "Nothing was sent.")
+    sent = await client.send(
+        room.channel_id,
+        text,
+        message_id=message_id,
+        reply_to=pointers.reply_to,
+        mention_bot_ids=pointers.mention or (),
+        mention_all_bots=pointers.all_bots,
+        reference_channel_ids=pointers.ref or (),
+    )
+    if wait or seconds is not None:
+        seconds = replies.DEFAULT_SECONDS if seconds is None else seconds
+        await replies.show(cli, client, room, sent, _HOW_TO_MENTION, seconds)
         return
-    from gateway.cli.transcript import message_block
-
-    names: dict[str, str] = {each.bot_id: each.name for each in await client.bots()}
-    console = open_console()
-    for message in messages:
-        console.print(message_block(message, names))
+    cli.show(sent, f"Sent as {sent.message_id}.")
+    if unheard := await wakes.why_none(client, room, sent, _HOW_TO_MENTION):
+        remark(unheard)

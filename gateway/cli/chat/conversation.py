@@ -1,0 +1,34 @@
+"""What a chat remembers from one line to the next, on a terminal and in a pipe alike."""
+
+from dataclasses import dataclass, field
+
+from gateway.cli.chat.pointers import merge
+from gateway.cli.invocation import Invocation
+from gateway.cli.room import Room
+from gateway.client import Client
+from harness.messaging.records import Links, Sent
+
+
+@dataclass
+class Conversation:
+    cli: Invocation
+    client: Client
+    room: Room
+    attached: Links = field(default_factory=Links)  # For the next message.
+
+    async def reload(self) -> None:
+        self.room = await Room.load(self.client, self.room.channel_id)
+
+    def attach(self, links: Links) -> None:
+        self.attached = merge([self.attached, links])
+
+    async def send(self, text: str) -> Sent:
+        """What was attached is used up even by a refusal, of which it may be the cause."""
+        links, self.attached = self.attached, Links()
+        return await self.client.send(
+            self.room.channel_id,
+            text,
+            mention_bot_ids=links.mention_bot_ids,
+            mention_all_bots=links.mention_all_bots,
+            reference_channel_ids=links.reference_channel_ids,
+        )

@@ -1,0 +1,154 @@
+from typing import Annotated
+
+import typer
+
+from gateway.cli.asking import confirm
+from gateway.cli.invocation import Invocation
+from gateway.cli.names import Names, title
+from gateway.cli.output import Table, listed
+from gateway.cli.registry import BotName, BotNames, ChannelName, Commands, GroupName, Yes
+from gateway.cli.room import Room
+from gateway.client import Client
+from gateway.protocol import Done
+from harness.errors import Refusal
+from harness.groups.records import GroupRequest, RequestKind, RequestState
+from harness.messaging.records import AuthorKind, ChannelKind
+
+commands = Commands("group", "Put several bots in a room with you.")
+
+NewName = Annotated[str, typer.Argument(metavar="NAME")]
+
+
+@commands.add("create")
+async def create(cli: Invocation, client: Client, name: NewName, bots: BotNames) -> None:
+    """Create a group with these bots. Nobody is woken."""
+    created = await client.create_group(name, bots)
+    handle = (await Names.load(client)).handle(created.channel_id)
+    cli.show(created, f"Created #{name}. Talk there with `{cli.command('chat', handle)}`.")
+
+
+@commands.add("list")
+async def list_(cli: Invocation, client: Client) -> None:
+    """List the groups and their bots."""
+    groups = [each for each in await client.channels() if each.kind is ChannelKind.GROUP]
+    groups.sort(key=lambda group: group.name.casefold())
+    rows = []
+    for group in groups:
+        members = (await client.channel(group.channel_id)).members
+        bots = listed(each.name for each in members if each.kind is AuthorKind.BOT)
+        rows.append((group.name, group.channel_id, bots))
+    example = cli.command("group", "create", "NAME", "BOT...")
+    empty = f"There are no groups yet. Create one with `{example}`."
+    cli.show({"channels": groups}, Table(rows, ["Name", "Id", "Bots"], empty))
+
+
+@commands.add("show")
+async def show(cli: Invocation, client: Client, group: GroupName) -> None:
+    """Show a group, its members and who waits to join."""
+    room = await _load(client, group)
+    channel, names = room.detail.channel, room.names
+    waiting = {RequestKind.INVITE: "is invited", RequestKind.JOIN: "asks to join"}
+    fields = [
+        ("Name", channel.name),
+        ("Id", channel.channel_id),
+        ("Created by", names.bot(channel.owner_bot_id) if channel.owner_bot_id else None),
+        ("Unread", room.unread or None),
+        *(
+            ("You are" if each.kind is AuthorKind.HUMAN else "Bot", _seat(each.name, each.can_send))
+            for each in room.detail.members
+        ),
+        *(("Waiting", f"{names.bot(r.bot_id)} {waiting[r.kind]}") for r in room.detail.requests),
+    ]
+    cli.show(room.detail, Table(fields))
+
+
+@commands.add("rename")
+async def rename(cli: Invocation, client: Client, group: GroupName, name: NewName) -> None:
+    """Rename a group."""
+    room = await _load(client, group)
+    done = await client.call("group.rename", Done, channel_id=room.channel_id, name=name)
+    cli.show(done, f"{room.title} is now #{name}.")
+
+
+@commands.add("invite")
+async def invite(cli: Invocation, client: Client, group: GroupName, bots: BotNames) -> None:
+    """Invite bots. They join at once unless auto_accept_invites is false."""
+    room, requests = await _load(client, group), []
+    for bot in [await client.bot(name) for name in bots]:
+        request = await client.call(
+            "group.invite", GroupRequest, channel_id=room.channel_id, bot_id=bot.bot_id
+        )
+        requests.append(request)
+        verb = "joined" if request.state is RequestState.ACCEPTED else "is invited to"
+        cli.tell(f"{bot.name} {verb} {room.title}.")
+    cli.show({"requests": requests})
+
+
+@commands.add("remove")
+async def remove(cli: Invocation, client: Client, group: GroupName, bot: BotName) -> None:
+    """Remove a bot. What it had not read there is dropped."""
+    room = await _load(client, group)
+    done = await client.call("group.remove", Done, channel_id=room.channel_id, bot_id=bot)
+    cli.show(done, f"{bot} is no longer in {room.title}.")
+
+
+@commands.add("mute")
+async def mute(cli: Invocation, client: Client, group: GroupName, bot: BotName) -> None:
+    """Let a bot read a group, but not write in it."""
+    await _allow_sending(cli, client, group, bot, allowed=False)
+
+
+@commands.add("unmute")
+async def unmute(cli: Invocation, client: Client, group: GroupName, bot: BotName) -> None:
+    """Let a muted bot write again."""
+    await _allow_sending(cli, client, group, bot, allowed=True)
+
+
+@commands.add("delete")
+async def delete(cli: Invocation, client: Client, group: GroupName, yes: Yes = False) -> None:
+    """Close a group for everyone, for good."""
+    room = await _load(client, group)
+    warning = f"Nobody will be able to read {room.title} again, and this cannot be undone."
+    if not yes and not cli.interactive:
+        raise Refusal("confirmation-required", f"{warning} To go ahead, add --yes.")
+    if not yes and not confirm(f"{warning} Delete it?", default=False):
+        raise Refusal("cancelled", "Nothing was deleted.")
+    done = await client.call("group.delete", Done, channel_id=room.channel_id)
+    cli.show(done, f"Deleted {room.title}.")
+
+
+@commands.add("nickname")
+async def nickname(
+    cli: Invocation,
+    client: Client,
+    channel: ChannelName,
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="Leave it out for your usual name.")
+    ] = None,
+) -> None:
+    """Set what the bots call you in one group or DM."""
+    await client.call("channel.set_nickname", Done, channel_id=channel, nickname=name)
+    detail = await client.channel(channel)
+    [you] = (each for each in detail.members if each.kind is AuthorKind.HUMAN)
+    cli.show(you, f"In {title(detail.channel)}, you go by {you.name}.")
+
+
+async def _load(client: Client, group: str) -> Room:
+    """Here a name means the group, even where a bot has it too."""
+    room = await Room.load(client, group)
+    return room if room.kind is ChannelKind.GROUP else await Room.load(client, f"#{group}")
+
+
+async def _allow_sending(
+    cli: Invocation, client: Client, group: str, bot: str, *, allowed: bool
+) -> None:
+    room = await _load(client, group)
+    done = await client.call(
+        "group.allow_sending", Done, channel_id=room.channel_id, bot_id=bot, allowed=allowed
+    )
+    may = "may write in" if allowed else "may read but not write in"
+    cli.show(done, f"{bot} {may} {room.title}.")
+
+
+def _seat(name: str, can_send: bool) -> str:
+    return name if can_send else f"{name} (muted)"

@@ -1,0 +1,117 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from gateway.cli import pauses
+from gateway.cli.asking import STDIN, read_text
+from gateway.cli.invocation import Invocation
+from gateway.cli.names import Names
+from gateway.cli.output import counted, excerpt, when
+from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot, OnlyChannel
+from gateway.client import Client
+from gateway.protocol import Done
+from harness.oversight.records import Category, Counts, HumanItem
+
+commands = Commands("inbox", "See what needs you, and deal with it.", lists_by_default=True)
+
+_CHARACTERS = 300
+_TAKE_TEXT = ("answer", "reply")
+_EMPTY = {
+    Category.ACTION: "Nothing needs your action.",
+    Category.MENTIONS: "No bot has mentioned or answered you in a group.",
+    Category.UNREAD: "Nothing is unread.",
+    Category.INFORMATION: "No Assignment has finished since you last cleared these.",
+    Category.HANDLED: "You have not dealt with any item yet.",
+}
+_OUTCOMES = {
+    "continue": "The bots go on, with their limits counted afresh.",
+    "dismiss": "Dismissed.",
+    "retry": "The bot will try it again.",
+    "drop": "Dropped. The bot will not try it again.",
+    "accept": "The bot is now in the group.",
+    "decline": "Declined. The bot is told.",
+    "answer": "Your answer is sent.",
+    "reply": "Your reply is sent.",
+    "read": "Marked read.",
+    "resume": "The bot is going on with whatever was waiting.",
+}
+
+
+@commands.add("list")
+async def list_(
+    cli: Invocation,
+    client: Client,
+    category: Annotated[
+        Category, typer.Argument(metavar="CATEGORY", help="What to show.")
+    ] = Category.ACTION,
+    bot: OnlyBot = None,
+    channel: OnlyChannel = None,
+    limit: Limit = 20,
+    cursor: Cursor = None,
+) -> None:
+    """Show action, mentions, unread, information or handled items.
+
+    Each comes with the command for each choice. The word `list` may be left out.
+    """
+    page = await client.human_inbox(category, bot=bot, channel=channel, limit=limit, cursor=cursor)
+    names = await Names.load(client)
+    paragraphs = ["\n  ".join(_lines(cli, names, item)) for item in page.items] or [
+        _EMPTY[category]
+    ]
+    if page.cursor:
+        paragraphs.append(f"For more, add --cursor={page.cursor}")
+    if category is Category.ACTION:
+        counts = await client.call("human_inbox.counts", Counts)
+        if counts.unread:
+            unread = counted(counts.unread, "unread message")
+            paragraphs.append(f"You have {unread}: {cli.command('inbox', 'unread')}")
+    cli.show(page, "\n\n".join(paragraphs))
+
+
+@commands.add("act")
+async def act(
+    cli: Invocation,
+    client: Client,
+    item: Annotated[str, typer.Argument(metavar="ITEM", help="Its id, as `inbox` shows it.")],
+    action: Annotated[str, typer.Argument(metavar="ACTION", help="One of its choices.")],
+    text: Annotated[
+        str | None, typer.Argument(metavar="TEXT", help="For answer and reply; - for stdin.")
+    ] = None,
+) -> None:
+    """Deal with one item."""
+    await client.act(item, action, read_text(STDIN).removesuffix("\n") if text == "-" else text)
+    cli.show(Done(), _OUTCOMES.get(action, "Done."))
+
+
+@commands.add("read-all")
+async def read_all(cli: Invocation, client: Client) -> None:
+    """Mark every Channel read, and clear what is only for information."""
+    done = await client.call("human_inbox.mark_all_read", Done)
+    cli.show(done, "All is marked read. What needs your action stays.")
+
+
+def _lines(cli: Invocation, names: Names, item: HumanItem) -> Iterator[str]:
+    """What a bot wrote is kept to one line, so that it cannot pass for a choice."""
+    facts = [when(item.at), *([f"{item.unread:,} unread"] if item.unread else [])]
+    if item.channel_id and item.kind == "loop-paused":
+        facts.insert(0, names.channel(item.channel_id))
+    yield f"{excerpt(item.title, _CHARACTERS)} ({', '.join(facts)})"
+    if item.excerpt:
+        yield f"> {excerpt(item.excerpt, _CHARACTERS)}"
+    choices = dict(_choices(cli, names, item))
+    width = max(map(len, choices), default=0)
+    yield from (f"{label:{width}}  {command}" for label, command in choices.items())
+
+
+def _choices(cli: Invocation, names: Names, item: HumanItem) -> Iterator[tuple[str, str]]:
+    if item.kind == "bot-paused" and item.bot_id:
+        yield "fix", pauses.cure(cli, names.bots[item.bot_id])
+    elif item.kind == "unread" and item.channel_id:
+        yield "show", cli.command("read", names.handle(item.channel_id))
+    elif item.channel_id and item.message_id:
+        handle = names.handle(item.channel_id)
+        yield "show", cli.command("history", handle, "--around", item.message_id)
+    for action in item.actions:
+        text = ["TEXT"] if action in _TAKE_TEXT else []
+        yield action, cli.command("inbox", "act", item.item_id, action, *text)

@@ -1,0 +1,119 @@
+from typing import Annotated
+
+import typer
+
+from gateway.cli.invocation import Invocation
+from gateway.cli.names import Names
+from gateway.cli.output import Table, counted, open_console, remark, when
+from gateway.cli.registry import ChannelName, Commands, Cursor, Limit, OnlyBot, OnlyChannel
+from gateway.cli.room import Room
+from gateway.cli.snippets import snippet
+from gateway.client import Client
+from harness.messaging.records import AuthorKind, Message
+
+commands = Commands()
+
+Count = Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to show.")]
+Moment = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Such as 2027-03-14 or 2027-03-14T09:30.")
+]
+
+
+@commands.add("history")
+async def history(
+    cli: Invocation,
+    client: Client,
+    channel: ChannelName,
+    limit: Count = 20,
+    around: Annotated[
+        str | None, typer.Option(metavar="ID", help="Show what surrounds this message.")
+    ] = None,
+) -> None:
+    """Print a Channel's latest messages, with ids and receipts.
+
+    They are marked read, except with --json or --around.
+    """
+    room = await Room.load(client, channel)
+    if around:
+        messages = (await client.timeline(room.channel_id, limit=limit, around=around)).messages
+    else:
+        messages = await client.history(room.channel_id, limit)
+    await _show(cli, client, room, messages, "There are no messages yet.")
+    if cli.json or around or not messages:
+        return
+    if (unseen := messages[0].revision - room.detail.read_revision - 1) > 0:
+        read = cli.command("read", room.handle)
+        remark(f"{counted(unseen, 'unread message')} came before these. See `{read}`.")
+    else:
+        await client.mark_read(room.channel_id, messages[-1].revision)
+
+
+@commands.add("read")
+async def read(cli: Invocation, client: Client, channel: ChannelName, limit: Count = 200) -> None:
+    """Print what is unread in a Channel, and mark it all read."""
+    room = await Room.load(client, channel)
+    messages: list[Message] = []
+    if room.unread:
+        messages = await client.history(room.channel_id, min(room.unread, limit))
+    await _show(cli, client, room, messages, f"Nothing is unread in {room.title}.")
+    if messages:
+        await client.mark_read(room.channel_id, messages[-1].revision)
+        if skipped := messages[0].revision - room.detail.read_revision - 1:
+            remark(f"Also marked read: {counted(skipped, 'earlier message')}.")
+
+
+@commands.add("search")
+async def search(
+    cli: Invocation,
+    client: Client,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="WORD", help="Words, a prefix*, or '\"a phrase\"'."),
+    ] = None,
+    channel: OnlyChannel = None,
+    bot: OnlyBot = None,
+    mine: Annotated[bool, typer.Option("--mine", help="Only your own.")] = False,
+    since: Moment = None,
+    until: Moment = None,
+    limit: Limit = 20,
+    cursor: Cursor = None,
+) -> None:
+    """Find messages in all your Channels, newest first."""
+    text = " ".join(words or ())
+    page = await client.search(
+        text,
+        channel=channel,
+        author_kind=AuthorKind.HUMAN if mine else None,
+        author_bot=bot,
+        since=since,
+        until=until,
+        limit=limit,
+        cursor=cursor,
+    )
+    names = await Names.load(client)
+    rows = [
+        (
+            hit.message.message_id,
+            when(hit.message.sent_at),
+            names.handle(hit.channel_id),
+            names.author(hit.message.author),
+            snippet(hit.message.text, text),
+        )
+        for hit in page.hits
+    ]
+    headers = ["Message", "Time", "Channel", "From", "Text"]
+    cli.show(page, Table(rows, headers, "No message matches.", page.cursor))
+
+
+async def _show(
+    cli: Invocation, client: Client, room: Room, messages: list[Message], if_empty: str
+) -> None:
+    receipts = await client.receipts(room.channel_id, [each.message_id for each in messages])
+    if cli.json or not messages:
+        cli.show({"messages": messages, "receipts": receipts}, if_empty)
+        return
+    from gateway.cli.transcript import message_block
+
+    console = open_console()
+    for message, its_receipts in zip(messages, receipts, strict=True):
+        console.print(message_block(cli, room.names, message, its_receipts))

@@ -1,0 +1,174 @@
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from gateway.cli import durations
+from gateway.cli.invocation import Invocation
+from gateway.cli.names import Names
+from gateway.cli.output import Table, excerpt
+from gateway.cli.registry import BotName, Commands, OnlyBot
+from gateway.client import Client
+from gateway.protocol import Done
+from harness import times
+from harness.errors import Refusal
+from harness.ids import name_key
+from harness.schedules.records import Schedule, ScheduleList
+
+commands = Commands("schedule", "Wake a bot at set times.")
+
+
+@dataclass(frozen=True)
+class When:
+    in_seconds: Annotated[
+        float | None,
+        typer.Option(
+            "--in", parser=durations.parse, metavar="DURATION", help="Once, after 90s, 10m, 2h, 1d."
+        ),
+    ] = None
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Once, at a time like 2027-03-14T09:30.")
+    ] = None
+    every_seconds: Annotated[
+        float | None,
+        typer.Option(
+            "--every",
+            parser=durations.parse,
+            metavar="DURATION",
+            help="Again and again; --in or --at then sets the first time.",
+        ),
+    ] = None
+    cron: Annotated[
+        str | None, typer.Option(metavar="FIELDS", help="By five cron fields, like '0 9 * * 1-5'.")
+    ] = None
+    time_zone: Annotated[
+        str | None,
+        typer.Option(
+            "--zone", metavar="ZONE", help="Like Europe/Berlin; by default the profile's."
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Which:
+    schedule: Annotated[str, typer.Argument(metavar="SCHEDULE", help="Its name or id.")]
+    bot: OnlyBot = None
+
+    async def find(self, client: Client) -> Schedule:
+        found = [
+            each
+            for each in await client.schedules(self.bot)
+            if name_key(self.schedule) in (each.schedule_id, name_key(each.name))
+        ]
+        if not found:
+            raise Refusal(
+                "not-found",
+                f"There is no schedule {self.schedule!r}. See `botharness schedule list`.",
+            )
+        if len(found) > 1:
+            raise Refusal("ambiguous-schedule", "Several bots have one of that name. Add --bot.")
+        return found[0]
+
+
+# The host names its own params when they do not fit together.
+_OPTIONS = {
+    "`at`": "--at",
+    "`in_seconds`": "--in",
+    "`every_seconds`": "--every",
+    "`cron`": "--cron",
+}
+
+
+@commands.add("add")
+async def add(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What it is to do each time.")],
+    when: When,
+    name: Annotated[str | None, typer.Option(help="Using a name again replaces that one.")] = None,
+    channel: Annotated[
+        str | None, typer.Option(metavar="GROUP", help="Where it answers; by default its DM.")
+    ] = None,
+) -> None:
+    """Wake a bot once, at an interval, or by cron."""
+    what = {"bot_id": bot, "text": text, "name": name, "channel_id": channel}
+    try:
+        schedule = await client.call("schedule.create", Schedule, **what, **vars(when))
+    except Refusal as refusal:
+        for param, option in _OPTIONS.items():
+            refusal.message = refusal.message.replace(param, option)
+        raise
+    cli.show(schedule, f"Added {schedule.name} ({_rhythm(schedule)}). {_outlook(schedule)}")
+
+
+@commands.add("list")
+async def list_(cli: Invocation, client: Client, bot: OnlyBot = None) -> None:
+    """List the schedules, yours and the bots' own, soonest first."""
+    schedules, names = await client.schedules(bot), await Names.load(client)
+    rows = [
+        (
+            each.name,
+            _who(names, each),
+            _rhythm(each),
+            _next(each) or ("paused" if each.paused else "done"),
+            each.fired,
+            excerpt(each.text),
+        )
+        for each in schedules
+    ]
+    headers = ["Name", "Bot", "When", "Next", "Fired", "Text"]
+    cli.show(ScheduleList(schedules), Table(rows, headers, "There are no schedules."))
+
+
+@commands.add("pause")
+async def pause(cli: Invocation, client: Client, which: Which) -> None:
+    """Hold a schedule. The times that pass meanwhile are not made up for."""
+    schedule = await _set_paused(client, which, paused=True)
+    cli.show(schedule, f"Paused {schedule.name}.")
+
+
+@commands.add("resume")
+async def resume(cli: Invocation, client: Client, which: Which) -> None:
+    """Let a paused schedule fire again."""
+    schedule = await _set_paused(client, which, paused=False)
+    cli.show(schedule, f"Resumed {schedule.name}. {_outlook(schedule)}")
+
+
+@commands.add("delete")
+async def delete(cli: Invocation, client: Client, which: Which) -> None:
+    """Delete a schedule, whoever set it."""
+    schedule = await which.find(client)
+    done = await client.call("schedule.delete", Done, schedule_id=schedule.schedule_id)
+    cli.show(done, f"Deleted {schedule.name}.")
+
+
+async def _set_paused(client: Client, which: Which, *, paused: bool) -> Schedule:
+    schedule_id = (await which.find(client)).schedule_id
+    return await client.call("schedule.pause", Schedule, schedule_id=schedule_id, paused=paused)
+
+
+def _who(names: Names, schedule: Schedule) -> str:
+    bot = names.bots[schedule.bot_id]
+    if schedule.channel_id == bot.dm_channel_id:
+        return bot.name
+    return f"{bot.name} in {names.channel(schedule.channel_id)}"
+
+
+def _rhythm(schedule: Schedule) -> str:
+    if schedule.every_seconds:
+        return f"every {durations.describe(schedule.every_seconds)}"
+    return schedule.cron or "once"
+
+
+def _next(schedule: Schedule) -> str | None:
+    if schedule.next_at is None:
+        return None
+    moment = datetime.fromtimestamp(schedule.next_at, times.zone(schedule.time_zone))
+    return f"{moment:%a %Y-%m-%d %H:%M:%S}".removesuffix(":00") + f" {schedule.time_zone}"
+
+
+def _outlook(schedule: Schedule) -> str:
+    moment = _next(schedule)
+    return f"It fires next on {moment}." if moment else "Its time has passed, so it will not fire."
