@@ -2,6 +2,7 @@ import logging
 
 import pytest
 
+from actors.kernel.reply import ActorGone
 from harness.store.faults import DatabaseUnavailable
 from tests.teams.team import Team
 
@@ -23,5 +24,5 @@ def _is_shutdown(record):
     """`World.crash` cancels all actors at once, so one may find the database gone before it."""
     if not record.exc_info:
         return False
-    _, others = BaseExceptionGroup("", [record.exc_info[1]]).split(DatabaseUnavailable)
+    _, others = BaseExceptionGroup("", [record.exc_info[1]]).split((ActorGone, DatabaseUnavailable))
     return others is None

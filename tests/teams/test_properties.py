@@ -82,7 +82,7 @@ class Traffic:
 
     async def idle(self, bot, group):
         await self.world.settle()
-        await self.team.wait(self.clock, self.rng.choice([10, 31]))
+        await self.team.wait(self.clock, self.rng.choice([13, 31]))
 
     async def restart(self, bot, group):
         await self.world.restart()
