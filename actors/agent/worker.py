@@ -12,7 +12,7 @@ from harness.models.records import Model, Route
 from harness.orchestration import failures, pauses
 from harness.quoting import from_host
 from harness.sessions import inputs
-from harness.sessions.events import Failure, FailureCode, Input, InputCause, ToolResult
+from harness.sessions.events import Failure, FailureCode, Input, InputCause
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
@@ -57,8 +57,8 @@ class Working:
     def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
         pauses.spend(tx, self.session, model, spent)
 
-    def is_done(self, results: list[ToolResult]) -> bool:
-        return any(result.ends_turn for result in results)
+    def is_done(self, transcript: Transcript) -> bool:
+        return any(result.ends_turn for result in transcript.open_turn.results)
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
         steered = inputs.Mode.STEER in inputs.waiting(tx, self.session.session_id)

@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from harness.access import approvals
-from harness.attention import inbox, moves
+from harness.attention import inbox
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
 from harness.bots.records import Bot, Pause
@@ -12,7 +12,7 @@ from harness.ids import BotId
 from harness.messaging import channels
 from harness.models import registry as models
 from harness.models.records import Model, Plan
-from harness.orchestration import failures, outcomes, pauses
+from harness.orchestration import failures, outcomes, pauses, turns
 from harness.orchestration.records import CreatedBot
 from harness.sessions import ownership
 from harness.sessions.records import Role, Session
@@ -49,7 +49,7 @@ def reset(tx: Tx, bot: Bot) -> Session:
     ownership.retire(tx, ownership.orchestrator(tx, bot.bot_id).session_id)
     session = ownership.create(tx, bot.bot_id, Role.ORCHESTRATOR)
     for state in (AdmissionState.OBSERVED, AdmissionState.RETRYABLE):
-        moves.renew(tx, inbox.live(tx, bot.bot_id, state))
+        turns.renew(tx, bot.bot_id, inbox.live(tx, bot.bot_id, state))
     pauses.try_again(tx, bot)
     return session
 
