@@ -74,7 +74,7 @@ def over_network(url: httpx2.URL) -> Connect:
     proxy = proxy_for(url)
     if proxy is None:
         return partial(
-            DirectTransport, _tls_context(trusting=True) if url.scheme == "https" else None
+            DirectTransport, tls_context(trusting=True) if url.scheme == "https" else None
         )
     if httpx2.URL(proxy).scheme not in ("http", "https"):
         raise ValueError("only HTTP proxies are supported")

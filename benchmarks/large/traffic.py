@@ -27,6 +27,7 @@ from harness.sessions import log, ownership
 from harness.sessions.events import Input, Outcome, Response, Text, TurnEnded, TurnStarted, Usage
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
+from harness.usage.records import Spending
 
 HUGE_GROUP = "everything"
 LURKERS = {"silent-lurker": Mode.SILENT, "mentions-lurker": Mode.MENTIONS}
@@ -44,6 +45,7 @@ _DISMISSED_REPORTS = 0.2
 
 _BOTS_IN_A_GROUP = 3
 _NO_SERVER = "http://model.invalid/v1"  # A run gives the model its address.
+_MODEL = Model(name=MODEL, api=Api.OPENAI, base_url=_NO_SERVER, model=MODEL)
 _NOTED = Response(MODEL, (Text("Noted."),), usage=Usage(2000, 1800, output_tokens=20))
 
 
@@ -63,7 +65,7 @@ def group_name(rank: int) -> str:
 def found(team: Team, tx: Tx) -> None:
     """The lurkers are in the huge group alone and are never woken, so their backlogs only grow."""
     random = Random(0)
-    lifecycle.put_model(tx, Model(name=MODEL, api=Api.OPENAI, base_url=_NO_SERVER, model=MODEL))
+    lifecycle.put_model(tx, _MODEL)
     names = [bot_name(rank) for rank in range(team.bots)]
     created = {name: lifecycle.create(tx, name, MODEL).bot_id for name in [*names, *LURKERS]}
     for rank in range(team.groups):
@@ -132,7 +134,7 @@ class Traffic:
     def _delegate(self, tx: Tx, bot_id: BotId, cause: Cause) -> None:
         random = self._random
         purpose, instructions, summary = (self._corpus.text(random) for _ in range(3))
-        accepted = requests.create(tx, bot_id, cause, purpose[:60], instructions, None)
+        accepted = requests.create(tx, bot_id, cause, purpose[:60], instructions, requests.Terms())
         assert isinstance(accepted, Accepted)
         transcript = Transcript(accepted.assignment_id)
         ended = _think(tx, transcript, runs.begin(tx, accepted.assignment_id) or [])
@@ -148,9 +150,9 @@ class Traffic:
     def _work_off(self, tx: Tx, bot_id: BotId) -> None:
         session = ownership.orchestrator(tx, bot_id)
         transcript = self._transcript(session.session_id)
-        while (inputs := turns.begin(tx, session, transcript)) is not None:
+        while (inputs := turns.begin(tx, session, transcript, _MODEL.window)) is not None:
             ended = _think(tx, transcript, inputs)
-            pauses.spend(tx, bot_id, _NOTED.usage, 0)
+            pauses.spend(tx, session, _MODEL, Spending.of_call(_NOTED.usage))
             decisions.complete_turn(tx, bot_id)
             log.append(tx, transcript, ended)
 
