@@ -7,8 +7,9 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from gateway.cli.asking import on_terminal
+from gateway.cli.asking import confirm, on_terminal
 from gateway.cli.output import Table, print_json, remark, say
+from harness.errors import Refusal
 from harness.home import Home
 
 _SUGGESTION = re.compile(r"`botharness ((?:(?!--home )[^`])+)`")
@@ -37,6 +38,12 @@ class Invocation:
     def tell(self, text: str) -> None:
         """Print a step on the way to the result, where it cannot spoil JSON."""
         (remark if self.json else say)(text)
+
+    def require_consent(self, warning: str, question: str, *, yes: bool) -> None:
+        if not yes and not self.interactive:
+            raise Refusal("confirmation-required", f"{warning} To go ahead, add --yes.")
+        if not yes and not confirm(f"{warning} {question}", default=False):
+            raise Refusal("cancelled", "Nothing was changed.")
 
     def command(self, *words: str) -> str:
         """A command line that works as it stands, from this shell and on this profile."""

@@ -36,6 +36,7 @@ class ModelOptions:
     context_tokens: Annotated[int | None, Option(help="The size of its context.")] = None
     max_output_tokens: Annotated[int | None, Option(help="The longest answer.")] = None
     reasoning_effort: Annotated[str | None, Option(help="As the server spells it.")] = None
+    images: Annotated[bool | None, Option(help="Whether it can look at pictures.")] = None
     max_concurrent: Annotated[int | None, Option(help="The most calls at once.")] = None
     idle_timeout: Annotated[float | None, Option(help="Seconds of silence to bear.")] = None
     reply_timeout: Annotated[float | None, Option(help="Seconds for a whole answer.")] = None

@@ -2,6 +2,7 @@ import os
 from importlib.metadata import version
 from typing import Annotated, Any
 
+from actors import checkup
 from actors.kernel.snapshot import Snapshot, State
 from gateway.protocol import ActivityBaseline, Done, HostStatus
 from gateway.rpc.discovery import openrpc
@@ -9,6 +10,7 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Methods
 from harness.assignments import capacity
 from harness.orchestration import pauses
+from harness.oversight.findings import Checkup
 from harness.settings import values as settings
 from harness.settings.records import Settings
 from harness.signatures import FieldsOf
@@ -42,6 +44,12 @@ async def host_status(peer: Peer) -> HostStatus:
 async def host_actors(peer: Peer) -> Snapshot:
     """The live actor tree. Bots and Assignments with nothing to do are not in it."""
     return Snapshot("host", State.IDLE, 0, 0, None, peer.runtime.supervisor.snapshot())
+
+
+@methods.add("host.check", background=True)
+async def host_check(peer: Peer) -> Checkup:
+    """Check the database, the disk, the sandbox, Git and each model, which gets one tiny call."""
+    return await checkup.check(peer.runtime)
 
 
 @methods.add("activity.subscribe")

@@ -38,6 +38,8 @@ def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> Card:
     require_text(2000, reason, "The reason")
     if path is not None:
         require_text(1000, path, "The path")
+        if not path.isprintable():
+            raise Refusal("invalid-params", "Give a path of visible characters, on one line.")
     what = f"this folder:\n\n{fenced(path)}" if path else "a folder."
     text = f"asks for access to {what}\n\n{reason}\n\nAnswer in `botharness inbox`."
     return _post(tx, bot_id, CardKind.GRANT_REQUEST, text, path, ())

@@ -2,7 +2,6 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.asking import confirm
 from gateway.cli.invocation import Invocation
 from gateway.cli.names import Names, title
 from gateway.cli.output import Table, listed
@@ -10,7 +9,6 @@ from gateway.cli.registry import BotName, BotNames, ChannelName, Commands, Group
 from gateway.cli.room import Room
 from gateway.client import Client
 from gateway.protocol import Done
-from harness.errors import Refusal
 from harness.groups.records import GroupRequest, RequestKind, RequestState
 from harness.messaging.records import AuthorKind, ChannelKind
 
@@ -109,10 +107,7 @@ async def delete(cli: Invocation, client: Client, group: GroupName, yes: Yes = F
     """Close a group for everyone, for good."""
     room = await _load(client, group)
     warning = f"Nobody will be able to read {room.title} again, and this cannot be undone."
-    if not yes and not cli.interactive:
-        raise Refusal("confirmation-required", f"{warning} To go ahead, add --yes.")
-    if not yes and not confirm(f"{warning} Delete it?", default=False):
-        raise Refusal("cancelled", "Nothing was deleted.")
+    cli.require_consent(warning, "Delete it?", yes=yes)
     done = await client.call("group.delete", Done, channel_id=room.channel_id)
     cli.show(done, f"Deleted {room.title}.")
 

@@ -25,6 +25,10 @@ _EMPTY = {
     Category.HANDLED: "You have not dealt with any item yet.",
 }
 _OUTCOMES = {
+    "allow": "Allowed.",
+    "allow-exact": "Allowed, and so is this very input from now on.",
+    "allow-broad": "Allowed, and so is any such call from now on.",
+    "deny": "Denied.",
     "continue": "The bots go on, with their limits counted afresh.",
     "dismiss": "Dismissed.",
     "retry": "The bot will try it again.",
@@ -92,13 +96,16 @@ async def read_all(cli: Invocation, client: Client) -> None:
 
 
 def _lines(cli: Invocation, names: Names, item: HumanItem) -> Iterator[str]:
-    """What a bot wrote is kept to one line, so that it cannot pass for a choice."""
+    """What a bot wrote is always quoted, so that it cannot pass for a choice."""
     facts = [when(item.at), *([f"{item.unread:,} unread"] if item.unread else [])]
     if item.channel_id and item.kind == "loop-paused":
         facts.insert(0, names.channel(item.channel_id))
     yield f"{excerpt(item.title, _CHARACTERS)} ({', '.join(facts)})"
-    if item.excerpt:
+    if item.kind == "approval":
+        yield from (f"> {line}" for line in item.excerpt.split("\n"))
+    elif item.excerpt:
         yield f"> {excerpt(item.excerpt, _CHARACTERS)}"
+    yield from (f"> - {excerpt(option, _CHARACTERS)}" for option in item.options)
     choices = dict(_choices(cli, names, item))
     width = max(map(len, choices), default=0)
     yield from (f"{label:{width}}  {command}" for label, command in choices.items())
@@ -107,6 +114,9 @@ def _lines(cli: Invocation, names: Names, item: HumanItem) -> Iterator[str]:
 def _choices(cli: Invocation, names: Names, item: HumanItem) -> Iterator[tuple[str, str]]:
     if item.kind == "bot-paused" and item.bot_id:
         yield "fix", pauses.cure(cli, names.bots[item.bot_id])
+    elif item.kind == "grant-request" and item.bot_id:
+        words = (names.bot(item.bot_id), item.path or "FOLDER", "--request", item.item_id)
+        yield "grant", cli.command("workspace", "grant", *words)
     elif item.kind == "unread" and item.channel_id:
         yield "show", cli.command("read", names.handle(item.channel_id))
     elif item.channel_id and item.message_id:

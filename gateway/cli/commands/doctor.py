@@ -1,0 +1,35 @@
+from gateway.cli import hosting
+from gateway.cli.invocation import Invocation
+from gateway.cli.output import counted
+from gateway.cli.registry import Commands
+from gateway.client import connect
+from gateway.client.addresses import Local
+from harness.errors import Refusal
+from harness.oversight.findings import Checkup, Finding
+
+commands = Commands()
+
+
+@commands.add("doctor")
+async def doctor(cli: Invocation) -> None:
+    """Check the database, Git, the sandbox and each model, and say how to fix what is wrong.
+
+    The host does the checking, since its environment is the one that counts. Each model gets one
+    tiny call.
+    """
+    if await hosting.probe(cli.home) is None:
+        hosting.require_no_silent_host(cli)
+        raise Local(cli.home).not_running()
+    async with connect(cli.home) as client:
+        checkup = await client.call("host.check", Checkup)
+    faults = sum(not finding.ok for finding in checkup.findings)
+    if not (faults and cli.json):
+        cli.show(checkup, *(_line(cli, finding) for finding in checkup.findings))
+    if faults:
+        summary = f"Found {counted(faults, 'problem')}."
+        raise Refusal("unhealthy", summary, findings=checkup.findings)
+
+
+def _line(cli: Invocation, finding: Finding) -> str:
+    line = f"{'ok  ' if finding.ok else 'FAIL'}  {finding.subject}: {finding.detail}"
+    return cli.adapt(f"{line}\n      Fix: {finding.fix}" if finding.fix else line)

@@ -1,0 +1,101 @@
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from gateway.cli.invocation import Invocation
+from gateway.cli.output import Table
+from gateway.cli.registry import BotName, Commands
+from gateway.client import Client
+from gateway.protocol import Done, ModelPresetList
+from harness.errors import Refusal
+from harness.models.records import ModelPreset, Plan, Route
+
+commands = Commands("plan", "Choose which models a bot and its Assignments use.")
+
+PresetName = Annotated[str, typer.Argument(metavar="PRESET")]
+
+
+@dataclass(frozen=True)
+class Routes:
+    orchestrator: Annotated[
+        str | None, typer.Option(metavar="MODEL[@EFFORT]", help="For the bot's own turns.")
+    ] = None
+    assignment: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL[@EFFORT]",
+            help="One that Assignments may use. Repeatable; the first is their default.",
+        ),
+    ] = None
+
+    def over(self, plan: Plan | None) -> Plan:
+        if self.orchestrator is None and plan is None:
+            raise Refusal("invalid-params", "Give --orchestrator a model from `model list`.")
+        base = plan or Plan(Route(""))
+        return Plan(
+            _route(self.orchestrator) if self.orchestrator else base.orchestrator,
+            tuple(_route(each) for each in self.assignment if each)
+            if self.assignment
+            else base.assignments,
+        )
+
+
+@commands.add("show")
+async def show(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Show a bot's Model Plan."""
+    _show(cli, await client.call("plan.get", Plan, bot_id=bot))
+
+
+@commands.add("set")
+async def set_(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    routes: Routes,
+    preset: Annotated[str | None, typer.Option(help="Start from a copy of this one.")] = None,
+) -> None:
+    """Change a bot's Model Plan. With --assignment '', Assignments use the bot's own model."""
+    if preset:
+        await client.call("plan.set", Plan, bot_id=bot, preset=preset)
+    plan = routes.over(await client.call("plan.get", Plan, bot_id=bot))
+    _show(cli, await client.call("plan.set", Plan, bot_id=bot, plan=plan))
+
+
+@commands.add("presets")
+async def presets(cli: Invocation, client: Client) -> None:
+    """List the saved Model Plans."""
+    found = await client.call("model_preset.list", ModelPresetList)
+    rows = [(each.name, *_words(each.plan)) for each in found.presets]
+    cli.show(found, Table(rows, ["Preset", "Orchestrator", "Assignments"], "None is saved."))
+
+
+@commands.add("save")
+async def save(cli: Invocation, client: Client, name: PresetName, routes: Routes) -> None:
+    """Save a Model Plan for bots to copy."""
+    saved = await client.call("model_preset.set", ModelPreset, name=name, plan=routes.over(None))
+    cli.show(saved, f"Saved. Use it with `{cli.command('plan', 'set', 'BOT', '--preset', name)}`.")
+
+
+@commands.add("remove")
+async def remove(cli: Invocation, client: Client, name: PresetName) -> None:
+    """Remove a saved Model Plan. Bots keep their copies."""
+    cli.show(await client.call("model_preset.remove", Done, name=name), f"Removed {name}.")
+
+
+def _route(text: str) -> Route:
+    """A name that holds an @ of its own is written with one more at its end."""
+    model, effort = text.rsplit("@", 1) if "@" in text else (text, "")
+    return Route(model, effort or None)
+
+
+def _words(plan: Plan) -> tuple[str, str]:
+    first, *rest = (
+        f"{route.model}@{route.effort}" if route.effort else route.model
+        for route in (plan.orchestrator, *plan.assignments)
+    )
+    return first, ", ".join(rest) or "the same"
+
+
+def _show(cli: Invocation, plan: Plan) -> None:
+    cli.show(plan, Table(list(zip(("Orchestrator", "Assignments"), _words(plan), strict=True))))

@@ -1,0 +1,24 @@
+"""Whether Memories can be read. For a worker process only."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.memory.founding import is_founded
+
+
+def faults(folders: Mapping[str, Path]) -> dict[str, str]:
+    """What is wrong, under the same keys. A Memory that was never used has no fault."""
+    from pygit2 import GitError
+
+    from harness.memory.repository import Repository
+
+    found = {}
+    for name, folder in folders.items():
+        try:
+            if is_founded(folder):
+                memory = Repository(folder)
+                if memory.head:
+                    memory.tree(memory.tree_of(memory.head))
+        except (GitError, OSError, KeyError, ValueError) as error:
+            found[name] = f"Git cannot read it: {error}"
+    return found

@@ -1,0 +1,30 @@
+from tests.kit.fake_model import say
+
+
+def failures(ran):
+    return [line.split(":")[0] for line in ran.lines if line.startswith("FAIL")]
+
+
+async def test_doctor_names_each_fault_with_its_fix(world, quick):
+    world.fake.script = lambda _: say("ok")
+    sound = await quick("doctor")
+    assert set(failures(sound)) <= {"FAIL Sandbox"}
+    assert any(line.startswith("ok Model ") for line in sound.lines)
+
+    await world.call(
+        "model.add", name="gone", api="openai", base_url=world.fake.url + "/x", model="m"
+    )
+    bot = await world.call("bot.get", bot_id="Ada")
+    control = world.home.memory(bot["bot_id"]) / ".git"
+    control.mkdir(parents=True, exist_ok=True)
+    (control / "HEAD").write_text("garbage")
+    ran = await quick.fails("unhealthy", "doctor")
+    assert set(failures(ran)) - {"FAIL Sandbox"} == {"FAIL Memory of Ada", "FAIL Model gone"}
+    assert "model update gone" in ran.out
+    assert "fsck" in ran.out
+    findings = (await quick.fails("unhealthy", "doctor", "--json")).json["error"]["findings"]
+    assert all(finding["fix"] for finding in findings if not finding["ok"])
+
+
+async def test_doctor_says_how_to_start_a_host_that_is_down(cli):
+    assert " start" in (await cli.fails("host-not-running", "doctor")).err
