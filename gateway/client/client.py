@@ -57,6 +57,7 @@ from harness.schedules.records import Schedule, ScheduleList
 from harness.search.records import SearchPage
 
 T = TypeVar("T")
+Page = TypeVar("Page", BotPage, ChannelPage, ScheduleList)
 
 _PAGE = 200
 
@@ -91,9 +92,7 @@ class Client:
 
     async def bots(self) -> list[Bot]:
         """All of them, by name."""
-        pages = [await self.call("bot.list", BotPage)]
-        while cursor := pages[-1].cursor:
-            pages.append(await self.call("bot.list", BotPage, cursor=cursor))
+        pages = await self._pages("bot.list", BotPage)
         return [bot for page in pages for bot in page.bots]
 
     async def bot(self, bot: str) -> Bot:
@@ -124,9 +123,7 @@ class Client:
 
     async def schedules(self, bot: str | None = None) -> list[Schedule]:
         """Soonest first."""
-        pages = [await self.call("schedule.list", ScheduleList, bot_id=bot)]
-        while cursor := pages[-1].cursor:
-            pages.append(await self.call("schedule.list", ScheduleList, bot_id=bot, cursor=cursor))
+        pages = await self._pages("schedule.list", ScheduleList, bot_id=bot)
         return [schedule for page in pages for schedule in page.schedules]
 
     async def assignments(
@@ -143,9 +140,7 @@ class Client:
 
     async def channels(self) -> list[Channel]:
         """All of them, the DMs between two bots included."""
-        pages = [await self.call("channel.list", ChannelPage)]
-        while cursor := pages[-1].cursor:
-            pages.append(await self.call("channel.list", ChannelPage, cursor=cursor))
+        pages = await self._pages("channel.list", ChannelPage)
         return [channel for page in pages for channel in page.channels]
 
     async def channel(self, channel: str) -> ChannelDetail:
@@ -279,6 +274,12 @@ class Client:
     def views(self) -> AbstractAsyncContextManager[Subscription[ViewsChanged]]:
         """Which lists to read again: all at first and after a lost link, then those that change."""
         return Subscription(self._route, ViewsTopic()).open()
+
+    async def _pages(self, method: str, kind: type[Page], **params: object) -> list[Page]:
+        pages = [await self.call(method, kind, **params)]
+        while cursor := pages[-1].cursor:
+            pages.append(await self.call(method, kind, cursor=cursor, **params))
+        return pages
 
 
 @asynccontextmanager

@@ -47,21 +47,21 @@ async def test_a_slip_in_the_command_line_points_to_help(fresh):
     assert "`botharness bot show --help`" in ran.json["error"]["message"]
 
 
-async def test_a_persona_file_with_a_bom_and_crlf_reads_like_a_clean_one(world, cli, tmp_path):
+async def test_a_persona_file_with_a_bom_and_crlf_reads_like_a_clean_one(world, quick, tmp_path):
     file = tmp_path / "persona.md"
     file.write_bytes("\ufeffYou are 小明.\r\nBe brief.\r\n".encode())
-    await cli.ok("bot", "create", "[b]Bo", "--persona-file", file)
+    await quick.ok("bot", "create", "[b]Bo", "--persona-file", file)
     assert (await world.call("bot.get", bot_id="[b]Bo"))["persona"] == "You are 小明.\nBe brief."
-    assert "[b]Bo" in (await cli.ok("bot", "list")).out
+    assert "[b]Bo" in (await quick.ok("bot", "list")).out
 
     file.write_text("You are Bo.", "utf-16")
-    ran = await cli.fails("invalid-params", "bot", "update", "Ada", "--persona-file", file)
+    ran = await quick.fails("invalid-params", "bot", "update", "Ada", "--persona-file", file)
     assert f"{file} is not UTF-8" in ran.err
 
 
-async def test_with_two_models_a_new_bot_must_name_one(world, cli):
+async def test_with_two_models_a_new_bot_must_name_one(world, quick):
     await world.add_model("other")
-    assert "main, other" in (await cli.fails("invalid-params", "bot", "create", "Bo")).err
+    assert "main, other" in (await quick.fails("invalid-params", "bot", "create", "Bo")).err
 
 
 async def test_a_model_keeps_its_key_through_an_update_and_never_shows_it(world, cli):
@@ -78,10 +78,12 @@ async def test_a_model_keeps_its_key_through_an_update_and_never_shows_it(world,
     assert not any(KEY in ran.out + ran.err for ran in outputs)
 
 
-async def test_a_key_is_not_carried_over_to_another_service(world, cli):
+async def test_a_key_is_not_carried_over_to_another_service(world, quick):
     await world.add_model("ds", preset="deepseek", api_key=KEY)
     where = ("--preset", "openai", "--model", "m", "--base-url", world.fake.base_url)
-    assert "needs a key" in (await cli.fails("invalid-params", "model", "update", "ds", *where)).err
+    assert (
+        "needs a key" in (await quick.fails("invalid-params", "model", "update", "ds", *where)).err
+    )
 
 
 async def test_a_narrow_terminal_gets_a_table_as_records_with_values_unbroken(world, cli):
@@ -91,23 +93,25 @@ async def test_a_narrow_terminal_gets_a_table_as_records_with_values_unbroken(wo
     assert f"Address  {world.fake.base_url}\r\n" in terminal.raw
 
 
-async def test_adding_does_not_replace_a_model(cli):
-    await cli.fails("conflict", "model", "add", "main", "--preset", "demo")
+async def test_adding_does_not_replace_a_model(quick):
+    await quick.fails("conflict", "model", "add", "main", "--preset", "demo")
 
 
-async def test_settings_and_call_take_pairs_or_json(cli):
-    assert (await cli.ok("settings", "assignment-limit=5", "--json")).json["assignment_limit"] == 5
-    assert (await cli.ok("call", "settings.set", '{"assignment_steps": 7}')).json == {
+async def test_settings_and_call_take_pairs_or_json(quick):
+    assert (await quick.ok("settings", "assignment-limit=5", "--json")).json[
+        "assignment_limit"
+    ] == 5
+    assert (await quick.ok("call", "settings.set", '{"assignment_steps": 7}')).json == {
         **msgspec.to_builtins(Settings()),
         "assignment_limit": 5,
         "orchestrator_steps": 25,
         "assignment_steps": 7,
     }
-    await cli.fails("not-found", "call", "bot.get", "bot_id=Nobody")
+    await quick.fails("not-found", "call", "bot.get", "bot_id=Nobody")
 
 
-async def test_top_names_the_bots_and_a_turn_can_be_stopped(world, cli, model):
+async def test_top_names_the_bots_and_a_turn_can_be_stopped(world, quick, model):
     await world.send("hello")
     await model.next()
-    assert "bot Ada" in (await cli.ok("top", "--once")).out
-    assert (await cli.ok("bot", "stop", "Ada", "--json")).json == {"was_busy": True}
+    assert "bot Ada" in (await quick.ok("top", "--once")).out
+    assert (await quick.ok("bot", "stop", "Ada", "--json")).json == {"was_busy": True}

@@ -2,7 +2,7 @@ from tests.kit.fake_model import call, calls, http_error, in_order, say
 from tests.kit.world import is_assignment, items, reply, report
 
 
-async def test_wait_prints_the_replies_to_a_message_and_to_its_report(world, cli):
+async def test_wait_prints_the_replies_to_a_message_and_to_its_report(world, quick):
     def script(request):
         if is_assignment(request):
             return report("completed", "42")
@@ -13,15 +13,15 @@ async def test_wait_prints_the_replies_to_a_message_and_to_its_report(world, cli
         return reply("It is 42")
 
     world.fake.script = script
-    ran = await cli.ok("send", "ada", "Count", "--wait")
+    ran = await quick.ok("send", "ada", "Count", "--wait")
     assert (ran.out, ran.err) == ("On it\nIt is 42\n", "")
 
-    [assignment] = (await cli.ok("assignment", "list", "--json")).json["assignments"]
-    shown = (await cli.ok("assignment", "show", assignment["assignment_id"])).out
+    [assignment] = (await quick.ok("assignment", "list", "--json")).json["assignments"]
+    shown = (await quick.ok("assignment", "show", assignment["assignment_id"])).out
     assert {"Bot Ada", "State completed", "Report 42"} <= {
         " ".join(line.split()) for line in shown.splitlines()
     }
-    log = await cli.ok("assignment", "log", assignment["assignment_id"])
+    log = await quick.ok("assignment", "log", assignment["assignment_id"])
     assert "report_to_orchestrator" in log.out
 
 
@@ -38,30 +38,30 @@ async def test_a_message_over_the_limit_is_refused_with_the_limit(cli):
     assert "100,000" in ran.err
 
 
-async def test_a_wait_that_runs_out_fails(cli, model):
-    ran = await cli.fails("timed-out", "send", "Ada", "hi", "--timeout", 0.1, "--json")
+async def test_a_wait_that_runs_out_fails(quick, model):
+    ran = await quick.fails("timed-out", "send", "Ada", "hi", "--timeout", 0.1, "--json")
     assert ran.json["error"]["progress"] == "working"
 
 
-async def test_a_paused_bot_fails_the_wait_and_its_notice_goes_to_stderr(world, cli):
+async def test_a_paused_bot_fails_the_wait_and_its_notice_goes_to_stderr(world, quick):
     world.fake.script = in_order(http_error(401))
-    ran = await cli.fails("model-unavailable", "send", "Ada", "hi", "--wait")
+    ran = await quick.fails("model-unavailable", "send", "Ada", "hi", "--wait")
     assert ran.out == ""
     assert ran.err.startswith("Host notice: Ada could not finish")
     assert "model update main" in ran.err.splitlines()[-1]
 
 
-async def test_a_failed_turn_fails_the_wait_and_its_item_can_be_dropped(world, cli):
+async def test_a_failed_turn_fails_the_wait_and_its_item_can_be_dropped(world, quick):
     world.fake.script = in_order(http_error(400))
-    await cli.fails("model-rejected", "send", "Ada", "hi", "--wait")
-    listed = await cli.ok("bot", "inbox", "Ada", "--state", "retryable")
-    await cli.ok("bot", "repair", "Ada", listed.out.splitlines()[1].split()[0], "drop")
+    await quick.fails("model-rejected", "send", "Ada", "hi", "--wait")
+    listed = await quick.ok("bot", "inbox", "Ada", "--state", "retryable")
+    await quick.ok("bot", "repair", "Ada", listed.out.splitlines()[1].split()[0], "drop")
     assert await world.states() == ["ignored"]
 
 
-async def test_a_notice_in_place_of_a_reply_fails_the_wait(world, cli):
+async def test_a_notice_in_place_of_a_reply_fails_the_wait(world, quick):
     world.fake.script = in_order(say("thinking aloud"))
-    ran = await cli("send", "Ada", "hi", "--wait")
+    ran = await quick("send", "Ada", "hi", "--wait")
     assert (ran.status, ran.out) == (1, "")
     assert "thinking aloud" in ran.err
 

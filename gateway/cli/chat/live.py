@@ -52,6 +52,7 @@ class LiveChat:
         self._needs: list[HumanItem] = []
         self._drafts: dict[str, _Draft] = {}
         self._shown = 0  # The last revision on the screen.
+        self._marked = chat.room.detail.read_revision
         self._shown_changed = Pulse()
         self._typed: deque[tuple[str, Links]] = deque()  # Until the host has answered.
         self._typed_changed = Pulse()
@@ -154,12 +155,11 @@ class LiveChat:
                 self._refresh()
 
     async def _mark_read(self) -> NoReturn:
-        marked = self._chat.room.detail.read_revision
         while True:
-            await self._shown_changed.until(lambda: self._shown > marked)  # noqa: B023
-            marked = self._shown
+            await self._shown_changed.until(lambda: self._shown > self._marked)
+            self._marked = self._shown
             with suppress(Refusal):
-                await self._client.mark_read(self._channel_id, marked)
+                await self._client.mark_read(self._channel_id, self._marked)
 
     async def _reload(self) -> None:
         """A deleted group, or a host in recovery mode, leaves the chat with what it knew."""
