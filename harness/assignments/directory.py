@@ -1,5 +1,6 @@
 """The Assignment Directory: what the Host knows of each Assignment, and what each last said."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -72,21 +73,24 @@ def active(db: Db, bot_id: BotId | None = None) -> list[SessionId]:
     )
 
 
-def asking(db: Db) -> list[Assignment]:
-    return _select(
-        db, "a.assignment_id IN (SELECT assignment_id FROM assignments WHERE open_ask IS NOT NULL)"
-    )
+def open_asks(db: Db) -> list[SourceEventId]:
+    return db.column("SELECT open_ask FROM assignments WHERE open_ask IS NOT NULL")
+
+
+def asking(db: Db, asks: Sequence[SourceEventId]) -> list[Assignment]:
+    return _select(db, "open_ask IN (SELECT value FROM json_each(?))", as_json(asks))
 
 
 def completed(
-    db: Db, after: int, before: int, bot_id: BotId | None, limit: int
+    db: Db, after: int, before: int, bot_id: BotId | None, channel_id: ChannelId | None, limit: int
 ) -> list[Assignment]:
     """Those whose latest report says so and has an id between these two, newest first."""
     return _select(
         db,
         """latest_report > ? AND latest_report < ? AND state = 'completed'
-           AND bot_id = coalesce(?, bot_id) ORDER BY latest_report DESC LIMIT ?""",
-        *(after, before, bot_id, limit),
+           AND bot_id = coalesce(?, bot_id) AND channel_id = coalesce(?, channel_id)
+           ORDER BY latest_report DESC LIMIT ?""",
+        *(after, before, bot_id, channel_id, limit),
     )
 
 

@@ -18,9 +18,9 @@ CREATE TABLE assignments (
 
 CREATE INDEX assignments_by_bot ON assignments (bot_id, updated_at);
 CREATE INDEX assignments_by_time ON assignments (updated_at);
-CREATE INDEX assignments_by_report ON assignments (latest_report);
+CREATE INDEX assignments_by_report ON assignments (latest_report, bot_id, channel_id);
 CREATE INDEX active_assignments ON assignments (bot_id) WHERE activity IN ('running', 'stopping');
-CREATE INDEX asking_assignments ON assignments (bot_id) WHERE open_ask IS NOT NULL;
+CREATE INDEX asking_assignments ON assignments (open_ask) WHERE open_ask IS NOT NULL;
 CREATE UNIQUE INDEX continuity_keys ON assignments (bot_id, continuity_key)
     WHERE continuity_key IS NOT NULL;
 

@@ -1,6 +1,7 @@
 """The Human Inbox. It stores the Human's decisions and nothing else."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from itertools import islice
 
 from msgspec import structs
@@ -9,18 +10,16 @@ from harness import cursors
 from harness.assignments import directory
 from harness.bots import registry as bots
 from harness.errors import Refusal
-from harness.ids import BotId, ChannelId, SourceEventId
+from harness.ids import BotId, ChannelId
 from harness.messaging import channels, posting, reading, sources, timeline
-from harness.messaging.records import HUMAN, AuthorKind, Links
-from harness.messaging.sources import BY_HUMAN
+from harness.messaging.records import HUMAN, AuthorKind, Channel, Links
+from harness.messaging.sources import BY_HUMAN, SourceEvent
 from harness.oversight import needs
 from harness.oversight.needs import NEEDS
 from harness.oversight.records import Category, Counts, HumanItem, HumanPage
 from harness.roster import arrangement
 from harness.store.transaction import Db, Fact, Tx
 
-# These stay open in their own module, so only a decision can take them out of the Inbox.
-_CLOSED_BY_DECISION = ("assignment-question", "report")
 _CHUNK = 100
 
 _Ranked = Iterator[tuple[int, HumanItem]]
@@ -57,12 +56,12 @@ def page(
 
 def needing_action(db: Db) -> list[HumanItem]:
     """The longest wait first."""
-    items = _undecided(db, (item for need in NEEDS.values() for item in need.find(db)))
+    items = (item for need in NEEDS.values() for item in need.find(db))
     return sorted(items, key=lambda item: (item.at, item.item_id))
 
 
 def counts(db: Db) -> Counts:
-    shown = arrangement.unread(db)
+    shown = [position for _, position in arrangement.unread(db)]
     return Counts(
         needs_action=len(needing_action(db)),
         unread=sum(each.unread for each in shown),
@@ -109,18 +108,10 @@ def _open_item(db: Db, item_id: str) -> HumanItem:
     elif kind in _BY_EVENT and key.isascii() and key.isdigit() and len(key) < 16:
         # An item is the first that its category lists from its own position on.
         candidates = (item for _, item in islice(_BY_EVENT[kind](db, int(key) + 1, None, None), 1))
-    for item in _undecided(db, candidates):
+    for item in candidates:
         if item.item_id == item_id:
             return item
     raise Refusal("not-found", "That item is no longer open. List the Inbox again.")
-
-
-def _undecided(db: Db, items: Iterable[HumanItem]) -> Iterator[HumanItem]:
-    for item in items:
-        if item.kind not in _CLOSED_BY_DECISION or not db.value(
-            "SELECT 1 FROM human_decisions WHERE item_id = ?", item.item_id
-        ):
-            yield item
 
 
 def _action(db: Db, *_: object) -> _Ranked:
@@ -128,47 +119,57 @@ def _action(db: Db, *_: object) -> _Ranked:
 
 
 def _mentions(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:
+    channel_of = cache(partial(channels.get, db, HUMAN))
+    position_in = cache(partial(reading.position, db))
     while ids := reading.mentions(db, before, channel_id, bot_id, _CHUNK):
         before = ids[-1]
-        for event_id in ids:
-            yield event_id, _message(db, "mention", event_id)
+        events = sources.excerpts(db, ids, needs.EXCERPT_CHARACTERS)
+        names = bots.names(db, (event.author_id for event in events.values()))
+        for event in map(events.__getitem__, ids):
+            assert event.channel_id is not None
+            channel = channel_of(event.channel_id)
+            message_id = timeline.decode_posted(event.about).message_id
+            revision, _ = timeline.require(db, channel.channel_id, message_id)
+            title = f"{names[event.author_id]} wrote to you in {channel.name}."
+            unread = revision > position_in(channel.channel_id).read_revision
+            yield event.source_event_id, _message("mention", event, channel, title, int(unread))
 
 
 def _unread(db: Db, before: int, *_: object) -> _Ranked:
     """One item for each Channel, which stands for all that is unread there."""
-    last_ids = sorted((each.last_event_id or 0 for each in arrangement.unread(db)), reverse=True)
-    for event_id in last_ids:
-        if event_id < before:
-            yield event_id, _message(db, "unread", SourceEventId(event_id))
+    unread = {
+        position.last_event_id: (channel, position.unread)
+        for channel, position in arrangement.unread(db)
+        if position.last_event_id and position.last_event_id < before
+    }
+    events = sources.excerpts(db, unread, needs.EXCERPT_CHARACTERS)
+    for event_id in sorted(unread, reverse=True):
+        channel, count = unread[event_id]
+        title = f"Unread in {channel.name}"
+        yield event_id, _message("unread", events[event_id], channel, title, count)
 
 
-def _message(db: Db, kind: str, event_id: SourceEventId) -> HumanItem:
-    event = sources.excerpts(db, [event_id], 1)[event_id]
-    assert event.channel_id is not None
-    channel, read = (
-        channels.get(db, HUMAN, event.channel_id),
-        reading.position(db, event.channel_id),
-    )
+def _message(kind: str, event: SourceEvent, channel: Channel, title: str, unread: int) -> HumanItem:
     bot_id = BotId(event.author_id) if event.author_kind is AuthorKind.BOT else None
     actions = ("read", "reply") if channel.can_send else ("read",)
-    item = needs.about_event(db, kind, event_id, bot_id, channel.channel_id, event_id, "", *actions)
-    if kind == "unread":
-        return structs.replace(item, title=f"Unread in {channel.name}", unread=read.unread)
-    revision, _ = timeline.require(db, channel.channel_id, item.message_id or "")
-    title = f"{bots.get(db, event.author_id).name} wrote to you in {channel.name}."
-    return structs.replace(item, title=title, unread=int(revision > read.read_revision))
+    where = (bot_id, channel.channel_id, event)
+    item = needs.about(kind, event.source_event_id, *where, title, *actions)
+    return structs.replace(item, unread=unread)
 
 
-def _information(db: Db, before: int, bot_id: BotId | None, _: ChannelId | None) -> _Ranked:
+def _information(
+    db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None
+) -> _Ranked:
     seen = db.value("SELECT through FROM information_seen")
-    while completed := directory.completed(db, seen, before, bot_id, _CHUNK):
-        for assignment in completed:
-            assert assignment.latest_report is not None
-            before = report_id = assignment.latest_report.report_id
-            title = f"{bots.get(db, assignment.bot_id).name} finished “{assignment.purpose}”."
+    while completed := directory.completed(db, seen, before, bot_id, channel_id, _CHUNK):
+        by_report = {each.latest_report.report_id: each for each in completed if each.latest_report}
+        before = min(by_report)
+        names = bots.names(db, (each.bot_id for each in completed))
+        for report_id in needs.undecided(db, "report", list(by_report)):
+            assignment = by_report[report_id]
+            title = f"{names[assignment.bot_id]} finished “{assignment.purpose}”."
             where = (assignment.bot_id, assignment.channel_id, report_id)
-            item = needs.about_event(db, "report", report_id, *where, title, "dismiss")
-            yield from ((report_id, each) for each in _undecided(db, [item]))
+            yield report_id, needs.about_event(db, "report", report_id, *where, title, "dismiss")
 
 
 def _handled(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:

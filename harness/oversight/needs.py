@@ -1,6 +1,6 @@
 """What waits for the Human's action. Each kind is projected from the module that owns the fact."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from harness.assignments import directory
@@ -14,14 +14,15 @@ from harness.groups.records import RequestKind
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import posting, sources, timeline
 from harness.messaging.records import HUMAN, Links
-from harness.messaging.sources import BY_HUMAN
+from harness.messaging.sources import BY_HUMAN, SourceEvent
 from harness.orchestration import pauses
 from harness.oversight import bot_inbox
 from harness.oversight.records import HumanItem, Repair
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Tx, as_json
 
 EXCERPT_CHARACTERS = 300
 
+_QUESTION = "assignment-question"
 _PAUSES = {
     Pause.BUDGET: "has spent today's token budget",
     Pause.MODEL_UNAVAILABLE: "cannot use its model",
@@ -46,6 +47,18 @@ def about_event(
     *actions: str,
 ) -> HumanItem:
     event = sources.excerpts(db, [event_id], EXCERPT_CHARACTERS)[event_id]
+    return about(kind, key, bot_id, channel_id, event, title, *actions)
+
+
+def about(
+    kind: str,
+    key: object,
+    bot_id: BotId | None,
+    channel_id: ChannelId | None,
+    event: SourceEvent,
+    title: str,
+    *actions: str,
+) -> HumanItem:
     return HumanItem(
         item_id=f"{kind}:{key}",
         kind=kind,
@@ -55,8 +68,17 @@ def about_event(
         excerpt=event.text,
         at=event.created_at,
         actions=actions,
-        source_event_id=event_id,
+        source_event_id=event.source_event_id,
         message_id=timeline.decode_posted(event.about).message_id if event.channel_id else None,
+    )
+
+
+def undecided(db: Db, kind: str, ids: Sequence[SourceEventId]) -> list[SourceEventId]:
+    """Questions and reports stay open in their own module, so only a decision closes their item."""
+    return db.column(
+        """SELECT value FROM json_each(?) WHERE NOT EXISTS (
+               SELECT 1 FROM human_decisions WHERE item_id = ? || ':' || value)""",
+        *(as_json(ids), kind),
     )
 
 
@@ -112,13 +134,13 @@ def _decide_join(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
 
 
 def _questions(db: Db) -> Iterator[HumanItem]:
-    for assignment in directory.asking(db):
+    for assignment in directory.asking(db, undecided(db, _QUESTION, directory.open_asks(db))):
         report, ask = assignment.latest_report, assignment.open_ask
         if ask and report and report.state in (ReportState.BLOCKED, ReportState.WAITING_HUMAN):
             name = bots.get(db, assignment.bot_id).name
             title = f"{name}'s Assignment “{assignment.purpose}” is waiting for an answer."
             where = (assignment.bot_id, assignment.channel_id, ask)
-            yield about_event(db, "assignment-question", ask, *where, title, "answer", "dismiss")
+            yield about_event(db, _QUESTION, ask, *where, title, "answer", "dismiss")
 
 
 def _answer(tx: Tx, item: HumanItem, action: str, text: str | None) -> None:
@@ -155,6 +177,6 @@ NEEDS = {
     "loop-paused": Need(_paused_loops, _settle_loop),
     "needs-repair": Need(_repairs, _repair),
     "join-request": Need(_join_requests, _decide_join),
-    "assignment-question": Need(_questions, _answer),
+    _QUESTION: Need(_questions, _answer),
     "bot-paused": Need(_paused_bots, _resume),
 }

@@ -52,12 +52,12 @@ def roster(db: Db) -> Roster:
     return Roster(in_order, [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])])
 
 
-def unread(db: Db) -> list[Position]:
+def unread(db: Db) -> list[tuple[Channel, Position]]:
     """The Channels that have something unread and are not hidden."""
     positions = reading.positions(db)
     hidden = dict(db.rows("SELECT channel_id, hidden FROM roster_entries"))
     return [
-        position
+        (channel, position)
         for channel in channels.joined(db, HUMAN)
         if (position := positions[channel.channel_id]).unread
         and not _is_hidden(channel, hidden.get(channel.channel_id))
