@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -48,24 +48,27 @@ def prepare(plan: ProfilePlan, cache: Path, home: Home) -> None:
         home.database.rename(history)
     shutil.copyfile(history, home.database)
     with closing(Writer.open(home.database)) as writer:
-        traffic = _run(writer, partial(Traffic, team=plan.team), now)
-        _run(writer, partial(traffic.play, plan.messages_a_day, midnight, now), now)
+        _commit(writer, _traffic(writer, plan).commands(plan.messages_a_day, midnight, now), now)
     os.sync()  # Or the copy would be flushed while something is being timed.
 
 
 def _build_history(plan: ProfilePlan, database: Path, end: float) -> None:
     starts = [end - days_ago * _DAY_SECONDS for days_ago in range(plan.days - 1, 0, -1)]
     with closing(Writer.open(database)) as writer:
-        founded_at = end - plan.days * _DAY_SECONDS
-        _run(writer, partial(found, plan.team), founded_at)
-        traffic = _run(writer, partial(Traffic, team=plan.team), founded_at)
+        _commit(writer, [partial(found, plan.team)], starts[0])
+        traffic = _traffic(writer, plan)
         for start in track(starts, "Building the profile, once", console=Console(stderr=True)):
-            day = partial(traffic.play, plan.messages_a_day, start, start + _DAY_SECONDS)
-            _run(writer, day, start)
+            day = traffic.commands(plan.messages_a_day, start, start + _DAY_SECONDS)
+            _commit(writer, day, start)
 
 
-def _run(writer: Writer, command: Callable[[Tx], T], now: float) -> T:
-    (result,), _ = writer.stage([command], now, synced=True)
+def _traffic(writer: Writer, plan: ProfilePlan) -> Traffic:
+    (traffic,) = _commit(writer, [partial(Traffic, team=plan.team)], time.time())
+    return traffic
+
+
+def _commit(writer: Writer, commands: Sequence[Callable[[Tx], T]], now: float) -> list[T]:
+    results, _ = writer.stage(commands, now, synced=True)
     writer.commit()
     writer.checkpoint()
-    return cast(T, result.unwrap())
+    return [cast(T, result.unwrap()) for result in results]

@@ -1,5 +1,6 @@
 """A busy team's life, played through the harness's own commands with no host and no model."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from random import Random
 
@@ -11,7 +12,6 @@ from harness.assignments import reports, requests, runs
 from harness.assignments.records import Accepted, ReportState
 from harness.attention import rules
 from harness.attention.admitting import DIGEST
-from harness.attention.moves import Woken
 from harness.attention.records import Cause, Editor, Mode
 from harness.bots import registry as bots
 from harness.deadlines import timetable
@@ -91,20 +91,18 @@ class Traffic:
         self._groups = [place(group_name(rank)) for rank in range(team.groups)]
         self._dm_weights, self._group_weights = zipf(team.bots), zipf(team.groups)
 
-    def play(self, messages: int, start: float, end: float, tx: Tx) -> None:
+    def commands(self, messages: int, start: float, end: float) -> list[Callable[[Tx], None]]:
         """Send messages evenly over that time. The bots then catch up, and so does the index."""
-        for number in range(messages):
-            tx.now = start + (end - start) * number / messages
-            self._send(tx)
-        DIGEST.bring_all_forward(tx)
-        while timetable.next_due(tx) == tx.now:
-            timetable.fire_due(tx, [DIGEST])
-        for bot_id in dict.fromkeys(fact.bot_id for fact in tx.facts if isinstance(fact, Woken)):
-            self._work_off(tx, bot_id)
-        while index.catch_up(tx):
-            pass
+        moments = (start + (end - start) * number / messages for number in range(messages))
+        return [
+            *(partial(self._send, moment) for moment in moments),
+            _release_digests,
+            *(partial(self._work_off, bot_id) for _, (bot_id,) in self._dms),
+            _index,
+        ]
 
-    def _send(self, tx: Tx) -> None:
+    def _send(self, moment: float, tx: Tx) -> None:
+        tx.now = moment
         random, where = self._random, self._random.random()
         if where < _IN_DMS:
             ((channel_id, speakers),) = random.choices(self._dms, cum_weights=self._dm_weights)
@@ -145,7 +143,7 @@ class Traffic:
             kind = "assignment-question" if asks else "report"
             human_inbox.act(tx, f"{kind}:{report_id}", "dismiss", None)
 
-    def _work_off(self, tx: Tx, bot_id: BotId) -> None:
+    def _work_off(self, bot_id: BotId, tx: Tx) -> None:
         session = ownership.orchestrator(tx, bot_id)
         transcript = self._transcript(session.session_id)
         while (inputs := turns.begin(tx, session, transcript)) is not None:
@@ -153,6 +151,17 @@ class Traffic:
             pauses.spend(tx, bot_id, _NOTED.usage, 0)
             decisions.complete_turn(tx, bot_id)
             log.append(tx, transcript, ended)
+
+
+def _release_digests(tx: Tx) -> None:
+    DIGEST.bring_all_forward(tx)
+    while timetable.next_due(tx) == tx.now:
+        timetable.fire_due(tx, [DIGEST])
+
+
+def _index(tx: Tx) -> None:
+    while index.catch_up(tx):
+        pass
 
 
 def _think(tx: Tx, transcript: Transcript, inputs: list[Input]) -> TurnEnded:
