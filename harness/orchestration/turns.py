@@ -19,7 +19,7 @@ from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
 
-_OBSERVING = frozenset({"channel_read", "wait_for_assignment"})
+_OBSERVING = frozenset({"ask_user_question", "channel_read", "wait_for_assignment"})
 
 
 def begin(tx: Tx, session: Session, transcript: Transcript, window: int) -> list[Input] | None:
