@@ -19,6 +19,11 @@ class Refusal(Exception):
         return Refusal, (self.code, self.message), vars(self)
 
 
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise Refusal("invalid-params", message)
+
+
 def require_at_most(limit: int, text: str, what: str) -> None:
     if len(text) > limit:
         raise Refusal(

@@ -57,7 +57,7 @@ class _Image(Struct, tag="image"):
 
 class _ToolResult(Struct, tag="tool_result", omit_defaults=True):
     tool_use_id: str
-    content: str | tuple[_Text, *tuple[_Image, ...]]
+    content: str | list[_Text | _Image]
     is_error: bool = False
 
 
@@ -129,7 +129,8 @@ class AnthropicRequest:
 
     def _append_result(self, result: ToolResult) -> None:
         images = [_Image(_Base64(image.mime, image.data)) for image in result.images]
-        content = (_Text(result.content), *images) if images else result.content
+        blocks: list[_Text | _Image] = [_Text(result.content), *images]
+        content = blocks if images else result.content
         block = _ToolResult(replay.identifier(result.call_id), content, result.is_error)
         if self._among_results:
             self._messages[-1] = self._messages[-1].removesuffix(_END) + b"," + encode(block) + _END

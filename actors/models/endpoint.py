@@ -67,7 +67,7 @@ class Endpoint:
         with trio.move_on_after(limit):
             try:
                 async with self._connections.exchange(request) as response:
-                    if response.is_success and _is_event_stream(response):
+                    if response.is_success and is_event_stream(response):
                         return await self._read_stream(response, listener)
                     error = await _read_error(response)
                     raise fault_from_response(response.status_code, response.headers, error)
@@ -105,7 +105,7 @@ class Endpoint:
     def _network_fault(self, error: httpx2.RequestError) -> ModelFault:
         server = self._url.netloc.decode()
         match error:
-            case httpx2.ConnectError() if _is_untrusted(error):
+            case httpx2.ConnectError() if is_untrusted(error):
                 detail = f"The certificate of {server} is not trusted."
                 return ModelFault(Failure(FailureCode.MODEL_UNAVAILABLE, detail))
             case httpx2.ConnectError() | httpx2.ConnectTimeout():
@@ -124,7 +124,7 @@ class Endpoint:
         return clip(" ".join(printable.split()), MAX_DETAIL_CHARACTERS)
 
 
-def _is_event_stream(response: httpx2.Response) -> bool:
+def is_event_stream(response: httpx2.Response) -> bool:
     return "text/event-stream" in response.headers.get("content-type", "").lower()
 
 
@@ -139,7 +139,7 @@ async def _read_error(response: httpx2.Response) -> bytes:
     return body[:MAX_ERROR_BYTES]
 
 
-def _is_untrusted(error: BaseException | None) -> bool:
+def is_untrusted(error: BaseException | None) -> bool:
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
     return error is not None

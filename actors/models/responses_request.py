@@ -57,7 +57,7 @@ class _Call(Struct, tag="function_call", omit_defaults=True):
 
 class _CallOutput(Struct, tag="function_call_output"):
     call_id: str
-    output: str | tuple[_InputText, *tuple[_InputImage, ...]]
+    output: str | list[_InputText | _InputImage]
 
 
 _Output = Raw | _Message | _Call  # A reasoning item stays as it was received.
@@ -94,7 +94,8 @@ class ResponsesRequest:
                 self._items.append(encode(_Message("user", entry.text)))
             case ToolResult():
                 images = [_InputImage(replay.data_url(image)) for image in entry.images]
-                output = (_InputText(entry.content), *images) if images else entry.content
+                parts: list[_InputText | _InputImage] = [_InputText(entry.content), *images]
+                output = parts if images else entry.content
                 self._items.append(encode(_CallOutput(replay.identifier(entry.call_id), output)))
             case Response():
                 outputs = _outputs(entry, reasoning=bound and entry.model == self._origin)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from harness.errors import Refusal, require_name, require_text
+from harness.errors import require, require_name, require_text
 from harness.models.presets import PRESETS
 from harness.models.records import Api, Model
 
@@ -43,16 +43,11 @@ def checked(model: Model) -> Model:
     return replace(model, model=model.model.strip(), base_url=base_url, preset=preset)
 
 
-def _require(condition: object, message: str) -> None:
-    if not condition:
-        raise Refusal("invalid-params", message)
-
-
 def _check_preset(model: Model) -> None:
     if model.preset is not None:
-        _require(model.preset in PRESETS, f"Pick one of these presets: {', '.join(PRESETS)}.")
+        require(model.preset in PRESETS, f"Pick one of these presets: {', '.join(PRESETS)}.")
         preset = PRESETS[model.preset]
-        _require(
+        require(
             preset.speaks(model.api),
             f"The {preset.name} preset speaks the {preset.api} API; use that or leave out the "
             "preset.",
@@ -62,35 +57,35 @@ def _check_preset(model: Model) -> None:
 def _check_options(model: Model) -> None:
     for name in _POSITIVE:
         value = getattr(model, name)
-        _require(value is None or 0 < value < math.inf, f"Give {name} a number above zero.")
-    _require(
+        require(value is None or 0 < value < math.inf, f"Give {name} a number above zero.")
+    require(
         model.api_key_env is None or re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", model.api_key_env),
         "Give api_key_env the name of an environment variable, such as MY_API_KEY, not the key.",
     )
-    _require(
+    require(
         model.api_key_env is None or model.key_id is None,
         "Give either a key or the environment variable that holds one, not both.",
     )
-    _require(
+    require(
         model.anthropic_version is None
         or re.fullmatch(r"\d{4}-\d\d-\d\d", model.anthropic_version, re.ASCII),
         "Give anthropic_version as a date, such as 2023-06-01.",
     )
     reserved = sorted(_RESERVED_FIELDS.intersection(model.extra_body or ()))
-    _require(not reserved, f"Take {', '.join(reserved)} out of extra_body; the host decides that.")
+    require(not reserved, f"Take {', '.join(reserved)} out of extra_body; the host decides that.")
 
 
 def _base_url(model: Model) -> str:
     text = model.base_url.strip()
-    _require(_is_address(text), "Give base_url as an address that starts with http:// or https://.")
-    _require(
+    require(is_address(text), "Give base_url as an address that starts with http:// or https://.")
+    require(
         "@" not in urlsplit(text).netloc and "?" not in text and "#" not in text,
         "Give base_url without a user name, password, query or fragment; pass a key on its own.",
     )
     return text.rstrip("/").removesuffix(_ROUTES[model.api])
 
 
-def _is_address(text: str) -> bool:
+def is_address(text: str) -> bool:
     try:
         url = urlsplit(text)
         reachable = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0

@@ -1,0 +1,1 @@
+"""Talking to MCP servers. Only `servers.py` is loaded before one is used: the SDK is heavy."""

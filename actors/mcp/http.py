@@ -1,0 +1,62 @@
+"""A server behind a URL. The SDK follows redirects only within its origin."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import httpx2
+import trio
+from mcp.client._transport import TransportStreams
+from mcp.client.streamable_http import streamable_http_client
+
+from actors.mcp.line import MAX_MESSAGE_BYTES, TOO_LARGE, Line
+from actors.models.connections import proxy_for, tls_context
+from actors.models.endpoint import CONNECT_TIMEOUT, is_event_stream
+from harness.mcp.secrets import Secrets
+
+
+@asynccontextmanager
+async def open_http(secrets: Secrets, line: Line) -> AsyncIterator[TransportStreams]:
+    async def inspect(response: httpx2.Response) -> None:
+        if response.request.method == "POST" and response.status_code in (401, 403):
+            line.lose(f"refused access (HTTP {response.status_code}); check its headers")
+        if not is_event_stream(response):
+            assert isinstance(response.stream, httpx2.AsyncByteStream)
+            response.stream = _Bounded(response.stream, line)
+
+    url = httpx2.URL(secrets.url)
+    client = httpx2.AsyncClient(
+        headers={"user-agent": "botharness", "accept-encoding": "identity", **secrets.headers},
+        timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
+        verify=tls_context(trusting=url.scheme == "https"),
+        proxy=proxy_for(url),
+        trust_env=False,
+        event_hooks={"response": [inspect]},
+    )
+    try:
+        async with streamable_http_client(
+            secrets.url, http_client=client, max_sse_event_size=MAX_MESSAGE_BYTES
+        ) as streams:
+            yield streams
+    finally:
+        with trio.CancelScope(shield=True):
+            await client.aclose()
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    """The SDK bounds an event, but would read a plain body of any size."""
+
+    def __init__(self, stream: httpx2.AsyncByteStream, line: Line) -> None:
+        self._stream = stream
+        self._line = line
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            size += len(chunk)
+            if size > MAX_MESSAGE_BYTES:
+                self._line.lose(TOO_LARGE)
+            else:
+                yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()

@@ -1,0 +1,162 @@
+"""The MCP servers at work: one actor each, from its first call until it has long been idle.
+
+An actor owns the connection and lends it out, so calls run side by side in their callers' tasks.
+It ends with its connection. The next call then starts it again, and no call is ever repeated
+that the server may have begun.
+"""
+
+import importlib
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+import trio
+
+from actors.database import Database
+from actors.kernel.actor import Context, Supervisor
+from actors.kernel.policy import Policy
+from actors.kernel.pool import Pool
+from actors.kernel.reply import ActorGone, Reply
+from actors.processes.workers import Workers
+from harness import cursors
+from harness.errors import Refusal
+from harness.home import Home
+from harness.mcp import declarations, registry, secrets
+from harness.mcp.answers import Answer
+from harness.mcp.records import McpServer, Offer
+from harness.mcp.secrets import Secrets
+
+if TYPE_CHECKING:
+    from actors.mcp.connection import Connection
+
+IDLE_SECONDS = 600
+RELIST_SECONDS = 1.0  # Between two listings that a server sets off by itself.
+
+_POLICY = Policy(passivate_after=IDLE_SECONDS, grace=2)
+
+
+@dataclass(frozen=True)
+class _Running:
+    server_id: str
+    connection: "Connection"
+    listing: trio.Lock = field(default_factory=trio.Lock)
+
+
+@dataclass(frozen=True)
+class _Loan:
+    returned: trio.Event
+    reply: Reply[_Running]
+
+
+class McpServers:
+    def __init__(
+        self, home: Home, database: Database, workers: Workers, supervisor: Supervisor
+    ) -> None:
+        self.home = home
+        self._database = database
+        self._workers = workers
+        self._supervisor = supervisor
+        self._pool = Pool(supervisor, "mcp", self._serve, _POLICY)
+
+    async def try_out(self, server: McpServer, its_secrets: Secrets) -> Offer:
+        """Connect once to a server that is not stored yet."""
+        connection = await self._connection(server, its_secrets)
+        async with connection.opened():
+            listing = await connection.list_tools(server.only)
+        return await self._workers.run(declarations.offer, server.name, listing)
+
+    async def refresh(self, server: McpServer) -> McpServer:
+        async with self._borrow(server) as running, running.listing:
+            return await self._store_tools(running, even_unchanged=True)
+
+    async def call(
+        self,
+        server: McpServer,
+        tool: str,
+        arguments: dict[str, object],
+        tell: Callable[[str], None],
+    ) -> Answer:
+        async def attempt() -> Answer:
+            async with self._borrow(server) as running:
+                answer = await running.connection.call(
+                    tool, arguments, server.timeout_seconds, tell
+                )
+                await self._catch_up(running)  # A tool may have switched others on.
+                return answer
+
+        try:
+            return await attempt()
+        except Refusal as refusal:
+            if refusal.code != "mcp-session-lost":
+                raise
+        return await attempt()  # A server does nothing for a session that it does not know.
+
+    async def stop(self, server: McpServer) -> None:
+        if actor := self._supervisor.children.get(f"mcp {server.server_id}"):
+            await actor.stop()
+
+    @asynccontextmanager
+    async def _borrow(self, server: McpServer) -> AsyncIterator[_Running]:
+        returned = trio.Event()
+        try:
+            yield await self._pool.activate(server.server_id).ask(partial(_Loan, returned))
+        except ActorGone:
+            raise Refusal("mcp-unavailable", f"The MCP server {server.name} was stopped.") from None
+        finally:
+            returned.set()
+
+    async def _serve(self, server_id: str, context: Context[_Loan]) -> None:
+        loans = 0
+        try:
+            server = self._database.peek(partial(registry.get, server_id=server_id))
+            connection = await self._connection(server, secrets.load(self.home, server))
+            running = _Running(server_id, connection)
+            async with connection.opened(), trio.open_nursery() as nursery:
+                await self._store_tools(running)
+                nursery.start_soon(self._follow_changes, running)
+                async for loan in context:
+                    loans += 1
+                    context.spawn(f"call {loans}", partial(_stay_awake, loan))
+                    loan.reply.set(running)
+                nursery.cancel_scope.cancel()
+        except Refusal as refusal:
+            # Those who came as a working server died get a fresh one instead.
+            for loan in () if loans else context.drain(_POLICY.capacity):
+                loan.reply.fail(refusal)
+
+    async def _connection(self, server: McpServer, its_secrets: Secrets) -> "Connection":
+        # In a thread, the SDK's import lets the loop run every few milliseconds.
+        await trio.to_thread.run_sync(importlib.import_module, "actors.mcp.connection")
+        from actors.mcp.connection import Connection
+
+        return Connection(self, server, its_secrets)
+
+    async def _follow_changes(self, running: _Running) -> None:
+        while True:
+            await running.connection.went_stale.until(lambda: running.connection.stale)
+            await self._catch_up(running)
+            await trio.sleep(RELIST_SECONDS)
+
+    async def _catch_up(self, running: _Running) -> None:
+        """If that fails, the tools stay as they are until the server's next start."""
+        async with running.listing:
+            if running.connection.stale:
+                with suppress(Refusal):
+                    await self._store_tools(running)
+
+    async def _store_tools(self, running: _Running, even_unchanged: bool = False) -> McpServer:
+        server = self._database.peek(partial(registry.get, server_id=running.server_id))
+        listing = await running.connection.list_tools(server.only)
+        if cursors.digest(listing) == server.offer.digest and not even_unchanged:
+            return server
+        offer = await self._workers.run(declarations.offer, server.name, listing)
+        return await self._database.write(
+            lambda tx: registry.set_offer(tx, running.server_id, offer)
+        )
+
+
+async def _stay_awake(loan: _Loan, context: Context[None]) -> None:
+    """An actor with a busy child does not passivate."""
+    await loan.returned.wait()

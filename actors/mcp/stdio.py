@@ -1,0 +1,117 @@
+"""A server as a child process. The SDK's own launcher would let it outlive a killed host."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from subprocess import PIPE
+
+import anyio
+import trio
+from anyio.abc import ObjectReceiveStream, ObjectSendStream
+from mcp.client._transport import TransportStreams
+from mcp.shared.message import SessionMessage
+from mcp.types import JSONRPCError, JSONRPCResponse, jsonrpc_message_adapter
+
+from actors.mcp.line import MAX_MESSAGE_BYTES, TOO_LARGE, Line
+from actors.processes import clean_environment, open_child
+from actors.processes.children import Owner
+from harness.mcp.records import McpServer
+from harness.mcp.secrets import Secrets
+
+MAX_OUTPUT_BYTES = 128 * 1024  # Twice the longest secret, so that none is cut and then shown.
+MAX_JUNK_BYTES = 1024 * 1024  # Between two messages.
+EXIT_SECONDS = 1.0
+PACE_SECONDS = 0.002  # After anything unasked for, so that a flood slows only its server.
+
+
+@asynccontextmanager
+async def open_stdio(
+    owner: Owner, server: McpServer, secrets: Secrets, line: Line
+) -> AsyncIterator[TransportStreams]:
+    to_sdk, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    sent, from_sdk = anyio.create_memory_object_stream[SessionMessage](16)
+    child = open_child(
+        owner,
+        server.command,
+        cwd=server.cwd or Path.home(),
+        env=clean_environment() | secrets.env,
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=PIPE,
+    )
+    with to_sdk, received, sent, from_sdk:
+        async with child as process, trio.open_nursery() as nursery:
+            complaints_read = trio.Event()
+            nursery.start_soon(_write, process, from_sdk)
+            nursery.start_soon(_read_errors, process, line, complaints_read)
+            nursery.start_soon(_read, process, to_sdk, line, complaints_read)
+            yield received, sent
+            sent.close()  # The end of its input asks a server to exit.
+            with trio.move_on_after(EXIT_SECONDS):
+                await process.wait()
+            nursery.cancel_scope.cancel()
+
+
+async def _write(process: trio.Process, messages: ObjectReceiveStream[SessionMessage]) -> None:
+    assert process.stdin
+    with suppress(trio.BrokenResourceError):
+        async with process.stdin:
+            async for each in messages:
+                text = each.message.model_dump_json(by_alias=True, exclude_unset=True)
+                await process.stdin.send_all(f"{text}\n".encode())
+
+
+async def _read_errors(process: trio.Process, line: Line, ended: trio.Event) -> None:
+    assert process.stderr
+    async for chunk in process.stderr:
+        _remember(line, chunk)
+        await trio.sleep(PACE_SECONDS)
+    ended.set()
+
+
+async def _read(
+    process: trio.Process,
+    to_sdk: ObjectSendStream[SessionMessage | Exception],
+    line: Line,
+    complaints_read: trio.Event,
+) -> None:
+    assert process.stdout
+    pending, junk = bytearray(), 0
+    async for chunk in process.stdout:
+        pending += chunk
+        if len(pending) > MAX_MESSAGE_BYTES:
+            return line.lose(TOO_LARGE)
+        if b"\n" not in chunk:
+            continue
+        *whole, pending = pending.split(b"\n")
+        for text in whole:
+            if await _pass_on(text, to_sdk):
+                junk = 0
+            else:
+                junk += len(text) + 100  # Many short lines are a flood too.
+                _remember(line, text + b"\n")
+            if junk > MAX_JUNK_BYTES:
+                return line.lose("kept printing text that is not MCP")
+    with trio.move_on_after(EXIT_SECONDS):
+        await complaints_read.wait()
+        await process.wait()
+    status = process.returncode
+    return line.lose("closed its output" if status is None else f"exited with status {status}")
+
+
+async def _pass_on(text: bytearray, to_sdk: ObjectSendStream[SessionMessage | Exception]) -> bool:
+    try:
+        message = jsonrpc_message_adapter.validate_json(text, by_name=False)
+    except ValueError:
+        await trio.lowlevel.checkpoint()
+        return False
+    with suppress(anyio.BrokenResourceError):
+        await to_sdk.send(SessionMessage(message))
+    if not isinstance(message, JSONRPCResponse | JSONRPCError):
+        await trio.sleep(PACE_SECONDS)
+    return True
+
+
+def _remember(line: Line, output: bytes | bytearray) -> None:
+    line.output += output
+    del line.output[:-MAX_OUTPUT_BYTES]

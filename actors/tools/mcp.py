@@ -1,0 +1,62 @@
+"""The tools of a bot's MCP servers."""
+
+from functools import lru_cache, partial
+
+import msgspec
+
+from actors.tools.call import Call, WithImages
+from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
+from harness.access.records import Need
+from harness.errors import Refusal
+from harness.mcp import answers, registry
+from harness.mcp.records import McpTool
+from harness.quoting import clip_bytes
+from harness.sessions.records import Session
+from harness.store.transaction import Db, as_json
+
+
+async def _use(
+    server_id: str, tool: str, call: Call, *, arguments: dict[str, object]
+) -> WithImages:
+    def show(progress: str) -> None:
+        call.progress = lambda: progress
+
+    server = call.database.peek(partial(registry.get, server_id=server_id))
+    answer = await call.runtime.mcp.call(server, tool, arguments, show)
+    if answer.is_error:
+        said = answer.text or answer.structured or "The tool failed without saying why."
+        raise Refusal("mcp-error", clip_bytes(said, call.room))
+    wanted = answer.images[: answers.MAX_IMAGES] if call.model.images else []
+    images = await call.runtime.workers.run(answers.pictures, wanted) if wanted else []
+    return WithImages(answers.shown(answer, len(images)), images)
+
+
+def _gate(
+    server_id: str, name: str, db: Db, call: Call, *, arguments: dict[str, object]
+) -> Need | None:
+    server = registry.get(db, server_id)
+    if not server.ask:
+        return None
+    shown = msgspec.json.format(as_json(arguments))
+    return Need(f"mcp {server_id}", f"call `{name}`", shown)
+
+
+@lru_cache(maxsize=4096)
+def _tool(server_id: str, tool: McpTool) -> Tool:
+    return Tool(
+        partial(_use, server_id, tool.name),
+        foreign=tool.spec,
+        toolset=Toolset.MCP,
+        outside=True,
+        slow=True,
+        gate=partial(_gate, server_id, tool.spec.name),
+    )
+
+
+def _tools(db: Db, session: Session) -> list[Tool]:
+    servers = registry.of_bot(db, session.bot_id)
+    return [_tool(server.server_id, tool) for server in servers for tool in server.offer.tools]
+
+
+SOURCES = {Toolset.MCP: _tools}

@@ -1,0 +1,135 @@
+from functools import partial
+from typing import Annotated
+
+import trio
+from msgspec import structs
+
+from actors.runtime import Runtime
+from gateway.protocol import Done
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import BotRef, Methods
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.ids import mint
+from harness.mcp import checks, registry, secrets
+from harness.mcp.records import DEFAULT_TIMEOUT_SECONDS, McpServer, McpServerList
+from harness.mcp.secrets import Secrets
+from harness.models import keys
+from harness.signatures import about
+from harness.store.faults import DatabaseUnavailable
+from harness.store.transaction import Db, Tx
+
+methods = Methods()
+
+_Private = Annotated[dict[str, str] | None, about("Kept in a private file, and never returned.")]
+
+
+@methods.add("mcp.add", background=True)
+async def mcp_add(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    name: Annotated[str, about("Up to 20 small letters, digits and dashes.")],
+    command: Annotated[tuple[str, ...], about("A program and its arguments, for stdio.")] = (),
+    cwd: Annotated[str | None, about("Its folder; by default the user's home.")] = None,
+    env: _Private = None,
+    url: Annotated[str, about("For streamable HTTP. Only its origin is returned.")] = "",
+    headers: _Private = None,
+    purpose: Annotated[str, about("Tells the bot what the server is for.")] = "",
+    ask: Annotated[bool, about("Whether each call needs approval.")] = False,
+    timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS,
+    only: Annotated[tuple[str, ...], about("The tools to offer; by default all.")] = (),
+    replace: Annotated[bool, about("Take the place of the server of this name.")] = False,
+) -> McpServer:
+    """Give a bot an MCP server. It is started once to list its tools, and stored if that works."""
+    runtime, private = peer.runtime, Secrets(env or {}, url, headers or {})
+    server = McpServer(
+        server_id=mint("mcp"),
+        bot_id=runtime.database.peek(lambda db: bots.get(db, bot_id)).bot_id,
+        name=name,
+        purpose=purpose,
+        command=command,
+        cwd=cwd,
+        ask=ask,
+        timeout_seconds=timeout_seconds,
+        only=only,
+    )
+    server = checks.checked(server, private)
+    if old := runtime.database.peek(lambda db: registry.displaced_by(db, server, replace)):
+        await runtime.mcp.stop(old)  # It may hold a port or a lock that the new one needs.
+    server = structs.replace(server, offer=await runtime.mcp.try_out(server, private))
+
+    def store(tx: Tx) -> tuple[McpServer | None, McpServer]:
+        return registry.displaced_by(tx, server, replace), registry.put(tx, server)
+
+    # The file is on disk before a row refers to it, and goes only when none does.
+    with trio.CancelScope(shield=True):
+        try:
+            await trio.to_thread.run_sync(secrets.store, runtime.home, server, private)
+            old, stored = await runtime.database.write(store)
+        except OSError as error:
+            raise DatabaseUnavailable(error) from error
+        except Refusal as refusal:
+            if not isinstance(refusal, DatabaseUnavailable):
+                await _forget(runtime, server)
+            raise
+        if old:
+            await _forget(runtime, old)
+    return stored
+
+
+@methods.add("mcp.list")
+def mcp_list(db: Db, *, bot_id: BotRef) -> McpServerList:
+    """A bot's MCP servers with their tools, and without their secrets. Starts none."""
+    return McpServerList(registry.of_bot(db, bots.get(db, bot_id).bot_id))
+
+
+@methods.add("mcp.refresh", background=True)
+async def mcp_refresh(peer: Peer, *, bot_id: BotRef, name: str) -> McpServer:
+    """Test a server, and store the tools that it lists now."""
+    server = peer.runtime.database.peek(partial(_named, bot_id=bot_id, name=name))
+    return await peer.runtime.mcp.refresh(server)
+
+
+@methods.add("mcp.update", background=True)
+async def mcp_update(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    name: str,
+    purpose: str | None = None,
+    ask: bool | None = None,
+    timeout_seconds: float | None = None,
+    only: Annotated[tuple[str, ...] | None, about("Empty for all. Starts the server.")] = None,
+) -> McpServer:
+    """Change the options that are given."""
+    options = {"purpose": purpose, "ask": ask, "timeout_seconds": timeout_seconds, "only": only}
+    given = {option: value for option, value in options.items() if value is not None}
+
+    def update(tx: Tx) -> McpServer:
+        server = structs.replace(_named(tx, bot_id, name), **given)
+        checks.check_options(server)
+        return registry.put(tx, server)
+
+    server = await peer.runtime.database.write(update)
+    return server if only is None else await peer.runtime.mcp.refresh(server)
+
+
+@methods.add("mcp.remove")
+async def mcp_remove(peer: Peer, *, bot_id: BotRef, name: str) -> Done:
+    """Remove a server and its secrets, and stop it even during a call."""
+    with trio.CancelScope(shield=True):
+        removed = await peer.runtime.database.write(
+            lambda tx: registry.remove(tx, _named(tx, bot_id, name))
+        )
+        await _forget(peer.runtime, removed)
+    return Done()
+
+
+def _named(db: Db, bot_id: str, name: str) -> McpServer:
+    return registry.named(db, bots.get(db, bot_id).bot_id, name)
+
+
+async def _forget(runtime: Runtime, server: McpServer) -> None:
+    keys.discard(runtime.home, server.server_id)
+    await runtime.mcp.stop(server)

@@ -1,0 +1,77 @@
+"""Validation of an MCP server on its way in. A refusal never repeats what could be a secret."""
+
+import math
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from harness.errors import require, require_at_most
+from harness.mcp.records import McpServer
+from harness.mcp.secrets import Secrets
+from harness.models.checks import is_address
+from harness.store.transaction import as_json
+
+MAX_CHARACTERS = 64_000
+
+_SET_BY_THE_PROTOCOL = "accept|content-.*|host|mcp-.*|transfer-encoding"
+
+
+def checked(server: McpServer, secrets: Secrets) -> McpServer:
+    """The server with all that may be shown of its secrets, or a Refusal."""
+    require_at_most(MAX_CHARACTERS, as_json((server.command, secrets)), "The server's set-up")
+    # Without an underscore, the name of a tool says for certain whose it is.
+    require(
+        re.fullmatch("[a-z0-9][a-z0-9-]{0,19}", server.name),
+        "Name the server with up to 20 small letters, digits and dashes, such as github.",
+    )
+    require(bool(server.command) != bool(secrets.url), "Give either a command or a URL.")
+    check_options(server)
+    if server.command:
+        _check_program(server, secrets)
+        return replace(server, secret_names=tuple(secrets.env))
+    _check_address(server, secrets)
+    url = urlsplit(secrets.url)
+    origin = f"{url.scheme}://{url.netloc}"
+    return replace(server, origin=origin, secret_names=tuple(secrets.headers))
+
+
+def check_options(server: McpServer) -> None:
+    require_at_most(200, server.purpose, "The purpose")
+    require_at_most(MAX_CHARACTERS, "".join(server.only), "The list of tools")
+    require(0 < server.timeout_seconds < math.inf, "Give the timeout as seconds above zero.")
+
+
+def _check_program(server: McpServer, secrets: Secrets) -> None:
+    require(not secrets.headers, "Headers go with a URL. Give a command its secrets as variables.")
+    require(server.command[0], "The command's first word must name a program.")
+    require(server.cwd is None or Path(server.cwd).is_absolute(), "Give cwd as an absolute path.")
+    require(
+        all(re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name) for name in secrets.env),
+        "Name each variable with letters, digits and underscores, such as GITHUB_TOKEN.",
+    )
+    require(
+        "\0" not in "".join((*server.command, server.cwd or "", *secrets.env.values())),
+        "Take the NUL character out of the command, its folder and its variables.",
+    )
+
+
+def _check_address(server: McpServer, secrets: Secrets) -> None:
+    require(
+        not secrets.env and server.cwd is None,
+        "Variables and a folder go with a command. Give a URL its secrets as headers.",
+    )
+    require(
+        is_address(secrets.url) and "@" not in urlsplit(secrets.url).netloc,
+        "Give a URL that starts with http:// or https:// and has no user name or password.",
+    )
+    for name, value in secrets.headers.items():
+        require(
+            re.fullmatch("[A-Za-z0-9_-]+", name) and re.fullmatch("[!-~]([ -~]*[!-~])?", value),
+            "A header has a name such as Authorization, and one line of plain ASCII as its value.",
+        )
+        require(
+            not re.fullmatch(_SET_BY_THE_PROTOCOL, name.lower()),
+            f"Leave out the header {name}; the host sets it.",
+        )
