@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from harness.memory.founding import is_founded
-
 
 def faults(folders: Mapping[str, Path]) -> dict[str, str]:
     """What is wrong, under the same keys. A Memory that was never used has no fault."""
     from pygit2 import GitError
 
+    from harness.memory.founding import is_founded
     from harness.memory.repository import Repository
 
     found = {}
