@@ -80,14 +80,21 @@ def rename(tx: Tx, acting: Acting, group: Channel, name: str) -> None:
 
 def add(tx: Tx, group: Channel, bot: Bot) -> None:
     _require_room(len(channels.bots_in(tx, group.channel_id)) + 1)
-    channels.seat(tx, group.channel_id, channels.as_author(bot.bot_id))
+    sql = "SELECT 1 FROM group_mutes WHERE channel_id = ? AND bot_id = ?"
+    muted = tx.value(sql, group.channel_id, bot.bot_id)
+    channels.seat(tx, group.channel_id, channels.as_author(bot.bot_id), can_send=not muted)
     _close_requests(tx, group.channel_id, bot.bot_id, "accepted")
     notice = Notice("member-joined", bot_id=bot.bot_id)
     posting.notify(tx, group.channel_id, notice, f"{bot.name} joined the group.")
 
 
 def remove(tx: Tx, acting: Acting, group: Channel, bot: Bot) -> None:
-    """The bot loses its access at once. The others hear of it as of any ordinary message."""
+    """The bot loses its access at once. The others hear of it as of any ordinary message.
+
+    For a bot that is only invited, or asking to join, that is withdrawn.
+    """
+    if _close_requests(tx, group.channel_id, bot.bot_id, "cancelled"):
+        return
     require_member(tx, group, bot)
     _unseat(tx, group, bot.bot_id)
     if acting.author.id == bot.bot_id:
@@ -105,6 +112,12 @@ def remove(tx: Tx, acting: Acting, group: Channel, bot: Bot) -> None:
 def allow_sending(tx: Tx, group: Channel, bot: Bot, allowed: bool) -> None:
     require_member(tx, group, bot)
     channels.seat(tx, group.channel_id, channels.as_author(bot.bot_id), can_send=allowed)
+    sql = (
+        "DELETE FROM group_mutes WHERE channel_id = ? AND bot_id = ?"
+        if allowed
+        else "INSERT OR IGNORE INTO group_mutes VALUES (?, ?)"
+    )
+    tx.run(sql, group.channel_id, bot.bot_id)
 
 
 def delete(tx: Tx, group: Channel) -> None:
@@ -148,8 +161,8 @@ def _unseat(tx: Tx, group: Channel, bot_id: BotId) -> None:
     moves.revoke(tx, bot_id, group.channel_id)
 
 
-def _close_requests(tx: Tx, channel_id: ChannelId, bot_id: BotId | None, state: str) -> None:
-    tx.run(
+def _close_requests(tx: Tx, channel_id: ChannelId, bot_id: BotId | None, state: str) -> int:
+    return tx.run(
         """UPDATE group_requests SET state = ?, decided_at = ?
            WHERE state = 'pending' AND channel_id = ? AND bot_id = coalesce(?, bot_id)""",
         *(state, tx.now, channel_id, bot_id),
