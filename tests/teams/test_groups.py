@@ -54,6 +54,25 @@ async def test_a_declined_invitation_adds_no_member(world, team):
     assert (await world.call("channel.get", channel_id="Crew"))["requests"] == []
 
 
+async def test_removing_an_invited_bot_withdraws_the_invitation(world, team):
+    await world.call("settings.set", auto_accept_invites=False)
+    invited = await team.do("group.invite", channel_id="Crew", bot_id="Cy")
+    await team.do("group.remove", channel_id="Crew", bot_id="Cy")
+    late = await team.use(
+        "Cy", "group_invite_respond", request_id=invited["request_id"], accept=True
+    )
+    assert late["code"] == "conflict"
+    assert "Cy" not in await team.members()
+
+
+async def test_a_mute_holds_when_the_bot_leaves_and_joins_again(team):
+    await team.do("group.allow_sending", channel_id="Crew", bot_id="Ada", allowed=False)
+    await team.use("Ada", "group_leave", channel_id="Crew")
+    await team.do("group.invite", channel_id="Crew", bot_id="Ada")
+    refused = await team.use("Ada", "channel_send", channel_id="Crew", text="Back.")
+    assert refused["code"] == "read-only"
+
+
 async def test_a_bot_may_ask_to_join_only_a_group_that_the_human_just_referenced(team):
     await team.post("A secret.")
     ask = call("group_join_request", channel_id=team.crew)
