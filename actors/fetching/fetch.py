@@ -13,6 +13,7 @@ import httpx2
 from actors.fetching import network
 from actors.fetching.addresses import Address, Rules, is_public
 from actors.models.connections import proxy_for
+from actors.models.endpoint import is_untrusted
 from harness.errors import Refusal, require_at_most
 from harness.quoting import clip
 from harness.settings.hosts import HostPort
@@ -39,8 +40,10 @@ async def fetch(url: str, rules: Rules) -> Document:
             async with _get(target, rules) as response:
                 if not response.has_redirect_location:
                     return await _document(target, response)
-        except (httpx2.HTTPError, OSError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             reason = clip(str(error), 200) or type(error).__name__
+            if is_untrusted(error):
+                reason = "its certificate is not trusted for this name."
             raise Refusal("fetch-failed", f"Fetching from {target.host} failed: {reason}") from None
         target = _checked(target, response.headers["Location"])
     raise Refusal("fetch-failed", f"The page redirects more than {MAX_REDIRECTS} times.")

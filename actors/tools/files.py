@@ -91,8 +91,7 @@ async def _lightly(
     try:
         return await in_thread(lambda: function(Effort.LIGHT, *arguments))
     except Heavy:
-        in_full: Callable[..., T] = partial(function, Effort.FULL)
-        return await _in_worker(call, in_full, *arguments)
+        return await _in_worker(call, function, Effort.FULL, *arguments)
 
 
 async def _in_worker(call: Call, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:

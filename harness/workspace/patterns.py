@@ -57,7 +57,7 @@ def _runs(text: str) -> tuple[_Run, ...]:
     rules = [
         _Rule(line.removeprefix("!").removesuffix("/"), line[0] != "!", line[-1] == "/")
         for line in lines
-        if line.strip("!/") and not line.startswith("#")
+        if line not in ("", "!", "/", "!/") and not line.startswith("#")
     ]
     runs = []
     for ignores, group in groupby(reversed(rules), lambda rule: rule.ignores):

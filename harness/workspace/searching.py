@@ -63,7 +63,9 @@ def grep(reach: Reach, path: str, query: Query, room: int) -> Files | Matches:
     regex = _compile(query)
     with paths.locate(reach, path) as place:
         walk = Walk(place)
-        found = (each for each in _texts(reach, walk, query.glob) if regex.search(each[1]))
+        found = (
+            each for each in _texts(reach, walk, query.glob) if _find(regex, each[1], 0) is not None
+        )
         if query.files_only:
             return _files(reach, [name for name, _ in found], room, walk.note)
         result, allowance = Matches({}), Allowance(room)
@@ -134,27 +136,34 @@ def _texts(reach: Reach, walk: Walk, glob: str | None) -> Iterator[tuple[str, by
             yield path, text.replace(b"\r\n", b"\n") if b"\r" in text else text
 
 
+def _find(regex: Any, text: bytes, at: int) -> int | None:
+    """Where the next match starts. No line follows the last newline."""
+    match = regex.search(text, at, len(text) - text.endswith(b"\n"))
+    return match.start() if match else None
+
+
 def _lines(regex: Any, text: bytes, context: int) -> Iterator[str]:
     """Each line that matches or is near one that does, once and in order."""
-    at, number, owed = 0, 1, 0  # The next line not dealt with; how many must follow a match.
+    at, number, owed = 0, 1, 0  # The first line not dealt with, and the context due from there.
     while at < len(text):
-        match = regex.search(text, at)
-        start = text.rfind(b"\n", 0, match.start()) + 1 if match else len(text)
-        if start == len(text):
-            match = None
-        between = text.count(b"\n", at, start)
-        after = text[at:start].removesuffix(b"\n").split(b"\n", owed)[:owed] if at < start else []
-        for index, line in enumerate(after):
-            yield f"{number + index}-{_excerpt(line, 0)}"
-        if match is None:
+        found = _find(regex, text, at)
+        start = len(text) if found is None else text.rfind(b"\n", 0, found) + 1
+        gap = text[at:start].removesuffix(b"\n")
+        count = gap.count(b"\n") + 1 if at < start else 0
+        after = min(owed, count)
+        yield from _near(gap.split(b"\n", after)[:after], number)
+        if found is None:
             return
-        number += between
-        if before := min(context, between - len(after)):
-            for index, line in enumerate(text[at : start - 1].rsplit(b"\n", before)[-before:]):
-                yield f"{number - before + index}-{_excerpt(line, 0)}"
+        number += count
+        if before := min(context, count - after):
+            yield from _near(gap.rsplit(b"\n", before)[-before:], number - before)
         end = newline if (newline := text.find(b"\n", start)) >= 0 else len(text)
-        yield f"{number}:{_excerpt(text[start:end], match.start() - start)}"
+        yield f"{number}:{_excerpt(text[start:end], found - start)}"
         at, number, owed = end + 1, number + 1, context
+
+
+def _near(lines: list[bytes], first: int) -> Iterator[str]:
+    return (f"{number}-{_excerpt(line, 0)}" for number, line in enumerate(lines, first))
 
 
 def _excerpt(line: bytes, around: int) -> str:

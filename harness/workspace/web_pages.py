@@ -1,5 +1,6 @@
 """A fetched document as text for a model. Converting holds the GIL: this is for a worker."""
 
+import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ from harness.workspace import pages
 from harness.workspace.pages import Position
 
 _HTML = ("text/html", "application/xhtml+xml")
+# Every `meta` tag, which comes along when the title is asked for.
+_FRONT_MATTER = re.compile(r"\A---\n(?=\S).*?\n---\n", re.DOTALL)
 _TEXT_ENDINGS = ("json", "xml", "yaml", "toml", "javascript", "x-sh")
 
 
@@ -51,9 +54,19 @@ def present(document: Document, room: int, output: Path) -> WebPage:
 
 
 def _markdown(html: str, url: str) -> str:
-    from html_to_markdown import ConversionOptions, convert
+    from html_to_markdown import ConversionError, ConversionOptions, PreprocessingOptions, convert
 
     options = ConversionOptions(
-        base_url=url, compact_tables=True, extract_metadata=False, inline_data_media="alt_text_only"
+        base_url=url,
+        compact_tables=True,
+        inline_data_media="alt_text_only",
+        # Some sites wrap the whole page in one form.
+        preprocessing=PreprocessingOptions(remove_forms=False),
     )
-    return (convert(html, options).content or "").strip()
+    try:
+        converted = convert(html, options)
+    except ConversionError:
+        raise Refusal("not-text", "The page claims to be HTML and is not.") from None
+    text = _FRONT_MATTER.sub("", converted.content or "").strip()
+    title = converted.metadata and converted.metadata.document.title
+    return (f"Title: {title}\n\n" if title else "") + (text or "(No text without JavaScript.)")
