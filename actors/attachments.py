@@ -11,7 +11,7 @@ from actors.kernel.reply import ActorGone
 from actors.runtime import Runtime
 from harness.attachments import catalog, content
 from harness.attachments.catalog import FileDiscarded
-from harness.attachments.records import Attachment, require_size
+from harness.attachments.records import CHUNK_BYTES, Attachment, require_size
 from harness.errors import Refusal
 from harness.ids import FileId
 
@@ -66,7 +66,7 @@ async def _fill(incoming: content.Incoming, chunks: AsyncIterable[bytes]) -> Non
     gathered = bytearray()
     async for chunk in chunks:
         gathered += chunk
-        if len(gathered) >= content.CHUNK_BYTES:
+        if len(gathered) >= CHUNK_BYTES:
             await trio.to_thread.run_sync(incoming.append, gathered)
             gathered.clear()
     await trio.to_thread.run_sync(incoming.append, gathered)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import AsyncGenerator
 from math import inf
+from pathlib import Path
 from urllib.parse import quote
 
 import msgspec
@@ -12,6 +13,7 @@ from quart import Blueprint, Response, ResponseReturnValue, request
 from quart_trio.wrappers.response import TrioIterableBody
 
 from actors import attachments
+from actors.chunks import Chunks
 from actors.runtime import Runtime
 from gateway import bodies, transport
 from harness.attachments import content, names
@@ -57,14 +59,14 @@ def routes(runtime: Runtime) -> Blueprint:
     async def download(file_id: str) -> ResponseReturnValue:
         where = _param("channel_id"), _param("message_id")
         file = runtime.database.peek(lambda db: attached.in_message(db, HUMAN, *where, file_id))
-        os.close(await trio.to_thread.run_sync(content.open_stored, runtime.home, file))
-        headers = _headers(file)
+        path, headers = content.require_stored(runtime.home, file), _headers(file)
         part = _part(file.size)
         start, end = part or (0, file.size)
         if part:
             headers["Content-Range"] = f"bytes {start}-{end - 1}/{file.size}"
-        wanted = range(start, start if request.method == "HEAD" else end)
-        chunks = _chunks(runtime, file, wanted, transport.lifetime(request.scope))
+        chunks = _stream(
+            path, end if request.method == "HEAD" else start, end, transport.lifetime(request.scope)
+        )
         response = Response(TrioIterableBody(chunks), 206 if part else 200, headers)
         response.content_length, response.timeout = end - start, None
         return response
@@ -113,16 +115,15 @@ def _part(size: int) -> tuple[int, int] | None:
     return slice(start, end).indices(size)[:2]
 
 
-async def _chunks(
-    runtime: Runtime, file: Attachment, wanted: range, connection: trio.CancelScope
+async def _stream(
+    path: Path, start: int, end: int, connection: trio.CancelScope
 ) -> AsyncGenerator[bytes, None]:
     """A download may take any time, but a client that stops reading is cut off."""
-    descriptor = content.open_stored(runtime.home, file)
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        for offset in wanted[:: content.CHUNK_BYTES]:
-            size = min(content.CHUNK_BYTES, wanted.stop - offset)
+        async for chunk in Chunks(descriptor, start, end):
             connection.deadline = trio.current_time() + bodies.STALL_SECONDS
-            yield await trio.to_thread.run_sync(os.pread, descriptor, size, offset)
+            yield chunk
     finally:
         connection.deadline = inf
         os.close(descriptor)

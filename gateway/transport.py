@@ -44,6 +44,8 @@ async def serve(app: Any, listening: socket.socket) -> NoReturn:
     async def adjusted(scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] == "websocket":
             _adjust_websocket(scope["state"][_SERVER].protocol.protocol, scope)
+        else:
+            receive, send = _finishing(receive, send)
         try:
             await app(scope, receive, send)
         except* Exception as errors:
@@ -76,6 +78,27 @@ async def _close_when_cancelled(stream: trio.SocketStream) -> None:
         await trio.sleep_forever()
     finally:
         stream.socket.close()
+
+
+def _finishing(receive: Any, send: Any) -> tuple[Any, Any]:
+    """Hypercorn reports a disconnect from within the last send of a response.
+
+    Quart would cancel that send, which leaves the connection neither closed nor on its idle timer.
+    """
+    ending = False
+
+    async def receiving() -> Any:
+        message = await receive()
+        if ending and message["type"] == "http.disconnect":
+            await trio.sleep_forever()
+        return message
+
+    async def sending(message: Any) -> None:
+        nonlocal ending
+        ending = message["type"] == "http.response.body" and not message.get("more_body")
+        await send(message)
+
+    return receiving, sending
 
 
 def _adjust_websocket(protocol: Any, scope: Mapping[str, Any]) -> None:

@@ -57,10 +57,15 @@ class Home:
 
     @property
     def attachments(self) -> Path:
-        return self.root / "attachments"
+        return self.real_root / "attachments"
 
     def memory(self, bot_id: BotId) -> Path:
         return self.real_root / "memory" / bot_id
+
+    @property
+    def skills(self) -> Path:
+        """Those that every bot has."""
+        return self.real_root / "skills"
 
     def scratches(self, bot_id: BotId) -> Path:
         """Holds a folder for each Assignment that has no Grant."""

@@ -1,6 +1,5 @@
 """Uploads and downloads, over HTTP. Both stream, and both outlast a lost connection."""
 
-import os
 import stat
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -11,10 +10,11 @@ from urllib.parse import quote
 import msgspec
 import trio
 
+from actors.chunks import Chunks
 from gateway.client.backoff import Backoff
 from gateway.client.link import Route, connection_lost
 from harness.attachments import names
-from harness.attachments.records import Attachment, require_size
+from harness.attachments.records import CHUNK_BYTES, Attachment, require_size
 from harness.errors import Refusal
 from harness.ids import mint
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_CHUNK_BYTES = 2**20
 _SILENCE_SECONDS = 120  # The host syncs a whole upload before it answers.
 
 
@@ -40,7 +39,7 @@ class Files:
         params = {"name": names.label(name or path.name), "key": key or mint("upload")}
 
         async def attempt() -> Attachment:
-            headers, chunks = {"Content-Length": str(size)}, _Reading(file, size)
+            headers, chunks = {"Content-Length": str(size)}, Chunks(file.fileno(), 0, size)
             async with self._request("PUT", "", params, headers, chunks) as response:
                 return msgspec.json.decode(await response.aread(), type=Attachment)
 
@@ -57,7 +56,7 @@ class Files:
             async with self._request("GET", where, params, headers) as response:
                 if "Content-Range" not in response.headers:
                     file.seek(0)
-                async for chunk in response.aiter_bytes(_CHUNK_BYTES):
+                async for chunk in response.aiter_bytes(CHUNK_BYTES):
                     await trio.to_thread.run_sync(file.write, chunk)
 
         with _opened(to, "xb") as file:
@@ -84,17 +83,20 @@ class Files:
         path: str,
         params: dict[str, str],
         headers: dict[str, str],
-        content: "_Reading | None" = None,
+        content: Chunks | None = None,
     ) -> AsyncIterator["httpx2.Response"]:
         import httpx2
 
         remote = self._route.address.locate()
         url = f"http{remote.url.removeprefix('ws').rpartition('/')[0]}/files{path}"
         headers = {"Authorization": f"Bearer {remote.token}", **headers}
+        secure = url.startswith("https")  # Loading certificates takes longer than a small transfer.
         try:
             # Like the WebSocket, this goes through no proxy that the environment names.
             async with (
-                httpx2.AsyncClient(trust_env=False, timeout=_SILENCE_SECONDS) as http,
+                httpx2.AsyncClient(
+                    verify=secure, trust_env=False, timeout=_SILENCE_SECONDS
+                ) as http,
                 http.stream(method, url, params=params, headers=headers, content=content) as got,
             ):
                 if not got.is_success:
@@ -114,27 +116,6 @@ def sendable_size(path: Path) -> int:
         raise Refusal("not-a-file", f"{path} is not a regular file. Pack a folder into an archive.")
     require_size(status.st_size)
     return status.st_size
-
-
-class _Reading:
-    """The first `size` bytes of a file, which may be growing."""
-
-    def __init__(self, file: BinaryIO, size: int) -> None:
-        self._file = file
-        self._size = size
-        self._offset = 0
-
-    def __aiter__(self) -> AsyncIterator[bytes]:
-        return self
-
-    async def __anext__(self) -> bytes:
-        if not (size := min(_CHUNK_BYTES, self._size - self._offset)):
-            raise StopAsyncIteration
-        chunk = await trio.to_thread.run_sync(os.pread, self._file.fileno(), size, self._offset)
-        if not chunk:
-            raise Refusal("file-error", f"{self._file.name} shrank while it was being sent.")
-        self._offset += len(chunk)
-        return chunk
 
 
 def _refusal(status: int, body: bytes) -> Refusal:

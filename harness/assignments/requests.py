@@ -89,6 +89,8 @@ def create(
     assignment_id = ownership.create(tx, bot_id, Role.ASSIGNMENT, route).session_id
     memory = terms.memory or MemoryAccess.NONE
     reach.fix(tx, assignment_id, reach.AssignmentAccess(grant_id, memory, bot.full_access))
+    if memory is MemoryAccess.WRITE:
+        ownership.load_toolset(tx, assignment_id, "memory")
     tx.run(
         """INSERT INTO assignments (assignment_id, bot_id, purpose, continuity_key, activity,
                                     channel_id, root_id, hop, created_at, updated_at)

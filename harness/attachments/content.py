@@ -1,4 +1,4 @@
-"""The bytes of attachments. Everything here waits for the disk, so it is run on a thread."""
+"""The bytes of attachments. Whatever writes or removes them is run on a thread."""
 
 import errno
 import hashlib
@@ -15,7 +15,6 @@ from harness.files import sync_file, sync_folder
 from harness.home import Home
 from harness.ids import FileId
 
-CHUNK_BYTES = 2**20
 # No attachment takes the last of the disk, which would put the host into recovery mode.
 SPARE_BYTES = 128 * 2**20
 _SIGNATURE_BYTES = 64
@@ -26,14 +25,13 @@ def path_of(home: Home, file_id: FileId) -> Path:
     return home.attachments / file_id
 
 
-def open_stored(home: Home, attachment: Attachment) -> int:
-    try:
-        return os.open(path_of(home, attachment.file_id), os.O_RDONLY)
-    except FileNotFoundError:
+def require_stored(home: Home, attachment: Attachment) -> Path:
+    if not (path := path_of(home, attachment.file_id)).exists():
         raise Refusal(
             "file-missing",
             "That file was deleted from the profile's attachments folder. It must be sent again.",
-        ) from None
+        )
+    return path
 
 
 def remove(home: Home, file_id: FileId) -> None:

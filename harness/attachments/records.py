@@ -4,6 +4,7 @@ from harness.errors import Refusal
 from harness.ids import FileId
 
 MAX_BYTES = 2**30
+CHUNK_BYTES = 2**20  # How much of a file is in memory at a time.
 MAX_FILES = 10  # In one message, or one request to an Assignment.
 MAX_KEY_CHARACTERS = 200
 TOOLSET = "attachments"

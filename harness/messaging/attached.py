@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from harness import cursors
 from harness.attachments import catalog
-from harness.attachments.records import Attachment, require_count
+from harness.attachments.records import TOOLSET, Attachment, require_count
 from harness.errors import Refusal
-from harness.ids import ChannelId
+from harness.ids import BotId, ChannelId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.records import Author, FilePage, SentFile
 from harness.quoting import clip
-from harness.store.transaction import Db
+from harness.sessions import ownership
+from harness.store.transaction import Db, Tx
 
 
 def get(db: Db, reader: Author, file_id: str) -> Attachment:
@@ -39,6 +40,11 @@ def in_message(db: Db, reader: Author, channel: str, message_id: str, file_id: s
         if attachment.file_id == file_id:
             return attachment
     raise Refusal("not-found", f"That message has no file {clip(file_id, 80)!r}. Check the id.")
+
+
+def hand_tools(tx: Tx, bot_id: BotId) -> None:
+    """A bot that is sent a file will want to open it. This saves the model call that would ask."""
+    ownership.load_toolset(tx, ownership.orchestrator(tx, bot_id).session_id, TOOLSET)
 
 
 def page(

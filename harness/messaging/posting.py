@@ -75,6 +75,8 @@ def send(
         if bot_id != author.id:
             source_class = _DIRECT.get(channel.kind) or class_in_group(message, bot_id)
             admitting.admit(tx, bot_id, source_class, arrival)
+            if files and source_class is not SourceClass.GROUP_ORDINARY:
+                attached.hand_tools(tx, bot_id)
     return Sent(message.message_id, message.revision)
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
-from harness.attachments.records import TOOLSET
 from harness.attention import moves, selection
 from harness.attention.inbox import Queue
 from harness.attention.records import Admission, Lane, Origin, SourceClass
@@ -12,7 +11,6 @@ from harness.ids import SourceEventId
 from harness.messaging import sources
 from harness.orchestration.items import Heading, Item, Reader
 from harness.quoting import from_host
-from harness.sessions import ownership
 from harness.sessions.events import Input, InputCause
 from harness.sessions.records import Session
 from harness.store.transaction import Tx
@@ -37,8 +35,6 @@ def harvest(
         for admissions in taken.values()
         for admission in admissions
     )
-    if addressed and any(isinstance(line, Item) and line.attachments for line in lines):
-        ownership.load_toolset(tx, session.session_id, TOOLSET)  # Saves the call that would ask.
     # These few tokens save a small model from the reminder, which costs a whole call.
     lead = "Answer these Inbox items by calling the function channel_send" if addressed else "Inbox"
     now = datetime.fromtimestamp(tx.now, reader.zone).strftime("%a %Y-%m-%d %H:%M")

@@ -1,0 +1,97 @@
+"""Opening, saving and importing attachments."""
+
+import os
+from functools import partial
+from typing import Annotated
+
+import trio
+from msgspec import Struct
+
+from actors import attachments
+from actors.chunks import Chunks
+from actors.kernel.threads import in_thread
+from actors.records import ToolKind
+from actors.tools import files
+from actors.tools.call import Call
+from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
+from harness.assignments import directory
+from harness.attachments import catalog
+from harness.attachments.records import Attachment
+from harness.errors import Refusal
+from harness.messaging import attached, channels
+from harness.sessions.records import Role, Session
+from harness.signatures import Natural, about
+from harness.store.transaction import Db
+from harness.workspace import originals, paths
+from harness.workspace.pages import Position
+
+
+class _Saved(Struct):
+    path: str
+    size: int
+
+
+async def channel_attachment_open(
+    call: Call, *, file_id: str, line: Natural = 0, column: Natural = 0
+) -> object:
+    """Read an attached text, or look at an attached image. Pass `next` back to go on."""
+    file = call.database.peek(partial(_allowed, call.session, file_id))
+    reach = originals.reach_of(call.runtime.home, file)
+    try:
+        return await files.read(call, reach, file.file_id, Position(line or 1, column), None)
+    except Refusal as refusal:
+        if refusal.code not in ("binary-file", "no-vision"):
+            raise
+        advice = "To run a program on it, copy it with channel_attachment_save"
+        if call.session.role is Role.ORCHESTRATOR:
+            advice += ", or pass it to create_assignment in file_ids"
+        raise Refusal(refusal.code, f"{refusal.message} {advice}.") from None
+
+
+async def channel_attachment_save(
+    call: Call, *, file_id: str, path: Annotated[str, about("A file that does not exist yet.")]
+) -> _Saved:
+    """Copy an attachment into a folder that you may write."""
+    await call.ready()
+    file = call.database.peek(partial(_allowed, call.session, file_id))
+    copy = partial(originals.copy, call.runtime.home, file, call.reach(), path)
+    return _Saved(await trio.to_thread.run_sync(copy, trio.from_thread.check_cancelled), file.size)
+
+
+async def channel_attachment_import(
+    call: Call, *, path: str, name: Annotated[str | None, about("To show instead.")] = None
+) -> Attachment:
+    """Make an attachment of a file that you may read, such as an Assignment's result. To send it,
+    pass its file_id to channel_send."""
+    await call.ready()
+    descriptor = await in_thread(partial(paths.open_file, call.reach(), path, os.O_RDONLY))
+    try:
+        size = os.fstat(descriptor).st_size
+        name, chunks = name or path.rpartition("/")[2], Chunks(descriptor, 0, size)
+        return await attachments.store(
+            call.runtime, call.session.bot_id, name, chunks, expected_size=size
+        )
+    finally:
+        os.close(descriptor)
+
+
+def _allowed(session: Session, file_id: str, db: Db) -> Attachment:
+    """A worker has only what it was given, and only for as long as its bot has it."""
+    file = attached.get(db, channels.as_author(session.bot_id), file_id)
+    if (
+        session.role is Role.ORCHESTRATOR
+        or catalog.is_lent(db, file_id, session.root_id)
+        or directory.readable_channel(db, session.root_id) in catalog.channels_with(db, file_id)
+    ):
+        return file
+    raise Refusal("forbidden", "Your Orchestrator has not given you that file. Ask for it.")
+
+
+_attachment_tool = partial(Tool, toolset=Toolset.ATTACHMENTS, ordered=True)
+
+WORKER_TOOLS = [
+    _attachment_tool(channel_attachment_open, kind=ToolKind.READ),
+    _attachment_tool(channel_attachment_save, kind=ToolKind.EDIT, outside=True),
+]
+TOOLS = [*WORKER_TOOLS, _attachment_tool(channel_attachment_import, kind=ToolKind.READ)]

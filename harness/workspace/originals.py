@@ -1,0 +1,44 @@
+"""What a Session does with a stored file. Whether it may is decided before."""
+
+import os
+from collections.abc import Callable
+
+from harness.access.records import Reach, Root, RootKind
+from harness.attachments import content
+from harness.attachments.records import CHUNK_BYTES, Attachment
+from harness.errors import Refusal
+from harness.home import Home
+from harness.workspace import paths
+
+
+def reach_of(home: Home, attachment: Attachment) -> Reach:
+    """A Reach of that file alone, with which it is read like any other. Its path is its id."""
+    only = Root(str(content.require_stored(home, attachment)), RootKind.OUTPUT, writable=False)
+    return Reach(str(home.attachments), (only,), str(home.real_root))
+
+
+def copy(
+    home: Home, attachment: Attachment, reach: Reach, path: str, check_cancelled: Callable[[], None]
+) -> str:
+    """Copy to a new file, and return its absolute path. A failure leaves no part of it."""
+    with (
+        content.require_stored(home, attachment).open("rb") as original,
+        paths.locate(reach, path, writing=True, create=True) as place,
+    ):
+        try:
+            descriptor = place.open_file(os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+        except FileExistsError:
+            raise Refusal("file-exists", "That path is taken. Choose another.") from None
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                content.require_room(descriptor, attachment.size)
+                while chunk := original.read(CHUNK_BYTES):
+                    check_cancelled()
+                    file.write(chunk)
+                file.flush()
+                os.fsync(descriptor)
+        except BaseException:
+            os.unlink(place.name, dir_fd=place.folder)
+            raise
+        paths.sync(place.folder)
+        return paths.printable(place.path)
