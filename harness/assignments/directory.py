@@ -77,8 +77,10 @@ def active(db: Db, bot_id: BotId | None = None) -> list[SessionId]:
     )
 
 
-def open_asks(db: Db) -> list[SourceEventId]:
-    return db.column("SELECT open_ask FROM assignments WHERE open_ask IS NOT NULL")
+def open_asks(db: Db, bot_id: BotId | None) -> list[SourceEventId]:
+    sql = """SELECT open_ask FROM assignments
+             WHERE open_ask IS NOT NULL AND bot_id = coalesce(?, bot_id)"""
+    return db.column(sql, bot_id)
 
 
 def asking(db: Db, asks: Sequence[SourceEventId]) -> list[Assignment]:

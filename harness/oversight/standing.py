@@ -4,9 +4,9 @@ from collections import Counter
 
 from harness.access import approvals, cards
 from harness.access.records import CardKind
-from harness.assignments import directory
 from harness.bots import registry as bots
 from harness.ids import BotId
+from harness.oversight import needs
 from harness.oversight.records import Attention, Standing
 from harness.store.transaction import Db
 
@@ -16,7 +16,7 @@ def of(db: Db, bot_id: BotId | None = None) -> dict[BotId, Standing]:
     pauses = {bot_id: bots.pause_of(db, bot_id)} if bot_id else bots.pauses(db)
     approving = Counter(approval.bot_id for approval in approvals.pending(db, bot_id))
     carded = Counter((card.bot_id, card.kind) for card in cards.open_cards(db, bot_id))
-    asking = Counter(assignment.bot_id for assignment in directory.asking(db))
+    asking = Counter(assignment.bot_id for assignment, _ in needs.asking(db, bot_id))
     return {
         each: Standing(
             paused,

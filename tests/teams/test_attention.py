@@ -20,6 +20,8 @@ async def test_every_source_class_has_its_default_rule(world, team):
         "assignment-capacity": ("all", "turn"),
         "schedule": ("all", "turn"),
         "deferral": ("all", "turn"),
+        "tool-outcome": ("conditional", "turn"),
+        "memory-change": ("conditional", "turn"),
     }
     rule = policy["groups"][0]["rule"]
     assert (rule["mode"], rule["count"], rule["seconds"], rule["revision"]) == ("digest", 5, 30, 0)

@@ -18,6 +18,9 @@ NUMBERS = [-1, 0, 1, 1e-320, 0.5, 2**31, 2**53, 2**63, 10**30, 1e308]
 LARGEST_FRAME = 2**20
 ESCAPED = "\x01"  # Six bytes on the wire.
 
+# An address or a command is no place for odd values. The last would wait for an answer.
+REACHING_OUT = ("model.", "mcp.", "host.check", "web_fetch", "shell", "ask_user_question")
+
 # What else a call needs before it looks at the rest.
 COMPANIONS = {
     "attention.set": [{"channel_id": "Crew"}],
@@ -44,7 +47,7 @@ def odd_values(schema):
 
 
 def variations(schemas, required, usual):
-    base = {name: usual[name] for name in required}
+    base = {name: usual.get(name, "words") for name in required}
     return [{**base, name: value} for name in schemas for value in odd_values(schemas[name])]
 
 
@@ -57,19 +60,18 @@ async def usual_values(team):
     await team.do("group.invite", channel_id=club, bot_id="Bo")
     await team.do("roster.add_section", name="Work")
     return {
-        **dict.fromkeys(["text", "name", "purpose", "instructions", "request_id"], "words"),
         **dict.fromkeys(["bot_id", "session_id"], team.ids["Ada"]),
         **dict.fromkeys(["bot_ids", "channel_ids", "message_ids"], ()),
-        **dict.fromkeys(["allowed", "accept"], True),
+        **dict.fromkeys(["allowed", "accept", "allow", "enabled"], True),
         "channel_id": team.crew,
         "club": club,
         "message_id": message_id,
         "assignment_id": started["assignment_id"],
         "item_id": (await team.inbox())[0]["item_id"],
         "action": "retry",
+        "plan": {"orchestrator": {"model": "main"}},
         "mode": "digest",
         "model": "main",
-        "schedule_id": "words",
         "section_id": "Work",
         "source_event_id": 1,
         "until": "2040-01-01",
@@ -88,7 +90,7 @@ async def test_no_method_fails_on_odd_params(world, team):
     failed = []
     for method in methods:
         name, params = method["name"], method["params"]
-        if name.startswith("model."):  # A model's address is no place for odd values.
+        if name.startswith(REACHING_OUT):
             continue
         required = [param["name"] for param in params if param["required"]]
         tries = variations({param["name"]: param["schema"] for param in params}, required, usual)
@@ -111,6 +113,8 @@ async def test_no_tool_fails_on_odd_arguments(world, team):
     world.fake.strict = False
     failed = []
     for tool in TOOLS[Role.ORCHESTRATOR]:
+        if tool.name.startswith(REACHING_OUT):
+            continue
         schema = json.loads(tool.spec.parameters)
         tries = variations(schema["properties"], schema.get("required", ()), usual)
         steps = [raw_call(tool.name, json.dumps(a)) for a in with_companions(tool.name, tries)]
@@ -126,6 +130,7 @@ async def test_no_tool_fails_on_odd_arguments(world, team):
 
 async def test_pages_of_escaped_text_fit_a_frame_of_one_mebibyte(world, team):
     await world.call("settings.set", assignment_limit=32, daily_tokens=10**9)
+    await world.add_model(context_tokens=10**8)
     await team.tune("silent", "Ada", "Bo")
     world.fake.strict = False
     await team.flood(["word" + ESCAPED * 99_000] * 3, "Cy")

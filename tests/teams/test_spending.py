@@ -60,7 +60,7 @@ async def test_a_turn_halts_at_the_budget_and_goes_on_when_that_is_raised(clock,
 
 async def test_assignments_spend_their_bots_budget_and_halt_with_it(clock, world, team):
     await team.wait_until(clock, "2040-01-10T12:00Z")
-    await world.call("bot.update", bot_id="Ada", daily_tokens=3500)
+    await world.call("bot.update", bot_id="Ada", daily_tokens=5500)
     team.assignment_habit = lambda request: report("progress", "Still going.")
     team.plan("Ada", calls(START, done("Ada")))
     await team.post("Count for ever.", "Ada")
