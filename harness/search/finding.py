@@ -24,6 +24,7 @@ MAX_QUERY_CHARACTERS = 200
 
 _PHRASE = re.compile(r'"([^"]*)"|(\S+)')
 _CHUNK = 256
+_TRIED_FOR_A_PREFIX = 256
 
 
 class Query(Struct, frozen=True, kw_only=True):
@@ -60,6 +61,12 @@ def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceE
         wanted = channel_id is not None and query.channel_id in (None, channel_id)
         return wanted and channels.find(db, query.reader, channel_id or "") is not None
 
+    def has_terms(event: SourceEvent) -> bool:
+        return not terms or words.contains(words.words_of(event.text), terms)
+
+    def look_up(some: list[Term], before: int) -> Iterator[SourceEvent]:
+        return _indexed(db, _expression(db, query, some, author_id), after, before, chunk)
+
     while tail := sources.between(db, max(after, indexed), before, _CHUNK, newest=True):
         before = tail[-1].source_event_id
         yield from (
@@ -68,15 +75,28 @@ def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceE
             if readable(event.channel_id)
             and query.author_kind in (None, event.author_kind)
             and author_id in (None, event.author_id)
-            and (not terms or words.contains(words.words_of(event.text), terms))
+            and has_terms(event)
         )
-    expression = _expression(db, query, terms, author_id)
+    if any(term.prefix for term in terms):
+        # FTS5 gathers every match of a prefix before it yields one. That is slow only where matches
+        # are many, and then the newest messages that meet the other conditions fill the page.
+        whole_words = [term for term in terms if not term.prefix]
+        for event in islice(look_up(whole_words, before), _TRIED_FOR_A_PREFIX):
+            before = event.source_event_id
+            if readable(event.channel_id) and has_terms(event):
+                yield event
+        if next(look_up(whole_words, before), None) is None:
+            return
+    yield from (event for event in look_up(terms, before) if readable(event.channel_id))
+
+
+def _indexed(db: Db, expression: str, after: int, before: int, chunk: int) -> Iterator[SourceEvent]:
     while ids := db.column(
         """SELECT rowid FROM message_index(?) WHERE rowid > ? AND rowid < ?
            ORDER BY rowid DESC LIMIT ?""",
         *(expression, after, before, chunk),
     ):
-        yield from (event for event in sources.get_all(db, ids) if readable(event.channel_id))
+        yield from sources.get_all(db, ids)
         if len(ids) < chunk:
             return
         before, chunk = ids[-1], _CHUNK
@@ -106,11 +126,11 @@ def _id_range(db: Db, query: Query, before: int) -> tuple[int, int]:
 
 
 def _expression(db: Db, query: Query, terms: list[Term], author_id: str | None) -> str:
-    """Tokens hold letters and digits only, so no text can become FTS5 syntax."""
-    parts = [
-        f'{"characters" if t.single else "sequence"}: "{t.tokens}"{"*" if t.prefix else ""}'
-        for t in terms
-    ]
+    """Tokens hold letters and digits only, so no text can become FTS5 syntax.
+
+    No token means one thing in one column and another in the next, so none needs a column filter.
+    """
+    parts = [f'"{term.tokens}"{"*" if term.prefix else ""}' for term in terms]
     alternatives: list[list[str]] = [
         [each] for each in (query.channel_id, query.author_kind, author_id) if each
     ]

@@ -156,6 +156,17 @@ async def test_the_index_and_the_unindexed_tail_give_the_same_results(world, qui
     assert from_tail[0] == [phrase for phrase in reversed(phrases) if "北京" in phrase] != []
 
 
+async def test_a_prefix_is_found_once_in_new_messages_and_in_old(world, quiet):
+    async def is_indexed():
+        return world.runtime.database.peek(index.indexed_through) >= len(phrases)
+
+    phrases = [f"deployed {n}" if n % 8 == 0 else f"chatter {n}" for n in range(600)]
+    await quiet.flood(phrases)
+    await eventually(is_indexed, True)
+    pages = await quiet.pages("channel.search", "hits", text="deploy*", limit=50)
+    assert [hit["message"]["text"] for page in pages for hit in page] == phrases[::8][::-1]
+
+
 @pytest.mark.parametrize("allowed", [True, False])
 async def test_an_assignment_reads_at_most_the_channel_that_caused_it(world, quiet, allowed):
     await quiet.post("A private plan.", "Ada")
