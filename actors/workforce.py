@@ -4,8 +4,9 @@ from functools import partial
 
 import trio
 
-from actors import assignment, clock, indexer, personabot
+from actors import assignment, clock, personabot
 from actors.database import DatabaseLost
+from actors.indexer import Indexer
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
@@ -42,7 +43,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     ticker = context.spawn(
         "clock", partial(clock.clock, runtime, _DEADLINES), Policy(restart_limit=1000)
     )
-    scribe = context.spawn("indexer", partial(indexer.indexer, runtime))
+    indexer = Indexer(context, runtime.database)
     bots = Pool(
         context,
         "bot",
@@ -69,7 +70,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     listen = runtime.facts.listen
     with (
         listen(Woken, wake_bot),
-        listen(MessagePosted, lambda _: scribe.signal(indexer.Level.POSTED)),
+        listen(MessagePosted, indexer.on_posted),
         listen(AssignmentWoken, wake_assignment),
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),

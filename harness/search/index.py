@@ -4,9 +4,9 @@ from harness import cursors, words
 from harness.messaging import sources
 from harness.store.transaction import Db, Tx
 
-# One batch holds up the writer for about two milliseconds.
-_BATCH_EVENTS = 64
-_BATCH_CHARACTERS = 16_000
+# One batch holds up the writer for about a millisecond.
+_BATCH_EVENTS = 32
+_BATCH_CHARACTERS = 8000
 
 
 def indexed_through(db: Db) -> int:
@@ -15,7 +15,7 @@ def indexed_through(db: Db) -> int:
 
 
 def catch_up(tx: Tx) -> bool:
-    """Index one batch. Returns whether there was any."""
+    """Index one batch. Returns whether there may be more."""
     through, characters = indexed_through(tx), 0
     events = sources.between(tx, through, cursors.END, _BATCH_EVENTS, newest=False)
     for event in events:
@@ -32,7 +32,7 @@ def catch_up(tx: Tx) -> bool:
                 break
     if events:
         tx.run("UPDATE index_progress SET indexed_through = ?", through)
-    return bool(events)
+    return len(events) == _BATCH_EVENTS or characters > _BATCH_CHARACTERS
 
 
 def token(name: str) -> str:
