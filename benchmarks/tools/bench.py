@@ -78,6 +78,7 @@ async def open_bench(folder: Path, runs: int) -> AsyncIterator[Bench]:
         # A window that no scenario fills, so that no compaction comes between the calls.
         await world.add_model("roomy", context_tokens=2_000_000)
         await world.call("bot.update", bot_id="Ada", model="roomy")
+        await world.call("settings.set", daily_tokens=10**12)
         await world.call(
             "workspace.grant", bot_id="Ada", path=str(project), orchestrator_writes=True
         )

@@ -16,6 +16,8 @@ async def measure(bench: Bench) -> None:
     small.write_text(text)
     large.write_text(_LINE * 800_000)
 
+    floor = partial(bench.tool, "list_workspace_grants")
+    await bench.compare("a tool that touches no file", floor, "nothing", lambda: None)
     read = partial(bench.tool, "read_file", path=str(small))
     await bench.compare("read_file: 4 KB", read, "read", small.read_text)
     read = partial(bench.tool, "read_file", path=str(large), line=799_000, limit=80)

@@ -224,6 +224,7 @@ async def test_the_orchestrator_writes_a_grant_only_if_allowed_and_until_revoked
     granted = await world.call("workspace.grant", **grant, orchestrator_writes=True)
     assert await ada("write_file", path=path, content="new") == {"bytes": 3}
     await world.call("workspace.revoke", grant_id=granted["grant_id"])
+    ada.request = await ada.model.next()  # Revoking also interrupts the model call under way.
     assert await ada.refusal("read_file", path=path) == "out-of-reach"
     assert await ada.refusal("grep", pattern="new", path=path) == "out-of-reach"
 
