@@ -16,7 +16,7 @@ from harness.sandbox import survey
 from harness.sandbox.git_guard import OWNER_FILE, named_in, repository_at
 from harness.sandbox.places import held, is_writable
 from harness.sandbox.records import Watch
-from harness.workspace.paths import identity, printable
+from harness.workspace.paths import printable
 
 _MAX_CONFIG_BYTES = 100_000
 _PLAIN = r"[\w./][\w./-]*"
@@ -60,10 +60,7 @@ def _additions(watch: Watch) -> tuple[set[Path], list[Path]]:
                 unlocked |= _unlock(path)
             if listing.is_repository:
                 repositories.add(Path(path))
-            for pointer in map(Path, listing.pointers):
-                with suppress(OSError):
-                    if identity(pointer.lstat()) not in watch.known:
-                        pointers.append(pointer)
+            pointers += [Path(each) for each in listing.pointers if each not in watch.entrances]
         if not unlocked:
             return repositories, pointers
 

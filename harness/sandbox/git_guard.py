@@ -14,7 +14,6 @@ from harness.access.records import Reach
 from harness.sandbox import survey
 from harness.sandbox.places import is_writable
 from harness.sandbox.records import Identity, Mount, Show, Watch
-from harness.workspace.paths import identity
 
 OWNER_FILE = "botharness-owner"
 
@@ -37,19 +36,17 @@ def guard(reach: Reach, owner: str | None, home: Path) -> tuple[list[Mount], Wat
             entrances.add(Path(path))
             continue
         mounts += [Mount(Show.BLANK, each) for each in listing.sockets]
-        for pointer in map(Path, listing.pointers):
-            if not is_own(repository_at(pointer)):
-                entrances.add(pointer)
-                with suppress(OSError):
-                    known.add(identity(pointer.lstat()))
+        pointers = map(Path, listing.pointers)
+        entrances.update(each for each in pointers if not is_own(repository_at(each)))
+    entrances = set(filter(os.path.lexists, entrances))
     loose: dict[str, str | None] = {}
-    for trusted in set(_trusted(list(filter(os.path.lexists, entrances)), home)):
+    for trusted in set(_trusted(entrances, home)):
         real, exists = os.path.realpath(trusted), os.path.exists(trusted)  # noqa: PTH110
         if exists and is_writable(reach, real):
             mounts.append(Mount(Show.READ, real))
         if not exists or real != str(trusted):
             loose[str(trusted)] = real if exists else None
-    return mounts, Watch(reach, owner, frozenset(known), loose)
+    return mounts, Watch(reach, owner, frozenset(known), frozenset(map(str, entrances)), loose)
 
 
 def repository_at(entrance: Path) -> Path:
@@ -64,7 +61,7 @@ def named_in(repository: Path, file: str) -> Path | None:
     return Path(os.path.realpath(repository / named)) if named else None
 
 
-def _trusted(entrances: list[Path], home: Path) -> Iterator[Path]:
+def _trusted(entrances: set[Path], home: Path) -> Iterator[Path]:
     users = [Path("/etc/gitconfig"), home / ".gitconfig", home / ".config/git/config"]
     configs, everywhere = _read(users, home)
     yield from configs

@@ -17,6 +17,7 @@ MAX_GUARDED = 400
 
 _SPARE_HOME = "/run/home"
 _BOUND = (Show.READ, Show.WRITE)
+_EMPTY = (Show.PRIVATE, Show.HIDDEN)
 _ALWAYS = (Show.PROCESSES, Show.DEVICES)
 
 
@@ -71,13 +72,11 @@ def _base(
 ) -> list[Mount]:
     """The system and the toolchains, without those that another of them already shows."""
     mounts = list(system.mounts())
-    taken = [each.path for each in mounts if each.show is not Show.PRIVATE]
     pythons = (sys.prefix, sys.base_prefix)
-    found = toolchains.mounts(dict(environment), pythons, [*unsafe, *taken], network=network)
+    found = toolchains.mounts(dict(environment), pythons, unsafe, network=network)
     for mount in sorted(found, key=_depth):
-        if not inside([*unsafe, *taken], mount.path):
+        if not inside(unsafe, mount.path) and _shown_at(mounts, mount.path) in _EMPTY:
             mounts.append(mount)
-            taken.append(mount.path)
     return mounts
 
 
@@ -85,10 +84,14 @@ def _sockets(mounts: Sequence[Mount]) -> list[Mount]:
     """A read-only mount does not stop a connection, so each socket in view is covered."""
     covered = []
     for path in map(os.path.realpath, system.listening_sockets()):
-        holding = [each for each in mounts if bounds.holds(each.path, path)]
-        if holding and max(reversed(holding), key=_depth).show in _BOUND and _is_socket(path):
+        if _shown_at(mounts, path) in _BOUND and _is_socket(path):
             covered.append(Mount(Show.BLANK, path))
     return covered
+
+
+def _shown_at(mounts: Sequence[Mount], path: str) -> Show:
+    holding = [each for each in reversed(mounts) if bounds.holds(each.path, path)]
+    return max(holding, key=_depth).show if holding else Show.HIDDEN
 
 
 def _is_socket(path: str) -> bool:

@@ -36,7 +36,8 @@ class Watch(Struct, frozen=True):
 
     reach: Reach
     owner: str | None  # The Assignment that may go on writing the repositories that it creates.
-    known: frozenset[Identity]  # Repositories, and what points to them. The command changed none.
+    known: frozenset[Identity]  # The folders that were mounted read-only.
+    entrances: frozenset[str]  # Each `.git` that was there.
     # Hooks and config that no mount can hold, being absent or behind a link, and where each led.
     loose: dict[str, str | None]
 

@@ -29,7 +29,7 @@ def mounts() -> tuple[Mount, ...]:
         Mount(Show.PROCESSES, "/proc"),
         Mount(Show.DEVICES, "/dev"),
         Mount(Show.PRIVATE, "/tmp"),
-        Mount(Show.LINK, "/var/tmp", "/tmp"),
+        Mount(Show.PRIVATE, "/var/tmp"),
     ]
     for folder in filter(Path.exists, map(Path, _PROGRAMS)):
         show = Show.LINK if folder.is_symlink() else Show.READ

@@ -79,9 +79,9 @@ class _Search:
     def add_programs(self, folder: Path | None) -> None:
         if folder is None or folder.name not in _PROGRAM_FOLDERS:
             return
-        if not self.add_installation(folder.parent):
+        if not self.add_installation(folder.parent) or folder == Path("/usr/local/bin"):
             self.found[Mount(Show.READ, str(folder))] = None
-            # pipx, uv and their like link to programs that are installed elsewhere.
+            # Installers such as pipx and uv link to programs that they keep elsewhere.
             for link in filter(Path.is_symlink, folder.iterdir()):
                 if (program := self.follow(link)) and program.parent.name == "bin":
                     self.add_installation(program.parent.parent)

@@ -1,0 +1,29 @@
+import sys
+
+import pytest
+
+from tests.kit.world import open_world
+from tests.shell.bots import Ada
+
+if sys.platform != "linux":
+    collect_ignore = ["test_confinement.py", "test_git.py", "test_lifetime.py", "test_output.py"]
+
+
+@pytest.fixture
+async def world(tmp_path):
+    """Its profile has a folder of its own, so that the test's other folders can be granted."""
+    async with open_world(tmp_path / "profile") as opened:
+        yield opened
+
+
+@pytest.fixture
+async def ada(world):
+    ada = Ada(world)
+    await ada.need_sandbox()
+    return ada
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "project").mkdir()
+    return tmp_path / "project"

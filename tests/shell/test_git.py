@@ -1,0 +1,194 @@
+"""What a command tries to plant would make the file `ran`, once Git is used outside."""
+
+import shlex
+
+import pytest
+import trio
+
+from harness.sandbox.layout import MAX_GUARDED
+from tests.kit.real_world import open_real_world
+from tests.kit.world import eventually
+from tests.processes.markers import Marker
+from tests.shell.bots import Ada, git, repository
+
+COMMIT = "git -c user.name=B -c user.email=b@example.com commit -q --allow-empty -m Next"
+
+
+@pytest.fixture
+def ran(tmp_path):
+    return tmp_path / "ran"
+
+
+@pytest.fixture
+def hook(ran):
+    """The command that writes a hook at a path."""
+    script = shlex.quote(f"#!/bin/sh\ntouch {ran}\n")
+    return lambda path: f"mkdir -p $(dirname {path}) && echo {script} > {path} && chmod +x {path}"
+
+
+def work_in(folder):
+    git(folder, "status")
+    git(folder, "commit", "--allow-empty", "-m", "By the Human")
+
+
+async def test_git_reads_a_granted_repository_and_nothing_changes_it(ada, project, hook, ran):
+    worker = await ada.assignment(repository(project))
+
+    seen = await worker.output("echo more >> README; git status -s; git diff; git log --format=%s")
+    await worker.fails_at(
+        *(hook(".git/hooks/pre-commit"), "git config core.hooksPath .", "echo . > .git/commondir"),
+        *("mv .git old", "rm -r .git", "ln .git/config config", "umount .git"),
+    )
+    commit = await worker.run(COMMIT)
+
+    assert all(each in seen for each in (" M README", "+more", "First"))
+    assert "ask for unsandboxed access" in commit["notes"][0]
+    work_in(project)
+    assert not ran.exists()
+
+
+async def test_a_commit_goes_through_once_approved(ada, project):
+    worker = await ada.assignment(repository(project))
+    worker.begin(COMMIT, access="unsandboxed")
+    await ada.decide(True)
+    assert (await worker.result())["exit_status"] == 0
+    assert git(project, "log", "-1", "--format=%s") == "Next"
+
+
+async def test_memorys_git_is_read_only(ada):
+    boss = await ada.orchestrator()
+    assert "note.md" in await boss.output("echo hi > note.md; git status -s")
+    await boss.fails_at("touch .git/new", "git add note.md", "mv .git old")
+
+
+async def test_nested_repositories_worktrees_and_submodules_are_read_only(ada, project, tmp_path):
+    main = repository(project / "deep/main")
+    git(main, "submodule", "add", str(repository(tmp_path / "library")), "vendor/library")
+    git(main, "worktree", "add", str(project / "tree"))
+    git(project, "clone", "--bare", str(main), "mirror")
+    worker = await ada.assignment(project)
+
+    await worker.fails_at(
+        *("touch deep/main/.git/hooks/x", "touch deep/main/.git/modules/vendor/library/hooks/x"),
+        *("echo > tree/.git", "rm tree/.git", "echo > deep/main/vendor/library/.git"),
+        *("touch mirror/hooks/x", "mv deep other", "mv deep/main/vendor other", "mv tree other"),
+    )
+    await worker.output("git -C tree status && ln deep/main/README linked && touch tree/new")
+
+
+async def test_hooks_and_config_kept_in_the_working_tree_are_read_only(ada, project, hook):
+    repository(project)
+    for name in ("tools/husky/_/pre-commit", "tools/husky/pre-commit", "scripts/check"):
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).touch()
+    (project / "shared.gitconfig").write_text("[core]\nhooksPath = tools/husky/_\n")
+    git(project, "config", "include.path", "../shared.gitconfig")
+    (project / ".git/hooks/pre-push").symlink_to("../../scripts/check")
+    worker = await ada.assignment(project)
+
+    await worker.fails_at(
+        *(hook("tools/husky/_/post-commit"), hook("tools/husky/pre-commit"), hook("scripts/check")),
+        *("echo >> shared.gitconfig", "mv tools other", "rm shared.gitconfig"),
+    )
+    await worker.output("touch tools/new scripts/new")
+
+
+async def test_hooks_of_a_repository_above_the_grant_are_read_only(ada, project, hook):
+    git(repository(project), "config", "core.hooksPath", "web/hooks")
+    (project / "web/hooks").mkdir(parents=True)
+    worker = await ada.assignment(project / "web")
+    await worker.fails_at(hook("hooks/pre-commit"))
+
+
+@pytest.mark.parametrize("linked", [False, True])
+async def test_a_hooks_folder_that_no_mount_can_hold_is_set_aside(ada, project, hook, ran, linked):
+    git(repository(project), "config", "core.hooksPath", "hooks")
+    if linked:
+        (project / "real").mkdir()
+        (project / "hooks").symlink_to("real")
+    worker = await ada.assignment(project)
+    assert "notes" not in await worker.run("true")
+
+    result = await worker.run(f"rm -f hooks; {hook('hooks/pre-commit')}")
+
+    assert str(project / "hooks") in result["notes"][0]
+    work_in(project)
+    assert not ran.exists()
+
+
+PLANTS = {
+    "hook": "git init -q . && {hook:.git/hooks/pre-commit}",
+    "nested": "git init -q a/b && {hook:a/b/.git/hooks/pre-commit}",
+    "monitor": "git init -q . && {hook:x} && git config core.fsmonitor $PWD/x",
+    "one line": 'git init -q . && {hook:x} && echo "[core] fsmonitor = $PWD/x" >> .git/config',
+    "hooks path": "git init -q . && {hook:h/pre-commit} && git config core.hooksPath h",
+    "linked hooks": "git init -q . && {hook:h/pre-commit} && rm -r .git/hooks "
+    "&& ln -s ../h .git/hooks",
+    "git file": "git init -q --separate-git-dir data . && {hook:data/hooks/pre-commit}",
+    "commondir": "git init -q . && cp -r .git c && rm c/HEAD && {hook:c/hooks/pre-commit} "
+    "&& echo ../c > .git/commondir",
+    "locked": "git init -q a/b && {hook:a/b/.git/hooks/pre-commit} && chmod 111 a/b/.git a",
+    "half made": "{hook:.git/hooks/pre-commit}",
+}
+
+
+@pytest.mark.parametrize("plant", PLANTS)
+async def test_a_repository_that_a_command_made_runs_nothing(ada, project, hook, ran, plant):
+    class Hook:
+        __format__ = staticmethod(hook)
+
+    worker = await ada.assignment(project)
+
+    result = await worker.run(PLANTS[plant].format(hook=Hook()))
+
+    assert result["exit_status"] == 0
+    assert "may not add Git hooks" in result["notes"][0]
+    folder = project / "a/b" if (project / "a").exists() else project
+    git(folder, "init")
+    work_in(folder)
+    assert not ran.exists()
+
+
+async def test_an_assignment_goes_on_using_a_repository_of_its_own(ada, hook):
+    worker = await ada.assignment()
+
+    made = await worker.run(f"git init -q a && cd a && {COMMIT} && git clone -q . ../b")
+    used = await worker.run(f"cd b && {COMMIT} && git worktree add -q ../c && git log --oneline")
+    planted = await worker.run(hook("b/.git/hooks/pre-commit"))
+
+    assert made == {"exit_status": 0, "output": ""}
+    assert (used["output"].count("Next"), used.get("notes")) == (2, None)
+    assert "b/.git/hooks" in planted["notes"][0]
+    await worker.output("git -C c status && rm -rf a b c")
+
+
+async def test_more_repositories_than_the_sandbox_can_hold_are_refused(ada, project):
+    for number in range(MAX_GUARDED + 1):
+        (project / f"{number}/.git").mkdir(parents=True)
+    worker = await ada.assignment(project)
+    assert (await worker.run("true"))["code"] == "too-large"
+
+
+async def test_a_hook_is_set_aside_even_if_the_host_is_killed(tmp_path, project, hook):
+    marker = Marker(project / "marker")
+    async with open_real_world(tmp_path / "profile") as world:
+        ada = Ada(world)
+        await ada.need_sandbox()
+        worker = await ada.assignment(project)
+        worker.begin(f"git init -q . && {hook('.git/hooks/pre-commit')}; {marker.tree()}")
+        await marker.lives()
+
+        await world.crash()
+
+        await marker.dies()
+        await eventually(trio.Path(project / ".git/hooks/pre-commit").exists, False)
+
+
+async def test_a_repository_in_a_folder_that_was_remembered_is_still_found(ada, project, hook):
+    (project / "old/deep").mkdir(parents=True)
+    worker = await ada.assignment(project)
+    await worker.output("sleep 2.1")
+
+    result = await worker.run(f"{hook('old/deep/.git/hooks/x')}; touch -d 2001-01-01 old/deep")
+
+    assert "old/deep/.git/hooks" in result["notes"][0]
