@@ -7,6 +7,7 @@ from actors.agent.loop import Agent
 from actors.agent.role import PAUSED, Brief
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
+from actors.memory import persona
 from actors.runtime import Runtime
 from harness.attention import inbox
 from harness.bots import registry as bots
@@ -104,6 +105,7 @@ class _Orchestrating:
 
     async def before_compaction(self) -> None:
         """The persona is frozen again from the bot's Memory."""
+        await persona.try_refresh(self._runtime, self.session.bot_id)
 
     def trimmed(self, tx: Tx) -> None:
         failures.report_trim(tx, self.session)

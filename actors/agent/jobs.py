@@ -160,7 +160,8 @@ class Jobs:
             await self._pulse.until(lambda: all(each.ended or each.detached for each in before))
             await trio.lowlevel.checkpoint_if_cancelled()
             job.since = trio.current_time()
-            returned = await job.tool.function(job.call, **job.arguments)
+            async with job.call.as_own_work(job.tool.kind):
+                returned = await job.tool.function(job.call, **job.arguments)
             return await results.fitted(job.call, returned)
         except Exception as error:
             while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:

@@ -1,6 +1,7 @@
 """What a tool is told about its call, and the wrappers that it may return."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -8,8 +9,9 @@ from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
+from actors.records import ToolKind
 from harness.access import reach
-from harness.access.records import Reach
+from harness.access.records import Reach, RootKind
 from harness.models.records import Model
 from harness.sessions.events import Image
 from harness.sessions.records import Session
@@ -66,6 +68,15 @@ class Call:
     async def ready(self) -> None:
         """Make sure that the folders of the Reach exist. Every tool that touches files does."""
         await self.runtime.memories.prepare(self.session.bot_id, self.reach())
+
+    def writes_memory(self) -> bool:
+        return any(root.kind is RootKind.MEMORY and root.writable for root in self.reach().roots)
+
+    def as_own_work(self, kind: ToolKind) -> AbstractAsyncContextManager[None]:
+        """What a tool of this kind does to the Memory meanwhile is no outside edit."""
+        if kind not in (ToolKind.EDIT, ToolKind.EXECUTE) or not self.writes_memory():
+            return nullcontext()
+        return self.runtime.memories.at_work(self.session.bot_id, removes=kind is ToolKind.EXECUTE)
 
 
 @dataclass(frozen=True, slots=True)

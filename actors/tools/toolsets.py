@@ -19,6 +19,7 @@ class Toolset(StrEnum):
     MCP = "mcp"
     MEMORY = "memory"
     SCHEDULES = "schedules"
+    SKILLS = "skills"
     WEB = "web"
 
 

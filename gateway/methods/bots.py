@@ -1,6 +1,9 @@
+from functools import partial
 from typing import Annotated
 
+from actors.memory import persona as personas
 from gateway.protocol import TurnStopped
+from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
@@ -40,8 +43,8 @@ def bot_get(db: Db, *, bot_id: BotRef) -> Bot:
 
 
 @methods.add("bot.update")
-def bot_update(
-    tx: Tx,
+async def bot_update(
+    peer: Peer,
     *,
     bot_id: BotRef,
     name: str | None = None,
@@ -50,12 +53,23 @@ def bot_update(
     description: _Description = None,
     daily_tokens: Annotated[Natural | None, about("Its budget; 0 follows the setting.")] = None,
 ) -> Bot:
-    """Change the given fields, from the bot's next step on. A new model ends a model's pause."""
+    """Change the given fields, from the bot's next step on. A new model ends a model's pause.
+
+    A new persona is also committed to the Memory, as PERSONA.md.
+    """
     given = {"name": name, "model": model, "persona": persona, "description": description}
     fields: dict[str, object] = {key: value for key, value in given.items() if value is not None}
     if daily_tokens is not None:
         fields["daily_tokens"] = daily_tokens or None
-    return lifecycle.update(tx, bots.get(tx, bot_id), **fields)
+    runtime = peer.runtime
+    which = runtime.database.peek(partial(bots.get, id_or_name=bot_id)).bot_id
+
+    def update(tx: Tx) -> Bot:
+        return lifecycle.update(tx, bots.get(tx, which), **fields)
+
+    if persona is None:
+        return await runtime.database.write(update)
+    return await personas.change(runtime, which, update)
 
 
 @methods.add("bot.pause")
@@ -79,9 +93,15 @@ def bot_stop(tx: Tx, *, bot_id: BotRef) -> TurnStopped:
 
 
 @methods.add("bot.reset")
-def bot_reset(tx: Tx, *, bot_id: BotRef) -> Session:
-    """Start a fresh Orchestrator Session. The DM, the Inbox and the Assignments stay."""
-    return lifecycle.reset(tx, bots.get(tx, bot_id))
+async def bot_reset(peer: Peer, *, bot_id: BotRef) -> Session:
+    """Start a fresh Orchestrator Session. The DM, the Inbox and the Assignments stay.
+
+    The persona and the list of skills are read afresh.
+    """
+    runtime = peer.runtime
+    which = runtime.database.peek(partial(bots.get, id_or_name=bot_id)).bot_id
+    await personas.try_refresh(runtime, which)
+    return await runtime.database.write(lambda tx: lifecycle.reset(tx, bots.get(tx, which)))
 
 
 @methods.add("inbox.list")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from msgspec import json
+from msgspec import json, structs
 
 from harness import cursors
 from harness.bots.records import Bot, BotPage, Contact, Pause
@@ -26,10 +26,20 @@ class BotChanged(Fact, frozen=True):
     bot_id: BotId
 
 
-def add(tx: Tx, name: str, model: str, persona: str, description: str) -> Bot:
+def draft(db: Db, name: str, model: str, persona: str, description: str) -> Bot:
+    """A bot that could be added now."""
     bot_id, dm_channel_id = BotId(mint("bot")), ChannelId(mint("dm"))
-    bot = Bot(bot_id, name, model, persona, description, None, dm_channel_id, None, tx.now)
-    _check(tx, bot)
+    bot = Bot(bot_id, name, model, persona, description, None, dm_channel_id, None, 0)
+    _check(db, bot)
+    return bot
+
+
+def add(
+    tx: Tx, name: str, model: str, persona: str, description: str, bot_id: BotId | None = None
+) -> Bot:
+    bot = draft(tx, name, model, persona, description)
+    bot_id, dm_channel_id = bot_id or bot.bot_id, bot.dm_channel_id
+    bot = structs.replace(bot, bot_id=bot_id, created_at=tx.now)
     tx.run(
         """INSERT INTO bots (bot_id, name, name_key, model, persona, description, dm_channel_id,
                              created_at)

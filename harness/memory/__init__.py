@@ -1,1 +1,1 @@
-"""Git Memory. What imports pygit2 runs in a worker process only: see `operations`."""
+"""Git Memory. pygit2 is imported only in a worker process, by way of `operations`."""

@@ -1,20 +1,98 @@
 """A Memory is built beside its place and renamed into it, so it is there whole or not at all."""
 
-import shutil
-from pathlib import Path
+from __future__ import annotations
 
-import pygit2
+import os
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.files import swap_in, write_private
+from harness.memory import branches, commits, operations, remotes
+from harness.memory.records import PERSONA
+
+if TYPE_CHECKING:
+    from harness.memory.repository import Repository
+
+_ABANDONED_SECONDS = 24 * 3600
+
+
+def is_founded(folder: Path) -> bool:
+    """Whether there is a `.git`, sound or not. An empty one only holds the place."""
+    try:
+        with os.scandir(folder / ".git") as entries:
+            return any(entries)
+    except OSError:
+        return os.path.lexists(folder / ".git")
+
+
+def hold_place(folder: Path, persona: str) -> None:
+    """Make a folder that works without Git. With no `.git` in it, a command could plant one."""
+    (folder / ".git").mkdir(parents=True, exist_ok=True)
+    if not os.path.lexists(folder / PERSONA):
+        write_private(folder / PERSONA, persona.encode())
 
 
 def create(folder: Path, persona: str, author: str) -> None:
-    staged = folder.with_name(f".{folder.name}")
-    shutil.rmtree(staged, ignore_errors=True)
-    git = pygit2.init_repository(staged, initial_head="main")
-    write_private(staged / "PERSONA.md", persona.encode())
-    git.index.add("PERSONA.md")
-    git.index.write()
-    by = pygit2.Signature("BotHarness", "host@botharness.invalid")
-    git.create_commit("HEAD", by, by, "Start the Memory", git.index.write_tree(), [])
-    swap_in(staged, folder)
+    """A folder that has lost its `.git` keeps its files, as uncommitted changes."""
+    with _staging(folder) as staged:
+        operations.perform(staged, _first_commit, persona, author)
+        if folder.exists():
+            hold_place(folder, persona)
+            swap_in(staged / ".git", folder / ".git")
+        else:
+            swap_in(staged, folder)
+
+
+def clone(folder: Path, url: str, author: str, environment: Mapping[str, str]) -> None:
+    with _staging(folder) as staged:
+        operations.perform(staged, _check_out, url, author, environment)
+        swap_in(staged, folder)
+
+
+def discard(folder: Path) -> None:
+    """For the Memory of a bot that never came to be."""
+    for each in (folder, _staged(folder)):
+        shutil.rmtree(each, ignore_errors=True)
+
+
+def _staged(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.staged")
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    from harness.memory import repository
+
+    staged = _staged(folder)
+    for left in folder.parent.glob(".*.staged"):
+        with suppress(FileNotFoundError):
+            if left == staged or left.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                shutil.rmtree(left)
+    try:
+        repository.initialise(staged)
+        yield staged
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+
+
+def _first_commit(memory: Repository, persona: str, author: str) -> None:
+    write_private(memory.folder / PERSONA, persona.encode())
+    commits.commit(memory, author, "Start the Memory")
+
+
+def _check_out(memory: Repository, url: str, author: str, environment: Mapping[str, str]) -> None:
+    from harness.memory.transport import connected
+
+    remotes.set_url(memory, url)
+    with connected(memory, environment) as remote:
+        remote.fetch()
+        default = remote.default_branch()
+    if not (names := sorted(memory.refs(remotes.tracking("")))):
+        _first_commit(memory, "", author)
+        return
+    branch = next(name for name in (default, "main", "master", *names) if name and name in names)
+    branches.switch(memory, branch, create=False)

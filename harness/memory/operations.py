@@ -1,9 +1,68 @@
-"""The worker's way in. Operations go by name, so that the host never imports pygit2."""
+"""The worker's way in: one operation on one Memory, after whatever a killed one left behind."""
 
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
+
+from harness.errors import Refusal
+from harness.memory import moving
+from harness.quoting import clip
+from harness.workspace.paths import FOLDER, printable
+
+if TYPE_CHECKING:
+    from harness.memory.repository import Repository
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+_ABANDONED_SECONDS = 3600  # No Git of the Human's holds a lock this long.
 
 
-def create(folder: Path, persona: str, author: str) -> None:
-    from harness.memory import founding
+def perform(
+    folder: Path, operation: Callable[[Repository, *Arguments], T], *arguments: *Arguments
+) -> T:
+    from pygit2 import GitError
 
-    founding.create(folder, persona, author)
+    from harness.memory.repository import Repository
+
+    try:
+        memory = Repository(folder)
+        with _alone(memory):
+            moving.resume(memory)
+            return operation(memory, *arguments)
+    except (GitError, OSError, KeyError, ValueError) as error:
+        raise Refusal(
+            "memory-broken",
+            f"Git failed in {folder}: {clip(printable(str(error)), 300)}. The Human can repair "
+            "it there; with `.git` moved away, the files start a new history.",
+        ) from None
+
+
+@contextmanager
+def _alone(memory: Repository) -> Iterator[None]:
+    """The `flock` ends with its process, and the marker outlives one that was killed."""
+    marker = memory.own / "working"
+    descriptor = os.open(memory.own, FOLDER)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        killed = marker.exists()
+        locks = [*memory.control.glob("*.lock"), *memory.own.glob("*.lock")]
+        if killed:
+            locks += memory.control.glob("refs/**/*.lock")
+        for lock in locks:
+            with suppress(FileNotFoundError):
+                if killed or lock.lstat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                    lock.unlink()
+        marker.touch()
+        try:
+            yield
+        finally:
+            marker.unlink()
+    finally:
+        os.close(descriptor)

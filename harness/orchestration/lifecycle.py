@@ -19,8 +19,15 @@ from harness.sessions.records import Role, Session
 from harness.store.transaction import Tx
 
 
-def create(tx: Tx, name: str, model: str, persona: str = "", description: str = "") -> CreatedBot:
-    bot = bots.add(tx, name, model, persona, description)
+def create(
+    tx: Tx,
+    name: str,
+    model: str,
+    persona: str = "",
+    description: str = "",
+    bot_id: BotId | None = None,
+) -> CreatedBot:
+    bot = bots.add(tx, name, model, persona, description, bot_id)
     channels.open_dm(tx, bot)
     ownership.create(tx, bot.bot_id, Role.ORCHESTRATOR)
     return CreatedBot(bot.bot_id, bot.dm_channel_id)

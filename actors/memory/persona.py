@@ -1,0 +1,67 @@
+"""Keeping the frozen persona and PERSONA.md in step."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import trio
+
+from actors.memory import skills
+from actors.memory.keeper import tolerating
+from actors.runtime import Runtime
+from harness.bots.records import Bot
+from harness.errors import Refusal
+from harness.files import write_private
+from harness.ids import BotId
+from harness.memory import commits, persona
+from harness.memory.records import PERSONA
+from harness.settings import values as settings
+from harness.store.transaction import Tx
+
+_PATIENCE_SECONDS = 10
+
+
+async def first(runtime: Runtime, bot_id: BotId) -> str:
+    """That of a clone, which need not have one."""
+    with suppress(Refusal):
+        return await _read(runtime, bot_id)
+    return ""
+
+
+async def refresh(runtime: Runtime, bot_id: BotId) -> None:
+    """Freeze the persona anew, and since that costs the cache anyway, the list of skills too."""
+    with tolerating(bot_id):
+        await skills.refresh_note(runtime, bot_id)
+    async with runtime.memories.personas[bot_id]:
+        if runtime.home.memory(bot_id).exists():
+            text = await _read(runtime, bot_id)
+            await runtime.database.write(partial(persona.freeze, bot_id=bot_id, persona=text))
+
+
+async def try_refresh(runtime: Runtime, bot_id: BotId) -> None:
+    """If this fails or takes long, the bot keeps the persona that it has."""
+    with tolerating(bot_id), trio.move_on_after(_PATIENCE_SECONDS):
+        await refresh(runtime, bot_id)
+
+
+async def change(runtime: Runtime, bot_id: BotId, update: Callable[[Tx], Bot]) -> Bot:
+    """Run a command that sets the persona. The file follows, or a refresh would undo it."""
+    memories, folder = runtime.memories, runtime.home.memory(bot_id)
+    async with memories.personas[bot_id]:
+        with trio.CancelScope(shield=True):
+            bot = await runtime.database.write(update)
+        await memories.settled(bot_id)
+        if folder.exists():
+            author = runtime.database.peek(settings.current).human_name
+            with tolerating(bot_id):
+                try:
+                    await memories.run(bot_id, commits.save_persona, author, bot.persona)
+                except Refusal:  # Git is broken, or in the middle of a merge.
+                    content = bot.persona.encode()
+                    await trio.to_thread.run_sync(write_private, folder / PERSONA, content)
+    return bot
+
+
+async def _read(runtime: Runtime, bot_id: BotId) -> str:
+    home = runtime.home
+    return await trio.to_thread.run_sync(persona.read, home.memory(bot_id), home.real_root)

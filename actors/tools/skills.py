@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from actors.memory import skills
+from actors.records import ToolKind
+from actors.tools.call import Call
+from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
+from harness.quoting import quoted
+from harness.signatures import Natural, about
+from harness.skills import library
+from harness.skills.records import SkillPage
+
+_PROBLEMS = 5
+
+
+class _Listed(Struct, omit_defaults=True):
+    skills: dict[str, str]
+    next_offset: int | None = None
+    unusable: dict[str, str] | None = None
+
+
+async def read_skill(
+    call: Call,
+    *,
+    name: str = "",
+    file: Annotated[str, about("One of its other files.")] = "",
+    offset: Natural = 0,
+) -> SkillPage | _Listed:
+    """Read a skill's instructions. With no name, list your skills."""
+    runtime, bot_id = call.runtime, call.session.bot_id
+    if name:
+        return await runtime.workers.run(
+            library.read, runtime.home, bot_id, name, file, offset, call.room * 3 // 4
+        )
+    found = await skills.find(runtime, bot_id)
+    problems = {each.folder: each.problem for each in found.problems[:_PROBLEMS]}
+    listed = _Listed({}, unusable=problems if problems and not offset else None)
+    size = len(quoted(listed).encode())
+    for index, skill in enumerate(found.skills[offset:], offset):
+        size += len(quoted([skill.name, skill.description]).encode())
+        if size > call.room and listed.skills:
+            listed.next_offset = index
+            break
+        listed.skills[skill.name] = skill.description
+    return listed
+
+
+WORKER_TOOLS = [Tool(read_skill, kind=ToolKind.READ)]
+TOOLS = [tool.in_toolset(Toolset.SKILLS) for tool in WORKER_TOOLS]

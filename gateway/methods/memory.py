@@ -1,0 +1,236 @@
+from collections.abc import Awaitable
+from functools import partial
+from typing import Annotated, TypeVar
+
+import msgspec
+
+from actors.memory import persona, skills
+from actors.memory.keeper import REMOTE_SECONDS, credential_places, tolerating
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from harness.bots import registry as bots
+from harness.bots.records import Bot
+from harness.cursors import PAGE_BYTES
+from harness.ids import BotId
+from harness.memory import branches, browsing, checkpoints, commits, remotes
+from harness.memory.records import (
+    CheckpointList,
+    Committed,
+    MemoryBranches,
+    MemoryDiff,
+    MemoryFile,
+    MemoryHistory,
+    MemoryStatus,
+    MemoryTree,
+    Restored,
+    Synced,
+)
+from harness.orchestration import lifecycle
+from harness.orchestration.records import CreatedBot
+from harness.settings import values as settings
+from harness.signatures import Natural, about
+from harness.skills.records import SkillList
+
+T = TypeVar("T")
+
+methods = Methods()
+
+_Path = Annotated[str, about("Within the Memory, like notes/people.md.")]
+_Revision = Annotated[
+    str | None, about("A commit, a branch or `checkpoint:N`. By default, the files as they are.")
+]
+
+
+@methods.add("bot.clone", background=True)
+async def bot_clone(
+    peer: Peer,
+    *,
+    name: str,
+    model: str,
+    memory_url: Annotated[str, about("A Git URL without credentials. It stays the remote.")],
+    description: str = "",
+) -> CreatedBot:
+    """Create a bot whose Memory is a clone, and whose persona is the PERSONA.md in it.
+
+    If the clone fails, there is no bot. Makes no model call.
+    """
+    runtime = peer.runtime
+    bot_id = runtime.database.peek(lambda db: bots.draft(db, name, model, "", description)).bot_id
+
+    async def create() -> CreatedBot:
+        text = await persona.first(runtime, bot_id)
+        return await runtime.database.write(
+            lambda tx: lifecycle.create(tx, name, model, text, description, bot_id)
+        )
+
+    created = await runtime.memories.clone(bot_id, memory_url, name, create)
+    with tolerating(bot_id):
+        await skills.refresh_note(runtime, bot_id)
+        await runtime.memories.scan(bot_id)
+    return created
+
+
+@methods.add("bot.refresh_persona")
+async def bot_refresh_persona(peer: Peer, *, bot_id: BotRef) -> Bot:
+    """Read PERSONA.md and the list of skills again, for the bot's next step."""
+    await persona.refresh(peer.runtime, bot := _bot(peer, bot_id))
+    return peer.runtime.database.peek(partial(bots.get, id_or_name=bot))
+
+
+@methods.add("skill.list")
+async def skill_list(peer: Peer, *, bot_id: BotRef) -> SkillList:
+    """A bot's skills, and the folders that could not be read as one."""
+    return await skills.find(peer.runtime, _bot(peer, bot_id))
+
+
+@methods.add("memory.status", background=True)
+async def memory_status(peer: Peer, *, bot_id: BotRef) -> MemoryStatus:
+    """Where a bot's Memory is, its branch and remote, and what is uncommitted."""
+    return await peer.runtime.memories.run(_bot(peer, bot_id), browsing.status)
+
+
+@methods.add("memory.tree", background=True)
+async def memory_tree(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    path: _Path = "",
+    revision: _Revision = None,
+    limit: Annotated[int, msgspec.Meta(ge=1, le=2000)] = 500,
+    cursor: Cursor = None,
+) -> MemoryTree:
+    """What is in one folder, by name."""
+    return await peer.runtime.memories.run(
+        _bot(peer, bot_id), browsing.tree, path, revision, limit, cursor
+    )
+
+
+@methods.add("memory.file", background=True)
+async def memory_file(
+    peer: Peer, *, bot_id: BotRef, path: _Path, revision: _Revision = None
+) -> MemoryFile:
+    """One file. A binary or very large one comes without its text. A link is not followed."""
+    return await peer.runtime.memories.run(_bot(peer, bot_id), browsing.file, path, revision)
+
+
+@methods.add("memory.history", background=True)
+async def memory_history(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    revision: Annotated[str | None, about("A commit or a branch. By default, HEAD.")] = None,
+    path: Annotated[str | None, about("Only the commits that changed this.")] = None,
+    all_branches: bool = False,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> MemoryHistory:
+    """Commits, newest first, each before its parents."""
+    return await peer.runtime.memories.run(
+        _bot(peer, bot_id), browsing.history, revision, path, all_branches, limit, cursor
+    )
+
+
+@methods.add("memory.diff", background=True)
+async def memory_diff(
+    peer: Peer, *, bot_id: BotRef, revision: _Revision = None, path: str | None = None
+) -> MemoryDiff:
+    """What is uncommitted, what one commit changed, or what has changed since a checkpoint."""
+    return await peer.runtime.memories.run(
+        _bot(peer, bot_id), browsing.diff, revision, path, PAGE_BYTES
+    )
+
+
+@methods.add("memory.branches", background=True)
+async def memory_branches(peer: Peer, *, bot_id: BotRef) -> MemoryBranches:
+    """Local branches, then the remote's as of the last sync."""
+    return await peer.runtime.memories.run(_bot(peer, bot_id), branches.listing)
+
+
+@methods.add("memory.save")
+async def memory_save(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    path: _Path,
+    text: str,
+    head: Annotated[str, about("From `memory.file` or `memory.status`.")],
+    version: Annotated[
+        str | None, about("From `memory.file`. Needed if the file has uncommitted changes.")
+    ] = None,
+    message: str | None = None,
+) -> Committed:
+    """Write and commit one file. A `conflict` if HEAD or the file has changed since you read it."""
+    bot, message = _bot(peer, bot_id), message or f"Edit {path}"
+    run = peer.runtime.memories.run
+    return await _told(
+        peer, bot, run(bot, commits.save, _human(peer), message, path, text, head, version)
+    )
+
+
+@methods.add("memory.commit")
+async def memory_commit(peer: Peer, *, bot_id: BotRef, message: str) -> Committed:
+    """Commit every change. This also finishes a merge."""
+    bot = _bot(peer, bot_id)
+    return await _told(
+        peer, bot, peer.runtime.memories.run(bot, commits.commit, _human(peer), message)
+    )
+
+
+@methods.add("memory.set_remote")
+async def memory_set_remote(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    url: Annotated[str | None, about("A Git URL without credentials, or null for no remote.")],
+) -> MemoryStatus:
+    """Choose what the Memory syncs with. Contacts nothing."""
+    await peer.runtime.memories.run(bot := _bot(peer, bot_id), remotes.set_url, url)
+    return await peer.runtime.memories.run(bot, browsing.status)
+
+
+@methods.add("memory.sync", background=True)
+async def memory_sync(peer: Peer, *, bot_id: BotRef) -> Synced:
+    """Fetch, merge and push the current branch. Conflicts are left as markers, and unpushed."""
+    bot = _bot(peer, bot_id)
+    syncing = peer.runtime.memories.run(
+        bot, remotes.sync, _human(peer), credential_places(), seconds=REMOTE_SECONDS
+    )
+    return await _told(peer, bot, syncing)
+
+
+@methods.add("memory.checkpoints", background=True)
+async def memory_checkpoints(peer: Peer, *, bot_id: BotRef) -> CheckpointList:
+    """The states that a Memory can be restored to, newest first."""
+    return await peer.runtime.memories.run(_bot(peer, bot_id), checkpoints.listing)
+
+
+@methods.add("memory.scan")
+async def memory_scan(peer: Peer, *, bot_id: BotRef) -> CheckpointList:
+    """Look for changes now: take a checkpoint of any, and tell the bot of outside edits."""
+    await peer.runtime.memories.scan(bot := _bot(peer, bot_id))
+    return await peer.runtime.memories.run(bot, checkpoints.listing)
+
+
+@methods.add("memory.restore")
+async def memory_restore(peer: Peer, *, bot_id: BotRef, checkpoint_id: Natural) -> Restored:
+    """Put branch, HEAD, index and files back as they were. The result says how to undo that."""
+    bot = _bot(peer, bot_id)
+    return await _told(
+        peer, bot, peer.runtime.memories.run(bot, checkpoints.restore, checkpoint_id)
+    )
+
+
+def _bot(peer: Peer, id_or_name: str) -> BotId:
+    return peer.runtime.database.peek(partial(bots.get, id_or_name=id_or_name)).bot_id
+
+
+def _human(peer: Peer) -> str:
+    return peer.runtime.database.peek(settings.current).human_name
+
+
+async def _told(peer: Peer, bot_id: BotId, change: Awaitable[T]) -> T:
+    """A bot hears of what the Human did with its next message, even if it is not active now."""
+    result = await change
+    with tolerating(bot_id):
+        await peer.runtime.memories.scan(bot_id)
+    return result

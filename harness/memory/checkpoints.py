@@ -1,0 +1,100 @@
+"""Recovery checkpoints. Each is a commit under a hidden ref, whose message is a State.
+
+Its tree and parents keep every object of that State alive. Those taken before an operation are
+counted apart from those of scans, so that a busy day cannot push out the way back from a restore.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import json, structs
+
+from harness.errors import Refusal
+from harness.memory import moving, snapshots
+from harness.memory.records import Checkpoint, CheckpointList, Occasion, Restored
+from harness.memory.snapshots import Snapshot
+from harness.memory.state import State
+
+if TYPE_CHECKING:
+    from harness.memory.repository import Repository
+
+KEPT = 100
+
+_REFS = "refs/botharness/checkpoints/"
+
+
+class _Stored(NamedTuple):
+    number: int
+    occasion: Occasion
+    commit: str
+
+
+def take(memory: Repository, state: State, occasion: Occasion) -> int:
+    stored = _stored(memory)
+    routine = occasion is Occasion.CHANGE
+    peers = [each for each in stored if (each.occasion is Occasion.CHANGE) == routine]
+    if stored and (routine or stored[0] in peers) and _state(memory, stored[0]) == state:
+        return stored[0].number
+    number = stored[0].number + 1 if stored else 1
+    tree = memory.write_folder(files=state.files, staged=state.staged)
+    message = json.encode(state).decode()
+    commit = memory.write_commit("BotHarness", message, tree, state.head, state.merging)
+    memory.point(f"{_REFS}{number}-{occasion}", commit)
+    for old in peers[KEPT - 1 :]:
+        memory.git.references.delete(f"{_REFS}{old.number}-{old.occasion}")
+    return number
+
+
+def listing(memory: Repository) -> CheckpointList:
+    def described(stored: _Stored) -> Checkpoint:
+        state, at = _state(memory, stored), memory.commit(stored.commit).commit_time
+        return Checkpoint(stored.number, stored.occasion, at, state.branch, state.head)
+
+    return CheckpointList([described(each) for each in _stored(memory)])
+
+
+def state_of(memory: Repository, number: int) -> State:
+    for stored in _stored(memory):
+        if stored.number == number:
+            return _state(memory, stored)
+    raise Refusal(
+        "not-found", f"There is no checkpoint {number}. See `botharness memory checkpoints`."
+    )
+
+
+def restore(memory: Repository, number: int) -> Restored:
+    """Ignored files stay as they are, or if they are in the way, go into the undo checkpoint."""
+    target = state_of(memory, number)
+    state, left_out = snapshots.take(memory)
+    ignored = moving.obstacles(memory, memory.deltas(state.files, target.files))
+    overlay, _ = snapshots.store(memory, sorted(ignored))
+    state = structs.replace(state, files=memory.overlaid(state.files, overlay))
+    undo = take(memory, state, Occasion.RESTORE)
+    kept = _keep_commits(memory, target, f"before-restore-{undo}")
+    moving.move(memory, Snapshot(state, left_out), target)
+    return Restored(undo, kept)
+
+
+def _keep_commits(memory: Repository, target: State, name: str) -> str | None:
+    """A checkpoint is dropped in time, so commits that no branch would hold get one."""
+    branches = memory.refs("refs/heads/")
+    tip = branches.pop(target.branch or "", None)
+    holders = filter(None, [target.head, *branches.values()])
+    if tip is None or any(memory.contains(holder, tip) for holder in holders):
+        return None
+    while name in branches:
+        name += "+"
+    memory.point(f"refs/heads/{name}", tip)
+    return name
+
+
+def _stored(memory: Repository) -> list[_Stored]:
+    """Newest first."""
+    parts = ((*name.split("-"), commit) for name, commit in memory.refs(_REFS).items())
+    stored = [_Stored(int(number), Occasion(why), commit) for number, why, commit in parts]
+    return sorted(stored, reverse=True)
+
+
+def _state(memory: Repository, stored: _Stored) -> State:
+    return json.decode(memory.commit(stored.commit).message, type=State)

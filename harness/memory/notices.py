@@ -1,0 +1,108 @@
+"""Telling a bot of outside edits, in one Inbox item at a time, which wakes nobody."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, json
+
+from harness.attention import inbox
+from harness.attention.records import AdmissionState, SourceClass
+from harness.bots import registry as bots
+from harness.ids import BotId
+from harness.memory.records import Baseline, ChangeKind, FileChange, OutsideEdits, Sighting, Work
+from harness.messaging import sources
+from harness.quoting import clip
+from harness.store.transaction import Db, Tx, as_json
+
+MAX_PATHS = 20
+_MAX_WORK = 500
+_NOTHING = OutsideEdits()
+
+
+class MemoryChanged(Struct, frozen=True, omit_defaults=True):
+    """The `about` of the Source Event. It names no editor, and holds no content."""
+
+    event: str
+    added: tuple[str, ...] = ()
+    modified: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
+    more: int = 0
+    switched_to: str | None = None
+
+
+def bounded(changes: Sequence[FileChange], more: int, switched_to: str | None) -> OutsideEdits:
+    """Of a path that comes twice, the later change counts."""
+    distinct = list({each.path: each for each in changes}.values())
+    kept = tuple(FileChange(clip(each.path, 120), each.change) for each in distinct[:MAX_PATHS])
+    return OutsideEdits(kept, more + len(distinct) - len(kept), switched_to)
+
+
+def baseline(db: Db, bot_id: BotId) -> Baseline | None:
+    stored = db.value("SELECT baseline FROM memory_scans WHERE bot_id = ?", bot_id)
+    return json.decode(stored, type=Baseline) if stored else None
+
+
+def work(db: Db, bot_id: BotId) -> list[Work]:
+    return db.all(Work, "SELECT * FROM memory_work WHERE bot_id = ?", bot_id)
+
+
+def add_work(tx: Tx, bot_id: BotId, done: Work) -> None:
+    """If no scan has come for long, the calls so far become one."""
+    if tx.value("SELECT count(*) FROM memory_work WHERE bot_id = ?", bot_id) >= _MAX_WORK:
+        every = [*work(tx, bot_id), done]
+        done = Work(min(w.began for w in every), done.ended, any(w.removes for w in every))
+        tx.run("DELETE FROM memory_work WHERE bot_id = ?", bot_id)
+    tx.run(
+        "INSERT INTO memory_work VALUES (?, ?, ?, ?)", bot_id, done.began, done.ended, done.removes
+    )
+
+
+def is_due(db: Db, bot_id: BotId) -> bool:
+    """Whether edits are waiting to be told, and can be."""
+    untold, unread = _untold(db, bot_id)
+    return untold != _NOTHING and not unread
+
+
+def record(tx: Tx, bot_id: BotId, began: float, sighting: Sighting | None) -> None:
+    """The baseline advances together with the telling, so an edit is told once."""
+    tx.run("DELETE FROM memory_work WHERE bot_id = ? AND ended < ?", bot_id, began)
+    if sighting:
+        old, new = _untold(tx, bot_id)[0], sighting.edits
+        changes, switched_to = [*old.changes, *new.changes], new.switched_to or old.switched_to
+        tx.run(
+            """INSERT INTO memory_scans VALUES (?1, ?2, ?3, NULL)
+               ON CONFLICT DO UPDATE SET baseline = ?2, untold = ?3""",
+            *(bot_id, as_json(sighting.baseline)),
+            as_json(bounded(changes, old.more + new.more, switched_to)),
+        )
+    if is_due(tx, bot_id):
+        _tell(tx, bot_id, _untold(tx, bot_id)[0])
+
+
+def _untold(db: Db, bot_id: BotId) -> tuple[OutsideEdits, bool]:
+    """Also whether the last item is still unread."""
+    rows = db.rows("SELECT untold, told_id FROM memory_scans WHERE bot_id = ?", bot_id)
+    if not rows:
+        return _NOTHING, False
+    ((untold, told_id),) = rows
+    told = inbox.among(db, bot_id, [told_id] if told_id else [])
+    unread = any(each.state is AdmissionState.PENDING for each in told)
+    return json.decode(untold, type=OutsideEdits), unread
+
+
+def _tell(tx: Tx, bot_id: BotId, edits: OutsideEdits) -> None:
+    def paths(kind: ChangeKind) -> tuple[str, ...]:
+        return tuple(each.path for each in edits.changes if each.change is kind)
+
+    about = MemoryChanged(
+        "memory-changed",
+        *(paths(ChangeKind.ADDED), paths(ChangeKind.MODIFIED), paths(ChangeKind.DELETED)),
+        more=edits.more,
+        switched_to=edits.switched_to,
+    )
+    told_id = sources.tell(
+        *(tx, bot_id, SourceClass.MEMORY_CHANGE, sources.BY_HUMAN),
+        *(bots.get(tx, bot_id).dm_channel_id, about),
+        "Your Memory was edited from outside. Read these files again before you rely on them.",
+        news=False,
+    )
+    tx.run("UPDATE memory_scans SET untold = '{}', told_id = ? WHERE bot_id = ?", told_id, bot_id)

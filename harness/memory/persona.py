@@ -1,0 +1,31 @@
+"""PERSONA.md, and the copy of it that prompts use. None of this needs Git."""
+
+import os
+from pathlib import Path
+
+from msgspec import structs
+
+from harness.access.records import Reach, Root, RootKind
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.ids import BotId
+from harness.memory.commits import has_markers
+from harness.memory.records import PERSONA
+from harness.quoting import clip
+from harness.store.transaction import Tx
+from harness.workspace.paths import open_file
+
+
+def read(folder: Path, profile: Path) -> str:
+    """Clipped to the limit of a persona."""
+    reach = Reach(str(folder), (Root(str(folder), RootKind.MEMORY, writable=False),), str(profile))
+    with os.fdopen(open_file(reach, PERSONA, os.O_RDONLY), "rb") as file:
+        content = file.read(4 * (bots.MAX_PERSONA_CHARACTERS + 2))
+    if has_markers(content) and (folder / ".git" / "MERGE_HEAD").exists():
+        raise Refusal("unresolved-conflicts", f"Resolve the conflict in {PERSONA} first.")
+    return clip(content.decode("utf-8-sig", errors="replace"), bots.MAX_PERSONA_CHARACTERS)
+
+
+def freeze(tx: Tx, bot_id: BotId, persona: str) -> None:
+    if (bot := bots.get(tx, bot_id)).persona != persona:
+        bots.save(tx, structs.replace(bot, persona=persona))

@@ -1,0 +1,102 @@
+import os
+
+import trio
+
+from actors.workforce import PASSIVATE_SECONDS
+from tests.kit.world import eventually, items, reply
+from tests.memory.conftest import a_moment
+
+
+async def notices(world):
+    return [i for i in await world.inbox() if i["source_class"] == "memory-change"]
+
+
+async def told(world, model):
+    """What the next turn is told of the Memory."""
+    sent = await world.send("Anything new?")
+    request = await model.step(reply("ok"))
+    await world.wait(sent)
+    return [item["about"] for item in items(request.last) if "about" in item]
+
+
+async def test_outside_edits_are_told_once_without_a_wake_or_a_pile(world, model, memory, ada):
+    memory.write({"a.md": "private words", "PERSONA.md": None})
+    await ada("scan")
+    for number in range(3):
+        memory.write({f"n/{number}-{each}.md": "x" for each in range(10)})
+        await ada("scan")
+    await world.restart()
+    await ada("scan")
+    assert (len(await notices(world)), world.fake.requests) == (1, [])
+
+    first = {"event": "memory-changed", "added": ["a.md"], "deleted": ["PERSONA.md"]}
+    assert await told(world, model) == [first]
+    await ada("scan")
+    (second,) = await told(world, model)
+    assert (len(second["added"]), second["more"]) == (20, 10)
+    memory.git("add", "-A")
+    memory.git("commit", "-qm", "Nothing new in the files")
+    await ada("scan")
+    assert await told(world, model) == []
+    memory.git("switch", "-qc", "other")
+    await ada("scan")
+    assert await told(world, model) == [{"event": "memory-changed", "switched_to": "other"}]
+    assert not any(b"private words" in request.raw for request in world.fake.requests)
+
+
+async def test_a_bots_own_edits_are_told_apart_from_the_humans(world, model, memory, ada, use):
+    await use("write_file", path="old.md", content="x")
+    await use("write_file", path="doomed.md", content="x")
+    await ada("scan")
+    await a_moment()
+    memory.write({"human.md": "x", "doomed.md": None})
+    await a_moment()
+    await use("write_file", path="own.md", content="x")
+    await use("memory_commit", message="Mine, and the Human's too")
+    await world.restart()
+    await ada("scan")
+    expected = {"event": "memory-changed", "added": ["human.md"], "deleted": ["doomed.md"]}
+    assert await told(world, model) == [expected]
+
+    await use("memory_branch", action="create", name="idea")
+    await use("write_file", path="deep/idea.md", content="x")
+    await use("memory_commit", message="Idea")
+    await ada("scan")
+    await use("memory_branch", action="switch", name="main")
+    await use("write_file", path=".gitignore", content="*.tmp")
+    await ada("scan")
+    assert await told(world, model) == []
+
+
+async def test_only_an_active_bot_is_scanned_and_it_still_passivates(clock, scans, world, memory):
+    await world.add_bot("Bo")
+    memory.write({"a.md": "x"})
+    await world.restart()
+    assert await world.ask("Hello", "Bo") == "done"
+    await trio.sleep(0.1)
+    assert (scans, await notices(world)) == ([], [])
+    assert os.listdir(world.home.root / "memory") == [memory.path.name]
+
+    async def counts():
+        return bool(scans), len(await notices(world))
+
+    assert await world.ask("Hello") == "done"
+    await eventually(counts, (True, 1))
+
+    async def active():
+        (workforce,) = (a for a in world.runtime.supervisor.snapshot() if a.name == "workforce")
+        return [child.name for child in workforce.children if child.name.startswith("bot ")]
+
+    clock.jump(PASSIVATE_SECONDS + 1)
+    await eventually(active, [])
+
+
+async def test_the_end_of_a_turn_leaves_a_checkpoint(scans, world, ada, use):
+    async def kept():
+        (latest, *_) = (await ada("checkpoints"))["checkpoints"]
+        tree = await ada("tree", revision=f"checkpoint:{latest['checkpoint_id']}")
+        return [entry["name"] for entry in tree["entries"]]
+
+    await use("write_file", path="a.md", content="x")
+    await eventually(kept, ["PERSONA.md", "a.md"])
+    assert await notices(world) == []
