@@ -1,8 +1,8 @@
 import pytest
-from tests.kit.hands import Hands
 
 from tests.cli.test_oversight import choice
 from tests.kit.fake_model import call
+from tests.kit.hands import Hands
 from tests.kit.world import Puppet, eventually, items, reply
 
 

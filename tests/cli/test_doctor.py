@@ -12,7 +12,7 @@ async def test_doctor_names_each_fault_with_its_fix(world, quick):
     assert any(line.startswith("ok Model ") for line in sound.lines)
 
     await world.call(
-        "model.add", name="gone", api="openai", base_url=world.fake.url + "/x", model="m"
+        "model.add", name="gone", api="openai", base_url=world.fake.base_url + "/x", model="m"
     )
     bot = await world.call("bot.get", bot_id="Ada")
     control = world.home.memory(bot["bot_id"]) / ".git"

@@ -42,9 +42,12 @@ def served(origin):
                 return
             path, _, query = self.path.partition("?")
             variables = {
-                **{"PATH_TRANSLATED": f"{origin.path}{path}", "QUERY_STRING": query},
-                **{"REQUEST_METHOD": self.command, "REMOTE_USER": "grace"},
-                **{"CONTENT_TYPE": self.headers["Content-Type"] or "", "GIT_HTTP_EXPORT_ALL": "1"},
+                "PATH_TRANSLATED": f"{origin.path}{path}",
+                "QUERY_STRING": query,
+                "REQUEST_METHOD": self.command,
+                "REMOTE_USER": "grace",
+                "CONTENT_TYPE": self.headers["Content-Type"] or "",
+                "GIT_HTTP_EXPORT_ALL": "1",
             }
             command, env = ["git", "http-backend"], {**os.environ, **variables}
             answer = subprocess.run(command, input=body, env=env, capture_output=True).stdout
