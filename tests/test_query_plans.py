@@ -1,0 +1,156 @@
+"""No hot statement gets slower as the profile grows. SQLite's plans and step counts say so."""
+
+import re
+from contextlib import closing
+
+import apsw
+import apsw.ext
+import pytest
+
+from benchmarks.corpus import Corpus
+from benchmarks.large.profile import ProfilePlan, prepare
+from benchmarks.large.traffic import Team
+from benchmarks.scenarios.reads import reads
+from harness.home import Home
+from harness.store.connection import connect
+from tests.kit.fake_model import call
+from tests.kit.world import Puppet, open_world, reply, report
+
+PROFILE = ProfilePlan(Team(bots=5, groups=3), days=4, messages_a_day=300)
+
+# What a plan may read whole: values made on the spot, and tables and indexes that stay small.
+ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*"
+FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections"
+LIVE_ROWS = r"\w+ USING (COVERING )?INDEX (active_assignments|held_admissions|doubtful_admissions)"
+BOUNDED = f"{ON_THE_SPOT}|{FEW_ROWS}|{LIVE_ROWS}"
+# A view of the whole profile may also read a row for each bot, Channel or open request.
+A_ROW_EACH = (
+    r"bots\b.*|roster_entries|\w+ USING (COVERING )?INDEX (open_requests|asking_assignments)"
+)
+FULL_TEXT_MATCH = r"message_index VIRTUAL TABLE INDEX \d+:M.*"
+
+
+class Trace:
+    """Every statement that the host runs, on any connection."""
+
+    def __init__(self):
+        self.ran = []
+
+    def attach(self, connection):
+        connection.trace_v2(apsw.SQLITE_TRACE_PROFILE, self._record)
+
+    def _record(self, event):
+        # The statements that FTS5 runs for itself name their schema.
+        if not event["sql"].startswith(("PRAGMA", "EXPLAIN")) and "'main'." not in event["sql"]:
+            self.ran.append((event["sql"], event["stmt_status"]["SQLITE_STMTSTATUS_VM_STEP"]))
+
+    def scans(self, database, allowed):
+        with closing(connect(database, read_only=True)) as connection:
+            return {
+                (step, " ".join(sql.split()))
+                for sql in {sql for sql, _ in self.ran}
+                for step in plan_of(connection, sql)
+                if "AUTOMATIC" in step
+                or (step.startswith("SCAN ") and not re.fullmatch(f"SCAN ({allowed})", step))
+            }
+
+
+def plan_of(connection, sql):
+    """A plan does not depend on the arguments, so nulls will do."""
+    nulls = [None] * apsw.ext.query_info(connection, sql).bindings_count
+    return [step for *_, step in connection.execute(f"EXPLAIN QUERY PLAN {sql}", nulls)]
+
+
+@pytest.fixture
+def trace(monkeypatch):
+    trace = Trace()
+    monkeypatch.setattr(apsw, "connection_hooks", [trace.attach])
+    return trace
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Holds a profile with a few days of a team's traffic."""
+    prepare(PROFILE, tmp_path, Home(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+async def test_no_send_wake_harvest_or_reply_scans_a_growing_table(folder, trace):
+    async with open_world(folder, model := Puppet()) as world:
+        await world.add_bot("Bo")
+        await world.call("group.create", name="team", bot_ids=["Ada", "Bo"])
+        await world.call("attention.set", bot_id="Bo", channel_id="team", mode="mentions")
+        await world.call("trigger.set", bot_id="Ada", name="fire", keywords=["fire"])
+        await world.call("channel.subscribe", channel_id="team", receipts=True)
+        await world.settle()
+        trace.ran.clear()
+
+        first = await world.send("Look into this.")
+        busy = await model.next()
+        for number in range(7):
+            await world.send(f"Chatter {number}", to="team")
+        last = await world.send("And this.", to="team", mention_bot_ids=["Ada"])
+        busy.answer(call("create_assignment", purpose="Look", instructions="Look into it."))
+        (await model.next()).answer(
+            call(
+                "channel_send",
+                channel_id="team",
+                text="On it.",
+                mention_human_ids=["local"],
+                reply_to=last,
+                end_turn=True,
+            )
+        )
+        await world.wait(last, to="team")
+        (await model.next_assignment()).answer(report("completed", "Found it."))
+        await model.step(reply("Done."))
+        assert await world.wait(first) == "done"
+
+    assert len({sql for sql, _ in trace.ran}) > 40
+    assert trace.scans(world.home.database, BOUNDED) == set()
+
+
+async def test_no_read_that_the_benchmark_times_scans_a_growing_table(folder, trace):
+    async with open_world(folder) as world:
+        await world.settle()
+        trace.ran.clear()
+        for read in await reads(world.rpc, PROFILE, Corpus()):
+            await world.call(read.method, **read.params)
+
+    assert len({sql for sql, _ in trace.ran}) > 30
+    assert trace.scans(world.home.database, f"{BOUNDED}|{A_ROW_EACH}|{FULL_TEXT_MATCH}") == set()
+
+
+async def test_a_turn_takes_no_more_steps_after_a_history_and_with_a_backlog(tmp_path, trace):
+    """A plan that searches by bot alone still walks that bot's whole history. This would show."""
+
+    async def steps_of_a_turn():
+        await world.settle()
+        trace.ran.clear()
+        await world.ask("Hello.")
+        await world.settle()
+        most = {}
+        for sql, steps in trace.ran:
+            most[sql] = max(steps, most.get(sql, 0))
+        return most
+
+    async with open_world(tmp_path) as world:
+        await world.call("group.create", name="team", bot_ids=["Ada"])
+        await world.call("attention.set", bot_id="Ada", channel_id="team", mode="silent")
+        await world.ask("Hello.")
+        young = await steps_of_a_turn()
+        for _ in range(100):
+            await world.send("Chatter.", to="team")
+            await world.ask("Hello.")
+        old = await steps_of_a_turn()
+
+    grown = {sql: (young[sql], old[sql]) for sql in young.keys() & old.keys()}
+    assert len(grown) > 25
+    assert {sql for sql, (few, many) in grown.items() if many > few + 200} - indexing(
+        grown
+    ) == set()
+
+
+def indexing(statements):
+    """The Indexer reads whatever has gathered, whenever it finds a lull."""
+    return {sql for sql in statements if "source_event_id > ? AND source_event_id < ?" in sql}
