@@ -7,8 +7,11 @@ from msgspec import Struct
 
 from actors.tools.call import Call
 from actors.tools.tool import Tool
-from harness.sessions import ownership
+from harness.errors import Refusal
+from harness.sessions import ownership, tokens
 from harness.store.transaction import Tx
+
+_GREATEST_SHARE = 0.6  # Of the model's window.
 
 
 class Toolset(StrEnum):
@@ -31,15 +34,26 @@ def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
     """Get more tools. attachments: open, save and send files. attention: what wakes you; ignore or
     defer items. files: edit, search, shell, background jobs. groups. mcp: your MCP servers. memory:
     Git commits, branches and sync. schedules: reminders and recurring work. web: fetch pages."""
+    return _load(tx, call, name)
+
+
+def _load(tx: Tx, call: Call, name: str) -> _Loaded:
+    """No compaction makes tools smaller, so too many would end the Session."""
     ownership.load_toolset(tx, call.session.session_id, name)
+    declared = call.runtime.tools.declared(tx, call.session)
+    if tokens.of_tools(tool.spec for tool in declared) > call.model.window * _GREATEST_SHARE:
+        raise Refusal(
+            "too-large",
+            "Those tools do not fit your context. The Human can give you a larger model, or "
+            "fewer MCP tools.",
+        )
     return _Loaded(name)
 
 
 def _for_workers() -> Tool:
     def load_toolset(tx: Tx, call: Call, *, name: Literal["mcp"]) -> _Loaded:
         """Get the tools of your MCP servers, if you have any."""
-        ownership.load_toolset(tx, call.session.session_id, name)
-        return _Loaded(name)
+        return _load(tx, call, name)
 
     return Tool(load_toolset)
 

@@ -60,7 +60,7 @@ def prepare(cli: Invocation, name: str, options: ModelOptions, old: Model | None
     moved = old is None or options.preset not in (None, old.preset)
     if moved:
         # A key belongs to its service, and is never carried over to another.
-        model = structs.replace(model, model="", key_id=None, api_key_env=None)
+        model = structs.replace(model, model="", key_id=None, api_key_env=None, images=None)
         if options.preset is not None:
             preset = preset_named(options.preset)
             model = structs.replace(model, api=preset.api, base_url=preset.base_url)

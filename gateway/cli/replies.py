@@ -3,6 +3,7 @@
 from msgspec import Struct, structs
 
 from gateway.cli import pauses, wakes
+from gateway.cli.attached import file_lines
 from gateway.cli.invocation import Invocation
 from gateway.cli.output import remark, say
 from gateway.cli.room import Room
@@ -44,6 +45,8 @@ async def show(
             answered.replies.append(message)
             if not cli.json:
                 say(_signed(room, message))
+                for line in file_lines(cli, room.names, message):
+                    remark(line)
     if not cli.json:
         await client.mark_read(room.channel_id, waited.revision)
     if failure := await _failure(cli, client, room, answered):

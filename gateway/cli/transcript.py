@@ -4,6 +4,7 @@ from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
+from gateway.cli.attached import file_lines
 from gateway.cli.invocation import Invocation
 from gateway.cli.names import Names
 from gateway.cli.output import excerpt, listed, printable, when
@@ -44,7 +45,8 @@ def message_block(
             printable(f"\n> {names.author(quote.author)}: {excerpt(quote.excerpt)}"), "dim"
         )
     footer = [Prose(f"↳ {_progress(names, receipts)}", "dim")] if receipts and receipts.bots else []
-    return Group(heading, Prose(message.text), *footer, "")
+    files = [Prose(line, "dim") for line in file_lines(cli, names, message)]
+    return Group(heading, *([Prose(message.text)] if message.text else []), *files, *footer, "")
 
 
 def draft_block(name: str, text: str) -> RenderableType:

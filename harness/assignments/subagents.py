@@ -50,6 +50,8 @@ def create(
         inherited = route.model if route in plans.allowed(plan) else None
         route = plans.choose(plan, model or inherited, effort)
     session = ownership.create(tx, parent.bot_id, Role.SUBAGENT, route, parent)
+    for toolset in ownership.toolsets(tx, parent.session_id):
+        ownership.load_toolset(tx, session.session_id, toolset)
     if history:
         fork = Replaced("fork", tuple(history), turn=1)
         log.append(tx, Transcript(session.session_id), fork, TurnEnded(1, Outcome.COMPLETED))

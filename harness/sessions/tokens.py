@@ -1,6 +1,8 @@
 """Estimating tokens without a tokenizer. It errs on the high side, in any language."""
 
-from harness.sessions.events import Entry, EpochStarted, Response, ToolCall, ToolResult
+from collections.abc import Iterable
+
+from harness.sessions.events import Entry, EpochStarted, Response, ToolCall, ToolResult, ToolSpec
 
 _FRAMING = 8
 _IMAGE = 1600
@@ -27,6 +29,9 @@ def of_entry(entry: Entry) -> int:
             return of_text(entry.text) + _FRAMING
 
 
+def of_tools(tools: Iterable[ToolSpec]) -> int:
+    return sum(of_text(tool.name + tool.description + tool.parameters) + _FRAMING for tool in tools)
+
+
 def of_epoch(epoch: EpochStarted) -> int:
-    tools = (tool.name + tool.description + tool.parameters for tool in epoch.tools)
-    return of_text(epoch.system) + sum(of_text(text) + _FRAMING for text in tools)
+    return of_text(epoch.system) + of_tools(epoch.tools)

@@ -85,9 +85,8 @@ async def test_the_hosts_refusals_reach_the_caller(world, http, folder, monkeypa
     assert [(path.name, path.stat().st_size) for path in folder.iterdir()] == [("mine", 32 * MIB)]
 
 
-async def test_the_command_sends_lists_and_gets(world, http, folder, pytestconfig):
+async def test_the_command_sends_lists_and_gets(world, http, folder):
     cli, into = Cli(world.home), folder / "into"
-    cli.env["PYTHONPATH"] = str(pytestconfig.rootpath)
     into.mkdir()
     (folder / "报告.txt").write_text("report")
     await cli.fails("not-a-file", "file", "send", "Ada", folder / "报告.txt", into)
@@ -97,6 +96,7 @@ async def test_the_command_sends_lists_and_gets(world, http, folder, pytestconfi
     await http.share(b"hostile", "../\x1b[2Jescaped")
     listed = (await cli.ok("file", "list", "Ada")).out
     assert "报告.txt" in listed and "\x1b" not in listed
+    assert "Attached 报告.txt (6 bytes): " in (await cli.ok("history", "Ada")).out
 
     (into / "报告.txt").symlink_to(folder / "elsewhere")
     await cli.ok("file", "get", "Ada", "报告.txt", "--to", into)

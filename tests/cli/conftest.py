@@ -11,6 +11,7 @@ import sys
 import termios
 from contextlib import asynccontextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -99,6 +100,7 @@ class Cli:
     def __init__(self, home):
         self.home = home
         self.env = {"PATH": os.defpath, "LANG": "C.UTF-8", "TERM": "xterm", "PYTHONUTF8": "1"}
+        self.env["PYTHONPATH"] = str(Path(__file__).parents[2])
 
     def words(self, *words):
         return [sys.executable, "-P", "-m", "gateway", *map(str, words), "--home", self.home.root]

@@ -9,7 +9,7 @@ from actors.tools.tool import Tool
 from harness.sessions import compaction, tokens
 from harness.sessions.events import Input, InputCause, Response, ToolCall, ToolResult
 from tests.kit.fake_model import call, calls, http_error, raw_stream, say
-from tests.kit.world import items, open_world, reply
+from tests.kit.world import items, open_world, reply, results
 
 WINDOW = 16_000
 
@@ -167,3 +167,12 @@ def test_at_any_size_calls_keep_their_results_and_the_newest_input_stays(entries
     assert asked == [entry.call_id for entry in kept if isinstance(entry, ToolResult)]
     assert newest in kept
     assert compaction.size(kept) <= max(target, tokens.of_entry(newest))
+
+
+async def test_tools_that_would_fill_the_context_are_not_loaded(world, model):
+    await world.add_model(context_tokens=6000)
+    await world.send("Go.")
+    before = await model.step(call("load_toolset", name="files"))
+    after = await model.step(reply("ok"))
+    assert results(after)[0]["code"] == "too-large"
+    assert after.tool_names == before.tool_names

@@ -1,4 +1,3 @@
-import os
 
 import trio
 
@@ -8,7 +7,7 @@ from tests.mcp.scripted import SECRET, run
 
 async def test_a_server_is_added_changed_tested_and_removed(world, lab, ada, tmp_path):
     cli = Cli(world.home)
-    cli.env |= {"TOKEN": SECRET, "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    cli.env |= {"TOKEN": SECRET}
     add = cli.words("mcp", "add", "Ada", "lab", "--env", "TOKEN", "--env", "PIN")
     added = await trio.run_process(
         [*add, "--", *lab.command()],

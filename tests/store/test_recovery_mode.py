@@ -17,6 +17,7 @@ from tests.kit.world import echo, eventually, reply
 STILL_SERVED = {
     "activity.unsubscribe",
     "host.actors",
+    "host.check",
     "host.status",
     "model.presets",
     "rpc.discover",
@@ -63,7 +64,13 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
     assert (response.status, response.json["code"]) == (503, "database-unavailable")
     assert (await world.call("host.status"))["problem"]
     usual = {"api": "openai", "base_url": world.fake.base_url, "action": "retry"}
-    usual |= {"source_event_id": 1, "allowed": True, "allow": True, "enabled": False}
+    usual |= {
+        "source_event_id": 1,
+        "checkpoint_id": 1,
+        "allowed": True,
+        "allow": True,
+        "enabled": False,
+    }
     usual["plan"] = {"orchestrator": {"model": "main"}}
     usual |= {"bot_ids": [], "channel_ids": [], "message_ids": []}
     for method in (await world.call("rpc.discover"))["methods"]:
