@@ -85,11 +85,15 @@ def completed(
     db: Db, after: int, before: int, bot_id: BotId | None, channel_id: ChannelId | None, limit: int
 ) -> list[Assignment]:
     """Those whose latest report says so and has an id between these two, newest first."""
+    # The inner query passes over other bots and Channels without leaving its index.
     return _select(
         db,
-        """latest_report > ? AND latest_report < ? AND state = 'completed'
-           AND bot_id = coalesce(?, bot_id) AND channel_id = coalesce(?, channel_id)
-           ORDER BY latest_report DESC LIMIT ?""",
+        """latest_report IN (
+               SELECT latest_report FROM assignments CROSS JOIN reports ON report_id = latest_report
+               WHERE latest_report > ? AND latest_report < ? AND state = 'completed'
+               AND bot_id = coalesce(?, bot_id) AND channel_id = coalesce(?, channel_id)
+               ORDER BY latest_report DESC LIMIT ?)
+           ORDER BY latest_report DESC""",
         *(after, before, bot_id, channel_id, limit),
     )
 
