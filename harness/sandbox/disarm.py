@@ -36,9 +36,9 @@ def disarm(watch: Watch) -> list[str]:
     disabled: list[Path] = []
     # All is judged before anything moves, and then the deepest moves first.
     suspects = [each for each in pointers if not _leads_somewhere_safe(each, repositories)]
-    for path, was in watch.loose.items():
-        if os.path.lexists(path) and os.path.realpath(path) != was:
-            suspects.append(Path(os.path.realpath(Path(path).parent), Path(path).name))
+    for loose, was in watch.loose.items():
+        if os.path.lexists(loose) and os.path.realpath(loose) != was:
+            suspects.append(Path(os.path.realpath(Path(loose).parent), Path(loose).name))
     for path in sorted({*suspects, *repositories}, reverse=True):
         with suppress(OSError):
             if path in repositories:

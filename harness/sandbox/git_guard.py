@@ -83,7 +83,8 @@ def _trusted(entrances: set[Path], home: Path) -> Iterator[Path]:
 
 def _read(files: list[Path], home: Path) -> tuple[set[Path], list[Path]]:
     """These config files with all that they include, and every `core.hooksPath` in any of them."""
-    seen, hooks, waiting = set(), [], list(files)
+    seen: set[Path] = set()
+    hooks, waiting = [], list(files)
     while waiting and len(seen) < 100:
         if (file := waiting.pop()) not in seen:
             seen.add(file)
