@@ -1,0 +1,1 @@
+"""The platforms' adapters, and the actor that runs one for each account."""

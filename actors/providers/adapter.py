@@ -1,0 +1,94 @@
+"""What a platform's adapter does. It holds no policy, and never retries, waits out a limit or stores.
+
+Another package adds a platform by naming a subclass in the entry point group `botharness.providers`.
+The text of a `Fault` is shown to people, so it says what to do and holds no secret.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+import httpx2
+
+from harness.attachments.records import Attachment
+from harness.bridges.wire import Event, Identity, Incoming, Platform, Recall, RemoteFile, Route
+
+
+class Fault(Exception):
+    """A call failed. For a send, this class itself means that it may have taken effect."""
+
+
+class NotNow(Fault):
+    """It provably had no effect, and may work later: no connection was made, or a rate limit."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Rejected(Fault):
+    """The platform refused it for good."""
+
+
+class Unauthorized(Fault):
+    """The account cannot work until the Human acts. The call had no effect."""
+
+
+class Port(Protocol):
+    """The Host, as a connection sees it."""
+
+    def online(self, *, resumed: bool = False) -> None:
+        """Events can arrive from now on. Unless none was missed, the Host reads the history."""
+
+    async def accept(self, *events: Event) -> None:
+        """Returns once they are on disk. Only then may they be acknowledged."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    attachment: Attachment
+    path: Path
+
+
+class Adapter(ABC):
+    """One lives as long as its account's credentials stay the same, across reconnections."""
+
+    platform: ClassVar[Platform]
+    identity: Identity  # Set from `identify`, before any other method is called.
+
+    def __init__(
+        self, credentials: Mapping[str, str], base_url: str, http: httpx2.AsyncClient
+    ) -> None:
+        self.credentials = credentials
+        self.base_url = base_url
+        self.http = http
+
+    @abstractmethod
+    async def identify(self) -> Identity:
+        """Try every credential, without disturbing a live connection."""
+
+    @abstractmethod
+    async def listen(self, port: Port) -> None:
+        """Hold one connection, with its keep-alive. Return, or raise a Fault, once it is lost."""
+
+    def render(self, markdown: str) -> list[str]:
+        """The platform's own markup, in parts that each fit a message and ping nobody."""
+        raise NotImplementedError
+
+    async def send(self, route: Route, key: str, content: str | Upload) -> str:
+        """Send one part or one file, and return its id. `key` is at most 25 letters and digits."""
+        raise NotImplementedError
+
+    async def fetch(self, route: Route) -> Incoming | Recall:
+        """The message `route.reply_to` as it is now. Needed where there are no edit events."""
+        raise NotImplementedError
+
+    async def history(self, route: Route, since: float, until: float, limit: int) -> list[Incoming]:
+        """The newest `limit` messages between two times, oldest first: the thread's, if it has one."""
+        raise NotImplementedError
+
+    def download(self, file: RemoteFile) -> AsyncIterator[bytes]:
+        """An async generator. A credential goes only to the platform's own hosts."""
+        raise NotImplementedError

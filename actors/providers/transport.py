@@ -1,0 +1,110 @@
+"""HTTP and WebSocket for adapters, with each failure sorted by whether it can have had an effect."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import httpx2
+import msgspec
+import trio
+import trio_websocket
+from trio_websocket import WebSocketConnection
+
+from actors.models.connections import proxy_for, tls_context
+from actors.providers.adapter import Fault, NotNow
+
+T = TypeVar("T")
+
+MAX_FRAME_BYTES = 32 * 2**20
+
+
+@dataclass
+class Timing:
+    """In seconds. Tests shorten these."""
+
+    ping_every: float = 20
+    pong_within: float = 20
+    request: float = 30
+    first_backoff: float = 0.25
+    longest_backoff: float = 120  # Keeps a day's connections under Discord's limit of 1,000.
+    healthy_after: float = 60
+
+
+TIMING = Timing()
+
+
+def http_client(base_url: str) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(
+        verify=tls_context(trusting=True),
+        proxy=proxy_for(httpx2.URL(base_url)) if base_url else None,
+        trust_env=False,
+        timeout=TIMING.request,
+    )
+
+
+@contextmanager
+def sorting_faults() -> Iterator[None]:
+    """Around an HTTP exchange. An address can hold a token, so only the error's kind is kept."""
+    try:
+        yield
+    except (
+        httpx2.ConnectError,
+        httpx2.ConnectTimeout,
+        httpx2.PoolTimeout,
+        httpx2.ProxyError,
+    ) as error:
+        raise NotNow(f"The platform cannot be reached ({type(error).__name__}).") from None
+    except httpx2.HTTPError as error:
+        raise Fault(f"The platform did not answer ({type(error).__name__}).") from None
+
+
+def decode(data: bytes | str, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(data, type=kind, strict=False)
+    except (msgspec.DecodeError, RecursionError):
+        raise Fault("The platform's answer cannot be read.") from None
+
+
+@asynccontextmanager
+async def open_socket(url: str) -> AsyncIterator[WebSocketConnection]:
+    """Leaving the block drops the socket with no closing handshake, which could stall.
+
+    A lost connection comes out as a `Fault`, and no exception comes out in a group.
+    """
+    try:
+        async with trio.open_nursery() as nursery:
+            socket = await _connect(nursery, url)
+            try:
+                yield socket
+            finally:
+                nursery.cancel_scope.cancel()
+                await trio.aclose_forcefully(socket._stream)
+    except ExceptionGroup as group:
+        error: Exception = group
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, trio_websocket.ConnectionClosed):
+            raise Fault(f"The connection was closed ({error.reason.code}).") from None
+        raise error from None
+
+
+async def keep_alive(socket: WebSocketConnection) -> None:
+    """For a platform that answers WebSocket pings. Raises once it has gone silent."""
+    while True:
+        await trio.sleep(TIMING.ping_every)
+        with trio.move_on_after(TIMING.pong_within) as waiting:
+            await socket.ping()
+        if waiting.cancelled_caught:
+            raise Fault("The connection went silent.")
+
+
+async def _connect(nursery: trio.Nursery, url: str) -> WebSocketConnection:
+    context = tls_context(trusting=True) if url.startswith("wss:") else None
+    try:
+        with trio.fail_after(TIMING.request):
+            return await trio_websocket.connect_websocket_url(
+                nursery, url, context, max_message_size=MAX_FRAME_BYTES, message_queue_size=64
+            )
+    except (OSError, ValueError, trio.TooSlowError, trio_websocket.HandshakeError) as error:
+        raise NotNow(f"The platform's socket cannot be opened ({type(error).__name__}).") from error

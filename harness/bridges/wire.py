@@ -1,0 +1,97 @@
+"""What adapters and the Host tell each other. Every id here is the platform's own."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Capabilities(Struct, frozen=True, kw_only=True):
+    send: bool = True
+    files: bool = True
+    threads: bool = True
+    history: bool = False
+    edit_events: bool = False  # Without them, a source is fetched again before a reply to it.
+    idempotent_seconds: float = 0  # How long repeating a send with the same key is harmless.
+    max_file_bytes: int = 0  # Of a file that is sent.
+
+
+class Credential(Struct, frozen=True):
+    name: str
+    title: str
+    generated: bool = False  # The Host makes one up, and shows it once, if none is given.
+
+
+class Platform(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    base_url: str
+    credentials: tuple[Credential, ...]
+    capabilities: Capabilities
+    steps: tuple[str, ...]  # How to get the credentials, with every scope that is needed.
+    manifest: str | None = None  # To paste into the platform's console.
+
+
+class Identity(Struct, frozen=True, kw_only=True):
+    """Who some credentials are, as the platform says."""
+
+    fingerprint: str  # Stays the same when a token is rotated.
+    user_id: str  # The sender of its own messages.
+    name: str
+    realm: str = ""  # Accounts of one platform and realm know a shared conversation by one id.
+    warnings: tuple[str, ...] = ()  # What will not work, naming the missing permission.
+
+
+class ConversationKind(StrEnum):
+    DM = "dm"
+    GROUP = "group"
+    FEED = "feed"  # Nobody there can be answered.
+
+
+class Conversation(Struct, frozen=True):
+    conversation_id: str
+    kind: ConversationKind
+    name: str = ""
+    shared: bool = False  # Other accounts of the realm see the same messages, by the same ids.
+
+
+class Sender(Struct, frozen=True):
+    sender_id: str
+    name: str
+    is_bot: bool = False
+
+
+class RemoteFile(Struct, frozen=True):
+    ref: str  # Whatever the adapter needs to download it. Never a secret.
+    name: str
+    size: int | None = None
+
+
+class Incoming(Struct, frozen=True, kw_only=True):
+    """A message as it now reads: new, edited, redelivered or fetched, which need not be told apart."""
+
+    conversation: Conversation
+    message_id: str
+    sender: Sender
+    text: str  # Plain text or Markdown, with mentions spelled as @name.
+    sent_at: float
+    version: float = 0  # Greater for each edit, such as its time. Zero if it was never edited.
+    thread_id: str | None = None  # The thread that it is in or, on some platforms, would start.
+    addressed: bool = False  # It mentions this account, or answers one of its messages.
+    files: tuple[RemoteFile, ...] = ()
+    key: str | None = None  # On the account's own message: the key that it was sent with.
+
+
+class Recall(Struct, frozen=True):
+    conversation_id: str
+    message_id: str
+
+
+Event = Incoming | Recall
+
+
+class Route(Struct, frozen=True):
+    """Where a send goes."""
+
+    conversation_id: str
+    thread_id: str | None = None
+    reply_to: str | None = None
