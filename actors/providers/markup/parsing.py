@@ -29,7 +29,7 @@ def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Unlike the library's rule, this neither drops a row's extra cells nor makes up missing ones."""
+    """The library's rule drops the extra cells of a row, and makes up missing ones."""
 
     def line(number: int) -> str:
         return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
@@ -64,7 +64,7 @@ def _parser() -> MarkdownIt:
     parser.enable(["strikethrough", "linkify", "table"]).disable("reference")
     parser.block.ruler.at("table", _table, {"alt": ["paragraph"]})
     parser.block.ruler.before("table", "too_deep", _too_deep)
-    # The inline rule finds addresses that have a scheme. This one would also take `main.py` for one.
+    # The inline rule finds addresses with a scheme. This one would also take `main.py` for one.
     parser.core.ruler.disable("linkify")
     return parser
 
