@@ -1,7 +1,7 @@
 """What the actors of one host share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from actors.activity import Activity
 from actors.database import Database
@@ -12,6 +12,7 @@ from actors.memory.keeper import Memories
 from actors.models.caller import ModelCaller
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
+from actors.providers.link import Links
 from actors.tools.toolbox import Toolbox
 from harness.home import Home
 
@@ -31,3 +32,4 @@ class Runtime:
     sandbox: Sandbox
     memories: Memories
     mcp: McpServers
+    providers: Links = field(default_factory=Links)

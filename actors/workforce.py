@@ -10,6 +10,7 @@ from actors.indexer import Indexer
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
+from actors.provider_accounts import provider_accounts
 from actors.runtime import Runtime
 from harness.access import approvals
 from harness.assignments import directory
@@ -91,4 +92,5 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
+        context.spawn("providers", partial(provider_accounts, runtime))
         await context.rest()

@@ -8,6 +8,8 @@ from actors.records import BotActivity
 from harness.assignments.records import Assignment
 from harness.attention.records import Rule, RuleEdit, SourceClass, Trigger
 from harness.bots.records import Contact
+from harness.bridges.records import Defaults
+from harness.bridges.wire import Platform
 from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
@@ -55,6 +57,31 @@ class PresetList(Struct, frozen=True):
 
 class ModelPresetList(Struct, frozen=True):
     presets: list[ModelPreset]
+
+
+class PlatformInfo(Struct, frozen=True):
+    platform: Platform
+    defaults: Defaults
+
+
+class PlatformList(Struct, frozen=True):
+    platforms: list[PlatformInfo]
+
+
+class AccountAdded(Struct, frozen=True):
+    account_id: str
+    name: str
+    warnings: list[str]
+    generated: dict[str, str]  # Credentials that the Host made up. They are shown this once.
+
+
+class AccountTried(Struct, frozen=True):
+    name: str
+    warnings: list[str]
+
+
+class Bound(Struct, frozen=True):
+    binding_id: str
 
 
 class ModelTried(Struct, frozen=True):
@@ -128,6 +155,13 @@ class ChannelMessage(Struct, frozen=True):
     message: Message
 
 
+class ChannelRevised(Struct, frozen=True):
+    """A bridged message was edited or recalled. It keeps its id and its revision."""
+
+    channel_id: ChannelId
+    message: Message
+
+
 class ChannelDraft(Struct, frozen=True):
     """A bot wrote more of a message. Drafts are previews: never stored and never replayed."""
 
@@ -165,6 +199,7 @@ class View(StrEnum):
     BOTS = "bots"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
+    PROVIDERS = "providers"
     ROSTER = "roster"
     SCHEDULES = "schedules"
 
@@ -185,6 +220,7 @@ class ActivityChanged(Struct, frozen=True):
 
 NOTIFICATIONS: dict[str, type[Struct]] = {
     "channel.message": ChannelMessage,
+    "channel.revised": ChannelRevised,
     "channel.draft": ChannelDraft,
     "channel.draft_ended": ChannelDraftEnded,
     "channel.receipts_changed": ChannelReceipts,

@@ -1,8 +1,8 @@
 """Actors and their supervision: one-for-one, with backoff and a restart limit."""
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from math import inf
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
@@ -95,9 +95,15 @@ class Context(Supervisor, Generic[M]):
 
     async def rest(self) -> NoReturn:
         """Show as idle until cancelled, for a behaviour that only supervises or listens."""
+        with self.idling():
+            await trio.sleep_forever()
+
+    @contextmanager
+    def idling(self) -> Iterator[None]:
+        """Show as idle during a wait for something other than a message."""
         self._waiting = True
         try:
-            await trio.sleep_forever()
+            yield
         finally:
             self._waiting = False
 

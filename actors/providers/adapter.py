@@ -1,19 +1,20 @@
-"""What a platform's adapter does. It holds no policy, and never retries, waits out a limit or stores.
+"""What a platform's adapter does. It holds no policy, and never retries or stores.
 
-Another package adds a platform by naming a subclass in the entry point group `botharness.providers`.
+Another package adds a platform with a subclass in the entry point group `botharness.providers`.
 The text of a `Fault` is shown to people, so it says what to do and holds no secret.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol
-
-import httpx2
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from harness.attachments.records import Attachment
 from harness.bridges.wire import Event, Identity, Incoming, Platform, Recall, RemoteFile, Route
+
+if TYPE_CHECKING:
+    import httpx2
 
 
 class Fault(Exception):
@@ -59,7 +60,7 @@ class Adapter(ABC):
     identity: Identity  # Set from `identify`, before any other method is called.
 
     def __init__(
-        self, credentials: Mapping[str, str], base_url: str, http: httpx2.AsyncClient
+        self, credentials: Mapping[str, str], base_url: str, http: "httpx2.AsyncClient"
     ) -> None:
         self.credentials = credentials
         self.base_url = base_url
@@ -86,9 +87,9 @@ class Adapter(ABC):
         raise NotImplementedError
 
     async def history(self, route: Route, since: float, until: float, limit: int) -> list[Incoming]:
-        """The newest `limit` messages between two times, oldest first: the thread's, if it has one."""
+        """The newest `limit` messages between two times, oldest first: the thread's, if any."""
         raise NotImplementedError
 
-    def download(self, file: RemoteFile) -> AsyncIterator[bytes]:
+    def download(self, file: RemoteFile) -> AsyncGenerator[bytes, None]:
         """An async generator. A credential goes only to the platform's own hosts."""
         raise NotImplementedError

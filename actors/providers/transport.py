@@ -1,5 +1,6 @@
-"""HTTP and WebSocket for adapters, with each failure sorted by whether it can have had an effect."""
+"""HTTP and WebSocket for adapters, with failures sorted by whether they can have had an effect."""
 
+import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -32,6 +33,14 @@ class Timing:
 
 
 TIMING = Timing()
+
+
+# httpx logs each request's address, and Telegram's holds the token.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
+
+
+def backoff(failures: int) -> float:
+    return min(TIMING.first_backoff * 2.0 ** min(failures - 1, 32), TIMING.longest_backoff)
 
 
 def http_client(base_url: str) -> httpx2.AsyncClient:

@@ -17,6 +17,7 @@ _GREATEST_SHARE = 0.6  # Of the model's window.
 class Toolset(StrEnum):
     ATTACHMENTS = "attachments"
     ATTENTION = "attention"
+    BRIDGES = "bridges"
     FILES = "files"
     GROUPS = "groups"
     MCP = "mcp"

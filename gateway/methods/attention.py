@@ -16,6 +16,7 @@ from harness.attention.records import (
 from harness.attention.rules import Scope
 from harness.bots import registry as bots
 from harness.bots.records import Bot
+from harness.bridges import places
 from harness.errors import Refusal
 from harness.groups import membership
 from harness.ids import ChannelId
@@ -154,6 +155,8 @@ def _scope(db: Db, bot: Bot, group: str | None, source_class: SourceClass | None
 
 
 def _group_of(db: Db, bot: Bot, name: str) -> ChannelId:
+    if places.is_place(name):
+        return places.get(db, name).place_id
     group = membership.joined(db, HUMAN, name)
     membership.require_member(db, group, bot)
     return group.channel_id

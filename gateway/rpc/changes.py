@@ -17,6 +17,7 @@ from harness.assignments.directory import AssignmentChanged
 from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import AdmissionsMoved
 from harness.bots.registry import BotChanged
+from harness.bridges.accounts import BridgesChanged
 from harness.groups.requests import RequestChanged
 from harness.messaging.channels import ChannelChanged
 from harness.messaging.posting import MessagePosted
@@ -31,6 +32,7 @@ _GATHER_SECONDS = 0.1
 _STALE: dict[type[Fact], set[View]] = {
     AdmissionsMoved: {View.HUMAN_INBOX},
     ApprovalsChanged: {View.HUMAN_INBOX},
+    BridgesChanged: {View.PROVIDERS, View.HUMAN_INBOX},
     CardsChanged: {View.HUMAN_INBOX},
     GrantsChanged: {View.GRANTS},
     AssignmentChanged: {View.ASSIGNMENTS, View.HUMAN_INBOX},

@@ -20,6 +20,7 @@ from gateway.protocol import (
     ChannelMessage,
     ChannelRead,
     ChannelReceipts,
+    ChannelRevised,
 )
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
@@ -27,7 +28,7 @@ from harness.attention.moves import AdmissionsMoved
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import timeline
-from harness.messaging.posting import MessagePosted
+from harness.messaging.posting import MessagePosted, MessageRevised
 from harness.messaging.reading import ReadMoved
 from harness.oversight import receipts, standing
 from harness.oversight.records import Standing
@@ -68,6 +69,7 @@ class Streams:
         listen = self._runtime.facts.listen
         with (
             listen(MessagePosted, self._on_message),
+            listen(MessageRevised, self._on_revised),
             listen(AdmissionsMoved, self._on_moved),
             listen(ReadMoved, self._on_read),
             listen(DraftGrew, self._on_draft),
@@ -134,6 +136,10 @@ class Streams:
                 # A commit that reported failure can be on disk all the same, and has no fact.
                 follower.live = False
                 follower.fell_behind.fire()
+
+    def _on_revised(self, fact: MessageRevised) -> None:
+        for follower in self._live(fact.channel_id):
+            follower.put(frames.notification(ChannelRevised(fact.channel_id, fact.message)))
 
     def _on_moved(self, fact: AdmissionsMoved) -> None:
         moved: dict[ChannelId, list[SourceEventId]] = {}

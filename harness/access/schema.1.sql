@@ -63,3 +63,8 @@ CREATE TABLE cards (
 ) STRICT;
 
 CREATE INDEX open_cards ON cards (bot_id) WHERE settled_at IS NULL;
+
+-- Fixed as each arrives: trusting a sender later does not reach back.
+CREATE TABLE outsider_events (
+    source_event_id INTEGER PRIMARY KEY REFERENCES source_events
+) STRICT;

@@ -78,6 +78,11 @@ def attach(
         UNUSED.clear(tx, file.file_id)
 
 
+def keep(tx: Tx, file: Attachment) -> None:
+    """For a file that something other than a message refers to."""
+    UNUSED.clear(tx, file.file_id)
+
+
 def lend(tx: Tx, files: Sequence[Attachment], assignment_id: SessionId) -> None:
     for file in files:
         tx.run("INSERT OR IGNORE INTO attachment_loans VALUES (?, ?)", file.file_id, assignment_id)

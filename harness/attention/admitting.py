@@ -7,14 +7,18 @@ from harness.attention.records import WAKING, Admission, Grounds, Lane, Rule, So
 from harness.attention.rules import Scope
 from harness.attention.triggers import Arrival
 from harness.deadlines.timetable import Deadline
-from harness.ids import BotId, ChannelId
+from harness.ids import BotId, ChannelId, SourceEventId
 from harness.store.transaction import Db, Tx, as_json
 
 
-def admit(tx: Tx, bot_id: BotId, source_class: SourceClass, arrival: Arrival) -> None:
+def admit(
+    tx: Tx, bot_id: BotId, source_class: SourceClass, arrival: Arrival, default: Rule | None = None
+) -> None:
+    """`default` stands in for the built-in rule, and gives way to any that was set."""
     channel_id = arrival.cause.channel_id
     ordinary = source_class is SourceClass.GROUP_ORDINARY
     rule = rules.effective(tx, bot_id, Scope(source_class, channel_id if ordinary else None))
+    rule = default if default and rule.editor is None else rule
     matched = [t for t in triggers.every(tx, bot_id) if triggers.matches(t, source_class, arrival)]
     wake, delivery = policy.wake(rule, matched, news=arrival.news)
     in_digest = wake is Wake.DIGEST
@@ -56,6 +60,12 @@ def insert(
         *(cause.root_id, cause.hop, len(arrival.text), arrival.subject),
         *(lane, tx.now if lane in WAKING else None, wake, as_json(grounds)),
     )
+
+
+def withdraw(tx: Tx, bot_id: BotId, source_event_id: SourceEventId) -> bool:
+    """Take back an Admission that is still unseen, in order to make a stronger one."""
+    sql = "DELETE FROM admissions WHERE bot_id = ? AND source_event_id = ? AND state = 'pending'"
+    return bool(tx.run(sql, bot_id, source_event_id))
 
 
 def restate(tx: Tx, admission: Admission, grounds: Grounds) -> None:

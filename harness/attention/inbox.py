@@ -175,9 +175,15 @@ def causes(observed: Sequence[Admission]) -> Sequence[Admission]:
 
 
 def cause_of(observed: Sequence[Admission]) -> Cause:
-    """A turn goes back to its newest Human input, else to its deepest one."""
+    """A turn goes back to the Human's newest input, else another person's, else its deepest."""
     return max(
-        causes(observed), key=lambda a: (a.origin is Origin.HUMAN, a.hop, a.source_event_id)
+        causes(observed),
+        key=lambda a: (
+            a.origin is Origin.HUMAN,
+            a.origin is Origin.PERSON,
+            a.hop,
+            a.source_event_id,
+        ),
     ).cause
 
 

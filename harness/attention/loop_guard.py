@@ -30,7 +30,7 @@ class PausedLoop(Struct, frozen=True):
 
 def limit_passed(tx: Tx, bot_id: BotId, arrival: Arrival) -> str | None:
     """Count a wake that `arrival` asks for, or name the setting that forbids it."""
-    if arrival.origin in (Origin.HUMAN, Origin.CLOCK):
+    if arrival.origin in (Origin.HUMAN, Origin.PERSON, Origin.CLOCK):
         return None
     limits, cause = settings.current(tx), arrival.cause
     if arrival.origin is Origin.BOT and cause.hop > limits.hop_limit:

@@ -19,6 +19,9 @@ DEFAULTS = {
     SourceClass.BOT_DM: _ADDRESSED,
     SourceClass.GROUP_MENTION: _ADDRESSED,
     SourceClass.GROUP_ORDINARY: Rule(mode=Mode.DIGEST),
+    SourceClass.EXTERNAL_DM: _ADDRESSED,
+    SourceClass.EXTERNAL_MENTION: _ADDRESSED,
+    SourceClass.EXTERNAL_ALERT: _ALWAYS,
     SourceClass.GROUP_INVITE: _IF_NEWS,
     SourceClass.GROUP_JOIN_REQUEST: _ALWAYS,
     SourceClass.GROUP_JOIN_DECISION: _ALWAYS,
@@ -38,6 +41,8 @@ CHOICES = {
     SourceClass.BOT_DM: (Mode.ALL,),
     SourceClass.GROUP_MENTION: (Mode.ALL,),
     SourceClass.GROUP_ORDINARY: (Mode.ALL, Mode.DIGEST, Mode.MENTIONS, Mode.SILENT),
+    SourceClass.EXTERNAL_DM: (Mode.ALL,),
+    SourceClass.EXTERNAL_MENTION: (Mode.ALL,),
     SourceClass.ASSIGNMENT_REPORT: (Mode.CONDITIONAL, Mode.ALL),
 }
 

@@ -14,6 +14,9 @@ class SourceClass(StrEnum):
     BOT_DM = "bot-dm"
     GROUP_MENTION = "group-mention"
     GROUP_ORDINARY = "group-ordinary"
+    EXTERNAL_DM = "external-dm"
+    EXTERNAL_MENTION = "external-mention"
+    EXTERNAL_ALERT = "external-alert"
     GROUP_INVITE = "group-invite"
     GROUP_JOIN_REQUEST = "group-join-request"
     GROUP_JOIN_DECISION = "group-join-decision"
@@ -78,6 +81,7 @@ class Origin(StrEnum):
     """Whose doing a Source Event is, as far as loops go."""
 
     HUMAN = "human"
+    PERSON = "person"  # Somebody on another platform, or a webhook.
     CLOCK = "clock"
     BOT = "bot"  # Another bot's.
     OWN = "own"  # The outcome of the recipient's own work.

@@ -1,1 +1,1 @@
-"""Bots on other platforms. All policy is here; an adapter only verifies, normalises and executes."""
+"""Bots on other platforms. All policy is here, and none in an adapter."""

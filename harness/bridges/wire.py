@@ -67,7 +67,7 @@ class RemoteFile(Struct, frozen=True):
 
 
 class Incoming(Struct, frozen=True, kw_only=True):
-    """A message as it now reads: new, edited, redelivered or fetched, which need not be told apart."""
+    """A message as it now reads: new, edited, redelivered or fetched, all alike."""
 
     conversation: Conversation
     message_id: str

@@ -23,7 +23,7 @@ from harness.messaging.records import (
     Quote,
     Sent,
 )
-from harness.messaging.sources import Impulse
+from harness.messaging.sources import Impulse, SourceEvent
 from harness.messaging.timeline import Posted
 from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx
@@ -34,6 +34,11 @@ _DIRECT = {ChannelKind.DM: SourceClass.HUMAN_DM, ChannelKind.BOT_DM: SourceClass
 
 
 class MessagePosted(Fact, frozen=True):
+    channel_id: ChannelId
+    message: Message
+
+
+class MessageRevised(Fact, frozen=True):
     channel_id: ChannelId
     message: Message
 
@@ -116,6 +121,26 @@ def announce(
         admitting.admit(tx, bot_id, source_class, arrival)
 
 
+def place_existing(tx: Tx, channel_id: ChannelId, event: SourceEvent) -> None:
+    """Show a Source Event in one more Channel. Admitting it is the caller's matter."""
+    sources.set_home(tx, event.source_event_id, channel_id)
+    posted = timeline.decode_posted(event.about)
+    _place(tx, channel_id, None, event.author, posted, event.text, event)
+
+
+def replace(tx: Tx, channel_id: ChannelId, old_id: SourceEventId, new: SourceEvent) -> None:
+    """Show a Source Revision in the place of the one before, which nobody then finds."""
+    sources.set_home(tx, old_id, None)
+    sources.set_home(tx, new.source_event_id, channel_id)
+    message_id = timeline.decode_posted(new.about).message_id
+    revision = tx.value(
+        """UPDATE placements SET source_event_id = ? WHERE channel_id = ? AND message_id = ?
+           RETURNING revision""",
+        *(new.source_event_id, channel_id, message_id),
+    )
+    tx.publish(MessageRevised(channel_id, *timeline.between(tx, channel_id, revision, revision)))
+
+
 def _place(
     tx: Tx,
     channel_id: ChannelId,
@@ -123,15 +148,19 @@ def _place(
     author: Author,
     posted: Posted,
     text: str,
+    existing: SourceEvent | None = None,
 ) -> tuple[SourceEventId, Message]:
-    source_event_id = sources.record(tx, author, posted, text, channel_id)
+    if existing:
+        source_event_id, at = existing.source_event_id, existing.created_at
+    else:
+        source_event_id, at = sources.record(tx, author, posted, text, channel_id), tx.now
     last = tx.rows(
         """SELECT revision, human_revision FROM placements WHERE channel_id = ?
            ORDER BY revision DESC LIMIT 1""",
         channel_id,
     )
     revision, human_revision = (last[0][0] + 1, last[0][1]) if last else (1, 0)
-    message = timeline.as_message(tx, channel_id, posted, revision, author, text, tx.now)
+    message = timeline.as_message(tx, channel_id, posted, revision, author, text, at)
     answers_human = kind is ChannelKind.GROUP and message.quote and message.quote.author == HUMAN
     tx.run(
         "INSERT INTO placements VALUES (?, ?, ?, ?, ?, ?)",

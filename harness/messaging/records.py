@@ -63,6 +63,24 @@ class Notice(Struct, frozen=True, omit_defaults=True):
     options: tuple[str, ...] = ()
 
 
+class Revision(StrEnum):
+    EDITED = "edited"
+    RECALLED = "recalled"
+    CONFLICT = "conflict"  # One of two edits whose order is not known.
+
+
+class External(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Where a bridged message comes from."""
+
+    platform: str
+    conversation: str
+    sender: str
+    is_bot: bool = False
+    trusted: bool = False
+    files: tuple[str, ...] = ()  # Their names. The files stay on the platform until one is saved.
+    revision: Revision | None = None
+
+
 class Quote(Struct, frozen=True):
     author: Author
     excerpt: str
@@ -88,6 +106,7 @@ class Message(Links, frozen=True):
     quote: Quote | None = None  # The start of the message that `reply_to` names.
     notice: Notice | None = None
     attachments: tuple[Attachment, ...] = ()
+    external: External | None = None
 
 
 class Placed(Struct, frozen=True):

@@ -83,6 +83,15 @@ def tell(
     return event_id
 
 
+def set_home(tx: Tx, source_event_id: SourceEventId, channel_id: ChannelId | None) -> None:
+    """The first Channel that shows a bridged message, or None once none does."""
+    tx.run(
+        """UPDATE source_events SET channel_id = ?1
+           WHERE source_event_id = ?2 AND (channel_id IS NULL OR ?1 IS NULL)""",
+        *(channel_id, source_event_id),
+    )
+
+
 def get(db: Db, source_event_id: SourceEventId) -> SourceEvent:
     (event,) = get_all(db, [source_event_id])
     return event

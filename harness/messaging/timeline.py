@@ -11,6 +11,7 @@ from harness.ids import ChannelId, MessageId, SourceEventId
 from harness.messaging.records import (
     Author,
     AuthorKind,
+    External,
     Links,
     Message,
     Notice,
@@ -33,6 +34,7 @@ class Posted(msgspec.Struct, frozen=True, omit_defaults=True):
     links: Links = Links()
     notice: Notice | None = None
     attachments: tuple[Attachment, ...] = ()
+    external: External | None = None
 
 
 decode_posted = msgspec.json.Decoder(Posted).decode
@@ -88,6 +90,7 @@ def as_message(
         quote=quote(db, channel_id, reply_to) if reply_to else None,
         notice=posted.notice,
         attachments=posted.attachments,
+        external=posted.external,
         **msgspec.structs.asdict(posted.links),
     )
 

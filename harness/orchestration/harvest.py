@@ -15,7 +15,13 @@ from harness.sessions.events import Input, InputCause
 from harness.sessions.records import Session
 from harness.store.transaction import Tx
 
-_ADDRESSING = (SourceClass.HUMAN_DM, SourceClass.GROUP_MENTION)
+_ADDRESSING = {
+    (Origin.HUMAN, SourceClass.HUMAN_DM): InputCause.HUMAN,
+    (Origin.HUMAN, SourceClass.GROUP_MENTION): InputCause.HUMAN,
+    (Origin.PERSON, SourceClass.EXTERNAL_DM): InputCause.PERSON,
+    (Origin.PERSON, SourceClass.EXTERNAL_MENTION): InputCause.PERSON,
+}
+_ANSWERED_WITH = {InputCause.HUMAN: "channel_send", InputCause.PERSON: "bridge_reply"}
 _LEFT_OUT = " Where left_out shows, that many more follow later, or now with channel_read."
 
 
@@ -30,17 +36,19 @@ def harvest(
     for channel_id in {**taken, **left_out}:
         lines.append(reader.heading(channel_id, left_out.get(channel_id, 0)))
         lines += take(tx, reader, session, turn, taken.get(channel_id, []))
-    addressed = any(
-        admission.origin is Origin.HUMAN and admission.source_class in _ADDRESSING
+    owed = {
+        _ADDRESSING.get((admission.origin, admission.source_class))
         for admissions in taken.values()
         for admission in admissions
-    )
+    }
+    causes = [cause for cause in _ANSWERED_WITH if cause in owed]
     # These few tokens save a small model from the reminder, which costs a whole call.
-    lead = "Answer these Inbox items by calling the function channel_send" if addressed else "Inbox"
+    tools = " or ".join(_ANSWERED_WITH[cause] for cause in causes)
+    lead = f"Answer these Inbox items by calling the function {tools}" if causes else "Inbox"
     now = datetime.fromtimestamp(tx.now, reader.zone).strftime("%a %Y-%m-%d %H:%M")
     return Input(
         from_host(f"{lead}. It is {now} {reader.zone.key}.{_LEFT_OUT if left_out else ''}", *lines),
-        InputCause.HUMAN if addressed else InputCause.INBOX,
+        causes[0] if causes else InputCause.INBOX,
     )
 
 

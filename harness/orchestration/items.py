@@ -8,10 +8,13 @@ from msgspec import Raw, Struct, field
 
 from harness import times
 from harness.attachments.records import TOOLSET, Attachment
+from harness.attention import inbox
+from harness.attention.records import SourceClass
 from harness.bots import registry as bots
+from harness.bridges import places
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId
 from harness.messaging import channels, posting, timeline
-from harness.messaging.records import HUMAN, AuthorKind, ChannelKind, Links, Quote
+from harness.messaging.records import HUMAN, AuthorKind, ChannelKind, Links, Quote, Revision
 from harness.messaging.sources import SourceEvent
 from harness.quoting import clip
 from harness.settings import values as settings
@@ -29,7 +32,8 @@ class Heading(Struct, frozen=True, omit_defaults=True):
     """Stands before the items of one Channel."""
 
     channel_id: ChannelId
-    kind: ChannelKind | None = None
+    kind: str | None = None
+    platform: str | None = None
     name: str | None = None
     human: str | None = None  # What the Human goes by there.
     member: bool = True
@@ -61,6 +65,9 @@ class Item(Struct, omit_defaults=True, kw_only=True):
     text: str = ""
     attachments: tuple[Attachment, ...] = ()
     open_with: str | None = None
+    via: str | None = None  # The platform and conversation, where the heading does not say.
+    files: tuple[str, ...] = ()
+    revision: Revision | None = None
 
 
 class Reader:
@@ -77,6 +84,9 @@ class Reader:
 
     def heading(self, channel_id: ChannelId, left_out: int = 0) -> Heading:
         """Of a group that the bot is not in, only the name is told."""
+        if places.is_place(channel_id):
+            place = places.get(self._db, channel_id)
+            return Heading(channel_id, place.kind, place.platform, place.name or None)
         channel = channels.find(self._db, channels.as_author(self._bot_id), channel_id)
         if channel is None:
             known = channels.find(self._db, HUMAN, channel_id)
@@ -103,6 +113,8 @@ class Reader:
             at=times.moment(event.created_at, self.zone) if stale else None,
             text=event.text,
         )
+        if event.author_kind is AuthorKind.BRIDGED:
+            return self._bridged(item, event)
         if event.channel_id is None:
             item.id, item.about = event.source_event_id, Raw(event.about)
             if event.author_kind is AuthorKind.BOT:
@@ -118,6 +130,19 @@ class Reader:
             item.name, item.bot_id = names[event.author_id], event.author_id
         if posted.links != _NO_LINKS:
             self._link(item, event, event.channel_id, posted.links)
+        return item
+
+    def _bridged(self, item: Item, event: SourceEvent) -> Item:
+        external = timeline.decode_posted(event.about).external
+        assert external
+        standing = "trusted person" if external.trusted else "outsider"
+        item.sender = f"{standing.split()[0]} bot" if external.is_bot else standing
+        item.name, item.id, item.files = external.sender, event.source_event_id, external.files
+        item.revision = external.revision
+        own = inbox.among(self._db, self._bot_id, [event.source_event_id])
+        item.mentions_you = any(a.source_class is SourceClass.EXTERNAL_MENTION for a in own)
+        if not any(places.is_place(admission.channel_id) for admission in own):
+            item.via = f"{external.platform} {external.conversation}".strip()
         return item
 
     def _link(self, item: Item, event: SourceEvent, channel_id: ChannelId, links: Links) -> None:

@@ -14,17 +14,23 @@ from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
 
+_REMINDERS = {
+    InputCause.HUMAN: ("The Human", "channel_send"),
+    InputCause.PERSON: ("The sender", "bridge_reply"),
+}
+
 
 def reminder(transcript: Transcript, speech: Collection[str]) -> Input | None:
     owed = _unanswered(transcript, speech)
     causes = [entry.cause for entry in owed if isinstance(entry, Input)]
-    asks = [cause for cause in causes if cause in (InputCause.HUMAN, InputCause.REMINDER)]
+    asks = [cause for cause in causes if cause in (*_REMINDERS, InputCause.REMINDER)]
     if not _is_lost(owed) or asks[-1] is InputCause.REMINDER:
         return None
+    who, tool = _REMINDERS[asks[-1]]
     return Input(
         from_host(
-            "The Human has seen no answer: your plain text is not delivered. Answer by calling "
-            "the function channel_send."
+            f"{who} has seen no answer: your plain text is not delivered. Answer by calling "
+            f"the function {tool}."
         ),
         InputCause.REMINDER,
     )
@@ -38,7 +44,7 @@ def disclose(tx: Tx, session: Session, transcript: Transcript, speech: Collectio
     if unsent := _unsent(owed):
         code, text = "unsent-text", f"{bot.name} wrote this but did not send it:\n\n{unsent}"
     else:
-        code, text = "no-answer", f"{bot.name} read your message, but its model gave no answer."
+        code, text = "no-answer", f"{bot.name} read a message for it, but its model gave no answer."
     posting.notify(tx, bot.dm_channel_id, Notice(code, session.session_id), text)
 
 
@@ -49,7 +55,7 @@ def _unanswered(transcript: Transcript, speech: Collection[str]) -> Sequence[Ent
     first = None
     for index, entry in enumerate(entries):
         match entry:
-            case Input(cause=InputCause.HUMAN) if first is None:
+            case Input(cause=InputCause.HUMAN | InputCause.PERSON) if first is None:
                 first = index
             case Response():
                 sends.update(call.id for call in entry.calls if call.name in speech)

@@ -6,8 +6,9 @@ from harness.attention import inbox, moves
 from harness.attention.records import WAKING, Admission, AdmissionState, Cause
 from harness.attention.states import Move
 from harness.bots import registry as bots
+from harness.bridges import places
 from harness.errors import Refusal
-from harness.ids import BotId, ChannelId
+from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources, timeline
 from harness.messaging.records import HUMAN, Notice
 from harness.orchestration import decisions, failures, silence
@@ -109,7 +110,33 @@ def reply_channel(db: Db, bot_id: BotId) -> ChannelId:
             "This turn has inputs from several Channels. Send again with a channel_id.",
             choices=choices,
         )
+    if places.is_place(choices[0]):
+        raise Refusal(
+            "external-conversation",
+            "This turn comes from another platform: answer there with bridge_reply. To write to "
+            "the Human instead, give your DM's channel_id.",
+        )
     return choices[0]
+
+
+def reply_source(db: Db, bot_id: BotId) -> SourceEventId:
+    """The external message that caused the open turn, or the work that it now hears back from.
+
+    Of several in one conversation and thread, it is the newest.
+    """
+    observed = inbox.causes(inbox.live(db, bot_id, AdmissionState.OBSERVED))
+    choices: dict[object, SourceEventId] = {}
+    for event_id in sorted({a.root_id for a in observed} | {a.source_event_id for a in observed}):
+        if stored := places.message_of(db, event_id):
+            thread = None if stored.thread_id == stored.external_id else stored.thread_id
+            choices[stored.place_id, thread] = event_id
+    if len(choices) != 1:
+        raise Refusal(
+            "ambiguous-source",
+            "Give the source_event_id: the id of the message that you are answering.",
+            choices=list(choices.values()),
+        )
+    return next(iter(choices.values()))
 
 
 def referenced_groups(db: Db, bot_id: BotId) -> set[ChannelId]:

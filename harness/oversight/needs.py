@@ -1,6 +1,7 @@
 """What waits for the Human's action. Each kind is projected from the module that owns the fact."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
@@ -12,6 +13,7 @@ from harness.assignments.records import Assignment, ReportState
 from harness.attention import inbox, loop_guard
 from harness.bots import registry as bots
 from harness.bots.records import Pause
+from harness.bridges import outbox
 from harness.errors import Refusal
 from harness.groups import membership, requests
 from harness.groups.records import RequestKind
@@ -20,7 +22,7 @@ from harness.messaging import posting, sources, timeline
 from harness.messaging.records import HUMAN, Links
 from harness.messaging.sources import BY_HUMAN, SourceEvent
 from harness.orchestration import pauses
-from harness.oversight import bot_inbox
+from harness.oversight import bot_inbox, bridge_needs
 from harness.oversight.records import HumanItem, Repair
 from harness.quoting import visible
 from harness.store.transaction import Db, Tx, as_json
@@ -241,4 +243,10 @@ NEEDS: dict[str, Need] = {
     "join-request": Need(_join_requests, _decide_join),
     _QUESTION: Need(_questions, _answer),
     "bot-paused": Need(_paused_bots, _resume),
+    "conversation-request": Need(bridge_needs.requests, bridge_needs.decide_request),
+    "account-stopped": Need(bridge_needs.problems, bridge_needs.retry_account),
+    **{
+        kind: Need(partial(bridge_needs.sends, state), bridge_needs.settle_send)
+        for state, kind in outbox.ITEM_KINDS.items()
+    },
 }

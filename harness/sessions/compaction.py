@@ -27,7 +27,7 @@ HARD_SHARE = 0.92  # Go no further, even with no summary to be had.
 SMALLEST_TOKENS = 600  # A history this short is not the reason for an overflow.
 
 _CLIPPED_CHARACTERS = 200
-_SPOKEN = (InputCause.HUMAN, InputCause.INBOX, InputCause.REQUEST)
+_SPOKEN = (InputCause.HUMAN, InputCause.PERSON, InputCause.INBOX, InputCause.REQUEST)
 _ASK = (
     "Write a summary of this conversation that lets you go on without it: what was asked, decided "
     "and promised, what is still open, and the names, ids, paths and facts that you will need. "

@@ -58,6 +58,7 @@ class Stop(StrEnum):
 
 class InputCause(StrEnum):
     HUMAN = "human"  # A harvest that holds a Human's message.
+    PERSON = "person"  # One that holds a message for the bot from another platform.
     INBOX = "inbox"  # Any other harvest.
     REQUEST = "request"  # An Assignment Request.
     REMINDER = "reminder"  # The Host points out that nothing was sent.

@@ -22,7 +22,7 @@ from harness.sessions.events import (
     TurnStarted,
 )
 
-_FRESH_INPUT = (InputCause.HUMAN, InputCause.REQUEST)
+_FRESH_INPUT = (InputCause.HUMAN, InputCause.PERSON, InputCause.REQUEST)
 
 
 @dataclass

@@ -1,0 +1,138 @@
+"""The ProviderAccount actor: one connection, its catch-up and its Outbox."""
+
+import logging
+import random
+import traceback
+from functools import partial
+
+import trio
+
+from actors.kernel.actor import Context
+from actors.providers import catalog
+from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized
+from actors.providers.link import Link
+from actors.providers.sender import Sender
+from actors.providers.transport import TIMING, backoff, http_client
+from actors.runtime import Runtime
+from harness.bridges import accounts, credentials, gaps
+from harness.bridges.records import Account, LinkState
+from harness.bridges.wire import Route
+from harness.errors import Refusal
+
+logger = logging.getLogger(__name__)
+
+
+async def run(runtime: Runtime, account: Account, context: Context[None]) -> None:
+    """Returns once only the Human can help, having stored why."""
+    account_id = account.account_id
+    secrets = credentials.load(runtime.home, account.key_id)
+    try:
+        if secrets is None:
+            raise Unauthorized("Its credentials are missing from the profile. Add it again.")
+        async with http_client(account.base_url) as http:
+            adapter = catalog.adapter(account.platform)(secrets, account.base_url, http)
+            link = runtime.providers[account_id] = Link(
+                account_id, adapter, runtime.database, runtime.facts
+            )
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(_stay_connected, runtime, link, account)
+                nursery.start_soon(Sender(runtime, link).run)
+                if adapter.platform.capabilities.history:
+                    nursery.start_soon(_fill_gaps, runtime, link)
+                await context.rest()
+    except* Unauthorized as group:
+        problem = credentials.redacted(str(_first(group)), secrets or {})
+        logger.warning("account %s has stopped: %s", account_id, problem)
+        await runtime.database.write(lambda tx: accounts.note_problem(tx, account_id, problem))
+    except* Exception as group:
+        told = credentials.redacted("".join(traceback.format_exception(group)), secrets or {})
+        logger.error("account %s crashed:\n%s", account_id, told)
+        raise RuntimeError(type(_first(group)).__name__) from None
+    finally:
+        runtime.providers.pop(account_id, None)
+
+
+async def _stay_connected(runtime: Runtime, link: Link, account: Account) -> None:
+    account_id, write = account.account_id, runtime.database.write
+    least = 0.0
+    while True:
+        account = runtime.database.peek(partial(accounts.stored, account_id=account_id))
+        wait = backoff(account.attempts) * random.uniform(0.8, 1) if account.attempts else 0
+        await trio.sleep(max(least, min(wait, account.attempted_at + wait - runtime.now()), 0))
+        await write(partial(accounts.note_attempt, account_id=account_id), synced=False)
+        detail, least = "The connection has ended.", 0
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(_note_health, runtime, link)
+                await _connect(link, account)
+                nursery.cancel_scope.cancel()
+        except* Fault as group:
+            fault = _first(group)
+            if isinstance(fault, Unauthorized):
+                raise fault from None
+            detail = credentials.redacted(str(fault), link.adapter.credentials)
+            least = min((isinstance(fault, NotNow) and fault.retry_after) or 0, 3600)
+        if detail != link.detail:
+            logger.info("account %s is offline: %s", account_id, detail)
+        link.enter(LinkState.OFFLINE, detail)
+
+
+async def _connect(link: Link, account: Account) -> None:
+    if not link.identified:
+        identity = await link.adapter.identify()
+        if identity.fingerprint != account.fingerprint:
+            raise Unauthorized("Its credentials now belong to another identity. Add it again.")
+        link.adapter.identity, link.identified = identity, True
+        link.changed.fire()
+    await link.adapter.listen(link)
+
+
+async def _note_health(runtime: Runtime, link: Link) -> None:
+    await link.changed.until(lambda: link.state is LinkState.ONLINE)
+    await trio.sleep(TIMING.healthy_after)
+    healthy = partial(accounts.note_healthy, account_id=link.account_id)
+    await runtime.database.write(healthy, synced=False)
+
+
+async def _fill_gaps(runtime: Runtime, link: Link) -> None:
+    """The account counts as complete up to a time only once all before that has been read."""
+    database, account_id = runtime.database, link.account_id
+    while True:
+        await link.changed.until(
+            lambda: link.state is LinkState.ONLINE and link.gaps_read < link.gaps
+        )
+        count, began = link.gaps, runtime.now()
+        for route, since in await database.query(
+            partial(gaps.to_read, account_id=account_id, now=began)
+        ):
+            await _read(runtime, link, route, since)
+        if link.gaps == count:
+            await database.write(
+                partial(accounts.note_complete, account_id=account_id, until=began)
+            )
+        link.gaps_read = count
+
+
+async def _read(runtime: Runtime, link: Link, route: Route, since: float) -> None:
+    failures = 0
+    while True:
+        try:
+            found = await link.adapter.history(route, since, runtime.now() + 60, gaps.MAX_MESSAGES)
+            await link.accept(*found)
+        except Unauthorized:
+            raise
+        except (Rejected, Refusal) as refused:
+            logger.warning("account %s cannot catch up: %s", link.account_id, refused)
+        except Fault as fault:
+            failures += 1
+            asked = fault.retry_after if isinstance(fault, NotNow) else None
+            await trio.sleep(min(asked or backoff(failures), 3600))
+            if isinstance(fault, NotNow) or failures < gaps.MAX_FAILURES:
+                continue
+        return
+
+
+def _first(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

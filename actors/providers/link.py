@@ -1,0 +1,64 @@
+"""A running account, as the rest of the host sees it, and as its adapter sees the host."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from actors.database import Database
+from actors.facts import Facts
+from actors.kernel.pulse import Pulse
+from harness.bridges import accounts, intake
+from harness.bridges.accounts import BridgesChanged
+from harness.bridges.records import LinkState
+from harness.bridges.wire import Event
+from harness.errors import Refusal
+from harness.store.transaction import Tx
+
+if TYPE_CHECKING:
+    from actors.providers.adapter import Adapter
+
+_BATCH = 20  # Events in one command, so that a backlog never holds up the writer.
+
+
+class Link:
+    def __init__(
+        self, account_id: str, adapter: "Adapter", database: Database, facts: Facts
+    ) -> None:
+        self.account_id = account_id
+        self.adapter = adapter
+        self.state = LinkState.CONNECTING
+        self.detail: str | None = None  # Why it is not online.
+        self.identified = False
+        self.gaps = 1  # How often events may have been missed. Any time before it ran is one.
+        self.gaps_read = 0
+        self.changed = Pulse()
+        self._database = database
+        self._facts = facts
+
+    def online(self, *, resumed: bool = False) -> None:
+        self.gaps += not resumed
+        self.enter(LinkState.ONLINE, None)
+
+    async def accept(self, *events: Event) -> None:
+        for start in range(0, len(events), _BATCH):
+            await self._database.write(partial(self._accept, events[start : start + _BATCH]))
+
+    def enter(self, state: LinkState, detail: str | None) -> None:
+        self.state, self.detail = state, detail
+        self.changed.fire()
+        self._facts.publish(BridgesChanged())
+
+    def _accept(self, events: Sequence[Event], tx: Tx) -> None:
+        kept = [intake.accept(tx, self.account_id, event) for event in events]
+        if any(kept) and self.gaps == self.gaps_read:
+            accounts.note_complete(tx, self.account_id, tx.now)
+
+
+class Links(dict[str, Link]):
+    """By account id. An account that is unbound, paused or stopped by a problem has none."""
+
+    def usable(self, account_id: str) -> Link:
+        link = self.get(account_id)
+        if link is None or not link.identified:
+            raise Refusal("provider-unavailable", "That account is not connected now.")
+        return link

@@ -1,0 +1,145 @@
+"""Works off one account's Outbox: each conversation in order, and several side by side."""
+
+from functools import partial
+from math import inf
+
+import trio
+
+from actors.kernel.pulse import Pulse
+from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Upload
+from actors.providers.link import Link
+from actors.providers.transport import backoff
+from actors.runtime import Runtime
+from harness.attachments import catalog, content
+from harness.bridges import credentials, dispatch, intake
+from harness.bridges.dispatch import Part
+from harness.bridges.outbox import OutboxMoved
+from harness.bridges.records import Intent, IntentState
+from harness.errors import Refusal
+
+_AT_ONCE = 4
+_TRIES_IN_DOUBT = 8
+_INLINE_CHARACTERS = 2000  # A longer text is converted on another thread.
+_NOT_CONFIRMED = "The host stopped, or lost the connection, before the platform confirmed it."
+
+
+class Sender:
+    def __init__(self, runtime: Runtime, link: Link) -> None:
+        self._runtime = runtime
+        self._link = link
+        self._adapter = link.adapter
+        self._can = link.adapter.platform.capabilities
+        self._write = runtime.database.write
+        self._busy: set[str] = set()
+        self._moved = Pulse()
+
+    async def run(self) -> None:
+        runtime, account_id = self._runtime, self._link.account_id
+        await self._link.changed.until(lambda: self._link.identified)
+        with runtime.facts.listen(OutboxMoved, self._moved.fire, account_id):
+            async with trio.open_nursery() as nursery:
+                while True:
+                    wait = inf
+                    for intent in runtime.database.peek(lambda db: dispatch.heads(db, account_id)):
+                        if intent.conversation_id in self._busy or len(self._busy) >= _AT_ONCE:
+                            continue
+                        if (early := intent.not_before - runtime.now()) > 0:
+                            wait = min(wait, early)
+                        else:
+                            self._busy.add(intent.conversation_id)
+                            nursery.start_soon(self._work, intent)
+                    with trio.move_on_after(wait):
+                        await self._moved.next()
+
+    async def _work(self, intent: Intent) -> None:
+        if intent.state is IntentState.SENDING and not self._may_repeat(intent):
+            await self._look_for(intent)
+        elif await self._source_is_known(intent):
+            rendered = [] if intent.part_count else await self._render(intent.text)
+            begin = partial(dispatch.begin, intent_id=intent.intent_id, rendered=rendered)
+            if part := await self._write(begin):
+                await self._send(part)
+        self._busy.remove(intent.conversation_id)
+        self._moved.fire()
+
+    def _may_repeat(self, doubted: Intent) -> bool:
+        """Half of the platform's window is kept back, since the call itself takes time."""
+        age = self._runtime.now() - (doubted.started_at or 0)
+        return 0 <= age < self._can.idempotent_seconds / 2 and doubted.attempts < _TRIES_IN_DOUBT
+
+    async def _render(self, text: str) -> list[str]:
+        if len(text) > _INLINE_CHARACTERS:
+            return await trio.to_thread.run_sync(self._adapter.render, text)
+        return self._adapter.render(text) if text.strip() else []
+
+    async def _source_is_known(self, intent: Intent) -> bool:
+        """Without edit events, only asking shows whether the source still reads the same."""
+        if self._can.edit_events or not intent.reply_to or intent.parts_sent or intent.started_at:
+            return True
+        try:
+            current = await self._adapter.fetch(intent.route)
+        except Unauthorized:
+            raise
+        except Rejected as refused:
+            await self._stop(intent, "source-unavailable", refused, doubted=False)
+        except Fault as fault:
+            await self._postpone(intent, fault, doubted=False)
+        else:
+            await self._write(lambda tx: intake.refresh(tx, intent.account_id, current))
+            return True
+        return False
+
+    async def _send(self, part: Part) -> None:
+        intent = part.intent
+        try:
+            what = self._upload(intent) if part.text is None else part.text
+            external_id = await self._adapter.send(intent.route, intent.key, what)
+        except (NotNow, Unauthorized) as fault:
+            with trio.CancelScope(shield=True):
+                await self._postpone(intent, fault, doubted=part.doubted)
+            if isinstance(fault, Unauthorized):
+                raise
+        except Rejected as refused:
+            await self._stop(intent, "rejected", refused, doubted=part.doubted)
+        except Fault as fault:
+            await self._postpone(intent, fault, doubted=True)
+        else:
+            with trio.CancelScope(shield=True):
+                await self._write(lambda tx: dispatch.arrived(tx, part, external_id))
+
+    def _upload(self, intent: Intent) -> Upload:
+        stored = self._runtime.database.peek(lambda db: catalog.find(db, intent.file_id or ""))
+        assert stored
+        if stored.size > self._can.max_file_bytes:
+            raise Rejected(f"A file there can have {self._can.max_file_bytes // 2**20} MiB.")
+        try:
+            return Upload(stored.attachment, content.require_stored(self._runtime.home, stored))
+        except Refusal as missing:
+            raise Rejected(missing.message) from None
+
+    async def _look_for(self, doubted: Intent) -> None:
+        """Finding it in the history proves that it arrived. Not finding it proves nothing."""
+        if self._can.history:
+            since, until = (doubted.started_at or 0) - 60, self._runtime.now() + 60
+            try:
+                found = await self._adapter.history(doubted.route, since, until, 100)
+            except Fault:
+                found = []
+            for own in (each for each in found if each.key == doubted.key):
+                await self._write(
+                    partial(dispatch.recognise, account_id=doubted.account_id, own=own)
+                )
+        detail = Fault(doubted.detail or _NOT_CONFIRMED)
+        await self._stop(doubted, IntentState.UNKNOWN, detail, doubted=True)
+
+    async def _postpone(self, intent: Intent, fault: Fault, *, doubted: bool) -> None:
+        asked = fault.retry_after if isinstance(fault, NotNow) else None
+        wait, detail = asked or backoff(intent.attempts + 1), self._told(fault)
+        await self._write(lambda tx: dispatch.postpone(tx, intent, detail, wait, doubted=doubted))
+
+    async def _stop(self, intent: Intent, code: str, fault: Fault, *, doubted: bool) -> None:
+        detail = self._told(fault)
+        await self._write(lambda tx: dispatch.stop(tx, intent, code, detail, doubted=doubted))
+
+    def _told(self, fault: Fault) -> str:
+        return credentials.redacted(str(fault), self._adapter.credentials)

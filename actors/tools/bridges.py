@@ -1,0 +1,120 @@
+"""Answering, reading and posting on other platforms."""
+
+from typing import Annotated
+
+from msgspec import Struct
+
+from actors.tools.call import Call, EndsTurn, EndTurn, ending_if
+from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
+from harness.bridges import delivering, outbox, targets
+from harness.bridges.records import Intent, IntentState, Target
+from harness.ids import ChannelId
+from harness.messaging import sources
+from harness.orchestration import turns
+from harness.quoting import clip
+from harness.signatures import Natural, about
+from harness.store.transaction import Tx
+
+Source = Annotated[Natural, about("The item's id.")]
+_Answered = Annotated[Natural | None, about("The item's id, if several caused this turn.")]
+_Markdown = Annotated[str, about("Markdown.")]
+
+
+class _Queued(Struct):
+    intent_id: int
+    state: IntentState
+
+
+class _Send(_Queued, omit_defaults=True):
+    text: str
+    code: str | None = None
+    detail: str | None = None
+
+
+class _Shared(Struct):
+    channel_id: ChannelId
+
+
+def bridge_reply(
+    tx: Tx,
+    call: Call,
+    *,
+    text: _Markdown,
+    source_event_id: _Answered = None,
+    end_turn: EndsTurn = False,
+) -> _Queued | EndTurn:
+    """Answer a message from another platform, where it was written."""
+    return ending_if(end_turn, _reply(tx, call, source_event_id, text, None))
+
+
+def bridge_reply_file(
+    tx: Tx,
+    call: Call,
+    *,
+    file_id: Annotated[str, about("From channel_attachment_import.")],
+    text: _Markdown = "",
+    source_event_id: _Answered = None,
+    end_turn: EndsTurn = False,
+) -> _Queued | EndTurn:
+    """Like bridge_reply, with a file."""
+    return ending_if(end_turn, _reply(tx, call, source_event_id, text, file_id))
+
+
+def bridge_targets(tx: Tx, call: Call) -> list[Target]:
+    """List where on other platforms you may post unasked."""
+    return targets.of(tx, call.session.bot_id)
+
+
+def bridge_post(
+    tx: Tx,
+    call: Call,
+    *,
+    target: Annotated[str, about("From bridge_targets.")],
+    text: _Markdown,
+    file_id: str | None = None,
+    end_turn: EndsTurn = False,
+) -> _Queued | EndTurn:
+    """Post on another platform, in answer to no message."""
+    bot_id = call.session.bot_id
+    intent = outbox.post(tx, bot_id, turns.cause(tx, bot_id), target, text, file_id or None)
+    return ending_if(end_turn, _Queued(intent.intent_id, intent.state))
+
+
+def bridge_outbox(tx: Tx, call: Call, *, intent_id: Natural | None = None) -> list[_Send]:
+    """What became of your latest sends to other platforms, or of one in full."""
+    if intent_id:
+        return [_shown(outbox.get(tx, intent_id, call.session.bot_id), call.room // 4)]
+    return [_shown(each, 100) for each in outbox.page(tx, call.session.bot_id, 10, None).intents]
+
+
+def bridge_share(tx: Tx, call: Call, *, source_event_id: Source, channel_id: str) -> _Shared:
+    """Show a message from another platform in one of your Channels. Nothing is sent outside."""
+    bot_id = call.session.bot_id
+    # The chain is the message's own, so that the others know whose words woke them.
+    turn = turns.cause(tx, bot_id)
+    impulse = sources.Impulse(sources.by_bot(turn).origin, None, turn.hop + 1)
+    return _Shared(delivering.share(tx, bot_id, source_event_id, channel_id, impulse))
+
+
+def _reply(tx: Tx, call: Call, source_id: int | None, text: str, file_id: str | None) -> _Queued:
+    bot_id = call.session.bot_id
+    source_id = source_id or turns.reply_source(tx, bot_id)
+    intent = outbox.reply(tx, bot_id, turns.cause(tx, bot_id), source_id, text, file_id)
+    return _Queued(intent.intent_id, intent.state)
+
+
+def _shown(intent: Intent, characters: int) -> _Send:
+    text = clip(intent.text, characters)
+    return _Send(intent.intent_id, intent.state, text, intent.code, intent.detail)
+
+
+TOOLS = [
+    Tool(bridge_reply, toolset=delivering.TOOLSET, speaks=True),
+    Tool(bridge_reply_file, toolset=Toolset.BRIDGES, speaks=True),
+    Tool(bridge_post, toolset=Toolset.BRIDGES, speaks=True),
+    *(
+        Tool(each, toolset=Toolset.BRIDGES)
+        for each in (bridge_targets, bridge_outbox, bridge_share)
+    ),
+]

@@ -1,0 +1,177 @@
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated
+
+import trio
+
+from actors.providers import catalog
+from actors.providers.adapter import Fault, Rejected, Unauthorized
+from actors.runtime import Runtime
+from gateway.protocol import AccountAdded, AccountTried, Bound, Done, PlatformInfo, PlatformList
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import BotRef, Methods
+from harness.bots import registry as bots
+from harness.bridges import accounts, collecting, dispatch
+from harness.bridges import credentials as secrets
+from harness.bridges.records import Account, Defaults
+from harness.bridges.wire import Identity
+from harness.errors import Refusal
+from harness.models import keys
+from harness.oversight import providers
+from harness.oversight.providers import AccountDetail, AccountList, AccountStatus
+from harness.signatures import about
+from harness.store.transaction import Db, Tx
+
+methods = Methods()
+
+AccountRef = Annotated[str, about("An account's id, or a name or platform that only one has.")]
+
+
+@methods.add("provider.platforms")
+def provider_platforms(db: Db) -> PlatformList:
+    """The platforms, with how to set each up."""
+    return PlatformList(
+        [
+            PlatformInfo(catalog.adapter(name).platform, collecting.defaults(db, name))
+            for name in catalog.names()
+        ]
+    )
+
+
+@methods.add("provider.set_defaults")
+def provider_set_defaults(tx: Tx, *, platform: str, defaults: Defaults) -> Done:
+    """What bots get of a platform's groups, where no Grant or rule says otherwise."""
+    collecting.set_defaults(tx, catalog.adapter(platform).platform.name, defaults)
+    return Done()
+
+
+@methods.add("provider.add", background=True)
+async def provider_add(
+    peer: Peer,
+    *,
+    platform: str,
+    credentials: Annotated[dict[str, str], about("Kept in a private file, and never returned.")],
+    base_url: Annotated[str | None, about("Replaces the origin of the platform's API.")] = None,
+) -> AccountAdded:
+    """Try credentials and keep them. Those of a known identity renew that account."""
+    runtime = peer.runtime
+    runtime.database.peek(accounts.every)  # In recovery mode, call nobody and store nothing.
+    described = catalog.adapter(platform).platform
+    given, address = (
+        secrets.checked(described, credentials),
+        secrets.checked_address(described, base_url),
+    )
+    identity = await _identify(platform, given, address)
+
+    def add(key_id: str, tx: Tx) -> tuple[Account, list[Account]]:
+        before = accounts.every(tx)
+        return accounts.add(tx, platform, address, identity, key_id), before
+
+    with trio.CancelScope(shield=True):
+        key_id = await trio.to_thread.run_sync(secrets.store, runtime.home, given)
+        try:
+            account, before = await runtime.database.write(partial(add, key_id))
+        except Refusal as refusal:
+            if refusal.code != "database-unavailable":  # That commit may yet be on disk.
+                keys.discard(runtime.home, key_id)
+            raise
+        for old in before:
+            if old.account_id == account.account_id and old.key_id:
+                keys.discard(runtime.home, old.key_id)
+    made = {name: value for name, value in given.items() if not credentials.get(name, "").strip()}
+    return AccountAdded(account.account_id, account.name, list(identity.warnings), made)
+
+
+@methods.add("provider.test", background=True)
+async def provider_test(peer: Peer, *, account_id: AccountRef) -> AccountTried:
+    """Ask the platform now whether the credentials work, and what they lack."""
+    account = peer.runtime.database.peek(partial(accounts.get, wanted=account_id))
+    given = secrets.load(peer.runtime.home, account.key_id)
+    if given is None:
+        raise Refusal("provider-refused", "Its credentials are missing. Add the account again.")
+    identity = await _identify(account.platform, given, account.base_url)
+    return AccountTried(identity.name, list(identity.warnings))
+
+
+@methods.add("provider.list")
+async def provider_list(peer: Peer) -> AccountList:
+    """The accounts, and how each connection stands."""
+    return peer.runtime.database.peek(
+        lambda db: AccountList([_status(peer.runtime, db, each) for each in accounts.every(db)])
+    )
+
+
+@methods.add("provider.get")
+async def provider_get(peer: Peer, *, account_id: AccountRef) -> AccountDetail:
+    """One account with its Grants, the conversations that it has heard from, and whom it trusts."""
+
+    def look(db: Db) -> AccountDetail:
+        account = accounts.get(db, account_id)
+        return providers.detail(db, account, _status(peer.runtime, db, account))
+
+    return await peer.runtime.database.query(look)
+
+
+@methods.add("provider.bind")
+def provider_bind(tx: Tx, *, account_id: AccountRef, bot_id: BotRef) -> Bound:
+    """Make an account a bot's own, and connect it. Any other bot's Grants on it end."""
+    account = accounts.bind(tx, accounts.get(tx, account_id), bots.get(tx, bot_id).bot_id)
+    dispatch.fail_unauthorised(tx, account.account_id)
+    assert account.binding_id
+    return Bound(account.binding_id)
+
+
+@methods.add("provider.unbind")
+def provider_unbind(tx: Tx, *, account_id: AccountRef) -> Done:
+    """Disconnect an account and end its Grants. Its credentials stay."""
+    dispatch.fail_unauthorised(tx, accounts.bind(tx, accounts.get(tx, account_id), None).account_id)
+    return Done()
+
+
+@methods.add("provider.pause")
+def provider_pause(tx: Tx, *, account_id: AccountRef, paused: bool = True) -> Done:
+    """Disconnect, or connect again. What is said meanwhile never arrives; sends wait."""
+    accounts.set_paused(tx, accounts.get(tx, account_id), paused)
+    return Done()
+
+
+@methods.add("provider.remove")
+async def provider_remove(peer: Peer, *, account_id: AccountRef) -> Done:
+    """Remove an account, its Grants and its credentials. Its messages stay."""
+
+    def remove(tx: Tx) -> Account:
+        account = accounts.get(tx, account_id)
+        accounts.remove(tx, account)
+        dispatch.fail_unauthorised(tx, account.account_id)
+        return account
+
+    with trio.CancelScope(shield=True):
+        if key_id := (await peer.runtime.database.write(remove)).key_id:
+            keys.discard(peer.runtime.home, key_id)
+    return Done()
+
+
+@methods.add("provider.trust")
+def provider_trust(
+    tx: Tx, *, account_id: AccountRef, sender_id: str, trusted: bool = True, name: str = ""
+) -> Done:
+    """A trusted sender's later messages may set off what an outsider's would have to ask for."""
+    accounts.trust(tx, accounts.get(tx, account_id), sender_id, name, trusted)
+    return Done()
+
+
+def _status(runtime: Runtime, db: Db, account: Account) -> AccountStatus:
+    link = runtime.providers.get(account.account_id)
+    return providers.status(db, account, (link.state, link.detail) if link else None)
+
+
+async def _identify(platform: str, given: Mapping[str, str], base_url: str) -> Identity:
+    from actors.providers.transport import http_client
+
+    try:
+        async with http_client(base_url) as http:
+            return await catalog.adapter(platform)(given, base_url, http).identify()
+    except Fault as fault:
+        refused = isinstance(fault, Unauthorized | Rejected)
+        code = "provider-refused" if refused else "provider-unavailable"
+        raise Refusal(code, secrets.redacted(str(fault), given)) from None

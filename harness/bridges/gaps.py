@@ -1,0 +1,32 @@
+"""What to read again after a time without a connection."""
+
+from harness.bridges import accounts, authority, places
+from harness.bridges.records import ANY_CONVERSATION
+from harness.bridges.wire import Route
+from harness.store.transaction import Db
+
+MAX_SECONDS = 24 * 3600
+MAX_MESSAGES = 200  # Of one conversation or thread.
+MAX_CONVERSATIONS = 100
+MAX_THREADS = 10  # Of one conversation.
+MAX_FAILURES = 5  # Of one read, after which the others go on without it.
+
+_OVERLAP_SECONDS = 120  # For clocks that differ, and events that were on their way.
+
+
+def to_read(db: Db, account_id: str, now: float) -> list[tuple[Route, float]]:
+    """Each with the time to read from. That is never within a pause, or before its Grant."""
+    account = accounts.stored(db, account_id)
+    since = max(account.complete_until - _OVERLAP_SECONDS, now - MAX_SECONDS, account.accept_after)
+    named = [each.conversation_id for each in authority.of_account(db, account_id)]
+    seen = [each.conversation_id for each in authority.sightings(db, account_id)]
+    found = []
+    for conversation_id in list(dict.fromkeys(named + seen))[:MAX_CONVERSATIONS]:
+        granted = authority.covering(db, account_id, conversation_id)
+        if granted and not granted.paused and conversation_id != ANY_CONVERSATION:
+            place = places.find(db, account, conversation_id)
+            recent = places.latest(db, place, 50) if place else []
+            threads = list(dict.fromkeys(each.thread_id for each in recent if each.thread_id))
+            start = max(since, granted.granted_at, granted.accept_after)
+            found += [(Route(conversation_id, t), start) for t in [None, *threads[:MAX_THREADS]]]
+    return found

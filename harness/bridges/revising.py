@@ -1,0 +1,89 @@
+"""Edits and recalls. Each is a new Source Event; only the platform's order counts."""
+
+from msgspec import structs
+
+from harness.access import outsiders
+from harness.bridges import delivering, places
+from harness.bridges.places import Stored
+from harness.bridges.records import Account, Place
+from harness.bridges.wire import Incoming, Recall
+from harness.messaging import sources, timeline
+from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Revision
+from harness.quoting import clip
+from harness.store.transaction import Db, Tx
+
+
+def edit(
+    tx: Tx, account: Account, place: Place, stored: Stored, event: Incoming, *, is_current: bool
+) -> Stored:
+    """Two texts for one version are a conflict, until a later edit or a fetch settles it."""
+    conflicted = stored.revision is Revision.CONFLICT
+    if stored.revision is Revision.RECALLED or event.version < stored.version:
+        return stored
+    if event.version > stored.version or (is_current and conflicted):
+        revision = Revision.EDITED
+    elif event.version and not conflicted and stored.revised_by == account.account_id:
+        revision = Revision.EDITED if is_current else Revision.CONFLICT
+    else:
+        return stored
+    if conflicted or text_of(event) != sources.get(tx, stored.head_id).text:
+        return _revise(tx, account, place, stored, revision, text_of(event), event.version)
+    sql = "UPDATE external_messages SET version = ?1 WHERE message_key = ?2 AND version < ?1"
+    tx.run(sql, event.version, stored.message_key)
+    return stored
+
+
+def recall(tx: Tx, account: Account, event: Recall) -> None:
+    place = places.find(tx, account, event.conversation_id)
+    stored = places.message(tx, place, event.message_id) if place else None
+    if place is None or stored is None:
+        key = (account.account_id, event.conversation_id, event.message_id)
+        tx.run("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", *key)
+    elif stored.revision is not Revision.RECALLED:
+        _revise(tx, account, place, stored, Revision.RECALLED, "", stored.version)
+
+
+def was_recalled(db: Db, account: Account, event: Incoming) -> bool:
+    return bool(
+        db.value(
+            """SELECT 1 FROM tombstones
+               WHERE account_id = ? AND conversation_id = ? AND external_id = ?""",
+            *(account.account_id, event.conversation.conversation_id, event.message_id),
+        )
+    )
+
+
+def text_of(event: Incoming) -> str:
+    return clip(event.text, MAX_MESSAGE_CHARACTERS)
+
+
+def file_names(event: Incoming) -> tuple[str, ...]:
+    return tuple(clip(file.name, 200) for file in event.files[:20])
+
+
+def _revise(
+    tx: Tx,
+    account: Account,
+    place: Place,
+    stored: Stored,
+    revision: Revision,
+    text: str,
+    version: float,
+) -> Stored:
+    old = sources.get(tx, stored.head_id)
+    posted = timeline.decode_posted(old.about)
+    assert posted.external
+    files = () if revision is Revision.RECALLED else posted.external.files
+    external = structs.replace(posted.external, revision=revision, files=files)
+    new_id = sources.record(tx, old.author, structs.replace(posted, external=external), text)
+    if not external.trusted:
+        outsiders.mark(tx, new_id)
+    tx.run("INSERT INTO source_revisions VALUES (?, ?)", new_id, stored.message_key)
+    (revised,) = tx.all(
+        Stored,
+        """UPDATE external_messages SET head_id = ?, version = ?, revised_by = ?, revision = ?
+           WHERE message_key = ? RETURNING *""",
+        *(new_id, version, account.account_id, revision, stored.message_key),
+    )
+    delivering.follow(tx, place, stored, sources.get(tx, new_id), revision)
+    return revised

@@ -1,0 +1,45 @@
+import importlib
+import logging
+from pathlib import Path
+
+import pytest
+
+from actors.providers.transport import TIMING
+from tests.providers.fake import open_fake
+from tests.providers.rig import Rig
+
+PLATFORMS = sorted(path.stem for path in (Path(__file__).parent / "fakes").glob("*.py"))
+PLATFORMS = [name for name in PLATFORMS if name in ("discord", "lark", "slack", "telegram")]
+
+
+def make_fake(name):
+    return getattr(
+        importlib.import_module(f"tests.providers.fakes.{name}"), f"Fake{name.title()}"
+    )()
+
+
+@pytest.fixture(autouse=True)
+def hasty(monkeypatch):
+    monkeypatch.setattr(TIMING, "first_backoff", 0.005)
+    monkeypatch.setattr(TIMING, "longest_backoff", 0.05)
+
+
+@pytest.fixture(params=PLATFORMS)
+async def platform(request):
+    async with open_fake(make_fake(request.param)) as fake:
+        yield fake
+
+
+@pytest.fixture
+async def rig(platform, world, caplog):
+    """Ada is bound, and granted the fake's DM and group. No credential may leak."""
+    caplog.set_level(logging.DEBUG)
+    rig = await Rig(world, platform).connect()
+    yield rig
+    logged = "\n".join(
+        logging.Formatter().format(record)
+        for record in caplog.get_records("call")
+        if not record.name.startswith(("quart", "hypercorn"))
+    )
+    rig.assert_no_secret_in(logged)
+    assert "crashed" not in logged
