@@ -1,11 +1,13 @@
 """Works off one account's Outbox: each conversation in order, and several side by side."""
 
+from contextlib import suppress
 from functools import partial
 from math import inf
 
 import trio
 
 from actors.kernel.pulse import Pulse
+from actors.kernel.reply import ActorGone
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Upload
 from actors.providers.link import Link
 from actors.providers.transport import backoff
@@ -95,7 +97,7 @@ class Sender:
             what = self._upload(intent) if part.text is None else part.text
             external_id = await self._adapter.send(intent.route, intent.key, what)
         except (NotNow, Unauthorized) as fault:
-            with trio.CancelScope(shield=True):
+            with trio.CancelScope(shield=True), suppress(ActorGone):
                 await self._postpone(intent, fault, doubted=part.doubted)
             if isinstance(fault, Unauthorized):
                 raise
@@ -104,7 +106,7 @@ class Sender:
         except Fault as fault:
             await self._postpone(intent, fault, doubted=True)
         else:
-            with trio.CancelScope(shield=True):
+            with trio.CancelScope(shield=True), suppress(ActorGone):
                 await self._write(lambda tx: dispatch.arrived(tx, part, external_id))
 
     def _upload(self, intent: Intent) -> Upload:

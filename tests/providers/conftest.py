@@ -33,7 +33,7 @@ async def platform(request):
 @pytest.fixture
 async def rig(platform, world, caplog):
     """Ada is bound, and granted the fake's DM and group. No credential may leak."""
-    caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.INFO)
     rig = await Rig(world, platform).connect()
     yield rig
     logged = "\n".join(

@@ -217,7 +217,7 @@ async def test_context_is_read_and_a_post_needs_its_own_permission(world, platfo
     post = call("bridge_post", target=f"{rig.account_id}/{platform.group}", text="News.")
     heard.answer(calls(call("bridge_context", source_event_id=items(heard.last)[1]["id"]), post))
     step = await model.next()
-    context, refused = results(step)
+    refused, context = sorted(results(step), key=lambda each: isinstance(each, list))
     assert [each["text"] for each in context] == ["earlier", "later"]
     assert refused["code"] == "not-granted"
     await rig.grant(platform.group, can_post=True)
