@@ -45,7 +45,7 @@ async def show(
             answered.replies.append(message)
             if not cli.json:
                 say(_signed(room, message))
-                for line in file_lines(cli, room.names, message):
+                for line in file_lines(cli, room, message):
                     remark(line)
     if not cli.json:
         await client.mark_read(room.channel_id, waited.revision)

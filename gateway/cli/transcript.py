@@ -9,6 +9,7 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.names import Names
 from gateway.cli.output import excerpt, listed, printable, when
 from gateway.cli.prose import Prose
+from gateway.cli.room import Room
 from harness.messaging.records import AuthorKind, Message
 from harness.oversight.records import Receipts, ReceiptState
 
@@ -25,13 +26,13 @@ _RECEIPTS = {
 
 
 def message_block(
-    cli: Invocation, names: Names, message: Message, receipts: Receipts | None = None
+    cli: Invocation, room: Room, message: Message, receipts: Receipts | None = None
 ) -> RenderableType:
     """Only headings and the frame of a Host notice have colour, so no text passes for them.
 
     With `receipts` it is the full record: the message's id, and how far each bot has come with it.
     """
-    time = when(message.sent_at)
+    names, time = room.names, when(message.sent_at)
     if message.author.kind is AuthorKind.SYSTEM:
         title, body = Text(f"Host notice {time}"), Prose(cli.adapt(message.text))
         return Group(Panel.fit(body, title=title, title_align="left", border_style="yellow"), "")
@@ -45,7 +46,7 @@ def message_block(
             printable(f"\n> {names.author(quote.author)}: {excerpt(quote.excerpt)}"), "dim"
         )
     footer = [Prose(f"↳ {_progress(names, receipts)}", "dim")] if receipts and receipts.bots else []
-    files = [Prose(line, "dim") for line in file_lines(cli, names, message)]
+    files = [Prose(line, "dim") for line in file_lines(cli, room, message)]
     return Group(heading, *([Prose(message.text)] if message.text else []), *files, *footer, "")
 
 

@@ -180,7 +180,7 @@ class LiveChat:
             if draft.bot_id != message.author.id or not message.text.startswith(draft.text)
         }
         self._refresh()
-        self._screen.append(message_block(self._chat.cli, self._chat.room.names, message))
+        self._screen.append(message_block(self._chat.cli, self._chat.room, message))
         self._shown = message.revision
         self._shown_changed.fire()
 

@@ -116,4 +116,4 @@ async def _show(
 
     console = open_console()
     for message, its_receipts in zip(messages, receipts, strict=True):
-        console.print(message_block(cli, room.names, message, its_receipts))
+        console.print(message_block(cli, room, message, its_receipts))
