@@ -101,10 +101,15 @@ class Client:
         return await self.call("bot.get", Bot, bot_id=bot)
 
     async def create_bot(
-        self, name: str, model: str, persona: str | None = None, description: str | None = None
+        self,
+        name: str,
+        model: str,
+        persona: str | None = None,
+        description: str | None = None,
+        daily_tokens: int | None = None,
     ) -> CreatedBot:
-        texts = {"persona": persona, "description": description}
-        return await self.call("bot.create", CreatedBot, name=name, model=model, **texts)
+        more = {"persona": persona, "description": description, "daily_tokens": daily_tokens}
+        return await self.call("bot.create", CreatedBot, name=name, model=model, **more)
 
     async def update_bot(
         self,

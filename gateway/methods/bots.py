@@ -20,14 +20,24 @@ from harness.store.transaction import Db, Tx
 methods = Methods()
 
 _Description = Annotated[str | None, about("What other bots are told of it.")]
+_DailyTokens = Annotated[Natural | None, about("Its budget; 0 follows the setting.")]
 
 
 @methods.add("bot.create")
 def bot_create(
-    tx: Tx, *, name: str, model: str, persona: str | None = None, description: _Description = None
+    tx: Tx,
+    *,
+    name: str,
+    model: str,
+    persona: str | None = None,
+    description: _Description = None,
+    daily_tokens: _DailyTokens = None,
 ) -> CreatedBot:
     """Create a bot and its DM. Names are unique, whatever their case. Makes no model call."""
-    return lifecycle.create(tx, name, model, persona or "", description or "")
+    created = lifecycle.create(tx, name, model, persona or "", description or "")
+    if daily_tokens:
+        lifecycle.update(tx, bots.get(tx, created.bot_id), daily_tokens=daily_tokens)
+    return created
 
 
 @methods.add("bot.list")
@@ -51,7 +61,7 @@ async def bot_update(
     model: str | None = None,
     persona: str | None = None,
     description: _Description = None,
-    daily_tokens: Annotated[Natural | None, about("Its budget; 0 follows the setting.")] = None,
+    daily_tokens: _DailyTokens = None,
 ) -> Bot:
     """Change the given fields, from the bot's next step on. A new model ends a model's pause.
 

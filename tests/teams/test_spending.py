@@ -111,3 +111,9 @@ async def test_a_stop_needs_no_model_call(world, team):
     await team.occupy("Ada")
     assert await team.do("bot.stop", bot_id="Ada") == {"was_busy": True}
     assert (await world.states(), len(world.fake.requests)) == (["ignored"], 1)
+
+
+async def test_a_bot_is_created_with_its_budget(world):
+    for name, given, kept in [("Di", 1000, 1000), ("Ed", 0, None)]:
+        await world.add_bot(name, daily_tokens=given)
+        assert (await world.call("bot.get", bot_id=name))["daily_tokens"] == kept

@@ -39,9 +39,7 @@ async def create(
 ) -> None:
     """Create a bot. With just one model, --model may be left out."""
     model = model or await _only_model(cli, client)
-    created = await client.create_bot(name, model, persona.read(), description)
-    if daily_tokens:
-        await client.update_bot(created.bot_id, daily_tokens=daily_tokens)
+    created = await client.create_bot(name, model, persona.read(), description, daily_tokens)
     cli.show(created, f"Created {name}. Say hello with `{cli.command('chat', name)}`.")
 
 
