@@ -3,18 +3,6 @@
 from gateway.cli.invocation import Invocation
 from harness.bots.records import Bot, Pause
 
-_REASONS = {
-    Pause.HUMAN: "you paused it",
-    Pause.BUDGET: "it has spent today's token budget",
-    Pause.MODEL_UNAVAILABLE: "its model is unavailable",
-    Pause.CONTEXT_FULL: "the conversation is too long for its model",
-    Pause.CRASHED: "it keeps running into an internal error",
-}
-
-
-def reason(pause: Pause) -> str:
-    return _REASONS.get(pause, pause.replace("-", " "))
-
 
 def cure(cli: Invocation, bot: Bot) -> str:
     match bot.paused:
@@ -31,9 +19,9 @@ def cure(cli: Invocation, bot: Bot) -> str:
 def advice(cli: Invocation, bot: Bot, pause: Pause) -> str:
     step = "wait for midnight, or run" if pause is Pause.BUDGET else "run"
     return (
-        f"{bot.name} is paused: {reason(pause)}. Your messages are kept; {step} `{cure(cli, bot)}`."
+        f"{bot.name} is paused: {pause.reason}. Your messages are kept; {step} `{cure(cli, bot)}`."
     )
 
 
 def state(pause: Pause | None) -> str:
-    return f"paused: {reason(pause)}" if pause else "ready"
+    return f"paused: {pause.reason}" if pause else "ready"

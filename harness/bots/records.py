@@ -14,6 +14,19 @@ class Pause(StrEnum):
     CONTEXT_FULL = "context-full"
     CRASHED = "crashed"
 
+    @property
+    def reason(self) -> str:
+        """As told to the Human."""
+        return _REASONS[self]
+
+
+_REASONS = {
+    Pause.HUMAN: "you paused it",
+    Pause.BUDGET: "it has spent today's token budget",
+    Pause.MODEL_UNAVAILABLE: "its model is unavailable",
+    Pause.CONTEXT_FULL: "the conversation is too long for its model",
+    Pause.CRASHED: "it keeps running into an internal error",
+}
 
 # These two also hold a bot's Assignments, and no repair of a fault lifts them.
 DELIBERATE = (Pause.HUMAN, Pause.BUDGET)

@@ -72,6 +72,7 @@ class TurnAccount(Struct, frozen=True):
     failure: Failure | None
     tools: list[str]
     spending: Spending
+    plain_text: bool = False  # Whether its model wrote an answer with no call, which sends nothing.
 
 
 class Explanation(Struct, frozen=True, kw_only=True):

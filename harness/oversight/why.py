@@ -1,8 +1,10 @@
 """Why a bot did, or did not, answer a message. It is all read from what was stored at the time."""
 
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
 from zoneinfo import ZoneInfo
 
-from harness import times
 from harness.attention import admitting, inbox
 from harness.attention.records import (
     WAKING,
@@ -38,6 +40,8 @@ _UNSETTLED = {
 }
 _SENDS = {"channel_send", "bot_dm_send"}
 _IGNORE = "inbox_ignore"
+
+_Clock = Callable[[float], str]
 
 
 def explain(db: Db, message_id: str, channel_id: ChannelId | None) -> Why:
@@ -78,12 +82,15 @@ def _for_bot(db: Db, bot: Bot, placed: Placed) -> Explanation:
     due_at = admission.deferred_until if admission.state is AdmissionState.DEFERRED else None
     if admission.lane is Lane.DIGEST:
         due_at = admitting.digest_due_at(db, bot.bot_id, placed.channel_id)
-    zone = settings.zone(db)
+    clock = partial(_in_words, settings.zone(db), placed.message.sent_at)
     sentences = [
         f"Admitted as {admission.source_class}, {_rule(admission.grounds)}.",
-        *_wake(admission, bot, due_at, zone),
-        *_outcome(admission, turn, zone),
+        *_wake(admission, bot, due_at, clock),
+        *_outcome(admission, turn, clock),
     ]
+    waits = admission.lane in (*WAKING, Lane.DIGEST) or admission.state is AdmissionState.RETRYABLE
+    if bot.paused and waits:
+        sentences.append(f"The bot is paused: {bot.paused.reason}.")
     return Explanation(
         bot_id=bot.bot_id,
         name=bot.name,
@@ -99,6 +106,13 @@ def _for_bot(db: Db, bot: Bot, placed: Placed) -> Explanation:
         observed_at=admission.observed_at,
         turn=turn,
     )
+
+
+def _in_words(zone: ZoneInfo, sent_at: float, timestamp: float) -> str:
+    """The date is left out on the day of the message."""
+    sent, moment = (datetime.fromtimestamp(each, zone) for each in (sent_at, timestamp))
+    day = "" if moment.date() == sent.date() else f" on {moment:%a %Y-%m-%d}"
+    return f"{moment:%H:%M:%S %Z}{day}"
 
 
 def _why_not_admitted(bot: Bot, placed: Placed) -> str:
@@ -123,43 +137,50 @@ def _rule(grounds: Grounds) -> str:
     return f"under {rule} ({mode}){''.join(also)}{again}"
 
 
-def _wake(admission: AdmissionHistory, bot: Bot, due_at: float | None, zone: ZoneInfo) -> list[str]:
+def _wake(admission: AdmissionHistory, bot: Bot, due_at: float | None, clock: _Clock) -> list[str]:
     sentences = []
     if admission.grounds.held_by:
         sentences.append(f"The loop guard held it, at the limit `{admission.grounds.held_by}`.")
     if admission.ready_at is not None:
-        sentences.append(f"It asked for a turn at {times.moment(admission.ready_at, zone)}.")
-    if admission.lane in WAKING:
-        sentences.append(
-            f"The bot is paused ({bot.paused})." if bot.paused else "The bot has not got to it yet."
-        )
+        sentences.append(f"It asked for a turn at {clock(admission.ready_at)}.")
+    if admission.lane in WAKING and not bot.paused:
+        sentences.append("The bot has not got to it yet.")
     elif admission.lane is Lane.HELD:
         sentences.append("`botharness inbox` offers to go on.")
     elif admission.lane is Lane.DIGEST and due_at:
-        sentences.append(f"It waits in a digest, until {times.moment(due_at, zone)} at the latest.")
+        sentences.append(f"It waits in a digest, until {clock(due_at)} at the latest.")
     elif admission.lane in _WAITING:
         sentences.append(_WAITING[admission.lane])
     return sentences
 
 
-def _outcome(admission: AdmissionHistory, turn: TurnAccount | None, zone: ZoneInfo) -> list[str]:
+def _outcome(admission: AdmissionHistory, turn: TurnAccount | None, clock: _Clock) -> list[str]:
     state = admission.state
     if turn is None or admission.observed_at is None or state is AdmissionState.PENDING:
         return ["It was dropped unread."] if state is AdmissionState.IGNORED else []
-    spent = turn.spending
     sentences = [
-        f"Turn {turn.turn} saw it at {times.moment(admission.observed_at, zone)}"
+        f"Turn {turn.turn} saw it at {clock(admission.observed_at)}"
         + (", without being woken by it." if admission.ready_at is None else "."),
-        f"That turn made {spent.calls} model call{'' if spent.calls == 1 else 's'}, for "
-        f"{spent.input_tokens:,} tokens in ({spent.cache_read_tokens:,} cached) and "
-        f"{spent.output_tokens:,} out.",
+        _cost(turn.spending),
     ]
     if turn.failure:
         sentences.append(f"It failed: {turn.failure.detail}")
-    return [*sentences, _ending(admission, turn, zone)]
+    return [*sentences, _ending(admission, turn, clock)]
 
 
-def _ending(admission: AdmissionHistory, turn: TurnAccount, zone: ZoneInfo) -> str:
+def _cost(spent: Spending) -> str:
+    made = f"That turn made {spent.calls} model call{'' if spent.calls == 1 else 's'}"
+    if not spent.calls:
+        return "No model call of that turn was answered."
+    if spent.unreported_calls == spent.calls:
+        return f"{made}; the server reported no token counts."
+    return (
+        f"{made}, for {spent.input_tokens:,} tokens in ({spent.cache_read_tokens:,} cached) and "
+        f"{spent.output_tokens:,} out."
+    )
+
+
+def _ending(admission: AdmissionHistory, turn: TurnAccount, clock: _Clock) -> str:
     if admission.state in _UNSETTLED:
         return _UNSETTLED[admission.state]
     if admission.state is AdmissionState.IGNORED:
@@ -167,9 +188,12 @@ def _ending(admission: AdmissionHistory, turn: TurnAccount, zone: ZoneInfo) -> s
             return "You stopped that turn."
         return "The bot chose to ignore it." if _IGNORE in turn.tools else "It was then dropped."
     if admission.deferred_until:
-        return f"The bot put it off until {times.moment(admission.deferred_until, zone)}."
-    spoke = _SENDS.intersection(turn.tools)
-    return "The bot sent a message." if spoke else "The bot chose to send nothing."
+        return f"The bot put it off until {clock(admission.deferred_until)}."
+    if _SENDS.intersection(turn.tools):
+        return "The bot sent a message."
+    if turn.plain_text:
+        return "Its model wrote plain text and called no send tool, so nothing was sent."
+    return "The bot chose to send nothing."
 
 
 def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
@@ -190,4 +214,5 @@ def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
         failure=ended.failure if ended else None,
         tools=[name for call_id, name in names.items() if call_id not in failed],
         spending=spending,
+        plain_text=any(isinstance(e, Response) and e.text.strip() and not e.calls for e in events),
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.kit.fake_model import call, http_error
+from tests.kit.fake_model import call, http_error, say
 from tests.kit.world import reply
 
 
@@ -41,6 +41,7 @@ async def test_each_mode_explains_why_there_was_no_reply(team, mode, wake, phras
     [
         (call("inbox_ignore", end_turn=True), "ignored", "chose to ignore"),
         (http_error(401), "retryable", "It failed"),
+        (http_error(401), "retryable", "The bot is paused: its model is unavailable."),
     ],
 )
 async def test_a_turn_that_sent_nothing_says_how_it_ended(team, answer, state, phrase):
@@ -55,7 +56,7 @@ async def test_a_deferral_is_explained_before_and_after_its_reminder(clock, team
     asked = await team.post("Later.", "Ada")
     for state in ("deferred", "handled"):
         why = await team.why(asked, "Ada")
-        assert why["state"] == state and "put it off until 2040-01-10T15:00" in why["verdict"]
+        assert why["state"] == state and "put it off until 15:00:00 UTC." in why["verdict"]
         await team.wait(clock, 86_400)
 
 
@@ -72,7 +73,7 @@ async def test_a_busy_a_stopped_and_a_paused_bot_are_told_apart(world, team):
     waiting = await world.send("Next.")
     assert "not got to it yet" in await verdict(waiting)
     await team.do("bot.pause", bot_id="Ada")
-    assert "paused (paused-by-human)" in await verdict(waiting)
+    assert "is paused: you paused it." in await verdict(waiting)
 
 
 async def test_authors_latecomers_and_removed_bots_are_explained(world, team):
@@ -92,3 +93,24 @@ async def test_an_id_that_is_in_two_channels_needs_its_channel(world, team):
     assert (await world.refusal("message.why", message_id="none")).code == "not-found"
     explained = await world.call("message.why", message_id="same", channel_id="Cy")
     assert [bot["name"] for bot in explained["bots"]] == ["Cy"]
+
+
+async def test_a_time_on_another_day_than_the_message_has_its_date(clock, team):
+    await team.wait_until(clock, "2040-01-10T12:00Z")
+    team.plan("Ada", call("inbox_defer", until="2040-01-11T15:00", end_turn=True))
+    why = await team.why(await team.post("Tomorrow.", "Ada"), "Ada")
+    assert "until 15:00:00 UTC on Wed 2040-01-11." in why["verdict"]
+
+
+async def test_plain_text_is_told_apart_from_a_choice_to_stay_silent(team):
+    await team.tune("all", "Ada")
+    team.plan("Ada", say("Here I am."))
+    why = await team.why(await team.post("Anyone?"), "Ada")
+    assert "called no send tool" in why["verdict"]
+
+
+async def test_tokens_that_were_not_reported_are_not_shown_as_zero(world, team):
+    await world.call("model.add", name="demo", preset="demo")
+    await world.add_bot("Di", "demo")
+    why = await team.why(await team.post("Count.", "Di"), "Di")
+    assert "reported no token counts" in why["verdict"]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from gateway.cli import host_log, hosting, pauses
+from gateway.cli import host_log, hosting
 from gateway.cli.hosting import Listening
 from gateway.cli.invocation import Invocation
 from gateway.cli.output import Table, say
@@ -64,7 +64,7 @@ async def status(cli: Invocation) -> None:
         ("Process", status.pid),
         ("Up for", timedelta(seconds=round(time.time() - status.started_at))),
         ("Version", status.version),
-        *(("Paused", f"{name}: {pauses.reason(pause)}") for name, pause in paused.items()),
+        *(("Paused", f"{name}: {pause.reason}") for name, pause in paused.items()),
     ]
     data = {**structs.asdict(status), "url": url, "paused": paused}
     cli.show(data, "The host is running.", Table(fields))
