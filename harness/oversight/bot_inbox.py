@@ -5,7 +5,14 @@ import msgspec
 from harness import cursors
 from harness.assignments import directory
 from harness.attention import inbox, moves
-from harness.attention.records import WAKING, Admission, AdmissionHistory, AdmissionState, Lane
+from harness.attention.records import (
+    WAKING,
+    Admission,
+    AdmissionHistory,
+    AdmissionState,
+    Lane,
+    Wake,
+)
 from harness.attention.states import Move
 from harness.bots import registry as bots
 from harness.errors import Refusal
@@ -67,15 +74,28 @@ def progress(db: Db, channel_id: ChannelId, message_id: str) -> Progress:
     for bot_id in channels.bots_in(db, channel_id):
         if admission := inbox.history(db, bot_id, source_event_id):
             root_id = admission.turn_root_id or admission.root_id
-            own = set(map(_progress, [admission, *inbox.rooted_in(db, bot_id, root_id)]))
+            paused = bots.get(db, bot_id).paused
+            own = {Progress.DONE} | {
+                _progress(each)
+                for each in [admission, *inbox.rooted_in(db, bot_id, root_id)]
+                if not (paused and _only_overhears(db, each))
+            }
             if directory.any_active_for(db, bot_id, root_id):
                 own.add(Progress.WORKING)
             if admission.state is AdmissionState.IGNORED and not _chose_to(db, admission):
                 own.add(Progress.FAILED)
-            if own != {Progress.DONE} and bots.get(db, bot_id).paused:
+            if own != {Progress.DONE} and paused:
                 own = {Progress.PAUSED}
             found |= own
     return min(found, key=_PRECEDENCE.index)
+
+
+def _only_overhears(db: Db, admission: Admission) -> bool:
+    """Whether it is ready just because its digest is, so that nobody expects an answer."""
+    if admission.lane is not Lane.READY:
+        return False
+    history = inbox.history(db, admission.bot_id, admission.source_event_id)
+    return history is not None and history.wake is Wake.DIGEST
 
 
 def _chose_to(db: Db, ignored: AdmissionHistory) -> bool:

@@ -195,3 +195,12 @@ async def test_seven_idle_days_cost_no_model_call(clock, world, team):
         await team.wait(clock, 86_400)
     await team.restart()
     assert len(world.fake.requests) == 2
+
+
+@pytest.mark.parametrize(("mode", "progress"), [("digest", "done"), ("all", "paused")])
+async def test_a_wait_ignores_a_paused_bot_that_only_overhears(world, team, mode, progress):
+    await team.tune(mode, "Bo", count=1)
+    await team.do("bot.pause", bot_id="Bo")
+    team.plan("Ada", call("channel_send", text="Here.", end_turn=True))
+    asked = await team.post("Ada?", mention_bot_ids=[team.ids["Ada"]])
+    assert await world.wait(asked, "Crew") == progress
