@@ -191,6 +191,12 @@ def count_failure(tx: Tx, bot_id: BotId, code: str) -> int:
     return count
 
 
+def last_failure(db: Db, bot_id: BotId) -> str | None:
+    """Why its latest turn failed, unless one has completed since."""
+    code: str | None = db.value("SELECT failure FROM bots WHERE bot_id = ?", bot_id)
+    return code
+
+
 def forget_failures(tx: Tx, bot_id: BotId) -> bool:
     """Returns whether there were any."""
     return bool(

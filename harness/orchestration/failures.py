@@ -42,11 +42,15 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
         for entry in transcript.turn_entries
     )
     resume = command("bot resume", bot)
+    kept = f"Your messages are kept. Write again, or run {resume}."
     match failure.code:
         case FailureCode.MODEL_UNREACHABLE if streak <= len(_RETRY_SECONDS):
             wait = max(_RETRY_SECONDS[streak - 1], failure.retry_after or 0)
             RETRY.set(tx, bot.bot_id, tx.now + wait)
             advice = "Your messages are kept, and it will try again by itself."
+        case FailureCode.MODEL_UNREACHABLE:
+            is_news |= streak == len(_RETRY_SECONDS) + 1
+            advice = kept
         case FailureCode.MODEL_UNAVAILABLE:
             _pause(tx, bot, Pause.MODEL_UNAVAILABLE)
             advice = (
@@ -61,7 +65,7 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
                 "Give it a model with a larger context, or a shorter persona."
             )
         case _:
-            is_news, advice = True, f"Your messages are kept. Write again, or run {resume}."
+            is_news, advice = True, kept
     if is_news:
         posting.notify(
             tx,

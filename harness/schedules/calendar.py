@@ -3,8 +3,8 @@
 from msgspec import Struct, json
 
 from harness import cursors, times
-from harness.attention import inbox
-from harness.attention.records import AdmissionState, Editor, Origin, SourceClass
+from harness.attention import inbox, moves
+from harness.attention.records import Admission, AdmissionState, Editor, Origin, SourceClass
 from harness.bots import registry as bots
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal, require_name, require_text
@@ -14,6 +14,7 @@ from harness.messaging.sources import Impulse
 from harness.quoting import clip
 from harness.schedules import timing
 from harness.schedules.records import Schedule, ScheduleList, Timing
+from harness.sessions.events import FailureCode
 from harness.store.transaction import Db, Fact, Tx
 
 MAX_SCHEDULES = 100
@@ -127,7 +128,9 @@ def _fire(tx: Tx, schedule_id: str) -> None:
     schedule = get(tx, schedule_id)
     assert schedule.next_at is not None
     missed = timing.slots_passed(schedule, schedule.next_at, tx.now)
-    if _last_is_unread(tx, schedule):
+    if last := _unread_firing(tx, schedule):
+        if last.state is AdmissionState.RETRYABLE:
+            moves.retry(tx, [last])  # The bot's own retries come to an end; a schedule's do not.
         tx.run(
             "UPDATE schedules SET missed = missed + ? WHERE schedule_id = ?",
             missed + 1,
@@ -159,13 +162,15 @@ def _admit(tx: Tx, schedule: Schedule, due_at: float, missed: int) -> int:
     )
 
 
-def _last_is_unread(db: Db, schedule: Schedule) -> bool:
+def _unread_firing(db: Db, schedule: Schedule) -> Admission | None:
+    """The last one, if no model has had it. After any other failure, each slot is a new attempt."""
+    unread = [AdmissionState.PENDING]
+    if bots.last_failure(db, schedule.bot_id) == FailureCode.MODEL_UNREACHABLE:
+        unread += [AdmissionState.RETRYABLE, AdmissionState.OBSERVED]
     last = db.column(
         "SELECT last_event_id FROM schedules WHERE schedule_id = ?", schedule.schedule_id
     )
-    return any(
-        each.state is AdmissionState.PENDING for each in inbox.among(db, schedule.bot_id, last)
-    )
+    return next((a for a in inbox.among(db, schedule.bot_id, last) if a.state in unread), None)
 
 
 def _find(db: Db, bot_id: BotId | None, id_or_name: str) -> Schedule | None:

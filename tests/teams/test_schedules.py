@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.kit.fake_model import call, say
+from tests.kit.fake_model import call, http_error, say
 from tests.kit.world import reply, results
 from tests.teams.team import timestamp
 
@@ -156,3 +156,15 @@ async def test_a_time_that_is_unclear_or_never_comes_is_refused(world, team):
     ]:
         refused = await world.refusal("schedule.create", bot_id="Ada", text="Go.", **when)
         assert refused.code == "invalid-params", when
+
+
+async def test_an_outage_piles_up_neither_firings_nor_notices(clock, world, team):
+    team.habit = lambda request: http_error(503, headers={"retry-after": "600"})
+    await create(team, every_seconds=86_400)
+    for _ in range(14):
+        await team.wait(clock, 86_400)
+    assert (await world.states(), len(await world.notices())) == (["retryable"], 2)
+    team.habit = lambda request: reply("Time for the stand-up.")
+    await team.wait(clock, 86_400)
+    assert (await world.states(), await world.said()) == (["handled"], ["Time for the stand-up."])
+    assert (team.heard("Ada"), (await listed(world))[0]["missed"]) == (["Stand-up."], 14)
