@@ -12,6 +12,11 @@ from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging.records import HOST, Author, AuthorKind
 from harness.store.transaction import Db, Tx, as_json
 
+# What an excerpt is cut from: the text, or for a message of only files, their names.
+GIST = """iif(text != '', text, coalesce(
+    (SELECT '[' || group_concat(json_extract(file.value, '$.name'), ', ') || ']'
+     FROM json_each(about, '$.attachments') AS file), ''))"""
+
 
 class SourceEvent(Struct, frozen=True):
     source_event_id: SourceEventId
@@ -102,8 +107,9 @@ def excerpts(db: Db, ids: Iterable[SourceEventId], characters: int) -> dict[int,
     """These events, with only the start of each text."""
     events = db.all(
         SourceEvent,
-        """SELECT source_event_id, channel_id, author_kind, author_id, created_at, about,
-                  iif(substr(text, ?1 + 1, 1) = '', text, substr(text, 1, ?1 - 1) || '…') AS text
+        f"""SELECT source_event_id, channel_id, author_kind, author_id, created_at, about,
+                  iif(substr({GIST}, ?1 + 1, 1) = '', {GIST}, substr({GIST}, 1, ?1 - 1) || '…')
+                      AS text
            FROM json_each(?2) CROSS JOIN source_events ON source_event_id = json_each.value""",
         *(characters, as_json(list(ids))),
     )

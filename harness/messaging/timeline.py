@@ -18,7 +18,7 @@ from harness.messaging.records import (
     Quote,
     TimelinePage,
 )
-from harness.messaging.sources import SourceEvent
+from harness.messaging.sources import GIST, SourceEvent
 from harness.quoting import clip
 from harness.store.transaction import Db
 
@@ -65,7 +65,7 @@ def require(db: Db, channel_id: ChannelId, message_id: str) -> tuple[int, Source
 
 def quote(db: Db, channel_id: ChannelId, message_id: MessageId) -> Quote | None:
     rows = db.rows(
-        f"SELECT author_kind, author_id, substr(text, 1, ?) FROM {_PLACED} AND message_id = ?",
+        f"SELECT author_kind, author_id, substr({GIST}, 1, ?) FROM {_PLACED} AND message_id = ?",
         *(_EXCERPT_CHARACTERS + 1, channel_id, message_id),
     )
     for kind, author_id, start in rows:

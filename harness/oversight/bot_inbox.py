@@ -117,7 +117,7 @@ def _progress(admission: Admission) -> Progress:
 
 
 def _item(db: Db, admission: AdmissionHistory) -> InboxItem:
-    event = sources.get(db, admission.source_event_id)
+    (event,) = sources.excerpts(db, [admission.source_event_id], _EXCERPT_CHARACTERS).values()
     return InboxItem(
         source_event_id=event.source_event_id,
         source_class=admission.source_class,

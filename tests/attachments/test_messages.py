@@ -63,3 +63,13 @@ async def test_a_bot_sees_files_as_quoted_data_and_is_handed_the_tools(world, ht
         assert shown["attachments"] == [file]
         assert "toolset attachments" in shown["open_with"]
     assert str(world.home.attachments) not in json.dumps(request.body)
+
+
+async def test_a_message_of_only_files_is_excerpted_by_their_names(world, http):
+    await world.call("bot.pause", bot_id="Ada")
+    ids = [(await http.upload(b"x", name))["file_id"] for name in ("一.txt", "b.csv")]
+    sent = await world.send("", file_ids=ids)
+    (entry,) = (await world.call("roster.get"))["entries"]
+    await world.send("See these.", reply_to=sent)
+    shown = [entry["latest"], (await world.timeline())[1]["quote"], (await world.inbox())[0]]
+    assert [each["excerpt"] for each in shown] == ["[一.txt, b.csv]"] * 3
