@@ -14,8 +14,8 @@ from harness.store.transaction import Db, Tx, as_json
 
 # What an excerpt is cut from: the text, or for a message of only files, their names.
 GIST = """iif(text != '', text, coalesce(
-    (SELECT '[' || group_concat(json_extract(file.value, '$.name'), ', ') || ']'
-     FROM json_each(about, '$.attachments') AS file), ''))"""
+    (SELECT '[' || group_concat(json_extract(value, '$.name'), ', ') || ']'
+     FROM json_each(about, '$.attachments')), ''))"""
 
 
 class SourceEvent(Struct, frozen=True):
