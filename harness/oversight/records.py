@@ -73,6 +73,7 @@ class TurnAccount(Struct, frozen=True):
     tools: list[str]
     spending: Spending
     plain_text: bool = False  # Whether its model wrote an answer with no call, which sends nothing.
+    refused_send: str | None = None  # What its last failed send was told.
 
 
 class Explanation(Struct, frozen=True, kw_only=True):

@@ -5,6 +5,8 @@ from datetime import datetime
 from functools import partial
 from zoneinfo import ZoneInfo
 
+from msgspec import json
+
 from harness.attention import admitting, inbox
 from harness.attention.records import (
     WAKING,
@@ -191,6 +193,8 @@ def _ending(admission: AdmissionHistory, turn: TurnAccount, clock: _Clock) -> st
         return f"The bot put it off until {clock(admission.deferred_until)}."
     if _SENDS.intersection(turn.tools):
         return "The bot sent a message."
+    if turn.refused_send:
+        return f"The bot tried to send, and was told: “{turn.refused_send}”"
     if turn.plain_text:
         return "Its model wrote plain text and called no send tool, so nothing was sent."
     return "The bot chose to send nothing."
@@ -198,7 +202,7 @@ def _ending(admission: AdmissionHistory, turn: TurnAccount, clock: _Clock) -> st
 
 def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
     events = [logged.event for logged in log.of_turn(db, session_id, number)]
-    spending, failed = Spending(), set()
+    spending, failed, refused_send = Spending(), set(), None
     names: dict[str, str] = {}
     for event in events:
         if isinstance(event, Response):
@@ -206,6 +210,8 @@ def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
             names.update((call.id, call.name) for call in event.calls)
         elif isinstance(event, ToolResult) and event.is_error:
             failed.add(event.call_id)
+            if names.get(event.call_id) in _SENDS:
+                refused_send = json.decode(event.content)["message"]
     ended = events[-1] if isinstance(events[-1], TurnEnded) else None
     return TurnAccount(
         session_id,
@@ -215,4 +221,5 @@ def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
         tools=[name for call_id, name in names.items() if call_id not in failed],
         spending=spending,
         plain_text=any(isinstance(e, Response) and e.text.strip() and not e.calls for e in events),
+        refused_send=refused_send,
     )

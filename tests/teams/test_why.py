@@ -110,7 +110,14 @@ async def test_plain_text_is_told_apart_from_a_choice_to_stay_silent(team):
 
 
 async def test_tokens_that_were_not_reported_are_not_shown_as_zero(world, team):
-    await world.call("model.add", name="demo", preset="demo")
+    await world.call("model.add", name="demo", api="demo", base_url="demo://scripted", model="demo")
     await world.add_bot("Di", "demo")
     why = await team.why(await team.post("Count.", "Di"), "Di")
     assert "reported no token counts" in why["verdict"]
+
+
+async def test_a_refused_send_is_not_a_choice_to_stay_silent(team):
+    await team.do("group.allow_sending", channel_id="Crew", bot_id="Ada", allowed=False)
+    team.plan("Ada", reply("Here."), say(""), say(""))
+    why = await team.why(await team.post("Ada?", mention_bot_ids=[team.ids["Ada"]]), "Ada")
+    assert "tried to send" in why["verdict"] and "but not write in it" in why["verdict"]
