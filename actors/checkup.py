@@ -28,7 +28,8 @@ async def check(runtime: Runtime) -> Checkup:
     checks: list[_Check] = [_database, _disk, _sandbox, _git_program]
     if runtime.database.problem is None:
         found = await runtime.database.query(models.every)
-        checks += [_memories, *([partial(_model, each) for each in found] or [_no_model])]
+        checks.append(_memories)
+        checks += [partial(_model, each) for each in found] if found else [_no_model]
     findings: dict[_Check, list[Finding]] = {}
 
     async def run(one: _Check) -> None:
