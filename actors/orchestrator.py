@@ -99,6 +99,9 @@ class _Orchestrating:
                 tx, self.session.bot_id, job_id, tool, turns.cause(tx, self.session.bot_id)
             )
 
+    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
+        outcomes.set_in_flight(tx, job_id, in_flight)
+
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         outcomes.deliver(tx, job_id, result, news=news)
 

@@ -180,13 +180,20 @@ class Jobs:
             raise refusal.with_traceback(None)
         job.call.approved = True
         self._pulse.fire()
-        await self._database.write(job.on_approved)
+        await self._database.write(partial(self._note_start, job))
+
+    def _note_start(self, job: Job, tx: Tx) -> None:
+        job.on_approved(tx)
+        if job.detached and job.tool.outside:
+            self._role.set_in_flight(tx, job.job_id, True)
 
     def _close(self, job: Job, collected: bool, tx: Tx) -> None:
         if job.approval_id is not None:
             approvals.cancel(tx, job.approval_id)
         if job.detached:
             returned = job.returned
+            if returned is not results.OUTCOME_UNKNOWN:
+                self._role.set_in_flight(tx, job.job_id, False)
             if isinstance(returned, Finally) and not collected:
                 returned = results.attempt(tx, job.request, returned.command)
             content = None if collected else results.result_of(job.request, returned).content

@@ -61,6 +61,9 @@ class Role(Protocol):
     def expect(self, tx: Tx, job_id: str, tool: str) -> None:
         """A call has moved to the background."""
 
+    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
+        """Whether a background call has an outside effect under way, with no known outcome."""
+
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         """That call has ended. With no `result`, the model has had it already."""
 

@@ -132,6 +132,8 @@ class Steps:
                 returned = results.CANCELLED
             elif isinstance(returned, Finally):
                 returned = results.attempt(tx, job.request, returned.command)
+            if job.detached and job.request.id in self.transcript.open_turn.in_flight:
+                self._role.set_in_flight(tx, job.job_id, True)
             self._append(tx, results.result_of(job.request, returned))
         if not self.transcript.open_turn.open_calls:
             self.advance(tx)

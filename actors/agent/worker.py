@@ -73,6 +73,9 @@ class Working:
     def expect(self, tx: Tx, job_id: str, tool: str) -> None:
         """A restart interrupts the whole Assignment, which says enough."""
 
+    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
+        """The report of an interrupted Assignment says that its last action is unconfirmed."""
+
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         if result is not None:
             text = from_host("A background job has ended.", {"job_id": job_id, "result": result})

@@ -3,8 +3,10 @@
 from msgspec import Struct
 
 from harness.attention.records import Cause, SourceClass
+from harness.bots import registry as bots
 from harness.ids import BotId
-from harness.messaging import sources
+from harness.messaging import posting, sources
+from harness.messaging.records import Notice
 from harness.store.transaction import Tx
 
 
@@ -18,16 +20,22 @@ class CallEnded(Struct, frozen=True):
 
 def expect(tx: Tx, bot_id: BotId, job_id: str, tool: str, cause: Cause) -> None:
     tx.run(
-        "INSERT INTO background_calls VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT INTO background_calls VALUES (?, ?, ?, ?, ?, ?, 0)",
         *(job_id, bot_id, tool, cause.channel_id, cause.root_id, cause.hop),
     )
 
 
+def set_in_flight(tx: Tx, job_id: str, in_flight: bool) -> None:
+    tx.run("UPDATE background_calls SET in_flight = ? WHERE job_id = ?", in_flight, job_id)
+
+
 def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> None:
     """With no `result`, the bot has had it already."""
-    for _, bot_id, tool, *columns in tx.rows(
+    for _, bot_id, tool, *columns, in_flight in tx.rows(
         "DELETE FROM background_calls WHERE job_id = ? RETURNING *", job_id
     ):
+        if in_flight:
+            _notify_doubt(tx, bot_id, tool)
         if result is not None:
             cause = Cause(*columns)
             impulse, about = sources.own_work(cause), CallEnded("job-ended", job_id, tool)
@@ -47,3 +55,15 @@ def abandon_all(tx: Tx) -> None:
     """The host that ran these calls is gone, and they are never run again."""
     for job_id in tx.column("SELECT job_id FROM background_calls"):
         deliver(tx, job_id, "outcome-unknown: a restart ended this call. It was not run again.")
+
+
+def _notify_doubt(tx: Tx, bot_id: BotId, tool: str) -> None:
+    """The message that led to the call may be settled long since, so there is none to repair."""
+    bot = bots.get(tx, bot_id)
+    posting.notify(
+        tx,
+        bot.dm_channel_id,
+        Notice("outcome-unknown"),
+        f"A restart cut off {bot.name}'s `{tool}` call in the background, which may or may not "
+        f"have taken effect. It was not repeated, and {bot.name} has been told.",
+    )

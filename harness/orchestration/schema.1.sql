@@ -4,5 +4,6 @@ CREATE TABLE background_calls (
     tool       TEXT NOT NULL,
     channel_id TEXT NOT NULL,
     root_id    INTEGER NOT NULL,
-    hop        INTEGER NOT NULL
+    hop        INTEGER NOT NULL,
+    in_flight  INTEGER NOT NULL  -- Its outside effect has begun, and its outcome is not known.
 ) STRICT, WITHOUT ROWID;

@@ -84,6 +84,33 @@ async def test_a_restart_denies_and_leaves_nothing_in_doubt(world, model, rocket
         await world.refusal("approval.decide", item_id=item["item_id"], allow=True)
     ).code == "conflict"
     assert (rockets.launched, await needs(0)) == ([], [])
+    assert [notice["notice"]["code"] for notice in await world.notices()] == ["approval"]
+
+
+@pytest.mark.parametrize("name", ["small", "big"])
+@pytest.mark.parametrize("lands", [False, True])
+async def test_the_human_hears_of_a_background_effect_that_a_restart_cut_off(
+    world, model, rockets, needs, name, lands
+):
+    async def launched():
+        return rockets.launched
+
+    await world.send("go")
+    await model.step(launch(name, flies=True))
+    approvals = await needs(1 if name == "big" else 0)
+    asked = await world.send("hello")
+    await model.step(reply("hi"))
+    await world.wait(asked)
+    for item in approvals:
+        await world.call("approval.decide", item_id=item["item_id"], allow=True)
+    await eventually(launched, [name])
+    if lands:
+        rockets.land.set()
+        await model.next()
+    await world.restart()
+    await model.next()
+    codes = [notice["notice"]["code"] for notice in await world.notices()]
+    assert (codes.count("outcome-unknown"), rockets.launched) == (0 if lands else 1, [name])
 
 
 async def test_a_crash_after_approval_does_leave_a_doubt(world, model, rockets, needs):
