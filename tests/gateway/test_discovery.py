@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 from gateway.rpc import reference
+from tests.kit.fake_model import say
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -22,6 +23,7 @@ async def test_discovery_gives_a_whole_openrpc_document(world):
 
 
 async def test_each_method_requires_what_discovery_says_it_does(world):
+    world.fake.script = lambda request: say("ok")  # `host.check` tries the model.
     for method in (await world.call("rpc.discover"))["methods"]:
         if required := [param["name"] for param in method["params"] if param["required"]]:
             refusal = await world.refusal(method["name"])

@@ -123,7 +123,8 @@ async def test_no_tool_fails_on_odd_arguments(world, team):
             failed += [
                 (tool.name, result)
                 for result in await team.use_all("Ada", *steps, call("no_such_tool"))
-                if result.get("code") == "tool-failed" or len(result.get("message", "")) > 500
+                if isinstance(result, dict)
+                and (result.get("code") == "tool-failed" or len(result.get("message", "")) > 500)
             ]
     assert failed == []
 
