@@ -22,8 +22,12 @@ class Hands:
         return found[0] if found else None  # A picture may follow its result as a message.
 
     async def together(self, *made):
-        works = is_assignment(self.request)
         self.request.answer(calls(*made))
+        return await self.results()
+
+    async def results(self):
+        """Those of the calls that `request` was answered with."""
+        works = is_assignment(self.request)
         self.request = await self.model.next(lambda request: is_assignment(request) == works)
         return results(self.request)
 
@@ -31,5 +35,7 @@ class Hands:
         return (await self(tool, **arguments))["code"]
 
     async def assignment(self, **more):
-        await self("create_assignment", purpose="Work", instructions="Go.", **more)
-        return Hands(self.model, await self.model.next_assignment())
+        created = await self("create_assignment", purpose="Work", instructions="Go.", **more)
+        worker = type(self)(self.model, await self.model.next_assignment())
+        worker.id, worker.grant_id = created["assignment_id"], more.get("grant_id")
+        return worker

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from tests.kit.fake_model import call
-from tests.kit.world import Puppet, eventually, reply, results
+from tests.kit.hands import Hands
+from tests.kit.world import Puppet, eventually, reply
 
 
 def git(folder, *words):
@@ -30,27 +31,16 @@ def repository(folder):
     return folder
 
 
-class Runner:
-    """One Session, which is always waiting for the model's next answer."""
-
-    def __init__(self, request, next_request):
-        self.request = request
-        self._next_request = next_request
-
+class Runner(Hands):
     def begin(self, command, **more):
         self.request.answer(call("shell", command=command, **more))
 
     async def result(self):
-        self.request = await self._next_request()
-        (result,) = results(self.request)
+        (result,) = await self.results()
         return result
 
-    async def use(self, tool, /, **arguments):
-        self.request.answer(call(tool, **arguments))
-        return await self.result()
-
     async def run(self, command, **more):
-        return await self.use("shell", command=command, **more)
+        return await self("shell", command=command, **more)
 
     async def output(self, command):
         result = await self.run(command)
@@ -84,17 +74,14 @@ class Ada:
         return granted["grant_id"]
 
     async def orchestrator(self):
-        await self.world.send("Get to work.")
-        return Runner(await self.model.next(), self.model.next)
+        return await Runner.of_orchestrator(self.world)
 
     async def assignment(self, folder=None, **more):
         if folder:
             more["grant_id"] = await self.grant(folder)
         boss = await self.orchestrator()
-        created = await boss.use("create_assignment", purpose="Work", instructions="Go.", **more)
+        runner = await boss.assignment(**more)
         boss.request.answer(reply("Started."))
-        runner = Runner(await self.model.next_assignment(), self.model.next_assignment)
-        runner.id, runner.grant_id = created["assignment_id"], more.get("grant_id")
         return runner
 
     async def audit(self):

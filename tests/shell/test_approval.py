@@ -97,5 +97,5 @@ async def test_bad_input_is_refused_before_anyone_is_asked(world, arguments, cod
     await world.call("bot.update", bot_id="Ada", model="roomy")
     ada = Ada(world)
     boss = await ada.orchestrator()
-    assert (await boss.use("shell", **{"access": "network", **arguments}))["code"] == code
+    assert (await boss("shell", **{"access": "network", **arguments}))["code"] == code
     assert await ada.audit() == []

@@ -45,8 +45,8 @@ async def test_a_message_during_a_long_command_is_answered_and_the_command_runs_
 async def test_a_background_command_can_be_polled_and_stopped(ada, project, marker):
     boss, pending = await in_background(ada, project, marker, f"echo so far; {marker.tree()}")
 
-    polled = await boss.use("job_poll", job_id=pending["job_id"])
-    stopped = await boss.use("job_stop", job_id=pending["job_id"])
+    polled = await boss("job_poll", job_id=pending["job_id"])
+    stopped = await boss("job_stop", job_id=pending["job_id"])
 
     assert (polled["status"], polled["so_far"]) == ("pending", "so far\n")
     assert (stopped["status"], stopped["so_far"]) == ("stopped", "so far\n")

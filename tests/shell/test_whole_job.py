@@ -41,10 +41,10 @@ async def test_a_bot_gets_a_folder_has_a_test_fixed_remembers_it_and_sends_the_p
     start = call("create_assignment", purpose="Fix", instructions="Go.", grant_id=grant["grant_id"])
     woken = await model.step(calls(start, reply("I am on it.")))
     assert grant["grant_id"] in items(woken.last)[0]["text"]
-    worker = Runner(await model.next_assignment(), model.next_assignment)
+    worker = Runner(model, await model.next_assignment())
     failing = await worker.run(PYTEST)
     assert (failing["exit_status"], "1 failed" in failing["output"]) == (1, True)
-    await worker.use("edit_file", path="price.py", old_text="return net", new_text="return net * R")
+    await worker("edit_file", path="price.py", old_text="return net", new_text="return net * R")
     worker.request.answer(report("waiting-human", "Which tax rate?"))
 
     (ask,) = items((await model.step(reply("One question is in your Inbox."))).last)
@@ -53,9 +53,9 @@ async def test_a_bot_gets_a_folder_has_a_test_fixed_remembers_it_and_sends_the_p
     answer = {"assignment_id": ask["about"]["assignment_id"], "answer_to": ask["id"], "text": "19%"}
     await model.step(calls(call("send_assignment_request", **answer), reply("Thanks.")))
 
-    worker = Runner(await model.next_assignment(), model.next_assignment)
+    worker = Runner(model, await model.next_assignment())
     assert "19%" in worker.request.last.text
-    await worker.use("edit_file", path="price.py", old_text="* R", new_text="* 1.19")
+    await worker("edit_file", path="price.py", old_text="* R", new_text="* 1.19")
     assert "1 passed" in await worker.output(f"{PYTEST} && git diff > fix.patch")
     worker.request.answer(report("completed", "The test passes. The change is in fix.patch."))
 
