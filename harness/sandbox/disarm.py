@@ -13,9 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.sandbox import survey
-from harness.sandbox.git_guard import OWNER_FILE, named_in, repository_at
+from harness.sandbox.git_guard import OWNER_FILE
 from harness.sandbox.places import held, is_writable
 from harness.sandbox.records import Watch
+from harness.workspace.git_trust import named_in, repository_at
 from harness.workspace.paths import printable
 
 _MAX_CONFIG_BYTES = 100_000

@@ -50,6 +50,14 @@ def git_protected(path: str) -> Refusal:
     )
 
 
+def git_trusted(path: str) -> Refusal:
+    return Refusal(
+        "read-only",
+        f"Git uses {clip(path, 200)} as a hook or as config. Only a command with unsandboxed "
+        "access can change it.",
+    )
+
+
 def _summary(reach: Reach) -> str:
     if reach.full_access:
         return "You may use any folder but /proc and the Host's own."

@@ -16,7 +16,7 @@ from pathlib import Path
 from harness.access.records import Reach, Root
 from harness.errors import Refusal, require_at_most
 from harness.quoting import clip
-from harness.workspace import bounds
+from harness.workspace import bounds, git_trust
 
 Identity = tuple[int, int]
 
@@ -103,6 +103,8 @@ def locate(
             raise Refusal("not-a-file", f"{clip(path, 200)} names a folder; name a file in it.")
         if writing and any(map(bounds.is_git, {*named.parts, *real.split("/")})):
             raise bounds.git_protected(path)
+        if writing and git_trust.is_trusted(real, _surroundings(reach, named, real)):
+            raise bounds.git_trusted(path)
         folder = _descend(reach, root, real, path, writing, create)
         try:
             yield Place(reach, root, real, folder, real.rpartition("/")[2] or ".")
@@ -134,6 +136,11 @@ def profile_files(reach: Reach) -> dict[Identity, str]:
 def printable(path: str) -> str:
     """A name on disk need not be UTF-8, but a result must be."""
     return os.fsencode(path).decode(errors="replace")
+
+
+def _surroundings(reach: Reach, named: Path, real: str) -> set[Path]:
+    """Where to look for repositories. A walk of every folder would cost far more than the write."""
+    return {*named.parents, *Path(real).parents, *(Path(root.path) for root in reach.roots)}
 
 
 def _descend(reach: Reach, root: Root, real: str, given: str, writing: bool, create: bool) -> int:

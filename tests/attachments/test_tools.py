@@ -80,7 +80,10 @@ async def test_saving_makes_a_separate_copy_and_never_overwrites(world, given, u
     assert await saved.read_bytes() == b"data"
     await saved.write_bytes(b"edited")
     await saved.with_name("link").symlink_to(world.home.root / "planted")
+    async with await (saved.parents[1] / ".git/config").open("a") as config:
+        await config.write("[core]\nhooksPath = hooks\n")
     for path, code in [
+        ("hooks/pre-commit", "read-only"),
         ("inbox/a.txt", "file-exists"),
         ("inbox/link", "out-of-reach"),
         (".git/hooks/post-commit", "read-only"),

@@ -93,6 +93,29 @@ async def test_hooks_and_config_kept_in_the_working_tree_are_read_only(ada, proj
     await worker.output("touch tools/new scripts/new")
 
 
+async def test_file_tools_leave_hooks_and_config_in_the_working_tree_alone(ada, project):
+    repository(project)
+    (project / "check").write_text("old")
+    (project / "shared.gitconfig").write_text(
+        "[core]\nhooksPath = .husky/_\n[include]\npath = more"
+    )
+    git(project, "config", "include.path", "../shared.gitconfig")
+    (project / ".git/hooks/pre-push").symlink_to("../../check")
+    (project / "alias").symlink_to(".husky")
+    git(repository(project / "inner"), "config", "core.hooksPath", "hooks")
+    worker = await ada.assignment(project)
+
+    for path in (".husky/pre-commit", "alias/_/h", ".Husky/x", "more", "inner/hooks/pre-push"):
+        assert await worker.refusal("write_file", path=path, content="x") == "read-only"
+    for path, old in (("check", "old"), ("shared.gitconfig", "more")):
+        assert (
+            await worker.refusal("edit_file", path=path, old_text=old, new_text="") == "read-only"
+        )
+
+    assert not (project / ".husky").exists()
+    assert await worker("write_file", path="hooks/useCart.js", content="x") == {"bytes": 1}
+
+
 async def test_hooks_of_a_repository_above_the_grant_are_read_only(ada, project, hook):
     git(repository(project), "config", "core.hooksPath", "web/hooks")
     (project / "web/hooks").mkdir(parents=True)
