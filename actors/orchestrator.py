@@ -46,6 +46,10 @@ async def orchestrator(
 class _Orchestrating:
     resumes = True
     patience = 30.0
+    job_advice = (
+        "Its result will reach your Inbox, so you can end your turn. job_poll and job_stop "
+        "(toolset files) take its job_id."
+    )
 
     def __init__(self, runtime: Runtime, session: Session) -> None:
         self.session = session

@@ -64,11 +64,11 @@ class Job:
     ended: bool = False
     returned: object = None
 
-    def pending(self) -> Pending:
+    def pending(self, advice: str) -> Pending:
         state = (
             "It awaits the Human's approval" if self.approval_id else "It runs in the background"
         )
-        message = f"{state}. You will be told when it ends; job_poll and job_stop take its job_id."
+        message = f"{state}. {advice}"
         return Pending("pending", self.job_id, message, self.call.progress and self.call.progress())
 
 
@@ -110,7 +110,7 @@ class Jobs:
             raise Refusal(
                 "not-found", "No such job is running. If it ended, you were told its result."
             )
-        so_far = job.pending().so_far
+        so_far = job.pending(self._role.job_advice).so_far
         if stop:
             job.scope.cancel()
         job.collectors += 1
@@ -121,7 +121,7 @@ class Jobs:
             job.collectors -= 1
         if stop and job.returned is results.CANCELLED:
             return Pending("stopped", job_id, "It was stopped.", so_far)
-        return job.returned if job.ended else job.pending()
+        return job.returned if job.ended else job.pending(self._role.job_advice)
 
     def _leaving(self, attached: Sequence[Job]) -> list[Job]:
         """A wait for approval costs nothing, so it gives way only to something else."""

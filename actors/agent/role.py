@@ -30,6 +30,7 @@ class Role(Protocol):
     session: Session
     resumes: bool  # Whether a turn that a crash left open goes on, or ends as interrupted.
     patience: float  # Seconds that a slow tool may run before it moves to the background.
+    job_advice: str  # What its model should do about a call that has moved there.
 
     def brief(self, db: Db) -> Brief | Failure:
         """A Failure if no further model call may be made."""

@@ -127,7 +127,7 @@ class Steps:
             returned = job.returned
             if job.detached:
                 self._role.expect(tx, job.job_id, job.tool.name)
-                returned = job.pending()
+                returned = job.pending(self._role.job_advice)
             elif isinstance(returned, Finally) and self._is_cancelled(tx):
                 returned = results.CANCELLED
             elif isinstance(returned, Finally):

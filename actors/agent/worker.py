@@ -23,6 +23,10 @@ from harness.usage.records import Spending
 class Working:
     resumes = False
     patience = 120.0  # Nobody else needs it meanwhile, and each poll costs a model call.
+    job_advice = (
+        "It is killed if you finish or ask a question first. To wait for its result, call job_poll "
+        "with wait_seconds 600. job_stop ends it."
+    )
 
     def __init__(self, runtime: Runtime, session: Session) -> None:
         self.session = session

@@ -236,6 +236,7 @@ async def test_an_assignment_hears_of_its_background_job_at_its_next_step(
     await eventually(lambda: _tools(world), ["launch"])
     clock.jump(121)
     detached = await model.next_assignment()
+    assert "killed if you finish" in results(detached)[0]["message"]
     rockets.land.set()
 
     async def jobs_left():
