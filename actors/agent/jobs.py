@@ -124,14 +124,20 @@ class Jobs:
         return job.returned if job.ended else job.pending(self._role.job_advice)
 
     def _leaving(self, attached: Sequence[Job]) -> list[Job]:
-        """A wait for approval costs nothing, so it gives way only to something else."""
+        """A wait for approval costs nothing, so it gives way only to something else.
+
+        It needs no room either, or a few open cards would keep the Session from answering.
+        """
         now, leaving = trio.current_time(), []
         for job in attached:
             if job.tool.slow or job.approval_id:
                 overdue = now >= job.since + self._role.patience
                 if (overdue and not job.approval_id) or self._is_needed(overdue):
                     leaving.append(job)
-        return leaving[: MAX_BACKGROUND - sum(job.detached for job in self._running.values())]
+        taken = sum(job.detached and not job.approval_id for job in self._running.values())
+        running = [job for job in leaving if not job.approval_id]
+        staying = running[max(MAX_BACKGROUND - taken, 0) :]
+        return [job for job in leaving if job not in staying]
 
     def _is_needed(self, overdue: bool) -> bool:
         return self._database.peek(partial(self._role.is_needed, overdue=overdue))

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from actors.agent.jobs import MAX_BACKGROUND
 from tests.kit.fake_model import call, calls, say
 from tests.kit.world import eventually, items, reply, report, results
 
@@ -56,6 +57,16 @@ async def test_a_bot_answers_while_it_awaits_approval_and_hears_the_outcome(worl
     await world.call("approval.decide", item_id=item["item_id"], allow=True)
     (outcome,) = items((await model.step(reply("It landed."))).last)
     assert (outcome["about"]["tool"], outcome["text"]) == ("launch", '"big landed"')
+
+
+async def test_a_bot_answers_however_many_calls_await_approval(world, model, needs):
+    await world.send("go")
+    await model.step(calls(*(launch(f"big {n}") for n in range(MAX_BACKGROUND + 1))))
+    await needs(MAX_BACKGROUND + 1)
+    asked = await world.send("Are you there?")
+    await model.step(reply("Yes."))
+    await world.wait(asked)
+    assert await world.said() == ["Yes."]
 
 
 async def test_expiry_denies_and_a_late_click_does_nothing(clock, world, model, rockets, needs):
