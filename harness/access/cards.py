@@ -3,7 +3,9 @@
 The answer is a message from the Human that names the card, so it wakes the bot like any other.
 """
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -94,7 +96,7 @@ def answer_with_grant(tx: Tx, grant: Grant, card: Card | None) -> None:
     met = [
         each
         for each in open_cards(tx, grant.bot_id)
-        if each.kind is CardKind.GRANT_REQUEST and each.path in (None, grant.path, f"{grant.path}/")
+        if each.kind is CardKind.GRANT_REQUEST and _meets(grant, each.path)
     ]
     for each in [card] if card else met:
         answer(tx, each, f"Granted {grant.path} as {grant.grant_id}.")
@@ -103,6 +105,11 @@ def answer_with_grant(tx: Tx, grant: Grant, card: Card | None) -> None:
 def close(tx: Tx, card: Card) -> None:
     tx.run("UPDATE cards SET settled_at = ? WHERE card_id = ?", tx.now, card.card_id)
     tx.publish(CardsChanged(card.bot_id))
+
+
+def _meets(grant: Grant, asked: str | None) -> bool:
+    """A bot spells a folder as the Human did, often with `~`."""
+    return asked is None or Path(os.path.expanduser(asked)).is_relative_to(grant.path)  # noqa: PTH111
 
 
 def _post(

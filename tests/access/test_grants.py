@@ -32,6 +32,19 @@ async def test_a_bot_requests_a_folder_and_the_grant_wakes_it(world, model, need
     await needs(0)
 
 
+@pytest.mark.parametrize("path", ["~/project", "~/project/src/"])
+async def test_a_grant_answers_a_request_that_it_covers(
+    world, model, needs, project, tmp_path, monkeypatch, path
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for asked in (path, "~/project2", "~nobody-here/project"):
+        request = call("request_workspace_grant", reason="To fix it.", path=asked, end_turn=True)
+        await world.wait(await _step(world, model, request))
+    grant = await world.call("workspace.grant", bot_id="Ada", path=project)
+    assert grant["grant_id"] in items((await model.next()).last)[0]["text"]
+    assert path not in [item["path"] for item in await needs(2)]
+
+
 async def _step(world, model, answer):
     asked = await world.send("go")
     await model.step(answer)
