@@ -33,6 +33,12 @@ def using(db: Db, grant_id: str) -> list[SessionId]:
     return db.column("SELECT session_id FROM assignment_access WHERE grant_id = ?", grant_id)
 
 
+def is_revoked(db: Db, assignment_id: SessionId) -> bool:
+    sql = """SELECT revoked_at FROM assignment_access JOIN workspace_grants USING (grant_id)
+             WHERE session_id = ?"""
+    return db.value(sql, assignment_id) is not None
+
+
 def withdraw_full_access(tx: Tx, bot_id: str) -> None:
     tx.run(
         """UPDATE assignment_access SET full_access = 0

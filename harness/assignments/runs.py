@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from harness.access import reach
 from harness.assignments import capacity, directory, reports
 from harness.assignments.records import Activity, Assignment, ReportState
 from harness.bots import registry as bots
@@ -14,6 +15,8 @@ from harness.sessions import inputs
 from harness.sessions.events import Failure, FailureCode, Input, Outcome, TurnEnded
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
+
+_REVOKED = "The Human revoked its Workspace Grant."
 
 
 class Lifecycle(StrEnum):
@@ -83,7 +86,8 @@ def rest(tx: Tx, assignment_id: SessionId, hindrance: Failure | None) -> None:
 def confirm_stop(tx: Tx, assignment: Assignment, *, news: bool) -> None:
     directory.update(tx, assignment, activity=Activity.STOPPED)
     notice = LifecycleNotice(assignment.assignment_id, Lifecycle.STOPPED, assignment.purpose)
-    reports.tell(tx, assignment, notice, "", news=news)
+    why = _REVOKED if reach.is_revoked(tx, assignment.assignment_id) else ""
+    reports.tell(tx, assignment, notice, why, news=news)
     capacity.announce_free_slot(tx)
 
 

@@ -75,6 +75,7 @@ async def test_revoking_stops_the_assignment_for_good(world, model, project):
     assert project in (await model.next_assignment()).system
     await world.call("workspace.revoke", grant_id=grant_id)
     stopped = await model.next(lambda request: "stopped" in request.last.text)
+    assert "revoked" in items(stopped.last)[0]["text"]
     await world.call("workspace.grant", bot_id="Ada", path=project)
     assignment_id = items(stopped.last)[0]["about"]["assignment_id"]
     stopped.answer(
