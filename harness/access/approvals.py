@@ -63,23 +63,19 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
 
 
 def decide(tx: Tx, approval_id: int, allow: bool, remember: Remember | None = None) -> Approval:
-    """Repeating a decision is harmless. One that comes too late does nothing."""
+    """A decision can be repeated, also to remember it. One that comes too late does nothing."""
     approval = get(tx, approval_id)
     state = ApprovalState.ALLOWED if allow else ApprovalState.DENIED
-    if approval.state is state:
-        return approval
-    if approval.state is not ApprovalState.PENDING or tx.now >= approval.expires_at:
+    is_open = approval.state is ApprovalState.PENDING and tx.now < approval.expires_at
+    if not is_open and approval.state is not state:
         was = ApprovalState.EXPIRED if approval.state is ApprovalState.PENDING else approval.state
         raise Refusal("conflict", f"That request is no longer open ({was}). Nothing was changed.")
     if remember and not allow:
         raise Refusal("invalid-params", "Only a yes can be remembered.")
     if remember:
-        tx.run(
-            "INSERT INTO approval_rules VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *(mint("rule"), approval.bot_id, approval.tool, approval.power, approval.scope),
-            *(tx.now, approval.input if remember is Remember.EXACT else None),
-        )
-    _settle(tx, approval, state, "human")
+        _save_rule(tx, approval, approval.input if remember is Remember.EXACT else None)
+    if is_open:
+        _settle(tx, approval, state, "human")
     return get(tx, approval_id)
 
 
@@ -148,6 +144,16 @@ def _standing_yes(db: Db, session: Session, tool: str, need: Need, scope: str) -
         *(session.bot_id, tool, need.power, scope, need.input),
     )
     return rule_id
+
+
+def _save_rule(tx: Tx, approval: Approval, only_input: str | None) -> None:
+    tx.run(
+        """INSERT INTO approval_rules SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (
+               SELECT 1 FROM approval_rules
+               WHERE bot_id = ?2 AND tool = ?3 AND power = ?4 AND scope = ?5 AND input IS ?7)""",
+        *(mint("rule"), approval.bot_id, approval.tool, approval.power, approval.scope),
+        *(tx.now, only_input),
+    )
 
 
 def _settle(tx: Tx, approval: Approval, state: ApprovalState, by: str | None) -> None:

@@ -132,6 +132,15 @@ async def test_a_saved_rule_answers_for_the_human_until_it_is_removed(
     assert (await needs())[0]["excerpt"] == "big"
 
 
+async def test_a_yes_can_be_remembered_afterwards_and_is_saved_once(world, model, needs):
+    await world.send("go")
+    await model.step(launch("big"))
+    (item,) = await needs()
+    for remember in (None, "broad", "broad"):
+        await world.call("approval.decide", item_id=item["item_id"], allow=True, remember=remember)
+    assert len((await world.call("approval_rule.list", bot_id="Ada"))["rules"]) == 1
+
+
 async def test_a_saved_rule_lapses_when_the_access_changes(world, model, needs, tmp_path):
     await world.send("go")
     await model.step(launch("big"))
