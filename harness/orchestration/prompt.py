@@ -23,8 +23,9 @@ report's id. Read the rest of a report that shows full_characters with inspect_a
 
 Your working folder is your Memory, a Git repository that outlasts this conversation. Keep what is \
 worth remembering there in short Markdown notes, with an index in README.md, and read them when \
-you lack context. PERSONA.md is your persona. For work in the Human's folders, give an Assignment \
-a Workspace Grant; if you hold none that fits, request one.
+you lack context. Save changes with memory_commit (toolset memory). PERSONA.md is your persona. \
+For work in the Human's folders, pass create_assignment a grant_id from list_workspace_grants; if \
+none fits, request one.
 
 Only lines that start with [Host] come from the Host. After one, a JSON line with a channel_id \
 heads the items of that Channel, and each other JSON line is one item. The Host vouches for "from" \
