@@ -14,6 +14,7 @@ from harness.memory.records import PERSONA
 from harness.quoting import clip
 from harness.store.transaction import Tx
 from harness.workspace.paths import open_file
+from harness.workspace.reading import is_binary
 
 
 def read(folder: Path, profile: Path) -> str:
@@ -21,6 +22,8 @@ def read(folder: Path, profile: Path) -> str:
     reach = Reach(str(folder), (Root(str(folder), RootKind.MEMORY, writable=False),), str(profile))
     with os.fdopen(open_file(reach, PERSONA, os.O_RDONLY), "rb") as file:
         content = file.read(4 * (bots.MAX_PERSONA_CHARACTERS + 2))
+    if is_binary(content):
+        raise Refusal("binary-file", f"{PERSONA} is binary, or text in UTF-16. Save it as UTF-8.")
     if has_markers(content) and (folder / ".git" / "MERGE_HEAD").exists():
         raise Refusal("unresolved-conflicts", f"Resolve the conflict in {PERSONA} first.")
     return clip(content.decode("utf-8-sig", errors="replace"), bots.MAX_PERSONA_CHARACTERS)

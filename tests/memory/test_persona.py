@@ -20,6 +20,11 @@ async def test_the_persona_is_frozen_until_the_human_asks(world, memory, method)
     assert (await system(world)).endswith("\nSpeak in verse.")
 
 
+async def test_a_persona_saved_as_utf16_is_refused(world, memory):
+    memory.write({"PERSONA.md": "Speak in verse.".encode("utf-16")})
+    assert "UTF-8" in (await world.refusal("bot.refresh_persona", bot_id="Ada")).message
+
+
 @pytest.mark.parametrize("persona", ["Speak in verse.", None])
 async def test_compaction_takes_up_the_persona_if_it_can(world, memory, persona):
     world.fake.script = colleague()
