@@ -96,7 +96,8 @@ def obstacles(memory: Repository, deltas: list[Delta]) -> set[str]:
 
 def _complete(memory: Repository, before: State, after: State, deltas: list[Delta]) -> None:
     try:
-        _change_files(memory, before, deltas)
+        with memory.writing(len(deltas)):
+            _change_files(memory, before, deltas)
         _change_git(memory, after)
     except Exception:
         _change_files(memory, after, [Delta(path, new, old) for path, old, new in deltas])

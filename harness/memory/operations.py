@@ -52,13 +52,17 @@ def _alone(memory: Repository) -> Iterator[None]:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         killed = marker.exists()
-        locks = [*memory.control.glob("*.lock"), *memory.own.glob("*.lock")]
+        leftovers = [*memory.control.glob("*.lock"), *memory.own.glob("*.lock")]
         if killed:
-            locks += memory.control.glob("refs/**/*.lock")
-        for lock in locks:
+            leftovers += memory.control.glob("refs/**/*.lock")
+            # A power cut can leave an object empty, and Git would never write it again.
+            leftovers += (
+                each for each in memory.control.glob("objects/??/*") if not each.stat().st_size
+            )
+        for left in leftovers:
             with suppress(FileNotFoundError):
-                if killed or lock.lstat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                    lock.unlink()
+                if killed or left.lstat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                    left.unlink()
         marker.touch()
         try:
             yield

@@ -7,6 +7,7 @@ nothing is discovered, and no `core.worktree` is read. libgit2 runs no hook and 
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pygit2
@@ -29,6 +30,7 @@ for _level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
     pygit2.settings.search_path[_level] = ""
 pygit2.settings.enable_fsync_gitdir(True)
 
+_MANY_FILES = 200
 _EXACTLY = RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.NO_DOTGIT | RepositoryOpenFlag.BARE
 _DIRTY = (
     DiffOption.INCLUDE_UNTRACKED
@@ -60,6 +62,21 @@ class Repository:
         if not (attributes := self.control / "info" / "attributes").exists():
             attributes.parent.mkdir(exist_ok=True)
             write_private(attributes, _BYTE_FOR_BYTE)
+
+    @contextmanager
+    def writing(self, files: int) -> Iterator[None]:
+        """Many files are flushed together at the end, which is ten times as fast."""
+        if files < _MANY_FILES:
+            yield
+            return
+        pygit2.settings.enable_fsync_gitdir(False)
+        self.worktree.flushes = False
+        try:
+            yield
+        finally:
+            pygit2.settings.enable_fsync_gitdir(True)
+            self.worktree.flushes = True
+            os.sync()
 
     @property
     def branch(self) -> str | None:
@@ -153,6 +170,7 @@ class Repository:
         ]
 
     def overlaid(self, tree: str, overlay: Overlay) -> str:
+        """A file displaces a folder, and the reverse."""
         if not overlay:
             return tree
         index = pygit2.Index()
@@ -175,13 +193,14 @@ class Repository:
     def write_index(self, tree: str, conflicts: Sequence[Conflict]) -> None:
         index = self.git.index
         index.read_tree(self.tree(tree))
+        # Without the files' times in the index, every later look would hash them again.
+        index.diff_to_workdir(DiffOption.UPDATE_INDEX | DiffOption.IGNORE_SUBMODULES)
+        index.read_tree(self.tree(tree))  # Keeps those, and caches the ids of the folders again.
         for conflict in conflicts:
             path, sides = os.fsdecode(conflict.name), (conflict.ancestor, conflict.ours)
             entries = [_entry(path, blob) if blob else None for blob in (*sides, conflict.theirs)]
             index.add_conflict(*entries)
         index.write()
-        # Without the files' times in the index, every later look would hash them again.
-        index.diff_to_workdir(DiffOption.UPDATE_INDEX | DiffOption.IGNORE_SUBMODULES)
 
     def merged(self, ours: str, theirs: str) -> tuple[str, tuple[Conflict, ...]]:
         return self._split(self.git.merge_commits(ours, theirs))

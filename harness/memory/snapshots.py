@@ -28,9 +28,11 @@ class Snapshot(NamedTuple):
 
 def take(memory: Repository, dirty: Sequence[str] | None = None) -> Snapshot:
     staged, conflicts = memory.read_index()
-    overlay, left_out = store(memory, memory.dirty() if dirty is None else dirty)
+    dirty = memory.dirty() if dirty is None else dirty
+    with memory.writing(len(dirty)):
+        overlay, left_out = store(memory, dirty)
+        files = memory.overlaid(staged, overlay)
     merging = next(map(str, memory.git.listall_mergeheads()), None)
-    files = memory.overlaid(staged, overlay)
     return Snapshot(State(memory.branch, memory.head, staged, files, merging, conflicts), left_out)
 
 

@@ -38,6 +38,7 @@ def ancestors(path: str) -> list[str]:
 
 class Worktree:
     def __init__(self, folder: Path, staging: Path) -> None:
+        self.flushes = True
         self._folder = folder
         self._staging = staging
 
@@ -99,12 +100,12 @@ class Worktree:
                 with os.fdopen(os.open(staged, flags, permissions), "wb") as file:
                     file.write(content)
                     file.flush()
-                    os.fsync(file.fileno())
+                    self._flush(file.fileno())
             with self._above(path, create=True) as (folder, name):
                 with suppress(OSError):
                     os.rmdir(name, dir_fd=folder)
                 os.rename(staged, name, dst_dir_fd=folder)
-                os.fsync(folder)
+                self._flush(folder)
         finally:
             staged.unlink(missing_ok=True)
 
@@ -116,6 +117,10 @@ class Worktree:
             for ancestor in reversed(ancestors(path)):
                 with self._above(ancestor) as (folder, name):
                     os.rmdir(name, dir_fd=folder)
+
+    def _flush(self, descriptor: int) -> None:
+        if self.flushes:
+            os.fsync(descriptor)
 
     @contextmanager
     def _above(self, path: str, *, create: bool = False) -> Iterator[tuple[int, str]]:

@@ -101,6 +101,16 @@ async def test_only_an_assignment_with_write_access_commits(memory, start, model
     assert memory.git("log", "-1", "--format=%s") == "From a worker"
 
 
+async def test_hundreds_of_files_come_and_go_at_once(memory, use):
+    await use("memory_branch", action="create", name="many")
+    memory.write({f"{number % 7}/{number}.md": str(number) for number in range(300)})
+    files = memory.files()
+    await use("memory_commit", message="Many")
+    for branch, expected in [("main", {"PERSONA.md": b""}), ("many", files)]:
+        await use("memory_branch", action="switch", name=branch)
+        assert (memory.files(), memory.git("status", "-s")) == (expected, "")
+
+
 async def test_what_git_cannot_keep_is_left_out_and_named(memory, use):
     memory.write({"fine.md": "a", "nested/b.md": "b", "huge": ""})
     os.truncate(memory / "huge", 60_000_000)

@@ -1,8 +1,9 @@
-import os
+import shlex
 
 import trio
 
 from actors.workforce import PASSIVATE_SECONDS
+from tests.kit.fake_model import call
 from tests.kit.world import eventually, items, reply
 from tests.memory.conftest import a_moment
 
@@ -75,7 +76,7 @@ async def test_only_an_active_bot_is_scanned_and_it_still_passivates(clock, scan
     assert await world.ask("Hello", "Bo") == "done"
     await trio.sleep(0.1)
     assert (scans, await notices(world)) == ([], [])
-    assert os.listdir(world.home.root / "memory") == [memory.path.name]
+    assert list(memory.path.parent.iterdir()) == [memory.path]
 
     async def counts():
         return bool(scans), len(await notices(world))
@@ -100,3 +101,19 @@ async def test_the_end_of_a_turn_leaves_a_checkpoint(scans, world, ada, use):
     await use("write_file", path="a.md", content="x")
     await eventually(kept, ["PERSONA.md", "a.md"])
     assert await notices(world) == []
+
+
+async def test_what_a_command_moves_or_deletes_is_the_bots_own(world, model, memory, ada, use):
+    memory.commit({"notes/a.md": "a", "b.md": "b"})
+    await ada("scan")
+    await told(world, model)
+    await world.call("bot.set_full_access", bot_id="Ada", enabled=True)
+    await a_moment()
+    await use("create_assignment", purpose="Tidy", instructions="Go.", memory="write")
+    folder = shlex.quote(str(memory.path))
+    command = f"cd {folder} && mv notes archive && rm b.md"
+    (await model.next_assignment()).answer(call("shell", command=command))
+    await model.next_assignment()
+    assert sorted(memory.files()) == ["PERSONA.md", "archive/a.md"]
+    await ada("scan")
+    assert len(await notices(world)) == 1

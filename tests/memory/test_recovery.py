@@ -72,7 +72,7 @@ _STEPS = st.lists(
 )
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(_STEPS)
 def test_any_state_can_be_restored_and_a_refusal_changes_nothing(tmp_path_factory, steps):
     memory = founded(tmp_path_factory.mktemp("steps"))

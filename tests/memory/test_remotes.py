@@ -42,9 +42,12 @@ def served(origin):
                 return
             path, _, query = self.path.partition("?")
             variables = {
-                **{"PATH_TRANSLATED": f"{origin.path}{path}", "QUERY_STRING": query},
-                **{"REQUEST_METHOD": self.command, "REMOTE_USER": "grace"},
-                **{"CONTENT_TYPE": self.headers["Content-Type"] or "", "GIT_HTTP_EXPORT_ALL": "1"},
+                "PATH_TRANSLATED": f"{origin.path}{path}",
+                "QUERY_STRING": query,
+                "REQUEST_METHOD": self.command,
+                "REMOTE_USER": "grace",
+                "CONTENT_TYPE": self.headers["Content-Type"] or "",
+                "GIT_HTTP_EXPORT_ALL": "1",
             }
             command, env = ["git", "http-backend"], {**os.environ, **variables}
             answer = subprocess.run(command, input=body, env=env, capture_output=True).stdout
@@ -81,7 +84,7 @@ async def test_a_bot_starts_from_a_repository_or_not_at_all(world, origin, elsew
         refused = await world.refusal("bot.clone", name=name, model="main", memory_url=str(url))
         assert refused.code == code
     assert len((await world.call("bot.list"))["bots"]) == 1
-    assert os.listdir(world.home.root / "memory") == []
+    assert not any((world.home.root / "memory").iterdir())
 
     memory = await clone(world, origin.path)
     assert memory.files() == elsewhere.files()
