@@ -21,7 +21,10 @@ PROFILE = ProfilePlan(Team(bots=5, groups=3), days=4, messages_a_day=300)
 # What a plan may read whole: values made on the spot, and tables and indexes that stay small.
 ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*"
 FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections"
-LIVE_ROWS = r"\w+ USING (COVERING )?INDEX (active_assignments|held_admissions|doubtful_admissions)"
+LIVE_ROWS = (
+    r"\w+ USING (COVERING )?INDEX "
+    "(active_assignments|held_admissions|doubtful_admissions|open_approvals|open_cards)"
+)
 BOUNDED = f"{ON_THE_SPOT}|{FEW_ROWS}|{LIVE_ROWS}"
 # A view of the whole profile may also read a row for each bot, Channel or open request.
 A_ROW_EACH = (
