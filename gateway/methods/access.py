@@ -80,7 +80,7 @@ def approval_decide(
     if approvals.get(tx, approval_id).decided_at is None:
         action = f"allow-{remember}" if allow and remember else "allow" if allow else "deny"
         human_inbox.act(tx, f"approval:{approval_id}", action, None)
-    return approvals.decide(tx, approval_id, allow)
+    return approvals.decide(tx, approval_id, allow, remember if allow else None)
 
 
 @methods.add("approval.get")
