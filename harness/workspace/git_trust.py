@@ -11,10 +11,11 @@ from harness.workspace import bounds
 def is_trusted(real: str, folders: Iterable[Path]) -> bool:
     """Whether the user's config, or a repository at one of `folders`, has Git obey this file."""
     entrances = {each / ".git" for each in folders if os.path.lexists(each / ".git")}
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111 - `Path.home` raises for a user with none.
     # Some file systems ignore case, and the file need not exist yet to be compared by identity.
     return any(
         bounds.holds(os.path.realpath(each).casefold(), real.casefold())
-        for each in set(trusted(entrances, Path.home()))
+        for each in set(trusted(entrances, home))
     )
 
 
