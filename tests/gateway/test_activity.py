@@ -54,6 +54,7 @@ async def test_activity_names_tools_and_never_shows_their_arguments(world, model
     request.answer(call("wait_for_assignment", assignment_id=assignment_id, timeout_seconds=117))
     await world.rpc.until(lambda: "wait_for_assignment" in json.dumps(changes(world.rpc)))
     shown = json.dumps([changes(world.rpc), await world.call("activity.subscribe")])
+    assert '"kinds": ["wait"]' in shown
     assert "SECRET" not in shown
     assert "timeout_seconds" not in shown
 
