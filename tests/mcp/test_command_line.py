@@ -1,4 +1,3 @@
-
 import trio
 
 from tests.cli.conftest import Cli
