@@ -170,7 +170,7 @@ def test_at_any_size_calls_keep_their_results_and_the_newest_input_stays(entries
 
 
 async def test_tools_that_would_fill_the_context_are_not_loaded(world, model):
-    await world.add_model(context_tokens=6000)
+    await world.add_model(context_tokens=5000)
     await world.send("Go.")
     before = await model.step(call("load_toolset", name="files"))
     after = await model.step(reply("ok"))
