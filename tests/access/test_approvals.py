@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from actors.agent.jobs import MAX_BACKGROUND
 from tests.kit.fake_model import call, calls, say
 from tests.kit.world import eventually, items, reply, report, results
 
@@ -56,6 +57,16 @@ async def test_a_bot_answers_while_it_awaits_approval_and_hears_the_outcome(worl
     await world.call("approval.decide", item_id=item["item_id"], allow=True)
     (outcome,) = items((await model.step(reply("It landed."))).last)
     assert (outcome["about"]["tool"], outcome["text"]) == ("launch", '"big landed"')
+
+
+async def test_a_bot_answers_however_many_calls_await_approval(world, model, needs):
+    await world.send("go")
+    await model.step(calls(*(launch(f"big {n}") for n in range(MAX_BACKGROUND + 1))))
+    await needs(MAX_BACKGROUND + 1)
+    asked = await world.send("Are you there?")
+    await model.step(reply("Yes."))
+    await world.wait(asked)
+    assert await world.said() == ["Yes."]
 
 
 async def test_expiry_denies_and_a_late_click_does_nothing(clock, world, model, rockets, needs):
@@ -146,6 +157,15 @@ async def test_a_saved_rule_answers_for_the_human_until_it_is_removed(
     await world.call("approval_rule.remove", rule_id=rule["rule_id"])
     last.answer(launch("big"))
     assert (await needs())[0]["excerpt"] == "big"
+
+
+async def test_a_yes_can_be_remembered_afterwards_and_is_saved_once(world, model, needs):
+    await world.send("go")
+    await model.step(launch("big"))
+    (item,) = await needs()
+    for remember in (None, "broad", "broad"):
+        await world.call("approval.decide", item_id=item["item_id"], allow=True, remember=remember)
+    assert len((await world.call("approval_rule.list", bot_id="Ada"))["rules"]) == 1
 
 
 async def test_a_saved_rule_lapses_when_the_access_changes(world, model, needs, tmp_path):
@@ -263,6 +283,7 @@ async def test_an_assignment_hears_of_its_background_job_at_its_next_step(
     await eventually(lambda: _tools(world), ["launch"])
     clock.jump(121)
     detached = await model.next_assignment()
+    assert "killed if you finish" in results(detached)[0]["message"]
     rockets.land.set()
 
     async def jobs_left():

@@ -84,7 +84,7 @@ async def test_a_bot_starts_from_a_repository_or_not_at_all(world, origin, elsew
         refused = await world.refusal("bot.clone", name=name, model="main", memory_url=str(url))
         assert refused.code == code
     assert len((await world.call("bot.list"))["bots"]) == 1
-    assert os.listdir(world.home.root / "memory") == []
+    assert not any((world.home.root / "memory").iterdir())
 
     memory = await clone(world, origin.path)
     assert memory.files() == elsewhere.files()
