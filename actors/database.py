@@ -30,11 +30,10 @@ _BATCH = 128
 _QUERY_THREADS = 2
 _REOPEN_SECONDS = 2
 _REOPEN_DAMAGED_SECONDS = 60  # Each try then reads the whole file.
-# The log is folded into the database at the first lull after it has grown to this many pages,
-_CHECKPOINT_PAGES = 1000
-_LULL_SECONDS = 0.05
-# and without waiting for one at this many.
-_FORCED_CHECKPOINT_PAGES = 4000
+# The log is folded into the database at a lull. The more pages it has, the shorter a lull will do;
+# even the shortest does not occur between a send and its harvest.
+_LULL_SECONDS_BY_PAGES = {3000: 0.002, 1000: 0.05}
+_FORCED_CHECKPOINT_PAGES = 6000
 
 
 class DatabaseLost(Fact, frozen=True):
@@ -173,8 +172,8 @@ class Database:
                         raise message.problem
                 if _Timer.CHECKPOINT in messages or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
                     await in_thread(writer.checkpoint)
-                elif writer.wal_pages >= _CHECKPOINT_PAGES:
-                    context.after(_LULL_SECONDS, _Timer.CHECKPOINT)
+                elif lull := _lull_for(writer.wal_pages):
+                    context.after(lull, _Timer.CHECKPOINT)
         finally:
             self.problem = self.problem or DatabaseUnavailable("it is closed")
             for reader in filter(None, [self._peeker, *self._readers]):
@@ -210,3 +209,7 @@ class Database:
     def _announce(self, problem: Refusal | None) -> None:
         self.problem, self._tried = problem, True
         self.changed.fire()
+
+
+def _lull_for(pages: int) -> float | None:
+    return next((lull for least, lull in _LULL_SECONDS_BY_PAGES.items() if pages >= least), None)
