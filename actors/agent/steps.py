@@ -127,11 +127,13 @@ class Steps:
             returned = job.returned
             if job.detached:
                 self._role.expect(tx, job.job_id, job.tool.name)
-                returned = job.pending()
+                returned = job.pending(self._role.job_advice)
             elif isinstance(returned, Finally) and self._is_cancelled(tx):
                 returned = results.CANCELLED
             elif isinstance(returned, Finally):
                 returned = results.attempt(tx, job.request, returned.command)
+            if job.detached and job.request.id in self.transcript.open_turn.in_flight:
+                self._role.set_in_flight(tx, job.job_id, True)
             self._append(tx, results.result_of(job.request, returned))
         if not self.transcript.open_turn.open_calls:
             self.advance(tx)

@@ -23,6 +23,10 @@ from harness.usage.records import Spending
 class Working:
     resumes = False
     patience = 120.0  # Nobody else needs it meanwhile, and each poll costs a model call.
+    job_advice = (
+        "It is killed if you finish or ask a question first. To wait for its result, call job_poll "
+        "with wait_seconds 600. job_stop ends it."
+    )
 
     def __init__(self, runtime: Runtime, session: Session) -> None:
         self.session = session
@@ -72,6 +76,9 @@ class Working:
 
     def expect(self, tx: Tx, job_id: str, tool: str) -> None:
         """A restart interrupts the whole Assignment, which says enough."""
+
+    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
+        """The report of an interrupted Assignment says that its last action is unconfirmed."""
 
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         if result is not None:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from actors.agent.jobs import MAX_BACKGROUND
 from tests.kit.fake_model import call, calls, say
 from tests.kit.world import eventually, items, reply, report, results
 
@@ -58,6 +59,16 @@ async def test_a_bot_answers_while_it_awaits_approval_and_hears_the_outcome(worl
     assert (outcome["about"]["tool"], outcome["text"]) == ("launch", '"big landed"')
 
 
+async def test_a_bot_answers_however_many_calls_await_approval(world, model, needs):
+    await world.send("go")
+    await model.step(calls(*(launch(f"big {n}") for n in range(MAX_BACKGROUND + 1))))
+    await needs(MAX_BACKGROUND + 1)
+    asked = await world.send("Are you there?")
+    await model.step(reply("Yes."))
+    await world.wait(asked)
+    assert await world.said() == ["Yes."]
+
+
 async def test_expiry_denies_and_a_late_click_does_nothing(clock, world, model, rockets, needs):
     await world.send("go")
     await model.step(launch("big"))
@@ -84,6 +95,33 @@ async def test_a_restart_denies_and_leaves_nothing_in_doubt(world, model, rocket
         await world.refusal("approval.decide", item_id=item["item_id"], allow=True)
     ).code == "conflict"
     assert (rockets.launched, await needs(0)) == ([], [])
+    assert [notice["notice"]["code"] for notice in await world.notices()] == ["approval"]
+
+
+@pytest.mark.parametrize("name", ["small", "big"])
+@pytest.mark.parametrize("lands", [False, True])
+async def test_the_human_hears_of_a_background_effect_that_a_restart_cut_off(
+    world, model, rockets, needs, name, lands
+):
+    async def launched():
+        return rockets.launched
+
+    await world.send("go")
+    await model.step(launch(name, flies=True))
+    approvals = await needs(1 if name == "big" else 0)
+    asked = await world.send("hello")
+    await model.step(reply("hi"))
+    await world.wait(asked)
+    for item in approvals:
+        await world.call("approval.decide", item_id=item["item_id"], allow=True)
+    await eventually(launched, [name])
+    if lands:
+        rockets.land.set()
+        await model.next()
+    await world.restart()
+    await model.next()
+    codes = [notice["notice"]["code"] for notice in await world.notices()]
+    assert (codes.count("outcome-unknown"), rockets.launched) == (0 if lands else 1, [name])
 
 
 async def test_a_crash_after_approval_does_leave_a_doubt(world, model, rockets, needs):
@@ -119,6 +157,15 @@ async def test_a_saved_rule_answers_for_the_human_until_it_is_removed(
     await world.call("approval_rule.remove", rule_id=rule["rule_id"])
     last.answer(launch("big"))
     assert (await needs())[0]["excerpt"] == "big"
+
+
+async def test_a_yes_can_be_remembered_afterwards_and_is_saved_once(world, model, needs):
+    await world.send("go")
+    await model.step(launch("big"))
+    (item,) = await needs()
+    for remember in (None, "broad", "broad"):
+        await world.call("approval.decide", item_id=item["item_id"], allow=True, remember=remember)
+    assert len((await world.call("approval_rule.list", bot_id="Ada"))["rules"]) == 1
 
 
 async def test_a_saved_rule_lapses_when_the_access_changes(world, model, needs, tmp_path):
@@ -236,6 +283,7 @@ async def test_an_assignment_hears_of_its_background_job_at_its_next_step(
     await eventually(lambda: _tools(world), ["launch"])
     clock.jump(121)
     detached = await model.next_assignment()
+    assert "killed if you finish" in results(detached)[0]["message"]
     rockets.land.set()
 
     async def jobs_left():
