@@ -1,10 +1,10 @@
-"""The Quart application: the guard, `/healthz`, `/files` and `/ws`."""
+"""The Quart application: the guard, `/healthz`, `/files`, `/hooks` and `/ws`."""
 
 import trio
 from quart import Request, ResponseReturnValue, Websocket, request, websocket
 from quart_trio import QuartTrio
 
-from gateway import files, transport
+from gateway import files, hooks, transport
 from gateway.guard import Guard
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
@@ -33,13 +33,15 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
 
     @app.before_request
     async def guard_request() -> ResponseReturnValue | None:
-        return admit(request)
+        # A delivery is signed, and comes through a proxy under any name.
+        return None if request.blueprint == hooks.NAME else admit(request)
 
     @app.before_websocket
     async def guard_websocket() -> ResponseReturnValue | None:
         return admit(websocket)
 
     app.register_blueprint(files.routes(hub.runtime))
+    app.register_blueprint(hooks.routes(hub.runtime))
 
     @app.get("/healthz")
     async def healthz() -> ResponseReturnValue:

@@ -1,6 +1,6 @@
-"""The body of a PUT, read only as fast as its handler takes it.
+"""The body of an upload or a webhook, read only as fast as its handler takes it.
 
-Quart reads every body into memory as fast as it arrives. So for a PUT it is shown none, and the
+Quart reads every body into memory as fast as it arrives. So for these it is shown none, and the
 handler reads from the server itself.
 """
 
@@ -58,8 +58,9 @@ def body_of(scope: Mapping[str, Any]) -> Body:
 
 
 async def unbuffered(app: _Application, scope: Any, receive: _Receive, send: _Send) -> None:
-    """ASGI middleware that leaves the body of a PUT for `body_of`."""
-    if scope.get("method") != "PUT":
+    """ASGI middleware that leaves the body of a PUT, or of a webhook's POST, for `body_of`."""
+    method = scope.get("method")
+    if method != "PUT" and not (method == "POST" and "/hooks/" in scope["path"]):
         await app(scope, receive, send)
         return
     body = scope["state"][_BODY] = Body(receive)

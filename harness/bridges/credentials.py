@@ -1,5 +1,6 @@
 """An account's credentials are a private file beside the API keys, and in no database."""
 
+import base64
 import re
 import secrets
 from collections.abc import Mapping
@@ -19,7 +20,7 @@ def checked(platform: Platform, given: Mapping[str, str]) -> dict[str, str]:
     found = {}
     for each in platform.credentials:
         value = given.get(each.name, "").strip()
-        found[each.name] = secrets.token_urlsafe(32) if each.generated and not value else value
+        found[each.name] = _generate() if each.generated and not value else value
         if not _ONE_WORD.fullmatch(found[each.name]):
             raise Refusal(
                 "invalid-params",
@@ -28,6 +29,11 @@ def checked(platform: Platform, given: Mapping[str, str]) -> dict[str, str]:
     if given.keys() - found.keys():
         raise Refusal("invalid-params", f"{platform.title} takes only: {', '.join(found)}.")
     return found
+
+
+def _generate() -> str:
+    """In the form that the libraries of Standard Webhooks need. Anything else takes it as text."""
+    return f"whsec_{base64.b64encode(secrets.token_bytes(33)).decode()}"
 
 
 def checked_address(platform: Platform, base_url: str | None) -> str:

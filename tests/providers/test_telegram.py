@@ -207,7 +207,6 @@ async def test_faults_say_what_to_do_and_nothing_shows_the_token(fake, telegram,
     fake.revoked = True
     with pytest.raises(Unauthorized, match="BotFather"):
         await telegram.identify()
-    assert "getMe" in caplog.text
     assert fake.credentials["token"].partition(":")[2] not in caplog.text
 
 

@@ -77,7 +77,7 @@ class _Splitter:
 
     def _separable(self, at: int) -> bool:
         """An accent stays with its letter, and a composed emoji in one piece."""
-        previous, following = self._text[at - 1 : at + 1]
+        previous, following = self._text[at - 1], self._text[at]
         modifies = unicodedata.category(following) in ("Mn", "Mc", "Me", "Sk", "Cs")
         return not modifies and _JOINER not in (previous, following)
 

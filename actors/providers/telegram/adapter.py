@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import aclosing
 
 import httpx2
@@ -97,7 +97,7 @@ class Telegram(Adapter):
             )
         return str(sent.message_id)
 
-    async def download(self, file: RemoteFile) -> AsyncIterator[bytes]:
+    async def download(self, file: RemoteFile) -> AsyncGenerator[bytes, None]:
         found = await self._api.call("getFile", {"file_id": file.ref}, File)
         if not found.file_path:
             raise Rejected("Telegram no longer has this file.")

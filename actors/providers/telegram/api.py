@@ -1,7 +1,5 @@
 """Calls to the Bot API, whose every address holds the token."""
 
-import logging
-import re
 from collections.abc import AsyncGenerator, Mapping
 from typing import TypeVar
 from urllib.parse import quote
@@ -14,8 +12,6 @@ from actors.providers.transport import TIMING, decode, sorting_faults
 from harness.quoting import clip
 
 T = TypeVar("T")
-
-_TOKEN_IN_ADDRESS = re.compile(r"/bot[^/\s]+/")
 
 
 class _Advice(Struct):
@@ -98,12 +94,3 @@ class Api:
         if code in (400, 403, 413):
             return Rejected(f"Telegram refused it ({reason}).")
         return Fault(f"Telegram failed ({reason}).")
-
-
-def _hide_token(record: logging.LogRecord) -> bool:
-    record.msg, record.args = _TOKEN_IN_ADDRESS.sub("/bot…/", record.getMessage()), ()
-    return True
-
-
-# The client logs the address of each request.
-logging.getLogger("httpx2").addFilter(_hide_token)

@@ -55,7 +55,7 @@ class Webhook(Receiver):
         now, name = time.time(), delivery.conversation_id
         message_id = signatures.verified_id(delivery, self.credentials["secret"], now)
         text = payloads.text_of(delivery.body)
-        # GitHub names the event only here, where nothing is signed: so no more than a word is taken.
+        # GitHub names the event only here, where nothing is signed, so only one word is taken.
         if re.fullmatch("[a-z0-9_]{1,40}", event := delivery.headers.get("x-github-event", "")):
             text = f"GitHub event: {event}\n{text}"
         message = Incoming(

@@ -32,7 +32,8 @@ def text_of(body: bytes) -> str:
 
 
 def _summary(value: object) -> str:
-    lines, room = [], MAX_SUMMARY_CHARACTERS - len(_MORE)
+    lines: list[str] = []
+    room = MAX_SUMMARY_CHARACTERS - len(_MORE)
     for line in _fields(value):
         if (room := room - len(line) - 1) < 0:
             return "\n".join([*lines, _MORE])
