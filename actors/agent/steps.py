@@ -14,6 +14,7 @@ from actors.agent import results
 from actors.agent.compactor import Shortening
 from actors.agent.jobs import Job
 from actors.agent.role import Brief, Role
+from actors.tools import outsiders
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
 from actors.tools.toolbox import Toolbox
@@ -224,10 +225,13 @@ class Steps:
         if tool is None:
             raise Refusal("unknown-tool", f"You have no tool named {clip(request.name, 80)!r}.")
         call, arguments = self._new_call(self), tool.parse(request.arguments)
-        if not tool.waits:
+        need = tool.gate(tx, call, **arguments) if tool.gate else None
+        need = outsiders.screen(tx, call, tool, arguments, need)
+        if not (tool.waits or need):
             return tool.function(tx, call, **arguments)
+        tool = tool.as_job
         job = Job(request, tool, arguments, call, None, partial(self._note_start, request, tool))
-        if tool.gate and (need := tool.gate(tx, call, **arguments)):
+        if need:
             approval = approvals.ask(tx, session, tool.name, need)
             call.approved = approval.state is ApprovalState.ALLOWED
             if not call.approved:

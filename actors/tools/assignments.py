@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from actors.records import ToolKind
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
+from harness.access import outsiders
 from harness.access.records import MemoryAccess
 from harness.assignments import directory, reports, requests
 from harness.assignments.directory import AssignmentChanged, Filter
@@ -91,7 +92,7 @@ def create_assignment(
     created = requests.create(tx, bot_id, cause, purpose, instructions, terms, file_ids)
     if read_channel and isinstance(created, Accepted):
         requests.let_read(tx, created.assignment_id)
-    return created
+    return _marked(tx, call, created)
 
 
 def list_assignments(
@@ -159,7 +160,14 @@ def send_assignment_request(
     """Give an Assignment an answer, a correction, a question or more work."""
     bot_id = call.session.bot_id
     assignment = directory.get(tx, assignment_id, bot_id)
-    return requests.send(tx, assignment, turns.cause(tx, bot_id), mode, text, answer_to, file_ids)
+    sent = requests.send(tx, assignment, turns.cause(tx, bot_id), mode, text, answer_to, file_ids)
+    return _marked(tx, call, sent)
+
+
+def _marked(tx: Tx, call: Call, outcome: Accepted | Refusal) -> Accepted | Refusal:
+    if isinstance(outcome, Accepted) and outsiders.in_turn(tx, call.session.bot_id):
+        outsiders.mark_assignment(tx, outcome.assignment_id)
+    return outcome
 
 
 async def wait_for_assignment(

@@ -115,14 +115,14 @@ def _group(tx: Tx, call: Call, name: str) -> Scope:
     return rules.of_group(group.channel_id)
 
 
+_CHANGING = (group_attention_set, source_attention_set, source_attention_reset)
+
 TOOLS = [
-    Tool(function, toolset=Toolset.ATTENTION)
+    Tool(function, toolset=Toolset.ATTENTION, privileged=function in _CHANGING)
     for function in (
         group_attention_get,
-        group_attention_set,
         source_attention_get,
-        source_attention_set,
-        source_attention_reset,
+        *_CHANGING,
         inbox_ignore,
         inbox_defer,
     )

@@ -197,8 +197,7 @@ TOOLS = [
     Tool(bridge_context, kind=ToolKind.READ, toolset=delivering.TOOLSET),
     Tool(bridge_read, kind=ToolKind.READ, toolset=Toolset.BRIDGES),
     Tool(bridge_attachment_save, kind=ToolKind.EDIT, toolset=Toolset.BRIDGES, slow=True),
-    *(
-        Tool(each, toolset=Toolset.BRIDGES)
-        for each in (bridge_group_policy_get, bridge_group_policy_set, bridge_thread_policy_set)
-    ),
+    Tool(bridge_group_policy_get, toolset=Toolset.BRIDGES),
+    Tool(bridge_group_policy_set, toolset=Toolset.BRIDGES, privileged=True),
+    Tool(bridge_thread_policy_set, toolset=Toolset.BRIDGES, privileged=True),
 ]

@@ -10,8 +10,9 @@ from actors.facts import Facts
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
 from actors.records import ToolKind
-from harness.access import reach
+from harness.access import outsiders, reach
 from harness.access.records import Reach, RootKind
+from harness.attention.records import Cause
 from harness.models.records import Model
 from harness.sessions.events import Image
 from harness.sessions.records import Session
@@ -41,6 +42,8 @@ class Call:
     steering: Pulse  # Fires when an input may want to join this turn.
     supervisor: Supervisor  # For an async tool: what it spawns here ends with the call.
     approved: bool = False  # Its gate named a need, and that was allowed.
+    for_outsider: bool = False
+    cause: Cause | None = None  # Set for a call that may be approved only after its turn is over.
     progress: Callable[[], object] | None = None  # A slow tool sets this to show how far it is.
 
     @property
@@ -63,7 +66,10 @@ class Call:
         """What the Session may touch at this moment. Ask again for each operation."""
         if db is None:
             return self.database.peek(self.reach)
-        return reach.of(db, self.runtime.home, self.session)
+        whole = reach.of(db, self.runtime.home, self.session)
+        if self.for_outsider and not self.approved:
+            return outsiders.confined(db, self.session, whole)
+        return whole
 
     async def ready(self) -> None:
         """Make sure that the folders of the Reach exist. Every tool that touches files does."""

@@ -51,7 +51,7 @@ def schedule_create(
     """Have yourself woken later: once (at or in_seconds), at an interval, or by cron. You answer a
     firing in this turn's Channel."""
     bot_id = call.session.bot_id
-    cause = turns.cause(tx, bot_id)
+    cause = call.cause or turns.cause(tx, bot_id)
     if calendar.is_firing(tx, cause.root_id):
         raise Refusal(
             "forbidden",
@@ -90,6 +90,6 @@ def _listed(schedule: Schedule) -> _Listed:
 
 
 TOOLS = [
-    Tool(function, toolset=Toolset.SCHEDULES)
+    Tool(function, toolset=Toolset.SCHEDULES, privileged=function is not schedule_list)
     for function in (schedule_create, schedule_list, schedule_delete)
 ]

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Self
 import msgspec
 
 from actors.records import ToolKind
+from actors.tools.call import Call, Finally
 from harness.access.records import Need
 from harness.errors import Refusal
 from harness.ids import ChannelId
@@ -45,6 +46,7 @@ class Tool:
     kind: ToolKind = ToolKind.OTHER
     toolset: str | None = None  # Declared only once that is loaded, but callable by name all along.
     speaks: bool = False
+    privileged: bool = False  # It changes a policy or a schedule, which an outsider must ask for.
     destination: Destination | None = None  # With this, its `text` streams to clients as a draft.
     # The rest are for async tools.
     outside: bool = False  # Its effect lies beyond the database, so a crash leaves a doubt.
@@ -60,6 +62,16 @@ class Tool:
 
     def in_toolset(self, toolset: str | None) -> Self:
         return replace(self, toolset=toolset)
+
+    @cached_property
+    def as_job(self) -> "Tool":
+        """The same tool, able to wait for an approval."""
+
+        async def deferred(call: Call, **arguments: object) -> Finally:
+            return Finally(lambda tx: self.function(tx, call, **arguments))
+
+        deferred.__name__ = self.name
+        return self if self.waits else replace(self, function=deferred)
 
     @cached_property
     def name(self) -> str:

@@ -15,11 +15,12 @@ class AssignmentAccess(Struct, frozen=True):
     grant_id: str | None = None
     memory: MemoryAccess = MemoryAccess.NONE
     full_access: bool = False
+    for_outsider: bool = False
 
 
 def fix(tx: Tx, assignment_id: SessionId, access: AssignmentAccess) -> None:
     tx.run(
-        "INSERT INTO assignment_access VALUES (?, ?, ?, ?)",
+        "INSERT INTO assignment_access VALUES (?, ?, ?, ?, 0)",
         *(assignment_id, access.grant_id, access.memory, access.full_access),
     )
 

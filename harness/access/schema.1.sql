@@ -14,7 +14,8 @@ CREATE TABLE assignment_access (
     session_id  TEXT PRIMARY KEY REFERENCES sessions,
     grant_id    TEXT REFERENCES workspace_grants,
     memory      TEXT NOT NULL,
-    full_access INTEGER NOT NULL
+    full_access INTEGER NOT NULL,
+    for_outsider INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX access_by_grant ON assignment_access (grant_id) WHERE grant_id IS NOT NULL;

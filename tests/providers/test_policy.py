@@ -1,0 +1,270 @@
+"""The policy that is written once, driven through an adapter of the tests' own."""
+
+import itertools
+import time
+from importlib.metadata import EntryPoint
+
+import pytest
+import trio
+
+from actors.providers import catalog
+from actors.providers.adapter import Adapter
+from harness.bridges.wire import (
+    Capabilities,
+    Conversation,
+    ConversationKind,
+    Credential,
+    Identity,
+    Incoming,
+    Platform,
+    Recall,
+    Sender,
+)
+from tests.kit.fake_model import call, calls, say
+from tests.kit.hands import Hands
+from tests.kit.world import Puppet, echo, eventually, items
+from tests.providers.rig import answer, parrot
+
+ROOM = Conversation("room", ConversationKind.GROUP, "Room", shared=True)
+GUEST = Sender("guest", "Guest")
+
+
+class Pigeon(Adapter):
+    platform = Platform(
+        name="pigeon",
+        title="Pigeon",
+        base_url="",
+        credentials=(Credential("ring", "Its ring"),),
+        capabilities=Capabilities(edit_events=True),
+        steps=(),
+    )
+    sent = []  # noqa: RUF012
+
+    async def identify(self):
+        ring = self.credentials["ring"]
+        return Identity(fingerprint=ring, user_id=ring, name=ring)
+
+    async def listen(self, port):
+        if self.credentials["ring"] == "faulty":
+            raise ValueError("faulty")
+        port.online()
+        await trio.sleep_forever()
+
+    def render(self, markdown):
+        return [markdown]
+
+    async def send(self, route, key, content):
+        self.sent.append((self.credentials["ring"], route, content))
+        return key
+
+
+class Loft:
+    def __init__(self, world):
+        self.world = world
+        self.accounts = {}
+
+    async def add(self, bot, ring=None, **terms):
+        call = self.world.call
+        added = await call("provider.add", platform="pigeon", credentials={"ring": ring or bot})
+        self.accounts[bot] = account_id = added["account_id"]
+        await call("provider.bind", account_id=account_id, bot_id=bot)
+        return await call("provider.grant", binding_id=account_id, conversation_id="room", **terms)
+
+    async def bring(self, bot, *events):
+        async def is_up():
+            return self.accounts[bot] in self.world.runtime.providers
+
+        await eventually(is_up, True)
+        await self.world.runtime.providers[self.accounts[bot]].accept(*events)
+
+    async def rest(self):
+        async def waiting():
+            await self.world.settle()
+            return sum(
+                a["waiting_sends"] for a in (await self.world.call("provider.list"))["accounts"]
+            )
+
+        await eventually(waiting, 0)
+
+    def heard(self):
+        found = (items(r.last) for r in self.world.fake.requests if r.last.role == "user")
+        return [[item.get("text", item.get("revision")) for item in each] for each in found]
+
+
+def said(message_id, text, **more):
+    given = {"sender": GUEST, "addressed": True, "sent_at": time.time(), **more}
+    return Incoming(conversation=ROOM, message_id=message_id, text=text, **given)
+
+
+@pytest.fixture
+async def loft(world, monkeypatch):
+    entry = EntryPoint("pigeon", f"{__name__}:Pigeon", "botharness.providers")
+    monkeypatch.setattr(catalog, "entry_points", lambda group: [entry] * (group == entry.group))
+    monkeypatch.setattr(Pigeon, "sent", [])
+    catalog._known.cache_clear()
+    world.fake.script = parrot
+    yield Loft(world)
+    catalog._known.cache_clear()
+
+
+async def crew(world):
+    await world.add_bot("Bo")
+    await world.call("group.create", name="Crew", bot_ids=["Ada", "Bo"])
+
+
+async def test_a_message_for_two_bots_is_stored_once_and_each_answers_as_itself(world, loft):
+    await crew(world)
+    for bot in ("Ada", "Bo"):
+        await loft.add(bot, routes=["Crew"])
+    for bot in ("Ada", "Bo", "Ada", "Bo"):
+        await loft.bring(bot, said("1", "both"))
+    await loft.rest()
+    assert loft.heard() == [["both"], ["both"]]
+    assert sorted((ring, text) for ring, _, text in Pigeon.sent) == [
+        ("Ada", "re both"),
+        ("Bo", "re both"),
+    ]
+    (shown,) = await world.timeline("Crew")
+    assert (shown["author"]["kind"], shown["external"]["sender"]) == ("bridged", "Guest")
+
+
+async def test_a_member_without_an_account_reads_a_shared_message_but_cannot_answer(world, loft):
+    await crew(world)
+    await loft.add("Ada")
+    await world.call("attention.set", bot_id="Bo", channel_id="Crew", mode="all")
+    model = world.fake.script = Puppet()
+    await loft.bring("Ada", said("1", "look"))
+    ada = Hands(model, await model.next())
+    (item,) = items(ada.request.last)
+    ada.request.answer(
+        calls(
+            call("bridge_share", source_event_id=item["id"], channel_id="Crew"), answer("Shared.")
+        )
+    )
+    bo = Hands(model, await model.next())
+    assert items(bo.request.last)[0]["via"] == "pigeon Room"
+    assert await bo.refusal("bridge_reply", text="Mine.") == "not-granted"
+
+
+async def test_revisions_show_in_place_and_a_recalled_text_is_found_nowhere(world, loft):
+    await crew(world)
+    await loft.add("Ada", routes=["Crew"])
+    await loft.bring("Ada", said("1", "oldword"))
+    await loft.rest()
+    await loft.bring("Ada", said("1", "newword", version=1))
+    await loft.rest()
+    assert (await world.timeline("Crew"))[0]["text"] == "newword"
+    await loft.bring("Ada", Recall("room", "1"))
+    await loft.rest()
+    (shown,) = await world.timeline("Crew")
+    assert (shown["text"], shown["external"]["revision"]) == ("", "recalled")
+    for word in ("oldword", "newword"):
+        assert (await world.call("channel.search", text=word))["hits"] == []
+    assert loft.heard()[:3] == [["oldword"], ["newword"], ["recalled"]]
+
+
+@pytest.mark.parametrize("recalled", [False, True])
+async def test_any_order_of_revisions_ends_the_same(world, loft, recalled):
+    await loft.add("Ada")
+    await world.call("bot.pause", bot_id="Ada")
+    expected = []
+    for number, order in enumerate(itertools.permutations(range(3 + recalled))):
+        versions = [said(str(number), f"m{number}v{v}", version=v) for v in range(3)]
+        events = [*versions, Recall("room", str(number))]
+        await loft.bring("Ada", *(events[each] for each in order + order))
+        expected += [] if recalled else [f"m{number}v2"]
+    pending = await world.call("inbox.list", bot_id="Ada", state="pending", limit=200)
+    assert [item["excerpt"] for item in reversed(pending["items"])] == expected
+
+
+async def test_two_texts_for_one_version_get_no_reply_until_a_later_edit(world, loft):
+    await loft.add("Ada")
+    await world.call("bot.pause", bot_id="Ada")
+    await loft.bring("Ada", said("1", "left", version=1), said("1", "right", version=1))
+    model = world.fake.script = Puppet()
+    await world.call("bot.resume", bot_id="Ada")
+    hands = Hands(model, await model.next())
+    assert await hands.refusal("bridge_reply", text="Which?") == "source-conflict"
+    await loft.bring("Ada", said("1", "settled", version=2))
+    await hands("bridge_outbox")
+    assert (await hands("bridge_reply", text="That."))["state"] == "queued"
+
+
+async def test_chatter_is_kept_by_default_grant_and_thread_in_rising_order(world, loft):
+    granted = await loft.add("Ada")
+    await world.call("bot.pause", bot_id="Ada")
+    numbers = itertools.count()
+
+    async def is_kept(**more):
+        before = len(await world.inbox())
+        await loft.bring("Ada", said(str(next(numbers)), "chatter", addressed=False, **more))
+        return len(await world.inbox()) > before
+
+    assert not await is_kept()
+    defaults = {"collect": "all", "mode": "silent"}
+    await world.call("provider.set_defaults", platform="pigeon", defaults=defaults)
+    assert await is_kept()
+    assert (await world.inbox())[0]["lane"] == "silent"
+    terms = {"binding_id": "pigeon", "conversation_id": "room"}
+    granted = await world.call("provider.grant", **terms, collect="mentions")
+    assert not await is_kept(thread_id="t")
+    where = {"bot_id": "Ada", "place_id": granted["place_id"]}
+    await world.call("provider.set_thread", **where, thread_id="t", collect="all")
+    assert (await is_kept(thread_id="t"), await is_kept(thread_id="u")) == (True, False)
+    await world.call("provider.grant", **terms, paused=True)
+    assert not await is_kept(thread_id="t")
+
+
+async def test_its_own_echo_wakes_nobody_and_another_bot_meets_the_loop_guard(world, loft):
+    await loft.add("Ada")
+    await loft.bring("Ada", said("echo", "mine", sender=Sender("Ada", "Ada", is_bot=True)))
+    for number in range(8):
+        await loft.bring("Ada", said(str(number), "ping", sender=Sender("x", "X", is_bot=True)))
+        await loft.rest()
+    assert len(Pigeon.sent) == 4
+    assert [i["kind"] for i in (await world.call("human_inbox.list"))["items"]] == ["loop-paused"]
+    await loft.bring("Ada", said("person", "hello"))
+    await loft.rest()
+    assert len(Pigeon.sent) == 5
+
+
+async def test_plain_text_is_reminded_once_and_never_goes_outside(world, loft):
+    await loft.add("Ada")
+    world.fake.script = lambda _: say("A private thought.")
+    await loft.bring("Ada", said("1", "hello"))
+    await loft.rest()
+    assert "bridge_reply" in world.fake.requests[1].last.text
+    assert ([n["notice"]["code"] for n in await world.notices()], Pigeon.sent) == (
+        ["unsent-text"],
+        [],
+    )
+
+
+async def test_a_crashing_account_and_a_flooded_one_leave_the_rest_working(world, loft, caplog):
+    await crew(world)
+    await world.add_bot("Cy")
+    await loft.add("Cy", ring="faulty")
+    await loft.add("Bo")
+    await loft.add("Ada")
+    await world.call("bot.pause", bot_id="Bo")
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(loft.bring, "Bo", *(said(f"f{n}", "flood") for n in range(2000)))
+        await loft.bring("Ada", said("1", "hello"))
+        await loft.rest()
+        assert [text for *_, text in Pigeon.sent] == ["re hello"]
+        world.fake.script = echo
+        assert await world.ask("local") == "done"
+    assert "crashed" in caplog.text and "faulty" not in caplog.text
+
+
+async def test_new_credentials_keep_the_grants_and_another_bot_inherits_none(world, loft):
+    await crew(world)
+    await loft.add("Ada")
+    again = await world.call("provider.add", platform="pigeon", credentials={"ring": "Ada"})
+    assert again["account_id"] == loft.accounts["Ada"]
+    assert len(list(world.home.keys.iterdir())) == 1
+    assert len((await world.call("provider.get", account_id="pigeon"))["grants"]) == 1
+    await world.call("provider.bind", account_id="pigeon", bot_id="Bo")
+    assert (await world.call("provider.get", account_id="pigeon"))["grants"] == []
+    await world.call("provider.remove", account_id="pigeon")
+    assert list(world.home.keys.iterdir()) == []
