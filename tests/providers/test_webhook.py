@@ -176,7 +176,7 @@ async def test_a_failed_commit_and_recovery_mode_are_503(hook, http, world, monk
 
 
 async def test_a_short_secret_is_refused(world):
-    refusal = await world.refusal("provider.add", platform="webhook", credentials={"secret": "a"})
+    refusal = await world.refusal("provider.add", platform="webhook", credentials={"secret": "xyz"})
     assert "16 characters" in refusal.message
 
 
