@@ -217,6 +217,7 @@ async def test_chatter_is_kept_by_default_grant_and_thread_in_rising_order(world
 
 async def test_its_own_echo_wakes_nobody_and_another_bot_meets_the_loop_guard(world, loft):
     await loft.add("Ada")
+    world.fake.script = lambda _: answer("pong")
     await loft.bring("Ada", said("echo", "mine", sender=Sender("Ada", "Ada", is_bot=True)))
     for number in range(8):
         await loft.bring("Ada", said(str(number), "ping", sender=Sender("x", "X", is_bot=True)))
@@ -247,11 +248,15 @@ async def test_a_crashing_account_and_a_flooded_one_leave_the_rest_working(world
     await loft.add("Bo")
     await loft.add("Ada")
     await world.call("bot.pause", bot_id="Bo")
+
+    async def answers():
+        await trio.lowlevel.checkpoint()
+        return [text for *_, text in Pigeon.sent]
+
     async with trio.open_nursery() as nursery:
         nursery.start_soon(loft.bring, "Bo", *(said(f"f{n}", "flood") for n in range(2000)))
         await loft.bring("Ada", said("1", "hello"))
-        await loft.rest()
-        assert [text for *_, text in Pigeon.sent] == ["re hello"]
+        await eventually(answers, ["re hello"])
         world.fake.script = echo
         assert await world.ask("local") == "done"
     assert "crashed" in caplog.text and "faulty" not in caplog.text
