@@ -10,17 +10,20 @@ run: .venv/.runs
 test: .venv/.tests
 	$(BIN)/pytest -n auto $(ARGS)
 
-lint: .venv/.tests
+lint: .venv/.tests node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx tsc
+	npx biome check --error-on-warnings
 
 bench: .venv/.runs
 	$(BIN)/python -m benchmarks $(ARGS)
 
 reference: .venv/.runs
 	$(BIN)/python -m gateway.rpc.reference > docs/rpc-reference.md
+	$(BIN)/python -m gateway.rpc.typings > gateway/web/protocol.d.ts
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
@@ -34,3 +37,8 @@ $(BIN)/pip:
 .venv/.tests: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@ .venv/.runs
+
+# Only the checks of the web client need Node.js. The client itself has no build step.
+node_modules/.installed: package.json
+	npm install --no-package-lock --no-audit --no-fund --silent
+	@touch $@

@@ -1,20 +1,27 @@
-"""The Quart application: the guard, `/healthz`, `/files` and `/ws`."""
+"""The Quart application: the guard, `/healthz`, `/files`, the web client and `/ws`."""
 
 import trio
 from quart import Request, ResponseReturnValue, Websocket, request, websocket
 from quart_trio import QuartTrio
 
-from gateway import files, transport
+from gateway import files, pages, transport
 from gateway.guard import Guard
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
 from harness.errors import Refusal
 
 _GOING_AWAY = 1001
+_PUBLIC = {"healthz", *pages.PUBLIC}
 
 
 def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
     app = QuartTrio("botharness", static_folder=None)
+
+    def signed_in(asking: Request | Websocket) -> bool:
+        """A cookie counts for more than a GET only beside an `Origin`, which was just checked."""
+        reads = isinstance(asking, Request) and asking.method in ("GET", "HEAD")
+        cookie = asking.cookies.get(hub.sign_ins.cookie_name)
+        return (reads or "Origin" in asking.headers) and hub.sign_ins.accepts(cookie)
 
     def admit(asking: Request | Websocket) -> ResponseReturnValue | None:
         headers, server = asking.headers, asking.scope["server"]
@@ -22,10 +29,12 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
             guard.check_site(
                 headers.get("Host"), headers.get("Origin"), server[0] if server else ""
             )
-            if asking.endpoint != "healthz":
+            if asking.endpoint not in _PUBLIC and not signed_in(asking):
                 guard.check_token(headers.get("Authorization"))
         except Refusal as refusal:
             body = {"code": refusal.code, "message": refusal.message}
+            if refusal.code == "unauthorized" and "text/html" in headers.get("Accept", ""):
+                return pages.signed_out()
             if refusal.code == "unauthorized":
                 return body, 401, {"WWW-Authenticate": "Bearer"}
             return body, 403
@@ -40,6 +49,7 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
         return admit(websocket)
 
     app.register_blueprint(files.routes(hub.runtime))
+    app.register_blueprint(pages.routes(hub.sign_ins))
 
     @app.get("/healthz")
     async def healthz() -> ResponseReturnValue:

@@ -27,6 +27,11 @@ class Endpoint(Struct, frozen=True):
     token: str
     pid: int
 
+    @property
+    def origin(self) -> str:
+        """Where the same gateway answers HTTP."""
+        return "http" + self.url.removeprefix("ws").removesuffix("/ws")
+
 
 class Done(Struct, frozen=True):
     """The result of a method that has nothing to tell."""
@@ -39,6 +44,15 @@ class HostStatus(Struct, frozen=True):
     started_at: float
     clients: int
     problem: str | None  # Why the host is in recovery mode; null when it is ready.
+
+
+class SignInLink(Struct, frozen=True):
+    path: str
+    expires_in_seconds: int
+
+
+class Rendered(Struct, frozen=True):
+    html: list[str]
 
 
 class ModelNamed(Struct, frozen=True):
@@ -167,6 +181,7 @@ class View(StrEnum):
     HUMAN_INBOX = "human-inbox"
     ROSTER = "roster"
     SCHEDULES = "schedules"
+    SETTINGS = "settings"
 
 
 class ViewsChanged(Struct, frozen=True):

@@ -19,6 +19,7 @@ from gateway.guard import Guard, hostname
 from gateway.protocol import Endpoint
 from gateway.rpc.peer import Hub
 from gateway.rpc.streams import Streams
+from gateway.signin import SignIns
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.home import Home
@@ -50,7 +51,8 @@ async def open_gateway(
 async def _run(
     runtime: Runtime, guard: Guard, listening: socket.socket, context: Context[None]
 ) -> None:
-    hub, closing = Hub(runtime, methods.every(), Streams(runtime)), trio.Event()
+    hub = Hub(runtime, methods.every(), Streams(runtime), SignIns(guard.token, runtime.now))
+    closing = trio.Event()
     with hub.streams.listening():
         async with trio.open_nursery() as nursery:
             app = partial(bodies.unbuffered, create_app(hub, guard, closing))

@@ -24,6 +24,7 @@ from harness.messaging.reading import ReadMoved
 from harness.oversight.human_inbox import HumanDecided
 from harness.roster.arrangement import RosterChanged
 from harness.schedules.calendar import ScheduleChanged
+from harness.settings.values import SettingsChanged
 from harness.store.transaction import Fact
 
 _GATHER_SECONDS = 0.1
@@ -42,6 +43,7 @@ _STALE: dict[type[Fact], set[View]] = {
     ReadMoved: {View.ROSTER, View.HUMAN_INBOX},
     RequestChanged: {View.HUMAN_INBOX},
     RosterChanged: {View.ROSTER, View.HUMAN_INBOX},
+    SettingsChanged: {View.SETTINGS},
     ScheduleChanged: {View.SCHEDULES},
 }
 

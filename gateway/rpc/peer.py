@@ -18,6 +18,7 @@ from gateway.rpc.frames import RequestId
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.registry import Kind, Method
 from gateway.rpc.streams import Follower, Streams
+from gateway.signin import SignIns
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
@@ -35,6 +36,7 @@ class Hub:
     runtime: Runtime
     methods: Mapping[str, Method]
     streams: Streams
+    sign_ins: SignIns
     peers: set["Peer"] = field(default_factory=set)
     left: Pulse = field(default_factory=Pulse)
 

@@ -30,6 +30,7 @@ class Bot(Struct, frozen=True):
     paused: Pause | None
     created_at: float
     effort: str | None = None
+    avatar: str | None = None  # Names its uploaded picture, at `/avatars/BOT_ID/NAME`.
     full_access: bool = False  # Whether its new Assignments run unconfined and unasked.
 
 

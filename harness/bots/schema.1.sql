@@ -3,6 +3,7 @@ CREATE TABLE bots (
     name          TEXT NOT NULL,
     name_key      TEXT NOT NULL UNIQUE,  -- The name, whatever its case.
     model         TEXT NOT NULL REFERENCES models,
+    avatar        TEXT,
     effort        TEXT,
     routes        TEXT NOT NULL DEFAULT '[]',  -- For Assignments: `Route`s, as JSON.
     full_access   INTEGER NOT NULL DEFAULT 0,

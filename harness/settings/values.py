@@ -9,7 +9,11 @@ from harness import times
 from harness.errors import require_name
 from harness.settings import hosts
 from harness.settings.records import Settings
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Fact, Tx
+
+
+class SettingsChanged(Fact, frozen=True):
+    pass
 
 
 def current(db: Db) -> Settings:
@@ -29,6 +33,7 @@ def change(tx: Tx, **values: int | str | None) -> Settings:
     require_name(changed.human_name, "Your name")
     times.zone(changed.time_zone)
     hosts.parse(changed.fetch_private_hosts)
+    tx.publish(SettingsChanged())
     return changed
 
 

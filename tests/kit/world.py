@@ -4,6 +4,7 @@ import itertools
 import json
 import time
 from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
 
 import trio
 
@@ -112,6 +113,7 @@ class World:
         self._tools = tools
         self._ids = itertools.count(1)
         self._scope = self._down = None
+        self._port = 0  # A restart keeps the port, as a browser needs.
         self._wall_clock_offset = time.time() - trio.current_time()
 
     def now(self):
@@ -134,9 +136,12 @@ class World:
         with self._scope:
             async with (
                 open_host(self.home, now=self.now, tools=self._tools) as self.runtime,
-                open_gateway(self.runtime, public_names=["bots.example"]) as self.endpoint,
+                open_gateway(
+                    self.runtime, port=self._port, public_names=["bots.example"]
+                ) as self.endpoint,
                 self.connect() as self.rpc,
             ):
+                self._port = urlsplit(self.endpoint.url).port
                 task_status.started()
                 await trio.sleep_forever()
         self._down.set()

@@ -1,0 +1,30 @@
+from typing import Annotated
+
+from msgspec import Meta
+
+from gateway.protocol import Rendered, SignInLink
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import Methods
+from gateway.signin import LINK_SECONDS
+from harness import markdown
+
+methods = Methods()
+
+# Up to this much is rendered in about a millisecond, which is less than a worker would cost.
+_IN_PLACE_CHARACTERS = 2000
+
+
+@methods.add("web.link")
+async def web_link(peer: Peer) -> SignInLink:
+    """A path on this gateway that signs one browser in, once."""
+    return SignInLink(f"/signin?code={peer.hub.sign_ins.new_code()}", LINK_SECONDS)
+
+
+@methods.add("markdown.render", background=True)
+async def markdown_render(
+    peer: Peer, *, texts: Annotated[list[str], Meta(max_length=200)]
+) -> Rendered:
+    """Markdown as HTML that is safe to show: raw HTML stays text, and images become links."""
+    if sum(map(len, texts)) <= _IN_PLACE_CHARACTERS:
+        return Rendered(markdown.render_all(texts))
+    return Rendered(await peer.runtime.workers.run(markdown.render_all, texts))

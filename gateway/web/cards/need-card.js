@@ -1,0 +1,4 @@
+import { component } from "../core/dom.js";
+
+/** @type {(props: {item: import("../protocol.js").HumanItem}) => HTMLElement} */
+export const needCard = component("need-card", () => {});

@@ -1,0 +1,129 @@
+/** The one connection to the host. It reconnects by itself; `link` says how it stands. */
+/** @import { Methods, Notifications } from "../protocol.js" */
+import { t } from "./language.js";
+import { Value } from "./value.js";
+
+const MAX_FRAME_BYTES = 2 * 1024 * 1024;
+const PROBE_MS = 20_000;
+
+/** A call that the host turned down, or that could not reach it (code `offline`). */
+export class Refusal extends Error {
+  /** @param {string} code @param {string} message */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @typedef {"connecting" | "online" | "offline" | "signed-out"} Link */
+export const link = new Value(/** @type {Link} */ ("connecting"));
+
+/** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} */
+const unanswered = new Map();
+const notifications = new EventTarget();
+/** @type {WebSocket} */
+let socket;
+let lastId = 0;
+let failures = 0;
+let retry = 0;
+
+/**
+ * Nothing is queued while offline and nothing is sent twice: the caller decides about a retry.
+ * @template {keyof Methods} M
+ * @param {M} method
+ * @param {Methods[M][0]} params
+ * @returns {Promise<Methods[M][1]>}
+ */
+export function call(method, params) {
+  return new Promise((resolve, reject) => {
+    const frame = JSON.stringify({ jsonrpc: "2.0", id: ++lastId, method, params }, wellFormed);
+    if (link.now !== "online") throw offline();
+    if (frame.length > MAX_FRAME_BYTES / 3 && new Blob([frame]).size > MAX_FRAME_BYTES) {
+      throw new Refusal("too-large", t("That is too long to send.", "内容太长，无法发送。"));
+    }
+    unanswered.set(lastId, { resolve, reject });
+    socket.send(frame);
+  });
+}
+
+/**
+ * @template {keyof Notifications} N
+ * @param {AbortSignal} life
+ * @param {N} name
+ * @param {(params: Notifications[N]) => void} listener
+ */
+export function on(life, name, listener) {
+  /** @param {any} event */
+  const heard = (event) => listener(event.detail);
+  notifications.addEventListener(name, heard, { signal: life });
+}
+
+/**
+ * Runs `action` now if online, and after each reconnection. Subscriptions belong in it.
+ * @param {AbortSignal} life
+ * @param {() => unknown} action
+ */
+export function whenOnline(life, action) {
+  link.watch(life, (state) => state === "online" && action());
+}
+
+export function connect() {
+  clearTimeout(retry);
+  if (socket && socket.readyState <= WebSocket.OPEN) return;
+  const opened = new WebSocket(new URL("/ws", location.href.replace(/^http/, "ws")));
+  socket = opened;
+  opened.onopen = () => {
+    failures = 0;
+    link.set("online");
+  };
+  opened.onmessage = (event) => receive(JSON.parse(event.data));
+  opened.onclose = () => lose(opened);
+}
+
+/** @param {any} frame */
+function receive(frame) {
+  if (frame.method) {
+    notifications.dispatchEvent(new CustomEvent(frame.method, { detail: frame.params }));
+    return;
+  }
+  const caller = unanswered.get(frame.id);
+  unanswered.delete(frame.id);
+  if (frame.error) caller?.reject(new Refusal(frame.error.data.code, frame.error.message));
+  else caller?.resolve(frame.result);
+}
+
+/** @param {WebSocket} lost */
+async function lose(lost) {
+  lost.onclose = lost.onmessage = null;
+  lost.close();
+  link.set("offline");
+  for (const caller of unanswered.values()) caller.reject(offline());
+  unanswered.clear();
+  // A refused handshake looks like any other failure to a script, but a plain request tells.
+  const page = await fetch("/", { method: "HEAD" }).catch(() => null);
+  if (page?.status === 401) link.set("signed-out");
+  else retry = setTimeout(connect, Math.min(200 * 2 ** failures++, 3000));
+}
+
+function offline() {
+  return new Refusal("offline", t("The host cannot be reached.", "暂时连不上主机。"));
+}
+
+/** Half of a surrogate pair is not JSON that the host accepts. @param {string} _ @param {unknown} value */
+function wellFormed(_, value) {
+  return typeof value === "string" ? value.toWellFormed() : value;
+}
+
+/** After a laptop has slept, the socket can be dead without having closed. */
+function probe() {
+  if (link.now !== "online" || document.hidden) return;
+  const probed = socket;
+  const timer = setTimeout(() => probed === socket && lose(probed), PROBE_MS / 2);
+  call("host.status", {})
+    .catch(() => {})
+    .finally(() => clearTimeout(timer));
+}
+
+setInterval(probe, PROBE_MS);
+document.addEventListener("visibilitychange", probe);
+addEventListener("online", connect);

@@ -1,0 +1,59 @@
+/**
+ * One piece of state that views can follow.
+ * @template T
+ */
+export class Value {
+  /** @type {Set<(value: T) => void>} */
+  #watchers = new Set();
+  #value;
+
+  /** @param {T} value */
+  constructor(value) {
+    this.#value = value;
+  }
+
+  get now() {
+    return this.#value;
+  }
+
+  /** @param {T} value */
+  set(value) {
+    if (value === this.#value) return;
+    this.#value = value;
+    for (const watcher of [...this.#watchers]) watcher(value);
+  }
+
+  /**
+   * Calls `watcher` at once, and at each change until `life` is aborted.
+   * @param {AbortSignal} life
+   * @param {(value: T) => void} watcher
+   */
+  watch(life, watcher) {
+    if (life.aborted) return;
+    this.#watchers.add(watcher);
+    life.addEventListener("abort", () => this.#watchers.delete(watcher));
+    watcher(this.#value);
+  }
+}
+
+/** The life of what lasts as long as the page. */
+export const forever = new AbortController().signal;
+
+/**
+ * A choice that this browser remembers, and that its tabs agree on.
+ * @template T
+ * @param {string} key
+ * @param {T} fallback
+ * @returns {Value<T>}
+ */
+export function preference(key, fallback) {
+  const read = () => JSON.parse(localStorage.getItem(key) ?? "null") ?? fallback;
+  const value = new Value(read());
+  value.watch(forever, (now) => {
+    if (JSON.stringify(now) !== JSON.stringify(read())) {
+      localStorage.setItem(key, JSON.stringify(now));
+    }
+  });
+  addEventListener("storage", (event) => event.key === key && value.set(read()));
+  return value;
+}

@@ -1,0 +1,93 @@
+/** Buttons, fields and forms. An action shows that it is busy, and says why if it fails. */
+/** @import { Child } from "../core/dom.js" */
+/** @import { IconName } from "./icon.js" */
+import { h } from "../core/dom.js";
+import { explain } from "./errors.js";
+import { icon } from "./icon.js";
+import { toast } from "./toast.js";
+
+/** @typedef {(event: Event) => unknown} Action */
+
+let fields = 0;
+
+/**
+ * @param {HTMLElement} control
+ * @param {() => unknown} action
+ * @param {(text: string) => void} complain
+ */
+async function perform(control, action, complain = (text) => toast(text, "bad")) {
+  if (control.ariaBusy) return;
+  control.ariaBusy = "true";
+  try {
+    await action();
+  } catch (error) {
+    complain(explain(error));
+  } finally {
+    control.ariaBusy = null;
+  }
+}
+
+/**
+ * `class` may be `primary`, `danger` or `quiet`.
+ * @param {Child} label @param {Action} action @param {Record<string, any>} [props]
+ */
+export function button(label, action, props = {}) {
+  /** @param {Event} event */
+  const onclick = (event) => perform(made, () => action(event));
+  const made = h("button", { type: "button", onclick, ...props }, label);
+  return made;
+}
+
+/** @param {IconName} name @param {string} label @param {Action} action @param {Record<string, any>} [props] */
+export function iconButton(name, label, action, props = {}) {
+  const named = { class: "quiet square", "aria-label": label, title: label };
+  return button(icon(name), action, { ...named, ...props });
+}
+
+/** @param {string} label @param {HTMLElement} control @param {string} [hint] */
+export function field(label, control, hint) {
+  control.id ||= `field-${++fields}`;
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  const isBox = control instanceof HTMLInputElement && control.type === "checkbox";
+  return h(
+    "div",
+    { class: isBox ? "field check" : "field" },
+    h("label", { for: control.id }, label),
+    control,
+    hint && h("p", { id: `${control.id}-hint`, class: "muted small" }, hint),
+  );
+}
+
+/** @param {[value: string, label: string][]} options @param {string} [chosen] @param {Record<string, any>} [props] */
+export function select(options, chosen, props = {}) {
+  const listed = options.map(([value, label]) =>
+    h("option", { value, selected: value === chosen }, label),
+  );
+  return h("select", props, listed);
+}
+
+/**
+ * A failure is shown in the form, and all that was typed stays.
+ * @param {{submit: string, action: () => unknown, danger?: boolean, beside?: Child}} how
+ * @param {Child[]} children
+ */
+export function form({ submit, action, danger = false, beside }, ...children) {
+  const problem = h("p", { class: "problem", role: "alert", hidden: true });
+  const go = h("button", { class: danger ? "danger" : "primary" }, submit);
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    problem.hidden = true;
+    perform(go, action, (text) => Object.assign(problem, { textContent: text, hidden: false }));
+  };
+  const actions = h("div", { class: "row wrap actions" }, go, beside);
+  return h("form", { class: "stack", onsubmit }, ...children, problem, actions);
+}
+
+/** Links that act as tabs. @param {string} label @param {[href: string, label: Child, current: boolean][]} links */
+export function tabs(label, links) {
+  const listed = links.map(([href, text, current]) =>
+    h("a", { href, "aria-current": current ? "page" : null }, text),
+  );
+  return h("nav", { class: "tabs", "aria-label": label }, listed);
+}

@@ -1,0 +1,32 @@
+import { language, t } from "../core/language.js";
+import { Refusal } from "../core/rpc.js";
+
+/** @type {Record<string, string>} */
+const IN_CHINESE = {
+  conflict: "无法完成：与现有内容冲突，或已被处理。",
+  forbidden: "不允许这样做。",
+  "invalid-params": "填写的内容有误。",
+  "model-unavailable": "无法使用这个模型，请检查密钥和模型名称。",
+  "model-unreachable": "连不上这个模型，请检查地址和网络。",
+  "not-found": "找不到它，可能已被删除或处理。",
+  "too-large": "内容超出了上限。",
+};
+
+/**
+ * What happened, for a person. The host's sentences are English, so Chinese leads with its own.
+ * @param {unknown} error
+ */
+export function explain(error) {
+  if (!(error instanceof Refusal) || error.code === "internal-error") {
+    console.error(error);
+    return t("Something went wrong. Try again.", "出了点问题，请重试。");
+  }
+  if (error.code === "database-unavailable") {
+    return t(
+      "The host cannot reach its data. Check its disk; it keeps trying.",
+      "主机暂时无法读写数据。请检查磁盘，它会自动重试。",
+    );
+  }
+  const lead = language === "zh" ? IN_CHINESE[error.code] : undefined;
+  return lead ? `${lead}（${error.message}）` : error.message;
+}

@@ -1,0 +1,50 @@
+/** Markdown, rendered by the host. This is the only place where a string becomes markup. */
+import { h } from "../core/dom.js";
+import { call, link } from "../core/rpc.js";
+
+const MAY_BE_MARKED = /[*_`[|<~\\]|:\/\/|^\s*([#>+-]|\d+[.)]|={3})|^ {4}/m;
+const BATCH = { texts: 200, characters: 300_000 };
+const REMEMBERED = 1000;
+
+const policy = /** @type {any} */ (globalThis).trustedTypes?.createPolicy("markdown", {
+  createHTML: (/** @type {string} */ html) => html,
+});
+/** @type {Map<string, string>} */
+const rendered = new Map();
+
+/**
+ * Renders texts ahead of showing them, so that nothing moves afterwards. It never fails: what could
+ * not be rendered is shown as plain text.
+ * @param {string[]} texts
+ */
+export async function prepare(texts) {
+  const wanted = [...new Set(texts)].filter(
+    (text) => !rendered.has(text) && MAY_BE_MARKED.test(text),
+  );
+  while (wanted.length && link.now === "online") {
+    let room = BATCH.characters;
+    const over = wanted.findIndex((text, index) => {
+      room -= text.length;
+      return index === BATCH.texts || (index > 0 && room < 0);
+    });
+    const batch = wanted.splice(0, over < 0 ? wanted.length : over);
+    const answer = await call("markdown.render", { texts: batch }).catch(() => null);
+    for (const [index, html] of answer?.html.entries() ?? []) rendered.set(batch[index], html);
+  }
+  for (const text of rendered.keys()) if (rendered.size > REMEMBERED) rendered.delete(text);
+}
+
+/** @param {string} text */
+export function markdown(text) {
+  const element = h("div", { class: "markdown prose", dir: "auto" }, text);
+  const show = () => {
+    const html = rendered.get(text);
+    if (html === undefined) return false;
+    element.innerHTML = policy?.createHTML(html) ?? html;
+    element.classList.remove("prose");
+    for (const wide of element.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
+    return true;
+  };
+  if (!show() && MAY_BE_MARKED.test(text)) prepare([text]).then(show);
+  return element;
+}

@@ -1,0 +1,38 @@
+/** The frame that every screen shares. */
+/** @import { Child } from "../core/dom.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { Value } from "../core/value.js";
+import { iconButton } from "./controls.js";
+
+/** On a narrow screen the roster slides over the page. */
+export const rosterOpen = new Value(false);
+
+/** What the tab is called, without the unread count. */
+export const title = new Value("");
+
+/** @param {string} name @param {{before?: Child, after?: Child}} [parts] */
+export function topBar(name, { before, after } = {}) {
+  title.set(name);
+  return h(
+    "header",
+    { class: "top-bar" },
+    iconButton("menu", t("Show conversations", "显示对话列表"), () => rosterOpen.set(true), {
+      class: "quiet square narrow-only",
+    }),
+    before,
+    h("h1", { class: "clip", dir: "auto" }, name),
+    after,
+  );
+}
+
+/** A scrolling column of readable width. @param {Child[]} children */
+export function pageBody(...children) {
+  return h("div", { class: "page-body" }, h("div", { class: "stack" }, ...children));
+}
+
+/** @param {string} heading @param {string | null} hint @param {Child[]} children */
+export function section(heading, hint, ...children) {
+  const head = h("div", {}, h("h2", {}, heading), hint && h("p", { class: "muted" }, hint));
+  return h("section", { class: "stack" }, head, ...children);
+}

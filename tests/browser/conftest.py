@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.kit.site import AXE, find_chromium, launch, open_site
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one file at a time, since no Trio test can run while Playwright's loop is open."""
+    if not (find_chromium() and AXE.exists()) and not os.environ.get("CI"):
+        pytest.skip("needs Chromium, and `npm install` for axe-core")
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def site(browser, tmp_path):
+    """A host whose bot, Ada, echoes what she is told."""
+    with open_site(browser, tmp_path / "home") as opened:
+        yield opened
