@@ -8,7 +8,7 @@ from msgspec import structs
 from harness.access import approvals, cards
 from harness.access.records import CardKind, Remember
 from harness.assignments import directory
-from harness.assignments.records import ReportState
+from harness.assignments.records import Assignment, ReportState
 from harness.attention import inbox, loop_guard
 from harness.bots import registry as bots
 from harness.bots.records import Pause
@@ -138,20 +138,28 @@ def _decide_join(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
     requests.decide_join(tx, membership.THE_HUMAN, _key(item), action == "accept")
 
 
-def _questions(db: Db) -> Iterator[HumanItem]:
-    for assignment in directory.asking(db, undecided(db, _QUESTION, directory.open_asks(db))):
+def asking(db: Db, bot_id: BotId | None = None) -> Iterator[tuple[Assignment, SourceEventId]]:
+    """The Assignments that wait for the Human, each with its question."""
+    asks = undecided(db, _QUESTION, directory.open_asks(db, bot_id))
+    for assignment in directory.asking(db, asks):
         report, ask = assignment.latest_report, assignment.open_ask
         if ask and report and report.state in (ReportState.BLOCKED, ReportState.WAITING_HUMAN):
-            name = bots.get(db, assignment.bot_id).name
-            title = f"{name}'s Assignment “{assignment.purpose}” is waiting for an answer."
-            where = (assignment.bot_id, assignment.channel_id, ask)
-            yield about_event(db, _QUESTION, ask, *where, title, "answer", "dismiss")
+            yield assignment, ask
+
+
+def _questions(db: Db) -> Iterator[HumanItem]:
+    for assignment, ask in asking(db):
+        name = bots.get(db, assignment.bot_id).name
+        title = f"{name}'s Assignment “{assignment.purpose}” is waiting for an answer."
+        where = (assignment.bot_id, assignment.channel_id, ask)
+        yield about_event(db, _QUESTION, ask, *where, title, "answer", "dismiss")
 
 
 def _answer(tx: Tx, item: HumanItem, action: str, text: str | None) -> None:
     """The answer goes to the bot, which alone directs its Assignments."""
+    assert item.bot_id
+    tx.publish(directory.AsksChanged(item.bot_id))
     if action == "answer":
-        assert item.bot_id
         links = Links(answer_to=item.source_event_id)
         posting.send(tx, HUMAN, BY_HUMAN, item.bot_id, require_text(text), links)
 

@@ -2,13 +2,13 @@ import pytest
 from tests.kit.hands import Hands
 
 from tests.cli.test_oversight import choice
-from tests.kit.fake_model import Manual, call
-from tests.kit.world import eventually, items, reply
+from tests.kit.fake_model import call
+from tests.kit.world import Puppet, eventually, items, reply
 
 
 @pytest.fixture
 def model(world):
-    world.fake.script = Manual()
+    world.fake.script = Puppet()
     return world.fake.script
 
 
@@ -36,7 +36,7 @@ async def test_a_requested_folder_is_granted_with_the_offered_command_and_revoke
 async def test_the_inbox_shows_a_whole_command_and_allow_can_remember_it(world, model, quick):
     command = "echo " + "x" * 400 + "\n  allow  forged\necho last"
     worker = await (await Hands.of_orchestrator(world)).assignment()
-    worker.request.answer(call("shell", command=command, network=True))
+    worker.request.answer(call("shell", command=command, access="network"))
     await needs(world)
     listed = await quick.ok("inbox")
     assert "x" * 400 in listed.out
@@ -45,7 +45,7 @@ async def test_the_inbox_shows_a_whole_command_and_allow_can_remember_it(world, 
     assert "echo last" in (await quick.ok("approval", "show", "1")).lines
 
     await quick.ok("allow", "1", "--remember", "exact")
-    assert "last" in (await model.next_assignment()).last
+    assert "last" in (await model.next_assignment()).last.text
     await quick.fails("conflict", "deny", "1")
     assert " allowed human " in (await quick.ok("approval", "audit")).lines[1]
     (rule,) = (await quick.ok("approval", "rules", "Ada", "--json")).json["rules"]
