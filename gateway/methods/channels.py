@@ -114,9 +114,19 @@ def channel_timeline(
     limit: Limit = 50,
     cursor: Annotated[str | None, about("An `older_cursor` or a `newer_cursor`.")] = None,
     around: Annotated[str | None, about("A message_id to centre the page on.")] = None,
+    before_revision: Annotated[Natural | None, about("End the page just before this.")] = None,
+    after_revision: Annotated[Natural | None, about("Start the page just after this.")] = None,
 ) -> TimelinePage:
     """A page of messages, oldest first: by default the newest. Long ones make a page shorter."""
-    return timeline.page(db, _resolve(db, channel_id), limit, cursor, around)
+    return timeline.page(
+        db,
+        _resolve(db, channel_id),
+        limit,
+        cursor=cursor,
+        around=around,
+        before_revision=before_revision,
+        after_revision=after_revision,
+    )
 
 
 @methods.add("channel.search")

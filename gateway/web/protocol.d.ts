@@ -45,7 +45,7 @@ export type Dialect = { "output_limit_field"?: string; "needs_reasoning_content"
 export type Dimension = "bot_id" | "day" | "model" | "provider" | "role";
 export type Done = {  };
 export type Editor = "bot" | "human";
-export type Entry = { "channel_id": string; "kind": ChannelKind; "name": string; "pinned": boolean; "hidden": boolean; "section_id": string | null; "revision": number; "read_revision": number; "unread": number; "unread_mentions": number; "latest": Preview | null };
+export type Entry = { "channel_id": string; "kind": ChannelKind; "name": string; "pinned": boolean; "hidden": boolean; "section_id": string | null; "position": number | null; "revision": number; "read_revision": number; "unread": number; "unread_mentions": number; "latest": Preview | null };
 export type EpochStarted = { "type": "epoch-started"; "model": string; "basis": string; "system": string; "tools": Array<ToolSpec> };
 export type Explanation = { "bot_id": string; "name": string; "admitted": boolean; "verdict": string; "paused"?: Pause | null; "source_class"?: SourceClass | null; "grounds"?: Grounds | null; "wake"?: Wake | null; "state"?: AdmissionState | null; "woke_at"?: number | null; "due_at"?: number | null; "observed_at"?: number | null; "turn"?: TurnAccount | null };
 export type Failure = { "code": FailureCode; "detail": string; "status"?: number | null; "retry_after"?: number | null };
@@ -151,8 +151,8 @@ export type TurnStopped = { "was_busy": boolean };
 export type Usage = { "input_tokens"?: number | null; "cache_read_tokens"?: number | null; "cache_write_tokens"?: number | null; "output_tokens"?: number | null; "reasoning_tokens"?: number | null };
 export type UsageReport = { "since": string; "until": string; "rows": Array<UsageRow>; "truncated": boolean; "total": UsageRow };
 export type UsageRow = { "key": Record<string, string>; "spending": Spending; "cache_share": number | null };
-export type View = "assignments" | "bots" | "grants" | "human-inbox" | "roster" | "schedules" | "settings";
-export type ViewsChanged = { "views": Array<View> };
+export type View = "assignments" | "bots" | "grants" | "human-inbox" | "models" | "roster" | "schedules" | "settings";
+export type ViewsChanged = { "views": Array<View>; "channel_ids"?: Array<string> | null };
 export type Waited = { "progress": Progress; "revision": number };
 export type Wake = "context-only" | "digest" | "next-harvest" | "silent" | "wake-now";
 export type Why = { "channel_id": string; "message": Message; "bots": Array<Explanation> };
@@ -190,7 +190,7 @@ export interface Methods {
   "channel.send": [{ "channel_id": string; "message_id": string; "text"?: string; "file_ids"?: Array<string>; "mention_bot_ids"?: Array<string> | null; "mention_all_bots"?: boolean; "reference_channel_ids"?: Array<string>; "reply_to"?: string | null }, Sent];
   "channel.set_nickname": [{ "channel_id": string; "nickname"?: string | null }, Done];
   "channel.subscribe": [{ "channel_id": string; "after_revision"?: number | null; "receipts"?: boolean }, Subscribed];
-  "channel.timeline": [{ "channel_id": string; "limit"?: number; "cursor"?: string | null; "around"?: string | null }, TimelinePage];
+  "channel.timeline": [{ "channel_id": string; "limit"?: number; "cursor"?: string | null; "around"?: string | null; "before_revision"?: number | null; "after_revision"?: number | null }, TimelinePage];
   "channel.unsubscribe": [{ "channel_id": string }, Done];
   "channel.wait": [{ "channel_id": string; "message_id": string; "timeout_seconds"?: number }, Waited];
   "file.list": [{ "channel_id": string; "file"?: string | null; "limit"?: number; "cursor"?: string | null }, FilePage];
@@ -216,7 +216,7 @@ export interface Methods {
   "mcp.remove": [{ "bot_id": string; "name": string }, Done];
   "mcp.update": [{ "bot_id": string; "name": string; "purpose"?: string | null; "ask"?: boolean | null; "timeout_seconds"?: number | null; "only"?: Array<string> | null }, McpServer];
   "message.why": [{ "message_id": string; "channel_id"?: string | null }, Why];
-  "model.add": [{ "name": string; "api": Api; "base_url": string; "model": string; "api_key"?: string | null; "api_key_env"?: string | null; "keep_key"?: boolean; "preset"?: string | null; "context_tokens"?: number | null; "max_output_tokens"?: number | null; "reasoning_effort"?: string | null; "images"?: boolean | null; "max_concurrent"?: number | null; "idle_timeout"?: number | null; "reply_timeout"?: number | null; "extra_body"?: Record<string, any> | null; "cache_markers"?: boolean; "anthropic_version"?: string | null; "anthropic_bearer"?: boolean }, ModelNamed];
+  "model.add": [{ "name": string; "api": Api; "base_url": string; "model": string; "api_key"?: string | null; "api_key_env"?: string | null; "keep_key"?: boolean; "test"?: boolean; "preset"?: string | null; "context_tokens"?: number | null; "max_output_tokens"?: number | null; "reasoning_effort"?: string | null; "images"?: boolean | null; "max_concurrent"?: number | null; "idle_timeout"?: number | null; "reply_timeout"?: number | null; "extra_body"?: Record<string, any> | null; "cache_markers"?: boolean; "anthropic_version"?: string | null; "anthropic_bearer"?: boolean }, ModelNamed];
   "model.list": [{  }, ModelList];
   "model.presets": [{  }, PresetList];
   "model.remove": [{ "name": string }, Done];
@@ -229,7 +229,7 @@ export interface Methods {
   "plan.set": [{ "bot_id": string; "plan"?: Plan | null; "preset"?: string | null }, Plan];
   "roster.add_section": [{ "name": string; "position"?: number | null }, Section];
   "roster.arrange": [{ "channel_id": string; "pinned"?: boolean | null; "hidden"?: boolean | null; "section_id"?: string | null }, Done];
-  "roster.get": [{  }, Roster];
+  "roster.get": [{ "channel_ids"?: Array<string> | null }, Roster];
   "roster.order": [{ "channel_ids": Array<string> }, Done];
   "roster.remove_section": [{ "section_id": string }, Done];
   "roster.update_section": [{ "section_id": string; "name"?: string | null; "position"?: number | null }, Section];

@@ -134,21 +134,35 @@ def after(db: Db, channel_id: ChannelId, revision: int, limit: int) -> list[Mess
 
 
 def page(
-    db: Db, channel_id: ChannelId, limit: int, cursor: str | None, around: str | None
+    db: Db,
+    channel_id: ChannelId,
+    limit: int,
+    *,
+    cursor: str | None = None,
+    around: str | None = None,
+    before_revision: int | None = None,
+    after_revision: int | None = None,
 ) -> TimelinePage:
-    """The newest page, the one that a cursor names, or the one centred on a message."""
+    """The newest page, or the one at a cursor, around a message or next to a revision."""
     query, newest = f"timeline {channel_id}", head(db, channel_id)
-    if cursor and around:
-        raise Refusal("invalid-params", "Give a cursor or `around`, not both.")
+    if [cursor or None, around or None, before_revision, after_revision].count(None) < 3:
+        raise Refusal(
+            "invalid-params",
+            "Give only one of `cursor`, `around`, `before_revision` and `after_revision`.",
+        )
     wanted: Sequence[int]
     if around:
         centre, _ = require(db, channel_id, around)
         nearby = range(max(1, centre - limit), min(newest, centre + limit) + 1)
         wanted = sorted(nearby, key=lambda revision: abs(revision - centre))[:limit]
     else:
-        start, forward = (
-            cursors.decode(cursor, query, tuple[cursors.RowId, bool]) if cursor else (newest, False)
-        )
+        start, forward = newest, False
+        if cursor:
+            start, forward = cursors.decode(cursor, query, tuple[cursors.RowId, bool])
+        elif before_revision is not None:
+            start = min(before_revision - 1, newest)
+        elif after_revision is not None:
+            start, forward = min(after_revision, newest) + 1, True
         wanted = range(start, start + limit) if forward else range(start, start - limit, -1)
     messages = _fitting(db, channel_id, wanted)
     if not messages:

@@ -38,6 +38,16 @@ async def test_a_page_around_a_message_is_centred_and_full_at_the_edges(world):
         assert revisions_of(await page(world, limit=3, around=ids[centre])) == expected
 
 
+async def test_a_page_can_start_or_end_next_to_any_revision(world):
+    await fill(world, "abcde")
+    for before, expected in {0: [], 1: [], 2: [1], 5: [3, 4], 2**53: [4, 5]}.items():
+        assert revisions_of(await page(world, limit=2, before_revision=before)) == expected
+    for after, expected in {0: [1, 2], 4: [5], 5: [], 2**53: []}.items():
+        assert revisions_of(await page(world, limit=2, after_revision=after)) == expected
+    both = {"channel_id": "Ada", "before_revision": 4, "after_revision": 0}
+    assert (await world.refusal("channel.timeline", **both)).code == "invalid-params"
+
+
 async def test_paging_from_anywhere_with_any_limits_yields_every_message_once(world):
     rng, ids = random.Random(0), []
 

@@ -1,6 +1,155 @@
-import { component, fill } from "../core/dom.js";
+/** One conversation: its bar, timeline and composer, beside its sidebar. */
+/** @import { ChannelDetail } from "../protocol.js" */
+import { component, fill, h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { Resource } from "../core/resource.js";
+import { go, href, hrefWith, route } from "../core/route.js";
+import { call, Refusal } from "../core/rpc.js";
+import { Value } from "../core/value.js";
 import { topBar } from "../ui/page.js";
+import { empty, failure, loading } from "../ui/states.js";
+import { channelBar, closeSidebar } from "./channel-bar.js";
+import { composer } from "./composer.js";
+import { Desk } from "./composition.js";
+import { Feed } from "./feed.js";
+import { followNeeds } from "./needs.js";
+import { followReceipts } from "./receipts.js";
+import { timeline } from "./timeline.js";
+import { Unsent } from "./unsent.js";
+import { acceptDrops, attach } from "./uploads.js";
+
+/**
+ * What the parts of a conversation share.
+ * @typedef {object} Chat
+ * @property {Value<ChannelDetail>} detail It changes only with the Channel or its members.
+ * @property {Feed} feed
+ * @property {Desk} desk
+ * @property {Unsent} unsent
+ * @property {ReturnType<typeof followNeeds>} needs
+ * @property {ReturnType<typeof followReceipts>} receipts
+ * @property {(messageId?: string) => unknown} jump To a message, or to the end.
+ * @property {() => void} write Puts the focus in the composer.
+ */
+
+const TOO_NARROW_FOR_BOTH = matchMedia("(max-width: 1000px)");
 
 /** @type {(props: {path: string[]}) => HTMLElement} */
-const screen = component("channel-screen", (self) => fill(self, topBar("channel")));
+const screen = component("channel-screen", (self, life, { path: [channelId = ""] }) => {
+  const feed = new Feed(life, channelId, route.now.query.get("message"));
+  const load = () => call("channel.get", { channel_id: channelId });
+  const loaded = new Resource(life, load, ["roster", "bots", "settings"]);
+  /** @type {Value<ChannelDetail> | undefined} */
+  let detail;
+  /** @param {ChannelDetail} of */
+  const identity = (of) => JSON.stringify([of.channel, of.members]);
+
+  loaded.watch(life, ({ data, error }) => {
+    const code = error instanceof Refusal ? error.code : "";
+    if (code === "not-found") {
+      detail = undefined;
+      fill(self, missing());
+    } else if (!data) {
+      const told = error && code !== "offline";
+      fill(
+        self,
+        told
+          ? [topBar(t("Conversation", "对话")), failure(error, () => loaded.reload())]
+          : loading(),
+      );
+    } else if (data.channel.channel_id !== channelId) {
+      // The URL has a name, and notifications come by id.
+      const query = Object.fromEntries(route.now.query);
+      go(href(["channel", data.channel.channel_id], query), { replace: true });
+    } else if (!detail) {
+      detail = new Value(data);
+      fill(self, conversation({ feed, detail }));
+    } else if (identity(data) !== identity(detail.now)) detail.set(data);
+  });
+});
 export default screen;
+
+/** @type {(props: Pick<Chat, "feed" | "detail">) => HTMLElement} */
+const conversation = component("chat-conversation", (self, life, { feed, detail }) => {
+  const { channelId } = feed;
+  let target = route.now.query.get("message");
+  /** @type {Chat} */
+  const chat = {
+    feed,
+    detail,
+    desk: Desk.of(channelId),
+    unsent: new Unsent(life, feed),
+    needs: followNeeds(life, channelId),
+    receipts: followReceipts(life, feed),
+    write: () => foot.querySelector("textarea")?.focus(),
+    jump(messageId) {
+      const was = target;
+      target = messageId ?? null;
+      if (target !== was) go(hrefWith({ message: target }), { replace: !target });
+      return feed.jump(messageId);
+    },
+  };
+  const foot = h("div", { class: "contents" });
+  const column = h("div", { class: "column" }, channelBar(detail), timeline(chat), foot);
+  const side = h("div", { class: "side" });
+  fill(self, column, side);
+
+  /** @type {boolean | undefined} */
+  let writable;
+  detail.watch(life, ({ channel }) => {
+    if (channel.can_send === writable) return;
+    writable = channel.can_send;
+    const note = t(
+      "You can read this conversation, but not write in it.",
+      "这个对话只能查看，不能发言。",
+    );
+    fill(foot, writable ? composer(chat) : h("p", { class: "read-only muted" }, note));
+  });
+  acceptDrops(column, (files) => writable && attach(chat.desk, files));
+
+  route.watch(life, ({ path, query }) => {
+    if (path[1] !== channelId || query.get("message") === target) return;
+    target = query.get("message");
+    feed.jump(target ?? undefined);
+  });
+  followSidebar(life, channelId, side, column);
+});
+
+/** @param {AbortSignal} life @param {string} channelId @param {HTMLElement} side @param {HTMLElement} column */
+function followSidebar(life, channelId, side, column) {
+  const arrange = async () => {
+    if (route.now.path[1] !== channelId) return;
+    const hadFocus = side.contains(document.activeElement);
+    side.hidden = !route.now.query.has("side");
+    column.inert = !side.hidden && TOO_NARROW_FOR_BOTH.matches;
+    if (side.hidden) {
+      fill(side);
+      if (hadFocus) /** @type {HTMLElement} */ (column.querySelector("[aria-expanded]")).focus();
+    } else if (!side.firstChild) {
+      fill(side, loading());
+      const sidebar = await import("../sidebar/channel-sidebar.js").then(
+        (module) => module.channelSidebar({ channelId }),
+        (error) => failure(error, () => location.reload()),
+      );
+      if (!side.hidden) fill(side, sidebar);
+      if (column.inert) side.focus();
+    }
+  };
+  side.tabIndex = -1;
+  side.addEventListener(
+    "keydown",
+    (event) => event.key === "Escape" && column.inert && closeSidebar(),
+  );
+  TOO_NARROW_FOR_BOTH.addEventListener("change", arrange, { signal: life });
+  route.watch(life, arrange);
+}
+
+function missing() {
+  return [
+    topBar(t("Not found", "找不到对话")),
+    empty(
+      t("There is no such conversation.", "这个对话不存在。"),
+      t("It may have been deleted.", "它可能已被删除。"),
+      h("a", { href: "#/" }, t("Go to your conversations", "回到对话")),
+    ),
+  ];
+}

@@ -50,8 +50,13 @@ export function preference(key, fallback) {
   const read = () => JSON.parse(localStorage.getItem(key) ?? "null") ?? fallback;
   const value = new Value(read());
   value.watch(forever, (now) => {
-    if (JSON.stringify(now) !== JSON.stringify(read())) {
-      localStorage.setItem(key, JSON.stringify(now));
+    const stored = JSON.stringify(now);
+    if (stored === JSON.stringify(read())) return;
+    try {
+      if (stored === JSON.stringify(fallback)) localStorage.removeItem(key);
+      else localStorage.setItem(key, stored);
+    } catch {
+      // The storage is full, so the value lasts only as long as the page.
     }
   });
   addEventListener("storage", (event) => event.key === key && value.set(read()));

@@ -34,8 +34,14 @@ export async function prepare(texts) {
   for (const text of rendered.keys()) if (rendered.size > REMEMBERED) rendered.delete(text);
 }
 
-/** @param {string} text */
-export function markdown(text) {
+/** For a text that will not be shown again. @param {string} text */
+export const forget = (text) => rendered.delete(text);
+
+/**
+ * @param {string} text
+ * @param {(element: HTMLElement) => void} [decorate] Runs each time that the content is set.
+ */
+export function markdown(text, decorate) {
   const element = h("div", { class: "markdown prose", dir: "auto" }, text);
   const show = () => {
     const html = rendered.get(text);
@@ -43,8 +49,11 @@ export function markdown(text) {
     element.innerHTML = policy?.createHTML(html) ?? html;
     element.classList.remove("prose");
     for (const wide of element.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
+    decorate?.(element);
     return true;
   };
-  if (!show() && MAY_BE_MARKED.test(text)) prepare([text]).then(show);
+  if (show()) return element;
+  decorate?.(element);
+  if (MAY_BE_MARKED.test(text)) prepare([text]).then(show);
   return element;
 }

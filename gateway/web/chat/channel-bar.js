@@ -1,0 +1,95 @@
+/** The top of a conversation: who is in it, and what they are doing. */
+/** @import { BotActivity, ChannelDetail, Member } from "../protocol.js" */
+/** @import { Value } from "../core/value.js" */
+import { assign, component, fill, h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { go, href, hrefWith, route } from "../core/route.js";
+import { call } from "../core/rpc.js";
+import { activityOf } from "../core/team.js";
+import { avatar, moodName, moodOf } from "../ui/avatar.js";
+import { button, iconButton } from "../ui/controls.js";
+import { icon } from "../ui/icon.js";
+import { topBar } from "../ui/page.js";
+import { listed } from "./names.js";
+
+const FACES = 4;
+
+/** Everything in the query but the message is the sidebar's. */
+export function closeSidebar() {
+  go(href(route.now.path, { message: route.now.query.get("message") }));
+}
+
+/** @type {(detail: Value<ChannelDetail>) => HTMLElement} */
+export const channelBar = component("channel-bar", (self, life, detail) => {
+  const isOpen = () => route.now.query.has("side");
+  const flip = () => (isOpen() ? closeSidebar() : go(hrefWith({ side: "members" })));
+  const toggle = iconButton("panel", t("Sidebar", "侧栏"), flip);
+  route.watch(life, () => assign(toggle, { "aria-expanded": isOpen() }));
+
+  detail.watch(life, ({ channel, members }) => {
+    const bots = members.filter((member) => member.kind === "bot");
+    const isDm = channel.kind === "dm";
+    const searchLabel = t("Search this conversation", "搜索这个对话");
+    const searchLink = href(["search"], { channel: channel.channel_id });
+    const search = h(
+      "a",
+      {
+        class: "button quiet square",
+        href: searchLink,
+        "aria-label": searchLabel,
+        title: searchLabel,
+      },
+      icon("search"),
+    );
+    const faces = bots.slice(0, FACES).map((bot) => profileLink(bot, isDm ? 28 : 24));
+    const more =
+      bots.length > FACES && h("span", { class: "muted small" }, `+${bots.length - FACES}`);
+    const bar = topBar(channel.name, {
+      before: isDm ? faces : channel.kind === "group" && icon("hash"),
+      after: [
+        doings({ bots, named: !isDm }),
+        !isDm && h("div", { class: "faces" }, faces, more),
+        search,
+        toggle,
+      ],
+    });
+    fill(self, bar);
+  });
+});
+
+/** @param {Member} bot @param {number} size */
+function profileLink({ id, name }, size) {
+  const label = t(`Profile of ${name}`, `${name} 的资料`);
+  const props = { class: "face", href: href(["bot", id]), "aria-label": label, title: label };
+  return h("a", props, avatar({ botId: id, size }));
+}
+
+/** Assignments are stopped one by one, in the sidebar. @param {BotActivity | null} activity */
+const isInTurn = (activity) =>
+  activity?.sessions.some(({ role, phase }) => role === "orchestrator" && phase !== "idle");
+
+/** @type {(props: {bots: Member[], named: boolean}) => HTMLElement} */
+const doings = component("bot-doings", (self, life, { bots, named }) => {
+  const status = h("span", { class: "muted clip", role: "status" });
+  const inTurn = () => bots.filter(({ id }) => isInTurn(activityOf(id).now));
+  const stopAll = () => Promise.all(inTurn().map(({ id }) => call("bot.stop", { bot_id: id })));
+  const stop = button([icon("stop"), t("Stop", "停止")], stopAll);
+  const resume = button(t("Resume", "恢复"), () => call("bot.resume", { bot_id: bots[0].id }));
+  fill(self, status, stop, resume);
+
+  const render = () => {
+    const byMood = Map.groupBy(bots, ({ id }) => moodOf(activityOf(id).now));
+    byMood.delete("idle");
+    const parts = [...byMood].map(([mood, who]) =>
+      named
+        ? `${moodName(mood)}${t(": ", "：")}${listed(who.map((bot) => bot.name))}`
+        : moodName(mood),
+    );
+    const text = parts.join(" · ");
+    if (status.textContent !== text) status.textContent = text;
+    stop.hidden = !inTurn().length;
+    resume.hidden = named || !byMood.has("paused");
+  };
+  render();
+  for (const { id } of bots) activityOf(id).watch(life, render);
+});

@@ -1,0 +1,50 @@
+/** What can be done with a message. The buttons are made when it is first pointed at or focused. */
+/** @import { Message } from "../protocol.js" */
+/** @import { Chat } from "./channel-screen.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { href } from "../core/route.js";
+import { iconButton } from "../ui/controls.js";
+import { toast } from "../ui/toast.js";
+import { openWhy } from "./why.js";
+
+const EXCERPT_CHARACTERS = 160;
+
+/** @param {HTMLElement} row @param {Chat} chat @param {Message} message */
+export function offerActions(row, chat, message) {
+  row.dataset.key = message.message_id;
+  row.dataset.revision = `${message.revision}`;
+  const offer = () => row.querySelector(".said-actions") ?? row.append(actions(chat, message));
+  for (const name of ["pointerenter", "focusin"]) row.addEventListener(name, offer);
+  return row;
+}
+
+/** @param {Chat} chat @param {Message} message */
+function actions(chat, { message_id: messageId, author, text }) {
+  const { channel_id: channelId, can_send: canSend } = chat.detail.now.channel;
+  const link = new URL(href(["channel", channelId], { message: messageId }), location.href).href;
+  const reply = () => {
+    const quote = { author, excerpt: text.slice(0, EXCERPT_CHARACTERS) };
+    chat.desk.change({ reply: { messageId, quote } });
+    chat.write();
+  };
+  const why = () => openWhy(channelId, messageId);
+  return h(
+    "div",
+    { class: "said-actions" },
+    canSend && iconButton("reply", t("Reply", "回复"), reply),
+    text && iconButton("copy", t("Copy text", "复制文字"), () => copy(text)),
+    iconButton("link", t("Copy link", "复制链接"), () => copy(link)),
+    author.kind !== "system" && iconButton("question", t("Who got this?", "谁收到了？"), why),
+  );
+}
+
+/** @param {string} text */
+async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast(t("Copied", "已复制"));
+  } catch {
+    toast(t("The browser does not allow copying here.", "浏览器不允许在这里复制。"), "bad");
+  }
+}

@@ -1,0 +1,140 @@
+/** What someone said: a message, one that is still on its way, or a bot's draft. */
+/** @import { Child } from "../core/dom.js" */
+/** @import { Author, Quote } from "../protocol.js" */
+/** @import { Chat } from "./channel-screen.js" */
+/** @import { Draft } from "./feed.js" */
+/** @import { DraftRow, MessageRow, SendRow } from "./rows.js" */
+import { assign, component, fill, h } from "../core/dom.js";
+import { timeOfDay } from "../core/format.js";
+import { t } from "../core/language.js";
+import { avatar } from "../ui/avatar.js";
+import { button } from "../ui/controls.js";
+import { icon } from "../ui/icon.js";
+import { forget, markdown, prepare } from "../ui/markdown.js";
+import { attachments } from "./attachments.js";
+import { textWithChips } from "./chips.js";
+import { offerActions } from "./message-actions.js";
+import { receiptLine } from "./receipts.js";
+import { HUMAN } from "./rows.js";
+
+const DRAFT_REST_MS = 60;
+
+/** @param {Author} author @param {string} name */
+export function portrait(author, name) {
+  if (author.kind === "bot") return avatar({ botId: author.id, size: 36, live: false });
+  return h("span", { class: "initial", "aria-hidden": true }, [...name][0]);
+}
+
+/** @param {number} at */
+export function stamp(at) {
+  return h("time", { datetime: new Date(at * 1000).toISOString() }, timeOfDay(at));
+}
+
+/**
+ * @param {{author: Author, at?: number, name: string, headed: boolean}} by
+ * @param {Child[]} content
+ */
+function said({ author, at, name, headed }, ...content) {
+  const time = at !== undefined && stamp(at);
+  return h(
+    "article",
+    { class: headed ? "said headed" : "said", tabindex: -1 },
+    headed ? portrait(author, name) : time,
+    h(
+      "div",
+      { class: "content" },
+      headed && h("header", {}, h("strong", { class: "clip", dir: "auto" }, name), time),
+      ...content,
+    ),
+  );
+}
+
+/** @param {Chat} chat @param {string} messageId @param {Quote} quote @param {string} [name] */
+function quoteOf(chat, messageId, quote, name) {
+  const parts = [
+    icon("reply"),
+    h("strong", { class: "clip" }, name),
+    h("span", { class: "clip" }, quote.excerpt || t("A file", "文件")),
+  ];
+  const title = t("Go to the original", "跳到原消息");
+  return button(parts, () => chat.jump(messageId), { class: "quote", title });
+}
+
+/** @param {Chat} chat @param {MessageRow} row */
+export function messageRow(chat, row) {
+  const { message, chips, quoted, latest } = row;
+  const { author, message_id, quote, reply_to } = message;
+  const element = said(
+    { ...row, author, at: message.sent_at },
+    quote && reply_to && quoteOf(chat, reply_to, quote, quoted),
+    textWithChips(message.text, chips),
+    attachments(message.attachments ?? [], { channel_id: chat.feed.channelId, message_id }),
+    author.kind === "human" && receiptLine({ chat, messageId: message_id, latest }),
+  );
+  element.classList.toggle("to-you", !!message.mention_human_ids?.length);
+  return offerActions(element, chat, message);
+}
+
+/** @param {Chat} chat @param {SendRow} row */
+export function sendRow(chat, row) {
+  const { id, at, written, problem } = row.send;
+  const { unsent } = chat;
+  /** @param {() => unknown} action */
+  const thenWrite = (action) => () => {
+    chat.write();
+    return action();
+  };
+  const edit = () => {
+    chat.desk.restore(written);
+    unsent.discard(id);
+  };
+  const state = problem
+    ? h(
+        "div",
+        { class: "not-sent row wrap small" },
+        h("span", { role: "alert" }, t("Not sent. ", "未发送。"), problem),
+        button(
+          t("Retry", "重试"),
+          thenWrite(() => unsent.retry(row.send)),
+        ),
+        button(t("Edit", "编辑"), thenWrite(edit)),
+        button(
+          t("Discard", "放弃"),
+          thenWrite(() => unsent.discard(id)),
+        ),
+      )
+    : h("p", { class: "sending" }, t("Sending…", "发送中…"));
+  return said(
+    { ...row, author: HUMAN, at },
+    written.reply && quoteOf(chat, written.reply.messageId, written.reply.quote, row.quoted),
+    textWithChips(written.text, row.chips),
+    attachments(written.files),
+    state,
+  );
+}
+
+/** @param {DraftRow} row */
+export function draftRow(row) {
+  const author = /** @type {Author} */ ({ kind: "bot", id: row.draft.botId });
+  const element = said({ ...row, author }, growingText(row.draft));
+  assign(element, { "aria-busy": true });
+  return element;
+}
+
+/** One rendering at a time, however fast the text comes. @type {(draft: Draft) => HTMLElement} */
+const growingText = component("growing-text", (self, life, { text }) => {
+  let drawn = "";
+  let drawing = false;
+  text.watch(life, async () => {
+    if (drawing) return;
+    drawing = true;
+    while (drawn !== text.now && !life.aborted) {
+      forget(drawn);
+      drawn = text.now;
+      await prepare([drawn]);
+      fill(self, markdown(drawn));
+      await new Promise((resolve) => setTimeout(resolve, DRAFT_REST_MS));
+    }
+    drawing = false;
+  });
+});

@@ -1,0 +1,25 @@
+/** What authors and Channels are called now. Messages hold ids, so a new name shows everywhere. */
+/** @import { Author, Member } from "../protocol.js" */
+import { t } from "../core/language.js";
+import { botOf, roster, settings } from "../core/team.js";
+
+/** @param {Author} author @param {Member[]} [members] Those of its Channel, for a nickname. */
+export function nameOf({ kind, id }, members = []) {
+  if (kind === "system") return "BotHarness";
+  const member = members.find((each) => each.kind === kind && each.id === id);
+  if (kind === "human") {
+    const name = member?.name ?? settings.now.data?.human_name;
+    return name && name !== "Human" ? name : t("You", "你");
+  }
+  return member?.name ?? (kind === "bot" ? (botOf(id)?.name ?? t("A bot", "某个 Bot")) : id);
+}
+
+/** @param {string} channelId */
+export const entryOf = (channelId) =>
+  roster.now.data?.entries.find((entry) => entry.channel_id === channelId);
+
+/** Up to three names, and a count of the rest. @param {string[]} names */
+export function listed(names) {
+  const [shown, rest] = [names.slice(0, 3).join(t(", ", "、")), names.length - 3];
+  return rest > 0 ? t(`${shown} and ${rest} more`, `${shown}等 ${names.length} 个`) : shown;
+}
