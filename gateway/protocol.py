@@ -179,15 +179,23 @@ class View(StrEnum):
     BOTS = "bots"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
+    MODELS = "models"
     ROSTER = "roster"
     SCHEDULES = "schedules"
     SETTINGS = "settings"
 
 
-class ViewsChanged(Struct, frozen=True):
-    """These may have changed since they were last read."""
+MAX_NAMED_CHANNELS = 100
+
+
+class ViewsChanged(Struct, frozen=True, omit_defaults=True):
+    """These may have changed since they were last read.
+
+    With `channel_ids`, only those entries of the roster have, by a message or by being read.
+    """
 
     views: list[View]
+    channel_ids: list[str] | None = None
 
 
 class ActivityChanged(Struct, frozen=True):

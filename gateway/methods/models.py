@@ -23,7 +23,7 @@ from harness.store.transaction import Db, Tx
 methods = Methods()
 
 
-@methods.add("model.add")
+@methods.add("model.add", background="test")
 async def model_add(
     peer: Peer,
     *,
@@ -34,6 +34,9 @@ async def model_add(
     api_key: Annotated[str | None, about("Kept in a private file, and never returned.")] = None,
     api_key_env: Annotated[str | None, about("A variable of the host that holds the key.")] = None,
     keep_key: Annotated[bool, about("Keep the key file of the model that this replaces.")] = False,
+    test: Annotated[
+        bool, about("Try it first, as `model.test` would. A failure saves nothing.")
+    ] = False,
     preset: str | None = None,
     context_tokens: Natural | None = None,
     max_output_tokens: Natural | None = None,
@@ -49,7 +52,7 @@ async def model_add(
     anthropic_version: str | None = None,
     anthropic_bearer: bool = False,
 ) -> ModelNamed:
-    """Add a model, or replace the one of that name and resume its bots. Makes no model call."""
+    """Add a model, or replace the one of that name and resume its bots. Only `test` calls it."""
     home, database = peer.runtime.home, peer.runtime.database
     if sum(map(bool, (api_key, api_key_env, keep_key))) > 1:
         raise Refusal("invalid-params", "Give only one of api_key, api_key_env and keep_key.")
@@ -74,7 +77,7 @@ async def model_add(
             anthropic_bearer=anthropic_bearer,
         )
     )
-    database.peek(partial(models.find, name=name))  # In recovery mode, store no key.
+    before = database.peek(partial(models.find, name=name))  # In recovery mode, store no key.
 
     def replace(tx: Tx) -> str | None:
         old = models.find(tx, name)
@@ -85,6 +88,15 @@ async def model_add(
     # The file is on disk before a row refers to it, and goes only when none does.
     with trio.CancelScope(shield=True):
         key_id = await trio.to_thread.run_sync(_store_key, peer, api_key) if api_key else None
+    if test:
+        tried_key_id = before.key_id if keep_key and before else key_id
+        try:
+            await _probe(peer, structs.replace(wanted, key_id=tried_key_id))
+        except BaseException:
+            if key_id:
+                keys.discard(home, key_id)
+            raise
+    with trio.CancelScope(shield=True):
         if unused := await database.write(replace):
             keys.discard(home, unused)
     return ModelNamed(name)
@@ -105,7 +117,10 @@ async def model_presets(peer: Peer) -> PresetList:
 @methods.add("model.test", background=True)
 async def model_test(peer: Peer, *, name: str) -> ModelTried:
     """Make one tiny call. A failure is an error such as `model-unavailable`, with the cause."""
-    model = peer.runtime.database.peek(partial(models.get, name=name))
+    return await _probe(peer, peer.runtime.database.peek(partial(models.get, name=name)))
+
+
+async def _probe(peer: Peer, model: Model) -> ModelTried:
     began = time.perf_counter()
     try:
         response = await peer.runtime.models.probe(model)

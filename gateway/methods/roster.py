@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gateway.protocol import Done
+from gateway.protocol import MAX_NAMED_CHANNELS, Done
 from gateway.rpc.registry import ChannelRef, Methods
 from harness.messaging import channels
 from harness.messaging.records import HUMAN
@@ -17,9 +17,16 @@ SectionRef = Annotated[str, about("A section's id or name.")]
 
 
 @methods.add("roster.get")
-def roster_get(db: Db) -> Roster:
+def roster_get(
+    db: Db,
+    *,
+    channel_ids: Annotated[
+        Annotated[tuple[str, ...], Meta(max_length=MAX_NAMED_CHANNELS)] | None,
+        about("Only the entries with these ids, as `views.changed` gave them."),
+    ] = None,
+) -> Roster:
     """Every Channel in the Human's order, with its unread count and latest message."""
-    return arrangement.roster(db)
+    return arrangement.roster(db, channel_ids)
 
 
 @methods.add("roster.arrange")

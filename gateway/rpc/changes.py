@@ -7,7 +7,7 @@ import trio
 
 from actors.facts import Facts
 from actors.kernel.pulse import Pulse
-from gateway.protocol import View, ViewsChanged
+from gateway.protocol import MAX_NAMED_CHANNELS, View, ViewsChanged
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
 from harness.access.approvals import ApprovalsChanged
@@ -21,6 +21,7 @@ from harness.groups.requests import RequestChanged
 from harness.messaging.channels import ChannelChanged
 from harness.messaging.posting import MessagePosted
 from harness.messaging.reading import ReadMoved
+from harness.models.registry import ModelsChanged
 from harness.oversight.human_inbox import HumanDecided
 from harness.roster.arrangement import RosterChanged
 from harness.schedules.calendar import ScheduleChanged
@@ -40,6 +41,7 @@ _STALE: dict[type[Fact], set[View]] = {
     HumanDecided: {View.HUMAN_INBOX},
     LoopPaused: {View.HUMAN_INBOX},
     MessagePosted: {View.ROSTER, View.HUMAN_INBOX},
+    ModelsChanged: {View.MODELS},
     ReadMoved: {View.ROSTER, View.HUMAN_INBOX},
     RequestChanged: {View.HUMAN_INBOX},
     RosterChanged: {View.ROSTER, View.HUMAN_INBOX},
@@ -53,10 +55,13 @@ async def tell_changes(
 ) -> None:
     """However busy the host is, the client hears at most ten times a second."""
     stale: set[View] = set()
+    entries: set[str | None] = set()  # Of the roster. None stands for all of it.
     marked = Pulse()
 
-    def mark(views: set[View], _: Fact) -> None:
+    def mark(views: set[View], fact: Fact) -> None:
         stale.update(views)
+        if View.ROSTER in views:
+            entries.add(fact.channel_id if isinstance(fact, MessagePosted | ReadMoved) else None)
         marked.fire()
 
     with ExitStack() as listening:
@@ -66,5 +71,8 @@ async def tell_changes(
         while True:
             await marked.until(lambda: stale)
             await trio.sleep(_GATHER_SECONDS)
-            outgoing.put(frames.notification(ViewsChanged(sorted(stale))))
+            few = None not in entries and 0 < len(entries) <= MAX_NAMED_CHANNELS
+            named = sorted(filter(None, entries)) if few else None
+            outgoing.put(frames.notification(ViewsChanged(sorted(stale), named)))
             stale.clear()
+            entries.clear()

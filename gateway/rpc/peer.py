@@ -111,7 +111,7 @@ class Peer:
         await self.settled()
         if method.kind is Kind.QUERY:
             self._answer(request_id, await self.runtime.database.query(call))
-        elif method.kind is Kind.PROCEDURE:
+        elif not method.is_slow(params):
             self._answer(request_id, await call(self))
         elif self._background < MAX_BACKGROUND:
             self._background += 1

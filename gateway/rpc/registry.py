@@ -6,7 +6,8 @@ Its one positional parameter says how it runs:
   straight on to its next request.
 - `db: Db` makes a *query*. It runs on a read-only connection, after the client's earlier commands.
 - `peer: Peer` on an async function makes a *procedure*. It runs after the client's earlier
-  commands, and before its later requests unless it is marked `background`.
+  commands, and before its later requests unless it is marked `background`: always, or
+  when the param that `background` names is true.
 """
 
 import inspect
@@ -34,20 +35,25 @@ class Kind(Enum):
     COMMAND = auto()
     QUERY = auto()
     PROCEDURE = auto()
-    BACKGROUND = auto()
 
 
 class Method:
-    def __init__(self, name: str, function: Callable[..., Any], *, background: bool) -> None:
+    def __init__(self, name: str, function: Callable[..., Any], *, background: bool | str) -> None:
         self.name = name
         self.function = function
+        self._background = background
         self.signature = Signature(function)
         self._decode = msgspec.json.Decoder(self.signature.parameters).decode
         first = next(iter(inspect.signature(function).parameters.values()))
         if inspect.iscoroutinefunction(function):
-            self.kind = Kind.BACKGROUND if background else Kind.PROCEDURE
+            self.kind = Kind.PROCEDURE
         else:
             self.kind = Kind.COMMAND if first.annotation is Tx else Kind.QUERY
+
+    def is_slow(self, params: dict[str, Any]) -> bool:
+        return bool(
+            params[self._background] if isinstance(self._background, str) else self._background
+        )
 
     def parse(self, params: msgspec.Raw) -> dict[str, Any]:
         try:
@@ -88,7 +94,7 @@ _WRONG_TYPE = re.compile(rf"Expected `(?P<type>{'|'.join(_TYPES)})(?: \| null)?`
 
 
 class Methods(dict[str, Method]):
-    def add(self, name: str, *, background: bool = False) -> Callable[[F], F]:
+    def add(self, name: str, *, background: bool | str = False) -> Callable[[F], F]:
         def register(function: F) -> F:
             self[name] = Method(name, function, background=background)
             return function

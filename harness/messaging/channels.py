@@ -1,5 +1,7 @@
 """Channels and who belongs to them."""
 
+from collections.abc import Iterable
+
 from harness import cursors
 from harness.bots import registry as bots
 from harness.bots.records import Bot
@@ -16,7 +18,7 @@ from harness.messaging.records import (
 )
 from harness.quoting import clip
 from harness.settings import values as settings
-from harness.store.transaction import Argument, Db, Fact, Tx
+from harness.store.transaction import Argument, Db, Fact, Tx, as_json
 
 _JOINED = """
     SELECT channel_id, channels.kind, name, owner_bot_id, can_send
@@ -151,6 +153,14 @@ def joined(db: Db, member: Author, kind: ChannelKind | None = None) -> list[Chan
         Channel,
         f"{_BY_MEMBER} AND channels.kind = coalesce(?, channels.kind) ORDER BY channel_id",
         *(member.kind, member.id, kind),
+    )
+
+
+def joined_among(db: Db, member: Author, channel_ids: Iterable[str]) -> list[Channel]:
+    return db.all(
+        Channel,
+        f"{_BY_MEMBER} AND members.channel_id IN (SELECT value FROM json_each(?))",
+        *(member.kind, member.id, as_json(list(channel_ids))),
     )
 
 

@@ -66,8 +66,10 @@ def put_preset(tx: Tx, name: str, plan: Plan) -> ModelPreset:
            ON CONFLICT DO UPDATE SET revision = revision + 1, plan = ?2""",
         *(name, as_json(plan)),
     )
+    tx.publish(models.ModelsChanged())
     return preset(tx, name)
 
 
 def remove_preset(tx: Tx, name: str) -> None:
     tx.run("DELETE FROM model_presets WHERE name = ?", preset(tx, name).name)
+    tx.publish(models.ModelsChanged())

@@ -7,7 +7,11 @@ import msgspec
 from harness.errors import Refusal
 from harness.models.records import Model
 from harness.quoting import clip
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Db, Fact, Tx, as_json
+
+
+class ModelsChanged(Fact, frozen=True):
+    """A model or a Model Preset was saved or removed."""
 
 
 def find(db: Db, name: str) -> Model | None:
@@ -35,10 +39,12 @@ def put(tx: Tx, model: Model) -> None:
         model.name,
         as_json(model),
     )
+    tx.publish(ModelsChanged())
 
 
 def remove(tx: Tx, name: str) -> None:
     tx.run("DELETE FROM models WHERE name = ?", name)
+    tx.publish(ModelsChanged())
 
 
 @lru_cache(maxsize=256)

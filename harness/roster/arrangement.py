@@ -1,6 +1,6 @@
 """The roster is presentation only: no arrangement changes a Channel or what a bot hears."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from harness.errors import Refusal, require_name
 from harness.ids import ChannelId, mint, name_key
@@ -9,7 +9,7 @@ from harness.messaging.reading import Position
 from harness.messaging.records import HUMAN, Channel, ChannelKind
 from harness.quoting import clip
 from harness.roster.records import Entry, Preview, Roster, Section
-from harness.store.transaction import Argument, Db, Fact, Tx
+from harness.store.transaction import Argument, Db, Fact, Tx, as_json
 
 MAX_SECTIONS = 100
 _EXCERPT_CHARACTERS = 120
@@ -19,15 +19,24 @@ class RosterChanged(Fact, frozen=True):
     pass
 
 
-def roster(db: Db) -> Roster:
+def roster(db: Db, only: Collection[str] | None = None) -> Roster:
+    """With `only`, the work is in proportion to those Channels, not to all."""
     in_order = sections(db)
     section_rank = {section.section_id: rank for rank, section in enumerate(in_order)}
-    arranged = {row[0]: row[1:] for row in db.rows("SELECT * FROM roster_entries")}
-    positions = reading.positions(db)
+    if only is None:
+        listed, positions = channels.joined(db, HUMAN), reading.positions(db)
+    else:
+        listed = channels.joined_among(db, HUMAN, only)
+        positions = {each.channel_id: reading.position(db, each.channel_id) for each in listed}
+    rows = db.rows(
+        "SELECT * FROM roster_entries WHERE channel_id IN (SELECT value FROM json_each(?))",
+        as_json(list(positions)),
+    )
+    arranged = {row[0]: row[1:] for row in rows}
     last_ids = filter(None, (each.last_event_id for each in positions.values()))
     excerpts = sources.excerpts(db, last_ids, _EXCERPT_CHARACTERS)
     ranked = []
-    for channel in channels.joined(db, HUMAN):
+    for channel in listed:
         pinned, hidden, section_id, position = arranged.get(
             channel.channel_id, (0, None, None, None)
         )
@@ -40,6 +49,7 @@ def roster(db: Db) -> Roster:
             pinned=bool(pinned),
             hidden=_is_hidden(channel, hidden),
             section_id=section_id,
+            position=position,
             revision=read.head,
             read_revision=read.read_revision,
             unread=read.unread,

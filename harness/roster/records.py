@@ -22,6 +22,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     pinned: bool
     hidden: bool
     section_id: str | None
+    position: int | None  # Among its neighbours, if the Human has put them in order.
     revision: int
     read_revision: int
     unread: int

@@ -102,3 +102,18 @@ async def test_a_client_is_told_which_views_have_gone_stale(world, team):
     assert "bots" in await stale_after("bot.pause", bot_id="Bo")
     schedule = {"bot_id": "Ada", "text": "Go.", "in_seconds": 600}
     assert await stale_after("schedule.create", **schedule) == ["schedules"]
+
+
+async def test_a_message_makes_only_its_own_entry_stale(world, team):
+    def changes():
+        return [n for n in world.rpc.notifications("views.changed") if "roster" in n["views"]]
+
+    await world.call("views.subscribe")
+    await team.post("Hello.", "Cy")
+    await world.rpc.until(changes)
+    cy = (await entries(world))["Cy"]
+    assert changes()[0]["channel_ids"] == [cy["channel_id"]]
+    some = await world.call("roster.get", channel_ids=[cy["channel_id"], "gone"])
+    assert some["entries"] == [cy]
+    await world.call("roster.arrange", channel_id="Bo", pinned=True)
+    await world.rpc.until(lambda: "channel_ids" not in changes()[-1])

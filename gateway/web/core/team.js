@@ -1,5 +1,6 @@
 /** What many views need: the bots, the roster, the settings, and what each bot is doing. */
 /** @import { BotActivity } from "../protocol.js" */
+import { LiveRoster } from "./live-roster.js";
 import { allPages, Resource } from "./resource.js";
 import { call, on, whenOnline } from "./rpc.js";
 import { forever, Value } from "./value.js";
@@ -11,7 +12,7 @@ export const bots = new Resource(forever, async () => {
   const pages = await allPages((cursor) => call("bot.list", { cursor }));
   return pages.flatMap((page) => page.bots);
 }, ["bots"]);
-export const roster = new Resource(forever, () => call("roster.get", {}), ["roster"]);
+export const roster = new LiveRoster(forever);
 export const counts = new Resource(forever, () => call("human_inbox.counts", {}), ["human-inbox"]);
 export const settings = new Resource(forever, () => call("settings.get", {}), ["settings"]);
 

@@ -27,6 +27,9 @@ async function perform(control, action, complain = (text) => toast(text, "bad"))
   }
 }
 
+/** For an action with no control of its own, such as a key or a drop. @param {() => Promise<unknown>} action */
+export const attempt = (action) => action().catch((error) => toast(explain(error), "bad"));
+
 /**
  * `class` may be `primary`, `danger` or `quiet`.
  * @param {Child} label @param {Action} action @param {Record<string, any>} [props]

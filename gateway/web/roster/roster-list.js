@@ -1,0 +1,108 @@
+/** The conversations, in their groups. A change touches only the rows that it concerns. */
+/** @import { Entry } from "../protocol.js" */
+/** @import { Group } from "./groups.js" */
+import { component, h, reconcile } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { href, route } from "../core/route.js";
+import { bots, roster } from "../core/team.js";
+import { empty, shown } from "../ui/states.js";
+import { allowDragging } from "./dragging.js";
+import { allowKeys } from "./keys.js";
+import { groupsNow } from "./moves.js";
+import { collapsed, GroupBlock } from "./roster-group.js";
+import { Row } from "./roster-row.js";
+
+export const rosterList = component("roster-list", (self, life) => {
+  /** @type {Map<string, Row>} */
+  const rows = new Map();
+  /** @type {Map<string, GroupBlock>} */
+  const blocks = new Map();
+  const list = h("div", { class: "groups" });
+  const dragging = allowDragging(list);
+  const keepInReach = allowKeys(list);
+  const sight = new IntersectionObserver(reveal, { root: self, rootMargin: "400px" });
+  life.addEventListener("abort", () => sight.disconnect());
+  /** @type {Row | undefined} */
+  let current;
+
+  /** @param {IntersectionObserverEntry[]} sightings */
+  function reveal(sightings) {
+    for (const { target } of sightings.filter((each) => each.isIntersecting)) {
+      sight.unobserve(target);
+      rows.get(target.getAttribute("data-channel") ?? "")?.reveal();
+    }
+  }
+
+  /** @param {Entry} entry */
+  function rowFor(entry) {
+    let row = rows.get(entry.channel_id);
+    if (!row) {
+      row = new Row(entry);
+      rows.set(entry.channel_id, row);
+      sight.observe(row.element);
+    }
+    row.update(entry);
+    return row.element;
+  }
+
+  /** @param {Group} group */
+  function blockFor(group) {
+    const block = blocks.get(group.key) ?? new GroupBlock(group);
+    const open = !collapsed.now.includes(group.key);
+    blocks.set(group.key, block);
+    block.update(group, open);
+    place(block.list, open ? group.entries.map(rowFor) : [], "data-channel");
+    return block.element;
+  }
+
+  function render() {
+    if (dragging.now) return;
+    const focused = document.activeElement;
+    const hadFocus = list.contains(focused);
+    const groups = groupsNow().filter(({ kind, entries }) => entries.length || kind === "section");
+    place(list, groups.map(blockFor), "data-group");
+    markCurrent();
+    // An element that is moved loses the focus, and one that is hidden cannot have it back.
+    if (hadFocus && focused instanceof HTMLElement && focused !== document.activeElement) {
+      const heir = focused.isConnected ? focused : list.querySelector("[tabindex='0']");
+      /** @type {HTMLElement | null} */ (heir)?.focus();
+    }
+  }
+
+  function markCurrent() {
+    const [screen, id] = route.now.path;
+    const row = screen === "channel" ? rows.get(id) : undefined;
+    if (row !== current) {
+      current?.link.removeAttribute("aria-current");
+      row?.link.setAttribute("aria-current", "page");
+      current = row;
+      requestAnimationFrame(() => row?.element.scrollIntoView({ block: "nearest" }));
+    }
+    keepInReach();
+  }
+
+  self.append(
+    shown(life, roster, ({ entries, sections }) => {
+      render();
+      return entries.length || sections.length ? list : nothingYet();
+    }),
+  );
+  for (const source of [bots, collapsed, dragging]) source.watch(life, render);
+  route.watch(life, markCurrent);
+});
+
+/** @param {Element} parent @param {HTMLElement[]} elements @param {string} keyAttribute */
+function place(parent, elements, keyAttribute) {
+  const now = parent.children;
+  if (now.length === elements.length && elements.every((each, at) => each === now[at])) return;
+  const byKey = new Map(elements.map((each) => [each.getAttribute(keyAttribute) ?? "", each]));
+  reconcile(parent, [...byKey.keys()], String, (key) => /** @type {Element} */ (byKey.get(key)));
+}
+
+function nothingYet() {
+  return empty(
+    t("No conversations yet", "还没有对话"),
+    t("Your bots and groups will be listed here.", "你的 Bot 和群组会列在这里。"),
+    h("a", { href: href(["welcome"]) }, t("Get started", "开始设置")),
+  );
+}
