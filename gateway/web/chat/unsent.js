@@ -13,6 +13,8 @@ import { explain } from "../ui/errors.js";
 /** @typedef {Pick<Message, "mention_bot_ids" | "mention_all_bots" | "reference_channel_ids">} Links */
 /** @typedef {{id: string, at: number, written: Composition, links: Links, problem?: string}} Send */
 
+/** @type {Send[]} */
+const NONE = [];
 /** @type {Map<string, Value<Send[]>>} */
 const byChannel = new Map();
 
@@ -29,8 +31,7 @@ export class Unsent {
   constructor(life, feed) {
     const { channelId } = feed;
     this.#feed = feed;
-    /** @type {Value<Send[]>} */
-    this.sends = byChannel.get(channelId) ?? preference(`unsent:${channelId}`, []);
+    this.sends = byChannel.get(channelId) ?? preference(`unsent:${channelId}`, NONE);
     byChannel.set(channelId, this.sends);
     // A send whose answer was lost may have arrived all the same.
     feed.watch(life, ({ messages }) => {
