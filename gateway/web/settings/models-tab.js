@@ -1,0 +1,168 @@
+/** @import { Bot, Model } from "../protocol.js" */
+import { fill, h, reconcile } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { models } from "../core/models.js";
+import { call, Refusal } from "../core/rpc.js";
+import { bots } from "../core/team.js";
+import { button, iconButton } from "../ui/controls.js";
+import { explain } from "../ui/errors.js";
+import { openDialog, openForm, openMenu } from "../ui/overlays.js";
+import { section } from "../ui/page.js";
+import { empty, shown } from "../ui/states.js";
+import { toast } from "../ui/toast.js";
+import { modelForm, readable } from "./model-form.js";
+
+/** @param {AbortSignal} life */
+export function modelsTab(life) {
+  const list = h("ul", { class: "list items", "aria-label": t("Models", "模型") });
+  const render = () => {
+    const items = (models.now.data ?? []).map((model) => ({
+      model,
+      users: namesOf(botsOn([model])),
+    }));
+    reconcile(list, items, ({ model }) => model.name, modelItem);
+    if (items.length) return list;
+    return empty(
+      t("No models yet", "还没有模型"),
+      t("A bot needs one to think.", "Bot 需要模型才能思考。"),
+    );
+  };
+  bots.watch(life, render);
+  return section(
+    t("Models and keys", "模型与密钥"),
+    t(
+      "Keys are kept in private files on the host, and are never sent back to a browser.",
+      "密钥保存在主机的私有文件中，不会再传回浏览器。",
+    ),
+    shown(life, models, render),
+    h(
+      "div",
+      {},
+      button(t("Add a model", "添加模型"), () => openModel(), { class: "primary" }),
+    ),
+  );
+}
+
+/** @param {{model: Model, users: string}} item */
+function modelItem({ model, users }) {
+  const { name } = model;
+  const isDemo = model.api === "demo";
+  const outcome = h("div", { role: "status" });
+  const test = async () => {
+    fill(outcome, h("p", { class: "muted small" }, t("Trying it…", "正在试用…")));
+    try {
+      const seconds = (await call("model.test", { name })).seconds.toFixed(2);
+      const text = t(`It answered in ${seconds} s.`, `应答正常，用时 ${seconds} 秒。`);
+      fill(outcome, h("span", { class: "tag good" }, text));
+    } catch (error) {
+      fill(outcome, h("p", { class: "problem" }, explain(readable(error))));
+    }
+  };
+  /** @param {Event} event */
+  const menu = (event) =>
+    openMenu(event, [
+      !isDemo && { label: t("Edit", "编辑"), action: () => openModel(model) },
+      !isDemo &&
+        demoBots().length > 0 && {
+          label: t("Move the demo's bots here", "让演示中的 Bot 改用它"),
+          action: () => offerMove(name),
+        },
+      { label: t("Remove", "删除"), action: () => confirmRemoval(model), danger: true },
+    ]);
+  const where = isDemo
+    ? t("Scripted demo, not an AI", "脚本演示，不是 AI")
+    : `${model.model} · ${model.base_url} · ${keyState(model)}`;
+  return h(
+    "li",
+    {},
+    h(
+      "div",
+      { class: "row" },
+      h(
+        "div",
+        { class: "grow" },
+        h("h3", {}, name),
+        h("p", { class: "muted small" }, where),
+        users && h("p", { class: "muted small" }, t(`Used by ${users}`, `使用者：${users}`)),
+      ),
+      button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),
+      iconButton("more", t(`Options for ${name}`, `${name} 的选项`), menu),
+    ),
+    outcome,
+  );
+}
+
+/** @param {Model} [existing] */
+async function openModel(existing) {
+  const { presets } = await call("model.presets", {});
+  const title = existing
+    ? t(`Edit ${existing.name}`, `编辑 ${existing.name}`)
+    : t("Add a model", "添加模型");
+  openDialog(title, (close) => {
+    /** @param {string} name */
+    const saved = (name) => {
+      close();
+      toast(t(`Saved ${name}.`, `已保存 ${name}。`));
+      const isReal = models.now.data?.some((each) => each.name === name && each.api !== "demo");
+      if (!existing && isReal && demoBots().length) offerMove(name);
+    };
+    const beside = button(t("Cancel", "取消"), close);
+    return modelForm(presets, { submit: t("Save", "保存"), saved, existing, beside });
+  });
+}
+
+/** @param {Model} model */
+function confirmRemoval(model) {
+  const { name } = model;
+  const users = namesOf(botsOn([model]));
+  if (users) {
+    const complaint = t(
+      `This model is used by ${users}. Choose another in each bot's profile first.`,
+      `${users} 正在使用这个模型。请先在 Bot 的资料页换一个模型。`,
+    );
+    throw new Refusal("in-use", complaint);
+  }
+  const words = model.key_id
+    ? t("Its saved key is deleted too.", "已保存的密钥也会一并删除。")
+    : t("You can add it again later.", "以后可以重新添加。");
+  const action = () => call("model.remove", { name });
+  const title = t(`Remove ${name}?`, `删除 ${name}？`);
+  openForm({ title, submit: t("Remove", "删除"), danger: true, action }, h("p", {}, words));
+}
+
+/** @param {string} model */
+function offerMove(model) {
+  const names = namesOf(demoBots());
+  const action = async () => {
+    for (const { bot_id } of demoBots()) {
+      // A real model would take the script's lines for its own, and go on in their style.
+      await call("bot.reset", { bot_id });
+      await call("bot.update", { bot_id, model });
+    }
+  };
+  const words = t(
+    `${names} will use ${model} and start afresh. The chat history and Memory stay.`,
+    `${names} 将改用 ${model} 并重新开始。聊天记录和记忆都会保留。`,
+  );
+  const title = t("Leave the demo?", "结束演示？");
+  openForm({ title, submit: t("Move", "改用"), action }, h("p", { class: "prose" }, words));
+}
+
+/** @param {Model} model */
+function keyState({ key_id, api_key_env }) {
+  if (api_key_env) return t(`key from $${api_key_env}`, `密钥来自 $${api_key_env}`);
+  return key_id ? t("key saved", "已保存密钥") : t("no key", "无密钥");
+}
+
+/** @param {Model[]} some */
+const botsOn = (some) =>
+  (bots.now.data ?? []).filter((bot) => some.some((model) => model.name === bot.model));
+
+const demoBots = () => botsOn((models.now.data ?? []).filter((model) => model.api === "demo"));
+
+/** @param {Bot[]} some */
+function namesOf(some) {
+  const first = some.slice(0, 3).map((bot) => bot.name);
+  const [names, more] = [first.join(t(", ", "、")), some.length - first.length];
+  return more ? t(`${names} and ${more} more`, `${names} 等 ${some.length} 个 Bot`) : names;
+}

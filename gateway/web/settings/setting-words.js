@@ -1,0 +1,95 @@
+/**
+ * Each setting in plain words. Its type, range and default come from the host, and one that is
+ * missing here is still shown, under "More", in the host's own words.
+ */
+/** @import { Settings } from "../protocol.js" */
+import { t } from "../core/language.js";
+
+/** @typedef {[label: string, hint: string]} Words */
+/** @type {[heading: string, words: Partial<Record<keyof Settings, Words>>][]} */
+export const SETTING_WORDS = [
+  [
+    t("You", "你"),
+    {
+      human_name: [t("Your name", "你的名字"), t("What bots call you.", "Bot 对你的称呼。")],
+      time_zone: [
+        t("Time zone", "时区"),
+        t(
+          "For schedules and daily budgets. Leave it empty to follow the host.",
+          "用于定时任务和每日预算。留空则跟随主机。",
+        ),
+      ],
+    },
+  ],
+  [
+    t("Work and budgets", "工作与预算"),
+    {
+      assignment_limit: [
+        t("Assignments at once", "同时进行的任务数"),
+        t(
+          "Over all bots. Lowering it stops nothing that is running.",
+          "所有 Bot 合计。调低不会中止正在进行的任务。",
+        ),
+      ],
+      daily_tokens: [
+        t("Tokens a day for each bot", "每个 Bot 每天的 token 数"),
+        t(
+          "A bot that has spent them pauses. Its profile can give it a budget of its own.",
+          "用完后 Bot 会暂停。可以在它的资料页单独设置预算。",
+        ),
+      ],
+      orchestrator_steps: [
+        t("Steps for one reply", "每次回复的步数"),
+        t("Model calls that a bot may make in answering.", "Bot 回复一次最多可调用模型的次数。"),
+      ],
+      assignment_steps: [
+        t("Steps for one Assignment", "每项任务的步数"),
+        t(
+          "Model calls that it may make for one request.",
+          "任务收到一次请求后最多可调用模型的次数。",
+        ),
+      ],
+    },
+  ],
+  [
+    t("Bots among themselves", "Bot 之间"),
+    {
+      hop_limit: [
+        t("Longest chain of bot replies", "Bot 连续互相回复的上限"),
+        t("Past it, they wait until you let them go on.", "超过后，它们会等你决定是否继续。"),
+      ],
+      bot_wakes: [
+        t("Times that bots may wake one bot", "一个 Bot 可被其他 Bot 唤醒的次数"),
+        t("Counted afresh for each thing that you ask.", "你每提出一件事，都会重新计数。"),
+      ],
+      report_wakes: [
+        t("Times that its own work may wake a bot", "Bot 可被自己的任务唤醒的次数"),
+        t("Counted afresh for each thing that you ask.", "你每提出一件事，都会重新计数。"),
+      ],
+      channel_rate: [
+        t("Bot posts a minute in a group", "群组内 Bot 每分钟的发言数"),
+        t("On top of one for each member.", "在每位成员一条之外的额度。"),
+      ],
+      auto_accept_invites: [
+        t("Invited bots join at once", "受邀的 Bot 直接加入"),
+        t("Otherwise each bot decides for itself.", "关闭后，由 Bot 自己决定是否加入。"),
+      ],
+    },
+  ],
+  [
+    t("Safety", "安全"),
+    {
+      approval_seconds: [
+        t("Seconds to wait for your approval", "等待你批准的秒数"),
+        t("After that, the request is denied.", "超时后请求会被拒绝。"),
+      ],
+      fetch_private_hosts: [
+        t("Private addresses that bots may fetch", "允许 Bot 访问的内网地址"),
+        t(
+          "As host:port, with commas between. The rest of your network stays closed to fetching.",
+          "格式为 主机:端口，用英文逗号分隔。其余内网地址不可抓取。",
+        ),
+      ],
+    },
+  ],
+];

@@ -1,0 +1,112 @@
+/** @import { Finding, HostStatus } from "../protocol.js" */
+import { fill, h } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { t } from "../core/language.js";
+import { Resource } from "../core/resource.js";
+import { call, link, Refusal } from "../core/rpc.js";
+import { button } from "../ui/controls.js";
+import { section } from "../ui/page.js";
+import { loading, shown } from "../ui/states.js";
+import { actorTree } from "./actor-tree.js";
+
+const POLL_MS = 1000;
+
+/** @param {AbortSignal} life */
+export function systemTab(life) {
+  const status = new Resource(life, () => call("host.status", {}));
+  const actors = new Resource(life, () => call("host.actors", {}));
+  // Actors announce nothing, since that would cost each wake some time.
+  const poll = setInterval(() => {
+    if (document.hidden || link.now !== "online") return;
+    status.reload();
+    actors.reload();
+  }, POLL_MS);
+  life.addEventListener("abort", () => clearInterval(poll));
+
+  return [
+    section(t("Host", "主机"), null, shown(life, status, facts)),
+    checks(),
+    section(
+      t("Running now", "正在运行"),
+      t(
+        "The host's actors, live. A bot with nothing to do is not among them.",
+        "主机内各个 Actor 的实时状态。空闲的 Bot 不在其中。",
+      ),
+      shown(life, actors, actorTree()),
+    ),
+    section(
+      t("This browser", "这个浏览器"),
+      t("To come back in, run “botharness open”.", "要重新登录，请运行 “botharness open”。"),
+      h("div", {}, button(t("Sign out", "退出登录"), signOut)),
+    ),
+  ];
+}
+
+/** @param {HostStatus} status */
+function facts({ problem, version, started_at, home, pid, clients }) {
+  const state = problem
+    ? h("p", { class: "problem" }, t("It cannot reach its data. ", "暂时无法读写数据。"), problem)
+    : h("span", { class: "tag good" }, t("Running", "运行中"));
+  const rows = [
+    [t("State", "状态"), state],
+    [t("Version", "版本"), version],
+    [t("Started", "启动时间"), moment(started_at)],
+    [t("Data folder", "数据目录"), home],
+    [t("Process", "进程号"), pid],
+    [t("Open connections", "当前连接数"), clients],
+  ];
+  const pairs = rows.map(([name, value]) => [
+    h("dt", { class: "muted" }, name),
+    h("dd", {}, value),
+  ]);
+  return h("dl", { class: "host-facts" }, pairs);
+}
+
+function checks() {
+  const summary = h("p", { role: "status" });
+  const results = h("div", { class: "contents" });
+  const run = async () => {
+    fill(summary);
+    fill(results, loading());
+    const { findings } = await call("host.check", {}).finally(() => fill(results));
+    const faults = findings.filter((finding) => !finding.ok);
+    const found = t(`To fix: ${faults.length}.`, `有 ${faults.length} 项需要处理。`);
+    fill(summary, faults.length ? found : t("All is well.", "一切正常。"));
+    const inOrder = [...faults, ...findings.filter((finding) => finding.ok)];
+    fill(results, h("ul", { class: "list items" }, inOrder.map(findingItem)));
+  };
+  return section(
+    t("Checks", "检查"),
+    t(
+      "The database, the disk, the sandbox, Git, Memory and each model, which gets one tiny call.",
+      "检查数据库、磁盘、沙箱、Git、记忆和每个模型（各做一次很小的调用）。",
+    ),
+    h("div", { class: "row" }, button(t("Run checks", "开始检查"), run), summary),
+    results,
+  );
+}
+
+/** @param {Finding} finding */
+function findingItem({ subject, ok, detail, fix }) {
+  return h(
+    "li",
+    { class: "row" },
+    h(
+      "div",
+      { class: "grow" },
+      h("h3", {}, subject),
+      h("p", { class: "muted small" }, detail),
+      fix && h("p", { class: "small" }, fix),
+    ),
+    h("span", { class: ok ? "tag good" : "tag bad" }, ok ? t("Fine", "正常") : t("Fix", "有问题")),
+  );
+}
+
+async function signOut() {
+  const answer = await fetch("/signout", { method: "POST" }).catch(() => null);
+  if (!answer?.ok && answer?.status !== 401) {
+    const text = t("You are still signed in. Try again.", "未能退出登录，请重试。");
+    throw new Refusal("not-signed-out", text);
+  }
+  location.replace("/");
+}
