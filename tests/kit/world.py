@@ -204,13 +204,14 @@ class World:
 
 
 @asynccontextmanager
-async def open_world(folder, script=echo, *, tools=TOOLS, api="openai", **fake_options):
-    """With a model named `main` and a bot named Ada. No request may break the API's rules."""
+async def open_world(folder, script=echo, *, tools=TOOLS, api="openai", empty=False, **fake_options):
+    """Unless `empty`, with a model `main` and a bot Ada. No request may break the API's rules."""
     async with open_fake_model(script, **fake_options) as fake, trio.open_nursery() as nursery:
         world = World(nursery, Home(folder), fake, tools)
         await world.start()
-        await world.add_model(api=api, **({"api_key": fake.key} if fake.key else {}))
-        await world.add_bot("Ada")
+        if not empty:
+            await world.add_model(api=api, **({"api_key": fake.key} if fake.key else {}))
+            await world.add_bot("Ada")
         yield world
         nursery.cancel_scope.cancel()
     assert fake.rejections == []
