@@ -2,6 +2,7 @@
 /** @import { ChannelDetail } from "../protocol.js" */
 /** @import { Chat } from "./channel-screen.js" */
 import { assign, component, fill, h } from "../core/dom.js";
+import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { botOf } from "../core/team.js";
 import { iconButton } from "../ui/controls.js";
@@ -105,7 +106,7 @@ export const composer = component("chat-composer", (self, life, chat) => {
       replying,
       icon("reply"),
       h("strong", { class: "clip" }, t(`Replying to ${name}`, `回复 ${name}`)),
-      h("span", { class: "muted clip grow" }, reply.quote.excerpt),
+      h("span", { class: "muted clip grow" }, unmarked(reply.quote.excerpt)),
       iconButton("close", t("Cancel reply", "取消回复"), cancel),
     );
   };

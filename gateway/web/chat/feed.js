@@ -93,13 +93,14 @@ export class Feed extends Value {
       ]);
       const head = latest.at(-1)?.revision ?? 0;
       // A profile that was restored from a backup has gone back.
-      const afresh = !this.now.landing || head < this.now.head;
-      const missed = this.atEnd && head > this.#last;
+      const wentBack = head < this.now.head;
+      const missed = this.atEnd ? head - this.#last : 0;
+      const afresh = !this.now.landing || wentBack || (this.following && missed > MOST);
       if (afresh) this.read.set(detail.read_revision);
       else this.#see(detail.read_revision);
-      if (afresh) await this.#open(latest, head);
-      else if (missed) await this.#append(await this.#page({ after_revision: this.#last }), head);
-      else this.#change({ head, error: undefined });
+      if (afresh) return this.#open(latest, head);
+      const gap = missed ? await this.#page({ after_revision: this.#last, limit: MOST }) : [];
+      await this.#append(gap, head);
     });
   }
 
@@ -143,6 +144,7 @@ export class Feed extends Value {
     if (!around && read + 1 < latest[0]?.revision) {
       page = await this.#page({ after_revision: Math.max(0, read - READ_CONTEXT) });
     }
+    this.#firstTarget = null;
     const landing = around ? { messageId } : { unread: read < head };
     this.set({ messages: await prepared(page), head, landing });
   }

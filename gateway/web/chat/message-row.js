@@ -5,7 +5,7 @@
 /** @import { Draft } from "./feed.js" */
 /** @import { DraftRow, MessageRow, SendRow } from "./rows.js" */
 import { assign, component, fill, h } from "../core/dom.js";
-import { timeOfDay } from "../core/format.js";
+import { timeOfDay, unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { avatar } from "../ui/avatar.js";
 import { button } from "../ui/controls.js";
@@ -54,7 +54,7 @@ function quoteOf(chat, messageId, quote, name) {
   const parts = [
     icon("reply"),
     h("strong", { class: "clip" }, name),
-    h("span", { class: "clip" }, quote.excerpt || t("A file", "文件")),
+    h("span", { class: "clip" }, unmarked(quote.excerpt) || t("A file", "文件")),
   ];
   const title = t("Go to the original", "跳到原消息");
   return button(parts, () => chat.jump(messageId), { class: "quote", title });

@@ -81,7 +81,8 @@ export const receiptLine = component("receipt-line", (self, life, { chat, messag
     const parts = Object.entries(WORDING).flatMap(([state, word]) => {
       const names = bots
         .filter((bot) => bot[1] === state)
-        .map(([id]) => nameOf({ kind: "bot", id }, chat.detail.now.members));
+        .map(([id]) => nameOf({ kind: "bot", id }, chat.detail.now.members))
+        .sort();
       return names.length && (latest || UNFINISHED.includes(state)) ? [word(listed(names))] : [];
     });
     said.textContent = parts.join(" · ");

@@ -29,3 +29,10 @@ export function bytes(size) {
   const power = Math.min(3, Math.floor(Math.log2(Math.max(size, 1)) / 10));
   return `${(size / 1024 ** power).toFixed(power ? 1 : 0)} ${["B", "KB", "MB", "GB"][power]}`;
 }
+
+/** Markdown as one line of plain text, without its loudest marks. @param {string} text */
+export const unmarked = (text) =>
+  text
+    .replace(/\*\*|`+|^(#+|>) /gm, "")
+    .replace(/\s+/g, " ")
+    .trim();

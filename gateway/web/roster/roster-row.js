@@ -1,5 +1,6 @@
 /** @import { Entry } from "../protocol.js" */
 import { assign, fill, h } from "../core/dom.js";
+import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { botOf } from "../core/team.js";
@@ -77,8 +78,7 @@ export class Row {
 function previewOf({ latest, kind, channel_id }) {
   if (!latest) return botOf(channel_id)?.description.slice(0, 120) ?? "";
   const { author, excerpt } = latest;
-  const plain = excerpt.replace(/\*\*|`+|^(#+|>) /gm, "").replace(/\s+/g, " ");
-  const text = plain.trim() || t("Sent a file", "发送了文件");
+  const text = unmarked(excerpt) || t("Sent a file", "发送了文件");
   const who = author.kind === "human" ? t("You", "你") : kind !== "dm" && botOf(author.id)?.name;
   return who ? t(`${who}: ${text}`, `${who}：${text}`) : text;
 }

@@ -1,6 +1,7 @@
 /** The part of a text that a search found, with the words marked. It matches as the host does. */
 import { literal } from "../chat/tokens.js";
 import { h } from "../core/dom.js";
+import { unmarked } from "../core/format.js";
 
 const BEFORE = 80;
 const LENGTH = 320;
@@ -31,7 +32,7 @@ function patternOf(query) {
 
 /** @param {string} whole @param {string} query */
 export function highlighted(whole, query) {
-  const text = whole.replace(/\s+/g, " ");
+  const text = unmarked(whole);
   const pattern = patternOf(query);
   const found = pattern ? [...folded(text).matchAll(pattern)] : [];
   const start = Math.max(0, Math.min((found[0]?.index ?? 0) - BEFORE, text.length - LENGTH));
