@@ -19,6 +19,8 @@ from harness.store.transaction import Db, Fact, Tx, as_json
 
 MAX_OPEN = 20
 
+_HOW_TO_ANSWER = "\n\nAnswer in `botharness inbox`."
+
 
 class CardsChanged(Fact, frozen=True):
     bot_id: BotId
@@ -28,10 +30,8 @@ def ask(tx: Tx, bot_id: BotId, question: str, options: Sequence[str]) -> Card:
     require_text(4000, question, "The question")
     for option in options:
         require_text(200, option, "An option")
-    listed = "".join(f"\n{number}. {option}" for number, option in enumerate(options, 1))
-    return _post(
-        tx, bot_id, CardKind.QUESTION, f"asks:\n\n{question}\n{listed}".rstrip(), None, options
-    )
+    text = f"asks:\n\n{question}\n{_listed(options)}".rstrip()
+    return _post(tx, bot_id, CardKind.QUESTION, text, None, options)
 
 
 def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> Card:
@@ -41,7 +41,7 @@ def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> Card:
         if not path.isprintable():
             raise Refusal("invalid-params", "Give a path of visible characters, on one line.")
     what = f"this folder:\n\n{fenced(path)}" if path else "a folder."
-    text = f"asks for access to {what}\n\n{reason}\n\nAnswer in `botharness inbox`."
+    text = f"asks for access to {what}\n\n{reason}{_HOW_TO_ANSWER}"
     return _post(tx, bot_id, CardKind.GRANT_REQUEST, text, path, ())
 
 
@@ -62,6 +62,16 @@ def get(db: Db, card_id: int) -> Card:
         if card.card_id == card_id:
             return card
     raise Refusal("not-found", "That request is no longer open. List the Inbox again.")
+
+
+def wording(db: Db, card_id: SourceEventId) -> str:
+    """The whole question or reason of a card, open or not, without the Host's words around it."""
+    ((kind, path, options),) = db.rows(
+        "SELECT kind, path, options FROM cards WHERE card_id = ?", card_id
+    )
+    text = sources.get(db, card_id).text.split("\n\n", 2 if path else 1)[-1]
+    after = _listed(msgspec.json.decode(options)) if kind == CardKind.QUESTION else _HOW_TO_ANSWER
+    return text.removesuffix(after.rstrip()).strip()
 
 
 def answer(tx: Tx, card: Card, text: str) -> None:
@@ -103,6 +113,10 @@ def answer_with_grant(tx: Tx, grant: Grant, card: Card | None) -> None:
 def close(tx: Tx, card: Card) -> None:
     tx.run("UPDATE cards SET settled_at = ? WHERE card_id = ?", tx.now, card.card_id)
     tx.publish(CardsChanged(card.bot_id))
+
+
+def _listed(options: Sequence[str]) -> str:
+    return "".join(f"\n{number}. {option}" for number, option in enumerate(options, 1))
 
 
 def _post(

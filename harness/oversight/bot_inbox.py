@@ -109,6 +109,7 @@ def _item(db: Db, admission: AdmissionHistory) -> InboxItem:
         created_at=event.created_at,
         session_id=admission.session_id,
         turn=admission.turn,
+        message_id=timeline.decode_posted(event.about).message_id if event.channel_id else None,
     )
 
 

@@ -71,7 +71,7 @@ def counts(db: Db) -> Counts:
 
 def act(tx: Tx, item_id: str, action: str, text: str | None) -> None:
     """The item is looked up afresh, so one that is stale or was settled elsewhere is refused."""
-    item = _open_item(tx, item_id)
+    item = open_item(tx, item_id)
     if action not in item.actions:
         choices = ", ".join(item.actions) or "nothing here"
         raise Refusal("invalid-params", f"For that item you can choose: {choices}.")
@@ -84,9 +84,15 @@ def act(tx: Tx, item_id: str, action: str, text: str | None) -> None:
             links = Links(reply_to=item.message_id)
             posting.send(tx, HUMAN, BY_HUMAN, item.channel_id, needs.require_text(text), links)
         return
+    record(tx, item, action)
+
+
+def record(tx: Tx, item: HumanItem, action: str) -> None:
+    """List an item as handled."""
+    about = (item.bot_id, item.channel_id, item.source_event_id)
     tx.run(
         "INSERT INTO human_decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-        *(item_id, item.kind, item.bot_id, item.channel_id, item.source_event_id, action, tx.now),
+        *(item.item_id, item.kind, *about, action, tx.now),
     )
     tx.publish(HumanDecided())
 
@@ -100,7 +106,7 @@ def mark_all_read(tx: Tx) -> None:
     tx.publish(HumanDecided())
 
 
-def _open_item(db: Db, item_id: str) -> HumanItem:
+def open_item(db: Db, item_id: str) -> HumanItem:
     kind, _, key = item_id.partition(":")
     candidates: Iterable[HumanItem] = ()
     if kind in NEEDS:
@@ -169,7 +175,8 @@ def _information(
             assignment = by_report[report_id]
             title = f"{names[assignment.bot_id]} finished “{assignment.purpose}”."
             where = (assignment.bot_id, assignment.channel_id, report_id)
-            yield report_id, needs.about_event(db, "report", report_id, *where, title, "dismiss")
+            item = needs.about_event(db, "report", report_id, *where, title, "dismiss")
+            yield report_id, structs.replace(item, subject=assignment.purpose)
 
 
 def _handled(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:
@@ -181,7 +188,6 @@ def _handled(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | 
     ):
         for position, item_id, kind, bot, channel, event_id, action, at in rows:
             before = position
-            event = sources.excerpts(db, [event_id], needs.EXCERPT_CHARACTERS).get(event_id)
             title = f"{bots.get(db, bot).name}, {kind.replace('-', ' ')}: you chose to {action}."
             item = HumanItem(
                 item_id=item_id,
@@ -189,11 +195,11 @@ def _handled(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | 
                 bot_id=bot,
                 channel_id=channel,
                 title=title,
-                excerpt=event.text if event else "",
                 at=at,
                 source_event_id=event_id,
+                chosen=action,
             )
-            yield position, item
+            yield position, needs.recalled(db, item)
 
 
 _Lister = Callable[[Db, int, BotId | None, ChannelId | None], _Ranked]

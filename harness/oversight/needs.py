@@ -22,7 +22,7 @@ from harness.messaging.sources import BY_HUMAN, SourceEvent
 from harness.orchestration import pauses
 from harness.oversight import bot_inbox
 from harness.oversight.records import HumanItem, Repair
-from harness.quoting import visible
+from harness.quoting import clip, visible
 from harness.store.transaction import Db, Tx, as_json
 
 EXCERPT_CHARACTERS = 300
@@ -85,6 +85,21 @@ def undecided(db: Db, kind: str, ids: Sequence[SourceEventId]) -> list[SourceEve
                SELECT 1 FROM human_decisions WHERE item_id = ? || ':' || value)""",
         *(as_json(ids), kind),
     )
+
+
+def recalled(db: Db, item: HumanItem) -> HumanItem:
+    """A handled item, with the start of what it was about."""
+    if item.kind == "approval":
+        approval = approvals.get(db, int(_key(item)))
+        excerpt = clip(visible(approval.input), EXCERPT_CHARACTERS)
+        return structs.replace(item, excerpt=excerpt, subject=approval.title)
+    if item.source_event_id is None:
+        return item
+    event = sources.get(db, item.source_event_id)
+    is_card = item.kind in tuple(CardKind)
+    text = cards.wording(db, event.source_event_id) if is_card else event.text
+    message_id = timeline.decode_posted(event.about).message_id if event.channel_id else None
+    return structs.replace(item, excerpt=clip(text, EXCERPT_CHARACTERS), message_id=message_id)
 
 
 def require_text(text: str | None) -> str:
@@ -151,8 +166,9 @@ def _questions(db: Db) -> Iterator[HumanItem]:
     for assignment, ask in asking(db):
         name = bots.get(db, assignment.bot_id).name
         title = f"{name}'s Assignment “{assignment.purpose}” is waiting for an answer."
-        where = (assignment.bot_id, assignment.channel_id, ask)
-        yield about_event(db, _QUESTION, ask, *where, title, "answer", "dismiss")
+        where = (assignment.bot_id, assignment.channel_id, sources.get(db, ask))
+        item = about(_QUESTION, ask, *where, title, "answer", "dismiss")
+        yield structs.replace(item, subject=assignment.purpose)
 
 
 def _answer(tx: Tx, item: HumanItem, action: str, text: str | None) -> None:
@@ -192,6 +208,7 @@ def _approvals(db: Db) -> Iterator[HumanItem]:
             channel_id=bot.dm_channel_id,
             title=f"{bot.name} wants to {approval.title}.",
             excerpt=visible(approval.input),  # Whole: nobody should approve what they cannot see.
+            subject=approval.title,
             at=approval.asked_at,
             actions=("allow", "deny", *(f"allow-{each}" for each in Remember)),
         )
@@ -211,7 +228,8 @@ def _cards(kind: CardKind, what: str, *actions: str) -> Callable[[Db], Iterator[
                 bot = bots.get(db, card.bot_id)
                 where = (bot.bot_id, bot.dm_channel_id, card.card_id)
                 item = about_event(db, kind, card.card_id, *where, f"{bot.name} {what}.", *actions)
-                yield structs.replace(item, options=card.options, path=card.path)
+                asked = cards.wording(db, card.card_id)
+                yield structs.replace(item, excerpt=asked, options=card.options, path=card.path)
 
     return find
 

@@ -21,6 +21,7 @@ class InboxItem(Struct, frozen=True):
     created_at: float
     session_id: SessionId | None
     turn: int | None
+    message_id: str | None  # Null for what is not a message.
 
 
 class InboxPage(Struct, frozen=True):
@@ -134,6 +135,8 @@ class HumanItem(Struct, frozen=True, kw_only=True):
     unread: int = 0
     options: tuple[str, ...] = ()  # A question's suggested answers.
     path: str | None = None  # The folder that is asked for.
+    subject: str | None = None  # What an approval would allow, or an Assignment's purpose.
+    chosen: str | None = None  # The action that was taken, once it is handled.
 
 
 class HumanPage(Struct, frozen=True):

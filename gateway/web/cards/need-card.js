@@ -1,4 +1,95 @@
-import { component } from "../core/dom.js";
+/** Something that waits for the Human, answered where it is shown. */
+/** @import { Child } from "../core/dom.js" */
+/** @import { HumanItem } from "../protocol.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { icon } from "../ui/icon.js";
+import { markdown } from "../ui/markdown.js";
+import { choice, choices } from "./acting.js";
+import { approvalParts } from "./approval.js";
+import { grantRequestParts } from "./grant-request.js";
+import { headline } from "./headline.js";
+import { pausedBotParts } from "./paused-bot.js";
+import { questionParts } from "./question.js";
 
-/** @type {(props: {item: import("../protocol.js").HumanItem}) => HTMLElement} */
-export const needCard = component("need-card", () => {});
+/** @type {Record<string, [import("../ui/icon.js").IconName, (item: HumanItem) => Child]>} */
+const KINDS = {
+  approval: ["warning", approvalParts],
+  question: ["question", questionParts],
+  "assignment-question": ["question", questionParts],
+  "grant-request": ["folder", grantRequestParts],
+  "needs-repair": ["warning", repairParts],
+  "loop-paused": ["pause", loopParts],
+  "join-request": ["hash", joinParts],
+  "bot-paused": ["pause", pausedBotParts],
+};
+
+let cards = 0;
+
+/** @param {{item: HumanItem}} props */
+export function needCard({ item }) {
+  const [symbol, parts] = KINDS[item.kind] ?? ["info", plainParts];
+  const id = `need-${++cards}`;
+  return h(
+    "div",
+    { class: "need-card card stack", role: "group", "aria-labelledby": id },
+    h("p", { class: "headline", id }, icon(symbol), h("strong", {}, headline(item))),
+    parts(item),
+  );
+}
+
+/** @param {HumanItem} item */
+function repairParts(item) {
+  const advice = t(
+    "It may or may not have happened. Check first: trying again could do it twice.",
+    "这个操作可能已经生效，也可能没有。请先核实：重试可能导致重复执行。",
+  );
+  return [
+    quoted(item),
+    h("p", { class: "muted" }, advice),
+    choices(
+      choice(item, "retry", t("Try again", "重试")),
+      choice(item, "drop", t("Leave it", "不再处理")),
+    ),
+  ];
+}
+
+/** @param {HumanItem} item */
+function loopParts(item) {
+  const advice = t(
+    "This keeps bots from answering each other for ever. What they wrote is kept.",
+    "这是为了防止 Bot 之间无休止地互相回复。已发出的消息都还在。",
+  );
+  return [
+    quoted(item),
+    h("p", { class: "muted" }, advice),
+    choices(
+      choice(item, "continue", t("Let them continue", "让它们继续"), "primary"),
+      choice(item, "dismiss", t("End it here", "到此为止")),
+    ),
+  ];
+}
+
+/** @param {HumanItem} item */
+function joinParts(item) {
+  return [
+    h(
+      "p",
+      { class: "muted" },
+      t("A member can read all of the group.", "成员可以看到群里的全部内容。"),
+    ),
+    choices(
+      choice(item, "accept", t("Accept", "同意"), "primary"),
+      choice(item, "decline", t("Decline", "拒绝")),
+    ),
+  ];
+}
+
+/** A kind with no card of its own still offers what the host does. @param {HumanItem} item */
+function plainParts(item) {
+  const offered = (item.actions ?? []).map((action) => choice(item, action, action));
+  return [quoted(item), choices(...offered)];
+}
+
+/** @param {HumanItem} item */
+const quoted = ({ excerpt }) => excerpt && h("blockquote", {}, markdown(excerpt));

@@ -1,0 +1,100 @@
+/** A call that may run only with the Human's yes. All of its input is shown, and never folded. */
+/** @import { Approval, HumanItem, Remember } from "../protocol.js" */
+import { component, fill, h } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { t } from "../core/language.js";
+import { Resource } from "../core/resource.js";
+import { call, Refusal } from "../core/rpc.js";
+import { choices, decision } from "./acting.js";
+
+/** All that a broad rule covers. @param {Pick<Approval, "tool" | "power">} what */
+export function describePower({ tool, power }) {
+  if (power === "network") return t("Commands with network access", "可访问网络的命令");
+  if (power === "unsandboxed") return t("Commands outside the sandbox", "沙箱之外的命令");
+  return t(`Calls of ${tool}`, `对 ${tool} 的调用`);
+}
+
+/** @param {HumanItem} item */
+export function approvalParts(item) {
+  return [
+    h("p", { class: "prose" }, t("It wants to ", "请求内容："), item.subject, t(":", "")),
+    h("pre", { dir: "ltr" }, h("code", {}, item.excerpt)),
+    choices(
+      decision(t("Allow once", "允许一次"), () => decide(item, true), "primary"),
+      decision(t("Deny", "拒绝"), () => decide(item, false)),
+    ),
+    terms(item),
+  ];
+}
+
+/** @type {(item: HumanItem) => HTMLElement} */
+const terms = component("approval-terms", (self, life, item) => {
+  const approval = new Resource(life, () => call("approval.get", { item_id: item.item_id }));
+  approval.watch(life, ({ data }) => {
+    if (!data || self.firstChild) return;
+    const [power, deadline] = [describePower(data), moment(data.expires_at)];
+    /** @param {Remember} remember @param {string} label @param {string} covered */
+    const way = (remember, label, covered) =>
+      h(
+        "div",
+        { class: "row wrap" },
+        decision(label, () => decide(item, true, remember)),
+        h("span", { class: "muted small" }, covered),
+      );
+    const ways = h(
+      "div",
+      { class: "stack" },
+      way(
+        "exact",
+        t("Always allow exactly this", "始终允许这一条"),
+        t("Only with this very input.", "仅限完全相同的内容。"),
+      ),
+      way(
+        "broad",
+        t("Always allow this kind", "始终允许这一类"),
+        t(`${power}, whatever they do.`, `${power}，无论内容是什么。`),
+      ),
+      h(
+        "p",
+        { class: "muted small" },
+        t(
+          "A rule holds while the bot has the same folders. You can remove it in the bot's profile.",
+          "规则只在 Bot 的文件夹权限不变时有效，可在它的资料页中删除。",
+        ),
+      ),
+    );
+    fill(
+      self,
+      h("details", {}, h("summary", {}, t("Allow and remember…", "允许并记住…")), ways),
+      h("p", { class: "muted small" }, t(`Expires: ${deadline}`, `过期时间：${deadline}`)),
+    );
+  });
+});
+
+/** @param {HumanItem} item @param {boolean} allow @param {Remember} [remember] */
+async function decide({ item_id }, allow, remember) {
+  try {
+    await call("approval.decide", { item_id, allow, remember });
+  } catch (error) {
+    if (!(error instanceof Refusal && error.code === "conflict")) throw error;
+    throw new Refusal("settled", tooLate(await call("approval.get", { item_id })));
+  }
+}
+
+/** @param {Approval} approval */
+function tooLate({ state }) {
+  if (state === "allowed")
+    return t("This was already allowed elsewhere.", "这个请求已在别处被允许。");
+  if (state === "denied")
+    return t("This was already denied elsewhere.", "这个请求已在别处被拒绝。");
+  if (state === "cancelled") {
+    return t(
+      "The bot no longer waits for this, so nothing was run. Ask it to try again.",
+      "Bot 已不再等待这个请求，因此没有执行。可以让它再试一次。",
+    );
+  }
+  return t(
+    "This request has expired, so nothing was run. Ask the bot to try again.",
+    "这个请求已过期，因此没有执行。可以让 Bot 再试一次。",
+  );
+}

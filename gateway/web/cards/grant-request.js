@@ -1,0 +1,37 @@
+/** A bot asks for a folder. The Human may give that one, another, or none. */
+/** @import { HumanItem } from "../protocol.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { call } from "../core/rpc.js";
+import { field, form } from "../ui/controls.js";
+import { markdown } from "../ui/markdown.js";
+import { choice, keepingText } from "./acting.js";
+
+/** @param {HumanItem} item */
+export function grantRequestParts(item) {
+  const path = h("input", { required: true, autocomplete: "off", spellcheck: "false", dir: "ltr" });
+  const writes = h("input", { type: "checkbox" });
+  const grant = () =>
+    call("workspace.grant", {
+      bot_id: item.bot_id ?? "",
+      path: path.value.trim(),
+      orchestrator_writes: writes.checked,
+      item_id: item.item_id,
+    });
+  const beside = choice(item, "decline", t("Decline", "拒绝"));
+  return [
+    markdown(item.excerpt ?? ""),
+    form(
+      { submit: t("Grant folder", "授权文件夹"), action: grant, beside },
+      field(
+        t("Folder", "文件夹"),
+        keepingText(item, path, item.path ?? ""),
+        t(
+          "Its whole path on the host. The bot can read it, and its Assignments can change it.",
+          "主机上的完整路径。Bot 可以读取它，Bot 的任务可以修改它。",
+        ),
+      ),
+      field(t("Let the bot itself change files too", "也允许 Bot 直接修改文件"), writes),
+    ),
+  ];
+}

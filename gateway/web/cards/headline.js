@@ -1,0 +1,65 @@
+/** What an item of the Human Inbox is, in one sentence and with the names of today. */
+/** @import { HumanItem } from "../protocol.js" */
+import { entryOf, nameOf } from "../chat/names.js";
+import { component } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { bots, roster } from "../core/team.js";
+
+/** @param {string | null} id */
+export const botName = (id) => nameOf(id ? { kind: "bot", id } : { kind: "system", id: "" });
+
+/** @param {string | null} id */
+export function channelName(id) {
+  const entry = entryOf(id ?? "");
+  if (!entry) return t("a conversation", "某个对话");
+  return entry.kind === "group" ? `#${entry.name}` : entry.name;
+}
+
+/** Text that follows the names of bots and Channels. @type {(say: () => string) => HTMLElement} */
+export const named = component("named-text", (self, life, say) => {
+  self.dir = "auto";
+  const render = () => {
+    const text = say();
+    if (self.textContent !== text) self.textContent = text;
+  };
+  for (const source of [bots, roster]) source.watch(life, render);
+});
+
+/** @param {HumanItem} item */
+export const headline = (item) => named(() => sentence(item));
+
+/** @param {HumanItem} item */
+function sentence({ kind, bot_id, channel_id, subject, title }) {
+  const [bot, place] = [botName(bot_id), channelName(channel_id)];
+  switch (kind) {
+    case "approval":
+      return t(`${bot} needs your approval`, `${bot} 请求你的批准`);
+    case "question":
+      return t(`${bot} has a question`, `${bot} 有个问题`);
+    case "assignment-question":
+      return subject
+        ? t(`${bot} needs an answer for “${subject}”`, `${bot} 的任务“${subject}”在等你回答`)
+        : t(`${bot} needs an answer for an Assignment`, `${bot} 的任务在等你回答`);
+    case "grant-request":
+      return t(`${bot} asks for a folder`, `${bot} 请求使用一个文件夹`);
+    case "needs-repair":
+      return t(`A restart cut ${bot} off during an action`, `${bot} 的一个操作被重启打断了`);
+    case "loop-paused":
+      return t(
+        `A long exchange between bots stopped at ${bot}`,
+        `Bot 之间的往来过长，停在了 ${bot} 这里`,
+      );
+    case "join-request":
+      return t(`${bot} asks to join ${place}`, `${bot} 申请加入 ${place}`);
+    case "bot-paused":
+      return t(`${bot} is paused`, `${bot} 已暂停`);
+    case "mention":
+      return t(`${bot} wrote to you`, `${bot} 提到或回复了你`);
+    case "unread":
+      return place;
+    case "report":
+      return t(`${bot} finished “${subject}”`, `${bot} 完成了“${subject}”`);
+    default:
+      return title;
+  }
+}

@@ -1,0 +1,63 @@
+/** Why a bot is paused, and the way out of it. */
+/** @import { HumanItem, Pause } from "../protocol.js" */
+import { component, fill, h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { href } from "../core/route.js";
+import { botOf, bots } from "../core/team.js";
+import { choice, choices } from "./acting.js";
+
+/** @param {Pause} pause */
+export function whyPaused(pause) {
+  return {
+    "paused-by-human": t("You paused it.", "你暂停了它。"),
+    "budget-spent": t(
+      "It has spent today's token budget, and goes on at midnight.",
+      "今天的 token 预算已用完，午夜后会自动恢复。",
+    ),
+    "model-unavailable": t(
+      "It cannot use its model. The key or the model's name may be wrong.",
+      "它无法使用模型，可能是密钥或模型名称有误。",
+    ),
+    "context-full": t(
+      "It has more in mind than its model can hold. Reset it, or choose a larger model.",
+      "内容超出了模型的上下文上限。请重置它，或换用更大的模型。",
+    ),
+    crashed: t(
+      "It keeps running into an internal error. The host's log has the details.",
+      "它反复遇到内部错误，详情见主机日志。",
+    ),
+  }[pause];
+}
+
+/** Links to where the cause of a pause is put right. @param {string} botId @param {Pause} pause */
+export function remedies(botId, pause) {
+  /** @param {string} label @param {string[]} path */
+  const link = (label, ...path) => h("a", { class: "button", href: href(path) }, label);
+  const another = link(t("Choose another model", "更换模型"), "bot", botId, "model");
+  switch (pause) {
+    case "budget-spent":
+      return [link(t("Raise the budget", "提高预算"), "bot", botId, "usage")];
+    case "model-unavailable":
+      return [link(t("Model settings", "模型设置"), "settings", "models"), another];
+    case "context-full":
+      return [link(t("Open its profile", "打开资料页"), "bot", botId), another];
+    default:
+      return [];
+  }
+}
+
+/** @type {(item: HumanItem) => HTMLElement} */
+export const pausedBotParts = component("paused-bot", (self, life, item) => {
+  self.className = "stack";
+  /** @type {Pause | undefined} */
+  let shown;
+  bots.watch(life, () => {
+    const bot = botOf(item.bot_id ?? "");
+    if (!bot?.paused || bot.paused === shown) return;
+    shown = bot.paused;
+    const kept = t(" What you send it is kept.", "发给它的消息都会保留。");
+    const resume =
+      item.actions?.includes("resume") && choice(item, "resume", t("Resume", "恢复"), "primary");
+    fill(self, h("p", {}, whyPaused(shown), kept), choices(resume, remedies(bot.bot_id, shown)));
+  });
+});
