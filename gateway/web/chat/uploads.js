@@ -4,7 +4,7 @@
 import { component, fill, h, reconcile } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { t } from "../core/language.js";
-import { Refusal } from "../core/rpc.js";
+import { put } from "../core/upload.js";
 import { Value } from "../core/value.js";
 import { button, iconButton } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
@@ -53,25 +53,6 @@ async function carry(desk, upload) {
 function drop(desk, upload) {
   upload.stop?.();
   desk.uploads.set(desk.uploads.now.filter((each) => each !== upload));
-}
-
-/** `fetch` cannot report an upload's progress. @param {Upload} upload @returns {Promise<Attachment>} */
-function put(upload) {
-  const { key, file, sent } = upload;
-  return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    upload.stop = () => request.abort();
-    request.open("PUT", `/files?${new URLSearchParams({ key, name: file.name || "file" })}`);
-    request.responseType = "json";
-    request.upload.onprogress = (event) => sent.set(event.loaded);
-    request.onloadend = () => {
-      const failed = t("The file could not be read or sent.", "文件无法读取或发送。");
-      const { code = "offline", message = failed } = request.response ?? {};
-      if (request.status === 200) resolve(request.response);
-      else reject(new Refusal(code, message));
-    };
-    request.send(file);
-  });
 }
 
 /** @type {(upload: Upload) => HTMLElement} */

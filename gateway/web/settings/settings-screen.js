@@ -1,9 +1,9 @@
 /** @import { Child } from "../core/dom.js" */
-import { component, fill, h } from "../core/dom.js";
+import { component, fill } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
-import { tabs } from "../ui/controls.js";
 import { pageBody, topBar } from "../ui/page.js";
+import { tabBar } from "../ui/tab-bar.js";
 import { appearanceTab } from "./appearance-tab.js";
 import { generalTab } from "./general-tab.js";
 import { modelsTab } from "./models-tab.js";
@@ -19,30 +19,14 @@ const TABS = [
   ["system", t("System", "系统"), systemTab],
 ];
 
-let cameByTab = false;
-
 /** @type {(props: {path: string[]}) => HTMLElement} */
 const screen = component("settings-screen", (self, life, { path: [chosen = "general"] }) => {
   const make = TABS.find(([name]) => name === chosen)?.[2];
   if (!make) return go(href(["settings"]), { replace: true });
-  const links = tabs(
-    t("Parts of the settings", "设置分类"),
-    TABS.map(([name, label]) => [href(["settings", name]), label, name === chosen]),
-  );
-  fill(
-    self,
-    topBar(t("Settings", "设置")),
-    h("div", { class: "tab-bar" }, links),
-    pageBody(make(life)),
-  );
-
-  // Each tab is a screen of its own, so the link that was pressed is gone by now.
-  const current = /** @type {HTMLElement} */ (links.querySelector("[aria-current]"));
-  if (cameByTab) current.focus();
-  current.scrollIntoView({ block: "nearest", inline: "center" });
-  cameByTab = false;
-  links.addEventListener("click", ({ target }) => {
-    cameByTab = target !== current && target !== links;
+  const bar = tabBar({
+    label: t("Parts of the settings", "设置分类"),
+    links: TABS.map(([name, label]) => [href(["settings", name]), label, name === chosen]),
   });
+  fill(self, topBar(t("Settings", "设置")), bar, pageBody(make(life)));
 });
 export default screen;

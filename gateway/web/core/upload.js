@@ -1,0 +1,28 @@
+/** @import { Attachment } from "../protocol.js" */
+/** @import { Value } from "./value.js" */
+import { t } from "./language.js";
+import { Refusal } from "./rpc.js";
+
+/**
+ * Stores a file on the host. `sent` follows the bytes, which `fetch` could not report, and `stop` is
+ * set to what gives up.
+ * @param {{key: string, file: File, sent?: Value<number>, stop?: () => void}} upload
+ * @returns {Promise<Attachment>}
+ */
+export function put(upload) {
+  const { key, file, sent } = upload;
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    upload.stop = () => request.abort();
+    request.open("PUT", `/files?${new URLSearchParams({ key, name: file.name || "file" })}`);
+    request.responseType = "json";
+    request.upload.onprogress = (event) => sent?.set(event.loaded);
+    request.onloadend = () => {
+      const failed = t("The file could not be read or sent.", "文件无法读取或发送。");
+      const { code = "offline", message = failed } = request.response ?? {};
+      if (request.status === 200) resolve(request.response);
+      else reject(new Refusal(code, message));
+    };
+    request.send(file);
+  });
+}

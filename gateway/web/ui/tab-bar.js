@@ -1,0 +1,20 @@
+/** The tabs under a screen's top bar. */
+import { component, fill } from "../core/dom.js";
+import { tabs } from "./controls.js";
+
+let cameByTab = false;
+
+/** @type {(props: {label: string, links: Parameters<typeof tabs>[1]}) => HTMLElement} */
+export const tabBar = component("tab-bar", (self, _, { label, links }) => {
+  const bar = tabs(label, links);
+  fill(self, bar);
+
+  // Each tab is a screen of its own, so the link that was pressed is gone by now.
+  const current = /** @type {HTMLElement} */ (bar.querySelector("[aria-current]"));
+  if (cameByTab) current.focus();
+  current.scrollIntoView({ block: "nearest", inline: "center" });
+  cameByTab = false;
+  bar.addEventListener("click", ({ target }) => {
+    cameByTab = target !== bar && !current.contains(/** @type {Node} */ (target));
+  });
+});
