@@ -7,7 +7,7 @@ import { counts } from "../core/team.js";
 import { iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { rosterOpen } from "../ui/page.js";
-import { badge } from "./badges.js";
+import { badge, unreadBadges } from "./badges.js";
 import { openCreateMenu } from "./menus.js";
 import { rosterFilter } from "./roster-filter.js";
 import { rosterList } from "./roster-list.js";
@@ -73,11 +73,11 @@ export const rosterPanel = component("roster-panel", (self, life) => {
 function inboxCount(life) {
   const slot = h("span", { class: "contents" });
   counts.watch(life, ({ data }) => {
-    const { needs_action: needs = 0, unread = 0 } = data ?? {};
+    const { needs_action: needs = 0, unread = 0, unread_mentions = 0 } = data ?? {};
     const urgent = badge(needs, t(`${needs} waiting for you`, `${needs} 项待处理`), {
       urgent: true,
     });
-    fill(slot, urgent || badge(unread, t(`${unread} unread`, `${unread} 条未读`)));
+    fill(slot, urgent || unreadBadges(unread, unread_mentions));
   });
   return slot;
 }

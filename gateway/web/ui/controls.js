@@ -81,7 +81,10 @@ export function form({ submit, action, danger = false, beside }, ...children) {
   const onsubmit = (event) => {
     event.preventDefault();
     problem.hidden = true;
-    perform(go, action, (text) => Object.assign(problem, { textContent: text, hidden: false }));
+    perform(go, action, (text) => {
+      Object.assign(problem, { textContent: text, hidden: false });
+      actions.scrollIntoView({ block: "nearest" });
+    });
   };
   const actions = h("div", { class: "row wrap actions" }, go, beside);
   return h("form", { class: "stack", onsubmit }, ...children, problem, actions);

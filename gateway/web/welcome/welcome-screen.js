@@ -51,7 +51,7 @@ function modelStep(servers) {
     0,
     t("Which model should your bot think with?", "你的 Bot 用哪个模型思考？"),
     t(
-      "Pick a service or a server of your own. It is tried with one tiny call before it is saved.",
+      "Pick a service or your own server. One tiny call checks that it works.",
       "选择一项服务，或你自己的服务器。保存前会先做一次很小的试调用。",
     ),
     modelForm(servers, {
@@ -69,7 +69,7 @@ function botStep(choices, model) {
     1,
     isFirst ? t("Create your first bot", "创建你的第一个 Bot") : t("Create a bot", "创建 Bot"),
     t(
-      "A bot is a colleague with a memory of its own. You can change all of this later.",
+      "A bot is a colleague with its own memory. You can change this later.",
       "Bot 是一位拥有自己记忆的同事。这些内容以后都可以修改。",
     ),
     botForm(choices, {

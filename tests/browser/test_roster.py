@@ -1,0 +1,169 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.kit.fake_model import call
+from tests.kit.site import NARROW, accessibility_violations, open_site
+from tests.kit.world import echo, items
+
+HOSTILE = "<img src=x onerror=alert(1)>" + "W" * 50
+
+
+def side(page):
+    return page.get_by_role("navigation", name="Conversations")
+
+
+def expect_rows(page, group, *names):
+    rows = side(page).get_by_role("list", name=group).get_by_role("link")
+    expect(rows).to_have_count(len(names))
+    expect(rows).to_contain_text(list(names))
+
+
+def row(page, name):
+    return side(page).get_by_role("listitem").get_by_role("link", name=name)
+
+
+def choose(page, opener, choice):
+    side(page).get_by_role("button", name=opener, exact=True).click()
+    page.get_by_role("menuitem", name=choice, exact=True).click()
+
+
+def submit_name(page, name):
+    page.get_by_role("dialog").get_by_role("textbox", name="Name", exact=True).fill(name)
+    page.keyboard.press("Enter")
+
+
+def test_the_roster_is_arranged_by_menu_drag_and_keyboard_and_two_tabs_agree(site):
+    for name in ("Bo", "Cy", "Di"):
+        site.add_bot(name)
+    page, other = site.open("#/settings/appearance"), site.open("#/settings/appearance")
+    choose(page, "Options for Di", "Pin")
+    expect_rows(page, "Pinned", "Di")
+    row(page, "Cy").drag_to(row(page, "Ada"), target_position={"x": 60, "y": 5})
+    expect_rows(page, "Chats", "Cy", "Ada", "Bo")
+    row(page, "Cy").focus()
+    for _ in range(2):
+        page.keyboard.press("Alt+ArrowDown")
+    expect_rows(page, "Chats", "Ada", "Bo", "Cy")
+    expect(row(page, "Cy")).to_be_focused()
+    page.keyboard.press("ArrowUp")
+    expect(row(page, "Bo")).to_be_focused()
+
+    choose(page, "Options for Bo", "Move to a new section")
+    submit_name(page, "Work")
+    expect_rows(page, "Work", "Bo")
+    choose(page, "New", "New section")
+    submit_name(page, "work")
+    expect(page.get_by_role("alert")).to_contain_text("already a section")
+    submit_name(page, "Play")
+    play, work = (side(page).get_by_role("button", name=n, exact=True) for n in ("Play", "Work"))
+    row(page, "Cy").drag_to(play)
+    expect_rows(page, "Play", "Cy")
+    play.drag_to(work)
+    headings = side(other).get_by_role("button", expanded=True)
+    expect(headings).to_have_text(["Pinned", "Play", "Work", "Chats"])
+
+    site.restart()
+    site.call("roster.update_section", section_id="Work", position=0)
+    for each in (page, other):
+        headings = side(each).get_by_role("button", expanded=True)
+        expect(headings).to_have_text(["Pinned", "Work", "Play", "Chats"])
+    choose(page, "Options for section Work", "Rename")
+    submit_name(page, HOSTILE)
+    expect_rows(other, HOSTILE, "Bo")
+    choose(page, "Options for section Play", "Remove")
+    page.get_by_role("button", name="Remove section").click()
+    expect_rows(other, "Chats", "Ada", "Cy")
+    side(page).get_by_role("button", name="Chats").click()
+    page.reload()
+    expect_rows(page, "Pinned", "Di")
+    expect(row(page, "Ada")).to_be_hidden()
+
+
+def test_badges_follow_messages_and_hidden_conversations_stay_out_of_sight(browser, tmp_path):
+    def script(request):
+        if request.last.role == "user" and items(request.last)[0].get("text") == "Tell Bo.":
+            return call("bot_dm_send", bot_id="Bo", text="Psst.", end_turn=True)
+        if "Call me." in request.last.text:
+            return call("channel_send", text="Here.", mention_human_ids=["local"], end_turn=True)
+        return echo(request)
+
+    with open_site(browser, tmp_path / "home", script) as site:
+        site.add_bot("Bo")
+        site.add_bot(HOSTILE, description=HOSTILE)
+        page = site.open("#/settings/appearance", color_scheme="dark")
+        expect(row(page, HOSTILE)).to_be_visible()
+        site.ask(HOSTILE, "Bo")
+        expect_rows(page, "Chats", f"Bore: {HOSTILE}", HOSTILE, "Ada")
+        expect(side(page).get_by_role("link", name="Inbox 1 unread")).to_be_visible()
+        assert page.locator("img").count() == 0
+        assert accessibility_violations(page) == []
+        choose(page, "Options for Bo", "Mark as read")
+        expect(side(page).get_by_role("img", name="unread")).to_have_count(0)
+        site.call("bot.pause", bot_id=HOSTILE)
+        expect(side(page).get_by_role("img", name="Paused")).to_be_visible()
+
+        crew = site.call("group.create", name="Crew", bot_ids=["Bo"])["channel_id"]
+        site.send("Call me.", "Crew", mention_all_bots=True)
+        expect(row(page, "Crew")).to_have_accessible_name("Crew Bo: Here. 1 for you 1 unread")
+        site.call("group.delete", channel_id=crew)
+
+        site.ask("Tell Bo.")
+        choose(page, "Options for Bo", "Hide")
+        expect_rows(page, "Chats", "Ada", HOSTILE)
+        side(page).get_by_role("button", name="Hidden (2)").click()
+        choose(page, "Options for Ada and Bo", "Unhide")
+        expect_rows(page, "Hidden", "Bo")
+
+
+def test_bots_and_groups_are_made_and_found_by_keyboard_on_a_phone(site):
+    page = site.open("#/settings/appearance", viewport=NARROW)
+    page.get_by_role("button", name="Show conversations").click()
+    choose(page, "New", "New bot")
+    submit_name(page, "ada")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_be_visible()
+    submit_name(page, "Zoë")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Zoë")
+
+    page.get_by_role("button", name="Show conversations").click()
+    choose(page, "New", "New group")
+    page.get_by_role("checkbox", name="Ada").check()
+    page.get_by_role("textbox", name="Find a bot").fill("zo")
+    page.keyboard.press("Enter")
+    assert accessibility_violations(page) == []
+    submit_name(page, "Zoo")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Zoo")
+    members = site.call("channel.get", channel_id="Zoo")["members"]
+    assert {each["name"] for each in members if each["kind"] == "bot"} == {"Ada", "Zoë"}
+
+    page.keyboard.press("Control+k")
+    page.keyboard.type("zoe")
+    expect(side(page).get_by_role("option")).to_contain_text(["Zoë", "Search messages for “zoe”"])
+    assert accessibility_violations(page) == []
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Zoë")
+    page.keyboard.press("Control+k")
+    page.keyboard.type("zo")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/#/search?q=zo")
+
+
+def test_a_message_fetches_and_redraws_one_row_of_a_long_roster(site):
+    for number in range(120):
+        last = site.add_bot(f"Bot {number:03}")["dm_channel_id"]
+    page, sent = site.open("#/settings/appearance"), []
+    page.on("websocket", lambda ws: ws.on("framesent", lambda f: sent.append(json.loads(f))))
+    page.reload()
+    expect(side(page).get_by_role("listitem")).to_have_count(121)
+    expect(row(page, "Ada").locator("bot-avatar")).to_be_visible()
+    assert page.locator("bot-avatar").count() < 40
+    page.evaluate("() => { window.names = [...document.querySelectorAll('roster-list .name')]; }")
+    sent.clear()
+
+    site.ask("Hello.", "Bot 119")
+    expect(side(page).get_by_role("listitem").first).to_contain_text("re: Hello.")
+    redrawn = page.evaluate("names.filter((n) => !n.isConnected).map((n) => n.textContent)")
+    assert redrawn == ["Bot 119"]
+    reads = [frame for frame in sent if frame["method"] in ("roster.get", "bot.list")]
+    assert reads and all(frame["params"] == {"channel_ids": [last]} for frame in reads)

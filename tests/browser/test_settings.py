@@ -1,0 +1,109 @@
+from playwright.sync_api import expect
+
+from tests.kit.fake_model import say
+from tests.kit.site import accessibility_violations, open_site
+
+HOSTILE = "<img src=x onerror=alert(1)>" + "W" * 50
+
+
+def choose(page, opener, choice):
+    page.get_by_role("main").get_by_role("button", name=f"Options for {opener}").click()
+    page.get_by_role("menuitem", name=choice).click()
+
+
+def test_every_setting_can_be_changed_and_an_edit_survives_changes_elsewhere(site):
+    page = site.open("#/settings")
+    page.get_by_label("Your name").fill(HOSTILE)
+    expect(page.locator("main form input")).to_have_count(len(site.call("settings.get")))
+    expect(page.get_by_role("textbox", name="message")).to_have_count(0)
+    site.restart()
+    site.call("settings.set", human_name="Elsewhere", hop_limit=5)
+    expect(page.get_by_label("Longest chain")).to_have_value("5")
+    page.get_by_label("Assignments at once").fill("7")
+    page.get_by_label("Invited bots join").uncheck()
+    page.get_by_label("Time zone").fill("Mars/Olympus")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("time zone")
+    assert accessibility_violations(page) == []
+    page.get_by_label("Time zone").fill("Asia/Tokyo")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    expected = {
+        "human_name": HOSTILE,
+        "hop_limit": 5,
+        "assignment_limit": 7,
+        "auto_accept_invites": False,
+        "time_zone": "Asia/Tokyo",
+    }
+    assert site.call("settings.get").items() >= expected.items()
+
+    page.get_by_role("link", name="Appearance").click()
+    expect(page.get_by_role("link", name="Appearance")).to_be_focused()
+    page.get_by_label("Theme").select_option("Dark")
+    page.get_by_label("Language").select_option("中文")
+    expect(page.get_by_role("heading", level=1)).to_have_text("设置")
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
+    assert accessibility_violations(page) == []
+
+
+def test_models_and_presets_are_managed_without_showing_a_key(browser, tmp_path):
+    with open_site(browser, tmp_path / "home", lambda _: say("OK"), key="sk-secret") as site:
+        page = site.open("#/settings/models", color_scheme="dark")
+        dialog = page.get_by_role("dialog")
+        page.get_by_role("button", name="Test main").click()
+        expect(page.get_by_text("It answered in")).to_be_visible()
+        choose(page, "main", "Edit")
+        expect(page.get_by_label("API key")).to_have_value("")
+        page.get_by_label("Model name").fill("newer")
+        page.get_by_text("More options").click()
+        page.get_by_label("Context size").fill("32000")
+        page.get_by_label("More request fields").fill("{top_p")
+        dialog.get_by_role("button", name="Save").click()
+        expect(page.get_by_role("alert")).to_contain_text("JSON object")
+        assert accessibility_violations(page) == []
+        page.get_by_label("More request fields").fill("")
+        dialog.get_by_role("button", name="Save").click()
+        expect(dialog).to_be_hidden()
+        (model,) = site.call("model.list")["models"]
+        assert (model["model"], model["context_tokens"]) == ("newer", 32000) and model["key_id"]
+        assert "sk-secret" not in page.content()
+        choose(page, "main", "Remove")
+        expect(page.get_by_text("This model is used by Ada")).to_be_visible()
+
+        site.add_model(HOSTILE)
+        expect(page.get_by_role("heading", name=HOSTILE)).to_be_visible()
+        page.get_by_role("link", name="Model Presets").click()
+        page.get_by_role("button", name="New preset").click()
+        dialog.get_by_label("Name").fill(HOSTILE)
+        dialog.get_by_role("combobox", name="Model").select_option("main")
+        page.get_by_role("button", name="Allow a model").click()
+        work = page.get_by_role("group", name="For Assignments")
+        work.get_by_role("combobox", name="Model").select_option(HOSTILE)
+        work.get_by_label("Reasoning effort").fill("high")
+        assert accessibility_violations(page) == []
+        dialog.get_by_role("button", name="Save").click()
+        expect(page.get_by_text(f"Talks with main; works with {HOSTILE} (high)")).to_be_visible()
+        page.get_by_role("button", name=f"Remove {HOSTILE}").click()
+        dialog.get_by_role("button", name="Remove").click()
+        expect(page.get_by_text("No presets yet")).to_be_visible()
+
+        page.go_back()
+        choose(page, HOSTILE, "Remove")
+        dialog.get_by_role("button", name="Remove").click()
+        expect(page.get_by_role("heading", level=3)).to_have_text(["main"])
+
+
+def test_the_system_tab_shows_live_actors_runs_checks_and_signs_out(browser, tmp_path):
+    with open_site(browser, tmp_path / "home", lambda _: say("OK")) as site:
+        page = site.open("#/settings/system")
+        expect(page.get_by_text(str(site.world.home.root))).to_be_visible()
+        site.send("Hello.")
+        expect(page.get_by_role("list", name="Actors")).to_contain_text("Ada")
+        page.get_by_role("button", name="Run checks").click()
+        expect(page.get_by_role("listitem").filter(has_text="Model main")).to_contain_text("Fine")
+        assert accessibility_violations(page) == []
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_role("navigation", name="Conversations")).to_be_hidden()
+        expect(page.get_by_text("botharness open")).to_be_visible()
+        assert page.context.cookies() == []
+        site.problems[:] = [each for each in site.problems if "401" not in each]
