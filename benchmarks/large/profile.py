@@ -48,26 +48,26 @@ def prepare(plan: ProfilePlan, cache: Path, home: Home) -> None:
         home.database.rename(history)
     shutil.copyfile(history, home.database)
     with closing(Writer.open(home.database)) as writer:
-        _commit(writer, _traffic(writer, plan).commands(plan.messages_a_day, midnight, now), now)
+        commit(writer, _traffic(writer, plan).commands(plan.messages_a_day, midnight, now), now)
     os.sync()  # Or the copy would be flushed while something is being timed.
 
 
 def _build_history(plan: ProfilePlan, database: Path, end: float) -> None:
     starts = [end - days_ago * _DAY_SECONDS for days_ago in range(plan.days - 1, 0, -1)]
     with closing(Writer.open(database)) as writer:
-        _commit(writer, [partial(found, plan.team)], starts[0])
+        commit(writer, [partial(found, plan.team)], starts[0])
         traffic = _traffic(writer, plan)
         for start in track(starts, "Building the profile, once", console=Console(stderr=True)):
             day = traffic.commands(plan.messages_a_day, start, start + _DAY_SECONDS)
-            _commit(writer, day, start)
+            commit(writer, day, start)
 
 
 def _traffic(writer: Writer, plan: ProfilePlan) -> Traffic:
-    (traffic,) = _commit(writer, [partial(Traffic, team=plan.team)], time.time())
+    (traffic,) = commit(writer, [partial(Traffic, team=plan.team)], time.time())
     return traffic
 
 
-def _commit(writer: Writer, commands: Sequence[Callable[[Tx], T]], now: float) -> list[T]:
+def commit(writer: Writer, commands: Sequence[Callable[[Tx], T]], now: float) -> list[T]:
     results, _ = writer.stage(commands, now, synced=True)
     writer.commit()
     writer.checkpoint()

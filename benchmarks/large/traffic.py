@@ -45,7 +45,7 @@ _DISMISSED_REPORTS = 0.2
 
 _BOTS_IN_A_GROUP = 3
 _NO_SERVER = "http://model.invalid/v1"  # A run gives the model its address.
-_MODEL = Model(name=MODEL, api=Api.OPENAI, base_url=_NO_SERVER, model=MODEL)
+MODEL_RECORD = Model(name=MODEL, api=Api.OPENAI, base_url=_NO_SERVER, model=MODEL)
 _NOTED = Response(MODEL, (Text("Noted."),), usage=Usage(2000, 1800, output_tokens=20))
 
 
@@ -65,7 +65,7 @@ def group_name(rank: int) -> str:
 def found(team: Team, tx: Tx) -> None:
     """The lurkers are in the huge group alone and are never woken, so their backlogs only grow."""
     random = Random(0)
-    lifecycle.put_model(tx, _MODEL)
+    lifecycle.put_model(tx, MODEL_RECORD)
     names = [bot_name(rank) for rank in range(team.bots)]
     created = {name: lifecycle.create(tx, name, MODEL).bot_id for name in [*names, *LURKERS]}
     for rank in range(team.groups):
@@ -148,9 +148,9 @@ class Traffic:
     def _work_off(self, bot_id: BotId, tx: Tx) -> None:
         session = ownership.orchestrator(tx, bot_id)
         transcript = self._transcript(session.session_id)
-        while (inputs := turns.begin(tx, session, transcript, _MODEL.window)) is not None:
+        while (inputs := turns.begin(tx, session, transcript, MODEL_RECORD.window)) is not None:
             ended = _think(tx, transcript, inputs)
-            pauses.spend(tx, session, _MODEL, Spending.of_call(_NOTED.usage))
+            pauses.spend(tx, session, MODEL_RECORD, Spending.of_call(_NOTED.usage))
             decisions.complete_turn(tx, bot_id)
             log.append(tx, transcript, ended)
 

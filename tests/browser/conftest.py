@@ -8,11 +8,15 @@ from tests.kit.site import AXE, find_chromium, launch, open_site
 expect.set_options(timeout=15_000)
 
 
+def require_chromium():
+    if not (find_chromium() and AXE.exists()) and not os.environ.get("CI"):
+        pytest.skip("needs Chromium, and `npm install` for axe-core")
+
+
 @pytest.fixture(scope="module")
 def browser():
     """For one file at a time, since no Trio test can run while Playwright's loop is open."""
-    if not (find_chromium() and AXE.exists()) and not os.environ.get("CI"):
-        pytest.skip("needs Chromium, and `npm install` for axe-core")
+    require_chromium()
     with sync_playwright() as playwright:
         yield launch(playwright)
 
