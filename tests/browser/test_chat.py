@@ -206,6 +206,17 @@ def test_a_question_is_answered_in_place(site):
     expect(log(page).get_by_role("button", name="main", exact=True)).to_be_hidden()
 
 
+def test_an_approval_is_decided_in_place_and_leaves_its_verdict(site):
+    ask = call("shell", command="echo hello", access="network")
+    site.world.fake.script = in_order(ask, reply("Very well"))
+    page = site.open(view_of(site))
+    write(page, "Run it")
+    log(page).get_by_role("button", name="Deny").click()
+    expect(row(page, "Very well")).to_be_visible()
+    expect(row(page, "Denied")).to_contain_text("echo hello")
+    expect(log(page)).not_to_contain_text("botharness allow")
+
+
 def test_the_dm_of_two_bots_can_only_be_read(site):
     site.add_bot("Grace")
     site.call("bot.pause", bot_id="Grace")

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.chatting import bodies, log, row, say, until, view_of, write
+from tests.kit.site import NARROW
 
 # Scrolls, and in the same task notes a message in view and how far down it is.
 SCROLL = """(log, top) => {
@@ -123,3 +124,14 @@ def test_it_opens_at_the_first_unread_and_marks_only_what_was_seen(site):
     assert site.call("channel.get", channel_id="Ada")["read_revision"] == 200
     page.evaluate(HIDE, False)
     read_reaches(site, 201)
+
+
+def test_what_the_sidebar_covers_on_a_phone_is_not_read(site):
+    say(site, ["covered"])
+    page = site.open(f"{view_of(site)}?side=members", viewport=NARROW)
+    page.clock.install()
+    expect(page.locator("[inert] article")).to_contain_text("covered")
+    page.clock.run_for(2000)
+    assert site.call("channel.get", channel_id="Ada")["read_revision"] == 0
+    page.get_by_role("button", name="Sidebar", exact=True).click()
+    read_reaches(site, 1)

@@ -1,31 +1,21 @@
 /** The top of a conversation: who is in it, and what they are doing. */
 /** @import { BotActivity, ChannelDetail, Member } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
-import { assign, component, fill, h } from "../core/dom.js";
+import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { go, href, hrefWith, route } from "../core/route.js";
+import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { activityOf } from "../core/team.js";
 import { avatar, moodName, moodOf } from "../ui/avatar.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { topBar } from "../ui/page.js";
 import { listed } from "./names.js";
 
 const FACES = 4;
 
-/** Everything in the query but the message is the sidebar's. */
-export function closeSidebar() {
-  go(href(route.now.path, { message: route.now.query.get("message") }));
-}
-
-/** @type {(detail: Value<ChannelDetail>) => HTMLElement} */
-export const channelBar = component("channel-bar", (self, life, detail) => {
-  const isOpen = () => route.now.query.has("side");
-  const flip = () => (isOpen() ? closeSidebar() : go(hrefWith({ side: "members" })));
-  const toggle = iconButton("panel", t("Sidebar", "侧栏"), flip);
-  route.watch(life, () => assign(toggle, { "aria-expanded": isOpen() }));
-
+/** @type {(props: {detail: Value<ChannelDetail>, toggle: HTMLElement}) => HTMLElement} */
+export const channelBar = component("channel-bar", (self, life, { detail, toggle }) => {
   detail.watch(life, ({ channel, members }) => {
     const bots = members.filter((member) => member.kind === "bot");
     const isDm = channel.kind === "dm";

@@ -8,12 +8,13 @@ import { call, Refusal } from "../core/rpc.js";
 import { Value } from "../core/value.js";
 import { topBar } from "../ui/page.js";
 import { empty, failure, loading } from "../ui/states.js";
-import { channelBar, closeSidebar } from "./channel-bar.js";
+import { channelBar } from "./channel-bar.js";
 import { composer } from "./composer.js";
 import { Desk } from "./composition.js";
 import { Feed } from "./feed.js";
 import { followNeeds } from "./needs.js";
 import { followReceipts } from "./receipts.js";
+import { sidePanel } from "./side-panel.js";
 import { timeline } from "./timeline.js";
 import { Unsent } from "./unsent.js";
 import { acceptDrops, attach } from "./uploads.js";
@@ -30,8 +31,6 @@ import { acceptDrops, attach } from "./uploads.js";
  * @property {(messageId?: string) => unknown} jump To a message, or to the end.
  * @property {() => void} write Puts the focus in the composer.
  */
-
-const TOO_NARROW_FOR_BOTH = matchMedia("(max-width: 1000px)");
 
 /** @type {(props: {path: string[]}) => HTMLElement} */
 const screen = component("channel-screen", (self, life, { path: [channelId = ""] }) => {
@@ -89,9 +88,10 @@ const conversation = component("chat-conversation", (self, life, { feed, detail 
     },
   };
   const foot = h("div", { class: "contents" });
-  const column = h("div", { class: "column" }, channelBar(detail), timeline(chat), foot);
-  const side = h("div", { class: "side" });
-  fill(self, column, side);
+  const body = h("div", { class: "contents" }, timeline(chat), foot);
+  const { toggle, panel } = sidePanel(life, channelId, body);
+  const column = h("div", { class: "column" }, channelBar({ detail, toggle }), body);
+  fill(self, column, panel);
 
   /** @type {boolean | undefined} */
   let writable;
@@ -111,37 +111,7 @@ const conversation = component("chat-conversation", (self, life, { feed, detail 
     target = query.get("message");
     feed.jump(target ?? undefined);
   });
-  followSidebar(life, channelId, side, column);
 });
-
-/** @param {AbortSignal} life @param {string} channelId @param {HTMLElement} side @param {HTMLElement} column */
-function followSidebar(life, channelId, side, column) {
-  const arrange = async () => {
-    if (route.now.path[1] !== channelId) return;
-    const hadFocus = side.contains(document.activeElement);
-    side.hidden = !route.now.query.has("side");
-    column.inert = !side.hidden && TOO_NARROW_FOR_BOTH.matches;
-    if (side.hidden) {
-      fill(side);
-      if (hadFocus) /** @type {HTMLElement} */ (column.querySelector("[aria-expanded]")).focus();
-    } else if (!side.firstChild) {
-      fill(side, loading());
-      const sidebar = await import("../sidebar/channel-sidebar.js").then(
-        (module) => module.channelSidebar({ channelId }),
-        (error) => failure(error, () => location.reload()),
-      );
-      if (!side.hidden) fill(side, sidebar);
-      if (column.inert) side.focus();
-    }
-  };
-  side.tabIndex = -1;
-  side.addEventListener(
-    "keydown",
-    (event) => event.key === "Escape" && column.inert && closeSidebar(),
-  );
-  TOO_NARROW_FOR_BOTH.addEventListener("change", arrange, { signal: life });
-  route.watch(life, arrange);
-}
 
 function missing() {
   return [

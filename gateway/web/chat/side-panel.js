@@ -1,0 +1,47 @@
+/** The place of a Channel's sidebar, which is open while the URL has `side`. */
+import { assign, fill, h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { go, href, hrefWith, route } from "../core/route.js";
+import { iconButton } from "../ui/controls.js";
+import { failure, loading } from "../ui/states.js";
+
+const TOO_NARROW_FOR_BOTH = matchMedia("(max-width: 1000px)");
+
+/**
+ * @param {AbortSignal} life
+ * @param {string} channelId
+ * @param {HTMLElement} beneath What it covers on a narrow screen.
+ */
+export function sidePanel(life, channelId, beneath) {
+  // Everything in the query but the message is the sidebar's.
+  const close = () => go(href(route.now.path, { message: route.now.query.get("message") }));
+  const flip = () => (panel.hidden ? go(hrefWith({ side: "members" })) : close());
+  const toggle = iconButton("panel", t("Sidebar", "侧栏"), flip);
+  /** @param {KeyboardEvent} event */
+  const onkeydown = (event) => event.key === "Escape" && beneath.inert && close();
+  /** @type {HTMLElement} */
+  const panel = h("div", { class: "side", tabindex: -1, onkeydown });
+
+  const arrange = async () => {
+    if (route.now.path[1] !== channelId) return;
+    const [open, hadFocus] = [route.now.query.has("side"), panel.contains(document.activeElement)];
+    panel.hidden = !open;
+    beneath.inert = open && TOO_NARROW_FOR_BOTH.matches;
+    assign(toggle, { "aria-expanded": open });
+    if (!open) {
+      fill(panel);
+      if (hadFocus) toggle.focus();
+    } else if (!panel.firstChild) {
+      fill(panel, loading());
+      const sidebar = await import("../sidebar/channel-sidebar.js").then(
+        (module) => module.channelSidebar({ channelId }),
+        (error) => failure(error, () => location.reload()),
+      );
+      if (!panel.hidden) fill(panel, sidebar);
+      if (beneath.inert) panel.focus();
+    }
+  };
+  TOO_NARROW_FOR_BOTH.addEventListener("change", arrange, { signal: life });
+  route.watch(life, arrange);
+  return { toggle, panel };
+}
