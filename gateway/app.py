@@ -1,10 +1,10 @@
-"""The Quart application: the guard, `/healthz`, `/files`, the web client and `/ws`."""
+"""The Quart application: the guard, `/healthz`, `/files`, `/avatars`, the web client and `/ws`."""
 
 import trio
 from quart import Request, ResponseReturnValue, Websocket, request, websocket
 from quart_trio import QuartTrio
 
-from gateway import files, pages, transport
+from gateway import avatars, files, pages, transport
 from gateway.guard import Guard
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
@@ -48,6 +48,7 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
     async def guard_websocket() -> ResponseReturnValue | None:
         return admit(websocket)
 
+    app.register_blueprint(avatars.routes(hub.runtime))
     app.register_blueprint(files.routes(hub.runtime))
     app.register_blueprint(pages.routes(hub.sign_ins))
 

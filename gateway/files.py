@@ -18,7 +18,9 @@ from actors.runtime import Runtime
 from gateway import bodies, transport
 from harness.attachments import content, names
 from harness.attachments.records import MAX_KEY_CHARACTERS, OPAQUE, PICTURES, Attachment
+from harness.bots import registry as bots
 from harness.errors import Refusal, require_text
+from harness.memory import exporting
 from harness.messaging import attached
 from harness.messaging.records import HUMAN
 
@@ -33,7 +35,7 @@ _STATUS = {
     "database-unavailable": 503,
     "disk-full": 507,
 }
-_INERT = {
+INERT = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -71,6 +73,15 @@ def routes(runtime: Runtime) -> Blueprint:
         response.content_length, response.timeout = end - start, None
         return response
 
+    @files.get("/memory/<bot_id>")
+    async def download_memory(bot_id: str) -> ResponseReturnValue:
+        bot = runtime.database.peek(lambda db: bots.get(db, bot_id))
+        path, revision = request.args.get("path", ""), request.args.get("revision")
+        data, zipped = await runtime.memories.run(bot.bot_id, exporting.export, path, revision)
+        name = (path.rpartition("/")[2] or f"{bot.name} memory") + ".zip" * zipped
+        headers = {"Content-Disposition": _disposition("attachment", name)}
+        return Response(data, headers=headers, content_type=OPAQUE)
+
     @files.errorhandler(Refusal)
     async def refuse(refusal: Refusal) -> ResponseReturnValue:
         body = {"code": refusal.code, "message": refusal.message, **refusal.details}
@@ -80,7 +91,7 @@ def routes(runtime: Runtime) -> Blueprint:
 
     @files.after_request
     async def make_inert(response: Response) -> Response:
-        response.headers.update(_INERT)
+        response.headers.update(INERT)
         return response
 
     return files
@@ -93,15 +104,19 @@ def _param(name: str) -> str:
 
 
 def _headers(file: Attachment) -> dict[str, str]:
-    picture, name = file.mime in PICTURES, names.file_name(file.name)
-    plain = re.sub(r"[^A-Za-z0-9 ()+,._-]", "_", name)  # For clients that ignore `filename*`.
+    picture = file.mime in PICTURES
     return {
         "Content-Type": file.mime if picture else OPAQUE,
-        "Content-Disposition": f"{'inline' if picture else 'attachment'}; "
-        f"filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Disposition": _disposition("inline" if picture else "attachment", file.name),
         "Accept-Ranges": "bytes",
         "ETag": f'"{file.file_id}"',  # Browsers resume only what has one.
     }
+
+
+def _disposition(kind: str, given: str) -> str:
+    name = names.file_name(given)
+    plain = re.sub(r"[^A-Za-z0-9 ()+,._-]", "_", name)  # For clients that ignore `filename*`.
+    return f"{kind}; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
 
 
 def _part(size: int) -> tuple[int, int] | None:

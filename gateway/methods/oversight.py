@@ -1,14 +1,17 @@
 from functools import partial
 from typing import Annotated
 
+import msgspec
+
 from gateway.protocol import Done, Overview
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods
 from harness.bots import registry as bots
 from harness.messaging import channels
 from harness.messaging.records import HUMAN
-from harness.oversight import human_inbox, overview, standing, why
+from harness.oversight import human_inbox, overview, standing, trends, why
 from harness.oversight.records import Category, Counts, HumanPage, Why
+from harness.oversight.trends import Trends
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
@@ -67,6 +70,18 @@ async def overview_get(peer: Peer) -> Overview:
     )
     working = [runtime.activity.of(*each) for each in standings.items()]
     return Overview(working, today)
+
+
+@methods.add("overview.trends", background=True)
+async def overview_trends(
+    peer: Peer, *, days: Annotated[int, msgspec.Meta(ge=1, le=trends.MAX_DAYS)] = 7
+) -> Trends:
+    """Messages and Memory commits of the last days, by day and by Channel or bot."""
+    runtime = peer.runtime
+    bounds = runtime.database.peek(partial(trends.midnights, days=days, now=runtime.now()))
+    everyone = list(await runtime.database.query(bots.pauses))
+    commit_times = await peer.hub.commits.since(runtime, everyone, bounds[0])
+    return await runtime.database.query(lambda db: trends.over(db, bounds, commit_times))
 
 
 @methods.add("message.why")

@@ -32,6 +32,10 @@ class ApprovalsChanged(Fact, frozen=True):
     bot_id: BotId
 
 
+class AuditChanged(Fact, frozen=True):
+    """A call was allowed unasked, or a rule was removed. Nothing waits for either."""
+
+
 def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
     """Put a card in the bot's DM, unless full access or a saved rule answers at once."""
     require_at_most(MAX_INPUT_CHARACTERS, need.input, "A call that needs approval")
@@ -58,7 +62,7 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
             f"Answer with `botharness allow {approval.approval_id}` or "
             f"`botharness deny {approval.approval_id}`.",
         )
-        tx.publish(ApprovalsChanged(bot.bot_id))
+    tx.publish(AuditChanged() if by else ApprovalsChanged(bot.bot_id))
     return approval
 
 
@@ -133,6 +137,7 @@ def rules(db: Db, bot_id: BotId) -> list[ApprovalRule]:
 def forget_rule(tx: Tx, rule_id: str) -> None:
     if not tx.run("DELETE FROM approval_rules WHERE rule_id = ?", rule_id):
         raise Refusal("not-found", "There is no such rule. List the bot's rules.")
+    tx.publish(AuditChanged())
 
 
 def item_id(approval: Approval) -> str:

@@ -21,3 +21,8 @@ CREATE TABLE bots (
 
 CREATE INDEX bots_by_model ON bots (model);
 CREATE INDEX paused_bots ON bots (paused) WHERE paused IS NOT NULL;
+
+CREATE TABLE avatars (
+    bot_id  TEXT PRIMARY KEY REFERENCES bots,
+    picture BLOB NOT NULL
+) STRICT;

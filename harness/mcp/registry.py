@@ -10,7 +10,7 @@ from harness.errors import Refusal
 from harness.ids import BotId
 from harness.mcp.records import LeftOut, McpServer, McpTool, Offer
 from harness.quoting import clip, quoted
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 # Of one bot. Chat completions take 128 tools, the host's own included.
 MAX_SERVERS = 20
@@ -18,6 +18,10 @@ MAX_TOOLS = 64
 MAX_DECLARED_CHARACTERS = 120_000
 
 NO_ROOM = "The bot has no room for more tools. Choose the ones that it needs."
+
+
+class McpServersChanged(Fact, frozen=True):
+    pass
 
 
 def of_bot(db: Db, bot_id: BotId) -> list[McpServer]:
@@ -63,6 +67,7 @@ def put(tx: Tx, server: McpServer) -> McpServer:
         *(server.server_id, server.bot_id, server.name, as_json(server)),
     )
     _tell_bot(tx, server.bot_id)
+    tx.publish(McpServersChanged())
     return server
 
 
@@ -73,6 +78,7 @@ def set_offer(tx: Tx, server_id: str, offer: Offer) -> McpServer:
 def remove(tx: Tx, server: McpServer) -> McpServer:
     tx.run("DELETE FROM mcp_servers WHERE server_id = ?", server.server_id)
     _tell_bot(tx, server.bot_id)
+    tx.publish(McpServersChanged())
     return server
 
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from math import inf
 
 from msgspec import Struct
 
@@ -119,12 +120,15 @@ def between(db: Db, after: int, before: int, limit: int, *, newest: bool) -> lis
     )
 
 
-def count_messages(db: Db, since: float) -> list[tuple[ChannelId, AuthorKind, str, int]]:
-    """How many messages each author has sent to each Channel since then."""
+def count_messages(
+    db: Db, since: float, until: float = inf
+) -> list[tuple[ChannelId, AuthorKind, str, int]]:
+    """How many messages each author has sent to each Channel in that time."""
     rows = db.rows(
         """SELECT channel_id, author_kind, author_id, count(*) FROM source_events
-           WHERE source_event_id >= ? AND channel_id IS NOT NULL GROUP BY 1, 2, 3""",
-        first_id_since(db, since),
+           WHERE source_event_id >= ? AND source_event_id < ? AND channel_id IS NOT NULL
+           GROUP BY 1, 2, 3""",
+        *(first_id_since(db, since), first_id_since(db, until)),
     )
     return [(where, AuthorKind(kind), by, count) for where, kind, by, count in rows]
 

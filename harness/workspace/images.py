@@ -1,14 +1,19 @@
-"""Pictures as models take them. Decoding holds the GIL, so `load` is for a worker process."""
+"""Pictures for models and for avatars. Decoding holds the GIL, so it is for a worker process."""
 
 import base64
 import io
 import os
 import re
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.sessions.events import Image
 from harness.workspace.paths import open_file
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Pixels
 
 MAX_PIXELS = 80_000_000
 MAX_EDGE = 1568  # Model servers scale anything larger down themselves.
@@ -32,29 +37,16 @@ def load(descriptor: int) -> Image | None:
     if not is_image(descriptor):
         return None
     from PIL import Image as pillow
-    from PIL import ImageOps
 
-    too_large = Refusal("too-large", f"The image has over {MAX_PIXELS:,} pixels; scale it down.")
-    try:
-        with os.fdopen(descriptor, "rb", closefd=False) as file:
-            source = pillow.open(file, formats=_FORMATS)
-            if source.width * source.height > MAX_PIXELS:
-                raise too_large
-            source.draft(None, (MAX_EDGE, MAX_EDGE))
-            mode = "RGBA" if source.has_transparency_data else "RGB"
-            picture = ImageOps.exif_transpose(source).convert(mode)
-    except pillow.DecompressionBombError:
-        raise too_large from None
-    except (OSError, SyntaxError, ValueError):
-        raise Refusal("invalid-image", "The image is damaged, so it cannot be shown.") from None
+    picture, kind = _decoded(descriptor, MAX_EDGE)
     picture.thumbnail((MAX_EDGE, MAX_EDGE))
 
-    if source.format in ("PNG", "GIF") or mode == "RGBA":
+    if kind in ("PNG", "GIF") or picture.mode == "RGBA":
         picture.save(lossless := io.BytesIO(), "PNG")
         if lossless.tell() <= MAX_BYTES:
             return _encoded("image/png", lossless)
     flat = pillow.new("RGB", picture.size, "white")
-    flat.paste(picture, mask=picture if mode == "RGBA" else None)
+    flat.paste(picture, mask=picture if picture.mode == "RGBA" else None)
     for quality in (85, 60, 30):
         flat.save(lossy := io.BytesIO(), "JPEG", quality=quality)
         if lossy.tell() <= MAX_BYTES:
@@ -68,6 +60,40 @@ def load_file(reach: Reach, path: str) -> Image | None:
         return load(descriptor)
     finally:
         os.close(descriptor)
+
+
+def square(path: Path, edge: int) -> bytes:
+    """The middle of a picture as a still WebP, with nothing of the file but its pixels."""
+    from PIL import ImageOps
+
+    with path.open("rb") as file:
+        if not is_image(file.fileno()):
+            raise Refusal("invalid-image", "Choose a PNG, JPEG, GIF or WebP image.")
+        picture, _ = _decoded(file.fileno(), edge)
+    fitted = ImageOps.fit(picture, (edge, edge))
+    fitted.info.clear()
+    fitted.save(content := io.BytesIO(), "WEBP", quality=85)
+    return content.getvalue()
+
+
+def _decoded(descriptor: int, edge: int) -> "tuple[Pixels, str | None]":
+    """The upright pixels, at no less than `edge` if there are as many, and the file's format."""
+    from PIL import Image as pillow
+    from PIL import ImageOps
+
+    too_large = Refusal("too-large", f"The image has over {MAX_PIXELS:,} pixels; scale it down.")
+    try:
+        with os.fdopen(descriptor, "rb", closefd=False) as file:
+            source = pillow.open(file, formats=_FORMATS)
+            if source.width * source.height > MAX_PIXELS:
+                raise too_large
+            source.draft(None, (edge, edge))
+            mode = "RGBA" if source.has_transparency_data else "RGB"
+            return ImageOps.exif_transpose(source).convert(mode), source.format
+    except pillow.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError, ValueError):
+        raise Refusal("invalid-image", "The image is damaged, so it cannot be shown.") from None
 
 
 def _encoded(mime: str, content: io.BytesIO) -> Image:

@@ -159,3 +159,16 @@ async def test_the_overview_shows_who_works_who_waits_and_only_today(clock, worl
         ("Crew", 1, {team.ids["Bo"]: 1}),
         ("Ada", 1, {}),
     ]
+
+
+async def test_a_request_holds_its_whole_reason_and_is_handled_once_granted(
+    world, team, tmp_path_factory
+):
+    reason, folder = "First.\n\n" + "Why. " * 300 + "Last.", str(tmp_path_factory.mktemp("shop"))
+    await team.use("Ada", "request_workspace_grant", reason=reason, path=folder)
+    (item,) = await team.inbox()
+    assert item["excerpt"] == reason
+    await team.do("workspace.grant", bot_id="Ada", path=folder, item_id=item["item_id"])
+    (handled,) = await team.inbox("handled")
+    assert (handled["chosen"], handled["message_id"]) == ("grant", item["message_id"])
+    assert handled["excerpt"].startswith("First.")
