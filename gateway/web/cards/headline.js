@@ -1,5 +1,5 @@
 /** What an item of the Human Inbox is, in one sentence and with the names of today. */
-/** @import { HumanItem } from "../protocol.js" */
+/** @import { Entry, HumanItem } from "../protocol.js" */
 import { entryOf, nameOf } from "../chat/names.js";
 import { component } from "../core/dom.js";
 import { t } from "../core/language.js";
@@ -11,9 +11,11 @@ export const botName = (id) => nameOf(id ? { kind: "bot", id } : { kind: "system
 /** @param {string | null} id */
 export function channelName(id) {
   const entry = entryOf(id ?? "");
-  if (!entry) return t("a conversation", "某个对话");
-  return entry.kind === "group" ? `#${entry.name}` : entry.name;
+  return entry ? entryName(entry) : t("a conversation", "某个对话");
 }
+
+/** @param {Entry} entry */
+export const entryName = ({ kind, name }) => (kind === "group" ? `#${name}` : name);
 
 /** Text that follows the names of bots and Channels. @type {(say: () => string) => HTMLElement} */
 export const named = component("named-text", (self, life, say) => {

@@ -15,7 +15,7 @@ const ORDINARY = /^(member-|group-|approval$|question$|grant-request$)/;
 const FOR_THE_TERMINAL = /\n\nAnswer with `botharness allow .*$/;
 
 /** @type {Record<ApprovalState, [tone: string, label: string] | null>} */
-const VERDICTS = {
+export const VERDICTS = {
   pending: null,
   allowed: ["good", t("Allowed", "已允许")],
   denied: ["bad", t("Denied", "已拒绝")],

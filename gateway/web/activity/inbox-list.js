@@ -1,0 +1,92 @@
+/** One category of the Human Inbox. */
+/** @import { Category, HumanItem } from "../protocol.js" */
+import { component, fill, h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { call } from "../core/rpc.js";
+import { prepare } from "../ui/markdown.js";
+import { pagedList } from "../ui/paged-list.js";
+import { empty } from "../ui/states.js";
+import { inboxRow } from "./inbox-row.js";
+
+const PAGE = 25;
+
+/** @type {Record<Category, [title: string, hint: string]>} */
+const NOTHING = {
+  action: [
+    t("Nothing needs you", "没有待处理的事项"),
+    t("Approvals, questions and requests wait here.", "Bot 的审批、提问和申请会出现在这里。"),
+  ],
+  mentions: [
+    t("No mentions", "还没有人提到你"),
+    t(
+      "You will see here when a bot mentions you, or replies to you in a group.",
+      "Bot 提到你或在群里回复你时，会显示在这里。",
+    ),
+  ],
+  unread: [t("You are all caught up", "都看完了"), t("Nothing is unread.", "没有未读消息。")],
+  information: [
+    t("No updates", "暂无动态"),
+    t("Finished Assignments report here.", "任务完成后，报告会出现在这里。"),
+  ],
+  handled: [
+    t("Nothing handled yet", "还没有处理记录"),
+    t("What you allow, answer or decline is kept here.", "你批准、回答或拒绝过的事项会留在这里。"),
+  ],
+};
+
+/** The unread of a Channel gets a new id with each message. @param {HumanItem} item */
+const keyOf = (item) => (item.kind === "unread" ? `${item.channel_id}` : item.item_id);
+
+/**
+ * @typedef {{category: Category, label: string, bot_id: string | null, channel_id: string | null}} Wanted
+ * @type {(wanted: Wanted) => HTMLElement}
+ */
+export const inboxList = component("inbox-list", (self, life, { label, ...wanted }) => {
+  /** While a reply is being written, its item stays as it was. @type {Map<string, HumanItem>} */
+  const held = new Map();
+  /** @type {HumanItem[]} */
+  let showing = [];
+
+  /** @param {HumanItem[]} items */
+  const adjust = (items) => {
+    const next = items.filter((item) => !held.has(keyOf(item)));
+    for (const [index, item] of showing.entries()) {
+      if (held.has(keyOf(item))) next.splice(index, 0, item);
+    }
+    showing = next;
+    return next;
+  };
+  /** @param {HumanItem} item */
+  const row = (item) =>
+    inboxRow(item, wanted.category, (replying) => {
+      if (replying) held.set(keyOf(item), item);
+      else held.delete(keyOf(item));
+      render();
+    });
+  /** @param {string | null} cursor */
+  const page = async (cursor) => {
+    const found = await call("human_inbox.list", { ...wanted, limit: PAGE, cursor });
+    await prepare(
+      found.items.flatMap((item) => (item.kind === "approval" ? [] : (item.excerpt ?? []))),
+    );
+    return found;
+  };
+  const none =
+    wanted.bot_id || wanted.channel_id
+      ? empty(t("Nothing matches these filters", "没有符合筛选条件的事项"))
+      : empty(...NOTHING[wanted.category]);
+  const list = h("ul", {
+    class: wanted.category === "action" ? "needs" : "list",
+    "aria-label": label,
+  });
+  const { element, render } = pagedList(life, {
+    list,
+    page,
+    views: ["human-inbox"],
+    keyOf,
+    row,
+    none,
+    adjust,
+  });
+  fill(self, element);
+});

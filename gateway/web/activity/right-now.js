@@ -1,0 +1,163 @@
+/** Who is working, waiting or paused, and which Assignments are running. */
+/** @import { Assignment, BotActivity } from "../protocol.js" */
+import { botName, named } from "../cards/headline.js";
+import { whyPaused } from "../cards/paused-bot.js";
+import { h, reconcile } from "../core/dom.js";
+import { moment, unmarked } from "../core/format.js";
+import { t } from "../core/language.js";
+import { href } from "../core/route.js";
+import { call } from "../core/rpc.js";
+import { activityOf, botOf, bots } from "../core/team.js";
+import { avatar, moodName, moodOf } from "../ui/avatar.js";
+import { button } from "../ui/controls.js";
+import { openForm } from "../ui/overlays.js";
+import { pagedList } from "../ui/paged-list.js";
+import { shown } from "../ui/states.js";
+
+const PAGE = 20;
+/** In the order in which they are listed. */
+const TONES = { "needs-you": "warn", working: "good", thinking: "accent", paused: "", idle: "" };
+
+/** @param {BotActivity | null} activity */
+export function moodTag(activity) {
+  const mood = moodOf(activity);
+  return mood !== "idle" && h("span", { class: `tag ${TONES[mood]}` }, moodName(mood));
+}
+
+/** @param {AbortSignal} life */
+export function busyBots(life) {
+  const list = h("ul", {
+    class: "list",
+    "aria-label": t("Bots that are not idle", "非空闲的 Bot"),
+  });
+  const rest = h("p", { class: "muted" });
+  const whole = h("div", {}, list, rest);
+  const order = Object.keys(TONES);
+  const render = () => {
+    const all = bots.now.data ?? [];
+    const busy = all
+      .flatMap(({ bot_id }) => activityOf(bot_id).now ?? [])
+      .filter((activity) => moodOf(activity) !== "idle")
+      .sort((a, b) => order.indexOf(moodOf(a)) - order.indexOf(moodOf(b)));
+    reconcile(list, busy, (activity) => activity.bot_id, botRow);
+    const idle = all.length - busy.length;
+    rest.hidden = busy.length > 0 && !idle;
+    rest.textContent = busy.length
+      ? t(
+          idle === 1 ? "1 other bot is idle." : `${idle} other bots are idle.`,
+          `另有 ${idle} 个 Bot 空闲。`,
+        )
+      : t("All is quiet. No bot is working or waiting.", "一切安静，没有 Bot 在工作或等待。");
+  };
+  let due = 0;
+  const soon = () => {
+    due ||= requestAnimationFrame(() => {
+      due = 0;
+      render();
+    });
+  };
+  /** @type {Set<string>} */
+  const followed = new Set();
+  return shown(life, bots, (all) => {
+    for (const { bot_id } of all.filter((bot) => !followed.has(bot.bot_id))) {
+      followed.add(bot_id);
+      activityOf(bot_id).watch(life, soon);
+    }
+    render();
+    return whole;
+  });
+}
+
+/** @param {BotActivity} activity */
+function botRow(activity) {
+  const { bot_id, paused, sessions } = activity;
+  const tools = [...new Set(sessions.flatMap((session) => session.tools ?? []))].join(", ");
+  const waits = moodOf(activity) === "needs-you";
+  const doing = paused
+    ? whyPaused(paused)
+    : !waits && tools && t(`Using ${tools}`, `正在使用 ${tools}`);
+  const chat = href(["channel", botOf(bot_id)?.dm_channel_id ?? bot_id]);
+  return h(
+    "li",
+    { class: "row" },
+    avatar({ botId: bot_id, live: false }),
+    h(
+      "div",
+      { class: "grow" },
+      h(
+        "p",
+        { class: "row" },
+        h(
+          "a",
+          { class: "clip name", href: chat },
+          named(() => botName(bot_id)),
+        ),
+        moodTag(activity),
+      ),
+      doing && h("p", { class: "muted small" }, doing),
+    ),
+    waits &&
+      h("a", { class: "button", href: href(["inbox"], { bot: bot_id }) }, t("Review", "去处理")),
+    paused === "paused-by-human" &&
+      button(t("Resume", "恢复"), () => call("bot.resume", { bot_id })),
+  );
+}
+
+/** @param {AbortSignal} life */
+export function runningAssignments(life) {
+  return pagedList(life, {
+    list: h("ul", { class: "list", "aria-label": t("Running Assignments", "进行中的任务") }),
+    page: async (cursor) => {
+      const found = await call("assignment.list", { activity: "running", limit: PAGE, cursor });
+      return { items: found.assignments, cursor: found.cursor };
+    },
+    views: ["assignments"],
+    keyOf: (assignment) => assignment.assignment_id,
+    row: assignmentRow,
+    none: h("p", { class: "muted" }, t("No Assignment is running.", "没有正在进行的任务。")),
+  }).element;
+}
+
+/** @param {Assignment} assignment */
+function assignmentRow({ assignment_id, bot_id, purpose, created_at, latest_report }) {
+  const stop = () =>
+    openForm(
+      {
+        title: t(`Stop “${purpose}”?`, `停止“${purpose}”？`),
+        submit: t("Stop it", "停止任务"),
+        danger: true,
+        action: () => call("assignment.stop", { assignment_id }),
+      },
+      h(
+        "p",
+        {},
+        t(
+          "It cannot be resumed. Its bot is told, and its history is kept.",
+          "停止后无法恢复。Bot 会收到通知，记录会保留。",
+        ),
+      ),
+    );
+  const steps = href(["channel", botOf(bot_id)?.dm_channel_id ?? bot_id], {
+    side: "sessions",
+    session: assignment_id,
+  });
+  const progress = latest_report?.state === "progress" && unmarked(latest_report.summary);
+  return h(
+    "li",
+    { class: "row" },
+    avatar({ botId: bot_id, live: false }),
+    h(
+      "div",
+      { class: "grow" },
+      h("p", { class: "row" }, h("a", { class: "clip name", href: steps, dir: "auto" }, purpose)),
+      h(
+        "p",
+        { class: "muted small clip" },
+        named(() => botName(bot_id)),
+        " · ",
+        progress || moment(created_at),
+      ),
+    ),
+    button(t("Stop", "停止"), stop, { class: "quiet" }),
+  );
+}

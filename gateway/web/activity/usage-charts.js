@@ -1,0 +1,134 @@
+/** Tokens over a period, of all bots or of one. What a model did not report is kept apart. */
+/** @import { Dimension, Spending, UsageRow } from "../protocol.js" */
+/** @import { Point, Series } from "./chart.js" */
+import { botName } from "../cards/headline.js";
+import { component, fill, h } from "../core/dom.js";
+import { compact } from "../core/format.js";
+import { t } from "../core/language.js";
+import { href } from "../core/route.js";
+import { call } from "../core/rpc.js";
+import { bots } from "../core/team.js";
+import { shown } from "../ui/states.js";
+import { chart } from "./chart.js";
+import { figures } from "./figures.js";
+import { dayLabel, daysUpTo } from "./period.js";
+import { exactly } from "./plots.js";
+
+/** @type {Series[]} */
+const REPORTED = [
+  { name: t("Input", "输入"), tone: "main" },
+  { name: t("Cached input", "缓存命中的输入"), tone: "soft" },
+  { name: t("Output", "输出"), tone: "second" },
+];
+/** @type {Series} */
+const ESTIMATED = { name: t("Estimated", "估算"), tone: "guess" };
+/** @type {Record<string, string>} */
+const ROLES = {
+  orchestrator: t("Talking", "对话"),
+  assignment: t("Assignments", "任务"),
+  subagent: t("Subagents", "子代理"),
+};
+
+/** @type {(props: {days: number, botId?: string}) => HTMLElement} */
+export const usageCharts = component("usage-charts", (self, life, { days, botId }) => {
+  const usage = figures(life, () => read(days, botId));
+  const unused = t("No tokens were used in this period.", "这段时间没有使用 token。");
+  const byDay = chart(t("Tokens by day", "每日 token"), "columns", unused);
+  const cache = chart(
+    t("Cache share by day", "每日缓存命中率"),
+    "columns",
+    t("Unknown: no model said what it had cached.", "未知：没有模型报告缓存情况。"),
+  );
+  const spenders = botId
+    ? t("Tokens by kind of work", "各类工作的 token")
+    : t("Tokens by bot", "各 Bot 的 token");
+  const bySpender = chart(spenders, "bars", unused);
+  const byModel = chart(t("Tokens by model", "各模型的 token"), "bars", unused);
+  const totals = h("div", { class: "stack" });
+  const drawn = [byDay, cache, bySpender, byModel].map((each) => each.element);
+  const all = h("div", { class: "stack" }, totals, h("div", { class: "charts" }, drawn));
+
+  const render = () => {
+    if (!usage.now.data) return all;
+    const { dates, daily, spent, models } = usage.now.data;
+    const series = daily.total.spending.unreported_calls ? [...REPORTED, ESTIMATED] : REPORTED;
+    /** @param {string} label @param {UsageRow} [row] @param {string} [link] @returns {Point} */
+    const point = (label, row, link) => ({
+      label,
+      values: split(row?.spending).slice(0, series.length),
+      href: link,
+    });
+    /** @param {string} day */
+    const on = (day) => daily.rows.find((row) => row.key.day === day);
+    /** @param {UsageRow} row */
+    const spender = (row) =>
+      botId
+        ? point(ROLES[row.key.role] ?? row.key.role, row)
+        : point(botName(row.key.bot_id), row, href(["bot", row.key.bot_id, "usage"]));
+    fill(totals, summary(daily.total));
+    byDay.show({ series, points: dates.map((day) => point(dayLabel(day), on(day))) });
+    cache.show({
+      series: [{ name: t("Served from the cache", "缓存命中"), tone: "main" }],
+      points: dates.map((day) => ({
+        label: dayLabel(day),
+        values: [on(day)?.cache_share ?? null],
+      })),
+      shares: true,
+      note: t("Of the input, where the model said.", "占输入的比例，仅统计有报告的调用。"),
+    });
+    const note = spent.truncated ? t("Not all bots are listed.", "未列出全部 Bot。") : undefined;
+    bySpender.show({ series, points: spent.rows.map(spender), note });
+    byModel.show({ series, points: models.rows.map((row) => point(row.key.model, row)) });
+    return all;
+  };
+  bots.watch(life, render);
+  fill(self, shown(life, usage, render));
+});
+
+/** @param {number} days @param {string} [bot_id] */
+async function read(days, bot_id) {
+  const { until } = await call("usage.get", { bot_id, by: [] });
+  const dates = daysUpTo(until, days);
+  /** @param {Dimension} dimension */
+  const by = (dimension) => call("usage.get", { bot_id, since: dates[0], until, by: [dimension] });
+  const [daily, spent, models] = await Promise.all([
+    by("day"),
+    by(bot_id ? "role" : "bot_id"),
+    by("model"),
+  ]);
+  return { dates, daily, spent, models };
+}
+
+/** In the order of the series. @param {Spending} [spending] */
+function split(spending = {}) {
+  const { calls, input_tokens = 0, cache_read_tokens = 0, output_tokens = 0 } = spending;
+  const { unreported_calls, estimated_tokens = 0, cache_known_tokens } = spending;
+  if (calls && calls === unreported_calls) return [null, null, null, estimated_tokens];
+  const cached = calls && !cache_known_tokens ? null : cache_read_tokens;
+  return [input_tokens - cache_read_tokens, cached, output_tokens, estimated_tokens];
+}
+
+/** @param {UsageRow} total */
+function summary({ spending, cache_share }) {
+  const { calls = 0, unreported_calls: silent = 0, input_tokens = 0, output_tokens = 0 } = spending;
+  /** @param {number} tokens */
+  const known = (tokens) => (calls && calls === silent ? exactly(null) : compact(tokens));
+  const facts = [
+    [t("Input tokens", "输入 token"), known(input_tokens)],
+    [t("Output tokens", "输出 token"), known(output_tokens)],
+    [t("Cache share", "缓存命中率"), exactly(cache_share, true)],
+    [t("Model calls", "模型调用次数"), exactly(calls)],
+  ];
+  const tiles = facts.map(([name, value]) =>
+    h("div", { class: "card" }, h("dt", { class: "muted small" }, name), h("dd", {}, value)),
+  );
+  const [count, guess] = [exactly(silent), exactly(spending.estimated_tokens ?? 0)];
+  const caveat = t(
+    `The model did not report its usage for ${count} of these calls. They are left out above, and estimated at ${guess} tokens.`,
+    `其中 ${count} 次调用的模型没有报告用量，未计入上面的 token 数，估算约 ${guess} 个。`,
+  );
+  return [
+    h("dl", { class: "totals" }, tiles),
+    silent > 0 && h("p", { class: "muted small" }, caveat),
+  ];
+}

@@ -1,0 +1,177 @@
+/** Adding an MCP server, and changing its options. */
+/** @import { McpServer } from "../protocol.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { call, Refusal } from "../core/rpc.js";
+import { button, field, iconButton, select } from "../ui/controls.js";
+import { openForm } from "../ui/overlays.js";
+import { wordsOf } from "./command-line.js";
+
+const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+
+/** @param {string} bot_id */
+export function openNewServer(bot_id) {
+  const name = h("input", { ...VERBATIM, required: true, maxlength: 20 });
+  const command = h("input", { ...VERBATIM, required: true, placeholder: "uvx mcp-server-time" });
+  const cwd = h("input", { ...VERBATIM, placeholder: t("Your home folder", "你的主目录") });
+  const url = h("input", { ...VERBATIM, required: true, type: "url", placeholder: "https://" });
+  const env = secretFields(t("Add a secret variable", "添加保密变量"), t("Variable", "变量名"));
+  const headers = secretFields(t("Add a secret header", "添加保密请求头"), t("Header", "请求头"));
+  const program = h(
+    "fieldset",
+    { class: "stack server-fields" },
+    field(
+      t("Command", "命令"),
+      command,
+      t(
+        "It runs as you, outside the sandbox, so add only what you trust. Put no secret in it.",
+        "它以你的身份在沙箱之外运行，请只添加信任的程序。不要把密钥写在命令里。",
+      ),
+    ),
+    field(t("Folder to run it in", "运行目录"), cwd),
+    env.element,
+  );
+  const address = h(
+    "fieldset",
+    { class: "stack server-fields", hidden: true, disabled: true },
+    field("URL", url, t("Only its host name is shown again.", "保存后只会显示主机名。")),
+    headers.element,
+  );
+  const onchange = () => {
+    program.hidden = program.disabled = kind.value === "url";
+    address.hidden = address.disabled = !program.hidden;
+  };
+  const kind = select(
+    [
+      ["command", t("A program on the host", "主机上的程序")],
+      ["url", t("A web address", "网址")],
+    ],
+    "command",
+    { onchange },
+  );
+  const options = optionFields({ ask: true });
+  const action = () => {
+    const where = program.hidden
+      ? { url: url.value.trim(), headers: headers.read() }
+      : { command: wordsOf(command.value), cwd: cwd.value.trim() || null, env: env.read() };
+    return call("mcp.add", { bot_id, name: name.value.trim(), ...where, ...options.read() });
+  };
+  openForm(
+    {
+      title: t("Add an MCP server", "添加 MCP 服务器"),
+      submit: t("Connect and add", "连接并添加"),
+      action,
+    },
+    field(
+      t("Name", "名称"),
+      name,
+      t("Small letters, digits and dashes.", "小写字母、数字和短横线。"),
+    ),
+    field(t("Kind", "类型"), kind),
+    program,
+    address,
+    options.elements,
+  );
+}
+
+/** @param {McpServer} server */
+export function openServerOptions(server) {
+  const { bot_id, name } = server;
+  const options = optionFields(server);
+  const action = () => {
+    const { only, ...rest } = options.read();
+    // Naming the tools starts the server, which may be down.
+    const unchanged = `${only}` === `${server.only ?? []}`;
+    return call("mcp.update", { bot_id, name, ...rest, only: unchanged ? null : only });
+  };
+  openForm(
+    { title: t(`Edit ${name}`, `编辑 ${name}`), submit: t("Save", "保存"), action },
+    options.elements,
+  );
+}
+
+/** @param {Partial<McpServer>} server */
+function optionFields(server) {
+  const purpose = h("input", { value: server.purpose, maxlength: 200, autocomplete: "off" });
+  const trusted = h("input", { type: "checkbox", checked: !server.ask });
+  const only = h("input", {
+    ...VERBATIM,
+    value: server.only?.join(", "),
+    placeholder: t("All", "全部"),
+  });
+  const timeout = h("input", {
+    type: "number",
+    min: 0,
+    step: "any",
+    value: server.timeout_seconds,
+  });
+  const elements = [
+    field(
+      t("What it is for", "用途"),
+      purpose,
+      t("Optional. The bot reads this.", "选填，Bot 会读到这段话。"),
+    ),
+    field(
+      t("Trust its tools", "信任它的工具"),
+      trusted,
+      t("Otherwise each call waits for your approval.", "不勾选时，每次调用都要等你批准。"),
+    ),
+    h(
+      "details",
+      { class: "server-options" },
+      h("summary", { class: "muted" }, t("More options", "更多选项")),
+      h(
+        "div",
+        { class: "stack" },
+        field(
+          t("Tools to offer", "提供的工具"),
+          only,
+          t("Their names, with commas between.", "填写工具名，用逗号分隔。"),
+        ),
+        field(t("Seconds that a call may take", "单次调用的时限（秒）"), timeout),
+      ),
+    ),
+  ];
+  const read = () => ({
+    purpose: purpose.value.trim(),
+    ask: !trusted.checked,
+    only: only.value.split(/[,，\s]+/).filter(Boolean),
+    timeout_seconds: timeout.value ? timeout.valueAsNumber : undefined,
+  });
+  return { elements, read };
+}
+
+/** @param {string} addLabel @param {string} nameLabel */
+function secretFields(addLabel, nameLabel) {
+  /** @type {Map<HTMLInputElement, HTMLInputElement>} */
+  const pairs = new Map();
+  const addPair = () => {
+    const name = h("input", { ...VERBATIM, required: true });
+    const value = h("input", { type: "password", required: true, autocomplete: "new-password" });
+    const remove = () => {
+      pairs.delete(name);
+      row.remove();
+      add.focus();
+    };
+    const row = h(
+      "div",
+      { class: "secret-pair" },
+      field(nameLabel, name),
+      field(t("Secret value", "保密的值"), value),
+      iconButton("trash", t("Remove this secret", "移除这一项"), remove),
+    );
+    pairs.set(name, value);
+    last.before(row);
+    name.focus();
+  };
+  const add = button(addLabel, addPair);
+  const last = h("div", {}, add);
+  const read = () => {
+    const given = new Map([...pairs].map(([name, value]) => [name.value.trim(), value.value]));
+    if (given.size < pairs.size) {
+      throw new Refusal("mistyped", t("Two secrets have the same name.", "有两项的名称相同。"));
+    }
+    return Object.fromEntries(given);
+  };
+  return { element: h("div", { class: "stack" }, last), read };
+}

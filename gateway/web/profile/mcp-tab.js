@@ -1,0 +1,122 @@
+/** A bot's MCP servers. The host never returns their secrets, only the names. */
+/** @import { Value } from "../core/value.js" */
+/** @import { Bot, McpServer } from "../protocol.js" */
+import { fill, h, reconcile } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { Resource } from "../core/resource.js";
+import { call } from "../core/rpc.js";
+import { button, iconButton } from "../ui/controls.js";
+import { explain } from "../ui/errors.js";
+import { openForm } from "../ui/overlays.js";
+import { section } from "../ui/page.js";
+import { empty, shown } from "../ui/states.js";
+import { toast } from "../ui/toast.js";
+import { commandLine } from "./command-line.js";
+import { openNewServer, openServerOptions } from "./mcp-forms.js";
+
+/** @param {AbortSignal} life @param {Value<Bot>} bot */
+export function mcpTab(life, bot) {
+  const { bot_id } = bot.now;
+  const found = new Resource(life, () => call("mcp.list", { bot_id }), ["mcp-servers"]);
+  const list = h("ul", { class: "stack", "aria-label": t("MCP servers", "MCP 服务器") });
+  const none = empty(t("No servers yet", "还没有服务器"));
+  return section(
+    t("MCP servers", "MCP 服务器"),
+    t(
+      "Each gives the bot and its Assignments more tools, such as for an issue tracker or a wiki.",
+      "每个服务器都为 Bot 和它的任务提供更多工具，例如操作工单系统或知识库。",
+    ),
+    shown(life, found, ({ servers }) => {
+      reconcile(list, servers, (server) => server.name, serverCard);
+      return servers.length ? list : none;
+    }),
+    h(
+      "div",
+      {},
+      button(t("Add a server", "添加服务器"), () => openNewServer(bot_id), { class: "primary" }),
+    ),
+  );
+}
+
+/** @param {McpServer} server */
+function serverCard(server) {
+  const { bot_id, name, purpose, origin, command = [], secret_names = [], ask } = server;
+  const outcome = h("div", { class: "contents" });
+  const test = async () => {
+    fill(outcome);
+    try {
+      const count = (await call("mcp.refresh", { bot_id, name })).offer?.tools?.length ?? 0;
+      toast(
+        t(
+          `${name} works, and offers ${toolCount(count)}.`,
+          `${name} 连接正常，提供 ${toolCount(count)}。`,
+        ),
+      );
+    } catch (error) {
+      fill(outcome, h("p", { class: "problem prose", role: "alert" }, explain(error)));
+    }
+  };
+  const remove = () =>
+    openForm(
+      {
+        title: t(`Remove ${name}?`, `删除 ${name}？`),
+        submit: t("Remove", "删除"),
+        danger: true,
+        action: () => call("mcp.remove", { bot_id, name }),
+      },
+      h(
+        "p",
+        {},
+        t(
+          "It is stopped at once, and its secrets are deleted.",
+          "它会立即停止，保存的密钥也会删除。",
+        ),
+      ),
+    );
+  const trust = ask
+    ? h("span", { class: "tag" }, t("Asks first", "每次先询问"))
+    : h("span", { class: "tag good" }, t("Trusted", "已信任"));
+  const secrets = secret_names.join(t(", ", "、"));
+  return h(
+    "li",
+    { class: "card stack server" },
+    h(
+      "div",
+      { class: "row wrap" },
+      h("div", { class: "row grow" }, h("h3", {}, name), trust),
+      button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),
+      button(t("Edit", "编辑"), () => openServerOptions(server), {
+        "aria-label": t(`Edit ${name}`, `编辑 ${name}`),
+      }),
+      iconButton("trash", t(`Remove ${name}`, `删除 ${name}`), remove),
+    ),
+    purpose && h("p", { dir: "auto" }, purpose),
+    h("p", { class: "muted" }, h("code", {}, origin ?? commandLine(command))),
+    secrets && h("p", { class: "muted small" }, t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
+    outcome,
+    toolList(server),
+  );
+}
+
+/** @param {number} count */
+const toolCount = (count) => t(count === 1 ? "1 tool" : `${count} tools`, `${count} 个工具`);
+
+/** @param {McpServer} server */
+function toolList({ offer: { tools = [], left_out = [] } = {} }) {
+  /** @param {string} name @param {string} words */
+  const row = (name, words) =>
+    h("li", {}, h("code", {}, name), h("p", { class: "muted small" }, words));
+  const missing =
+    left_out.length > 0 && t(`, ${left_out.length} left out`, `，另有 ${left_out.length} 个未提供`);
+  return h(
+    "details",
+    {},
+    h("summary", { class: "muted" }, toolCount(tools.length), missing),
+    h(
+      "ul",
+      { class: "list" },
+      tools.map(({ name, spec }) => row(name, spec.description)),
+      left_out.map(({ name, reason }) => row(name, t(`Left out: ${reason}`, `未提供：${reason}`))),
+    ),
+  );
+}
