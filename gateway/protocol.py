@@ -114,6 +114,10 @@ class GroupRule(Struct, frozen=True):
     rule: Rule
 
 
+class MemberRules(Struct, frozen=True):
+    rules: dict[str, Rule]  # By bot id.
+
+
 class AttentionPolicy(Struct, frozen=True):
     sources: dict[SourceClass, Rule]
     groups: list[GroupRule]
@@ -175,10 +179,14 @@ class ChannelRead(Struct, frozen=True):
 
 
 class View(StrEnum):
+    APPROVALS = "approvals"
     ASSIGNMENTS = "assignments"
+    ATTENTION = "attention"
     BOTS = "bots"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
+    MEMORY = "memory"
+    MCP_SERVERS = "mcp-servers"
     MODELS = "models"
     ROSTER = "roster"
     SCHEDULES = "schedules"
@@ -206,6 +214,13 @@ class ActivityChanged(Struct, frozen=True):
     bot: BotActivity
 
 
+class SessionGrew(Struct, frozen=True):
+    """A Session's log now ends at `seq`."""
+
+    session_id: str
+    seq: int
+
+
 NOTIFICATIONS: dict[str, type[Struct]] = {
     "channel.message": ChannelMessage,
     "channel.draft": ChannelDraft,
@@ -214,4 +229,5 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "channel.read": ChannelRead,
     "views.changed": ViewsChanged,
     "activity.changed": ActivityChanged,
+    "session.grew": SessionGrew,
 }

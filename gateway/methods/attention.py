@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from gateway.protocol import AttentionAudit, AttentionPolicy, Done, GroupRule
+from gateway.protocol import AttentionAudit, AttentionPolicy, Done, GroupRule, MemberRules
 from gateway.rpc.registry import BotRef, ChannelRef, Limit, Methods
 from harness.attention import rules, triggers
 from harness.attention.records import (
@@ -48,6 +48,14 @@ def attention_get(db: Db, *, bot_id: BotRef) -> AttentionPolicy:
         ],
         triggers=triggers.every(db, bot),
     )
+
+
+@methods.add("attention.members")
+def attention_members(db: Db, *, channel_id: ChannelRef) -> MemberRules:
+    """The rule in effect for a group's ordinary messages, for each bot in it."""
+    group = membership.joined(db, HUMAN, channel_id).channel_id
+    scope = rules.of_group(group)
+    return MemberRules({b: rules.effective(db, b, scope) for b in channels.bots_in(db, group)})
 
 
 @methods.add("attention.set")

@@ -12,8 +12,7 @@ from harness.orchestration import lifecycle, pauses
 from harness.orchestration.records import CreatedBot
 from harness.oversight import bot_inbox
 from harness.oversight.records import InboxItem, InboxPage, Repair
-from harness.sessions import log, ownership
-from harness.sessions.records import LogPage, Session, SessionPage
+from harness.sessions.records import Session
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
 
@@ -121,25 +120,3 @@ def inbox_list(
 def inbox_repair(tx: Tx, *, bot_id: BotRef, source_event_id: Natural, action: Repair) -> InboxItem:
     """Retry or drop an Inbox item that is retryable or needs repair."""
     return bot_inbox.repair(tx, bots.get(tx, bot_id).bot_id, source_event_id, action)
-
-
-@methods.add("session.list")
-def session_list(
-    db: Db, *, bot_id: BotRef, limit: Limit = 50, cursor: Cursor = None
-) -> SessionPage:
-    """The Sessions that a bot owns, newest first."""
-    return ownership.page(db, bots.get(db, bot_id).bot_id, limit, cursor)
-
-
-@methods.add("session.log")
-def session_log(
-    db: Db,
-    *,
-    session_id: Annotated[str, about("Or a bot's id or name, for its Orchestrator Session.")],
-    limit: Limit = 50,
-    cursor: Cursor = None,
-) -> LogPage:
-    """The newest events of a Session, oldest first. Each model response carries its usage."""
-    bot = bots.find(db, session_id)
-    session = ownership.orchestrator(db, bot.bot_id) if bot else ownership.get(db, session_id)
-    return log.page(db, session.session_id, limit, cursor)

@@ -13,6 +13,7 @@ from harness.bots.records import Bot
 from harness.cursors import PAGE_BYTES
 from harness.ids import BotId
 from harness.memory import branches, browsing, checkpoints, commits, remotes
+from harness.memory.notices import MemoryMoved
 from harness.memory.records import (
     CheckpointList,
     Committed,
@@ -185,6 +186,7 @@ async def memory_set_remote(
 ) -> MemoryStatus:
     """Choose what the Memory syncs with. Contacts nothing."""
     await peer.runtime.memories.run(bot := _bot(peer, bot_id), remotes.set_url, url)
+    peer.runtime.facts.publish(MemoryMoved(bot))
     return await peer.runtime.memories.run(bot, browsing.status)
 
 
@@ -231,6 +233,7 @@ def _human(peer: Peer) -> str:
 async def _told(peer: Peer, bot_id: BotId, change: Awaitable[T]) -> T:
     """A bot hears of what the Human did with its next message, even if it is not active now."""
     result = await change
+    peer.runtime.facts.publish(MemoryMoved(bot_id))  # A push changes nothing that a scan sees.
     with tolerating(bot_id):
         await peer.runtime.memories.scan(bot_id)
     return result

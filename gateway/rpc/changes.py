@@ -10,14 +10,17 @@ from actors.kernel.pulse import Pulse
 from gateway.protocol import MAX_NAMED_CHANNELS, View, ViewsChanged
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
-from harness.access.approvals import ApprovalsChanged
+from harness.access.approvals import ApprovalsChanged, AuditChanged
 from harness.access.cards import CardsChanged
 from harness.access.grants import GrantsChanged
 from harness.assignments.directory import AssignmentChanged
 from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import AdmissionsMoved
+from harness.attention.rules import PolicyChanged
 from harness.bots.registry import BotChanged
 from harness.groups.requests import RequestChanged
+from harness.mcp.registry import McpServersChanged
+from harness.memory.notices import MemoryMoved
 from harness.messaging.channels import ChannelChanged
 from harness.messaging.posting import MessagePosted
 from harness.messaging.reading import ReadMoved
@@ -32,7 +35,8 @@ _GATHER_SECONDS = 0.1
 
 _STALE: dict[type[Fact], set[View]] = {
     AdmissionsMoved: {View.HUMAN_INBOX},
-    ApprovalsChanged: {View.HUMAN_INBOX},
+    ApprovalsChanged: {View.APPROVALS, View.HUMAN_INBOX},
+    AuditChanged: {View.APPROVALS},
     CardsChanged: {View.HUMAN_INBOX},
     GrantsChanged: {View.GRANTS},
     AssignmentChanged: {View.ASSIGNMENTS, View.HUMAN_INBOX},
@@ -40,8 +44,11 @@ _STALE: dict[type[Fact], set[View]] = {
     ChannelChanged: {View.ROSTER, View.HUMAN_INBOX},
     HumanDecided: {View.HUMAN_INBOX},
     LoopPaused: {View.HUMAN_INBOX},
+    MemoryMoved: {View.MEMORY},
+    McpServersChanged: {View.MCP_SERVERS},
     MessagePosted: {View.ROSTER, View.HUMAN_INBOX},
     ModelsChanged: {View.MODELS},
+    PolicyChanged: {View.ATTENTION},
     ReadMoved: {View.ROSTER, View.HUMAN_INBOX},
     RequestChanged: {View.HUMAN_INBOX},
     RosterChanged: {View.ROSTER, View.HUMAN_INBOX},

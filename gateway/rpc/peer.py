@@ -11,10 +11,12 @@ from msgspec import UNSET
 
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import Reply
+from actors.memory.tally import CommitTally
 from actors.runtime import Runtime
 from gateway.rpc import frames
 from gateway.rpc.changes import tell_changes
 from gateway.rpc.frames import RequestId
+from gateway.rpc.logs import LogWatch
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.registry import Kind, Method
 from gateway.rpc.streams import Follower, Streams
@@ -38,6 +40,7 @@ class Hub:
     streams: Streams
     sign_ins: SignIns
     peers: set["Peer"] = field(default_factory=set)
+    commits: CommitTally = field(default_factory=CommitTally)
     left: Pulse = field(default_factory=Pulse)
 
 
@@ -46,6 +49,7 @@ class Peer:
         self.hub = hub
         self.runtime = hub.runtime
         self.outgoing = outgoing
+        self.logs = LogWatch(hub.runtime.database, outgoing, nursery)
         self._nursery = nursery
         self._subscriptions: dict[ChannelId, Follower] = {}
         self._watches_views = False

@@ -68,7 +68,7 @@ export type HostStatus = { "version": string; "pid": number; "home": string; "st
 export type HumanItem = { "item_id": string; "kind": string; "bot_id": string | null; "channel_id": string | null; "title": string; "excerpt"?: string; "at": number; "actions"?: Array<string>; "source_event_id"?: number | null; "message_id"?: string | null; "unread"?: number; "options"?: Array<string>; "path"?: string | null; "subject"?: string | null; "chosen"?: string | null };
 export type HumanPage = { "items": Array<HumanItem>; "cursor": string | null };
 export type Image = { "mime": string; "data": string };
-export type InboxItem = { "source_event_id": number; "source_class": SourceClass; "state": AdmissionState; "lane": Lane | null; "channel_id": string; "author": Author; "excerpt": string; "created_at": number; "session_id": string | null; "turn": number | null };
+export type InboxItem = { "source_event_id": number; "source_class": SourceClass; "state": AdmissionState; "lane": Lane | null; "channel_id": string; "author": Author; "excerpt": string; "created_at": number; "session_id": string | null; "turn": number | null; "message_id": string | null };
 export type InboxPage = { "items": Array<InboxItem>; "cursor": string | null };
 export type Input = { "type": "input"; "text": string; "cause": InputCause };
 export type InputCause = "host" | "human" | "inbox" | "reminder" | "request" | "summary";
@@ -80,6 +80,7 @@ export type McpServer = { "server_id": string; "bot_id": string; "name": string;
 export type McpServerList = { "servers": Array<McpServer> };
 export type McpTool = { "name": string; "spec": ToolSpec };
 export type Member = { "kind": AuthorKind; "id": string; "name": string; "can_send": boolean };
+export type MemberRules = { "rules": Record<string, Rule> };
 export type MemoryBranch = { "name": string; "commit": string; "current": boolean; "remote": boolean };
 export type MemoryBranches = { "branches": Array<MemoryBranch> };
 export type MemoryCommit = { "commit": string; "parents": Array<string>; "author": string; "at": number; "message": string };
@@ -90,6 +91,7 @@ export type MemoryStatus = { "folder": string; "branch": string | null; "head": 
 export type MemoryTree = { "entries": Array<TreeEntry>; "cursor": string | null };
 export type MergeOutcome = "conflicts" | "fast-forward" | "merged" | "up-to-date";
 export type Message = { "message_id": string; "revision": number; "author": Author; "text": string; "sent_at": number; "quote"?: Quote | null; "notice"?: Notice | null; "attachments"?: Array<Attachment>; "mention_bot_ids"?: Array<string>; "mention_all_bots"?: boolean; "mention_human_ids"?: Array<string>; "reference_channel_ids"?: Array<string>; "reply_to"?: string | null; "answer_to"?: number | null };
+export type MessageCount = { "by_people"?: number; "by_bots"?: number };
 export type Mode = "all" | "conditional" | "digest" | "mentions" | "silent";
 export type Model = { "name": string; "api": Api; "base_url": string; "model": string; "preset"?: string | null; "key_id"?: string | null; "api_key_env"?: string | null; "context_tokens"?: number | null; "max_output_tokens"?: number | null; "reasoning_effort"?: string | null; "images"?: boolean | null; "max_concurrent"?: number | null; "idle_timeout"?: number | null; "reply_timeout"?: number | null; "extra_body"?: Record<string, any> | null; "cache_markers"?: boolean; "anthropic_version"?: string | null; "anthropic_bearer"?: boolean };
 export type ModelList = { "models": Array<Model> };
@@ -143,6 +145,8 @@ export type Sent = { "message_id": string; "revision": number };
 export type SentFile = { "attachment": Attachment; "message_id": string; "author": Author; "sent_at": number };
 export type Session = { "session_id": string; "bot_id": string; "role": Role; "retired": boolean; "created_at": number; "root_id": string; "depth": number; "model": string | null; "effort": string | null };
 export type SessionActivity = { "session_id": string; "role": Role; "phase": Phase; "tools"?: Array<string>; "kinds"?: Array<ToolKind> };
+export type SessionDetail = { "session": Session; "subagents": Array<Subagent> };
+export type SessionGrew = { "session_id": string; "seq": number };
 export type SessionPage = { "sessions": Array<Session>; "cursor": string | null };
 export type Settings = { "assignment_limit"?: number; "orchestrator_steps"?: number; "assignment_steps"?: number; "daily_tokens"?: number; "hop_limit"?: number; "bot_wakes"?: number; "report_wakes"?: number; "channel_rate"?: number; "approval_seconds"?: number; "auto_accept_invites"?: boolean; "fetch_private_hosts"?: string; "human_name"?: string; "time_zone"?: string };
 export type Shelf = "memory" | "profile";
@@ -155,6 +159,7 @@ export type SourceClass = "assignment-capacity" | "assignment-lifecycle" | "assi
 export type Spending = { "calls"?: number; "input_tokens"?: number; "cache_read_tokens"?: number; "cache_write_tokens"?: number; "output_tokens"?: number; "cache_known_tokens"?: number; "unreported_calls"?: number; "estimated_tokens"?: number };
 export type State = "backing-off" | "busy" | "idle" | "parked" | "stopped";
 export type Stop = "complete" | "cut" | "length";
+export type Subagent = { "session": Session; "task": string };
 export type Subscribed = { "channel_id": string; "revision": number };
 export type Synced = { "outcome": MergeOutcome; "conflicts": Array<string>; "pushed": boolean; "uncommitted": number };
 export type Text = { "type": "text"; "text": string; "item_id"?: string | null; "phase"?: string | null };
@@ -166,6 +171,8 @@ export type ToolResult = { "type": "tool-result"; "call_id": string; "content": 
 export type ToolSpec = { "name": string; "description": string; "parameters": string };
 export type ToolStarted = { "type": "tool-started"; "call_id": string };
 export type TreeEntry = { "name": string; "kind": EntryKind; "size": number | null };
+export type TrendDay = { "day": string; "messages": MessageCount; "commits": number };
+export type Trends = { "days": Array<TrendDay>; "messages": Record<string, MessageCount>; "commits": Record<string, number | null> };
 export type Trigger = { "name": string; "revision"?: number; "source_class"?: SourceClass | null; "channel_id"?: string | null; "author_id"?: string | null; "keywords"?: Array<string>; "mode"?: Mode; "delivery"?: Delivery };
 export type TurnAccount = { "session_id": string; "turn": number; "outcome": Outcome | null; "failure": Failure | null; "tools": Array<string>; "spending": Spending };
 export type TurnEnded = { "type": "turn-ended"; "turn": number; "outcome": Outcome; "failure"?: Failure | null };
@@ -175,7 +182,7 @@ export type TurnStopped = { "was_busy": boolean };
 export type Usage = { "input_tokens"?: number | null; "cache_read_tokens"?: number | null; "cache_write_tokens"?: number | null; "output_tokens"?: number | null; "reasoning_tokens"?: number | null };
 export type UsageReport = { "since": string; "until": string; "rows": Array<UsageRow>; "truncated": boolean; "total": UsageRow };
 export type UsageRow = { "key": Record<string, string>; "spending": Spending; "cache_share": number | null };
-export type View = "assignments" | "bots" | "grants" | "human-inbox" | "models" | "roster" | "schedules" | "settings";
+export type View = "approvals" | "assignments" | "attention" | "bots" | "grants" | "human-inbox" | "mcp-servers" | "memory" | "models" | "roster" | "schedules" | "settings";
 export type ViewsChanged = { "views": Array<View>; "channel_ids"?: Array<string> | null };
 export type Waited = { "progress": Progress; "revision": number };
 export type Wake = "context-only" | "digest" | "next-harvest" | "silent" | "wake-now";
@@ -193,6 +200,7 @@ export interface Methods {
   "assignment.stop": [{ "assignment_id": string; "bot_id"?: string | null }, Accepted];
   "attention.audit": [{ "bot_id": string; "limit"?: number }, AttentionAudit];
   "attention.get": [{ "bot_id": string }, AttentionPolicy];
+  "attention.members": [{ "channel_id": string }, MemberRules];
   "attention.reprocess": [{ "bot_id": string; "channel_id": string; "trigger"?: string | null; "after_revision"?: number | null; "wake"?: boolean; "preview_id"?: string | null }, Reprocessing];
   "attention.reset": [{ "bot_id": string; "channel_id"?: string | null; "source_class"?: SourceClass | null }, Rule];
   "attention.set": [{ "bot_id": string; "channel_id"?: string | null; "source_class"?: SourceClass | null; "mode"?: Mode | null; "count"?: number | null; "seconds"?: number | null; "delivery"?: Delivery | null }, Rule];
@@ -204,6 +212,7 @@ export interface Methods {
   "bot.refresh_persona": [{ "bot_id": string }, Bot];
   "bot.reset": [{ "bot_id": string }, Session];
   "bot.resume": [{ "bot_id": string }, Bot];
+  "bot.set_avatar": [{ "bot_id": string; "file_id": string | null }, Bot];
   "bot.set_full_access": [{ "bot_id": string; "enabled": boolean; "accept_risk"?: boolean }, Bot];
   "bot.stop": [{ "bot_id": string }, TurnStopped];
   "bot.update": [{ "bot_id": string; "name"?: string | null; "model"?: string | null; "persona"?: string | null; "description"?: string | null; "daily_tokens"?: number | null }, Bot];
@@ -264,6 +273,7 @@ export interface Methods {
   "model_preset.remove": [{ "name": string }, Done];
   "model_preset.set": [{ "name": string; "plan": Plan }, ModelPreset];
   "overview.get": [{  }, Overview];
+  "overview.trends": [{ "days"?: number }, Trends];
   "plan.get": [{ "bot_id": string }, Plan];
   "plan.set": [{ "bot_id": string; "plan"?: Plan | null; "preset"?: string | null }, Plan];
   "roster.add_section": [{ "name": string; "position"?: number | null }, Section];
@@ -278,8 +288,11 @@ export interface Methods {
   "schedule.delete": [{ "schedule_id": string; "bot_id"?: string | null }, Done];
   "schedule.list": [{ "bot_id"?: string | null; "limit"?: number; "cursor"?: string | null }, ScheduleList];
   "schedule.pause": [{ "schedule_id": string; "bot_id"?: string | null; "paused"?: boolean }, Schedule];
-  "session.list": [{ "bot_id": string; "limit"?: number; "cursor"?: string | null }, SessionPage];
-  "session.log": [{ "session_id": string; "limit"?: number; "cursor"?: string | null }, LogPage];
+  "session.get": [{ "session_id": string }, SessionDetail];
+  "session.list": [{ "bot_id": string; "role"?: Role | null; "limit"?: number; "cursor"?: string | null }, SessionPage];
+  "session.log": [{ "session_id": string; "limit"?: number; "cursor"?: string | null; "before_seq"?: number | null; "after_seq"?: number | null }, LogPage];
+  "session.subscribe": [{ "session_id": string }, SessionGrew];
+  "session.unsubscribe": [{ "session_id": string }, Done];
   "settings.get": [{  }, Settings];
   "settings.set": [{ "assignment_limit"?: number | null; "orchestrator_steps"?: number | null; "assignment_steps"?: number | null; "daily_tokens"?: number | null; "hop_limit"?: number | null; "bot_wakes"?: number | null; "report_wakes"?: number | null; "channel_rate"?: number | null; "approval_seconds"?: number | null; "auto_accept_invites"?: boolean | null; "fetch_private_hosts"?: string | null; "human_name"?: string | null; "time_zone"?: string | null }, Settings];
   "skill.list": [{ "bot_id": string }, SkillList];
@@ -300,4 +313,5 @@ export interface Notifications {
   "channel.read": ChannelRead;
   "views.changed": ViewsChanged;
   "activity.changed": ActivityChanged;
+  "session.grew": SessionGrew;
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from harness.assignments import directory
 from harness.bots import registry as bots
@@ -10,15 +10,18 @@ from harness.errors import Refusal, require_text
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
 from harness.models import plans
 from harness.models.records import Route
-from harness.quoting import from_host
+from harness.quoting import clip, from_host
 from harness.sessions import inputs, log, ownership
 from harness.sessions.events import Entry, Input, InputCause, Outcome, Replaced, TurnEnded
-from harness.sessions.records import Role, Session
+from harness.sessions.records import Role, Session, Subagent
 from harness.sessions.transcript import Transcript
-from harness.store.transaction import Tx
+from harness.store.transaction import Db, Tx
 
 MAX_DEPTH = 2
 MAX_PER_REQUEST = 16  # In one Assignment's whole tree, between two requests from its Orchestrator.
+
+_LISTED = 100
+_TASK_CHARACTERS = 200
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -57,3 +60,17 @@ def create(
     entry = Input(from_host(sentence, {"instructions": task}), InputCause.REQUEST)
     inputs.queue(tx, session.session_id, inputs.Mode.FOLLOWUP, entry)
     return session
+
+
+def beside(db: Db, session: Session) -> list[Subagent]:
+    """Those under the Session's Assignment. One that has not begun has no task to show yet."""
+    found = sorted(ownership.subagents(db, session.root_id), key=lambda each: each.created_at)
+    return [
+        Subagent(each, _task(log.first_input(db, each.session_id))) for each in found[-_LISTED:]
+    ]
+
+
+def _task(request: str | None) -> str:
+    if request is None:
+        return ""
+    return clip(json.decode(request.split("\n")[1])["instructions"], _TASK_CHARACTERS)

@@ -10,9 +10,15 @@ from harness.attention import policy
 from harness.attention.records import Delivery, Editor, Mode, Rule, RuleEdit, SourceClass
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Fact, Tx
 
 _COLUMNS = "scope, revision, mode, count, seconds, delivery, editor, edited_at"
+
+
+class PolicyChanged(Fact, frozen=True):
+    """A rule or an Inbox Trigger."""
+
+    bot_id: BotId
 
 
 class Scope(Struct, frozen=True):
@@ -110,3 +116,4 @@ def _append(
         "INSERT INTO attention_rules VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(bot_id, scope.key, last.revision + 1 if last else 1, *values, editor, tx.now),
     )
+    tx.publish(PolicyChanged(bot_id))

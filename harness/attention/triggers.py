@@ -7,6 +7,7 @@ import msgspec
 
 from harness import words
 from harness.attention.records import Cause, Mode, Origin, SourceClass, Trigger
+from harness.attention.rules import PolicyChanged
 from harness.errors import Refusal, require_name, require_text
 from harness.ids import BotId, SourceEventId
 from harness.quoting import clip
@@ -62,11 +63,13 @@ def put(tx: Tx, bot_id: BotId, trigger: Trigger) -> Trigger:
         "INSERT INTO inbox_triggers VALUES (?, ?, ?, ?, ?, NULL)",
         *(bot_id, trigger.name, trigger.revision, as_json(trigger), tx.now),
     )
+    tx.publish(PolicyChanged(bot_id))
     return trigger
 
 
 def remove(tx: Tx, bot_id: BotId, name: str) -> None:
     _retire(tx, bot_id, get(tx, bot_id, name).name)
+    tx.publish(PolicyChanged(bot_id))
 
 
 def matches(trigger: Trigger, source_class: SourceClass, arrival: Arrival) -> bool:

@@ -72,7 +72,7 @@ def file(memory: Repository, path: str, revision: str | None) -> MemoryFile:
     require_path(path)
     found: tuple[int, bytes] | None
     if revision:
-        blob = memory.entry(_tree_at(memory, revision), path)
+        blob = memory.entry(tree_at(memory, revision), path)
         if not blob or stat.S_ISDIR(blob.mode) or blob.mode == SUBMODULE:
             raise _missing("file", path)
         size = _size(memory, blob)
@@ -120,7 +120,7 @@ def diff(memory: Repository, revision: str | None, path: str | None, room: int) 
         commit = memory.commit(memory.resolve(revision))
         old, new = memory.tree_of(next(map(str, commit.parent_ids), None)), str(commit.tree_id)
     else:
-        old = _tree_at(memory, revision) if revision else memory.tree_of(memory.head)
+        old = tree_at(memory, revision) if revision else memory.tree_of(memory.head)
         new = snapshots.take(memory).state.files
     wanted = [
         (index, delta)
@@ -145,7 +145,7 @@ def _checkpoint(revision: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _tree_at(memory: Repository, revision: str) -> str:
+def tree_at(memory: Repository, revision: str) -> str:
     if (number := _checkpoint(revision)) is not None:
         return checkpoints.state_of(memory, number).files
     return memory.tree_of(memory.resolve(revision))
@@ -159,7 +159,7 @@ def _on_disk(memory: Repository, path: str) -> list[TreeEntry]:
 
 
 def _committed(memory: Repository, path: str, revision: str) -> list[TreeEntry]:
-    folder = _tree_at(memory, revision)
+    folder = tree_at(memory, revision)
     if path:
         if not ((found := memory.entry(folder, path)) and stat.S_ISDIR(found.mode)):
             raise _missing("folder", path)

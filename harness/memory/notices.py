@@ -11,11 +11,15 @@ from harness.ids import BotId
 from harness.memory.records import Baseline, ChangeKind, FileChange, OutsideEdits, Sighting, Work
 from harness.messaging import sources
 from harness.quoting import clip
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 MAX_PATHS = 20
 _MAX_WORK = 500
 _NOTHING = OutsideEdits()
+
+
+class MemoryMoved(Fact, frozen=True):
+    bot_id: BotId
 
 
 class MemoryChanged(Struct, frozen=True, omit_defaults=True):
@@ -74,6 +78,7 @@ def record(tx: Tx, bot_id: BotId, began: float, sighting: Sighting | None) -> No
             *(bot_id, as_json(sighting.baseline)),
             as_json(bounded(changes, old.more + new.more, switched_to)),
         )
+        tx.publish(MemoryMoved(bot_id))
     if is_due(tx, bot_id):
         _tell(tx, bot_id, _untold(tx, bot_id)[0])
 

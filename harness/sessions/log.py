@@ -45,6 +45,20 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
             )
 
 
+def length(db: Db, session_id: SessionId) -> int:
+    """Events are numbered 1, 2, 3…, so this is also the number of the newest."""
+    return db.value("SELECT max(seq) FROM session_events WHERE session_id = ?", session_id) or 0
+
+
+def first_input(db: Db, session_id: SessionId) -> str | None:
+    text: str | None = db.value(
+        """SELECT event ->> 'text' FROM session_events
+           WHERE session_id = ? AND event ->> 'type' = 'input' ORDER BY seq LIMIT 1""",
+        session_id,
+    )
+    return text
+
+
 def of_turn(db: Db, session_id: SessionId, turn: int) -> list[Logged]:
     """Turns follow one another in the log, so they need no index of their own."""
 
@@ -54,25 +68,40 @@ def of_turn(db: Db, session_id: SessionId, turn: int) -> list[Logged]:
         )
         return number
 
-    length = db.value("SELECT max(seq) FROM session_events WHERE session_id = ?", session_id)
-    first, end = (
-        1 + bisect_left(range(1, (length or 0) + 1), each, key=turn_at) for each in (turn, turn + 1)
-    )
+    numbers = range(1, length(db, session_id) + 1)
+    first, end = (1 + bisect_left(numbers, each, key=turn_at) for each in (turn, turn + 1))
     return _between(db, session_id, first, end)
 
 
 def page(db: Db, session_id: SessionId, limit: int, cursor: str | None = None) -> LogPage:
     """The newest events before `cursor`, oldest first."""
-    query = f"log {session_id}"
-    before = cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END
+    end = cursors.decode(cursor, f"log {session_id}", cursors.RowId) if cursor else cursors.END
+    return before(db, session_id, end, limit)
+
+
+def before(db: Db, session_id: SessionId, end: int, limit: int) -> LogPage:
     sizes = db.rows(
         """SELECT seq, octet_length(event) FROM session_events
            WHERE session_id = ? AND seq < ? ORDER BY seq DESC LIMIT ?""",
-        *(session_id, before, limit),
+        *(session_id, end, limit),
     )
-    first = cursors.within_budget(sizes)[-1] if sizes else 1
-    events = _between(db, session_id, first, before)
-    return LogPage(session_id, events, cursors.encode(query, first) if first > 1 else None)
+    return _page(db, session_id, cursors.within_budget(sizes)[-1] if sizes else 1, end)
+
+
+def after(db: Db, session_id: SessionId, seq: int, limit: int) -> LogPage:
+    sizes = db.rows(
+        """SELECT seq, octet_length(event) FROM session_events
+           WHERE session_id = ? AND seq > ? ORDER BY seq LIMIT ?""",
+        *(session_id, seq, limit),
+    )
+    if not sizes:
+        return LogPage(session_id, [], None)
+    return _page(db, session_id, seq + 1, cursors.within_budget(sizes)[-1] + 1)
+
+
+def _page(db: Db, session_id: SessionId, first: int, end: int) -> LogPage:
+    older = cursors.encode(f"log {session_id}", first) if first > 1 else None
+    return LogPage(session_id, _between(db, session_id, first, end), older)
 
 
 def _between(db: Db, session_id: SessionId, first: int, end: int) -> list[Logged]:

@@ -57,14 +57,15 @@ def orchestrator(db: Db, bot_id: BotId) -> Session:
     return session
 
 
-def page(db: Db, bot_id: BotId, limit: int, cursor: str | None) -> SessionPage:
-    query = f"sessions {bot_id}"
+def page(db: Db, bot_id: BotId, role: Role | None, limit: int, cursor: str | None) -> SessionPage:
+    query = f"sessions {bot_id} {role}"
     before = cursors.decode(cursor, query, tuple[float, str]) if cursor else (cursors.END, "")
     sessions = db.all(
         Session,
-        f"""{_SELECT} WHERE bot_id = ? AND (created_at, session_id) < (?, ?)
+        f"""{_SELECT} WHERE bot_id = ? AND role = coalesce(?, role)
+            AND (created_at, session_id) < (?, ?)
             ORDER BY created_at DESC, session_id DESC LIMIT ?""",
-        *(bot_id, *before, limit + 1),
+        *(bot_id, role, *before, limit + 1),
     )
     return SessionPage(*cursors.cut(sessions, limit, query, lambda s: (s.created_at, s.session_id)))
 

@@ -29,6 +29,16 @@ class SessionPage(Struct, frozen=True):
     cursor: str | None
 
 
+class Subagent(Struct, frozen=True):
+    session: Session
+    task: str  # Its start.
+
+
+class SessionDetail(Struct, frozen=True):
+    session: Session
+    subagents: list[Subagent]  # The newest 100 under the same Assignment, oldest first.
+
+
 class Logged(Struct, frozen=True):
     seq: int
     at: float
