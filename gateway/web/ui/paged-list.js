@@ -2,7 +2,7 @@
 /** @import { View } from "../protocol.js" */
 import { h, reconcile } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { Resource } from "../core/resource.js";
+import { Pages } from "../core/pages.js";
 import { button } from "./controls.js";
 import { shown } from "./states.js";
 
@@ -20,15 +20,7 @@ import { shown } from "./states.js";
  * @param {(items: T[]) => T[]} [how.adjust] Has the last word on what is shown.
  */
 export function pagedList(life, { list, page, views, keyOf, row, none, adjust = (all) => all }) {
-  let pages = 1;
-  const load = async () => {
-    const read = [await page(null)];
-    for (let last = read[0]; last.cursor && read.length < pages; read.push(last)) {
-      last = await page(last.cursor);
-    }
-    return { items: read.flatMap((each) => each.items), goesOn: !!read.at(-1)?.cursor };
-  };
-  const resource = new Resource(life, load, views);
+  const resource = new Pages(life, page, views);
 
   /** @param {number} index */
   const focusRow = (index) => {
@@ -38,14 +30,13 @@ export function pagedList(life, { list, page, views, keyOf, row, none, adjust = 
   };
   const more = button(t("Show more", "显示更多"), async () => {
     const known = list.children.length;
-    pages += 1;
-    await resource.reload();
+    await resource.extend();
     focusRow(known);
   });
   const whole = h("div", { class: "stack" }, list, none, more);
 
   const render = () => {
-    const { items = [], goesOn = false } = resource.now.data ?? {};
+    const { items = [], more: goesOn = false } = resource.now.data ?? {};
     const focused = [...list.children].findIndex((each) => each.contains(document.activeElement));
     reconcile(list, adjust(items), keyOf, row);
     list.hidden = !list.firstChild;
