@@ -9,6 +9,7 @@ import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
+import { botOf } from "../core/team.js";
 import { avatar } from "../ui/avatar.js";
 import { button, form } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
@@ -67,7 +68,9 @@ function standing({ chosen, kind, unread }) {
 function origin({ at, channel_id, kind, message_id }) {
   const message = kind === "unread" ? null : message_id;
   const label = () =>
-    t(`Open in ${channelName(channel_id)}`, `在 ${channelName(channel_id)} 中查看`);
+    botOf(channel_id ?? "")
+      ? t("Open the chat", "打开对话")
+      : t(`Open in ${channelName(channel_id)}`, `在 ${channelName(channel_id)} 中查看`);
   const link =
     channel_id && h("a", { href: href(["channel", channel_id], { message }) }, named(label));
   return h("p", { class: "muted small grow origin" }, moment(at), link && [" · ", link]);

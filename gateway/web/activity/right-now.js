@@ -4,7 +4,7 @@ import { botName, named } from "../cards/headline.js";
 import { whyPaused } from "../cards/paused-bot.js";
 import { h, reconcile } from "../core/dom.js";
 import { moment, unmarked } from "../core/format.js";
-import { t } from "../core/language.js";
+import { locale, t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { activityOf, botOf, bots } from "../core/team.js";
@@ -51,10 +51,8 @@ export function busyBots(life) {
   };
   let due = 0;
   const soon = () => {
-    due ||= requestAnimationFrame(() => {
-      due = 0;
-      render();
-    });
+    cancelAnimationFrame(due);
+    due = requestAnimationFrame(render);
   };
   /** @type {Set<string>} */
   const followed = new Set();
@@ -69,13 +67,26 @@ export function busyBots(life) {
 }
 
 /** @param {BotActivity} activity */
+function awaited({ attention = {} }) {
+  const wanted = [
+    attention.approvals && t("an approval", "批准"),
+    (attention.questions || attention.assignment_questions) && t("an answer", "回答"),
+    attention.grant_requests && t("a folder", "文件夹授权"),
+  ];
+  const listed = new Intl.ListFormat(locale).format(wanted.flatMap((each) => each || []));
+  return listed && t(`Waits for ${listed}`, `在等你的${listed}`);
+}
+
+/** @param {BotActivity} activity */
 function botRow(activity) {
   const { bot_id, paused, sessions } = activity;
   const tools = [...new Set(sessions.flatMap((session) => session.tools ?? []))].join(", ");
   const waits = moodOf(activity) === "needs-you";
   const doing = paused
     ? whyPaused(paused)
-    : !waits && tools && t(`Using ${tools}`, `正在使用 ${tools}`);
+    : waits
+      ? awaited(activity)
+      : tools && t(`Using ${tools}`, `正在使用 ${tools}`);
   const chat = href(["channel", botOf(bot_id)?.dm_channel_id ?? bot_id]);
   return h(
     "li",

@@ -16,7 +16,7 @@ import { exactly } from "./plots.js";
 
 /** @type {Series[]} */
 const REPORTED = [
-  { name: t("Input", "输入"), tone: "main" },
+  { name: t("Fresh input", "新输入"), tone: "main" },
   { name: t("Cached input", "缓存命中的输入"), tone: "soft" },
   { name: t("Output", "输出"), tone: "second" },
 ];

@@ -14,10 +14,34 @@ export function describePower({ tool, power }) {
   return t(`Calls of ${tool}`, `对 ${tool} 的调用`);
 }
 
+const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
+
+/**
+ * The host's English phrase as a sentence, with the bot's own folders named in place of their paths.
+ * One that is not known here is shown as it came.
+ * @param {string | null} botId @param {string} phrase
+ */
+export function describeWish(botId, phrase) {
+  const [, path, reach] = phrase.match(COMMAND) ?? [];
+  if (!path) return t(`The request is to ${phrase}:`, `请求内容：${phrase}`);
+  let folder = t(path, ` ${path} `);
+  if (path.endsWith(`/memory/${botId}`)) folder = t("its Memory", "它的记忆文件夹");
+  if (path.includes(`/scratch/${botId}/`)) folder = t("a scratch folder", "临时文件夹");
+  return reach === "with no sandbox"
+    ? t(
+        `A command in ${folder}, with no sandbox. It can do all that your account can.`,
+        `在${folder}中运行命令，没有沙箱，能做你的账户能做的任何事。`,
+      )
+    : t(
+        `A command in ${folder}, in the sandbox, but with the network and this machine's services.`,
+        `在${folder}中运行命令，有沙箱，但能访问网络和本机的服务。`,
+      );
+}
+
 /** @param {HumanItem} item */
 export function approvalParts(item) {
   return [
-    h("p", { class: "prose" }, t("It wants to ", "请求内容："), item.subject, t(":", "")),
+    h("p", { class: "prose" }, describeWish(item.bot_id, item.subject ?? "")),
     h("pre", { dir: "ltr" }, h("code", {}, item.excerpt)),
     choices(
       decision(t("Allow once", "允许一次"), () => decide(item, true), "primary"),

@@ -31,19 +31,22 @@ export const named = component("named-text", (self, life, say) => {
 export const headline = (item) => named(() => sentence(item));
 
 /** @param {HumanItem} item */
-function sentence({ kind, bot_id, channel_id, subject, title }) {
+function sentence({ kind, bot_id, channel_id, subject, title, chosen }) {
   const [bot, place] = [botName(bot_id), channelName(channel_id)];
+  /** @param {string} open @param {string} handled */
+  const verb = (open, handled) => (chosen ? handled : open);
+  const asks = verb("asks", "asked");
   switch (kind) {
     case "approval":
-      return t(`${bot} needs your approval`, `${bot} 请求你的批准`);
+      return t(`${bot} ${verb("needs", "needed")} your approval`, `${bot} 请求你的批准`);
     case "question":
-      return t(`${bot} has a question`, `${bot} 有个问题`);
+      return t(`${bot} ${verb("has", "had")} a question`, `${bot} 有个问题`);
     case "assignment-question":
       return subject
         ? t(`${bot} needs an answer for “${subject}”`, `${bot} 的任务“${subject}”在等你回答`)
-        : t(`${bot} needs an answer for an Assignment`, `${bot} 的任务在等你回答`);
+        : t(`An Assignment of ${bot} had a question`, `${bot} 的任务提过一个问题`);
     case "grant-request":
-      return t(`${bot} asks for a folder`, `${bot} 请求使用一个文件夹`);
+      return t(`${bot} ${asks} for a folder`, `${bot} 请求使用一个文件夹`);
     case "needs-repair":
       return t(`A restart cut ${bot} off during an action`, `${bot} 的一个操作被重启打断了`);
     case "loop-paused":
@@ -52,9 +55,9 @@ function sentence({ kind, bot_id, channel_id, subject, title }) {
         `Bot 之间的往来过长，停在了 ${bot} 这里`,
       );
     case "join-request":
-      return t(`${bot} asks to join ${place}`, `${bot} 申请加入 ${place}`);
+      return t(`${bot} ${asks} to join ${place}`, `${bot} 申请加入 ${place}`);
     case "bot-paused":
-      return t(`${bot} is paused`, `${bot} 已暂停`);
+      return t(`${bot} ${verb("is", "was")} paused`, `${bot} 已暂停`);
     case "mention":
       return t(`${bot} wrote to you`, `${bot} 提到或回复了你`);
     case "unread":

@@ -1,7 +1,7 @@
 /** What a bot may do unasked, and every call that needed approval. */
 /** @import { Value } from "../core/value.js" */
 /** @import { Approval, ApprovalRule, Bot } from "../protocol.js" */
-import { describePower } from "../cards/approval.js";
+import { describePower, describeWish } from "../cards/approval.js";
 import { VERDICTS } from "../chat/notice-row.js";
 import { h, reconcile } from "../core/dom.js";
 import { moment } from "../core/format.js";
@@ -133,7 +133,7 @@ function audit(life, bot_id) {
 }
 
 /** @param {Approval} approval */
-function auditRow({ state, decided_by, asked_at, title, input }) {
+function auditRow({ bot_id, state, decided_by, asked_at, title, input }) {
   const [tone, verdict] = VERDICTS[state] ?? ["warn", t("Waiting for you", "等你处理")];
   /** @type {Record<string, string>} */
   const deciders = {
@@ -148,6 +148,6 @@ function auditRow({ state, decided_by, asked_at, title, input }) {
     h("code", { class: "clip grow", dir: "ltr" }, visible(input.slice(0, 200))),
     h("span", { class: "muted small" }, by && `${by} · `, moment(asked_at)),
   );
-  const asked = h("p", { class: "muted small" }, t(`It wanted to ${title}:`, `请求内容：${title}`));
+  const asked = h("p", { class: "muted small" }, describeWish(bot_id, title));
   return h("li", {}, h("details", {}, summary, asked, h("pre", { dir: "ltr" }, visible(input))));
 }

@@ -5,14 +5,19 @@ import { tabs } from "./controls.js";
 let cameByTab = false;
 
 /** @type {(props: {label: string, links: Parameters<typeof tabs>[1]}) => HTMLElement} */
-export const tabBar = component("tab-bar", (self, _, { label, links }) => {
+export const tabBar = component("tab-bar", (self, life, { label, links }) => {
   const bar = tabs(label, links);
   fill(self, bar);
 
   // Each tab is a screen of its own, so the link that was pressed is gone by now.
   const current = /** @type {HTMLElement} */ (bar.querySelector("[aria-current]"));
   if (cameByTab) current.focus();
-  current.scrollIntoView({ block: "nearest", inline: "center" });
+  // A count that arrives later makes its tab wider.
+  const sizes = new ResizeObserver(() =>
+    current.scrollIntoView({ block: "nearest", inline: "center" }),
+  );
+  for (const link of bar.children) sizes.observe(link);
+  life.addEventListener("abort", () => sizes.disconnect());
   cameByTab = false;
   bar.addEventListener("click", ({ target }) => {
     cameByTab = target !== bar && !current.contains(/** @type {Node} */ (target));
