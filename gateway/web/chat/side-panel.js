@@ -7,18 +7,21 @@ import { failure, loading } from "../ui/states.js";
 
 const TOO_NARROW_FOR_BOTH = matchMedia("(max-width: 1000px)");
 
+/** Everything in the query but the message is the sidebar's. */
+export function closeSidebar() {
+  go(href(route.now.path, { message: route.now.query.get("message") }));
+}
+
 /**
  * @param {AbortSignal} life
  * @param {string} channelId
  * @param {HTMLElement} beneath What it covers on a narrow screen.
  */
 export function sidePanel(life, channelId, beneath) {
-  // Everything in the query but the message is the sidebar's.
-  const close = () => go(href(route.now.path, { message: route.now.query.get("message") }));
-  const flip = () => (panel.hidden ? go(hrefWith({ side: "members" })) : close());
+  const flip = () => (panel.hidden ? go(hrefWith({ side: "members" })) : closeSidebar());
   const toggle = iconButton("panel", t("Sidebar", "侧栏"), flip);
   /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => event.key === "Escape" && beneath.inert && close();
+  const onkeydown = (event) => event.key === "Escape" && beneath.inert && closeSidebar();
   /** @type {HTMLElement} */
   const panel = h("div", { class: "side", tabindex: -1, onkeydown });
 
