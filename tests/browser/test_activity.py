@@ -44,7 +44,8 @@ def values(page, title):
 
 def is_accessible(page):
     for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
+        # With motion, axe would measure colours that are still fading.
+        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         assert accessibility_violations(page) == []
     return not spills_sideways(page)
 
