@@ -38,7 +38,8 @@ def test_paging_both_ways_keeps_the_place_in_an_unbroken_and_bounded_run(site):
     site.call("channel.mark_read", channel_id="Ada")
     page = site.open(view_of(site))
     expect(row(page, "note 400")).to_be_in_viewport()
-    upward = [(0, bodies(page).first, f"note {first}") for first in range(301, 0, -50)]
+    expect(bodies(page).first).to_have_text("note 301")  # One page of short lines is too little.
+    upward = [(0, bodies(page).first, f"note {first}") for first in range(251, 0, -50)]
     downward = [(10**6, bodies(page).last, f"note {last}") for last in range(250, 401, 50)]
     for top, edge, expected in upward + downward:
         place = log(page).evaluate(SCROLL, top)
