@@ -2,9 +2,14 @@
 import { Resource } from "./resource.js";
 
 /**
+ * @template T
+ * @typedef {{items: T[], more: boolean}} Read
+ */
+
+/**
  * The first pages of a paged method. A reload reads them all again, so there is no gap or repeat.
  * @template T
- * @extends {Resource<{items: T[], more: boolean}>}
+ * @extends {Resource<Read<T>>}
  */
 export class Pages extends Resource {
   #wanted;

@@ -1,0 +1,58 @@
+/** A Git patch, file by file. A long one is built as it is asked for. */
+/** @import { ChangeKind, MemoryDiff } from "../../protocol.js" */
+import { h } from "../../core/dom.js";
+import { t } from "../../core/language.js";
+import { button } from "../../ui/controls.js";
+import { note, tag } from "../lists.js";
+
+const LINES_AT_ONCE = 400;
+const OPEN_AT_FIRST = 5;
+
+/** @type {Record<ChangeKind, [string, string]>} */
+const KINDS = {
+  added: [t("New", "新增"), "good"],
+  modified: [t("Changed", "修改"), ""],
+  deleted: [t("Deleted", "删除"), "bad"],
+};
+
+/** @param {MemoryDiff} diff */
+export function diffView({ changes, change_count, patch, truncated }) {
+  // The host writes one section for each change, in the same order.
+  const sections = patch.split(/^(?=diff --git |[^ +\\@-].* is too large to compare\.$)/m);
+  const files = changes.map(({ path, change }, index) => {
+    const body = h("div", { class: "lines" });
+    const ontoggle = () => body.firstChild || showLines(body, linesOf(sections[index] ?? ""));
+    const summary = h("summary", {}, h("span", { dir: "auto" }, path), " ", tag(...KINDS[change]));
+    return h("details", { class: "diff", open: index < OPEN_AT_FIRST, ontoggle }, summary, body);
+  });
+  const cut = truncated || change_count > changes.length;
+  const rest = t("This is too long to show in full.", "内容太长，只显示了一部分。");
+  return h("div", { class: "stack" }, files, cut && note(rest));
+}
+
+/** @param {string} section */
+function linesOf(section) {
+  const lines = section.split("\n");
+  const start = lines.findIndex((line) => line.startsWith("@@"));
+  return start < 0 ? [] : lines.slice(start).filter((line) => line && !line.startsWith("\\"));
+}
+
+/** @param {HTMLElement} body @param {string[]} lines */
+function showLines(body, lines) {
+  if (!lines.length)
+    return body.append(note(t("There is no text to compare.", "没有可比较的文本。")));
+  for (const line of lines.splice(0, LINES_AT_ONCE)) {
+    const from = line.match(/^@@ \S+ \+(\d+)/)?.[1];
+    if (!from) body.append(h(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span", {}, line));
+    else if (+from > 1)
+      body.append(h("span", { class: "muted hunk" }, t(`From line ${from}`, `从第 ${from} 行起`)));
+  }
+  if (!lines.length) return;
+  const further = () => {
+    more.remove();
+    showLines(body, lines);
+    body.querySelector("button")?.focus({ preventScroll: true });
+  };
+  const more = button(t("Show more lines", "显示更多行"), further, { class: "quiet" });
+  body.append(more);
+}

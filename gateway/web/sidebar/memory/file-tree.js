@@ -1,0 +1,91 @@
+/** The files as they are, or at a revision. A folder is read once it is opened. */
+/** @import { TreeEntry } from "../../protocol.js" */
+/** @import { Memory } from "./memory-tab.js" */
+import { component, fill, h } from "../../core/dom.js";
+import { bytes } from "../../core/format.js";
+import { t } from "../../core/language.js";
+import { Pages } from "../../core/pages.js";
+import { go } from "../../core/route.js";
+import { call } from "../../core/rpc.js";
+import { iconButton } from "../../ui/controls.js";
+import { icon } from "../../ui/icon.js";
+import { liveList, note, part } from "../lists.js";
+import { asked, at, detailHead } from "../location.js";
+import { downloadButton } from "./download.js";
+import { current } from "./freshness.js";
+
+/** @typedef {{botId: string, path: string, revision: string | null}} Folder */
+
+/** So that the tree is as it was left after a look at a file. @type {Set<string>} */
+const unfolded = new Set();
+
+/** @param {string} revision */
+export const shortened = (revision) =>
+  /^[0-9a-f]{40}$/.test(revision) ? revision.slice(0, 7) : revision;
+
+/** @type {(memory: Memory) => HTMLElement} */
+export const fileTree = component("memory-tree", (self, life, { botId, status }) => {
+  const revision = asked("revision");
+  const [download, root] = [
+    downloadButton(botId, "", revision),
+    folder({ botId, path: "", revision }),
+  ];
+  if (revision) {
+    const title = t(`Files at ${shortened(revision)}`, `${shortened(revision)} 时的文件`);
+    return fill(self, detailHead({ view: "history" }, title, download), root);
+  }
+  const create = iconButton("plus", t("New file", "新建文件"), () => go(at({ edit: "new" })));
+  const where = note("");
+  const files = part(t("Files", "文件"), [create, download], root);
+  status.watch(life, ({ data }) => {
+    if (!data) return;
+    const branch = data.branch
+      ? t(`On the branch ${data.branch}`, `位于分支 ${data.branch}`)
+      : t("On no branch", "不在任何分支上");
+    where.textContent = `${branch}\n${data.folder}`;
+  });
+  fill(self, files, where);
+});
+
+/** @type {(folder: Folder) => HTMLElement} */
+const folder = component("memory-folder", (self, life, { botId, path, revision }) => {
+  const pages = new Pages(
+    life,
+    async (cursor) => {
+      const page = await call("memory.tree", { bot_id: botId, path, revision, cursor, limit: 200 });
+      return { items: page.entries, cursor: page.cursor };
+    },
+    ["memory"],
+  );
+  /** @param {TreeEntry} each */
+  const rank = (each) => (each.kind === "folder" ? 0 : 1);
+  const list = liveList(life, current(life, pages), {
+    label: path || t("Files", "文件"),
+    rows: ({ items }) => items.toSorted((a, b) => rank(a) - rank(b)),
+    keyOf: (each) => each.name,
+    build: (each) =>
+      node(each, { botId, revision, path: path ? `${path}/${each.name}` : each.name }),
+    none: note(t("This folder is empty.", "这个文件夹是空的。")),
+  });
+  fill(self, h("div", { class: "tree" }, list));
+});
+
+/** @param {TreeEntry} entry @param {Folder} place */
+function node({ name, kind, size }, place) {
+  const label = h("span", { class: "grow clip", dir: "auto" }, name);
+  if (kind !== "folder") {
+    const href = at({ file: place.path, revision: place.revision });
+    const weight = size !== null && h("span", { class: "muted small" }, bytes(size));
+    return h("li", {}, h("a", { href }, icon(kind === "link" ? "link" : "file"), label, weight));
+  }
+  const key = `${place.botId}/${place.path}`;
+  const inside = h("div");
+  const ontoggle = () => {
+    if (details.open) unfolded.add(key);
+    else unfolded.delete(key);
+    fill(inside, details.open && folder(place));
+  };
+  const summary = h("summary", {}, icon("folder"), label, icon("forward"));
+  const details = h("details", { open: unfolded.has(key), ontoggle }, summary, inside);
+  return h("li", {}, details);
+}

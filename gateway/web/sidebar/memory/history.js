@@ -1,0 +1,121 @@
+/** Branches and their commits. */
+/** @import { MemoryBranch } from "../../protocol.js" */
+/** @import { Memory } from "./memory-tab.js" */
+import { component, fill, h, reconcile } from "../../core/dom.js";
+import { moment } from "../../core/format.js";
+import { t } from "../../core/language.js";
+import { Pages } from "../../core/pages.js";
+import { Resource } from "../../core/resource.js";
+import { go } from "../../core/route.js";
+import { call } from "../../core/rpc.js";
+import { button } from "../../ui/controls.js";
+import { empty, shown } from "../../ui/states.js";
+import { dotted, entry, liveList, note } from "../lists.js";
+import { asked, at, detailHead } from "../location.js";
+import { diffView } from "./diff.js";
+import { shortened } from "./file-tree.js";
+import { current } from "./freshness.js";
+
+/** @type {(memory: Memory) => HTMLElement} */
+export const history = component("memory-history", (self, life, { botId: bot_id }) => {
+  const [revision, path] = [asked("revision"), asked("file")];
+  const here = { view: "history", revision, file: path };
+  const branches = current(
+    life,
+    new Resource(life, () => call("memory.branches", { bot_id }), ["memory"]),
+  );
+  const pages = new Pages(
+    life,
+    async (cursor) => {
+      const page = await call("memory.history", {
+        bot_id,
+        revision,
+        path,
+        all_branches: !revision,
+        cursor,
+        limit: 30,
+      });
+      return { items: page.commits, cursor: page.cursor };
+    },
+    ["memory"],
+  );
+  const onchange = () => go(at({ ...here, revision: picker.value }));
+  const picker = h("select", { class: "grow", "aria-label": t("Branch", "分支"), onchange });
+  branches.watch(life, ({ data }) => {
+    const options = [
+      ["", t("All branches", "所有分支")],
+      ...(data?.branches ?? []).map((each) => [each.name, branchName(each)]),
+    ];
+    reconcile(
+      picker,
+      options,
+      ([value]) => value,
+      ([value, name]) => h("option", { value }, name),
+    );
+    picker.value = revision ?? "";
+  });
+  const list = liveList(life, current(life, pages), {
+    label: t("Commits", "提交"),
+    follows: [branches],
+    rows: ({ items }) =>
+      items.map((each) => ({
+        ...each,
+        tips: branches.now.data?.branches.filter((branch) => branch.commit === each.commit) ?? [],
+      })),
+    keyOf: (each) => each.commit,
+    build: ({ commit, message, author, at: when, parents, tips }) =>
+      entry({
+        href: at({ ...here, commit }),
+        title: message.split("\n")[0] || shortened(commit),
+        lines: [
+          dotted(author, moment(when), parents.length > 1 && t("Merge", "合并")),
+          tips.length > 0 &&
+            h(
+              "div",
+              { class: "row wrap" },
+              tips.map((tip) =>
+                h("span", { class: `tag clip ${tip.current ? "accent" : ""}` }, tip.name),
+              ),
+            ),
+        ],
+      }),
+    none: empty(t("There is no commit yet.", "还没有提交。")),
+  });
+  const browse = revision && button(t("See its files", "查看文件"), () => go(at({ revision })));
+  fill(
+    self,
+    path && detailHead({ file: path }, path),
+    h("div", { class: "row" }, picker, browse),
+    list,
+  );
+});
+
+/** @param {MemoryBranch} branch */
+function branchName({ name, current: isCurrent, remote }) {
+  return dotted(name, isCurrent && t("current", "当前"), remote && t("on the remote", "远程"));
+}
+
+/** @type {(memory: Memory) => HTMLElement} */
+export const commitView = component("memory-commit", (self, life, { botId: bot_id }) => {
+  self.classList.add("roomy");
+  const [revision, path] = [asked("commit") ?? "", asked("file")];
+  const read = new Resource(life, async () => ({
+    commit: (await call("memory.history", { bot_id, revision, limit: 1 })).commits[0],
+    diff: await call("memory.diff", { bot_id, revision, path }),
+  }));
+  const head = detailHead(
+    { view: "history", revision: asked("revision"), file: path },
+    t(`Commit ${shortened(revision)}`, `提交 ${shortened(revision)}`),
+    button(t("See its files", "查看文件"), () => go(at({ revision }))),
+  );
+  const body = shown(life, read, ({ commit, diff }) => [
+    h(
+      "div",
+      {},
+      h("p", { class: "prose", dir: "auto" }, commit.message),
+      note(dotted(commit.author, moment(commit.at))),
+    ),
+    diff.change_count ? diffView(diff) : empty(t("It changed no file.", "它没有改动任何文件。")),
+  ]);
+  fill(self, head, body);
+});
