@@ -46,6 +46,10 @@ async def orchestrator(
 class _Orchestrating:
     resumes = True
     patience = 30.0
+    job_advice = (
+        "Its result will reach your Inbox, so you can end your turn. job_poll and job_stop "
+        "(toolset files) take its job_id."
+    )
 
     def __init__(self, runtime: Runtime, session: Session) -> None:
         self.session = session
@@ -98,6 +102,9 @@ class _Orchestrating:
             outcomes.expect(
                 tx, self.session.bot_id, job_id, tool, turns.cause(tx, self.session.bot_id)
             )
+
+    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
+        outcomes.set_in_flight(tx, job_id, in_flight)
 
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         outcomes.deliver(tx, job_id, result, news=news)

@@ -30,6 +30,7 @@ class Role(Protocol):
     session: Session
     resumes: bool  # Whether a turn that a crash left open goes on, or ends as interrupted.
     patience: float  # Seconds that a slow tool may run before it moves to the background.
+    job_advice: str  # What its model should do about a call that has moved there.
 
     def brief(self, db: Db) -> Brief | Failure:
         """A Failure if no further model call may be made."""
@@ -60,6 +61,9 @@ class Role(Protocol):
 
     def expect(self, tx: Tx, job_id: str, tool: str) -> None:
         """A call has moved to the background."""
+
+    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
+        """Whether a background call has an outside effect under way, with no known outcome."""
 
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         """That call has ended. With no `result`, the model has had it already."""

@@ -13,9 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.sandbox import survey
-from harness.sandbox.git_guard import OWNER_FILE, named_in, repository_at
+from harness.sandbox.git_guard import OWNER_FILE
 from harness.sandbox.places import held, is_writable
 from harness.sandbox.records import Watch
+from harness.workspace.git_trust import named_in, repository_at
 from harness.workspace.paths import printable
 
 _MAX_CONFIG_BYTES = 100_000
@@ -36,9 +37,9 @@ def disarm(watch: Watch) -> list[str]:
     disabled: list[Path] = []
     # All is judged before anything moves, and then the deepest moves first.
     suspects = [each for each in pointers if not _leads_somewhere_safe(each, repositories)]
-    for path, was in watch.loose.items():
-        if os.path.lexists(path) and os.path.realpath(path) != was:
-            suspects.append(Path(os.path.realpath(Path(path).parent), Path(path).name))
+    for loose, was in watch.loose.items():
+        if os.path.lexists(loose) and os.path.realpath(loose) != was:
+            suspects.append(Path(os.path.realpath(Path(loose).parent), Path(loose).name))
     for path in sorted({*suspects, *repositories}, reverse=True):
         with suppress(OSError):
             if path in repositories:
