@@ -174,7 +174,7 @@ export type TreeEntry = { "name": string; "kind": EntryKind; "size": number | nu
 export type TrendDay = { "day": string; "messages": MessageCount; "commits": number };
 export type Trends = { "days": Array<TrendDay>; "messages": Record<string, MessageCount>; "commits": Record<string, number | null> };
 export type Trigger = { "name": string; "revision"?: number; "source_class"?: SourceClass | null; "channel_id"?: string | null; "author_id"?: string | null; "keywords"?: Array<string>; "mode"?: Mode; "delivery"?: Delivery };
-export type TurnAccount = { "session_id": string; "turn": number; "outcome": Outcome | null; "failure": Failure | null; "tools": Array<string>; "spending": Spending };
+export type TurnAccount = { "session_id": string; "turn": number; "outcome": Outcome | null; "failure": Failure | null; "tools": Array<string>; "spending": Spending; "plain_text"?: boolean; "refused_send"?: string | null };
 export type TurnEnded = { "type": "turn-ended"; "turn": number; "outcome": Outcome; "failure"?: Failure | null };
 export type TurnResumed = { "type": "turn-resumed" };
 export type TurnStarted = { "type": "turn-started"; "turn": number };
@@ -205,7 +205,7 @@ export interface Methods {
   "attention.reset": [{ "bot_id": string; "channel_id"?: string | null; "source_class"?: SourceClass | null }, Rule];
   "attention.set": [{ "bot_id": string; "channel_id"?: string | null; "source_class"?: SourceClass | null; "mode"?: Mode | null; "count"?: number | null; "seconds"?: number | null; "delivery"?: Delivery | null }, Rule];
   "bot.clone": [{ "name": string; "model": string; "memory_url": string; "description"?: string }, CreatedBot];
-  "bot.create": [{ "name": string; "model": string; "persona"?: string | null; "description"?: string | null }, CreatedBot];
+  "bot.create": [{ "name": string; "model": string; "persona"?: string | null; "description"?: string | null; "daily_tokens"?: number | null }, CreatedBot];
   "bot.get": [{ "bot_id": string }, Bot];
   "bot.list": [{ "limit"?: number; "cursor"?: string | null }, BotPage];
   "bot.pause": [{ "bot_id": string }, Bot];
