@@ -29,6 +29,11 @@ class Endpoint(Struct, frozen=True):
     token: str
     pid: int
 
+    @property
+    def origin(self) -> str:
+        """Where the same gateway answers HTTP."""
+        return "http" + self.url.removeprefix("ws").removesuffix("/ws")
+
 
 class Done(Struct, frozen=True):
     """The result of a method that has nothing to tell."""
@@ -41,6 +46,15 @@ class HostStatus(Struct, frozen=True):
     started_at: float
     clients: int
     problem: str | None  # Why the host is in recovery mode; null when it is ready.
+
+
+class SignInLink(Struct, frozen=True):
+    path: str
+    expires_in_seconds: int
+
+
+class Rendered(Struct, frozen=True):
+    html: list[str]
 
 
 class ModelNamed(Struct, frozen=True):
@@ -127,6 +141,10 @@ class GroupRule(Struct, frozen=True):
     rule: Rule
 
 
+class MemberRules(Struct, frozen=True):
+    rules: dict[str, Rule]  # By bot id.
+
+
 class AttentionPolicy(Struct, frozen=True):
     sources: dict[SourceClass, Rule]
     groups: list[GroupRule]
@@ -195,19 +213,32 @@ class ChannelRead(Struct, frozen=True):
 
 
 class View(StrEnum):
+    APPROVALS = "approvals"
     ASSIGNMENTS = "assignments"
+    ATTENTION = "attention"
     BOTS = "bots"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
+    MCP_SERVERS = "mcp-servers"
+    MEMORY = "memory"
+    MODELS = "models"
     PROVIDERS = "providers"
     ROSTER = "roster"
     SCHEDULES = "schedules"
+    SETTINGS = "settings"
 
 
-class ViewsChanged(Struct, frozen=True):
-    """These may have changed since they were last read."""
+MAX_NAMED_CHANNELS = 100
+
+
+class ViewsChanged(Struct, frozen=True, omit_defaults=True):
+    """These may have changed since they were last read.
+
+    With `channel_ids`, only those entries of the roster have, by a message or by being read.
+    """
 
     views: list[View]
+    channel_ids: list[str] | None = None
 
 
 class ActivityChanged(Struct, frozen=True):
@@ -216,6 +247,13 @@ class ActivityChanged(Struct, frozen=True):
     generation: str
     revision: int
     bot: BotActivity
+
+
+class SessionGrew(Struct, frozen=True):
+    """A Session's log now ends at `seq`."""
+
+    session_id: str
+    seq: int
 
 
 NOTIFICATIONS: dict[str, type[Struct]] = {
@@ -227,4 +265,5 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "channel.read": ChannelRead,
     "views.changed": ViewsChanged,
     "activity.changed": ActivityChanged,
+    "session.grew": SessionGrew,
 }

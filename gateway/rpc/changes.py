@@ -7,31 +7,37 @@ import trio
 
 from actors.facts import Facts
 from actors.kernel.pulse import Pulse
-from gateway.protocol import View, ViewsChanged
+from gateway.protocol import MAX_NAMED_CHANNELS, View, ViewsChanged
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
-from harness.access.approvals import ApprovalsChanged
+from harness.access.approvals import ApprovalsChanged, AuditChanged
 from harness.access.cards import CardsChanged
 from harness.access.grants import GrantsChanged
 from harness.assignments.directory import AssignmentChanged
 from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import AdmissionsMoved
+from harness.attention.rules import PolicyChanged
 from harness.bots.registry import BotChanged
 from harness.bridges.accounts import BridgesChanged
 from harness.groups.requests import RequestChanged
+from harness.mcp.registry import McpServersChanged
+from harness.memory.notices import MemoryMoved
 from harness.messaging.channels import ChannelChanged
 from harness.messaging.posting import MessagePosted
 from harness.messaging.reading import ReadMoved
+from harness.models.registry import ModelsChanged
 from harness.oversight.human_inbox import HumanDecided
 from harness.roster.arrangement import RosterChanged
 from harness.schedules.calendar import ScheduleChanged
+from harness.settings.values import SettingsChanged
 from harness.store.transaction import Fact
 
 _GATHER_SECONDS = 0.1
 
 _STALE: dict[type[Fact], set[View]] = {
     AdmissionsMoved: {View.HUMAN_INBOX},
-    ApprovalsChanged: {View.HUMAN_INBOX},
+    ApprovalsChanged: {View.APPROVALS, View.HUMAN_INBOX},
+    AuditChanged: {View.APPROVALS},
     BridgesChanged: {View.PROVIDERS, View.HUMAN_INBOX},
     CardsChanged: {View.HUMAN_INBOX},
     GrantsChanged: {View.GRANTS},
@@ -40,10 +46,15 @@ _STALE: dict[type[Fact], set[View]] = {
     ChannelChanged: {View.ROSTER, View.HUMAN_INBOX},
     HumanDecided: {View.HUMAN_INBOX},
     LoopPaused: {View.HUMAN_INBOX},
+    MemoryMoved: {View.MEMORY},
+    McpServersChanged: {View.MCP_SERVERS},
     MessagePosted: {View.ROSTER, View.HUMAN_INBOX},
+    ModelsChanged: {View.MODELS},
+    PolicyChanged: {View.ATTENTION},
     ReadMoved: {View.ROSTER, View.HUMAN_INBOX},
     RequestChanged: {View.HUMAN_INBOX},
     RosterChanged: {View.ROSTER, View.HUMAN_INBOX},
+    SettingsChanged: {View.SETTINGS},
     ScheduleChanged: {View.SCHEDULES},
 }
 
@@ -53,10 +64,13 @@ async def tell_changes(
 ) -> None:
     """However busy the host is, the client hears at most ten times a second."""
     stale: set[View] = set()
+    entries: set[str | None] = set()  # Of the roster. None stands for all of it.
     marked = Pulse()
 
-    def mark(views: set[View], _: Fact) -> None:
+    def mark(views: set[View], fact: Fact) -> None:
         stale.update(views)
+        if View.ROSTER in views:
+            entries.add(fact.channel_id if isinstance(fact, MessagePosted | ReadMoved) else None)
         marked.fire()
 
     with ExitStack() as listening:
@@ -66,5 +80,8 @@ async def tell_changes(
         while True:
             await marked.until(lambda: stale)
             await trio.sleep(_GATHER_SECONDS)
-            outgoing.put(frames.notification(ViewsChanged(sorted(stale))))
+            few = None not in entries and 0 < len(entries) <= MAX_NAMED_CHANNELS
+            named = sorted(filter(None, entries)) if few else None
+            outgoing.put(frames.notification(ViewsChanged(sorted(stale), named)))
             stale.clear()
+            entries.clear()

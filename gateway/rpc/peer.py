@@ -11,13 +11,16 @@ from msgspec import UNSET
 
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import Reply
+from actors.memory.tally import CommitTally
 from actors.runtime import Runtime
 from gateway.rpc import frames
 from gateway.rpc.changes import tell_changes
 from gateway.rpc.frames import RequestId
+from gateway.rpc.logs import LogWatch
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.registry import Kind, Method
 from gateway.rpc.streams import Follower, Streams
+from gateway.signin import SignIns
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
@@ -35,7 +38,9 @@ class Hub:
     runtime: Runtime
     methods: Mapping[str, Method]
     streams: Streams
+    sign_ins: SignIns
     peers: set["Peer"] = field(default_factory=set)
+    commits: CommitTally = field(default_factory=CommitTally)
     left: Pulse = field(default_factory=Pulse)
 
 
@@ -44,6 +49,7 @@ class Peer:
         self.hub = hub
         self.runtime = hub.runtime
         self.outgoing = outgoing
+        self.logs = LogWatch(hub.runtime.database, outgoing, nursery)
         self._nursery = nursery
         self._subscriptions: dict[ChannelId, Follower] = {}
         self._watches_views = False
@@ -109,7 +115,7 @@ class Peer:
         await self.settled()
         if method.kind is Kind.QUERY:
             self._answer(request_id, await self.runtime.database.query(call))
-        elif method.kind is Kind.PROCEDURE:
+        elif not method.is_slow(params):
             self._answer(request_id, await call(self))
         elif self._background < MAX_BACKGROUND:
             self._background += 1

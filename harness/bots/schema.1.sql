@@ -3,6 +3,7 @@ CREATE TABLE bots (
     name          TEXT NOT NULL,
     name_key      TEXT NOT NULL UNIQUE,  -- The name, whatever its case.
     model         TEXT NOT NULL REFERENCES models,
+    avatar        TEXT,
     effort        TEXT,
     routes        TEXT NOT NULL DEFAULT '[]',  -- For Assignments: `Route`s, as JSON.
     full_access   INTEGER NOT NULL DEFAULT 0,
@@ -20,3 +21,8 @@ CREATE TABLE bots (
 
 CREATE INDEX bots_by_model ON bots (model);
 CREATE INDEX paused_bots ON bots (paused) WHERE paused IS NOT NULL;
+
+CREATE TABLE avatars (
+    bot_id  TEXT PRIMARY KEY REFERENCES bots,
+    picture BLOB NOT NULL
+) STRICT;

@@ -22,6 +22,8 @@ STILL_SERVED = {
     "model.presets",
     "rpc.discover",
     "views.subscribe",
+    "web.link",
+    "markdown.render",
 }
 
 
@@ -72,7 +74,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
         "enabled": False,
     }
     usual["plan"] = {"orchestrator": {"model": "main"}}
-    usual |= {"bot_ids": [], "channel_ids": [], "message_ids": []}
+    usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "texts": []}
     for method in (await world.call("rpc.discover"))["methods"]:
         params = {p["name"]: usual.get(p["name"], "Ada") for p in method["params"] if p["required"]}
         if method["name"] not in STILL_SERVED:
