@@ -38,7 +38,13 @@ def message_block(
         return Group(Panel.fit(body, title=title, title_align="left", border_style="yellow"), "")
     style = "bold green" if message.author.kind is AuthorKind.HUMAN else "bold cyan"
     detail = f"{time}  {message.message_id}" if receipts else time
-    heading = _heading(names.author(message.author), style, detail)
+    name = names.author(message.author)
+    if external := message.external:
+        name, style = f"{excerpt(external.sender)} on {external.platform.title()}", "bold blue"
+        detail += "".join(
+            f"  [{excerpt(each)}]" for each in (external.revision, *external.files) if each
+        )
+    heading = _heading(name, style, detail)
     if targets := names.targets(message):
         heading.append(f"  {printable(listed(targets))}", "magenta")
     if quote := message.quote:

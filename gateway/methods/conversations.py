@@ -8,7 +8,7 @@ from harness.bridges import accounts, authority, collecting, dispatch, outbox, p
 from harness.bridges.records import Collect, Intent, IntentPage, Settlement
 from harness.errors import require_at_most
 from harness.oversight import providers
-from harness.oversight.providers import GrantDetail
+from harness.oversight.provider_records import GrantDetail
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
 

@@ -18,7 +18,7 @@ from harness.bridges.wire import Identity
 from harness.errors import Refusal
 from harness.models import keys
 from harness.oversight import providers
-from harness.oversight.providers import AccountDetail, AccountList, AccountStatus
+from harness.oversight.provider_records import AccountDetail, AccountList, AccountStatus
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 

@@ -1,54 +1,13 @@
 """The Human's view of the accounts on other platforms."""
 
-from msgspec import Struct
-
 from harness.bridges import accounts, authority, collecting, outbox, places
 from harness.bridges.records import (
     Account,
-    Collect,
-    CollectionRule,
     ConversationGrant,
     LinkState,
-    Sighting,
-    TrustedSender,
 )
-from harness.ids import BotId, ChannelId
+from harness.oversight.provider_records import AccountDetail, AccountStatus, GrantDetail
 from harness.store.transaction import Db
-
-
-class AccountStatus(Struct, frozen=True):
-    account_id: str
-    platform: str
-    name: str
-    base_url: str
-    binding_id: str | None
-    bot_id: BotId | None
-    state: LinkState
-    detail: str | None  # Why it is not online.
-    waiting_sends: int
-
-
-class AccountList(Struct, frozen=True):
-    accounts: list[AccountStatus]
-
-
-class GrantDetail(Struct, frozen=True):
-    grant_id: str
-    conversation_id: str
-    name: str
-    can_post: bool
-    collect: Collect | None  # Null where the bot, or else the platform's default, decides.
-    paused: bool
-    routes: list[ChannelId]
-    place_id: ChannelId | None  # Its `channel_id` for `attention.set`, once it has been heard from.
-    rules: list[CollectionRule]
-
-
-class AccountDetail(Struct, frozen=True):
-    account: AccountStatus
-    grants: list[GrantDetail]
-    conversations: list[Sighting]
-    trusted: list[TrustedSender]
 
 
 def status(db: Db, account: Account, live: tuple[LinkState, str | None] | None) -> AccountStatus:

@@ -19,7 +19,15 @@ LARGEST_FRAME = 2**20
 ESCAPED = "\x01"  # Six bytes on the wire.
 
 # An address or a command is no place for odd values. The last would wait for an answer.
-REACHING_OUT = ("model.", "mcp.", "host.check", "web_fetch", "shell", "ask_user_question")
+REACHING_OUT = (
+    "model.",
+    "mcp.",
+    "provider.add",
+    "host.check",
+    "web_fetch",
+    "shell",
+    "ask_user_question",
+)
 
 # What else a call needs before it looks at the rest.
 COMPANIONS = {

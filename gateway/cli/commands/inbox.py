@@ -29,6 +29,12 @@ _OUTCOMES = {
     "allow-exact": "Allowed, and so is this very input from now on.",
     "allow-broad": "Allowed, and so is any such call from now on.",
     "deny": "Denied.",
+    "grant": "Granted. Its earlier messages were not kept.",
+    "conversation-request decline": "Declined. That conversation will not ask again.",
+    "account-stopped retry": "It is connecting again.",
+    "arrived": "It counts as sent.",
+    "send-again": "It is queued again.",
+    "abandon": "It will not be sent.",
     "continue": "The bots go on, with their limits counted afresh.",
     "dismiss": "Dismissed.",
     "retry": "The bot will try it again.",
@@ -85,7 +91,10 @@ async def act(
 ) -> None:
     """Deal with one item."""
     await client.act(item, action, read_text(STDIN).removesuffix("\n") if text == "-" else text)
-    cli.show(Done(), _OUTCOMES.get(action, "Done."))
+    cli.show(
+        Done(),
+        _OUTCOMES.get(f"{item.partition(':')[0]} {action}") or _OUTCOMES.get(action, "Done."),
+    )
 
 
 @commands.add("read-all")

@@ -1,0 +1,45 @@
+import pytest
+
+from tests.cli.conftest import Cli
+from tests.providers.rig import Rig
+
+pytestmark = pytest.mark.parametrize("platform", ["telegram"], indirect=True)
+
+
+async def test_the_guided_set_up_ends_in_a_reply(world, platform):
+    rig, token = Rig(world, platform), platform.credentials["token"]
+    add = ("provider", "add", "telegram", "--base-url", platform.base_url)
+    async with Cli(world.home).terminal(*add) as terminal:
+        await terminal.expect("BotFather")
+        await terminal.answer("(hidden)", token)
+        await terminal.expect("is online", "Now write")
+        await platform.say(platform.dm, "hello")
+        await terminal.answer("Grant that?")
+        await terminal.answer("Is that you?", "y")
+        assert await terminal.exit_status() == 0
+    assert token not in terminal.raw
+    await platform.say(platform.dm, "again")
+    assert await rig.texts(1) == ["re again"]
+    assert "trusted person" in world.fake.requests[0].last.text
+
+
+async def test_a_script_sets_up_grants_and_settles_a_send(world, platform):
+    rig, cli = Rig(world, platform), Cli(world.home)
+    add = ("provider", "add", "telegram", "--base-url", platform.base_url)
+    await cli.fails("invalid-params", *add)
+    await cli.fails("provider-refused", *add, "--stdin", stdin=b"1:wrong")
+    await cli.ok(*add, "--stdin", stdin=platform.credentials["token"].encode() + b"\r\n")
+    granted = await cli.ok("provider", "grant", "telegram", "*", "--post", "--route", "Ada")
+    assert "replies and posts, shown in Ada" in granted.out
+
+    platform.mishaps.append("break-before")
+    await platform.say(platform.dm, "hello")
+    await rig.outcomes("unknown-outcome")
+    assert " on Telegram " in (await cli.ok("history", "Ada")).out
+    assert "unknown-outcome re hello" in (await cli.ok("outbox")).lines[1]
+    await cli.ok("outbox", "settle", "1", "send-again")
+    assert await rig.texts(1) == ["re hello"]
+    assert platform.dm in (await cli.ok("provider", "show", "telegram")).out
+    await cli.ok("provider", "revoke", "telegram", "*")
+    await cli.ok("provider", "remove", "telegram", "--yes")
+    assert (await cli.ok("provider")).out.startswith("There are no accounts.")
