@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from harness.sessions import log
-from harness.sessions.events import Response, Text, TurnStarted
+from harness.sessions.events import Input, InputCause, Replaced, Response, Text, TurnStarted
 from tests.browser.sidebar import UNRULY, assert_sound, entry, link, open_side, submit
 from tests.kit.fake_model import call, calls
 from tests.kit.site import open_site
@@ -83,3 +83,6 @@ def test_a_long_transcript_stays_bounded_and_keeps_the_readers_place(site):
     grow(range(1002, 1200))
     expect(side.get_by_text("Step 1199.")).to_be_in_viewport()
     expect(side.get_by_role("listitem")).to_have_count(240)
+    grow([], Replaced("compaction", (Input("It counted.", InputCause.SUMMARY),), turn=1))
+    side.get_by_text("Compacted").click()
+    expect(side.get_by_text("It counted.")).to_be_visible()

@@ -112,7 +112,9 @@ function itemRow({ botId, channelId }, { item, author, place, reachable }) {
     title: message ? author : source,
     tags: tag(...STATES[state]),
     lines: [
-      h("span", { class: "excerpt", dir: "auto" }, item.excerpt),
+      // The text of a change to the Memory is advice for the model.
+      item.source_class !== "memory-change" &&
+        h("span", { class: "excerpt", dir: "auto" }, item.excerpt),
       [
         dotted(moment(item.created_at), message && source, place),
         steps && " · ",

@@ -77,7 +77,8 @@ function scheduleRow({ schedule, group }) {
     tags: [paused && tag(t("Paused", "已暂停"), "warn"), over && tag(t("Over", "已结束"))],
     lines: [
       text !== name && h("span", { class: "excerpt", dir: "auto", title: text }, text),
-      dotted(next && t(`Next: ${moment(next)}`, `下一次：${moment(next)}`), rhythm(schedule)),
+      !!next && t(`Next: ${moment(next)}`, `下一次：${moment(next)}`),
+      rhythm(schedule),
       dotted(
         schedule.editor === "bot" && t("Set by the bot", "由 Bot 设置"),
         group && t(`Answers in ${group}`, `在 ${group} 中回复`),

@@ -17,11 +17,10 @@ const KINDS = {
 
 /** @param {MemoryDiff} diff */
 export function diffView({ changes, change_count, patch, truncated }) {
-  // The host writes one section for each change, in the same order.
-  const sections = patch.split(/^(?=diff --git |[^ +\\@-].* is too large to compare\.$)/m);
+  const sections = sectionsOf(patch, changes);
   const files = changes.map(({ path, change }, index) => {
     const body = h("div", { class: "lines" });
-    const ontoggle = () => body.firstChild || showLines(body, linesOf(sections[index] ?? ""));
+    const ontoggle = () => body.firstChild || showLines(body, linesOf(sections[index] ?? []));
     const summary = h("summary", {}, h("span", { dir: "auto" }, path), " ", tag(...KINDS[change]));
     return h("details", { class: "diff", open: index < OPEN_AT_FIRST, ontoggle }, summary, body);
   });
@@ -30,9 +29,20 @@ export function diffView({ changes, change_count, patch, truncated }) {
   return h("div", { class: "stack" }, files, cut && note(rest));
 }
 
-/** @param {string} section */
-function linesOf(section) {
-  const lines = section.split("\n");
+/** The host writes one for each change, in their order. @param {string} patch @param {MemoryDiff["changes"]} changes */
+function sectionsOf(patch, changes) {
+  /** @type {string[][]} */
+  const sections = [];
+  for (const line of patch.split("\n")) {
+    const skipped = line === `${changes[sections.length]?.path} is too large to compare.`;
+    if (skipped || line.startsWith("diff --git ")) sections.push([]);
+    else sections.at(-1)?.push(line);
+  }
+  return sections;
+}
+
+/** @param {string[]} lines */
+function linesOf(lines) {
   const start = lines.findIndex((line) => line.startsWith("@@"));
   return start < 0 ? [] : lines.slice(start).filter((line) => line && !line.startsWith("\\"));
 }
@@ -40,10 +50,13 @@ function linesOf(section) {
 /** @param {HTMLElement} body @param {string[]} lines */
 function showLines(body, lines) {
   if (!lines.length)
-    return body.append(note(t("There is no text to compare.", "没有可比较的文本。")));
+    return body.append(
+      note(t("It is empty, too large, or not text.", "文件为空、过大或不是文本。")),
+    );
   for (const line of lines.splice(0, LINES_AT_ONCE)) {
     const from = line.match(/^@@ \S+ \+(\d+)/)?.[1];
-    if (!from) body.append(h(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span", {}, line));
+    if (!from)
+      body.append(h(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span", {}, line.slice(1)));
     else if (+from > 1)
       body.append(h("span", { class: "muted hunk" }, t(`From line ${from}`, `从第 ${from} 行起`)));
   }

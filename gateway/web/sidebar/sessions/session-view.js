@@ -93,8 +93,8 @@ function head({ data: { session, subagents, work }, busy, state }) {
       t("Stop", "停止"),
       () => call("assignment.stop", { assignment_id: root_id }),
     );
-  const stoppable =
-    work && !isSubagent ? ["idle", "running"].includes(work.assignment.activity) : busy;
+  const { activity, open_ask: ask } = work?.assignment ?? {};
+  const stoppable = busy || (!isSubagent && (activity === "running" || !!ask));
   const stop = button(
     [icon("stop"), t("Stop", "停止")],
     work ? stopWork : () => call("bot.stop", { bot_id }),

@@ -44,7 +44,7 @@ const sessionList = component("session-list", (self, life, bot_id) => {
           ? t("Before a reset", "重置之前")
           : t("Talking and deciding", "对话与决策"),
         tags: tag(...state),
-        lines: [t(`Since ${moment(session.created_at)}`, `始于 ${moment(session.created_at)}`)],
+        lines: [t(`Started: ${moment(session.created_at)}`, `始于 ${moment(session.created_at)}`)],
       }),
   });
 
