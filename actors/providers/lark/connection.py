@@ -1,0 +1,66 @@
+"""One long connection: its pings, and an acknowledgement for each event once it has been taken."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from urllib.parse import parse_qs, urlsplit
+
+import trio
+from trio_websocket import WebSocketConnection
+
+from actors.kernel.pulse import Pulse
+from actors.providers.adapter import Fault
+from actors.providers.lark import frames
+from actors.providers.lark.shapes import ClientConfig, Endpoint
+from actors.providers.transport import TIMING, decode
+
+logger = logging.getLogger(__name__)
+
+
+class Connection:
+    def __init__(self, socket: WebSocketConnection, endpoint: Endpoint) -> None:
+        self._socket = socket
+        self._config = endpoint.config or ClientConfig()
+        service = parse_qs(urlsplit(endpoint.url).query).get("service_id", [""])[0]
+        self._ping = frames.ping(frames.number(service))
+        self._heard = Pulse()
+        self._frames_heard = 0
+
+    async def run(self, take: Callable[[bytes], Awaitable[None]]) -> None:
+        """Ends only by raising, when the connection is lost or has gone silent."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._keep_alive)
+            await self._read(take)
+
+    async def _read(self, take: Callable[[bytes], Awaitable[None]]) -> None:
+        assembler = frames.Assembler()
+        while True:
+            frame = frames.parse(await self._socket.get_message())
+            began = trio.current_time()
+            self._frames_heard += 1
+            self._heard.fire()
+            if frame is None:
+                logger.warning("Skipped a Lark frame that cannot be read.")
+            elif frame.method == frames.CONTROL:
+                if frame.header("type") == "pong" and frame.payload:
+                    with suppress(Fault):
+                        self._config = decode(frame.payload, ClientConfig)
+            elif frame.method == frames.DATA and (payload := assembler.add(frame)) is not None:
+                if frame.header("type") == "event":
+                    await take(payload)
+                took = trio.current_time() - began
+                await self._socket.send_message(frames.acknowledgement(frame, took))
+
+    async def _keep_alive(self) -> None:
+        """Any frame is a sign of life, since a pong may be waiting behind many events."""
+        while True:
+            with trio.move_on_after(TIMING.pong_within) as waiting:
+                await self._ping_once()
+            if waiting.cancelled_caught:
+                raise Fault("The connection went silent.")
+            await trio.sleep(min(TIMING.ping_every, max(self._config.ping_interval, 1)))
+
+    async def _ping_once(self) -> None:
+        before = self._frames_heard
+        await self._socket.send_message(self._ping)
+        await self._heard.until(lambda: self._frames_heard > before)
