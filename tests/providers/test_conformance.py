@@ -162,10 +162,9 @@ async def test_a_revoked_token_stops_the_account_and_its_send_waits(world, platf
     model = world.fake.script = Puppet()
     await platform.say(platform.dm, "one")
     thinking = await model.next()
+    await platform.until(lambda: not platform.unacknowledged())
     platform.revoked = True
     thinking.answer(answer("kept"))
-    await rig.outcomes("queued")
-    await platform.drop()
     (stopped,) = await rig.needs("account-stopped")
     assert await rig.state() == "stopped"
     assert (await world.refusal("provider.test", account_id=rig.account_id)).code == (
