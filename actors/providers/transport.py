@@ -88,7 +88,8 @@ async def open_socket(url: str) -> AsyncIterator[WebSocketConnection]:
                 yield socket
             finally:
                 nursery.cancel_scope.cancel()
-                await trio.aclose_forcefully(socket._stream)
+                with trio.CancelScope(shield=True):  # Or a Cancelled would replace the error.
+                    await trio.aclose_forcefully(socket._stream)
     except ExceptionGroup as group:
         error: Exception = group
         while isinstance(error, ExceptionGroup):
