@@ -84,10 +84,10 @@ def _is_outside(memory: Repository, delta: Delta, last: Baseline, work: Sequence
         latest = (above or memory.folder.stat()).st_ctime
         return not any(each.removes and each.began - _TICK_SECONDS <= latest for each in work)
     status = memory.worktree.status(delta.path)
-    if status and not delta.old and status.st_ctime < last.seen_at - _TICK_SECONDS:
+    if status and not delta.old and status.st_ctime < last.seen_at:
         # An old file in a new place came with its folder, or else is no longer ignored.
-        moved = next((each for each in folders if not memory.entry(last.tree, each)), None)
-        status = memory.worktree.status(moved) if moved else None
+        if moved := next((each for each in folders if not memory.entry(last.tree, each)), None):
+            status = memory.worktree.status(moved)
         if status and status.st_ctime < last.seen_at - _TICK_SECONDS:
             return False
     return status is not None and not _during(work, status.st_ctime)

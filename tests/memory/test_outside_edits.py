@@ -107,7 +107,7 @@ async def test_what_a_command_moves_or_deletes_is_the_bots_own(world, model, mem
     memory.commit({"notes/a.md": "a", "b.md": "b"})
     await ada("scan")
     await told(world, model)
-    await world.call("bot.set_full_access", bot_id="Ada", enabled=True)
+    await world.call("bot.set_full_access", bot_id="Ada", enabled=True, accept_risk=True)
     await a_moment()
     await use("create_assignment", purpose="Tidy", instructions="Go.", memory="write")
     folder = shlex.quote(str(memory.path))

@@ -20,6 +20,7 @@ STILL_SERVED = {
     "host.status",
     "model.presets",
     "rpc.discover",
+    "sandbox.get",
     "views.subscribe",
 }
 
@@ -65,7 +66,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
     usual = {"api": "openai", "base_url": world.fake.base_url, "action": "retry"}
     usual |= {"source_event_id": 1, "allowed": True, "allow": True, "enabled": False}
     usual["plan"] = {"orchestrator": {"model": "main"}}
-    usual |= {"bot_ids": [], "channel_ids": [], "message_ids": []}
+    usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "checkpoint_id": 1}
     for method in (await world.call("rpc.discover"))["methods"]:
         params = {p["name"]: usual.get(p["name"], "Ada") for p in method["params"] if p["required"]}
         if method["name"] not in STILL_SERVED:
