@@ -21,6 +21,7 @@ STILL_SERVED = {
     "host.status",
     "model.presets",
     "rpc.discover",
+    "sandbox.get",
     "views.subscribe",
     "web.link",
     "markdown.render",
