@@ -4,7 +4,7 @@ import gc
 import logging
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 import trio
 
@@ -16,10 +16,10 @@ from harness.home import Home
 
 logger = logging.getLogger(__name__)
 
+OnReady = Callable[[bool], Awaitable[None]]
 
-def run(
-    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: Callable[[bool], None]
-) -> None:
+
+def run(home: Home, host: str, port: int, public_names: Sequence[str], on_ready: OnReady) -> None:
     """Serve until SIGTERM or SIGINT, then stop in order. Logs go to standard error.
 
     `on_ready` is told whether the profile has no bot yet.
@@ -37,7 +37,7 @@ def run(
 
 
 async def _serve(
-    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: Callable[[bool], None]
+    home: Home, host: str, port: int, public_names: Sequence[str], on_ready: OnReady
 ) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with (
@@ -48,7 +48,7 @@ async def _serve(
             gc.freeze()
             logger.info("serving %s at %s", home.root, endpoint.url)
             database = runtime.database
-            on_ready(
+            await on_ready(
                 not database.problem and not database.peek(lambda db: bots.page(db, 1, None)).bots
             )
             await anext(signals)

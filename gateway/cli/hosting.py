@@ -16,6 +16,7 @@ import typer
 
 from gateway.cli import host_log
 from gateway.cli.invocation import Invocation
+from gateway.cli.links import invitation
 from gateway.cli.output import remark
 from gateway.client import connect
 from gateway.client.addresses import Local
@@ -42,14 +43,16 @@ class Listening:
     ] = None
 
 
-def serve(cli: Invocation, listening: Listening, first_steps: str) -> None:
+def serve(cli: Invocation, listening: Listening, first_steps: str, *, link: bool = False) -> None:
     """Be the host until SIGTERM or SIGINT. A profile with no bot is told its `first_steps`."""
     from gateway import daemon
 
-    def on_ready(is_empty: bool) -> None:
+    async def on_ready(is_empty: bool) -> None:
         logging.getLogger().addHandler(host_log.Trimmer(cli.home))
         if is_empty:
             remark(first_steps)
+        if link:
+            remark(await invitation(cli))
 
     daemon.run(cli.home, listening.host, listening.port, listening.public_name or [], on_ready)
 

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from gateway.client import Client
+from gateway.cli.invocation import Invocation
+from gateway.client import Client, connect
 from gateway.protocol import Endpoint, SignInLink
 from harness.home import Home
 
@@ -11,3 +12,9 @@ async def sign_in_link(home: Home, client: Client, origin: str | None = None) ->
     link = await client.call("web.link", SignInLink)
     endpoint = msgspec.json.decode(home.endpoint.read_bytes(), type=Endpoint)
     return (origin or endpoint.origin).rstrip("/") + link.path
+
+
+async def invitation(cli: Invocation) -> str:
+    async with connect(cli.home) as client:
+        link = await sign_in_link(cli.home, client)
+    return f"In a browser (this link works once; `{cli.command('open')}` makes another):\n  {link}"

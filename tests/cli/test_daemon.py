@@ -83,8 +83,8 @@ async def test_recovery_mode_fails_start_and_status_but_can_be_watched_and_stopp
 
 async def test_run_without_a_terminal_prints_commands_that_bring_a_first_reply(fresh):
     async with fresh.piped("run", "--port", 0) as host:
-        printed = await read_until(host, "--wait --home")
-        *_, init, send = printed.splitlines()
+        printed = await read_until(host, "/signin?code=")
+        *_, init, send, _, _ = printed.splitlines()
         ran = await trio.run_process(
             f"{init} && {send}", shell=True, capture_stdout=True, env=fresh.env
         )

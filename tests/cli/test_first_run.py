@@ -21,6 +21,7 @@ async def test_run_leads_from_nothing_to_a_report_with_the_enter_key(fresh):
         await terminal.answer("counted 3 words", "/quit")
         await terminal.expect("The host keeps running")
         await terminal.expect("botharness stop --home")
+        await terminal.expect("/signin?code=")
         assert await terminal.exit_status() == 0
     assert "has stopped" in (await fresh.ok("stop")).out
 

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Annotated
 
 import trio
@@ -7,12 +8,14 @@ from gateway.cli import chat, hosting, onboarding
 from gateway.cli.asking import choose
 from gateway.cli.hosting import Listening
 from gateway.cli.invocation import Invocation, program
+from gateway.cli.links import invitation
 from gateway.cli.model_setup import ModelOptions
 from gateway.cli.onboarding import FIRST_BOT, Wishes
 from gateway.cli.output import remark, say
 from gateway.cli.persona import PersonaOptions
 from gateway.cli.registry import Commands
 from gateway.client import Client, connect
+from harness.errors import Refusal
 
 commands = Commands()
 
@@ -23,7 +26,7 @@ def run(
     listening: Listening,
     bot: Annotated[str | None, typer.Argument(metavar="BOT", help="Whom to chat with.")] = None,
 ) -> None:
-    """Start the host, set up a bot if there is none, and chat.
+    """Start the host, print a link to the web client, set up a bot if there is none, and chat.
 
     Without a terminal, it runs the host in the foreground, as `serve` does.
     """
@@ -36,7 +39,7 @@ def run(
         f"  {cli.command('init', '--preset', 'demo', '--bot', FIRST_BOT)}\n"
         f"  {cli.command('send', FIRST_BOT, 'Hello', '--wait')}"
     )
-    hosting.serve(cli, listening, first_steps)
+    hosting.serve(cli, listening, first_steps, link=True)
 
 
 @commands.add("init")
@@ -69,6 +72,7 @@ async def init(
 
 async def _run_on_terminal(cli: Invocation, listening: Listening, bot: str | None) -> None:
     await _ensure_host(cli, listening)
+    say(f"{await invitation(cli)}\nOr go on here in the terminal.\n")
     async with connect(cli.home) as client:
         name = await _pick_bot(cli, client, bot)
     await _chat(cli, name)
@@ -100,3 +104,5 @@ async def _chat(cli: Invocation, bot: str) -> None:
         f"  Stop the host: {cli.command('stop')}\n"
         f"  All commands:  {program()} --help"
     )
+    with suppress(Refusal):  # The host may have been stopped during the chat.
+        say(await invitation(cli))
