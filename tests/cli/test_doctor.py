@@ -26,5 +26,5 @@ async def test_doctor_names_each_fault_with_its_fix(world, quick):
     assert all(finding["fix"] for finding in findings if not finding["ok"])
 
 
-async def test_doctor_says_how_to_start_a_host_that_is_down(cli):
-    assert " start" in (await cli.fails("host-not-running", "doctor")).err
+async def test_doctor_says_how_to_start_a_host_that_is_down(fresh):
+    assert " start" in (await fresh.fails("host-not-running", "doctor")).err

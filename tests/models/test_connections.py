@@ -143,7 +143,7 @@ async def test_https_needs_a_trusted_certificate_for_that_server(
     authority.issue_cert(name).configure_cert(serving)
     client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     (authority if trusted else trustme.CA()).configure_trust(client)
-    monkeypatch.setattr(connections, "_tls_context", lambda trusting: client)
+    monkeypatch.setattr(connections, "tls_context", lambda trusting: client)
     serve = partial(trio.serve_ssl_over_tcp, host="127.0.0.1", https_compatible=True)
     [listener] = await nursery.start(serve, fake.serve, 0, serving)
     port = listener.transport_listener.socket.getsockname()[1]
