@@ -1,0 +1,56 @@
+"""The Slack app that an operator creates: its manifest, and what each scope is for."""
+
+import json
+from collections.abc import Collection
+
+SCOPES = {
+    "chat:write": "send messages",
+    "channels:history": "hear public channels",
+    "groups:history": "hear private channels",
+    "im:history": "hear DMs",
+    "mpim:history": "hear group DMs",
+    "channels:read": "see the names of public channels",
+    "groups:read": "see the names of private channels",
+    "mpim:read": "see the names of group DMs",
+    "users:read": "see people's names",
+    "files:read": "download files",
+    "files:write": "send files",
+}
+REVOCATIONS = ("app_uninstalled", "tokens_revoked")
+# With these, `app_mention` would only bring each mention a second time.
+_MESSAGES = ("message.channels", "message.groups", "message.im", "message.mpim")
+
+MANIFEST = json.dumps(
+    {
+        "display_information": {"name": "BotHarness"},
+        "features": {
+            "bot_user": {"display_name": "botharness", "always_online": True},
+            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+        },
+        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "settings": {
+            "event_subscriptions": {"bot_events": [*_MESSAGES, *REVOCATIONS]},
+            "socket_mode_enabled": True,
+            "token_rotation_enabled": False,
+        },
+    },
+    indent=2,
+)
+
+STEPS = (
+    "At https://api.slack.com/apps choose Create New App, then From a manifest. Paste the "
+    f"manifest, with your bot's name in it. It asks for the scopes {', '.join(SCOPES)}.",
+    "Under Basic Information, generate an App-Level Token with the scope connections:write. "
+    "It begins xapp-.",
+    "Under Install App, install it to your workspace and copy the Bot User OAuth Token. "
+    "It begins xoxb-.",
+    "Add the app to each channel that it should hear, with /invite.",
+)
+
+
+def warnings(granted: Collection[str]) -> list[str]:
+    return [
+        f"Without the scope {scope} it cannot {purpose}. Add the scope and reinstall the app."
+        for scope, purpose in SCOPES.items()
+        if scope not in granted
+    ]

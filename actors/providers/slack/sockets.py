@@ -1,0 +1,106 @@
+"""Socket Mode: envelopes, their acknowledgements, and the hand-over from one socket to the next."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+
+import msgspec
+import trio
+from msgspec import Raw
+from trio_websocket import WebSocketConnection
+
+from actors.providers.adapter import Fault, Port
+from actors.providers.slack.shapes import Frame
+from actors.providers.transport import TIMING, decode, keep_alive, open_socket
+
+logger = logging.getLogger(__name__)
+
+# Commits the payloads of some events. It is told when the first of them arrived.
+Take = Callable[[Sequence[Raw], float], Awaitable[None]]
+
+_ACK_SECONDS = 3  # After which Slack sends an envelope again, on any socket.
+_BATCH = 50
+_BACKLOG = 1000
+_FINAL = {
+    "link_disabled": "Socket Mode is off. Turn it on in the app's settings.",
+    "too_many_websockets": "The app has too many connections. Stop the other programs that use it.",
+}
+
+
+async def listen(address: Callable[[], Awaitable[str]], take: Take, port: Port) -> None:
+    """Slack retires each socket after some hours. It is read until its successor works."""
+    old: _Line | None = None
+    async with trio.open_nursery() as nursery:
+        while True:
+            line = _Line(take)
+            await nursery.start(line.hold, await address())
+            port.online(resumed=old is not None and not old.lost)
+            if old:
+                old.scope.relative_deadline = _ACK_SECONDS
+            await trio.sleep(TIMING.first_backoff)  # In case each one is retired at once.
+            await line.retiring.wait()
+            old = line
+
+
+class _Line:
+    def __init__(self, take: Take) -> None:
+        self.retiring = trio.Event()
+        self.lost = False
+        self.scope = trio.CancelScope()
+        self._take = take
+        self._arrived, self._waiting = trio.open_memory_channel[tuple[Frame, float]](_BACKLOG)
+
+    async def hold(self, url: str, task_status: trio.TaskStatus[None]) -> None:
+        try:
+            with self.scope:
+                async with open_socket(url) as socket:
+                    await _greeting(socket)
+                    task_status.started()
+                    async with trio.open_nursery() as nursery:
+                        nursery.start_soon(keep_alive, socket)
+                        nursery.start_soon(self._work, socket)
+                        await self._read(socket)
+        except Fault as fault:
+            # Only the end of a retiring socket is expected. A subclass is about the account.
+            if not self.retiring.is_set() or type(fault) is not Fault:
+                raise
+            self.lost = True
+
+    async def _read(self, socket: WebSocketConnection) -> None:
+        while True:
+            frame = await _next(socket)
+            if frame.envelope_id:
+                await self._arrived.send((frame, trio.current_time()))
+            elif frame.type == "disconnect":
+                self.retiring.set()
+
+    async def _work(self, socket: WebSocketConnection) -> None:
+        """What has piled up shares one commit and one wait for names, and keeps its order."""
+        async for first, arrived_at in self._waiting:
+            batch = [first]
+            with suppress(trio.WouldBlock):
+                while len(batch) < _BATCH:
+                    batch.append(self._waiting.receive_nowait()[0])
+            await self._take([f.payload for f in batch if f.type == "events_api"], arrived_at)
+            for frame in batch:
+                ack = msgspec.json.encode({"envelope_id": frame.envelope_id})
+                await socket.send_message(ack.decode())
+
+
+async def _greeting(socket: WebSocketConnection) -> None:
+    with trio.move_on_after(TIMING.request):
+        if (await _next(socket)).type == "hello":
+            return
+    raise Fault("Slack did not greet the new connection.")
+
+
+async def _next(socket: WebSocketConnection) -> Frame:
+    while True:
+        try:
+            frame = decode(await socket.get_message(), Frame)
+        except Fault:
+            logger.warning("Skipped a Slack frame that cannot be read.")
+            continue
+        if frame.type == "disconnect" and frame.reason in _FINAL:
+            raise Fault(_FINAL[frame.reason])
+        return frame
