@@ -1,5 +1,6 @@
 from msgspec import Struct
 
+from harness.attention.records import Rule
 from harness.bridges.records import Collect, CollectionRule, LinkState, Sighting, TrustedSender
 from harness.ids import BotId, ChannelId
 
@@ -30,6 +31,7 @@ class GrantDetail(Struct, frozen=True):
     routes: list[ChannelId]
     place_id: ChannelId | None  # Its `channel_id` for `attention.set`, once it has been heard from.
     rules: list[CollectionRule]
+    attention: Rule | None  # For what does not mention the bot there.
 
 
 class AccountDetail(Struct, frozen=True):

@@ -1,11 +1,15 @@
 """The Human's view of the accounts on other platforms."""
 
+from harness.attention import rules
+from harness.attention.records import Rule
 from harness.bridges import accounts, authority, collecting, outbox, places
 from harness.bridges.records import (
     Account,
     ConversationGrant,
     LinkState,
+    Place,
 )
+from harness.ids import BotId
 from harness.oversight.provider_records import AccountDetail, AccountStatus, GrantDetail
 from harness.store.transaction import Db
 
@@ -45,4 +49,10 @@ def of_grant(db: Db, granted: ConversationGrant) -> GrantDetail:
         authority.routes(db, granted.grant_id),
         place.place_id if place else None,
         collecting.rules(db, account.bot_id, place) if place and account.bot_id else [],
+        _attention(db, account.bot_id, place) if place and account.bot_id else None,
     )
+
+
+def _attention(db: Db, bot_id: BotId, place: Place) -> Rule:
+    chosen = rules.effective(db, bot_id, rules.of_group(place.place_id))
+    return chosen if chosen.editor else collecting.default_rule(db, place.platform)
