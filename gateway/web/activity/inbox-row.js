@@ -18,11 +18,13 @@ import { toast } from "../ui/toast.js";
 
 /** @type {Record<string, [tone: string, label: string]>} */
 const OUTCOMES = {
+  abandon: ["", t("Abandoned", "已放弃")],
   accept: ["good", t("Accepted", "已同意")],
   allow: ["good", t("Allowed once", "已允许一次")],
   "allow-broad": ["good", t("Always allowed, of this kind", "已始终允许这一类")],
   "allow-exact": ["good", t("Always allowed", "已始终允许")],
   answer: ["good", t("Answered", "已回答")],
+  arrived: ["good", t("It arrived", "已送达")],
   continue: ["good", t("Continued", "已继续")],
   decline: ["bad", t("Declined", "已拒绝")],
   deny: ["bad", t("Denied", "已拒绝")],
@@ -31,6 +33,7 @@ const OUTCOMES = {
   grant: ["good", t("Granted", "已授权")],
   resume: ["good", t("Resumed", "已恢复")],
   retry: ["good", t("Tried again", "已重试")],
+  "send-again": ["good", t("Sent again", "已重新发送")],
 };
 
 /**

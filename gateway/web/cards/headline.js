@@ -36,6 +36,9 @@ function sentence({ kind, bot_id, channel_id, subject, title, chosen }) {
   /** @param {string} open @param {string} handled */
   const verb = (open, handled) => (chosen ? handled : open);
   const asks = verb("asks", "asked");
+  // Once handled, these have no card to say who and where, so the host's sentence does.
+  /** @param {string} open */
+  const untilHandled = (open) => (chosen ? title : open);
   switch (kind) {
     case "approval":
       return t(`${bot} ${verb("needs", "needed")} your approval`, `${bot} 请求你的批准`);
@@ -58,6 +61,14 @@ function sentence({ kind, bot_id, channel_id, subject, title, chosen }) {
       return t(`${bot} ${asks} to join ${place}`, `${bot} 申请加入 ${place}`);
     case "bot-paused":
       return t(`${bot} ${verb("is", "was")} paused`, `${bot} 已暂停`);
+    case "conversation-request":
+      return untilHandled(t(`A new conversation asks for ${bot}`, `有新的对话想联系 ${bot}`));
+    case "account-stopped":
+      return untilHandled(t(`${bot} has lost a connection`, `${bot} 的一个平台连接已中断`));
+    case "unknown-outcome":
+      return untilHandled(t(`Did this send of ${bot} arrive?`, `${bot} 的这条消息送达了吗？`));
+    case "send-failed":
+      return untilHandled(t(`${bot} could not send this`, `${bot} 的这条消息没能发出`));
     case "mention":
       return t(`${bot} wrote to you`, `${bot} 提到或回复了你`);
     case "unread":

@@ -10,6 +10,11 @@ import { approvalParts } from "./approval.js";
 import { grantRequestParts } from "./grant-request.js";
 import { headline } from "./headline.js";
 import { pausedBotParts } from "./paused-bot.js";
+import {
+  conversationRequestParts,
+  stoppedAccountParts,
+  troubledSendParts,
+} from "./platform-needs.js";
 import { questionParts } from "./question.js";
 
 /** @type {Record<string, [import("../ui/icon.js").IconName, (item: HumanItem) => Child]>} */
@@ -22,6 +27,10 @@ const KINDS = {
   "loop-paused": ["pause", loopParts],
   "join-request": ["hash", joinParts],
   "bot-paused": ["pause", pausedBotParts],
+  "conversation-request": ["link", conversationRequestParts],
+  "account-stopped": ["warning", stoppedAccountParts],
+  "unknown-outcome": ["question", troubledSendParts],
+  "send-failed": ["warning", troubledSendParts],
 };
 
 let cards = 0;

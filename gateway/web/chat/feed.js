@@ -53,6 +53,9 @@ export class Feed extends Value {
       if (channel_id !== channelId) return;
       if (this.#arrived.push(message) === 1) this.#enqueue(() => this.#takeArrivals());
     });
+    on(life, "channel.revised", ({ channel_id, message }) => {
+      if (channel_id === channelId) this.#enqueue(() => this.#replace([message]));
+    });
     on(life, "channel.draft", (part) => part.channel_id === channelId && this.#grow(part));
     on(life, "channel.draft_ended", ({ draft_id }) =>
       this.#enqueue(() => this.#dropDrafts((draft) => draft.draftId === draft_id)),
@@ -101,6 +104,9 @@ export class Feed extends Value {
       if (afresh) return this.#open(latest, head);
       const gap = missed ? await this.#page({ after_revision: this.#last, limit: MOST }) : [];
       await this.#append(gap, head);
+      // Only what came from another platform can have been edited meanwhile.
+      if (!this.now.messages.some((each) => each.external)) return;
+      await this.#replace(await this.#page({ after_revision: this.#first - 1, limit: MOST }));
     });
   }
 
@@ -169,6 +175,12 @@ export class Feed extends Value {
     await prepared(fresh.slice(-MOST));
     const messages = [...run, ...fresh].slice(-MOST);
     this.#change({ messages, head: Math.max(head, this.now.head), error: undefined });
+  }
+
+  /** @param {Message[]} revised */
+  async #replace(revised) {
+    const byId = new Map((await prepared(revised)).map((each) => [each.message_id, each]));
+    this.#change({ messages: this.now.messages.map((old) => byId.get(old.message_id) ?? old) });
   }
 
   /** @param {Partial<Methods["channel.timeline"][0]>} where */

@@ -5,7 +5,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { iconButton } from "../ui/controls.js";
-import { toast } from "../ui/toast.js";
+import { copy } from "../ui/copy.js";
 import { openWhy } from "./why.js";
 
 const EXCERPT_CHARACTERS = 160;
@@ -37,14 +37,4 @@ function actions(chat, { message_id: messageId, author, text }) {
     iconButton("link", t("Copy link", "复制链接"), () => copy(link)),
     author.kind !== "system" && iconButton("question", t("Who got this?", "谁收到了？"), why),
   );
-}
-
-/** @param {string} text */
-async function copy(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    toast(t("Copied", "已复制"));
-  } catch {
-    toast(t("The browser does not allow copying here.", "浏览器不允许在这里复制。"), "bad");
-  }
 }

@@ -1,6 +1,6 @@
 /** What someone said: a message, one that is still on its way, or a bot's draft. */
 /** @import { Child } from "../core/dom.js" */
-/** @import { Author, Quote } from "../protocol.js" */
+/** @import { Author, External, Quote } from "../protocol.js" */
 /** @import { Chat } from "./channel-screen.js" */
 /** @import { Draft } from "./feed.js" */
 /** @import { DraftRow, MessageRow, SendRow } from "./rows.js" */
@@ -12,6 +12,7 @@ import { button } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { forget, markdown, prepare } from "../ui/markdown.js";
 import { attachments } from "./attachments.js";
+import { afterwords, provenance } from "./bridged.js";
 import { textWithChips } from "./chips.js";
 import { offerActions } from "./message-actions.js";
 import { receiptLine } from "./receipts.js";
@@ -31,10 +32,10 @@ export function stamp(at) {
 }
 
 /**
- * @param {{author: Author, at?: number, name: string, headed: boolean}} by
+ * @param {{author: Author, at?: number, name: string, headed: boolean, external?: External | null}} by
  * @param {Child[]} content
  */
-function said({ author, at, name, headed }, ...content) {
+function said({ author, at, name, headed, external }, ...content) {
   const time = at !== undefined && stamp(at);
   return h(
     "article",
@@ -43,7 +44,14 @@ function said({ author, at, name, headed }, ...content) {
     h(
       "div",
       { class: "content" },
-      headed && h("header", {}, h("strong", { class: "clip", dir: "auto" }, name), time),
+      headed &&
+        h(
+          "header",
+          {},
+          h("strong", { class: "clip", dir: "auto" }, name),
+          external && provenance(external),
+          time,
+        ),
       ...content,
     ),
   );
@@ -63,12 +71,13 @@ function quoteOf(chat, messageId, quote, name) {
 /** @param {Chat} chat @param {MessageRow} row */
 export function messageRow(chat, row) {
   const { message, chips, quoted, latest } = row;
-  const { author, message_id, quote, reply_to } = message;
+  const { author, external, message_id, quote, reply_to } = message;
   const element = said(
-    { ...row, author, at: message.sent_at },
+    { ...row, author, external, at: message.sent_at },
     quote && reply_to && quoteOf(chat, reply_to, quote, quoted),
     textWithChips(message.text, chips),
     attachments(message.attachments ?? [], { channel_id: chat.feed.channelId, message_id }),
+    external && afterwords(external),
     author.kind === "human" && receiptLine({ chat, messageId: message_id, latest }),
   );
   element.classList.toggle("to-you", !!message.mention_human_ids?.length);

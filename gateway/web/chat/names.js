@@ -6,6 +6,10 @@ import { botOf, roster, settings } from "../core/team.js";
 /** @param {Author} author @param {Member[]} [members] Those of its Channel, for a nickname. */
 export function nameOf({ kind, id }, members = []) {
   if (kind === "system") return "BotHarness";
+  if (kind === "bridged") {
+    const platform = platformName(id.split(":")[0]);
+    return t(`Somebody on ${platform}`, `${platform} 上的某人`);
+  }
   const member = members.find((each) => each.kind === kind && each.id === id);
   if (kind === "human") {
     const name = member?.name ?? settings.now.data?.human_name;
@@ -13,6 +17,9 @@ export function nameOf({ kind, id }, members = []) {
   }
   return member?.name ?? (kind === "bot" ? (botOf(id)?.name ?? t("A bot", "某个 Bot")) : id);
 }
+
+/** @param {string} platform */
+export const platformName = (platform) => platform.replace(/^./, (first) => first.toUpperCase());
 
 /** @param {string} channelId */
 export const entryOf = (channelId) =>

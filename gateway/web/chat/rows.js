@@ -1,5 +1,5 @@
 /** Lays a conversation out as rows of plain data. A row is rebuilt only when its data changes. */
-/** @import { Author, HumanItem, Member, Message } from "../protocol.js" */
+/** @import { Author, External, HumanItem, Member, Message } from "../protocol.js" */
 /** @import { Chip } from "./chips.js" */
 /** @import { Draft } from "./feed.js" */
 /** @import { Send } from "./unsent.js" */
@@ -40,16 +40,22 @@ export function rowsOf({ messages, atEnd, firstUnread, members, needs, drafts, s
   /** @type {{author: Author, at: number, row: Row} | undefined} */
   let previous;
 
-  /** @param {Author} author @param {number} at @param {Author} [quoted] */
-  const look = (author, at, quoted) => {
+  /** @param {Author} author */
+  const called = (author) =>
+    (author.kind === "bridged" &&
+      messages.findLast((each) => each.author.id === author.id)?.external?.sender) ||
+    nameOf(author, members);
+  /** @param {Author} author @param {number} at @param {Author} [quoted] @param {External | null} [external] */
+  const look = (author, at, quoted, external) => {
     const continues =
       previous &&
       previous.row === rows.at(-1) &&
       previous.author.kind === author.kind &&
       previous.author.id === author.id &&
       at - previous.at < GROUPED_SECONDS;
-    const headed = !continues || !!quoted;
-    return { name: nameOf(author, members), headed, quoted: quoted && nameOf(quoted, members) };
+    // Where it was said, and whether its sender was trusted, can differ from one to the next.
+    const headed = !continues || !!quoted || !!external;
+    return { name: external?.sender || called(author), headed, quoted: quoted && called(quoted) };
   };
   /** @param {Author} author @param {number} at @param {Row} row */
   const say = (author, at, row) => {
@@ -74,7 +80,10 @@ export function rowsOf({ messages, atEnd, firstUnread, members, needs, drafts, s
       const open = own.some((item) => item.item_id === notice?.item_id);
       rows.push({ kind: "notice", key, message, open });
     } else {
-      const seen = { ...look(author, at, message.quote?.author), chips: chipsOf(message, members) };
+      const seen = {
+        ...look(author, at, message.quote?.author, message.external),
+        chips: chipsOf(message, members),
+      };
       say(author, at, { kind: "message", key, message, latest: message === latest, ...seen });
     }
     own.forEach(need);

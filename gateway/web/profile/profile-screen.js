@@ -7,6 +7,7 @@ import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
 import { activityOf, botOf, bots } from "../core/team.js";
 import { Value } from "../core/value.js";
+import { botPlatformsTab } from "../platforms/platforms-tab.js";
 import { avatar } from "../ui/avatar.js";
 import { pageBody, title, topBar } from "../ui/page.js";
 import { empty, shown } from "../ui/states.js";
@@ -25,6 +26,7 @@ const TABS = [
   ["usage", t("Budget and usage", "预算与用量"), usageTab],
   ["mcp", t("MCP servers", "MCP 服务器"), mcpTab],
   ["skills", t("Skills", "技能"), skillsTab],
+  ["platforms", t("Platforms", "平台"), botPlatformsTab],
   ["approvals", t("Approvals", "审批"), approvalsTab],
 ];
 

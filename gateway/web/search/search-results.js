@@ -1,5 +1,6 @@
 /** The messages that one search finds, newest first, a page at a time. */
 /** @import { Methods, Placed } from "../protocol.js" */
+import { afterwords, provenance } from "../chat/bridged.js";
 import { portrait } from "../chat/message-row.js";
 import { entryOf, nameOf } from "../chat/names.js";
 import { component, fill, h, reconcile } from "../core/dom.js";
@@ -16,6 +17,9 @@ import { highlighted } from "./highlight.js";
 
 const PAGE = 25;
 
+/** It stays the same when a message is edited. @param {Placed} hit */
+const identity = ({ channel_id, message }) => `${channel_id} ${message.message_id}`;
+
 /** @type {(search: Methods["channel.search"][0]) => HTMLElement} */
 export const searchResults = component("search-results", (self, life, search) => {
   /** @type {Placed[]} */
@@ -24,7 +28,7 @@ export const searchResults = component("search-results", (self, life, search) =>
   let older;
   let wantsOlder = false;
 
-  /** Messages never change, so only what is newer than the known hits is read again. */
+  /** Only what is newer than the known hits is read again. */
   const load = async () => {
     const newest = known[0]?.source_event_id;
     const fresh = [];
@@ -36,7 +40,8 @@ export const searchResults = component("search-results", (self, life, search) =>
       if (!newest) older = cursor;
       if (!newest || !cursor || page.hits.some((hit) => hit.source_event_id <= newest)) break;
     }
-    known = [...fresh, ...known];
+    const revised = new Set(fresh.map(identity));
+    known = [...fresh, ...known.filter((hit) => !revised.has(identity(hit)))];
     if (wantsOlder && older) {
       const page = await call("channel.search", { ...search, limit: PAGE, cursor: older });
       [known, older, wantsOlder] = [[...known, ...page.hits], page.cursor, false];
@@ -65,7 +70,7 @@ export const searchResults = component("search-results", (self, life, search) =>
     const named = hits.map((hit) => {
       const entry = entryOf(hit.channel_id);
       const place = entry ? `${entry.kind === "group" ? "#" : ""}${entry.name}` : "";
-      return { hit, name: nameOf(hit.message.author), place };
+      return { hit, name: hit.message.external?.sender || nameOf(hit.message.author), place };
     });
     reconcile(
       list,
@@ -104,12 +109,14 @@ function result({ hit: { channel_id, message }, name, place }, query) {
         "p",
         { class: "row" },
         h("strong", { class: "clip" }, name),
+        message.external && provenance(message.external),
         h("span", { class: "muted clip grow" }, where),
         h("span", { class: "muted small when" }, moment(message.sent_at)),
       ),
       h("p", { class: "prose", dir: "auto" }, highlighted(message.text, query)),
       files &&
         h("p", { class: "row muted small" }, icon("file"), h("span", { class: "clip" }, files)),
+      message.external && afterwords(message.external),
     ),
   );
   return h("li", {}, link);

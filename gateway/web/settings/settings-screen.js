@@ -2,6 +2,7 @@
 import { component, fill } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
+import { platformsTab } from "../platforms/platforms-tab.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { appearanceTab } from "./appearance-tab.js";
@@ -10,23 +11,25 @@ import { modelsTab } from "./models-tab.js";
 import { presetsTab } from "./presets-tab.js";
 import { systemTab } from "./system-tab.js";
 
-/** @type {[name: string, label: string, make: (life: AbortSignal) => Child][]} */
+/** @type {[name: string, label: string, make: (life: AbortSignal, path: string[]) => Child][]} */
 const TABS = [
   ["general", t("General", "通用"), generalTab],
   ["appearance", t("Appearance", "外观"), appearanceTab],
   ["models", t("Models and keys", "模型与密钥"), modelsTab],
   ["presets", t("Model Presets", "模型预设"), presetsTab],
+  ["platforms", t("Platforms", "平台"), platformsTab],
   ["system", t("System", "系统"), systemTab],
 ];
 
 /** @type {(props: {path: string[]}) => HTMLElement} */
-const screen = component("settings-screen", (self, life, { path: [chosen = "general"] }) => {
+const screen = component("settings-screen", (self, life, { path }) => {
+  const [chosen = "general", ...rest] = path;
   const make = TABS.find(([name]) => name === chosen)?.[2];
   if (!make) return go(href(["settings"]), { replace: true });
   const bar = tabBar({
     label: t("Parts of the settings", "设置分类"),
     links: TABS.map(([name, label]) => [href(["settings", name]), label, name === chosen]),
   });
-  fill(self, topBar(t("Settings", "设置")), bar, pageBody(make(life)));
+  fill(self, topBar(t("Settings", "设置")), bar, pageBody(make(life, rest)));
 });
 export default screen;

@@ -1,0 +1,57 @@
+/** What other platforms need of the Human: a Grant, new credentials, or a word on a send. */
+/** @import { HumanItem, Settlement } from "../protocol.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { accountHref, SETTLEMENTS, UNKNOWN_ADVICE } from "../platforms/words.js";
+import { choice, choices } from "./acting.js";
+
+/** @param {HumanItem} item */
+export function conversationRequestParts(item) {
+  const advice = t(
+    "What they wrote was not kept. With a Grant, the bot hears what comes next there, and can reply.",
+    "对方写的内容没有保存。授权后，Bot 能收到那里此后的消息并回复。",
+  );
+  return [
+    told(item),
+    h("p", { class: "muted" }, advice),
+    choices(
+      choice(item, "grant", t("Grant", "授权"), "primary"),
+      choice(item, "decline", t("Decline", "拒绝")),
+      accountLink(item),
+    ),
+  ];
+}
+
+/** @param {HumanItem} item */
+export function stoppedAccountParts(item) {
+  return [
+    told(item),
+    choices(choice(item, "retry", t("Try again", "重试"), "primary"), accountLink(item)),
+  ];
+}
+
+/** @param {HumanItem} item */
+export function troubledSendParts(item) {
+  const offered = /** @type {Settlement[]} */ (item.actions ?? []);
+  return [
+    told(item),
+    item.kind === "unknown-outcome" && h("p", { class: "muted" }, UNKNOWN_ADVICE),
+    choices(offered.map((how) => choice(item, how, SETTLEMENTS[how]))),
+  ];
+}
+
+/** As plain text, since strangers and platforms have a hand in it. @param {HumanItem} item */
+function told({ title, excerpt }) {
+  return h(
+    "div",
+    { class: "stack" },
+    h("p", {}, title),
+    excerpt && h("blockquote", { class: "prose", dir: "auto" }, excerpt),
+  );
+}
+
+/** @param {HumanItem} item Its id is `KIND:ACCOUNT[:CONVERSATION]`. */
+function accountLink({ item_id }) {
+  const href = accountHref(item_id.split(":")[1]);
+  return h("a", { class: "button quiet", href }, t("Open the account", "打开账号"));
+}

@@ -1,0 +1,35 @@
+/** What a message from another platform shows besides its text. */
+/** @import { External } from "../protocol.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { icon } from "../ui/icon.js";
+import { platformName } from "./names.js";
+
+const REVISIONS = {
+  edited: t("Edited", "已编辑"),
+  recalled: t("Recalled by its sender", "已被发送者撤回"),
+  conflict: t(
+    "Edited twice at once; this may not be the last",
+    "同时有两次编辑，这可能不是最新版本",
+  ),
+};
+
+/** The sender chooses the name, so the tags must never be pushed out of sight. @param {External} external */
+export function provenance({ platform, conversation, is_bot, trusted }) {
+  const where = [platformName(platform), conversation].filter(Boolean).join(" · ");
+  return [
+    is_bot && h("span", { class: "tag" }, "Bot"),
+    trusted
+      ? h("span", { class: "tag good" }, t("Trusted", "受信任"))
+      : h("span", { class: "tag warn" }, t("Outsider", "外部人员")),
+    h("span", { class: "muted small clip", dir: "auto" }, where),
+  ];
+}
+
+/** Its files stay on the platform, so there is nothing to open. @param {External} external */
+export function afterwords({ files = [], revision }) {
+  const named = files.map((name) =>
+    h("p", { class: "row muted small" }, icon("file"), h("span", { class: "clip" }, name)),
+  );
+  return [...named, revision && h("p", { class: "muted small" }, REVISIONS[revision])];
+}

@@ -1,0 +1,18 @@
+import { h, reconcile } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { bots } from "../core/team.js";
+import { field } from "../ui/controls.js";
+
+/** @param {AbortSignal} life @param {string | null} chosen */
+export function botField(life, chosen) {
+  const control = h("select", { required: true });
+  bots.watch(life, ({ data = [] }) =>
+    reconcile(
+      control,
+      data.map(({ bot_id, name }) => ({ bot_id, name })),
+      (bot) => bot.bot_id,
+      ({ bot_id, name }) => h("option", { value: bot_id, selected: bot_id === chosen }, name),
+    ),
+  );
+  return { element: field(t("Bot", "Bot"), control), read: () => control.value };
+}

@@ -1,0 +1,65 @@
+/** Credentials go to the host and nowhere else: not into the URL, the storage or an attribute. */
+/** @import { Platform } from "../protocol.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { call } from "../core/rpc.js";
+import { field, iconButton } from "../ui/controls.js";
+import { copy } from "../ui/copy.js";
+
+/** @param {Platform} platform @param {string} [knownAddress] Given when an account is renewed. */
+export function credentialFields(platform, knownAddress) {
+  const boxes = platform.credentials.map(({ name, title, generated }) => {
+    const required = !generated || knownAddress !== undefined;
+    const input = h("input", { type: "password", autocomplete: "off", required });
+    const hint = required ? "" : t("Leave it empty to have one made.", "留空则自动生成。");
+    return { name, input, element: field(title, input, hint) };
+  });
+  const address = h("input", {
+    type: "url",
+    placeholder: platform.base_url,
+    value: knownAddress === platform.base_url ? null : knownAddress,
+  });
+  const addressHint = t(
+    "Only for another region or a server of your own. The credentials are sent there.",
+    "仅在使用其他区域或自建服务器时填写。凭据会发送到这个地址。",
+  );
+  const elements = [
+    ...boxes.map((box) => box.element),
+    platform.base_url && field(t("Address (optional)", "地址（可选）"), address, addressHint),
+  ];
+  const submit = async () => {
+    const added = await call("provider.add", {
+      platform: platform.name,
+      credentials: Object.fromEntries(boxes.map(({ name, input }) => [name, input.value])),
+      base_url: address.value.trim() || null,
+    });
+    for (const { input } of boxes) input.value = "";
+    return added;
+  };
+  return { elements, submit };
+}
+
+/** @param {{name: string, warnings: string[]}} tried */
+export function testResult({ name, warnings }) {
+  return [
+    h("p", {}, t(`The credentials work, as ${name}.`, `凭据有效，身份是 ${name}。`)),
+    ...warnings.map((warning) => h("p", { class: "caution" }, warning)),
+  ];
+}
+
+/** @param {string} label @param {string} text */
+export function copyable(label, text) {
+  const take = iconButton("copy", t(`Copy: ${label}`, `复制：${label}`), () => copy(text));
+  return h(
+    "div",
+    { role: "group", "aria-label": label },
+    h("div", { class: "row" }, h("h3", { class: "grow" }, label), take),
+    h("pre", { dir: "ltr" }, text),
+  );
+}
+
+/** @param {string} platform @param {string} accountId */
+export function hookAddress(platform, accountId) {
+  const url = new URL(`/hooks/${accountId}`, location.href).href;
+  return platform === "webhook" && copyable(t("URL to post to", "接收地址"), url);
+}

@@ -1,0 +1,71 @@
+/** @import { Collect, Mode, PlatformInfo } from "../protocol.js" */
+import { h, reconcile } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { call } from "../core/rpc.js";
+import { describeRule, modeSelect } from "../sidebar/members/rule.js";
+import { button, field, select } from "../ui/controls.js";
+import { openForm } from "../ui/overlays.js";
+import { section } from "../ui/page.js";
+import { shown } from "../ui/states.js";
+import { catalog } from "./catalog.js";
+import { COLLECTS, facts } from "./words.js";
+
+/** @param {AbortSignal} life */
+export function defaultsSection(life) {
+  const title = t("Defaults for groups", "群聊的默认设置");
+  const list = h("ul", { class: "list", "aria-label": title });
+  return section(
+    title,
+    t(
+      "They hold where neither you nor the bot has chosen. A DM or a mention always gets through.",
+      "在你和 Bot 都没有另行设置时生效。私聊和提及总会送达。",
+    ),
+    shown(life, catalog(life), (all) => {
+      const chatting = all.filter(({ platform }) => platform.capabilities.send !== false);
+      reconcile(list, chatting, ({ platform }) => platform.name, defaultsRow);
+      return list;
+    }),
+  );
+}
+
+/** @param {PlatformInfo} info */
+function defaultsRow(info) {
+  const { title } = info.platform;
+  const { collect = "mentions" } = info.defaults;
+  const line = facts(COLLECTS[collect], collect === "all" && describeRule(info.defaults));
+  return h(
+    "li",
+    { class: "row" },
+    h("div", { class: "grow" }, h("h3", {}, title), line),
+    button(t("Edit", "编辑"), () => openDefaults(info), {
+      "aria-label": t(`Edit ${title}`, `编辑 ${title}`),
+    }),
+  );
+}
+
+/** @param {PlatformInfo} info */
+function openDefaults({ platform, defaults }) {
+  const collect = select(Object.entries(COLLECTS), defaults.collect);
+  const mode = modeSelect(["all", "digest", "mentions", "silent"], defaults.mode);
+  const number = { type: "number", required: true };
+  const count = h("input", { ...number, min: 1, max: 100, value: defaults.count });
+  const seconds = h("input", { ...number, max: 3600, step: "any", value: defaults.seconds });
+  const action = () =>
+    call("provider.set_defaults", {
+      platform: platform.name,
+      defaults: {
+        collect: /** @type {Collect} */ (collect.value),
+        mode: /** @type {Mode} */ (mode.value),
+        count: count.valueAsNumber,
+        seconds: seconds.valueAsNumber,
+      },
+    });
+  const title = t(`Groups on ${platform.title}`, `${platform.title} 的群聊`);
+  openForm(
+    { title, submit: t("Save", "保存"), action },
+    field(t("Keep", "保留"), collect),
+    field(t("Attention to what does not mention the bot", "对未提及 Bot 的内容"), mode),
+    field(t("A digest goes when this many wait", "汇总的累计条数"), count),
+    field(t("Or after seconds", "或等待秒数"), seconds),
+  );
+}

@@ -1,0 +1,157 @@
+/** The conversations that an account's bot may hear and answer. */
+/** @import { AccountDetail, Collect, CollectionRule, ConversationKind, GrantDetail } from "../protocol.js" */
+/** @import { Value } from "../core/value.js" */
+import { channelName, named } from "../cards/headline.js";
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { call } from "../core/rpc.js";
+import { describeRule, ruleChoices } from "../sidebar/members/rule.js";
+import { button, iconButton } from "../ui/controls.js";
+import { openForm, openMenu } from "../ui/overlays.js";
+import { section } from "../ui/page.js";
+import { openGrant, openNewGrant, openThread, openWildcard } from "./grant-forms.js";
+import { liveList } from "./live-list.js";
+import { ANY_CONVERSATION, COLLECTS, conversationName, facts, tag } from "./words.js";
+
+/**
+ * @typedef {object} Granted
+ * @property {GrantDetail} grant
+ * @property {string} name
+ * @property {ConversationKind} [kind] Not known until somebody has written there.
+ * @property {string} binding_id
+ * @property {string} bot_id
+ */
+
+/** @param {AbortSignal} life @param {Value<AccountDetail>} detail */
+export function grantsSection(life, detail) {
+  const title = t("Grants", "授权");
+  const binding = () => detail.now.account.binding_id ?? "";
+  const byId = button(t("Grant by id", "按 ID 授权"), () => openNewGrant(binding()));
+  const every = button(t("Grant every conversation", "授权所有对话"), () =>
+    openWildcard(binding()),
+  );
+  detail.watch(life, ({ account, grants }) => {
+    byId.disabled = every.disabled = !account.binding_id;
+    every.hidden = grants.some((each) => each.conversation_id === ANY_CONVERSATION);
+  });
+  return section(
+    title,
+    t("The bot hears and answers only these conversations.", "Bot 只能收到并回复这些对话。"),
+    liveList(life, detail, {
+      label: title,
+      none: t("None yet, so the bot hears nobody.", "还没有授权，Bot 收不到任何消息。"),
+      items: described,
+      keyOf: ({ grant }) => grant.grant_id,
+      row: grantRow,
+    }),
+    h("div", { class: "row wrap" }, byId, every),
+  );
+}
+
+/** @param {AccountDetail} detail @returns {Granted[]} */
+function described({ account, grants, conversations }) {
+  return grants.map((grant) => {
+    const id = grant.conversation_id;
+    const seen = conversations.find((each) => each.conversation_id === id);
+    const own = seen?.kind === "dm" ? conversationName(seen) : grant.name || id;
+    return {
+      grant,
+      name: id === ANY_CONVERSATION ? t("Every conversation", "所有对话") : own,
+      kind: seen?.kind,
+      binding_id: account.binding_id ?? "",
+      bot_id: account.bot_id ?? "",
+    };
+  });
+}
+
+/** @param {Granted} granted */
+function grantRow(granted) {
+  const { grant, name, kind, binding_id, bot_id } = granted;
+  const { attention, conversation_id, paused, place_id, routes, rules } = grant;
+  const group = kind === "group" && place_id;
+  const pause = () => call("provider.grant", { binding_id, conversation_id, paused: !paused });
+  /** @param {Event} event */
+  const more = (event) =>
+    openMenu(event, [
+      { label: t("Edit", "编辑"), action: () => openGrant(granted) },
+      ...(group && attention ? ruleChoices(name, attention, { bot_id, channel_id: group }) : []),
+      !!group && {
+        label: t("Follow a thread", "关注话题"),
+        action: () => openThread(bot_id, group),
+      },
+      {
+        label: paused ? t("Resume", "恢复") : t("Pause, and miss what is said", "暂停（不补收）"),
+        action: pause,
+      },
+      { label: t("Revoke", "撤销"), action: () => openRevocation(granted), danger: true },
+    ]);
+  const collect = grant.collect ?? rules.find((rule) => !rule.thread_id)?.collect;
+  const shownIn = () => {
+    const names = routes.map(channelName).join(t(", ", "、"));
+    return t(`Also shown in ${names}`, `同时显示在 ${names}`);
+  };
+  return h(
+    "li",
+    {},
+    h(
+      "div",
+      { class: "row" },
+      h(
+        "div",
+        { class: "grow" },
+        h("h3", { dir: "auto" }, name),
+        facts(
+          ![name, ANY_CONVERSATION].includes(conversation_id) && conversation_id,
+          kind !== "feed" &&
+            (grant.can_post ? t("May post unasked", "可主动发言") : t("Replies only", "仅回复")),
+          collect && COLLECTS[collect],
+          group && attention && describeRule(attention),
+        ),
+        routes.length > 0 && h("p", { class: "muted small" }, named(shownIn)),
+      ),
+      conversation_id === ANY_CONVERSATION && tag(["warn", t("Anyone", "任何人")]),
+      paused && tag(["", t("Paused", "已暂停")]),
+      iconButton("more", t(`Options for ${name}`, `${name} 的选项`), more),
+    ),
+    rules.filter((rule) => rule.thread_id).map((rule) => threadRow(bot_id, rule)),
+  );
+}
+
+/** @param {string} bot_id @param {CollectionRule} rule */
+function threadRow(bot_id, { place_id, thread_id, collect, editor }) {
+  const name = t(`Thread ${thread_id}`, `话题 ${thread_id}`);
+  const follows = collect === "all";
+  /** @param {Collect | null} chosen */
+  const set = (chosen) => () =>
+    call("provider.set_thread", { bot_id, place_id, thread_id, collect: chosen });
+  /** @param {Event} event */
+  const more = (event) =>
+    openMenu(event, [
+      follows
+        ? { label: t("Stop following", "取消关注"), action: set("mentions") }
+        : { label: t("Follow", "关注"), action: set("all") },
+      { label: t("Leave it to the bot", "交给 Bot 决定"), action: set(null) },
+    ]);
+  const line = facts(
+    name,
+    follows ? t("Followed", "已关注") : COLLECTS.mentions,
+    editor === "human" ? t("Set by you", "由你设置") : t("Set by the bot", "由 Bot 设置"),
+  );
+  return h(
+    "div",
+    { class: "row" },
+    h("div", { class: "grow" }, line),
+    iconButton("more", t(`Options for ${name}`, `${name} 的选项`), more),
+  );
+}
+
+/** @param {Granted} granted */
+function openRevocation({ grant: { grant_id }, name }) {
+  const action = () => call("provider.revoke", { grant_id });
+  const cost = t(
+    "Sends that wait under this Grant will not go. What the bot has heard stays.",
+    "该授权下待发送的消息不再发出。Bot 已收到的内容会保留。",
+  );
+  const title = t(`Revoke ${name}?`, `撤销 ${name}？`);
+  openForm({ title, submit: t("Revoke", "撤销"), danger: true, action }, h("p", {}, cost));
+}

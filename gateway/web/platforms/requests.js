@@ -1,0 +1,46 @@
+/** Conversations that wrote to the bot without a Grant. */
+/** @import { AccountDetail, Sighting } from "../protocol.js" */
+/** @import { Value } from "../core/value.js" */
+import { decision } from "../cards/acting.js";
+import { h } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { t } from "../core/language.js";
+import { call } from "../core/rpc.js";
+import { liveList } from "./live-list.js";
+import { conversationName, facts, tag } from "./words.js";
+
+/** Those that wait come before those that were declined. @param {AbortSignal} life @param {Value<AccountDetail>} detail @param {string} none */
+export function requestList(life, detail, none) {
+  return liveList(life, detail, {
+    label: t("Requests", "请求"),
+    none,
+    items: ({ conversations }) =>
+      ["requested", "declined"].flatMap((standing) =>
+        conversations.filter((each) => each.standing === standing),
+      ),
+    keyOf: (each) => each.conversation_id,
+    row: requestRow,
+  });
+}
+
+/** @param {Sighting} seen */
+function requestRow(seen) {
+  const { account_id, conversation_id, sender_id, sender_name } = seen;
+  const waits = seen.standing === "requested";
+  const item_id = `conversation-request:${account_id}:${conversation_id}`;
+  const grant = () => call("provider.grant", { binding_id: account_id, conversation_id });
+  const decline = () => call("human_inbox.act", { item_id, action: "decline" });
+  return h(
+    "li",
+    { class: "row" },
+    h(
+      "div",
+      { class: "grow" },
+      h("h3", { dir: "auto" }, conversationName(seen)),
+      facts(`${sender_name} (${sender_id})`, moment(seen.first_at)),
+    ),
+    !waits && tag(["", t("Declined", "已拒绝")]),
+    decision(t("Grant", "授权"), grant, waits ? "primary" : ""),
+    waits && decision(t("Decline", "拒绝"), decline),
+  );
+}

@@ -1,0 +1,164 @@
+/** From choosing a platform to the first granted conversation. */
+/** @import { AccountAdded, AccountDetail, Platform } from "../protocol.js" */
+/** @import { Value } from "../core/value.js" */
+import { fill, h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { route } from "../core/route.js";
+import { call } from "../core/rpc.js";
+import { form } from "../ui/controls.js";
+import { section } from "../ui/page.js";
+import { empty, shown } from "../ui/states.js";
+import { withAccount } from "./account-detail.js";
+import { botField } from "./bot-field.js";
+import { catalog } from "./catalog.js";
+import { copyable, credentialFields, hookAddress, testResult } from "./credentials.js";
+import { requestList } from "./requests.js";
+import { accountHref, facts, linkTag, platformsHref } from "./words.js";
+
+const wantedBot = () => route.now.query.get("bot");
+
+/** @param {AbortSignal} life */
+export function platformChoice(life) {
+  /** @param {Platform} platform */
+  const card = ({ name, title, capabilities: { send = true } }) =>
+    h(
+      "a",
+      { class: "card", href: platformsHref(["new", name], { bot: wantedBot() }) },
+      h("h3", {}, title),
+      facts(send ? t("DMs and groups", "私聊和群聊") : t("Alerts, one way", "单向接收通知")),
+    );
+  return section(
+    t("Choose a platform", "选择平台"),
+    null,
+    shown(life, catalog(life), (all) =>
+      h(
+        "div",
+        { class: "choices" },
+        all.map((each) => card(each.platform)),
+      ),
+    ),
+  );
+}
+
+/** @param {AbortSignal} life @param {string} name */
+export function setUp(life, name) {
+  /** @type {HTMLElement | undefined} */
+  let made;
+  return shown(life, catalog(life), (all) => {
+    const platform = all.find((each) => each.platform.name === name)?.platform;
+    if (!platform) return empty(t("There is no such platform.", "没有这个平台。"));
+    made ??= guide(life, platform);
+    return made;
+  });
+}
+
+/** @param {AbortSignal} life @param {Platform} platform */
+function guide(life, platform) {
+  const { title, steps, manifest } = platform;
+  const whole = h("div", { class: "stack parts" });
+  const fields = credentialFields(platform);
+  const action = async () => {
+    const added = await fields.submit();
+    const result = connected(platform, added);
+    fill(whole, result, bindStep(life, platform, added.account_id));
+    focusOn(result);
+  };
+  fill(
+    whole,
+    section(
+      t(`1. Prepare ${title}`, `1. 准备 ${title}`),
+      null,
+      h(
+        "ol",
+        { class: "steps" },
+        steps.map((step) => h("li", {}, step)),
+      ),
+      manifest &&
+        h(
+          "details",
+          {},
+          h("summary", {}, t("Show the manifest, with its scopes", "显示应用清单及权限")),
+          copyable(t("Manifest", "应用清单"), manifest),
+        ),
+    ),
+    section(
+      t("2. Give the credentials", "2. 填写凭据"),
+      t(
+        "The host tries them, keeps them in a private file, and never shows them again.",
+        "主机会先测试，再存入私有文件，之后不再显示。",
+      ),
+      form({ submit: t("Test and save", "测试并保存"), action }, fields.elements),
+    ),
+  );
+  return whole;
+}
+
+/** @param {Platform} platform @param {AccountAdded} added */
+function connected({ name, title, credentials }, added) {
+  const made = credentials.filter((each) => each.name in added.generated);
+  const once = t("Copy it now: it is shown only this once.", "请现在复制：它只显示这一次。");
+  return section(
+    t(`The ${title} account is saved`, `${title} 账号已保存`),
+    null,
+    testResult(added),
+    hookAddress(name, added.account_id),
+    made.map((each) => copyable(each.title, added.generated[each.name])),
+    made.length > 0 && h("p", { class: "caution" }, once),
+  );
+}
+
+/** @param {AbortSignal} life @param {Platform} platform @param {string} account_id */
+function bindStep(life, platform, account_id) {
+  return withAccount(life, account_id, (detail) => {
+    const bot = botField(life, wantedBot());
+    const action = () => call("provider.bind", { account_id, bot_id: bot.read() });
+    const choosing = section(
+      t("3. Choose its bot", "3. 选择 Bot"),
+      t("Only this bot listens and speaks through it.", "只有这个 Bot 会通过该账号收发消息。"),
+      form({ submit: t("Bind", "绑定"), action }, bot.element),
+    );
+    const listening = listenStep(life, platform, detail);
+    detail.watch(life, ({ account }) => {
+      const wasHere = choosing.contains(document.activeElement);
+      choosing.hidden = !!account.bot_id;
+      listening.hidden = !account.bot_id;
+      if (wasHere && account.bot_id) focusOn(listening);
+    });
+    return [choosing, listening];
+  });
+}
+
+/** @param {AbortSignal} life @param {Platform} platform @param {Value<AccountDetail>} detail */
+function listenStep(life, { title, capabilities: { send = true } }, detail) {
+  const status = h("div", { class: "stack", role: "status" });
+  const granted = t(
+    "Granted. Send it once more, since nothing from before a Grant is kept.",
+    "已授权。请再发一次：授权之前的内容不会保存。",
+  );
+  detail.watch(life, ({ account, grants }) =>
+    fill(
+      status,
+      h("div", { class: "row wrap" }, linkTag(account), facts(account.detail)),
+      grants.length > 0 && h("p", {}, granted),
+    ),
+  );
+  const href = accountHref(detail.now.account.account_id);
+  return section(
+    send
+      ? t(`4. Write to the bot on ${title} now`, `4. 现在去 ${title} 给 Bot 发条消息`)
+      : t("4. Post to it now", "4. 现在发送一次请求"),
+    t(
+      "The conversation appears here, and reaches the bot once you grant it.",
+      "那个对话会出现在这里，授权后 Bot 才能收到。",
+    ),
+    status,
+    requestList(life, detail, t("No request is waiting.", "暂时没有等待中的请求。")),
+    h("div", {}, h("a", { class: "button", href }, t("Open the account", "打开账号"))),
+  );
+}
+
+/** The control that had the focus has gone with its step. @param {HTMLElement} step */
+function focusOn(step) {
+  step.tabIndex = -1;
+  step.focus();
+}
