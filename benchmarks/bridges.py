@@ -36,7 +36,7 @@ class BareSlack(FakeSlack):
     """Its Web API is the fake's. Its socket has no server in between, whose time would count."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.echoes = False
         self.relay = self  # type: ignore[assignment]
         self.port = 0
@@ -52,7 +52,7 @@ class BareSlack(FakeSlack):
             task_status.started()
 
     def push(self, event: object, **more: object) -> None:
-        super().push(event, **more)
+        super().push(event, **more)  # type: ignore[no-untyped-call]
         self.frame = json.dumps(self._pending.popitem()[1].frame)
 
     async def _hold(self, request: trio_websocket.WebSocketRequest) -> None:
