@@ -100,13 +100,14 @@ def test_telegram_is_set_up_through_to_a_reply_and_a_send_in_doubt_is_settled(si
     expect(message).to_contain_text("goodbye")
     expect(message).to_contain_text("Edited")
     site.run(fake.say, fake.dm, "again")
-    card = page.get_by_role("group", name="Did this send of Ada arrive?")
+    card = page.get_by_role("group", name="Did this message from Ada arrive?")
     expect(card).to_be_visible()
     assert_sound(page)
     press(card, "It arrived")
     expect(card).to_have_count(0)
     page.goto(page.url.partition("#")[0] + "#/search?q=goodbye")
-    expect(page.get_by_role("list", name="Results")).to_contain_text(f"{HOSTILE}Outsider")
+    for part in (HOSTILE, "Outsider", "Edited"):
+        expect(page.get_by_role("list", name="Results")).to_contain_text(part)
 
 
 def test_an_account_is_managed_and_a_refused_send_goes_again(site, fake):

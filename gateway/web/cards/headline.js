@@ -66,7 +66,7 @@ function sentence({ kind, bot_id, channel_id, subject, title, chosen }) {
     case "account-stopped":
       return untilHandled(t(`${bot} has lost a connection`, `${bot} 的一个平台连接已中断`));
     case "unknown-outcome":
-      return untilHandled(t(`Did this send of ${bot} arrive?`, `${bot} 的这条消息送达了吗？`));
+      return untilHandled(t(`Did this message from ${bot} arrive?`, `${bot} 的这条消息送达了吗？`));
     case "send-failed":
       return untilHandled(t(`${bot} could not send this`, `${bot} 的这条消息没能发出`));
     case "mention":

@@ -70,8 +70,8 @@ export async function openGrant({ grant, name, kind, binding_id, bot_id }) {
       routes: routes.filter((box) => box.checked).map((box) => box.value),
     });
   const routesHint = t(
-    "Every member of a ticked Channel can read it. With none, it reaches only the bot's Inbox.",
-    "勾选的对话里，所有成员都能看到。都不选则只进入 Bot 的收件箱。",
+    "Every member of a ticked Channel can read it, and that Channel's attention rules apply. With none, it reaches only the bot's Inbox.",
+    "勾选的对话里，所有成员都能看到，并按那个对话的关注方式处理。都不选则只进入 Bot 的收件箱。",
   );
   openForm(
     { title: name, submit: t("Save", "保存"), action },

@@ -67,8 +67,10 @@ function described({ account, grants, conversations }) {
 /** @param {Granted} granted */
 function grantRow(granted) {
   const { grant, name, kind, binding_id, bot_id } = granted;
-  const { attention, conversation_id, paused, place_id, routes, rules } = grant;
+  const { conversation_id, paused, place_id, routes, rules } = grant;
   const group = kind === "group" && place_id;
+  // What is routed comes under the bot's rule for that Channel instead.
+  const attention = routes.length ? null : grant.attention;
   const pause = () => call("provider.grant", { binding_id, conversation_id, paused: !paused });
   /** @param {Event} event */
   const more = (event) =>

@@ -66,7 +66,7 @@ function guide(life, platform) {
   fill(
     whole,
     section(
-      t(`1. Prepare ${title}`, `1. 准备 ${title}`),
+      t(`Step 1: Prepare ${title}`, `第 1 步：准备 ${title}`),
       null,
       h(
         "ol",
@@ -82,7 +82,7 @@ function guide(life, platform) {
         ),
     ),
     section(
-      t("2. Give the credentials", "2. 填写凭据"),
+      t("Step 2: Give the credentials", "第 2 步：填写凭据"),
       t(
         "The host tries them, keeps them in a private file, and never shows them again.",
         "主机会先测试，再存入私有文件，之后不再显示。",
@@ -113,7 +113,7 @@ function bindStep(life, platform, account_id) {
     const bot = botField(life, wantedBot());
     const action = () => call("provider.bind", { account_id, bot_id: bot.read() });
     const choosing = section(
-      t("3. Choose its bot", "3. 选择 Bot"),
+      t("Step 3: Choose its bot", "第 3 步：选择 Bot"),
       t("Only this bot listens and speaks through it.", "只有这个 Bot 会通过该账号收发消息。"),
       form({ submit: t("Bind", "绑定"), action }, bot.element),
     );
@@ -145,8 +145,8 @@ function listenStep(life, { title, capabilities: { send = true } }, detail) {
   const href = accountHref(detail.now.account.account_id);
   return section(
     send
-      ? t(`4. Write to the bot on ${title} now`, `4. 现在去 ${title} 给 Bot 发条消息`)
-      : t("4. Post to it now", "4. 现在发送一次请求"),
+      ? t(`Step 4: Write to the bot on ${title} now`, `第 4 步：现在去 ${title} 给 Bot 发条消息`)
+      : t("Step 4: Post to it now", "第 4 步：现在发送一次请求"),
     t(
       "The conversation appears here, and reaches the bot once you grant it.",
       "那个对话会出现在这里，授权后 Bot 才能收到。",

@@ -109,10 +109,10 @@ function result({ hit: { channel_id, message }, name, place }, query) {
         "p",
         { class: "row" },
         h("strong", { class: "clip" }, name),
-        message.external && provenance(message.external),
         h("span", { class: "muted clip grow" }, where),
         h("span", { class: "muted small when" }, moment(message.sent_at)),
       ),
+      message.external && h("p", { class: "row" }, provenance(message.external)),
       h("p", { class: "prose", dir: "auto" }, highlighted(message.text, query)),
       files &&
         h("p", { class: "row muted small" }, icon("file"), h("span", { class: "clip" }, files)),
