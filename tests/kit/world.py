@@ -204,7 +204,9 @@ class World:
 
 
 @asynccontextmanager
-async def open_world(folder, script=echo, *, tools=TOOLS, api="openai", empty=False, **fake_options):
+async def open_world(
+    folder, script=echo, *, tools=TOOLS, api="openai", empty=False, **fake_options
+):
     """Unless `empty`, with a model `main` and a bot Ada. No request may break the API's rules."""
     async with open_fake_model(script, **fake_options) as fake, trio.open_nursery() as nursery:
         world = World(nursery, Home(folder), fake, tools)
