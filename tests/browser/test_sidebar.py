@@ -51,6 +51,8 @@ def test_a_group_is_managed_from_its_members(site):
     submit(page, "Invite", Bot=UNRULY)
     expect(entry(side, "has not answered")).to_contain_text(UNRULY)
     assert_sound(page)
+    choose(entry(side, "has not answered"), "Withdraw the invitation")
+    expect(entry(side, "has not answered")).to_have_count(0)
 
     side.get_by_role("button", name="Your nickname").click()
     submit(page, "Save", Nickname=HOSTILE)

@@ -1,4 +1,4 @@
-/** One bot's profile: `#/bot/ID/TAB`. */
+/** One bot's profile: `#/bot/ID/TAB`. A name leads to its id. */
 /** @import { Child } from "../core/dom.js" */
 /** @import { Bot } from "../protocol.js" */
 import { moodTag } from "../activity/right-now.js";
@@ -41,6 +41,9 @@ const screen = component("profile-screen", (self, life, { path: [id = "", chosen
   if (!botOf(id)) fill(self, topBar(t("Bot profile", "Bot 资料")), shown(life, bots, missing));
   bots.watch(life, () => {
     const found = botOf(id);
+    const named =
+      !found && bots.now.data?.find((each) => each.name.toLowerCase() === id.toLowerCase());
+    if (named) return go(href(["bot", named.bot_id, chosen]), { replace: true });
     if (!found || JSON.stringify(found) === JSON.stringify(bot?.now)) return;
     if (bot) return bot.set(found);
     bot = new Value(found);

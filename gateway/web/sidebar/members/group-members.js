@@ -123,7 +123,7 @@ function memberRow({ bot, channel, rule }) {
 }
 
 /** @param {GroupRequest & {name?: string}} request */
-function requestRow({ request_id, bot_id, kind, name }) {
+function requestRow({ request_id, channel_id, bot_id, kind, name }) {
   /** @param {string} action */
   const act = (action) => () =>
     call("human_inbox.act", { item_id: `join-request:${request_id}`, action });
@@ -133,9 +133,14 @@ function requestRow({ request_id, bot_id, kind, name }) {
     button(t("Accept", "同意"), act("accept"), { class: "primary" }),
     button(t("Decline", "拒绝"), act("decline")),
   );
+  const withdraw = {
+    label: t("Withdraw the invitation", "撤回邀请"),
+    action: () => call("group.remove", { channel_id, bot_id }),
+  };
   return entry({
     lead: avatar({ botId: bot_id }),
     title: name,
+    actions: kind !== "join" && menuFor(name ?? "", [withdraw]),
     lines:
       kind === "join"
         ? [t("Asks to join", "申请加入"), decision]

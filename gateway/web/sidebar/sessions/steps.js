@@ -14,6 +14,7 @@ const LONG_TEXT = 1200;
 /** @type {Record<Input["cause"], string>} */
 const CAUSES = {
   human: t("Inbox", "收件箱"),
+  person: t("Inbox", "收件箱"),
   inbox: t("Inbox", "收件箱"),
   request: t("Request", "任务要求"),
   reminder: t("Reminder", "提醒"),
