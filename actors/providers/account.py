@@ -1,5 +1,6 @@
 """The ProviderAccount actor: one connection, its catch-up and its Outbox."""
 
+import itertools
 import logging
 import random
 import traceback
@@ -102,10 +103,12 @@ async def _fill_gaps(runtime: Runtime, link: Link) -> None:
             lambda: link.state is LinkState.ONLINE and link.gaps_read < link.gaps
         )
         count, began = link.gaps, runtime.now()
-        for route, since in await database.query(
-            partial(gaps.to_read, account_id=account_id, now=began)
-        ):
-            await _read(runtime, link, route, since)
+        unread = await database.query(partial(gaps.to_read, account_id=account_id, now=began))
+        for rounds in itertools.count(1):
+            unread = [each for each in unread if not await _read(runtime, link, *each)]
+            if not unread or link.gaps != count:
+                break
+            await trio.sleep(backoff(rounds))
         if link.gaps == count:
             await database.write(
                 partial(accounts.note_complete, account_id=account_id, until=began)
@@ -113,23 +116,21 @@ async def _fill_gaps(runtime: Runtime, link: Link) -> None:
         link.gaps_read = count
 
 
-async def _read(runtime: Runtime, link: Link, route: Route, since: float) -> None:
-    failures = 0
-    while True:
-        try:
-            found = await link.adapter.history(route, since, runtime.now() + 60, gaps.MAX_MESSAGES)
-            await link.accept(*found)
-        except Unauthorized:
-            raise
-        except (Rejected, Refusal) as refused:
-            logger.warning("account %s cannot catch up: %s", link.account_id, refused)
-        except Fault as fault:
-            failures += 1
-            asked = fault.retry_after if isinstance(fault, NotNow) else None
-            await trio.sleep(min(asked or backoff(failures), 3600))
-            if isinstance(fault, NotNow) or failures < gaps.MAX_FAILURES:
-                continue
-        return
+async def _read(runtime: Runtime, link: Link, route: Route, since: float) -> bool:
+    """False if it is worth another try, once the other conversations have had theirs."""
+    try:
+        found = await link.adapter.history(route, since, runtime.now() + 60, gaps.MAX_MESSAGES)
+        await link.accept(*found)
+    except Unauthorized:
+        raise
+    except Rejected as refused:
+        told = credentials.redacted(str(refused), link.adapter.credentials)
+        logger.warning("account %s cannot catch up: %s", link.account_id, told)
+    except (Fault, Refusal) as fault:
+        if isinstance(fault, NotNow):
+            await trio.sleep(min(fault.retry_after or 0, 3600))
+        return False
+    return True
 
 
 def _first(error: BaseException) -> BaseException:

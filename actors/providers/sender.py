@@ -1,6 +1,5 @@
 """Works off one account's Outbox: each conversation in order, and several side by side."""
 
-from contextlib import suppress
 from functools import partial
 from math import inf
 
@@ -10,7 +9,7 @@ from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Upload
 from actors.providers.link import Link
-from actors.providers.transport import backoff
+from actors.providers.transport import TIMING, backoff
 from actors.runtime import Runtime
 from harness.attachments import catalog, content
 from harness.bridges import credentials, dispatch, intake
@@ -18,6 +17,7 @@ from harness.bridges.dispatch import Part
 from harness.bridges.outbox import OutboxMoved
 from harness.bridges.records import Intent, IntentState
 from harness.errors import Refusal
+from harness.store.faults import DatabaseUnavailable
 
 _AT_ONCE = 4
 _TRIES_IN_DOUBT = 8
@@ -34,35 +34,58 @@ class Sender:
         self._write = runtime.database.write
         self._busy: set[str] = set()
         self._moved = Pulse()
+        self._in_flight: set[trio.CancelScope] = set()
 
     async def run(self) -> None:
-        runtime, account_id = self._runtime, self._link.account_id
+        """Once cancelled it begins nothing, but a call under way may finish and leave no doubt."""
         await self._link.changed.until(lambda: self._link.identified)
-        with runtime.facts.listen(OutboxMoved, self._moved.fire, account_id):
+        with self._runtime.facts.listen(OutboxMoved, self._moved.fire, self._link.account_id):
             async with trio.open_nursery() as nursery:
-                while True:
-                    wait = inf
-                    for intent in runtime.database.peek(lambda db: dispatch.heads(db, account_id)):
-                        if intent.conversation_id in self._busy or len(self._busy) >= _AT_ONCE:
-                            continue
-                        if (early := intent.not_before - runtime.now()) > 0:
-                            wait = min(wait, early)
-                        else:
-                            self._busy.add(intent.conversation_id)
-                            nursery.start_soon(self._work, intent)
-                    with trio.move_on_after(wait):
-                        await self._moved.next()
+                try:
+                    while True:
+                        with trio.move_on_after(self._start_due(nursery)):
+                            await self._moved.next()
+                finally:
+                    for scope in self._in_flight:
+                        scope.deadline = trio.current_time() + TIMING.send_grace
+
+    def _start_due(self, nursery: trio.Nursery) -> float:
+        """Returns how long it is until the next one is due."""
+        runtime, wait = self._runtime, inf
+        for intent in runtime.database.peek(lambda db: dispatch.heads(db, self._link.account_id)):
+            if intent.conversation_id in self._busy or len(self._busy) >= _AT_ONCE:
+                continue
+            if (early := intent.not_before - runtime.now()) > 0:
+                wait = min(wait, early)
+            else:
+                self._busy.add(intent.conversation_id)
+                nursery.start_soon(self._work, intent)
+        return wait
 
     async def _work(self, intent: Intent) -> None:
         if intent.state is IntentState.SENDING and not self._may_repeat(intent):
             await self._look_for(intent)
         elif await self._source_is_known(intent):
             rendered = [] if intent.part_count else await self._render(intent.text)
-            begin = partial(dispatch.begin, intent_id=intent.intent_id, rendered=rendered)
-            if part := await self._write(begin):
-                await self._send(part)
+            await self._send_next(intent, rendered)
         self._busy.remove(intent.conversation_id)
         self._moved.fire()
+
+    async def _send_next(self, intent: Intent, rendered: list[str]) -> None:
+        await trio.lowlevel.checkpoint_if_cancelled()
+        scope = trio.CancelScope(shield=True)
+        self._in_flight.add(scope)
+        try:
+            with scope:
+                if part := await self._write(
+                    lambda tx: dispatch.begin(tx, intent.intent_id, rendered)
+                ):
+                    await self._send(part)
+        except (ActorGone, DatabaseUnavailable):
+            await trio.lowlevel.checkpoint_if_cancelled()  # No error, if the host is going too.
+            raise
+        finally:
+            self._in_flight.remove(scope)
 
     def _may_repeat(self, doubted: Intent) -> bool:
         """Half of the platform's window is kept back, since the call itself takes time."""
@@ -97,7 +120,7 @@ class Sender:
             what = self._upload(intent) if part.text is None else part.text
             external_id = await self._adapter.send(intent.route, intent.key, what)
         except (NotNow, Unauthorized) as fault:
-            with trio.CancelScope(shield=True), suppress(ActorGone):
+            with trio.CancelScope(shield=True):
                 await self._postpone(intent, fault, doubted=part.doubted)
             if isinstance(fault, Unauthorized):
                 raise
@@ -106,7 +129,7 @@ class Sender:
         except Fault as fault:
             await self._postpone(intent, fault, doubted=True)
         else:
-            with trio.CancelScope(shield=True), suppress(ActorGone):
+            with trio.CancelScope(shield=True):
                 await self._write(lambda tx: dispatch.arrived(tx, part, external_id))
 
     def _upload(self, intent: Intent) -> Upload:

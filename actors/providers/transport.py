@@ -30,6 +30,7 @@ class Timing:
     first_backoff: float = 0.25
     longest_backoff: float = 120  # Keeps a day's connections under Discord's limit of 1,000.
     healthy_after: float = 60
+    send_grace: float = 3  # For a send that is under way when its account stops.
 
 
 TIMING = Timing()
@@ -95,7 +96,8 @@ async def open_socket(url: str) -> AsyncIterator[WebSocketConnection]:
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, trio_websocket.ConnectionClosed):
-            raise Fault(f"The connection was closed ({error.reason.code}).") from None
+            code = error.reason and error.reason.code
+            raise Fault(f"The connection was closed ({code}).") from None
         raise error from None
 
 

@@ -9,7 +9,6 @@ MAX_SECONDS = 24 * 3600
 MAX_MESSAGES = 200  # Of one conversation or thread.
 MAX_CONVERSATIONS = 100
 MAX_THREADS = 10  # Of one conversation.
-MAX_FAILURES = 5  # Of one read, after which the others go on without it.
 
 _OVERLAP_SECONDS = 120  # For clocks that differ, and events that were on their way.
 
