@@ -19,6 +19,7 @@ from actors.agent import results
 from actors.agent.role import Role
 from actors.kernel.actor import Context, Supervisor
 from actors.kernel.pulse import Pulse
+from actors.kernel.reply import ActorGone
 from actors.runtime import Runtime
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
@@ -156,7 +157,7 @@ class Jobs:
             self._pulse.fire()
             if job.detached or job.approval_id:
                 # With the database gone, the next start closes these records.
-                with trio.CancelScope(shield=True), suppress(Refusal):
+                with trio.CancelScope(shield=True), suppress(Refusal, ActorGone):
                     await self._database.write(partial(self._close, job, bool(job.collectors)))
 
     async def _perform(self, job: Job, before: Sequence[Job]) -> object:
