@@ -20,6 +20,7 @@ from actors.tools.tool import Tool
 from actors.tools.toolbox import Toolbox
 from harness import cursors
 from harness.access import approvals
+from harness.access.outsiders import passing_on
 from harness.access.records import ApprovalState
 from harness.errors import Refusal
 from harness.ids import mint
@@ -228,7 +229,8 @@ class Steps:
         need = tool.gate(tx, call, **arguments) if tool.gate else None
         need = outsiders.screen(tx, call, tool, arguments, need)
         if not (tool.waits or need):
-            return tool.function(tx, call, **arguments)
+            with passing_on(tx, session):
+                return tool.function(tx, call, **arguments)
         tool = tool.as_job
         job = Job(request, tool, arguments, call, None, partial(self._note_start, request, tool))
         if need:

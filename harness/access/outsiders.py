@@ -1,11 +1,15 @@
 """Which work goes back to somebody whom the Human has not marked as trusted."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from msgspec import structs
 
 from harness.access import grants, reach
 from harness.access.records import ApprovalState, Reach, Root, RootKind
 from harness.attention import inbox
 from harness.ids import BotId, SessionId, SourceEventId
+from harness.messaging import sources
 from harness.sessions.records import Role, Session
 from harness.store.transaction import Db, Tx
 
@@ -15,7 +19,22 @@ _PROMPT_SHAPING = ("PERSONA.md", "skills")
 
 
 def mark(tx: Tx, source_event_id: SourceEventId) -> None:
-    tx.run("INSERT INTO outsider_events VALUES (?)", source_event_id)
+    tx.run("INSERT OR IGNORE INTO outsider_events VALUES (?)", source_event_id)
+
+
+def is_marked(db: Db, source_event_id: SourceEventId) -> bool:
+    sql = "SELECT 1 FROM outsider_events WHERE source_event_id = ?"
+    return bool(db.value(sql, source_event_id))
+
+
+@contextmanager
+def passing_on(tx: Tx, session: Session) -> Iterator[None]:
+    """Marks what is recorded meanwhile. A root cannot tell, since a turn has only one."""
+    before = sources.last_id(tx) if behind(tx, session) else None
+    yield
+    if before is not None:
+        for event_id in range(before + 1, sources.last_id(tx) + 1):
+            mark(tx, SourceEventId(event_id))
 
 
 def in_turn(db: Db, bot_id: BotId) -> bool:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from harness.access import outsiders, reach
 from harness.assignments import directory
 from harness.assignments.records import Assignment, ReportPage, ReportState
 from harness.attention.records import SourceClass
@@ -85,7 +86,7 @@ def tell(
 ) -> SourceEventId:
     """Into the Inbox of the bot, whichever Session is its Orchestrator by then."""
     cause = directory.cause(tx, assignment.assignment_id)
-    return sources.tell(
+    event_id = sources.tell(
         tx,
         assignment.bot_id,
         SourceClass.ASSIGNMENT_LIFECYCLE if author == HOST else SourceClass.ASSIGNMENT_REPORT,
@@ -97,6 +98,9 @@ def tell(
         news=news,
         subject=assignment.assignment_id,
     )
+    if reach.fixed(tx, assignment.assignment_id).for_outsider:
+        outsiders.mark(tx, event_id)
+    return event_id
 
 
 def closing(

@@ -70,6 +70,8 @@ def _take(tx: Tx, account: Account, granted: ConversationGrant, event: Incoming)
     authority.sight(tx, account, event, Standing.HEARD)
     impulse = _impulse(tx, place, event)
     stored = stored or _record(tx, account, place, event)
+    if not accounts.trusts(tx, account.account_id, event.sender.sender_id):
+        outsiders.mark(tx, stored.head_id)  # Even if another account that received it trusts them.
     delivering.deliver(tx, account.bot_id, granted, place, stored, event, impulse)
     return True
 
@@ -87,8 +89,6 @@ def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.S
     author = Author(AuthorKind.BRIDGED, f"{account.platform}:{sender.sender_id}")
     posted = Posted(MessageId(mint("msg")), external=external)
     event_id = sources.record(tx, author, posted, revising.text_of(event))
-    if not external.trusted:
-        outsiders.mark(tx, event_id)
     (stored,) = tx.all(
         places.Stored,
         "INSERT INTO external_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING *",

@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from harness.access import outsiders
-from harness.bridges import delivering, places
+from harness.bridges import accounts, delivering, places
 from harness.bridges.places import Stored
 from harness.bridges.records import Account, Place
 from harness.bridges.wire import Incoming, Recall
@@ -74,7 +74,9 @@ def _revise(
     posted = timeline.decode_posted(old.about)
     assert posted.external
     files = () if revision is Revision.RECALLED else posted.external.files
-    external = structs.replace(posted.external, revision=revision, files=files)
+    sender_id = old.author_id.partition(":")[2]
+    trusted = posted.external.trusted and accounts.trusts(tx, account.account_id, sender_id)
+    external = structs.replace(posted.external, revision=revision, files=files, trusted=trusted)
     new_id = sources.record(tx, old.author, structs.replace(posted, external=external), text)
     if not external.trusted:
         outsiders.mark(tx, new_id)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, json
 
+from harness.access import outsiders
 from harness.attention import inbox, moves
 from harness.attention.records import Admission, AdmissionState, SourceClass
 from harness.attention.states import Move
@@ -11,7 +12,7 @@ from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.ids import BotId, MessageId, SourceEventId
 from harness.messaging import sources, timeline
-from harness.messaging.records import Quote
+from harness.messaging.records import AuthorKind, Quote
 from harness.quoting import clip
 from harness.store.transaction import Db, Tx
 
@@ -67,7 +68,10 @@ def _chosen(db: Db, bot_id: BotId, ids: Sequence[str]) -> Sequence[Admission]:
 
 
 def _message_id(event: sources.SourceEvent) -> MessageId | None:
-    return timeline.decode_posted(event.about).message_id if event.channel_id else None
+    """A model knows a bridged message by its id, even where a Channel shows it."""
+    if event.channel_id is None or event.author_kind is AuthorKind.BRIDGED:
+        return None
+    return timeline.decode_posted(event.about).message_id
 
 
 def _remind(tx: Tx, subject: str) -> None:
@@ -85,8 +89,12 @@ def _remind(tx: Tx, subject: str) -> None:
     )
     if deferred.source_class is SourceClass.DEFERRAL:
         about = _decode_reminder(event.about)
-    cause = deferred.cause
-    sources.tell(tx, bot_id, SourceClass.DEFERRAL, sources.own_work(cause), cause.channel_id, about)
+    impulse = sources.own_work(deferred.cause)
+    reminder_id = sources.tell(
+        tx, bot_id, SourceClass.DEFERRAL, impulse, deferred.channel_id, about
+    )
+    if outsiders.is_marked(tx, event_id):
+        outsiders.mark(tx, reminder_id)
 
 
 _decode_reminder = json.Decoder(DeferralDue).decode

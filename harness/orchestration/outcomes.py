@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from harness.access import outsiders
 from harness.attention.records import Cause, SourceClass
 from harness.bots import registry as bots
 from harness.ids import BotId
@@ -20,8 +21,9 @@ class CallEnded(Struct, frozen=True):
 
 def expect(tx: Tx, bot_id: BotId, job_id: str, tool: str, cause: Cause) -> None:
     tx.run(
-        "INSERT INTO background_calls VALUES (?, ?, ?, ?, ?, ?, 0)",
+        "INSERT INTO background_calls VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
         *(job_id, bot_id, tool, cause.channel_id, cause.root_id, cause.hop),
+        outsiders.in_turn(tx, bot_id),
     )
 
 
@@ -31,7 +33,7 @@ def set_in_flight(tx: Tx, job_id: str, in_flight: bool) -> None:
 
 def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> None:
     """With no `result`, the bot has had it already."""
-    for _, bot_id, tool, *columns, in_flight in tx.rows(
+    for _, bot_id, tool, *columns, for_outsider, in_flight in tx.rows(
         "DELETE FROM background_calls WHERE job_id = ? RETURNING *", job_id
     ):
         if in_flight:
@@ -39,7 +41,7 @@ def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> No
         if result is not None:
             cause = Cause(*columns)
             impulse, about = sources.own_work(cause), CallEnded("job-ended", job_id, tool)
-            sources.tell(
+            event_id = sources.tell(
                 tx,
                 bot_id,
                 SourceClass.TOOL_OUTCOME,
@@ -49,6 +51,8 @@ def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> No
                 result,
                 news=news,
             )
+            if for_outsider:
+                outsiders.mark(tx, event_id)
 
 
 def abandon_all(tx: Tx) -> None:

@@ -5,5 +5,6 @@ CREATE TABLE background_calls (
     channel_id TEXT NOT NULL,
     root_id    INTEGER NOT NULL,
     hop        INTEGER NOT NULL,
-    in_flight  INTEGER NOT NULL  -- Its outside effect has begun, and its outcome is not known.
+    outsider   INTEGER NOT NULL,  -- Its turn had read an outsider's message.
+    in_flight  INTEGER NOT NULL   -- Its outside effect has begun, and its outcome is not known.
 ) STRICT, WITHOUT ROWID;
