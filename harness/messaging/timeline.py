@@ -110,6 +110,16 @@ def channels_with(db: Db, message_id: str) -> list[ChannelId]:
     return db.column("SELECT channel_id FROM placements WHERE message_id = ? LIMIT 50", message_id)
 
 
+def showing(db: Db, event: SourceEvent) -> list[ChannelId]:
+    """The Channels that a Source Event is in, its first one first. A bridged one can be in many."""
+    if event.channel_id is None:
+        return []
+    if event.author_kind is not AuthorKind.BRIDGED:
+        return [event.channel_id]
+    every = channels_with(db, decode_posted(event.about).message_id)
+    return list(dict.fromkeys([event.channel_id, *every]))
+
+
 def event_ids(db: Db, channel_id: ChannelId, first: int, last: int) -> list[SourceEventId]:
     return db.column(
         """SELECT source_event_id FROM placements

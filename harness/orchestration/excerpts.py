@@ -34,12 +34,13 @@ def of_page(db: Db, bot_id: BotId, now: float, query: Query, page: SearchPage) -
     """Membership is checked again here, since `page` may be from before a removal."""
     author = channels.as_author(bot_id)
     joined = {c for c in {hit.channel_id for hit in page.hits} if channels.find(db, author, c)}
-    events = sources.get_all(db, (h.source_event_id for h in page.hits if h.channel_id in joined))
+    found_in = {h.source_event_id: h.channel_id for h in page.hits if h.channel_id in joined}
+    events = sources.get_all(db, found_in)
     excerpt = Excerpt([], page.cursor)
     whole: list[SourceEventId] = []
     room = BUDGET_CHARACTERS - _ENVELOPE_CHARACTERS
     for event, item in zip(events, Reader(db, bot_id, now).items(events), strict=True):
-        item.channel_id = None if query.channel_id else event.channel_id
+        item.channel_id = None if query.channel_id else found_in[event.source_event_id]
         room -= len(quoted(item)) + 1
         if room < 0 and whole:
             excerpt.cursor = finding.cursor_before(query, whole[-1])

@@ -69,7 +69,10 @@ def _plan(db: Db, request: Request) -> tuple[Reprocessing, list[Placed]]:
     after = head - MAX_MESSAGES if request.after_revision is None else request.after_revision
     ids = timeline.event_ids(db, request.channel_id, after + 1, after + MAX_MESSAGES)
     taken = {each.source_event_id for each in inbox.among(db, bot_id, ids) if not _is_quiet(each)}
-    events = sources.get_all(db, (each for each in ids if each not in taken))
+    events = [
+        structs.replace(event, channel_id=request.channel_id)  # A bridged one may be in others too.
+        for event in sources.get_all(db, (each for each in ids if each not in taken))
+    ]
     chosen = [
         placed
         for placed in (timeline.placed(db, event) for event in events if event.author_id != bot_id)

@@ -1,11 +1,11 @@
 """Searching the index, and directly the newest messages that it does not hold yet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from harness import cursors, times, words
 from harness.bots import registry as bots
@@ -57,9 +57,15 @@ def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceE
     indexed = index.indexed_through(db)
 
     @cache
-    def readable(channel_id: ChannelId | None) -> bool:
-        wanted = channel_id is not None and query.channel_id in (None, channel_id)
-        return wanted and channels.find(db, query.reader, channel_id or "") is not None
+    def readable(channel_id: ChannelId) -> bool:
+        wanted = query.channel_id in (None, channel_id)
+        return wanted and channels.find(db, query.reader, channel_id) is not None
+
+    def visible(events: Iterable[SourceEvent]) -> Iterator[SourceEvent]:
+        """Each once, as it is in the first Channel that will do."""
+        for event in events:
+            if where := next(filter(readable, timeline.showing(db, event)), None):
+                yield structs.replace(event, channel_id=where)
 
     def has_terms(event: SourceEvent) -> bool:
         return not terms or words.contains(words.words_of(event.text), terms)
@@ -71,9 +77,8 @@ def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceE
         before = tail[-1].source_event_id
         yield from (
             event
-            for event in tail
-            if readable(event.channel_id)
-            and query.author_kind in (None, event.author_kind)
+            for event in visible(tail)
+            if query.author_kind in (None, event.author_kind)
             and author_id in (None, event.author_id)
             and has_terms(event)
         )
@@ -83,11 +88,10 @@ def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceE
         whole_words = [term for term in terms if not term.prefix]
         for event in islice(look_up(whole_words, before), _TRIED_FOR_A_PREFIX):
             before = event.source_event_id
-            if readable(event.channel_id) and has_terms(event):
-                yield event
+            yield from filter(has_terms, visible([event]))
         if next(look_up(whole_words, before), None) is None:
             return
-    yield from (event for event in look_up(terms, before) if readable(event.channel_id))
+    yield from visible(look_up(terms, before))
 
 
 def _indexed(db: Db, expression: str, after: int, before: int, chunk: int) -> Iterator[SourceEvent]:

@@ -1,7 +1,9 @@
 """The full-text index. It is filled in the background, since FTS5 would slow every send."""
 
 from harness import cursors, words
-from harness.messaging import sources
+from harness.ids import SourceEventId
+from harness.messaging import sources, timeline
+from harness.messaging.sources import SourceEvent
 from harness.store.transaction import Db, Tx
 
 # One batch holds up the writer for about a millisecond.
@@ -21,18 +23,28 @@ def catch_up(tx: Tx) -> bool:
     for event in events:
         through = event.source_event_id
         if event.channel_id is not None:
-            scope = map(token, (event.channel_id, event.author_kind, event.author_id))
-            tx.run(
-                """INSERT INTO message_index (rowid, sequence, characters, scope)
-                   VALUES (?, ?, ?, ?)""",
-                *(through, *words.words_of(event.text), " ".join(scope)),
-            )
+            _add(tx, event)
             characters += len(event.text)
             if characters > _BATCH_CHARACTERS:
                 break
     if events:
         tx.run("UPDATE index_progress SET indexed_through = ?", through)
     return len(events) == _BATCH_EVENTS or characters > _BATCH_CHARACTERS
+
+
+def renew(tx: Tx, source_event_id: SourceEventId) -> None:
+    """For a message that one more Channel shows, perhaps long after the Indexer has passed it."""
+    if source_event_id <= indexed_through(tx):
+        tx.run("DELETE FROM message_index WHERE rowid = ?", source_event_id)
+        _add(tx, sources.get(tx, source_event_id))
+
+
+def _add(tx: Tx, event: SourceEvent) -> None:
+    scope = map(token, (*timeline.showing(tx, event), event.author_kind, event.author_id))
+    tx.run(
+        "INSERT INTO message_index (rowid, sequence, characters, scope) VALUES (?, ?, ?, ?)",
+        *(event.source_event_id, *words.words_of(event.text), " ".join(scope)),
+    )
 
 
 def token(name: str) -> str:
