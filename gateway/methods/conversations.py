@@ -29,7 +29,8 @@ def provider_grant(
     paused: Annotated[bool | None, about("Meanwhile its messages are dropped.")] = None,
 ) -> GrantDetail:
     """Let a bot hear DMs and mentions in a conversation and reply, or change that Grant."""
-    old = authority.grant(tx, accounts.get(tx, binding_id), conversation_id)
+    account = accounts.get(tx, binding_id)
+    old = authority.grant(tx, account, conversation_id)
     kept = old.collect if collect is None else None if collect == "inherit" else Collect(collect)
     authority.change(
         tx,
@@ -40,7 +41,7 @@ def provider_grant(
     )
     if routes is not None:
         authority.set_routes(tx, old, routes)
-    dispatch.fail_unauthorised(tx, old.account_id)
+    dispatch.enforce(tx, account)
     return providers.of_grant(tx, authority.get(tx, old.grant_id))
 
 
@@ -49,7 +50,7 @@ def provider_revoke(tx: Tx, *, grant_id: str) -> Done:
     """End a Grant. No send under it that has yet to start will go."""
     granted = authority.get(tx, grant_id)
     authority.revoke(tx, granted)
-    dispatch.fail_unauthorised(tx, granted.account_id)
+    dispatch.enforce(tx, accounts.stored(tx, granted.account_id))
     return Done()
 
 
@@ -81,4 +82,4 @@ def outbox_list(
 @methods.add("outbox.settle")
 def outbox_settle(tx: Tx, *, intent_id: Natural, how: Settlement) -> Intent:
     """Say that a send in doubt arrived, have it sent again, or abandon it."""
-    return outbox.settle(tx, outbox.get(tx, intent_id), how)
+    return dispatch.settle(tx, intent_id, how)

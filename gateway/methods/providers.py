@@ -115,8 +115,9 @@ async def provider_get(peer: Peer, *, account_id: AccountRef) -> AccountDetail:
 @methods.add("provider.bind")
 def provider_bind(tx: Tx, *, account_id: AccountRef, bot_id: BotRef) -> Bound:
     """Make an account a bot's own, and connect it. Any other bot's Grants on it end."""
-    account = accounts.bind(tx, accounts.get(tx, account_id), bots.get(tx, bot_id).bot_id)
-    dispatch.fail_unauthorised(tx, account.account_id)
+    was = accounts.get(tx, account_id)
+    account = accounts.bind(tx, was, bots.get(tx, bot_id).bot_id)
+    dispatch.enforce(tx, was)
     assert account.binding_id
     return Bound(account.binding_id)
 
@@ -124,7 +125,9 @@ def provider_bind(tx: Tx, *, account_id: AccountRef, bot_id: BotRef) -> Bound:
 @methods.add("provider.unbind")
 def provider_unbind(tx: Tx, *, account_id: AccountRef) -> Done:
     """Disconnect an account and end its Grants. Its credentials stay."""
-    dispatch.fail_unauthorised(tx, accounts.bind(tx, accounts.get(tx, account_id), None).account_id)
+    was = accounts.get(tx, account_id)
+    accounts.bind(tx, was, None)
+    dispatch.enforce(tx, was)
     return Done()
 
 
@@ -142,7 +145,7 @@ async def provider_remove(peer: Peer, *, account_id: AccountRef) -> Done:
     def remove(tx: Tx) -> Account:
         account = accounts.get(tx, account_id)
         accounts.remove(tx, account)
-        dispatch.fail_unauthorised(tx, account.account_id)
+        dispatch.enforce(tx, account)
         return account
 
     with trio.CancelScope(shield=True):

@@ -108,7 +108,7 @@ def covering(db: Db, account_id: str, conversation_id: str) -> ConversationGrant
     )
 
 
-def own_grant(db: Db, bot_id: BotId, place: Place) -> ConversationGrant:
+def find_own(db: Db, bot_id: BotId, place: Place) -> ConversationGrant | None:
     """A bot acts in a place only through an account of its own, whoever received the message."""
     for account_id in db.column(
         "SELECT account_id FROM provider_accounts WHERE bot_id = ? AND ? IN (realm, account_id)",
@@ -116,6 +116,12 @@ def own_grant(db: Db, bot_id: BotId, place: Place) -> ConversationGrant:
     ):
         if granted := covering(db, account_id, place.conversation_id):
             return granted
+    return None
+
+
+def own_grant(db: Db, bot_id: BotId, place: Place) -> ConversationGrant:
+    if granted := find_own(db, bot_id, place):
+        return granted
     raise Refusal(
         "not-granted", "You have no account with a Grant for that conversation. Ask the Human."
     )

@@ -15,6 +15,7 @@ from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources
 from harness.messaging.records import ChannelKind, Revision
 from harness.messaging.sources import Impulse, SourceEvent
+from harness.search import index
 from harness.sessions import ownership
 from harness.store.transaction import Db, Tx, as_json
 
@@ -91,12 +92,35 @@ def follow(tx: Tx, place: Place, stored: Stored, new: SourceEvent, revision: Rev
                 moves.drop(tx, [old])
             if unseen and revision is Revision.RECALLED and not _knows(tx, bot_id, stored):
                 continue
-            if not _still_hears(tx, bot_id, place, channel_id):
+            if not unseen and not _still_hears(tx, bot_id, place, channel_id):
                 continue
             # A person's edit starts a chain of its own, and a bot's goes on with the one it had.
             kept = Impulse(old.origin, old.root_id, old.hop)
             impulse = kept if old.origin is Origin.BOT else Impulse(old.origin)
             _admit(tx, bot_id, place, new, SourceClass(source_class), channel_id, impulse)
+
+
+def drop_ungranted(tx: Tx, bot_id: BotId) -> None:
+    """What waits from a conversation without a Grant is dropped, but for a Channel's chatter."""
+    rows = tx.rows(
+        f"""SELECT source_event_id, place_id, source_class, channel_id
+            FROM (SELECT source_event_id, source_class, channel_id FROM {inbox.LIVE}
+                  AND bot_id = ? AND state IN ('pending', 'retryable', 'deferred'))
+            CROSS JOIN source_revisions USING (source_event_id)
+            CROSS JOIN external_messages USING (message_key)""",
+        bot_id,
+    )
+    lost = {
+        place_id
+        for place_id in {row[1] for row in rows}
+        if not authority.find_own(tx, bot_id, places.get(tx, place_id))
+    }
+    ids = [
+        event_id
+        for event_id, place_id, source_class, channel_id in rows
+        if place_id in lost and (source_class != _ORDINARY or places.is_place(channel_id))
+    ]
+    moves.drop(tx, inbox.among(tx, bot_id, ids))
 
 
 def files(db: Db, bot_id: BotId, stored: Stored) -> list[RemoteFile]:
@@ -112,6 +136,7 @@ def _place(
     sql = "INSERT OR IGNORE INTO external_placements VALUES (?, ?)"
     if tx.run(sql, stored.message_key, channel_id):
         posting.place_existing(tx, channel_id, source)
+        index.renew(tx, source.source_event_id)
         for bot_id in channels.bots_in(tx, channel_id):
             _give(tx, bot_id, place, stored, source, _ORDINARY, channel_id, by, None)
 
@@ -174,7 +199,5 @@ def _knows(db: Db, bot_id: BotId, stored: Stored) -> bool:
 def _still_hears(db: Db, bot_id: BotId, place: Place, channel_id: ChannelId) -> bool:
     if not places.is_place(channel_id):
         return channels.find(db, channels.as_author(bot_id), channel_id) is not None
-    try:
-        return not authority.own_grant(db, bot_id, place).paused
-    except Refusal:
-        return False
+    granted = authority.find_own(db, bot_id, place)
+    return granted is not None and not granted.paused

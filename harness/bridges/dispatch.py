@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from harness.attention.records import Origin, SourceClass
 from harness.bots import registry as bots
-from harness.bridges import accounts, authority, outbox, places
-from harness.bridges.records import Intent, IntentState
+from harness.bridges import accounts, authority, delivering, outbox, places
+from harness.bridges.records import Account, Intent, IntentState, Settlement
 from harness.bridges.wire import Incoming
 from harness.errors import Refusal
 from harness.messaging import posting, sources
@@ -104,6 +104,8 @@ def stop(tx: Tx, was: Intent, code: str, detail: str, *, doubted: bool) -> None:
     intent = outbox.move(tx, intent, state, state if doubted else code, detail, dismissed=quiet)
     bot, account = bots.get(tx, intent.bot_id), accounts.stored(tx, intent.account_id)
     what = "may or may not have arrived" if doubted else "was not sent"
+    if intent.parts_sent:
+        what = f"arrived up to part {intent.parts_sent} of {intent.part_count}, and the next {what}"
     about = _Outcome(f"Your send {what}: do not repeat it", intent.intent_id, code, detail)
     impulse = Impulse(Origin.OWN, intent.root_id, intent.hop)
     where = bot.dm_channel_id
@@ -130,7 +132,20 @@ def recognise(tx: Tx, account_id: str, own: Incoming) -> None:
         outbox.advance(tx, intent, own.message_id)
 
 
-def fail_unauthorised(tx: Tx, account_id: str) -> None:
+def settle(tx: Tx, intent_id: int, how: Settlement) -> Intent:
+    """What is to go on, but has lost its Grant, fails at once: its account may never run again."""
+    _fail_unauthorised(tx, outbox.settle(tx, outbox.get(tx, intent_id), how).account_id)
+    return outbox.get(tx, intent_id)
+
+
+def enforce(tx: Tx, was: Account) -> None:
+    """After a change of its Binding or Grants: end what waits, either way, and has lost its own."""
+    _fail_unauthorised(tx, was.account_id)
+    if was.bot_id:
+        delivering.drop_ungranted(tx, was.bot_id)
+
+
+def _fail_unauthorised(tx: Tx, account_id: str) -> None:
     """A send that has lost its Grant must not look as if it were still to go.
 
     An account that is unbound makes no further call, so what it has in doubt stays so.

@@ -147,6 +147,13 @@ CREATE TABLE external_placements (
     PRIMARY KEY (message_key, channel_id)
 ) STRICT, WITHOUT ROWID;
 
+-- The roots of turns that had several askers. Work that goes back to one may be for another.
+CREATE TABLE shared_roots (
+    bot_id  TEXT NOT NULL REFERENCES bots,
+    root_id INTEGER NOT NULL,
+    PRIMARY KEY (bot_id, root_id)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE outbox_intents (
     intent_id       INTEGER PRIMARY KEY,
     bot_id          TEXT NOT NULL REFERENCES bots,

@@ -7,6 +7,7 @@ from harness.attention import inbox
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
 from harness.bots.records import Bot, Pause
+from harness.bridges import delivering
 from harness.errors import Refusal
 from harness.ids import BotId
 from harness.messaging import channels
@@ -53,8 +54,11 @@ def set_plan(tx: Tx, bot: Bot, plan: Plan) -> None:
 
 def reset(tx: Tx, bot: Bot) -> Session:
     """Start a fresh Orchestrator Session. The Inbox, the Assignments and the old log all stay."""
-    ownership.retire(tx, ownership.orchestrator(tx, bot.bot_id).session_id)
+    old_id = ownership.orchestrator(tx, bot.bot_id).session_id
+    ownership.retire(tx, old_id)
     session = ownership.create(tx, bot.bot_id, Role.ORCHESTRATOR)
+    if delivering.TOOLSET in ownership.toolsets(tx, old_id):  # Messages may still await an answer.
+        ownership.load_toolset(tx, session.session_id, delivering.TOOLSET)
     for state in (AdmissionState.OBSERVED, AdmissionState.RETRYABLE):
         turns.renew(tx, bot.bot_id, inbox.live(tx, bot.bot_id, state))
     pauses.try_again(tx, bot)

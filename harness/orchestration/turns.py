@@ -6,7 +6,7 @@ from harness.attention import inbox, moves
 from harness.attention.records import WAKING, Admission, AdmissionState, Cause
 from harness.attention.states import Move
 from harness.bots import registry as bots
-from harness.bridges import places
+from harness.bridges import askers, delivering, places
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources, timeline
@@ -61,6 +61,7 @@ def end(
     if ownership.is_retired(tx, session.session_id):
         return  # Its Admissions have gone on to its successor.
     bot_id = session.bot_id
+    askers.note_turn(tx, inbox.causes(inbox.live(tx, bot_id, AdmissionState.OBSERVED)))
     if transcript.open_turn.in_doubt:
         moves.close_turn(tx, bot_id, Move.DOUBT)
         _notify_doubt(tx, session)
@@ -88,11 +89,13 @@ def is_done(transcript: Transcript) -> bool:
 
 
 def renew(tx: Tx, bot_id: BotId, admissions: Sequence[Admission]) -> None:
-    """For a new Session to read, unless the bot has lost their Channel since."""
+    """For a new Session to read, unless the bot has lost their Channel or Grant since."""
     moves.renew(tx, admissions)
     for channel_id in {admission.channel_id for admission in admissions}:
-        if not channels.find(tx, channels.as_author(bot_id), channel_id):
+        member = channels.as_author(bot_id)
+        if not places.is_place(channel_id) and not channels.find(tx, member, channel_id):
             moves.revoke(tx, bot_id, channel_id)
+    delivering.drop_ungranted(tx, bot_id)
 
 
 def cause(db: Db, bot_id: BotId) -> Cause:
@@ -120,23 +123,8 @@ def reply_channel(db: Db, bot_id: BotId) -> ChannelId:
 
 
 def reply_source(db: Db, bot_id: BotId) -> SourceEventId:
-    """The external message that caused the open turn, or the work that it now hears back from.
-
-    Of several in one conversation and thread, it is the newest.
-    """
-    observed = inbox.causes(inbox.live(db, bot_id, AdmissionState.OBSERVED))
-    choices: dict[object, SourceEventId] = {}
-    for event_id in sorted({a.root_id for a in observed} | {a.source_event_id for a in observed}):
-        if stored := places.message_of(db, event_id):
-            thread = None if stored.thread_id == stored.external_id else stored.thread_id
-            choices[stored.place_id, thread] = event_id
-    if len(choices) != 1:
-        raise Refusal(
-            "ambiguous-source",
-            "Give the source_event_id: the id of the message that you are answering.",
-            choices=list(choices.values()),
-        )
-    return next(iter(choices.values()))
+    """The external message that caused the open turn, or the work that it now hears back from."""
+    return askers.only_source(db, inbox.causes(inbox.live(db, bot_id, AdmissionState.OBSERVED)))
 
 
 def referenced_groups(db: Db, bot_id: BotId) -> set[ChannelId]:

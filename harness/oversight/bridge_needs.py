@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harness.bots import registry as bots
-from harness.bridges import accounts, authority, outbox
+from harness.bridges import accounts, authority, dispatch, outbox
 from harness.bridges.records import Account, IntentState, Settlement
 from harness.bridges.wire import ConversationKind
 from harness.oversight.records import HumanItem
@@ -74,7 +74,7 @@ def sends(state: IntentState, db: Db) -> Iterator[HumanItem]:
 
 
 def settle_send(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
-    outbox.settle(tx, outbox.get(tx, int(item.item_id.partition(":")[2])), Settlement(action))
+    dispatch.settle(tx, int(item.item_id.partition(":")[2]), Settlement(action))
 
 
 def _name(db: Db, account: Account) -> str:
