@@ -16,6 +16,7 @@ from gateway.protocol import (
     ChannelMessage,
     ChannelRead,
     ChannelReceipts,
+    ChannelRevised,
     Done,
     Subscribed,
     View,
@@ -31,7 +32,12 @@ class Offline(Struct, frozen=True):
 
 
 ChannelEvent: TypeAlias = (
-    ChannelMessage | ChannelDraft | ChannelDraftEnded | ChannelReceipts | ChannelRead
+    ChannelMessage
+    | ChannelRevised
+    | ChannelDraft
+    | ChannelDraftEnded
+    | ChannelReceipts
+    | ChannelRead
 )
 ActivityEvent: TypeAlias = ActivityBaseline | ActivityChanged | Offline
 
@@ -77,7 +83,7 @@ class ChannelTopic:
                 self._drafts.add(event.draft_id)
             case ChannelDraftEnded():
                 self._drafts.discard(event.draft_id)
-            case ChannelReceipts() | ChannelRead():
+            case ChannelRevised() | ChannelReceipts() | ChannelRead():
                 pass
             case _:
                 return []

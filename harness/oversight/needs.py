@@ -13,7 +13,7 @@ from harness.assignments.records import Assignment, ReportState
 from harness.attention import inbox, loop_guard
 from harness.bots import registry as bots
 from harness.bots.records import Pause
-from harness.bridges import outbox
+from harness.bridges import outbox, places
 from harness.errors import Refusal
 from harness.groups import membership, requests
 from harness.groups.records import RequestKind
@@ -54,7 +54,14 @@ def about_event(
     *actions: str,
 ) -> HumanItem:
     event = sources.excerpts(db, [event_id], EXCERPT_CHARACTERS)[event_id]
-    return about(kind, key, bot_id, channel_id, event, title, *actions)
+    return about(kind, key, bot_id, _local(db, bot_id, channel_id), event, title, *actions)
+
+
+def _local(db: Db, bot_id: BotId | None, channel_id: ChannelId | None) -> ChannelId | None:
+    """The Human cannot open a conversation on another platform, so its items are in the DM."""
+    if bot_id and channel_id and places.is_place(channel_id):
+        return bots.get(db, bot_id).dm_channel_id
+    return channel_id
 
 
 def about(
@@ -168,7 +175,8 @@ def _questions(db: Db) -> Iterator[HumanItem]:
     for assignment, ask in asking(db):
         name = bots.get(db, assignment.bot_id).name
         title = f"{name}'s Assignment “{assignment.purpose}” is waiting for an answer."
-        where = (assignment.bot_id, assignment.channel_id, sources.get(db, ask))
+        channel_id = _local(db, assignment.bot_id, assignment.channel_id)
+        where = (assignment.bot_id, channel_id, sources.get(db, ask))
         item = about(_QUESTION, ask, *where, title, "answer", "dismiss")
         yield structs.replace(item, subject=assignment.purpose)
 

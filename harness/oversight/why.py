@@ -40,7 +40,7 @@ _UNSETTLED = {
     AdmissionState.RETRYABLE: "It is kept for another try.",
     AdmissionState.NEEDS_REPAIR: "An action was cut off by a restart, so it waits for you.",
 }
-_SENDS = {"channel_send", "bot_dm_send"}
+_SENDS = {"channel_send", "bot_dm_send", "bridge_reply", "bridge_reply_file", "bridge_post"}
 _IGNORE = "inbox_ignore"
 
 _Clock = Callable[[float], str]

@@ -23,6 +23,7 @@ from gateway.protocol import (
     ChannelDraft,
     ChannelDraftEnded,
     ChannelMessage,
+    ChannelRevised,
     View,
 )
 from harness.errors import Refusal
@@ -124,6 +125,8 @@ class LiveChat:
                         if self._outdates_names(message):
                             await self._reload()
                         self._show(message)
+                    case ChannelRevised(message=message):  # A terminal cannot take a line back.
+                        self._screen.append(message_block(self._chat.cli, self._chat.room, message))
                     case ChannelDraft(draft_id=draft_id, delta=delta, bot_id=bot_id):
                         so_far = self._drafts.get(draft_id, _Draft(bot_id, ""))
                         self._drafts[draft_id] = _Draft(bot_id, so_far.text + delta)
