@@ -28,7 +28,8 @@ LIVE_ROWS = (
 BOUNDED = f"{ON_THE_SPOT}|{FEW_ROWS}|{LIVE_ROWS}"
 # A view of the whole profile may also read a row for each bot, Channel or open request.
 A_ROW_EACH = (
-    r"bots\b.*|roster_entries|\w+ USING (COVERING )?INDEX (open_requests|asking_assignments)"
+    r"bots\b.*|roster_entries|\w+ USING (COVERING )?INDEX "
+    "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents)"
 )
 FULL_TEXT_MATCH = r"message_index VIRTUAL TABLE INDEX \d+:M.*"
 
