@@ -22,6 +22,7 @@ STILL_SERVED = {
     "model.presets",
     "rpc.discover",
     "sandbox.get",
+    "session.unsubscribe",
     "views.subscribe",
     "web.link",
     "markdown.render",
@@ -75,6 +76,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
         "enabled": False,
     }
     usual["plan"] = {"orchestrator": {"model": "main"}}
+    usual |= {"intent_id": 1, "how": "abandon", "credentials": {}, "defaults": {}}
     usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "texts": []}
     for method in (await world.call("rpc.discover"))["methods"]:
         params = {p["name"]: usual.get(p["name"], "Ada") for p in method["params"] if p["required"]}
