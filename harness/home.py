@@ -35,6 +35,10 @@ class Home:
         return self.root / "writer.lock"
 
     @property
+    def purge_ledger(self) -> Path:
+        return self.root / "purge-ledger.json"
+
+    @property
     def keys(self) -> Path:
         return self.root / "keys"
 

@@ -1,0 +1,1 @@
+"""Archiving and deleting bots, Content Purge, and the Purge Ledger."""

@@ -1,0 +1,56 @@
+"""The Purge Ledger: every purge ever accepted. It only grows, and it holds no text.
+
+It is a file beside the database, so putting an older database back does not take it back too.
+Only the holder of the writer lease may add to it.
+"""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from harness.errors import Refusal
+from harness.files import write_private
+from harness.home import Home
+from harness.ids import BotId, SourceEventId
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    purge_id: str
+    at: float
+    # With the time of each, since a restored database gives the same ids to new events.
+    events: tuple[tuple[SourceEventId, float], ...] = ()
+    bot_id: BotId | None = None
+
+
+def entries(home: Home) -> list[Entry]:
+    return _decode(checkpoint(home), str(home.purge_ledger))
+
+
+def checkpoint(home: Home) -> bytes:
+    """The ledger as it is now, for `merge`."""
+    try:
+        return home.purge_ledger.read_bytes()
+    except FileNotFoundError:
+        return b"[]"
+
+
+def merge(home: Home, checkpoint: bytes) -> None:
+    """Add what the ledger lacks. The host applies it when it next opens the database."""
+    add(home, _decode(checkpoint, "the backup"))
+
+
+def add(home: Home, new: Iterable[Entry]) -> None:
+    known = {entry.purge_id: entry for entry in entries(home)}
+    if unknown := {entry.purge_id: entry for entry in new if entry.purge_id not in known}:
+        write_private(home.purge_ledger, msgspec.json.encode([*(known | unknown).values()]))
+
+
+def _decode(content: bytes, where: str) -> list[Entry]:
+    try:
+        return msgspec.json.decode(content, type=list[Entry])
+    except msgspec.DecodeError as error:
+        raise Refusal(
+            "ledger-damaged",
+            f"The Purge Ledger in {where} cannot be read ({error}). Without it, purged text could "
+            "come back. Replace it with a good copy.",
+        ) from None
