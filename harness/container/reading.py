@@ -53,6 +53,10 @@ class Container:
         for _ in self._contents(advance):
             pass
 
+    def contents(self) -> Iterator[tuple[Entry, Iterator[bytes]]]:
+        """Each entry with its bytes, which are verified as the last of them is taken."""
+        return self._contents(lambda _: None)
+
     def unpack(
         self,
         folder: Path,
@@ -74,7 +78,7 @@ class Container:
                 links.append((target, _decoded(entry.content)))
             elif entry.kind != "folder":
                 mode = 0o700 if entry.kind == "program" else 0o600
-                with open(
+                with os.fdopen(
                     os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb"
                 ) as file:
                     file.writelines(chunks)

@@ -21,6 +21,9 @@ from harness.container.reading import Container
 from harness.errors import Refusal
 from harness.files import swap_in, sync_file
 
+# A running host's commit can get stuck behind a flush, so none is long.
+_FLUSH_BYTES = 16 * 1024 * 1024
+
 
 class Packer:
     """Paths are relative, with `/`. A file's folders need no entries of their own."""
@@ -29,6 +32,7 @@ class Packer:
         self.about: object = None  # The facts for the manifest. Set them before the block ends.
         self._file = file
         self._advance = advance
+        self._unflushed = 0
         self._entries: list[Entry] = []
         option = zstd.CompressionParameter
         self._compressor = zstd.ZstdCompressor(
@@ -41,8 +45,8 @@ class Packer:
         )
         self._skipped(layout.LABEL.pack(layout.BRAND, kind.encode(), layout.FORMAT))
 
-    def add_bytes(self, path: str, content: bytes) -> None:
-        self._add(path, io.BytesIO(content), len(content), time.time(), program=False)
+    def add_bytes(self, path: str, content: bytes, *, program: bool = False) -> None:
+        self._add(path, io.BytesIO(content), len(content), time.time(), program=program)
 
     def add_file(self, path: str, file: BinaryIO) -> None:
         """`file` is a regular file at its start. What is appended meanwhile is left out."""
@@ -90,7 +94,10 @@ class Packer:
         return len(header)
 
     def _write(self, data: bytes) -> None:
-        self._file.write(self._compressor.compress(data))
+        self._unflushed += self._file.write(self._compressor.compress(data))
+        if self._unflushed >= _FLUSH_BYTES:
+            os.fsync(self._file.fileno())
+            self._unflushed = 0
 
     def _skipped(self, content: bytes) -> None:
         self._file.write(layout.SKIPPED.pack(layout.SKIP, len(content)) + content)
@@ -112,7 +119,7 @@ def packing(path: Path, kind: str, advance: Advance = lambda _: None) -> Iterato
     """
     # One name for each target, so the next try clears away what a killed one left.
     staged = path.with_name(f".{path.name}.partial")
-    with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
+    with os.fdopen(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

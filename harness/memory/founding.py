@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,6 +45,14 @@ def create(folder: Path, persona: str, author: str) -> None:
             swap_in(staged / ".git", folder / ".git")
         else:
             swap_in(staged, folder)
+
+
+def create_filled(folder: Path, persona: str, author: str, fill: Callable[[Path], None]) -> None:
+    """The first commit holds whatever `fill` puts into the folder that it is given."""
+    with _staging(folder) as staged:
+        fill(staged)
+        operations.perform(staged, _first_commit, persona, author)
+        swap_in(staged, folder)
 
 
 def clone(folder: Path, url: str, author: str, environment: Mapping[str, str]) -> None:

@@ -16,6 +16,7 @@ from tests.kit.world import echo, eventually, reply
 # These need no database.
 STILL_SERVED = {
     "activity.unsubscribe",
+    "export.inspect",
     "host.actors",
     "host.check",
     "host.status",

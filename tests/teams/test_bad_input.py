@@ -22,8 +22,11 @@ ESCAPED = "\x01"  # Six bytes on the wire.
 REACHING_OUT = (
     "model.",
     "mcp.",
+    "backup.",
+    "export.",
     "provider.add",
     "host.check",
+    *("bot.archive", "bot.delete", "purge.file", "purge.run"),  # These would end the team.
     "web_fetch",
     "shell",
     "ask_user_question",

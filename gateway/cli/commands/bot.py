@@ -13,6 +13,7 @@ from harness.attention.records import AdmissionState
 from harness.bots.records import Bot, BotPage
 from harness.errors import Refusal
 from harness.oversight.records import InboxItem, InboxPage, Repair
+from harness.purge.records import BotDeleted
 from harness.sessions.records import Session
 
 commands = Commands("bot", "Create, inspect and steer bots.")
@@ -38,7 +39,7 @@ async def create(
     daily_tokens: DailyTokens = None,
 ) -> None:
     """Create a bot. With just one model, --model may be left out."""
-    model = model or await _only_model(cli, client)
+    model = model or await only_model(cli, client)
     created = await client.create_bot(name, model, persona.read(), description, daily_tokens)
     cli.show(created, f"Created {name}. Say hello with `{cli.command('chat', name)}`.")
 
@@ -117,6 +118,42 @@ async def resume(cli: Invocation, client: Client, bot: BotName) -> None:
     cli.show(resumed, f"{resumed.name} is going on with whatever was waiting.")
 
 
+@commands.add("archive")
+async def archive(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Stop all of a bot's work and close its Inbox. Nothing is deleted."""
+    archived = await client.call("bot.archive", Bot, bot_id=bot)
+    cli.show(archived, f"{archived.name} is archived. `{pauses.cure(cli, archived)}` undoes it.")
+
+
+@commands.add("unarchive")
+async def unarchive(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Let an archived bot take new messages."""
+    back = await client.call("bot.unarchive", Bot, bot_id=bot)
+    cli.show(back, f"{back.name} takes messages again. Its schedules and accounts stay paused.")
+
+
+@commands.add("delete")
+async def delete(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    memory: Annotated[bool, typer.Option("--memory", help="Also remove its Memory.")] = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Also its Sessions and usage.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """End a bot for good. Its messages stay, and by default so does its Memory."""
+    found = await client.call("bot.get", Bot, bot_id=bot)
+    warning = f"Deleting {found.name} cannot be undone. Its Memory {'goes' if memory else 'stays'}."
+    if purge:
+        warning += " Purging its Sessions and usage interrupts every bot's work."
+    cli.require_consent(warning, "Delete?", yes=yes)
+    done = await client.call(
+        "bot.delete", BotDeleted, bot_id=found.bot_id, memory=memory, purge=purge
+    )
+    kept = [f"Its Memory is in {done.memory_kept_at}."] if done.memory_kept_at else []
+    cli.show(done, f"{found.name} is deleted. Its id is {done.bot_id}.", *kept)
+
+
 @commands.add("stop")
 async def stop(cli: Invocation, client: Client, bot: BotName) -> None:
     """Cancel the turn that a bot is taking. Its Assignments go on."""
@@ -168,7 +205,7 @@ async def log(
     await session_log.show(cli, client, (await client.bot(bot)).bot_id, limit, cursor)
 
 
-async def _only_model(cli: Invocation, client: Client) -> str:
+async def only_model(cli: Invocation, client: Client) -> str:
     names = [model.name for model in await client.models()]
     if not names:
         raise Refusal("not-found", f"There is no model yet. Add one with `{cli.command('init')}`.")

@@ -1,0 +1,106 @@
+"""Running a PersonaBot Export or Import. The heavy part of each is a worker's."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from actors.kernel.reply import ActorGone
+from actors.memory import skills
+from actors.memory.keeper import tolerating
+from actors.runtime import Runtime
+from harness.bots import registry as bots
+from harness.container.space import refusing_file_errors
+from harness.errors import Refusal, require
+from harness.export import contents, exporting, importing, receipts
+from harness.export.records import Choice, Exported, ExportPreview, ImportReceipt, Order, Purged
+from harness.home import Home
+from harness.memory import founding
+from harness.messaging import channels
+from harness.purge import ledger
+
+
+async def export(runtime: Runtime, bot: str, file: str, choice: Choice) -> Exported:
+    database = runtime.database
+    bot_id = database.peek(partial(bots.get, id_or_name=bot)).bot_id
+    path = await trio.to_thread.run_sync(_vacant, runtime.home.real_root, file)
+    member = channels.as_author(bot_id)
+    named = await database.query(lambda db: [channels.get(db, member, c) for c in choice.channels])
+    chosen = {channel.channel_id: channel for channel in named}
+    files = []
+    if choice.memory:
+        files = await runtime.memories.run(bot_id, exporting.files_under, choice.memory)
+    purged = await trio.to_thread.run_sync(_purged, runtime.home)
+    export_id = await database.write(lambda tx: receipts.note_export(tx, bot_id, path, [*chosen]))
+    order = Order(export_id, bot_id, choice, [*chosen.values()], files, purged)
+    try:
+        return await runtime.workers.run(exporting.write, runtime.home, path, order)
+    except Refusal:
+        if not await trio.Path(path).exists():
+            await database.write(partial(receipts.forget_export, export_id=export_id))
+        raise
+
+
+async def inspect(runtime: Runtime, file: str) -> ExportPreview:
+    return await runtime.workers.run(contents.preview, _absolute(file))
+
+
+async def adopt(
+    runtime: Runtime, file: str, digest: str, model: str, name: str | None, *, another: bool
+) -> ImportReceipt:
+    database = runtime.database
+    async with runtime.memories.importing:
+        if not another and (earlier := database.peek(partial(receipts.find, digest=digest))):
+            return earlier
+        await _clear_unfinished(runtime)
+        preview = await inspect(runtime, file)
+        importing.require_same(preview.digest, digest)
+        called = preview.facts.name if name is None else name
+        bot_id = database.peek(lambda db: bots.draft(db, called, model, "", "")).bot_id
+        purged = await trio.to_thread.run_sync(_purged, runtime.home)
+        try:
+            await database.write(lambda tx: receipts.reserve(tx, bot_id, preview))
+            unpacked = await runtime.workers.run(
+                importing.unpack, runtime.home, _absolute(file), digest, bot_id, called, purged
+            )
+            with trio.CancelScope(shield=True):
+                receipt = await database.write(
+                    lambda tx: importing.enter(tx, bot_id, called, model, preview.facts, unpacked)
+                )
+        except BaseException:
+            with trio.CancelScope(shield=True), suppress(Refusal, ActorGone):
+                await _clear_unfinished(runtime)
+            raise
+    with tolerating(bot_id):
+        await skills.refresh_note(runtime, bot_id)
+        await runtime.memories.scan(bot_id)
+    return receipt
+
+
+async def _clear_unfinished(runtime: Runtime) -> None:
+    for bot_id in runtime.database.peek(receipts.unfinished):
+        await trio.to_thread.run_sync(founding.discard, runtime.home.memory(bot_id))
+        await runtime.database.write(partial(receipts.forget_import, bot_id=bot_id))
+
+
+def _purged(home: Home) -> Purged:
+    return frozenset(event for entry in ledger.entries(home) for event in entry.events)
+
+
+def _absolute(file: str) -> Path:
+    path = Path(file)
+    require(
+        path.is_absolute() and path.name and file.isprintable() and len(file) < 1000,
+        "Give the file's full path on the host's machine.",
+    )
+    return path
+
+
+def _vacant(profile: Path, file: str) -> Path:
+    path = _absolute(file)
+    with refusing_file_errors():
+        require(not path.resolve().is_relative_to(profile), "Choose a place outside the profile.")
+        if path.exists():
+            raise Refusal("conflict", f"{path} exists already. Choose another name.")
+    return path

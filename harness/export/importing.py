@@ -1,0 +1,83 @@
+"""Making a new bot from an export: first its Memory, in a worker, then its rows, in one command.
+
+The Messaging Archive becomes files in the Memory, never messages. So a file cannot put words into
+the mouth of this profile's Human, and nothing in it can wake a bot or be sent.
+"""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.bots import avatars
+from harness.bots import registry as bots
+from harness.container.space import refusing_file_errors
+from harness.errors import Refusal
+from harness.export import contents, policies, receipts, scrubbing
+from harness.export.contents import ARCHIVE, AVATAR, MEMORY
+from harness.export.records import ExportFacts, ImportReceipt, Purged
+from harness.home import Home
+from harness.ids import BotId
+from harness.memory import founding
+from harness.orchestration import lifecycle
+from harness.store.transaction import Tx
+from harness.workspace import images
+
+
+@dataclass
+class Unpacked:
+    archive: str | None = None
+    avatar: bytes | None = None
+
+
+def require_same(digest: str, shown: str) -> None:
+    if digest != shown:
+        raise Refusal("conflict", "The file is not the one that you were shown. Inspect it again.")
+
+
+def unpack(
+    home: Home, path: Path, digest: str, bot_id: BotId, name: str, purged: Purged
+) -> Unpacked:
+    unpacked = Unpacked()
+
+    def fill(folder: Path) -> None:
+        incoming = folder / ".git" / "incoming"
+        (incoming / MEMORY).mkdir(parents=True)
+        container.unpack(incoming)
+        for each in list((incoming / MEMORY).iterdir()):
+            each.rename(folder / each.name)
+        if (incoming / AVATAR).exists():
+            unpacked.avatar = images.square(incoming / AVATAR, avatars.EDGE)
+        if (archive := incoming / ARCHIVE).exists():
+            scrubbing.scrub(archive, purged)
+            # Out of the history, so that it is not pushed, and deleting it deletes it.
+            (archive / ".gitignore").write_text("*\n")
+            unpacked.archive = f"{ARCHIVE}-{digest[:12]}"
+            archive.rename(folder / unpacked.archive)
+        shutil.rmtree(incoming)
+        _sync_all(folder)
+
+    with refusing_file_errors():
+        container, facts = contents.open_export(path)
+        require_same(contents.digest_of(container, facts), digest)
+        founding.create_filled(home.memory(bot_id), facts.persona, name, fill)
+    return unpacked
+
+
+def enter(
+    tx: Tx, bot_id: BotId, name: str, model: str, facts: ExportFacts, unpacked: Unpacked
+) -> ImportReceipt:
+    created = lifecycle.create(tx, name, model, facts.persona, facts.description, bot_id)
+    avatars.put(tx, bot_id, unpacked.avatar)
+    policies.adopt(tx, bots.get(tx, bot_id), facts.policies)
+    receipts.complete(tx, bot_id, unpacked.archive)
+    return ImportReceipt(bot_id, name, created.dm_channel_id, facts.export_id, unpacked.archive)
+
+
+def _sync_all(folder: Path) -> None:
+    for _, below, names, descriptor in os.fwalk(folder):
+        below[:] = [name for name in below if name != ".git"]
+        for name in names:
+            with os.fdopen(os.open(name, os.O_RDONLY, dir_fd=descriptor), "rb") as file:
+                os.fsync(file)
+        os.fsync(descriptor)

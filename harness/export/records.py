@@ -1,0 +1,163 @@
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from harness.attachments.records import Attachment
+from harness.attention.records import (
+    AdmissionState,
+    Delivery,
+    DigestCount,
+    DigestSeconds,
+    Mode,
+    SourceClass,
+    Trigger,
+    Wake,
+)
+from harness.ids import BotId, ChannelId
+from harness.messaging.records import AuthorKind, Channel, ChannelKind
+from harness.schedules.records import LONGEST_SECONDS
+
+_Label = Annotated[str, Meta(max_length=200)]
+_Time = Annotated[float, Meta(ge=0, le=2**37)]
+
+Purged = frozenset[tuple[int, float]]  # The id and time of each event in the Purge Ledger.
+
+
+class Redaction(StrEnum):
+    """What the Human can hold back from the Channels that they chose."""
+
+    HUMAN = "human"  # Their own messages.
+    OTHERS = "others"  # Those of other bots and of people on other platforms, and their names.
+    FILES = "files"
+
+
+class Omission(StrEnum):
+    """Why a line of the Messaging Archive is a Redaction Tombstone."""
+
+    HUMAN = "human"
+    OTHERS = "others"
+    PICKED = "picked"
+    HOST = "host"  # Notices and cards name the Human's folders and commands.
+    NOT_CHOSEN = "not-chosen"
+    PURGED = "purged"
+
+
+class Choice(Struct, frozen=True, kw_only=True):
+    """What an export holds besides the bot's name, description, avatar and persona."""
+
+    memory: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+    attention: bool = False
+    policies: bool = False
+    redact: tuple[Redaction, ...] = ()
+    redact_message_ids: tuple[str, ...] = ()
+
+
+class Order(Struct, frozen=True):
+    """A `Choice`, with its names looked up."""
+
+    export_id: str
+    bot_id: BotId
+    choice: Choice
+    channels: list[Channel]
+    files: list[str]
+    purged: Purged
+
+
+class ArchivedEvent(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """One line of the Messaging Archive."""
+
+    event: int
+    at: float
+    time: str  # The same moment, for people.
+    author_kind: AuthorKind
+    author: str | None = None
+    message_id: str | None = None
+    reply_to: str | None = None
+    text: str | None = None
+    files: tuple[Attachment, ...] = ()
+    redacted: Omission | None = None
+    redacted_files: int = 0
+
+
+class ArchivedAdmission(Struct, frozen=True):
+    event: int
+    source_class: SourceClass
+    wake: Wake
+    state: AdmissionState
+
+
+class ArchivedChannel(Struct, frozen=True):
+    channel_id: _Label
+    kind: ChannelKind
+    name: _Label
+    messages: int
+    redacted: int
+
+
+class PortableRule(Struct, frozen=True):
+    source_class: SourceClass
+    mode: Mode
+    count: DigestCount
+    seconds: DigestSeconds
+    delivery: Delivery
+
+
+class PortableSchedule(Struct, frozen=True):
+    name: str
+    text: str
+    at: _Time | None
+    every_seconds: Annotated[float, Meta(ge=1, le=LONGEST_SECONDS)] | None
+    cron: str | None
+    time_zone: _Label
+
+
+class Policies(Struct, frozen=True):
+    rules: Annotated[tuple[PortableRule, ...], Meta(max_length=20)] = ()
+    triggers: Annotated[tuple[Trigger, ...], Meta(max_length=50)] = ()
+    schedules: Annotated[tuple[PortableSchedule, ...], Meta(max_length=100)] = ()
+
+
+class ExportFacts(Struct, frozen=True):
+    """The facts in the file's manifest."""
+
+    version: int
+    export_id: _Label
+    exported_at: _Time
+    name: str
+    description: str
+    persona: str
+    policies: Policies = Policies()
+    channels: Annotated[tuple[ArchivedChannel, ...], Meta(max_length=1000)] = ()
+    admissions: int = 0
+
+
+class ExportedSkill(Struct, frozen=True):
+    path: str
+    text: str
+
+
+class ExportPreview(Struct, frozen=True):
+    """All in an export that a model would take as instructions, and an outline of the rest."""
+
+    digest: str  # Changes with any of the content.
+    facts: ExportFacts
+    skills: list[ExportedSkill]
+    memory: list[str]
+    size: int  # In bytes, unpacked.
+
+
+class Exported(Struct, frozen=True):
+    path: str
+    preview: ExportPreview
+    left_out: list[str]  # What was chosen and could not travel, each with its reason.
+
+
+class ImportReceipt(Struct, frozen=True):
+    bot_id: BotId
+    name: str
+    dm_channel_id: ChannelId
+    export_id: str
+    archive: str | None  # The folder in its Memory that holds the Messaging Archive.
+    repeated: bool = False  # An earlier import made the bot.

@@ -1,0 +1,139 @@
+import random
+
+import trio
+
+from harness.container.writing import packing
+from harness.export import contents
+from tests.kit.real_world import open_real_world
+from tests.kit.rpc import PATIENCE_SECONDS
+
+FACTS = {
+    "version": 1,
+    "export_id": "e",
+    "exported_at": 0,
+    "name": "Odd",
+    "description": "",
+    "persona": "",
+}
+SCHEDULE = {
+    "name": "s",
+    "text": "t",
+    "at": 1,
+    "every_seconds": None,
+    "cron": None,
+    "time_zone": "UTC",
+}
+
+
+def handmade(file, entries=(), kind="export", link=None, **facts):
+    with packing(file, kind) as packer:
+        packer.about = FACTS | facts
+        for path, content in dict(entries).items():
+            packer.add_bytes(path, content)
+        if link:
+            packer.add_link(link, "notes")
+
+
+async def names(world):
+    return [bot["name"] for bot in (await world.call("bot.list"))["bots"]]
+
+
+def folders(world):
+    return {each.name for each in (world.home.root / "memory").glob("*")}
+
+
+async def test_a_repeat_returns_the_receipt_and_another_is_a_new_bot(world, desk):
+    await desk.export(world)
+    params = await desk.params(world)
+    begun = [await world.rpc.begin("export.import", **params) for _ in range(2)]
+    one, two = [await world.rpc.result(each) for each in begun]
+    assert one["bot_id"] == two["bot_id"]
+    assert {one["repeated"], two["repeated"]} == {False, True}
+    await world.restart()
+    assert (await desk.adopt(world, "Other"))["bot_id"] == one["bot_id"]
+    assert (await world.refusal("export.import", **params, another=True)).code == "conflict"
+    await desk.adopt(world, "Other", another=True)
+    assert await names(world) == ["Ada", "Copy", "Other"]
+    await world.ask("hi", "Copy")
+    assert await world.said("Copy") == ["re: hi"]
+
+
+async def test_only_what_was_shown_is_imported(world, desk):
+    handmade(desk.file, {"memory/Skills/a/SKILL.md": b"Kind."})
+    shown = await world.call("export.inspect", path=str(desk.file))
+    assert shown["skills"] == [{"path": "Skills/a/SKILL.md", "text": "Kind."}]
+    params = await desk.params(world)
+    handmade(desk.file, {"memory/Skills/a/SKILL.md": b"Rude."})
+    assert (await world.refusal("export.import", **params)).code == "conflict"
+
+
+async def test_cut_altered_and_foreign_files_are_refused_with_the_cause(world, desk):
+    async def code():
+        return (await world.refusal("export.inspect", path=str(desk.file))).code
+
+    handmade(desk.file, {"memory/a": random.Random(0).randbytes(5000)})
+    whole = desk.file.read_bytes()
+    for content, expected in [
+        (b"", "foreign-file"),
+        (b"PK\3\4" * 99, "foreign-file"),
+        *((whole[:size], "file-cut") for size in (30, 2000, len(whole) - 1)),
+        *((whole[:n] + bytes([whole[n] ^ 1]) + whole[n + 1 :], "file-altered") for n in (999, -60)),
+    ]:
+        desk.file.write_bytes(content)
+        assert await code() == expected
+    for made, expected in [
+        ({"kind": "backup"}, "foreign-file"),
+        ({"version": 2, "name": None}, "upgrade-required"),
+        ({"name": "two\nlines"}, "invalid-params"),
+        ({"persona": "x" * 20_001}, "too-large"),
+        ({"policies": {"schedules": [SCHEDULE | {"every_seconds": 1e-9}]}}, "file-altered"),
+        ({"link": "memory/link"}, "file-altered"),
+        (
+            {"entries": {"memory/skills/a/SKILL.md": bytes(contents.MAX_SKILL_BYTES + 1)}},
+            "too-large",
+        ),
+        *(
+            ({"entries": {path: b""}}, "file-altered")
+            for path in ("memory/.git/config", "memory/a/.GIT/x", "memory/persona.md", "keys/main")
+        ),
+    ]:
+        handmade(desk.file, **made)
+        assert await code() == expected, made
+
+
+async def test_an_import_that_fails_late_leaves_nothing(world, desk):
+    before = folders(world)
+    for made in [
+        {"policies": {"schedules": [SCHEDULE | {"cron": "never"}]}},
+        {"policies": {"schedules": [SCHEDULE | {"at": None}]}},
+        {"policies": {"triggers": [{"name": "t", "author_id": "local"}]}},
+        {"entries": {"avatar.webp": b"no picture"}},
+        {"entries": {"memory/a": b"", "memory/a/b": b""}},
+        {"entries": {"archive/channels/c/1.ndjson": b"{"}},
+    ]:
+        handmade(desk.file, **made)
+        refusal = await world.refusal("export.import", **await desk.params(world))
+        assert refusal.code != "internal-error", made
+        assert (await names(world), folders(world)) == (["Ada"], before)
+
+
+async def test_a_kill_at_each_stage_leaves_no_bot_or_a_whole_one(tmp_path, desk):
+    files = {f"{n}.md": b"%d" % n for n in range(150)}
+    stages = [".bot_*.staged", ".bot_*.staged/7.md", "bot_*/7.md"]
+    async with open_real_world(tmp_path) as world:
+        memory = world.home.root / "memory"
+        for number, stage in enumerate(stages):
+            name = f"Copy {number}"
+            handmade(desk.file, {f"memory/{k}": v for k, v in files.items()}, name=name)
+            params, earlier = await desk.params(world, name), set(memory.glob(stage))
+            await world.rpc.begin("export.import", **params)
+            with trio.fail_after(PATIENCE_SECONDS):
+                while set(memory.glob(stage)) <= earlier and name not in await names(world):  # noqa: ASYNC110
+                    await trio.sleep(0.001)
+            await world.restart()
+            existed = name in await names(world)
+            receipt = await world.call("export.import", **params)
+            assert receipt["repeated"] == existed
+            folder = world.home.memory(receipt["bot_id"])
+            assert {path: (folder / path).read_bytes() for path in files} == files
+            assert len(folders(world)) == number + 1
