@@ -1,7 +1,8 @@
 """The Database actor: the only writer, with group commit and facts after commit."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
 from actors.kernel.threads import in_thread
 from harness.errors import Refusal
-from harness.store.faults import DatabaseUnavailable
+from harness.store.faults import DatabaseClosed, DatabaseUnavailable
 from harness.store.reader import Reader
 from harness.store.transaction import Db, Fact, Tx
 from harness.store.writer import Writer
@@ -55,7 +56,11 @@ class _ReadFailed(Struct, frozen=True):
     problem: DatabaseUnavailable
 
 
-_Message = _Write | _Timer | _ReadFailed
+class _Close(Struct, frozen=True):
+    why: str
+
+
+_Message = _Write | _Timer | _ReadFailed | _Close
 
 
 class Database:
@@ -67,8 +72,16 @@ class Database:
     """
 
     def __init__(
-        self, supervisor: Supervisor, path: Path, facts: Facts, now: Callable[[], float]
+        self,
+        supervisor: Supervisor,
+        path: Path,
+        facts: Facts,
+        now: Callable[[], float],
+        prepare: Callable[[float], None] = lambda now: None,
     ) -> None:
+        """`prepare` runs on a thread before every opening, and may refuse it."""
+        self._prepare = prepare
+        self._held = False
         self.problem: Refusal | None = DatabaseUnavailable("it is still opening")
         self.changed = Pulse()
         self._tried = False
@@ -87,6 +100,28 @@ class Database:
         await self.changed.until(lambda: self._tried)
         if not isinstance(self.problem, DatabaseUnavailable):
             self._require_open()
+
+    @asynccontextmanager
+    async def closed(self, why: str) -> AsyncIterator[None]:
+        """Recovery mode for the block. Leaving it waits for one attempt to open again."""
+        self._require_open()
+        if self._held:
+            raise DatabaseClosed(why)
+        self._held = True
+        try:
+            self._ref.signal(_Close(why))
+            await self.changed.until(lambda: self.problem is not None)
+            # A query that is still running would keep the file from being replaced.
+            await self._finish_queries()
+            yield
+        finally:
+            self._held = self._tried = False
+            self._ref.signal(_Timer.REOPEN)
+            await self.changed.until(lambda: self._tried)
+
+    async def _finish_queries(self) -> None:
+        while self._query_slots.borrowed_tokens:  # noqa: ASYNC110
+            await trio.sleep(0.01)
 
     async def submit(self, command: Callable[[Tx], T], *, synced: bool = True) -> Reply[T]:
         """Queue a command. Commands commit in the order they were queued, each whole or not at all.
@@ -141,8 +176,9 @@ class Database:
         fault: DatabaseUnavailable | None = None
         while True:
             try:
-                opening = partial(Writer.open, self._path, after=fault)
-                await self._serve(context, await trio.to_thread.run_sync(opening))
+                await self._serve(
+                    context, await trio.to_thread.run_sync(self._open, fault, self._now())
+                )
                 return
             except Refusal as problem:
                 self._fail_closed(problem)
@@ -154,10 +190,14 @@ class Database:
                 async for message in context:
                     if isinstance(message, _Write):
                         message.reply.fail(problem)
-                    elif message is _Timer.REOPEN:
+                    elif message is _Timer.REOPEN and not self._held:
                         break
                 else:
                     return
+
+    def _open(self, after: DatabaseUnavailable | None, now: float) -> Writer:
+        self._prepare(now)
+        return Writer.open(self._path, after=after)
 
     async def _serve(self, context: Context[_Message], writer: Writer) -> None:
         try:
@@ -170,6 +210,8 @@ class Database:
                 for message in messages:
                     if isinstance(message, _ReadFailed):
                         raise message.problem
+                    if isinstance(message, _Close):
+                        raise DatabaseClosed(message.why)
                 if _Timer.CHECKPOINT in messages or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
                     await in_thread(writer.checkpoint)
                 elif lull := _lull_for(writer.wal_pages):

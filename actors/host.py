@@ -20,6 +20,7 @@ from actors.tools import catalog
 from actors.tools.tool import Tool
 from actors.tools.toolbox import Toolbox
 from actors.workforce import workforce
+from harness.backup import standing
 from harness.home import Home
 from harness.sessions.records import Role
 from harness.store.lease import writer_lease
@@ -36,20 +37,22 @@ async def open_host(
 ) -> AsyncIterator[Runtime]:
     """Run the bots of one profile during the block.
 
-    Raises `profile-in-use` or `upgrade-required`. Any other trouble with the database leaves the
-    host up, in recovery mode. Actors added to `Runtime.supervisor` stop first, the database last.
+    Raises `profile-in-use`, `transferred-out` or `upgrade-required`. Any other trouble with the
+    database leaves the host up, in recovery mode. Actors added to `Runtime.supervisor` stop first,
+    the database last.
     """
     facts = Facts()
     activity = Activity(facts)
     toolbox = Toolbox(tools, _SOURCES)
     with writer_lease(home), activity.listening():
+        standing.admit(home)
         async with (
             aclosing(ModelCaller(home)) as models,
             open_supervisor() as processes,  # Outlasts the actors that may be waiting for one.
             open_supervisor() as root,
         ):
             workers = Workers(home, processes)
-            database = Database(root, home.database, facts, now)
+            database = Database(root, home.database, facts, now, partial(_replay_purges, home))
             await database.first_attempt()
             memories = Memories(home, database, workers)
             runtime = Runtime(
@@ -69,3 +72,10 @@ async def open_host(
             )
             root.spawn("workforce", partial(workforce, runtime), Policy(restart_limit=1000))
             yield runtime
+
+
+def _replay_purges(home: Home, now: float) -> None:
+    if home.purge_ledger.exists():
+        from harness.purge import purging  # A profile that never purged needs none of it.
+
+        purging.replay(home, now)

@@ -23,6 +23,7 @@ from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
 from harness.schedules import calendar
+from harness.store.transaction import Fact
 
 PASSIVATE_SECONDS = 300
 
@@ -38,6 +39,10 @@ _DEADLINES = [
 ]
 
 
+class WorkStopped(Fact, frozen=True):
+    """The database was closed, and every actor that needs it has ended."""
+
+
 async def workforce(runtime: Runtime, context: Context[None]) -> None:
     """Leaving recovery mode is the same as starting: the database says what there is to do."""
     database = runtime.database
@@ -49,6 +54,7 @@ async def workforce(runtime: Runtime, context: Context[None]) -> None:
         ):
             await _staff(runtime, context)
         await context.stop_children()
+        runtime.facts.publish(WorkStopped())
 
 
 async def _staff(runtime: Runtime, context: Context[None]) -> None:

@@ -75,5 +75,9 @@ class Home:
         """Holds a folder for each Assignment that has no Grant."""
         return self.real_root / "scratch" / bot_id
 
+    @property
+    def outputs(self) -> Path:
+        return self.real_root / "output"
+
     def output(self, session_id: SessionId) -> Path:
-        return self.real_root / "output" / session_id
+        return self.outputs / session_id

@@ -32,7 +32,8 @@ def admit(
         held_by=held_by,
     )
     lane = Lane.HELD if held_by else policy.lane(wake, delivery, source_class)
-    insert(tx, bot_id, source_class, arrival, wake, grounds, lane)
+    if not insert(tx, bot_id, source_class, arrival, wake, grounds, lane):
+        return
     if lane in WAKING:
         tx.publish(Woken(bot_id, delivery))
     elif lane is Lane.DIGEST:
@@ -49,17 +50,20 @@ def insert(
     wake: Wake,
     grounds: Grounds,
     lane: Lane,
-) -> None:
+) -> bool:
+    """Returns whether the Inbox was open. That of an archived or deleted bot is not."""
     cause = arrival.cause
-    tx.run(
+    inserted = tx.run(
         """INSERT INTO admissions (
                bot_id, source_event_id, source_class, origin, channel_id, root_id, hop, size,
                subject, state, lane, ready_at, wake, grounds)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, ?, ?)""",
+           SELECT ?1, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, ?, ? FROM bots
+           WHERE bot_id = ?1 AND paused IS NOT 'archived' AND paused IS NOT 'deleted'""",
         *(bot_id, arrival.source_event_id, source_class, arrival.origin, cause.channel_id),
         *(cause.root_id, cause.hop, len(arrival.text), arrival.subject),
         *(lane, tx.now if lane in WAKING else None, wake, as_json(grounds)),
     )
+    return bool(inserted)
 
 
 def withdraw(tx: Tx, bot_id: BotId, source_event_id: SourceEventId) -> bool:

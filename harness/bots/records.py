@@ -13,6 +13,9 @@ class Pause(StrEnum):
     MODEL_UNAVAILABLE = "model-unavailable"
     CONTEXT_FULL = "context-full"
     CRASHED = "crashed"
+    ARCHIVED = "archived"  # With this and the next, the Inbox is closed too.
+    DELETED = "deleted"
+    RESTORED = "restored"
 
     @property
     def reason(self) -> str:
@@ -26,10 +29,14 @@ _REASONS = {
     Pause.MODEL_UNAVAILABLE: "its model is unavailable",
     Pause.CONTEXT_FULL: "the conversation is too long for its model",
     Pause.CRASHED: "it keeps running into an internal error",
+    Pause.ARCHIVED: "it is archived",
+    Pause.DELETED: "it is deleted",
+    Pause.RESTORED: "it was restored from a backup and is not activated",
 }
 
-# These two also hold a bot's Assignments, and no repair of a fault lifts them.
-DELIBERATE = (Pause.HUMAN, Pause.BUDGET)
+CLOSED = (Pause.ARCHIVED, Pause.DELETED)
+# These also hold a bot's Assignments, and no repair of a fault lifts them.
+DELIBERATE = (Pause.HUMAN, Pause.RESTORED, Pause.BUDGET, *CLOSED)
 
 
 class Bot(Struct, frozen=True):

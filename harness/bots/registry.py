@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import json, structs
 
 from harness import cursors
-from harness.bots.records import Bot, BotPage, Contact, Pause
+from harness.bots.records import CLOSED, Bot, BotPage, Contact, Pause
 from harness.errors import Refusal, require_at_most, require_name
 from harness.ids import BotId, ChannelId, mint, name_key
 from harness.models import plans
@@ -18,6 +18,7 @@ MAX_PERSONA_CHARACTERS = 20_000
 MAX_DESCRIPTION_CHARACTERS = 1000
 
 _SELECT = f"SELECT {', '.join(Bot.__struct_fields__)} FROM bots"
+_EXISTS = "paused IS NOT 'deleted'"
 
 
 class BotChanged(Fact, frozen=True):
@@ -52,6 +53,8 @@ def add(
 
 def save(tx: Tx, bot: Bot) -> None:
     """Store what the Human may edit."""
+    if bot.paused is Pause.DELETED:
+        require_open(tx, bot.bot_id)
     _check(tx, bot)
     tx.run(
         """UPDATE bots SET name = ?, name_key = ?, model = ?, persona = ?, description = ?,
@@ -79,7 +82,12 @@ def get(db: Db, id_or_name: str) -> Bot:
 
 def page(db: Db, limit: int, cursor: str | None) -> BotPage:
     after = cursors.decode(cursor, "bots", str) if cursor else ""
-    bots = db.all(Bot, f"{_SELECT} WHERE name_key > ? ORDER BY name_key LIMIT ?", after, limit + 1)
+    bots = db.all(
+        Bot,
+        f"{_SELECT} WHERE name_key > ? AND {_EXISTS} ORDER BY name_key LIMIT ?",
+        after,
+        limit + 1,
+    )
     return BotPage(*cursors.cut(bots, limit, "bots", lambda bot: name_key(bot.name)))
 
 
@@ -98,6 +106,7 @@ def contacts(db: Db, besides: BotId, query: str, after: str, limit: int) -> list
         Contact,
         """SELECT bot_id, name, description, paused IS NOT NULL AS paused FROM bots
            WHERE bot_id > ?1 AND bot_id != ?2
+           AND coalesce(paused, '') NOT IN ('archived', 'deleted')
            AND (instr(name_key, ?3) OR instr(bot_id, ?3) OR instr(lower(description), ?3))
            ORDER BY bot_id LIMIT ?4""",
         *(after, besides, name_key(query), limit),
@@ -106,16 +115,16 @@ def contacts(db: Db, besides: BotId, query: str, after: str, limit: int) -> list
 
 def pauses(db: Db) -> dict[BotId, Pause | None]:
     """Every bot, and why it is paused if it is."""
-    rows = db.rows("SELECT bot_id, paused FROM bots")
+    rows = db.rows(f"SELECT bot_id, paused FROM bots WHERE {_EXISTS}")
     return {bot_id: Pause(paused) if paused else None for bot_id, paused in rows}
 
 
 def using(db: Db, model: str) -> list[Bot]:
-    return db.all(Bot, f"{_SELECT} WHERE model = ?", model)
+    return db.all(Bot, f"{_SELECT} WHERE model = ? AND {_EXISTS}", model)
 
 
 def paused(db: Db) -> list[Bot]:
-    return db.all(Bot, f"{_SELECT} WHERE paused IS NOT NULL")
+    return db.all(Bot, f"{_SELECT} WHERE paused IS NOT NULL AND {_EXISTS}")
 
 
 def plan(db: Db, bot: Bot) -> Plan:
@@ -141,8 +150,8 @@ def routing_to(db: Db, model: str) -> list[Bot]:
     """The bots whose plan names a model in any role."""
     return db.all(
         Bot,
-        f"""{_SELECT} WHERE model = ?1
-            OR EXISTS (SELECT 1 FROM json_each(routes) WHERE value ->> 'model' = ?1)""",
+        f"""{_SELECT} WHERE {_EXISTS} AND (model = ?1
+            OR EXISTS (SELECT 1 FROM json_each(routes) WHERE value ->> 'model' = ?1))""",
         model,
     )
 
@@ -176,6 +185,20 @@ def paused_at(db: Db, bot_id: BotId) -> float:
 
 
 def set_pause(tx: Tx, bot_id: BotId, pause: Pause | None) -> None:
+    """An archived or deleted bot stays so."""
+    if pause_of(tx, bot_id) not in CLOSED:
+        set_standing(tx, bot_id, pause)
+
+
+def require_open(db: Db, bot_id: BotId) -> None:
+    if (pause := pause_of(db, bot_id)) in CLOSED:
+        cure = " See `botharness bot unarchive`." if pause is Pause.ARCHIVED else ""
+        raise Refusal(f"bot-{pause}", f"That bot is {pause}.{cure}")
+
+
+def set_standing(tx: Tx, bot_id: BotId, pause: Pause | None) -> None:
+    if pause is Pause.DELETED:  # Its name is free again.
+        tx.run("UPDATE bots SET name_key = bot_id WHERE bot_id = ?", bot_id)
     tx.run("UPDATE bots SET paused = ?, paused_at = ? WHERE bot_id = ?", pause, tx.now, bot_id)
     tx.publish(BotChanged(bot_id))
 

@@ -2,7 +2,7 @@ CREATE TABLE bots (
     bot_id        TEXT PRIMARY KEY,
     name          TEXT NOT NULL,
     name_key      TEXT NOT NULL UNIQUE,  -- The name, whatever its case.
-    model         TEXT NOT NULL REFERENCES models,
+    model         TEXT NOT NULL,         -- No foreign key: a deleted bot may outlast its model.
     avatar        TEXT,
     effort        TEXT,
     routes        TEXT NOT NULL DEFAULT '[]',  -- For Assignments: `Route`s, as JSON.

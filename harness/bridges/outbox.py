@@ -150,6 +150,10 @@ def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Intent
     return IntentPage(*cursors.cut(found, len(fitting), query, lambda each: each.intent_id))
 
 
+def unfinished(db: Db) -> list[Intent]:
+    return db.all(Intent, "SELECT * FROM outbox_intents WHERE state IN ('queued', 'sending')")
+
+
 def troubled(db: Db) -> list[Intent]:
     return db.all(
         Intent,

@@ -79,6 +79,7 @@ def rename(tx: Tx, acting: Acting, group: Channel, name: str) -> None:
 
 
 def add(tx: Tx, group: Channel, bot: Bot) -> None:
+    bots.require_open(tx, bot.bot_id)
     _require_room(len(channels.bots_in(tx, group.channel_id)) + 1)
     sql = "SELECT 1 FROM group_mutes WHERE channel_id = ? AND bot_id = ?"
     muted = tx.value(sql, group.channel_id, bot.bot_id)

@@ -27,6 +27,9 @@ class BotResumed(Fact, frozen=True):
 
 def pause(tx: Tx, bot_id: BotId) -> None:
     """Calls that are under way are dropped, and what they were for is kept."""
+    if bots.pause_of(tx, bot_id) is Pause.RESTORED:
+        return
+    bots.require_open(tx, bot_id)
     bots.set_pause(tx, bot_id, Pause.HUMAN)
     tx.publish(Interrupted(ownership.orchestrator(tx, bot_id).session_id))
     for assignment_id in directory.active(tx, bot_id):
@@ -35,6 +38,10 @@ def pause(tx: Tx, bot_id: BotId) -> None:
 
 def resume(tx: Tx, bot: Bot) -> None:
     """End any pause, and take up what failed turns left."""
+    bots.require_open(tx, bot.bot_id)
+    if bot.paused is Pause.RESTORED:
+        how = failures.command("backup activate", bot)
+        raise Refusal("not-ready", f"{bot.name} was restored from a backup. Activate it: {how}.")
     if bot.paused is Pause.BUDGET and _is_spent(tx, bot, tx.now):
         raise Refusal("budget-spent", f"{bot.name} has spent today's tokens. {_how_to_raise(bot)}")
     failures.forget(tx, bot.bot_id)

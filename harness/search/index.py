@@ -2,6 +2,7 @@
 
 from harness import cursors, words
 from harness.messaging import sources
+from harness.messaging.sources import SourceEvent
 from harness.store.transaction import Db, Tx
 
 # One batch holds up the writer for about a millisecond.
@@ -21,18 +22,34 @@ def catch_up(tx: Tx) -> bool:
     for event in events:
         through = event.source_event_id
         if event.channel_id is not None:
-            scope = map(token, (event.channel_id, event.author_kind, event.author_id))
-            tx.run(
-                """INSERT INTO message_index (rowid, sequence, characters, scope)
-                   VALUES (?, ?, ?, ?)""",
-                *(through, *words.words_of(event.text), " ".join(scope)),
-            )
+            _add(tx, event)
             characters += len(event.text)
             if characters > _BATCH_CHARACTERS:
                 break
     if events:
         tx.run("UPDATE index_progress SET indexed_through = ?", through)
     return len(events) == _BATCH_EVENTS or characters > _BATCH_CHARACTERS
+
+
+def renew(tx: Tx, event: SourceEvent) -> None:
+    """For an event whose text a purge has changed."""
+    if event.source_event_id <= indexed_through(tx):
+        tx.run("DELETE FROM message_index WHERE rowid = ?", event.source_event_id)
+        _add(tx, event)
+
+
+def drop_remains(tx: Tx) -> None:
+    """Deleting a row only hides its words, until the whole index is merged."""
+    tx.run("INSERT INTO message_index (message_index) VALUES ('optimize')")
+
+
+def _add(tx: Tx, event: SourceEvent) -> None:
+    if event.channel_id is not None:
+        scope = map(token, (event.channel_id, event.author_kind, event.author_id))
+        tx.run(
+            "INSERT INTO message_index (rowid, sequence, characters, scope) VALUES (?, ?, ?, ?)",
+            *(event.source_event_id, *words.words_of(event.text), " ".join(scope)),
+        )
 
 
 def token(name: str) -> str:

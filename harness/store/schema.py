@@ -31,22 +31,22 @@ def upgrade(path: Path, scripts: Sequence[str]) -> None:
     with closing(apsw.Connection(str(path))) as current:
         # Closing would otherwise fold a leftover log into a file that may not be ours to change.
         current.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
-        generation = _generation(current, newest=len(scripts))
+        generation = generation_of(current, newest=len(scripts))
         if generation == len(scripts):
             return
         # Leaving WAL mode folds the log into the file, so no stale log can outlive the swap.
         if current.pragma("journal_mode", "delete") != "delete":
             raise DatabaseUnavailable("another program has it open")
         staged = path.with_name(f"{path.name}.upgrading")
-        _discard(staged)
+        discard(staged)
         try:
             _migrate_copy(current, staged, scripts, generation)
             swap_in(staged, path)
         finally:
-            _discard(staged)
+            discard(staged)
 
 
-def _generation(connection: apsw.Connection, newest: int) -> int:
+def generation_of(connection: apsw.Connection, newest: int) -> int:
     if connection.pragma("page_count") and connection.pragma("application_id") != APPLICATION_ID:
         raise DatabaseUnavailable("the file belongs to another program")
     generation: int = connection.pragma("user_version")
@@ -76,6 +76,6 @@ def _migrate_copy(
             raise DatabaseUnavailable("its upgraded copy failed the integrity check")
 
 
-def _discard(staged: Path) -> None:
+def discard(staged: Path) -> None:
     for leftover in staged.parent.glob(f"{staged.name}*"):
         leftover.unlink()

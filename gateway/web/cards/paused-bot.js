@@ -22,6 +22,12 @@ export function whyPaused(pause) {
       "It has more in mind than its model can hold. Reset it, or choose a larger model.",
       "内容超出了模型的上下文上限。请重置它，或换用更大的模型。",
     ),
+    restored: t(
+      "It was restored from a backup. Activate it in Settings, under Backup.",
+      "它是从备份恢复的，请在“设置”的“备份”中激活。",
+    ),
+    archived: t("It is archived.", "它已归档。"),
+    deleted: t("It is deleted.", "它已删除。"),
     crashed: t(
       "It keeps running into an internal error. The host's log has the details.",
       "它反复遇到内部错误，详情见主机日志。",

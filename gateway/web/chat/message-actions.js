@@ -6,6 +6,7 @@ import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { iconButton } from "../ui/controls.js";
 import { toast } from "../ui/toast.js";
+import { openPurge } from "./purge.js";
 import { openWhy } from "./why.js";
 
 const EXCERPT_CHARACTERS = 160;
@@ -36,6 +37,7 @@ function actions(chat, { message_id: messageId, author, text }) {
     text && iconButton("copy", t("Copy text", "复制文字"), () => copy(text)),
     iconButton("link", t("Copy link", "复制链接"), () => copy(link)),
     author.kind !== "system" && iconButton("question", t("Who got this?", "谁收到了？"), why),
+    iconButton("trash", t("Purge", "清除"), () => openPurge(channelId, messageId)),
   );
 }
 

@@ -9,6 +9,7 @@ import { activityOf, botOf, bots } from "../core/team.js";
 /** @param {BotActivity | null} activity @returns {Mood} */
 export function moodOf(activity) {
   if (!activity) return "idle";
+  if (activity.paused === "archived") return "paused";
   if (activity.paused) return activity.paused === "paused-by-human" ? "paused" : "needs-you";
   const waits =
     activity.phase === "waiting" || Object.values(activity.attention ?? {}).some(Boolean);

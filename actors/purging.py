@@ -1,0 +1,79 @@
+"""Ending bots and purging content in a running host."""
+
+from functools import partial
+
+import trio
+
+from actors.runtime import Runtime
+from actors.workforce import WorkStopped
+from harness.bots import registry as bots
+from harness.bots.records import Bot
+from harness.errors import Refusal
+from harness.ids import BotId, SourceEventId, mint
+from harness.mcp import registry as mcp
+from harness.models import keys
+from harness.purge import closing, ledger, purging
+from harness.purge.records import BotDeleted, Purged
+
+STOP_SECONDS = 15
+_LOOK_SECONDS = 0.02
+
+
+async def archive(runtime: Runtime, bot_id: str) -> Bot:
+    """Returns once nothing of the bot executes."""
+    database = runtime.database
+    bot = database.peek(partial(bots.get, id_or_name=bot_id))
+    with trio.move_on_after(STOP_SECONDS, shield=True) as deadline:
+        await database.write(lambda tx: closing.archive(tx, bots.get(tx, bot.bot_id)))
+        for server in database.peek(partial(mcp.of_bot, bot_id=bot.bot_id)):
+            await runtime.mcp.stop(server)
+        while not database.peek(partial(closing.is_still, bot_id=bot.bot_id)):  # noqa: ASYNC110
+            await trio.sleep(_LOOK_SECONDS)
+    if deadline.cancelled_caught:
+        raise Refusal(
+            "still-stopping",
+            f"{bot.name} is archived and can start nothing, but some of its work has not ended "
+            f"after {STOP_SECONDS} seconds. Try again, or restart the host.",
+        )
+    return database.peek(partial(bots.get, id_or_name=bot.bot_id))
+
+
+async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDeleted:
+    bot = await archive(runtime, bot_id)
+    memory = runtime.home.memory(bot.bot_id)
+    with trio.CancelScope(shield=True):
+        for key_id in await runtime.database.write(partial(closing.delete, bot=bot)):
+            keys.discard(runtime.home, key_id)
+        if with_memory:
+            await runtime.memories.settled(bot.bot_id)
+            await trio.to_thread.run_sync(closing.remove_folder, memory)
+    return BotDeleted(bot.bot_id, str(memory) if runtime.memories.exists(bot.bot_id) else None)
+
+
+async def purge(
+    runtime: Runtime,
+    events: tuple[tuple[SourceEventId, float], ...] = (),
+    bot_id: BotId | None = None,
+) -> Purged:
+    """All work stops as at a restart, so no actor goes on with the text in its memory."""
+    entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id)
+    purging.require_room(runtime.home)
+    stopped = trio.Event()
+    with trio.CancelScope(shield=True), runtime.facts.listen(WorkStopped, lambda _: stopped.set()):
+        async with runtime.database.closed("a purge is rebuilding it"):
+            with trio.move_on_after(STOP_SECONDS):
+                await stopped.wait()
+            if not stopped.is_set():
+                raise Refusal("still-stopping", "The bots did not stop, so nothing was purged.")
+            try:
+                await trio.to_thread.run_sync(ledger.add, runtime.home, [entry])
+            except OSError as error:
+                raise Refusal(
+                    "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
+                ) from None
+    if problem := runtime.database.problem:
+        raise Refusal(
+            "purge-unfinished",
+            f"The purge is accepted, and will be finished before anything is read. {problem}",
+        )
+    return Purged(entry.purge_id)

@@ -1,0 +1,75 @@
+from typing import Annotated
+
+from msgspec import structs
+from typer import Argument, Option
+
+from gateway.cli.asking import confirm
+from gateway.cli.invocation import Invocation
+from gateway.cli.registry import Commands
+from gateway.client import Client
+from gateway.protocol import Done
+from harness.errors import require
+from harness.ids import SourceEventId
+from harness.purge.records import Purged, PurgeReport, Selection
+
+commands = Commands()
+
+
+@commands.add("purge")
+async def purge(
+    cli: Invocation,
+    client: Client,
+    channel: Annotated[str | None, Argument(help="A Channel, or a bot for its DM.")] = None,
+    messages: Annotated[list[str] | None, Argument(help="The messages' ids.")] = None,
+    whole: Annotated[bool, Option("--all", help="Every message of the Channel.")] = False,
+    event: Annotated[list[int] | None, Option(help="A Source Event, by its id.")] = None,
+    repeats: Annotated[bool, Option("--repeats", help="Also messages that repeat it.")] = False,
+    everywhere: Annotated[
+        bool, Option("--everywhere", help="Ask about each Memory and Workspace file.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show the report.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Do not ask. Never covers a file.")] = False,
+) -> None:
+    """Remove messages' text and files for good, after a report of their copies."""
+    require(cli.interactive or not everywhere, "--everywhere asks, so it needs a terminal.")
+    event_ids = tuple(map(SourceEventId, event or ()))
+    selection = Selection(channel, tuple(messages or ()), whole, event_ids)
+    report = await client.call("purge.report", PurgeReport, selection=selection)
+    if repeats and report.repeats:
+        event_ids += tuple(each.source_event_id for each in report.repeats)
+        selection = structs.replace(selection, source_event_ids=event_ids)
+        report = await client.call("purge.report", PurgeReport, selection=selection)
+    if dry_run:
+        return cli.show(report, _describe(report))
+    cli.tell(_describe(report))
+    warning = "A purge cannot be undone, and it interrupts every bot's work."
+    cli.require_consent(warning, "Purge?", yes=yes)
+    for file in report.files if everywhere else ():
+        if confirm(f"Take the text out of {file.path}?", default=False):
+            await client.call("purge.file", Done, selection=selection, path=file.path)
+    purged = await client.call(
+        "purge.run", Purged, selection=selection, confirmation=report.confirmation
+    )
+    return cli.show(purged, "Purged.")
+
+
+def _describe(report: PurgeReport) -> str:
+    removed = {
+        "Messages": report.messages,
+        "Attachments": report.attachments,
+        "Sessions that quote them": len(report.sessions),
+        "Other records that quote them": sum(report.records.values()),
+    }
+    left = [f"A message (see --repeats): {each.excerpt!r}" for each in report.repeats]
+    left += [f"A {each.place} file (see --everywhere): {each.path}" for each in report.files]
+    left += [f"An export: {path}" for path in report.exports]
+    if report.shared_attachments:
+        left.append(f"Attachments that are also elsewhere: {report.shared_attachments}")
+    if not report.searched_all_files:
+        left.append("Perhaps more files: some were too large, too many or unreadable.")
+    sections = {
+        "To be purged:": [f"{what}: {count}" for what, count in removed.items() if count],
+        "Copies that stay:": left,
+        "What the host cannot recall:": list(report.beyond_recall),
+    }
+    return "\n".join("\n  ".join([title, *lines]) for title, lines in sections.items() if lines)

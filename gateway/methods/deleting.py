@@ -1,0 +1,87 @@
+"""Nothing of `harness.purge` but its records is loaded until it is needed."""
+
+from typing import Annotated
+
+from gateway.protocol import Done
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import BotRef, Methods
+from harness.bots import registry as bots
+from harness.bots.records import Bot
+from harness.errors import Refusal
+from harness.purge.records import BotDeleted, Purged, PurgeReport, Selection
+from harness.signatures import about
+from harness.store.transaction import Tx
+
+methods = Methods()
+
+
+@methods.add("bot.archive")
+async def bot_archive(peer: Peer, *, bot_id: BotRef) -> Bot:
+    """Close a bot's Inbox, schedules, accounts, approvals and MCP servers, and stop its work."""
+    from actors import purging
+
+    return await purging.archive(peer.runtime, bot_id)
+
+
+@methods.add("bot.unarchive")
+def bot_unarchive(tx: Tx, *, bot_id: BotRef) -> Bot:
+    """Let an archived bot take new messages. Nothing that was stopped or paused resumes."""
+    from harness.purge import closing
+
+    closing.unarchive(tx, bots.get(tx, bot_id))
+    return bots.get(tx, bot_id)
+
+
+@methods.add("bot.delete")
+async def bot_delete(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    memory: Annotated[bool, about("Also remove its Memory.")] = False,
+    purge: Annotated[bool, about("Also purge its Sessions and usage.")] = False,
+) -> BotDeleted:
+    """End a bot for good, and free its name. Its messages stay. Repeat it by id to remove more."""
+    from actors import purging
+
+    deleted = await purging.delete(peer.runtime, bot_id, with_memory=memory)
+    if purge:
+        await purging.purge(peer.runtime, bot_id=deleted.bot_id)
+    return deleted
+
+
+@methods.add("purge.report", background=True)
+async def purge_report(peer: Peer, *, selection: Selection) -> PurgeReport:
+    """What a purge would remove, and which copies it would leave. Changes nothing."""
+    from harness.purge import purging
+
+    home = peer.runtime.home
+    return await peer.runtime.database.query(lambda db: purging.report(db, home, selection))
+
+
+@methods.add("purge.file")
+async def purge_file(peer: Peer, *, selection: Selection, path: str) -> Done:
+    """Take the selected text out of one reported file. Call it before `purge.run`."""
+    from harness.purge import copies, targets
+
+    home = peer.runtime.home
+    await peer.runtime.database.query(
+        lambda db: copies.scrub_one(db, home, targets.selected(db, selection).passages, path)
+    )
+    return Done()
+
+
+@methods.add("purge.run")
+async def purge_run(
+    peer: Peer,
+    *,
+    selection: Selection,
+    confirmation: Annotated[str, about("From `purge.report`.")],
+) -> Purged:
+    """Remove messages' text and files for good. Every bot's work stops, as at a restart."""
+    from actors import purging
+    from harness.purge import targets
+
+    target = await peer.runtime.database.query(lambda db: targets.selected(db, selection))
+    if confirmation != target.confirmation:
+        raise Refusal("conflict", "These are not the messages that were reported. Report again.")
+    return await purging.purge(peer.runtime, target.stamps)

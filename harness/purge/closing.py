@@ -1,0 +1,153 @@
+"""The three ends of a bot: archived, which can be undone, then deleted, then purged."""
+
+import os
+import shutil
+from pathlib import Path
+
+from harness import custody
+from harness.access import approvals, cards, grants
+from harness.assignments import directory, requests
+from harness.attention import inbox, moves
+from harness.attention.records import AdmissionState, Editor
+from harness.attention.states import Move
+from harness.bots import registry as bots
+from harness.bots.records import CLOSED, Bot, Pause
+from harness.bridges import accounts, outbox
+from harness.bridges.records import IntentState
+from harness.errors import Refusal
+from harness.groups import membership
+from harness.groups import requests as group_requests
+from harness.home import Home
+from harness.ids import BotId
+from harness.mcp import registry as mcp
+from harness.messaging import channels
+from harness.messaging.records import HUMAN, ChannelKind
+from harness.messaging.sources import BY_HUMAN
+from harness.models import keys
+from harness.orchestration import decisions, failures, pauses
+from harness.purge.passages import MARK
+from harness.schedules import calendar
+from harness.sessions import ownership
+from harness.sessions.records import Role
+from harness.store.transaction import Db, Tx
+
+
+def archive(tx: Tx, bot: Bot) -> None:
+    """Close every gate and raise every stop fence, in one commit. Repeating it is harmless."""
+    bot_id = bot.bot_id
+    if bot.paused not in CLOSED:
+        bots.set_standing(tx, bot_id, Pause.ARCHIVED)
+    channels.seat(tx, bot.dm_channel_id, HUMAN, can_send=False)
+    ownership.request_cancel(tx, ownership.orchestrator(tx, bot_id).session_id)
+    for assignment_id in directory.active(tx, bot_id):
+        requests.stop(tx, directory.get(tx, assignment_id), news=False)
+    tx.run("DELETE FROM capacity_waiters WHERE bot_id = ?", bot_id)
+    _drop_waiting(tx, bot_id)
+    for approval in approvals.pending(tx, bot_id):
+        approvals.cancel(tx, approval.approval_id)
+    for card in cards.open_cards(tx, bot_id):
+        cards.close(tx, card)
+    for schedule in calendar.of(tx, bot_id):
+        if schedule.next_at is not None:
+            calendar.set_paused(tx, schedule, paused=True)
+    for intent in outbox.unfinished(tx):
+        if intent.bot_id == bot_id and intent.state is IntentState.QUEUED:
+            outbox.move(tx, intent, IntentState.ABANDONED, "archived", "Its bot was archived.")
+    for account in accounts.every(tx):
+        if account.bot_id == bot_id:
+            accounts.set_paused(tx, account, True)
+
+
+def is_still(db: Db, bot_id: BotId) -> bool:
+    """Whether nothing of the bot executes any more."""
+    return not (
+        directory.active(db, bot_id)
+        or inbox.has_any(db, bot_id, AdmissionState.OBSERVED)
+        or db.value("SELECT 1 FROM background_calls WHERE bot_id = ?", bot_id)
+    )
+
+
+def unarchive(tx: Tx, bot: Bot) -> None:
+    """Schedules and accounts stay paused, and stopped Assignments stay stopped."""
+    if bot.paused is not Pause.ARCHIVED:
+        raise Refusal("conflict", f"{bot.name} is not archived. Nothing was changed.")
+    _drop_waiting(tx, bot.bot_id)
+    failures.forget(tx, bot.bot_id)
+    bots.set_standing(tx, bot.bot_id, None)
+    channels.seat(tx, bot.dm_channel_id, HUMAN)
+    pauses.apply_budget(tx, bot.bot_id)
+
+
+def delete(tx: Tx, bot: Bot) -> list[str]:
+    """Its row stays, so that history still has an author. Returns the keys to discard."""
+    archive(tx, bot)
+    bot_id, human = bot.bot_id, membership.Acting(HUMAN, BY_HUMAN)
+    bots.set_standing(tx, bot_id, Pause.DELETED)
+    asked = [each.channel_id for each in group_requests.pending(tx) if each.bot_id == bot_id]
+    for group in channels.joined_among(tx, HUMAN, set(asked)):
+        membership.remove(tx, human, group, bot)
+    for group in channels.joined(tx, channels.as_author(bot_id), ChannelKind.GROUP):
+        membership.remove(tx, human, group, bot)
+    for grant in grants.active(tx, bot_id):
+        grants.revoke(tx, grant)
+    for schedule in calendar.of(tx, bot_id):
+        calendar.remove(tx, schedule, Editor.HUMAN)
+    for account in accounts.every(tx):
+        if account.bot_id == bot_id:
+            accounts.bind(tx, account, None)
+    tx.run(
+        """INSERT INTO roster_entries (channel_id, hidden) VALUES (?, 1)
+           ON CONFLICT DO UPDATE SET hidden = 1, pinned = 0""",
+        bot.dm_channel_id,
+    )
+    return [mcp.remove(tx, server).server_id for server in mcp.of_bot(tx, bot_id)]
+
+
+def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
+    """Purge a bot from a closed database, which may be from before it was deleted or made."""
+    if (bot := bots.find(tx, bot_id)) is None or bot.bot_id != bot_id:
+        return
+    for key_id in delete(tx, bot):
+        keys.discard(home, key_id)
+    for session_id in tx.column("SELECT session_id FROM sessions WHERE bot_id = ?", bot_id):
+        remove_folder(home.output(session_id))
+    remove_folder(home.scratches(bot_id))
+    # What only its Inbox held: reports, the results of background calls, reminders.
+    tx.run(
+        """UPDATE source_events SET about = '{}', text = ?2
+           WHERE channel_id IS NULL AND author_kind != 'bridged' AND source_event_id IN
+           (SELECT source_event_id FROM admissions WHERE bot_id = ?1
+            UNION SELECT report_id FROM reports JOIN assignments USING (assignment_id)
+            WHERE bot_id = ?1)""",
+        *(bot_id, MARK),
+    )
+    sql = "DELETE FROM deadlines WHERE kind = ? AND subject GLOB ?"
+    tx.run(sql, decisions.DEFERRAL.kind, f"{bot_id} *")
+    # Other tables find their rows through `sessions`, so it goes last.
+    for table, rule in sorted(custody.RULES.items(), key=lambda item: item[0] == "sessions"):
+        if rule.of_bot:
+            tx.run(f"DELETE FROM {table} WHERE {rule.of_bot}", bot_id)
+    tx.run(
+        """UPDATE bots SET persona = '', description = '', notes = '{}', avatar = NULL
+           WHERE bot_id = ?""",
+        bot_id,
+    )
+    ownership.create(tx, bot_id, Role.ORCHESTRATOR)  # Every bot has one. This one stays empty.
+
+
+def remove_folder(path: Path) -> None:
+    """A link is removed, and what it points at is not."""
+    if path.is_symlink():
+        path.unlink()
+    elif path.exists():
+        for folder, folders, _ in os.walk(path):
+            # Tools leave read-only folders behind, such as Go's module cache.
+            for inner in (Path(folder, name) for name in folders):
+                if not inner.is_symlink():
+                    inner.chmod(0o700)
+        shutil.rmtree(path)
+
+
+def _drop_waiting(tx: Tx, bot_id: BotId) -> None:
+    for state in Move.DROP.sources:
+        moves.drop(tx, inbox.live(tx, bot_id, state))

@@ -1,0 +1,16 @@
+from harness import custody
+from harness.store import rewriting
+
+
+def test_every_table_has_a_rule_that_fits_it(tmp_path):
+    with rewriting.transaction(tmp_path / "botharness.db", 0) as tx:
+        tables = tx.column(
+            """SELECT name FROM pragma_table_list
+               WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'"""
+        )
+        assert set(tables) == set(custody.RULES)
+        for table, rule in custody.RULES.items():
+            columns = tx.column("SELECT name FROM pragma_table_info(?)", table)
+            assert set(rule.quoting) <= set(columns)
+            assert bool(rule.quoting) == (rule.purge is custody.Purge.SCRUBBED)
+            assert not tx.rows(f"SELECT 1 FROM {table} WHERE {rule.of_bot or '?1'}", 0)

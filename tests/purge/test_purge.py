@@ -1,0 +1,229 @@
+import json
+import shutil
+import sys
+
+import pytest
+import trio
+
+from actors import attachments
+from harness.errors import Refusal
+from harness.home import Home
+from harness.purge import ledger
+from harness.purge.passages import Passages
+from harness.search import index
+from tests.kit.fake_model import call
+from tests.kit.world import Puppet, items, open_world, reply
+
+WORD = "zqxjvault"
+SECRET = f'The {WORD} code is "8 1 5",\nand the {WORD} key lies under the mat. 密码'
+
+
+def holders(home, word=WORD):
+    files = (path for path in home.root.rglob("*") if path.is_file())
+    return [path.name for path in files if word.encode() in path.read_bytes()]
+
+
+def noted(request):
+    return reply("Noted.")
+
+
+async def told(world, text=SECRET, **more):
+    message_id = await world.send(text, **more)
+    await world.wait(message_id)
+    while await world.runtime.database.write(index.catch_up):
+        pass
+    return {"channel_id": "Ada", "message_ids": [message_id]}
+
+
+async def purge(world, selection):
+    report = await world.call("purge.report", selection=selection)
+    await world.call("purge.run", selection=selection, confirmation=report["confirmation"])
+    return report
+
+
+async def texts(world):
+    return [message["text"] for message in await world.timeline()]
+
+
+async def upload(world, content):
+    async def chunks():
+        yield content
+
+    return (await attachments.store(world.runtime, "local", "a.txt", chunks())).file_id
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+async def test_no_byte_is_left_and_the_bot_goes_on(tmp_path, api):
+    def reads_back(request):
+        if request.last.role == "tool":
+            return reply("Noted.")
+        return call("channel_read", channel_id="Ada")
+
+    async with open_world(tmp_path, reads_back, api=api) as world:
+        await told(world, "This one stays as it is.")
+        own, shared = await upload(world, WORD.encode()), await upload(world, b"shared")
+        await told(world, "A file.", file_ids=[shared])
+        selection = await told(world, file_ids=[own, shared])
+        await told(world, "About that.", reply_to=selection["message_ids"][0])
+        spilled = world.home.output("ses_1") / "result.json"
+        spilled.parent.mkdir(parents=True)
+        spilled.write_text(json.dumps({"text": SECRET}))
+
+        report = await purge(world, selection)
+
+        assert holders(world.home) == []
+        assert (report["attachments"], report["shared_attachments"]) == (1, 1)
+        assert len(report["sessions"]) == 1
+        assert [path.name for path in world.home.attachments.iterdir()] == [shared]
+        assert (await texts(world))[::2] == [
+            *("This one stays as it is.", "A file.", "[purged]", "About that.")
+        ]
+        assert await world.ask("Still there?") == "done"
+        events = await world.events()
+        assert "This one stays as it is." in json.dumps(events)
+        assert [e["basis"] for e in events if e["type"] == "epoch-started"][-2] == "purged"
+
+
+async def test_an_older_database_is_purged_again_but_a_new_event_with_the_same_id_is_not(tmp_path):
+    async def snapshot(name):
+        await world.crash()
+        shutil.copy(world.home.database, tmp_path / name)
+        await world.start()
+
+    async def put_back(name):
+        await world.crash()
+        shutil.copy(tmp_path / name, world.home.database)
+        await world.start()
+
+    async with open_world(tmp_path / "home", noted) as world:
+        await snapshot("before")
+        selection = await told(world)
+        await snapshot("after")
+        await purge(world, selection)
+        await put_back("after")
+        assert holders(world.home) == []
+        assert await texts(world) == ["[purged]", "Noted."]
+
+        checkpoint = ledger.checkpoint(world.home)
+        world.home.purge_ledger.unlink()
+        await put_back("before")
+        await told(world, "Innocent, with the same id.")
+        ledger.merge(world.home, checkpoint)
+        await world.restart()
+        assert await texts(world) == ["Innocent, with the same id.", "Noted."]
+
+
+KILLED_AT = """
+import importlib, os, pathlib, sys
+from harness.home import Home
+from harness.purge import purging
+module, name = sys.argv[2].split(":")
+setattr(importlib.import_module(module), name, lambda *_: os.kill(os.getpid(), 9))
+purging.replay(Home(pathlib.Path(sys.argv[1])), 0)
+"""
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        "harness.purge.copies:remove_own",
+        "harness.search.index:drop_remains",
+        "harness.store.rewriting:rebuild",
+        "harness.store.rewriting:swap_in",
+        "harness.files:sync_folder",
+    ],
+)
+async def test_a_purge_killed_at_any_stage_is_finished_before_anything_is_read(tmp_path, stage):
+    async with open_world(tmp_path, noted) as world:
+        await told(world)
+        sql = "SELECT source_event_id, created_at FROM source_events LIMIT 1"
+        stamps = world.runtime.database.peek(lambda db: db.rows(sql))
+        await world.crash()
+        ledger.add(world.home, [ledger.Entry("purge_1", 0, tuple(stamps))])
+        command = [sys.executable, "-c", KILLED_AT, tmp_path, stage]
+        assert (await trio.run_process(command, check=False)).returncode == -9
+        await world.start()
+        assert await texts(world) == ["[purged]", "Noted."]
+        assert holders(world.home) == []
+
+
+async def test_a_full_disk_leaves_the_old_state_or_finishes_later(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    async with open_world(tmp_path, noted) as world:
+        selection = await told(world)
+        report = await world.call("purge.report", selection=selection)
+        params = {"selection": selection, "confirmation": report["confirmation"]}
+        with monkeypatch.context() as patch:
+            patch.setattr("harness.purge.ledger.write_private", full)
+            assert (await world.refusal("purge.run", **params)).code == "home-unusable"
+        assert SECRET in await texts(world)
+        with monkeypatch.context() as patch:
+            patch.setattr("harness.store.rewriting.swap_in", full)
+            assert (await world.refusal("purge.run", **params)).code == "purge-unfinished"
+            assert (await world.refusal("bot.list")).code == "database-unavailable"
+        database = world.runtime.database
+        await database.changed.until(lambda: database.problem is None)
+        assert holders(world.home) == []
+
+
+async def test_repeats_and_files_are_reported_and_go_only_when_chosen(tmp_path):
+    def repeats(request):
+        return reply("You said: " + items(request.last)[0]["text"])
+
+    async with open_world(tmp_path / "home", repeats) as world:
+        note, outside = tmp_path / "work" / "note.md", tmp_path / "outside.md"
+        note.parent.mkdir()
+        for path in (note, outside):
+            path.write_text(f"Keep.\n{SECRET}\nKeep.")
+        (note.parent / "link.md").symlink_to(outside)
+        selection = await told(world)
+        await world.call("workspace.grant", bot_id="Ada", path=str(note.parent))
+        report = await world.call("purge.report", selection=selection)
+        assert [file["path"] for file in report["files"]] == [str(note)]
+        for path in (outside, note.parent / "link.md", note.parent / ".." / "outside.md"):
+            refused = await world.refusal("purge.file", selection=selection, path=str(path))
+            assert refused.code == "not-found"
+        await world.call("purge.file", selection=selection, path=str(note))
+        assert note.read_text() == "Keep.\n[purged]\nKeep."
+
+        selection["source_event_ids"] = [each["source_event_id"] for each in report["repeats"]]
+        stale = {"selection": selection, "confirmation": report["confirmation"]}
+        assert (await world.refusal("purge.run", **stale)).code == "conflict"
+        await purge(world, selection)
+        assert holders(world.home) == []
+
+
+async def test_a_turn_that_has_read_the_text_goes_on_without_it(tmp_path):
+    async with open_world(tmp_path, puppet := Puppet()) as world:
+        message_id = await world.send(SECRET)
+        await puppet.next()
+        await purge(world, {"channel_id": "Ada", "whole_channel": True})
+        request = await puppet.step(reply("Gone."))
+        assert [item["text"] for item in items(request.last)] == ["[purged]"]
+        assert await world.wait(message_id) == "done"
+
+
+def test_a_short_text_goes_only_where_it_is_the_message():
+    scrub = Passages(["4711"], {"m1"}, set()).scrub
+    assert scrub('{"message_id":"m1","text":"4711"}') == '{"message_id":"m1","text":"[purged]"}'
+    for other in ('{"message_id":"m2","text":"4711"}', "Port 4711 is open.", '{ "a": 1 }'):
+        assert scrub(other) == other
+
+
+def test_a_part_is_found_in_json_that_was_cut_short():
+    scrubbed = Passages([SECRET], set(), set()).scrub(json.dumps({"text": SECRET})[:60])
+    assert scrubbed.startswith('{"text": "[purged]')
+    assert WORD not in scrubbed
+
+
+def test_the_ledger_only_grows_and_refuses_damage(tmp_path):
+    home = Home(tmp_path)
+    ledger.add(home, [ledger.Entry("a", 1)])
+    older = ledger.checkpoint(home)
+    ledger.add(home, [ledger.Entry("b", 2)])
+    ledger.merge(home, older)
+    with pytest.raises(Refusal, match="cannot be read"):
+        ledger.merge(home, older[:-3])
+    assert [entry.purge_id for entry in ledger.entries(home)] == ["a", "b"]
