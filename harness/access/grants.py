@@ -46,6 +46,14 @@ def grant(tx: Tx, bot_id: BotId, path: str, orchestrator_writes: bool) -> Grant:
     return granted
 
 
+def move(tx: Tx, moved: Grant, path: str) -> None:
+    """For a folder that is elsewhere now. Its Assignments keep their Grant."""
+    if any(each.path == path and each != moved for each in active(tx, moved.bot_id)):
+        raise Refusal("conflict", "The bot has a Grant for that folder. Revoke one of the two.")
+    tx.run("UPDATE workspace_grants SET path = ? WHERE grant_id = ?", path, moved.grant_id)
+    tx.publish(GrantsChanged(moved.bot_id))
+
+
 def revoke(tx: Tx, revoked: Grant) -> None:
     tx.run(
         "UPDATE workspace_grants SET revoked_at = ? WHERE grant_id = ?", tx.now, revoked.grant_id

@@ -1,0 +1,130 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gateway.cli.invocation import Invocation
+from gateway.cli.output import counted, listed, when
+from gateway.cli.progress import progress_bar
+from gateway.cli.registry import BotName, Commands, Yes
+from gateway.client import Client
+from gateway.protocol import Done
+from harness.backup.records import SUFFIX, Checklist, ColdBot, Dependency, Summary
+from harness.errors import Refusal
+
+commands = Commands("backup", "Back up the whole profile, and restore it.")
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help=f"By custom, NAME{SUFFIX}.")]
+
+
+@commands.add("export")
+def export(
+    cli: Invocation,
+    file: File,
+    sessions: Annotated[bool, typer.Option(help="Include the Sessions' logs and files.")] = True,
+) -> None:
+    """Write the profile to one file, with no key or token. The host may be running."""
+    from harness.backup import saving
+
+    with progress_bar(cli, "Backing up") as progress:
+        summary = saving.save(cli.home, file.absolute(), sessions, progress)
+    cli.show(summary, f"Wrote and verified {file}.", *_facts(summary))
+
+
+@commands.add("inspect")
+def inspect(cli: Invocation, file: File) -> None:
+    """Check every hash of a backup, and show what it holds and relies on."""
+    from harness.backup import saving
+
+    with progress_bar(cli, "Checking") as progress:
+        summary = saving.inspect(file.absolute(), progress)
+    backup = summary.backup
+    needs = [f"{backup.bots.get(d.bot_id)} relies on {_named(d)}" for d in backup.dependencies]
+    cli.show(summary, f"{file} is whole.", *_facts(summary), *needs)
+
+
+@commands.add("import")
+def import_(
+    cli: Invocation,
+    file: File,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a stopped profile.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Restore a backup into a new --home. Its bots stay cold until you activate them."""
+    from harness.backup import readiness, restoring
+
+    if replace and restoring.is_occupied(cli.home):
+        warning = f"This deletes the bots, messages, Memory and files in {cli.home.root}."
+        cli.require_consent(warning, "Replace them?", yes=yes)
+    with progress_bar(cli, "Restoring") as progress:
+        summary = restoring.restore(cli.home, file.absolute(), replace, progress)
+    cli.show(
+        summary,
+        f"Restored into {cli.home.root}.",
+        *_facts(summary),
+        *([] if summary.backup.transfer else [readiness.SPLIT_BRAIN]),
+        f"Next, run `{cli.command('start')}` and `{cli.command('backup', 'checklist')}`.",
+    )
+
+
+@commands.add("checklist")
+async def checklist(cli: Invocation, client: Client) -> None:
+    """Show what each restored bot relies on, and what is missing here."""
+    found = await client.call("backup.checklist", Checklist)
+    lines = [line for bot in found.bots for line in _lines(cli, bot)]
+    then = f"When a bot is ready, run `{cli.command('backup', 'activate', 'BOT')}`."
+    ending = [found.warning, then] if lines else ["No bot is waiting to be activated."]
+    cli.show(found, *lines, *filter(None, ending))
+
+
+@commands.add("map")
+async def map_(
+    cli: Invocation,
+    client: Client,
+    grant: Annotated[str, typer.Argument(metavar="GRANT", help="Its id, from the checklist.")],
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER")],
+) -> None:
+    """Say where a granted folder is on this machine."""
+    path = str(folder.absolute())
+    done = await client.call("backup.map_workspace", Done, grant_id=grant, path=path)
+    cli.show(done, f"The Grant now covers {path}.")
+
+
+@commands.add("activate")
+async def activate(cli: Invocation, client: Client, bot: BotName, yes: Yes = False) -> None:
+    """Let a restored bot run, with all that its checklist shows."""
+    found = await client.call("backup.checklist", Checklist)
+    cold = [c for c in found.bots if bot.casefold() in (c.bot_id, c.name.casefold())]
+    if not cold:
+        raise Refusal("not-found", f"No restored bot named {bot!r} is waiting to be activated.")
+    for line in _lines(cli, cold[0]):
+        cli.tell(line)
+    if found.warning:
+        cli.require_consent(found.warning, f"Activate {cold[0].name}?", yes=yes)
+    done = await client.call("backup.activate", Done, bot_id=cold[0].bot_id)
+    cli.show(done, f"{cold[0].name} is active.")
+
+
+def _facts(summary: Summary) -> Iterator[str]:
+    backup = summary.backup
+    yield f"Made: {when(backup.created_at)}, by BotHarness {backup.version}"
+    yield f"Bots: {listed(backup.bots.values()) if backup.bots else 'none'}"
+    packed, unpacked = summary.file_bytes / 1e6, summary.unpacked_bytes / 1e6
+    yield f"Size: {packed:,.1f} MB, and {unpacked:,.1f} MB unpacked"
+    if not backup.sessions:
+        yield "Sessions are left out."
+    if backup.missing_files:
+        yield f"Left out, as not on disk: {counted(backup.missing_files, 'attachment')}."
+
+
+def _lines(cli: Invocation, bot: ColdBot) -> Iterator[str]:
+    yield bot.name
+    for each in bot.dependencies:
+        yield f"  {'MISSING' if each.fix else 'ok     '}  {_named(each)}"
+        if each.fix:
+            yield f"           {cli.adapt(each.fix)}"
+
+
+def _named(dependency: Dependency) -> str:
+    return f"{dependency.kind} {dependency.name} ({dependency.detail})"

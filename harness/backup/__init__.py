@@ -1,0 +1,1 @@
+"""Profile Backup, Restore and Transfer."""

@@ -1,0 +1,53 @@
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from harness.ids import BotId
+
+KIND = "backup"
+SUFFIX = ".botharness-backup"
+
+Progress = Callable[[int, int], object]  # Is told the bytes done, and about how many there are.
+
+
+class Dependency(Struct, frozen=True):
+    """Something outside the profile's own data that a bot relies on."""
+
+    bot_id: BotId
+    kind: Literal["model", "workspace", "mcp", "provider", "remote", "full-access"]
+    name: str
+    detail: str = ""
+    fix: str | None = None  # Set in a checklist, while it does not work here.
+
+
+class Backup(Struct, frozen=True, kw_only=True):
+    """What a backup's manifest says of it."""
+
+    created_at: float
+    version: str
+    generation: int
+    bots: dict[BotId, str]  # Their names.
+    sessions: bool
+    dependencies: list[Dependency]
+    missing_files: int  # Attachments that the database names, and that were not on disk.
+    transfer: str | None = None  # Set if its source has stopped for good: the move's id.
+
+
+class Summary(Struct, frozen=True):
+    path: str
+    file_bytes: int
+    unpacked_bytes: int
+    entries: int
+    backup: Backup
+
+
+class ColdBot(Struct, frozen=True):
+    bot_id: BotId
+    name: str
+    dependencies: list[Dependency]
+
+
+class Checklist(Struct, frozen=True):
+    bots: list[ColdBot]  # Those that are restored and not yet activated.
+    warning: str | None  # Set if the original may still be running.

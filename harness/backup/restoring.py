@@ -1,0 +1,118 @@
+"""Restore: unpack beside the old state, make the copy harmless, and commit with one rename."""
+
+import os
+import time
+from pathlib import Path
+
+from harness.backup import contents, git_config, saving, standing
+from harness.backup.meter import Meter
+from harness.backup.records import KIND, Backup, Progress, Summary
+from harness.bots import registry as bots
+from harness.bots.records import Pause
+from harness.bridges import accounts, dispatch, outbox
+from harness.bridges.records import Intent, IntentState
+from harness.container.layout import Entry
+from harness.container.reading import Container, path_of
+from harness.container.space import refusing_file_errors
+from harness.errors import Refusal
+from harness.files import swap_in
+from harness.home import Home
+from harness.purge import ledger, purging
+from harness.store import copies, schema
+from harness.store.lease import writer_lease
+from harness.store.transaction import Db, Tx
+
+NO_KEY = "restored"  # Names no file, so not even credentials that are still here are used.
+
+_SUSPENDED = "It was restored from a backup. To let it connect, add it again with its credentials."
+_IN_DOUBT = "It was not settled when the backup was made."
+# These become the names of files and folders.
+_NAMES = """
+    SELECT bot_id AS name FROM bots UNION ALL SELECT session_id FROM sessions
+    UNION ALL SELECT file_id FROM attachments UNION ALL SELECT config ->> 'key_id' FROM models
+    UNION ALL SELECT config ->> 'server_id' FROM mcp_servers"""
+
+
+def restore(
+    home: Home, path: Path, replace: bool = False, progress: Progress | None = None
+) -> Summary:
+    """The profile's keys and gateway token stay as they are, also when it is replaced."""
+    with refusing_file_errors():
+        container = Container(path, KIND)
+        summary = saving.summarise(path, container)
+        if summary.backup.generation > len(schema.generations()):
+            raise Refusal(
+                "upgrade-required",
+                f"{path} was made by BotHarness {summary.backup.version}. Upgrade this one.",
+            )
+        with writer_lease(home):
+            standing.settle(home)
+            _check(home, path, replace)
+            staged = Home(home.root / standing.STAGING)
+            try:
+                staged.create()
+                container.unpack(staged.root, Meter(progress, container.size), _is_wanted)
+                _prepare(staged, home, summary.backup)
+                os.sync()  # One flush for all the files is ten times as fast as one for each.
+                swap_in(staged.root, home.root / standing.COMMITTED)
+            finally:
+                standing.settle(home)
+        return summary
+
+
+def is_occupied(home: Home) -> bool:
+    parts = (contents.DATABASE, *contents.FOLDERS, *contents.SESSION_FOLDERS)
+    return any((home.root / name).exists() for name in parts)
+
+
+def _check(home: Home, path: Path, replace: bool) -> None:
+    for name in (*contents.FOLDERS, *contents.SESSION_FOLDERS):
+        if path.resolve().is_relative_to(home.real_root / name):
+            raise Refusal("invalid-params", "Move the backup out of the profile first.")
+    if is_occupied(home) and not replace:
+        raise Refusal(
+            "conflict", f"{home.root} holds a profile. Choose another --home, or add --replace."
+        )
+
+
+def _is_wanted(entry: Entry) -> bool:
+    path = path_of(entry)
+    if path in (contents.DATABASE, contents.LEDGER):
+        return entry.kind == "file"
+    return contents.belongs(path, entry.kind)
+
+
+def _prepare(staged: Home, home: Home, backup: Backup) -> None:
+    copies.adopt(staged.database)
+    ledger.merge(staged, ledger.checkpoint(home))
+    if ledger.entries(staged):
+        purging.replay(staged, time.time())
+    remotes = {each.bot_id: each.name for each in backup.dependencies if each.kind == "remote"}
+    with copies.editing(staged.database, time.time()) as tx:
+        _require_plain_names(tx)
+        _suspend(tx, planned=bool(backup.transfer))
+        for bot_id in tx.column("SELECT bot_id FROM bots"):  # A deleted one keeps its Memory.
+            git_config.write(staged.memory(bot_id), remotes.get(bot_id))
+    purging.replay(staged, time.time())
+    # Every part is staged, if only empty, so that each replaces the old profile's.
+    for name in (*contents.FOLDERS, *contents.SESSION_FOLDERS):
+        (staged.root / name).mkdir(exist_ok=True)
+    (staged.root / standing.ARRIVED).write_text(backup.transfer or "", "utf-8")
+    (staged.root / standing.DEPARTED).touch()
+
+
+def _require_plain_names(db: Db) -> None:
+    if db.rows(f"SELECT 1 FROM ({_NAMES}) WHERE name = '' OR name GLOB '*[^A-Za-z0-9_-]*' LIMIT 1"):
+        raise Refusal("file-altered", "The backup holds an id that BotHarness cannot have made.")
+
+
+def _suspend(tx: Tx, *, planned: bool) -> None:
+    for bot_id in bots.pauses(tx):
+        bots.set_pause(tx, bot_id, Pause.RESTORED)
+    for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN}"):
+        # A source that went on running may also have sent what was only queued.
+        if not planned or intent.state is IntentState.SENDING:
+            dispatch.stop(tx, intent, "restored", _IN_DOUBT, doubted=True)
+    tx.run("UPDATE provider_accounts SET key_id = ? WHERE key_id IS NOT NULL", NO_KEY)
+    for account in accounts.every(tx):
+        accounts.note_problem(tx, account.account_id, _SUSPENDED)

@@ -1,0 +1,135 @@
+"""Making a Profile Backup. It only reads the profile, so its host may be running or stopped."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.assignments import directory, requests
+from harness.backup import contents, readiness, standing
+from harness.backup.meter import Meter
+from harness.backup.records import KIND, Backup, Progress, Summary
+from harness.bots import registry as bots
+from harness.bots.records import Pause
+from harness.container.reading import Container
+from harness.container.space import refusing_file_errors, require_room
+from harness.container.writing import packing
+from harness.errors import Refusal
+from harness.home import Home
+from harness.orchestration import lifecycle
+from harness.purge import ledger
+from harness.store import copies, schema
+from harness.store.lease import writer_lease
+from harness.store.transaction import Tx
+
+
+def save(
+    home: Home,
+    path: Path,
+    sessions: bool = True,
+    progress: Progress | None = None,
+    transfer: str | None = None,
+) -> Summary:
+    """The database is copied first, and files are on disk before a row names them."""
+    with refusing_file_errors():
+        if (home.root / standing.COMMITTED).exists():
+            with writer_lease(home):
+                standing.settle(home)
+        _check(home, path)
+        folders = contents.FOLDERS + contents.SESSION_FOLDERS * sessions
+        database = sum(each.stat().st_size for each in home.root.glob(f"{contents.DATABASE}*"))
+        total = database + contents.size(home.root, folders)
+        require_room(path.parent, total + database)  # The snapshot, and no gain from compression.
+        with packing(path, KIND, Meter(progress, 2 * total)) as packer:
+            with _scratch(path) as scratch:
+                copies.snapshot(home.database, copy := scratch / contents.DATABASE)
+                with copies.editing(copy, time.time(), compact=not sessions) as tx:
+                    if not sessions:
+                        _leave_out_sessions(tx)
+                    backup = _describe(tx, home, sessions, transfer)
+                    named = tx.column("SELECT 'attachments/' || file_id FROM attachments")
+                with copy.open("rb") as file:
+                    packer.add_file(contents.DATABASE, file)
+            packed = contents.pack(packer, home.root, folders)
+            # Last, so that it covers whatever was purged while the rest was copied.
+            packer.add_bytes(contents.LEDGER, ledger.checkpoint(home))
+            packer.about = replace(backup, missing_files=len(set(named) - packed))
+        return summarise(path, Container(path, KIND))
+
+
+def inspect(path: Path, progress: Progress | None = None) -> Summary:
+    """Checks every hash, and writes nothing."""
+    with refusing_file_errors():
+        container = Container(path, KIND)
+        container.verify(Meter(progress, container.size))
+        return summarise(path, container)
+
+
+def summarise(path: Path, container: Container) -> Summary:
+    size, backup = path.stat().st_size, container.about(Backup)
+    return Summary(str(path), size, container.size, len(container.entries), backup)
+
+
+def require_profile(home: Home) -> None:
+    if not home.database.exists():
+        raise Refusal("not-found", f"There is no profile in {home.root}. Check --home.")
+
+
+def _check(home: Home, path: Path) -> None:
+    require_profile(home)
+    if path.parent.resolve().is_relative_to(home.real_root):
+        raise Refusal("invalid-params", "Put the backup outside the profile's own folder.")
+    if path.exists() and path.stat().st_size:
+        try:
+            Container(path, KIND)
+        except Refusal:
+            raise Refusal(
+                "conflict", f"{path} exists, and is not a backup. Choose another name."
+            ) from None
+
+
+@contextmanager
+def _scratch(path: Path) -> Iterator[Path]:
+    """One name for each target, so the next try clears away what a killed one left."""
+    folder = path.with_name(f".{path.name}.snapshot")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _leave_out_sessions(tx: Tx) -> None:
+    """Each bot starts afresh, and no Assignment can go on without its log."""
+    for assignment_id in tx.column("SELECT assignment_id FROM assignments"):
+        requests.stop(tx, directory.get(tx, assignment_id), news=False)
+    for bot_id, pause in bots.pauses(tx).items():
+        bots.set_pause(tx, bot_id, Pause.HUMAN)  # Or the reset would resume it.
+        lifecycle.reset(tx, bots.get(tx, bot_id))
+        bots.set_pause(tx, bot_id, pause)
+    tx.run("DELETE FROM session_events")
+    tx.run("DELETE FROM session_inputs")
+    tx.run("UPDATE sessions SET loads_from = 1")
+
+
+def _describe(tx: Tx, home: Home, sessions: bool, transfer: str | None) -> Backup:
+    everyone = [bots.get(tx, bot_id) for bot_id in bots.pauses(tx)]
+    return Backup(
+        created_at=tx.now,
+        version=version("botharness"),
+        generation=len(schema.generations()),
+        bots={bot.bot_id: bot.name for bot in everyone},
+        sessions=sessions,
+        dependencies=[
+            replace(each, fix=None)
+            for bot in everyone
+            for each in readiness.dependencies(tx, home, bot)
+        ],
+        missing_files=0,
+        transfer=transfer,
+    )

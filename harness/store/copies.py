@@ -1,0 +1,70 @@
+"""Copies of the database, which no host has open."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import apsw
+
+from harness.errors import Refusal
+from harness.store import schema
+from harness.store.connection import connect
+from harness.store.transaction import Tx
+
+_OBJECTS = "SELECT type, name, tbl_name FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'"
+
+
+def snapshot(path: Path, copy: Path) -> None:
+    """In one step, so from one read transaction: the host's commits neither wait nor restart it."""
+    with _refusing(), closing(connect(path, read_only=True)) as source:
+        with closing(_disposable(copy)) as target, target.backup("main", source, "main") as backup:
+            backup.step()
+        schema.upgrade(copy, schema.generations())
+
+
+def adopt(copy: Path) -> None:
+    """Bring a copy from elsewhere to this generation. It may hold no trigger or view of its own."""
+    scripts = schema.generations()
+    with _refusing():
+        with closing(_disposable(copy)) as theirs, closing(apsw.Connection(":memory:")) as ours:
+            generation = schema.generation_of(theirs, newest=len(scripts))
+            for script in scripts[:generation]:
+                ours.execute(script).fetchall()
+            if not generation or set(theirs.execute(_OBJECTS)) != set(ours.execute(_OBJECTS)):
+                raise Refusal("file-altered", "The backup's database has tables that are not ours.")
+        schema.upgrade(copy, scripts)
+
+
+@contextmanager
+def editing(copy: Path, now: float, *, compact: bool = False) -> Iterator[Tx]:
+    """After a failure the copy must be discarded. With `compact`, deleted rows leave no trace."""
+    with _refusing(), closing(_disposable(copy)) as connection:
+        connection.pragma("foreign_keys", True)
+        connection.execute("BEGIN")
+        yield Tx(connection, now, synced=True)
+        connection.execute("COMMIT")
+        if compact:
+            connection.execute("VACUUM")
+
+
+def _disposable(copy: Path) -> apsw.Connection:
+    connection = apsw.Connection(str(copy))
+    try:
+        connection.config(apsw.SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0)
+        connection.pragma("synchronous", "off")
+        connection.pragma("journal_mode", "delete")
+    except apsw.Error:
+        connection.close(force=True)
+        raise
+    return connection
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except apsw.Error as error:
+        raise Refusal(
+            "disk-full" if isinstance(error, apsw.FullError) else "database-unavailable",
+            f"The database could not be copied ({error}). Check the disk. Nothing was changed.",
+        ) from error

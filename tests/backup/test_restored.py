@@ -1,0 +1,162 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import trio
+
+from actors.host import open_host
+from harness.backup import restoring, saving, transfer
+from harness.container.layout import zstd
+from harness.errors import Refusal
+from harness.home import Home
+from tests.backup import profiles
+from tests.kit.world import open_world, reply
+from tests.providers.conftest import make_fake
+from tests.providers.fake import open_fake
+from tests.providers.rig import Rig
+
+
+def git(folder, *words):
+    return subprocess.check_output(["git", "-C", folder, *words], text=True)
+
+
+async def cli(home, *words):
+    command = [sys.executable, "-m", "gateway", *words, "--json", "--home", home.root]
+    return json.loads((await trio.run_process(command, capture_stdout=True)).stdout)
+
+
+async def test_a_running_profile_comes_back_cold_with_no_secret(tmp_path):
+    file, new = tmp_path / "file", Home(tmp_path / "new")
+    (tmp_path / "project").mkdir()
+    async with open_world(tmp_path / "old", empty=True) as world:
+        await world.add_model(api_key="sk-very-secret")
+        bot_id = (await world.add_bot("Ada"))["bot_id"]
+        await world.ask("before")
+        await world.call("workspace.grant", bot_id="Ada", path=str(tmp_path / "project"))
+        await world.call("memory.status", bot_id="Ada")
+        memory = world.home.memory(bot_id)
+        (memory / "draft.md").write_text("Not committed.")
+        (memory / "link").symlink_to(world.home.keys)
+        git(memory, "remote", "add", "origin", "https://git.example/notes.git")
+        git(memory, "config", "http.extraHeader", "sk-very-secret")
+        await cli(world.home, "backup", "export", file)
+        unpacked = zstd.decompress(file.read_bytes())
+        assert b"sk-very-secret" not in unpacked and world.endpoint.token.encode() not in unpacked
+        with pytest.raises(Refusal, match="Another host"):
+            restoring.restore(world.home, file, replace=True)
+    (tmp_path / "project").rename(tmp_path / "moved")
+    await cli(new, "backup", "import", file)
+    for words in (["status", "--short"], ["log"], ["remote", "-v"], ["fsck", "--no-dangling"]):
+        assert git(new.memory(bot_id), *words) == git(memory, *words)
+
+    async with open_world(new.root, empty=True) as world:
+        message_id = "later"
+        await world.call("channel.send", channel_id="Ada", message_id=message_id, text="after")
+        await world.call("bot.pause", bot_id="Ada")
+        for method in ("bot.resume", "backup.activate"):
+            assert (await world.refusal(method, bot_id="Ada")).code == "not-ready"
+        checklist = await world.call("backup.checklist")
+        missing = {d["kind"]: d for d in checklist["bots"][0]["dependencies"] if d["fix"]}
+        assert checklist["warning"] and set(missing) == {"model", "workspace"}
+        grant = {"grant_id": missing["workspace"]["detail"], "path": str(tmp_path / "moved")}
+        await world.call("backup.map_workspace", **grant)
+        await world.add_model(api_key="new")
+        (cold,) = (await world.call("backup.checklist"))["bots"]
+        assert not any(each["fix"] for each in cold["dependencies"])
+        await world.settle()
+        assert world.fake.requests == []
+        await cli(new, "backup", "activate", "Ada", "--yes")
+        await world.wait(message_id)
+        assert [text.split()[-1] for text in await world.said()] == ["before", "after"]
+
+
+async def test_without_sessions_the_messages_stay_and_the_bot_starts_afresh(tmp_path):
+    file, new = str(tmp_path / "file"), Home(tmp_path / "new")
+    async with open_world(tmp_path / "old") as world:
+        await world.ask("before")
+        await world.call("backup.export", path=file, sessions=False)
+        assert not (await world.call("backup.inspect", path=file))["backup"]["sessions"]
+        assert (await world.refusal("backup.export", path="file")).code == "invalid-params"
+        await world.call("backup.restore", path=file, home=str(new.root))
+        await world.crash()
+        assert profiles.rows(new)["session_events"] == []
+        world.home = new
+        await world.start()
+        await world.call("backup.activate", bot_id="Ada")
+        await world.ask("after")
+        assert await world.said() == ["re: before", "re: after"]
+
+
+async def test_an_account_stays_suspended_and_a_send_in_flight_is_unknown(tmp_path):
+    async with open_fake(make_fake("telegram")) as fake, open_world(tmp_path / "old") as world:
+        rig = await Rig(world, fake).connect()
+        fake.mishaps.append("hold-before")
+        await fake.say(fake.dm, "hello")
+        await rig.outcomes("sending")
+        await world.crash()
+        saving.save(world.home, tmp_path / "file")
+        restoring.restore(world.home, tmp_path / "file", replace=True)
+        await world.start()
+        await rig.outcomes("unknown-outcome")
+        await world.call("provider.pause", account_id=rig.account_id, paused=False)
+        await world.settle()
+        assert await rig.state() != "online"
+        account = {"platform": fake.name, "credentials": fake.credentials}
+        added = await world.call("provider.add", base_url=fake.base_url, **account)
+        assert added["account_id"] == rig.account_id
+        await rig.reach("online")
+        await rig.outcomes("unknown-outcome")
+        fake.release.set()
+
+
+async def test_purged_text_does_not_come_back_with_an_older_backup(world, tmp_path_factory):
+    file = tmp_path_factory.mktemp("backups") / "file"
+    world.fake.script = lambda request: reply("Noted.")
+    await world.wait(message_id := await world.send("The safe opens with zanzibarquokka."))
+    await world.call("backup.export", path=str(file))
+    assert b"zanzibarquokka" in zstd.decompress(file.read_bytes())
+    selection = {"channel_id": "Ada", "message_ids": [message_id]}
+    report = await world.call("purge.report", selection=selection)
+    await world.call("purge.run", selection=selection, confirmation=report["confirmation"])
+    await world.crash()
+    restoring.restore(world.home, file, replace=True)
+    for path in filter(Path.is_file, world.home.root.rglob("*")):
+        assert b"zanzibarquokka" not in path.read_bytes(), path
+    await world.start()
+    assert await world.said() == ["Noted."]
+
+
+async def starts(home):
+    try:
+        async with open_host(home):
+            return True
+    except Refusal as refusal:
+        return {"transferred-out": False}[refusal.code]
+
+
+async def test_a_transfer_lets_one_side_run_and_can_be_cancelled_until_activation(tmp_path):
+    old, new, file = profiles.make(tmp_path / "old"), Home(tmp_path / "new"), tmp_path / "file"
+    with pytest.raises(Refusal):
+        transfer.depart(old, tmp_path / "no" / "folder")
+    assert await starts(old)
+    await cli(old, "transfer", "out", file, "--yes")
+    restoring.restore(new, file)
+    assert (await starts(old), await starts(new)) == (False, True)
+    code = transfer.release(new)
+    for home, wrong in ((old, "0" * 12), (new, None)):
+        with pytest.raises(Refusal):
+            transfer.cancel(home, wrong)
+    transfer.cancel(old, code)
+    assert (await starts(old), await starts(new)) == (True, False)
+
+    transfer.depart(old, file)
+    restoring.restore(new, file, replace=True)
+    async with open_world(new.root, empty=True) as world:
+        assert (await world.call("backup.checklist"))["warning"] is None
+        await world.call("backup.activate", bot_id="Ada")
+    with pytest.raises(Refusal, match="in use here"):
+        transfer.release(new)
+    with pytest.raises(Refusal, match="not of this transfer"):
+        transfer.cancel(old, code)
