@@ -89,7 +89,7 @@ def _purged(home: Home) -> Purged:
 
 
 def _absolute(file: str) -> Path:
-    path = Path(file)
+    path = Path.home() / file[2:] if file.startswith("~/") else Path(file)
     require(
         path.is_absolute() and path.name and file.isprintable() and len(file) < 1000,
         "Give the file's full path on the host's machine.",

@@ -1,5 +1,8 @@
 import random
+import resource
+import sys
 
+import pytest
 import trio
 
 from harness.container.writing import packing
@@ -137,3 +140,33 @@ async def test_a_kill_at_each_stage_leaves_no_bot_or_a_whole_one(tmp_path, desk)
             folder = world.home.memory(receipt["bot_id"])
             assert {path: (folder / path).read_bytes() for path in files} == files
             assert len(folders(world)) == number + 1
+
+
+async def test_a_kill_during_an_export_leaves_no_file_or_a_whole_one(tmp_path, desk):
+    async with open_real_world(tmp_path) as world:
+        await desk.remember(world, {"big": (big := random.Random(0).randbytes(20_000_000))})
+        await world.rpc.begin("export.create", bot_id="Ada", path=str(desk.file), memory=["big"])
+        with trio.fail_after(PATIENCE_SECONDS):
+            while not any(desk.folder.iterdir()):  # noqa: ASYNC110
+                await trio.sleep(0.001)
+        await world.restart()
+        if not desk.file.exists():
+            await desk.export(world, memory=["big"])
+        assert desk.entries() == {"memory/big": big}
+        assert list(desk.folder.iterdir()) == [desk.file]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+async def test_a_write_that_fails_halfway_leaves_no_bot_and_no_file(tmp_path, desk):
+    big = random.Random(0).randbytes(6_000_000)
+    handmade(desk.file, {"memory/big": big})
+    async with open_real_world(tmp_path) as world:
+        resource.prlimit(world.endpoint.pid, resource.RLIMIT_FSIZE, (5_000_000, 5_000_000))
+        refusal = await world.refusal("export.import", **await desk.params(world))
+        assert refusal.code == "file-error"
+        assert (await names(world), folders(world)) == (["Ada"], set())
+
+        await desk.remember(world, {"a": big[:3_000_000], "b": big[3_000_000:]})
+        choice = {"bot_id": "Ada", "path": str(desk.folder / "out"), "memory": ["."]}
+        assert (await world.refusal("export.create", **choice)).code == "file-error"
+        assert list(desk.folder.iterdir()) == [desk.file]

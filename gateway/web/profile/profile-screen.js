@@ -14,6 +14,7 @@ import { tabBar } from "../ui/tab-bar.js";
 import { aboutTab } from "./about-tab.js";
 import { approvalsTab } from "./approvals-tab.js";
 import { endingTab } from "./ending-tab.js";
+import { exportTab } from "./export-tab.js";
 import { mcpTab } from "./mcp-tab.js";
 import { modelTab } from "./model-tab.js";
 import { skillsTab } from "./skills-tab.js";
@@ -27,6 +28,7 @@ const TABS = [
   ["mcp", t("MCP servers", "MCP 服务器"), mcpTab],
   ["skills", t("Skills", "技能"), skillsTab],
   ["approvals", t("Approvals", "审批"), approvalsTab],
+  ["export", t("Export", "导出"), exportTab],
   ["ending", t("Archive or delete", "归档或删除"), endingTab],
 ];
 

@@ -5,7 +5,9 @@ import { go, href } from "../core/route.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { appearanceTab } from "./appearance-tab.js";
+import { backupTab } from "./backup-tab.js";
 import { generalTab } from "./general-tab.js";
+import { importTab } from "./import-tab.js";
 import { modelsTab } from "./models-tab.js";
 import { presetsTab } from "./presets-tab.js";
 import { systemTab } from "./system-tab.js";
@@ -16,6 +18,8 @@ const TABS = [
   ["appearance", t("Appearance", "外观"), appearanceTab],
   ["models", t("Models and keys", "模型与密钥"), modelsTab],
   ["presets", t("Model Presets", "模型预设"), presetsTab],
+  ["backup", t("Backup", "备份"), backupTab],
+  ["import", t("Import a bot", "导入 Bot"), importTab],
   ["system", t("System", "系统"), systemTab],
 ];
 
