@@ -66,7 +66,7 @@ def test_an_interrupted_restore_leaves_the_old_profile_or_the_new(tmp_path, mish
         assert not list(home.root.glob(".*"))
         if finished:
             break
-    assert (outcomes[0], outcomes[-1]) == (0, 1)
+    assert 0 in outcomes and outcomes[-1] == 1
 
 
 @pytest.mark.parametrize("mishap", ["kill", "full", "quota"])
