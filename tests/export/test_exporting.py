@@ -5,7 +5,6 @@ import random
 from PIL import Image
 
 from actors import attachments
-from harness.purge import ledger
 
 
 async def upload(world, name, content):
@@ -97,18 +96,23 @@ async def test_a_bad_choice_is_refused_and_writes_nothing(world, desk):
     assert world.runtime.database.peek(lambda db: db.rows("SELECT * FROM exports")) == []
 
 
-async def test_what_the_ledger_names_neither_leaves_nor_comes_back(world, desk):
+async def test_purged_text_neither_leaves_nor_comes_back(world, desk):
     await world.call("bot.pause", bot_id="Ada")
-    await world.send("PURGED", file_ids=[await upload(world, "a", b"PURGED")])
+    gone = await world.send("PURGED", file_ids=[await upload(world, "a", b"PURGED")])
     await world.send("kept", file_ids=[await upload(world, "b", b"kept too")])
     await desk.export(world, channel_ids=["Ada"])
-    (line,) = (each for each in desk.lines("channels") if each.get("text") == "PURGED")
-    ledger.add(world.home, [ledger.Entry("p", 0, ((line["event"], line["at"]),))])
+    selection = {"channel_id": "Ada", "message_ids": [gone]}
+    report = await world.call("purge.report", selection=selection)
+    assert report["exports"] == [str(desk.file)]
+    await world.call("purge.run", selection=selection, confirmation=report["confirmation"])
     copy = repr(files_in(world.home.memory((await desk.adopt(world))["bot_id"])))
     assert "PURGED" not in copy
     assert "kept too" in copy
     await desk.export(world, channel_ids=["Ada"])
     assert "PURGED" not in desk.everything()
+    assert [
+        each["message_id"] for each in desk.lines("channels") if each.get("redacted") == "purged"
+    ] == [gone]
 
 
 async def test_the_avatar_travels(world, desk):
