@@ -85,15 +85,15 @@ def _is_wanted(entry: Entry) -> bool:
 def _prepare(staged: Home, home: Home, backup: Backup) -> None:
     copies.adopt(staged.database)
     ledger.merge(staged, ledger.checkpoint(home))
-    if ledger.entries(staged):
-        purging.replay(staged, time.time())
     remotes = {each.bot_id: each.name for each in backup.dependencies if each.kind == "remote"}
     with copies.editing(staged.database, time.time()) as tx:
         _require_plain_names(tx)
         _suspend(tx, planned=bool(backup.transfer))
         for bot_id in tx.column("SELECT bot_id FROM bots"):  # A deleted one keeps its Memory.
             git_config.write(staged.memory(bot_id), remotes.get(bot_id))
-    purging.replay(staged, time.time())
+    # A purge removes files by their ids, so it comes only after those were checked.
+    if ledger.entries(staged):
+        purging.replay(staged, time.time())
     # Every part is staged, if only empty, so that each replaces the old profile's.
     for name in (*contents.FOLDERS, *contents.SESSION_FOLDERS):
         (staged.root / name).mkdir(exist_ok=True)

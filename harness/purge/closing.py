@@ -121,6 +121,13 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
             WHERE bot_id = ?1)""",
         *(bot_id, MARK),
     )
+    # And what the Host had to tell once that Inbox was closed, which nothing refers to.
+    tx.run(
+        """UPDATE source_events SET about = '{}', text = ?
+           WHERE channel_id IS NULL AND author_kind = 'system' AND source_event_id NOT IN
+           (SELECT source_event_id FROM admissions UNION SELECT report_id FROM reports)""",
+        MARK,
+    )
     sql = "DELETE FROM deadlines WHERE kind = ? AND subject GLOB ?"
     tx.run(sql, decisions.DEFERRAL.kind, f"{bot_id} *")
     # Other tables find their rows through `sessions`, so it goes last.

@@ -76,7 +76,9 @@ def _with_revisions(db: Db, chosen: set[SourceEventId]) -> Target:
             UNION SELECT file_id FROM outbox_intents WHERE file_id IS NOT NULL""",
         ids,
     )
-    files = sorted(names.keys() - shared)
+    # An id becomes a path, so it is taken from the catalog and not from `about`.
+    sql = f"SELECT file_id FROM attachments WHERE file_id {AMONG}"
+    files = db.column(sql, as_json(names.keys() - shared))
     texts = [
         *(event.text for event in events),
         *(names[file_id] for file_id in files),
@@ -84,4 +86,4 @@ def _with_revisions(db: Db, chosen: set[SourceEventId]) -> Target:
         *filter(None, db.column(f"SELECT spilled FROM reports WHERE report_id {AMONG}", ids)),
     ]
     passages = Passages(texts, {post.message_id for post in posts}, set(files))
-    return Target(events, ids, files, len(names) - len(files), passages)
+    return Target(events, ids, files, len(names.keys() & shared), passages)

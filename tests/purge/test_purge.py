@@ -6,11 +6,22 @@ import pytest
 import trio
 
 from actors import attachments
+from harness.backup import restoring, saving
 from harness.errors import Refusal
 from harness.home import Home
 from harness.purge import ledger
 from harness.purge.passages import Passages
 from harness.search import index
+from harness.sessions import inputs, log, ownership
+from harness.sessions.events import (
+    Input,
+    InputCause,
+    Outcome,
+    Reasoning,
+    Replaced,
+    Response,
+    TurnEnded,
+)
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, items, open_world, reply
 
@@ -111,6 +122,37 @@ async def test_an_older_database_is_purged_again_but_a_new_event_with_the_same_i
         ledger.merge(world.home, checkpoint)
         await world.restart()
         assert await texts(world) == ["Innocent, with the same id.", "Noted."]
+
+
+async def test_an_older_backup_brings_no_purged_text_back(tmp_path):
+    async with open_world(tmp_path / "home", noted) as world:
+        selection = await told(world, file_ids=[await upload(world, WORD.encode())])
+        await trio.to_thread.run_sync(saving.save, world.home, tmp_path / "backup")
+        await purge(world, selection)
+        await world.crash()
+        restoring.restore(world.home, tmp_path / "backup", replace=True)
+        assert holders(world.home) == []
+        await world.start()
+        assert await texts(world) == ["[purged]", "Noted."]
+
+
+async def test_summaries_reasoning_queued_inputs_and_schedules_are_scrubbed(tmp_path):
+    def compact(tx):
+        session_id = ownership.orchestrator(tx, bot_id).session_id
+        summary = Input(f"[Host] So far.\n{json.dumps(SECRET)}", InputCause.SUMMARY)
+        thought = Response("main", (Reasoning(SECRET, "thinking", signature=WORD),))
+        events = Replaced("compacted", (summary, thought), 2), TurnEnded(2, Outcome.COMPLETED)
+        log.append(tx, log.load(tx, session_id), *events)
+        inputs.queue(tx, session_id, inputs.Mode.INJECT, summary)
+
+    async with open_world(tmp_path, noted) as world:
+        selection = await told(world)
+        bot_id = (await world.call("bot.get", bot_id="Ada"))["bot_id"]
+        await world.runtime.database.write(compact)
+        await world.call("schedule.create", bot_id="Ada", text=SECRET, every_seconds=3600)
+        report = await purge(world, selection)
+        assert report["records"] == {"schedules": 1, "session_inputs": 1}
+        assert holders(world.home) == []
 
 
 KILLED_AT = """
