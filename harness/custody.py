@@ -93,7 +93,9 @@ RULES = {
     "session_events": Rule(
         Backup.WITH_SESSIONS, purge=Purge.BLANKED, of_bot=f"session_id {_SESSIONS}"
     ),
-    "session_inputs": _scrubbed("text", of_bot=f"session_id {_SESSIONS}"),
+    "session_inputs": _scrubbed("text", of_bot=f"session_id {_SESSIONS}")._replace(
+        backup=Backup.WITH_SESSIONS
+    ),
     "sessions": Rule(of_bot=_OWN),
     "settings": Rule(),
     "sightings": Rule(),

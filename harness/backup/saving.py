@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from harness import custody
 from harness.assignments import directory, requests
 from harness.backup import contents, readiness, standing
 from harness.backup.meter import Meter
@@ -112,8 +113,9 @@ def _leave_out_sessions(tx: Tx) -> None:
         bots.set_pause(tx, bot_id, Pause.HUMAN)  # Or the reset would resume it.
         lifecycle.reset(tx, bots.get(tx, bot_id))
         bots.set_pause(tx, bot_id, pause)
-    tx.run("DELETE FROM session_events")
-    tx.run("DELETE FROM session_inputs")
+    for table, rule in custody.RULES.items():
+        if rule.backup is custody.Backup.WITH_SESSIONS:
+            tx.run(f"DELETE FROM {table}")
     tx.run("UPDATE sessions SET loads_from = 1")
 
 
