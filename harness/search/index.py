@@ -33,18 +33,24 @@ def catch_up(tx: Tx) -> bool:
 
 
 def renew(tx: Tx, source_event_id: SourceEventId) -> None:
-    """For a message that one more Channel shows, perhaps long after the Indexer has passed it."""
+    """For a message that a purge has changed, or that one more Channel shows."""
     if source_event_id <= indexed_through(tx):
         tx.run("DELETE FROM message_index WHERE rowid = ?", source_event_id)
         _add(tx, sources.get(tx, source_event_id))
 
 
+def drop_remains(tx: Tx) -> None:
+    """Deleting a row only hides its words, until the whole index is merged."""
+    tx.run("INSERT INTO message_index (message_index) VALUES ('optimize')")
+
+
 def _add(tx: Tx, event: SourceEvent) -> None:
-    scope = map(token, (*timeline.showing(tx, event), event.author_kind, event.author_id))
-    tx.run(
-        "INSERT INTO message_index (rowid, sequence, characters, scope) VALUES (?, ?, ?, ?)",
-        *(event.source_event_id, *words.words_of(event.text), " ".join(scope)),
-    )
+    if event.channel_id is not None:
+        scope = map(token, (*timeline.showing(tx, event), event.author_kind, event.author_id))
+        tx.run(
+            "INSERT INTO message_index (rowid, sequence, characters, scope) VALUES (?, ?, ?, ?)",
+            *(event.source_event_id, *words.words_of(event.text), " ".join(scope)),
+        )
 
 
 def token(name: str) -> str:

@@ -14,6 +14,8 @@ import { empty, shown } from "../ui/states.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { aboutTab } from "./about-tab.js";
 import { approvalsTab } from "./approvals-tab.js";
+import { endingTab } from "./ending-tab.js";
+import { exportTab } from "./export-tab.js";
 import { mcpTab } from "./mcp-tab.js";
 import { modelTab } from "./model-tab.js";
 import { skillsTab } from "./skills-tab.js";
@@ -28,6 +30,8 @@ const TABS = [
   ["skills", t("Skills", "技能"), skillsTab],
   ["platforms", t("Platforms", "平台"), botPlatformsTab],
   ["approvals", t("Approvals", "审批"), approvalsTab],
+  ["export", t("Export", "导出"), exportTab],
+  ["ending", t("Archive or delete", "归档或删除"), endingTab],
 ];
 
 /** @type {(props: {path: string[]}) => HTMLElement} */

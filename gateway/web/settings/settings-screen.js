@@ -6,7 +6,9 @@ import { platformsTab } from "../platforms/platforms-tab.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { appearanceTab } from "./appearance-tab.js";
+import { backupTab } from "./backup-tab.js";
 import { generalTab } from "./general-tab.js";
+import { importTab } from "./import-tab.js";
 import { modelsTab } from "./models-tab.js";
 import { presetsTab } from "./presets-tab.js";
 import { systemTab } from "./system-tab.js";
@@ -18,6 +20,8 @@ const TABS = [
   ["models", t("Models and keys", "模型与密钥"), modelsTab],
   ["presets", t("Model Presets", "模型预设"), presetsTab],
   ["platforms", t("Platforms", "平台"), platformsTab],
+  ["backup", t("Backup", "备份"), backupTab],
+  ["import", t("Import a bot", "导入 Bot"), importTab],
   ["system", t("System", "系统"), systemTab],
 ];
 
