@@ -99,6 +99,7 @@ RULES = {
     "sessions": Rule(of_bot=_OWN),
     "settings": Rule(),
     "sightings": Rule(),
+    "shared_roots": Rule(of_bot=_OWN),
     "source_events": Rule(export=Export.FACET, purge=Purge.BLANKED),
     "source_revisions": Rule(),
     "tombstones": Rule(),
