@@ -75,6 +75,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
         "enabled": False,
     }
     usual["plan"] = {"orchestrator": {"model": "main"}}
+    usual |= {"selection": {}, "how": "arrived", "intent_id": 1}
     usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "texts": []}
     for method in (await world.call("rpc.discover"))["methods"]:
         params = {p["name"]: usual.get(p["name"], "Ada") for p in method["params"] if p["required"]}
