@@ -1,5 +1,6 @@
 /** @import { Value } from "../core/value.js" */
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
+import { changingRows } from "../ui/rows.js";
 
 /**
  * A list that follows `source`, with a sentence in its place while it is empty.
@@ -15,11 +16,7 @@ import { h, reconcile } from "../core/dom.js";
  */
 export function liveList(life, source, { label, none, items, keyOf, row }) {
   const list = h("ul", { class: "list", "aria-label": label });
-  const nothing = h("p", { class: "muted small" }, none);
-  source.watch(life, (now) => {
-    reconcile(list, items(now), keyOf, row);
-    list.hidden = !list.firstChild;
-    nothing.hidden = !list.hidden;
-  });
-  return h("div", {}, list, nothing);
+  const draw = changingRows({ list, keyOf, row, none: h("p", { class: "muted small" }, none) });
+  source.watch(life, (now) => draw(items(now)));
+  return draw(items(source.now));
 }

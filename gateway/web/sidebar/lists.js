@@ -3,11 +3,12 @@
 /** @import { Value } from "../core/value.js" */
 /** @import { Resource } from "../core/resource.js" */
 /** @import { Choice } from "../ui/overlays.js" */
-import { fill, h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Pages } from "../core/pages.js";
-import { button, iconButton } from "../ui/controls.js";
+import { iconButton } from "../ui/controls.js";
 import { openForm, openMenu } from "../ui/overlays.js";
+import { changingRows } from "../ui/rows.js";
 import { shown } from "../ui/states.js";
 
 /**
@@ -25,21 +26,10 @@ import { shown } from "../ui/states.js";
  */
 export function liveList(life, resource, { label, rows, keyOf, build, none, follows = [] }) {
   const list = h("ul", { class: "entries", "aria-label": label });
-  const nothing = h("div", { class: "contents" });
-  const extend = () => resource instanceof Pages && resource.extend();
-  const more = button(t("Show more", "显示更多"), extend, { class: "quiet" });
-  const frame = h("div", { class: "stack", tabindex: -1 }, list, nothing, more);
+  const pages = resource instanceof Pages ? resource : undefined;
+  const show = changingRows({ list, keyOf, row: build, none, extend: () => pages?.extend() });
   /** @param {D} data */
-  const draw = (data) => {
-    const [found, hadFocus] = [rows(data), frame.contains(document.activeElement)];
-    reconcile(list, found, keyOf, build);
-    list.hidden = !found.length;
-    if (found.length || !nothing.firstChild) fill(nothing, !found.length && none);
-    more.hidden = !(resource instanceof Pages && resource.now.data?.more);
-    const lost = !frame.contains(document.activeElement) || (more.hidden && more.matches(":focus"));
-    if (hadFocus && lost) frame.focus({ preventScroll: true });
-    return frame;
-  };
+  const draw = (data) => show(rows(data), pages?.now.data?.more);
   for (const source of follows)
     source.watch(life, () => resource.now.data && draw(resource.now.data));
   return shown(life, resource, draw);

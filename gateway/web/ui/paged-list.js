@@ -1,13 +1,11 @@
 /** A live list that grows a page at a time. */
 /** @import { View } from "../protocol.js" */
-import { h, reconcile } from "../core/dom.js";
-import { t } from "../core/language.js";
 import { Pages } from "../core/pages.js";
-import { button } from "./controls.js";
+import { changingRows } from "./rows.js";
 import { shown } from "./states.js";
 
 /**
- * A change reads every page on show again. If the row with the focus goes, the next one takes it.
+ * A change reads every page on show again.
  * @template T
  * @param {AbortSignal} life
  * @param {object} how
@@ -21,29 +19,7 @@ import { shown } from "./states.js";
  */
 export function pagedList(life, { list, page, views, keyOf, row, none, adjust = (all) => all }) {
   const resource = new Pages(life, page, views);
-
-  /** @param {number} index */
-  const focusRow = (index) => {
-    const target = /** @type {HTMLElement} */ (list.children[index] ?? list.lastChild ?? none);
-    target.tabIndex = -1;
-    target.focus({ preventScroll: true });
-  };
-  const more = button(t("Show more", "显示更多"), async () => {
-    const known = list.children.length;
-    await resource.extend();
-    focusRow(known);
-  });
-  const whole = h("div", { class: "stack" }, list, none, more);
-
-  const render = () => {
-    const { items = [], more: goesOn = false } = resource.now.data ?? {};
-    const focused = [...list.children].findIndex((each) => each.contains(document.activeElement));
-    reconcile(list, adjust(items), keyOf, row);
-    list.hidden = !list.firstChild;
-    none.hidden = !list.hidden;
-    more.hidden = !goesOn;
-    if (focused >= 0 && !list.contains(document.activeElement)) focusRow(focused);
-    return whole;
-  };
+  const draw = changingRows({ list, keyOf, row, none, extend: () => resource.extend() });
+  const render = () => draw(adjust(resource.now.data?.items ?? []), resource.now.data?.more);
   return { element: shown(life, resource, render), render };
 }
