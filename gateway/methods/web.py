@@ -24,7 +24,13 @@ async def web_link(peer: Peer) -> SignInLink:
 async def markdown_render(
     peer: Peer, *, texts: Annotated[list[str], Meta(max_length=200)]
 ) -> Rendered:
-    """Markdown as HTML that is safe to show: raw HTML stays text, and images become links."""
+    """Markdown as HTML that is safe to show: raw HTML stays text, and images become links.
+
+    No texts at all asks the host to get ready for a long batch.
+    """
+    if not texts:
+        await peer.runtime.workers.run(markdown.render_all, [""])
+        return Rendered([])
     if sum(map(len, texts)) <= _IN_PLACE_CHARACTERS:
         return Rendered(markdown.render_all(texts))
     return Rendered(await peer.runtime.workers.run(markdown.render_all, texts))

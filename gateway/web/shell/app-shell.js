@@ -2,9 +2,11 @@
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href, route } from "../core/route.js";
+import { whenOnline } from "../core/rpc.js";
 import { bots, counts, roster } from "../core/team.js";
 import { rosterPanel } from "../roster/roster-panel.js";
 import { button } from "../ui/controls.js";
+import { warmUp } from "../ui/markdown.js";
 import { rosterOpen, title, topBar } from "../ui/page.js";
 import { empty, failure, loading } from "../ui/states.js";
 import { connectionBanner } from "./connection-banner.js";
@@ -16,6 +18,9 @@ export const appShell = component("app-shell", (self, life) => {
   const skip = button(t("Skip to content", "跳到正文"), () => main.focus(), { class: "skip" });
   const scrim = h("div", { class: "scrim", onclick: () => rosterOpen.set(false) });
   fill(self, skip, connectionBanner(), side, scrim, main);
+
+  whenOnline(life, warmUp);
+  for (const approach of ["pointerenter", "focusin"]) side.addEventListener(approach, warmUp);
 
   let showing = "";
   route.watch(life, async ({ path }) => {

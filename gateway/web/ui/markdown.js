@@ -5,12 +5,24 @@ import { call, link } from "../core/rpc.js";
 const MAY_BE_MARKED = /[*_`[|<~\\]|:\/\/|^\s*([#>+-]|\d+[.)]|={3})|^ {4}/m;
 const BATCH = { texts: 200, characters: 300_000 };
 const REMEMBERED = 1000;
+const SHORT_BATCH_CHARACTERS = 2000;
+const STAYS_WARM_MS = 30_000;
 
 const policy = /** @type {any} */ (globalThis).trustedTypes?.createPolicy("markdown", {
   createHTML: (/** @type {string} */ html) => html,
 });
 /** @type {Map<string, string>} */
 const rendered = new Map();
+/** @type {Promise<unknown> | undefined} */
+let warming;
+let warmUntil = 0;
+
+/** The host renders a long batch in a process that is slow to start, and that ends when idle. */
+export function warmUp() {
+  if (link.now !== "online" || Date.now() < warmUntil) return;
+  warmUntil = Date.now() + STAYS_WARM_MS;
+  warming = call("markdown.render", { texts: [] }).catch(() => {});
+}
 
 /**
  * Renders texts ahead of showing them, so that nothing moves afterwards. It never fails: what could
@@ -28,6 +40,8 @@ export async function prepare(texts) {
       return index === BATCH.texts || (index > 0 && room < 0);
     });
     const batch = wanted.splice(0, over < 0 ? wanted.length : over);
+    // Or the host would start a second process beside the one that is nearly ready.
+    if (BATCH.characters - room > SHORT_BATCH_CHARACTERS) await warming;
     const answer = await call("markdown.render", { texts: batch }).catch(() => null);
     for (const [index, html] of answer?.html.entries() ?? []) rendered.set(batch[index], html);
   }
