@@ -111,7 +111,7 @@ def _orchestrate(messages: list[_Message]) -> list[_Call]:
         state = (report.about or _About()).state
         sentences.append(f"The Assignment reports ({state}): {clip(report.text, 2_000)}")
     if reports:
-        sentences.append("To talk to a real model, run `botharness init`.")
+        sentences.append("To talk to a real model, run `botharness init`, or add one in Settings.")
     if said := [line.text for line in lines if line.sender == "human"]:
         purpose = "Count the words and characters of a message"
         calls.append(

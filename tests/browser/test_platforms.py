@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.kit.site import NARROW, accessibility_violations, open_site
 from tests.providers.fake import open_fake
-from tests.providers.fakes import telegram
+from tests.providers.fakes import slack, telegram
 from tests.providers.rig import Rig, parrot
 
 HOSTILE = "<img src=x onerror=alert(1)>" + "W" * 50
@@ -144,3 +144,23 @@ def test_an_account_is_managed_and_a_refused_send_goes_again(site, fake):
     press(page, "Test and save")
     expect(page.get_by_role("group", name="Signing secret")).to_contain_text("whsec_")
     expect(page.get_by_role("group", name="URL to post to")).to_contain_text("/hooks/acct")
+
+
+def test_a_recalled_message_loses_its_words_on_an_open_page(site):
+    with served(site, slack.FakeSlack()) as fake:
+        rig = site.run(Rig(site.world, fake).connect)
+        site.run(rig.grant, fake.dm, routes=["Ada"])
+        page = site.open("#/channel/Ada")
+        said = site.run(fake.say, fake.dm, "not for you")
+        message = page.get_by_role("article").filter(has_text="Outsider")
+        expect(message).to_contain_text("not for you")
+        site.run(fake.recall, said)
+        expect(message).to_contain_text("Recalled by its sender")
+        expect(message).not_to_contain_text("not for you")
+        expect(page.get_by_role("navigation", name="Conversations")).to_contain_text(
+            "Slack: No text"
+        )
+
+        page.goto(page.url.partition("#")[0] + "#/settings/platforms/new/slack")
+        expect(page.get_by_role("link", name="https://api.slack.com/apps")).to_be_visible()
+        assert_sound(page)

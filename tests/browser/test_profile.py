@@ -171,7 +171,7 @@ def test_rules_and_history_are_live_and_full_access_needs_a_yes_to_its_warning(s
 
 
 def test_skills_are_listed_with_those_that_cannot_be_used(site):
-    page = open_tab(site, "skills")
+    page = site.open("#/bot/ada/skills")  # A name does as well as an id.
     expect(page.get_by_text("No skills yet")).to_be_visible()
     sound = f"---\nname: review\ndescription: Checks {HOSTILE}\n---\nRead it all."
     for name, text in [("review", sound), ("broken", "No front matter")]:

@@ -15,8 +15,10 @@ const REVISIONS = {
 };
 
 /** The sender chooses the name, so the tags must never be pushed out of sight. @param {External} external */
-export function provenance({ platform, conversation, is_bot, trusted }) {
-  const where = [platformName(platform), conversation].filter(Boolean).join(" · ");
+export function provenance({ platform, conversation, sender, is_bot, trusted }) {
+  const where = [platformName(platform), conversation !== sender && conversation]
+    .filter(Boolean)
+    .join(" · ");
   return [
     is_bot && h("span", { class: "tag" }, "Bot"),
     trusted

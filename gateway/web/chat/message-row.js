@@ -62,7 +62,7 @@ function quoteOf(chat, messageId, quote, name) {
   const parts = [
     icon("reply"),
     h("strong", { class: "clip" }, name),
-    h("span", { class: "clip" }, unmarked(quote.excerpt) || t("A file", "文件")),
+    h("span", { class: "clip" }, unmarked(quote.excerpt) || t("No text", "没有文字")),
   ];
   const title = t("Go to the original", "跳到原消息");
   return button(parts, () => chat.jump(messageId), { class: "quote", title });

@@ -7,7 +7,7 @@ import { botOf, roster, settings } from "../core/team.js";
 export function nameOf({ kind, id }, members = []) {
   if (kind === "system") return "BotHarness";
   if (kind === "bridged") {
-    const platform = platformName(id.split(":")[0]);
+    const platform = platformOf({ id });
     return t(`Somebody on ${platform}`, `${platform} 上的某人`);
   }
   const member = members.find((each) => each.kind === kind && each.id === id);
@@ -20,6 +20,9 @@ export function nameOf({ kind, id }, members = []) {
 
 /** @param {string} platform */
 export const platformName = (platform) => platform.replace(/^./, (first) => first.toUpperCase());
+
+/** @param {{id: string}} author A bridged one. */
+export const platformOf = ({ id }) => platformName(id.split(":")[0]);
 
 /** @param {string} channelId */
 export const entryOf = (channelId) =>

@@ -71,7 +71,7 @@ function guide(life, platform) {
       h(
         "ol",
         { class: "steps" },
-        steps.map((step) => h("li", {}, step)),
+        steps.map((step) => h("li", {}, linked(step))),
       ),
       manifest &&
         h(
@@ -91,6 +91,14 @@ function guide(life, platform) {
     ),
   );
   return whole;
+}
+
+/** A step, with its addresses as links. @param {string} step */
+function linked(step) {
+  const link = { target: "_blank", rel: "noopener noreferrer" };
+  return step
+    .split(/(https:\/\/\S*[^\s.,;:)])/)
+    .map((part, index) => (index % 2 ? h("a", { ...link, href: part }, part) : part));
 }
 
 /** @param {Platform} platform @param {AccountAdded} added */

@@ -12,11 +12,11 @@ export const tabBar = component("tab-bar", (self, life, { label, links }) => {
   // Each tab is a screen of its own, so the link that was pressed is gone by now.
   const current = /** @type {HTMLElement} */ (bar.querySelector("[aria-current]"));
   if (cameByTab) current.focus();
-  // A count that arrives later makes its tab wider.
+  // A count that arrives later makes its tab wider, and turning a phone makes the bar narrower.
   const sizes = new ResizeObserver(() =>
     current.scrollIntoView({ block: "nearest", inline: "center" }),
   );
-  for (const link of bar.children) sizes.observe(link);
+  for (const each of [bar, ...bar.children]) sizes.observe(each);
   life.addEventListener("abort", () => sizes.disconnect());
   cameByTab = false;
   bar.addEventListener("click", ({ target }) => {
