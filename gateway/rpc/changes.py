@@ -19,7 +19,7 @@ from harness.attention.moves import AdmissionsMoved
 from harness.attention.rules import PolicyChanged
 from harness.bots.registry import BotChanged
 from harness.bridges.accounts import BridgesChanged
-from harness.groups.requests import RequestChanged
+from harness.groups.membership import RequestChanged
 from harness.mcp.registry import McpServersChanged
 from harness.memory.notices import MemoryMoved
 from harness.messaging.channels import ChannelChanged

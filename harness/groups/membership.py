@@ -14,10 +14,14 @@ from harness.ids import BotId, ChannelId, mint
 from harness.messaging import channels, posting, sources
 from harness.messaging.records import HUMAN, Author, Channel, ChannelKind, Notice
 from harness.messaging.sources import BY_HUMAN, Impulse
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Fact, Tx
 
 MAX_MEMBERS = 1000
 MAX_GROUPS_OF_A_BOT = 50
+
+
+class RequestChanged(Fact, frozen=True):
+    channel_id: ChannelId
 
 
 class Acting(Struct, frozen=True):
@@ -94,6 +98,7 @@ def remove(tx: Tx, acting: Acting, group: Channel, bot: Bot) -> None:
     For a bot that is only invited, or asking to join, that is withdrawn.
     """
     if _close_requests(tx, group.channel_id, bot.bot_id, "cancelled"):
+        tx.publish(RequestChanged(group.channel_id))
         return
     require_member(tx, group, bot)
     _unseat(tx, group, bot.bot_id)

@@ -5,18 +5,14 @@ from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal
 from harness.groups import membership
-from harness.groups.membership import Acting
+from harness.groups.membership import Acting, RequestChanged
 from harness.groups.records import GroupRequest, RequestKind, RequestState
 from harness.ids import ChannelId, mint
 from harness.messaging.records import HUMAN, Channel
 from harness.settings import values as settings
-from harness.store.transaction import Db, Fact, Tx
+from harness.store.transaction import Db, Tx
 
 _SELECT = f"SELECT {', '.join(GroupRequest.__struct_fields__)} FROM group_requests"
-
-
-class RequestChanged(Fact, frozen=True):
-    channel_id: ChannelId
 
 
 def invite(tx: Tx, acting: Acting, group: Channel, bot: Bot) -> GroupRequest:
