@@ -1,0 +1,82 @@
+"""What a message leaves out: whether its channel is a thread, and which role is the bot's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+
+from actors.providers.adapter import Rejected
+from actors.providers.discord.api import Api
+from actors.providers.discord.shapes import Channel, Guild, Role
+from harness.bridges.wire import Conversation, ConversationKind
+
+_DM = 1
+_THREADS = (10, 11, 12)
+_FORUMS = (15, 16)
+
+
+@dataclass(frozen=True)
+class Location:
+    """A thread is part of its channel's conversation, so that channel's Grant covers it."""
+
+    conversation: Conversation
+    thread_id: str | None = None
+    guild_id: str | None = None
+    holds_messages: bool = True  # A forum holds only threads.
+
+
+class Directory:
+    """The Gateway keeps it filled, so an event seldom waits for a look-up."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._channels = LRUCache[str, Channel](20_000)
+        self._roles = LRUCache[str, dict[str, Role]](2500)
+
+    def note_guild(self, guild: Guild) -> None:
+        for channel in (*guild.channels, *guild.threads):
+            channel.guild_id = guild.id
+            self.note_channel(channel)
+        if guild.roles is not None:
+            self._note_roles(guild.id, guild.roles)
+
+    def note_channel(self, channel: Channel) -> None:
+        self._channels[channel.id] = channel
+
+    def forget_roles(self, guild_id: str) -> None:
+        self._roles.pop(guild_id, None)
+
+    async def locate(self, channel_id: str) -> Location:
+        channel, thread_id = await self._channel(channel_id), None
+        if channel.type == _DM:
+            return direct(channel_id)
+        if channel.type in _THREADS and channel.parent_id:
+            channel, thread_id = await self._channel(channel.parent_id), channel_id
+        where = Conversation(channel.id, ConversationKind.GROUP, channel.name or "", shared=True)
+        holds_messages = bool(thread_id) or channel.type not in _FORUMS
+        return Location(where, thread_id, channel.guild_id, holds_messages)
+
+    async def roles(self, guild_id: str) -> dict[str, Role]:
+        if guild_id not in self._roles:
+            try:
+                found = await self._api.get("/guilds/{}/roles", list[Role], guild_id)
+            except Rejected:
+                found = []
+            self._note_roles(guild_id, found)
+        return self._roles[guild_id]
+
+    def channel_name(self, channel_id: str) -> str | None:
+        channel = self._channels.get(channel_id)
+        return channel.name if channel else None
+
+    def _note_roles(self, guild_id: str, roles: Iterable[Role]) -> None:
+        self._roles[guild_id] = {role.id: role for role in roles}
+
+    async def _channel(self, channel_id: str) -> Channel:
+        if channel_id not in self._channels:
+            self._channels[channel_id] = await self._api.get("/channels/{}", Channel, channel_id)
+        return self._channels[channel_id]
+
+
+def direct(channel_id: str) -> Location:
+    return Location(Conversation(channel_id, ConversationKind.DM))
