@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -31,6 +32,15 @@ def remove_own(home: Home, target: Target) -> None:
         sync_folder(home.attachments)
     for path in _files(home.outputs):
         _scrub(path, target.passages)
+
+
+def count_own(home: Home, passages: Passages) -> int:
+    """How many files of spilled output `remove_own` would change."""
+    count = 0
+    for path in _files(home.outputs):
+        with suppress(FileNotFoundError):  # The Sessions are still running.
+            count += passages.are_in(_read(path))
+    return count
 
 
 def search(db: Db, home: Home, passages: Passages) -> tuple[list[FileCopy], bool]:

@@ -85,7 +85,7 @@ class _Scrubber:
     def _entry(self, entry: Entry) -> Entry:
         match entry:
             case Input():
-                return structs.replace(entry, text=self._passages.scrub(entry.text))
+                return structs.replace(entry, text=self._passages.scrub_input(entry.text))
             case Response():
                 return structs.replace(entry, blocks=tuple(map(self._block, entry.blocks)))
             case ToolResult() if entry.call_id in self._file_calls:

@@ -1,6 +1,7 @@
 """Finding copies of some texts, whole or in part, however deep in JSON they are quoted."""
 
 import json
+import re
 from collections.abc import Collection, Iterable
 
 from harness.quoting import quoted
@@ -12,7 +13,13 @@ _DISTINCTIVE = 12
 # A longer text is known by windows that overlap, so any 27 characters of it hold a whole one.
 _WINDOW, _STEP = 24, 4
 _TEXT_KEYS = ("text", "excerpt")
-_HOST_KEYS = ("_id", "_ids", "event", "code", "state", "type", "kind")  # Programs read these.
+# A window with fewer letters and digits is mostly an indent or a ruled line, which any text has.
+_LETTERS = 8
+# Programs read ids, the names of fields, and the words in these fields.
+_ID_KEYS = ("_id", "_ids")
+_WORD_KEYS = ("event", "code", "state", "type", "kind")
+_WORD = re.compile("[a-z_-]+")
+_HOST = "[Host] "
 
 
 class Passages:
@@ -30,7 +37,16 @@ class Passages:
 
     def scrub(self, text: str) -> str:
         """Lines that are JSON stay JSON. A text with no copy in it comes back as it was."""
-        return "\n".join(map(self._scrub_line, self._unless_json(text).split("\n")))
+        if _parsed(text) is not None:  # Perhaps laid out over several lines.
+            return self._scrub_line(text)
+        if not text.startswith(_HOST):  # In prose, a passage may run over several lines.
+            text = self.scrub_plain(text)
+        return "\n".join(map(self._scrub_line, text.split("\n")))
+
+    def scrub_input(self, text: str) -> str:
+        """The Host's own sentence stays, even if a purged message repeated it."""
+        sentence, end, rest = text.partition("\n")
+        return sentence + end + self.scrub(rest) if text.startswith(_HOST) else self.scrub(text)
 
     def scrub_plain(self, text: str) -> str:
         kept: list[str] = []
@@ -48,20 +64,17 @@ class Passages:
 
     def _learn(self, text: str) -> None:
         last = max(len(text) - _WINDOW, 0)
-        for at in {*range(0, last, _STEP), last}:
-            piece = text[at : at + _WINDOW]
-            # Indents and ruled lines belong to no text in particular.
-            if not last or any(map(str.isalnum, piece)):
-                self._pieces.setdefault(piece[:_DISTINCTIVE], set()).add(piece)
-
-    def _unless_json(self, text: str) -> str:
-        """In prose, a passage may run over several lines."""
-        return text if text.startswith("[Host] ") or _parsed(text) else self.scrub_plain(text)
+        windows = (text[at : at + _WINDOW] for at in {*range(0, last, _STEP), last})
+        for piece in (text, *(w for w in windows if sum(map(str.isalnum, w)) >= _LETTERS)):
+            self._pieces.setdefault(piece[:_DISTINCTIVE], set()).add(piece)
 
     def _scrub_line(self, line: str) -> str:
         if (value := _parsed(line)) is None:
             return self.scrub_plain(line)
-        scrubbed = self._scrub_value(value)
+        try:
+            scrubbed = self._scrub_value(value)
+        except RecursionError:
+            return self.scrub_plain(line)
         if scrubbed == value:
             return line
         # Half a surrogate pair, which a model may write as an escape, has no UTF-8 form.
@@ -75,13 +88,16 @@ class Passages:
             case list():
                 return [self._scrub_value(each) for each in value]
             case dict():
-                return {key: self._scrub_field(value, key) for key in value}
+                return {self._scrub_key(key): self._scrub_field(value, key) for key in value}
             case _:
                 return value
 
+    def _scrub_key(self, key: str) -> str:
+        return key if _WORD.fullmatch(key) else self.scrub_plain(key)
+
     def _scrub_field(self, record: dict[str, object], key: str) -> object:
         value = record[key]
-        if key.endswith(_HOST_KEYS):
+        if key.endswith(_ID_KEYS) or (key in _WORD_KEYS and _WORD.fullmatch(str(value))):
             return value
         if key == "name" and str(record.get("file_id")) in self.file_ids:
             return MARK
@@ -100,6 +116,6 @@ def _forms(text: str) -> set[str]:
 
 def _parsed(line: str) -> object:
     try:
-        return json.loads(line) if line.startswith(("{", "[")) else None
+        return json.loads(line) if line.lstrip().startswith(("{", "[")) else None
     except (ValueError, RecursionError):
         return None

@@ -18,10 +18,13 @@ from harness.store.transaction import Db, Tx, as_json
 
 def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
     target = targets.selected(db, selection)
+    records, repeats = rows.survey(db, target)
+    if spilled := copies.count_own(home, target.passages):
+        records["spilled_output"] = spilled
     return PurgeReport(
         *(target.confirmation, len(target.events), len(target.files), target.shared_files),
         logs.quoting(db, target.passages),
-        *rows.survey(db, target),
+        *(records, repeats),
         *copies.search(db, home, target.passages),
         _exports(db, target),
     )

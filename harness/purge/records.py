@@ -39,7 +39,7 @@ class PurgeReport(Struct, frozen=True):
     attachments: int
     shared_attachments: int  # Something else carries them too, so they stay.
     sessions: list[SessionId]
-    records: dict[str, int]  # Other rows that quote it, by table.
+    records: dict[str, int]  # Other rows that quote it, by table, and `spilled_output`.
     repeats: list[Repeat]  # Other messages with a passage of it. They stay unless selected.
     files: list[FileCopy]  # They stay unless each is confirmed.
     searched_all_files: bool

@@ -3,6 +3,8 @@ async def test_purge_reports_then_asks_and_a_bot_is_archived_and_deleted(world, 
     await world.wait(message_id)
     report = await quick.ok("purge", "Ada", message_id, "--dry-run")
     assert "re: A secret" in report.out
+    report = await quick.ok("purge", "Ada", message_id, "--repeats", "--dry-run")
+    assert "Whole, as a repeat: 're: A secret" in report.out
     await quick.fails("confirmation-required", "purge", "Ada", message_id)
     await quick.fails("invalid-params", "purge", "Ada", "--yes")
     await quick.ok("purge", "Ada", message_id, "--repeats", "--yes")

@@ -85,6 +85,7 @@ async def test_no_byte_is_left_and_the_bot_goes_on(tmp_path, api):
         assert holders(world.home) == []
         assert (report["attachments"], report["shared_attachments"]) == (1, 1)
         assert len(report["sessions"]) == 1
+        assert report["records"]["spilled_output"] == 1
         assert [path.name for path in world.home.attachments.iterdir()] == [shared]
         assert (await texts(world))[::2] == [
             *("This one stays as it is.", "A file.", "[purged]", "About that.")
@@ -269,3 +270,40 @@ def test_the_ledger_only_grows_and_refuses_damage(tmp_path):
     with pytest.raises(Refusal, match="cannot be read"):
         ledger.merge(home, older[:-3])
     assert [entry.purge_id for entry in ledger.entries(home)] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"code": f"print({SECRET})"}, {"access_code": SECRET}, {"state": [SECRET]}, {SECRET: 1}],
+)
+def test_no_name_of_a_field_hides_a_passage(arguments):
+    assert WORD not in Passages([SECRET], set(), set()).scrub(json.dumps(arguments))
+
+
+def test_json_stays_json_and_keeps_what_programs_read():
+    pasted = ' "path": "/home/notes/of/the/week.md",'
+    scrub = Passages([pasted, "model-unavailable"], set(), set()).scrub
+    value = {"path": "/home/notes/of/the/week.md", "code": "model-unavailable"}
+    assert json.loads(scrub(json.dumps(value, indent=2)))["code"] == "model-unavailable"
+    deep = "[" * 600 + '"model-unavailable"' + "]" * 600
+    assert scrub(deep) == deep.replace("model-unavailable", "[purged]")
+
+
+def test_an_indent_is_no_passage_but_a_whole_text_of_symbols_is():
+    indent, symbols = " " * 24, "🔑🚪" * 15
+    scrub = Passages([f"if ready:\n{indent}return secret", symbols], set(), set()).scrub
+    assert scrub(other := f"else:\n{indent}return other") == other
+    assert scrub(f"See {symbols}.") == "See [purged]."
+
+
+async def test_the_hosts_sentence_stays_when_a_message_repeats_it(tmp_path):
+    async def sentences():
+        events = await world.events()
+        return [e["text"].split("\n")[0] for e in events if e["type"] == "input"]
+
+    async with open_world(tmp_path, noted) as world:
+        await told(world, "Hello.")
+        selection = await told(world, f"What does this mean? {(await sentences())[0]}")
+        before = await sentences()
+        await purge(world, selection)
+        assert await sentences() == before

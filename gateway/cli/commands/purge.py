@@ -10,7 +10,7 @@ from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import require
 from harness.ids import SourceEventId
-from harness.purge.records import Purged, PurgeReport, Selection
+from harness.purge.records import Purged, PurgeReport, Repeat, Selection
 
 commands = Commands()
 
@@ -35,13 +35,14 @@ async def purge(
     event_ids = tuple(map(SourceEventId, event or ()))
     selection = Selection(channel, tuple(messages or ()), whole, event_ids)
     report = await client.call("purge.report", PurgeReport, selection=selection)
-    if repeats and report.repeats:
-        event_ids += tuple(each.source_event_id for each in report.repeats)
+    added = report.repeats if repeats else []
+    if added:
+        event_ids += tuple(each.source_event_id for each in added)
         selection = structs.replace(selection, source_event_ids=event_ids)
         report = await client.call("purge.report", PurgeReport, selection=selection)
     if dry_run:
-        return cli.show(report, _describe(report))
-    cli.tell(_describe(report))
+        return cli.show(report, _describe(report, added))
+    cli.tell(_describe(report, added))
     warning = "A purge cannot be undone, and it interrupts every bot's work."
     cli.require_consent(warning, "Purge?", yes=yes)
     for file in report.files if everywhere else ():
@@ -53,13 +54,15 @@ async def purge(
     return cli.show(purged, "Purged.")
 
 
-def _describe(report: PurgeReport) -> str:
+def _describe(report: PurgeReport, added: list[Repeat]) -> str:
     removed = {
         "Messages": report.messages,
         "Attachments": report.attachments,
         "Sessions that quote them": len(report.sessions),
-        "Other records that quote them": sum(report.records.values()),
+        **{f"Quotes in {name.replace('_', ' ')}": n for name, n in report.records.items()},
     }
+    gone = [f"{what}: {count}" for what, count in removed.items() if count]
+    gone += [f"Whole, as a repeat: {each.excerpt!r}" for each in added]
     left = [f"A message (see --repeats): {each.excerpt!r}" for each in report.repeats]
     left += [f"A {each.place} file (see --everywhere): {each.path}" for each in report.files]
     left += [f"An export: {path}" for path in report.exports]
@@ -68,7 +71,7 @@ def _describe(report: PurgeReport) -> str:
     if not report.searched_all_files:
         left.append("Perhaps more files: some were too large, too many or unreadable.")
     sections = {
-        "To be purged:": [f"{what}: {count}" for what, count in removed.items() if count],
+        "To be purged:": gone,
         "Copies that stay:": left,
         "What the host cannot recall:": list(report.beyond_recall),
     }

@@ -33,10 +33,14 @@ export async function openPurge(channelId, messageId) {
     `Its text goes for good, with its files (${attachments}) and its quotes in Sessions (${sessions.length}). Every bot's work is interrupted.`,
     `将永久清除它的文字、附件（${attachments}）和会话中的引用（${sessions.length}）。所有 Bot 的工作都会中断。`,
   );
+  const records = Object.entries(report.records)
+    .map(([name, count]) => `${name.replaceAll("_", " ")} (${count})`)
+    .join(", ");
   const items = left.filter(Boolean).map((line) => h("li", { dir: "auto" }, `${line}`));
   openForm(
     { title, submit: t("Purge", "清除"), action, danger: true },
     h("p", {}, removed),
+    records && h("p", {}, t(`Quotes also go from: ${records}.`, `还会清除以下记录中的引用：${records}。`)),
     files.map(({ path, box }) => field(t(`Also from ${path}`, `同时从 ${path} 中清除`), box)),
     h("p", {}, t("These copies stay:", "以下副本会保留：")),
     h("ul", {}, items),
