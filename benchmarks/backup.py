@@ -81,7 +81,9 @@ async def time_writes(home: Home, file: Path) -> list[float]:
 
         await client.call("settings.set", dict, human_name="Human")  # Waits out the start.
         nursery.start_soon(write)
-        await trio.run_process([*_BACKUP, "export", file, "--home", home.root], capture_stdout=True)
+        await trio.run_process(
+            [*_BACKUP, "export", file, "--replace", "--home", home.root], capture_stdout=True
+        )
         nursery.cancel_scope.cancel()
     return times
 
@@ -99,7 +101,7 @@ def run(plan: ProfilePlan, megabytes: int, cache: Path, scratch: Path) -> Result
         ),
         (
             "backup",
-            (*_BACKUP, "export", file, "--home", home.root),
+            (*_BACKUP, "export", file, "--replace", "--home", home.root),
             (*_BACKUP, "import", file, "--home", new),
         ),
     ):

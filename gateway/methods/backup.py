@@ -21,12 +21,16 @@ HostPath = Annotated[str, about("A whole path on the host's machine.")]
 
 
 @methods.add("backup.export", background=True)
-async def backup_export(peer: Peer, *, path: HostPath, sessions: bool = True) -> Summary:
-    """Write a Profile Backup. It replaces an earlier backup at `path`, and no other file."""
+async def backup_export(
+    peer: Peer, *, path: HostPath, sessions: bool = True, replace: bool = False
+) -> Summary:
+    """Write a Profile Backup. With `replace`, an earlier backup at `path` gives way to it."""
     from harness.backup import saving
 
     runtime = _ready(peer)
-    return await runtime.workers.run(saving.save, runtime.home, _whole(path), sessions)
+    return await runtime.workers.run(
+        saving.save, runtime.home, _whole(path), sessions, None, None, replace
+    )
 
 
 @methods.add("backup.inspect", background=True)

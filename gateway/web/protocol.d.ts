@@ -254,7 +254,7 @@ export interface Methods {
   "attention.set": [{ "bot_id": string; "channel_id"?: string | null; "source_class"?: SourceClass | null; "mode"?: Mode | null; "count"?: number | null; "seconds"?: number | null; "delivery"?: Delivery | null }, Rule];
   "backup.activate": [{ "bot_id": string }, Done];
   "backup.checklist": [{  }, Checklist];
-  "backup.export": [{ "path": string; "sessions"?: boolean }, Summary];
+  "backup.export": [{ "path": string; "sessions"?: boolean; "replace"?: boolean }, Summary];
   "backup.inspect": [{ "path": string }, Summary];
   "backup.map_workspace": [{ "grant_id": string; "path": string }, Done];
   "backup.restore": [{ "path": string; "home": string }, Summary];

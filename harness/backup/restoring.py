@@ -47,7 +47,7 @@ def restore(
             )
         with writer_lease(home):
             standing.settle(home)
-            _check(home, path, replace)
+            _check(home, path, summary.backup, replace)
             staged = Home(home.root / standing.STAGING)
             try:
                 staged.create()
@@ -60,16 +60,23 @@ def restore(
         return summary
 
 
-def is_occupied(home: Home) -> bool:
-    parts = (contents.DATABASE, *contents.FOLDERS, *contents.SESSION_FOLDERS)
-    return any((home.root / name).exists() for name in parts)
-
-
-def _check(home: Home, path: Path, replace: bool) -> None:
+def _check(home: Home, path: Path, backup: Backup, replace: bool) -> None:
     for name in (*contents.FOLDERS, *contents.SESSION_FOLDERS):
         if path.resolve().is_relative_to(home.real_root / name):
             raise Refusal("invalid-params", "Move the backup out of the profile first.")
-    if is_occupied(home) and not replace:
+        if os.path.lexists(home.root / name) and not home.database.exists():
+            raise Refusal(
+                "conflict",
+                f"{home.root} is no profile, and a restore would delete its {name!r}. "
+                "Choose another --home, or move that away.",
+            )
+    if backup.transfer and backup.transfer in (standing.departure(home) or "").split():
+        raise Refusal(
+            "conflict",
+            "This transfer gave the profile to another host, so importing it here would let both "
+            "run. See `botharness transfer cancel --help`.",
+        )
+    if home.database.exists() and not replace:
         raise Refusal(
             "conflict", f"{home.root} holds a profile. Choose another --home, or add --replace."
         )
@@ -107,7 +114,9 @@ def _require_plain_names(db: Db) -> None:
 
 
 def _suspend(tx: Tx, *, planned: bool) -> None:
-    for bot_id in bots.pauses(tx):
+    for bot_id, pause in bots.pauses(tx).items():
+        if pause is Pause.ARCHIVED:
+            bots.note_unactivated(tx, bot_id)
         bots.set_pause(tx, bot_id, Pause.RESTORED)
     for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN}"):
         # A source that went on running may also have sent what was only queued.

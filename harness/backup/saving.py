@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from harness import custody
 from harness.assignments import directory, requests
@@ -34,13 +34,14 @@ def save(
     sessions: bool = True,
     progress: Progress | None = None,
     transfer: str | None = None,
+    replace: bool = False,
 ) -> Summary:
     """The database is copied first, and files are on disk before a row names them."""
     with refusing_file_errors():
         if (home.root / standing.COMMITTED).exists():
             with writer_lease(home):
                 standing.settle(home)
-        _check(home, path)
+        check_target(home, path, replace)
         folders = contents.FOLDERS + contents.SESSION_FOLDERS * sessions
         database = sum(each.stat().st_size for each in home.root.glob(f"{contents.DATABASE}*"))
         total = database + contents.size(home.root, folders)
@@ -58,7 +59,7 @@ def save(
             packed = contents.pack(packer, home.root, folders)
             # Last, so that it covers whatever was purged while the rest was copied.
             packer.add_bytes(contents.LEDGER, ledger.checkpoint(home))
-            packer.about = replace(backup, missing_files=len(set(named) - packed))
+            packer.about = structs.replace(backup, missing_files=len(set(named) - packed))
         return summarise(path, Container(path, KIND))
 
 
@@ -80,17 +81,26 @@ def require_profile(home: Home) -> None:
         raise Refusal("not-found", f"There is no profile in {home.root}. Check --home.")
 
 
-def _check(home: Home, path: Path) -> None:
+def check_target(home: Home, path: Path, replace: bool = False) -> None:
     require_profile(home)
     if path.parent.resolve().is_relative_to(home.real_root):
         raise Refusal("invalid-params", "Put the backup outside the profile's own folder.")
-    if path.exists() and path.stat().st_size:
-        try:
-            Container(path, KIND)
-        except Refusal:
-            raise Refusal(
-                "conflict", f"{path} exists, and is not a backup. Choose another name."
-            ) from None
+    if not path.exists() or (path.is_file() and not path.stat().st_size):  # As `mktemp` leaves it.
+        return
+    if not _is_backup(path):
+        raise Refusal("conflict", f"{path} exists, and is not a backup. Choose another name.")
+    if not replace:
+        raise Refusal(
+            "conflict",
+            f"{path} exists already. Choose another name, or use `backup export --replace`.",
+        )
+
+
+def _is_backup(path: Path) -> bool:
+    try:
+        return path.is_file() and Container(path, KIND) is not None
+    except Refusal:
+        return False
 
 
 @contextmanager
@@ -128,7 +138,7 @@ def _describe(tx: Tx, home: Home, sessions: bool, transfer: str | None) -> Backu
         bots={bot.bot_id: bot.name for bot in everyone},
         sessions=sessions,
         dependencies=[
-            replace(each, fix=None)
+            structs.replace(each, fix=None)
             for bot in everyone
             for each in readiness.dependencies(tx, home, bot)
         ],

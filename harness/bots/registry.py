@@ -203,6 +203,16 @@ def set_standing(tx: Tx, bot_id: BotId, pause: Pause | None) -> None:
     tx.publish(BotChanged(bot_id))
 
 
+def note_unactivated(tx: Tx, bot_id: BotId) -> None:
+    """For an archived bot, whose pause cannot say so. No turn runs that could overwrite this."""
+    sql = "UPDATE bots SET failed_turns = 1, failure = ? WHERE bot_id = ?"
+    tx.run(sql, Pause.RESTORED, bot_id)
+
+
+def is_unactivated(db: Db, bot_id: BotId) -> bool:
+    return Pause.RESTORED in (pause_of(db, bot_id), last_failure(db, bot_id))
+
+
 def count_failure(tx: Tx, bot_id: BotId, code: str) -> int:
     """Returns how many turns in a row have now failed this way."""
     count: int = tx.value(

@@ -35,6 +35,8 @@ from harness.store.transaction import Db, Tx
 def archive(tx: Tx, bot: Bot) -> None:
     """Close every gate and raise every stop fence, in one commit. Repeating it is harmless."""
     bot_id = bot.bot_id
+    if bot.paused is Pause.RESTORED:
+        bots.note_unactivated(tx, bot_id)
     if bot.paused not in CLOSED:
         bots.set_standing(tx, bot_id, Pause.ARCHIVED)
     channels.seat(tx, bot.dm_channel_id, HUMAN, can_send=False)
@@ -72,8 +74,9 @@ def unarchive(tx: Tx, bot: Bot) -> None:
     if bot.paused is not Pause.ARCHIVED:
         raise Refusal("conflict", f"{bot.name} is not archived. Nothing was changed.")
     _drop_waiting(tx, bot.bot_id)
+    pause = Pause.RESTORED if bots.is_unactivated(tx, bot.bot_id) else None
     failures.forget(tx, bot.bot_id)
-    bots.set_standing(tx, bot.bot_id, None)
+    bots.set_standing(tx, bot.bot_id, pause)
     channels.seat(tx, bot.dm_channel_id, HUMAN)
     pauses.apply_budget(tx, bot.bot_id)
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 from types import SimpleNamespace
@@ -16,6 +17,7 @@ from harness.purge import ledger
 from harness.store import schema
 from tests.backup import profiles
 from tests.kit.world import open_world
+from tests.purge.test_purge import upload
 
 TEXT = st.text(min_size=1, max_size=30).map(lambda text: f"a{text}")
 NAME = st.text(st.characters(exclude_characters="/\0", codec="utf-8"), max_size=40).map(
@@ -57,6 +59,8 @@ async def test_a_random_profile_comes_back_with_every_row_and_file(tmp_path_fact
     folder = tmp_path_factory.mktemp("random")
     async with open_world(folder / "old") as world:
         bot = "Ada"
+        for content in (b"attached", *(content for _, _, content, _ in files[:2] if content)):
+            await world.wait(await world.send("A file.", file_ids=[await upload(world, content)]))
         for number, (act, text) in enumerate(acts):
             if act == "bot":
                 await world.add_bot(bot := f"Bot{number}", persona=text)
@@ -74,6 +78,7 @@ async def test_a_random_profile_comes_back_with_every_row_and_file(tmp_path_fact
     restoring.restore(new := Home(folder / "new"), folder / "file")
     assert profiles.rows(new) == profiles.rows(world.home)
     before, after = profiles.files(world.home), profiles.files(new)
+    assert b"attached" in {path.read_bytes() for path in new.attachments.iterdir()}
     assert all("/.git/" in path for path, _ in before.items() ^ after.items())
 
 
@@ -140,7 +145,7 @@ def test_hooks_git_settings_and_keys_are_not_restored(made, tmp_path):
 def test_a_database_that_was_tampered_with_is_refused(made, tmp_path, sql):
     _, home, path = made
     profiles.commit(home, lambda tx: tx.run(sql))
-    saving.save(home, path)
+    saving.save(home, path, replace=True)
     assert refusal(restoring.restore, Home(tmp_path / "new"), path) == "file-altered"
 
 
@@ -156,14 +161,14 @@ def test_an_older_generation_migrates_and_a_newer_one_is_refused(made, tmp_path,
 
 def test_space_is_checked_first(made, tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
-    assert refusal(saving.save, made[1], made[2]) == "disk-full"
+    assert refusal(saving.save, made[1], made[2].with_name("second")) == "disk-full"
     assert refusal(restoring.restore, Home(tmp_path / "new"), made[2]) == "disk-full"
 
 
 def test_a_replacement_must_be_asked_for_and_keeps_both_ledgers(made, tmp_path):
     _, home, path = made
     ledger.add(home, [ledger.Entry("theirs", 1)])
-    saving.save(home, path)
+    saving.save(home, path, replace=True)
     other = profiles.make(tmp_path / "other", "Bo")
     profiles.commit(other, lambda tx: lifecycle.create(tx, "Cy", "main"))
     ledger.add(other, [ledger.Entry("ours", 2)])
@@ -177,3 +182,22 @@ def test_a_replacement_must_be_asked_for_and_keeps_both_ledgers(made, tmp_path):
 @pytest.mark.skipif(not shutil.which("zstd"), reason="needs zstd")
 def test_tar_opens_a_backup(made):
     assert b"notes.md" in subprocess.check_output(["tar", "--zstd", "-tf", made[2]])
+
+
+def test_a_backup_replaces_only_a_backup_and_only_when_asked(made, tmp_path):
+    other, path = profiles.make(tmp_path / "other", "Bo"), made[2]
+    before = path.read_bytes()
+    assert refusal(saving.save, other, path) == "conflict"
+    assert path.read_bytes() == before
+    assert [*saving.save(other, path, replace=True).backup.bots.values()] == ["Bo"]
+    os.mkfifo(pipe := tmp_path / "pipe")
+    assert refusal(lambda: saving.save(other, pipe, replace=True)) == "conflict"
+    assert pipe.is_fifo()
+
+
+def test_a_folder_that_is_no_profile_is_not_replaced(made, tmp_path):
+    thesis = tmp_path / "documents" / "output" / "thesis.pdf"
+    thesis.parent.mkdir(parents=True)
+    thesis.write_text("Years of work.")
+    assert refusal(restoring.restore, Home(tmp_path / "documents"), made[2], True) == "conflict"
+    assert thesis.read_text() == "Years of work."

@@ -8,6 +8,7 @@ import resource
 import shutil
 import signal
 import sys
+from functools import partial
 
 import pytest
 
@@ -75,7 +76,7 @@ def test_an_interrupted_export_leaves_the_old_file_or_the_new(tmp_path, mishap):
     saving.save(old, path := tmp_path / "file")
     before, outcomes = profiles.state(new), []
     for step in itertools.count():
-        finished = survives(mishap, step, saving.save, new, path)
+        finished = survives(mishap, step, partial(saving.save, replace=True), new, path)
         outcomes += saving.inspect(path).backup.bots.values()
         if finished:
             break

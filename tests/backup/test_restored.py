@@ -151,7 +151,13 @@ async def test_a_transfer_lets_one_side_run_and_can_be_cancelled_until_activatio
     transfer.cancel(old, code)
     assert (await starts(old), await starts(new)) == (True, False)
 
-    transfer.depart(old, file)
+    with pytest.raises(Refusal, match="would let both run"):
+        restoring.restore(new, file, replace=True)
+    with pytest.raises(Refusal, match="exists already"):
+        transfer.depart(old, file)
+    transfer.depart(old, file := tmp_path / "second")
+    with pytest.raises(Refusal, match="would let both run"):
+        restoring.restore(old, file, replace=True)
     restoring.restore(new, file, replace=True)
     async with open_world(new.root, empty=True) as world:
         assert (await world.call("backup.checklist"))["warning"] is None
@@ -160,3 +166,20 @@ async def test_a_transfer_lets_one_side_run_and_can_be_cancelled_until_activatio
         transfer.release(new)
     with pytest.raises(Refusal, match="not of this transfer"):
         transfer.cancel(old, code)
+
+
+@pytest.mark.parametrize("archived_first", [True, False])
+async def test_unarchiving_a_restored_bot_does_not_activate_it(tmp_path, archived_first):
+    async with open_world(tmp_path / "home") as world:
+        if archived_first:
+            await world.call("bot.archive", bot_id="Ada")
+        await world.crash()
+        saving.save(world.home, tmp_path / "file")
+        restoring.restore(world.home, tmp_path / "file", replace=True)
+        await world.start()
+        await world.call("bot.archive", bot_id="Ada")
+        assert (await world.call("bot.unarchive", bot_id="Ada"))["paused"] == "restored"
+        await world.call("backup.activate", bot_id="Ada")
+        await world.call("bot.archive", bot_id="Ada")
+        await world.call("bot.unarchive", bot_id="Ada")
+        assert await world.ask("Awake?") == "done"

@@ -23,12 +23,13 @@ def export(
     cli: Invocation,
     file: File,
     sessions: Annotated[bool, typer.Option(help="Include the Sessions' logs and files.")] = True,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a backup at FILE.")] = False,
 ) -> None:
     """Write the profile to one file, with no key or token. The host may be running."""
     from harness.backup import saving
 
     with progress_bar(cli, "Backing up") as progress:
-        summary = saving.save(cli.home, file.absolute(), sessions, progress)
+        summary = saving.save(cli.home, file.absolute(), sessions, progress, replace=replace)
     cli.show(summary, f"Wrote and verified {file}.", *_facts(summary))
 
 
@@ -54,7 +55,7 @@ def import_(
     """Restore a backup into a new --home. Its bots stay cold until you activate them."""
     from harness.backup import readiness, restoring
 
-    if replace and restoring.is_occupied(cli.home):
+    if replace and cli.home.database.exists():
         warning = f"This deletes the bots, messages, Memory and files in {cli.home.root}."
         cli.require_consent(warning, "Replace them?", yes=yes)
     with progress_bar(cli, "Restoring") as progress:

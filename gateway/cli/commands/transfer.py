@@ -10,6 +10,7 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.progress import progress_bar
 from gateway.cli.registry import Commands, Yes
 from gateway.protocol import Done
+from harness.container.space import refusing_file_errors
 
 commands = Commands("transfer", "Move the profile to another host, so that only one runs it.")
 
@@ -19,8 +20,10 @@ def out(
     cli: Invocation, file: Annotated[Path, typer.Argument(metavar="FILE")], yes: Yes = False
 ) -> None:
     """Stop the host, bar the profile from running here, and write it to a file."""
-    from harness.backup import transfer
+    from harness.backup import saving, transfer
 
+    with refusing_file_errors():
+        saving.check_target(cli.home, file.absolute())
     cli.require_consent("This stops the host, and it will not start again here.", "Move?", yes=yes)
     trio.run(partial(hosting.stop, cli))
     with progress_bar(cli, "Packing") as progress:

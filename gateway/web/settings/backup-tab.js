@@ -36,10 +36,11 @@ function exportForm() {
   const day = new Date().toISOString().slice(0, 10);
   const path = h("input", { required: true, value: `~/${day}.botharness-backup` });
   const sessions = h("input", { type: "checkbox", checked: true });
+  const replace = h("input", { type: "checkbox" });
   const status = h("p", { role: "status" });
   const action = async () => {
     fill(status, t("Backing up…", "正在备份…"));
-    const params = { path: path.value, sessions: sessions.checked };
+    const params = { path: path.value, sessions: sessions.checked, replace: replace.checked };
     const made = await call("backup.export", params).finally(() => fill(status));
     fill(status, t(`Saved and verified: ${made.path}`, `已保存并校验：${made.path}`));
   };
@@ -47,6 +48,7 @@ function exportForm() {
     { submit: t("Back up now", "立即备份"), action },
     field(t("File on the host", "主机上的文件"), path),
     field(t("Include Sessions", "包含会话"), sessions),
+    field(t("Replace a backup of that name", "替换同名备份"), replace),
     status,
   );
 }
