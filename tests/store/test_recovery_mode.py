@@ -22,6 +22,8 @@ STILL_SERVED = {
     "host.status",
     "model.presets",
     "rpc.discover",
+    "sandbox.get",
+    "session.unsubscribe",
     "views.subscribe",
     "web.link",
     "markdown.render",
@@ -75,7 +77,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
         "enabled": False,
     }
     usual["plan"] = {"orchestrator": {"model": "main"}}
-    usual |= {"selection": {}, "how": "arrived", "intent_id": 1}
+    usual |= {"selection": {}, "how": "arrived", "intent_id": 1, "credentials": {}, "defaults": {}}
     usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "texts": []}
     for method in (await world.call("rpc.discover"))["methods"]:
         params = {p["name"]: usual.get(p["name"], "Ada") for p in method["params"] if p["required"]}
