@@ -1,7 +1,7 @@
 """The Database actor: the only writer, with group commit and facts after commit."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from enum import Enum, auto
 from functools import partial
@@ -38,7 +38,7 @@ _FORCED_CHECKPOINT_PAGES = 6000
 
 
 class DatabaseLost(Fact, frozen=True):
-    """The host has entered recovery mode."""
+    """The host has entered recovery mode, or is about to."""
 
 
 class _Write(Struct, frozen=True):
@@ -102,12 +102,22 @@ class Database:
             self._require_open()
 
     @asynccontextmanager
-    async def closed(self, why: str) -> AsyncIterator[None]:
-        """Recovery mode for the block. Leaving it waits for one attempt to open again."""
+    async def closed(self, why: str, first: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+        """Recovery mode for the block. Leaving it waits for one attempt to open again.
+
+        `first` lets those who use it stop while it is still open.
+        """
         self._require_open()
         if self._held:
             raise DatabaseClosed(why)
         self._held = True
+        try:
+            self._facts.publish(DatabaseLost())
+            await first()
+        except BaseException:
+            self._held = False
+            self.changed.fire()
+            raise
         try:
             self._ref.signal(_Close(why))
             await self.changed.until(lambda: self.problem is not None)
@@ -118,6 +128,10 @@ class Database:
             self._held = self._tried = False
             self._ref.signal(_Timer.REOPEN)
             await self.changed.until(lambda: self._tried)
+
+    def is_lasting(self) -> bool:
+        """Whether it is open, and not about to be closed."""
+        return self.problem is None and not self._held
 
     async def _finish_queries(self) -> None:
         while self._query_slots.borrowed_tokens:  # noqa: ASYNC110

@@ -59,12 +59,15 @@ async def purge(
     entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id)
     purging.require_room(runtime.home)
     stopped = trio.Event()
+
+    async def work_stops() -> None:
+        with trio.move_on_after(STOP_SECONDS):
+            await stopped.wait()
+        if not stopped.is_set():
+            raise Refusal("still-stopping", "The bots did not stop, so nothing was purged.")
+
     with trio.CancelScope(shield=True), runtime.facts.listen(WorkStopped, lambda _: stopped.set()):
-        async with runtime.database.closed("a purge is rebuilding it"):
-            with trio.move_on_after(STOP_SECONDS):
-                await stopped.wait()
-            if not stopped.is_set():
-                raise Refusal("still-stopping", "The bots did not stop, so nothing was purged.")
+        async with runtime.database.closed("a purge is rebuilding it", work_stops):
             try:
                 await trio.to_thread.run_sync(ledger.add, runtime.home, [entry])
             except OSError as error:

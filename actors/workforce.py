@@ -40,14 +40,14 @@ _DEADLINES = [
 
 
 class WorkStopped(Fact, frozen=True):
-    """The database was closed, and every actor that needs it has ended."""
+    """Every actor that needs the database has ended."""
 
 
 async def workforce(runtime: Runtime, context: Context[None]) -> None:
     """Leaving recovery mode is the same as starting: the database says what there is to do."""
     database = runtime.database
     while True:
-        await database.changed.until(lambda: database.problem is None)
+        await database.changed.until(database.is_lasting)
         with (
             trio.CancelScope() as scope,
             runtime.facts.listen(DatabaseLost, lambda _: scope.cancel()),
