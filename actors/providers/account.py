@@ -9,6 +9,7 @@ from functools import partial
 import trio
 
 from actors.kernel.actor import Context
+from actors.kernel.reply import ActorGone
 from actors.providers import catalog
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized
 from actors.providers.link import Link
@@ -19,6 +20,7 @@ from harness.bridges import accounts, credentials, gaps
 from harness.bridges.records import Account, LinkState
 from harness.bridges.wire import Route
 from harness.errors import Refusal
+from harness.store.faults import DatabaseUnavailable
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +47,8 @@ async def run(runtime: Runtime, account: Account, context: Context[None]) -> Non
         problem = credentials.redacted(str(_first(group)), secrets or {})
         logger.warning("account %s has stopped: %s", account_id, problem)
         await runtime.database.write(lambda tx: accounts.note_problem(tx, account_id, problem))
+    except* (DatabaseUnavailable, ActorGone):
+        pass  # All work is being stopped, and starts again with the database.
     except* Exception as group:
         told = credentials.redacted("".join(traceback.format_exception(group)), secrets or {})
         logger.error("account %s crashed:\n%s", account_id, told)

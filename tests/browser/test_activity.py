@@ -120,7 +120,7 @@ def test_the_overview_follows_the_work_and_its_report_lands_in_the_inbox(site):
     page.get_by_role("main").get_by_role("button", name="Resume").click()
     expect(page.get_by_text("You paused it.")).to_be_hidden()
 
-    page.get_by_role("navigation", name="Conversations").get_by_role("link", name="Inbox").click()
+    page.get_by_role("link", name=re.compile("^Inbox")).click()
     tab(page, "Updates 1").click()
     expect(items(page, "Updates")).to_contain_text([HOSTILE])
     page.get_by_role("button", name="Dismiss").click()

@@ -138,7 +138,7 @@ def test_a_request_for_a_folder_is_granted_at_another_path_or_declined(site, tmp
     expect(row(page, "Pity")).to_be_visible()
     (grant,) = site.call("workspace.list")["grants"]
     assert (grant["path"], grant["orchestrator_writes"]) == (str(shop.resolve()), True)
-    page.get_by_role("navigation", name="Conversations").get_by_role("link", name="Inbox").click()
+    page.get_by_role("link", name=re.compile("^Inbox")).click()
     page.get_by_role("link", name="Handled").click()
     outcomes = page.get_by_role("list", name="Handled").get_by_role("listitem")
     expect(outcomes).to_contain_text(["Declined", "Granted"])

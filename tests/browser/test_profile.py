@@ -1,5 +1,6 @@
 """A bot's profile."""
 
+import re
 import shlex
 
 from playwright.sync_api import expect
@@ -90,7 +91,7 @@ def test_a_plan_is_edited_or_copied_and_a_spent_budget_is_raised(site):
 
     site.call("bot.update", bot_id="Ada", daily_tokens=1)
     site.ask("Hello")
-    page.get_by_role("navigation", name="Conversations").get_by_role("link", name="Inbox").click()
+    page.get_by_role("link", name=re.compile("^Inbox")).click()
     page.get_by_role("link", name="Raise the budget").click()
     expect(page.get_by_text("of 1 tokens used today")).to_be_visible()
     expect(page.get_by_role("figure", name="Tokens by model")).to_contain_text("strong")
