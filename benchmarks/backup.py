@@ -28,6 +28,12 @@ from tests.kit.process import host_process
 _ZSTD = f"--use-compress-program=zstd -{LEVEL} -T2"
 _BACKUP = (sys.executable, "-m", "gateway", "backup")
 _WRITE_EVERY_SECONDS = 0.02
+# A child's peak memory starts at its parent's, so a small process stands between.
+_PEAK_OF = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -50,13 +56,10 @@ def measure(*command: str | Path) -> Cost:
     """Until all is on disk, which tar does not wait for by itself."""
     os.sync()
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
+    peak = int(subprocess.check_output([sys.executable, "-S", "-c", _PEAK_OF, *command]))
     os.sync()
     unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
+    return Cost(time.perf_counter() - start, peak * unit / 1e6)
 
 
 def add_files(home: Home, megabytes: int) -> None:
