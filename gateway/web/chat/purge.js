@@ -40,7 +40,8 @@ export async function openPurge(channelId, messageId) {
   openForm(
     { title, submit: t("Purge", "清除"), action, danger: true },
     h("p", {}, removed),
-    records && h("p", {}, t(`Quotes also go from: ${records}.`, `还会清除以下记录中的引用：${records}。`)),
+    records &&
+      h("p", {}, t(`Quotes also go from: ${records}.`, `还会清除以下记录中的引用：${records}。`)),
     files.map(({ path, box }) => field(t(`Also from ${path}`, `同时从 ${path} 中清除`), box)),
     h("p", {}, t("These copies stay:", "以下副本会保留：")),
     h("ul", {}, items),
