@@ -179,7 +179,7 @@ def test_a_replacement_must_be_asked_for_and_keeps_both_ledgers(made, tmp_path):
     assert {entry.purge_id for entry in ledger.entries(other)} == {"theirs", "ours"}
 
 
-@pytest.mark.skipif(not shutil.which("zstd"), reason="needs zstd")
+@pytest.mark.skipif(not (shutil.which("zstd") or os.environ.get("CI")), reason="needs zstd")
 def test_tar_opens_a_backup(made):
     assert b"notes.md" in subprocess.check_output(["tar", "--zstd", "-tf", made[2]])
 
