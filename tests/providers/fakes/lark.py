@@ -164,7 +164,8 @@ class FakeLark(FakePlatform):
 
     async def _authorise(self):
         self.calls.append(request.endpoint)
-        await request.get_data()  # A body that is left unread stalls the connection's next request.
+        # A body that is left unread stalls the connection's next request.
+        await (request.form if request.mimetype == "multipart/form-data" else request.get_data())
         if request.endpoint in ("_token", "_endpoint"):
             return None
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
