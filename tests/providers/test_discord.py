@@ -59,3 +59,9 @@ async def test_a_missing_intent_or_permission_is_named(world, platform):
     await world.call("provider.bind", account_id="discord", bot_id="Ada")
     (stopped,) = await Rig(world, platform).needs("account-stopped")
     assert "MESSAGE_CONTENT" in stopped["excerpt"]
+
+
+async def test_a_channel_is_named_only_within_its_own_server(platform, rig):
+    await platform.say(platform.group, f"<#{platform.group}>", mention=True)
+    await platform.say(platform.dm, f"<#{platform.group}>")
+    await rig.has("#general", f"#{platform.group}")

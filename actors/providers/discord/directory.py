@@ -65,9 +65,10 @@ class Directory:
             self._note_roles(guild_id, found)
         return self._roles[guild_id]
 
-    def channel_name(self, channel_id: str) -> str | None:
+    def channel_name(self, channel_id: str, guild_id: str | None) -> str | None:
+        """Only within one server: nobody may learn another's names by writing an id."""
         channel = self._channels.get(channel_id)
-        return channel.name if channel else None
+        return channel.name if channel and guild_id and channel.guild_id == guild_id else None
 
     def _note_roles(self, guild_id: str, roles: Iterable[Role]) -> None:
         self._roles[guild_id] = {role.id: role for role in roles}

@@ -84,7 +84,7 @@ class Translator:
         if location.guild_id and "<@&" in message.content:
             roles = await self._directory.roles(location.guild_id)
         is_bot, own = author.bot or bool(message.webhook_id), author.id == self._user_id
-        text = self._spelled("\n".join(_lines(message, is_bot)), message, roles)
+        text = self._spelled("\n".join(_lines(message, is_bot)), message, roles, location)
         files = tuple(
             RemoteFile(f"{message.channel_id}/{message.id}/{each.id}", each.filename, each.size)
             for each in message.files
@@ -115,13 +115,15 @@ class Translator:
         tags = [roles[each].tags for each in message.mention_roles if each in roles]
         return self._user_id in named or any(tag and tag.bot_id == self._user_id for tag in tags)
 
-    def _spelled(self, text: str, message: Message, roles: Mapping[str, Role]) -> str:
+    def _spelled(
+        self, text: str, message: Message, roles: Mapping[str, Role], where: Location
+    ) -> str:
         names = {user.id: user.name for user in message.mentions}
 
         def spell(found: re.Match[str]) -> str:
             sigil, target = found.groups()
             if sigil == "#":
-                return f"#{self._directory.channel_name(target) or target}"
+                return f"#{self._directory.channel_name(target, where.guild_id) or target}"
             if sigil.startswith("@"):
                 return f"@{roles[target].name if target in roles else names.get(target, target)}"
             return sigil.removeprefix("a")  # A server's own emoji.
