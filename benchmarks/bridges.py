@@ -1,7 +1,6 @@
 """`python -m benchmarks.bridges`: a Slack event's time to ack and to wake, and a local one."""
 
 import json
-import tempfile
 import time
 from collections import defaultdict
 from dataclasses import replace
@@ -16,10 +15,10 @@ import typer
 from rich.table import Table
 from typer import Option
 
-from benchmarks import CHECKOUT
 from benchmarks.contestants.botharness import BOTHARNESS, HostDriver
 from benchmarks.latency import Latency
 from benchmarks.model import REPLY
+from benchmarks.options import DEFAULT_FOLDER, Folder, scratch_in
 from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage, open_stage
 from tests.kit.fake_model import call
 from tests.providers.fake import open_fake
@@ -107,14 +106,11 @@ async def measure(folder: Path, turns: int) -> dict[str, Latency]:
 @app.command()
 def main(
     turns: Annotated[int, Option(min=1, help="Turns timed of each kind.")] = 150,
-    folder: Annotated[
-        Path, Option(file_okay=False, show_default=False, help="A folder on the disk to use.")
-    ] = CHECKOUT / ".benchmark_cache",
+    folder: Folder = DEFAULT_FOLDER,
 ) -> None:
     """Time events from a fake Slack beside local messages."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.absolute()) as scratch:
-        found = trio.run(partial(measure, Path(scratch), turns))
+    with scratch_in(folder) as scratch:
+        found = trio.run(partial(measure, scratch, turns))
     table = Table("", "p50 ms", "p99 ms")
     for name, latency in found.items():
         table.add_row(name, f"{latency.p50_ms:.2f}", f"{latency.p99_ms:.2f}")

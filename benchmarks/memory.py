@@ -1,6 +1,5 @@
 """`python -m benchmarks.memory`: what a large Memory adds to a wake, and what its Git costs."""
 
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
@@ -18,11 +17,11 @@ from rich.table import Table
 from typer import Option
 
 from actors.memory.watch import LULL_SECONDS
-from benchmarks import CHECKOUT
 from benchmarks.contestant import Conversation
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.socket_client import SocketClient, open_socket_client
 from benchmarks.latency import Latency
+from benchmarks.options import DEFAULT_FOLDER, Folder, scratch_in
 from benchmarks.stage import Stage, open_stage
 from gateway.protocol import Endpoint
 from harness.home import Home
@@ -125,14 +124,11 @@ def main(
     files: Annotated[int, Option(min=SMALL + 1, help="Files in the large Memory.")] = 10_000,
     turns: Annotated[int, Option(min=1, help="Wakes timed turn after turn.")] = 500,
     lulls: Annotated[int, Option(min=1, help="Wakes timed during a scan.")] = 100,
-    folder: Annotated[
-        Path, Option(file_okay=False, show_default=False, help="A folder on the disk to use.")
-    ] = CHECKOUT / ".benchmark_cache",
+    folder: Folder = DEFAULT_FOLDER,
 ) -> None:
     """Time wakes with and without a large Memory, and Git on a small and a large one."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.absolute()) as scratch:
-        timings, scans = trio.run(partial(measure, Path(scratch), files, turns, lulls))
+    with scratch_in(folder) as scratch:
+        timings, scans = trio.run(partial(measure, scratch, files, turns, lulls))
     table = Table("", "Memory", "p50 ms", "p99 ms", "Samples")
     table.caption = f"{scans} background scans found a change."
     for row, seconds in sorted(timings.items()):

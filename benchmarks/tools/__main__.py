@@ -2,7 +2,6 @@
 
 import importlib
 import pkgutil
-import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +14,8 @@ from rich import box
 from rich.table import Column, Table
 from typer import Option
 
-from benchmarks import CHECKOUT, tools
+from benchmarks import tools
+from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.tools.bench import Bench, Row, open_bench
 
 Scenario = Callable[[Bench], Awaitable[None]]
@@ -27,22 +27,17 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 def main(
     only: Annotated[list[str] | None, Option(help="Run this scenario. Repeatable.")] = None,
     runs: Annotated[int, Option(min=1, help="The most calls timed for one row.")] = 30,
-    folder: Annotated[
-        Path, Option(file_okay=False, show_default=False, help="A folder on the disk to use.")
-    ] = CHECKOUT / ".benchmark_cache",
-    json: Annotated[
-        Path | None, Option(dir_okay=False, help="Also write the results to this file.")
-    ] = None,
+    folder: Folder = DEFAULT_FOLDER,
+    json: JsonFile = None,
 ) -> None:
     """Time each tool, from the model's response to the next request, beside the bare operation."""
     known = scenarios()
     if set(only or ()) - set(known):
         raise typer.BadParameter(f"Choose from {', '.join(known)}.", param_hint="--only")
-    folder.mkdir(parents=True, exist_ok=True)
     rows = []
     for name in only or known:
-        with tempfile.TemporaryDirectory(dir=folder.resolve()) as scratch:
-            rows += trio.run(run, known[name], Path(scratch), runs)
+        with scratch_in(folder) as scratch:
+            rows += trio.run(run, known[name], scratch, runs)
     rich.print(as_table(rows))
     if json:
         json.write_bytes(msgspec.json.format(msgspec.json.encode(rows)) + b"\n")

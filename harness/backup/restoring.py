@@ -114,9 +114,8 @@ def _require_plain_names(db: Db) -> None:
 
 
 def _suspend(tx: Tx, *, planned: bool) -> None:
-    for bot_id, pause in bots.pauses(tx).items():
-        if pause is Pause.ARCHIVED:
-            bots.note_unactivated(tx, bot_id)
+    tx.run("UPDATE bots SET unactivated = 1")
+    for bot_id in bots.pauses(tx):
         bots.set_pause(tx, bot_id, Pause.RESTORED)
     for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN}"):
         # A source that went on running may also have sent what was only queued.

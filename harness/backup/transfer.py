@@ -7,8 +7,6 @@ from pathlib import Path
 
 from harness.backup import restoring, saving, standing
 from harness.backup.records import Progress, Summary
-from harness.bots import registry as bots
-from harness.bots.records import CLOSED, Pause
 from harness.bridges import accounts
 from harness.container.space import refusing_file_errors
 from harness.errors import Refusal
@@ -68,8 +66,7 @@ def cancel(home: Home, code: str | None) -> None:
 
 
 def _has_run(db: Db) -> bool:
-    cold = (Pause.RESTORED, *CLOSED)
-    return any(pause not in cold for pause in bots.pauses(db).values()) or any(
+    return bool(db.value("SELECT 1 FROM bots WHERE NOT unactivated")) or any(
         account.key_id != restoring.NO_KEY for account in accounts.every(db)
     )
 

@@ -203,14 +203,9 @@ def set_standing(tx: Tx, bot_id: BotId, pause: Pause | None) -> None:
     tx.publish(BotChanged(bot_id))
 
 
-def note_unactivated(tx: Tx, bot_id: BotId) -> None:
-    """For an archived bot, whose pause cannot say so. No turn runs that could overwrite this."""
-    sql = "UPDATE bots SET failed_turns = 1, failure = ? WHERE bot_id = ?"
-    tx.run(sql, Pause.RESTORED, bot_id)
-
-
 def is_unactivated(db: Db, bot_id: BotId) -> bool:
-    return Pause.RESTORED in (pause_of(db, bot_id), last_failure(db, bot_id))
+    """Also while it is archived, when its pause cannot say so."""
+    return bool(db.value("SELECT unactivated FROM bots WHERE bot_id = ?", bot_id))
 
 
 def count_failure(tx: Tx, bot_id: BotId, code: str) -> int:

@@ -10,6 +10,7 @@ CREATE TABLE bots (
     dm_channel_id TEXT NOT NULL,
     paused        TEXT,
     paused_at     REAL,
+    unactivated   INTEGER NOT NULL DEFAULT 0,  -- From a Restore until the Human activates it.
     failed_turns  INTEGER NOT NULL DEFAULT 0,  -- In a row,
     failure       TEXT,                        -- and all with this code.
     daily_tokens  INTEGER,                     -- Null follows the profile's setting.

@@ -10,8 +10,8 @@ import msgspec
 
 from harness.bridges.wire import Platform
 from harness.errors import Refusal
-from harness.files import write_private
 from harness.home import Home
+from harness.models import keys
 
 _ONE_WORD = re.compile(r"[!-~]{1,4096}")
 
@@ -50,10 +50,7 @@ def checked_address(platform: Platform, base_url: str | None) -> str:
 
 
 def store(home: Home, credentials: Mapping[str, str]) -> str:
-    key_id = secrets.token_hex(8)
-    home.keys.mkdir(mode=0o700, exist_ok=True)
-    write_private(home.keys / key_id, msgspec.json.encode(credentials))
-    return key_id
+    return keys.keep(home, msgspec.json.encode(credentials))
 
 
 def load(home: Home, key_id: str | None) -> dict[str, str] | None:

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from harness.errors import Refusal
-from harness.files import write_private
 from harness.home import Home
 from harness.mcp.records import McpServer
+from harness.models import keys
 
 SHORTEST_REDACTED = 8  # Anything shorter, such as `1` or `debug`, is all over ordinary text.
 _SHORTEST_TOKEN_IN_PATH = 16
@@ -51,8 +51,7 @@ class Redactor:
 
 
 def store(home: Home, server: McpServer, secrets: Secrets) -> None:
-    home.keys.mkdir(mode=0o700, exist_ok=True)
-    write_private(home.keys / server.server_id, msgspec.json.encode(secrets))
+    keys.keep(home, msgspec.json.encode(secrets), server.server_id)
 
 
 def load(home: Home, server: McpServer) -> Secrets:

@@ -20,9 +20,14 @@ def store(home: Home, key: str) -> str:
             "invalid-params",
             "An API key is one word of plain ASCII characters; copy it again and paste only that.",
         )
-    key_id = secrets.token_hex(8)
+    return keep(home, key.encode())
+
+
+def keep(home: Home, secret: bytes, key_id: str | None = None) -> str:
+    """Write any secret to disk, under a new id unless one is given."""
+    key_id = key_id or secrets.token_hex(8)
     home.keys.mkdir(mode=0o700, exist_ok=True)
-    write_private(home.keys / key_id, key.encode())
+    write_private(home.keys / key_id, secret)
     return key_id
 
 

@@ -35,8 +35,6 @@ from harness.store.transaction import Db, Tx
 def archive(tx: Tx, bot: Bot) -> None:
     """Close every gate and raise every stop fence, in one commit. Repeating it is harmless."""
     bot_id = bot.bot_id
-    if bot.paused is Pause.RESTORED:
-        bots.note_unactivated(tx, bot_id)
     if bot.paused not in CLOSED:
         bots.set_standing(tx, bot_id, Pause.ARCHIVED)
     channels.seat(tx, bot.dm_channel_id, HUMAN, can_send=False)

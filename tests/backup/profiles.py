@@ -37,7 +37,11 @@ def rows(home):
         found = {}
         for (table,) in tables:
             columns = [c[1] for c in db.execute(f"PRAGMA table_info({table})")]
-            kept = [c for c in columns if not (table == "bots" and c.startswith("paused"))]
+            kept = [
+                c
+                for c in columns
+                if not (table == "bots" and c.startswith(("paused", "unactivated")))
+            ]
             found[table] = db.execute(f"SELECT [{'], ['.join(kept)}] FROM {table}").fetchall()
         return found
 
