@@ -56,6 +56,9 @@ class Drafts:
     def __exit__(self, *_: object) -> None:
         self.retrying()
 
+    def text(self, fragment: str) -> None:
+        """Only a send tool speaks."""
+
     def arguments(self, call: int, name: str, fragment: str) -> None:
         tool = self._runtime.tools.fixed[self._session.role].get(name)
         if tool is None or tool.destination is None:

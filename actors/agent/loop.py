@@ -7,8 +7,7 @@ from typing import Self, TypeVar
 
 import trio
 
-from actors.agent.compactor import Compactor
-from actors.agent.drafts import Drafts
+from actors.agent.framing import Continuous, Framing
 from actors.agent.jobs import Job, Jobs
 from actors.agent.role import Role
 from actors.agent.steps import Steps
@@ -33,16 +32,20 @@ class Agent:
     """
 
     def __init__(
-        self, runtime: Runtime, role: Role, supervisor: Supervisor, steering: Pulse
+        self,
+        runtime: Runtime,
+        role: Role,
+        supervisor: Supervisor,
+        steering: Pulse,
+        framing: Framing | None = None,
     ) -> None:
         self._runtime = runtime
         self._role = role
         self._supervisor = supervisor
         self._steering = steering
         self._jobs = Jobs(runtime, role, supervisor, steering)
-        self._compactor = Compactor(runtime.models)
+        self._framing = framing or Continuous(runtime, role.session)
         self._steps: Steps | None = None
-        self._prompt: Prompt | None = None
         self._interrupt = trio.CancelScope()
 
     @contextmanager
@@ -81,13 +84,12 @@ class Agent:
 
     async def _think(self, steps: Steps) -> None:
         self._show(Phase.THINKING)
-        prompt = self._current_prompt(steps)
-        if self._compactor.is_due(steps.transcript, prompt):
+        prompt, entries = self._framing.request(steps.transcript, steps.model)
+        if self._framing.is_due(steps.transcript, prompt):
             return await self._make_room(steps, prompt, None)
-        with Drafts(self._runtime, self._role.session) as drafts:
+        with self._framing.preview() as drafts:
             try:
                 with self._interrupt:
-                    entries = steps.transcript.entries
                     response = await self._runtime.models.respond(prompt, entries, drafts)
             except ModelFault as fault:
                 if fault.failure.code is FailureCode.CONTEXT_FULL:
@@ -110,7 +112,7 @@ class Agent:
         commit = steps.advance
         if not interrupted:
             with self._interrupt:
-                shortening = await self._compactor.shorten(
+                shortening = await self._framing.shorten(
                     steps.transcript, prompt, overflowed=overflow is not None
                 )
                 if shortening.entries:
@@ -142,15 +144,6 @@ class Agent:
         self._interrupt.cancel()
         self._jobs.cancel_all()
 
-    def _current_prompt(self, steps: Steps) -> Prompt:
-        transcript, prompt = steps.transcript, self._prompt
-        model, epoch = steps.model, transcript.epoch
-        assert epoch is not None
-        if prompt is None or prompt.epoch is not epoch or prompt.model != model:
-            prompt = Prompt(model, epoch, transcript.session_id, transcript.bound_from)
-            self._prompt = prompt
-        return prompt
-
     def _new_call(self, steps: Steps) -> Call:
         transcript = steps.transcript
         return Call(
@@ -165,4 +158,5 @@ class Agent:
             tools=tuple(tool.name for tool in tools),
             kinds=tuple(dict.fromkeys(tool.kind for tool in tools)),
         )
-        self._runtime.activity.show(session.bot_id, activity)
+        if session.bot_id:
+            self._runtime.activity.show(session.bot_id, activity)

@@ -47,7 +47,7 @@ class Role(Protocol):
     def is_done(self, transcript: Transcript) -> bool:
         """Whether the results of the last response's calls end the turn."""
 
-    def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
+    def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input] | Failure:
         """The model has stopped without a call. Any input returned keeps the turn open."""
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:

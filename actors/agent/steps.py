@@ -173,10 +173,12 @@ class Steps:
         if turn.cut_steps > MAX_CUT_STEPS:
             detail = "Its replies keep hitting the model's output limit; raise max_output_tokens."
             return self.fail(Failure(FailureCode.OUTPUT_LIMIT, detail), tx)
-        entries = []
+        entries: list[Input] = []
         if isinstance(last, Response):
-            entries = [_CUT] if last.stop is Stop.CUT else role.reconsider(tx, transcript)
-            if not entries:
+            verdict = [_CUT] if last.stop is Stop.CUT else role.reconsider(tx, transcript)
+            if isinstance(verdict, Failure):
+                return self.fail(verdict, tx)
+            if not (entries := verdict):
                 return self._end(tx, Outcome.COMPLETED)
         brief = role.brief(tx)
         if isinstance(brief, Failure):

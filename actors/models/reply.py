@@ -96,6 +96,8 @@ class Reply:
             part.fragments.append(self._count(fragment))
             if isinstance(part, CallPart):
                 self._announce(part)
+            elif self._listener and isinstance(part, TextPart):
+                self._listener.text(fragment)
 
     def response(self) -> Response:
         """The whole answer. Raises ModelFault unless the stream ended as a good one does."""

@@ -12,6 +12,7 @@ _OFFERS = {
     Role.ORCHESTRATOR: ("TOOLS",),
     Role.ASSIGNMENT: ("ASSIGNMENT_TOOLS", "WORKER_TOOLS"),
     Role.SUBAGENT: ("WORKER_TOOLS",),
+    Role.STORY: ("STORY_TOOLS",),
 }
 # Small models favour the tool that they read first.
 _FIRST = ("channel_send", "report_to_orchestrator")

@@ -14,7 +14,7 @@ Source = Callable[[Db, Session], Sequence[Tool]]
 
 class Toolbox:
     def __init__(self, fixed: Mapping[Role, Sequence[Tool]], sources: Mapping[str, Source]) -> None:
-        self.fixed = {role: {tool.name: tool for tool in fixed[role]} for role in Role}
+        self.fixed = {role: {tool.name: tool for tool in fixed.get(role, ())} for role in Role}
         self._sources = sources
         self._declared = cache(self._fixed_in)
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import TypeAlias
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 
 class _Tagged(Struct, frozen=True, omit_defaults=True, tag_field="type"):
@@ -174,6 +174,12 @@ class Replaced(_Tagged, frozen=True, tag="replaced"):
     unsettled_from: int = 0  # and where what is still unanswered does.
 
 
+class Noted(_Tagged, frozen=True, tag="noted"):
+    """Something that the Session's role records for itself. No model sees it."""
+
+    note: Raw
+
+
 Event: TypeAlias = (
-    EpochStarted | TurnStarted | TurnResumed | Entry | ToolStarted | Replaced | TurnEnded
+    EpochStarted | TurnStarted | TurnResumed | Entry | ToolStarted | Replaced | TurnEnded | Noted
 )

@@ -45,6 +45,26 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
             )
 
 
+def copy(tx: Tx, source: SessionId, target: SessionId, through: int) -> None:
+    """Start the empty log of `target` with the events of `source` up to number `through`."""
+    tx.run(
+        """INSERT INTO session_events SELECT ?, seq, turn, at, event FROM session_events
+           WHERE session_id = ? AND seq <= ?""",
+        *(target, source, through),
+    )
+    tx.run(
+        """UPDATE sessions SET loads_from = coalesce((
+               SELECT seq FROM session_events WHERE session_id = ?1
+               AND event ->> 'type' = 'replaced' ORDER BY seq DESC LIMIT 1), 1)
+           WHERE session_id = ?1""",
+        target,
+    )
+
+
+def at(db: Db, session_id: SessionId, seq: int) -> Logged:
+    return _between(db, session_id, seq, seq + 1)[0]
+
+
 def length(db: Db, session_id: SessionId) -> int:
     """Events are numbered 1, 2, 3…, so this is also the number of the newest."""
     return db.value("SELECT max(seq) FROM session_events WHERE session_id = ?", session_id) or 0

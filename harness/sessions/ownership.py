@@ -1,4 +1,4 @@
-"""Each Session belongs to one PersonaBot in one role. That is recorded, never inferred."""
+"""Each Session has one role, and one PersonaBot or none. That is recorded, never inferred."""
 
 from harness import cursors
 from harness.errors import Refusal
@@ -8,7 +8,8 @@ from harness.quoting import clip
 from harness.sessions.records import Role, Session, SessionPage
 from harness.store.transaction import Db, Fact, Tx
 
-_SELECT = f"SELECT {', '.join(Session.__struct_fields__)} FROM sessions"
+_COLUMNS = ", ".join(Session.__struct_fields__).replace("bot_id", "coalesce(bot_id, '') AS bot_id")
+_SELECT = f"SELECT {_COLUMNS} FROM sessions"
 
 
 class Interrupted(Fact, frozen=True):
@@ -18,7 +19,11 @@ class Interrupted(Fact, frozen=True):
 
 
 def create(
-    tx: Tx, bot_id: BotId, role: Role, route: Route | None = None, parent: Session | None = None
+    tx: Tx,
+    bot_id: BotId | None,
+    role: Role,
+    route: Route | None = None,
+    parent: Session | None = None,
 ) -> Session:
     session_id = SessionId(mint("ses"))
     tx.run(

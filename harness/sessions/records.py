@@ -10,11 +10,12 @@ class Role(StrEnum):
     ORCHESTRATOR = "orchestrator"
     ASSIGNMENT = "assignment"
     SUBAGENT = "subagent"
+    STORY = "story"
 
 
 class Session(Struct, frozen=True):
     session_id: SessionId
-    bot_id: BotId
+    bot_id: BotId  # Empty for one that the Human holds directly.
     role: Role
     retired: bool  # A retired Session keeps its log and never runs again.
     created_at: float

@@ -1,6 +1,6 @@
 CREATE TABLE sessions (
     session_id       TEXT PRIMARY KEY,
-    bot_id           TEXT NOT NULL REFERENCES bots,
+    bot_id           TEXT REFERENCES bots,  -- Null for one that the Human holds directly.
     role             TEXT NOT NULL,
     root_id          TEXT NOT NULL,  -- Itself, or for a Subagent its Assignment.
     depth            INTEGER NOT NULL,

@@ -10,6 +10,7 @@ from harness.sessions.events import (
     Event,
     Input,
     InputCause,
+    Noted,
     Outcome,
     Replaced,
     Response,
@@ -36,6 +37,7 @@ class Turn:
     in_flight: set[str] = field(default_factory=set)  # Open calls whose outside effect has begun.
     in_doubt: bool = False  # Such an effect was in flight at a crash.
     results: list[ToolResult] = field(default_factory=list)  # Of the last response's calls.
+    notes: list[Noted] = field(default_factory=list)
 
 
 @dataclass
@@ -109,6 +111,9 @@ class Transcript:
                 self.open_turn.in_doubt |= bool(self.open_turn.in_flight)
             case ToolStarted():
                 self.open_turn.in_flight.add(event.call_id)
+            case Noted():
+                if self.turn:
+                    self.turn.notes.append(event)
             case _:
                 self._add(event, self.open_turn)
 

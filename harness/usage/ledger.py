@@ -29,7 +29,10 @@ def of(db: Db, day: str, bot_id: BotId) -> Spending:
 
 
 def by_bot(db: Db, day: str) -> dict[BotId, Spending]:
-    rows = db.rows(f"SELECT bot_id, {_SUMS} FROM daily_usage WHERE day = ? GROUP BY bot_id", day)
+    rows = db.rows(
+        f"SELECT bot_id, {_SUMS} FROM daily_usage WHERE day = ? AND bot_id > '' GROUP BY bot_id",
+        day,
+    )
     return {bot_id: Spending(*counts) for bot_id, *counts in rows}
 
 

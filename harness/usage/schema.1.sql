@@ -1,6 +1,6 @@
 CREATE TABLE daily_usage (
     day                TEXT NOT NULL,  -- In the profile's time zone.
-    bot_id             TEXT NOT NULL REFERENCES bots,
+    bot_id             TEXT NOT NULL,  -- Empty for a Session of no bot.
     role               TEXT NOT NULL,
     provider           TEXT NOT NULL,
     model              TEXT NOT NULL,

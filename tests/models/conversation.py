@@ -52,6 +52,9 @@ class Conversation:
         self.heard = []
         self.prompt = Prompt(model, epoch, "session-1", 0)
 
+    def text(self, fragment):
+        pass
+
     def arguments(self, call, name, fragment):
         self.heard.append((call, name, fragment))
 

@@ -32,7 +32,10 @@ async def usage(
         "usage.get", UsageReport, since=since, until=until, bot_id=bot, by=columns
     )
     names = await Names.load(client)
-    rows = [(*(names.bot(row.key[c]) for c in columns), *_sums(row)) for row in report.rows]
+    rows = [
+        (*(names.bot(row.key[c]) or "(stories)" for c in columns), *_sums(row))
+        for row in report.rows
+    ]
     if len(rows) > 1:
         rows.append(("Total", *[""] * (len(columns) - 1), *_sums(report.total)))
     headers = [*(column.name.title() for column in columns), "Calls", "Input", "Output", "Cached"]

@@ -64,7 +64,9 @@ export const usageCharts = component("usage-charts", (self, life, { days, botId 
     const spender = (row) =>
       botId
         ? point(ROLES[row.key.role] ?? row.key.role, row)
-        : point(botName(row.key.bot_id), row, href(["bot", row.key.bot_id, "usage"]));
+        : row.key.bot_id
+          ? point(botName(row.key.bot_id), row, href(["bot", row.key.bot_id, "usage"]))
+          : point(t("Stories", "故事"), row);
     fill(totals, summary(daily.total));
     byDay.show({ series, points: dates.map((day) => point(dayLabel(day), on(day))) });
     cache.show({
