@@ -1,0 +1,1 @@
+"""What stories share: character cards, world books, personas, presets and writing styles."""

@@ -1,0 +1,1 @@
+"""Which entries of world books enter a prompt, and the macros in them. Pure, given a seed."""
