@@ -125,7 +125,13 @@ class Database:
             await self._finish_queries()
             yield
         finally:
-            self._held = self._tried = False
+            self._held = False
+            await self.try_again()
+
+    async def try_again(self) -> None:
+        """If it is closed, wait for one attempt to open it."""
+        if self.problem:
+            self._tried = False
             self._ref.signal(_Timer.REOPEN)
             await self.changed.until(lambda: self._tried)
 

@@ -45,14 +45,13 @@ async def open_host(
     activity = Activity(facts)
     toolbox = Toolbox(tools, _SOURCES)
     with writer_lease(home), activity.listening():
-        standing.admit(home)
         async with (
             aclosing(ModelCaller(home)) as models,
             open_supervisor() as processes,  # Outlasts the actors that may be waiting for one.
             open_supervisor() as root,
         ):
             workers = Workers(home, processes)
-            database = Database(root, home.database, facts, now, partial(_replay_purges, home))
+            database = Database(root, home.database, facts, now, partial(_prepare, home))
             await database.first_attempt()
             memories = Memories(home, database, workers)
             runtime = Runtime(
@@ -74,7 +73,8 @@ async def open_host(
             yield runtime
 
 
-def _replay_purges(home: Home, now: float) -> None:
+def _prepare(home: Home, now: float) -> None:
+    standing.admit(home)
     if home.purge_ledger.exists():
         from harness.purge import purging  # A profile that never purged needs none of it.
 

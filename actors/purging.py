@@ -5,7 +5,7 @@ from functools import partial
 import trio
 
 from actors.runtime import Runtime
-from actors.workforce import WorkStopped
+from actors.standstill import STOP_SECONDS, standstill
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal
@@ -15,7 +15,6 @@ from harness.models import keys
 from harness.purge import closing, ledger, purging
 from harness.purge.records import BotDeleted, Purged
 
-STOP_SECONDS = 15
 _LOOK_SECONDS = 0.02
 
 
@@ -58,16 +57,8 @@ async def purge(
     """All work stops as at a restart, so no actor goes on with the text in its memory."""
     entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id)
     purging.require_room(runtime.home)
-    stopped = trio.Event()
-
-    async def work_stops() -> None:
-        with trio.move_on_after(STOP_SECONDS):
-            await stopped.wait()
-        if not stopped.is_set():
-            raise Refusal("still-stopping", "The bots did not stop, so nothing was purged.")
-
-    with trio.CancelScope(shield=True), runtime.facts.listen(WorkStopped, lambda _: stopped.set()):
-        async with runtime.database.closed("a purge is rebuilding it", work_stops):
+    with trio.CancelScope(shield=True):
+        async with standstill(runtime, "a purge is rebuilding it"):
             try:
                 await trio.to_thread.run_sync(ledger.add, runtime.home, [entry])
             except OSError as error:

@@ -23,11 +23,14 @@ from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from gateway.client import connect
 from harness.container.layout import LEVEL
 from harness.home import Home
+from harness.ids import BotId
+from harness.memory import founding, operations
 from tests.kit.process import host_process
 
 _ZSTD = f"--use-compress-program=zstd -{LEVEL} -T2"
 _BACKUP = (sys.executable, "-m", "gateway", "backup")
 _WRITE_EVERY_SECONDS = 0.02
+_NOTES = 10_000
 # A child's peak memory starts at its parent's, so a small process stands between.
 _PEAK_OF = """
 import resource, subprocess, sys
@@ -50,6 +53,7 @@ class Results(Struct, frozen=True):
     costs: dict[str, Cost]
     writes: int  # Acknowledged while a second export ran beside the host,
     longest_write_ms: float  # and the longest that one of them took.
+    longest_git_wait_ms: float  # For the lock of a Memory of `_NOTES` files.
 
 
 def measure(*command: str | Path) -> Cost:
@@ -71,8 +75,24 @@ def add_files(home: Home, megabytes: int) -> None:
         (folder / str(number)).write_bytes(noise if number % 2 else noise[:500_000].hex().encode())
 
 
-async def time_writes(home: Home, file: Path) -> list[float]:
+def add_memory(home: Home) -> Path:
+    founding.create(folder := home.memory(BotId("benchmark")), "", "Ada")
+    for number in range(_NOTES):
+        (shelf := folder / str(number // 100)).mkdir(exist_ok=True)
+        (shelf / f"{number}.md").write_text(f"Note {number}.")
+    return folder
+
+
+def time_lock(memory: Path) -> float:
+    start = time.perf_counter()
+    return operations.perform(memory, lambda _: time.perf_counter() - start)
+
+
+async def time_writes(home: Home, file: Path) -> tuple[list[float], list[float]]:
     times: list[float] = []
+    waits: list[float] = []
+    memory = add_memory(home)
+    os.sync()
     async with host_process(home.root), connect(home) as client, trio.open_nursery() as nursery:
 
         async def write() -> None:
@@ -82,13 +102,19 @@ async def time_writes(home: Home, file: Path) -> list[float]:
                 times.append(time.perf_counter() - start)
                 await trio.sleep(_WRITE_EVERY_SECONDS)
 
+        async def use_git() -> None:
+            while True:
+                waits.append(await trio.to_thread.run_sync(time_lock, memory))
+                await trio.sleep(_WRITE_EVERY_SECONDS / 4)
+
         await client.call("settings.set", dict, human_name="Human")  # Waits out the start.
         nursery.start_soon(write)
+        nursery.start_soon(use_git)
         await trio.run_process(
             [*_BACKUP, "export", file, "--replace", "--home", home.root], capture_stdout=True
         )
         nursery.cancel_scope.cancel()
-    return times
+    return times, waits
 
 
 def run(plan: ProfilePlan, megabytes: int, cache: Path, scratch: Path) -> Results:
@@ -112,10 +138,11 @@ def run(plan: ProfilePlan, megabytes: int, cache: Path, scratch: Path) -> Result
         costs[f"{name} export"], costs[f"{name} import"] = measure(*pack), measure(*unpack)
         file.unlink()
         shutil.rmtree(new)
-    os.sync()
-    times = trio.run(time_writes, home, file)
+    times, waits = trio.run(time_writes, home, file)
     size = home.database.stat().st_size / 1e6
-    return Results(plan.messages, size, megabytes, costs, len(times), max(times) * 1000)
+    return Results(
+        plan.messages, size, megabytes, costs, len(times), max(times) * 1000, max(waits) * 1000
+    )
 
 
 def as_table(results: Results) -> Table:
@@ -124,7 +151,8 @@ def as_table(results: Results) -> Table:
         title=f"{results.messages:,} messages ({results.database_mb:,.0f} MB) and "
         f"{results.files_mb:,} MB of files",
         caption=f"Longest of {results.writes:,} writes during an export: "
-        f"{results.longest_write_ms:.0f} ms",
+        f"{results.longest_write_ms:.0f} ms. Longest wait of Git in a Memory of {_NOTES:,} files: "
+        f"{results.longest_git_wait_ms:.0f} ms",
     )
     for step in ("export", "import"):
         ours, tar = results.costs[f"backup {step}"], results.costs[f"tar {step}"]

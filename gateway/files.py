@@ -44,7 +44,7 @@ INERT = {
 
 
 def routes(runtime: Runtime) -> Blueprint:
-    files = Blueprint("files", __name__)
+    files = inert("files")
 
     @files.put("/files")
     async def upload() -> ResponseReturnValue:
@@ -66,7 +66,7 @@ def routes(runtime: Runtime) -> Blueprint:
         start, end = part or (0, file.size)
         if part:
             headers["Content-Range"] = f"bytes {start}-{end - 1}/{file.size}"
-        chunks = _stream(
+        chunks = stream(
             path, end if request.method == "HEAD" else start, end, transport.lifetime(request.scope)
         )
         response = Response(TrioIterableBody(chunks), 206 if part else 200, headers)
@@ -79,8 +79,15 @@ def routes(runtime: Runtime) -> Blueprint:
         path, revision = request.args.get("path", ""), request.args.get("revision")
         data, zipped = await runtime.memories.run(bot.bot_id, exporting.export, path, revision)
         name = (path.rpartition("/")[2] or f"{bot.name} memory") + ".zip" * zipped
-        headers = {"Content-Disposition": _disposition("attachment", name)}
+        headers = {"Content-Disposition": disposition("attachment", name)}
         return Response(data, headers=headers, content_type=OPAQUE)
+
+    return files
+
+
+def inert(name: str) -> Blueprint:
+    """For routes that answer with a file, or with a refusal as JSON."""
+    files = Blueprint(name, __name__)
 
     @files.errorhandler(Refusal)
     async def refuse(refusal: Refusal) -> ResponseReturnValue:
@@ -107,13 +114,13 @@ def _headers(file: Attachment) -> dict[str, str]:
     picture = file.mime in PICTURES
     return {
         "Content-Type": file.mime if picture else OPAQUE,
-        "Content-Disposition": _disposition("inline" if picture else "attachment", file.name),
+        "Content-Disposition": disposition("inline" if picture else "attachment", file.name),
         "Accept-Ranges": "bytes",
         "ETag": f'"{file.file_id}"',  # Browsers resume only what has one.
     }
 
 
-def _disposition(kind: str, given: str) -> str:
+def disposition(kind: str, given: str) -> str:
     name = names.file_name(given)
     plain = re.sub(r"[^A-Za-z0-9 ()+,._-]", "_", name)  # For clients that ignore `filename*`.
     return f"{kind}; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
@@ -130,7 +137,7 @@ def _part(size: int) -> tuple[int, int] | None:
     return slice(start, end).indices(size)[:2]
 
 
-async def _stream(
+async def stream(
     path: Path, start: int, end: int, connection: trio.CancelScope
 ) -> AsyncGenerator[bytes, None]:
     """A download may take any time, but a client that stops reading is cut off."""

@@ -231,6 +231,17 @@ class View(StrEnum):
 MAX_NAMED_CHANNELS = 100
 
 
+class BackupProgress(Struct, frozen=True):
+    """Of this client's own `backup.*` or `transfer.start` call. In bytes; the total is rough."""
+
+    done: int
+    total: int
+
+
+class BackupReplaced(Struct, frozen=True):
+    """A backup has replaced the profile. Forget all that was read, and subscribe again."""
+
+
 class ViewsChanged(Struct, frozen=True, omit_defaults=True):
     """These may have changed since they were last read.
 
@@ -263,6 +274,8 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "channel.draft_ended": ChannelDraftEnded,
     "channel.receipts_changed": ChannelReceipts,
     "channel.read": ChannelRead,
+    "backup.progress": BackupProgress,
+    "backup.replaced": BackupReplaced,
     "views.changed": ViewsChanged,
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,

@@ -1,4 +1,7 @@
-"""What a backup, an export and a purge do with each table. A test fails if one has no rule."""
+"""What a backup, an export and a purge do with each table, and a backup with each file.
+
+A test fails if one has no rule.
+"""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -7,6 +10,35 @@ from typing import NamedTuple
 class Backup(Enum):
     COPIED = auto()
     WITH_SESSIONS = auto()  # Unless Sessions are deselected.
+
+
+class Kept(Enum):
+    """For what is in the profile's folder. A replacement leaves the last two as they are."""
+
+    FOLDER = auto()  # Copied, and replaced as a whole.
+    SESSION_FOLDER = auto()  # The same, unless Sessions are deselected.
+    BY_CODE = auto()  # `harness.backup` has code for it.
+    SECRET = auto()  # Never in a backup.
+    LOCAL = auto()  # Of this host alone.
+
+
+# By pattern. A backup leaves out whatever has no rule, and says so.
+FILES = {
+    "memory": Kept.FOLDER,
+    "skills": Kept.FOLDER,
+    "attachments": Kept.FOLDER,
+    "output": Kept.SESSION_FOLDER,
+    "scratch": Kept.SESSION_FOLDER,
+    "botharness.db*": Kept.BY_CODE,
+    "purge-ledger.json": Kept.BY_CODE,
+    "keys": Kept.SECRET,
+    "gateway.token": Kept.SECRET,
+    "gateway.json": Kept.SECRET,
+    "host.log*": Kept.LOCAL,
+    "writer.lock": Kept.LOCAL,
+    "transferred-*": Kept.LOCAL,
+    ".*": Kept.LOCAL,  # On its way to one of the others.
+}
 
 
 class Export(Enum):

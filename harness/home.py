@@ -54,6 +54,10 @@ class Home:
     def log(self) -> Path:
         return self.root / "host.log"
 
+    @property
+    def transit(self) -> Path:
+        return self.root / ".transit"
+
     @cached_property
     def real_root(self) -> Path:
         """With no symbolic link in it, like every path that a Session is given."""

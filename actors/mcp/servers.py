@@ -97,6 +97,11 @@ class McpServers:
         if actor := self._supervisor.children.get(f"mcp {server.server_id}"):
             await actor.stop()
 
+    async def stop_all(self) -> None:
+        for name, actor in [*self._supervisor.children.items()]:
+            if name.startswith("mcp "):
+                await actor.stop()
+
     @asynccontextmanager
     async def _borrow(self, server: McpServer) -> AsyncIterator[_Running]:
         returned = trio.Event()

@@ -1,16 +1,19 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import trio
 
 from actors.runtime import Runtime
-from gateway.protocol import Done
+from gateway.protocol import BackupProgress, BackupReplaced, Done
+from gateway.rpc import frames
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
 from harness.access import grants
-from harness.backup import readiness
-from harness.backup.records import Checklist, Summary
+from harness.backup import readiness, transit
+from harness.backup.records import Checklist, Progress, Staged, Summary
 from harness.bots import registry as bots
+from harness.container.space import refusing_file_errors
 from harness.errors import require
 from harness.home import Home
 from harness.signatures import about
@@ -18,35 +21,87 @@ from harness.signatures import about
 methods = Methods()
 
 HostPath = Annotated[str, about("A whole path on the host's machine.")]
+Target = Annotated[
+    str | None,
+    about("A whole path on the host's machine. With null, download the result's `url`."),
+]
+
+_GOODBYE_SECONDS = 1
 
 
 @methods.add("backup.export", background=True)
 async def backup_export(
-    peer: Peer, *, path: HostPath, sessions: bool = True, replace: bool = False
+    peer: Peer, *, path: Target = None, sessions: bool = True, replace: bool = False
 ) -> Summary:
     """Write a Profile Backup. With `replace`, an earlier backup at `path` gives way to it."""
-    from harness.backup import saving
+    from actors import backups
 
-    runtime = _ready(peer)
-    return await runtime.workers.run(
-        saving.save, runtime.home, _whole(path), sessions, None, None, replace
+    runtime, target = ready(peer), None if path is None else whole(path)
+    return await backups.export(
+        runtime, target, progress_to(peer), sessions=sessions, replace=replace
     )
 
 
 @methods.add("backup.inspect", background=True)
 async def backup_inspect(peer: Peer, *, path: HostPath) -> Summary:
-    """Check every hash of a backup, and say what it holds."""
+    """Check every hash of a backup, and say what it holds. `PUT /backups` gives one a path."""
+    from actors import backups
     from harness.backup import saving
 
-    return await _ready(peer).workers.run(saving.inspect, _whole(path))
+    runtime = ready(peer)
+    return await backups.watched(runtime, partial(saving.inspect, whole(path)), progress_to(peer))
 
 
 @methods.add("backup.restore", background=True)
 async def backup_restore(peer: Peer, *, path: HostPath, home: HostPath) -> Summary:
     """Restore a backup as a new profile in the folder `home`, for another host to serve."""
+    from actors import backups
     from harness.backup import restoring
 
-    return await _ready(peer).workers.run(restoring.restore, Home(_whole(home)), _whole(path))
+    runtime, folder = ready(peer), whole(home)
+    inside = (await trio.to_thread.run_sync(folder.resolve)).is_relative_to(runtime.home.real_root)
+    require(not inside, "Choose a folder outside this profile's own.")
+    job = partial(restoring.restore, Home(folder), whole(path))
+    return await backups.watched(runtime, job, progress_to(peer))
+
+
+@methods.add("backup.stage", background=True)
+async def backup_stage(peer: Peer, *, path: HostPath) -> Staged:
+    """Unpack, verify and migrate a backup beside this profile. Nothing changes yet."""
+    from actors import backups
+
+    runtime = ready(peer)
+    return await backups.stage(runtime, whole(path), progress_to(peer))
+
+
+@methods.add("backup.replace", background=True)
+async def backup_replace(peer: Peer, *, stage_id: str) -> Done:
+    """Delete this profile's bots, messages and files, and put the staged backup in their place.
+
+    Every client hears `backup.replaced`, and the others are disconnected.
+    """
+    from actors import backups
+
+    await backups.replace(ready(peer), stage_id)
+    for each in peer.hub.peers:
+        each.outgoing.put(frames.notification(BackupReplaced()))
+    others = peer.hub.peers - {peer}
+    with trio.move_on_after(_GOODBYE_SECONDS, shield=True):
+        for each in others:
+            await each.outgoing.finish()
+    for each in others:
+        each.outgoing.cut()
+    return Done()
+
+
+@methods.add("backup.discard", background=True)
+async def backup_discard(peer: Peer) -> Done:
+    """Remove the uploaded and the staged backup from the host's disk."""
+    home = ready(peer).home
+    with refusing_file_errors():
+        await trio.to_thread.run_sync(transit.clear, home, "upload")
+        await trio.to_thread.run_sync(transit.clear, home, "stage")
+    return Done()
 
 
 @methods.add("backup.checklist")
@@ -58,7 +113,7 @@ async def backup_checklist(peer: Peer) -> Checklist:
 @methods.add("backup.map_workspace")
 async def backup_map_workspace(peer: Peer, *, grant_id: str, path: HostPath) -> Done:
     """Point a Workspace Grant at the place that its folder has on this machine."""
-    folder = await trio.to_thread.run_sync(grants.real_folder, _ready(peer).home, path)
+    folder = await trio.to_thread.run_sync(grants.real_folder, ready(peer).home, path)
     await peer.runtime.database.write(lambda tx: grants.move(tx, grants.get(tx, grant_id), folder))
     return Done()
 
@@ -71,12 +126,16 @@ async def backup_activate(peer: Peer, *, bot_id: BotRef) -> Done:
     return Done()
 
 
-def _ready(peer: Peer) -> Runtime:
+def progress_to(peer: Peer) -> Progress:
+    return lambda done, total: peer.outgoing.put(frames.notification(BackupProgress(done, total)))
+
+
+def ready(peer: Peer) -> Runtime:
     """Refuses in recovery mode."""
     peer.runtime.database.peek(lambda _: None)
     return peer.runtime
 
 
-def _whole(path: str) -> Path:
+def whole(path: str) -> Path:
     require(path.startswith(("/", "~/")) and "\0" not in path, "Give the whole path, from /.")
     return Path(path).expanduser()

@@ -1,11 +1,12 @@
 import "./core/theme.js";
 import { chosenLanguage, language } from "./core/language.js";
-import { connect } from "./core/rpc.js";
+import { connect, on } from "./core/rpc.js";
 import { forever } from "./core/value.js";
 import { appShell } from "./shell/app-shell.js";
 
 const chosenAtLoad = chosenLanguage.now;
 chosenLanguage.watch(forever, (chosen) => chosen !== chosenAtLoad && location.reload());
+on(forever, "backup.replaced", () => location.reload());
 document.documentElement.lang = language;
 document.body.append(appShell());
 connect();

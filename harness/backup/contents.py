@@ -3,15 +3,19 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import BinaryIO
 
 from harness.container.writing import Packer
+from harness.custody import FILES, Kept
 
 DATABASE = "botharness.db"
 LEDGER = "purge-ledger.json"
-FOLDERS = ("memory", "skills", "attachments")
-SESSION_FOLDERS = ("output", "scratch")
+FOLDERS = tuple(name for name, kept in FILES.items() if kept is Kept.FOLDER)
+SESSION_FOLDERS = tuple(name for name, kept in FILES.items() if kept is Kept.SESSION_FOLDER)
 
 # Data only. Hooks, `config`, `commondir` and alternates can make Git run or read something else,
 # and `config` and `FETCH_HEAD` can hold a token.
@@ -22,13 +26,17 @@ _GIT_DATA = {
 _GONE = (errno.ENOENT, errno.ELOOP, errno.ENOTDIR)
 
 
+def without_rule(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if not any(fnmatchcase(name, rule) for rule in FILES))
+
+
 def belongs(path: str, kind: str) -> bool:
     top, *rest = parts = path.split("/")
     if top not in (*FOLDERS, *SESSION_FOLDERS):
         return False
     if top == "memory" and rest and rest[0].startswith("."):  # One that is still being founded.
         return False
-    folded = [part.casefold() for part in parts]
+    folded = path.casefold().split("/")
     if ".git" in folded:
         return _is_git_data(parts[folded.index(".git") + 1 :], kind)
     if kind == "link":  # Never where the host itself would follow it.
@@ -47,63 +55,94 @@ def _is_git_data(inside: Sequence[str], kind: str) -> bool:
 
 
 def size(root: Path, folders: Sequence[str]) -> int:
-    return sum(status.st_size for *_, status in _walk(root, folders))
+    return sum(status.st_size for folder in folders for *_, status in _walk(root, [folder]))
 
 
-def pack(packer: Packer, root: Path, folders: Sequence[str]) -> set[str]:
+def pack(packer: Packer, root: Path, folder: str, wanted: Callable[[str], bool]) -> set[str]:
     """Returns the paths of the files. One that goes away meanwhile is left out."""
     packed = set()
-    for path, parent, name, status in _walk(root, folders):
-        try:
+    for path, parent, name, status in _walk(root, [folder]):
+        if not wanted(path):
+            continue
+        with unless_gone():
             if stat.S_ISDIR(status.st_mode):
                 packer.add_folder(path)
             elif stat.S_ISLNK(status.st_mode):
                 packer.add_link(path, os.readlink(name, dir_fd=parent))
             else:
-                flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-                with os.fdopen(os.open(name, flags, dir_fd=parent), "rb") as file:
+                with opened(parent, name) as file:
                     packer.add_file(path, file)
                 packed.add(path)
-        except OSError as error:
-            if error.errno not in _GONE:
-                raise
     return packed
 
 
-_Found = tuple[str, int, str, os.stat_result]  # Its path, its open folder, its name, its status.
-_KINDS = {stat.S_IFDIR: "folder", stat.S_IFLNK: "link", stat.S_IFREG: "file"}
+def opened(parent: int, name: str) -> BinaryIO:
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    return os.fdopen(os.open(name, flags, dir_fd=parent), "rb")
 
 
-def _walk(root: Path, folders: Sequence[str]) -> Iterator[_Found]:
-    descriptor = os.open(root, os.O_RDONLY)
+@contextmanager
+def unless_gone() -> Iterator[None]:
     try:
-        for name in folders:
-            # The Human may have put one of these on another disk, so only here is a link followed.
-            yield from _within(descriptor, name, name, os.O_DIRECTORY)
-    finally:
-        os.close(descriptor)
-
-
-def _within(parent: int, folder: str, path: str, flags: int) -> Iterator[_Found]:
-    """By descriptors, so a bot that swaps a folder for a link cannot lead it to the keys."""
-    try:
-        descriptor = os.open(folder, flags, dir_fd=parent)
+        yield
     except OSError as error:
-        if error.errno in _GONE:
-            return
-        raise
-    try:
-        # Git writes objects before it refers to them. With these last, every copied ref resolves.
-        names = os.listdir(descriptor)  # noqa: PTH208
-        for name in sorted(names, key=lambda name: (name == "objects", name)):
+        if error.errno not in _GONE:
+            raise
+
+
+Found = tuple[str, int, str, os.stat_result]  # Its path, its open folder, its name, its status.
+_KINDS = {stat.S_IFDIR: "folder", stat.S_IFLNK: "link", stat.S_IFREG: "file"}
+# Git writes an object before it refers to it, and packs a ref before it removes the loose one.
+_LATE = {"packed-refs": 1, "objects": 2}
+
+
+def memories(root: Path) -> list[str]:
+    return [name for _, _, name, _ in _walk(root, ["memory"], lambda _: False)]
+
+
+def walk_memory(root: Path, name: str) -> Iterator[Found]:
+    """All but the objects of its own repository."""
+    objects = f"memory/{name}/.git/objects"
+    return _walk(root, ["memory"], objects.__ne__, only=name)
+
+
+def walk_objects(root: Path, name: str) -> Iterator[Found]:
+    return _walk(root, ["memory", name, ".git", "objects"])
+
+
+def _walk(
+    root: Path,
+    way: Sequence[str],
+    enter: Callable[[str], bool] = lambda _: True,
+    only: str | None = None,
+) -> Iterator[Found]:
+    """By descriptors, so a bot that swaps a folder for a link cannot lead it to the keys."""
+
+    def within(parent: int, path: str, names: Iterable[str]) -> Iterator[Found]:
+        for name in sorted(names, key=lambda name: (_LATE.get(name, 0), name)):
             try:
-                status = os.lstat(name, dir_fd=descriptor)
+                status = os.lstat(name, dir_fd=parent)
             except FileNotFoundError:
                 continue
             kind, inner = _KINDS.get(stat.S_IFMT(status.st_mode)), f"{path}/{name}"
             if kind and belongs(inner, kind):
-                yield inner, descriptor, name, status
-                if kind == "folder":
-                    yield from _within(descriptor, name, inner, os.O_DIRECTORY | os.O_NOFOLLOW)
+                yield inner, parent, name, status
+                if kind == "folder" and enter(inner):
+                    with unless_gone(), _folder(name, parent) as folder:
+                        yield from within(folder, inner, os.listdir(folder))  # noqa: PTH208
+
+    with unless_gone(), ExitStack() as stack:
+        # The Human may have put one of these on another disk, so only here is a link followed.
+        folder = stack.enter_context(_folder(str((root / way[0]).resolve())))
+        for name in way[1:]:
+            folder = stack.enter_context(_folder(name, folder))
+        yield from within(folder, "/".join(way), [only] if only else os.listdir(folder))  # noqa: PTH208
+
+
+@contextmanager
+def _folder(name: str, parent: int | None = None) -> Iterator[int]:
+    descriptor = os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    try:
+        yield descriptor
     finally:
         os.close(descriptor)

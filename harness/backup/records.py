@@ -31,6 +31,7 @@ class Backup(Struct, frozen=True, kw_only=True):
     sessions: bool
     dependencies: list[Dependency]
     missing_files: int  # Attachments that the database names, and that were not on disk.
+    left_out: list[str] = []  # What lay in the profile's folder, and is not BotHarness's.
     transfer: str | None = None  # Set if its source has stopped for good: the move's id.
 
 
@@ -40,6 +41,26 @@ class Summary(Struct, frozen=True):
     unpacked_bytes: int
     entries: int
     backup: Backup
+    url: str | None = None  # Where to download it, if no path was given.
+
+
+class Staged(Struct, frozen=True):
+    """A verified backup that is ready to replace the profile."""
+
+    stage_id: str
+    summary: Summary
+
+
+class TransferStatus(Struct, frozen=True):
+    # `arrived` lasts until a bot is activated or an account connected.
+    state: Literal["here", "departed", "arrived", "released"]
+    url: str | None = None  # Of the file, if it departed as a download.
+    transfer_id: str | None = None  # If it arrived.
+    code: str | None = None  # For the old host, if it was released.
+
+
+class Released(Struct, frozen=True):
+    code: str
 
 
 class ColdBot(Struct, frozen=True):

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from harness.backup import contents, git_config, saving, standing
+from harness.backup import contents, git_config, saving, standing, transit
 from harness.backup.meter import Meter
 from harness.backup.records import KIND, Backup, Progress, Summary
 from harness.bots import registry as bots
@@ -19,7 +19,6 @@ from harness.files import swap_in
 from harness.home import Home
 from harness.purge import ledger, purging
 from harness.store import copies, schema
-from harness.store.lease import writer_lease
 from harness.store.transaction import Db, Tx
 
 NO_KEY = "restored"  # Names no file, so not even credentials that are still here are used.
@@ -38,29 +37,58 @@ def restore(
 ) -> Summary:
     """The profile's keys and gateway token stay as they are, also when it is replaced."""
     with refusing_file_errors():
-        container = Container(path, KIND)
-        summary = saving.summarise(path, container)
-        if summary.backup.generation > len(schema.generations()):
+        _open(path)  # A wrong file is refused before the folder is made.
+    with standing.stopped(home):
+        if home.database.exists() and not replace:
             raise Refusal(
-                "upgrade-required",
-                f"{path} was made by BotHarness {summary.backup.version}. Upgrade this one.",
+                "conflict",
+                f"{home.root} holds a profile. Choose another folder, or replace it with "
+                "`botharness backup import --replace`.",
             )
-        with writer_lease(home):
-            standing.settle(home)
-            _check(home, path, summary.backup, replace)
-            staged = Home(home.root / standing.STAGING)
-            try:
-                staged.create()
-                container.unpack(staged.root, Meter(progress, container.size), _is_wanted)
-                _prepare(staged, home, summary.backup)
-                os.sync()  # One flush for all the files is ten times as fast as one for each.
-                swap_in(staged.root, home.root / standing.COMMITTED)
-            finally:
-                standing.settle(home)
+        try:
+            summary = stage(home, path, room := transit.new_room(home, "stage"), progress)
+            commit(home, room)
+        except BaseException:
+            transit.clear(home, "stage")
+            raise
+        standing.admit(home)
         return summary
 
 
-def _check(home: Home, path: Path, backup: Backup, replace: bool) -> None:
+def stage(home: Home, path: Path, room: Path, progress: Progress | None = None) -> Summary:
+    """All of a Restore but the commit. It only reads the profile, whose host may be running."""
+    with refusing_file_errors():
+        container, summary = _open(path)
+        _check(home, path, summary.backup)
+        (begun := room / "begun").touch()
+        (staged := Home(room / "profile")).create()
+        container.unpack(staged.root, Meter(progress, container.size), _is_wanted)
+        _prepare(staged, home, summary.backup)
+        os.sync()  # One flush for all the files is ten times as fast as one for each.
+        begun.rename(room / "ready")  # Fails if the room was cleared meanwhile.
+        return summary
+
+
+def commit(home: Home, room: Path) -> None:
+    """Under the writer lease, with the database closed. `standing.finish` does the rest."""
+    with refusing_file_errors():
+        if not (room / "ready").exists():
+            raise transit.gone()
+        swap_in(room / "profile", home.root / standing.COMMITTED)
+
+
+def _open(path: Path) -> tuple[Container, Summary]:
+    container = Container(path, KIND)
+    summary = saving.summarise(path, container)
+    if summary.backup.generation > len(schema.generations()):
+        raise Refusal(
+            "upgrade-required",
+            f"{path} was made by BotHarness {summary.backup.version}. Upgrade this one.",
+        )
+    return container, summary
+
+
+def _check(home: Home, path: Path, backup: Backup) -> None:
     for name in (*contents.FOLDERS, *contents.SESSION_FOLDERS):
         if path.resolve().is_relative_to(home.real_root / name):
             raise Refusal("invalid-params", "Move the backup out of the profile first.")
@@ -68,17 +96,13 @@ def _check(home: Home, path: Path, backup: Backup, replace: bool) -> None:
             raise Refusal(
                 "conflict",
                 f"{home.root} is no profile, and a restore would delete its {name!r}. "
-                "Choose another --home, or move that away.",
+                "Choose another folder, or move that away.",
             )
     if backup.transfer and backup.transfer in (standing.departure(home) or "").split():
         raise Refusal(
             "conflict",
             "This transfer gave the profile to another host, so importing it here would let both "
             "run. See `botharness transfer cancel --help`.",
-        )
-    if home.database.exists() and not replace:
-        raise Refusal(
-            "conflict", f"{home.root} holds a profile. Choose another --home, or add --replace."
         )
 
 

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,14 +11,15 @@ from msgspec import structs
 
 from harness import custody
 from harness.assignments import directory, requests
-from harness.backup import contents, readiness, standing
+from harness.attachments import catalog
+from harness.backup import barrier, contents, readiness, removals, standing
 from harness.backup.meter import Meter
 from harness.backup.records import KIND, Backup, Progress, Summary
 from harness.bots import registry as bots
 from harness.bots.records import Pause
 from harness.container.reading import Container
 from harness.container.space import refusing_file_errors, require_room
-from harness.container.writing import packing
+from harness.container.writing import Packer, packing, partial_of
 from harness.errors import Refusal
 from harness.home import Home
 from harness.orchestration import lifecycle
@@ -26,6 +27,15 @@ from harness.purge import ledger
 from harness.store import copies, schema
 from harness.store.lease import writer_lease
 from harness.store.transaction import Tx
+
+_ATTEMPTS = 3
+# Checking a larger database takes as long as all the rest, so that is done only where a damaged
+# one would take the place of a good backup.
+_CHECKED_BYTES = 256 * 2**20
+
+
+class _Overtaken(Exception):
+    pass
 
 
 def save(
@@ -36,31 +46,73 @@ def save(
     transfer: str | None = None,
     replace: bool = False,
 ) -> Summary:
-    """The database is copied first, and files are on disk before a row names them."""
+    """If something is purged or deleted meanwhile, it begins again, so the file lacks that too."""
     with refusing_file_errors():
         if (home.root / standing.COMMITTED).exists():
             with writer_lease(home):
-                standing.settle(home)
+                standing.finish(home)
         check_target(home, path, replace)
-        folders = contents.FOLDERS + contents.SESSION_FOLDERS * sessions
-        database = sum(each.stat().st_size for each in home.root.glob(f"{contents.DATABASE}*"))
-        total = database + contents.size(home.root, folders)
-        require_room(path.parent, total + database)  # The snapshot, and no gain from compression.
-        with packing(path, KIND, Meter(progress, 2 * total)) as packer:
-            with _scratch(path) as scratch:
-                copies.snapshot(home.database, copy := scratch / contents.DATABASE)
-                with copies.editing(copy, time.time(), compact=not sessions) as tx:
-                    if not sessions:
-                        _leave_out_sessions(tx)
-                    backup = _describe(tx, home, sessions, transfer)
-                    named = tx.column("SELECT 'attachments/' || file_id FROM attachments")
-                with copy.open("rb") as file:
-                    packer.add_file(contents.DATABASE, file)
-            packed = contents.pack(packer, home.root, folders)
-            # Last, so that it covers whatever was purged while the rest was copied.
-            packer.add_bytes(contents.LEDGER, ledger.checkpoint(home))
-            packer.about = structs.replace(backup, missing_files=len(set(named) - packed))
-        return summarise(path, Container(path, KIND))
+        for _ in range(_ATTEMPTS):
+            with suppress(_Overtaken):
+                _write(home, path, sessions, progress, transfer)
+                return summarise(path, Container(path, KIND))
+    raise Refusal("conflict", "Purges or deletions kept overtaking the backup. Try again.")
+
+
+def _write(
+    home: Home, path: Path, sessions: bool, progress: Progress | None, transfer: str | None
+) -> None:
+    has_removed = removals.watch(home)
+    folders = [*contents.FOLDERS, *contents.SESSION_FOLDERS * sessions]
+    folders.remove("memory")
+    database = sum(each.stat().st_size for each in home.root.glob(f"{contents.DATABASE}*"))
+    twice = database + contents.size(home.root, ["memory"])  # Copied, and then packed.
+    total = twice + contents.size(home.root, folders)
+    require_room(path.parent, total + twice)  # With no gain from compression.
+    with (
+        packing(path, KIND, Meter(progress, 2 * total)) as packer,
+        _scratch(path) as scratch,
+        (scratch / "memories").open("w+b") as spool,
+    ):
+        mirror = barrier.Mirror(home, spool)
+        copies.snapshot(home.database, copy := scratch / contents.DATABASE, mirror.cut)
+        if database < _CHECKED_BYTES or _is_backup(path):
+            copies.require_sound(copy)
+        mirror.pack(packer)
+        with copies.editing(copy, time.time(), compact=not sessions) as tx:
+            if not sessions:
+                _leave_out_sessions(tx)
+            missing = _pack_files(packer, tx, home, folders)
+            packer.about = _describe(tx, home, sessions, transfer, missing)
+        with copy.open("rb") as file:
+            packer.add_file(contents.DATABASE, file)
+        packer.add_bytes(contents.LEDGER, ledger.checkpoint(home))
+        if mirror.is_outdated() or has_removed():
+            raise _Overtaken
+
+
+def _pack_files(packer: Packer, tx: Tx, home: Home, folders: list[str]) -> int:
+    """Just the attachments that the snapshot names. Returns how many of those are not on disk."""
+    named = set(tx.column("SELECT 'attachments/' || file_id FROM attachments"))
+    packed: set[str] = set()
+    for folder in folders:
+        wanted = named.__contains__ if folder == "attachments" else bool
+        packed |= contents.pack(packer, home.root, folder, wanted)
+    missing = 0
+    for path in named - packed:
+        file_id = path.removeprefix("attachments/")
+        if catalog.UNUSED.due_at(tx, file_id) is None:
+            missing += 1
+        else:  # It was in no message, and the host has discarded it since.
+            catalog.discard(tx, file_id)
+    return missing
+
+
+def clear_leftovers(path: Path) -> None:
+    """Of a backup that was killed."""
+    shutil.rmtree(_scratch_of(path), ignore_errors=True)
+    with suppress(OSError):
+        partial_of(path).unlink()
 
 
 def inspect(path: Path, progress: Progress | None = None) -> Summary:
@@ -83,7 +135,8 @@ def require_profile(home: Home) -> None:
 
 def check_target(home: Home, path: Path, replace: bool = False) -> None:
     require_profile(home)
-    if path.parent.resolve().is_relative_to(home.real_root):
+    folder = path.parent.resolve()
+    if folder.is_relative_to(home.real_root) and folder.parent != home.transit.resolve():
         raise Refusal("invalid-params", "Put the backup outside the profile's own folder.")
     if not path.exists() or (path.is_file() and not path.stat().st_size):  # As `mktemp` leaves it.
         return
@@ -103,10 +156,14 @@ def _is_backup(path: Path) -> bool:
         return False
 
 
+def _scratch_of(path: Path) -> Path:
+    """One name for each target, so the next try clears away what a killed one left."""
+    return path.with_name(f".{path.name}.snapshot")
+
+
 @contextmanager
 def _scratch(path: Path) -> Iterator[Path]:
-    """One name for each target, so the next try clears away what a killed one left."""
-    folder = path.with_name(f".{path.name}.snapshot")
+    folder = _scratch_of(path)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(mode=0o700)
     try:
@@ -129,7 +186,7 @@ def _leave_out_sessions(tx: Tx) -> None:
     tx.run("UPDATE sessions SET loads_from = 1")
 
 
-def _describe(tx: Tx, home: Home, sessions: bool, transfer: str | None) -> Backup:
+def _describe(tx: Tx, home: Home, sessions: bool, transfer: str | None, missing: int) -> Backup:
     everyone = [bots.get(tx, bot_id) for bot_id in bots.pauses(tx)]
     return Backup(
         created_at=tx.now,
@@ -142,6 +199,7 @@ def _describe(tx: Tx, home: Home, sessions: bool, transfer: str | None) -> Backu
             for bot in everyone
             for each in readiness.dependencies(tx, home, bot)
         ],
-        missing_files=0,
+        missing_files=missing,
+        left_out=contents.without_rule(each.name for each in home.root.iterdir()),
         transfer=transfer,
     )

@@ -5,23 +5,31 @@ commits it. Whoever next holds the writer lease then moves the parts into place,
 is interrupted.
 """
 
-import os
-import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from harness.backup import transit
+from harness.container.space import refusing_file_errors
 from harness.errors import Refusal
 from harness.files import sync_folder
 from harness.home import Home
+from harness.store.lease import writer_lease
 
-STAGING = ".restoring"
 COMMITTED = ".restored"
 DEPARTED = "transferred-out"  # Holds the id of the move that took the profile away.
 ARRIVED = "transferred-in"  # Holds the id of the move that brought it; empty if none did.
 
 
 def admit(home: Home) -> None:
-    """Run under the writer lease, before the database is opened."""
-    settle(home)
+    """Run under the writer lease, each time before the database is opened."""
+    with refusing_file_errors():
+        finish(home)
+        require_here(home)
+        transit.clear(home)
+
+
+def require_here(home: Home) -> None:
     if departure(home):
         raise Refusal(
             "transferred-out",
@@ -30,11 +38,17 @@ def admit(home: Home) -> None:
         )
 
 
-def settle(home: Home) -> None:
-    """Finish a Restore that was committed, and drop one that was not."""
-    staging, committed = home.root / STAGING, home.root / COMMITTED
-    if staging.exists():
-        _remove(staging)
+@contextmanager
+def stopped(home: Home) -> Iterator[None]:
+    """For changing a profile whose host is not running."""
+    with refusing_file_errors(), writer_lease(home):
+        finish(home)
+        yield
+
+
+def finish(home: Home) -> None:
+    """Finish a Restore that was committed."""
+    committed = home.root / COMMITTED
     if not committed.exists():
         return
     if (committed / home.database.name).exists():
@@ -43,7 +57,7 @@ def settle(home: Home) -> None:
         sync_folder(home.root)
     for part in sorted(committed.iterdir()):
         if part.is_dir():
-            _remove(home.root / part.name)
+            transit.remove(home.root / part.name)
         part.replace(home.root / part.name)
     sync_folder(home.root)
     committed.rmdir()
@@ -62,15 +76,3 @@ def _read(path: Path) -> str | None:
         return path.read_text("utf-8") or None
     except FileNotFoundError:
         return None
-
-
-def _remove(path: Path) -> None:
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    path.chmod(0o700)
-    for parent, folders, _ in os.walk(path):  # Some tools leave folders that forbid deleting.
-        for folder in (Path(parent, name) for name in folders):
-            if not folder.is_symlink():
-                folder.chmod(0o700)
-    shutil.rmtree(path)

@@ -46,7 +46,7 @@ class Packer:
         self._skipped(layout.LABEL.pack(layout.BRAND, kind.encode(), layout.FORMAT))
 
     def add_bytes(self, path: str, content: bytes, *, program: bool = False) -> None:
-        self._add(path, io.BytesIO(content), len(content), time.time(), program=program)
+        self.add_part(path, io.BytesIO(content), len(content), time.time(), program=program)
 
     def add_file(self, path: str, file: BinaryIO) -> None:
         """`file` is a regular file at its start. What is appended meanwhile is left out."""
@@ -55,7 +55,9 @@ class Packer:
         if size <= layout.CHUNK_BYTES:  # In one read, so that it cannot shrink halfway.
             content = file.read(size)
             file, size = io.BytesIO(content), len(content)
-        self._add(path, file, size, status.st_mtime, program=bool(status.st_mode & stat.S_IXUSR))
+        self.add_part(
+            path, file, size, status.st_mtime, program=bool(status.st_mode & stat.S_IXUSR)
+        )
 
     def add_folder(self, path: str) -> None:
         header = self._header(path, type=tarfile.DIRTYPE, mode=0o700)
@@ -65,7 +67,10 @@ class Packer:
         header = self._header(path, type=tarfile.SYMTYPE, linkname=target)
         self._entries.append(Entry(_encoded(path), "link", header, 0, _encoded(target), 0))
 
-    def _add(self, path: str, file: BinaryIO, size: int, modified: float, *, program: bool) -> None:
+    def add_part(
+        self, path: str, file: BinaryIO, size: int, modified: float, *, program: bool
+    ) -> None:
+        """The next `size` bytes of `file`."""
         header = self._header(
             path, size=size, mtime=int(modified), mode=0o700 if program else 0o600
         )
@@ -117,8 +122,7 @@ def packing(path: Path, kind: str, advance: Advance = lambda _: None) -> Iterato
 
     `advance` hears of each byte twice: written, and verified. `kind` has up to 16 letters.
     """
-    # One name for each target, so the next try clears away what a killed one left.
-    staged = path.with_name(f".{path.name}.partial")
+    staged = partial_of(path)
     with os.fdopen(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -136,6 +140,11 @@ def packing(path: Path, kind: str, advance: Advance = lambda _: None) -> Iterato
         except BaseException:
             staged.unlink(missing_ok=True)
             raise
+
+
+def partial_of(path: Path) -> Path:
+    """One name for each target, so the next try clears away what a killed one left."""
+    return path.with_name(f".{path.name}.partial")
 
 
 def _encoded(name: str) -> str:

@@ -1,6 +1,6 @@
 """Copies of the database, which no host has open."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -14,12 +14,23 @@ from harness.store.transaction import Tx
 _OBJECTS = "SELECT type, name, tbl_name FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'"
 
 
-def snapshot(path: Path, copy: Path) -> None:
-    """In one step, so from one read transaction: the host's commits neither wait nor restart it."""
+def snapshot(path: Path, copy: Path, barrier: Callable[[Callable[[], object]], object]) -> None:
+    """As of the instant at which `barrier` calls the function that it is given.
+
+    It is one read transaction, so the host's commits neither wait for it nor restart it.
+    """
     with _refusing(), closing(connect(path, read_only=True)) as source:
+        barrier(lambda: source.execute("BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1").fetchall())
         with closing(_disposable(copy)) as target, target.backup("main", source, "main") as backup:
             backup.step()
         schema.upgrade(copy, schema.generations())
+
+
+def require_sound(copy: Path) -> None:
+    """Reads every page."""
+    with _refusing(), closing(_disposable(copy)) as connection:
+        if connection.pragma("quick_check", 1) != "ok":
+            raise apsw.CorruptError("it is damaged")
 
 
 def adopt(copy: Path) -> None:

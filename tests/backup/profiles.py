@@ -1,5 +1,6 @@
 """Making a profile without a host, and reading all that one holds."""
 
+import os
 import time
 from contextlib import closing
 
@@ -30,18 +31,17 @@ def make(folder, name="Ada"):
     return home
 
 
+# What a Restore sets, by table.
+SUSPENDED = {"bots": ("paused", "unactivated"), "provider_accounts": ("key_id", "problem")}
+
+
 def rows(home):
-    """Every table, but for the pause that a Restore sets."""
     with closing(apsw.Connection(str(home.database))) as db:
         tables = db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
         found = {}
         for (table,) in tables:
             columns = [c[1] for c in db.execute(f"PRAGMA table_info({table})")]
-            kept = [
-                c
-                for c in columns
-                if not (table == "bots" and c.startswith(("paused", "unactivated")))
-            ]
+            kept = [c for c in columns if not c.startswith(SUSPENDED.get(table, ()))]
             found[table] = db.execute(f"SELECT [{'], ['.join(kept)}] FROM {table}").fetchall()
         return found
 
@@ -50,7 +50,7 @@ def files(home):
     return {
         str(path.relative_to(home.root)): path.readlink()
         if path.is_symlink()
-        else path.read_bytes()
+        else (path.read_bytes(), os.access(path, os.X_OK))
         for folder in (*contents.FOLDERS, *contents.SESSION_FOLDERS)
         for path in (home.root / folder).rglob("*")
         if path.is_symlink() or path.is_file()

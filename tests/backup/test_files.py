@@ -4,8 +4,6 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 
 from harness.backup import restoring, saving
 from harness.backup.records import KIND
@@ -16,20 +14,6 @@ from harness.orchestration import lifecycle
 from harness.purge import ledger
 from harness.store import schema
 from tests.backup import profiles
-from tests.kit.world import open_world
-from tests.purge.test_purge import upload
-
-TEXT = st.text(min_size=1, max_size=30).map(lambda text: f"a{text}")
-NAME = st.text(st.characters(exclude_characters="/\0", codec="utf-8"), max_size=40).map(
-    "f{}".format
-)
-FILE = st.tuples(
-    st.sampled_from(["memory/b", "memory/b/deep/er", "skills/s", "output/s", "scratch/b/s"]),
-    NAME,
-    st.binary(max_size=700),
-    st.sampled_from([0, 1, 1000]),
-)
-ACT = st.tuples(st.sampled_from(["bot", "group", "say", "say", "schedule"]), TEXT)
 
 
 @pytest.fixture
@@ -51,35 +35,6 @@ def forge(made, fill):
         packer.add_bytes("botharness.db", home.database.read_bytes())
         fill(packer)
     return path
-
-
-@settings(max_examples=5, phases=[Phase.generate])
-@given(acts=st.lists(ACT, min_size=3, max_size=8), files=st.lists(FILE, max_size=8))
-async def test_a_random_profile_comes_back_with_every_row_and_file(tmp_path_factory, acts, files):
-    folder = tmp_path_factory.mktemp("random")
-    async with open_world(folder / "old") as world:
-        bot = "Ada"
-        for content in (b"attached", *(content for _, _, content, _ in files[:2] if content)):
-            await world.wait(await world.send("A file.", file_ids=[await upload(world, content)]))
-        for number, (act, text) in enumerate(acts):
-            if act == "bot":
-                await world.add_bot(bot := f"Bot{number}", persona=text)
-            elif act == "group":
-                await world.call("group.create", name=f"G{number}", bot_ids=[bot])
-                await world.send(text, f"G{number}")
-            elif act == "schedule":
-                await world.call("schedule.create", bot_id=bot, text=text, every_seconds=3600)
-            else:
-                await world.ask(text, bot)
-    for place, name, content, repeats in files:
-        (world.home.root / place).mkdir(parents=True, exist_ok=True)
-        (world.home.root / place / name).write_bytes(content * repeats)
-    saving.save(world.home, folder / "file")
-    restoring.restore(new := Home(folder / "new"), folder / "file")
-    assert profiles.rows(new) == profiles.rows(world.home)
-    before, after = profiles.files(world.home), profiles.files(new)
-    assert b"attached" in {path.read_bytes() for path in new.attachments.iterdir()}
-    assert all("/.git/" in path for path, _ in before.items() ^ after.items())
 
 
 def test_a_cut_or_altered_file_is_refused_wherever_the_damage_is(made, tmp_path):

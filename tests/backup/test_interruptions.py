@@ -1,44 +1,63 @@
-"""A real process dies, or finds the disk full, at each change that it makes to a folder."""
+"""A real process dies, or finds the disk full, at each change to a folder and in a migration."""
 
-import errno
 import itertools
 import multiprocessing
 import os
 import resource
 import shutil
 import signal
+import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
+import apsw
 import pytest
 
 from harness.backup import restoring, saving, standing
 from harness.errors import Refusal
 from harness.home import Home
+from harness.store import schema
 from tests.backup import profiles
 
 CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.truncate", "os.utime")
 REFUSED, UNHURT = 3, 4
+MIGRATION = "CREATE TABLE later (x); INSERT INTO later VALUES (1); INSERT INTO later VALUES (2)"
+SMALL_DISK = 'mount -t tmpfs -o size=32m tmpfs "$0" && exec "$@"'
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload([__name__])
 
 
-def suffer(mishap, step, function, *arguments):
-    steps = itertools.count()
+def fill(ballast):
+    space = os.fstatvfs(ballast)
+    os.posix_fallocate(ballast, 0, space.f_bavail * space.f_frsize)
 
-    def watch(event, details):
-        changes = event in CHANGES or (event == "open" and details[2] & os.O_CREAT)
-        if changes and next(steps) == step:
-            if mishap == "kill":
-                os.kill(os.getpid(), signal.SIGKILL)
-            raise OSError(errno.ENOSPC, "No space left on device")
+
+def suffer(mishap, step, folder, function, *arguments):
+    steps = itertools.count()
+    ballast = os.open(folder / "ballast", os.O_WRONLY | os.O_CREAT)
+    os.unlink(folder / "ballast")  # noqa: PTH108 - The room comes back when the process ends.
+
+    def reach():
+        if next(steps) == step:
+            fill(ballast) if mishap == "full" else os.kill(os.getpid(), signal.SIGKILL)
+
+    def on_event(event, details):
+        if event in CHANGES or (event == "open" and details[2] & os.O_CREAT):
+            reach()
+
+    def on_statement(cursor, sql, bindings):
+        if "later" in sql or sql == "COMMIT":
+            reach()
+        return True
 
     os.sync = lambda: None
-    if mishap == "quota":  # This reaches SQLite's own writes too.
+    if mishap == "quota":  # This strikes in the middle of a file.
         resource.setrlimit(resource.RLIMIT_FSIZE, (8**step, 8**step))
     else:
-        sys.addaudithook(watch)
+        sys.addaudithook(on_event)
+        apsw.connection_hooks.append(lambda connection: connection.set_exec_trace(on_statement))
     try:
         function(*arguments)
     except Refusal:
@@ -46,40 +65,66 @@ def suffer(mishap, step, function, *arguments):
     os._exit(UNHURT if next(steps) <= step else 0)
 
 
-def survives(*arguments):
+def outcome_of(*arguments):
     process = PROCESSES.Process(target=suffer, args=arguments)
     process.start()
     process.join()
     assert process.exitcode in (0, REFUSED, UNHURT, -signal.SIGKILL)
-    return process.exitcode == UNHURT
+    return process.exitcode
 
 
-@pytest.mark.parametrize("mishap", ["kill", "full", "quota"])
-def test_an_interrupted_restore_leaves_the_old_profile_or_the_new(tmp_path, mishap):
-    old, new = profiles.make(tmp_path / "old"), profiles.make(tmp_path / "new", "Bo")
-    saving.save(new, tmp_path / "file")
-    states, outcomes = [profiles.state(old), profiles.state(new)], []
-    for step in itertools.count():
-        home = Home(shutil.copytree(old.root, tmp_path / str(step)))
-        finished = survives(mishap, step, restoring.restore, home, tmp_path / "file", True)
+def restore_and_migrate(home, path):
+    later = [*schema.generations(), MIGRATION]
+    schema.generations = lambda: later
+    restoring.restore(home, path, replace=True)
+
+
+def restores(folder, mishap):
+    old, new = profiles.make(folder / "old"), profiles.make(folder / "new", "Bo")
+    saving.save(new, folder / "file")
+    migrated = (profiles.rows(new) | {"later": [(1,), (2,)]}, profiles.files(new))
+    states, found, codes = [profiles.state(old), migrated], [], []
+    while UNHURT not in codes:
+        home = Home(shutil.copytree(old.root, folder / "home"))
+        codes.append(
+            outcome_of(mishap, len(codes), folder, restore_and_migrate, home, folder / "file")
+        )
         standing.admit(home)
-        outcomes.append(states.index(profiles.state(home)))
+        found.append(states.index(profiles.state(home)))
+        assert codes[-1] != REFUSED or found[-1] == 0
         assert not list(home.root.glob(".*"))
-        if finished:
-            break
-    assert 0 in outcomes and outcomes[-1] == 1
+        shutil.rmtree(home.root)
+    assert 0 in found and found[-1] == 1
 
 
-@pytest.mark.parametrize("mishap", ["kill", "full", "quota"])
-def test_an_interrupted_export_leaves_the_old_file_or_the_new(tmp_path, mishap):
-    old, new = profiles.make(tmp_path / "old"), profiles.make(tmp_path / "new", "Bo")
-    saving.save(old, path := tmp_path / "file")
-    before, outcomes = profiles.state(new), []
-    for step in itertools.count():
-        finished = survives(mishap, step, partial(saving.save, replace=True), new, path)
-        outcomes += saving.inspect(path).backup.bots.values()
-        if finished:
-            break
-    assert (outcomes[0], outcomes[-1]) == ("Ada", "Bo")
+def exports(folder, mishap):
+    old, new = profiles.make(folder / "old"), profiles.make(folder / "new", "Bo")
+    before, found, codes = profiles.state(new), set(), []
+    saving.save(old, folder / "earlier")
+    while UNHURT not in codes:
+        path = shutil.copy(folder / "earlier", folder / "file")
+        save = partial(saving.save, replace=True)
+        codes.append(outcome_of(mishap, len(codes), folder, save, new, path))
+        (name,) = saving.inspect(path).backup.bots.values()
+        assert codes[-1] != REFUSED or name == "Ada"
+        found.add(name)
+    assert (found, name) == ({"Ada", "Bo"}, "Bo")
     assert profiles.state(new) == before
-    assert not list(tmp_path.glob(".*"))
+    assert not list(folder.glob(".*"))
+
+
+@pytest.mark.parametrize("mishap", ["kill", "quota"])
+@pytest.mark.parametrize("trial", [restores, exports])
+def test_an_interruption_leaves_the_old_state_or_the_new(tmp_path, trial, mishap):
+    trial(tmp_path, mishap)
+
+
+@pytest.mark.parametrize("trial", ["restores", "exports"])
+def test_a_full_disk_leaves_the_old_state_or_the_new(tmp_path, trial):
+    if subprocess.call("unshare -Urm true", shell=True) and not os.environ.get("CI"):
+        pytest.skip("needs a mount namespace")
+    code = (
+        f"import os, {__name__} as t; os.sync = int; t.{trial}(t.Path({str(tmp_path)!r}), 'full')"
+    )
+    command = ["unshare", "-Urm", "sh", "-c", SMALL_DISK, tmp_path, sys.executable, "-c", code]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[2])

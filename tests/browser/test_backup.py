@@ -1,23 +1,55 @@
 from playwright.sync_api import expect
 
-from harness.backup import restoring
 from tests.kit.site import accessibility_violations
 
+HOSTILE = "<img src=x onerror=alert(1)>"
 
-def test_a_backup_is_made_and_a_restored_bot_is_activated(site, tmp_path):
-    page = site.open("#/settings/backup")
-    page.get_by_label("File on the host").fill("nowhere")
-    page.get_by_role("button", name="Back up now").click()
-    expect(page.get_by_role("alert")).to_contain_text("whole path")
-    page.get_by_label("File on the host").fill(str(tmp_path / "file"))
-    page.get_by_role("button", name="Back up now").click()
-    expect(page.get_by_text("Saved and verified")).to_be_visible()
 
-    site.crash()
-    restoring.restore(site.world.home, tmp_path / "file", replace=True)
-    site.start()
-    expect(page.get_by_text("may still be running")).to_be_visible()
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def restore(page, file):
+    page.get_by_label("A backup on this device").set_input_files(file)
+    press(page, "Check the backup")
+    press(page, "Replace this profile")
+    page.get_by_label("cannot be undone").check()
     assert accessibility_violations(page) == []
-    page.get_by_role("button", name="Activate Ada").click()
+    press(page, "Delete and replace")
+
+
+def test_a_backup_is_downloaded_and_restored_and_its_bot_activated(site, tmp_path):
+    (site.world.home.root / HOSTILE).touch()
+    page = site.open("#/settings/backup")
+    page.get_by_label("Save to").select_option("host")
+    page.get_by_label("File on the host", exact=True).fill("nowhere")
+    press(page, "Back up now")
+    expect(page.get_by_role("alert")).to_contain_text("whole path")
+    page.get_by_label("Save to").select_option("browser")
+    with page.expect_download() as download:
+        press(page, "Back up now")
+    expect(page.get_by_text(HOSTILE)).to_be_visible()
+    download.value.save_as(file := tmp_path / download.value.suggested_filename)
+
+    site.add_bot("Bob")
+    restore(page, file)
+    press(page, "Activate Ada")
+    expect(page.get_by_role("dialog")).to_contain_text("may still be running")
+    press(page, "The other host is stopped")
     expect(page.get_by_text("Restored bots")).to_have_count(0)
-    assert site.call("backup.checklist")["bots"] == []
+    expect(page.get_by_role("navigation", name="Conversations")).to_contain_text("Ada")
+    expect(page.get_by_role("navigation", name="Conversations")).not_to_contain_text("Bob")
+
+
+def test_a_move_is_started_and_called_off(site):
+    page = site.open("#/settings/backup")
+    press(page, "Start a move")
+    press(page, "Stop and pack")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the profile's file").click()
+    assert download.value.failure() is None
+    assert accessibility_violations(page) == []
+    page.get_by_label("The file was never restored").check()
+    press(page, "Run here again")
+    expect(page.get_by_role("button", name="Back up now")).to_be_visible()
+    assert site.ask("Back?") == "done"

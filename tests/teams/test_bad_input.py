@@ -24,6 +24,7 @@ REACHING_OUT = (
     "mcp.",
     "backup.",
     "export.",
+    "transfer.",
     "provider.add",
     "host.check",
     *("bot.archive", "bot.delete", "purge.file", "purge.run"),  # These would end the team.

@@ -115,6 +115,8 @@ def _facts(summary: Summary) -> Iterator[str]:
     yield f"Size: {packed:,.1f} MB, and {unpacked:,.1f} MB unpacked"
     if not backup.sessions:
         yield "Sessions are left out."
+    if backup.left_out:
+        yield f"Left out, as not BotHarness's: {listed(backup.left_out)}."
     if backup.missing_files:
         yield f"Left out, as not on disk: {counted(backup.missing_files, 'attachment')}."
 

@@ -3,18 +3,30 @@
 import { t } from "./language.js";
 import { Refusal } from "./rpc.js";
 
+/** @typedef {{file: File, sent?: Value<number>, stop?: () => void}} Sending */
+
 /**
- * Stores a file on the host. `sent` follows the bytes, which `fetch` could not report, and `stop` is
- * set to what gives up.
- * @param {{key: string, file: File, sent?: Value<number>, stop?: () => void}} upload
+ * Stores an attachment on the host.
+ * @param {Sending & {key: string}} upload
  * @returns {Promise<Attachment>}
  */
 export function put(upload) {
-  const { key, file, sent } = upload;
+  const query = new URLSearchParams({ key: upload.key, name: upload.file.name || "file" });
+  return putAt(`/files?${query}`, upload);
+}
+
+/**
+ * `sent` follows the bytes, which `fetch` could not report, and `stop` is set to what gives up.
+ * @param {string} url
+ * @param {Sending} upload
+ * @returns {Promise<any>}
+ */
+export function putAt(url, upload) {
+  const { file, sent } = upload;
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     upload.stop = () => request.abort();
-    request.open("PUT", `/files?${new URLSearchParams({ key, name: file.name || "file" })}`);
+    request.open("PUT", url);
     request.responseType = "json";
     request.upload.onprogress = (event) => sent?.set(event.loaded);
     request.onloadend = () => {

@@ -4,6 +4,10 @@ import { Refusal } from "../core/rpc.js";
 /** @type {Record<string, string>} */
 const IN_CHINESE = {
   conflict: "无法完成：与现有内容冲突，或已被处理。",
+  "disk-full": "主机的磁盘空间不足。",
+  "file-altered": "文件已损坏或被改动。",
+  "file-cut": "文件不完整。",
+  "foreign-file": "文件类型不对。",
   forbidden: "不允许这样做。",
   "invalid-params": "填写的内容有误。",
   "model-unavailable": "无法使用这个模型，请检查密钥和模型名称。",
@@ -25,6 +29,12 @@ export function explain(error) {
     return t(
       "The host cannot reach its data. Check its disk; it keeps trying.",
       "主机暂时无法读写数据。请检查磁盘，它会自动重试。",
+    );
+  }
+  if (error.code === "transferred-out") {
+    return t(
+      "This profile has moved to another host. See Settings, Backup.",
+      "此配置已迁移到另一台主机。请查看“设置 › 备份”。",
     );
   }
   const lead = language === "zh" ? IN_CHINESE[error.code] : undefined;

@@ -1,0 +1,62 @@
+/** @import { Checklist, ColdBot, Dependency } from "../../protocol.js" */
+import { h } from "../../core/dom.js";
+import { t } from "../../core/language.js";
+import { href } from "../../core/route.js";
+import { call } from "../../core/rpc.js";
+import { button, field, form } from "../../ui/controls.js";
+import { openForm } from "../../ui/overlays.js";
+import { section } from "../../ui/page.js";
+import { KINDS, splitBrain } from "./summary.js";
+
+/** @param {Checklist} checklist @param {() => unknown} reload */
+export function restored({ bots, warning }, reload) {
+  if (!bots.length) return null;
+  return section(
+    t("Restored bots", "已恢复的 Bot"),
+    t("They do nothing until you activate them.", "激活之前，它们不会做任何事。"),
+    warning && splitBrain(),
+    ...bots.map((bot) => coldBot(bot, !!warning, reload)),
+  );
+}
+
+/** @param {ColdBot} bot @param {boolean} doubled @param {() => unknown} reload */
+function coldBot({ bot_id, name, dependencies }, doubled, reload) {
+  const title = t(`Activate ${name}`, `激活 ${name}`);
+  const action = () => call("backup.activate", { bot_id }).then(reload);
+  const submit = t("The other host is stopped", "另一台主机已停止");
+  const activate = doubled ? () => openForm({ title, submit, action }, splitBrain()) : action;
+  const rows = dependencies.map((each) => h("li", { class: "stack" }, dependency(each, reload)));
+  return h(
+    "div",
+    { class: "stack" },
+    h("h3", { dir: "auto" }, name),
+    h("ul", { class: "list items" }, rows),
+    h("div", {}, button(title, activate, { class: "primary" })),
+  );
+}
+
+/** @param {Dependency} dependency @param {() => unknown} reload */
+function dependency(dependency, reload) {
+  const { kind, name, detail = "", fix } = dependency;
+  const state = fix
+    ? h("span", { class: "tag bad" }, t("Missing", "缺失"))
+    : h("span", { class: "tag good" }, t("Ready", "就绪"));
+  const title = h("p", { class: "prose" }, state, ` ${KINDS[kind]}: ${name}`);
+  if (kind !== "workspace") {
+    return [title, h("p", { class: "muted small prose" }, detail), fix && cure(dependency)];
+  }
+  const path = h("input", { required: true });
+  const action = () =>
+    call("backup.map_workspace", { grant_id: detail, path: path.value }).then(reload);
+  const where = field(t("Where it is now", "现在的位置"), path);
+  return [title, fix && form({ submit: t("Use this folder", "使用此文件夹"), action }, where)];
+}
+
+/** @param {Dependency} dependency */
+function cure({ kind, bot_id }) {
+  /** @param {string[]} path @param {string} text */
+  const link = (path, text) => h("p", {}, h("a", { href: href(path) }, text));
+  if (kind === "model") return link(["settings", "models"], t("Give it its key", "填写密钥"));
+  const again = t("Add it again, with its secrets", "连同密钥重新添加");
+  return link(kind === "mcp" ? ["bot", bot_id, "mcp"] : ["settings", "platforms"], again);
+}

@@ -1,0 +1,113 @@
+/** @import { Summary } from "../../protocol.js" */
+import { fill, h } from "../../core/dom.js";
+import { t } from "../../core/language.js";
+import { call } from "../../core/rpc.js";
+import { putAt } from "../../core/upload.js";
+import { Value } from "../../core/value.js";
+import { field, form } from "../../ui/controls.js";
+import { openForm } from "../../ui/overlays.js";
+import { section } from "../../ui/page.js";
+import { progressBar } from "./progress.js";
+import { facts, reliances, splitBrain } from "./summary.js";
+
+/** @param {AbortSignal} life */
+export function restore(life) {
+  const chosen = h("input", { type: "file", accept: ".botharness-backup" });
+  const typed = h("input", { required: true });
+  const found = h("div", { class: "stack" });
+  const progress = progressBar();
+  let used = false;
+  life.addEventListener("abort", () => used && call("backup.discard", {}).catch(() => {}));
+  // Whichever was given last counts.
+  chosen.onchange = () => Object.assign(typed, { value: "", required: !chosen.value });
+  typed.oninput = () => Object.assign(chosen, { value: "" });
+
+  /** @param {File} file @returns {Promise<{path: string}>} */
+  const upload = (file) =>
+    progress.during(t("Uploading…", "正在上传…"), (report, running) => {
+      const sent = new Value(0);
+      sent.watch(running, (done) => report(done, file.size));
+      return putAt("/backups", { file, sent });
+    });
+  const action = async () => {
+    used = true;
+    fill(found);
+    const file = chosen.files?.[0];
+    const path = file ? (await upload(file)).path : typed.value;
+    const summary = await progress.during(t("Checking…", "正在校验…"), () =>
+      call("backup.inspect", { path }),
+    );
+    fill(
+      found,
+      h("h3", {}, t("The backup is whole", "备份完整")),
+      facts(summary),
+      reliances(summary),
+      !summary.backup.transfer && splitBrain(),
+      asReplacement(summary),
+      asNewProfile(summary),
+    );
+  };
+  return section(
+    t("Restore", "恢复"),
+    t(
+      "From a backup, or from the file of a move. Nothing changes until you confirm.",
+      "从备份或迁移文件恢复。确认之前不会有任何改动。",
+    ),
+    form(
+      { submit: t("Check the backup", "校验备份"), action },
+      field(t("A backup on this device", "本设备上的备份"), chosen),
+      field(t("Or its path on the host", "或它在主机上的路径"), typed),
+      progress.element,
+    ),
+    found,
+  );
+}
+
+/** @param {Summary} summary */
+function asReplacement({ path }) {
+  const progress = progressBar();
+  const title = t("Replace this profile", "替换当前配置");
+  const action = async () => {
+    const { stage_id, summary } = await progress.during(t("Unpacking…", "正在解压…"), () =>
+      call("backup.stage", { path }),
+    );
+    const sure = h("input", { type: "checkbox", required: true });
+    const loss = t(
+      "This deletes the bots, messages, Memory and files that are here now. Back them up first if you may want them. Your keys stay.",
+      "这会删除当前的 Bot、消息、记忆和文件。如果以后可能需要，请先备份。密钥会保留。",
+    );
+    // The page loads again when the host says that it is done.
+    const replace = () => call("backup.replace", { stage_id });
+    openForm(
+      { title, submit: t("Delete and replace", "删除并替换"), action: replace, danger: true },
+      h("p", {}, loss),
+      h("h3", {}, t("What takes their place", "替换为")),
+      facts(summary),
+      field(t("I understand that this cannot be undone", "我知道此操作无法撤销"), sure),
+    );
+  };
+  return form({ submit: `${title}…`, action, danger: true }, progress.element);
+}
+
+/** @param {Summary} summary */
+function asNewProfile({ path }) {
+  const folder = h("input", { required: true });
+  const progress = progressBar();
+  const action = async () => {
+    const home = folder.value;
+    await progress.during(t("Restoring…", "正在恢复…"), () =>
+      call("backup.restore", { path, home }),
+    );
+    const quoted = home.replace(/[^\p{L}\p{N}/._~-]/gu, "\\$&");
+    const command = h("code", {}, `botharness start --port 0 --home ${quoted}`);
+    fill(
+      progress.element,
+      h("p", {}, t("Restored. To start it, run ", "已恢复。要启动，请运行 "), command),
+    );
+  };
+  return form(
+    { submit: t("Restore as a new profile", "恢复为新配置"), action },
+    field(t("Or a folder on the host, for a new profile", "或主机上的文件夹，用于新配置"), folder),
+    progress.element,
+  );
+}

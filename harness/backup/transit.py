@@ -1,0 +1,74 @@
+"""Rooms in the profile for a backup on its way in or out.
+
+They hold copies that no purge would find, so the host empties them whenever it opens its database.
+"""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from harness.backup.records import SUFFIX
+from harness.errors import Refusal
+from harness.home import Home
+from harness.ids import mint
+
+Use = Literal["download", "upload", "stage"]
+
+
+def new_room(home: Home, use: Use) -> Path:
+    """It takes the place of the last one for that use."""
+    clear(home, use)
+    home.transit.mkdir(mode=0o700, exist_ok=True)
+    (made := home.transit / mint(use)).mkdir()
+    return made
+
+
+def room(home: Home, use: Use, name: str) -> Path:
+    if not re.fullmatch(f"{use}_[0-9a-f]+", name) or not (home.transit / name).is_dir():
+        raise gone()
+    return home.transit / name
+
+
+def file_in(folder: Path) -> Path | None:
+    return next(folder.glob(f"*{SUFFIX}"), None)
+
+
+def url(file: Path) -> str:
+    return f"/backups/{file.parent.name}"
+
+
+def gone() -> Refusal:
+    return Refusal(
+        "not-found",
+        "The host no longer has that file: a restart, a purge or a newer one has removed it. "
+        "Begin again.",
+    )
+
+
+def clear(home: Home, use: Use | Literal[""] = "") -> None:
+    for each in sorted(home.transit.glob(f"{use}*")):
+        vacate(each)
+    if not use:
+        with suppress(OSError):
+            home.transit.rmdir()
+
+
+def vacate(folder: Path) -> None:
+    """Renamed first, so whoever is still filling it cannot take a part for the whole."""
+    with suppress(FileNotFoundError):
+        remove(folder.rename(folder.with_name(mint("vacated"))))
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    path.chmod(0o700)
+    for parent, folders, _ in os.walk(path):  # Some tools leave folders that forbid deleting.
+        for folder in (Path(parent, name) for name in folders):
+            if not folder.is_symlink():
+                folder.chmod(0o700)
+    shutil.rmtree(path)
