@@ -1,8 +1,7 @@
 """The Database actor: the only writer, with group commit and facts after commit."""
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,7 @@ from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
 from actors.kernel.threads import in_thread
 from harness.errors import Refusal
-from harness.store.faults import DatabaseClosed, DatabaseUnavailable
+from harness.store.faults import DatabaseUnavailable
 from harness.store.reader import Reader
 from harness.store.transaction import Db, Fact, Tx
 from harness.store.writer import Writer
@@ -38,7 +37,7 @@ _FORCED_CHECKPOINT_PAGES = 6000
 
 
 class DatabaseLost(Fact, frozen=True):
-    """The host has entered recovery mode, or is about to."""
+    """The host has entered recovery mode."""
 
 
 class _Write(Struct, frozen=True):
@@ -56,11 +55,12 @@ class _ReadFailed(Struct, frozen=True):
     problem: DatabaseUnavailable
 
 
-class _Close(Struct, frozen=True):
-    why: str
+class _Rewrite(Struct, frozen=True):
+    work: Callable[[float], list[Fact]]
+    reply: Reply[None]
 
 
-_Message = _Write | _Timer | _ReadFailed | _Close
+_Message = _Write | _Timer | _ReadFailed | _Rewrite
 
 
 class Database:
@@ -81,7 +81,6 @@ class Database:
     ) -> None:
         """`prepare` runs on a thread before every opening, and may refuse it."""
         self._prepare = prepare
-        self._held = False
         self.problem: Refusal | None = DatabaseUnavailable("it is still opening")
         self.changed = Pulse()
         self._tried = False
@@ -101,41 +100,12 @@ class Database:
         if not isinstance(self.problem, DatabaseUnavailable):
             self._require_open()
 
-    @asynccontextmanager
-    async def closed(self, why: str, first: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
-        """Recovery mode for the block. Leaving it waits for one attempt to open again.
+    async def rewrite(self, work: Callable[[float], list[Fact]]) -> None:
+        """Run `work` on a thread, with connections of its own. Reads go on, and commands wait.
 
-        `first` lets those who use it stop while it is still open.
+        Its facts are published before the next command runs.
         """
-        self._require_open()
-        if self._held:
-            raise DatabaseClosed(why)
-        self._held = True
-        try:
-            self._facts.publish(DatabaseLost())
-            await first()
-        except BaseException:
-            self._held = False
-            self.changed.fire()
-            raise
-        try:
-            self._ref.signal(_Close(why))
-            await self.changed.until(lambda: self.problem is not None)
-            # A query that is still running would keep the file from being replaced.
-            await self._finish_queries()
-            yield
-        finally:
-            self._held = self._tried = False
-            self._ref.signal(_Timer.REOPEN)
-            await self.changed.until(lambda: self._tried)
-
-    def is_lasting(self) -> bool:
-        """Whether it is open, and not about to be closed."""
-        return self.problem is None and not self._held
-
-    async def _finish_queries(self) -> None:
-        while self._query_slots.borrowed_tokens:  # noqa: ASYNC110
-            await trio.sleep(0.01)
+        await self._ref.ask(partial(_Rewrite, work))
 
     async def submit(self, command: Callable[[Tx], T], *, synced: bool = True) -> Reply[T]:
         """Queue a command. Commands commit in the order they were queued, each whole or not at all.
@@ -202,9 +172,9 @@ class Database:
                     _REOPEN_DAMAGED_SECONDS if damaged else _REOPEN_SECONDS, _Timer.REOPEN
                 )
                 async for message in context:
-                    if isinstance(message, _Write):
+                    if isinstance(message, _Write | _Rewrite):
                         message.reply.fail(problem)
-                    elif message is _Timer.REOPEN and not self._held:
+                    elif message is _Timer.REOPEN:
                         break
                 else:
                     return
@@ -224,8 +194,8 @@ class Database:
                 for message in messages:
                     if isinstance(message, _ReadFailed):
                         raise message.problem
-                    if isinstance(message, _Close):
-                        raise DatabaseClosed(message.why)
+                    if isinstance(message, _Rewrite):
+                        await self._rewrite(message)
                 if _Timer.CHECKPOINT in messages or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
                     await in_thread(writer.checkpoint)
                 elif lull := _lull_for(writer.wal_pages):
@@ -254,6 +224,19 @@ class Database:
             self._facts.publish(fact)
         for write, result in zip(writes, results, strict=True):
             write.reply.settle(result)
+
+    async def _rewrite(self, message: _Rewrite) -> None:
+        try:
+            facts = await trio.to_thread.run_sync(message.work, self._now())
+        except DatabaseUnavailable as problem:
+            self._fail_closed(problem)
+            message.reply.fail(problem)
+            raise
+        except Refusal as refusal:
+            return message.reply.fail(refusal)
+        for fact in facts:
+            self._facts.publish(fact)
+        return message.reply.set(None)
 
     def _fail_closed(self, problem: Refusal) -> None:
         if problem.message != self._last_logged:

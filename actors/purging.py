@@ -5,7 +5,6 @@ from functools import partial
 import trio
 
 from actors.runtime import Runtime
-from actors.workforce import WorkStopped
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal
@@ -14,6 +13,8 @@ from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.purge import closing, ledger, purging
 from harness.purge.records import BotDeleted, Purged
+from harness.store.faults import DatabaseUnavailable
+from harness.store.transaction import Fact
 
 STOP_SECONDS = 15
 _LOOK_SECONDS = 0.02
@@ -54,29 +55,31 @@ async def purge(
     runtime: Runtime,
     events: tuple[tuple[SourceEventId, float], ...] = (),
     bot_id: BotId | None = None,
+    also: tuple[str, ...] = (),
 ) -> Purged:
-    """All work stops as at a restart, so no actor goes on with the text in its memory."""
-    entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id)
-    purging.require_room(runtime.home)
-    stopped = trio.Event()
+    """Only the Sessions whose logs change are disturbed. The others wait for their next commit."""
+    entry, home = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also), runtime.home
+    accepted = False
 
-    async def work_stops() -> None:
-        with trio.move_on_after(STOP_SECONDS):
-            await stopped.wait()
-        if not stopped.is_set():
-            raise Refusal("still-stopping", "The bots did not stop, so nothing was purged.")
+    def work(now: float) -> list[Fact]:
+        nonlocal accepted
+        purging.require_room(home)
+        try:
+            ledger.add(home, [entry])
+        except OSError as error:
+            raise Refusal(
+                "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
+            ) from None
+        accepted = True
+        return purging.replay(home, now)
 
-    with trio.CancelScope(shield=True), runtime.facts.listen(WorkStopped, lambda _: stopped.set()):
-        async with runtime.database.closed("a purge is rebuilding it", work_stops):
-            try:
-                await trio.to_thread.run_sync(ledger.add, runtime.home, [entry])
-            except OSError as error:
-                raise Refusal(
-                    "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
-                ) from None
-    if problem := runtime.database.problem:
+    try:
+        await runtime.database.rewrite(work)
+    except DatabaseUnavailable as problem:
+        if not accepted:
+            raise
         raise Refusal(
             "purge-unfinished",
             f"The purge is accepted, and will be finished before anything is read. {problem}",
-        )
+        ) from None
     return Purged(entry.purge_id)

@@ -23,7 +23,6 @@ from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
 from harness.schedules import calendar
-from harness.store.transaction import Fact
 
 PASSIVATE_SECONDS = 300
 
@@ -39,22 +38,17 @@ _DEADLINES = [
 ]
 
 
-class WorkStopped(Fact, frozen=True):
-    """Every actor that needs the database has ended."""
-
-
 async def workforce(runtime: Runtime, context: Context[None]) -> None:
     """Leaving recovery mode is the same as starting: the database says what there is to do."""
     database = runtime.database
     while True:
-        await database.changed.until(database.is_lasting)
+        await database.changed.until(lambda: database.problem is None)
         with (
             trio.CancelScope() as scope,
             runtime.facts.listen(DatabaseLost, lambda _: scope.cancel()),
         ):
             await _staff(runtime, context)
         await context.stop_children()
-        runtime.facts.publish(WorkStopped())
 
 
 async def _staff(runtime: Runtime, context: Context[None]) -> None:

@@ -1,7 +1,7 @@
 """What a backup, an export and a purge do with each table. A test fails if one has no rule."""
 
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Backup(Enum):
@@ -27,32 +27,39 @@ class Rule(NamedTuple):
     purge: Purge = Purge.KEPT
     quoting: tuple[str, ...] = ()
     of_bot: str | None = None  # Selects the rows that go when the bot `?1` is purged.
+    # As SQL, for `quoting`. What no bot made after seeing the text is only reported.
+    made_by: str = "NULL"
+    made_at: str = "NULL"  # Null: when the call that holds the same text was made.
+    in_use: bool = False  # It still acts, so losing an ordinary word to a coincidence does harm.
+    part_of: str | None = None  # The table whose row it is confirmed with.
 
 
 _OWN = "bot_id = ?1"
 _SESSIONS = "IN (SELECT session_id FROM sessions WHERE bot_id = ?1)"
+_INTENT = "FROM outbox_intents WHERE intent_id = outbox_parts.intent_id"
+_EVENT_TIME = "(SELECT created_at FROM source_events WHERE source_event_id = {})"
 
 
-def _scrubbed(*columns: str, export: Export = Export.NEVER, of_bot: str | None = None) -> Rule:
-    return Rule(export=export, purge=Purge.SCRUBBED, quoting=columns, of_bot=of_bot)
+def _scrubbed(*columns: str, made_by: str = "bot_id", **more: Any) -> Rule:
+    return Rule(purge=Purge.SCRUBBED, quoting=columns, made_by=made_by, **more)
 
 
 RULES = {
     "admissions": Rule(export=Export.FACET, of_bot=_OWN),
     "applied_purges": Rule(),
-    "approval_rules": _scrubbed("input", of_bot=_OWN),
-    "approvals": _scrubbed("title", "input", of_bot=_OWN),
+    "approval_rules": _scrubbed("input", of_bot=_OWN, made_at="created_at", in_use=True),
+    "approvals": _scrubbed("title", "input", of_bot=_OWN, made_at="asked_at"),
     "assignment_access": Rule(of_bot=f"session_id {_SESSIONS}"),
-    "assignments": _scrubbed("purpose", of_bot=_OWN),
+    "assignments": _scrubbed("purpose", "continuity_key", of_bot=_OWN, made_at="created_at"),
     "attachment_loans": Rule(of_bot=f"assignment_id {_SESSIONS}"),
     "attachment_uses": Rule(export=Export.FACET, purge=Purge.BLANKED),
     "attachments": Rule(export=Export.FACET, purge=Purge.BLANKED),
     "attention_rules": Rule(export=Export.FACET, of_bot=_OWN),
     "avatars": Rule(export=Export.IDENTITY, of_bot=_OWN),
     "background_calls": Rule(of_bot=_OWN),
-    "bots": Rule(export=Export.IDENTITY),
+    "bots": _scrubbed("persona", "description", "notes", export=Export.IDENTITY, in_use=True),
     "capacity_waiters": Rule(of_bot=_OWN),
-    "cards": _scrubbed("options"),
+    "cards": _scrubbed("options", made_at=_EVENT_TIME.format("card_id")),
     "channel_rates": Rule(),
     "channels": Rule(export=Export.FACET),
     "collection_rules": Rule(of_bot=_OWN),
@@ -78,23 +85,46 @@ RULES = {
     "message_index": Rule(purge=Purge.BLANKED),
     "model_presets": Rule(),
     "models": Rule(),
-    "outbox_intents": _scrubbed("text", "detail"),
-    "outbox_parts": _scrubbed("text"),
+    "outbox_intents": _scrubbed("text", "detail", made_at="created_at", in_use=True),
+    "outbox_parts": _scrubbed(
+        "text",
+        made_by=f"(SELECT bot_id {_INTENT})",
+        made_at=f"(SELECT created_at {_INTENT})",
+        in_use=True,
+        part_of="outbox_intents",
+    ),
     "outsider_events": Rule(),
     "placements": Rule(export=Export.FACET),
     "places": Rule(),
     "platform_defaults": Rule(),
     "provider_accounts": Rule(),
-    "reports": _scrubbed("spilled", of_bot=f"assignment_id {_SESSIONS}"),
+    "reports": _scrubbed(
+        "spilled",
+        made_by="(SELECT bot_id FROM sessions WHERE session_id = assignment_id)",
+        made_at=_EVENT_TIME.format("report_id"),
+        part_of="source_events",
+        of_bot=f"assignment_id {_SESSIONS}",
+    ),
     "root_wakes": Rule(of_bot=_OWN),
     "roster_entries": Rule(),
     "roster_sections": Rule(),
-    "schedules": _scrubbed("text", export=Export.FACET, of_bot=_OWN),
+    "schedules": _scrubbed(
+        "name",
+        "text",
+        made_at="iif(editor = 'bot', NULL, 0)",
+        in_use=True,
+        export=Export.FACET,
+        of_bot=_OWN,
+    ),
     "session_events": Rule(
         Backup.WITH_SESSIONS, purge=Purge.BLANKED, of_bot=f"session_id {_SESSIONS}"
     ),
-    "session_inputs": _scrubbed("text", of_bot=f"session_id {_SESSIONS}")._replace(
-        backup=Backup.WITH_SESSIONS
+    "session_inputs": _scrubbed(
+        "text",
+        backup=Backup.WITH_SESSIONS,
+        of_bot=f"session_id {_SESSIONS}",
+        made_by="(SELECT bot_id FROM sessions WHERE session_id = session_inputs.session_id)",
+        made_at="9e999",  # It still waits, so it is later than anything in a log.
     ),
     "sessions": Rule(of_bot=_OWN),
     "settings": Rule(),
@@ -104,5 +134,6 @@ RULES = {
     "source_revisions": Rule(),
     "tombstones": Rule(),
     "trusted_senders": Rule(),
+    "unadmitted_events": Rule(of_bot=_OWN),
     "workspace_grants": Rule(of_bot=_OWN),
 }

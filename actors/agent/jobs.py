@@ -64,6 +64,7 @@ class Job:
     collectors: int = 0
     ended: bool = False
     returned: object = None
+    purges: int = 0  # Of its Session, before it started.
 
     def pending(self, advice: str) -> Pending:
         state = (
@@ -81,16 +82,22 @@ class Jobs:
         self._supervisor = supervisor
         self._pulse = pulse
         self._running: dict[str, Job] = {}
+        self._purges = 0
 
     def start(self, jobs: Sequence[Job]) -> None:
         for index, job in enumerate(jobs):
-            self._running[job.job_id] = job
+            self._running[job.job_id], job.purges = job, self._purges
             before = [each for each in jobs[:index] if each.tool.ordered]
             self._supervisor.spawn(f"{job.tool.name} {job.job_id}", partial(self._run, job, before))
 
     def cancel_all(self) -> None:
         for job in self._running.values():
             job.scope.cancel()
+
+    def disown_all(self) -> None:
+        """After a purge: what they return may hold the text, also if they have ended already."""
+        self._purges += 1
+        self.cancel_all()
 
     async def next_change(self, attached: Sequence[Job]) -> list[Job]:
         """Those of these that have ended or are to be detached. If none are, wait for news."""
@@ -198,7 +205,7 @@ class Jobs:
         if job.approval_id is not None:
             approvals.cancel(tx, job.approval_id)
         if job.detached:
-            returned = job.returned
+            returned = job.returned if job.purges == self._purges else results.PURGED
             if returned is not results.OUTCOME_UNKNOWN:
                 self._role.set_in_flight(tx, job.job_id, False)
             if isinstance(returned, Finally) and not collected:

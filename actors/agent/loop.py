@@ -1,7 +1,7 @@
 """The turn loop: call the model, commit, run tools, commit."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Self, TypeVar
 
@@ -20,10 +20,15 @@ from actors.records import Phase, SessionActivity
 from actors.runtime import Runtime
 from actors.tools.call import Call
 from harness.sessions.events import Failure, FailureCode, Response
+from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted
 from harness.store.transaction import Tx
 
 T = TypeVar("T")
+
+
+class _Outdated(Exception):
+    """A command was made from a log that a purge has changed since."""
 
 
 class Agent:
@@ -44,34 +49,43 @@ class Agent:
         self._steps: Steps | None = None
         self._prompt: Prompt | None = None
         self._interrupt = trio.CancelScope()
+        self._outdated = False
 
     @contextmanager
     def attending(self) -> Iterator[Self]:
         """Use the Agent inside this block, where an interruption reaches it and its jobs."""
-        with self._runtime.facts.listen(
-            Interrupted, self._on_interrupt, self._role.session.session_id
+        listen, session_id = self._runtime.facts.listen, self._role.session.session_id
+        with (
+            listen(Interrupted, self._on_interrupt, session_id),
+            listen(LogRewritten, self._on_rewritten, session_id),
         ):
             yield self
 
     async def run_turns(self) -> None:
         """Take turns until the role has no use for another."""
         try:
-            if self._steps is None:
-                self._steps = await self._load()
-            steps = self._steps
-            while steps.transcript.turn or await self._begin(steps):
-                await self._think(steps)
-                if jobs := steps.take_jobs():
-                    await self._work(steps, jobs)
+            while True:
+                with suppress(_Outdated):
+                    return await self._take_turns()
         finally:
             self._show(Phase.IDLE)
 
-    async def _load(self) -> Steps:
+    async def _take_turns(self) -> None:
+        if self._steps is None or self._outdated:
+            self._steps = await self._load(Steps.go_on if self._steps else Steps.recover)
+        steps = self._steps
+        while steps.transcript.turn or await self._begin(steps):
+            await self._think(steps)
+            if jobs := steps.take_jobs():
+                await self._work(steps, jobs)
+
+    async def _load(self, take_over: Callable[[Steps, Tx], None]) -> Steps:
         # As a command, this sees whatever a crashed predecessor still had in the queue.
+        self._outdated = False
         load = partial(Steps, self._role, self._runtime.tools, self._new_call)
         steps = await self._commit(load, synced=False)
         if steps.transcript.turn:
-            await self._commit(steps.recover)
+            await self._commit(partial(take_over, steps))
         return steps
 
     async def _begin(self, steps: Steps) -> bool:
@@ -133,6 +147,8 @@ class Agent:
         def rearmed(tx: Tx) -> T:
             # A cancel that commits earlier is seen by `command`; one that commits later lands on
             # this scope. None can fall between.
+            if self._outdated:
+                raise _Outdated
             self._interrupt = trio.CancelScope()
             return command(tx)
 
@@ -141,6 +157,11 @@ class Agent:
     def _on_interrupt(self, _: Interrupted) -> None:
         self._interrupt.cancel()
         self._jobs.cancel_all()
+
+    def _on_rewritten(self, _: LogRewritten) -> None:
+        self._outdated = True
+        self._interrupt.cancel()
+        self._jobs.disown_all()
 
     def _current_prompt(self, steps: Steps) -> Prompt:
         transcript, prompt = steps.transcript, self._prompt

@@ -23,6 +23,10 @@ OUTCOME_UNKNOWN = Refusal(
     "before you repeat it.",
 )
 CANCELLED = Refusal("cancelled", "This call was stopped before it finished.")
+PURGED = Refusal(
+    "outcome-unknown",
+    "A purge ended this call and dropped its result. Check before you repeat it.",
+)
 
 
 class _Spilled(Struct):

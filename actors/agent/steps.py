@@ -98,6 +98,11 @@ class Steps:
         else:
             self.advance(tx)
 
+    def go_on(self, tx: Tx) -> None:
+        """Take over a turn whose log a purge has changed."""
+        self._close_calls(tx, results.PURGED)
+        self.advance(tx)
+
     def begin(self, tx: Tx) -> None:
         """Open a turn, if the role has a use for one."""
         brief = self._role.brief(tx)

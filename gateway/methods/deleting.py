@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from msgspec import Meta
+
 from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
@@ -13,6 +15,9 @@ from harness.signatures import about
 from harness.store.transaction import Tx
 
 methods = Methods()
+
+# Only ids, since it goes into the Purge Ledger.
+_MatchKey = Annotated[str, Meta(pattern=r"^[a-z_]+:(\d+|[a-z]+_[0-9a-f]{12})$")]
 
 
 @methods.add("bot.archive")
@@ -61,12 +66,10 @@ async def purge_report(peer: Peer, *, selection: Selection) -> PurgeReport:
 @methods.add("purge.file")
 async def purge_file(peer: Peer, *, selection: Selection, path: str) -> Done:
     """Take the selected text out of one reported file. Call it before `purge.run`."""
-    from harness.purge import copies, targets
+    from harness.purge import purging
 
     home = peer.runtime.home
-    await peer.runtime.database.query(
-        lambda db: copies.scrub_one(db, home, targets.selected(db, selection).passages, path)
-    )
+    await peer.runtime.database.query(lambda db: purging.scrub_file(db, home, selection, path))
     return Done()
 
 
@@ -76,12 +79,15 @@ async def purge_run(
     *,
     selection: Selection,
     confirmation: Annotated[str, about("From `purge.report`.")],
+    also: Annotated[tuple[_MatchKey, ...], about("The keys of reported matches to take.")] = (),
 ) -> Purged:
-    """Remove messages' text and files for good. Every bot's work stops, as at a restart."""
+    """Remove messages' text and files for good. Sessions that saw them drop their calls."""
     from actors import purging
     from harness.purge import targets
+    from harness.purge.purging import copies_in_rows
 
     target = await peer.runtime.database.query(lambda db: targets.selected(db, selection))
     if confirmation != target.confirmation:
         raise Refusal("conflict", "These are not the messages that were reported. Report again.")
-    return await purging.purge(peer.runtime, target.stamps)
+    copies = await peer.runtime.database.query(lambda db: copies_in_rows(db, target))
+    return await purging.purge(peer.runtime, target.stamps, also=tuple(sorted({*copies, *also})))

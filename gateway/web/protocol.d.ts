@@ -81,7 +81,7 @@ export type Failure = { "code": FailureCode; "detail": string; "status"?: number
 export type FailureCode = "context-full" | "crashed" | "model-rejected" | "model-unavailable" | "model-unreachable" | "output-limit" | "paused" | "step-limit";
 export type FileChange = { "path": string; "change": ChangeKind };
 export type FileContent = "binary" | "link" | "text" | "too-large";
-export type FileCopy = { "place": "memory" | "workspace"; "bot_id": string; "path": string };
+export type FileCopy = { "place": "memory" | "workspace"; "bot_id": string; "path": string; "excerpt": string };
 export type FilePage = { "files": Array<SentFile>; "cursor": string | null };
 export type Finding = { "subject": string; "ok": boolean; "detail": string; "fix"?: string | null };
 export type Grant = { "grant_id": string; "bot_id": string; "path": string; "orchestrator_writes": boolean; "granted_at": number; "revoked_at": number | null };
@@ -107,6 +107,7 @@ export type LeftOut = { "name": string; "reason": string };
 export type LinkState = "connecting" | "offline" | "online" | "paused" | "stopped" | "unbound";
 export type LogPage = { "session_id": string; "events": Array<Logged>; "older_cursor": string | null };
 export type Logged = { "seq": number; "at": number; "event": EpochStarted | TurnStarted | TurnResumed | Input | Response | ToolResult | ToolStarted | Replaced | TurnEnded };
+export type Match = { "key": string; "place": string; "bot_id": string | null; "excerpt": string };
 export type McpServer = { "server_id": string; "bot_id": string; "name": string; "purpose"?: string; "command"?: Array<string>; "cwd"?: string | null; "origin"?: string | null; "secret_names"?: Array<string>; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "offer"?: Offer };
 export type McpServerList = { "servers": Array<McpServer> };
 export type McpTool = { "name": string; "spec": ToolSpec };
@@ -150,7 +151,7 @@ export type Preset = { "name": string; "title": string; "api": Api; "base_url": 
 export type PresetList = { "presets": Array<Preset> };
 export type Preview = { "author": Author; "excerpt": string; "sent_at": number };
 export type Progress = "done" | "failed" | "paused" | "working";
-export type PurgeReport = { "confirmation": string; "messages": number; "attachments": number; "shared_attachments": number; "sessions": Array<string>; "records": Record<string, number>; "repeats": Array<Repeat>; "files": Array<FileCopy>; "searched_all_files": boolean; "exports": Array<string>; "beyond_recall"?: Array<string> };
+export type PurgeReport = { "confirmation": string; "messages": number; "attachments": number; "shared_attachments": number; "sessions": Array<string>; "records": Record<string, number>; "repeats": Array<Repeat>; "matches": Array<Match>; "files": Array<FileCopy>; "searched_all_files": boolean; "exports": Array<string>; "bot_names": Record<string, string>; "beyond_recall"?: Array<string> };
 export type Purged = { "purge_id": string };
 export type Quote = { "author": Author; "excerpt": string };
 export type Reasoning = { "type": "reasoning"; "text": string; "wire_name": string; "signature"?: string | null };
@@ -183,7 +184,7 @@ export type ScheduleList = { "schedules": Array<Schedule>; "cursor"?: string | n
 export type Scope = "all" | "current";
 export type SearchPage = { "hits": Array<Placed>; "cursor": string | null };
 export type Section = { "section_id": string; "name": string };
-export type Selection = { "channel_id"?: string | null; "message_ids"?: Array<string>; "whole_channel"?: boolean; "source_event_ids"?: Array<number> };
+export type Selection = { "channel_id"?: string | null; "message_ids"?: Array<string>; "whole_channel"?: boolean; "source_event_ids"?: Array<number>; "since"?: string | null; "until"?: string | null };
 export type Sent = { "message_id": string; "revision": number };
 export type SentFile = { "attachment": Attachment; "message_id": string; "author": Author; "sent_at": number };
 export type Session = { "session_id": string; "bot_id": string; "role": Role; "retired": boolean; "created_at": number; "root_id": string; "depth": number; "model": string | null; "effort": string | null };
@@ -354,7 +355,7 @@ export interface Methods {
   "provider.unbind": [{ "account_id": string }, Done];
   "purge.file": [{ "selection": Selection; "path": string }, Done];
   "purge.report": [{ "selection": Selection }, PurgeReport];
-  "purge.run": [{ "selection": Selection; "confirmation": string }, Purged];
+  "purge.run": [{ "selection": Selection; "confirmation": string; "also"?: Array<string> }, Purged];
   "roster.add_section": [{ "name": string; "position"?: number | null }, Section];
   "roster.arrange": [{ "channel_id": string; "pinned"?: boolean | null; "hidden"?: boolean | null; "section_id"?: string | null }, Done];
   "roster.get": [{ "channel_ids"?: Array<string> | null }, Roster];

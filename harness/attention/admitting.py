@@ -13,8 +13,11 @@ from harness.store.transaction import Db, Tx, as_json
 
 def admit(
     tx: Tx, bot_id: BotId, source_class: SourceClass, arrival: Arrival, default: Rule | None = None
-) -> None:
-    """`default` stands in for the built-in rule, and gives way to any that was set."""
+) -> bool:
+    """`default` stands in for the built-in rule, and gives way to any that was set.
+
+    Returns whether the Inbox took it.
+    """
     channel_id = arrival.cause.channel_id
     ordinary = source_class is SourceClass.GROUP_ORDINARY
     rule = rules.effective(tx, bot_id, Scope(source_class, channel_id if ordinary else None))
@@ -33,13 +36,14 @@ def admit(
     )
     lane = Lane.HELD if held_by else policy.lane(wake, delivery, source_class)
     if not insert(tx, bot_id, source_class, arrival, wake, grounds, lane):
-        return
+        return False
     if lane in WAKING:
         tx.publish(Woken(bot_id, delivery))
     elif lane is Lane.DIGEST:
         _gather(tx, bot_id, channel_id, rule)
     elif lane is Lane.HELD:
         tx.publish(LoopPaused(arrival.cause.root_id))
+    return True
 
 
 def insert(

@@ -9,6 +9,12 @@ CREATE TABLE source_events (
     text            TEXT NOT NULL
 ) STRICT;
 
+-- What was meant for an Inbox that was closed, so that a purge knows whose it is.
+CREATE TABLE unadmitted_events (
+    source_event_id INTEGER PRIMARY KEY REFERENCES source_events,
+    bot_id          TEXT NOT NULL REFERENCES bots
+) STRICT;
+
 CREATE TABLE channels (
     channel_id   TEXT PRIMARY KEY,
     kind         TEXT NOT NULL,

@@ -85,7 +85,8 @@ def tell(
     event_id = record(tx, author, about, text)
     cause = impulse.cause(channel_id, event_id)
     arrival = Arrival(event_id, impulse.origin, cause, author.id, text, news, subject)
-    admitting.admit(tx, bot_id, source_class, arrival)
+    if not admitting.admit(tx, bot_id, source_class, arrival):
+        tx.run("INSERT INTO unadmitted_events VALUES (?, ?)", event_id, bot_id)
     return event_id
 
 

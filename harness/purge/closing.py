@@ -105,7 +105,7 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
 
 
 def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
-    """Purge a bot from a closed database, which may be from before it was deleted or made."""
+    """Purge a bot from a database that may be from before it was deleted or made."""
     if (bot := bots.find(tx, bot_id)) is None or bot.bot_id != bot_id:
         return
     for key_id in delete(tx, bot):
@@ -113,21 +113,13 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
     for session_id in tx.column("SELECT session_id FROM sessions WHERE bot_id = ?", bot_id):
         remove_folder(home.output(session_id))
     remove_folder(home.scratches(bot_id))
-    # What only its Inbox held: reports, the results of background calls, reminders.
+    # What only its Inbox held, or would have: reports, the results of background calls, reminders.
     tx.run(
         """UPDATE source_events SET about = '{}', text = ?2
            WHERE channel_id IS NULL AND author_kind != 'bridged' AND source_event_id IN
            (SELECT source_event_id FROM admissions WHERE bot_id = ?1
-            UNION SELECT report_id FROM reports JOIN assignments USING (assignment_id)
-            WHERE bot_id = ?1)""",
+            UNION SELECT source_event_id FROM unadmitted_events WHERE bot_id = ?1)""",
         *(bot_id, MARK),
-    )
-    # And what the Host had to tell once that Inbox was closed, which nothing refers to.
-    tx.run(
-        """UPDATE source_events SET about = '{}', text = ?
-           WHERE channel_id IS NULL AND author_kind = 'system' AND source_event_id NOT IN
-           (SELECT source_event_id FROM admissions UNION SELECT report_id FROM reports)""",
-        MARK,
     )
     sql = "DELETE FROM deadlines WHERE kind = ? AND subject GLOB ?"
     tx.run(sql, decisions.DEFERRAL.kind, f"{bot_id} *")

@@ -15,35 +15,38 @@ from harness.files import sync_folder, write_private
 from harness.home import Home
 from harness.ids import BotId
 from harness.purge.passages import Passages
+from harness.purge.provenance import Provenance
 from harness.purge.records import FileCopy
-from harness.purge.targets import Target
 from harness.store.transaction import Db
 
 # The search of Memory and Workspaces stops here, and says so.
 MAX_FILES = 20_000
 MAX_FILE_BYTES = 2 * 2**20
 MAX_TOTAL_BYTES = 100 * 2**20
+_CLOCK_SLACK_SECONDS = 2  # A file system's times are coarse.
 
 
-def remove_own(home: Home, target: Target) -> None:
-    for file_id in target.files:
+def remove_own(db: Db, home: Home, provenance: Provenance) -> None:
+    for file_id in provenance.target.files:
         content.remove(home, file_id)
     if home.attachments.exists():
         sync_folder(home.attachments)
-    for path in _files(home.outputs):
-        _scrub(path, target.passages)
+    for path, text in spilled(db, home, provenance):
+        _write(path, text)
 
 
-def count_own(home: Home, passages: Passages) -> int:
-    """How many files of spilled output `remove_own` would change."""
-    count = 0
+def spilled(db: Db, home: Home, provenance: Provenance) -> Iterator[tuple[Path, str]]:
+    """The files of spilled output that change, each with what is to remain of it."""
     for path in _files(home.outputs):
         with suppress(FileNotFoundError):  # The Sessions are still running.
-            count += passages.are_in(_read(path))
-    return count
+            root_id = path.relative_to(home.outputs).parts[0]
+            bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", root_id)
+            old, key = _read(path), f"spilled_output:{root_id}"
+            if (new := provenance.scrubbed(key, bot_id, _written_by(path), old)) != old:
+                yield path, new
 
 
-def search(db: Db, home: Home, passages: Passages) -> tuple[list[FileCopy], bool]:
+def search(db: Db, home: Home, provenance: Provenance) -> tuple[list[FileCopy], bool]:
     """The files that hold a passage, and whether every file was read."""
     found: dict[Path, FileCopy] = {}
     complete, room = True, MAX_TOTAL_BYTES
@@ -56,26 +59,39 @@ def search(db: Db, home: Home, passages: Passages) -> tuple[list[FileCopy], bool
                 complete = False
                 continue
             room -= size
-            if passages.are_in(_read(path)):
-                found.setdefault(path, FileCopy(place, bot_id, _printable(path)))
+            passages = _sought(provenance, bot_id, path)
+            if passages.are_in(text := _read(path)):
+                excerpt = _printable(passages.excerpt(text))
+                found.setdefault(path, FileCopy(place, bot_id, _printable(path), excerpt))
         except OSError:
             complete = False
     return list(found.values()), complete and next(candidates, None) is None
 
 
-def scrub_one(db: Db, home: Home, passages: Passages, given: str) -> None:
+def scrub_one(db: Db, home: Home, provenance: Provenance, given: str) -> None:
     path = Path(given)
-    if "\0" in given or not any(
-        path.is_relative_to(root) and os.path.realpath(path) == given and ".git" not in path.parts
-        for *_, root in _folders(db, home)
-    ):
+    owners = [bot_id for _, bot_id, root in _folders(db, home) if path.is_relative_to(root)]
+    if "\0" in given or not owners or os.path.realpath(path) != given or ".git" in path.parts:
         raise Refusal("not-found", "That is no file of a Memory or a Workspace.")
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES or "\0" in _read(path):
             raise Refusal("not-text", "Only a text file of up to 2 MB can be changed. Delete it.")
-        _scrub(path, passages)
+        text = old = _read(path)
+        for bot_id in owners:
+            text = _sought(provenance, bot_id, path).scrub(text)
+        if text != old:
+            _write(path, text)
     except OSError as error:
         raise Refusal("file-unusable", f"{given} was not changed: {error.strerror}.") from None
+
+
+def _sought(provenance: Provenance, bot_id: BotId, path: Path) -> Passages:
+    seen = provenance.saw(bot_id, _written_by(path))
+    return provenance.target.words if seen else provenance.target.marks
+
+
+def _written_by(path: Path) -> float:
+    return path.stat().st_mtime + _CLOCK_SLACK_SECONDS
 
 
 def _folders(db: Db, home: Home) -> Iterator[tuple[Literal["memory", "workspace"], BotId, Path]]:
@@ -98,12 +114,11 @@ def _read(path: Path) -> str:
         return file.read().decode(errors="surrogateescape")
 
 
-def _scrub(path: Path, passages: Passages) -> None:
-    old, mode = _read(path), stat.S_IMODE(path.stat().st_mode)
-    if (new := passages.scrub_plain(old)) != old:
-        write_private(path, new.encode(errors="surrogateescape"))
-        path.chmod(mode)
+def _write(path: Path, text: str) -> None:
+    mode = stat.S_IMODE(path.stat().st_mode)
+    write_private(path, text.encode(errors="surrogateescape"))
+    path.chmod(mode)
 
 
-def _printable(path: Path) -> str:
-    return os.fsencode(path).decode(errors="replace")
+def _printable(text: Path | str) -> str:
+    return str(text).encode(errors="surrogateescape").decode(errors="replace")

@@ -20,6 +20,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     # With the time of each, since a restored database gives the same ids to new events.
     events: tuple[tuple[SourceEventId, float], ...] = ()
     bot_id: BotId | None = None
+    also: tuple[str, ...] = ()  # The keys of its copies, and of the matches that were confirmed.
 
 
 def entries(home: Home) -> list[Entry]:

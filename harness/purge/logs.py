@@ -1,16 +1,28 @@
-"""Taking passages out of Session logs. Every event stays, so each call keeps its result."""
+"""Following purged text through the Session logs. Every event stays, so a call keeps its result.
 
+The logs are read once, all together and in the order that they were written. A Session has seen
+the text from the event on in which the Host delivered it, the Session wrote it, or a Session or a
+bot that had seen it handed it on.
+"""
+
+from bisect import bisect_left
 from collections.abc import Iterator
+from math import inf
+from typing import NamedTuple
 
+import msgspec
 from msgspec import structs
 
-from harness.ids import SessionId
-from harness.purge.passages import MARK, Passages
+from harness.ids import BotId, SessionId
+from harness.purge.passages import MARK, MINTED
+from harness.purge.provenance import Provenance
+from harness.purge.scrubber import Scrubber
+from harness.purge.targets import AMONG
 from harness.quoting import quoted
-from harness.sessions import log
 from harness.sessions.events import (
     Block,
     Entry,
+    EpochStarted,
     Event,
     Input,
     Reasoning,
@@ -20,23 +32,57 @@ from harness.sessions.events import (
     ToolResult,
     TurnEnded,
 )
+from harness.sessions.log import LogRewritten
 from harness.store.transaction import Db, Tx, as_json
 
-_PAGE = 200
+_PAGE = 100
+# How long before a bot's message the response that it came from may be.
+_WRITING_SECONDS = 600
+
+_decode = msgspec.json.Decoder[Event](Event).decode
 
 
-def quoting(db: Db, passages: Passages) -> list[SessionId]:
-    return [each for each in _sessions(db) if any(_changes(db, each, passages))]
+class Row(NamedTuple):
+    row_id: int
+    session_id: SessionId
+    bot_id: BotId
+    at: float
+    event: Event
 
 
-def scrub(tx: Tx, passages: Passages) -> None:
-    for session_id in _sessions(tx):
-        changed = 0
-        for seq, event in _changes(tx, session_id, passages):
-            sql = "UPDATE session_events SET event = ? WHERE session_id = ? AND seq = ?"
-            changed += tx.run(sql, as_json(event), session_id, seq)
-        if changed:
-            _end_epoch(tx, session_id)
+def trace(db: Db, provenance: Provenance) -> Iterator[Row]:
+    """The events that change, as they are to be. `provenance` is complete once these are read."""
+    tracer, after = _Tracer(provenance), 0
+    while page := db.rows(
+        """SELECT session_events.rowid, session_id, bot_id, at, event
+           FROM session_events CROSS JOIN sessions USING (session_id)
+           WHERE session_events.rowid > ? ORDER BY session_events.rowid LIMIT ?""",
+        *(after, _PAGE),
+    ):
+        for after, session_id, bot_id, at, stored in page:
+            row = Row(after, session_id, bot_id, at, _decode(stored))
+            if (event := tracer.follow(row)) != row.event:
+                yield row._replace(event=event)
+    # A backup may have left the Sessions out, and the Inbox still knows who read what.
+    for bot_id, at in db.rows(
+        f"""SELECT bot_id, min(observed_at) FROM admissions
+            WHERE source_event_id {AMONG} AND observed_at IS NOT NULL GROUP BY bot_id""",
+        provenance.target.ids,
+    ):
+        provenance.note(bot_id, at)
+    for bot_id, times in provenance.target.writers.items():
+        provenance.note(bot_id, times[0])
+
+
+def scrub(tx: Tx, provenance: Provenance) -> None:
+    touched: set[SessionId] = set()
+    for row in trace(tx, provenance):
+        sql = "UPDATE session_events SET event = ? WHERE rowid = ?"
+        tx.run(sql, as_json(row.event), row.row_id)
+        touched.add(row.session_id)
+    for session_id in touched:
+        _end_epoch(tx, session_id)
+        tx.publish(LogRewritten(session_id))
 
 
 def _end_epoch(tx: Tx, session_id: SessionId) -> None:
@@ -50,56 +96,115 @@ def _end_epoch(tx: Tx, session_id: SessionId) -> None:
     )
 
 
-def _sessions(db: Db) -> list[SessionId]:
-    return db.column("SELECT session_id FROM sessions")
+class _Tracer:
+    def __init__(self, provenance: Provenance) -> None:
+        self._provenance = provenance
+        self._target = provenance.target
+        self._file_calls: set[tuple[SessionId, str]] = set()  # Their results hold a purged file.
+        self._reading: dict[SessionId, list[float]] = {}  # The open turns that have read it.
 
+    def follow(self, row: Row) -> Event:
+        provenance, event = self._provenance, row.event
+        if isinstance(event, EpochStarted):
+            return self._epoch(row, event)
+        if isinstance(event, TurnEnded) and (turn := self._reading.pop(row.session_id, None)):
+            turn[1] = row.at
+        found = provenance.scrubber(self._target.words)
+        bare = self._event(row, found)
+        if bare == event and not found.delivered:
+            return event
+        known = row.session_id in provenance.sessions
+        if found.delivered or self._wrote(row, found) or (not known and self._got(row, found)):
+            self._sees(row)
+        elif not known:
+            found = provenance.scrubber(self._target.marks)
+            bare = self._event(row, found)
+            return (
+                bare if provenance.takes(f"sessions:{row.session_id}", row.bot_id, found) else event
+            )
+        if isinstance(event, Response):
+            provenance.said.update({(row.bot_id, each): row.at for each in found.changed})
+        return bare
 
-def _changes(db: Db, session_id: SessionId, passages: Passages) -> Iterator[tuple[int, Event]]:
-    scrubber, seq = _Scrubber(passages), 0
-    while page := log.after(db, session_id, seq, _PAGE).events:
-        for logged in page:
-            seq = logged.seq
-            if (scrubbed := scrubber.event(logged.event)) != logged.event:
-                yield seq, scrubbed
+    def _sees(self, row: Row) -> None:
+        self._provenance.note(row.bot_id, row.at)
+        self._provenance.sessions.setdefault(row.session_id, row.at)
+        if row.session_id not in self._reading and not isinstance(row.event, Replaced):
+            self._reading[row.session_id] = turn = [row.at, inf]
+            self._provenance.turns[row.bot_id].append(turn)
 
+    def _wrote(self, row: Row, found: Scrubber) -> bool:
+        times = self._target.writers.get(row.bot_id, ())
+        following = bisect_left(times, row.at)
+        if not isinstance(row.event, Response) or following == len(times):
+            return False
+        wait = times[following] - row.at
+        return wait == 0 or (wait <= _WRITING_SECONDS and self._is_marked(found))
 
-class _Scrubber:
-    """Takes one Session's events in order."""
+    def _got(self, row: Row, found: Scrubber) -> bool:
+        """An ordinary word counts only in what was addressed to the Session."""
+        bots = self._provenance.bots
+        if row.bot_id in bots and isinstance(row.event, Input | Replaced):
+            return True
+        return (row.bot_id in bots or not found.speakers.isdisjoint(bots)) and self._is_marked(
+            found
+        )
 
-    def __init__(self, passages: Passages) -> None:
-        self._passages = passages
-        self._file_calls: set[str] = set()  # Their results may hold a purged file's content.
+    def _is_marked(self, found: Scrubber) -> bool:
+        return any(map(self._target.marks.are_in, found.changed))
 
-    def event(self, event: Event) -> Event:
-        match event:
+    def _epoch(self, row: Row, event: EpochStarted) -> Event:
+        """A system prompt holds the persona, and shares its fate."""
+        provenance, bot_id = self._provenance, row.bot_id
+        found = provenance.scrubber(self._target.marks)
+        if (system := found.plain(event.system)) == event.system:
+            return event
+        if bot_id not in provenance.bots:
+            provenance.had_before.add(bot_id)
+        if bot_id in provenance.had_before and not provenance.takes(
+            f"bots:{bot_id}", bot_id, found
+        ):
+            return event
+        return structs.replace(event, system=system)
+
+    def _event(self, row: Row, scrubber: Scrubber) -> Event:
+        match event := row.event:
             case Input() | Response() | ToolResult():
-                return self._entry(event)
+                return self._entry(row.session_id, event, scrubber)
             case Replaced():
-                return structs.replace(event, entries=tuple(map(self._entry, event.entries)))
+                entries = (self._entry(row.session_id, each, scrubber) for each in event.entries)
+                return structs.replace(event, entries=tuple(entries))
             case TurnEnded(failure=failure) if failure:
-                detail = self._passages.scrub(failure.detail)
+                detail = scrubber.scrub(failure.detail)
                 return structs.replace(event, failure=structs.replace(failure, detail=detail))
             case _:
                 return event
 
-    def _entry(self, entry: Entry) -> Entry:
+    def _entry(self, session_id: SessionId, entry: Entry, scrubber: Scrubber) -> Entry:
         match entry:
             case Input():
-                return structs.replace(entry, text=self._passages.scrub_input(entry.text))
+                return structs.replace(entry, text=scrubber.scrub(entry.text, hosts=True))
             case Response():
-                return structs.replace(entry, blocks=tuple(map(self._block, entry.blocks)))
-            case ToolResult() if entry.call_id in self._file_calls:
+                for call in entry.calls:
+                    if not self._target.renditions.file_ids.isdisjoint(
+                        MINTED.findall(call.arguments)
+                    ):
+                        self._file_calls.add((session_id, call.id))
+                blocks = (_block(block, scrubber) for block in entry.blocks)
+                return structs.replace(entry, blocks=tuple(blocks))
+            case ToolResult() if (session_id, entry.call_id) in self._file_calls:
+                scrubber.delivered = True
                 return structs.replace(entry, content=quoted(MARK), images=())
             case ToolResult():
-                return structs.replace(entry, content=self._passages.scrub(entry.content))
+                content = scrubber.scrub(entry.content, hosts=entry.is_error)
+                return structs.replace(entry, content=content)
 
-    def _block(self, block: Block) -> Block:
-        if isinstance(block, ToolCall):
-            if any(file_id in block.arguments for file_id in self._passages.file_ids):
-                self._file_calls.add(block.id)
-            return structs.replace(block, arguments=self._passages.scrub(block.arguments))
-        text = self._passages.scrub(block.text)
-        if isinstance(block, Reasoning) and text != block.text:
-            # A signature is the same reasoning, encrypted.
-            return structs.replace(block, text=text, signature=None)
-        return structs.replace(block, text=text)
+
+def _block(block: Block, scrubber: Scrubber) -> Block:
+    if isinstance(block, ToolCall):
+        return structs.replace(block, arguments=scrubber.scrub(block.arguments))
+    text = scrubber.scrub(block.text)
+    if isinstance(block, Reasoning) and text != block.text:
+        # A signature is the same reasoning, encrypted.
+        return structs.replace(block, text=text, signature=None)
+    return structs.replace(block, text=text)

@@ -1,121 +1,133 @@
-"""Finding copies of some texts, whole or in part, however deep in JSON they are quoted."""
+"""Finding copies of some texts, whole or in part, in plain text."""
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
 
 from harness.quoting import quoted
 
 MARK = "[purged]"
+MINTED = re.compile("[a-z]+_[0-9a-f]{12}")  # The Host's ids, which are nobody's words.
 
-# A shorter text occurs by chance, so it counts only as the whole text of a message.
+# A shorter text occurs by chance.
 _DISTINCTIVE = 12
 # A longer text is known by windows that overlap, so any 27 characters of it hold a whole one.
 _WINDOW, _STEP = 24, 4
-_TEXT_KEYS = ("text", "excerpt")
 # A window with fewer letters and digits is mostly an indent or a ruled line, which any text has.
 _LETTERS = 8
-# Programs read ids, the names of fields, and the words in these fields.
-_ID_KEYS = ("_id", "_ids")
-_WORD_KEYS = ("event", "code", "state", "type", "kind")
-_WORD = re.compile("[a-z_-]+")
-_HOST = "[Host] "
+# Below this, as with "ok" or "?", a text counts only where it stands alone.
+_WORD_BYTES = 4
+_CODE_CHARACTERS = 6
+_CONTEXT = 50
+
+_TOKEN = re.compile(r"[A-Za-z0-9][\w!#$%&*+@^~.-]*(?<![.!*_-])", re.ASCII)
+_CODE = re.compile(r"[\d!#$%&*+@^]")
+_DATE = re.compile(r"(19|20)\d\d(-\d\d-\d\d(T\d\d)?)?")
+_NAMED = re.compile(
+    r"""["“「`]([^"“”「」`\n]{1,23})["”」`]"""
+    r"|(?:\b(?:pass(?:word|phrase|code)|pin|key|token|secret|code)(?: is:?| ?[:=])|密码[是:\uff1a])"
+    r"\s*([!#-~]+(?<![.,;!?]))",
+    re.IGNORECASE,
+)
 
 
 class Passages:
-    def __init__(
-        self, texts: Iterable[str], message_ids: Collection[str], file_ids: Collection[str]
-    ) -> None:
-        self.file_ids = file_ids
-        self._message_ids = message_ids
-        self._whole = set(texts) - {"", MARK}
-        self._pieces: dict[str, set[str]] = {}  # By how they begin.
-        for text in self._whole:
-            if len(text.strip()) >= _DISTINCTIVE:
-                for form in _forms(text.strip()):
-                    self._learn(form)
+    """What is unlikely by chance: long runs, and words that look like a key or an address.
+
+    With `ordinary`, also what anybody might write: a short text, a short number, and a word that
+    the text puts in quotes or calls a password.
+    """
+
+    def __init__(self, texts: Iterable[str], *, ordinary: bool = False) -> None:
+        self._runs: dict[str, set[str]] = {}  # By how they begin.
+        self._words: set[str] = set()
+        self._lengths: dict[str, set[int]] = {}  # Of the words, by how they begin.
+        for whole in set(texts):
+            # What an earlier purge left is no part of this one.
+            for text in filter(None, map(str.strip, whole.split(MARK))):
+                if len(text) >= _DISTINCTIVE:
+                    for form in _forms(text):
+                        self._learn_runs(form)
+                for word in _words(text, ordinary=ordinary):
+                    self._learn_word(word)
 
     def scrub(self, text: str) -> str:
-        """Lines that are JSON stay JSON. A text with no copy in it comes back as it was."""
-        if _parsed(text) is not None:  # Perhaps laid out over several lines.
-            return self._scrub_line(text)
-        if not text.startswith(_HOST):  # In prose, a passage may run over several lines.
-            text = self.scrub_plain(text)
-        return "\n".join(map(self._scrub_line, text.split("\n")))
-
-    def scrub_input(self, text: str) -> str:
-        """The Host's own sentence stays, even if a purged message repeated it."""
-        sentence, end, rest = text.partition("\n")
-        return sentence + end + self.scrub(rest) if text.startswith(_HOST) else self.scrub(text)
-
-    def scrub_plain(self, text: str) -> str:
         kept: list[str] = []
-        end, pieces = 0, self._pieces
-        for at in [at for at in range(len(text)) if text[at : at + _DISTINCTIVE] in pieces]:
-            for piece in pieces[text[at : at + _DISTINCTIVE]]:
-                if text.startswith(piece, at):
-                    if at > end or not kept:
-                        kept += [text[end:at], MARK]
-                    end = max(end, at + len(piece))
+        end = 0
+        for start, stop in self._spans(text):
+            if start > end or not kept:
+                kept += [text[end:start], MARK]
+            end = max(end, stop)
         return "".join([*kept, text[end:]])
 
     def are_in(self, text: str) -> bool:
-        return self.scrub_plain(text) != text
+        return bool(self._spans(text))
 
-    def _learn(self, text: str) -> None:
+    def excerpt(self, text: str) -> str:
+        """The first copy, with what stands around it."""
+        start = max(next(iter(self._spans(text)), (0, 0))[0] - _CONTEXT, 0)
+        end = start + 3 * _CONTEXT
+        return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        if text in self._words:
+            return [(0, len(text))]
+        runs, lengths, places = self._runs, self._lengths, range(len(text))
+        spans = [
+            (at, at + len(run))
+            for at in (places if runs else ())
+            if text[at : at + _DISTINCTIVE] in runs
+            for run in runs[text[at : at + _DISTINCTIVE]]
+            if text.startswith(run, at)
+        ]
+        spans += (
+            (at, at + length)
+            for at in (places if lengths else ())
+            if text[at : at + 2] in lengths
+            for length in lengths[text[at : at + 2]]
+            if text[at : at + length] in self._words and _stands_apart(text, at, at + length)
+        )
+        return sorted(spans)
+
+    def _learn_runs(self, text: str) -> None:
         last = max(len(text) - _WINDOW, 0)
         windows = (text[at : at + _WINDOW] for at in {*range(0, last, _STEP), last})
-        for piece in (text, *(w for w in windows if sum(map(str.isalnum, w)) >= _LETTERS)):
-            self._pieces.setdefault(piece[:_DISTINCTIVE], set()).add(piece)
+        for run in (text, *(w for w in windows if sum(map(str.isalnum, w)) >= _LETTERS)):
+            self._runs.setdefault(run[:_DISTINCTIVE], set()).add(run)
 
-    def _scrub_line(self, line: str) -> str:
-        if (value := _parsed(line)) is None:
-            return self.scrub_plain(line)
-        try:
-            scrubbed = self._scrub_value(value)
-        except RecursionError:
-            return self.scrub_plain(line)
-        if scrubbed == value:
-            return line
-        # Half a surrogate pair, which a model may write as an escape, has no UTF-8 form.
-        compact = json.dumps(scrubbed, ensure_ascii=False).encode(errors="replace")
-        return quoted(json.loads(compact))
+    def _learn_word(self, word: str) -> None:
+        if word in MARK or MINTED.fullmatch(word):
+            return
+        self._words.add(word)
+        if len(word.encode()) >= _WORD_BYTES:
+            for form in _forms(word):
+                self._words.add(form)
+                self._lengths.setdefault(form[:2], set()).add(len(form))
 
-    def _scrub_value(self, value: object) -> object:
-        match value:
-            case str():
-                return self.scrub(self.scrub_plain(value))
-            case list():
-                return [self._scrub_value(each) for each in value]
-            case dict():
-                return {self._scrub_key(key): self._scrub_field(value, key) for key in value}
-            case _:
-                return value
 
-    def _scrub_key(self, key: str) -> str:
-        return key if _WORD.fullmatch(key) else self.scrub_plain(key)
+def _words(text: str, *, ordinary: bool) -> Iterator[str]:
+    shortest = _WORD_BYTES if ordinary else _CODE_CHARACTERS
+    for token in _TOKEN.findall(text):
+        if len(token) >= shortest and _CODE.search(token) and not _DATE.fullmatch(token):
+            yield token
+    if ordinary:
+        named = (in_quotes or called for in_quotes, called in _NAMED.findall(text))
+        yield from (word for word in named if len(word.strip().encode()) >= _WORD_BYTES)
+        if len(text) < _DISTINCTIVE:
+            yield text
 
-    def _scrub_field(self, record: dict[str, object], key: str) -> object:
-        value = record[key]
-        if key.endswith(_ID_KEYS) or (key in _WORD_KEYS and _WORD.fullmatch(str(value))):
-            return value
-        if key == "name" and str(record.get("file_id")) in self.file_ids:
-            return MARK
-        if key in _TEXT_KEYS and isinstance(value, str) and value in self._whole:
-            named = record.get("message_id") if key == "text" else None
-            if named is None or str(named) in self._message_ids:
-                return MARK
-        return self._scrub_value(value)
+
+def _stands_apart(text: str, start: int, end: int) -> bool:
+    """Not the middle of a longer word. The `n` of an escaped line break is no letter."""
+
+    def joins(at: int) -> bool:
+        pair = text[at - 1 : at + 1] if at else ""
+        return len(pair) > 1 and pair.isascii() and pair.isalnum()
+
+    return (not joins(start) or text.endswith(("\\n", "\\t"), 0, start)) and not joins(end)
 
 
 def _forms(text: str) -> set[str]:
     """JSON that was cut short cannot be decoded, so its escapes are looked for as they are."""
     escaped = quoted(text)[1:-1]
     return {text, escaped, quoted(escaped)[1:-1], json.dumps(text)[1:-1]}
-
-
-def _parsed(line: str) -> object:
-    try:
-        return json.loads(line) if line.lstrip().startswith(("{", "[")) else None
-    except (ValueError, RecursionError):
-        return None

@@ -1,33 +1,59 @@
 """A purge is accepted by writing it into the ledger, and carried out by replaying the ledger.
 
-    ledger ─► files ─► rows ─► rebuilt file, which alone says that the entry was applied
+    ledger ─► files and rows ─► every page rewritten ─► log emptied ─► entry noted as applied
 
-Each stage can be repeated, and the database serves nobody until the last is done. So after a crash
-or a full disk, either nothing was accepted or the purge is finished before anything is read.
+Each stage can be repeated, and nothing else writes until the last is done. After a crash or a full
+disk, either nothing was accepted or the purge is finished before anything is read.
 """
 
 import shutil
+from collections import deque
 
+from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
 from harness.purge import closing, copies, ledger, logs, rows, targets
+from harness.purge.provenance import Provenance
 from harness.purge.records import PurgeReport, Selection
 from harness.store import rewriting
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Db, Fact, as_json
 
 
 def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
     target = targets.selected(db, selection)
-    records, repeats = rows.survey(db, target)
-    if spilled := copies.count_own(home, target.passages):
+    provenance = Provenance(target)
+    sessions = list({row.session_id: None for row in logs.trace(db, provenance)})
+    records, repeats = rows.survey(db, provenance)
+    if spilled := sum(1 for _ in copies.spilled(db, home, provenance)):
         records["spilled_output"] = spilled
+    files, searched_all = copies.search(db, home, provenance)
+    matches = list(provenance.matches.values())
+    named = {each.bot_id for each in matches if each.bot_id} | {each.bot_id for each in files}
     return PurgeReport(
-        *(target.confirmation, len(target.events), len(target.files), target.shared_files),
-        logs.quoting(db, target.passages),
-        *(records, repeats),
-        *copies.search(db, home, target.passages),
-        _exports(db, target),
+        confirmation=target.confirmation,
+        messages=len(target.events),
+        attachments=len(target.files),
+        shared_attachments=target.shared_files,
+        sessions=sessions,
+        records=records,
+        repeats=repeats,
+        matches=matches,
+        files=files,
+        searched_all_files=searched_all,
+        exports=_exports(db, target),
+        bot_names=bots.names(db, named),
     )
+
+
+def copies_in_rows(db: Db, target: targets.Target) -> set[str]:
+    """For the ledger, since a backup without Sessions does not show where the text went."""
+    provenance = _traced(db, target)
+    rows.survey(db, provenance)
+    return provenance.copies
+
+
+def scrub_file(db: Db, home: Home, selection: Selection, path: str) -> None:
+    copies.scrub_one(db, home, _traced(db, targets.selected(db, selection)), path)
 
 
 def require_room(home: Home) -> None:
@@ -41,26 +67,33 @@ def require_room(home: Home) -> None:
         )
 
 
-def replay(home: Home, now: float) -> None:
-    """Bring a closed database level with the ledger."""
+def replay(home: Home, now: float) -> list[Fact]:
+    """Bring the database level with the ledger. Others may read meanwhile, but nobody may write."""
     with rewriting.transaction(home.database, now) as tx:
         applied = set(tx.column("SELECT purge_id FROM applied_purges"))
         due = [entry for entry in ledger.entries(home) if entry.purge_id not in applied]
-        target = targets.stamped(tx, (stamp for entry in due for stamp in entry.events))
-        if target.events:
-            # Files first: once the rows are blank, nothing says what to look for.
-            copies.remove_own(home, target)
-            logs.scrub(tx, target.passages)
-            rows.scrub(tx, target)
-        for bot_id in filter(None, (entry.bot_id for entry in due)):
-            closing.erase(tx, home, bot_id)
-
-    def note_applied(tx: Tx) -> None:
+        # One by one, since who saw one entry's text says nothing about another's.
         for entry in due:
-            tx.run("INSERT INTO applied_purges VALUES (?)", entry.purge_id)
-
+            if entry.events and (target := targets.stamped(tx, entry.events)).events:
+                provenance = Provenance(target, set(entry.also))
+                logs.scrub(tx, provenance)
+                # Before the commit: once the rows are blank, nothing says what to look for.
+                copies.remove_own(tx, home, provenance)
+                rows.scrub(tx, provenance)
+            if entry.bot_id:
+                closing.erase(tx, home, entry.bot_id)
     if due:
-        rewriting.rebuild(home.database, now, note_applied)
+        rewriting.rebuild(home.database)
+        with rewriting.transaction(home.database, now) as noting:
+            for entry in due:
+                noting.run("INSERT INTO applied_purges VALUES (?)", entry.purge_id)
+    return tx.facts
+
+
+def _traced(db: Db, target: targets.Target) -> Provenance:
+    provenance = Provenance(target)
+    deque(logs.trace(db, provenance), maxlen=0)
+    return provenance
 
 
 def _exports(db: Db, target: targets.Target) -> list[str]:

@@ -14,22 +14,34 @@ BEYOND_RECALL = (
 
 
 class Selection(Struct, frozen=True):
-    """Some messages of a Channel, or all of them, and any Source Events by id."""
+    """Some messages of a Channel, those of a time or all, and any Source Events by id."""
 
     channel_id: str | None = None
     message_ids: tuple[str, ...] = ()
     whole_channel: bool = False
     source_event_ids: tuple[SourceEventId, ...] = ()
+    since: str | None = None  # An ISO date or time, in the profile's time zone.
+    until: str | None = None
 
 
 class FileCopy(Struct, frozen=True):
     place: Literal["memory", "workspace"]
     bot_id: BotId
     path: str
+    excerpt: str
 
 
 class Repeat(Struct, frozen=True):
     source_event_id: SourceEventId
+    excerpt: str
+
+
+class Match(Struct, frozen=True):
+    """The same words, in a place that is not known to have had them from the message."""
+
+    key: str  # For `also` of `purge.run`.
+    place: str  # A table's name.
+    bot_id: BotId | None
     excerpt: str
 
 
@@ -39,12 +51,30 @@ class PurgeReport(Struct, frozen=True):
     attachments: int
     shared_attachments: int  # Something else carries them too, so they stay.
     sessions: list[SessionId]
-    records: dict[str, int]  # Other rows that quote it, by table, and `spilled_output`.
+    records: dict[str, int]  # What else quotes it: by table, `messages` and `spilled_output`.
     repeats: list[Repeat]  # Other messages with a passage of it. They stay unless selected.
+    matches: list[Match]  # They stay unless each is confirmed.
     files: list[FileCopy]  # They stay unless each is confirmed.
     searched_all_files: bool
     exports: list[str]  # Where exports that may hold it were written. They stay.
+    bot_names: dict[str, str]  # Of those in `matches` and `files`.
     beyond_recall: tuple[str, ...] = BEYOND_RECALL
+
+
+# For people: what `records` counts, and where a `Match` is.
+PLACES = {
+    "approval_rules": "approval rules",
+    "assignments": "Assignments",
+    "bots": "the persona",
+    "cards": "questions",
+    "messages": "bots' messages",
+    "outbox_intents": "the Outbox",
+    "outbox_parts": "parts of Outbox messages",
+    "session_inputs": "queued inputs",
+    "sessions": "a Session",
+    "source_events": "messages, notices and reports",
+    "spilled_output": "saved tool output",
+}
 
 
 class Purged(Struct, frozen=True):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from math import inf
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -10,41 +12,69 @@ from harness.attention import inbox, moves
 from harness.attention.states import Move
 from harness.bridges import outbox
 from harness.bridges.records import IntentState
+from harness.ids import BotId
 from harness.messaging import sources, timeline
+from harness.messaging.posting import MessageRevised
 from harness.messaging.records import AuthorKind
 from harness.messaging.sources import SourceEvent
 from harness.purge.passages import MARK
+from harness.purge.provenance import Provenance
 from harness.purge.records import Repeat
-from harness.purge.targets import AMONG, Target, is_message
-from harness.quoting import clip
+from harness.purge.targets import AMONG, Target, bots_of, is_message
 from harness.search import index
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Argument, Db, Tx, as_json
 
 _PAGE = 200
 _MOST_REPEATS = 1000
+_MOST_ANNOUNCED = 200
 
 
-def survey(db: Db, target: Target) -> tuple[dict[str, int], list[Repeat]]:
+class _Change(NamedTuple):
+    table: str
+    column: str
+    row: dict[str, Argument]  # Its primary key.
+    text: str
+
+
+def survey(db: Db, provenance: Provenance) -> tuple[dict[str, int], list[Repeat]]:
     """How many rows of each table would be scrubbed, and the messages that would be left."""
-    records = Counter(table for table, *_ in _quoting_values(db, target))
+    marks = provenance.target.marks
+    changed = {(each.table, *each.row.values()) for each in _changes(db, provenance)}
+    records = Counter(str(table) for table, *_ in changed)
     repeats: list[Repeat] = []
-    for event in _other_events(db, target):
-        if not _is_someones(event):
-            records["source_events"] += _scrubbed(event, target) != event
-        elif len(repeats) < _MOST_REPEATS and target.passages.are_in(event.text):
-            repeats.append(Repeat(event.source_event_id, clip(event.text, 120)))
-    return dict(+records), repeats
+    for event in _other_events(db, provenance.target):
+        if _scrubbed(db, event, provenance) != event:
+            records["messages" if _is_someones(event) else "source_events"] += 1
+        elif _is_someones(event) and len(repeats) < _MOST_REPEATS and marks.are_in(event.text):
+            repeats.append(Repeat(event.source_event_id, marks.excerpt(event.text)))
+    return dict(records), repeats
 
 
-def scrub(tx: Tx, target: Target) -> None:
-    _withdraw(tx, target)
-    for table, column, old, new in list(_quoting_values(tx, target)):
-        tx.run(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", new, old)
-    for event in _other_events(tx, target):
-        if not _is_someones(event) and (scrubbed := _scrubbed(event, target)) != event:
-            _store(tx, scrubbed)
-    for event in target.events:
-        _store(tx, _blanked(event, target))
+def scrub(tx: Tx, provenance: Provenance) -> None:
+    target, changes = provenance.target, list(_changes(tx, provenance))
+    _withdraw(tx, target, changes)
+    for table, column, row, text in changes:
+        where = " AND ".join(f"{name} = ?" for name in row)
+        sql = f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {where}"
+        if not tx.run(sql, text, *row.values()):  # It is a name, and another is `[purged]` too.
+            tx.run(sql, f"{text} {cursors.digest(row)[:4]}", *row.values())
+    revised = [
+        scrubbed
+        for event in _other_events(tx, target)
+        if (scrubbed := _scrubbed(tx, event, provenance)) != event
+    ]
+    revised += (_blanked(event, provenance) for event in target.events)
+    for event in revised:
+        sql = "UPDATE source_events SET about = ?, text = ? WHERE source_event_id = ?"
+        tx.run(sql, event.about, event.text, event.source_event_id)
+        index.renew(tx, event.source_event_id)
+    _drop_belongings(tx, target)
+    index.drop_remains(tx)
+    for event in revised[-_MOST_ANNOUNCED:]:
+        _announce(tx, event)
+
+
+def _drop_belongings(tx: Tx, target: Target) -> None:
     tx.run(
         f"UPDATE reports SET spilled = NULL, full_characters = NULL WHERE report_id {AMONG}",
         target.ids,
@@ -63,28 +93,55 @@ def scrub(tx: Tx, target: Target) -> None:
         f"UPDATE external_messages SET revision = 'recalled' WHERE message_key {keys}", target.ids
     )
     tx.run(f"UPDATE deliveries SET files = '[]' WHERE message_key {keys}", target.ids)
-    index.drop_remains(tx)
 
 
-def _withdraw(tx: Tx, target: Target) -> None:
+def _announce(tx: Tx, event: SourceEvent) -> None:
+    for channel_id in timeline.showing(tx, event):
+        message_id = timeline.decode_posted(event.about).message_id
+        if located := timeline.locate(tx, channel_id, message_id):
+            (message,) = timeline.between(tx, channel_id, located[0], located[0])
+            tx.publish(MessageRevised(channel_id, message))
+
+
+def _withdraw(tx: Tx, target: Target, changes: list[_Change]) -> None:
     """What is purged wakes nobody, and is sent nowhere."""
-    ids = [event.source_event_id for event in target.events]
+    ids = {event.source_event_id for event in target.events}
     for bot_id in tx.column("SELECT bot_id FROM bots"):
-        moves.drop(tx, [a for a in inbox.among(tx, bot_id, ids) if a.state in Move.DROP.sources])
+        admissions = inbox.among(tx, bot_id, list(ids))
+        moves.drop(tx, [each for each in admissions if each.state in Move.DROP.sources])
+    quoting = {each.row["intent_id"] for each in changes if each.table == "outbox_intents"}
     for intent in outbox.unfinished(tx):
-        if intent.source_event_id in ids or target.passages.are_in(intent.text):
+        if intent.source_event_id in ids or intent.intent_id in quoting:
             state = IntentState.ABANDONED
             if intent.state is IntentState.SENDING:
                 state = IntentState.UNKNOWN
             outbox.move(tx, intent, state, "purged", "Its text was purged.")
 
 
-def _quoting_values(db: Db, target: Target) -> Iterator[tuple[str, str, str, str]]:
+def _changes(db: Db, provenance: Provenance) -> Iterator[_Change]:
     for table, rule in custody.RULES.items():
+        sql = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
+        names = (db.column(sql, table) or ["rowid"]) if rule.quoting else []
         for column in rule.quoting:
-            for old in db.column(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
-                if (new := target.passages.scrub(old)) != old:
-                    yield table, column, old, new
+            for old, bot_id, made, *key in db.rows(
+                f"""SELECT {column}, {rule.made_by}, {rule.made_at}, {", ".join(names)}
+                    FROM {table} WHERE {column} IS NOT NULL"""
+            ):
+                at = _time_of(provenance, table, bot_id, old) if made is None else made
+                place = f"{rule.part_of or table}:{key[0]}"
+                new = provenance.scrubbed(
+                    place, bot_id, at, old, in_use=rule.in_use, hosts=table == "session_inputs"
+                )
+                if new != old:
+                    yield _Change(table, column, dict(zip(names, key, strict=True)), new)
+
+
+def _time_of(provenance: Provenance, table: str, bot_id: BotId, text: str) -> float:
+    """For a row that has none. `inf` is some time after the bot saw the text, `-inf` before."""
+    if table == "bots":
+        return -inf if bot_id in provenance.had_before else inf
+    is_logged = bool(provenance.turns.get(bot_id))
+    return provenance.said.get((bot_id, text), -inf if is_logged else inf)
 
 
 def _other_events(db: Db, target: Target) -> Iterator[SourceEvent]:
@@ -95,18 +152,39 @@ def _other_events(db: Db, target: Target) -> Iterator[SourceEvent]:
 
 
 def _is_someones(event: SourceEvent) -> bool:
-    """A message of a person or a bot is never changed unless it was selected."""
     return is_message(event) and event.author_kind is not AuthorKind.SYSTEM
 
 
-def _scrubbed(event: SourceEvent, target: Target) -> SourceEvent:
-    scrub = target.passages.scrub
-    return structs.replace(event, about=scrub(event.about), text=scrub(event.text))
-
-
-def _blanked(event: SourceEvent, target: Target) -> SourceEvent:
+def _scrubbed(db: Db, event: SourceEvent, provenance: Provenance) -> SourceEvent:
+    """A person's message is never changed, nor that of a bot that had not seen the text."""
+    key, at = f"source_events:{event.source_event_id}", event.created_at
+    if _is_someones(event):
+        author = BotId(event.author_id)
+        if event.author_kind is not AuthorKind.BOT or not provenance.saw(author, at):
+            return event
+        return structs.replace(
+            event, text=provenance.scrubbed(key, author, at, event.text, in_use=True)
+        )
+    found = provenance.scrubber(provenance.target.words)
+    if (found.scrub(event.about), found.scrub(event.text)) == (event.about, event.text):
+        return event
+    owners = bots_of(db, event)
+    owner = next((each for each in owners if provenance.saw(each, at)), next(iter(owners), None))
+    about, text = event.about, provenance.scrubbed(key, owner, at, event.text)
     if not is_message(event):
-        return structs.replace(_scrubbed(event, target), text=MARK)
+        about = provenance.scrubbed(key, owner, at, about, hosts=True)
+    elif notice := (posted := timeline.decode_posted(about)).notice:
+        options = tuple(provenance.scrubbed(key, owner, at, each) for each in notice.options)
+        if options != notice.options:
+            notice = structs.replace(notice, options=options)
+            about = as_json(structs.replace(posted, notice=notice))
+    return structs.replace(event, about=about, text=text)
+
+
+def _blanked(event: SourceEvent, provenance: Provenance) -> SourceEvent:
+    if not is_message(event):
+        about = provenance.scrubber(provenance.target.words).scrub(event.about, hosts=True)
+        return structs.replace(event, about=about, text=MARK)
     posted = timeline.decode_posted(event.about)
     envelope = structs.replace(
         posted,
@@ -115,9 +193,3 @@ def _blanked(event: SourceEvent, target: Target) -> SourceEvent:
         external=posted.external and structs.replace(posted.external, files=()),
     )
     return structs.replace(event, about=as_json(envelope), text=MARK)
-
-
-def _store(tx: Tx, event: SourceEvent) -> None:
-    sql = "UPDATE source_events SET about = ?, text = ? WHERE source_event_id = ?"
-    tx.run(sql, event.about, event.text, event.source_event_id)
-    index.renew(tx, event.source_event_id)

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from math import inf
 
-from harness import cursors
+from harness import cursors, times
 from harness.errors import Refusal, require
-from harness.ids import FileId, SourceEventId
+from harness.ids import BotId, FileId, SourceEventId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.records import HUMAN, AuthorKind
 from harness.messaging.sources import SourceEvent
 from harness.purge.passages import Passages
 from harness.purge.records import Selection
+from harness.purge.renditions import Renditions
+from harness.settings import values as settings
 from harness.store.transaction import Db, as_json
 
 AMONG = "IN (SELECT value FROM json_each(?1))"
@@ -22,7 +26,19 @@ class Target:
     ids: str  # Of `events`, as JSON.
     files: list[FileId]
     shared_files: int
-    passages: Passages
+    texts: list[str]
+    renditions: Renditions
+    writers: dict[BotId, list[float]]  # When a bot's words became one of `events`, in order.
+
+    @cached_property
+    def marks(self) -> Passages:
+        """What is looked for everywhere."""
+        return Passages(self.texts)
+
+    @cached_property
+    def words(self) -> Passages:
+        """What is looked for where the text was seen."""
+        return Passages(self.texts, ordinary=True)
 
     @property
     def stamps(self) -> tuple[tuple[SourceEventId, float], ...]:
@@ -37,14 +53,14 @@ def selected(db: Db, selection: Selection) -> Target:
     ids = set(selection.source_event_ids)
     if unknown := ids - {event.source_event_id for event in sources.get_all(db, ids)}:
         raise Refusal("not-found", f"There is no Source Event {min(unknown)}.")
-    if selection.message_ids or selection.whole_channel:
+    ranged = selection.whole_channel or selection.since or selection.until
+    if selection.message_ids or ranged:
         require(selection.channel_id, "Say which Channel the messages are in.")
         channel_id = channels.get(db, HUMAN, selection.channel_id or "").channel_id
         ids |= {timeline.require(db, channel_id, each)[1] for each in selection.message_ids}
-        if selection.whole_channel:
-            sql = "SELECT source_event_id FROM placements WHERE channel_id = ?"
-            ids.update(db.column(sql, channel_id))
-    require(ids, "Nothing is selected. Name some messages, or a whole Channel that has some.")
+        if ranged:
+            ids.update(_in_range(db, channel_id, selection))
+    require(ids, "No message is selected. Name some, or a Channel and a time that has some.")
     return _with_revisions(db, ids)
 
 
@@ -61,6 +77,42 @@ def is_message(event: SourceEvent) -> bool:
     return event.channel_id is not None or event.author_kind is AuthorKind.BRIDGED
 
 
+def bots_of(db: Db, event: SourceEvent) -> list[BotId]:
+    """The bots that an event of the Host's is for or about."""
+    return db.column(
+        """SELECT bot_id FROM bots WHERE EXISTS (
+               SELECT 1 FROM admissions WHERE bot_id = bots.bot_id AND source_event_id = ?1)
+           UNION SELECT bot_id FROM unadmitted_events WHERE source_event_id = ?1
+           UNION SELECT id FROM members WHERE channel_id = ?2 AND kind = 'bot'""",
+        *(event.source_event_id, event.channel_id),
+    )
+
+
+def _in_range(db: Db, channel_id: str, selection: Selection) -> list[SourceEventId]:
+    zone = settings.zone(db)
+    return db.column(
+        """SELECT source_event_id FROM placements CROSS JOIN source_events USING (source_event_id)
+           WHERE placements.channel_id = ? AND created_at BETWEEN ? AND ?""",
+        channel_id,
+        times.parse(selection.since, zone) if selection.since else 0,
+        times.parse(selection.until, zone, end_of_day=True) if selection.until else inf,
+    )
+
+
+def _writers(db: Db, events: list[SourceEvent]) -> dict[BotId, list[float]]:
+    """A card, or a notice that names a Session, passes on a bot's words."""
+    writers: dict[BotId, list[float]] = {}
+    for event in sorted(events, key=lambda each: each.created_at):
+        bot_ids = [BotId(event.author_id)] if event.author_kind is AuthorKind.BOT else []
+        if event.author_kind is AuthorKind.SYSTEM:
+            notice = timeline.decode_posted(event.about).notice if event.channel_id else None
+            if notice is None or notice.session_id or notice.item_id:
+                bot_ids = bots_of(db, event)
+        for bot_id in bot_ids:
+            writers.setdefault(bot_id, []).append(event.created_at)
+    return writers
+
+
 def _with_revisions(db: Db, chosen: set[SourceEventId]) -> Target:
     revisions = db.column(
         f"""SELECT source_event_id FROM source_revisions WHERE message_key IN
@@ -69,7 +121,8 @@ def _with_revisions(db: Db, chosen: set[SourceEventId]) -> Target:
     )
     events = sources.get_all(db, sorted({*chosen, *revisions}))
     ids = as_json([event.source_event_id for event in events])
-    posts = [timeline.decode_posted(event.about) for event in events if is_message(event)]
+    messages = list(filter(is_message, events))
+    posts = [timeline.decode_posted(event.about) for event in messages]
     names = {file.file_id: file.name for post in posts for file in post.attachments}
     shared = db.column(
         f"""SELECT file_id FROM attachment_uses WHERE source_event_id NOT {AMONG}
@@ -85,5 +138,14 @@ def _with_revisions(db: Db, chosen: set[SourceEventId]) -> Target:
         *(name for post in posts if post.external for name in post.external.files),
         *filter(None, db.column(f"SELECT spilled FROM reports WHERE report_id {AMONG}", ids)),
     ]
-    passages = Passages(texts, {post.message_id for post in posts}, set(files))
-    return Target(events, ids, files, len(names.keys() & shared), passages)
+    replies = db.column(
+        f"""SELECT reply.about ->> 'message_id' FROM source_events AS reply CROSS JOIN placements
+            ON placements.channel_id = reply.channel_id
+            AND message_id = reply.about ->> '$.links.reply_to'
+            WHERE placements.source_event_id {AMONG}""",
+        ids,
+    )
+    event_ids = {event.source_event_id for event in events}
+    renditions = Renditions(messages, event_ids, set(replies), set(files))
+    shared_files = len(names.keys() & shared)
+    return Target(events, ids, files, shared_files, texts, renditions, _writers(db, events))

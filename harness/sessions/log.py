@@ -9,9 +9,15 @@ from harness.ids import SessionId
 from harness.sessions.events import Event, Replaced
 from harness.sessions.records import Logged, LogPage
 from harness.sessions.transcript import Transcript
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 _decode = msgspec.json.Decoder[Event](Event).decode
+
+
+class LogRewritten(Fact, frozen=True):
+    """A purge has changed the log, so what was read from it or made from that must be dropped."""
+
+    session_id: SessionId
 
 
 def load(db: Db, session_id: SessionId) -> Transcript:

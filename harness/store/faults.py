@@ -27,11 +27,3 @@ class DatabaseUnavailable(Refusal):
             "the host keeps trying, and accepts nothing until it can store it.",
         )
         self.damaged = isinstance(cause, DAMAGE)
-
-
-class DatabaseClosed(DatabaseUnavailable):
-    """On purpose, and for a short time."""
-
-    def __init__(self, why: str) -> None:
-        Refusal.__init__(self, "database-unavailable", f"The database is closed: {why}. Try again.")
-        self.damaged = False

@@ -1,21 +1,22 @@
-"""Changing a closed database so that no byte of what was removed stays in it or in its log."""
+"""Changing a database that nobody else writes to, so that no byte of what was removed stays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apsw
 
-from harness.files import swap_in, sync_file
 from harness.store import schema
 from harness.store.connection import connect
 from harness.store.faults import DatabaseUnavailable
 from harness.store.transaction import Tx
 
+_READERS_MILLISECONDS = 120_000  # An export reads from one snapshot to its end.
+
 
 @contextmanager
 def transaction(path: Path, now: float) -> Iterator[Tx]:
-    """For a database that no Writer has open. Its facts reach nobody."""
+    """Publishing its facts is the caller's matter."""
     with _explaining():
         schema.upgrade(path, schema.generations())
         with closing(connect(path, read_only=False)) as connection:
@@ -27,24 +28,36 @@ def transaction(path: Path, now: float) -> Iterator[Tx]:
                 yield Tx(connection, now, synced=True)
 
 
-def rebuild(path: Path, now: float, last_step: Callable[[Tx], object]) -> None:
-    """Swap in a file of only the live rows. `last_step` takes effect with the swap or never."""
+def rebuild(path: Path) -> None:
+    """Overwrite every page with those of a copy of only the live rows, and empty the log.
+
+    It is one transaction in the same file, so readers go on, and a crash leaves the old pages.
+    """
     staged = path.with_name(f"{path.name}.rebuilding")
     with _explaining(), closing(connect(path, read_only=False)) as current:
-        # Leaving WAL mode removes the log, so no stale log can outlive the swap.
-        if current.pragma("journal_mode", "delete") != "delete":
-            raise DatabaseUnavailable("another program has it open")
+        current.pragma("fullfsync", True)
+        current.pragma("wal_autocheckpoint", 0)
+        current.set_busy_timeout(_READERS_MILLISECONDS)
         schema.discard(staged)
         try:
             staged.touch(0o600)
             current.execute("VACUUM INTO ?", (str(staged),))
-            with transaction(staged, now) as tx:
-                last_step(tx)
-            with staged.open("rb") as file:
-                sync_file(file.fileno())
-            swap_in(staged, path)
+            _overwrite(current, staged)
         finally:
             schema.discard(staged)
+        _empty_log(current)
+
+
+def _overwrite(current: apsw.Connection, staged: Path) -> None:
+    with (
+        closing(connect(staged, read_only=True)) as clean,
+        current.backup("main", clean, "main") as backup,
+    ):
+        backup.step()
+
+
+def _empty_log(current: apsw.Connection) -> None:
+    current.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
 
 
 @contextmanager

@@ -1,14 +1,32 @@
+import re
+
+from tests.purge.test_purge import holders
+
+
 async def test_purge_reports_then_asks_and_a_bot_is_archived_and_deleted(world, quick):
     message_id = await world.send("A secret of some length.")
     await world.wait(message_id)
+    await world.ask("Again: A secret of some length.")
+    await world.call(
+        "schedule.create", bot_id="Ada", text="A secret of some length.", in_seconds=99
+    )
     report = await quick.ok("purge", "Ada", message_id, "--dry-run")
-    assert "re: A secret" in report.out
+    assert "A message (see --repeats): 'Again: A secret" in report.out
+    (key,) = re.findall(r"In schedules of Ada \(--also (\S+)\): 'A secret", report.out)
     report = await quick.ok("purge", "Ada", message_id, "--repeats", "--dry-run")
-    assert "Whole, as a repeat: 're: A secret" in report.out
+    assert "Whole, as a repeat: 'Again: A secret" in report.out
+    await quick.fails("invalid-params", "purge", "Ada", "--until", "2001-01-01", "--yes")
+    assert (
+        "Messages: 4" in (await quick.ok("purge", "Ada", "--since", "2001-01-01", "--dry-run")).out
+    )
     await quick.fails("confirmation-required", "purge", "Ada", message_id)
     await quick.fails("invalid-params", "purge", "Ada", "--yes")
-    await quick.ok("purge", "Ada", message_id, "--repeats", "--yes")
-    assert [message["text"] for message in await world.timeline()] == ["[purged]"] * 2
+    await quick.ok("purge", "Ada", message_id, "--repeats", "--also", key, "--yes")
+    assert [message["text"] for message in await world.timeline()] == [
+        "[purged]",
+        "re: [purged]",
+    ] * 2
+    assert holders(world.home, "A secret") == []
 
     assert "bot unarchive Ada" in (await quick.ok("bot", "archive", "Ada")).out
     await quick.ok("bot", "unarchive", "Ada")

@@ -14,3 +14,4 @@ def test_every_table_has_a_rule_that_fits_it(tmp_path):
             assert set(rule.quoting) <= set(columns)
             assert bool(rule.quoting) == (rule.purge is custody.Purge.SCRUBBED)
             assert not tx.rows(f"SELECT 1 FROM {table} WHERE {rule.of_bot or '?1'}", 0)
+            assert not tx.rows(f"SELECT {rule.made_by}, {rule.made_at} FROM {table} LIMIT 0")

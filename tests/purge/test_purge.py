@@ -10,7 +10,6 @@ from harness.backup import restoring, saving
 from harness.errors import Refusal
 from harness.home import Home
 from harness.purge import ledger
-from harness.purge.passages import Passages
 from harness.search import index
 from harness.sessions import inputs, log, ownership
 from harness.sessions.events import (
@@ -46,9 +45,12 @@ async def told(world, text=SECRET, **more):
     return {"channel_id": "Ada", "message_ids": [message_id]}
 
 
-async def purge(world, selection):
+async def purge(world, selection, *, matches=False):
     report = await world.call("purge.report", selection=selection)
-    await world.call("purge.run", selection=selection, confirmation=report["confirmation"])
+    also = [match["key"] for match in report["matches"] if matches]
+    await world.call(
+        "purge.run", selection=selection, confirmation=report["confirmation"], also=also
+    )
     return report
 
 
@@ -76,7 +78,8 @@ async def test_no_byte_is_left_and_the_bot_goes_on(tmp_path, api):
         await told(world, "A file.", file_ids=[shared])
         selection = await told(world, file_ids=[own, shared])
         await told(world, "About that.", reply_to=selection["message_ids"][0])
-        spilled = world.home.output("ses_1") / "result.json"
+        (session,) = (await world.call("session.list", bot_id="Ada"))["sessions"]
+        spilled = world.home.output(session["session_id"]) / "result.json"
         spilled.parent.mkdir(parents=True)
         spilled.write_text(json.dumps({"text": SECRET}))
 
@@ -151,8 +154,9 @@ async def test_summaries_reasoning_queued_inputs_and_schedules_are_scrubbed(tmp_
         bot_id = (await world.call("bot.get", bot_id="Ada"))["bot_id"]
         await world.runtime.database.write(compact)
         await world.call("schedule.create", bot_id="Ada", text=SECRET, every_seconds=3600)
-        report = await purge(world, selection)
-        assert report["records"] == {"schedules": 1, "session_inputs": 1}
+        report = await purge(world, selection, matches=True)
+        assert report["records"] == {"session_inputs": 1}
+        assert [match["place"] for match in report["matches"]] == ["schedules"]
         assert holders(world.home) == []
 
 
@@ -166,16 +170,16 @@ purging.replay(Home(pathlib.Path(sys.argv[1])), 0)
 """
 
 
-@pytest.mark.parametrize(
-    "stage",
-    [
-        "harness.purge.copies:remove_own",
-        "harness.search.index:drop_remains",
-        "harness.store.rewriting:rebuild",
-        "harness.store.rewriting:swap_in",
-        "harness.files:sync_folder",
-    ],
-)
+STAGES = [
+    "harness.purge.copies:remove_own",
+    "harness.search.index:drop_remains",
+    "harness.store.schema:discard",
+    "harness.store.rewriting:_overwrite",
+    "harness.store.rewriting:_empty_log",
+]
+
+
+@pytest.mark.parametrize("stage", STAGES)
 async def test_a_purge_killed_at_any_stage_is_finished_before_anything_is_read(tmp_path, stage):
     async with open_world(tmp_path, noted) as world:
         await told(world)
@@ -190,7 +194,10 @@ async def test_a_purge_killed_at_any_stage_is_finished_before_anything_is_read(t
         assert holders(world.home) == []
 
 
-async def test_a_full_disk_leaves_the_old_state_or_finishes_later(tmp_path, monkeypatch):
+@pytest.mark.parametrize("stage", STAGES)
+async def test_a_full_disk_leaves_the_old_state_or_finishes_later(tmp_path, monkeypatch, stage):
+    monkeypatch.setattr("actors.database._REOPEN_SECONDS", 0.05)
+
     def full(*_):
         raise OSError(28, "No space left on device")
 
@@ -203,7 +210,7 @@ async def test_a_full_disk_leaves_the_old_state_or_finishes_later(tmp_path, monk
             assert (await world.refusal("purge.run", **params)).code == "home-unusable"
         assert SECRET in await texts(world)
         with monkeypatch.context() as patch:
-            patch.setattr("harness.store.rewriting.swap_in", full)
+            patch.setattr(stage.replace(":", "."), full)
             assert (await world.refusal("purge.run", **params)).code == "purge-unfinished"
             assert (await world.refusal("bot.list")).code == "database-unavailable"
         database = world.runtime.database
@@ -212,16 +219,14 @@ async def test_a_full_disk_leaves_the_old_state_or_finishes_later(tmp_path, monk
 
 
 async def test_repeats_and_files_are_reported_and_go_only_when_chosen(tmp_path):
-    def repeats(request):
-        return reply("You said: " + items(request.last)[0]["text"])
-
-    async with open_world(tmp_path / "home", repeats) as world:
+    async with open_world(tmp_path / "home", noted) as world:
         note, outside = tmp_path / "work" / "note.md", tmp_path / "outside.md"
         note.parent.mkdir()
         for path in (note, outside):
             path.write_text(f"Keep.\n{SECRET}\nKeep.")
         (note.parent / "link.md").symlink_to(outside)
         selection = await told(world)
+        await told(world, f"As I said: {SECRET}")
         await world.call("workspace.grant", bot_id="Ada", path=str(note.parent))
         report = await world.call("purge.report", selection=selection)
         assert [file["path"] for file in report["files"]] == [str(note)]
@@ -248,19 +253,6 @@ async def test_a_turn_that_has_read_the_text_goes_on_without_it(tmp_path):
         assert await world.wait(message_id) == "done"
 
 
-def test_a_short_text_goes_only_where_it_is_the_message():
-    scrub = Passages(["4711"], {"m1"}, set()).scrub
-    assert scrub('{"message_id":"m1","text":"4711"}') == '{"message_id":"m1","text":"[purged]"}'
-    for other in ('{"message_id":"m2","text":"4711"}', "Port 4711 is open.", '{ "a": 1 }'):
-        assert scrub(other) == other
-
-
-def test_a_part_is_found_in_json_that_was_cut_short():
-    scrubbed = Passages([SECRET], set(), set()).scrub(json.dumps({"text": SECRET})[:60])
-    assert scrubbed.startswith('{"text": "[purged]')
-    assert WORD not in scrubbed
-
-
 def test_the_ledger_only_grows_and_refuses_damage(tmp_path):
     home = Home(tmp_path)
     ledger.add(home, [ledger.Entry("a", 1)])
@@ -270,30 +262,6 @@ def test_the_ledger_only_grows_and_refuses_damage(tmp_path):
     with pytest.raises(Refusal, match="cannot be read"):
         ledger.merge(home, older[:-3])
     assert [entry.purge_id for entry in ledger.entries(home)] == ["a", "b"]
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [{"code": f"print({SECRET})"}, {"access_code": SECRET}, {"state": [SECRET]}, {SECRET: 1}],
-)
-def test_no_name_of_a_field_hides_a_passage(arguments):
-    assert WORD not in Passages([SECRET], set(), set()).scrub(json.dumps(arguments))
-
-
-def test_json_stays_json_and_keeps_what_programs_read():
-    pasted = ' "path": "/home/notes/of/the/week.md",'
-    scrub = Passages([pasted, "model-unavailable"], set(), set()).scrub
-    value = {"path": "/home/notes/of/the/week.md", "code": "model-unavailable"}
-    assert json.loads(scrub(json.dumps(value, indent=2)))["code"] == "model-unavailable"
-    deep = "[" * 600 + '"model-unavailable"' + "]" * 600
-    assert scrub(deep) == deep.replace("model-unavailable", "[purged]")
-
-
-def test_an_indent_is_no_passage_but_a_whole_text_of_symbols_is():
-    indent, symbols = " " * 24, "🔑🚪" * 15
-    scrub = Passages([f"if ready:\n{indent}return secret", symbols], set(), set()).scrub
-    assert scrub(other := f"else:\n{indent}return other") == other
-    assert scrub(f"See {symbols}.") == "See [purged]."
 
 
 async def test_the_hosts_sentence_stays_when_a_message_repeats_it(tmp_path):

@@ -145,7 +145,7 @@ async def delete(
     found = await client.call("bot.get", Bot, bot_id=bot)
     warning = f"Deleting {found.name} cannot be undone. Its Memory {'goes' if memory else 'stays'}."
     if purge:
-        warning += " Purging its Sessions and usage interrupts every bot's work."
+        warning += " Its Sessions and usage go."
     cli.require_consent(warning, "Delete?", yes=yes)
     done = await client.call(
         "bot.delete", BotDeleted, bot_id=found.bot_id, memory=memory, purge=purge

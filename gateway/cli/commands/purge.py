@@ -10,7 +10,7 @@ from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import require
 from harness.ids import SourceEventId
-from harness.purge.records import Purged, PurgeReport, Repeat, Selection
+from harness.purge.records import PLACES, Match, Purged, PurgeReport, Repeat, Selection
 
 commands = Commands()
 
@@ -22,18 +22,23 @@ async def purge(
     channel: Annotated[str | None, Argument(help="A Channel, or a bot for its DM.")] = None,
     messages: Annotated[list[str] | None, Argument(help="The messages' ids.")] = None,
     whole: Annotated[bool, Option("--all", help="Every message of the Channel.")] = False,
+    since: Annotated[str | None, Option(metavar="TIME", help="Its messages from then on.")] = None,
+    until: Annotated[str | None, Option(metavar="TIME", help="Its messages up to then.")] = None,
     event: Annotated[list[int] | None, Option(help="A Source Event, by its id.")] = None,
     repeats: Annotated[bool, Option("--repeats", help="Also messages that repeat it.")] = False,
+    also: Annotated[
+        list[str] | None, Option(metavar="KEY", help="Also a match that the report lists.")
+    ] = None,
     everywhere: Annotated[
-        bool, Option("--everywhere", help="Ask about each Memory and Workspace file.")
+        bool, Option("--everywhere", help="Ask about each listed match and file.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show the report.")] = False,
-    yes: Annotated[bool, Option("--yes", help="Do not ask. Never covers a file.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Do not ask. Covers no match or file.")] = False,
 ) -> None:
     """Remove messages' text and files for good, after a report of their copies."""
     require(cli.interactive or not everywhere, "--everywhere asks, so it needs a terminal.")
     event_ids = tuple(map(SourceEventId, event or ()))
-    selection = Selection(channel, tuple(messages or ()), whole, event_ids)
+    selection = Selection(channel, tuple(messages or ()), whole, event_ids, since, until)
     report = await client.call("purge.report", PurgeReport, selection=selection)
     added = report.repeats if repeats else []
     if added:
@@ -43,15 +48,26 @@ async def purge(
     if dry_run:
         return cli.show(report, _describe(report, added))
     cli.tell(_describe(report, added))
-    warning = "A purge cannot be undone, and it interrupts every bot's work."
-    cli.require_consent(warning, "Purge?", yes=yes)
+    taken = list(also or ())
+    unknown = set(taken) - {each.key for each in report.matches}
+    require(not unknown, f"The report lists no match {min(unknown, default='')!r}.")
+    cli.require_consent("A purge cannot be undone.", "Purge?", yes=yes)
+    for match in report.matches if everywhere else ():
+        question = f"Take the text out of {_place(report, match)}: {match.excerpt!r}?"
+        if match.key not in taken and confirm(question, default=False):
+            taken.append(match.key)
     for file in report.files if everywhere else ():
-        if confirm(f"Take the text out of {file.path}?", default=False):
+        if confirm(f"Take the text out of {file.path}: {file.excerpt!r}?", default=False):
             await client.call("purge.file", Done, selection=selection, path=file.path)
     purged = await client.call(
-        "purge.run", Purged, selection=selection, confirmation=report.confirmation
+        "purge.run", Purged, selection=selection, confirmation=report.confirmation, also=taken
     )
     return cli.show(purged, "Purged.")
+
+
+def _place(report: PurgeReport, match: Match) -> str:
+    place = PLACES.get(match.place, match.place)
+    return f"{place} of {report.bot_names[match.bot_id]}" if match.bot_id else place
 
 
 def _describe(report: PurgeReport, added: list[Repeat]) -> str:
@@ -59,12 +75,19 @@ def _describe(report: PurgeReport, added: list[Repeat]) -> str:
         "Messages": report.messages,
         "Attachments": report.attachments,
         "Sessions that quote them": len(report.sessions),
-        **{f"Quotes in {name.replace('_', ' ')}": n for name, n in report.records.items()},
+        **{f"Quotes in {PLACES.get(name, name)}": n for name, n in report.records.items()},
     }
     gone = [f"{what}: {count}" for what, count in removed.items() if count]
     gone += [f"Whole, as a repeat: {each.excerpt!r}" for each in added]
     left = [f"A message (see --repeats): {each.excerpt!r}" for each in report.repeats]
-    left += [f"A {each.place} file (see --everywhere): {each.path}" for each in report.files]
+    left += [
+        f"In {_place(report, each)} (--also {each.key}): {each.excerpt!r}"
+        for each in report.matches
+    ]
+    left += [
+        f"A {each.place} file (see --everywhere): {each.path}: {each.excerpt!r}"
+        for each in report.files
+    ]
     left += [f"An export: {path}" for path in report.exports]
     if report.shared_attachments:
         left.append(f"Attachments that are also elsewhere: {report.shared_attachments}")

@@ -1,49 +1,87 @@
-/** Content Purge of one message: the report, then the Human's word. */
+/** Content Purge: which messages, then the report, then the Human's word. */
+/** @import { Selection } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
-import { field } from "../ui/controls.js";
+import { button, field, select } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
+import { purgeReport } from "./purge-report.js";
+
+const LISTED = 30;
+const EXCERPT_CHARACTERS = 100;
 
 /** @param {string} channelId @param {string} messageId */
-export async function openPurge(channelId, messageId) {
-  const selection = { channel_id: channelId, message_ids: [messageId] };
+export function openPurge(channelId, messageId) {
+  return openReport({ channel_id: channelId, message_ids: [messageId] });
+}
+
+/** @param {string} channelId @param {string[]} chosen The list is of the messages around these. */
+async function openPurgeChoice(channelId, chosen = []) {
+  const around = chosen[0] ?? null;
+  const page = await call("channel.timeline", { channel_id: channelId, limit: LISTED, around });
+  const listed = page.messages.map(({ message_id: id, text, attachments }) => ({
+    id,
+    label: text.slice(0, EXCERPT_CHARACTERS) || (attachments?.[0]?.name ?? id),
+    box: h("input", { type: "checkbox", checked: chosen.includes(id) }),
+  }));
+  const [since, until] = [0, 1].map(() => h("input", { type: "datetime-local" }));
+  const boxes = listed.map(({ label, box }) => field(label, box));
+  const some = h("div", { class: "stack" }, boxes);
+  const times = [field(t("From", "从"), since), field(t("Up to", "到"), until)];
+  const range = h("div", { class: "stack", hidden: true }, times);
+  const onchange = () => {
+    some.hidden = how.value !== "some";
+    range.hidden = how.value !== "range";
+  };
+  const how = select(
+    [
+      ["some", t("Those that I tick", "我勾选的消息")],
+      ["range", t("Those of a time", "一段时间内的消息")],
+      ["all", t("The whole conversation", "整个对话")],
+    ],
+    "some",
+    { onchange },
+  );
+  const action = () =>
+    openReport({
+      channel_id: channelId,
+      message_ids: some.hidden ? [] : listed.filter(({ box }) => box.checked).map(({ id }) => id),
+      whole_channel: how.value === "all",
+      ...(range.hidden ? {} : { since: moment(since, 0), until: moment(until, 59_999) }),
+    });
+  const title = t("Purge messages", "清除消息");
+  const submit = t("Show what would go", "查看将清除的内容");
+  openForm({ title, submit, action }, field(t("Which messages", "哪些消息"), how), some, range);
+}
+
+/** In the browser's time zone, as the timeline is. @param {HTMLInputElement} input @param {number} laterMs */
+const moment = ({ value }, laterMs) =>
+  value ? new Date(Date.parse(value) + laterMs).toISOString() : null;
+
+/** @param {Selection} selection */
+async function openReport(selection) {
   const report = await call("purge.report", { selection });
-  const { attachments, sessions, repeats, confirmation } = report;
-  const files = report.files.map(({ path }) => ({ path, box: h("input", { type: "checkbox" }) }));
+  const { view, ticked } = purgeReport(report);
   const action = async () => {
-    for (const { path, box } of files) {
-      if (box.checked) await call("purge.file", { selection, path });
+    const { repeats, files, matches } = ticked();
+    if (repeats.length) {
+      // They have copies of their own, which the Human has not seen yet.
+      const ids = [...(selection.source_event_ids ?? []), ...repeats];
+      return openReport({ ...selection, source_event_ids: ids });
     }
-    await call("purge.run", { selection, confirmation });
+    for (const path of files) await call("purge.file", { selection, path });
+    await call("purge.run", { selection, confirmation: report.confirmation, also: matches });
     location.reload(); // The page holds copies of its own.
   };
-  const left = [
-    ...repeats.map(({ excerpt }) => t(`Another message: ${excerpt}`, `另一条消息：${excerpt}`)),
-    ...report.exports.map((path) => t(`An export: ${path}`, `导出文件：${path}`)),
-    report.shared_attachments && t("Files that are also elsewhere.", "别处也在使用的文件。"),
-    !report.searched_all_files && t("Files that could not be searched.", "无法搜索的文件。"),
-    t(
-      report.beyond_recall?.join(" ") ?? "",
-      "已有的备份和导出、已发给模型服务商或其他平台的内容、Git 历史、Bot 的转述，以及磁盘快照。",
-    ),
-  ];
-  const title = t("Purge this message?", "清除这条消息？");
-  const removed = t(
-    `Its text goes for good, with its files (${attachments}) and its quotes in Sessions (${sessions.length}). Every bot's work is interrupted.`,
-    `将永久清除它的文字、附件（${attachments}）和会话中的引用（${sessions.length}）。所有 Bot 的工作都会中断。`,
+  const more = button(t("Choose other messages…", "选择其他消息…"), async () => {
+    await openPurgeChoice(selection.channel_id ?? "", selection.message_ids);
+    dialog.close();
+  });
+  const count = report.messages;
+  const title = t(
+    count === 1 ? "Purge this message?" : `Purge ${count} messages?`,
+    `清除 ${count} 条消息？`,
   );
-  const records = Object.entries(report.records)
-    .map(([name, count]) => `${name.replaceAll("_", " ")} (${count})`)
-    .join(", ");
-  const items = left.filter(Boolean).map((line) => h("li", { dir: "auto" }, `${line}`));
-  openForm(
-    { title, submit: t("Purge", "清除"), action, danger: true },
-    h("p", {}, removed),
-    records &&
-      h("p", {}, t(`Quotes also go from: ${records}.`, `还会清除以下记录中的引用：${records}。`)),
-    files.map(({ path, box }) => field(t(`Also from ${path}`, `同时从 ${path} 中清除`), box)),
-    h("p", {}, t("These copies stay:", "以下副本会保留：")),
-    h("ul", {}, items),
-  );
+  const how = { title, submit: t("Purge", "清除"), action, danger: true };
+  const dialog = openForm(how, view, h("div", {}, more));
 }

@@ -49,10 +49,6 @@ function askToDelete({ bot_id, name }) {
   openForm(
     { title, submit: t("Delete", "删除"), action, danger: true },
     field(t("Also remove its Memory", "同时删除记忆"), memory),
-    field(
-      t("Also purge its Sessions and usage", "同时清除会话和用量"),
-      purge,
-      t("This interrupts every bot's work.", "这会中断所有 Bot 的工作。"),
-    ),
+    field(t("Also purge its Sessions and usage", "同时清除会话和用量"), purge),
   );
 }

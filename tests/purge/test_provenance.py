@@ -1,0 +1,126 @@
+import json
+
+import pytest
+import trio
+
+from harness.attention.records import SourceClass
+from harness.backup import restoring, saving
+from harness.messaging import sources
+from harness.orchestration.outcomes import CallEnded
+from tests.kit.fake_model import call
+from tests.kit.world import Puppet, is_assignment, items, open_world, reply, report
+from tests.purge.test_purge import SECRET, WORD, holders, noted, purge, texts, told
+
+
+@pytest.mark.parametrize(
+    ("message", "word"),
+    [("swordfishy", "swordfishy"), ("Log in with hunter2xyz now.", "hunter2xyz")],
+)
+@pytest.mark.parametrize("sessions", [True, False])
+async def test_a_short_secret_goes_from_all_that_came_of_it(tmp_path, message, word, sessions):
+    async with open_world(tmp_path / "home", puppet := Puppet()) as world:
+        message_id = await world.send(message)
+        await puppet.step(call("load_toolset", name="schedules"))
+        await puppet.step(call("schedule_create", name=word, text=f"Try {word}.", in_seconds=999))
+        await puppet.step(call("create_assignment", purpose=f"Use {word}", instructions=word))
+        await puppet.step(reply(f"I will use {word}."))
+        (await puppet.next_assignment()).answer(report("completed", f"{word} works."))
+        await puppet.step(reply("Done."))
+        await world.wait(message_id)
+        await trio.to_thread.run_sync(
+            lambda: saving.save(world.home, tmp_path / "backup", sessions=sessions)
+        )
+
+        found = await purge(world, {"channel_id": "Ada", "message_ids": [message_id]})
+
+        assert (len(found["sessions"]), found["matches"]) == (2, [])
+        assert found["records"]["schedules"] == 1
+        assert await texts(world) == ["[purged]", "I will use [purged].", "Done."]
+        assert holders(world.home, word) == []
+        await world.crash()
+        restoring.restore(world.home, tmp_path / "backup", replace=True)
+        assert holders(world.home, word) == []
+
+
+@pytest.mark.parametrize("confirmed", [False, True])
+async def test_a_match_that_never_saw_the_message_goes_only_if_confirmed(tmp_path, confirmed):
+    async with open_world(tmp_path / "home", lambda _: reply("Noted.")) as world:
+        await world.add_bot("Bo", persona=f"You guard this: {SECRET}")
+        await world.ask("Hello.", to="Bo")
+        await world.call("schedule.create", bot_id="Bo", text=SECRET, every_seconds=3600)
+        selection = await told(world)
+        before = await world.events("Bo")
+        await trio.to_thread.run_sync(saving.save, world.home, tmp_path / "backup")
+
+        found = await purge(world, selection, matches=confirmed)
+
+        assert sorted(match["place"] for match in found["matches"]) == ["bots", "schedules"]
+        assert all(WORD in match["excerpt"] for match in found["matches"])
+        assert list(found["bot_names"].values()) == ["Bo"]
+        assert WORD not in json.dumps(await world.events())
+        assert (await world.events("Bo") == before) != confirmed
+        await world.crash()
+        restoring.restore(world.home, tmp_path / "backup", replace=True)
+        assert ("botharness.db" in holders(world.home)) != confirmed
+        assert WORD not in world.home.purge_ledger.read_text()
+
+
+async def test_the_same_short_text_stays_where_it_is_another_message(tmp_path):
+    async with open_world(tmp_path, noted) as world:
+        await told(world, "yes please")
+        selection = await told(world, "yes please")
+        await told(world, "yes please", reply_to=selection["message_ids"][0])
+        await purge(world, selection)
+        inputs = [each["text"] for each in await world.events() if each["type"] == "input"]
+        shown = [json.loads(text.split("\n")[-1]) for text in inputs]
+        assert [item["text"] for item in shown] == ["yes please", "[purged]", "yes please"]
+        assert shown[2]["replying_to"]["excerpt"] == "[purged]"
+
+
+async def test_a_bots_own_message_goes_from_its_call_and_a_persona_that_copied_it(tmp_path):
+    async with open_world(tmp_path, lambda _: reply(SECRET)) as world:
+        await world.ask("Tell me.")
+        said = (await world.timeline())[-1]["message_id"]
+        await world.call("bot.update", bot_id="Ada", persona=f"Remember: {SECRET}")
+        found = await purge(world, {"channel_id": "Ada", "message_ids": [said]})
+        assert (found["records"], found["matches"]) == ({"bots": 1}, [])
+        assert holders(world.home) == []
+
+
+async def test_work_that_never_saw_the_text_goes_on_and_work_that_did_goes_on_without(tmp_path):
+    async with open_world(tmp_path, puppet := Puppet()) as world:
+        await world.add_bot("Bo")
+        for_bo = await world.send("Take your time.", to="Bo")
+        undisturbed = await puppet.next()
+        message_id = await world.send(SECRET)
+        await puppet.step(call("create_assignment", purpose="Look", instructions=SECRET))
+        await puppet.step(reply("Started."))
+        await puppet.next_assignment()
+
+        await purge(world, {"channel_id": "Ada", "message_ids": [message_id]})
+
+        undisturbed.answer(reply("In time."))
+        assert await world.wait(for_bo, to="Bo") == "done"
+        assert "turn-resumed" not in json.dumps(await world.events("Bo"))
+        again = await puppet.next_assignment()
+        assert is_assignment(again) and WORD not in again.last.text
+        again.answer(report("completed", "Nothing to look for."))
+        assert items((await puppet.step(reply("Done."))).last)[0]["text"] == "Nothing to look for."
+        assert holders(world.home) == []
+
+
+async def test_purging_a_bot_leaves_what_the_host_had_for_another(tmp_path):
+    def tell(tx):
+        for bot, text in ((ada, WORD), (bo, "For Bo alone.")):
+            sources.tell(
+                *(tx, bot["bot_id"], SourceClass.TOOL_OUTCOME, sources.BY_HUMAN),
+                *(bot["dm_channel_id"], CallEnded("job-ended", "job_1", "shell"), text),
+            )
+
+    async with open_world(tmp_path, noted) as world:
+        await world.add_bot("Bo")
+        ada, bo = [await world.call("bot.archive", bot_id=name) for name in ("Ada", "Bo")]
+        await world.runtime.database.write(tell)
+        await world.call("bot.delete", bot_id="Ada", purge=True)
+        assert holders(world.home) == []
+        assert holders(world.home, "For Bo alone.") == ["botharness.db"]
