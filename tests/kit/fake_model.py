@@ -96,6 +96,11 @@ class FakeModel:
             await self._arrival.wait()
         return self.requests[count - 1] if count else None
 
+    def forget(self):
+        """Drop the requests so far, and the prompt cache, which a long run has no room for."""
+        self.requests.clear()
+        self._cached.clear()
+
     def hang_up(self):
         """Close every connection, busy or idle."""
         for scope in self._open:

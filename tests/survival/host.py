@@ -1,0 +1,130 @@
+"""The real command line, after some patches: `python -m tests.survival.host PATCH,PATCH serve`.
+
+All but `hasty` and `probed` break a guarantee on purpose, to show that a check can fail.
+"""
+
+import gc
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import trio
+
+from gateway.cli.main import main
+
+PATCHES = {}
+
+
+def program(*patches):
+    return (sys.executable, "-m", __name__, ",".join(patches))
+
+
+def _patch(function):
+    PATCHES[function.__name__] = function
+
+
+def _before(owner, name, step):
+    usual = getattr(owner, name)
+
+    def patched(*arguments, **more):
+        step(*arguments)
+        return usual(*arguments, **more)
+
+    setattr(owner, name, patched)
+
+
+@_patch
+def hasty():
+    """A host that keeps dying would wait ever longer before it connects to a platform."""
+    from actors.providers.transport import TIMING
+
+    TIMING.first_backoff = TIMING.longest_backoff = 0.01
+
+
+@_patch
+def probed():
+    """On SIGUSR1, print what only the process itself can count."""
+
+    def probe(*_):
+        gc.collect()
+        tasks = trio.lowlevel.current_statistics().tasks_living
+        counts = {"Trio tasks": tasks, "Python objects": sys.getallocatedblocks()}
+        os.write(1, f"probe {json.dumps(counts)}\n".encode())
+
+    signal.signal(signal.SIGUSR1, probe)
+
+
+@_patch
+def misses_what_was_said_meanwhile():
+    from harness.bridges import intake
+
+    usual, started = intake.accept, time.time()
+    intake.accept = lambda tx, account, event: event.sent_at > started and usual(tx, account, event)
+
+
+@_patch
+def repeats_finished_work():
+    from harness.orchestration import lifecycle
+
+    sql = """UPDATE admissions SET state = 'pending', lane = 'ready', settled_at = NULL
+             WHERE state = 'handled' AND source_class = 'human-dm'"""
+    _before(lifecycle, "recover", lambda tx: tx.run(sql))
+
+
+@_patch
+def abandons_a_child():
+    from harness.groups import membership
+
+    _before(membership, "create", lambda *_: subprocess.Popen(["sleep", "100"]))
+
+
+@_patch
+def breaks_a_reference():
+    from harness.store.writer import Writer
+
+    def spoil(writer):
+        writer._connection.pragma("foreign_keys", False)
+        writer._connection.execute("INSERT OR IGNORE INTO channel_rates VALUES ('gone', 0, 0)")
+
+    _before(Writer, "close", spoil)
+
+
+@_patch
+def ignores_a_failed_commit():
+    from harness.store.faults import DatabaseUnavailable
+    from harness.store.writer import Writer
+
+    def commit(writer, usual=Writer.commit):
+        with suppress(DatabaseUnavailable):
+            usual(writer)
+
+    Writer.commit = commit
+
+
+@_patch
+def leaks():
+    """Each Assignment leaves some of everything behind, and the log is never folded."""
+    import threading
+
+    from harness.assignments import requests
+    from harness.store.writer import Writer
+
+    kept = []
+
+    def leak(*_):
+        kept.append((os.dup(0), os.urandom(500_000), [object() for _ in range(2000)]))
+        trio.lowlevel.spawn_system_task(trio.sleep_forever)
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+
+    _before(requests, "create", leak)
+    Writer.checkpoint = lambda writer: None
+
+
+if __name__ == "__main__":
+    for name in sys.argv.pop(1).split(","):
+        PATCHES[name]()
+    main()
