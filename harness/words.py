@@ -16,6 +16,7 @@ _UNSPACED = (
 # Indic and Arabic vowel signs are marks, which `\w` leaves out, but they belong to their word.
 _MARKS = "\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _RUN = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|[{_MARKS}])+)")
+_ONE_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -64,6 +65,11 @@ def terms_of(phrase: str) -> list[Term]:
 
 def contains(words: Words, terms: list[Term]) -> bool:
     return all(term.is_in(words) for term in terms)
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether it belongs to a script that puts no spaces between words."""
+    return not character.isascii() and _ONE_UNSPACED.match(character) is not None
 
 
 def _runs(text: str) -> list[tuple[str, str]]:

@@ -150,7 +150,7 @@ def kind_of(content: Content) -> Kind:
 def require_revision(name: str, revision: int, expected: int) -> None:
     if revision != expected:
         raise Refusal(
-            "revision-conflict",
+            "conflict",
             f"{name} was changed meanwhile. Read it again, then repeat your change.",
             revision=revision,
         )

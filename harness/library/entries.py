@@ -64,7 +64,8 @@ def page(db: Db, book_id: AssetId, search: str, limit: int, cursor: str | None) 
     assets.summary(db, book_id, "book")
     query = cursors.digest((book_id, search))
     after = cursors.decode(cursor, query, cursors.RowId) if cursor else -1
-    wanted, found = search.casefold(), []
+    wanted = search.casefold()
+    found: list[NumberedEntry] = []
     sql = f"{_SELECT} AND entry_id > ? ORDER BY entry_id LIMIT ?"
     while len(found) <= limit and (rows := _numbered(db.rows(sql, book_id, after, limit + 1))):
         after = rows[-1].entry_id
