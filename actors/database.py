@@ -56,11 +56,16 @@ class _ReadFailed(Struct, frozen=True):
     problem: DatabaseUnavailable
 
 
+class _Rewrite(Struct, frozen=True):
+    work: Callable[[float], list[Fact]]
+    reply: Reply[None]
+
+
 class _Close(Struct, frozen=True):
     why: str
 
 
-_Message = _Write | _Timer | _ReadFailed | _Close
+_Message = _Write | _Timer | _ReadFailed | _Rewrite | _Close
 
 
 class Database:
@@ -143,6 +148,13 @@ class Database:
         while self._query_slots.borrowed_tokens:  # noqa: ASYNC110
             await trio.sleep(0.01)
 
+    async def rewrite(self, work: Callable[[float], list[Fact]]) -> None:
+        """Run `work` on a thread, with connections of its own. Reads go on, and commands wait.
+
+        Its facts are published before the next command runs.
+        """
+        await self._ref.ask(partial(_Rewrite, work))
+
     async def submit(self, command: Callable[[Tx], T], *, synced: bool = True) -> Reply[T]:
         """Queue a command. Commands commit in the order they were queued, each whole or not at all.
 
@@ -208,7 +220,7 @@ class Database:
                     _REOPEN_DAMAGED_SECONDS if damaged else _REOPEN_SECONDS, _Timer.REOPEN
                 )
                 async for message in context:
-                    if isinstance(message, _Write):
+                    if isinstance(message, _Write | _Rewrite):
                         message.reply.fail(problem)
                     elif message is _Timer.REOPEN and not self._held:
                         break
@@ -230,8 +242,10 @@ class Database:
                 for message in messages:
                     if isinstance(message, _ReadFailed):
                         raise message.problem
-                    if isinstance(message, _Close):
-                        raise DatabaseClosed(message.why)
+                    if isinstance(message, _Rewrite):
+                        await self._rewrite(message)
+                if close := next((each for each in messages if isinstance(each, _Close)), None):
+                    raise DatabaseClosed(close.why)
                 if _Timer.CHECKPOINT in messages or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
                     await in_thread(writer.checkpoint)
                 elif lull := _lull_for(writer.wal_pages):
@@ -260,6 +274,19 @@ class Database:
             self._facts.publish(fact)
         for write, result in zip(writes, results, strict=True):
             write.reply.settle(result)
+
+    async def _rewrite(self, message: _Rewrite) -> None:
+        try:
+            facts = await trio.to_thread.run_sync(message.work, self._now())
+        except DatabaseUnavailable as problem:
+            self._fail_closed(problem)
+            message.reply.fail(problem)
+            raise
+        except Refusal as refusal:
+            return message.reply.fail(refusal)
+        for fact in facts:
+            self._facts.publish(fact)
+        return message.reply.set(None)
 
     def _fail_closed(self, problem: Refusal) -> None:
         if problem.message != self._last_logged:

@@ -9,7 +9,7 @@ from actors.runtime import Runtime
 from actors.workforce import WorkStopped
 from harness.errors import Refusal
 
-STOP_SECONDS = 15
+_STOP_SECONDS = 15
 
 
 @asynccontextmanager
@@ -18,7 +18,7 @@ async def standstill(runtime: Runtime, why: str) -> AsyncIterator[None]:
     stopped = trio.Event()
 
     async def work_stops() -> None:
-        with trio.move_on_after(STOP_SECONDS):
+        with trio.move_on_after(_STOP_SECONDS):
             await stopped.wait()
         if not stopped.is_set():
             raise Refusal("still-stopping", "The bots did not stop, so nothing was changed.")

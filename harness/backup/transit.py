@@ -1,6 +1,6 @@
 """Rooms in the profile for a backup on its way in or out.
 
-They hold copies that no purge would find, so the host empties them whenever it opens its database.
+They hold copies that no purge would find, so a purge and every start empty them.
 """
 
 import os
