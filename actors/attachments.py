@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import trio
 
@@ -14,6 +15,7 @@ from harness.attachments.catalog import FileDiscarded
 from harness.attachments.records import CHUNK_BYTES, Attachment, require_size
 from harness.errors import Refusal
 from harness.ids import FileId
+from harness.messaging.records import HUMAN
 
 
 async def store(
@@ -47,6 +49,14 @@ async def store(
         with suppress(Refusal):
             await write(partial(catalog.discard, file_id=file_id))
         raise
+
+
+def uploaded(runtime: Runtime, file_id: str) -> tuple[Attachment, Path]:
+    """A file of the Human's, and where it lies."""
+    upload = runtime.database.peek(partial(catalog.find, file_id=file_id))
+    if upload is None or upload.owner_id != HUMAN.id:
+        raise Refusal("not-found", "You have uploaded no such file. Upload it again.")
+    return upload, content.require_stored(runtime.home, upload)
 
 
 def sweep(runtime: Runtime, supervisor: Supervisor, discarded: FileDiscarded) -> None:

@@ -19,6 +19,7 @@ from harness.attachments import catalog
 from harness.attention import admitting
 from harness.attention.moves import Woken
 from harness.deadlines.timetable import DeadlineSet
+from harness.library import bulk
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
@@ -30,6 +31,7 @@ PASSIVATE_SECONDS = 300
 _DEADLINES = [
     admitting.DIGEST,
     approvals.EXPIRY,
+    *bulk.DEADLINES,
     calendar.DUE,
     catalog.REMOVAL,
     catalog.UNUSED,

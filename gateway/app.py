@@ -4,7 +4,7 @@ import trio
 from quart import Request, ResponseReturnValue, Websocket, request, websocket
 from quart_trio import QuartTrio
 
-from gateway import avatars, backups, files, hooks, pages, transport
+from gateway import avatars, backups, files, hooks, library, pages, transport
 from gateway.guard import Guard
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
@@ -53,6 +53,7 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
     app.register_blueprint(backups.routes(hub.runtime))
     app.register_blueprint(files.routes(hub.runtime))
     app.register_blueprint(hooks.routes(hub.runtime))
+    app.register_blueprint(library.routes(hub.runtime))
     app.register_blueprint(pages.routes(hub.sign_ins))
 
     @app.get("/healthz")

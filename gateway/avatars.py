@@ -12,9 +12,13 @@ def routes(runtime: Runtime) -> Blueprint:
 
     @pictures.get("/avatars/<bot_id>/<name>")
     async def avatar(bot_id: str, name: str) -> ResponseReturnValue:
-        """A name stands for one content, so a browser may keep it for ever."""
-        picture = runtime.database.peek(lambda db: avatars.find(db, bot_id, name)) or abort(404)
-        kept = {"Cache-Control": "private, max-age=31536000, immutable"}
-        return Response(picture, headers=INERT | kept, mimetype="image/webp")
+        picture = runtime.database.peek(lambda db: avatars.find(db, bot_id, name))
+        return lasting(picture or abort(404))
 
     return pictures
+
+
+def lasting(picture: bytes) -> Response:
+    """A name stands for one content, so a browser may keep it for ever."""
+    kept = {"Cache-Control": "private, max-age=31536000, immutable"}
+    return Response(picture, headers=INERT | kept, mimetype="image/webp")

@@ -89,12 +89,7 @@ def inert(name: str) -> Blueprint:
     """For routes that answer with a file, or with a refusal as JSON."""
     files = Blueprint(name, __name__)
 
-    @files.errorhandler(Refusal)
-    async def refuse(refusal: Refusal) -> ResponseReturnValue:
-        body = {"code": refusal.code, "message": refusal.message, **refusal.details}
-        size = refusal.details.get("size")
-        headers = {} if size is None else {"Content-Range": f"bytes */{size}"}
-        return body, _STATUS.get(refusal.code, 400), headers
+    files.register_error_handler(Refusal, refuse)
 
     @files.after_request
     async def make_inert(response: Response) -> Response:
@@ -102,6 +97,13 @@ def inert(name: str) -> Blueprint:
         return response
 
     return files
+
+
+async def refuse(refusal: Refusal) -> ResponseReturnValue:
+    body = {"code": refusal.code, "message": refusal.message, **refusal.details}
+    size = refusal.details.get("size")
+    headers = {} if size is None else {"Content-Range": f"bytes */{size}"}
+    return body, _STATUS.get(refusal.code, 400), headers
 
 
 def _param(name: str) -> str:

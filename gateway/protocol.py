@@ -219,6 +219,7 @@ class View(StrEnum):
     BOTS = "bots"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
+    LIBRARY = "library"
     MCP_SERVERS = "mcp-servers"
     MEMORY = "memory"
     MODELS = "models"

@@ -113,7 +113,6 @@ RULES = {
     "library_assets": Rule(),
     "library_entries": Rule(),
     "library_pieces": Rule(),
-    "library_scraps": Rule(),
     "mcp_servers": Rule(of_bot=_OWN),
     "members": Rule(),
     "memory_scans": Rule(of_bot=_OWN),

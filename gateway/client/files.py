@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import msgspec
 import trio
@@ -40,7 +40,7 @@ class Files:
 
         async def attempt() -> Attachment:
             headers, chunks = {"Content-Length": str(size)}, Chunks(file.fileno(), 0, size)
-            async with self._request("PUT", "", params, headers, chunks) as response:
+            async with self._request("PUT", "/files", params, headers, chunks) as response:
                 return msgspec.json.decode(await response.aread(), type=Attachment)
 
         with _opened(path, "rb") as file:
@@ -49,7 +49,7 @@ class Files:
     async def download(self, channel: str, message_id: str, file_id: str, to: Path | str) -> None:
         """Write a message's file to the new file `to`. If this fails, it leaves no part behind."""
         to, params = Path(to), {"channel_id": channel, "message_id": message_id}
-        where = f"/{quote(file_id, safe='')}"
+        where = f"/files/{quote(file_id, safe='')}"
 
         async def attempt() -> None:
             headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
@@ -59,13 +59,19 @@ class Files:
                 async for chunk in response.aiter_bytes(CHUNK_BYTES):
                     await trio.to_thread.run_sync(file.write, chunk)
 
-        with _opened(to, "xb") as file:
-            try:
-                await self._persist(attempt)
-                file.flush()
-            except BaseException:
-                to.unlink()
-                raise
+        with _created(to) as file:
+            await self._persist(attempt)
+
+    async def export_asset(self, asset_id: str, form: str | None = None) -> tuple[str, bytes]:
+        """An asset of the roleplay library as a file: a name for it, and its bytes."""
+        where = f"/library/{quote(asset_id, safe='')}/export"
+
+        async def attempt() -> tuple[str, bytes]:
+            async with self._request("GET", where, {"format": form} if form else {}, {}) as got:
+                name = unquote(got.headers["Content-Disposition"].rpartition("UTF-8''")[2])
+                return names.file_name(name), await got.aread()
+
+        return await self._persist(attempt)
 
     async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
         backoff = Backoff(self._route.patience)
@@ -88,7 +94,7 @@ class Files:
         import httpx2
 
         remote = self._route.address.locate()
-        url = f"http{remote.url.removeprefix('ws').rpartition('/')[0]}/files{path}"
+        url = f"http{remote.url.removeprefix('ws').rpartition('/')[0]}{path}"
         headers = {"Authorization": f"Bearer {remote.token}", **headers}
         secure = url.startswith("https")  # Loading certificates takes longer than a small transfer.
         try:
@@ -106,6 +112,12 @@ class Files:
             raise self._route.address.explain(failure) from None
         except httpx2.TransportError:
             raise connection_lost() from None
+
+
+def save(path: Path, data: bytes) -> None:
+    """Write a new file. If this fails, it leaves no part behind."""
+    with _created(path) as file:
+        file.write(data)
 
 
 def sendable_size(path: Path) -> int:
@@ -128,6 +140,17 @@ def _refusal(status: int, body: bytes) -> Refusal:
             f"The transfer was answered with HTTP {status}. Check the host's log, and that any "
             "proxy in between passes /files and allows large bodies.",
         )
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[BinaryIO]:
+    with _opened(path, "xb") as file:
+        try:
+            yield file
+            file.flush()
+        except BaseException:
+            path.unlink()
+            raise
 
 
 @contextmanager

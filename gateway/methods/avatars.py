@@ -1,14 +1,13 @@
 from functools import partial
 from typing import Annotated
 
+from actors import attachments
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
-from harness.attachments import catalog, content
+from harness.attachments import catalog
 from harness.bots import avatars
 from harness.bots import registry as bots
 from harness.bots.records import Bot
-from harness.errors import Refusal
-from harness.messaging.records import HUMAN
 from harness.signatures import about
 from harness.store.transaction import Tx
 from harness.workspace import images
@@ -30,16 +29,13 @@ async def bot_set_avatar(
     runtime, picture = peer.runtime, None
     which = runtime.database.peek(partial(bots.get, id_or_name=bot_id)).bot_id
     if file_id is not None:
-        upload = runtime.database.peek(partial(catalog.find, file_id=file_id))
-        if upload is None or upload.owner_id != HUMAN.id:
-            raise Refusal("not-found", "You have uploaded no such file. Upload it again.")
-        path = content.require_stored(runtime.home, upload)
+        _, path = attachments.uploaded(runtime, file_id)
         picture = await runtime.workers.run(images.square, path, avatars.EDGE)
 
     def put(tx: Tx) -> Bot:
         avatars.put(tx, which, picture)
-        if file_id and not catalog.channels_with(tx, file_id):
-            catalog.discard(tx, file_id)
+        if file_id:
+            catalog.release(tx, file_id)
         return bots.get(tx, which)
 
     return await runtime.database.write(put)

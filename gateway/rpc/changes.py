@@ -20,6 +20,7 @@ from harness.attention.rules import PolicyChanged
 from harness.bots.registry import BotChanged
 from harness.bridges.accounts import BridgesChanged
 from harness.groups.membership import RequestChanged
+from harness.library.assets import LibraryChanged
 from harness.mcp.registry import McpServersChanged
 from harness.memory.notices import MemoryMoved
 from harness.messaging.channels import ChannelChanged
@@ -45,6 +46,7 @@ _STALE: dict[type[Fact], set[View]] = {
     BotChanged: {View.BOTS, View.HUMAN_INBOX},
     ChannelChanged: {View.ROSTER, View.HUMAN_INBOX},
     HumanDecided: {View.HUMAN_INBOX},
+    LibraryChanged: {View.LIBRARY},
     LoopPaused: {View.HUMAN_INBOX},
     MemoryMoved: {View.MEMORY},
     McpServersChanged: {View.MCP_SERVERS},

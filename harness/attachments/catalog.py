@@ -96,6 +96,12 @@ def discard(tx: Tx, file_id: str) -> None:
     _ask_for_removal(tx, file_id)
 
 
+def release(tx: Tx, file_id: str) -> None:
+    """Discard an upload that has served its purpose, unless it is in a message."""
+    if not channels_with(tx, file_id):
+        discard(tx, file_id)
+
+
 def removed(tx: Tx, file_id: FileId) -> None:
     REMOVAL.clear(tx, file_id)
 

@@ -8,6 +8,7 @@ from msgspec import Struct, json, structs
 from harness import cursors
 from harness.errors import Refusal, require, require_text
 from harness.ids import mint, name_key
+from harness.library import bulk
 from harness.library.records import (
     Asset,
     AssetId,
@@ -17,10 +18,9 @@ from harness.library.records import (
     Card,
     Content,
     Kind,
-    LibraryChanged,
 )
 from harness.quoting import clip
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 C = TypeVar("C", bound=Content)
 
@@ -29,6 +29,12 @@ MAX_BYTES = 600_000
 
 _SELECT = f"SELECT {', '.join(AssetSummary.__struct_fields__)} FROM library_assets"
 _CONTENT: json.Decoder[Content] = json.Decoder(Content)
+
+
+class LibraryChanged(Fact, frozen=True):
+    """An asset was made, changed or deleted."""
+
+    asset_id: AssetId
 
 
 class Bound(Struct, Generic[C], frozen=True):
@@ -52,7 +58,7 @@ def create(tx: Tx, content: Content, asset_id: AssetId | None = None) -> Asset:
 
 
 def update(tx: Tx, asset_id: AssetId, expected_revision: int, content: Content) -> Asset:
-    before = summary(tx, asset_id)
+    before = get(tx, asset_id)
     require(before.kind == kind_of(content), f"That is a {before.kind}, and it must stay one.")
     require_revision(before.name, before.revision, expected_revision)
     if isinstance(content, Book) and content.card_id and content.card_id != before.card_id:
@@ -62,16 +68,31 @@ def update(tx: Tx, asset_id: AssetId, expected_revision: int, content: Content) 
            WHERE asset_id = ?""",
         *(*_columns(content), asset_id),
     )
-    revise(tx, asset_id)
+    old = before.content
+    if isinstance(old, Card) and isinstance(content, Card):
+        old = structs.replace(old, trusted=content.trusted)
+    revise(tx, asset_id, edited=old != content)
     return get(tx, asset_id)
 
 
-def revise(tx: Tx, asset_id: AssetId) -> None:
-    """Record that it changed."""
+def set_avatar(tx: Tx, asset_id: AssetId, avatar: str | None) -> Asset:
+    """No prompt depends on it, so the revision stays, and an open editor can still save."""
+    if old := summary(tx, asset_id).avatar:
+        bulk.discard(tx, old)
+    if avatar:
+        bulk.keep(tx, avatar)
+    sql = "UPDATE library_assets SET avatar = ?, fingerprint = NULL WHERE asset_id = ?"
+    tx.run(sql, avatar, asset_id)
+    tx.publish(LibraryChanged(asset_id))
+    return get(tx, asset_id)
+
+
+def revise(tx: Tx, asset_id: AssetId, *, edited: bool = True) -> None:
+    """Once it is `edited`, importing its file again is no longer a duplicate."""
     tx.run(
-        """UPDATE library_assets SET revision = revision + 1, updated_at = ?, fingerprint = NULL
-           WHERE asset_id = ?""",
-        *(tx.now, asset_id),
+        """UPDATE library_assets SET revision = revision + 1, updated_at = ?,
+                                     fingerprint = iif(?, NULL, fingerprint) WHERE asset_id = ?""",
+        *(tx.now, edited, asset_id),
     )
     tx.publish(LibraryChanged(asset_id))
 
@@ -79,14 +100,14 @@ def revise(tx: Tx, asset_id: AssetId) -> None:
 def delete(
     tx: Tx, asset_id: AssetId, expected_revision: int | None = None, *, keep_books: bool = False
 ) -> list[AssetId]:
-    """Returns what was deleted. Entries and pictures are left for `scraps.sweep`."""
+    """Returns what was deleted. Its entries and pictures follow in the background."""
     asset = summary(tx, asset_id)
     if expected_revision is not None:
         require_revision(asset.name, asset.revision, expected_revision)
     gone = [asset_id] if keep_books else [asset_id, *linked_books(tx, asset_id)]
     for each in gone:
         for owner in filter(None, (each, summary(tx, each).avatar)):
-            tx.run("INSERT OR REPLACE INTO library_scraps VALUES (?, 0)", owner)
+            bulk.discard(tx, owner)
         tx.run("DELETE FROM library_assets WHERE asset_id = ?", each)
         tx.publish(LibraryChanged(each))
     return gone
@@ -156,6 +177,12 @@ def require_revision(name: str, revision: int, expected: int) -> None:
         )
 
 
+def require_valid(content: Content) -> None:
+    require_text(MAX_NAME, content.name, "The name")
+    require(content.name.splitlines() == [content.name], "The name must be one line.")
+    encoded(content, f"The {kind_of(content)}")
+
+
 def encoded(value: object, what: str) -> str:
     """As JSON that fits in one answer to a client."""
     if len(data := json.encode(value)) > MAX_BYTES:
@@ -168,13 +195,12 @@ def encoded(value: object, what: str) -> str:
 
 
 def _columns(content: Content) -> tuple[str | None, ...]:
-    require_text(MAX_NAME, content.name, "The name")
-    require(content.name.splitlines() == [content.name], "The name must be one line.")
+    require_valid(content)
     about = (isinstance(content, Card) and content.creator_notes) or content.description
     return (
         content.name,
         name_key(content.name),
         clip(" ".join(about[:1000].split()), 200),
         content.card_id if isinstance(content, Book) else None,
-        encoded(content, f"The {kind_of(content)}"),
+        as_json(content),
     )

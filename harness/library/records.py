@@ -2,7 +2,9 @@ from typing import Annotated, Literal, NewType
 
 from msgspec import Meta, Struct
 
-from harness.store.transaction import Fact
+from harness.errors import Refusal
+
+MAX_FILE_BYTES = 128 * 2**20
 
 AssetId = NewType("AssetId", str)
 
@@ -98,6 +100,13 @@ class Style(_Content, frozen=True, kw_only=True, tag="style"):
 
 
 Content = Card | Book | Persona | Preset | Style
+CONTENTS: dict[Kind, type[Content]] = {
+    "card": Card,
+    "book": Book,
+    "persona": Persona,
+    "preset": Preset,
+    "style": Style,
+}
 
 
 class LoreEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=False):
@@ -164,7 +173,24 @@ class Asset(AssetSummary, frozen=True, kw_only=True):
     book_ids: list[AssetId]  # The books that are linked to a card.
 
 
-class LibraryChanged(Fact, frozen=True):
-    """An asset was made, changed or deleted."""
-
+class Imported(Struct, frozen=True, kw_only=True):
     asset_id: AssetId
+    kind: Kind
+    name: str
+    greetings: int  # With the first.
+    lore_entries: int
+    book_ids: list[AssetId]  # A card's embedded book is an asset of its own.
+    avatar: str | None
+    untrusted_overrides: bool  # The card has prompts of its own, and they are off.
+    duplicate: bool  # The library had it already, and nothing was added.
+    warnings: list[str]
+
+
+class AssetsDeleted(Struct, frozen=True):
+    asset_ids: list[AssetId]
+
+
+def require_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        message = f"The file has more than {MAX_FILE_BYTES // 2**20} MiB, which is the limit."
+        raise Refusal("too-large", message, limit=MAX_FILE_BYTES)

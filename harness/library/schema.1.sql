@@ -19,8 +19,7 @@ CREATE INDEX library_by_name ON library_assets (name_key, asset_id);
 CREATE INDEX library_by_card ON library_assets (card_id) WHERE card_id IS NOT NULL;
 CREATE INDEX library_by_fingerprint ON library_assets (fingerprint) WHERE fingerprint IS NOT NULL;
 
--- The next two tables have no foreign key: their rows are written before the owner's row and removed
--- after it, a few at a time, so that the owner comes and goes in one short command.
+-- The next two tables have no foreign key, for the reason that bulk.py gives.
 CREATE TABLE library_entries (
     owner    TEXT NOT NULL,
     entry_id INTEGER NOT NULL,
@@ -36,9 +35,3 @@ CREATE TABLE library_pieces (
     data  BLOB NOT NULL,
     PRIMARY KEY (owner, piece)
 ) STRICT;
-
--- Owners whose rows belong to no asset: not yet, or no longer.
-CREATE TABLE library_scraps (
-    owner       TEXT PRIMARY KEY,
-    sweep_after REAL NOT NULL
-) STRICT, WITHOUT ROWID;

@@ -5,7 +5,7 @@ import io
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from harness.access.records import Reach
 from harness.errors import Refusal
@@ -38,7 +38,8 @@ def load(descriptor: int) -> Image | None:
         return None
     from PIL import Image as pillow
 
-    picture, kind = _decoded(descriptor, MAX_EDGE)
+    with os.fdopen(descriptor, "rb", closefd=False) as file:
+        picture, kind = decoded(file, MAX_EDGE)
     picture.thumbnail((MAX_EDGE, MAX_EDGE))
 
     if kind in ("PNG", "GIF") or picture.mode == "RGBA":
@@ -64,32 +65,35 @@ def load_file(reach: Reach, path: str) -> Image | None:
 
 def square(path: Path, edge: int) -> bytes:
     """The middle of a picture as a still WebP, with nothing of the file but its pixels."""
-    from PIL import ImageOps
-
     with path.open("rb") as file:
         if not is_image(file.fileno()):
             raise Refusal("invalid-image", "Choose a PNG, JPEG, GIF or WebP image.")
-        picture, _ = _decoded(file.fileno(), edge)
-    fitted = ImageOps.fit(picture, (edge, edge))
-    fitted.info.clear()
-    fitted.save(content := io.BytesIO(), "WEBP", quality=85)
+        return fitted(file, edge)
+
+
+def fitted(file: BinaryIO, edge: int) -> bytes:
+    """As `square`."""
+    from PIL import ImageOps
+
+    picture = ImageOps.fit(decoded(file, edge)[0], (edge, edge))
+    picture.info.clear()
+    picture.save(content := io.BytesIO(), "WEBP", quality=85)
     return content.getvalue()
 
 
-def _decoded(descriptor: int, edge: int) -> "tuple[Pixels, str | None]":
+def decoded(file: BinaryIO, edge: int) -> "tuple[Pixels, str | None]":
     """The upright pixels, at no less than `edge` if there are as many, and the file's format."""
     from PIL import Image as pillow
     from PIL import ImageOps
 
     too_large = Refusal("too-large", f"The image has over {MAX_PIXELS:,} pixels; scale it down.")
     try:
-        with os.fdopen(descriptor, "rb", closefd=False) as file:
-            source = pillow.open(file, formats=_FORMATS)
-            if source.width * source.height > MAX_PIXELS:
-                raise too_large
-            source.draft(None, (edge, edge))
-            mode = "RGBA" if source.has_transparency_data else "RGB"
-            return ImageOps.exif_transpose(source).convert(mode), source.format
+        source = pillow.open(file, formats=_FORMATS)
+        if source.width * source.height > MAX_PIXELS:
+            raise too_large
+        source.draft(None, (edge, edge))
+        mode = "RGBA" if source.has_transparency_data else "RGB"
+        return ImageOps.exif_transpose(source).convert(mode), source.format
     except pillow.DecompressionBombError:
         raise too_large from None
     except (OSError, SyntaxError, ValueError):
