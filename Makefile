@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench bench-large reference
+.PHONY: run test lint bench bench-peers bench-large reference
 
 # Extra words go in ARGS, as in `make run ARGS="--port 0"`.
 run: .venv/.runs
@@ -18,10 +18,13 @@ lint: .venv/.tests node_modules/.installed
 	npx tsc
 	npx biome check --error-on-warnings
 
-bench: .venv/.runs
+bench: .venv/.benches
 	$(BIN)/python -m benchmarks $(ARGS)
 
-bench-large: .venv/.runs
+bench-peers: .venv/.benches
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+bench-large: .venv/.benches
 	$(BIN)/python -m benchmarks.large $(ARGS)
 
 reference: .venv/.runs
@@ -37,9 +40,13 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
+.venv/.benches: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	@touch $@ .venv/.runs
+
 .venv/.tests: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	@touch $@ .venv/.runs
+	@touch $@ .venv/.runs .venv/.benches
 
 # Only the checks of the web client need Node.js. The client itself has no build step.
 node_modules/.installed: package.json

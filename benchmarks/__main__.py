@@ -1,6 +1,5 @@
 """`python -m benchmarks`"""
 
-from enum import StrEnum
 from functools import partial
 from typing import Annotated
 
@@ -9,8 +8,8 @@ import trio
 import typer
 from typer import Option
 
-from benchmarks.contestants import CONTESTANTS
-from benchmarks.isolation import isolate
+from benchmarks.contestants import CONTESTANTS, QUICK, Name, prepare
+from benchmarks.isolation import NO_NAMESPACE, can_isolate
 from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.report import as_json, as_tables
 from benchmarks.run import GroupsPlan, Plan, run
@@ -20,7 +19,6 @@ from benchmarks.scenarios.wake import WakePlan
 from benchmarks.targets import judge
 
 DEFAULT = Plan()
-Name = StrEnum("Name", list(CONTESTANTS))  # type: ignore[misc]
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -42,11 +40,11 @@ def main(
     json: JsonFile = None,
 ) -> None:
     """Time BotHarness beside the floor stub and LangGraph."""
-    contestants = [each for name, each in CONTESTANTS.items() if not only or name in only]
-    for contestant in contestants:
-        if contestant.environment:
-            contestant.environment.ensure()
-    isolated = isolate()
+    contestants = [CONTESTANTS[name] for name in only] if only else QUICK
+    if not only and not can_isolate():
+        typer.echo(f"LangGraph is left out. {NO_NAMESPACE}", err=True)
+        contestants = [each for each in contestants if not each.environment]
+    isolated = prepare(contestants)
 
     plan = Plan(
         warm_up,

@@ -11,6 +11,9 @@ from tests.kit.fake_model import Answer
 
 
 class Conversation(Protocol):
+    @property
+    def id(self) -> str: ...
+
     async def send(self, text: str) -> float:
         """Wait until a message is acknowledged. Return the `time.perf_counter()` of its sending."""
 
@@ -19,13 +22,20 @@ class Conversation(Protocol):
 
 
 class Driver(Protocol):
+    @property
+    def pid(self) -> int:
+        """The contestant's first process."""
+
     async def new_conversation(self) -> Conversation:
         """A conversation with no history, made without a model call."""
+
+    async def reopen(self, conversation_id: str) -> Conversation:
+        """A conversation from before a restart, as a returning client opens it: with no message."""
 
 
 @dataclass(frozen=True)
 class Contestant:
-    """`start` runs it in an empty folder, against the model at a base URL."""
+    """`start` runs it in a folder, empty or its own from before, against the model at a URL."""
 
     name: str
     start: Callable[[Path, str], AbstractAsyncContextManager[Driver]]

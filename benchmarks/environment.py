@@ -13,10 +13,12 @@ from benchmarks import CHECKOUT
 class Environment:
     name: str
     requirements: tuple[str, ...]
+    data: tuple[str, ...] = ()  # Packages wanted only for a file. They are unpacked in `data/`.
 
     @property
     def folder(self) -> Path:
-        return CHECKOUT / f".venv-{self.name}"
+        """It may be a link, so that several checkouts share one."""
+        return (CHECKOUT / f".venv-{self.name}").resolve()
 
     @property
     def python(self) -> Path:
@@ -25,11 +27,14 @@ class Environment:
     def ensure(self) -> None:
         """Build the environment, unless a finished one has exactly these requirements."""
         receipt = self.folder / "installed.txt"
-        wanted = "\n".join(self.requirements)
+        wanted = "\n".join(self.requirements + self.data)
         if receipt.exists() and receipt.read_text() == wanted:
             return
         print(f"Installing {self.name} in {self.folder}, once.", file=sys.stderr)
         venv.create(self.folder, clear=True, symlinks=True, with_pip=True)
         install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
         subprocess.run([self.python, *install, *self.requirements], check=True)
+        if self.data:
+            apart = ["--no-deps", "--no-compile", "--target", str(self.folder / "data")]
+            subprocess.run([self.python, *install, *apart, *self.data], check=True)
         receipt.write_text(wanted)

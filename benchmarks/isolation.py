@@ -5,23 +5,35 @@ import shutil
 import subprocess
 import sys
 
+import psutil
+
 _LOOPBACK_ONLY = [
     *("unshare", "--map-root-user", "--net"),
     *("sh", "-c", 'ip link set lo up && exec "$@"', "sh"),
 ]
 _INSIDE = "BOTHARNESS_BENCHMARK_ISOLATED"
+NO_NAMESPACE = (
+    "Peers call out by default, so they run only in a network namespace with only loopback. "
+    "That needs Linux, `unshare`, `ip`, and leave to make user namespaces."
+)
 
 
 def isolate() -> bool:
     """Restart this program inside the namespace if the system permits. Return whether it is in."""
-    inside = _INSIDE in os.environ
-    if not inside and _permitted():
+    if _INSIDE not in os.environ and can_isolate():
         command = [*_LOOPBACK_ONLY, sys.executable, *sys.orig_argv[1:]]
         os.execvpe(command[0], command, {**os.environ, _INSIDE: "1"})
-    return inside
+    return is_isolated()
 
 
-def _permitted() -> bool:
+def is_isolated() -> bool:
+    up = [name for name, interface in psutil.net_if_stats().items() if interface.isup]
+    return _INSIDE in os.environ and up == ["lo"]
+
+
+def can_isolate() -> bool:
+    if is_isolated():
+        return True
     if not shutil.which("unshare"):
         return False
     return subprocess.run([*_LOOPBACK_ONLY, "true"], capture_output=True).returncode == 0

@@ -11,7 +11,7 @@ class Journal:
         self._connection.pragma("journal_mode", "wal")
         self._connection.pragma("synchronous", "full")
         self._connection.pragma("fullfsync", True)
-        self._connection.execute("CREATE TABLE messages (text TEXT NOT NULL)")
+        self._connection.execute("CREATE TABLE IF NOT EXISTS messages (text TEXT NOT NULL)")
 
     def append(self, text: str) -> None:
         """Make one commit, and return once it is fsynced."""

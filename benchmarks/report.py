@@ -45,12 +45,12 @@ def _scores(results: Results) -> Table:
 def _cells(score: Score, waiting: int) -> dict[str, str]:
     return {
         "Wake p50 / p99 (ms)": percentiles(score.wake.latency),
-        "  turns timed": _number(score.wake.latency.samples),
-        "  model calls per reply": _number(score.wake.calls_per_reply),
-        "  first request (bytes)": _number(score.wake.first_request_bytes),
+        "  turns timed": number(score.wake.latency.samples),
+        "  model calls per reply": number(score.wake.calls_per_reply),
+        "  first request (bytes)": number(score.wake.first_request_bytes),
         "Harvest p50 / p99 (ms)": percentiles(score.harvest.latency),
-        f"  bursts of {waiting} timed": _number(score.harvest.latency.samples),
-        "  model calls per burst": _number(score.harvest.calls_per_burst),
+        f"  bursts of {waiting} timed": number(score.harvest.latency.samples),
+        "  model calls per burst": number(score.harvest.calls_per_burst),
     }
 
 
@@ -102,8 +102,8 @@ def verdict_table(verdicts: Sequence[Verdict]) -> Table:
     for verdict in verdicts:
         table.add_row(
             verdict.measure,
-            _number(verdict.value),
-            f"{verdict.bound} {_number(verdict.target)}",
+            number(verdict.value),
+            f"{verdict.bound} {number(verdict.target)}",
             "[green]met" if verdict.met else "[red]missed",
         )
     return table
@@ -113,5 +113,5 @@ def percentiles(latency: Latency) -> str:
     return f"{latency.p50_ms:.2f} / {latency.p99_ms:.2f}"
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{round(value, 2):,g}"

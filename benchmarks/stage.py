@@ -7,15 +7,18 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 import trio
 
 from benchmarks.contestant import Contestant, Conversation, Driver
-from benchmarks.model import ScriptedModel
-from tests.kit.fake_model import open_fake_model
+from benchmarks.model import Hold, ScriptedModel
+from tests.kit.fake_model import FakeModel, open_fake_model
 
 # A reply can arrive before its turn's bookkeeping ends. The next message must find the bot idle.
 SETTLE_SECONDS = 0.005
 PATIENCE_SECONDS = 60
+
+_numbers = itertools.count(1)
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,23 @@ class Turn:
     request_bytes: int
 
 
+@dataclass(frozen=True)
+class Backlog:
+    """A conversation whose turn waits for the model, and the messages acknowledged since."""
+
+    conversation: Conversation
+    hold: Hold
+    texts: list[str]
+
+
 class Stage:
     def __init__(self, driver: Driver, model: ScriptedModel) -> None:
         self.driver = driver
         self.model = model
-        self._numbers = itertools.count(1)
 
     def new_text(self) -> str:
         """A message unlike any other, which JSON does not escape, so a search of bytes finds it."""
-        return f"This is message {next(self._numbers):06} of the benchmark."
+        return f"This is message {next(_numbers):06} of the benchmark."
 
     async def turn(self, conversation: Conversation) -> Turn:
         """Wake an idle conversation with one message, and wait for the reply."""
@@ -51,18 +62,55 @@ class Stage:
             await self.turn(conversation)
         return conversation
 
+    async def backlog(self, waiting: int) -> Backlog:
+        conversation = await self.driver.new_conversation()
+        hold = self.model.hold_next()
+        opener = self.new_text()
+        await conversation.send(opener)
+        await self.model.request_holding([opener])
+        texts = [self.new_text() for _ in range(waiting)]
+        for text in texts:
+            await conversation.send(text)
+        return Backlog(conversation, hold, texts)
+
+    def processes(self) -> list[psutil.Process]:
+        first = psutil.Process(self.driver.pid)
+        return [first, *first.children(recursive=True)]
+
+    def resident_mib(self) -> float:
+        """The resident memory of all the contestant's processes."""
+        return sum(process.memory_info().rss for process in self.processes()) / 2**20
+
+
+@dataclass(frozen=True)
+class Venue:
+    """A folder and a model server, which both stay the same while a contestant restarts."""
+
+    contestant: Contestant
+    folder: Path
+    server: FakeModel
+
+    @asynccontextmanager
+    async def launch(self) -> AsyncIterator[Stage]:
+        model = ScriptedModel(self.contestant.answer)
+        self.server.script = model.script
+        async with self.contestant.start(self.folder, self.server.base_url) as driver:
+            with uncollected():
+                yield Stage(driver, model)
+
+
+@asynccontextmanager
+async def open_venue(contestant: Contestant, folder: Path) -> AsyncIterator[Venue]:
+    await trio.Path(folder).mkdir(exist_ok=True)
+    async with open_fake_model(None, strict=False) as server:
+        yield Venue(contestant, folder, server)
+
 
 @asynccontextmanager
 async def open_stage(contestant: Contestant, folder: Path) -> AsyncIterator[Stage]:
     """Start a contestant with its files in `folder`."""
-    await trio.Path(folder).mkdir(exist_ok=True)
-    model = ScriptedModel(contestant.answer)
-    async with (
-        open_fake_model(model.script, strict=False) as fake,
-        contestant.start(folder, fake.base_url) as driver,
-    ):
-        with uncollected():
-            yield Stage(driver, model)
+    async with open_venue(contestant, folder) as venue, venue.launch() as stage:
+        yield stage
 
 
 @contextmanager

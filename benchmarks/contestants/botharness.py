@@ -20,8 +20,9 @@ _DAILY_TOKENS = 10**12
 
 
 class HostDriver:
-    def __init__(self, client: SocketClient) -> None:
+    def __init__(self, client: SocketClient, pid: int) -> None:
         self.client = client
+        self.pid = pid
         self._numbers = itertools.count(1)
 
     async def new_bot(self) -> str:
@@ -36,6 +37,9 @@ class HostDriver:
         subscribed = await self.client.call("channel.subscribe", channel_id=bot)
         return ChannelConversation(self.client, subscribed["channel_id"])
 
+    async def reopen(self, conversation_id: str) -> Conversation:
+        return await self.conversation_with(conversation_id)
+
 
 @asynccontextmanager
 async def start_host(folder: Path, model_url: str) -> AsyncIterator[HostDriver]:
@@ -43,7 +47,7 @@ async def start_host(folder: Path, model_url: str) -> AsyncIterator[HostDriver]:
     async with host_process(folder) as host, open_socket_client(host.url, host.token) as client:
         await client.call("model.add", name=MODEL, api="openai", base_url=model_url, model=MODEL)
         await client.call("settings.set", daily_tokens=_DAILY_TOKENS)
-        yield HostDriver(client)
+        yield HostDriver(client, host.pid)
 
 
 BOTHARNESS = Contestant("BotHarness", start_host, AS_TOOL_CALL)

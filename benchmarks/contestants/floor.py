@@ -22,9 +22,13 @@ from tests.kit.process import child_process
 @dataclass(frozen=True)
 class FloorDriver:
     client: SocketClient
+    pid: int
 
     async def new_conversation(self) -> Conversation:
-        return ChannelConversation(self.client, uuid.uuid4().hex)
+        return await self.reopen(uuid.uuid4().hex)
+
+    async def reopen(self, conversation_id: str) -> Conversation:
+        return ChannelConversation(self.client, conversation_id)
 
 
 @asynccontextmanager
@@ -38,10 +42,10 @@ async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
                 [*stub, folder, model_url, str(listener.fileno())],
                 cwd=CHECKOUT,
                 pass_fds=[listener.fileno()],
-            ),
+            ) as process,
             open_socket_client(f"ws://{host}:{port}/ws", token="unchecked") as client,
         ):
-            yield FloorDriver(client)
+            yield FloorDriver(client, process.pid)
 
 
 FLOOR = Contestant("Floor", _start, AS_TOOL_CALL)

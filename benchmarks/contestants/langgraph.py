@@ -1,20 +1,19 @@
 """Drives the LangGraph agent over pipes. Its clock starts in its own process, past the pipe."""
 
 import math
-import subprocess
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
-import msgspec
 import trio
 
 from benchmarks import CHECKOUT
 from benchmarks.contestant import Contestant, Conversation, Driver
+from benchmarks.contestants.peer import Peer, peer_process, running
 from benchmarks.environment import Environment
 from benchmarks.model import AS_TEXT
-from tests.kit.process import child_process
 
 ENVIRONMENT = Environment(
     "langgraph",
@@ -24,15 +23,15 @@ AGENT = CHECKOUT / "benchmarks" / "programs" / "langgraph_agent.py"
 
 
 class Thread:
-    def __init__(self, stdin: trio.abc.SendStream) -> None:
-        self.id = uuid.uuid4().hex
+    def __init__(self, peer: Peer, thread_id: str) -> None:
+        self.id = thread_id
         self.accepted, self._acceptances = trio.open_memory_channel[float](math.inf)
         self.replies = trio.Semaphore(0)
-        self._stdin = stdin
+        self._peer = peer
 
     async def send(self, text: str) -> float:
-        await self._stdin.send_all(msgspec.json.encode({"thread": self.id, "text": text}) + b"\n")
-        # `time.perf_counter()` is one clock for all processes on Linux and macOS.
+        await self._peer.write(thread=self.id, text=text)
+        # `time.perf_counter()` is one clock for all processes on Linux.
         return await self._acceptances.receive()
 
     async def reply(self) -> None:
@@ -40,44 +39,32 @@ class Thread:
 
 
 class AgentDriver:
-    def __init__(self, stdin: trio.abc.SendStream) -> None:
-        self._stdin = stdin
+    def __init__(self, peer: Peer) -> None:
+        self.pid = peer.pid
+        self._peer = peer
         self._threads: dict[str, Thread] = {}
 
     async def new_conversation(self) -> Conversation:
-        thread = Thread(self._stdin)
-        self._threads[thread.id] = thread
-        return thread
+        return await self.reopen(uuid.uuid4().hex)
 
-    async def read_events(self, stdout: trio.abc.ReceiveStream) -> None:
-        unfinished = b""
-        async for chunk in stdout:
-            *lines, unfinished = (unfinished + chunk).split(b"\n")
-            for line in lines:
-                match msgspec.json.decode(line):
-                    case {"thread": thread_id, "accepted_at": accepted_at}:
-                        self._threads[thread_id].accepted.send_nowait(accepted_at)
-                    case {"thread": thread_id}:
-                        self._threads[thread_id].replies.release()
-        raise ChildProcessError("The LangGraph agent exited. Its own error is printed above.")
+    async def reopen(self, conversation_id: str) -> Conversation:
+        return self._threads.setdefault(conversation_id, Thread(self._peer, conversation_id))
+
+    def handle(self, event: Any) -> None:
+        match event:
+            case {"thread": thread_id, "accepted_at": accepted_at}:
+                self._threads[thread_id].accepted.send_nowait(accepted_at)
+            case {"thread": thread_id}:
+                self._threads[thread_id].replies.release()
 
 
 @asynccontextmanager
 async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
-    async with (
-        child_process(
-            [ENVIRONMENT.python, "-I", AGENT, folder, model_url],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={"HOME": str(folder), "LANGSMITH_TRACING": "false"},
-        ) as agent,
-        trio.open_nursery() as nursery,
-    ):
-        assert agent.stdin and agent.stdout
-        driver = AgentDriver(agent.stdin)
-        nursery.start_soon(driver.read_events, agent.stdout)
-        yield driver
-        nursery.cancel_scope.cancel()
+    command: list[str | Path] = [ENVIRONMENT.python, "-I", AGENT, folder, model_url]
+    async with peer_process(command, folder, LANGSMITH_TRACING="false") as peer:
+        driver = AgentDriver(peer)
+        async with running(peer.read, driver.handle):
+            yield driver
 
 
 LANGGRAPH = Contestant("LangGraph", _start, AS_TEXT, ENVIRONMENT)

@@ -54,6 +54,10 @@ class ChannelConversation:
     client: SocketClient
     channel_id: str
 
+    @property
+    def id(self) -> str:
+        return self.channel_id
+
     async def send(self, text: str) -> float:
         params = {"channel_id": self.channel_id, "message_id": uuid.uuid4().hex, "text": text}
         sent_at = time.perf_counter()

@@ -32,16 +32,20 @@ class Send(msgspec.Struct):
     params: Message
 
 
-async def accept(journal: Journal, inbox: trio.MemorySendChannel[Message]) -> None:
+async def accept(journal: Journal, model: httpx2.AsyncClient, nursery: trio.Nursery) -> None:
+    inboxes: dict[str, trio.MemorySendChannel[Message]] = {}
     while True:
         send = msgspec.json.decode(await websocket.receive(), type=Send)
         journal.append(send.params.text)
-        inbox.send_nowait(send.params)
+        if (channel_id := send.params.channel_id) not in inboxes:
+            inboxes[channel_id], waiting = trio.open_memory_channel[Message](math.inf)
+            nursery.start_soon(answer, model, waiting)
+        inboxes[channel_id].send_nowait(send.params)
         await emit(id=send.id, result={})
 
 
 async def answer(model: httpx2.AsyncClient, inbox: trio.MemoryReceiveChannel[Message]) -> None:
-    """Post all that waits in one request. Only one conversation may be busy at a time."""
+    """Post all that waits in a conversation in one request."""
     async for first in inbox:
         texts = [first.text]
         with suppress(trio.WouldBlock):
@@ -68,10 +72,8 @@ async def main(folder: str, model_url: str, descriptor: str) -> None:
 
     @app.websocket("/ws")
     async def converse() -> None:
-        accepted, waiting = trio.open_memory_channel[Message](math.inf)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(accept, journal, accepted)
-            nursery.start_soon(answer, model, waiting)
+            await accept(journal, model, nursery)
 
     await serve(app, Config.from_mapping(bind=f"fd://{descriptor}", loglevel="WARNING"))
 

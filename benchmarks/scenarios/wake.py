@@ -1,6 +1,7 @@
 """Wake latency: from the client's send until the model request has wholly arrived."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from msgspec import Struct
 
@@ -18,6 +19,11 @@ class Wake(Struct, frozen=True):
     calls_per_reply: float
     first_request_bytes: int
 
+    @classmethod
+    def of(cls, turns: Sequence[Turn], calls: int) -> Self:
+        latency = Latency.of(turn.wake_seconds for turn in turns)
+        return cls(latency, calls / len(turns), turns[0].request_bytes)
+
 
 async def measure_wake(stages: Sequence[Stage], plan: WakePlan) -> dict[Stage, Wake]:
     """Time one new conversation on each stage in rotation, so that the machine's drift hits all."""
@@ -28,10 +34,6 @@ async def measure_wake(stages: Sequence[Stage], plan: WakePlan) -> dict[Stage, W
             conversation = await stage.driver.new_conversation()
             taken[stage] += [await stage.turn(conversation) for _ in range(plan.turns)]
     return {
-        stage: Wake(
-            latency=Latency.of(turn.wake_seconds for turn in turns),
-            calls_per_reply=(stage.model.calls - calls_before[stage]) / len(turns),
-            first_request_bytes=turns[0].request_bytes,
-        )
+        stage: Wake.of(turns, stage.model.calls - calls_before[stage])
         for stage, turns in taken.items()
     }

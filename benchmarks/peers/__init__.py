@@ -1,0 +1,1 @@
+"""BotHarness beside every peer, in one run: `make bench-peers`."""

@@ -1,0 +1,45 @@
+"""A crash: how many acknowledged, waiting messages reach the model after `kill -9`."""
+
+import trio
+from msgspec import Struct
+
+from benchmarks.stage import PATIENCE_SECONDS, Stage, Venue
+
+
+class CrashPlan(Struct, frozen=True):
+    waiting: int = 20
+    quiet_seconds: float = 2  # With no request for this long, no more are expected.
+
+
+class Delivered(Struct, frozen=True):
+    unprompted: int
+    prompted: int  # In all, once the client has sent one more message.
+
+
+async def measure_crash(venue: Venue, plan: CrashPlan) -> Delivered:
+    with trio.fail_after(PATIENCE_SECONDS), trio.CancelScope() as life:
+        async with venue.launch() as stage:
+            await stage.conversation_after(1)
+            processes = stage.processes()
+            backlog = await stage.backlog(plan.waiting)
+            for process in processes:
+                process.kill()
+            life.cancel()  # Before the driver can notice, and take the death for a failure.
+    missing = {text.encode() for text in backlog.texts}
+    with trio.fail_after(PATIENCE_SECONDS):
+        async with venue.launch() as stage:
+            conversation = await stage.driver.reopen(backlog.conversation.id)
+            missing = await _still_missing(stage, missing, plan.quiet_seconds)
+            unprompted = plan.waiting - len(missing)
+            await conversation.send(stage.new_text())
+            missing = await _still_missing(stage, missing, plan.quiet_seconds)
+    return Delivered(unprompted, plan.waiting - len(missing))
+
+
+async def _still_missing(stage: Stage, missing: set[bytes], quiet_seconds: float) -> set[bytes]:
+    with trio.move_on_after(quiet_seconds) as quiet:
+        while missing:
+            request = await stage.model.next_request()
+            missing = {text for text in missing if text not in request.raw}
+            quiet.relative_deadline = quiet_seconds
+    return missing
