@@ -37,7 +37,7 @@ class Peer:
     async def fail_on_exit(self) -> None:
         status = await self._process.wait()
         printed = self._log.read_text(errors="replace")[-4000:]
-        raise ChildProcessError(f"{self._process.args} exited with status {status}:\n{printed}")
+        raise ChildProcessError(f"The peer exited with status {status}:\n{printed}")
 
 
 @asynccontextmanager
