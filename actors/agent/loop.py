@@ -1,14 +1,13 @@
 """The turn loop: call the model, commit, run tools, commit."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Self, TypeVar
 
 import trio
 
-from actors.agent.compactor import Compactor
-from actors.agent.drafts import Drafts
+from actors.agent.framing import Continuous, Framing
 from actors.agent.jobs import Job, Jobs
 from actors.agent.role import Role
 from actors.agent.steps import Steps
@@ -20,10 +19,15 @@ from actors.records import Phase, SessionActivity
 from actors.runtime import Runtime
 from actors.tools.call import Call
 from harness.sessions.events import Failure, FailureCode, Response
+from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted
 from harness.store.transaction import Tx
 
 T = TypeVar("T")
+
+
+class _Outdated(Exception):
+    """A command was made from a log that a purge has changed since."""
 
 
 class Agent:
@@ -33,45 +37,58 @@ class Agent:
     """
 
     def __init__(
-        self, runtime: Runtime, role: Role, supervisor: Supervisor, steering: Pulse
+        self,
+        runtime: Runtime,
+        role: Role,
+        supervisor: Supervisor,
+        steering: Pulse,
+        framing: Framing | None = None,
     ) -> None:
         self._runtime = runtime
         self._role = role
         self._supervisor = supervisor
         self._steering = steering
         self._jobs = Jobs(runtime, role, supervisor, steering)
-        self._compactor = Compactor(runtime.models)
+        self._framing = framing or Continuous(runtime, role.session)
         self._steps: Steps | None = None
-        self._prompt: Prompt | None = None
         self._interrupt = trio.CancelScope()
+        self._outdated = False
 
     @contextmanager
     def attending(self) -> Iterator[Self]:
         """Use the Agent inside this block, where an interruption reaches it and its jobs."""
-        with self._runtime.facts.listen(
-            Interrupted, self._on_interrupt, self._role.session.session_id
+        listen, session_id = self._runtime.facts.listen, self._role.session.session_id
+        with (
+            listen(Interrupted, self._on_interrupt, session_id),
+            listen(LogRewritten, self._on_rewritten, session_id),
         ):
             yield self
 
     async def run_turns(self) -> None:
         """Take turns until the role has no use for another."""
         try:
-            if self._steps is None:
-                self._steps = await self._load()
-            steps = self._steps
-            while steps.transcript.turn or await self._begin(steps):
-                await self._think(steps)
-                if jobs := steps.take_jobs():
-                    await self._work(steps, jobs)
+            while True:
+                with suppress(_Outdated):
+                    return await self._take_turns()
         finally:
             self._show(Phase.IDLE)
 
-    async def _load(self) -> Steps:
+    async def _take_turns(self) -> None:
+        if self._steps is None or self._outdated:
+            self._steps = await self._load(Steps.go_on if self._steps else Steps.recover)
+        steps = self._steps
+        while steps.transcript.turn or await self._begin(steps):
+            await self._think(steps)
+            if jobs := steps.take_jobs():
+                await self._work(steps, jobs)
+
+    async def _load(self, take_over: Callable[[Steps, Tx], None]) -> Steps:
         # As a command, this sees whatever a crashed predecessor still had in the queue.
+        self._outdated = False
         load = partial(Steps, self._role, self._runtime.tools, self._new_call)
         steps = await self._commit(load, synced=False)
         if steps.transcript.turn:
-            await self._commit(steps.recover)
+            await self._commit(partial(take_over, steps))
         return steps
 
     async def _begin(self, steps: Steps) -> bool:
@@ -81,13 +98,12 @@ class Agent:
 
     async def _think(self, steps: Steps) -> None:
         self._show(Phase.THINKING)
-        prompt = self._current_prompt(steps)
-        if self._compactor.is_due(steps.transcript, prompt):
+        prompt, entries = self._framing.request(steps.transcript, steps.model)
+        if self._framing.is_due(steps.transcript, prompt):
             return await self._make_room(steps, prompt, None)
-        with Drafts(self._runtime, self._role.session) as drafts:
+        with self._framing.preview() as drafts:
             try:
                 with self._interrupt:
-                    entries = steps.transcript.entries
                     response = await self._runtime.models.respond(prompt, entries, drafts)
             except ModelFault as fault:
                 if fault.failure.code is FailureCode.CONTEXT_FULL:
@@ -110,7 +126,7 @@ class Agent:
         commit = steps.advance
         if not interrupted:
             with self._interrupt:
-                shortening = await self._compactor.shorten(
+                shortening = await self._framing.shorten(
                     steps.transcript, prompt, overflowed=overflow is not None
                 )
                 if shortening.entries:
@@ -133,6 +149,8 @@ class Agent:
         def rearmed(tx: Tx) -> T:
             # A cancel that commits earlier is seen by `command`; one that commits later lands on
             # this scope. None can fall between.
+            if self._outdated:
+                raise _Outdated
             self._interrupt = trio.CancelScope()
             return command(tx)
 
@@ -142,14 +160,10 @@ class Agent:
         self._interrupt.cancel()
         self._jobs.cancel_all()
 
-    def _current_prompt(self, steps: Steps) -> Prompt:
-        transcript, prompt = steps.transcript, self._prompt
-        model, epoch = steps.model, transcript.epoch
-        assert epoch is not None
-        if prompt is None or prompt.epoch is not epoch or prompt.model != model:
-            prompt = Prompt(model, epoch, transcript.session_id, transcript.bound_from)
-            self._prompt = prompt
-        return prompt
+    def _on_rewritten(self, _: LogRewritten) -> None:
+        self._outdated = True
+        self._interrupt.cancel()
+        self._jobs.disown_all()
 
     def _new_call(self, steps: Steps) -> Call:
         transcript = steps.transcript
@@ -165,4 +179,5 @@ class Agent:
             tools=tuple(tool.name for tool in tools),
             kinds=tuple(dict.fromkeys(tool.kind for tool in tools)),
         )
-        self._runtime.activity.show(session.bot_id, activity)
+        if session.bot_id:
+            self._runtime.activity.show(session.bot_id, activity)
