@@ -57,10 +57,11 @@ async def purge(
     events: tuple[tuple[SourceEventId, float], ...] = (),
     bot_id: BotId | None = None,
     also: tuple[str, ...] = (),
+    assets: tuple[str, ...] = (),
 ) -> Purged:
     """Only the Sessions whose logs change are disturbed. The others wait for their next commit."""
-    entry, home = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also), runtime.home
-    accepted = False
+    entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also, assets)
+    home, accepted = runtime.home, False
 
     def work(now: float) -> list[Fact]:
         nonlocal accepted

@@ -34,6 +34,7 @@ from harness.store.transaction import Db, Tx
 methods = Methods()
 
 _Revision = Annotated[Count, about("As it was read. If it has moved on, the answer is `conflict`.")]
+_KeepBooks = Annotated[bool, about("Keep the books that are linked to a card.")]
 _Search = Annotated[str, Meta(max_length=200)]
 
 
@@ -76,10 +77,32 @@ def library_delete(
     *,
     asset_id: AssetId,
     expected_revision: _Revision | None = None,
-    keep_books: Annotated[bool, about("Keep the books that are linked to a card.")] = False,
+    keep_books: _KeepBooks = False,
 ) -> AssetsDeleted:
     """Delete an asset. Stories that use it go on without it."""
     return AssetsDeleted(assets.delete(tx, asset_id, expected_revision, keep_books=keep_books))
+
+
+@methods.add("library.purge")
+async def library_purge(
+    peer: Peer,
+    *,
+    asset_id: Annotated[AssetId, Meta(pattern="^[a-z]{4,7}_[0-9a-f]{12}$")],
+    keep_books: _KeepBooks = False,
+) -> AssetsDeleted:
+    """Remove every byte of an asset, deleted already or not, so that no backup brings it back.
+
+    What stories have logged of it stays until they are purged.
+    """
+    from actors import purging
+
+    books = (
+        []
+        if keep_books
+        else peer.runtime.database.peek(partial(assets.linked_books, card_id=asset_id))
+    )
+    await purging.purge(peer.runtime, assets=(asset_id, *books))
+    return AssetsDeleted([asset_id, *books])
 
 
 @methods.add("library.import", background=True)

@@ -50,6 +50,16 @@ def abandon(tx: Tx, owners: Sequence[str]) -> None:
             discard(tx, owner)
 
 
+def sweep_all(tx: Tx) -> None:
+    """At once, however long it takes. Only what is being stored just now is spared."""
+    sql = """SELECT owner FROM library_entries UNION SELECT owner FROM library_pieces
+             EXCEPT SELECT asset_id FROM library_assets EXCEPT SELECT avatar FROM library_assets"""
+    for owner in tx.column(sql):
+        if _RESERVED.due_at(tx, owner) is None:
+            tx.run("DELETE FROM library_entries WHERE owner = ?", owner)
+            tx.run("DELETE FROM library_pieces WHERE owner = ?", owner)
+
+
 def pieces(db: Db, owner: str | None, first: int = 0, last: int = 2**31) -> bytes:
     sql = "SELECT data FROM library_pieces WHERE owner = ? AND piece BETWEEN ? AND ? ORDER BY piece"
     return b"".join(db.column(sql, owner, first, last))

@@ -43,7 +43,7 @@ def read(document: Object, name: str, warnings: Warnings) -> tuple[Card, Object]
     values: Object = {}
     for field in (*_V1, *_V2, "nickname"):
         value = data.pop(field, None)
-        for copy in filter(document.__contains__, (field, _ALIASES.get(field))):
+        for copy in _copies(document, field):
             value = document[copy] if value is None else value
             document[copy] = None  # Writing fills it in again.
         if value is None and (field in _V1 or (nested and field in _V2)):
@@ -53,6 +53,8 @@ def read(document: Object, name: str, warnings: Warnings) -> tuple[Card, Object]
         else:
             values[field] = warnings.text(value, path + field)
     values["name"] = warnings.name(values["name"], name, f"{path}name")
+    if nested:
+        data["extensions"] = warnings.object(data.get("extensions"), "data.extensions")
     book = warnings.object(data.pop("character_book", None), f"{path}character_book")
     return Card(**values), book
 
@@ -66,14 +68,13 @@ def write(card: Card, unread: Object, book: Object | None, version: Version) -> 
     document = dict(unread)
     data = document.pop("data") if isinstance(unread.get("data"), dict) else {}
     for field in (*_V1, *_V2, "nickname"):
-        for copy in filter(document.__contains__, (field, _ALIASES.get(field))):
-            document[str(copy)] = getattr(card, field)
+        for copy in _copies(document, field):
+            document[copy] = getattr(card, field)
     oldest = {field: getattr(card, field) for field in _V1}
     if version == 1:
         return {k: v for k, v in document.items() if k not in ("spec", "spec_version")} | oldest
     data = oldest | {field: getattr(card, field) for field in _V2} | data
-    if not isinstance(data.get("extensions"), dict):
-        data["extensions"] = {}
+    data.setdefault("extensions", {})
     if version == 3 and not isinstance(data.get("group_only_greetings"), list):
         data["group_only_greetings"] = []
     if card.nickname:
@@ -83,3 +84,7 @@ def write(card: Card, unread: Object, book: Object | None, version: Version) -> 
     if document.get("spec") != (spec := f"chara_card_v{version}"):
         document |= {"spec": spec, "spec_version": f"{version}.0"}
     return {"spec_version": f"{version}.0"} | document | {"data": data}
+
+
+def _copies(document: Object, field: str) -> list[str]:
+    return [name for name in (field, _ALIASES.get(field, "")) if name and name in document]

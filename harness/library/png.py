@@ -3,7 +3,7 @@
 import base64
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from harness.errors import Refusal
@@ -49,23 +49,23 @@ class Text(NamedTuple):
         return text
 
 
-def texts(data: bytes) -> Iterator[Text]:
-    """Wherever they stand, even after the end of the picture."""
-    at = len(SIGNATURE)
-    for _ in range(_MAX_CHUNKS):
-        if at + 8 > len(data):
-            return
+def split(data: bytes) -> tuple[bytes, list[Text]]:
+    """The picture without its texts, and those: wherever they stand, even after its end."""
+    at, kept = len(SIGNATURE), [SIGNATURE]
+    texts: list[Text] = []
+    while at + 8 <= len(data) and data[at + 4 : at + 8].isalpha():
+        if len(kept) + len(texts) > _MAX_CHUNKS:
+            raise Refusal("too-large", f"The PNG has more than {_MAX_CHUNKS:,} chunks.")
         length, kind = struct.unpack_from(">I4s", data, at)
-        end = at + 8 + length
+        chunk = data[at : at + length + 12]
         if kind in (b"tEXt", b"zTXt", b"iTXt"):
-            chunk = data[at + 4 : end]
-            keyword, _, body = chunk[4:].partition(b"\0")
-            intact = zlib.crc32(chunk).to_bytes(4) == data[end : end + 4]
-            yield Text(kind, keyword.decode("latin-1"), body, intact)
-        elif not kind.isalpha():
-            return
-        at = end + 4
-    raise Refusal("too-large", f"The PNG has more than {_MAX_CHUNKS:,} chunks.")
+            keyword, _, body = chunk[8:-4].partition(b"\0")
+            intact = zlib.crc32(chunk[4:-4]).to_bytes(4) == chunk[-4:]
+            texts.append(Text(kind, keyword.decode("latin-1"), body, intact))
+        else:
+            kept.append(chunk)
+        at += len(chunk)
+    return b"".join(kept), texts
 
 
 def with_texts(picture: bytes, added: Mapping[str, bytes]) -> bytes:

@@ -60,7 +60,7 @@ def unpack(path: Path, file_name: str) -> Unpacked:
     chunks: dict[str, bytes] = {}
     picture = b""
     if data.startswith(png.SIGNATURE):
-        texts, picture = list(png.texts(data)), data
+        picture, texts = png.split(data)
         document = _in_png(texts, warnings)
         media = (text for text in texts if text.keyword.startswith(_MEDIA_KEYWORD))
         chunks = {text.keyword: text.body for text in media if text.kind == b"tEXt"}
@@ -75,7 +75,7 @@ def unpack(path: Path, file_name: str) -> Unpacked:
         raise malformed("The JSON is not an object, so it is neither a card nor a world book.")
 
     fingerprint = hashlib.blake2b(documents.written(document).encode(), digest_size=16)
-    for each in (picture, *members.values()):
+    for each in (picture, *members.values(), *chunks.values()):
         fingerprint.update(each)
     name = " ".join(PurePath(file_name).stem.split())[: assets.MAX_NAME].strip() or "Unnamed"
     if document.get("kind") in ("persona", "preset", "style"):

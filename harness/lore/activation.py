@@ -16,6 +16,7 @@ from harness.lore.sightings import Sightings
 from harness.sessions import tokens
 
 _MAX_MISSED = 100
+_MAX_LABEL = 200
 
 
 def activate(books: Sequence[CompiledBook], scan: Scan) -> Activation:
@@ -48,7 +49,11 @@ class _Candidate(NamedTuple):
 
     @property
     def key_text(self) -> str:
-        return "" if self.key is None else self.source.book.keys[self.key].text
+        return "" if self.key is None else self.source.book.keys[self.key].text[:_MAX_LABEL]
+
+    @property
+    def title(self) -> str:
+        return self.rule.entry.title[:_MAX_LABEL]
 
     def precedence(self) -> tuple[object, ...]:
         entry, place = self.rule.entry, (self.source.rank, self.rule.entry_id)
@@ -64,9 +69,11 @@ class _Turn:
         self._timers: dict[str, int] = {}
         newest = scan.messages[::-1][: shelf.reach(books, scan.depth)]
         lines = [normal(f"\x01{speaker}: {text}") for speaker, text in newest]
-        allowance, self._sources = Allowance(), []
+        self._allowance, self._sources = Allowance(), []
         for rank, book in enumerate(books):
-            seen = Sightings(book, scan.macros, lines[: max(book.reach, scan.depth)], allowance)
+            seen = Sightings(
+                book, scan.macros, lines[: max(book.reach, scan.depth)], self._allowance
+            )
             self._sources.append(_Source(rank, book, seen))
         self._carry_timers()
 
@@ -87,7 +94,7 @@ class _Turn:
         # An entry that only lacked its secondary keys came the least near.
         near = sorted(self._missed.values(), key=lambda pair: pair[1] == "secondary-keys")
         missed = [
-            Missed(c.source.book.book_id, c.rule.entry_id, c.rule.entry.title, why, c.key_text)
+            Missed(c.source.book.book_id, c.rule.entry_id, c.title, why, c.key_text)
             for c, why in near[:_MAX_MISSED]
         ]
         return Activation(fired, missed, self._timers, sum(each.tokens for each in fired))
@@ -183,13 +190,11 @@ class _Turn:
         """Returns what the next step scans. The first that overflows a budget closes it."""
         scanned = []
         for candidate in sorted(candidates, key=_Candidate.precedence):
-            source, entry_id, entry = (
-                candidate.source,
-                candidate.rule.entry_id,
-                candidate.rule.entry,
-            )
+            source, entry = candidate.source, candidate.rule.entry
+            entry_id = candidate.rule.entry_id
             hidden: list[str] = []
             if min(self._room, source.room) >= 0:
+                self._allowance.check()
                 text = self._scan.macros.expand(entry.content, hidden)
                 cost = tokens.of_text(text) if text else 0
                 source.room -= cost
@@ -200,7 +205,7 @@ class _Turn:
             fired = Fired(
                 book_id=source.book.book_id,
                 entry_id=entry_id,
-                title=entry.title,
+                title=candidate.title,
                 cause=candidate.cause,
                 key=candidate.key_text,
                 step=self._step,

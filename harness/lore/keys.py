@@ -15,8 +15,8 @@ from harness.words import is_unspaced
 MAX_PLAIN_KEY = 300
 PATTERN_SECONDS = 0.025
 ALL_PATTERNS_SECONDS = 0.25
+TOTAL_SECONDS = 5
 _MAX_TIMEOUTS = 3
-_MAX_OCCURRENCES = 1_000_000
 _STRIDE = 4096
 
 
@@ -27,28 +27,33 @@ class Key(NamedTuple):
 
 
 class Allowance:
-    """The work that one activation may spend on keys, whoever wrote them."""
+    """The CPU time that one activation may take, whoever wrote the books."""
 
     def __init__(self) -> None:
         self._seconds = ALL_PATTERNS_SECONDS
-        self._occurrences = _MAX_OCCURRENCES
+        self._deadline = time.thread_time() + TOTAL_SECONDS
 
-    def count(self, occurrences: int) -> None:
-        self._occurrences -= occurrences
-        if self._occurrences < 0:
+    def check(self) -> None:
+        if time.thread_time() > self._deadline:
             raise Refusal(
                 "too-large",
-                f"The keys of the world books occur over {_MAX_OCCURRENCES:,} times in the text. "
-                "Remove the shortest keys, or lower the scan depth.",
+                f"Choosing the lore took more than {TOTAL_SECONDS} seconds. Lower the books' scan "
+                "depth, or remove their shortest keys and those with long macros.",
             )
 
     def search(self, pattern: Pattern, text: str) -> bool | None:
-        """None if it takes too long. A pattern that keeps doing so is not tried again."""
+        """None if it takes too long. A pattern that keeps doing so is not tried again.
+
+        Other threads run meanwhile.
+        """
         if self._seconds <= 0 or pattern.timeouts >= _MAX_TIMEOUTS:
             return None
+        self.check()
+        if (compiled := pattern.compiled) is None:
+            return False
         started = time.thread_time()
         try:
-            return pattern.is_in(text, PATTERN_SECONDS)
+            return compiled.search(text, timeout=PATTERN_SECONDS, concurrent=True) is not None
         except (TimeoutError, MemoryError):
             # The limit counts the time of every thread, so other work can use it up.
             pattern.timeouts += time.thread_time() - started > PATTERN_SECONDS / 4
@@ -69,7 +74,7 @@ class Index:
             if isinstance(key, Pattern):
                 for needle in key.needles:
                     folded.setdefault((needle, False), []).append(number)
-            elif 0 < len(key.text) <= MAX_PLAIN_KEY:
+            elif key.text:
                 whole = key.whole_words and len(key.text.split()) == 1
                 if key.case_sensitive:
                     exact.setdefault((key.text, whole), []).append(number)
@@ -104,7 +109,7 @@ class _Automaton:
         for offset in range(0, len(text), _STRIDE):
             stride = text[offset : offset + _STRIDE + self._longest]
             occurrences = self._automaton.find_matches_as_indexes(stride, overlapping=True)
-            allowance.count(len(occurrences))
+            allowance.check()
             for needle, start, end in occurrences:
                 if needle not in hits:
                     left, right = self._bounded[needle]

@@ -45,16 +45,11 @@ class Pattern:
         self.timeouts = 0
 
     @cached_property
-    def _compiled(self) -> "regex.Pattern[str] | None":
+    def compiled(self) -> "regex.Pattern[str] | None":
         try:
             return regex.compile(self._source, regex.VERSION1, cache_pattern=False)
         except regex.error:
             return None
-
-    def is_in(self, text: str, seconds: float) -> bool:
-        """Raises `TimeoutError`. Other threads run meanwhile."""
-        compiled = self._compiled
-        return bool(compiled and compiled.search(text, timeout=seconds, concurrent=True))
 
 
 def is_delimited(key: str) -> bool:

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from harness.library import assets, entries
 from harness.library.records import AssetId, Book, LoreEntry, NumberedEntry
 from harness.lore import decorators, patterns
-from harness.lore.keys import Index, Key, normal
+from harness.lore.keys import MAX_PLAIN_KEY, Allowance, Index, Key, normal
 from harness.lore.macros import Macros, has_macros, only_names
 from harness.lore.patterns import Pattern
 from harness.lore.records import MAX_SCAN_DEPTH
@@ -48,20 +48,20 @@ class CompiledBook:
         self._named = [n for n in varying if only_names(self.keys[n].text)]
         self._volatile = list(varying.difference(self._named))
         fixed = (n for n in range(len(self.keys)) if n not in varying)
-        self._fixed = self._index(fixed, Macros())
+        self._fixed = self._index(fixed, Macros(), None)
         self._by_names: LRUCache[tuple[str | None, str], Index] = LRUCache(16)
         self._lock = threading.Lock()
 
-    def indexes(self, macros: Macros) -> list[Index]:
+    def indexes(self, macros: Macros, allowance: Allowance) -> list[Index]:
         indexes = [self._fixed]
         if self._named:
             with self._lock:
                 names = macros.char, macros.user
                 if names not in self._by_names:
-                    self._by_names[names] = self._index(self._named, macros)
+                    self._by_names[names] = self._index(self._named, macros, None)
                 indexes.append(self._by_names[names])
         if self._volatile:
-            indexes.append(self._index(self._volatile, macros))
+            indexes.append(self._index(self._volatile, macros, allowance))
         return indexes
 
     def _add(self, entry_id: int, entry: LoreEntry) -> None:
@@ -77,16 +77,19 @@ class CompiledBook:
         for number in primary + secondary:
             self.users.setdefault(number, []).append(entry_id)
 
-    def _index(self, numbers: Iterable[int], macros: Macros) -> Index:
+    def _index(self, numbers: Iterable[int], macros: Macros, allowance: Allowance | None) -> Index:
         # A name in a pattern stands for itself, whatever its characters.
         char, user = macros.char and patterns.escape(macros.char), patterns.escape(macros.user)
         escaped = structs.replace(macros, char=char, user=user)
 
         def expanded(key: Key) -> Key | Pattern:
+            if allowance:
+                allowance.check()
             delimited = patterns.is_delimited(key.text)
             if delimited and (pattern := patterns.parse(normal(escaped.expand(key.text)))):
                 return pattern
-            return Key(normal(macros.expand(key.text)).strip(), key.case_sensitive, key.whole_words)
+            text = normal(macros.expand(key.text)).strip()
+            return Key(text if len(text) <= MAX_PLAIN_KEY else "", *key[1:])
 
         return Index({number: expanded(self.keys[number]) for number in numbers})
 

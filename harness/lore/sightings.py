@@ -12,7 +12,7 @@ class Sightings:
         self, book: CompiledBook, macros: Macros, lines: Sequence[str], allowance: Allowance
     ) -> None:
         """`lines` are the messages, newest first."""
-        self._indexes = book.indexes(macros)
+        self._indexes = book.indexes(macros, allowance)
         self._lines, self._allowance = lines, allowance
         self._searched: dict[tuple[int, int], bool] = {}
         self.ages: dict[int, int] = {}  # How many messages back each key last occurs, or may.

@@ -21,6 +21,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     events: tuple[tuple[SourceEventId, float], ...] = ()
     bot_id: BotId | None = None
     also: tuple[str, ...] = ()  # The keys of its copies, and of the matches that were confirmed.
+    assets: tuple[str, ...] = ()  # Of the roleplay library.
 
 
 def entries(home: Home) -> list[Entry]:

@@ -12,6 +12,7 @@ from collections import deque
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
+from harness.library import assets
 from harness.purge import closing, copies, ledger, logs, rows, targets
 from harness.purge.provenance import Provenance
 from harness.purge.records import PurgeReport, Selection
@@ -82,6 +83,8 @@ def replay(home: Home, now: float) -> list[Fact]:
                 rows.scrub(tx, provenance)
             if entry.bot_id:
                 closing.erase(tx, home, entry.bot_id)
+            if entry.assets:
+                assets.erase(tx, entry.assets)
     if due:
         rewriting.rebuild(home.database)
         with rewriting.transaction(home.database, now) as noting:

@@ -176,6 +176,9 @@ async def delete(
     client: Client,
     asset: AssetName,
     keep_books: Annotated[bool, typer.Option("--keep-books", help="Of a card.")] = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Leave no byte, and let no backup bring it back.")
+    ] = False,
     kind: KindOption = None,
     yes: Yes = False,
 ) -> None:
@@ -184,10 +187,10 @@ async def delete(
     what = f"the {found.kind} {found.name}"
     if found.book_ids and not keep_books:
         what += f" and {counted(len(found.book_ids), 'linked book')}"
-    cli.require_consent(f"This deletes {what}.", "Go ahead?", yes=yes)
-    which = {"asset_id": found.asset_id, "expected_revision": found.revision}
-    done = await client.call("library.delete", AssetsDeleted, **which, keep_books=keep_books)
-    cli.show(done, f"Deleted {what}.")
+    method, verb = ("library.purge", "purge") if purge else ("library.delete", "delete")
+    cli.require_consent(f"This {verb}s {what}.", "Go ahead?", yes=yes)
+    done = await client.call(method, AssetsDeleted, asset_id=found.asset_id, keep_books=keep_books)
+    cli.show(done, f"{verb.title()}d {what}.")
 
 
 @commands.add("bot")
