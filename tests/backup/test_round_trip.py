@@ -1,7 +1,9 @@
 """Random profiles, made through the host's own methods."""
 
 import random
+import re
 from contextlib import closing
+from pathlib import Path
 
 import apsw
 import pytest
@@ -151,6 +153,9 @@ def test_every_place_in_a_profile_has_a_rule(tmp_path):
             if callable(place):
                 place = place(*["id"] * (place.__code__.co_argcount - 1))
             places.add(place.relative_to(tmp_path).parts[0])
+    for package in ("harness", "actors", "gateway"):
+        for source in (Path(__file__).parents[2] / package).rglob("*.py"):
+            places.update(re.findall(r'home\.(?:real_)?root / "([^"/]+)', source.read_text()))
     assert "keys" in places and contents.without_rule(places) == []
 
 

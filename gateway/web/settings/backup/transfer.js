@@ -68,7 +68,7 @@ export function departed({ url }) {
       h(
         "ol",
         {},
-        steps.map((step) => h("li", {}, step)),
+        steps.map((step, index) => h("li", {}, `${index + 1}. `, step)),
       ),
     ),
     section(
