@@ -1,21 +1,34 @@
 """Running a PersonaBot Export or Import. The heavy part of each is a worker's."""
 
+import os
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import trio
 
+from actors import attachments
+from actors.chunks import Chunks
 from actors.kernel.reply import ActorGone
 from actors.memory import skills
 from actors.memory.keeper import tolerating
 from actors.runtime import Runtime
+from harness.attachments.records import Attachment
 from harness.bots import registry as bots
 from harness.container.space import refusing_file_errors
 from harness.errors import Refusal, require
-from harness.export import contents, exporting, importing, receipts
-from harness.export.records import Choice, Exported, ExportPreview, ImportReceipt, Order, Purged
+from harness.export import contents, exporting, history, importing, receipts
+from harness.export.records import (
+    ArchivedChannel,
+    Choice,
+    Exported,
+    ExportPreview,
+    ImportReceipt,
+    Order,
+    Purged,
+)
 from harness.home import Home
+from harness.ids import BotId
 from harness.memory import founding
 from harness.messaging import channels
 from harness.purge import ledger
@@ -58,12 +71,17 @@ async def adopt(
         importing.require_same(preview.digest, digest)
         called = preview.facts.name if name is None else name
         bot_id = database.peek(lambda db: bots.draft(db, called, model, "", "")).bot_id
-        purged = await trio.to_thread.run_sync(_purged, runtime.home)
         try:
             await database.write(lambda tx: receipts.reserve(tx, bot_id, preview))
             unpacked = await runtime.workers.run(
-                importing.unpack, runtime.home, _absolute(file), digest, bot_id, called, purged
+                importing.unpack, runtime.home, _absolute(file), digest, bot_id, called
             )
+            if unpacked.archive:
+                memory = runtime.home.memory(bot_id)
+                await _add_history(
+                    runtime, bot_id, called, memory / unpacked.archive, preview.facts.channels
+                )
+                await trio.to_thread.run_sync(importing.drop_messages, memory, unpacked)
             with trio.CancelScope(shield=True):
                 receipt = await database.write(
                     lambda tx: importing.enter(tx, bot_id, called, model, preview.facts, unpacked)
@@ -78,8 +96,29 @@ async def adopt(
     return receipt
 
 
+async def _add_history(
+    runtime: Runtime, bot_id: BotId, name: str, archive: Path, known: tuple[ArchivedChannel, ...]
+) -> None:
+    database, in_thread = runtime.database, trio.to_thread.run_sync
+    purged = await database.query(lambda db: history.with_originals(db, _purged(runtime.home)))
+    packed = await in_thread(lambda: {each.name: each for each in archive.glob("files/*")})
+    files: dict[str, Attachment] = {}
+    for channel, part in await in_thread(history.parts, archive, known):
+        lines = await in_thread(history.read, part, purged)
+        for file in (each for line in lines for each in line.files if each.file_id not in files):
+            if file.file_id not in packed:
+                raise history.altered()
+            async with await trio.open_file(packed[file.file_id], "rb") as opened:
+                chunks = Chunks(opened.fileno(), 0, os.fstat(opened.fileno()).st_size)
+                files[file.file_id] = await attachments.store(runtime, bot_id, file.name, chunks)
+        for rows in history.batches(bot_id, channel, lines, files):
+            await database.write(partial(history.add, bot_id=bot_id, name=name, rows=rows))
+
+
 async def _clear_unfinished(runtime: Runtime) -> None:
     for bot_id in runtime.database.peek(receipts.unfinished):
+        while await runtime.database.write(partial(history.take_back, bot_id=bot_id)):
+            pass
         await trio.to_thread.run_sync(founding.discard, runtime.home.memory(bot_id))
         await runtime.database.write(partial(receipts.forget_import, bot_id=bot_id))
 

@@ -63,7 +63,7 @@ RULES = {
     "channel_rates": Rule(),
     "channels": Rule(export=Export.FACET),
     "collection_rules": Rule(of_bot=_OWN),
-    "conversation_grants": Rule(),
+    "conversation_grants": Rule(export=Export.FACET),
     "daily_usage": Rule(of_bot=_OWN),
     "deadlines": Rule(),
     "deliveries": Rule(purge=Purge.BLANKED, of_bot=_OWN),
@@ -89,7 +89,9 @@ RULES = {
     "message_index": Rule(purge=Purge.BLANKED),
     "model_presets": Rule(),
     "models": Rule(),
-    "outbox_intents": _scrubbed("text", "detail", made_at="created_at", in_use=True),
+    "outbox_intents": _scrubbed(
+        "text", "detail", export=Export.FACET, made_at="created_at", in_use=True
+    ),
     "outbox_parts": _scrubbed(
         "text",
         made_by=f"(SELECT bot_id {_INTENT})",
@@ -99,9 +101,9 @@ RULES = {
     ),
     "outsider_events": Rule(),
     "placements": Rule(export=Export.FACET),
-    "places": Rule(),
+    "places": Rule(export=Export.FACET),
     "platform_defaults": Rule(),
-    "provider_accounts": Rule(),
+    "provider_accounts": Rule(export=Export.FACET),
     "reports": _scrubbed(
         "spilled",
         made_by="(SELECT bot_id FROM sessions WHERE session_id = assignment_id)",
@@ -139,5 +141,5 @@ RULES = {
     "tombstones": Rule(),
     "trusted_senders": Rule(),
     "unadmitted_events": Rule(of_bot=_OWN),
-    "workspace_grants": Rule(of_bot=_OWN),
+    "workspace_grants": Rule(export=Export.FACET, of_bot=_OWN),
 }

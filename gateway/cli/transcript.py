@@ -41,6 +41,8 @@ def message_block(
     name = names.author(message.author)
     if external := message.external:
         name, style = f"{excerpt(external.sender)} on {external.platform.title()}", "bold blue"
+        if external.imported:
+            name = f"{excerpt(external.sender)} (imported)"
         detail += "".join(
             f"  [{excerpt(each)}]" for each in (external.revision, *external.files) if each
         )

@@ -20,6 +20,8 @@ async def export_create(
     channel_ids: Annotated[tuple[str, ...], about("Its Channels, for their messages.")] = (),
     attention: Annotated[bool, about("What became of each item in its Inbox.")] = False,
     policies: Annotated[bool, about("Its attention rules, triggers and schedules.")] = False,
+    outbox: Annotated[bool, about("What it sent to other platforms, or tried to.")] = False,
+    access: Annotated[bool, about("Descriptions of its accounts and Grants.")] = False,
     redact: tuple[Redaction, ...] = (),
     redact_message_ids: tuple[str, ...] = (),
 ) -> Exported:
@@ -31,6 +33,8 @@ async def export_create(
         channels=channel_ids,
         attention=attention,
         policies=policies,
+        outbox=outbox,
+        access=access,
         redact=redact,
         redact_message_ids=redact_message_ids,
     )

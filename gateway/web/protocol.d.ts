@@ -1,9 +1,11 @@
 // Generated from the method registry by `make reference`.
 
 export type Accepted = { "assignment_id": string; "activity": Activity; "reused"?: boolean };
+export type Access = { "accounts"?: Array<AccountNote>; "conversations"?: Array<ConversationNote>; "folders"?: Array<FolderNote> };
 export type AccountAdded = { "account_id": string; "name": string; "warnings": Array<string>; "generated": Record<string, string> };
 export type AccountDetail = { "account": AccountStatus; "grants": Array<GrantDetail>; "conversations": Array<Sighting>; "trusted": Array<TrustedSender> };
 export type AccountList = { "accounts": Array<AccountStatus> };
+export type AccountNote = { "account_id": string; "platform": string; "name": string };
 export type AccountStatus = { "account_id": string; "platform": string; "name": string; "base_url": string; "binding_id": string | null; "bot_id": string | null; "state": LinkState; "detail": string | null; "waiting_sends": number };
 export type AccountTried = { "name": string; "warnings": Array<string> };
 export type Activity = "idle" | "running" | "stopped" | "stopping";
@@ -57,6 +59,7 @@ export type CollectionRule = { "place_id": string; "thread_id": string; "collect
 export type Committed = { "head": string | null; "files": number; "left_out": Array<string> };
 export type Contact = { "bot_id": string; "name": string; "description"?: string; "paused"?: boolean };
 export type ConversationKind = "dm" | "feed" | "group";
+export type ConversationNote = { "grant_id": string; "account_id": string; "name": string | null; "can_post": boolean; "revoked": boolean };
 export type Counts = { "needs_action": number; "unread": number; "unread_mentions": number };
 export type CreatedBot = { "bot_id": string; "dm_channel_id": string };
 export type CreatedGroup = { "channel_id": string; "name": string };
@@ -72,11 +75,11 @@ export type Entry = { "channel_id": string; "kind": ChannelKind; "name": string;
 export type EntryKind = "file" | "folder" | "link" | "other";
 export type EpochStarted = { "type": "epoch-started"; "model": string; "basis": string; "system": string; "tools": Array<ToolSpec> };
 export type Explanation = { "bot_id": string; "name": string; "admitted": boolean; "verdict": string; "paused"?: Pause | null; "source_class"?: SourceClass | null; "grounds"?: Grounds | null; "wake"?: Wake | null; "state"?: AdmissionState | null; "woke_at"?: number | null; "due_at"?: number | null; "observed_at"?: number | null; "turn"?: TurnAccount | null };
-export type ExportFacts = { "version": number; "export_id": string; "exported_at": number; "name": string; "description": string; "persona": string; "policies"?: Policies; "channels"?: Array<ArchivedChannel>; "admissions"?: number };
+export type ExportFacts = { "version": number; "export_id": string; "exported_at": number; "name": string; "description": string; "persona": string; "policies"?: Policies; "channels"?: Array<ArchivedChannel>; "admissions"?: number; "outbox"?: number; "access"?: Access };
 export type ExportPreview = { "digest": string; "facts": ExportFacts; "skills": Array<ExportedSkill>; "memory": Array<string>; "size": number };
 export type Exported = { "path": string; "preview": ExportPreview; "left_out": Array<string> };
 export type ExportedSkill = { "path": string; "text": string };
-export type External = { "platform": string; "conversation": string; "sender": string; "is_bot"?: boolean; "trusted"?: boolean; "files"?: Array<string>; "revision"?: Revision | null };
+export type External = { "platform": string; "conversation": string; "sender": string; "is_bot"?: boolean; "trusted"?: boolean; "files"?: Array<string>; "revision"?: Revision | null; "imported"?: Imported | null };
 export type Failure = { "code": FailureCode; "detail": string; "status"?: number | null; "retry_after"?: number | null };
 export type FailureCode = "context-full" | "crashed" | "model-rejected" | "model-unavailable" | "model-unreachable" | "output-limit" | "paused" | "step-limit";
 export type FileChange = { "path": string; "change": ChangeKind };
@@ -84,6 +87,7 @@ export type FileContent = "binary" | "link" | "text" | "too-large";
 export type FileCopy = { "place": "memory" | "workspace"; "bot_id": string; "path": string; "excerpt": string };
 export type FilePage = { "files": Array<SentFile>; "cursor": string | null };
 export type Finding = { "subject": string; "ok": boolean; "detail": string; "fix"?: string | null };
+export type FolderNote = { "name": string; "writes": boolean };
 export type Grant = { "grant_id": string; "bot_id": string; "path": string; "orchestrator_writes": boolean; "granted_at": number; "revoked_at": number | null };
 export type GrantDetail = { "grant_id": string; "conversation_id": string; "name": string; "can_post": boolean; "collect": Collect | null; "paused": boolean; "routes": Array<string>; "place_id": string | null; "rules": Array<CollectionRule>; "attention": Rule | null };
 export type GrantList = { "grants": Array<Grant> };
@@ -95,6 +99,7 @@ export type HumanItem = { "item_id": string; "kind": string; "bot_id": string | 
 export type HumanPage = { "items": Array<HumanItem>; "cursor": string | null };
 export type Image = { "mime": string; "data": string };
 export type ImportReceipt = { "bot_id": string; "name": string; "dm_channel_id": string; "export_id": string; "archive": string | null; "repeated"?: boolean };
+export type Imported = { "event": number; "at": number; "sent_at": number; "author_kind": AuthorKind };
 export type InboxItem = { "source_event_id": number; "source_class": SourceClass; "state": AdmissionState; "lane": Lane | null; "channel_id": string; "author": Author; "excerpt": string; "created_at": number; "session_id": string | null; "turn": number | null; "message_id": string | null };
 export type InboxPage = { "items": Array<InboxItem>; "cursor": string | null };
 export type Input = { "type": "input"; "text": string; "cause": InputCause };
@@ -287,7 +292,7 @@ export interface Methods {
   "channel.timeline": [{ "channel_id": string; "limit"?: number; "cursor"?: string | null; "around"?: string | null; "before_revision"?: number | null; "after_revision"?: number | null }, TimelinePage];
   "channel.unsubscribe": [{ "channel_id": string }, Done];
   "channel.wait": [{ "channel_id": string; "message_id": string; "timeout_seconds"?: number }, Waited];
-  "export.create": [{ "bot_id": string; "path": string; "memory"?: Array<string>; "channel_ids"?: Array<string>; "attention"?: boolean; "policies"?: boolean; "redact"?: Array<Redaction>; "redact_message_ids"?: Array<string> }, Exported];
+  "export.create": [{ "bot_id": string; "path": string; "memory"?: Array<string>; "channel_ids"?: Array<string>; "attention"?: boolean; "policies"?: boolean; "outbox"?: boolean; "access"?: boolean; "redact"?: Array<Redaction>; "redact_message_ids"?: Array<string> }, Exported];
   "export.import": [{ "path": string; "digest": string; "model": string; "name"?: string | null; "another"?: boolean }, ImportReceipt];
   "export.inspect": [{ "path": string }, ExportPreview];
   "file.list": [{ "channel_id": string; "file"?: string | null; "limit"?: number; "cursor"?: string | null }, FilePage];

@@ -27,10 +27,15 @@ class BotChanged(Fact, frozen=True):
     bot_id: BotId
 
 
+def dm_id(bot_id: BotId) -> ChannelId:
+    """Known before the bot exists, so that an import can fill its DM first."""
+    return ChannelId(f"dm_{bot_id.removeprefix('bot_')}")
+
+
 def draft(db: Db, name: str, model: str, persona: str, description: str) -> Bot:
     """A bot that could be added now."""
-    bot_id, dm_channel_id = BotId(mint("bot")), ChannelId(mint("dm"))
-    bot = Bot(bot_id, name, model, persona, description, None, dm_channel_id, None, 0)
+    bot_id = BotId(mint("bot"))
+    bot = Bot(bot_id, name, model, persona, description, None, dm_id(bot_id), None, 0)
     _check(db, bot)
     return bot
 
@@ -39,13 +44,13 @@ def add(
     tx: Tx, name: str, model: str, persona: str, description: str, bot_id: BotId | None = None
 ) -> Bot:
     bot = draft(tx, name, model, persona, description)
-    bot_id, dm_channel_id = bot_id or bot.bot_id, bot.dm_channel_id
-    bot = structs.replace(bot, bot_id=bot_id, created_at=tx.now)
+    bot_id = bot_id or bot.bot_id
+    bot = structs.replace(bot, bot_id=bot_id, dm_channel_id=dm_id(bot_id), created_at=tx.now)
     tx.run(
         """INSERT INTO bots (bot_id, name, name_key, model, persona, description, dm_channel_id,
                              created_at)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(bot_id, name, name_key(name), model, persona, description, dm_channel_id, tx.now),
+        *(bot_id, name, name_key(name), model, persona, description, bot.dm_channel_id, tx.now),
     )
     tx.publish(BotChanged(bot_id))
     return bot

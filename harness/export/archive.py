@@ -6,6 +6,7 @@ It is closed under its references. Whatever a line points at has a line, if only
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ import msgspec
 from harness.attachments import content
 from harness.attachments.records import Attachment
 from harness.bots import registry as bots
+from harness.bridges.records import Intent
 from harness.container.writing import Packer
 from harness.errors import Refusal
 from harness.export.contents import ARCHIVE
@@ -20,6 +22,7 @@ from harness.export.records import (
     ArchivedAdmission,
     ArchivedChannel,
     ArchivedEvent,
+    ArchivedIntent,
     Omission,
     Order,
     Redaction,
@@ -35,6 +38,11 @@ from harness.store.transaction import Db, as_json
 
 _PAGE = 200
 _PART_BYTES = 1_000_000
+_STAMP = "created_at, author_kind"
+_UNCHOSEN = """AND NOT EXISTS (
+    SELECT 1 FROM placements WHERE message_id = about ->> 'message_id'
+    AND placements.source_event_id = source_events.source_event_id
+    AND placements.channel_id IN (SELECT value FROM json_each(?)))"""
 
 
 class Archivist:
@@ -85,29 +93,54 @@ class Archivist:
         return ArchivedChannel(channel.channel_id, channel.kind, name, count, redacted)
 
     def add_attention(self) -> int:
-        """The Inbox, and a tombstone for each of its events that is in no chosen Channel."""
-        self._add_parts(
-            "events",
-            (
-                ArchivedEvent(
-                    event=event,
-                    at=at,
-                    time=_moment(at),
-                    author_kind=kind,
-                    redacted=Omission.NOT_CHOSEN,
-                )
-                for event, at, kind in self._admissions(
-                    "created_at, author_kind",
-                    """AND NOT EXISTS (
-                           SELECT 1 FROM placements WHERE message_id = about ->> 'message_id'
-                           AND placements.source_event_id = admissions.source_event_id
-                           AND placements.channel_id IN (SELECT value FROM json_each(?)))""",
-                    as_json(self._chosen),
-                )
-            ),
-        )
         rows = self._admissions("source_class, wake, state")
         return self._add_parts("attention", (ArchivedAdmission(*row) for row in rows))
+
+    def add_outbox(self) -> int:
+        return self._add_parts("outbox", map(self._intent_line, self._intents()))
+
+    def add_tombstones(self) -> None:
+        """For each event that the Inbox or the Outbox refers to, and that no chosen Channel has."""
+        attention, chosen = self._choice.attention, as_json(self._chosen)
+        admitted = self._admissions(_STAMP, _UNCHOSEN, chosen) if attention else ()
+        answered = self._db.rows(
+            f"""SELECT source_event_id, {_STAMP} FROM source_events WHERE source_event_id IN
+                (SELECT source_event_id FROM outbox_intents WHERE bot_id = ? AND ?) AND NOT EXISTS
+                (SELECT 1 FROM admissions WHERE bot_id = ?1 AND ?
+                 AND source_event_id = source_events.source_event_id) {_UNCHOSEN}""",
+            *(self._bot_id, self._choice.outbox, attention, chosen),
+        )
+        omission = Omission.NOT_CHOSEN
+        lines = (
+            ArchivedEvent(event=event, at=at, time=_moment(at), author_kind=kind, redacted=omission)
+            for event, at, kind in chain(admitted, answered)
+        )
+        self._add_parts("events", lines)
+
+    def _intents(self) -> Iterator[Intent]:
+        after = 0
+        while intents := self._db.all(
+            Intent,
+            """SELECT * FROM outbox_intents WHERE bot_id = ? AND intent_id > ?
+               ORDER BY intent_id LIMIT ?""",
+            *(self._bot_id, after, _PAGE),
+        ):
+            yield from intents
+            after = intents[-1].intent_id
+
+    def _intent_line(self, intent: Intent) -> ArchivedIntent:
+        purged = intent.code == "purged"
+        return ArchivedIntent(
+            time=_moment(intent.created_at),
+            account_id=intent.account_id,
+            grant_id=intent.grant_id,
+            event=intent.source_event_id,
+            state=intent.state,
+            code=intent.code,
+            text=None if purged else intent.text,
+            redacted=Omission.PURGED if purged else None,
+            redacted_files=int(intent.file_id is not None),
+        )
 
     def _admissions(
         self, columns: str, condition: str = "", *arguments: str
@@ -128,14 +161,16 @@ class Archivist:
 
     def _line(self, event: SourceEvent) -> ArchivedEvent:
         posted = timeline.decode_posted(event.about)
-        omission = self._omission(event, posted)
+        imported = posted.external.imported if posted.external else None
+        kind = imported.author_kind if imported else event.author_kind
+        omission = self._omission(event, posted, kind)
         shown = not omission and Redaction.FILES not in self._choice.redact
         files = tuple(filter(self._add_file, posted.attachments)) if shown else ()
         return ArchivedEvent(
             event=event.source_event_id,
             at=event.created_at,
-            time=_moment(event.created_at),
-            author_kind=event.author_kind,
+            time=_moment(imported.sent_at if imported else event.created_at),
+            author_kind=kind,
             author=None if omission else self._author(event, posted),
             message_id=posted.message_id,
             reply_to=posted.links.reply_to,
@@ -145,14 +180,14 @@ class Archivist:
             redacted_files=len(posted.attachments) - len(files),
         )
 
-    def _omission(self, event: SourceEvent, posted: Posted) -> Omission | None:
+    def _omission(self, event: SourceEvent, posted: Posted, kind: AuthorKind) -> Omission | None:
         if (event.source_event_id, event.created_at) in self._purged:
             return Omission.PURGED
         if posted.message_id in self._picked:
             return Omission.PICKED
-        if event.author_kind is AuthorKind.SYSTEM:
+        if kind is AuthorKind.SYSTEM:
             return Omission.HOST
-        if event.author_kind is AuthorKind.HUMAN:
+        if kind is AuthorKind.HUMAN:
             return Omission.HUMAN if Redaction.HUMAN in self._choice.redact else None
         if event.author_id != self._bot_id and Redaction.OTHERS in self._choice.redact:
             return Omission.OTHERS
@@ -192,6 +227,6 @@ class Archivist:
         return count
 
 
-def _moment(timestamp: float) -> str:
+def _moment(timestamp: float) -> datetime:
     """In UTC, since a time zone tells where the Human lives."""
-    return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="seconds")
+    return datetime.fromtimestamp(int(timestamp), UTC)

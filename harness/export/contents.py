@@ -28,7 +28,7 @@ MAX_ARCHIVE_FILES = 200_000
 MAX_PART_BYTES = 4_000_000
 _MAX_PATH_CHARACTERS = 400
 
-_PART = re.compile(rf"{ARCHIVE}/(channels/\w+|attention|events)/\d+\.ndjson", re.ASCII)
+_PART = re.compile(rf"{ARCHIVE}/(channels/\w+|attention|outbox|events)/\d+\.ndjson", re.ASCII)
 _ATTACHMENT = re.compile(rf"{ARCHIVE}/files/\w+", re.ASCII)
 _SKILL = re.compile(rf"{MEMORY}/skills/[^/]+/skill\.md")
 

@@ -14,10 +14,10 @@ from harness.bots import registry as bots
 from harness.container.space import refusing_file_errors
 from harness.container.writing import Packer, packing
 from harness.errors import Refusal
-from harness.export import contents, policies
+from harness.export import access, contents, policies
 from harness.export.archive import Archivist
 from harness.export.contents import AVATAR, MEMORY
-from harness.export.records import Exported, ExportFacts, Order, Policies
+from harness.export.records import Exported, ExportFacts, Order, Policies, Redaction
 from harness.home import Home
 from harness.memory.records import PERSONA
 from harness.memory.snapshots import MAX_FILE_BYTES
@@ -90,9 +90,18 @@ def _add_facts(
         packer.add_bytes(AVATAR, picture)
     archivist = Archivist(db, home, packer, order, left_out)
     archivist.require_picked()
+    archivist.add_tombstones()
     return ExportFacts(
         *(contents.VERSION, order.export_id, time.time(), bot.name, bot.description, bot.persona),
         policies=policies.gather(db, bot.bot_id, left_out) if choice.policies else Policies(),
         channels=tuple(map(archivist.add_channel, order.channels)),
         admissions=archivist.add_attention() if choice.attention else 0,
+        outbox=archivist.add_outbox() if choice.outbox else 0,
+        access=access.gather(
+            db,
+            bot.bot_id,
+            chosen=choice.access,
+            outbox=choice.outbox,
+            named=Redaction.OTHERS not in choice.redact,
+        ),
     )

@@ -1,21 +1,20 @@
-"""Making a new bot from an export: first its Memory, in a worker, then its rows, in one command.
-
-The Messaging Archive becomes files in the Memory, never messages. So a file cannot put words into
-the mouth of this profile's Human, and nothing in it can wake a bot or be sent.
-"""
+"""Making a new bot from an export: its Memory, its history, and then in one command the bot."""
 
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from harness.bots import avatars
 from harness.bots import registry as bots
 from harness.container.space import refusing_file_errors
 from harness.errors import Refusal
-from harness.export import contents, policies, receipts, scrubbing
+from harness.export import contents, history, policies, receipts
 from harness.export.contents import ARCHIVE, AVATAR, MEMORY
-from harness.export.records import ExportFacts, ImportReceipt, Purged
+from harness.export.records import Access, ExportFacts, ImportReceipt
+from harness.files import sync_folder
 from harness.home import Home
 from harness.ids import BotId
 from harness.memory import founding
@@ -35,9 +34,7 @@ def require_same(digest: str, shown: str) -> None:
         raise Refusal("conflict", "The file is not the one that you were shown. Inspect it again.")
 
 
-def unpack(
-    home: Home, path: Path, digest: str, bot_id: BotId, name: str, purged: Purged
-) -> Unpacked:
+def unpack(home: Home, path: Path, digest: str, bot_id: BotId, name: str) -> Unpacked:
     unpacked = Unpacked()
 
     def fill(folder: Path) -> None:
@@ -48,8 +45,11 @@ def unpack(
             each.rename(folder / each.name)
         if (incoming / AVATAR).exists():
             unpacked.avatar = images.square(incoming / AVATAR, avatars.EDGE)
-        if (archive := incoming / ARCHIVE).exists():
-            scrubbing.scrub(archive, purged)
+        archive = incoming / ARCHIVE
+        if facts.access != Access():
+            archive.mkdir(exist_ok=True)
+            (archive / "access.json").write_bytes(msgspec.json.encode(facts.access))
+        if archive.exists():
             # Out of the history, so that it is not pushed, and deleting it deletes it.
             (archive / ".gitignore").write_text("*\n")
             unpacked.archive = f"{ARCHIVE}-{digest[:12]}"
@@ -64,12 +64,26 @@ def unpack(
     return unpacked
 
 
+def drop_messages(memory: Path, unpacked: Unpacked) -> None:
+    """They are in the timeline now, and a second copy would outlive a purge."""
+    assert unpacked.archive
+    archive = memory / unpacked.archive
+    with refusing_file_errors():
+        for folder in filter(Path.exists, (archive / "channels", archive / "files")):
+            shutil.rmtree(folder)
+        if [each.name for each in archive.iterdir()] == [".gitignore"]:
+            shutil.rmtree(archive)
+            unpacked.archive = None
+        sync_folder(memory / (unpacked.archive or ""))
+
+
 def enter(
     tx: Tx, bot_id: BotId, name: str, model: str, facts: ExportFacts, unpacked: Unpacked
 ) -> ImportReceipt:
     created = lifecycle.create(tx, name, model, facts.persona, facts.description, bot_id)
     avatars.put(tx, bot_id, unpacked.avatar)
     policies.adopt(tx, bots.get(tx, bot_id), facts.policies)
+    history.reveal(tx, created.dm_channel_id)
     receipts.complete(tx, bot_id, unpacked.archive)
     return ImportReceipt(bot_id, name, created.dm_channel_id, facts.export_id, unpacked.archive)
 

@@ -1,9 +1,10 @@
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from harness.attachments.records import Attachment
+from harness.attachments.records import MAX_FILES, Attachment
 from harness.attention.records import (
     AdmissionState,
     Delivery,
@@ -14,8 +15,9 @@ from harness.attention.records import (
     Trigger,
     Wake,
 )
+from harness.bridges.records import IntentState
 from harness.ids import BotId, ChannelId
-from harness.messaging.records import AuthorKind, Channel, ChannelKind
+from harness.messaging.records import MAX_MESSAGE_CHARACTERS, AuthorKind, Channel, ChannelKind
 from harness.schedules.records import LONGEST_SECONDS
 
 _Label = Annotated[str, Meta(max_length=200)]
@@ -50,6 +52,8 @@ class Choice(Struct, frozen=True, kw_only=True):
     channels: tuple[str, ...] = ()
     attention: bool = False
     policies: bool = False
+    outbox: bool = False
+    access: bool = False
     redact: tuple[Redaction, ...] = ()
     redact_message_ids: tuple[str, ...] = ()
 
@@ -68,15 +72,15 @@ class Order(Struct, frozen=True):
 class ArchivedEvent(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """One line of the Messaging Archive."""
 
-    event: int
-    at: float
-    time: str  # The same moment, for people.
+    event: Annotated[int, Meta(ge=0, le=2**53)]
+    at: _Time  # With `event`, what the Purge Ledger knows it by.
+    time: Annotated[datetime, Meta(tz=True)]  # When it was sent.
     author_kind: AuthorKind
     author: str | None = None
     message_id: str | None = None
     reply_to: str | None = None
-    text: str | None = None
-    files: tuple[Attachment, ...] = ()
+    text: Annotated[str, Meta(max_length=MAX_MESSAGE_CHARACTERS)] | None = None
+    files: Annotated[tuple[Attachment, ...], Meta(max_length=MAX_FILES)] = ()
     redacted: Omission | None = None
     redacted_files: int = 0
 
@@ -86,6 +90,47 @@ class ArchivedAdmission(Struct, frozen=True):
     source_class: SourceClass
     wake: Wake
     state: AdmissionState
+
+
+class ArchivedIntent(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """An Outbox message as it stood. Whatever its state, no import sends it."""
+
+    time: datetime
+    account_id: str
+    grant_id: str
+    event: int | None = None  # The message that it answers.
+    state: IntentState
+    code: str | None = None
+    text: str | None = None
+    redacted: Omission | None = None
+    redacted_files: int = 0
+
+
+class AccountNote(Struct, frozen=True):
+    account_id: _Label
+    platform: _Label
+    name: _Label
+
+
+class ConversationNote(Struct, frozen=True):
+    grant_id: _Label
+    account_id: _Label
+    name: _Label | None  # `*` is every conversation. None is redacted or not known.
+    can_post: bool
+    revoked: bool
+
+
+class FolderNote(Struct, frozen=True):
+    name: _Label
+    writes: bool
+
+
+class Access(Struct, frozen=True):
+    """Descriptions, for the Human to set the same up again. They grant nothing."""
+
+    accounts: Annotated[tuple[AccountNote, ...], Meta(max_length=1000)] = ()
+    conversations: Annotated[tuple[ConversationNote, ...], Meta(max_length=10_000)] = ()
+    folders: Annotated[tuple[FolderNote, ...], Meta(max_length=1000)] = ()
 
 
 class ArchivedChannel(Struct, frozen=True):
@@ -131,6 +176,8 @@ class ExportFacts(Struct, frozen=True):
     policies: Policies = Policies()
     channels: Annotated[tuple[ArchivedChannel, ...], Meta(max_length=1000)] = ()
     admissions: int = 0
+    outbox: int = 0
+    access: Access = Access()
 
 
 class ExportedSkill(Struct, frozen=True):
@@ -159,5 +206,5 @@ class ImportReceipt(Struct, frozen=True):
     name: str
     dm_channel_id: ChannelId
     export_id: str
-    archive: str | None  # The folder in its Memory that holds the Messaging Archive.
+    archive: str | None  # The folder in its Memory with its old Inbox, Outbox and access.
     repeated: bool = False  # An earlier import made the bot.

@@ -69,6 +69,18 @@ class Revision(StrEnum):
     CONFLICT = "conflict"  # One of two edits whose order is not known.
 
 
+IMPORT = "import"  # Stands for the platform of a message that came in a PersonaBot Export.
+
+
+class Imported(Struct, frozen=True):
+    """What an export says of its message. The Host does not vouch for it."""
+
+    event: int  # The Source Event's id,
+    at: float  # and time, in the profile that made the export.
+    sent_at: float
+    author_kind: AuthorKind
+
+
 class External(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Where a bridged message comes from."""
 
@@ -79,6 +91,7 @@ class External(Struct, frozen=True, omit_defaults=True, kw_only=True):
     trusted: bool = False
     files: tuple[str, ...] = ()  # Their names. The files stay on the platform until one is saved.
     revision: Revision | None = None
+    imported: Imported | None = None
 
 
 class Quote(Struct, frozen=True):

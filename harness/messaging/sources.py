@@ -143,7 +143,7 @@ def count_messages(
     rows = db.rows(
         """SELECT channel_id, author_kind, author_id, count(*) FROM source_events
            WHERE source_event_id >= ? AND source_event_id < ? AND channel_id IS NOT NULL
-           GROUP BY 1, 2, 3""",
+           AND author_id NOT GLOB 'import:*' GROUP BY 1, 2, 3""",
         *(first_id_since(db, since), first_id_since(db, until)),
     )
     return [(where, AuthorKind(kind), by, count) for where, kind, by, count in rows]

@@ -85,6 +85,8 @@ def as_message(
     sent_at: float,
 ) -> Message:
     reply_to = posted.links.reply_to
+    if posted.external and posted.external.imported:
+        sent_at = posted.external.imported.sent_at
     return Message(
         *(posted.message_id, revision, author, text, sent_at),
         quote=quote(db, channel_id, reply_to) if reply_to else None,

@@ -133,8 +133,16 @@ class Reader:
         return item
 
     def _bridged(self, item: Item, event: SourceEvent) -> Item:
-        external = timeline.decode_posted(event.about).external
+        posted = timeline.decode_posted(event.about)
+        external = posted.external
         assert external
+        if external.imported:
+            item.sender, item.name = "imported", external.sender
+            item.message_id, item.via = posted.message_id, external.conversation or None
+            item.at = times.moment(external.imported.sent_at, self.zone)
+            if posted.attachments:
+                item.attachments, item.open_with = posted.attachments, _OPEN_WITH
+            return item
         standing = "trusted person" if external.trusted else "outsider"
         item.sender = f"{standing.split()[0]} bot" if external.is_bot else standing
         item.name, item.id, item.files = external.sender, event.source_event_id, external.files

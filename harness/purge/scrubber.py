@@ -12,7 +12,7 @@ _WORD_KEYS = ("event", "code", "state", "type", "kind", "from")
 _WORD = re.compile("[a-z_ -]+")
 _HOST = "[Host] "
 _PIN = 1000  # A smaller number is too common to be a secret.
-_PEOPLE = ("human", "outsider", "trusted person")
+_PEOPLE = ("human", "outsider", "trusted person", "imported")
 
 
 class Scrubber:

@@ -92,7 +92,8 @@ def _in_range(db: Db, channel_id: str, selection: Selection) -> list[SourceEvent
     zone = settings.zone(db)
     return db.column(
         """SELECT source_event_id FROM placements CROSS JOIN source_events USING (source_event_id)
-           WHERE placements.channel_id = ? AND created_at BETWEEN ? AND ?""",
+           WHERE placements.channel_id = ?
+           AND coalesce(about ->> '$.external.imported.sent_at', created_at) BETWEEN ? AND ?""",
         channel_id,
         times.parse(selection.since, zone) if selection.since else 0,
         times.parse(selection.until, zone, end_of_day=True) if selection.until else inf,
@@ -113,13 +114,28 @@ def _writers(db: Db, events: list[SourceEvent]) -> dict[BotId, list[float]]:
     return writers
 
 
+def _with_imports(db: Db, chosen: set[SourceEventId]) -> set[SourceEventId]:
+    """A bot that was exported and imported in this profile has the same messages again."""
+    for copy, original in db.rows(
+        """SELECT copy.source_event_id, original.source_event_id
+           FROM source_events AS copy CROSS JOIN source_events AS original
+           ON original.source_event_id = copy.about ->> '$.external.imported.event'
+           WHERE copy.author_id GLOB 'import:*'
+           AND abs(original.created_at - (copy.about ->> '$.external.imported.at')) < 1e-6
+           ORDER BY copy.source_event_id"""
+    ):
+        if original in chosen:
+            chosen.add(copy)
+    return chosen
+
+
 def _with_revisions(db: Db, chosen: set[SourceEventId]) -> Target:
     revisions = db.column(
         f"""SELECT source_event_id FROM source_revisions WHERE message_key IN
             (SELECT message_key FROM source_revisions WHERE source_event_id {AMONG})""",
         as_json(chosen),
     )
-    events = sources.get_all(db, sorted({*chosen, *revisions}))
+    events = sources.get_all(db, sorted(_with_imports(db, {*chosen, *revisions})))
     ids = as_json([event.source_event_id for event in events])
     messages = list(filter(is_message, events))
     posts = [timeline.decode_posted(event.about) for event in messages]

@@ -5,6 +5,7 @@ import random
 from PIL import Image
 
 from actors import attachments
+from tests.purge.test_purge import holders
 
 
 async def upload(world, name, content):
@@ -105,9 +106,10 @@ async def test_purged_text_neither_leaves_nor_comes_back(world, desk):
     report = await world.call("purge.report", selection=selection)
     assert report["exports"] == [str(desk.file)]
     await world.call("purge.run", selection=selection, confirmation=report["confirmation"])
-    copy = repr(files_in(world.home.memory((await desk.adopt(world))["bot_id"])))
-    assert "PURGED" not in copy
-    assert "kept too" in copy
+    await desk.adopt(world)
+    assert holders(world.home, "PURGED") == []
+    assert [each["text"] for each in await world.timeline("Copy")] == ["[purged]", "kept"]
+    assert len(holders(world.home, "kept too")) == 2
     await desk.export(world, channel_ids=["Ada"])
     assert "PURGED" not in desk.everything()
     assert [
@@ -127,6 +129,15 @@ async def test_the_avatar_travels(world, desk):
 async def test_a_random_bot_survives_the_round_trip(world, desk):
     for seed in range(5):
         await round_trip(world, desk, random.Random(seed), f"Bot {seed}")
+
+
+async def whole_timeline(world, name):
+    page = await world.call("channel.timeline", channel_id=name)
+    messages = page["messages"]
+    while cursor := page["older_cursor"]:
+        page = await world.call("channel.timeline", channel_id=name, cursor=cursor)
+        messages = page["messages"] + messages
+    return messages
 
 
 async def round_trip(world, desk, chance, name):
@@ -162,13 +173,17 @@ async def round_trip(world, desk, chance, name):
     archive = f"{receipt['archive']}/"
     arrived = files_in(world.home.memory(receipt["bot_id"]))
     assert {k: v for k, v in arrived.items() if not k.startswith(archive)} == files_in(folder)
-    assert {each: arrived[f"{archive}files/{each}"] for each in attached} == attached
+    history = await whole_timeline(world, copy)
+    assert [each["text"] for each in history] == [said for _, said in sent]
+    files_again = [file["file_id"] for each in history for file in each.get("attachments", ())]
+    assert [(world.home.attachments / each).read_bytes() for each in files_again] == [
+        *attached.values()
+    ]
 
     def lines(part):
         parts = sorted(path for path in arrived if path.startswith(archive + part))
         return [json.loads(line) for path in parts for line in arrived[path].splitlines()]
 
-    assert [(m["message_id"], m["text"]) for m in lines("channels") if "text" in m] == sent
     assert [each["state"] for each in lines("attention")] == await world.states(name)
 
     again = await desk.export(world, copy, **choice)
@@ -179,5 +194,5 @@ async def round_trip(world, desk, chance, name):
     schedules = [await world.call("schedule.list", bot_id=each) for each in (name, copy)]
     assert len(schedules[0]["schedules"]) == len(schedules[1]["schedules"])
     assert all(each["paused"] and each["editor"] == "bot" for each in schedules[1]["schedules"])
-    assert await world.inbox(copy) == await world.timeline(copy) == []
+    assert await world.inbox(copy) == []
     assert world.fake.requests == []

@@ -1,3 +1,4 @@
+import json
 import random
 import resource
 import sys
@@ -26,6 +27,15 @@ SCHEDULE = {
     "cron": None,
     "time_zone": "UTC",
 }
+CHANNEL = {"channel_id": "c", "kind": "dm", "name": "Odd", "messages": 0, "redacted": 0}
+
+
+def lines(count):
+    file = {"file_id": "f", "name": "a.txt", "mime": "image/png", "size": 9}
+    line = {"at": 1, "time": "2020-01-01T00:00:00Z", "author_kind": "human", "text": "heirloom"}
+    return "".join(
+        json.dumps(line | {"event": n, "files": [] if n else [file]}) + "\n" for n in range(count)
+    ).encode()
 
 
 def handmade(file, entries=(), kind="export", link=None, **facts):
@@ -112,22 +122,43 @@ async def test_an_import_that_fails_late_leaves_nothing(world, desk):
         {"policies": {"triggers": [{"name": "t", "author_id": "local"}]}},
         {"entries": {"avatar.webp": b"no picture"}},
         {"entries": {"memory/a": b"", "memory/a/b": b""}},
-        {"entries": {"archive/channels/c/1.ndjson": b"{"}},
+        *(
+            {
+                "entries": {
+                    "archive/channels/c/1.ndjson": lines(150),
+                    "archive/channels/c/2.ndjson": bad,
+                    "archive/files/f": b"x",
+                },
+                "channels": [CHANNEL],
+            }
+            for bad in (
+                b"{",
+                lines(1),
+                lines(1).replace(b'"f"', b'"../../../x"'),
+                lines(1).replace(b"2020", b"0001"),
+            )
+        ),
     ]:
         handmade(desk.file, **made)
         refusal = await world.refusal("export.import", **await desk.params(world))
         assert refusal.code != "internal-error", made
         assert (await names(world), folders(world)) == (["Ada"], before)
+    assert (await world.call("channel.search", text="heirloom"))["hits"] == []
+    sql = """SELECT (SELECT count(*) FROM channels), (SELECT count(*) FROM attachments), max(text)
+             FROM source_events"""
+    assert world.runtime.database.peek(lambda db: db.rows(sql)) == [(1, 0, "")]
 
 
 async def test_a_kill_at_each_stage_leaves_no_bot_or_a_whole_one(tmp_path, desk):
     files = {f"{n}.md": b"%d" % n for n in range(150)}
-    stages = [".bot_*.staged", ".bot_*.staged/7.md", "bot_*/7.md"]
+    stages = [".bot_*.staged", ".bot_*.staged/7.md", "bot_*/7.md", "../attachments/*"]
     async with open_real_world(tmp_path) as world:
         memory = world.home.root / "memory"
         for number, stage in enumerate(stages):
             name = f"Copy {number}"
-            handmade(desk.file, {f"memory/{k}": v for k, v in files.items()}, name=name)
+            entries = {f"memory/{k}": v for k, v in files.items()}
+            entries |= {"archive/channels/c/1.ndjson": lines(500), "archive/files/f": b"x"}
+            handmade(desk.file, entries, name=name, channels=[CHANNEL])
             params, earlier = await desk.params(world, name), set(memory.glob(stage))
             await world.rpc.begin("export.import", **params)
             with trio.fail_after(PATIENCE_SECONDS):
@@ -140,6 +171,7 @@ async def test_a_kill_at_each_stage_leaves_no_bot_or_a_whole_one(tmp_path, desk)
             folder = world.home.memory(receipt["bot_id"])
             assert {path: (folder / path).read_bytes() for path in files} == files
             assert len(folders(world)) == number + 1
+            assert (await world.timeline(name))[-1]["revision"] == 500
 
 
 async def test_a_kill_during_an_export_leaves_no_file_or_a_whole_one(tmp_path, desk):

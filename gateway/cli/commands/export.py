@@ -8,7 +8,7 @@ from gateway.cli.commands.bot import ModelName, only_model
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Yes
 from gateway.client import Client
-from harness.export.records import Exported, ExportPreview, ImportReceipt, Redaction
+from harness.export.records import Access, Exported, ExportPreview, ImportReceipt, Redaction
 
 commands = Commands("export", "Give a bot to somebody else, or take in theirs.")
 
@@ -35,6 +35,12 @@ async def create(
     policies: Annotated[
         bool, typer.Option("--policies", help="Its attention rules, triggers and schedules.")
     ] = False,
+    outbox: Annotated[
+        bool, typer.Option("--outbox", help="What it sent to other platforms, or tried to.")
+    ] = False,
+    access: Annotated[
+        bool, typer.Option("--access", help="The names of its accounts and Grants, with no keys.")
+    ] = False,
     redact: Annotated[
         list[Redaction] | None,
         typer.Option(help="Hold back your messages, those of others, or attachments."),
@@ -53,6 +59,8 @@ async def create(
         channel_ids=channel or (),
         attention=attention,
         policies=policies,
+        outbox=outbox,
+        access=access,
         redact=redact or (),
         redact_message_ids=redact_message or (),
     )
@@ -96,7 +104,7 @@ async def import_(
     if receipt.repeated:
         cli.show(receipt, f"This is {receipt.name} already. For one more, add --another --name.")
         return
-    archive = [f"Its old messages are in {receipt.archive}/ in its Memory."] * bool(receipt.archive)
+    archive = [f"Its old records are in {receipt.archive}/ in its Memory."] * bool(receipt.archive)
     hello = cli.command("chat", receipt.name)
     cli.show(receipt, f"Imported {receipt.name}. Say hello with `{hello}`.", *archive)
 
@@ -121,6 +129,18 @@ def _described(preview: ExportPreview) -> Iterator[str]:
         yield f"Messages in {each.name!r}: {each.messages:,}, of which {each.redacted:,} redacted"
     if facts.admissions:
         yield f"Inbox items: {facts.admissions:,}"
+    if facts.outbox:
+        yield f"Outbox messages, which no import sends: {facts.outbox:,}"
+    yield from _quoted("It used these, which no import grants", "\n".join(_used(facts.access)))
+
+
+def _used(access: Access) -> Iterator[str]:
+    for account in access.accounts:
+        yield f"{account.platform} account {account.name}"
+        for each in access.conversations:
+            if each.account_id == account.account_id and not each.revoked:
+                yield f"  {each.name or 'a conversation'}{', may post' * each.can_post}"
+    yield from (f"folder {each.name}{', may write' * each.writes}" for each in access.folders)
 
 
 def _quoted(heading: str, text: str) -> Iterator[str]:

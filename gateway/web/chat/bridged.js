@@ -15,15 +15,16 @@ const REVISIONS = {
 };
 
 /** The sender chooses the name, so the tags must never be pushed out of sight. @param {External} external */
-export function provenance({ platform, conversation, sender, is_bot, trusted }) {
-  const where = [platformName(platform), conversation !== sender && conversation]
+export function provenance({ platform, conversation, sender, is_bot, trusted, imported }) {
+  const where = [!imported && platformName(platform), conversation !== sender && conversation]
     .filter(Boolean)
     .join(" · ");
+  const standing = trusted
+    ? h("span", { class: "tag good" }, t("Trusted", "受信任"))
+    : h("span", { class: "tag warn" }, t("Outsider", "外部人员"));
   return [
     is_bot && h("span", { class: "tag" }, "Bot"),
-    trusted
-      ? h("span", { class: "tag good" }, t("Trusted", "受信任"))
-      : h("span", { class: "tag warn" }, t("Outsider", "外部人员")),
+    imported ? h("span", { class: "tag" }, t("Imported", "已导入")) : standing,
     h("span", { class: "muted small clip", dir: "auto" }, where),
   ];
 }

@@ -24,7 +24,7 @@ export function exportTab(_life, bot) {
   const { bot_id, name, dm_channel_id } = bot.now;
   const path = h("input", { required: true, value: `~/${name}.botharness-export` });
   const [memory, groups] = [h("textarea", { rows: 2 }), h("textarea", { rows: 2 })];
-  const [dm, attention, policies] = [box(), box(), box()];
+  const [dm, attention, policies, outbox, access] = [box(), box(), box(), box(), box()];
   const redactions = REDACTIONS.map(([kind, label]) => ({ kind, label, input: box() }));
   const result = h("div", { class: "stack", role: "status" });
   const action = async () => {
@@ -36,6 +36,8 @@ export function exportTab(_life, bot) {
       channel_ids: [...(dm.checked ? [dm_channel_id] : []), ...lines(groups)],
       attention: attention.checked,
       policies: policies.checked,
+      outbox: outbox.checked,
+      access: access.checked,
       redact: redactions.filter(({ input }) => input.checked).map(({ kind }) => kind),
     });
     fill(
@@ -68,6 +70,8 @@ export function exportTab(_life, bot) {
       redactions.map(({ label, input }) => field(label, input)),
       field(t("What became of its Inbox items", "收件箱条目的处理结果"), attention),
       field(t("Rules, triggers and schedules", "规则、触发器和定时任务"), policies),
+      field(t("What it sent to other platforms", "它发往其他平台的消息"), outbox),
+      field(t("The names of its accounts and folders", "它的账号和文件夹的名称"), access),
     ),
     result,
   );

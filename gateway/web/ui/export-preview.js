@@ -16,6 +16,17 @@ export function exportPreview({ facts, skills, memory }) {
       `${name}：${count} 条，隐去 ${redacted} 条`,
     ),
   );
+  const { accounts = [], conversations = [], folders = [] } = facts.access ?? {};
+  const used = [
+    ...accounts.map(({ account_id: id, platform, name }) => {
+      const granted = conversations.filter((each) => each.account_id === id && !each.revoked);
+      return [`${platform}: ${name}`, ...granted.map((each) => each.name ?? "…")].join("\n  ");
+    }),
+    ...folders.map(({ name }) => t(`Folder: ${name}`, `文件夹：${name}`)),
+  ];
+  if (facts.admissions)
+    messages.push(t(`Inbox: ${facts.admissions}`, `收件箱：${facts.admissions}`));
+  if (facts.outbox) messages.push(t(`Outbox: ${facts.outbox}`, `发件箱：${facts.outbox}`));
   return h(
     "div",
     { class: "stack" },
@@ -25,6 +36,10 @@ export function exportPreview({ facts, skills, memory }) {
     skills.map((skill) => part(skill.path, skill.text)),
     part(t("Rules, triggers and schedules", "规则、触发器和定时任务"), policies.join("\n")),
     part(t("Messages", "消息"), messages.join("\n")),
+    part(
+      t("It used these, which no import grants", "它用过以下内容，导入不会授予权限"),
+      used.join("\n"),
+    ),
   );
 }
 
