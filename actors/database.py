@@ -1,7 +1,8 @@
 """The Database actor: the only writer, with group commit and facts after commit."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
 from actors.kernel.threads import in_thread
 from harness.errors import Refusal
-from harness.store.faults import DatabaseUnavailable
+from harness.store.faults import DatabaseClosed, DatabaseUnavailable
 from harness.store.reader import Reader
 from harness.store.transaction import Db, Fact, Tx
 from harness.store.writer import Writer
@@ -37,7 +38,7 @@ _FORCED_CHECKPOINT_PAGES = 6000
 
 
 class DatabaseLost(Fact, frozen=True):
-    """The host has entered recovery mode."""
+    """The host has entered recovery mode, or is about to."""
 
 
 class _Write(Struct, frozen=True):
@@ -60,7 +61,11 @@ class _Rewrite(Struct, frozen=True):
     reply: Reply[None]
 
 
-_Message = _Write | _Timer | _ReadFailed | _Rewrite
+class _Close(Struct, frozen=True):
+    why: str
+
+
+_Message = _Write | _Timer | _ReadFailed | _Rewrite | _Close
 
 
 class Database:
@@ -81,6 +86,7 @@ class Database:
     ) -> None:
         """`prepare` runs on a thread before every opening, and may refuse it."""
         self._prepare = prepare
+        self._held = False
         self.problem: Refusal | None = DatabaseUnavailable("it is still opening")
         self.changed = Pulse()
         self._tried = False
@@ -99,6 +105,48 @@ class Database:
         await self.changed.until(lambda: self._tried)
         if not isinstance(self.problem, DatabaseUnavailable):
             self._require_open()
+
+    @asynccontextmanager
+    async def closed(self, why: str, first: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+        """Recovery mode for the block. Leaving it waits for one attempt to open again.
+
+        `first` lets those who use it stop while it is still open.
+        """
+        self._require_open()
+        if self._held:
+            raise DatabaseClosed(why)
+        self._held = True
+        try:
+            self._facts.publish(DatabaseLost())
+            await first()
+        except BaseException:
+            self._held = False
+            self.changed.fire()
+            raise
+        try:
+            self._ref.signal(_Close(why))
+            await self.changed.until(lambda: self.problem is not None)
+            # A query that is still running would keep the file from being replaced.
+            await self._finish_queries()
+            yield
+        finally:
+            self._held = False
+            await self.try_again()
+
+    async def try_again(self) -> None:
+        """If it is closed, wait for one attempt to open it."""
+        if self.problem:
+            self._tried = False
+            self._ref.signal(_Timer.REOPEN)
+            await self.changed.until(lambda: self._tried)
+
+    def is_lasting(self) -> bool:
+        """Whether it is open, and not about to be closed."""
+        return self.problem is None and not self._held
+
+    async def _finish_queries(self) -> None:
+        while self._query_slots.borrowed_tokens:  # noqa: ASYNC110
+            await trio.sleep(0.01)
 
     async def rewrite(self, work: Callable[[float], list[Fact]]) -> None:
         """Run `work` on a thread, with connections of its own. Reads go on, and commands wait.
@@ -174,7 +222,7 @@ class Database:
                 async for message in context:
                     if isinstance(message, _Write | _Rewrite):
                         message.reply.fail(problem)
-                    elif message is _Timer.REOPEN:
+                    elif message is _Timer.REOPEN and not self._held:
                         break
                 else:
                     return
@@ -196,6 +244,8 @@ class Database:
                         raise message.problem
                     if isinstance(message, _Rewrite):
                         await self._rewrite(message)
+                if close := next((each for each in messages if isinstance(each, _Close)), None):
+                    raise DatabaseClosed(close.why)
                 if _Timer.CHECKPOINT in messages or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
                     await in_thread(writer.checkpoint)
                 elif lull := _lull_for(writer.wal_pages):

@@ -5,6 +5,7 @@ from functools import partial
 import trio
 
 from actors.runtime import Runtime
+from harness.backup import transit
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal
@@ -71,6 +72,10 @@ async def purge(
                 "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
             ) from None
         accepted = True
+        try:
+            transit.clear(home)
+        except OSError as error:
+            raise DatabaseUnavailable(error) from error  # Opening it again clears them too.
         return purging.replay(home, now)
 
     try:
