@@ -6,19 +6,23 @@ from functools import partial
 from pathlib import Path
 
 import trio
+from msgspec import structs
 
-from actors import attachments
+from actors import attachments, backups
 from actors.chunks import Chunks
 from actors.kernel.reply import ActorGone
 from actors.memory import skills
 from actors.memory.keeper import tolerating
 from actors.runtime import Runtime
+from harness.attachments import names
 from harness.attachments.records import Attachment
+from harness.backup import transit
 from harness.bots import registry as bots
 from harness.container.space import refusing_file_errors
 from harness.errors import Refusal, require
 from harness.export import contents, exporting, history, importing, receipts
 from harness.export.records import (
+    SUFFIX,
     ArchivedChannel,
     Choice,
     Exported,
@@ -34,10 +38,22 @@ from harness.messaging import channels
 from harness.purge import ledger
 
 
-async def export(runtime: Runtime, bot: str, file: str, choice: Choice) -> Exported:
+async def export(runtime: Runtime, bot_id: str, file: str | None, choice: Choice) -> Exported:
+    bot = runtime.database.peek(partial(bots.get, id_or_name=bot_id))
+    if file is not None:
+        path = await trio.to_thread.run_sync(_vacant, runtime.home.real_root, file)
+        return await _write(runtime, bot.bot_id, path, str(path), choice)
+    async with backups.room(runtime, "download") as room:
+        path = room / (names.file_name(bot.name) + SUFFIX)
+        done = await _write(runtime, bot.bot_id, path, f"{path.name} (downloaded)", choice)
+    return structs.replace(done, url=transit.url(path))
+
+
+async def _write(
+    runtime: Runtime, bot_id: BotId, path: Path, where: str, choice: Choice
+) -> Exported:
+    """`where` is how a purge's report will name the file."""
     database = runtime.database
-    bot_id = database.peek(partial(bots.get, id_or_name=bot)).bot_id
-    path = await trio.to_thread.run_sync(_vacant, runtime.home.real_root, file)
     member = channels.as_author(bot_id)
     named = await database.query(lambda db: [channels.get(db, member, c) for c in choice.channels])
     chosen = {channel.channel_id: channel for channel in named}
@@ -45,7 +61,7 @@ async def export(runtime: Runtime, bot: str, file: str, choice: Choice) -> Expor
     if choice.memory:
         files = await runtime.memories.run(bot_id, exporting.files_under, choice.memory)
     purged = await trio.to_thread.run_sync(_purged, runtime.home)
-    export_id = await database.write(lambda tx: receipts.note_export(tx, bot_id, path, [*chosen]))
+    export_id = await database.write(lambda tx: receipts.note_export(tx, bot_id, where, [*chosen]))
     order = Order(export_id, bot_id, choice, [*chosen.values()], files, purged)
     try:
         return await runtime.workers.run(exporting.write, runtime.home, path, order)

@@ -15,7 +15,7 @@ async def export_create(
     peer: Peer,
     *,
     bot_id: BotRef,
-    path: _File,
+    path: Annotated[str | None, about("On the host's machine. Without it, download `url`.")] = None,
     memory: Annotated[tuple[str, ...], about("Files and folders of its Memory; `.` is all.")] = (),
     channel_ids: Annotated[tuple[str, ...], about("Its Channels, for their messages.")] = (),
     attention: Annotated[bool, about("What became of each item in its Inbox.")] = False,

@@ -79,7 +79,7 @@ export type EpochStarted = { "type": "epoch-started"; "model": string; "basis": 
 export type Explanation = { "bot_id": string; "name": string; "admitted": boolean; "verdict": string; "paused"?: Pause | null; "source_class"?: SourceClass | null; "grounds"?: Grounds | null; "wake"?: Wake | null; "state"?: AdmissionState | null; "woke_at"?: number | null; "due_at"?: number | null; "observed_at"?: number | null; "turn"?: TurnAccount | null };
 export type ExportFacts = { "version": number; "export_id": string; "exported_at": number; "name": string; "description": string; "persona": string; "policies"?: Policies; "channels"?: Array<ArchivedChannel>; "admissions"?: number; "outbox"?: number; "access"?: Access };
 export type ExportPreview = { "digest": string; "facts": ExportFacts; "skills": Array<ExportedSkill>; "memory": Array<string>; "size": number };
-export type Exported = { "path": string; "preview": ExportPreview; "left_out": Array<string> };
+export type Exported = { "path": string; "preview": ExportPreview; "left_out": Array<string>; "url"?: string | null };
 export type ExportedSkill = { "path": string; "text": string };
 export type External = { "platform": string; "conversation": string; "sender": string; "is_bot"?: boolean; "trusted"?: boolean; "files"?: Array<string>; "revision"?: Revision | null; "imported"?: Imported | null };
 export type Failure = { "code": FailureCode; "detail": string; "status"?: number | null; "retry_after"?: number | null };
@@ -300,7 +300,7 @@ export interface Methods {
   "channel.timeline": [{ "channel_id": string; "limit"?: number; "cursor"?: string | null; "around"?: string | null; "before_revision"?: number | null; "after_revision"?: number | null }, TimelinePage];
   "channel.unsubscribe": [{ "channel_id": string }, Done];
   "channel.wait": [{ "channel_id": string; "message_id": string; "timeout_seconds"?: number }, Waited];
-  "export.create": [{ "bot_id": string; "path": string; "memory"?: Array<string>; "channel_ids"?: Array<string>; "attention"?: boolean; "policies"?: boolean; "outbox"?: boolean; "access"?: boolean; "redact"?: Array<Redaction>; "redact_message_ids"?: Array<string> }, Exported];
+  "export.create": [{ "bot_id": string; "path"?: string | null; "memory"?: Array<string>; "channel_ids"?: Array<string>; "attention"?: boolean; "policies"?: boolean; "outbox"?: boolean; "access"?: boolean; "redact"?: Array<Redaction>; "redact_message_ids"?: Array<string> }, Exported];
   "export.import": [{ "path": string; "digest": string; "model": string; "name"?: string | null; "another"?: boolean }, ImportReceipt];
   "export.inspect": [{ "path": string }, ExportPreview];
   "file.list": [{ "channel_id": string; "file"?: string | null; "limit"?: number; "cursor"?: string | null }, FilePage];

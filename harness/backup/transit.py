@@ -1,4 +1,4 @@
-"""Rooms in the profile for a backup on its way in or out.
+"""Rooms in the profile for a backup or an export on its way in or out.
 
 They hold copies that no purge would find, so a purge and every start empty them.
 """
@@ -12,6 +12,7 @@ from typing import Literal
 
 from harness.backup.records import SUFFIX
 from harness.errors import Refusal
+from harness.export.records import SUFFIX as EXPORT_SUFFIX
 from harness.home import Home
 from harness.ids import mint
 
@@ -33,7 +34,7 @@ def room(home: Home, use: Use, name: str) -> Path:
 
 
 def file_in(folder: Path) -> Path | None:
-    return next(folder.glob(f"*{SUFFIX}"), None)
+    return next((each for each in folder.glob("*") if each.suffix in (SUFFIX, EXPORT_SUFFIX)), None)
 
 
 def url(file: Path) -> str:

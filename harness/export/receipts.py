@@ -1,18 +1,17 @@
 """What this profile has exported and imported."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from harness.export.records import ExportPreview, ImportReceipt
 from harness.ids import BotId, ChannelId, mint
 from harness.store.transaction import Db, Tx, as_json
 
 
-def note_export(tx: Tx, bot_id: BotId, path: Path, channel_ids: Sequence[ChannelId]) -> str:
+def note_export(tx: Tx, bot_id: BotId, path: str, channel_ids: Sequence[ChannelId]) -> str:
     export_id = mint("exp")
     tx.run(
         "INSERT INTO exports VALUES (?, ?, ?, ?, ?)",
-        *(export_id, bot_id, str(path), as_json(channel_ids), tx.now),
+        *(export_id, bot_id, path, as_json(channel_ids), tx.now),
     )
     return export_id
 

@@ -20,6 +20,8 @@ from harness.ids import BotId, ChannelId
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS, AuthorKind, Channel, ChannelKind
 from harness.schedules.records import LONGEST_SECONDS
 
+SUFFIX = ".botharness-export"
+
 _Label = Annotated[str, Meta(max_length=200)]
 _Time = Annotated[float, Meta(ge=0, le=2**37)]
 
@@ -199,6 +201,7 @@ class Exported(Struct, frozen=True):
     path: str
     preview: ExportPreview
     left_out: list[str]  # What was chosen and could not travel, each with its reason.
+    url: str | None = None  # Where the gateway hands it out, once, if no path was given.
 
 
 class ImportReceipt(Struct, frozen=True):

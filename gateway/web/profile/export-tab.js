@@ -3,6 +3,7 @@
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
+import { destination } from "../settings/backup/saving.js";
 import { field, form } from "../ui/controls.js";
 import { exportPreview } from "../ui/export-preview.js";
 import { section } from "../ui/page.js";
@@ -22,7 +23,8 @@ const lines = (area) => area.value.split("\n").filter((line) => line.trim());
 /** @param {AbortSignal} _life @param {Value<Bot>} bot */
 export function exportTab(_life, bot) {
   const { bot_id, name, dm_channel_id } = bot.now;
-  const path = h("input", { required: true, value: `~/${name}.botharness-export` });
+  const to = destination(t("Save to", "保存到"));
+  to.input.value = `~/${name}.botharness-export`;
   const [memory, groups] = [h("textarea", { rows: 2 }), h("textarea", { rows: 2 })];
   const [dm, attention, policies, outbox, access] = [box(), box(), box(), box(), box()];
   const redactions = REDACTIONS.map(([kind, label]) => ({ kind, label, input: box() }));
@@ -31,7 +33,7 @@ export function exportTab(_life, bot) {
     fill(result);
     const done = await call("export.create", {
       bot_id,
-      path: path.value,
+      path: to.path(),
       memory: lines(memory),
       channel_ids: [...(dm.checked ? [dm_channel_id] : []), ...lines(groups)],
       attention: attention.checked,
@@ -40,9 +42,13 @@ export function exportTab(_life, bot) {
       access: access.checked,
       redact: redactions.filter(({ input }) => input.checked).map(({ kind }) => kind),
     });
+    if (done.url) h("a", { href: done.url, download: "" }).click();
+    const saved = done.url
+      ? t("Your browser is downloading it. It holds:", "浏览器正在下载。文件包含：")
+      : t(`Saved: ${done.path}`, `已保存：${done.path}`);
     fill(
       result,
-      h("p", {}, t(`Saved: ${done.path}`, `已保存：${done.path}`)),
+      h("p", {}, saved),
       done.left_out.map((each) => h("p", { class: "muted" }, t("Left out: ", "未包含："), each)),
       exportPreview(done.preview),
     );
@@ -55,7 +61,7 @@ export function exportTab(_life, bot) {
     ),
     form(
       { submit: t("Export", "导出"), action },
-      field(t("File on the host", "主机上的文件"), path),
+      to.fields,
       field(
         t("Memory files and folders", "记忆中的文件和文件夹"),
         memory,

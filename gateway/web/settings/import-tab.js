@@ -7,13 +7,19 @@ import { field, form, select } from "../ui/controls.js";
 import { exportPreview } from "../ui/export-preview.js";
 import { section } from "../ui/page.js";
 import { toast } from "../ui/toast.js";
+import { source } from "./backup/source.js";
 
-export function importTab() {
-  const input = h("input", { required: true });
+/** @param {AbortSignal} life */
+export function importTab(life) {
+  const from = source(
+    life,
+    t("An export on this device", "本设备上的导出文件"),
+    ".botharness-export",
+  );
   const found = h("div", { class: "stack" });
   const action = async () => {
     fill(found);
-    const path = input.value;
+    const path = await from.path();
     const preview = await call("export.inspect", { path });
     const names = (await call("model.list", {})).models.map((model) => model.name);
     fill(found, exportPreview(preview), importForm(path, preview, names));
@@ -24,10 +30,7 @@ export function importTab() {
       "Read what the file holds first: the new bot will follow it. Its schedules start paused.",
       "请先阅读文件内容，新的 Bot 会照此行事。它的定时任务导入后处于暂停状态。",
     ),
-    form(
-      { submit: t("Show what it holds", "查看内容"), action },
-      field(t("File on the host", "主机上的文件"), input),
-    ),
+    form({ submit: t("Show what it holds", "查看内容"), action }, from.fields),
     found,
   );
 }

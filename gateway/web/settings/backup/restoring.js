@@ -2,39 +2,21 @@
 import { fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { call } from "../../core/rpc.js";
-import { putAt } from "../../core/upload.js";
-import { Value } from "../../core/value.js";
 import { field, form } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { section } from "../../ui/page.js";
 import { progressBar } from "./progress.js";
+import { source } from "./source.js";
 import { facts, reliances, splitBrain } from "./summary.js";
 
 /** @param {AbortSignal} life */
 export function restore(life) {
-  const chosen = h("input", { type: "file", accept: ".botharness-backup" });
-  const typed = h("input", { required: true });
+  const from = source(life, t("A backup on this device", "本设备上的备份"), ".botharness-backup");
   const found = h("div", { class: "stack" });
-  const progress = progressBar();
-  let used = false;
-  life.addEventListener("abort", () => used && call("backup.discard", {}).catch(() => {}));
-  // Whichever was given last counts.
-  chosen.onchange = () => Object.assign(typed, { value: "", required: !chosen.value });
-  typed.oninput = () => Object.assign(chosen, { value: "" });
-
-  /** @param {File} file @returns {Promise<{path: string}>} */
-  const upload = (file) =>
-    progress.during(t("Uploading…", "正在上传…"), (report, running) => {
-      const sent = new Value(0);
-      sent.watch(running, (done) => report(done, file.size));
-      return putAt("/backups", { file, sent });
-    });
   const action = async () => {
-    used = true;
     fill(found);
-    const file = chosen.files?.[0];
-    const path = file ? (await upload(file)).path : typed.value;
-    const summary = await progress.during(t("Checking…", "正在校验…"), () =>
+    const path = await from.path();
+    const summary = await from.progress.during(t("Checking…", "正在校验…"), () =>
       call("backup.inspect", { path }),
     );
     fill(
@@ -53,12 +35,7 @@ export function restore(life) {
       "From a backup, or from the file of a move. Nothing changes until you confirm.",
       "从备份或迁移文件恢复。确认之前不会有任何改动。",
     ),
-    form(
-      { submit: t("Check the backup", "校验备份"), action },
-      field(t("A backup on this device", "本设备上的备份"), chosen),
-      field(t("Or its path on the host", "或它在主机上的路径"), typed),
-      progress.element,
-    ),
+    form({ submit: t("Check the backup", "校验备份"), action }, from.fields),
     found,
   );
 }

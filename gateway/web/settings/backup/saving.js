@@ -20,7 +20,11 @@ export function destination(label, ...more) {
     ["host", t("A file on the host", "主机上的文件")],
   ]);
   where.onchange = () => Object.assign(onHost, { hidden: where.value !== "host" });
-  return { fields: [field(label, where), onHost], path: () => (onHost.hidden ? null : path.value) };
+  return {
+    input: path,
+    fields: [field(label, where), onHost],
+    path: () => (onHost.hidden ? null : path.value),
+  };
 }
 
 export function backUp() {
