@@ -1,5 +1,6 @@
 """Ending bots and purging content in a running host."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import trio
@@ -14,6 +15,8 @@ from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.purge import closing, ledger, purging
 from harness.purge.records import BotDeleted, Purged
+from harness.purge.targets import Target
+from harness.sessions.log import LogRewritten
 from harness.store.faults import DatabaseUnavailable
 from harness.store.transaction import Fact
 
@@ -50,6 +53,16 @@ async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDele
             await runtime.memories.settled(bot.bot_id)
             await trio.to_thread.run_sync(closing.remove_folder, memory)
     return BotDeleted(bot.bot_id, str(memory) if runtime.memories.exists(bot.bot_id) else None)
+
+
+async def purge_content(runtime: Runtime, target: Target, confirmed: Iterable[str]) -> Purged:
+    provenance = await runtime.database.query(partial(purging.foresee, target=target))
+    purging.require_room(runtime.home)
+    # Their tools end first, so that none writes the text anew behind the purge.
+    for session_id in provenance.sessions:
+        runtime.facts.publish(LogRewritten(session_id))
+    # The ledger names the copies too: a backup without Sessions does not show where the text went.
+    return await purge(runtime, target.stamps, also=tuple(sorted({*provenance.copies, *confirmed})))
 
 
 async def purge(

@@ -84,10 +84,8 @@ async def purge_run(
     """Remove messages' text and files for good. Sessions that saw them drop their calls."""
     from actors import purging
     from harness.purge import targets
-    from harness.purge.purging import copies_in_rows
 
     target = await peer.runtime.database.query(lambda db: targets.selected(db, selection))
     if confirmation != target.confirmation:
         raise Refusal("conflict", "These are not the messages that were reported. Report again.")
-    copies = await peer.runtime.database.query(lambda db: copies_in_rows(db, target))
-    return await purging.purge(peer.runtime, target.stamps, also=tuple(sorted({*copies, *also})))
+    return await purging.purge_content(peer.runtime, target, also)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from harness.quoting import quoted
 
@@ -19,6 +19,7 @@ _LETTERS = 8
 _WORD_BYTES = 4
 _CODE_CHARACTERS = 6
 _CONTEXT = 50
+_FEW = 150
 
 _TOKEN = re.compile(r"[A-Za-z0-9][\w!#$%&*+@^~.-]*(?<![.!*_-])", re.ASCII)
 _CODE = re.compile(r"[\d!#$%&*+@^]")
@@ -72,18 +73,16 @@ class Passages:
     def _spans(self, text: str) -> list[tuple[int, int]]:
         if text in self._words:
             return [(0, len(text))]
-        runs, lengths, places = self._runs, self._lengths, range(len(text))
+        runs, lengths = self._runs, self._lengths
         spans = [
             (at, at + len(run))
-            for at in (places if runs else ())
-            if text[at : at + _DISTINCTIVE] in runs
+            for at in _places(text, runs, _DISTINCTIVE)
             for run in runs[text[at : at + _DISTINCTIVE]]
             if text.startswith(run, at)
         ]
         spans += (
             (at, at + length)
-            for at in (places if lengths else ())
-            if text[at : at + 2] in lengths
+            for at in _places(text, lengths, 2)
             for length in lengths[text[at : at + 2]]
             if text[at : at + length] in self._words and _stands_apart(text, at, at + length)
         )
@@ -103,6 +102,18 @@ class Passages:
             for form in _forms(word):
                 self._words.add(form)
                 self._lengths.setdefault(form[:2], set()).add(len(form))
+
+
+def _places(text: str, starts: Collection[str], width: int) -> list[int]:
+    """A few starts are each searched for, in C. With many, each place is looked up."""
+    if len(starts) > min(len(text), _FEW):
+        return [at for at in range(len(text)) if text[at : at + width] in starts]
+    places = []
+    for start in starts:
+        at = -1
+        while (at := text.find(start, at + 1)) >= 0:
+            places.append(at)
+    return places
 
 
 def _words(text: str, *, ordinary: bool) -> Iterator[str]:

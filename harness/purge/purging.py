@@ -45,11 +45,10 @@ def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
     )
 
 
-def copies_in_rows(db: Db, target: targets.Target) -> set[str]:
-    """For the ledger, since a backup without Sessions does not show where the text went."""
+def foresee(db: Db, target: targets.Target) -> Provenance:
     provenance = _traced(db, target)
     rows.survey(db, provenance)
-    return provenance.copies
+    return provenance
 
 
 def scrub_file(db: Db, home: Home, selection: Selection, path: str) -> None:

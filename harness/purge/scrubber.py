@@ -10,6 +10,7 @@ from harness.quoting import quoted
 # Programs read the names of fields, and in the Host's own records the words in these fields.
 _WORD_KEYS = ("event", "code", "state", "type", "kind", "from")
 _WORD = re.compile("[a-z_ -]+")
+_STRUCTURE = re.compile(r"[{\[]")
 _HOST = "[Host] "
 _PIN = 1000  # A smaller number is too common to be a secret.
 _PEOPLE = ("human", "outsider", "trusted person", "imported")
@@ -36,7 +37,9 @@ class Scrubber:
         if _parsed(text) is not None:  # Perhaps laid out over several lines.
             return self._line(text, hosts)
         # In prose, a passage may run over several lines.
-        lines = self.plain(text).split("\n")
+        if not _STRUCTURE.search(text := self.plain(text)):
+            return text
+        lines = text.split("\n")
         return "\n".join(
             line if _parsed(line) is None else self._line(line, hosts) for line in lines
         )
@@ -63,7 +66,8 @@ class Scrubber:
     def _value(self, value: object, hosts: bool) -> object:
         match value:
             case str():
-                return self.scrub(self.plain(value))
+                plain = self.plain(value)
+                return self.scrub(plain) if _STRUCTURE.search(plain) else plain
             case int() if not hosts and value >= _PIN and self.plain(str(value)) == MARK:
                 return MARK
             case list():

@@ -15,7 +15,7 @@ _decode = msgspec.json.Decoder[Event](Event).decode
 
 
 class LogRewritten(Fact, frozen=True):
-    """A purge has changed the log, so what was read from it or made from that must be dropped."""
+    """A purge is changing the log, so what was read from it or made from that must be dropped."""
 
     session_id: SessionId
 

@@ -31,6 +31,7 @@ async def test_messages_come_back_as_history_that_can_be_searched_and_wakes_nobo
         found = await world.call("channel.search", channel_id="Copy", text="heirloom")
         assert len(found["hits"]) == 1
 
+        await world.call("message.why", channel_id="Copy", message_id=history[1]["message_id"])
         asked = await world.send("What colour?", "Copy", reply_to=history[1]["message_id"])
         await puppet.step(call("channel_read", text="heirloom"))
         (read,) = results(await puppet.step(reply("Blue.")))

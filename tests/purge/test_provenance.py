@@ -8,7 +8,16 @@ from harness.backup import restoring, saving
 from harness.messaging import sources
 from harness.orchestration.outcomes import CallEnded
 from tests.kit.fake_model import call
-from tests.kit.world import Puppet, is_assignment, items, open_world, reply, report
+from tests.kit.world import (
+    Puppet,
+    eventually,
+    is_assignment,
+    items,
+    open_world,
+    reply,
+    report,
+    results,
+)
 from tests.purge.test_purge import SECRET, WORD, holders, noted, purge, texts, told
 
 
@@ -106,6 +115,21 @@ async def test_work_that_never_saw_the_text_goes_on_and_work_that_did_goes_on_wi
         assert is_assignment(again) and WORD not in again.last.text
         again.answer(report("completed", "Nothing to look for."))
         assert items((await puppet.step(reply("Done."))).last)[0]["text"] == "Nothing to look for."
+        assert holders(world.home) == []
+
+
+async def test_a_call_that_waits_is_ended_and_its_turn_goes_on(tmp_path):
+    async def asked():
+        return len(await world.notices())
+
+    async with open_world(tmp_path, puppet := Puppet()) as world:
+        message_id = await world.send(SECRET)
+        await puppet.step(call("ask_user_question", question=f"Really {SECRET}?"))
+        await eventually(asked, 1)
+        await purge(world, {"channel_id": "Ada", "message_ids": [message_id]})
+        request = await puppet.step(reply("Never mind."))
+        assert results(request)[-1]["code"] == "outcome-unknown"
+        await world.wait(message_id)
         assert holders(world.home) == []
 
 
