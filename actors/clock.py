@@ -21,6 +21,8 @@ async def clock(runtime: Runtime, kinds: Sequence[Deadline], context: Context[Le
     """With no deadline set, it has no timer and uses no CPU."""
     context.after(0, Level.LOOK)
     async for _ in context:
+        if runtime.database.peek(partial(timetable.is_ahead, now=runtime.now())):
+            await runtime.database.write(partial(timetable.rewind, kinds=kinds))
         due_at = runtime.database.peek(timetable.next_due)
         if due_at is None:
             continue

@@ -28,7 +28,7 @@ class SignIns:
 
     def redeem(self, code: str) -> str | None:
         """The cookie's value, the first time that a fresh code is shown."""
-        if self._links.pop(code, 0) < self._now():
+        if not self._is_running(self._links.pop(code, 0), LINK_SECONDS):
             return None
         expires = str(int(self._now()) + COOKIE_SECONDS)
         return f"{expires}.{self._signature(expires)}"
@@ -36,7 +36,11 @@ class SignIns:
     def accepts(self, cookie: str | None) -> bool:
         expires, _, signature = (cookie or "").partition(".")
         genuine = hmac.compare_digest(signature.encode(), self._signature(expires).encode())
-        return genuine and int(expires) > self._now()
+        return genuine and self._is_running(int(expires), COOKIE_SECONDS)
+
+    def _is_running(self, expires: float, seconds: float) -> bool:
+        """What a fast clock has dated does not last until the right one gets there."""
+        return 0 < expires - self._now() < 2 * seconds
 
     def _signature(self, text: str) -> str:
         return hmac.new(self._key, f"cookie {text}".encode(), "sha256").hexdigest()

@@ -55,7 +55,7 @@ class Sender:
         for intent in runtime.database.peek(lambda db: dispatch.heads(db, self._link.account_id)):
             if intent.conversation_id in self._busy or len(self._busy) >= _AT_ONCE:
                 continue
-            if (early := intent.not_before - runtime.now()) > 0:
+            if (early := dispatch.wait_of(intent, runtime.now())) > 0:
                 wait = min(wait, early)
             else:
                 self._busy.add(intent.conversation_id)

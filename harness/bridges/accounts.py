@@ -109,11 +109,22 @@ def fence(tx: Tx) -> float:
     return math.floor(tx.now)
 
 
+def latest_past(now: float, *moments: float) -> float:
+    """A moment that is still to come was noted by a clock that was fast, and holds nothing back."""
+    return max((each for each in moments if each <= now), default=0)
+
+
 def note_attempt(tx: Tx, account_id: str) -> None:
     """On disk, so that not even a host that keeps crashing connects too often."""
     tx.run(
         """UPDATE provider_accounts SET attempts = attempts + 1, attempted_at = ?
            WHERE account_id = ?""",
+        *(tx.now, account_id),
+    )
+    # Nothing before a Grant is read, so one that a fast clock has dated would stop all catch-up.
+    tx.run(
+        """UPDATE conversation_grants SET granted_at = ?1
+           WHERE account_id = ?2 AND revoked_at IS NULL AND granted_at > ?1""",
         *(tx.now, account_id),
     )
 

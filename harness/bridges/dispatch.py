@@ -51,6 +51,12 @@ def heads(db: Db, account_id: str) -> list[Intent]:
     )
 
 
+def wait_of(intent: Intent, now: float) -> float:
+    """Until its next try. No pause is longer than the longest, unless the clock was put back."""
+    wait = intent.not_before - now
+    return wait if wait <= 2 * _LONGEST_PAUSE_SECONDS else 0
+
+
 def begin(tx: Tx, intent_id: int, rendered: Sequence[str]) -> Part | None:
     """The last check before the effect. `rendered` is used only the first time."""
     intent = outbox.get(tx, intent_id)

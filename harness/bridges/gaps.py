@@ -16,7 +16,8 @@ _OVERLAP_SECONDS = 120  # For clocks that differ, and events that were on their 
 def to_read(db: Db, account_id: str, now: float) -> list[tuple[Route, float]]:
     """Each with the time to read from. That is never within a pause, or before its Grant."""
     account = accounts.stored(db, account_id)
-    since = max(account.complete_until - _OVERLAP_SECONDS, now - MAX_SECONDS, account.accept_after)
+    complete_until = account.complete_until - _OVERLAP_SECONDS
+    since = accounts.latest_past(now, complete_until, now - MAX_SECONDS, account.accept_after)
     named = [each.conversation_id for each in authority.of_account(db, account_id)]
     seen = [each.conversation_id for each in authority.sightings(db, account_id)]
     found = []
@@ -26,6 +27,7 @@ def to_read(db: Db, account_id: str, now: float) -> list[tuple[Route, float]]:
             place = places.find(db, account, conversation_id)
             recent = places.latest(db, place, 50) if place else []
             threads = list(dict.fromkeys(each.thread_id for each in recent if each.thread_id))
-            start = max(since, granted.granted_at, granted.accept_after)
+            start = accounts.latest_past(now, since, granted.accept_after)
+            start = max(start, granted.granted_at)
             found += [(Route(conversation_id, t), start) for t in [None, *threads[:MAX_THREADS]]]
     return found

@@ -55,7 +55,8 @@ def _take(tx: Tx, account: Account, granted: ConversationGrant, event: Incoming)
         stored = revising.edit(tx, account, place, stored, event, is_current=False)
         if stored.revision is Revision.RECALLED:
             return False
-    if granted.paused or event.sent_at < max(account.accept_after, granted.accept_after):
+    resumed_at = accounts.latest_past(tx.now, account.accept_after, granted.accept_after)
+    if granted.paused or event.sent_at < resumed_at:
         return False
     if event.version and event.sent_at < granted.granted_at - 1 and stored is None:
         return False  # An edit to what was said before the Grant.

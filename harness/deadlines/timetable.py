@@ -11,6 +11,7 @@ from harness.store.transaction import Db, Fact, Tx
 logger = logging.getLogger(__name__)
 
 _FIRED_AT_ONCE = 100
+_JITTER_SECONDS = 5  # A clock that is put back by less than this is just waited for.
 
 
 class DeadlineSet(Fact, frozen=True):
@@ -23,12 +24,15 @@ class Deadline:
 
     kind: str
     action: Callable[[Tx, str], object]
+    # When the clock is put back, a wait begins again and keeps its length. A deadline that belongs
+    # to the calendar has this instead, which is told the subject, the jump and that length.
+    replan: Callable[[Tx, str, float, float], object] | None = None
 
     def set(self, tx: Tx, subject: str, due_at: float, *, unless_sooner: bool = False) -> None:
         if tx.run(
-            """INSERT INTO deadlines VALUES (?1, ?2, ?3)
-               ON CONFLICT DO UPDATE SET due_at = ?3 WHERE NOT ?4 OR due_at > ?3""",
-            *(self.kind, subject, due_at, unless_sooner),
+            """INSERT INTO deadlines VALUES (?1, ?2, ?3, ?5)
+               ON CONFLICT DO UPDATE SET due_at = ?3, set_at = ?5 WHERE NOT ?4 OR due_at > ?3""",
+            *(self.kind, subject, due_at, unless_sooner, tx.now),
         ):
             tx.publish(DeadlineSet())
 
@@ -49,6 +53,25 @@ class Deadline:
 def next_due(db: Db) -> float | None:
     due_at: float | None = db.value("SELECT min(due_at) FROM deadlines")
     return due_at
+
+
+def is_ahead(db: Db, now: float) -> bool:
+    """Whether a deadline was set by a clock that has since been put back."""
+    return bool(db.value("SELECT 1 FROM deadlines WHERE set_at > ? LIMIT 1", now + _JITTER_SECONDS))
+
+
+def rewind(tx: Tx, kinds: Iterable[Deadline]) -> None:
+    """Otherwise a clock that was a year fast for a moment would stop these for a year."""
+    by_kind = {deadline.kind: deadline for deadline in kinds}
+    ahead = tx.rows(
+        "SELECT kind, subject, due_at, set_at FROM deadlines WHERE set_at > ? LIMIT ?",
+        *(tx.now + _JITTER_SECONDS, _FIRED_AT_ONCE),
+    )
+    for kind, subject, due_at, set_at in ahead:
+        deadline, wait = by_kind[kind], due_at - set_at
+        deadline.set(tx, subject, due_at if deadline.replan else tx.now + wait)
+        if deadline.replan:
+            deadline.replan(tx, subject, set_at - tx.now, wait)
 
 
 def fire_due(tx: Tx, kinds: Iterable[Deadline]) -> None:

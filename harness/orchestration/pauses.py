@@ -107,4 +107,4 @@ def _how_to_raise(bot: Bot) -> str:
     )
 
 
-NEW_DAY = Deadline("new-day", apply_budget)
+NEW_DAY = Deadline("new-day", apply_budget, lambda tx, bot_id, *_: apply_budget(tx, bot_id))

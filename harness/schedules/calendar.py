@@ -23,6 +23,7 @@ MAX_TEXT_CHARACTERS = 4000
 _SELECT = f"SELECT {', '.join(Schedule.__struct_fields__)} FROM schedules"
 _SOONEST = f"coalesce(next_at, {cursors.END}), schedule_id"
 _LATE_SECONDS = 120
+_CORRECTION_SECONDS = 3 * 3600
 _FIRED = "schedule-fired: this text was set earlier and is due now. Act on it; do not schedule it."
 
 
@@ -146,6 +147,19 @@ def _fire(tx: Tx, schedule_id: str) -> None:
     set_paused(tx, schedule, paused=False)
 
 
+def _replan(tx: Tx, schedule_id: str, jump: float, wait: float) -> None:
+    """The clock was put back. After a small jump a slot that has fired does not come again."""
+    schedule = get(tx, schedule_id)
+    if jump < min(wait, _CORRECTION_SECONDS):
+        return
+    start, every = schedule.at, schedule.every_seconds
+    # An interval that had begun goes on, to the same beat.
+    if start and every and start > tx.now and wait <= every + 1:
+        start = tx.now + (start - tx.now) % every
+        tx.run("UPDATE schedules SET at = ? WHERE schedule_id = ?", start, schedule_id)
+    set_paused(tx, get(tx, schedule_id), paused=False)
+
+
 def _admit(tx: Tx, schedule: Schedule, due_at: float, missed: int) -> int:
     bot_id, late = schedule.bot_id, tx.now - due_at > _LATE_SECONDS
     about = Firing(
@@ -182,4 +196,4 @@ def _find(db: Db, bot_id: BotId | None, id_or_name: str) -> Schedule | None:
     )
 
 
-DUE = Deadline("schedule", _fire)
+DUE = Deadline("schedule", _fire, _replan)

@@ -12,9 +12,12 @@ import apsw
 
 from harness.errors import Refusal
 from harness.files import swap_in
+from harness.store import wal
 from harness.store.faults import DatabaseUnavailable
 
 APPLICATION_ID = int.from_bytes(b"BotH")
+
+_SMALLEST_BYTES = 512  # One page.
 
 
 def generations() -> list[str]:
@@ -28,14 +31,16 @@ def generations() -> list[str]:
 
 def upgrade(path: Path, scripts: Sequence[str]) -> None:
     """Bring the database at `path` to the newest generation, creating it if need be."""
-    with closing(apsw.Connection(str(path))) as current:
+    _refuse_remains(path)
+    # A new one is swapped in whole too, so a file with no database in it can only be damage.
+    with closing(apsw.Connection(str(path) if path.exists() else ":memory:")) as current:
         # Closing would otherwise fold a leftover log into a file that may not be ours to change.
         current.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         generation = generation_of(current, newest=len(scripts))
         if generation == len(scripts):
             return
         # Leaving WAL mode folds the log into the file, so no stale log can outlive the swap.
-        if current.pragma("journal_mode", "delete") != "delete":
+        if current.pragma("journal_mode", "delete") == "wal":
             raise DatabaseUnavailable("another program has it open")
         staged = path.with_name(f"{path.name}.upgrading")
         discard(staged)
@@ -44,6 +49,15 @@ def upgrade(path: Path, scripts: Sequence[str]) -> None:
             swap_in(staged, path)
         finally:
             discard(staged)
+
+
+def _refuse_remains(path: Path) -> None:
+    """SQLite would take these for a new database, and delete the log."""
+    if not path.exists():
+        if wal.size(path):
+            raise DatabaseUnavailable("the file is missing, and its -wal file is still there")
+    elif path.stat().st_size < _SMALLEST_BYTES:
+        raise DatabaseUnavailable("the file has been cut short")
 
 
 def generation_of(connection: apsw.Connection, newest: int) -> int:

@@ -8,7 +8,7 @@ from typing import Self
 import apsw
 import outcome
 
-from harness.store import schema
+from harness.store import schema, wal
 from harness.store.connection import connect
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
 from harness.store.transaction import Fact, Tx
@@ -39,10 +39,13 @@ class Writer:
         try:
             if after and shutil.disk_usage(path.parent).free < _ROOM_BYTES:
                 raise apsw.FullError("database or disk is full")
-            scripts = schema.generations()
+            if after and after.damaged and not path.exists():
+                raise apsw.CorruptError("the damaged file is gone, and no copy is in its place")
+            scripts, written = schema.generations(), wal.frames_written(path)
             schema.upgrade(path, scripts)
             connection = connect(path, read_only=False)
-            if after and after.damaged and connection.pragma("quick_check", 1) != "ok":
+            suspect = wal.report_loss(connection, written) or (after and after.damaged)
+            if suspect and connection.pragma("quick_check", 1) != "ok":
                 raise apsw.CorruptError("database disk image is malformed")
             connection.pragma("journal_mode", "wal")
             connection.pragma("synchronous", "full")

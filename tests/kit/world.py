@@ -120,6 +120,10 @@ class World:
         """Wall time follows Trio's clock, so a mock clock moves both."""
         return trio.current_time() + self._wall_clock_offset
 
+    def set_clock(self, seconds_on):
+        """Move wall time alone, as setting the system's clock does."""
+        self._wall_clock_offset += seconds_on
+
     async def start(self):
         self._scope, self._down = trio.CancelScope(), trio.Event()
         await self._nursery.start(self._run)

@@ -1,5 +1,6 @@
 """Compares what the clients were promised with what a host has made of it."""
 
+import re
 from collections import Counter
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -59,8 +60,10 @@ async def audit(traffic, rpc, host, verdict, patience):
 
 
 def check_output(host, verdict):
-    if "Traceback" in (output := host.output()):
-        verdict.note("errors", output[output.index("Traceback") :][:3000])
+    """Actors that lose the database end with a traceback, which is no fault of theirs."""
+    for record in re.split(r"\n(?=\S*\d{4}-\d\d-\d\d)", host.output()):
+        if "Traceback" in record and "DatabaseUnavailable" not in record:
+            verdict.note("errors", record[:3000])
 
 
 def check_database(home, verdict):

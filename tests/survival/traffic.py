@@ -107,7 +107,7 @@ class Traffic:
         clients = {name: ["ask", "ask", "job", "job", "relay", "file", "timer"] for name in BOTS}
         clients |= {"Di": ["ask"], "Ed": ["run"], "Team": ["group"]}
         if only:
-            clients = dict.fromkeys(["Ada", "Bo", "Cy"], [only])
+            clients = {name: [only] for name in ("Ada", "Bo", "Cy")}
         async with trio.open_nursery() as nursery:
             for name, kinds in clients.items():
                 nursery.start_soon(self._order, rpc, endpoint, name, kinds, pause)

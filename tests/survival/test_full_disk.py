@@ -1,0 +1,27 @@
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+_IN_A_NAMESPACE = ("unshare", "--user", "--map-root-user", "--mount")
+
+
+def fill_a_disk(folder, *patches):
+    if sys.platform != "linux":
+        pytest.skip("only Linux has mount namespaces")
+    if not os.environ.get("CI") and subprocess.run([*_IN_A_NAMESPACE, "true"]).returncode:
+        pytest.skip("this system allows no mount namespace")
+    command = [*_IN_A_NAMESPACE, sys.executable, "-m", "tests.survival.full_disk", folder, *patches]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_a_full_disk_loses_nothing_and_needs_no_restart(tmp_path):
+    run = fill_a_disk(tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
+
+
+def test_a_host_that_acknowledges_what_it_could_not_store_is_caught(tmp_path):
+    run = fill_a_disk(tmp_path, "ignores_a_failed_commit")
+    assert re.search("only at revision|did not admit", run.stdout), run.stdout + run.stderr
