@@ -1,30 +1,59 @@
 """Running a PersonaBot Export or Import. The heavy part of each is a worker's."""
 
+import os
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import trio
+from msgspec import structs
 
+from actors import attachments, backups
+from actors.chunks import Chunks
 from actors.kernel.reply import ActorGone
 from actors.memory import skills
 from actors.memory.keeper import tolerating
 from actors.runtime import Runtime
+from harness.attachments import names
+from harness.attachments.records import Attachment
+from harness.backup import transit
 from harness.bots import registry as bots
 from harness.container.space import refusing_file_errors
 from harness.errors import Refusal, require
-from harness.export import contents, exporting, importing, receipts
-from harness.export.records import Choice, Exported, ExportPreview, ImportReceipt, Order, Purged
+from harness.export import contents, exporting, history, importing, receipts
+from harness.export.records import (
+    SUFFIX,
+    ArchivedChannel,
+    Choice,
+    Exported,
+    ExportPreview,
+    ImportReceipt,
+    Order,
+    Purged,
+)
 from harness.home import Home
+from harness.ids import BotId
 from harness.memory import founding
 from harness.messaging import channels
 from harness.purge import ledger
 
 
-async def export(runtime: Runtime, bot: str, file: str, choice: Choice) -> Exported:
+async def export(runtime: Runtime, bot_id: str, file: str | None, choice: Choice) -> Exported:
+    bot = runtime.database.peek(partial(bots.get, id_or_name=bot_id))
+    if file is not None:
+        path = await trio.to_thread.run_sync(_vacant, runtime.home.real_root, file)
+        return await _write(runtime, bot.bot_id, path, str(path), choice)
+    async with backups.room(runtime, "download") as room:
+        path = room / (names.file_name(bot.name) + SUFFIX)
+        done = await _write(runtime, bot.bot_id, path, f"{path.name} (downloaded)", choice)
+    return structs.replace(done, url=transit.url(path))
+
+
+async def _write(
+    runtime: Runtime, bot_id: BotId, path: Path, where: str, choice: Choice
+) -> Exported:
+    """`where` is how a purge's report will name the file."""
     database = runtime.database
-    bot_id = database.peek(partial(bots.get, id_or_name=bot)).bot_id
-    path = await trio.to_thread.run_sync(_vacant, runtime.home.real_root, file)
     member = channels.as_author(bot_id)
     named = await database.query(lambda db: [channels.get(db, member, c) for c in choice.channels])
     chosen = {channel.channel_id: channel for channel in named}
@@ -32,7 +61,7 @@ async def export(runtime: Runtime, bot: str, file: str, choice: Choice) -> Expor
     if choice.memory:
         files = await runtime.memories.run(bot_id, exporting.files_under, choice.memory)
     purged = await trio.to_thread.run_sync(_purged, runtime.home)
-    export_id = await database.write(lambda tx: receipts.note_export(tx, bot_id, path, [*chosen]))
+    export_id = await database.write(lambda tx: receipts.note_export(tx, bot_id, where, [*chosen]))
     order = Order(export_id, bot_id, choice, [*chosen.values()], files, purged)
     try:
         return await runtime.workers.run(exporting.write, runtime.home, path, order)
@@ -58,12 +87,17 @@ async def adopt(
         importing.require_same(preview.digest, digest)
         called = preview.facts.name if name is None else name
         bot_id = database.peek(lambda db: bots.draft(db, called, model, "", "")).bot_id
-        purged = await trio.to_thread.run_sync(_purged, runtime.home)
         try:
             await database.write(lambda tx: receipts.reserve(tx, bot_id, preview))
             unpacked = await runtime.workers.run(
-                importing.unpack, runtime.home, _absolute(file), digest, bot_id, called, purged
+                importing.unpack, runtime.home, _absolute(file), digest, bot_id, called
             )
+            if unpacked.archive:
+                memory = runtime.home.memory(bot_id)
+                await _add_history(
+                    runtime, bot_id, called, memory / unpacked.archive, preview.facts.channels
+                )
+                await trio.to_thread.run_sync(importing.drop_messages, memory, unpacked)
             with trio.CancelScope(shield=True):
                 receipt = await database.write(
                     lambda tx: importing.enter(tx, bot_id, called, model, preview.facts, unpacked)
@@ -78,8 +112,29 @@ async def adopt(
     return receipt
 
 
+async def _add_history(
+    runtime: Runtime, bot_id: BotId, name: str, archive: Path, known: tuple[ArchivedChannel, ...]
+) -> None:
+    database, in_thread = runtime.database, trio.to_thread.run_sync
+    purged = await database.query(lambda db: history.with_originals(db, _purged(runtime.home)))
+    packed = await in_thread(lambda: {each.name: each for each in archive.glob("files/*")})
+    files: dict[str, Attachment] = {}
+    for channel, part in await in_thread(history.parts, archive, known):
+        lines = await in_thread(history.read, part, purged)
+        for file in (each for line in lines for each in line.files if each.file_id not in files):
+            if file.file_id not in packed:
+                raise history.altered()
+            async with await trio.open_file(packed[file.file_id], "rb") as opened:
+                chunks = Chunks(opened.fileno(), 0, os.fstat(opened.fileno()).st_size)
+                files[file.file_id] = await attachments.store(runtime, bot_id, file.name, chunks)
+        for rows in history.batches(bot_id, channel, lines, files):
+            await database.write(partial(history.add, bot_id=bot_id, name=name, rows=rows))
+
+
 async def _clear_unfinished(runtime: Runtime) -> None:
     for bot_id in runtime.database.peek(receipts.unfinished):
+        while await runtime.database.write(partial(history.take_back, bot_id=bot_id)):
+            pass
         await trio.to_thread.run_sync(founding.discard, runtime.home.memory(bot_id))
         await runtime.database.write(partial(receipts.forget_import, bot_id=bot_id))
 

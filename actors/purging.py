@@ -1,11 +1,12 @@
 """Ending bots and purging content in a running host."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import trio
 
 from actors.runtime import Runtime
-from actors.workforce import WorkStopped
+from harness.backup import transit
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal
@@ -14,6 +15,10 @@ from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.purge import closing, ledger, purging
 from harness.purge.records import BotDeleted, Purged
+from harness.purge.targets import Target
+from harness.sessions.log import LogRewritten
+from harness.store.faults import DatabaseUnavailable
+from harness.store.transaction import Fact
 
 STOP_SECONDS = 15
 _LOOK_SECONDS = 0.02
@@ -50,33 +55,49 @@ async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDele
     return BotDeleted(bot.bot_id, str(memory) if runtime.memories.exists(bot.bot_id) else None)
 
 
+async def purge_content(runtime: Runtime, target: Target, confirmed: Iterable[str]) -> Purged:
+    provenance = await runtime.database.query(partial(purging.foresee, target=target))
+    purging.require_room(runtime.home)
+    # Their tools end first, so that none writes the text anew behind the purge.
+    for session_id in provenance.sessions:
+        runtime.facts.publish(LogRewritten(session_id))
+    # The ledger names the copies too: a backup without Sessions does not show where the text went.
+    return await purge(runtime, target.stamps, also=tuple(sorted({*provenance.copies, *confirmed})))
+
+
 async def purge(
     runtime: Runtime,
     events: tuple[tuple[SourceEventId, float], ...] = (),
     bot_id: BotId | None = None,
+    also: tuple[str, ...] = (),
 ) -> Purged:
-    """All work stops as at a restart, so no actor goes on with the text in its memory."""
-    entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id)
-    purging.require_room(runtime.home)
-    stopped = trio.Event()
+    """Only the Sessions whose logs change are disturbed. The others wait for their next commit."""
+    entry, home = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also), runtime.home
+    accepted = False
 
-    async def work_stops() -> None:
-        with trio.move_on_after(STOP_SECONDS):
-            await stopped.wait()
-        if not stopped.is_set():
-            raise Refusal("still-stopping", "The bots did not stop, so nothing was purged.")
+    def work(now: float) -> list[Fact]:
+        nonlocal accepted
+        purging.require_room(home)
+        try:
+            ledger.add(home, [entry])
+        except OSError as error:
+            raise Refusal(
+                "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
+            ) from None
+        accepted = True
+        try:
+            transit.clear(home)
+        except OSError as error:
+            raise DatabaseUnavailable(error) from error  # Opening it again clears them too.
+        return purging.replay(home, now)
 
-    with trio.CancelScope(shield=True), runtime.facts.listen(WorkStopped, lambda _: stopped.set()):
-        async with runtime.database.closed("a purge is rebuilding it", work_stops):
-            try:
-                await trio.to_thread.run_sync(ledger.add, runtime.home, [entry])
-            except OSError as error:
-                raise Refusal(
-                    "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
-                ) from None
-    if problem := runtime.database.problem:
+    try:
+        await runtime.database.rewrite(work)
+    except DatabaseUnavailable as problem:
+        if not accepted:
+            raise
         raise Refusal(
             "purge-unfinished",
             f"The purge is accepted, and will be finished before anything is read. {problem}",
-        )
+        ) from None
     return Purged(entry.purge_id)
