@@ -4,7 +4,7 @@ import trio
 from quart import Request, ResponseReturnValue, Websocket, request, websocket
 from quart_trio import QuartTrio
 
-from gateway import avatars, files, hooks, pages, transport
+from gateway import avatars, files, hooks, pages, transport, websockets
 from gateway.guard import Guard
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
@@ -73,14 +73,15 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
 async def _converse(hub: Hub, connection: Websocket, closing: trio.Event) -> None:
     """Ends by cancellation: the client has left, was cut off, or has answered the goodbye."""
     outgoing = Outgoing(transport.lifetime(connection.scope).cancel)
+    frames = websockets.frames_of(connection.scope)
     async with trio.open_nursery() as nursery:
         peer = Peer(hub, outgoing, nursery)
         hub.peers.add(peer)
         try:
-            nursery.start_soon(outgoing.pump, connection.send)
+            nursery.start_soon(outgoing.pump, frames.send)
             nursery.start_soon(outgoing.watch)
             async with trio.open_nursery() as reading:
-                reading.start_soon(peer.serve, connection.receive)
+                reading.start_soon(peer.serve, frames.receive)
                 await closing.wait()
                 reading.cancel_scope.cancel()
             await peer.settled()
@@ -88,7 +89,7 @@ async def _converse(hub: Hub, connection: Websocket, closing: trio.Event) -> Non
             await connection.close(_GOING_AWAY)
             # A socket closed with requests unread is reset, which can destroy answers on their way.
             while True:
-                await connection.receive()
+                await frames.receive()
         finally:
             hub.peers.remove(peer)
             hub.left.fire()

@@ -2,8 +2,8 @@
 
 Hypercorn's own `serve` keeps its sockets to itself and shields its sends from cancellation, so one
 client that stops reading would block its handler, and shutdown, for ever. It also lets an error in
-one connection end them all. Here each socket can be closed from outside, and fails alone. This is
-the only file that knows Hypercorn's insides.
+one connection end them all. Here each socket can be closed from outside, and fails alone. This
+file and `websockets.py` are the only ones that know Hypercorn's insides.
 """
 
 import logging
@@ -14,18 +14,15 @@ from typing import Any, NoReturn
 import trio
 from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
-from hypercorn.protocol.ws_stream import FrameTooLargeError, WebsocketBuffer
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
-from wsproto.events import Message
 
-from gateway.protocol import MAX_FRAME_BYTES
+from gateway import websockets
 
 logger = logging.getLogger(__name__)
 
 _SERVER = "botharness.server"
 _LIFETIME = "botharness.lifetime"
-_CLOSING_SECONDS = 5  # For a client to answer close code 1009.
 
 
 def lifetime(scope: Mapping[str, Any]) -> trio.CancelScope:
@@ -43,7 +40,7 @@ async def serve(app: Any, listening: socket.socket) -> NoReturn:
 
     async def adjusted(scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] == "websocket":
-            _adjust_websocket(scope["state"][_SERVER].protocol.protocol, scope)
+            websockets.take_over(scope["state"][_SERVER].protocol.protocol, scope, lifetime(scope))
         else:
             receive, send = _finishing(receive, send)
         try:
@@ -99,38 +96,3 @@ def _finishing(receive: Any, send: Any) -> tuple[Any, Any]:
         await send(message)
 
     return receiving, sending
-
-
-def _adjust_websocket(protocol: Any, scope: Mapping[str, Any]) -> None:
-    streams = [protocol.stream] if scope["http_version"] == "1.1" else protocol.streams.values()
-    for stream in streams:
-        if getattr(stream, "scope", None) is scope:
-            # Compression would cost each client 100 KiB and each frame time, mostly on loopback.
-            stream.handshake.extensions = None
-            stream.buffer = _FrameBuffer(lifetime(scope))
-
-
-class _FrameBuffer(WebsocketBuffer):
-    """Counts bytes where Hypercorn counts characters, and stores nothing past the limit."""
-
-    def __init__(self, connection: trio.CancelScope) -> None:
-        super().__init__(MAX_FRAME_BYTES)
-        self._connection = connection
-        self._size = 0
-        self._refused = False
-
-    def extend(self, event: Message[Any]) -> None:
-        if self._refused:
-            return  # Raising again would keep Hypercorn from reading on to the client's close.
-        data = event.data
-        self._size += len(data.encode() if isinstance(data, str) else data)
-        if self._size > self.max_length:
-            self._refused = True
-            self._connection.relative_deadline = _CLOSING_SECONDS
-            self.clear()
-            raise FrameTooLargeError
-        super().extend(event)
-
-    def clear(self) -> None:
-        super().clear()
-        self._size = 0

@@ -16,6 +16,7 @@ MAX_BACKLOG_CHARACTERS = 16 * 1024 * 1024
 STALL_SECONDS = 10
 # Past this, a client's own requests and replays wait, so that it cannot overrun itself.
 _HIGH_WATER_CHARACTERS = 1024 * 1024
+_WRITE_CHARACTERS = 16 * 1024  # What is queued goes out together, until it is this much.
 
 
 class Outgoing:
@@ -55,12 +56,15 @@ class Outgoing:
         self._open = False
         await self._drained.until(lambda: not self._backlog)
 
-    async def pump(self, send: Callable[[str], Awaitable[None]]) -> NoReturn:
+    async def pump(self, send: Callable[[list[str]], Awaitable[None]]) -> NoReturn:
         while True:
             await self._queued.until(lambda: self._frames)
-            frame = self._frames.popleft()
-            await send(frame)
-            self._backlog -= len(frame)
+            frames, size = [], 0
+            while self._frames and size < _WRITE_CHARACTERS:
+                frames.append(self._frames.popleft())
+                size += len(frames[-1])
+            await send(frames)
+            self._backlog -= size
             self._sent += 1
             self._drained.fire()
 

@@ -1,9 +1,24 @@
 """Making an Admission: the rule, the triggers and the loop guard, merged into one verdict."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
+from msgspec import Struct, structs
+
 from harness.attention import inbox, loop_guard, moves, policy, rules, triggers
 from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import Woken
-from harness.attention.records import WAKING, Admission, Grounds, Lane, Rule, SourceClass, Wake
+from harness.attention.records import (
+    WAKING,
+    Admission,
+    Delivery,
+    Grounds,
+    Lane,
+    Rule,
+    SourceClass,
+    Trigger,
+    Wake,
+)
 from harness.attention.rules import Scope
 from harness.attention.triggers import Arrival
 from harness.deadlines.timetable import Deadline
@@ -11,59 +26,101 @@ from harness.ids import BotId, ChannelId, SourceEventId
 from harness.store.transaction import Db, Tx, as_json
 
 
+class _Verdict(Struct, frozen=True):
+    wake: Wake
+    delivery: Delivery
+    lane: Lane
+    grounds: Grounds
+
+
 def admit(
-    tx: Tx, bot_id: BotId, source_class: SourceClass, arrival: Arrival, default: Rule | None = None
+    tx: Tx,
+    bot_ids: Sequence[BotId],
+    source_class: SourceClass,
+    arrival: Arrival,
+    default: Rule | None = None,
 ) -> None:
     """`default` stands in for the built-in rule, and gives way to any that was set."""
     channel_id = arrival.cause.channel_id
+    for verdict, alike in _judge(tx, bot_ids, source_class, arrival, default).items():
+        lane, grounds = verdict.lane, verdict.grounds
+        admitted = insert(tx, alike, source_class, arrival, verdict.wake, grounds, lane)
+        if lane in WAKING:
+            for bot_id in admitted:
+                tx.publish(Woken(bot_id, verdict.delivery))
+        elif lane is Lane.DIGEST:
+            _gather(tx, admitted, channel_id, grounds)
+        elif lane is Lane.HELD and admitted:
+            tx.publish(LoopPaused(arrival.cause.root_id))
+
+
+def _judge(
+    tx: Tx,
+    bot_ids: Sequence[BotId],
+    source_class: SourceClass,
+    arrival: Arrival,
+    default: Rule | None,
+) -> dict[_Verdict, list[BotId]]:
+    """Most bots of a group get the same verdict, and are then admitted together."""
     ordinary = source_class is SourceClass.GROUP_ORDINARY
-    rule = rules.effective(tx, bot_id, Scope(source_class, channel_id if ordinary else None))
-    rule = default if default and rule.editor is None else rule
-    matched = [t for t in triggers.every(tx, bot_id) if triggers.matches(t, source_class, arrival)]
-    wake, delivery = policy.wake(rule, matched, news=arrival.news)
+    scope = Scope(source_class, arrival.cause.channel_id if ordinary else None)
+    edited, default = rules.edited(tx, bot_ids, scope), default or policy.DEFAULTS[source_class]
+    matched: dict[BotId, tuple[Trigger, ...]] = {}
+    for bot_id, trigger in triggers.of_bots(tx, bot_ids):
+        if triggers.matches(trigger, source_class, arrival):
+            matched[bot_id] = (*matched.get(bot_id, ()), trigger)
+    verdicts: dict[_Verdict, list[BotId]] = {}
+    for bot_id in bot_ids:
+        rule = edited.get(bot_id, default)
+        verdict = _verdict(source_class, rule, matched.get(bot_id, ()), arrival.news)
+        asks = verdict.wake in (Wake.NOW, Wake.DIGEST)
+        if asks and (limit := loop_guard.limit_passed(tx, bot_id, arrival)):
+            grounds = structs.replace(verdict.grounds, held_by=limit)
+            verdict = structs.replace(verdict, lane=Lane.HELD, grounds=grounds)
+        verdicts.setdefault(verdict, []).append(bot_id)
+    return verdicts
+
+
+@lru_cache(maxsize=1024)
+def _verdict(
+    source_class: SourceClass, rule: Rule, matched: tuple[Trigger, ...], news: bool
+) -> _Verdict:
+    wake, delivery = policy.wake(rule, matched, news=news)
     in_digest = wake is Wake.DIGEST
-    asks = in_digest or wake is Wake.NOW
-    held_by = loop_guard.limit_passed(tx, bot_id, arrival) if asks else None
     grounds = Grounds(
         *(rule.mode, rule.scope, rule.revision),
         count=rule.count if in_digest else None,
         seconds=rule.seconds if in_digest else None,
         triggers=tuple((trigger.name, trigger.revision) for trigger in matched),
-        held_by=held_by,
     )
-    lane = Lane.HELD if held_by else policy.lane(wake, delivery, source_class)
-    if not insert(tx, bot_id, source_class, arrival, wake, grounds, lane):
-        return
-    if lane in WAKING:
-        tx.publish(Woken(bot_id, delivery))
-    elif lane is Lane.DIGEST:
-        _gather(tx, bot_id, channel_id, rule)
-    elif lane is Lane.HELD:
-        tx.publish(LoopPaused(arrival.cause.root_id))
+    return _Verdict(wake, delivery, policy.lane(wake, delivery, source_class), grounds)
 
 
 def insert(
     tx: Tx,
-    bot_id: BotId,
+    bot_ids: Sequence[BotId],
     source_class: SourceClass,
     arrival: Arrival,
     wake: Wake,
     grounds: Grounds,
     lane: Lane,
-) -> bool:
-    """Returns whether the Inbox was open. That of an archived or deleted bot is not."""
+) -> Sequence[BotId]:
+    """Returns those whose Inbox was open. That of an archived or deleted bot is not."""
     cause = arrival.cause
     inserted = tx.run(
         """INSERT INTO admissions (
                bot_id, source_event_id, source_class, origin, channel_id, root_id, hop, size,
                subject, state, lane, ready_at, wake, grounds)
-           SELECT ?1, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, ?, ? FROM bots
-           WHERE bot_id = ?1 AND paused IS NOT 'archived' AND paused IS NOT 'deleted'""",
-        *(bot_id, arrival.source_event_id, source_class, arrival.origin, cause.channel_id),
+           SELECT bot_id, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, ?, ?
+           FROM json_each(?) CROSS JOIN bots ON bot_id = value
+           WHERE paused IS NOT 'archived' AND paused IS NOT 'deleted'""",
+        *(arrival.source_event_id, source_class, arrival.origin, cause.channel_id),
         *(cause.root_id, cause.hop, len(arrival.text), arrival.subject),
-        *(lane, tx.now if lane in WAKING else None, wake, as_json(grounds)),
+        *(lane, tx.now if lane in WAKING else None, wake, as_json(grounds), as_json(bot_ids)),
     )
-    return bool(inserted)
+    if inserted == len(bot_ids):
+        return bot_ids
+    return inbox.recipients(tx, arrival.source_event_id, bot_ids)
 
 
 def withdraw(tx: Tx, bot_id: BotId, source_event_id: SourceEventId) -> bool:
@@ -84,15 +141,16 @@ def digest_due_at(db: Db, bot_id: BotId, channel_id: ChannelId) -> float | None:
     return DIGEST.due_at(db, f"{bot_id} {channel_id}")
 
 
-def _gather(tx: Tx, bot_id: BotId, channel_id: ChannelId, rule: Rule) -> None:
+def _gather(tx: Tx, bot_ids: Sequence[BotId], channel_id: ChannelId, grounds: Grounds) -> None:
     """A digest is ready at the count of its newest message, or the earliest time of any."""
-    subject = f"{bot_id} {channel_id}"
-    waiting = inbox.count_lanes(tx, bot_id, [Lane.DIGEST], channel_id, rule.count)[Lane.DIGEST]
-    if waiting >= rule.count:
-        DIGEST.clear(tx, subject)
-        _release(tx, subject)
-    else:
-        DIGEST.set(tx, subject, tx.now + rule.seconds, unless_sooner=waiting > 1)
+    assert grounds.count and grounds.seconds
+    for bot_id, waiting in inbox.count_gathered(tx, bot_ids, channel_id, grounds.count):
+        subject = f"{bot_id} {channel_id}"
+        if waiting >= grounds.count:
+            DIGEST.clear(tx, subject)
+            _release(tx, subject)
+        else:
+            DIGEST.set(tx, subject, tx.now + grounds.seconds, unless_sooner=waiting > 1)
 
 
 def _release(tx: Tx, subject: str) -> None:

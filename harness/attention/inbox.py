@@ -113,6 +113,19 @@ def count_lanes(
     return {Lane(lane): count for lane, count in rows if count}
 
 
+def count_gathered(
+    db: Db, bot_ids: Sequence[BotId], channel_id: ChannelId, at_most: int
+) -> list[tuple[BotId, int]]:
+    """The length of each bot's digest, counting no further than `at_most`."""
+    return db.rows(
+        f"""SELECT value, (SELECT count(*) FROM (
+                               SELECT 1 FROM {LIVE} AND bot_id = value AND state = 'pending'
+                               AND lane = 'digest' AND channel_id = ? LIMIT ?))
+            FROM json_each(?)""",
+        *(channel_id, at_most, as_json(bot_ids)),
+    )
+
+
 def pending_about(db: Db, bot_id: BotId, subject: str) -> list[Admission]:
     return select(db, f"{_IN_HAND} WHERE state = 'pending' AND subject = ?2", bot_id, subject)
 

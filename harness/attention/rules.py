@@ -4,15 +4,18 @@ For a group's ordinary messages, the group's own rule comes before the source cl
 before the default. The bot may edit its policy, except where the Human's edit is in effect.
 """
 
-from msgspec import Struct, structs
+from collections.abc import Sequence
+from functools import lru_cache
+
+from msgspec import Struct, convert
 
 from harness.attention import policy
 from harness.attention.records import Delivery, Editor, Mode, Rule, RuleEdit, SourceClass
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
-from harness.store.transaction import Db, Fact, Tx
+from harness.store.transaction import Db, Fact, Tx, as_json
 
-_COLUMNS = "scope, revision, mode, count, seconds, delivery, editor, edited_at"
+_COLUMNS = ", ".join(RuleEdit.__struct_fields__)
 
 
 class PolicyChanged(Fact, frozen=True):
@@ -35,12 +38,22 @@ def of_group(channel_id: ChannelId) -> Scope:
 
 
 def effective(db: Db, bot_id: BotId, scope: Scope) -> Rule:
-    if scope.source_class in policy.CHOICES:
-        for key in filter(None, (scope.channel_id, scope.source_class)):
-            last = _last(db, bot_id, key)
-            if last and last.mode is not None:
-                return Rule(**structs.asdict(last))
-    return policy.DEFAULTS[scope.source_class]
+    return edited(db, [bot_id], scope).get(bot_id) or policy.DEFAULTS[scope.source_class]
+
+
+def edited(db: Db, bot_ids: Sequence[BotId], scope: Scope) -> dict[BotId, Rule]:
+    """The rule in effect for each of these bots that does not follow the default."""
+    if scope.source_class not in policy.CHOICES:
+        return {}
+    rows = db.rows(
+        f"""SELECT bot_id, {_COLUMNS} FROM attention_rules AS rule
+            WHERE bot_id IN (SELECT value FROM json_each(?)) AND scope IN (?, ?) AND mode NOT NULL
+            AND revision = (SELECT max(revision) FROM attention_rules
+                            WHERE bot_id = rule.bot_id AND scope = rule.scope)""",
+        *(as_json(bot_ids), scope.channel_id, scope.source_class),
+    )
+    rows.sort(key=lambda row: row[1] == scope.channel_id)  # The narrower scope has the last word.
+    return {row[0]: _decode(row[1:]) for row in rows}
 
 
 def edit(
@@ -97,6 +110,11 @@ def _editable(db: Db, bot_id: BotId, scope: Scope, editor: Editor) -> Rule:
     if editor is Editor.BOT and rule.editor is Editor.HUMAN:
         raise Refusal("set-by-human", "The Human set this rule. Ask them if it should change.")
     return rule
+
+
+@lru_cache(maxsize=1024)
+def _decode(row: tuple[object, ...]) -> Rule:
+    return convert(dict(zip(RuleEdit.__struct_fields__, row, strict=True)), Rule)
 
 
 def _last(db: Db, bot_id: BotId, key: str) -> RuleEdit | None:

@@ -1,5 +1,6 @@
 """Inbox Triggers. They act on what a bot may read anyway, and give it no further authority."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -35,10 +36,16 @@ class Arrival:
 
 
 def every(db: Db, bot_id: BotId) -> list[Trigger]:
-    stored = db.column(
-        "SELECT definition FROM inbox_triggers WHERE bot_id = ? AND retired_at IS NULL", bot_id
+    return [trigger for _, trigger in of_bots(db, [bot_id])]
+
+
+def of_bots(db: Db, bot_ids: Sequence[BotId]) -> list[tuple[BotId, Trigger]]:
+    rows = db.rows(
+        """SELECT bot_id, definition FROM json_each(?) CROSS JOIN inbox_triggers ON bot_id = value
+           WHERE retired_at IS NULL""",
+        as_json(bot_ids),
     )
-    return list(map(_decode, stored))
+    return [(bot_id, _decode(definition)) for bot_id, definition in rows]
 
 
 def get(db: Db, bot_id: BotId, name: str) -> Trigger:

@@ -97,7 +97,7 @@ def follow(tx: Tx, place: Place, stored: Stored, new: SourceEvent, revision: Rev
             # A person's edit starts a chain of its own, and a bot's goes on with the one it had.
             kept = Impulse(old.origin, old.root_id, old.hop)
             impulse = kept if old.origin is Origin.BOT else Impulse(old.origin)
-            _admit(tx, bot_id, place, new, SourceClass(source_class), channel_id, impulse)
+            _admit(tx, [bot_id], place, new, SourceClass(source_class), channel_id, impulse)
 
 
 def drop_ungranted(tx: Tx, bot_id: BotId) -> None:

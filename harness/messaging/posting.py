@@ -77,12 +77,15 @@ def send(
         text = " ".join([text, *(f"{file.file_id} {file.name}" for file in files)])
     cause = impulse.cause(channel_id, source_event_id)
     arrival = Arrival(source_event_id, impulse.origin, cause, author.id, text)
+    hearers: dict[SourceClass, list[BotId]] = {}
     for bot_id in members:
         if bot_id != author.id:
             source_class = _DIRECT.get(channel.kind) or class_in_group(message, bot_id)
-            admitting.admit(tx, bot_id, source_class, arrival)
+            hearers.setdefault(source_class, []).append(bot_id)
             if files and source_class is not SourceClass.GROUP_ORDINARY:
                 attached.hand_tools(tx, bot_id)
+    for source_class, bot_ids in hearers.items():
+        admitting.admit(tx, bot_ids, source_class, arrival)
     return Sent(message.message_id, message.revision)
 
 
@@ -117,8 +120,7 @@ def announce(
     event_id = notify(tx, channel_id, notice, text)
     cause = impulse.cause(channel_id, event_id)
     arrival = Arrival(event_id, impulse.origin, cause, HOST.id, text, news=False)
-    for bot_id in hearers:
-        admitting.admit(tx, bot_id, source_class, arrival)
+    admitting.admit(tx, hearers, source_class, arrival)
 
 
 def place_existing(tx: Tx, channel_id: ChannelId, event: SourceEvent) -> None:

@@ -85,7 +85,7 @@ def tell(
     event_id = record(tx, author, about, text)
     cause = impulse.cause(channel_id, event_id)
     arrival = Arrival(event_id, impulse.origin, cause, author.id, text, news, subject)
-    admitting.admit(tx, bot_id, source_class, arrival)
+    admitting.admit(tx, [bot_id], source_class, arrival)
     return event_id
 
 

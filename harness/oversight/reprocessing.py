@@ -56,7 +56,7 @@ def apply(tx: Tx, request: Request, preview_id: str) -> Reprocessing:
         else:
             source_class = posting.class_in_group(placed.message, bot_id)
             admitting.insert(
-                tx, bot_id, source_class, _arrival(placed), Wake.SILENT, grounds, Lane.SILENT
+                tx, [bot_id], source_class, _arrival(placed), Wake.SILENT, grounds, Lane.SILENT
             )
     admissions = inbox.among(tx, bot_id, (placed.source_event_id for placed in chosen))
     moves.requeue(tx, admissions, Lane.READY if request.wake else Lane.RIDE)
