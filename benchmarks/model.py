@@ -12,6 +12,8 @@ from tests.kit.fake_model import Answer, Request, call, say
 REPLY = "Noted."
 AS_TEXT: Answer = say(REPLY)
 AS_TOOL_CALL: Answer = call("channel_send", text=REPLY, end_turn=True)
+# In a group, a reply would land in the Inbox of every other bot.
+IGNORING: Answer = call("inbox_ignore", end_turn=True)
 
 
 @dataclass

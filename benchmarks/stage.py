@@ -34,12 +34,12 @@ class Stage:
         """A message unlike any other, which JSON does not escape, so a search of bytes finds it."""
         return f"This is message {next(self._numbers):06} of the benchmark."
 
-    async def turn(self, conversation: Conversation) -> Turn:
+    async def turn(self, conversation: Conversation, padding: str = "") -> Turn:
         """Wake an idle conversation with one message, and wait for the reply."""
         text = self.new_text()
         await trio.sleep(SETTLE_SECONDS)
         with trio.fail_after(PATIENCE_SECONDS):
-            sent_at = await conversation.send(text)
+            sent_at = await conversation.send(text + padding)
             await conversation.reply()
             request = await self.model.request_holding([text])
         return Turn(request.arrived_at - sent_at, len(request.raw))

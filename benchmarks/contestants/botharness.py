@@ -12,7 +12,7 @@ from benchmarks.contestants.socket_client import (
     open_socket_client,
 )
 from benchmarks.model import AS_TOOL_CALL
-from tests.kit.process import host_process
+from tests.kit.process import HostProcess, host_process
 
 MODEL = "scripted"
 # The default budget would pause a long conversation. This one is checked just the same.
@@ -20,7 +20,8 @@ _DAILY_TOKENS = 10**12
 
 
 class HostDriver:
-    def __init__(self, client: SocketClient) -> None:
+    def __init__(self, process: HostProcess, client: SocketClient) -> None:
+        self.process = process
         self.client = client
         self._numbers = itertools.count(1)
 
@@ -43,7 +44,7 @@ async def start_host(folder: Path, model_url: str) -> AsyncIterator[HostDriver]:
     async with host_process(folder) as host, open_socket_client(host.url, host.token) as client:
         await client.call("model.add", name=MODEL, api="openai", base_url=model_url, model=MODEL)
         await client.call("settings.set", daily_tokens=_DAILY_TOKENS)
-        yield HostDriver(client)
+        yield HostDriver(host, client)
 
 
 BOTHARNESS = Contestant("BotHarness", start_host, AS_TOOL_CALL)

@@ -9,12 +9,11 @@ from msgspec import Struct
 
 from benchmarks.contestants.botharness import HostDriver, start_host
 from benchmarks.latency import Latency
+from benchmarks.model import IGNORING
 from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
-from tests.kit.fake_model import Answer, FakeModel, Request, call, open_fake_model
+from tests.kit.fake_model import Answer, FakeModel, Request, open_fake_model
 
 _GROUP = "everyone"
-# A reply would land in the Inbox of every other bot, and so in the next timed wake.
-_IGNORE: Answer = call("inbox_ignore", end_turn=True)
 
 
 class FanOutPlan(Struct, frozen=True):
@@ -57,7 +56,7 @@ async def _wake_all(host: HostDriver, fake: FakeModel, bots: int) -> list[float]
 
     async def script(_: Request) -> Answer:
         await all_in.wait()
-        return _IGNORE
+        return IGNORING
 
     fake.script = script
     where = {"channel_id": _GROUP, "message_id": uuid.uuid4().hex}

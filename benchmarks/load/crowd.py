@@ -1,0 +1,100 @@
+"""Many bots: waking them all at once, what they cost afterwards, and starting a host with them."""
+
+import time
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+import trio
+from msgspec import Struct
+
+from benchmarks.contestants.botharness import HostDriver, start_host
+from benchmarks.latency import Latency
+from benchmarks.load.footprint import cpu_seconds, memory_mib
+from benchmarks.load.wire import open_wire
+from benchmarks.model import AS_TOOL_CALL
+from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
+from tests.kit.fake_model import Answer, FakeModel, Request, open_fake_model
+
+_CALM_SECONDS = 5  # For the indexer and each bot's look at its Memory.
+
+
+class CrowdPlan(Struct, frozen=True):
+    bots: int = 1000
+    starts: int = 5
+    idle_seconds: float = 35  # Longer than any interval at which the host looks at something.
+
+
+class Crowd(Struct, frozen=True):
+    tenth_at_once: Latency  # Until the last request, on a host that has just started.
+    all_at_once: Latency
+    launch_with_one: Latency  # Until the first model request.
+    launch_with_all: Latency
+    mib_at_start: float
+    mib_after_a_turn_each: float  # Taken one after another,
+    mib_after_all_at_once: float  # and all at the same time.
+    idle_cpu_share: float  # Of one core, after a turn each.
+
+
+async def measure_crowd(folder: Path, plan: CrowdPlan) -> Crowd:
+    lone, crowded = folder / "lone", folder / "crowded"
+    async with open_fake_model(lambda _: AS_TOOL_CALL, strict=False) as fake:
+        async with start_host(lone, fake.base_url) as host:
+            await host.new_bot()
+        async with start_host(crowded, fake.base_url) as host:
+            bots = [await host.new_bot() for _ in range(plan.bots)]
+            at_start = memory_mib(host.process.pid)
+            for bot in bots:
+                await _wake(host, fake, [bot])
+            await trio.sleep(_CALM_SECONDS)
+            after_each, used = memory_mib(host.process.pid), cpu_seconds(host.process.pid)
+            await trio.sleep(plan.idle_seconds)
+            idle = (cpu_seconds(host.process.pid) - used) / plan.idle_seconds
+        tenths, alls, launches, after_all = [], [], [], 0.0
+        for _ in range(plan.starts):
+            launches.append([await _launch(home, fake, bots[0]) for home in (lone, crowded)])
+            async with start_host(crowded, fake.base_url) as host:
+                await _wake(host, fake, bots[-1:])
+                tenths.append(await _wake(host, fake, bots[: plan.bots // 10]))
+            async with start_host(crowded, fake.base_url) as host:
+                await _wake(host, fake, bots[-1:])
+                alls.append(await _wake(host, fake, bots))
+                if not after_all:
+                    await trio.sleep(_CALM_SECONDS)
+                    after_all = memory_mib(host.process.pid)
+    with_one, with_all = map(Latency.of, zip(*launches, strict=True))
+    return Crowd(
+        *(Latency.of(tenths), Latency.of(alls), with_one, with_all),
+        *(at_start, after_each, after_all, idle),
+    )
+
+
+async def _launch(home: Path, fake: FakeModel, bot: str) -> float:
+    began = time.perf_counter()
+    async with start_host(home, fake.base_url) as host:
+        await _wake(host, fake, [bot])
+    return float(fake.requests[-1].arrived_at - began)
+
+
+async def _wake(host: HostDriver, fake: FakeModel, bots: Sequence[str]) -> float:
+    """A message to each DM. Like a real model, this one answers none before the last is in."""
+    fake.requests.clear()
+    all_in, message_id = trio.Event(), uuid.uuid4().hex
+
+    async def script(_: Request) -> Answer:
+        await all_in.wait()
+        return AS_TOOL_CALL
+
+    fake.script = script
+    places: list[dict[str, object]] = [{"channel_id": b, "message_id": message_id} for b in bots]
+    async with open_wire(host.process.url, host.process.token) as wire:
+        requests = wire.encode("channel.send", ({**place, "text": "Morning."} for place in places))
+        await trio.sleep(SETTLE_SECONDS)
+        with trio.fail_after(PATIENCE_SECONDS), uncollected():
+            sent_at = time.perf_counter()
+            await wire.exchange(requests, len(bots))
+            last = await fake.wait_for_requests(len(bots))
+            all_in.set()
+            for place in places:
+                await host.client.call("channel.wait", **place)
+    return float(last.arrived_at - sent_at)
