@@ -21,12 +21,18 @@ from harness.sessions.events import Failure, Input, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Fact, Tx
 from harness.usage.records import Spending
 
 
 class Level(Enum):
     LOOK_AT_INBOX = auto()
+
+
+class Rested(Fact, frozen=True):
+    """An Orchestrator has no turn left to take."""
+
+    bot_id: BotId
 
 
 async def orchestrator(
@@ -38,6 +44,7 @@ async def orchestrator(
         with Agent(runtime, role, context, steering).attending() as agent:
             await agent.run_turns()
             while not role.retired:
+                runtime.facts.publish(Rested(bot_id))
                 if await anext(context, None) is None:
                     return
                 await agent.run_turns()

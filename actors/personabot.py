@@ -2,11 +2,8 @@
 
 from functools import partial
 
-import trio
-
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
-from actors.memory.watch import Watch
 from actors.orchestrator import Level, orchestrator
 from actors.runtime import Runtime
 from harness.attention import policy
@@ -23,16 +20,11 @@ async def personabot(runtime: Runtime, bot_id: BotId, context: Context[Woken]) -
         partial(orchestrator, runtime, bot_id, steering),
         on_parked=partial(report_parked, runtime, bot_id),
     )
-    watch = Watch(runtime, bot_id, child)
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(watch.run)
-        async for woken in context:
-            if policy.boundary(woken.delivery, busy=not child.idle) is Boundary.NEXT_STEP:
-                # The step boundary reads the Inbox anyway. This only ends a tool's wait early.
-                steering.fire()
-            child.signal(Level.LOOK_AT_INBOX)
-            watch.stir()
-        nursery.cancel_scope.cancel()
+    async for woken in context:
+        if policy.boundary(woken.delivery, busy=not child.idle) is Boundary.NEXT_STEP:
+            # The step boundary reads the Inbox anyway. This only ends a tool's wait early.
+            steering.fire()
+        child.signal(Level.LOOK_AT_INBOX)
 
 
 async def report_parked(runtime: Runtime, bot_id: BotId) -> None:

@@ -10,6 +10,8 @@ from actors.indexer import Indexer
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
+from actors.memory.watch import Watch
+from actors.orchestrator import Rested
 from actors.provider_accounts import provider_accounts
 from actors.runtime import Runtime
 from harness.access import approvals
@@ -26,6 +28,7 @@ from harness.schedules import calendar
 from harness.store.transaction import Fact
 
 PASSIVATE_SECONDS = 300
+MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all there are.
 
 _DEADLINES = [
     admitting.DIGEST,
@@ -68,7 +71,9 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         partial(personabot.personabot, runtime),
         Policy(passivate_after=PASSIVATE_SECONDS),
         partial(personabot.report_parked, runtime),
+        MOST_RESTING_BOTS,
     )
+    watch = Watch(runtime, context, bots)
     assignments = Pool(
         context,
         "assignment",
@@ -79,6 +84,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
 
     def wake_bot(woken: Woken) -> None:
         bots.activate(woken.bot_id).signal(woken)
+        watch.stir(woken.bot_id)
 
     def wake_assignment(woken: AssignmentWoken) -> None:
         actor = assignments.activate(woken.assignment_id)
@@ -88,6 +94,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     listen = runtime.facts.listen
     with (
         listen(Woken, wake_bot),
+        listen(Rested, lambda rested: bots.rested(rested.bot_id)),
         listen(MessagePosted, indexer.on_posted),
         listen(AssignmentWoken, wake_assignment),
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),

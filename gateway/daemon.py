@@ -16,6 +16,9 @@ from harness.home import Home
 
 logger = logging.getLogger(__name__)
 
+# With Python's 700, a burst of wakes is mostly spent walking what the earlier ones still need.
+_YOUNG_OBJECTS = 10_000
+
 OnReady = Callable[[bool], Awaitable[None]]
 
 
@@ -46,6 +49,7 @@ async def _serve(
         ):
             # What start-up made lives for ever; the collector need not walk it during a wake.
             gc.freeze()
+            gc.set_threshold(_YOUNG_OBJECTS)
             logger.info("serving %s at %s", home.root, endpoint.url)
             database = runtime.database
             await on_ready(

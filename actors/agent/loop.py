@@ -54,7 +54,10 @@ class Agent:
         with self._runtime.facts.listen(
             Interrupted, self._on_interrupt, self._role.session.session_id
         ):
-            yield self
+            try:
+                yield self
+            finally:
+                self._steps = None  # They refer back here, which would keep the history in memory.
 
     async def run_turns(self) -> None:
         """Take turns until the role has no use for another."""

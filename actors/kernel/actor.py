@@ -81,6 +81,7 @@ class Context(Supervisor, Generic[M]):
         self._timers: dict[M, float] = {}
         self._unanswered: set[Reply[Any]] = set()
         self._waiting = False
+        self._patience: trio.CancelScope | None = None
 
     def after(self, seconds: float, level: M) -> None:
         """Raise `level` later. Setting a timer again moves it."""
@@ -129,7 +130,7 @@ class Context(Supervisor, Generic[M]):
         )
         self._waiting = True
         try:
-            with trio.move_on_at(deadline):
+            with trio.move_on_at(deadline) as self._patience:
                 await mailbox.changed.until(lambda: mailbox or mailbox.closed)
         finally:
             self._waiting = False
@@ -206,6 +207,11 @@ class Ref(Generic[M]):
         if context is None or self._mailbox.expects_more:
             return False
         return context._waiting and context._children_idle()
+
+    def passivate(self) -> None:
+        """As if `Policy.passivate_after` were up. An actor with work or a timer stays."""
+        if self._context is not None and self._context._patience is not None:
+            self._context._patience.cancel()
 
     def revive(self) -> None:
         """Give this actor, or those below it, a fresh start if parked."""

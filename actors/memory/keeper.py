@@ -37,7 +37,6 @@ REMOTE_SECONDS = 600
 
 class Memories:
     def __init__(self, home: Home, database: Database, workers: Workers) -> None:
-        self.background = trio.Lock()  # Scans that nobody waits for take turns.
         self.importing = trio.Lock()  # An import clears away what any other left unfinished.
         self.personas: defaultdict[BotId, trio.Lock] = defaultdict(trio.Lock)
         self._home = home

@@ -1,12 +1,15 @@
-"""Looking after the Memory of an active bot, in its lulls."""
+"""Looking after the Memories of active bots, one at a time, in their lulls."""
 
+from dataclasses import dataclass
+from enum import Enum, auto
 from math import inf
-from typing import Any, NoReturn
+from typing import Any
 
 import trio
 
-from actors.kernel.actor import Ref
-from actors.kernel.pulse import Pulse
+from actors.kernel.actor import Context, Supervisor
+from actors.kernel.policy import Policy
+from actors.kernel.pool import Pool
 from actors.memory import skills
 from actors.memory.keeper import tolerating
 from actors.runtime import Runtime
@@ -17,46 +20,69 @@ INTERVAL_SECONDS = 30
 NOTE_SECONDS = 600  # Between changes of the list of skills, each of which costs the cache.
 
 
+class _Level(Enum):
+    LOOK = auto()
+
+
+@dataclass(slots=True)
+class _Watched:
+    due_at: float  # The next look comes then, lull or no lull,
+    lull_at: float = inf  # or then, if the bot is idle.
+    noted_at: float = -inf
+
+
 class Watch:
-    """A task beside the PersonaBot, not a child, so it never keeps that from passivating."""
+    """Every wake is followed by a look, even if its bot has passivated by then."""
 
-    def __init__(self, runtime: Runtime, bot_id: BotId, orchestrator: Ref[Any]) -> None:
+    def __init__(self, runtime: Runtime, supervisor: Supervisor, bots: Pool[BotId, Any]) -> None:
         self._runtime = runtime
-        self._bot_id = bot_id
-        self._orchestrator = orchestrator
-        self._wakes = 0
-        self._stirred = Pulse()
-        self._noted_at = -inf
+        self._bots = bots
+        self._watched: dict[BotId, _Watched] = {}
+        self._next_round = inf
+        self._ref = supervisor.spawn("memory watch", self._run, Policy(restart_limit=1000))
 
-    def stir(self) -> None:
-        """All that a wake pays."""
-        self._wakes += 1
-        self._stirred.fire()
+    def stir(self, bot_id: BotId) -> None:
+        """All that a wake pays. Most do not even rouse the actor."""
+        now = trio.current_time()
+        watched = self._watched.setdefault(bot_id, _Watched(now + INTERVAL_SECONDS))
+        watched.lull_at = now + LULL_SECONDS
+        if watched.lull_at < self._next_round:
+            self._next_round = watched.lull_at
+            self._ref.signal(_Level.LOOK)
 
-    async def run(self) -> NoReturn:
-        while True:
-            with trio.move_on_after(INTERVAL_SECONDS):
-                await self._lull()
-            wakes = self._wakes
-            async with self._runtime.memories.background:
-                await self._look()
-            if self._wakes == wakes:
-                with trio.move_on_after(INTERVAL_SECONDS):
-                    await self._stirred.next()
+    async def _run(self, context: Context[_Level]) -> None:
+        self._plan(context)
+        async for _ in context:
+            if trio.current_time() >= self._next_round:
+                for bot_id, watched in list(self._watched.items()):
+                    await self._visit(bot_id, watched)
+            self._plan(context)
 
-    async def _lull(self) -> None:
-        while True:
-            wakes = self._wakes
-            await trio.sleep(LULL_SECONDS)
-            if self._wakes == wakes and self._orchestrator.idle:
-                return
+    def _plan(self, context: Context[_Level]) -> None:
+        """Rounds are a lull apart at least, however many bots there are."""
+        now = trio.current_time()
+        if self._next_round <= now:
+            due = (min(each.due_at, each.lull_at) for each in self._watched.values())
+            self._next_round = max(min(due, default=inf), now + LULL_SECONDS)
+        context.after(self._next_round - now, _Level.LOOK)
 
-    async def _look(self) -> None:
+    async def _visit(self, bot_id: BotId, watched: _Watched) -> None:
+        now, actor = trio.current_time(), self._bots.find(bot_id)
+        if actor is None and watched.lull_at == inf:
+            del self._watched[bot_id]
+        elif now >= watched.due_at or (now >= watched.lull_at and (not actor or actor.idle)):
+            watched.due_at = now + INTERVAL_SECONDS
+            if not actor or actor.idle:
+                watched.lull_at = inf
+            await trio.lowlevel.checkpoint()
+            await self._look(bot_id, watched)
+
+    async def _look(self, bot_id: BotId, watched: _Watched) -> None:
         memories = self._runtime.memories
-        with tolerating(self._bot_id):
-            if memories.exists(self._bot_id):
-                await memories.scan(self._bot_id, gently=True)
-        with tolerating(self._bot_id):
-            rested = trio.current_time() >= self._noted_at + NOTE_SECONDS
-            if rested and await skills.refresh_note(self._runtime, self._bot_id):
-                self._noted_at = trio.current_time()
+        with tolerating(bot_id):
+            if memories.exists(bot_id):
+                await memories.scan(bot_id, gently=True)
+        with tolerating(bot_id):
+            rested = trio.current_time() >= watched.noted_at + NOTE_SECONDS
+            if rested and await skills.refresh_note(self._runtime, bot_id):
+                watched.noted_at = trio.current_time()

@@ -13,6 +13,7 @@ import trio
 from actors.models.direct import DirectTransport
 
 KEEP_ALIVE_SECONDS = 300.0
+MOST_IDLE = 128
 
 Connect = Callable[[], httpx2.AsyncBaseTransport]
 
@@ -64,7 +65,9 @@ class Connections:
 
     async def _close_expired(self) -> None:
         oldest_kept = trio.current_time() - KEEP_ALIVE_SECONDS
-        while self._idle and (self._closed or self._idle[0][0] < oldest_kept):
+        while self._idle and (
+            self._closed or len(self._idle) > MOST_IDLE or self._idle[0][0] < oldest_kept
+        ):
             _, transport = self._idle.popleft()
             await transport.aclose()
 

@@ -57,7 +57,8 @@ async def measure_full_context(folder: Path, plan: FullContextPlan) -> FullConte
 
 async def _roomy(stage: Stage, plan: FullContextPlan) -> HostDriver:
     """Give the model a window in which that many tokens are just not compacted."""
-    assert isinstance(host := stage.driver, HostDriver)
+    host = stage.driver
+    assert isinstance(host, HostDriver)
     (model,) = (await host.client.call("model.list"))["models"]
     await host.client.call(
         "model.add",
