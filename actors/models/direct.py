@@ -75,13 +75,12 @@ class _Link(httpx2.AsyncByteStream):
     async def exchange(self, request: httpx2.Request, patience: float) -> httpx2.Response:
         self._idle, self._patience = False, patience
         events = (_head(request), h11.Data(await request.aread()), h11.EndOfMessage())
-        data = b"".join([self._http.send(event) for event in events])
         # A server may answer with an error and hang up before it has read the whole request.
         with (
             suppress(httpx2.WriteError),
             _limited(patience, httpx2.WriteTimeout, httpx2.WriteError),
         ):
-            await self._stream.send_all(data)
+            await self._stream.send_all(b"".join([self._http.send(event) for event in events]))
         while not isinstance(event := self._next_event(), h11.Response):
             if event is h11.NEED_DATA:
                 await self._receive()

@@ -39,12 +39,16 @@ def admit(
     source_class: SourceClass,
     arrival: Arrival,
     default: Rule | None = None,
-) -> None:
-    """`default` stands in for the built-in rule, and gives way to any that was set."""
-    channel_id = arrival.cause.channel_id
+) -> bool:
+    """`default` stands in for the built-in rule, and gives way to any that was set.
+
+    Returns whether any Inbox took it.
+    """
+    channel_id, taken = arrival.cause.channel_id, False
     for verdict, alike in _judge(tx, bot_ids, source_class, arrival, default).items():
         lane, grounds = verdict.lane, verdict.grounds
         admitted = insert(tx, alike, source_class, arrival, verdict.wake, grounds, lane)
+        taken |= bool(admitted)
         if lane in WAKING:
             for bot_id in admitted:
                 tx.publish(Woken(bot_id, verdict.delivery))
@@ -52,6 +56,7 @@ def admit(
             _gather(tx, admitted, channel_id, grounds)
         elif lane is Lane.HELD and admitted:
             tx.publish(LoopPaused(arrival.cause.root_id))
+    return taken
 
 
 def _judge(
