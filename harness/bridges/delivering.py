@@ -97,7 +97,7 @@ def follow(tx: Tx, place: Place, stored: Stored, new: SourceEvent, revision: Rev
             # A person's edit starts a chain of its own, and a bot's goes on with the one it had.
             kept = Impulse(old.origin, old.root_id, old.hop)
             impulse = kept if old.origin is Origin.BOT else Impulse(old.origin)
-            _admit(tx, [bot_id], place, new, SourceClass(source_class), channel_id, impulse)
+            _admit(tx, bot_id, place, new, SourceClass(source_class), channel_id, impulse)
 
 
 def drop_ungranted(tx: Tx, bot_id: BotId) -> None:
@@ -182,7 +182,7 @@ def _admit(
     cause = impulse.cause(channel_id, event_id)
     arrival = Arrival(event_id, impulse.origin, cause, source.author_id, source.text)
     default = collecting.default_rule(tx, place.platform) if source_class is _ORDINARY else None
-    admitting.admit(tx, bot_id, source_class, arrival, default)
+    admitting.admit(tx, [bot_id], source_class, arrival, default)
 
 
 def _knows(db: Db, bot_id: BotId, stored: Stored) -> bool:
