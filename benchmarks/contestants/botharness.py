@@ -23,6 +23,7 @@ class HostDriver:
     def __init__(self, process: HostProcess, client: SocketClient) -> None:
         self.process = process
         self.client = client
+        self.pid = process.pid
         self._numbers = itertools.count(1)
 
     async def new_bot(self) -> str:
@@ -36,6 +37,9 @@ class HostDriver:
     async def conversation_with(self, bot: str) -> Conversation:
         subscribed = await self.client.call("channel.subscribe", channel_id=bot)
         return ChannelConversation(self.client, subscribed["channel_id"])
+
+    async def reopen(self, conversation_id: str) -> Conversation:
+        return await self.conversation_with(conversation_id)
 
 
 @asynccontextmanager

@@ -12,7 +12,7 @@ _BOUNDED = ("Timeline", "Search", "Unread counts", "Human Inbox")
 
 
 def judge(results: Results) -> list[Verdict]:
-    wakes = results.wakes
+    wakes, disturbed = results.wakes, results.disturbed
     slowest = {
         topic: max(read.latency.p50_ms for read in results.reads if read.topic == topic)
         for topic in _BOUNDED
@@ -20,6 +20,12 @@ def judge(results: Results) -> list[Verdict]:
     return [
         *(verdict(f"{topic}: slowest p50 (ms)", ms, "under", 20) for topic, ms in slowest.items()),
         verdict("Wake here / when empty", wakes.large.p50_ms / wakes.empty.p50_ms, "at most", 1.3),
+        *(
+            verdict(
+                f"p99 during {what} / quiet", wake.p99_ms / disturbed.quiet.p99_ms, "at most", 3
+            )
+            for what, wake in disturbed.during.items()
+        ),
     ]
 
 
@@ -31,6 +37,8 @@ def as_tables(results: Results) -> Group:
     table.add_row("Wake", "a new bot on an empty profile", "", percentiles(results.wakes.empty))
     table.add_row("Wake", "a new bot here", "", percentiles(results.wakes.large))
     table.add_row("Wake", "a lurker here, in its DM", "", percentiles(results.wakes.backlog))
+    for what, wake in {"nothing else": results.disturbed.quiet, **results.disturbed.during}.items():
+        table.add_row("Wake", f"during {what}", str(wake.samples), percentiles(wake))
     profile = results.plan.profile
     return Group(
         table,

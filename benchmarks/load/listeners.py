@@ -9,7 +9,7 @@ import trio
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import HostDriver, start_host
-from benchmarks.load.footprint import memory_mib
+from benchmarks.footprint import resident_mib
 from benchmarks.load.wire import Wire, open_wire
 from benchmarks.model import IGNORING
 from gateway.protocol import ChannelMessage
@@ -73,7 +73,7 @@ async def measure_listeners(folder: Path, plan: ListenersPlan) -> Listeners:
         stalled, *others = listeners = [_Listener(await connect()) for _ in range(plan.clients)]
         for listener in listeners:
             await listener.subscribe(head)
-        sender, sizes, began = await connect(), [memory_mib(process.pid)], time.perf_counter()
+        sender, sizes, began = await connect(), [resident_mib(process.pid)], time.perf_counter()
         for first in range(0, plan.messages, _BATCH):
             numbers = range(first, min(first + _BATCH, plan.messages))
             text = "x" * plan.characters
@@ -82,7 +82,7 @@ async def measure_listeners(folder: Path, plan: ListenersPlan) -> Listeners:
             async with trio.open_nursery() as nursery:
                 for listener in others:
                     nursery.start_soon(listener.hear_until, head + numbers.stop)
-            sizes.append(memory_mib(process.pid))
+            sizes.append(resident_mib(process.pid))
         rate = len(others) * plan.messages / (time.perf_counter() - began)
         last = head + plan.messages
         with suppress(EOFError):

@@ -1,6 +1,6 @@
 """A WebSocket client so light that the host, and not the benchmark, sets the pace."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
@@ -20,7 +20,7 @@ class Wire:
         self._protocol = protocol
         self._begun = ""
 
-    def encode(self, method: str, params: Iterable[dict[str, object]]) -> bytes:
+    def encode(self, method: str, params: Iterable[Mapping[str, object]]) -> bytes:
         """Requests, ready for `send`."""
         calls = ({"jsonrpc": "2.0", "id": 1, "method": method, "params": each} for each in params)
         texts = (msgspec.json.encode(call).decode() for call in calls)
@@ -48,12 +48,12 @@ class Wire:
         return frames
 
     async def exchange(self, requests: bytes, count: int) -> None:
-        """Send `count` requests without waiting, and wait for all their results."""
+        """Send `count` requests without waiting, and wait for all their answers."""
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self.send, requests)
             while count:
                 for frame in await self.receive():
-                    if '"result":' not in frame:
+                    if '"error":' in frame:
                         raise HostRefused(frame)
                     count -= 1
 

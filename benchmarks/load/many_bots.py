@@ -8,24 +8,25 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
+from actors.workforce import PASSIVATE_SECONDS
 from benchmarks.contestants.botharness import HostDriver, start_host
+from benchmarks.footprint import cpu_seconds, resident_mib
 from benchmarks.latency import Latency
-from benchmarks.load.footprint import cpu_seconds, memory_mib
 from benchmarks.load.wire import open_wire
 from benchmarks.model import AS_TOOL_CALL
 from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
 from tests.kit.fake_model import Answer, FakeModel, Request, open_fake_model
 
-_CALM_SECONDS = 5  # For the indexer and each bot's look at its Memory.
 
-
-class CrowdPlan(Struct, frozen=True):
+class ManyBotsPlan(Struct, frozen=True):
     bots: int = 1000
     starts: int = 5
+    calm_seconds: float = 5  # For the indexer, and the look at each Memory that follows a wake.
     idle_seconds: float = 35  # Longer than any interval at which the host looks at something.
+    awaits_passivation: bool = False
 
 
-class Crowd(Struct, frozen=True):
+class ManyBots(Struct, frozen=True):
     tenth_at_once: Latency  # Until the last request, on a host that has just started.
     all_at_once: Latency
     launch_with_one: Latency  # Until the first model request.
@@ -33,23 +34,26 @@ class Crowd(Struct, frozen=True):
     mib_at_start: float
     mib_after_a_turn_each: float  # Taken one after another,
     mib_after_all_at_once: float  # and all at the same time.
-    idle_cpu_share: float  # Of one core, after a turn each.
+    resting_cpu_share: float  # Of one core, just after a turn each,
+    passivated_cpu_share: float | None  # and once no bot is left in memory.
 
 
-async def measure_crowd(folder: Path, plan: CrowdPlan) -> Crowd:
+async def measure_many_bots(folder: Path, plan: ManyBotsPlan) -> ManyBots:
     lone, crowded = folder / "lone", folder / "crowded"
     async with open_fake_model(lambda _: AS_TOOL_CALL, strict=False) as fake:
         async with start_host(lone, fake.base_url) as host:
             await host.new_bot()
         async with start_host(crowded, fake.base_url) as host:
             bots = [await host.new_bot() for _ in range(plan.bots)]
-            at_start = memory_mib(host.process.pid)
+            at_start = resident_mib(host.pid)
             for bot in bots:
                 await _wake(host, fake, [bot])
-            await trio.sleep(_CALM_SECONDS)
-            after_each, used = memory_mib(host.process.pid), cpu_seconds(host.process.pid)
-            await trio.sleep(plan.idle_seconds)
-            idle = (cpu_seconds(host.process.pid) - used) / plan.idle_seconds
+            await trio.sleep(plan.calm_seconds)
+            after_each, resting = resident_mib(host.pid), await _cpu_share(host, plan)
+            passivated = None
+            if plan.awaits_passivation:
+                await trio.sleep(PASSIVATE_SECONDS)
+                passivated = await _cpu_share(host, plan)
         tenths, alls, launches, after_all = [], [], [], 0.0
         for _ in range(plan.starts):
             launches.append([await _launch(home, fake, bots[0]) for home in (lone, crowded)])
@@ -60,13 +64,19 @@ async def measure_crowd(folder: Path, plan: CrowdPlan) -> Crowd:
                 await _wake(host, fake, bots[-1:])
                 alls.append(await _wake(host, fake, bots))
                 if not after_all:
-                    await trio.sleep(_CALM_SECONDS)
-                    after_all = memory_mib(host.process.pid)
+                    await trio.sleep(plan.calm_seconds)
+                    after_all = resident_mib(host.pid)
     with_one, with_all = map(Latency.of, zip(*launches, strict=True))
-    return Crowd(
-        *(Latency.of(tenths), Latency.of(alls), with_one, with_all),
-        *(at_start, after_each, after_all, idle),
+    at_once = Latency.of(tenths), Latency.of(alls)
+    return ManyBots(
+        *at_once, with_one, with_all, at_start, after_each, after_all, resting, passivated
     )
+
+
+async def _cpu_share(host: HostDriver, plan: ManyBotsPlan) -> float:
+    before = cpu_seconds(host.pid)
+    await trio.sleep(plan.idle_seconds)
+    return (cpu_seconds(host.pid) - before) / plan.idle_seconds
 
 
 async def _launch(home: Path, fake: FakeModel, bot: str) -> float:
