@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import trio
 
+from benchmarks import footprint
 from benchmarks.contestant import Contestant, Conversation, Driver
 from benchmarks.model import Hold, ScriptedModel
 from tests.kit.fake_model import FakeModel, open_fake_model
@@ -45,12 +45,12 @@ class Stage:
         """A message unlike any other, which JSON does not escape, so a search of bytes finds it."""
         return f"This is message {next(_numbers):06} of the benchmark."
 
-    async def turn(self, conversation: Conversation) -> Turn:
+    async def turn(self, conversation: Conversation, padding: str = "") -> Turn:
         """Wake an idle conversation with one message, and wait for the reply."""
         text = self.new_text()
         await trio.sleep(SETTLE_SECONDS)
         with trio.fail_after(PATIENCE_SECONDS):
-            sent_at = await conversation.send(text)
+            sent_at = await conversation.send(text + padding)
             await conversation.reply()
             request = await self.model.request_holding([text])
         return Turn(request.arrived_at - sent_at, len(request.raw))
@@ -73,13 +73,8 @@ class Stage:
             await conversation.send(text)
         return Backlog(conversation, hold, texts)
 
-    def processes(self) -> list[psutil.Process]:
-        first = psutil.Process(self.driver.pid)
-        return [first, *first.children(recursive=True)]
-
     def resident_mib(self) -> float:
-        """The resident memory of all the contestant's processes."""
-        return sum(process.memory_info().rss for process in self.processes()) / 2**20
+        return footprint.resident_mib(self.driver.pid)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from harness.sessions.events import (
     Input,
     Reasoning,
     Response,
+    ToolCall,
     ToolResult,
 )
 
@@ -94,16 +95,15 @@ class OpenAIRequest:
         return {"authorization": f"Bearer {key}"} if key else {}
 
     def append(self, entry: Entry, bound: bool) -> None:
-        if self._images and not isinstance(entry, ToolResult):
+        if type(entry) is ToolResult:
+            return self._append_result(entry)
+        if self._images:
             self._messages.append(encode(_Message("user", self._images)))
             self._images = []
-        match entry:
-            case Input():
-                self._messages.append(encode(_Message("user", entry.text)))
-            case ToolResult():
-                self._append_result(entry)
-            case Response():
-                self._append_response(entry)
+        if type(entry) is Response:
+            return self._append_response(entry)
+        assert isinstance(entry, Input)
+        return self._messages.append(encode(_Message("user", entry.text)))
 
     def body(self) -> bytes:
         images = [encode(_Message("user", self._images))] if self._images else []
@@ -117,20 +117,23 @@ class OpenAIRequest:
             self._images += [_Image(_Address(replay.data_url(image))) for image in result.images]
 
     def _append_response(self, response: Response) -> None:
-        own = response.blocks if response.model == self._origin else ()
-        reasoning = {block.wire_name: block.text for block in own if isinstance(block, Reasoning)}
+        text, calls, reasoning = "", [], {}
+        for block in response.blocks:
+            if isinstance(block, ToolCall):
+                name, arguments = replay.identifier(block.name), replay.arguments_of(block)
+                calls.append(_Call(block.id, _Invocation(name, arguments)))
+            elif not isinstance(block, Reasoning):
+                text += block.text
+            elif response.model == self._origin:
+                reasoning[block.wire_name] = block.text
         # A model that sent this field once may insist on it in every turn from there on.
         self._needs_reasoning_content |= "reasoning_content" in reasoning
         if self._needs_reasoning_content:
             reasoning.setdefault("reasoning_content", "")
-        calls = [
-            _Call(call.id, _Invocation(replay.identifier(call.name), replay.arguments_of(call)))
-            for call in response.calls
-        ]
-        if response.text or calls:
+        if text or calls:
             message = _Message(
                 "assistant",
-                response.text,
+                text,
                 reasoning_content=reasoning.get("reasoning_content"),
                 reasoning=reasoning.get("reasoning"),
                 tool_calls=calls or None,
