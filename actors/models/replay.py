@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 
 import msgspec
 
@@ -36,6 +37,7 @@ def data_url(image: Image) -> str:
     return f"data:{image.mime};base64,{image.data}"
 
 
+@lru_cache(maxsize=256)
 def identifier(text: str) -> str:
     """The text itself if it is a plain identifier, else one that always stands for it."""
     if _IDENTIFIER.fullmatch(text):
