@@ -85,7 +85,9 @@ def read(document: Object, name: str, path: str, warnings: Warnings) -> WholeBoo
     }
     book = Book(warnings.name(given, name, f"{path}name") if given.strip() else name, **settings)
     read_entries = []
-    for place, each in found.items() if isinstance(found, dict) else enumerate(found):
+    for place, each in (
+        sorted(found.items(), key=_by_uid) if type(found) is dict else enumerate(found)
+    ):
         where = f"{path}entries[{place}]"
         if isinstance(each, dict):
             read_entries.append((_read_entry(each, where, warnings), each))
@@ -108,6 +110,11 @@ def as_embedded(whole: WholeBook) -> Object:
 
 def as_standalone(whole: WholeBook) -> Object:
     return {"spec": "lorebook_v3", **whole.unread.get(ENVELOPE, {}), "data": as_embedded(whole)}
+
+
+def _by_uid(item: tuple[str, object]) -> tuple[float, str]:
+    """As JavaScript orders an object: numbers first, and the rest as they stand."""
+    return (len(item[0]), item[0]) if item[0].isdecimal() else (float("inf"), "")
 
 
 def _settings(book: Book) -> Object:

@@ -18,10 +18,13 @@ MAX_BYTES = 64 * 2**20
 MAX_NESTING = 100
 _MAX_VALUES = 5_000_000
 _MAX_WARNINGS = 50
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\x7f-\x9f]")
 _INDEX = re.compile(r"\[[^]]*\]")
 
 
 def parse(data: bytes, what: str) -> Any:
+    if not data.strip():
+        raise malformed(f"{what} is empty.")
     if len(data) > MAX_BYTES or sum(map(data.count, (b",", b"[", b"{"))) > _MAX_VALUES:
         limits = f"{MAX_BYTES // 2**20} MiB or {_MAX_VALUES:,} values"
         raise Refusal("too-large", f"{what} has more than {limits} of JSON.")
@@ -50,6 +53,10 @@ def written(document: object, indent: int | None = None) -> str:
     """Half of a surrogate pair, which JavaScript lets through, stays an escape."""
     text = json.dumps(document, ensure_ascii=False, indent=indent)
     return text.encode(errors="backslashreplace").decode()
+
+
+def one_line(name: str) -> str:
+    return " ".join(_CONTROLS.sub(" ", name).split())[:MAX_NAME].strip()
 
 
 def malformed(message: str) -> Refusal:
@@ -117,7 +124,7 @@ class Warnings:
 
     def name(self, text: str, instead: str, field: str) -> str:
         """One line that is neither empty nor too long."""
-        name = " ".join(text.split())[:MAX_NAME].strip()
+        name = one_line(text)
         if not name:
             self.add(field, "is empty, so the file's name is used")
         elif name != text.strip():

@@ -77,7 +77,7 @@ def unpack(path: Path, file_name: str) -> Unpacked:
     fingerprint = hashlib.blake2b(documents.written(document).encode(), digest_size=16)
     for each in (picture, *members.values(), *chunks.values()):
         fingerprint.update(each)
-    name = " ".join(PurePath(file_name).stem.split())[: assets.MAX_NAME].strip() or "Unnamed"
+    name = documents.one_line(PurePath(file_name).stem) or "Unnamed"
     if document.get("kind") in ("persona", "preset", "style"):
         parts = [Part(_own(document))]
     elif card_format.is_card(document):

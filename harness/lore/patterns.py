@@ -149,6 +149,8 @@ class _Reader:
         if self._text[self._at] == "\\" and (named := _REFERENCE.match(self._text, self._at + 1)):
             self._at = named.end()
             number = int(named[1] or self._names.get(named[2], 0))
+            if self._groups < number < 8 and "(" not in self._text[self._at :]:
+                return rf"\x0{number}"  # With no such group, it is a character's code.
             # A group that took no part matches the empty text.
             return rf"(?({number})\g<{number}>)" if 0 < number <= self._groups else "(?:)"
         return None

@@ -184,6 +184,11 @@ def test_unknown_fields_survive_an_edit_and_a_round_trip(unpack, form):
     assert holds(json.loads(out), given)
 
 
+def test_a_world_file_is_read_in_the_order_of_its_uids(unpack):
+    lore = files.world(12)
+    assert entries_of(unpack(json.dumps(lore, sort_keys=True).encode())) == entries_of(unpack(lore))
+
+
 def test_a_card_is_written_in_the_version_that_is_asked_for(unpack):
     unpacked = unpack(card(1, mine=1))
     assert json.loads(export(unpacked, "v1")) == card(1, mine=1)
@@ -225,7 +230,7 @@ def test_a_card_outlives_a_damaged_picture_or_a_damaged_second_copy(unpack):
 
 HUGE_HEADER = chunk(b"IHDR", (30_000).to_bytes(4) * 2 + b"\x08\x02\0\0\0")
 REFUSED = {
-    "line 1, column 1": b"",
+    "is empty": b"",
     "line 2": b'{"name": "a",\n oops}',
     "UTF-8": '{"first_mes": "café"}'.encode("cp1252"),
     "not an object": b"[]",
