@@ -158,8 +158,7 @@ def _named(field: str, value: Any) -> Any:
 def _write_entries(read: Sequence[tuple[LoreEntry, Object]], *, world: bool) -> Iterator[Object]:
     """Each keeps the id that it came with, if that is a number which no earlier entry has."""
     ids = [unread.get("uid", unread.get("id")) for _, unread in read]
-    taken = {each for each in ids if type(each) is int}
-    fresh = (number for number in count() if number not in taken)
+    fresh = count(1 + max((each for each in ids if type(each) is int), default=-1))
     used: set[int] = set()
     for (entry, unread), given in zip(read, ids, strict=True):
         number = given if type(given) is int and given not in used else next(fresh)

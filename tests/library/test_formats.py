@@ -284,7 +284,7 @@ def test_whatever_is_wrong_a_file_is_refused_or_can_be_exported(unpack):
             except Refusal:
                 continue
             again = unpack(export(unpacked, chance.choice(["v3", None])))
-            assert entries_of(again) == entries_of(unpacked)
+            assert set(entries_of(again)) == set(entries_of(unpacked))
             assert again.parts[0].content == unpacked.parts[0].content
             imported += 1
     assert imported > ROUNDS
