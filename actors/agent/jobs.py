@@ -18,6 +18,7 @@ from msgspec import Struct
 from actors.agent import results
 from actors.agent.role import Role
 from actors.kernel.actor import Context, Supervisor
+from actors.kernel.errors import first_cause
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
 from actors.runtime import Runtime
@@ -178,9 +179,7 @@ class Jobs:
                 returned = await job.tool.function(job.call, **job.arguments)
             return await results.fitted(job.call, returned)
         except Exception as error:
-            while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
-                error = error.exceptions[0]
-            return results.as_refusal(job.request, error)
+            return results.as_refusal(job.request, first_cause(error))
 
     async def _await_approval(self, job: Job, approval_id: int) -> None:
         def state() -> ApprovalState:

@@ -12,6 +12,7 @@ from mcp import Client, MCPError, types
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
+from actors.kernel.errors import first_cause
 from actors.kernel.pulse import Pulse
 from actors.mcp.http import open_http
 from actors.mcp.line import Line
@@ -163,9 +164,7 @@ class Connection:
 
     def _refusal(self, error: Exception, code: str) -> Refusal:
         """Most errors are not quoted: they hold the start of a message, and so of a secret."""
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
-        match error:
+        match error := first_cause(error):
             case Refusal():
                 return error
             case SessionNotFoundError():

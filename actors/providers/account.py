@@ -9,6 +9,7 @@ from functools import partial
 import trio
 
 from actors.kernel.actor import Context
+from actors.kernel.errors import first_cause
 from actors.kernel.reply import ActorGone
 from actors.providers import catalog
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized
@@ -44,7 +45,7 @@ async def run(runtime: Runtime, account: Account, context: Context[None]) -> Non
                     nursery.start_soon(_fill_gaps, runtime, link)
                 await context.rest()
     except* Unauthorized as group:
-        problem = credentials.redacted(str(_first(group)), secrets or {})
+        problem = credentials.redacted(str(first_cause(group)), secrets or {})
         logger.warning("account %s has stopped: %s", account_id, problem)
         await runtime.database.write(lambda tx: accounts.note_problem(tx, account_id, problem))
     except* (DatabaseUnavailable, ActorGone):
@@ -52,7 +53,7 @@ async def run(runtime: Runtime, account: Account, context: Context[None]) -> Non
     except* Exception as group:
         told = credentials.redacted("".join(traceback.format_exception(group)), secrets or {})
         logger.error("account %s crashed:\n%s", account_id, told)
-        raise RuntimeError(type(_first(group)).__name__) from None
+        raise RuntimeError(type(first_cause(group)).__name__) from None
     finally:
         runtime.providers.pop(account_id, None)
 
@@ -72,7 +73,7 @@ async def _stay_connected(runtime: Runtime, link: Link, account: Account) -> Non
                 await _connect(link, account)
                 nursery.cancel_scope.cancel()
         except* Fault as group:
-            fault = _first(group)
+            fault = first_cause(group)
             if isinstance(fault, Unauthorized):
                 raise fault from None
             detail = credentials.redacted(str(fault), link.adapter.credentials)
@@ -135,9 +136,3 @@ async def _read(runtime: Runtime, link: Link, route: Route, since: float) -> boo
             await trio.sleep(min(fault.retry_after or 0, 3600))
         return False
     return True
-
-
-def _first(error: BaseException) -> BaseException:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error

@@ -12,6 +12,7 @@ import trio
 import trio_websocket
 from trio_websocket import WebSocketConnection
 
+from actors.kernel.errors import first_cause
 from actors.models.connections import proxy_for, tls_context
 from actors.providers.adapter import Fault, NotNow
 
@@ -92,9 +93,7 @@ async def open_socket(url: str) -> AsyncIterator[WebSocketConnection]:
                 with trio.CancelScope(shield=True):  # Or a Cancelled would replace the error.
                     await trio.aclose_forcefully(socket._stream)
     except ExceptionGroup as group:
-        error: Exception = group
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
+        error = first_cause(group)
         if isinstance(error, trio_websocket.ConnectionClosed):
             code = error.reason and error.reason.code
             raise Fault(f"The connection was closed ({code}).") from None
