@@ -9,7 +9,7 @@ import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { button, form } from "../ui/controls.js";
 import { section } from "../ui/page.js";
-import { describePlan, planEditor } from "../ui/plan-editor.js";
+import { planEditor, presetRow } from "../ui/plan-editor.js";
 import { shown } from "../ui/states.js";
 import { toast } from "../ui/toast.js";
 
@@ -68,15 +68,8 @@ function presets(life, apply) {
   const none = h("p", { class: "muted" }, t("There are no presets yet.", "还没有预设。"));
   /** @param {ModelPreset} preset */
   const row = ({ name, plan }) =>
-    h(
-      "li",
-      { class: "row" },
-      h(
-        "div",
-        { class: "grow" },
-        h("h3", {}, name),
-        h("p", { class: "muted small" }, describePlan(plan)),
-      ),
+    presetRow(
+      { name, plan },
       button(t("Apply", "套用"), () => apply(name), {
         "aria-label": t(`Apply ${name}`, `套用 ${name}`),
       }),

@@ -6,7 +6,7 @@ import { call, Refusal } from "../core/rpc.js";
 import { button, field, iconButton } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { describePlan, planEditor } from "../ui/plan-editor.js";
+import { planEditor, presetRow } from "../ui/plan-editor.js";
 import { empty, shown } from "../ui/states.js";
 
 /** @param {AbortSignal} life */
@@ -39,7 +39,7 @@ export function presetsTab(life) {
 
 /** @param {ModelPreset} preset */
 function presetItem(preset) {
-  const { name, plan } = preset;
+  const { name } = preset;
   const remove = () =>
     openForm(
       {
@@ -50,15 +50,8 @@ function presetItem(preset) {
       },
       h("p", {}, t("Bots that took a copy keep it.", "已套用它的 Bot 不受影响。")),
     );
-  return h(
-    "li",
-    { class: "row" },
-    h(
-      "div",
-      { class: "grow" },
-      h("h3", {}, name),
-      h("p", { class: "muted small" }, describePlan(plan)),
-    ),
+  return presetRow(
+    preset,
     button(t("Edit", "编辑"), () => openPreset(preset), {
       "aria-label": t(`Edit ${name}`, `编辑 ${name}`),
     }),

@@ -66,7 +66,7 @@ export function planEditor(models, plan = { orchestrator: { model: models[0].nam
 }
 
 /** A plan in one line. @param {Plan} plan */
-export function describePlan({ orchestrator, assignments = [] }) {
+function describePlan({ orchestrator, assignments = [] }) {
   /** @param {Route} route */
   const named = ({ model, effort }) => (effort ? `${model} (${effort})` : model);
   const [talk, work] = [named(orchestrator), assignments.map(named).join(t(", ", "、"))];
@@ -95,4 +95,15 @@ function routeFields(names, route, suggestions) {
     field(t("Reasoning effort", "推理强度"), effort),
   );
   return { element, read: () => ({ model: model.value, effort: effort.value.trim() || null }) };
+}
+
+/** @param {{name: string, plan: Plan}} preset @param {Element[]} actions */
+export function presetRow({ name, plan }, ...actions) {
+  const summary = h("p", { class: "muted small" }, describePlan(plan));
+  return h(
+    "li",
+    { class: "row" },
+    h("div", { class: "grow" }, h("h3", {}, name), summary),
+    actions,
+  );
 }
