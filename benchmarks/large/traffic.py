@@ -10,7 +10,7 @@ from benchmarks.contestants.botharness import MODEL
 from benchmarks.corpus import Corpus, zipf
 from harness.assignments import reports, requests, runs
 from harness.assignments.records import Accepted, ReportState
-from harness.attention import rules
+from harness.attention import inbox, rules
 from harness.attention.admitting import DIGEST
 from harness.attention.records import Cause, Editor, Mode
 from harness.bots import registry as bots
@@ -18,6 +18,7 @@ from harness.deadlines import timetable
 from harness.groups import membership
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources
+from harness.messaging.posting import NO_LINKS
 from harness.messaging.records import HUMAN, Links
 from harness.models.records import Api, Model
 from harness.orchestration import decisions, lifecycle, pauses, turns
@@ -43,15 +44,22 @@ _ASKING = 0.1
 _LEFT_OPEN = 0.02
 _DISMISSED_REPORTS = 0.2
 
-_BOTS_IN_A_GROUP = 3
+BOTS_IN_A_GROUP = 3
 _NO_SERVER = "http://model.invalid/v1"  # A run gives the model its address.
 MODEL_RECORD = Model(name=MODEL, api=Api.OPENAI, base_url=_NO_SERVER, model=MODEL)
 _NOTED = Response(MODEL, (Text("Noted."),), usage=Usage(2000, 1800, output_tokens=20))
 
+shared_corpus = cache(Corpus)
+
 
 class Team(Struct, frozen=True):
-    bots: int = 300
-    groups: int = 200
+    bots: int = 10_000
+    groups: int = 2000
+
+    @property
+    def busy(self) -> "Team":
+        """Those with traffic every day. Each of the others has had one exchange."""
+        return Team(min(self.bots, 300), min(self.groups, 200))
 
 
 def bot_name(rank: int) -> str:
@@ -62,6 +70,15 @@ def group_name(rank: int) -> str:
     return f"project{rank}"
 
 
+def cause_in(db: Db, channel_id: ChannelId) -> Cause:
+    return Cause(channel_id, SourceEventId(sources.last_id(db)))
+
+
+def say(tx: Tx, bot_id: BotId, channel_id: ChannelId, text: str, links: Links = NO_LINKS) -> None:
+    impulse = sources.by_bot(cause_in(tx, channel_id))
+    posting.send(tx, channels.as_author(bot_id), impulse, channel_id, text, links)
+
+
 def found(team: Team, tx: Tx) -> None:
     """The lurkers are in the huge group alone and are never woken, so their backlogs only grow."""
     random = Random(0)
@@ -69,7 +86,7 @@ def found(team: Team, tx: Tx) -> None:
     names = [bot_name(rank) for rank in range(team.bots)]
     created = {name: lifecycle.create(tx, name, MODEL).bot_id for name in [*names, *LURKERS]}
     for rank in range(team.groups):
-        membership.create(tx, HUMAN, group_name(rank), random.sample(names, _BOTS_IN_A_GROUP))
+        membership.create(tx, HUMAN, group_name(rank), random.sample(names, BOTS_IN_A_GROUP))
     huge = membership.create(tx, HUMAN, HUGE_GROUP, [names[0], *LURKERS]).channel_id
     for name, mode in LURKERS.items():
         rules.edit(tx, created[name], rules.of_group(huge), Editor.HUMAN, mode)
@@ -80,7 +97,7 @@ class Traffic:
 
     def __init__(self, db: Db, team: Team) -> None:
         self._random = Random(sources.last_id(db))
-        self._corpus = Corpus()
+        self._corpus = shared_corpus()
         self._transcript = cache(partial(log.load, db))
         lurkers = {bots.get(db, name).bot_id for name in LURKERS}
 
@@ -98,10 +115,17 @@ class Traffic:
         moments = (start + (end - start) * number / messages for number in range(messages))
         return [
             *(partial(self._send, moment) for moment in moments),
-            _release_digests,
-            *(partial(self._work_off, bot_id) for _, (bot_id,) in self._dms),
-            _index,
+            self.catch_up,
         ]
+
+    def catch_up(self, tx: Tx) -> None:
+        DIGEST.bring_all_forward(tx)
+        while timetable.next_due(tx) == tx.now:
+            timetable.fire_due(tx, [DIGEST])
+        for bot_id in inbox.with_work(tx, bots.pauses(tx)):
+            self._work_off(bot_id, tx)
+        while index.catch_up(tx):
+            pass
 
     def _send(self, moment: float, tx: Tx) -> None:
         tx.now = moment
@@ -121,13 +145,9 @@ class Traffic:
         else:
             mentions = where >= _IN_DMS and random.random() < _MENTIONING_HUMAN
             links = Links(mention_human_ids=(HUMAN.id,) * mentions)
-            impulse = sources.by_bot(self._cause(tx, channel_id))
-            posting.send(tx, channels.as_author(bot_id), impulse, channel_id, text, links)
+            say(tx, bot_id, channel_id, text, links)
         if random.random() < _DELEGATED:
-            self._delegate(tx, bot_id, self._cause(tx, channel_id))
-
-    def _cause(self, db: Db, channel_id: ChannelId) -> Cause:
-        return Cause(channel_id, SourceEventId(sources.last_id(db)))
+            self._delegate(tx, bot_id, cause_in(tx, channel_id))
 
     def _delegate(self, tx: Tx, bot_id: BotId, cause: Cause) -> None:
         random = self._random
@@ -153,17 +173,6 @@ class Traffic:
             pauses.spend(tx, session, MODEL_RECORD, Spending.of_call(_NOTED.usage))
             decisions.complete_turn(tx, bot_id)
             log.append(tx, transcript, ended)
-
-
-def _release_digests(tx: Tx) -> None:
-    DIGEST.bring_all_forward(tx)
-    while timetable.next_due(tx) == tx.now:
-        timetable.fire_due(tx, [DIGEST])
-
-
-def _index(tx: Tx) -> None:
-    while index.catch_up(tx):
-        pass
 
 
 def _think(tx: Tx, transcript: Transcript, inputs: list[Input]) -> TurnEnded:

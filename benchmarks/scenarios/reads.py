@@ -14,7 +14,7 @@ from actors.indexer import LULL_SECONDS
 from benchmarks.contestants.socket_client import SocketClient
 from benchmarks.corpus import Corpus
 from benchmarks.large.profile import ProfilePlan
-from benchmarks.large.traffic import HUGE_GROUP, LURKERS, bot_name, group_name
+from benchmarks.large.traffic import HUGE_GROUP, LURKERS, bot_name, group_name, shared_corpus
 from benchmarks.latency import Latency
 from harness.oversight.records import Category
 
@@ -36,7 +36,7 @@ class Timed(Struct, frozen=True):
 
 
 async def measure_reads(client: SocketClient, profile: ProfilePlan, repeats: int) -> list[Timed]:
-    corpus = Corpus()
+    corpus = shared_corpus()
     timed = [await _time(client, read, repeats) for read in await reads(client, profile, corpus)]
     return [*timed, await _time_with_tail(client, corpus, repeats)]
 
@@ -121,7 +121,8 @@ def _oversight(old: str, shown: list[str]) -> Iterator[Read]:
 
 
 def _quietest(profile: ProfilePlan) -> tuple[str, str]:
-    return bot_name(profile.team.bots - 1), group_name(profile.team.groups - 1)
+    busy = profile.team.busy
+    return bot_name(busy.bots - 1), group_name(busy.groups - 1)
 
 
 async def _time(client: SocketClient, read: Read, repeats: int) -> Timed:
