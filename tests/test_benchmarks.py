@@ -8,9 +8,16 @@ from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.floor import FLOOR
 from benchmarks.large import report as large_report
 from benchmarks.large import run as large
+from benchmarks.large.disturbances import DisturbancePlan
 from benchmarks.large.profile import ProfilePlan, prepare
 from benchmarks.large.traffic import Team
 from benchmarks.latency import Latency
+from benchmarks.load import report as load_report
+from benchmarks.load import run as load
+from benchmarks.load.full_context import FullContextPlan
+from benchmarks.load.listeners import ListenersPlan
+from benchmarks.load.many_bots import ManyBotsPlan
+from benchmarks.load.sends import SendsPlan
 from benchmarks.machine import Machine
 from benchmarks.report import as_json, as_tables
 from benchmarks.run import Plan, Results, Score, run
@@ -64,6 +71,7 @@ async def test_fan_out_times_each_cold_and_warm_wake(tmp_path):
 
 async def test_the_large_profile_is_built_once_and_every_read_is_answered(tmp_path):
     plan = large.Plan(ProfilePlan(Team(bots=5, groups=3), 4, 300), repeats=1, warm_up=1, turns=2)
+    plan = msgspec.structs.replace(plan, disturbances=DisturbancePlan(0, output_bytes=100_000))
     prepare(plan.profile, tmp_path, Home(tmp_path / "first"))
     (history,) = tmp_path.glob("history-*")
     built = history.stat().st_mtime_ns
@@ -79,7 +87,22 @@ async def test_the_large_profile_is_built_once_and_every_read_is_answered(tmp_pa
     assert rows["Timeline", "old page"] == 50
     assert all(rows["Human Inbox", each] for each in ("mentions", "unread", "information"))
     assert results.wakes.backlog.samples == 2
+    assert len(results.disturbed.during) == 3
     Console(record=True).print(large_report.as_tables(results))
+
+
+async def test_under_load_no_subscriber_misses_a_message_and_the_stalled_one_is_cut(tmp_path):
+    plan = load.Plan(
+        ManyBotsPlan(bots=10, starts=1, calm_seconds=0, idle_seconds=0.01),
+        FullContextPlan(tokens=8000, starts=1),
+        SendsPlan(calls=20, rounds=1, model_seconds=0),
+        ListenersPlan(clients=3, messages=300, characters=100_000),
+    )
+    results = await load.run(plan, tmp_path, isolated=False)
+
+    assert (results.listeners.complete, results.listeners.stalled_was_cut) == (3, True)
+    assert results.full_context.request_bytes >= 4 * 8000
+    Console(record=True).print(load_report.as_tables(results))
 
 
 def test_percentiles_are_the_median_and_the_nearest_rank():

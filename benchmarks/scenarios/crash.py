@@ -3,6 +3,7 @@
 import trio
 from msgspec import Struct
 
+from benchmarks import footprint
 from benchmarks.stage import PATIENCE_SECONDS, Stage, Venue
 
 
@@ -20,7 +21,7 @@ async def measure_crash(venue: Venue, plan: CrashPlan) -> Delivered:
     with trio.fail_after(PATIENCE_SECONDS), trio.CancelScope() as life:
         async with venue.launch() as stage:
             await stage.conversation_after(1)
-            processes = stage.processes()
+            processes = footprint.family(stage.driver.pid)
             backlog = await stage.backlog(plan.waiting)
             for process in processes:
                 process.kill()

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterable
 
-from harness.sessions.events import Entry, EpochStarted, Response, ToolCall, ToolResult, ToolSpec
+from harness.sessions.events import (
+    Entry,
+    EpochStarted,
+    Input,
+    Response,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
 
 _FRAMING = 8
 _IMAGE = 1600
@@ -17,16 +25,16 @@ def of_text(text: str) -> int:
 
 
 def of_entry(entry: Entry) -> int:
-    match entry:
-        case Response():
-            texts = (
-                b.arguments + b.name if isinstance(b, ToolCall) else b.text for b in entry.blocks
-            )
-            return sum(of_text(text) + _FRAMING for text in texts)
-        case ToolResult():
-            return of_text(entry.content) + _IMAGE * len(entry.images) + _FRAMING
-        case _:
-            return of_text(entry.text) + _FRAMING
+    if type(entry) is Input:
+        return of_text(entry.text) + _FRAMING
+    if type(entry) is ToolResult:
+        return of_text(entry.content) + _IMAGE * len(entry.images) + _FRAMING
+    assert isinstance(entry, Response)
+    total = 0
+    for block in entry.blocks:
+        text = block.arguments + block.name if isinstance(block, ToolCall) else block.text
+        total += of_text(text) + _FRAMING
+    return total
 
 
 def of_tools(tools: Iterable[ToolSpec]) -> int:

@@ -180,6 +180,20 @@ async def test_a_pool_activates_on_demand_and_passivates_when_idle(autojump_cloc
     assert runs == ["a", "a"]
 
 
+async def test_a_full_pool_lets_go_of_the_longest_resting_actor_unless_it_is_busy(autojump_clock):
+    async def behaviour(key, context):
+        await recorder([], 50 if key == "busy" else 0)(context)
+
+    async with open_supervisor() as root:
+        pool = Pool(root, "bot", behaviour, Policy(passivate_after=600), most_resting=2)
+        for key in ("busy", "a", "b", "a", "c"):
+            pool.activate(key).signal("work")
+            await trio.sleep(1)
+            pool.rested(key)
+        await trio.sleep(1)
+        assert [child.name for child in root.snapshot()] == ["bot busy", "bot a", "bot c"]
+
+
 async def test_a_level_raised_while_an_actor_winds_down_is_not_lost(autojump_clock):
     seen = []
 
