@@ -90,7 +90,7 @@ def _history(plan: ProfilePlan, cache: Path, end: float) -> Path:
 
 
 def _pour(source: Path, database: Path) -> None:
-    """Copy every row into today's schema, with the columns that both have."""
+    """Copy every row into today's schema. A new column is left blank."""
     schema.upgrade(database, schema.generations())
     with closing(apsw.Connection(str(database))) as connection:
         connection.execute("PRAGMA journal_mode = off; PRAGMA cache_size = -500000").fetchall()
@@ -99,14 +99,16 @@ def _pour(source: Path, database: Path) -> None:
         tables = """SELECT name FROM pragma_table_list WHERE type IN ('table', 'shadow')
                     AND name NOT LIKE 'sqlite%' GROUP BY name HAVING count(*) = 2"""
         for table in db.column(tables):
-            old, new = (
-                db.column("SELECT name FROM pragma_table_info(?, ?)", table, each)
-                for each in ("old", "main")
+            old = db.column("SELECT name FROM pragma_table_info(?, 'old')", table)
+            new = db.rows(
+                """SELECT name, coalesce(dflt_value, iif("notnull", '0', 'NULL'))
+                   FROM pragma_table_info(?, 'main')""",
+                table,
             )
-            shared = ", ".join(name for name in new if name in old)
-            # Only `SELECT *` lets SQLite copy the indexes too, rather than fill them row by row.
-            rows = "SELECT *" if old == new else f"({shared}) SELECT {shared}"
-            db.rows(f"DELETE FROM main.{table}; INSERT INTO main.{table} {rows} FROM old.{table}")
+            values = [name if name in old else blank for name, blank in new]
+            # Only `*` lets SQLite copy the indexes too, rather than fill them row by row.
+            rows = f"SELECT {'*' if values == old else ', '.join(values)} FROM old.{table}"
+            db.rows(f"DELETE FROM main.{table}; INSERT INTO main.{table} {rows}")
 
 
 def _tracked(steps: Sequence[T], title: str) -> Iterable[T]:
