@@ -68,6 +68,7 @@ async def open_host(
                 Sandbox(database, workers),
                 memories,
                 McpServers(home, database, workers, processes),
+                processes,
             )
             root.spawn("workforce", partial(workforce, runtime), Policy(restart_limit=1000))
             yield runtime

@@ -8,6 +8,7 @@ from actors.runtime import Runtime
 from harness.backup import transit
 from harness.bots import registry as bots
 from harness.bots.records import Bot
+from harness.browser import access as browser
 from harness.errors import Refusal
 from harness.ids import BotId, SourceEventId, mint
 from harness.mcp import registry as mcp
@@ -29,6 +30,7 @@ async def archive(runtime: Runtime, bot_id: str) -> Bot:
         await database.write(lambda tx: closing.archive(tx, bots.get(tx, bot.bot_id)))
         for server in database.peek(partial(mcp.of_bot, bot_id=bot.bot_id)):
             await runtime.mcp.stop(server)
+        await runtime.browsers.dismiss(database.peek(partial(browser.get, bot_id=bot.bot_id)))
         while not database.peek(partial(closing.is_still, bot_id=bot.bot_id)):  # noqa: ASYNC110
             await trio.sleep(_LOOK_SECONDS)
     if deadline.cancelled_caught:

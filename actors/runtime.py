@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from actors.activity import Activity
 from actors.database import Database
@@ -16,8 +18,11 @@ from actors.providers.link import Links
 from actors.tools.toolbox import Toolbox
 from harness.home import Home
 
+if TYPE_CHECKING:
+    from actors.browser.browsers import Browsers
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Runtime:
     home: Home
     now: Callable[[], float]  # The wall clock.
@@ -32,4 +37,11 @@ class Runtime:
     sandbox: Sandbox
     memories: Memories
     mcp: McpServers
+    processes: Supervisor  # Of child processes. It outlasts the actors that may wait for one.
     providers: Links = field(default_factory=Links)
+
+    @cached_property
+    def browsers(self) -> "Browsers":
+        from actors.browser.browsers import Browsers  # Most hosts never need it.
+
+        return Browsers(self)

@@ -10,6 +10,7 @@ from harness.attention.records import Rule, RuleEdit, SourceClass, Trigger
 from harness.bots.records import Contact
 from harness.bridges.records import Defaults
 from harness.bridges.wire import Platform
+from harness.browser.records import BrowserFrame
 from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
@@ -22,12 +23,13 @@ DEFAULT_PORT = 7311
 MAX_FRAME_BYTES = 2 * 1024 * 1024
 
 
-class Endpoint(Struct, frozen=True):
+class Endpoint(Struct, frozen=True, omit_defaults=True):
     """The content of `gateway.json`."""
 
     url: str
     token: str
     pid: int
+    public_names: frozenset[str] = frozenset()
 
     @property
     def origin(self) -> str:
@@ -217,6 +219,7 @@ class View(StrEnum):
     ASSIGNMENTS = "assignments"
     ATTENTION = "attention"
     BOTS = "bots"
+    BROWSER = "browser"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
     MCP_SERVERS = "mcp-servers"
@@ -279,4 +282,5 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "views.changed": ViewsChanged,
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,
+    "browser.frame": BrowserFrame,
 }

@@ -67,6 +67,11 @@ class Home:
     def attachments(self) -> Path:
         return self.real_root / "attachments"
 
+    @property
+    def browsers(self) -> Path:
+        """A folder for each browser profile. They hold logins, so no backup or export has them."""
+        return self.real_root / "browser"
+
     def memory(self, bot_id: BotId) -> Path:
         return self.real_root / "memory" / bot_id
 

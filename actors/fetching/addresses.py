@@ -37,9 +37,13 @@ def is_public(address: Address) -> bool:
 class Rules:
     opened: frozenset[HostPort]  # By the Human, whatever their addresses.
     gateway: HostPort | None
+    gateway_names: frozenset[str] = frozenset()  # A reverse proxy may serve it on any port.
+    remedy: str = "with the setting fetch_private_hosts"
 
     def vet(self, target: HostPort, addresses: Sequence[Address]) -> None:
         """One forbidden address refuses the name: an honest one does not mix the two kinds."""
+        if target.host in self.gateway_names:
+            raise Refusal("private-address", f"{target.host} is the Host's own gateway.")
         private = not all(map(is_public, addresses))
         if self.gateway and target.port == self.gateway.port:
             if private or self.gateway.host in map(str, addresses):
@@ -47,6 +51,5 @@ class Rules:
         elif private and target not in self.opened:
             raise Refusal(
                 "private-address",
-                f"{target} is not on the public internet. The Human can allow it with the setting "
-                "fetch_private_hosts.",
+                f"{target} is not on the public internet. The Human can allow it {self.remedy}.",
             )

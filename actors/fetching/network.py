@@ -1,13 +1,23 @@
-"""The two places where fetching touches the network."""
+"""Where fetching touches the network, and where the Host itself listens."""
 
 import socket
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 import httpx2
+import msgspec
 import trio
 
-from actors.fetching.addresses import Address
+from actors.fetching.addresses import Address, Rules
 from actors.models.connections import tls_context
+from harness.home import Home
+from harness.settings import hosts
+from harness.settings.hosts import HostPort
+
+
+class _Endpoint(msgspec.Struct):
+    url: str
+    public_names: frozenset[str] = frozenset()
 
 
 async def resolve(host: str) -> list[Address]:
@@ -21,3 +31,14 @@ async def dial(request: httpx2.Request, proxy: str | None) -> httpx2.AsyncBaseTr
     secure = request.url.scheme == "https"
     context = await trio.to_thread.run_sync(tls_context, secure)
     return httpx2.AsyncHTTPTransport(verify=context, proxy=proxy)
+
+
+async def rules(home: Home, opened: frozenset[HostPort]) -> Rules:
+    """With the gateway as it is published now."""
+    try:
+        published = await trio.Path(home.endpoint).read_bytes()
+    except FileNotFoundError:
+        return Rules(opened, None)
+    endpoint = msgspec.json.decode(published, type=_Endpoint)
+    (gateway,) = hosts.parse(urlsplit(endpoint.url).netloc)
+    return Rules(opened, gateway, endpoint.public_names)

@@ -18,6 +18,7 @@ class Toolset(StrEnum):
     ATTACHMENTS = "attachments"
     ATTENTION = "attention"
     BRIDGES = "bridges"
+    BROWSER = "browser"
     FILES = "files"
     GROUPS = "groups"
     MCP = "mcp"
@@ -34,7 +35,8 @@ class _Loaded(Struct):
 def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
     """Get more tools. attachments: open, save and send files. attention: what wakes you; ignore or
     defer items. files: edit, search, shell, background jobs. groups. mcp: your MCP servers. memory:
-    Git commits, branches and sync. schedules: reminders and recurring work. web: fetch pages."""
+    Git commits, branches and sync. schedules: reminders and recurring work. web: fetch pages.
+    browser: operate sites."""
     return _load(tx, call, name)
 
 
@@ -52,8 +54,8 @@ def _load(tx: Tx, call: Call, name: str) -> _Loaded:
 
 
 def _for_workers() -> Tool:
-    def load_toolset(tx: Tx, call: Call, *, name: Literal["mcp"]) -> _Loaded:
-        """Get the tools of your MCP servers, if you have any."""
+    def load_toolset(tx: Tx, call: Call, *, name: Literal["browser", "mcp"]) -> _Loaded:
+        """Get more tools. browser: operate sites. mcp: your MCP servers, if you have any."""
         return _load(tx, call, name)
 
     return Tool(load_toolset)

@@ -1,27 +1,18 @@
 """Reading the web."""
 
-from urllib.parse import urlsplit
-
-import msgspec
 import trio
 
-from actors.fetching.addresses import Rules
+from actors.fetching import network
 from actors.fetching.fetch import fetch
 from actors.records import ToolKind
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
 from harness.errors import Refusal
-from harness.home import Home
 from harness.settings import hosts, values
-from harness.settings.hosts import HostPort
 from harness.workspace import web_pages
 
 MAX_SECONDS = 60
-
-
-class _Endpoint(msgspec.Struct):
-    url: str
 
 
 async def web_fetch(call: Call, *, url: str) -> web_pages.WebPage:
@@ -29,19 +20,10 @@ async def web_fetch(call: Call, *, url: str) -> web_pages.WebPage:
     home = call.runtime.home
     opened = hosts.parse(call.database.peek(values.current).fetch_private_hosts)
     with trio.move_on_after(MAX_SECONDS):
-        document = await fetch(url, Rules(opened, await _gateway(home)))
+        document = await fetch(url, await network.rules(home, opened))
         output = home.output(call.session.root_id)
         return await call.runtime.workers.run(web_pages.present, document, call.room, output)
     raise Refusal("timeout", f"The page did not arrive within {MAX_SECONDS} seconds.")
-
-
-async def _gateway(home: Home) -> HostPort | None:
-    try:
-        published = await trio.Path(home.endpoint).read_bytes()
-    except FileNotFoundError:
-        return None
-    (gateway,) = hosts.parse(urlsplit(msgspec.json.decode(published, type=_Endpoint).url).netloc)
-    return gateway
 
 
 WORKER_TOOLS = [Tool(web_fetch, kind=ToolKind.FETCH, slow=True)]

@@ -19,6 +19,7 @@ from harness.attention.moves import AdmissionsMoved
 from harness.attention.rules import PolicyChanged
 from harness.bots.registry import BotChanged
 from harness.bridges.accounts import BridgesChanged
+from harness.browser.access import BrowserChanged
 from harness.groups.membership import RequestChanged
 from harness.mcp.registry import McpServersChanged
 from harness.memory.notices import MemoryMoved
@@ -39,6 +40,7 @@ _STALE: dict[type[Fact], set[View]] = {
     ApprovalsChanged: {View.APPROVALS, View.HUMAN_INBOX},
     AuditChanged: {View.APPROVALS},
     BridgesChanged: {View.PROVIDERS, View.HUMAN_INBOX},
+    BrowserChanged: {View.BROWSER},
     CardsChanged: {View.HUMAN_INBOX},
     GrantsChanged: {View.GRANTS},
     AssignmentChanged: {View.ASSIGNMENTS, View.HUMAN_INBOX},

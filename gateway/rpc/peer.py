@@ -53,6 +53,7 @@ class Peer:
         self._nursery = nursery
         self._subscriptions: dict[ChannelId, Follower] = {}
         self._watches_views = False
+        self._preview = trio.CancelScope()
         self._commands = 0
         self._background = 0
         self._answered = Pulse()
@@ -82,6 +83,18 @@ class Peer:
         if not self._watches_views:
             self._watches_views = True
             await self._nursery.start(tell_changes, self.runtime.facts, self.outgoing)
+
+    def preview(self, stream: Callable[[], Awaitable[None]] | None) -> None:
+        """Run this in place of the last one, for as long as the client is connected."""
+
+        async def run(scope: trio.CancelScope, stream: Callable[[], Awaitable[None]]) -> None:
+            with scope:
+                await stream()
+
+        self._preview.cancel()
+        if stream:
+            self._preview = trio.CancelScope()
+            self._nursery.start_soon(run, self._preview, stream)
 
     async def _handle(self, frame: object) -> None:
         request_id: RequestId = None

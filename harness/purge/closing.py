@@ -14,6 +14,7 @@ from harness.bots import registry as bots
 from harness.bots.records import CLOSED, Bot, Pause
 from harness.bridges import accounts, outbox
 from harness.bridges.records import IntentState
+from harness.browser import access as browser
 from harness.errors import Refusal
 from harness.groups import membership
 from harness.groups import requests as group_requests
@@ -91,6 +92,7 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
         membership.remove(tx, human, group, bot)
     for grant in grants.active(tx, bot_id):
         grants.revoke(tx, grant)
+    browser.remove(tx, bot_id)
     for schedule in calendar.of(tx, bot_id):
         calendar.remove(tx, schedule, Editor.HUMAN)
     for account in accounts.every(tx):

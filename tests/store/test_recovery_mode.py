@@ -16,6 +16,8 @@ from tests.kit.world import echo, eventually, reply
 # These need no database.
 STILL_SERVED = {
     "activity.unsubscribe",
+    "browser.stop",
+    "browser.unwatch",
     "export.inspect",
     "host.actors",
     "host.check",

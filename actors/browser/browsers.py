@@ -1,0 +1,186 @@
+"""The browsers at work: an actor for each profile, from its first call until it has long idled.
+
+An actor owns the process and lends its driver out, so bots act side by side in their own tasks. It
+ends with the process. The next call starts another, and no action is ever repeated.
+"""
+
+import importlib
+import shutil
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NoReturn
+
+import trio
+
+from actors.browser.driver import Driver, Seat
+from actors.fetching import network
+from actors.kernel.actor import Context
+from actors.kernel.policy import Policy
+from actors.kernel.pool import Pool
+from actors.kernel.pulse import Pulse
+from actors.kernel.reply import ActorGone, Reply
+from actors.runtime import Runtime
+from harness.browser import access
+from harness.browser.access import BrowserChanged
+from harness.browser.records import BrowserAccess, BrowserFrame, BrowserTab
+from harness.errors import Refusal
+from harness.ids import BotId
+from harness.settings import hosts
+
+IDLE_SECONDS = 900
+STOPPED = ("browser-stopped", "The Human stopped the browser or changed its settings.")
+
+_POLICY = Policy(passivate_after=IDLE_SECONDS, grace=5)
+_REMEDY = "with `botharness browser on BOT --private-host HOST:PORT`"
+
+
+@dataclass(frozen=True)
+class _Loan:
+    returned: trio.Event
+    reply: Reply[Driver]
+
+
+@dataclass(eq=False)
+class _Use:
+    bot_id: BotId
+    profile: str
+    scope: trio.CancelScope
+    why: tuple[str, str] = STOPPED
+
+
+class Browsers:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._pool = Pool(runtime.processes, "browser", self._serve, _POLICY)
+        self._seats: dict[BotId, Seat] = {}
+        self._uses: set[_Use] = set()
+        self._drivers: dict[str, Driver] = {}
+        self._changed = Pulse()
+        self._erasing = trio.Lock()
+
+    def is_running(self, profile: str) -> bool:
+        return profile in self._drivers
+
+    def tabs(self, allowed: BrowserAccess) -> list[BrowserTab]:
+        driver = self._drivers.get(allowed.profile)
+        return driver.tabs(self._seat(allowed.bot_id)) if driver else []
+
+    @asynccontextmanager
+    async def use(self, allowed: BrowserAccess) -> AsyncIterator[tuple[Driver, Seat]]:
+        """One at a time for each bot. No checkpoint may lie between reading `allowed` and this."""
+        seat, returned = self._seat(allowed.bot_id), trio.Event()
+        seat.paused = allowed.paused
+        with self._interruptible(allowed):
+            async with seat.turn:
+                opened = hosts.parse(" ".join(allowed.private_hosts))
+                seat.rules = replace(
+                    await network.rules(self._runtime.home, opened), remedy=_REMEDY
+                )
+                try:
+                    async with self._erasing:
+                        actor = self._pool.activate(allowed.profile)
+                        reply = await actor.submit(partial(_Loan, returned))
+                    yield await reply.wait(), seat
+                except ActorGone:
+                    raise Refusal("browser-gone", "The browser was closing. Try again.") from None
+                finally:
+                    returned.set()
+
+    async def follow(self, before: BrowserAccess, after: BrowserAccess) -> None:
+        """Make a change of access hold for calls in flight and for pages that are open."""
+        seat = self._seat(before.bot_id)
+        seat.paused = after.paused
+        narrowed = set(before.private_hosts) - set(after.private_hosts)
+        if not after.enabled or after.profile != before.profile or narrowed:
+            await self.dismiss(before, STOPPED if after.enabled else access.OFF)
+        elif after.paused and not before.paused:
+            self._interrupt(lambda use: use.bot_id == before.bot_id, access.PAUSED)
+        elif before.paused and not after.paused and (driver := self._drivers.get(after.profile)):
+            await driver.hand_back(seat)
+
+    async def dismiss(self, allowed: BrowserAccess, why: tuple[str, str] = STOPPED) -> None:
+        """Cancel a bot's calls and close its tabs."""
+        self._interrupt(lambda use: use.bot_id == allowed.bot_id, why)
+        seat = self._seat(allowed.bot_id)
+        async with seat.turn:
+            if driver := self._drivers.get(allowed.profile):
+                await driver.dismiss(seat)
+
+    async def stop(self, profile: str, *, erase: bool = False) -> None:
+        folder = access.folder(self._runtime.home, profile)
+        async with self._erasing:
+            self._interrupt(lambda use: use.profile == profile, STOPPED)
+            if actor := self._runtime.processes.children.get(f"browser {profile}"):
+                await actor.stop()
+            if erase and folder.exists():
+                await trio.to_thread.run_sync(shutil.rmtree, folder)
+
+    async def watch(
+        self, bot_id: BotId, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
+    ) -> NoReturn:
+        """Through restarts and changes of profile. It neither starts a browser nor keeps one up."""
+        seat = self._seat(bot_id)
+
+        def hosting() -> list[Driver]:
+            return [driver for driver in self._drivers.values() if driver.tabs(seat)]
+
+        while True:
+            await self._changed.until(hosting)
+            await hosting()[0].watch(seat, tab_id, show)
+
+    def _seat(self, bot_id: BotId) -> Seat:
+        if bot_id not in self._seats:
+            self._seats[bot_id] = Seat(bot_id, partial(self._announce, bot_id))
+        return self._seats[bot_id]
+
+    def _announce(self, *bot_ids: BotId) -> None:
+        self._changed.fire()
+        for bot_id in bot_ids:
+            self._runtime.facts.publish(BrowserChanged(bot_id))
+
+    @contextmanager
+    def _interruptible(self, allowed: BrowserAccess) -> Iterator[None]:
+        use = _Use(allowed.bot_id, allowed.profile, trio.CancelScope())
+        self._uses.add(use)
+        try:
+            with use.scope:
+                yield
+        finally:
+            self._uses.remove(use)
+        if use.scope.cancel_called:
+            code, message = use.why
+            raise Refusal(code, f"{message} This call was cut short, and may have had its effect.")
+
+    def _interrupt(self, chosen: Callable[[_Use], bool], why: tuple[str, str]) -> None:
+        for use in filter(chosen, self._uses):
+            use.why = why
+            use.scope.cancel()
+
+    async def _serve(self, profile: str, context: Context[_Loan]) -> None:
+        await trio.to_thread.run_sync(importlib.import_module, "actors.browser.chromium.browser")
+        from actors.browser.chromium.browser import open_chromium
+
+        loans, runtime = 0, self._runtime
+        try:
+            async with open_chromium(runtime, access.folder(runtime.home, profile)) as driver:
+                self._drivers[profile] = driver
+                self._announce(*self._seats)
+                try:
+                    async for loan in context:
+                        loans += 1
+                        context.spawn(f"call {loans}", partial(_stay_awake, loan))
+                        loan.reply.set(driver)
+                finally:
+                    del self._drivers[profile]
+                    self._announce(*self._seats)
+        except Refusal as refusal:
+            # Those who came as a working browser died get a fresh one instead.
+            for loan in () if loans else context.drain(_POLICY.capacity):
+                loan.reply.fail(refusal)
+
+
+async def _stay_awake(loan: _Loan, context: Context[None]) -> None:
+    """An actor with a busy child does not passivate."""
+    await loan.returned.wait()

@@ -1,0 +1,46 @@
+"""A bot's call of a browser tool: checked, written to the audit trail, and then carried out."""
+
+from contextlib import suppress
+from functools import partial
+
+import trio
+
+from actors.browser.driver import Action, Caller
+from actors.kernel.reply import ActorGone
+from actors.tools.call import Call, WithImages
+from harness.browser import access, audit
+from harness.errors import Refusal
+from harness.sessions.events import Image
+from harness.store.transaction import Tx
+
+MAX_OUTLINE_BYTES = 16_000
+
+
+async def perform(call: Call, name: str, action: Action, detail: str, url: str) -> object:
+    runtime, session = call.runtime, call.session
+    bot_id, database = session.bot_id, call.database
+
+    def begin(tx: Tx) -> int:
+        if call.approved and not call.for_outsider and access.get(tx, bot_id).enabled:
+            access.allow(tx, session)
+        return audit.add(tx, bot_id, session.session_id, name, detail, url, outcome=None)
+
+    entry_id, result, reached = await database.write(begin), "cancelled", ""
+    try:
+        allowed = database.peek(partial(access.usable, bot_id=bot_id))
+        if not (call.approved or database.peek(partial(access.is_allowed, session=session))):
+            raise Refusal("denied", "The Human has not allowed this Session to use the browser.")
+        room = min(call.room, MAX_OUTLINE_BYTES)
+        caller = Caller(session.root_id, room, runtime.home.output(session.root_id))
+        async with runtime.browsers.use(allowed) as (driver, seat):
+            outcome = await driver.perform(seat, caller, action)
+        result, reached = "ok", outcome.url
+    except Refusal as refusal:
+        result = refusal.code
+        raise
+    finally:
+        # Not awaited, so that it shares a commit with the call's result.
+        with trio.CancelScope(shield=True), suppress(Refusal, ActorGone):
+            await database.submit(lambda tx: audit.finish(tx, bot_id, entry_id, result, reached))
+    jpeg, outcome.jpeg = outcome.jpeg, None
+    return WithImages(outcome, [Image("image/jpeg", jpeg)]) if jpeg else outcome

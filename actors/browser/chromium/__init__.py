@@ -1,0 +1,1 @@
+"""The driver for a Chrome, Chromium or Edge that runs beside the Host."""

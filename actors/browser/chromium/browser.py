@@ -1,0 +1,203 @@
+"""One running browser, as a `Driver`."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+import trio
+
+from actors.browser import driver
+from actors.browser.chromium import gestures, permits, preview, process, relay
+from actors.browser.chromium.cdp import CdpError, Connection, Gone, Json, Session
+from actors.browser.chromium.cookies import CookieJar
+from actors.browser.chromium.desk import Desk
+from actors.browser.chromium.downloads import Downloads
+from actors.browser.chromium.permits import Permits
+from actors.browser.chromium.tab import Tab
+from actors.browser.chromium.targets import Targets
+from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
+from actors.browser.driver import Action, Caller, Driver, Outcome, Seat
+from actors.processes.children import Owner
+from harness.browser import records
+from harness.browser.records import BrowserFrame, BrowserInput, BrowserTab
+from harness.errors import Refusal
+
+_START_SECONDS = 45
+_CLOSE_SECONDS = 3
+_SAVE_SECONDS = 2
+_ALIVE_SECONDS = 5
+
+
+@asynccontextmanager
+async def open_chromium(owner: Owner, folder: Path) -> AsyncIterator[Driver]:
+    """The block is left early if the browser ends. Raises a `Refusal` if it does not start."""
+    allowed, started = Permits(), False
+    try:
+        async with trio.open_nursery() as relays:
+            proxy = await relay.start(relays, allowed)
+            async with (
+                process.open_process(owner, folder, proxy) as (child, stream),
+                trio.open_nursery() as nursery,
+            ):
+                connection = Connection(stream)
+                nursery.start_soon(_until_it_ends, connection, nursery.cancel_scope)
+                chromium = _Chromium(connection.root, folder, allowed, nursery)
+                with trio.move_on_after(_START_SECONDS):
+                    await chromium.start()
+                    started = True
+                if started:
+                    yield chromium
+                    with trio.move_on_after(_CLOSE_SECONDS, shield=True):
+                        await chromium.close()
+                        await child.wait()
+                nursery.cancel_scope.cancel()
+            relays.cancel_scope.cancel()
+    except* (Gone, CdpError):
+        pass
+    except* OSError as errors:
+        raise Refusal("browser-failed", f"The browser cannot run: {_first(errors)}") from None
+    except* Refusal as refusals:
+        raise _first(refusals) from None
+    if not started:
+        raise process.failure(folder)
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+async def _until_it_ends(connection: Connection, scope: trio.CancelScope) -> None:
+    await connection.run()
+    scope.cancel()
+
+
+class _Chromium:
+    def __init__(
+        self, root: Session, folder: Path, allowed: Permits, nursery: trio.Nursery
+    ) -> None:
+        self._root = root
+        self._nursery = nursery
+        self._transfers = folder / "transfers"
+        self._targets = Targets(root, allowed, nursery)
+        self._downloads = Downloads(root, self._transfers, self._targets.owner)
+        self._cookies = CookieJar(root, folder / "cookies.json")
+        root.on_event = self._on_event
+
+    async def start(self) -> None:
+        await self._targets.start()
+        await self._downloads.start()
+        await self._cookies.restore()
+        self._nursery.start_soon(self._keep_cookies)
+
+    async def close(self) -> None:
+        await self._cookies.save()
+        self._root.post("Browser.close")
+
+    async def perform(self, seat: Seat, caller: Caller, action: Action) -> Outcome:
+        try:
+            with self._explained():
+                outcome = await Visit(self._targets, seat, caller, self._transfers).run(action)
+                outcome.downloads = await self._downloads.collect(seat, caller.downloads)
+                if not isinstance(action, driver.Observe | driver.Screenshot):
+                    with trio.move_on_after(_ALIVE_SECONDS):
+                        await self._cookies.save()
+        except Refusal as refusal:
+            if refusal.code == "timeout":
+                await self._end_if_hung()
+            raise
+        outcome.notes = self._targets.desk(seat).take_notes()
+        return outcome
+
+    async def steer(self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]) -> None:
+        desk = self._targets.desk(seat)
+        with self._explained(), trio.move_on_after(SETTLE_SECONDS):
+            for event in events:
+                await self._steer(desk, tab_id, event)
+            return self._targets.traffic.fire()
+        raise Refusal("timeout", f"The page did not answer within {SETTLE_SECONDS} seconds.")
+
+    async def hand_back(self, seat: Seat) -> None:
+        desk = self._targets.desk(seat)
+        for tab in desk.tabs.values():
+            tab.must_observe = True
+        with suppress(Gone, CdpError), trio.move_on_after(_ALIVE_SECONDS):
+            await self._cookies.save()
+
+    def tabs(self, seat: Seat) -> list[BrowserTab]:
+        desk = self._targets.desks.get(seat)
+        return desk.listed(desk.front) if desk and not self._root.ended else []
+
+    async def watch(
+        self, seat: Seat, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
+    ) -> None:
+        desk = self._targets.desk(seat)
+
+        def wanted() -> Tab | None:
+            return desk.front if tab_id is None else desk.tabs.get(tab_id)
+
+        while self.tabs(seat):
+            async with trio.open_nursery() as nursery:
+                if tab := wanted():
+                    nursery.start_soon(preview.stream, tab, show)
+                while wanted() is tab and self.tabs(seat):
+                    await desk.changed.next()
+                nursery.cancel_scope.cancel()
+
+    async def dismiss(self, seat: Seat) -> None:
+        for tab in list(self._targets.desk(seat).tabs.values()):
+            self._targets.close(tab)
+
+    async def _steer(self, desk: Desk, tab_id: int | None, event: BrowserInput) -> None:
+        if isinstance(event, records.NavigateInput):
+            permits.require_web_url(event.url)
+            if event.new_tab or not desk.tabs:
+                desk.select(await self._targets.open(desk))
+                tab_id = None
+        tab = desk.get(tab_id) if tab_id else desk.current_of(None)
+        match event:
+            case records.NavigateInput(url):
+                await navigate(tab, url)
+            case records.DialogInput(accept, text):
+                tab.answer(accept, text)
+            case records.TabInput("select"):
+                desk.select(tab)
+            case records.TabInput("close"):
+                self._targets.close(tab)
+            case _:
+                with tab.unless_blocked():
+                    await gestures.steer(tab, event)
+
+    def _on_event(self, method: str, params: Json) -> None:
+        (self._downloads if method.startswith("Browser.") else self._targets).on_event(
+            method, params
+        )
+
+    async def _keep_cookies(self) -> None:
+        """For logins that are completed between calls. It also tells the watchers of the end."""
+        try:
+            while True:
+                await self._targets.traffic.next()
+                await trio.sleep(_SAVE_SECONDS)
+                await self._cookies.save()
+        finally:
+            self._root.end(Gone())
+            for desk in self._targets.desks.values():
+                desk.announce()
+                for tab in desk.tabs.values():
+                    tab.session.end(Gone())
+                    tab.changed.fire()
+
+    async def _end_if_hung(self) -> None:
+        with trio.move_on_after(_ALIVE_SECONDS):
+            await self._root.send("Browser.getVersion")
+            return
+        self._nursery.cancel_scope.cancel()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except CdpError as error:
+            if self._root.ended:
+                raise Gone from None
+            raise Refusal("page-failed", f"{error}. Look at the page before going on.") from None

@@ -1,0 +1,48 @@
+"""Keeping logins. The browser writes its cookies only every 30 s, and session cookies never."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import trio
+
+from actors.browser.chromium.cdp import CdpError, Json, Session
+from harness.files import write_private
+
+logger = logging.getLogger(__name__)
+
+_SETTABLE = (
+    *("name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "priority"),
+    *("sourceScheme", "sourcePort", "partitionKey", "expires"),
+)
+
+
+class CookieJar:
+    def __init__(self, root: Session, path: Path) -> None:
+        self._root = root
+        self._path = path
+        self._saved = b"[]"
+        self._saving = trio.Lock()
+
+    async def restore(self) -> None:
+        """One at a time, so that a cookie which is refused does not take the others with it."""
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            self._saved = await trio.Path(self._path).read_bytes()
+            cookies = msgspec.json.decode(self._saved, type=list[Json])
+            for reply in [self._root.post("Storage.setCookies", cookies=[c]) for c in cookies]:
+                with suppress(CdpError):
+                    await reply.wait()
+
+    async def save(self) -> None:
+        async with self._saving:
+            found = (await self._root.send("Storage.getCookies"))["cookies"]
+            content = msgspec.json.encode(
+                [{key: each[key] for key in _SETTABLE if each.get(key, -1) != -1} for each in found]
+            )
+            if content != self._saved:
+                try:
+                    await trio.to_thread.run_sync(write_private, self._path, content)
+                    self._saved = content
+                except OSError as error:
+                    logger.warning("the browser's logins could not be saved: %s", error.strerror)

@@ -1,0 +1,88 @@
+"""Files that pages save. Each waits in the browser's folder until a result hands it to its bot."""
+
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import trio
+
+from actors.browser.chromium.cdp import Json, Session
+from actors.browser.chromium.tab import Tab
+from actors.browser.driver import Seat
+from actors.kernel.pulse import Pulse
+from harness.quoting import clip_bytes
+
+MAX_BYTES = 200_000_000
+MAX_WAITING = 10  # For each bot.
+
+_PATIENCE_SECONDS = 3
+
+
+@dataclass
+class _Download:
+    tab: Tab
+    name: str
+    awaited_until: float
+    done: bool = False
+
+
+class Downloads:
+    def __init__(self, root: Session, folder: Path, owner: Callable[[str], Tab | None]) -> None:
+        self._root = root
+        self._folder = folder
+        self._owner = owner
+        self._known: dict[str, _Download] = {}
+        self._ended = Pulse()
+
+    async def start(self) -> None:
+        await self._root.send(
+            "Browser.setDownloadBehavior",
+            behavior="allowAndName",
+            downloadPath=str(self._folder),
+            eventsEnabled=True,
+        )
+
+    def on_event(self, method: str, params: Json) -> None:
+        guid = params["guid"]
+        if method == "Browser.downloadWillBegin":
+            tab = self._owner(params["frameId"])
+            if tab and len(self._of(tab.seat)) < MAX_WAITING:
+                name = re.sub(r"[^\w.() -]", "_", params["suggestedFilename"])[-100:]
+                due = trio.current_time() + _PATIENCE_SECONDS
+                self._known[guid] = _Download(tab, clip_bytes(name, 200), due)
+            else:
+                self._root.post("Browser.cancelDownload", guid=guid)
+        download, state = self._known.get(guid), params.get("state")
+        if download and state:
+            too_large = max(params["totalBytes"], params["receivedBytes"]) > MAX_BYTES
+            if too_large or state == "canceled":
+                self._root.post("Browser.cancelDownload", guid=guid)
+                why = f"has more than {MAX_BYTES:,} bytes" if too_large else "failed"
+                download.tab.note(f"The download of {download.name} {why}.")
+                del self._known[guid]
+            download.done = state == "completed"
+            self._ended.fire()
+        if state == "completed" and guid not in self._known:
+            (self._folder / guid).unlink(missing_ok=True)
+
+    async def collect(self, seat: Seat, into: Path) -> list[str]:
+        """The paths of those that have arrived."""
+        due = [each.awaited_until for each in self._of(seat).values()]
+        with trio.move_on_at(max(due, default=0)):
+            await self._ended.until(lambda: all(each.done for each in self._of(seat).values()))
+        paths = []
+        for guid, download in self._of(seat).items():
+            if download.done:
+                path = into / f"{guid[:8]}-{download.name}"
+                await trio.Path(into).mkdir(parents=True, exist_ok=True)
+                await trio.to_thread.run_sync(shutil.move, self._folder / guid, path)
+                self._known.pop(guid, None)
+                paths.append(str(path))
+            else:
+                download.tab.note(f"{download.name} is still downloading. Wait for it.")
+        return paths
+
+    def _of(self, seat: Seat) -> dict[str, _Download]:
+        return {guid: each for guid, each in self._known.items() if each.tab.seat is seat}

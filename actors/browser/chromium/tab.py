@@ -1,0 +1,160 @@
+"""One tab, as its events describe it, and waiting for it to settle."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import trio
+
+from actors.browser.chromium.cdp import CdpError, Json, Session
+from actors.browser.chromium.documents import Documents, Snapshot
+from actors.browser.driver import Seat
+from actors.kernel.pulse import Pulse
+from harness.browser.records import BrowserDialog
+from harness.errors import Refusal
+from harness.quoting import clip
+
+# A long poll or a stalled picture never ends, so neither is awaited for longer than this.
+_LINGER_SECONDS = 3
+_MAX_ROUNDS = 5  # Of requests that lead to more. A page that polls would never be done.
+_AWAITED = ("Document", "Fetch", "XHR", "Script")
+
+
+class Tab:
+    def __init__(
+        self, seat: Seat, session: Session, target_id: str, note: Callable[[str], None]
+    ) -> None:
+        self.seat = seat
+        self.session = session
+        self.target_id = target_id
+        self.tab_id = next(seat.tab_ids)
+        self.documents = Documents(seat, session, target_id)
+        self.frame_ids = {target_id}  # With those of its workers.
+        self.url = self.title = ""
+        self.status = 200
+        self.dialog: BrowserDialog | None = None
+        self.chooser: tuple[Session, Json] | None = None
+        self.blocked: Refusal | None = None  # Why its last navigation was refused.
+        self.seen: Snapshot | None = None  # What the bot was last told.
+        self.must_observe = False
+        self.opener: Tab | None = None
+        self.navigating = False  # Until the new document is parsed.
+        self.watchers = 0
+        self.picture: Json | None = None
+        self.unacknowledged: list[int] = []
+        self.changed = Pulse()
+        self.note = note
+        self._loading_until = 0.0
+        self._requests: dict[str, float] = {}  # Until when each is awaited.
+        self._events = 0
+        self._waits: set[trio.CancelScope] = set()
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether a new tab is on its way to a page, or never will be."""
+        return bool(self._events or self.blocked or self.session.ended)
+
+    @contextmanager
+    def unless_blocked(self) -> Iterator[None]:
+        """A page with a dialog answers nothing, so the block is left when one opens."""
+        with trio.CancelScope() as scope:
+            self._waits.add(scope)
+            if self.dialog:
+                scope.cancel()
+            try:
+                yield
+            finally:
+                self._waits.remove(scope)
+
+    def begin(self) -> None:
+        """What the page was waiting for before an action is not that action's effect."""
+        self._requests.clear()
+        self.blocked = self.chooser = None
+
+    async def settle(self) -> None:
+        """Until it has loaded, its requests have ended and its document has stopped changing."""
+        rounds = 0
+        while not self.session.ended:
+            if self.navigating:
+                await self.changed.next()
+            elif (
+                due := max([self._loading_until, *self._requests.values()])
+            ) > trio.current_time():
+                with trio.move_on_at(due):
+                    await self.changed.next()
+            else:
+                events = self._events
+                try:
+                    await (await self.documents.main()).call("rest")
+                except CdpError:
+                    self.documents.forget(self.target_id)
+                    await trio.sleep(0.02)
+                    continue
+                rounds += 1
+                if events == self._events or (rounds >= _MAX_ROUNDS and not self.navigating):
+                    return
+
+    def answer(self, accept: bool, text: str = "") -> None:
+        if self.dialog is None:
+            raise Refusal("no-dialog", "This tab shows no dialog.")
+        self.session.post("Page.handleJavaScriptDialog", accept=accept, promptText=text)
+        self.dialog = None
+        self.seat.changed()
+
+    def on_event(self, session: Session, method: str, params: Json) -> None:
+        """From the page, or from one of its frames or workers."""
+        is_main = params.get("frameId") == self.target_id
+        match method:
+            case "Network.requestWillBeSent" if params.get("type") in _AWAITED:
+                self._requests[params["requestId"]] = trio.current_time() + _LINGER_SECONDS
+                self._events += 1
+            case "Network.loadingFinished" | "Network.loadingFailed":
+                self._requests.pop(params["requestId"], None)
+            case "Network.responseReceived" if params["type"] == "Document":
+                # A frame that moves to another process finishes its request there.
+                self._requests.pop(params["requestId"], None)
+                self.status = params["response"]["status"] if is_main else self.status
+            case "Page.frameStartedLoading" if is_main:
+                self.navigating = True
+                self._events += 1
+            case "Page.domContentEventFired" if session is self.session:
+                self.navigating = False
+                self._loading_until = trio.current_time() + _LINGER_SECONDS
+            case "Page.frameStoppedLoading" if is_main:
+                self.navigating, self._loading_until = False, 0
+            case "Page.frameAttached":
+                self.frame_ids.add(params["frameId"])
+            case "Page.frameNavigated":
+                self.documents.forget(params["frame"]["id"])
+                if params["frame"]["id"] == self.target_id:
+                    self._requests.clear()
+                    self.navigating = True
+                    self._events += 1
+            case "Page.frameDetached":
+                self.documents.forget(params["frameId"])
+                if params["reason"] == "remove":
+                    self.frame_ids.discard(params["frameId"])
+            case "Page.javascriptDialogOpening":
+                self._on_dialog(BrowserDialog(params["type"], clip(params["message"], 1000)))
+            case "Page.javascriptDialogClosed":
+                self.dialog = None
+                self.seat.changed()
+            case "Page.fileChooserOpened":
+                self.chooser = session, params
+            case "Page.screencastFrame":
+                self.picture = params
+                self.unacknowledged.append(params["sessionId"])
+            case _:
+                return
+        self.changed.fire()
+
+    def _on_dialog(self, dialog: BrowserDialog) -> None:
+        """One that offers no choice is not worth a model call."""
+        if dialog.kind == "beforeunload" or (dialog.kind == "alert" and not self.seat.paused):
+            self.session.post("Page.handleJavaScriptDialog", accept=True)
+            if dialog.kind == "alert":
+                self.note(f"The page showed an alert: {dialog.message}")
+            return
+        self.dialog = dialog
+        self.seat.changed()
+        for scope in self._waits:
+            scope.cancel()

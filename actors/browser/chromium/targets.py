@@ -1,0 +1,193 @@
+"""Whose each page, frame and worker is. None runs before it is set up to have its requests vetted."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import trio
+
+from actors.browser.chromium import process
+from actors.browser.chromium.cdp import CdpError, Json, Session
+from actors.browser.chromium.desk import MAX_TABS, Desk
+from actors.browser.chromium.permits import Permits
+from actors.browser.chromium.tab import Tab
+from actors.browser.driver import Seat
+from actors.fetching.addresses import Rules
+from actors.kernel.pulse import Pulse
+from harness.errors import Refusal
+
+_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
+_OWNER_SECONDS = 0.5  # A frame's first request can overtake the news of the frame.
+
+
+class Targets:
+    def __init__(self, root: Session, permits: Permits, nursery: trio.Nursery) -> None:
+        self.desks: dict[Seat, Desk] = {}
+        self.traffic = Pulse()
+        self._root = root
+        self._permits = permits
+        self._nursery = nursery
+        self._tabs: dict[str, Tab] = {}
+        self._unclaimed: dict[str, Session] = {}
+        self._creating = trio.Lock()
+        self._attached = Pulse()
+
+    async def start(self) -> None:
+        await self._root.send("Fetch.enable", handleAuthRequests=True)
+        await self._root.send("Target.setDiscoverTargets", discover=True)
+        await self._root.send("Target.setAutoAttach", **_ATTACH)
+
+    def desk(self, seat: Seat) -> Desk:
+        return self.desks.get(seat) or self.desks.setdefault(seat, Desk(seat))
+
+    def owner(self, frame_id: str) -> Tab | None:
+        return next((tab for tab in self._tabs.values() if frame_id in tab.frame_ids), None)
+
+    async def open(self, desk: Desk) -> Tab:
+        """In a window of its own, so that it is drawn whatever other bots do."""
+        if len(desk.tabs) >= MAX_TABS:
+            raise Refusal("too-many-tabs", f"{MAX_TABS} tabs are open. Close one first.")
+        async with self._creating:
+            made = await self._root.send("Target.createTarget", url="about:blank", newWindow=True)
+            await self._attached.until(lambda: made["targetId"] in self._unclaimed)
+            tab = self._adopt(desk, self._unclaimed.pop(made["targetId"]), made["targetId"])
+        await tab.session.send("Page.getFrameTree")  # Its answer comes after those of the set-up.
+        return tab
+
+    def close(self, tab: Tab) -> None:
+        self._root.post("Target.closeTarget", targetId=tab.target_id)
+        self._drop(tab)
+
+    def on_event(self, method: str, params: Json) -> None:
+        """The events of the browser as a whole."""
+        match method:
+            case "Fetch.requestPaused":
+                self._nursery.start_soon(self._vet_request, params)
+                self.traffic.fire()
+            case "Fetch.authRequired":
+                cancel = {"response": "CancelAuth"}  # Nobody could answer the browser's own prompt.
+                self._root.post(
+                    "Fetch.continueWithAuth",
+                    requestId=params["requestId"],
+                    authChallengeResponse=cancel,
+                )
+            case "Target.attachedToTarget":
+                self._on_attached(self._root.connection.attach(params["sessionId"]), params)
+            case "Target.detachedFromTarget":
+                self._root.connection.detach(params["sessionId"])
+                if tab := self._tabs.get(params["targetId"]):
+                    self._drop(tab)
+            case "Target.targetCrashed" if tab := self._tabs.get(params["targetId"]):
+                tab.note(f"Tab {tab.tab_id} crashed.")
+                self.close(tab)
+            case "Target.targetInfoChanged":
+                about = params["targetInfo"]
+                if tab := self._tabs.get(about["targetId"]):
+                    tab.url, tab.title = about["url"], about["title"]
+                    tab.seat.changed()
+
+    def _on_attached(self, session: Session, params: Json) -> None:
+        about = params["targetInfo"]
+        target_id, opener = about["targetId"], self._tabs.get(about.get("openerId", ""))
+        if about["type"] != "page":
+            self._set_up(None, session, is_frame=False)
+        elif opener and len((desk := self.desk(opener.seat)).tabs) < MAX_TABS:
+            tab = self._adopt(desk, session, target_id)
+            tab.url, tab.opener = about["url"], opener
+            desk.popups.append(tab)
+            if opener is desk.front and desk.seat.paused:
+                desk.select(tab)
+        else:
+            if opener:
+                opener.note(f"A pop-up was closed, because {MAX_TABS} tabs are open.")
+            self._unclaimed[target_id] = session
+            self._attached.fire()
+            self._nursery.start_soon(self._close_unclaimed, target_id)
+
+    async def _close_unclaimed(self, target_id: str) -> None:
+        async with self._creating:
+            if session := self._unclaimed.pop(target_id, None):
+                session.post("Runtime.runIfWaitingForDebugger")  # Its opener waits with it.
+                self._root.post("Target.closeTarget", targetId=target_id)
+
+    def _adopt(self, desk: Desk, session: Session, target_id: str) -> Tab:
+        tab = Tab(desk.seat, session, target_id, desk.note)
+        self._tabs[target_id] = desk.tabs[tab.tab_id] = tab
+        size = {"width": process.WIDTH, "height": process.HEIGHT, "deviceScaleFactor": 1}
+        session.post("Emulation.setDeviceMetricsOverride", mobile=False, **size)
+        self._set_up(tab, session, is_frame=True)
+        desk.announce()
+        return tab
+
+    def _drop(self, tab: Tab) -> None:
+        self._tabs.pop(tab.target_id, None)
+        tab.session.end(CdpError("The tab was closed"))
+        self.desk(tab.seat).remove(tab)
+
+    def _set_up(self, tab: Tab | None, session: Session, *, is_frame: bool) -> None:
+        session.on_event = partial(self._on_target_event, tab, session)
+        session.post("Network.enable", maxTotalBufferSize=0, maxPostDataSize=1)
+        if is_frame:
+            # A service worker serves every bot, so what it fetches is nobody's in particular.
+            session.post("Network.setBypassServiceWorker", bypass=True)
+            session.post("Page.enable")
+            session.post("Page.setInterceptFileChooserDialog", enabled=True)
+            session.post("Emulation.setFocusEmulationEnabled", enabled=True)
+        session.post("Target.setAutoAttach", **_ATTACH)
+        session.post("Runtime.runIfWaitingForDebugger")
+
+    def _on_target_event(
+        self, tab: Tab | None, session: Session, method: str, params: Json
+    ) -> None:
+        match method:
+            case "Target.attachedToTarget":
+                child, about = session.connection.attach(params["sessionId"]), params["targetInfo"]
+                owner = tab if about["type"] in ("iframe", "worker") else None
+                if owner:
+                    owner.frame_ids.add(about["targetId"])
+                    owner.documents.sessions[about["targetId"]] = child
+                    owner.documents.forget(about["targetId"])
+                self._set_up(owner, child, is_frame=about["type"] == "iframe")
+            case "Target.detachedFromTarget":
+                session.connection.detach(params["sessionId"])
+                if tab:
+                    tab.documents.sessions.pop(params["targetId"], None)
+                    tab.documents.forget(params["targetId"])
+            case "Network.webSocketCreated":
+                self._nursery.start_soon(self._vet_socket, tab, params)
+            case "Network.webSocketClosed":
+                self._permits.withdraw(params["requestId"])
+            case "Page.windowOpen" if tab:
+                self.desk(tab.seat).expects_popup = True
+            case _ if tab:
+                tab.on_event(session, method, params)
+        if method in ("Page.frameAttached", "Target.attachedToTarget"):
+            self._attached.fire()
+
+    async def _vet_request(self, params: Json) -> None:
+        frame_id, request_id = params.get("frameId", ""), params["requestId"]
+        with trio.move_on_after(_OWNER_SECONDS):
+            await self._attached.until(lambda: self.owner(frame_id))
+        tab = self.owner(frame_id)
+        try:
+            await self._permits.issue(params["request"]["url"], self._rules(tab))
+        except Refusal as refusal:
+            if tab and frame_id == tab.target_id and params["resourceType"] == "Document":
+                tab.blocked = refusal
+            elif tab and refusal.code == "private-address":
+                tab.note(f"A part of the page was blocked: {refusal.message}")
+            self._root.post("Fetch.failRequest", requestId=request_id, errorReason="Aborted")
+        else:
+            self._root.post("Fetch.continueRequest", requestId=request_id)
+
+    async def _vet_socket(self, tab: Tab | None, params: Json) -> None:
+        with suppress(Refusal):
+            await self._permits.issue(params["url"], self._rules(tab), params["requestId"])
+
+    def _rules(self, tab: Tab | None) -> Rules:
+        """What belongs to no bot may reach only public addresses."""
+        if tab:
+            return tab.seat.rules
+        for seat in self.desks:
+            return replace(seat.rules, opened=frozenset())
+        raise Refusal("denied", "No bot has opened a page.")

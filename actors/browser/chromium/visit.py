@@ -1,0 +1,210 @@
+"""One call of a bot: do it, let the page settle, and say what came of it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+from actors.browser import driver
+from actors.browser.chromium import gestures, permits, wording
+from actors.browser.chromium.cdp import CdpError
+from actors.browser.chromium.documents import Snapshot
+from actors.browser.chromium.tab import Tab
+from actors.browser.chromium.targets import Targets
+from actors.browser.driver import Action, Caller, Outcome, Seat
+from harness.errors import Refusal
+from harness.quoting import clip
+
+SETTLE_SECONDS = 15
+
+_POPUP_SECONDS = 1
+_LOOK_SECONDS = 0.2
+_UNREACHABLE = {"net::ERR_SOCKS_CONNECTION_FAILED": "its server cannot be reached"}
+
+
+async def navigate(tab: Tab, url: str) -> None:
+    tab.begin()
+    if tab.dialog:
+        tab.answer(accept=False)
+    try:
+        answer = await tab.session.send("Page.navigate", url=url)
+    except CdpError as error:
+        raise Refusal("invalid-url", f"{clip(url, 200)} cannot be opened: {error}.") from None
+    if tab.blocked:
+        raise tab.blocked
+    error_text = answer.get("errorText")
+    if error_text and not answer.get("isDownload"):
+        why = _UNREACHABLE.get(error_text, error_text)
+        raise Refusal("open-failed", f"{clip(url, 200)} did not open: {why}.")
+
+
+class Visit:
+    def __init__(self, targets: Targets, seat: Seat, caller: Caller, transfers: Path) -> None:
+        self._targets = targets
+        self._desk = targets.desk(seat)
+        self._caller = caller
+        self._transfers = transfers
+
+    async def run(self, action: Action) -> Outcome:
+        desk = self._desk
+        if isinstance(action, driver.Tabs) and action.action in ("list", "close"):
+            return self._list(action)
+        for popup in desk.popups:
+            desk.note(f"A page has opened tab {popup.tab_id}.")
+        desk.popups, desk.expects_popup = [], False
+        waits = action.seconds if isinstance(action, driver.Wait) else 0
+        tab = None
+        with trio.move_on_after(SETTLE_SECONDS + waits):
+            tab = await self._tab_for(action)
+            desk.select(tab, self._caller.session_id)
+            outcome = Outcome()
+            try:
+                with tab.unless_blocked():
+                    await trio.lowlevel.checkpoint_if_cancelled()
+                    outcome = await self._do(tab, action)
+            except CdpError:
+                if tab.tab_id in desk.tabs:
+                    raise
+            if tab.blocked:
+                desk.note(f"A page was not opened: {tab.blocked.message}")
+                tab.blocked = None
+            if (shown := await self._next_tab(tab)) is not tab:
+                if shown is None:
+                    desk.note(f"Tab {tab.tab_id} has closed.")
+                    return Outcome(tabs=desk.listed(None))
+                desk.select(tab := shown, self._caller.session_id)
+                with tab.unless_blocked():
+                    outcome = await self._report(tab, whole=True)
+                outcome.tabs = desk.listed(tab)
+            outcome.tab_id, outcome.dialog = tab.tab_id, tab.dialog
+            outcome.url, outcome.title = clip(tab.url, 500), clip(tab.title, 200)
+            return outcome
+        if tab:
+            tab.session.post("Page.stopLoading" if tab.navigating else "Runtime.terminateExecution")
+        raise Refusal(
+            "timeout",
+            f"The page did not settle within {SETTLE_SECONDS} seconds, and was stopped. The action "
+            "may have had its effect, so call browser_observe before you repeat it.",
+        )
+
+    def _list(self, action: driver.Tabs) -> Outcome:
+        desk, session_id = self._desk, self._caller.session_id
+        if action.action == "close":
+            chosen = desk.get(action.tab_id) if action.tab_id else desk.current_of(session_id)
+            self._targets.close(chosen)
+        return Outcome(tabs=desk.listed(desk.current.get(session_id, desk.front)))
+
+    async def _tab_for(self, action: Action) -> Tab:
+        desk, session_id = self._desk, self._caller.session_id
+        if isinstance(action, driver.Open):
+            permits.require_web_url(action.url)
+            tab = desk.current.get(session_id)
+            if tab is None or tab.tab_id not in desk.tabs or action.new_tab:
+                return await self._targets.open(desk)
+            if tab.dialog:
+                tab.answer(accept=False)
+            return tab
+        if isinstance(action, driver.Tabs) and action.tab_id:
+            return desk.get(action.tab_id)
+        tab = desk.current_of(session_id)
+        acts = isinstance(action, driver.PageAction | driver.Dialog)
+        if isinstance(action, driver.Observe) and tab.dialog:
+            tab.must_observe = False  # The dialog is all that there is to see.
+        if acts and tab.must_observe:
+            raise Refusal("observe-first", "The Human has used the browser. Call browser_observe.")
+        if isinstance(action, driver.Dialog):
+            tab.begin()
+            tab.answer(action.accept, action.text)
+        elif acts and tab.dialog:
+            raise Refusal("dialog-open", "A dialog blocks the page. Answer it with browser_dialog.")
+        return tab
+
+    async def _do(self, tab: Tab, action: Action) -> Outcome:
+        match action:
+            case driver.Observe(page, find):
+                if page == 1 or tab.seen is None or tab.must_observe:
+                    tab.seen = await self._read(tab)
+                text = wording.matching(tab.seen.text, find) if find else tab.seen.text
+                return self._page_of(tab, text, page)
+            case driver.Screenshot():
+                taken = await tab.session.send("Page.captureScreenshot", format="jpeg", quality=70)
+                return Outcome(jpeg=taken["data"])
+            case driver.Open(url):
+                await navigate(tab, url)
+            case driver.Wait():
+                await self._wait(tab, action)
+            case driver.Tabs(where) if where != "select":
+                tab.begin()
+                await gestures.travel(tab, where)
+            case driver.Tabs() | driver.Dialog():
+                pass
+            case _:
+                tab.begin()
+                await gestures.act(tab, action, self._transfers)
+        return await self._report(tab, whole=isinstance(action, driver.Open | driver.Tabs))
+
+    async def _report(self, tab: Tab, *, whole: bool) -> Outcome:
+        await tab.settle()
+        before, now = tab.seen, await self._read(tab)
+        tab.seen = now
+        if not (whole or tab.must_observe) and before and before.document is now.document:
+            changed = wording.changes(before.text, now.text)
+            if len(changed.encode()) <= min(self._caller.room, max(len(now.text), 1000)):
+                return Outcome(changed=changed)
+        if tab.status >= 400:
+            tab.note(f"The server answered with status {tab.status}.")
+        return self._page_of(tab, now.text, 1)
+
+    async def _read(self, tab: Tab) -> Snapshot:
+        """A navigation can replace the document in the middle of reading it."""
+        for _ in range(3):
+            with suppress(CdpError):
+                return await self._read_once(tab)
+            await tab.settle()
+        return await self._read_once(tab)
+
+    async def _read_once(self, tab: Tab) -> Snapshot:
+        snapshot = await tab.documents.snapshot()
+        if snapshot.title != tab.title:
+            tab.title = snapshot.title
+            tab.seat.changed()
+        if not snapshot.url.startswith("chrome-error:"):
+            tab.url = snapshot.url
+        return snapshot
+
+    def _page_of(self, tab: Tab, text: str, number: int) -> Outcome:
+        pages = wording.pages(text, self._caller.room)
+        if number > len(pages):
+            raise Refusal("invalid-arguments", f"The outline ends with page {len(pages)}.")
+        tab.must_observe = False
+        position = f"{number} of {len(pages)}" if len(pages) > 1 else None
+        return Outcome(outline=pages[number - 1], page=position)
+
+    async def _wait(self, tab: Tab, wait: driver.Wait) -> None:
+        deadline, wanted = trio.current_time() + wait.seconds, wait.text.casefold()
+        if not wanted:
+            return await trio.sleep_until(deadline)
+        while (wanted in (await self._read(tab)).text.casefold()) == wait.gone:
+            if trio.current_time() >= deadline:
+                return tab.note(f"The text is {'still' if wait.gone else 'not'} there.")
+            await trio.sleep(_LOOK_SECONDS)
+        return None
+
+    async def _next_tab(self, tab: Tab) -> Tab | None:
+        """Like a person, the bot follows a pop-up, and goes back to its opener when it closes."""
+        desk = self._desk
+        if desk.expects_popup:
+            with trio.move_on_after(_POPUP_SECONDS):
+                await desk.changed.until(lambda: desk.popups)
+        opened = [each for each in desk.popups if each.opener is tab]
+        desk.popups = [each for each in desk.popups if each not in opened]
+        for popup in opened:
+            with popup.unless_blocked():
+                with trio.move_on_after(_POPUP_SECONDS):
+                    await popup.changed.until(lambda: popup.has_begun)  # noqa: B023 (awaited here)
+                await popup.settle()
+            if popup.blocked:
+                desk.note(f"A pop-up was not opened: {popup.blocked.message}")
+                self._targets.close(popup)
+        candidates = (*reversed(opened), tab, tab.opener)
+        return next((each for each in candidates if each and each.tab_id in desk.tabs), None)

@@ -1,0 +1,136 @@
+"""The seam: all that the Host asks of a browser, wherever that runs and however it is driven."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Literal, Protocol
+
+import trio
+from msgspec import Struct
+
+from actors.fetching.addresses import Rules
+from harness.browser.records import BrowserDialog, BrowserFrame, BrowserInput, BrowserTab
+from harness.ids import BotId, SessionId
+
+
+@dataclass(eq=False)
+class Seat:
+    """One bot's place at a browser. It outlasts the process, so no number is used twice."""
+
+    bot_id: BotId
+    changed: Callable[[], None]  # To be called when its tabs have.
+    rules: Rules = field(default_factory=lambda: Rules(frozenset(), None))
+    tab_ids: Iterator[int] = field(default_factory=lambda: count(1))
+    next_ref: int = 1
+    paused: bool = False
+    turn: trio.Lock = field(default_factory=trio.Lock)
+
+
+@dataclass(frozen=True)
+class Caller:
+    session_id: SessionId  # Each Session has a current tab of its own.
+    room: int  # The bytes of an outline that one result may hold.
+    downloads: Path
+
+
+class Open(Struct, frozen=True):
+    url: str
+    new_tab: bool = False
+
+
+class Observe(Struct, frozen=True):
+    page: int = 1
+    find: str = ""
+
+
+class Click(Struct, frozen=True):
+    ref: int
+    how: Literal["single", "double", "right", "hover"] = "single"
+
+
+class Type(Struct, frozen=True):
+    ref: int
+    text: str
+    submit: bool = False
+
+
+class PressKey(Struct, frozen=True):
+    key: str
+
+
+class Select(Struct, frozen=True):
+    ref: int
+    options: list[str]
+
+
+class Scroll(Struct, frozen=True):
+    screens: float
+    ref: int | None = None
+
+
+class Wait(Struct, frozen=True):
+    seconds: float
+    text: str = ""
+    gone: bool = False
+
+
+class Screenshot(Struct, frozen=True):
+    pass
+
+
+class Upload(Struct, frozen=True):
+    ref: int
+    stage: Callable[[Path], list[Path]]  # Blocks while it copies the files into a folder.
+
+
+class Dialog(Struct, frozen=True):
+    accept: bool
+    text: str = ""
+
+
+class Tabs(Struct, frozen=True):
+    action: Literal["list", "select", "close", "back", "forward", "reload"]
+    tab_id: int | None = None
+
+
+PageAction = Click | Type | PressKey | Select | Scroll | Upload
+Action = PageAction | Open | Observe | Wait | Screenshot | Dialog | Tabs
+
+
+class Outcome(Struct, omit_defaults=True):
+    """A result as the model reads it. A new page has an `outline`, and the same one `changed`."""
+
+    tab_id: int | None = None
+    url: str = ""
+    title: str = ""
+    outline: str | None = None
+    page: str | None = None
+    changed: str | None = None
+    dialog: BrowserDialog | None = None
+    tabs: list[BrowserTab] | None = None
+    downloads: list[str] = []
+    notes: list[str] = []
+    jpeg: str | None = None
+
+
+class Driver(Protocol):
+    """Every failure is a `Refusal`. The caller holds the Seat's turn for `perform` and `steer`."""
+
+    async def perform(self, seat: Seat, caller: Caller, action: Action) -> Outcome: ...
+
+    async def steer(self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]) -> None:
+        """The Human's input."""
+
+    async def hand_back(self, seat: Seat) -> None:
+        """The Human is done: keep the logins, and have the bot look before it acts."""
+
+    def tabs(self, seat: Seat) -> list[BrowserTab]: ...
+
+    async def watch(
+        self, seat: Seat, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
+    ) -> None:
+        """Until the bot has no tab. Frames that come during `show` are skipped."""
+
+    async def dismiss(self, seat: Seat) -> None:
+        """Close its tabs."""

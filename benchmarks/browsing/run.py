@@ -1,0 +1,96 @@
+"""The two contestants. Each is called as a library, and each observation is of the whole page."""
+
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+
+from msgspec import Struct
+from playwright.sync_api import Page, sync_playwright
+
+from actors.browser import driver, programs
+from actors.browser.chromium.browser import open_chromium
+from actors.fetching.addresses import Rules
+from benchmarks.latency import Latency
+from harness.home import Home
+from harness.ids import BotId, SessionId
+from harness.settings import hosts
+
+WARM_UP = 2
+
+
+class Score(Struct, frozen=True):
+    contestant: str
+    page: str
+    size: int  # Bytes of UTF-8.
+    observe: Latency
+    click_and_observe: Latency
+    click: Latency | None = None  # Ours always observes.
+
+
+async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Score]:
+    home, scores = Home(folder), []
+    seat = driver.Seat(BotId("bench"), lambda: None, Rules(hosts.parse(host), None))
+    caller = driver.Caller(SessionId("bench"), room=10**8, downloads=folder)
+    async with open_chromium(SimpleNamespace(home=home), home.browsers / "bench") as browser:
+
+        async def timed(action: driver.Action) -> Latency:
+            durations = []
+            for _ in range(WARM_UP + runs):
+                began = time.perf_counter()
+                await browser.perform(seat, caller, action)
+                durations.append(time.perf_counter() - began)
+            return Latency.of(durations[WARM_UP:])
+
+        for name in pages:
+            opened = await browser.perform(seat, caller, driver.Open(f"http://{host}/{name}"))
+            outline = opened.outline or ""
+            (button,) = re.findall(r"\[(\d+) button: Add\]", outline)
+            observe, click = await timed(driver.Observe()), await timed(driver.Click(int(button)))
+            _require_clicked((await browser.perform(seat, caller, driver.Observe())).outline, runs)
+            scores.append(Score("BotHarness", name, len(outline.encode()), observe, click))
+    return scores
+
+
+def playwright(host: str, pages: list[str], runs: int) -> list[Score]:
+    # The browser reaches the site and nothing else.
+    offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1"]
+    with sync_playwright() as library:
+        browser = library.chromium.launch(executable_path=programs.find(), args=offline)
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        return [score for name in pages for score in _measure(page, host, name, runs)]
+
+
+def _measure(page: Page, host: str, name: str, runs: int) -> list[Score]:
+    def timed(action: Callable[[], object]) -> Latency:
+        durations = []
+        for _ in range(WARM_UP + runs):
+            began = time.perf_counter()
+            action()
+            durations.append(time.perf_counter() - began)
+        return Latency.of(durations[WARM_UP:])
+
+    def score(label: str, snapshot: Callable[[], str]) -> Score:
+        page.goto(f"http://{host}/{name}")
+        text = snapshot()
+        ref = re.search(r'button "Add" \[ref=(\w+)\]', text)
+        click = page.locator(f"aria-ref={ref[1]}" if ref else "main > p > button").click
+
+        def both() -> str:
+            click()
+            return snapshot()
+
+        observe, together = timed(snapshot), timed(both)
+        _require_clicked(page.inner_text("main"), runs)
+        return Score(label, name, len(text.encode()), observe, together, timed(click))
+
+    return [
+        score("Playwright, with refs", lambda: page.aria_snapshot(mode="ai")),
+        score("Playwright, no refs", page.aria_snapshot),
+    ]
+
+
+def _require_clicked(text: str | None, runs: int) -> None:
+    if f"Added: {WARM_UP + runs}" not in (text or ""):
+        raise RuntimeError("Not every click arrived.")

@@ -1,0 +1,121 @@
+from typing import Annotated
+
+import typer
+
+from gateway.cli.invocation import Invocation
+from gateway.cli.output import Table, excerpt, when
+from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
+from gateway.client import Client
+from gateway.protocol import Done
+from harness.browser.records import (
+    DEFAULT_PROFILE,
+    BrowserAuditPage,
+    BrowserProfileList,
+    BrowserStatus,
+)
+
+commands = Commands("browser", "Let bots use a real browser.")
+
+Profile = Annotated[str, typer.Argument(metavar="PROFILE", help="A browser profile's name.")]
+
+
+@commands.add("on")
+async def on(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    private_host: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HOST:PORT",
+            help="A private address that it may open. Repeatable; replaces the list; '' for none.",
+        ),
+    ] = None,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Bots of one profile share its logins.")
+    ] = None,
+) -> None:
+    """Give a bot Browser Access, or change it. Each Session still asks you once."""
+    params = {"enabled": True, "private_hosts": private_host or None, "profile": profile}
+    _show(cli, await client.call("browser.set_access", BrowserStatus, bot_id=bot, **params))
+
+
+@commands.add("off")
+async def off(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Take Browser Access away, cancel the bot's calls and close its tabs."""
+    _show(cli, await client.call("browser.set_access", BrowserStatus, bot_id=bot, enabled=False))
+
+
+@commands.add("status")
+async def status(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Show a bot's Browser Access and tabs."""
+    _show(cli, await client.call("browser.status", BrowserStatus, bot_id=bot))
+
+
+@commands.add("pause")
+async def pause(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Keep the bot's hands off its browser until you resume."""
+    _show(cli, await client.call("browser.pause", BrowserStatus, bot_id=bot))
+
+
+@commands.add("resume")
+async def resume(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Hand the browser back to the bot."""
+    _show(cli, await client.call("browser.resume", BrowserStatus, bot_id=bot))
+
+
+@commands.add("audit")
+async def audit(
+    cli: Invocation, client: Client, bot: BotName, limit: Limit = 50, cursor: Cursor = None
+) -> None:
+    """List what was done in a bot's browser, newest first."""
+    page = await client.call(
+        "browser.audit", BrowserAuditPage, bot_id=bot, limit=limit, cursor=cursor
+    )
+    rows = [
+        (
+            *(when(each.at), bot if each.session_id else "you", each.action),
+            *(excerpt(each.detail), each.url, each.outcome or "unknown"),
+        )
+        for each in page.entries
+    ]
+    table = Table(rows, ["When", "Who", "Action", "Detail", "Page", "Outcome"], "Nothing yet.")
+    cli.show(page, table, *([f"For more, add --cursor {page.cursor}"] if page.cursor else []))
+
+
+@commands.add("profiles")
+async def profiles(cli: Invocation, client: Client) -> None:
+    """List the browser profiles."""
+    listed = await client.call("browser.profiles", BrowserProfileList)
+    rows = [(p.name, len(p.bot_ids), "yes" if p.running else "no") for p in listed.profiles]
+    cli.show(listed, Table(rows, ["Profile", "Bots", "Running"], "There are none."))
+
+
+@commands.add("stop")
+async def stop(cli: Invocation, client: Client, profile: Profile = DEFAULT_PROFILE) -> None:
+    """End a profile's browser. Its logins are kept, and the next call starts it again."""
+    cli.show(await client.call("browser.stop", Done, profile=profile), "It is not running now.")
+
+
+@commands.add("reset")
+async def reset(cli: Invocation, client: Client, profile: Profile, yes: Yes = False) -> None:
+    """Delete a profile's logins and all else that sites stored."""
+    cli.require_consent(f"This signs {profile} out of every site.", "Reset it?", yes=yes)
+    cli.show(await client.call("browser.reset", Done, profile=profile), f"{profile} is empty now.")
+
+
+def _show(cli: Invocation, status: BrowserStatus) -> None:
+    allowed = status.access
+    if not allowed.enabled:
+        return cli.show(status, "Browser Access is off.")
+    lines = [
+        f"Browser Access is {'paused' if allowed.paused else 'on'}, with the profile "
+        f"{allowed.profile}.",
+        f"Private hosts: {', '.join(allowed.private_hosts) or 'none'}.",
+    ]
+    if status.program is None:
+        lines.append("The host has no browser yet. Install Chrome, Chromium or Edge there.")
+    rows = [
+        (f"{tab.tab_id}{'*' * tab.current}", excerpt(tab.title), tab.url) for tab in status.tabs
+    ]
+    return cli.show(status, *lines, Table(rows, ["Tab", "Title", "URL"], "No tab is open."))

@@ -1,0 +1,195 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
+import trio
+from msgspec import Meta, structs
+
+from actors.browser import programs
+from actors.runtime import Runtime
+from gateway.protocol import Done
+from gateway.rpc import frames
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from harness.bots import registry as bots
+from harness.bots.records import CLOSED
+from harness.browser import access, audit
+from harness.browser.records import (
+    DEFAULT_PROFILE,
+    BrowserAccess,
+    BrowserAuditPage,
+    BrowserFrame,
+    BrowserInput,
+    BrowserProfile,
+    BrowserProfileList,
+    BrowserStatus,
+    NavigateInput,
+)
+from harness.errors import Refusal
+from harness.signatures import about
+from harness.store.transaction import Db, Tx
+
+methods = Methods()
+
+_TabId = Annotated[int | None, about("By default whichever tab was used last.")]
+
+
+@methods.add("browser.set_access")
+async def browser_set_access(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    enabled: bool,
+    private_hosts: Annotated[
+        list[str] | None, about("The `host:port`s on private addresses that it may open.")
+    ] = None,
+    profile: Annotated[str | None, about("Bots of one profile share its logins.")] = None,
+) -> BrowserStatus:
+    """Set Browser Access. What is left out stays. Taking anything away closes the bot's tabs."""
+
+    def change(old: BrowserAccess) -> BrowserAccess:
+        listed = old.private_hosts if private_hosts is None else access.spelled(private_hosts)
+        chosen = old.profile if profile is None else profile
+        return BrowserAccess(old.bot_id, enabled, listed, chosen, old.paused and enabled)
+
+    return await _change(peer.runtime, bot_id, "on" if enabled else "off", change)
+
+
+@methods.add("browser.status")
+async def browser_status(peer: Peer, *, bot_id: BotRef) -> BrowserStatus:
+    """A bot's Browser Access and tabs. Starts no browser."""
+    return _status(peer.runtime, _access(peer.runtime, bot_id))
+
+
+@methods.add("browser.pause")
+async def browser_pause(peer: Peer, *, bot_id: BotRef) -> BrowserStatus:
+    """Take over: the bot's calls are cut short and refused, and `browser.input` works."""
+
+    def change(old: BrowserAccess) -> BrowserAccess:
+        if not old.enabled:
+            raise Refusal(*access.OFF)
+        return structs.replace(old, paused=True)
+
+    return await _change(peer.runtime, bot_id, "pause", change)
+
+
+@methods.add("browser.resume")
+async def browser_resume(peer: Peer, *, bot_id: BotRef) -> BrowserStatus:
+    """Hand the browser back. The bot must observe before it acts."""
+    return await _change(peer.runtime, bot_id, "resume", partial(structs.replace, paused=False))
+
+
+@methods.add("browser.input", background=True)
+async def browser_input(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    events: Annotated[tuple[BrowserInput, ...], Meta(max_length=200)] = (),
+    tab_id: _TabId = None,
+) -> Done:
+    """Use a paused bot's browser, under its address rules. Await one call before the next."""
+    runtime = peer.runtime
+    bot = runtime.database.peek(partial(bots.get, id_or_name=bot_id))
+    allowed = _access(runtime, bot_id)
+    if not allowed.paused or bot.paused in CLOSED:
+        raise Refusal("conflict", "Pause the browser of a bot that is not archived first.")
+    if events:
+        async with runtime.browsers.use(allowed) as (driver, seat):
+            await driver.steer(seat, tab_id, events)
+    for event in events:
+        if isinstance(event, NavigateInput):
+            await runtime.database.write(
+                partial(audit.add, bot_id=bot.bot_id, session_id=None, action="open", url=event.url)
+            )
+    return Done()
+
+
+@methods.add("browser.watch")
+async def browser_watch(peer: Peer, *, bot_id: BotRef, tab_id: _TabId = None) -> Done:
+    """Get `browser.frame` as the tab changes, up to ten a second. Replaces an earlier watch."""
+    watched = _access(peer.runtime, bot_id).bot_id
+
+    async def show(frame: BrowserFrame) -> None:
+        peer.outgoing.put(frames.notification(frame))
+        await peer.outgoing.room()
+
+    peer.preview(partial(peer.runtime.browsers.watch, watched, tab_id, show))
+    return Done()
+
+
+@methods.add("browser.unwatch")
+async def browser_unwatch(peer: Peer) -> Done:
+    """Stop the `browser.frame` notifications."""
+    peer.preview(None)
+    return Done()
+
+
+@methods.add("browser.profiles")
+async def browser_profiles(peer: Peer) -> BrowserProfileList:
+    """The browser profiles that a bot uses or that hold data."""
+    runtime = peer.runtime
+    users = await runtime.database.query(access.by_profile)
+    stored = [each.name for each in await trio.Path(runtime.home.browsers).glob("*/")]
+    return BrowserProfileList(
+        [
+            BrowserProfile(name, users.get(name, []), runtime.browsers.is_running(name))
+            for name in sorted({DEFAULT_PROFILE, *users, *stored})
+        ]
+    )
+
+
+@methods.add("browser.stop", background=True)
+async def browser_stop(peer: Peer, *, profile: str = DEFAULT_PROFILE) -> Done:
+    """End a profile's browser, with the tabs and calls of all its bots. Logins are kept."""
+    await peer.runtime.browsers.stop(profile)
+    return Done()
+
+
+@methods.add("browser.reset", background=True)
+async def browser_reset(peer: Peer, *, profile: str) -> Done:
+    """End a profile's browser, and delete its logins and all else that sites stored."""
+    runtime = peer.runtime
+    users = (await runtime.database.query(access.by_profile)).get(profile, [])
+    if not (users or profile == DEFAULT_PROFILE or access.folder(runtime.home, profile).exists()):
+        raise Refusal("not-found", "There is no such browser profile.")
+    with trio.CancelScope(shield=True):
+        await runtime.browsers.stop(profile, erase=True)
+        await runtime.database.write(
+            lambda tx: [audit.add(tx, each, None, "reset", profile) for each in users]
+        )
+    return Done()
+
+
+@methods.add("browser.audit")
+def browser_audit(
+    db: Db, *, bot_id: BotRef, limit: Limit = 50, cursor: Cursor = None
+) -> BrowserAuditPage:
+    """What was done in a bot's browser, newest first, without typed text or query strings."""
+    return audit.page(db, bots.get(db, bot_id).bot_id, limit, cursor)
+
+
+def _access(runtime: Runtime, bot_id: str) -> BrowserAccess:
+    return runtime.database.peek(lambda db: access.get(db, bots.get(db, bot_id).bot_id))
+
+
+def _status(runtime: Runtime, allowed: BrowserAccess) -> BrowserStatus:
+    browsers = runtime.browsers
+    running = browsers.is_running(allowed.profile)
+    return BrowserStatus(allowed, programs.find(), running, browsers.tabs(allowed))
+
+
+async def _change(
+    runtime: Runtime, bot_id: str, name: str, change: Callable[[BrowserAccess], BrowserAccess]
+) -> BrowserStatus:
+    def store(tx: Tx) -> tuple[BrowserAccess, BrowserAccess]:
+        old = access.get(tx, bots.get(tx, bot_id).bot_id)
+        if (new := change(old)) != old:
+            access.put(tx, new)
+            detail = " ".join([new.profile, *new.private_hosts]) if name == "on" else ""
+            audit.add(tx, new.bot_id, None, name, detail)
+        return old, new
+
+    with trio.CancelScope(shield=True):
+        old, new = await runtime.database.write(store)
+        await runtime.browsers.follow(old, new)
+    return _status(runtime, new)

@@ -1,0 +1,1 @@
+"""Which bots may use a browser, and what they did with it."""

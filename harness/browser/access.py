@@ -1,0 +1,102 @@
+"""Browser Access: off until the Human turns it on, and then asked for once in each Session."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.access import approvals
+from harness.browser.records import BrowserAccess
+from harness.errors import Refusal, require
+from harness.home import Home
+from harness.ids import BotId
+from harness.sessions.records import Session
+from harness.settings import hosts
+from harness.store.transaction import Db, Fact, Tx
+
+POWER = "browser"
+MAX_PRIVATE_HOSTS = 100
+
+OFF = ("browser-off", "Browser Access is off. The Human can run `botharness browser on BOT`.")
+PAUSED = ("browser-paused", "The Human has paused your browser, and may be using it. Try later.")
+
+
+class BrowserChanged(Fact, frozen=True):
+    """A bot's access, tabs or audit trail."""
+
+    bot_id: BotId
+
+
+def get(db: Db, bot_id: BotId) -> BrowserAccess:
+    sql = "SELECT enabled, private_hosts, profile, paused FROM browser_access WHERE bot_id = ?"
+    for enabled, listed, profile, paused in db.rows(sql, bot_id):
+        return BrowserAccess(bot_id, bool(enabled), tuple(listed.split()), profile, bool(paused))
+    return BrowserAccess(bot_id)
+
+
+def put(tx: Tx, access: BrowserAccess) -> None:
+    """An approval was given for one profile's logins, so it ends with that or with the access."""
+    bot_id = access.bot_id
+    require_profile_name(access.profile)
+    if not access.enabled or access.profile != get(tx, bot_id).profile:
+        tx.run("DELETE FROM browser_sessions WHERE bot_id = ?", bot_id)
+        for approval in approvals.pending(tx, bot_id):
+            if approval.tool.startswith("browser_"):
+                approvals.cancel(tx, approval.approval_id)
+    tx.run(
+        "INSERT OR REPLACE INTO browser_access VALUES (?, ?, ?, ?, ?)",
+        *(bot_id, access.enabled, " ".join(access.private_hosts), access.profile, access.paused),
+    )
+    tx.publish(BrowserChanged(bot_id))
+
+
+def remove(tx: Tx, bot_id: BotId) -> None:
+    tx.run("DELETE FROM browser_sessions WHERE bot_id = ?", bot_id)
+    tx.run("DELETE FROM browser_access WHERE bot_id = ?", bot_id)
+
+
+def usable(db: Db, bot_id: BotId) -> BrowserAccess:
+    """Raises unless the bot may act now."""
+    access = get(db, bot_id)
+    if not access.enabled or access.paused:
+        raise Refusal(*(PAUSED if access.enabled else OFF))
+    return access
+
+
+def by_profile(db: Db) -> dict[str, list[BotId]]:
+    found: dict[str, list[BotId]] = {}
+    for bot_id, profile in db.rows("SELECT bot_id, profile FROM browser_access WHERE enabled"):
+        found.setdefault(profile, []).append(bot_id)
+    return found
+
+
+def is_allowed(db: Db, session: Session) -> bool:
+    """A Subagent shares the answer that its Assignment got."""
+    sql = "SELECT 1 FROM browser_sessions WHERE bot_id = ? AND session_id = ?"
+    return bool(db.value(sql, session.bot_id, session.root_id))
+
+
+def is_asking(db: Db, session: Session) -> bool:
+    waiting = approvals.pending(db, session.bot_id)
+    return any(each.session_id == session.session_id and each.power == POWER for each in waiting)
+
+
+def allow(tx: Tx, session: Session) -> None:
+    tx.run("INSERT OR IGNORE INTO browser_sessions VALUES (?, ?)", session.bot_id, session.root_id)
+
+
+def spelled(private_hosts: Sequence[str]) -> tuple[str, ...]:
+    parsed = hosts.parse(" ".join(private_hosts))
+    require(len(parsed) <= MAX_PRIVATE_HOSTS, f"List at most {MAX_PRIVATE_HOSTS} private hosts.")
+    return tuple(sorted(map(str, parsed)))
+
+
+def require_profile_name(name: str) -> None:
+    require(
+        re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name),
+        "A browser profile's name is up to 40 small letters, digits, dashes and underscores.",
+    )
+
+
+def folder(home: Home, profile: str) -> Path:
+    require_profile_name(profile)
+    return home.browsers / profile

@@ -1,0 +1,27 @@
+CREATE TABLE browser_access (
+    bot_id        TEXT PRIMARY KEY REFERENCES bots,
+    enabled       INTEGER NOT NULL,
+    private_hosts TEXT NOT NULL,  -- Parted by spaces.
+    profile       TEXT NOT NULL,
+    paused        INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The Sessions whose first action was allowed.
+CREATE TABLE browser_sessions (
+    bot_id     TEXT NOT NULL REFERENCES bots,
+    session_id TEXT NOT NULL REFERENCES sessions,
+    PRIMARY KEY (bot_id, session_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE browser_audit (
+    entry_id   INTEGER PRIMARY KEY,
+    bot_id     TEXT NOT NULL REFERENCES bots,
+    session_id TEXT,  -- Null for the Human.
+    at         REAL NOT NULL,
+    action     TEXT NOT NULL,
+    detail     TEXT NOT NULL,
+    url        TEXT NOT NULL,
+    outcome    TEXT
+) STRICT;
+
+CREATE INDEX browser_audit_by_bot ON browser_audit (bot_id);
