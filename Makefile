@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests and benchmarks start many hosts, and each would compile its source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench bench-peers bench-large reference
+.PHONY: run test lint bench bench-peers bench-load bench-large reference
 
 # Extra words go in ARGS, as in `make run ARGS="--port 0"`.
 run: .venv/.runs
@@ -23,6 +25,9 @@ bench: .venv/.benches
 
 bench-peers: .venv/.benches
 	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+bench-load: .venv/.benches
+	$(BIN)/python -m benchmarks.load $(ARGS)
 
 bench-large: .venv/.benches
 	$(BIN)/python -m benchmarks.large $(ARGS)

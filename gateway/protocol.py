@@ -222,6 +222,7 @@ class View(StrEnum):
     BROWSER = "browser"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
+    LIBRARY = "library"
     MCP_SERVERS = "mcp-servers"
     MEMORY = "memory"
     MODELS = "models"

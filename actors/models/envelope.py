@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import msgspec
 
@@ -23,5 +23,9 @@ class Envelope:
         encoded = msgspec.json.encode(present, order="deterministic")
         self._front = b'%b,"%b":[' % (encoded[:-1], history_field.encode())
 
-    def around(self, messages: Iterable[bytes]) -> bytes:
-        return b"".join((self._front, b",".join(messages), b"]}"))
+    def around(self, messages: Sequence[bytes]) -> bytes:
+        """The history is copied once, since it can be megabytes."""
+        parts = [*messages] or [b""]
+        parts[0] = self._front + parts[0]
+        parts[-1] += b"]}"
+        return b",".join(parts)

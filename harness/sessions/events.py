@@ -6,8 +6,8 @@ from typing import TypeAlias
 from msgspec import Raw, Struct
 
 
-class _Tagged(Struct, frozen=True, omit_defaults=True, tag_field="type"):
-    pass
+class _Tagged(Struct, frozen=True, omit_defaults=True, tag_field="type", gc=False):
+    """Frozen, so in no cycle, and the garbage collector need not walk a long history."""
 
 
 class Text(_Tagged, frozen=True, tag="text"):
