@@ -77,7 +77,7 @@ async def browser_wait(
     *,
     text: str = "",
     gone: bool = False,
-    seconds: Annotated[float, Meta(ge=0, le=60)] = 10,
+    seconds: Annotated[float, Meta(ge=0, le=30)] = 10,
 ) -> object:
     """Wait until text is on the page, or is gone. Without text, wait all the seconds."""
     return await _perform(call, "wait", driver.Wait(seconds, text, gone))
@@ -95,8 +95,7 @@ async def browser_upload(call: Call, *, ref: _Number, paths: list[str]) -> objec
     from harness.browser import uploads
 
     names = ", ".join(path.rpartition("/")[2] for path in paths)
-    upload = driver.Upload(ref, lambda folder: uploads.stage(reach, paths, folder))
-    reach = call.reach()
+    upload = driver.Upload(ref, partial(uploads.stage, call.reach(), paths))
     return await _perform(call, "upload", upload, f"ref {ref}, {names}")
 
 

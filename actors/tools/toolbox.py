@@ -11,6 +11,8 @@ from harness.store.transaction import Db
 Source = Callable[[Db, Session], Sequence[Tool]]
 """The tools of a toolset that differs from bot to bot. Unchanged ones must be the same objects."""
 
+MAX_DECLARED = 128  # Chat completions refuse more. Those left out can still be called by name.
+
 
 class Toolbox:
     def __init__(self, fixed: Mapping[Role, Sequence[Tool]], sources: Mapping[str, Source]) -> None:
@@ -30,7 +32,7 @@ class Toolbox:
         for toolset in loaded:
             if source := self._sources.get(toolset):
                 tools += tuple(source(db, session))
-        return tools
+        return tools[:MAX_DECLARED]
 
     def _fixed_in(self, role: Role, loaded: tuple[str, ...]) -> tuple[Tool, ...]:
         return tuple(tool for tool in self.fixed[role].values() if tool.toolset in (None, *loaded))

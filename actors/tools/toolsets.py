@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from actors.tools.call import Call
 from actors.tools.tool import Tool
+from actors.tools.toolbox import MAX_DECLARED
 from harness.errors import Refusal
 from harness.sessions import ownership, tokens
 from harness.store.transaction import Tx
@@ -44,7 +45,8 @@ def _load(tx: Tx, call: Call, name: str) -> _Loaded:
     """No compaction makes tools smaller, so too many would end the Session."""
     ownership.load_toolset(tx, call.session.session_id, name)
     declared = call.runtime.tools.declared(tx, call.session)
-    if tokens.of_tools(tool.spec for tool in declared) > call.model.window * _GREATEST_SHARE:
+    size = tokens.of_tools(tool.spec for tool in declared)
+    if size > call.model.window * _GREATEST_SHARE or len(declared) == MAX_DECLARED:
         raise Refusal(
             "too-large",
             "Those tools do not fit your context. The Human can give you a larger model, or "

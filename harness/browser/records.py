@@ -81,12 +81,12 @@ _Pixels = Annotated[float, Meta(ge=-100_000, le=100_000)]
 
 
 class MouseInput(Struct, frozen=True, tag="mouse"):
-    """In the page's CSS pixels. For `move`, `button` is the one that is held."""
+    """In the page's CSS pixels. `button` is by default the left, or for `move` none is held."""
 
     action: Literal["down", "up", "move"]
     x: _Pixels
     y: _Pixels
-    button: Literal["none", "left", "right"] = "left"
+    button: Literal["left", "right"] | None = None
     clicks: Annotated[int, Meta(ge=1, le=3)] = 1
 
 

@@ -12,7 +12,7 @@ from harness.mcp.records import LeftOut, McpServer, McpTool, Offer
 from harness.quoting import clip, quoted
 from harness.store.transaction import Db, Fact, Tx, as_json
 
-# Of one bot. Chat completions take 128 tools, the host's own included.
+# Of one bot. Chat completions take 128 tools, and the host's own need room too.
 MAX_SERVERS = 20
 MAX_TOOLS = 64
 MAX_DECLARED_CHARACTERS = 120_000

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
 from harness.errors import Refusal
+from harness.quoting import clip
 
 
 class HostPort(NamedTuple):
@@ -34,5 +35,6 @@ def _entry(text: str) -> HostPort:
         if parts.hostname and parts.port and parts.netloc == text and not {"@", "*"} & set(text):
             return HostPort.of(parts.hostname.encode("idna").decode(), parts.port)
     raise Refusal(
-        "invalid-params", f"Write {text!r} as one host:port, such as localhost:3000 or [::1]:3000."
+        "invalid-params",
+        f"Write {clip(text, 100)!r} as one host:port, such as localhost:3000 or [::1]:3000.",
     )

@@ -65,8 +65,10 @@ class Site(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(name="127.0.0.1"):
+def serve(name="127.0.0.1", tls=None):
     with Site(name) as site:
+        if tls:
+            site.socket = tls.wrap_socket(site.socket, server_side=True)
         threading.Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield site

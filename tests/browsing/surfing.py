@@ -67,12 +67,17 @@ async def open_cards(world):
     return [a for a in (await world.call("approval.audit"))["approvals"] if a["state"] == "pending"]
 
 
-async def decide(world, *, allow):
+async def next_card(world):
     async def count():
         return len(await open_cards(world))
 
     await eventually(count, 1)
     (card,) = await open_cards(world)
+    return card
+
+
+async def decide(world, *, allow):
+    card = await next_card(world)
     await world.call("approval.decide", item_id=f"approval:{card['approval_id']}", allow=allow)
     return card
 

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from actors.browser import programs
-from tests.browsing.surfing import Surfer, decide, grant, open_cards, reached
+from tests.browsing.surfing import Surfer, decide, grant, next_card, reached
 from tests.browsing.test_life import with_login
 from tests.kit.fake_model import call, calls
 from tests.kit.hands import Hands
@@ -40,8 +40,7 @@ async def test_access_is_off_at_first_and_each_session_asks_once(world, model, u
 
     await grant(world, profile="bank")
     worker.request.answer(call("browser_observe"))
-    while not await open_cards(world):
-        pass
+    await next_card(world)
     await world.call("browser.set_access", bot_id="Ada", enabled=False)
     assert (await worker.results())[0]["code"] == "cancelled"
 
@@ -73,7 +72,7 @@ async def test_the_human_watches_takes_over_and_signs_in(world, site):
         lambda: any("browser" in n["views"] for n in rpc.notifications("views.changed"))
     )
 
-    ada.begin("browser_wait", seconds=60)
+    ada.begin("browser_wait", seconds=30)
     await world.call("browser.pause", bot_id="Ada")
     assert (await ada.results())[0]["code"] == "browser-paused"
     assert await ada.refusal("browser_observe") == "browser-paused"

@@ -1,4 +1,4 @@
-"""Reading and operating pages. Each test walks through several, since a browser is dear to start."""
+"""Reading and operating pages. Each test walks through several, since a browser starts slowly."""
 
 from pathlib import Path
 
@@ -35,7 +35,7 @@ async def test_a_bot_fills_in_a_form_uploads_and_reads_the_result(world, site, t
     opened = await ada.open(f"{site.url}/?token=hush")
     assert opened["title"] == "Order"
     assert ada.outline.startswith(
-        "<nav Top>\n[1 link: Help → /help]\n</nav>\n# Order\nSome bold text.\n- One\n- Two\n"
+        "<nav Top>\n[1 link: Help → /help]\n</nav>\n# Order\nSome bold text.\n* One\n* Two\n"
         "<table>\nItem | Price\nTea | 3\n</table>\n[2 summary collapsed: More]\n<form>\n"
         "[3 textbox: Name = old]\n"
     )
@@ -96,7 +96,8 @@ async def test_frames_shadows_and_long_pages_are_read_and_operated(world, site, 
             onclick="setTimeout(() => out.append(' Late'), 300)">Later</span>
             <button onclick='this.remove()'>Once</button>
             <div style='position:relative'><button>Under</button>
-            <div style='position:absolute;inset:0'>Banner</div></div><div style='height:3000px'></div>
+            <div style='position:absolute;inset:0'>Banner</div></div>
+            <div style='height:3000px'></div>
             <script>onscroll = () => out.append(' Scrolled')</script>""",
         "/data": "Fetched",
     }

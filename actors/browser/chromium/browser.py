@@ -113,7 +113,7 @@ class _Chromium:
         with self._explained(), trio.move_on_after(SETTLE_SECONDS):
             for event in events:
                 await self._steer(desk, tab_id, event)
-            return self._targets.traffic.fire()
+            return self._targets.traffic.set()
         raise Refusal("timeout", f"The page did not answer within {SETTLE_SECONDS} seconds.")
 
     async def hand_back(self, seat: Seat) -> None:
@@ -176,8 +176,9 @@ class _Chromium:
         """For logins that are completed between calls. It also tells the watchers of the end."""
         try:
             while True:
-                await self._targets.traffic.next()
+                await self._targets.traffic.wait()
                 await trio.sleep(_SAVE_SECONDS)
+                self._targets.traffic = trio.Event()
                 await self._cookies.save()
         finally:
             self._root.end(Gone())

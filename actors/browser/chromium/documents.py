@@ -136,7 +136,10 @@ class Documents:
 
     async def _read_frame(self, above: Document, ref: str, sizes: list[int]) -> str:
         if len(sizes) <= MAX_FRAMES and sum(sizes) < MAX_CHARACTERS:
-            with trio.move_on_after(_FRAME_SECONDS), suppress(CdpError, KeyError, ValueError):
+            with (
+                trio.move_on_after(_FRAME_SECONDS),
+                suppress(CdpError, Refusal, KeyError, ValueError),
+            ):
                 element = await above.element(int(ref))
                 node = (await above.session.send("DOM.describeNode", objectId=element))["node"]
                 return (await self._read(node["frameId"], (above, int(ref)), sizes)).text

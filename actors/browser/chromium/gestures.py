@@ -49,7 +49,8 @@ async def steer(tab: Tab, event: records.BrowserInput) -> None:
     send = partial(tab.session.send, "Input.dispatchMouseEvent")
     match event:
         case records.MouseInput(action, x, y, button, clicks):
-            await send(type=_MOUSE[action], x=x, y=y, button=button, clickCount=clicks)
+            held = button or ("none" if action == "move" else "left")
+            await send(type=_MOUSE[action], x=x, y=y, button=held, clickCount=clicks)
         case records.WheelInput(x, y, dx, dy):
             await send(type="mouseWheel", x=x, y=y, deltaX=dx, deltaY=dy)
         case records.KeyInput(key):

@@ -49,7 +49,7 @@
       return;
     }
     const text = tidy(line);
-    if (text === "-" || /^#+$/.test(text)) return; // The mark waits for its text.
+    if (text === "*" || /^#+$/.test(text)) return; // The mark waits for its text.
     if (text) lines.push(text);
     size += text.length;
     line = "";
@@ -151,7 +151,10 @@
     if (element.isContentEditable && !element.parentElement?.isContentEditable) return "textbox";
     if (inline || tag === "label" || muted) return null;
     const points = style.cursor === "pointer" && parentStyle?.cursor !== "pointer";
-    return points || element.hasAttribute("onclick") ? "clickable" : null;
+    if (!points && !element.hasAttribute("onclick")) return null;
+    const inner = element.querySelector("a[href],button");
+    const wraps = inner && tidy(element.textContent).length - tidy(inner.textContent).length < 4;
+    return wraps ? null : "clickable";
   }
 
   function writeChildren(element, style, depth) {
@@ -216,7 +219,7 @@
     if (region) lines.push(`<${tidy(`${region} ${clip(ariaName(node), 80)}`)}>`);
     if (cell && node.previousElementSibling) line += " | ";
     else if (display !== "inline") line += " ";
-    const mark = inline ? "" : /^h[1-6]$/.test(tag) ? "#".repeat(tag[1]) : tag === "li" ? "-" : "";
+    const mark = inline ? "" : /^h[1-6]$/.test(tag) ? "#".repeat(tag[1]) : tag === "li" ? "*" : "";
     if (mark) line = `${mark} `;
     if (role === "clickable" && node.textContent.length > 200) {
       line += `${head(node, role)}] `;

@@ -47,6 +47,7 @@ _PREFERENCES = {
     "net": {"network_prediction_options": 2},
     "plugins": {"always_open_pdf_externally": True},
     "safebrowsing": {"enabled": False},
+    "ssl": {"error_override_allowed": False},  # A bot would click its way past the warning.
     "webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
 }
 # The browser reads commands from descriptor 3 and writes to 4.
@@ -69,6 +70,7 @@ async def open_process(
             theirs.close()
             async with trio.SocketStream(trio.socket.from_stdlib_socket(ours)) as stream:
                 yield process, stream
+    await trio.to_thread.run_sync(shutil.rmtree, folder / "transfers", True)
 
 
 def failure(folder: Path) -> Refusal:

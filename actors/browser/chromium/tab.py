@@ -15,7 +15,7 @@ from harness.quoting import clip
 
 # A long poll or a stalled picture never ends, so neither is awaited for longer than this.
 _LINGER_SECONDS = 3
-_MAX_ROUNDS = 5  # Of requests that lead to more. A page that polls would never be done.
+_RESTLESS_SECONDS = 5  # A page that polls is never done.
 _AWAITED = ("Document", "Fetch", "XHR", "Script")
 
 
@@ -71,27 +71,28 @@ class Tab:
         self.blocked = self.chooser = None
 
     async def settle(self) -> None:
-        """Until it has loaded, its requests have ended and its document has stopped changing."""
-        rounds = 0
-        while not self.session.ended:
-            if self.navigating:
-                await self.changed.next()
-            elif (
-                due := max([self._loading_until, *self._requests.values()])
-            ) > trio.current_time():
+        """Until it is parsed, and then until its requests and changes end, if they soon do."""
+        while True:
+            await self.changed.until(lambda: not self.navigating or self.session.ended)
+            with trio.move_on_after(_RESTLESS_SECONDS):
+                await self._rest()
+            if not self.navigating or self.session.ended:
+                return
+
+    async def _rest(self) -> None:
+        while not (self.navigating or self.session.ended):
+            due, events = max([self._loading_until, *self._requests.values()]), self._events
+            if due > trio.current_time():
                 with trio.move_on_at(due):
                     await self.changed.next()
-            else:
-                events = self._events
-                try:
-                    await (await self.documents.main()).call("rest")
-                except CdpError:
-                    self.documents.forget(self.target_id)
-                    await trio.sleep(0.02)
-                    continue
-                rounds += 1
-                if events == self._events or (rounds >= _MAX_ROUNDS and not self.navigating):
+                continue
+            try:
+                await (await self.documents.main()).call("rest")
+                if events == self._events:
                     return
+            except CdpError:  # The document is being replaced.
+                self.documents.forget(self.target_id)
+                await trio.sleep(0.02)
 
     def answer(self, accept: bool, text: str = "") -> None:
         if self.dialog is None:

@@ -1,4 +1,4 @@
-"""Whose each page, frame and worker is. None runs before it is set up to have its requests vetted."""
+"""Whose each page, frame and worker is. None runs before its requests can be vetted."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -23,7 +23,7 @@ _OWNER_SECONDS = 0.5  # A frame's first request can overtake the news of the fra
 class Targets:
     def __init__(self, root: Session, permits: Permits, nursery: trio.Nursery) -> None:
         self.desks: dict[Seat, Desk] = {}
-        self.traffic = Pulse()
+        self.traffic = trio.Event()  # Whoever waits for it puts a new one in its place.
         self._root = root
         self._permits = permits
         self._nursery = nursery
@@ -63,7 +63,7 @@ class Targets:
         match method:
             case "Fetch.requestPaused":
                 self._nursery.start_soon(self._vet_request, params)
-                self.traffic.fire()
+                self.traffic.set()
             case "Fetch.authRequired":
                 cancel = {"response": "CancelAuth"}  # Nobody could answer the browser's own prompt.
                 self._root.post(

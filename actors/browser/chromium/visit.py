@@ -19,7 +19,10 @@ SETTLE_SECONDS = 15
 
 _POPUP_SECONDS = 1
 _LOOK_SECONDS = 0.2
-_UNREACHABLE = {"net::ERR_SOCKS_CONNECTION_FAILED": "its server cannot be reached"}
+_UNREACHABLE = {
+    "net::ERR_SOCKS_CONNECTION_FAILED": "its server cannot be reached",
+    "net::ERR_HTTP_RESPONSE_CODE_FAILURE": "its server answered with an error and no page",
+}
 
 
 async def navigate(tab: Tab, url: str) -> None:

@@ -1,10 +1,12 @@
 """How much of an outline a result holds. No I/O happens here."""
 
+import re
 from collections import Counter
 
 from harness.quoting import clip
 
 _GONE_BYTES = 600
+_REF = re.compile(r"\[(\d+) ")
 
 
 def pages(text: str, room: int) -> list[str]:
@@ -28,7 +30,10 @@ def matching(text: str, wanted: str) -> str:
 
 
 def changes(before: str, after: str) -> str:
-    """New lines after `+`, then a few that have gone after `-`. Moving the focus is no change."""
+    """New lines after `+`, then a few that have gone after `-`.
+
+    Moving the focus is no change, and a line whose controls are in new lines has not gone.
+    """
     old, new = (text.replace(" focused", "").split("\n") for text in (before, after))
     if old == new:
         return "nothing"
@@ -36,6 +41,8 @@ def changes(before: str, after: str) -> str:
     if not added and not gone:
         return "The same lines are in another order. Call browser_observe."
     shown = [f"+ {line}" for line in added]
+    restated = set(_REF.findall("\n".join(added)))
+    gone = [line for line in gone if not (refs := _REF.findall(line)) or set(refs) - restated]
     brief = [f"- {clip(line, 80)}" for line in gone]
     if sum(map(len, brief)) > _GONE_BYTES:
         brief = [*brief[:3], f"- and {len(gone) - 3} more lines"]
