@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from harness.ids import SessionId
-from harness.roleplay.profile import StoryProfile, StorySlot
+from harness.roleplay.profile import StoryProfile
 from harness.roleplay.records import LoreFired, LoreMissed, StoryPart
 from harness.roleplay.state.records import Step
 from harness.sessions.events import Failure, Noted
@@ -82,9 +82,7 @@ class Assembled(_Note, frozen=True, tag="assembled"):
     """A turn's context. Its messages and state are those that stood when this was logged."""
 
     model: str
-    agent: bool
     tools: str  # A passage.
-    layout: tuple[StorySlot, ...]
     parts: list[StoryPart]
     history_from: int  # Positions: the first message that is given whole,
     input_from: int  # and the first that is unanswered.

@@ -79,6 +79,11 @@ def reply_after(db: Db, story_id: SessionId, position: int) -> StoryMessage | No
     return next(iter(_messages(db, sql, story_id, position)), None)
 
 
+def last_reply(db: Db, story_id: SessionId) -> StoryMessage | None:
+    sql = f"{_STANDING} AND role = 'assistant' ORDER BY position DESC LIMIT 1"
+    return next(iter(_messages(db, sql, story_id)), None)
+
+
 def has_begun(db: Db, story_id: SessionId) -> bool:
     """Whether anything but an opening stands."""
     return any(not each.opening for each in newest(db, story_id, 1))

@@ -1,0 +1,151 @@
+"""The actor of one story. While a reply is owed, it alone writes the story's log."""
+
+from functools import partial
+
+import trio
+from msgspec import structs
+
+from actors.agent.loop import Agent
+from actors.kernel.actor import Context
+from actors.kernel.pulse import Pulse
+from actors.models.fault import ModelFault
+from actors.models.prompt import Prompt
+from actors.roleplay import telling
+from actors.roleplay.staging import Staging
+from actors.roleplay.telling import Telling
+from actors.runtime import Runtime
+from actors.tools import stories as tools
+from harness.ids import SessionId
+from harness.models.records import Model
+from harness.roleplay import playing, projection, reading
+from harness.roleplay.context import assembly, frozen, summaries, wording
+from harness.roleplay.context.assembly import Assembly
+from harness.roleplay.context.frozen import Frozen
+from harness.roleplay.context.history import Recall
+from harness.roleplay.records import StoryStatus, StoryWoken
+from harness.sessions import log, ownership, tokens
+from harness.sessions.events import EpochStarted, Failure, FailureCode, Input, InputCause
+from harness.sessions.ownership import Interrupted
+from harness.store.transaction import Db, Tx
+from harness.usage.records import Spending
+
+MAX_SUMMARIES = 8  # Before one turn. Any backlog is left for the next.
+MAX_SHRINKS = 3
+
+_TOO_LARGE = Failure(
+    FailureCode.CONTEXT_FULL,
+    "The character, the state and your message do not fit the model's context. Shorten one of "
+    "them, or choose a larger model.",
+)
+
+
+async def story(runtime: Runtime, story_id: SessionId, context: Context[StoryWoken]) -> None:
+    teller = _Teller(runtime, story_id, context)
+    # As a command, this sees whatever a crashed predecessor still had in the queue.
+    await runtime.database.write(teller.load, synced=False)
+    await teller.settle()
+    async for _ in context:
+        await teller.settle()
+
+
+class _Teller:
+    def __init__(self, runtime: Runtime, story_id: SessionId, context: Context[StoryWoken]) -> None:
+        self._runtime = runtime
+        self._database = runtime.database
+        self._story_id = story_id
+        self._context = context
+        self._session = runtime.database.peek(partial(ownership.get, session_id=story_id))
+        self._recall = Recall(story_id)
+        self._left_open: int | None = None  # The context of a turn that a crash cut short.
+        self._windows: dict[Model, int] = {}  # For models with less room than they were given.
+        self._shrinks = 0
+
+    def load(self, tx: Tx) -> None:
+        if log.load(tx, self._story_id).turn:
+            self._left_open = frozen.seq_of(tx, self._story_id, None)
+
+    async def settle(self) -> None:
+        """Each round ends the reply that is owed, or learns something that the next will use."""
+        if seq := self._left_open:
+            self._left_open = None
+            context = await self._database.query(lambda db: frozen.load(db, self._story_id, seq))
+            await self._tell(context, resumed=True, may_shrink=True)
+        while self._database.peek(self._is_owed):
+            await self._answer()
+
+    async def _answer(self) -> None:
+        model = self._database.peek(self._model)
+        if isinstance(model, Failure) or self._is_stopped():
+            return await self._give_up(model if isinstance(model, Failure) else None)
+        fitted = structs.replace(model, context_tokens=self._windows.get(model, model.window))
+        with (
+            trio.CancelScope() as scope,
+            self._runtime.facts.listen(Interrupted, lambda _: scope.cancel(), self._story_id),
+        ):
+            assembled = await self._assemble(fitted)
+        if scope.cancelled_caught:
+            return None
+        # The estimate errs on the high side, so the server is asked unless the case is plain.
+        if assembled.least_tokens * 3 // 4 > fitted.window:
+            return await self._give_up(_TOO_LARGE)
+        size = assembled.frozen.assembled.tokens
+        may_shrink = self._shrinks < MAX_SHRINKS and size > assembled.least_tokens + 100
+        if await self._tell(assembled.frozen, resumed=False, may_shrink=may_shrink):
+            self._windows[model] = max(size * 3 // 4, assembled.least_tokens)
+            self._shrinks += 1
+        else:
+            self._shrinks = 0
+        return None
+
+    async def _assemble(self, model: Model) -> Assembly:
+        def assemble(db: Db) -> Assembly:
+            now = self._runtime.now()
+            return assembly.assemble(db, self._story_id, model, tools.declared, self._recall, now)
+
+        assembled = await self._database.query(assemble)
+        for _ in range(MAX_SUMMARIES):
+            if not (assembled.summary and await self._summarise(model, assembled.summary)):
+                break
+            assembled = await self._database.query(assemble)
+        return assembled
+
+    async def _summarise(self, model: Model, request: summaries.Request) -> bool:
+        """If it fails, the turn goes on with the newest messages that fit."""
+        epoch = EpochStarted(model.origin, "", wording.SUMMARISER, ())
+        try:
+            response = await self._runtime.models.respond(
+                Prompt(model, epoch, self._story_id, 0), [Input(request.text, InputCause.HOST)]
+            )
+        except ModelFault:
+            return False
+        text = response.text.strip()
+
+        def keep(tx: Tx) -> None:
+            spent = Spending.of_call(response.usage, tokens.of_text(request.text + text))
+            telling.count(tx, self._session, model, spent)
+            if text:
+                projection.write(tx, self._story_id, request.answered(text))
+
+        await self._database.write(keep, synced=False)
+        return bool(text)
+
+    async def _tell(self, context: Frozen, *, resumed: bool, may_shrink: bool) -> bool:
+        """Returns whether the context overflowed, and the reply is still owed."""
+        role = Telling(self._session, context, resumed=resumed, may_shrink=may_shrink)
+        staging = Staging(self._runtime.facts, self._story_id, context)
+        with Agent(self._runtime, role, self._context, Pulse(), staging).attending() as agent:
+            await agent.run_turns()
+        return role.overflowed
+
+    async def _give_up(self, failure: Failure | None) -> None:
+        self._shrinks = 0
+        await self._database.write(lambda tx: playing.give_up(tx, self._story_id, failure))
+
+    def _is_owed(self, db: Db) -> bool:
+        return reading.get(db, self._story_id).status is StoryStatus.WRITING
+
+    def _is_stopped(self) -> bool:
+        return self._database.peek(lambda db: ownership.cancel_requested(db, self._story_id))
+
+    def _model(self, db: Db) -> Model | Failure:
+        return telling.model_of(db, reading.profile(db, self._story_id).model)

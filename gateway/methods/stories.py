@@ -1,0 +1,261 @@
+from functools import partial
+from typing import Annotated, Any
+
+import trio
+from msgspec import Meta
+
+from actors.kernel.pulse import Pulse
+from actors.workforce import WorkStopped
+from gateway.protocol import Done
+from gateway.rpc.peer import Peer
+from gateway.rpc.registry import Cursor, Limit, Methods
+from harness.errors import require
+from harness.roleplay import forking, founding, playing, reading, tally
+from harness.roleplay.context import frozen
+from harness.roleplay.profile import StoryProfile
+from harness.roleplay.records import (
+    Story,
+    StoryContext,
+    StoryDetail,
+    StoryList,
+    StoryPage,
+    StoryRevised,
+    StorySent,
+    StoryState,
+    StoryStatus,
+)
+from harness.roleplay.state.records import (
+    Name,
+    StateChange,
+    StateDefined,
+    StateDefinition,
+    StateDropped,
+    StateReset,
+    StateUpdated,
+    Step,
+)
+from harness.signatures import Natural, about
+from harness.store.transaction import Db, Tx
+
+methods = Methods()
+
+_Revision = Annotated[Natural, about("The namespace's `revision`, or 0 if it is new.")]
+
+
+@methods.add("story.create")
+def story_create(tx: Tx, *, profile: StoryProfile | None = None) -> StoryDetail:
+    """Start a story. Its opening is its first message; no model is called."""
+    return founding.create(tx, profile or StoryProfile())
+
+
+@methods.add("story.list")
+def story_list(
+    db: Db,
+    *,
+    card_id: str | None = None,
+    deleted: Annotated[bool, about("List the deleted ones instead.")] = False,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> StoryList:
+    """Stories, the most recently changed first."""
+    return reading.listed(db, deleted, card_id, limit, cursor)
+
+
+@methods.add("story.get")
+def story_get(db: Db, *, story_id: str) -> StoryDetail:
+    """A story and its profile."""
+    return founding.detail(db, story_id)
+
+
+@methods.add("story.configure")
+def story_configure(
+    tx: Tx,
+    *,
+    story_id: str,
+    expected_revision: Annotated[Natural, about("The story's `profile_revision`.")],
+    profile: Annotated[StoryProfile, about("All of it: a field left out takes its default.")],
+) -> StoryDetail:
+    """Replace the profile. Until the user has spoken, the opening follows it."""
+    return founding.configure(tx, story_id, expected_revision, profile)
+
+
+@methods.add("story.delete")
+def story_delete(tx: Tx, *, story_id: str) -> Story:
+    """Take a story off the list. Its log stays until `story.purge`."""
+    return playing.shelve(tx, story_id, deleted=True)
+
+
+@methods.add("story.restore")
+def story_restore(tx: Tx, *, story_id: str) -> Story:
+    """Undo `story.delete`."""
+    return playing.shelve(tx, story_id, deleted=False)
+
+
+@methods.add("story.timeline")
+def story_timeline(db: Db, *, story_id: str, limit: Limit = 50, cursor: Cursor = None) -> StoryPage:
+    """The newest page of messages, oldest first."""
+    return reading.page(db, reading.get(db, story_id), limit, cursor)
+
+
+@methods.add("story.send")
+def story_send(
+    tx: Tx,
+    *,
+    story_id: str,
+    message_id: Annotated[str, about("Chosen by the client. A repeat returns the first result.")],
+    text: str,
+) -> StorySent:
+    """Say something, once it is on disk, and ask for a reply."""
+    return playing.send(tx, story_id, message_id, text)
+
+
+@methods.add("story.wait", background=True)
+async def story_wait(
+    peer: Peer, *, story_id: str, timeout_seconds: Annotated[float, Meta(ge=0, le=3600)] = 600
+) -> Story:
+    """Wait until no reply is being written, or the time is up."""
+    look = partial(peer.runtime.database.peek, partial(reading.get, story_id=story_id))
+    listen, revised = peer.runtime.facts.listen, Pulse()
+    with (
+        trio.move_on_after(timeout_seconds),
+        listen(StoryRevised, revised.fire, story_id),
+        listen(WorkStopped, revised.fire),
+    ):
+        await revised.until(lambda: look().status is not StoryStatus.WRITING)
+    return look()
+
+
+@methods.add("story.stop")
+async def story_stop(peer: Peer, *, story_id: str) -> Story:
+    """Drop the reply that is being written. The user's message stays, for `story.retry`."""
+    await peer.runtime.database.write(partial(playing.stop, story_id=story_id))
+    return await story_wait(peer, story_id=story_id, timeout_seconds=10)
+
+
+@methods.add("story.retry")
+def story_retry(tx: Tx, *, story_id: str) -> Story:
+    """Ask again for a reply to the user's unanswered messages."""
+    return playing.retry(tx, story_id)
+
+
+@methods.add("story.edit_message")
+def story_edit_message(tx: Tx, *, story_id: str, message_id: str, text: str) -> Story:
+    """Replace a message's text. It keeps its id, its place and its effects."""
+    return playing.edit(tx, story_id, message_id, text)
+
+
+@methods.add("story.delete_message")
+def story_delete_message(tx: Tx, *, story_id: str, message_id: str) -> Story:
+    """Hide a message and all later ones, and undo what they did to the state."""
+    return playing.delete_from(tx, story_id, message_id)
+
+
+@methods.add("story.regenerate")
+def story_regenerate(
+    tx: Tx,
+    *,
+    story_id: str,
+    message_id: Annotated[str, about("The last reply, or a message that it answers.")],
+    text: Annotated[str | None, about("Save this as the user's message first.")] = None,
+) -> Story:
+    """Take back the last reply with its effects, and have it written again."""
+    return playing.regenerate(tx, story_id, message_id, text)
+
+
+@methods.add("story.fork")
+def story_fork(
+    tx: Tx,
+    *,
+    story_id: str,
+    message_id: Annotated[str, about("The last one that the fork keeps.")],
+    title: Annotated[str, Meta(max_length=200)] | None = None,
+) -> Story:
+    """Start another story that is the same up to a message, state included."""
+    return forking.fork(tx, story_id, message_id, title)
+
+
+@methods.add("story.context")
+def story_context(
+    db: Db,
+    *,
+    story_id: str,
+    message_id: Annotated[str | None, about("A reply. By default the newest turn.")] = None,
+    offset: Annotated[Natural | None, about("Give 0 to get the prompt and the tools too.")] = None,
+) -> StoryContext:
+    """What the model was given for one turn, and which lore fired and why. It never changes."""
+    return frozen.shown(db, reading.get(db, story_id).story_id, message_id, offset)
+
+
+@methods.add("story.subscribe")
+async def story_subscribe(
+    peer: Peer, *, story_id: str, after_revision: Natural | None = None
+) -> Story:
+    """`story.changed` for all that follows a revision (by default, now), and `story.draft`."""
+    story = peer.runtime.database.peek(partial(reading.get, story_id=story_id))
+    revision = story.revision if after_revision is None else after_revision
+    require(revision <= story.revision, "The story has no such revision. Read it afresh.")
+    peer.stories.follow(story.story_id, revision)
+    return story
+
+
+@methods.add("story.unsubscribe")
+async def story_unsubscribe(peer: Peer, *, story_id: str) -> Done:
+    """Stop the notifications of one story."""
+    peer.stories.drop(story_id)
+    return Done()
+
+
+@methods.add("story_state.get")
+def story_state_get(db: Db, *, story_id: str) -> StoryState:
+    """Every namespace of a story's state."""
+    story = reading.get(db, story_id)
+    return StoryState(story.state_revision, tally.current(db, story.story_id))
+
+
+@methods.add("story_state.define")
+def story_state_define(
+    tx: Tx,
+    *,
+    story_id: str,
+    namespace: Name = "story",
+    expected_revision: _Revision = 0,
+    definition: StateDefinition | None = None,
+    initial_value: Any,
+) -> StoryState:
+    """Create a namespace or replace its definition. Its value stays if it fits the new schema."""
+    step = StateDefined(namespace, definition or StateDefinition(), initial_value)
+    return _take(tx, story_id, step, expected_revision)
+
+
+@methods.add("story_state.correct")
+def story_state_correct(
+    tx: Tx,
+    *,
+    story_id: str,
+    namespace: str = "story",
+    expected_revision: _Revision,
+    changes: tuple[StateChange, ...],
+) -> StoryState:
+    """Change values within the schema, whatever the rules. It goes with the newest message."""
+    return _take(tx, story_id, StateUpdated(namespace, changes), expected_revision)
+
+
+@methods.add("story_state.reset")
+def story_state_reset(
+    tx: Tx, *, story_id: str, namespace: str = "story", expected_revision: _Revision
+) -> StoryState:
+    """Go back to the initial value. It goes with the newest message."""
+    return _take(tx, story_id, StateReset(namespace), expected_revision)
+
+
+@methods.add("story_state.delete")
+def story_state_delete(
+    tx: Tx, *, story_id: str, namespace: str = "story", expected_revision: _Revision
+) -> StoryState:
+    """Remove a namespace."""
+    return _take(tx, story_id, StateDropped(namespace), expected_revision)
+
+
+def _take(tx: Tx, story_id: str, step: Step, expected_revision: int) -> StoryState:
+    playing.change_state(tx, story_id, step, expected_revision)
+    return story_state_get(tx, story_id=story_id)

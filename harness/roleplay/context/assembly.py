@@ -1,0 +1,143 @@
+"""Puts a turn's context together from the story and its assets as they are now.
+
+Only messages that no summary covers are read, so the work is bounded by the model's window.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from msgspec import structs
+
+from harness.ids import SessionId
+from harness.lore import activation, shelf
+from harness.lore.macros import Macros
+from harness.lore.records import Message, Scan
+from harness.models.records import Model
+from harness.quoting import quoted
+from harness.roleplay import bindings, notes, reading, tally
+from harness.roleplay.context import frozen, history, summaries
+from harness.roleplay.context.frozen import Frozen
+from harness.roleplay.context.history import Recall, Standing
+from harness.roleplay.context.parts import Parts
+from harness.roleplay.profile import StoryProfile, StorySlot
+from harness.roleplay.records import LoreFired, LoreMissed, StoryMessage, StoryPart
+from harness.roleplay.state import conditions
+from harness.roleplay.state.records import State
+from harness.sessions import tokens
+from harness.sessions.events import ToolSpec
+from harness.store.transaction import Db, as_json
+
+_REPLY_TOKENS = 4096
+
+ToolsFor = Callable[[StoryProfile, State], Sequence[ToolSpec]]
+
+
+class Assembly(NamedTuple):
+    frozen: Frozen
+    least_tokens: int  # Without any lore or history.
+    summary: summaries.Request | None  # Set if it is time for one.
+
+
+class _Lore(NamedTuple):
+    fired: list[LoreFired]
+    missed: list[LoreMissed]
+    timers: dict[str, int]
+
+
+def assemble(
+    db: Db, story_id: SessionId, model: Model, tools_for: ToolsFor, recall: Recall, now: float
+) -> Assembly:
+    profile, state = reading.profile(db, story_id), tally.current(db, story_id)
+    bound = bindings.of(db, profile.resources)
+    answered = reading.last_reply(db, story_id)
+    answered_to = answered.position if answered else 0
+    summary = summaries.newest(db, story_id, answered_to)
+    standing = history.standing(db, story_id, summary.through)
+    split = bisect_right(standing, answered_to, key=lambda each: each.position)
+    earlier, unanswered = standing[:split], standing[split:]
+    last = reading.newest(db, story_id, 1)[0].text
+    macros = structs.replace(
+        bindings.macros(db, story_id, profile, bound, now),
+        last_message=last,
+        last_user_message=last,
+        last_char_message=answered.text if answered else "",
+    )
+
+    parts, tools = Parts(profile.layout), tools_for(profile, state)
+    parts.add_instructions(profile, bound, macros)
+    parts.add_assets(bound, macros)
+    parts.add_state(state)
+    parts.put(StoryPart(StorySlot.INPUT, "input", sum(each.tokens for each in unanswered)))
+    parts.tokens += tokens.of_tools(tools)
+    least = parts.tokens
+    limit = model.window - min(model.max_output_tokens or _REPLY_TOKENS, model.window // 4)
+
+    # Lore may not crowd out the story itself.
+    budget = min(model.window * profile.lore.budget_percent // 100, max(limit - least, 0) * 2 // 3)
+    scan = Scan(
+        messages=(),
+        length=reading.get(db, story_id).message_count,
+        macros=macros,
+        budget=budget,
+        timers=_timers(db, story_id, answered),
+        holds=lambda condition: conditions.holds(condition, state),
+        depth=profile.lore.scan_depth,
+        recursive=profile.lore.recursive,
+    )
+    lore = _add_lore(db, story_id, profile, scan, parts, len(unanswered))
+
+    room = limit - parts.tokens
+    if summary.text:
+        parts.add(StorySlot.SUMMARY, "summary", quoted({"summary": summary.text}))
+    kept, size = _newest_within(earlier, limit - parts.tokens)
+    parts.put(StoryPart(StorySlot.HISTORY, "history", size))
+    given, left_out = [*kept, *unanswered], len(kept) < len(earlier)
+    assembled = notes.Assembled(
+        *(model.name, parts.name(as_json(tools)), parts.closed()),
+        *(given[0].position, unanswered[0].position, parts.tokens, left_out, *lore),
+    )
+    request = None
+    if left_out:
+        staying, _ = _newest_within(earlier, room // 2)
+        covered = earlier[: len(earlier) - len(staying)]
+        request = summaries.request(db, story_id, summary, covered, room, limit)
+    return Assembly(Frozen(assembled, parts.passages, recall.lines(db, given), state), least, request)
+
+
+def _newest_within(messages: list[Standing], room: int) -> tuple[list[Standing], int]:
+    sizes = list(accumulate([size for _, size, _ in reversed(messages)], initial=0))
+    count = max(bisect_right(sizes, room) - 1, 0)
+    return messages[len(messages) - count :], sizes[count]
+
+
+def _timers(db: Db, story_id: SessionId, answered: StoryMessage | None) -> dict[str, int]:
+    seq = frozen.seq_of(db, story_id, answered.message_id) if answered else None
+    return frozen.recipe(db, story_id, seq).timers if seq else {}
+
+
+def _add_lore(
+    db: Db, story_id: SessionId, profile: StoryProfile, scan: Scan, parts: Parts, unanswered: int
+) -> _Lore:
+    books = shelf.books(db, bindings.books(db, profile.resources))
+    if not books:
+        return _Lore([], [], {})
+    newest = reading.newest(db, story_id, shelf.reach(books, scan.depth))
+    messages = [Message(_speaker(each, scan.macros), each.text) for each in reversed(newest)]
+    found = activation.activate(books, structs.replace(scan, messages=messages))
+    missed = [LoreMissed(m.book_id, m.entry_id, m.title, m.obstacle, m.key) for m in found.missed]
+    lore, revisions = _Lore([], missed, found.timers), {b.book_id: b.revision for b in books}
+    for each in found.fired:
+        which = each.book_id, each.entry_id, each.title
+        if parts.add_lore(each, revisions[each.book_id], unanswered):
+            lore.fired.append(
+                LoreFired(*which, each.cause, each.key, each.step, each.position, each.tokens)
+            )
+        else:
+            lore.missed.append(LoreMissed(*which, "idle-slot", each.key))
+    return lore
+
+
+def _speaker(message: StoryMessage, macros: Macros) -> str:
+    return macros.user if message.role == "user" else macros.char or ""

@@ -1,0 +1,140 @@
+"""A context as the log holds it: a list of parts, each naming text that is logged once."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from harness import cursors
+from harness.errors import Refusal
+from harness.ids import SessionId
+from harness.quoting import quoted
+from harness.roleplay import notes, projection, tally
+from harness.roleplay.context import history
+from harness.roleplay.context.history import Line
+from harness.roleplay.profile import StorySlot
+from harness.roleplay.records import StoryContext, StoryPromptMessage
+from harness.roleplay.state.records import State
+from harness.sessions import log
+from harness.sessions.events import Replaced, ToolSpec
+from harness.sessions.transcript import Transcript
+from harness.store.transaction import Db, Tx, as_json
+
+# These seldom change. While they lead, they make up the system prompt, which caches best.
+_STEADY = {None, StorySlot.PRESET_TOP, StorySlot.CARD, StorySlot.PERSONA, StorySlot.STYLES}
+
+
+class Frozen(NamedTuple):
+    assembled: notes.Assembled
+    passages: dict[str, str]
+    messages: dict[int, Line]
+    state: State
+
+    @property
+    def tools(self) -> tuple[ToolSpec, ...]:
+        return msgspec.json.decode(self.passages[self.assembled.tools], type=tuple[ToolSpec, ...])
+
+    def render(self) -> tuple[str, list[Line]]:
+        """The system prompt, and messages that alternate and begin and end with the user's."""
+        assembled = self.assembled
+        count = sum(position >= assembled.input_from for position in self.messages)
+        every = list(self.messages.values())
+        earlier, unanswered = every[: len(every) - count], every[len(every) - count :]
+        system: list[str] = []
+        lines: list[Line] = []
+        inside = [part for part in assembled.parts if part.depth is not None]
+        for part in sorted(inside[::-1], key=lambda part: part.depth or 0):
+            at = max(len(every) - (part.depth or 0), 0)
+            earlier.insert(at, Line(part.as_assistant, self.passages[part.passage]))
+        for part in assembled.parts:
+            if part.source in ("history", "input"):
+                lines += earlier if part.source == "history" else unanswered
+            elif part.source == "state":
+                lines.append(Line(False, state_line(self.state, part.id)))
+            elif not lines and part.slot in _STEADY:
+                system.append(self.passages[part.passage])
+            elif part.depth is None:
+                lines.append(Line(False, self.passages[part.passage]))
+        return "\n".join(system), _alternating(lines)
+
+
+def state_line(state: State, name: str) -> str:
+    return quoted({"namespace": name, "revision": state[name].revision, "value": state[name].value})
+
+
+def keep(tx: Tx, transcript: Transcript, frozen: Frozen) -> None:
+    """Log it for the turn that is about to open, which starts from an empty history."""
+    known = tx.column(
+        """SELECT name FROM story_passages
+           WHERE story_id = ? AND name IN (SELECT value FROM json_each(?))""",
+        *(transcript.session_id, as_json(list(frozen.passages))),
+    )
+    new = sorted(frozen.passages.keys() - known)
+    passages = (notes.Passage(name, frozen.passages[name]) for name in new)
+    projection.write_in(tx, transcript, *passages, frozen.assembled)
+    log.append(tx, transcript, Replaced("assembled", (), transcript.next_turn))
+
+
+def seq_of(db: Db, story_id: SessionId, message_id: str | None) -> int | None:
+    """Of the context that a reply was written in, or else of the newest."""
+    seq: int | None
+    if message_id is None:
+        seq = db.value("SELECT context_seq FROM stories WHERE story_id = ?", story_id)
+    else:
+        seq = db.value(
+            """SELECT context_seq FROM story_messages INDEXED BY story_messages_by_id
+               WHERE story_id = ? AND message_id = ? LIMIT 1""",
+            *(story_id, message_id),
+        )
+    return seq
+
+
+def recipe(db: Db, story_id: SessionId, seq: int) -> notes.Assembled:
+    assembled = notes.unwrap(log.at(db, story_id, seq).event)
+    assert isinstance(assembled, notes.Assembled)
+    return assembled
+
+
+def load(db: Db, story_id: SessionId, seq: int) -> Frozen:
+    assembled, passages = recipe(db, story_id, seq), {}
+    for name in {assembled.tools, *(part.passage for part in assembled.parts)} - {""}:
+        sql = "SELECT seq FROM story_passages WHERE story_id = ? AND name = ?"
+        passage = notes.unwrap(log.at(db, story_id, db.value(sql, story_id, name)).event)
+        assert isinstance(passage, notes.Passage)
+        passages[name] = passage.text
+    messages = history.as_of(db, story_id, assembled.history_from, seq)
+    return Frozen(assembled, passages, messages, tally.as_of(db, story_id, seq))
+
+
+def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | None) -> StoryContext:
+    """With `offset`, also a page of the prompt from that message on."""
+    seq = seq_of(db, story_id, message_id)
+    if seq is None:
+        raise Refusal("not-found", "Only a reply that a model wrote has a context.")
+    assembled = recipe(db, story_id, seq)
+    page, tools, more = [], (), None
+    if offset is not None:
+        frozen = load(db, story_id, seq)
+        (system, lines), tools = frozen.render(), frozen.tools
+        prompt = [StoryPromptMessage("system", system)]
+        prompt += [StoryPromptMessage("assistant" if own else "user", text) for own, text in lines]
+        page, more = cursors.cut(prompt[offset:], len(prompt), "", lambda _: None)
+    return StoryContext(
+        *(assembled.model, log.at(db, story_id, seq).at, assembled.tokens, assembled.parts),
+        *(assembled.fired, assembled.missed, assembled.left_out, list(tools), page),
+        next_offset=(offset or 0) + len(page) if more else None,
+    )
+
+
+def _alternating(lines: list[Line]) -> list[Line]:
+    """Some servers refuse two messages in a row from one side."""
+    merged: list[Line] = []
+    run: list[Line] = []
+    for line in [*lines, Line(not lines[-1].by_assistant, "")]:
+        if run and run[0].by_assistant != line.by_assistant:
+            single = len(run) == 1
+            merged.append(
+                run[0] if single else Line(run[0].by_assistant, "\n".join(t for _, t in run))
+            )
+            run = []
+        run.append(line)
+    return merged
