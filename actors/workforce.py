@@ -11,6 +11,7 @@ from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
 from actors.provider_accounts import provider_accounts
+from actors.roleplay.activation import attending_stories
 from actors.runtime import Runtime
 from harness.access import approvals
 from harness.assignments import directory
@@ -87,6 +88,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
         listen(catalog.FileDiscarded, partial(attachments.sweep, runtime, context)),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
+        attending_stories(runtime, context),
     ):
         for bot_id in await runtime.database.write(lifecycle.recover):
             wake_bot(Woken(bot_id))

@@ -16,6 +16,7 @@ from harness.messaging.records import Channel, Member, Message
 from harness.models.presets import Preset
 from harness.models.records import Model, ModelPreset
 from harness.oversight.records import Progress, ReceiptState, Today
+from harness.roleplay.records import StoryChanged, StoryDraft
 from harness.sessions.events import Usage
 
 DEFAULT_PORT = 7311
@@ -226,6 +227,7 @@ class View(StrEnum):
     ROSTER = "roster"
     SCHEDULES = "schedules"
     SETTINGS = "settings"
+    STORIES = "stories"
 
 
 MAX_NAMED_CHANNELS = 100
@@ -266,4 +268,6 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "views.changed": ViewsChanged,
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,
+    "story.changed": StoryChanged,
+    "story.draft": StoryDraft,
 }

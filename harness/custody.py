@@ -136,6 +136,17 @@ RULES = {
     "shared_roots": Rule(of_bot=_OWN),
     "source_events": Rule(export=Export.FACET, purge=Purge.BLANKED),
     "source_revisions": Rule(),
+    **dict.fromkeys(
+        [
+            "stories",
+            "story_messages",
+            "story_passages",
+            "story_states",
+            "story_steps",
+            "story_summaries",
+        ],
+        Rule(Backup.WITH_SESSIONS, purge=Purge.BLANKED),
+    ),
     "tombstones": Rule(),
     "trusted_senders": Rule(),
     "unadmitted_events": Rule(of_bot=_OWN),

@@ -57,7 +57,7 @@ class _Teller:
         self._session = runtime.database.peek(partial(ownership.get, session_id=story_id))
         self._recall = Recall(story_id)
         self._left_open: int | None = None  # The context of a turn that a crash cut short.
-        self._windows: dict[Model, int] = {}  # For models with less room than they were given.
+        self._windows: dict[str, int] = {}  # For models with less room than they were given.
         self._shrinks = 0
 
     def load(self, tx: Tx) -> None:
@@ -77,7 +77,8 @@ class _Teller:
         model = self._database.peek(self._model)
         if isinstance(model, Failure) or self._is_stopped():
             return await self._give_up(model if isinstance(model, Failure) else None)
-        fitted = structs.replace(model, context_tokens=self._windows.get(model, model.window))
+        window = min(model.window, self._windows.get(model.origin, model.window))
+        fitted = structs.replace(model, context_tokens=window)
         with (
             trio.CancelScope() as scope,
             self._runtime.facts.listen(Interrupted, lambda _: scope.cancel(), self._story_id),
@@ -91,15 +92,16 @@ class _Teller:
         size = assembled.frozen.assembled.tokens
         may_shrink = self._shrinks < MAX_SHRINKS and size > assembled.least_tokens + 100
         if await self._tell(assembled.frozen, resumed=False, may_shrink=may_shrink):
-            self._windows[model] = max(size * 3 // 4, assembled.least_tokens)
+            self._windows[model.origin] = max(size * 3 // 4, assembled.least_tokens)
             self._shrinks += 1
         else:
             self._shrinks = 0
         return None
 
     async def _assemble(self, model: Model) -> Assembly:
+        now = self._runtime.now()
+
         def assemble(db: Db) -> Assembly:
-            now = self._runtime.now()
             return assembly.assemble(db, self._story_id, model, tools.declared, self._recall, now)
 
         assembled = await self._database.query(assemble)

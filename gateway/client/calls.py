@@ -19,8 +19,8 @@ _READING_VERBS = frozenset(
     {"actors", "audit", "counts", "discover", "get", "inspect", "list", "log", "presets"}
     | {"receipts", "recipients", "search", "status", "timeline", "wait", "why"}
 )
-# The one has its `message_id`, and the other only moves forward.
-_IDEMPOTENT = frozenset({"channel.send", "channel.mark_read"})
+# A send has its `message_id`, and the read position only moves forward.
+_IDEMPOTENT = frozenset({"channel.send", "channel.mark_read", "story.send"})
 
 
 def is_repeatable(method: str) -> bool:

@@ -20,6 +20,8 @@ from gateway.client.topics import (
     ActivityTopic,
     ChannelEvent,
     ChannelTopic,
+    StoryEvent,
+    StoryTopic,
     ViewsTopic,
 )
 from gateway.protocol import (
@@ -275,6 +277,12 @@ class Client:
         With `receipts`, also changes of receipts and of the read position. Those are not replayed.
         """
         return Subscription(self._route, ChannelTopic(channel, after_revision, receipts)).open()
+
+    def story(
+        self, story_id: str, after_revision: int
+    ) -> AbstractAsyncContextManager[Subscription[StoryEvent]]:
+        """Every change of a story after that revision, and the drafts of its prose."""
+        return Subscription(self._route, StoryTopic(story_id, after_revision)).open()
 
     def activity(self) -> AbstractAsyncContextManager[Subscription[ActivityEvent]]:
         """A baseline, then changes. After `Offline`, a new baseline replaces all that was known."""

@@ -23,6 +23,7 @@ from gateway.protocol import (
     ViewsChanged,
 )
 from harness.ids import ChannelId
+from harness.roleplay.records import Story, StoryChanged, StoryDraft
 
 Event_co = TypeVar("Event_co", covariant=True)
 
@@ -39,6 +40,7 @@ ChannelEvent: TypeAlias = (
     | ChannelReceipts
     | ChannelRead
 )
+StoryEvent: TypeAlias = StoryChanged | StoryDraft
 ActivityEvent: TypeAlias = ActivityBaseline | ActivityChanged | Offline
 
 
@@ -93,6 +95,29 @@ class ChannelTopic:
         """A draft that is still being written will come again, from its start."""
         drafts, self._drafts = self._drafts, set()
         return [ChannelDraftEnded(ChannelId(self._channel), draft, None) for draft in drafts]
+
+
+class StoryTopic:
+    def __init__(self, story_id: str, after_revision: int) -> None:
+        self._story_id = story_id
+        self._revision = after_revision
+
+    def request(self) -> tuple[str, Mapping[str, object]]:
+        return "story.subscribe", {"story_id": self._story_id, "after_revision": self._revision}
+
+    def opened(self, response: Frame) -> Sequence[StoryEvent]:
+        response.unwrap(Story)
+        return []
+
+    def heard(self, notification: Frame) -> Sequence[StoryEvent]:
+        event = _decode(notification)
+        if isinstance(event, StoryChanged):
+            self._revision = event.revision
+        return [event] if isinstance(event, StoryChanged | StoryDraft) else []
+
+    def lost(self) -> Sequence[StoryEvent]:
+        """A draft that is still being written will come again, as a fresh one."""
+        return []
 
 
 class ActivityTopic:

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 import trio
 from msgspec import Meta
 
+from actors.database import DatabaseLost
 from actors.kernel.pulse import Pulse
-from actors.workforce import WorkStopped
 from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Cursor, Limit, Methods
@@ -119,7 +119,7 @@ async def story_wait(
     with (
         trio.move_on_after(timeout_seconds),
         listen(StoryRevised, revised.fire, story_id),
-        listen(WorkStopped, revised.fire),
+        listen(DatabaseLost, revised.fire),
     ):
         await revised.until(lambda: look().status is not StoryStatus.WRITING)
     return look()

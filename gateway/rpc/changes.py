@@ -27,6 +27,7 @@ from harness.messaging.posting import MessagePosted
 from harness.messaging.reading import ReadMoved
 from harness.models.registry import ModelsChanged
 from harness.oversight.human_inbox import HumanDecided
+from harness.roleplay.records import StoryRevised
 from harness.roster.arrangement import RosterChanged
 from harness.schedules.calendar import ScheduleChanged
 from harness.settings.values import SettingsChanged
@@ -56,6 +57,7 @@ _STALE: dict[type[Fact], set[View]] = {
     RosterChanged: {View.ROSTER, View.HUMAN_INBOX},
     SettingsChanged: {View.SETTINGS},
     ScheduleChanged: {View.SCHEDULES},
+    StoryRevised: {View.STORIES},
 }
 
 

@@ -19,6 +19,7 @@ from gateway.rpc.frames import RequestId
 from gateway.rpc.logs import LogWatch
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.registry import Kind, Method
+from gateway.rpc.stories import StoryWatch
 from gateway.rpc.streams import Follower, Streams
 from gateway.signin import SignIns
 from harness.errors import Refusal
@@ -50,6 +51,7 @@ class Peer:
         self.runtime = hub.runtime
         self.outgoing = outgoing
         self.logs = LogWatch(hub.runtime.database, outgoing, nursery)
+        self.stories = StoryWatch(hub.runtime, hub.streams.manuscripts, outgoing, nursery)
         self._nursery = nursery
         self._subscriptions: dict[ChannelId, Follower] = {}
         self._watches_views = False

@@ -10,15 +10,15 @@ from functools import partial
 
 import trio
 
+from actors.database import DatabaseLost
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
-from actors.workforce import WorkStopped
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.roleplay import reading
-from harness.roleplay.records import ProseGrew, StoryDraft, StoryRevised
+from harness.roleplay.records import ProseGrew, StoryDraft, StoryRevised, StoryStatus
 
 MAX_FOLLOWED = 32
 
@@ -35,7 +35,7 @@ class Manuscripts:
         with (
             self._facts.listen(ProseGrew, self._on_prose),
             self._facts.listen(StoryRevised, self._on_revised),
-            self._facts.listen(WorkStopped, lambda _: self.of.clear()),
+            self._facts.listen(DatabaseLost, lambda _: self.of.clear()),
         ):
             yield
 
@@ -79,7 +79,7 @@ class StoryWatch:
             scope,
             listen(StoryRevised, stirred.fire, story_id),
             listen(ProseGrew, stirred.fire, story_id),
-            listen(WorkStopped, stirred.fire),
+            listen(DatabaseLost, stirred.fire),
         ):
             with suppress(Refusal):
                 await self._keep_level(story_id, revision, stirred)
@@ -87,16 +87,18 @@ class StoryWatch:
 
     async def _keep_level(self, story_id: SessionId, revision: int, stirred: Pulse) -> None:
         draft: list[str] | None = None
-        sent, blank = 0, True
+        sent, blank, writing = 0, True, True
         while True:
             await self._outgoing.room()
             await trio.lowlevel.checkpoint()
             look = partial(reading.changes, story_id=story_id, revision=revision)
             if changed := self._runtime.database.peek(look):
                 self._outgoing.put(frames.notification(changed))
-                revision = changed.revision
+                revision, draft, blank = changed.revision, None, True
+                writing = changed.story.status is StoryStatus.WRITING
                 continue
-            parts = self._drafts.of.get(story_id)
+            # A commit can be seen a moment before its fact ends the draft.
+            parts = self._drafts.of.get(story_id) if writing else None
             fresh = parts is not draft
             text = "".join(parts[0 if fresh else sent :]) if parts else ""
             if text or (parts and fresh and not blank):

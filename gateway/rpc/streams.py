@@ -24,6 +24,7 @@ from gateway.protocol import (
 )
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
+from gateway.rpc.stories import Manuscripts
 from harness.attention.moves import AdmissionsMoved
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
@@ -58,6 +59,7 @@ class Follower:
 
 class Streams:
     def __init__(self, runtime: Runtime) -> None:
+        self.manuscripts = Manuscripts(runtime)
         self._runtime = runtime
         self._followers: dict[ChannelId, set[Follower]] = {}
         self._drafts: dict[ChannelId, dict[str, list[DraftGrew]]] = {}
@@ -75,6 +77,7 @@ class Streams:
             listen(DraftGrew, self._on_draft),
             listen(DraftEnded, self._on_draft_ended),
             listen(ActivityRevised, self._on_activity),
+            self.manuscripts.listening(),
         ):
             yield
 

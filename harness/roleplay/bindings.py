@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import NamedTuple
 
-
 from harness.ids import SessionId
 from harness.library import assets
 from harness.library.assets import Bound
@@ -38,7 +37,11 @@ def books(db: Db, resources: StoryResources) -> list[str]:
 
 def named(resources: StoryResources) -> dict[str, Kind]:
     """The kind that each id must have."""
-    single: dict[str | None, Kind] = {resources.card: "card", resources.persona: "persona", resources.preset: "preset"}
+    single: dict[str | None, Kind] = {
+        resources.card: "card",
+        resources.persona: "persona",
+        resources.preset: "preset",
+    }
     return {
         **{asset_id: kind for asset_id, kind in single.items() if asset_id is not None},
         **dict.fromkeys(resources.lorebooks, "book"),

@@ -32,7 +32,8 @@ def configure(tx: Tx, story_id: str, expected_revision: int, profile: StoryProfi
     profile, begun = _completed(tx, profile, before), reading.has_begun(tx, resting)
     if begun and profile.scene != before.scene:
         raise Refusal(
-            "opening-locked", "The story has begun, so its opening is chosen. You can edit its text."
+            "opening-locked",
+            "The story has begun, so its opening is chosen. You can edit its text.",
         )
     projection.write(tx, resting, notes.Configured(profile, revision + 1))
     if not begun and _behind_opening(profile) != _behind_opening(before):

@@ -2,12 +2,21 @@
 
 from harness.errors import Refusal, require, require_text
 from harness.ids import SessionId
+from harness.library import assets
 from harness.roleplay import notes, projection, reading, tally
-from harness.roleplay.records import MAX_PROSE, MAX_SAID, Story, StoryMessage, StorySent, StoryStatus
+from harness.roleplay.records import (
+    MAX_PROSE,
+    MAX_SAID,
+    Story,
+    StoryMessage,
+    StorySent,
+    StoryStatus,
+)
 from harness.roleplay.state import checks, steps
 from harness.roleplay.state.faults import refuse_any
 from harness.roleplay.state.records import Step
-from harness.sessions import ownership
+from harness.sessions import log, ownership
+from harness.sessions.events import Failure, Outcome, TurnEnded
 from harness.store.transaction import Db, Tx
 
 
@@ -41,6 +50,15 @@ def stop(tx: Tx, story_id: str) -> Story:
     if story.status is StoryStatus.WRITING:
         ownership.request_cancel(tx, story.story_id)
     return story
+
+
+def give_up(tx: Tx, story_id: SessionId, failure: Failure | None) -> None:
+    """For the story's actor: no reply will come, and any turn that is open ends."""
+    if reading.get(tx, story_id).status is StoryStatus.WRITING:
+        transcript = log.load(tx, story_id)
+        projection.write_in(tx, transcript, notes.GaveUp(failure))
+        if turn := transcript.turn:
+            log.append(tx, transcript, TurnEnded(turn.number, Outcome.FAILED, failure))
 
 
 def retry(tx: Tx, story_id: str) -> Story:
@@ -81,15 +99,14 @@ def regenerate(tx: Tx, story_id: str, message_id: str, text: str | None) -> Stor
     return _after(tx, resting, *_edit(target, text), *retracted, notes.Asked())
 
 
-def change_state(tx: Tx, story_id: str, step: Step, expected_revision: int) -> SessionId:
+def change_state(tx: Tx, story_id: str, step: Step, expected_revision: int) -> None:
     resting = at_rest(tx, story_id)
     state = tally.current(tx, resting)
-    for fault in (faults := list(checks.of_step(state, step, expected_revision)))[:1]:
-        stale = fault.field == "expected_revision"
-        refuse_any(faults, "revision-conflict" if stale else "invalid-params")
+    if known := state.get(step.namespace):
+        assets.require_revision("The state", known.revision, expected_revision)
+    refuse_any(checks.of_step(state, step, expected_revision))
     tally.require_room(steps.fold(state, [step]))
     projection.write(tx, resting, notes.Stepped(step))
-    return resting
 
 
 def shelve(tx: Tx, story_id: str, *, deleted: bool) -> Story:

@@ -50,7 +50,8 @@ def listed(db: Db, deleted: bool, card_id: str | None, limit: int, cursor: str |
     before = cursors.decode(cursor, query, tuple[float, str]) if cursor else (cursors.END, "")
     rows = db.rows(
         f"""{_STORIES} WHERE deleted = ?1 AND (?2 IS NULL OR card_id = ?2)
-            AND (updated_at, story_id) < (?3, ?4) ORDER BY updated_at DESC, story_id DESC LIMIT ?5""",
+            AND (updated_at, story_id) < (?3, ?4)
+            ORDER BY updated_at DESC, story_id DESC LIMIT ?5""",
         *(deleted, card_id, *before, limit + 1),
     )
     stories = list(map(_story, rows))
@@ -63,7 +64,9 @@ def message(db: Db, story_id: SessionId, message_id: str) -> StoryMessage:
     raise Refusal("not-found", f"The story has no message {clip(message_id, 80)!r}.")
 
 
-def newest(db: Db, story_id: SessionId, limit: int, before: int = cursors.END) -> list[StoryMessage]:
+def newest(
+    db: Db, story_id: SessionId, limit: int, before: int = cursors.END
+) -> list[StoryMessage]:
     """Newest first."""
     sql = f"{_STANDING} AND position < ?2 ORDER BY position DESC LIMIT ?3"
     return _messages(db, sql, story_id, before, limit)

@@ -101,7 +101,7 @@ class StoryChanged(Struct, frozen=True):
 class StoryDraft(Struct, frozen=True):
     """More prose of the reply that is being written; with `fresh`, in place of all before.
 
-    A draft is never stored. It ends when the story's status is no longer `writing`.
+    A draft is never stored. The next `story.changed` ends it.
     """
 
     story_id: SessionId

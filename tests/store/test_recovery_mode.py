@@ -24,6 +24,7 @@ STILL_SERVED = {
     "rpc.discover",
     "sandbox.get",
     "session.unsubscribe",
+    "story.unsubscribe",
     "views.subscribe",
     "web.link",
     "markdown.render",
@@ -79,6 +80,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
     usual["plan"] = {"orchestrator": {"model": "main"}}
     usual |= {"selection": {}, "how": "arrived", "intent_id": 1, "credentials": {}, "defaults": {}}
     usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "texts": []}
+    usual |= {"profile": {}, "expected_revision": 1, "changes": []}
     for method in (await world.call("rpc.discover"))["methods"]:
         params = {p["name"]: usual.get(p["name"], "Ada") for p in method["params"] if p["required"]}
         if method["name"] not in STILL_SERVED:

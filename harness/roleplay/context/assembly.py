@@ -103,7 +103,9 @@ def assemble(
         staying, _ = _newest_within(earlier, room // 2)
         covered = earlier[: len(earlier) - len(staying)]
         request = summaries.request(db, story_id, summary, covered, room, limit)
-    return Assembly(Frozen(assembled, parts.passages, recall.lines(db, given), state), least, request)
+    return Assembly(
+        Frozen(assembled, parts.passages, recall.lines(db, given), state), least, request
+    )
 
 
 def _newest_within(messages: list[Standing], room: int) -> tuple[list[Standing], int]:

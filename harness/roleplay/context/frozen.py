@@ -41,8 +41,8 @@ class Frozen(NamedTuple):
         earlier, unanswered = every[: len(every) - count], every[len(every) - count :]
         system: list[str] = []
         lines: list[Line] = []
-        inside = [part for part in assembled.parts if part.depth is not None]
-        for part in sorted(inside[::-1], key=lambda part: part.depth or 0):
+        inside = [part for part in reversed(assembled.parts) if part.depth is not None]
+        for part in sorted(inside, key=lambda part: part.depth or 0):
             at = max(len(every) - (part.depth or 0), 0)
             earlier.insert(at, Line(part.as_assistant, self.passages[part.passage]))
         for part in assembled.parts:

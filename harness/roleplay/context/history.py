@@ -28,7 +28,9 @@ def own_words(text: str) -> str:
 
 
 def _line(role: str, text: str) -> Line:
-    return Line(True, own_words(text)) if role == "assistant" else Line(False, quoted({"user": text}))
+    return (
+        Line(True, own_words(text)) if role == "assistant" else Line(False, quoted({"user": text}))
+    )
 
 
 def standing(db: Db, story_id: SessionId, after: int) -> list[Standing]:

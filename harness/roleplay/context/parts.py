@@ -74,7 +74,9 @@ class Parts:
     def add_assets(self, bound: Bindings, macros: Macros) -> None:
         """Each field is a part, so one whose macros vary is the only one to be logged again."""
 
-        def add(slot: StorySlot, kind: str, of: Bound[Any], texts: Iterable[tuple[str, str]]) -> None:
+        def add(
+            slot: StorySlot, kind: str, of: Bound[Any], texts: Iterable[tuple[str, str]]
+        ) -> None:
             for key, text in texts:
                 if text := macros.expand(text).strip():
                     self.add(slot, kind, quoted({key: text}), id=of.asset_id, revision=of.revision)
@@ -119,7 +121,9 @@ class Parts:
             own = fired.role == "assistant"
             text = history.own_words(fired.text) if own else from_host(wording.AT_DEPTH, line)
             if fired.text.strip():
-                self.add(StorySlot.HISTORY, "book", text, **origin, depth=fired.depth, as_assistant=own)
+                self.add(
+                    StorySlot.HISTORY, "book", text, **origin, depth=fired.depth, as_assistant=own
+                )
         elif slot is None or slot not in self._slots:
             return False
         elif fired.text.strip():
