@@ -1,10 +1,12 @@
 """Ending bots and purging content in a running host."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import trio
 
 from actors.runtime import Runtime
+from harness.backup import transit
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal
@@ -13,6 +15,8 @@ from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.purge import closing, ledger, purging
 from harness.purge.records import BotDeleted, Purged
+from harness.purge.targets import Target
+from harness.sessions.log import LogRewritten
 from harness.store.faults import DatabaseUnavailable
 from harness.store.transaction import Fact
 
@@ -51,6 +55,16 @@ async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDele
     return BotDeleted(bot.bot_id, str(memory) if runtime.memories.exists(bot.bot_id) else None)
 
 
+async def purge_content(runtime: Runtime, target: Target, confirmed: Iterable[str]) -> Purged:
+    provenance = await runtime.database.query(partial(purging.foresee, target=target))
+    purging.require_room(runtime.home)
+    # Their tools end first, so that none writes the text anew behind the purge.
+    for session_id in provenance.sessions:
+        runtime.facts.publish(LogRewritten(session_id))
+    # The ledger names the copies too: a backup without Sessions does not show where the text went.
+    return await purge(runtime, target.stamps, also=tuple(sorted({*provenance.copies, *confirmed})))
+
+
 async def purge(
     runtime: Runtime,
     events: tuple[tuple[SourceEventId, float], ...] = (),
@@ -71,6 +85,10 @@ async def purge(
                 "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
             ) from None
         accepted = True
+        try:
+            transit.clear(home)
+        except OSError as error:
+            raise DatabaseUnavailable(error) from error  # Opening it again clears them too.
         return purging.replay(home, now)
 
     try:

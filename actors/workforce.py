@@ -10,6 +10,8 @@ from actors.indexer import Indexer
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
+from actors.memory.watch import Watch
+from actors.orchestrator import Rested
 from actors.provider_accounts import provider_accounts
 from actors.roleplay.activation import attending_stories
 from actors.runtime import Runtime
@@ -24,8 +26,10 @@ from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
 from harness.schedules import calendar
+from harness.store.transaction import Fact
 
 PASSIVATE_SECONDS = 300
+MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all there are.
 
 _DEADLINES = [
     admitting.DIGEST,
@@ -39,17 +43,22 @@ _DEADLINES = [
 ]
 
 
+class WorkStopped(Fact, frozen=True):
+    """Every actor that needs the database has ended."""
+
+
 async def workforce(runtime: Runtime, context: Context[None]) -> None:
     """Leaving recovery mode is the same as starting: the database says what there is to do."""
     database = runtime.database
     while True:
-        await database.changed.until(lambda: database.problem is None)
+        await database.changed.until(database.is_lasting)
         with (
             trio.CancelScope() as scope,
             runtime.facts.listen(DatabaseLost, lambda _: scope.cancel()),
         ):
             await _staff(runtime, context)
         await context.stop_children()
+        runtime.facts.publish(WorkStopped())
 
 
 async def _staff(runtime: Runtime, context: Context[None]) -> None:
@@ -63,7 +72,9 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         partial(personabot.personabot, runtime),
         Policy(passivate_after=PASSIVATE_SECONDS),
         partial(personabot.report_parked, runtime),
+        MOST_RESTING_BOTS,
     )
+    watch = Watch(runtime, context, bots)
     assignments = Pool(
         context,
         "assignment",
@@ -74,6 +85,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
 
     def wake_bot(woken: Woken) -> None:
         bots.activate(woken.bot_id).signal(woken)
+        watch.stir(woken.bot_id)
 
     def wake_assignment(woken: AssignmentWoken) -> None:
         actor = assignments.activate(woken.assignment_id)
@@ -83,6 +95,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     listen = runtime.facts.listen
     with (
         listen(Woken, wake_bot),
+        listen(Rested, lambda rested: bots.rested(rested.bot_id)),
         listen(MessagePosted, indexer.on_posted),
         listen(AssignmentWoken, wake_assignment),
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),

@@ -1,4 +1,7 @@
-"""What a backup, an export and a purge do with each table. A test fails if one has no rule."""
+"""What a backup, an export and a purge do with each table, and a backup with each file.
+
+A test fails if one has no rule.
+"""
 
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -7,6 +10,35 @@ from typing import Any, NamedTuple
 class Backup(Enum):
     COPIED = auto()
     WITH_SESSIONS = auto()  # Unless Sessions are deselected.
+
+
+class Kept(Enum):
+    """For what is in the profile's folder. A replacement leaves the last two as they are."""
+
+    FOLDER = auto()  # Copied, and replaced as a whole.
+    SESSION_FOLDER = auto()  # The same, unless Sessions are deselected.
+    BY_CODE = auto()  # `harness.backup` has code for it.
+    SECRET = auto()  # Never in a backup.
+    LOCAL = auto()  # Of this host alone.
+
+
+# By pattern. A backup leaves out whatever has no rule, and says so.
+FILES = {
+    "memory": Kept.FOLDER,
+    "skills": Kept.FOLDER,
+    "attachments": Kept.FOLDER,
+    "output": Kept.SESSION_FOLDER,
+    "scratch": Kept.SESSION_FOLDER,
+    "botharness.db*": Kept.BY_CODE,
+    "purge-ledger.json": Kept.BY_CODE,
+    "keys": Kept.SECRET,
+    "gateway.token": Kept.SECRET,
+    "gateway.json": Kept.SECRET,
+    "host.log*": Kept.LOCAL,
+    "writer.lock": Kept.LOCAL,
+    "transferred-*": Kept.LOCAL,
+    ".*": Kept.LOCAL,  # On its way to one of the others.
+}
 
 
 class Export(Enum):
@@ -63,7 +95,7 @@ RULES = {
     "channel_rates": Rule(),
     "channels": Rule(export=Export.FACET),
     "collection_rules": Rule(of_bot=_OWN),
-    "conversation_grants": Rule(),
+    "conversation_grants": Rule(export=Export.FACET),
     "daily_usage": Rule(of_bot=_OWN),
     "deadlines": Rule(),
     "deliveries": Rule(purge=Purge.BLANKED, of_bot=_OWN),
@@ -89,7 +121,9 @@ RULES = {
     "message_index": Rule(purge=Purge.BLANKED),
     "model_presets": Rule(),
     "models": Rule(),
-    "outbox_intents": _scrubbed("text", "detail", made_at="created_at", in_use=True),
+    "outbox_intents": _scrubbed(
+        "text", "detail", export=Export.FACET, made_at="created_at", in_use=True
+    ),
     "outbox_parts": _scrubbed(
         "text",
         made_by=f"(SELECT bot_id {_INTENT})",
@@ -99,9 +133,9 @@ RULES = {
     ),
     "outsider_events": Rule(),
     "placements": Rule(export=Export.FACET),
-    "places": Rule(),
+    "places": Rule(export=Export.FACET),
     "platform_defaults": Rule(),
-    "provider_accounts": Rule(),
+    "provider_accounts": Rule(export=Export.FACET),
     "reports": _scrubbed(
         "spilled",
         made_by="(SELECT bot_id FROM sessions WHERE session_id = assignment_id)",
@@ -150,5 +184,5 @@ RULES = {
     "tombstones": Rule(),
     "trusted_senders": Rule(),
     "unadmitted_events": Rule(of_bot=_OWN),
-    "workspace_grants": Rule(of_bot=_OWN),
+    "workspace_grants": Rule(export=Export.FACET, of_bot=_OWN),
 }

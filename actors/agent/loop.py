@@ -62,7 +62,10 @@ class Agent:
             listen(Interrupted, self._on_interrupt, session_id),
             listen(LogRewritten, self._on_rewritten, session_id),
         ):
-            yield self
+            try:
+                yield self
+            finally:
+                self._steps = None  # They refer back here, which would keep the history in memory.
 
     async def run_turns(self) -> None:
         """Take turns until the role has no use for another."""

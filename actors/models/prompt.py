@@ -28,10 +28,10 @@ class Prompt:
 
     def body(self, entries: Sequence[Entry]) -> bytes:
         """`entries` must begin with those of the previous call."""
-        while self._encoded < len(entries):
-            entry = entries[self._encoded]
-            if isinstance(entry, ToolResult):
+        append = self._request.append
+        for index, entry in enumerate(entries[self._encoded :], self._encoded):
+            if type(entry) is ToolResult and entry.images:
                 entry = replay.shown_to(self.model, entry)
-            self._request.append(entry, bound=self._encoded >= self._bound_from)
+            append(entry, index >= self._bound_from)
             self._encoded += 1
         return self._request.body()

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import BOTHARNESS, HostDriver
+from benchmarks.large.disturbances import DisturbancePlan, Disturbed, measure_disturbances
 from benchmarks.large.profile import ProfilePlan
 from benchmarks.large.traffic import LURKERS
 from benchmarks.latency import Latency
@@ -19,6 +20,7 @@ class Plan(Struct, frozen=True):
     repeats: int = 15
     warm_up: int = 20
     turns: int = 300
+    disturbances: DisturbancePlan = DisturbancePlan()
 
 
 class Wakes(Struct, frozen=True):
@@ -33,6 +35,7 @@ class Results(Struct, frozen=True):
     isolated: bool
     database_bytes: int
     wakes: Wakes
+    disturbed: Disturbed
     reads: list[Timed]
 
 
@@ -57,6 +60,7 @@ async def run(plan: Plan, home: Home, folder: Path, *, isolated: bool) -> Result
             [(await stage.turn(each)).wake_seconds for stage, each in conversations]
             for _ in range(plan.turns)
         ]
+        disturbed = await measure_disturbances(large, folder, plan.disturbances)
         reads = await measure_reads(large.driver.client, plan.profile, plan.repeats)
     wakes = Wakes(*map(Latency.of, zip(*rounds, strict=True)))
-    return Results(plan, machine, isolated, size, wakes, reads)
+    return Results(plan, machine, isolated, size, wakes, disturbed, reads)

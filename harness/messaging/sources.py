@@ -85,7 +85,7 @@ def tell(
     event_id = record(tx, author, about, text)
     cause = impulse.cause(channel_id, event_id)
     arrival = Arrival(event_id, impulse.origin, cause, author.id, text, news, subject)
-    if not admitting.admit(tx, bot_id, source_class, arrival):
+    if not admitting.admit(tx, [bot_id], source_class, arrival):
         tx.run("INSERT INTO unadmitted_events VALUES (?, ?)", event_id, bot_id)
     return event_id
 
@@ -143,7 +143,7 @@ def count_messages(
     rows = db.rows(
         """SELECT channel_id, author_kind, author_id, count(*) FROM source_events
            WHERE source_event_id >= ? AND source_event_id < ? AND channel_id IS NOT NULL
-           GROUP BY 1, 2, 3""",
+           AND author_id NOT GLOB 'import:*' GROUP BY 1, 2, 3""",
         *(first_id_since(db, since), first_id_since(db, until)),
     )
     return [(where, AuthorKind(kind), by, count) for where, kind, by, count in rows]

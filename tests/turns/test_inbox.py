@@ -1,4 +1,6 @@
+import gc
 import itertools
+import weakref
 
 import pytest
 
@@ -6,6 +8,8 @@ from actors.workforce import PASSIVATE_SECONDS
 from harness.attention import policy
 from harness.attention.policy import Boundary
 from harness.attention.records import Delivery
+from harness.ids import mint
+from harness.sessions import log
 from tests.kit.fake_model import call, calls, say
 from tests.kit.world import items, open_world, reply, results
 
@@ -130,6 +134,34 @@ async def test_an_idle_bot_is_passivated_costs_nothing_and_comes_back_whole(cloc
     await world.ask("two")
     first, second = world.fake.requests
     assert second.extends(first)
+
+
+async def test_a_bot_that_made_room_for_others_frees_its_history_and_comes_back_whole(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("actors.workforce.MOST_RESTING_BOTS", 1)
+    histories = weakref.WeakValueDictionary()
+
+    def load(db, session_id, load=log.load):
+        histories[session_id] = transcript = load(db, session_id)
+        return transcript
+
+    monkeypatch.setattr(log, "load", load)
+    async with open_world(tmp_path) as world:
+        await world.add_bot("Bo")
+        gc.disable()
+        try:
+            for bot in ("Ada", "Bo", "Ada"):
+                await world.call(
+                    "channel.send", channel_id=bot, message_id=(m := mint("m")), text="hi"
+                )
+                await world.call("channel.wait", channel_id=bot, message_id=m)
+                await world.settle()
+                assert len(histories) == 1
+        finally:
+            gc.enable()
+        first, _, third = world.fake.requests
+        assert third.extends(first)
 
 
 async def test_reset_starts_a_fresh_session_and_keeps_the_inbox(world, model):
