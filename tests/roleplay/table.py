@@ -42,7 +42,8 @@ def data(text):
 
 
 def last_said(request):
-    return [line["user"] for line in data(request.last.text) if "user" in line][-1]
+    said = (line for m in request.messages if m.role == "user" for line in data(m.text))
+    return [line["user"] for line in said if "user" in line][-1]
 
 
 def narrate(request):

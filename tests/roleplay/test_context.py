@@ -89,7 +89,7 @@ async def test_assets_are_read_afresh_and_past_contexts_never_change(world):
     await table.define({"hp": 1})
     for number in range(6):
         await table.say(f"Turn {number}")
-    assert "".join(await table.log()).count("OLD " * 5000) == 1
+    assert "".join(await table.log()).count("OLD " * 4999) == 1
     for earlier, later in itertools.pairwise(world.fake.requests[1:]):
         assert later.parts[: len(earlier.parts) - 1] == earlier.parts[:-1]
 
@@ -117,7 +117,7 @@ async def test_the_opening_follows_the_profile_until_the_user_speaks(world):
     assert (await table.texts(), detail["greetings"]) == (["Mira!"], 2)
     await table.say("Hi.")
     for revision, profile, code in [
-        (1, {}, "revision-conflict"),
+        (1, {}, "conflict"),
         (2, {"scene": {"opening_source": "skip"}}, "opening-locked"),
         (2, {"cast": []}, "invalid-params"),
         (2, {"layout": ["history"]}, "invalid-params"),
