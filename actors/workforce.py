@@ -22,6 +22,7 @@ from harness.attachments import catalog
 from harness.attention import admitting
 from harness.attention.moves import Woken
 from harness.deadlines.timetable import DeadlineSet
+from harness.library import bulk
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
@@ -34,6 +35,7 @@ MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all ther
 _DEADLINES = [
     admitting.DIGEST,
     approvals.EXPIRY,
+    *bulk.DEADLINES,
     calendar.DUE,
     catalog.REMOVAL,
     catalog.UNUSED,

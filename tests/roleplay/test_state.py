@@ -90,7 +90,9 @@ def test_rules_bind_the_model():
     assert checks.skipped_rules(state, []) == ["story/hurt"]
     sound = effect(1, change("set", "/hp", value=1))
     assert faults(STATE, sound, sound) == ["effects[1].namespace"]
-    assert faults(steps.fold({}, [defined(update_mode="disabled")]), sound) == ["effects[0].namespace"]
+    assert faults(steps.fold({}, [defined(update_mode="disabled")]), sound) == [
+        "effects[0].namespace"
+    ]
 
 
 @pytest.mark.parametrize(

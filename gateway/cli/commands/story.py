@@ -67,7 +67,9 @@ async def list_(
         for s in page.stories
     ]
     empty = f"There are none. Start one with `{cli.command('story', 'new', 'CARD')}`."
-    cli.show(page, Table(rows, ["Id", "Changed", "Messages", "Status", "Title"], empty, page.cursor))
+    cli.show(
+        page, Table(rows, ["Id", "Changed", "Messages", "Status", "Title"], empty, page.cursor)
+    )
 
 
 @commands.add("show")

@@ -67,12 +67,18 @@ class Setup:
 
     async def applied(self, client: Client, base: StoryProfile, card: str | None) -> StoryProfile:
         async def ids(names: list[str], kind: Kind) -> tuple[str, ...]:
-            return tuple([(await assets.find(client, n, kind)).asset_id for n in names if n != "none"])
+            return tuple(
+                [(await assets.find(client, n, kind)).asset_id for n in names if n != "none"]
+            )
 
         if self.profile:
             base = parsed(read_text(self.profile), StoryProfile, "The profile")
         bound: dict[str, Any] = {}
-        single: dict[Kind, str | None] = {"card": card, "persona": self.persona, "preset": self.preset}
+        single: dict[Kind, str | None] = {
+            "card": card,
+            "persona": self.persona,
+            "preset": self.preset,
+        }
         for kind, name in single.items():
             if name:
                 bound[kind] = next(iter(await ids([name], kind)), None)

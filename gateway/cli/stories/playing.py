@@ -88,7 +88,9 @@ async def _obey(cli: Invocation, client: Client, story_id: str, line: str) -> st
             asked = {"message_id": own, "text": text or None}
             await watching.reply(cli, client, story, "story.regenerate", **asked)
         case "/edit":
-            await client.call("story.edit_message", Story, story_id=story_id, message_id=last, text=text)
+            await client.call(
+                "story.edit_message", Story, story_id=story_id, message_id=last, text=text
+            )
         case "/undo":
             require(own, "You have not said anything yet.")
             await client.call("story.delete_message", Story, story_id=story_id, message_id=own)
@@ -103,5 +105,7 @@ async def _obey(cli: Invocation, client: Client, story_id: str, line: str) -> st
         case _ if command.startswith("/") and command[1:].isalpha():
             remark(HELP)
         case _:
-            await watching.reply(cli, client, story, "story.send", message_id=mint("msg"), text=line)
+            await watching.reply(
+                cli, client, story, "story.send", message_id=mint("msg"), text=line
+            )
     return story.story_id

@@ -41,7 +41,9 @@ class _Page:
         return self.add(text)
 
 
-async def reply(cli: Invocation, client: Client, story: Story, method: str, **params: object) -> None:
+async def reply(
+    cli: Invocation, client: Client, story: Story, method: str, **params: object
+) -> None:
     """`method` makes a reply owed. Ctrl-C stops it. A pipe gets no draft, only what commits."""
     story_id, page = story.story_id, _Page()
     await client.call(method, object, story_id=story_id, **params)
