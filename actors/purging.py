@@ -71,9 +71,10 @@ async def purge(
     bot_id: BotId | None = None,
     also: tuple[str, ...] = (),
     assets: tuple[str, ...] = (),
+    story: ledger.StoryStamp | None = None,
 ) -> Purged:
     """Only the Sessions whose logs change are disturbed. The others wait for their next commit."""
-    entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also, assets)
+    entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also, assets, story)
     home, accepted = runtime.home, False
 
     def work(now: float) -> list[Fact]:

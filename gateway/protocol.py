@@ -16,7 +16,7 @@ from harness.messaging.records import Channel, Member, Message
 from harness.models.presets import Preset
 from harness.models.records import Model, ModelPreset
 from harness.oversight.records import Progress, ReceiptState, Today
-from harness.roleplay.records import StoryChanged, StoryDraft
+from harness.roleplay.records import StoryChanged, StoryDraft, StoryGone
 from harness.sessions.events import Usage
 
 DEFAULT_PORT = 7311
@@ -284,4 +284,5 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "session.grew": SessionGrew,
     "story.changed": StoryChanged,
     "story.draft": StoryDraft,
+    "story.gone": StoryGone,
 }

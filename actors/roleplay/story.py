@@ -1,6 +1,6 @@
 """The actor of one story. While a reply is owed, it alone writes the story's log."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import trio
 from msgspec import structs
@@ -22,10 +22,12 @@ from harness.roleplay.context import assembly, frozen, summaries, wording
 from harness.roleplay.context.assembly import Assembly
 from harness.roleplay.context.frozen import Frozen
 from harness.roleplay.context.history import Recall
-from harness.roleplay.records import StoryStatus, StoryWoken
+from harness.roleplay.records import StoryWoken
 from harness.sessions import log, ownership, tokens
 from harness.sessions.events import EpochStarted, Failure, FailureCode, Input, InputCause
+from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted
+from harness.sessions.records import Session
 from harness.store.transaction import Db, Tx
 from harness.usage.records import Spending
 
@@ -40,12 +42,17 @@ _TOO_LARGE = Failure(
 
 
 async def story(runtime: Runtime, story_id: SessionId, context: Context[StoryWoken]) -> None:
-    teller = _Teller(runtime, story_id, context)
-    # As a command, this sees whatever a crashed predecessor still had in the queue.
-    await runtime.database.write(teller.load, synced=False)
-    await teller.settle()
-    async for _ in context:
-        await teller.settle()
+    """A purge ends any turn and may remove the story, so the actor then starts afresh."""
+    while True:
+        teller = _Teller(runtime, story_id, context)
+        with teller.life, runtime.facts.listen(LogRewritten, teller.outdate, story_id):
+            # As a command, this sees whatever a crashed predecessor still had in the queue.
+            await runtime.database.write(teller.load, synced=False)
+            await teller.settle()
+            async for _ in context:
+                await teller.settle()
+            return
+        await context.stop_children()
 
 
 class _Teller:
@@ -54,14 +61,21 @@ class _Teller:
         self._database = runtime.database
         self._story_id = story_id
         self._context = context
-        self._session = runtime.database.peek(partial(ownership.get, session_id=story_id))
+        self.life = trio.CancelScope()
         self._recall = Recall(story_id)
         self._left_open: int | None = None  # The context of a turn that a crash cut short.
         self._windows: dict[str, int] = {}  # For models with less room than they were given.
         self._shrinks = 0
 
+    @cached_property
+    def _session(self) -> Session:
+        return self._database.peek(partial(ownership.get, session_id=self._story_id))
+
+    def outdate(self, _: LogRewritten) -> None:
+        self.life.cancel()
+
     def load(self, tx: Tx) -> None:
-        if log.load(tx, self._story_id).turn:
+        if self._is_owed(tx) and log.load(tx, self._story_id).turn:
             self._left_open = frozen.seq_of(tx, self._story_id, None)
 
     async def settle(self) -> None:
@@ -123,6 +137,8 @@ class _Teller:
         text = response.text.strip()
 
         def keep(tx: Tx) -> None:
+            if self.life.cancel_called:
+                return
             spent = Spending.of_call(response.usage, tokens.of_text(request.text + text))
             telling.count(tx, self._session, model, spent)
             if text:
@@ -144,7 +160,7 @@ class _Teller:
         await self._database.write(lambda tx: playing.give_up(tx, self._story_id, failure))
 
     def _is_owed(self, db: Db) -> bool:
-        return reading.get(db, self._story_id).status is StoryStatus.WRITING
+        return reading.is_writing(db, self._story_id)
 
     def _is_stopped(self) -> bool:
         return self._database.peek(lambda db: ownership.cancel_requested(db, self._story_id))

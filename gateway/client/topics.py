@@ -23,7 +23,7 @@ from gateway.protocol import (
     ViewsChanged,
 )
 from harness.ids import ChannelId
-from harness.roleplay.records import Story, StoryChanged, StoryDraft
+from harness.roleplay.records import Story, StoryChanged, StoryDraft, StoryGone
 
 Event_co = TypeVar("Event_co", covariant=True)
 
@@ -40,7 +40,7 @@ ChannelEvent: TypeAlias = (
     | ChannelReceipts
     | ChannelRead
 )
-StoryEvent: TypeAlias = StoryChanged | StoryDraft
+StoryEvent: TypeAlias = StoryChanged | StoryDraft | StoryGone
 ActivityEvent: TypeAlias = ActivityBaseline | ActivityChanged | Offline
 
 
@@ -113,7 +113,7 @@ class StoryTopic:
         event = _decode(notification)
         if isinstance(event, StoryChanged):
             self._revision = event.revision
-        return [event] if isinstance(event, StoryChanged | StoryDraft) else []
+        return [event] if isinstance(event, StoryEvent) else []
 
     def lost(self) -> Sequence[StoryEvent]:
         """A draft that is still being written will come again, as a fresh one."""

@@ -9,7 +9,8 @@ from actors.kernel.pulse import Pulse
 from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Cursor, Limit, Methods
-from harness.errors import require
+from harness.errors import Refusal, require
+from harness.purge.records import Purged, StoryPurgeReport
 from harness.roleplay import forking, founding, playing, reading, tally
 from harness.roleplay.context import frozen
 from harness.roleplay.profile import StoryProfile
@@ -39,6 +40,7 @@ from harness.store.transaction import Db, Tx
 
 methods = Methods()
 
+_Purged = Annotated[str | None, about("Only this message, even if it was deleted.")]
 _Revision = Annotated[Natural, about("The namespace's `revision`, or 0 if it is new.")]
 
 
@@ -89,6 +91,33 @@ def story_delete(tx: Tx, *, story_id: str) -> Story:
 def story_restore(tx: Tx, *, story_id: str) -> Story:
     """Undo `story.delete`."""
     return playing.shelve(tx, story_id, deleted=False)
+
+
+@methods.add("story.purge_report")
+def story_purge_report(db: Db, *, story_id: str, message_id: _Purged = None) -> StoryPurgeReport:
+    """Which stories a purge would reach. Changes nothing."""
+    from harness.purge import stories
+
+    return stories.report(db, stories.stamp(db, story_id, message_id))
+
+
+@methods.add("story.purge")
+async def story_purge(
+    peer: Peer,
+    *,
+    story_id: str,
+    message_id: _Purged = None,
+    confirmation: Annotated[str, about("From `story.purge_report`.")],
+) -> Purged:
+    """Remove a story with all its forks, or one message from every fork and context, for good."""
+    from actors import purging
+    from harness.purge import stories
+
+    query = peer.runtime.database.query
+    stamp = await query(lambda db: stories.stamp(db, story_id, message_id))
+    if confirmation != (await query(lambda db: stories.report(db, stamp))).confirmation:
+        raise Refusal("conflict", "These are not the stories that were reported. Report again.")
+    return await purging.purge(peer.runtime, story=stamp)
 
 
 @methods.add("story.timeline")

@@ -5,7 +5,7 @@ gap and no repeat, and a slow client gets fewer frames rather than a backlog.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 
 import trio
@@ -18,7 +18,7 @@ from gateway.rpc.outgoing import Outgoing
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.roleplay import reading
-from harness.roleplay.records import ProseGrew, StoryDraft, StoryRevised, StoryStatus
+from harness.roleplay.records import ProseGrew, StoryDraft, StoryGone, StoryRevised, StoryStatus
 
 MAX_FOLLOWED = 32
 
@@ -81,9 +81,14 @@ class StoryWatch:
             listen(ProseGrew, stirred.fire, story_id),
             listen(DatabaseLost, stirred.fire),
         ):
-            with suppress(Refusal):
+            try:
                 await self._keep_level(story_id, revision, stirred)
-            self._outgoing.cut()  # Rather than leave a silent gap: it resumes when it can.
+            except Refusal as refusal:
+                if refusal.code == "not-found":
+                    self.drop(story_id)
+                    self._outgoing.put(frames.notification(StoryGone(story_id)))
+                else:
+                    self._outgoing.cut()  # Rather than leave a silent gap: it resumes when it can.
 
     async def _keep_level(self, story_id: SessionId, revision: int, stirred: Pulse) -> None:
         draft: list[str] | None = None

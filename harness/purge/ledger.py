@@ -11,7 +11,14 @@ import msgspec
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.home import Home
-from harness.ids import BotId, SourceEventId
+from harness.ids import BotId, SessionId, SourceEventId
+
+
+class StoryStamp(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A story with its forks, or one message wherever it is: a digest of its id, and its time."""
+
+    story_id: SessionId
+    message: tuple[str, float] | None = None
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -22,6 +29,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     bot_id: BotId | None = None
     also: tuple[str, ...] = ()  # The keys of its copies, and of the matches that were confirmed.
     assets: tuple[str, ...] = ()  # Of the roleplay library.
+    story: StoryStamp | None = None
 
 
 def entries(home: Home) -> list[Entry]:

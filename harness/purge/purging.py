@@ -13,7 +13,7 @@ from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
 from harness.library import assets
-from harness.purge import closing, copies, ledger, logs, rows, targets
+from harness.purge import closing, copies, ledger, logs, rows, stories, targets
 from harness.purge.provenance import Provenance
 from harness.purge.records import PurgeReport, Selection
 from harness.store import rewriting
@@ -84,6 +84,9 @@ def replay(home: Home, now: float) -> list[Fact]:
                 closing.erase(tx, home, entry.bot_id)
             if entry.assets:
                 assets.erase(tx, entry.assets)
+                stories.purge_assets(tx, home, entry.assets)
+            if entry.story:
+                stories.purge(tx, home, entry.story)
     if due:
         rewriting.rebuild(home.database)
         with rewriting.transaction(home.database, now) as noting:

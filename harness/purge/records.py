@@ -3,6 +3,7 @@ from typing import Literal
 from msgspec import Struct
 
 from harness.ids import BotId, SessionId, SourceEventId
+from harness.roleplay.records import Story
 
 BEYOND_RECALL = (
     "Backups and exports that were already made.",
@@ -75,6 +76,11 @@ PLACES = {
     "source_events": "messages, notices and reports",
     "spilled_output": "saved tool output",
 }
+
+
+class StoryPurgeReport(Struct, frozen=True):
+    confirmation: str  # Stands for exactly these stories.
+    stories: list[Story]  # All of them go, or all of them lose the message.
 
 
 class Purged(Struct, frozen=True):

@@ -53,12 +53,13 @@ def stop(tx: Tx, story_id: str) -> Story:
 
 
 def give_up(tx: Tx, story_id: SessionId, failure: Failure | None) -> None:
-    """For the story's actor: no reply will come, and any turn that is open ends."""
-    if reading.get(tx, story_id).status is StoryStatus.WRITING:
+    """No reply will come, and any turn that is open ends."""
+    if reading.is_writing(tx, story_id):
         transcript = log.load(tx, story_id)
         projection.write_in(tx, transcript, notes.GaveUp(failure))
         if turn := transcript.turn:
-            log.append(tx, transcript, TurnEnded(turn.number, Outcome.FAILED, failure))
+            outcome = Outcome.FAILED if failure else Outcome.CANCELLED
+            log.append(tx, transcript, TurnEnded(turn.number, outcome, failure))
 
 
 def retry(tx: Tx, story_id: str) -> Story:

@@ -45,12 +45,9 @@ def erase(tx: Tx, story_id: SessionId) -> None:
 
 def rebuild(tx: Tx, story_id: SessionId) -> None:
     erase(tx, story_id)
-    seq = 0
-    while page := log.after(tx, story_id, seq, 1000).events:
-        for logged in page:
-            if note := notes.unwrap(logged.event):
-                _apply(tx, story_id, logged.seq, logged.at, note)
-        seq = page[-1].seq
+    for logged in log.whole(tx, story_id):
+        if note := notes.unwrap(logged.event):
+            _apply(tx, story_id, logged.seq, logged.at, note)
 
 
 def _apply(tx: Tx, story_id: SessionId, seq: int, at: float, note: Note) -> bool:
@@ -161,7 +158,7 @@ class _Rows:
                 self.set(context_seq=self._seq)
             case notes.Passage():
                 self._run("INSERT INTO story_passages VALUES (?1, ?2, ?3)", note.name, self._seq)
-            case notes.Summarised():
+            case notes.Summarised() if note.text:  # A purge leaves it empty.
                 self._run(
                     "INSERT OR REPLACE INTO story_summaries VALUES (?1, ?2, ?3, ?4)",
                     *(note.through, self._seq, note.text),

@@ -41,6 +41,10 @@ def profile(db: Db, story_id: SessionId) -> StoryProfile:
     return _decode_profile(db.value("SELECT profile FROM stories WHERE story_id = ?", story_id))
 
 
+def is_writing(db: Db, story_id: SessionId) -> bool:
+    return bool(db.value("SELECT status = 'writing' FROM stories WHERE story_id = ?", story_id))
+
+
 def writing(db: Db) -> list[SessionId]:
     return db.column("SELECT story_id FROM stories WHERE status = 'writing'")
 

@@ -109,6 +109,12 @@ class StoryDraft(Struct, frozen=True):
     fresh: bool
 
 
+class StoryGone(Struct, frozen=True):
+    """The story was purged, which ends the subscription."""
+
+    story_id: SessionId
+
+
 class StoryPart(Struct, frozen=True, omit_defaults=True):
     """One piece of a context. `id` and `revision` are those of its asset or namespace."""
 

@@ -1,6 +1,7 @@
 """The append-only event log of each Session."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 
 import msgspec
 
@@ -97,6 +98,14 @@ def of_turn(db: Db, session_id: SessionId, turn: int) -> list[Logged]:
     numbers = range(1, length(db, session_id) + 1)
     first, end = (1 + bisect_left(numbers, each, key=turn_at) for each in (turn, turn + 1))
     return _between(db, session_id, first, end)
+
+
+def whole(db: Db, session_id: SessionId) -> Iterator[Logged]:
+    """A page at a time, so the log may be changed meanwhile."""
+    seq = 0
+    while events := after(db, session_id, seq, 1000).events:
+        yield from events
+        seq = events[-1].seq
 
 
 def page(db: Db, session_id: SessionId, limit: int, cursor: str | None = None) -> LogPage:

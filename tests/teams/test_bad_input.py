@@ -71,7 +71,9 @@ async def usual_values(team):
     club = (await team.use("Ada", "group_create", name="Club"))["channel_id"]
     await team.do("group.invite", channel_id=club, bot_id="Bo")
     await team.do("roster.add_section", name="Work")
+    story = (await world.call("story.create"))["story"]
     return {
+        "story_id": story["story_id"],
         **dict.fromkeys(["bot_id", "session_id"], team.ids["Ada"]),
         **dict.fromkeys(["bot_ids", "channel_ids", "message_ids"], ()),
         **dict.fromkeys(["allowed", "accept", "allow", "enabled"], True),

@@ -3,12 +3,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, excerpt, when
+from gateway.cli.output import Table, excerpt, listed, when
 from gateway.cli.registry import Commands, Cursor, Limit, Yes
 from gateway.cli.stories import choosing, playing, state, watching
 from gateway.cli.stories.choosing import MessageName, Setup, StoryName
 from gateway.client import Client
 from harness.ids import mint
+from harness.purge.records import Purged, StoryPurgeReport
 from harness.roleplay.profile import StoryProfile
 from harness.roleplay.records import Story, StoryContext, StoryDetail, StoryList, StoryPage
 
@@ -185,6 +186,24 @@ async def restore(cli: Invocation, client: Client, story: StoryName) -> None:
     """Bring a deleted story back."""
     found = (await choosing.find(client, story, deleted=True)).story
     cli.show(await _do(client, found.story_id, "restore"), f"Restored {found.title}.")
+
+
+@commands.add("purge")
+async def purge(
+    cli: Invocation,
+    client: Client,
+    story: StoryName,
+    message: Annotated[str | None, Argument(metavar="[MESSAGE]", help="Only this one.")] = None,
+    yes: Yes = False,
+) -> None:
+    """Remove a story and its forks, or one message from all of them, for good."""
+    which = {"story_id": (await choosing.find(client, story)).story.story_id, "message_id": message}
+    report = await client.call("story.purge_report", StoryPurgeReport, **which)
+    titles = listed(each.title for each in report.stories)
+    what = f"the message from {titles}" if message else titles
+    cli.require_consent(f"This removes {what} for good.", "Purge?", yes=yes)
+    purged = await client.call("story.purge", Purged, **which, confirmation=report.confirmation)
+    cli.show(purged, "Purged.")
 
 
 async def _do(client: Client, story: str, verb: str, **params: object) -> Story:

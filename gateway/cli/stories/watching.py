@@ -60,7 +60,7 @@ async def reply(
         while now.status is StoryStatus.WRITING:
             event = await anext(events)
             if not isinstance(event, StoryDraft):
-                now = event.story
+                now = await client.call("story.wait", Story, story_id=story_id, timeout_seconds=0)
             elif sys.stdout.isatty() and not cli.json:
                 (page.show if event.fresh else page.add)(event.text)
     if now.status is not StoryStatus.IDLE:

@@ -95,8 +95,14 @@ def assemble(
     parts.put(StoryPart(StorySlot.HISTORY, "history", size))
     given, left_out = [*kept, *unanswered], len(kept) < len(earlier)
     assembled = notes.Assembled(
-        *(model.name, parts.name(as_json(tools)), parts.closed()),
-        *(given[0].position, unanswered[0].position, parts.tokens, left_out, *lore),
+        model=model.name,
+        tools=parts.name(as_json(tools)),
+        parts=parts.closed(),
+        history_from=given[0].position,
+        input_from=unanswered[0].position,
+        tokens=parts.tokens,
+        left_out=left_out,
+        **lore._asdict(),
     )
     request = None
     if left_out:

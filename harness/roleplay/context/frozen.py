@@ -76,16 +76,15 @@ def keep(tx: Tx, transcript: Transcript, frozen: Frozen) -> None:
 
 def seq_of(db: Db, story_id: SessionId, message_id: str | None) -> int | None:
     """Of the context that a reply was written in, or else of the newest."""
-    seq: int | None
     if message_id is None:
-        seq = db.value("SELECT context_seq FROM stories WHERE story_id = ?", story_id)
+        found = db.column("SELECT context_seq FROM stories WHERE story_id = ?", story_id)
     else:
-        seq = db.value(
+        found = db.column(
             """SELECT context_seq FROM story_messages INDEXED BY story_messages_by_id
                WHERE story_id = ? AND message_id = ? LIMIT 1""",
             *(story_id, message_id),
         )
-    return seq
+    return next(iter(found), None)
 
 
 def recipe(db: Db, story_id: SessionId, seq: int) -> notes.Assembled:
@@ -111,16 +110,22 @@ def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | Non
     if seq is None:
         raise Refusal("not-found", "Only a reply that a model wrote has a context.")
     assembled = recipe(db, story_id, seq)
-    page, tools, more = [], (), None
+    page: list[StoryPromptMessage] = []
+    tools: list[ToolSpec] = []
+    more = None
     if offset is not None:
         frozen = load(db, story_id, seq)
-        (system, lines), tools = frozen.render(), frozen.tools
+        (system, lines), tools = frozen.render(), list(frozen.tools)
         prompt = [StoryPromptMessage("system", system)]
         prompt += [StoryPromptMessage("assistant" if own else "user", text) for own, text in lines]
         page, more = cursors.cut(prompt[offset:], len(prompt), "", lambda _: None)
     return StoryContext(
         *(assembled.model, log.at(db, story_id, seq).at, assembled.tokens, assembled.parts),
-        *(assembled.fired, assembled.missed, assembled.left_out, list(tools), page),
+        fired=assembled.fired,
+        missed=assembled.missed,
+        left_out=assembled.left_out,
+        tools=tools,
+        prompt=page,
         next_offset=(offset or 0) + len(page) if more else None,
     )
 

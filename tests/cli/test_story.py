@@ -1,0 +1,48 @@
+import trio
+
+from harness.library.records import Card
+from tests.kit.world import open_world
+from tests.roleplay.table import Table, book, commit, narrate, shelve
+
+
+async def test_a_story_is_played_from_the_command_line(world, quick, tmp_path_factory):
+    world.fake.script = narrate
+    card = await shelve(world, Card("Mira", first_mes="One.", alternate_greetings=("Two.",)))
+    await book(world, {"title": "Gate", "keys": ("gate",), "content": "It is old."}, card_id=card)
+    await quick.ok("story", "new", "Mira", "--greeting", 2)
+    await quick.ok("story", "state", "define", "Mira", '{"hp": 3}')
+    assert (await quick.ok("story", "send", "Mira", "The gate.")).out == "re: The gate.\n"
+    assert "Gate fired key gate" in (await quick.ok("story", "context", "Mira")).lines
+    await quick.ok("story", "regenerate", "Mira")
+    assert 'story 2 {"hp":9}' in (await quick.ok("story", "state", "set", "Mira", "/hp", 9)).lines
+    await quick.ok("story", "fork", "Mira", "--title", "Other")
+    messages = (await quick.ok("story", "show", "Other", "--json")).json["messages"]
+    assert [each["text"] for each in messages] == ["Two.", "The gate.", "re: The gate."]
+    await quick.fails("confirmation-required", "story", "purge", "Other")
+
+    for options, stories in [((), 2), (("--no-sessions",), 0)]:
+        folder = tmp_path_factory.mktemp("backup")
+        await quick.ok("backup", "export", folder / "file", *options)
+        restored = type(quick)(type(world.home)(folder / "home"))
+        await restored.ok("backup", "import", folder / "file")
+        async with open_world(folder / "home", narrate, empty=True) as other:
+            listed = (await other.call("story.list"))["stories"]
+            assert len(listed) == stories
+            for story in listed:
+                assert await Table(other, story["story_id"]).values() == {"story": {"hp": 9}}
+
+
+async def test_prose_streams_in_a_terminal_and_ctrl_c_stops_only_the_reply(world, cli):
+    table = await Table.open(world)
+    halted = commit("Half and more").in_fragments(4).paused(trio.Event(), "Half")
+    world.fake.script = lambda request: halted
+    async with cli.terminal("story", "play", table.id) as terminal:
+        await terminal.expect("User> ")
+        await terminal.type("Go.\n")
+        await terminal.expect("Half")
+        terminal._process.send_signal(2)
+        await terminal.expect("stopped", "User> ")
+        world.fake.script = narrate
+        await terminal.type("/again Run.\n")
+        await terminal.expect("re: Run.", "User> ")
+    assert await table.texts() == ["Run.", "re: Run."]
