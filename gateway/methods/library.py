@@ -92,7 +92,7 @@ async def library_purge(
 ) -> AssetsDeleted:
     """Remove every byte of an asset, deleted already or not, so that no backup brings it back.
 
-    What stories have logged of it stays until they are purged.
+    What stories have logged of it stays.
     """
     from actors import purging
 
