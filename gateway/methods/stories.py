@@ -106,8 +106,8 @@ async def story_purge(
     peer: Peer,
     *,
     story_id: str,
-    message_id: _Purged = None,
     confirmation: Annotated[str, about("From `story.purge_report`.")],
+    message_id: _Purged = None,
 ) -> Purged:
     """Remove a story with all its forks, or one message from every fork and context, for good."""
     from actors import purging
@@ -246,10 +246,10 @@ def story_state_define(
     tx: Tx,
     *,
     story_id: str,
+    initial_value: Any,
     namespace: Name = "story",
     expected_revision: _Revision = 0,
     definition: StateDefinition | None = None,
-    initial_value: Any,
 ) -> StoryState:
     """Create a namespace or replace its definition. Its value stays if it fits the new schema."""
     step = StateDefined(namespace, definition or StateDefinition(), initial_value)
@@ -261,9 +261,9 @@ def story_state_correct(
     tx: Tx,
     *,
     story_id: str,
-    namespace: str = "story",
     expected_revision: _Revision,
     changes: tuple[StateChange, ...],
+    namespace: str = "story",
 ) -> StoryState:
     """Change values within the schema, whatever the rules. It goes with the newest message."""
     return _take(tx, story_id, StateUpdated(namespace, changes), expected_revision)
@@ -271,7 +271,7 @@ def story_state_correct(
 
 @methods.add("story_state.reset")
 def story_state_reset(
-    tx: Tx, *, story_id: str, namespace: str = "story", expected_revision: _Revision
+    tx: Tx, *, story_id: str, expected_revision: _Revision, namespace: str = "story"
 ) -> StoryState:
     """Go back to the initial value. It goes with the newest message."""
     return _take(tx, story_id, StateReset(namespace), expected_revision)
@@ -279,7 +279,7 @@ def story_state_reset(
 
 @methods.add("story_state.delete")
 def story_state_delete(
-    tx: Tx, *, story_id: str, namespace: str = "story", expected_revision: _Revision
+    tx: Tx, *, story_id: str, expected_revision: _Revision, namespace: str = "story"
 ) -> StoryState:
     """Remove a namespace."""
     return _take(tx, story_id, StateDropped(namespace), expected_revision)

@@ -71,7 +71,7 @@ async def usual_values(team):
     club = (await team.use("Ada", "group_create", name="Club"))["channel_id"]
     await team.do("group.invite", channel_id=club, bot_id="Bo")
     await team.do("roster.add_section", name="Work")
-    story = (await world.call("story.create"))["story"]
+    story = (await team.do("story.create"))["story"]
     return {
         "story_id": story["story_id"],
         **dict.fromkeys(["bot_id", "session_id"], team.ids["Ada"]),
