@@ -14,10 +14,10 @@ from harness.attachments import catalog
 from harness.errors import Refusal, require
 from harness.ids import mint
 from harness.library import assets, bulk, exporting, importing, unpacking
-from harness.library.records import Asset, AssetId, Imported
+from harness.library.records import Asset, AssetId, AssetImported
 
 
-async def import_upload(runtime: Runtime, file_id: str, *, again: bool) -> Imported:
+async def import_upload(runtime: Runtime, file_id: str, *, again: bool) -> AssetImported:
     async with _consumed(runtime, file_id) as (path, name):
         job = importing.Import(await runtime.workers.run(unpacking.unpack, path, name))
     if not again and (earlier := runtime.database.peek(job.earlier)):

@@ -13,7 +13,7 @@ from harness.bridges.wire import Platform
 from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
-from harness.models.presets import Preset
+from harness.models.presets import ServerPreset
 from harness.models.records import Model, ModelPreset
 from harness.oversight.records import Progress, ReceiptState, Today
 from harness.sessions.events import Usage
@@ -66,7 +66,7 @@ class ModelList(Struct, frozen=True):
 
 
 class PresetList(Struct, frozen=True):
-    presets: list[Preset]
+    presets: list[ServerPreset]
 
 
 class ModelPresetList(Struct, frozen=True):

@@ -11,7 +11,7 @@ from msgspec import structs
 from gateway.cli.asking import STDIN, ask, ask_secret, confirm, read_text
 from gateway.cli.invocation import Invocation
 from harness.errors import Refusal
-from harness.models.presets import PRESETS, Preset
+from harness.models.presets import PRESETS, ServerPreset
 from harness.models.records import Api, Model
 
 Option = typer.Option
@@ -87,13 +87,13 @@ def corrected(setup: Setup) -> Setup:
     return _with_key(model, key) if key else replace(setup, model=model)
 
 
-def preset_named(name: str) -> Preset:
+def preset_named(name: str) -> ServerPreset:
     if name not in PRESETS:
         raise Refusal("invalid-params", f"Give --preset one of these: {', '.join(PRESETS)}.")
     return PRESETS[name]
 
 
-def key_at_hand(preset: Preset) -> str | None:
+def key_at_hand(preset: ServerPreset) -> str | None:
     """The key in this shell's copy of the preset's customary variable."""
     return os.environ.get(preset.api_key_env or "", "").strip() or None
 

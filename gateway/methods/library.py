@@ -13,13 +13,13 @@ from harness.library import assets, entries
 from harness.library.records import (
     Asset,
     AssetId,
+    AssetImported,
     AssetList,
     AssetsDeleted,
     Card,
     Content,
     Count,
     EntryList,
-    Imported,
     Kind,
     LoreEntry,
     NumberedEntry,
@@ -111,7 +111,7 @@ async def library_import(
     *,
     file_id: Annotated[str, about("From `PUT /files`. The upload is then deleted.")],
     again: Annotated[bool, about("Make a copy even if the library has it already.")] = False,
-) -> Imported:
+) -> AssetImported:
     """Import a card (JSON, PNG or CHARX) or a world book, whole or not at all.
 
     The way out is `GET /library/ASSET_ID/export?format=FORMAT`.

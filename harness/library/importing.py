@@ -7,7 +7,7 @@ from msgspec import structs
 
 from harness.ids import mint
 from harness.library import assets, bulk
-from harness.library.records import AssetId, Book, Card, Imported
+from harness.library.records import AssetId, AssetImported, Book, Card
 from harness.library.unpacking import Part, Unpacked
 from harness.store.transaction import Db, Tx
 
@@ -30,7 +30,7 @@ class Import:
         if self._avatar:
             yield from piece_steps(self._avatar, self._unpacked.parts[0].picture)
 
-    def earlier(self, db: Db) -> Imported | None:
+    def earlier(self, db: Db) -> AssetImported | None:
         """What the same file became before, if all of that is still there and unedited."""
         sql = "SELECT asset_id FROM library_assets WHERE fingerprint = ? ORDER BY rowid"
         same = db.column(sql, self._unpacked.fingerprint)
@@ -42,7 +42,7 @@ class Import:
                 return self._result(db, ids, duplicate=True)
         return None
 
-    def finish(self, tx: Tx) -> Imported:
+    def finish(self, tx: Tx) -> AssetImported:
         for owner in self.owners:
             bulk.keep(tx, owner)
         for asset_id, part in zip(self._ids, self._unpacked.parts, strict=True):
@@ -58,11 +58,11 @@ class Import:
             )
         return self._result(tx, self._ids, duplicate=False)
 
-    def _result(self, db: Db, ids: list[AssetId], *, duplicate: bool) -> Imported:
+    def _result(self, db: Db, ids: list[AssetId], *, duplicate: bool) -> AssetImported:
         asset = assets.get(db, ids[0])
         card = asset.content if isinstance(asset.content, Card) else Card(asset.name)
         has_overrides = bool((card.system_prompt + card.post_history_instructions).strip())
-        return Imported(
+        return AssetImported(
             asset_id=asset.asset_id,
             kind=asset.kind,
             name=asset.name,

@@ -173,7 +173,7 @@ class Asset(AssetSummary, frozen=True, kw_only=True):
     book_ids: list[AssetId]  # The books that are linked to a card.
 
 
-class Imported(Struct, frozen=True, kw_only=True):
+class AssetImported(Struct, frozen=True, kw_only=True):
     asset_id: AssetId
     kind: Kind
     name: str

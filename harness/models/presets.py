@@ -13,7 +13,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     takes_cache_key: bool = False
 
 
-class Preset(Struct, frozen=True, kw_only=True):
+class ServerPreset(Struct, frozen=True, kw_only=True):
     name: str
     title: str
     api: Api
@@ -28,10 +28,10 @@ class Preset(Struct, frozen=True, kw_only=True):
         return api == self.api or api in self.other_apis
 
 
-PRESETS: dict[str, Preset] = {
+PRESETS: dict[str, ServerPreset] = {
     preset.name: preset
     for preset in (
-        Preset(
+        ServerPreset(
             name="deepseek",
             title="DeepSeek",
             api=Api.OPENAI,
@@ -40,7 +40,7 @@ PRESETS: dict[str, Preset] = {
             example_model="deepseek-flash",
             dialect=Dialect(needs_reasoning_content=True),
         ),
-        Preset(
+        ServerPreset(
             name="openai",
             title="OpenAI",
             api=Api.OPENAI_RESPONSES,
@@ -50,7 +50,7 @@ PRESETS: dict[str, Preset] = {
             images=True,
             dialect=Dialect(output_limit_field="max_completion_tokens", takes_cache_key=True),
         ),
-        Preset(
+        ServerPreset(
             name="anthropic",
             title="Anthropic",
             api=Api.ANTHROPIC,
@@ -59,19 +59,23 @@ PRESETS: dict[str, Preset] = {
             example_model="claude-sonnet-5-6",
             images=True,
         ),
-        Preset(
+        ServerPreset(
             name="openrouter",
             title="OpenRouter",
             api=Api.OPENAI,
             base_url="https://openrouter.ai/api/v1",
             api_key_env="OPENROUTER_API_KEY",
         ),
-        Preset(name="ollama", title="Ollama", api=Api.OPENAI, base_url="http://127.0.0.1:11434/v1"),
-        Preset(
+        ServerPreset(
+            name="ollama", title="Ollama", api=Api.OPENAI, base_url="http://127.0.0.1:11434/v1"
+        ),
+        ServerPreset(
             name="llama.cpp", title="llama.cpp", api=Api.OPENAI, base_url="http://127.0.0.1:8080/v1"
         ),
-        Preset(name="vllm", title="vLLM", api=Api.OPENAI, base_url="http://127.0.0.1:8000/v1"),
-        Preset(
+        ServerPreset(
+            name="vllm", title="vLLM", api=Api.OPENAI, base_url="http://127.0.0.1:8000/v1"
+        ),
+        ServerPreset(
             name="demo",
             title="Scripted demo (not an AI, needs no key)",
             api=Api.DEMO,

@@ -17,10 +17,10 @@ from harness.errors import Refusal
 from harness.library.records import (
     CONTENTS,
     Asset,
+    AssetImported,
     AssetList,
     AssetsDeleted,
     Card,
-    Imported,
     Kind,
     require_file_size,
 )
@@ -42,7 +42,7 @@ async def import_(
     """Import a character card or a world book."""
     require_file_size(sendable_size(file))
     upload = await client.files.upload(file)
-    done = await client.call("library.import", Imported, file_id=upload.file_id, again=again)
+    done = await client.call("library.import", AssetImported, file_id=upload.file_id, again=again)
     facts: list[str] = [done.asset_id]
     facts += [counted(done.greetings, "greeting")] if done.kind == "card" else []
     facts += [assets.entries(done.lore_entries)] if done.lore_entries else []

@@ -1,5 +1,5 @@
 /** How to reach one model. A key goes from its box to the host, and is never read back. */
-/** @import { Api, Methods, Model, Preset } from "../protocol.js" */
+/** @import { Api, Methods, Model, ServerPreset } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { models } from "../core/models.js";
@@ -18,7 +18,7 @@ const APIS = [
 const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
 
 /**
- * @param {Preset | undefined} server None for a server that is not known by name.
+ * @param {ServerPreset | undefined} server None for a server that is not known by name.
  * @param {Model} [existing]
  * @returns {ModelFields}
  */
@@ -97,7 +97,7 @@ export function modelFields(server, existing) {
   return { element, read };
 }
 
-/** @param {Preset} server @returns {ModelFields} */
+/** @param {ServerPreset} server @returns {ModelFields} */
 function demoFields(server) {
   const words = t(
     "The demo follows a short script, so that you can look around without a key. It is not an AI. Add a real model in Settings whenever you like.",
@@ -122,7 +122,7 @@ function keyHint(isService, existing) {
 /** @param {string} name */
 const isTaken = (name) => models.now.data?.some((model) => model.name === name);
 
-/** @param {Preset} [server] */
+/** @param {ServerPreset} [server] */
 function freeName(server) {
   const stem = server?.name ?? "main";
   let name = stem;

@@ -1,6 +1,6 @@
 /** Adding or editing a model, in the first run and in Settings alike. */
 /** @import { Child } from "../core/dom.js" */
-/** @import { Model, Preset } from "../protocol.js" */
+/** @import { Model, ServerPreset } from "../protocol.js" */
 /** @import { ModelFields } from "./model-fields.js" */
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
@@ -11,7 +11,7 @@ import { modelFields } from "./model-fields.js";
 
 /**
  * The host tries the model before it saves it, so one that does not work is never kept.
- * @param {Preset[]} servers
+ * @param {ServerPreset[]} servers
  * @param {{submit: string, saved: (name: string) => unknown, existing?: Model, beside?: Child}} how
  */
 export function modelForm(servers, { submit, saved, existing, beside }) {
@@ -20,10 +20,10 @@ export function modelForm(servers, { submit, saved, existing, beside }) {
   /** @type {ModelFields | undefined} */
   let fields;
   /** Each server has its own fields, so a key never follows a change of mind to another. */
-  /** @type {Map<Preset | undefined, ModelFields>} */
+  /** @type {Map<ServerPreset | undefined, ModelFields>} */
   const begun = new Map();
 
-  /** @param {Preset | undefined} server */
+  /** @param {ServerPreset | undefined} server */
   const choose = (server) => {
     fields = begun.get(server) ?? modelFields(server, existing);
     begun.set(server, fields);
@@ -73,9 +73,9 @@ export function readable(error) {
   return lead ? new Refusal("model-failed", `${lead} (${error.message})`) : error;
 }
 
-/** @param {Preset[]} servers @param {(server: Preset | undefined) => void} choose */
+/** @param {ServerPreset[]} servers @param {(server: ServerPreset | undefined) => void} choose */
 function serverChoice(servers, choose) {
-  const isDemo = (/** @type {Preset} */ server) => server.api === "demo";
+  const isDemo = (/** @type {ServerPreset} */ server) => server.api === "demo";
   const inOrder = [
     ...servers.filter((each) => !isDemo(each)),
     undefined,
@@ -96,7 +96,7 @@ function serverChoice(servers, choose) {
   return h("fieldset", { class: "server-choice" }, legend, cards);
 }
 
-/** @param {Preset | undefined} server */
+/** @param {ServerPreset | undefined} server */
 function describe(server) {
   if (!server) return [t("Another server", "其他服务"), t("Any compatible API", "任何兼容的接口")];
   if (server.api === "demo") {

@@ -1,6 +1,6 @@
 /** The first run: a model, then a bot, then its chat. `?step=model` goes back to the first. */
 /** @import { Child } from "../core/dom.js" */
-/** @import { Model, Preset } from "../protocol.js" */
+/** @import { Model, ServerPreset } from "../protocol.js" */
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { models } from "../core/models.js";
@@ -45,7 +45,7 @@ const screen = component("welcome-screen", (self, life) => {
 });
 export default screen;
 
-/** @param {Preset[]} servers */
+/** @param {ServerPreset[]} servers */
 function modelStep(servers) {
   return step(
     0,
