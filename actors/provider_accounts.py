@@ -6,24 +6,27 @@ from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
-from harness.bridges import accounts
+from harness.bridges import accounts, dispatch, outbox
 from harness.bridges.accounts import AccountChanged
 from harness.bridges.records import Account
 
 
 async def provider_accounts(runtime: Runtime, context: Context[None]) -> None:
     peek = runtime.database.peek
-    changed, pulse = {each.account_id for each in peek(accounts.every)}, Pulse()
+    # A removed account may have left a send open.
+    known = [each.account_id for each in peek(accounts.every)]
+    changed = dict.fromkeys(known + [each.account_id for each in peek(outbox.unfinished)])
+    pulse = Pulse()
 
     def note(fact: AccountChanged) -> None:
-        changed.add(fact.account_id)
+        changed[fact.account_id] = None
         pulse.fire()
 
     with runtime.facts.listen(AccountChanged, note):
         while True:
             with context.idling():
                 await pulse.until(lambda: changed)
-            account_id = changed.pop()
+            account_id, _ = changed.popitem()
             name = f"account {account_id}"
             if running := context.children.get(name):
                 await running.stop()
@@ -31,6 +34,8 @@ async def provider_accounts(runtime: Runtime, context: Context[None]) -> None:
             if account.bot_id and not account.paused and not account.problem:
                 on_parked = partial(_report_parked, runtime, account_id)
                 context.spawn(name, partial(_account, runtime, account), Policy(), on_parked)
+            elif not account.bot_id and peek(partial(outbox.count_open, account_id=account_id)):
+                await runtime.database.write(partial(dispatch.wind_up, account_id=account_id))
 
 
 async def _account(runtime: Runtime, account: Account, context: Context[None]) -> None:

@@ -144,6 +144,8 @@ class Jobs:
         return self._database.peek(partial(self._role.is_needed, overdue=overdue))
 
     async def _run(self, job: Job, before: Sequence[Job], context: Context[None]) -> None:
+        if job.ended:  # Its supervisor restarts what crashes, but a call is made once.
+            return
         job.call.supervisor, job.returned = context, results.OUTCOME_UNKNOWN
         try:
             with job.scope:

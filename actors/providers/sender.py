@@ -66,8 +66,13 @@ class Sender:
         if intent.state is IntentState.SENDING and not self._may_repeat(intent):
             await self._look_for(intent)
         elif await self._source_is_known(intent):
-            rendered = [] if intent.part_count else await self._render(intent.text)
-            await self._send_next(intent, rendered)
+            try:
+                rendered = [] if intent.part_count else await self._render(intent.text)
+            except Exception as error:  # It would fail again, and hold up every other send.
+                fault = Fault(f"It could not be converted for the platform ({error!r:.200}).")
+                await self._stop(intent, "unrenderable", fault, doubted=False)
+            else:
+                await self._send_next(intent, rendered)
         self._busy.remove(intent.conversation_id)
         self._moved.fire()
 

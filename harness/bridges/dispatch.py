@@ -145,15 +145,19 @@ def enforce(tx: Tx, was: Account) -> None:
         delivering.drop_ungranted(tx, was.bot_id)
 
 
-def _fail_unauthorised(tx: Tx, account_id: str) -> None:
+def wind_up(tx: Tx, account_id: str) -> None:
+    """An unbound account has stopped. It makes no further call, so what is in doubt stays so."""
+    _fail_unauthorised(tx, account_id, stopped=True)
+
+
+def _fail_unauthorised(tx: Tx, account_id: str, *, stopped: bool = False) -> None:
     """A send that has lost its Grant must not look as if it were still to go.
 
-    An account that is unbound makes no further call, so what it has in doubt stays so.
+    One whose call may be under way is left to its account, which can still get a receipt.
     """
-    unbound = accounts.stored(tx, account_id).bot_id is None
     for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN} AND account_id = ?", account_id):
         doubted = intent.state is IntentState.SENDING
-        if (unbound or not doubted) and not _is_granted(tx, intent):
+        if (stopped or not doubted) and not _is_granted(tx, intent):
             stop(tx, intent, _REVOKED.code, _REVOKED.message, doubted=doubted)
 
 

@@ -76,6 +76,7 @@ def unarchive(tx: Tx, bot: Bot) -> None:
     failures.forget(tx, bot.bot_id)
     bots.set_standing(tx, bot.bot_id, pause)
     channels.seat(tx, bot.dm_channel_id, HUMAN)
+    tx.publish(pauses.BotResumed(bot.bot_id))  # It may have been parked.
     pauses.apply_budget(tx, bot.bot_id)
 
 

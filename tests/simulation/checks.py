@@ -1,0 +1,229 @@
+"""What the database must hold, given what the outside world has seen."""
+
+import json
+import re
+from collections import Counter
+from contextlib import closing
+
+from harness.store.reader import Reader
+from tests.simulation.determinism import wall_time
+
+_MARK = re.compile(r"#[a-z]\d+#")
+_WAKING = "lane IN ('steer', 'direct', 'ready')"
+_OF_RUNNING_BOTS = "admissions JOIN bots USING (bot_id) WHERE paused IS NULL"
+
+
+def nothing_is_lost(sim, db):
+    """Holds at any instant, and above all after a power cut."""
+    _holds_messages(sim, db, sim.human.sent)
+    for channel_id, seen in sim.client.seen.items():
+        sql = "SELECT message_id FROM placements WHERE channel_id = ? ORDER BY revision"
+        stored = db.column(sql, channel_id)[: len(seen)]
+        sim.require(stored == seen, "recorded-first", f"a client saw {seen}, not {stored}")
+    versions = dict(db.rows("SELECT external_id, version FROM external_messages"))
+    for mark, version in sim.chat.acknowledged.items():
+        kept = versions.get(mark, -1) >= version or mark in sim.chat.recalled
+        sim.require(kept, "durable", f"{mark} was acknowledged to the platform and is gone")
+    _outbox_is_honest(sim, db)
+    for mark, bot_id in sim.outside.effects.items():
+        recorded = bot_id in sim.human.erased or _was_started(db, mark)
+        sim.require(recorded, "recorded-first", f"the effect {mark} has no record")
+
+
+def _holds_messages(sim, db, sent):
+    stored = dict(db.rows("SELECT message_id, revision FROM placements"))
+    for mark, (_, revision) in sent.items():
+        sim.require(stored.get(mark) == revision, "durable", f"{mark} was acknowledged and is gone")
+
+
+def _outbox_is_honest(sim, db):
+    posted = set(sim.chat.posts)
+    for token, state, sent, count in db.rows(
+        "SELECT token, state, parts_sent, part_count FROM outbox_intents"
+    ):
+        arrived = [f"{token}p{number}" for number in range(sent)]
+        true = posted.issuperset(arrived) and (state != "sent" or sent == count)
+        sim.require(true, "honest-outbox", f"{token} is {state}, and {arrived} were not all posted")
+        in_order = [key for key in sim.chat.posts if key in arrived] == arrived
+        sim.require(in_order, "honest-outbox", f"the parts of {token} are out of order")
+        posted -= {*arrived, f"{token}p{sent}" * (state not in ("queued", "failed"))}
+    sim.require(not posted, "recorded-first", f"the Outbox denies that {sorted(posted)} were sent")
+
+
+def _was_started(db, mark):
+    for session_id, event in db.rows(
+        """SELECT session_id, event FROM session_events
+           WHERE instr(event, ?) AND event ->> 'type' = 'response'""",
+        mark,
+    ):
+        [call] = [b for b in json.loads(event)["blocks"] if mark in b.get("arguments", "")]
+        sql = "SELECT 1 FROM session_events WHERE session_id = ? AND event ->> 'call_id' = ?"
+        return bool(db.rows(sql, session_id, call["id"]))
+    return False
+
+
+def nothing_is_doubled(sim, db):
+    texts = db.column("SELECT text FROM source_events WHERE text GLOB '#[bhgqsx]*'")
+    texts += db.column("SELECT text FROM outbox_intents")
+    _at_most_once(sim, [_MARK.match(text)[0] for text in texts], "stored")
+    _at_most_once(sim, db.column("SELECT external_id FROM external_messages"), "stored")
+    for channel_id, count, last in db.rows(
+        "SELECT channel_id, count(*), max(revision) FROM placements GROUP BY 1"
+    ):
+        sim.require(count == last, "gapless", f"{channel_id} has {count} of {last} revisions")
+    for mark, (_, began, every) in sim.human.schedules.items():
+        fired = db.value("SELECT count(*) FROM source_events WHERE text = ?", mark)
+        most = (wall_time() - began) // every if every else 1
+        sim.require(fired <= most, "once", f"the schedule {mark} fired {fired} times")
+
+
+def logs_are_sound(sim, db):
+    """An Admission enters a Session once, and a send has its effect just if its result says so."""
+    said = set(db.column("SELECT text FROM source_events WHERE author_kind = 'bot'"))
+    said |= set(db.column("SELECT text FROM outbox_intents"))
+    for session_id, bot_id in db.rows("SELECT session_id, bot_id FROM sessions"):
+        entered, sends = [], {}
+        sql = "SELECT event FROM session_events WHERE session_id = ? ORDER BY seq"
+        for event in map(json.loads, db.column(sql, session_id)):
+            _tally(sim, event)
+            if event["type"] == "input":
+                items = [json.loads(line) for line in event["text"].split("\n")[1:]]
+                items = [item for item in items if "from" in item]
+                entered += [item.get("message_id") or str(item["id"]) for item in items]
+                silenced = [i for i in items if i.get("message_id", "").startswith("#q")]
+                woken = silenced and bot_id == sim.human.bots["Bo"]
+                sim.require(not woken, "silent", f"Bo harvested {silenced}")
+            elif event["type"] == "response":
+                for call in event["blocks"]:
+                    if call.get("name") in ("channel_send", "bot_dm_send", "bridge_reply"):
+                        sends[call["id"]] = call["arguments"]
+            elif event["type"] == "tool-result" and "#b" in sends.get(event["call_id"], ""):
+                text = json.loads(sends[event["call_id"]])["text"]
+                agree = (text in said) != event.get("is_error", False)
+                sim.require(agree, "atomic", f"sending {text} gave {event['content']}")
+        _at_most_once(sim, entered, f"put into {session_id}")
+
+
+def _tally(sim, event):
+    match event:
+        case {"type": "turn-ended", "outcome": outcome}:
+            sim.counts[f"turn {outcome}"] += 1
+        case {"type": "replaced", "reason": reason}:
+            sim.counts[f"history {reason}"] += 1
+        case {"type": "turn-resumed" | "epoch-started" as kind}:
+            sim.counts[kind.replace("-", " ")] += 1
+        case {"type": "tool-result", "content": content, "is_error": True}:
+            code = re.search(r'"(?:code|error)":\s*"([\w-]+)"', content)
+            sim.counts[f"tool refused: {code and code[1]}"] += 1
+
+
+def _at_most_once(sim, marks, what):
+    twice = [mark for mark, count in Counter(marks).items() if count > 1]
+    sim.require(not twice, "once", f"{twice} were {what} twice")
+
+
+def authority_was_kept(sim, db):
+    stored = set(db.column("SELECT external_id FROM external_messages"))
+    barred = sorted(stored & sim.chat.barred)
+    sim.require(not barred, "authority", f"{barred} came without a Grant, or during a pause")
+    authors = db.column(
+        "SELECT author_id FROM source_events WHERE channel_id = ? AND author_kind = 'bot'",
+        sim.human.groups["Secret"],
+    )
+    sim.require(set(authors) <= {sim.human.bots["Ada"]}, "authority", "a non-member wrote")
+
+
+def capacity_is_kept(sim, db):
+    """One that has asked for an approval holds no slot, and may go on past the limit."""
+    running = db.value(
+        """SELECT count(*) FROM assignments WHERE activity IN ('running', 'stopping')
+           AND assignment_id NOT IN (SELECT root_id FROM approvals)"""
+    )
+    sim.require(running <= sim.human.limit, "capacity", f"{running} Assignments run at once")
+
+
+def unattended(db):
+    """What asks for a turn of a bot that is free to take one."""
+    return db.rows(
+        f"""SELECT name, source_event_id FROM {_OF_RUNNING_BOTS} AND {_WAKING}
+            AND bot_id NOT IN (SELECT bot_id FROM admissions WHERE state = 'observed')"""
+    )
+
+
+def unfinished(db):
+    """What the host has to finish by itself, with no Human and no restart."""
+    sources = {
+        "Admissions": f"""SELECT name, source_event_id, state, lane FROM {_OF_RUNNING_BOTS}
+            AND ({_WAKING} OR lane = 'digest' OR state IN ('observed', 'deferred'))""",
+        "Assignments": """SELECT assignment_id, activity FROM assignments
+            WHERE activity IN ('running', 'stopping')""",
+        "sends": """SELECT intent_id, state FROM outbox_intents JOIN provider_accounts
+            USING (account_id) WHERE state IN ('queued', 'sending') AND problem IS NULL""",
+        "approvals": "SELECT approval_id FROM approvals WHERE state = 'pending'",
+        "background calls": "SELECT job_id FROM background_calls",
+        "refused bots": "SELECT bot_id FROM capacity_waiters",
+        "deadlines": "SELECT kind, subject FROM deadlines WHERE kind != 'new-day'",
+    }
+    return {name: rows for name, sql in sources.items() if (rows := db.rows(sql))}
+
+
+def everything_was_served(sim, db):
+    """Once the Human has repaired what was put to them."""
+    human = sim.human
+    states = {
+        mark: (state, created_at)
+        for mark, state, created_at in db.rows(
+            """SELECT message_id, state, created_at FROM admissions
+               JOIN placements USING (source_event_id) JOIN source_events USING (source_event_id)
+               WHERE source_class = 'human-dm'"""
+        )
+    }
+    for mark, (to, _) in human.sent.items():
+        if to in human.bots and human.erased.isdisjoint([mark, human.bots[to]]):
+            state, created_at = states.get(mark, ("in no Inbox", wall_time()))
+            dropped = state == "ignored" and created_at <= human.stopped.get(to, 0)
+            sim.require(state == "handled" or dropped, "served", f"{mark} is {state}")
+            shown = dropped or mark in sim.model.shown.get(to, ())
+            sim.require(shown, "served", f"{mark} is handled, and no model was shown it")
+    missing = sim.chat.owed - set(db.column("SELECT external_id FROM external_messages"))
+    sim.require(not missing, "served", f"{sorted(missing)} never came in from the platform")
+    for mark, (bot, began, every) in human.schedules.items():
+        fired = db.value("SELECT count(*) FROM source_events WHERE text = ?", mark)
+        excused = every or began <= human.stopped.get(bot, 0) or bot == "Cy"
+        sim.require(fired or excused, "served", f"the schedule {mark} never fired")
+    unheard = db.column(
+        """SELECT assignment_id FROM assignments JOIN bots USING (bot_id) WHERE name = 'Bo'
+           AND assignment_id NOT IN (SELECT subject FROM admissions WHERE subject NOT NULL)"""
+    )
+    sim.require(not unheard or "Bo" in human.stopped, "served", f"Bo never heard of {unheard}")
+    streamed = {channel_id: len(seen) for channel_id, seen in sim.client.seen.items() if seen}
+    heads = dict(db.rows("SELECT channel_id, max(revision) FROM placements GROUP BY 1"))
+    behind = {each: heads[each] for each in streamed if heads[each] != streamed[each]}
+    sim.require(not behind, "gapless", f"the client has {streamed}, not {behind}")
+
+
+def purged_text_is_gone(sim):
+    if sim.machine.is_up:
+        files = [path for path in sorted(sim.machine.home.root.rglob("*")) if path.is_file()]
+        for text in sim.model.purged:
+            holding = [path.name for path in files if text.encode() in path.read_bytes()]
+            sim.require(not holding, "purged", f"{text} is still in {holding}")
+
+
+def backup_holds(sim, restored, sent):
+    with closing(Reader(restored.database)) as reader:
+        reader.read(lambda db: _holds_messages(sim, db, sent))
+
+
+def is_intact(sim, db):
+    found = db.column("PRAGMA integrity_check") + db.rows("PRAGMA foreign_key_check")
+    sim.require(found == ["ok"], "intact", str(found))
+    for (what,) in db.rows(
+        """SELECT 'send ' || state FROM outbox_intents
+           UNION ALL SELECT 'approval ' || state FROM approvals
+           UNION ALL SELECT 'admitted: ' || source_class FROM admissions
+           UNION ALL SELECT 'wake: ' || wake FROM admissions
+           UNION ALL SELECT 'loop held' FROM admissions WHERE grounds ->> 'held_by' NOT NULL
+           UNION ALL SELECT 'session of ' || role FROM sessions"""
+    ):
+        sim.counts[what] += 1

@@ -1,0 +1,305 @@
+"""The Human, and the people on the chat platform. They remember what they were promised."""
+
+import re
+from contextlib import asynccontextmanager, suppress
+
+import trio
+
+from harness.backup import restoring
+from harness.home import Home
+from tests.simulation import chat, checks
+from tests.simulation.client import Refused
+from tests.simulation.determinism import wall_time
+
+BOTS = ("Ada", "Bo", "Cy")  # Only Ada is on the platform, and only Cy may be deleted.
+# Bo is silent in Quiet, and only Ada is in Secret. Neither ever changes.
+GROUPS = {"Open": BOTS, "Quiet": ("Ada", "Bo"), "Secret": ("Ada",)}
+
+
+class Human:
+    def __init__(self, sim):
+        self.bots, self.groups = {}, {}  # Ids by name.
+        self.account_id = None
+        self.sent = {}  # By mark: the Channel and revision of each acknowledged message.
+        self.schedules = {}  # By mark: the bot, when it was first asked for, and its interval.
+        self.stopped = {}  # By bot: when it was last told to drop what it had.
+        self.erased = set()  # The bots and messages that may have been purged.
+        self.purging = 0
+        self.limit = sim.rng.choice([1, 2, 3])
+        self._sim, self._rng, self._chat = sim, sim.rng, sim.chat
+        self._call, self._insist = sim.client.call, sim.client.insist
+        self._at_the_account = trio.Lock()
+        self._doings = {self.dm: 10, self.group_message: 6} | sim.some_of(
+            {
+                **{self.burst: 1, self.long_message: 3, self.tune: 2, self.membership: 1},
+                **{self.schedule: 2, self.decide: 6, self.pause: 1, self.stop: 1, self.reset: 0.5},
+                **{self.persona: 0.5, self.budget: 0.3, self.archive: 0.7, self.delete: 0.3},
+                **{self.purge: 0.3, self.backup: 0.1, self.platform_message: 10, self.edit: 2},
+                **{self.recall: 1, self.revoke: 1, self.unbind: 1, self.pause_account: 0.7},
+            }
+        )
+
+    async def move_in(self):
+        call, rng = self._call, self._rng
+        await call(
+            "settings.set", time_zone="UTC", assignment_limit=self.limit, approval_seconds=200
+        )
+        await call(
+            "model.add",
+            **{"name": "main", "model": "main", "base_url": "http://localhost/v1", "api_key": "k"},
+            api=rng.choice(["openai", "anthropic", "openai-responses"]),
+            context_tokens=rng.choice([10_000, 12_000]),
+            max_output_tokens=1000,
+            max_concurrent=rng.choice([None, None, 2]),
+            idle_timeout=20,
+        )
+        for name in BOTS:
+            created = await call("bot.create", name=name, model="main")
+            self.bots[name] = created["bot_id"]
+            await self._sim.client.follow(created["dm_channel_id"])
+        for name, members in GROUPS.items():
+            created = await call("group.create", name=name, bot_ids=members)
+            self.groups[name] = created["channel_id"]
+            await self._sim.client.follow(created["channel_id"])
+        await call("attention.set", bot_id="Bo", channel_id="Quiet", mode="silent")
+        added = await call("provider.add", platform="chat", credentials={"token": "xoxb-secret"})
+        self.account_id = added["account_id"]
+        await self._reconnect()
+        await call("provider.trust", account_id=self.account_id, sender_id="friend")
+
+    async def do_something(self):
+        [doing] = self._rng.choices(list(self._doings), list(self._doings.values()))
+        name = doing.__name__.replace("_", " ")
+        bot = self._rng.choice(BOTS)
+        self._sim.note(f"began: {name}", bot, counted=False)
+        with suppress(Refused):
+            await doing(bot)
+            self._sim.note(f"did: {name}", bot)
+
+    async def dm(self, bot, filler=""):
+        return await self._send(self._sim.mark("h"), bot, filler)
+
+    async def burst(self, bot):
+        async with trio.open_nursery() as nursery:
+            for _ in range(5):
+                nursery.start_soon(_unless_refused, self.dm, bot)
+
+    async def long_message(self, bot):
+        await self.dm(bot, " and so on" * self._rng.choice([200, 800]))
+
+    async def group_message(self, bot):
+        group = self._rng.choice(["Open", *GROUPS])
+        mark = self._sim.mark({"Open": "g", "Quiet": "q", "Secret": "s"}[group])
+        mentions = [self.bots[bot]] if group == "Open" and self._rng.random() < 0.4 else []
+        await self._send(mark, group, " note", mention_bot_ids=mentions)
+
+    async def _send(self, mark, to, filler, **more):
+        """A client that is unsure sends again, and so does one that is not."""
+        for _ in range(self._rng.choice([1, 1, 1, 2])):
+            sent = await self._insist(
+                "channel.send", channel_id=to, message_id=mark, text=mark + filler, **more
+            )
+            first = self.sent.setdefault(mark, (to, sent["revision"]))
+            self._sim.require(first[1] == sent["revision"], "once", f"{mark} has two revisions")
+        return mark
+
+    async def tune(self, bot):
+        mode = self._rng.choice(["all", "digest", "mentions", "silent"])
+        rule = {"count": self._rng.randint(1, 5), "delivery": self._rng.choice(["steer", "turn"])}
+        await self._call("attention.set", bot_id=bot, channel_id="Open", mode=mode, **rule)
+
+    async def membership(self, bot):
+        method = self._rng.choice(["group.remove", "group.invite"])
+        await self._call(method, channel_id="Open", bot_id=bot)
+
+    async def schedule(self, bot):
+        mark, began, every = self._sim.mark("t"), wall_time(), self._rng.choice([None, None, 60])
+        when = {"every_seconds": every} if every else {"in_seconds": self._rng.choice([1, 45])}
+        await self._call("schedule.create", bot_id=bot, text=mark, **when)
+        self.schedules[mark] = bot, began, every
+
+    async def decide(self, _):
+        for item in await self.needs():
+            if item.get("actions"):
+                await _unless_refused(self._act, item)
+
+    async def needs(self):
+        items = (await self._insist("human_inbox.list", limit=200))["items"]
+        return [item for item in items if item["kind"] != "conversation-request"]
+
+    async def _act(self, item):
+        kind, action = item["kind"], self._rng.choice(item["actions"])
+        if self._sim.calm:
+            action = {"loop-paused": item["actions"][-1]}.get(kind, item["actions"][0])
+        if kind in ("unknown-outcome", "send-failed"):
+            action = self._look_at_platform(item)
+        elif kind == "approval":
+            action = self._rng.choice(["allow", "allow", "deny"])
+            if action == "allow":
+                self._sim.outside.allowed.update(re.findall(r"#b\d+#", item["excerpt"]))
+        elif action == "drop":
+            self._drop(next(name for name in BOTS if self.bots[name] == item["bot_id"]))
+        await self._call("human_inbox.act", item_id=item["item_id"], action=action, text="Yes.")
+        self._sim.note(f"decided: {kind}", action)
+
+    def _look_at_platform(self, item):
+        """The Human tells the truth, so nothing may ever be posted twice."""
+        sql = "SELECT token || 'p' || parts_sent FROM outbox_intents WHERE intent_id = ?"
+        key = self._sim.machine.rows(sql, int(item["item_id"].partition(":")[2]))
+        if not key:
+            raise Refused("disconnected")
+        if key[0][0] in self._chat.posts:
+            return "arrived"
+        return "abandon" if self._sim.calm else self._rng.choice(["send-again", "abandon"])
+
+    async def pause(self, bot):
+        await self._insist("bot.pause", bot_id=bot)
+        await self._a_while()
+        await self._insist("bot.resume", bot_id=bot)
+
+    async def stop(self, bot):
+        async with self._dropping(bot):
+            await self._call("bot.stop", bot_id=bot)
+
+    async def reset(self, bot):
+        await self._call("bot.reset", bot_id=bot)
+
+    async def persona(self, bot):
+        await self._call("bot.update", bot_id=bot, persona=f"Mood {self._rng.random()}")
+
+    async def budget(self, bot):
+        await self._insist("bot.update", bot_id=bot, daily_tokens=1000)
+        await self._a_while()
+        await self._insist("bot.update", bot_id=bot, daily_tokens=10**9)
+
+    async def archive(self, bot):
+        async with self._at_the_account, self._dropping(bot):
+            self._chat.disturb(*chat.GRANTED)
+            try:
+                await self._insist("bot.archive", bot_id=bot)
+                await self._a_while()
+                await self._insist("bot.unarchive", bot_id=bot)
+            finally:
+                await self._reconnect()
+
+    async def delete(self, _):
+        purge = self._rng.random() < 0.3
+        self.erased.update([self.bots["Cy"]] * purge)
+        async with self._dropping("Cy"), self._rewriting():
+            await self._call("bot.delete", bot_id=self.bots["Cy"], purge=purge)
+
+    async def purge(self, bot):
+        text = self._rng.randbytes(20).hex()
+        selection = {"channel_id": bot, "message_ids": [await self.dm(bot, f" {text}")]}
+        await self._a_while()
+        confirmation = (await self._call("purge.report", selection=selection))["confirmation"]
+        async with self._rewriting():
+            self.erased.update(selection["message_ids"])
+            await self._call("purge.run", selection=selection, confirmation=confirmation)
+        self._sim.model.purged.append(text)
+        checks.purged_text_is_gone(self._sim)
+
+    async def backup(self, _):
+        sent, folder = dict(self.sent), self._sim.folder / self._sim.mark("f").strip("#")
+        path = folder.with_suffix(".botharness-backup")
+        await self._call("backup.export", path=str(path))
+        restoring.restore(Home(folder), path)
+        checks.backup_holds(self._sim, Home(folder), sent)
+
+    async def platform_message(self, _):
+        self._chat.say(self._rng.choice([*chat.GRANTED, *chat.GRANTED, chat.STRANGER]))
+
+    async def edit(self, _):
+        self._chat.edit(self._recent())
+
+    async def recall(self, _):
+        self._chat.recall(self._recent())
+
+    def _recent(self):
+        marks = [mark for mark in self._chat.messages if mark not in self._chat.recalled]
+        return self._rng.choice(marks[-3:] or [self._chat.say("dm")])
+
+    async def revoke(self, _):
+        async with self._at_the_account:
+            await self._mid_send()
+            self._chat.disturb("porch")
+            grant_id = (await self._grant("porch"))["grant_id"]
+            await _unless_refused(self._insist, "provider.revoke", grant_id=grant_id)
+            self._chat.revoked_at["porch"] = wall_time()
+            await self._a_while()
+            await self._reconnect()
+
+    async def unbind(self, _):
+        async with self._at_the_account:
+            await self._mid_send()
+            self._chat.disturb(*chat.GRANTED)
+            await self._insist("provider.unbind", account_id=self.account_id)
+            self._chat.revoked_at = dict.fromkeys(chat.GRANTED, wall_time())
+            await self._a_while()
+            await self._reconnect()
+
+    async def pause_account(self, _):
+        async with self._at_the_account:
+            self._chat.disturb(*chat.GRANTED)
+            await self._insist("provider.pause", account_id=self.account_id)
+            self._chat.barred.add(self._chat.say("dm"))
+            await trio.sleep(2)
+            await self._reconnect()
+
+    async def _mid_send(self):
+        """Waits a little for a send to interfere with."""
+        sends = self._sim.counts["platform call"]
+        with trio.move_on_after(10):
+            await self._sim.happened.until(lambda: self._sim.counts["platform call"] > sends)
+
+    async def _reconnect(self):
+        self._chat.revoked_at = {}
+        await self._insist("provider.bind", account_id=self.account_id, bot_id="Ada")
+        if self._chat.listening != set(chat.GRANTED[:2]):
+            await self._insist("provider.pause", account_id=self.account_id, paused=False)
+        for where in chat.GRANTED:
+            await self._grant(where)
+        self._chat.listening = set(chat.GRANTED)
+
+    async def _grant(self, where):
+        more = {"conversation_id": where, "can_post": True, "routes": ["Ada"] * (where == "room")}
+        return await self._insist("provider.grant", binding_id=self.account_id, **more)
+
+    def _drop(self, bot):
+        self.stopped[bot] = wall_time() + 1
+
+    @asynccontextmanager
+    async def _dropping(self, bot):
+        try:
+            yield
+        finally:
+            self._drop(bot)
+
+    @asynccontextmanager
+    async def _rewriting(self):
+        self._sim.model.purges += 1
+        self.purging += 1
+        try:
+            yield
+        finally:
+            self._sim.model.purges += 1
+            self.purging -= 1
+
+    async def _a_while(self):
+        await trio.sleep(self._rng.choice([0, 0.1, 3, 20]))
+
+    async def end_schedules(self):
+        for each in (await self._insist("schedule.list", limit=200))["schedules"]:
+            if each.get("every_seconds"):
+                await self._insist("schedule.delete", schedule_id=each["schedule_id"])
+
+    async def repair(self):
+        """All that the product asks of a Human after trouble."""
+        await self.decide(None)
+        for bot in BOTS:
+            await _unless_refused(self._insist, "bot.resume", bot_id=bot)
+
+
+async def _unless_refused(function, *arguments, **options):
+    with suppress(Refused):
+        await function(*arguments, **options)

@@ -1,0 +1,142 @@
+"""The strict fake model on socket pairs: it judges each request, and fails at random."""
+
+import hashlib
+import re
+import socket
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import zip_longest
+from unittest.mock import patch
+
+import trio
+
+from tests.kit.fake_model import FakeModel, http_error, say, silence
+from tests.simulation.bots import Bots, name_of
+
+_MARK = re.compile(rb"#[a-z]\d+#")
+_MISHAPS = [
+    *["overload", "rate limit", "cut stream", "error in stream", "silence", "output limit"] * 2,
+    *["outage", "wrong key", "rejection"],
+]
+
+
+class Model:
+    """Every answer holds a number, so a request shows which earlier one it must extend."""
+
+    def __init__(self, sim):
+        self.shown = {}  # By bot: the marks that have reached its Orchestrator's model.
+        self.purged = []  # Texts that no request may hold any more.
+        self.purges = 0  # Begun.
+        self._sim, self._rng = sim, sim.rng
+        self._bots = Bots(sim)
+        self._fake = FakeModel(self._respond, context_tokens=self._rng.choice([None, None, 7000]))
+        self._asked = {}  # By answer: the request that got it, and how many purges had begun.
+        self._repeated = {}  # By answer: the last request that ended with it.
+        self._down_until = 0
+
+    @contextmanager
+    def installed(self):
+        with patch("trio.open_tcp_stream", self._connect):
+            yield
+
+    def hang_up(self):
+        self._fake.hang_up()
+
+    def check_requests(self):
+        self._sim.require(not self._fake.rejections, "valid", str(self._fake.rejections))
+        self._fake.requests.clear()
+
+    async def _connect(self, *_, **__):
+        await trio.lowlevel.checkpoint()
+        if not self._sim.machine.is_up:
+            raise ConnectionRefusedError
+        ours, theirs = (trio.socket.from_stdlib_socket(end) for end in socket.socketpair())
+        self._sim.nursery.start_soon(self._serve, ours)
+        return trio.SocketStream(theirs)
+
+    async def _serve(self, end):
+        with end:
+            await self._fake.serve(trio.SocketStream(end))
+
+    async def _respond(self, request):
+        sim = self._sim
+        if not sim.machine.is_up:
+            return silence()
+        summarises = "Write a summary" in request.last.text[:100]
+        self._judge(request, summarises)
+        number, purges = f"answer-{sim.counts['model request']}-", self.purges
+        last = request.last.text.replace(str(sim.machine.home.root), "")
+        sim.moment("model request", len(request.raw), hashlib.md5(last.encode()).hexdigest()[:8])
+        await trio.sleep(3 if sim.calm else self._rng.choice([0.002, 0.05, 0.5, 2, 8]))
+        answer = say("") if summarises else self._bots.answer(request)
+        reasoning = "Hm." if self._rng.random() < 0.2 else None
+        text = "A summary." if summarises else number
+        self._asked[number] = request, purges
+        return self._spoiled(replace(answer, text=text, reasoning=reasoning).in_fragments(60))
+
+    def _judge(self, request, summarises):
+        sim, bot = self._sim, name_of(request)
+        self.check_requests()
+        marks = {each.decode() for each in _MARK.findall(request.raw)}
+        if bot:
+            self.shown.setdefault(bot, set()).update(marks)
+            secrets = sorted(mark for mark in marks if mark[1] == "s" and bot != "Ada")
+            sim.require(not secrets, "private", f"{bot} was shown {secrets}")
+        else:
+            sim.check_capacity()
+        for text in self.purged:
+            sim.require(text.encode() not in request.raw, "purged", f"a request holds {text}")
+        for seen in reversed(request.messages):
+            if seen.text.startswith("[Host] You are now a Subagent"):
+                break
+            if seen.role == "assistant" and seen.text in self._asked:
+                self._require_prefix(request, seen.text, summarises)
+                break
+
+    def _require_prefix(self, request, answer, summarises):
+        """A power cut may lose a claim that a request was made from, but not an earlier answer."""
+        machine = self._sim.machine
+        earlier, purges = self._asked[answer]
+        repeated, power_cuts = self._repeated.get(answer, (None, None))
+        if power_cuts == machine.power_cuts:
+            earlier = repeated
+        if not summarises:
+            self._repeated[answer] = request, machine.power_cuts
+        if request.extends(earlier):
+            self._sim.note("prefix kept")
+        elif purges == self.purges and not self._sim.human.purging:
+            epochs = machine.rows(
+                """SELECT 1 FROM session_events AS given JOIN session_events AS later
+                   USING (session_id) WHERE instr(given.event, ?) AND later.seq >= given.seq
+                   AND later.event ->> 'type' IN ('epoch-started', 'replaced')""",
+                answer,
+            )
+            was, now = next(
+                (a, b) for a, b in zip_longest(earlier.parts, request.parts) if a != b
+            )
+            self._sim.require(epochs != [], "prefix", f"after {answer}, {was} became {now}")
+
+    def _spoiled(self, answer):
+        mishap = self._sim.mishap("model", _MISHAPS)
+        if mishap == "outage":
+            self._down_until = trio.current_time() + 60
+        if trio.current_time() < self._down_until:
+            return http_error(503)
+        match mishap:
+            case "overload":
+                return http_error(529)
+            case "rate limit":
+                return http_error(429, headers={"retry-after": self._rng.choice(["1", "90"])})
+            case "cut stream":
+                return answer.cut(self._rng.randrange(600), cleanly=self._rng.random() < 0.5)
+            case "error in stream":
+                return answer.failing()
+            case "silence":
+                return silence()
+            case "output limit":
+                return answer.by_length()
+            case "wrong key":
+                return http_error(401)
+            case "rejection":
+                return http_error(400)
+        return answer

@@ -1,0 +1,28 @@
+"""A tool whose effect lies outside the database, as a shell command's does."""
+
+import trio
+
+from actors.tools.call import Call
+from actors.tools.tool import Tool
+from harness.access.records import Need
+
+
+class Outside:
+    def __init__(self, sim):
+        self.effects = {}  # The bot behind each, by its mark.
+        self.allowed = set()  # The marks that the Human has tried to approve.
+
+        async def launch(call: Call, *, mark: str, risky: bool, seconds: float) -> str:
+            """Do something that cannot be undone."""
+            if sim.machine.is_up:
+                sim.require(mark not in self.effects, "once", f"the tool ran twice for {mark}")
+                sim.require(not risky or mark in self.allowed, "authority", f"{mark} ran unasked")
+                self.effects[mark] = call.session.bot_id
+                sim.moment("effect", mark)
+            await trio.sleep(seconds)
+            return "launched"
+
+        def gate(db, call, *, mark, risky, seconds):
+            return Need("launch", "launch", mark) if risky else None
+
+        self.tools = [Tool(launch, outside=True, slow=True, gate=gate)]
