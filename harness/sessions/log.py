@@ -9,9 +9,15 @@ from harness.ids import SessionId
 from harness.sessions.events import Event, Replaced
 from harness.sessions.records import Logged, LogPage
 from harness.sessions.transcript import Transcript
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 _decode = msgspec.json.Decoder[Event](Event).decode
+
+
+class LogRewritten(Fact, frozen=True):
+    """A purge has changed the log, so what was read from it or made from that must be dropped."""
+
+    session_id: SessionId
 
 
 def load(db: Db, session_id: SessionId) -> Transcript:
@@ -43,6 +49,26 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
                 "UPDATE sessions SET loads_from = ? WHERE session_id = ?",
                 *(transcript.length, transcript.session_id),
             )
+
+
+def copy(tx: Tx, source: SessionId, target: SessionId, through: int) -> None:
+    """Start the empty log of `target` with the events of `source` up to number `through`."""
+    tx.run(
+        """INSERT INTO session_events SELECT ?, seq, turn, at, event FROM session_events
+           WHERE session_id = ? AND seq <= ?""",
+        *(target, source, through),
+    )
+    tx.run(
+        """UPDATE sessions SET loads_from = coalesce((
+               SELECT seq FROM session_events WHERE session_id = ?1
+               AND event ->> 'type' = 'replaced' ORDER BY seq DESC LIMIT 1), 1)
+           WHERE session_id = ?1""",
+        target,
+    )
+
+
+def at(db: Db, session_id: SessionId, seq: int) -> Logged:
+    return _between(db, session_id, seq, seq + 1)[0]
 
 
 def length(db: Db, session_id: SessionId) -> int:
