@@ -45,11 +45,13 @@ class Compactor:
         window = self._window(prompt)
         pressed = overflowed or transcript.tokens > window * compaction.HARD_SHARE
         size = transcript.history_tokens
-        target = min(size, max(window - transcript.epoch_tokens, window // 4)) // 2
+        room = max(window - transcript.epoch_tokens, window // 4)
+        target = min(size, room) // 2
         result = Shortening()
         entries = compaction.clipped(transcript.entries, target)
+        # What no model has read yet counts as handled all the same, so it stays if it possibly can.
         dropped, kept = compaction.split(
-            entries, max(target // 2, min(compaction.unread(entries), target))
+            entries, max(target // 2, min(compaction.unread(entries), room * 2 // 3))
         )
         if compaction.size(entries) <= target:
             result.reason, result.entries = "clipped", entries
