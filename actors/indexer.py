@@ -7,6 +7,7 @@ import trio
 
 from actors.database import Database
 from actors.kernel.actor import Context, Supervisor
+from actors.kernel.policy import Policy
 from harness.search import index
 
 LULL_SECONDS = 0.25
@@ -25,7 +26,7 @@ class Indexer:
         self._database = database
         self._tail = 0
         self._lull_at = -inf
-        self._ref = supervisor.spawn("indexer", self._run)
+        self._ref = supervisor.spawn("indexer", self._run, Policy(restart_limit=1000))
 
     def on_posted(self, _: object) -> None:
         """Most messages are only counted, and do not even rouse the actor."""

@@ -98,5 +98,5 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
-        context.spawn("providers", partial(provider_accounts, runtime))
+        context.spawn("providers", partial(provider_accounts, runtime), Policy(restart_limit=1000))
         await context.rest()

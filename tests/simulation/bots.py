@@ -57,8 +57,7 @@ class Bots:
             if self._rng.random() < 0.05:
                 return say("")
             while self._rng.random() < 0.35:
-                [whim] = self._rng.choices(list(self._whims), list(self._whims.values()))
-                steps.insert(0, whim(request))
+                steps.insert(0, self._sim.pick(self._whims)(request))
         return calls(*steps)
 
     def _replies(self, request):
@@ -70,7 +69,7 @@ class Bots:
             elif "id" in item and "name" in item:
                 yield call("bridge_reply", text=self._parts(), source_event_id=item["id"], **_END)
             elif heading.get("channel_id") not in answered and (
-                item["from"] in ("human", "bot") and heading.get("kind") != "group"
+                (item["from"] in ("human", "bot") and heading.get("kind") != "group")
                 or item.get("mentions_you")
             ):
                 answered.add(where := heading["channel_id"])
@@ -111,7 +110,7 @@ class Bots:
         return call("bridge_post", target=target, text=self._parts())
 
     def _steer_assignment(self, request):
-        known = re.findall(r'assignment_id\W+(\w+_[0-9a-f]{12})', request.raw.decode())
+        known = re.findall(r"assignment_id\W+(\w+_[0-9a-f]{12})", request.raw.decode())
         which = {"assignment_id": self._rng.choice(known[-3:] or ["none"])}
         mode = self._rng.choice(["context-update", "next-step", "next-turn"])
         more = call("send_assignment_request", text="More.", mode=mode, **which)
@@ -119,8 +118,8 @@ class Bots:
         return self._rng.choice([more, more, waiting, call("stop_assignment", **which)])
 
     def _read(self, request):
-        where = self._rng.choice([None, *self._sim.human.groups.values()])
-        return call("channel_read", channel_id=where, text=None if where else "note", limit=3)
+        where = self._rng.choice([None, *self._sim.client.seen])
+        return call("channel_read", channel_id=where, text=None if where else "note", limit=8)
 
     def _ask(self, request):
         return call("ask_user_question", question=self._mark())

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from actors.kernel.pulse import Pulse
 from actors.providers import catalog
-from actors.providers.adapter import Adapter, Fault, NotNow, Rejected
+from actors.providers.adapter import Adapter, Fault, NotNow, Rejected, Unauthorized
 from harness.bridges import wire
 from tests.simulation.determinism import wall_time
 
@@ -18,7 +18,8 @@ STRANGER = "stranger"  # A conversation that is never granted.
 GRANTED = ("dm", "room", "porch")
 
 _ME = wire.Sender("me", "Ada")
-_SEND_MISHAPS = ["rate limit", "refusal", "lost call", "lost receipt", "slow receipt"]
+_UNSENT = ("rate limit", "refusal", "revoked token", "lost call")
+_SEND_MISHAPS = [*_UNSENT, "rate limit", "lost call", *["lost receipt", "slow receipt"] * 2]
 
 
 class Chat:
@@ -39,7 +40,6 @@ class Chat:
         self.barred = set()  # Those that must not be stored.
         self.posts = {}  # What the bot has sent, by key.
         self.listening = set()  # The conversations that the Human is leaving alone.
-        self.paused = False
         self.revoked_at = {}  # By conversation, while the Human knows that it has no Grant.
         self._queue = []
         self._connection = None
@@ -56,7 +56,8 @@ class Chat:
             steps=(),
         )
         adapter = type("Adapter", (_Adapter,), {"chat": self, "platform": described})
-        with patch.object(catalog, "_known", lambda: {"chat": SimpleNamespace(load=lambda: adapter)}):
+        known = {"chat": SimpleNamespace(load=lambda: adapter)}
+        with patch.object(catalog, "_known", lambda: known):
             yield
 
     def say(self, where):
@@ -134,9 +135,9 @@ class Chat:
             self._queue.remove(event)
             self._queue += [event] * (mishap == "repeat")
             mark = event.message_id
-            if isinstance(event, wire.Incoming) and mark in self.owed:
-                if event.conversation.conversation_id in self.listening:
-                    self.acknowledged[mark] = max(event.version, self.acknowledged.get(mark, 0))
+            owed = isinstance(event, wire.Incoming) and mark in self.owed
+            if owed and event.conversation.conversation_id in self.listening:
+                self.acknowledged[mark] = max(event.version, self.acknowledged.get(mark, 0))
             self._sim.moment("platform ack", mark)
 
     async def send(self, route, key, text):
@@ -145,15 +146,17 @@ class Chat:
             await trio.sleep_forever()
         allowed = where in GRANTED and wall_time() <= self.revoked_at.get(where, wall_time())
         sim.require(allowed, "authority", f"{text!r} was sent to {where}, which has no Grant")
-        mishap, struck = self._mishap(_SEND_MISHAPS, 3), sim.faults.struck
+        mishap, struck = self._mishap(_SEND_MISHAPS, 2), sim.faults.struck
         sim.moment("platform call", key)
         with trio.CancelScope(shield=True):  # It is on its way, whatever becomes of the host.
             await trio.sleep(0.005)
-            if mishap not in ("rate limit", "refusal", "lost call"):
+            if mishap not in _UNSENT:
                 self._post(where, key, text)
         await trio.sleep(2 if mishap == "slow receipt" else self._rng.choice([0.01, 0.3]))
         if mishap == "rate limit":
             raise NotNow("Too many calls.", self._rng.choice([None, 1, 30]))
+        if mishap == "revoked token":
+            raise Unauthorized("The token is not valid.")
         if mishap == "refusal":
             raise Rejected("It is not allowed there.")
         if mishap in ("lost call", "lost receipt"):

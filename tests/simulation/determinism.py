@@ -26,8 +26,8 @@ def seeded(seed):
     """
     rng = random.Random(f"process {seed}")
 
-    def a_while():
-        return trio.sleep(rng.choice([0, 0, 0.0002, 0.001, 0.02]) * rng.random())
+    async def a_while():
+        await trio.sleep(rng.choice([0, 0, 0.0002, 0.001, 0.02]) * rng.random())
 
     def start_thread_soon(function, deliver, name=None):
         async def thread():

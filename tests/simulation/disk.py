@@ -60,7 +60,9 @@ class Disk(apsw.VFS):
     @contextmanager
     def mounted(self):
         try:
-            with patch("os.fsync", self._fsync), patch("os.sync", lambda: None):
+            with patch.multiple(
+                os, fsync=self._fsync, fdatasync=self._fsync, sync=lambda: None, create=True
+            ):
                 yield self
         finally:
             self.unregister()

@@ -22,14 +22,15 @@ class Faults:
         self._sim, self._rng, self._machine = sim, sim.rng, sim.machine
         weights = {self.kill: 2, self.power_cut: 4, self.shutdown: 1, self.actor_crash: 5}
         self._weights = sim.some_of(weights | {self.crash_loop: 1, self.disk_error: 1})
+        self._moments = list(sim.some_of(_MOMENTS))
         self._armed = {}  # By moment: how many to let pass, and the fault.
 
     def arm(self):
-        [fault] = self._rng.choices(list(self._weights), list(self._weights.values()))
+        fault = self._sim.pick(self._weights)
         if self._rng.random() < 0.15:
             self._strike(fault, "any time")
         else:
-            moment = self._rng.choice(list(_MOMENTS))
+            moment = self._rng.choice(self._moments)
             self._armed[moment] = self._rng.randrange(_MOMENTS[moment]), fault
 
     def reach(self, moment):
@@ -65,8 +66,7 @@ class Faults:
         self._machine.disk_errors = self._rng.choice([1, 1, 3])
 
     def actor_crash(self):
-        if actors := self._machine.actors():
-            name = self._rng.choice(actors)
+        if name := self._victim():
             self._sim.note(f"crash of {name.split()[0]}", name)
             self._machine.crash(name)
 
@@ -80,10 +80,16 @@ class Faults:
                     self._machine.crash(name)
                     await trio.sleep(0.4)
 
-        if actors := self._machine.actors():
-            name = self._rng.choice(actors)
+        if name := self._victim():
             self._sim.note(f"crash loop of {name.split()[0]}", name)
             self._sim.nursery.start_soon(harass, name)
+
+    def _victim(self):
+        """The short-lived are the rarer, and are chosen more often for it."""
+        actors = self._machine.actors()
+        lasting = ("database", "workforce", "clock", "indexer", "providers", "bot ")
+        weights = {name: 1 if name.startswith(lasting) else 4 for name in actors}
+        return self._sim.pick(weights) if actors else None
 
     def _sometimes_again(self):
         """While it recovers, or as it repeats what the first fault interrupted."""

@@ -29,13 +29,31 @@ class Human:
         self._sim, self._rng, self._chat = sim, sim.rng, sim.chat
         self._call, self._insist = sim.client.call, sim.client.insist
         self._at_the_account = trio.Lock()
-        self._doings = {self.dm: 10, self.group_message: 6} | sim.some_of(
+        self._doings = sim.some_of(
             {
-                **{self.burst: 1, self.long_message: 3, self.tune: 2, self.membership: 1},
-                **{self.schedule: 2, self.decide: 6, self.pause: 1, self.stop: 1, self.reset: 0.5},
-                **{self.persona: 0.5, self.budget: 0.3, self.archive: 0.7, self.delete: 0.3},
-                **{self.purge: 0.3, self.backup: 0.1, self.platform_message: 10, self.edit: 2},
-                **{self.recall: 1, self.revoke: 1, self.unbind: 1, self.pause_account: 0.7},
+                self.dm: 12,
+                self.group_message: 6,
+                self.burst: 1,
+                self.long_message: 3,
+                self.tune: 2,
+                self.membership: 1,
+                self.schedule: 2,
+                self.decide: 6,
+                self.pause: 1,
+                self.stop: 1,
+                self.reset: 0.5,
+                self.persona: 0.5,
+                self.budget: 0.3,
+                self.archive: 0.7,
+                self.delete: 0.3,
+                self.purge: 0.3,
+                self.backup: 0.1,
+                self.platform_message: 10,
+                self.edit: 2,
+                self.recall: 1,
+                self.revoke: 1,
+                self.unbind: 1,
+                self.pause_account: 0.7,
             }
         )
 
@@ -46,7 +64,10 @@ class Human:
         )
         await call(
             "model.add",
-            **{"name": "main", "model": "main", "base_url": "http://localhost/v1", "api_key": "k"},
+            name="main",
+            model="main",
+            base_url="http://localhost/v1",
+            api_key="k",
             api=rng.choice(["openai", "anthropic", "openai-responses"]),
             context_tokens=rng.choice([10_000, 12_000]),
             max_output_tokens=1000,
@@ -68,7 +89,7 @@ class Human:
         await call("provider.trust", account_id=self.account_id, sender_id="friend")
 
     async def do_something(self):
-        [doing] = self._rng.choices(list(self._doings), list(self._doings.values()))
+        doing = self._sim.pick(self._doings)
         name = doing.__name__.replace("_", " ")
         bot = self._rng.choice(BOTS)
         self._sim.note(f"began: {name}", bot, counted=False)
@@ -221,9 +242,9 @@ class Human:
 
     async def revoke(self, _):
         async with self._at_the_account:
+            grant_id = (await self._grant("porch"))["grant_id"]
             await self._mid_send()
             self._chat.disturb("porch")
-            grant_id = (await self._grant("porch"))["grant_id"]
             await _unless_refused(self._insist, "provider.revoke", grant_id=grant_id)
             self._chat.revoked_at["porch"] = wall_time()
             await self._a_while()
@@ -247,7 +268,8 @@ class Human:
             await self._reconnect()
 
     async def _mid_send(self):
-        """Waits a little for a send to interfere with."""
+        """Provokes a send to interfere with, and waits a little for it."""
+        self._chat.say("porch")
         sends = self._sim.counts["platform call"]
         with trio.move_on_after(10):
             await self._sim.happened.until(lambda: self._sim.counts["platform call"] > sends)
@@ -255,7 +277,7 @@ class Human:
     async def _reconnect(self):
         self._chat.revoked_at = {}
         await self._insist("provider.bind", account_id=self.account_id, bot_id="Ada")
-        if self._chat.listening != set(chat.GRANTED[:2]):
+        if self._chat.listening != set(chat.GRANTED[:2]):  # Revoking one Grant paused nothing.
             await self._insist("provider.pause", account_id=self.account_id, paused=False)
         for where in chat.GRANTED:
             await self._grant(where)

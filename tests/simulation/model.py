@@ -111,9 +111,7 @@ class Model:
                    AND later.event ->> 'type' IN ('epoch-started', 'replaced')""",
                 answer,
             )
-            was, now = next(
-                (a, b) for a, b in zip_longest(earlier.parts, request.parts) if a != b
-            )
+            was, now = next((a, b) for a, b in zip_longest(earlier.parts, request.parts) if a != b)
             self._sim.require(epochs != [], "prefix", f"after {answer}, {was} became {now}")
 
     def _spoiled(self, answer):

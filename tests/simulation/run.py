@@ -47,13 +47,16 @@ def replay(seed):
     return f"Replay it: python -m tests.simulation --seed {seed} --trace"
 
 
-def simulate(seed, keep=None):
-    """With `keep`, the profile is copied there at the end."""
+def simulate(seed, *, focus=(), keep=None):
+    """`focus` names doings, whims, faults and instants to have in place of the others of each kind.
+
+    With `keep`, the profile is copied there at the end.
+    """
     with tempfile.TemporaryDirectory() as scratch, seeded(seed):
         folder = Path(scratch).resolve()
         folder /= "x" * (_PATH_CHARACTERS - len(str(folder)))
         (folder / "profile").mkdir(parents=True)
-        sim = Simulation(seed, folder)
+        sim = Simulation(seed, folder, focus)
         with sim.machine.installed(), sim.model.installed(), sim.chat.installed():
             trio.run(sim.run, clock=trio.testing.MockClock(autojump_threshold=0))
         if keep:
@@ -62,7 +65,7 @@ def simulate(seed, keep=None):
 
 
 class Simulation:
-    def __init__(self, seed, folder):
+    def __init__(self, seed, folder, focus):
         self.result = Result(seed, [], Counter(), None, "")
         self.counts = self.result.counts
         self.folder = folder
@@ -71,7 +74,12 @@ class Simulation:
         self.happened = Pulse()
         self.nursery = None
         self._marks = itertools.count(1)
-        self._odds = {each: self.rng.choice([0, 0.04, 0.12]) for each in ("model", "provider")}
+        self._focus = focus
+        self._danger = 0.4 if focus else self.rng.choice([0.05, 0.2, 0.4])
+        self._odds = {
+            each: 0.2 * (each in focus) if focus else self.rng.choice([0, 0.05, 0.2])
+            for each in ("model", "provider")
+        }
         self.machine = Machine(self, folder / "profile")
         self.faults = Faults(self)
         self.client = Client(self)
@@ -82,7 +90,12 @@ class Simulation:
 
     def some_of(self, weights):
         """Each seed leaves some things out, which lets the others go deeper."""
-        return {key: n for key, n in weights.items() if self.rng.random() < 0.7} or weights
+        wanted = [key for key in weights if getattr(key, "__name__", key).strip("_") in self._focus]
+        kept = wanted or [key for key in weights if self.rng.random() < 0.7] or weights
+        return {key: weights[key] for key in kept}
+
+    def pick(self, weights):
+        return self.rng.choices(list(weights), list(weights.values()))[0]
 
     def mark(self, kind):
         return f"#{kind}{next(self._marks)}#"
@@ -90,7 +103,7 @@ class Simulation:
     def mishap(self, of, kinds, times=1):
         if self.calm or self.rng.random() >= self._odds[of] * times:
             return None
-        kind = self.rng.choice(kinds)
+        kind = self.rng.choice([each for each in kinds if each in self._focus] or kinds)
         self.note(f"{of} fault: {kind}")
         return kind
 
@@ -137,10 +150,10 @@ class Simulation:
 
     async def _storm(self):
         self.calm = False
-        pace, danger = self.rng.choice([0.3, 2, 6]), self.rng.choice([0.05, 0.2, 0.4])
+        pace = self.rng.choice([0.3, 2, 6])
         async with trio.open_nursery() as people:
             for _ in range(STEPS):
-                if self.rng.random() < danger:
+                if self.rng.random() < self._danger:
                     self.faults.arm()
                 people.start_soon(self.human.do_something)
                 await trio.sleep(self.rng.choice([0, 0.002, 0.5, 1, 3]) * pace * self.rng.random())
@@ -195,7 +208,7 @@ class Simulation:
         awake = [name for name in awake if self.human.bots["Cy"] not in name]
         self.require(not awake, "idle", f"{awake} are still active")
         rows = self.machine.rows("SELECT * FROM source_events, admissions USING (source_event_id)")
-        for row in rows:
+        for row in rows or ():
             self.note("admission", *row[:5], *row[7:], counted=False)
 
     async def _watch_for_lost_wakes(self):

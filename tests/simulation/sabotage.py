@@ -1,0 +1,204 @@
+"""Ways to break the host on purpose. Each is a patch, so the product has no switch for any."""
+
+import itertools
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from unittest.mock import patch
+
+import outcome
+from msgspec.structs import replace
+
+from actors import workforce
+from actors.agent.jobs import Jobs
+from actors.agent.steps import Steps
+from actors.database import Database
+from actors.facts import Facts
+from actors.kernel.reply import Reply
+from actors.providers.sender import Sender
+from harness.assignments import capacity
+from harness.attention import loop_guard
+from harness.attention.moves import Woken
+from harness.bridges import dispatch, gaps
+from harness.messaging import posting
+from harness.messaging.posting import NO_LINKS, MessagePosted
+from harness.purge import logs
+from harness.sessions import log
+
+
+@dataclass(frozen=True)
+class Sabotage:
+    apply: Callable[[], AbstractContextManager]
+    breaks: tuple[str, ...]  # The guarantees that may be the first to give way.
+    focus: tuple[str, ...]  # What finds it soonest.
+
+
+SABOTAGES = {}
+
+
+def breaks(*guarantees, focus):
+    def register(function):
+        SABOTAGES[function.__name__] = Sabotage(function, guarantees, focus)
+        return function
+
+    return register
+
+
+def _around(owner, name, wrapper):
+    """`wrapper` takes the real function first."""
+    real = getattr(owner, name)
+    return patch.object(owner, name, lambda *given, **named: wrapper(real, *given, **named))
+
+
+def _unflushed(chosen):
+    def submit(real, database, command, *, synced=True):
+        def unaware(tx):
+            tx.synced = True
+            return command(tx)
+
+        return real(database, unaware, synced=synced and not chosen(repr(command)))
+
+    return _around(Database, "submit", submit)
+
+
+@breaks("durable", "recorded-first", focus=("power_cut", "answer", "dm"))
+def no_flush():
+    return _unflushed(lambda command: True)
+
+
+@breaks("recorded-first", "once", focus=("power_cut", "platform post", "platform_message"))
+def no_flush_before_a_send():
+    return _unflushed(lambda command: "_send_next" in command)
+
+
+@breaks("recorded-first", focus=("power_cut", "effect", "launch", "dm"))
+def no_flush_before_a_tool():
+    return _unflushed(lambda command: "rearmed" in command)
+
+
+@breaks("durable", "recorded-first", focus=("power_cut", "platform ack", "platform_message"))
+def no_flush_before_a_platforms_ack():
+    return _unflushed(lambda command: "_accept" in command)
+
+
+@breaks("durable", focus=("kill", "answer", "dm"))
+def ack_before_commit():
+    async def submit(real, database, command, **options):
+        early = Reply()
+
+        def eager(tx):
+            if "channel_send" in repr(command):
+                early.set(result := command(tx))
+                return result
+            return command(tx)
+
+        reply = await real(database, eager, **options)
+        reply.when_settled(lambda: early.settle(outcome.capture(reply.result)))
+        return early
+
+    return _around(Database, "submit", submit)
+
+
+@breaks("recorded-first", focus=("kill", "revision", "dm"))
+def stream_before_commit():
+    def submit(real, database, command, **options):
+        def eager(tx):
+            result = command(tx)
+            for fact in tx.facts:
+                if isinstance(fact, MessagePosted):
+                    database._facts.publish(fact)
+            return result
+
+        return real(database, eager, **options)
+
+    return _around(Database, "submit", submit)
+
+
+@breaks("once", focus=("provider", "lost receipt", "platform post", "platform_message"))
+def resend_after_an_unknown_outcome():
+    return patch.object(Sender, "_may_repeat", lambda *_: True)
+
+
+@breaks("honest-outbox", focus=("provider", "lost call", "platform_message"))
+def doubt_taken_for_success():
+    def stop(real, tx, intent, code, detail, *, doubted):
+        if doubted:
+            return dispatch.arrived(tx, dispatch.Part(intent, None, doubted), "unknown")
+        return real(tx, intent, code, detail, doubted=doubted)
+
+    return _around(dispatch, "stop", stop)
+
+
+@breaks("once", "durable", focus=("dm",))
+def no_deduplication():
+    def send(real, tx, author, impulse, channel, text, links=NO_LINKS, _message_id=None, *more):
+        return real(tx, author, impulse, channel, text, links, None, *more)
+
+    return _around(posting, "send", send)
+
+
+@breaks("served", focus=("kill", "platform_message"))
+def no_catching_up():
+    return patch.object(gaps, "to_read", lambda *_, **__: [])
+
+
+@breaks("wakes", "settles", focus=("group_message", "dm", "shutdown", "effect"))
+def lost_wakes():
+    wakes = itertools.count()
+
+    def publish(real, facts, fact):
+        if not isinstance(fact, Woken) or next(wakes) % 2:
+            real(facts, fact)
+
+    return _around(Facts, "publish", publish)
+
+
+@breaks("loops-end", focus=("write_to_colleague", "dm", "actor_crash"))
+def no_loop_guard():
+    return patch.object(loop_guard, "limit_passed", lambda *_: None)
+
+
+@breaks("capacity", focus=("assign", "dm", "actor_crash"))
+def no_limit_on_assignments():
+    return patch.object(capacity, "refusal", lambda *_: None)
+
+
+@breaks("authority", focus=("revoke", "provider", "rate limit", "actor_crash"))
+def grant_not_checked_again():
+    return patch.object(dispatch, "_is_granted", lambda *_: True)
+
+
+@breaks("authority", focus=("launch", "dm"))
+def approval_not_awaited():
+    async def go_ahead(*_):
+        pass
+
+    return patch.object(Jobs, "_await_approval", go_ahead)
+
+
+@breaks("valid", focus=("kill", "effect", "launch", "dm"))
+def open_calls_left_open():
+    return patch.object(Steps, "_close_calls", lambda *_: None)
+
+
+@breaks("prefix", focus=("kill", "dm"))
+def prompt_reworded_at_a_restart():
+    def load(real, *given):
+        transcript = real(*given)
+        if epoch := transcript.epoch:
+            transcript.epoch = replace(epoch, system=epoch.system + " Welcome back.")
+            transcript.bound_from = len(transcript.entries)
+        return transcript
+
+    return _around(log, "load", load)
+
+
+@breaks("purged", focus=("purge", "actor_crash"))
+def purge_spares_the_logs():
+    return patch.object(logs, "scrub", lambda *_, **__: None)
+
+
+@breaks("idle", focus=("group_message",))
+def bots_never_passivate():
+    return patch.object(workforce, "PASSIVATE_SECONDS", math.inf)

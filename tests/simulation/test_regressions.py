@@ -1,0 +1,149 @@
+"""Faults that the simulation has found, each in its smallest form."""
+
+from functools import partial
+
+import pytest
+import trio
+
+from actors import provider_accounts
+from actors.agent.jobs import Jobs
+from actors.agent.steps import Steps
+from actors.host import TOOLS
+from actors.tools.call import Call
+from actors.tools.tool import Tool
+from harness.search import index
+from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, talk
+from tests.kit.fake_model import call, http_error, say
+from tests.kit.world import eventually, open_world
+from tests.providers.loft import Pigeon, loft, said  # noqa: F401
+from tests.providers.test_crossings import outcomes
+
+pytestmark = pytest.mark.usefixtures("clock")
+
+
+@pytest.fixture
+async def held_send(world, loft, monkeypatch):  # noqa: F811
+    """A call to the platform is under way, and ends with a receipt once this is set."""
+    began, release = trio.Event(), trio.Event()
+
+    async def send(self, route, key, content):
+        began.set()
+        await release.wait()
+        return key
+
+    monkeypatch.setattr(Pigeon, "send", send)
+    await loft.add("Ada")
+    await loft.bring("Ada", said("1", "hello"))
+    await began.wait()
+    return release
+
+
+async def hurry(clock, look, expected):
+    """Like `eventually`, through any backoff."""
+
+    async def later():
+        clock.jump(0.05)
+        return await look()
+
+    await eventually(later, expected)
+
+
+async def test_a_send_that_succeeds_after_unbinding_is_not_in_doubt(world, held_send):
+    await world.call("provider.unbind", account_id="pigeon")
+    held_send.set()
+    await eventually(partial(outcomes, world), ["sent"])
+    assert await world.notices() == []
+
+
+@pytest.mark.parametrize(
+    ("method", "params"),
+    [("bot.delete", {"bot_id": "Ada"}), ("provider.remove", {"account_id": "pigeon"})],
+)
+async def test_a_send_left_open_by_an_ended_account_is_put_to_the_human(
+    clock, world, held_send, method, params
+):
+    await world.call(method, **params)
+    await hurry(clock, partial(outcomes, world), ["unknown-outcome"])
+
+
+async def test_a_text_that_cannot_be_rendered_fails_alone(world, loft, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(Pigeon, "render", lambda self, text: [str(int(text.split()[-1]))])
+    await loft.add("Ada")
+    await loft.bring("Ada", said("1", "one"))
+    await eventually(partial(outcomes, world), ["failed"])
+    await loft.bring("Ada", said("2", "2"))
+    await eventually(partial(outcomes, world), ["sent", "failed"])
+    assert "could not be converted" in (await world.notices())[0]["text"]
+
+
+def failing(times, function):
+    """`function`, after raising so many times. `left` counts them down."""
+
+    def flaky(*given, **named):
+        flaky.left -= 1
+        if flaky.left >= 0:
+            raise RuntimeError("a bug")
+        return function(*given, **named)
+
+    flaky.left = times
+    return flaky
+
+
+@pytest.mark.parametrize(
+    ("module", "name"), [(provider_accounts.accounts, "every"), (index, "catch_up")]
+)
+async def test_actors_that_nobody_could_revive_are_never_parked(
+    clock, world, monkeypatch, module, name
+):
+    monkeypatch.setattr(module, name, flaky := failing(6, getattr(module, name)))
+    await world.restart()
+
+    async def has_recovered():
+        return flaky.left < 0
+
+    await hurry(clock, has_recovered, True)
+
+
+async def test_a_bot_that_was_parked_answers_once_it_is_unarchived(clock, world, monkeypatch):
+    monkeypatch.setattr(Steps, "__init__", failing(6, Steps.__init__))
+    await world.send("Hello?")
+
+    async def paused():
+        return (await world.call("bot.get", bot_id="Ada"))["paused"]
+
+    await hurry(clock, paused, "crashed")
+    await world.call("bot.archive", bot_id="Ada")
+    await world.call("bot.unarchive", bot_id="Ada")
+    assert await world.ask("Again.") == "done"
+
+
+async def test_a_job_that_crashes_is_not_started_again(clock, tmp_path, monkeypatch, caplog):
+    async def dawdle(call: Call) -> str:
+        """Take a minute."""
+        await trio.sleep(31)
+        return "Done."
+
+    def script(request):
+        return say("") if len(request.messages) > 1 else call("dawdle")
+
+    monkeypatch.setattr(Jobs, "_close", close := failing(1, Jobs._close))
+    tools = {role: [*each, Tool(dawdle, slow=True)] for role, each in TOOLS.items()}
+    async with open_world(tmp_path, script, tools=tools) as world:
+        await world.send("Go.")
+        await world.fake.wait_for_requests(1)
+        while close.left or "dawdle job" in str(world.runtime.supervisor.snapshot()):
+            assert caplog.text.count("crashed") <= 1
+            clock.jump(0.5)
+            await trio.sleep(0.002)
+
+
+async def test_a_compaction_keeps_messages_that_no_model_has_read(tmp_path):
+    async with open_world(tmp_path, colleague(), context_tokens=WINDOW) as world:
+        await world.add_model(context_tokens=WINDOW)
+        await talk(world, 4)
+        world.fake.script = lambda request: http_error(400, "No.")
+        assert await world.ask("unread " + "y" * 14_000) == "failed"
+        world.fake.script = colleague()
+        assert await world.ask("more " + "z" * 6000) == "done"
+        *_, summary, answered = world.fake.requests
+        assert asks_for_summary(summary) and b"unread yyy" in answered.raw

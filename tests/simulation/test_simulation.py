@@ -1,0 +1,45 @@
+"""A few seeds. `python -m tests.simulation --seeds 1000` runs more."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.simulation.run import simulate
+
+SEEDS = range(20)
+result_of = cache(simulate)
+
+
+def test_every_guarantee_holds_and_no_run_is_vacuous():
+    results = [result_of(seed) for seed in SEEDS]
+    assert not (broken := [str(each) for each in results if each.broken]), "\n".join(broken)
+    happened = sum((each.counts for each in results), Counter())
+    expected = {
+        *("fault: kill", "fault: power cut", "fault: actor crash", "fault: shutdown"),
+        *("unflushed log dropped", "recovery mode", "turn resumed", "turn failed", "prefix kept"),
+        *("history summarised", "session of assignment", "effect", "send sent", "wake: digest"),
+        *("wake: silent", "admitted: schedule", "admitted: bot-dm", "did: archive", "did: edit"),
+    }
+    assert expected <= set(happened)
+
+
+def test_a_seed_gives_the_same_trace_twice():
+    assert simulate(1).trace == result_of(1).trace != result_of(2).trace
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_command_replays_a_seed_in_another_process(seed):
+    printed = subprocess.run(
+        [sys.executable, "-m", "tests.simulation", "--seed", str(seed), "--trace"],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"PYTHONHASHSEED": str(seed), "TZ": "Asia/Tokyo"},
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stdout
+    assert printed.splitlines() == result_of(seed).trace
