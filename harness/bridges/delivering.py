@@ -182,7 +182,7 @@ def _admit(
     cause = impulse.cause(channel_id, event_id)
     arrival = Arrival(event_id, impulse.origin, cause, source.author_id, source.text)
     default = collecting.default_rule(tx, place.platform) if source_class is _ORDINARY else None
-    admitting.admit(tx, bot_id, source_class, arrival, default)
+    admitting.admit(tx, [bot_id], source_class, arrival, default)
 
 
 def _knows(db: Db, bot_id: BotId, stored: Stored) -> bool:
