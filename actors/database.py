@@ -252,6 +252,7 @@ class Database:
                     context.after(lull, _Timer.CHECKPOINT)
         finally:
             self.problem = self.problem or DatabaseUnavailable("it is closed")
+            self._facts.publish(DatabaseLost())  # After a crash too, which may have lost facts.
             for reader in filter(None, [self._peeker, *self._readers]):
                 reader.close()
             self._peeker, self._readers = None, []

@@ -26,7 +26,7 @@ def main():
         signal.signal(signal.SIGVTALRM, partial(_give_up, seed))
         signal.setitimer(signal.ITIMER_VIRTUAL, _STUCK_SECONDS)
         try:
-            result = simulate(seed, options.keep)
+            result = simulate(seed, keep=options.keep)
         except BaseException as error:
             error.add_note(replay(seed))
             raise

@@ -87,10 +87,11 @@ class Client:
     async def _converse(self, hub):
         requests, received = trio.open_memory_channel(math.inf)
 
-        async def receive(frame):
+        async def receive(frames):
             await trio.lowlevel.checkpoint()
-            if self._requests is requests:
-                self._take(json.loads(frame))
+            for frame in frames:
+                if self._requests is requests:
+                    self._take(json.loads(frame))
 
         async with trio.open_nursery() as nursery:
             outgoing = Outgoing(nursery.cancel_scope.cancel)

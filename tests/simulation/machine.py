@@ -137,6 +137,8 @@ class Machine(logging.Handler):
         error = record.exc_info and record.exc_info[1]
         if "parked" in record.msg:
             self._sim.note("parked")
+        elif "was damaged" in record.msg and self.power_cuts:
+            self._sim.note("hole in the log")
         elif "recovery mode" in record.msg:
             self._sim.note("recovery mode")
             self._sim.require("malformed" not in record.getMessage(), "intact", record.getMessage())

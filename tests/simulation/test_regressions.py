@@ -12,6 +12,7 @@ from actors.host import TOOLS
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from harness.search import index
+from harness.store.writer import Writer
 from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, talk
 from tests.kit.fake_model import call, http_error, say
 from tests.kit.world import eventually, open_world
@@ -115,6 +116,21 @@ async def test_a_bot_that_was_parked_answers_once_it_is_unarchived(clock, world,
     await world.call("bot.archive", bot_id="Ada")
     await world.call("bot.unarchive", bot_id="Ada")
     assert await world.ask("Again.") == "done"
+
+
+async def test_a_crash_of_the_database_actor_loses_no_wake(world, monkeypatch):
+    commit = Writer.commit
+
+    def commit_and_crash(writer):
+        commit(writer)
+        monkeypatch.undo()
+        raise RuntimeError("a bug")
+
+    await world.settle()
+    monkeypatch.setattr(Writer, "commit", commit_and_crash)
+    await world.refusal("channel.send", channel_id="Ada", message_id="m", text="hi")
+    await world.runtime.database.changed.until(world.runtime.database.is_lasting)
+    await eventually(world.said, ["re: hi"])
 
 
 async def test_a_job_that_crashes_is_not_started_again(clock, tmp_path, monkeypatch, caplog):
