@@ -14,9 +14,10 @@ from harness.browser.records import BrowserFrame
 from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
-from harness.models.presets import Preset
+from harness.models.presets import ServerPreset
 from harness.models.records import Model, ModelPreset
 from harness.oversight.records import Progress, ReceiptState, Today
+from harness.roleplay.records import StoryChanged, StoryDraft, StoryGone
 from harness.sessions.events import Usage
 
 DEFAULT_PORT = 7311
@@ -68,7 +69,7 @@ class ModelList(Struct, frozen=True):
 
 
 class PresetList(Struct, frozen=True):
-    presets: list[Preset]
+    presets: list[ServerPreset]
 
 
 class ModelPresetList(Struct, frozen=True):
@@ -230,6 +231,7 @@ class View(StrEnum):
     ROSTER = "roster"
     SCHEDULES = "schedules"
     SETTINGS = "settings"
+    STORIES = "stories"
 
 
 MAX_NAMED_CHANNELS = 100
@@ -284,4 +286,7 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,
     "browser.frame": BrowserFrame,
+    "story.changed": StoryChanged,
+    "story.draft": StoryDraft,
+    "story.gone": StoryGone,
 }

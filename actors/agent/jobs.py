@@ -18,6 +18,7 @@ from msgspec import Struct
 from actors.agent import results
 from actors.agent.role import Role
 from actors.kernel.actor import Context, Supervisor
+from actors.kernel.errors import first_cause
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
 from actors.runtime import Runtime
@@ -151,6 +152,8 @@ class Jobs:
         return self._database.peek(partial(self._role.is_needed, overdue=overdue))
 
     async def _run(self, job: Job, before: Sequence[Job], context: Context[None]) -> None:
+        if job.ended:  # Its supervisor restarts what crashes, but a call is made once.
+            return
         job.call.supervisor, job.returned = context, results.OUTCOME_UNKNOWN
         try:
             with job.scope:
@@ -178,9 +181,7 @@ class Jobs:
                 returned = await job.tool.function(job.call, **job.arguments)
             return await results.fitted(job.call, returned)
         except Exception as error:
-            while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
-                error = error.exceptions[0]
-            return results.as_refusal(job.request, error)
+            return results.as_refusal(job.request, first_cause(error))
 
     async def _await_approval(self, job: Job, approval_id: int) -> None:
         def state() -> ApprovalState:
