@@ -4,7 +4,7 @@ import json
 
 from actors.host import TOOLS
 from harness.sessions.records import Role
-from tests.kit.fake_model import call, raw_call
+from tests.kit.fake_model import call, raw_call, say
 from tests.kit.rpc import RpcError
 from tests.kit.world import report
 
@@ -100,6 +100,7 @@ async def test_no_method_fails_on_odd_params(world, team):
     usual = await usual_values(team)
     for name in team.ids:
         await team.do("bot.pause", bot_id=name)
+    world.fake.script = lambda request: say("Only the story still calls a model.")
     methods = (await world.call("rpc.discover"))["methods"]
     failed = []
     for method in methods:
