@@ -13,6 +13,7 @@ from actors.kernel.pool import Pool
 from actors.memory.watch import Watch
 from actors.orchestrator import Rested
 from actors.provider_accounts import provider_accounts
+from actors.roleplay.activation import attending_stories
 from actors.runtime import Runtime
 from harness.access import approvals
 from harness.assignments import directory
@@ -102,10 +103,11 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
         listen(catalog.FileDiscarded, partial(attachments.sweep, runtime, context)),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
+        attending_stories(runtime, context),
     ):
         for bot_id in await runtime.database.write(lifecycle.recover):
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
-        context.spawn("providers", partial(provider_accounts, runtime))
+        context.spawn("providers", partial(provider_accounts, runtime), Policy(restart_limit=1000))
         await context.rest()

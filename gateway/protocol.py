@@ -10,24 +10,27 @@ from harness.attention.records import Rule, RuleEdit, SourceClass, Trigger
 from harness.bots.records import Contact
 from harness.bridges.records import Defaults
 from harness.bridges.wire import Platform
+from harness.browser.records import BrowserFrame
 from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
-from harness.models.presets import Preset
+from harness.models.presets import ServerPreset
 from harness.models.records import Model, ModelPreset
 from harness.oversight.records import Progress, ReceiptState, Today
+from harness.roleplay.records import StoryChanged, StoryDraft, StoryGone
 from harness.sessions.events import Usage
 
 DEFAULT_PORT = 7311
 MAX_FRAME_BYTES = 2 * 1024 * 1024
 
 
-class Endpoint(Struct, frozen=True):
+class Endpoint(Struct, frozen=True, omit_defaults=True):
     """The content of `gateway.json`."""
 
     url: str
     token: str
     pid: int
+    public_names: frozenset[str] = frozenset()
 
     @property
     def origin(self) -> str:
@@ -66,7 +69,7 @@ class ModelList(Struct, frozen=True):
 
 
 class PresetList(Struct, frozen=True):
-    presets: list[Preset]
+    presets: list[ServerPreset]
 
 
 class ModelPresetList(Struct, frozen=True):
@@ -217,6 +220,7 @@ class View(StrEnum):
     ASSIGNMENTS = "assignments"
     ATTENTION = "attention"
     BOTS = "bots"
+    BROWSER = "browser"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
     LIBRARY = "library"
@@ -227,6 +231,7 @@ class View(StrEnum):
     ROSTER = "roster"
     SCHEDULES = "schedules"
     SETTINGS = "settings"
+    STORIES = "stories"
 
 
 MAX_NAMED_CHANNELS = 100
@@ -280,4 +285,8 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "views.changed": ViewsChanged,
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,
+    "browser.frame": BrowserFrame,
+    "story.changed": StoryChanged,
+    "story.draft": StoryDraft,
+    "story.gone": StoryGone,
 }

@@ -13,13 +13,13 @@ from harness.library import assets, entries
 from harness.library.records import (
     Asset,
     AssetId,
+    AssetImported,
     AssetList,
     AssetsDeleted,
     Card,
     Content,
     Count,
     EntryList,
-    Imported,
     Kind,
     LoreEntry,
     NumberedEntry,
@@ -92,7 +92,7 @@ async def library_purge(
 ) -> AssetsDeleted:
     """Remove every byte of an asset, deleted already or not, so that no backup brings it back.
 
-    What stories have logged of it stays until they are purged.
+    Stories' contexts lose its text too. An opening that came from it stays, as a message.
     """
     from actors import purging
 
@@ -111,7 +111,7 @@ async def library_import(
     *,
     file_id: Annotated[str, about("From `PUT /files`. The upload is then deleted.")],
     again: Annotated[bool, about("Make a copy even if the library has it already.")] = False,
-) -> Imported:
+) -> AssetImported:
     """Import a card (JSON, PNG or CHARX) or a world book, whole or not at all.
 
     The way out is `GET /library/ASSET_ID/export?format=FORMAT`.

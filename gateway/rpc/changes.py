@@ -19,6 +19,7 @@ from harness.attention.moves import AdmissionsMoved
 from harness.attention.rules import PolicyChanged
 from harness.bots.registry import BotChanged
 from harness.bridges.accounts import BridgesChanged
+from harness.browser.access import BrowserChanged
 from harness.groups.membership import RequestChanged
 from harness.library.assets import LibraryChanged
 from harness.mcp.registry import McpServersChanged
@@ -28,6 +29,7 @@ from harness.messaging.posting import MessagePosted
 from harness.messaging.reading import ReadMoved
 from harness.models.registry import ModelsChanged
 from harness.oversight.human_inbox import HumanDecided
+from harness.roleplay.records import StoryRevised
 from harness.roster.arrangement import RosterChanged
 from harness.schedules.calendar import ScheduleChanged
 from harness.settings.values import SettingsChanged
@@ -40,6 +42,7 @@ _STALE: dict[type[Fact], set[View]] = {
     ApprovalsChanged: {View.APPROVALS, View.HUMAN_INBOX},
     AuditChanged: {View.APPROVALS},
     BridgesChanged: {View.PROVIDERS, View.HUMAN_INBOX},
+    BrowserChanged: {View.BROWSER},
     CardsChanged: {View.HUMAN_INBOX},
     GrantsChanged: {View.GRANTS},
     AssignmentChanged: {View.ASSIGNMENTS, View.HUMAN_INBOX},
@@ -58,6 +61,7 @@ _STALE: dict[type[Fact], set[View]] = {
     RosterChanged: {View.ROSTER, View.HUMAN_INBOX},
     SettingsChanged: {View.SETTINGS},
     ScheduleChanged: {View.SCHEDULES},
+    StoryRevised: {View.STORIES},
 }
 
 

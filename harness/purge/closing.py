@@ -14,6 +14,7 @@ from harness.bots import registry as bots
 from harness.bots.records import CLOSED, Bot, Pause
 from harness.bridges import accounts, outbox
 from harness.bridges.records import IntentState
+from harness.browser import access as browser
 from harness.errors import Refusal
 from harness.groups import membership
 from harness.groups import requests as group_requests
@@ -76,6 +77,7 @@ def unarchive(tx: Tx, bot: Bot) -> None:
     failures.forget(tx, bot.bot_id)
     bots.set_standing(tx, bot.bot_id, pause)
     channels.seat(tx, bot.dm_channel_id, HUMAN)
+    tx.publish(pauses.BotResumed(bot.bot_id))  # It may have been parked.
     pauses.apply_budget(tx, bot.bot_id)
 
 
@@ -91,6 +93,7 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
         membership.remove(tx, human, group, bot)
     for grant in grants.active(tx, bot_id):
         grants.revoke(tx, grant)
+    browser.remove(tx, bot_id)
     for schedule in calendar.of(tx, bot_id):
         calendar.remove(tx, schedule, Editor.HUMAN)
     for account in accounts.every(tx):
