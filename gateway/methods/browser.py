@@ -31,6 +31,7 @@ from harness.store.transaction import Db, Tx
 
 methods = Methods()
 
+_Profile = Annotated[str, about("A browser profile's name.")]
 _TabId = Annotated[int | None, about("By default whichever tab was used last.")]
 
 
@@ -139,23 +140,23 @@ async def browser_profiles(peer: Peer) -> BrowserProfileList:
 
 
 @methods.add("browser.stop", background=True)
-async def browser_stop(peer: Peer, *, profile: str = DEFAULT_PROFILE) -> Done:
+async def browser_stop(peer: Peer, *, name: _Profile = DEFAULT_PROFILE) -> Done:
     """End a profile's browser, with the tabs and calls of all its bots. Logins are kept."""
-    await peer.runtime.browsers.stop(profile)
+    await peer.runtime.browsers.stop(name)
     return Done()
 
 
 @methods.add("browser.reset", background=True)
-async def browser_reset(peer: Peer, *, profile: str) -> Done:
+async def browser_reset(peer: Peer, *, name: _Profile) -> Done:
     """End a profile's browser, and delete its logins and all else that sites stored."""
     runtime = peer.runtime
-    users = (await runtime.database.query(access.by_profile)).get(profile, [])
-    if not (users or profile == DEFAULT_PROFILE or access.folder(runtime.home, profile).exists()):
+    users = (await runtime.database.query(access.by_profile)).get(name, [])
+    if not (users or name == DEFAULT_PROFILE or access.folder(runtime.home, name).exists()):
         raise Refusal("not-found", "There is no such browser profile.")
     with trio.CancelScope(shield=True):
-        await runtime.browsers.stop(profile, erase=True)
+        await runtime.browsers.stop(name, erase=True)
         await runtime.database.write(
-            lambda tx: [audit.add(tx, each, None, "reset", profile) for each in users]
+            lambda tx: [audit.add(tx, each, None, "reset", name) for each in users]
         )
     return Done()
 

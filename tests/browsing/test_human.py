@@ -51,7 +51,7 @@ async def test_bad_settings_change_nothing(world):
     for bad in ({"profile": "../keys"}, {"profile": ""}, {"private_hosts": ["*:80"]}):
         refusal = await world.refusal("browser.set_access", bot_id="Ada", enabled=True, **bad)
         assert refusal.code == "invalid-params"
-    assert (await world.refusal("browser.reset", profile="..")).code == "invalid-params"
+    assert (await world.refusal("browser.reset", name="..")).code == "invalid-params"
     assert (await world.refusal("browser.input", bot_id="Ada")).code == "conflict"
     assert await world.call("browser.status", bot_id="Ada") == before
 

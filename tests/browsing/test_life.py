@@ -74,7 +74,7 @@ async def test_a_killed_or_idle_browser_is_started_again(clock, world, site, mon
     assert failed["code"] == "browser-gone"
     assert (await ada.open(site.url))["outline"] == "Welcome back."
 
-    await world.call("browser.reset", profile="default")
+    await world.call("browser.reset", name="default")
     assert not (world.home.browsers / "default").exists()
     assert "Sign in" in (await ada.open(site.url))["outline"]
 

@@ -94,14 +94,14 @@ async def profiles(cli: Invocation, client: Client) -> None:
 @commands.add("stop")
 async def stop(cli: Invocation, client: Client, profile: Profile = DEFAULT_PROFILE) -> None:
     """End a profile's browser. Its logins are kept, and the next call starts it again."""
-    cli.show(await client.call("browser.stop", Done, profile=profile), "It is not running now.")
+    cli.show(await client.call("browser.stop", Done, name=profile), "It is not running now.")
 
 
 @commands.add("reset")
 async def reset(cli: Invocation, client: Client, profile: Profile, yes: Yes = False) -> None:
     """Delete a profile's logins and all else that sites stored."""
     cli.require_consent(f"This signs {profile} out of every site.", "Reset it?", yes=yes)
-    cli.show(await client.call("browser.reset", Done, profile=profile), f"{profile} is empty now.")
+    cli.show(await client.call("browser.reset", Done, name=profile), f"{profile} is empty now.")
 
 
 def _show(cli: Invocation, status: BrowserStatus) -> None:
