@@ -26,6 +26,7 @@ from harness.library import bulk
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
+from harness.roleplay import forking
 from harness.schedules import calendar
 from harness.store.transaction import Fact
 
@@ -105,6 +106,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
         attending_stories(runtime, context),
     ):
+        await runtime.database.submit(forking.discard_unfinished, synced=False)
         for bot_id in await runtime.database.write(lifecycle.recover):
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):

@@ -192,15 +192,19 @@ def story_regenerate(
 
 
 @methods.add("story.fork")
-def story_fork(
-    tx: Tx,
+async def story_fork(
+    peer: Peer,
     *,
     story_id: str,
     message_id: Annotated[str, about("The last one that the fork keeps.")],
     title: Annotated[str, Meta(max_length=200)] | None = None,
 ) -> Story:
     """Start another story that is the same up to a message, state included."""
-    return forking.fork(tx, story_id, message_id, title)
+    write = peer.runtime.database.write
+    fork = await write(lambda tx: forking.begin(tx, story_id, message_id), synced=False)
+    for first in range(1, fork.end + 1, forking.EVENTS_AT_ONCE):
+        await write(partial(forking.copy, fork=fork, first=first), synced=False)
+    return await write(lambda tx: forking.finish(tx, fork, title))
 
 
 @methods.add("story.context")

@@ -18,7 +18,7 @@ from harness.purge.ledger import StoryStamp
 from harness.purge.passages import MARK
 from harness.purge.records import StoryPurgeReport
 from harness.quoting import quoted
-from harness.roleplay import notes, playing, projection, reading
+from harness.roleplay import forking, notes, playing, projection, reading
 from harness.roleplay.records import StoryRevised
 from harness.roleplay.state.records import StateUpdated, Step
 from harness.sessions import log
@@ -48,14 +48,13 @@ def report(db: Db, target: StoryStamp) -> StoryPurgeReport:
 
 
 def purge(tx: Tx, home: Home, target: StoryStamp) -> None:
+    forking.discard_unfinished(tx)
     if target.message:
         for story_id, message_id in _holders(tx, target.message).items():
             _purge_message(tx, story_id, message_id)
         return
     for story_id in _family(tx, target.story_id):
         projection.erase(tx, story_id)
-        for table in ("session_events", "sessions"):
-            tx.run(f"DELETE FROM {table} WHERE session_id = ?", story_id)
         closing.remove_folder(home.output(story_id))
         tx.publish(LogRewritten(story_id))
         tx.publish(StoryRevised(story_id))
@@ -63,6 +62,7 @@ def purge(tx: Tx, home: Home, target: StoryStamp) -> None:
 
 def purge_assets(tx: Tx, home: Home, asset_ids: Collection[str]) -> None:
     """An opening that came from a card is a message by now, and stays."""
+    forking.discard_unfinished(tx)
     named = re.compile("|".join(map(re.escape, asset_ids)))
     for story_id in tx.column("SELECT story_id FROM stories"):
         names: set[str] = set()

@@ -2,11 +2,17 @@
 
 It is what the story would be if all later messages were deleted. So the edits and definitions that
 came later and would survive that are logged again.
+
+The copying takes many small commands, so that it holds nobody up. The fork is no story until
+`finish`; whatever is unfinished at a start or at a purge is discarded.
 """
+
+from typing import NamedTuple
 
 from msgspec import structs
 
 from harness import cursors
+from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.quoting import clip
 from harness.roleplay import notes, projection, reading, tally
@@ -14,32 +20,62 @@ from harness.roleplay.records import Story, StoryMessage
 from harness.sessions import log, ownership
 from harness.sessions.events import TurnEnded
 from harness.sessions.records import Role
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Tx, as_json
 
-_IF_ENDED = "iif(until <= ?3, {}, {})"
-_UNTIL = _IF_ENDED.format("until", "NULL")
-# Replaying a long log would hold up the host, so the rows that it would give are copied.
+EVENTS_AT_ONCE = 250
+
+_UNTIL = "iif(until <= ?5, until, NULL)"
+# Replaying the log would take much longer, so the rows that it would give are copied.
 _COPIES = (
-    f"""INSERT INTO story_messages SELECT ?1, since, {_UNTIL}, {_IF_ENDED.format("hidden", 0)},
-        position, message_id, role, tokens, created_at, context_seq, wrote_assets, warnings,
-        run_summary, text FROM story_messages WHERE story_id = ?2 AND since <= ?3""",
+    f"""INSERT INTO story_messages SELECT ?1, since, {_UNTIL}, hidden AND until <= ?5, position,
+        message_id, role, tokens, created_at, context_seq, wrote_assets, warnings, run_summary, text
+        FROM story_messages WHERE story_id = ?2 AND since BETWEEN ?3 AND ?4""",
     f"""INSERT INTO story_steps SELECT ?1, seq, {_UNTIL}, owned, steps, checkpoint
-        FROM story_steps WHERE story_id = ?2 AND seq <= ?3""",
-    """INSERT INTO story_summaries SELECT ?1, through, seq, text FROM story_summaries
-       WHERE story_id = ?2 AND seq <= ?3""",
+        FROM story_steps WHERE story_id = ?2 AND seq BETWEEN ?3 AND ?4""",
     """INSERT INTO story_passages SELECT ?1, name, seq FROM story_passages
-       WHERE story_id = ?2 AND seq <= ?3""",
+       WHERE story_id = ?2 AND seq BETWEEN ?3 AND min(?4, ?5)""",
 )
 
 
-def fork(tx: Tx, story_id: str, message_id: str, title: str | None) -> Story:
-    source = reading.get(tx, story_id)
-    last = reading.message(tx, source.story_id, message_id)
-    end = _end_of(tx, source.story_id, last)
-    new = ownership.create(tx, None, Role.STORY).session_id
-    log.copy(tx, source.story_id, new, end)
+class Fork(NamedTuple):
+    source_id: SessionId
+    message_id: str
+    end: int  # The last event to copy.
+    story_id: SessionId
+
+
+def begin(tx: Tx, story_id: str, message_id: str) -> Fork:
+    source_id = reading.get(tx, story_id).story_id
+    end = _end_of(tx, source_id, reading.message(tx, source_id, message_id))
+    return Fork(source_id, message_id, end, ownership.create(tx, None, Role.STORY).session_id)
+
+
+def copy(tx: Tx, fork: Fork, first: int) -> None:
+    _require_alive(tx, fork)
+    last = min(first + EVENTS_AT_ONCE - 1, fork.end)
+    log.copy(tx, fork.source_id, fork.story_id, first, last)
     for sql in _COPIES:
-        tx.run(sql, new, source.story_id, end)
+        tx.run(sql, fork.story_id, fork.source_id, first, last, fork.end)
+
+
+def discard_unfinished(tx: Tx) -> None:
+    for story_id in tx.column(
+        """SELECT value FROM json_each(?)
+           WHERE NOT EXISTS (SELECT 1 FROM stories WHERE story_id = value)""",
+        as_json(ownership.unowned(tx, Role.STORY)),
+    ):
+        projection.erase(tx, story_id)
+
+
+def finish(tx: Tx, fork: Fork, title: str | None) -> Story:
+    _require_alive(tx, fork)
+    source, new, end = reading.get(tx, fork.source_id), fork.story_id, fork.end
+    last = reading.message(tx, source.story_id, fork.message_id)
+    tx.run(
+        """INSERT INTO story_summaries SELECT ?, through, seq, text FROM story_summaries
+           WHERE story_id = ? AND seq <= ?""",
+        *(new, source.story_id, end),
+    )
     tx.run(
         """INSERT INTO stories (story_id, created_at, updated_at, message_count)
            SELECT ?1, ?2, ?2, count(*) FROM story_messages WHERE story_id = ?1 AND until IS NULL""",
@@ -53,6 +89,11 @@ def fork(tx: Tx, story_id: str, message_id: str, title: str | None) -> Story:
         *_carried_over(tx, source.story_id, last.position, end),
     )
     return reading.get(tx, new)
+
+
+def _require_alive(db: Db, fork: Fork) -> None:
+    if not ownership.exists(db, fork.story_id):
+        raise Refusal("conflict", "A purge or a restart came between. Fork the story again.")
 
 
 def _end_of(db: Db, story_id: SessionId, message: StoryMessage) -> int:

@@ -39,12 +39,18 @@ def write_in(tx: Tx, transcript: Transcript, *written: Note) -> None:
 
 
 def erase(tx: Tx, story_id: SessionId) -> None:
+    """The log too."""
+    _clear(tx, story_id)
+    ownership.erase(tx, story_id)
+
+
+def _clear(tx: Tx, story_id: SessionId) -> None:
     for table in TABLES:
         tx.run(f"DELETE FROM {table} WHERE story_id = ?", story_id)
 
 
 def rebuild(tx: Tx, story_id: SessionId) -> None:
-    erase(tx, story_id)
+    _clear(tx, story_id)
     for logged in log.whole(tx, story_id):
         if note := notes.unwrap(logged.event):
             _apply(tx, story_id, logged.seq, logged.at, note)

@@ -74,3 +74,5 @@ CREATE TABLE story_passages (
     seq      INTEGER NOT NULL,
     PRIMARY KEY (story_id, name)
 ) STRICT, WITHOUT ROWID;
+
+CREATE INDEX story_passages_by_age ON story_passages (story_id, seq);

@@ -52,19 +52,19 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
             )
 
 
-def copy(tx: Tx, source: SessionId, target: SessionId, through: int) -> None:
-    """Start the empty log of `target` with the events of `source` up to number `through`."""
+def copy(tx: Tx, source: SessionId, target: SessionId, first: int, last: int) -> None:
+    """Continue the log of `target` with these events of `source`, under the same numbers."""
     tx.run(
         """INSERT INTO session_events SELECT ?, seq, turn, at, event FROM session_events
-           WHERE session_id = ? AND seq <= ?""",
-        *(target, source, through),
+           WHERE session_id = ? AND seq BETWEEN ? AND ?""",
+        *(target, source, first, last),
     )
     tx.run(
         """UPDATE sessions SET loads_from = coalesce((
-               SELECT seq FROM session_events WHERE session_id = ?1
-               AND event ->> 'type' = 'replaced' ORDER BY seq DESC LIMIT 1), 1)
+               SELECT seq FROM session_events WHERE session_id = ?1 AND seq >= ?2
+               AND event ->> 'type' = 'replaced' ORDER BY seq DESC LIMIT 1), loads_from)
            WHERE session_id = ?1""",
-        target,
+        *(target, first),
     )
 
 

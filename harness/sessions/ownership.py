@@ -51,6 +51,19 @@ def get(db: Db, session_id: str) -> Session:
     raise Refusal("not-found", f"There is no Session {clip(session_id, 80)!r}.")
 
 
+def exists(db: Db, session_id: SessionId) -> bool:
+    return bool(db.value("SELECT 1 FROM sessions WHERE session_id = ?", session_id))
+
+
+def unowned(db: Db, role: Role) -> list[SessionId]:
+    return db.column("SELECT session_id FROM sessions WHERE bot_id IS NULL AND role = ?", role)
+
+
+def erase(tx: Tx, session_id: SessionId) -> None:
+    for table in ("session_events", "sessions"):
+        tx.run(f"DELETE FROM {table} WHERE session_id = ?", session_id)
+
+
 def orchestrator(db: Db, bot_id: BotId) -> Session:
     session = db.one(
         Session,

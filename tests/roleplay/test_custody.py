@@ -1,7 +1,9 @@
 import shutil
 
 from harness.library.records import Card, Preset, PresetField
+from harness.roleplay import forking
 from tests.kit.fake_model import call, calls, silence
+from tests.kit.world import eventually
 from tests.roleplay.table import Table, book, data, last_said, narrate, shelve, whole
 
 SECRET = 'The "heron" sleeps\nat Zanzibar'
@@ -92,6 +94,16 @@ async def test_a_purged_card_leaves_the_contexts_that_held_it(world):
     assert not on_disk(world)
     assert "[purged]" in str(await table.do("context", offset=0))
     assert (await table.say("Again."))["status"] == "idle"
+
+
+async def test_a_fork_that_a_crash_cut_short_leaves_nothing(world, table):
+    await table.say("Hello.")
+    last = (await table.ids())[-1]
+    fork = await world.runtime.database.write(lambda tx: forking.begin(tx, table.id, last))
+    await world.runtime.database.write(lambda tx: forking.copy(tx, fork, 1))
+    assert len((await world.call("story.list"))["stories"]) == 1
+    await world.restart()
+    await eventually(Table(world, fork.story_id).log, [])
 
 
 async def test_a_deleted_story_is_off_the_list_until_it_is_restored(world, table):

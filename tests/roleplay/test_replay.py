@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from harness.roleplay import projection, reading, tally
+from harness.roleplay import forking, projection, reading, tally
 from tests.kit.fake_model import http_error, silence
 from tests.roleplay.table import change, commit, data, effect
 
@@ -209,6 +209,7 @@ async def test_any_sequence_of_actions_equals_a_rebuild_from_the_log(
 ):
     monkeypatch.setattr(tally, "_EVENTS_BETWEEN_CHECKPOINTS", 15)
     monkeypatch.setattr(reading, "_CHANGES_AT_ONCE", 2)
+    monkeypatch.setattr(forking, "EVENTS_AT_ONCE", 20)
     game = Game(world, seed)
     game.accounts.append(first := Account(table, [{"role": "assistant", "text": "Dawn."}]))
     await game.define(first)

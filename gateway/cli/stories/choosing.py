@@ -26,16 +26,25 @@ _UNBIND = "`none` unbinds."
 
 
 async def find(client: Client, title_or_id: str, *, deleted: bool = False) -> StoryDetail:
-    ids, cursor = [], None
-    while not title_or_id.startswith("ses_"):
-        page = await client.call("story.list", StoryList, deleted=deleted, limit=200, cursor=cursor)
-        ids += [s.story_id for s in page.stories if name_key(s.title) == name_key(title_or_id)]
-        if not (cursor := page.cursor):
-            break
+    """`deleted` says which stories to look among first."""
+    ids = await _titled(client, title_or_id, deleted) or await _titled(
+        client, title_or_id, not deleted
+    )
     if len(ids) > 1:
         choices = ", ".join(ids[:10])
         raise Refusal("ambiguous-story", f"Several have that title. Give an id: {choices}.")
     return await client.call("story.get", StoryDetail, story_id=ids[0] if ids else title_or_id)
+
+
+async def _titled(client: Client, title: str, deleted: bool) -> list[str]:
+    ids: list[str] = []
+    cursor = None
+    while not title.startswith("ses_"):
+        page = await client.call("story.list", StoryList, deleted=deleted, limit=200, cursor=cursor)
+        ids += [s.story_id for s in page.stories if name_key(s.title) == name_key(title)]
+        if not (cursor := page.cursor):
+            break
+    return ids
 
 
 def parsed(text: str, kind: type[T], what: str) -> T:

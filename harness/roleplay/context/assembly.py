@@ -5,7 +5,6 @@ Only messages that no summary covers are read, so the work is bounded by the mod
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from msgspec import structs
@@ -17,9 +16,9 @@ from harness.lore.records import Message, Scan
 from harness.models.records import Model
 from harness.quoting import quoted
 from harness.roleplay import bindings, notes, reading, tally
-from harness.roleplay.context import frozen, history, summaries
+from harness.roleplay.context import frozen, summaries
 from harness.roleplay.context.frozen import Frozen
-from harness.roleplay.context.history import Recall, Standing
+from harness.roleplay.context.history import Recall
 from harness.roleplay.context.parts import Parts
 from harness.roleplay.profile import StoryProfile, StorySlot
 from harness.roleplay.records import LoreFired, LoreMissed, StoryMessage, StoryPart
@@ -54,9 +53,10 @@ def assemble(
     answered = reading.last_reply(db, story_id)
     answered_to = answered.position if answered else 0
     summary = summaries.newest(db, story_id, answered_to)
-    standing = history.standing(db, story_id, summary.through)
-    split = bisect_right(standing, answered_to, key=lambda each: each.position)
-    earlier, unanswered = standing[:split], standing[split:]
+    story = reading.get(db, story_id)
+    recall.update(db, summary.through, story.revision)
+    positions = recall.positions
+    split, end = bisect_right(positions, answered_to), len(positions)
     last = reading.newest(db, story_id, 1)[0].text
     macros = structs.replace(
         bindings.macros(db, story_id, profile, bound, now),
@@ -69,7 +69,7 @@ def assemble(
     parts.add_instructions(profile, bound, macros)
     parts.add_assets(bound, macros)
     parts.add_state(state)
-    parts.put(StoryPart(StorySlot.INPUT, "input", sum(each.tokens for each in unanswered)))
+    parts.put(StoryPart(StorySlot.INPUT, "input", recall.tokens(split, end)))
     parts.tokens += tokens.of_tools(tools)
     least = parts.tokens
     limit = model.window - min(model.max_output_tokens or _REPLY_TOKENS, model.window // 4)
@@ -78,7 +78,7 @@ def assemble(
     budget = min(model.window * profile.lore.budget_percent // 100, max(limit - least, 0) * 2 // 3)
     scan = Scan(
         messages=(),
-        length=reading.get(db, story_id).message_count,
+        length=story.message_count,
         macros=macros,
         budget=budget,
         timers=_timers(db, story_id, answered),
@@ -86,38 +86,30 @@ def assemble(
         depth=profile.lore.scan_depth,
         recursive=profile.lore.recursive,
     )
-    lore = _add_lore(db, story_id, profile, scan, parts, len(unanswered))
+    lore = _add_lore(db, story_id, profile, scan, parts, end - split)
 
     room = limit - parts.tokens
     if summary.text:
         parts.add(StorySlot.SUMMARY, "summary", quoted({"summary": summary.text}))
-    kept, size = _newest_within(earlier, limit - parts.tokens)
-    parts.put(StoryPart(StorySlot.HISTORY, "history", size))
-    given, left_out = [*kept, *unanswered], len(kept) < len(earlier)
+    first = recall.first_within(limit - parts.tokens, split)
+    parts.put(StoryPart(StorySlot.HISTORY, "history", recall.tokens(first, split)))
     assembled = notes.Assembled(
         model=model.name,
         tools=parts.name(as_json(tools)),
         parts=parts.closed(),
-        history_from=given[0].position,
-        input_from=unanswered[0].position,
+        history_from=positions[first],
+        input_from=positions[split],
         tokens=parts.tokens,
-        left_out=left_out,
+        left_out=first > 0,
         **lore._asdict(),
     )
     request = None
-    if left_out:
-        staying, _ = _newest_within(earlier, room // 2)
-        covered = earlier[: len(earlier) - len(staying)]
+    if first:
+        staying = recall.first_within(room // 2, split)
+        covered = summaries.Backlog(positions[:staying], recall.tokens(0, staying))
         request = summaries.request(db, story_id, summary, covered, room, limit)
-    return Assembly(
-        Frozen(assembled, parts.passages, recall.lines(db, given), state), least, request
-    )
-
-
-def _newest_within(messages: list[Standing], room: int) -> tuple[list[Standing], int]:
-    sizes = list(accumulate([size for _, size, _ in reversed(messages)], initial=0))
-    count = max(bisect_right(sizes, room) - 1, 0)
-    return messages[len(messages) - count :], sizes[count]
+    lines = recall.lines[first:split], recall.lines[split:]
+    return Assembly(Frozen(assembled, parts.passages, *lines, state), least, request)
 
 
 def _timers(db: Db, story_id: SessionId, answered: StoryMessage | None) -> dict[str, int]:

@@ -1,5 +1,7 @@
 """A context as the log holds it: a list of parts, each naming text that is logged once."""
 
+import re
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
@@ -21,12 +23,14 @@ from harness.store.transaction import Db, Tx, as_json
 
 # These seldom change. While they lead, they make up the system prompt, which caches best.
 _STEADY = {None, StorySlot.PRESET_TOP, StorySlot.CARD, StorySlot.PERSONA, StorySlot.STYLES}
+_RUN = re.compile(rb"\x00\x00+|\x01\x01+")
 
 
 class Frozen(NamedTuple):
     assembled: notes.Assembled
     passages: dict[str, str]
-    messages: dict[int, Line]
+    earlier: list[Line]
+    unanswered: list[Line]
     state: State
 
     @property
@@ -35,15 +39,12 @@ class Frozen(NamedTuple):
 
     def render(self) -> tuple[str, list[Line]]:
         """The system prompt, and messages that alternate and begin and end with the user's."""
-        assembled = self.assembled
-        count = sum(position >= assembled.input_from for position in self.messages)
-        every = list(self.messages.values())
-        earlier, unanswered = every[: len(every) - count], every[len(every) - count :]
+        assembled, earlier, unanswered = self.assembled, self.earlier.copy(), self.unanswered
         system: list[str] = []
         lines: list[Line] = []
         inside = [part for part in reversed(assembled.parts) if part.depth is not None]
         for part in sorted(inside, key=lambda part: part.depth or 0):
-            at = max(len(every) - (part.depth or 0), 0)
+            at = max(len(self.earlier) + len(unanswered) - (part.depth or 0), 0)
             earlier.insert(at, Line(part.as_assistant, self.passages[part.passage]))
         for part in assembled.parts:
             if part.source in ("history", "input"):
@@ -100,8 +101,9 @@ def load(db: Db, story_id: SessionId, seq: int) -> Frozen:
         passage = notes.unwrap(log.at(db, story_id, db.value(sql, story_id, name)).event)
         assert isinstance(passage, notes.Passage)
         passages[name] = passage.text
-    messages = history.as_of(db, story_id, assembled.history_from, seq)
-    return Frozen(assembled, passages, messages, tally.as_of(db, story_id, seq))
+    earlier = history.as_of(db, story_id, assembled.history_from, assembled.input_from, seq)
+    unanswered = history.as_of(db, story_id, assembled.input_from, seq, seq)
+    return Frozen(assembled, passages, earlier, unanswered, tally.as_of(db, story_id, seq))
 
 
 def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | None) -> StoryContext:
@@ -132,14 +134,8 @@ def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | Non
 
 def _alternating(lines: list[Line]) -> list[Line]:
     """Some servers refuse two messages in a row from one side."""
-    merged: list[Line] = []
-    run: list[Line] = []
-    for line in [*lines, Line(not lines[-1].by_assistant, "")]:
-        if run and run[0].by_assistant != line.by_assistant:
-            single = len(run) == 1
-            merged.append(
-                run[0] if single else Line(run[0].by_assistant, "\n".join(t for _, t in run))
-            )
-            run = []
-        run.append(line)
-    return merged
+    sides = bytes(map(itemgetter(0), lines))
+    for run in reversed(list(_RUN.finditer(sides))):
+        text = "\n".join(line.text for line in lines[run.start() : run.end()])
+        lines[run.start() : run.end()] = [Line(lines[run.start()].by_assistant, text)]
+    return lines

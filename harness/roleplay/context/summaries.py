@@ -4,19 +4,23 @@ It is renewed when the history has filled its room, and then frees half of that.
 call in many turns, and in between the front of the context stays as it is.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from harness.ids import SessionId
 from harness.quoting import clip, from_host
 from harness.roleplay import notes
 from harness.roleplay.context import wording
-from harness.roleplay.context.history import Standing
 from harness.sessions import tokens
 from harness.store.transaction import Db
 
 _LONGEST_TOKENS = 2000
 _SHORTEST_TOKENS = 60
+_ASKING_TOKENS = 200
+
+
+class Backlog(NamedTuple):
+    positions: list[int]
+    tokens: int
 
 
 class Request(NamedTuple):
@@ -41,28 +45,30 @@ def request(
     db: Db,
     story_id: SessionId,
     earlier: notes.Summarised,
-    covered: Sequence[Standing],
+    covered: Backlog,
     room: int,
     limit: int,
 ) -> Request | None:
     """Takes as many of `covered` as fit `limit`. None if a summary would have no room."""
     budget = min(room // 4, _LONGEST_TOKENS)
-    if budget < _SHORTEST_TOKENS or not covered:
+    if budget < _SHORTEST_TOKENS or not covered.positions:
         return None
-    lines = [{"earlier_summary": _within(earlier.text, limit // 3)}] if earlier.text else []
-    left = limit - 200 - tokens.of_text(earlier.text and lines[0]["earlier_summary"])
+    before = _within(earlier.text, limit // 3)
+    lines = [{"earlier_summary": before}] if before else []
+    left = limit - _ASKING_TOKENS - tokens.of_text(before)
     # After an edit far back there is much to catch up on, so each turn's own summary must do.
-    column = "run_summary" if sum(each.tokens for each in covered) > 3 * left else "text"
-    sql = f"SELECT role, {column} FROM story_messages WHERE story_id = ? AND since = ?"
+    column = "run_summary" if covered.tokens > 3 * left else "text"
+    sql = f"""SELECT role, {column} FROM story_messages INDEXED BY standing_messages
+              WHERE story_id = ? AND position = ? AND until IS NULL"""
     through, most = 0, left
-    for each in covered:
-        ((role, text),) = db.rows(sql, story_id, each.since)
+    for position in covered.positions:
+        ((role, text),) = db.rows(sql, story_id, position)
         text = _within(text, most)
         left -= tokens.of_text(text) + 8
         if left < 0 and through:
             break
         lines.append({"user" if role == "user" else "storyteller": text})
-        through = each.position
+        through = position
     return Request(from_host(wording.SUMMARISE.format(words=budget // 3), *lines), through, budget)
 
 
