@@ -358,11 +358,11 @@ export interface Methods {
   "browser.input": [{ "bot_id": string; "events"?: Array<MouseInput | WheelInput | KeyInput | TextInput | NavigateInput | TabInput | DialogInput>; "tab_id"?: number | null }, Done];
   "browser.pause": [{ "bot_id": string }, BrowserStatus];
   "browser.profiles": [{  }, BrowserProfileList];
-  "browser.reset": [{ "profile": string }, Done];
+  "browser.reset": [{ "name": string }, Done];
   "browser.resume": [{ "bot_id": string }, BrowserStatus];
   "browser.set_access": [{ "bot_id": string; "enabled": boolean; "private_hosts"?: Array<string> | null; "profile"?: string | null }, BrowserStatus];
   "browser.status": [{ "bot_id": string }, BrowserStatus];
-  "browser.stop": [{ "profile"?: string }, Done];
+  "browser.stop": [{ "name"?: string }, Done];
   "browser.unwatch": [{  }, Done];
   "browser.watch": [{ "bot_id": string; "tab_id"?: number | null }, Done];
   "channel.get": [{ "channel_id": string }, ChannelDetail];
