@@ -164,6 +164,8 @@ class Overview(Struct, frozen=True):
 
 
 class ActivityBaseline(Struct, frozen=True):
+    """A bot that is not listed is idle, is not paused, and waits for nothing."""
+
     generation: str  # New each time the host starts; revisions compare only within one.
     revision: int
     bots: list[BotActivity]
@@ -234,7 +236,7 @@ class View(StrEnum):
     STORIES = "stories"
 
 
-MAX_NAMED_CHANNELS = 100
+MAX_NAMED = 100
 
 
 class BackupProgress(Struct, frozen=True):
@@ -251,11 +253,12 @@ class BackupReplaced(Struct, frozen=True):
 class ViewsChanged(Struct, frozen=True, omit_defaults=True):
     """These may have changed since they were last read.
 
-    With `channel_ids`, only those entries of the roster have, by a message or by being read.
+    With `channel_ids`, only those entries of the roster have. With `bot_ids`, only those bots.
     """
 
     views: list[View]
     channel_ids: list[str] | None = None
+    bot_ids: list[str] | None = None
 
 
 class ActivityChanged(Struct, frozen=True):

@@ -72,8 +72,12 @@ class Home:
         """A folder for each browser profile. They hold logins, so no backup or export has them."""
         return self.real_root / "browser"
 
+    @property
+    def memories(self) -> Path:
+        return self.real_root / "memory"
+
     def memory(self, bot_id: BotId) -> Path:
-        return self.real_root / "memory" / bot_id
+        return self.memories / bot_id
 
     @property
     def skills(self) -> Path:

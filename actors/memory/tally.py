@@ -25,15 +25,18 @@ class CommitTally:
         self, runtime: Runtime, bot_ids: list[BotId], since: float
     ) -> dict[BotId, list[int] | None]:
         """The times of each bot's commits since then, or None where Git cannot read them."""
-        folders = {bot_id: runtime.home.memory(bot_id) for bot_id in bot_ids}
+        home = runtime.home
         found: dict[BotId, list[int] | None] = {}
         async with self._lock:
-            for bot_id, stamp in (await trio.to_thread.run_sync(tally.stamps, folders)).items():
+            stamps = await trio.to_thread.run_sync(tally.stamps, home.memories, bot_ids)
+            for bot_id, stamp in stamps.items():
                 if stamp.moved_at < since:
                     continue
                 read = self._read.get(bot_id)
                 if read is None or read.stamp != stamp or read.since > since:
-                    times = await runtime.workers.run(tally.commit_times, folders[bot_id], since)
+                    times = await runtime.workers.run(
+                        tally.commit_times, home.memory(bot_id), since
+                    )
                     if times is None:
                         found[bot_id] = None
                         continue

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
+from actors.records import ToolKind
 from actors.tools.call import Call, EndsTurn, EndTurn, ending_if
 from actors.tools.tool import Tool
 from harness import cursors
@@ -114,8 +115,7 @@ def channel_list(
     return _Channels(listed, page.cursor)
 
 
-def list_bot_contacts(
-    tx: Tx,
+async def list_bot_contacts(
     call: Call,
     *,
     query: Annotated[str, Meta(max_length=200), about("In a name, description or id.")] = "",
@@ -124,7 +124,9 @@ def list_bot_contacts(
     """Find other bots. A single match comes with its whole description."""
     asked = f"contacts {call.session.bot_id} {cursors.digest(query)}"
     after = cursors.decode(cursor, asked, str) if cursor else ""
-    found = bots.contacts(tx, call.session.bot_id, query, after, 21)
+    found = await call.database.query(
+        lambda db: bots.contacts(db, call.session.bot_id, query, after, 21)
+    )
     if len(found) > 1:
         found = [
             structs.replace(
@@ -162,5 +164,5 @@ TOOLS = [
     Tool(channel_send, speaks=True, destination=_destination),
     Tool(bot_dm_send, speaks=True),
     Tool(channel_list),
-    Tool(list_bot_contacts),
+    Tool(list_bot_contacts, kind=ToolKind.READ),
 ]

@@ -122,7 +122,7 @@ class Traffic:
         DIGEST.bring_all_forward(tx)
         while timetable.next_due(tx) == tx.now:
             timetable.fire_due(tx, [DIGEST])
-        for bot_id in inbox.with_work(tx, bots.pauses(tx)):
+        for bot_id in inbox.with_work(tx):
             self._work_off(bot_id, tx)
         while index.catch_up(tx):
             pass

@@ -43,7 +43,8 @@ def create_app(only: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for group in commands.every():
+    wanted = commands.holding(only) if only else None
+    for group in [wanted] if wanted else commands.every():
         needed = only is None or group.name in (None, only)
         app.add_typer(group.typer if needed else typer.Typer(name=group.name, help=group.about))
     return app

@@ -78,19 +78,27 @@ class Table:
         return sum(fixed) + 2 * len(fixed) + min(last, _LEAST_WRAPPED_COLUMNS) <= width
 
     def _print_grid(self, console: "Console") -> None:
-        from rich import table
+        """Rich's own tables take a millisecond a row, which is too long for a large team."""
+        from rich.cells import cell_len, set_cell_size
+        from rich.text import Text
 
-        grid = table.Table(box=None, pad_edge=False, show_header=bool(self.headers))
-        *fixed, last = self.headers or ("", "")
-        for header in fixed:
-            grid.add_column(header, no_wrap=True)
-        grid.add_column(last, overflow="fold")
-        for row in self.rows:
-            if self.headers or row[-1] is not None:
-                grid.add_row(*map(_cell, row))
-        with console.capture() as captured:
-            console.print(grid)
-        print(*(line.rstrip(" ") for line in captured.get().split("\n")), sep="\n", end="")
+        shown = [row for row in self.rows if self.headers or row[-1] is not None]
+        grid = [list(map(_cell, row)) for row in filter(None, [self.headers, *shown])]
+        widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)][:-1]
+        indent = sum(widths) + 2 * len(widths)
+        room, lines = max(1, console.width - indent), []
+        for *fixed, last in grid:
+            start = "".join(
+                set_cell_size(text.replace("\n", " "), width + 2)
+                for text, width in zip(fixed, widths, strict=True)
+            )
+            if cell_len(last) > room or not last.isprintable():
+                wrapped = Text(last).wrap(console, room, overflow="fold")
+                last = f"\n{' ' * indent}".join(line.plain for line in wrapped)
+            lines += [line.rstrip(" ") for line in (start + last).split("\n")]
+        if self.headers:
+            console.print(lines.pop(0), style="bold")
+        print(*lines, sep="\n")
 
 
 def _cell(value: object) -> str:

@@ -68,6 +68,11 @@ class Commands:
         kind = _ListsByDefault if lists_by_default else TyperGroup
         self.typer = typer.Typer(name=name, help=about, cls=kind, no_args_is_help=True)
 
+    @property
+    def words(self) -> list[str | None]:
+        """Those that lead here from the top level."""
+        return [self.name] if self.name else [each.name for each in self.typer.registered_commands]
+
     def nest(self, name: str, about: str) -> "Commands":
         inner = Commands(name, about)
         self.typer.add_typer(inner.typer)

@@ -18,7 +18,14 @@ class Room:
 
     @classmethod
     async def load(cls, client: Client, channel: str) -> Self:
-        return cls(await client.channel(channel), await Names.load(client))
+        """It knows the names of its members."""
+        detail = await client.channel(channel)
+        return cls(detail, await Names.load(client, detail))
+
+    @classmethod
+    async def for_chat(cls, client: Client, channel: str) -> Self:
+        """It knows every name, since any may be offered."""
+        return cls(await client.channel(channel), await Names.of_all(client))
 
     @property
     def channel_id(self) -> ChannelId:

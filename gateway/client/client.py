@@ -60,7 +60,7 @@ from harness.schedules.records import Schedule, ScheduleList
 from harness.search.records import SearchPage
 
 T = TypeVar("T")
-Page = TypeVar("Page", BotPage, ChannelPage, ScheduleList)
+Page = TypeVar("Page", BotPage, ChannelPage, Roster, ScheduleList)
 
 _PAGE = 200
 
@@ -94,9 +94,11 @@ class Client:
     async def test_model(self, name: str) -> ModelTried:
         return await self.call("model.test", ModelTried, name=name)
 
-    async def bots(self) -> list[Bot]:
-        """All of them, by name."""
-        pages = await self._pages("bot.list", BotPage)
+    async def bots(
+        self, ids: Sequence[str] | None = None, *, only_paused: bool = False
+    ) -> list[Bot]:
+        """All of them by name, or those with up to 100 `ids`."""
+        pages = await self._pages("bot.list", BotPage, bot_ids=ids, only_paused=only_paused)
         return [bot for page in pages for bot in page.bots]
 
     async def bot(self, bot: str) -> Bot:
@@ -147,9 +149,9 @@ class Client:
         params = {"scope": scope, "search": search, "limit": limit, "cursor": cursor}
         return await self.call("assignment.list", AssignmentPage, bot_id=bot, **params)
 
-    async def channels(self) -> list[Channel]:
-        """All of them, the DMs between two bots included."""
-        pages = await self._pages("channel.list", ChannelPage)
+    async def channels(self, **filters: object) -> list[Channel]:
+        """All that `channel.list` gives, the DMs between two bots included."""
+        pages = await self._pages("channel.list", ChannelPage, **filters)
         return [channel for page in pages for channel in page.channels]
 
     async def channel(self, channel: str) -> ChannelDetail:
@@ -248,7 +250,8 @@ class Client:
         return await self.call("message.why", Why, message_id=message_id, channel_id=channel)
 
     async def roster(self) -> Roster:
-        return await self.call("roster.get", Roster)
+        pages = await self._pages("roster.get", Roster)
+        return Roster.in_order(pages[-1].sections, (e for page in pages for e in page.entries))
 
     async def overview(self) -> Overview:
         return await self.call("overview.get", Overview)

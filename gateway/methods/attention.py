@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from gateway.protocol import AttentionAudit, AttentionPolicy, Done, GroupRule, MemberRules
+from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, ChannelRef, Limit, Methods
 from harness.attention import rules, triggers
 from harness.attention.records import (
@@ -96,8 +97,8 @@ def attention_audit(db: Db, *, bot_id: BotRef, limit: Limit = 50) -> AttentionAu
 
 
 @methods.add("attention.reprocess")
-def attention_reprocess(
-    tx: Tx,
+async def attention_reprocess(
+    peer: Peer,
     *,
     bot_id: BotRef,
     channel_id: ChannelRef,
@@ -110,13 +111,17 @@ def attention_reprocess(
 
     Without `preview_id` this only previews.
     """
-    bot = bots.get(tx, bot_id)
-    chosen = triggers.get(tx, bot.bot_id, trigger) if trigger else None
-    group = _group_of(tx, bot, channel_id)
-    request = reprocessing.Request(bot.bot_id, group, after_revision, chosen, wake)
+
+    def request(db: Db) -> reprocessing.Request:
+        bot = bots.get(db, bot_id)
+        chosen = triggers.get(db, bot.bot_id, trigger) if trigger else None
+        group = _group_of(db, bot, channel_id)
+        return reprocessing.Request(bot.bot_id, group, after_revision, chosen, wake)
+
+    database = peer.runtime.database
     if preview_id is None:
-        return reprocessing.preview(tx, request)
-    return reprocessing.apply(tx, request, preview_id)
+        return await database.query(lambda db: reprocessing.preview(db, request(db)))
+    return await database.write(lambda tx: reprocessing.apply(tx, request(tx), preview_id))
 
 
 @methods.add("trigger.set")

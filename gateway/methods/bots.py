@@ -4,7 +4,7 @@ from typing import Annotated
 from actors.memory import persona as personas
 from gateway.protocol import TurnStopped
 from gateway.rpc.peer import Peer
-from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from gateway.rpc.registry import BotRef, Cursor, Limit, Methods, OnlyIds
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
 from harness.bots.records import Bot, BotPage
@@ -40,9 +40,16 @@ def bot_create(
 
 
 @methods.add("bot.list")
-def bot_list(db: Db, *, limit: Limit = 200, cursor: Cursor = None) -> BotPage:
+def bot_list(
+    db: Db,
+    *,
+    bot_ids: OnlyIds = None,
+    only_paused: bool = False,
+    limit: Limit = 200,
+    cursor: Cursor = None,
+) -> BotPage:
     """Bots by name."""
-    return bots.page(db, limit, cursor)
+    return bots.page(db, limit, cursor, bot_ids, only_paused)
 
 
 @methods.add("bot.get")

@@ -9,7 +9,7 @@ from actors.database import DatabaseLost
 from actors.kernel.pulse import Pulse
 from gateway.protocol import ChannelDetail, Done, Recipients, Subscribed, Waited
 from gateway.rpc.peer import Peer
-from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods
+from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods, OnlyIds
 from harness.access import cards
 from harness.assignments.directory import AssignmentChanged
 from harness.attention.moves import AdmissionsMoved
@@ -43,10 +43,17 @@ methods = Methods()
 
 @methods.add("channel.list")
 def channel_list(
-    db: Db, *, kind: ChannelKind | None = None, limit: Limit = 200, cursor: Cursor = None
+    db: Db,
+    *,
+    kind: ChannelKind | None = None,
+    channel_ids: OnlyIds = None,
+    namesakes: Annotated[bool, about("Also those with the name of one of `channel_ids`.")] = False,
+    limit: Limit = 200,
+    cursor: Cursor = None,
 ) -> ChannelPage:
     """The Human's Channels, by id. `roster.get` has them in order, with what is unread."""
-    return channels.page(db, HUMAN, limit, cursor, kind=kind)
+    among = channels.with_namesakes(db, channel_ids) if channel_ids and namesakes else channel_ids
+    return channels.page(db, HUMAN, limit, cursor, kind=kind, among=among)
 
 
 @methods.add("channel.get")

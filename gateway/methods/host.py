@@ -1,13 +1,13 @@
 import os
-from importlib.metadata import version
+from functools import cache
 from typing import Annotated, Any
 
 from actors import checkup
 from actors.kernel.snapshot import Snapshot, State
 from gateway.protocol import ActivityBaseline, Done, HostStatus
-from gateway.rpc.discovery import openrpc
+from gateway.rpc.discovery import openrpc, product_version
 from gateway.rpc.peer import Peer
-from gateway.rpc.registry import Methods
+from gateway.rpc.registry import Method, Methods
 from harness.assignments import capacity
 from harness.orchestration import pauses
 from harness.oversight.findings import Checkup
@@ -22,7 +22,12 @@ methods = Methods()
 @methods.add("rpc.discover")
 async def rpc_discover(peer: Peer) -> dict[str, Any]:
     """This reference, as an OpenRPC document."""
-    return openrpc(peer.hub.methods)
+    return _described(tuple(peer.hub.methods.values()))
+
+
+@cache
+def _described(served: tuple[Method, ...]) -> dict[str, Any]:
+    return openrpc({each.name: each for each in served})
 
 
 @methods.add("host.status")
@@ -31,7 +36,7 @@ async def host_status(peer: Peer) -> HostStatus:
     runtime = peer.runtime
     problem = runtime.database.problem
     return HostStatus(
-        version=version("botharness"),
+        version=product_version(),
         pid=os.getpid(),
         home=str(runtime.home.root),
         started_at=runtime.started_at,
@@ -54,7 +59,7 @@ async def host_check(peer: Peer) -> Checkup:
 
 @methods.add("activity.subscribe")
 async def activity_subscribe(peer: Peer) -> ActivityBaseline:
-    """What every bot is doing now. Each change follows as `activity.changed`, one revision on."""
+    """The bots that are not at rest. Each change follows as `activity.changed`, one revision on."""
     return peer.hub.streams.watch_activity(peer.outgoing)
 
 
@@ -83,5 +88,6 @@ def settings_set(tx: Tx, **values: Annotated[Any, FieldsOf(Settings)]) -> Settin
     """Change the given settings. Lowering a limit stops nothing that is already running."""
     changed = settings.change(tx, **values)
     capacity.announce_free_slot(tx)
-    pauses.apply_budgets(tx)
+    if values["daily_tokens"] is not None or values["time_zone"] is not None:
+        pauses.apply_budgets(tx)
     return changed

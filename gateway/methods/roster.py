@@ -2,8 +2,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gateway.protocol import MAX_NAMED_CHANNELS, Done
-from gateway.rpc.registry import ChannelRef, Methods
+from gateway.protocol import Done
+from gateway.rpc.registry import ChannelRef, Cursor, Methods, OnlyIds
 from harness.messaging import channels
 from harness.messaging.records import HUMAN
 from harness.roster import arrangement
@@ -20,13 +20,14 @@ SectionRef = Annotated[str, about("A section's id or name.")]
 def roster_get(
     db: Db,
     *,
-    channel_ids: Annotated[
-        Annotated[tuple[str, ...], Meta(max_length=MAX_NAMED_CHANNELS)] | None,
-        about("Only the entries with these ids, as `views.changed` gave them."),
-    ] = None,
+    channel_ids: OnlyIds = None,
+    cursor: Cursor = None,
 ) -> Roster:
-    """Every Channel in the Human's order, with its unread count and latest message."""
-    return arrangement.roster(db, channel_ids)
+    """Every Channel in the Human's order, with its unread count and latest message.
+
+    More than 500 come in several pages, each in that order, for the client to merge.
+    """
+    return arrangement.roster(db, channel_ids, cursor)
 
 
 @methods.add("roster.arrange")

@@ -7,7 +7,7 @@ import trio
 
 from actors.facts import Facts
 from actors.kernel.pulse import Pulse
-from gateway.protocol import MAX_NAMED_CHANNELS, View, ViewsChanged
+from gateway.protocol import MAX_NAMED, View, ViewsChanged
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
 from harness.access.approvals import ApprovalsChanged, AuditChanged
@@ -71,12 +71,16 @@ async def tell_changes(
     """However busy the host is, the client hears at most ten times a second."""
     stale: set[View] = set()
     entries: set[str | None] = set()  # Of the roster. None stands for all of it.
+    bots: set[str | None] = set()
     marked = Pulse()
 
     def mark(views: set[View], fact: Fact) -> None:
         stale.update(views)
         if View.ROSTER in views:
-            entries.add(fact.channel_id if isinstance(fact, MessagePosted | ReadMoved) else None)
+            is_one = isinstance(fact, MessagePosted | ReadMoved | ChannelChanged)
+            entries.add(str(fact.key) if is_one else None)
+        if View.BOTS in views:
+            bots.add(fact.bot_id if isinstance(fact, BotChanged) else None)
         marked.fire()
 
     with ExitStack() as listening:
@@ -86,8 +90,12 @@ async def tell_changes(
         while True:
             await marked.until(lambda: stale)
             await trio.sleep(_GATHER_SECONDS)
-            few = None not in entries and 0 < len(entries) <= MAX_NAMED_CHANNELS
-            named = sorted(filter(None, entries)) if few else None
-            outgoing.put(frames.notification(ViewsChanged(sorted(stale), named)))
-            stale.clear()
-            entries.clear()
+            outgoing.put(
+                frames.notification(ViewsChanged(sorted(stale), _few(entries), _few(bots)))
+            )
+            for told in (stale, entries, bots):
+                told.clear()
+
+
+def _few(ids: set[str | None]) -> list[str] | None:
+    return sorted(filter(None, ids)) if None not in ids and 0 < len(ids) <= MAX_NAMED else None

@@ -1,6 +1,7 @@
 """The OpenRPC document, generated from the method registry."""
 
 from collections.abc import Mapping
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -8,6 +9,11 @@ import msgspec
 
 from gateway.protocol import NOTIFICATIONS
 from gateway.rpc.registry import Method
+
+
+@cache
+def product_version() -> str:
+    return version("botharness")
 
 
 def openrpc(methods: Mapping[str, Method]) -> dict[str, Any]:
@@ -37,7 +43,7 @@ def openrpc(methods: Mapping[str, Method]) -> dict[str, Any]:
         )
     return {
         "openrpc": "1.3.2",
-        "info": {"title": "BotHarness", "version": version("botharness")},
+        "info": {"title": "BotHarness", "version": product_version()},
         "methods": described,
         "components": {"schemas": components},
         "x-notifications": dict(zip(NOTIFICATIONS, remaining, strict=True)),

@@ -18,6 +18,7 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from gateway.protocol import MAX_NAMED
 from harness.errors import Refusal
 from harness.quoting import clip
 from harness.signatures import Signature, about
@@ -29,6 +30,10 @@ BotRef = Annotated[str, about("A bot's id or name.")]
 ChannelRef = Annotated[str, about("A Channel's id or name, or a bot's id or name for its DM.")]
 Limit = Annotated[int, msgspec.Meta(ge=1, le=200)]
 Cursor = Annotated[str | None, about("From the previous page of the same query.")]
+OnlyIds = Annotated[
+    Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_NAMED)] | None,
+    about("Only those with these ids, such as `views.changed` gave."),
+]
 
 
 class Kind(Enum):

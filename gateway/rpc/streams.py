@@ -106,8 +106,9 @@ class Streams:
         activity = self._runtime.activity
         self._standings = self._runtime.database.peek(standing.of)
         self._watchers.add(outgoing)
-        everyone = [activity.of(*each) for each in self._standings.items()]
-        return ActivityBaseline(activity.generation, activity.revision, everyone)
+        standings = dict.fromkeys(activity.busy_bots(), Standing()) | self._standings
+        shown = [activity.of(*each) for each in standings.items()]
+        return ActivityBaseline(activity.generation, activity.revision, shown)
 
     def unwatch_activity(self, outgoing: Outgoing) -> None:
         self._watchers.discard(outgoing)

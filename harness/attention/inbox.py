@@ -20,6 +20,12 @@ from harness.store.transaction import Argument, Db, as_json
 
 LIVE = "admissions INDEXED BY live_admissions WHERE settled_at IS NULL"
 
+# The bots that have a live Admission. It leaps from one to the next, however many each has.
+_UNSETTLED = f"""
+    WITH RECURSIVE leaps (value) AS (
+        SELECT '' UNION ALL
+        SELECT (SELECT min(bot_id) FROM {LIVE} AND bot_id > value) FROM leaps WHERE value NOTNULL)
+    SELECT value FROM leaps"""
 _COLUMNS = ", ".join(Admission.__struct_fields__)
 _HISTORY = f"SELECT {', '.join(AdmissionHistory.__struct_fields__)} FROM"
 # Leaves out the lanes where a group's chatter can pile up without bound.
@@ -63,6 +69,15 @@ def recipients(db: Db, source_event_id: int, bot_ids: Iterable[BotId]) -> list[B
         """SELECT bot_id FROM admissions
            WHERE bot_id IN (SELECT value FROM json_each(?)) AND source_event_id = ?""",
         *(as_json(list(bot_ids)), source_event_id),
+    )
+
+
+def all_recipients(db: Db, source_event_id: int) -> list[BotId]:
+    """One lookup for each bot. An index for this rare question would cost every send."""
+    return db.column(
+        """SELECT bot_id FROM bots CROSS JOIN admissions USING (bot_id) WHERE source_event_id = ?
+           AND bot_id NOT IN (SELECT bot_id FROM bots WHERE paused = 'deleted')""",
+        source_event_id,
     )
 
 
@@ -170,15 +185,20 @@ def is_steering(db: Db, bot_id: BotId) -> bool:
     )
 
 
-def with_work(db: Db, bot_ids: Iterable[BotId]) -> list[BotId]:
+def with_any(db: Db, state: AdmissionState) -> list[BotId]:
+    return db.column(
+        f"{_UNSETTLED} WHERE EXISTS (SELECT 1 FROM {LIVE} AND bot_id = value AND state = ?)", state
+    )
+
+
+def with_work(db: Db) -> list[BotId]:
     """Those with something that asks for a turn, or with a turn left open."""
     return db.column(
-        f"""SELECT value FROM json_each(?)
+        f"""{_UNSETTLED}
             WHERE EXISTS (SELECT 1 FROM {LIVE} AND bot_id = value AND state = 'observed')
                OR EXISTS (SELECT 1 FROM {LIVE} AND bot_id = value
                           AND state IN ('pending', 'retryable')
-                          AND lane IN ('steer', 'direct', 'ready'))""",
-        as_json(list(bot_ids)),
+                          AND lane IN ('steer', 'direct', 'ready'))"""
     )
 
 

@@ -1,6 +1,6 @@
 """Who the PersonaBots are, and whether each may take turns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import json, structs
 
@@ -85,13 +85,21 @@ def get(db: Db, id_or_name: str) -> Bot:
     )
 
 
-def page(db: Db, limit: int, cursor: str | None) -> BotPage:
+def page(
+    db: Db,
+    limit: int,
+    cursor: str | None,
+    among: Sequence[str] | None = None,
+    only_paused: bool = False,
+) -> BotPage:
     after = cursors.decode(cursor, "bots", str) if cursor else ""
     bots = db.all(
         Bot,
-        f"{_SELECT} WHERE name_key > ? AND {_EXISTS} ORDER BY name_key LIMIT ?",
-        after,
-        limit + 1,
+        f"""{_SELECT} {"INDEXED BY paused_bots" if only_paused else ""}
+            WHERE name_key > ? AND {_EXISTS} {"AND paused IS NOT NULL" if only_paused else ""}
+            AND {"? = 'null'" if among is None else "bot_id IN (SELECT value FROM json_each(?))"}
+            ORDER BY name_key LIMIT ?""",
+        *(after, as_json(among), limit + 1),
     )
     return BotPage(*cursors.cut(bots, limit, "bots", lambda bot: name_key(bot.name)))
 
@@ -124,8 +132,9 @@ def pauses(db: Db) -> dict[BotId, Pause | None]:
     return {bot_id: Pause(paused) if paused else None for bot_id, paused in rows}
 
 
-def using(db: Db, model: str) -> list[Bot]:
-    return db.all(Bot, f"{_SELECT} WHERE model = ? AND {_EXISTS}", model)
+def pauses_in_force(db: Db) -> dict[BotId, Pause]:
+    rows = db.rows(f"SELECT bot_id, paused FROM bots WHERE paused IS NOT NULL AND {_EXISTS}")
+    return {bot_id: Pause(paused) for bot_id, paused in rows}
 
 
 def paused(db: Db) -> list[Bot]:

@@ -108,6 +108,25 @@ def covering(db: Db, account_id: str, conversation_id: str) -> ConversationGrant
     )
 
 
+def open_to_posts(db: Db, account_id: str, limit: int) -> list[tuple[str, str]]:
+    """Conversations' ids and names: those with a Grant of their own, then the wildcard's newest."""
+    own = f"SELECT conversation_id FROM {_LIVE} AND account_id = ?1"
+    found = db.rows(
+        f"""SELECT granted.conversation_id, coalesce(name, '')
+            FROM ({own} AND can_post AND conversation_id != '*' LIMIT ?2) AS granted
+            LEFT JOIN sightings ON account_id = ?1
+            AND sightings.conversation_id = granted.conversation_id""",
+        *(account_id, limit),
+    )
+    if (wildcard := covering(db, account_id, ANY_CONVERSATION)) and wildcard.can_post:
+        found += db.rows(
+            f"""SELECT conversation_id, name FROM sightings WHERE account_id = ?1
+                AND conversation_id NOT IN ({own}) ORDER BY first_at DESC LIMIT ?2""",
+            *(account_id, limit),
+        )
+    return found
+
+
 def find_own(db: Db, bot_id: BotId, place: Place) -> ConversationGrant | None:
     """A bot acts in a place only through an account of its own, whoever received the message."""
     for account_id in db.column(

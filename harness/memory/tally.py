@@ -1,7 +1,7 @@
 """When Memories were committed to. A look at a few files tells whether one has to be opened."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +16,12 @@ class Stamp(NamedTuple):
     files: tuple[tuple[int, int], ...]
 
 
-def stamps(folders: Mapping[BotId, Path]) -> dict[BotId, Stamp]:
+def stamps(memories: Path, bot_ids: Iterable[BotId]) -> dict[BotId, Stamp]:
     """A Memory that has no branch is left out. Needs no Git, so any thread will do."""
     found = {}
-    for bot_id, folder in folders.items():
-        control, seen = folder / ".git", []
+    present = {each.name for each in memories.glob("*")}
+    for bot_id in filter(present.__contains__, bot_ids):
+        control, seen = memories / bot_id / ".git", []
         for path in (control / "packed-refs", *(control / "refs" / "heads").rglob("*")):
             with suppress(OSError):
                 seen.append(path.lstat())

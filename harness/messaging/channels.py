@@ -1,6 +1,6 @@
 """Channels and who belongs to them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from harness import cursors
 from harness.bots import registry as bots
@@ -69,7 +69,7 @@ def open_bot_dm(tx: Tx, one: Bot, other: Bot) -> ChannelId:
 
 def seat(tx: Tx, channel_id: ChannelId, member: Author, *, can_send: bool = True) -> None:
     tx.run(
-        """INSERT INTO members (channel_id, kind, id, can_send) VALUES (?, ?, ?, ?)
+        """INSERT INTO members (channel_id, kind, id, can_send, behind) VALUES (?, ?, ?, ?, 0)
            ON CONFLICT DO UPDATE SET can_send = excluded.can_send""",
         *(channel_id, member.kind, member.id, can_send),
     )
@@ -165,6 +165,18 @@ def joined_among(db: Db, member: Author, channel_ids: Iterable[str]) -> list[Cha
     )
 
 
+def with_namesakes(db: Db, channel_ids: Sequence[str]) -> list[str]:
+    """These, and every Channel that has the name of one."""
+    return db.column(
+        """WITH names AS NOT MATERIALIZED (
+               SELECT name_key FROM json_each(?1) CROSS JOIN channels ON channel_id = value)
+           SELECT value FROM json_each(?1)
+           UNION SELECT channel_id FROM channels WHERE kind != 'dm' AND name_key IN names
+           UNION SELECT dm_channel_id FROM bots WHERE name_key IN names""",
+        as_json(channel_ids),
+    )
+
+
 def page(
     db: Db,
     member: Author,
@@ -174,10 +186,14 @@ def page(
     kind: ChannelKind | None = None,
     name: str | None = None,
     with_bot: str | None = None,
+    among: Sequence[str] | None = None,
 ) -> ChannelPage:
-    query = cursors.digest((member, kind, name, with_bot))
+    query = cursors.digest((member, kind, name, with_bot, among))
     conditions: dict[str, Argument] = {
         "channel_id > ?": cursors.decode(cursor, query, str) if cursor else "",
+        "members.channel_id IN (SELECT value FROM json_each(?))": (
+            None if among is None else as_json(among)
+        ),
         "channels.kind = ?": kind,
         "instr(name_key, ?)": name and name_key(name),
         """EXISTS (SELECT 1 FROM members AS other WHERE other.channel_id = members.channel_id

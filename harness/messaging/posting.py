@@ -10,7 +10,7 @@ from harness.attention.records import SourceClass
 from harness.attention.triggers import Arrival
 from harness.errors import Refusal, require_at_most, require_text
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId, mint
-from harness.messaging import attached, channels, links, rate_limit, sources, timeline
+from harness.messaging import attached, channels, links, rate_limit, reading, sources, timeline
 from harness.messaging.records import (
     HOST,
     HUMAN,
@@ -170,6 +170,8 @@ def _place(
         revision if author == HUMAN else human_revision,
         author.id if author != HUMAN and (answers_human or message.mention_human_ids) else None,
     )
+    if author != HUMAN:
+        reading.fall_behind(tx, channel_id)
     tx.publish(MessagePosted(channel_id, message))
     return source_event_id, message
 

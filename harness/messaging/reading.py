@@ -1,9 +1,11 @@
 """How far the Human has read each Channel."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from harness.ids import BotId, ChannelId, SourceEventId
-from harness.store.transaction import Db, Fact, Tx
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 # A few index lookups for each Channel, however many messages it has.
 _POSITIONS = """
@@ -14,11 +16,16 @@ _POSITIONS = """
     FROM (SELECT members.channel_id, coalesce(revision, 0) AS head,
                  max(read_revision, coalesce(human_revision, 0)) AS read,
                  source_event_id AS last_event_id
-          FROM members LEFT JOIN placements
+          FROM {members} LEFT JOIN placements
           ON placements.channel_id = members.channel_id AND revision = (
               SELECT max(revision) FROM placements WHERE channel_id = members.channel_id)
-          WHERE kind = 'human' AND id = 'local') AS seen
+          WHERE kind = 'human' AND id = 'local' AND {condition}) AS seen
 """
+_OF_ONE = _POSITIONS.format(members="members", condition="members.channel_id = ?")
+_OF_SOME = _POSITIONS.format(
+    members="members", condition="members.channel_id IN (SELECT value FROM json_each(?))"
+)
+_BEHIND = _POSITIONS.format(members="members INDEXED BY channels_behind", condition="behind")
 
 
 class ReadMoved(Fact, frozen=True):
@@ -39,12 +46,33 @@ class Position(Struct, frozen=True):
 
 
 def position(db: Db, channel_id: ChannelId) -> Position:
-    (found,) = db.all(Position, f"{_POSITIONS} WHERE channel_id = ?", channel_id)
+    (found,) = db.all(Position, _OF_ONE, channel_id)
     return found
 
 
-def positions(db: Db) -> dict[ChannelId, Position]:
-    return {each.channel_id: each for each in db.all(Position, _POSITIONS)}
+def positions(db: Db, channel_ids: Sequence[str]) -> dict[ChannelId, Position]:
+    return {each.channel_id: each for each in db.all(Position, _OF_SOME, as_json(channel_ids))}
+
+
+def unread(db: Db) -> dict[ChannelId, Position]:
+    """Channels that are read cost nothing."""
+    return {each.channel_id: each for each in db.all(Position, f"{_BEHIND} WHERE head > read")}
+
+
+def fall_behind(tx: Tx, channel_id: ChannelId) -> None:
+    sql = "UPDATE members SET behind = 1 WHERE channel_id = ? AND kind = 'human' AND NOT behind"
+    tx.run(sql, channel_id)
+
+
+def mark_all_read(tx: Tx) -> None:
+    moved = tx.rows(f"SELECT channel_id, head FROM ({_BEHIND}) WHERE head > read_revision")
+    tx.run(
+        """UPDATE members INDEXED BY channels_behind SET behind = 0, read_revision = coalesce(
+               (SELECT max(revision) FROM placements WHERE channel_id = members.channel_id), 0)
+           WHERE kind = 'human' AND behind"""
+    )
+    for channel_id, head in moved:
+        tx.publish(ReadMoved(channel_id, head))
 
 
 def mark_read(tx: Tx, channel_id: ChannelId, revision: int | None = None) -> None:
@@ -53,8 +81,9 @@ def mark_read(tx: Tx, channel_id: ChannelId, revision: int | None = None) -> Non
     revision = before.head if revision is None else min(revision, before.head)
     if revision > before.read_revision:
         tx.run(
-            "UPDATE members SET read_revision = ? WHERE channel_id = ? AND kind = 'human'",
-            *(revision, channel_id),
+            """UPDATE members SET read_revision = ?, behind = ?
+               WHERE channel_id = ? AND kind = 'human'""",
+            *(revision, revision < before.head, channel_id),
         )
         tx.publish(ReadMoved(channel_id, revision))
 

@@ -33,10 +33,12 @@ CREATE TABLE members (
     can_send      INTEGER NOT NULL,
     nickname      TEXT,
     read_revision INTEGER NOT NULL DEFAULT 0,
+    behind        INTEGER NOT NULL DEFAULT 1,  -- Unless this is set, the Human has nothing unread.
     PRIMARY KEY (channel_id, kind, id)
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX channels_by_member ON members (kind, id);
+CREATE INDEX channels_behind ON members (channel_id) WHERE kind = 'human' AND behind;
 
 CREATE TABLE placements (
     channel_id      TEXT NOT NULL REFERENCES channels,

@@ -74,8 +74,9 @@ def stop_turn(tx: Tx, bot_id: BotId) -> bool:
 def put_model(tx: Tx, model: Model) -> None:
     """Add or replace a model, and let the bots that it had let down try again."""
     models.put(tx, model)
-    for bot in bots.using(tx, model.name):
-        _after_repair(tx, bot)
+    for bot_id in {*bots.pauses_in_force(tx), *inbox.with_any(tx, AdmissionState.RETRYABLE)}:
+        if (bot := bots.get(tx, bot_id)).model == model.name:
+            _after_repair(tx, bot)
 
 
 def remove_model(tx: Tx, name: str) -> Model:
@@ -103,7 +104,7 @@ def recover(tx: Tx) -> list[BotId]:
     approvals.cancel_all(tx)
     outcomes.abandon_all(tx)
     failures.RETRY.bring_all_forward(tx)
-    return inbox.with_work(tx, bots.pauses(tx))
+    return [each for each in inbox.with_work(tx) if bots.pause_of(tx, each) is not Pause.DELETED]
 
 
 def _after_repair(tx: Tx, bot: Bot) -> None:

@@ -61,7 +61,7 @@ def needing_action(db: Db) -> list[HumanItem]:
 
 
 def counts(db: Db) -> Counts:
-    shown = [position for _, position in arrangement.unread(db)]
+    shown = arrangement.unread(db)
     return Counts(
         needs_action=len(needing_action(db)),
         unread=sum(each.unread for each in shown),
@@ -99,9 +99,7 @@ def record(tx: Tx, item: HumanItem, action: str) -> None:
 
 def mark_all_read(tx: Tx) -> None:
     """What needs action stays."""
-    for position in reading.positions(tx).values():
-        if position.unread:
-            reading.mark_read(tx, position.channel_id)
+    reading.mark_all_read(tx)
     tx.run("UPDATE information_seen SET through = ?", sources.last_id(tx))
     tx.publish(HumanDecided())
 
@@ -141,18 +139,20 @@ def _mentions(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId |
             yield event.source_event_id, _message("mention", event, channel, title, int(unread))
 
 
-def _unread(db: Db, before: int, *_: object) -> _Ranked:
+def _unread(db: Db, before: int, _: object, channel_id: ChannelId | None) -> _Ranked:
     """One item for each Channel, which stands for all that is unread there."""
     unread = {
-        position.last_event_id: (channel, position.unread)
-        for channel, position in arrangement.unread(db)
+        position.last_event_id: position
+        for position in arrangement.unread(db)
         if position.last_event_id and position.last_event_id < before
+        if channel_id in (None, position.channel_id)
     }
-    events = sources.excerpts(db, unread, needs.EXCERPT_CHARACTERS)
     for event_id in sorted(unread, reverse=True):
-        channel, count = unread[event_id]
+        position = unread[event_id]
+        channel = channels.get(db, HUMAN, position.channel_id)
+        event = sources.excerpts(db, [event_id], needs.EXCERPT_CHARACTERS)[event_id]
         title = f"Unread in {channel.name}"
-        yield event_id, _message("unread", events[event_id], channel, title, count)
+        yield event_id, _message("unread", event, channel, title, position.unread)
 
 
 def _message(kind: str, event: SourceEvent, channel: Channel, title: str, unread: int) -> HumanItem:

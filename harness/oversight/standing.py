@@ -12,14 +12,14 @@ from harness.store.transaction import Db
 
 
 def of(db: Db, bot_id: BotId | None = None) -> dict[BotId, Standing]:
-    """For one bot, or for all."""
-    pauses = {bot_id: bots.pause_of(db, bot_id)} if bot_id else bots.pauses(db)
+    """For one bot, or for all that are paused or wait for something."""
+    pauses = {bot_id: bots.pause_of(db, bot_id)} if bot_id else bots.pauses_in_force(db)
     approving = Counter(approval.bot_id for approval in approvals.pending(db, bot_id))
     carded = Counter((card.bot_id, card.kind) for card in cards.open_cards(db, bot_id))
     asking = Counter(assignment.bot_id for assignment, _ in needs.asking(db, bot_id))
     return {
         each: Standing(
-            paused,
+            pauses.get(each),
             Attention(
                 approvals=approving[each],
                 questions=carded[each, CardKind.QUESTION],
@@ -27,5 +27,5 @@ def of(db: Db, bot_id: BotId | None = None) -> dict[BotId, Standing]:
                 assignment_questions=asking[each],
             ),
         )
-        for each, paused in pauses.items()
+        for each in {*pauses, *approving, *asking, *(owner for owner, _ in carded)}
     }

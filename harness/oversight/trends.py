@@ -55,14 +55,13 @@ def over(db: Db, bounds: list[float], commit_times: Mapping[BotId, list[int] | N
 
     days = []
     by_channel: dict[ChannelId, MessageCount] = {}
-    gone: set[ChannelId] = set()
     for place, (start, end) in enumerate(pairwise(bounds)):
         that_day = MessageCount()
-        for channel_id, kind, _, count in sources.count_messages(db, start, end):
+        counted = sources.count_messages(db, start, end)
+        new = {channel_id for channel_id, *_ in counted if channel_id not in by_channel}
+        gone = new - {each.channel_id for each in channels.joined_among(db, HUMAN, new)}
+        for channel_id, kind, _, count in counted:
             if kind is AuthorKind.SYSTEM or channel_id in gone:
-                continue
-            if channel_id not in by_channel and not channels.find(db, HUMAN, channel_id):
-                gone.add(channel_id)
                 continue
             for total in (that_day, by_channel.setdefault(channel_id, MessageCount())):
                 if kind is AuthorKind.BOT:

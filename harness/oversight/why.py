@@ -52,7 +52,7 @@ def explain(db: Db, message_id: str, channel_id: ChannelId | None) -> Why:
     concerned = {
         *channels.bots_in(db, channel_id),
         *placed.message.mention_bot_ids,
-        *inbox.recipients(db, placed.source_event_id, bots.pauses(db)),
+        *inbox.all_recipients(db, placed.source_event_id),
     }
     explained = [_for_bot(db, bots.get(db, bot_id), placed) for bot_id in concerned]
     return Why(channel_id, placed.message, sorted(explained, key=lambda each: each.name))

@@ -1,6 +1,6 @@
 """The roster is presentation only: no arrangement changes a Channel or what a bot hears."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from harness.errors import Refusal, require_name
 from harness.ids import ChannelId, mint, name_key
@@ -12,6 +12,7 @@ from harness.roster.records import Entry, Preview, Roster, Section
 from harness.store.transaction import Argument, Db, Fact, Tx, as_json
 
 MAX_SECTIONS = 100
+PAGE_ENTRIES = 500
 _EXCERPT_CHARACTERS = 120
 
 
@@ -19,15 +20,10 @@ class RosterChanged(Fact, frozen=True):
     pass
 
 
-def roster(db: Db, only: Collection[str] | None = None) -> Roster:
-    """With `only`, the work is in proportion to those Channels, not to all."""
-    in_order = sections(db)
-    section_rank = {section.section_id: rank for rank, section in enumerate(in_order)}
-    if only is None:
-        listed, positions = channels.joined(db, HUMAN), reading.positions(db)
-    else:
-        listed = channels.joined_among(db, HUMAN, only)
-        positions = {each.channel_id: reading.position(db, each.channel_id) for each in listed}
+def roster(db: Db, only: Sequence[str] | None, cursor: str | None) -> Roster:
+    """A page holds the next Channels by id, so that no message can move one to another page."""
+    page = channels.page(db, HUMAN, PAGE_ENTRIES, cursor, among=only)
+    positions = reading.positions(db, [each.channel_id for each in page.channels])
     rows = db.rows(
         "SELECT * FROM roster_entries WHERE channel_id IN (SELECT value FROM json_each(?))",
         as_json(list(positions)),
@@ -35,8 +31,10 @@ def roster(db: Db, only: Collection[str] | None = None) -> Roster:
     arranged = {row[0]: row[1:] for row in rows}
     last_ids = filter(None, (each.last_event_id for each in positions.values()))
     excerpts = sources.excerpts(db, last_ids, _EXCERPT_CHARACTERS)
-    ranked = []
-    for channel in listed:
+    entries = []
+    for channel in sorted(
+        page.channels, key=lambda c: -(positions[c.channel_id].last_event_id or 0)
+    ):
         pinned, hidden, section_id, position = arranged.get(
             channel.channel_id, (0, None, None, None)
         )
@@ -56,22 +54,19 @@ def roster(db: Db, only: Collection[str] | None = None) -> Roster:
             unread_mentions=read.unread_mentions,
             latest=Preview(last.author, last.text, last.created_at) if last else None,
         )
-        place = -1 if pinned else section_rank.get(section_id, len(in_order))
-        rank = (place, position is None, position or 0, -(read.last_event_id or 0), entry.name)
-        ranked.append((rank, entry))
-    return Roster(in_order, [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])])
+        entries.append(entry)
+    return Roster.in_order(sections(db), entries, page.cursor)
 
 
-def unread(db: Db) -> list[tuple[Channel, Position]]:
-    """The Channels that have something unread and are not hidden."""
-    positions = reading.positions(db)
-    hidden = dict(db.rows("SELECT channel_id, hidden FROM roster_entries"))
-    return [
-        (channel, position)
-        for channel in channels.joined(db, HUMAN)
-        if (position := positions[channel.channel_id]).unread
-        and not _is_hidden(channel, hidden.get(channel.channel_id))
-    ]
+def unread(db: Db) -> list[Position]:
+    """Of the Channels that have something unread and are not hidden."""
+    positions = reading.unread(db)
+    hidden = db.column(
+        """SELECT value FROM json_each(?) CROSS JOIN channels ON channels.channel_id = value
+           LEFT JOIN roster_entries USING (channel_id) WHERE coalesce(hidden, kind = ?)""",
+        *(as_json(list(positions)), ChannelKind.BOT_DM),
+    )
+    return [positions[each] for each in positions.keys() - hidden]
 
 
 def arrange(tx: Tx, channel_id: ChannelId, **columns: Argument) -> None:

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from harness.ids import ChannelId
@@ -38,3 +40,17 @@ class Roster(Struct, frozen=True):
 
     sections: list[Section]
     entries: list[Entry]
+    cursor: str | None = None
+
+    @classmethod
+    def in_order(
+        cls, sections: list[Section], entries: Iterable[Entry], cursor: str | None = None
+    ) -> "Roster":
+        ranks: dict[str | None, int] = {each.section_id: n for n, each in enumerate(sections)}
+
+        def rank(entry: Entry) -> tuple[object, ...]:
+            group = -1 if entry.pinned else ranks.get(entry.section_id, len(sections))
+            recency = (-entry.latest.sent_at, "") if entry.latest else (0, entry.name)
+            return group, entry.position is None, entry.position or 0, recency
+
+        return cls(sections, sorted(entries, key=rank), cursor)

@@ -13,13 +13,15 @@ def phases(rpc):
     return [change["bot"]["phase"] for change in changes(rpc)]
 
 
-async def test_the_baseline_shows_every_bot_as_it_is_now(world, model):
+async def test_the_baseline_shows_the_bots_that_are_not_at_rest(world, model):
     bo = await world.add_bot("Bo")
+    cy = await world.add_bot("Cy")
+    await world.call("bot.pause", bot_id="Cy")
     await world.send("hi", to="Bo")
     await model.next()
     baseline = await world.call("activity.subscribe")
-    shown = {bot["bot_id"] == bo["bot_id"]: bot["phase"] for bot in baseline["bots"]}
-    assert shown == {True: "thinking", False: "idle"}
+    shown = {bot["bot_id"]: (bot["phase"], bot["paused"]) for bot in baseline["bots"]}
+    assert shown == {bo["bot_id"]: ("thinking", None), cy["bot_id"]: ("idle", "paused-by-human")}
 
 
 async def test_changes_follow_the_baseline_one_revision_at_a_time(world):
@@ -42,7 +44,7 @@ async def test_changes_follow_the_baseline_one_revision_at_a_time(world):
     ]
     assert {change["generation"] for change in seen} == {baseline["generation"]}
     folded = {change["bot"]["bot_id"]: change["bot"] for change in seen}
-    assert folded == {bot["bot_id"]: bot for bot in fresh["bots"]}
+    assert ([bot["phase"] for bot in folded.values()], fresh["bots"]) == (["idle"] * 3, [])
 
 
 async def test_activity_names_tools_and_never_shows_their_arguments(world, model):

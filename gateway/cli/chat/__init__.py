@@ -15,7 +15,7 @@ async def talk(cli: Invocation, channel: str) -> None:
 
         # Someone who is watching can see that the host is away, and decide how long to wait.
         async with connect(cli.home, patience=math.inf) as client:
-            await LiveChat(Conversation(cli, client, await Room.load(client, channel))).run()
+            await LiveChat(Conversation(cli, client, await Room.for_chat(client, channel))).run()
     else:
         async with connect(cli.home) as client:
-            await piped.run(Conversation(cli, client, await Room.load(client, channel)))
+            await piped.run(Conversation(cli, client, await Room.for_chat(client, channel)))

@@ -17,7 +17,7 @@ class Conversation:
     attached: Links = field(default_factory=Links)  # For the next message.
 
     async def reload(self) -> None:
-        self.room = await Room.load(self.client, self.room.channel_id)
+        self.room = await Room.for_chat(self.client, self.room.channel_id)
 
     def attach(self, links: Links) -> None:
         self.attached = merge([self.attached, links])

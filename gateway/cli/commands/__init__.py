@@ -7,5 +7,21 @@ from gateway.cli.registry import Commands
 
 
 def every() -> list[Commands]:
-    names = [module.name for module in pkgutil.iter_modules(__path__)]
-    return [importlib.import_module(f"{__name__}.{name}").commands for name in names]
+    return [_load(name) for name in _modules()]
+
+
+def holding(word: str) -> Commands | None:
+    """The group of that name, or the one with that command of the top level. Loads no more."""
+    for name in sorted(_modules(), key=lambda name: name != word):
+        if word in (found := _load(name)).words:
+            return found
+    return None
+
+
+def _modules() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+def _load(name: str) -> Commands:
+    found: Commands = importlib.import_module(f"{__name__}.{name}").commands
+    return found

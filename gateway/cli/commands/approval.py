@@ -21,7 +21,7 @@ async def audit(
 ) -> None:
     """List every call that needed approval and who settled it, newest first."""
     page = await client.call("approval.audit", ApprovalPage, bot_id=bot, limit=limit, cursor=cursor)
-    names = await Names.load(client)
+    names = await Names.load(client, page)
     rows = [
         (
             a.approval_id,

@@ -5,6 +5,7 @@ import typer
 
 from gateway.cli import session_log
 from gateway.cli.invocation import Invocation
+from gateway.cli.names import Names
 from gateway.cli.output import Table, excerpt, when
 from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot
 from gateway.client import Client
@@ -38,9 +39,9 @@ async def list_(
     """List Assignments, the last changed first."""
     scope = Scope.CURRENT if current else Scope.ALL
     page = await client.assignments(bot, scope=scope, search=search, limit=limit, cursor=cursor)
-    names = {each.bot_id: each.name for each in await client.bots()}
+    names = await Names.load(client, page)
     rows = [
-        (a.assignment_id, names.get(a.bot_id), _state(a), when(a.updated_at), excerpt(a.purpose))
+        (a.assignment_id, names.bot(a.bot_id), _state(a), when(a.updated_at), excerpt(a.purpose))
         for a in page.assignments
     ]
     headers = ["Id", "Bot", "State", "Changed", "Purpose"]

@@ -103,7 +103,7 @@ async def reset(cli: Invocation, client: Client, which: Which) -> None:
 async def audit(cli: Invocation, client: Client, bot: BotName, limit: Limit = 50) -> None:
     """Show who changed a bot's rules, newest first."""
     found = await client.call("attention.audit", AttentionAudit, bot_id=bot, limit=limit)
-    names = await Names.load(client)
+    names = await Names.load(client, found)
     rows = [
         (
             when(edit.edited_at),

@@ -21,14 +21,14 @@ NewName = Annotated[str, typer.Argument(metavar="NAME")]
 async def create(cli: Invocation, client: Client, name: NewName, bots: BotNames) -> None:
     """Create a group with these bots. Nobody is woken."""
     created = await client.create_group(name, bots)
-    handle = (await Names.load(client)).handle(created.channel_id)
+    handle = (await Names.load(client, created)).handle(created.channel_id)
     cli.show(created, f"Created #{name}. Talk there with `{cli.command('chat', handle)}`.")
 
 
 @commands.add("list")
 async def list_(cli: Invocation, client: Client) -> None:
     """List the groups and their bots."""
-    groups = [each for each in await client.channels() if each.kind is ChannelKind.GROUP]
+    groups = await client.channels(kind=ChannelKind.GROUP)
     groups.sort(key=lambda group: group.name.casefold())
     rows = []
     for group in groups:

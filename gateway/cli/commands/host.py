@@ -57,7 +57,7 @@ async def status(cli: Invocation) -> None:
     _require_ready(status)
     url = Local(cli.home).locate().url
     async with connect(cli.home) as client:
-        paused = {bot.name: bot.paused for bot in await client.bots() if bot.paused}
+        paused = {b.name: b.paused for b in await client.bots(only_paused=True) if b.paused}
     fields = [
         ("Profile", status.home),
         ("Address", url),

@@ -65,7 +65,7 @@ async def list_(
     Each comes with the command for each choice. The word `list` may be left out.
     """
     page = await client.human_inbox(category, bot=bot, channel=channel, limit=limit, cursor=cursor)
-    names = await Names.load(client)
+    names = await Names.load(client, page)
     paragraphs = ["\n  ".join(_lines(cli, names, item)) for item in page.items] or [
         _EMPTY[category]
     ]

@@ -18,7 +18,7 @@ async def list_(
 ) -> None:
     """List the sends, newest first."""
     page = await client.call("outbox.list", IntentPage, bot_id=bot, limit=limit, cursor=cursor)
-    names = await Names.load(client)
+    names = await Names.load(client, page)
     rows = [
         (
             i.intent_id,

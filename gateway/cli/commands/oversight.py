@@ -39,13 +39,14 @@ async def why(
         found = await _of_message_or_channel(client, message)
     else:
         found = await client.why(message, channel)
-    cli.show(found, explanation.describe(cli, await Names.load(client), found))
+    cli.show(found, explanation.describe(cli, await Names.load(client, found), found))
 
 
 @commands.add("overview")
 async def overview(cli: Invocation, client: Client) -> None:
     """Show who is working, who waits for you, and today's activity."""
-    found, names = await client.overview(), await Names.load(client)
+    found = await client.overview()
+    names = await Names.load(client, found)
     tables = (_bots(found, names), "", _channels(found.today, names), "")
     cli.show(found, *tables, *_for_you(cli, found.today))
 

@@ -94,7 +94,8 @@ async def steps(cli: Invocation, client: Client, name: PlatformName) -> None:
 @commands.add("list")
 async def list_(cli: Invocation, client: Client) -> None:
     """List the accounts, and how each connection stands."""
-    found, names = await client.call("provider.list", AccountList), await Names.load(client)
+    found = await client.call("provider.list", AccountList)
+    names = await Names.load(client, found)
     rows = [
         (a.account_id, a.platform, a.name, a.bot_id and names.bot(a.bot_id), a.state, a.detail)
         for a in found.accounts
@@ -107,7 +108,7 @@ async def list_(cli: Invocation, client: Client) -> None:
 async def show(cli: Invocation, client: Client, account: Account) -> None:
     """Show an account's Grants, the conversations that it has heard from, and whom it trusts."""
     found = await client.call("provider.get", AccountDetail, account_id=account)
-    names, trusted = await Names.load(client), {each.sender_id for each in found.trusted}
+    names, trusted = await Names.load(client, found), {each.sender_id for each in found.trusted}
     grants = [
         (g.conversation_id, excerpt(g.name, 40), g.place_id, _terms(names, g)) for g in found.grants
     ]
@@ -195,7 +196,7 @@ async def grant(
         paused=paused,
     )
     anyone = ["Anyone who finds the account can now use the bot and its tokens."]
-    terms = f"Granted: {_terms(await Names.load(client), granted)}."
+    terms = f"Granted: {_terms(await Names.load(client, granted), granted)}."
     cli.show(granted, terms, *anyone * (conversation == ANY_CONVERSATION))
 
 

@@ -90,7 +90,7 @@ async def search(
         limit=limit,
         cursor=cursor,
     )
-    names = await Names.load(client)
+    names = await Names.load(client, page)
     rows = [
         (
             hit.message.message_id,
@@ -114,6 +114,7 @@ async def _show(
         return
     from gateway.cli.transcript import message_block
 
+    room = Room(room.detail, await Names.load(client, room.detail, messages, receipts))
     console = open_console()
     for message, its_receipts in zip(messages, receipts, strict=True):
         console.print(message_block(cli, room, message, its_receipts))

@@ -30,7 +30,7 @@ async def list_(
     ] = False,
 ) -> None:
     """Show your Channels with what is unread. `list` may be left out."""
-    roster, names = await client.roster(), await Names.load(client)
+    roster, names = await client.roster(), await Names.of_all(client)
     shown = [entry for entry in roster.entries if everything or not entry.hidden]
     headings = {section.section_id: section.name for section in roster.sections}
     rows = [

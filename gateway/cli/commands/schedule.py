@@ -106,7 +106,8 @@ async def add(
 @commands.add("list")
 async def list_(cli: Invocation, client: Client, bot: OnlyBot = None) -> None:
     """List the schedules, yours and the bots' own, soonest first."""
-    schedules, names = await client.schedules(bot), await Names.load(client)
+    schedules = await client.schedules(bot)
+    names = await Names.load(client, schedules)
     rows = [
         (
             each.name,

@@ -7,6 +7,7 @@ import typer
 
 from actors.kernel.snapshot import Snapshot, State
 from gateway.cli.invocation import Invocation
+from gateway.cli.names import Names
 from gateway.cli.output import counted, excerpt, open_console, print_json, printable
 from gateway.cli.registry import Commands
 from gateway.client import Client
@@ -51,13 +52,15 @@ async def _watch(client: Client) -> None:
 async def _look(client: Client) -> "Tree":
     root = await client.call("host.actors", Snapshot)
     # In recovery mode the tree matters most, and no name can be read.
-    return _tree(root, {} if (await client.status()).problem else await _titles(client))
+    return _tree(root, {} if (await client.status()).problem else await _titles(client, root))
 
 
-async def _titles(client: Client) -> dict[str, str]:
+async def _titles(client: Client, root: Snapshot) -> dict[str, str]:
     """What to show for each id."""
-    titles: dict[str, str] = {bot.bot_id: bot.name for bot in await client.bots()}
-    for each in (await client.assignments(scope=Scope.CURRENT, limit=200)).assignments:
+    current = (await client.assignments(scope=Scope.CURRENT, limit=200)).assignments
+    names = await Names.load(client, root, current)
+    titles = {bot_id: bot.name for bot_id, bot in names.bots.items()}
+    for each in current:
         owner = titles.get(each.bot_id, each.bot_id)
         titles[each.assignment_id] = f"{each.assignment_id} ({owner}: {excerpt(each.purpose, 40)})"
     return titles

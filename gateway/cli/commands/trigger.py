@@ -66,14 +66,15 @@ async def add(
         mode=mode,
         delivery=delivery,
     )
-    matches = _conditions(await Names.load(client), trigger)
+    matches = _conditions(await Names.load(client, trigger), trigger)
     cli.show(trigger, f"{bot} now has the trigger {name} ({mode}), for what comes {matches}.")
 
 
 @commands.add("list")
 async def list_(cli: Invocation, client: Client, bot: BotName) -> None:
     """List a bot's triggers."""
-    triggers, names = (await client.attention(bot)).triggers, await Names.load(client)
+    triggers = (await client.attention(bot)).triggers
+    names = await Names.load(client, triggers)
     rows = [(t.name, t.mode, t.delivery, _conditions(names, t)) for t in triggers]
     table = Table(rows, ["Name", "Mode", "Delivery", "For what comes"], f"{bot} has no triggers.")
     cli.show({"triggers": triggers}, table)

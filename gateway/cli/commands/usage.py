@@ -31,7 +31,7 @@ async def usage(
     report = await client.call(
         "usage.get", UsageReport, since=since, until=until, bot_id=bot, by=columns
     )
-    names = await Names.load(client)
+    names = await Names.load(client, report)
     rows = [
         (*(names.bot(row.key[c]) or "(stories)" for c in columns), *_sums(row))
         for row in report.rows

@@ -46,7 +46,7 @@ async def grant(
 async def list_(cli: Invocation, client: Client, bot: OnlyBot = None) -> None:
     """List the folders that bots have been given."""
     found = await client.call("workspace.list", GrantList, bot_id=bot)
-    names = await Names.load(client)
+    names = await Names.load(client, found)
     rows = [
         (
             names.bot(each.bot_id),

@@ -1,44 +1,21 @@
 /** @import { Entry, Roster } from "../protocol.js" */
-import { Resource } from "./resource.js";
-import { call, on } from "./rpc.js";
+import { LiveList } from "./live-list.js";
+import { allPages } from "./resource.js";
+import { call } from "./rpc.js";
 
-const MOST_NAMED = 100;
+/** @param {AbortSignal} life */
+export const liveRoster = (life) => new LiveList(life, "roster", "channel_ids", all, some);
 
-/**
- * The roster. After a message or a read, it fetches the entries that the host names, not all.
- * @extends {Resource<Roster>}
- */
-export class LiveRoster extends Resource {
-  /** Null when all of it is stale. @type {Set<string> | null} */
-  #stale = null;
+async function all() {
+  const pages = await allPages((cursor) => call("roster.get", { cursor }));
+  return inOrder({ sections: pages[0].sections, entries: pages.flatMap((page) => page.entries) });
+}
 
-  /** @param {AbortSignal} life It must be made before the first connection. */
-  constructor(life) {
-    super(life, () => this.#read());
-    on(life, "views.changed", ({ views, channel_ids }) => {
-      if (!views.includes("roster")) return;
-      if (!channel_ids) this.#stale = null;
-      for (const id of channel_ids ?? []) this.#stale?.add(id);
-      super.reload();
-    });
-  }
-
-  reload() {
-    this.#stale = null;
-    return super.reload();
-  }
-
-  async #read() {
-    const { data: known, error } = this.now;
-    const channel_ids = this.#stale && [...this.#stale];
-    this.#stale = new Set();
-    if (!known || error || !channel_ids || channel_ids.length > MOST_NAMED) {
-      return call("roster.get", {});
-    }
-    const fresh = (await call("roster.get", { channel_ids })).entries;
-    const kept = known.entries.filter((entry) => !channel_ids.includes(entry.channel_id));
-    return inOrder({ ...known, entries: [...fresh, ...kept] });
-  }
+/** @param {Roster} known @param {string[]} channel_ids */
+async function some(known, channel_ids) {
+  const fresh = (await call("roster.get", { channel_ids })).entries;
+  const kept = known.entries.filter((entry) => !channel_ids.includes(entry.channel_id));
+  return inOrder({ ...known, entries: [...fresh, ...kept] });
 }
 
 /** The order that `Roster` is documented to have. @param {Roster} roster @returns {Roster} */
@@ -50,6 +27,10 @@ function inOrder({ sections, entries }) {
   const place = (entry) => entry.position ?? Number.MAX_SAFE_INTEGER;
   /** @param {Entry} entry */
   const time = (entry) => entry.latest?.sent_at ?? 0;
-  entries.sort((a, b) => group(a) - group(b) || place(a) - place(b) || time(b) - time(a));
+  /** @param {Entry} a @param {Entry} b */
+  const unused = (a, b) => (a.latest ? 0 : Number(a.name > b.name) - Number(a.name < b.name));
+  entries.sort(
+    (a, b) => group(a) - group(b) || place(a) - place(b) || time(b) - time(a) || unused(a, b),
+  );
   return { sections, entries };
 }

@@ -57,7 +57,7 @@ export class Resource extends Value {
 
 /**
  * Follows the cursors of a paged method to the end.
- * @template {{cursor: string | null}} P
+ * @template {{cursor?: string | null}} P
  * @param {(cursor: string | null) => Promise<P>} page
  */
 export async function allPages(page) {

@@ -1,6 +1,7 @@
 /** What many views need: the bots, the roster, the settings, and what each bot is doing. */
-/** @import { BotActivity } from "../protocol.js" */
-import { LiveRoster } from "./live-roster.js";
+/** @import { Bot, BotActivity } from "../protocol.js" */
+import { LiveList } from "./live-list.js";
+import { liveRoster } from "./live-roster.js";
 import { allPages, Resource } from "./resource.js";
 import { call, on, whenOnline } from "./rpc.js";
 import { forever, Value } from "./value.js";
@@ -8,15 +9,24 @@ import { forever, Value } from "./value.js";
 // First, so that no change can fall between a read and this.
 whenOnline(forever, () => call("views.subscribe", {}).catch(() => {}));
 
-export const bots = new Resource(forever, async () => {
-  const pages = await allPages((cursor) => call("bot.list", { cursor }));
+/** @param {string[]} [bot_ids] */
+async function listBots(bot_ids) {
+  const pages = await allPages((cursor) => call("bot.list", { bot_ids, cursor }));
   return pages.flatMap((page) => page.bots);
-}, ["bots"]);
-export const roster = new LiveRoster(forever);
+}
+
+/** @param {Bot[]} known @param {string[]} ids */
+async function withChanged(known, ids) {
+  const all = [...(await listBots(ids)), ...known.filter((bot) => !ids.includes(bot.bot_id))];
+  return all.sort((a, b) => (a.name.toLowerCase() < b.name.toLowerCase() ? -1 : 1));
+}
+
+export const bots = new LiveList(forever, "bots", "bot_ids", listBots, withChanged);
+export const roster = liveRoster(forever);
 export const counts = new Resource(forever, () => call("human_inbox.counts", {}), ["human-inbox"]);
 export const settings = new Resource(forever, () => call("settings.get", {}), ["settings"]);
 
-/** @type {Map<string, import("../protocol.js").Bot>} */
+/** @type {Map<string, Bot>} */
 let byId = new Map();
 bots.watch(forever, ({ data = [] }) => {
   byId = new Map(data.flatMap((bot) => [bot.bot_id, bot.dm_channel_id].map((id) => [id, bot])));
@@ -28,7 +38,7 @@ export const botOf = (id) => byId.get(id);
 /** @type {Map<string, Value<BotActivity | null>>} */
 const activities = new Map();
 
-/** @param {string} botId */
+/** Null, too, for a bot at rest. @param {string} botId */
 export function activityOf(botId) {
   const known = activities.get(botId) ?? new Value(/** @type {BotActivity | null} */ (null));
   activities.set(botId, known);
@@ -38,5 +48,8 @@ export function activityOf(botId) {
 on(forever, "activity.changed", ({ bot }) => activityOf(bot.bot_id).set(bot));
 whenOnline(forever, async () => {
   const baseline = await call("activity.subscribe", {}).catch(() => null);
-  for (const bot of baseline?.bots ?? []) activityOf(bot.bot_id).set(bot);
+  if (!baseline) return;
+  const listed = new Set(baseline.bots.map((bot) => bot.bot_id));
+  for (const [id, known] of activities) if (known.now && !listed.has(id)) known.set(null);
+  for (const bot of baseline.bots) activityOf(bot.bot_id).set(bot);
 });
