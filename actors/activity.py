@@ -27,10 +27,12 @@ class Activity:
         self.revision = 0
         self._facts = facts
         self._busy: dict[BotId, dict[SessionId, SessionActivity]] = {}
+        self._woken_at: dict[BotId, float] = {}
 
     def show(self, bot_id: BotId, session: SessionActivity) -> None:
         sessions = self._busy.setdefault(bot_id, {})
         if session.phase is Phase.IDLE:
+            self.take_wake(bot_id, session.role)
             changed = sessions.pop(session.session_id, None) is not None
         else:
             changed = sessions.get(session.session_id) != session
@@ -39,6 +41,15 @@ class Activity:
             del self._busy[bot_id]
         if changed:
             self._revise(bot_id)
+
+    def note_wake(self, bot_id: BotId, at: float) -> None:
+        """What reaches a busy Orchestrator waits for the model or a tool, and is no wake."""
+        if all(each.role is not Role.ORCHESTRATOR for each in self._busy.get(bot_id, {}).values()):
+            self._woken_at.setdefault(bot_id, at)
+
+    def take_wake(self, bot_id: BotId | None, role: Role) -> float | None:
+        """When an idle Orchestrator was woken. It is told only once."""
+        return self._woken_at.pop(bot_id, None) if bot_id and role is Role.ORCHESTRATOR else None
 
     @contextmanager
     def listening(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """The Database actor: the only writer, with group commit and facts after commit."""
 
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from enum import Enum, auto
@@ -17,6 +18,7 @@ from actors.kernel.policy import Policy
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
 from actors.kernel.threads import in_thread
+from actors.meters import HOST_SECONDS, Histogram
 from harness.errors import Refusal
 from harness.store.faults import DatabaseClosed, DatabaseUnavailable
 from harness.store.reader import Reader
@@ -89,6 +91,8 @@ class Database:
         self._held = False
         self.problem: Refusal | None = DatabaseUnavailable("it is still opening")
         self.changed = Pulse()
+        self.commit_seconds = Histogram(HOST_SECONDS)  # Only of those that wait for the disk.
+        self.commit_began = 0.0  # The latest one, by `time.perf_counter()`.
         self._tried = False
         self._last_logged = ""
         self._path = path
@@ -234,6 +238,9 @@ class Database:
     async def _serve(self, context: Context[_Message], writer: Writer) -> None:
         try:
             self._peeker = Reader(self._path)
+            if self._last_logged:
+                logger.info("the database is open again")
+                self._last_logged = ""
             self._announce(None)
             async for first in context:
                 messages = [first, *context.drain(_BATCH - 1)]
@@ -259,10 +266,12 @@ class Database:
 
     async def _commit(self, writer: Writer, writes: list[_Write]) -> None:
         synced = any(write.synced for write in writes)
+        self.commit_began = time.perf_counter()
         try:
             results, facts = writer.stage([w.command for w in writes], self._now(), synced=synced)
             if synced:
                 await in_thread(writer.commit)
+                self.commit_seconds.note(time.perf_counter() - self.commit_began)
             else:
                 writer.commit()
         except DatabaseUnavailable as problem:

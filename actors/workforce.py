@@ -78,6 +78,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     )
 
     def wake_bot(woken: Woken) -> None:
+        runtime.activity.note_wake(woken.bot_id, runtime.database.commit_began)
         bots.activate(woken.bot_id).signal(woken)
 
     def wake_assignment(woken: AssignmentWoken) -> None:

@@ -1,17 +1,21 @@
 """The Quart application: the guard, the HTTP routes, the web client and `/ws`."""
 
+import importlib
+
 import trio
-from quart import Request, ResponseReturnValue, Websocket, request, websocket
+from quart import Request, ResponseReturnValue, Websocket, g, request, websocket
 from quart_trio import QuartTrio
 
 from gateway import avatars, backups, files, hooks, pages, transport
 from gateway.guard import Guard
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
+from gateway.signin import SignIn
 from harness.errors import Refusal
 
 _GOING_AWAY = 1001
 _PUBLIC = {"healthz", *pages.PUBLIC}
+_METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
@@ -21,7 +25,11 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
         """A cookie counts for more than a GET only beside an `Origin`, which was just checked."""
         reads = isinstance(asking, Request) and asking.method in ("GET", "HEAD")
         cookie = asking.cookies.get(hub.sign_ins.cookie_name)
-        return (reads or "Origin" in asking.headers) and hub.sign_ins.accepts(cookie)
+        if asking.endpoint == pages.INDEX:  # It holds no data, and is what reads the proof.
+            return hub.sign_ins.named_by(cookie) is not None
+        if reads or "Origin" in asking.headers:
+            g.sign_in = hub.sign_ins.proven(cookie, asking.args.get("proof"))
+        return g.get("sign_in") is not None
 
     def admit(asking: Request | Websocket) -> ResponseReturnValue | None:
         headers, server = asking.headers, asking.scope["server"]
@@ -30,7 +38,8 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
                 headers.get("Host"), headers.get("Origin"), server[0] if server else ""
             )
             if asking.endpoint not in _PUBLIC and not signed_in(asking):
-                guard.check_token(headers.get("Authorization"))
+                for_metrics = asking.endpoint == "metrics"
+                guard.check_token(headers.get("Authorization"), for_metrics=for_metrics)
         except Refusal as refusal:
             body = {"code": refusal.code, "message": refusal.message}
             if refusal.code == "unauthorized" and "text/html" in headers.get("Accept", ""):
@@ -62,13 +71,27 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
             return {"status": "recovery", "code": problem.code}, 503
         return {"status": "ok"}
 
+    @app.get("/metrics")
+    async def metrics() -> ResponseReturnValue:
+        module = await trio.to_thread.run_sync(importlib.import_module, "gateway.metrics")
+        return await module.scrape(hub), {"Content-Type": _METRICS_TYPE}
+
     @app.websocket("/ws")
     async def rpc() -> None:
         connection: Websocket = websocket._get_current_object()  # type: ignore[attr-defined]
-        await connection.accept()
-        await _converse(hub, connection, closing)
+        lifetime = transport.lifetime(connection.scope)
+        async with trio.open_nursery() as nursery:
+            if sign_in := g.get("sign_in"):
+                nursery.start_soon(_cut_off_when_over, hub, sign_in, lifetime)
+            await connection.accept()
+            await _converse(hub, connection, closing)
 
     return app
+
+
+async def _cut_off_when_over(hub: Hub, sign_in: SignIn, lifetime: trio.CancelScope) -> None:
+    await hub.sign_ins.until_over(sign_in)
+    lifetime.cancel()
 
 
 async def _converse(hub: Hub, connection: Websocket, closing: trio.Event) -> None:

@@ -20,20 +20,22 @@ OnReady = Callable[[bool], Awaitable[None]]
 
 
 def run(home: Home, host: str, port: int, public_names: Sequence[str], on_ready: OnReady) -> None:
-    """Serve until SIGTERM or SIGINT, then stop in order. Logs go to standard error.
+    """Serve until SIGTERM or SIGINT, then stop in order.
 
     `on_ready` is told whether the profile has no bot yet.
     """
     os.umask(0o077)
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    for package in ("harness", "actors", "gateway"):
-        logging.getLogger(package).setLevel(logging.INFO)
     try:
         trio.run(_serve, home, host, port, public_names, on_ready)
     except OSError as error:
         raise Refusal(
             "home-unusable", f"Cannot use the profile in {home.root}: {error}. Check that folder."
         ) from None
+    except Refusal:
+        raise
+    except Exception:
+        logger.exception("the host crashed")
+        raise SystemExit(1) from None
 
 
 async def _serve(

@@ -33,14 +33,20 @@ class Guard:
         if origin.lower() not in (f"http://{host}".lower(), f"https://{host}".lower()):
             raise Refusal("forbidden-origin", "Pages from other sites may not use this host.")
 
-    def check_token(self, authorization: str | None) -> None:
-        scheme, _, token = (authorization or "").partition(" ")
-        matches = hmac.compare_digest(token.strip().encode(), self.token.encode())
+    def check_token(self, authorization: str | None, *, for_metrics: bool = False) -> None:
+        scheme, _, given = (authorization or "").partition(" ")
+        tokens = [self.token, metrics_token(self.token)] if for_metrics else [self.token]
+        matches = any(hmac.compare_digest(given.strip().encode(), t.encode()) for t in tokens)
         if scheme.lower() != "bearer" or not matches:
+            which = "from `botharness metrics-token`" if for_metrics else "in gateway.json"
             raise Refusal(
-                "unauthorized",
-                "Send `Authorization: Bearer TOKEN`, with the token in gateway.json.",
+                "unauthorized", f"Send `Authorization: Bearer TOKEN`, with the token {which}."
             )
+
+
+def metrics_token(token: str) -> str:
+    """It changes with the gateway's token, which cannot be worked out from it."""
+    return "metrics-" + hmac.new(token.encode(), b"metrics", "sha256").hexdigest()
 
 
 def hostname(url: str) -> str | None:

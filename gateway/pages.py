@@ -4,11 +4,12 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from quart import Blueprint, Response, ResponseReturnValue, abort, request
+from quart import Blueprint, Response, ResponseReturnValue, abort, g, request
 
 from gateway.signin import COOKIE_SECONDS, SignIns
 
 WEB = Path(__file__).parent / "web"
+INDEX = "pages.index"
 PUBLIC = {"pages.asset", "pages.sign_in"}
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -41,23 +42,31 @@ def routes(sign_ins: SignIns) -> Blueprint:
 
     @pages.get("/signin")
     async def sign_in() -> ResponseReturnValue:
-        cookie = sign_ins.redeem(request.args.get("code", ""))
-        if cookie is None and not sign_ins.accepts(request.cookies.get(sign_ins.cookie_name)):
+        current = sign_ins.named_by(request.cookies.get(sign_ins.cookie_name))
+        new = sign_ins.redeem(request.args.get("code", ""), current)
+        if not (new or current):
             return signed_out()
         # After a redirect, a browser that came from another site would hold back a Strict cookie.
-        response = _page("signed-in.html")
-        if cookie:
+        response = _page("signed-in.html", proof=sign_ins.proof(new) if new else "")
+        if new:
             secure = request.headers.get("X-Forwarded-Proto") == "https"
             response.set_cookie(
-                *(sign_ins.cookie_name, cookie, COOKIE_SECONDS),
+                *(sign_ins.cookie_name, sign_ins.cookie(new), COOKIE_SECONDS),
                 httponly=True,
                 samesite="Strict",
                 secure=secure,
             )
         return response
 
+    @pages.get("/signed-in")
+    async def check() -> ResponseReturnValue:
+        """For the page to ask why its WebSocket was refused. The guard gives the other answer."""
+        return Response(status=204, headers=_HEADERS)
+
     @pages.post("/signout")
     async def sign_out() -> ResponseReturnValue:
+        if sign_in := g.get("sign_in"):
+            await sign_ins.end(sign_in)
         response = Response(status=204)
         response.delete_cookie(sign_ins.cookie_name)
         return response
@@ -69,7 +78,7 @@ def signed_out() -> Response:
     return _page("signed-out.html", status=401)
 
 
-def _page(name: str, status: int = 200) -> Response:
+def _page(name: str, status: int = 200, proof: str = "") -> Response:
     base = f"/web/{_version()}"
     preloads = "".join(
         f'<link rel="modulepreload" href="{base}/{each}">'
@@ -77,7 +86,7 @@ def _page(name: str, status: int = 200) -> Response:
         if each.endswith(".js") and each.startswith(_PRELOADED)
     )
     html = (WEB / name).read_text("utf-8").replace("{base}", base).replace("{preloads}", preloads)
-    return Response(html, status, _HEADERS, mimetype="text/html")
+    return Response(html.replace("{proof}", proof), status, _HEADERS, mimetype="text/html")
 
 
 @cache

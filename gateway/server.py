@@ -51,7 +51,8 @@ async def open_gateway(
 async def _run(
     runtime: Runtime, guard: Guard, listening: socket.socket, context: Context[None]
 ) -> None:
-    hub = Hub(runtime, methods.every(), Streams(runtime), SignIns(guard.token, runtime.now))
+    sign_ins = SignIns(guard.token, runtime.now, runtime.home.signed_out)
+    hub = Hub(runtime, methods.every(), Streams(runtime), sign_ins)
     closing = trio.Event()
     with hub.streams.listening():
         async with trio.open_nursery() as nursery:

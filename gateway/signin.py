@@ -1,22 +1,49 @@
-"""How a browser gets in: a one-time link, and then a cookie that scripts cannot read."""
+"""How a browser gets in: a one-time link, which gives it a cookie and a proof.
+
+A browser sends a cookie to every port of a name, so other servers on this machine get it too. The
+proof lies in the page's storage, which belongs to one port, and a request needs both. Scripts can
+read the proof but not the cookie.
+"""
 
 import hmac
+import logging
 import secrets
 from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from actors.kernel.pulse import Pulse
+from harness.files import write_private
+
+logger = logging.getLogger(__name__)
 
 LINK_SECONDS = 600
 COOKIE_SECONDS = 30 * 86_400
 _MAX_LINKS = 100
 
 
-class SignIns:
-    """A cookie is signed with the gateway token: it outlives restarts, and ends with that."""
+class SignIn(NamedTuple):
+    browser: str
+    expires: int
 
-    def __init__(self, token: str, now: Callable[[], float]) -> None:
+
+class SignIns:
+    """Both halves are signed with the gateway token: they outlive restarts, and end with that.
+
+    Only signing out is stored, so one can still sign in to a host whose disk is full.
+    """
+
+    def __init__(self, token: str, now: Callable[[], float], signed_out: Path) -> None:
         self._key = token.encode()
         self._now = now
+        self._file = signed_out
         self._links: dict[str, float] = {}
-        # Browsers share cookies between ports, so each profile needs a name of its own.
+        self._ended = Pulse()
+        self._saving = trio.Lock()
+        # Each profile needs a name of its own, because ports share cookies.
         self.cookie_name = f"botharness-{self._signature('name')[:8]}"
 
     def new_code(self) -> str:
@@ -26,17 +53,63 @@ class SignIns:
             del self._links[next(iter(self._links))]
         return code
 
-    def redeem(self, code: str) -> str | None:
-        """The cookie's value, the first time that a fresh code is shown."""
+    def redeem(self, code: str, current: SignIn | None) -> SignIn | None:
+        """Works once for a fresh code. A browser keeps its id, so a sign-out ends every tab."""
         if self._links.pop(code, 0) < self._now():
             return None
-        expires = str(int(self._now()) + COOKIE_SECONDS)
-        return f"{expires}.{self._signature(expires)}"
+        logger.info("a browser signed in")
+        browser = current.browser if current else secrets.token_hex(16)
+        return SignIn(browser, int(self._now()) + COOKIE_SECONDS)
 
-    def accepts(self, cookie: str | None) -> bool:
-        expires, _, signature = (cookie or "").partition(".")
-        genuine = hmac.compare_digest(signature.encode(), self._signature(expires).encode())
-        return genuine and int(expires) > self._now()
+    def cookie(self, sign_in: SignIn) -> str:
+        text = f"{sign_in.browser}.{sign_in.expires}"
+        return f"{text}.{self._signature(f'cookie {text}')}"
+
+    def proof(self, sign_in: SignIn) -> str:
+        return self._signature(f"proof {sign_in.browser}")
+
+    def named_by(self, cookie: str | None) -> SignIn | None:
+        """The live sign-in that a cookie is from. That does not show who has sent it."""
+        text, _, signature = (cookie or "").rpartition(".")
+        if not _same(signature, self._signature(f"cookie {text}")):
+            return None
+        browser, _, expires = text.partition(".")
+        live = browser not in self._signed_out and int(expires or 0) > self._now()
+        return SignIn(browser, int(expires)) if live else None
+
+    def proven(self, cookie: str | None, proof: str | None) -> SignIn | None:
+        sign_in = self.named_by(cookie)
+        return sign_in if sign_in and _same(proof or "", self.proof(sign_in)) else None
+
+    async def end(self, sign_in: SignIn) -> None:
+        """Takes effect at once, even if it cannot be stored."""
+        now = int(self._now())
+        self._signed_out[sign_in.browser] = now + COOKIE_SECONDS
+        self._ended.fire()
+        logger.info("a browser signed out")
+        with trio.CancelScope(shield=True):
+            async with self._saving:
+                lines = [f"{b} {until}\n" for b, until in self._signed_out.items() if until > now]
+                try:
+                    await trio.to_thread.run_sync(
+                        write_private, self._file, "".join(lines).encode()
+                    )
+                except OSError as error:
+                    logger.warning("the host will forget a sign-out when it restarts: %s", error)
+
+    async def until_over(self, sign_in: SignIn) -> None:
+        with trio.move_on_after(max(0, sign_in.expires - self._now())):
+            await self._ended.until(lambda: sign_in.browser in self._signed_out)
+
+    @cached_property
+    def _signed_out(self) -> dict[str, int]:
+        """Each with the time by which every cookie of that browser has expired anyway."""
+        lines = self._file.read_text("ascii").splitlines() if self._file.exists() else []
+        return {browser: int(until) for browser, until in map(str.split, lines)}
 
     def _signature(self, text: str) -> str:
-        return hmac.new(self._key, f"cookie {text}".encode(), "sha256").hexdigest()
+        return hmac.new(self._key, text.encode(errors="replace"), "sha256").hexdigest()
+
+
+def _same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())

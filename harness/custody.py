@@ -34,7 +34,9 @@ FILES = {
     "keys": Kept.SECRET,
     "gateway.token": Kept.SECRET,
     "gateway.json": Kept.SECRET,
+    "gateway.signed-out": Kept.LOCAL,
     "host.log*": Kept.LOCAL,
+    "host.out": Kept.LOCAL,
     "writer.lock": Kept.LOCAL,
     "transferred-*": Kept.LOCAL,
     ".*": Kept.LOCAL,  # On its way to one of the others.

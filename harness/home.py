@@ -55,6 +55,15 @@ class Home:
         return self.root / "host.log"
 
     @property
+    def printed(self) -> Path:
+        """What the latest background host printed outside its log, such as why it did not start."""
+        return self.root / "host.out"
+
+    @property
+    def signed_out(self) -> Path:
+        return self.root / "gateway.signed-out"
+
+    @property
     def transit(self) -> Path:
         return self.root / ".transit"
 

@@ -101,10 +101,12 @@ class Agent:
         prompt, entries = self._framing.request(steps.transcript, steps.model)
         if self._framing.is_due(steps.transcript, prompt):
             return await self._make_room(steps, prompt, None)
+        session = self._role.session
+        woken_at = self._runtime.activity.take_wake(session.bot_id, session.role)
         with self._framing.preview() as drafts:
             try:
                 with self._interrupt:
-                    response = await self._runtime.models.respond(prompt, entries, drafts)
+                    response = await self._runtime.models.respond(prompt, entries, drafts, woken_at)
             except ModelFault as fault:
                 if fault.failure.code is FailureCode.CONTEXT_FULL:
                     return await self._make_room(steps, prompt, fault.failure)

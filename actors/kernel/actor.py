@@ -1,6 +1,7 @@
 """Actors and their supervision: one-for-one, with backoff and a restart limit."""
 
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from math import inf
@@ -12,7 +13,7 @@ from actors.kernel.mailbox import Envelope, Mailbox
 from actors.kernel.policy import Policy
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
-from actors.kernel.snapshot import Snapshot, State
+from actors.kernel.snapshot import Snapshot, State, kind_of
 
 M = TypeVar("M")
 C = TypeVar("C")
@@ -24,8 +25,9 @@ logger = logging.getLogger(__name__)
 class Supervisor:
     """Owns actors. None outlives it, and they stop in the reverse of their starting order."""
 
-    def __init__(self, nursery: trio.Nursery) -> None:
+    def __init__(self, nursery: trio.Nursery, restarts: Counter[str]) -> None:
         self.children: dict[str, Ref[Any]] = {}
+        self.restarts = restarts  # Of the whole tree, by kind. It outlasts the actors.
         self._nursery = nursery
 
     def spawn(
@@ -57,7 +59,7 @@ async def open_supervisor() -> AsyncIterator[Supervisor]:
     """
     error = None
     async with trio.open_nursery() as nursery:
-        root = Supervisor(nursery)
+        root = Supervisor(nursery, Counter())
         try:
             yield root
         except Exception as raised:
@@ -74,8 +76,10 @@ class Context(Supervisor, Generic[M]):
     empty, or when it and its children have had no work or timer for `Policy.passivate_after`.
     """
 
-    def __init__(self, nursery: trio.Nursery, mailbox: Mailbox[M], policy: Policy) -> None:
-        super().__init__(nursery)
+    def __init__(
+        self, nursery: trio.Nursery, mailbox: Mailbox[M], policy: Policy, restarts: Counter[str]
+    ) -> None:
+        super().__init__(nursery, restarts)
         self._mailbox = mailbox
         self._policy = policy
         self._timers: dict[M, float] = {}
@@ -260,7 +264,9 @@ class Ref(Generic[M]):
         error = None
         try:
             async with trio.open_nursery() as nursery:
-                context = self._context = Context(nursery, self._mailbox, self._policy)
+                context = self._context = Context(
+                    nursery, self._mailbox, self._policy, self._parent.restarts
+                )
                 try:
                     with trio.CancelScope(deadline=self._stop_by) as self._scope:
                         await self._behaviour(context)
@@ -288,6 +294,7 @@ class Ref(Generic[M]):
                 await self._state_changed.until(lambda: self._mailbox.closed)
             self._enter(State.BUSY)
         self._restarts += 1
+        self._parent.restarts[kind_of(self.name)] += 1
 
     async def _park(self) -> None:
         logger.error("%s keeps crashing and is parked", self.name)

@@ -20,3 +20,8 @@ class Snapshot(Struct, frozen=True):
     restarts: int
     last_error: str | None
     children: list["Snapshot"]
+
+
+def kind_of(name: str) -> str:
+    """An actor's name is its kind and, if there may be several, a space and a key."""
+    return name.partition(" ")[0]

@@ -1,6 +1,8 @@
 """Model calls for the whole host: shared connections, limits on concurrency, and retries."""
 
+import logging
 import random
+import time
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
@@ -8,6 +10,7 @@ import httpx2
 import trio
 from msgspec.structs import replace
 
+from actors.meters import HOST_SECONDS, Histogram, ModelMeters
 from actors.models.connections import Connections, over_network
 from actors.models.demo import DemoTransport
 from actors.models.endpoint import Endpoint
@@ -29,6 +32,8 @@ from harness.sessions.events import (
     ToolSpec,
 )
 
+logger = logging.getLogger(__name__)
+
 BACKOFF_SECONDS = (0.25, 1.0, 4.0, 12.0)
 LONGEST_WAIT_SECONDS = 60.0  # A server that asks for more is left to whoever called us.
 
@@ -40,16 +45,24 @@ class ModelCaller:
     """Runs no task of its own. A call may be cancelled at any point, and then hangs up."""
 
     def __init__(self, home: Home) -> None:
+        self.wake_seconds = Histogram(HOST_SECONDS)
+        self.meters = ModelMeters()
         self._home = home
         self._endpoints: dict[str, Endpoint] = {}  # By the model's name.
         self._connections: dict[str, Connections] = {}  # By base URL.
         self._slots: dict[tuple[str, int], trio.Semaphore] = {}
 
     async def respond(
-        self, prompt: Prompt, entries: Sequence[Entry], listener: Listener | None = None
+        self,
+        prompt: Prompt,
+        entries: Sequence[Entry],
+        listener: Listener | None = None,
+        woken_at: float | None = None,
     ) -> Response:
         """The model's whole answer, retrying transient faults. Raises ModelFault."""
         body = prompt.body(entries)
+        if woken_at is not None:
+            self.wake_seconds.note(time.perf_counter() - woken_at)
         for backoff in BACKOFF_SECONDS:
             try:
                 return await self._attempt(prompt.model, body, listener)
@@ -77,11 +90,17 @@ class ModelCaller:
     async def _attempt(self, model: Model, body: bytes, listener: Listener | None) -> Response:
         try:
             async with self._slot(model):
-                return await self._endpoint(model).attempt(body, listener)
+                began = time.perf_counter()
+                response = await self._endpoint(model).attempt(body, listener)
         except ModelFault as fault:
-            if fault.failure.code == FailureCode.MODEL_UNAVAILABLE:
+            code = fault.failure.code
+            self.meters[model.name].outcomes[code] += 1
+            logger.warning("a model call failed", extra={"model": model.name, "code": code})
+            if code == FailureCode.MODEL_UNAVAILABLE:
                 self._endpoints.pop(model.name, None)  # So that a repaired key is read again.
             raise
+        self.meters[model.name].answered(time.perf_counter() - began, response.usage)
+        return response
 
     def _slot(self, model: Model) -> AbstractAsyncContextManager[None]:
         if model.max_concurrent is None:

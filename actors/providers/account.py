@@ -3,11 +3,11 @@
 import itertools
 import logging
 import random
-import traceback
 from functools import partial
 
 import trio
 
+from actors import tracebacks
 from actors.kernel.actor import Context
 from actors.kernel.reply import ActorGone
 from actors.providers import catalog
@@ -50,7 +50,7 @@ async def run(runtime: Runtime, account: Account, context: Context[None]) -> Non
     except* (DatabaseUnavailable, ActorGone):
         pass  # All work is being stopped, and starts again with the database.
     except* Exception as group:
-        told = credentials.redacted("".join(traceback.format_exception(group)), secrets or {})
+        told = credentials.redacted(tracebacks.full(group), secrets or {})
         logger.error("account %s crashed:\n%s", account_id, told)
         raise RuntimeError(type(_first(group)).__name__) from None
     finally:

@@ -10,7 +10,7 @@ from playwright.sync_api import CDPSession, Page, sync_playwright
 
 from benchmarks.browser.profile import GROUP, LAST_WORDS
 from benchmarks.latency import Latency
-from tests.kit.site import WIDE, launch
+from tests.kit.site import WIDE, launch, sign_in
 
 _PROBE = Path(__file__).with_name("probe.js").read_text().rstrip().removesuffix(";")
 _SETTLE_MS = 500
@@ -48,7 +48,7 @@ def _signed_in(site: Site) -> Iterator[Page]:
         context = launch(playwright).new_context(viewport=WIDE, locale="en-GB")
         context.set_default_timeout(_PATIENCE_MS)
         context.add_init_script(f"({_PROBE})({json.dumps(LAST_WORDS)})")
-        context.request.get(site.origin + site.sign_in_path)
+        sign_in(context, site.origin + site.sign_in_path)
         yield context.new_page()
 
 

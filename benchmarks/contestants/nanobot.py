@@ -1,11 +1,10 @@
 """Drives nanobot's gateway as its web client does: only such messages are acknowledged and kept."""
 
-import socket
 import time
 import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from benchmarks.contestant import Contestant, Conversation, Driver
 from benchmarks.contestants.peer import Replies, peer_process, running
 from benchmarks.environment import Environment
 from benchmarks.model import AS_TEXT
-from tests.kit.process import POLL_SECONDS, START_SECONDS
+from tests.kit.process import until_listening, unused_port
 
 # nanobot downloads a tokenizer unless it finds a copy, and checks the hash of either.
 ENVIRONMENT = Environment("nanobot", ("nanobot-ai==0.5.0",), data=("llama-index-core==0.14.26",))
@@ -74,8 +73,7 @@ class Chat:
 
 def _configure(folder: Path, model_url: str) -> int:
     """Write the settings, with background model calls off, and return the WebSocket's port."""
-    with socket.create_server((_LOOPBACK, 0)) as unused:
-        port: int = unused.getsockname()[1]
+    port = unused_port(_LOOPBACK)
     agent = {"provider": "custom", "model": "scripted", "langfuseEnabled": False}
     settings = {
         "agents": {"defaults": {**agent, "dream": {"enabled": False}}},
@@ -88,15 +86,6 @@ def _configure(folder: Path, model_url: str) -> int:
     return port
 
 
-async def _until_listening(port: int) -> None:
-    with trio.fail_after(START_SECONDS):
-        while True:
-            with suppress(OSError):
-                async with await trio.open_tcp_stream(_LOOPBACK, port):
-                    return
-            await trio.sleep(POLL_SECONDS)
-
-
 @asynccontextmanager
 async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
     port = _configure(folder, model_url)
@@ -106,7 +95,7 @@ async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
         piped=False,
         TIKTOKEN_CACHE_DIR=str(ENVIRONMENT.folder / _TOKENIZERS),
     ) as peer:
-        await _until_listening(port)
+        await until_listening(_LOOPBACK, port)
         url = f"ws://{_LOOPBACK}:{port}/?client_id=bench&token=bench"
         async with open_websocket_url(url) as connection:
             driver = GatewayDriver(connection, peer.pid)

@@ -1,6 +1,5 @@
 """Running the host: in this process, or in a detached one that is started and stopped from here."""
 
-import logging
 import os
 import re
 import signal
@@ -14,7 +13,6 @@ from typing import Annotated
 import trio
 import typer
 
-from gateway.cli import host_log
 from gateway.cli.invocation import Invocation
 from gateway.cli.links import invitation
 from gateway.cli.output import remark
@@ -43,17 +41,24 @@ class Listening:
     ] = None
 
 
-def serve(cli: Invocation, listening: Listening, first_steps: str, *, link: bool = False) -> None:
+def serve(
+    cli: Invocation,
+    listening: Listening,
+    first_steps: str,
+    *,
+    link: bool = False,
+    quiet: bool = False,
+) -> None:
     """Be the host until SIGTERM or SIGINT. A profile with no bot is told its `first_steps`."""
-    from gateway import daemon
+    from gateway import daemon, logs
 
     async def on_ready(is_empty: bool) -> None:
-        logging.getLogger().addHandler(host_log.Trimmer(cli.home))
         if is_empty:
             remark(first_steps)
         if link:
             remark(await invitation(cli))
 
+    logs.configure(cli.home, echo=not quiet)
     daemon.run(cli.home, listening.host, listening.port, listening.public_name or [], on_ready)
 
 
@@ -131,19 +136,19 @@ def _serves(status: HostStatus, home: Home) -> bool:
 
 def _spawn(home: Home, listening: Listening) -> subprocess.Popen[bytes]:
     # -P keeps the working folder off the module path, where it could shadow our packages.
-    command = [sys.executable, "-P", "-m", "gateway", "serve", f"--home={home.root}"]
+    command = [sys.executable, "-P", "-m", "gateway", "serve", "--quiet", f"--home={home.root}"]
     command += [f"--host={listening.host}", f"--port={listening.port}"]
     command += [f"--public-name={name}" for name in listening.public_name or []]
     try:
         home.create()
-        home.log.touch(mode=0o600)
-        host_log.trim(home)
-        with home.log.open("ab") as log:
+        home.printed.touch(mode=0o600)
+        with home.printed.open("ab") as printed:
+            printed.truncate(0)
             return subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=printed,
+                stderr=printed,
                 cwd=home.root,
                 start_new_session=True,
             )
@@ -152,13 +157,13 @@ def _spawn(home: Home, listening: Listening) -> subprocess.Popen[bytes]:
 
 
 def _cause_of_exit(cli: Invocation, status: int) -> Refusal:
-    last = "".join(host_log.read(cli.home, 1, follow=False))
+    last = cli.home.printed.read_text("utf-8", "replace").strip().rpartition("\n")[2]
     if status == 1 and (reported := _REPORTED.fullmatch(last)):
         return Refusal(reported["code"], reported["message"])
     return Refusal(
         "host-exited",
-        f"The host exited with status {status} before it was ready. See `{cli.command('logs')}`, "
-        f"which ends: {last}",
+        f"The host exited with status {status} before it was ready. See `{cli.command('logs')}` "
+        f"and {cli.home.printed}. {last}".strip(),
     )
 
 

@@ -1,6 +1,8 @@
 """Where a host is, and what to tell someone who cannot reach it."""
 
 import shlex
+import ssl
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -32,6 +34,12 @@ class Remote:
                     "forbidden-host",
                     f"The host does not go by the name in {self.url}. Start it with --public-name.",
                 )
+            case Exception(__cause__=ssl.SSLCertVerificationError(verify_message=why)):
+                return Refusal(
+                    "untrusted-certificate",
+                    f"The certificate of {self.url} is not trusted: {why}. For a private "
+                    "authority, set SSL_CERT_FILE.",
+                )
             case ValueError():
                 return Refusal("invalid-params", "Give a url such as wss://bots.example.com/ws.")
         return Refusal(
@@ -56,7 +64,13 @@ class Local:
         return Remote(endpoint.url, endpoint.token)
 
     def explain(self, failure: Exception) -> Refusal:
-        """Whatever else answers there, `gateway.json` was left behind by a host that is gone."""
+        """Whatever else answers there, `gateway.json` was left behind by a host that is gone.
+
+        No host writes a `wss` address there. Someone did, to reach one on another machine.
+        """
+        with suppress(Refusal):
+            if (remote := self.locate()).url.startswith("wss:"):
+                return remote.explain(failure)
         return self.not_running()
 
     def not_running(self) -> Refusal:

@@ -90,13 +90,11 @@ class Files:
         remote = self._route.address.locate()
         url = f"http{remote.url.removeprefix('ws').rpartition('/')[0]}/files{path}"
         headers = {"Authorization": f"Bearer {remote.token}", **headers}
-        secure = url.startswith("https")  # Loading certificates takes longer than a small transfer.
+        tls = self._route.tls if url.startswith("https") else False
         try:
             # Like the WebSocket, this goes through no proxy that the environment names.
             async with (
-                httpx2.AsyncClient(
-                    verify=secure, trust_env=False, timeout=_SILENCE_SECONDS
-                ) as http,
+                httpx2.AsyncClient(verify=tls, trust_env=False, timeout=_SILENCE_SECONDS) as http,
                 http.stream(method, url, params=params, headers=headers, content=content) as got,
             ):
                 if not got.is_success:

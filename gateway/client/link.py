@@ -1,16 +1,19 @@
 """One WebSocket connection, from its handshake until it is lost."""
 
 import math
+import ssl
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import SplitResult, urlsplit, urlunsplit
 
 import trio
 from trio_websocket import (
     ConnectionClosed,
     HandshakeError,
     WebSocketConnection,
-    connect_websocket_url,
+    wrap_client_stream,
 )
 from wsproto.utilities import ProtocolError
 
@@ -31,6 +34,11 @@ class Route:
     address: Address
     patience: float
     ping_seconds: float
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        """For the WebSocket and for files alike. It is slow to load, so only TLS asks for it."""
+        return ssl.create_default_context()
 
 
 class Link:
@@ -63,11 +71,19 @@ async def open_link(route: Route) -> AsyncIterator[Link]:
     """However the connection fails, the block ends with a Refusal."""
     remote = route.address.locate()
     try:
-        async with open_background() as nursery:
+        url = urlsplit(remote.url)
+        async with open_background() as nursery, AsyncExitStack() as closing:
             with trio.fail_after(route.ping_seconds):
-                socket = await connect_websocket_url(
+                stream = await _dial(route, url)
+                closing.push_async_callback(trio.aclose_forcefully, stream)
+                if isinstance(stream, trio.SSLStream):
+                    # Left to trio-websocket, a failed handshake would show only as silence.
+                    await stream.do_handshake()
+                socket = await wrap_client_stream(
                     nursery,
-                    remote.url,
+                    stream,
+                    url.netloc,
+                    urlunsplit(("", "", url.path or "/", url.query, "")),
                     extra_headers=[(b"Authorization", f"Bearer {remote.token}".encode())],
                     max_message_size=_MAX_INCOMING_CHARACTERS,
                     receive_buffer_size=None,
@@ -86,8 +102,27 @@ async def open_link(route: Route) -> AsyncIterator[Link]:
                 "the limit of the proxy in between.",
             ) from None
         raise connection_lost() from None
-    except (OSError, ValueError, HandshakeError, ProtocolError, trio.TooSlowError) as failure:
+    except (
+        OSError,
+        ValueError,
+        HandshakeError,
+        ProtocolError,
+        trio.TooSlowError,
+        trio.BrokenResourceError,
+    ) as failure:
         raise route.address.explain(failure) from None
+
+
+async def _dial(
+    route: Route, url: SplitResult
+) -> "trio.SocketStream | trio.SSLStream[trio.SocketStream]":
+    if url.scheme not in ("ws", "wss") or not url.hostname:
+        raise ValueError(url.scheme)
+    if url.scheme == "ws":
+        return await trio.open_tcp_stream(url.hostname, url.port or 80)
+    return await trio.open_ssl_over_tcp_stream(
+        url.hostname, url.port or 443, ssl_context=route.tls, https_compatible=True
+    )
 
 
 def connection_lost() -> Refusal:

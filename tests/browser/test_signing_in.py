@@ -1,4 +1,3 @@
-import httpx2
 from playwright.sync_api import expect
 
 from tests.kit.site import accessibility_violations
@@ -16,23 +15,17 @@ def test_a_link_signs_one_browser_in_with_a_cookie_that_scripts_cannot_read(brow
     assert accessibility_violations(second) == []
 
 
-def test_a_cookie_is_no_use_to_another_site_or_when_altered(site):
-    origin = site.world.endpoint.origin
-    with httpx2.Client(base_url=origin, trust_env=False) as http:
-        http.get(site.link())
-        policy = http.get("/").headers["content-security-policy"]
-        assert "default-src 'none'" in policy and "unsafe" not in policy
-        upload = {"params": {"key": "k", "name": "n"}, "content": b"x"}
-        assert http.put("/files", **upload).status_code == 401
-        assert (
-            http.put("/files", **upload, headers={"Origin": "http://127.0.0.1:1"}).status_code
-            == 403
-        )
-        assert http.put("/files", **upload, headers={"Origin": origin}).status_code == 200
-        ((name, value),) = http.cookies.items()
-        http.cookies.clear()
-        for altered in (f"9{value}", "é.x".encode().hex(), "."):
-            assert http.get("/", headers={"Cookie": f"{name}={altered}"}).status_code == 401
+def test_signing_out_does_so_in_every_tab(browser, site):
+    context = browser.new_context()
+    tabs = context.new_page(), context.new_page()
+    for tab in tabs:  # Each by a link of its own.
+        tab.goto(site.link())
+        expect(tab.get_by_role("navigation", name="Conversations")).to_be_visible()
+    tabs[1].goto(f"{site.world.endpoint.origin}/#/settings/system")
+    tabs[1].get_by_role("button", name="Sign out").click()
+    for tab in tabs:
+        expect(tab.get_by_role("heading", name="Sign in to BotHarness")).to_be_visible()
+    context.close()
 
 
 def test_a_page_reconnects_after_a_restart_without_signing_in_again(site):

@@ -1,3 +1,4 @@
+import json
 import logging
 import shutil
 import socket
@@ -6,9 +7,9 @@ import sys
 import msgspec
 import trio
 
-from gateway.cli import host_log
+from gateway import log_files
+from gateway.logs import RotatingLog
 from gateway.protocol import Endpoint
-from harness.home import Home
 from harness.store.lease import writer_lease
 from tests.kit.process import child_process
 
@@ -35,7 +36,7 @@ async def test_a_host_starts_once_and_stops_whatever_the_working_folder_holds(fr
     down = await fresh.fails("host-not-running", "status", "--json")
     assert down.json["error"]["code"] == "host-not-running"
     log = (await fresh.ok("logs")).out
-    assert "botharness init" in log
+    assert f"INFO gateway.daemon: serving {fresh.home.root}" in log
     assert log.endswith("stopping\n")
 
 
@@ -94,25 +95,15 @@ async def test_run_without_a_terminal_prints_commands_that_bring_a_first_reply(f
     assert b"counted 1 word" in ran.stdout
 
 
-async def test_logs_follow_the_file_when_it_is_trimmed(fresh, monkeypatch):
-    monkeypatch.setattr(host_log, "MAX_BYTES", 10)
+async def test_logs_follow_a_rotation_and_leave_out_what_is_less_severe(fresh, monkeypatch):
+    monkeypatch.setattr(log_files, "MAX_BYTES", 10)
     fresh.home.create()
-    with fresh.home.log.open("a", buffering=1) as log:
-        log.write("first line\nsecond line\n")
-        async with fresh.piped("logs", "-f", "-n", 1) as follower:
-            assert await read_until(follower, "\n") == "second line\n"
-            host_log.trim(fresh.home)
-            log.write("third\n")
-            assert await read_until(follower, "\n") == "third\n"
-
-
-def test_a_running_host_keeps_its_log_bounded_and_its_newest_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(host_log, "MAX_BYTES", 1000)
-    home, logger = Home(tmp_path), logging.Logger("host")
-    with home.log.open("a") as log:
-        logger.addHandler(logging.StreamHandler(log))
-        logger.addHandler(host_log.Trimmer(home))
-        for number in range(1000):
-            logger.warning("line %d", number)
-    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 2100
-    assert list(host_log.read(home, 99, follow=False)) == [f"line {n}" for n in range(901, 1000)]
+    logger = logging.Logger("gateway")
+    logger.addHandler(RotatingLog(fresh.home))
+    logger.warning("first")
+    logger.error("second")
+    logger.info("trivial")
+    async with fresh.piped("logs", "-f", "-n", 1, "--level", "warning", "--json") as follower:
+        assert json.loads(await read_until(follower, "\n"))["message"] == "second"
+        logger.warning("third")
+        assert json.loads(await read_until(follower, "\n"))["message"] == "third"

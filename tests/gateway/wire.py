@@ -67,9 +67,9 @@ async def read_to_end(stream):
 
 
 @asynccontextmanager
-async def open_wire(endpoint):
+async def open_wire(endpoint, path="/ws", headers=None):
     async with connect(endpoint) as stream:
-        response = await _exchange(stream, endpoint, "/ws", {**UPGRADE, **bearer(endpoint)})
+        response = await _exchange(stream, endpoint, path, UPGRADE | (headers or bearer(endpoint)))
         assert response.status == 101
         yield Wire(stream)
 

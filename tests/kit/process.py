@@ -1,6 +1,7 @@
 """A real host in a process of its own."""
 
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -39,6 +40,21 @@ async def child_process(
                 await process.stdin.aclose()
             if process.stdout:
                 await process.stdout.aclose()
+
+
+def unused_port(address: str) -> int:
+    """For a server that cannot pick its own."""
+    with socket.create_server((address, 0)) as unused:
+        return int(unused.getsockname()[1])
+
+
+async def until_listening(address: str, port: int) -> None:
+    with trio.fail_after(START_SECONDS):
+        while True:
+            with suppress(OSError):
+                async with await trio.open_tcp_stream(address, port):
+                    return
+            await trio.sleep(POLL_SECONDS)
 
 
 class HostDidNotStart(Exception):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import threading
 from contextlib import contextmanager
@@ -24,6 +25,12 @@ def find_chromium():
 def launch(playwright):
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     return playwright.chromium.launch(executable_path=find_chromium(), args=quiet)
+
+
+def sign_in(context, link):
+    """Leave in a browser what following the link would, without the time to load two pages."""
+    proof = re.search(r'data-proof=("\w+")', context.request.get(link).text())[1]
+    context.add_init_script(f"if (location.host) localStorage.proof ??= {json.dumps(proof)}")
 
 
 class Site:
@@ -52,7 +59,7 @@ class Site:
         context.set_default_timeout(15_000)
         context.on("page", self._watch)
         self._contexts.append(context)
-        context.request.get(self.link())
+        sign_in(context, self.link())
         page = context.new_page()
         page.goto(f"{self.world.endpoint.origin}/{at}")
         return page

@@ -3,15 +3,17 @@ from datetime import timedelta
 from typing import Annotated
 
 import typer
-from msgspec import structs
+from msgspec import json, structs
 
-from gateway.cli import host_log, hosting
+from gateway import log_files
+from gateway.cli import hosting
 from gateway.cli.hosting import Listening
 from gateway.cli.invocation import Invocation
 from gateway.cli.output import Table, say
 from gateway.cli.registry import Commands
 from gateway.client import connect
 from gateway.client.addresses import Local
+from gateway.log_files import Level
 from gateway.protocol import HostStatus
 from harness.errors import Refusal
 
@@ -19,10 +21,14 @@ commands = Commands()
 
 
 @commands.add("serve", json=False)
-def serve(cli: Invocation, listening: Listening) -> None:
+def serve(
+    cli: Invocation,
+    listening: Listening,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Log only to the file.")] = False,
+) -> None:
     """Run the host in the foreground."""
     hint = f"This profile has no bots yet. Create the first with `{cli.command('init')}`."
-    hosting.serve(cli, listening, hint)
+    hosting.serve(cli, listening, hint, quiet=quiet)
 
 
 @commands.add("start")
@@ -70,21 +76,21 @@ async def status(cli: Invocation) -> None:
     cli.show(data, "The host is running.", Table(fields))
 
 
-@commands.add("logs", json=False)
+@commands.add("logs")
 def logs(
     cli: Invocation,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing.")] = False,
     lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many to show.")] = 50,
+    level: Annotated[Level, typer.Option(help="Leave out what is less severe.")] = Level.INFO,
 ) -> None:
-    """Print the end of the background host's log."""
+    """Print the end of the host's log. With --json, one object a line."""
     try:
-        for line in host_log.read(cli.home, lines, follow=follow):
-            say(line)
+        for record in log_files.read(cli.home, lines, level, follow=follow):
+            say(json.encode(record).decode() if cli.json else record.as_text())
     except FileNotFoundError:
         raise Refusal(
             "not-found",
-            f"There is no {cli.home.log}. `{cli.command('start')}` writes one; a host in the "
-            "foreground logs to its standard error.",
+            f"There is no {cli.home.log} yet. Start the host with `{cli.command('start')}`.",
         ) from None
     except (PermissionError, NotADirectoryError) as error:
         raise Local(cli.home).home_unusable(error) from None

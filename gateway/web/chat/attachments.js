@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { t } from "../core/language.js";
+import { hostUrl } from "../core/proof.js";
 import { icon } from "../ui/icon.js";
 import { openDialog } from "../ui/overlays.js";
 
@@ -13,7 +14,7 @@ import { openDialog } from "../ui/overlays.js";
 export function attachments(files, place) {
   const shown = files.map((file) => {
     if (!place) return fileCard(file);
-    const url = `/files/${encodeURIComponent(file.file_id)}?${new URLSearchParams(place)}`;
+    const url = hostUrl(`/files/${encodeURIComponent(file.file_id)}?${new URLSearchParams(place)}`);
     return file.mime.startsWith("image/") ? picture(file, url) : fileCard(file, url);
   });
   return files.length > 0 && h("div", { class: "attachments row wrap" }, shown);

@@ -1,6 +1,7 @@
 /** The one connection to the host. It reconnects by itself; `link` says how it stands. */
 /** @import { Methods, Notifications } from "../protocol.js" */
 import { t } from "./language.js";
+import { hostUrl } from "./proof.js";
 import { Value } from "./value.js";
 
 const MAX_FRAME_BYTES = 2 * 1024 * 1024;
@@ -70,7 +71,7 @@ export function whenOnline(life, action) {
 export function connect() {
   clearTimeout(retry);
   if (socket && socket.readyState <= WebSocket.OPEN) return;
-  const opened = new WebSocket(new URL("/ws", location.href.replace(/^http/, "ws")));
+  const opened = new WebSocket(new URL(hostUrl("/ws"), location.href.replace(/^http/, "ws")));
   socket = opened;
   opened.onopen = () => {
     failures = 0;
@@ -100,7 +101,7 @@ async function lose(lost) {
   for (const caller of unanswered.values()) caller.reject(offline());
   unanswered.clear();
   // A refused handshake looks like any other failure to a script, but a plain request tells.
-  const page = await fetch("/", { method: "HEAD" }).catch(() => null);
+  const page = await fetch(hostUrl("/signed-in"), { method: "HEAD" }).catch(() => null);
   if (page?.status === 401) link.set("signed-out");
   else retry = setTimeout(connect, Math.min(200 * 2 ** failures++, 3000));
 }

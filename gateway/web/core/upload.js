@@ -1,6 +1,7 @@
 /** @import { Attachment } from "../protocol.js" */
 /** @import { Value } from "./value.js" */
 import { t } from "./language.js";
+import { hostUrl } from "./proof.js";
 import { Refusal } from "./rpc.js";
 
 /** @typedef {{file: File, sent?: Value<number>, stop?: () => void}} Sending */
@@ -26,7 +27,7 @@ export function putAt(url, upload) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     upload.stop = () => request.abort();
-    request.open("PUT", url);
+    request.open("PUT", hostUrl(url));
     request.responseType = "json";
     request.upload.onprogress = (event) => sent?.set(event.loaded);
     request.onloadend = () => {

@@ -2,6 +2,7 @@
 import { fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
+import { hostUrl, proof } from "../core/proof.js";
 import { Resource } from "../core/resource.js";
 import { call, link, Refusal } from "../core/rpc.js";
 import { button } from "../ui/controls.js";
@@ -103,10 +104,10 @@ function findingItem({ subject, ok, detail, fix }) {
 }
 
 async function signOut() {
-  const answer = await fetch("/signout", { method: "POST" }).catch(() => null);
+  const answer = await fetch(hostUrl("/signout"), { method: "POST" }).catch(() => null);
   if (!answer?.ok && answer?.status !== 401) {
     const text = t("You are still signed in. Try again.", "未能退出登录，请重试。");
     throw new Refusal("not-signed-out", text);
   }
-  location.replace("/");
+  proof.set("");
 }

@@ -2,6 +2,7 @@
 /** @import { BotActivity } from "../protocol.js" */
 import { assign, component, fill, h, svg } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { hostUrl } from "../core/proof.js";
 import { activityOf, botOf, bots } from "../core/team.js";
 
 /** @typedef {"idle" | "thinking" | "working" | "needs-you" | "paused"} Mood */
@@ -61,7 +62,8 @@ export const avatar = component("bot-avatar", (self, life, { botId, size = 32, l
     const picture = botOf(botId)?.avatar ?? null;
     if (picture === drawn) return;
     drawn = picture;
-    fill(self, picture ? h("img", { src: `/avatars/${botId}/${picture}`, alt: "" }) : face(botId));
+    const src = picture && hostUrl(`/avatars/${botId}/${picture}`);
+    fill(self, src ? h("img", { src, alt: "" }) : face(botId));
   });
   if (!live) return;
   activityOf(botId).watch(life, (activity) => {

@@ -1,5 +1,6 @@
 import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
+import { hostUrl } from "../../core/proof.js";
 import { Refusal } from "../../core/rpc.js";
 import { iconButton } from "../../ui/controls.js";
 
@@ -11,7 +12,7 @@ export function downloadButton(botId, path, revision) {
   // Fetched first, because a plain link could not say why it failed.
   return iconButton("download", label, async () => {
     const query = new URLSearchParams({ path, ...(revision && { revision }) });
-    const response = await fetch(`/memory/${botId}?${query}`);
+    const response = await fetch(hostUrl(`/memory/${botId}?${query}`));
     if (!response.ok) {
       const { code, message } = await response.json();
       throw new Refusal(code, message);
