@@ -1,5 +1,6 @@
 """Ending bots and purging content in a running host."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import trio
@@ -14,6 +15,8 @@ from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.purge import closing, ledger, purging
 from harness.purge.records import BotDeleted, Purged
+from harness.purge.targets import Target
+from harness.sessions.log import LogRewritten
 from harness.store.faults import DatabaseUnavailable
 from harness.store.transaction import Fact
 
@@ -52,15 +55,27 @@ async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDele
     return BotDeleted(bot.bot_id, str(memory) if runtime.memories.exists(bot.bot_id) else None)
 
 
+async def purge_content(runtime: Runtime, target: Target, confirmed: Iterable[str]) -> Purged:
+    provenance = await runtime.database.query(partial(purging.foresee, target=target))
+    purging.require_room(runtime.home)
+    # Their tools end first, so that none writes the text anew behind the purge.
+    for session_id in provenance.sessions:
+        runtime.facts.publish(LogRewritten(session_id))
+    # The ledger names the copies too: a backup without Sessions does not show where the text went.
+    return await purge(runtime, target.stamps, also=tuple(sorted({*provenance.copies, *confirmed})))
+
+
 async def purge(
     runtime: Runtime,
     events: tuple[tuple[SourceEventId, float], ...] = (),
     bot_id: BotId | None = None,
     also: tuple[str, ...] = (),
+    assets: tuple[str, ...] = (),
+    story: ledger.StoryStamp | None = None,
 ) -> Purged:
     """Only the Sessions whose logs change are disturbed. The others wait for their next commit."""
-    entry, home = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also), runtime.home
-    accepted = False
+    entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also, assets, story)
+    home, accepted = runtime.home, False
 
     def work(now: float) -> list[Fact]:
         nonlocal accepted

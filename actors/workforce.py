@@ -10,7 +10,10 @@ from actors.indexer import Indexer
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
+from actors.memory.watch import Watch
+from actors.orchestrator import Rested
 from actors.provider_accounts import provider_accounts
+from actors.roleplay.activation import attending_stories
 from actors.runtime import Runtime
 from harness.access import approvals
 from harness.assignments import directory
@@ -19,6 +22,7 @@ from harness.attachments import catalog
 from harness.attention import admitting
 from harness.attention.moves import Woken
 from harness.deadlines.timetable import DeadlineSet
+from harness.library import bulk
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
@@ -26,10 +30,12 @@ from harness.schedules import calendar
 from harness.store.transaction import Fact
 
 PASSIVATE_SECONDS = 300
+MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all there are.
 
 _DEADLINES = [
     admitting.DIGEST,
     approvals.EXPIRY,
+    *bulk.DEADLINES,
     calendar.DUE,
     catalog.REMOVAL,
     catalog.UNUSED,
@@ -68,7 +74,9 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         partial(personabot.personabot, runtime),
         Policy(passivate_after=PASSIVATE_SECONDS),
         partial(personabot.report_parked, runtime),
+        MOST_RESTING_BOTS,
     )
+    watch = Watch(runtime, context, bots)
     assignments = Pool(
         context,
         "assignment",
@@ -80,6 +88,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     def wake_bot(woken: Woken) -> None:
         runtime.activity.note_wake(woken.bot_id, runtime.database.commit_began)
         bots.activate(woken.bot_id).signal(woken)
+        watch.stir(woken.bot_id)
 
     def wake_assignment(woken: AssignmentWoken) -> None:
         actor = assignments.activate(woken.assignment_id)
@@ -89,15 +98,17 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     listen = runtime.facts.listen
     with (
         listen(Woken, wake_bot),
+        listen(Rested, lambda rested: bots.rested(rested.bot_id)),
         listen(MessagePosted, indexer.on_posted),
         listen(AssignmentWoken, wake_assignment),
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
         listen(catalog.FileDiscarded, partial(attachments.sweep, runtime, context)),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
+        attending_stories(runtime, context),
     ):
         for bot_id in await runtime.database.write(lifecycle.recover):
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
-        context.spawn("providers", partial(provider_accounts, runtime))
+        context.spawn("providers", partial(provider_accounts, runtime), Policy(restart_limit=1000))
         await context.rest()

@@ -13,9 +13,10 @@ from harness.bridges.wire import Platform
 from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
-from harness.models.presets import Preset
+from harness.models.presets import ServerPreset
 from harness.models.records import Model, ModelPreset
 from harness.oversight.records import Progress, ReceiptState, Today
+from harness.roleplay.records import StoryChanged, StoryDraft, StoryGone
 from harness.sessions.events import Usage
 
 DEFAULT_PORT = 7311
@@ -66,7 +67,7 @@ class ModelList(Struct, frozen=True):
 
 
 class PresetList(Struct, frozen=True):
-    presets: list[Preset]
+    presets: list[ServerPreset]
 
 
 class ModelPresetList(Struct, frozen=True):
@@ -219,6 +220,7 @@ class View(StrEnum):
     BOTS = "bots"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
+    LIBRARY = "library"
     MCP_SERVERS = "mcp-servers"
     MEMORY = "memory"
     MODELS = "models"
@@ -226,6 +228,7 @@ class View(StrEnum):
     ROSTER = "roster"
     SCHEDULES = "schedules"
     SETTINGS = "settings"
+    STORIES = "stories"
 
 
 MAX_NAMED_CHANNELS = 100
@@ -279,4 +282,7 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "views.changed": ViewsChanged,
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,
+    "story.changed": StoryChanged,
+    "story.draft": StoryDraft,
+    "story.gone": StoryGone,
 }

@@ -55,7 +55,7 @@ class SignIns:
 
     def redeem(self, code: str, current: SignIn | None) -> SignIn | None:
         """Works once for a fresh code. A browser keeps its id, so a sign-out ends every tab."""
-        if self._links.pop(code, 0) < self._now():
+        if not self._is_running(self._links.pop(code, 0), LINK_SECONDS):
             return None
         logger.info("a browser signed in")
         browser = current.browser if current else secrets.token_hex(16)
@@ -74,7 +74,7 @@ class SignIns:
         if not _same(signature, self._signature(f"cookie {text}")):
             return None
         browser, _, expires = text.partition(".")
-        live = browser not in self._signed_out and int(expires or 0) > self._now()
+        live = browser not in self._signed_out and self._is_running(int(expires), COOKIE_SECONDS)
         return SignIn(browser, int(expires)) if live else None
 
     def proven(self, cookie: str | None, proof: str | None) -> SignIn | None:
@@ -84,7 +84,7 @@ class SignIns:
     async def end(self, sign_in: SignIn) -> None:
         """Takes effect at once, even if it cannot be stored."""
         now = int(self._now())
-        self._signed_out[sign_in.browser] = now + COOKIE_SECONDS
+        self._signed_out[sign_in.browser] = now + 2 * COOKIE_SECONDS
         self._ended.fire()
         logger.info("a browser signed out")
         with trio.CancelScope(shield=True):
@@ -106,6 +106,10 @@ class SignIns:
         """Each with the time by which every cookie of that browser has expired anyway."""
         lines = self._file.read_text("ascii").splitlines() if self._file.exists() else []
         return {browser: int(until) for browser, until in map(str.split, lines)}
+
+    def _is_running(self, expires: float, seconds: float) -> bool:
+        """What a fast clock has dated does not last until the right one gets there."""
+        return 0 < expires - self._now() < 2 * seconds
 
     def _signature(self, text: str) -> str:
         return hmac.new(self._key, text.encode(errors="replace"), "sha256").hexdigest()

@@ -1,6 +1,11 @@
 """The state of a Session, folded from its log."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct, structs
 
 from harness.ids import SessionId
 from harness.sessions import tokens
@@ -17,6 +22,7 @@ from harness.sessions.events import (
     Stop,
     ToolCall,
     ToolResult,
+    ToolSpec,
     ToolStarted,
     TurnEnded,
     TurnResumed,
@@ -26,18 +32,17 @@ from harness.sessions.events import (
 _FRESH_INPUT = (InputCause.HUMAN, InputCause.PERSON, InputCause.REQUEST)
 
 
-@dataclass
-class Turn:
+class Turn(Struct):
     number: int
     first_entry: int
     steps: int = 0  # Model calls since someone last asked for something.
     cut_steps: int = 0  # Responses in a row that the output limit ruined.
     resumes: int = 0  # Restarts since the last response.
-    open_calls: dict[str, ToolCall] = field(default_factory=dict)
-    in_flight: set[str] = field(default_factory=set)  # Open calls whose outside effect has begun.
+    open_calls: dict[str, ToolCall] = {}
+    in_flight: set[str] = set()  # Open calls whose outside effect has begun.
     in_doubt: bool = False  # Such an effect was in flight at a crash.
-    results: list[ToolResult] = field(default_factory=list)  # Of the last response's calls.
-    notes: list[Noted] = field(default_factory=list)
+    results: list[ToolResult] = []  # Of the last response's calls.
+    notes: list[Noted] = []
 
 
 @dataclass
@@ -93,29 +98,14 @@ class Transcript:
 
     def apply(self, event: Event) -> None:
         self.length += 1
-        match event:
-            case EpochStarted():
-                if self.epoch is None or event.basis != self.epoch.basis:
-                    self.bound_from = len(self.entries)
-                self.epoch, self.epoch_tokens = event, tokens.of_epoch(event)
-            case Replaced():
-                self._replace(event)
-            case TurnStarted():
-                self.turn = Turn(event.turn, first_entry=len(self.entries))
-            case TurnEnded():
-                self.turn, self.last_end = None, event
-                if event.outcome is not Outcome.FAILED:
-                    self.unsettled_from = len(self.entries)
-            case TurnResumed():
-                self.open_turn.resumes += 1
-                self.open_turn.in_doubt |= bool(self.open_turn.in_flight)
-            case ToolStarted():
-                self.open_turn.in_flight.add(event.call_id)
-            case Noted():
-                if self.turn:
-                    self.turn.notes.append(event)
-            case _:
-                self._add(event, self.open_turn)
+        _FOLDS[type(event)](self, event)
+
+    def _start_epoch(self, event: EpochStarted) -> None:
+        if self.epoch is None or event.basis != self.epoch.basis:
+            self.bound_from = len(self.entries)
+        tools, tool_tokens = _shared(event.tools)
+        self.epoch = structs.replace(event, tools=tools)
+        self.epoch_tokens = tokens.of_text(event.system) + tool_tokens
 
     def _replace(self, event: Replaced) -> None:
         self.entries, self.epoch = list(event.entries), None
@@ -124,24 +114,71 @@ class Transcript:
         self.turn = Turn(event.turn, event.turn_from, event.steps, in_doubt=event.in_doubt)
         self.unsettled_from = event.unsettled_from
 
-    def _add(self, entry: Entry, turn: Turn) -> None:
-        if isinstance(entry, Response) and entry.usage and entry.usage.input_tokens:
+    def _start_turn(self, event: TurnStarted) -> None:
+        self.turn = Turn(event.turn, len(self.entries))
+
+    def _end_turn(self, event: TurnEnded) -> None:
+        self.turn, self.last_end = None, event
+        if event.outcome is not Outcome.FAILED:
+            self.unsettled_from = len(self.entries)
+
+    def _resume_turn(self, _: TurnResumed) -> None:
+        self.open_turn.resumes += 1
+        self.open_turn.in_doubt |= bool(self.open_turn.in_flight)
+
+    def _start_tool(self, event: ToolStarted) -> None:
+        self.open_turn.in_flight.add(event.call_id)
+
+    def _note(self, event: Noted) -> None:
+        if self.turn:
+            self.turn.notes.append(event)
+
+    def _add_input(self, entry: Input) -> None:
+        turn = self._add(entry)
+        turn.results = []
+        if entry.cause in _FRESH_INPUT:
+            turn.steps = 0
+
+    def _add_response(self, entry: Response) -> None:
+        if entry.usage and entry.usage.input_tokens:
             self._correction = entry.usage.input_tokens - self.epoch_tokens - self.history_tokens
+        turn = self._add(entry)
+        turn.steps += 1
+        turn.cut_steps = turn.cut_steps + 1 if entry.stop is Stop.CUT else 0
+        turn.resumes = 0
+        turn.results = []
+        turn.open_calls = {each.id: each for each in entry.blocks if type(each) is ToolCall}
+        self.call_ids.update(turn.open_calls)
+
+    def _add_result(self, entry: ToolResult) -> None:
+        turn = self._add(entry)
+        del turn.open_calls[entry.call_id]
+        turn.in_flight.discard(entry.call_id)
+        turn.results.append(entry)
+
+    def _add(self, entry: Entry) -> Turn:
+        assert self.turn is not None, "no turn is open"
         self.entries.append(entry)
         self.history_tokens += tokens.of_entry(entry)
-        match entry:
-            case Input():
-                turn.results = []
-                if entry.cause in _FRESH_INPUT:
-                    turn.steps = 0
-            case Response():
-                turn.steps += 1
-                turn.cut_steps = turn.cut_steps + 1 if entry.stop is Stop.CUT else 0
-                turn.resumes = 0
-                turn.results = []
-                turn.open_calls = {call.id: call for call in entry.calls}
-                self.call_ids.update(turn.open_calls)
-            case ToolResult():
-                del turn.open_calls[entry.call_id]
-                turn.in_flight.discard(entry.call_id)
-                turn.results.append(entry)
+        return self.turn
+
+
+# A passivated bot's wake folds thousands of events, and a `match` would take twice as long.
+_FOLDS: dict[type[Event], Callable[[Transcript, Any], None]] = {
+    EpochStarted: Transcript._start_epoch,
+    Replaced: Transcript._replace,
+    TurnStarted: Transcript._start_turn,
+    TurnEnded: Transcript._end_turn,
+    TurnResumed: Transcript._resume_turn,
+    ToolStarted: Transcript._start_tool,
+    Noted: Transcript._note,
+    Input: Transcript._add_input,
+    Response: Transcript._add_response,
+    ToolResult: Transcript._add_result,
+}
+
+
+@lru_cache(maxsize=64)
+def _shared(tools: tuple[ToolSpec, ...]) -> tuple[tuple[ToolSpec, ...], int]:
+    """Most Sessions have the same tools, so they keep one copy, and one count of its tokens."""
+    return tools, tokens.of_tools(tools)
