@@ -69,7 +69,8 @@ class Client:
 
     @asynccontextmanager
     async def connected(self, runtime):
-        hub = Hub(runtime, methods.every(), Streams(runtime), SignIns("token", runtime.now))
+        sign_ins = SignIns("token", runtime.now, runtime.home.signed_out)
+        hub = Hub(runtime, methods.every(), Streams(runtime), sign_ins)
         with hub.streams.listening():
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._stay_connected, hub)

@@ -187,11 +187,11 @@ async def test_a_send_that_a_fast_clock_put_off_still_goes(world, discord):
     assert await rig.texts(1) == ["re one"]
 
 
-def test_a_sign_in_that_a_fast_clock_dated_does_not_last_longer():
+def test_a_sign_in_that_a_fast_clock_dated_does_not_last_longer(tmp_path):
     now = 2 * YEAR
-    sign_ins = SignIns("token", lambda: now)
-    cookie, code = sign_ins.redeem(sign_ins.new_code()), sign_ins.new_code()
+    sign_ins = SignIns("token", lambda: now, tmp_path / "signed-out")
+    cookie, code = sign_ins.cookie(sign_ins.redeem(sign_ins.new_code(), None)), sign_ins.new_code()
     now -= 60
-    assert sign_ins.accepts(cookie)
+    assert sign_ins.named_by(cookie)
     now -= YEAR
-    assert not sign_ins.accepts(cookie) and not sign_ins.redeem(code)
+    assert not sign_ins.named_by(cookie) and not sign_ins.redeem(code, None)
