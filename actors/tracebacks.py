@@ -3,12 +3,10 @@
 import traceback
 from collections.abc import Iterator
 
-import apsw
-
 from harness.errors import Refusal
 
 # These speak of the code. Any other's message may quote a key, a header or somebody's words.
-_ABOUT_CODE = (AttributeError, ImportError, NameError, TypeError, apsw.Error)
+_ABOUT_CODE = (AttributeError, ImportError, NameError, TypeError)
 _MAX_ERRORS = 10
 
 
@@ -21,7 +19,8 @@ def summary(error: BaseException) -> str:
             return f"{name}: {error.code}"
         case OSError(errno=int(), strerror=str()):
             return f"{name}: {error.strerror}"
-    return f"{name}: {error}" if isinstance(error, _ABOUT_CODE) else name
+    of_sqlite = type(error).__module__ == "apsw"  # It names tables and constraints, not values.
+    return f"{name}: {error}" if of_sqlite or isinstance(error, _ABOUT_CODE) else name
 
 
 def full(error: BaseException) -> str:
