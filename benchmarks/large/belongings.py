@@ -32,18 +32,22 @@ from harness.bridges import accounts, authority, credentials, dispatch, intake, 
 from harness.bridges.wire import Conversation, ConversationKind, Identity, Incoming, Sender
 from harness.groups import membership
 from harness.home import Home
+from harness.ids import mint
 from harness.library import assets, entries
 from harness.library.records import Book, Card, LoreEntry
 from harness.memory import commits, founding, operations
 from harness.messaging import posting, reading, sources
 from harness.messaging.records import HUMAN
 from harness.orchestration import lifecycle
+from harness.roleplay import founding as stories
+from harness.roleplay import notes, playing, projection
+from harness.roleplay.profile import StoryProfile, StoryResources
 from harness.schedules import calendar
 from harness.schedules.records import Timing
 from harness.sessions import ownership
 from harness.store.transaction import Tx
 
-EDITION = 1  # Raise it after a change here, so that what is kept is made again.
+EDITION = 2  # Raise it after a change here, so that what is kept is made again.
 BIG_BOOK = "Encyclopaedia"
 
 _NO_PLATFORM = "http://platform.invalid"  # Its accounts are paused, so nothing calls it.
@@ -55,7 +59,7 @@ def steps(team: Team, home: Home) -> list[Callable[[Tx], None]]:
     made = _Belongings(team, home)
     return [
         *(made.crowd, made.standing_orders, made.approvals, made.attachments),
-        *(made.conversations, made.memory, made.library),
+        *(made.conversations, made.memory, made.library, made.stories),
     ]
 
 
@@ -159,3 +163,16 @@ class _Belongings:
         book_id = assets.create(tx, Book(BIG_BOOK)).asset_id
         for number in range(self._team.bots):
             entries.add(tx, book_id, LoreEntry(content=self._text(), keys=(words[-1 - number],)))
+
+    def stories(self, tx: Tx) -> None:
+        """The newest is the long one."""
+        (book,) = assets.page(tx, "book", BIG_BOOK, 1, None).assets
+        lengths = {f"Story {number}": 5 for number in range(self._team.bots // 10)}
+        for title, turns in {**lengths, "Saga": self._team.bots // 2}.items():
+            tx.now += 1e-4
+            lore = StoryResources(lorebooks=(book.asset_id,))
+            profile = StoryProfile(title=title, model=MODEL_RECORD.name, resources=lore)
+            story_id = stories.create(tx, profile).story.story_id
+            for _ in range(turns):
+                playing.send(tx, story_id, mint("msg"), self._text())
+                projection.write(tx, story_id, notes.Committed(mint("msg"), self._text()))

@@ -9,15 +9,12 @@ import typer
 from typer import Option
 
 from benchmarks.large.profile import ProfilePlan, prepare
-from benchmarks.large.traffic import Team
 from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.sweep import report, script
-from benchmarks.sweep.run import sweep
+from benchmarks.sweep.run import SMALL, sweep
 from benchmarks.sweep.script import Part
 from harness.home import Home
 from tests.kit import rpc
-
-SMALL = ProfilePlan(Team(bots=5, groups=3), days=4, messages_a_day=300)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 

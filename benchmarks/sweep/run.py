@@ -8,6 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from benchmarks.large.profile import ProfilePlan
+from benchmarks.large.traffic import Team
 from benchmarks.stage import uncollected
 from benchmarks.sweep import script
 from benchmarks.sweep.meter import Meter
@@ -16,6 +18,8 @@ from benchmarks.sweep.scene import Refused, Scene, open_scene
 from benchmarks.sweep.script import Part
 from harness.home import Home
 from tests.kit.real_world import open_real_world
+
+SMALL = ProfilePlan(Team(bots=5, groups=3), days=4, messages_a_day=300)
 
 _ONCE = (Part.COMMANDS, Part.WHOLE)
 

@@ -49,8 +49,8 @@ class Scene:
     async def set_up(self) -> None:
         world, rpc, project = self.world, self.world.call, self._folder / "project"
         world.fake.strict = False  # Checking each request would be charged to the host.
-        for name in (MODEL, puppet.MODEL):
-            await world.add_model(name, context_tokens=2_000_000)
+        await world.add_model(MODEL)
+        await world.add_model(puppet.MODEL, context_tokens=2_000_000)
         await rpc("settings.set", daily_tokens=10**12)
         await rpc("bot.reset", bot_id=BOT)
         await rpc("bot.update", bot_id=BOT, model=puppet.MODEL)
@@ -73,6 +73,7 @@ class Scene:
             "model": MODEL,
             "text": "Please check the release.",
             "next_week": str(date.today() + timedelta(7)),
+            "saga": (await rpc("story.list", limit=1))["stories"][0]["story_id"],
             "book_id": book["asset_id"],
             "project": str(project),
             "project_grant": grant["grant_id"],
@@ -120,7 +121,10 @@ class Scene:
         order = await self._order(role, Order(call(name, **arguments), meter.running))
         with trio.fail_after(_PATIENCE_SECONDS):
             result = await order.result()
-            await self._rest()
+            if role is Role.STORY:
+                await self.world.call("story.wait", story_id=self._latest["story_id"])
+            else:
+                await self._rest()
         if isinstance(result, dict) and ("code" in result or result.get("exit_status")):
             raise Refused(result)
         return result
@@ -133,6 +137,9 @@ class Scene:
             if club := self._latest.get("club"):  # The bot may then ask to join it.
                 message["reference_channel_ids"] = [club]
             await self.world.call("channel.send", channel_id=BOT, **message)
+        elif role is Role.STORY:
+            message = {"message_id": uuid.uuid4().hex, "text": "Go on."}
+            await self.world.call("story.send", story_id=self._latest["story_id"], **message)
         else:
             job = {
                 "purpose": "Work",

@@ -98,7 +98,8 @@ def cases(part: Part) -> list[Case]:
 def left_out() -> dict[str, str]:
     """With the reason for each."""
     lines = [line[2:] for part in Part for line in _lines(part) if line.startswith("-")]
-    return {name: why for name, _, why in (line.partition(": ") for line in lines)}
+    parted = (line.partition(": ") for line in lines)
+    return {name: why for names, _, why in parted for name in names.split(", ")}
 
 
 def _lines(part: Part) -> list[str]:

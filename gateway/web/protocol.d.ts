@@ -214,7 +214,7 @@ export type Response = { "type": "response"; "model": string; "blocks": Array<Te
 export type Restored = { "undo_checkpoint_id": number; "kept_branch": string | null };
 export type Revision = "conflict" | "edited" | "recalled";
 export type Role = "assignment" | "orchestrator" | "story" | "subagent";
-export type Roster = { "sections": Array<Section>; "entries": Array<Entry> };
+export type Roster = { "sections": Array<Section>; "entries": Array<Entry>; "cursor"?: string | null };
 export type Route = { "model": string; "effort"?: string | null };
 export type Rule = { "mode": Mode; "count"?: number; "seconds"?: number; "delivery"?: Delivery; "scope"?: string; "revision"?: number; "editor"?: Editor | null; "edited_at"?: number | null };
 export type RuleEdit = { "scope": string; "revision": number; "mode": Mode | null; "count": number | null; "seconds": number | null; "delivery": Delivery | null; "editor": Editor; "edited_at": number };
@@ -308,7 +308,7 @@ export type Usage = { "input_tokens"?: number | null; "cache_read_tokens"?: numb
 export type UsageReport = { "since": string; "until": string; "rows": Array<UsageRow>; "truncated": boolean; "total": UsageRow };
 export type UsageRow = { "key": Record<string, string>; "spending": Spending; "cache_share": number | null };
 export type View = "approvals" | "assignments" | "attention" | "bots" | "browser" | "grants" | "human-inbox" | "library" | "mcp-servers" | "memory" | "models" | "providers" | "roster" | "schedules" | "settings" | "stories";
-export type ViewsChanged = { "views": Array<View>; "channel_ids"?: Array<string> | null };
+export type ViewsChanged = { "views": Array<View>; "channel_ids"?: Array<string> | null; "bot_ids"?: Array<string> | null };
 export type Waited = { "progress": Progress; "revision": number };
 export type Wake = "context-only" | "digest" | "next-harvest" | "silent" | "wake-now";
 export type WheelInput = { "type": "wheel"; "x": number; "y": number; "dx"?: number; "dy"?: number };
@@ -344,7 +344,7 @@ export interface Methods {
   "bot.create": [{ "name": string; "model": string; "persona"?: string | null; "description"?: string | null; "daily_tokens"?: number | null }, CreatedBot];
   "bot.delete": [{ "bot_id": string; "memory"?: boolean; "purge"?: boolean }, BotDeleted];
   "bot.get": [{ "bot_id": string }, Bot];
-  "bot.list": [{ "limit"?: number; "cursor"?: string | null }, BotPage];
+  "bot.list": [{ "bot_ids"?: Array<string> | null; "only_paused"?: boolean; "limit"?: number; "cursor"?: string | null }, BotPage];
   "bot.pause": [{ "bot_id": string }, Bot];
   "bot.refresh_persona": [{ "bot_id": string }, Bot];
   "bot.reset": [{ "bot_id": string }, Session];
@@ -366,7 +366,7 @@ export interface Methods {
   "browser.unwatch": [{  }, Done];
   "browser.watch": [{ "bot_id": string; "tab_id"?: number | null }, Done];
   "channel.get": [{ "channel_id": string }, ChannelDetail];
-  "channel.list": [{ "kind"?: ChannelKind | null; "limit"?: number; "cursor"?: string | null }, ChannelPage];
+  "channel.list": [{ "kind"?: ChannelKind | null; "channel_ids"?: Array<string> | null; "namesakes"?: boolean; "limit"?: number; "cursor"?: string | null }, ChannelPage];
   "channel.mark_read": [{ "channel_id": string; "revision"?: number | null }, Done];
   "channel.receipts": [{ "channel_id": string; "message_ids": Array<string> }, ReceiptList];
   "channel.recipients": [{ "channel_id": string }, Recipients];
@@ -464,7 +464,7 @@ export interface Methods {
   "purge.run": [{ "selection": Selection; "confirmation": string; "also"?: Array<string> }, Purged];
   "roster.add_section": [{ "name": string; "position"?: number | null }, Section];
   "roster.arrange": [{ "channel_id": string; "pinned"?: boolean | null; "hidden"?: boolean | null; "section_id"?: string | null }, Done];
-  "roster.get": [{ "channel_ids"?: Array<string> | null }, Roster];
+  "roster.get": [{ "channel_ids"?: Array<string> | null; "cursor"?: string | null }, Roster];
   "roster.order": [{ "channel_ids": Array<string> }, Done];
   "roster.remove_section": [{ "section_id": string }, Done];
   "roster.update_section": [{ "section_id": string; "name"?: string | null; "position"?: number | null }, Section];

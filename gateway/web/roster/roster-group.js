@@ -6,6 +6,8 @@ import { icon } from "../ui/icon.js";
 import { unreadBadges } from "./badges.js";
 import { openSectionMenu } from "./menus.js";
 
+const ROWS_AT_A_TIME = 600;
+
 /** The keys of the groups that are folded away in this browser. */
 export const collapsed = preference("roster-collapsed", ["hidden"]);
 
@@ -14,11 +16,18 @@ export class GroupBlock {
   #said = "";
   #toggle;
   #more;
+  #rest;
+  #room = ROWS_AT_A_TIME;
   #hint = h("p", { class: "muted small" }, t("Drag conversations here.", "把对话拖到这里。"));
   list = h("ul");
 
-  /** @param {Group} group */
-  constructor({ key, kind }) {
+  /** @param {Group} group @param {() => void} render */
+  constructor({ key, kind }, render) {
+    const onclick = () => {
+      this.#room += ROWS_AT_A_TIME;
+      render();
+    };
+    this.#rest = h("button", { class: "quiet small", onclick });
     const isSection = kind === "section";
     const fold = () => {
       const others = collapsed.now.filter((each) => each !== key);
@@ -40,7 +49,15 @@ export class GroupBlock {
     );
     if (isSection) assign(heading, { draggable: "true", "data-section": key });
     this.element = h("div", { "data-group": key, "data-kind": kind }, heading, this.list);
-    this.element.append(this.#hint);
+    this.element.append(this.#hint, this.#rest);
+  }
+
+  /** The first of a long list, over a button for more. @param {Group["entries"]} entries */
+  drawn(entries) {
+    const left = entries.length - this.#room;
+    this.#rest.hidden = left <= 0;
+    if (left > 0) this.#rest.textContent = t(`Show more (${left})`, `显示更多（${left}）`);
+    return entries.slice(0, this.#room);
   }
 
   /** A folded group shows what is unread in it. @param {Group} group @param {boolean} open */

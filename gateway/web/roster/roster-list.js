@@ -47,11 +47,12 @@ export const rosterList = component("roster-list", (self, life) => {
 
   /** @param {Group} group */
   function blockFor(group) {
-    const block = blocks.get(group.key) ?? new GroupBlock(group);
+    const block = blocks.get(group.key) ?? new GroupBlock(group, render);
     const open = !collapsed.now.includes(group.key);
     blocks.set(group.key, block);
     block.update(group, open);
-    place(block.list, open ? group.entries.map(rowFor) : [], "data-channel");
+    const drawn = block.drawn(open ? group.entries : []);
+    place(block.list, drawn.map(rowFor), "data-channel");
     return block.element;
   }
 
