@@ -22,6 +22,7 @@ from harness.quoting import clip
 T = TypeVar("T")
 
 _MAX_HEADER_BYTES = 32 * 1024
+_MAX_ENTRY_BYTES = 2**53
 _DISK_BLOCK_BYTES = 4096
 _LATEST = 2**33
 
@@ -155,7 +156,7 @@ class Container:
             if "\0" in path or path in seen or {"", ".", ".."} & set(path.split("/")):
                 raise self._altered(f"the path {clip(path, 200)!r} is not allowed")
             if not (
-                entry.size >= 0
+                0 <= entry.size <= _MAX_ENTRY_BYTES
                 and 0 <= entry.header <= _MAX_HEADER_BYTES
                 and abs(entry.modified) < _LATEST
                 and "\0" not in _decoded(entry.content)
@@ -167,7 +168,13 @@ class Container:
     def _decoding(self) -> Iterator[None]:
         try:
             yield
-        except (zstd.ZstdError, EOFError, msgspec.DecodeError, UnicodeError) as error:
+        except (
+            zstd.ZstdError,
+            EOFError,
+            msgspec.DecodeError,
+            UnicodeError,
+            RecursionError,
+        ) as error:
             raise self._altered(clip(str(error), 200)) from None
 
     def _cut(self) -> Refusal:

@@ -1,8 +1,9 @@
 """The parts of Discord's objects that are used."""
 
 from datetime import datetime
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 
 class User(Struct):
@@ -94,7 +95,7 @@ class Answered(Struct):
 
 
 class Message(Body, kw_only=True):
-    id: int
+    id: Annotated[int, Meta(ge=0, le=2**63 - 1)]
     channel_id: str
     author: User
     type: int = 0

@@ -1,6 +1,10 @@
 """The parts of Lark's JSON that are read. Times are milliseconds, as numbers or as strings."""
 
-from msgspec import Raw, Struct, field
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct, field
+
+_Milliseconds = Annotated[int, Meta(ge=0, le=2**50)]
 
 
 class ClientConfig(Struct):
@@ -54,7 +58,7 @@ class Message(Struct, kw_only=True):
 
     message_id: str
     chat_id: str
-    create_time: int
+    create_time: _Milliseconds
     parent_id: str | None = None
     thread_id: str | None = None
     mentions: list[Mention] | None = None
@@ -107,7 +111,7 @@ class Item(Message, kw_only=True):
     msg_type: str = ""
     sender: ItemSender = field(default_factory=ItemSender)
     body: Body | None = None
-    update_time: int = 0
+    update_time: _Milliseconds = 0
     updated: bool = False
     deleted: bool = False
 

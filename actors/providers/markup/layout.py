@@ -152,7 +152,7 @@ class _Writer:
         style = dialect.link(url)
         if token.info == "auto" or not any(each.content.strip() for each in label):
             yield "".join(each.content for each in label).strip() or url, address
-        elif url and links and dialect.length(style.open + style.close) <= dialect.limit // 2:
+        elif url and links and dialect.length(f"{style.open}x{style.close}") <= dialect.limit // 2:
             yield from self._inline(label, (*styles, style), links=False)
         else:
             yield from self._inline(label, styles, links=False)

@@ -1,6 +1,10 @@
 """The parts of the Bot API's objects that are used."""
 
-from msgspec import Struct, field
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+_Seconds = Annotated[float, Meta(ge=0, le=2**40)]
 
 
 class User(Struct):
@@ -61,8 +65,8 @@ class Message(Struct):
     chat: Chat
     sender: User | None = field(name="from", default=None)
     sender_chat: Chat | None = None
-    date: float = 0
-    edit_date: float = 0
+    date: _Seconds = 0
+    edit_date: _Seconds = 0
     text: str = ""
     entities: tuple[Entity, ...] = ()
     caption: str = ""

@@ -1,0 +1,228 @@
+"""What IM platforms and webhooks send, from its bytes into a real database."""
+
+import json
+from contextlib import suppress
+from functools import cache, partial
+
+import apsw
+import trio
+
+from actors.providers.adapter import Fault, Rejected
+from actors.providers.discord import directory as discord_directory
+from actors.providers.discord.events import Translator
+from actors.providers.lark import directory as lark_directory
+from actors.providers.lark import frames
+from actors.providers.lark import messages as lark_messages
+from actors.providers.receiver import Delivery
+from actors.providers.slack import messages as slack_messages
+from actors.providers.slack import shapes as slack_shapes
+from actors.providers.slack.names import Names
+from actors.providers.telegram import updates
+from actors.providers.telegram.shapes import Update
+from actors.providers.transport import decode
+from actors.providers.webhook import payloads, signatures
+from harness.bridges import accounts, authority, intake
+from harness.bridges.wire import Identity, Incoming
+from harness.models import registry as models
+from harness.models.records import Api, Model
+from harness.orchestration import lifecycle
+from harness.store import schema
+from harness.store.transaction import Tx
+from tests.fuzz.target import Target
+
+_ME = Identity(fingerprint="7", user_id="7", name="harness_bot")
+_NOW = 1_800_000_000
+
+
+class _Unhelpful:
+    """A platform's API that refuses every look-up."""
+
+    app_id = "cli_1"
+
+    async def get(self, *arguments, **more):
+        raise Rejected("No.")
+
+    call = get
+
+
+@cache
+def _profile():
+    connection = apsw.Connection(":memory:")
+    for script in schema.generations():
+        connection.execute(script).fetchall()
+    connection.pragma("foreign_keys", True)
+    tx = Tx(connection, _NOW, synced=True)
+    models.put(tx, Model(name="main", api=Api.DEMO, base_url="", model=""))
+    bot_id = lifecycle.create(tx, "Ada", "main").bot_id
+    account = accounts.bind(tx, accounts.add(tx, "slack", "", _ME, "key"), bot_id)
+    authority.grant(tx, account, "*")
+    return connection, account.account_id
+
+
+def _check(read, data):
+    """Each line is skipped or stored, for one that raised would be redelivered for ever.
+
+    Storing them a second time adds nothing.
+    """
+    events = [event for event in trio.run(read, data.split(b"\n")) if event]
+    connection, account_id = _profile()
+    tx, counts = Tx(connection, _NOW, synced=True), []
+    tx.run("BEGIN")
+    try:
+        for event in events:
+            for _ in range(2):
+                intake.accept(tx, account_id, event)
+                counts.append(tx.value("SELECT count(*) FROM source_events"))
+    finally:
+        tx.run("ROLLBACK")
+    # No platform has a conversation that is a DM in one event and a group in the next.
+    places = {(e.conversation.conversation_id, e.conversation.shared) for e in events if isinstance(e, Incoming)}
+    assert counts[::2] == counts[1::2] or len(dict(places)) < len(places), "stored twice"
+    return len(events)
+
+
+def _decoded(lines, kind):
+    for line in lines:
+        with suppress(Fault):
+            yield decode(line, kind)
+
+
+async def _slack(lines):
+    reader = slack_messages.Reader(slack_shapes.Auth("T1", "U7"), Names(_Unhelpful()), {})
+    events = map(slack_messages.of_event, _decoded(lines, slack_shapes.Message))
+    return [reader.incoming(e) if isinstance(e, slack_messages.Said) else e for e in events]
+
+
+async def _telegram(lines):
+    return [updates.incoming(update, _ME) for update in _decoded(lines, Update)]
+
+
+async def _discord(lines):
+    translator, events = Translator(discord_directory.Directory(_Unhelpful()), "7"), []
+    for kind, _, payload in (line.partition(b" ") for line in lines):
+        events += await translator.events(kind.decode(errors="replace"), payload)
+    return events
+
+
+async def _lark(lines):
+    reader = lark_messages.Reader(lark_directory.Directory(_Unhelpful()), "cli_1", "ou_7")
+    return [await reader.event(line) for line in lines]
+
+
+def _lark_frame(data):
+    """What is read can be acknowledged, and the acknowledgement names the same frame."""
+    if frame := frames.parse(data):
+        frames.Assembler().add(frame)
+        echoed = frames.parse(frames.acknowledgement(frame, 0))
+        assert (echoed.seq_id, echoed.headers[:-1]) == (frame.seq_id or 0, frame.headers)
+
+
+def _webhook(data):
+    """Any body makes a text of bounded size, and no made-up signature passes."""
+    text = payloads.text_of(data)
+    assert text.strip() and len(text.encode().decode()) <= max(len(data), 4000)
+    names = ("webhook-id", "webhook-timestamp", "webhook-signature", "x-hub-signature-256")
+    given = data.decode("latin-1").split("\n")
+    for headers in (zip(names, given, strict=False), [(names[3], given[0])]):
+        with suppress(Rejected):
+            signatures.verified_id(Delivery("default", dict(headers), data), "whsec_" + "k" * 32, 0)
+            raise AssertionError("a made-up signature has passed")
+
+
+def _lines(*events):
+    return b"\n".join(e if isinstance(e, bytes) else json.dumps(e).encode() for e in events)
+
+
+def _slack_seeds():
+    text = "<@U7> <#C1|a> <!here> <https://a.test|b> <!date^1^{date}|c> &amp; *d* <mailto:e@f>"
+    said = {"ts": "1800000000.000100", "channel": "C1", "user": "U1", "text": text}
+    said |= {"thread_ts": "1.2", "files": [{"id": "F1", "name": "a", "size": 1}]}
+    edited = said | {"text": "<@U7> new", "edited": {"ts": "1800000001.0"}}
+    change = {"ts": "1800000001.5", "channel": "C1", "subtype": "message_changed"}
+    gone = change | {"subtype": "message_deleted", "deleted_ts": said["ts"]}
+    yield _lines(said, change | {"message": edited, "previous_message": said}, gone)
+    alert = {"ts": "1.1", "channel": "D1", "bot_id": "B1", "bot_profile": {"name": "Alerts"}}
+    alert |= {"blocks": [{"text": {"text": "a"}, "fields": [{"text": "b"}]}]}
+    own = {"user": "U7", "metadata": {"event_type": "botharness_send", "event_payload": {"key": 1}}}
+    yield _lines(alert | {"attachments": [{"title": "c", "fallback": "d"}]}, said | own)
+
+
+def _telegram_seeds():
+    user = {"id": 5, "is_bot": False, "first_name": "Member"}
+    said = {"message_id": 1, "chat": {"id": -9, "type": "supergroup", "title": "T"}, "from": user}
+    kinds = ("mention", "text_link", "pre", "code", "text_mention")
+    entities = [{"type": kind, "offset": 3 * n, "length": 12} for n, kind in enumerate(kinds)]
+    said |= {"date": _NOW, "text": "@harness_bot 😀 words and more words", "entities": entities}
+    edited = said | {"edit_date": _NOW + 1, "text": "@harness_bot new"}
+    yield _lines({"update_id": 1, "message": said}, {"update_id": 2, "edited_message": edited})
+    file = {"file_id": "f", "file_name": "a", "file_size": 1}
+    direct = said | {"chat": {"id": 5, "type": "private"}, "reply_to_message": said}
+    direct |= {"document": file, "photo": [file], "is_topic_message": True, "message_thread_id": 3}
+    place = {"message_id": 2, "location": {"latitude": 1.5, "longitude": 2.5}}
+    yield _lines(*({"update_id": 3, "message": each} for each in (direct, direct | place)))
+
+
+def _discord_seeds():
+    user = {"id": "5", "username": "member"}
+    said = {"id": "1590000000000000000", "channel_id": "2", "author": user, "type": 0, "nonce": "n"}
+    said |= {"content": "<@7> <@&3> <#2> <a:wave:4>", "mentions": [{"id": "7", "username": "me"}]}
+    said |= {"attachments": [{"id": "8", "filename": "a", "size": 1}], "mention_roles": ["3"]}
+    said |= {"embeds": [{"title": "t", "fields": [{"name": "a", "value": "b"}]}]}
+    roles = [{"id": "3", "name": "r", "tags": {"bot_id": "7"}}]
+    guild = {"id": "1", "channels": [{"id": "2", "type": 0, "name": "c"}], "roles": roles}
+    for where in ({}, {"guild_id": "1"}):
+        edited = {"content": "<@7> new", "edited_timestamp": "2027-01-15T08:00:00+00:00"}
+        events = {
+            "GUILD_CREATE": guild,
+            "MESSAGE_CREATE": said | where,
+            "MESSAGE_UPDATE": said | where | edited,
+            "MESSAGE_DELETE": {"id": said["id"], "channel_id": "2"} | where,
+        }
+        yield _lines(*(f"{kind} {json.dumps(each)}".encode() for kind, each in events.items()))
+
+
+def _lark_seeds():
+    row = [
+        {"tag": "at", "user_id": "@_user_1"},
+        {"tag": "a", "text": "a", "href": "https://a.test"},
+    ]
+    row += [{"tag": "text", "text": "b", "style": ["bold"]}, {"tag": "img", "image_key": "k"}]
+    contents = {
+        "text": {"text": "@_user_1 @_all"},
+        "post": {"en_us": {"title": "t", "content": [row, [{"tag": "code_block", "text": "`"}]]}},
+        "file": {"file_key": "k", "file_name": "a"},
+    }
+    for kind, content in contents.items():
+        said = {"message_id": "om_1", "chat_id": "oc_1", "create_time": f"{_NOW}000"}
+        said |= {"chat_type": "p2p", "message_type": kind, "content": json.dumps(content)}
+        said |= {"parent_id": "om_0", "mentions": [{"key": "@_user_1", "id": {"open_id": "ou_7"}}]}
+        event = {"sender": {"sender_id": {"open_id": "ou_5"}, "sender_type": "user"}}
+        yield _lines(
+            {"header": {"event_type": "im.message.receive_v1"}, "event": event | {"message": said}},
+            {"header": {"event_type": "im.message.recalled_v1"}, "event": said},
+        )
+
+
+def _lark_frame_seeds():
+    named = {"type": "event", "message_id": "m", "sum": "2", "seq": "1"}
+    headers = [frames.Header(*each) for each in named.items()]
+    return [frames.ping(3), bytes(frames.Frame(1, 2, 3, frames.DATA, headers, "", "", b"{}", "l"))]
+
+
+def _webhook_seeds():
+    yield _lines({"action": "opened", "a": [{"b": 1.5, "url": "https://api.github.com/x"}, None]})
+    yield from (
+        b'{"text": "Deployed."}',
+        b"payload=%7B%22a%22%3A+1%7D",
+        b"id\n0\nv1,AAAA\nsha256=0",
+    )
+
+
+TARGETS = {
+    "slack": Target(partial(_check, _slack), _slack_seeds),
+    "telegram": Target(partial(_check, _telegram), _telegram_seeds),
+    "discord": Target(partial(_check, _discord), _discord_seeds),
+    "lark": Target(partial(_check, _lark), _lark_seeds),
+    "lark-frame": Target(_lark_frame, _lark_frame_seeds),
+    "webhook": Target(_webhook, _webhook_seeds),
+}
