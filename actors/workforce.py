@@ -13,6 +13,7 @@ from actors.kernel.pool import Pool
 from actors.memory.watch import Watch
 from actors.orchestrator import Rested
 from actors.provider_accounts import provider_accounts
+from actors.roleplay.activation import attending_stories
 from actors.runtime import Runtime
 from harness.access import approvals
 from harness.assignments import directory
@@ -21,6 +22,7 @@ from harness.attachments import catalog
 from harness.attention import admitting
 from harness.attention.moves import Woken
 from harness.deadlines.timetable import DeadlineSet
+from harness.library import bulk
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
@@ -33,6 +35,7 @@ MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all ther
 _DEADLINES = [
     admitting.DIGEST,
     approvals.EXPIRY,
+    *bulk.DEADLINES,
     calendar.DUE,
     catalog.REMOVAL,
     catalog.UNUSED,
@@ -100,10 +103,11 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
         listen(catalog.FileDiscarded, partial(attachments.sweep, runtime, context)),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
+        attending_stories(runtime, context),
     ):
         for bot_id in await runtime.database.write(lifecycle.recover):
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
-        context.spawn("providers", partial(provider_accounts, runtime))
+        context.spawn("providers", partial(provider_accounts, runtime), Policy(restart_limit=1000))
         await context.rest()

@@ -45,16 +45,11 @@ class Pattern:
         self.timeouts = 0
 
     @cached_property
-    def _compiled(self) -> "regex.Pattern[str] | None":
+    def compiled(self) -> "regex.Pattern[str] | None":
         try:
             return regex.compile(self._source, regex.VERSION1, cache_pattern=False)
         except regex.error:
             return None
-
-    def is_in(self, text: str, seconds: float) -> bool:
-        """Raises `TimeoutError`. Other threads run meanwhile."""
-        compiled = self._compiled
-        return bool(compiled and compiled.search(text, timeout=seconds, concurrent=True))
 
 
 def is_delimited(key: str) -> bool:
@@ -154,6 +149,8 @@ class _Reader:
         if self._text[self._at] == "\\" and (named := _REFERENCE.match(self._text, self._at + 1)):
             self._at = named.end()
             number = int(named[1] or self._names.get(named[2], 0))
+            if self._groups < number < 8 and "(" not in self._text[self._at :]:
+                return rf"\x0{number}"  # With no such group, it is a character's code.
             # A group that took no part matches the empty text.
             return rf"(?({number})\g<{number}>)" if 0 < number <= self._groups else "(?:)"
         return None

@@ -4,7 +4,7 @@ import json
 
 from actors.host import TOOLS
 from harness.sessions.records import Role
-from tests.kit.fake_model import call, raw_call
+from tests.kit.fake_model import call, raw_call, say
 from tests.kit.rpc import RpcError
 from tests.kit.world import report
 
@@ -71,7 +71,9 @@ async def usual_values(team):
     club = (await team.use("Ada", "group_create", name="Club"))["channel_id"]
     await team.do("group.invite", channel_id=club, bot_id="Bo")
     await team.do("roster.add_section", name="Work")
+    story = (await team.do("story.create"))["story"]
     return {
+        "story_id": story["story_id"],
         **dict.fromkeys(["bot_id", "session_id"], team.ids["Ada"]),
         **dict.fromkeys(["bot_ids", "channel_ids", "message_ids"], ()),
         **dict.fromkeys(["allowed", "accept", "allow", "enabled"], True),
@@ -98,6 +100,7 @@ async def test_no_method_fails_on_odd_params(world, team):
     usual = await usual_values(team)
     for name in team.ids:
         await team.do("bot.pause", bot_id=name)
+    world.fake.script = lambda request: say("Only the story still calls a model.")
     methods = (await world.call("rpc.discover"))["methods"]
     failed = []
     for method in methods:
