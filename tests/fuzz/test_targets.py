@@ -2,8 +2,10 @@
 
 import random
 
+import apsw
 import pytest
 
+from actors.models.reply import Reply
 from tests.fuzz import target as targets
 from tests.fuzz.mutation import mutated
 
@@ -21,3 +23,36 @@ def test_seeds_findings_and_their_neighbours_pass(name):
 @pytest.mark.parametrize("name", ["slack", "telegram", "discord", "lark"])
 def test_a_platforms_seeds_reach_the_database(name):
     assert all(EVERY[name].check(seed) >= 2 for seed in EVERY[name].seeds())
+
+
+@pytest.mark.parametrize("name", ["card-json", "card-file"])
+def test_the_seed_cards_are_not_refused(name):
+    assert all(map(EVERY[name].check, EVERY[name].seeds()))
+
+
+def _taking_a_cut_stream(reply, usual=Reply.response):
+    reply.terminated = True
+    return usual(reply)
+
+
+@pytest.mark.parametrize(
+    ("name", "broken", "replacement"),
+    [
+        ("anthropic-stream", "actors.models.reply.Reply.response", _taking_a_cut_stream),
+        ("drafts", "actors.agent.partial_json._LONGEST_ESCAPE", 6),
+        ("slack", "harness.bridges.places.message", lambda *_: None),
+        ("webhook", "actors.providers.webhook.signatures._same", lambda *_: True),
+        ("markup", "actors.providers.markup.splitting._Splitter._cut", lambda _, a, b: b + 1),
+        ("archive-manifest", "harness.container.reading.Container._check_entries", lambda _: None),
+        ("rpc", "gateway.rpc.frames.result", lambda *_: '{"id": null}'),
+        ("cursor", "harness.cursors.decode", lambda *_: 0),
+        ("condition", "harness.roleplay.state.conditions._truth", lambda _: True),
+        ("card-json", "harness.library.book_format.as_world", lambda _: {"entries": {}}),
+    ],
+)
+def test_a_parser_that_is_broken_on_purpose_is_caught(monkeypatch, name, broken, replacement):
+    corpus = targets.corpus(name, EVERY[name])
+    monkeypatch.setattr(broken, replacement)
+    with pytest.raises((AssertionError, apsw.ConstraintError)):
+        for data in corpus:
+            EVERY[name].check(data)

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.container import layout
 from harness.container.layout import zstd
 from harness.container.reading import Container, path_of
+from harness.container.space import refusing_file_errors
 from harness.container.writing import packing
 from harness.errors import Refusal
 from tests.fuzz.target import Target
@@ -41,7 +42,8 @@ def check(data):
         try:
             container = Container(path, "backup")
             container.about(dict)
-            container.unpack(target, wanted=lambda entry: True)
+            with refusing_file_errors():
+                container.unpack(target, wanted=lambda entry: True)
             for entry in container.entries:
                 if entry.kind in ("file", "program"):
                     content = (target / path_of(entry)).read_bytes()
@@ -59,7 +61,14 @@ def check_manifest(manifest):
     check(_genuine()[1] + layout.SKIPPED.pack(layout.SKIP, len(end)) + end)
 
 
+def manifest_seeds():
+    manifest = _genuine()[2]
+    yield manifest.replace(b'"a/b"', b'"../outside/b"')
+    yield manifest.replace(b'"c/', b'"link/')
+    yield manifest
+
+
 TARGETS = {
     "archive": Target(check, lambda: [_genuine()[0]]),
-    "archive-manifest": Target(check_manifest, lambda: [_genuine()[2]]),
+    "archive-manifest": Target(check_manifest, manifest_seeds),
 }

@@ -1,9 +1,12 @@
-"""What the authors of cards and world books write: macros, and keys that are patterns."""
+"""What the authors of cards and world books write: macros, patterns and conditions."""
 
 from contextlib import suppress
 from datetime import datetime
+from types import SimpleNamespace
 
 from harness.lore import macros, patterns
+from harness.roleplay.state import conditions
+from harness.roleplay.state.faults import Invalid
 from tests.fuzz.target import Target
 
 
@@ -43,7 +46,30 @@ def pattern_seeds():
     yield "/^(?:\\u{1F600}|\\x41)\\p{L}(?<=ß).$/us\nAß\n".encode()
 
 
+def check_condition(data):
+    """It is invalid, or true or false, and then the laws of logic hold for it."""
+    text = data.decode(errors="replace")
+    state = {
+        "hero": SimpleNamespace(value={"hp": 3, "name": "Ada", "bag": [1.5, None], "a/b": True})
+    }
+    holds = conditions.holds(text, state)
+    try:
+        value = conditions.parse(text)(state)
+        negation = conditions.parse(f"!({text}) || false")
+    except Invalid:
+        return
+    assert holds == (value is True)
+    if isinstance(value, bool):
+        assert negation(state) is (not value)
+
+
+def condition_seeds():
+    yield b'state("hero", "/hp") >= 2 && !(state("hero", "/name") < \'B\' || 1.5e0 != -1)'
+    yield b'exists("hero", "/bag/1") && state("hero", "/a~1b") == true || null == "\\u00e9"'
+
+
 TARGETS = {
+    "condition": Target(check_condition, condition_seeds),
     "macros": Target(check_macros, macro_seeds),
     "lore-pattern": Target(check_pattern, pattern_seeds),
 }

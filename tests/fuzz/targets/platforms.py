@@ -2,9 +2,8 @@
 
 import json
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 
-import apsw
 import trio
 
 from actors.providers.adapter import Fault, Rejected
@@ -26,12 +25,11 @@ from harness.bridges.wire import Identity, Incoming
 from harness.models import registry as models
 from harness.models.records import Api, Model
 from harness.orchestration import lifecycle
-from harness.store import schema
-from harness.store.transaction import Tx
+from tests.fuzz.profile import NOW, empty_profile
 from tests.fuzz.target import Target
 
 _ME = Identity(fingerprint="7", user_id="7", name="harness_bot")
-_NOW = 1_800_000_000
+_COUNT = "SELECT count(*) FROM source_events"
 
 
 class _Unhelpful:
@@ -45,39 +43,25 @@ class _Unhelpful:
     call = get
 
 
-@cache
-def _profile():
-    connection = apsw.Connection(":memory:")
-    for script in schema.generations():
-        connection.execute(script).fetchall()
-    connection.pragma("foreign_keys", True)
-    tx = Tx(connection, _NOW, synced=True)
-    models.put(tx, Model(name="main", api=Api.DEMO, base_url="", model=""))
-    bot_id = lifecycle.create(tx, "Ada", "main").bot_id
-    account = accounts.bind(tx, accounts.add(tx, "slack", "", _ME, "key"), bot_id)
-    authority.grant(tx, account, "*")
-    return connection, account.account_id
-
-
 def _check(read, data):
     """Each line is skipped or stored, for one that raised would be redelivered for ever.
 
-    Storing them a second time adds nothing.
+    Storing it a second time adds nothing. Returns how many were not skipped.
     """
-    events = [event for event in trio.run(read, data.split(b"\n")) if event]
-    connection, account_id = _profile()
-    tx, counts = Tx(connection, _NOW, synced=True), []
-    tx.run("BEGIN")
-    try:
+    events, kinds = [event for event in trio.run(read, data.split(b"\n")) if event], {}
+    with empty_profile() as tx:
+        models.put(tx, Model(name="main", api=Api.DEMO, base_url="", model=""))
+        bot_id = lifecycle.create(tx, "Ada", "main").bot_id
+        account = accounts.bind(tx, accounts.add(tx, "slack", "", _ME, "key"), bot_id)
+        authority.grant(tx, account, "*")
         for event in events:
-            for _ in range(2):
-                intake.accept(tx, account_id, event)
-                counts.append(tx.value("SELECT count(*) FROM source_events"))
-    finally:
-        tx.run("ROLLBACK")
-    # No platform has a conversation that is a DM in one event and a group in the next.
-    places = {(e.conversation.conversation_id, e.conversation.shared) for e in events if isinstance(e, Incoming)}
-    assert counts[::2] == counts[1::2] or len(dict(places)) < len(places), "stored twice"
+            where = event.conversation if isinstance(event, Incoming) else None
+            if where and kinds.setdefault(where.conversation_id, where.shared) != where.shared:
+                continue  # No platform has a DM that turns into a group.
+            intake.accept(tx, account.account_id, event)
+            stored = tx.value(_COUNT)
+            intake.accept(tx, account.account_id, event)
+            assert tx.value(_COUNT) == stored, "a redelivery was stored"
     return len(events)
 
 
@@ -152,8 +136,8 @@ def _telegram_seeds():
     said = {"message_id": 1, "chat": {"id": -9, "type": "supergroup", "title": "T"}, "from": user}
     kinds = ("mention", "text_link", "pre", "code", "text_mention")
     entities = [{"type": kind, "offset": 3 * n, "length": 12} for n, kind in enumerate(kinds)]
-    said |= {"date": _NOW, "text": "@harness_bot 😀 words and more words", "entities": entities}
-    edited = said | {"edit_date": _NOW + 1, "text": "@harness_bot new"}
+    said |= {"date": NOW, "text": "@harness_bot 😀 words and more words", "entities": entities}
+    edited = said | {"edit_date": NOW + 1, "text": "@harness_bot new"}
     yield _lines({"update_id": 1, "message": said}, {"update_id": 2, "edited_message": edited})
     file = {"file_id": "f", "file_name": "a", "file_size": 1}
     direct = said | {"chat": {"id": 5, "type": "private"}, "reply_to_message": said}
@@ -193,7 +177,7 @@ def _lark_seeds():
         "file": {"file_key": "k", "file_name": "a"},
     }
     for kind, content in contents.items():
-        said = {"message_id": "om_1", "chat_id": "oc_1", "create_time": f"{_NOW}000"}
+        said = {"message_id": "om_1", "chat_id": "oc_1", "create_time": f"{NOW}000"}
         said |= {"chat_type": "p2p", "message_type": kind, "content": json.dumps(content)}
         said |= {"parent_id": "om_0", "mentions": [{"key": "@_user_1", "id": {"open_id": "ou_7"}}]}
         event = {"sender": {"sender_id": {"open_id": "ou_5"}, "sender_type": "user"}}

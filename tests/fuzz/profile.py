@@ -1,0 +1,30 @@
+"""A real schema in memory, so that a target can store what it has parsed."""
+
+from contextlib import contextmanager
+from functools import cache
+
+import apsw
+
+from harness.store import schema
+from harness.store.transaction import Tx
+
+NOW = 1_800_000_000
+
+
+@cache
+def _connection():
+    connection = apsw.Connection(":memory:")
+    for script in schema.generations():
+        connection.execute(script).fetchall()
+    connection.pragma("foreign_keys", True)
+    return connection
+
+
+@contextmanager
+def empty_profile():
+    tx = Tx(_connection(), NOW, synced=True)
+    tx.run("BEGIN")
+    try:
+        yield tx
+    finally:
+        tx.run("ROLLBACK")
