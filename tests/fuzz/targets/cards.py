@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from harness.errors import Refusal
-from harness.library import charx, exporting, pictures, png, unpacking
+from harness.library import bulk, charx, exporting, pictures, png, unpacking
 from harness.library.importing import Import
 from tests.fuzz.profile import empty_profile
 from tests.fuzz.target import Target
@@ -19,7 +19,7 @@ def _unpacked(data):
 
 
 def _meaning(unpacked):
-    return [(part.content, [entry for _, entry, _ in part.entries]) for part in unpacked.parts]
+    return [(part.content, [json.loads(row[1]) for row in part.entries]) for part in unpacked.parts]
 
 
 def check(data):
@@ -30,6 +30,7 @@ def check(data):
         return False
     with empty_profile() as tx:
         stored = Import(unpacked)
+        bulk.reserve(tx, stored.owners)
         for step in stored.steps():
             step(tx)
         _, exported = exporting.pack(exporting.gather(tx, stored.finish(tx).asset_id), None)

@@ -1,10 +1,10 @@
 """What the authors of cards and world books write: macros, patterns and conditions."""
 
-from contextlib import suppress
 from datetime import datetime
 from types import SimpleNamespace
 
 from harness.lore import macros, patterns
+from harness.lore.keys import Allowance
 from harness.roleplay.state import conditions
 from harness.roleplay.state.faults import Invalid
 from tests.fuzz.target import Target
@@ -32,12 +32,12 @@ def macro_seeds():
 def check_pattern(data):
     """The first line is a key. Wherever it matches, one of its needles is there to be found."""
     key, _, text = data.decode(errors="replace").partition("\n")
-    if (pattern := patterns.parse(key)) and pattern.needles:
-        with suppress(TimeoutError):
-            if pattern.is_in(text, 0.025):
-                assert any(needle in text.casefold() for needle in pattern.needles)
+    if (pattern := patterns.parse(key)) and Allowance().search(pattern, text) and pattern.needles:
+        assert any(needle in text.casefold() for needle in pattern.needles)
     literal = patterns.parse(f"/{patterns.escape(text[:100])}/")
-    assert not text or literal.is_in(text, 10), "an escaped text does not match itself"
+    assert not text or Allowance().search(literal, text) is not False, (
+        "an escaped text does not match itself"
+    )
 
 
 def pattern_seeds():

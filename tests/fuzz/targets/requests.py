@@ -61,7 +61,7 @@ def check_cursor(data):
         for kind in _POSITIONS:
             with suppress(Refusal), closing(apsw.Connection(":memory:")) as database:
                 position = cursors.decode(cursor, "query", kind)
-                assert b"query" in base64.urlsafe_b64decode(cursor), "another query's cursor"
+                assert cursor.isascii() and b"query" in base64.urlsafe_b64decode(cursor)
                 values = position if isinstance(position, tuple) else (position, 0)
                 database.execute("SELECT ?, ?", values).fetchall()
 
