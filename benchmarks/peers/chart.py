@@ -9,7 +9,7 @@ from benchmarks.peers.run import Results, Score
 
 COLUMNS = 2
 MARGIN, PANEL_WIDTH, TITLE_HEIGHT, ROW_HEIGHT, GAP = 20, 390, 24, 20, 16
-NAME_WIDTH, BAR_WIDTH = 122, 190
+NAME_WIDTH, BAR_WIDTH = 132, 170
 
 # It has a background of its own, because a page's theme may differ from the system's.
 _STYLE = """
