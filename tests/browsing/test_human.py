@@ -1,10 +1,13 @@
 """What the Human allows, watches and takes over."""
 
 import base64
+import sys
 
 import pytest
+import trio
 
 from actors.browser import programs
+from harness.access import outsiders
 from tests.browsing.surfing import Surfer, decide, grant, next_card, reached
 from tests.browsing.test_life import with_login
 from tests.kit.fake_model import call, calls
@@ -43,6 +46,26 @@ async def test_access_is_off_at_first_and_each_session_asks_once(world, model, u
     await next_card(world)
     await world.call("browser.set_access", bot_id="Ada", enabled=False)
     assert (await worker.results())[0]["code"] == "cancelled"
+
+
+async def test_each_action_for_an_outsider_asks(world, uninstalled):
+    ada = await Surfer.of(world)
+    worker = await Hands(ada.model, ada.request).assignment()
+    await world.runtime.database.write(lambda tx: outsiders.mark_assignment(tx, worker.id))
+    for url in ("http://alias.test/one", "http://alias.test/two"):
+        worker.request.answer(call("browser_open", url=url))
+        assert url in (await decide(world, allow=True))["input"]
+        assert (await worker.results())[0]["code"] == "no-browser"
+
+
+async def test_the_command_line_gives_access_and_shows_the_trail(world):
+    async def run(*words):
+        command = [sys.executable, "-m", "gateway", "browser", *words, "--home", world.home.root]
+        return (await trio.run_process(command, capture_stdout=True)).stdout.decode()
+
+    assert "localhost:3000" in await run("on", "Ada", "--private-host", "LOCALHOST:3000")
+    assert "paused" in await run("pause", "Ada")
+    assert "default localhost:3000" in await run("audit", "Ada")
 
 
 async def test_bad_settings_change_nothing(world):

@@ -146,6 +146,8 @@ async def test_dialogs_popups_downloads_and_stalls_do_not_hang_a_turn(world, sit
         "/locked": Answer("Locked.", 401, {"WWW-Authenticate": "Basic"}),
         "/greets": "<script>document.write(confirm('Sure?'))</script>",
         "/stall": site.stall,
+        "/nags": "<script>for (;;) alert()</script>",
+        "/polls": "Live<script>fetch('/stall'); setInterval(() => fetch('/stall'), 100)</script>",
     }
     ada = await Surfer.of(world, site)
     await ada.open(site.url)
@@ -178,3 +180,8 @@ async def test_dialogs_popups_downloads_and_stalls_do_not_hang_a_turn(world, sit
             patch.setattr("actors.browser.chromium.visit.SETTLE_SECONDS", 0.7)
             assert (await stuck())["code"] == "timeout"
         assert "Spin" in await ada.observe()
+    with monkeypatch.context() as patch:
+        patch.setattr("actors.browser.chromium.visit.SETTLE_SECONDS", 0.7)
+        assert (await ada.open(f"{site.url}/nags"))["code"] == "timeout"
+    monkeypatch.setattr("actors.browser.chromium.tab._RESTLESS_SECONDS", 0.3)
+    assert (await ada.open(f"{site.url}/polls"))["outline"] == "Live"

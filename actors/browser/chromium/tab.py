@@ -1,7 +1,7 @@
 """One tab, as its events describe it, and waiting for it to settle."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import trio
 
@@ -93,6 +93,14 @@ class Tab:
             except CdpError:  # The document is being replaced.
                 self.documents.forget(self.target_id)
                 await trio.sleep(0.02)
+
+    async def interrupt(self) -> bool:
+        """Stop its loading and its running script. Returns whether it answers again."""
+        self.session.post("Page.stopLoading")
+        self.session.post("Runtime.terminateExecution")
+        with trio.move_on_after(_LINGER_SECONDS) as patience, suppress(CdpError):
+            await self.session.send("Runtime.evaluate", expression="0")
+        return not patience.cancelled_caught
 
     def answer(self, accept: bool, text: str = "") -> None:
         if self.dialog is None:

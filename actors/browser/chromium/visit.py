@@ -82,8 +82,13 @@ class Visit:
             outcome.tab_id, outcome.dialog = tab.tab_id, tab.dialog
             outcome.url, outcome.title = clip(tab.url, 500), clip(tab.title, 200)
             return outcome
-        if tab:
-            tab.session.post("Page.stopLoading" if tab.navigating else "Runtime.terminateExecution")
+        if tab and not await tab.interrupt():
+            self._targets.close(tab)
+            raise Refusal(
+                "timeout",
+                f"Tab {tab.tab_id} stopped answering, and was closed. The action may have had its "
+                "effect.",
+            )
         raise Refusal(
             "timeout",
             f"The page did not settle within {SETTLE_SECONDS} seconds, and was stopped. The action "
