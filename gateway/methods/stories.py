@@ -1,5 +1,5 @@
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 from msgspec import Meta
@@ -11,7 +11,7 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Cursor, Limit, Methods
 from harness.errors import Refusal, require
 from harness.purge.records import Purged, StoryPurgeReport
-from harness.roleplay import forking, founding, playing, reading, tally
+from harness.roleplay import forking, founding, playing, reading
 from harness.roleplay.context import frozen
 from harness.roleplay.profile import StoryProfile
 from harness.roleplay.records import (
@@ -22,18 +22,7 @@ from harness.roleplay.records import (
     StoryPage,
     StoryRevised,
     StorySent,
-    StoryState,
     StoryStatus,
-)
-from harness.roleplay.state.records import (
-    Name,
-    StateChange,
-    StateDefined,
-    StateDefinition,
-    StateDropped,
-    StateReset,
-    StateUpdated,
-    Step,
 )
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
@@ -41,7 +30,6 @@ from harness.store.transaction import Db, Tx
 methods = Methods()
 
 _Purged = Annotated[str | None, about("Only this message, even if it was deleted.")]
-_Revision = Annotated[Natural, about("The namespace's `revision`, or 0 if it is new.")]
 
 
 @methods.add("story.create")
@@ -236,59 +224,3 @@ async def story_unsubscribe(peer: Peer, *, story_id: str) -> Done:
     """Stop the notifications of one story."""
     peer.stories.drop(story_id)
     return Done()
-
-
-@methods.add("story_state.get")
-def story_state_get(db: Db, *, story_id: str) -> StoryState:
-    """Every namespace of a story's state."""
-    story = reading.get(db, story_id)
-    return StoryState(story.state_revision, tally.current(db, story.story_id))
-
-
-@methods.add("story_state.define")
-def story_state_define(
-    tx: Tx,
-    *,
-    story_id: str,
-    initial_value: Any,
-    namespace: Name = "story",
-    expected_revision: _Revision = 0,
-    definition: StateDefinition | None = None,
-) -> StoryState:
-    """Create a namespace or replace its definition. Its value stays if it fits the new schema."""
-    step = StateDefined(namespace, definition or StateDefinition(), initial_value)
-    return _take(tx, story_id, step, expected_revision)
-
-
-@methods.add("story_state.correct")
-def story_state_correct(
-    tx: Tx,
-    *,
-    story_id: str,
-    expected_revision: _Revision,
-    changes: tuple[StateChange, ...],
-    namespace: str = "story",
-) -> StoryState:
-    """Change values within the schema, whatever the rules. It goes with the newest message."""
-    return _take(tx, story_id, StateUpdated(namespace, changes), expected_revision)
-
-
-@methods.add("story_state.reset")
-def story_state_reset(
-    tx: Tx, *, story_id: str, expected_revision: _Revision, namespace: str = "story"
-) -> StoryState:
-    """Go back to the initial value. It goes with the newest message."""
-    return _take(tx, story_id, StateReset(namespace), expected_revision)
-
-
-@methods.add("story_state.delete")
-def story_state_delete(
-    tx: Tx, *, story_id: str, expected_revision: _Revision, namespace: str = "story"
-) -> StoryState:
-    """Remove a namespace."""
-    return _take(tx, story_id, StateDropped(namespace), expected_revision)
-
-
-def _take(tx: Tx, story_id: str, step: Step, expected_revision: int) -> StoryState:
-    playing.change_state(tx, story_id, step, expected_revision)
-    return story_state_get(tx, story_id=story_id)

@@ -6,6 +6,7 @@ Only logs are changed here. The projections are then made again from them.
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
+from typing import TypeVar
 
 from msgspec import structs
 
@@ -19,13 +20,15 @@ from harness.purge.passages import MARK
 from harness.purge.records import StoryPurgeReport
 from harness.quoting import quoted
 from harness.roleplay import forking, notes, playing, projection, reading
-from harness.roleplay.records import StoryRevised
+from harness.roleplay.records import LoreFired, LoreMissed, StoryRevised
 from harness.roleplay.state.records import StateUpdated, Step
 from harness.sessions import log
 from harness.sessions.events import Event, Response, Text, ToolResult, TurnEnded
 from harness.sessions.log import LogRewritten
 from harness.sessions.records import Logged
 from harness.store.transaction import Db, Tx, as_json
+
+L = TypeVar("L", LoreFired, LoreMissed)
 
 # A shorter text could be any passage's own words, and not a macro's copy of the message.
 _TELLING_CHARACTERS = 12
@@ -147,9 +150,12 @@ class _Passages:
             structs.replace(part, passage=self._renamed.get(part.passage, part.passage))
             for part in note.parts
         ]
-        fired = [each for each in note.fired if each.book_id not in self._asset_ids]
-        missed = [each for each in note.missed if each.book_id not in self._asset_ids]
+        fired, missed = list(map(self._lore, note.fired)), list(map(self._lore, note.missed))
         return notes.wrap(structs.replace(note, parts=parts, fired=fired, missed=missed))
+
+    def _lore(self, entry: L) -> L:
+        purged = entry.book_id in self._asset_ids
+        return structs.replace(entry, title=MARK, key="") if purged else entry
 
 
 class _Message:

@@ -91,6 +91,10 @@ class Assembled(_Note, frozen=True, tag="assembled"):
     fired: list[LoreFired] = []
     missed: list[LoreMissed] = []
     timers: dict[str, int] = {}
+    # With these, each list above holds only what the context at `base` lacks, and `picks` has for
+    # each the indexes of its items among that one's and its own.
+    base: int = 0
+    picks: dict[str, list[int]] = {}
 
 
 class Staged(_Note, frozen=True, tag="staged"):

@@ -139,6 +139,21 @@ async def test_sticky_lore_follows_the_replies_that_stand(world):
     assert (await table.do("context"))["fired"] == []
 
 
+async def test_constant_lore_is_capped_and_not_logged_again(world):
+    lore = [{"content": f"Fact {n}.", "constant": True, "order": n} for n in range(600)]
+    table = await Table.open(world, resources={"lorebooks": [await book(world, *lore)]})
+    sizes = []
+    for text in ("One.", "Two.", "Three."):
+        await table.say(text)
+        sizes.append(len("".join(await table.log())))
+    assert sizes[2] - sizes[1] < sizes[0] / 10
+    context = await table.do("context", offset=0)
+    assert (len(context["fired"]), len(context["missed"])) == (500, 100)
+    text = whole(world.fake.requests[-1])
+    assert "\n".join(message["text"] for message in context["prompt"]) == text
+    assert text.count("Fact ") == 500 and "Fact 599." in text and "Fact 99." not in text
+
+
 def remembering(request):
     """A summary keeps the first word of each of the user's messages."""
     if request.tool_names:

@@ -5,10 +5,12 @@ import copy
 import random
 
 import pytest
+import trio
 
 from harness.roleplay import forking, projection, reading, tally
-from tests.kit.fake_model import http_error, silence
-from tests.roleplay.table import change, commit, data, effect
+from tests.kit.fake_model import http_error, say, silence
+from tests.kit.rpc import PATIENCE_SECONDS
+from tests.roleplay.table import Table, change, commit, data, effect
 
 
 class Account:
@@ -52,10 +54,13 @@ class Game:
         """`start` makes a reply owed."""
         fate = self.random.choice(["commit"] * 6 + ["fail", "invalid", "stop", "crash"])
         name, word = self.random.choice(list(account.values())), self.word()
-        asked = []
+        asked, arrived = [], trio.Event()
 
         def answer(request):
+            if not request.tool_names:
+                return say(" ".join(w for line in data(request.last.text) for w in line.values()))
             asked.append(request)
+            arrived.set()
             if fate == "fail":
                 return http_error(401)
             if fate == "stop" or (fate == "crash" and len(asked) == 1):
@@ -67,19 +72,11 @@ class Game:
                 word, effects=[effect(revision + (fate == "invalid"), appended, namespace=name)]
             )
 
-        self.answer, before = answer, len(self.world.fake.requests)
+        self.answer = answer
         await start()
-        request = await self.world.fake.wait_for_requests(before + 1)
-        given = [
-            text
-            for m in request.messages
-            for text in (
-                [m.text]
-                if m.role == "assistant"
-                else [d["user"] for d in data(m.text) if "user" in d]
-            )
-        ]
-        assert "\n".join(given) == "\n".join(message["text"] for message in account.messages)
+        with trio.fail_after(PATIENCE_SECONDS):
+            await arrived.wait()
+        assert list(told(asked[0])) == [message["text"] for message in account.messages]
         if fate == "stop":
             await account.table.do("stop")
         if fate == "crash":
@@ -184,6 +181,15 @@ class Game:
             account.revision = changed["revision"]
 
 
+def told(request):
+    """Each message is one word, and a summary keeps every word."""
+    for message in request.messages:
+        if message.role == "assistant":
+            yield from message.text.split()
+        for line in data(message.text):
+            yield from line.get("summary", line.get("user", "")).split()
+
+
 def with_rebuild(tx, story_id):
     """The rebuild is undone, so that it cannot mend what would go wrong later."""
 
@@ -203,19 +209,19 @@ def with_rebuild(tx, story_id):
     return live, rebuilt
 
 
-@pytest.mark.parametrize("seed", range(4))
-async def test_any_sequence_of_actions_equals_a_rebuild_from_the_log(
-    world, table, seed, monkeypatch
-):
+@pytest.mark.parametrize("seed", range(6))
+async def test_any_sequence_of_actions_equals_a_rebuild_from_the_log(world, seed, monkeypatch):
     monkeypatch.setattr(tally, "_EVENTS_BETWEEN_CHECKPOINTS", 15)
     monkeypatch.setattr(reading, "_CHANGES_AT_ONCE", 2)
     monkeypatch.setattr(forking, "EVENTS_AT_ONCE", 20)
+    monkeypatch.setattr(projection, "_FRAMING_TOKENS", 20_000 * (seed % 2))  # For summaries.
+    table = await Table.open(world, scene={"opening_source": "custom", "opening_text": "Dawn."})
     game = Game(world, seed)
     game.accounts.append(first := Account(table, [{"role": "assistant", "text": "Dawn."}]))
     await game.define(first)
     actions = [game.send] * 7 + [game.regenerate, game.edit, game.correct] * 2
     actions += [game.delete, game.delete, game.fork, game.define, game.restart]
-    for _ in range(50):
+    for _ in range(70):
         account = game.random.choice(game.accounts[-2:])
         await (game.random.choice(actions) if account.messages else game.send)(account)
         await game.check(account)

@@ -1,11 +1,16 @@
+import json
+
 import pytest
 import trio
 
+from actors.kernel.policy import Policy
+from actors.tools.stories import STORY_TOOLS
 from harness.library.records import Card
-from tests.kit.fake_model import call, calls, http_error, in_order, say, silence
+from tests.kit.fake_model import call, calls, http_error, in_order, raw_call, say, silence
 from tests.kit.real_world import open_real_world
 from tests.kit.world import eventually, results
 from tests.roleplay.table import Table, book, change, commit, effect, narrate, shelve, whole
+from tests.teams.test_bad_input import variations
 
 HURT = effect(1, change("increment", "/hp", by=-3))
 
@@ -151,6 +156,29 @@ async def test_a_story_whose_model_is_gone_says_so(world, table):
     await table.configure(model="other")
     await table.do("retry")
     assert (await table.wait())["status"] == "idle"
+
+
+async def test_no_tool_fails_on_odd_arguments(world):
+    lore = await book(world)
+    table = await Table.open(world, resources={"lorebooks": [lore]}, execution_mode="agent")
+    usual = {"asset_id": lore, "book_id": lore, "action": "create", "expected_revision": 0}
+    usual["fields"] = {"title": "Fog"}
+    answers = []
+    for tool in STORY_TOOLS[1:]:
+        schema = json.loads(tool.spec.parameters)
+        tries = variations(schema["properties"], schema.get("required", ()), usual)
+        answers.append(calls(*(raw_call(tool.name, json.dumps(each)) for each in tries)))
+    world.fake.script = in_order(*answers, commit("Done."))
+    assert (await table.say("Go."))["status"] == "idle"
+    assert "tool-failed" not in whole(world.fake.requests[-1])
+
+
+async def test_a_story_whose_actor_keeps_crashing_fails_and_can_go_on(world, table, monkeypatch):
+    monkeypatch.setattr(Policy, "backoff", lambda *_: 0)
+    with monkeypatch.context() as broken:
+        broken.setattr("actors.roleplay.staging.Staging.request", lambda *_: 1 / 0)
+        assert (await table.say("Hi."))["failure"]["code"] == "crashed"
+    assert (await table.say("Ho."))["status"] == "idle"
 
 
 async def test_an_idle_story_has_no_actor(world, monkeypatch):

@@ -5,6 +5,7 @@ Only messages that no summary covers are read, so the work is bounded by the mod
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from msgspec import structs
@@ -28,6 +29,7 @@ from harness.sessions import tokens
 from harness.sessions.events import ToolSpec
 from harness.store.transaction import Db, as_json
 
+MAX_FIRED = 500  # Tiny entries could fit a budget by the thousand.
 _REPLY_TOKENS = 4096
 
 ToolsFor = Callable[[StoryProfile, State], Sequence[ToolSpec]]
@@ -128,7 +130,10 @@ def _add_lore(
     found = activation.activate(books, structs.replace(scan, messages=messages))
     missed = [LoreMissed(m.book_id, m.entry_id, m.title, m.obstacle, m.key) for m in found.missed]
     lore, revisions = _Lore([], missed, found.timers), {b.book_id: b.revision for b in books}
-    for each in found.fired:
+    ranked = sorted(found.fired, key=lambda each: (each.cause != "constant", -each.order))
+    over = ranked[MAX_FIRED:]
+    missed += [LoreMissed(m.book_id, m.entry_id, m.title, "budget", m.key) for m in over[:100]]
+    for each in filterfalse(set(over).__contains__, found.fired):
         which = each.book_id, each.entry_id, each.title
         if parts.add_lore(each, revisions[each.book_id], unanswered):
             lore.fired.append(

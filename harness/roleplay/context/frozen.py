@@ -5,6 +5,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
+from msgspec import structs
 
 from harness import cursors
 from harness.errors import Refusal
@@ -71,7 +72,9 @@ def keep(tx: Tx, transcript: Transcript, frozen: Frozen) -> None:
     )
     new = sorted(frozen.passages.keys() - known)
     passages = (notes.Passage(name, frozen.passages[name]) for name in new)
-    projection.write_in(tx, transcript, *passages, frozen.assembled)
+    projection.write_in(
+        tx, transcript, *passages, _shortened(tx, transcript.session_id, frozen.assembled)
+    )
     log.append(tx, transcript, Replaced("assembled", (), transcript.next_turn))
 
 
@@ -89,6 +92,32 @@ def seq_of(db: Db, story_id: SessionId, message_id: str | None) -> int | None:
 
 
 def recipe(db: Db, story_id: SessionId, seq: int) -> notes.Assembled:
+    own = _logged(db, story_id, seq)
+    base = _logged(db, story_id, own.base) if own.base else own
+    lists = {name: getattr(base, name) + getattr(own, name) for name in own.picks}
+    return structs.replace(
+        own, **{name: [lists[name][at] for at in picks] for name, picks in own.picks.items()}
+    )
+
+
+def _shortened(db: Db, story_id: SessionId, whole: notes.Assembled) -> notes.Assembled:
+    """Constant lore and the like would repeat in every turn. A base is itself always whole."""
+    if (last := seq_of(db, story_id, None)) is None:
+        return whole
+    base_seq = _logged(db, story_id, last).base or last
+    base, picks, own = _logged(db, story_id, base_seq), {}, {}
+    for name in ("parts", "fired", "missed"):
+        known, items = getattr(base, name), getattr(whole, name)
+        indexes = {item: at for at, item in enumerate(known)}
+        own[name] = list(dict.fromkeys(item for item in items if item not in indexes))
+        indexes |= {item: at for at, item in enumerate(own[name], len(known))}
+        picks[name] = [indexes[item] for item in items]
+    if 2 * len(own["parts"]) > len(whole.parts):
+        return whole
+    return structs.replace(whole, base=base_seq, picks=picks, **own)
+
+
+def _logged(db: Db, story_id: SessionId, seq: int) -> notes.Assembled:
     assembled = notes.unwrap(log.at(db, story_id, seq).event)
     assert isinstance(assembled, notes.Assembled)
     return assembled
