@@ -7,30 +7,33 @@ import apsw
 import apsw.ext
 import pytest
 
-from benchmarks.corpus import Corpus
-from benchmarks.large.profile import ProfilePlan, prepare
-from benchmarks.large.traffic import Team
+from benchmarks.large.profile import prepare
+from benchmarks.large.traffic import shared_corpus
 from benchmarks.scenarios.reads import reads
+from benchmarks.sweep import puppet, script
+from benchmarks.sweep.meter import Meter
+from benchmarks.sweep.run import SMALL
+from benchmarks.sweep.scene import open_scene
 from harness.home import Home
 from harness.store.connection import connect
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, open_world, reply, report
 
-PROFILE = ProfilePlan(Team(bots=5, groups=3), days=4, messages_a_day=300)
-
 # What a plan may read whole: values made on the spot, and tables and indexes that stay small.
-ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*"
+ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*|leaps|granted"
 FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections"
 LIVE_ROWS = (
     r"\w+ USING (COVERING )?INDEX "
-    "(active_assignments|held_admissions|doubtful_admissions|open_approvals|open_cards)"
+    "(active_assignments|held_admissions|doubtful_admissions|open_approvals|open_cards|channels_behind)"
 )
 BOUNDED = f"{ON_THE_SPOT}|{FEW_ROWS}|{LIVE_ROWS}"
-# A view of the whole profile may also read a row for each bot, Channel or open request.
-A_ROW_EACH = (
-    r"bots\b.*|roster_entries|\w+ USING (COVERING )?INDEX "
+# A view of the whole profile may also read a row for each thing that waits for the Human.
+OPEN_ITEMS = (
+    r"\w+ USING (COVERING )?INDEX "
     "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents)"
 )
+SETUP = "models|model_presets|platform_defaults"
+READ_WHOLE = {}
 FULL_TEXT_MATCH = r"message_index VIRTUAL TABLE INDEX \d+:M.*"
 
 
@@ -41,7 +44,7 @@ class Trace:
         self.ran = []
 
     def attach(self, connection):
-        connection.trace_v2(apsw.SQLITE_TRACE_PROFILE, self._record)
+        connection.trace_v2(apsw.SQLITE_TRACE_SMALL, self._record)
 
     def _record(self, event):
         # The statements that FTS5 runs for itself name their schema.
@@ -73,9 +76,9 @@ def trace(monkeypatch):
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, tmp_path_factory):
     """Holds a profile with a few days of a team's traffic."""
-    prepare(PROFILE, tmp_path, Home(tmp_path / "home"))
+    prepare(SMALL, tmp_path_factory.getbasetemp(), Home(tmp_path / "home"))
     return tmp_path / "home"
 
 
@@ -118,11 +121,30 @@ async def test_no_read_that_the_benchmark_times_scans_a_growing_table(folder, tr
     async with open_world(folder) as world:
         await world.settle()
         trace.ran.clear()
-        for read in await reads(world.rpc, PROFILE, Corpus()):
+        for read in await reads(world.rpc, SMALL, shared_corpus()):
             await world.call(read.method, **read.params)
 
     assert len({sql for sql, _ in trace.ran}) > 30
-    assert trace.scans(world.home.database, f"{BOUNDED}|{A_ROW_EACH}|{FULL_TEXT_MATCH}") == set()
+    allowed = "|".join([BOUNDED, OPEN_ITEMS, FULL_TEXT_MATCH, READ_WHOLE.get("message.why", "-")])
+    assert trace.scans(world.home.database, allowed) == set()
+
+
+@pytest.mark.parametrize("part", [script.Part.METHODS, script.Part.TOOLS])
+async def test_no_method_or_tool_of_the_sweep_scans_a_growing_table(folder, trace, part):
+    """Its cases hold an intake, a send to another platform, a story's turn and every list."""
+    found = set()
+    async with (
+        open_world(folder, puppet.Puppet()) as world,
+        open_scene(world, folder.with_name("files")) as scene,
+    ):
+        await scene.begin_round()
+        for case in script.cases(part):
+            trace.ran.clear()
+            await scene.play(case, Meter(world.endpoint.pid))
+            allowed = [BOUNDED, FULL_TEXT_MATCH, OPEN_ITEMS, SETUP, READ_WHOLE.get(case.name, "-")]
+            found |= {(case.name, *s) for s in trace.scans(world.home.database, "|".join(allowed))}
+    print(*(str(f)[:230] for f in sorted(found)), sep="\n")
+    assert found == set()
 
 
 async def test_a_turn_takes_no_more_steps_after_a_history_and_with_a_backlog(tmp_path, trace):

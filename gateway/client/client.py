@@ -295,7 +295,7 @@ class Client:
         """Which lists to read again: all at first and after a lost link, then those that change."""
         return Subscription(self._route, ViewsTopic()).open()
 
-    async def _pages(self, method: str, kind: type[Page], **params: object) -> list[Page]:
+    async def _pages(self, method: str, kind: type[Page], /, **params: object) -> list[Page]:
         pages = [await self.call(method, kind, **params)]
         while cursor := pages[-1].cursor:
             pages.append(await self.call(method, kind, cursor=cursor, **params))

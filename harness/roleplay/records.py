@@ -10,7 +10,7 @@ from harness.library.records import Position
 from harness.roleplay.profile import StoryProfile, StorySlot
 from harness.roleplay.state.records import StateNamespace, Step
 from harness.sessions.events import Failure, ToolSpec
-from harness.store.transaction import Fact
+from harness.store.fact import Fact
 
 MAX_SAID = 50_000
 MAX_PROSE = 200_000

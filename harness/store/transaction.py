@@ -6,20 +6,12 @@ from typing import Any, TypeVar
 import apsw
 import msgspec
 
+from harness.store.fact import Fact as Fact
+
 R = TypeVar("R")
 T = TypeVar("T")
 
 Argument = str | int | float | bytes | None
-
-
-class Fact(msgspec.Struct, frozen=True):
-    """Something that happened. It is published only after it was committed."""
-
-    @property
-    def key(self) -> object:
-        """The first field says what a fact is about, so a listener can hear of that one only."""
-        fields = self.__struct_fields__
-        return getattr(self, fields[0]) if fields else ""
 
 
 class Db:

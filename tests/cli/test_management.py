@@ -23,14 +23,16 @@ def test_every_command_takes_home_and_none_takes_a_key():
     commands = dict(leaves(typer.main.get_command(create_app())))
     assert [words for words, options in commands.items() if "--home" not in options] == []
     without_json = {words for words, options in commands.items() if "--json" not in options}
-    assert without_json == {"chat", "logs", "run", "serve"}
+    assert without_json == {"chat", "run", "serve", "story play"}
     assert "--api-key" not in set().union(*commands.values())
 
 
 async def test_client_commands_import_neither_the_host_nor_a_terminal_library(cli):
     cli.env["PYTHONPROFILEIMPORTTIME"] = "1"
     heavy = {"apsw", "quart", "hypercorn", "httpx2", "rich", "prompt_toolkit"}
-    for words in (["bot", "list", "--help"], ["send", "Ada", "hi", "--wait"]):
+    heavy |= {"actors.host", "actors.runtime", "gateway.methods", "gateway.server", "pygit2"}
+    # The first imports the module of every command.
+    for words in (["--help"], ["bot", "list"], ["send", "Ada", "hi", "--wait"]):
         imported = {line.split()[-1] for line in (await cli.ok(*words)).err.splitlines()}
         assert "typer" in imported
         assert not imported & heavy
