@@ -17,6 +17,7 @@ from harness.store.transaction import Fact
 
 class ActivityRevised(Fact, frozen=True):
     bot_id: BotId
+    stands_anew: bool  # Otherwise only its Sessions have moved on.
 
 
 class Activity:
@@ -40,7 +41,7 @@ class Activity:
         if not sessions:
             del self._busy[bot_id]
         if changed:
-            self._revise(bot_id)
+            self._revise(bot_id, stands_anew=False)
 
     def note_wake(self, bot_id: BotId, at: float) -> None:
         """What reaches a busy Orchestrator waits for the model or a tool, and is no wake."""
@@ -56,7 +57,9 @@ class Activity:
         with ExitStack() as stack:
             for kind in (BotChanged, ApprovalsChanged, CardsChanged, AsksChanged):
                 stack.enter_context(
-                    self._facts.listen(kind, lambda f: self._revise(BotId(str(f.key))))
+                    self._facts.listen(
+                        kind, lambda f: self._revise(BotId(str(f.key)), stands_anew=True)
+                    )
                 )
             yield
 
@@ -70,6 +73,6 @@ class Activity:
         phase = own[0] if own else Phase.WORKING if sessions else Phase.IDLE
         return BotActivity(bot_id, phase, standing.paused, sessions, standing.attention)
 
-    def _revise(self, bot_id: BotId) -> None:
+    def _revise(self, bot_id: BotId, *, stands_anew: bool) -> None:
         self.revision += 1
-        self._facts.publish(ActivityRevised(bot_id))
+        self._facts.publish(ActivityRevised(bot_id, stands_anew))

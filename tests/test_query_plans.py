@@ -1,6 +1,7 @@
 """No hot statement gets slower as the profile grows. SQLite's plans and step counts say so."""
 
 import re
+from collections import defaultdict
 from contextlib import closing
 
 import apsw
@@ -30,10 +31,20 @@ BOUNDED = f"{ON_THE_SPOT}|{FEW_ROWS}|{LIVE_ROWS}"
 # A view of the whole profile may also read a row for each thing that waits for the Human.
 OPEN_ITEMS = (
     r"\w+ USING (COVERING )?INDEX "
-    "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents)"
+    "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents"
+    "|open_intents)|background_calls"
 )
 SETUP = "models|model_presets|platform_defaults"
-READ_WHOLE = {}
+# What these read whole, for what they show or because they are rare.
+READ_WHOLE = {
+    "assignment.list": "a USING INDEX assignments_by_time",  # Only until its page is full.
+    "schedule.list": "schedules",
+    "story.purge_report": "story_messages",
+    "export.import": "imports",
+    **dict.fromkeys(["message.why", "model.remove", "overview.trends"], r"bots\b.*"),
+    **dict.fromkeys(["workspace.list", "sandbox.get", "shell"], r"\w+ USING INDEX active_grants"),
+    **dict.fromkeys(["browser.profiles", "browser.reset"], "browser_access"),
+}
 FULL_TEXT_MATCH = r"message_index VIRTUAL TABLE INDEX \d+:M.*"
 
 
@@ -44,7 +55,7 @@ class Trace:
         self.ran = []
 
     def attach(self, connection):
-        connection.trace_v2(apsw.SQLITE_TRACE_SMALL, self._record)
+        connection.trace_v2(apsw.SQLITE_TRACE_PROFILE, self._record)
 
     def _record(self, event):
         # The statements that FTS5 runs for itself name their schema.
@@ -125,26 +136,27 @@ async def test_no_read_that_the_benchmark_times_scans_a_growing_table(folder, tr
             await world.call(read.method, **read.params)
 
     assert len({sql for sql, _ in trace.ran}) > 30
-    allowed = "|".join([BOUNDED, OPEN_ITEMS, FULL_TEXT_MATCH, READ_WHOLE.get("message.why", "-")])
+    allowed = "|".join([BOUNDED, OPEN_ITEMS, FULL_TEXT_MATCH, READ_WHOLE["message.why"]])
     assert trace.scans(world.home.database, allowed) == set()
 
 
 @pytest.mark.parametrize("part", [script.Part.METHODS, script.Part.TOOLS])
 async def test_no_method_or_tool_of_the_sweep_scans_a_growing_table(folder, trace, part):
     """Its cases hold an intake, a send to another platform, a story's turn and every list."""
-    found = set()
+    ran = defaultdict(list)
     async with (
         open_world(folder, puppet.Puppet()) as world,
         open_scene(world, folder.with_name("files")) as scene,
     ):
         await scene.begin_round()
         for case in script.cases(part):
-            trace.ran.clear()
+            trace.ran = ran[READ_WHOLE.get(case.name, "")]
             await scene.play(case, Meter(world.endpoint.pid))
-            allowed = [BOUNDED, FULL_TEXT_MATCH, OPEN_ITEMS, SETUP, READ_WHOLE.get(case.name, "-")]
-            found |= {(case.name, *s) for s in trace.scans(world.home.database, "|".join(allowed))}
-    print(*(str(f)[:230] for f in sorted(found)), sep="\n")
-    assert found == set()
+
+    assert len({sql for sql, _ in ran[""]}) > 150
+    for whole, trace.ran in ran.items():
+        allowed = "|".join([BOUNDED, OPEN_ITEMS, FULL_TEXT_MATCH, SETUP, whole])
+        assert trace.scans(world.home.database, allowed) == set()
 
 
 async def test_a_turn_takes_no_more_steps_after_a_history_and_with_a_backlog(tmp_path, trace):

@@ -95,8 +95,7 @@ def create_assignment(
     return _marked(tx, call, created)
 
 
-def list_assignments(
-    tx: Tx,
+async def list_assignments(
     call: Call,
     *,
     scope: Annotated[
@@ -118,8 +117,13 @@ def list_assignments(
         search=search,
         order=order,
     )
-    page = directory.page(tx, wanted, limit, cursor)
-    return _Listed([_row(tx, a, _LISTED_SUMMARY_CHARACTERS) for a in page.assignments], page.cursor)
+
+    def listed(db: Db) -> _Listed:
+        page = directory.page(db, wanted, limit, cursor)
+        rows = [_row(db, each, _LISTED_SUMMARY_CHARACTERS) for each in page.assignments]
+        return _Listed(rows, page.cursor)
+
+    return await call.database.query(listed)
 
 
 def inspect_assignment(
@@ -233,7 +237,7 @@ def _row(tx: Tx, assignment: Assignment, summary_characters: int) -> _Row:
 
 TOOLS = [
     Tool(create_assignment),
-    Tool(list_assignments),
+    Tool(list_assignments, kind=ToolKind.READ),
     Tool(inspect_assignment),
     Tool(send_assignment_request),
     Tool(wait_for_assignment, kind=ToolKind.WAIT),

@@ -64,7 +64,7 @@ class Streams:
         self._followers: dict[ChannelId, set[Follower]] = {}
         self._drafts: dict[ChannelId, dict[str, list[DraftGrew]]] = {}
         self._watchers: set[Outgoing] = set()
-        self._standings: dict[BotId, Standing] = {}  # As last read, for use in recovery mode.
+        self._standings: dict[BotId, Standing] = {}  # Kept current while anyone watches.
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -183,8 +183,9 @@ class Streams:
         activity, database = self._runtime.activity, self._runtime.database
         if not self._watchers:
             return
-        with suppress(Refusal):
-            self._standings |= database.peek(partial(standing.of, bot_id=fact.bot_id))
+        if fact.stands_anew:  # A wake changes no standing, so it pays for no read.
+            with suppress(Refusal):
+                self._standings |= database.peek(partial(standing.of, bot_id=fact.bot_id))
         bot = activity.of(fact.bot_id, self._standings.get(fact.bot_id, Standing()))
         frame = frames.notification(ActivityChanged(activity.generation, activity.revision, bot))
         for outgoing in self._watchers:

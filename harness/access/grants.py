@@ -72,13 +72,10 @@ def active(db: Db, bot_id: BotId | None) -> list[Grant]:
 
 def get(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:
     """An active Grant. With `bot_id`, only that bot's exist, and a path works as an id."""
+    sql = "SELECT * FROM workspace_grants WHERE revoked_at IS NULL AND "
     found = db.one(
-        Grant,
-        """SELECT * FROM workspace_grants WHERE revoked_at IS NULL
-           AND ((grant_id = ?1 AND bot_id = coalesce(?2, bot_id))
-                OR (bot_id = ?2 AND path = ?1))""",
-        *(id_or_path, bot_id),
-    )
+        Grant, f"{sql}grant_id = ? AND bot_id = coalesce(?, bot_id)", id_or_path, bot_id
+    ) or db.one(Grant, f"{sql}bot_id = ? AND path = ?", bot_id, id_or_path)
     if found is None:
         raise Refusal("not-found", f"There is no active Grant {clip(id_or_path, 80)!r}. List them.")
     return found

@@ -87,7 +87,8 @@ def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Schedu
     after = cursors.decode(cursor, query, tuple[float, str]) if cursor else (0, "")
     found = db.all(
         Schedule,
-        f"""{_SELECT} WHERE bot_id = coalesce(?, bot_id) AND ({_SOONEST}) > (?, ?)
+        f"""{_SELECT} WHERE {"bot_id = ?" if bot_id else "? IS NULL"}
+            AND ({_SOONEST}) > (?, ?)
             ORDER BY {_SOONEST} LIMIT ?""",
         *(bot_id, *after, limit + 1),
     )
