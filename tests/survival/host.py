@@ -115,7 +115,9 @@ def leaks():
 
     kept = []
 
-    def leak(*_):
+    def leak(tx, *_):
+        tx.run("CREATE TABLE IF NOT EXISTS ballast (bytes)")
+        tx.run("INSERT INTO ballast VALUES (zeroblob(250000))")
         kept.append((os.dup(0), os.urandom(500_000), [object() for _ in range(2000)]))
         trio.lowlevel.spawn_system_task(trio.sleep_forever)
         threading.Thread(target=threading.Event().wait, daemon=True).start()

@@ -26,8 +26,9 @@ ALLOWANCES = {
     "Trio tasks": 20,
     "threads": 4,
     "open files": 10,
-    "WAL, MiB": 8,
 }
+# The log's file is as large as the longest burst has made it, so it is held to a ceiling instead.
+CEILINGS = {"WAL, MiB": 32}
 
 _PAUSE_SECONDS = 1
 _VISIT_SECONDS = 10  # Clients then hang up, and come back.
@@ -40,6 +41,8 @@ class Course(NamedTuple):
 
     @property
     def levels_off(self):
+        if self.name in CEILINGS:
+            return self.peak <= CEILINGS[self.name]
         return self.thirds[2] - self.thirds[1] <= ALLOWANCES[self.name]
 
     def __str__(self):
@@ -73,7 +76,7 @@ async def soak(folder, verdict, *, minutes=None, assignments=None, samples=120, 
             nursery.cancel_scope.cancel()
         async with open_rpc(host.url, host.token) as rpc:
             await audit(traffic, rpc, host, verdict, 3 * PATIENCE_SECONDS)
-    return [_course(name, [each[name] for each in taken]) for name in ALLOWANCES]
+    return [_course(name, [each[name] for each in taken]) for name in ALLOWANCES | CEILINGS]
 
 
 async def _visit(traffic, host, pace):
