@@ -6,6 +6,7 @@ import { Resource } from "../core/resource.js";
 import { go, href, hrefWith, route } from "../core/route.js";
 import { call, Refusal } from "../core/rpc.js";
 import { Value } from "../core/value.js";
+import { acceptDrops } from "../ui/drops.js";
 import { topBar } from "../ui/page.js";
 import { empty, failure, loading } from "../ui/states.js";
 import { channelBar } from "./channel-bar.js";
@@ -17,7 +18,7 @@ import { followReceipts } from "./receipts.js";
 import { sidePanel } from "./side-panel.js";
 import { timeline } from "./timeline.js";
 import { Unsent } from "./unsent.js";
-import { acceptDrops, attach } from "./uploads.js";
+import { attach } from "./uploads.js";
 
 /**
  * What the parts of a conversation share.
@@ -89,7 +90,12 @@ const conversation = component("chat-conversation", (self, life, { feed, detail 
   };
   const foot = h("div", { class: "contents" });
   const body = h("div", { class: "contents" }, timeline(chat), foot);
-  const { toggle, panel } = sidePanel(life, channelId, body);
+  const { toggle, panel } = sidePanel(life, {
+    id: channelId,
+    first: "members",
+    beneath: body,
+    load: async () => (await import("../sidebar/channel-sidebar.js")).channelSidebar({ channelId }),
+  });
   const column = h("div", { class: "column" }, channelBar({ detail, toggle }), body);
   fill(self, column, panel);
 
@@ -104,7 +110,8 @@ const conversation = component("chat-conversation", (self, life, { feed, detail 
     );
     fill(foot, writable ? composer(chat) : h("p", { class: "read-only muted" }, note));
   });
-  acceptDrops(column, (files) => writable && attach(chat.desk, files));
+  const hint = t("Drop files to attach them", "松开即可添加文件");
+  acceptDrops(column, hint, (files) => writable && attach(chat.desk, files));
 
   route.watch(life, ({ path, query }) => {
     if (path[1] !== channelId || query.get("message") === target) return;

@@ -7,6 +7,7 @@ import { t } from "../core/language.js";
 import { botOf } from "../core/team.js";
 import { iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
+import { fitHeight, isComposing, offerFocus } from "../ui/typing.js";
 import { BLANK, linksOf } from "./composition.js";
 import { listed, nameOf } from "./names.js";
 import { Picker } from "./picker.js";
@@ -53,8 +54,7 @@ export const composer = component("chat-composer", (self, life, chat) => {
 
   box.addEventListener("input", () => desk.change({ text: box.value }));
   box.addEventListener("keydown", (event) => {
-    // Safari ends the composition before it sends the Enter that confirmed it.
-    if (event.isComposing || event.keyCode === 229) return;
+    if (isComposing(event)) return;
     if (picker.takes(event)) event.stopPropagation();
     else if (event.key === "Enter" && !event.shiftKey) submit();
     else if (event.key === "Escape" && desk.written.now.reply) desk.change({ reply: undefined });
@@ -88,7 +88,7 @@ export const composer = component("chat-composer", (self, life, chat) => {
     const label = t(`Message ${channel.name}`, `发消息给 ${channel.name}`);
     assign(box, { "aria-label": label, placeholder: label });
     if (box.value !== text) box.value = text;
-    if (!CSS.supports("field-sizing", "content")) fitHeight(box);
+    fitHeight(box);
     send.disabled = !text.trim() && !files.length;
     const reached = reachOf(links(), reply?.quote.author.id, detail.now);
     if (reach.textContent !== reached) reach.textContent = reached;
@@ -114,8 +114,7 @@ export const composer = component("chat-composer", (self, life, chat) => {
   for (const source of [desk.written, desk.uploads]) {
     source.watch(life, () => Object.assign(problem, { hidden: true }));
   }
-  // On a phone the keyboard would cover what the Human came to read.
-  if (matchMedia("(pointer: fine)").matches) box.focus({ preventScroll: true });
+  offerFocus(box);
 });
 
 /** @param {string} text @param {Chat} chat */
@@ -147,10 +146,4 @@ function reachOf({ mention_all_bots: all, mention_bot_ids: ids }, repliedTo, { c
     .map(({ id, name }) => (botOf(id)?.paused ? t(`${name} (paused)`, `${name}（已暂停）`) : name));
   if (channel.kind !== "group" || !names.length) return "";
   return t(`Notifies ${listed(names)}`, `将通知 ${listed(names)}`);
-}
-
-/** @param {HTMLTextAreaElement} box */
-function fitHeight(box) {
-  box.style.height = "auto";
-  box.style.height = `${box.scrollHeight}px`;
 }

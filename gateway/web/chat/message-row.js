@@ -2,23 +2,20 @@
 /** @import { Child } from "../core/dom.js" */
 /** @import { Author, External, Quote } from "../protocol.js" */
 /** @import { Chat } from "./channel-screen.js" */
-/** @import { Draft } from "./feed.js" */
 /** @import { DraftRow, MessageRow, SendRow } from "./rows.js" */
-import { assign, component, fill, h } from "../core/dom.js";
+import { assign, h } from "../core/dom.js";
 import { timeOfDay, unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { avatar } from "../ui/avatar.js";
 import { button } from "../ui/controls.js";
+import { growingText } from "../ui/growing-text.js";
 import { icon } from "../ui/icon.js";
-import { forget, markdown, prepare } from "../ui/markdown.js";
 import { attachments } from "./attachments.js";
 import { afterwords, provenance } from "./bridged.js";
 import { textWithChips } from "./chips.js";
 import { offerActions } from "./message-actions.js";
 import { receiptLine } from "./receipts.js";
 import { HUMAN } from "./rows.js";
-
-const DRAFT_REST_MS = 60;
 
 /** @param {Author} author @param {string} name */
 export function portrait(author, name) {
@@ -129,21 +126,3 @@ export function draftRow(row) {
   assign(element, { "aria-busy": true });
   return element;
 }
-
-/** One rendering at a time, however fast the text comes. @type {(draft: Draft) => HTMLElement} */
-const growingText = component("growing-text", (self, life, { text }) => {
-  let drawn = "";
-  let drawing = false;
-  text.watch(life, async () => {
-    if (drawing) return;
-    drawing = true;
-    while (drawn !== text.now && !life.aborted) {
-      forget(drawn);
-      drawn = text.now;
-      await prepare([drawn]);
-      fill(self, markdown(drawn));
-      await new Promise((resolve) => setTimeout(resolve, DRAFT_REST_MS));
-    }
-    drawing = false;
-  });
-});

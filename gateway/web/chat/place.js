@@ -110,3 +110,19 @@ export class Place {
     return row.getBoundingClientRect().top - origin;
   }
 }
+
+/**
+ * The arrow keys go from message to message, so that Tab need not.
+ * @param {KeyboardEvent} event @param {HTMLElement} scroller @param {Place} place
+ */
+export function stepThrough(event, scroller, place) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const all = [...scroller.querySelectorAll("article")];
+  const at = all.indexOf(/** @type {HTMLElement} */ (event.target));
+  if (!step || (at < 0 && event.target !== scroller)) return;
+  const next = at < 0 ? place.lastSeen() : all[at + step];
+  if (!next) return;
+  event.preventDefault();
+  next.focus({ preventScroll: true });
+  next.scrollIntoView({ block: "nearest" });
+}

@@ -1,4 +1,4 @@
-/** The place of a Channel's sidebar, which is open while the URL has `side`. */
+/** The place of a Channel's or a story's sidebar, which is open while the URL has `side`. */
 import { assign, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href, hrefWith, route } from "../core/route.js";
@@ -14,11 +14,14 @@ export function closeSidebar() {
 
 /**
  * @param {AbortSignal} life
- * @param {string} channelId
- * @param {HTMLElement} beneath What it covers on a narrow screen.
+ * @param {object} how
+ * @param {string} how.id Of the Channel or the story.
+ * @param {string} how.first The tab that it opens at.
+ * @param {HTMLElement} how.beneath What it covers on a narrow screen.
+ * @param {() => Promise<HTMLElement>} how.load
  */
-export function sidePanel(life, channelId, beneath) {
-  const flip = () => (panel.hidden ? go(hrefWith({ side: "members" })) : closeSidebar());
+export function sidePanel(life, { id, first, beneath, load }) {
+  const flip = () => (panel.hidden ? go(hrefWith({ side: first })) : closeSidebar());
   const toggle = iconButton("panel", t("Sidebar", "侧栏"), flip);
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => event.key === "Escape" && beneath.inert && closeSidebar();
@@ -26,7 +29,7 @@ export function sidePanel(life, channelId, beneath) {
   const panel = h("div", { class: "side", tabindex: -1, onkeydown });
 
   const arrange = async () => {
-    if (route.now.path[1] !== channelId) return;
+    if (route.now.path[1] !== id) return;
     const [open, hadFocus] = [route.now.query.has("side"), panel.contains(document.activeElement)];
     panel.hidden = !open;
     beneath.inert = open && TOO_NARROW_FOR_BOTH.matches;
@@ -36,10 +39,7 @@ export function sidePanel(life, channelId, beneath) {
       if (hadFocus) toggle.focus();
     } else if (!panel.firstChild) {
       fill(panel, loading());
-      const sidebar = await import("../sidebar/channel-sidebar.js").then(
-        (module) => module.channelSidebar({ channelId }),
-        (error) => failure(error, () => location.reload()),
-      );
+      const sidebar = await load().catch((error) => failure(error, () => location.reload()));
       if (!panel.hidden) fill(panel, sidebar);
       if (beneath.inert) panel.focus();
     }

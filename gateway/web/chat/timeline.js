@@ -15,7 +15,7 @@ import { failure, loading } from "../ui/states.js";
 import { draftRow, messageRow, sendRow } from "./message-row.js";
 import { needRow } from "./needs.js";
 import { noticeRow } from "./notice-row.js";
-import { Place } from "./place.js";
+import { Place, stepThrough } from "./place.js";
 import { Reading } from "./reading.js";
 import { rowsOf } from "./rows.js";
 
@@ -176,20 +176,4 @@ function beginning({ botId, name, hint }) {
     h("p", { class: "name", dir: "auto" }, name),
     h("p", { class: "muted" }, hint),
   );
-}
-
-/**
- * The arrow keys go from message to message, so that Tab need not.
- * @param {KeyboardEvent} event @param {HTMLElement} scroller @param {Place} place
- */
-function stepThrough(event, scroller, place) {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  const all = [...scroller.querySelectorAll("article")];
-  const at = all.indexOf(/** @type {HTMLElement} */ (event.target));
-  if (!step || (at < 0 && event.target !== scroller)) return;
-  const next = at < 0 ? place.lastSeen() : all[at + step];
-  if (!next) return;
-  event.preventDefault();
-  next.focus({ preventScroll: true });
-  next.scrollIntoView({ block: "nearest" });
 }

@@ -103,20 +103,3 @@ export function uploadTray(life, desk) {
   for (const source of [desk.written, desk.uploads]) source.watch(life, render);
   return tray;
 }
-
-/** @param {HTMLElement} zone @param {(files: FileList) => void} take */
-export function acceptDrops(zone, take) {
-  zone.dataset.dropHint = t("Drop files to attach them", "松开即可添加文件");
-  zone.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    zone.classList.add("dropping");
-  });
-  zone.addEventListener("dragleave", () => zone.classList.remove("dropping"));
-  zone.addEventListener("drop", (event) => {
-    zone.classList.remove("dropping");
-    if (!event.dataTransfer?.files.length) return;
-    event.preventDefault();
-    take(event.dataTransfer.files);
-  });
-}

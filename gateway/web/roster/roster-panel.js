@@ -53,6 +53,7 @@ export const rosterPanel = component("roster-panel", (self, life) => {
       { class: "destinations" },
       destination("inbox", "inbox", t("Inbox", "收件箱"), inboxCount(life)),
       destination("overview", "chart", t("Overview", "总览")),
+      destination("stories", "book", t("Stories", "故事")),
       destination("search", "search", t("Search", "搜索")),
     ),
     list,

@@ -13,6 +13,8 @@ const IN_CHINESE = {
   "model-unavailable": "无法使用这个模型，请检查密钥和模型名称。",
   "model-unreachable": "连不上这个模型，请检查地址和网络。",
   "not-found": "找不到它，可能已被删除或处理。",
+  "story-busy": "正在写回复，请等它写完，或先停止。",
+  "story-deleted": "这个故事已删除，请先恢复。",
   "too-large": "内容超出了上限。",
 };
 

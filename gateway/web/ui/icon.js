@@ -1,9 +1,11 @@
 import { svg } from "../core/dom.js";
 
 const PATHS = {
+  again: "M19 12a7 7 0 1 1-2.3-5.2L19 9M19 4v5h-5",
   attach:
     "M19 11l-7.5 7.5a4.5 4.5 0 0 1-6.4-6.4l8-8a3 3 0 0 1 4.3 4.3l-8 8a1.5 1.5 0 0 1-2.1-2.1L14 7.5",
   back: "M15 5l-7 7 7 7",
+  book: "M12 7c-2-1.6-5-2-8-2v13c3 0 6 .4 8 2 2-1.6 5-2 8-2V5c-3 0-6 .4-8 2v13",
   chart: "M5 20V11M12 20V4M19 20v-6",
   check: "M5 12.5l4.5 4.5L19 7.5",
   clock: "M12 7v5l3 2M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18",
@@ -11,6 +13,7 @@ const PATHS = {
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   down: "M6 9l6 6 6-6",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
+  edit: "M4 20l1-4.5L16 4.5 19.5 8l-11 11zM13.5 7l3.5 3.5",
   file: "M7 3h7l5 5v13H7zM14 3v5h5",
   folder: "M3 6h6l2 2h10v11H3z",
   forward: "M9 5l7 7-7 7",
@@ -32,6 +35,7 @@ const PATHS = {
   settings: "M4 7h9M17 7h3M4 17h3M11 17h9M15 5v4M9 15v4",
   stop: "M7 7h10v10H7z",
   trash: "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13",
+  up: "M6 15l6-6 6 6",
   warning: "M12 4l9 16H3zM12 10v4M12 17v.1",
 };
 

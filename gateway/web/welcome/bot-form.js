@@ -74,7 +74,7 @@ export async function openNewBot() {
 }
 
 /** @param {Model} model */
-function modelLabel({ name, api, model }) {
+export function modelLabel({ name, api, model }) {
   if (api === "demo") return t(`${name} (scripted, not an AI)`, `${name}（脚本演示，不是 AI）`);
   return name === model ? name : `${name} (${model})`;
 }

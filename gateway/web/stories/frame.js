@@ -1,0 +1,46 @@
+/** What the pages of the Stories area share. */
+/** @import { Child } from "../core/dom.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { href } from "../core/route.js";
+import { icon } from "../ui/icon.js";
+import { pageBody, topBar } from "../ui/page.js";
+import { empty } from "../ui/states.js";
+import { tabBar } from "../ui/tab-bar.js";
+import { importButton, imports } from "./library/importing.js";
+import { EVERY_KIND, KINDS, libraryHref } from "./library/kinds.js";
+
+/** @param {AbortSignal} life @param {string} tab A kind, or empty. @param {Child} create @param {Child[]} children */
+export function tabbed(life, tab, create, ...children) {
+  const name = t("Stories", "故事");
+  /** @type {[string, string, boolean][]} */
+  const kinds = EVERY_KIND.map((kind) => [libraryHref(kind), KINDS[kind].many, kind === tab]);
+  return [
+    topBar(name, { after: [h("span", { class: "grow" }), importButton(), create].flat(2) }),
+    tabBar({
+      label: t("Stories and library", "故事与资料库"),
+      links: [[href(["stories"]), name, !tab], ...kinds],
+    }),
+    pageBody(imports(life), ...children),
+  ];
+}
+
+/** @param {string} target @param {string} label */
+export function backLink(target, label) {
+  const named = { "aria-label": label, title: label };
+  return h("a", { class: "button quiet square", href: target, ...named }, icon("back"));
+}
+
+export function gone() {
+  return [
+    topBar(t("Not found", "找不到页面")),
+    empty(
+      t("There is nothing here.", "这里没有内容。"),
+      t("It may have been deleted.", "它可能已被删除。"),
+      h("a", { href: href(["stories"]) }, t("Go to your stories", "回到故事列表")),
+    ),
+  ];
+}
+
+/** @param {unknown} error */
+export const isGone = (error) => /** @type {any} */ (error)?.code === "not-found";

@@ -1,0 +1,92 @@
+/** A world book: its entries beside the one that `entry` in the URL names, or its settings. */
+/** @import { NumberedEntry } from "../../protocol.js" */
+import { assign, fill, h } from "../../core/dom.js";
+import { t } from "../../core/language.js";
+import { Resource } from "../../core/resource.js";
+import { go, hrefWith, route } from "../../core/route.js";
+import { call } from "../../core/rpc.js";
+import { form } from "../../ui/controls.js";
+import { section } from "../../ui/page.js";
+import { empty, shown } from "../../ui/states.js";
+import { Inputs } from "../inputs.js";
+import { loreReport } from "../lore-report.js";
+import { entryEditor, titleOf } from "./entry-editor.js";
+import { searchable } from "./searching.js";
+
+/** @param {AbortSignal} life @param {string} bookId @param {HTMLElement} settings */
+export function bookPage(life, bookId, settings) {
+  const entries = searchable(life, {
+    label: t("Search entries", "搜索条目"),
+    list: () => h("ul", { class: "shelved", "aria-label": t("Entries", "条目") }),
+    page: async (search, cursor) => {
+      const page = await call("library.entries", { book_id: bookId, search, cursor });
+      return { items: page.entries, cursor: page.cursor };
+    },
+    keyOf: (each) => each.entry_id,
+    row,
+    none: empty(t("No entries yet", "还没有条目")),
+  });
+  const add = point(
+    h("a", { class: "button", "data-entry": "new" }, t("Add an entry", "添加条目")),
+  );
+  const index = h("div", { class: "index stack" }, add, entries);
+  const chosen = h("div");
+  const leaf = h("div", { class: "leaf stack" }, trial(life, bookId), chosen);
+  const whole = h("div", { class: "book-page" }, index, leaf);
+
+  /** @type {string | null | undefined} */
+  let showing;
+  route.watch(life, ({ path, query }) => {
+    if (path[3] !== bookId) return;
+    index.querySelectorAll("a").forEach(point);
+    const entryId = query.get("entry");
+    if (entryId === showing) return;
+    showing = entryId;
+    whole.classList.toggle("at-entry", !!entryId);
+    const open = (/** @type {string | null} */ entry) => go(hrefWith({ entry }), { replace: true });
+    const about = t("About this book", "关于这本世界书");
+    fill(chosen, entryId ? entryEditor({ bookId, entryId, open }) : section(about, null, settings));
+  });
+  return whole;
+}
+
+/** Makes a link keep the search, and say whether its entry is open. @param {HTMLElement} link */
+function point(link) {
+  const { entry } = link.dataset;
+  const current = route.now.query.get("entry") === entry;
+  assign(link, { href: hrefWith({ entry }), "aria-current": current ? "true" : null });
+  return link;
+}
+
+/** @param {NumberedEntry} numbered */
+function row({ entry_id, entry }) {
+  const when = entry.constant ? t("Always", "始终生效") : entry.keys?.join(", ");
+  const words = h(
+    "div",
+    { class: "grow" },
+    h("p", { class: "clip", dir: "auto" }, titleOf(entry)),
+    h("p", { class: "clip muted small", dir: "auto" }, when || t("No keywords", "没有关键词")),
+  );
+  const off = !entry.enabled && h("span", { class: "tag" }, t("Off", "已停用"));
+  return h("li", {}, point(h("a", { class: "row grow", "data-entry": entry_id }, words, off)));
+}
+
+/** It is tried again whenever the book changes. @param {AbortSignal} life @param {string} book_id */
+function trial(life, book_id) {
+  const f = new Inputs({ text: "" });
+  let text = "";
+  const load = async () => (text ? call("library.try_lore", { book_id, text }) : null);
+  const tried = new Resource(life, load, ["library"]);
+  const action = () => {
+    text = f.record.text;
+    return tried.reload();
+  };
+  const asking = form(
+    { submit: t("Try", "试一试"), action },
+    f.line("text", t("Try a message", "试一条消息"), {
+      placeholder: t("See which entries it would call up", "看看它会触发哪些条目"),
+    }),
+  );
+  const report = shown(life, tried, (found) => found && loreReport(found));
+  return h("div", { class: "card stack trial" }, asking, report);
+}

@@ -1,0 +1,117 @@
+/** Files are imported one after another, and go on while another page is open. */
+/** @import { AssetImported } from "../../protocol.js" */
+import { randomId } from "../../chat/unsent.js";
+import { h, reconcile } from "../../core/dom.js";
+import { t } from "../../core/language.js";
+import { call, Refusal } from "../../core/rpc.js";
+import { put } from "../../core/upload.js";
+import { Value } from "../../core/value.js";
+import { button, iconButton } from "../../ui/controls.js";
+import { explain } from "../../ui/errors.js";
+import { openNewStory } from "../new-story.js";
+import { entryCount, libraryHref, portrait } from "./kinds.js";
+
+const MAX_BYTES = 128 * 2 ** 20;
+
+/** @typedef {{key: string, file: File, result?: AssetImported, problem?: string, passing?: boolean}} Job */
+
+const jobs = new Value(/** @type {Job[]} */ ([]));
+let queue = Promise.resolve();
+
+/** @param {Iterable<File>} files @param {boolean} [again] Even what the library has already. */
+export function bringIn(files, again = false) {
+  const added = [...files].map((file) => ({ key: randomId(), file }));
+  jobs.set([...jobs.now, ...added]);
+  for (const job of added) {
+    queue = queue.then(async () => {
+      const outcome = await carry(job, again).then(
+        (result) => ({ result }),
+        (error) => ({ problem: explain(error), passing: error.code === "offline" }),
+      );
+      jobs.set(jobs.now.map((each) => (each === job ? { ...job, ...outcome } : each)));
+    });
+  }
+}
+
+/** @param {Job} job @param {boolean} again */
+async function carry({ key, file }, again) {
+  if (file.size > MAX_BYTES) {
+    throw new Refusal("oversized", t("It is larger than 128 MB.", "文件超过了 128 MB。"));
+  }
+  const { file_id } = await put({ key, file });
+  return call("library.import", { file_id, again });
+}
+
+/** @param {string} [tone] */
+export function importButton(tone) {
+  const onchange = () => {
+    bringIn(picker.files ?? []);
+    picker.value = "";
+  };
+  const picker = h("input", { type: "file", multiple: true, hidden: true, onchange });
+  const label = tone ? t("Choose files", "选择文件") : t("Import", "导入");
+  return [button(label, () => picker.click(), { class: tone }), picker];
+}
+
+/** What became of each file. @param {AbortSignal} life */
+export function imports(life) {
+  const name = t("Imports", "导入结果");
+  const list = h("ul", { class: "list", "aria-live": "polite" });
+  const count = h("h2", { class: "grow" });
+  const clear = () => jobs.set(jobs.now.filter((job) => !job.result && !job.problem));
+  const head = h("div", { class: "row" }, count, iconButton("close", t("Dismiss", "收起"), clear));
+  const whole = h("section", { class: "imports card", "aria-label": name }, head, list);
+  jobs.watch(life, (all) => {
+    const done = all.filter((job) => job.result).length;
+    whole.hidden = !all.length;
+    count.textContent = t(`Imported ${done} of ${all.length}`, `已导入 ${done} / ${all.length}`);
+    reconcile(list, all, (job) => job.key, row);
+  });
+  return whole;
+}
+
+/** @param {Job} job */
+function row({ key, file, result, problem, passing }) {
+  /** @param {boolean} again */
+  const repeat = (again) => {
+    jobs.set(jobs.now.filter((job) => job.key !== key));
+    bringIn([file], again);
+  };
+  if (!result) {
+    const state = problem
+      ? h("p", { class: "refused" }, t("Not imported. ", "未导入。"), problem)
+      : h("p", { class: "muted" }, t("Importing…", "正在导入…"));
+    return h(
+      "li",
+      { class: "row" },
+      h("div", { class: "grow prose" }, h("strong", {}, file.name), state),
+      passing && button(t("Try again", "重试"), () => repeat(false)),
+    );
+  }
+  const start = () => openNewStory(result.asset_id);
+  return h(
+    "li",
+    { class: "row wrap" },
+    portrait(result),
+    h(
+      "div",
+      { class: "grow prose" },
+      h("a", { href: libraryHref(result.kind, result.asset_id) }, result.name),
+      h("p", { class: "muted small" }, [file.name, ...factsOf(result)].join(" · ")),
+      result.warnings.map((warning) => h("p", { class: "warned small" }, warning)),
+    ),
+    result.duplicate && button(t("Import a copy", "再导入一份"), () => repeat(true)),
+    result.kind === "card" && button(t("Start a story", "开始故事"), start, { class: "primary" }),
+  );
+}
+
+/** @param {AssetImported} result */
+function factsOf({ duplicate, greetings, lore_entries, untrusted_overrides }) {
+  return [
+    duplicate && t("Already in your library", "资料库里已经有了"),
+    greetings > 1 && t(`${greetings} openings`, `${greetings} 个开场白`),
+    lore_entries && t("World book with ", "世界书，") + entryCount(lore_entries),
+    untrusted_overrides &&
+      t("Its own prompts are off until you trust them", "它自带的提示词在你信任前不会启用"),
+  ].filter(Boolean);
+}

@@ -1,0 +1,200 @@
+/** The rows of a story: a message, the reply that is being written, or the lack of one. */
+/** @import { Value } from "../core/value.js" */
+/** @import { Failure, Story, StoryMessage } from "../protocol.js" */
+/** @import { Telling } from "./story-view.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { go, href, hrefWith } from "../core/route.js";
+import { call } from "../core/rpc.js";
+import { button, form, iconButton } from "../ui/controls.js";
+import { copy } from "../ui/copy.js";
+import { growingText } from "../ui/growing-text.js";
+import { markdown } from "../ui/markdown.js";
+import { openMenu } from "../ui/overlays.js";
+import { isComposing } from "../ui/typing.js";
+import { changesOf } from "./state-changes.js";
+import { openBranch, openDeleteFrom, openPurge } from "./story-actions.js";
+
+/** @typedef {{message: StoryMessage, name: string, last: boolean, redo: boolean, editing: boolean}} Passage */
+
+/** @type {Partial<Record<Failure["code"], string>>} */
+const FAILURES = {
+  "model-unavailable": t(
+    "The model cannot be used. Its key or name may be wrong, or its credit spent.",
+    "无法使用这个模型，可能是密钥或名称有误，或额度已用完。",
+  ),
+  "model-unreachable": t(
+    "The model did not answer. Check that it is running, and try again.",
+    "模型没有响应。请确认它在运行，然后重试。",
+  ),
+  "model-rejected": t(
+    "The model turned this down. Reword your message, or choose another model.",
+    "模型拒绝了这次请求。请换个说法，或换用其他模型。",
+  ),
+  "context-full": t(
+    "This is more than the model can read at once. Use less lore, or a larger model.",
+    "内容超出了模型一次能读的上限。请减少设定，或换用更大的模型。",
+  ),
+  "output-limit": t(
+    "The reply ran past the model's length limit. Try again, or ask for a shorter one.",
+    "回复超出了模型的长度上限。请重试，或要求写短一些。",
+  ),
+  "step-limit": t(
+    "The model did not manage to finish its reply. Try again, or choose another model.",
+    "模型没能完成回复。请重试，或换用其他模型。",
+  ),
+};
+
+/** @param {string} warning */
+function warningOf(warning) {
+  const [kind, rule] = warning.split(" ");
+  return {
+    "cut-off": t("The model reached its length limit here.", "模型写到这里达到了长度上限。"),
+    "state-not-updated": t(
+      "The model did not update the state. Correct it, or regenerate.",
+      "模型没有更新状态。可以手动更正，或重新生成。",
+    ),
+    "skipped-rule": t(`The model skipped the rule ${rule}.`, `模型跳过了规则 ${rule}。`),
+  }[kind];
+}
+
+/** @param {string} name */
+const speaker = (name) => h("p", { class: "speaker clip", dir: "auto" }, name);
+
+/** @param {Telling} telling @param {Passage} passage */
+export function passageRow(telling, passage) {
+  const { message, name, last, editing } = passage;
+  const changes = changesOf(message.steps).map(({ what, why }) =>
+    h("li", { class: "tag clip", title: why }, what),
+  );
+  const changed = t("What changed", "状态变化");
+  return h(
+    "article",
+    {
+      class: `passage ${message.role}${last ? " last" : ""}`,
+      tabindex: -1,
+      "data-key": message.message_id,
+    },
+    speaker(name),
+    editing ? editBox(telling, passage) : markdown(message.text),
+    changes.length > 0 && h("ul", { class: "row wrap changes", "aria-label": changed }, changes),
+    message.warnings.map((warning) => h("p", { class: "warned small" }, warningOf(warning))),
+    !editing && actions(telling, passage),
+  );
+}
+
+/** @param {Telling} telling @param {Passage} passage */
+function actions({ storyId: story_id, feed, edits, jump }, { message, redo }) {
+  const { message_id, text, role, opening, edited } = message;
+  const atRest = { class: "quiet square at-rest" };
+  /** @param {Event} event */
+  const edit = ({ currentTarget }) => {
+    const list = /** @type {Element} */ (currentTarget).closest(".rows");
+    edits.set({ ...edits.now, [message_id]: text });
+    list
+      ?.querySelector(`[data-key="${CSS.escape(message_id)}"]`)
+      ?.querySelector("textarea")
+      ?.focus();
+  };
+  const regenerate = async () => {
+    await call("story.regenerate", { story_id, message_id });
+    jump.set({ to: "end" });
+  };
+  /** @param {Event} event */
+  const more = (event) => {
+    const story = /** @type {Story} */ (feed.now.story);
+    const later = feed.messages.filter((each) => each.position > message.position).length;
+    const rests = story.status !== "writing" && !story.deleted;
+    const remove = () => openDeleteFrom(story_id, message, later);
+    const purge = () => openPurge(story_id, message_id);
+    openMenu(event, [
+      { label: t("Branch from here", "从这里另开故事"), action: () => openBranch(story, message) },
+      rests && { label: t("Delete from here", "从这里删除"), action: remove, danger: true },
+      rests && { label: t("Purge…", "彻底清除…"), action: purge, danger: true },
+    ]);
+  };
+  const isReply = role === "assistant" && !opening;
+  const explain = () => go(hrefWith({ side: "lore", reply: message_id }));
+  return h(
+    "div",
+    { class: "row passage-actions" },
+    isReply && redo && iconButton("again", t("Regenerate", "重新生成"), regenerate, atRest),
+    iconButton("edit", t("Edit", "编辑"), edit, atRest),
+    iconButton("copy", t("Copy text", "复制文字"), () => copy(text)),
+    isReply && iconButton("book", t("Lore behind this reply", "这条回复用到的设定"), explain),
+    iconButton("more", t("More", "更多"), more, { "aria-haspopup": "menu" }),
+    edited && h("span", { class: "muted small" }, t("Edited", "已编辑")),
+  );
+}
+
+/** @param {Telling} telling @param {Passage} passage */
+function editBox({ storyId: story_id, edits }, { message: { message_id, role, text }, redo }) {
+  const label = t("Edit the text", "编辑文字");
+  const box = h("textarea", {
+    class: "roomy-text",
+    dir: "auto",
+    required: true,
+    "aria-label": label,
+  });
+  box.value = edits.now[message_id];
+  // In place, since typing should redraw nothing.
+  box.addEventListener("input", () => Object.assign(edits.now, { [message_id]: box.value }));
+  const close = () => {
+    const { [message_id]: _, ...others } = edits.now;
+    edits.set(others);
+  };
+  /** @param {"story.edit_message" | "story.regenerate"} method */
+  const save = (method) => call(method, { story_id, message_id, text: box.value }).then(close);
+  const again = t("Save and regenerate", "保存并重新生成");
+  const beside = [
+    redo && role === "user" && button(again, () => save("story.regenerate")),
+    button(t("Cancel", "取消"), close, { class: "quiet" }),
+  ];
+  const whole = form(
+    { submit: t("Save", "保存"), action: () => save("story.edit_message"), beside },
+    box,
+  );
+  box.addEventListener("keydown", (event) => {
+    if (isComposing(event)) return;
+    if (event.key === "Escape" && box.value === text) close();
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) whole.requestSubmit();
+  });
+  return whole;
+}
+
+/** @param {Value<string>} text @param {string} name */
+export function draftRow(text, name) {
+  const sign = h("p", { class: "muted small writing" }, t("Writing…", "正在写…"));
+  const props = { class: "passage assistant", "aria-busy": true };
+  return h("article", props, speaker(name), growingText({ text }), sign);
+}
+
+/** @param {Telling} telling @param {Pick<Story, "status" | "failure">} how */
+export function unansweredRow({ storyId: story_id }, { status, failure }) {
+  const retry = () => call("story.retry", { story_id });
+  if (!failure) {
+    const why = status === "stopped" && t("You stopped the reply.", "你停止了回复。");
+    const ask = button(t("Write a reply", "生成回复"), retry);
+    return h("div", { class: "unanswered row wrap muted" }, why, ask);
+  }
+  const why =
+    FAILURES[failure.code] ?? t("The reply broke off. Try again.", "回复中断了，请重试。");
+  const kept = t(" Your message is kept.", "你的消息已保留。");
+  const [target, remedy] =
+    failure.code === "model-unavailable"
+      ? [href(["settings", "models"]), t("Model settings", "模型设置")]
+      : [hrefWith({ side: "settings" }), t("Story settings", "故事设置")];
+  const summary = h("summary", {}, t("Details", "详情"));
+  return h(
+    "div",
+    { class: "unanswered stack problem", role: "alert" },
+    h("p", {}, why, kept),
+    h("details", { class: "small" }, summary, failure.detail),
+    h(
+      "div",
+      { class: "row wrap" },
+      button(t("Try again", "重试"), retry),
+      h("a", { class: "button", href: target }, remedy),
+    ),
+  );
+}

@@ -1,0 +1,45 @@
+/** What a reply did to the story's state, in words. */
+/** @import { StateChange, StoryMessage } from "../protocol.js" */
+import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
+
+/** @param {unknown} value @returns {string} */
+export function worded(value) {
+  if (typeof value === "boolean") return value ? t("Yes", "是") : t("No", "否");
+  if (Array.isArray(value)) return value.map(worded).join(", ") || "—";
+  if (value === null || value === "") return "—";
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** @param {StoryMessage["steps"]} steps @returns {{what: string, why?: string}[]} */
+export function changesOf(steps) {
+  return steps.flatMap((step) => {
+    const name = step.namespace;
+    if (step.action === "update") {
+      return step.changes.map((change) => ({ what: said(name, change), why: change.reason }));
+    }
+    const what = {
+      define: t(`Set up ${name}`, `设置了 ${name}`),
+      reset: t(`Reset ${name}`, `重置了 ${name}`),
+      delete: t(`Removed ${name}`, `移除了 ${name}`),
+    }[step.action];
+    return [{ what }];
+  });
+}
+
+/** @param {StoryMessage["steps"]} steps */
+export function changeList(steps) {
+  const rows = changesOf(steps).map(({ what, why }) =>
+    h("li", { class: "prose" }, what, why && h("p", { class: "muted small" }, why)),
+  );
+  return h("ul", { class: "change-list" }, rows);
+}
+
+/** @param {string} namespace @param {StateChange} change */
+function said(namespace, { op, path, value, by }) {
+  const parts = path.split("/").map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const name = parts.slice(1).join(" › ") || namespace;
+  if (op === "increment") return `${name} ${Number(by) < 0 ? "−" : "+"}${Math.abs(Number(by))}`;
+  if (op === "remove") return t(`${name} removed`, `移除 ${name}`);
+  return `${name} ${op === "append" ? "+" : "→"} ${worded(value)}`;
+}

@@ -1,0 +1,81 @@
+/** The stories, or those that were deleted. */
+/** @import { Asset, Story } from "../protocol.js" */
+import { h } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { locale, t } from "../core/language.js";
+import { href } from "../core/route.js";
+import { call } from "../core/rpc.js";
+import { button, iconButton } from "../ui/controls.js";
+import { pagedList } from "../ui/paged-list.js";
+import { empty } from "../ui/states.js";
+import { tabbed } from "./frame.js";
+import { importButton } from "./library/importing.js";
+import { portrait } from "./library/kinds.js";
+import { openNewStory } from "./new-story.js";
+import { openStoryMenu } from "./story-actions.js";
+
+/** @param {AbortSignal} life @param {boolean} deleted */
+export function storyList(life, deleted) {
+  /** @type {Map<string, Promise<Asset | null>>} */
+  const cards = new Map();
+  /** @param {Story} story */
+  const withPicture = async (story) => {
+    const asset_id = story.card_id ?? "";
+    if (asset_id && !cards.has(asset_id)) {
+      cards.set(
+        asset_id,
+        call("library.get", { asset_id }).catch(() => null),
+      );
+    }
+    return { story, avatar: (await cards.get(asset_id))?.avatar };
+  };
+  const binName = t("Deleted stories", "已删除的故事");
+  const invitation = t(
+    "Drop a character card here, as a PNG, JSON or CHARX file, and start a story with it.",
+    "把 PNG、JSON 或 CHARX 角色卡拖到这里，就可以开始故事。",
+  );
+  const { element } = pagedList(life, {
+    list: h("ul", { class: "shelved", "aria-label": deleted ? binName : t("Stories", "故事") }),
+    page: async (cursor) => {
+      const page = await call("story.list", { deleted, cursor });
+      return { items: await Promise.all(page.stories.map(withPicture)), cursor: page.cursor };
+    },
+    views: ["stories"],
+    keyOf: ({ story }) => story.story_id,
+    row,
+    none: deleted
+      ? empty(t("No deleted stories", "没有已删除的故事"))
+      : empty(t("No stories yet", "还没有故事"), invitation, importButton("primary")),
+  });
+  const create = button(t("New story", "新故事"), () => openNewStory(), { class: "primary" });
+  if (deleted) return tabbed(life, "", create, h("h2", {}, binName), element);
+  const bin = h("a", { class: "muted small", href: href(["stories", "deleted"]) }, binName);
+  return tabbed(life, "", create, element, h("p", { class: "bin" }, bin));
+}
+
+/** @param {{story: Story, avatar?: string | null}} listed */
+function row({ story, avatar }) {
+  const { title, message_count: count, status } = story;
+  const length = t(
+    `${count.toLocaleString(locale)} ${count === 1 ? "message" : "messages"}`,
+    `${count} 条消息`,
+  );
+  const link = h(
+    "a",
+    { class: "row grow", href: href(["stories", story.story_id]) },
+    portrait({ name: title, asset_id: story.card_id ?? "", avatar }),
+    h(
+      "div",
+      { class: "grow" },
+      h("p", { class: "clip", dir: "auto" }, h("strong", {}, title)),
+      h("p", { class: "clip muted small" }, `${length} · ${moment(story.updated_at)}`),
+    ),
+    status === "writing" && h("span", { class: "tag accent" }, t("Writing", "正在写")),
+    status === "failed" && h("span", { class: "tag bad" }, t("No reply", "未能回复")),
+  );
+  const label = t(`More for ${title}`, `${title} 的更多操作`);
+  const more = iconButton("more", label, (event) => openStoryMenu(event, story), {
+    "aria-haspopup": "menu",
+  });
+  return h("li", {}, link, more);
+}

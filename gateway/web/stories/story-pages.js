@@ -1,0 +1,153 @@
+/** The scrolling story. It asks the feed for more as the reader nears either end. */
+/** @import { Story, StoryMessage } from "../protocol.js" */
+/** @import { Passage } from "./passage.js" */
+/** @import { Telling } from "./story-view.js" */
+import { Place, stepThrough } from "../chat/place.js";
+import { assign, component, fill, h, reconcile } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { call } from "../core/rpc.js";
+import { button, iconButton } from "../ui/controls.js";
+import { icon } from "../ui/icon.js";
+import { failure, loading } from "../ui/states.js";
+import { portrait } from "./library/kinds.js";
+import { draftRow, passageRow, unansweredRow } from "./passage.js";
+
+/** @type {(telling: Telling) => HTMLElement} */
+export const storyPages = component("story-pages", (self, life, telling) => {
+  const { feed, detail, edits, jump } = telling;
+  const [start, list, problem] = ["start", "rows", "feed-problem"].map((name) =>
+    h("div", { class: name }),
+  );
+  const scroller = h(
+    "div",
+    { class: "scroller", role: "log", "aria-label": t("Story", "故事"), tabindex: 0 },
+    start,
+    list,
+  );
+  const toEnd = () => {
+    scroller.focus();
+    jump.set({ to: "end" });
+  };
+  const toLatest = button([icon("down"), t("Jump to latest", "跳到最新")], toEnd, {
+    class: "to-latest",
+    hidden: true,
+  });
+  fill(self, problem, scroller, toLatest);
+  scroller.addEventListener("keydown", (event) => stepThrough(event, scroller, place));
+
+  let [showsEnd, jumping] = [false, true];
+  const moved = () => {
+    if (!feed.now.story || jumping) return;
+    feed.following = place.pinned;
+    assign(scroller, { "aria-live": place.pinned ? "polite" : "off" });
+    toLatest.hidden = feed.atEnd && place.nearBottom;
+    if (place.nearTop && !feed.atStart) feed.extend("older");
+    else if (place.nearBottom && !feed.atEnd) feed.extend("newer");
+  };
+  const place = new Place(life, scroller, list, { mayPin: () => showsEnd, moved });
+
+  const draw = () => {
+    const head = feed.now.story && feed.atStart ? titlePageOf(telling) : null;
+    /** @param {typeof head} page */
+    const build = (page) => (page ? titlePage(telling, page) : loading());
+    reconcile(start, feed.now.error && !head ? [] : [head], () => "start", build);
+    reconcile(
+      list,
+      rowsOf(telling),
+      (row) => ("message" in row ? row.message.message_id : row.key),
+      (row) => {
+        if ("message" in row) return passageRow(telling, row);
+        return "name" in row ? draftRow(feed.draft, row.name) : unansweredRow(telling, row);
+      },
+    );
+    showsEnd = !!feed.now.story && feed.atEnd;
+  };
+  /** @type {unknown} */
+  let told;
+  const render = () => {
+    const { story, error } = feed.now;
+    if (error !== told) fill(problem, !!error && failure(error, () => feed.resume()));
+    told = error;
+    self.toggleAttribute("data-locked", story?.status === "writing" || !!story?.deleted);
+    const hadFocus = list.contains(document.activeElement);
+    place.keepThrough(draw);
+    if (hadFocus && !list.contains(document.activeElement)) scroller.focus({ preventScroll: true });
+    moved();
+  };
+  for (const source of [feed, detail, edits]) source.watch(life, render);
+
+  jump.watch(life, async ({ to }) => {
+    jumping = true;
+    await (to === "end" ? feed.toEnd() : feed.toStart());
+    place.show(to === "end" ? null : start);
+    jumping = false;
+    moved();
+  });
+});
+
+/**
+ * @param {Telling} telling
+ * @returns {(Passage | {key: string, name: string} | {key: string} & Pick<Story, "status" | "failure">)[]}
+ */
+function rowsOf({ feed, detail, edits }) {
+  const { story, shown } = feed.now;
+  const narrator = detail.now.data?.char ?? t("Narrator", "旁白");
+  const names = { assistant: narrator, user: detail.now.data?.user ?? t("You", "你") };
+  const last = feed.messages.at(-1);
+  const answered = feed.messages.slice(0, -1).findLast((each) => each.role === "assistant");
+  /** The last reply and what it answers. @param {StoryMessage} message */
+  const mayRedo = ({ position, opening }) =>
+    !opening && !last?.wrote_assets && position > (answered?.position ?? -1);
+  const rows = shown.map((message) => ({
+    message,
+    name: names[message.role],
+    last: message === last,
+    redo: mayRedo(message),
+    editing: message.message_id in edits.now,
+  }));
+  if (!story || !feed.atEnd || story.deleted) return rows;
+  if (story.status === "writing") return [...rows, { key: "draft", name: narrator }];
+  const { status, failure } = story;
+  return last?.role === "user" ? [...rows, { key: "unanswered", status, failure }] : rows;
+}
+
+/** @param {Telling} telling */
+function titlePageOf({ feed, detail }) {
+  const { avatar, greetings = 0, opening_locked, profile } = detail.now.data ?? {};
+  const { opening_source, opening_index = 0 } = profile?.scene ?? {};
+  return {
+    name: feed.now.story?.title ?? "",
+    asset_id: feed.now.story?.card_id ?? "",
+    avatar,
+    blank: !feed.messages.length,
+    openings: opening_locked || opening_source !== "card" ? 0 : greetings,
+    opening: opening_index,
+  };
+}
+
+/** @param {Telling} telling @param {ReturnType<typeof titlePageOf>} page */
+function titlePage({ storyId: story_id }, page) {
+  const { opening, openings } = page;
+  /** @param {number} step */
+  const turn = async (step) => {
+    const { story, profile } = await call("story.get", { story_id });
+    const scene = { ...profile.scene, opening_index: (opening + step + openings) % openings };
+    const expected_revision = story.profile_revision;
+    await call("story.configure", { story_id, expected_revision, profile: { ...profile, scene } });
+  };
+  const chooser = h(
+    "div",
+    { class: "row muted small" },
+    iconButton("back", t("Previous opening", "上一个开场白"), () => turn(-1)),
+    t(`Opening ${opening + 1} of ${openings}`, `开场白 ${opening + 1} / ${openings}`),
+    iconButton("forward", t("Next opening", "下一个开场白"), () => turn(1)),
+  );
+  return h(
+    "div",
+    { class: "title-page" },
+    page.avatar && portrait(page),
+    h("p", { class: "name prose", dir: "auto" }, page.name),
+    page.blank && h("p", { class: "muted" }, t("Write the first line.", "写下第一句吧。")),
+    openings > 1 && chooser,
+  );
+}

@@ -1,0 +1,86 @@
+/** One story: its bar, pages and composer, beside its sidebar. */
+/** @import { StoryDetail } from "../protocol.js" */
+import { sidePanel } from "../chat/side-panel.js";
+import { component, fill, h, reconcile } from "../core/dom.js";
+import { t } from "../core/language.js";
+import { Resource } from "../core/resource.js";
+import { go, href, hrefWith } from "../core/route.js";
+import { call } from "../core/rpc.js";
+import { Value } from "../core/value.js";
+import { iconButton } from "../ui/controls.js";
+import { topBar } from "../ui/page.js";
+import { backLink, gone, isGone } from "./frame.js";
+import { openStoryMenu } from "./story-actions.js";
+import { storyComposer } from "./story-composer.js";
+import { StoryFeed } from "./story-feed.js";
+import { storyPages } from "./story-pages.js";
+
+/**
+ * What the parts of a story's view share.
+ * @typedef {object} Telling
+ * @property {string} storyId
+ * @property {StoryFeed} feed
+ * @property {Resource<StoryDetail & {avatar: string | null}>} detail
+ * @property {Value<Record<string, string>>} edits The text of each message that is being edited.
+ * @property {Value<{to: "start" | "end"}>} jump
+ */
+
+/** @type {(props: {storyId: string}) => HTMLElement} */
+export const storyView = component("story-view", (self, life, { storyId }) => {
+  const feed = new StoryFeed(life, storyId);
+  const detail = new Resource(life, () => read(storyId), ["library"]);
+  /** @type {Telling} */
+  const telling = {
+    ...{ storyId, feed, detail },
+    edits: new Value({}),
+    jump: new Value(/** @type {Telling["jump"]["now"]} */ ({ to: "end" })),
+  };
+  const body = h("div", { class: "contents" }, storyPages(telling), storyComposer(telling));
+  const { toggle, panel } = sidePanel(life, {
+    id: storyId,
+    first: "state",
+    beneath: body,
+    load: async () => (await import("./story-sidebar.js")).storySidebar(telling),
+  });
+  const bar = h("div", { class: "contents" });
+  fill(self, h("div", { class: "column" }, bar, body), panel);
+
+  /** @param {Event} event */
+  const openMore = (event) =>
+    feed.now.story &&
+    openStoryMenu(
+      event,
+      feed.now.story,
+      { label: t("Story settings", "故事设置"), action: () => go(hrefWith({ side: "settings" })) },
+      {
+        label: t("Go to the beginning", "回到开头"),
+        action: () => telling.jump.set({ to: "start" }),
+      },
+    );
+  const more = iconButton("more", t("Story menu", "故事菜单"), openMore, {
+    "aria-haspopup": "menu",
+  });
+  /** @param {string} title */
+  const barOf = (title) =>
+    topBar(title, {
+      before: backLink(href(["stories"]), t("All stories", "全部故事")),
+      after: [h("span", { class: "grow" }), more, toggle],
+    });
+
+  let setUp = "";
+  feed.watch(life, ({ story, error }) => {
+    if (isGone(error)) return fill(self, h("div", { class: "column" }, gone()));
+    reconcile(bar, [story?.title ?? t("Story", "故事")], () => "bar", barOf);
+    const now = story ? `${story.profile_revision} ${feed.messages.some((m) => !m.opening)}` : "";
+    if (now !== setUp) detail.reload();
+    setUp = now;
+  });
+});
+
+/** @param {string} story_id */
+async function read(story_id) {
+  const detail = await call("story.get", { story_id });
+  const asset_id = detail.story.card_id;
+  const there = asset_id && !detail.missing.includes(asset_id);
+  return { ...detail, avatar: there ? (await call("library.get", { asset_id })).avatar : null };
+}

@@ -1,0 +1,24 @@
+/** Markdown that is still being written. */
+/** @import { Value } from "../core/value.js" */
+import { component, fill } from "../core/dom.js";
+import { forget, markdown, prepare } from "./markdown.js";
+
+const DRAFT_REST_MS = 60;
+
+/** One rendering at a time, however fast the text comes. @type {(draft: {text: Value<string>}) => HTMLElement} */
+export const growingText = component("growing-text", (self, life, { text }) => {
+  let drawn = "";
+  let drawing = false;
+  text.watch(life, async () => {
+    if (drawing) return;
+    drawing = true;
+    while (drawn !== text.now && !life.aborted) {
+      forget(drawn);
+      drawn = text.now;
+      await prepare([drawn]);
+      fill(self, markdown(drawn));
+      await new Promise((resolve) => setTimeout(resolve, DRAFT_REST_MS));
+    }
+    drawing = false;
+  });
+});
