@@ -32,7 +32,7 @@ def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
     drop(page, tmp_path, {"a.png": mira, "b.png": files.picture(), "c.json": odd, "d.png": mira})
     expect(page.get_by_text("Imported 3 of 4")).to_be_visible()
     expect(page.get_by_role("region", name="Imports").get_by_role("listitem")).to_contain_text(
-        ["off until you trust", "Not imported", "tags", "Already in your library"]
+        ["Not imported", "off until you trust", "tags", "Already in your library"]
     )
     cards = page.get_by_role("list", name="Characters").get_by_role("link")
     expect(cards).to_contain_text([HOSTILE, "Mira"])
@@ -66,6 +66,13 @@ def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
     assert stored()["content"]["personality"] == "Theirs."
     assert accessibility_violations(page) == []
     saved(page)
+
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_label("Nickname").fill("Keeper")
+    expect(page.get_by_label("Nickname")).to_have_value("Keeper")
+    saved(other)
+    other.close()
 
     save(page, "Export")
     with page.expect_download() as downloading:
@@ -110,13 +117,13 @@ def test_a_book_of_5000_entries_is_searched_edited_and_tried(site):
     expect(entries).to_have_count(1)
     entries.click()
 
-    page.get_by_label("Try a message").fill("Grrr, a wyrm")
+    page.get_by_label("Try a message").fill("Grrr!")
     save(page, "Try")
     expect(page.get_by_text("No lore was called up.")).to_be_visible()
     page.get_by_label("Keywords", exact=True).fill(r"wyrm, /gr{2,3}/i, well\, well")
     saved(page)
     used = page.get_by_role("list", name="Lore used").get_by_role("listitem")
-    expect(used).to_contain_text(["came up"])
+    expect(used).to_contain_text(["wyrm“/gr{2,3}/i” came up"])
     (book,) = site.call("library.list")["assets"]
     (found,) = site.call("library.entries", book_id=book["asset_id"], search="wyrm")["entries"]
     assert found["entry"]["keys"] == ["wyrm", "/gr{2,3}/i", "well, well"]

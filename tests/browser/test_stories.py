@@ -1,7 +1,5 @@
 """Playing stories in the web client."""
 
-import re
-
 import trio
 from playwright.sync_api import expect
 
@@ -11,7 +9,7 @@ from tests.browser.dropping import drop
 from tests.kit.fake_model import http_error, in_order
 from tests.kit.site import NARROW, accessibility_violations
 from tests.library import files
-from tests.roleplay.table import change, commit, effect, last_said, narrate
+from tests.roleplay.table import change, commit, effect, narrate
 
 
 def press(within, name):
@@ -102,7 +100,8 @@ def test_a_dropped_card_is_played_for_three_turns_regenerated_and_branched(site,
     page.get_by_role("link", name="Mira 7 messages").click()
     act(page, "re: I knock", "Edit")
     page.get_by_label("Edit the text").fill("Nobody.")
-    page.keyboard.press("Control+Enter")
+    page.reload()
+    page.get_by_label("Edit the text").press("Control+Enter")
     act(page, HOSTILE, "More", "Delete from here")
     expect(dialog).to_contain_text("Everything after it goes too: 3 more messages")
     press(dialog, "Delete")
@@ -178,7 +177,7 @@ def test_a_long_story_shows_a_window_with_no_gap_wherever_the_reader_goes(site):
         assert len(shown) <= 120
         return shown
 
-    site.world.fake.script = lambda request: commit(f"re: {last_said(request)[:20]}")
+    site.world.fake.script = narrate
     site.run(site.world.runtime.database.write, lengthen)
     page = site.open(f"#/stories/{story_id}")
     expect(row(page, "Line 3999")).to_be_in_viewport()
@@ -203,4 +202,4 @@ def test_a_long_story_shows_a_window_with_no_gap_wherever_the_reader_goes(site):
     site.call("story.delete_message", story_id=story_id, message_id="m10")
     expect(row(page, "Line 9")).to_be_in_viewport()
     assert numbers() == list(range(10))
-    play(page, "Onward", re.compile("re: Onward"))
+    play(page, "Onward", "re: Onward")

@@ -1,8 +1,9 @@
 /**
  * A form over a record that may also change elsewhere: in another tab, or by a story's model.
  *
- * What is typed stays in the browser, field by field, until it is saved or discarded. A save lays
- * those fields over the newest record, and stops once if one of them has changed there too.
+ * What is typed stays in the browser, field by field, until it is saved or discarded, and tabs
+ * agree on it. A save lays those fields over the newest record, and stops once if one of them has
+ * changed there too.
  */
 /** @import { Child } from "../core/dom.js" */
 /** @import { Resource } from "../core/resource.js" */
@@ -102,9 +103,18 @@ export function editor(life, { key, source, recordOf, fields, save, submit }) {
     standing.textContent = discard.hidden ? "" : t("Not saved yet", "尚未保存");
   });
 
+  /** @param {StorageEvent} event */
+  const typedInAnotherTab = async (event) => {
+    if (event.key !== `typed:${key}` || !seen) return;
+    if (!event.newValue) await source.reload();
+    draw();
+  };
+  addEventListener("storage", typedInAnotherTab, { signal: life });
+
   return shown(life, source, (data) => {
     const differs = !seen || !same(laidOver(recordOf(data), typed.now), laidOver(seen, typed.now));
-    if (differs && !body.contains(document.activeElement)) draw();
+    const inUse = document.hasFocus() && body.contains(document.activeElement);
+    if (differs && !inUse) draw();
     return whole;
   });
 }

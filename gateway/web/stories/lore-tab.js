@@ -2,7 +2,7 @@
 /** @import { StoryContext, StoryMessage } from "../protocol.js" */
 /** @import { Telling } from "./story-view.js" */
 import { component, fill, h } from "../core/dom.js";
-import { moment, unmarked } from "../core/format.js";
+import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { route } from "../core/route.js";
@@ -13,7 +13,7 @@ import { empty, shown } from "../ui/states.js";
 import { isGone } from "./frame.js";
 import { loreReport, tokenCount } from "./lore-report.js";
 import { SLOTS } from "./settings-tab.js";
-import { changeList } from "./state-changes.js";
+import { changeList, firstWords } from "./state-changes.js";
 
 /** @type {(telling: Telling) => HTMLElement} */
 export const loreTab = component("lore-tab", (self, life, { storyId: story_id, feed }) => {
@@ -65,7 +65,7 @@ function report(story_id, { message_id, message, context }) {
   );
   const read = () => openPrompt(story_id, message_id);
   return [
-    message && h("p", { class: "clip muted", dir: "auto" }, unmarked(message.text.slice(0, 200))),
+    message && firstWords(message),
     loreReport(context),
     !!message?.steps.length &&
       h("div", {}, h("h3", {}, t("What changed", "状态变化")), changeList(message.steps)),

@@ -18,9 +18,9 @@ const PLAYER = "rp.player";
 
 /** @type {[string, string][]} */
 export const MODES = [
-  ["adaptive", t("Play or direct, as I go", "随时切换扮演与导演")],
-  ["actor", t("Play my character only", "只扮演我的角色")],
-  ["director", t("Direct from outside", "在故事之外导演")],
+  ["adaptive", t("Play or direct", "扮演或导演")],
+  ["actor", t("Only play", "只扮演")],
+  ["director", t("Only direct", "只导演")],
 ];
 
 const lastChosen = preference("new-story", { model: "", persona: "", mode: "adaptive", name: "" });
@@ -115,6 +115,10 @@ export async function openNewStory(cardId) {
   };
   const title = cardId ? t(`A story with ${char}`, `与 ${char} 的故事`) : t("New story", "新故事");
   const [nobody, myself] = [t("None", "无"), t("Just a name", "只用名字")];
+  const parts = t(
+    "To play, say what your character does. To direct, say what should happen.",
+    "扮演：写下你的角色做了什么。导演：写下故事该怎样发展。",
+  );
   const dialog = openForm(
     { title, submit: t("Start", "开始"), action },
     cards.length > 0 && f.choice("card", t("Character", "角色卡"), [...cards, [null, nobody]]),
@@ -129,6 +133,7 @@ export async function openNewStory(cardId) {
       f.choice("mode", t("Your part", "你的玩法"), MODES),
       f.choice("model", t("Model", "模型"), models),
     ),
+    h("p", { class: "muted small" }, parts),
   );
   /** @type {HTMLElement} */ (dialog.querySelector(".primary")).focus();
 }
@@ -137,5 +142,7 @@ export async function openNewStory(cardId) {
 export const numbered = (count) =>
   Array.from({ length: count }, (_, at) => [
     at,
-    t(`Opening ${at + 1} of ${count}`, `开场白 ${at + 1} / ${count}`),
+    count > 1
+      ? t(`Opening ${at + 1} of ${count}`, `开场白 ${at + 1} / ${count}`)
+      : t("The character's own", "角色卡的开场白"),
   ]);

@@ -137,8 +137,7 @@ function editBox({ storyId: story_id, edits }, { message: { message_id, role, te
     "aria-label": label,
   });
   box.value = edits.now[message_id];
-  // In place, since typing should redraw nothing.
-  box.addEventListener("input", () => Object.assign(edits.now, { [message_id]: box.value }));
+  box.addEventListener("input", () => edits.set({ ...edits.now, [message_id]: box.value }));
   const close = () => {
     const { [message_id]: _, ...others } = edits.now;
     edits.set(others);

@@ -67,8 +67,8 @@ function settled(profile) {
   const mine = cast.filter((/** @type {any} */ member) => member.controller === "user");
   if (mode !== "director" && mine.length !== 1) {
     const text = t(
-      "You must play exactly one of the cast, unless you direct from outside.",
-      "除非选择在故事之外导演，你必须恰好扮演一位登场人物。",
+      "You must play exactly one of the cast, unless you only direct.",
+      "除非选择“只导演”，你必须恰好扮演一位登场人物。",
     );
     throw new Refusal("mistyped", text);
   }

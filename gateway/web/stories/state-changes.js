@@ -1,6 +1,7 @@
 /** What a reply did to the story's state, in words. */
 /** @import { StateChange, StoryMessage } from "../protocol.js" */
 import { h } from "../core/dom.js";
+import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 
 /** @param {unknown} value @returns {string} */
@@ -33,6 +34,12 @@ export function changeList(steps) {
     h("li", { class: "prose" }, what, why && h("p", { class: "muted small" }, why)),
   );
   return h("ul", { class: "change-list" }, rows);
+}
+
+/** Its first words, to tell which message is meant. @param {StoryMessage} message */
+export function firstWords({ text }) {
+  const words = unmarked(text.slice(0, 200)).replaceAll("*", "");
+  return h("p", { class: "clip muted small", dir: "auto" }, words);
 }
 
 /** @param {string} namespace @param {StateChange} change */

@@ -3,14 +3,13 @@
 /** @import { Group } from "./state-forms.js" */
 /** @import { Telling } from "./story-view.js" */
 import { component, fill, h, reconcile } from "../core/dom.js";
-import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button, iconButton } from "../ui/controls.js";
 import { openMenu } from "../ui/overlays.js";
 import { empty, shown } from "../ui/states.js";
-import { changeList, worded } from "./state-changes.js";
+import { changeList, firstWords, worded } from "./state-changes.js";
 import { openAdd, openClear, openCorrect, openRules, openTrack } from "./state-forms.js";
 
 const RECENT = 10;
@@ -47,13 +46,7 @@ export const stateTab = component("state-tab", (self, life, { storyId: story_id,
       recent,
       changed.reverse(),
       (each) => each.message_id,
-      ({ text, steps }) =>
-        h(
-          "li",
-          {},
-          h("p", { class: "clip muted small" }, unmarked(text.slice(0, 200))),
-          changeList(steps),
-        ),
+      (each) => h("li", {}, firstWords(each), changeList(each.steps)),
     );
   });
 });

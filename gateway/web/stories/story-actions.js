@@ -94,8 +94,8 @@ export async function openPurge(story_id, message_id) {
         "它的文字会从磁盘上永久抹去，涉及以下故事：",
       )
     : t(
-        "All of these stories share a beginning, and are wiped from the disk for good:",
-        "以下故事有共同的开头，都会从磁盘上永久抹去：",
+        "It is wiped from the disk for good, with every story that was branched from it:",
+        "它和从它另开的所有故事都会从磁盘上永久抹去：",
       );
   const title = message_id
     ? t("Purge this message?", "彻底清除这条消息？")

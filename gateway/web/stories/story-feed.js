@@ -12,6 +12,9 @@ const MOST_SHOWN = 120;
 
 /** @typedef {{story?: Story, shown: StoryMessage[], error?: unknown}} Told */
 
+/** @param {StoryMessage[]} messages */
+const prepared = (messages) => prepare(messages.map((each) => each.text)).then(() => messages);
+
 /** @extends {Value<Told>} */
 export class StoryFeed extends Value {
   /** The prose of the reply that is being written. */
@@ -71,20 +74,15 @@ export class StoryFeed extends Value {
   }
 
   /** Moves the window by a page. @param {"older" | "newer"} way */
-  async extend(way) {
+  extend(way) {
     if (this.#paging || this.now.error) return;
     this.#paging = true;
-    await this.#enqueue(async () => {
-      if (way === "older" && this.#from < PAGE && this.#older) await this.#readOlder(PAGE);
-      const from = this.#from;
-      const end = Math.min(from + this.now.shown.length + PAGE, this.messages.length);
-      const start = Math.max(0, way === "older" ? from - PAGE : end - MOST_SHOWN);
-      const size = Math.min(MOST_SHOWN, this.now.shown.length + 2 * PAGE);
-      await this.#show(this.messages.slice(start, start + size), () => {
+    this.#enqueue(async () => {
+      const shown = await this.#moved(way).finally(() => {
         this.#paging = false;
       });
+      this.set({ ...this.now, shown });
     });
-    this.#paging = false;
   }
 
   toEnd() {
@@ -106,7 +104,7 @@ export class StoryFeed extends Value {
 
   async #readNewest() {
     const page = await call("story.timeline", { story_id: this.storyId, limit: PAGE });
-    await prepare(page.messages.map((each) => each.text));
+    await prepared(page.messages);
     this.messages = [];
     this.#prepend(page);
     this.#revision = page.story.revision;
@@ -137,17 +135,25 @@ export class StoryFeed extends Value {
     const from = Math.min(this.#from, Math.max(0, all.length - PAGE));
     const onward = this.atEnd && this.following;
     const shown = onward ? all.slice(from).slice(-MOST_SHOWN) : all.slice(from, from + MOST_SHOWN);
-    await prepare(shown.map((each) => each.text));
+    await prepared(shown);
     [this.messages, this.#revision] = [all, revision];
     // Together, so that no frame shows both the draft and its reply, or neither.
     this.set({ story, shown });
     this.draft.set("");
   }
 
-  /** @param {StoryMessage[]} shown @param {() => void} [ready] */
-  async #show(shown, ready) {
-    await prepare(shown.map((each) => each.text));
-    ready?.();
+  /** @param {"older" | "newer"} way */
+  async #moved(way) {
+    if (way === "older" && this.#from < PAGE && this.#older) await this.#readOlder(PAGE);
+    const end = this.#from + this.now.shown.length;
+    if (way === "newer")
+      return prepared(this.messages.slice(this.#from, end + PAGE).slice(-MOST_SHOWN));
+    return prepared(this.messages.slice(Math.max(0, this.#from - PAGE), end).slice(0, MOST_SHOWN));
+  }
+
+  /** @param {StoryMessage[]} messages */
+  async #show(messages) {
+    const shown = await prepared(messages);
     this.set({ ...this.now, shown });
   }
 

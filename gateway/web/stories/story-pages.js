@@ -74,7 +74,13 @@ export const storyPages = component("story-pages", (self, life, telling) => {
     if (hadFocus && !list.contains(document.activeElement)) scroller.focus({ preventScroll: true });
     moved();
   };
-  for (const source of [feed, detail, edits]) source.watch(life, render);
+  for (const source of [feed, detail]) source.watch(life, render);
+  let editing = "";
+  edits.watch(life, (texts) => {
+    const before = editing;
+    editing = Object.keys(texts).join();
+    if (editing !== before) render();
+  });
 
   jump.watch(life, async ({ to }) => {
     jumping = true;

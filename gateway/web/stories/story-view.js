@@ -6,7 +6,7 @@ import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { go, href, hrefWith } from "../core/route.js";
 import { call } from "../core/rpc.js";
-import { Value } from "../core/value.js";
+import { preference, Value } from "../core/value.js";
 import { iconButton } from "../ui/controls.js";
 import { topBar } from "../ui/page.js";
 import { backLink, gone, isGone } from "./frame.js";
@@ -32,7 +32,7 @@ export const storyView = component("story-view", (self, life, { storyId }) => {
   /** @type {Telling} */
   const telling = {
     ...{ storyId, feed, detail },
-    edits: new Value({}),
+    edits: preference(`typed:${storyId}/edits`, {}),
     jump: new Value(/** @type {Telling["jump"]["now"]} */ ({ to: "end" })),
   };
   const body = h("div", { class: "contents" }, storyPages(telling), storyComposer(telling));

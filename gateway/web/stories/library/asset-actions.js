@@ -8,6 +8,7 @@ import { call } from "../../core/rpc.js";
 import { bots, roster } from "../../core/team.js";
 import { put } from "../../core/upload.js";
 import { attempt, button } from "../../ui/controls.js";
+import { download } from "../../ui/download.js";
 import { openForm, openMenu } from "../../ui/overlays.js";
 import { forgetTyped } from "../editor.js";
 import { Inputs } from "../inputs.js";
@@ -31,10 +32,10 @@ const FORMATS = {
 
 /** @param {Event} event @param {Asset} asset */
 export function openExport(event, { kind, asset_id }) {
-  const choices = (FORMATS[kind] ?? [["json", "JSON"]]).map(([format, label]) => {
-    const link = h("a", { href: `/library/${asset_id}/export?format=${format}`, download: "" });
-    return { label, action: () => link.click() };
-  });
+  const choices = (FORMATS[kind] ?? [["json", "JSON"]]).map(([format, label]) => ({
+    label,
+    action: () => download(`/library/${asset_id}/export?format=${format}`),
+  }));
   openMenu(event, choices);
 }
 

@@ -78,8 +78,8 @@ async function read(kind, asset_id) {
 
 /** @param {Read} read */
 function heading({ asset, books }) {
-  const { content, asset_id } = /** @type {Asset} */ (asset);
   const whole = /** @type {Asset} */ (asset);
+  const { content, asset_id } = whole;
   const card = content.kind === "card" && content;
   const off = card && !card.trusted && (card.system_prompt || card.post_history_instructions);
   const warning = t(

@@ -65,7 +65,8 @@ export function imports(life) {
     const done = all.filter((job) => job.result).length;
     whole.hidden = !all.length;
     count.textContent = t(`Imported ${done} of ${all.length}`, `已导入 ${done} / ${all.length}`);
-    reconcile(list, all, (job) => job.key, row);
+    const refusedFirst = all.toSorted((a, b) => Number(!a.problem) - Number(!b.problem));
+    reconcile(list, refusedFirst, (job) => job.key, row);
   });
   return whole;
 }

@@ -2,6 +2,7 @@
 /** @import { AssetSummary } from "../../protocol.js" */
 import { h } from "../../core/dom.js";
 import { locale, t } from "../../core/language.js";
+import { hostUrl } from "../../core/proof.js";
 import { allPages } from "../../core/resource.js";
 import { href } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
@@ -74,7 +75,7 @@ export const entryCount = (count) =>
 
 /** Its picture, or else its initial. @param {{name: string, asset_id?: string, avatar?: string | null}} asset */
 export function portrait({ name, asset_id, avatar }) {
-  const source = `/library/${asset_id}/${avatar}`;
+  const source = hostUrl(`/library/${asset_id}/${avatar}`);
   if (avatar) return h("img", { class: "portrait", src: source, alt: "", loading: "lazy" });
   return h("span", { class: "portrait", "aria-hidden": true }, [...name][0]);
 }
