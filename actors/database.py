@@ -82,11 +82,16 @@ class Database:
         path: Path,
         facts: Facts,
         now: Callable[[], float],
-        prepare: Callable[[float], None] = lambda now: None,
+        prepare: Callable[[float, bool], None] = lambda now, again: None,
     ) -> None:
-        """`prepare` runs on a thread before every opening, and may refuse it."""
+        """`prepare` runs on a thread before every opening, and may refuse it.
+
+        It is told whether a fault has closed the database.
+        """
         self._prepare = prepare
         self._held = False
+        self._shut = False  # No connection is open, and none is being opened.
+        self.is_rewriting = False
         self.problem: Refusal | None = DatabaseUnavailable("it is still opening")
         self.changed = Pulse()
         self._tried = False
@@ -110,22 +115,25 @@ class Database:
     async def closed(self, why: str, first: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
         """Recovery mode for the block. Leaving it waits for one attempt to open again.
 
-        `first` lets those who use it stop while it is still open.
+        `first` lets those who use it stop, if it is still open.
         """
-        self._require_open()
+        if not isinstance(self.problem, DatabaseUnavailable):
+            self._require_open()
         if self._held:
             raise DatabaseClosed(why)
         self._held = True
         try:
-            self._facts.publish(DatabaseLost())
-            await first()
+            if self.problem is None:
+                self._facts.publish(DatabaseLost())
+                await first()
         except BaseException:
             self._held = False
             self.changed.fire()
             raise
         try:
-            self._ref.signal(_Close(why))
-            await self.changed.until(lambda: self.problem is not None)
+            if not self._shut:
+                self._ref.signal(_Close(why))
+            await self.changed.until(lambda: self._shut)
             # A query that is still running would keep the file from being replaced.
             await self._finish_queries()
             yield
@@ -213,6 +221,7 @@ class Database:
                 )
                 return
             except Refusal as problem:
+                self._shut = True
                 self._fail_closed(problem)
                 fault = problem if isinstance(problem, DatabaseUnavailable) else None
                 damaged = fault and fault.damaged
@@ -223,12 +232,13 @@ class Database:
                     if isinstance(message, _Write | _Rewrite):
                         message.reply.fail(problem)
                     elif message is _Timer.REOPEN and not self._held:
+                        self._shut = False
                         break
                 else:
                     return
 
     def _open(self, after: DatabaseUnavailable | None, now: float) -> Writer:
-        self._prepare(now)
+        self._prepare(now, after is not None and not isinstance(after, DatabaseClosed))
         return Writer.open(self._path, after=after)
 
     async def _serve(self, context: Context[_Message], writer: Writer) -> None:
@@ -277,6 +287,8 @@ class Database:
             write.reply.settle(result)
 
     async def _rewrite(self, message: _Rewrite) -> None:
+        self.is_rewriting = True
+        self.changed.fire()
         try:
             facts = await trio.to_thread.run_sync(message.work, self._now())
         except DatabaseUnavailable as problem:
@@ -285,6 +297,9 @@ class Database:
             raise
         except Refusal as refusal:
             return message.reply.fail(refusal)
+        finally:
+            self.is_rewriting = False
+            self.changed.fire()
         for fact in facts:
             self._facts.publish(fact)
         return message.reply.set(None)

@@ -117,10 +117,15 @@ async def _add_history(
 ) -> None:
     database, in_thread = runtime.database, trio.to_thread.run_sync
     purged = await database.query(lambda db: history.with_originals(db, _purged(runtime.home)))
+    if purged:
+        with refusing_file_errors():
+            await database.query(partial(history.scrub_outbox, archive=archive))
     packed = await in_thread(lambda: {each.name: each for each in archive.glob("files/*")})
     files: dict[str, Attachment] = {}
     for channel, part in await in_thread(history.parts, archive, known):
         lines = await in_thread(history.read, part, purged)
+        if purged:
+            lines = await database.query(partial(history.as_purged_here, lines=lines))
         for file in (each for line in lines for each in line.files if each.file_id not in files):
             if file.file_id not in packed:
                 raise history.altered()

@@ -73,8 +73,8 @@ async def open_host(
             yield runtime
 
 
-def _prepare(home: Home, now: float) -> None:
-    standing.admit(home)
+def _prepare(home: Home, now: float, again: bool) -> None:
+    standing.admit(home, again=again)
     if home.purge_ledger.exists():
         from harness.purge import purging  # A profile that never purged needs none of it.
 

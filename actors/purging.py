@@ -1,7 +1,8 @@
 """Ending bots and purging content in a running host."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import partial
+from typing import TypeVar, TypeVarTuple
 
 import trio
 
@@ -9,16 +10,23 @@ from actors.runtime import Runtime
 from harness.backup import transit
 from harness.bots import registry as bots
 from harness.bots.records import Bot
+from harness.container.space import refusing_file_errors
 from harness.errors import Refusal
-from harness.ids import BotId, SourceEventId, mint
+from harness.files import remove_tree
+from harness.home import Home
+from harness.ids import BotId, mint
 from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.purge import closing, ledger, purging
+from harness.purge.leads import Leads
 from harness.purge.records import BotDeleted, Purged
-from harness.purge.targets import Target
+from harness.purge.targets import Stamps, Target
 from harness.sessions.log import LogRewritten
 from harness.store.faults import DatabaseUnavailable
-from harness.store.transaction import Fact
+from harness.store.transaction import Db, Fact
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 STOP_SECONDS = 15
 _LOOK_SECONDS = 0.02
@@ -51,25 +59,34 @@ async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDele
             keys.discard(runtime.home, key_id)
         if with_memory:
             await runtime.memories.settled(bot.bot_id)
-            await trio.to_thread.run_sync(closing.remove_folder, memory)
+            await trio.to_thread.run_sync(remove_tree, memory)
     return BotDeleted(bot.bot_id, str(memory) if runtime.memories.exists(bot.bot_id) else None)
 
 
-async def purge_content(runtime: Runtime, target: Target, confirmed: Iterable[str]) -> Purged:
-    provenance = await runtime.database.query(partial(purging.foresee, target=target))
+async def search(
+    runtime: Runtime, job: Callable[[Db, Home, *Arguments], T], *arguments: *Arguments
+) -> T:
+    runtime.database.peek(lambda _: None)  # Refuses in recovery mode.
+    return await runtime.workers.run(partial(purging.apart, runtime.home, job, *arguments))
+
+
+async def purge_content(runtime: Runtime, target: Target, confirmed: tuple[str, ...]) -> Purged:
     purging.require_room(runtime.home)
+    foresight = await search(runtime, purging.foresee, target.stamps, confirmed)
     # Their tools end first, so that none writes the text anew behind the purge.
-    for session_id in provenance.sessions:
+    for session_id in foresight.sessions:
         runtime.facts.publish(LogRewritten(session_id))
     # The ledger names the copies too: a backup without Sessions does not show where the text went.
-    return await purge(runtime, target.stamps, also=tuple(sorted({*provenance.copies, *confirmed})))
+    also = tuple(sorted({*foresight.copies, *confirmed}))
+    return await purge(runtime, target.stamps, also=also, leads=foresight.leads)
 
 
 async def purge(
     runtime: Runtime,
-    events: tuple[tuple[SourceEventId, float], ...] = (),
+    events: Stamps = (),
     bot_id: BotId | None = None,
     also: tuple[str, ...] = (),
+    leads: Leads | None = None,
     assets: tuple[str, ...] = (),
     story: ledger.StoryStamp | None = None,
 ) -> Purged:
@@ -80,6 +97,8 @@ async def purge(
     def work(now: float) -> list[Fact]:
         nonlocal accepted
         purging.require_room(home)
+        with refusing_file_errors():
+            transit.clear(home)
         try:
             ledger.add(home, [entry])
         except OSError as error:
@@ -87,11 +106,7 @@ async def purge(
                 "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
             ) from None
         accepted = True
-        try:
-            transit.clear(home)
-        except OSError as error:
-            raise DatabaseUnavailable(error) from error  # Opening it again clears them too.
-        return purging.replay(home, now)
+        return purging.replay(home, now, leads)
 
     try:
         await runtime.database.rewrite(work)

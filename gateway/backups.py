@@ -25,7 +25,6 @@ def routes(runtime: Runtime) -> Blueprint:
     async def upload() -> ResponseReturnValue:
         from actors import backups
 
-        runtime.database.peek(lambda _: None)
         async with backups.room(runtime, "upload") as room:
             require_room(room, request.content_length or 0)
             path, gathered = room / f"upload{SUFFIX}", bytearray()

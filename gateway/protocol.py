@@ -245,6 +245,12 @@ class BackupReplaced(Struct, frozen=True):
     """A backup has replaced the profile. Forget all that was read, and subscribe again."""
 
 
+class WritesPaused(Struct, frozen=True):
+    """After `views.subscribe`. Repeated while a purge keeps every write waiting. None is lost."""
+
+    paused: bool
+
+
 class ViewsChanged(Struct, frozen=True, omit_defaults=True):
     """These may have changed since they were last read.
 
@@ -280,6 +286,7 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "backup.progress": BackupProgress,
     "backup.replaced": BackupReplaced,
     "views.changed": ViewsChanged,
+    "writes.paused": WritesPaused,
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,
     "story.changed": StoryChanged,

@@ -38,7 +38,7 @@ class _Asked(Struct, omit_defaults=True):
 
 def list_workspace_grants(tx: Tx, call: Call) -> list[_Held]:
     """List the Human's folders that you may read and give to Assignments."""
-    held = grants.active(tx, call.session.bot_id)
+    held = grants.usable(tx, call.session.bot_id)
     return [_Held(each.grant_id, each.path, each.orchestrator_writes) for each in held]
 
 

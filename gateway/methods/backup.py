@@ -17,6 +17,7 @@ from harness.container.space import refusing_file_errors
 from harness.errors import require
 from harness.home import Home
 from harness.signatures import about
+from harness.store.faults import DatabaseClosed, DatabaseUnavailable
 
 methods = Methods()
 
@@ -48,8 +49,8 @@ async def backup_inspect(peer: Peer, *, path: HostPath) -> Summary:
     from actors import backups
     from harness.backup import saving
 
-    runtime = ready(peer)
-    return await backups.watched(runtime, partial(saving.inspect, whole(path)), progress_to(peer))
+    job = partial(saving.inspect, whole(path))
+    return await backups.watched(peer.runtime, job, progress_to(peer))
 
 
 @methods.add("backup.restore", background=True)
@@ -58,7 +59,7 @@ async def backup_restore(peer: Peer, *, path: HostPath, home: HostPath) -> Summa
     from actors import backups
     from harness.backup import restoring
 
-    runtime, folder = ready(peer), whole(home)
+    runtime, folder = peer.runtime, whole(home)
     inside = (await trio.to_thread.run_sync(folder.resolve)).is_relative_to(runtime.home.real_root)
     require(not inside, "Choose a folder outside this profile's own.")
     job = partial(restoring.restore, Home(folder), whole(path))
@@ -70,8 +71,7 @@ async def backup_stage(peer: Peer, *, path: HostPath) -> Staged:
     """Unpack, verify and migrate a backup beside this profile. Nothing changes yet."""
     from actors import backups
 
-    runtime = ready(peer)
-    return await backups.stage(runtime, whole(path), progress_to(peer))
+    return await backups.stage(replaceable(peer), whole(path), progress_to(peer))
 
 
 @methods.add("backup.replace", background=True)
@@ -82,7 +82,7 @@ async def backup_replace(peer: Peer, *, stage_id: str) -> Done:
     """
     from actors import backups
 
-    await backups.replace(ready(peer), stage_id)
+    await backups.replace(replaceable(peer), stage_id)
     for each in peer.hub.peers:
         each.outgoing.put(frames.notification(BackupReplaced()))
     others = peer.hub.peers - {peer}
@@ -97,7 +97,7 @@ async def backup_replace(peer: Peer, *, stage_id: str) -> Done:
 @methods.add("backup.discard", background=True)
 async def backup_discard(peer: Peer) -> Done:
     """Remove the uploaded and the staged backup from the host's disk."""
-    home = ready(peer).home
+    home = peer.runtime.home
     with refusing_file_errors():
         await trio.to_thread.run_sync(transit.clear, home, "upload")
         await trio.to_thread.run_sync(transit.clear, home, "stage")
@@ -134,6 +134,13 @@ def ready(peer: Peer) -> Runtime:
     """Refuses in recovery mode."""
     peer.runtime.database.peek(lambda _: None)
     return peer.runtime
+
+
+def replaceable(peer: Peer) -> Runtime:
+    """Also in recovery mode, unless the database was closed on purpose."""
+    problem = peer.runtime.database.problem
+    is_broken = isinstance(problem, DatabaseUnavailable) and not isinstance(problem, DatabaseClosed)
+    return peer.runtime if is_broken else ready(peer)
 
 
 def whole(path: str) -> Path:

@@ -37,7 +37,7 @@ def bot_unarchive(tx: Tx, *, bot_id: BotRef) -> Bot:
     return bots.get(tx, bot_id)
 
 
-@methods.add("bot.delete")
+@methods.add("bot.delete", background=True)
 async def bot_delete(
     peer: Peer,
     *,
@@ -57,23 +57,23 @@ async def bot_delete(
 @methods.add("purge.report", background=True)
 async def purge_report(peer: Peer, *, selection: Selection) -> PurgeReport:
     """What a purge would remove, and which copies it would leave. Changes nothing."""
+    from actors.purging import search
     from harness.purge import purging
 
-    home = peer.runtime.home
-    return await peer.runtime.database.query(lambda db: purging.report(db, home, selection))
+    return await search(peer.runtime, purging.report, selection)
 
 
-@methods.add("purge.file")
+@methods.add("purge.file", background=True)
 async def purge_file(peer: Peer, *, selection: Selection, path: str) -> Done:
     """Take the selected text out of one reported file. Call it before `purge.run`."""
+    from actors.purging import search
     from harness.purge import purging
 
-    home = peer.runtime.home
-    await peer.runtime.database.query(lambda db: purging.scrub_file(db, home, selection, path))
+    await search(peer.runtime, purging.scrub_file, selection, path)
     return Done()
 
 
-@methods.add("purge.run")
+@methods.add("purge.run", background=True)
 async def purge_run(
     peer: Peer,
     *,

@@ -10,6 +10,7 @@ from actors.runtime import Runtime
 from gateway.protocol import AccountAdded, AccountTried, Bound, Done, PlatformInfo, PlatformList
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
+from harness.backup import readiness
 from harness.bots import registry as bots
 from harness.bridges import accounts, collecting, dispatch
 from harness.bridges import credentials as secrets
@@ -52,6 +53,9 @@ async def provider_add(
     platform: str,
     credentials: Annotated[dict[str, str], about("Kept in a private file, and never returned.")],
     base_url: Annotated[str | None, about("Replaces the origin of the platform's API.")] = None,
+    original_stopped: Annotated[
+        bool, about("Your word after `split-brain`: the host of the restored backup is stopped.")
+    ] = False,
 ) -> AccountAdded:
     """Try credentials and keep them. Those of a known identity renew that account."""
     runtime = peer.runtime
@@ -64,6 +68,8 @@ async def provider_add(
     identity = await _identify(platform, given, address)
 
     def add(key_id: str, tx: Tx) -> tuple[Account, list[Account]]:
+        if not original_stopped:
+            readiness.require_sole_speaker(tx, runtime.home, platform, identity.fingerprint)
         before = accounts.every(tx)
         return accounts.add(tx, platform, address, identity, key_id), before
 

@@ -5,9 +5,10 @@ from functools import partial
 
 import trio
 
+from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.pulse import Pulse
-from gateway.protocol import MAX_NAMED_CHANNELS, View, ViewsChanged
+from gateway.protocol import MAX_NAMED_CHANNELS, View, ViewsChanged, WritesPaused
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
 from harness.access.approvals import ApprovalsChanged, AuditChanged
@@ -35,6 +36,7 @@ from harness.settings.values import SettingsChanged
 from harness.store.transaction import Fact
 
 _GATHER_SECONDS = 0.1
+_REPEAT_SECONDS = 2
 
 _STALE: dict[type[Fact], set[View]] = {
     AdmissionsMoved: {View.HUMAN_INBOX},
@@ -89,3 +91,14 @@ async def tell_changes(
             outgoing.put(frames.notification(ViewsChanged(sorted(stale), named)))
             stale.clear()
             entries.clear()
+
+
+async def tell_pauses(database: Database, outgoing: Outgoing) -> None:
+    """A client whose calls wait behind a write can tell by these that the host is alive."""
+    while True:
+        await database.changed.until(lambda: database.is_rewriting)
+        while database.is_rewriting:
+            outgoing.put(frames.notification(WritesPaused(True)))
+            with trio.move_on_after(_REPEAT_SECONDS):
+                await database.changed.until(lambda: not database.is_rewriting)
+        outgoing.put(frames.notification(WritesPaused(False)))

@@ -14,7 +14,7 @@ from actors.kernel.reply import Reply
 from actors.memory.tally import CommitTally
 from actors.runtime import Runtime
 from gateway.rpc import frames
-from gateway.rpc.changes import tell_changes
+from gateway.rpc.changes import tell_changes, tell_pauses
 from gateway.rpc.frames import RequestId
 from gateway.rpc.logs import LogWatch
 from gateway.rpc.outgoing import Outgoing
@@ -83,6 +83,7 @@ class Peer:
     async def watch_views(self) -> None:
         if not self._watches_views:
             self._watches_views = True
+            self._nursery.start_soon(tell_pauses, self.runtime.database, self.outgoing)
             await self._nursery.start(tell_changes, self.runtime.facts, self.outgoing)
 
     async def _handle(self, frame: object) -> None:

@@ -37,9 +37,10 @@ def grant(tx: Tx, bot_id: BotId, path: str, orchestrator_writes: bool) -> Grant:
     """Granting a folder again keeps its id."""
     (granted,) = tx.all(
         Grant,
-        """INSERT INTO workspace_grants VALUES (?, ?, ?, ?, ?, NULL)
+        """INSERT INTO workspace_grants VALUES (?, ?, ?, ?, ?, NULL, 0)
            ON CONFLICT (bot_id, path) WHERE revoked_at IS NULL
-           DO UPDATE SET orchestrator_writes = excluded.orchestrator_writes RETURNING *""",
+           DO UPDATE SET orchestrator_writes = excluded.orchestrator_writes, unmapped = 0
+           RETURNING *""",
         *(mint("grant"), bot_id, path, orchestrator_writes, tx.now),
     )
     tx.publish(GrantsChanged(bot_id))
@@ -50,7 +51,8 @@ def move(tx: Tx, moved: Grant, path: str) -> None:
     """For a folder that is elsewhere now. Its Assignments keep their Grant."""
     if any(each.path == path and each != moved for each in active(tx, moved.bot_id)):
         raise Refusal("conflict", "The bot has a Grant for that folder. Revoke one of the two.")
-    tx.run("UPDATE workspace_grants SET path = ? WHERE grant_id = ?", path, moved.grant_id)
+    sql = "UPDATE workspace_grants SET path = ?, unmapped = 0 WHERE grant_id = ?"
+    tx.run(sql, path, moved.grant_id)
     tx.publish(GrantsChanged(moved.bot_id))
 
 
@@ -68,6 +70,19 @@ def active(db: Db, bot_id: BotId | None) -> list[Grant]:
             WHERE revoked_at IS NULL AND {"bot_id = ?" if bot_id else "? IS NULL"}""",
         bot_id,
     )
+
+
+def usable(db: Db, bot_id: BotId | None) -> list[Grant]:
+    return [each for each in active(db, bot_id) if not each.unmapped]
+
+
+def require_usable(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:
+    if (found := get(db, id_or_path, bot_id)).unmapped:
+        raise Refusal(
+            "not-ready",
+            "That folder is closed since the profile was restored. Ask the Human to confirm it.",
+        )
+    return found
 
 
 def get(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:

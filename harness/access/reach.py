@@ -55,12 +55,12 @@ def of(db: Db, home: Home, session: Session) -> Reach:
     if session.role is Role.ORCHESTRATOR:
         roots.append(Root(memory, RootKind.MEMORY, writable=True))
         roots.append(Root(str(home.scratches(session.bot_id)), RootKind.SCRATCH, writable=False))
-        for grant in grants.active(db, session.bot_id):
+        for grant in grants.usable(db, session.bot_id):
             roots.append(Root(grant.path, RootKind.GRANT, grant.orchestrator_writes))
         return Reach(memory, tuple(roots), profile)
     access = fixed(db, session.root_id)
     if access.grant_id:
-        grants.get(db, access.grant_id)
+        grants.require_usable(db, access.grant_id)
     kind = RootKind.GRANT if access.grant_id else RootKind.SCRATCH
     own = Root(folder(db, home, session.bot_id, session.root_id), kind, writable=True)
     if access.memory is not MemoryAccess.NONE:

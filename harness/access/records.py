@@ -12,6 +12,7 @@ class Grant(Struct, frozen=True):
     orchestrator_writes: bool
     granted_at: float
     revoked_at: float | None
+    unmapped: bool = False  # Restored, and closed until `backup.map_workspace`.
 
 
 class GrantList(Struct, frozen=True):

@@ -4,7 +4,9 @@ CREATE TABLE workspace_grants (
     path                TEXT NOT NULL,  -- With no symbolic link in it when it was granted.
     orchestrator_writes INTEGER NOT NULL,
     granted_at          REAL NOT NULL,
-    revoked_at          REAL
+    revoked_at          REAL,
+    -- From a Restore until the Human says which folder it is here. Meanwhile it opens nothing.
+    unmapped            INTEGER NOT NULL DEFAULT 0
 ) STRICT, WITHOUT ROWID;
 
 CREATE UNIQUE INDEX active_grants ON workspace_grants (bot_id, path) WHERE revoked_at IS NULL;

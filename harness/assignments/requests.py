@@ -76,7 +76,9 @@ def create(
     files = attached.get_all(tx, channels.as_author(bot_id), file_ids)
     request = _Request(purpose=purpose, instructions=instructions, attachments=files)
     bot, key = bots.get(tx, bot_id), terms.key
-    grant_id = grants.get(tx, terms.grant_id, bot_id).grant_id if terms.grant_id else None
+    grant_id = (
+        grants.require_usable(tx, terms.grant_id, bot_id).grant_id if terms.grant_id else None
+    )
     route = plans.choose(bots.plan(tx, bot), terms.model, terms.effort)
     if key is not None:
         require_text(MAX_KEY_CHARACTERS, key, "The continuity key")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.access import grants
 from harness.backup import git_config, standing
-from harness.backup.records import Checklist, ColdBot, Dependency
+from harness.backup.records import NO_KEY, Checklist, ColdBot, Dependency
 from harness.bots import registry as bots
 from harness.bots.records import Bot, Pause
 from harness.bridges import accounts, credentials
@@ -27,12 +27,14 @@ SPLIT_BRAIN = (
 
 
 def checklist(db: Db, home: Home) -> Checklist:
-    cold = [
-        ColdBot(bot.bot_id, bot.name, list(dependencies(db, home, bot)))
-        for bot in bots.paused(db)
-        if bot.paused is Pause.RESTORED
+    """An activated bot stays on it while one of its folders is closed."""
+    cold = {bot.bot_id: bot for bot in bots.paused(db) if bot.paused is Pause.RESTORED}
+    closed = {g.bot_id: bots.get(db, g.bot_id) for g in grants.active(db, None) if g.unmapped}
+    listed = [
+        ColdBot(bot.bot_id, bot.name, list(dependencies(db, home, bot)), bot.bot_id in cold)
+        for bot in (cold | closed).values()
     ]
-    return Checklist(cold, SPLIT_BRAIN if cold and not standing.arrival(home) else None)
+    return Checklist(listed, SPLIT_BRAIN if cold and not standing.arrival(home) else None)
 
 
 def dependencies(db: Db, home: Home, bot: Bot) -> Iterator[Dependency]:
@@ -46,8 +48,12 @@ def dependencies(db: Db, home: Home, bot: Bot) -> Iterator[Dependency]:
         check = partial(keys.resolve, home, model)
         yield need("model", name, f"{model.model} at {model.base_url}{key}", _unless(check, fix))
     for grant in grants.active(db, bot.bot_id):
-        fix = f"Say where it is now: `botharness backup map {grant.grant_id} FOLDER`."
-        yield need("workspace", grant.path, grant.grant_id, None if _is_there(grant.path) else fix)
+        there = _is_there(grant.path)
+        words = f"backup map {grant.grant_id} {shlex.quote(grant.path) if there else 'FOLDER'}"
+        lead = "If this is the same folder, confirm it" if there else "Say where it is now"
+        fix = f"{lead}: `botharness {words}`."
+        is_ready = there and not grant.unmapped
+        yield need("workspace", grant.path, grant.grant_id, None if is_ready else fix)
     for server in servers.of_bot(db, bot.bot_id):
         fix = "Add it again, with its secrets: `botharness mcp add --replace`."
         detail = server.origin or shlex.join(server.command)
@@ -77,6 +83,18 @@ def activate(tx: Tx, home: Home, bot: Bot) -> None:
         ) from None
     tx.run("UPDATE bots SET unactivated = 0 WHERE bot_id = ?", bot.bot_id)
     pauses.lift(tx, bot)
+
+
+def require_sole_speaker(db: Db, home: Home, platform: str, fingerprint: str) -> None:
+    """Credentials alone do not revive a restored account, unless it came by a Transfer."""
+    for each in () if standing.arrival(home) else accounts.every(db):
+        if (each.platform, each.fingerprint, each.key_id) == (platform, fingerprint, NO_KEY):
+            raise Refusal(
+                "split-brain",
+                f"{each.name} is an account from the backup, and would get its bot and Grants "
+                "back. If the host that the backup came from still runs, both take its messages "
+                "and answer. Confirm that the other is stopped for good.",
+            )
 
 
 def _is_there(path: str) -> bool:

@@ -7,6 +7,7 @@ from harness.ids import BotId
 
 KIND = "backup"
 SUFFIX = ".botharness-backup"
+NO_KEY = "restored"  # Names no file, so not even credentials that are still here are used.
 
 Progress = Callable[[int, int], object]  # Is told the bytes done, and about how many there are.
 
@@ -67,8 +68,9 @@ class ColdBot(Struct, frozen=True):
     bot_id: BotId
     name: str
     dependencies: list[Dependency]
+    cold: bool = True  # False once it is activated.
 
 
 class Checklist(Struct, frozen=True):
-    bots: list[ColdBot]  # Those that are restored and not yet activated.
+    bots: list[ColdBot]  # The restored ones that are not yet activated, or have a closed folder.
     warning: str | None  # Set if the original may still be running.

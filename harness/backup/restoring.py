@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.backup import contents, git_config, saving, standing, transit
 from harness.backup.meter import Meter
-from harness.backup.records import KIND, Backup, Progress, Summary
+from harness.backup.records import KIND, NO_KEY, Backup, Progress, Summary
 from harness.bots import registry as bots
 from harness.bots.records import Pause
 from harness.bridges import accounts, dispatch, outbox
@@ -20,8 +20,6 @@ from harness.home import Home
 from harness.purge import ledger, purging
 from harness.store import copies, schema
 from harness.store.transaction import Db, Tx
-
-NO_KEY = "restored"  # Names no file, so not even credentials that are still here are used.
 
 _SUSPENDED = "It was restored from a backup. To let it connect, add it again with its credentials."
 _IN_DOUBT = "It was not settled when the backup was made."
@@ -74,6 +72,7 @@ def commit(home: Home, room: Path) -> None:
     with refusing_file_errors():
         if not (room / "ready").exists():
             raise transit.gone()
+        ledger.merge(Home(room / "profile"), ledger.checkpoint(home))  # It only ever grows.
         swap_in(room / "profile", home.root / standing.COMMITTED)
 
 
@@ -139,6 +138,7 @@ def _require_plain_names(db: Db) -> None:
 
 def _suspend(tx: Tx, *, planned: bool) -> None:
     tx.run("UPDATE bots SET unactivated = 1")
+    tx.run("UPDATE workspace_grants SET unmapped = 1")
     for bot_id in bots.pauses(tx):
         bots.set_pause(tx, bot_id, Pause.RESTORED)
     for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN}"):

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -29,9 +30,6 @@ from harness.store.lease import writer_lease
 from harness.store.transaction import Tx
 
 _ATTEMPTS = 3
-# Checking a larger database takes as long as all the rest, so that is done only where a damaged
-# one would take the place of a good backup.
-_CHECKED_BYTES = 256 * 2**20
 
 
 class _Overtaken(Exception):
@@ -76,16 +74,16 @@ def _write(
     ):
         mirror = barrier.Mirror(home, spool)
         copies.snapshot(home.database, copy := scratch / contents.DATABASE, mirror.cut)
-        if database < _CHECKED_BYTES or _is_backup(path):
-            copies.require_sound(copy)
         mirror.pack(packer)
         with copies.editing(copy, time.time(), compact=not sessions) as tx:
             if not sessions:
                 _leave_out_sessions(tx)
             missing = _pack_files(packer, tx, home, folders)
             packer.about = _describe(tx, home, sessions, transfer, missing)
-        with copy.open("rb") as file:
+        with ThreadPoolExecutor(1) as beside, copy.open("rb") as file:
+            check = beside.submit(copies.require_sound, copy)
             packer.add_file(contents.DATABASE, file)
+            check.result()
         packer.add_bytes(contents.LEDGER, ledger.checkpoint(home))
         if mirror.is_outdated() or has_removed():
             raise _Overtaken

@@ -12,7 +12,7 @@ from pathlib import Path
 from harness.backup import transit
 from harness.container.space import refusing_file_errors
 from harness.errors import Refusal
-from harness.files import sync_folder
+from harness.files import remove_tree, sync_folder
 from harness.home import Home
 from harness.store.lease import writer_lease
 
@@ -21,12 +21,16 @@ DEPARTED = "transferred-out"  # Holds the id of the move that took the profile a
 ARRIVED = "transferred-in"  # Holds the id of the move that brought it; empty if none did.
 
 
-def admit(home: Home) -> None:
-    """Run under the writer lease, each time before the database is opened."""
+def admit(home: Home, *, again: bool = False) -> None:
+    """Run under the writer lease, each time before the database is opened.
+
+    A host in recovery mode tries `again` and again, and keeps the backup that is on its way in.
+    """
     with refusing_file_errors():
         finish(home)
         require_here(home)
-        transit.clear(home)
+        if not again:
+            transit.clear(home)
 
 
 def require_here(home: Home) -> None:
@@ -57,9 +61,10 @@ def finish(home: Home) -> None:
         sync_folder(home.root)
     for part in sorted(committed.iterdir()):
         if part.is_dir():
-            transit.remove(home.root / part.name)
+            remove_tree(home.root / part.name)
         part.replace(home.root / part.name)
     sync_folder(home.root)
+    transit.clear(home)
     committed.rmdir()
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from harness.backup import restoring, saving, standing, transit
-from harness.backup.records import KIND, Backup, Progress, Summary, TransferStatus
+from harness.backup import saving, standing, transit
+from harness.backup.records import KIND, NO_KEY, Backup, Progress, Summary, TransferStatus
 from harness.bridges import accounts
 from harness.container.reading import Container
 from harness.container.space import refusing_file_errors
@@ -100,7 +100,7 @@ def _move_of(file: Path) -> str | None:
 
 def _has_run(db: Db) -> bool:
     return bool(db.value("SELECT 1 FROM bots WHERE NOT unactivated")) or any(
-        account.key_id != restoring.NO_KEY for account in accounts.every(db)
+        account.key_id != NO_KEY for account in accounts.every(db)
     )
 
 

@@ -3,9 +3,7 @@
 They hold copies that no purge would find, so a purge and every start empty them.
 """
 
-import os
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -13,6 +11,7 @@ from typing import Literal
 from harness.backup.records import SUFFIX
 from harness.errors import Refusal
 from harness.export.records import SUFFIX as EXPORT_SUFFIX
+from harness.files import remove_tree
 from harness.home import Home
 from harness.ids import mint
 
@@ -60,16 +59,4 @@ def clear(home: Home, use: Use | Literal[""] = "") -> None:
 def vacate(folder: Path) -> None:
     """Renamed first, so whoever is still filling it cannot take a part for the whole."""
     with suppress(FileNotFoundError):
-        remove(folder.rename(folder.with_name(mint("vacated"))))
-
-
-def remove(path: Path) -> None:
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    path.chmod(0o700)
-    for parent, folders, _ in os.walk(path):  # Some tools leave folders that forbid deleting.
-        for folder in (Path(parent, name) for name in folders):
-            if not folder.is_symlink():
-                folder.chmod(0o700)
-    shutil.rmtree(path)
+        remove_tree(folder.rename(folder.with_name(mint("vacated"))))

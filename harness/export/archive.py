@@ -131,6 +131,8 @@ class Archivist:
     def _intent_line(self, intent: Intent) -> ArchivedIntent:
         purged = intent.code == "purged"
         return ArchivedIntent(
+            intent=intent.intent_id,
+            at=intent.created_at,
             time=_moment(intent.created_at),
             account_id=intent.account_id,
             grant_id=intent.grant_id,

@@ -16,7 +16,8 @@ from harness.attachments import catalog
 from harness.attachments.records import Attachment
 from harness.bots import registry as bots
 from harness.errors import Refusal
-from harness.export.records import ArchivedChannel, ArchivedEvent, Omission, Purged
+from harness.export.records import ArchivedChannel, ArchivedEvent, ArchivedIntent, Omission, Purged
+from harness.files import write_private
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId, name_key
 from harness.messaging import reading, sources, timeline
 from harness.messaging.posting import MessagePosted
@@ -38,10 +39,12 @@ from harness.store.transaction import Db, Tx
 _BATCH_MESSAGES = 100
 _BATCH_CHARACTERS = 200_000
 _NAME_CHARACTERS = 80
+_MARK = "[purged]"
 _LATEST = 2**37
 _UNNAMED = {AuthorKind.HUMAN: "Its earlier Human", AuthorKind.BOT: "A bot"}
 
 _decode = msgspec.json.Decoder(ArchivedEvent).decode_lines
+_decode_intents = msgspec.json.Decoder(ArchivedIntent).decode_lines
 
 
 class Row(NamedTuple):
@@ -76,6 +79,32 @@ def read(part: Path, purged: Purged) -> list[ArchivedEvent]:
         for line in lines
         if line.author_kind is not AuthorKind.SYSTEM
     ]
+
+
+def as_purged_here(db: Db, lines: list[ArchivedEvent]) -> list[ArchivedEvent]:
+    """A reply that a purge has since taken a quote out of arrives without the quote."""
+    ours = sources.get_all(db, {SourceEventId(line.event) for line in lines if line.text})
+    texts = {(e.source_event_id, e.created_at): e.text for e in ours if _MARK in e.text}
+    return [
+        msgspec.structs.replace(line, text=text)
+        if line.text and (text := texts.get((SourceEventId(line.event), line.at)))
+        else line
+        for line in lines
+    ]
+
+
+def scrub_outbox(db: Db, archive: Path) -> None:
+    """The same for the lines of the old Outbox, which stay in the Memory."""
+    sql = "SELECT intent_id, created_at, text FROM outbox_intents WHERE instr(text, ?)"
+    texts = {(intent_id, at): text for intent_id, at, text in db.rows(sql, _MARK)}
+    for part in archive.glob("outbox/*") if texts else ():
+        try:
+            lines = _decode_intents(part.read_bytes())
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            raise altered() from None
+        for line in lines:
+            line.text = line.text and texts.get((line.intent, line.at), line.text)
+        write_private(part, msgspec.json.Encoder().encode_lines(lines))
 
 
 def altered() -> Refusal:
@@ -171,7 +200,7 @@ def _row(
         attachments=tuple({each.file_id: files[each.file_id] for each in line.files}.values()),
         external=external,
     )
-    missing = "[purged]" if line.redacted is Omission.PURGED else "[redacted]"
+    missing = _MARK if line.redacted is Omission.PURGED else "[redacted]"
     author = Author(AuthorKind.BRIDGED, f"{IMPORT}:{cursors.digest((line.author_kind, sender))}")
     return Row(author, posted, missing if line.text is None else line.text)
 

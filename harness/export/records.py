@@ -94,9 +94,11 @@ class ArchivedAdmission(Struct, frozen=True):
     state: AdmissionState
 
 
-class ArchivedIntent(Struct, frozen=True, omit_defaults=True, kw_only=True):
+class ArchivedIntent(Struct, omit_defaults=True, kw_only=True):
     """An Outbox message as it stood. Whatever its state, no import sends it."""
 
+    intent: int
+    at: float  # With `intent`, what its own profile knows it by.
     time: datetime
     account_id: str
     grant_id: str

@@ -9,6 +9,10 @@ CREATE TABLE source_events (
     text            TEXT NOT NULL
 ) STRICT;
 
+-- Ids follow time, but an imported message was sent long before it got its id.
+CREATE INDEX imported_by_time ON source_events (about ->> '$.external.imported.sent_at')
+    WHERE author_id GLOB 'import:*';
+
 -- What was meant for an Inbox that was closed, so that a purge knows whose it is.
 CREATE TABLE unadmitted_events (
     source_event_id INTEGER PRIMARY KEY REFERENCES source_events,

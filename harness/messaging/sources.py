@@ -164,3 +164,14 @@ def first_id_since(db: Db, timestamp: float) -> int:
         return at
 
     return 1 + bisect_left(range(1, last_id(db) + 1), timestamp, key=time_of)
+
+
+def imported_between(db: Db, since: float, until: float) -> tuple[int, int] | None:
+    """The lowest and the highest id of the imported messages that were sent then."""
+    ((first, last),) = db.rows(
+        """SELECT min(source_event_id), max(source_event_id)
+           FROM source_events INDEXED BY imported_by_time WHERE author_id GLOB 'import:*'
+           AND about ->> '$.external.imported.sent_at' BETWEEN ? AND ?""",
+        *(since, until),
+    )
+    return (first, last) if first else None

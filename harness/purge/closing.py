@@ -1,9 +1,5 @@
 """The three ends of a bot: archived, which can be undone, then deleted, then purged."""
 
-import os
-import shutil
-from pathlib import Path
-
 from harness import custody
 from harness.access import approvals, cards, grants
 from harness.assignments import directory, requests
@@ -15,6 +11,7 @@ from harness.bots.records import CLOSED, Bot, Pause
 from harness.bridges import accounts, outbox
 from harness.bridges.records import IntentState
 from harness.errors import Refusal
+from harness.files import remove_tree
 from harness.groups import membership
 from harness.groups import requests as group_requests
 from harness.home import Home
@@ -112,8 +109,8 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
     for key_id in delete(tx, bot):
         keys.discard(home, key_id)
     for session_id in tx.column("SELECT session_id FROM sessions WHERE bot_id = ?", bot_id):
-        remove_folder(home.output(session_id))
-    remove_folder(home.scratches(bot_id))
+        remove_tree(home.output(session_id))
+    remove_tree(home.scratches(bot_id))
     # What only its Inbox held, or would have: reports, the results of background calls, reminders.
     tx.run(
         """UPDATE source_events SET about = '{}', text = ?2
@@ -134,19 +131,6 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
         bot_id,
     )
     ownership.create(tx, bot_id, Role.ORCHESTRATOR)  # Every bot has one. This one stays empty.
-
-
-def remove_folder(path: Path) -> None:
-    """A link is removed, and what it points at is not."""
-    if path.is_symlink():
-        path.unlink()
-    elif path.exists():
-        for folder, folders, _ in os.walk(path):
-            # Tools leave read-only folders behind, such as Go's module cache.
-            for inner in (Path(folder, name) for name in folders):
-                if not inner.is_symlink():
-                    inner.chmod(0o700)
-        shutil.rmtree(path)
 
 
 def _drop_waiting(tx: Tx, bot_id: BotId) -> None:

@@ -40,8 +40,11 @@ def spilled(db: Db, home: Home, provenance: Provenance) -> Iterator[tuple[Path, 
     for path in _files(home.outputs):
         with suppress(FileNotFoundError):  # The Sessions are still running.
             root_id = path.relative_to(home.outputs).parts[0]
+            key = f"spilled_output:{root_id}"
+            if _written_by(path) < provenance.known.files_as_of and key not in provenance.confirmed:
+                continue
             bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", root_id)
-            old, key = _read(path), f"spilled_output:{root_id}"
+            old = _read(path)
             if (new := provenance.scrubbed(key, bot_id, _written_by(path), old)) != old:
                 yield path, new
 
@@ -98,7 +101,7 @@ def _folders(db: Db, home: Home) -> Iterator[tuple[Literal["memory", "workspace"
     bot_ids = db.column("SELECT bot_id FROM bots")
     yield from (("memory", bot_id, home.memory(bot_id)) for bot_id in bot_ids)
     yield from (("workspace", bot_id, home.scratches(bot_id)) for bot_id in bot_ids)
-    yield from (("workspace", each.bot_id, Path(each.path)) for each in grants.active(db, None))
+    yield from (("workspace", each.bot_id, Path(each.path)) for each in grants.usable(db, None))
 
 
 def _files(root: Path) -> Iterator[Path]:

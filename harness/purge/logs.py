@@ -14,6 +14,7 @@ import msgspec
 from msgspec import structs
 
 from harness.ids import BotId, SessionId
+from harness.purge.leads import Leads
 from harness.purge.passages import MARK, MINTED
 from harness.purge.provenance import Provenance
 from harness.purge.scrubber import Scrubber
@@ -33,7 +34,7 @@ from harness.sessions.events import (
     TurnEnded,
 )
 from harness.sessions.log import LogRewritten
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Argument, Db, Tx, as_json
 
 _PAGE = 100
 # How long before a bot's message the response that it came from may be.
@@ -52,17 +53,10 @@ class Row(NamedTuple):
 
 def trace(db: Db, provenance: Provenance) -> Iterator[Row]:
     """The events that change, as they are to be. `provenance` is complete once these are read."""
-    tracer, after = _Tracer(provenance), 0
-    while page := db.rows(
-        """SELECT session_events.rowid, session_id, bot_id, at, event
-           FROM session_events CROSS JOIN sessions USING (session_id)
-           WHERE session_events.rowid > ? ORDER BY session_events.rowid LIMIT ?""",
-        *(after, _PAGE),
-    ):
-        for after, session_id, bot_id, at, stored in page:
-            row = Row(after, session_id, bot_id, at, _decode(stored))
-            if (event := tracer.follow(row)) != row.event:
-                yield row._replace(event=event)
+    tracer = _Tracer(provenance)
+    for row in _rows(db, provenance.known):
+        if (event := tracer.follow(row)) != row.event:
+            yield row._replace(event=event)
     # A backup may have left the Sessions out, and the Inbox still knows who read what.
     for bot_id, at in db.rows(
         f"""SELECT bot_id, min(observed_at) FROM admissions
@@ -72,6 +66,25 @@ def trace(db: Db, provenance: Provenance) -> Iterator[Row]:
         provenance.note(bot_id, at)
     for bot_id, times in provenance.target.writers.items():
         provenance.note(bot_id, times[0])
+
+
+def _rows(db: Db, known: Leads) -> Iterator[Row]:
+    def page(condition: str, argument: Argument) -> list[Row]:
+        rows = db.rows(
+            f"""SELECT session_events.rowid, session_id, bot_id, at, event
+                FROM session_events CROSS JOIN sessions USING (session_id)
+                WHERE session_events.rowid {condition} ORDER BY session_events.rowid LIMIT ?2""",
+            *(argument, _PAGE),
+        )
+        return [Row(n, session, bot, at, _decode(event)) for n, session, bot, at, event in rows]
+
+    row_ids = sorted(set(known.log_rows))
+    for start in range(0, len(row_ids), _PAGE):
+        yield from page(AMONG, as_json(row_ids[start : start + _PAGE]))
+    after = known.last_log_row
+    while rows := page("> ?1", after):
+        after = rows[-1].row_id
+        yield from rows
 
 
 def scrub(tx: Tx, provenance: Provenance) -> None:
@@ -109,10 +122,14 @@ class _Tracer:
             return self._epoch(row, event)
         if isinstance(event, TurnEnded) and (turn := self._reading.pop(row.session_id, None)):
             turn[1] = row.at
-        found = provenance.scrubber(self._target.words)
+            self._lead(row)
+        found, file_calls = provenance.scrubber(self._target.words), len(self._file_calls)
         bare = self._event(row, found)
+        if len(self._file_calls) > file_calls:
+            self._lead(row)
         if bare == event and not found.delivered:
             return event
+        self._lead(row)
         known = row.session_id in provenance.sessions
         if found.delivered or self._wrote(row, found) or (not known and self._got(row, found)):
             self._sees(row)
@@ -125,6 +142,10 @@ class _Tracer:
         if isinstance(event, Response):
             provenance.said.update({(row.bot_id, each): row.at for each in found.changed})
         return bare
+
+    def _lead(self, row: Row) -> None:
+        """Every row that changes, or that bears on a later one."""
+        self._provenance.found.log_rows.append(row.row_id)
 
     def _sees(self, row: Row) -> None:
         self._provenance.note(row.bot_id, row.at)
@@ -159,6 +180,7 @@ class _Tracer:
         found = provenance.scrubber(self._target.marks)
         if (system := found.plain(event.system)) == event.system:
             return event
+        self._lead(row)
         if bot_id not in provenance.bots:
             provenance.had_before.add(bot_id)
         if bot_id in provenance.had_before and not provenance.takes(

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from math import inf
 
 from harness.ids import BotId, SessionId
+from harness.purge.leads import Leads
 from harness.purge.passages import Passages
 from harness.purge.records import Match
 from harness.purge.scrubber import Scrubber
@@ -20,8 +21,13 @@ _MOST_MATCHES = 1000
 class Provenance:
     """`logs.trace` fills it, and whatever holds text then asks it."""
 
-    def __init__(self, target: Target, confirmed: Collection[str] = ()) -> None:
+    def __init__(
+        self, target: Target, confirmed: Collection[str] = (), known: Leads | None = None
+    ) -> None:
         self.target = target
+        self.confirmed = confirmed
+        self.known = known or Leads()  # From an earlier search.
+        self.found = Leads()  # By this one.
         self.bots: dict[BotId, float] = {}  # When each first saw it.
         self.sessions: dict[SessionId, float] = {}
         self.turns: defaultdict[BotId, list[list[float]]] = defaultdict(list)  # Those that read it.
@@ -29,7 +35,6 @@ class Provenance:
         self.had_before: set[BotId] = set()  # Their prompts held a match before they saw it.
         self.matches: dict[str, Match] = {}
         self.copies: set[str] = set()  # The keys of the places, besides logs, that lose one.
-        self._confirmed = confirmed
 
     def saw(self, bot_id: BotId | None, by: float) -> bool:
         return bot_id in self.bots and self.bots[bot_id] <= by
@@ -39,7 +44,7 @@ class Provenance:
 
     def takes(self, key: str, bot_id: BotId | None, found: Scrubber) -> bool:
         """Whether the Human has confirmed this match. If not, it is listed."""
-        if key in self._confirmed:
+        if key in self.confirmed:
             return True
         if found.changed and key not in self.matches and len(self.matches) < _MOST_MATCHES:
             excerpt = found.passages.excerpt(found.changed[0])
@@ -64,7 +69,7 @@ class Provenance:
         target = self.target
         if (bare := self.scrubber(target.words).scrub(text, hosts=hosts)) == text:
             return text
-        if key in self._confirmed:
+        if key in self.confirmed:
             return bare
         doubted = target.marks
         if bot_id and self.saw(bot_id, at):

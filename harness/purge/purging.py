@@ -6,18 +6,38 @@ Each stage can be repeated, and nothing else writes until the last is done. Afte
 disk, either nothing was accepted or the purge is finished before anything is read.
 """
 
+import contextlib
 import shutil
 from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
+from harness.ids import SessionId
 from harness.library import assets
-from harness.purge import closing, copies, ledger, logs, rows, stories, targets
+from harness.purge import closing, copies, leads, ledger, logs, rows, stories, targets
 from harness.purge.provenance import Provenance
 from harness.purge.records import PurgeReport, Selection
 from harness.store import rewriting
+from harness.store.reader import Reader
 from harness.store.transaction import Db, Fact, as_json
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+
+class Foresight(NamedTuple):
+    sessions: list[SessionId]
+    copies: set[str]
+    leads: leads.Leads
+
+
+def apart(home: Home, search: Callable[[Db, Home, *Arguments], T], *arguments: *Arguments) -> T:
+    """For a worker process, since each of these searches reads every log."""
+    with contextlib.closing(Reader(home.database)) as reader:
+        return reader.read(lambda db: search(db, home, *arguments))
 
 
 def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
@@ -46,14 +66,19 @@ def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
     )
 
 
-def foresee(db: Db, target: targets.Target) -> Provenance:
-    provenance = _traced(db, target)
+def foresee(db: Db, home: Home, stamps: targets.Stamps, confirmed: tuple[str, ...]) -> Foresight:
+    provenance = Provenance(target := targets.stamped(db, stamps), set(confirmed))
+    provenance.found = leads.begin(db, home, target)
+    deque(logs.trace(db, provenance), maxlen=0)
     rows.survey(db, provenance)
-    return provenance
+    deque(copies.spilled(db, home, provenance), maxlen=0)
+    return Foresight([*provenance.sessions], provenance.copies, provenance.found)
 
 
 def scrub_file(db: Db, home: Home, selection: Selection, path: str) -> None:
-    copies.scrub_one(db, home, _traced(db, targets.selected(db, selection)), path)
+    provenance = Provenance(targets.selected(db, selection))
+    deque(logs.trace(db, provenance), maxlen=0)
+    copies.scrub_one(db, home, provenance, path)
 
 
 def require_room(home: Home) -> None:
@@ -67,7 +92,7 @@ def require_room(home: Home) -> None:
         )
 
 
-def replay(home: Home, now: float) -> list[Fact]:
+def replay(home: Home, now: float, found: leads.Leads | None = None) -> list[Fact]:
     """Bring the database level with the ledger. Others may read meanwhile, but nobody may write."""
     with rewriting.transaction(home.database, now) as tx:
         applied = set(tx.column("SELECT purge_id FROM applied_purges"))
@@ -75,7 +100,8 @@ def replay(home: Home, now: float) -> list[Fact]:
         # One by one, since who saw one entry's text says nothing about another's.
         for entry in due:
             if entry.events and (target := targets.stamped(tx, entry.events)).events:
-                provenance = Provenance(target, set(entry.also))
+                known = leads.if_still_good(tx, home, target, found if due == [entry] else None)
+                provenance = Provenance(target, set(entry.also), known)
                 logs.scrub(tx, provenance)
                 # Before the commit: once the rows are blank, nothing says what to look for.
                 copies.remove_own(tx, home, provenance)
@@ -93,12 +119,6 @@ def replay(home: Home, now: float) -> list[Fact]:
             for entry in due:
                 noting.run("INSERT INTO applied_purges VALUES (?)", entry.purge_id)
     return tx.facts
-
-
-def _traced(db: Db, target: targets.Target) -> Provenance:
-    provenance = Provenance(target)
-    deque(logs.trace(db, provenance), maxlen=0)
-    return provenance
 
 
 def _exports(db: Db, target: targets.Target) -> list[str]:

@@ -20,7 +20,7 @@ from harness.messaging.sources import SourceEvent
 from harness.purge.passages import MARK
 from harness.purge.provenance import Provenance
 from harness.purge.records import Repeat
-from harness.purge.targets import AMONG, Target, bots_of, is_message
+from harness.purge.targets import AMONG, Target, bots_of, is_message, original_of
 from harness.search import index
 from harness.store.transaction import Argument, Db, Tx, as_json
 
@@ -42,8 +42,9 @@ def survey(db: Db, provenance: Provenance) -> tuple[dict[str, int], list[Repeat]
     changed = {(each.table, *each.row.values()) for each in _changes(db, provenance)}
     records = Counter(str(table) for table, *_ in changed)
     repeats: list[Repeat] = []
-    for event in _other_events(db, provenance.target):
+    for event in _other_events(db, provenance):
         if _scrubbed(db, event, provenance) != event:
+            provenance.found.events.append(event.source_event_id)
             records["messages" if _is_someones(event) else "source_events"] += 1
         elif _is_someones(event) and len(repeats) < _MOST_REPEATS and marks.are_in(event.text):
             repeats.append(Repeat(event.source_event_id, marks.excerpt(event.text)))
@@ -60,7 +61,7 @@ def scrub(tx: Tx, provenance: Provenance) -> None:
             tx.run(sql, f"{text} {cursors.digest(row)[:4]}", *row.values())
     revised = [
         scrubbed
-        for event in _other_events(tx, target)
+        for event in _other_events(tx, provenance)
         if (scrubbed := _scrubbed(tx, event, provenance)) != event
     ]
     revised += (_blanked(event, provenance) for event in target.events)
@@ -144,8 +145,10 @@ def _time_of(provenance: Provenance, table: str, bot_id: BotId, text: str) -> fl
     return provenance.said.get((bot_id, text), -inf if is_logged else inf)
 
 
-def _other_events(db: Db, target: Target) -> Iterator[SourceEvent]:
-    purged, after = {event.source_event_id for event in target.events}, 0
+def _other_events(db: Db, provenance: Provenance) -> Iterator[SourceEvent]:
+    purged = {event.source_event_id for event in provenance.target.events}
+    yield from sources.get_all(db, provenance.known.events)
+    after = provenance.known.last_event
     while events := sources.between(db, after, cursors.END, _PAGE, newest=False):
         after = events[-1].source_event_id
         yield from (event for event in events if event.source_event_id not in purged)
@@ -159,8 +162,9 @@ def _scrubbed(db: Db, event: SourceEvent, provenance: Provenance) -> SourceEvent
     """A person's message is never changed, nor that of a bot that had not seen the text."""
     key, at = f"source_events:{event.source_event_id}", event.created_at
     if _is_someones(event):
-        author = BotId(event.author_id)
-        if event.author_kind is not AuthorKind.BOT or not provenance.saw(author, at):
+        original = original_of(db, event)
+        author, at = BotId(original.author_id), original.created_at
+        if original.author_kind is not AuthorKind.BOT or not provenance.saw(author, at):
             return event
         return structs.replace(
             event, text=provenance.scrubbed(key, author, at, event.text, in_use=True)

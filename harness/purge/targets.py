@@ -1,6 +1,5 @@
 """What a purge is aimed at: Source Events, the files that only they carry, and their passages."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -9,7 +8,7 @@ from harness import cursors, times
 from harness.errors import Refusal, require
 from harness.ids import BotId, FileId, SourceEventId
 from harness.messaging import channels, sources, timeline
-from harness.messaging.records import HUMAN, AuthorKind
+from harness.messaging.records import HUMAN, IMPORT, AuthorKind
 from harness.messaging.sources import SourceEvent
 from harness.purge.passages import Passages
 from harness.purge.records import Selection
@@ -18,6 +17,8 @@ from harness.settings import values as settings
 from harness.store.transaction import Db, as_json
 
 AMONG = "IN (SELECT value FROM json_each(?1))"
+
+Stamps = tuple[tuple[SourceEventId, float], ...]
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Target:
         return Passages(self.texts, ordinary=True)
 
     @property
-    def stamps(self) -> tuple[tuple[SourceEventId, float], ...]:
+    def stamps(self) -> Stamps:
         return tuple((event.source_event_id, event.created_at) for event in self.events)
 
     @property
@@ -64,7 +65,7 @@ def selected(db: Db, selection: Selection) -> Target:
     return _with_revisions(db, ids)
 
 
-def stamped(db: Db, stamps: Iterable[tuple[SourceEventId, float]]) -> Target:
+def stamped(db: Db, stamps: Stamps) -> Target:
     """Those that this database has."""
     wanted = set(stamps)
     found = sources.excerpts(db, (event_id for event_id, _ in wanted), 1).values()
@@ -75,6 +76,18 @@ def stamped(db: Db, stamps: Iterable[tuple[SourceEventId, float]]) -> Target:
 
 def is_message(event: SourceEvent) -> bool:
     return event.channel_id is not None or event.author_kind is AuthorKind.BRIDGED
+
+
+def original_of(db: Db, event: SourceEvent) -> SourceEvent:
+    """Itself, unless it was imported from an export of this very profile."""
+    external = (
+        event.author_id.startswith(f"{IMPORT}:") and timeline.decode_posted(event.about).external
+    )
+    if external and (stamp := external.imported):
+        for found in sources.get_all(db, [SourceEventId(stamp.event)]):
+            if found.created_at == stamp.at and found.source_event_id < event.source_event_id:
+                return original_of(db, found)
+    return event
 
 
 def bots_of(db: Db, event: SourceEvent) -> list[BotId]:
@@ -118,7 +131,8 @@ def _with_imports(db: Db, chosen: set[SourceEventId]) -> set[SourceEventId]:
     """A bot that was exported and imported in this profile has the same messages again."""
     for copy, original in db.rows(
         """SELECT copy.source_event_id, original.source_event_id
-           FROM source_events AS copy CROSS JOIN source_events AS original
+           FROM source_events AS copy INDEXED BY imported_by_time
+           CROSS JOIN source_events AS original
            ON original.source_event_id = copy.about ->> '$.external.imported.event'
            WHERE copy.author_id GLOB 'import:*'
            AND abs(original.created_at - (copy.about ->> '$.external.imported.at')) < 1e-6

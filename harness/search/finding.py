@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
+from math import inf
 
 from msgspec import Struct, structs
 
@@ -51,9 +52,29 @@ def cursor_before(query: Query, source_event_id: int) -> str:
 
 
 def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceEvent]:
+    if not query.since and not query.until:
+        yield from _among(db, query, 0, before, chunk)
+        return
+    since, until = _period(db, query)
+    ranges = [(sources.first_id_since(db, since) - 1, sources.first_id_since(db, until))]
+    if imported := sources.imported_between(db, since, until):
+        ranges.append((imported[0] - 1, imported[1] + 1))
+    for after, end in sorted(ranges, key=lambda each: -each[1]):
+        for event in _among(db, query, after, min(before, end), chunk):
+            if since <= _sent_at(event) < until:
+                yield event
+        before = min(before, after + 1)
+
+
+def _sent_at(event: SourceEvent) -> float:
+    external = timeline.decode_posted(event.about).external
+    return external.imported.sent_at if external and external.imported else event.created_at
+
+
+def _among(db: Db, query: Query, after: int, before: int, chunk: int) -> Iterator[SourceEvent]:
+    """Both bounds are exclusive."""
     terms = _terms(query.text)
     author_id = bots.get(db, query.author_bot_id).bot_id if query.author_bot_id else None
-    after, before = _id_range(db, query, before)
     indexed = index.indexed_through(db)
 
     @cache
@@ -116,17 +137,14 @@ def _terms(text: str | None) -> list[Term]:
     return terms
 
 
-def _id_range(db: Db, query: Query, before: int) -> tuple[int, int]:
-    """Both bounds are exclusive."""
+def _period(db: Db, query: Query) -> tuple[float, float]:
+    """Its end is exclusive."""
     zone = settings.zone(db)
-    since = times.parse(query.since, zone) if query.since else None
-    until = times.parse(query.until, zone, end_of_day=True) if query.until else None
-    if since and until and since > until:
+    since = times.parse(query.since, zone) if query.since else 0
+    until = times.parse(query.until, zone, end_of_day=True) if query.until else inf
+    if since > until:
         raise Refusal("invalid-params", "`since` is after `until`.")
-    return (
-        sources.first_id_since(db, since) - 1 if since else 0,
-        min(before, sources.first_id_since(db, until + 1e-6)) if until else before,
-    )
+    return since, until + 1e-6
 
 
 def _expression(db: Db, query: Query, terms: list[Term], author_id: str | None) -> str:

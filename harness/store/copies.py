@@ -27,10 +27,12 @@ def snapshot(path: Path, copy: Path, barrier: Callable[[Callable[[], object]], o
 
 
 def require_sound(copy: Path) -> None:
-    """Reads every page."""
+    """Reads every page. Table by table, which spares the search index's slow check of its own."""
+    tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage"
     with _refusing(), closing(_disposable(copy)) as connection:
-        if connection.pragma("quick_check", 1) != "ok":
-            raise apsw.CorruptError("it is damaged")
+        for (table,) in [("sqlite_schema",), *connection.execute(tables)]:
+            if connection.pragma("quick_check", table) != "ok":
+                raise apsw.CorruptError("it is damaged")
 
 
 def adopt(copy: Path) -> None:

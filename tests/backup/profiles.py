@@ -32,7 +32,11 @@ def make(folder, name="Ada"):
 
 
 # What a Restore sets, by table.
-SUSPENDED = {"bots": ("paused", "unactivated"), "provider_accounts": ("key_id", "problem")}
+SUSPENDED = {
+    "bots": ("paused", "unactivated"),
+    "provider_accounts": ("key_id", "problem"),
+    "workspace_grants": ("unmapped",),
+}
 
 
 def rows(home):

@@ -12,7 +12,8 @@ from harness.container.layout import zstd
 from harness.errors import Refusal
 from harness.home import Home
 from tests.backup import profiles
-from tests.kit.world import open_world, reply
+from tests.kit.fake_model import call
+from tests.kit.world import Puppet, open_world, reply, results
 from tests.providers.conftest import make_fake
 from tests.providers.fake import open_fake
 from tests.providers.rig import Rig
@@ -104,7 +105,10 @@ async def test_an_account_stays_suspended_and_a_send_in_flight_is_unknown(tmp_pa
         await world.settle()
         assert await rig.state() != "online"
         account = {"platform": fake.name, "credentials": fake.credentials}
-        added = await world.call("provider.add", base_url=fake.base_url, **account)
+        account["base_url"] = fake.base_url
+        assert (await world.refusal("provider.add", **account)).code == "split-brain"
+        assert await rig.state() != "online"
+        added = await world.call("provider.add", original_stopped=True, **account)
         assert added["account_id"] == rig.account_id
         await rig.reach("online")
         await rig.outcomes("unknown-outcome")
@@ -183,3 +187,47 @@ async def test_unarchiving_a_restored_bot_does_not_activate_it(tmp_path, archive
         await world.call("bot.archive", bot_id="Ada")
         await world.call("bot.unarchive", bot_id="Ada")
         assert await world.ask("Awake?") == "done"
+
+
+async def test_a_restored_grant_is_closed_until_confirmed_though_its_path_exists(tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    (folder / "note").write_text("Somebody else's.")
+    async with open_world(tmp_path / "home", puppet := Puppet()) as world:
+
+        async def read():
+            message_id = await world.send("Read it.")
+            await puppet.step(call("read_file", path=str(folder / "note")))
+            (result,) = results(await puppet.step(reply("Done.")))
+            await world.wait(message_id)
+            return json.dumps(result)
+
+        grant_id = (await world.call("workspace.grant", bot_id="Ada", path=str(folder)))["grant_id"]
+        await world.crash()
+        saving.save(world.home, tmp_path / "file")
+        restoring.restore(world.home, tmp_path / "file", replace=True)
+        await world.start()
+        await world.call("backup.activate", bot_id="Ada")
+        assert "Somebody" not in await read()
+        (listed,) = (await world.call("backup.checklist"))["bots"]
+        assert not listed["cold"]
+        assert [each["detail"] for each in listed["dependencies"] if each["fix"]] == [grant_id]
+        await world.call("backup.map_workspace", grant_id=grant_id, path=str(folder))
+        assert "Somebody" in await read()
+        assert (await world.call("backup.checklist"))["bots"] == []
+
+
+async def test_a_host_whose_database_is_ruined_takes_a_backup_in_its_place(tmp_path):
+    file = str(tmp_path / "file")
+    async with open_world(tmp_path / "home") as world:
+        await world.ask("before")
+        await world.call("backup.export", path=file)
+        await world.crash()
+        world.home.database.write_bytes(b"This is not a database.\n" * 500)
+        await world.start()
+        staged = await world.call("backup.stage", path=file)
+        await world.runtime.database.try_again()
+        await world.call("backup.replace", stage_id=staged["stage_id"])
+        assert not world.home.transit.exists()
+        await world.call("backup.activate", bot_id="Ada")
+        await world.ask("after")
+        assert await world.said() == ["re: before", "re: after"]

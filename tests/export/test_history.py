@@ -1,3 +1,6 @@
+import json
+
+from tests.export.test_importing import CHANNEL, handmade
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, open_world, reply, results
 from tests.purge.test_purge import holders, purge, texts
@@ -55,3 +58,38 @@ async def test_importing_again_does_not_undo_the_purge_of_an_imported_message(wo
     await desk.adopt(world, "Other", another=True)
     assert [each["text"] for each in await world.timeline("Other")] == ["[purged]"] * 2
     assert await texts(world) == ["Once only.", "re: Once only."]
+
+
+async def test_a_purged_quote_stays_out_of_earlier_imports_and_of_later_ones(world, desk):
+    secret = await world.send("The heirloom is under the third stair.")
+    await world.wait(secret)
+    await desk.export(world, channel_ids=["Ada"], redact=["human"])
+    await desk.adopt(world)
+    await purge(world, {"channel_id": "Ada", "message_ids": [secret]})
+    await desk.adopt(world, "Other", another=True)
+    for name in ("Copy", "Other"):
+        assert [each["text"] for each in await world.timeline(name)] == ["[purged]", "re: [purged]"]
+    assert holders(world.home, "third stair") == []
+
+
+async def test_a_search_by_date_goes_by_when_an_imported_message_was_sent(world, desk):
+    lines = (
+        {"event": n, "at": 1, "time": f"{year}-06-01T00:00:00Z", "author_kind": "human"}
+        | {"text": f"plum {year}"}
+        for n, year in enumerate((2021, 2019, 2021))
+    )
+    part = "".join(json.dumps(line) + "\n" for line in lines).encode()
+    await world.call("bot.pause", bot_id="Ada")
+    await world.send("plum before")
+    handmade(desk.file, {"archive/channels/c/00001.ndjson": part}, channels=[CHANNEL])
+    await desk.adopt(world)
+    await world.send("plum after")
+
+    async def found(**period):
+        page = await world.call("channel.search", text="plum", **period)
+        return [hit["message"]["text"].split()[1] for hit in page["hits"]]
+
+    assert await found(until="2020-01-01") == ["2019"]
+    assert await found(since="2021-01-01", until="2021-12-31") == ["2021", "2021"]
+    assert await found(since="2020-01-01") == ["after", "2021", "2021", "before"]
+    assert await found(since="2022-01-01") == ["after", "before"]

@@ -16,6 +16,11 @@ from tests.kit.world import echo, eventually, reply
 # These need no database.
 STILL_SERVED = {
     "activity.unsubscribe",
+    "backup.discard",
+    "backup.inspect",
+    "backup.replace",
+    "backup.restore",
+    "backup.stage",
     "export.inspect",
     "host.actors",
     "host.check",

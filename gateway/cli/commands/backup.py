@@ -75,7 +75,8 @@ async def checklist(cli: Invocation, client: Client) -> None:
     found = await client.call("backup.checklist", Checklist)
     lines = [line for bot in found.bots for line in _lines(cli, bot)]
     then = f"When a bot is ready, run `{cli.command('backup', 'activate', 'BOT')}`."
-    ending = [found.warning, then] if lines else ["No bot is waiting to be activated."]
+    is_cold = any(bot.cold for bot in found.bots)
+    ending = [found.warning, then] if is_cold else ["No bot is waiting to be activated."]
     cli.show(found, *lines, *filter(None, ending))
 
 
@@ -86,7 +87,7 @@ async def map_(
     grant: Annotated[str, typer.Argument(metavar="GRANT", help="Its id, from the checklist.")],
     folder: Annotated[Path, typer.Argument(metavar="FOLDER")],
 ) -> None:
-    """Say where a granted folder is on this machine."""
+    """Say where a granted folder is on this machine, which opens it to the bot again."""
     path = str(folder.absolute())
     done = await client.call("backup.map_workspace", Done, grant_id=grant, path=path)
     cli.show(done, f"The Grant now covers {path}.")
@@ -96,7 +97,7 @@ async def map_(
 async def activate(cli: Invocation, client: Client, bot: BotName, yes: Yes = False) -> None:
     """Let a restored bot run, with all that its checklist shows."""
     found = await client.call("backup.checklist", Checklist)
-    cold = [c for c in found.bots if bot.casefold() in (c.bot_id, c.name.casefold())]
+    cold = [c for c in found.bots if c.cold and bot.casefold() in (c.bot_id, c.name.casefold())]
     if not cold:
         raise Refusal("not-found", f"No restored bot named {bot!r} is waiting to be activated.")
     for line in _lines(cli, cold[0]):
@@ -104,7 +105,9 @@ async def activate(cli: Invocation, client: Client, bot: BotName, yes: Yes = Fal
     if found.warning:
         cli.require_consent(found.warning, f"Activate {cold[0].name}?", yes=yes)
     done = await client.call("backup.activate", Done, bot_id=cold[0].bot_id)
-    cli.show(done, f"{cold[0].name} is active.")
+    is_lacking = any(each.fix for each in cold[0].dependencies)
+    note = " What is MISSING above stays closed to it until you fix that." * is_lacking
+    cli.show(done, f"{cold[0].name} is active.{note}")
 
 
 def _facts(summary: Summary) -> Iterator[str]:
@@ -122,7 +125,7 @@ def _facts(summary: Summary) -> Iterator[str]:
 
 
 def _lines(cli: Invocation, bot: ColdBot) -> Iterator[str]:
-    yield bot.name
+    yield bot.name if bot.cold else f"{bot.name} (active)"
     for each in bot.dependencies:
         yield f"  {'MISSING' if each.fix else 'ok     '}  {_named(each)}"
         if each.fix:

@@ -51,14 +51,20 @@ async def add(
         bool, Option("--stdin", help="Read the credential, or a JSON object.")
     ] = False,
     base_url: Annotated[str | None, Option(metavar="URL", help="Another API origin.")] = None,
+    yes: Yes = False,
 ) -> None:
     """Add an account, or renew its credentials: try them, bind a bot, and connect."""
     platform = await provider_setup.platform_named(client, name)
     bot = bot and (await client.bot(bot)).name
     given = provider_setup.credentials(cli, platform, from_stdin=stdin)
-    added = await client.call(
-        "provider.add", AccountAdded, platform=platform.name, credentials=given, base_url=base_url
-    )
+    params = {"platform": platform.name, "credentials": given, "base_url": base_url}
+    try:
+        added = await client.call("provider.add", AccountAdded, **params)
+    except Refusal as refusal:
+        if refusal.code != "split-brain":
+            raise
+        cli.require_consent(refusal.message, "Is it?", yes=yes)
+        added = await client.call("provider.add", AccountAdded, **params, original_stopped=True)
     account_id = added.account_id
     for line in (
         f"{platform.title} knows it as {added.name}. Its id is {account_id}.",

@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from gateway.cli.asking import confirm
 from gateway.cli.invocation import Invocation
+from gateway.cli.progress import progress_bar
 from gateway.cli.registry import Commands
 from gateway.client import Client
 from gateway.protocol import Done
@@ -39,12 +40,12 @@ async def purge(
     require(cli.interactive or not everywhere, "--everywhere asks, so it needs a terminal.")
     event_ids = tuple(map(SourceEventId, event or ()))
     selection = Selection(channel, tuple(messages or ()), whole, event_ids, since, until)
-    report = await client.call("purge.report", PurgeReport, selection=selection)
+    report = await _report(cli, client, selection)
     added = report.repeats if repeats else []
     if added:
         event_ids += tuple(each.source_event_id for each in added)
         selection = structs.replace(selection, source_event_ids=event_ids)
-        report = await client.call("purge.report", PurgeReport, selection=selection)
+        report = await _report(cli, client, selection)
     if dry_run:
         return cli.show(report, _describe(report, added))
     cli.tell(_describe(report, added))
@@ -59,10 +60,16 @@ async def purge(
     for file in report.files if everywhere else ():
         if confirm(f"Take the text out of {file.path}: {file.excerpt!r}?", default=False):
             await client.call("purge.file", Done, selection=selection, path=file.path)
-    purged = await client.call(
-        "purge.run", Purged, selection=selection, confirmation=report.confirmation, also=taken
-    )
+    with progress_bar(cli, "Purging. Messages wait while the database is rebuilt"):
+        purged = await client.call(
+            "purge.run", Purged, selection=selection, confirmation=report.confirmation, also=taken
+        )
     return cli.show(purged, "Purged.")
+
+
+async def _report(cli: Invocation, client: Client, selection: Selection) -> PurgeReport:
+    with progress_bar(cli, "Looking for copies"):
+        return await client.call("purge.report", PurgeReport, selection=selection)
 
 
 def _place(report: PurgeReport, match: Match) -> str:

@@ -50,7 +50,11 @@ async def list_(cli: Invocation, client: Client, bot: OnlyBot = None) -> None:
     rows = [
         (
             names.bot(each.bot_id),
-            "bot and Assignments" if each.orchestrator_writes else "Assignments",
+            "nobody, until `backup map`"
+            if each.unmapped
+            else "bot and Assignments"
+            if each.orchestrator_writes
+            else "Assignments",
             when(each.granted_at),
             each.path,
         )

@@ -26,6 +26,7 @@ let socket;
 let lastId = 0;
 let failures = 0;
 let retry = 0;
+let framesHeard = 0;
 
 /**
  * Nothing is queued while offline and nothing is sent twice: the caller decides about a retry.
@@ -82,6 +83,7 @@ export function connect() {
 
 /** @param {any} frame */
 function receive(frame) {
+  framesHeard++;
   if (frame.method) {
     notifications.dispatchEvent(new CustomEvent(frame.method, { detail: frame.params }));
     return;
@@ -117,8 +119,9 @@ function wellFormed(_, value) {
 /** After a laptop has slept, the socket can be dead without having closed. */
 function probe() {
   if (link.now !== "online" || document.hidden) return;
-  const probed = socket;
-  const timer = setTimeout(() => probed === socket && lose(probed), PROBE_MS / 2);
+  const [probed, heard] = [socket, framesHeard];
+  const isSilent = () => probed === socket && heard === framesHeard;
+  const timer = setTimeout(() => isSilent() && lose(probed), PROBE_MS / 2);
   call("host.status", {})
     .catch(() => {})
     .finally(() => clearTimeout(timer));

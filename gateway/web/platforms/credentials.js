@@ -2,7 +2,7 @@
 /** @import { Platform } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { call } from "../core/rpc.js";
+import { call, Refusal } from "../core/rpc.js";
 import { field, iconButton } from "../ui/controls.js";
 import { copy } from "../ui/copy.js";
 
@@ -23,16 +23,26 @@ export function credentialFields(platform, knownAddress) {
     "Only for another region or a server of your own. The credentials are sent there.",
     "仅在使用其他区域或自建服务器时填写。凭据会发送到这个地址。",
   );
+  const stopped = h("input", { type: "checkbox" });
+  const word = t("The other host is stopped for good", "另一台主机已彻底停止");
+  const splitBrain = h("div", { hidden: true }, field(word, stopped));
+  /** @param {unknown} error @returns {never} */
+  const askIfRestored = (error) => {
+    if (error instanceof Refusal && error.code === "split-brain") splitBrain.hidden = false;
+    throw error;
+  };
   const elements = [
     ...boxes.map((box) => box.element),
     platform.base_url && field(t("Address (optional)", "地址（可选）"), address, addressHint),
+    splitBrain,
   ];
   const submit = async () => {
     const added = await call("provider.add", {
       platform: platform.name,
       credentials: Object.fromEntries(boxes.map(({ name, input }) => [name, input.value])),
       base_url: address.value.trim() || null,
-    });
+      original_stopped: stopped.checked,
+    }).catch(askIfRestored);
     for (const { input } of boxes) input.value = "";
     return added;
   };

@@ -1,6 +1,7 @@
 import { h } from "../core/dom.js";
+import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
-import { call } from "../core/rpc.js";
+import { call, Refusal } from "../core/rpc.js";
 import { shown } from "../ui/states.js";
 import { restored } from "./backup/checklist.js";
 import { restore } from "./backup/restoring.js";
@@ -10,16 +11,31 @@ import { arrived, departed, moveOut, released } from "./backup/transfer.js";
 /** @param {AbortSignal} life */
 export function backupTab(life) {
   const load = async () => {
-    const move = await call("transfer.status", {});
-    const runs = move.state === "here" || move.state === "arrived";
+    const move = await call("transfer.status", {}).catch(unlessBroken);
+    const runs = move?.state === "here" || move?.state === "arrived";
     return { move, checklist: runs ? await call("backup.checklist", {}) : null };
   };
-  const standing = new Resource(life, load, ["bots", "models", "providers"]);
+  const standing = new Resource(life, load, ["bots", "models", "providers", "grants"]);
   // Made once, so that a change of the checklist loses nothing that was typed or is under way.
   const forms = h("div", { class: "contents" }, backUp(), restore(life), moveOut());
   return shown(life, standing, ({ move, checklist }) => {
+    if (!move) return [broken(), restore(life)];
     if (!checklist) return move.state === "released" ? released(move) : departed(move);
     const cold = restored(checklist, () => standing.reload());
     return [cold, move.state === "arrived" && arrived(move), forms];
   });
+}
+
+/** @param {unknown} error */
+function unlessBroken(error) {
+  if (error instanceof Refusal && error.code === "database-unavailable") return null;
+  throw error;
+}
+
+function broken() {
+  const text = t(
+    "The database cannot be used. If the disk is full, make room. If the database is damaged, restore a backup.",
+    "数据库无法使用。如果磁盘已满，请腾出空间；如果数据库已损坏，请恢复备份。",
+  );
+  return h("p", { class: "problem" }, text);
 }

@@ -76,5 +76,10 @@ function openFirstScreen(main) {
     fill(
       main,
       failure(bots.now.error, () => location.reload()),
+      h(
+        "p",
+        { class: "empty" },
+        h("a", { href: href(["settings", "backup"]) }, t("Restore a backup", "恢复备份")),
+      ),
     );
 }

@@ -1,6 +1,6 @@
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { link } from "../core/rpc.js";
+import { link, on } from "../core/rpc.js";
 
 // A restart is over before it is worth a word.
 const GRACE_MS = 700;
@@ -8,6 +8,15 @@ const GRACE_MS = 700;
 export const connectionBanner = component("connection-banner", (self, life) => {
   self.role = "status";
   let timer = 0;
+  on(life, "writes.paused", ({ paused }) => {
+    const text = t(
+      "A purge is rebuilding the database. What you send waits until it is done.",
+      "正在清除并重建数据库。你发送的内容会等到完成后再处理。",
+    );
+    clearTimeout(timer);
+    if (paused) timer = setTimeout(() => fill(self, h("p", {}, text)), GRACE_MS);
+    else fill(self);
+  });
   link.watch(life, (state) => {
     clearTimeout(timer);
     const command = h("code", {}, "botharness open");

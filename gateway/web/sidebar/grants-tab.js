@@ -36,7 +36,7 @@ export const grantsTab = component("grants-tab", (self, life, { botId }) => {
 });
 
 /** @param {Grant} grant */
-function grantRow({ grant_id, bot_id, path, orchestrator_writes: writes }) {
+function grantRow({ grant_id, bot_id, path, orchestrator_writes: writes, unmapped }) {
   const name = path.split("/").at(-1) || path;
   const toggle = {
     label: writes ? t("Let only Assignments write", "只允许任务写入") : LET_WRITE,
@@ -57,9 +57,11 @@ function grantRow({ grant_id, bot_id, path, orchestrator_writes: writes }) {
     title: name,
     lines: [
       h("code", {}, path),
-      writes
-        ? t("The bot and its Assignments read and write", "Bot 和它的任务都可读写")
-        : t("The bot reads; its Assignments also write", "Bot 只读；它的任务可读写"),
+      unmapped
+        ? t("Closed until you confirm it under Settings, Backup", "在“设置 › 备份”中确认前不可用")
+        : writes
+          ? t("The bot and its Assignments read and write", "Bot 和它的任务都可读写")
+          : t("The bot reads; its Assignments also write", "Bot 只读；它的任务可读写"),
     ],
     actions: menuFor(name, [toggle, { label: t("Revoke", "撤销"), action: revoke, danger: true }]),
   });

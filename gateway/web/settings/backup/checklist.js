@@ -13,14 +13,17 @@ export function restored({ bots, warning }, reload) {
   if (!bots.length) return null;
   return section(
     t("Restored bots", "已恢复的 Bot"),
-    t("They do nothing until you activate them.", "激活之前，它们不会做任何事。"),
+    t(
+      "They do nothing until you activate them, and each folder is closed until you confirm it.",
+      "激活之前，它们不会做任何事；每个文件夹也要确认后才能使用。",
+    ),
     warning && splitBrain(),
     ...bots.map((bot) => coldBot(bot, !!warning, reload)),
   );
 }
 
 /** @param {ColdBot} bot @param {boolean} doubled @param {() => unknown} reload */
-function coldBot({ bot_id, name, dependencies }, doubled, reload) {
+function coldBot({ bot_id, name, dependencies, cold }, doubled, reload) {
   const title = t(`Activate ${name}`, `激活 ${name}`);
   const action = () => call("backup.activate", { bot_id }).then(reload);
   const submit = t("The other host is stopped", "另一台主机已停止");
@@ -31,7 +34,7 @@ function coldBot({ bot_id, name, dependencies }, doubled, reload) {
     { class: "stack" },
     h("h3", { dir: "auto" }, name),
     h("ul", { class: "list items" }, rows),
-    h("div", {}, button(title, activate, { class: "primary" })),
+    cold && h("div", {}, button(title, activate, { class: "primary" })),
   );
 }
 
@@ -39,16 +42,20 @@ function coldBot({ bot_id, name, dependencies }, doubled, reload) {
 function dependency(dependency, reload) {
   const { kind, name, detail = "", fix } = dependency;
   const state = fix
-    ? h("span", { class: "tag bad" }, t("Missing", "缺失"))
+    ? h(
+        "span",
+        { class: "tag bad" },
+        kind === "workspace" ? t("Closed", "未确认") : t("Missing", "缺失"),
+      )
     : h("span", { class: "tag good" }, t("Ready", "就绪"));
   const title = h("p", { class: "prose" }, state, ` ${KINDS[kind]}: ${name}`);
   if (kind !== "workspace") {
     return [title, h("p", { class: "muted small prose" }, detail), fix && cure(dependency)];
   }
-  const path = h("input", { required: true });
+  const path = h("input", { required: true, value: name });
   const action = () =>
     call("backup.map_workspace", { grant_id: detail, path: path.value }).then(reload);
-  const where = field(t("Where it is now", "现在的位置"), path);
+  const where = field(t("Where it is on this machine", "它在本机上的位置"), path);
   return [title, fix && form({ submit: t("Use this folder", "使用此文件夹"), action }, where)];
 }
 
