@@ -67,7 +67,8 @@ async def search(
     runtime: Runtime, job: Callable[[Db, Home, *Arguments], T], *arguments: *Arguments
 ) -> T:
     runtime.database.peek(lambda _: None)  # Refuses in recovery mode.
-    return await runtime.workers.run(partial(purging.apart, runtime.home, job, *arguments))
+    async with runtime.memories.importing:  # A purge would keep writes waiting for its snapshot.
+        return await runtime.workers.run(partial(purging.apart, runtime.home, job, *arguments))
 
 
 async def purge_content(runtime: Runtime, target: Target, confirmed: tuple[str, ...]) -> Purged:
@@ -109,7 +110,8 @@ async def purge(
         return purging.replay(home, now, leads)
 
     try:
-        await runtime.database.rewrite(work)
+        async with runtime.memories.importing:  # Or one could add the text again behind the purge.
+            await runtime.database.rewrite(work)
     except DatabaseUnavailable as problem:
         if not accepted:
             raise

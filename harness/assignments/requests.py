@@ -182,6 +182,8 @@ def _deliver(
 ) -> Refusal | None:
     if assignment.activity in (Activity.STOPPING, Activity.STOPPED):
         raise Refusal("assignment-stopped", "That Assignment was stopped. Create a new one.")
+    if grant_id := reach.fixed(tx, assignment.assignment_id).grant_id:
+        grants.require_usable(tx, grant_id)
     input_mode, sentence = _MODES[mode]
     if input_mode is not Mode.INJECT:
         running = assignment.activity is Activity.RUNNING

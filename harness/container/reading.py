@@ -125,7 +125,10 @@ class Container:
             raise self._cut()
         _, padded, version = layout.LABEL.unpack(label[len(start) :])
         if (found := padded.rstrip(b"\0").decode(errors="replace")) != kind:
-            raise Refusal("foreign-file", f"{self._path} is of the kind {found!r}, not {kind!r}.")
+            known = f" Use `botharness {found} import`." * (found in ("backup", "export"))
+            raise Refusal(
+                "foreign-file", f"{self._path} is of the kind {found!r}, not {kind!r}.{known}"
+            )
         if version != layout.FORMAT:
             raise Refusal(
                 "upgrade-required",

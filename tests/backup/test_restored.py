@@ -13,7 +13,7 @@ from harness.errors import Refusal
 from harness.home import Home
 from tests.backup import profiles
 from tests.kit.fake_model import call
-from tests.kit.world import Puppet, open_world, reply, results
+from tests.kit.world import Puppet, eventually, open_world, reply, report, results
 from tests.providers.conftest import make_fake
 from tests.providers.fake import open_fake
 from tests.providers.rig import Rig
@@ -194,20 +194,36 @@ async def test_a_restored_grant_is_closed_until_confirmed_though_its_path_exists
     (folder / "note").write_text("Somebody else's.")
     async with open_world(tmp_path / "home", puppet := Puppet()) as world:
 
-        async def read():
-            message_id = await world.send("Read it.")
-            await puppet.step(call("read_file", path=str(folder / "note")))
+        async def attempt(tool, **arguments):
+            await world.send("Try it.")
+            await puppet.step(call(tool, **arguments))
             (result,) = results(await puppet.step(reply("Done.")))
-            await world.wait(message_id)
-            return json.dumps(result)
+            await eventually(is_done, True)
+            return result
+
+        async def is_done():
+            return set(await world.states()) == {"handled"}
+
+        async def read():
+            return json.dumps(await attempt("read_file", path=str(folder / "note")))
 
         grant_id = (await world.call("workspace.grant", bot_id="Ada", path=str(folder)))["grant_id"]
+        await world.send("Begin.")
+        await puppet.step(
+            call("create_assignment", purpose="p", instructions="i", grant_id=grant_id)
+        )
+        (begun,) = results(await puppet.step(reply("Begun.")))
+        (await puppet.next_assignment()).answer(report("completed", "Read."))
+        await puppet.step(reply("It is done."))
+        await eventually(is_done, True)
         await world.crash()
         saving.save(world.home, tmp_path / "file")
         restoring.restore(world.home, tmp_path / "file", replace=True)
         await world.start()
         await world.call("backup.activate", bot_id="Ada")
         assert "Somebody" not in await read()
+        more = {"assignment_id": begun["assignment_id"], "text": "More."}
+        assert (await attempt("send_assignment_request", **more))["code"] == "not-ready"
         (listed,) = (await world.call("backup.checklist"))["bots"]
         assert not listed["cold"]
         assert [each["detail"] for each in listed["dependencies"] if each["fix"]] == [grant_id]

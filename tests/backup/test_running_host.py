@@ -131,7 +131,7 @@ async def test_a_dependency_that_disappears_gates_only_what_needs_it(world, outs
     world.fake.script = in_order(*steps)
     assert await world.ask("Try them.") == "done"
     codes = [results(request)[0]["code"] for request in world.fake.requests[1:]]
-    assert codes == ["mcp-unavailable", "not-found"]
+    assert codes == ["mcp-unavailable", "out-of-reach"]
     assert await world.said() == ["Still here."]
     assert await world.ask("And you?", "Bo") != "done"
     assert len(world.fake.requests) == 3  # Bo falls back on no other model.

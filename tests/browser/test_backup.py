@@ -53,3 +53,27 @@ def test_a_move_is_started_and_called_off(site):
     press(page, "Run here again")
     expect(page.get_by_role("button", name="Back up now")).to_be_visible()
     assert site.ask("Back?") == "done"
+
+
+def test_a_ruined_database_is_replaced_from_the_page_and_its_authority_confirmed(site, tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    site.call("workspace.grant", bot_id="Ada", path=str(folder))
+    hook = site.call("provider.add", platform="webhook", credentials={})
+    site.call("backup.export", path=str(file := tmp_path / "file"))
+    site.crash()
+    site.world.home.database.write_bytes(b"This is not a database.\n" * 500)
+    site.start()
+    page = site.open()
+    page.get_by_role("link", name="Restore a backup").click()
+    restore(page, file)
+    press(page, "Use this folder")
+    expect(page.get_by_role("button", name="Use this folder")).to_have_count(0)
+    assert not site.call("workspace.list")["grants"][0]["unmapped"]
+
+    page.evaluate("hash => { location.hash = hash }", "#/settings/platforms/add/webhook")
+    page.locator("input[type=password]").fill(*hook["generated"].values())
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("an account from the backup")
+    page.get_by_label("The other host is stopped").check()
+    page.locator("input[type=password]").press("Enter")
+    expect(page.get_by_text("The credentials work")).to_be_visible()

@@ -111,11 +111,12 @@ async def activate(cli: Invocation, client: Client, bot: BotName, yes: Yes = Fal
 
 
 def _facts(summary: Summary) -> Iterator[str]:
+    from rich.filesize import decimal
+
     backup = summary.backup
     yield f"Made: {when(backup.created_at)}, by BotHarness {backup.version}"
     yield f"Bots: {listed(backup.bots.values()) if backup.bots else 'none'}"
-    packed, unpacked = summary.file_bytes / 1e6, summary.unpacked_bytes / 1e6
-    yield f"Size: {packed:,.1f} MB, and {unpacked:,.1f} MB unpacked"
+    yield f"Size: {decimal(summary.file_bytes)}, and {decimal(summary.unpacked_bytes)} unpacked"
     if not backup.sessions:
         yield "Sessions are left out."
     if backup.left_out:

@@ -3,10 +3,13 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
+import { progressBar } from "../settings/backup/progress.js";
 import { button, field, select } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
+import { toast } from "../ui/toast.js";
 import { purgeReport } from "./purge-report.js";
 
+const SLOW_MS = 1000;
 const LISTED = 30;
 const EXCERPT_CHARACTERS = 100;
 
@@ -60,8 +63,10 @@ const moment = ({ value }, laterMs) =>
 
 /** @param {Selection} selection */
 async function openReport(selection) {
-  const report = await call("purge.report", { selection });
+  const slow = setTimeout(() => toast(t("Looking for copies…", "正在查找副本…")), SLOW_MS);
+  const report = await call("purge.report", { selection }).finally(() => clearTimeout(slow));
   const { view, ticked } = purgeReport(report);
+  const progress = progressBar();
   const action = async () => {
     const { repeats, files, matches } = ticked();
     if (repeats.length) {
@@ -69,8 +74,10 @@ async function openReport(selection) {
       const ids = [...(selection.source_event_ids ?? []), ...repeats];
       return openReport({ ...selection, source_event_ids: ids });
     }
-    for (const path of files) await call("purge.file", { selection, path });
-    await call("purge.run", { selection, confirmation: report.confirmation, also: matches });
+    await progress.during(t("Purging…", "正在清除…"), async () => {
+      for (const path of files) await call("purge.file", { selection, path });
+      await call("purge.run", { selection, confirmation: report.confirmation, also: matches });
+    });
     location.reload(); // The page holds copies of its own.
   };
   const more = button(t("Choose other messages…", "选择其他消息…"), async () => {
@@ -83,5 +90,5 @@ async function openReport(selection) {
     `清除 ${count} 条消息？`,
   );
   const how = { title, submit: t("Purge", "清除"), action, danger: true };
-  const dialog = openForm(how, view, h("div", {}, more));
+  const dialog = openForm(how, view, h("div", {}, more), progress.element);
 }
