@@ -55,6 +55,15 @@ class Home:
         return self.root / "host.log"
 
     @property
+    def printed(self) -> Path:
+        """What the latest background host printed outside its log, such as why it did not start."""
+        return self.root / "host.out"
+
+    @property
+    def signed_out(self) -> Path:
+        return self.root / "gateway.signed-out"
+
+    @property
     def transit(self) -> Path:
         return self.root / ".transit"
 
@@ -66,6 +75,11 @@ class Home:
     @property
     def attachments(self) -> Path:
         return self.real_root / "attachments"
+
+    @property
+    def browsers(self) -> Path:
+        """A folder for each browser profile. They hold logins, so no backup or export has them."""
+        return self.real_root / "browser"
 
     def memory(self, bot_id: BotId) -> Path:
         return self.real_root / "memory" / bot_id

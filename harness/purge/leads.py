@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from harness.home import Home
 from harness.ids import SourceEventId
+from harness.messaging import sources
 from harness.purge.targets import Target
 from harness.store.transaction import Db
 
@@ -27,19 +28,23 @@ class Leads:
 
 def begin(db: Db, home: Home, target: Target) -> Leads:
     """For a search of the snapshot `db` to fill in."""
+    last_log_row = db.value("SELECT coalesce(max(rowid), 0) FROM session_events")
     return Leads(
-        _basis(db, home, target),
-        last_log_row=db.value("SELECT coalesce(max(rowid), 0) FROM session_events"),
-        last_event=db.value("SELECT coalesce(max(source_event_id), 0) FROM source_events"),
+        _basis(db, home, target, last_log_row),
+        last_log_row=last_log_row,
+        last_event=sources.last_id(db),
         files_as_of=time.time(),
     )
 
 
 def if_still_good(db: Db, home: Home, target: Target, leads: Leads | None) -> Leads:
-    return leads if leads and leads.basis == _basis(db, home, target) else Leads()
+    if leads and leads.basis == _basis(db, home, target, leads.last_log_row):
+        return leads
+    return Leads()
 
 
-def _basis(db: Db, home: Home, target: Target) -> object:
-    """Another purge numbers the rows anew, and a Restore brings another file."""
+def _basis(db: Db, home: Home, target: Target, last_log_row: int) -> object:
+    """Rows are numbered anew by another purge, by a Restore, and if the last one is deleted."""
     purges = db.value("SELECT count(*) FROM applied_purges")
-    return target.ids, sorted(target.files), purges, home.database.stat().st_ino
+    last = db.rows("SELECT session_id, seq, at FROM session_events WHERE rowid = ?", last_log_row)
+    return target.ids, sorted(target.files), purges, last, home.database.stat().st_ino

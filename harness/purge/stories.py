@@ -6,11 +6,13 @@ Only logs are changed here. The projections are then made again from them.
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
+from typing import TypeVar
 
 from msgspec import structs
 
 from harness import cursors
 from harness.errors import Refusal
+from harness.files import remove_tree
 from harness.home import Home
 from harness.ids import SessionId
 from harness.purge import closing
@@ -18,14 +20,16 @@ from harness.purge.ledger import StoryStamp
 from harness.purge.passages import MARK
 from harness.purge.records import StoryPurgeReport
 from harness.quoting import quoted
-from harness.roleplay import notes, playing, projection, reading
-from harness.roleplay.records import StoryRevised
+from harness.roleplay import forking, notes, playing, projection, reading
+from harness.roleplay.records import LoreFired, LoreMissed, StoryRevised
 from harness.roleplay.state.records import StateUpdated, Step
 from harness.sessions import log
 from harness.sessions.events import Event, Response, Text, ToolResult, TurnEnded
 from harness.sessions.log import LogRewritten
 from harness.sessions.records import Logged
 from harness.store.transaction import Db, Tx, as_json
+
+L = TypeVar("L", LoreFired, LoreMissed)
 
 # A shorter text could be any passage's own words, and not a macro's copy of the message.
 _TELLING_CHARACTERS = 12
@@ -48,21 +52,21 @@ def report(db: Db, target: StoryStamp) -> StoryPurgeReport:
 
 
 def purge(tx: Tx, home: Home, target: StoryStamp) -> None:
+    forking.discard_unfinished(tx)
     if target.message:
         for story_id, message_id in _holders(tx, target.message).items():
             _purge_message(tx, story_id, message_id)
         return
     for story_id in _family(tx, target.story_id):
         projection.erase(tx, story_id)
-        for table in ("session_events", "sessions"):
-            tx.run(f"DELETE FROM {table} WHERE session_id = ?", story_id)
-        closing.remove_folder(home.output(story_id))
+        remove_tree(home.output(story_id))
         tx.publish(LogRewritten(story_id))
         tx.publish(StoryRevised(story_id))
 
 
 def purge_assets(tx: Tx, home: Home, asset_ids: Collection[str]) -> None:
     """An opening that came from a card is a message by now, and stays."""
+    forking.discard_unfinished(tx)
     named = re.compile("|".join(map(re.escape, asset_ids)))
     for story_id in tx.column("SELECT story_id FROM stories"):
         names: set[str] = set()
@@ -72,7 +76,7 @@ def purge_assets(tx: Tx, home: Home, asset_ids: Collection[str]) -> None:
             if isinstance(note := notes.unwrap(logged.event), notes.Assembled):
                 names.update(part.passage for part in note.parts if part.id in asset_ids)
         if used:
-            closing.remove_folder(home.output(story_id))
+            remove_tree(home.output(story_id))
             _rewrite(tx, story_id, _Passages(partial(_if_named, names), asset_ids).without_assets)
 
 
@@ -147,9 +151,12 @@ class _Passages:
             structs.replace(part, passage=self._renamed.get(part.passage, part.passage))
             for part in note.parts
         ]
-        fired = [each for each in note.fired if each.book_id not in self._asset_ids]
-        missed = [each for each in note.missed if each.book_id not in self._asset_ids]
+        fired, missed = list(map(self._lore, note.fired)), list(map(self._lore, note.missed))
         return notes.wrap(structs.replace(note, parts=parts, fired=fired, missed=missed))
+
+    def _lore(self, entry: L) -> L:
+        purged = entry.book_id in self._asset_ids
+        return structs.replace(entry, title=MARK, key="") if purged else entry
 
 
 class _Message:

@@ -118,12 +118,13 @@ async def test_a_dependency_that_disappears_gates_only_what_needs_it(world, outs
     await world.add_model("other", api_key="key")
     await world.add_bot("Bo", "other")
     (project := outside / "project").mkdir()
-    await world.call("workspace.grant", bot_id="Ada", path=str(project))
+    granted = await world.call("workspace.grant", bot_id="Ada", path=str(project))
     await Lab(world, outside).add()
     await world.call("backup.export", path=str(outside / "file"))
     await replace(world, outside / "file")
     for name in ("Ada", "Bo"):
         await world.call("backup.activate", bot_id=name)
+    await world.call("backup.map_workspace", grant_id=granted["grant_id"], path=str(project))
     project.rmdir()
     shutil.rmtree(world.home.keys)
 
@@ -131,7 +132,7 @@ async def test_a_dependency_that_disappears_gates_only_what_needs_it(world, outs
     world.fake.script = in_order(*steps)
     assert await world.ask("Try them.") == "done"
     codes = [results(request)[0]["code"] for request in world.fake.requests[1:]]
-    assert codes == ["mcp-unavailable", "out-of-reach"]
+    assert codes == ["mcp-unavailable", "not-found"]
     assert await world.said() == ["Still here."]
     assert await world.ask("And you?", "Bo") != "done"
     assert len(world.fake.requests) == 3  # Bo falls back on no other model.

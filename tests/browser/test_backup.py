@@ -70,7 +70,7 @@ def test_a_ruined_database_is_replaced_from_the_page_and_its_authority_confirmed
     expect(page.get_by_role("button", name="Use this folder")).to_have_count(0)
     assert not site.call("workspace.list")["grants"][0]["unmapped"]
 
-    page.evaluate("hash => { location.hash = hash }", "#/settings/platforms/add/webhook")
+    page.evaluate("hash => { location.hash = hash }", "#/settings/platforms/new/webhook")
     page.locator("input[type=password]").fill(*hook["generated"].values())
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("an account from the backup")

@@ -21,6 +21,8 @@ STILL_SERVED = {
     "backup.replace",
     "backup.restore",
     "backup.stage",
+    "browser.stop",
+    "browser.unwatch",
     "export.inspect",
     "host.actors",
     "host.check",

@@ -1,8 +1,11 @@
 """A context as the log holds it: a list of parts, each naming text that is logged once."""
 
+import re
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
+from msgspec import structs
 
 from harness import cursors
 from harness.errors import Refusal
@@ -21,12 +24,14 @@ from harness.store.transaction import Db, Tx, as_json
 
 # These seldom change. While they lead, they make up the system prompt, which caches best.
 _STEADY = {None, StorySlot.PRESET_TOP, StorySlot.CARD, StorySlot.PERSONA, StorySlot.STYLES}
+_RUN = re.compile(rb"\x00\x00+|\x01\x01+")
 
 
 class Frozen(NamedTuple):
     assembled: notes.Assembled
     passages: dict[str, str]
-    messages: dict[int, Line]
+    earlier: list[Line]
+    unanswered: list[Line]
     state: State
 
     @property
@@ -35,15 +40,12 @@ class Frozen(NamedTuple):
 
     def render(self) -> tuple[str, list[Line]]:
         """The system prompt, and messages that alternate and begin and end with the user's."""
-        assembled = self.assembled
-        count = sum(position >= assembled.input_from for position in self.messages)
-        every = list(self.messages.values())
-        earlier, unanswered = every[: len(every) - count], every[len(every) - count :]
+        assembled, earlier, unanswered = self.assembled, self.earlier.copy(), self.unanswered
         system: list[str] = []
         lines: list[Line] = []
         inside = [part for part in reversed(assembled.parts) if part.depth is not None]
         for part in sorted(inside, key=lambda part: part.depth or 0):
-            at = max(len(every) - (part.depth or 0), 0)
+            at = max(len(self.earlier) + len(unanswered) - (part.depth or 0), 0)
             earlier.insert(at, Line(part.as_assistant, self.passages[part.passage]))
         for part in assembled.parts:
             if part.source in ("history", "input"):
@@ -70,7 +72,9 @@ def keep(tx: Tx, transcript: Transcript, frozen: Frozen) -> None:
     )
     new = sorted(frozen.passages.keys() - known)
     passages = (notes.Passage(name, frozen.passages[name]) for name in new)
-    projection.write_in(tx, transcript, *passages, frozen.assembled)
+    projection.write_in(
+        tx, transcript, *passages, _shortened(tx, transcript.session_id, frozen.assembled)
+    )
     log.append(tx, transcript, Replaced("assembled", (), transcript.next_turn))
 
 
@@ -88,6 +92,32 @@ def seq_of(db: Db, story_id: SessionId, message_id: str | None) -> int | None:
 
 
 def recipe(db: Db, story_id: SessionId, seq: int) -> notes.Assembled:
+    own = _logged(db, story_id, seq)
+    base = _logged(db, story_id, own.base) if own.base else own
+    lists = {name: getattr(base, name) + getattr(own, name) for name in own.picks}
+    return structs.replace(
+        own, **{name: [lists[name][at] for at in picks] for name, picks in own.picks.items()}
+    )
+
+
+def _shortened(db: Db, story_id: SessionId, whole: notes.Assembled) -> notes.Assembled:
+    """Constant lore and the like would repeat in every turn. A base is itself always whole."""
+    if (last := seq_of(db, story_id, None)) is None:
+        return whole
+    base_seq = _logged(db, story_id, last).base or last
+    base, picks, own = _logged(db, story_id, base_seq), {}, {}
+    for name in ("parts", "fired", "missed"):
+        known, items = getattr(base, name), getattr(whole, name)
+        indexes = {item: at for at, item in enumerate(known)}
+        own[name] = list(dict.fromkeys(item for item in items if item not in indexes))
+        indexes |= {item: at for at, item in enumerate(own[name], len(known))}
+        picks[name] = [indexes[item] for item in items]
+    if 2 * len(own["parts"]) > len(whole.parts):
+        return whole
+    return structs.replace(whole, base=base_seq, picks=picks, **own)
+
+
+def _logged(db: Db, story_id: SessionId, seq: int) -> notes.Assembled:
     assembled = notes.unwrap(log.at(db, story_id, seq).event)
     assert isinstance(assembled, notes.Assembled)
     return assembled
@@ -100,8 +130,9 @@ def load(db: Db, story_id: SessionId, seq: int) -> Frozen:
         passage = notes.unwrap(log.at(db, story_id, db.value(sql, story_id, name)).event)
         assert isinstance(passage, notes.Passage)
         passages[name] = passage.text
-    messages = history.as_of(db, story_id, assembled.history_from, seq)
-    return Frozen(assembled, passages, messages, tally.as_of(db, story_id, seq))
+    earlier = history.as_of(db, story_id, assembled.history_from, assembled.input_from, seq)
+    unanswered = history.as_of(db, story_id, assembled.input_from, seq, seq)
+    return Frozen(assembled, passages, earlier, unanswered, tally.as_of(db, story_id, seq))
 
 
 def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | None) -> StoryContext:
@@ -132,14 +163,8 @@ def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | Non
 
 def _alternating(lines: list[Line]) -> list[Line]:
     """Some servers refuse two messages in a row from one side."""
-    merged: list[Line] = []
-    run: list[Line] = []
-    for line in [*lines, Line(not lines[-1].by_assistant, "")]:
-        if run and run[0].by_assistant != line.by_assistant:
-            single = len(run) == 1
-            merged.append(
-                run[0] if single else Line(run[0].by_assistant, "\n".join(t for _, t in run))
-            )
-            run = []
-        run.append(line)
-    return merged
+    sides = bytes(map(itemgetter(0), lines))
+    for run in reversed(list(_RUN.finditer(sides))):
+        text = "\n".join(line.text for line in lines[run.start() : run.end()])
+        lines[run.start() : run.end()] = [Line(lines[run.start()].by_assistant, text)]
+    return lines
