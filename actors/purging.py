@@ -10,8 +10,8 @@ from actors.runtime import Runtime
 from harness.backup import transit
 from harness.bots import registry as bots
 from harness.bots.records import Bot
-from harness.container.space import refusing_file_errors
 from harness.browser import access as browser
+from harness.container.space import refusing_file_errors
 from harness.errors import Refusal
 from harness.files import remove_tree
 from harness.home import Home

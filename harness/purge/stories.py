@@ -15,7 +15,6 @@ from harness.errors import Refusal
 from harness.files import remove_tree
 from harness.home import Home
 from harness.ids import SessionId
-from harness.purge import closing
 from harness.purge.ledger import StoryStamp
 from harness.purge.passages import MARK
 from harness.purge.records import StoryPurgeReport

@@ -68,7 +68,7 @@ def test_a_ruined_database_is_replaced_from_the_page_and_its_authority_confirmed
     restore(page, file)
     press(page, "Use this folder")
     expect(page.get_by_role("button", name="Use this folder")).to_have_count(0)
-    assert not site.call("workspace.list")["grants"][0]["unmapped"]
+    expect(page.get_by_text("Ready Folder")).to_be_visible()
 
     page.evaluate("hash => { location.hash = hash }", "#/settings/platforms/new/webhook")
     page.locator("input[type=password]").fill(*hook["generated"].values())
