@@ -175,7 +175,8 @@ def take_back(tx: Tx, bot_id: BotId) -> bool:
 def with_originals(db: Db, purged: Purged) -> Purged:
     """Where an imported message was purged, importing its file again must not undo that."""
     found = sources.excerpts(db, (SourceEventId(event_id) for event_id, _ in purged), 1).values()
-    bridged = (e for e in found if e.author_kind is AuthorKind.BRIDGED)
+    same = (e for e in found if (e.source_event_id, e.created_at) in purged)  # Ids recur.
+    bridged = (e for e in same if e.author_kind is AuthorKind.BRIDGED)
     externals = (timeline.decode_posted(event.about).external for event in bridged)
     return purged | {(e.imported.event, e.imported.at) for e in externals if e and e.imported}
 

@@ -1,5 +1,7 @@
 import json
 
+from harness.messaging import sources
+from harness.purge import ledger
 from tests.export.test_importing import CHANNEL, handmade
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, open_world, reply, results
@@ -93,3 +95,13 @@ async def test_a_search_by_date_goes_by_when_an_imported_message_was_sent(world,
     assert await found(since="2021-01-01", until="2021-12-31") == ["2021", "2021"]
     assert await found(since="2020-01-01") == ["after", "2021", "2021", "before"]
     assert await found(since="2022-01-01") == ["after", "before"]
+
+
+async def test_a_purge_from_before_a_restore_takes_nothing_that_got_its_id_later(world, desk):
+    await world.ask("Kept.")
+    await desk.export(world, channel_ids=["Ada"])
+    await desk.adopt(world)
+    newest = world.runtime.database.peek(sources.last_id)
+    ledger.add(world.home, [ledger.Entry("purge_1", 2, ((newest, 1.0),))])
+    await desk.adopt(world, "Other", another=True)
+    assert [each["text"] for each in await world.timeline("Other")] == ["Kept.", "re: Kept."]
