@@ -67,7 +67,9 @@ class Bots:
             if "from" not in item:
                 heading = item
             elif "id" in item and "name" in item:
-                yield call("bridge_reply", text=self._parts(), source_event_id=item["id"], **_END)
+                text = self._parts()
+                self._sim.chat.answers[text.partition("|")[0]] = item.get("text")
+                yield call("bridge_reply", text=text, source_event_id=item["id"], **_END)
             elif heading.get("channel_id") not in answered and (
                 (item["from"] in ("human", "bot") and heading.get("kind") != "group")
                 or item.get("mentions_you")
@@ -125,7 +127,10 @@ class Bots:
         return call("ask_user_question", question=self._mark())
 
     def _schedule(self, request):
-        return call("schedule_create", text=self._mark(), in_seconds=self._rng.choice([5, 100]))
+        mark = self._mark()
+        if request.last.role == "user" and '"from":"outsider' in request.last.text:
+            self._sim.outside.for_outsiders.add(mark)
+        return call("schedule_create", text=mark, in_seconds=self._rng.choice([5, 100]))
 
     def _defer(self, request):
         until = datetime.fromtimestamp(wall_time() + 90, UTC).isoformat()

@@ -41,6 +41,9 @@ class Chat:
         self.posts = {}  # What the bot has sent, by key.
         self.listening = set()  # The conversations that the Human is leaving alone.
         self.revoked_at = {}  # By conversation, while the Human knows that it has no Grant.
+        self.answers = {}  # By the first part of a reply: the text that it answers.
+        self._texts = {}  # By message: the text of each version.
+        self._outdated_at = {}  # By text: when the host took its edit or recall.
         self._queue = []
         self._connection = None
         self._changed = Pulse()
@@ -70,6 +73,7 @@ class Chat:
             sent_at=wall_time(),
             addressed=True,
         )
+        self._texts[mark] = [mark]
         if where in self.listening:
             self.owed.add(mark)
         elif where == STRANGER:
@@ -80,6 +84,7 @@ class Chat:
     def edit(self, mark):
         old = self.messages[mark]
         self.messages[mark] = replace(old, text=self._sim.mark("x"), version=old.version + 1)
+        self._texts[mark].append(self.messages[mark].text)
         if self.can.edit_events:
             self._push(self.messages[mark])
 
@@ -134,11 +139,17 @@ class Chat:
         elif mishap != "lost ack":
             self._queue.remove(event)
             self._queue += [event] * (mishap == "repeat")
-            mark = event.message_id
-            owed = isinstance(event, wire.Incoming) and mark in self.owed
-            if owed and event.conversation.conversation_id in self.listening:
+            self._take_ack(event)
+
+    def _take_ack(self, event):
+        mark, recalls = event.message_id, isinstance(event, wire.Recall)
+        message = self.messages.get(mark)
+        if message and message.conversation.conversation_id in self.listening:
+            for text in self._texts[mark][: None if recalls else event.version]:
+                self._outdated_at.setdefault(text, wall_time())
+            if mark in self.owed and not recalls:
                 self.acknowledged[mark] = max(event.version, self.acknowledged.get(mark, 0))
-            self._sim.moment("platform ack", mark)
+        self._sim.moment("platform ack", mark)
 
     async def send(self, route, key, text):
         sim, where = self._sim, route.conversation_id
@@ -146,6 +157,8 @@ class Chat:
             await trio.sleep_forever()
         allowed = where in GRANTED and wall_time() <= self.revoked_at.get(where, wall_time())
         sim.require(allowed, "authority", f"{text!r} was sent to {where}, which has no Grant")
+        outdated_at = self._outdated_at.get(self.answers.pop(text, None), wall_time())
+        sim.require(wall_time() <= outdated_at, "current", f"{text} answers what was revised")
         mishap, struck = self._mishap(_SEND_MISHAPS, 2), sim.faults.struck
         sim.moment("platform call", key)
         with trio.CancelScope(shield=True):  # It is on its way, whatever becomes of the host.

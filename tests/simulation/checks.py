@@ -8,6 +8,8 @@ from contextlib import closing
 from harness.store.reader import Reader
 from tests.simulation.determinism import wall_time
 
+SECRET = "s3cret-of-model-and-platform"
+
 _MARK = re.compile(r"#[a-z]\d+#")
 _WAKING = "lane IN ('steer', 'direct', 'ready')"
 _OF_RUNNING_BOTS = "admissions JOIN bots USING (bot_id) WHERE paused IS NULL"
@@ -126,6 +128,9 @@ def authority_was_kept(sim, db):
     stored = set(db.column("SELECT external_id FROM external_messages"))
     barred = sorted(stored & sim.chat.barred)
     sim.require(not barred, "authority", f"{barred} came without a Grant, or during a pause")
+    texts = db.column("SELECT text FROM schedules UNION SELECT text FROM source_events")
+    unasked = sorted(sim.outside.for_outsiders.intersection(texts) - sim.outside.allowed)
+    sim.require(not unasked, "authority", f"an outsider had {unasked} scheduled")
     authors = db.column(
         "SELECT author_id FROM source_events WHERE channel_id = ? AND author_kind = 'bot'",
         sim.human.groups["Secret"],
@@ -157,6 +162,9 @@ def unfinished(db):
             AND ({_WAKING} OR lane = 'digest' OR state IN ('observed', 'deferred'))""",
         "Assignments": """SELECT assignment_id, activity FROM assignments
             WHERE activity IN ('running', 'stopping')""",
+        "requests": """SELECT assignment_id FROM assignments JOIN session_inputs
+            ON session_id = assignment_id WHERE activity = 'idle' AND last_run = 'completed'
+            AND mode != 'inject'""",
         "sends": """SELECT intent_id, state FROM outbox_intents JOIN provider_accounts
             USING (account_id) WHERE state IN ('queued', 'sending') AND problem IS NULL""",
         "approvals": "SELECT approval_id FROM approvals WHERE state = 'pending'",
@@ -208,6 +216,11 @@ def purged_text_is_gone(sim):
         for text in sim.model.purged:
             holding = [path.name for path in files if text.encode() in path.read_bytes()]
             sim.require(not holding, "purged", f"{text} is still in {holding}")
+
+
+def secrets_stay_out(sim):
+    for path in sim.machine.home.root.glob("*.db*"):
+        sim.require(SECRET.encode() not in path.read_bytes(), "private", f"{path.name} has a key")
 
 
 def backup_holds(sim, restored, sent):

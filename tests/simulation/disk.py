@@ -47,7 +47,7 @@ class Content:
 
 
 class Disk(apsw.VFS):
-    """`before(operation)` hears of each write and flush of the database's files, and may raise."""
+    """`before` hears of each `write` to the log, `checkpoint` and `flush`, and may raise."""
 
     def __init__(self, root, before=lambda operation: None):
         self.root = root
@@ -129,6 +129,7 @@ class _File(apsw.VFSFile):
     def __init__(self, disk, path, name, flags):
         super().__init__(disk.usual, name, flags)
         self._disk, self._content = disk, disk.content(path)
+        self._is_log = path.endswith("-wal")
         self._read_only = flags[0] & apsw.SQLITE_OPEN_READONLY
 
     def xLock(self, level):
@@ -138,7 +139,7 @@ class _File(apsw.VFSFile):
         super().xLock(level)
 
     def xWrite(self, data, offset):
-        self._disk.before("write")
+        self._disk.before("write" if self._is_log else "checkpoint")
         self._content.unflushed.append((offset, bytes(data)))
         super().xWrite(data, offset)
 

@@ -5,6 +5,7 @@ import trio
 # The instants to strike at, and how many of each to let pass at most.
 _MOMENTS = {
     "write": 120,
+    "checkpoint": 30,
     "flush": 6,
     "answer": 4,
     "revision": 4,

@@ -24,11 +24,13 @@ class Human:
         self.schedules = {}  # By mark: the bot, when it was first asked for, and its interval.
         self.stopped = {}  # By bot: when it was last told to drop what it had.
         self.erased = set()  # The bots and messages that may have been purged.
+        self.held = {}  # By bot: since when it is known to be paused or archived.
         self.purging = 0
         self.limit = sim.rng.choice([1, 2, 3])
         self._sim, self._rng, self._chat = sim, sim.rng, sim.chat
         self._call, self._insist = sim.client.call, sim.client.insist
         self._at_the_account = trio.Lock()
+        self._holding = {bot: trio.Lock() for bot in BOTS}
         self._doings = sim.some_of(
             {
                 self.dm: 12,
@@ -67,7 +69,7 @@ class Human:
             name="main",
             model="main",
             base_url="http://localhost/v1",
-            api_key="k",
+            api_key=checks.SECRET,
             api=rng.choice(["openai", "anthropic", "openai-responses"]),
             context_tokens=rng.choice([10_000, 12_000]),
             max_output_tokens=1000,
@@ -83,7 +85,7 @@ class Human:
             self.groups[name] = created["channel_id"]
             await self._sim.client.follow(created["channel_id"])
         await call("attention.set", bot_id="Bo", channel_id="Quiet", mode="silent")
-        added = await call("provider.add", platform="chat", credentials={"token": "xoxb-secret"})
+        added = await call("provider.add", platform="chat", credentials={"token": checks.SECRET})
         self.account_id = added["account_id"]
         await self._reconnect()
         await call("provider.trust", account_id=self.account_id, sender_id="friend")
@@ -110,8 +112,9 @@ class Human:
 
     async def group_message(self, bot):
         group = self._rng.choice(["Open", *GROUPS])
-        mark = self._sim.mark({"Open": "g", "Quiet": "q", "Secret": "s"}[group])
-        mentions = [self.bots[bot]] if group == "Open" and self._rng.random() < 0.4 else []
+        mentions = [self.bots[bot]] if bot in GROUPS[group] and self._rng.random() < 0.5 else []
+        silent = group == "Quiet" and self.bots["Bo"] not in mentions
+        mark = self._sim.mark("s" if group == "Secret" else "q" if silent else "g")
         await self._send(mark, group, " note", mention_bot_ids=mentions)
 
     async def _send(self, mark, to, filler, **more):
@@ -174,9 +177,15 @@ class Human:
         return "abandon" if self._sim.calm else self._rng.choice(["send-again", "abandon"])
 
     async def pause(self, bot):
-        await self._insist("bot.pause", bot_id=bot)
-        await self._a_while()
-        await self._insist("bot.resume", bot_id=bot)
+        await self._hold(bot, "bot.pause", "bot.resume")
+
+    async def _hold(self, bot, how, undo):
+        async with self._holding[bot]:
+            await self._insist(how, bot_id=bot)
+            self.held[bot] = trio.current_time()
+            await self._a_while()
+            del self.held[bot]
+            await self._insist(undo, bot_id=bot)
 
     async def stop(self, bot):
         async with self._dropping(bot):
@@ -197,9 +206,7 @@ class Human:
         async with self._at_the_account, self._dropping(bot):
             self._chat.disturb(*chat.GRANTED)
             try:
-                await self._insist("bot.archive", bot_id=bot)
-                await self._a_while()
-                await self._insist("bot.unarchive", bot_id=bot)
+                await self._hold(bot, "bot.archive", "bot.unarchive")
             finally:
                 await self._reconnect()
 

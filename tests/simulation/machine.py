@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from unittest.mock import patch
 
 import apsw
@@ -124,12 +124,21 @@ class Machine(logging.Handler):
 
             return spawn(supervisor, name, mortal, *more, **options)
 
+        # Some seeds hurry what would otherwise hardly happen in so short a life.
+        hurried = {
+            "actors.workforce.PASSIVATE_SECONDS": self._sim.rng.choice([0.05, 2]),
+            "actors.database._LULL_SECONDS_BY_PAGES": {60: 0.002},
+        }
         root = logging.getLogger()
         with (
             self.disk.mounted(),
             patch.object(Supervisor, "spawn", spawn_mortal),
             patch.object(root, "handlers", [self]),
+            ExitStack() as stack,
         ):
+            for name, value in hurried.items():
+                if not self._sim.focus and self._sim.rng.random() < 0.5:
+                    stack.enter_context(patch(name, value))
             yield
 
     def emit(self, record):

@@ -12,6 +12,7 @@ import trio
 
 from tests.kit.fake_model import FakeModel, http_error, say, silence
 from tests.simulation.bots import Bots, name_of
+from tests.simulation.checks import SECRET
 
 _MARK = re.compile(rb"#[a-z]\d+#")
 _MISHAPS = [
@@ -78,7 +79,10 @@ class Model:
         sim, bot = self._sim, name_of(request)
         self.check_requests()
         marks = {each.decode() for each in _MARK.findall(request.raw)}
+        sim.require(SECRET.encode() not in request.raw, "private", "a request holds a key")
         if bot:
+            now = trio.current_time()
+            sim.require(now <= sim.human.held.get(bot, now), "paused", f"{bot} called its model")
             self.shown.setdefault(bot, set()).update(marks)
             secrets = sorted(mark for mark in marks if mark[1] == "s" and bot != "Ada")
             sim.require(not secrets, "private", f"{bot} was shown {secrets}")

@@ -10,6 +10,7 @@ from harness.access.records import Need
 class Outside:
     def __init__(self, sim):
         self.effects = {}  # The bot behind each, by its mark.
+        self.for_outsiders = set()  # The marks of schedules that an outsider may have asked for.
         self.allowed = set()  # The marks that the Human has tried to approve.
 
         async def launch(call: Call, *, mark: str, risky: bool, seconds: float) -> str:

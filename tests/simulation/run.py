@@ -74,7 +74,7 @@ class Simulation:
         self.happened = Pulse()
         self.nursery = None
         self._marks = itertools.count(1)
-        self._focus = focus
+        self.focus = focus
         self._danger = 0.4 if focus else self.rng.choice([0.05, 0.2, 0.4])
         self._odds = {
             each: 0.2 * (each in focus) if focus else self.rng.choice([0, 0.05, 0.2])
@@ -90,7 +90,7 @@ class Simulation:
 
     def some_of(self, weights):
         """Each seed leaves some things out, which lets the others go deeper."""
-        wanted = [key for key in weights if getattr(key, "__name__", key).strip("_") in self._focus]
+        wanted = [key for key in weights if getattr(key, "__name__", key).strip("_") in self.focus]
         kept = wanted or [key for key in weights if self.rng.random() < 0.7] or weights
         return {key: weights[key] for key in kept}
 
@@ -103,7 +103,7 @@ class Simulation:
     def mishap(self, of, kinds, times=1):
         if self.calm or self.rng.random() >= self._odds[of] * times:
             return None
-        kind = self.rng.choice([each for each in kinds if each in self._focus] or kinds)
+        kind = self.rng.choice([each for each in kinds if each in self.focus] or kinds)
         self.note(f"{of} fault: {kind}")
         return kind
 
@@ -178,6 +178,7 @@ class Simulation:
         await self._come_to_rest(most)
         self.model.check_requests()
         checks.purged_text_is_gone(self)
+        checks.secrets_stay_out(self)
         self.audit()
         for check in (
             *(checks.nothing_is_doubled, checks.logs_are_sound, checks.authority_was_kept),

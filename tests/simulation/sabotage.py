@@ -17,12 +17,15 @@ from actors.database import Database
 from actors.facts import Facts
 from actors.kernel.reply import Reply
 from actors.providers.sender import Sender
+from actors.tools import outsiders
 from harness.assignments import capacity
-from harness.attention import loop_guard
+from harness.attention import loop_guard, selection
 from harness.attention.moves import Woken
-from harness.bridges import dispatch, gaps
+from harness.attention.records import Lane
+from harness.bridges import dispatch, gaps, outbox
 from harness.messaging import posting
 from harness.messaging.posting import NO_LINKS, MessagePosted
+from harness.orchestration import pauses
 from harness.purge import logs
 from harness.sessions import log
 
@@ -175,6 +178,26 @@ def approval_not_awaited():
         pass
 
     return patch.object(Jobs, "_await_approval", go_ahead)
+
+
+@breaks("current", focus=("platform_message", "edit", "recall", "actor_crash"))
+def reply_to_a_revised_message():
+    return patch.object(outbox, "staleness", lambda *_: None)
+
+
+@breaks("authority", focus=("platform_message", "schedule", "actor_crash"))
+def outsiders_obeyed():
+    return patch.object(outsiders, "screen", lambda db, call, tool, arguments, own: own)
+
+
+@breaks("paused", focus=("dm", "pause", "actor_crash"))
+def pause_does_nothing():
+    return patch.object(pauses, "pause", lambda *_: None)
+
+
+@breaks("silent", focus=("group_message", "actor_crash"))
+def silent_rides_along():
+    return patch.object(selection, "_CONTEXT", (*selection._CONTEXT, Lane.SILENT))
 
 
 @breaks("valid", focus=("kill", "effect", "launch", "dm"))
