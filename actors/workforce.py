@@ -13,6 +13,7 @@ from actors.kernel.pool import Pool
 from actors.memory.watch import Watch
 from actors.orchestrator import Rested
 from actors.provider_accounts import provider_accounts
+from actors.roleplay.activation import attending_stories
 from actors.runtime import Runtime
 from harness.access import approvals
 from harness.assignments import directory
@@ -25,6 +26,7 @@ from harness.library import bulk
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
+from harness.roleplay import forking
 from harness.schedules import calendar
 from harness.store.transaction import Fact
 
@@ -102,7 +104,9 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
         listen(catalog.FileDiscarded, partial(attachments.sweep, runtime, context)),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
+        attending_stories(runtime, context),
     ):
+        await runtime.database.submit(forking.discard_unfinished, synced=False)
         for bot_id in await runtime.database.write(lifecycle.recover):
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):

@@ -1,6 +1,7 @@
 """The append-only event log of each Session."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 
 import msgspec
 
@@ -51,19 +52,19 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
             )
 
 
-def copy(tx: Tx, source: SessionId, target: SessionId, through: int) -> None:
-    """Start the empty log of `target` with the events of `source` up to number `through`."""
+def copy(tx: Tx, source: SessionId, target: SessionId, first: int, last: int) -> None:
+    """Continue the log of `target` with these events of `source`, under the same numbers."""
     tx.run(
         """INSERT INTO session_events SELECT ?, seq, turn, at, event FROM session_events
-           WHERE session_id = ? AND seq <= ?""",
-        *(target, source, through),
+           WHERE session_id = ? AND seq BETWEEN ? AND ?""",
+        *(target, source, first, last),
     )
     tx.run(
         """UPDATE sessions SET loads_from = coalesce((
-               SELECT seq FROM session_events WHERE session_id = ?1
-               AND event ->> 'type' = 'replaced' ORDER BY seq DESC LIMIT 1), 1)
+               SELECT seq FROM session_events WHERE session_id = ?1 AND seq >= ?2
+               AND event ->> 'type' = 'replaced' ORDER BY seq DESC LIMIT 1), loads_from)
            WHERE session_id = ?1""",
-        target,
+        *(target, first),
     )
 
 
@@ -97,6 +98,14 @@ def of_turn(db: Db, session_id: SessionId, turn: int) -> list[Logged]:
     numbers = range(1, length(db, session_id) + 1)
     first, end = (1 + bisect_left(numbers, each, key=turn_at) for each in (turn, turn + 1))
     return _between(db, session_id, first, end)
+
+
+def whole(db: Db, session_id: SessionId) -> Iterator[Logged]:
+    """A page at a time, so the log may be changed meanwhile."""
+    seq = 0
+    while events := after(db, session_id, seq, 1000).events:
+        yield from events
+        seq = events[-1].seq
 
 
 def page(db: Db, session_id: SessionId, limit: int, cursor: str | None = None) -> LogPage:

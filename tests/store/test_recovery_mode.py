@@ -16,6 +16,8 @@ from tests.kit.world import echo, eventually, reply
 # These need no database.
 STILL_SERVED = {
     "activity.unsubscribe",
+    "browser.stop",
+    "browser.unwatch",
     "export.inspect",
     "host.actors",
     "host.check",
@@ -24,6 +26,7 @@ STILL_SERVED = {
     "rpc.discover",
     "sandbox.get",
     "session.unsubscribe",
+    "story.unsubscribe",
     "views.subscribe",
     "web.link",
     "markdown.render",
@@ -79,6 +82,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
     usual["plan"] = {"orchestrator": {"model": "main"}}
     usual |= {"selection": {}, "how": "arrived", "intent_id": 1, "credentials": {}, "defaults": {}}
     usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "texts": []}
+    usual |= {"profile": {}, "changes": []}
     usual |= {"asset_id": "card_000000000000", "content": {"kind": "style", "name": "Plain"}}
     usual |= {"entry": {}, "entry_id": 1, "expected_revision": 1}
     for method in (await world.call("rpc.discover"))["methods"]:
