@@ -83,7 +83,7 @@ class _Orchestrating:
         return None if self.retired else turns.begin(tx, self.session, transcript, model.window)
 
     def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
-        return turns.steer(tx, self.session, transcript.open_turn.number, model.window)
+        return turns.steer(tx, self.session, transcript, model.window)
 
     def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
         pauses.spend(tx, self.session, model, spent)

@@ -25,6 +25,7 @@ _RETRY_SECONDS = (5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600)
 
 def wake_retryable(tx: Tx, bot_id: str) -> None:
     moves.retry(tx, inbox.live(tx, BotId(bot_id), AdmissionState.RETRYABLE))
+    tx.publish(moves.Woken(BotId(bot_id)))  # Newer messages may have waited behind dropped ones.
 
 
 RETRY = Deadline("retry-turn", wake_retryable)

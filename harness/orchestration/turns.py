@@ -14,7 +14,7 @@ from harness.messaging.records import HUMAN, Notice
 from harness.orchestration import decisions, failures, silence
 from harness.orchestration.harvest import harvest
 from harness.quoting import from_host
-from harness.sessions import ownership
+from harness.sessions import compaction, ownership
 from harness.sessions.events import Input, InputCause, Outcome, Response, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
@@ -31,6 +31,10 @@ def begin(tx: Tx, session: Session, transcript: Transcript, window: int) -> list
     queues = inbox.queues(tx, session.bot_id)
     if not any(queue.lane in WAKING for queue in queues):
         return None
+    behind = _is_behind(transcript, window)
+    retrying = any(q.state is AdmissionState.RETRYABLE and q.lane in WAKING for q in queues)
+    if behind and not retrying and failures.RETRY.due_at(tx, session.bot_id):
+        return None
     turn, last = transcript.next_turn, transcript.last_end
     entries = []
     after_failure = last is not None and last.outcome is Outcome.FAILED
@@ -41,17 +45,26 @@ def begin(tx: Tx, session: Session, transcript: Transcript, window: int) -> list
         if not after_failure:
             sentence = "The Human asks you to try again what was left in doubt above."
             entries.append(Input(from_host(sentence), InputCause.HUMAN))
-    if fresh := harvest(tx, session, turn, queues, window):
+    if not (behind and retrying) and (fresh := harvest(tx, session, turn, queues, window)):
         entries.append(fresh)
     return entries
 
 
-def steer(tx: Tx, session: Session, turn: int, window: int) -> list[Input]:
+def steer(tx: Tx, session: Session, transcript: Transcript, window: int) -> list[Input]:
     """Whatever else is ready joins a steering message, which saves it a turn of its own."""
-    if not inbox.is_steering(tx, session.bot_id):
+    if not inbox.is_steering(tx, session.bot_id) or _is_behind(transcript, window):
         return []
+    turn = transcript.open_turn.number
     fresh = harvest(tx, session, turn, inbox.queues(tx, session.bot_id), window)
     return [fresh] if fresh else []
+
+
+def _is_behind(transcript: Transcript, window: int) -> bool:
+    """Whether so much is unread, after outages or restarts, that more should stay in the Inbox.
+
+    Otherwise a compaction would summarise it away, and it would count as handled.
+    """
+    return compaction.unread(transcript.entries) > window // 8
 
 
 def end(

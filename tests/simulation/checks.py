@@ -151,7 +151,8 @@ def unattended(db):
     """What asks for a turn of a bot that is free to take one."""
     return db.rows(
         f"""SELECT name, source_event_id FROM {_OF_RUNNING_BOTS} AND {_WAKING}
-            AND bot_id NOT IN (SELECT bot_id FROM admissions WHERE state = 'observed')"""
+            AND bot_id NOT IN (SELECT bot_id FROM admissions WHERE state = 'observed')
+            AND bot_id NOT IN (SELECT subject FROM deadlines WHERE kind = 'retry-turn')"""
     )
 
 

@@ -19,6 +19,8 @@ from tests.kit.world import eventually, open_world
 from tests.providers.loft import Pigeon, loft, said  # noqa: F401
 from tests.providers.test_crossings import outcomes
 
+LATER = {"retry-after": "600"}
+
 pytestmark = pytest.mark.usefixtures("clock")
 
 
@@ -163,3 +165,16 @@ async def test_a_compaction_keeps_messages_that_no_model_has_read(tmp_path):
         assert await world.ask("more " + "z" * 6000) == "done"
         *_, summary, answered = world.fake.requests
         assert asks_for_summary(summary) and b"unread yyy" in answered.raw
+
+
+async def test_an_outage_does_not_pile_up_more_than_the_model_can_read(tmp_path):
+    async with open_world(tmp_path, lambda _: http_error(429, headers=LATER)) as world:
+        await world.add_model(context_tokens=WINDOW)
+        for number in range(12):
+            await world.send(f"question {number} " + "y" * 5000)
+            await world.settle()
+        world.fake.script, before = colleague(), len(world.fake.requests)
+        await world.call("bot.resume", bot_id="Ada")
+        await eventually(world.states, ["handled"] * 12)
+        read = b"".join(r.raw for r in world.fake.requests[before:] if not asks_for_summary(r))
+        assert [n for n in range(12) if b"question %d " % n not in read] == []
