@@ -108,7 +108,7 @@ class Bots:
 
     def _post(self, request):
         where = self._rng.choice([*chat.GRANTED, chat.STRANGER])
-        target = f"{self._sim.human.account_id}/{where}"
+        target = f"{self._sim.bridging.account_id}/{where}"
         return call("bridge_post", target=target, text=self._parts())
 
     def _steer_assignment(self, request):

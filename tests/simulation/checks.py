@@ -157,10 +157,11 @@ def unattended(db):
 
 
 def unfinished(db):
-    """What the host has to finish by itself, with no Human and no restart."""
+    """What the host has to finish by itself, with no restart. A turn may wait for an answer."""
     sources = {
         "Admissions": f"""SELECT name, source_event_id, state, lane FROM {_OF_RUNNING_BOTS}
-            AND ({_WAKING} OR lane = 'digest' OR state IN ('observed', 'deferred'))""",
+            AND ({_WAKING} OR lane = 'digest' OR state = 'deferred' OR (state = 'observed'
+                AND bot_id NOT IN (SELECT bot_id FROM cards WHERE settled_at IS NULL)))""",
         "Assignments": """SELECT assignment_id, activity FROM assignments
             WHERE activity IN ('running', 'stopping')""",
         "requests": """SELECT assignment_id FROM assignments JOIN session_inputs

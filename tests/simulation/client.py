@@ -3,7 +3,7 @@
 import itertools
 import json
 import math
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import trio
 
@@ -21,6 +21,11 @@ class Refused(Exception):
     def __init__(self, code, message=""):
         super().__init__(code, message)
         self.code = code
+
+
+async def unless_refused(function, *arguments, **options):
+    with suppress(Refused):
+        await function(*arguments, **options)
 
 
 class Client:

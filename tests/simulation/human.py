@@ -1,4 +1,4 @@
-"""The Human, and the people on the chat platform. They remember what they were promised."""
+"""The Human, who remembers what the host has promised."""
 
 import re
 from contextlib import asynccontextmanager, suppress
@@ -8,7 +8,7 @@ import trio
 from harness.backup import restoring
 from harness.home import Home
 from tests.simulation import chat, checks
-from tests.simulation.client import Refused
+from tests.simulation.client import Refused, unless_refused
 from tests.simulation.determinism import wall_time
 
 BOTS = ("Ada", "Bo", "Cy")  # Only Ada is on the platform, and only Cy may be deleted.
@@ -19,7 +19,6 @@ GROUPS = {"Open": BOTS, "Quiet": ("Ada", "Bo"), "Secret": ("Ada",)}
 class Human:
     def __init__(self, sim):
         self.bots, self.groups = {}, {}  # Ids by name.
-        self.account_id = None
         self.sent = {}  # By mark: the Channel and revision of each acknowledged message.
         self.schedules = {}  # By mark: the bot, when it was first asked for, and its interval.
         self.stopped = {}  # By bot: when it was last told to drop what it had.
@@ -29,34 +28,14 @@ class Human:
         self.limit = sim.rng.choice([1, 2, 3])
         self._sim, self._rng, self._chat = sim, sim.rng, sim.chat
         self._call, self._insist = sim.client.call, sim.client.insist
-        self._at_the_account = trio.Lock()
+        self._bridging = sim.bridging
         self._holding = {bot: trio.Lock() for bot in BOTS}
+        speech = {self.dm: 12, self.group_message: 6, self.long_message: 3, self.burst: 1}
+        care = {self.decide: 6, self.tune: 2, self.schedule: 2, self.membership: 1}
+        control = {self.pause: 1, self.stop: 1, self.reset: 0.5, self.persona: 0.5}
+        rare = {self.archive: 0.7, self.budget: 0.3, self.delete: 0.3, self.purge: 0.5}
         self._doings = sim.some_of(
-            {
-                self.dm: 12,
-                self.group_message: 6,
-                self.burst: 1,
-                self.long_message: 3,
-                self.tune: 2,
-                self.membership: 1,
-                self.schedule: 2,
-                self.decide: 6,
-                self.pause: 1,
-                self.stop: 1,
-                self.reset: 0.5,
-                self.persona: 0.5,
-                self.budget: 0.3,
-                self.archive: 0.7,
-                self.delete: 0.3,
-                self.purge: 0.3,
-                self.backup: 0.1,
-                self.platform_message: 10,
-                self.edit: 2,
-                self.recall: 1,
-                self.revoke: 1,
-                self.unbind: 1,
-                self.pause_account: 0.7,
-            }
+            speech | care | control | rare | {self.backup: 0.1} | self._bridging.doings
         )
 
     async def move_in(self):
@@ -85,10 +64,7 @@ class Human:
             self.groups[name] = created["channel_id"]
             await self._sim.client.follow(created["channel_id"])
         await call("attention.set", bot_id="Bo", channel_id="Quiet", mode="silent")
-        added = await call("provider.add", platform="chat", credentials={"token": checks.SECRET})
-        self.account_id = added["account_id"]
-        await self._reconnect()
-        await call("provider.trust", account_id=self.account_id, sender_id="friend")
+        await self._bridging.connect()
 
     async def do_something(self):
         doing = self._sim.pick(self._doings)
@@ -105,7 +81,7 @@ class Human:
     async def burst(self, bot):
         async with trio.open_nursery() as nursery:
             for _ in range(5):
-                nursery.start_soon(_unless_refused, self.dm, bot)
+                nursery.start_soon(unless_refused, self.dm, bot)
 
     async def long_message(self, bot):
         await self.dm(bot, " and so on" * self._rng.choice([200, 800]))
@@ -145,7 +121,7 @@ class Human:
     async def decide(self, _):
         for item in await self.needs():
             if item.get("actions"):
-                await _unless_refused(self._act, item)
+                await unless_refused(self._act, item)
 
     async def needs(self):
         items = (await self._insist("human_inbox.list", limit=200))["items"]
@@ -183,7 +159,7 @@ class Human:
         async with self._holding[bot]:
             await self._insist(how, bot_id=bot)
             self.held[bot] = trio.current_time()
-            await self._a_while()
+            await self._sim.a_while()
             del self.held[bot]
             await self._insist(undo, bot_id=bot)
 
@@ -199,16 +175,16 @@ class Human:
 
     async def budget(self, bot):
         await self._insist("bot.update", bot_id=bot, daily_tokens=1000)
-        await self._a_while()
+        await self._sim.a_while()
         await self._insist("bot.update", bot_id=bot, daily_tokens=10**9)
 
     async def archive(self, bot):
-        async with self._at_the_account, self._dropping(bot):
+        async with self._bridging.lock, self._dropping(bot):
             self._chat.disturb(*chat.GRANTED)
             try:
                 await self._hold(bot, "bot.archive", "bot.unarchive")
             finally:
-                await self._reconnect()
+                await self._bridging.reconnect()
 
     async def delete(self, _):
         purge = self._rng.random() < 0.3
@@ -219,7 +195,7 @@ class Human:
     async def purge(self, bot):
         text = self._rng.randbytes(20).hex()
         selection = {"channel_id": bot, "message_ids": [await self.dm(bot, f" {text}")]}
-        await self._a_while()
+        await self._sim.a_while()
         confirmation = (await self._call("purge.report", selection=selection))["confirmation"]
         async with self._rewriting():
             self.erased.update(selection["message_ids"])
@@ -233,66 +209,6 @@ class Human:
         await self._call("backup.export", path=str(path))
         restoring.restore(Home(folder), path)
         checks.backup_holds(self._sim, Home(folder), sent)
-
-    async def platform_message(self, _):
-        self._chat.say(self._rng.choice([*chat.GRANTED, *chat.GRANTED, chat.STRANGER]))
-
-    async def edit(self, _):
-        self._chat.edit(self._recent())
-
-    async def recall(self, _):
-        self._chat.recall(self._recent())
-
-    def _recent(self):
-        marks = [mark for mark in self._chat.messages if mark not in self._chat.recalled]
-        return self._rng.choice(marks[-3:] or [self._chat.say("dm")])
-
-    async def revoke(self, _):
-        async with self._at_the_account:
-            grant_id = (await self._grant("porch"))["grant_id"]
-            await self._mid_send()
-            self._chat.disturb("porch")
-            await _unless_refused(self._insist, "provider.revoke", grant_id=grant_id)
-            self._chat.revoked_at["porch"] = wall_time()
-            await self._a_while()
-            await self._reconnect()
-
-    async def unbind(self, _):
-        async with self._at_the_account:
-            await self._mid_send()
-            self._chat.disturb(*chat.GRANTED)
-            await self._insist("provider.unbind", account_id=self.account_id)
-            self._chat.revoked_at = dict.fromkeys(chat.GRANTED, wall_time())
-            await self._a_while()
-            await self._reconnect()
-
-    async def pause_account(self, _):
-        async with self._at_the_account:
-            self._chat.disturb(*chat.GRANTED)
-            await self._insist("provider.pause", account_id=self.account_id)
-            self._chat.barred.add(self._chat.say("dm"))
-            await trio.sleep(2)
-            await self._reconnect()
-
-    async def _mid_send(self):
-        """Provokes a send to interfere with, and waits a little for it."""
-        self._chat.say("porch")
-        sends = self._sim.counts["platform call"]
-        with trio.move_on_after(10):
-            await self._sim.happened.until(lambda: self._sim.counts["platform call"] > sends)
-
-    async def _reconnect(self):
-        self._chat.revoked_at = {}
-        await self._insist("provider.bind", account_id=self.account_id, bot_id="Ada")
-        if self._chat.listening != set(chat.GRANTED[:2]):  # Revoking one Grant paused nothing.
-            await self._insist("provider.pause", account_id=self.account_id, paused=False)
-        for where in chat.GRANTED:
-            await self._grant(where)
-        self._chat.listening = set(chat.GRANTED)
-
-    async def _grant(self, where):
-        more = {"conversation_id": where, "can_post": True, "routes": ["Ada"] * (where == "room")}
-        return await self._insist("provider.grant", binding_id=self.account_id, **more)
 
     def _drop(self, bot):
         self.stopped[bot] = wall_time() + 1
@@ -314,9 +230,6 @@ class Human:
             self._sim.model.purges += 1
             self.purging -= 1
 
-    async def _a_while(self):
-        await trio.sleep(self._rng.choice([0, 0.1, 3, 20]))
-
     async def end_schedules(self):
         for each in (await self._insist("schedule.list", limit=200))["schedules"]:
             if each.get("every_seconds"):
@@ -326,9 +239,4 @@ class Human:
         """All that the product asks of a Human after trouble."""
         await self.decide(None)
         for bot in BOTS:
-            await _unless_refused(self._insist, "bot.resume", bot_id=bot)
-
-
-async def _unless_refused(function, *arguments, **options):
-    with suppress(Refused):
-        await function(*arguments, **options)
+            await unless_refused(self._insist, "bot.resume", bot_id=bot)

@@ -101,6 +101,9 @@ class Machine(logging.Handler):
                         sim.audit()
                         async with sim.client.connected(self.runtime):
                             await self._leave.wait()
+                except* Exception as group:  # What a killed host still raises counts for nothing.
+                    escaped = "".join(traceback.format_exception(group))
+                    sim.require(not self.is_up, "no-crash", escaped)
                 finally:
                     self.runtime = None
             self.kill()
@@ -150,7 +153,9 @@ class Machine(logging.Handler):
             self._sim.note("hole in the log")
         elif "recovery mode" in record.msg:
             self._sim.note("recovery mode")
-            self._sim.require("malformed" not in record.getMessage(), "intact", record.getMessage())
+            self._sim.require(
+                "disk I/O error" in record.getMessage(), "intact", record.getMessage()
+            )
         elif self.is_up and not _was_provoked(error):
             self._sim.require(False, "no-crash", self.format(record))
 

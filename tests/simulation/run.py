@@ -15,6 +15,7 @@ import trio.testing
 
 from actors.kernel.pulse import Pulse
 from tests.simulation import checks
+from tests.simulation.bridging import Bridging
 from tests.simulation.chat import Chat
 from tests.simulation.client import Client
 from tests.simulation.determinism import seeded, wall_time
@@ -86,6 +87,7 @@ class Simulation:
         self.chat = Chat(self)
         self.model = Model(self)
         self.outside = Outside(self)
+        self.bridging = Bridging(self)
         self.human = Human(self)
 
     def some_of(self, weights):
@@ -96,6 +98,9 @@ class Simulation:
 
     def pick(self, weights):
         return self.rng.choices(list(weights), list(weights.values()))[0]
+
+    async def a_while(self):
+        await trio.sleep(self.rng.choice([0, 0.1, 3, 20]))
 
     def mark(self, kind):
         return f"#{kind}{next(self._marks)}#"

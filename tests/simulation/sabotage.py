@@ -11,6 +11,7 @@ import outcome
 from msgspec.structs import replace
 
 from actors import workforce
+from actors.agent import results
 from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.database import Database
@@ -18,16 +19,20 @@ from actors.facts import Facts
 from actors.kernel.reply import Reply
 from actors.providers.sender import Sender
 from actors.tools import outsiders
+from gateway.rpc.outgoing import Outgoing
 from harness.assignments import capacity
 from harness.attention import loop_guard, selection
 from harness.attention.moves import Woken
 from harness.attention.records import Lane
 from harness.bridges import dispatch, gaps, outbox
-from harness.messaging import posting
+from harness.errors import Refusal
+from harness.messaging import channels, posting
 from harness.messaging.posting import NO_LINKS, MessagePosted
 from harness.orchestration import pauses
 from harness.purge import logs
 from harness.sessions import log
+from tests.simulation import disk
+from tests.simulation.chat import Chat
 
 
 @dataclass(frozen=True)
@@ -198,6 +203,52 @@ def pause_does_nothing():
 @breaks("silent", focus=("group_message", "actor_crash"))
 def silent_rides_along():
     return patch.object(selection, "_CONTEXT", (*selection._CONTEXT, Lane.SILENT))
+
+
+@breaks("gapless", focus=("dm", "actor_crash"))
+def stream_skips_a_message():
+    def put(real, outgoing, frame):
+        if '"channel.message"' not in frame or '"revision":2,' not in frame:
+            real(outgoing, frame)
+
+    return _around(Outgoing, "put", put)
+
+
+@breaks("intact", "durable", "recorded-first", focus=("power_cut", "dm"))
+def disk_ignores_flushes():
+    return patch.object(disk._File, "xSync", lambda *_: None)
+
+
+@breaks("atomic", focus=("dm", "actor_crash"))
+def failed_call_keeps_its_writes():
+    def result_of(real, request, returned):
+        fails = request.name == "channel_send" and "2#" in request.arguments
+        return real(request, Refusal("conflict", "Not sent.") if fails else returned)
+
+    return _around(results, "result_of", result_of)
+
+
+@breaks("private", focus=("group_message", "actor_crash"))
+def every_bot_hears_every_group():
+    def bots_in(real, db, channel_id):
+        is_group = channel_id.startswith("grp")
+        return db.column("SELECT bot_id FROM bots") if is_group else real(db, channel_id)
+
+    return _around(channels, "bots_in", bots_in)
+
+
+@breaks("settles", focus=("platform_message", "shutdown", "effect"))
+def sender_is_never_told():
+    def publish(real, facts, fact):
+        if not isinstance(fact, outbox.OutboxMoved):
+            real(facts, fact)
+
+    return _around(Facts, "publish", publish)
+
+
+@breaks("no-crash", focus=("platform_message", "actor_crash"))
+def bug_in_an_adapter():
+    return patch.object(Chat, "send", None)
 
 
 @breaks("valid", focus=("kill", "effect", "launch", "dm"))

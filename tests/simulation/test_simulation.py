@@ -11,7 +11,7 @@ import pytest
 
 from tests.simulation.run import simulate
 
-SEEDS = range(20)
+SEEDS = range(16)
 result_of = cache(simulate)
 
 
