@@ -12,9 +12,9 @@ from msgspec import structs
 
 from harness import cursors
 from harness.errors import Refusal
+from harness.files import remove_tree
 from harness.home import Home
 from harness.ids import SessionId
-from harness.purge import closing
 from harness.purge.ledger import StoryStamp
 from harness.purge.passages import MARK
 from harness.purge.records import StoryPurgeReport
@@ -58,7 +58,7 @@ def purge(tx: Tx, home: Home, target: StoryStamp) -> None:
         return
     for story_id in _family(tx, target.story_id):
         projection.erase(tx, story_id)
-        closing.remove_folder(home.output(story_id))
+        remove_tree(home.output(story_id))
         tx.publish(LogRewritten(story_id))
         tx.publish(StoryRevised(story_id))
 
@@ -75,7 +75,7 @@ def purge_assets(tx: Tx, home: Home, asset_ids: Collection[str]) -> None:
             if isinstance(note := notes.unwrap(logged.event), notes.Assembled):
                 names.update(part.passage for part in note.parts if part.id in asset_ids)
         if used:
-            closing.remove_folder(home.output(story_id))
+            remove_tree(home.output(story_id))
             _rewrite(tx, story_id, _Passages(partial(_if_named, names), asset_ids).without_assets)
 
 

@@ -15,6 +15,7 @@ import trio.testing
 
 from actors.kernel.pulse import Pulse
 from tests.simulation import checks
+from tests.simulation.bridging import Bridging
 from tests.simulation.chat import Chat
 from tests.simulation.client import Client
 from tests.simulation.determinism import seeded, wall_time
@@ -74,7 +75,7 @@ class Simulation:
         self.happened = Pulse()
         self.nursery = None
         self._marks = itertools.count(1)
-        self._focus = focus
+        self.focus = focus
         self._danger = 0.4 if focus else self.rng.choice([0.05, 0.2, 0.4])
         self._odds = {
             each: 0.2 * (each in focus) if focus else self.rng.choice([0, 0.05, 0.2])
@@ -86,16 +87,20 @@ class Simulation:
         self.chat = Chat(self)
         self.model = Model(self)
         self.outside = Outside(self)
+        self.bridging = Bridging(self)
         self.human = Human(self)
 
     def some_of(self, weights):
         """Each seed leaves some things out, which lets the others go deeper."""
-        wanted = [key for key in weights if getattr(key, "__name__", key).strip("_") in self._focus]
+        wanted = [key for key in weights if getattr(key, "__name__", key).strip("_") in self.focus]
         kept = wanted or [key for key in weights if self.rng.random() < 0.7] or weights
         return {key: weights[key] for key in kept}
 
     def pick(self, weights):
         return self.rng.choices(list(weights), list(weights.values()))[0]
+
+    async def a_while(self):
+        await trio.sleep(self.rng.choice([0, 0.1, 3, 20]))
 
     def mark(self, kind):
         return f"#{kind}{next(self._marks)}#"
@@ -103,7 +108,7 @@ class Simulation:
     def mishap(self, of, kinds, times=1):
         if self.calm or self.rng.random() >= self._odds[of] * times:
             return None
-        kind = self.rng.choice([each for each in kinds if each in self._focus] or kinds)
+        kind = self.rng.choice([each for each in kinds if each in self.focus] or kinds)
         self.note(f"{of} fault: {kind}")
         return kind
 
@@ -178,6 +183,7 @@ class Simulation:
         await self._come_to_rest(most)
         self.model.check_requests()
         checks.purged_text_is_gone(self)
+        checks.secrets_stay_out(self)
         self.audit()
         for check in (
             *(checks.nothing_is_doubled, checks.logs_are_sound, checks.authority_was_kept),
