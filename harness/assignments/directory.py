@@ -162,7 +162,8 @@ def update(tx: Tx, assignment: Assignment, **columns: Argument) -> None:
         *(*columns.values(), tx.now, assignment.assignment_id),
     )
     tx.publish(AssignmentChanged(assignment.assignment_id, assignment.bot_id))
-    if columns.get("open_ask", assignment.open_ask) != assignment.open_ask:
+    reports_on = assignment.open_ask and "latest_report" in columns
+    if reports_on or columns.get("open_ask", assignment.open_ask) != assignment.open_ask:
         tx.publish(AsksChanged(assignment.bot_id))
 
 
