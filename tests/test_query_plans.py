@@ -42,7 +42,10 @@ READ_WHOLE = {
     "story.purge_report": "story_messages",
     "export.import": "imports",
     **dict.fromkeys(["message.why", "model.remove", "overview.trends"], r"bots\b.*"),
-    **dict.fromkeys(["workspace.list", "sandbox.get", "shell"], r"\w+ USING INDEX active_grants"),
+    **dict.fromkeys(
+        ["workspace.list", "sandbox.get", "shell", "backup.checklist"],
+        r"\w+ USING INDEX active_grants",
+    ),
     **dict.fromkeys(["browser.profiles", "browser.reset"], "browser_access"),
 }
 FULL_TEXT_MATCH = r"message_index VIRTUAL TABLE INDEX \d+:M.*"

@@ -117,13 +117,9 @@ async def list_assignments(
         search=search,
         order=order,
     )
-
-    def listed(db: Db) -> _Listed:
-        page = directory.page(db, wanted, limit, cursor)
-        rows = [_row(db, each, _LISTED_SUMMARY_CHARACTERS) for each in page.assignments]
-        return _Listed(rows, page.cursor)
-
-    return await call.database.query(listed)
+    page = await call.database.query(lambda db: directory.page(db, wanted, limit, cursor))
+    rows = [_row(call.now(), each, _LISTED_SUMMARY_CHARACTERS) for each in page.assignments]
+    return _Listed(rows, page.cursor)
 
 
 def inspect_assignment(
@@ -140,7 +136,7 @@ def inspect_assignment(
     assignment = directory.get(tx, assignment_id, call.session.bot_id)
     if report_offset is not None or report_id is not None:
         return reports.read(tx, assignment, report_id, report_offset or 0)
-    row = _row(tx, assignment, reports.INLINE_BYTES)
+    row = _row(tx.now, assignment, reports.INLINE_BYTES)
     row.recent_events = history.recent(tx, assignment.assignment_id)
     return row
 
@@ -219,7 +215,7 @@ def _collect(call: Call, subject: SessionId, tx: Tx) -> _Waited:
     return _Waited(status, directory.get(tx, subject).activity, items or None)
 
 
-def _row(tx: Tx, assignment: Assignment, summary_characters: int) -> _Row:
+def _row(now: float, assignment: Assignment, summary_characters: int) -> _Row:
     if report := assignment.latest_report:
         summary = clip(report.summary, summary_characters)
         report = Report(report.report_id, report.state, summary, report.full_characters)
@@ -227,7 +223,7 @@ def _row(tx: Tx, assignment: Assignment, summary_characters: int) -> _Row:
         assignment.assignment_id,
         assignment.purpose,
         assignment.activity,
-        seconds_since_update=round(tx.now - assignment.updated_at),
+        seconds_since_update=round(now - assignment.updated_at),
         continuity_key=assignment.continuity_key,
         last_run=assignment.last_run,
         latest_report=report,

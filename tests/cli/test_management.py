@@ -32,7 +32,7 @@ async def test_client_commands_import_neither_the_host_nor_a_terminal_library(cl
     heavy = {"apsw", "quart", "hypercorn", "httpx2", "rich", "prompt_toolkit"}
     heavy |= {"actors.host", "actors.runtime", "gateway.methods", "gateway.server", "pygit2"}
     # The first imports the module of every command.
-    for words in (["--help", "status"], ["bot", "list"], ["send", "Ada", "hi", "--wait"]):
+    for words in (["--help", "status"], ["bot", "list", "--help"], ["send", "Ada", "hi", "--wait"]):
         imported = {line.split()[-1] for line in (await cli.ok(*words)).err.splitlines()}
         assert "typer" in imported
         assert not imported & heavy
