@@ -169,6 +169,7 @@ def test_a_damaged_database_does_not_replace_a_good_backup(tmp_path):
     with home.database.open("r+b") as database:
         database.seek((page - 1) * size)
         database.write(b"\xff" * size)
-    with pytest.raises(Refusal, match="could not be copied"):
-        saving.save(home, file, replace=True)
-    assert file.read_bytes() == good
+    for target in (file, tmp_path / "new"):
+        with pytest.raises(Refusal, match="could not be copied"):
+            saving.save(home, target, replace=True)
+    assert file.read_bytes() == good and not (tmp_path / "new").exists()

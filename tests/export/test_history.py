@@ -1,10 +1,14 @@
 import json
+import threading
 
+import trio
+
+from harness.export import history
 from harness.messaging import sources
 from harness.purge import ledger
 from tests.export.test_importing import CHANNEL, handmade
 from tests.kit.fake_model import call
-from tests.kit.world import Puppet, open_world, reply, results
+from tests.kit.world import Puppet, eventually, open_world, reply, results
 from tests.purge.test_purge import holders, purge, texts
 
 
@@ -105,3 +109,26 @@ async def test_a_purge_from_before_a_restore_takes_nothing_that_got_its_id_later
     ledger.add(world.home, [ledger.Entry("purge_1", 2, ((newest, 1.0),))])
     await desk.adopt(world, "Other", another=True)
     assert [each["text"] for each in await world.timeline("Other")] == ["Kept.", "re: Kept."]
+
+
+async def test_a_purge_during_an_import_is_not_undone_by_it(world, desk, monkeypatch):
+    await world.wait(secret := await world.send("The heirloom is under the third stair."))
+    await desk.export(world, channel_ids=["Ada"])
+    selection = {"channel_id": "Ada", "message_ids": [secret]}
+    confirmation = (await world.call("purge.report", selection=selection))["confirmation"]
+    reading, going_on, read = threading.Event(), threading.Event(), history.read
+    monkeypatch.setattr(
+        history, "read", lambda *a: reading.set() or (going_on.wait(30) and read(*a))
+    )
+    importing = await world.rpc.begin("export.import", **await desk.params(world))
+    await trio.to_thread.run_sync(reading.wait, 30)
+    purging = await world.rpc.begin("purge.run", selection=selection, confirmation=confirmation)
+
+    async def waiting():
+        return world.runtime.memories.importing.statistics().tasks_waiting
+
+    await eventually(waiting, 1)
+    going_on.set()
+    await world.rpc.result(importing)
+    await world.rpc.result(purging)
+    assert holders(world.home, "third stair") == []
