@@ -95,6 +95,7 @@ RULES = {
     "browser_access": Rule(of_bot=_OWN),
     "browser_audit": _scrubbed("detail", "url", of_bot=_OWN),
     "browser_sessions": Rule(of_bot=_OWN),
+    "browser_waiters": _scrubbed("sign_in", of_bot=_OWN),
     "capacity_waiters": Rule(of_bot=_OWN),
     "cards": _scrubbed("options", made_at=_EVENT_TIME.format("card_id")),
     "channel_rates": Rule(),

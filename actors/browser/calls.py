@@ -8,10 +8,14 @@ import trio
 from actors.browser.driver import Action, Caller
 from actors.kernel.reply import ActorGone
 from actors.tools.call import Call, WithImages
-from harness.browser import access, audit
+from harness.assignments import directory
+from harness.attention.records import Cause
+from harness.browser import access, audit, waiting
 from harness.errors import Refusal
+from harness.orchestration import turns
 from harness.sessions.events import Image
-from harness.store.transaction import Tx
+from harness.sessions.records import Role
+from harness.store.transaction import Db, Tx
 
 MAX_OUTLINE_BYTES = 16_000
 
@@ -42,5 +46,20 @@ async def perform(call: Call, name: str, action: Action, detail: str, url: str) 
         # Not awaited, so that it shares a commit with the call's result.
         with trio.CancelScope(shield=True), suppress(Refusal, ActorGone):
             await database.submit(lambda tx: audit.finish(tx, bot_id, entry_id, result, reached))
+            if result == access.PAUSED[0]:
+                await database.write(partial(_await_resume, call=call))
     jpeg, outcome.jpeg = outcome.jpeg, None
     return WithImages(outcome, [Image("image/jpeg", jpeg)]) if jpeg else outcome
+
+
+def cause_of(db: Db, call: Call) -> Cause:
+    if call.session.role is Role.ORCHESTRATOR:
+        return turns.cause(db, call.session.bot_id)
+    return directory.cause(db, call.session.root_id)
+
+
+def _await_resume(tx: Tx, call: Call) -> None:
+    bot_id = call.session.bot_id
+    waiting.add(tx, call.session, cause_of(tx, call))
+    if not (allowed := access.get(tx, bot_id)).paused:  # The Human was quicker than this commit.
+        waiting.release(tx, bot_id, wake=allowed.enabled)

@@ -10,7 +10,13 @@ import trio
 from msgspec import Struct
 
 from actors.fetching.addresses import Rules
-from harness.browser.records import BrowserDialog, BrowserFrame, BrowserInput, BrowserTab
+from harness.browser.records import (
+    BrowserDialog,
+    BrowserFocus,
+    BrowserFrame,
+    BrowserInput,
+    BrowserTab,
+)
 from harness.ids import BotId, SessionId
 
 
@@ -119,7 +125,9 @@ class Driver(Protocol):
 
     async def perform(self, seat: Seat, caller: Caller, action: Action) -> Outcome: ...
 
-    async def steer(self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]) -> None:
+    async def steer(
+        self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]
+    ) -> BrowserFocus:
         """The Human's input."""
 
     async def hand_back(self, seat: Seat) -> None:

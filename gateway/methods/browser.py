@@ -13,11 +13,12 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED
-from harness.browser import access, audit
+from harness.browser import access, audit, waiting
 from harness.browser.records import (
     DEFAULT_PROFILE,
     BrowserAccess,
     BrowserAuditPage,
+    BrowserFocus,
     BrowserFrame,
     BrowserInput,
     BrowserProfile,
@@ -75,9 +76,15 @@ async def browser_pause(peer: Peer, *, bot_id: BotRef) -> BrowserStatus:
 
 
 @methods.add("browser.resume")
-async def browser_resume(peer: Peer, *, bot_id: BotRef) -> BrowserStatus:
+async def browser_resume(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    wake: Annotated[bool, about("Wake the bot if it was refused, or asked for a sign-in.")] = True,
+) -> BrowserStatus:
     """Hand the browser back. The bot must observe before it acts."""
-    return await _change(peer.runtime, bot_id, "resume", partial(structs.replace, paused=False))
+    change = partial(structs.replace, paused=False)
+    return await _change(peer.runtime, bot_id, "resume", change, wake=wake)
 
 
 @methods.add("browser.input", background=True)
@@ -87,22 +94,23 @@ async def browser_input(
     bot_id: BotRef,
     events: Annotated[tuple[BrowserInput, ...], Meta(max_length=200)] = (),
     tab_id: _TabId = None,
-) -> Done:
+) -> BrowserFocus:
     """Use a paused bot's browser, under its address rules. Await one call before the next."""
     runtime = peer.runtime
     bot = runtime.database.peek(partial(bots.get, id_or_name=bot_id))
     allowed = _access(runtime, bot_id)
     if not allowed.paused or bot.paused in CLOSED:
         raise Refusal("conflict", "Pause the browser of a bot that is not archived first.")
+    focus = BrowserFocus()
     if events:
         async with runtime.browsers.use(allowed) as (driver, seat):
-            await driver.steer(seat, tab_id, events)
+            focus = await driver.steer(seat, tab_id, events)
     for event in events:
         if isinstance(event, NavigateInput):
             await runtime.database.write(
                 partial(audit.add, bot_id=bot.bot_id, session_id=None, action="open", url=event.url)
             )
-    return Done()
+    return focus
 
 
 @methods.add("browser.watch")
@@ -176,11 +184,18 @@ def _access(runtime: Runtime, bot_id: str) -> BrowserAccess:
 def _status(runtime: Runtime, allowed: BrowserAccess) -> BrowserStatus:
     browsers = runtime.browsers
     running = browsers.is_running(allowed.profile)
-    return BrowserStatus(allowed, programs.find(), running, browsers.tabs(allowed))
+    asked = runtime.database.peek(partial(waiting.sign_ins, bot_id=allowed.bot_id))
+    tabs, sign_in = browsers.tabs(allowed), next(filter(None, asked), None)
+    return BrowserStatus(allowed, programs.find(), running, tabs, bool(asked), sign_in)
 
 
 async def _change(
-    runtime: Runtime, bot_id: str, name: str, change: Callable[[BrowserAccess], BrowserAccess]
+    runtime: Runtime,
+    bot_id: str,
+    name: str,
+    change: Callable[[BrowserAccess], BrowserAccess],
+    *,
+    wake: bool = False,
 ) -> BrowserStatus:
     def store(tx: Tx) -> tuple[BrowserAccess, BrowserAccess]:
         old = access.get(tx, bots.get(tx, bot_id).bot_id)
@@ -188,6 +203,8 @@ async def _change(
             access.put(tx, new)
             detail = " ".join([new.profile, *new.private_hosts]) if name == "on" else ""
             audit.add(tx, new.bot_id, None, name, detail)
+        if name == "resume":
+            waiting.release(tx, new.bot_id, wake=wake)
         return old, new
 
     with trio.CancelScope(shield=True):

@@ -17,7 +17,11 @@ POWER = "browser"
 MAX_PRIVATE_HOSTS = 100
 
 OFF = ("browser-off", "Browser Access is off. The Human can run `botharness browser on BOT`.")
-PAUSED = ("browser-paused", "The Human has paused your browser, and may be using it. Try later.")
+PAUSED = (
+    "browser-paused",
+    "The Human has paused your browser. Do not retry or wait: end your turn, and their Resume will "
+    "wake you.",
+)
 
 
 class BrowserChanged(Fact, frozen=True):
@@ -37,6 +41,8 @@ def put(tx: Tx, access: BrowserAccess) -> None:
     """An approval was given for one profile's logins, so it ends with that or with the access."""
     bot_id = access.bot_id
     require_profile_name(access.profile)
+    if not access.enabled:
+        tx.run("DELETE FROM browser_waiters WHERE bot_id = ?", bot_id)
     if not access.enabled or access.profile != get(tx, bot_id).profile:
         tx.run("DELETE FROM browser_sessions WHERE bot_id = ?", bot_id)
         for approval in approvals.pending(tx, bot_id):
@@ -51,6 +57,7 @@ def put(tx: Tx, access: BrowserAccess) -> None:
 
 def remove(tx: Tx, bot_id: BotId) -> None:
     tx.run("DELETE FROM browser_sessions WHERE bot_id = ?", bot_id)
+    tx.run("DELETE FROM browser_waiters WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM browser_access WHERE bot_id = ?", bot_id)
 
 

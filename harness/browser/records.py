@@ -31,12 +31,14 @@ class BrowserTab(Struct, frozen=True):
 
 
 class BrowserStatus(Struct, frozen=True):
-    """`program` is null if no browser is installed."""
+    """`program` is null if no browser is installed. If `awaited`, Resume will wake the bot."""
 
     access: BrowserAccess
     program: str | None
     running: bool
     tabs: list[BrowserTab]
+    awaited: bool
+    sign_in: str | None  # The page at which the bot has asked the Human to sign in.
 
 
 class BrowserProfile(Struct, frozen=True):
@@ -77,6 +79,22 @@ class BrowserFrame(Struct, frozen=True):
     height: int
 
 
+class BrowserOption(Struct, frozen=True):
+    label: str
+    selected: bool
+    disabled: bool
+
+
+class BrowserFocus(Struct, frozen=True):
+    """What input came to that no frame shows: the kind of `field` that now has the focus, if that
+    may have moved, the `options` of a select that was opened, and why a page was `blocked`."""
+
+    field: Literal["none", "text", "password"] | None = None
+    options: list[BrowserOption] | None = None
+    blocked: str | None = None
+
+
+_Side = Annotated[int, Meta(ge=200, le=2000)]
 _Pixels = Annotated[float, Meta(ge=-100_000, le=100_000)]
 
 
@@ -125,6 +143,18 @@ class DialogInput(Struct, frozen=True, tag="dialog"):
     text: Annotated[str, Meta(max_length=100_000)] = ""
 
 
-BrowserInput = (
-    MouseInput | WheelInput | KeyInput | TextInput | NavigateInput | TabInput | DialogInput
-)
+class ChooseInput(Struct, frozen=True, tag="choose"):
+    """One of the `options` of the select that has the focus."""
+
+    index: Annotated[int, Meta(ge=0, le=100_000)]
+
+
+class SizeInput(Struct, frozen=True, tag="size"):
+    """Lays the page out for the Human's window, until Resume."""
+
+    width: _Side
+    height: _Side
+
+
+_PageInput = MouseInput | WheelInput | KeyInput | TextInput | ChooseInput
+BrowserInput = _PageInput | NavigateInput | TabInput | DialogInput | SizeInput

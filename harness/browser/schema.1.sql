@@ -25,3 +25,15 @@ CREATE TABLE browser_audit (
 ) STRICT;
 
 CREATE INDEX browser_audit_by_bot ON browser_audit (bot_id);
+
+-- The Sessions that Pause has refused, or that have asked the Human to sign in.
+CREATE TABLE browser_waiters (
+    bot_id       TEXT NOT NULL REFERENCES bots,
+    session_id   TEXT NOT NULL REFERENCES sessions,
+    channel_id   TEXT NOT NULL,
+    root_id      INTEGER NOT NULL,
+    hop          INTEGER NOT NULL,
+    for_outsider INTEGER NOT NULL,
+    sign_in      TEXT,
+    PRIMARY KEY (bot_id, session_id)
+) STRICT, WITHOUT ROWID;

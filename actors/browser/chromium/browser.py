@@ -7,7 +7,7 @@ from pathlib import Path
 import trio
 
 from actors.browser import driver
-from actors.browser.chromium import gestures, permits, preview, process, relay
+from actors.browser.chromium import focus, gestures, permits, preview, process, relay
 from actors.browser.chromium.cdp import CdpError, Connection, Gone, Json, Session
 from actors.browser.chromium.cookies import CookieJar
 from actors.browser.chromium.desk import Desk
@@ -19,7 +19,7 @@ from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
 from actors.browser.driver import Action, Caller, Driver, Outcome, Seat
 from actors.processes.children import Owner
 from harness.browser import records
-from harness.browser.records import BrowserFrame, BrowserInput, BrowserTab
+from harness.browser.records import BrowserFocus, BrowserFrame, BrowserInput, BrowserTab
 from harness.errors import Refusal
 
 _START_SECONDS = 45
@@ -108,18 +108,23 @@ class _Chromium:
         outcome.notes = self._targets.desk(seat).take_notes()
         return outcome
 
-    async def steer(self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]) -> None:
+    async def steer(
+        self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]
+    ) -> BrowserFocus:
         desk = self._targets.desk(seat)
         with self._explained(), trio.move_on_after(SETTLE_SECONDS):
             for event in events:
                 await self._steer(desk, tab_id, event)
-            return self._targets.traffic.set()
+            self._targets.traffic.set()
+            tab = desk.tabs.get(tab_id) if tab_id else desk.front
+            return await focus.after(tab, events) if tab else BrowserFocus()
         raise Refusal("timeout", f"The page did not answer within {SETTLE_SECONDS} seconds.")
 
     async def hand_back(self, seat: Seat) -> None:
         desk = self._targets.desk(seat)
         for tab in desk.tabs.values():
             tab.must_observe = True
+            tab.resize(process.WIDTH, process.HEIGHT)
         with suppress(Gone, CdpError), trio.move_on_after(_ALIVE_SECONDS):
             await self._cookies.save()
 
@@ -163,6 +168,12 @@ class _Chromium:
                 desk.select(tab)
             case records.TabInput("close"):
                 self._targets.close(tab)
+            case records.SizeInput(width, height):
+                if desk.seat.paused:
+                    tab.resize(width, height)
+            case records.ChooseInput(index):
+                with tab.unless_blocked():
+                    await focus.choose(tab, index)
             case _:
                 with tab.unless_blocked():
                     await gestures.steer(tab, event)

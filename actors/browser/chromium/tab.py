@@ -65,6 +65,10 @@ class Tab:
             finally:
                 self._waits.remove(scope)
 
+    def resize(self, width: int, height: int) -> None:
+        size = {"width": width, "height": height, "deviceScaleFactor": 1}
+        self.session.post("Emulation.setDeviceMetricsOverride", mobile=False, **size)
+
     def begin(self) -> None:
         """What the page was waiting for before an action is not that action's effect."""
         self._requests.clear()

@@ -113,8 +113,7 @@ class Targets:
     def _adopt(self, desk: Desk, session: Session, target_id: str) -> Tab:
         tab = Tab(desk.seat, session, target_id, desk.note)
         self._tabs[target_id] = desk.tabs[tab.tab_id] = tab
-        size = {"width": process.WIDTH, "height": process.HEIGHT, "deviceScaleFactor": 1}
-        session.post("Emulation.setDeviceMetricsOverride", mobile=False, **size)
+        tab.resize(process.WIDTH, process.HEIGHT)
         self._set_up(tab, session, is_frame=True)
         desk.announce()
         return tab

@@ -11,10 +11,15 @@ import { choices, decision } from "./acting.js";
 export function describePower({ tool, power }) {
   if (power === "network") return t("Commands with network access", "可访问网络的命令");
   if (power === "unsandboxed") return t("Commands outside the sandbox", "沙箱之外的命令");
+  if (power === "browser") {
+    return t(`Browser Sessions that start with ${tool}`, `以 ${tool} 开始使用浏览器的会话`);
+  }
   return t(`Calls of ${tool}`, `对 ${tool} 的调用`);
 }
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
+const BROWSING =
+  /^use the browser for this Session, with the logins of its profile ([\w-]+), starting with$/;
 
 /**
  * The host's English phrase as a sentence, with the bot's own folders named in place of their paths.
@@ -22,6 +27,13 @@ const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with th
  * @param {string | null} botId @param {string} phrase
  */
 export function describeWish(botId, phrase) {
+  const [, profile] = phrase.match(BROWSING) ?? [];
+  if (profile) {
+    return t(
+      `Use of the browser for the rest of this Session, on any public site and with the logins of the profile “${profile}”. You can watch and pause it in the Browser tab. The first step:`,
+      `在本会话余下的时间里使用浏览器，可访问任何公网网站，并使用配置“${profile}”中的登录状态。你可以在“浏览器”页观看或暂停。第一步是：`,
+    );
+  }
   const [, path, reach] = phrase.match(COMMAND) ?? [];
   if (!path) return t(`The request is to ${phrase}:`, `请求内容：${phrase}`);
   let folder = t(path, ` ${path} `);
@@ -40,11 +52,15 @@ export function describeWish(botId, phrase) {
 
 /** @param {HumanItem} item */
 export function approvalParts(item) {
+  const lasting = BROWSING.test(item.subject ?? "");
+  const allow = lasting
+    ? t("Allow for this Session", "在本会话中允许")
+    : t("Allow once", "允许一次");
   return [
     h("p", { class: "prose" }, describeWish(item.bot_id, item.subject ?? "")),
     h("pre", { dir: "ltr" }, h("code", {}, item.excerpt)),
     choices(
-      decision(t("Allow once", "允许一次"), () => decide(item, true), "primary"),
+      decision(allow, () => decide(item, true), "primary"),
       decision(t("Deny", "拒绝"), () => decide(item, false)),
     ),
     terms(item),

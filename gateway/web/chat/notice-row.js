@@ -5,13 +5,14 @@
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
+import { href, route } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { icon } from "../ui/icon.js";
 import { markdown } from "../ui/markdown.js";
 import { offerActions } from "./message-actions.js";
 import { stamp } from "./message-row.js";
 
-const ORDINARY = /^(member-|group-|approval$|question$|grant-request$)/;
+const ORDINARY = /^(member-|group-|approval$|question$|grant-request$|browser-sign-in$)/;
 const FOR_THE_TERMINAL = /\n\nAnswer with `botharness allow .*$/;
 
 /** @type {Record<ApprovalState, [tone: string, label: string] | null>} */
@@ -39,6 +40,16 @@ export function noticeRow(chat, { message, open }) {
       h("span", { class: "unseen" }, t("Notice: ", "通知：")),
       open ? h("p", {}, t("Waiting for you", "等你处理")) : markdown(text),
       isApproval && !open && itemId && verdict(itemId),
+      code === "browser-sign-in" &&
+        h(
+          "p",
+          {},
+          h(
+            "a",
+            { href: href(route.now.path, { side: "browser" }) },
+            t("Open the Browser tab", "打开“浏览器”页"),
+          ),
+        ),
       stamp(message.sent_at),
     ),
   );

@@ -7,6 +7,7 @@ import { go } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { empty, shown } from "../ui/states.js";
 import { botInbox } from "./bot-inbox.js";
+import { browserTab } from "./browser/browser-tab.js";
 import { grantsTab } from "./grants-tab.js";
 import { asked, at, chosen, queryTabs, whileHere } from "./location.js";
 import { botAttention } from "./members/bot-attention.js";
@@ -23,6 +24,7 @@ const OF_ONE_BOT = {
   schedules: schedulesTab,
   grants: grantsTab,
   memory: memoryTab,
+  browser: browserTab,
 };
 
 /** @type {(props: {channelId: string}) => HTMLElement} */
@@ -36,6 +38,7 @@ export const channelSidebar = component("channel-sidebar", (self, life, { channe
     schedules: t("Schedules", "日程"),
     grants: t("Grants", "授权"),
     memory: t("Memory", "记忆"),
+    browser: t("Browser", "浏览器"),
   };
   const bar = queryTabs(life, t("Sidebar", "侧栏"), "side", names);
   const onchange = () => go(at({ bot: picker.value, view: asked("view") }));

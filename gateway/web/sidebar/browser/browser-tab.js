@@ -1,0 +1,161 @@
+/** A bot's browser: whether it may use one, what it has open, and what was done there. */
+/** @import { BrowserStatus, BrowserTab } from "../../protocol.js" */
+/** @import { Subject } from "../channel-sidebar.js" */
+import { botName } from "../../cards/headline.js";
+import { component, fill, h, reconcile } from "../../core/dom.js";
+import { t } from "../../core/language.js";
+import { Resource } from "../../core/resource.js";
+import { go } from "../../core/route.js";
+import { call } from "../../core/rpc.js";
+import { attempt, button, field } from "../../ui/controls.js";
+import { changingRows } from "../../ui/rows.js";
+import { empty, shown } from "../../ui/states.js";
+import { entry, menuFor, note, part, tag } from "../lists.js";
+import { asked, at, whileHere } from "../location.js";
+import { installAdvice, openReset, openSettings, openSignIn } from "./forms.js";
+import { largeView } from "./large-view.js";
+import { Preview } from "./preview.js";
+import { trail } from "./trail.js";
+import { standing, titleOf } from "./words.js";
+
+/** @type {(subject: Subject) => HTMLElement} */
+export const browserTab = component("browser-tab", (self, life, { botId }) => {
+  const status = new Resource(life, () => call("browser.status", { bot_id: botId }), ["browser"]);
+  const preview = new Preview(life, botId);
+  const head = accessPart(life, botId, status);
+  const pages = pagesPart(life, botId, status, preview);
+  const advice = installAdvice(() => status.reload());
+  const whole = h("div", { class: "stack" }, head, advice, pages, trail(life, botId));
+  const large = h("div", { class: "contents" });
+
+  const arrange = () => {
+    const { access, program } = status.now.data ?? {};
+    advice.hidden = !!program;
+    pages.hidden = !(program && access?.enabled);
+    const open = !pages.hidden && asked("view") === "large";
+    if (!open) large.querySelector("dialog")?.close();
+    reconcile(large, open ? [botId] : [], String, () => largeView({ botId, status, preview }));
+    return whole;
+  };
+  fill(self, shown(life, status, arrange), large);
+  whileHere(life, arrange);
+});
+
+/** @param {AbortSignal} life @param {string} bot_id @param {Resource<BrowserStatus>} status */
+function accessPart(life, bot_id, status) {
+  const onchange = async () => {
+    await attempt(() => call("browser.set_access", { bot_id, enabled: box.checked }));
+    await status.reload();
+    box.checked = !!status.now.data?.access.enabled;
+  };
+  const box = h("input", { type: "checkbox", role: "switch", onchange });
+  const hint = t(
+    "The bot can use sites in a real browser. Each Session asks you first.",
+    "Bot 可以用真实的浏览器访问网站。每个会话都会先征求你的同意。",
+  );
+  const summary = note("");
+  const options = h("div");
+  status.watch(life, ({ data }) => {
+    if (!data) return;
+    const { enabled = false, profile = "", private_hosts: hosts = [] } = data.access;
+    box.checked = enabled;
+    summary.hidden = !enabled;
+    fill(
+      summary,
+      t(`Profile: ${profile}`, `浏览器配置：${profile}`),
+      hosts.length > 0 &&
+        t(` · Private hosts: ${hosts.join(", ")}`, ` · 内网地址：${hosts.join("、")}`),
+    );
+    const menu = () =>
+      menuFor(t("the browser", "浏览器"), [
+        enabled && {
+          label: t("Profile and private hosts…", "浏览器配置和内网地址…"),
+          action: () => openSettings(data.access),
+        },
+        data.running && {
+          label: t("Stop the browser", "关闭浏览器"),
+          action: () => call("browser.stop", { name: profile }),
+        },
+        {
+          label: t("Sign out of every site…", "退出所有网站的登录…"),
+          action: () => openReset(profile),
+          danger: true,
+        },
+      ]);
+    reconcile(options, [[data.access, data.running]], () => "menu", menu);
+  });
+  const access = field(t("Browser Access", "浏览器权限"), box, hint);
+  return h("div", { class: "access" }, access, options, summary);
+}
+
+/** @param {AbortSignal} life @param {string} bot_id @param {Resource<BrowserStatus>} status @param {Preview} preview */
+function pagesPart(life, bot_id, status, preview) {
+  const enlarge = () => go(at({ view: "large" }));
+  const flip = () =>
+    call(status.now.data?.access.paused ? "browser.resume" : "browser.pause", { bot_id });
+  const pause = button("", flip);
+  const takeOver = button(t("Take over", "接管"), () =>
+    call("browser.pause", { bot_id }).then(enlarge),
+  );
+  const signIn = button(t("Sign in to a site", "登录网站"), () =>
+    openSignIn(bot_id, status.now.data?.sign_in ?? ""),
+  );
+  const decline = button(t("Dismiss", "忽略"), () =>
+    call("browser.resume", { bot_id, wake: false }),
+  );
+  const state = h("p", { class: "standing prose", role: "status" });
+  const picture = button(preview.canvas(life), enlarge, {
+    class: "picture",
+    "aria-label": t("Enlarge the preview", "放大预览"),
+  });
+  const onchange = () => preview.pinned.set(follow.checked ? null : preview.shownTab);
+  const follow = h("input", { type: "checkbox", onchange });
+  const following = field(t("Follow the bot", "跟随 Bot"), follow);
+
+  /** @param {BrowserTab & {pinned: boolean}} tab */
+  const row = (tab) =>
+    entry({
+      title: button(titleOf(tab), () => preview.pinned.set(tab.pinned ? null : tab.tab_id), {
+        class: "choose clip",
+        "aria-pressed": tab.pinned,
+      }),
+      tags: [
+        tab.current && tag(t("Current", "当前"), "accent"),
+        tab.pinned && tag(t("In the preview", "预览中")),
+        tab.dialog && tag(t("Dialog", "对话框"), "warn"),
+      ],
+      lines: [h("div", { class: "clip", dir: "ltr", title: tab.url }, tab.url)],
+    });
+  const rows = changingRows({
+    list: h("ul", { class: "entries", "aria-label": t("Tabs", "标签页") }),
+    keyOf: (tab) => tab.tab_id,
+    row,
+    none: empty(
+      t("No page is open.", "没有打开的页面。"),
+      t("Pages that the bot opens show here, live.", "Bot 打开的页面会实时显示在这里。"),
+    ),
+  });
+
+  const draw = () => {
+    const { data } = status.now;
+    if (!data) return;
+    const isPinned = (/** @type {BrowserTab} */ tab) => tab.tab_id === preview.pinned.now;
+    if (!data.tabs.some(isPinned)) preview.pinned.set(null);
+    if (!data.tabs.length) preview.clear();
+    follow.checked = preview.pinned.now === null;
+    picture.hidden = following.hidden = takeOver.hidden = !data.tabs.length;
+    pause.textContent = data.access.paused ? t("Resume", "恢复") : t("Pause", "暂停");
+    pause.className = data.access.paused ? "primary" : "";
+    decline.hidden = !data.sign_in || !!data.access.paused;
+    signIn.className = decline.hidden ? "" : "primary";
+    state.textContent = standing(botName(bot_id), data);
+    const ordered = data.tabs.toSorted((a, b) => Number(b.current) - Number(a.current));
+    rows(ordered.map((tab) => ({ ...tab, pinned: isPinned(tab) })));
+  };
+  const list = rows([]);
+  status.watch(life, draw);
+  preview.pinned.watch(life, draw);
+  const actions = h("div", { class: "row wrap" }, pause, takeOver, signIn, decline);
+  const tabs = part(t("Tabs", "标签页"), following, picture, list);
+  return h("div", { class: "stack" }, state, actions, tabs);
+}

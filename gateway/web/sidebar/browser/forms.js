@@ -1,0 +1,128 @@
+/** What the Human sets up: a browser, its profile, its private hosts and its logins. */
+/** @import { BrowserAccess } from "../../protocol.js" */
+import { botName } from "../../cards/headline.js";
+import { h } from "../../core/dom.js";
+import { locale, t } from "../../core/language.js";
+import { go } from "../../core/route.js";
+import { call } from "../../core/rpc.js";
+import { button, field, select } from "../../ui/controls.js";
+import { openForm } from "../../ui/overlays.js";
+import { confirm, note } from "../lists.js";
+import { at } from "../location.js";
+import { asUrl, VERBATIM } from "./words.js";
+
+/** @param {string[]} botIds */
+const namesOf = (botIds) => new Intl.ListFormat(locale).format(botIds.map(botName));
+
+/** @param {() => unknown} lookAgain */
+export function installAdvice(lookAgain) {
+  return h(
+    "div",
+    { class: "card stack" },
+    h("strong", {}, t("The host has no browser.", "主机上没有浏览器。")),
+    note(
+      t(
+        "Install Chrome, Chromium or Edge on the machine that runs it. It needs no screen. On Debian:",
+        "请在运行主机的机器上安装 Chrome、Chromium 或 Edge，不需要显示器。Debian 上可以运行：",
+      ),
+    ),
+    h("pre", {}, "sudo apt install chromium"),
+    note(
+      t(
+        "For one in an unusual place, start the host with BOTHARNESS_BROWSER set to its path.",
+        "如果安装在别的位置，启动主机时把 BOTHARNESS_BROWSER 设为它的路径。",
+      ),
+    ),
+    button(t("Look again", "重新检测"), lookAgain),
+  );
+}
+
+/** @param {BrowserAccess} access */
+export async function openSettings({ bot_id, profile, private_hosts = [] }) {
+  const { profiles } = await call("browser.profiles", {});
+  /** @type {[string, string][]} */
+  const known = profiles.map(({ name, bot_ids }) => [
+    name,
+    bot_ids.length ? `${name} (${namesOf(bot_ids)})` : name,
+  ]);
+  const onchange = () => {
+    naming.hidden = name.disabled = !!choice.value;
+  };
+  const choice = select([...known, ["", t("A new profile…", "新建配置…")]], profile, { onchange });
+  const name = h("input", { required: true, maxlength: 40, ...VERBATIM });
+  const naming = field(
+    t("Name", "名称"),
+    name,
+    t("Small letters, digits, dashes and underscores.", "可用小写字母、数字、短横线和下划线。"),
+  );
+  onchange();
+  const props = { rows: 3, placeholder: "localhost:3000", ...VERBATIM };
+  const hosts = h("textarea", props, private_hosts.join("\n"));
+  const action = () =>
+    call("browser.set_access", {
+      bot_id,
+      enabled: true,
+      profile: choice.value || name.value.trim(),
+      private_hosts: hosts.value.split(/[\s,]+/).filter(Boolean),
+    });
+  openForm(
+    { title: t("Browser settings", "浏览器设置"), submit: t("Save", "保存"), action },
+    field(
+      t("Profile", "浏览器配置"),
+      choice,
+      t("Bots of one profile share its logins.", "使用同一配置的 Bot 共用其中的登录状态。"),
+    ),
+    naming,
+    field(
+      t("Private hosts", "内网地址"),
+      hosts,
+      t(
+        "One host:port a line. All other addresses of the host's machine and network are closed.",
+        "每行一个“主机:端口”。主机本机和所在内网的其他地址都无法访问。",
+      ),
+    ),
+    note(
+      t(
+        "Changing the profile or removing a host closes the bot's tabs.",
+        "更换配置或删除地址会关闭这个 Bot 的标签页。",
+      ),
+    ),
+  );
+}
+
+/** @param {string} name */
+export async function openReset(name) {
+  const { profiles } = await call("browser.profiles", {});
+  const users = namesOf(profiles.find((each) => each.name === name)?.bot_ids ?? []);
+  confirm(
+    t("Sign out of every site?", "退出所有网站的登录？"),
+    t(
+      `The profile ${name} loses its tabs, logins, history and all else that sites stored, for good.`,
+      `配置 ${name} 的标签页、登录状态、历史记录和网站保存的其他数据会被永久删除。`,
+    ) + (users && t(` It is used by ${users}.`, `使用它的有：${users}。`)),
+    t("Reset the profile", "重置配置"),
+    () => call("browser.reset", { name }),
+  );
+}
+
+/** @param {string} bot_id @param {string} suggested */
+export function openSignIn(bot_id, suggested) {
+  const props = { required: true, inputmode: "url", placeholder: "example.com/login" };
+  const address = h("input", { value: suggested, ...props, ...VERBATIM });
+  const action = async () => {
+    const url = asUrl(address.value);
+    await call("browser.pause", { bot_id });
+    await call("browser.input", { bot_id, events: [{ type: "navigate", url, new_tab: true }] });
+    go(at({ view: "large" }));
+  };
+  openForm(
+    { title: t("Sign in to a site", "登录网站"), submit: t("Open", "打开"), action },
+    field(t("Address", "网址"), address),
+    note(
+      t(
+        "This pauses the bot's browser and opens the site in it. Sign in as usual, then press Resume. The bot keeps the login, and your keys are not recorded.",
+        "这会暂停 Bot 的浏览器并在其中打开网站。照常登录后点“恢复”即可。Bot 会保留登录状态，你的按键不会被记录。",
+      ),
+    ),
+  );
+}
