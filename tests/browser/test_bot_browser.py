@@ -17,13 +17,14 @@ from tests.kit.world import eventually, items
 PASSWORD = "Tr0ub4dor &3"
 # Each control is 40 pixels high, so that a test can aim at it in the picture.
 LOGIN = f"""<title>{HOSTILE}</title><body style="margin:0;background:#0c0;height:300vh">
-    <style>form > *, iframe {{ display:block; box-sizing:border-box; height:40px; width:300px }}</style>
+    <style>form > * {{ display:block; box-sizing:border-box; height:40px; width:300px }}</style>
     <form method=post action=/login><input name=user><input name=word type=password>
     <select name=realm><option>Home<option disabled>Gone<option>Work</select>
     <button onclick="return confirm('Sign in?')">Sign in</button>
     <button type=button onclick="window.open('/help')">Help</button>
     <input type=range value=0 onchange="fetch('/slid')"></form>
-    <script>onscroll = () => fetch('/scrolled'); onresize = () => fetch('/' + innerWidth)</script>"""
+    <script>onscroll = () => fetch('/scrolled');
+    onresize = () => fetch('/' + innerWidth)</script>"""
 
 
 @pytest.fixture
@@ -96,18 +97,27 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
 
     site.run(begin, "browser_open", url=shop.url)
     expect(page.get_by_role("log")).to_contain_text("with the logins of the profile “shop”")
-    #SHOT card
+    # SHOT card
     page.get_by_role("button", name="Allow for this Session").click()
     assert "Sign in" in site.run(ada.results)[0]["outline"]
     shows(side.get_by_role("img", name="The page, live"), GREEN)
     expect(entry(side, HOSTILE)).to_contain_text("Current")
+    site.run(ada.open, f"{shop.url}/help", new_tab=True)
+    shows(side.get_by_role("img", name="The page, live"), BLUE)
+    side.get_by_role("button", name=HOSTILE).click()
+    shows(side.get_by_role("img", name="The page, live"), GREEN)
+    expect(side.get_by_label("Follow the bot")).not_to_be_checked()
+    expect(side.get_by_role("listitem").first).to_contain_text("HelpCurrent")
+    site.run(ada.__call__, "browser_tabs", action="close")
+    site.run(ada.__call__, "browser_tabs", action="select", tab_id=1)
     link(side, "Grants").click()
     watchers(site)(0)
 
     site.run(begin, "browser_ask_sign_in", url=f"{shop.url}/?token=1", end_turn=True)
     page.get_by_role("link", name="Open the Browser tab").click()
     expect(side).to_contain_text(f"Ada asks you to sign in at {shop.url}/")
-    #SHOT side
+    shows(side.get_by_role("img", name="The page, live"), GREEN)
+    # SHOT side
     assert_sound(page, ["dark"])
     side.get_by_role("button", name="Take over").click()
     view = page.get_by_role("dialog", name="Ada's browser")
@@ -138,7 +148,7 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
     page.keyboard.press("ControlOrMeta+v")
     canvas.click(position=control(2))
     view.get_by_role("listbox").select_option(label="Work")
-    #SHOT large
+    # SHOT large
     assert_sound(page, ["light"])
     view.get_by_role("button", name="Choose").click()
     page.keyboard.press("Tab")
@@ -157,8 +167,10 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
     assert site.run(ada.observe) == "Welcome back."
     for sentence in ("Ada asked you to sign in", "You paused the browser", "Ada read the page"):
         expect(entry(side, sentence)).to_be_visible()
-    #SHOT after
-    kept = b"".join(path.read_bytes() for path in site.world.home.root.glob("*.*") if path.is_file())
+    # SHOT after
+    kept = b"".join(
+        path.read_bytes() for path in site.world.home.root.glob("*.*") if path.is_file()
+    )
     assert b"ask_sign_in" in kept
     assert "Tr0ub" not in f"{kept}{caplog.text}{ada.request.raw}"
 
@@ -175,16 +187,17 @@ def test_a_phone_opens_a_site_and_works_it_by_touch(site, shop, other_site, monk
         patch.setenv(programs.VARIABLE, "/nonexistent")
         page, side = open_side(site, "browser", viewport=NARROW, has_touch=True, is_mobile=True)
         expect(side).to_contain_text("sudo apt install chromium")
-        #SHOT install
+        # SHOT install
     side.get_by_role("button", name="Look again").tap()
     side.get_by_role("button", name="Sign in to a site").tap()
     submit(page, "Open", Address=shop.host)
     view = page.get_by_role("dialog", name="Ada's browser")
     canvas = fills_its_stage(view)
     shows(canvas, GREEN)
+    expect(view.get_by_role("button", name=HOSTILE, exact=True)).to_be_visible()
     canvas.tap(position=control(1))
     expect(view.get_by_label("Type into the page")).to_have_attribute("type", "password")
-    #SHOT phone
+    # SHOT phone
     finger, box = page.context.new_cdp_session(page), canvas.bounding_box()
     for kind, heights in (("touchStart", [400]), ("touchMove", [300]), ("touchEnd", [])):
         points = [{"x": 340, "y": box["y"] + y} for y in heights]
@@ -209,9 +222,10 @@ def test_a_phone_opens_a_site_and_works_it_by_touch(site, shop, other_site, monk
 
     view.get_by_role("button", name="Close", exact=True).tap()
     expect(side).to_contain_text("Paused. Ada cannot use the browser until you resume.")
+    shop.hits.clear()
     side.get_by_role("button", name="Resume").tap()
     site.run(reached, shop, "/1280")
-    #SHOT phoneside
+    # SHOT phoneside
     assert site.inbox() == []
 
 

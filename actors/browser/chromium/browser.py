@@ -156,8 +156,8 @@ class _Chromium:
         if isinstance(event, records.NavigateInput):
             permits.require_web_url(event.url)
             if event.new_tab or not desk.tabs:
-                desk.select(await self._targets.open(desk))
-                tab_id = None
+                await self._open_tab(desk, event.url)
+                return
         tab = desk.get(tab_id) if tab_id else desk.current_of(None)
         match event:
             case records.NavigateInput(url):
@@ -175,8 +175,21 @@ class _Chromium:
                 with tab.unless_blocked():
                     await focus.choose(tab, index)
             case _:
-                with tab.unless_blocked():
-                    await gestures.steer(tab, event)
+                try:
+                    with tab.unless_blocked():
+                        await gestures.steer(tab, event)
+                except CdpError:
+                    if not tab.session.ended:  # A pop-up may close at the Human's click.
+                        raise
+
+    async def _open_tab(self, desk: Desk, url: str) -> None:
+        """A mistyped address leaves no empty tab behind."""
+        desk.select(tab := await self._targets.open(desk))
+        try:
+            await navigate(tab, url)
+        except Refusal:
+            self._targets.close(tab)
+            raise
 
     def _on_event(self, method: str, params: Json) -> None:
         (self._downloads if method.startswith("Browser.") else self._targets).on_event(

@@ -60,7 +60,8 @@ class Desk:
 
     def remove(self, tab: Tab) -> None:
         if self.tabs.pop(tab.tab_id, None) and self.front is tab:
-            self.front = next(reversed(self.tabs.values()), None)
+            left = list(self.tabs.values())
+            self.front = tab.opener if tab.opener in left else next(reversed(left), None)
         tab.changed.fire()
         self.announce()
 

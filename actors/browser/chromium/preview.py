@@ -1,10 +1,12 @@
 """A tab's picture as it changes. The browser takes none unless somebody watches."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import NoReturn
 
 import trio
 
+from actors.browser.chromium.cdp import CdpError, Gone
 from actors.browser.chromium.tab import Tab
 from harness.browser.records import BrowserFrame
 
@@ -25,6 +27,8 @@ async def stream(tab: Tab, show: Callable[[BrowserFrame], Awaitable[None]]) -> N
             size = round(about["deviceWidth"]), round(about["deviceHeight"])
             await show(BrowserFrame(tab.seat.bot_id, tab.tab_id, picture["data"], *size))
             await trio.sleep(_FRAME_SECONDS)
+            if tab.seat.paused:
+                await _retitle(tab)
             while tab.unacknowledged:
                 tab.session.post("Page.screencastFrameAck", sessionId=tab.unacknowledged.pop())
     finally:
@@ -32,3 +36,14 @@ async def stream(tab: Tab, show: Callable[[BrowserFrame], Awaitable[None]]) -> N
         if not tab.watchers:
             tab.session.post("Page.stopScreencast")
             tab.picture = None
+
+
+async def _retitle(tab: Tab) -> None:
+    """No event tells of a new title, and no bot reads the pages that the Human opens."""
+    with suppress(CdpError, Gone):
+        about = await tab.session.connection.root.send(
+            "Target.getTargetInfo", targetId=tab.target_id
+        )
+        if tab.title != (title := about["targetInfo"]["title"]):
+            tab.title = title
+            tab.seat.changed()

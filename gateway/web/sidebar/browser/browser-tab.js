@@ -147,7 +147,9 @@ function pagesPart(life, bot_id, status, preview) {
     pause.textContent = data.access.paused ? t("Resume", "恢复") : t("Pause", "暂停");
     pause.className = data.access.paused ? "primary" : "";
     decline.hidden = !data.sign_in || !!data.access.paused;
-    signIn.className = decline.hidden ? "" : "primary";
+    pause.hidden = !decline.hidden;
+    const asking = decline.hidden ? null : takeOver.hidden ? signIn : takeOver;
+    for (const each of [signIn, takeOver]) each.className = each === asking ? "primary" : "";
     state.textContent = standing(botName(bot_id), data);
     const ordered = data.tabs.toSorted((a, b) => Number(b.current) - Number(a.current));
     rows(ordered.map((tab) => ({ ...tab, pinned: isPinned(tab) })));

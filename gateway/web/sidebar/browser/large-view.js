@@ -1,6 +1,6 @@
 /** The bot's page over the whole window. It takes input only while the host says it is paused. */
 /** @import { Resource } from "../../core/resource.js" */
-/** @import { BrowserFocus, BrowserStatus, BrowserTab } from "../../protocol.js" */
+/** @import { BrowserFocus, BrowserStatus } from "../../protocol.js" */
 /** @import { Preview } from "./preview.js" */
 /** @import { Send } from "./steering.js" */
 import { botName } from "../../cards/headline.js";
@@ -15,8 +15,9 @@ import { at } from "../location.js";
 import { forwardPointer } from "./pointing.js";
 import { optionList, pageDialog } from "./prompts.js";
 import { Steering } from "./steering.js";
+import { addressBar, tabButtons } from "./toolbar.js";
 import { keyField } from "./typing.js";
-import { asUrl, standing, titleOf, VERBATIM } from "./words.js";
+import { standing } from "./words.js";
 
 const BY_TOUCH = matchMedia("(pointer: coarse)");
 
@@ -193,40 +194,3 @@ export const largeView = component("browser-view", (self, life, { botId, status,
   life.addEventListener("abort", () => resized.disconnect());
   if (isMine() && !BY_TOUCH.matches && !asking.firstChild) (currentTab() ? keys : address).focus();
 });
-
-/** @param {Send} send @param {() => void} done */
-function addressBar(send, done) {
-  const props = { class: "grow", required: true, inputmode: "url", enterkeyhint: "go" };
-  const address = h("input", { "aria-label": t("Address", "网址"), ...props, ...VERBATIM });
-  address.onfocus = () => address.select();
-  /** @param {Event} event */
-  const onsubmit = (event) => {
-    event.preventDefault();
-    send({ type: "navigate", url: asUrl(address.value) });
-    done();
-  };
-  const bar = h(
-    "form",
-    { class: "row", onsubmit },
-    iconButton("back", t("Back", "后退"), () => send({ type: "tab", action: "back" })),
-    iconButton("forward", t("Forward", "前进"), () => send({ type: "tab", action: "forward" })),
-    iconButton("reload", t("Reload", "刷新"), () => send({ type: "tab", action: "reload" })),
-    address,
-  );
-  return { bar, address };
-}
-
-/** @param {BrowserTab} tab @param {Send} send */
-function tabButtons(tab, send) {
-  const title = titleOf(tab);
-  const name = h("span", { class: "clip", dir: "auto" }, title);
-  const props = { class: "quiet", "aria-pressed": tab.current };
-  return h(
-    "div",
-    { class: "row" },
-    button(name, () => send({ type: "tab", action: "select" }), props),
-    iconButton("close", t(`Close ${title}`, `关闭 ${title}`), () =>
-      send({ type: "tab", action: "close" }),
-    ),
-  );
-}
