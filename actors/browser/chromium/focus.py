@@ -21,7 +21,7 @@ _LOOK_SECONDS = 1  # A page that is being left answers only once the next one ha
 
 async def after(tab: Tab, events: Sequence[BrowserInput]) -> BrowserFocus:
     """An open list is closed again, since it would swallow all keys unseen."""
-    blocked, tab.blocked = tab.blocked and tab.blocked.message, None
+    blocked, tab.blocked = tab.blocked.message if tab.blocked else None, None
     clicked = any(isinstance(each, records.MouseInput) and each.action == "up" for each in events)
     keys = [each.key for each in events if isinstance(each, records.KeyInput)]
     if (clicked or any(len(key.strip()) != 1 for key in keys)) and not tab.navigating:
