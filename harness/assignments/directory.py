@@ -87,6 +87,11 @@ def asking(db: Db, asks: Sequence[SourceEventId]) -> list[Assignment]:
     return _select(db, "open_ask IN (SELECT value FROM json_each(?))", as_json(asks))
 
 
+def withdraw_asks(tx: Tx, bot_id: BotId) -> None:
+    for assignment in _select(tx, "open_ask IS NOT NULL AND bot_id = ?", bot_id):
+        update(tx, assignment, open_ask=None)
+
+
 def completed(
     db: Db, after: int, before: int, bot_id: BotId | None, channel_id: ChannelId | None, limit: int
 ) -> list[Assignment]:

@@ -42,6 +42,7 @@ def archive(tx: Tx, bot: Bot) -> None:
     ownership.request_cancel(tx, ownership.orchestrator(tx, bot_id).session_id)
     for assignment_id in directory.active(tx, bot_id):
         requests.stop(tx, directory.get(tx, assignment_id), news=False)
+    directory.withdraw_asks(tx, bot_id)
     tx.run("DELETE FROM capacity_waiters WHERE bot_id = ?", bot_id)
     _drop_waiting(tx, bot_id)
     for approval in approvals.pending(tx, bot_id):

@@ -158,7 +158,10 @@ class Chat:
         allowed = where in GRANTED and wall_time() <= self.revoked_at.get(where, wall_time())
         sim.require(allowed, "authority", f"{text!r} was sent to {where}, which has no Grant")
         outdated_at = self._outdated_at.get(self.answers.pop(text, None), wall_time())
-        sim.require(wall_time() <= outdated_at, "current", f"{text} answers what was revised")
+        if wall_time() > outdated_at:  # It may go on only if a crash left it in doubt before that.
+            sql = "SELECT 1 FROM outbox_intents WHERE token = ? AND started_at <= ?"
+            begun = sim.machine.rows(sql, key.partition("p")[0], outdated_at)
+            sim.require(begun != [], "current", f"{text} answers what was revised")
         mishap, struck = self._mishap(_SEND_MISHAPS, 2), sim.faults.struck
         sim.moment("platform call", key)
         with trio.CancelScope(shield=True):  # It is on its way, whatever becomes of the host.

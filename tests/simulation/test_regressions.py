@@ -15,7 +15,8 @@ from harness.search import index
 from harness.store.writer import Writer
 from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, talk
 from tests.kit.fake_model import call, http_error, say
-from tests.kit.world import eventually, open_world
+from tests.kit.hands import Hands
+from tests.kit.world import eventually, open_world, reply, report
 from tests.providers.loft import Pigeon, loft, said  # noqa: F401
 from tests.providers.test_crossings import outcomes
 
@@ -118,6 +119,20 @@ async def test_a_bot_that_was_parked_answers_once_it_is_unarchived(clock, world,
     await world.call("bot.archive", bot_id="Ada")
     await world.call("bot.unarchive", bot_id="Ada")
     assert await world.ask("Again.") == "done"
+
+
+async def test_an_archived_bots_assignment_asks_the_human_nothing(world, model):
+    async def asked():
+        return [item["kind"] for item in (await world.call("human_inbox.list"))["items"]]
+
+    ada = await Hands.of_orchestrator(world)
+    worker = await ada.assignment()
+    ada.request.answer(reply("On it."))
+    worker.request.answer(report("waiting-human", "Which one?", expects_reply=True))
+    await model.step(say(""))
+    await eventually(asked, ["assignment-question"])
+    await world.call("bot.archive", bot_id="Ada")
+    assert await asked() == []
 
 
 async def test_a_crash_of_the_database_actor_loses_no_wake(world, monkeypatch):
