@@ -118,12 +118,13 @@ async def test_a_dependency_that_disappears_gates_only_what_needs_it(world, outs
     await world.add_model("other", api_key="key")
     await world.add_bot("Bo", "other")
     (project := outside / "project").mkdir()
-    await world.call("workspace.grant", bot_id="Ada", path=str(project))
+    granted = await world.call("workspace.grant", bot_id="Ada", path=str(project))
     await Lab(world, outside).add()
     await world.call("backup.export", path=str(outside / "file"))
     await replace(world, outside / "file")
     for name in ("Ada", "Bo"):
         await world.call("backup.activate", bot_id=name)
+    await world.call("backup.map_workspace", grant_id=granted["grant_id"], path=str(project))
     project.rmdir()
     shutil.rmtree(world.home.keys)
 
