@@ -103,6 +103,23 @@ async def loft(world, monkeypatch):
     catalog._known.cache_clear()
 
 
+@pytest.fixture
+async def held_send(world, loft, monkeypatch):
+    """A call to the platform is under way, and ends with a receipt once this is set."""
+    began, release = trio.Event(), trio.Event()
+
+    async def send(self, route, key, content):
+        began.set()
+        await release.wait()
+        return key
+
+    monkeypatch.setattr(Pigeon, "send", send)
+    await loft.add("Ada")
+    await loft.bring("Ada", said("1", "hello"))
+    await began.wait()
+    return release
+
+
 async def crew(world):
     await world.add_bot("Bo")
     await world.call("group.create", name="Crew", bot_ids=["Ada", "Bo"])

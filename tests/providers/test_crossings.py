@@ -194,21 +194,10 @@ async def test_an_assignments_question_shows_in_the_dm(world, loft):
     await eventually(in_dm, ["assignment-question"])
 
 
-async def test_a_send_under_way_outlasts_a_pause(world, loft, monkeypatch):
-    began, release = trio.Event(), trio.Event()
-
-    async def send(self, route, key, content):
-        began.set()
-        await release.wait()
-        return key
-
-    monkeypatch.setattr(Pigeon, "send", send)
-    await loft.add("Ada")
-    await loft.bring("Ada", said("1", "hello"))
-    await began.wait()
+async def test_a_send_under_way_outlasts_a_pause(world, held_send):
     await world.call("provider.pause", account_id="pigeon")
     await trio.testing.wait_all_tasks_blocked()
-    release.set()
+    held_send.set()
     await eventually(partial(outcomes, world), ["sent"])
 
 

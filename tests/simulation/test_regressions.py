@@ -17,29 +17,12 @@ from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, t
 from tests.kit.fake_model import call, http_error, say
 from tests.kit.hands import Hands
 from tests.kit.world import eventually, open_world, reply, report
-from tests.providers.loft import Pigeon, loft, said  # noqa: F401
+from tests.providers.loft import Pigeon, held_send, loft, said  # noqa: F401
 from tests.providers.test_crossings import outcomes
 
 LATER = {"retry-after": "600"}
 
 pytestmark = pytest.mark.usefixtures("clock")
-
-
-@pytest.fixture
-async def held_send(world, loft, monkeypatch):  # noqa: F811
-    """A call to the platform is under way, and ends with a receipt once this is set."""
-    began, release = trio.Event(), trio.Event()
-
-    async def send(self, route, key, content):
-        began.set()
-        await release.wait()
-        return key
-
-    monkeypatch.setattr(Pigeon, "send", send)
-    await loft.add("Ada")
-    await loft.bring("Ada", said("1", "hello"))
-    await began.wait()
-    return release
 
 
 async def hurry(clock, look, expected):
@@ -52,7 +35,7 @@ async def hurry(clock, look, expected):
     await eventually(later, expected)
 
 
-async def test_a_send_that_succeeds_after_unbinding_is_not_in_doubt(world, held_send):
+async def test_a_send_that_succeeds_after_unbinding_is_not_in_doubt(world, held_send):  # noqa: F811
     await world.call("provider.unbind", account_id="pigeon")
     held_send.set()
     await eventually(partial(outcomes, world), ["sent"])
@@ -64,7 +47,11 @@ async def test_a_send_that_succeeds_after_unbinding_is_not_in_doubt(world, held_
     [("bot.delete", {"bot_id": "Ada"}), ("provider.remove", {"account_id": "pigeon"})],
 )
 async def test_a_send_left_open_by_an_ended_account_is_put_to_the_human(
-    clock, world, held_send, method, params
+    clock,
+    world,
+    held_send,  # noqa: F811
+    method,
+    params,
 ):
     await world.call(method, **params)
     await hurry(clock, partial(outcomes, world), ["unknown-outcome"])
