@@ -1,5 +1,7 @@
 """Playing stories in the web client."""
 
+import re
+
 import trio
 from playwright.sync_api import expect
 
@@ -37,7 +39,7 @@ def test_a_dropped_card_is_played_for_three_turns_regenerated_and_branched(site,
     ]
     card = files.card(
         first_mes="*Fog.*",
-        alternate_greetings=["Hello, {{user}}.", "Storm."],
+        alternate_greetings=["Hello, {{user}}.", "Storm.\n\n" * 60],
         character_book={"entries": entries},
     )
     page = site.open("#/inbox")
@@ -50,7 +52,8 @@ def test_a_dropped_card_is_played_for_three_turns_regenerated_and_branched(site,
     dialog.get_by_label("Opening").select_option("Opening 3 of 3")
     expect(dialog).to_contain_text("Storm.")
     press(dialog, "Start")
-    expect(bodies(page)).to_have_text(["Storm."])
+    expect(bodies(page)).to_contain_text(["Storm."])
+    expect(page.get_by_text("Opening 3 of 3")).to_be_in_viewport()
     press(page, "Previous opening")
     expect(bodies(page)).to_have_text(["Hello, Sam."])
 
@@ -72,7 +75,14 @@ def test_a_dropped_card_is_played_for_three_turns_regenerated_and_branched(site,
     act(page, "It flares.", "Regenerate")
     first_two = ["Hello, Sam.", "I knock", "re: I knock", HOSTILE, f"re: {HOSTILE}"]
     expect(bodies(page)).to_have_text([*first_two, "I light the lamp", "It is dead."])
+    press(side, "More for Story")
+    page.get_by_role("menuitem", name="Limits and rules").click()
+    dialog.get_by_label("JSON Schema").fill('{"properties": {"oil": {"minimum": 0}}}')
+    press(dialog, "Save")
     press(side, "oil 10")
+    dialog.get_by_label("oil").fill("-1")
+    press(dialog, "Save")
+    expect(dialog.get_by_role("alert")).to_have_text(re.compile("^At /oil, a limit is not met"))
     dialog.get_by_label("oil").fill("4")
     press(dialog, "Save")
     expect(side.get_by_role("button", name="oil 4")).to_be_visible()

@@ -36,6 +36,15 @@ function parsed(text, label) {
   }
 }
 
+/** The host names the faulty part as a program would. @param {Refusal} refusal @returns {never} */
+function reworded(refusal) {
+  const text = refusal.message
+    .replace(/^(changes\S*: |definition\.)/, "")
+    .replaceAll("initial_value", "Starting values")
+    .replaceAll("the schema is broken", "a limit is not met");
+  throw new Refusal(refusal.code, text);
+}
+
 /** The form's own fields replace what they name, so it goes by the newest revision. @param {Group} group */
 async function newest({ story_id, namespace }) {
   const { namespaces } = await call("story_state.get", { story_id });
@@ -47,7 +56,7 @@ async function correct(group, path, change) {
   const pointer = path.map((part) => `/${part.replaceAll("~", "~0").replaceAll("/", "~1")}`);
   const reason = t("Corrected by you.", "由你更正。");
   const changes = [{ ...change, path: pointer.join(""), reason }];
-  await call("story_state.correct", { ...(await newest(group)), changes });
+  await call("story_state.correct", { ...(await newest(group)), changes }).catch(reworded);
 }
 
 /** @param {Inputs} f @param {string} [prefix] */
@@ -139,7 +148,9 @@ export function openRules(group) {
       parsed(f.record[key], label),
     );
     const definition = { title: f.record.title, update_mode: f.record.update_mode, schema, rules };
-    await call("story_state.define", { ...(await newest(group)), definition, initial_value });
+    await call("story_state.define", { ...(await newest(group)), definition, initial_value }).catch(
+      reworded,
+    );
   };
   const code = { class: "roomy-text code", spellcheck: "false" };
   openForm(

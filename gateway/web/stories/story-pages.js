@@ -44,7 +44,10 @@ export const storyPages = component("story-pages", (self, life, telling) => {
     if (place.nearTop && !feed.atStart) feed.extend("older");
     else if (place.nearBottom && !feed.atEnd) feed.extend("newer");
   };
-  const place = new Place(life, scroller, list, { mayPin: () => showsEnd, moved });
+  const arrival = jump.now;
+  /** An opening is read from its first line, however long it is. */
+  const isFresh = () => jump.now === arrival && feed.messages.every((each) => each.opening);
+  const place = new Place(life, scroller, list, { mayPin: () => showsEnd && !isFresh(), moved });
 
   const draw = () => {
     const head = feed.now.story && feed.atStart ? titlePageOf(telling) : null;
@@ -85,7 +88,7 @@ export const storyPages = component("story-pages", (self, life, telling) => {
   jump.watch(life, async ({ to }) => {
     jumping = true;
     await (to === "end" ? feed.toEnd() : feed.toStart());
-    place.show(to === "end" ? null : start);
+    place.show(to === "end" && !isFresh() ? null : start);
     jumping = false;
     moved();
   });
