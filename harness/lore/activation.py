@@ -53,9 +53,7 @@ class _Candidate(NamedTuple):
 
     @property
     def title(self) -> str:
-        """An entry with none goes by its first key, whichever key matched."""
-        entry = self.rule.entry
-        return (entry.title or next(iter(entry.keys), ""))[:_MAX_LABEL]
+        return self.rule.entry.title[:_MAX_LABEL]
 
     def precedence(self) -> tuple[object, ...]:
         entry, place = self.rule.entry, (self.source.rank, self.rule.entry_id)

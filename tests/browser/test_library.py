@@ -123,7 +123,7 @@ def test_a_book_of_5000_entries_is_searched_edited_and_tried(site):
     page.get_by_label("Keywords", exact=True).fill(r"wyrm, /gr{2,3}/i, well\, well")
     saved(page)
     used = page.get_by_role("list", name="Lore used").get_by_role("listitem")
-    expect(used).to_contain_text(["wyrm“/gr{2,3}/i” came up"])
+    expect(used).to_contain_text(["“/gr{2,3}/i” came up"])
     (book,) = site.call("library.list")["assets"]
     (found,) = site.call("library.entries", book_id=book["asset_id"], search="wyrm")["entries"]
     assert found["entry"]["keys"] == ["wyrm", "/gr{2,3}/i", "well, well"]
