@@ -76,7 +76,7 @@ export type Checkpoint = { "checkpoint_id": number; "occasion": Occasion; "at": 
 export type CheckpointList = { "checkpoints": Array<Checkpoint> };
 export type Checkup = { "findings": Array<Finding> };
 export type ChooseInput = { "type": "choose"; "index": number };
-export type ColdBot = { "bot_id": string; "name": string; "dependencies": Array<Dependency> };
+export type ColdBot = { "bot_id": string; "name": string; "dependencies": Array<Dependency>; "cold"?: boolean };
 export type Collect = "all" | "mentions";
 export type CollectionRule = { "place_id": string; "thread_id": string; "collect": Collect; "editor": Editor; "edited_at": number };
 export type Committed = { "head": string | null; "files": number; "left_out": Array<string> };
@@ -114,7 +114,7 @@ export type FilePage = { "files": Array<SentFile>; "cursor": string | null };
 export type Finding = { "subject": string; "ok": boolean; "detail": string; "fix"?: string | null };
 export type Fired = { "book_id": string; "entry_id": number; "title": string; "cause": "constant" | "key" | "recursion" | "sticky"; "key": string; "step": number; "position": "above-note" | "after-character" | "after-examples" | "at-depth" | "before-character" | "before-examples" | "below-note" | "outlet"; "depth": number; "role": "assistant" | "system" | "user"; "order": number; "tokens": number; "text": string };
 export type FolderNote = { "name": string; "writes": boolean };
-export type Grant = { "grant_id": string; "bot_id": string; "path": string; "orchestrator_writes": boolean; "granted_at": number; "revoked_at": number | null };
+export type Grant = { "grant_id": string; "bot_id": string; "path": string; "orchestrator_writes": boolean; "granted_at": number; "revoked_at": number | null; "unmapped"?: boolean };
 export type GrantDetail = { "grant_id": string; "conversation_id": string; "name": string; "can_post": boolean; "collect": Collect | null; "paused": boolean; "routes": Array<string>; "place_id": string | null; "rules": Array<CollectionRule>; "attention": Rule | null };
 export type GrantList = { "grants": Array<Grant> };
 export type Grounds = { "mode": Mode; "scope"?: string; "revision"?: number; "count"?: number | null; "seconds"?: number | null; "triggers"?: Array<[string, number]>; "held_by"?: string | null; "reprocessed_at"?: number | null };
@@ -317,6 +317,7 @@ export type Waited = { "progress": Progress; "revision": number };
 export type Wake = "context-only" | "digest" | "next-harvest" | "silent" | "wake-now";
 export type WheelInput = { "type": "wheel"; "x": number; "y": number; "dx"?: number; "dy"?: number };
 export type Why = { "channel_id": string; "message": Message; "bots": Array<Explanation> };
+export type WritesPaused = { "paused": boolean };
 export interface Methods {
   "activity.subscribe": [{  }, ActivityBaseline];
   "activity.unsubscribe": [{  }, Done];
@@ -449,7 +450,7 @@ export interface Methods {
   "overview.trends": [{ "days"?: number }, Trends];
   "plan.get": [{ "bot_id": string }, Plan];
   "plan.set": [{ "bot_id": string; "plan"?: Plan | null; "preset"?: string | null }, Plan];
-  "provider.add": [{ "platform": string; "credentials": Record<string, string>; "base_url"?: string | null }, AccountAdded];
+  "provider.add": [{ "platform": string; "credentials": Record<string, string>; "base_url"?: string | null; "original_stopped"?: boolean }, AccountAdded];
   "provider.bind": [{ "account_id": string; "bot_id": string }, Bound];
   "provider.get": [{ "account_id": string }, AccountDetail];
   "provider.grant": [{ "binding_id": string; "conversation_id": string; "can_post"?: boolean | null; "collect"?: "all" | "inherit" | "mentions" | null; "routes"?: Array<string> | null; "paused"?: boolean | null }, GrantDetail];
@@ -534,6 +535,7 @@ export interface Notifications {
   "backup.progress": BackupProgress;
   "backup.replaced": BackupReplaced;
   "views.changed": ViewsChanged;
+  "writes.paused": WritesPaused;
   "activity.changed": ActivityChanged;
   "session.grew": SessionGrew;
   "browser.frame": BrowserFrame;
