@@ -15,30 +15,14 @@ from harness.search import index
 from harness.store.writer import Writer
 from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, talk
 from tests.kit.fake_model import call, http_error, say
-from tests.kit.world import eventually, open_world
-from tests.providers.loft import Pigeon, loft, said  # noqa: F401
+from tests.kit.hands import Hands
+from tests.kit.world import eventually, open_world, reply, report
+from tests.providers.loft import Pigeon, held_send, loft, said  # noqa: F401
 from tests.providers.test_crossings import outcomes
 
 LATER = {"retry-after": "600"}
 
 pytestmark = pytest.mark.usefixtures("clock")
-
-
-@pytest.fixture
-async def held_send(world, loft, monkeypatch):  # noqa: F811
-    """A call to the platform is under way, and ends with a receipt once this is set."""
-    began, release = trio.Event(), trio.Event()
-
-    async def send(self, route, key, content):
-        began.set()
-        await release.wait()
-        return key
-
-    monkeypatch.setattr(Pigeon, "send", send)
-    await loft.add("Ada")
-    await loft.bring("Ada", said("1", "hello"))
-    await began.wait()
-    return release
 
 
 async def hurry(clock, look, expected):
@@ -51,7 +35,7 @@ async def hurry(clock, look, expected):
     await eventually(later, expected)
 
 
-async def test_a_send_that_succeeds_after_unbinding_is_not_in_doubt(world, held_send):
+async def test_a_send_that_succeeds_after_unbinding_is_not_in_doubt(world, held_send):  # noqa: F811
     await world.call("provider.unbind", account_id="pigeon")
     held_send.set()
     await eventually(partial(outcomes, world), ["sent"])
@@ -63,7 +47,11 @@ async def test_a_send_that_succeeds_after_unbinding_is_not_in_doubt(world, held_
     [("bot.delete", {"bot_id": "Ada"}), ("provider.remove", {"account_id": "pigeon"})],
 )
 async def test_a_send_left_open_by_an_ended_account_is_put_to_the_human(
-    clock, world, held_send, method, params
+    clock,
+    world,
+    held_send,  # noqa: F811
+    method,
+    params,
 ):
     await world.call(method, **params)
     await hurry(clock, partial(outcomes, world), ["unknown-outcome"])
@@ -118,6 +106,20 @@ async def test_a_bot_that_was_parked_answers_once_it_is_unarchived(clock, world,
     await world.call("bot.archive", bot_id="Ada")
     await world.call("bot.unarchive", bot_id="Ada")
     assert await world.ask("Again.") == "done"
+
+
+async def test_an_archived_bots_assignment_asks_the_human_nothing(world, model):
+    async def asked():
+        return [item["kind"] for item in (await world.call("human_inbox.list"))["items"]]
+
+    ada = await Hands.of_orchestrator(world)
+    worker = await ada.assignment()
+    ada.request.answer(reply("On it."))
+    worker.request.answer(report("waiting-human", "Which one?", expects_reply=True))
+    await model.step(say(""))
+    await eventually(asked, ["assignment-question"])
+    await world.call("bot.archive", bot_id="Ada")
+    assert await asked() == []
 
 
 async def test_a_crash_of_the_database_actor_loses_no_wake(world, monkeypatch):

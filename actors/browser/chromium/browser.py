@@ -7,7 +7,7 @@ from pathlib import Path
 import trio
 
 from actors.browser import driver
-from actors.browser.chromium import gestures, permits, preview, process, relay
+from actors.browser.chromium import focus, gestures, permits, preview, process, relay
 from actors.browser.chromium.cdp import CdpError, Connection, Gone, Json, Session
 from actors.browser.chromium.cookies import CookieJar
 from actors.browser.chromium.desk import Desk
@@ -19,7 +19,7 @@ from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
 from actors.browser.driver import Action, Caller, Driver, Outcome, Seat
 from actors.processes.children import Owner
 from harness.browser import records
-from harness.browser.records import BrowserFrame, BrowserInput, BrowserTab
+from harness.browser.records import BrowserFocus, BrowserFrame, BrowserInput, BrowserTab
 from harness.errors import Refusal
 
 _START_SECONDS = 45
@@ -108,18 +108,23 @@ class _Chromium:
         outcome.notes = self._targets.desk(seat).take_notes()
         return outcome
 
-    async def steer(self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]) -> None:
+    async def steer(
+        self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]
+    ) -> BrowserFocus:
         desk = self._targets.desk(seat)
         with self._explained(), trio.move_on_after(SETTLE_SECONDS):
             for event in events:
                 await self._steer(desk, tab_id, event)
-            return self._targets.traffic.set()
+            self._targets.traffic.set()
+            tab = desk.tabs.get(tab_id) if tab_id else desk.front
+            return await focus.after(tab, events) if tab else BrowserFocus()
         raise Refusal("timeout", f"The page did not answer within {SETTLE_SECONDS} seconds.")
 
     async def hand_back(self, seat: Seat) -> None:
         desk = self._targets.desk(seat)
         for tab in desk.tabs.values():
             tab.must_observe = True
+            tab.resize(process.WIDTH, process.HEIGHT)
         with suppress(Gone, CdpError), trio.move_on_after(_ALIVE_SECONDS):
             await self._cookies.save()
 
@@ -151,8 +156,8 @@ class _Chromium:
         if isinstance(event, records.NavigateInput):
             permits.require_web_url(event.url)
             if event.new_tab or not desk.tabs:
-                desk.select(await self._targets.open(desk))
-                tab_id = None
+                await self._open_tab(desk, event.url)
+                return
         tab = desk.get(tab_id) if tab_id else desk.current_of(None)
         match event:
             case records.NavigateInput(url):
@@ -163,9 +168,28 @@ class _Chromium:
                 desk.select(tab)
             case records.TabInput("close"):
                 self._targets.close(tab)
-            case _:
+            case records.SizeInput(width, height):
+                if desk.seat.paused:
+                    tab.resize(width, height)
+            case records.ChooseInput(index):
                 with tab.unless_blocked():
-                    await gestures.steer(tab, event)
+                    await focus.choose(tab, index)
+            case _:
+                try:
+                    with tab.unless_blocked():
+                        await gestures.steer(tab, event)
+                except CdpError:
+                    if not tab.session.ended:  # A pop-up may close at the Human's click.
+                        raise
+
+    async def _open_tab(self, desk: Desk, url: str) -> None:
+        """A mistyped address leaves no empty tab behind."""
+        desk.select(tab := await self._targets.open(desk))
+        try:
+            await navigate(tab, url)
+        except Refusal:
+            self._targets.close(tab)
+            raise
 
     def _on_event(self, method: str, params: Json) -> None:
         (self._downloads if method.startswith("Browser.") else self._targets).on_event(
