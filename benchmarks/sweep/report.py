@@ -43,5 +43,5 @@ def _table(title: str, shown: list[Row]) -> Table:
         small, large = row.small, row.large
         times = (small.ms, large.ms, large.ms / small.ms, large.cpu_ms, large.loop_ms)
         cells = (*times, large.stall_ms, large.answer_bytes / 1000)
-        table.add_row(escape(row.case), *(f"{each:,.1f}" for each in cells))
+        table.add_row(escape(row.case), *("" if each is None else f"{each:,.1f}" for each in cells))
     return table

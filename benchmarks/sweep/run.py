@@ -25,20 +25,22 @@ _ONCE = (Part.COMMANDS, Part.WHOLE)
 
 
 class Cost(Struct, frozen=True):
+    """The CPU figures come from rounds with no other client, whose calls would be in them."""
+
     ms: float  # These three are medians.
-    cpu_ms: float  # The host's, on all of its threads,
-    loop_ms: float  # and on the event loop's alone.
+    cpu_ms: float | None  # The host's, on all of its threads,
+    loop_ms: float | None  # and on the event loop's alone.
     stall_ms: float  # The least of the rounds' longest, since noise only adds to it.
     answer_bytes: int
 
     @classmethod
     def of(cls, meters: Sequence[Meter]) -> "Cost":
-        alone = [each for each in meters if each.stall_seconds is None] or meters
+        alone = [each for each in meters if each.stall_seconds is None]
         stalls = [each.stall_seconds for each in meters if each.stall_seconds is not None]
         return cls(
-            1000 * statistics.median(each.seconds for each in alone),
-            1000 * statistics.median(each.cpu_seconds for each in alone),
-            1000 * statistics.median(each.loop_seconds for each in alone),
+            1000 * statistics.median(each.seconds for each in alone or meters),
+            1000 * statistics.median(each.cpu_seconds for each in alone) if alone else None,
+            1000 * statistics.median(each.loop_seconds for each in alone) if alone else None,
             1000 * min(stalls, default=0),
             meters[-1].answer_bytes,
         )

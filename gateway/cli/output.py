@@ -114,11 +114,11 @@ def when(seconds: float) -> str:
     return f"{moment:%H:%M}" if moment.date() == date.today() else f"{moment:%Y-%m-%d %H:%M}"
 
 
-def listed(names: Iterable[str], limit: int = 8) -> str:
-    """As in "Ada, Bo and Cy", or "Ada, Bo and 98 more"."""
+def listed(names: Iterable[str], limit: int = 8, *, total: int = 0) -> str:
+    """As in "Ada, Bo and Cy", or "Ada, Bo and 98 more". With `total`, `names` are the first."""
     words = list(names)
-    if len(words) > limit:
-        words[limit - 1 :] = [f"{len(words) - limit + 1:,} more"]
+    if (total := total or len(words)) > limit:
+        words[limit - 1 :] = [f"{total - limit + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

@@ -40,7 +40,7 @@ from gateway.protocol import (
 from harness.assignments.records import AssignmentPage, Scope
 from harness.bots.records import Bot, BotPage, Contact
 from harness.errors import require_at_most
-from harness.groups.records import CreatedGroup
+from harness.groups.records import CreatedGroup, GroupPage, StaffedGroup
 from harness.home import Home
 from harness.ids import mint
 from harness.messaging.records import (
@@ -60,7 +60,7 @@ from harness.schedules.records import Schedule, ScheduleList
 from harness.search.records import SearchPage
 
 T = TypeVar("T")
-Page = TypeVar("Page", BotPage, ChannelPage, Roster, ScheduleList)
+Page = TypeVar("Page", BotPage, ChannelPage, GroupPage, Roster, ScheduleList)
 
 _PAGE = 200
 
@@ -156,6 +156,10 @@ class Client:
 
     async def channel(self, channel: str) -> ChannelDetail:
         return await self.call("channel.get", ChannelDetail, channel_id=channel)
+
+    async def groups(self) -> list[StaffedGroup]:
+        pages = await self._pages("group.list", GroupPage)
+        return [group for page in pages for group in page.groups]
 
     async def create_group(self, name: str, bots: Sequence[str]) -> CreatedGroup:
         return await self.call("group.create", CreatedGroup, name=name, bot_ids=bots)

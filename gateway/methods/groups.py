@@ -1,12 +1,14 @@
 from typing import Annotated
 
 from gateway.protocol import Done
-from gateway.rpc.registry import BotRef, Methods
+from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.bots import registry as bots
 from harness.groups import membership, requests
 from harness.groups.membership import THE_HUMAN
-from harness.groups.records import CreatedGroup, GroupRequest
-from harness.messaging.records import HUMAN, Channel
+from harness.groups.records import CreatedGroup, GroupPage, GroupRequest, StaffedGroup
+from harness.ids import name_key
+from harness.messaging import channels
+from harness.messaging.records import HUMAN, Channel, ChannelKind
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
@@ -19,6 +21,16 @@ GroupRef = Annotated[str, about("A group's id or name.")]
 def group_create(tx: Tx, *, name: str, bot_ids: tuple[str, ...]) -> CreatedGroup:
     """Create a group. The bots are members at once, without a wake."""
     return membership.create(tx, HUMAN, name, bot_ids)
+
+
+@methods.add("group.list")
+def group_list(db: Db, *, limit: Limit = 200, cursor: Cursor = None) -> GroupPage:
+    """The groups by id, each with some of its bots."""
+    page, groups = channels.page(db, HUMAN, limit, cursor, kind=ChannelKind.GROUP), []
+    for channel in page.channels:
+        names = bots.names(db, channels.bots_in(db, channel.channel_id)).values()
+        groups.append(StaffedGroup(channel, len(names), sorted(names, key=name_key)[:8]))
+    return GroupPage(groups, page.cursor)
 
 
 @methods.add("group.rename")

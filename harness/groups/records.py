@@ -3,6 +3,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from harness.ids import BotId, ChannelId
+from harness.messaging.records import Channel
 
 
 class RequestKind(StrEnum):
@@ -26,6 +27,17 @@ class GroupRequest(Struct, frozen=True):
     bot_id: BotId
     state: RequestState
     created_at: float
+
+
+class StaffedGroup(Struct, frozen=True):
+    channel: Channel
+    bot_count: int
+    bot_names: list[str]  # The first eight.
+
+
+class GroupPage(Struct, frozen=True):
+    groups: list[StaffedGroup]
+    cursor: str | None
 
 
 class CreatedGroup(Struct, frozen=True):

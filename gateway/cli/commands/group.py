@@ -28,13 +28,12 @@ async def create(cli: Invocation, client: Client, name: NewName, bots: BotNames)
 @commands.add("list")
 async def list_(cli: Invocation, client: Client) -> None:
     """List the groups and their bots."""
-    groups = await client.channels(kind=ChannelKind.GROUP)
-    groups.sort(key=lambda group: group.name.casefold())
-    rows = []
-    for group in groups:
-        members = (await client.channel(group.channel_id)).members
-        bots = listed(each.name for each in members if each.kind is AuthorKind.BOT)
-        rows.append((group.name, group.channel_id, bots))
+    staffed = sorted(await client.groups(), key=lambda each: each.channel.name.casefold())
+    groups = [each.channel for each in staffed]
+    rows = [
+        (each.channel.name, each.channel.channel_id, listed(each.bot_names, total=each.bot_count))
+        for each in staffed
+    ]
     example = cli.command("group", "create", "NAME", "BOT...")
     empty = f"There are no groups yet. Create one with `{example}`."
     cli.show({"channels": groups}, Table(rows, ["Name", "Id", "Bots"], empty))
