@@ -167,3 +167,30 @@ def test_a_message_fetches_and_redraws_one_row_of_a_long_roster(site):
     assert redrawn == ["Bot 119"]
     reads = [frame for frame in sent if frame["method"] in ("roster.get", "bot.list")]
     assert reads and all(frame["params"] == {"channel_ids": [last]} for frame in reads)
+
+
+def test_a_roster_of_several_pages_is_drawn_in_parts_and_offered_whole(site):
+    async def crowd():
+        rpc = site.world.rpc
+        for request in [
+            await rpc.begin("bot.create", name=f"Bot {number:04}", model="main")
+            for number in range(1100)
+        ]:
+            await rpc.result(request)
+
+    site.run(crowd)
+    site.send("The newest.", to="Bot 1099")
+    page = site.open("#/search")
+    rows = side(page).locator("li.line")
+    expect(rows).to_have_count(600)
+    expect(rows.first).to_contain_text("Bot 1099")
+    side(page).get_by_text("Show more (501)").click()
+    expect(rows).to_have_count(1101)
+
+    site.call("bot.update", bot_id="Bot 0700", name="Zed")
+    expect(rows.last).to_contain_text("Zed")
+    author = page.locator("select", has_text="Anyone")
+    expect(author.locator("option")).to_have_count(3)
+    author.focus()
+    expect(author.locator("option")).to_have_count(3 + 1101)
+    expect(author.locator("option").last).to_have_text("Zed")

@@ -1,3 +1,5 @@
+from random import Random
+
 import trio
 
 from tests.kit.fake_model import call
@@ -117,3 +119,20 @@ async def test_a_message_makes_only_its_own_entry_stale(world, team):
     assert some["entries"] == [cy]
     await world.call("roster.arrange", channel_id="Bo", pinned=True)
     await world.rpc.until(lambda: "channel_ids" not in changes()[-1])
+
+
+async def test_the_badge_always_equals_what_the_roster_shows_as_unread(world, team):
+    random = Random(0)
+    await team.tune("silent", "Ada", "Bo", "Cy")
+    for number in range(25):
+        match random.choice(["bot", "bot", "human", "some", "all"]):
+            case "bot":
+                await team.use("Ada", "channel_send", channel_id="Crew", text=f"News {number}")
+            case "human":
+                await team.post("Thanks.")
+            case "some":
+                await world.call("channel.mark_read", channel_id="Crew", revision=number // 2)
+            case "all":
+                await world.call("human_inbox.mark_all_read")
+        shown = sum(each["unread"] for each in (await entries(world)).values())
+        assert (await world.call("human_inbox.counts"))["unread"] == shown

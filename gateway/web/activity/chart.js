@@ -3,6 +3,8 @@ import { h, reconcile } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { bars, columns, exactly } from "./plots.js";
 
+const MOST_UNSEEN_ROWS = 200;
+
 /**
  * @typedef {object} Point
  * @property {string} label
@@ -48,7 +50,9 @@ export function chart(title, shape, nothing) {
     const known = plot.points.flatMap((point) => point.values);
     details.hidden = !known.some((value) => (plot.shares ? value !== null : value !== 0));
     reconcile(drawing, [plot], () => "plot", draw);
-    reconcile(table, [plot], () => "table", values);
+    const fillTable = () => reconcile(table, [plot], () => "table", values);
+    details.ontoggle = fillTable;
+    if (details.open || plot.points.length <= MOST_UNSEEN_ROWS) fillTable();
   };
   return { element, show };
 }

@@ -8,6 +8,7 @@ import { go, href, hrefWith, route } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { bots, counts, roster } from "../core/team.js";
 import { button } from "../ui/controls.js";
+import { offerOptions } from "../ui/long-select.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { toast } from "../ui/toast.js";
@@ -82,17 +83,7 @@ function filters(life) {
   const filter = (key, label, all, listed) => {
     const onchange = () => go(hrefWith({ [key]: box.value }), { replace: true });
     const box = h("select", { "aria-label": label, onchange });
-    const render = () => {
-      const options = [["", all], ...listed().sort(([, a], [, b]) => a.localeCompare(b))];
-      reconcile(
-        box,
-        options,
-        ([value]) => value,
-        ([value, text]) => h("option", { value }, text),
-      );
-      const wanted = route.now.query.get(key) ?? "";
-      if (box.value !== wanted) box.value = wanted;
-    };
+    const render = () => offerOptions(box, [["", all]], listed(), route.now.query.get(key) ?? "");
     for (const source of [bots, roster, route]) source.watch(life, render);
     return box;
   };

@@ -1,7 +1,7 @@
 /** What authors and Channels are called now. Messages hold ids, so a new name shows everywhere. */
 /** @import { Author, Member } from "../protocol.js" */
 import { t } from "../core/language.js";
-import { botOf, roster, settings } from "../core/team.js";
+import { botOf, entriesById, settings } from "../core/team.js";
 
 /** @param {Author} author @param {Member[]} [members] Those of its Channel, for a nickname. */
 export function nameOf({ kind, id }, members = []) {
@@ -25,8 +25,7 @@ export const platformName = (platform) => platform.replace(/^./, (first) => firs
 export const platformOf = ({ id }) => platformName(id.split(":")[0]);
 
 /** @param {string} channelId */
-export const entryOf = (channelId) =>
-  roster.now.data?.entries.find((entry) => entry.channel_id === channelId);
+export const entryOf = (channelId) => entriesById().get(channelId);
 
 /** Up to three names, and a count of the rest. @param {string[]} names */
 export function listed(names) {

@@ -1,5 +1,5 @@
 /** What many views need: the bots, the roster, the settings, and what each bot is doing. */
-/** @import { Bot, BotActivity } from "../protocol.js" */
+/** @import { Bot, BotActivity, Entry } from "../protocol.js" */
 import { LiveList } from "./live-list.js";
 import { liveRoster } from "./live-roster.js";
 import { allPages, Resource } from "./resource.js";
@@ -34,6 +34,15 @@ bots.watch(forever, ({ data = [] }) => {
 
 /** @param {string} id A bot's, or its DM's. */
 export const botOf = (id) => byId.get(id);
+
+/** @type {{of?: Entry[], byId: Map<string, Entry>}} */
+let indexed = { byId: new Map() };
+
+export function entriesById() {
+  const of = roster.now.data?.entries;
+  if (of !== indexed.of) indexed = { of, byId: new Map(of?.map((it) => [it.channel_id, it])) };
+  return indexed.byId;
+}
 
 /** @type {Map<string, Value<BotActivity | null>>} */
 const activities = new Map();

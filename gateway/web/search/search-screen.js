@@ -5,6 +5,7 @@ import { t } from "../core/language.js";
 import { go, href, route } from "../core/route.js";
 import { bots, roster } from "../core/team.js";
 import { field } from "../ui/controls.js";
+import { offerOptions } from "../ui/long-select.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { empty } from "../ui/states.js";
 import { searchResults } from "./search-results.js";
@@ -83,14 +84,7 @@ export default screen;
 
 /** @param {HTMLSelectElement} select @param {string} key @param {string[][]} first @param {string[][]} named */
 function offer(select, key, first, named) {
-  const options = [...first, ...named.toSorted((a, b) => a[1].localeCompare(b[1]))];
-  reconcile(
-    select,
-    options,
-    ([value]) => value,
-    ([value, name]) => h("option", { value }, name),
-  );
-  select.value = route.now.query.get(key) ?? "";
+  offerOptions(select, first, named, route.now.query.get(key) ?? "");
 }
 
 /** @param {URLSearchParams} query @returns {Methods["channel.search"][0]} */
