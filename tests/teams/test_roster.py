@@ -123,7 +123,7 @@ async def test_a_message_makes_only_its_own_entry_stale(world, team):
 
 async def test_the_badge_always_equals_what_the_roster_shows_as_unread(world, team):
     random = Random(0)
-    await team.tune("silent", "Ada", "Bo", "Cy")
+    await team.tune("silent", "Ada", "Bo")
     for number in range(25):
         match random.choice(["bot", "bot", "human", "some", "all"]):
             case "bot":
