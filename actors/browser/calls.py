@@ -5,7 +5,8 @@ from functools import partial
 
 import trio
 
-from actors.browser.driver import Action, Caller
+from actors.browser.actions import Action
+from actors.browser.driver import Caller
 from actors.kernel.reply import ActorGone
 from actors.tools.call import Call, WithImages
 from harness.browser import access, audit
@@ -31,7 +32,7 @@ async def perform(call: Call, name: str, action: Action, detail: str, url: str) 
         if not (call.approved or database.peek(partial(access.is_allowed, session=session))):
             raise Refusal("denied", "The Human has not allowed this Session to use the browser.")
         room = min(call.room, MAX_OUTLINE_BYTES)
-        caller = Caller(session.root_id, room, runtime.home.output(session.root_id))
+        caller = Caller(session.session_id, room, runtime.home.output(session.root_id))
         async with runtime.browsers.use(allowed) as (driver, seat):
             outcome = await driver.perform(seat, caller, action)
         result, reached = "ok", outcome.url

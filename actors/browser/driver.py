@@ -4,11 +4,12 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 import trio
 from msgspec import Struct
 
+from actors.browser.actions import Action
 from actors.fetching.addresses import Rules
 from harness.browser.records import BrowserDialog, BrowserFrame, BrowserInput, BrowserTab
 from harness.ids import BotId, SessionId
@@ -32,70 +33,6 @@ class Caller:
     session_id: SessionId  # Each Session has a current tab of its own.
     room: int  # The bytes of an outline that one result may hold.
     downloads: Path
-
-
-class Open(Struct, frozen=True):
-    url: str
-    new_tab: bool = False
-
-
-class Observe(Struct, frozen=True):
-    page: int = 1
-    find: str = ""
-
-
-class Click(Struct, frozen=True):
-    ref: int
-    how: Literal["single", "double", "right", "hover"] = "single"
-
-
-class Type(Struct, frozen=True):
-    ref: int
-    text: str
-    submit: bool = False
-
-
-class PressKey(Struct, frozen=True):
-    key: str
-
-
-class Select(Struct, frozen=True):
-    ref: int
-    options: list[str]
-
-
-class Scroll(Struct, frozen=True):
-    screens: float
-    ref: int | None = None
-
-
-class Wait(Struct, frozen=True):
-    seconds: float
-    text: str = ""
-    gone: bool = False
-
-
-class Screenshot(Struct, frozen=True):
-    pass
-
-
-class Upload(Struct, frozen=True):
-    ref: int
-    stage: Callable[[Path], list[Path]]  # Blocks while it copies the files into a folder.
-
-
-class Dialog(Struct, frozen=True):
-    accept: bool
-    text: str = ""
-
-
-class Tabs(Struct, frozen=True):
-    action: Literal["list", "select", "close", "back", "forward", "reload"]
-    tab_id: int | None = None
-
-
-PageAction = Click | Type | PressKey | Select | Scroll | Upload
-Action = PageAction | Open | Observe | Wait | Screenshot | Dialog | Tabs
 
 
 class Outcome(Struct, omit_defaults=True):

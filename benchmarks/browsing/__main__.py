@@ -35,7 +35,7 @@ def main(
     table = Table("Page", "p50 in ms", *columns, box=box.SIMPLE_HEAD)
     for score in sorted(scores, key=lambda each: list(PAGES).index(each.page)):
         times = (score.observe, score.click_and_observe, score.click)
-        shown = (f"{each.p50_ms:.1f}" if each else "" for each in times)
+        shown = (f"{each.p50_ms:.1f}" for each in times)
         table.add_row(score.page, score.contestant, f"{score.size:,}", *shown)
     rich.print(table)
     if json:

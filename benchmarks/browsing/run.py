@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from msgspec import Struct
 from playwright.sync_api import Page, sync_playwright
 
-from actors.browser import driver, programs
+from actors.browser import actions, driver, programs
 from actors.browser.chromium.browser import open_chromium
 from actors.fetching.addresses import Rules
 from benchmarks.latency import Latency
@@ -26,7 +26,7 @@ class Score(Struct, frozen=True):
     size: int  # Bytes of UTF-8.
     observe: Latency
     click_and_observe: Latency
-    click: Latency | None = None  # Ours always observes.
+    click: Latency  # Ours also waits for the page to settle.
 
 
 async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Score]:
@@ -35,7 +35,7 @@ async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Sco
     caller = driver.Caller(SessionId("bench"), room=10**8, downloads=folder)
     async with open_chromium(SimpleNamespace(home=home), home.browsers / "bench") as browser:
 
-        async def timed(action: driver.Action) -> Latency:
+        async def timed(action: actions.Action) -> Latency:
             durations = []
             for _ in range(WARM_UP + runs):
                 began = time.perf_counter()
@@ -44,12 +44,15 @@ async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Sco
             return Latency.of(durations[WARM_UP:])
 
         for name in pages:
-            opened = await browser.perform(seat, caller, driver.Open(f"http://{host}/{name}"))
+            opened = await browser.perform(seat, caller, actions.Open(f"http://{host}/{name}"))
             outline = opened.outline or ""
             (button,) = re.findall(r"\[(\d+) button: Add\]", outline)
-            observe, click = await timed(driver.Observe()), await timed(driver.Click(int(button)))
-            _require_clicked((await browser.perform(seat, caller, driver.Observe())).outline, runs)
-            scores.append(Score("BotHarness", name, len(outline.encode()), observe, click))
+            observe, click = await timed(actions.Observe()), await timed(actions.Click(int(button)))
+            _require_clicked((await browser.perform(seat, caller, actions.Observe())).outline, runs)
+            alone = await timed(actions.Click(int(button), observe=False))
+            after = await browser.perform(seat, caller, actions.Observe())
+            _require_clicked(after.outline, WARM_UP + 2 * runs)
+            scores.append(Score("BotHarness", name, len(outline.encode()), observe, click, alone))
     return scores
 
 

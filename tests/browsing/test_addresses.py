@@ -1,8 +1,11 @@
 """Where pages may reach. Every address here is a server that the test started."""
 
+import os
 import re
 import socket
 import ssl
+import sys
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -10,6 +13,7 @@ import trio
 import trustme
 
 from actors.browser.chromium import relay
+from actors.browser.chromium.callers import user_at
 from actors.browser.chromium.permits import Permits
 from actors.fetching.addresses import Rules
 from harness.settings import hosts
@@ -142,6 +146,23 @@ async def test_the_relay_connects_only_by_permit_and_to_the_vetted_address(nurse
         await permits.issue(site.url, Rules(hosts.parse(site.host), None))
         del names["alias.test"]
         assert (await through(flag, site)).endswith(b"Vetted.")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whose a connection is")
+async def test_the_relay_serves_no_other_user(nursery, monkeypatch, site):
+    permits, own = Permits(), os.geteuid()
+    await permits.issue(site.url, Rules(hosts.parse(site.host), None))
+    flag = await relay.start(nursery, permits)
+    monkeypatch.setattr(os, "geteuid", lambda: own + 1)
+    with suppress(trio.BrokenResourceError):
+        assert await through(flag, site) == b""
+    assert site.hits == []
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        with socket.create_connection(server.getsockname()) as client:
+            ends = client.getsockname(), client.getpeername()
+            assert user_at(*ends) == own
+        assert user_at(*ends) is None  # It would read as root's.
 
 
 async def test_the_hosts_own_proxy_is_given_the_address_and_not_the_name(nursery, monkeypatch):

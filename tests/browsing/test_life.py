@@ -15,7 +15,7 @@ from tests.kit.real_world import open_real_world
 from tests.kit.world import eventually
 
 
-def with_login(site):
+def with_login(site, more=""):
     def account(request):
         if "session=s3cret" in request.headers.get("Cookie", ""):
             return "Welcome back."
@@ -25,7 +25,7 @@ def with_login(site):
     def login(request):
         if request.body != b"user=ada&word=hunter2":
             return "Wrong."
-        return Answer("", 303, {"Set-Cookie": "session=s3cret; HttpOnly", "Location": "/"})
+        return Answer("", 303, {"Set-Cookie": f"session=s3cret; HttpOnly{more}", "Location": "/"})
 
     site.pages |= {"/": account, "/login": login}
 
@@ -60,7 +60,7 @@ async def test_a_login_survives_a_killed_host_and_the_browser_does_not(tmp_path,
 
 async def test_a_killed_or_idle_browser_is_started_again(clock, world, site, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "sk-host-secret")
-    with_login(site)
+    with_login(site, "; Max-Age=3600")
     site.pages["/stall"] = site.stall
     ada = await Surfer.of(world, site)
     await sign_in(ada, site)
@@ -73,6 +73,21 @@ async def test_a_killed_or_idle_browser_is_started_again(clock, world, site, mon
     (failed,) = await ada.results()
     assert failed["code"] == "browser-gone"
     assert (await ada.open(site.url))["outline"] == "Welcome back."
+
+    site.pages["/out"] = Answer("Bye.", headers={"Set-Cookie": "session=; Max-Age=0"})
+    await world.call("browser.stop")  # The browser writes down its own copy of the cookies.
+    await ada.open(f"{site.url}/out")
+    os.kill(browser_pids(world)[0], signal.SIGKILL)
+    await no_browser_runs(world)
+    assert "Sign in" in (await ada.open(site.url))["outline"]
+    await sign_in(ada, site)
+
+    await world.call("workspace.grant", bot_id="Ada", path=str(world.home.root.parent))
+    jar = str(world.home.browsers / "default/cookies.json")
+    assert await ada.refusal("read_file", path=jar) == "out-of-reach"
+    site.pages["/upload"] = "<input type=file aria-label=File>"
+    await ada.open(f"{site.url}/upload")
+    assert await ada.refusal("browser_upload", ref=ada.ref("File"), paths=[jar]) == "out-of-reach"
 
     await world.call("browser.reset", name="default")
     assert not (world.home.browsers / "default").exists()
@@ -134,4 +149,4 @@ def test_a_host_loads_no_driver_until_it_is_used():
 methods.every()
 print(*sorted(name for name in sys.modules if name.startswith("actors.browser.")))"""
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert loaded.split() == ["actors.browser.driver", "actors.browser.programs"]
+    assert loaded.split() == ["actors.browser.actions", "actors.browser.programs"]

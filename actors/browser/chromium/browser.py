@@ -6,7 +6,8 @@ from pathlib import Path
 
 import trio
 
-from actors.browser import driver
+from actors.browser import actions
+from actors.browser.actions import Action
 from actors.browser.chromium import gestures, permits, preview, process, relay
 from actors.browser.chromium.cdp import CdpError, Connection, Gone, Json, Session
 from actors.browser.chromium.cookies import CookieJar
@@ -16,7 +17,7 @@ from actors.browser.chromium.permits import Permits
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
 from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
-from actors.browser.driver import Action, Caller, Driver, Outcome, Seat
+from actors.browser.driver import Caller, Driver, Outcome, Seat
 from actors.processes.children import Owner
 from harness.browser import records
 from harness.browser.records import BrowserFrame, BrowserInput, BrowserTab
@@ -98,13 +99,14 @@ class _Chromium:
             with self._explained():
                 outcome = await Visit(self._targets, seat, caller, self._transfers).run(action)
                 outcome.downloads = await self._downloads.collect(seat, caller.downloads)
-                if not isinstance(action, driver.Observe | driver.Screenshot):
+                if not isinstance(action, actions.Observe | actions.Screenshot):
                     with trio.move_on_after(_ALIVE_SECONDS):
                         await self._cookies.save()
         except Refusal as refusal:
             if refusal.code == "timeout":
                 await self._end_if_hung()
-            raise
+            notes = self._targets.desk(seat).take_notes()
+            raise Refusal(refusal.code, " ".join([refusal.message, *notes])) from None
         outcome.notes = self._targets.desk(seat).take_notes()
         return outcome
 

@@ -30,6 +30,7 @@ class CookieJar:
         with suppress(FileNotFoundError, msgspec.DecodeError):
             self._saved = await trio.Path(self._path).read_bytes()
             cookies = msgspec.json.decode(self._saved, type=list[Json])
+            self._root.post("Storage.clearCookies")  # Its own copy may be from before a sign-out.
             for reply in [self._root.post("Storage.setCookies", cookies=[c]) for c in cookies]:
                 with suppress(CdpError):
                     await reply.wait()

@@ -1,12 +1,12 @@
 """One bot's tabs, and the news that waits for its next result."""
 
 from actors.browser.chromium.tab import Tab
+from actors.browser.chromium.wording import address
 from actors.browser.driver import Seat
 from actors.kernel.pulse import Pulse
 from harness.browser.records import BrowserTab
 from harness.errors import Refusal
 from harness.ids import SessionId
-from harness.quoting import clip
 
 MAX_TABS = 12
 
@@ -34,8 +34,8 @@ class Desk:
 
     def listed(self, current: Tab | None) -> list[BrowserTab]:
         return [
-            BrowserTab(number, clip(tab.url, 500), clip(tab.title, 200), tab is current, tab.dialog)
-            for number, tab in self.tabs.items()
+            BrowserTab(n, address(tab.url), address(tab.title, 200), tab is current, tab.dialog)
+            for n, tab in self.tabs.items()
         ]
 
     def get(self, tab_id: int) -> Tab:

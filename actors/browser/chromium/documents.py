@@ -104,8 +104,9 @@ class Documents:
                 return document
         raise stale(ref)
 
-    async def snapshot(self) -> Snapshot:
-        return await self._read(self._main_id, None, [])
+    async def snapshot(self, find: str) -> Snapshot:
+        """Text that holds `find` gets refs, like a control."""
+        return await self._read(self._main_id, None, [], find)
 
     async def _enter(self, frame_id: str, holder: tuple[Document, int] | None) -> Document:
         if frame_id not in self._entered:
@@ -115,12 +116,12 @@ class Documents:
         return self._entered[frame_id]
 
     async def _read(
-        self, frame_id: str, holder: tuple[Document, int] | None, sizes: list[int]
+        self, frame_id: str, holder: tuple[Document, int] | None, sizes: list[int], find: str
     ) -> Snapshot:
         document, seat = await self._enter(frame_id, holder), self._seat
         first = seat.next_ref
         try:
-            found = await document.call("outline", first)
+            found = await document.call("outline", first, find)
         except BaseException:
             self._entered.pop(frame_id, None)  # It may have given out refs that nobody learnt.
             raise
@@ -131,10 +132,11 @@ class Documents:
         sizes.append(len(found["text"]))
         for part in rest:
             ref, _, after = part.partition("\n")
-            text += f"<frame>\n{await self._read_frame(document, ref, sizes)}\n</frame>\n{after}"
+            inner = await self._read_frame(document, ref, sizes, find)
+            text += f"<frame>\n{inner}\n</frame>\n{after}"
         return Snapshot(document, found["url"], found["title"], text[:-1])
 
-    async def _read_frame(self, above: Document, ref: str, sizes: list[int]) -> str:
+    async def _read_frame(self, above: Document, ref: str, sizes: list[int], find: str) -> str:
         if len(sizes) <= MAX_FRAMES and sum(sizes) < MAX_CHARACTERS:
             with (
                 trio.move_on_after(_FRAME_SECONDS),
@@ -142,5 +144,5 @@ class Documents:
             ):
                 element = await above.element(int(ref))
                 node = (await above.session.send("DOM.describeNode", objectId=element))["node"]
-                return (await self._read(node["frameId"], (above, int(ref)), sizes)).text
+                return (await self._read(node["frameId"], (above, int(ref)), sizes, find)).text
         return "(This frame was not read.)"

@@ -1,5 +1,6 @@
 """Acting on a page with real input events, as a bot and as the Human."""
 
+import shutil
 import tempfile
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import trio
 
-from actors.browser import driver
+from actors.browser import actions
 from actors.browser.chromium import keys
 from actors.browser.chromium.cdp import CdpError, Json
 from actors.browser.chromium.documents import Document, stale
@@ -17,31 +18,32 @@ from harness.errors import Refusal
 from harness.quoting import clip
 
 _READY_SECONDS = 2  # For an element to be enabled, uncovered and still.
+_KEPT_UPLOAD_BYTES = 1_000_000_000  # For each bot.
 _MOUSE = {"down": "mousePressed", "up": "mouseReleased", "move": "mouseMoved"}
 
 
-async def act(tab: Tab, action: driver.PageAction, transfers: Path) -> None:
+async def act(tab: Tab, action: actions.PageAction, transfers: Path) -> None:
     match action:
-        case driver.Click(ref, how):
+        case actions.Click(ref, how):
             await _click(tab, ref, how)
             if tab.chooser:
                 tab.note("That asks for a file. Use browser_upload on it.")
-        case driver.Type(ref, text, submit):
+        case actions.Type(ref, text, submit):
             if not (await _when_ready(ref, partial(_ask, tab, "prepare", ref, text))).get("done"):
-                await (_insert(tab, text) if text else _press(tab, "Delete"))
+                await (_type(tab, text) if text else _press(tab, "Delete"))
             if submit:
                 await _press(tab, "Enter")
-        case driver.PressKey(key):
+        case actions.PressKey(key):
             await _press(tab, key)
-        case driver.Select(ref, options):
+        case actions.Select(ref, options):
             await _when_ready(ref, partial(_ask, tab, "choose", ref, options))
-        case driver.Scroll(screens, ref):
+        case actions.Scroll(screens, ref):
             if ref is None:
                 moved = await (await tab.documents.main()).call("scroll", screens)
             else:
                 moved = await _ask(tab, "scroll", ref, screens)
             tab.note(f"It is scrolled {moved['percent']}% of the way down.")
-        case driver.Upload():
+        case actions.Upload():
             await _upload(tab, action, transfers)
 
 
@@ -140,11 +142,19 @@ async def _insert(tab: Tab, text: str) -> None:
     await tab.session.send("Input.insertText", text=text)
 
 
-async def _upload(tab: Tab, upload: driver.Upload, transfers: Path) -> None:
+async def _type(tab: Tab, text: str) -> None:
+    """Within one press of a key, as from a phone's keyboard: some fields listen only to keys."""
+    key = partial(tab.session.send, "Input.dispatchKeyEvent", key="Unidentified")
+    await key(type="rawKeyDown")
+    await _insert(tab, text)
+    await key(type="keyUp")
+
+
+async def _upload(tab: Tab, upload: actions.Upload, transfers: Path) -> None:
     """The browser reads a file only when the form is sent, so it gets a copy that cannot change."""
     ref = upload.ref
     field = await _ask(tab, "files", ref)
-    folder = Path(await trio.to_thread.run_sync(partial(tempfile.mkdtemp, dir=transfers)))
+    folder = await trio.to_thread.run_sync(_make_room, transfers / tab.seat.bot_id)
     paths = await trio.to_thread.run_sync(upload.stage, folder)
     if field["takes"]:
         document = tab.documents.holding(ref)
@@ -161,3 +171,14 @@ async def _upload(tab: Tab, upload: driver.Upload, transfers: Path) -> None:
     if len(paths) > 1 and not many:
         raise Refusal("not-actionable", f"Ref {ref} takes only one file.")
     await session.send("DOM.setFileInputFiles", files=list(map(str, paths)), **where)
+
+
+def _make_room(copies: Path) -> Path:
+    """A new folder. Nothing says when a page is done with a file, so the oldest copies go."""
+    copies.mkdir(exist_ok=True)
+    size = 0
+    for folder in sorted(copies.iterdir(), key=lambda each: -each.stat().st_mtime_ns):
+        size += sum(each.stat().st_size for each in folder.glob("*/*"))
+        if size > _KEPT_UPLOAD_BYTES:
+            shutil.rmtree(folder)
+    return Path(tempfile.mkdtemp(dir=copies))

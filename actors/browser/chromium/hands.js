@@ -36,12 +36,27 @@
 
   const covered = (hit) => `is covered by <${hit.localName}> ${(hit.innerText ?? "").slice(0, 80)}`;
 
+  // The elements with an animation of such properties that ends within `limit` milliseconds.
+  const animated = (properties, limit) =>
+    document
+      .getAnimations()
+      .filter(({ playState }) => playState === "running")
+      .map(({ effect }) => effect)
+      .filter((effect) => effect.getComputedTiming().endTime <= limit)
+      .filter((effect) => effect.getKeyframes().some((each) => properties.test(Object.keys(each))))
+      .map((effect) => effect.target);
+
   const isMoving = (element) =>
-    document.getAnimations().some(({ playState, effect }) => {
-      if (playState !== "running" || !holds(effect.target, element)) return false;
-      const moves = (frame) => /transform|translate|top|left|right|bottom/i.test(Object.keys(frame));
-      return effect.getComputedTiming().endTime < 2000 && effect.getKeyframes().some(moves);
-    });
+    animated(/transform|translate|top|left|right|bottom/i, 2000).some((it) => holds(it, element));
+
+  const scrolls = (each) =>
+    each.scrollHeight > each.clientHeight && /auto|scroll/.test(getComputedStyle(each).overflowY);
+
+  function scrollerOf(start) {
+    let area = start;
+    while (area && !scrolls(area)) area = parentOf(area);
+    return area;
+  }
 
   function announce(field) {
     field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
@@ -126,10 +141,7 @@
     files: (field) => ({ takes: field.type === "file", many: field.multiple }),
 
     scroll(start, screens) {
-      const scrolls = (each) =>
-        each.scrollHeight > each.clientHeight && /auto|scroll/.test(getComputedStyle(each).overflowY);
-      let area = start;
-      while (area && !scrolls(area)) area = parentOf(area);
+      let area = scrollerOf(start);
       if (!area || area === document.body || area === document.documentElement) {
         area = area && scrolls(document.body) && !scrolls(document.documentElement) ? area : null;
       }
@@ -148,22 +160,32 @@
       return element ? acts[name](element, ...more) : { stale: true };
     },
 
+    // The page, or else the area in its middle, or else its largest area that scrolls.
     scroll(screens) {
       const whole = document.scrollingElement;
-      const long = whole.scrollHeight > whole.clientHeight;
-      return acts.scroll(long ? null : topmost(innerWidth / 2, innerHeight / 2), screens);
+      if (whole.scrollHeight > whole.clientHeight) return acts.scroll(null, screens);
+      const size = (each) => each.clientWidth * each.clientHeight;
+      const area =
+        scrollerOf(topmost(innerWidth / 2, innerHeight / 2)) ??
+        [...document.querySelectorAll("*")].filter(scrolls).sort((a, b) => size(b) - size(a))[0];
+      return acts.scroll(area, screens);
     },
 
-    // Resolves once a frame was drawn with no change to the document, or after half a second.
+    // Resolves once a frame was drawn with no change and nothing fading in or out, or gives up.
     async rest() {
-      const until = performance.now() + 500;
+      const until = performance.now() + 700;
       let changed;
       const observer = new MutationObserver(() => {
         changed = true;
       });
-      observer.observe(document, { subtree: true, childList: true, characterData: true });
+      observer.observe(document, {
+        subtree: true,
+        childList: true,
+        characterData: true,
+        attributes: true,
+      });
       do {
-        changed = false;
+        changed = animated(/opacity|transform|height|visibility/i, 500).length > 0;
         await nextFrame();
       } while (changed && performance.now() < until);
       observer.disconnect();

@@ -4,6 +4,8 @@
   const MAX_CHARACTERS = 2_000_000;
   const MAX_DEPTH = 1000;
   const MAX_OPTIONS = 25;
+  const SHORT = 200;
+  const MARKS = new Map([1, 2, 3, 4, 5, 6].map((n) => [`h${n}`, "#".repeat(n)])).set("li", "*");
   const words = (list) => new Set(list.split(" "));
   const SKIPPED = words("script style noscript template head datalist");
   const CONTROLS = words(
@@ -15,23 +17,21 @@
   );
   const BUTTONS = words("submit button reset image");
   const TOGGLES = words("checkbox radio");
-  const STATES = ["checked", "selected", "pressed", "expanded", "invalid", "disabled"];
+  const STATES = words("checked selected pressed expanded invalid disabled current");
+  const SECRET = /passw|passphrase|passcode|pwd|密[码碼]|one-time-code|cc-number|cc-csc/i;
 
   const refs = new WeakMap();
   const elements = new Map();
   const secrets = new WeakSet();
-  let next, lines, line, size, frames, labels, inline, muted, focused;
+  let next, lines, line, size, labels, inline, joined, muted, focused, wanted;
 
   const tidy = (text) => text.replace(/[\s\0]+/g, " ").trim();
   const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit)}…` : text);
 
   // A "show password" button changes the type, so a field is remembered and its name counts too.
-  function isSecret(field) {
-    const hints = `${field.type} ${field.autocomplete} ${field.name} ${field.id}`;
-    const masked = getComputedStyle(field).webkitTextSecurity !== "none";
-    if (masked || /passw|passphrase|pwd|one-time-code|cc-number|cc-csc/i.test(hints)) {
-      secrets.add(field);
-    }
+  function isSecret(field, name, style) {
+    const hints = `${field.type} ${field.autocomplete} ${field.name} ${field.id} ${name}`;
+    if (style.webkitTextSecurity !== "none" || SECRET.test(hints)) secrets.add(field);
     return secrets.has(field);
   }
 
@@ -44,7 +44,7 @@
   }
 
   function flush() {
-    if (inline) {
+    if (inline || joined) {
       line += " ";
       return;
     }
@@ -81,11 +81,13 @@
 
   function head(element, role) {
     let text = ` [${refOf(element)} ${role}`;
-    for (const state of STATES) {
-      const value = element.getAttribute(`aria-${state}`);
-      if (value === "true") text += ` ${state}`;
-      else if (value === "mixed") text += " mixed";
-      else if (value === "false" && state === "expanded") text += " collapsed";
+    for (const attribute of element.getAttributeNames()) {
+      const state = attribute.startsWith("aria-") && attribute.slice(5);
+      if (!STATES.has(state)) continue;
+      const value = element.getAttribute(attribute);
+      if (value === "mixed") text += " mixed";
+      else if (value && value !== "false") text += ` ${state}`;
+      else if (value && state === "expanded") text += " collapsed";
     }
     if (element.checked) text += " checked";
     if (element.required) text += " required";
@@ -95,7 +97,7 @@
     return element === focused ? `${text} focused` : text;
   }
 
-  function writeField(field, tag) {
+  function writeField(field, tag, style) {
     const { type } = field;
     const label = labelOf(field);
     let name = ariaName(field) || (label && textOf(label)) || field.placeholder || field.title;
@@ -113,7 +115,8 @@
     } else if (type === "file") {
       value = [...field.files].map((file) => file.name).join(", ");
     } else if (!TOGGLES.has(type)) {
-      value = isSecret(field) ? field.value && "(hidden)" : field.value.replaceAll("\n", "↵");
+      value = field.value.replaceAll("\n", "↵");
+      if (isSecret(field, name, style)) value &&= "(hidden)";
     }
     name = clip(tidy(name || field.name), 200);
     line += `${head(field, role)}${name && `: ${name}`}${value && ` = ${clip(value, 2000)}`}] `;
@@ -130,10 +133,12 @@
     inline--;
     let content = tidy(line);
     const name = tidy(ariaName(element));
-    if (role === "textbox" && content) content = `${name} = ${content}`;
-    else if (name && !content.includes(name)) content = content ? `${name} (${content})` : name;
-    content = content.trim() || element.title || "";
-    line = `${before}${head(element, role)}${content && `: ${content}`}${target(element)}] `;
+    let value = element.ariaValueText ?? element.ariaValueNow ?? "";
+    if (role === "textbox") [value, content] = [content, ""];
+    if (name && !content.includes(name)) content = content ? `${name} (${content})` : name;
+    content ||= tidy(element.getAttribute("title") ?? "");
+    const said = `${content && `: ${content}`}${value && ` = ${tidy(value)}`}`;
+    line = `${before}${head(element, role)}${said}${target(element)}] `;
   }
 
   function target(link) {
@@ -171,8 +176,13 @@
     }
   }
 
-  function writeText(text, style) {
+  // A listener cannot be seen from here, so any text that the bot looks for gets a ref.
+  function writeText(node, style) {
+    const text = node.data;
     if (muted || style.visibility !== "visible") return;
+    if (wanted && !inline && tidy(text).toLowerCase().includes(wanted)) {
+      line += `[${refOf(node.parentElement ?? node.getRootNode().host)} text] `;
+    }
     if (!text.includes("\n") || style.whiteSpaceCollapse === "collapse") {
       line += text;
       return;
@@ -185,43 +195,47 @@
 
   function write(node, parentStyle, depth) {
     if (size + line.length > MAX_CHARACTERS || depth > MAX_DEPTH) return;
-    if (node.nodeType === Node.TEXT_NODE) return writeText(node.data, parentStyle);
+    if (node.nodeType === Node.TEXT_NODE) return writeText(node, parentStyle);
     const tag = node.localName;
-    if (node.nodeType !== Node.ELEMENT_NODE || SKIPPED.has(tag)) return;
+    if (node.nodeType !== Node.ELEMENT_NODE || SKIPPED.has(tag) || node.hasAttribute("inert")) return;
     const style = getComputedStyle(node);
     const { display } = style;
     const visible = display !== "none" && style.visibility === "visible";
     if (tag === "input" || tag === "textarea" || tag === "select") {
       // Sites hide these two kinds, and draw their own on the label.
       const drawn = node.type === "file" || (TOGGLES.has(node.type) && labelOf(node));
-      return visible || drawn ? writeField(node, tag) : undefined;
+      return visible || drawn ? writeField(node, tag, style) : undefined;
     }
     if (display === "none" || style.contentVisibility === "hidden") return;
     if (tag === "br") return flush();
-    if (tag === "img" || tag === "svg" || tag === "canvas") {
+    const given = node.getAttribute("role");
+    if (given === "option" && node.offsetWidth === 0) return; // A twin for screen readers.
+    if (tag === "img" || tag === "svg" || tag === "canvas" || (inline && given === "img")) {
       const name = ariaName(node) || node.alt || node.querySelector("title")?.textContent;
       if (visible && name && !muted) line += inline ? ` ${name} ` : ` (image: ${name}) `;
-      if (tag !== "svg" && !roleOf(node, tag, null, style, parentStyle)) return;
+      if (tag !== "svg" && (name || given !== "img") && !roleOf(node, tag, null, style, parentStyle)) return;
     }
     if (tag === "iframe" || tag === "frame") {
       if (!visible || !node.clientWidth || !node.clientHeight) return;
-      frames.push(refOf(node));
       flush();
       lines.push(`\0${refOf(node)}`);
       return;
     }
-    const given = node.getAttribute("role");
     const role = visible && roleOf(node, tag, given, style, parentStyle);
     const cell = display === "table-cell";
     const block = !cell && !display.startsWith("inline") && display !== "contents";
-    const region = !inline && visible && (REGIONS.has(given) ? given : REGIONS.has(tag) && tag);
+    const flows = inline || joined;
+    const region = !flows && visible && (REGIONS.has(given) ? given : REGIONS.has(tag) && tag);
     if (block || region) flush();
     if (region) lines.push(`<${tidy(`${region} ${clip(ariaName(node), 80)}`)}>`);
     if (cell && node.previousElementSibling) line += " | ";
     else if (display !== "inline") line += " ";
-    const mark = inline ? "" : /^h[1-6]$/.test(tag) ? "#".repeat(tag[1]) : tag === "li" ? "*" : "";
+    const mark = block && !flows && MARKS.get(tag);
     if (mark) line = `${mark} `;
-    if (role === "clickable" && node.textContent.length > 200) {
+    // A row of data stays on one line. A cell that lays out a page does not.
+    const joins = cell && node.firstElementChild && node.textContent.length < SHORT;
+    if (joins) joined++;
+    if (role === "clickable" && node.textContent.length > SHORT) {
       line += `${head(node, role)}] `;
       writeChildren(node, style, depth);
     } else if (role) {
@@ -233,6 +247,7 @@
       writeChildren(node, style, depth);
       muted = wasMuted;
     }
+    if (joins) joined--;
     if (mark && tidy(line) === mark) line = "";
     if (block || region) flush();
     else if (display !== "inline") line += " ";
@@ -247,9 +262,10 @@
     },
 
     // New elements get the refs from `first` on. A frame is a line of NUL and its ref.
-    outline(first) {
-      [next, lines, line, size, frames, labels] = [first, [], "", 0, [], new Map()];
-      [inline, muted, focused] = [0, false, document.activeElement];
+    outline(first, find) {
+      [next, lines, line, size, labels] = [first, [], "", 0, new Map()];
+      [inline, joined, muted, focused] = [0, 0, false, document.activeElement];
+      wanted = find.toLowerCase();
       while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
       const root = document.querySelector("dialog:modal") ?? document.documentElement;
       if (root) write(root, null, 0);
@@ -257,7 +273,7 @@
       const text = lines.join("\n");
       const cut = size > MAX_CHARACTERS ? "\n(The rest of this page is left out.)" : "";
       const { title, URL: url } = document;
-      return { text: text.slice(0, MAX_CHARACTERS) + cut, next, frames, title, url };
+      return { text: text.slice(0, MAX_CHARACTERS) + cut, next, title, url };
     },
   };
 })();

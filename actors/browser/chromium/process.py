@@ -36,6 +36,7 @@ _FLAGS = (
     ),
     *("--password-store=basic", "--use-mock-keychain", "--enable-aggressive-domstorage-flushing"),
     f"--disable-features={','.join(_UNWANTED)}",
+    "--disk-cache-size=200000000",
     f"--window-size={WIDTH},{HEIGHT}",
     # With these, nothing leaves but through the relay.
     *("--disable-quic", "--webrtc-ip-handling-policy=disable_non_proxied_udp"),

@@ -1,6 +1,7 @@
 """The SOCKS5 proxy on loopback through which all of the browser's traffic goes."""
 
 import base64
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -10,6 +11,7 @@ import h11
 import httpx2
 import trio
 
+from actors.browser.chromium.callers import user_at
 from actors.browser.chromium.permits import Permits
 from actors.fetching.addresses import Address, is_public
 from actors.models.connections import proxy_for
@@ -29,13 +31,18 @@ async def start(nursery: trio.Nursery, permits: Permits) -> str:
     proxies = []
     for lookup in (permits.for_request, permits.for_socket):
         (listener,) = await trio.open_tcp_listeners(0, host="127.0.0.1")
-        await nursery.start(trio.serve_listeners, partial(_serve, lookup), [listener])
-        proxies.append(f"socks5://127.0.0.1:{listener.socket.getsockname()[1]}")
+        address = listener.socket.getsockname()
+        tells = user_at(address, ("0.0.0.0", 0)) is not None
+        await nursery.start(trio.serve_listeners, partial(_serve, lookup, tells), [listener])
+        proxies.append(f"socks5://127.0.0.1:{address[1]}")
     return "--proxy-server=http={0};https={0};socks={1}".format(*proxies)
 
 
-async def _serve(lookup: _Lookup, browser: trio.SocketStream) -> None:
+async def _serve(lookup: _Lookup, tells_users: bool, browser: trio.SocketStream) -> None:
     with suppress(*_BROKEN, ValueError):
+        ends = browser.socket.getpeername(), browser.socket.getsockname()
+        if tells_users and user_at(*ends) != os.geteuid():
+            return
         with trio.fail_after(_GREETING_SECONDS):
             target = await _greet(browser)
         for address in await lookup(target):

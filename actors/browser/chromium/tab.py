@@ -98,6 +98,9 @@ class Tab:
         """Stop its loading and its running script. Returns whether it answers again."""
         self.session.post("Page.stopLoading")
         self.session.post("Runtime.terminateExecution")
+        return await self.answers()
+
+    async def answers(self) -> bool:
         with trio.move_on_after(_LINGER_SECONDS) as patience, suppress(CdpError):
             await self.session.send("Runtime.evaluate", expression="0")
         return not patience.cancelled_caught

@@ -18,6 +18,7 @@ from harness.errors import Refusal
 
 _ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 _OWNER_SECONDS = 0.5  # A frame's first request can overtake the news of the frame.
+_ASKS_FOR_LOGIN = "The site asks for HTTP authentication: open it as https://USER:PASSWORD@HOST."
 
 
 class Targets:
@@ -66,6 +67,8 @@ class Targets:
                 self.traffic.set()
             case "Fetch.authRequired":
                 cancel = {"response": "CancelAuth"}  # Nobody could answer the browser's own prompt.
+                if tab := self.owner(params["frameId"]):
+                    tab.note(_ASKS_FOR_LOGIN)
                 self._root.post(
                     "Fetch.continueWithAuth",
                     requestId=params["requestId"],

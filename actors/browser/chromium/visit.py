@@ -5,13 +5,14 @@ from pathlib import Path
 
 import trio
 
-from actors.browser import driver
+from actors.browser import actions
+from actors.browser.actions import Action
 from actors.browser.chromium import gestures, permits, wording
 from actors.browser.chromium.cdp import CdpError
 from actors.browser.chromium.documents import Snapshot
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
-from actors.browser.driver import Action, Caller, Outcome, Seat
+from actors.browser.driver import Caller, Outcome, Seat
 from harness.errors import Refusal
 from harness.quoting import clip
 
@@ -19,6 +20,7 @@ SETTLE_SECONDS = 15
 
 _POPUP_SECONDS = 1
 _LOOK_SECONDS = 0.2
+_DEBOUNCE_SECONDS = 0.4  # Pages put off suggestions and menus by a timer, which cannot be seen.
 _UNREACHABLE = {
     "net::ERR_SOCKS_CONNECTION_FAILED": "its server cannot be reached",
     "net::ERR_HTTP_RESPONSE_CODE_FAILURE": "its server answered with an error and no page",
@@ -50,12 +52,12 @@ class Visit:
 
     async def run(self, action: Action) -> Outcome:
         desk = self._desk
-        if isinstance(action, driver.Tabs) and action.action in ("list", "close"):
+        if isinstance(action, actions.Tabs) and action.action in ("list", "close"):
             return self._list(action)
         for popup in desk.popups:
             desk.note(f"A page has opened tab {popup.tab_id}.")
         desk.popups, desk.expects_popup = [], False
-        waits = action.seconds if isinstance(action, driver.Wait) else 0
+        waits = action.seconds if isinstance(action, actions.Wait) else 0
         tab = None
         with trio.move_on_after(SETTLE_SECONDS + waits):
             tab = await self._tab_for(action)
@@ -80,7 +82,7 @@ class Visit:
                     outcome = await self._report(tab, whole=True)
                 outcome.tabs = desk.listed(tab)
             outcome.tab_id, outcome.dialog = tab.tab_id, tab.dialog
-            outcome.url, outcome.title = clip(tab.url, 500), clip(tab.title, 200)
+            outcome.url, outcome.title = wording.address(tab.url), wording.address(tab.title, 200)
             return outcome
         if tab and not await tab.interrupt():
             self._targets.close(tab)
@@ -95,7 +97,7 @@ class Visit:
             "may have had its effect, so call browser_observe before you repeat it.",
         )
 
-    def _list(self, action: driver.Tabs) -> Outcome:
+    def _list(self, action: actions.Tabs) -> Outcome:
         desk, session_id = self._desk, self._caller.session_id
         if action.action == "close":
             chosen = desk.get(action.tab_id) if action.tab_id else desk.current_of(session_id)
@@ -104,23 +106,27 @@ class Visit:
 
     async def _tab_for(self, action: Action) -> Tab:
         desk, session_id = self._desk, self._caller.session_id
-        if isinstance(action, driver.Open):
+        if isinstance(action, actions.Open):
             permits.require_web_url(action.url)
             tab = desk.current.get(session_id)
             if tab is None or tab.tab_id not in desk.tabs or action.new_tab:
                 return await self._targets.open(desk)
             if tab.dialog:
                 tab.answer(accept=False)
-            return tab
-        if isinstance(action, driver.Tabs) and action.tab_id:
+            # A page that spins cannot be left, nor stopped once a navigation waits for it.
+            if await tab.answers() or await tab.interrupt():
+                return tab
+            self._targets.close(tab)
+            return await self._targets.open(desk)
+        if isinstance(action, actions.Tabs) and action.tab_id:
             return desk.get(action.tab_id)
         tab = desk.current_of(session_id)
-        acts = isinstance(action, driver.PageAction | driver.Dialog)
-        if isinstance(action, driver.Observe) and tab.dialog:
+        acts = isinstance(action, actions.PageAction | actions.Dialog)
+        if isinstance(action, actions.Observe) and tab.dialog:
             tab.must_observe = False  # The dialog is all that there is to see.
         if acts and tab.must_observe:
             raise Refusal("observe-first", "The Human has used the browser. Call browser_observe.")
-        if isinstance(action, driver.Dialog):
+        if isinstance(action, actions.Dialog):
             tab.begin()
             tab.answer(action.accept, action.text)
         elif acts and tab.dialog:
@@ -129,27 +135,39 @@ class Visit:
 
     async def _do(self, tab: Tab, action: Action) -> Outcome:
         match action:
-            case driver.Observe(page, find):
+            case actions.Observe(page, find):
                 if page == 1 or tab.seen is None or tab.must_observe:
-                    tab.seen = await self._read(tab)
+                    tab.seen = await self._read(tab, find)
                 text = wording.matching(tab.seen.text, find) if find else tab.seen.text
                 return self._page_of(tab, text, page)
-            case driver.Screenshot():
+            case actions.Screenshot():
                 taken = await tab.session.send("Page.captureScreenshot", format="jpeg", quality=70)
                 return Outcome(jpeg=taken["data"])
-            case driver.Open(url):
+            case actions.Open(url):
                 await navigate(tab, url)
-            case driver.Wait():
+            case actions.Wait():
                 await self._wait(tab, action)
-            case driver.Tabs(where) if where != "select":
+            case actions.Tabs(where) if where != "select":
                 tab.begin()
                 await gestures.travel(tab, where)
-            case driver.Tabs() | driver.Dialog():
+            case actions.Tabs() | actions.Dialog():
                 pass
             case _:
-                tab.begin()
-                await gestures.act(tab, action, self._transfers)
-        return await self._report(tab, whole=isinstance(action, driver.Open | driver.Tabs))
+                return await self._act(tab, action)
+        return await self._report(tab, whole=isinstance(action, actions.Open | actions.Tabs))
+
+    async def _act(self, tab: Tab, action: actions.PageAction) -> Outcome:
+        tab.begin()
+        await gestures.act(tab, action, self._transfers)
+        if isinstance(action, actions.Click) and not action.observe:
+            await tab.settle()
+            return Outcome()
+        if not isinstance(action, actions.Type) or action.submit:
+            outcome = await self._report(tab, whole=False)
+            if outcome.changed != wording.NOTHING or self._desk.expects_popup:
+                return outcome
+        await trio.sleep(_DEBOUNCE_SECONDS)
+        return await self._report(tab, whole=False)
 
     async def _report(self, tab: Tab, *, whole: bool) -> Outcome:
         await tab.settle()
@@ -163,16 +181,16 @@ class Visit:
             tab.note(f"The server answered with status {tab.status}.")
         return self._page_of(tab, now.text, 1)
 
-    async def _read(self, tab: Tab) -> Snapshot:
+    async def _read(self, tab: Tab, find: str = "") -> Snapshot:
         """A navigation can replace the document in the middle of reading it."""
         for _ in range(3):
             with suppress(CdpError):
-                return await self._read_once(tab)
+                return await self._read_once(tab, find)
             await tab.settle()
-        return await self._read_once(tab)
+        return await self._read_once(tab, find)
 
-    async def _read_once(self, tab: Tab) -> Snapshot:
-        snapshot = await tab.documents.snapshot()
+    async def _read_once(self, tab: Tab, find: str) -> Snapshot:
+        snapshot = await tab.documents.snapshot(find)
         if snapshot.title != tab.title:
             tab.title = snapshot.title
             tab.seat.changed()
@@ -188,7 +206,7 @@ class Visit:
         position = f"{number} of {len(pages)}" if len(pages) > 1 else None
         return Outcome(outline=pages[number - 1], page=position)
 
-    async def _wait(self, tab: Tab, wait: driver.Wait) -> None:
+    async def _wait(self, tab: Tab, wait: actions.Wait) -> None:
         deadline, wanted = trio.current_time() + wait.seconds, wait.text.casefold()
         if not wanted:
             return await trio.sleep_until(deadline)

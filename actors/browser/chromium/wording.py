@@ -7,6 +7,20 @@ from harness.quoting import clip
 
 _GONE_BYTES = 600
 _REF = re.compile(r"\[(\d+) ")
+_FOCUS = re.compile(r"(\[\d+ [a-z -]+) focused")
+_FOUND = re.compile(r"\[\d+ text\] ")
+_LOGIN = re.compile(r"(?<=://)[^/?#]*@")
+_PASSWORD = re.compile(
+    r"([?&#][^=&#?]{0,60}?(?:pass(?:w[a-z]*|phrase|code)?|pwd?)(?:%5D|\W|\d)?=)[^&#]+",
+    re.IGNORECASE,
+)
+
+NOTHING = "nothing"
+
+
+def address(url: str, limit: int = 500) -> str:
+    """Without a password, which a form sent by GET puts there. A title can be an address too."""
+    return clip(_PASSWORD.sub(r"\1(hidden)", _LOGIN.sub("", url[:10_000], count=1)), limit)
 
 
 def pages(text: str, room: int) -> list[str]:
@@ -34,9 +48,9 @@ def changes(before: str, after: str) -> str:
 
     Moving the focus is no change, and a line whose controls are in new lines has not gone.
     """
-    old, new = (text.replace(" focused", "").split("\n") for text in (before, after))
+    old, new = (_plain(text) for text in (before, after))
     if old == new:
-        return "nothing"
+        return NOTHING
     added, gone = _only_in(new, old), _only_in(old, new)
     if not added and not gone:
         return "The same lines are in another order. Call browser_observe."
@@ -47,6 +61,11 @@ def changes(before: str, after: str) -> str:
     if sum(map(len, brief)) > _GONE_BYTES:
         brief = [*brief[:3], f"- and {len(gone) - 3} more lines"]
     return "\n".join(shown + brief)
+
+
+def _plain(text: str) -> list[str]:
+    lines = (_FOUND.sub("", text) if " text] " in text else text).split("\n")
+    return [_FOCUS.sub(r"\1", line) if " focused" in line else line for line in lines]
 
 
 def _only_in(lines: list[str], others: list[str]) -> list[str]:
