@@ -164,6 +164,8 @@ class Overview(Struct, frozen=True):
 
 
 class ActivityBaseline(Struct, frozen=True):
+    """A bot that is not listed is idle, is not paused, and waits for nothing."""
+
     generation: str  # New each time the host starts; revisions compare only within one.
     revision: int
     bots: list[BotActivity]
@@ -234,7 +236,7 @@ class View(StrEnum):
     STORIES = "stories"
 
 
-MAX_NAMED_CHANNELS = 100
+MAX_NAMED = 100
 
 
 class BackupProgress(Struct, frozen=True):
@@ -248,14 +250,21 @@ class BackupReplaced(Struct, frozen=True):
     """A backup has replaced the profile. Forget all that was read, and subscribe again."""
 
 
+class WritesPaused(Struct, frozen=True):
+    """After `views.subscribe`. Repeated while a purge keeps every write waiting. None is lost."""
+
+    paused: bool
+
+
 class ViewsChanged(Struct, frozen=True, omit_defaults=True):
     """These may have changed since they were last read.
 
-    With `channel_ids`, only those entries of the roster have, by a message or by being read.
+    With `channel_ids`, only those entries of the roster have. With `bot_ids`, only those bots.
     """
 
     views: list[View]
     channel_ids: list[str] | None = None
+    bot_ids: list[str] | None = None
 
 
 class ActivityChanged(Struct, frozen=True):
@@ -283,6 +292,7 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "backup.progress": BackupProgress,
     "backup.replaced": BackupReplaced,
     "views.changed": ViewsChanged,
+    "writes.paused": WritesPaused,
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,
     "browser.frame": BrowserFrame,

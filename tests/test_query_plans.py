@@ -1,36 +1,53 @@
 """No hot statement gets slower as the profile grows. SQLite's plans and step counts say so."""
 
 import re
+from collections import defaultdict
 from contextlib import closing
 
 import apsw
 import apsw.ext
 import pytest
 
-from benchmarks.corpus import Corpus
-from benchmarks.large.profile import ProfilePlan, prepare
-from benchmarks.large.traffic import Team
+from benchmarks.large.profile import prepare
+from benchmarks.large.traffic import shared_corpus
 from benchmarks.scenarios.reads import reads
+from benchmarks.sweep import puppet, script
+from benchmarks.sweep.meter import Meter
+from benchmarks.sweep.run import SMALL
+from benchmarks.sweep.scene import open_scene
 from harness.home import Home
 from harness.store.connection import connect
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, open_world, reply, report
 
-PROFILE = ProfilePlan(Team(bots=5, groups=3), days=4, messages_a_day=300)
-
 # What a plan may read whole: values made on the spot, and tables and indexes that stay small.
-ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*"
+ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*|leaps|granted"
 FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections"
 LIVE_ROWS = (
     r"\w+ USING (COVERING )?INDEX "
-    "(active_assignments|held_admissions|doubtful_admissions|open_approvals|open_cards)"
+    "(active_assignments|held_admissions|doubtful_admissions|open_approvals|open_cards|channels_behind)"
 )
 BOUNDED = f"{ON_THE_SPOT}|{FEW_ROWS}|{LIVE_ROWS}"
-# A view of the whole profile may also read a row for each bot, Channel or open request.
-A_ROW_EACH = (
-    r"bots\b.*|roster_entries|\w+ USING (COVERING )?INDEX "
-    "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents)"
+# A view of the whole profile may also read a row for each thing that waits for the Human.
+OPEN_ITEMS = (
+    r"\w+ USING (COVERING )?INDEX "
+    "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents"
+    "|open_intents)|background_calls"
 )
+SETUP = "models|model_presets|platform_defaults"
+# What these read whole, for what they show or because they are rare.
+READ_WHOLE = {
+    "assignment.list": "a USING INDEX assignments_by_time",  # Only until its page is full.
+    "schedule.list": "schedules",
+    "story.purge_report": "story_messages",
+    "export.import": "imports",
+    **dict.fromkeys(["message.why", "model.remove", "overview.trends"], r"bots\b.*"),
+    **dict.fromkeys(
+        ["workspace.list", "sandbox.get", "shell", "backup.checklist"],
+        r"\w+ USING INDEX active_grants",
+    ),
+    **dict.fromkeys(["browser.profiles", "browser.reset"], "browser_access"),
+}
 FULL_TEXT_MATCH = r"message_index VIRTUAL TABLE INDEX \d+:M.*"
 
 
@@ -73,9 +90,9 @@ def trace(monkeypatch):
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, tmp_path_factory):
     """Holds a profile with a few days of a team's traffic."""
-    prepare(PROFILE, tmp_path, Home(tmp_path / "home"))
+    prepare(SMALL, tmp_path_factory.getbasetemp(), Home(tmp_path / "home"))
     return tmp_path / "home"
 
 
@@ -118,11 +135,31 @@ async def test_no_read_that_the_benchmark_times_scans_a_growing_table(folder, tr
     async with open_world(folder) as world:
         await world.settle()
         trace.ran.clear()
-        for read in await reads(world.rpc, PROFILE, Corpus()):
+        for read in await reads(world.rpc, SMALL, shared_corpus()):
             await world.call(read.method, **read.params)
 
     assert len({sql for sql, _ in trace.ran}) > 30
-    assert trace.scans(world.home.database, f"{BOUNDED}|{A_ROW_EACH}|{FULL_TEXT_MATCH}") == set()
+    allowed = "|".join([BOUNDED, OPEN_ITEMS, FULL_TEXT_MATCH, READ_WHOLE["message.why"]])
+    assert trace.scans(world.home.database, allowed) == set()
+
+
+@pytest.mark.parametrize("part", [script.Part.METHODS, script.Part.TOOLS])
+async def test_no_method_or_tool_of_the_sweep_scans_a_growing_table(folder, trace, part):
+    """Its cases hold an intake, a send to another platform, a story's turn and every list."""
+    ran = defaultdict(list)
+    async with (
+        open_world(folder, puppet.Puppet()) as world,
+        open_scene(world, folder.with_name("files")) as scene,
+    ):
+        await scene.begin_round()
+        for case in script.cases(part):
+            trace.ran = ran[READ_WHOLE.get(case.name, "")]
+            await scene.play(case, Meter(world.endpoint.pid))
+
+    assert len({sql for sql, _ in ran[""]}) > 150
+    for whole, trace.ran in ran.items():
+        allowed = "|".join([BOUNDED, OPEN_ITEMS, FULL_TEXT_MATCH, SETUP, whole])
+        assert trace.scans(world.home.database, allowed) == set()
 
 
 async def test_a_turn_takes_no_more_steps_after_a_history_and_with_a_backlog(tmp_path, trace):

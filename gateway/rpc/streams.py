@@ -64,7 +64,7 @@ class Streams:
         self._followers: dict[ChannelId, set[Follower]] = {}
         self._drafts: dict[ChannelId, dict[str, list[DraftGrew]]] = {}
         self._watchers: set[Outgoing] = set()
-        self._standings: dict[BotId, Standing] = {}  # As last read, for use in recovery mode.
+        self._standings: dict[BotId, Standing] = {}  # Kept current while anyone watches.
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -106,8 +106,9 @@ class Streams:
         activity = self._runtime.activity
         self._standings = self._runtime.database.peek(standing.of)
         self._watchers.add(outgoing)
-        everyone = [activity.of(*each) for each in self._standings.items()]
-        return ActivityBaseline(activity.generation, activity.revision, everyone)
+        standings = dict.fromkeys(activity.busy_bots(), Standing()) | self._standings
+        shown = [activity.of(*each) for each in standings.items()]
+        return ActivityBaseline(activity.generation, activity.revision, shown)
 
     def unwatch_activity(self, outgoing: Outgoing) -> None:
         self._watchers.discard(outgoing)
@@ -182,8 +183,9 @@ class Streams:
         activity, database = self._runtime.activity, self._runtime.database
         if not self._watchers:
             return
-        with suppress(Refusal):
-            self._standings |= database.peek(partial(standing.of, bot_id=fact.bot_id))
+        if fact.stands_anew:  # A wake changes no standing, so it pays for no read.
+            with suppress(Refusal):
+                self._standings |= database.peek(partial(standing.of, bot_id=fact.bot_id))
         bot = activity.of(fact.bot_id, self._standings.get(fact.bot_id, Standing()))
         frame = frames.notification(ActivityChanged(activity.generation, activity.revision, bot))
         for outgoing in self._watchers:

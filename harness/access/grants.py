@@ -37,9 +37,10 @@ def grant(tx: Tx, bot_id: BotId, path: str, orchestrator_writes: bool) -> Grant:
     """Granting a folder again keeps its id."""
     (granted,) = tx.all(
         Grant,
-        """INSERT INTO workspace_grants VALUES (?, ?, ?, ?, ?, NULL)
+        """INSERT INTO workspace_grants VALUES (?, ?, ?, ?, ?, NULL, 0)
            ON CONFLICT (bot_id, path) WHERE revoked_at IS NULL
-           DO UPDATE SET orchestrator_writes = excluded.orchestrator_writes RETURNING *""",
+           DO UPDATE SET orchestrator_writes = excluded.orchestrator_writes, unmapped = 0
+           RETURNING *""",
         *(mint("grant"), bot_id, path, orchestrator_writes, tx.now),
     )
     tx.publish(GrantsChanged(bot_id))
@@ -50,7 +51,8 @@ def move(tx: Tx, moved: Grant, path: str) -> None:
     """For a folder that is elsewhere now. Its Assignments keep their Grant."""
     if any(each.path == path and each != moved for each in active(tx, moved.bot_id)):
         raise Refusal("conflict", "The bot has a Grant for that folder. Revoke one of the two.")
-    tx.run("UPDATE workspace_grants SET path = ? WHERE grant_id = ?", path, moved.grant_id)
+    sql = "UPDATE workspace_grants SET path = ?, unmapped = 0 WHERE grant_id = ?"
+    tx.run(sql, path, moved.grant_id)
     tx.publish(GrantsChanged(moved.bot_id))
 
 
@@ -70,15 +72,25 @@ def active(db: Db, bot_id: BotId | None) -> list[Grant]:
     )
 
 
+def usable(db: Db, bot_id: BotId | None) -> list[Grant]:
+    return [each for each in active(db, bot_id) if not each.unmapped]
+
+
+def require_usable(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:
+    if (found := get(db, id_or_path, bot_id)).unmapped:
+        raise Refusal(
+            "not-ready",
+            "That folder is closed since the profile was restored. Ask the Human to confirm it.",
+        )
+    return found
+
+
 def get(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:
     """An active Grant. With `bot_id`, only that bot's exist, and a path works as an id."""
+    sql = "SELECT * FROM workspace_grants WHERE revoked_at IS NULL AND "
     found = db.one(
-        Grant,
-        """SELECT * FROM workspace_grants WHERE revoked_at IS NULL
-           AND ((grant_id = ?1 AND bot_id = coalesce(?2, bot_id))
-                OR (bot_id = ?2 AND path = ?1))""",
-        *(id_or_path, bot_id),
-    )
+        Grant, f"{sql}grant_id = ? AND bot_id = coalesce(?, bot_id)", id_or_path, bot_id
+    ) or db.one(Grant, f"{sql}bot_id = ? AND path = ?", bot_id, id_or_path)
     if found is None:
         raise Refusal("not-found", f"There is no active Grant {clip(id_or_path, 80)!r}. List them.")
     return found

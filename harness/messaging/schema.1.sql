@@ -9,6 +9,10 @@ CREATE TABLE source_events (
     text            TEXT NOT NULL
 ) STRICT;
 
+-- Ids follow time, but an imported message was sent long before it got its id.
+CREATE INDEX imported_by_time ON source_events (about ->> '$.external.imported.sent_at')
+    WHERE author_id GLOB 'import:*';
+
 -- What was meant for an Inbox that was closed, so that a purge knows whose it is.
 CREATE TABLE unadmitted_events (
     source_event_id INTEGER PRIMARY KEY REFERENCES source_events,
@@ -33,10 +37,12 @@ CREATE TABLE members (
     can_send      INTEGER NOT NULL,
     nickname      TEXT,
     read_revision INTEGER NOT NULL DEFAULT 0,
+    behind        INTEGER NOT NULL DEFAULT 1,  -- Unless this is set, the Human has nothing unread.
     PRIMARY KEY (channel_id, kind, id)
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX channels_by_member ON members (kind, id);
+CREATE INDEX channels_behind ON members (channel_id) WHERE kind = 'human' AND behind;
 
 CREATE TABLE placements (
     channel_id      TEXT NOT NULL REFERENCES channels,

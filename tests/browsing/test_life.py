@@ -10,9 +10,12 @@ import trio
 from actors.browser import programs
 from harness.backup import contents
 from tests.browsing.sites import Answer
-from tests.browsing.surfing import Surfer, browser_pids, reached
+from tests.browsing.surfing import Surfer, browser_pids, decide, reached
+from tests.context.test_subagents import is_subagent
+from tests.kit.fake_model import call, calls
+from tests.kit.hands import Hands
 from tests.kit.real_world import open_real_world
-from tests.kit.world import eventually
+from tests.kit.world import eventually, results
 
 
 def with_login(site, more=""):
@@ -132,6 +135,26 @@ async def test_two_bots_share_logins_and_nothing_else(world, site):
     assert (await world.call("browser.status", bot_id="Bo"))["tabs"] == []
     await world.call("bot.delete", bot_id="Bo", purge=True)
     assert (await world.call("browser.audit", bot_id=bo_id))["entries"] == []
+
+
+async def test_subagents_that_browse_side_by_side_keep_their_pages(world, model, site):
+    site.pages = {"/one": "one", "/two": "two"}
+    ada = await Surfer.of(world, site)
+    worker = await Hands(ada.model, ada.request).assignment()
+    worker.request.answer(call("browser_tabs"))
+    await decide(world, allow=True)
+    await worker.results()
+    worker.request.answer(calls(*(call("bot_subagent", task=path) for path in site.pages)))
+
+    async def step(path):
+        return await model.next(lambda r: is_subagent(r) and path in r.messages[0].text)
+
+    held = {}
+    for path in site.pages:
+        (await step(path)).answer(call("browser_open", url=site.url + path))
+        held[path] = await step(path)
+    held["/one"].answer(call("browser_observe"))
+    assert results(await step("/one"))[0]["outline"] == "one"
 
 
 async def test_a_missing_or_broken_browser_says_so(world, monkeypatch, tmp_path_factory):

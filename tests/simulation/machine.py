@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from unittest.mock import patch
 
 import apsw
@@ -101,6 +101,9 @@ class Machine(logging.Handler):
                         sim.audit()
                         async with sim.client.connected(self.runtime):
                             await self._leave.wait()
+                except* Exception as group:  # What a killed host still raises counts for nothing.
+                    escaped = "".join(traceback.format_exception(group))
+                    sim.require(not self.is_up, "no-crash", escaped)
                 finally:
                     self.runtime = None
             self.kill()
@@ -124,12 +127,21 @@ class Machine(logging.Handler):
 
             return spawn(supervisor, name, mortal, *more, **options)
 
+        # Some seeds hurry what would otherwise hardly happen in so short a life.
+        hurried = {
+            "actors.workforce.PASSIVATE_SECONDS": self._sim.rng.choice([0.05, 2]),
+            "actors.database._LULL_SECONDS_BY_PAGES": {60: 0.002},
+        }
         root = logging.getLogger()
         with (
             self.disk.mounted(),
             patch.object(Supervisor, "spawn", spawn_mortal),
             patch.object(root, "handlers", [self]),
+            ExitStack() as stack,
         ):
+            for name, value in hurried.items():
+                if not self._sim.focus and self._sim.rng.random() < 0.5:
+                    stack.enter_context(patch(name, value))
             yield
 
     def emit(self, record):
@@ -141,7 +153,9 @@ class Machine(logging.Handler):
             self._sim.note("hole in the log")
         elif "recovery mode" in record.msg:
             self._sim.note("recovery mode")
-            self._sim.require("malformed" not in record.getMessage(), "intact", record.getMessage())
+            self._sim.require(
+                "disk I/O error" in record.getMessage(), "intact", record.getMessage()
+            )
         elif self.is_up and not _was_provoked(error):
             self._sim.require(False, "no-crash", self.format(record))
 

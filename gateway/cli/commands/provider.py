@@ -51,14 +51,20 @@ async def add(
         bool, Option("--stdin", help="Read the credential, or a JSON object.")
     ] = False,
     base_url: Annotated[str | None, Option(metavar="URL", help="Another API origin.")] = None,
+    yes: Yes = False,
 ) -> None:
     """Add an account, or renew its credentials: try them, bind a bot, and connect."""
     platform = await provider_setup.platform_named(client, name)
     bot = bot and (await client.bot(bot)).name
     given = provider_setup.credentials(cli, platform, from_stdin=stdin)
-    added = await client.call(
-        "provider.add", AccountAdded, platform=platform.name, credentials=given, base_url=base_url
-    )
+    params = {"platform": platform.name, "credentials": given, "base_url": base_url}
+    try:
+        added = await client.call("provider.add", AccountAdded, **params)
+    except Refusal as refusal:
+        if refusal.code != "split-brain":
+            raise
+        cli.require_consent(refusal.message, "Is it?", yes=yes)
+        added = await client.call("provider.add", AccountAdded, **params, original_stopped=True)
     account_id = added.account_id
     for line in (
         f"{platform.title} knows it as {added.name}. Its id is {account_id}.",
@@ -94,7 +100,8 @@ async def steps(cli: Invocation, client: Client, name: PlatformName) -> None:
 @commands.add("list")
 async def list_(cli: Invocation, client: Client) -> None:
     """List the accounts, and how each connection stands."""
-    found, names = await client.call("provider.list", AccountList), await Names.load(client)
+    found = await client.call("provider.list", AccountList)
+    names = await Names.load(client, found)
     rows = [
         (a.account_id, a.platform, a.name, a.bot_id and names.bot(a.bot_id), a.state, a.detail)
         for a in found.accounts
@@ -107,7 +114,7 @@ async def list_(cli: Invocation, client: Client) -> None:
 async def show(cli: Invocation, client: Client, account: Account) -> None:
     """Show an account's Grants, the conversations that it has heard from, and whom it trusts."""
     found = await client.call("provider.get", AccountDetail, account_id=account)
-    names, trusted = await Names.load(client), {each.sender_id for each in found.trusted}
+    names, trusted = await Names.load(client, found), {each.sender_id for each in found.trusted}
     grants = [
         (g.conversation_id, excerpt(g.name, 40), g.place_id, _terms(names, g)) for g in found.grants
     ]
@@ -195,7 +202,7 @@ async def grant(
         paused=paused,
     )
     anyone = ["Anyone who finds the account can now use the bot and its tokens."]
-    terms = f"Granted: {_terms(await Names.load(client), granted)}."
+    terms = f"Granted: {_terms(await Names.load(client, granted), granted)}."
     cli.show(granted, terms, *anyone * (conversation == ANY_CONVERSATION))
 
 
