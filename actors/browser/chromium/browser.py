@@ -33,6 +33,7 @@ _ALIVE_SECONDS = 5
 async def open_chromium(owner: Owner, folder: Path) -> AsyncIterator[Driver]:
     """The block is left early if the browser ends. Raises a `Refusal` if it does not start."""
     allowed, started = Permits(), False
+    failure: BaseException | None = None
     try:
         async with trio.open_nursery() as relays:
             proxy = await relay.start(relays, allowed)
@@ -56,9 +57,11 @@ async def open_chromium(owner: Owner, folder: Path) -> AsyncIterator[Driver]:
     except* (Gone, CdpError):
         pass
     except* OSError as errors:
-        raise Refusal("browser-failed", f"The browser cannot run: {_first(errors)}") from None
+        failure = Refusal("browser-failed", f"The browser cannot run: {_first(errors)}")
     except* Refusal as refusals:
-        raise _first(refusals) from None
+        failure = _first(refusals)
+    if failure:
+        raise failure  # Inside `except*`, Python before 3.11.4 would wrap it in a group.
     if not started:
         raise process.failure(folder)
 
