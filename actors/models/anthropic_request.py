@@ -95,6 +95,7 @@ class AnthropicRequest:
         self._model = model
         self._messages: list[bytes] = []
         self._previous_length = 0  # How many messages the last Response was an answer to.
+        self._lasting_length = 0
         self._among_results = False
 
     @staticmethod
@@ -120,10 +121,13 @@ class AnthropicRequest:
                     self._messages.append(encode(_Message("assistant", blocks)))
         self._among_results = isinstance(entry, ToolResult)
 
+    def cache_here(self) -> None:
+        self._lasting_length = len(self._messages)
+
     def body(self) -> bytes:
         messages = self._messages.copy()
         if self._model.cache_markers:
-            for length in {self._previous_length, len(messages)} - {0}:
+            for length in {self._lasting_length, self._previous_length, len(messages)} - {0}:
                 messages[length - 1] = _marked(messages[length - 1].removesuffix(_END)) + _END
         return self._envelope.around(messages)
 

@@ -105,6 +105,9 @@ class OpenAIRequest:
         assert isinstance(entry, Input)
         return self._messages.append(encode(_Message("user", entry.text)))
 
+    def cache_here(self) -> None:
+        """The server caches every prefix."""
+
     def body(self) -> bytes:
         images = [encode(_Message("user", self._images))] if self._images else []
         return self._envelope.around(self._messages + images)

@@ -12,14 +12,19 @@ class Prompt:
     The body depends on the arguments alone, so a restart gives the same bytes, and each list of
     messages is a prefix of the next, cache markers aside. Signed reasoning goes back only from
     entries at index `bound_from` or later: the signatures of earlier ones cover another epoch.
+
+    `lasting` is for one whose successor will share only about that many entries with it.
     """
 
-    def __init__(self, model: Model, epoch: EpochStarted, session_id: str, bound_from: int) -> None:
+    def __init__(
+        self, model: Model, epoch: EpochStarted, session_id: str, bound_from: int, lasting: int = 0
+    ) -> None:
         self.model = model
         self.epoch = epoch
         self._session_id = session_id
         self._request = WIRES[model.api].request(model, epoch, session_id)
         self._bound_from = bound_from
+        self._lasting = lasting
         self._encoded = 0
 
     def under(self, epoch: EpochStarted) -> "Prompt":
@@ -34,4 +39,6 @@ class Prompt:
                 entry = replay.shown_to(self.model, entry)
             append(entry, index >= self._bound_from)
             self._encoded += 1
+            if self._encoded == self._lasting:
+                self._request.cache_here()
         return self._request.body()

@@ -101,6 +101,9 @@ class ResponsesRequest:
                 outputs = _outputs(entry, reasoning=bound and entry.model == self._origin)
                 self._items.extend(map(encode, outputs))
 
+    def cache_here(self) -> None:
+        """The server caches every prefix."""
+
     def body(self) -> bytes:
         return self._envelope.around(self._items)
 

@@ -26,6 +26,9 @@ class RequestWriter(Protocol):
     def append(self, entry: Entry, bound: bool) -> None:
         """`bound` says that what precedes the entry is as it was when the entry was made."""
 
+    def cache_here(self) -> None:
+        """Ask the server to cache what has been appended so far."""
+
     def body(self) -> bytes: ...
 
 

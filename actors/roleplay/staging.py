@@ -35,6 +35,7 @@ class Staging:
             Response("", (Text(text),)) if by_assistant else Input(text, InputCause.HUMAN)
             for by_assistant, text in lines
         ]
+        self._lasting = max(len(lines) - frozen.shifting, 0) if frozen.shifting else 0
         self._prompt: Prompt | None = None
         self._held = committing.Prose("")
         self._streaming = False
@@ -42,7 +43,7 @@ class Staging:
     def request(self, transcript: Transcript, model: Model) -> tuple[Prompt, Sequence[Entry]]:
         if self._prompt is None or self._prompt.model != model:
             epoch = EpochStarted(model.origin, "", self._system, self._tools)
-            self._prompt = Prompt(model, epoch, self._story_id, 0)
+            self._prompt = Prompt(model, epoch, self._story_id, 0, self._lasting)
         self._held = committing.prose(transcript)
         # The turn's first entry is the cue, with which the context already ends.
         return self._prompt, [*self._context, *transcript.entries[1:]]

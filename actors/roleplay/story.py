@@ -16,6 +16,7 @@ from actors.roleplay.telling import Telling
 from actors.runtime import Runtime
 from actors.tools import stories as tools
 from harness.ids import SessionId
+from harness.lore.keys import SlowLore
 from harness.models.records import Model
 from harness.roleplay import playing, projection, reading
 from harness.roleplay.context import assembly, frozen, summaries, wording
@@ -93,11 +94,14 @@ class _Teller:
             return await self._give_up(model if isinstance(model, Failure) else None)
         window = min(model.window, self._windows.get(model.origin, model.window))
         fitted = structs.replace(model, context_tokens=window)
-        with (
-            trio.CancelScope() as scope,
-            self._runtime.facts.listen(Interrupted, lambda _: scope.cancel(), self._story_id),
-        ):
-            assembled = await self._assemble(fitted)
+        try:
+            with (
+                trio.CancelScope() as scope,
+                self._runtime.facts.listen(Interrupted, lambda _: scope.cancel(), self._story_id),
+            ):
+                assembled = await self._assemble(fitted)
+        except SlowLore as refusal:
+            return await self._give_up(Failure(FailureCode.CONTEXT_FULL, refusal.message))
         if scope.cancelled_caught:
             return None
         # The estimate errs on the high side, so the server is asked unless the case is plain.

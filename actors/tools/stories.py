@@ -152,12 +152,13 @@ STORY_TOOLS = [
 def declared(profile: StoryProfile, state: State) -> list[ToolSpec]:
     """What a model is not told of costs no tokens, and tempts no small one to invent it."""
     if profile.execution_mode == "agent":
-        return [tool.spec for tool in STORY_TOOLS]
-    return [_chat_commit(committing.takes_effects(state)), *[_READ.spec] * bool(state)]
+        return [_commit_spec(effects=True), *(tool.spec for tool in STORY_TOOLS[1:])]
+    return [_commit_spec(effects=committing.takes_effects(state)), *[_READ.spec] * bool(state)]
 
 
 @cache
-def _chat_commit(effects: bool) -> ToolSpec:
+def _commit_spec(*, effects: bool) -> ToolSpec:
+    """Without `references`: no context shows the ids that those would need."""
     schema = msgspec.json.decode(_COMMIT.spec.parameters)
     names = ("run_summary", "effects") if effects else ("run_summary",)
     schema["properties"] = {name: schema["properties"][name] for name in names}

@@ -52,7 +52,8 @@ def create_app(only: str | None = None) -> typer.Typer:
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        # JSON is UTF-8 in any locale.
+        sys.stdout.reconfigure(encoding="utf-8" if "--json" in sys.argv else None, errors="replace")
     words = sys.argv[1:] or ["--help"]
     try:
         status = create_app(only=words[0])(words, "botharness", standalone_mode=False)

@@ -30,6 +30,7 @@ from harness.store.transaction import Db, Tx
 methods = Methods()
 
 _Purged = Annotated[str | None, about("Only this message, even if it was deleted.")]
+_KeepForks = Annotated[bool, about("Leave the story's forks, with their copies of its messages.")]
 
 
 @methods.add("story.create")
@@ -82,11 +83,13 @@ def story_restore(tx: Tx, *, story_id: str) -> Story:
 
 
 @methods.add("story.purge_report")
-def story_purge_report(db: Db, *, story_id: str, message_id: _Purged = None) -> StoryPurgeReport:
+def story_purge_report(
+    db: Db, *, story_id: str, message_id: _Purged = None, keep_forks: _KeepForks = False
+) -> StoryPurgeReport:
     """Which stories a purge would reach. Changes nothing."""
     from harness.purge import stories
 
-    return stories.report(db, stories.stamp(db, story_id, message_id))
+    return stories.report(db, stories.stamp(db, story_id, message_id, keep_forks=keep_forks))
 
 
 @methods.add("story.purge")
@@ -96,13 +99,14 @@ async def story_purge(
     story_id: str,
     confirmation: Annotated[str, about("From `story.purge_report`.")],
     message_id: _Purged = None,
+    keep_forks: _KeepForks = False,
 ) -> Purged:
     """Remove a story with all its forks, or one message from every fork and context, for good."""
     from actors import purging
     from harness.purge import stories
 
     query = peer.runtime.database.query
-    stamp = await query(lambda db: stories.stamp(db, story_id, message_id))
+    stamp = await query(lambda db: stories.stamp(db, story_id, message_id, keep_forks=keep_forks))
     if confirmation != (await query(lambda db: stories.report(db, stamp))).confirmation:
         raise Refusal("conflict", "These are not the stories that were reported. Report again.")
     return await purging.purge(peer.runtime, story=stamp)

@@ -42,13 +42,13 @@ _NAMES = {
     "exclude_recursion": ("excludeRecursion", "x.exclude_recursion"),
     "prevent_recursion": ("preventRecursion", "x.prevent_recursion"),
     "delay_until_recursion": ("delayUntilRecursion", "x.delay_until_recursion"),
+    "ignore_budget": ("ignoreBudget", "x.ignore_budget"),
     "state_condition": ("stateCondition", "x.stateCondition"),
 }
 # These have no effect here, but SillyTavern looks for them under the name of each format.
 _CARRIED = {
     "automationId": "automation_id",
     "displayIndex": "display_index",
-    "ignoreBudget": "ignore_budget",
     "outletName": "outlet_name",
     "triggers": "triggers",
     "useGroupScoring": "use_group_scoring",
@@ -93,6 +93,8 @@ def read(document: Object, name: str, path: str, warnings: Warnings) -> WholeBoo
             read_entries.append((_read_entry(each, where, warnings), each))
         else:
             warnings.add(where, "is not an object, and was left out")
+    if found and not read_entries and not path:
+        raise malformed("None of the `entries` is an object, so this is not a world book.")
     return WholeBook(book, document, read_entries)
 
 

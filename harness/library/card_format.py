@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from harness.library.documents import Object, Warnings
-from harness.library.records import Card
+from harness.library.documents import Object, Warnings, malformed
+from harness.library.records import Card, Count
 
 Version = Literal[1, 2, 3]
 
@@ -22,6 +22,7 @@ _ALIASES = {
     "mes_example": "example_dialogue",
     "creator_notes": "creatorcomment",
 }
+_TELLING = (*_V1, *_ALIASES.values())
 
 
 def is_card(document: Object) -> bool:
@@ -36,6 +37,8 @@ def read(document: Object, name: str, warnings: Warnings) -> tuple[Card, Object]
     """The card, and its embedded book if it has one. `name` is for a card without one."""
     nested = isinstance(document.get("data"), dict)
     data, path = (document["data"], "data.") if nested else (document, "")
+    if all(each.get(field) is None for each in (document, data) for field in _TELLING):
+        raise malformed("The card is empty: it has no `name`, `description` or `first_mes`.")
     if "spec" in document and not nested:
         warnings.add("data", "is missing or is not an object")
     if str(document.get("spec_version", "")).partition(".")[0] not in ("", "1", "2", "3"):
@@ -55,6 +58,7 @@ def read(document: Object, name: str, warnings: Warnings) -> tuple[Card, Object]
     values["name"] = warnings.name(values["name"], name, f"{path}name")
     if nested:
         data["extensions"] = warnings.object(data.get("extensions"), "data.extensions")
+        values |= _read_note(data["extensions"].get("depth_prompt"), warnings)
     book = warnings.object(data.pop("character_book", None), f"{path}character_book")
     return Card(**values), book
 
@@ -74,7 +78,7 @@ def write(card: Card, unread: Object, book: Object | None, version: Version) -> 
     if version == 1:
         return {k: v for k, v in document.items() if k not in ("spec", "spec_version")} | oldest
     data = oldest | {field: getattr(card, field) for field in _V2} | data
-    data.setdefault("extensions", {})
+    data["extensions"] = _with_note(data.get("extensions", {}), card)
     if version == 3 and not isinstance(data.get("group_only_greetings"), list):
         data["group_only_greetings"] = []
     if card.nickname:
@@ -84,6 +88,23 @@ def write(card: Card, unread: Object, book: Object | None, version: Version) -> 
     if document.get("spec") != (spec := f"chara_card_v{version}"):
         document |= {"spec": spec, "spec_version": f"{version}.0"}
     return {"spec_version": f"{version}.0"} | document | {"data": data}
+
+
+def _read_note(note: object, warnings: Warnings) -> Object:
+    if not isinstance(note, dict):
+        return {}
+    path = "data.extensions.depth_prompt"
+    return {
+        "depth_prompt": warnings.text(note.pop("prompt", None), f"{path}.prompt"),
+        "depth_prompt_depth": warnings.read(note.pop("depth", None), Count, 4, f"{path}.depth"),
+    }
+
+
+def _with_note(extensions: Object, card: Card) -> Object:
+    note = {"prompt": card.depth_prompt, "depth": card.depth_prompt_depth}
+    if isinstance(unread := extensions.get("depth_prompt"), dict):
+        return extensions | {"depth_prompt": note | unread}
+    return extensions | {"depth_prompt": note} if card.depth_prompt else extensions
 
 
 def _copies(document: Object, field: str) -> list[str]:

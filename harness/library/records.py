@@ -41,6 +41,8 @@ class Card(_Content, frozen=True, kw_only=True, tag="card"):
     first_mes: str = ""
     alternate_greetings: tuple[str, ...] = ()
     mes_example: str = ""
+    depth_prompt: str = ""  # A note on the character, kept this many messages from the end.
+    depth_prompt_depth: Count = 4
     system_prompt: str = ""
     post_history_instructions: str = ""
     trusted: bool = False  # Whether the two fields above may be used. No file can set it.
@@ -136,6 +138,7 @@ class LoreEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, g
     exclude_recursion: bool = False
     prevent_recursion: bool = False
     delay_until_recursion: bool = False
+    ignore_budget: bool = False
     state_condition: str = ""
 
 

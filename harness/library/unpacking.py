@@ -88,6 +88,7 @@ def unpack(path: Path, file_name: str) -> Unpacked:
         parts = [_standalone_book(document, name, warnings)]
     for part in parts:
         assets.require_valid(part.content)
+    fingerprint.update(parts[0].content.name.encode())  # It may be the file's.
     return Unpacked(parts, fingerprint.hexdigest(), warnings.sentences())
 
 

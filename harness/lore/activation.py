@@ -62,7 +62,8 @@ class _Candidate(NamedTuple):
 
 class _Turn:
     def __init__(self, books: Sequence[CompiledBook], scan: Scan) -> None:
-        self._scan, self._room, self._step = scan, scan.budget, 0
+        self._scan, self._step = scan, 0
+        self._tokens, self._full = 0, False
         self._fired: list[tuple[tuple[int, int, int], Fired]] = []
         self._missed: dict[tuple[int, int], tuple[_Candidate, Obstacle]] = {}
         self._groups: set[str] = set()
@@ -82,7 +83,7 @@ class _Turn:
         while True:
             candidates = [each for source in sources for each in self._candidates(source)]
             texts = self._admit(self._one_of_each_group(candidates))
-            if not texts or not self._scan.recursive or self._room < 0:
+            if not texts or not self._scan.recursive or self._full:
                 break
             self._step += 1
             sources = [s for s in sources if s.book.book.recursive_scanning is not False]
@@ -97,7 +98,7 @@ class _Turn:
             Missed(c.source.book.book_id, c.rule.entry_id, c.title, why, c.key_text)
             for c, why in near[:_MAX_MISSED]
         ]
-        return Activation(fired, missed, self._timers, sum(each.tokens for each in fired))
+        return Activation(fired, missed, self._timers, self._tokens)
 
     def _carry_timers(self) -> None:
         sources = {str(source.book.book_id): source for source in self._sources}
@@ -187,21 +188,20 @@ class _Turn:
         return kept
 
     def _admit(self, candidates: list[_Candidate]) -> list[str]:
-        """Returns what the next step scans. The first that overflows a budget closes it."""
+        """Returns what the next step scans."""
         scanned = []
         for candidate in sorted(candidates, key=_Candidate.precedence):
             source, entry = candidate.source, candidate.rule.entry
             entry_id = candidate.rule.entry_id
             hidden: list[str] = []
-            if min(self._room, source.room) >= 0:
+            if may_fit := entry.ignore_budget or (source.room >= 0 and not self._full):
                 self._allowance.check()
                 text = self._scan.macros.expand(entry.content, hidden)
                 cost = tokens.of_text(text) if text else 0
-                source.room -= cost
-                self._room -= cost if source.room >= 0 else 0
-            if min(self._room, source.room) < 0:
+            if not (may_fit and self._affords(candidate, cost)):
                 self._miss(candidate, "budget")
                 continue
+            self._tokens += cost
             fired = Fired(
                 book_id=source.book.book_id,
                 entry_id=entry_id,
@@ -222,6 +222,16 @@ class _Turn:
             if not entry.prevent_recursion:
                 scanned.append(normal("\n".join([text, *hidden])))
         return scanned
+
+    def _affords(self, candidate: _Candidate, cost: int) -> bool:
+        """The first that overflows a budget closes it."""
+        if candidate.rule.entry.ignore_budget:
+            return self._tokens + cost <= self._scan.ceiling
+        candidate.source.room -= cost
+        if candidate.source.room < 0:
+            return False
+        self._full = self._tokens + cost > self._scan.budget
+        return not self._full
 
     def _miss(self, candidate: _Candidate, obstacle: Obstacle) -> None:
         self._missed[candidate.source.rank, candidate.rule.entry_id] = candidate, obstacle

@@ -26,6 +26,10 @@ class Key(NamedTuple):
     whole_words: bool
 
 
+class SlowLore(Refusal):
+    pass
+
+
 class Allowance:
     """The CPU time that one activation may take, whoever wrote the books."""
 
@@ -35,7 +39,7 @@ class Allowance:
 
     def check(self) -> None:
         if time.thread_time() > self._deadline:
-            raise Refusal(
+            raise SlowLore(
                 "too-large",
                 f"Choosing the lore took more than {TOTAL_SECONDS} seconds. Lower the books' scan "
                 "depth, or remove their shortest keys and those with long macros.",

@@ -22,6 +22,7 @@ def persona_of(card: Card, user: str) -> str:
         "": card.description,
         "Personality:\n": card.personality,
         "Scenario:\n": card.scenario,
+        "Keep in mind:\n": card.depth_prompt,
         "Examples of how you speak:\n": card.mes_example or card.first_mes,
     }
     parts = [

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
+from math import inf
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -27,6 +28,7 @@ class Scan(Struct, frozen=True, kw_only=True):
     length: int  # Of the whole chat, in messages.
     macros: Macros  # Its seed also decides chance and groups.
     budget: int  # In tokens.
+    ceiling: float = inf  # Not even an entry that ignores the budget takes the total past this.
     timers: Timers = {}  # From the last turn that still stands.
     holds: Callable[[str], bool] = lambda condition: False  # Judges a `state_condition`.
     depth: int = 2

@@ -19,6 +19,7 @@ class StoryStamp(msgspec.Struct, frozen=True, omit_defaults=True):
 
     story_id: SessionId
     message: tuple[str, float] | None = None
+    keep_forks: bool = False
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

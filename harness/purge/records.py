@@ -81,6 +81,7 @@ PLACES = {
 class StoryPurgeReport(Struct, frozen=True):
     confirmation: str  # Stands for exactly these stories.
     stories: list[Story]  # All of them go, or all of them lose the message.
+    relatives: list[Story]  # These stay, and by a fork they hold copies of some of what goes.
 
 
 class Purged(Struct, frozen=True):

@@ -17,7 +17,10 @@ from harness.store.transaction import Db, Tx
 S = TypeVar("S", bound=Struct)
 
 _FIELDS = {
-    "card": ("name", "description", "personality", "scenario", "first_mes", "mes_example"),
+    "card": (
+        *("name", "description", "personality", "scenario"),
+        *("first_mes", "mes_example", "depth_prompt"),
+    ),
     "book": ("name", "description"),
     "persona": ("name", "description"),
     "preset": ("name", "fields"),

@@ -31,6 +31,9 @@ async def test_a_story_is_played_from_the_command_line(world, quick, tmp_path_fa
             for story in listed:
                 assert await Table(other, story["story_id"]).values() == {"story": {"hp": 9}}
 
+    assert "stay in Other" in (await quick.ok("story", "purge", "Mira", "--yes")).out
+    assert (await quick.ok("story", "send", "Other", "On.")).out == "re: On.\n"
+
 
 async def test_prose_streams_in_a_terminal_and_ctrl_c_stops_only_the_reply(world, cli):
     table = await Table.open(world)
@@ -46,3 +49,9 @@ async def test_prose_streams_in_a_terminal_and_ctrl_c_stops_only_the_reply(world
         await terminal.type("/again Run.\n")
         await terminal.expect("re: Run.", "User> ")
     assert await table.texts() == ["Run.", "re: Run."]
+
+
+async def test_json_keeps_a_name_in_any_locale(world, cli):
+    await shelve(world, Card("小明"))
+    cli.env |= {"PYTHONIOENCODING": "ascii"}
+    assert (await cli.ok("roleplay", "list", "--json")).json["assets"][0]["name"] == "小明"

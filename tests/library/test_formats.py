@@ -40,6 +40,7 @@ WORLD_ENTRY = {
     "matchWholeWords": False,
     "delayUntilRecursion": 2,
     "automationId": "q",
+    "ignoreBudget": True,
 }
 EMBEDDED_ENTRY = {
     "id": 7,
@@ -62,6 +63,7 @@ EMBEDDED_ENTRY = {
         "sticky": 2,
         "scan_depth": 9,
         "automation_id": "q",
+        "ignore_budget": True,
         "match_whole_words": False,
         "delay_until_recursion": 2,
     },
@@ -184,6 +186,21 @@ def test_unknown_fields_survive_an_edit_and_a_round_trip(unpack, form):
     assert holds(json.loads(out), given)
 
 
+def test_a_character_note_is_read_and_written_back(unpack):
+    note = {"prompt": "She lies.", "depth": 2, "role": "system"}
+    unpacked = unpack(card(extensions={"depth_prompt": note}))
+    content = unpacked.parts[0].content
+    assert (content.depth_prompt, content.depth_prompt_depth) == ("She lies.", 2)
+    written = json.loads(export(unpacked, depth_prompt="No."))["data"]["extensions"]
+    assert written == {"depth_prompt": note | {"prompt": "No."}}
+
+
+def test_a_world_file_under_another_name_is_another_book(unpack):
+    names = ("A.json", "A.txt", "B.json")
+    first, same, other = (unpack(files.world(1), name).fingerprint for name in names)
+    assert first == same != other
+
+
 def test_a_world_file_is_read_in_the_order_of_its_uids(unpack):
     lore = files.world(12)
     assert entries_of(unpack(json.dumps(lore, sort_keys=True).encode())) == entries_of(unpack(lore))
@@ -236,6 +253,8 @@ REFUSED = {
     "not an object": b"[]",
     "neither a character card": b'{"name": "left-pad", "version": "1"}',
     "`entries` is neither": b'{"entries": 3}',
+    "None of the `entries`": b'{"entries": [1, 2]}',
+    "card is empty": b'{"spec": "chara_card_v2", "data": null}',
     "100 levels deep": b"[" * 100_000,
     "nested more": b'{"first_mes": "", "x": ' + b"[" * 101 + b"]" * 101 + b"}",
     "5,000,000 values": b"[" + b"[]," * 2_600_000,

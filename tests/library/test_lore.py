@@ -244,3 +244,11 @@ def test_activation_agrees_with_a_naive_reference():
             assert [each.order for each in fired] == sorted(each.order for each in fired)
             steps.update(each.step for each in fired)
     assert steps[2] > 20
+
+
+def test_an_entry_may_ignore_the_budget_but_not_the_ceiling():
+    text = "word " * 100
+    size = tokens.of_text(text)
+    entries = [entry("a", content=text, ignore_budget=n > 1) for n in range(4)]
+    found = outcome(book(*entries), "a", budget=size, ceiling=2 * size)
+    assert found == {0: "key", 1: "budget", 2: "key", 3: "budget"}

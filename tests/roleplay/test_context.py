@@ -4,6 +4,7 @@ import pytest
 
 from harness.library import assets
 from harness.library.records import Card, Persona, Preset, PresetField, Style
+from harness.lore import keys
 from tests.kit.fake_model import calls, http_error
 from tests.roleplay.table import Table, book, commit, data, last_said, narrate, shelve, whole
 
@@ -193,3 +194,40 @@ async def test_a_server_with_less_room_than_declared_and_no_summaries_still_gets
 
     world.fake.script = narrate
     assert (await table.say("long " * 9000))["failure"]["code"] == "context-full"
+
+
+async def test_all_of_a_card_is_given_once_and_tidily(world):
+    examples = "<START>\r\n{{user}}: A?\r\n{{char}}: B.\r\n<start>\r\n{{char}}: C."
+    fields = {"mes_example": examples, "post_history_instructions": "LAST {{original}}"}
+    card = await shelve(world, Card("Mira", depth_prompt="{{char}} lies.", trusted=True, **fields))
+    books = [await book(world, {"content": "TWICE", "constant": True}) for _ in range(2)]
+    table = await Table.open(world, resources={"card": card, "lorebooks": books})
+    for text in ("One", "Two", "Three"):
+        await table.say(text)
+    assert [next(iter(line.values())) for line in data(whole(world.fake.requests[-1]))[1:]] == [
+        *("Mira", "User: A?\nMira: B.", "Mira: C.", "TWICE"),
+        *("One", "Mira lies.", "Two", "Three", "LAST"),
+    ]
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+async def test_the_history_is_cached_in_spite_of_notes_that_move_through_it(world, api):
+    async def paid():
+        sql = "SELECT total(input_tokens - cache_read_tokens) FROM daily_usage"
+        return await world.runtime.database.query(lambda db: db.value(sql))
+
+    await world.add_model("wire", api)
+    card = await shelve(world, Card("Mira", depth_prompt="She lies."))
+    own = {"content": "OWN", "constant": True, "position": "at-depth", "role": "assistant"}
+    await book(world, own, card_id=card)
+    table = await Table.open(world, model="wire", resources={"card": card})
+    for number in range(16):
+        before = await paid()
+        await table.say(f"{number} " + "word " * 200)
+    assert await paid() - before < world.fake.requests[-1].tokens / 3
+
+
+async def test_lore_that_takes_too_long_fails_the_turn_with_the_cause(world, monkeypatch):
+    monkeypatch.setattr(keys, "TOTAL_SECONDS", -1)
+    table = await furnished(world)
+    assert "Choosing the lore" in (await table.say("The gate."))["failure"]["detail"]

@@ -4,7 +4,18 @@ from harness.library.records import Card, Preset, PresetField
 from harness.roleplay import forking
 from tests.kit.fake_model import call, calls, silence
 from tests.kit.world import eventually
-from tests.roleplay.table import Table, book, data, last_said, narrate, shelve, whole
+from tests.roleplay.table import (
+    Table,
+    book,
+    change,
+    commit,
+    data,
+    effect,
+    last_said,
+    narrate,
+    shelve,
+    whole,
+)
 
 SECRET = 'The "heron" sleeps\nat Zanzibar'
 
@@ -65,6 +76,30 @@ async def test_a_purged_message_is_in_no_fork_context_or_summary_nor_back_with_a
     assert not on_disk(world)
 
 
+async def test_a_purged_message_leaves_the_state_and_the_state_stays_valid(world, table):
+    fields = {"mood": {"enum": ["calm", "wary"]}, "code": {"type": "string", "maxLength": 2}}
+    await table.define({"mood": "calm", "code": ""}, {"schema": {"properties": fields}})
+    await table.define([], {}, namespace="notes")
+    own = effect(1, change("set", "/mood", value="wary"), change("set", "/code", value="Za"))
+    noted = effect(1, change("append", "", value={"at": "Zanzibar", "n": 1}), namespace="notes")
+    world.fake.script = lambda request: commit("Off we go.", effects=[own, noted])
+    await table.say("Where?")
+    copied = effect(2, change("set", "/0/said", value=f"He: {SECRET}"), namespace="notes")
+    world.fake.script = lambda request: commit("Noted.", effects=[copied])
+    await table.say(SECRET)
+    _, _, reply, said, _ = await table.ids()
+    seen = (await table.do("story_state.get"))["state_revision"]
+
+    for message_id in (reply, said):
+        await purge(table, message_id=message_id)
+    assert not on_disk(world)
+    assert await table.values() == {
+        "story": {"mood": "wary", "code": "**"},
+        "notes": [{"at": "[purged]", "n": 1, "said": "He: [purged]"}],
+    }
+    assert (await table.do("story_state.get"))["state_revision"] > seen
+
+
 async def test_a_purged_story_takes_its_forks_along_and_leaves_the_others(world, table):
     await table.say("Hello.")
     fork = await table.fork((await table.ids())[-1])
@@ -86,7 +121,7 @@ async def test_a_purged_story_takes_its_forks_along_and_leaves_the_others(world,
 
 
 async def test_a_purged_card_leaves_the_contexts_that_held_it(world):
-    card = await shelve(world, Card("Mira", description=SECRET))
+    card = await shelve(world, Card("Mira", description=SECRET, system_prompt=SECRET, trusted=True))
     await book(world, {"content": SECRET, "title": SECRET, "constant": True}, card_id=card)
     table = await Table.open(world, resources={"card": card})
     await table.say("Hello.")

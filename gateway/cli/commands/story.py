@@ -194,16 +194,20 @@ async def purge(
     client: Client,
     story: StoryName,
     message: Annotated[str | None, Argument(metavar="[MESSAGE]", help="Only this one.")] = None,
+    forks: Annotated[bool, Option("--forks", help="The story's forks go too.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Remove a story and its forks, or one message from all of them, for good."""
-    which = {"story_id": (await choosing.find(client, story)).story.story_id, "message_id": message}
+    """Remove a story for good, or one message from it and from every fork."""
+    story_id = (await choosing.find(client, story)).story.story_id
+    which = {"story_id": story_id, "message_id": message, "keep_forks": not forks}
     report = await client.call("story.purge_report", StoryPurgeReport, **which)
     titles = listed(each.title for each in report.stories)
     what = f"the message from {titles}" if message else titles
-    cli.require_consent(f"This removes {what} for good.", "Purge?", yes=yes)
+    staying = listed(each.title for each in report.relatives) if report.relatives else ""
+    copies = staying and f" Copies of some of its messages stay in {staying}."
+    cli.require_consent(f"This removes {what} for good.{copies}", "Purge?", yes=yes)
     purged = await client.call("story.purge", Purged, **which, confirmation=report.confirmation)
-    cli.show(purged, "Purged.")
+    cli.show(purged, f"Purged.{copies}")
 
 
 async def _do(client: Client, story: str, verb: str, **params: object) -> Story:

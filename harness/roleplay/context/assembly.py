@@ -67,7 +67,7 @@ def assemble(
         last_char_message=answered.text if answered else "",
     )
 
-    parts, tools = Parts(profile.layout), tools_for(profile, state)
+    parts, tools = Parts(profile.layout, end - split), tools_for(profile, state)
     parts.add_instructions(profile, bound, macros)
     parts.add_assets(bound, macros)
     parts.add_state(state)
@@ -77,18 +77,19 @@ def assemble(
     limit = model.window - min(model.max_output_tokens or _REPLY_TOKENS, model.window // 4)
 
     # Lore may not crowd out the story itself.
-    budget = min(model.window * profile.lore.budget_percent // 100, max(limit - least, 0) * 2 // 3)
+    ceiling = max(limit - least, 0) * 2 // 3
     scan = Scan(
         messages=(),
         length=story.message_count,
         macros=macros,
-        budget=budget,
+        budget=min(model.window * profile.lore.budget_percent // 100, ceiling),
+        ceiling=ceiling,
         timers=_timers(db, story_id, answered),
         holds=lambda condition: conditions.holds(condition, state),
         depth=profile.lore.scan_depth,
         recursive=profile.lore.recursive,
     )
-    lore = _add_lore(db, story_id, profile, scan, parts, end - split)
+    lore = _add_lore(db, story_id, profile, scan, parts)
 
     room = limit - parts.tokens
     if summary.text:
@@ -120,7 +121,7 @@ def _timers(db: Db, story_id: SessionId, answered: StoryMessage | None) -> dict[
 
 
 def _add_lore(
-    db: Db, story_id: SessionId, profile: StoryProfile, scan: Scan, parts: Parts, unanswered: int
+    db: Db, story_id: SessionId, profile: StoryProfile, scan: Scan, parts: Parts
 ) -> _Lore:
     books = shelf.books(db, bindings.books(db, profile.resources))
     if not books:
@@ -135,7 +136,7 @@ def _add_lore(
     missed += [LoreMissed(m.book_id, m.entry_id, m.title, "budget", m.key) for m in over[:100]]
     for each in filterfalse(set(over).__contains__, found.fired):
         which = each.book_id, each.entry_id, each.title
-        if parts.add_lore(each, revisions[each.book_id], unanswered):
+        if parts.add_lore(each, revisions[each.book_id]):
             lore.fired.append(
                 LoreFired(*which, each.cause, each.key, each.step, each.position, each.tokens)
             )

@@ -38,6 +38,15 @@ class Frozen(NamedTuple):
     def tools(self) -> tuple[ToolSpec, ...]:
         return msgspec.json.decode(self.passages[self.assembled.tools], type=tuple[ToolSpec, ...])
 
+    @property
+    def shifting(self) -> int:
+        """At most this many rendered messages at the end differ next turn, as what stands at a
+        depth moves on. A cache must end before them."""
+        length = len(self.earlier) + len(self.unanswered)
+        places = {(p.depth, p.as_assistant) for p in self.assembled.parts if p.depth}
+        depths = [depth for depth, _ in places if depth <= length]
+        return max(depths) + len(depths) if depths else 0
+
     def render(self) -> tuple[str, list[Line]]:
         """The system prompt, and messages that alternate and begin and end with the user's."""
         assembled, earlier, unanswered = self.assembled, self.earlier.copy(), self.unanswered

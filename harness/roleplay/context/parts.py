@@ -1,5 +1,6 @@
 """Gathers the parts of one context, slot by slot."""
 
+import re
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import Any
@@ -18,6 +19,7 @@ from harness.roleplay.records import StoryPart
 from harness.roleplay.state.records import State
 from harness.sessions import tokens
 
+_EXAMPLE = re.compile("<START>", re.IGNORECASE)
 _LORE_SLOTS = {
     "before-character": StorySlot.WORLD_LORE,
     "after-character": StorySlot.CHARACTER_LORE,
@@ -30,9 +32,11 @@ _LORE_SLOTS = {
 
 
 class Parts:
-    def __init__(self, layout: Sequence[StorySlot]) -> None:
+    def __init__(self, layout: Sequence[StorySlot], unanswered: int) -> None:
         self.passages: dict[str, str] = {}
         self.tokens = 0
+        self._unanswered = unanswered
+        self._lore: set[str] = set()
         self._slots: dict[StorySlot | None, list[StoryPart]] = {s: [] for s in (None, *layout)}
 
     def name(self, text: str) -> str:
@@ -59,26 +63,30 @@ class Parts:
         return [*(part for parts in self._slots.values() for part in parts), last]
 
     def add_instructions(self, profile: StoryProfile, bound: Bindings, macros: Macros) -> None:
-        craft = from_host(wording.CRAFT)
-        if bound.card and (own := bound.card.content.overrides[0]).strip():
-            own = structs.replace(macros, original=wording.CRAFT).expand(own)
+        self.add(None, "host", from_host(wording.FRAME))
+        if (card := bound.card) and (own := card.content.overrides[0]).strip():
+            own = _tidy(structs.replace(macros, original=wording.CRAFT).expand(own))
             craft = from_host(wording.OWN_CRAFT, {"instructions": own})
+            self.add(None, "card", craft, id=card.asset_id, revision=card.revision)
+        else:
+            self.add(None, "host", from_host(wording.CRAFT))
         names = {m.character_id: m.name or m.character_id for m in profile.cast}
         names[profile.player_character_id or ""] = macros.user
         cast = [{"name": names[m.character_id], "controller": m.controller} for m in profile.cast]
-        said = [from_host(wording.FRAME), craft, from_host(wording.MODES[profile.mode])]
+        said = [from_host(wording.MODES[profile.mode])]
         said += [from_host(wording.CAST, *cast)] * bool(cast)
         said += [from_host(wording.AGENT)] * (profile.execution_mode == "agent")
         self.add(None, "host", "\n".join(said))
 
     def add_assets(self, bound: Bindings, macros: Macros) -> None:
         """Each field is a part, so one whose macros vary is the only one to be logged again."""
+        macros = structs.replace(macros, original="")
 
         def add(
             slot: StorySlot, kind: str, of: Bound[Any], texts: Iterable[tuple[str, str]]
         ) -> None:
             for key, text in texts:
-                if text := macros.expand(text).strip():
+                if text := _tidy(macros.expand(text)):
                     self.add(slot, kind, quoted({key: text}), id=of.asset_id, revision=of.revision)
 
         if preset := bound.preset:
@@ -90,11 +98,15 @@ class Parts:
             texts = [
                 *(("name", card.char), ("description", card.description)),
                 *(("personality", card.personality), ("scenario", card.scenario)),
-                ("example_dialogue", card.mes_example),
+                *(("example_dialogue", each) for each in _EXAMPLE.split(card.mes_example)),
             ]
             add(StorySlot.CARD, "card", bound.card, texts)
-            last = structs.replace(macros, original="").expand(card.overrides[1])
-            add(StorySlot.PRESET_BOTTOM, "card", bound.card, [("instructions", last)])
+            closing = [("instructions", card.overrides[1])]
+            add(StorySlot.PRESET_BOTTOM, "card", bound.card, closing)
+            note = _tidy(macros.expand(card.depth_prompt))
+            if note and StorySlot.CARD in self._slots:
+                origin = {"id": bound.card.asset_id, "revision": bound.card.revision}
+                self._add_at(card.depth_prompt_depth, "card", {"character_note": note}, **origin)
         if persona := bound.persona:
             texts = [("name", persona.content.name), ("description", persona.content.description)]
             add(StorySlot.PERSONA, "persona", persona, texts)
@@ -112,20 +124,33 @@ class Parts:
             size = tokens.of_text(state_line(state, name))
             self.put(StoryPart(StorySlot.STATE, "state", size, id=name, revision=each.revision))
 
-    def add_lore(self, fired: Fired, revision: int, unanswered: int) -> bool:
-        """Returns whether it has a place. No system message may follow the first, so one that
-        asks to be comes from the Host in the user's turn."""
-        slot, line = _LORE_SLOTS.get(fired.position), {"lore": fired.text}
+    def add_lore(self, fired: Fired, revision: int) -> bool:
+        """Returns whether it has a place. Text that two books share is given once."""
+        slot, text = _LORE_SLOTS.get(fired.position), _tidy(fired.text)
         origin = {"id": fired.book_id, "revision": revision}
-        if fired.position == "at-depth" and fired.depth > unanswered:
-            own = fired.role == "assistant"
-            text = history.own_words(fired.text) if own else from_host(wording.AT_DEPTH, line)
-            if fired.text.strip():
-                self.add(
-                    StorySlot.HISTORY, "book", text, **origin, depth=fired.depth, as_assistant=own
-                )
-        elif slot is None or slot not in self._slots:
+        inside = fired.position == "at-depth" and fired.depth > self._unanswered
+        if not inside and (slot is None or slot not in self._slots):
             return False
-        elif fired.text.strip():
-            self.add(slot, "book", quoted(line), **origin)
+        if not text or text in self._lore:
+            return True
+        self._lore.add(text)
+        if not inside:
+            self.add(slot, "book", quoted({"lore": text}), **origin)
+        elif fired.role == "assistant":
+            own = history.own_words(text)
+            self.add(StorySlot.HISTORY, "book", own, **origin, depth=fired.depth, as_assistant=True)
+        else:
+            self._add_at(fired.depth, "book", {"lore": text}, **origin)
         return True
+
+    def _add_at(self, depth: int, source: str, line: dict[str, str], **origin: Any) -> None:
+        """No system message may follow the first, so this comes from the Host in a user's turn."""
+        if depth > self._unanswered:
+            note = from_host(wording.AT_DEPTH, line)
+            self.add(StorySlot.HISTORY, source, note, **origin, depth=depth)
+        else:
+            self.add(StorySlot.RULE_LORE, source, quoted(line), **origin)
+
+
+def _tidy(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
