@@ -15,6 +15,7 @@ from msgspec import Struct
 MAX_GROWTH = 200_000
 _MAX_NESTING = 8
 _MAX_DICE = 100
+_MAX_DICE_IN_TEXT = 2000
 
 _MARK = re.compile(r"\{\{(?!\{)|\}\}|<(?i:user|bot|char)>")
 _CALL = re.compile(r"\s*(//|\w+)(?:\s*(::|:)|\s+|(?<=//)|$)(.*)", re.DOTALL)
@@ -91,6 +92,7 @@ class _Expansion:
         self._macros = macros
         self._hidden_keys = hidden_keys
         self._room = MAX_GROWTH
+        self._dice = 0
         self._fields: dict[str, str | None] = {}
 
     def of(self, text: str) -> str:
@@ -140,8 +142,17 @@ class _Expansion:
                 seed = macros.seed if name == "random" else macros.story_seed
                 return options[int(draw(seed, *place) * len(options))]
             case "roll":
-                return _roll(argument, (macros.seed, *place))
+                return self._roll(argument, (macros.seed, *place))
         return None if argument.strip() else self._plain(name)
+
+    def _roll(self, formula: str, seed: tuple[object, ...]) -> str | None:
+        dice = _DICE.fullmatch(formula.replace(" ", ""))
+        most = min(_MAX_DICE, _MAX_DICE_IN_TEXT - self._dice)
+        if not dice or (count := int(dice[1] or 1)) > most:
+            return None
+        self._dice += count
+        rolls = (1 + int(draw(*seed, die) * int(dice[2])) for die in range(count))
+        return str(sum(rolls) + int(dice[3] or 0))
 
     def _plain(self, name: str) -> str | None:
         if name in _VALUES:
@@ -169,14 +180,6 @@ def _options(pieces: list[tuple[str, bool]], by_colons: bool) -> list[str]:
         options[-1].append(first)
         options += ([part] for part in rest)
     return ["".join(parts) if by_colons else "".join(parts).strip() for parts in options]
-
-
-def _roll(formula: str, seed: tuple[object, ...]) -> str | None:
-    dice = _DICE.fullmatch(formula.replace(" ", ""))
-    if not dice or (count := int(dice[1] or 1)) > _MAX_DICE:
-        return None
-    rolls = (1 + int(draw(*seed, die) * int(dice[2])) for die in range(count))
-    return str(sum(rolls) + int(dice[3] or 0))
 
 
 def _trimmed(pieces: list[tuple[str, bool]]) -> str:

@@ -65,6 +65,7 @@ def _open(tx: Tx, story_id: SessionId, profile: StoryProfile) -> None:
         count = len(texts)
         require(scene.opening_index < count, f"This card's greetings are 0 to {count - 1}.")
         text = texts[scene.opening_index]
+    require_at_most(MAX_PROSE, text, "The opening")
     text = bindings.macros(tx, story_id, profile, bound, tx.now).expand(text).strip()
     require_at_most(MAX_PROSE, text, "The opening")
     projection.write(tx, story_id, notes.Opened(mint("msg"), text))

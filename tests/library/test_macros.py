@@ -52,3 +52,4 @@ def test_output_is_bounded():
     text = "{{description}}" * 999
     assert len(bomb.expand(text)) <= len(text) + MAX_GROWTH
     assert MACROS.expand("{{" * 9999 + "}}" * 9999) == "{{" * 9999 + "}}" * 9999
+    assert MACROS.expand("{{roll:100d1}}" * 21) == "100" * 20 + "{{roll:100d1}}"

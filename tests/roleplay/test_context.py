@@ -1,10 +1,12 @@
 import itertools
+import threading
 
 import pytest
 
 from harness.library import assets
 from harness.library.records import Card, Persona, Preset, PresetField, Style
 from harness.lore import keys
+from harness.lore.macros import Macros
 from tests.kit.fake_model import calls, http_error
 from tests.roleplay.table import Table, book, commit, data, last_said, narrate, shelve, whole
 
@@ -231,3 +233,21 @@ async def test_lore_that_takes_too_long_fails_the_turn_with_the_cause(world, mon
     monkeypatch.setattr(keys, "TOTAL_SECONDS", -1)
     table = await furnished(world)
     assert "Choosing the lore" in (await table.say("The gate."))["failure"]["detail"]
+
+
+async def test_macros_that_multiply_an_asset_are_cut_short_off_the_event_loop(world, monkeypatch):
+    threads, expand = [], Macros.expand
+
+    def watched(*arguments):
+        threads.append(threading.current_thread())
+        return expand(*arguments)
+
+    card = await shelve(world, Card("Mira", description="word " * 20_000))
+    fields = (PresetField(text="{{description}}"),) * 2000
+    await book(world, {"content": "A.", "keys": ("{{weekday}}", r"/\d/")}, card_id=card)
+    preset = await shelve(world, Preset("Many", fields=fields))
+    table = await Table.open(world, resources={"card": card, "preset": preset})
+    monkeypatch.setattr(Macros, "expand", watched)
+    assert (await table.say("Hi."))["failure"]["code"] == "context-full"
+    assert 0 < len(threads) < 100
+    assert threading.current_thread() not in threads

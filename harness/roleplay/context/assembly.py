@@ -69,7 +69,7 @@ def assemble(
 
     parts, tools = Parts(profile.layout, end - split), tools_for(profile, state)
     parts.add_instructions(profile, bound, macros)
-    parts.add_assets(bound, macros)
+    parts.add_assets(bound, macros, model.window)
     parts.add_state(state)
     parts.put(StoryPart(StorySlot.INPUT, "input", recall.tokens(split, end)))
     parts.tokens += tokens.of_tools(tools)

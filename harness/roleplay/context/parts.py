@@ -78,7 +78,7 @@ class Parts:
         said += [from_host(wording.AGENT)] * (profile.execution_mode == "agent")
         self.add(None, "host", "\n".join(said))
 
-    def add_assets(self, bound: Bindings, macros: Macros) -> None:
+    def add_assets(self, bound: Bindings, macros: Macros, window: int) -> None:
         """Each field is a part, so one whose macros vary is the only one to be logged again."""
         macros = structs.replace(macros, original="")
 
@@ -86,8 +86,13 @@ class Parts:
             slot: StorySlot, kind: str, of: Bound[Any], texts: Iterable[tuple[str, str]]
         ) -> None:
             for key, text in texts:
-                if text := _tidy(macros.expand(text)):
-                    self.add(slot, kind, quoted({key: text}), id=of.asset_id, revision=of.revision)
+                # Macros can multiply a text. Past this size the turn fails in any case.
+                if slot not in self._slots or self.tokens > 2 * window:
+                    return
+                whole = macros.expand(text)
+                pieces = _EXAMPLE.split(whole, 100) if key == "example_dialogue" else [whole]
+                for piece in filter(None, map(_tidy, pieces)):
+                    self.add(slot, kind, quoted({key: piece}), id=of.asset_id, revision=of.revision)
 
         if preset := bound.preset:
             for slot, end in (StorySlot.PRESET_TOP, "top"), (StorySlot.PRESET_BOTTOM, "bottom"):
@@ -98,7 +103,7 @@ class Parts:
             texts = [
                 *(("name", card.char), ("description", card.description)),
                 *(("personality", card.personality), ("scenario", card.scenario)),
-                *(("example_dialogue", each) for each in _EXAMPLE.split(card.mes_example)),
+                ("example_dialogue", card.mes_example),
             ]
             add(StorySlot.CARD, "card", bound.card, texts)
             closing = [("instructions", card.overrides[1])]
