@@ -145,7 +145,8 @@ def _require_agent(db: Db, call: Call) -> None:
 _COMMIT, _READ = Tool(rp_commit_turn), Tool(rp_state_read)
 STORY_TOOLS = [
     *(_COMMIT, _READ),
-    *map(Tool, (rp_state, rp_revise, rp_asset_read, rp_asset_edit, rp_lore_edit)),
+    *(Tool(rp_state), Tool(rp_revise)),
+    *(Tool(rp_asset_read), Tool(rp_asset_edit), Tool(rp_lore_edit)),
 ]
 
 
