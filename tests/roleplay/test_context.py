@@ -1,9 +1,12 @@
 import itertools
+import threading
 
 import pytest
 
 from harness.library import assets
 from harness.library.records import Card, Persona, Preset, PresetField, Style
+from harness.lore import keys
+from harness.lore.macros import Macros
 from tests.kit.fake_model import calls, http_error
 from tests.roleplay.table import Table, book, commit, data, last_said, narrate, shelve, whole
 
@@ -193,3 +196,58 @@ async def test_a_server_with_less_room_than_declared_and_no_summaries_still_gets
 
     world.fake.script = narrate
     assert (await table.say("long " * 9000))["failure"]["code"] == "context-full"
+
+
+async def test_all_of_a_card_is_given_once_and_tidily(world):
+    examples = "<START>\r\n{{user}}: A?\r\n{{char}}: B.\r\n<start>\r\n{{char}}: C."
+    fields = {"mes_example": examples, "post_history_instructions": "LAST {{original}}"}
+    card = await shelve(world, Card("Mira", depth_prompt="{{char}} lies.", trusted=True, **fields))
+    books = [await book(world, {"content": "TWICE", "constant": True}) for _ in range(2)]
+    table = await Table.open(world, resources={"card": card, "lorebooks": books})
+    for text in ("One", "Two", "Three"):
+        await table.say(text)
+    assert [next(iter(line.values())) for line in data(whole(world.fake.requests[-1]))[1:]] == [
+        *("Mira", "User: A?\nMira: B.", "Mira: C.", "TWICE"),
+        *("One", "Mira lies.", "Two", "Three", "LAST"),
+    ]
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+async def test_the_history_is_cached_in_spite_of_notes_that_move_through_it(world, api):
+    async def paid():
+        sql = "SELECT total(input_tokens - cache_read_tokens) FROM daily_usage"
+        return await world.runtime.database.query(lambda db: db.value(sql))
+
+    await world.add_model("wire", api)
+    card = await shelve(world, Card("Mira", depth_prompt="She lies."))
+    own = {"content": "OWN", "constant": True, "position": "at-depth", "role": "assistant"}
+    await book(world, own, card_id=card)
+    table = await Table.open(world, model="wire", resources={"card": card})
+    for number in range(16):
+        before = await paid()
+        await table.say(f"{number} " + "word " * 200)
+    assert await paid() - before < world.fake.requests[-1].tokens / 3
+
+
+async def test_lore_that_takes_too_long_fails_the_turn_with_the_cause(world, monkeypatch):
+    monkeypatch.setattr(keys, "TOTAL_SECONDS", -1)
+    table = await furnished(world)
+    assert "Choosing the lore" in (await table.say("The gate."))["failure"]["detail"]
+
+
+async def test_macros_that_multiply_an_asset_are_cut_short_off_the_event_loop(world, monkeypatch):
+    threads, expand = [], Macros.expand
+
+    def watched(*arguments):
+        threads.append(threading.current_thread())
+        return expand(*arguments)
+
+    card = await shelve(world, Card("Mira", description="word " * 20_000))
+    fields = (PresetField(text="{{description}}"),) * 2000
+    await book(world, {"content": "A.", "keys": ("{{weekday}}", r"/\d/")}, card_id=card)
+    preset = await shelve(world, Preset("Many", fields=fields))
+    table = await Table.open(world, resources={"card": card, "preset": preset})
+    monkeypatch.setattr(Macros, "expand", watched)
+    assert (await table.say("Hi."))["failure"]["code"] == "context-full"
+    assert 0 < len(threads) < 100
+    assert threading.current_thread() not in threads
