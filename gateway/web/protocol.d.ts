@@ -118,6 +118,7 @@ export type Grant = { "grant_id": string; "bot_id": string; "path": string; "orc
 export type GrantDetail = { "grant_id": string; "conversation_id": string; "name": string; "can_post": boolean; "collect": Collect | null; "paused": boolean; "routes": Array<string>; "place_id": string | null; "rules": Array<CollectionRule>; "attention": Rule | null };
 export type GrantList = { "grants": Array<Grant> };
 export type Grounds = { "mode": Mode; "scope"?: string; "revision"?: number; "count"?: number | null; "seconds"?: number | null; "triggers"?: Array<[string, number]>; "held_by"?: string | null; "reprocessed_at"?: number | null };
+export type GroupPage = { "groups": Array<StaffedGroup>; "cursor": string | null };
 export type GroupRequest = { "request_id": string; "kind": RequestKind; "channel_id": string; "bot_id": string; "state": RequestState; "created_at": number };
 export type GroupRule = { "channel_id": string; "name": string; "rule": Rule };
 export type HostStatus = { "version": string; "pid": number; "home": string; "started_at": number; "clients": number; "problem": string | null };
@@ -249,6 +250,7 @@ export type SkillProblem = { "folder": string; "problem": string };
 export type Snapshot = { "name": string; "state": State; "mailbox_depth": number; "restarts": number; "last_error": string | null; "children": Array<Snapshot> };
 export type SourceClass = "assignment-capacity" | "assignment-lifecycle" | "assignment-report" | "bot-dm" | "deferral" | "external-alert" | "external-dm" | "external-mention" | "group-invite" | "group-join-decision" | "group-join-request" | "group-membership" | "group-mention" | "group-ordinary" | "human-dm" | "memory-change" | "schedule" | "tool-outcome";
 export type Spending = { "calls"?: number; "input_tokens"?: number; "cache_read_tokens"?: number; "cache_write_tokens"?: number; "output_tokens"?: number; "cache_known_tokens"?: number; "unreported_calls"?: number; "estimated_tokens"?: number };
+export type StaffedGroup = { "channel": Channel; "bot_count": number; "bot_names": Array<string> };
 export type Staged = { "stage_id": string; "summary": Summary };
 export type Standing = "declined" | "heard" | "requested";
 export type State = "backing-off" | "busy" | "idle" | "parked" | "stopped";
@@ -390,6 +392,7 @@ export interface Methods {
   "group.create": [{ "name": string; "bot_ids": Array<string> }, CreatedGroup];
   "group.delete": [{ "channel_id": string }, Done];
   "group.invite": [{ "channel_id": string; "bot_id": string }, GroupRequest];
+  "group.list": [{ "limit"?: number; "cursor"?: string | null }, GroupPage];
   "group.remove": [{ "channel_id": string; "bot_id": string }, Done];
   "group.rename": [{ "channel_id": string; "name": string }, Done];
   "host.actors": [{  }, Snapshot];
