@@ -17,7 +17,7 @@ from tests.kit.fake_model import Answer, Request, call
 MODEL = "puppet"
 BOT = bot_name(0)  # It has the most of everything.
 
-_ENDS = {
+_ENDS: dict[Role, Answer] = {
     Role.ORCHESTRATOR: call("channel_send", channel_id=BOT, text="Done.", end_turn=True),
     Role.ASSIGNMENT: call("report_to_orchestrator", state="completed", summary="Done."),
 }

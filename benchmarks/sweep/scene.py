@@ -103,7 +103,7 @@ class Scene:
                 answer = await self._tool(case.name, case.params(self._values), meter)
             case Kind.COMMAND:
                 answer = await self._command(case.argv(self._values), meter)
-        meter.answer_bytes = len(json.dumps(answer, separators=",:", ensure_ascii=False).encode())
+        meter.answer_bytes = len(json.dumps(answer, separators=(",", ":"), ensure_ascii=False).encode())
         self._latest |= dict(reversed(list(_fields(answer))))
         self._latest |= {name: self._latest[field] for name, field in case.keeps.items()}
         self.world.rpc.frames.clear()
@@ -219,7 +219,7 @@ def _fields(answer: Any) -> Iterator[tuple[str, Any]]:
 @asynccontextmanager
 async def open_scene(world: Any, folder: Path) -> AsyncIterator[Scene]:
     """The `world`'s script must be a `Puppet`. Files that are not the profile's go in `folder`."""
-    async with open_fake(FakeSlack()) as slack:  # type: ignore[no-untyped-call]
+    async with open_fake(FakeSlack()) as slack:
         scene = Scene(world, slack, folder)
         await scene.set_up()
         yield scene
