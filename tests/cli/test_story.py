@@ -55,3 +55,12 @@ async def test_json_keeps_a_name_in_any_locale(world, cli):
     await shelve(world, Card("小明"))
     cli.env |= {"PYTHONIOENCODING": "ascii"}
     assert (await cli.ok("roleplay", "list", "--json")).json["assets"][0]["name"] == "小明"
+
+
+async def test_a_new_initial_value_leaves_the_schema_in_force(world, quick):
+    table = await Table.open(world)
+    await table.define({"hp": 1})
+    await quick.ok("story", "state", "define", table.id, '{"hp": 5}')
+    await quick.fails("invalid-params", "story", "state", "set", table.id, "/hp", '"many"')
+    await quick.ok("story", "state", "reset", table.id)
+    assert await table.values() == {"story": {"hp": 5}}

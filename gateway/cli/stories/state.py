@@ -38,10 +38,11 @@ async def define(
     ] = None,
     namespace: _Namespace = "story",
 ) -> None:
-    """Create a namespace with this initial value, or replace its definition."""
-    given = choosing.parsed(read_text(definition) if definition else "{}", StateDefinition, "It")
-    value = choosing.parsed(initial, object, "The initial value")
-    await _change(cli, client, story, namespace, "define", definition=given, initial_value=value)
+    """Create a namespace with this initial value, or change that and its definition."""
+    params = {"initial_value": choosing.parsed(initial, object, "The initial value")}
+    if definition:
+        params["definition"] = choosing.parsed(read_text(definition), StateDefinition, "The file")
+    await _change(cli, client, story, namespace, "define", **params)
 
 
 @commands.add("set")
@@ -81,5 +82,7 @@ async def _change(
     before = await client.call("story_state.get", StoryState, story_id=params["story_id"])
     known = before.namespaces.get(namespace)
     params |= {"namespace": namespace, "expected_revision": known.revision if known else 0}
+    if verb == "define":
+        params.setdefault("definition", known.definition if known else StateDefinition())
     state = await client.call(f"story_state.{verb}", StoryState, **params)
     cli.show(state, state_table(state))
