@@ -45,7 +45,7 @@ def lore_table(context: StoryContext) -> Table:
 
 
 async def run(cli: Invocation, client: Client, detail: StoryDetail) -> None:
-    story_id = detail.story.story_id
+    story_id: str = detail.story.story_id
     page = await client.call("story.timeline", StoryPage, story_id=story_id, limit=6)
     if cli.interactive:
         import readline  # noqa: F401 (It gives `input` editing and a history.)
