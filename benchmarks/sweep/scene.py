@@ -103,7 +103,9 @@ class Scene:
                 answer = await self._tool(case.name, case.params(self._values), meter)
             case Kind.COMMAND:
                 answer = await self._command(case.argv(self._values), meter)
-        meter.answer_bytes = len(json.dumps(answer, separators=(",", ":"), ensure_ascii=False).encode())
+        meter.answer_bytes = len(
+            json.dumps(answer, separators=(",", ":"), ensure_ascii=False).encode()
+        )
         self._latest |= dict(reversed(list(_fields(answer))))
         self._latest |= {name: self._latest[field] for name, field in case.keeps.items()}
         self.world.rpc.frames.clear()
@@ -162,7 +164,7 @@ class Scene:
                 check=False,
             )
         if ran.returncode:
-            raise Refused((ran.stderr or ran.stdout).decode()[-300:])
+            raise Refused((ran.stdout + ran.stderr).decode()[-2000:])
         return ran.stdout.decode()
 
     # The actions.

@@ -58,11 +58,10 @@ def dependencies(db: Db, home: Home, bot: Bot) -> Iterator[Dependency]:
         fix = "Add it again, with its secrets: `botharness mcp add --replace`."
         detail = server.origin or shlex.join(server.command)
         yield need("mcp", server.name, detail, _unless(partial(secrets.load, home, server), fix))
-    for account in accounts.every(db):
-        if account.bot_id == bot.bot_id:
-            fix = f"Enter its credentials again: `botharness provider add {account.platform}`."
-            has_key = credentials.load(home, account.key_id) is not None
-            yield need("provider", account.name, account.platform, None if has_key else fix)
+    for account in accounts.of_bot(db, bot.bot_id):
+        fix = f"Enter its credentials again: `botharness provider add {account.platform}`."
+        has_key = credentials.load(home, account.key_id) is not None
+        yield need("provider", account.name, account.platform, None if has_key else fix)
     if url := git_config.remote_of(home.memory(bot.bot_id)):
         yield need("remote", url, "Its Memory can be synced with this.")
     if bot.full_access:

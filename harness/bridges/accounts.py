@@ -61,6 +61,11 @@ def every(db: Db) -> list[Account]:
     return db.all(Account, "SELECT * FROM provider_accounts WHERE key_id IS NOT NULL")
 
 
+def of_bot(db: Db, bot_id: BotId) -> list[Account]:
+    sql = "SELECT * FROM provider_accounts WHERE bot_id = ? AND key_id IS NOT NULL"
+    return db.all(Account, sql, bot_id)
+
+
 def get(db: Db, wanted: str) -> Account:
     """By its id or its Binding's, or by a name or a platform that only one account has."""
     found = [

@@ -11,7 +11,7 @@ _LISTED = 100
 def of(db: Db, bot_id: BotId) -> list[Target]:
     """Under a wildcard, those are the conversations that the account has heard from."""
     found = []
-    for account in (each for each in accounts.every(db) if each.bot_id == bot_id):
+    for account in accounts.of_bot(db, bot_id):
         for conversation_id, name in authority.open_to_posts(db, account.account_id, _LISTED):
             found.append(Target(f"{account.account_id}/{conversation_id}", account.platform, name))
     return found[:_LISTED]
