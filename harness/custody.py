@@ -32,6 +32,7 @@ FILES = {
     "botharness.db*": Kept.BY_CODE,
     "purge-ledger.json": Kept.BY_CODE,
     "keys": Kept.SECRET,
+    "browser": Kept.SECRET,
     "gateway.token": Kept.SECRET,
     "gateway.json": Kept.SECRET,
     "gateway.signed-out": Kept.LOCAL,

@@ -101,7 +101,9 @@ async def browser_input(
     allowed = _access(runtime, bot_id)
     if not allowed.paused or bot.paused in CLOSED:
         raise Refusal("conflict", "Pause the browser of a bot that is not archived first.")
-    focus = BrowserFocus()
+    focus, opens = BrowserFocus(), any(isinstance(each, NavigateInput) for each in events)
+    if events and not (opens or runtime.browsers.tabs(allowed)):
+        raise Refusal("no-tab", "No page is open. Open an address first.")
     if events:
         async with runtime.browsers.use(allowed) as (driver, seat):
             focus = await driver.steer(seat, tab_id, events)

@@ -39,7 +39,13 @@ def shop():
     with serve() as served:
         served.pages |= {"/": account, "/login": login}
         served.pages["/help"] = """<title>Help</title><body style="margin:0;background:#00c">
-            <button style="height:40px;width:300px" onclick="window.close()">Done</button>"""
+            <button style="height:40px;width:300px" onclick="window.close()">Done</button>
+            <script>onkeydown = async () => {
+                for (const colour of ["#111", "#333", "#555", "#777", "#c00"]) {
+                    document.body.style.background = colour;
+                    await new Promise(requestAnimationFrame);
+                }
+            }</script>"""
         yield served
 
 
@@ -77,7 +83,7 @@ def watchers(site):
     return partial(site.run, eventually, count)
 
 
-GREEN, BLUE = [0, 204, 0], [0, 0, 204]
+RED, GREEN, BLUE = [204, 0, 0], [0, 204, 0], [0, 0, 204]
 
 
 def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
@@ -97,7 +103,6 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
 
     site.run(begin, "browser_open", url=shop.url)
     expect(page.get_by_role("log")).to_contain_text("with the logins of the profile “shop”")
-    # SHOT card
     page.get_by_role("button", name="Allow for this Session").click()
     assert "Sign in" in site.run(ada.results)[0]["outline"]
     shows(side.get_by_role("img", name="The page, live"), GREEN)
@@ -117,7 +122,6 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
     page.get_by_role("link", name="Open the Browser tab").click()
     expect(side).to_contain_text(f"Ada asks you to sign in at {shop.url}/")
     shows(side.get_by_role("img", name="The page, live"), GREEN)
-    # SHOT side
     assert_sound(page, ["dark"])
     side.get_by_role("button", name="Take over").click()
     view = page.get_by_role("dialog", name="Ada's browser")
@@ -126,7 +130,10 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
 
     canvas.click(position=control(4))
     shows(canvas, BLUE)
-    fills_its_stage(view).click(position=control(0))
+    fills_its_stage(view)
+    page.keyboard.press("x")
+    shows(canvas, RED)  # The last of a burst of frames.
+    canvas.click(position=control(0))
     shows(canvas, GREEN)
     box = canvas.bounding_box()
     page.mouse.move(box["x"] + 10, box["y"] + 222)
@@ -148,7 +155,6 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
     page.keyboard.press("ControlOrMeta+v")
     canvas.click(position=control(2))
     view.get_by_role("listbox").select_option(label="Work")
-    # SHOT large
     assert_sound(page, ["light"])
     view.get_by_role("button", name="Choose").click()
     page.keyboard.press("Tab")
@@ -167,7 +173,6 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
     assert site.run(ada.observe) == "Welcome back."
     for sentence in ("Ada asked you to sign in", "You paused the browser", "Ada read the page"):
         expect(entry(side, sentence)).to_be_visible()
-    # SHOT after
     kept = b"".join(
         path.read_bytes() for path in site.world.home.root.glob("*.*") if path.is_file()
     )
@@ -187,7 +192,6 @@ def test_a_phone_opens_a_site_and_works_it_by_touch(site, shop, other_site, monk
         patch.setenv(programs.VARIABLE, "/nonexistent")
         page, side = open_side(site, "browser", viewport=NARROW, has_touch=True, is_mobile=True)
         expect(side).to_contain_text("sudo apt install chromium")
-        # SHOT install
     side.get_by_role("button", name="Look again").tap()
     side.get_by_role("button", name="Sign in to a site").tap()
     submit(page, "Open", Address=shop.host)
@@ -197,7 +201,6 @@ def test_a_phone_opens_a_site_and_works_it_by_touch(site, shop, other_site, monk
     expect(view.get_by_role("button", name=HOSTILE, exact=True)).to_be_visible()
     canvas.tap(position=control(1))
     expect(view.get_by_label("Type into the page")).to_have_attribute("type", "password")
-    # SHOT phone
     finger, box = page.context.new_cdp_session(page), canvas.bounding_box()
     for kind, heights in (("touchStart", [400]), ("touchMove", [300]), ("touchEnd", [])):
         points = [{"x": 340, "y": box["y"] + y} for y in heights]
@@ -225,7 +228,6 @@ def test_a_phone_opens_a_site_and_works_it_by_touch(site, shop, other_site, monk
     shop.hits.clear()
     side.get_by_role("button", name="Resume").tap()
     site.run(reached, shop, "/1280")
-    # SHOT phoneside
     assert site.inbox() == []
 
 

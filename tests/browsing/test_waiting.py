@@ -23,6 +23,8 @@ async def test_resume_wakes_once_and_only_for_those_whom_pause_refused(world, ad
     for method in ("browser.pause", "browser.resume", "browser.pause"):
         assert not (await world.call(method, bot_id="Ada"))["awaited"]
     assert await wakes(world) == []
+    stray = [{"type": "key", "key": "a"}]
+    assert (await world.refusal("browser.input", bot_id="Ada", events=stray)).code == "no-tab"
 
     for _ in range(2):
         assert await ada.refusal("browser_observe") == "browser-paused"

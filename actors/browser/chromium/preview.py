@@ -11,15 +11,16 @@ from actors.browser.chromium.tab import Tab
 from harness.browser.records import BrowserFrame
 
 _FRAME_SECONDS = 0.1
+# With this many unacknowledged, the browser drops what it draws, and never makes up for it.
+_FRAMES_AHEAD = 2
 
 
 async def stream(tab: Tab, show: Callable[[BrowserFrame], Awaitable[None]]) -> NoReturn:
-    """The browser sends a few frames ahead, and then waits to be acknowledged."""
-    if not tab.watchers:
-        tab.session.post("Page.startScreencast", format="jpeg", quality=60)
+    """The last frame that is shown is the page as it came to rest."""
     tab.watchers += 1
     shown = None
     try:
+        await _start_anew(tab)
         while True:
             while (picture := tab.picture) is shown or picture is None:
                 await tab.changed.next()
@@ -29,13 +30,26 @@ async def stream(tab: Tab, show: Callable[[BrowserFrame], Awaitable[None]]) -> N
             await trio.sleep(_FRAME_SECONDS)
             if tab.seat.paused:
                 await _retitle(tab)
-            while tab.unacknowledged:
+            if len(tab.unacknowledged) >= _FRAMES_AHEAD:
+                await _start_anew(tab)
+            elif tab.unacknowledged:
                 tab.session.post("Page.screencastFrameAck", sessionId=tab.unacknowledged.pop())
     finally:
         tab.watchers -= 1
         if not tab.watchers:
             tab.session.post("Page.stopScreencast")
             tab.picture = None
+
+
+async def _start_anew(tab: Tab) -> None:
+    """That takes a picture at once. A tab that is between two documents refuses."""
+    while True:
+        tab.unacknowledged.clear()
+        tab.session.post("Page.stopScreencast")
+        with suppress(CdpError, Gone):
+            await tab.session.send("Page.startScreencast", format="jpeg", quality=60)
+            return
+        await trio.sleep(_FRAME_SECONDS)
 
 
 async def _retitle(tab: Tab) -> None:

@@ -71,7 +71,7 @@ export const largeView = component("browser-view", (self, life, { botId, status,
   });
   const none = empty(
     t("No page is open.", "没有打开的页面。"),
-    t("Take over, and enter an address above.", "接管后，在上方输入网址。"),
+    t("While it is paused, you can enter an address above.", "暂停期间，可以在上方输入网址。"),
   );
   const [asking, choosing] = [h("div", { class: "contents" }), h("div", { class: "contents" })];
   const stage = h("div", { class: "stage" }, canvas, none, asking, choosing);
@@ -130,7 +130,7 @@ export const largeView = component("browser-view", (self, life, { botId, status,
     const [width, height] = [stage.clientWidth, stage.clientHeight].map((pixels) =>
       Math.max(200, Math.min(pixels, 2000)),
     );
-    const wanted = isMine() && shownTab() ? `${preview.shownTab} ${width} ${height}` : "";
+    const wanted = dialog.open && isMine() && shownTab() ? `${preview.shownTab} ${width} ${height}` : "";
     if (wanted && wanted !== fitted) toPage({ type: "size", width, height });
     fitted = wanted;
   };

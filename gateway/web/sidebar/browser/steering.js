@@ -43,7 +43,7 @@ export class Steering {
         this.#told(await call("browser.input", { bot_id: this.#botId, tab_id, events }), tab_id);
       } catch (error) {
         // The rest was meant for a page that may not be there, and may be a password.
-        this.#batches = [];
+        this.#batches = this.#batches.filter((each) => each.tabId !== tab_id);
         this.#failed(error);
       }
     }
