@@ -130,7 +130,8 @@ export const largeView = component("browser-view", (self, life, { botId, status,
     const [width, height] = [stage.clientWidth, stage.clientHeight].map((pixels) =>
       Math.max(200, Math.min(pixels, 2000)),
     );
-    const wanted = dialog.open && isMine() && shownTab() ? `${preview.shownTab} ${width} ${height}` : "";
+    const wanted =
+      dialog.open && isMine() && shownTab() ? `${preview.shownTab} ${width} ${height}` : "";
     if (wanted && wanted !== fitted) toPage({ type: "size", width, height });
     fitted = wanted;
   };
