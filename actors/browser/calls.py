@@ -36,7 +36,9 @@ async def perform(call: Call, name: str, action: Action, detail: str, url: str) 
         if not (call.approved or database.peek(partial(access.is_allowed, session=session))):
             raise Refusal("denied", "The Human has not allowed this Session to use the browser.")
         room = min(call.room, MAX_OUTLINE_BYTES)
-        caller = Caller(session.session_id, room, runtime.home.output(session.root_id))
+        caller = Caller(
+            session.session_id, room, runtime.home.output(session.root_id) / "downloads"
+        )
         async with runtime.browsers.use(allowed) as (driver, seat):
             outcome = await driver.perform(seat, caller, action)
         result, reached = "ok", outcome.url

@@ -2,7 +2,7 @@
 
 import os
 
-from actors.browser.chromium import gestures
+from actors.browser.chromium import shelves
 from tests.browsing.sites import Answer
 from tests.browsing.surfing import Surfer, reached
 
@@ -62,11 +62,11 @@ async def test_widgets_are_read_whole_and_their_late_effects_are_reported(world,
     assert "One Two" in (await ada.open(f"{site.url}/read"))["outline"]
 
 
-def test_the_oldest_copies_of_uploads_make_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(gestures, "_KEPT_UPLOAD_BYTES", 25)
+def test_the_oldest_uploads_or_downloads_make_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(shelves, "KEPT_BYTES", 25)
     folders = []
     for number in range(4):
-        folders.append(folder := gestures._make_room(tmp_path))
+        folders.append(folder := shelves.make_room(tmp_path))
         (folder / "0").mkdir()
         (folder / "0/file").write_bytes(bytes(10))
         os.utime(folder, (number, number))

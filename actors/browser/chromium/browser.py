@@ -18,6 +18,7 @@ from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
 from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
 from actors.browser.driver import Caller, Driver, Outcome, Seat
+from actors.kernel.errors import first_cause
 from actors.processes.children import Owner
 from harness.browser import records
 from harness.browser.records import BrowserFocus, BrowserFrame, BrowserInput, BrowserTab
@@ -57,17 +58,13 @@ async def open_chromium(owner: Owner, folder: Path) -> AsyncIterator[Driver]:
     except* (Gone, CdpError):
         pass
     except* OSError as errors:
-        failure = Refusal("browser-failed", f"The browser cannot run: {_first(errors)}")
+        failure = Refusal("browser-failed", f"The browser cannot run: {first_cause(errors)}")
     except* Refusal as refusals:
-        failure = _first(refusals)
+        failure = first_cause(refusals)
     if failure:
         raise failure  # Inside `except*`, Python before 3.11.4 would wrap it in a group.
     if not started:
         raise process.failure(folder)
-
-
-def _first(error: BaseException) -> BaseException:
-    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 async def _until_it_ends(connection: Connection, scope: trio.CancelScope) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import trio
 
+from actors.browser.chromium import shelves
 from actors.browser.chromium.cdp import Json, Session
 from actors.browser.chromium.tab import Tab
 from actors.browser.driver import Seat
@@ -72,11 +73,12 @@ class Downloads:
         due = [each.awaited_until for each in self._of(seat).values()]
         with trio.move_on_at(max(due, default=0)):
             await self._ended.until(lambda: all(each.done for each in self._of(seat).values()))
-        paths = []
+        paths: list[str] = []
+        folder: Path | None = None
         for guid, download in self._of(seat).items():
             if download.done:
-                path = into / f"{guid[:8]}-{download.name}"
-                await trio.Path(into).mkdir(parents=True, exist_ok=True)
+                folder = folder or await trio.to_thread.run_sync(shelves.make_room, into)
+                path = folder / f"{len(paths) + 1}-{download.name}"
                 await trio.to_thread.run_sync(shutil.move, self._folder / guid, path)
                 self._known.pop(guid, None)
                 paths.append(str(path))

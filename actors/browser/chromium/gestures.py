@@ -1,7 +1,5 @@
 """Acting on a page with real input events, as a bot and as the Human."""
 
-import shutil
-import tempfile
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import trio
 
 from actors.browser import actions
-from actors.browser.chromium import keys
+from actors.browser.chromium import keys, shelves
 from actors.browser.chromium.cdp import CdpError, Json
 from actors.browser.chromium.documents import Document, stale
 from actors.browser.chromium.tab import Tab
@@ -18,7 +16,6 @@ from harness.errors import Refusal
 from harness.quoting import clip
 
 _READY_SECONDS = 2  # For an element to be enabled, uncovered and still.
-_KEPT_UPLOAD_BYTES = 1_000_000_000  # For each bot.
 _MOUSE = {"down": "mousePressed", "up": "mouseReleased", "move": "mouseMoved"}
 
 
@@ -154,7 +151,7 @@ async def _upload(tab: Tab, upload: actions.Upload, transfers: Path) -> None:
     """The browser reads a file only when the form is sent, so it gets a copy that cannot change."""
     ref = upload.ref
     field = await _ask(tab, "files", ref)
-    folder = await trio.to_thread.run_sync(_make_room, transfers / tab.seat.bot_id)
+    folder = await trio.to_thread.run_sync(shelves.make_room, transfers / tab.seat.bot_id)
     paths = await trio.to_thread.run_sync(upload.stage, folder)
     if field["takes"]:
         document = tab.documents.holding(ref)
@@ -171,14 +168,3 @@ async def _upload(tab: Tab, upload: actions.Upload, transfers: Path) -> None:
     if len(paths) > 1 and not many:
         raise Refusal("not-actionable", f"Ref {ref} takes only one file.")
     await session.send("DOM.setFileInputFiles", files=list(map(str, paths)), **where)
-
-
-def _make_room(copies: Path) -> Path:
-    """A new folder. Nothing says when a page is done with a file, so the oldest copies go."""
-    copies.mkdir(exist_ok=True)
-    size = 0
-    for folder in sorted(copies.iterdir(), key=lambda each: -each.stat().st_mtime_ns):
-        size += sum(each.stat().st_size for each in folder.glob("*/*"))
-        if size > _KEPT_UPLOAD_BYTES:
-            shutil.rmtree(folder)
-    return Path(tempfile.mkdtemp(dir=copies))
