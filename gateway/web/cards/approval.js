@@ -18,8 +18,7 @@ export function describePower({ tool, power }) {
 }
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
-const BROWSING =
-  /^use the browser for this Session, with the logins of its profile ([\w-]+), starting with$/;
+const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w-]+)$/;
 
 /**
  * The host's English phrase as a sentence, with the bot's own folders named in place of their paths.
