@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 _SCHEMES = ("http://", "https://", "mailto:")
@@ -24,11 +26,27 @@ def parser() -> "MarkdownIt":
     markdown.validateLink = lambda url: url.lower().startswith(_SCHEMES)  # type: ignore[method-assign]
     assert markdown.linkify is not None
     markdown.linkify.set({"fuzzy_link": False})  # Or `setup.py` would be a site in Paraguay.
+    markdown.inline.ruler.at("emphasis", _emphasis)
     markdown.add_render_rule("link_open", _link)
     markdown.add_render_rule("image", _image)
     for cell in ("th_open", "td_open"):
         markdown.add_render_rule(cell, _cell)
     return markdown
+
+
+def _emphasis(state: "StateInline", silent: bool) -> bool:
+    """CommonMark wants a space beside `*` and punctuation, and Chinese is written with none."""
+    from markdown_it.rules_inline.emphasis import tokenize
+
+    start = state.pos
+    if not tokenize(state, silent):
+        return False
+    before = state.src[start - 1] if start else " "
+    after = state.src[state.pos] if state.pos < state.posMax else " "
+    if state.src[start] == "*" and any(east_asian_width(c) in ("W", "F") for c in before + after):
+        for delimiter in state.delimiters[start - state.pos :]:
+            delimiter.open, delimiter.close = not after.isspace(), not before.isspace()
+    return True
 
 
 def _anchor(url: object) -> str:

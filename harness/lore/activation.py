@@ -53,7 +53,8 @@ class _Candidate(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.rule.entry.title[:_MAX_LABEL]
+        entry = self.rule.entry
+        return (entry.title or next(iter(entry.keys), ""))[:_MAX_LABEL]
 
     def precedence(self) -> tuple[object, ...]:
         entry, place = self.rule.entry, (self.source.rank, self.rule.entry_id)

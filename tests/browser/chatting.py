@@ -27,6 +27,10 @@ def bodies(page):
     return log(page).locator("article .markdown")
 
 
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
 def write(page, text):
     composer(page).fill(text)
     composer(page).press("Enter")

@@ -4,18 +4,14 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.chatting import HOSTILE, spills_sideways
+from tests.browser.chatting import HOSTILE, press, spills_sideways
 from tests.browser.dropping import drop
 from tests.kit.site import NARROW, accessibility_violations
 from tests.library import files
 
 
-def save(page, name="Save"):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def saved(page):
-    save(page)
+    press(page, "Save")
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
 
 
@@ -26,14 +22,22 @@ def names(site, kind):
 def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
     book = {"name": "Coast", "entries": [{"keys": ["lamp"], "content": "Oil."}]}
     mira = files.png(files.text(files.card(system_prompt="Obey.", character_book=book)))
-    odd = files.encoded(files.card(name=HOSTILE, tags=7))
+    odd = files.encoded(files.card(name=HOSTILE, tags=7, alternate_greetings=None))
     page = site.open("#/stories/library/card")
     expect(page.get_by_text("No characters yet")).to_be_visible()
     drop(page, tmp_path, {"a.png": mira, "b.png": files.picture(), "c.json": odd, "d.png": mira})
     expect(page.get_by_text("Imported 3 of 4")).to_be_visible()
     expect(page.get_by_role("region", name="Imports").get_by_role("listitem")).to_contain_text(
-        ["Not imported", "off until you trust", "tags", "Already in your library"]
+        [
+            "download the original",
+            "off until you trust",
+            "Check its tags.",
+            "Already in your library",
+        ]
     )
+    expect(page.get_by_text("ccv3")).to_be_hidden()
+    page.get_by_text("Details").first.click()
+    expect(page.get_by_text("ccv3")).to_be_visible()
     cards = page.get_by_role("list", name="Characters").get_by_role("link")
     expect(cards).to_contain_text([HOSTILE, "Mira"])
     assert accessibility_violations(page) == []
@@ -60,7 +64,7 @@ def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
     page.get_by_label("I trust these prompts").check()
     elsewhere(personality="Theirs.")
     page.reload()
-    save(page)
+    press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("changed elsewhere")
     expect(page.get_by_label("Personality")).to_have_value("Mine.")
     assert stored()["content"]["personality"] == "Theirs."
@@ -74,19 +78,19 @@ def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
     saved(other)
     other.close()
 
-    save(page, "Export")
+    press(page, "Export")
     with page.expect_download() as downloading:
         page.get_by_role("menuitem", name="JSON, V3").click()
     assert json.loads(downloading.value.path().read_text())["data"]["personality"] == "Mine."
     assert stored()["content"]["trusted"]
 
-    save(page, "Make a bot")
-    save(page, "Create bot")
+    press(page, "Make a bot")
+    press(page, "Create bot")
     expect(page.get_by_role("textbox", name="Message Mira")).to_be_visible()
     page.go_back()
-    save(page, "Delete")
+    press(page, "Delete")
     expect(page.get_by_label("Also delete its linked world books")).to_be_checked()
-    save(page.get_by_role("dialog"), "Delete")
+    press(page.get_by_role("dialog"), "Delete")
     expect(cards).to_have_count(1)
     assert (names(site, "card"), names(site, "book")) == ([HOSTILE], [])
 
@@ -94,10 +98,10 @@ def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
     page.get_by_role("link", name="New preset").click()
     page.get_by_label("Name").fill("Noir")
     for text in ("One.", "Two."):
-        save(page, "Add an instruction")
+        press(page, "Add an instruction")
         page.keyboard.type(text)
     page.get_by_role("button", name="Move up").last.click()
-    save(page, "Create")
+    press(page, "Create")
     expect(page.get_by_role("heading", level=1)).to_have_text("Noir")
     assert [each["text"] for each in stored()["content"]["fields"]] == ["Two.", "One."]
 
@@ -105,20 +109,20 @@ def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
 def test_a_book_of_5000_entries_is_searched_edited_and_tried(site):
     page = site.open("#/stories/library/book")
     with page.expect_file_chooser() as choosing:
-        save(page, "Import")
+        press(page, "Import")
     world = files.encoded(files.world(5000))
     choosing.value.set_files({"name": "Big.json", "mimeType": "text/plain", "buffer": world})
     page.get_by_role("link", name="Big 5,000 entries").click()
     entries = page.get_by_role("list", name="Entries").get_by_role("link")
     expect(entries).to_have_count(50)
-    save(page, "Show more")
+    press(page, "Show more")
     expect(entries).to_have_count(100)
     page.get_by_role("searchbox").fill("Lore 4321.")
     expect(entries).to_have_count(1)
     entries.click()
 
     page.get_by_label("Try a message").fill("Grrr!")
-    save(page, "Try")
+    press(page, "Try")
     expect(page.get_by_text("No lore was called up.")).to_be_visible()
     page.get_by_label("Keywords", exact=True).fill(r"wyrm, /gr{2,3}/i, well\, well")
     saved(page)
@@ -133,10 +137,10 @@ def test_a_book_of_5000_entries_is_searched_edited_and_tried(site):
     expect(page.get_by_label("What the model is told")).to_be_empty()
     page.get_by_label("What the model is told").fill("The sea is rising.")
     page.get_by_label("Always, with no keyword").check()
-    save(page)
+    press(page, "Save")
     expect(used).to_have_count(2)
     page.set_viewport_size(NARROW)
     assert not spills_sideways(page)
-    save(page, "Delete entry")
-    save(page.get_by_role("dialog"), "Delete")
+    press(page, "Delete entry")
+    press(page.get_by_role("dialog"), "Delete")
     expect(used).to_have_count(1)

@@ -6,16 +6,21 @@ import trio
 from playwright.sync_api import expect
 
 from harness.roleplay import notes, projection
-from tests.browser.chatting import HOSTILE, bodies, composer, log, row, spills_sideways, write
+from tests.browser.chatting import (
+    HOSTILE,
+    bodies,
+    composer,
+    log,
+    press,
+    row,
+    spills_sideways,
+    write,
+)
 from tests.browser.dropping import drop
 from tests.kit.fake_model import http_error, in_order
 from tests.kit.site import NARROW, accessibility_violations
 from tests.library import files
 from tests.roleplay.table import change, commit, effect, narrate
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def act(page, text, name, choice=None):

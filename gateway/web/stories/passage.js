@@ -45,9 +45,15 @@ const FAILURES = {
   ),
 };
 
+const EDITED_LIBRARY = t(
+  "This reply changed your library, so it cannot be regenerated.",
+  "这条回复修改了资料库，因此不能重新生成。",
+);
+
 /** @param {string} warning */
 function warningOf(warning) {
-  const [kind, rule] = warning.split(" ");
+  const [kind] = warning.split(" ");
+  const rule = warning.slice(kind.length + 1);
   return {
     "cut-off": t("The model reached its length limit here.", "模型写到这里达到了长度上限。"),
     "state-not-updated": t(
@@ -79,6 +85,7 @@ export function passageRow(telling, passage) {
     editing ? editBox(telling, passage) : markdown(message.text),
     changes.length > 0 && h("ul", { class: "row wrap changes", "aria-label": changed }, changes),
     message.warnings.map((warning) => h("p", { class: "warned small" }, warningOf(warning))),
+    message.wrote_assets && h("p", { class: "muted small" }, EDITED_LIBRARY),
     !editing && actions(telling, passage),
   );
 }

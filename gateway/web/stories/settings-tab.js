@@ -1,6 +1,7 @@
 /** How one story is set up. A change applies from the next reply. */
 /** @import { StoryDetail, StorySlot } from "../protocol.js" */
 /** @import { Inputs } from "./inputs.js" */
+/** @import { Choices } from "./story-fields.js" */
 /** @import { Telling } from "./story-view.js" */
 import { randomId } from "../chat/unsent.js";
 import { component, fill, h } from "../core/dom.js";
@@ -9,10 +10,16 @@ import { Resource } from "../core/resource.js";
 import { call, Refusal } from "../core/rpc.js";
 import { editor } from "./editor.js";
 import { abreast, folded } from "./inputs.js";
-import { choicesOf, EVERY_KIND, KINDS } from "./library/kinds.js";
-import { MODES, modelChoices, numbered } from "./new-story.js";
+import {
+  eachOnce,
+  numbered,
+  oneAsset,
+  partAndModel,
+  presetStylesAndBooks,
+  readChoices,
+} from "./story-fields.js";
 
-/** @typedef {StoryDetail & {choices: Record<string, [string, string][]>}} Read */
+/** @typedef {StoryDetail & {choices: Choices}} Read */
 
 /** @type {Record<StorySlot, string>} */
 export const SLOTS = {
@@ -52,13 +59,8 @@ export const settingsTab = component("story-settings", (self, life, { storyId, d
 
 /** @param {string} story_id @returns {Promise<Read>} */
 async function read(story_id) {
-  const [detail, model, ...assets] = await Promise.all([
-    call("story.get", { story_id }),
-    modelChoices(),
-    ...EVERY_KIND.map(choicesOf),
-  ]);
-  const byKind = EVERY_KIND.map((kind, index) => [kind, assets[index]]);
-  return { ...detail, choices: { model, ...Object.fromEntries(byKind) } };
+  const [detail, choices] = await Promise.all([call("story.get", { story_id }), readChoices()]);
+  return { ...detail, choices };
 }
 
 /** Fills in what the form does not ask: the player is whom the Human plays. @param {any} profile */
@@ -72,44 +74,24 @@ function settled(profile) {
     );
     throw new Refusal("mistyped", text);
   }
-  /** @param {string[]} ids */
-  const once = (ids) => [...new Set(ids)];
-  const [lorebooks, writing_styles] = [resources.lorebooks, resources.writing_styles].map(once);
   return {
     ...profile,
     player_character_id: mine[0]?.character_id ?? null,
-    resources: { ...resources, lorebooks, writing_styles },
+    resources: eachOnce(resources),
   };
 }
 
 /** @param {Inputs} f @param {Read} read */
 function fields(f, read) {
   const { choices } = read;
-  /** @param {string} kind @param {string} label */
-  const one = (kind, label) =>
-    f.choice(`resources.${kind}`, label, [[null, t("None", "无")], ...choices[kind]]);
-  /** @param {string} key @param {"book" | "style"} kind @param {string} name @param {string} add */
-  const several = (key, kind, name, add) =>
-    f.list(`resources.${key}`, KINDS[kind].many, {
-      row: (row, number) => row.choice("item", `${name} ${number}`, choices[kind]),
-      add,
-      fresh: (items) => choices[kind].find(([id]) => !items.includes(id))?.[0],
-      hint: choices[kind].length ? "" : KINDS[kind].none,
-    });
   return [
     f.line("title", t("Title", "标题"), { maxlength: 200 }),
+    partAndModel(f, choices),
     abreast(
-      f.choice("model", t("Model", "模型"), choices.model),
-      f.choice("mode", t("Your part", "你的玩法"), MODES),
+      oneAsset(f, choices, "card", t("Character", "角色卡")),
+      oneAsset(f, choices, "persona", t("Persona", "人设")),
     ),
-    abreast(one("card", t("Character", "角色卡")), one("persona", t("Persona", "人设"))),
-    one("preset", t("Preset", "预设")),
-    several("lorebooks", "book", t("World book", "世界书"), t("Add a world book", "添加世界书")),
-    f.check(
-      "resources.card_books",
-      t("Use the character's own world books", "使用角色卡关联的世界书"),
-    ),
-    several("writing_styles", "style", t("Style", "文风"), t("Add a writing style", "添加文风")),
+    ...presetStylesAndBooks(f, choices),
     folded(t("Cast", "登场人物"), cast(f)),
     folded(t("Opening", "开场白"), opening(f, read)),
     folded(t("Advanced", "高级"), advanced(f)),

@@ -15,14 +15,16 @@ export function worded(value) {
 /** @param {StoryMessage["steps"]} steps @returns {{what: string, why?: string}[]} */
 export function changesOf(steps) {
   return steps.flatMap((step) => {
-    const name = step.namespace;
     if (step.action === "update") {
-      return step.changes.map((change) => ({ what: said(name, change), why: change.reason }));
+      return step.changes.map((change) => ({ what: said(change), why: change.reason }));
+    }
+    if (step.action === "define") {
+      const name = step.definition.title || step.namespace;
+      return [{ what: t(`Set up ${name}`, `设置了 ${name}`) }];
     }
     const what = {
-      define: t(`Set up ${name}`, `设置了 ${name}`),
-      reset: t(`Reset ${name}`, `重置了 ${name}`),
-      delete: t(`Removed ${name}`, `移除了 ${name}`),
+      reset: t("Back to the starting values", "恢复了初始值"),
+      delete: t("Stopped tracking a group", "不再记录一组状态"),
     }[step.action];
     return [{ what }];
   });
@@ -42,10 +44,10 @@ export function firstWords({ text }) {
   return h("p", { class: "clip muted small", dir: "auto" }, words);
 }
 
-/** @param {string} namespace @param {StateChange} change */
-function said(namespace, { op, path, value, by }) {
+/** @param {StateChange} change */
+function said({ op, path, value, by }) {
   const parts = path.split("/").map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
-  const name = parts.slice(1).join(" › ") || namespace;
+  const name = parts.slice(1).join(" › ") || t("Value", "值");
   if (op === "increment") return `${name} ${Number(by) < 0 ? "−" : "+"}${Math.abs(Number(by))}`;
   if (op === "remove") return t(`${name} removed`, `移除 ${name}`);
   return `${name} ${op === "append" ? "+" : "→"} ${worded(value)}`;

@@ -36,6 +36,17 @@ function parsed(text, label) {
   }
 }
 
+/** Or the later value would replace the earlier, unseen. @param {string[]} names */
+function requireDistinct(names) {
+  const twice = names.find((name, index) => names.indexOf(name) < index);
+  if (twice === undefined) return;
+  const why = t(
+    `“${twice}” is there already. Choose another name.`,
+    `已经有“${twice}”了，请换一个名称。`,
+  );
+  throw new Refusal("mistyped", why);
+}
+
 /** The host names the faulty part as a program would. @param {Refusal} refusal @returns {never} */
 function reworded(refusal) {
   const text = refusal.message
@@ -72,12 +83,13 @@ const nameAndValue = (f, prefix = "") =>
 /** @param {string} story_id @param {string[]} taken */
 export function openTrack(story_id, taken) {
   const fresh = () => ({ name: "", value: "" });
-  const f = new Inputs({ title: t("Story", "故事"), values: [fresh()] });
   let namespace = "story";
   for (let number = 2; taken.includes(namespace); number++) namespace = `story${number}`;
+  const f = new Inputs({ title: taken.length ? "" : t("Story", "故事"), values: [fresh()] });
   const action = () => {
     /** @type {{title: string, values: ReturnType<typeof fresh>[]}} */
     const { title, values } = f.record;
+    requireDistinct(values.map(({ name }) => name.trim()));
     const initial_value = Object.fromEntries(
       values.map(({ name, value }) => [name.trim(), guessed(value)]),
     );
@@ -102,8 +114,11 @@ export function openTrack(story_id, taken) {
 /** @param {Group} group */
 export function openAdd(group) {
   const f = new Inputs({ name: "", value: "" });
-  const action = () =>
-    correct(group, [f.record.name.trim()], { op: "set", value: guessed(f.record.value) });
+  const action = () => {
+    const name = f.record.name.trim();
+    requireDistinct([...Object.keys(group.of.value), name]);
+    return correct(group, [name], { op: "set", value: guessed(f.record.value) });
+  };
   const note = h("p", { class: "muted small" }, GOES_WITH_MESSAGE);
   openForm({ title: t("Add a value", "添加一项"), submit: SAVE, action }, nameAndValue(f), note);
 }

@@ -93,7 +93,10 @@ function rows(which, value, path) {
   if (isRecord(value) && Object.keys(value).length) {
     return Object.entries(value).flatMap(([key, inner]) => rows(which, inner, [...path, key]));
   }
-  const name = path.join(" › ") || which.namespace;
+  if (isRecord(value) && !path.length) {
+    return [button(t("Add a value", "添加一项"), () => openAdd(which), { class: "quiet" })];
+  }
+  const name = path.join(" › ") || t("Value", "值");
   const parts = [
     h("span", { class: "muted" }, name),
     " ",

@@ -1,5 +1,5 @@
 /** What can be done with a whole story, and with all of it from one message on. */
-/** @import { Story, StoryMessage } from "../protocol.js" */
+/** @import { Story, StoryMessage, StoryProfile } from "../protocol.js" */
 /** @import { Choice } from "../ui/overlays.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
@@ -31,18 +31,20 @@ export function openStoryMenu(event, story, ...others) {
   ]);
 }
 
+/** @param {string} story_id @param {(newest: StoryProfile) => StoryProfile} changes */
+export async function reconfigure(story_id, changes) {
+  const { story, profile } = await call("story.get", { story_id });
+  await call("story.configure", {
+    story_id,
+    expected_revision: story.profile_revision,
+    profile: { ...profile, ...changes(profile) },
+  });
+}
+
 /** @param {Story} story */
 function openRename({ story_id, title }) {
   const f = new Inputs({ title });
-  const action = async () => {
-    const { story, profile } = await call("story.get", { story_id });
-    const expected_revision = story.profile_revision;
-    await call("story.configure", {
-      story_id,
-      expected_revision,
-      profile: { ...profile, ...f.record },
-    });
-  };
+  const action = () => reconfigure(story_id, () => f.record);
   openForm({ title: t("Rename", "重命名"), submit: t("Save", "保存"), action }, titleField(f));
 }
 

@@ -5,12 +5,13 @@
 import { Place, stepThrough } from "../chat/place.js";
 import { assign, component, fill, h, reconcile } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { call } from "../core/rpc.js";
 import { button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { failure, loading } from "../ui/states.js";
 import { portrait } from "./library/kinds.js";
 import { draftRow, passageRow, unansweredRow } from "./passage.js";
+import { reconfigure } from "./story-actions.js";
+import { numbered } from "./story-fields.js";
 
 /** @type {(telling: Telling) => HTMLElement} */
 export const storyPages = component("story-pages", (self, life, telling) => {
@@ -138,17 +139,15 @@ function titlePageOf({ feed, detail }) {
 function titlePage({ storyId: story_id }, page) {
   const { opening, openings } = page;
   /** @param {number} step */
-  const turn = async (step) => {
-    const { story, profile } = await call("story.get", { story_id });
-    const scene = { ...profile.scene, opening_index: (opening + step + openings) % openings };
-    const expected_revision = story.profile_revision;
-    await call("story.configure", { story_id, expected_revision, profile: { ...profile, scene } });
+  const turn = (step) => {
+    const opening_index = (opening + step + openings) % openings;
+    return reconfigure(story_id, ({ scene }) => ({ scene: { ...scene, opening_index } }));
   };
   const chooser = h(
     "div",
     { class: "row muted small" },
     iconButton("back", t("Previous opening", "上一个开场白"), () => turn(-1)),
-    t(`Opening ${opening + 1} of ${openings}`, `开场白 ${opening + 1} / ${openings}`),
+    numbered(openings)[opening]?.[1],
     iconButton("forward", t("Next opening", "下一个开场白"), () => turn(1)),
   );
   return h(

@@ -10,7 +10,7 @@ import { stateTab } from "./state-tab.js";
 
 const TABS = [
   { name: "state", label: t("State", "状态"), make: stateTab },
-  { name: "lore", label: t("Lore", "设定"), make: loreTab },
+  { name: "lore", label: t("Lore", "世界书"), make: loreTab },
   { name: "settings", label: t("Settings", "设置"), make: settingsTab },
 ];
 

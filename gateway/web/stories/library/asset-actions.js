@@ -10,9 +10,9 @@ import { put } from "../../core/upload.js";
 import { attempt, button } from "../../ui/controls.js";
 import { download } from "../../ui/download.js";
 import { openForm, openMenu } from "../../ui/overlays.js";
+import { openFirstModel, readModels } from "../choosing-model.js";
 import { forgetTyped } from "../editor.js";
 import { Inputs } from "../inputs.js";
-import { modelChoices, openNoModel } from "../new-story.js";
 import { libraryHref } from "./kinds.js";
 
 /** @type {Record<string, [format: string, label: string][]>} */
@@ -70,10 +70,11 @@ export async function openDelete({ asset_id, kind, name, book_ids }) {
   );
 }
 
-/** @param {Asset} card */
-export async function openMakeBot({ asset_id, name }) {
-  const models = await modelChoices();
-  if (!models.length) return openNoModel();
+/** @param {Asset} card @returns {Promise<void>} */
+export async function openMakeBot(card) {
+  const { asset_id, name } = card;
+  const { choices: models } = await readModels();
+  if (!models.length) return openFirstModel(() => openMakeBot(card));
   const f = new Inputs({ name, model: models[0][0] });
   const action = async () => {
     const created = await call("library.create_bot", { card_id: asset_id, ...f.record });

@@ -10,7 +10,8 @@ import { section } from "../../ui/page.js";
 import { empty, shown } from "../../ui/states.js";
 import { Inputs } from "../inputs.js";
 import { loreReport } from "../lore-report.js";
-import { entryEditor, titleOf } from "./entry-editor.js";
+import { entryEditor } from "./entry-editor.js";
+import { entryName } from "./kinds.js";
 import { searchable } from "./searching.js";
 
 /** @param {AbortSignal} life @param {string} bookId @param {HTMLElement} settings */
@@ -61,11 +62,13 @@ function point(link) {
 /** @param {NumberedEntry} numbered */
 function row({ entry_id, entry }) {
   const when = entry.constant ? t("Always", "始终生效") : entry.keys?.join(", ");
+  const named = entry.title || entry.keys?.[0];
+  const about = [when || t("No keywords", "没有关键词"), !named && entry.content?.slice(0, 80)];
   const words = h(
     "div",
     { class: "grow" },
-    h("p", { class: "clip", dir: "auto" }, titleOf(entry)),
-    h("p", { class: "clip muted small", dir: "auto" }, when || t("No keywords", "没有关键词")),
+    h("p", { class: "clip", dir: "auto" }, entryName(entry_id, named)),
+    h("p", { class: "clip muted small", dir: "auto" }, about.filter(Boolean).join(" · ")),
   );
   const off = !entry.enabled && h("span", { class: "tag" }, t("Off", "已停用"));
   return h("li", {}, point(h("a", { class: "row grow", "data-entry": entry_id }, words, off)));

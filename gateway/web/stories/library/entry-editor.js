@@ -19,10 +19,6 @@ const BLANK = {
   ...{ group_weight: 100, sticky: 0, cooldown: 0, delay: 0 },
 };
 
-/** @param {LoreEntry} entry */
-export const titleOf = ({ title, keys, content }) =>
-  title || keys?.[0] || content?.slice(0, 80) || t("Untitled", "未命名");
-
 /** @type {(props: {bookId: string, entryId: string, open: (entryId: string | null) => void}) => HTMLElement} */
 export const entryEditor = component("entry-editor", (self, life, { bookId, entryId, open }) => {
   const [isNew, key] = [entryId === "new", `${bookId}/${entryId}/`];

@@ -7,13 +7,13 @@ import { call, Refusal } from "../../core/rpc.js";
 import { put } from "../../core/upload.js";
 import { Value } from "../../core/value.js";
 import { button, iconButton } from "../../ui/controls.js";
-import { explain } from "../../ui/errors.js";
 import { openNewStory } from "../new-story.js";
-import { entryCount, libraryHref, portrait } from "./kinds.js";
+import { factsOf, flaws, refusal } from "./import-notes.js";
+import { libraryHref, portrait } from "./kinds.js";
 
 const MAX_BYTES = 128 * 2 ** 20;
 
-/** @typedef {{key: string, file: File, result?: AssetImported, problem?: string, passing?: boolean}} Job */
+/** @typedef {{key: string, file: File, result?: AssetImported, problem?: {code: string, message: string}}} Job */
 
 const jobs = new Value(/** @type {Job[]} */ ([]));
 let queue = Promise.resolve();
@@ -26,7 +26,7 @@ export function bringIn(files, again = false) {
     queue = queue.then(async () => {
       const outcome = await carry(job, again).then(
         (result) => ({ result }),
-        (error) => ({ problem: explain(error), passing: error.code === "offline" }),
+        (error) => ({ problem: error }),
       );
       jobs.set(jobs.now.map((each) => (each === job ? { ...job, ...outcome } : each)));
     });
@@ -72,7 +72,7 @@ export function imports(life) {
 }
 
 /** @param {Job} job */
-function row({ key, file, result, problem, passing }) {
+function row({ key, file, result, problem }) {
   /** @param {boolean} again */
   const repeat = (again) => {
     jobs.set(jobs.now.filter((job) => job.key !== key));
@@ -80,13 +80,13 @@ function row({ key, file, result, problem, passing }) {
   };
   if (!result) {
     const state = problem
-      ? h("p", { class: "refused" }, t("Not imported. ", "未导入。"), problem)
+      ? refusal(file, problem)
       : h("p", { class: "muted" }, t("Importing…", "正在导入…"));
     return h(
       "li",
       { class: "row" },
       h("div", { class: "grow prose" }, h("strong", {}, file.name), state),
-      passing && button(t("Try again", "重试"), () => repeat(false)),
+      problem?.code === "offline" && button(t("Try again", "重试"), () => repeat(false)),
     );
   }
   const start = () => openNewStory(result.asset_id);
@@ -99,20 +99,9 @@ function row({ key, file, result, problem, passing }) {
       { class: "grow prose" },
       h("a", { href: libraryHref(result.kind, result.asset_id) }, result.name),
       h("p", { class: "muted small" }, [file.name, ...factsOf(result)].join(" · ")),
-      result.warnings.map((warning) => h("p", { class: "warned small" }, warning)),
+      flaws(result.warnings),
     ),
     result.duplicate && button(t("Import a copy", "再导入一份"), () => repeat(true)),
     result.kind === "card" && button(t("Start a story", "开始故事"), start, { class: "primary" }),
   );
-}
-
-/** @param {AssetImported} result */
-function factsOf({ duplicate, greetings, lore_entries, untrusted_overrides }) {
-  return [
-    duplicate && t("Already in your library", "资料库里已经有了"),
-    greetings > 1 && t(`${greetings} openings`, `${greetings} 个开场白`),
-    lore_entries && t("World book with ", "世界书，") + entryCount(lore_entries),
-    untrusted_overrides &&
-      t("Its own prompts are off until you trust them", "它自带的提示词在你信任前不会启用"),
-  ].filter(Boolean);
 }
