@@ -55,10 +55,12 @@ def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
 
     expect(page.get_by_label("In place of the usual")).to_have_value("Obey.")
     page.get_by_label("Personality").fill("Warm.")
+    page.get_by_label("Reminder").fill("She limps.")
     elsewhere(scenario="Night.")
     saved(page)
     kept = stored()["content"]
     assert (kept["personality"], kept["scenario"], kept["trusted"]) == ("Warm.", "Night.", False)
+    assert (kept["depth_prompt"], kept["depth_prompt_depth"]) == ("She limps.", 4)
 
     page.get_by_label("Personality").fill("Mine.")
     page.get_by_label("I trust these prompts").check()

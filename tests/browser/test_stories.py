@@ -130,12 +130,13 @@ def test_a_dropped_card_is_played_for_three_turns_regenerated_and_branched(site,
 def test_a_reply_streams_and_outlives_a_stop_a_failure_and_a_restart(site):
     style = site.call("library.create", content={"kind": "style", "name": "Terse", "text": "Cut."})
     story_id = site.call("story.create")["story"]["story_id"]
-    stalled = commit("**Rain** falls, then").in_fragments(4).paused(trio.Event(), after="falls")
+    stalled = commit("**Rain** *falls, then*").in_fragments(4).paused(trio.Event(), after="falls")
     site.world.fake.script = in_order(stalled, http_error(401), stalled, commit("Sun."))
     page = site.open(f"#/stories/{story_id}", viewport=NARROW)
     draft = log(page).locator("[aria-busy=true]")
     write(page, "Look up")
     expect(draft.locator("strong")).to_have_text("Rain")
+    expect(draft.locator("em")).to_contain_text("falls")
     composer(page).fill("Not yet")
     page.reload()
     expect(draft).to_contain_text("Rain falls")
@@ -168,13 +169,17 @@ def test_a_reply_streams_and_outlives_a_stop_a_failure_and_a_restart(site):
     assert profile["resources"]["writing_styles"] == [style["asset_id"]]
     assert (profile["cast"][1]["name"], profile["layout"][-1]) == ("Crow", "input")
 
+    last = site.call("story.timeline", story_id=story_id)["messages"][-1]["message_id"]
+    site.call("story.fork", story_id=story_id, message_id=last, title="Branch")
     press(page, "Story menu")
     page.get_by_role("menuitem", name="Delete story").click()
     page.get_by_role("link", name="Deleted stories").click()
     press(page, "More for Untitled story")
     page.get_by_role("menuitem", name="Purge").click()
+    expect(page.get_by_label("Also purge the stories branched")).not_to_be_checked()
     press(page.get_by_role("dialog"), "Purge")
     expect(page.get_by_text("No deleted stories")).to_be_visible()
+    assert [each["title"] for each in site.call("story.list")["stories"]] == ["Branch"]
     page.goto(page.url.replace("deleted", story_id))
     expect(page.get_by_text("There is nothing here.")).to_be_visible()
 

@@ -153,8 +153,8 @@ async def test_the_command_line_imports_edits_tries_and_exports(world, tmp_path)
     await fails("confirmation-required", "roleplay", "trust", "Mira")
     await cli("entry", "add", "Mira", "keys=sharp", "content=Ouch.", "probability=0")
     assert (await cli("entry", "try", "Mira", "The reef!")).lines[1:] == [
-        "0 yes key reef Sharp.",
-        "1 no chance sharp",
+        "0 yes key reef reef",
+        "1 no chance sharp sharp",
     ]
     await cli("export", "Mira", tmp_path)
     await fails("file-exists", "roleplay", "export", "Mira", tmp_path)

@@ -31,7 +31,7 @@ export async function openFirstModel(goOn) {
       return goOn();
     };
     const form = modelForm(presets, { submit: t("Continue", "继续"), saved });
-    return [h("p", { class: "muted" }, why), form];
+    return h("div", { class: "stack" }, h("p", { class: "muted" }, why), form);
   };
   openDialog(t("Add a model first", "先添加一个模型"), content, { wide: true });
 }

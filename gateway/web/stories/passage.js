@@ -13,7 +13,7 @@ import { markdown } from "../ui/markdown.js";
 import { openMenu } from "../ui/overlays.js";
 import { isComposing } from "../ui/typing.js";
 import { changesOf } from "./state-changes.js";
-import { openBranch, openDeleteFrom, openPurge } from "./story-actions.js";
+import { openBranch, openDeleteFrom, openPurgeMessage } from "./story-actions.js";
 
 /** @typedef {{message: StoryMessage, name: string, last: boolean, redo: boolean, editing: boolean}} Passage */
 
@@ -113,7 +113,7 @@ function actions({ storyId: story_id, feed, edits, jump }, { message, redo }) {
     const later = feed.messages.filter((each) => each.position > message.position).length;
     const rests = story.status !== "writing" && !story.deleted;
     const remove = () => openDeleteFrom(story_id, message, later);
-    const purge = () => openPurge(story_id, message_id);
+    const purge = () => openPurgeMessage(story_id, message_id);
     openMenu(event, [
       { label: t("Branch from here", "从这里另开故事"), action: () => openBranch(story, message) },
       rests && { label: t("Delete from here", "从这里删除"), action: remove, danger: true },
@@ -168,11 +168,27 @@ function editBox({ storyId: story_id, edits }, { message: { message_id, role, te
   return whole;
 }
 
+/** So that an *action* is in italics from its first word, and does not jump as it ends. @param {string} text */
+function withMarksClosed(text) {
+  const written = text
+    .trimEnd()
+    .replace(/\*{1,3}$/, "")
+    .trimEnd();
+  const line = written.slice(written.lastIndexOf("\n") + 1);
+  /** @type {string[]} */
+  const open = [];
+  for (const { 0: mark, index } of line.matchAll(/\*+/g)) {
+    if (open[0] === mark) open.shift();
+    else if (line[index + mark.length] !== " ") open.unshift(mark);
+  }
+  return written + open.join("");
+}
+
 /** @param {Value<string>} text @param {string} name */
 export function draftRow(text, name) {
   const sign = h("p", { class: "muted small writing" }, t("Writing…", "正在写…"));
   const props = { class: "passage assistant", "aria-busy": true };
-  return h("article", props, speaker(name), growingText({ text }), sign);
+  return h("article", props, speaker(name), growingText({ text, finish: withMarksClosed }), sign);
 }
 
 /** @param {Telling} telling @param {Pick<Story, "status" | "failure">} how */

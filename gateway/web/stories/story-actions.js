@@ -10,6 +10,8 @@ import { toast } from "../ui/toast.js";
 import { forgetTyped } from "./editor.js";
 import { Inputs } from "./inputs.js";
 
+const PURGE = t("Purge", "彻底清除");
+
 /** @param {Inputs} f */
 const titleField = (f) => f.line("title", t("Title", "标题"), { required: true, maxlength: 200 });
 
@@ -27,7 +29,7 @@ export function openStoryMenu(event, story, ...others) {
     !deleted && { label: t("Rename", "重命名"), action: () => openRename(story) },
     !deleted && { label: t("Delete story", "删除故事"), action: remove, danger: true },
     deleted && { label: t("Restore", "恢复"), action: () => call("story.restore", { story_id }) },
-    deleted && { label: t("Purge…", "彻底清除…"), action: () => openPurge(story_id), danger: true },
+    deleted && { label: t("Purge…", "彻底清除…"), action: () => openPurge(story), danger: true },
   ]);
 }
 
@@ -83,29 +85,48 @@ export function openDeleteFrom(story_id, { message_id }, later) {
   openForm({ title, submit: t("Delete", "删除"), action, danger: true }, h("p", {}, effect));
 }
 
-/** @param {string} story_id @param {string} [message_id] Only this message. */
-export async function openPurge(story_id, message_id) {
+/** @param {Story[]} stories */
+const titles = (stories) =>
+  h(
+    "ul",
+    {},
+    stories.map((each) => h("li", { class: "prose" }, h("strong", {}, each.title))),
+  );
+
+/** @param {string} story_id @param {string} message_id */
+export async function openPurgeMessage(story_id, message_id) {
   const { confirmation, stories } = await call("story.purge_report", { story_id, message_id });
+  const action = () => call("story.purge", { story_id, message_id, confirmation });
+  const effect = t(
+    "Its text is wiped from the disk for good, in each of these stories:",
+    "它的文字会从磁盘上永久抹去，涉及以下故事：",
+  );
+  const title = t("Purge this message?", "彻底清除这条消息？");
+  openForm({ title, submit: PURGE, action, danger: true }, h("p", {}, effect), titles(stories));
+}
+
+/** Its branches may be in play, so they go only if that is asked for. @param {Story} story */
+async function openPurge({ story_id, title: name }) {
+  const [alone, all] = await Promise.all(
+    [true, false].map((keep_forks) => call("story.purge_report", { story_id, keep_forks })),
+  );
+  const f = new Inputs({ branches: false });
   const action = async () => {
-    await call("story.purge", { story_id, message_id, confirmation });
-    for (const each of message_id ? [] : stories) forgetTyped(each.story_id);
+    const keep_forks = !f.record.branches;
+    const { confirmation, stories } = keep_forks ? alone : all;
+    await call("story.purge", { story_id, keep_forks, confirmation });
+    for (const each of stories) forgetTyped(each.story_id);
   };
-  const effect = message_id
-    ? t(
-        "Its text is wiped from the disk for good, in each of these stories:",
-        "它的文字会从磁盘上永久抹去，涉及以下故事：",
-      )
-    : t(
-        "It is wiped from the disk for good, with every story that was branched from it:",
-        "它和从它另开的所有故事都会从磁盘上永久抹去：",
-      );
-  const title = message_id
-    ? t("Purge this message?", "彻底清除这条消息？")
-    : t("Purge this story?", "彻底清除这个故事？");
-  const reached = stories.map((each) => h("li", { class: "prose" }, h("strong", {}, each.title)));
+  const branches = all.stories.filter((each) => each.story_id !== story_id);
+  const effect = t(`“${name}” is wiped from the disk for good.`, `“${name}”会从磁盘上永久抹去。`);
+  const copies = t("These stories have copies of its messages:", "以下故事里有它的消息副本：");
   openForm(
-    { title, submit: t("Purge", "彻底清除"), action, danger: true },
-    h("p", {}, effect),
-    h("ul", {}, reached),
+    { title: t("Purge this story?", "彻底清除这个故事？"), submit: PURGE, action, danger: true },
+    h("p", { class: "prose" }, effect),
+    alone.relatives.length > 0 && [h("p", {}, copies), titles(alone.relatives)],
+    branches.length > 0 &&
+      f.check("branches", t("Also purge the stories branched from it", "同时清除从它另开的故事"), {
+        hint: branches.map((each) => each.title).join(", "),
+      }),
   );
 }

@@ -5,16 +5,20 @@ import { forget, markdown, prepare } from "./markdown.js";
 
 const DRAFT_REST_MS = 60;
 
-/** One rendering at a time, however fast the text comes. @type {(draft: {text: Value<string>}) => HTMLElement} */
-export const growingText = component("growing-text", (self, life, { text }) => {
+/**
+ * One rendering at a time, however fast the text comes. `finish` may round off what there is so far.
+ * @type {(draft: {text: Value<string>, finish?: (text: string) => string}) => HTMLElement}
+ */
+export const growingText = component("growing-text", (self, life, { text, finish }) => {
+  const wanted = () => finish?.(text.now) ?? text.now;
   let drawn = "";
   let drawing = false;
   text.watch(life, async () => {
     if (drawing) return;
     drawing = true;
-    while (drawn !== text.now && !life.aborted) {
+    while (drawn !== wanted() && !life.aborted) {
       forget(drawn);
-      drawn = text.now;
+      drawn = wanted();
       await prepare([drawn]);
       fill(self, markdown(drawn));
       await new Promise((resolve) => setTimeout(resolve, DRAFT_REST_MS));

@@ -53,6 +53,12 @@ function card(f) {
       fresh: () => "",
     }),
     f.text("mes_example", t("Example dialogue", "对话示例")),
+    f.text("depth_prompt", t("Reminder", "角色提醒"), {
+      hint: t("The model reads it among the latest messages.", "模型会在最近几条消息之间读到它。"),
+    }),
+    f.number("depth_prompt_depth", t("How many messages back", "放在倒数第几条消息"), {
+      value: f.record.depth_prompt_depth ?? 4,
+    }),
     prompts,
     folded(
       t("Notes and credits, which no model reads", "备注与作者信息（模型不会读到）"),

@@ -120,6 +120,7 @@ function placing(f) {
       min: -(2 ** 31),
       hint: t("When room is short, higher ones are kept.", "空间不够时，优先保留数值高的。"),
     }),
+    f.check("ignore_budget", t("Keep it even when room is short", "空间不够时也保留")),
     f.choice("position", t("Place", "位置"), [
       ["before-character", t("Before the character", "角色之前")],
       ["after-character", t("After the character", "角色之后")],
