@@ -98,7 +98,7 @@ def test_cards_are_imported_edited_trusted_exported_and_deleted(site, tmp_path):
 
     page.get_by_role("link", name="Presets").click()
     page.get_by_role("link", name="New preset").click()
-    page.get_by_label("Name").fill("Noir")
+    page.get_by_label("Name", exact=True).fill("Noir")
     for text in ("One.", "Two."):
         press(page, "Add an instruction")
         page.keyboard.type(text)

@@ -25,7 +25,7 @@ def choose(page, menu, item):
 def create(page, shelf, name):
     page.get_by_role("link", name=shelf).click()
     page.get_by_role("link", name="New", exact=True).click()
-    page.get_by_label("Name").fill(name)
+    page.get_by_label("Name", exact=True).fill(name)
 
 
 def test_a_newcomer_goes_from_no_model_to_a_story_with_a_persona_preset_and_style(site, tmp_path):
