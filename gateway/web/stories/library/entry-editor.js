@@ -19,10 +19,6 @@ const BLANK = {
   ...{ group_weight: 100, sticky: 0, cooldown: 0, delay: 0 },
 };
 
-/** @param {LoreEntry} entry */
-export const titleOf = ({ title, keys, content }) =>
-  title || keys?.[0] || content?.slice(0, 80) || t("Untitled", "未命名");
-
 /** @type {(props: {bookId: string, entryId: string, open: (entryId: string | null) => void}) => HTMLElement} */
 export const entryEditor = component("entry-editor", (self, life, { bookId, entryId, open }) => {
   const [isNew, key] = [entryId === "new", `${bookId}/${entryId}/`];
@@ -124,6 +120,7 @@ function placing(f) {
       min: -(2 ** 31),
       hint: t("When room is short, higher ones are kept.", "空间不够时，优先保留数值高的。"),
     }),
+    f.check("ignore_budget", t("Keep it even when room is short", "空间不够时也保留")),
     f.choice("position", t("Place", "位置"), [
       ["before-character", t("Before the character", "角色之前")],
       ["after-character", t("After the character", "角色之后")],
