@@ -113,7 +113,7 @@ async def test_a_subscription_follows_a_renamed_bot_over_a_restart(world, client
 
 async def test_activity_tells_what_a_bot_is_doing(client, model):
     async with client.activity() as events:
-        assert [bot.phase for bot in (await anext(events)).bots] == [Phase.IDLE]
+        assert (await anext(events)).bots == []
         await client.send("Ada", "hello")
         assert (await anext(events)).bot.phase is Phase.THINKING
 
