@@ -30,7 +30,7 @@ from harness.store.transaction import Db, Tx
 methods = Methods()
 
 _Purged = Annotated[str | None, about("Only this message, even if it was deleted.")]
-_KeepForks = Annotated[bool, about("Leave the story's forks, with their copies of its messages.")]
+_KeepForks = Annotated[bool, about("By default a story's forks stay. With false, they go too.")]
 
 
 @methods.add("story.create")
@@ -84,7 +84,7 @@ def story_restore(tx: Tx, *, story_id: str) -> Story:
 
 @methods.add("story.purge_report")
 def story_purge_report(
-    db: Db, *, story_id: str, message_id: _Purged = None, keep_forks: _KeepForks = False
+    db: Db, *, story_id: str, message_id: _Purged = None, keep_forks: _KeepForks = True
 ) -> StoryPurgeReport:
     """Which stories a purge would reach. Changes nothing."""
     from harness.purge import stories
@@ -99,9 +99,9 @@ async def story_purge(
     story_id: str,
     confirmation: Annotated[str, about("From `story.purge_report`.")],
     message_id: _Purged = None,
-    keep_forks: _KeepForks = False,
+    keep_forks: _KeepForks = True,
 ) -> Purged:
-    """Remove a story with all its forks, or one message from every fork and context, for good."""
+    """Remove a story, or one message from every fork and context, for good."""
     from actors import purging
     from harness.purge import stories
 
@@ -155,7 +155,7 @@ async def story_stop(peer: Peer, *, story_id: str) -> Story:
 
 @methods.add("story.retry")
 def story_retry(tx: Tx, *, story_id: str) -> Story:
-    """Ask again for a reply to the user's unanswered messages."""
+    """Ask again for a reply to the user's unanswered messages, or for a failed regeneration."""
     return playing.retry(tx, story_id)
 
 
@@ -179,7 +179,7 @@ def story_regenerate(
     message_id: Annotated[str, about("The last reply, or a message that it answers.")],
     text: Annotated[str | None, about("Save this as the user's message first.")] = None,
 ) -> Story:
-    """Take back the last reply with its effects, and have it written again."""
+    """Have the last reply written again. It and its effects stand until the new one commits."""
     return playing.regenerate(tx, story_id, message_id, text)
 
 

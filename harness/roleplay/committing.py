@@ -8,7 +8,7 @@ from msgspec import Struct
 from harness.errors import Refusal, require_at_most
 from harness.ids import mint
 from harness.quoting import clip
-from harness.roleplay import notes, projection, tally
+from harness.roleplay import notes, projection, reading, tally
 from harness.roleplay.context import frozen
 from harness.roleplay.records import MAX_PROSE
 from harness.roleplay.state import checks, steps
@@ -60,7 +60,8 @@ def is_committed(transcript: Transcript) -> bool:
 
 def state(db: Db, transcript: Transcript) -> State:
     """As this turn sees it."""
-    return steps.fold(tally.current(db, transcript.session_id), _staged(transcript))
+    story = reading.get(db, transcript.session_id)
+    return steps.fold(tally.without(db, story.story_id, story.replacing), _staged(transcript))
 
 
 def takes_effects(state: State) -> bool:
@@ -83,7 +84,7 @@ def commit(
     references: Sequence[Reference] = (),
     warnings: Sequence[str] = (),
 ) -> list[str]:
-    """Returns the warnings. Every check comes before the one write."""
+    """Returns the warnings. Every check comes before the first write."""
     reply, before = prose(transcript), state(tx, transcript)
     if not reply.text:
         raise Refusal(
@@ -107,6 +108,8 @@ def commit(
         *((*_staged(transcript), *updates), tuple(warned)),
         wrote_assets=any(isinstance(note, notes.WroteAsset) for note in noted(transcript)),
     )
+    if replacing := reading.get(tx, transcript.session_id).replacing:
+        projection.write_in(tx, transcript, notes.Retracted(replacing))
     projection.write_in(tx, transcript, committed)
     return warned
 

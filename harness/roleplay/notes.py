@@ -44,7 +44,13 @@ class Said(_Note, frozen=True, tag="said"):
 
 
 class Asked(_Note, frozen=True, tag="asked"):
-    """The user's unanswered messages are owed a reply once more."""
+    """The user's last messages are owed a reply once more.
+
+    The reply at the position `replacing` stands until the new one commits, in one step with its
+    retraction. Only the turn sees the story without it, so a failure has nothing to put back.
+    """
+
+    replacing: int | None = None
 
 
 class Edited(_Note, frozen=True, tag="edited"):
@@ -87,6 +93,7 @@ class Assembled(_Note, frozen=True, tag="assembled"):
     history_from: int  # Positions: the first message that is given whole,
     input_from: int  # and the first that is unanswered.
     tokens: int
+    replacing: int | None = None  # This reply stood too, and was left out with its steps.
     left_out: bool = False
     fired: list[LoreFired] = []
     missed: list[LoreMissed] = []

@@ -63,12 +63,13 @@ def give_up(tx: Tx, story_id: SessionId, failure: Failure | None) -> None:
 
 
 def retry(tx: Tx, story_id: str) -> Story:
-    if reading.get(tx, story_id).status is StoryStatus.WRITING:
-        return reading.get(tx, story_id)
+    story = reading.get(tx, story_id)
+    if story.status is StoryStatus.WRITING:
+        return story
     resting = at_rest(tx, story_id)
-    if not any(last.role == "user" for last in reading.newest(tx, resting, 1)):
+    if not (story.replacing or any(last.role == "user" for last in reading.newest(tx, resting, 1))):
         raise Refusal("nothing-to-answer", "No message is waiting for a reply. Send one.")
-    return _after(tx, resting, notes.Asked())
+    return _after(tx, resting, notes.Asked(story.replacing))
 
 
 def edit(tx: Tx, story_id: str, message_id: str, text: str) -> Story:
@@ -82,7 +83,8 @@ def delete_from(tx: Tx, story_id: str, message_id: str) -> Story:
 
 
 def regenerate(tx: Tx, story_id: str, message_id: str, text: str | None) -> Story:
-    """The user's messages stay where they are, and are owed a reply again."""
+    """The user's messages stay where they are, and are owed a reply again. New text for one is an
+    edit like any other, and lasts whatever becomes of the turn."""
     resting = at_rest(tx, story_id)
     target = reading.message(tx, resting, message_id)
     reply = reading.reply_after(tx, resting, target.position)
@@ -96,8 +98,7 @@ def regenerate(tx: Tx, story_id: str, message_id: str, text: str | None) -> Stor
         raise Refusal(
             "not-regenerable", "This reply changed the library, which cannot be undone. Edit it."
         )
-    retracted = [notes.Retracted(reply.position)] if reply else []
-    return _after(tx, resting, *_edit(target, text), *retracted, notes.Asked())
+    return _after(tx, resting, *_edit(target, text), notes.Asked(reply.position if reply else None))
 
 
 def change_state(tx: Tx, story_id: str, step: Step, expected_revision: int) -> None:

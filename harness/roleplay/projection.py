@@ -76,8 +76,10 @@ def _apply(tx: Tx, story_id: SessionId, seq: int, at: float, note: Note) -> bool
                 row.add("assistant", notes.Committed(note.message_id, note.text))
         case notes.Said():
             row.add("user", notes.Committed(note.message_id, note.text))
+            row.set(replacing=None)
             row.settle(StoryStatus.WRITING)
         case notes.Asked():
+            row.set(replacing=note.replacing)
             row.settle(StoryStatus.WRITING)
         case notes.Committed():
             row.add("assistant", note, of_turn=True)
@@ -86,10 +88,12 @@ def _apply(tx: Tx, story_id: SessionId, seq: int, at: float, note: Note) -> bool
                 tally.take(tx, story_id, seq, note.steps, owned=True)
         case notes.GaveUp(failure):
             row.settle(StoryStatus.FAILED if failure else StoryStatus.STOPPED, failure)
+            row.return_to_kept_context()
         case notes.Edited():
             row.edit(note)
         case notes.Retracted():
             row.hide(note.position)
+            row.set(replacing=None)
             row.settle(StoryStatus.IDLE)
             tally.undo(tx, story_id, seq, note.position)
         case notes.Stepped(step):
@@ -119,6 +123,13 @@ class _Rows:
 
     def settle(self, status: StoryStatus, failure: Failure | None = None) -> None:
         self.set(status=status, failure=as_json(failure) if failure else None)
+
+    def return_to_kept_context(self) -> None:
+        self._run(
+            """UPDATE stories SET context_seq = (
+                   SELECT context_seq FROM story_messages WHERE story_id = ?1 AND since = replacing)
+               WHERE story_id = ?1 AND replacing IS NOT NULL"""
+        )
 
     def add(self, role: Speaker, message: notes.Committed, *, of_turn: bool = False) -> None:
         text = message.text

@@ -86,9 +86,9 @@ def reply_after(db: Db, story_id: SessionId, position: int) -> StoryMessage | No
     return next(iter(_messages(db, sql, story_id, position)), None)
 
 
-def last_reply(db: Db, story_id: SessionId) -> StoryMessage | None:
-    sql = f"{_STANDING} AND role = 'assistant' ORDER BY position DESC LIMIT 1"
-    return next(iter(_messages(db, sql, story_id)), None)
+def reply_before(db: Db, story_id: SessionId, position: int) -> StoryMessage | None:
+    sql = f"{_STANDING} AND position < ?2 AND role = 'assistant' ORDER BY position DESC LIMIT 1"
+    return next(iter(_messages(db, sql, story_id, position)), None)
 
 
 def has_begun(db: Db, story_id: SessionId) -> bool:

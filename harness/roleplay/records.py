@@ -31,6 +31,7 @@ class Story(Struct, frozen=True):
     card_id: str | None
     status: StoryStatus
     failure: Failure | None
+    replacing: int | None  # The position of a reply that stands until its regeneration succeeds.
     revision: int  # Rises with every change that a client can see, by one or more.
     profile_revision: int
     state_revision: int  # The `revision` at which the state last changed.

@@ -7,6 +7,7 @@ CREATE TABLE stories (
     card_id          TEXT,
     status           TEXT NOT NULL DEFAULT 'idle',
     failure          TEXT,
+    replacing        INTEGER,
     revision         INTEGER NOT NULL DEFAULT 0,
     profile_revision INTEGER NOT NULL DEFAULT 0,
     state_revision   INTEGER NOT NULL DEFAULT 0,
@@ -15,7 +16,7 @@ CREATE TABLE stories (
     deleted          INTEGER NOT NULL DEFAULT 0,
     created_at       REAL NOT NULL,
     updated_at       REAL NOT NULL,
-    context_seq      INTEGER,  -- Of the newest turn, whatever became of it.
+    context_seq      INTEGER,  -- Of the newest turn, but for a regeneration that was given up.
     profile          TEXT NOT NULL DEFAULT '{}'
 ) STRICT;
 

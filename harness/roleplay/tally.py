@@ -5,6 +5,7 @@ from itertools import chain
 
 import msgspec
 
+from harness import cursors
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.roleplay.state.records import MAX_STATE_BYTES, State, Step
@@ -23,13 +24,19 @@ def current(db: Db, story_id: SessionId) -> State:
     )
 
 
-def as_of(db: Db, story_id: SessionId, seq: int) -> State:
+def without(db: Db, story_id: SessionId, position: int | None) -> State:
+    """What `undo` would leave, if there is a position to undo from."""
+    return _folded(db, story_id, position) if position else current(db, story_id)
+
+
+def as_of(db: Db, story_id: SessionId, seq: int, replacing: int | None) -> State:
+    """What `without` gave at the event `seq`."""
     if db.value("SELECT state_revision FROM stories WHERE story_id = ?", story_id) < seq:
-        return current(db, story_id)
+        return without(db, story_id, replacing)
     rows = db.column(
-        """SELECT steps FROM story_steps
-           WHERE story_id = ?1 AND seq < ?2 AND coalesce(until, ?2) >= ?2 ORDER BY seq""",
-        *(story_id, seq),
+        """SELECT steps FROM story_steps WHERE story_id = ?1 AND seq < ?2
+           AND coalesce(until, ?2) >= ?2 AND NOT (owned AND seq >= ?3) ORDER BY seq""",
+        *(story_id, seq, replacing or seq),
     )
     return fold({}, chain.from_iterable(map(decode_steps, rows)))
 
@@ -41,7 +48,7 @@ def require_room(state: State) -> None:
 
 def take(tx: Tx, story_id: SessionId, seq: int, steps: Sequence[Step], *, owned: bool) -> None:
     state = as_json(fold(current(tx, story_id), steps))
-    due = seq - _last_checkpoint(tx, story_id) > _EVENTS_BETWEEN_CHECKPOINTS
+    due = seq - _last_checkpoint(tx, story_id, seq) > _EVENTS_BETWEEN_CHECKPOINTS
     tx.run(
         "INSERT INTO story_steps VALUES (?, ?, NULL, ?, ?, ?)",
         *(story_id, seq, owned, as_json(steps), state if due else None),
@@ -64,23 +71,27 @@ def undo(tx: Tx, story_id: SessionId, seq: int, position: int) -> None:
 
 
 def refold(tx: Tx, story_id: SessionId, seq: int) -> None:
-    start = _last_checkpoint(tx, story_id)
-    saved = tx.value(
+    _keep(tx, story_id, seq, as_json(_folded(tx, story_id, cursors.END)))
+
+
+def _folded(db: Db, story_id: SessionId, end: int) -> State:
+    """From `end` on, only the steps that go with no message count."""
+    start = _last_checkpoint(db, story_id, end)
+    saved = db.value(
         "SELECT checkpoint FROM story_steps WHERE story_id = ? AND seq = ?", story_id, start
     )
-    rows = tx.column(
-        """SELECT steps FROM story_steps
-           WHERE story_id = ? AND seq > ? AND until IS NULL ORDER BY seq""",
-        *(story_id, start),
+    rows = db.column(
+        """SELECT steps FROM story_steps WHERE story_id = ? AND seq > ? AND until IS NULL
+           AND NOT (owned AND seq >= ?) ORDER BY seq""",
+        *(story_id, start, end),
     )
-    state = fold(_decode_state(saved or "{}"), chain.from_iterable(map(decode_steps, rows)))
-    _keep(tx, story_id, seq, as_json(state))
+    return fold(_decode_state(saved or "{}"), chain.from_iterable(map(decode_steps, rows)))
 
 
-def _last_checkpoint(db: Db, story_id: SessionId) -> int:
+def _last_checkpoint(db: Db, story_id: SessionId, before: int) -> int:
     sql = """SELECT max(seq) FROM story_steps INDEXED BY story_checkpoints
-             WHERE story_id = ? AND checkpoint IS NOT NULL"""
-    return db.value(sql, story_id) or 0
+             WHERE story_id = ? AND seq < ? AND checkpoint IS NOT NULL"""
+    return db.value(sql, story_id, before) or 0
 
 
 def _keep(tx: Tx, story_id: SessionId, seq: int, state: str) -> None:

@@ -154,6 +154,20 @@ def test_a_reply_streams_and_outlives_a_stop_a_failure_and_a_restart(site):
     site.start()
     expect(bodies(page)).to_have_text(["Look up", "Sun."])
 
+    site.world.fake.script = in_order(stalled, http_error(401), commit("Snow."))
+    act(page, "Sun.", "Regenerate")
+    expect(draft).to_contain_text("Rain falls")
+    expect(log(page)).not_to_contain_text("Sun.")
+    press(page, "Stop")
+    expect(log(page)).to_contain_text("You stopped the reply. The earlier reply is kept.")
+    press(page, "Try again")
+    expect(page.get_by_role("alert")).to_contain_text("The earlier reply is kept.")
+    expect(bodies(page)).to_have_text(["Look up", "Sun."])
+    assert accessibility_violations(page) == []
+    press(page, "Try again")
+    expect(bodies(page)).to_have_text(["Look up", "Snow."])
+    expect(page.get_by_role("button", name="Try again")).to_be_hidden()
+
     press(page, "Story menu")
     page.get_by_role("menuitem", name="Story settings").click()
     press(page, "Add a writing style")

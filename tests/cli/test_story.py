@@ -1,6 +1,7 @@
 import trio
 
 from harness.library.records import Card
+from tests.kit.fake_model import http_error
 from tests.kit.world import open_world
 from tests.roleplay.table import Table, book, commit, narrate, shelve
 
@@ -48,6 +49,9 @@ async def test_prose_streams_in_a_terminal_and_ctrl_c_stops_only_the_reply(world
         world.fake.script = narrate
         await terminal.type("/again Run.\n")
         await terminal.expect("re: Run.", "User> ")
+        world.fake.script = lambda request: http_error(401)
+        await terminal.type("/again\n")
+        await terminal.expect("The earlier reply is kept: /again", "User> ")
     assert await table.texts() == ["Run.", "re: Run."]
 
 

@@ -100,18 +100,23 @@ async def test_a_purged_message_leaves_the_state_and_the_state_stays_valid(world
     assert (await table.do("story_state.get"))["state_revision"] > seen
 
 
-async def test_a_purged_story_takes_its_forks_along_and_leaves_the_others(world, table):
+async def test_a_purged_story_takes_its_forks_along_only_if_asked(world, table):
     await table.say("Hello.")
     fork = await table.fork((await table.ids())[-1])
     await fork.say(SECRET)
-    stale = await fork.do("purge_report")
+    stale = await fork.do("purge_report", keep_forks=False)
     second = await fork.fork((await fork.ids())[-1])
-    assert (await fork.refusal("purge", confirmation=stale["confirmation"])).code == "conflict"
+    refusal = await fork.refusal("purge", confirmation=stale["confirmation"], keep_forks=False)
+    assert refusal.code == "conflict"
+    middle = await fork.fork((await fork.ids())[-1])
+    last = await middle.fork((await middle.ids())[-1])
+    assert await purge(middle) == {middle.id}
+    assert await purge(last) == {last.id}
     world.fake.script = lambda request: silence()
     await second.do("subscribe")
     await second.send("And?")
     await world.fake.wait_for_requests(3)
-    assert await purge(fork) == {fork.id, second.id}
+    assert await purge(fork, keep_forks=False) == {fork.id, second.id}
     await world.rpc.until(lambda: world.rpc.notifications("story.gone"))
     assert not on_disk(world)
     assert [each["story_id"] for each in (await world.call("story.list"))["stories"]] == [table.id]

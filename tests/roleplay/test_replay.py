@@ -19,6 +19,7 @@ class Account:
     def __init__(self, table, events):
         self.table, self.events = table, events
         self.view, self.revision, self.log = [], 0, []
+        self.redoing = False  # The last reply has outlived a regeneration.
 
     @property
     def messages(self):
@@ -28,6 +29,7 @@ class Account:
         at = next(at for at, event in enumerate(self.events) if event is message)
         kept = [e for e in self.events[at:] if isinstance(e, tuple) and e[0] == "define"]
         self.events = self.events[:at] + kept
+        self.redoing = False
 
     def values(self):
         values = {}
@@ -51,8 +53,13 @@ class Game:
         return f"w{self.count}"
 
     async def turn(self, account, start):
-        """`start` makes a reply owed."""
-        fate = self.random.choice(["commit"] * 6 + ["fail", "invalid", "stop", "crash"])
+        """`start` makes a reply owed. One that is last already is replaced, if the turn commits."""
+        seen = Account(account.table, account.events)
+        account.redoing = account.messages[-1]["role"] == "assistant"
+        if account.redoing:
+            seen.cut(account.messages[-1])
+        commits = ["commit"] * (2 if account.redoing else 6)
+        fate = self.random.choice([*commits, "fail", "invalid", "stop", "crash"])
         name, word = self.random.choice(list(account.values())), self.word()
         asked, arrived = [], trio.Event()
 
@@ -76,14 +83,29 @@ class Game:
         await start()
         with trio.fail_after(PATIENCE_SECONDS):
             await arrived.wait()
-        assert list(told(asked[0])) == [message["text"] for message in account.messages]
+        assert list(told(asked[0])) == [message["text"] for message in seen.messages]
+        assert state_in(message.text for message in asked[0].messages) == seen.values()
+        if fate in ("stop", "crash"):
+            await self.check(account)
+            if self.random.randrange(3) == 0:
+                await self.fork(account)
         if fate == "stop":
             await account.table.do("stop")
         if fate == "crash":
             await self.restart(account)
         await account.table.wait()
         if fate in ("commit", "crash"):
-            account.events.append({"role": "assistant", "text": word, "appended": (name, word)})
+            reply = {"role": "assistant", "text": word, "appended": (name, word)}
+            account.events, account.redoing = [*seen.events, reply], False
+            assert asked[-1].raw == asked[0].raw
+            prompt = (await account.table.do("context", offset=0))["prompt"]
+            assert [each["text"] for each in prompt[1:]] == [m.text for m in asked[0].messages]
+
+    async def retry(self, account):
+        if account.redoing or account.messages[-1]["role"] == "user":
+            await self.turn(account, lambda: account.table.do("retry"))
+        else:
+            assert (await account.table.refusal("retry")).code == "nothing-to-answer"
 
     async def send(self, account):
         text = self.word()
@@ -96,7 +118,6 @@ class Game:
             return
         at, text = len(messages) - 1, None
         if messages[at]["role"] == "assistant":
-            account.cut(messages[at])
             at -= self.random.randrange(2)
         if messages[at]["role"] == "user" and self.random.randrange(2):
             text = messages[at]["text"] = self.word()
@@ -190,6 +211,11 @@ def told(request):
             yield from line.get("summary", line.get("user", "")).split()
 
 
+def state_in(texts):
+    lines = (line for text in texts for line in data(text))
+    return {line["namespace"]: line["value"] for line in lines if "revision" in line}
+
+
 def with_rebuild(tx, story_id):
     """The rebuild is undone, so that it cannot mend what would go wrong later."""
 
@@ -219,7 +245,7 @@ async def test_any_sequence_of_actions_equals_a_rebuild_from_the_log(world, seed
     game = Game(world, seed)
     game.accounts.append(first := Account(table, [{"role": "assistant", "text": "Dawn."}]))
     await game.define(first)
-    actions = [game.send] * 7 + [game.regenerate, game.edit, game.correct] * 2
+    actions = [game.send] * 7 + [game.regenerate] * 4 + [game.retry, game.edit, game.correct] * 2
     actions += [game.delete, game.delete, game.fork, game.define, game.restart]
     for _ in range(70):
         account = game.random.choice(game.accounts[-2:])

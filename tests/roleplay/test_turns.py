@@ -122,6 +122,39 @@ async def test_a_stop_drops_the_draft_and_nothing_else_may_change_meanwhile(worl
     assert "Half" not in whole(world.fake.requests[-1])
 
 
+@pytest.mark.parametrize("status", ["failed", "stopped"])
+async def test_a_regeneration_that_does_not_commit_leaves_the_story_as_it_was(world, status):
+    lore = await book(
+        world, {"keys": ("walk",), "content": "Mud."}, {"keys": ("wolf",), "content": "Fur."}
+    )
+    table = await Table.open(world, resources={"lorebooks": [lore]})
+    await table.define({"hp": 10})
+    world.fake.script = in_order(commit("A wolf bites.", effects=[HURT]))
+    await table.say("I walk.")
+    said, _ = await table.ids()
+
+    async def standing():
+        reply = (await table.messages())[-1]
+        return reply, await table.do("story_state.get"), await table.do("context", offset=0)
+
+    before = await standing()
+    world.fake.script = in_order(http_error(401) if status == "failed" else silence())
+    await table.do("regenerate", message_id=said, text="I run.")
+    await world.fake.wait_for_requests(2)
+    assert (await table.do("wait" if status == "failed" else "stop"))["status"] == status
+    await world.restart()
+    assert await standing() == before
+    assert await table.texts() == ["I run.", "A wolf bites."]
+
+    scratch = effect(1, change("increment", "/hp", by=-1))
+    world.fake.script = in_order(commit("A thorn.", effects=[scratch]))
+    await table.do("retry")
+    assert (await table.wait())["replacing"] is None
+    assert await table.texts() == ["I run.", "A thorn."]
+    assert await table.values() == {"story": {"hp": 9}}
+    assert (await table.do("context"))["fired"] == []
+
+
 async def test_a_send_is_idempotent_even_after_an_edit_or_a_deletion(world, table):
     first = await table.do("send", message_id="m", text="Hi.")
     assert await table.do("send", message_id="m", text="Hi.") == first

@@ -66,7 +66,8 @@ async def reply(
     if now.status is not StoryStatus.IDLE:
         page.add("\n" * cli.interactive)
         why = now.failure.detail if now.failure else "The reply was stopped."
-        again = f"Your message is kept: `botharness story retry {story_id}`."
+        kept = "The earlier reply" if now.replacing else "Your message"
+        again = f"{kept} is kept: `botharness story retry {story_id}`."
         raise Refusal(now.failure.code if now.failure else "cancelled", f"{why} {again}")
     newest = await client.call("story.timeline", StoryPage, story_id=story_id, limit=1)
     for message in newest.messages:

@@ -191,17 +191,20 @@ export function draftRow(text, name) {
   return h("article", props, speaker(name), growingText({ text, finish: withMarksClosed }), sign);
 }
 
-/** @param {Telling} telling @param {Pick<Story, "status" | "failure">} how */
-export function unansweredRow({ storyId: story_id }, { status, failure }) {
+/** @param {Telling} telling @param {Pick<Story, "status" | "failure" | "replacing">} how */
+export function unansweredRow({ storyId: story_id }, { status, failure, replacing }) {
   const retry = () => call("story.retry", { story_id });
+  const again = t("Try again", "重试");
+  const kept = replacing
+    ? t(" The earlier reply is kept.", "原来的回复已保留。")
+    : t(" Your message is kept.", "你的消息已保留。");
   if (!failure) {
     const why = status === "stopped" && t("You stopped the reply.", "你停止了回复。");
-    const ask = button(t("Write a reply", "生成回复"), retry);
-    return h("div", { class: "unanswered row wrap muted" }, why, ask);
+    const ask = button(replacing ? again : t("Write a reply", "生成回复"), retry);
+    return h("div", { class: "unanswered row wrap muted" }, why, !!replacing && kept, ask);
   }
   const why =
     FAILURES[failure.code] ?? t("The reply broke off. Try again.", "回复中断了，请重试。");
-  const kept = t(" Your message is kept.", "你的消息已保留。");
   const [target, remedy] =
     failure.code === "model-unavailable"
       ? [href(["settings", "models"]), t("Model settings", "模型设置")]
@@ -215,7 +218,7 @@ export function unansweredRow({ storyId: story_id }, { status, failure }) {
     h(
       "div",
       { class: "row wrap" },
-      button(t("Try again", "重试"), retry),
+      button(again, retry),
       h("a", { class: "button", href: target }, remedy),
     ),
   );

@@ -97,7 +97,7 @@ export const storyPages = component("story-pages", (self, life, telling) => {
 
 /**
  * @param {Telling} telling
- * @returns {(Passage | {key: string, name: string} | {key: string} & Pick<Story, "status" | "failure">)[]}
+ * @returns {(Passage | {key: string, name: string} | {key: string} & Pick<Story, "status" | "failure" | "replacing">)[]}
  */
 function rowsOf({ feed, detail, edits }) {
   const { story, shown } = feed.now;
@@ -116,9 +116,13 @@ function rowsOf({ feed, detail, edits }) {
     editing: message.message_id in edits.now,
   }));
   if (!story || !feed.atEnd || story.deleted) return rows;
-  if (story.status === "writing") return [...rows, { key: "draft", name: narrator }];
-  const { status, failure } = story;
-  return last?.role === "user" ? [...rows, { key: "unanswered", status, failure }] : rows;
+  const { status, failure, replacing } = story;
+  if (status === "writing") {
+    const others = rows.filter(({ message }) => message.position !== replacing);
+    return [...others, { key: "draft", name: narrator }];
+  }
+  const owed = replacing || last?.role === "user";
+  return owed ? [...rows, { key: "unanswered", status, failure, replacing }] : rows;
 }
 
 /** @param {Telling} telling */

@@ -1,15 +1,17 @@
 """Puts a turn's context together from the story and its assets as they are now.
 
 Only messages that no summary covers are read, so the work is bounded by the model's window.
+A reply that is being regenerated still stands, and is left out here with all that it did.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from itertools import filterfalse
 from typing import NamedTuple
 
 from msgspec import structs
 
+from harness import cursors
 from harness.ids import SessionId
 from harness.lore import activation, shelf
 from harness.lore.macros import Macros
@@ -50,16 +52,16 @@ class _Lore(NamedTuple):
 def assemble(
     db: Db, story_id: SessionId, model: Model, tools_for: ToolsFor, recall: Recall, now: float
 ) -> Assembly:
-    profile, state = reading.profile(db, story_id), tally.current(db, story_id)
+    story, profile = reading.get(db, story_id), reading.profile(db, story_id)
+    state, before = tally.without(db, story_id, story.replacing), story.replacing or cursors.END
     bound = bindings.of(db, profile.resources)
-    answered = reading.last_reply(db, story_id)
+    answered = reading.reply_before(db, story_id, before)
     answered_to = answered.position if answered else 0
     summary = summaries.newest(db, story_id, answered_to)
-    story = reading.get(db, story_id)
     recall.update(db, summary.through, story.revision)
     positions = recall.positions
-    split, end = bisect_right(positions, answered_to), len(positions)
-    last = reading.newest(db, story_id, 1)[0].text
+    split, end = bisect_right(positions, answered_to), bisect_left(positions, before)
+    last = reading.newest(db, story_id, 1, before)[0].text
     macros = structs.replace(
         bindings.macros(db, story_id, profile, bound, now),
         last_message=last,
@@ -80,7 +82,7 @@ def assemble(
     ceiling = max(limit - least, 0) * 2 // 3
     scan = Scan(
         messages=(),
-        length=story.message_count,
+        length=story.message_count - bool(story.replacing),
         macros=macros,
         budget=min(model.window * profile.lore.budget_percent // 100, ceiling),
         ceiling=ceiling,
@@ -89,7 +91,7 @@ def assemble(
         depth=profile.lore.scan_depth,
         recursive=profile.lore.recursive,
     )
-    lore = _add_lore(db, story_id, profile, scan, parts)
+    lore = _add_lore(db, story_id, before, profile, scan, parts)
 
     room = limit - parts.tokens
     if summary.text:
@@ -103,6 +105,7 @@ def assemble(
         history_from=positions[first],
         input_from=positions[split],
         tokens=parts.tokens,
+        replacing=story.replacing,
         left_out=first > 0,
         **lore._asdict(),
     )
@@ -111,7 +114,7 @@ def assemble(
         staying = recall.first_within(room // 2, split)
         covered = summaries.Backlog(positions[:staying], recall.tokens(0, staying))
         request = summaries.request(db, story_id, summary, covered, room, limit)
-    lines = recall.lines[first:split], recall.lines[split:]
+    lines = recall.lines[first:split], recall.lines[split:end]
     return Assembly(Frozen(assembled, parts.passages, *lines, state), least, request)
 
 
@@ -121,12 +124,12 @@ def _timers(db: Db, story_id: SessionId, answered: StoryMessage | None) -> dict[
 
 
 def _add_lore(
-    db: Db, story_id: SessionId, profile: StoryProfile, scan: Scan, parts: Parts
+    db: Db, story_id: SessionId, before: int, profile: StoryProfile, scan: Scan, parts: Parts
 ) -> _Lore:
     books = shelf.books(db, bindings.books(db, profile.resources))
     if not books:
         return _Lore([], [], {})
-    newest = reading.newest(db, story_id, shelf.reach(books, scan.depth))
+    newest = reading.newest(db, story_id, shelf.reach(books, scan.depth), before)
     messages = [Message(_speaker(each, scan.macros), each.text) for each in reversed(newest)]
     found = activation.activate(books, structs.replace(scan, messages=messages))
     missed = [LoreMissed(m.book_id, m.entry_id, m.title, m.obstacle, m.key) for m in found.missed]

@@ -140,8 +140,9 @@ def load(db: Db, story_id: SessionId, seq: int) -> Frozen:
         assert isinstance(passage, notes.Passage)
         passages[name] = passage.text
     earlier = history.as_of(db, story_id, assembled.history_from, assembled.input_from, seq)
-    unanswered = history.as_of(db, story_id, assembled.input_from, seq, seq)
-    return Frozen(assembled, passages, earlier, unanswered, tally.as_of(db, story_id, seq))
+    unanswered = history.as_of(db, story_id, assembled.input_from, assembled.replacing or seq, seq)
+    state = tally.as_of(db, story_id, seq, assembled.replacing)
+    return Frozen(assembled, passages, earlier, unanswered, state)
 
 
 def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | None) -> StoryContext:
