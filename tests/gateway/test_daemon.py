@@ -54,7 +54,8 @@ async def test_stopping_answers_every_command_that_it_commits(tmp_path):
         answered = [first, *await wire.receive_all()]
         assert wire.close_code == 1001
         await world.restart()
-        assert len((await world.call("bot.list"))["bots"]) == 1 + len(answered)
+        async with connect(world.home) as client:
+            assert len(await client.bots()) == 1 + len(answered)
 
 
 async def test_a_model_key_is_in_its_private_file_and_nowhere_else(tmp_path):
