@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 import trio
 
+import gateway.client
 from actors.host import open_host
 from gateway.server import open_gateway
 from harness.errors import Refusal
@@ -54,7 +55,7 @@ async def test_stopping_answers_every_command_that_it_commits(tmp_path):
         answered = [first, *await wire.receive_all()]
         assert wire.close_code == 1001
         await world.restart()
-        async with connect(world.home) as client:
+        async with gateway.client.connect(world.home) as client:
             assert len(await client.bots()) == 1 + len(answered)
 
 
