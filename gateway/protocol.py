@@ -30,7 +30,7 @@ class Endpoint(Struct, frozen=True, omit_defaults=True):
     url: str
     token: str
     pid: int
-    public_names: frozenset[str] = frozenset()
+    public_names: tuple[str, ...] = ()
 
     @property
     def origin(self) -> str:

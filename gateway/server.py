@@ -35,7 +35,7 @@ async def open_gateway(
     home = runtime.home
     guard = Guard(_token(home), host.lower(), frozenset(map(_public_name, public_names)))
     with _listen(host, port) as listening:
-        endpoint = Endpoint(_url(listening), guard.token, os.getpid(), guard.public_names)
+        endpoint = Endpoint(_url(listening), guard.token, os.getpid(), tuple(guard.public_names))
         policy = Policy(grace=_GOODBYE_SECONDS, restart_limit=1000)
         actor = runtime.supervisor.spawn(
             "gateway", partial(_run, runtime, guard, listening), policy

@@ -72,7 +72,7 @@ class ChannelConversation:
 async def open_socket_client(url: str, token: str) -> AsyncIterator[SocketClient]:
     headers = [(b"Authorization", f"Bearer {token}".encode())]
     async with (
-        open_websocket_url(url, extra_headers=headers) as socket,
+        open_websocket_url(url, extra_headers=headers, max_message_size=2**26) as socket,
         trio.open_nursery() as nursery,
     ):
         client = SocketClient(socket)

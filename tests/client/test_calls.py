@@ -160,4 +160,8 @@ async def test_sends_made_while_the_host_is_away_keep_their_order(world, client,
 
 def test_only_sending_and_marking_read_count_as_repeatable_commands():
     commands = [name for name, method in methods.every().items() if method.kind is Kind.COMMAND]
-    assert list(filter(is_repeatable, commands)) == ["channel.send", "channel.mark_read"]
+    assert list(filter(is_repeatable, commands)) == [
+        "channel.send",
+        "channel.mark_read",
+        "story.send",
+    ]
