@@ -18,6 +18,7 @@ import sys
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_NICENESS = 10
 _FORWARDED = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
@@ -31,6 +32,7 @@ def main(lifeline: int, will: int, argv: list[str]) -> int:
     signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, *_FORWARDED):
         signal.signal(number, lambda *_: None)
+    _give_way()
     program, errno = _start(argv)
     try:
         # A reader sees the end of a pipe only when every copy of it is closed.
@@ -47,6 +49,18 @@ def main(lifeline: int, will: int, argv: list[str]) -> int:
         os.dup2(will, 0)
         os.execv(sys.executable, [sys.executable, "-I", __file__.rpartition("/")[0] + "/worker.py"])
     return 128 + signal.SIGKILL if status is None else status
+
+
+def _give_way() -> None:
+    """However hard the program works, the host gets a core when it needs one."""
+    os.nice(_NICENESS)
+    try:
+        # Linux weighs each session as a whole first, and the keeper has one of its own.
+        group = os.open("/proc/self/autogroup", os.O_WRONLY)
+        os.write(group, b"%d" % _NICENESS)
+        os.close(group)
+    except OSError:
+        pass
 
 
 def _prctl(option: int, value: int) -> None:

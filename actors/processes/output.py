@@ -19,7 +19,8 @@ MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_FILES = 20
 
 _CHUNK_BYTES = 1024 * 1024
-_GATHER_MILLISECONDS = 2
+_USUAL_PIPE_BYTES = 64 * 1024
+_GATHER_MILLISECONDS = 1
 
 
 class Output:
@@ -49,18 +50,19 @@ class Output:
         """A descriptor to write to. When the block has ended, all that was written is here."""
         reading, writing = os.pipe()
         ended, end = os.pipe()
+        capacity = _USUAL_PIPE_BYTES
         if sys.platform == "linux":
             with suppress(OSError):
-                fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _CHUNK_BYTES)
+                capacity = fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _CHUNK_BYTES)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(in_thread, partial(self._pump, reading, ended))
+            nursery.start_soon(in_thread, partial(self._pump, reading, ended, capacity))
             try:
                 yield writing
             finally:
                 os.close(writing)
                 os.close(end)
 
-    def _pump(self, reading: int, ended: int) -> None:
+    def _pump(self, reading: int, ended: int, capacity: int) -> None:
         """It does not wait for the pipe's end, which a process that got away could hold open."""
         either, ending = select.poll(), select.poll()
         for events, descriptor in ((either, reading), (either, ended), (ending, ended)):
@@ -73,8 +75,8 @@ class Output:
                 self._take(chunk)
                 if ended in ready:
                     most = min(most, self.size + _CHUNK_BYTES)
-                elif len(chunk) < 1024:
-                    # Waking for each short line would keep taking the GIL from the loop.
+                elif len(chunk) < capacity // 2:
+                    # Waking for each write would keep taking the GIL from the loop.
                     ending.poll(_GATHER_MILLISECONDS)
         finally:
             for each in (reading, ended, self._descriptor):

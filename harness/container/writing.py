@@ -22,7 +22,7 @@ from harness.errors import Refusal
 from harness.files import swap_in, sync_file
 
 # A running host's commit can get stuck behind a flush, so none is long.
-_FLUSH_BYTES = 16 * 1024 * 1024
+_FLUSH_BYTES = 8 * 1024 * 1024
 
 
 class Packer:
