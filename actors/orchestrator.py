@@ -120,5 +120,8 @@ class _Orchestrating:
         """The persona is frozen again from the bot's Memory."""
         await persona.try_refresh(self._runtime, self.session.bot_id)
 
+    def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
+        turns.put_back(tx, self.session, source_event_ids)
+
     def trimmed(self, tx: Tx) -> None:
         failures.report_trim(tx, self.session)

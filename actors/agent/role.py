@@ -71,5 +71,8 @@ class Role(Protocol):
     async def before_compaction(self) -> None:
         """The prompt is about to be made afresh."""
 
+    def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
+        """A tool took these from the Inbox, and a compaction took them out again unread."""
+
     def trimmed(self, tx: Tx) -> None:
         """History was dropped with no summary in its place."""

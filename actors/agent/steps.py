@@ -26,7 +26,7 @@ from harness.errors import Refusal
 from harness.ids import mint
 from harness.models.records import Model
 from harness.quoting import clip, from_host
-from harness.sessions import log, ownership
+from harness.sessions import compaction, log, ownership
 from harness.sessions.events import (
     Block,
     EpochStarted,
@@ -141,7 +141,8 @@ class Steps:
                 returned = results.attempt(tx, job.request, returned.command)
             if job.detached and job.request.id in self.transcript.open_turn.in_flight:
                 self._role.set_in_flight(tx, job.job_id, True)
-            self._append(tx, results.result_of(job.request, returned))
+            result = results.result_of(job.request, returned)
+            self._append(tx, structs.replace(result, taken=tuple(job.call.taken)))
         if not self.transcript.open_turn.open_calls:
             self.advance(tx)
 
@@ -150,6 +151,8 @@ class Steps:
         for spent in shortening.spent:
             self._role.spend(tx, self.model, spent)
         if shortening.entries is not None:
+            if lost := compaction.lost_unread(self.transcript.entries, shortening.entries):
+                self._role.put_back(tx, lost)
             self._append(tx, self.transcript.replaced_by(shortening.entries, shortening.reason))
             self._brief = None
             if shortening.reason == "trimmed":

@@ -90,5 +90,8 @@ class Working:
     async def before_compaction(self) -> None:
         """Nothing in its prompt can have changed."""
 
+    def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
+        """It has no Inbox."""
+
     def trimmed(self, tx: Tx) -> None:
         failures.report_trim(tx, self.session)

@@ -133,6 +133,9 @@ class Telling:
     async def before_compaction(self) -> None:
         """Its turns are never compacted."""
 
+    def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
+        """It has no Inbox."""
+
     def trimmed(self, tx: Tx) -> None:
         """Its turns are never compacted."""
 

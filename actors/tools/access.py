@@ -86,6 +86,7 @@ def _collect(call: Call, card: Card, tx: Tx) -> _Asked:
                 harvest.take(
                     tx, Reader(tx, bot.bot_id, tx.now), call.session, call.turn, [admission]
                 )
+                call.carry([admission])
                 return _Asked("answered", event.text)
     return _Asked("pending" if card in cards.open_cards(tx, bot.bot_id) else "dismissed")
 

@@ -212,6 +212,7 @@ def _collect(call: Call, subject: SessionId, tx: Tx) -> _Waited:
     bot_id, status = call.session.bot_id, _status(tx, call, subject)
     news = inbox.pending_about(tx, bot_id, subject)
     items = harvest.take(tx, Reader(tx, bot_id, tx.now), call.session, call.turn, news)
+    call.carry(news)
     return _Waited(status, directory.get(tx, subject).activity, items or None)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from actors.database import Database
@@ -12,7 +12,7 @@ from actors.kernel.pulse import Pulse
 from actors.records import ToolKind
 from harness.access import outsiders, reach
 from harness.access.records import Reach, RootKind
-from harness.attention.records import Cause
+from harness.attention.records import Admission, Cause, Lane
 from harness.models.records import Model
 from harness.sessions.events import Image
 from harness.sessions.records import Session
@@ -45,6 +45,7 @@ class Call:
     for_outsider: bool = False
     cause: Cause | None = None  # Set for a call that may be approved only after its turn is over.
     progress: Callable[[], object] | None = None  # A slow tool sets this to show how far it is.
+    taken: list[int] = field(default_factory=list)
 
     @property
     def database(self) -> Database:
@@ -61,6 +62,10 @@ class Call:
 
     def now(self) -> float:
         return self.runtime.now()
+
+    def carry(self, observed: Sequence[Admission]) -> None:
+        """Should the result be compacted unread, these return to the Inbox. Not silent ones."""
+        self.taken += [each.source_event_id for each in observed if each.lane is not Lane.SILENT]
 
     def reach(self, db: Db | None = None) -> Reach:
         """What the Session may touch at this moment. Ask again for each operation."""

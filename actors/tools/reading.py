@@ -82,7 +82,7 @@ def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read])
             channels.get(tx, channels.as_author(call.session.bot_id), where)
         excerpt, whole = read(tx)
         if call.session.role is Role.ORCHESTRATOR:
-            excerpts.observe(tx, call.session, call.turn, whole)
+            call.carry(excerpts.observe(tx, call.session, call.turn, whole))
         return excerpt
 
     return Finally(deliver)

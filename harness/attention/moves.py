@@ -87,7 +87,7 @@ def retry(tx: Tx, admissions: Sequence[Admission]) -> None:
 
 
 def renew(tx: Tx, admissions: Sequence[Admission]) -> None:
-    """Make what only a retired Session has read new again."""
+    """Make new again what only a retired Session has read, or a compaction took out unread."""
     lane = "lane = iif(ready_at IS NULL, 'context', 'direct')"
     _move(tx, admissions, Move.RENEW, f"{lane}, decision = NULL, deferred_until = NULL")
     _wake(tx, admissions)

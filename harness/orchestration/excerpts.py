@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from harness import cursors
 from harness.attention import inbox, moves
-from harness.attention.records import AdmissionState
+from harness.attention.records import Admission, AdmissionState
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.sources import SourceEvent
@@ -64,10 +64,11 @@ def of_message(
     return _part(event, Reader(db, bot_id, now).items([event])[0], offset)
 
 
-def observe(tx: Tx, session: Session, turn: int, read: list[SourceEventId]) -> None:
+def observe(tx: Tx, session: Session, turn: int, read: list[SourceEventId]) -> list[Admission]:
     admissions = inbox.among(tx, session.bot_id, read)
     pending = [each for each in admissions if each.state is AdmissionState.PENDING]
     moves.observe(tx, pending, session.session_id, turn)
+    return pending
 
 
 def _part(event: SourceEvent, item: Item, offset: int) -> Read:

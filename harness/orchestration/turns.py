@@ -102,13 +102,20 @@ def is_done(transcript: Transcript) -> bool:
 
 
 def renew(tx: Tx, bot_id: BotId, admissions: Sequence[Admission]) -> None:
-    """For a new Session to read, unless the bot has lost their Channel or Grant since."""
+    """To be harvested anew, unless the bot has lost their Channel or Grant since."""
     moves.renew(tx, admissions)
     for channel_id in {admission.channel_id for admission in admissions}:
         member = channels.as_author(bot_id)
         if not places.is_place(channel_id) and not channels.find(tx, member, channel_id):
             moves.revoke(tx, bot_id, channel_id)
     delivering.drop_ungranted(tx, bot_id)
+
+
+def put_back(tx: Tx, session: Session, source_event_ids: Collection[int]) -> None:
+    """What the open turn observed and its model never saw waits for another harvest."""
+    if not ownership.is_retired(tx, session.session_id):
+        found = inbox.among(tx, session.bot_id, source_event_ids)
+        renew(tx, session.bot_id, [a for a in found if a.state is AdmissionState.OBSERVED])
 
 
 def cause(db: Db, bot_id: BotId) -> Cause:

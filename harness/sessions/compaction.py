@@ -4,7 +4,7 @@ Old tool output is clipped first. If that frees less than half, the older part g
 summary. A cut never falls between a call and its result, and the newest input always stays.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -48,6 +48,12 @@ def size(entries: Sequence[Entry]) -> int:
 def unread(entries: Sequence[Entry]) -> int:
     """The size of the inputs at the end, which no response has followed yet."""
     return size(list(takewhile(lambda entry: isinstance(entry, Input), reversed(entries))))
+
+
+def lost_unread(before: Sequence[Entry], after: Sequence[Entry]) -> set[int]:
+    """What results took from the Inbox, if they were clipped or dropped before a model saw them."""
+    unseen = takewhile(lambda entry: not isinstance(entry, Response), reversed(before))
+    return _taken(unseen) - _taken(after)
 
 
 def clipped(entries: Sequence[Entry], target: int) -> list[Entry]:
@@ -122,6 +128,10 @@ def squeezed(entries: Sequence[Entry], target: int) -> list[Entry]:
     return [gap(dropped, target // 8), *kept]
 
 
+def _taken(entries: Iterable[Entry]) -> set[int]:
+    return {each for entry in entries if isinstance(entry, ToolResult) for each in entry.taken}
+
+
 def _is_summary(entry: Entry) -> bool:
     return isinstance(entry, Input) and entry.cause is InputCause.SUMMARY
 
@@ -131,7 +141,7 @@ def _shortened(entry: Entry) -> Entry:
         entry.images or len(entry.content) > 2 * _CLIPPED_CHARACTERS
     ):
         content = quoted({"clipped_for_room": clip(entry.content, _CLIPPED_CHARACTERS)})
-        return structs.replace(entry, content=content, images=())
+        return structs.replace(entry, content=content, images=(), taken=())
     return entry
 
 

@@ -147,6 +147,7 @@ class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     is_error: bool = False
     ends_turn: bool = False
     images: tuple[Image, ...] = ()
+    taken: tuple[int, ...] = ()  # The Source Events that it brings from the Inbox.
 
 
 class TurnEnded(_Tagged, frozen=True, tag="turn-ended"):

@@ -13,8 +13,8 @@ from actors.tools.call import Call
 from actors.tools.tool import Tool
 from harness.search import index
 from harness.store.writer import Writer
-from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, talk
-from tests.kit.fake_model import call, http_error, say
+from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, replacements, talk
+from tests.kit.fake_model import call, calls, http_error, say
 from tests.kit.hands import Hands
 from tests.kit.world import eventually, open_world, reply, report
 from tests.providers.loft import Pigeon, held_send, loft, said  # noqa: F401
@@ -167,6 +167,26 @@ async def test_a_compaction_keeps_messages_that_no_model_has_read(tmp_path):
         assert await world.ask("more " + "z" * 6000) == "done"
         *_, summary, answered = world.fake.requests
         assert asks_for_summary(summary) and b"unread yyy" in answered.raw
+
+
+@pytest.mark.parametrize(("size", "reads", "how"), [(10, 3, "clipped"), (20_000, 2, "summarised")])
+async def test_a_message_whose_read_is_compacted_unseen_returns_to_the_inbox(
+    tmp_path, size, reads, how
+):
+    late = "late " + "y" * 11_000
+
+    async def script(request):
+        if len(world.fake.requests) == 1:
+            await world.send(late)
+            return calls(*[call("channel_read", limit=1)] * reads)
+        return say("We talked.") if asks_for_summary(request) else reply("ok")
+
+    async with open_world(tmp_path, script) as world:
+        await world.add_model(context_tokens=WINDOW)
+        await world.send("x" * size)
+        await eventually(world.states, ["handled"] * 2)
+        assert (await replacements(world))[0] == how
+        assert any(late.encode() in r.raw for r in world.fake.requests if not asks_for_summary(r))
 
 
 async def test_an_outage_does_not_pile_up_more_than_the_model_can_read(tmp_path):
