@@ -6,7 +6,7 @@ bot that had seen it handed it on.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import inf
 from typing import NamedTuple
 
@@ -41,6 +41,7 @@ _PAGE = 100
 _WRITING_SECONDS = 600
 
 _decode = msgspec.json.Decoder[Event](Event).decode
+_Stored = tuple[int, bytes, SessionId, float]
 
 
 class Row(NamedTuple):
@@ -51,10 +52,10 @@ class Row(NamedTuple):
     event: Event
 
 
-def trace(db: Db, provenance: Provenance) -> Iterator[Row]:
+def trace(db: Db, provenance: Provenance, *, sifted: bool = True) -> Iterator[Row]:
     """The events that change, as they are to be. `provenance` is complete once these are read."""
     tracer = _Tracer(provenance)
-    for row in _rows(db, provenance.known):
+    for row in _rows(db, provenance, tracer.watches if sifted else lambda _: True):
         if (event := tracer.follow(row)) != row.event:
             yield row._replace(event=event)
     # A backup may have left the Sessions out, and the Inbox still knows who read what.
@@ -68,28 +69,37 @@ def trace(db: Db, provenance: Provenance) -> Iterator[Row]:
         provenance.note(bot_id, times[0])
 
 
-def _rows(db: Db, known: Leads) -> Iterator[Row]:
-    def page(condition: str, argument: Argument) -> list[Row]:
-        rows = db.rows(
-            f"""SELECT session_events.rowid, session_id, bot_id, at, event
-                FROM session_events CROSS JOIN sessions USING (session_id)
-                WHERE session_events.rowid {condition} ORDER BY session_events.rowid LIMIT ?2""",
+def _rows(db: Db, provenance: Provenance, watched: Callable[[SessionId], bool]) -> Iterator[Row]:
+    """Those that pass the sieve, and all of a Session while it is `watched`."""
+    for page in _pages(db, provenance.known):
+        passed = set(provenance.target.sieve.sift(page))
+        for row_id, event, session_id, at in page:
+            if row_id in passed or watched(session_id):
+                bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", session_id)
+                yield Row(row_id, session_id, bot_id, at, _decode(event.decode()))
+
+
+def _pages(db: Db, known: Leads) -> Iterator[list[_Stored]]:
+    def page(condition: str, argument: Argument) -> list[_Stored]:
+        return db.rows(
+            f"""SELECT rowid, CAST(event AS BLOB), session_id, at FROM session_events
+                WHERE rowid {condition} ORDER BY rowid LIMIT ?2""",
             *(argument, _PAGE),
         )
-        return [Row(n, session, bot, at, _decode(event)) for n, session, bot, at, event in rows]
 
     row_ids = sorted(set(known.log_rows))
     for start in range(0, len(row_ids), _PAGE):
-        yield from page(AMONG, as_json(row_ids[start : start + _PAGE]))
+        yield page(AMONG, as_json(row_ids[start : start + _PAGE]))
     after = known.last_log_row
     while rows := page("> ?1", after):
-        after = rows[-1].row_id
-        yield from rows
+        after = rows[-1][0]
+        yield rows
 
 
 def scrub(tx: Tx, provenance: Provenance) -> None:
+    """With no search to go by, as after a crash, it decodes every event."""
     touched: set[SessionId] = set()
-    for row in trace(tx, provenance):
+    for row in trace(tx, provenance, sifted=provenance.known.basis is not None):
         sql = "UPDATE session_events SET event = ? WHERE rowid = ?"
         tx.run(sql, as_json(row.event), row.row_id)
         touched.add(row.session_id)
@@ -114,7 +124,12 @@ class _Tracer:
         self._provenance = provenance
         self._target = provenance.target
         self._file_calls: set[tuple[SessionId, str]] = set()  # Their results hold a purged file.
+        self._file_readers: set[SessionId] = set()
         self._reading: dict[SessionId, list[float]] = {}  # The open turns that have read it.
+
+    def watches(self, session_id: SessionId) -> bool:
+        """Whether its next event may matter without holding a copy."""
+        return session_id in self._reading or session_id in self._file_readers
 
     def follow(self, row: Row) -> Event:
         provenance, event = self._provenance, row.event
@@ -212,6 +227,7 @@ class _Tracer:
                         MINTED.findall(call.arguments)
                     ):
                         self._file_calls.add((session_id, call.id))
+                        self._file_readers.add(session_id)
                 blocks = (_block(block, scrubber) for block in entry.blocks)
                 return structs.replace(entry, blocks=tuple(blocks))
             case ToolResult() if (session_id, entry.call_id) in self._file_calls:

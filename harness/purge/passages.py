@@ -15,7 +15,7 @@ _DISTINCTIVE = 12
 _WINDOW, _STEP = 24, 4
 # A window with fewer letters and digits is mostly an indent or a ruled line, which any text has.
 _LETTERS = 8
-# Below this, as with "ok" or "?", a text counts only where it stands alone.
+# Below this, as with "ok" or "?", a text counts only where it stands alone. So does one emoji.
 _WORD_BYTES = 4
 _CODE_CHARACTERS = 6
 _CONTEXT = 50
@@ -51,6 +51,10 @@ class Passages:
                         self._learn_runs(form)
                 for word in _words(text, ordinary=ordinary):
                     self._learn_word(word)
+
+    def sought(self) -> set[str]:
+        """Every copy holds one of these."""
+        return self._words.union(*self._runs.values())
 
     def scrub(self, text: str) -> str:
         kept: list[str] = []
@@ -98,7 +102,7 @@ class Passages:
         if word in MARK or MINTED.fullmatch(word):
             return
         self._words.add(word)
-        if len(word.encode()) >= _WORD_BYTES:
+        if len(word) > 1 and len(word.encode()) >= _WORD_BYTES:
             for form in _forms(word):
                 self._words.add(form)
                 self._lengths.setdefault(form[:2], set()).add(len(form))

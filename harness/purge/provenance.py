@@ -67,6 +67,8 @@ class Provenance:
         is from a turn that read the purged text.
         """
         target = self.target
+        if not target.sieve.passes(text):
+            return text
         if (bare := self.scrubber(target.words).scrub(text, hosts=hosts)) == text:
             return text
         if key in self.confirmed:

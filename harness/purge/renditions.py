@@ -29,6 +29,11 @@ class Renditions:
             if posted.external:
                 self._said.setdefault(posted.external.sender, []).append(event.text)
 
+    def sought(self) -> set[str]:
+        """Every rendition holds one of these."""
+        ids = map(str, self._event_ids)
+        return {*ids, *self._texts, *self._said, *self._replies, *self.file_ids}
+
     def blanked(self, record: Record) -> Record | None:
         """None unless the record renders a purged event, its excerpt or one of its files."""
         if self._is_item(record) or self._is_history(record):

@@ -12,7 +12,7 @@ from harness.attention import inbox, moves
 from harness.attention.states import Move
 from harness.bridges import outbox
 from harness.bridges.records import IntentState
-from harness.ids import BotId
+from harness.ids import BotId, SourceEventId
 from harness.messaging import sources, timeline
 from harness.messaging.posting import MessageRevised
 from harness.messaging.records import AuthorKind
@@ -149,9 +149,14 @@ def _other_events(db: Db, provenance: Provenance) -> Iterator[SourceEvent]:
     purged = {event.source_event_id for event in provenance.target.events}
     yield from sources.get_all(db, provenance.known.events)
     after = provenance.known.last_event
-    while events := sources.between(db, after, cursors.END, _PAGE, newest=False):
-        after = events[-1].source_event_id
-        yield from (event for event in events if event.source_event_id not in purged)
+    while page := db.rows(
+        """SELECT source_event_id, CAST(about || text AS BLOB) FROM source_events
+           WHERE source_event_id > ? ORDER BY source_event_id LIMIT ?""",
+        *(after, _PAGE),
+    ):
+        after = page[-1][0]
+        if passed := set(map(SourceEventId, provenance.target.sieve.sift(page))) - purged:
+            yield from sources.get_all(db, sorted(passed))
 
 
 def _is_someones(event: SourceEvent) -> bool:

@@ -13,6 +13,7 @@ from harness.messaging.sources import SourceEvent
 from harness.purge.passages import Passages
 from harness.purge.records import Selection
 from harness.purge.renditions import Renditions
+from harness.purge.sieve import Sieve
 from harness.settings import values as settings
 from harness.store.transaction import Db, as_json
 
@@ -40,6 +41,11 @@ class Target:
     def words(self) -> Passages:
         """What is looked for where the text was seen."""
         return Passages(self.texts, ordinary=True)
+
+    @cached_property
+    def sieve(self) -> Sieve:
+        """What does not pass it holds no copy and no rendition. `words` include `marks`."""
+        return Sieve(self.words.sought() | self.renditions.sought())
 
     @property
     def stamps(self) -> Stamps:
