@@ -85,6 +85,11 @@ def get(db: Db, id_or_name: str) -> Bot:
     )
 
 
+def get_all(db: Db, bot_ids: Iterable[BotId]) -> list[Bot]:
+    sql = f"{_SELECT} WHERE bot_id IN (SELECT value FROM json_each(?))"
+    return db.all(Bot, sql, as_json(list(bot_ids)))
+
+
 def page(
     db: Db,
     limit: int,

@@ -56,7 +56,7 @@ def positions(db: Db, channel_ids: Sequence[str]) -> dict[ChannelId, Position]:
 
 def unread(db: Db) -> dict[ChannelId, Position]:
     """Channels that are read cost nothing."""
-    return {each.channel_id: each for each in db.all(Position, f"{_BEHIND} WHERE head > read")}
+    return {row[0]: Position(*row) for row in db.rows(f"{_BEHIND} WHERE head > read")}
 
 
 def fall_behind(tx: Tx, channel_id: ChannelId) -> None:

@@ -114,6 +114,14 @@ def get_all(db: Db, ids: Iterable[SourceEventId]) -> list[SourceEvent]:
     )
 
 
+def by_author(db: Db, ids: Iterable[SourceEventId], author_id: str) -> list[SourceEventId]:
+    return db.column(
+        """SELECT source_event_id FROM json_each(?) CROSS JOIN source_events
+           ON source_event_id = json_each.value WHERE author_id = ?""",
+        *(as_json(sorted(ids)), author_id),
+    )
+
+
 def excerpts(db: Db, ids: Iterable[SourceEventId], characters: int) -> dict[int, SourceEvent]:
     """These events, with only the start of each text."""
     events = db.all(

@@ -60,10 +60,11 @@ def needing_action(db: Db) -> list[HumanItem]:
     return sorted(items, key=lambda item: (item.at, item.item_id))
 
 
-def counts(db: Db) -> Counts:
+def counts(db: Db, needed: list[HumanItem] | None = None) -> Counts:
+    """`needed` is what `needing_action` returned, if the caller has that."""
     shown = arrangement.unread(db)
     return Counts(
-        needs_action=len(needing_action(db)),
+        needs_action=len(needing_action(db) if needed is None else needed),
         unread=sum(each.unread for each in shown),
         unread_mentions=sum(each.unread_mentions for each in shown),
     )
@@ -139,7 +140,7 @@ def _mentions(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId |
             yield event.source_event_id, _message("mention", event, channel, title, int(unread))
 
 
-def _unread(db: Db, before: int, _: object, channel_id: ChannelId | None) -> _Ranked:
+def _unread(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:
     """One item for each Channel, which stands for all that is unread there."""
     unread = {
         position.last_event_id: position
@@ -147,7 +148,9 @@ def _unread(db: Db, before: int, _: object, channel_id: ChannelId | None) -> _Ra
         if position.last_event_id and position.last_event_id < before
         if channel_id in (None, position.channel_id)
     }
-    for event_id in sorted(unread, reverse=True):
+    for event_id in sorted(
+        sources.by_author(db, unread, bot_id) if bot_id else unread, reverse=True
+    ):
         position = unread[event_id]
         channel = channels.get(db, HUMAN, position.channel_id)
         event = sources.excerpts(db, [event_id], needs.EXCERPT_CHARACTERS)[event_id]

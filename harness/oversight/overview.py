@@ -9,7 +9,7 @@ from harness.messaging import channels, sources
 from harness.messaging.records import HUMAN, AuthorKind
 from harness.orchestration import pauses
 from harness.oversight import human_inbox
-from harness.oversight.records import BotDay, ChannelDay, Today
+from harness.oversight.records import BotDay, ChannelDay, HumanItem, Today
 from harness.settings import values as settings
 from harness.store.transaction import Db
 from harness.usage import ledger
@@ -18,18 +18,17 @@ from harness.usage.records import Spending
 
 def today(db: Db, now: float) -> Today:
     zone = settings.zone(db)
-    day = times.day(now, zone)
-    return Today(
-        day, human_inbox.counts(db), _bots(db, day), _channels(db, times.midnight(now, zone))
-    )
+    day, needed = times.day(now, zone), human_inbox.needing_action(db)
+    counts = human_inbox.counts(db, needed)
+    return Today(day, counts, _bots(db, day, needed), _channels(db, times.midnight(now, zone)))
 
 
-def _bots(db: Db, day: str) -> list[BotDay]:
+def _bots(db: Db, day: str, needed: list[HumanItem]) -> list[BotDay]:
     spent = ledger.by_bot(db, day)
-    waiting = Counter(item.bot_id for item in human_inbox.needing_action(db) if item.bot_id)
+    waiting = Counter(item.bot_id for item in needed if item.bot_id)
     days = []
-    for bot_id in {*spent, *waiting, *(bot.bot_id for bot in bots.paused(db))}:
-        bot, spending = bots.get(db, bot_id), spent.get(bot_id, Spending())
+    for bot in bots.get_all(db, {*spent, *waiting, *(bot.bot_id for bot in bots.paused(db))}):
+        bot_id, spending = bot.bot_id, spent.get(bot.bot_id, Spending())
         limits = (spending.counted, pauses.budget(db, bot))
         days.append(BotDay(bot_id, bot.name, bot.paused, waiting[bot_id], spending, *limits))
     return sorted(days, key=lambda each: (-each.needs_action, -each.counted_tokens, each.name))
@@ -44,8 +43,7 @@ def _channels(db: Db, since: float) -> list[ChannelDay]:
         elif kind is AuthorKind.BOT:
             by_bots.setdefault(channel_id, {})[BotId(author_id)] = count
     days = [
-        ChannelDay(each, channel.name, by_human[each], by_bots.get(each, {}))
-        for each in {*by_human, *by_bots}
-        if (channel := channels.find(db, HUMAN, each))
+        ChannelDay(c.channel_id, c.name, by_human[c.channel_id], by_bots.get(c.channel_id, {}))
+        for c in channels.joined_among(db, HUMAN, {*by_human, *by_bots})
     ]
     return sorted(days, key=lambda d: (-d.human_messages - sum(d.bot_messages.values()), d.name))
