@@ -119,9 +119,10 @@ async def attention_reprocess(
         return reprocessing.Request(bot.bot_id, group, after_revision, chosen, wake)
 
     database = peer.runtime.database
+    plan = await database.query(lambda db: reprocessing.plan(db, request(db)))
     if preview_id is None:
-        return await database.query(lambda db: reprocessing.preview(db, request(db)))
-    return await database.write(lambda tx: reprocessing.apply(tx, request(tx), preview_id))
+        return plan.summary
+    return await database.write(lambda tx: reprocessing.apply(tx, request(tx), plan, preview_id))
 
 
 @methods.add("trigger.set")

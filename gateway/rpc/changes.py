@@ -27,7 +27,7 @@ from harness.mcp.registry import McpServersChanged
 from harness.memory.notices import MemoryMoved
 from harness.messaging.channels import ChannelChanged
 from harness.messaging.posting import MessagePosted
-from harness.messaging.reading import ReadMoved
+from harness.messaging.reading import AllRead, ReadMoved
 from harness.models.registry import ModelsChanged
 from harness.oversight.human_inbox import HumanDecided
 from harness.roleplay.records import StoryRevised
@@ -58,6 +58,7 @@ _STALE: dict[type[Fact], set[View]] = {
     MessagePosted: {View.ROSTER, View.HUMAN_INBOX},
     ModelsChanged: {View.MODELS},
     PolicyChanged: {View.ATTENTION},
+    AllRead: {View.ROSTER, View.HUMAN_INBOX},
     ReadMoved: {View.ROSTER, View.HUMAN_INBOX},
     RequestChanged: {View.HUMAN_INBOX},
     RosterChanged: {View.ROSTER, View.HUMAN_INBOX},

@@ -30,7 +30,7 @@ from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import timeline
 from harness.messaging.posting import MessagePosted, MessageRevised
-from harness.messaging.reading import ReadMoved
+from harness.messaging.reading import AllRead, ReadMoved, positions
 from harness.oversight import receipts, standing
 from harness.oversight.records import Standing
 
@@ -74,6 +74,7 @@ class Streams:
             listen(MessageRevised, self._on_revised),
             listen(AdmissionsMoved, self._on_moved),
             listen(ReadMoved, self._on_read),
+            listen(AllRead, self._on_all_read),
             listen(DraftGrew, self._on_draft),
             listen(DraftEnded, self._on_draft_ended),
             listen(ActivityRevised, self._on_activity),
@@ -158,6 +159,11 @@ class Streams:
     def _on_read(self, fact: ReadMoved) -> None:
         followers = [each for each in self._live(fact.channel_id) if each.receipts]
         self._send(followers, ChannelRead(fact.channel_id, fact.revision))
+
+    def _on_all_read(self, _: AllRead) -> None:
+        followed = partial(positions, channel_ids=list(self._followers))
+        for channel_id, position in self._runtime.database.peek(followed).items():
+            self._on_read(ReadMoved(channel_id, position.read_revision))
 
     def _on_draft(self, fact: DraftGrew) -> None:
         self._drafts.setdefault(fact.channel_id, {}).setdefault(fact.draft_id, []).append(fact)

@@ -1,16 +1,15 @@
 """Making an Admission: the rule, the triggers and the loop guard, merged into one verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from harness.attention import inbox, loop_guard, moves, policy, rules, triggers
 from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import Woken
 from harness.attention.records import (
     WAKING,
-    Admission,
     Delivery,
     Grounds,
     Lane,
@@ -134,12 +133,18 @@ def withdraw(tx: Tx, bot_id: BotId, source_event_id: SourceEventId) -> bool:
     return bool(tx.run(sql, bot_id, source_event_id))
 
 
-def restate(tx: Tx, admission: Admission, grounds: Grounds) -> None:
+def restate(
+    tx: Tx, bot_id: BotId, ids: Sequence[int], change: Callable[[Grounds], Grounds]
+) -> None:
     """Only for the Human's explicit reprocessing: no edit of a rule reaches back."""
-    tx.run(
-        "UPDATE admissions SET grounds = ? WHERE bot_id = ? AND source_event_id = ?",
-        *(as_json(grounds), admission.bot_id, admission.source_event_id),
-    )
+    among = "bot_id = ? AND source_event_id IN (SELECT value FROM json_each(?))"
+    for grounds, alike in tx.rows(
+        f"""SELECT grounds, json_group_array(source_event_id) FROM admissions
+            WHERE {among} GROUP BY grounds""",
+        *(bot_id, as_json(ids)),
+    ):
+        changed = as_json(change(json.decode(grounds, type=Grounds)))
+        tx.run(f"UPDATE admissions SET grounds = ? WHERE {among}", changed, bot_id, alike)
 
 
 def digest_due_at(db: Db, bot_id: BotId, channel_id: ChannelId) -> float | None:

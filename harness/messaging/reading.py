@@ -25,12 +25,19 @@ _OF_ONE = _POSITIONS.format(members="members", condition="members.channel_id = ?
 _OF_SOME = _POSITIONS.format(
     members="members", condition="members.channel_id IN (SELECT value FROM json_each(?))"
 )
-_BEHIND = _POSITIONS.format(members="members INDEXED BY channels_behind", condition="behind")
+_UNREAD = (
+    _POSITIONS.format(members="members INDEXED BY channels_behind", condition="behind")
+    + "WHERE head > read"
+)
 
 
 class ReadMoved(Fact, frozen=True):
     channel_id: ChannelId
     revision: int
+
+
+class AllRead(Fact, frozen=True):
+    """One fact, since thousands of `ReadMoved` would hold up the event loop."""
 
 
 class Position(Struct, frozen=True):
@@ -56,7 +63,7 @@ def positions(db: Db, channel_ids: Sequence[str]) -> dict[ChannelId, Position]:
 
 def unread(db: Db) -> dict[ChannelId, Position]:
     """Channels that are read cost nothing."""
-    return {row[0]: Position(*row) for row in db.rows(f"{_BEHIND} WHERE head > read")}
+    return {row[0]: Position(*row) for row in db.rows(_UNREAD)}
 
 
 def fall_behind(tx: Tx, channel_id: ChannelId) -> None:
@@ -65,14 +72,12 @@ def fall_behind(tx: Tx, channel_id: ChannelId) -> None:
 
 
 def mark_all_read(tx: Tx) -> None:
-    moved = tx.rows(f"SELECT channel_id, head FROM ({_BEHIND}) WHERE head > read_revision")
     tx.run(
         """UPDATE members INDEXED BY channels_behind SET behind = 0, read_revision = coalesce(
                (SELECT max(revision) FROM placements WHERE channel_id = members.channel_id), 0)
            WHERE kind = 'human' AND behind"""
     )
-    for channel_id, head in moved:
-        tx.publish(ReadMoved(channel_id, head))
+    tx.publish(AllRead())
 
 
 def mark_read(tx: Tx, channel_id: ChannelId, revision: int | None = None) -> None:

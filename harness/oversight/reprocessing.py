@@ -1,5 +1,7 @@
 """Bringing a group's history to a bot's attention. It is never implicit, and always previewed."""
 
+from typing import NamedTuple
+
 from msgspec import Struct, structs
 
 from harness import cursors
@@ -35,35 +37,39 @@ class Request(Struct, frozen=True):
     wake: bool
 
 
-def preview(db: Db, request: Request) -> Reprocessing:
-    return _plan(db, request)[0]
+class Plan(NamedTuple):
+    request: Request
+    summary: Reprocessing
+    chosen: list[Placed]
 
 
-def apply(tx: Tx, request: Request, preview_id: str) -> Reprocessing:
-    summary, chosen = _plan(tx, request)
-    if summary.preview_id != preview_id:
-        raise Refusal("conflict", "What would be reprocessed has changed. Preview it again.")
+def apply(tx: Tx, request: Request, planned: Plan, preview_id: str) -> Reprocessing:
+    """`planned` is from a query just before, which keeps the reading off the event loop."""
     bot_id, trigger = request.bot_id, request.trigger
+    ids = [placed.source_event_id for placed in planned.chosen]
+    known = inbox.among(tx, bot_id, ids)
+    previewed = (planned.request, planned.summary.preview_id) == (request, preview_id)
+    if not previewed or not all(map(_is_quiet, known)):
+        raise Refusal("conflict", "What would be reprocessed has changed. Preview it again.")
     used = ((trigger.name, trigger.revision),) if trigger else ()
-    for placed in chosen:
-        known = inbox.history(tx, bot_id, placed.source_event_id)
-        grounds = known.grounds if known else Grounds(Mode.SILENT)
-        grounds = structs.replace(
-            grounds, triggers=(*grounds.triggers, *used), reprocessed_at=tx.now
-        )
-        if known:
-            admitting.restate(tx, known, grounds)
-        else:
+
+    def noted(grounds: Grounds) -> Grounds:
+        return structs.replace(grounds, triggers=(*grounds.triggers, *used), reprocessed_at=tx.now)
+
+    admitting.restate(tx, bot_id, ids, noted)
+    new, grounds = {*ids} - {each.source_event_id for each in known}, noted(Grounds(Mode.SILENT))
+    for placed in planned.chosen:
+        if placed.source_event_id in new:
             source_class = posting.class_in_group(placed.message, bot_id)
             admitting.insert(
                 tx, [bot_id], source_class, _arrival(placed), Wake.SILENT, grounds, Lane.SILENT
             )
-    admissions = inbox.among(tx, bot_id, (placed.source_event_id for placed in chosen))
+    admissions = known + inbox.among(tx, bot_id, new)
     moves.requeue(tx, admissions, Lane.READY if request.wake else Lane.RIDE)
-    return structs.replace(summary, applied=True)
+    return structs.replace(planned.summary, applied=True)
 
 
-def _plan(db: Db, request: Request) -> tuple[Reprocessing, list[Placed]]:
+def plan(db: Db, request: Request) -> Plan:
     """Only what the bot has never seen qualifies, so nothing enters its Session twice."""
     bot_id, trigger, head = request.bot_id, request.trigger, timeline.head(db, request.channel_id)
     after = head - MAX_MESSAGES if request.after_revision is None else request.after_revision
@@ -90,7 +96,7 @@ def _plan(db: Db, request: Request) -> tuple[Reprocessing, list[Placed]]:
         preview_id=cursors.digest((request, message_ids)),
         applied=False,
     )
-    return summary, chosen
+    return Plan(request, summary, chosen)
 
 
 def _is_quiet(admission: Admission) -> bool:

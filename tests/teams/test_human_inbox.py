@@ -52,6 +52,25 @@ async def test_unread_is_one_item_a_channel_and_a_stale_one_marks_nothing(world,
     assert [item["unread"] for item in await team.inbox("unread")] == [1, 3]
 
 
+async def test_a_bots_unread_are_the_channels_where_it_wrote_last(team):
+    await team.use_all("Ada", alert("One."))
+    await team.use_all("Bo", alert("Two."))
+    every = await team.inbox("unread")
+    for name, count in {"Ada": 1, "Bo": 2, "Cy": 0}.items():
+        own = await team.inbox("unread", bot_id=name)
+        assert own == [item for item in every if item["bot_id"] == team.ids[name]]
+        assert len(own) == count
+
+
+async def test_whoever_follows_a_channel_hears_that_all_is_read(world, team):
+    await team.use_all("Ada", alert("One."), alert("Two."))
+    await world.call("channel.subscribe", channel_id="Crew", receipts=True)
+    await world.call("human_inbox.mark_all_read")
+    await world.rpc.until(lambda: world.rpc.notifications("channel.read"))
+    (told,) = world.rpc.notifications("channel.read")
+    assert told["revision"] == (await world.timeline("Crew"))[-1]["revision"]
+
+
 async def test_a_finished_assignment_is_for_information_until_dismissed(team):
     await team.use_all("Ada", START, START)
     newer, older = await team.inbox("information")

@@ -1,5 +1,10 @@
 import pytest
 
+from harness.errors import Refusal
+from harness.messaging import channels
+from harness.messaging.records import HUMAN
+from harness.oversight import reprocessing
+
 
 @pytest.fixture
 async def quiet(team):
@@ -83,6 +88,19 @@ async def test_history_is_reprocessed_only_as_it_was_previewed(world, quiet):
     assert quiet.heard("Ada") == ["A fire.", "Another fire."]
     assert "reprocessed by you" in (await quiet.why(first, "Ada"))["verdict"]
     assert (await quiet.do("attention.reprocess", **request))["count"] == 0
+
+
+async def test_what_a_bot_reads_after_the_plan_is_not_given_to_it_again(world, quiet):
+    await quiet.post("A fire.")
+    database, group = world.runtime.database, {"bot_id": "Ada", "channel_id": "Crew", "wake": True}
+    crew = database.peek(lambda db: channels.get(db, HUMAN, "Crew")).channel_id
+    request = reprocessing.Request(quiet.ids["Ada"], crew, None, None, wake=True)
+    plan = await database.query(lambda db: reprocessing.plan(db, request))
+    preview_id = plan.summary.preview_id
+    await quiet.do("attention.reprocess", **group, preview_id=preview_id)
+    with pytest.raises(Refusal, match="Preview it again"):
+        await database.write(lambda tx: reprocessing.apply(tx, request, plan, preview_id))
+    assert quiet.heard("Ada") == ["A fire."]
 
 
 async def test_a_newcomer_can_be_given_history_without_a_wake(quiet):
