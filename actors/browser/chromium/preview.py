@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from math import inf
 from typing import NoReturn
 
 import trio
@@ -11,6 +12,7 @@ from actors.browser.chromium.tab import Tab
 from harness.browser.records import BrowserFrame
 
 _FRAME_SECONDS = 0.1
+_OVERDUE_SECONDS = 1
 # With this many unacknowledged, the browser drops what it draws, and never makes up for it.
 _FRAMES_AHEAD = 2
 
@@ -18,12 +20,17 @@ _FRAMES_AHEAD = 2
 async def stream(tab: Tab, show: Callable[[BrowserFrame], Awaitable[None]]) -> NoReturn:
     """The last frame that is shown is the page as it came to rest."""
     tab.watchers += 1
-    shown = None
+    shown, size = None, None
     try:
         await _start_anew(tab)
         while True:
             while (picture := tab.picture) is shown or picture is None:
-                await tab.changed.next()
+                # What is asked of a tab as it changes documents can be lost, and no event says so.
+                with trio.move_on_after(inf if size == tab.size else _OVERDUE_SECONDS) as waiting:
+                    await tab.changed.next()
+                if waiting.cancelled_caught:
+                    tab.resize(*tab.size)
+                    await _start_anew(tab)
             shown, about = picture, picture["metadata"]
             size = round(about["deviceWidth"]), round(about["deviceHeight"])
             await show(BrowserFrame(tab.seat.bot_id, tab.tab_id, picture["data"], *size))

@@ -38,6 +38,7 @@ class Tab:
         self.must_observe = False
         self.opener: Tab | None = None
         self.navigating = False  # Until the new document is parsed.
+        self.size = (0, 0)
         self.watchers = 0
         self.picture: Json | None = None
         self.unacknowledged: list[int] = []
@@ -66,6 +67,8 @@ class Tab:
                 self._waits.remove(scope)
 
     def resize(self, width: int, height: int) -> None:
+        self.size = width, height
+        self.changed.fire()
         size = {"width": width, "height": height, "deviceScaleFactor": 1}
         self.session.post("Emulation.setDeviceMetricsOverride", mobile=False, **size)
 
