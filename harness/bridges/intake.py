@@ -59,12 +59,15 @@ def _take(tx: Tx, account: Account, granted: ConversationGrant, event: Incoming)
     if granted.paused or event.sent_at < resumed_at:
         return False
     if event.version and event.sent_at < granted.granted_at - 1 and stored is None:
-        return False  # An edit to what was said before the Grant.
+        revising.pass_over(tx, account, event)  # An edit to what was said before the Grant.
+        return False
     if not delivering.addresses(event) and Collect.MENTIONS is collecting.effective(
         tx, account.bot_id, granted, account.platform, place, event.thread_id
     ):
+        if stored is None:
+            revising.pass_over(tx, account, event)
         return False
-    if stored is None and revising.was_recalled(tx, account, event):
+    if stored is None and revising.is_outdated(tx, account, event):
         return False
     if place is None or where.name not in ("", place.name):
         place = places.enter(tx, account, where)

@@ -37,18 +37,25 @@ def recall(tx: Tx, account: Account, event: Recall) -> None:
     place = places.find(tx, account, event.conversation_id)
     stored = places.message(tx, place, event.message_id) if place else None
     if place is None or stored is None:
-        key = (account.account_id, event.conversation_id, event.message_id)
-        tx.run("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", *key)
+        _outdate(tx, account, event.conversation_id, event.message_id, None)
     elif stored.revision is not Revision.RECALLED:
         _revise(tx, account, place, stored, Revision.RECALLED, "", stored.version)
 
 
-def was_recalled(db: Db, account: Account, event: Incoming) -> bool:
+def pass_over(tx: Tx, account: Account, event: Incoming) -> None:
+    """An edit that is not collected still outdates the texts before it, which may come later."""
+    if event.version:
+        _outdate(tx, account, event.conversation.conversation_id, event.message_id, event.version)
+
+
+def is_outdated(db: Db, account: Account, event: Incoming) -> bool:
     return bool(
         db.value(
             """SELECT 1 FROM tombstones
-               WHERE account_id = ? AND conversation_id = ? AND external_id = ?""",
+               WHERE account_id = ? AND conversation_id = ? AND external_id = ?
+                 AND (version IS NULL OR version > ?)""",
             *(account.account_id, event.conversation.conversation_id, event.message_id),
+            event.version,
         )
     )
 
@@ -59,6 +66,16 @@ def text_of(event: Incoming) -> str:
 
 def file_names(event: Incoming) -> tuple[str, ...]:
     return tuple(clip(file.name, 200) for file in event.files[:20])
+
+
+def _outdate(
+    tx: Tx, account: Account, conversation_id: str, message_id: str, version: float | None
+) -> None:
+    tx.run(  # The max() of NULL and anything is NULL, so a recall is final.
+        """INSERT INTO tombstones VALUES (?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET version = max(version, excluded.version)""",
+        *(account.account_id, conversation_id, message_id, version),
+    )
 
 
 def _revise(

@@ -123,11 +123,12 @@ CREATE TABLE source_revisions (
 
 CREATE INDEX revisions_by_message ON source_revisions (message_key);
 
--- A recall that came before its message.
+-- A recall, or an edit that was not collected, of a message that may still be on its way.
 CREATE TABLE tombstones (
     account_id      TEXT NOT NULL REFERENCES provider_accounts,
     conversation_id TEXT NOT NULL,
     external_id     TEXT NOT NULL,
+    version         REAL,  -- Earlier ones are outdated. NULL after a recall: all are.
     PRIMARY KEY (account_id, conversation_id, external_id)
 ) STRICT, WITHOUT ROWID;
 

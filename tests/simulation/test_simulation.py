@@ -32,14 +32,15 @@ def test_a_seed_gives_the_same_trace_twice():
     assert simulate(1).trace == result_of(1).trace != result_of(2).trace
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_command_replays_a_seed_in_another_process(seed):
+@pytest.mark.parametrize(("seeds", "jobs"), [([1], 1), ([2, 3], 2)])
+def test_the_command_replays_seeds_in_other_processes(seeds, jobs):
+    options = [f"--seed={seeds[0]}", f"--seeds={len(seeds)}", f"--jobs={jobs}", "--trace"]
     printed = subprocess.run(
-        [sys.executable, "-m", "tests.simulation", "--seed", str(seed), "--trace"],
+        [sys.executable, "-m", "tests.simulation", *options],
         cwd=Path(__file__).parents[2],
-        env=os.environ | {"PYTHONHASHSEED": str(seed), "TZ": "Asia/Tokyo"},
+        env=os.environ | {"PYTHONHASHSEED": str(seeds[0]), "TZ": "Asia/Tokyo"},
         capture_output=True,
         text=True,
         check=True,
     ).stdout
-    assert printed.splitlines() == result_of(seed).trace
+    assert printed.splitlines() == [line for seed in seeds for line in result_of(seed).trace]
