@@ -6,6 +6,7 @@ from typing import TypeVar, TypeVarTuple
 
 import trio
 
+from actors import workforce
 from actors.runtime import Runtime
 from harness.backup import transit
 from harness.bots import registry as bots
@@ -59,6 +60,7 @@ async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDele
     with trio.CancelScope(shield=True):
         for key_id in await runtime.database.write(partial(closing.delete, bot=bot)):
             keys.discard(runtime.home, key_id)
+        await workforce.dismiss(runtime, bot.bot_id)
         if with_memory:
             await runtime.memories.settled(bot.bot_id)
             await trio.to_thread.run_sync(remove_tree, memory)

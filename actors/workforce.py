@@ -22,6 +22,7 @@ from harness.attachments import catalog
 from harness.attention import admitting
 from harness.attention.moves import Woken
 from harness.deadlines.timetable import DeadlineSet
+from harness.ids import BotId
 from harness.library import bulk
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import decisions, failures, lifecycle, pauses
@@ -62,6 +63,15 @@ async def workforce(runtime: Runtime, context: Context[None]) -> None:
             await _staff(runtime, context)
         await context.stop_children()
         runtime.facts.publish(WorkStopped())
+
+
+async def dismiss(runtime: Runtime, bot_id: BotId) -> None:
+    """End a deleted bot's actors. They outlive its last turn, and would go on reading its rows."""
+    assignment_ids = await runtime.database.query(partial(directory.ids, bot_id=bot_id))
+    staff = runtime.supervisor.children["workforce"]
+    for name in (f"bot {bot_id}", *(f"assignment {each}" for each in assignment_ids)):
+        if actor := staff.child(name):
+            await actor.stop()
 
 
 async def _staff(runtime: Runtime, context: Context[None]) -> None:

@@ -212,6 +212,9 @@ class Ref(Generic[M]):
             return False
         return context._waiting and context._children_idle()
 
+    def child(self, name: str) -> "Ref[Any] | None":
+        return self._context.children.get(name) if self._context else None
+
     def passivate(self) -> None:
         """As if `Policy.passivate_after` were up. An actor with work or a timer stays."""
         if self._context is not None and self._context._patience is not None:

@@ -77,6 +77,10 @@ def active(db: Db, bot_id: BotId | None = None) -> list[SessionId]:
     )
 
 
+def ids(db: Db, bot_id: BotId) -> list[SessionId]:
+    return db.column("SELECT assignment_id FROM assignments WHERE bot_id = ?", bot_id)
+
+
 def open_asks(db: Db, bot_id: BotId | None) -> list[SourceEventId]:
     sql = """SELECT open_ask FROM assignments
              WHERE open_ask IS NOT NULL AND bot_id = coalesce(?, bot_id)"""

@@ -9,7 +9,7 @@ from harness.attention import inbox, moves
 from harness.attention.records import AdmissionState
 from harness.attention.states import Move
 from harness.bots import registry as bots
-from harness.bots.records import DELIBERATE, Bot, Pause
+from harness.bots.records import CLOSED, DELIBERATE, Bot, Pause
 from harness.deadlines.timetable import Deadline
 from harness.ids import BotId
 from harness.messaging import posting
@@ -78,6 +78,9 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
 
 def report_parked(tx: Tx, bot_id: BotId) -> None:
     bot = bots.get(tx, bot_id)
+    if bot.paused in CLOSED:  # Archiving waits for a turn that nobody is left to end.
+        moves.close_turn(tx, bot_id, Move.IGNORE)
+        return
     _pause(tx, bot, Pause.CRASHED)
     posting.notify(
         tx,

@@ -37,6 +37,8 @@ def archive(tx: Tx, bot: Bot) -> None:
         bots.set_standing(tx, bot_id, Pause.ARCHIVED)
     channels.seat(tx, bot.dm_channel_id, HUMAN, can_send=False)
     ownership.request_cancel(tx, ownership.orchestrator(tx, bot_id).session_id)
+    if inbox.has_any(tx, bot_id, AdmissionState.OBSERVED):
+        tx.publish(pauses.BotResumed(bot_id))  # Parked, it would never end that turn.
     for assignment_id in directory.active(tx, bot_id):
         requests.stop(tx, directory.get(tx, assignment_id), news=False)
     directory.withdraw_asks(tx, bot_id)
@@ -84,6 +86,7 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
     archive(tx, bot)
     bot_id, human = bot.bot_id, membership.Acting(HUMAN, BY_HUMAN)
     bots.set_standing(tx, bot_id, Pause.DELETED)
+    failures.forget(tx, bot_id)  # A retry would wake it.
     asked = [each.channel_id for each in group_requests.pending(tx) if each.bot_id == bot_id]
     for group in channels.joined_among(tx, HUMAN, set(asked)):
         membership.remove(tx, human, group, bot)

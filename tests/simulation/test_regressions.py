@@ -7,6 +7,7 @@ import trio
 
 from actors import provider_accounts
 from actors.agent.jobs import Jobs
+from actors.agent.loop import Agent
 from actors.agent.steps import Steps
 from actors.host import TOOLS
 from actors.tools.call import Call
@@ -106,6 +107,44 @@ async def test_a_bot_that_was_parked_answers_once_it_is_unarchived(clock, world,
     await world.call("bot.archive", bot_id="Ada")
     await world.call("bot.unarchive", bot_id="Ada")
     assert await world.ask("Again.") == "done"
+
+
+@pytest.mark.parametrize("crashes", [6, 1000], ids=["cured", "for good"])
+async def test_a_bot_that_was_parked_in_a_turn_can_be_archived(clock, world, monkeypatch, crashes):
+    async def paused():
+        return (await world.call("bot.get", bot_id="Ada"))["paused"]
+
+    monkeypatch.setattr(Steps, "record", failing(1, Steps.record))
+    monkeypatch.setattr(Steps, "recover", recover := failing(crashes - 1, Steps.recover))
+    await world.send("Hello?")
+    await hurry(clock, paused, "crashed")
+    assert await world.states() == ["observed"]
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(partial(world.call, "bot.archive", bot_id="Ada"))
+        await hurry(clock, world.states, ["ignored"])
+    recover.left = 0
+    await world.call("bot.unarchive", bot_id="Ada")
+    assert await world.ask("Again.") == "done"
+
+
+async def test_no_actor_of_a_bot_is_left_when_its_rows_are_purged(world, model, monkeypatch):
+    run_turns, ended = Agent.run_turns, trio.Event()
+
+    async def linger(agent):
+        await run_turns(agent)
+        if agent._role.session.role == "assignment":
+            ended.set()
+            await trio.sleep_forever()
+
+    monkeypatch.setattr(Agent, "run_turns", linger)
+    ada = await Hands.of_orchestrator(world)
+    worker = await ada.assignment()
+    ada.request.answer(reply("On it."))
+    worker.request.answer(say("Done."))
+    await ended.wait()
+    await world.call("bot.delete", bot_id="Ada", purge=True)
+    left = str(world.runtime.supervisor.snapshot())
+    assert "assignment ses_" not in left and "orchestrator" not in left
 
 
 async def test_an_archived_bots_assignment_asks_the_human_nothing(world, model):
