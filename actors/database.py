@@ -31,6 +31,8 @@ logger = logging.getLogger(__name__)
 
 _BATCH = 128
 _QUERY_THREADS = 2
+# A disk that flushes faster than this does so on the event loop: a thread would take as long again.
+_QUICK_FLUSH_SECONDS = 0.001
 _REOPEN_SECONDS = 2
 _REOPEN_DAMAGED_SECONDS = 60  # Each try then reads the whole file.
 # The log is folded into the database at a lull. The more pages it has, the shorter a lull will do;
@@ -54,7 +56,7 @@ class _Timer(Enum):
     CHECKPOINT = auto()
 
 
-class _ReadFailed(Struct, frozen=True):
+class _Failed(Struct, frozen=True):
     problem: DatabaseUnavailable
 
 
@@ -67,13 +69,13 @@ class _Close(Struct, frozen=True):
     why: str
 
 
-_Message = _Write | _Timer | _ReadFailed | _Rewrite | _Close
+_Message = _Write | _Timer | _Failed | _Rewrite | _Close
 
 
 class Database:
     """While `problem` is set the host is in recovery mode, and every read and write raises it.
 
-    Commands run on Trio's own thread, where they take microseconds, and only what waits for the
+    Commands run on Trio's own thread, where they take microseconds, and only what waits for a slow
     disk to flush goes to another. Running them there too would pass the GIL back and forth at
     every statement.
     """
@@ -103,6 +105,8 @@ class Database:
         self._path = path
         self._facts = facts
         self._now = now
+        self._flushes_quickly = False  # The last time.
+        self._writer: Writer | None = None
         self._peeker: Reader | None = None
         self._readers: list[Reader] = []
         self._query_slots = trio.CapacityLimiter(_QUERY_THREADS)
@@ -182,6 +186,21 @@ class Database:
         """`submit`, and wait. A cancelled write may still commit."""
         return await (await self.submit(command, synced=synced)).wait()
 
+    async def write_at_once(self, command: Callable[[Tx], T]) -> T:
+        """An unsynced `write` that runs in the caller's task if nothing else is waiting.
+
+        That saves a wake two turns of the event loop. It is then no checkpoint.
+        """
+        writer = self._writer
+        if not (writer and self._ref.idle) or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
+            return await self.write(command, synced=False)
+        reply: Reply[T] = Reply()
+        try:
+            await self._commit(writer, [_Write(command, False, reply)])
+        except DatabaseUnavailable as problem:
+            self._ref.signal(_Failed(problem))
+        return reply.result()
+
     def peek(self, query: Callable[[Db], T]) -> T:
         """Run a query of a few index lookups, with no checkpoint.
 
@@ -192,7 +211,7 @@ class Database:
         try:
             return self._peeker.read(query)
         except DatabaseUnavailable as problem:
-            self._ref.signal(_ReadFailed(problem))
+            self._ref.signal(_Failed(problem))
             raise
 
     async def query(self, query: Callable[[Db], T]) -> T:
@@ -204,7 +223,7 @@ class Database:
             try:
                 return await trio.to_thread.run_sync(reader.read, query)
             except DatabaseUnavailable as problem:
-                self._ref.signal(_ReadFailed(problem))
+                self._ref.signal(_Failed(problem))
                 raise
             finally:
                 if readers is self._readers:
@@ -247,7 +266,7 @@ class Database:
 
     async def _serve(self, context: Context[_Message], writer: Writer) -> None:
         try:
-            self._peeker = Reader(self._path)
+            self._writer, self._peeker = writer, Reader(self._path)
             if self._last_logged:
                 logger.info("the database is open again")
                 self._last_logged = ""
@@ -257,7 +276,7 @@ class Database:
                 if writes := [message for message in messages if isinstance(message, _Write)]:
                     await self._commit(writer, writes)
                 for message in messages:
-                    if isinstance(message, _ReadFailed):
+                    if isinstance(message, _Failed):
                         raise message.problem
                     if isinstance(message, _Rewrite):
                         await self._rewrite(message)
@@ -272,7 +291,7 @@ class Database:
             self._facts.publish(DatabaseLost())  # After a crash too, which may have lost facts.
             for reader in filter(None, [self._peeker, *self._readers]):
                 reader.close()
-            self._peeker, self._readers = None, []
+            self._writer, self._peeker, self._readers = None, None, []
             writer.close()
 
     async def _commit(self, writer: Writer, writes: list[_Write]) -> None:
@@ -281,7 +300,7 @@ class Database:
         try:
             results, facts = writer.stage([w.command for w in writes], self._now(), synced=synced)
             if synced:
-                await in_thread(writer.commit)
+                await self._flush(writer, alone=len(writes) == 1)
                 self.commit_seconds.note(time.perf_counter() - self.commit_began)
             else:
                 writer.commit()
@@ -294,6 +313,19 @@ class Database:
             self._facts.publish(fact)
         for write, result in zip(writes, results, strict=True):
             write.reply.settle(result)
+
+    async def _flush(self, writer: Writer, *, alone: bool) -> None:
+        """A batch goes to a thread on any disk, so that the next one can gather meanwhile."""
+
+        def timed() -> None:
+            began = time.perf_counter()
+            writer.commit()
+            self._flushes_quickly = time.perf_counter() - began < _QUICK_FLUSH_SECONDS
+
+        if alone and self._flushes_quickly:
+            timed()
+        else:
+            await in_thread(timed)
 
     async def _rewrite(self, message: _Rewrite) -> None:
         self.is_rewriting = True

@@ -159,7 +159,8 @@ class Agent:
             self._interrupt = trio.CancelScope()
             return command(tx)
 
-        return await self._runtime.database.write(rearmed, synced=synced)
+        database = self._runtime.database
+        return await (database.write(rearmed) if synced else database.write_at_once(rearmed))
 
     def _on_interrupt(self, _: Interrupted) -> None:
         self._interrupt.cancel()

@@ -4,6 +4,7 @@ httpx2's own transport takes a request through a pool, two locks and two writes,
 task run in between. This one writes it at once, in one piece. httpx2's is used behind a proxy.
 """
 
+import re
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ import trio
 
 _READ_BYTES = 64 * 1024
 _LONGEST_HEAD_BYTES = 100 * 1024
+_CONTROL = re.compile(rb"[\x00-\x1f\x7f]")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -74,13 +76,16 @@ class _Link(httpx2.AsyncByteStream):
 
     async def exchange(self, request: httpx2.Request, patience: float) -> httpx2.Response:
         self._idle, self._patience = False, patience
-        events = (_head(request), h11.Data(await request.aread()), h11.EndOfMessage())
+        head = _head(request)
         # A server may answer with an error and hang up before it has read the whole request.
         with (
             suppress(httpx2.WriteError),
             _limited(patience, httpx2.WriteTimeout, httpx2.WriteError),
         ):
-            await self._stream.send_all(b"".join([self._http.send(event) for event in events]))
+            await self._stream.send_all(head + await request.aread())
+        # h11 only reads. Told of the request now, it costs the wake nothing.
+        self._http.send(h11.Request(method=request.method, target="/", headers=[("host", "")]))
+        self._http.send(h11.EndOfMessage())
         while not isinstance(event := self._next_event(), h11.Response):
             if event is h11.NEED_DATA:
                 await self._receive()
@@ -121,13 +126,13 @@ class _Link(httpx2.AsyncByteStream):
             self._http.receive_data(bytes(await self._stream.receive_some(_READ_BYTES)))
 
 
-def _head(request: httpx2.Request) -> h11.Request:
-    try:
-        return h11.Request(
-            method=request.method, target=request.url.raw_path, headers=request.headers.raw
-        )
-    except h11.LocalProtocolError:  # Its text would show the header, which may hold a key.
-        raise httpx2.LocalProtocolError("a header is not valid") from None
+def _head(request: httpx2.Request) -> bytes:
+    """For a request that states its length."""
+    start = b"%b %b HTTP/1.1" % (request.method.encode(), request.url.raw_path)
+    lines = [start, *map(b": ".join, request.headers.raw)]
+    if _CONTROL.search(b"".join(lines)):
+        raise httpx2.LocalProtocolError("a header is not valid")
+    return b"\r\n".join([*lines, b"", b""])
 
 
 @contextmanager

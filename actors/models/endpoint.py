@@ -43,7 +43,7 @@ class Endpoint:
             "content-type": "application/json",
             **self._wire.request.headers(model, key),
         }
-        self._headers = httpx2.Headers(headers).raw
+        self._headers = httpx2.Headers(headers)
         self._idle_timeout = idle = model.idle_timeout or IDLE_TIMEOUT
         self._extensions = {"timeout": {"connect": CONNECT_TIMEOUT, "write": idle, "read": idle}}
 
@@ -59,10 +59,11 @@ class Endpoint:
         request = httpx2.Request(
             "POST",
             self._url,
-            headers=[*self._headers, (b"content-length", b"%d" % len(body))],
+            headers=self._headers,
             stream=httpx2.ByteStream(body),
             extensions=self._extensions,
         )
+        request.headers["content-length"] = str(len(body))
         limit = self.model.reply_timeout or REPLY_TIMEOUT
         with trio.move_on_after(limit):
             try:

@@ -1,5 +1,10 @@
+import threading
+import time
+
 import trio
 
+from harness.settings import values as settings
+from harness.store.writer import Writer
 from tests.gateway.wire import open_wire, request
 from tests.kit.world import reply
 
@@ -57,3 +62,29 @@ async def test_starting_flushes_what_a_killed_host_had_only_written(world, disk)
     disk.unflushed.add(f"{world.home.database.resolve()}-wal")
     await world.start()
     assert disk.unflushed == set()
+
+
+async def test_only_a_disk_that_was_just_quick_is_flushed_on_the_event_loop(world, monkeypatch):
+    monkeypatch.setattr("actors.database._QUICK_FLUSH_SECONDS", 0.5)
+    lag, on_loop, commit = 0, [], Writer.commit
+    clock = time.perf_counter
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + lag)
+
+    async def flush(takes):
+        def flushing(writer):
+            nonlocal lag
+            on_loop.append(threading.current_thread() is threading.main_thread())
+            lag += takes
+            commit(writer)
+
+        def change(tx):
+            monkeypatch.setattr(Writer, "commit", flushing)
+            settings.change(tx, daily_tokens=1000 + len(on_loop))
+
+        await world.runtime.database.write(change)
+        monkeypatch.setattr(Writer, "commit", commit)
+
+    await world.settle()
+    for takes in (0, 0, 1, 1, 0, 0):
+        await flush(takes)
+    assert on_loop[1:] == [True, True, False, False, True]
