@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,7 @@ _ZSTD = f"--use-compress-program=zstd -{LEVEL} -T2"
 _BACKUP = (sys.executable, "-m", "gateway", "backup")
 _WRITE_EVERY_SECONDS = 0.02
 _NOTES = 10_000
+_ROUNDS = 3  # By turns. The median counts, since one run can take twice as long as the next.
 # A child's peak memory starts at its parent's, so a small process stands between.
 _PEAK_OF = """
 import resource, subprocess, sys
@@ -121,8 +123,8 @@ def run(plan: ProfilePlan, megabytes: int, cache: Path, scratch: Path) -> Result
     home, file, new = Home(scratch / "large"), scratch / "file", scratch / "new"
     prepare(plan, cache, home)
     add_files(home, megabytes)
-    costs = {}
-    for name, pack, unpack in (
+    samples: defaultdict[str, list[Cost]] = defaultdict(list)
+    for name, pack, unpack in _ROUNDS * (
         (
             "tar",
             ("tar", _ZSTD, "-cf", file, "-C", home.root, "."),
@@ -135,9 +137,14 @@ def run(plan: ProfilePlan, megabytes: int, cache: Path, scratch: Path) -> Result
         ),
     ):
         new.mkdir()
-        costs[f"{name} export"], costs[f"{name} import"] = measure(*pack), measure(*unpack)
+        samples[f"{name} export"].append(measure(*pack))
+        samples[f"{name} import"].append(measure(*unpack))
         file.unlink()
         shutil.rmtree(new)
+    costs = {
+        step: sorted(each, key=lambda cost: cost.seconds)[_ROUNDS // 2]
+        for step, each in samples.items()
+    }
     times, waits = trio.run(time_writes, home, file)
     size = home.database.stat().st_size / 1e6
     return Results(

@@ -3,8 +3,8 @@
 import shutil
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from harness.orchestration import lifecycle
 from harness.purge import ledger
 from harness.store import copies, schema
 from harness.store.lease import writer_lease
-from harness.store.transaction import Tx
+from harness.store.transaction import Db, Tx
 
 _ATTEMPTS = 3
 
@@ -67,37 +67,41 @@ def _write(
     twice = database + contents.size(home.root, ["memory"])  # Copied, and then packed.
     total = twice + contents.size(home.root, folders)
     require_room(path.parent, total + twice)  # With no gain from compression.
-    with (
-        packing(path, KIND, Meter(progress, 2 * total)) as packer,
-        _scratch(path) as scratch,
-        (scratch / "memories").open("w+b") as spool,
-    ):
-        mirror = barrier.Mirror(home, spool)
-        copies.snapshot(home.database, copy := scratch / contents.DATABASE, mirror.cut)
-        mirror.pack(packer)
+    with ExitStack() as cleanup, packing(path, KIND, Meter(progress, 2 * total)) as packer:
+        scratch = cleanup.enter_context(_scratch(path))
+        mirror = barrier.Mirror(home, cleanup.enter_context((scratch / "memories").open("w+b")))
+        copy = scratch / contents.DATABASE
+        with copies.snapshot(home.database, copy, mirror.cut, _attachments) as named:
+            mirror.pack(packer)
+            absent = _pack_files(packer, home, folders, named)
         with copies.editing(copy, time.time(), compact=not sessions) as tx:
             if not sessions:
                 _leave_out_sessions(tx)
-            missing = _pack_files(packer, tx, home, folders)
-            packer.about = _describe(tx, home, sessions, transfer, missing)
-        with ThreadPoolExecutor(1) as beside, copy.open("rb") as file:
-            check = beside.submit(copies.require_sound, copy)
+            packer.about = _describe(tx, home, sessions, transfer, _count_missing(tx, absent))
+        with copy.open("rb") as file:
             packer.add_file(contents.DATABASE, file)
-            check.result()
+        packer.last_check = partial(copies.require_sound, copy)
         packer.add_bytes(contents.LEDGER, ledger.checkpoint(home))
         if mirror.is_outdated() or has_removed():
             raise _Overtaken
 
 
-def _pack_files(packer: Packer, tx: Tx, home: Home, folders: list[str]) -> int:
-    """Just the attachments that the snapshot names. Returns how many of those are not on disk."""
-    named = set(tx.column("SELECT 'attachments/' || file_id FROM attachments"))
+def _attachments(db: Db) -> set[str]:
+    return set(db.column("SELECT 'attachments/' || file_id FROM attachments"))
+
+
+def _pack_files(packer: Packer, home: Home, folders: list[str], named: set[str]) -> set[str]:
+    """Of the attachments, just the `named`. Returns those of them that are not on disk."""
     packed: set[str] = set()
     for folder in folders:
         wanted = named.__contains__ if folder == "attachments" else bool
         packed |= contents.pack(packer, home.root, folder, wanted)
+    return named - packed
+
+
+def _count_missing(tx: Tx, absent: set[str]) -> int:
     missing = 0
-    for path in named - packed:
+    for path in absent:
         file_id = path.removeprefix("attachments/")
         if catalog.UNUSED.due_at(tx, file_id) is None:
             missing += 1

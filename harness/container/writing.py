@@ -7,7 +7,7 @@ import os
 import stat
 import tarfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -20,6 +20,7 @@ from harness.container.layout import Advance, Entry, zstd
 from harness.container.reading import Container
 from harness.errors import Refusal
 from harness.files import swap_in, sync_file
+from harness.overlap import beside
 
 # A running host's commit can get stuck behind a flush, so none is long.
 _FLUSH_BYTES = 8 * 1024 * 1024
@@ -30,6 +31,7 @@ class Packer:
 
     def __init__(self, file: BinaryIO, kind: str, advance: Advance) -> None:
         self.about: object = None  # The facts for the manifest. Set them before the block ends.
+        self.last_check: Callable[[], object] = lambda: None  # Runs while the file is verified.
         self._file = file
         self._advance = advance
         self._unflushed = 0
@@ -134,7 +136,8 @@ def packing(path: Path, kind: str, advance: Advance = lambda _: None) -> Iterato
             yield packer
             packer._finish()
             file.flush()
-            Container(staged, kind).verify(advance)
+            with beside(packer.last_check):
+                Container(staged, kind).verify(advance)
             sync_file(file.fileno())
             swap_in(staged, path)
         except BaseException:

@@ -3,27 +3,44 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import apsw
 
 from harness.errors import Refusal
+from harness.overlap import beside
 from harness.store import schema
 from harness.store.connection import connect
-from harness.store.transaction import Tx
+from harness.store.transaction import Db, Tx
+
+T = TypeVar("T")
 
 _OBJECTS = "SELECT type, name, tbl_name FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'"
 
 
-def snapshot(path: Path, copy: Path, barrier: Callable[[Callable[[], object]], object]) -> None:
-    """As of the instant at which `barrier` calls the function that it is given.
+@contextmanager
+def snapshot(
+    path: Path,
+    copy: Path,
+    barrier: Callable[[Callable[[], object]], object],
+    query: Callable[[Db], T],
+) -> Iterator[T]:
+    """Copy it during the block, as of the instant at which `barrier` calls its argument.
 
-    It is one read transaction, so the host's commits neither wait for it nor restart it.
+    The block gets what `query` finds at that instant. It is all one read transaction, so the host's
+    commits neither wait for it nor restart it.
     """
-    with _refusing(), closing(connect(path, read_only=True)) as source:
-        barrier(lambda: source.execute("BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1").fetchall())
+
+    def copying() -> None:
         with closing(_disposable(copy)) as target, target.backup("main", source, "main") as backup:
             backup.step()
         schema.upgrade(copy, schema.generations())
+
+    with _refusing(), closing(connect(path, read_only=True)) as source:
+        barrier(lambda: source.execute("BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1").fetchall())
+        found = query(Db(source))
+        with beside(copying):
+            yield found
 
 
 def require_sound(copy: Path) -> None:
