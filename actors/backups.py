@@ -19,6 +19,7 @@ from harness.backup.meter import Gauge
 from harness.backup.records import SUFFIX, Progress, Staged, Summary
 from harness.container.space import refusing_file_errors
 from harness.errors import Refusal, require
+from harness.overlap import sparing_a_core
 
 T = TypeVar("T")
 
@@ -40,7 +41,9 @@ async def watched(runtime: Runtime, job: Callable[..., T], progress: Progress) -
         async with trio.open_nursery() as nursery:
             nursery.start_soon(report, gauge)
             # Captured, or the nursery would wrap a refusal in a group.
-            result = await outcome.acapture(runtime.workers.run, partial(job, progress=gauge))
+            result = await outcome.acapture(
+                runtime.workers.run, sparing_a_core, partial(job, progress=gauge)
+            )
             nursery.cancel_scope.cancel()
         value: T = result.unwrap()
         progress(*gauge.read())

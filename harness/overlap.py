@@ -1,8 +1,13 @@
-"""Two long steps at once, where both spend their time outside Python."""
+"""Sharing the cores among long steps that spend their time outside Python."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -12,3 +17,15 @@ def beside(work: Callable[[], object]) -> Iterator[None]:
         done = thread.submit(work)
         yield
         done.result()
+
+
+def sparing_a_core(work: Callable[[], T]) -> T:
+    """On Linux, `work` and its threads keep off one core, so that a wake finds one idle."""
+    if sys.platform != "linux":
+        return work()
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, cores[1:] or cores)
+    try:
+        return work()
+    finally:
+        os.sched_setaffinity(0, cores)
