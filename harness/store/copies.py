@@ -34,6 +34,7 @@ def snapshot(
     def copying() -> None:
         with closing(_disposable(copy)) as target, target.backup("main", source, "main") as backup:
             backup.step()
+        source.close()  # A purge waits for every reader, and the block may go on for long.
         schema.upgrade(copy, schema.generations())
 
     with _refusing(), closing(connect(path, read_only=True)) as source:

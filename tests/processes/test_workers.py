@@ -85,8 +85,8 @@ async def test_many_calls_at_once_share_a_few_workers(workers):
     pids = []
 
     async def call():
-        await workers.run(time.sleep, 0.1)
         pids.append(await workers.run(os.getpid))
+        await workers.run(time.sleep, 0.1)
 
     async with trio.open_nursery() as nursery:
         for _ in range(30):
