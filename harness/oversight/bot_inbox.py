@@ -15,6 +15,7 @@ from harness.attention.records import (
 )
 from harness.attention.states import Move
 from harness.bots import registry as bots
+from harness.bots.records import CLOSED
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
 from harness.messaging import channels, sources, timeline
@@ -58,7 +59,7 @@ def repair(tx: Tx, bot_id: BotId, source_event_id: int, action: Repair) -> Inbox
         raise Refusal(
             "conflict", f"That item is {admission.state}, so there is nothing to {action}."
         )
-    if action is Repair.DROP:
+    if action is Repair.DROP or bots.get(tx, bot_id).paused in CLOSED:  # It takes no more turns.
         moves.drop(tx, [admission])
     elif admission.session_id == ownership.orchestrator(tx, bot_id).session_id:
         moves.retry(tx, [admission])

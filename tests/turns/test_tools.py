@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from actors.agent.partial_json import StringFields
 from actors.host import TOOLS
 from actors.tools.tool import Tool
+from harness.bots import registry as bots
+from harness.bots.records import Pause
 from harness.sessions.records import Role
 from tests.kit.fake_model import call, calls
 from tests.kit.world import Puppet, open_world, reply, results
@@ -80,6 +82,25 @@ async def test_a_crash_during_an_outside_effect_needs_repair_and_reruns_nothing(
     )
     assert "try again" in (await model.step(reply("done"))).last.text
     assert await world.wait(asked) == "done"
+
+
+async def test_a_retry_for_a_bot_that_was_closed_in_the_crash_settles(world, model, launcher):
+    await world.send("go")
+    await model.step(call("launch", name="a"))
+    await launcher.wait_for(1)
+    await world.restart()
+    await model.step(reply("I am not sure that it launched."))
+    await world.settle()
+    (item,) = await world.inbox()
+    # As when the host dies between archiving's commit and the end of the turn.
+    await world.runtime.database.write(
+        lambda tx: bots.set_standing(tx, bots.get(tx, "Ada").bot_id, Pause.ARCHIVED)
+    )
+    assert await world.states() == ["needs-repair"]
+    await world.call(
+        "inbox.repair", bot_id="Ada", source_event_id=item["source_event_id"], action="retry"
+    )
+    assert await world.states() == ["ignored"]
 
 
 async def test_stopping_a_turn_cancels_its_tools_and_leaves_a_valid_history(world, model, launcher):
