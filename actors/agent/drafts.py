@@ -56,6 +56,9 @@ class Drafts:
     def __exit__(self, *_: object) -> None:
         self.retrying()
 
+    def began(self) -> None:
+        """There is nothing to show yet."""
+
     def text(self, fragment: str) -> None:
         """Only a send tool speaks."""
 

@@ -1,4 +1,4 @@
-from harness.sessions.events import Failure, FailureCode
+from harness.sessions.events import Failure, FailureCode, Usage
 
 
 class ModelFault(Exception):
@@ -7,6 +7,8 @@ class ModelFault(Exception):
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.code)
         self.failure = failure
+        self.began = False  # The server had begun to answer, so it bills for the attempt,
+        self.usage: Usage | None = None  # and this is what it had reported by then.
 
     def __str__(self) -> str:
         return self.failure.detail

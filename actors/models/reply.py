@@ -122,6 +122,8 @@ class Reply:
         return Response(self._origin, tuple(blocks), Stop.COMPLETE, self.usage)
 
     def _keep(self, part: Part) -> None:
+        if self._listener and not self._parts:
+            self._listener.began()
         self._parts.append(part)
         if len(self._parts) > MAX_PARTS:
             raise _too_large()

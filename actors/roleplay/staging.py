@@ -61,6 +61,9 @@ class Staging:
     ) -> Shortening:
         return Shortening()
 
+    def began(self) -> None:
+        """There is nothing to show yet."""
+
     def text(self, fragment: str) -> None:
         if not self._held.final:
             self._facts.publish(ProseGrew(self._story_id, fragment, fresh=not self._streaming))

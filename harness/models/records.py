@@ -58,11 +58,13 @@ class Route(Struct, frozen=True, omit_defaults=True):
 class Plan(Struct, frozen=True, omit_defaults=True):
     """`assignments` are the routes that Assignments and Subagents may take, the default first.
 
-    With none, they take the Orchestrator's.
+    With none, they take the Orchestrator's. `fallbacks` stand in, in this order, for a model that
+    is down, rate-limited or out of credit.
     """
 
     orchestrator: Route
     assignments: tuple[Route, ...] = ()
+    fallbacks: tuple[Route, ...] = ()
 
 
 class ModelPreset(Struct, frozen=True):

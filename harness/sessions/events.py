@@ -29,6 +29,7 @@ class ToolCall(_Tagged, frozen=True, tag="tool-call"):
     name: str
     arguments: str  # Exactly as received, so possibly not JSON.
     item_id: str | None = None
+    extra: str | None = None  # JSON that the server attached, to go back unchanged to that model.
 
 
 Block: TypeAlias = Text | Reasoning | ToolCall
@@ -77,6 +78,7 @@ class FailureCode(StrEnum):
     MODEL_UNAVAILABLE = "model-unavailable"  # A wrong key, a missing model, no credit.
     MODEL_UNREACHABLE = "model-unreachable"  # Transient faults outlasted the retries.
     MODEL_REJECTED = "model-rejected"  # The server refused this request or this answer.
+    REASONING_REFUSED = "reasoning-refused"  # The server no longer accepts its signed reasoning.
     CONTEXT_FULL = "context-full"
     OUTPUT_LIMIT = "output-limit"
     STEP_LIMIT = "step-limit"

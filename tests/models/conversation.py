@@ -58,6 +58,9 @@ class Conversation:
     def arguments(self, call, name, fragment):
         self.heard.append((call, name, fragment))
 
+    def began(self):
+        pass
+
     def retrying(self):
         self.heard.append("retrying")
 
