@@ -113,6 +113,7 @@ class TurnResumed(_Tagged, frozen=True, tag="turn-resumed"):
 class Input(_Tagged, frozen=True, tag="input"):
     text: str
     cause: InputCause
+    sources: tuple[int, ...] = ()  # The Source Events that it shows.
 
 
 class Response(_Tagged, frozen=True, tag="response"):
