@@ -15,7 +15,7 @@ class Journal:
 
     def append(self, text: str) -> None:
         """Make one commit, and return once it is fsynced."""
-        self._connection.execute("INSERT INTO messages VALUES (?)", (text,))
+        self._connection.execute("INSERT INTO messages (text) VALUES (?)", (text,))
 
     def close(self) -> None:
         self._connection.close()

@@ -46,7 +46,10 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
     expires_at = tx.now + settings.current(tx).approval_seconds
     (approval,) = tx.all(
         Approval,
-        "INSERT INTO approvals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+        """INSERT INTO approvals
+               (approval_id, bot_id, session_id, root_id, tool, power, scope, state, decided_by,
+                asked_at, expires_at, decided_at, title, input)
+           VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *""",
         *(bot.bot_id, session.session_id, session.root_id, tool, need.power, scope),
         *(ApprovalState.ALLOWED if by else ApprovalState.PENDING, by),
         *(tx.now, expires_at, tx.now if by else None, need.title, need.input),
@@ -153,7 +156,8 @@ def _standing_yes(db: Db, session: Session, tool: str, need: Need, scope: str) -
 
 def _save_rule(tx: Tx, approval: Approval, only_input: str | None) -> None:
     tx.run(
-        """INSERT INTO approval_rules SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (
+        """INSERT INTO approval_rules (rule_id, bot_id, tool, power, scope, created_at, input)
+           SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (
                SELECT 1 FROM approval_rules
                WHERE bot_id = ?2 AND tool = ?3 AND power = ?4 AND scope = ?5 AND input IS ?7)""",
         *(mint("rule"), approval.bot_id, approval.tool, approval.power, approval.scope),

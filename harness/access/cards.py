@@ -137,7 +137,8 @@ def _post(
     posted = posting.notify(tx, bot.dm_channel_id, notice, f"{bot.name} {text}")
     assert posted == card_id, "a Source Event's id is one more than the last"
     tx.run(
-        "INSERT INTO cards VALUES (?, ?, ?, ?, ?, NULL)",
+        """INSERT INTO cards (card_id, bot_id, kind, path, options, settled_at)
+           VALUES (?, ?, ?, ?, ?, NULL)""",
         card_id,
         bot_id,
         kind,

@@ -37,7 +37,9 @@ def grant(tx: Tx, bot_id: BotId, path: str, orchestrator_writes: bool) -> Grant:
     """Granting a folder again keeps its id."""
     (granted,) = tx.all(
         Grant,
-        """INSERT INTO workspace_grants VALUES (?, ?, ?, ?, ?, NULL, 0)
+        """INSERT INTO workspace_grants
+               (grant_id, bot_id, path, orchestrator_writes, granted_at, revoked_at, unmapped)
+           VALUES (?, ?, ?, ?, ?, NULL, 0)
            ON CONFLICT (bot_id, path) WHERE revoked_at IS NULL
            DO UPDATE SET orchestrator_writes = excluded.orchestrator_writes, unmapped = 0
            RETURNING *""",

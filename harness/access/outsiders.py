@@ -19,7 +19,7 @@ _PROMPT_SHAPING = ("PERSONA.md", "skills")
 
 
 def mark(tx: Tx, source_event_id: SourceEventId) -> None:
-    tx.run("INSERT OR IGNORE INTO outsider_events VALUES (?)", source_event_id)
+    tx.run("INSERT OR IGNORE INTO outsider_events (source_event_id) VALUES (?)", source_event_id)
 
 
 def is_marked(db: Db, source_event_id: SourceEventId) -> bool:

@@ -22,7 +22,8 @@ def refusal(tx: Tx, bot_id: BotId, cause: Cause) -> Refusal | None:
     if active < limit:
         return None
     tx.run(
-        "INSERT OR REPLACE INTO capacity_waiters VALUES (?, ?, ?, ?)",
+        """INSERT OR REPLACE INTO capacity_waiters (bot_id, channel_id, root_id, hop)
+           VALUES (?, ?, ?, ?)""",
         *(bot_id, cause.channel_id, cause.root_id, cause.hop),
     )
     return Refusal(
@@ -40,7 +41,9 @@ def announce_free_slot(tx: Tx) -> None:
     """Tell each refused bot once, if a slot is free."""
     if _in_use(tx) >= settings.current(tx).assignment_limit:
         return
-    for bot_id, *columns in tx.rows("DELETE FROM capacity_waiters RETURNING *"):
+    for bot_id, *columns in tx.rows(
+        "DELETE FROM capacity_waiters RETURNING bot_id, channel_id, root_id, hop"
+    ):
         cause = Cause(*columns)
         sources.tell(
             tx,

@@ -75,7 +75,8 @@ def record(
     author = channels.as_author(assignment.bot_id) if state else HOST
     report_id = tell(tx, assignment, about, start, author=author, news=news)
     tx.run(
-        "INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?)",
+        """INSERT INTO reports (report_id, assignment_id, turn, state, full_characters, spilled)
+           VALUES (?, ?, ?, ?, ?, ?)""",
         *(report_id, assignment.assignment_id, turn, state, length, text if length else None),
     )
     return report_id

@@ -60,7 +60,8 @@ def enter(tx: Tx, new: Attachment, sha256: str, owner_id: str, key: str | None) 
         new = first.attachment
     else:
         tx.run(
-            "INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, ?)",
+            """INSERT INTO attachments (file_id, name, mime, size, sha256, owner_id, upload_key)
+               VALUES (?, ?, ?, ?, ?, ?, ?)""",
             *(new.file_id, new.name, new.mime, new.size, sha256, owner_id, key),
         )
     _renew(tx, new.file_id)
@@ -72,7 +73,8 @@ def attach(
 ) -> None:
     for file in files:
         tx.run(
-            "INSERT INTO attachment_uses VALUES (NULL, ?, ?, ?)",
+            """INSERT INTO attachment_uses (use_id, file_id, channel_id, source_event_id)
+               VALUES (NULL, ?, ?, ?)""",
             *(file.file_id, channel_id, source_event_id),
         )
         UNUSED.clear(tx, file.file_id)
@@ -85,7 +87,11 @@ def keep(tx: Tx, file: Attachment) -> None:
 
 def lend(tx: Tx, files: Sequence[Attachment], assignment_id: SessionId) -> None:
     for file in files:
-        tx.run("INSERT OR IGNORE INTO attachment_loans VALUES (?, ?)", file.file_id, assignment_id)
+        tx.run(
+            "INSERT OR IGNORE INTO attachment_loans (file_id, assignment_id) VALUES (?, ?)",
+            file.file_id,
+            assignment_id,
+        )
         _renew(tx, file.file_id)
 
 

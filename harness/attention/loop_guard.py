@@ -51,7 +51,8 @@ def limit_passed(tx: Tx, bot_id: BotId, arrival: Arrival) -> str | None:
         if wakes > getattr(limits, setting):
             return setting
     tx.run(
-        "INSERT OR REPLACE INTO root_wakes VALUES (?, ?, ?, ?, ?)",
+        """INSERT OR REPLACE INTO root_wakes (root_id, bot_id, origin, wakes, last_event_id)
+           VALUES (?, ?, ?, ?, ?)""",
         *(*key, wakes, arrival.source_event_id),
     )
     return None

@@ -131,7 +131,9 @@ def _append(
 ) -> None:
     last = _last(tx, bot_id, scope.key)
     tx.run(
-        "INSERT INTO attention_rules VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        """INSERT INTO attention_rules
+               (bot_id, scope, revision, mode, count, seconds, delivery, editor, edited_at)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         *(bot_id, scope.key, last.revision + 1 if last else 1, *values, editor, tx.now),
     )
     tx.publish(PolicyChanged(bot_id))

@@ -67,7 +67,8 @@ def put(tx: Tx, bot_id: BotId, trigger: Trigger) -> Trigger:
     )
     trigger = msgspec.structs.replace(trigger, revision=(last or 0) + 1)
     tx.run(
-        "INSERT INTO inbox_triggers VALUES (?, ?, ?, ?, ?, NULL)",
+        """INSERT INTO inbox_triggers (bot_id, name, revision, definition, edited_at, retired_at)
+           VALUES (?, ?, ?, ?, ?, NULL)""",
         *(bot_id, trigger.name, trigger.revision, as_json(trigger), tx.now),
     )
     tx.publish(PolicyChanged(bot_id))

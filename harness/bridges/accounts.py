@@ -152,7 +152,11 @@ def trust(tx: Tx, account: Account, sender_id: str, name: str, trusted: bool) ->
     require_at_most(200, name, "The sender's name")
     key = (account.account_id, sender_id.removeprefix(f"{account.platform}:"))
     if trusted:
-        tx.run("INSERT OR REPLACE INTO trusted_senders VALUES (?, ?, ?)", *key, name)
+        tx.run(
+            "INSERT OR REPLACE INTO trusted_senders (account_id, sender_id, name) VALUES (?, ?, ?)",
+            *key,
+            name,
+        )
     else:
         tx.run("DELETE FROM trusted_senders WHERE account_id = ? AND sender_id = ?", *key)
     tx.publish(BridgesChanged())

@@ -32,7 +32,11 @@ def note_turn(tx: Tx, causes: Sequence[Admission]) -> None:
     """A turn's work all gets one root, whichever of several askers it was for."""
     if len(causes) > 1 and len(_behind(tx, causes)) > 1:
         for each in causes:
-            tx.run("INSERT OR IGNORE INTO shared_roots VALUES (?, ?)", each.bot_id, each.root_id)
+            tx.run(
+                "INSERT OR IGNORE INTO shared_roots (bot_id, root_id) VALUES (?, ?)",
+                each.bot_id,
+                each.root_id,
+            )
 
 
 def _behind(db: Db, causes: Sequence[Admission]) -> dict[_Asker | None, SourceEventId]:

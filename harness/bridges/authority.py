@@ -33,7 +33,10 @@ def grant(tx: Tx, account: Account, conversation_id: str) -> ConversationGrant:
     if account.bot_id is None:
         raise Refusal("not-bound", "Bind a bot to this account first.")
     tx.run(
-        "INSERT OR IGNORE INTO conversation_grants VALUES (?, ?, ?, 0, NULL, 0, 0, ?, NULL)",
+        """INSERT OR IGNORE INTO conversation_grants
+               (grant_id, account_id, conversation_id, can_post, collect, paused, accept_after,
+                granted_at, revoked_at)
+           VALUES (?, ?, ?, 0, NULL, 0, 0, ?, NULL)""",
         *(mint("cgrant"), account.account_id, conversation_id, tx.now),
     )
     tx.run(
@@ -70,7 +73,7 @@ def set_routes(tx: Tx, granted: ConversationGrant, names: Sequence[str]) -> None
             tx, channel.channel_id
         ):
             raise Refusal("forbidden", "Route to the bot's DM, or to a group that it is in.")
-        sql = "INSERT OR IGNORE INTO grant_routes VALUES (?, ?)"
+        sql = "INSERT OR IGNORE INTO grant_routes (grant_id, channel_id) VALUES (?, ?)"
         tx.run(sql, granted.grant_id, channel.channel_id)
     tx.publish(BridgesChanged())
 
@@ -155,7 +158,9 @@ def sight(tx: Tx, account: Account, message: Incoming, standing: Standing) -> No
     if standing is Standing.REQUESTED and len(requests(tx, account.account_id)) >= MAX_REQUESTS:
         return
     tx.run(
-        "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        """INSERT OR REPLACE INTO sightings
+               (account_id, conversation_id, kind, name, sender_id, sender_name, standing, first_at)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
         *(*key, where.kind, clip(where.name, 200), sender.sender_id, clip(sender.name, 200)),
         *(standing, tx.now),
     )

@@ -45,7 +45,9 @@ def choose(
     key = (bot_id, place.place_id, thread_id)
     tx.run("DELETE FROM collection_rules WHERE bot_id = ? AND place_id = ? AND thread_id = ?", *key)
     if collect:
-        sql = "INSERT INTO collection_rules VALUES (?, ?, ?, ?, ?, ?)"
+        sql = """INSERT INTO collection_rules
+                     (bot_id, place_id, thread_id, collect, editor, edited_at)
+                 VALUES (?, ?, ?, ?, ?, ?)"""
         tx.run(sql, *key, collect, editor, tx.now)
     tx.publish(BridgesChanged())
 
@@ -65,7 +67,8 @@ def set_defaults(tx: Tx, platform: str, chosen: Defaults) -> None:
     if chosen.mode is Mode.CONDITIONAL:
         raise Refusal("invalid-params", "The mode can be: all, digest, mentions, silent.")
     tx.run(
-        "INSERT OR REPLACE INTO platform_defaults VALUES (?, ?, ?, ?, ?)",
+        """INSERT OR REPLACE INTO platform_defaults (platform, collect, mode, count, seconds)
+           VALUES (?, ?, ?, ?, ?)""",
         *(platform, chosen.collect, chosen.mode, chosen.count, chosen.seconds),
     )
     tx.publish(BridgesChanged())

@@ -133,7 +133,7 @@ def files(db: Db, bot_id: BotId, stored: Stored) -> list[RemoteFile]:
 def _place(
     tx: Tx, place: Place, stored: Stored, source: SourceEvent, channel_id: ChannelId, by: Impulse
 ) -> None:
-    sql = "INSERT OR IGNORE INTO external_placements VALUES (?, ?)"
+    sql = "INSERT OR IGNORE INTO external_placements (message_key, channel_id) VALUES (?, ?)"
     if tx.run(sql, stored.message_key, channel_id):
         posting.place_existing(tx, channel_id, source)
         index.renew(tx, source.source_event_id)
@@ -158,7 +158,8 @@ def _give(
     was = tx.value(sql, *key)
     if was is None or (was == _ORDINARY and source_class is not _ORDINARY):
         tx.run(
-            """INSERT INTO deliveries VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
+            """INSERT INTO deliveries (message_key, bot_id, source_class, channel_id, files)
+               VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
                SET source_class = excluded.source_class, channel_id = excluded.channel_id""",
             *(*key, source_class, channel_id),
         )

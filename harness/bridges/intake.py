@@ -95,11 +95,18 @@ def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.S
     event_id = sources.record(tx, author, posted, revising.text_of(event))
     (stored,) = tx.all(
         places.Stored,
-        "INSERT INTO external_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING *",
+        """INSERT INTO external_messages
+               (message_key, place_id, external_id, thread_id, sent_at, head_id, version,
+                revised_by, revision)
+           VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING *""",
         *(place.place_id, event.message_id, event.thread_id, event.sent_at),
         *(event_id, event.version, account.account_id),
     )
-    tx.run("INSERT INTO source_revisions VALUES (?, ?)", event_id, stored.message_key)
+    tx.run(
+        "INSERT INTO source_revisions (source_event_id, message_key) VALUES (?, ?)",
+        event_id,
+        stored.message_key,
+    )
     return stored
 
 

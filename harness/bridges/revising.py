@@ -72,7 +72,8 @@ def _outdate(
     tx: Tx, account: Account, conversation_id: str, message_id: str, version: float | None
 ) -> None:
     tx.run(  # The max() of NULL and anything is NULL, so a recall is final.
-        """INSERT INTO tombstones VALUES (?, ?, ?, ?)
+        """INSERT INTO tombstones (account_id, conversation_id, external_id, version)
+           VALUES (?, ?, ?, ?)
            ON CONFLICT DO UPDATE SET version = max(version, excluded.version)""",
         *(account.account_id, conversation_id, message_id, version),
     )
@@ -97,7 +98,11 @@ def _revise(
     new_id = sources.record(tx, old.author, structs.replace(posted, external=external), text)
     if not external.trusted:
         outsiders.mark(tx, new_id)
-    tx.run("INSERT INTO source_revisions VALUES (?, ?)", new_id, stored.message_key)
+    tx.run(
+        "INSERT INTO source_revisions (source_event_id, message_key) VALUES (?, ?)",
+        new_id,
+        stored.message_key,
+    )
     (revised,) = tx.all(
         Stored,
         """UPDATE external_messages SET head_id = ?, version = ?, revised_by = ?, revision = ?

@@ -49,7 +49,8 @@ def put(tx: Tx, access: BrowserAccess) -> None:
             if approval.tool.startswith("browser_"):
                 approvals.cancel(tx, approval.approval_id)
     tx.run(
-        "INSERT OR REPLACE INTO browser_access VALUES (?, ?, ?, ?, ?)",
+        """INSERT OR REPLACE INTO browser_access (bot_id, enabled, private_hosts, profile, paused)
+           VALUES (?, ?, ?, ?, ?)""",
         *(bot_id, access.enabled, " ".join(access.private_hosts), access.profile, access.paused),
     )
     tx.publish(BrowserChanged(bot_id))
@@ -88,7 +89,11 @@ def is_asking(db: Db, session: Session) -> bool:
 
 
 def allow(tx: Tx, session: Session) -> None:
-    tx.run("INSERT OR IGNORE INTO browser_sessions VALUES (?, ?)", session.bot_id, session.root_id)
+    tx.run(
+        "INSERT OR IGNORE INTO browser_sessions (bot_id, session_id) VALUES (?, ?)",
+        session.bot_id,
+        session.root_id,
+    )
 
 
 def spelled(private_hosts: Sequence[str]) -> tuple[str, ...]:

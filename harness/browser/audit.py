@@ -23,7 +23,9 @@ def add(
     outcome: str | None = "ok",
 ) -> int:
     entry_id = tx.insert(
-        "INSERT INTO browser_audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        """INSERT INTO browser_audit
+               (entry_id, bot_id, session_id, at, action, detail, url, outcome)
+           VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)""",
         *(bot_id, session_id, tx.now, action, clip(detail, 200), redacted(url), outcome),
     )
     tx.run(

@@ -24,7 +24,9 @@ class HandedBack(Struct, frozen=True):
 
 def add(tx: Tx, session: Session, cause: Cause, sign_in: str | None = None) -> None:
     tx.run(
-        """INSERT INTO browser_waiters VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+        """INSERT INTO browser_waiters
+               (bot_id, session_id, channel_id, root_id, hop, for_outsider, sign_in)
+           VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
            SET sign_in = coalesce(excluded.sign_in, sign_in), channel_id = excluded.channel_id,
                root_id = excluded.root_id, hop = excluded.hop,
                for_outsider = for_outsider OR excluded.for_outsider""",

@@ -30,7 +30,8 @@ class Deadline:
 
     def set(self, tx: Tx, subject: str, due_at: float, *, unless_sooner: bool = False) -> None:
         if tx.run(
-            """INSERT INTO deadlines VALUES (?1, ?2, ?3, ?5)
+            """INSERT INTO deadlines (kind, subject, due_at, set_at)
+               VALUES (?1, ?2, ?3, ?5)
                ON CONFLICT DO UPDATE SET due_at = ?3, set_at = ?5 WHERE NOT ?4 OR due_at > ?3""",
             *(self.kind, subject, due_at, unless_sooner, tx.now),
         ):

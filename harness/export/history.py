@@ -131,12 +131,15 @@ def batches(
 
 def add(tx: Tx, bot_id: BotId, name: str, rows: Sequence[Row]) -> None:
     channel_id = bots.dm_id(bot_id)
-    sql = "INSERT OR IGNORE INTO channels VALUES (?, ?, ?, ?, NULL)"
+    sql = """INSERT OR IGNORE INTO channels (channel_id, kind, name, name_key, owner_bot_id)
+             VALUES (?, ?, ?, ?, NULL)"""
     tx.run(sql, channel_id, ChannelKind.DM, name, name_key(name))
     for revision, (author, posted, text) in enumerate(rows, timeline.head(tx, channel_id) + 1):
         event_id = sources.record(tx, author, posted, text, channel_id)
         if not tx.run(
-            "INSERT OR IGNORE INTO placements VALUES (?, ?, ?, ?, 0, NULL)",
+            """INSERT OR IGNORE INTO placements
+                   (channel_id, revision, message_id, source_event_id, human_revision, mentioned_by)
+               VALUES (?, ?, ?, ?, 0, NULL)""",
             *(channel_id, revision, posted.message_id, event_id),
         ):
             raise altered()

@@ -10,7 +10,8 @@ from harness.store.transaction import Db, Tx, as_json
 def note_export(tx: Tx, bot_id: BotId, path: str, channel_ids: Sequence[ChannelId]) -> str:
     export_id = mint("exp")
     tx.run(
-        "INSERT INTO exports VALUES (?, ?, ?, ?, ?)",
+        """INSERT INTO exports (export_id, bot_id, path, channel_ids, exported_at)
+           VALUES (?, ?, ?, ?, ?)""",
         *(export_id, bot_id, path, as_json(channel_ids), tx.now),
     )
     return export_id
@@ -33,7 +34,8 @@ def find(db: Db, digest: str) -> ImportReceipt | None:
 
 def reserve(tx: Tx, bot_id: BotId, preview: ExportPreview) -> None:
     tx.run(
-        "INSERT INTO imports VALUES (?, ?, ?, NULL, NULL)",
+        """INSERT INTO imports (bot_id, digest, export_id, archive, imported_at)
+           VALUES (?, ?, ?, NULL, NULL)""",
         *(bot_id, preview.digest, preview.facts.export_id),
     )
 

@@ -121,7 +121,7 @@ def allow_sending(tx: Tx, group: Channel, bot: Bot, allowed: bool) -> None:
     sql = (
         "DELETE FROM group_mutes WHERE channel_id = ? AND bot_id = ?"
         if allowed
-        else "INSERT OR IGNORE INTO group_mutes VALUES (?, ?)"
+        else "INSERT OR IGNORE INTO group_mutes (channel_id, bot_id) VALUES (?, ?)"
     )
     tx.run(sql, group.channel_id, bot.bot_id)
 

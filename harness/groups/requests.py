@@ -108,7 +108,9 @@ def _open(db: Db, kind: RequestKind, group: Channel, bot: Bot) -> GroupRequest |
 def _add(tx: Tx, kind: RequestKind, group: Channel, bot: Bot) -> GroupRequest:
     request_id = mint("req")
     tx.run(
-        "INSERT INTO group_requests VALUES (?, ?, ?, ?, 'pending', ?, NULL, NULL)",
+        """INSERT INTO group_requests
+               (request_id, kind, channel_id, bot_id, state, created_at, decided_by, decided_at)
+           VALUES (?, ?, ?, ?, 'pending', ?, NULL, NULL)""",
         *(request_id, kind, group.channel_id, bot.bot_id, tx.now),
     )
     tx.publish(RequestChanged(group.channel_id))

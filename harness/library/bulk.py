@@ -24,12 +24,17 @@ def reserve(tx: Tx, owners: Sequence[str]) -> None:
 def put_entries(tx: Tx, owner: str, rows: Sequence[tuple[int, str, str]]) -> None:
     _require_reserved(tx, owner)
     for row in rows:
-        tx.run("INSERT INTO library_entries VALUES (?1, ?2, 1, ?3, ?4)", owner, *row)
+        tx.run(
+            """INSERT INTO library_entries (owner, entry_id, revision, entry, unread)
+               VALUES (?1, ?2, 1, ?3, ?4)""",
+            owner,
+            *row,
+        )
 
 
 def put_piece(tx: Tx, owner: str, piece: int, data: bytes) -> None:
     _require_reserved(tx, owner)
-    tx.run("INSERT INTO library_pieces VALUES (?, ?, ?)", owner, piece, data)
+    tx.run("INSERT INTO library_pieces (owner, piece, data) VALUES (?, ?, ?)", owner, piece, data)
 
 
 def keep(tx: Tx, owner: str) -> None:

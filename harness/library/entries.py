@@ -20,7 +20,12 @@ def add(tx: Tx, book_id: AssetId, entry: LoreEntry) -> NumberedEntry:
     entry_id = tx.value("SELECT next_entry FROM library_assets WHERE asset_id = ?", book_id)
     text = assets.encoded(entry, "The entry")
     tx.run(
-        "INSERT INTO library_entries VALUES (?, ?, ?, ?, '{}')", book_id, entry_id, revision, text
+        """INSERT INTO library_entries (owner, entry_id, revision, entry, unread)
+           VALUES (?, ?, ?, ?, '{}')""",
+        book_id,
+        entry_id,
+        revision,
+        text,
     )
     _account(tx, book_id, 1, len(text))
     return NumberedEntry(entry_id, revision, entry)

@@ -63,7 +63,7 @@ def put(tx: Tx, server: McpServer) -> McpServer:
     taken = [tool for each in others for tool in each.offer.tools]
     server = replace(server, offer=_fitted(server.offer, taken))
     tx.run(
-        "REPLACE INTO mcp_servers VALUES (?, ?, ?, ?)",
+        "REPLACE INTO mcp_servers (server_id, bot_id, name, config) VALUES (?, ?, ?, ?)",
         *(server.server_id, server.bot_id, server.name, as_json(server)),
     )
     _tell_bot(tx, server.bot_id)

@@ -56,7 +56,11 @@ def add_work(tx: Tx, bot_id: BotId, done: Work) -> None:
         done = Work(min(w.began for w in every), done.ended, any(w.removes for w in every))
         tx.run("DELETE FROM memory_work WHERE bot_id = ?", bot_id)
     tx.run(
-        "INSERT INTO memory_work VALUES (?, ?, ?, ?)", bot_id, done.began, done.ended, done.removes
+        "INSERT INTO memory_work (bot_id, began, ended, removes) VALUES (?, ?, ?, ?)",
+        bot_id,
+        done.began,
+        done.ended,
+        done.removes,
     )
 
 
@@ -73,7 +77,8 @@ def record(tx: Tx, bot_id: BotId, began: float, sighting: Sighting | None) -> No
         old, new = _untold(tx, bot_id)[0], sighting.edits
         changes, switched_to = [*old.changes, *new.changes], new.switched_to or old.switched_to
         tx.run(
-            """INSERT INTO memory_scans VALUES (?1, ?2, ?3, NULL)
+            """INSERT INTO memory_scans (bot_id, baseline, untold, told_id)
+               VALUES (?1, ?2, ?3, NULL)
                ON CONFLICT DO UPDATE SET baseline = ?2, untold = ?3""",
             *(bot_id, as_json(sighting.baseline)),
             as_json(bounded(changes, old.more + new.more, switched_to)),

@@ -43,7 +43,8 @@ def create(
 ) -> None:
     """The Human may read every Channel, and write in all but those between two bots."""
     tx.run(
-        "INSERT OR IGNORE INTO channels VALUES (?, ?, ?, ?, ?)",  # An import makes its row first.
+        """INSERT OR IGNORE INTO channels (channel_id, kind, name, name_key, owner_bot_id)
+           VALUES (?, ?, ?, ?, ?)""",  # An import makes its row first.
         *(channel_id, kind, name, name_key(name), owner),
     )
     seat(tx, channel_id, HUMAN, can_send=kind is not ChannelKind.BOT_DM)

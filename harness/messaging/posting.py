@@ -165,7 +165,9 @@ def _place(
     message = timeline.as_message(tx, channel_id, posted, revision, author, text, at)
     answers_human = kind is ChannelKind.GROUP and message.quote and message.quote.author == HUMAN
     tx.run(
-        "INSERT INTO placements VALUES (?, ?, ?, ?, ?, ?)",
+        """INSERT INTO placements
+               (channel_id, revision, message_id, source_event_id, human_revision, mentioned_by)
+           VALUES (?, ?, ?, ?, ?, ?)""",
         *(channel_id, revision, posted.message_id, source_event_id),
         revision if author == HUMAN else human_revision,
         author.id if author != HUMAN and (answers_human or message.mention_human_ids) else None,

@@ -29,7 +29,12 @@ def count(tx: Tx, channel_id: ChannelId, bots_in_it: int) -> None:
         )
     if sent + 1 == limit:
         until = tx.now + COOLDOWN_SECONDS
-    tx.run("INSERT OR REPLACE INTO channel_rates VALUES (?, ?, ?)", channel_id, sent + 1, until)
+    tx.run(
+        "INSERT OR REPLACE INTO channel_rates (channel_id, sent, until) VALUES (?, ?, ?)",
+        channel_id,
+        sent + 1,
+        until,
+    )
 
 
 def lift(tx: Tx, channel_id: ChannelId) -> None:

@@ -62,7 +62,8 @@ def put_preset(tx: Tx, name: str, plan: Plan) -> ModelPreset:
     require_name(name, "The preset's name")
     check(tx, plan)
     tx.run(
-        """INSERT INTO model_presets VALUES (?1, 1, ?2)
+        """INSERT INTO model_presets (name, revision, plan)
+           VALUES (?1, 1, ?2)
            ON CONFLICT DO UPDATE SET revision = revision + 1, plan = ?2""",
         *(name, as_json(plan)),
     )

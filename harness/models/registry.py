@@ -35,7 +35,8 @@ def every(db: Db) -> list[Model]:
 
 def put(tx: Tx, model: Model) -> None:
     tx.run(
-        "INSERT INTO models VALUES (?, ?) ON CONFLICT DO UPDATE SET config = excluded.config",
+        """INSERT INTO models (name, config)
+           VALUES (?, ?) ON CONFLICT DO UPDATE SET config = excluded.config""",
         model.name,
         as_json(model),
     )

@@ -21,7 +21,9 @@ class CallEnded(Struct, frozen=True):
 
 def expect(tx: Tx, bot_id: BotId, job_id: str, tool: str, cause: Cause) -> None:
     tx.run(
-        "INSERT INTO background_calls VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
+        """INSERT INTO background_calls
+               (job_id, bot_id, tool, channel_id, root_id, hop, outsider, in_flight)
+           VALUES (?, ?, ?, ?, ?, ?, ?, 0)""",
         *(job_id, bot_id, tool, cause.channel_id, cause.root_id, cause.hop),
         outsiders.in_turn(tx, bot_id),
     )
@@ -33,8 +35,10 @@ def set_in_flight(tx: Tx, job_id: str, in_flight: bool) -> None:
 
 def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> None:
     """With no `result`, the bot has had it already."""
-    for _, bot_id, tool, *columns, for_outsider, in_flight in tx.rows(
-        "DELETE FROM background_calls WHERE job_id = ? RETURNING *", job_id
+    for bot_id, tool, *columns, for_outsider, in_flight in tx.rows(
+        """DELETE FROM background_calls WHERE job_id = ?
+           RETURNING bot_id, tool, channel_id, root_id, hop, outsider, in_flight""",
+        job_id,
     ):
         if in_flight:
             _notify_doubt(tx, bot_id, tool)

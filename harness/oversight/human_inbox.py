@@ -92,7 +92,9 @@ def record(tx: Tx, item: HumanItem, action: str) -> None:
     """List an item as handled."""
     about = (item.bot_id, item.channel_id, item.source_event_id)
     tx.run(
-        "INSERT INTO human_decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        """INSERT INTO human_decisions
+               (decision_id, item_id, kind, bot_id, channel_id, source_event_id, action, decided_at)
+           VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)""",
         *(item.item_id, item.kind, *about, action, tx.now),
     )
     tx.publish(HumanDecided())
@@ -184,7 +186,8 @@ def _information(
 
 def _handled(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:
     while rows := db.rows(
-        """SELECT * FROM human_decisions WHERE decision_id < ?1 AND kind != 'report'
+        """SELECT decision_id, item_id, kind, bot_id, channel_id, source_event_id, action,
+                  decided_at FROM human_decisions WHERE decision_id < ?1 AND kind != 'report'
            AND (?2 IS NULL OR bot_id = ?2) AND (?3 IS NULL OR channel_id = ?3)
            ORDER BY decision_id DESC LIMIT ?4""",
         *(before, bot_id, channel_id, _CHUNK),

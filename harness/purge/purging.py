@@ -117,7 +117,7 @@ def replay(home: Home, now: float, found: leads.Leads | None = None) -> list[Fac
         rewriting.rebuild(home.database)
         with rewriting.transaction(home.database, now) as noting:
             for entry in due:
-                noting.run("INSERT INTO applied_purges VALUES (?)", entry.purge_id)
+                noting.run("INSERT INTO applied_purges (purge_id) VALUES (?)", entry.purge_id)
     return tx.facts
 
 

@@ -27,12 +27,17 @@ EVENTS_AT_ONCE = 250
 _UNTIL = "iif(until <= ?5, until, NULL)"
 # Replaying the log would take much longer, so the rows that it would give are copied.
 _COPIES = (
-    f"""INSERT INTO story_messages SELECT ?1, since, {_UNTIL}, hidden AND until <= ?5, position,
+    f"""INSERT INTO story_messages
+            (story_id, since, until, hidden, position, message_id, role, tokens, created_at,
+             context_seq, wrote_assets, warnings, run_summary, text)
+        SELECT ?1, since, {_UNTIL}, hidden AND until <= ?5, position,
         message_id, role, tokens, created_at, context_seq, wrote_assets, warnings, run_summary, text
         FROM story_messages WHERE story_id = ?2 AND since BETWEEN ?3 AND ?4""",
-    f"""INSERT INTO story_steps SELECT ?1, seq, {_UNTIL}, owned, steps, checkpoint
+    f"""INSERT INTO story_steps (story_id, seq, until, owned, steps, checkpoint)
+        SELECT ?1, seq, {_UNTIL}, owned, steps, checkpoint
         FROM story_steps WHERE story_id = ?2 AND seq BETWEEN ?3 AND ?4""",
-    """INSERT INTO story_passages SELECT ?1, name, seq FROM story_passages
+    """INSERT INTO story_passages (story_id, name, seq)
+       SELECT ?1, name, seq FROM story_passages
        WHERE story_id = ?2 AND seq BETWEEN ?3 AND min(?4, ?5)""",
 )
 
@@ -72,7 +77,8 @@ def finish(tx: Tx, fork: Fork, title: str | None) -> Story:
     source, new, end = reading.get(tx, fork.source_id), fork.story_id, fork.end
     last = reading.message(tx, source.story_id, fork.message_id)
     tx.run(
-        """INSERT INTO story_summaries SELECT ?, through, seq, text FROM story_summaries
+        """INSERT INTO story_summaries (story_id, through, seq, text)
+           SELECT ?, through, seq, text FROM story_summaries
            WHERE story_id = ? AND seq <= ?""",
         *(new, source.story_id, end),
     )

@@ -135,6 +135,8 @@ class _Rows:
         text = message.text
         self._run(
             """INSERT INTO story_messages
+                   (story_id, since, until, hidden, position, message_id, role, tokens, created_at,
+                    context_seq, wrote_assets, warnings, run_summary, text)
                SELECT ?1, ?2, NULL, 0, ?2, ?3, ?4, ?5, ?6, iif(?7, context_seq, NULL), ?8, ?9, ?10,
                       ?11 FROM stories WHERE story_id = ?1""",
             *(self._seq, message.message_id, role, _size(text), self._at, of_turn),
@@ -153,6 +155,8 @@ class _Rows:
         self._run(f"UPDATE story_messages SET until = ?3 WHERE {this}", since, self._seq)
         self._run(
             f"""INSERT INTO story_messages
+                    (story_id, since, until, hidden, position, message_id, role, tokens, created_at,
+                     context_seq, wrote_assets, warnings, run_summary, text)
                 SELECT ?1, ?3, NULL, 0, position, message_id, role, ?4, created_at, context_seq,
                        wrote_assets, warnings, ?5, ?6 FROM story_messages WHERE {this}""",
             *(since, self._seq, _size(note.text)),
@@ -174,10 +178,15 @@ class _Rows:
             case notes.Assembled():
                 self.set(context_seq=self._seq)
             case notes.Passage():
-                self._run("INSERT INTO story_passages VALUES (?1, ?2, ?3)", note.name, self._seq)
+                self._run(
+                    "INSERT INTO story_passages (story_id, name, seq) VALUES (?1, ?2, ?3)",
+                    note.name,
+                    self._seq,
+                )
             case notes.Summarised() if note.text:  # A purge leaves it empty.
                 self._run(
-                    "INSERT OR REPLACE INTO story_summaries VALUES (?1, ?2, ?3, ?4)",
+                    """INSERT OR REPLACE INTO story_summaries (story_id, through, seq, text)
+                       VALUES (?1, ?2, ?3, ?4)""",
                     *(note.through, self._seq, note.text),
                 )
 

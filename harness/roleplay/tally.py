@@ -50,7 +50,8 @@ def take(tx: Tx, story_id: SessionId, seq: int, steps: Sequence[Step], *, owned:
     state = as_json(fold(current(tx, story_id), steps))
     due = seq - _last_checkpoint(tx, story_id, seq) > _EVENTS_BETWEEN_CHECKPOINTS
     tx.run(
-        "INSERT INTO story_steps VALUES (?, ?, NULL, ?, ?, ?)",
+        """INSERT INTO story_steps (story_id, seq, until, owned, steps, checkpoint)
+           VALUES (?, ?, NULL, ?, ?, ?)""",
         *(story_id, seq, owned, as_json(steps), state if due else None),
     )
     _keep(tx, story_id, seq, state)
@@ -95,5 +96,5 @@ def _last_checkpoint(db: Db, story_id: SessionId, before: int) -> int:
 
 
 def _keep(tx: Tx, story_id: SessionId, seq: int, state: str) -> None:
-    tx.run("INSERT OR REPLACE INTO story_states VALUES (?, ?)", story_id, state)
+    tx.run("INSERT OR REPLACE INTO story_states (story_id, state) VALUES (?, ?)", story_id, state)
     tx.run("UPDATE stories SET state_revision = ? WHERE story_id = ?", seq, story_id)

@@ -25,7 +25,8 @@ def roster(db: Db, only: Sequence[str] | None, cursor: str | None) -> Roster:
     page = channels.page(db, HUMAN, PAGE_ENTRIES, cursor, among=only)
     positions = reading.positions(db, [each.channel_id for each in page.channels])
     rows = db.rows(
-        "SELECT * FROM roster_entries WHERE channel_id IN (SELECT value FROM json_each(?))",
+        """SELECT channel_id, pinned, hidden, section_id, position FROM roster_entries
+           WHERE channel_id IN (SELECT value FROM json_each(?))""",
         as_json(list(positions)),
     )
     arranged = {row[0]: row[1:] for row in rows}
@@ -112,7 +113,8 @@ def put_section(tx: Tx, existing: Section | None, name: str, position: int | Non
     saved = Section(existing.section_id if existing else mint("sec"), name)
     for rank, each in enumerate([*others[:position], saved, *others[position:]]):
         tx.run(
-            """INSERT INTO roster_sections VALUES (?1, ?2, ?3)
+            """INSERT INTO roster_sections (section_id, name, position)
+               VALUES (?1, ?2, ?3)
                ON CONFLICT DO UPDATE SET name = ?2, position = ?3""",
             *(each.section_id, each.name, rank),
         )

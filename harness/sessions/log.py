@@ -40,7 +40,7 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
     """
     for event in events:
         tx.run(
-            "INSERT INTO session_events VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO session_events (session_id, seq, turn, at, event) VALUES (?, ?, ?, ?, ?)",
             *(transcript.session_id, transcript.length + 1, transcript.next_turn),
             *(tx.now, as_json(event)),
         )
@@ -55,7 +55,8 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
 def copy(tx: Tx, source: SessionId, target: SessionId, first: int, last: int) -> None:
     """Continue the log of `target` with these events of `source`, under the same numbers."""
     tx.run(
-        """INSERT INTO session_events SELECT ?, seq, turn, at, event FROM session_events
+        """INSERT INTO session_events (session_id, seq, turn, at, event)
+           SELECT ?, seq, turn, at, event FROM session_events
            WHERE session_id = ? AND seq BETWEEN ? AND ?""",
         *(target, source, first, last),
     )

@@ -28,7 +28,7 @@ def change(tx: Tx, **values: int | str | None) -> Settings:
     """A None leaves that setting as it is."""
     for name, value in values.items():
         if value is not None:
-            tx.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
+            tx.run("INSERT OR REPLACE INTO settings (name, value) VALUES (?, ?)", name, value)
     changed = current(tx)
     require_name(changed.human_name, "Your name")
     times.zone(changed.time_zone)

@@ -14,7 +14,8 @@ MAX_ROWS = 2000
 
 _COLUMNS = Spending.__struct_fields__
 _SUMS = ", ".join(f"coalesce(sum({name}), 0)" for name in _COLUMNS)
-_ADD = f"""INSERT INTO daily_usage VALUES (?, ?, ?, ?, ?{", ?" * len(_COLUMNS)})
+_ADD = f"""INSERT INTO daily_usage (day, bot_id, role, provider, model, {", ".join(_COLUMNS)})
+           VALUES (?, ?, ?, ?, ?{", ?" * len(_COLUMNS)})
            ON CONFLICT DO UPDATE SET {", ".join(f"{n} = {n} + excluded.{n}" for n in _COLUMNS)}"""
 
 

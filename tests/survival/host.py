@@ -88,7 +88,9 @@ def breaks_a_reference():
 
     def spoil(writer):
         writer._connection.pragma("foreign_keys", False)
-        writer._connection.execute("INSERT OR IGNORE INTO channel_rates VALUES ('gone', 0, 0)")
+        writer._connection.execute(
+            "INSERT OR IGNORE INTO channel_rates (channel_id, sent, until) VALUES ('gone', 0, 0)"
+        )
 
     _before(Writer, "close", spoil)
 
