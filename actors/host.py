@@ -37,9 +37,9 @@ async def open_host(
 ) -> AsyncIterator[Runtime]:
     """Run the bots of one profile during the block.
 
-    Raises `profile-in-use`, `transferred-out` or `upgrade-required`. Any other trouble with the
-    database leaves the host up, in recovery mode. Actors added to `Runtime.supervisor` stop first,
-    the database last.
+    Raises `profile-in-use`, `transferred-out`, `upgrade-required` or `upgrade-failed`. Any other
+    trouble with the database leaves the host up, in recovery mode. Actors added to
+    `Runtime.supervisor` stop first, the database last.
     """
     facts = Facts()
     activity = Activity(facts)

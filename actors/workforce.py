@@ -4,7 +4,7 @@ from functools import partial
 
 import trio
 
-from actors import assignment, attachments, clock, personabot
+from actors import assignment, attachments, clock, personabot, superseded
 from actors.database import DatabaseLost
 from actors.indexer import Indexer
 from actors.kernel.actor import Context
@@ -29,6 +29,7 @@ from harness.orchestration import decisions, failures, lifecycle, pauses
 from harness.orchestration.pauses import BotResumed
 from harness.roleplay import forking
 from harness.schedules import calendar
+from harness.store import schema
 from harness.store.transaction import Fact
 
 PASSIVATE_SECONDS = 300
@@ -78,6 +79,8 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     ticker = context.spawn(
         "clock", partial(clock.clock, runtime, _DEADLINES), Policy(restart_limit=1000)
     )
+    if schema.superseded(runtime.home.database):
+        context.spawn("superseded", partial(superseded.remove_once_served, runtime), Policy())
     indexer = Indexer(context, runtime.database)
     bots = Pool(
         context,

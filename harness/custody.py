@@ -35,6 +35,7 @@ FILES = {
     "browser": Kept.SECRET,
     "gateway.token": Kept.SECRET,
     "gateway.json": Kept.SECRET,
+    "before-upgrade-*.db*": Kept.LOCAL,  # A purge or a replacement removes it.
     "gateway.signed-out": Kept.LOCAL,
     "host.log*": Kept.LOCAL,
     "host.out": Kept.LOCAL,
@@ -160,6 +161,7 @@ RULES = {
         export=Export.FACET,
         of_bot=_OWN,
     ),
+    "schema_digest": Rule(),
     "session_events": Rule(
         Backup.WITH_SESSIONS, purge=Purge.BLANKED, of_bot=f"session_id {_SESSIONS}"
     ),

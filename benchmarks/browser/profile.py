@@ -25,7 +25,7 @@ from harness.messaging import channels, posting, reading, sources
 from harness.messaging.records import HUMAN
 from harness.orchestration import lifecycle
 from harness.search import index
-from harness.store import schema
+from harness.store import steps
 from harness.store.transaction import Tx
 from harness.store.writer import Writer
 
@@ -53,7 +53,7 @@ class ProfilePlan(Struct, frozen=True):
 
 def prepare(plan: ProfilePlan, cache: Path, home: Home) -> None:
     """Make the profile in `home`, from a copy that is kept in `cache`."""
-    kept = cache / f"browser-{cursors.digest((plan, schema.generations()))}.db"
+    kept = cache / f"browser-{cursors.digest((plan, steps.sources(steps.generations())))}.db"
     home.create()
     if not kept.exists():
         _build(plan, home.database)

@@ -20,6 +20,7 @@ from benchmarks.options import scratch_in
 from harness import cursors, times
 from harness.home import Home
 from harness.store import schema
+from harness.store.steps import sources
 from harness.store.transaction import Db, Tx
 from harness.store.writer import Writer
 
@@ -52,7 +53,7 @@ def prepare(plan: ProfilePlan, cache: Path, home: Home) -> None:
 def _kept(plan: ProfilePlan, cache: Path, end: float) -> Home:
     """It outlasts changes of the schema. Empty the cache to have it made anew."""
     kept = Home(cache / f"profile-{cursors.digest((plan, belongings.EDITION))}")
-    fits = f"schema-{cursors.digest(schema.generations())}"
+    fits = f"schema-{cursors.digest(sources(schema.generations()))}"
     if (kept.root / fits).exists():
         return kept
     with scratch_in(cache) as scratch:
@@ -97,7 +98,8 @@ def _pour(source: Path, database: Path) -> None:
         connection.execute("ATTACH ? AS old", [str(source)])
         db = Db(connection)
         tables = """SELECT name FROM pragma_table_list WHERE type IN ('table', 'shadow')
-                    AND name NOT LIKE 'sqlite%' GROUP BY name HAVING count(*) = 2"""
+                    AND name NOT LIKE 'sqlite%' AND name != 'schema_digest'
+                    GROUP BY name HAVING count(*) = 2"""
         for table in db.column(tables):
             old = db.column("SELECT name FROM pragma_table_info(?, 'old')", table)
             new = db.rows(

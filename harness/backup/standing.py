@@ -14,6 +14,7 @@ from harness.container.space import refusing_file_errors
 from harness.errors import Refusal
 from harness.files import remove_tree, sync_folder
 from harness.home import Home
+from harness.store import schema
 from harness.store.lease import writer_lease
 
 COMMITTED = ".restored"
@@ -58,6 +59,7 @@ def finish(home: Home) -> None:
     if (committed / home.database.name).exists():
         for suffix in ("-wal", "-shm", "-journal"):  # They belong to the old one.
             Path(f"{home.database}{suffix}").unlink(missing_ok=True)
+        schema.discard_superseded(home.database)
         sync_folder(home.root)
     for part in sorted(committed.iterdir()):
         if part.is_dir():

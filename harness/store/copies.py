@@ -11,11 +11,10 @@ from harness.errors import Refusal
 from harness.overlap import beside
 from harness.store import schema
 from harness.store.connection import connect
+from harness.store.faults import SchemaAltered
 from harness.store.transaction import Db, Tx
 
 T = TypeVar("T")
-
-_OBJECTS = "SELECT type, name, tbl_name FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'"
 
 
 @contextmanager
@@ -35,7 +34,7 @@ def snapshot(
         with closing(_disposable(copy)) as target, target.backup("main", source, "main") as backup:
             backup.step()
         source.close()  # A purge waits for every reader, and the block may go on for long.
-        schema.upgrade(copy, schema.generations())
+        _upgrade(copy)
 
     with _refusing(), closing(connect(path, read_only=True)) as source:
         barrier(lambda: source.execute("BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1").fetchall())
@@ -54,16 +53,24 @@ def require_sound(copy: Path) -> None:
 
 
 def adopt(copy: Path) -> None:
-    """Bring a copy from elsewhere to this generation. It may hold no trigger or view of its own."""
-    scripts = schema.generations()
-    with _refusing():
-        with closing(_disposable(copy)) as theirs, closing(apsw.Connection(":memory:")) as ours:
-            generation = schema.generation_of(theirs, newest=len(scripts))
-            for script in scripts[:generation]:
-                ours.execute(script).fetchall()
-            if not generation or set(theirs.execute(_OBJECTS)) != set(ours.execute(_OBJECTS)):
-                raise Refusal("file-altered", "The backup's database has tables that are not ours.")
-        schema.upgrade(copy, scripts)
+    """Bring a copy from elsewhere to this generation. It must have the schema of its own."""
+    try:
+        with _refusing():
+            _upgrade(copy)
+    except SchemaAltered as altered:
+        raise Refusal(
+            "file-altered",
+            f"The backup's database is not as BotHarness makes it: {altered.difference}.",
+        ) from None
+
+
+def _upgrade(copy: Path) -> None:
+    generations = schema.generations()
+    with closing(_disposable(copy)) as connection:
+        if not (generation := schema.checked_generation(connection, generations)):
+            raise SchemaAltered(generation, "it has no tables")
+        if generation < len(generations):
+            schema.migrate(connection, generations, generation)
 
 
 @contextmanager

@@ -29,6 +29,18 @@ class DatabaseUnavailable(Refusal):
         self.damaged = isinstance(cause, DAMAGE)
 
 
+class SchemaAltered(DatabaseUnavailable):
+    def __init__(self, generation: int, difference: str) -> None:
+        Refusal.__init__(
+            self,
+            "database-unavailable",
+            f"The database does not have the schema of its generation, {generation}: {difference}. "
+            "It was left as it is. Undo that change, or restore a backup.",
+        )
+        self.difference = difference
+        self.damaged = True
+
+
 class DatabaseClosed(DatabaseUnavailable):
     """On purpose, and for a short time."""
 

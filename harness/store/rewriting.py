@@ -32,12 +32,14 @@ def rebuild(path: Path) -> None:
     """Overwrite every page with those of a copy of only the live rows, and empty the log.
 
     It is one transaction in the same file, so readers go on, and a crash leaves the old pages.
+    A database that an upgrade replaced goes too.
     """
     staged = path.with_name(f"{path.name}.rebuilding")
     with _explaining(), closing(connect(path, read_only=False)) as current:
         current.pragma("fullfsync", True)
         current.pragma("wal_autocheckpoint", 0)
         current.set_busy_timeout(_READERS_MILLISECONDS)
+        schema.discard_superseded(path)
         schema.discard(staged)
         try:
             staged.touch(0o600)

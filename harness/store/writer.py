@@ -41,8 +41,9 @@ class Writer:
                 raise apsw.FullError("database or disk is full")
             if after and after.damaged and not path.exists():
                 raise apsw.CorruptError("the damaged file is gone, and no copy is in its place")
-            scripts, written = schema.generations(), wal.frames_written(path)
-            schema.upgrade(path, scripts)
+            generations, written = schema.generations(), wal.frames_written(path)
+            if schema.upgrade(path, generations, written):
+                written = 0
             connection = connect(path, read_only=False)
             suspect = wal.report_loss(connection, written) or (after and after.damaged)
             if suspect and connection.pragma("quick_check", 1) != "ok":
@@ -55,7 +56,7 @@ class Writer:
             connection.pragma("journal_size_limit", 32 * 1024 * 1024)
             # A killed host may have left commits that were never flushed, and repeating one of
             # those writes nothing. This write flushes them before anything is acknowledged.
-            connection.pragma("user_version", len(scripts))
+            connection.pragma("user_version", len(generations))
         except (apsw.Error, OSError) as error:
             if connection is not None:
                 connection.close(force=True)

@@ -47,7 +47,8 @@ def rows(home):
             columns = [c[1] for c in db.execute(f"PRAGMA table_info({table})")]
             kept = [c for c in columns if not c.startswith(SUSPENDED.get(table, ()))]
             found[table] = db.execute(f"SELECT [{'], ['.join(kept)}] FROM {table}").fetchall()
-        return found
+        # A migration renews its one row.
+        return found | {"schema_digest": len(found["schema_digest"])}
 
 
 def files(home):

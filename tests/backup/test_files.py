@@ -94,18 +94,26 @@ def test_hooks_git_settings_and_keys_are_not_restored(made, tmp_path):
     "sql",
     [
         "CREATE TRIGGER t AFTER UPDATE ON bots BEGIN UPDATE bots SET paused = NULL; END",
+        "ALTER TABLE bots DROP COLUMN description",
         "UPDATE models SET config = json_set(config, '$.key_id', '../gateway.token')",
     ],
 )
 def test_a_database_that_was_tampered_with_is_refused(made, tmp_path, sql):
     _, home, path = made
     profiles.commit(home, lambda tx: tx.run(sql))
-    saving.save(home, path, replace=True)
+    forge(made, lambda _: None)
     assert refusal(restoring.restore, Home(tmp_path / "new"), path) == "file-altered"
 
 
+def test_no_backup_is_made_that_a_restore_would_refuse(made, tmp_path):
+    profiles.commit(made[1], lambda tx: tx.run("ALTER TABLE bots DROP COLUMN description"))
+    with pytest.raises(Refusal, match="the table bots lacks the column description"):
+        saving.save(made[1], tmp_path / "second")
+    assert not (tmp_path / "second").exists()
+
+
 def test_an_older_generation_migrates_and_a_newer_one_is_refused(made, tmp_path, monkeypatch):
-    later = [*schema.generations(), "CREATE TABLE later (x)"]
+    later = [*schema.generations(), ["CREATE TABLE later (x)"]]
     with monkeypatch.context() as patched:
         patched.setattr(schema, "generations", lambda: later)
         restoring.restore(new := Home(tmp_path / "new"), made[2])

@@ -74,7 +74,7 @@ def outcome_of(*arguments):
 
 
 def restore_and_migrate(home, path):
-    later = [*schema.generations(), MIGRATION]
+    later = [*schema.generations(), [MIGRATION]]
     schema.generations = lambda: later
     restoring.restore(home, path, replace=True)
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import apsw
 
-from harness.store import schema
+from harness.store import steps
 from harness.store.transaction import Tx
 
 NOW = 1_800_000_000
@@ -14,8 +14,7 @@ NOW = 1_800_000_000
 @cache
 def _connection():
     connection = apsw.Connection(":memory:")
-    for script in schema.generations():
-        connection.execute(script).fetchall()
+    steps.run(Tx(connection, NOW, synced=True), steps.generations())
     connection.pragma("foreign_keys", True)
     return connection
 
