@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests and benchmarks start many hosts, and each would compile its source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench bench-peers bench-load bench-large reference
+.PHONY: run test lint bench bench-peers bench-load bench-large bench-jobs reference
 
 # Extra words go in ARGS, as in `make run ARGS="--port 0"`.
 run: .venv/.runs
@@ -31,6 +31,9 @@ bench-load: .venv/.benches
 
 bench-large: .venv/.benches
 	$(BIN)/python -m benchmarks.large $(ARGS)
+
+bench-jobs: .venv/.benches
+	$(BIN)/python -m benchmarks.jobs $(ARGS)
 
 reference: .venv/.runs
 	$(BIN)/python -m gateway.rpc.reference > docs/rpc-reference.md

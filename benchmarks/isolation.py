@@ -21,9 +21,14 @@ NO_NAMESPACE = (
 def isolate() -> bool:
     """Restart this program inside the namespace if the system permits. Return whether it is in."""
     if _INSIDE not in os.environ and can_isolate():
-        command = [*_LOOPBACK_ONLY, sys.executable, *sys.orig_argv[1:]]
-        os.execvpe(command[0], command, {**os.environ, _INSIDE: "1"})
+        command, env = isolated_command()
+        os.execvpe(command[0], command, env)
     return is_isolated()
+
+
+def isolated_command() -> tuple[list[str], dict[str, str]]:
+    """The command that runs this program inside the namespace, and its environment."""
+    return [*_LOOPBACK_ONLY, sys.executable, *sys.orig_argv[1:]], {**os.environ, _INSIDE: "1"}
 
 
 def is_isolated() -> bool:

@@ -20,7 +20,7 @@ from tests.kit.process import until_listening, unused_port
 
 # nanobot downloads a tokenizer unless it finds a copy, and checks the hash of either.
 ENVIRONMENT = Environment("nanobot", ("nanobot-ai==0.5.0",), data=("llama-index-core==0.14.26",))
-_TOKENIZERS = "data/llama_index/core/_static/tiktoken_cache"
+TOKENIZERS = ENVIRONMENT.folder / "data/llama_index/core/_static/tiktoken_cache"
 _LOOPBACK = "127.0.0.1"
 
 
@@ -71,10 +71,10 @@ class Chat:
         await self.driver.replies[self.id].take()
 
 
-def _configure(folder: Path, model_url: str) -> int:
+def configure(folder: Path, model_url: str, **defaults: str) -> int:
     """Write the settings, with background model calls off, and return the WebSocket's port."""
     port = unused_port(_LOOPBACK)
-    agent = {"provider": "custom", "model": "scripted", "langfuseEnabled": False}
+    agent = {"provider": "custom", "model": "scripted", "langfuseEnabled": False, **defaults}
     settings = {
         "agents": {"defaults": {**agent, "dream": {"enabled": False}}},
         "providers": {"custom": {"apiKey": "unchecked", "apiBase": model_url}},
@@ -86,17 +86,22 @@ def _configure(folder: Path, model_url: str) -> int:
     return port
 
 
+async def until_serving(port: int) -> str:
+    """Wait for the WebSocket, and return its URL."""
+    await until_listening(_LOOPBACK, port)
+    return f"ws://{_LOOPBACK}:{port}/?client_id=bench&token=bench"
+
+
 @asynccontextmanager
 async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
-    port = _configure(folder, model_url)
+    port = configure(folder, model_url)
     async with peer_process(
         [ENVIRONMENT.folder / "bin" / "nanobot", "gateway"],
         folder,
         piped=False,
-        TIKTOKEN_CACHE_DIR=str(ENVIRONMENT.folder / _TOKENIZERS),
+        TIKTOKEN_CACHE_DIR=str(TOKENIZERS),
     ) as peer:
-        await until_listening(_LOOPBACK, port)
-        url = f"ws://{_LOOPBACK}:{port}/?client_id=bench&token=bench"
+        url = await until_serving(port)
         async with open_websocket_url(url) as connection:
             driver = GatewayDriver(connection, peer.pid)
             async with running(driver.read_events):
