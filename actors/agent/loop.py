@@ -13,6 +13,7 @@ from actors.agent.role import Role
 from actors.agent.steps import Steps
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
+from actors.lenient import names
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from actors.records import Phase, SessionActivity
@@ -121,8 +122,8 @@ class Agent:
 
     async def _before_gates(self, response: Response) -> None:
         tools = self._runtime.tools.fixed[self._role.session.role]
-        for name in {call.name for call in response.calls} & tools.keys():
-            if before_gate := tools[name].before_gate:
+        for name in {names.resolve(call.name, tools) for call in response.calls}:
+            if name and (before_gate := tools[name].before_gate):
                 await before_gate(self._runtime)
 
     async def _make_room(self, steps: Steps, prompt: Prompt, overflow: Failure | None) -> None:

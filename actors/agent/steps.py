@@ -25,7 +25,7 @@ from harness.access.records import ApprovalState
 from harness.errors import Refusal
 from harness.ids import mint
 from harness.models.records import Model
-from harness.quoting import clip, from_host
+from harness.quoting import from_host
 from harness.sessions import compaction, log, ownership
 from harness.sessions.events import (
     Block,
@@ -116,7 +116,7 @@ class Steps:
 
     def record(self, response: Response, tx: Tx) -> list[ToolResult | None]:
         """Log a response and run its plain tools. Returns the result of each call that has one."""
-        response = self._with_unique_ids(response)
+        response = self._with_usable_calls(tx, response)
         self._append(tx, response)
         turn = self.transcript.open_turn
         if not self._is_cancelled(tx):
@@ -233,8 +233,6 @@ class Steps:
     def _run_or_prepare(self, request: ToolCall, tx: Tx) -> object:
         session = self._role.session
         tool = self._tools.find(tx, session, request.name)
-        if tool is None:
-            raise Refusal("unknown-tool", f"You have no tool named {clip(request.name, 80)!r}.")
         call, arguments = self._new_call(self), tool.parse(request.arguments)
         need = tool.gate(tx, call, **arguments) if tool.gate else None
         need = outsiders.screen(tx, call, tool, arguments, need)
@@ -265,12 +263,13 @@ class Steps:
         self._role.end(tx, self.transcript, ended)
         self._append(tx, ended)
 
-    def _with_unique_ids(self, response: Response) -> Response:
+    def _with_usable_calls(self, tx: Tx, response: Response) -> Response:
         """Some servers give no call id, or the same one every time; strict ones refuse both."""
         fresh: set[str] = set()
         blocks: list[Block] = []
         for block in response.blocks:
             if isinstance(block, ToolCall):
+                block = self._tools.as_meant(tx, self._role.session, block)
                 if not block.id or block.id in fresh or block.id in self.transcript.call_ids:
                     block = structs.replace(block, id=mint("call"))
                 fresh.add(block.id)

@@ -10,6 +10,7 @@ import httpx2
 import trio
 from msgspec.structs import replace
 
+from actors.lenient.reply import Habits, Interpreter
 from actors.meters import HOST_SECONDS, Histogram, ModelMeters
 from actors.models.connections import Connections, over_network
 from actors.models.demo import DemoTransport
@@ -48,6 +49,7 @@ class ModelCaller:
         self.wake_seconds = Histogram(HOST_SECONDS)
         self.meters = ModelMeters()
         self._home = home
+        self._habits = Habits()
         self._endpoints: dict[str, Endpoint] = {}  # By the model's name.
         self._connections: dict[str, Connections] = {}  # By base URL.
         self._slots: dict[tuple[str, int], trio.Semaphore] = {}
@@ -59,7 +61,14 @@ class ModelCaller:
         listener: Listener | None = None,
         woken_at: float | None = None,
     ) -> Response:
-        """The model's whole answer, retrying transient faults. Raises ModelFault."""
+        """The model's whole answer, as it was meant. Raises ModelFault."""
+        interpreter = Interpreter(prompt.epoch, entries, listener, self._habits)
+        return interpreter.meant(await self._respond(prompt, entries, interpreter, woken_at))
+
+    async def _respond(
+        self, prompt: Prompt, entries: Sequence[Entry], listener: Listener, woken_at: float | None
+    ) -> Response:
+        """Retries transient faults."""
         body = prompt.body(entries)
         if woken_at is not None:
             self.wake_seconds.note(time.perf_counter() - woken_at)
@@ -70,8 +79,7 @@ class ModelCaller:
                 asked = fault.failure.retry_after or 0
                 if asked > LONGEST_WAIT_SECONDS:
                     raise
-            if listener:
-                listener.retrying()
+            listener.retrying()
             # The jitter keeps bots that failed together from coming back together.
             await trio.sleep(max(asked, backoff) * random.uniform(1, 1.25))
         return await self._attempt(prompt.model, body, listener)

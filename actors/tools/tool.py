@@ -16,6 +16,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
+from actors.lenient import arguments
+from actors.lenient.literals import Unreadable
+from actors.lenient.reply import BROKEN, UNREADABLE
 from actors.records import ToolKind
 from actors.tools.call import Call, Finally
 from harness.access.records import Need
@@ -96,19 +99,25 @@ class Tool:
             key: each.get("enum") for key, each in self._schema["properties"].items()
         }
 
-    def parse(self, arguments: str) -> dict[str, Any]:
-        """Models write null for "leave it out" and quote numbers, so both are accepted."""
+    def parse(self, written: str) -> dict[str, Any]:
+        """The function's keyword arguments, from whatever evidently stands for them."""
+        if written.startswith(BROKEN):
+            raise self._invalid(UNREADABLE)
         try:
-            given = msgspec.json.decode(arguments or "{}", type=dict[str, Any])
+            given = arguments.fitted(written, self._schema)
             if self.foreign:
                 return {"arguments": given}
             present = {name: value for name, value in given.items() if value is not None}
             parameters = msgspec.convert(present, self._signature.parameters, strict=False)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise Refusal(
-                "invalid-arguments", f"{clip(str(error), 200)}. Nothing was done; correct the call."
-            ) from None
+        except Unreadable as error:
+            raise self._invalid(f"The arguments are not a JSON object: expected {error}.") from None
+        except msgspec.ValidationError as error:
+            raise self._invalid(f"{clip(str(error), 200)}.") from None
         return msgspec.structs.asdict(parameters)
+
+    def _invalid(self, why: str) -> Refusal:
+        takes = clip(arguments.expected(self._schema), 1000)
+        return Refusal("invalid-arguments", f"{why} Nothing was done. Parameters: {takes}.")
 
     @cached_property
     def _signature(self) -> Signature:
@@ -117,6 +126,8 @@ class Tool:
     @cached_property
     def _schema(self) -> dict[str, Any]:
         """A flat JSON Schema, without what would cost tokens in every request and tell nothing."""
+        if self.foreign:
+            return msgspec.json.decode(self.foreign.parameters, type=dict[str, Any])
         (root,), definitions = msgspec.json.schema_components(
             [self._signature.parameters], ref_template="{name}"
         )

@@ -3,8 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
+from msgspec import structs
+
+from actors.lenient import arguments, names
+from actors.lenient.reply import UNNAMED, UNREADABLE
 from actors.tools.tool import Tool
+from harness.errors import Refusal
+from harness.quoting import clip
 from harness.sessions import ownership
+from harness.sessions.events import ToolCall
 from harness.sessions.records import Role, Session
 from harness.store.transaction import Db
 
@@ -20,11 +27,28 @@ class Toolbox:
         self._sources = sources
         self._declared = cache(self._fixed_in)
 
-    def find(self, db: Db, session: Session, name: str) -> Tool | None:
+    def as_meant(self, db: Db, session: Session, call: ToolCall) -> ToolCall:
+        """With the name of the tool that it stands for, and its arguments as a JSON object."""
+        name = call.name
+        if name not in self.fixed[session.role]:
+            name = names.resolve(name, self._permitted(db, session)) or name
+        return structs.replace(call, name=name, arguments=arguments.as_json(call.arguments))
+
+    def find(self, db: Db, session: Session, name: str) -> Tool:
         if tool := self.fixed[session.role].get(name):
             return tool
+        permitted = self._permitted(db, session)
+        if name in permitted:
+            return permitted[name]
+        if name == UNNAMED:
+            raise Refusal("invalid-arguments", f"{UNREADABLE} Nothing was done.")
+        nearest = names.nearest(name, permitted)
+        hint = f" Did you mean {nearest}?" if nearest else ""
+        raise Refusal("unknown-tool", f"You have no tool named {clip(name, 80)!r}.{hint}")
+
+    def _permitted(self, db: Db, session: Session) -> dict[str, Tool]:
         others = (tool for source in self._sources.values() for tool in source(db, session))
-        return next((tool for tool in others if tool.name == name), None)
+        return {tool.name: tool for tool in others} | self.fixed[session.role]
 
     def declared(self, db: Db, session: Session) -> tuple[Tool, ...]:
         loaded = tuple(ownership.toolsets(db, session.session_id))

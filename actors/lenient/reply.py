@@ -1,0 +1,174 @@
+"""Stands between a model call and its caller, so that draft and Response hold what was meant."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import msgspec
+from msgspec import structs
+
+from actors.lenient import arguments, names
+from actors.lenient.arguments import Schema
+from actors.lenient.calls import Written
+from actors.lenient.literals import Unreadable
+from actors.lenient.scanner import Scanned, Scanner
+from actors.models.listener import Listener
+from harness.sessions.events import (
+    Block,
+    Entry,
+    EpochStarted,
+    Input,
+    Reasoning,
+    Response,
+    Stop,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
+
+IN_TEXT = "in-text"  # The `wire_name` of a thought that came as text. No API is sent it back.
+UNNAMED = "unreadable_call"
+BROKEN = "Unreadable: "  # Starts the arguments of a broken call, so that nothing can parse them.
+UNREADABLE = "Your tool call was broken or unfinished. Write it again, whole and well-formed."
+MAX_CALLS = 200
+
+# What quoting as JSON adds, and what a model changes when it copies.
+_LAYOUT = re.compile(r"""\\++[nrt]?|[\s"']++""")
+
+
+class Habits:
+    """Which models' templates open a thought for them, so that their text begins inside one."""
+
+    def __init__(self) -> None:
+        self.pre_opening: set[str] = set()
+
+
+class Interpreter:
+    """The Listener of one model call. `listener` hears exactly the text of what `meant` returns."""
+
+    def __init__(
+        self,
+        epoch: EpochStarted,
+        entries: Sequence[Entry],
+        listener: Listener | None,
+        habits: Habits,
+    ) -> None:
+        self._epoch = epoch
+        self._entries = entries
+        self._listener = listener
+        self._habits = habits
+        self._heard: list[str] = []
+        self._scanner: Scanner | None = None
+
+    def began(self) -> None:
+        if self._listener:
+            self._listener.began()
+
+    def text(self, fragment: str) -> None:
+        self._heard.append(fragment)
+        self._scanning().feed(fragment)
+
+    def arguments(self, call: int, name: str, fragment: str) -> None:
+        if self._listener:
+            self._listener.arguments(call, names.resolve(name, self._tools) or name, fragment)
+
+    def retrying(self) -> None:
+        self._heard, self._scanner = [], None
+        self._withdraw()
+
+    def meant(self, response: Response) -> Response:
+        """Thoughts in the text become Reasoning, and calls in it become ordinary calls."""
+        written = response.text
+        if "".join(self._heard) != written:
+            if self._heard:
+                self.retrying()
+            self.text(written)
+        if not written:
+            return response
+        scanned = self._scanning().finish(cut=response.stop is not Stop.COMPLETE)
+        if scanned.pre_opened:
+            self._habits.pre_opening.add(self._epoch.model)
+        else:
+            self._habits.pre_opening.discard(self._epoch.model)
+        return response if scanned.text == written else self._rebuilt(response, scanned)
+
+    def _rebuilt(self, response: Response, scanned: Scanned) -> Response:
+        blocks: list[Block] = [Reasoning(each, IN_TEXT) for each in scanned.thoughts if each]
+        texts = [block for block in response.blocks if isinstance(block, Text)]
+        # The Responses API refuses reasoning whose message is gone.
+        orphaned = any(each.item_id for each in texts[bool(scanned.text) :])
+        for block in response.blocks:
+            if isinstance(block, Reasoning) and orphaned:
+                blocks.append(structs.replace(block, signature=None))
+            elif not isinstance(block, Text):
+                blocks.append(block)
+            elif block is texts[0] and scanned.text:
+                blocks.append(structs.replace(block, text=scanned.text, phase=texts[-1].phase))
+        stop = response.stop
+        if stop is Stop.COMPLETE:
+            made = response.calls
+            fresh = [each for each in scanned.calls[:MAX_CALLS] if not self._repeats(each, made)]
+            blocks += map(_as_call, fresh)
+        elif scanned.calls or not scanned.text:
+            stop = Stop.CUT
+        return structs.replace(response, blocks=tuple(blocks), stop=stop)
+
+    def _repeats(self, written: Written, made: list[ToolCall]) -> bool:
+        """Some servers read a call and leave its text, or the remains of it, in place."""
+        for call in made:
+            if written.arguments is None and not written.name:
+                return True
+            if names.resolve(written.name, [call.name]):
+                try:
+                    given = arguments.as_object(written.arguments or call.arguments)
+                    if given == arguments.as_object(call.arguments):
+                        return True
+                except Unreadable:
+                    continue
+        return False
+
+    def _scanning(self) -> Scanner:
+        self._scanner = self._scanner or Scanner(
+            self._tools,
+            self._is_echo,
+            self._show,
+            self._withdraw,
+            pre_opened=self._epoch.model in self._habits.pre_opening,
+        )
+        return self._scanner
+
+    def _show(self, text: str) -> None:
+        if self._listener:
+            self._listener.text(text)
+
+    def _withdraw(self) -> None:
+        if self._listener:
+            self._listener.retrying()
+
+    def _is_echo(self, markup: str) -> bool:
+        return _LAYOUT.sub("", markup) in self._given
+
+    @cached_property
+    def _given(self) -> str:
+        texts = (
+            entry.text if isinstance(entry, Input) else entry.content
+            for entry in self._entries
+            if isinstance(entry, Input | ToolResult)
+        )
+        return _LAYOUT.sub("", "\0".join(texts))
+
+    @cached_property
+    def _tools(self) -> dict[str, Schema]:
+        return _schemas(self._epoch.tools)
+
+
+@lru_cache(maxsize=64)
+def _schemas(tools: tuple[ToolSpec, ...]) -> dict[str, Schema]:
+    return {tool.name: msgspec.json.decode(tool.parameters) for tool in tools}
+
+
+def _as_call(written: Written) -> ToolCall:
+    """The turn gives it an id. A broken one fails as any call does, which tells the model why."""
+    given = BROKEN + written.source if written.arguments is None else written.arguments
+    return ToolCall("", names.cleaned(written.name) or UNNAMED, given)
