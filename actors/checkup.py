@@ -11,6 +11,7 @@ from pathlib import Path
 import trio
 
 from actors.models.fault import ModelFault
+from actors.models.probe import probe
 from actors.runtime import Runtime
 from harness.bots import registry as bots
 from harness.ids import BotId
@@ -113,7 +114,7 @@ async def _model(model: Model, runtime: Runtime) -> list[Finding]:
     detail = f"It gave no answer in {_MODEL_SECONDS} s."
     with trio.move_on_after(_MODEL_SECONDS):
         try:
-            await runtime.models.probe(model)
+            await probe(runtime.models, model)
         except ModelFault as fault:
             detail = fault.failure.detail
         else:

@@ -52,6 +52,7 @@ async def open_host(
         ):
             workers = Workers(home, processes)
             database = Database(root, home.database, facts, now, partial(_prepare, home))
+            models.look_ups.database = database
             await database.first_attempt()
             memories = Memories(home, database, workers)
             runtime = Runtime(

@@ -104,6 +104,9 @@ class Bound(Struct, frozen=True):
 class ModelTried(Struct, frozen=True):
     seconds: float
     usage: Usage | None
+    called_tool: bool  # Whether the model made the call that it was asked for.
+    context_tokens: int  # This and the next are what the host now goes by.
+    images: bool
 
 
 class TurnStopped(Struct, frozen=True):

@@ -5,6 +5,8 @@ from msgspec.json import encode
 
 from actors.models import replay
 from actors.models.envelope import Envelope
+from actors.models.schemas import portable
+from harness.models.presets import dialect_of
 from harness.models.records import Model
 from harness.sessions.events import (
     Entry,
@@ -18,7 +20,9 @@ from harness.sessions.events import (
 )
 
 DEFAULT_VERSION = "2023-06-01"
-DEFAULT_MAX_TOKENS = 16_384  # This API requires a limit.
+# This API requires a limit on a reply, and thinking counts towards it.
+ANSWER_TOKENS = 16_384
+THINKER_TOKENS = 32_000  # What every Claude since the fourth allows.
 
 
 class _Tool(Struct):
@@ -80,14 +84,16 @@ class AnthropicRequest:
     """
 
     def __init__(self, model: Model, epoch: EpochStarted, session_id: str) -> None:
-        tools = [_Tool(tool.name, tool.description, Raw(tool.parameters)) for tool in epoch.tools]
+        tools = [
+            _Tool(tool.name, tool.description, portable(tool.parameters)) for tool in epoch.tools
+        ]
         system = encode(_Text(epoch.system))
         if model.cache_markers:
             system = _marked(system)
         self._envelope = Envelope(
             model,
             "messages",
-            max_tokens=model.max_output_tokens or DEFAULT_MAX_TOKENS,
+            max_tokens=model.max_output_tokens or _default_limit(model),
             system=[Raw(system)] if epoch.system.strip() else None,
             tools=tools or None,
             output_config={"effort": model.reasoning_effort} if model.reasoning_effort else None,
@@ -140,6 +146,18 @@ class AnthropicRequest:
             self._messages[-1] = self._messages[-1].removesuffix(_END) + b"," + encode(block) + _END
         else:
             self._messages.append(encode(_Message("user", [block])))
+
+
+def _default_limit(model: Model) -> int:
+    """Claude thinks unasked. Another server's model may allow no more than an answer takes."""
+    thinking = (model.extra_body or {}).get("thinking")
+    budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
+    if limit := dialect_of(model).default_output_tokens:
+        return limit
+    if isinstance(budget, int):
+        return ANSWER_TOKENS + budget
+    thinks = thinking or model.reasoning_effort or "claude" in model.model
+    return THINKER_TOKENS if thinks else ANSWER_TOKENS
 
 
 def _marked(encoded: bytes) -> bytes:

@@ -17,29 +17,18 @@ from actors.models.demo import DemoTransport
 from actors.models.endpoint import Endpoint
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.listener import Listener
+from actors.models.look_ups import LookUps
 from actors.models.prompt import Prompt
 from harness.errors import Refusal
 from harness.home import Home
 from harness.models import keys
 from harness.models.records import Api, Model
-from harness.sessions.events import (
-    Entry,
-    EpochStarted,
-    Failure,
-    FailureCode,
-    Input,
-    InputCause,
-    Response,
-    ToolSpec,
-)
+from harness.sessions.events import Entry, Failure, FailureCode, Response
 
 logger = logging.getLogger(__name__)
 
 BACKOFF_SECONDS = (0.25, 1.0, 4.0, 12.0)
 LONGEST_WAIT_SECONDS = 60.0  # A server that asks for more is left to whoever called us.
-
-_PROBE_TOOL = ToolSpec("ping", "Does nothing.", '{"type":"object","properties":{}}')
-_PROBE_INPUT = Input("Say OK.", InputCause.HOST)
 
 
 class ModelCaller:
@@ -48,6 +37,7 @@ class ModelCaller:
     def __init__(self, home: Home) -> None:
         self.wake_seconds = Histogram(HOST_SECONDS)
         self.meters = ModelMeters()
+        self.look_ups = LookUps()
         self._home = home
         self._habits = Habits()
         self._endpoints: dict[str, Endpoint] = {}  # By the model's name.
@@ -74,7 +64,7 @@ class ModelCaller:
             self.wake_seconds.note(time.perf_counter() - woken_at)
         for backoff in BACKOFF_SECONDS:
             try:
-                return await self._attempt(prompt.model, body, listener)
+                return await self.attempt(prompt.model, body, listener)
             except TransientFault as fault:
                 asked = fault.failure.retry_after or 0
                 if asked > LONGEST_WAIT_SECONDS:
@@ -82,24 +72,18 @@ class ModelCaller:
             listener.retrying()
             # The jitter keeps bots that failed together from coming back together.
             await trio.sleep(max(asked, backoff) * random.uniform(1, 1.25))
-        return await self._attempt(prompt.model, body, listener)
-
-    async def probe(self, model: Model) -> Response:
-        """One tiny call with a tool declared, and no retries. Raises ModelFault."""
-        epoch = EpochStarted(model.origin, "", "This is a connection test.", (_PROBE_TOOL,))
-        return await self._attempt(
-            model, Prompt(model, epoch, "probe", 0).body([_PROBE_INPUT]), None
-        )
+        return await self.attempt(prompt.model, body, listener)
 
     async def aclose(self) -> None:
         for connections in list(self._connections.values()):
             await connections.aclose()
 
-    async def _attempt(self, model: Model, body: bytes, listener: Listener | None) -> Response:
+    async def attempt(self, model: Model, body: bytes, listener: Listener | None) -> Response:
+        """One request, with no retries. Raises ModelFault."""
         try:
             async with self._slot(model):
                 began = time.perf_counter()
-                response = await self._endpoint(model).attempt(body, listener)
+                response = await self.look_ups.after(self._endpoint(model), body, listener)
         except ModelFault as fault:
             code = fault.failure.code
             self.meters[model.name].outcomes[code] += 1
@@ -123,10 +107,10 @@ class ModelCaller:
         endpoint = self._endpoints.get(model.name)
         if endpoint is None or endpoint.model != model:
             try:
-                key = keys.resolve(self._home, model)
+                secrets = keys.resolve(self._home, model)
             except Refusal as refusal:
                 raise ModelFault(Failure(FailureCode.MODEL_UNAVAILABLE, refusal.message)) from None
-            endpoint = Endpoint(model, key, self._connections_to(model))
+            endpoint = Endpoint(model, secrets, self._connections_to(model))
             self._endpoints[model.name] = endpoint
         return endpoint
 

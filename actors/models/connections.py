@@ -79,8 +79,8 @@ def over_network(url: httpx2.URL) -> Connect:
         return partial(
             DirectTransport, tls_context(trusting=True) if url.scheme == "https" else None
         )
-    if httpx2.URL(proxy).scheme not in ("http", "https"):
-        raise ValueError("only HTTP proxies are supported")
+    if httpx2.URL(proxy).scheme not in ("http", "https", "socks5", "socks5h"):
+        raise ValueError("only HTTP and SOCKS5 proxies are supported")
     return partial(
         httpx2.AsyncHTTPTransport,
         verify=tls_context(trusting=url.scheme == "https"),
@@ -99,6 +99,8 @@ def proxy_for(url: httpx2.URL) -> str | None:
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(url.netloc.decode()):
         return None
+    if proxy.startswith("socks://"):  # As desktop settings write it.
+        return proxy.replace("socks", "socks5", 1)
     return proxy if "://" in proxy else f"http://{proxy}"
 
 

@@ -1,19 +1,22 @@
 """One attempt at a model call: a request out, and a Response or a fault back."""
 
+import math
 import ssl
 from contextlib import suppress
 
 import httpx2
-import msgspec
 import trio
 from msgspec.structs import replace
 
 from actors.models.connections import Connections
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.listener import Listener
-from actors.models.reply import MAX_CHARACTERS, Reply
+from actors.models.reading import Reading
+from actors.models.redaction import redacted
+from actors.models.reply import Reply
 from actors.models.server_errors import fault_from_response
 from actors.models.wires import WIRES
+from harness.models.keys import Secrets
 from harness.models.records import Model
 from harness.quoting import clip
 from harness.sessions.events import Failure, FailureCode, Response
@@ -21,18 +24,21 @@ from harness.sessions.events import Failure, FailureCode, Response
 CONNECT_TIMEOUT = 15.0
 IDLE_TIMEOUT = 300.0
 REPLY_TIMEOUT = 3600.0
+USAGE_TIMEOUT = 3.0  # How long a reply that has stopped waits for its usage and last event.
 DRAIN_TIMEOUT = 0.25  # How long a finished reply waits for its connection to become reusable.
 ERROR_BODY_TIMEOUT = 5.0
 MAX_ERROR_BYTES = 64 * 1024
-MAX_DETAIL_CHARACTERS = 300
+MAX_DOCUMENT_BYTES = 16 * 1024 * 1024
+MAX_DETAIL_CHARACTERS = 500
 
 
 class Endpoint:
     """All that is the same for each call to one model, prepared once."""
 
-    def __init__(self, model: Model, key: str | None, connections: Connections) -> None:
+    def __init__(self, model: Model, secrets: Secrets, connections: Connections) -> None:
         self.model = model
-        self._key = key
+        self.software = ""  # What the server called itself in its latest answer.
+        self._secrets = secrets
         self._connections = connections
         self._wire = WIRES[model.api]
         self._url = httpx2.URL(self._wire.request.url(model))
@@ -41,67 +47,79 @@ class Endpoint:
             "user-agent": "botharness",
             "accept-encoding": "identity",
             "content-type": "application/json",
-            **self._wire.request.headers(model, key),
+            **self._wire.request.headers(model, secrets.key),
+            **secrets.headers,
         }
         self._headers = httpx2.Headers(headers)
         self._idle_timeout = idle = model.idle_timeout or IDLE_TIMEOUT
         self._extensions = {"timeout": {"connect": CONNECT_TIMEOUT, "write": idle, "read": idle}}
 
     async def attempt(self, body: bytes, listener: Listener | None) -> Response:
-        """Raises ModelFault, whose detail is one short line without the key."""
+        """Raises ModelFault, whose detail is one short line without a secret."""
+        reading = Reading(Reply(self.model.origin, listener), self._wire.stream)
         try:
-            return await self._attempt(body, listener)
+            return reading.finish(await self._exchange(body, reading))
         except ModelFault as fault:
             fault.failure = replace(fault.failure, detail=self._presentable(fault.failure.detail))
+            fault.usage = reading.reply.usage
+            fault.began = reading.began or fault.usage is not None
             raise fault from None
 
-    async def _attempt(self, body: bytes, listener: Listener | None) -> Response:
+    async def document(self, url: str, body: bytes = b"") -> bytes:
+        """What the same server has at `url`, by POST if there is a body. Empty if it has none."""
+        request = self._request(httpx2.URL(url), body)
+        with suppress(httpx2.RequestError):
+            async with self._connections.exchange(request) as response:
+                document = await _read(response, MAX_DOCUMENT_BYTES)
+                return document if response.is_success else b""
+        return b""
+
+    def _request(self, url: httpx2.URL, body: bytes) -> httpx2.Request:
         request = httpx2.Request(
-            "POST",
-            self._url,
+            "POST" if body else "GET",
+            url,
             headers=self._headers,
             stream=httpx2.ByteStream(body),
             extensions=self._extensions,
         )
-        request.headers["content-length"] = str(len(body))
+        if body:
+            request.headers["content-length"] = str(len(body))
+        return request
+
+    async def _exchange(self, body: bytes, reading: Reading) -> ModelFault | None:
+        """Returns what kept the response from being read to its end."""
         limit = self.model.reply_timeout or REPLY_TIMEOUT
         with trio.move_on_after(limit):
             try:
-                async with self._connections.exchange(request) as response:
-                    if response.is_success and is_event_stream(response):
-                        return await self._read_stream(response, listener)
-                    error = await _read_error(response)
-                    raise fault_from_response(response.status_code, response.headers, error)
+                async with self._connections.exchange(self._request(self._url, body)) as response:
+                    if response.is_success:
+                        return await self._listen(response, reading)
+                    error = await _read(response, MAX_ERROR_BYTES, ERROR_BODY_TIMEOUT)
+                    text = error.decode(errors="replace")
+                    return fault_from_response(response.status_code, response.headers, text)
             except httpx2.RequestError as error:
-                raise self._network_fault(error) from None
+                return self._network_fault(error)
         detail = f"The model did not finish its answer within {limit:g} seconds."
-        raise ModelFault(Failure(FailureCode.MODEL_UNREACHABLE, detail))
+        return ModelFault(Failure(FailureCode.MODEL_UNREACHABLE, detail))
 
-    async def _read_stream(self, response: httpx2.Response, listener: Listener | None) -> Response:
-        reply = Reply(self.model.origin, listener)
-        stream = self._wire.stream(reply)
-        fault: ModelFault | None = None
+    async def _listen(self, response: httpx2.Response, reading: Reading) -> ModelFault | None:
+        """Only more of the answer ends a silence: comments, pings and empty chunks do not."""
+        reply = reading.reply
         # Only a cancellation unwinds all of httpx2's nested generators; a `break` would leave
         # them to the garbage collector.
-        with trio.CancelScope() as reading:
-            try:
-                async for event in httpx2.EventSource(response, MAX_CHARACTERS):
-                    if fault or reply.terminated or not event.data:
-                        continue
-                    try:
-                        stream.feed(event.data)
-                    except ModelFault as reported:
-                        fault = reported
-                    except (msgspec.DecodeError, RecursionError):
-                        fault = TransientFault("The server sent an answer that cannot be read.")
-                    if fault or reply.terminated:
-                        reading.relative_deadline = DRAIN_TIMEOUT
-            except httpx2.RequestError:
-                if not (fault or reply.terminated):
-                    raise
-        if fault:
-            raise fault
-        return reply.response()
+        with trio.move_on_after(self._idle_timeout) as waiting:
+            async for chunk in response.aiter_bytes():
+                if reading.is_over:
+                    continue
+                before = reply.progress, reply.stop_reason
+                reading.feed(chunk)
+                if reading.is_over:
+                    waiting.relative_deadline = DRAIN_TIMEOUT
+                elif before != (reply.progress, reply.stop_reason):
+                    stopped = reply.stop_reason is not None
+                    waiting.relative_deadline = USAGE_TIMEOUT if stopped else self._idle_timeout
+        self.software = f"{response.headers.get('server', '')} {reply.fingerprint}"
+        return self._silence() if waiting.cancelled_caught else None
 
     def _network_fault(self, error: httpx2.RequestError) -> ModelFault:
         server = self._url.netloc.decode()
@@ -114,13 +132,16 @@ class Endpoint:
             case httpx2.ProxyError():
                 return TransientFault(f"The proxy would not connect to {server}.")
             case httpx2.TimeoutException():
-                return TransientFault(f"{server} was silent for {self._idle_timeout:g} seconds.")
+                return self._silence()
             case _:
                 return TransientFault(f"The answer from {server} broke off before its end.")
 
+    def _silence(self) -> ModelFault:
+        server = self._url.netloc.decode()
+        return TransientFault(f"{server} was silent for {self._idle_timeout:g} seconds.")
+
     def _presentable(self, detail: str) -> str:
-        if self._key:
-            detail = detail.replace(self._key, "[key]")
+        detail = redacted(detail, self._secrets.values)[: 4 * MAX_DETAIL_CHARACTERS]
         printable = "".join(each if each.isprintable() else " " for each in detail)
         return clip(" ".join(printable.split()), MAX_DETAIL_CHARACTERS)
 
@@ -129,15 +150,15 @@ def is_event_stream(response: httpx2.Response) -> bool:
     return "text/event-stream" in response.headers.get("content-type", "").lower()
 
 
-async def _read_error(response: httpx2.Response) -> bytes:
-    """As much of the body as comes promptly and fits. The status says enough without it."""
-    body = b""
-    with trio.move_on_after(ERROR_BODY_TIMEOUT) as reading, suppress(httpx2.RequestError):
-        async for chunk in response.aiter_raw():
-            body += chunk
-            if len(body) > MAX_ERROR_BYTES:
+async def _read(response: httpx2.Response, most_bytes: int, seconds: float = math.inf) -> bytes:
+    """As much of the body as comes in time and fits."""
+    body = bytearray()
+    with trio.move_on_after(seconds) as reading, suppress(httpx2.RequestError):
+        async for chunk in response.aiter_bytes():
+            body += chunk[: most_bytes - len(body)]
+            if len(body) == most_bytes:
                 reading.cancel()
-    return body[:MAX_ERROR_BYTES]
+    return bytes(body)
 
 
 def is_untrusted(error: BaseException | None) -> bool:

@@ -3,8 +3,10 @@
 from msgspec import Raw, Struct
 from msgspec.json import encode
 
-from actors.models import replay
+from actors.models import reasoning_details, replay
 from actors.models.envelope import Envelope
+from actors.models.reasoning_details import Detail
+from actors.models.schemas import portable
 from harness.models.presets import dialect_of
 from harness.models.records import Model
 from harness.quoting import from_host
@@ -17,6 +19,11 @@ from harness.sessions.events import (
     ToolCall,
     ToolResult,
 )
+
+# Gemini refuses a step whose first call has no thought signature, and takes this in place of one.
+_UNSIGNED = "skip_thought_signature_validator"
+_UNSIGNED_EXTRA = Raw(encode({"google": {"thought_signature": _UNSIGNED}}))
+_UNSIGNED_DETAIL = {"type": "reasoning.encrypted", "format": "google-gemini-v1", "data": _UNSIGNED}
 
 
 class _Declaration(Struct):
@@ -34,9 +41,10 @@ class _Invocation(Struct):
     arguments: str
 
 
-class _Call(Struct, tag="function"):
+class _Call(Struct, tag="function", omit_defaults=True):
     id: str
     function: _Invocation
+    extra_content: Raw | None = None
 
 
 class _Text(Struct, tag="text"):
@@ -56,6 +64,7 @@ class _Message(Struct, omit_defaults=True):
     content: str | list[_Text | _Image]  # Never null, which DeepSeek refuses.
     reasoning_content: str | None = None
     reasoning: str | None = None
+    reasoning_details: list[Detail] | None = None
     tool_calls: list[_Call] | None = None
     tool_call_id: str | None = None
 
@@ -69,9 +78,10 @@ class OpenAIRequest:
     def __init__(self, model: Model, epoch: EpochStarted, session_id: str) -> None:
         dialect = dialect_of(model)
         tools = [
-            _Tool(_Declaration(tool.name, tool.description, Raw(tool.parameters)))
+            _Tool(_Declaration(tool.name, tool.description, portable(tool.parameters)))
             for tool in epoch.tools
         ]
+        marks_cache = dialect.is_router and model.cache_markers and "claude" in model.model
         self._envelope = Envelope(
             model,
             "messages",
@@ -79,10 +89,14 @@ class OpenAIRequest:
             tools=tools or None,
             reasoning_effort=model.reasoning_effort,
             prompt_cache_key=session_id if dialect.takes_cache_key else None,
+            session_id=session_id if dialect.is_router else None,
+            cache_control={"type": "ephemeral"} if marks_cache else None,
             **{dialect.output_limit_field: model.max_output_tokens},
         )
         self._origin = model.origin
         self._needs_reasoning_content = dialect.needs_reasoning_content
+        self._needs_signed_calls = dialect.needs_signed_calls
+        self._needs_signed_details = dialect.is_router and "gemini" in model.model
         self._messages = [encode(_Message("system", epoch.system))] if epoch.system else []
         self._images: list[_Text | _Image] = []  # Of the results with which the history ends.
 
@@ -101,7 +115,7 @@ class OpenAIRequest:
             self._messages.append(encode(_Message("user", self._images)))
             self._images = []
         if type(entry) is Response:
-            return self._append_response(entry)
+            return self._append_response(entry, bound)
         assert isinstance(entry, Input)
         return self._messages.append(encode(_Message("user", entry.text)))
 
@@ -119,26 +133,40 @@ class OpenAIRequest:
             self._images.append(_Text(label))
             self._images += [_Image(_Address(replay.data_url(image))) for image in result.images]
 
-    def _append_response(self, response: Response) -> None:
-        text, calls, reasoning = "", [], {}
-        for block in response.blocks:
-            if isinstance(block, ToolCall):
-                name, arguments = replay.identifier(block.name), replay.arguments_of(block)
-                calls.append(_Call(block.id, _Invocation(name, arguments)))
-            elif not isinstance(block, Reasoning):
-                text += block.text
-            elif response.model == self._origin:
-                reasoning[block.wire_name] = block.text
-        # A model that sent this field once may insist on it in every turn from there on.
-        self._needs_reasoning_content |= "reasoning_content" in reasoning
-        if self._needs_reasoning_content:
-            reasoning.setdefault("reasoning_content", "")
-        if text or calls:
-            message = _Message(
-                "assistant",
-                text,
-                reasoning_content=reasoning.get("reasoning_content"),
-                reasoning=reasoning.get("reasoning"),
-                tool_calls=calls or None,
-            )
+    def _append_response(self, response: Response, bound: bool) -> None:
+        is_own = response.model == self._origin
+        thoughts = [each for each in response.blocks if is_own and isinstance(each, Reasoning)]
+        calls = self._calls(response.calls, is_own, bound)
+        message = _Message("assistant", response.text, tool_calls=calls or None)
+        self._add_reasoning(message, thoughts, bound)
+        if message.content or calls:
             self._messages.append(encode(message))
+
+    def _calls(self, made: list[ToolCall], is_own: bool, bound: bool) -> list[_Call]:
+        calls = []
+        for call in made:
+            invocation = _Invocation(replay.identifier(call.name), replay.arguments_of(call))
+            extra = call.extra if is_own else None
+            self._needs_signed_calls |= "thought_signature" in (extra or "")
+            calls.append(_Call(call.id, invocation, Raw(extra) if extra and bound else None))
+        if calls and self._needs_signed_calls and calls[0].extra_content is None:
+            calls[0].extra_content = _UNSIGNED_EXTRA
+        return calls
+
+    def _add_reasoning(self, message: _Message, thoughts: list[Reasoning], bound: bool) -> None:
+        """Details that are no longer bound go back as plain `reasoning`."""
+        details: list[Detail] = []
+        for block in thoughts:
+            if block.wire_name == "reasoning_content":
+                # A model that sent this field once may insist on it in every turn from there on.
+                message.reasoning_content, self._needs_reasoning_content = block.text, True
+            elif block.wire_name == reasoning_details.WIRE_NAME and bound and block.signature:
+                details.append(reasoning_details.detail_of(block))
+            elif block.wire_name in ("reasoning", reasoning_details.WIRE_NAME) and block.text:
+                message.reasoning = (message.reasoning or "") + block.text
+        if self._needs_reasoning_content:
+            message.reasoning_content = message.reasoning_content or ""
+        is_signed = any(each.get("data") or each.get("signature") for each in details)
+        if message.tool_calls and self._needs_signed_details and not is_signed:
+            details.append({**_UNSIGNED_DETAIL, "id": message.tool_calls[0].id, "index": 0})
+        message.reasoning_details = details or None

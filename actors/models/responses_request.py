@@ -1,5 +1,7 @@
 """Requests for the OpenAI Responses API. The server keeps nothing, so each holds all history."""
 
+from functools import partial
+
 from msgspec import Raw, Struct
 from msgspec.json import encode
 
@@ -7,6 +9,7 @@ from actors.models import replay
 from actors.models.envelope import Envelope
 from actors.models.openai_request import OpenAIRequest
 from actors.models.responses_stream import REASONING_ITEM
+from actors.models.schemas import portable
 from harness.models.records import Model
 from harness.sessions.events import (
     Entry,
@@ -61,22 +64,32 @@ class _CallOutput(Struct, tag="function_call_output"):
 
 
 _Output = Raw | _Message | _Call  # A reasoning item stays as it was received.
+_ENCRYPTED = ["reasoning.encrypted_content"]
 
 
 class ResponsesRequest:
+    """OpenAI sends encrypted reasoning unasked, and a model without any refuses to be asked.
+
+    So it is asked for only once the model is known to reason, for the servers that need that.
+    """
+
     def __init__(self, model: Model, epoch: EpochStarted, session_id: str) -> None:
-        tools = [_Tool(tool.name, tool.description, Raw(tool.parameters)) for tool in epoch.tools]
-        self._envelope = Envelope(
+        tools = [
+            _Tool(tool.name, tool.description, portable(tool.parameters)) for tool in epoch.tools
+        ]
+        self._envelope_with = partial(
+            Envelope,
             model,
             "input",
             store=False,
-            include=["reasoning.encrypted_content"],
             instructions=epoch.system or None,
             tools=tools or None,
             reasoning={"effort": model.reasoning_effort} if model.reasoning_effort else None,
             max_output_tokens=model.max_output_tokens,
             prompt_cache_key=session_id,
         )
+        self._asks = bool(model.reasoning_effort or (model.extra_body or {}).get("reasoning"))
+        self._envelope = self._envelope_with(include=_ENCRYPTED if self._asks else None)
         self._origin = model.origin
         self._items: list[bytes] = []
 
@@ -98,6 +111,8 @@ class ResponsesRequest:
                 output = parts if images else entry.content
                 self._items.append(encode(_CallOutput(replay.identifier(entry.call_id), output)))
             case Response():
+                if not self._asks and entry.model == self._origin and _lacks_encrypted(entry):
+                    self._asks, self._envelope = True, self._envelope_with(include=_ENCRYPTED)
                 outputs = _outputs(entry, reasoning=bound and entry.model == self._origin)
                 self._items.extend(map(encode, outputs))
 
@@ -106,6 +121,13 @@ class ResponsesRequest:
 
     def body(self) -> bytes:
         return self._envelope.around(self._items)
+
+
+def _lacks_encrypted(response: Response) -> bool:
+    return any(
+        isinstance(block, Reasoning) and block.wire_name == REASONING_ITEM and not block.signature
+        for block in response.blocks
+    )
 
 
 def _outputs(response: Response, reasoning: bool) -> list[_Output]:

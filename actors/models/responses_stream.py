@@ -1,10 +1,12 @@
-"""Reads the events of an OpenAI response."""
+"""Reads an OpenAI response, streamed or whole."""
+
+from contextlib import suppress
 
 import msgspec
 from msgspec import Raw, Struct, field
 
-from actors.models.reply import CallPart, Part, ReasoningPart, Reply, TextPart
-from actors.models.server_errors import ServerError, fault_from_event
+from actors.models.reply import CallPart, Part, ReasoningPart, Reply, TextPart, arguments_text
+from actors.models.server_errors import fault_from_event
 from harness.sessions.events import Usage
 
 REASONING_ITEM = "reasoning_item"  # The `wire_name` of reasoning whose signature is a whole item.
@@ -13,6 +15,7 @@ REASONING_ITEM = "reasoning_item"  # The `wire_name` of reasoning whose signatur
 class _Content(Struct):
     type: str | None = None
     text: str | None = None
+    refusal: str | None = None
 
 
 class _Item(Struct):
@@ -20,10 +23,10 @@ class _Item(Struct):
     id: str | None = None
     call_id: str | None = None
     name: str | None = None
-    arguments: str | None = None
+    arguments: Raw = Raw()
     phase: str | None = None
-    content: list[_Content] | None = None
-    summary: list[_Content] | None = None
+    content: list[_Content | str] | str | None = None
+    summary: list[_Content | str] | str | None = None
     encrypted_content: str | None = None
 
 
@@ -45,14 +48,17 @@ class _Incomplete(Struct):
 
 
 class _Response(Struct):
-    usage: _Usage | None = None
-    error: ServerError | None = None
+    status: str | None = None
+    output: list[Raw] | None = None
+    usage: object = None
+    error: object = None
     incomplete_details: _Incomplete | None = None
 
 
 class _Head(Struct):
-    type: str | None = None
-    error: ServerError | str | None = None
+    type: object = None
+    error: object = None
+    output: Raw = Raw()
 
 
 class _Event(Struct):
@@ -66,7 +72,8 @@ class _Event(Struct):
 _HEAD = msgspec.json.Decoder(_Head)
 _EVENT = msgspec.json.Decoder(_Event)
 _ITEM = msgspec.json.Decoder(_Item)
-_KEPT = ("message", "reasoning", "function_call")
+_RESPONSE = msgspec.json.Decoder(_Response)
+_PART_OF_ITEM = {"message": TextPart, "reasoning": ReasoningPart, "function_call": CallPart}
 
 
 class ResponsesStream:
@@ -75,42 +82,63 @@ class ResponsesStream:
     def __init__(self, reply: Reply) -> None:
         self._reply = reply
         self._parts: dict[int | str | None, Part] = {}
+        self._has_finished_items = False
 
-    def feed(self, data: str) -> None:
+    def feed(self, data: str) -> bool:
         head = _HEAD.decode(data)
-        if head.error:
-            raise fault_from_event(head.error)
-        match head.type:
-            case "response.output_text.delta" | "response.function_call_arguments.delta":
+        if bytes(head.output).startswith(b"["):
+            self._end(response := _RESPONSE.decode(data), response.status or "completed")
+            return True
+        if head.error or head.type == "error":
+            raise fault_from_event(data)
+        family, _, kind = str(head.type).partition(".")
+        match kind:
+            case "output_text.delta" | "function_call_arguments.delta":
+                self._take_delta(_EVENT.decode(data), is_text=kind == "output_text.delta")
+            case "output_item.added" | "output_item.done":
                 event = _EVENT.decode(data)
-                if part := self._parts.get(_place(event, event.item_id)):
-                    self._reply.extend(part, event.delta)
-            case "response.output_item.added" | "response.output_item.done":
-                self._take_item(_EVENT.decode(data), done=head.type.endswith("done"))
-            case "response.refusal.delta":
-                self._reply.stop_reason = "refusal"
-            case "response.completed":
-                self._end(_EVENT.decode(data).response, "stop")
-            case "response.incomplete":
-                response = _EVENT.decode(data).response
-                self._end(response, (response.incomplete_details or _Incomplete()).reason)
-            case "response.failed":
-                raise fault_from_event(_EVENT.decode(data).response.error or ServerError())
-            case "error":
-                raise fault_from_event(msgspec.json.decode(data, type=ServerError))
+                self._take_item(event.output_index, event.item, done=kind.endswith("done"))
+            case "refusal.delta":
+                self._reply.refuse(None)
+            case "completed" | "incomplete" | "failed":
+                self._end(_EVENT.decode(data).response, kind)
+            case "done":
+                self._end(response := _EVENT.decode(data).response, response.status or "completed")
+            case "reasoning_text.delta" | "reasoning_summary_text.delta":
+                self._reply.progress += len(_EVENT.decode(data).delta or "")
+        return family == "response"
 
-    def _take_item(self, event: _Event, done: bool) -> None:
-        if _HEAD.decode(event.item).type not in _KEPT:
+    def _take_delta(self, event: _Event, is_text: bool) -> None:
+        place = event.item_id if event.output_index is None else event.output_index
+        if is_text and place not in self._parts:
+            self._parts[place] = self._reply.begin_text()
+        if part := self._parts.get(place):
+            self._reply.extend(part, event.delta)
+
+    def _take_output(self, items: list[Raw]) -> None:
+        """Some servers give items whole only at the end. Each takes over a part of its kind."""
+        begun = list(self._parts.values())
+        self._parts.clear()
+        for index, raw in enumerate(items):
+            kind = _PART_OF_ITEM.get(str(_HEAD.decode(raw).type))
+            if part := next((each for each in begun if type(each) is kind), None):
+                self._parts[index] = part
+                begun = [each for each in begun if each is not part]
+            self._take_item(index, raw, done=True)
+
+    def _take_item(self, index: int | None, raw: Raw, done: bool) -> None:
+        if str(_HEAD.decode(raw).type) not in _PART_OF_ITEM:
             return
-        item = _ITEM.decode(event.item)
-        place = _place(event, item.id or item.call_id)
+        item = _ITEM.decode(raw)
+        place = (item.id or item.call_id) if index is None else index
         if place not in self._parts:
             self._parts[place] = self._begin(item)
         part = self._parts[place]
         if isinstance(part, CallPart):
             self._reply.identify(part, item.call_id, item.name)
         if done:
-            self._finish(part, item, event.item)
+            self._has_finished_items = True
+            self._finish(part, item, raw)
 
     def _begin(self, item: _Item) -> Part:
         match item.type:
@@ -123,9 +151,14 @@ class ResponsesStream:
 
     def _finish(self, part: Part, item: _Item, raw: Raw) -> None:
         """Only now is encrypted reasoning whole. Some servers send no deltas before this."""
-        contents = item.content or item.summary or ()
+        sent = item.content or item.summary or []
+        contents = [
+            _Content(text=each) if isinstance(each, str) else each
+            for each in (sent if isinstance(sent, list) else [sent])
+        ]
         if not part.fragments:
-            self._reply.extend(part, item.arguments or "".join(c.text or "" for c in contents))
+            text = "".join(content.text or "" for content in contents)
+            self._reply.extend(part, arguments_text(item.arguments) or text)
         match part:
             case ReasoningPart() if item.encrypted_content or item.content:
                 # Anything less only refers to an item that the server has not kept.
@@ -134,22 +167,27 @@ class ResponsesStream:
                 part.item_id = item.id
             case TextPart():
                 part.item_id, part.phase = item.id, item.phase
-                if any(content.type == "refusal" for content in contents):
-                    self._reply.stop_reason = "refusal"
+                for content in contents:
+                    if content.type == "refusal":
+                        self._reply.refuse(content.refusal)
 
-    def _end(self, response: _Response, reason: str | None) -> None:
-        self._reply.stop_reason = self._reply.stop_reason or reason
+    def _end(self, response: _Response, status: str) -> None:
+        with suppress(msgspec.ValidationError):  # Odd counts are no reason to lose the answer.
+            self._reply.usage = _normalised(msgspec.convert(response.usage, _Usage, strict=False))
+        if response.error or status == "failed":
+            raise fault_from_event(msgspec.json.encode(response.error or {}).decode())
+        if not self._has_finished_items:
+            self._take_output(response.output or [])
+        self._reply.stop((response.incomplete_details or _Incomplete()).reason or status)
         self._reply.terminated = True
-        if usage := response.usage:
-            cache = usage.input_tokens_details or _Details()
-            self._reply.usage = Usage(
-                input_tokens=usage.input_tokens,
-                cache_read_tokens=cache.cached_tokens,
-                cache_write_tokens=cache.cache_write_tokens,
-                output_tokens=usage.output_tokens,
-                reasoning_tokens=(usage.output_tokens_details or _Details()).reasoning_tokens,
-            )
 
 
-def _place(event: _Event, item_id: str | None) -> int | str | None:
-    return item_id if event.output_index is None else event.output_index
+def _normalised(usage: _Usage) -> Usage:
+    cache = usage.input_tokens_details or _Details()
+    return Usage(
+        input_tokens=usage.input_tokens,
+        cache_read_tokens=cache.cached_tokens,
+        cache_write_tokens=cache.cache_write_tokens,
+        output_tokens=usage.output_tokens,
+        reasoning_tokens=(usage.output_tokens_details or _Details()).reasoning_tokens,
+    )

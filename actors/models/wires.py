@@ -7,6 +7,7 @@ from actors.models.anthropic_request import AnthropicRequest
 from actors.models.anthropic_stream import AnthropicStream
 from actors.models.openai_request import OpenAIRequest
 from actors.models.openai_stream import OpenAIStream
+from actors.models.reading import StreamReader
 from actors.models.reply import Reply
 from actors.models.responses_request import ResponsesRequest
 from actors.models.responses_stream import ResponsesStream
@@ -30,11 +31,6 @@ class RequestWriter(Protocol):
         """Ask the server to cache what has been appended so far."""
 
     def body(self) -> bytes: ...
-
-
-class StreamReader(Protocol):
-    def feed(self, data: str) -> None:
-        """Add one event's data to the Reply. Raises ModelFault or `msgspec.DecodeError`."""
 
 
 class Wire(NamedTuple):

@@ -10,16 +10,19 @@ from msgspec import structs
 
 from gateway.cli.asking import STDIN, ask, ask_secret, confirm, read_text
 from gateway.cli.invocation import Invocation
-from harness.errors import Refusal
+from gateway.protocol import ModelTried
+from harness.errors import Refusal, require
 from harness.models.presets import PRESETS, ServerPreset
 from harness.models.records import Api, Model
 
 Option = typer.Option
 
+_WORKABLE_TOKENS = 8192
+
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """None means not given. All but `api_key_stdin` and `no_key` are fields of Model."""
+    """None means not given. All but `api_key_stdin`, `no_key` and `header` are fields of Model."""
 
     preset: Annotated[str | None, Option(help=f"One of: {', '.join(PRESETS)}.")] = None
     model: Annotated[str | None, Option(help="The server's name for the model.")] = None
@@ -33,6 +36,13 @@ class ModelOptions:
         Option(metavar="NAME", help="Store no key: the host reads this variable of its own."),
     ] = None
     no_key: Annotated[bool | None, Option("--no-key", help="The server needs no key.")] = None
+    header: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="A private header. Its value is asked for, or is a line of input. Repeatable.",
+        ),
+    ] = None
     context_tokens: Annotated[int | None, Option(help="The size of its context.")] = None
     max_output_tokens: Annotated[int | None, Option(help="The longest answer.")] = None
     reasoning_effort: Annotated[str | None, Option(help="As the server spells it.")] = None
@@ -41,7 +51,7 @@ class ModelOptions:
     idle_timeout: Annotated[float | None, Option(help="Seconds of silence to bear.")] = None
     reply_timeout: Annotated[float | None, Option(help="Seconds for a whole answer.")] = None
     extra_body: Annotated[str | None, Option(metavar="JSON", help="More request fields.")] = None
-    cache_markers: Annotated[bool | None, Option(help="Anthropic: mark what to cache.")] = None
+    cache_markers: Annotated[bool | None, Option(help="Claude: mark what to cache.")] = None
     anthropic_version: Annotated[str | None, Option(metavar="DATE", help="Its header.")] = None
     anthropic_bearer: Annotated[
         bool | None, Option(help="Anthropic: send the key as Authorization.")
@@ -52,6 +62,7 @@ class ModelOptions:
 class Setup:
     model: Model
     key: str | None = field(default=None, repr=False)
+    headers: dict[str, str | None] = field(default_factory=dict, repr=False)  # None removes one.
 
 
 def prepare(cli: Invocation, name: str, options: ModelOptions, old: Model | None = None) -> Setup:
@@ -59,8 +70,10 @@ def prepare(cli: Invocation, name: str, options: ModelOptions, old: Model | None
     model = old or Model(name=name, api=Api.OPENAI, base_url="", model="")
     moved = old is None or options.preset not in (None, old.preset)
     if moved:
-        # A key belongs to its service, and is never carried over to another.
-        model = structs.replace(model, model="", key_id=None, api_key_env=None, images=None)
+        # Secrets belong to their service, and are never carried over to another.
+        model = structs.replace(
+            model, model="", key_id=None, api_key_env=None, headers_id=None, images=None
+        )
         if options.preset is not None:
             preset = preset_named(options.preset)
             model = structs.replace(model, api=preset.api, base_url=preset.base_url)
@@ -69,11 +82,14 @@ def prepare(cli: Invocation, name: str, options: ModelOptions, old: Model | None
         raise Refusal(
             "invalid-params", "Give only one of --api-key-stdin, --api-key-env and --no-key."
         )
-    if options.api_key_stdin:
-        return _with_key(model, _key_from_stdin())
-    if options.api_key_env or options.no_key:
-        return Setup(structs.replace(model, key_id=None, api_key_env=options.api_key_env))
-    return _with_key(model, _find_key(cli, model)) if moved else Setup(model)
+    key, headers = _secrets(cli, options)
+    if key:
+        setup = _with_key(model, key)
+    elif options.api_key_env or options.no_key:
+        setup = Setup(structs.replace(model, key_id=None, api_key_env=options.api_key_env))
+    else:
+        setup = _with_key(model, _find_key(cli, model)) if moved else Setup(model)
+    return replace(setup, headers=headers)
 
 
 def corrected(setup: Setup) -> Setup:
@@ -84,7 +100,26 @@ def corrected(setup: Setup) -> Setup:
         model=ask("Model name", setup.model.model),
     )
     key = ask_secret("API key (hidden; Enter leaves it as it is)")
-    return _with_key(model, key) if key else replace(setup, model=model)
+    if key:
+        return replace(_with_key(model, key), headers=setup.headers)
+    return replace(setup, model=model)
+
+
+def outcome(tried: ModelTried) -> str:
+    """What follows the model's name after a trial."""
+    pictures = "can" if tried.images else "cannot"
+    lines = [
+        f"answered in {tried.seconds:.2f} s.",
+        f"The host takes its context to be {tried.context_tokens:,} tokens, and that it {pictures} "
+        "look at pictures.",
+    ]
+    if tried.context_tokens < _WORKABLE_TOKENS:
+        lines.append("That is little for real work. Raise the context on the server if you can.")
+    if not tried.called_tool:
+        lines.append(
+            "It did not call the tool that it was asked to, so it may only be able to chat."
+        )
+    return "\n".join(lines)
 
 
 def preset_named(name: str) -> ServerPreset:
@@ -126,10 +161,21 @@ def _completed(cli: Invocation, model: Model) -> Model:
     return structs.replace(model, base_url=base_url, model=name)
 
 
-def _key_from_stdin() -> str:
-    if key := read_text(STDIN).strip():
-        return key
-    raise Refusal("invalid-params", "Standard input held no key. Pipe it in, or use --no-key.")
+def _secrets(cli: Invocation, options: ModelOptions) -> tuple[str | None, dict[str, str | None]]:
+    """None is taken from the command line, which other users and the shell's history can see."""
+    names = options.header or []
+    if any("=" in name or ":" in name for name in names):
+        raise Refusal("invalid-params", "Give --header only a name. The value is asked for.")
+    if not options.api_key_stdin and (cli.interactive or not names):
+        return None, {name: ask_secret(f"{name} (hidden)") for name in names}
+    text = read_text(STDIN).strip()
+    if not names:
+        require(text, "Standard input held no key. Pipe it in, or use --no-key.")
+        return text, {}
+    lines, wanted = text.splitlines(), ["the key", *names] if options.api_key_stdin else names
+    require(len(lines) == len(wanted), f"Pipe in one line for each of: {', '.join(wanted)}.")
+    key = lines.pop(0) if options.api_key_stdin else None
+    return key, dict(zip(names, lines, strict=True))
 
 
 def _find_key(cli: Invocation, model: Model) -> str | None:

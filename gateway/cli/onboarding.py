@@ -117,11 +117,11 @@ async def _save_until_it_works(
 ) -> None:
     while True:
         try:
-            await client.add_model(setup.model, setup.key)
+            await client.add_model(setup.model, setup.key, setup.headers)
             if test and setup.model.api is not Api.DEMO:
                 cli.tell(f"Trying {setup.model.model} at {setup.model.base_url}…")
                 tried = await client.test_model(setup.model.name)
-                cli.tell(f"It answered in {tried.seconds:.2f} s.")
+                cli.tell(f"It {model_setup.outcome(tried)}")
             cli.tell(f"Saved the model as {setup.model.name}.")
             return
         except Refusal as refusal:

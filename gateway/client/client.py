@@ -83,13 +83,15 @@ class Client:
     async def models(self) -> list[Model]:
         return (await self.call("model.list", ModelList)).models
 
-    async def add_model(self, model: Model, api_key: str | None = None) -> ModelNamed:
-        """Add or replace. A model that came from `models` keeps its key unless given another."""
+    async def add_model(
+        self, model: Model, api_key: str | None = None, headers: dict[str, str | None] | None = None
+    ) -> ModelNamed:
+        """Add or replace. A model that came from `models` keeps the secrets that are not given."""
         params = structs.asdict(model)
-        keep_key = params.pop("key_id") is not None and api_key is None
-        return await self.call(
-            "model.add", ModelNamed, **params, api_key=api_key, keep_key=keep_key
-        )
+        del params["reported"], params["header_names"]
+        params["keep_key"] = params.pop("key_id") is not None and api_key is None
+        params["keep_headers"] = params.pop("headers_id") is not None
+        return await self.call("model.add", ModelNamed, **params, api_key=api_key, headers=headers)
 
     async def test_model(self, name: str) -> ModelTried:
         return await self.call("model.test", ModelTried, name=name)

@@ -1,15 +1,18 @@
-import time
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
+import msgspec
 import trio
 from msgspec import structs
 
 from actors.models.fault import ModelFault
+from actors.models.probe import Trial, probe
 from gateway.protocol import Done, ModelList, ModelNamed, ModelTried, PresetList
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Methods
 from harness.errors import Refusal
+from harness.home import Home
 from harness.models import keys
 from harness.models import registry as models
 from harness.models.checks import checked
@@ -21,6 +24,8 @@ from harness.store.faults import DatabaseUnavailable
 from harness.store.transaction import Db, Tx
 
 methods = Methods()
+
+T = TypeVar("T")
 
 
 @methods.add("model.add", background="test")
@@ -34,15 +39,24 @@ async def model_add(
     api_key: Annotated[str | None, about("Kept in a private file, and never returned.")] = None,
     api_key_env: Annotated[str | None, about("A variable of the host that holds the key.")] = None,
     keep_key: Annotated[bool, about("Keep the key file of the model that this replaces.")] = False,
+    headers: Annotated[
+        dict[str, str | None] | None, about("More request headers, kept as private as a key.")
+    ] = None,
+    keep_headers: Annotated[
+        bool, about("Lay `headers` over those of the model that this replaces. Null removes one.")
+    ] = False,
     test: Annotated[
         bool, about("Try it first, as `model.test` would. A failure saves nothing.")
     ] = False,
     preset: str | None = None,
-    context_tokens: Natural | None = None,
+    context_tokens: Annotated[
+        Natural | None, about("By default as its server says, else 128,000.")
+    ] = None,
     max_output_tokens: Natural | None = None,
     reasoning_effort: str | None = None,
     images: Annotated[
-        bool | None, about("Whether it can look at pictures; by default as its preset says.")
+        bool | None,
+        about("Whether it can look at pictures; by default as its preset or server says."),
     ] = None,
     max_concurrent: Natural | None = None,
     idle_timeout: float | None = None,
@@ -78,27 +92,34 @@ async def model_add(
         )
     )
     before = database.peek(partial(models.find, name=name))  # In recovery mode, store no key.
+    private = keys.changed_headers(
+        _kept_headers(home, before, keep_headers, headers), headers or {}
+    )
+    if before and before.origin == wanted.origin:
+        wanted = structs.replace(wanted, reported=before.reported)
 
-    def replace(tx: Tx) -> str | None:
+    def replace(tx: Tx) -> set[str]:
         old = models.find(tx, name)
-        old_key_id = old.key_id if old else None
-        lifecycle.put_model(tx, structs.replace(wanted, key_id=old_key_id if keep_key else key_id))
-        return None if keep_key else old_key_id
+        new = structs.replace(wanted, key_id=old.key_id) if keep_key and old else wanted
+        lifecycle.put_model(tx, new)
+        return keys.files_of(old) - keys.files_of(new) if old else set()
 
-    # The file is on disk before a row refers to it, and goes only when none does.
+    # The files are on disk before a row refers to them, and go only when none does.
+    try:
+        if api_key:
+            wanted = structs.replace(wanted, key_id=await _store(keys.store, home, api_key))
+        if private:
+            headers_id = await _store(keys.keep, home, msgspec.json.encode(private))
+            wanted = structs.replace(wanted, header_names=tuple(private), headers_id=headers_id)
+        if test:
+            key_id = before.key_id if keep_key and before else wanted.key_id
+            trial = await _probe(peer, structs.replace(wanted, key_id=key_id))
+            wanted = structs.replace(wanted, reported=trial.model.reported)
+    except BaseException:
+        _discard(home, keys.files_of(wanted))
+        raise
     with trio.CancelScope(shield=True):
-        key_id = await trio.to_thread.run_sync(_store_key, peer, api_key) if api_key else None
-    if test:
-        tried_key_id = before.key_id if keep_key and before else key_id
-        try:
-            await _probe(peer, structs.replace(wanted, key_id=tried_key_id))
-        except BaseException:
-            if key_id:
-                keys.discard(home, key_id)
-            raise
-    with trio.CancelScope(shield=True):
-        if unused := await database.write(replace):
-            keys.discard(home, unused)
+        _discard(home, await database.write(replace))
     return ModelNamed(name)
 
 
@@ -116,32 +137,53 @@ async def model_presets(peer: Peer) -> PresetList:
 
 @methods.add("model.test", background=True)
 async def model_test(peer: Peer, *, name: str) -> ModelTried:
-    """Make one tiny call. A failure is an error such as `model-unavailable`, with the cause."""
-    return await _probe(peer, peer.runtime.database.peek(partial(models.get, name=name)))
+    """Make a tool exchange of two tiny calls, and ask the server about its model.
 
-
-async def _probe(peer: Peer, model: Model) -> ModelTried:
-    began = time.perf_counter()
-    try:
-        response = await peer.runtime.models.probe(model)
-    except ModelFault as fault:
-        failure = fault.failure
-        raise Refusal(failure.code, failure.detail, status=failure.status) from None
-    return ModelTried(time.perf_counter() - began, response.usage)
+    A failure is an error such as `model-unavailable`, with the cause.
+    """
+    get = partial(peer.runtime.database.peek, partial(models.get, name=name))
+    trial = await _probe(peer, get())
+    now = get()  # With what the server has just reported.
+    return ModelTried(trial.seconds, trial.usage, trial.called_tool, now.window, bool(now.images))
 
 
 @methods.add("model.remove")
 async def model_remove(peer: Peer, *, name: str) -> Done:
-    """Remove a model that no bot uses, and its key."""
+    """Remove a model that no bot uses, with its key and headers."""
     with trio.CancelScope(shield=True):
         removed = await peer.runtime.database.write(partial(lifecycle.remove_model, name=name))
-        if removed.key_id:
-            keys.discard(peer.runtime.home, removed.key_id)
+        _discard(peer.runtime.home, keys.files_of(removed))
     return Done()
 
 
-def _store_key(peer: Peer, key: str) -> str:
+async def _probe(peer: Peer, model: Model) -> Trial:
     try:
-        return keys.store(peer.runtime.home, key)
+        return await probe(peer.runtime.models, model)
+    except ModelFault as fault:
+        failure = fault.failure
+        raise Refusal(failure.code, failure.detail, status=failure.status) from None
+
+
+def _kept_headers(
+    home: Home, old: Model | None, keep: bool, changes: dict[str, str | None] | None
+) -> dict[str, str]:
+    """A backup holds only their names, so after a Restore each must be given again."""
+    if old is None or not keep:
+        return {}
+    if {name.strip().lower() for name in changes or ()} >= set(old.header_names):
+        return dict.fromkeys(old.header_names, "replaced")
+    return keys.headers_of(home, old)
+
+
+async def _store(write: Callable[[Home, T], str], home: Home, secret: T) -> str:
+    try:
+        with trio.CancelScope(shield=True):
+            file_id = await trio.to_thread.run_sync(write, home, secret)
     except OSError as error:
         raise DatabaseUnavailable(error) from error
+    return file_id
+
+
+def _discard(home: Home, file_ids: set[str]) -> None:
+    for file_id in file_ids:
+        keys.discard(home, file_id)

@@ -1,15 +1,38 @@
-"""API keys. Each is a private file of its own, so the database and its copies hold no secret."""
+"""API keys and private headers. Each is a file, so the database and its copies hold no secret."""
 
 import os
 import re
 import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from harness.errors import Refusal
+import msgspec
+
+from harness.errors import Refusal, require
 from harness.files import write_private
 from harness.home import Home
 from harness.models.records import Model
 
 _FITS_A_HEADER = re.compile(r"[!-~]{1,8192}")
+_HEADER_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,79}")
+_HEADER_VALUE = re.compile(r"[ -~]{1,8192}")
+_HOSTS_HEADERS = {
+    *("accept-encoding", "connection", "content-encoding", "content-length", "content-type"),
+    *("expect", "host", "te", "trailer", "transfer-encoding", "upgrade"),
+}
+MAX_HEADERS = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Secrets:
+    key: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def values(self) -> list[str]:
+        """What a server must not be allowed to repeat. It may quote `Bearer X` as `X`."""
+        sent = [self.key or "", *self.headers.values()]
+        return list(filter(None, {*sent, *(each.rpartition(" ")[2] for each in sent)}))
 
 
 def store(home: Home, key: str) -> str:
@@ -21,6 +44,22 @@ def store(home: Home, key: str) -> str:
             "An API key is one word of plain ASCII characters; copy it again and paste only that.",
         )
     return keep(home, key.encode())
+
+
+def changed_headers(old: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:
+    """None removes a header. A refusal repeats no value, nor a name that could be one."""
+    headers = dict(old)
+    for given, value in changes.items():
+        name = given.strip().lower()
+        require(_HEADER_NAME.fullmatch(name), "Name a header with letters, digits and hyphens.")
+        require(name not in _HOSTS_HEADERS, f"Leave out the header {name}; the host decides that.")
+        if value is None:
+            require(headers.pop(name, None), "The model has no such header to remove.")
+        else:
+            headers[name] = value = value.strip()
+            require(_HEADER_VALUE.fullmatch(value), "Give each header one line of plain ASCII.")
+    require(len(headers) <= MAX_HEADERS, f"A model can have {MAX_HEADERS} headers.")
+    return headers
 
 
 def keep(home: Home, secret: bytes, key_id: str | None = None) -> str:
@@ -35,8 +74,29 @@ def discard(home: Home, key_id: str) -> None:
     (home.keys / key_id).unlink(missing_ok=True)
 
 
-def resolve(home: Home, model: Model) -> str | None:
-    """The model's key, or None if it has none. Refuses if the key it should have is unusable."""
+def files_of(model: Model) -> set[str]:
+    return {each for each in (model.key_id, model.headers_id) if each}
+
+
+def resolve(home: Home, model: Model) -> Secrets:
+    """Refuses if a secret that the model should have is unusable."""
+    return Secrets(_key(home, model), headers_of(home, model))
+
+
+def headers_of(home: Home, model: Model) -> dict[str, str]:
+    if model.headers_id is None:
+        return {}
+    try:
+        return msgspec.json.decode((home.keys / model.headers_id).read_bytes(), type=dict[str, str])
+    except (OSError, ValueError):
+        names = ", ".join(model.header_names)
+        raise Refusal(
+            "model-unavailable",
+            f"The model's private headers are missing. Give them again with --header: {names}.",
+        ) from None
+
+
+def _key(home: Home, model: Model) -> str | None:
     if model.key_id is not None:
         source = "The model's key file"
         try:

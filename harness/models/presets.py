@@ -11,6 +11,9 @@ class Dialect(Struct, frozen=True, kw_only=True):
     output_limit_field: str = "max_tokens"
     needs_reasoning_content: bool = False  # On every assistant turn, even if it is empty.
     takes_cache_key: bool = False
+    needs_signed_calls: bool = False  # Gemini's thought signature, on the first call of each step.
+    is_router: bool = False  # Takes `session_id` and `cache_control`, as OpenRouter does.
+    default_output_tokens: int | None = None  # Where the API requires a limit.
 
 
 class ServerPreset(Struct, frozen=True, kw_only=True):
@@ -58,6 +61,17 @@ PRESETS: dict[str, ServerPreset] = {
             api_key_env="ANTHROPIC_API_KEY",
             example_model="claude-sonnet-5-6",
             images=True,
+            dialect=Dialect(default_output_tokens=64_000),
+        ),
+        ServerPreset(
+            name="gemini",
+            title="Gemini",
+            api=Api.OPENAI,
+            base_url="https://generativelanguage.googleapis.com/v1beta/openai",
+            api_key_env="GEMINI_API_KEY",
+            example_model="gemini-3.8-flash",
+            images=True,
+            dialect=Dialect(needs_signed_calls=True),
         ),
         ServerPreset(
             name="openrouter",
@@ -65,6 +79,7 @@ PRESETS: dict[str, ServerPreset] = {
             api=Api.OPENAI,
             base_url="https://openrouter.ai/api/v1",
             api_key_env="OPENROUTER_API_KEY",
+            dialect=Dialect(is_router=True),
         ),
         ServerPreset(
             name="ollama", title="Ollama", api=Api.OPENAI, base_url="http://127.0.0.1:11434/v1"

@@ -1,7 +1,8 @@
 from enum import StrEnum
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 DEFAULT_CONTEXT_TOKENS = 128_000
 
@@ -11,6 +12,13 @@ class Api(StrEnum):
     OPENAI_RESPONSES = "openai-responses"
     ANTHROPIC = "anthropic"
     DEMO = "demo"
+
+
+class Reported(Struct, frozen=True, omit_defaults=True):
+    """What a server says of its model. The Human's own settings win over it."""
+
+    context_tokens: int | None = None
+    images: bool | None = None
 
 
 class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -23,17 +31,20 @@ class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
     preset: str | None = None
     key_id: str | None = None  # Names a file in the profile's `keys` folder.
     api_key_env: str | None = None
+    header_names: tuple[str, ...] = ()  # Of the private headers. Their values are in a file too:
+    headers_id: Annotated[str, Meta(pattern=r"^[0-9a-f]+$")] | None = None
     context_tokens: int | None = None
     max_output_tokens: int | None = None
     reasoning_effort: str | None = None
-    images: bool | None = None  # Whether it can look at pictures. Not unless its preset says so.
+    images: bool | None = None  # Whether it can look at pictures.
     max_concurrent: int | None = None
-    idle_timeout: float | None = None  # Seconds without a byte before an attempt is given up.
+    idle_timeout: float | None = None  # Seconds of silence before an attempt is given up.
     reply_timeout: float | None = None  # Seconds that one reply may take in all.
     extra_body: dict[str, object] | None = None  # More request fields, such as `thinking`.
-    cache_markers: bool = True  # This and the next two apply to the Anthropic API only.
+    cache_markers: bool = True  # For the Anthropic API, and for Claude on OpenRouter.
     anthropic_version: str | None = None
     anthropic_bearer: bool = False  # Send the key as `Authorization`, not as `x-api-key`.
+    reported: Reported | None = None
 
     @property
     def origin(self) -> str:
@@ -43,7 +54,8 @@ class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def window(self) -> int:
         """The tokens that the host lets a request take."""
-        return self.context_tokens or DEFAULT_CONTEXT_TOKENS
+        reported = self.reported and self.reported.context_tokens
+        return self.context_tokens or reported or DEFAULT_CONTEXT_TOKENS
 
     @property
     def provider(self) -> str:

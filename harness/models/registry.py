@@ -5,7 +5,7 @@ from functools import lru_cache
 import msgspec
 
 from harness.errors import Refusal
-from harness.models.records import Model
+from harness.models.records import Model, Reported
 from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx, as_json
 
@@ -15,8 +15,9 @@ class ModelsChanged(Fact, frozen=True):
 
 
 def find(db: Db, name: str) -> Model | None:
+    """The model as it is used: `images`, if the Human left it unset, is as its server reported."""
     config = db.value("SELECT config FROM models WHERE name = ?", name)
-    return _decode(config) if config else None
+    return _as_used(config) if config else None
 
 
 def get(db: Db, name: str) -> Model:
@@ -30,6 +31,7 @@ def get(db: Db, name: str) -> Model:
 
 
 def every(db: Db) -> list[Model]:
+    """As the Human set them."""
     return [_decode(config) for config in db.column("SELECT config FROM models ORDER BY name")]
 
 
@@ -43,9 +45,23 @@ def put(tx: Tx, model: Model) -> None:
     tx.publish(ModelsChanged())
 
 
+def note_reported(tx: Tx, origin: str, reported: Reported) -> None:
+    for model in every(tx):
+        if model.origin == origin and model.reported != reported:
+            put(tx, msgspec.structs.replace(model, reported=reported))
+
+
 def remove(tx: Tx, name: str) -> None:
     tx.run("DELETE FROM models WHERE name = ?", name)
     tx.publish(ModelsChanged())
+
+
+@lru_cache(maxsize=256)
+def _as_used(config: str) -> Model:
+    model = _decode(config)
+    if model.images is None and model.reported:
+        return msgspec.structs.replace(model, images=model.reported.images)
+    return model
 
 
 @lru_cache(maxsize=256)

@@ -228,8 +228,10 @@ class _Tracer:
                     ):
                         self._file_calls.add((session_id, call.id))
                         self._file_readers.add(session_id)
-                blocks = (_block(block, scrubber) for block in entry.blocks)
-                return structs.replace(entry, blocks=tuple(blocks))
+                blocks = tuple(_block(block, scrubber) for block in entry.blocks)
+                if blocks != entry.blocks:
+                    blocks = tuple(map(_unsigned, blocks))
+                return structs.replace(entry, blocks=blocks)
             case ToolResult() if (session_id, entry.call_id) in self._file_calls:
                 scrubber.delivered = True
                 return structs.replace(entry, content=quoted(MARK), images=())
@@ -241,8 +243,11 @@ class _Tracer:
 def _block(block: Block, scrubber: Scrubber) -> Block:
     if isinstance(block, ToolCall):
         return structs.replace(block, arguments=scrubber.scrub(block.arguments))
-    text = scrubber.scrub(block.text)
-    if isinstance(block, Reasoning) and text != block.text:
-        # A signature is the same reasoning, encrypted.
-        return structs.replace(block, text=text, signature=None)
-    return structs.replace(block, text=text)
+    return structs.replace(block, text=scrubber.scrub(block.text))
+
+
+def _unsigned(block: Block) -> Block:
+    """A signature is the reasoning behind the whole response, encrypted."""
+    if isinstance(block, ToolCall):
+        return structs.replace(block, extra=None)
+    return structs.replace(block, signature=None) if isinstance(block, Reasoning) else block

@@ -31,7 +31,7 @@ async def test_init_lets_a_wrong_key_be_corrected_and_moves_the_demo_bot(world, 
     await world.add_model("demo", api="demo")
     await world.call("bot.update", bot_id="Ada", model="demo")
     async with cli.terminal("init") as terminal:
-        await terminal.answer("Number", "9")
+        await terminal.answer("Number", "10")
         await terminal.answer("Server address", world.fake.base_url)
         await terminal.answer("Model name", "big")
         await terminal.answer("needs none):", "sk-the-wrong-key")

@@ -43,6 +43,11 @@ def human(text):
     return Input(text, InputCause.HUMAN)
 
 
+async def once(caller, model):
+    """One attempt, with no retries."""
+    return await caller.attempt(model, Prompt(model, EPOCH, "s", 0).body([human("Hi")]), None)
+
+
 class Conversation:
     """Also a Listener, which records what it hears."""
 

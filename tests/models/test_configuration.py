@@ -85,7 +85,7 @@ def test_a_bad_setting_is_refused_without_repeating_a_secret(changes):
 
 def test_a_pasted_key_is_trimmed_kept_private_and_can_be_discarded(home):
     model = replace(MODEL, key_id=keys.store(home, " sk-secret\r\n"))
-    assert keys.resolve(home, model) == "sk-secret"
+    assert keys.resolve(home, model).key == "sk-secret"
     assert stat.S_IMODE(home.keys.stat().st_mode) == 0o700
     assert stat.S_IMODE((home.keys / model.key_id).stat().st_mode) == 0o600
     keys.discard(home, model.key_id)
@@ -103,5 +103,5 @@ def test_a_key_that_fits_no_header_is_refused_unseen(home, key):
 
 def test_a_key_can_come_from_the_environment_or_be_absent(home, monkeypatch):
     monkeypatch.setenv("TEST_MODEL_KEY", "sk-secret\n")
-    assert keys.resolve(home, replace(MODEL, api_key_env="TEST_MODEL_KEY")) == "sk-secret"
-    assert keys.resolve(home, MODEL) is None
+    assert keys.resolve(home, replace(MODEL, api_key_env="TEST_MODEL_KEY")).key == "sk-secret"
+    assert keys.resolve(home, MODEL).key is None

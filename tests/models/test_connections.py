@@ -13,7 +13,7 @@ from actors.models import connections
 from actors.models.connections import KEEP_ALIVE_SECONDS, proxy_for
 from actors.models.fault import ModelFault
 from tests.kit.fake_model import http_error, in_order, raw_stream, say
-from tests.models.conversation import Conversation, model_at
+from tests.models.conversation import Conversation, model_at, once
 
 
 @pytest.fixture
@@ -75,8 +75,8 @@ async def test_a_finished_reply_does_not_wait_for_a_stream_left_open(clock, call
     async with trio.open_nursery() as nursery:
         await nursery.start(trio.serve_listeners, never_closes, [listener])
         with trio.fail_after(1):
-            response = await caller.probe(
-                model_at(f"http://127.0.0.1:{listener.socket.getsockname()[1]}")
+            response = await once(
+                caller, model_at(f"http://127.0.0.1:{listener.socket.getsockname()[1]}")
             )
         nursery.cancel_scope.cancel()
     assert response.text == "Hi"
@@ -161,8 +161,8 @@ async def test_https_needs_a_trusted_certificate_for_that_server(
 async def test_a_remote_server_is_reached_through_the_proxy(caller, fake, environment):
     fake.strict = False
     environment.setenv("HTTP_PROXY", fake.base_url.removesuffix("/v1"))
-    await caller.probe(model_at("http://model.invalid/v1"))
-    await caller.probe(model_at(fake))
+    await once(caller, model_at("http://model.invalid/v1"))
+    await once(caller, model_at(fake))
     paths = [request.path for request in fake.requests]
     assert paths == ["http://model.invalid/v1/chat/completions", "/v1/chat/completions"]
 

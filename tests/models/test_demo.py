@@ -10,7 +10,7 @@ from harness.models.presets import PRESETS
 from harness.models.records import Api
 from harness.quoting import from_host, quoted
 from harness.sessions.events import EpochStarted, ToolResult, ToolSpec
-from tests.models.conversation import SCHEMA, Conversation, model_at
+from tests.models.conversation import SCHEMA, Conversation, model_at, once
 
 DEMO = model_at(PRESETS["demo"].base_url, Api.DEMO)
 HUMAN = from_host("News.", {"from": "human", "about": {}, "text": "Count 北京 for me"})
@@ -67,4 +67,4 @@ async def test_a_host_notice_gets_no_reply(caller):
 
 
 async def test_a_probe_says_that_it_is_scripted(caller):
-    assert (await caller.probe(DEMO)).text.startswith(LABEL)
+    assert (await once(caller, DEMO)).text.startswith(LABEL)

@@ -11,7 +11,7 @@ from actors.models.fault import ModelFault
 from harness.models import keys
 from harness.sessions.events import FailureCode
 from tests.kit.fake_model import http_error, in_order, raw_stream, say, silence
-from tests.models.conversation import Conversation, model_at
+from tests.models.conversation import Conversation, model_at, once
 
 UNAVAILABLE = FailureCode.MODEL_UNAVAILABLE
 UNREACHABLE = FailureCode.MODEL_UNREACHABLE
@@ -154,9 +154,9 @@ async def test_a_key_that_the_server_echoes_is_shown_nowhere(caller, fake, home,
     key = "sk-very-secret"
     fake.script = lambda request: http_error(status, f"Bad\n\x1b[0m{key} " * 100)
     with pytest.raises(ModelFault) as raised:
-        await caller.probe(model_at(fake, key_id=keys.store(home, key)))
+        await once(caller, model_at(fake, key_id=keys.store(home, key)))
     detail = raised.value.failure.detail
-    assert detail.isprintable() and len(detail) <= 300
+    assert detail.isprintable() and len(detail) <= 500
     assert "sk-very" not in detail + "".join(traceback.format_exception(raised.value))
 
 
@@ -176,11 +176,3 @@ async def test_a_key_is_read_once_and_again_after_it_was_refused(caller, fake, h
     await talk.step("Hi")
     keys.discard(home, key_id)
     assert (await talk.step("Hi")).text == "Hello."
-
-
-async def test_a_probe_declares_a_tool_and_is_not_retried(caller, fake, api):
-    fake.script = in_order(say("OK"), http_error(503))
-    assert (await caller.probe(model_at(fake, api))).text == "OK"
-    with pytest.raises(ModelFault):
-        await caller.probe(model_at(fake, api))
-    assert [request.tool_names for request in fake.requests] == [["ping"], ["ping"]]

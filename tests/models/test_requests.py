@@ -13,7 +13,16 @@ from harness.models.records import Api
 from harness.sessions.events import Image, Reasoning, Response, Text, ToolCall, ToolResult
 from tests.kit import fake_rules
 from tests.kit.fake_model import SeenImage, call, calls, in_order, raw_call, say
-from tests.models.conversation import APIS, EPOCH, Conversation, bare, human, model_at, request_of
+from tests.models.conversation import (
+    APIS,
+    EPOCH,
+    Conversation,
+    bare,
+    human,
+    model_at,
+    once,
+    request_of,
+)
 
 NOWHERE = "http://127.0.0.1/v1"  # For tests that only encode.
 PNG = b"\x89PNG\r\n\x1a\n..."
@@ -146,7 +155,7 @@ def test_no_optional_field_is_sent_unless_it_was_set(api):
     required = {"model", "stream", "tools"}
     own = {
         Api.OPENAI: {"messages", "stream_options"},
-        Api.OPENAI_RESPONSES: {"input", "instructions", "store", "include", "prompt_cache_key"},
+        Api.OPENAI_RESPONSES: {"input", "instructions", "store", "prompt_cache_key"},
         Api.ANTHROPIC: {"messages", "system", "max_tokens"},
     }
     assert set(encoded(model_at(NOWHERE, api)).body) == required | own[api]
@@ -173,7 +182,7 @@ def test_options_go_out_under_the_names_that_the_server_knows(options, expected)
 async def test_efforts_alternate_without_the_key_being_read_again(caller, fake, home, api):
     model = model_at(fake, api, key_id=keys.store(home, "secret"))
     for effort in ("low", "high", None):
-        await caller.probe(replace(model, reasoning_effort=effort))
+        await once(caller, replace(model, reasoning_effort=effort))
         keys.discard(home, model.key_id)
     assert [request.effort for request in fake.requests] == ["low", "high", None]
 
@@ -214,9 +223,9 @@ def test_markers_cover_the_system_prompt_the_previous_request_and_this_one(
 async def test_the_anthropic_address_version_and_key_header_can_be_chosen(caller, fake, home):
     fake.key = "secret"
     options = {"api": Api.ANTHROPIC, "key_id": keys.store(home, "secret")}
-    await caller.probe(model_at(fake, **options))
+    await once(caller, model_at(fake, **options))
     newer = {"anthropic_version": "2026-10-21", "anthropic_bearer": True}
-    await caller.probe(model_at(fake.base_url.removesuffix("/v1"), **options, **newer))
+    await once(caller, model_at(fake.base_url.removesuffix("/v1"), **options, **newer))
     sent = [
         [request.headers.get(name) for name in ("anthropic-version", "x-api-key", "authorization")]
         for request in fake.requests

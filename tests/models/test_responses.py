@@ -10,7 +10,7 @@ from actors.models.fault import ModelFault
 from harness.models.records import Api
 from harness.sessions.events import FailureCode, Image, Text, ToolCall, ToolResult, Usage
 from tests.kit.fake_model import call, calls, raw_stream
-from tests.models.conversation import Conversation, events, model_at
+from tests.models.conversation import Conversation, events, model_at, once
 
 COMPLETED = {"type": "response.completed", "response": {}}
 MESSAGE = {"type": "message", "id": "msg_1", "content": [{"type": "output_text", "text": "Hi"}]}
@@ -113,5 +113,5 @@ def incomplete(reason):
 async def test_a_bad_ending_under_status_200_is_classified(talk, caller, fake, ending, code):
     fake.script = lambda request: raw_stream(events(done(MESSAGE), ending, COMPLETED))
     with pytest.raises(ModelFault) as raised:
-        await caller.probe(talk.prompt.model)
+        await once(caller, talk.prompt.model)
     assert raised.value.failure.code == code

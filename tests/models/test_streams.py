@@ -1,6 +1,7 @@
 """What comes back from the server."""
 
 import json
+import re
 from functools import cache
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from actors.models.connections import Connections
 from actors.models.endpoint import Endpoint
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.reply import MAX_CHARACTERS
+from harness.models.keys import Secrets
 from harness.models.records import Api
 from harness.sessions.events import FailureCode, Reasoning, Stop, Text, ToolCall, Usage
 from tests.kit.fake_model import call, calls, in_order, raw_call, raw_stream, say
@@ -48,7 +50,7 @@ async def read(api, chunks):
         lambda _: httpx2.Response(200, headers=headers, content=stream())
     )
     model = model_at("http://127.0.0.1/v1", api)
-    return await Endpoint(model, None, Connections(lambda: transport)).attempt(b"{}", None)
+    return await Endpoint(model, Secrets(), Connections(lambda: transport)).attempt(b"{}", None)
 
 
 def delta(finish_reason=None, **fields):
@@ -72,11 +74,15 @@ def test_any_split_of_the_bytes_gives_the_same_response(api, size, splits, newli
     assert bare(rest) == [Text(AWKWARD), ToolCall("a", "note", '{"text": "北京\u2028"}')]
 
 
-async def test_a_stream_cut_at_any_byte_gives_no_response(api):
+async def test_a_stream_cut_at_any_byte_gives_a_response_only_after_its_stop_reason(api):
     stream = rendered(api)
-    for end in range(len(stream)):
+    reason = re.search(rb'("tool_calls"}|stop_reason|"type":"response.completed").*', stream)
+    for end in range(reason.end()):
         with pytest.raises(TransientFault):
             await read(api, [stream[:end]])
+    whole = await read(api, [stream])
+    for end in range(reason.end(), len(stream)):
+        assert (await read(api, [stream[:end]])).blocks == whole.blocks
 
 
 @pytest.mark.parametrize("cleanly", [True, False])
@@ -184,7 +190,9 @@ async def test_unknown_anthropic_events_are_skipped_and_hidden_thinking_is_repla
 @pytest.mark.parametrize(
     "stream",
     [
-        events(delta(content="Hi"), "[DONE]"),
+        events("[DONE]"),
+        events(delta(reasoning="Hm"), "[DONE]"),
+        events(fragment(0, "a", name="note", arguments='{"te'), "[DONE]"),
         events(delta("insufficient_system_resource"), "[DONE]"),
         events("{not json", delta("stop"), "[DONE]"),
         events(fragment(0, "a", arguments="{}"), delta("tool_calls"), "[DONE]"),

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -20,7 +21,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="Your name for the mod
 _OPTIONAL = {
     field.name.replace("_", "-"): field.name
     for field in structs.fields(Model)
-    if field.default is None and field.name != "key_id"
+    if field.default is None and field.name not in ("key_id", "headers_id", "reported")
 }
 
 
@@ -49,6 +50,9 @@ async def update(
         list[str] | None,
         typer.Option(metavar="OPTION", help="Clear an option, such as max-concurrent. Repeatable."),
     ] = None,
+    drop_header: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Remove a private header. Repeatable.")
+    ] = None,
 ) -> None:
     """Change a model, and resume the bots that it paused.
 
@@ -58,8 +62,9 @@ async def update(
     if old is None:
         listing = cli.command("model", "list")
         raise Refusal("not-found", f"There is no model named {name}. See `{listing}`.")
-    if options != ModelOptions() or unset:
+    if options != ModelOptions() or unset or drop_header:
         setup = model_setup.prepare(cli, name, options, _without(old, unset or []))
+        setup = replace(setup, headers=dict.fromkeys(drop_header or ()) | setup.headers)
     elif cli.interactive:
         setup = model_setup.corrected(Setup(old))
     else:
@@ -71,16 +76,17 @@ async def update(
 async def list_(cli: Invocation, client: Client) -> None:
     """List the models. Keys are never shown."""
     models = await client.models()
-    rows = [(m.name, m.model, m.api, m.base_url, _key_of(m)) for m in models]
+    rows = [(m.name, m.model, m.api, m.base_url, _key_of(m), f"{m.window:,}") for m in models]
     empty = f"There are no models yet. Add one with `{cli.command('init')}`."
-    cli.show(ModelList(models), Table(rows, ["Name", "Model", "API", "Address", "Key"], empty))
+    columns = ["Name", "Model", "API", "Address", "Key", "Context"]
+    cli.show(ModelList(models), Table(rows, columns, empty))
 
 
 @commands.add("test")
 async def test(cli: Invocation, client: Client, name: Name) -> None:
-    """Make one tiny call to a model."""
+    """Try a model with a tool call and its result, as a turn would."""
     tried = await client.test_model(name)
-    cli.show(tried, f"{name} answered in {tried.seconds:.2f} s.")
+    cli.show(tried, f"{name} {model_setup.outcome(tried)}")
 
 
 @commands.add("remove")
@@ -100,7 +106,7 @@ def presets(cli: Invocation) -> None:
 
 
 async def _save(cli: Invocation, client: Client, setup: Setup, verb: str) -> None:
-    named = await client.add_model(setup.model, setup.key)
+    named = await client.add_model(setup.model, setup.key, setup.headers)
     trial = cli.command("model", "test", named.name)
     cli.show(named, f"{verb} {named.name}. Try it with `{trial}`.")
 
@@ -112,4 +118,5 @@ def _without(model: Model, options: list[str]) -> Model:
 
 
 def _key_of(model: Model) -> str:
-    return f"${model.api_key_env}" if model.api_key_env else "stored" if model.key_id else "none"
+    key = f"${model.api_key_env}" if model.api_key_env else "stored" if model.key_id else "none"
+    return " + ".join([key, *model.header_names])

@@ -41,6 +41,8 @@ export function modelFields(server, existing) {
     start.api,
   );
   const key = h("input", { ...VERBATIM, type: "password" });
+  const headers = h("textarea", { ...VERBATIM, rows: 2 });
+  const forgetHeaders = h("input", { type: "checkbox" });
   const forget = h("input", { type: "checkbox" });
   const test = h("input", { type: "checkbox", checked: true });
   const options = modelOptions(existing ?? {}, api);
@@ -57,6 +59,9 @@ export function modelFields(server, existing) {
       isService && addressField,
       field(t("Kind of API", "接口类型"), api),
       options.elements,
+      field(t("Private headers", "私密请求头"), headers, headersHint(existing)),
+      existing?.headers_id &&
+        field(t("Forget the saved headers", "删除已保存的请求头"), forgetHeaders),
       existing?.key_id && field(t("Forget the saved key", "删除已保存的密钥"), forget),
       field(t("Try it before saving", "保存前先试用"), test),
     ),
@@ -88,6 +93,8 @@ export function modelFields(server, existing) {
     return {
       ...extra,
       ...{ api_key, api_key_env, keep_key, preset: server?.name, test: test.checked },
+      headers: headersIn(headers.value),
+      keep_headers: !forgetHeaders.checked,
       name: name.value.trim(),
       api: /** @type {Api} */ (api.value),
       base_url: address.value,
@@ -117,6 +124,30 @@ function keyHint(isService, existing) {
   return isService
     ? t("It is kept on the host, and never shown again.", "密钥保存在主机上，之后不再显示。")
     : t("Leave it empty if the server needs none.", "服务不需要密钥时请留空。");
+}
+
+/** @param {Model} [existing] */
+function headersHint(existing) {
+  const saved = existing?.header_names?.join(", ");
+  const how = t(
+    "One on each line, as Name: value. They are kept like a key, and never shown again.",
+    "每行一个，写成“名称: 值”。它们和密钥一样保存，之后不再显示。",
+  );
+  return saved ? `${how} ${t(`Saved: ${saved}.`, `已保存：${saved}。`)}` : how;
+}
+
+/** @param {string} text */
+function headersIn(text) {
+  const lines = text.split("\n").filter((line) => line.trim());
+  if (lines.some((line) => !line.includes(":"))) {
+    const complaint = t("Write each header as Name: value.", "请把每个请求头写成“名称: 值”。");
+    throw new Refusal("mistyped", complaint);
+  }
+  const pair = (/** @type {string} */ line) => {
+    const colon = line.indexOf(":");
+    return [line.slice(0, colon), line.slice(colon + 1)];
+  };
+  return Object.fromEntries(lines.map(pair));
 }
 
 /** @param {string} name */

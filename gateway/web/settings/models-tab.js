@@ -51,9 +51,18 @@ function modelItem({ model, users }) {
   const test = async () => {
     fill(outcome, h("p", { class: "muted small" }, t("Trying it…", "正在试用…")));
     try {
-      const seconds = (await call("model.test", { name })).seconds.toFixed(2);
+      const tried = await call("model.test", { name });
+      const seconds = tried.seconds.toFixed(2);
       const text = t(`It answered in ${seconds} s.`, `应答正常，用时 ${seconds} 秒。`);
-      fill(outcome, h("span", { class: "tag good" }, text));
+      const warning = t(
+        "It did not call the tool that it was asked to, so it may only be able to chat.",
+        "它没有按要求调用工具，可能只能聊天。",
+      );
+      fill(
+        outcome,
+        h("span", { class: "tag good" }, text),
+        !tried.called_tool && !isDemo && h("p", { class: "muted small" }, warning),
+      );
     } catch (error) {
       fill(outcome, h("p", { class: "problem" }, explain(readable(error))));
     }
@@ -72,6 +81,7 @@ function modelItem({ model, users }) {
   const where = isDemo
     ? t("Scripted demo, not an AI", "脚本演示，不是 AI")
     : `${model.model} · ${model.base_url} · ${keyState(model)}`;
+  const tokens = (model.context_tokens ?? model.reported?.context_tokens)?.toLocaleString("en");
   return h(
     "li",
     {},
@@ -83,6 +93,8 @@ function modelItem({ model, users }) {
         { class: "grow" },
         h("h3", {}, name),
         h("p", { class: "muted small" }, where),
+        tokens &&
+          h("p", { class: "muted small" }, t(`Context: ${tokens} tokens`, `上下文：${tokens} token`)),
         users && h("p", { class: "muted small" }, t(`Used by ${users}`, `使用者：${users}`)),
       ),
       button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from contextlib import asynccontextmanager
 from functools import partial
+from itertools import takewhile
 
 import httpx2
 import msgspec
@@ -12,6 +13,7 @@ import trio
 from actors.models.endpoint import Endpoint
 from actors.models.fault import ModelFault
 from actors.models.wires import WIRES
+from harness.models.keys import Secrets
 from harness.models.records import Api, Model
 from harness.sessions.events import EpochStarted, Response
 from harness.usage.records import Spending
@@ -20,8 +22,8 @@ from tests.kit import fake_streams
 from tests.kit.fake_model import calls, raw_call, say
 
 _ENDS = {
-    Api.OPENAI: [b"[DONE]"],
-    Api.ANTHROPIC: [b"message_stop"],
+    Api.OPENAI: [b"[DONE]", b'"finish_reason":"', b'"message"'],
+    Api.ANTHROPIC: [b"message_stop", b"stop_reason"],
     Api.OPENAI_RESPONSES: [b"response.completed", b"response.incomplete"],
 }
 
@@ -42,6 +44,9 @@ class _Server(httpx2.AsyncByteStream):
         headers = {"content-type": "text/event-stream"}
         yield httpx2.Response(200, headers=headers, stream=self, request=request)
 
+    def began(self):
+        pass
+
     def arguments(self, call, name, fragment):
         self.heard[call] += fragment
 
@@ -52,7 +57,7 @@ class _Server(httpx2.AsyncByteStream):
 def _read(model, chunks):
     server = _Server(chunks)
     try:
-        return trio.run(Endpoint(model, None, server).attempt, b"{}", server), server.heard
+        return trio.run(Endpoint(model, Secrets(), server).attempt, b"{}", server), server.heard
     except ModelFault as fault:
         assert fault.failure.detail.isprintable()
         return fault.failure, server.heard
@@ -86,9 +91,11 @@ def _seeds(render):
         say("Half").failing(),
     ]
     for answer in answers:
-        pieces = [piece.data for piece in render(answer, "m", fake_streams.Tokens(9, 2, 3))]
+        rendered = list(render(answer, "m", fake_streams.Tokens(9, 2, 3)))
+        pieces = [piece.data for piece in rendered]
         yield b"".join(pieces)
         yield b"".join(pieces[:-1])
+        yield b"".join(piece.data for piece in takewhile(lambda each: not each.closing, rendered))
     yield b"\xef\xbb\xbf: ping\r\nretry: 5\r\nid: 1\r\n\r\n" + b"".join(pieces).replace(
         b"\n", b"\r"
     )

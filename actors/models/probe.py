@@ -1,0 +1,77 @@
+"""Trying a model the way a turn uses it: a tool call, and then that call's result."""
+
+import time
+from typing import NamedTuple
+
+from msgspec import structs
+
+from actors.models.caller import ModelCaller
+from actors.models.prompt import Prompt
+from harness.models.records import Model
+from harness.sessions.events import (
+    Entry,
+    EpochStarted,
+    Input,
+    InputCause,
+    Response,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    Usage,
+)
+
+_TOOL = ToolSpec(
+    "ping",
+    "Checks the connection.",
+    '{"type":"object","properties":{"word":{"type":"string"}},"required":["word"]}',
+)
+_SYSTEM = "This is a connection test."
+_INPUT = Input('Call the tool ping with the word "hello". Then say OK.', InputCause.HOST)
+_STAND_IN = ToolCall("", _TOOL.name, '{"word":"hello"}')
+
+
+class Trial(NamedTuple):
+    model: Model  # With what its server reported.
+    seconds: float
+    usage: Usage | None  # Of both calls.
+    called_tool: bool
+
+
+async def probe(caller: ModelCaller, model: Model) -> Trial:
+    """Two tiny calls, and no retries. Raises ModelFault.
+
+    Most mismatches show only in the second, which sends back the model's call and reasoning. If
+    the model made no call, it is given one.
+    """
+    began = time.perf_counter()
+    caller.look_ups.expire(model)
+    prompt = Prompt(model, EpochStarted(model.origin, "", _SYSTEM, (_TOOL,)), "probe", 0)
+    first = await caller.attempt(model, prompt.body([_INPUT]), None)
+    asked = _with_calls(first)
+    entries: list[Entry] = [_INPUT, asked]
+    entries += [ToolResult(call.id, '{"ok":true}') for call in asked.calls]
+    second = await caller.attempt(model, prompt.body(entries), None)
+    return Trial(
+        structs.replace(model, reported=caller.look_ups.reported(model)),
+        time.perf_counter() - began,
+        _sum(first.usage, second.usage),
+        bool(first.calls),
+    )
+
+
+def _with_calls(response: Response) -> Response:
+    """With at least one call, and with an id of its own for each, as a turn would give it."""
+    blocks, used = [*response.blocks, *(() if response.calls else (_STAND_IN,))], {""}
+    for index, block in enumerate(blocks):
+        if isinstance(block, ToolCall):
+            if block.id in used:
+                blocks[index] = structs.replace(block, id=f"probe{index:04}")
+            used.add(block.id)
+    return structs.replace(response, blocks=tuple(blocks))
+
+
+def _sum(first: Usage | None, second: Usage | None) -> Usage | None:
+    if first is None or second is None:
+        return first or second
+    pairs = zip(structs.astuple(first), structs.astuple(second), strict=True)
+    return Usage(*(None if a is None and b is None else (a or 0) + (b or 0) for a, b in pairs))
