@@ -1,0 +1,187 @@
+"""What the release of generation 1 has stored opens whole in today's code, and goes on working."""
+
+import json
+import os
+import shutil
+from contextlib import asynccontextmanager, closing
+
+import apsw
+import pytest
+
+from harness.backup import restoring, saving
+from harness.home import Home
+from harness.store import schema
+from tests.backup import profiles
+from tests.kit.hands import Hands
+from tests.kit.world import Puppet, open_world, report
+from tests.providers.fake import open_fake
+from tests.providers.fakes.slack import FakeSlack
+from tests.providers.rig import Rig
+from tests.roleplay.table import Table, narrate, whole
+from tests.store.test_upgrades import leave_in_log
+
+# The answers that a restore changes, since it pauses every bot and suspends all access.
+SUSPENDED = {"bot.get", "bot.list", "workspace.list", "human_inbox.list", "inbox.list"}
+
+
+@pytest.fixture(autouse=True)
+def no_flush_of_the_whole_machine(monkeypatch):
+    monkeypatch.setattr(os, "sync", lambda: None)
+
+
+@pytest.fixture
+def said(released):
+    return json.loads((released / "said.json").read_text())
+
+
+@pytest.fixture
+def stopped(released, tmp_path):
+    return Home(shutil.copytree(released / "profile", tmp_path / "stopped"))
+
+
+@asynccontextmanager
+async def serving(profile, said):
+    """Today's host takes over. The servers of that time are gone, so new ones take their place."""
+    folder = profile.root.with_name("served")
+    async with open_fake(FakeSlack()) as slack, open_world(folder, empty=True) as world:
+        await world.crash()
+        shutil.rmtree(folder)
+        profile.root.rename(folder)
+        old, new = said["urls"]["model"], world.fake.base_url
+        leave_in_log(
+            world.home.database,
+            f"""UPDATE models SET config = replace(config, '{old}', '{new}');
+                UPDATE provider_accounts SET base_url = '{slack.base_url}'""",
+        )
+        world.slack = slack
+        await world.start()
+        await world.settle()
+        yield world
+
+
+def within(old, new):
+    """`new` without the fields that were added since."""
+    match old, new:
+        case dict(), dict():
+            return {name: within(old[name], new[name]) for name in old.keys() & new.keys()}
+        case list(), list() if len(old) == len(new):
+            return list(map(within, old, new))
+    return new
+
+
+async def assert_same_answers(world, said, but=()):
+    for method, params, answer in said["answers"]:
+        if method not in but:
+            now = json.dumps(await world.call(method, **params))
+            if method == "model.list":
+                now = now.replace(world.fake.base_url, said["urls"]["model"])
+            assert within(answer, json.loads(now)) == answer, (method, params)
+
+
+def stored(database, like):
+    """Every row, as far as the database `like` has its table and its columns."""
+    with closing(apsw.Connection(str(database))) as db:
+        db.execute("ATTACH ? AS old", [str(like)])
+        tables = "SELECT name FROM pragma_table_list WHERE schema = 'old' AND type = 'table'"
+        found = {}
+        for (table,) in db.execute(f"{tables} AND name NOT GLOB 'sqlite_*'").fetchall():
+            columns = db.execute("SELECT name FROM pragma_table_info(?, 'old')", [table])
+            names = ", ".join(f'"{name}"' for (name,) in columns)
+            found[table] = sorted(db.execute(f"SELECT {names} FROM main.{table}"), key=repr)
+        return found
+
+
+def test_the_upgrade_keeps_every_row(stopped, tmp_path):
+    old = Home(shutil.copytree(stopped.root, tmp_path / "old")).database
+    assert schema.upgrade(stopped.database, schema.generations())
+    before = stored(old, like=old)
+    assert stored(stopped.database, like=old) == before
+    assert stored(*schema.superseded(stopped.database), like=old) == before
+    assert sum(map(bool, before.values())) >= 60
+
+
+async def test_the_profile_reads_the_same_and_all_of_it_goes_on(stopped, said, caplog):
+    files, ids = profiles.files(stopped), said["ids"]
+    async with serving(stopped, said) as world:
+        await assert_same_answers(world, said)
+        assert profiles.files(world.home) == files
+
+        assert await world.ask("And now?") == "done"
+        assert (await world.said())[-1].endswith("And now?")
+        assert "We go to 北京 in June." in whole(world.fake.requests[-1])
+        assert "swordfish" not in whole(world.fake.requests[-1])
+        assert await world.ask("Hello again.", "Bo") == "done"
+        assert "My boat is called Tern." in whole(world.fake.requests[-1])
+        await world.call("bot.resume", bot_id="Cy")
+        assert await world.wait(ids["unanswered"], "Cy") == "done"
+        assert await world.said("Cy") == ["re: Still there?"]
+
+        world.fake.script = narrate
+        table = Table(world, ids["story"])
+        await table.do("send", message_id="new", text="I leave the harbour.")
+        await table.wait()
+        assert (await table.texts())[-1] == "re: I leave the harbour."
+        assert "The harbour freezes in May." in whole(world.fake.requests[-1])
+
+        rig = Rig(world, world.slack)
+        await world.slack.until(lambda: world.slack.connections)
+        await world.slack.say(world.slack.dm, "back again")
+        assert await rig.texts(1) == ["re back again"]
+        await world.settle()
+
+        world.fake.script = model = Puppet()
+        ada = await Hands.of_orchestrator(world)
+        assert "marked blue" in str(await ada("read_file", path="bees.md"))
+        assert "approved" in str(await ada("shell", command="echo approved", access="unsandboxed"))
+        assert "42" in str(await ada("mcp_lab_run", code="answer(str(6 * 7))"))
+        await ada("send_assignment_request", assignment_id=ids["assignment"], text="And wax?")
+        resumed = await model.next_assignment()
+        for text in ("Honey is sold by the jar.", "Prices rose.", "And wax?"):
+            assert text in whole(resumed)
+        resumed.answer(report("completed", "By the block."))
+        waited = await ada("wait_for_assignment", assignment_id=ids["assignment"])
+        assert "By the block." in str(waited)
+        assert schema.superseded(world.home.database) == []
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []
+
+
+@pytest.mark.parametrize("made_by", ["the release", "today's code, before any upgrade"])
+async def test_the_backup_is_restored_and_its_bot_takes_a_turn(
+    released, stopped, said, tmp_path, made_by
+):
+    if made_by == "the release":
+        backup = released / "backup"
+    else:
+        saving.save(stopped, backup := tmp_path / "backup")
+    restoring.restore(restored := Home(tmp_path / "restored"), backup)
+    assert schema.superseded(restored.database) == []
+    lost = profiles.files(stopped).items() - profiles.files(restored).items()
+    assert [path for path, _ in lost if "/.git/" not in path] == []
+    async with serving(restored, said) as world:
+        await assert_same_answers(world, said, but=SUSPENDED)
+        await world.add_model("main", api_key="a-key")
+        await world.call("backup.activate", bot_id="Ada")
+        assert await world.ask("And now?") == "done"
+        assert "We go to 北京 in June." in whole(world.fake.requests[-1])
+
+
+async def test_the_export_is_imported_and_its_bot_takes_a_turn(released, said, world):
+    path = str(released / "export")
+    await assert_same_answers(
+        world, said, but={m for m, *_ in said["answers"]} - {"export.inspect"}
+    )
+    digest = (await world.call("export.inspect", path=path))["digest"]
+    made = await world.call("export.import", path=path, digest=digest, model="main", name="Copy")
+    memory = world.home.memory(made["bot_id"])
+    assert (memory / "bees.md").read_text() == "The queen is marked blue.\n"
+    assert (memory / "draft.md").read_text() == "Not committed.\n"
+    (timeline,) = [
+        answer["messages"]
+        for *question, answer in said["answers"]
+        if question == ["channel.timeline", {"channel_id": "Ada"}]
+    ]
+    imported = [message["text"] for message in await world.timeline("Copy")]
+    assert {m["text"] for m in timeline if m["author"]["kind"] != "system"} <= set(imported)
+    assert len((await world.call("schedule.list", bot_id="Copy"))["schedules"]) == 2
+    assert await world.ask("Who are you?", "Copy") == "done"
+    assert "Ada keeps bees. 养蜂。" in whole(world.fake.requests[-1])
