@@ -36,10 +36,16 @@ async def workspace_grant(
     *,
     bot_id: BotRef,
     path: Annotated[str, about("A folder on the host's machine.")],
-    orchestrator_writes: Annotated[bool, about("Otherwise only its Assignments write.")] = False,
+    orchestrator_writes: Annotated[
+        bool | None,
+        about(
+            "With false, only its Assignments write. Left out, it is true for a new Grant, and "
+            "unchanged for a folder that the bot has."
+        ),
+    ] = None,
     item_id: Annotated[str | None, about("The bot's request that this answers.")] = None,
 ) -> Grant:
-    """Let a bot read a folder and give it to Assignments. A request for that path is answered."""
+    """Let a bot and its Assignments work in a folder. A request for that path is answered."""
     database = peer.runtime.database
     bot = database.peek(partial(bots.get, id_or_name=bot_id)).bot_id
     folder = await trio.to_thread.run_sync(grants.real_folder, peer.runtime.home, path)

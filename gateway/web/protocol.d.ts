@@ -525,7 +525,7 @@ export interface Methods {
   "usage.get": [{ "since"?: string | null; "until"?: string | null; "bot_id"?: string | null; "by"?: Array<Dimension> }, UsageReport];
   "views.subscribe": [{  }, Done];
   "web.link": [{  }, SignInLink];
-  "workspace.grant": [{ "bot_id": string; "path": string; "orchestrator_writes"?: boolean; "item_id"?: string | null }, Grant];
+  "workspace.grant": [{ "bot_id": string; "path": string; "orchestrator_writes"?: boolean | null; "item_id"?: string | null }, Grant];
   "workspace.list": [{ "bot_id"?: string | null }, GrantList];
   "workspace.revoke": [{ "grant_id": string; "bot_id"?: string | null }, Done];
 }

@@ -33,15 +33,18 @@ def real_folder(home: Home, given: str) -> str:
     return str(path)
 
 
-def grant(tx: Tx, bot_id: BotId, path: str, orchestrator_writes: bool) -> Grant:
-    """Granting a folder again keeps its id."""
+def grant(tx: Tx, bot_id: BotId, path: str, orchestrator_writes: bool | None) -> Grant:
+    """A new Grant lets the Orchestrator write, unless told otherwise: its Assignments can anyway.
+
+    Granting a folder again keeps its id, and with None its setting.
+    """
     (granted,) = tx.all(
         Grant,
         """INSERT INTO workspace_grants
                (grant_id, bot_id, path, orchestrator_writes, granted_at, revoked_at, unmapped)
-           VALUES (?, ?, ?, ?, ?, NULL, 0)
+           VALUES (?1, ?2, ?3, coalesce(?4, 1), ?5, NULL, 0)
            ON CONFLICT (bot_id, path) WHERE revoked_at IS NULL
-           DO UPDATE SET orchestrator_writes = excluded.orchestrator_writes, unmapped = 0
+           DO UPDATE SET orchestrator_writes = coalesce(?4, orchestrator_writes), unmapped = 0
            RETURNING *""",
         *(mint("grant"), bot_id, path, orchestrator_writes, tx.now),
     )

@@ -12,11 +12,11 @@ from harness.store.transaction import Tx
 
 
 def grant(
-    tx: Tx, bot_id: BotId, path: str, *, orchestrator_writes: bool, card: Card | None = None
+    tx: Tx, bot_id: BotId, path: str, *, orchestrator_writes: bool | None, card: Card | None = None
 ) -> Grant:
     before = [each for each in grants.active(tx, bot_id) if each.path == path]
     granted = grants.grant(tx, bot_id, path, orchestrator_writes)
-    if before and before[0].orchestrator_writes and not orchestrator_writes:
+    if before and before[0].orchestrator_writes and not granted.orchestrator_writes:
         _interrupt_orchestrator(tx, bot_id)
     cards.answer_with_grant(tx, granted, card)
     return granted

@@ -28,7 +28,8 @@ async def test_a_bot_requests_a_folder_and_the_grant_wakes_it(world, model, need
     grant = await world.call("workspace.grant", bot_id="Ada", path=project)
     woken = await model.step(call("list_workspace_grants"))
     assert grant["grant_id"] in items(woken.last)[0]["text"]
-    assert results(await model.next()) == [[{"grant_id": grant["grant_id"], "path": project}]]
+    held = {"grant_id": grant["grant_id"], "path": project, "you_may_write": True}
+    assert results(await model.next()) == [[held]]
     await needs(0)
 
 

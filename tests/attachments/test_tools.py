@@ -44,7 +44,7 @@ def given(world, http, model):
 async def folder(world, tmp_path_factory):
     """One that Ada may read."""
     path = tmp_path_factory.mktemp("granted").resolve()
-    await world.call("workspace.grant", bot_id="Ada", path=str(path))
+    await world.call("workspace.grant", bot_id="Ada", path=str(path), orchestrator_writes=False)
     return path
 
 

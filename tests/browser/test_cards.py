@@ -130,7 +130,7 @@ def test_a_request_for_a_folder_is_granted_at_another_path_or_declined(site, tmp
     press(request, "Grant folder")
     expect(request.get_by_role("alert")).to_contain_text("no folder '/no/such/shop'")
     request.get_by_label("Folder").fill(str(shop))
-    request.get_by_label("Let the bot itself").check()
+    expect(request.get_by_label("Let the bot itself")).to_be_checked()
     press(request, "Grant folder")
     expect(row(page, "Thanks")).to_be_visible()
     write(page, "And the other")

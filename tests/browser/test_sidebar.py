@@ -149,6 +149,8 @@ def test_schedules_and_grants_belong_to_the_picked_member(site, tmp_path):
     expect(page.get_by_role("alert")).to_contain_text("no folder")
     (tmp_path / UNRULY).mkdir()
     submit(page, "Grant")
+    choose(entry(side, UNRULY), "Let only Assignments write")
+    expect(entry(side, UNRULY)).to_contain_text("The bot reads; its Assignments also write")
     choose(entry(side, UNRULY), "Let the bot itself write")
     expect(entry(side, UNRULY)).to_contain_text("The bot and its Assignments read and write")
     assert site.call("workspace.list", bot_id="Bo")["grants"][0]["orchestrator_writes"]

@@ -80,3 +80,19 @@ async def test_usage_is_summed_by_what_is_asked_for(world, quick):
     header, row = (await quick.ok("usage", "--by", "bot", "--by", "role")).lines
     assert header == "Bot Role Calls Input Output Cached"
     assert row.startswith("Ada orchestrator 2 ")
+
+
+async def test_a_new_grant_lets_the_bot_write_and_an_old_one_keeps_its_setting(
+    world, quick, tmp_path_factory
+):
+    folder = tmp_path_factory.mktemp("project")
+    for flags, writes in [
+        ([], True),
+        (["--no-orchestrator-writes"], False),
+        ([], False),
+        (["--orchestrator-writes"], True),
+    ]:
+        ran = await quick.ok("workspace", "grant", "Ada", folder, *flags)
+        assert ("only its Assignments" in " ".join(ran.lines)) != writes
+        (grant,) = (await world.call("workspace.list"))["grants"]
+        assert grant["orchestrator_writes"] == writes

@@ -212,19 +212,23 @@ async def test_the_profile_stays_closed(world, ada, tmp_path, project, full_acce
     assert [name.endswith("project/a") for name in found["files"]] == [True]
 
 
-async def test_the_orchestrator_writes_a_grant_only_if_allowed_and_until_revoked(
+async def test_the_orchestrator_writes_a_grant_unless_forbidden_and_until_revoked(
     world, ada, project
 ):
     (project / "a").write_text("old")
     path, grant = str(project / "a"), {"bot_id": "Ada", "path": str(project)}
     assert await ada.refusal("read_file", path=path) == "out-of-reach"
     await world.call("workspace.grant", **grant)
-    assert await ada("read_file", path=path) == {"text": "old"}
+    assert await ada("write_file", path=path, content="mid") == {"bytes": 3}
+    await world.call("workspace.grant", **grant, orchestrator_writes=False)
+    ada.request = await ada.model.next()  # Taking a right away interrupts the model call under way.
+    await world.call("workspace.grant", **grant)  # It keeps its setting.
+    assert await ada("read_file", path=path) == {"text": "mid"}
     assert await ada.refusal("write_file", path=path, content="new") == "read-only"
     granted = await world.call("workspace.grant", **grant, orchestrator_writes=True)
     assert await ada("write_file", path=path, content="new") == {"bytes": 3}
     await world.call("workspace.revoke", grant_id=granted["grant_id"])
-    ada.request = await ada.model.next()  # Revoking also interrupts the model call under way.
+    ada.request = await ada.model.next()
     assert await ada.refusal("read_file", path=path) == "out-of-reach"
     assert await ada.refusal("grep", pattern="new", path=path) == "out-of-reach"
 

@@ -65,9 +65,9 @@ async def test_tmp_and_home_are_private_to_one_command(ada, project):
 async def test_the_orchestrator_reads_its_grants_and_writes_where_allowed(ada, project):
     write(project / "free/file", "a")
     write(project / "free/deep/kept/file", "b")
-    await ada.grant(project)
-    await ada.grant(project / "free", orchestrator_writes=True)
-    await ada.grant(project / "free/deep/kept")
+    await ada.grant(project, orchestrator_writes=False)
+    await ada.grant(project / "free")
+    await ada.grant(project / "free/deep/kept", orchestrator_writes=False)
     boss = await ada.orchestrator()
 
     assert await boss.output(f"touch note; cd {project}/free; touch new; cat file") == "a"

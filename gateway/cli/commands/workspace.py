@@ -23,13 +23,17 @@ async def grant(
     bot: BotName,
     folder: Folder,
     orchestrator_writes: Annotated[
-        bool, typer.Option(help="Let the bot itself write there, and not only its Assignments.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            help="Whether the bot itself writes there, as its Assignments do. It does in a newly "
+            "granted folder; one that it has keeps its setting."
+        ),
+    ] = None,
     request: Annotated[
         str | None, typer.Option(metavar="ITEM", help="The bot's request that this answers.")
     ] = None,
 ) -> None:
-    """Let a bot read a folder, and its Assignments change it."""
+    """Let a bot and its Assignments read and change a folder."""
     granted = await client.call(
         "workspace.grant",
         Grant,
@@ -39,7 +43,12 @@ async def grant(
         item_id=request,
     )
     undo = cli.command("workspace", "revoke", bot, granted.path)
-    cli.show(granted, f"{bot} can work in {granted.path}. To end that, run `{undo}`.")
+    allowed = (
+        f"{bot} can work in {granted.path}."
+        if granted.orchestrator_writes
+        else f"{bot} can read {granted.path}, and only its Assignments can change it."
+    )
+    cli.show(granted, f"{allowed} To end that, run `{undo}`.")
 
 
 @commands.add("list")

@@ -10,7 +10,7 @@ import { choice, keepingText } from "./acting.js";
 /** @param {HumanItem} item */
 export function grantRequestParts(item) {
   const path = h("input", { required: true, autocomplete: "off", spellcheck: "false", dir: "ltr" });
-  const writes = h("input", { type: "checkbox" });
+  const writes = h("input", { type: "checkbox", checked: true });
   const grant = () =>
     call("workspace.grant", {
       bot_id: item.bot_id ?? "",

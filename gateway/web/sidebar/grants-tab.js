@@ -24,8 +24,8 @@ export const grantsTab = component("grants-tab", (self, life, { botId }) => {
     none: empty(
       t("No folder is granted.", "还没有授权任何文件夹。"),
       t(
-        "Grant one, and the bot can read it and have Assignments work in it.",
-        "授权之后，Bot 可以读取它，并让任务在其中工作。",
+        "Grant one, and the bot and its Assignments can work in it.",
+        "授权之后，Bot 和它的任务都可以在其中工作。",
       ),
     ),
   });
@@ -75,7 +75,7 @@ function openGrant(botId) {
     spellcheck: "false",
     autocapitalize: "off",
   });
-  const writes = h("input", { type: "checkbox" });
+  const writes = h("input", { type: "checkbox", checked: true });
   const action = () =>
     call("workspace.grant", {
       bot_id: botId,
