@@ -4,6 +4,7 @@ from enum import Enum, auto
 from functools import partial
 
 from actors.agent.loop import Agent
+from actors.agent.recovery import Recovery
 from actors.agent.role import PAUSED, Brief
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
@@ -12,8 +13,7 @@ from actors.runtime import Runtime
 from harness.attention import inbox
 from harness.bots import registry as bots
 from harness.ids import BotId
-from harness.models import plans
-from harness.models.records import Model, Route
+from harness.models.records import Model
 from harness.orchestration import failures, outcomes, pauses, silence, turns
 from harness.orchestration.prompt import system_prompt
 from harness.sessions import ownership
@@ -60,13 +60,14 @@ class _Orchestrating:
 
     def __init__(self, runtime: Runtime, session: Session) -> None:
         self.session = session
+        self.recovery = Recovery(session)
         self.retired = False
         self._runtime = runtime
         self._speech = {t.name for t in runtime.tools.fixed[session.role].values() if t.speaks}
 
     def brief(self, db: Db) -> Brief | Failure:
         bot = bots.get(db, self.session.bot_id)
-        model = plans.model_for(db, Route(bot.model, bot.effort))
+        model = self.recovery.model(db, bot)
         if bot.paused or model is None:
             return PAUSED
         notes = bots.notes(db, bot.bot_id)

@@ -25,7 +25,7 @@ from harness.deadlines.timetable import DeadlineSet
 from harness.ids import BotId
 from harness.library import bulk
 from harness.messaging.posting import MessagePosted
-from harness.orchestration import decisions, failures, lifecycle, pauses
+from harness.orchestration import decisions, failures, lifecycle, outages, pauses
 from harness.orchestration.pauses import BotResumed
 from harness.roleplay import forking
 from harness.schedules import calendar
@@ -44,6 +44,7 @@ _DEADLINES = [
     catalog.UNUSED,
     decisions.DEFERRAL,
     failures.RETRY,
+    outages.RETURN,
     pauses.NEW_DAY,
 ]
 

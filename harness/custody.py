@@ -128,6 +128,8 @@ RULES = {
     "message_index": Rule(purge=Purge.BLANKED),
     "model_presets": Rule(),
     "models": Rule(),
+    "omission_notices": Rule(of_bot=_OWN),
+    "outages": Rule(of_bot=_OWN),
     "outbox_intents": _scrubbed(
         "text", "detail", export=Export.FACET, made_at="created_at", in_use=True
     ),

@@ -32,7 +32,7 @@ BOUNDED = f"{ON_THE_SPOT}|{FEW_ROWS}|{LIVE_ROWS}"
 OPEN_ITEMS = (
     r"\w+ USING (COVERING )?INDEX "
     "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents"
-    "|open_intents)|background_calls"
+    "|open_intents|open_outages)|background_calls"
 )
 SETUP = "models|model_presets|platform_defaults"
 # What these read whole, for what they show or because they are rare.

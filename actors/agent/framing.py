@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from actors.agent.calls import Calls
 from actors.agent.compactor import Compactor, Shortening
 from actors.agent.drafts import Drafts
 from actors.models.listener import Listener
@@ -31,22 +32,25 @@ class Framing(Protocol):
         """Whether to make room before the next request."""
 
     async def shorten(
-        self, transcript: Transcript, prompt: Prompt, *, overflowed: bool
+        self, transcript: Transcript, prompt: Prompt, *, overflowed: bool, limit: int | None
     ) -> Shortening: ...
 
 
 class Continuous(Compactor):
     """The whole history under its epoch, so each request is a prefix of the next."""
 
-    def __init__(self, runtime: Runtime, session: Session) -> None:
-        super().__init__(runtime.models)
+    def __init__(self, runtime: Runtime, session: Session, calls: Calls) -> None:
+        super().__init__(calls)
         self._runtime = runtime
         self._session = session
         self._prompt: Prompt | None = None
+        self._encoded: list[Entry] | None = None  # A transcript only ever appends to one list.
 
     def request(self, transcript: Transcript, model: Model) -> tuple[Prompt, Sequence[Entry]]:
         prompt, epoch = self._prompt, transcript.epoch
         assert epoch is not None
+        if transcript.entries is not self._encoded:
+            prompt, self._encoded = None, transcript.entries
         if prompt is None or prompt.epoch is not epoch or prompt.model != model:
             prompt = Prompt(model, epoch, transcript.session_id, transcript.bound_from)
             self._prompt = prompt

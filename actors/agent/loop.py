@@ -6,7 +6,10 @@ from functools import partial
 from typing import Self, TypeVar
 
 import trio
+from msgspec import structs
 
+from actors.agent.calls import Calls
+from actors.agent.culprits import Examiner, Finding, may_be_in_history
 from actors.agent.framing import Continuous, Framing
 from actors.agent.jobs import Job, Jobs
 from actors.agent.role import Role
@@ -50,7 +53,9 @@ class Agent:
         self._supervisor = supervisor
         self._steering = steering
         self._jobs = Jobs(runtime, role, supervisor, steering)
-        self._framing = framing or Continuous(runtime, role.session)
+        self._calls = Calls(runtime, role)
+        self._examiner = Examiner(self._calls)
+        self._framing = framing or Continuous(runtime, role.session, self._calls)
         self._steps: Steps | None = None
         self._interrupt = trio.CancelScope()
         self._outdated = False
@@ -107,18 +112,45 @@ class Agent:
             return await self._make_room(steps, prompt, None)
         session = self._role.session
         woken_at = self._runtime.activity.take_wake(session.bot_id, session.role)
+        size = steps.transcript.tokens
         with self._framing.preview() as drafts:
             try:
                 with self._interrupt:
-                    response = await self._runtime.models.respond(prompt, entries, drafts, woken_at)
+                    response = await self._calls.ask(prompt, entries, size, drafts, woken_at)
             except ModelFault as fault:
-                if fault.failure.code is FailureCode.CONTEXT_FULL:
-                    return await self._make_room(steps, prompt, fault.failure)
-                return await self._commit(partial(steps.fail, fault.failure))
+                drafts.retrying()
+                return await self._after_failure(steps, prompt, fault.failure)
             if self._interrupt.cancelled_caught:
                 return await self._commit(steps.advance)
             await self._before_gates(response)
             return drafts.settle(await self._commit(partial(steps.record, response)))
+
+    async def _after_failure(self, steps: Steps, prompt: Prompt, failure: Failure) -> None:
+        if failure.code is FailureCode.CONTEXT_FULL:
+            return await self._make_room(steps, prompt, failure)
+        finding = Finding()
+        if self._role.recovery and may_be_in_history(failure):
+            finding = Finding(try_again=True)  # If it is interrupted, the next commit sees why.
+            try:
+                with self._renewed_interrupt():
+                    finding = await self._examiner.examine(steps.transcript, prompt, failure)
+            except ModelFault as fault:
+                finding, failure = Finding(), fault.failure
+        if finding.too_many_tokens:
+            overflow = structs.replace(failure, code=FailureCode.CONTEXT_FULL)
+            return await self._make_room(steps, prompt, overflow, finding.too_many_tokens)
+        if finding.parts:
+            return await self._commit(partial(steps.leave_out, finding.parts, failure))
+        if finding.try_again:
+            return await self._commit(partial(steps.advance, steering=False))
+        return await self._commit(partial(steps.give_up, failure))
+
+    def _renewed_interrupt(self) -> trio.CancelScope:
+        """A call has used up the scope, but not what it says of the time since the last commit."""
+        interrupted, self._interrupt = self._interrupt.cancel_called, trio.CancelScope()
+        if interrupted:
+            self._interrupt.cancel()
+        return self._interrupt
 
     async def _before_gates(self, response: Response) -> None:
         tools = self._runtime.tools.fixed[self._role.session.role]
@@ -126,14 +158,14 @@ class Agent:
             if name and (before_gate := tools[name].before_gate):
                 await before_gate(self._runtime)
 
-    async def _make_room(self, steps: Steps, prompt: Prompt, overflow: Failure | None) -> None:
-        # An overflow has used up the scope, but not what it says of the time since the last commit.
-        interrupted, self._interrupt = self._interrupt.cancel_called, trio.CancelScope()
+    async def _make_room(
+        self, steps: Steps, prompt: Prompt, overflow: Failure | None, limit: int | None = None
+    ) -> None:
         commit = steps.advance
-        if not interrupted:
+        if not self._renewed_interrupt().cancel_called:
             with self._interrupt:
                 shortening = await self._framing.shorten(
-                    steps.transcript, prompt, overflowed=overflow is not None
+                    steps.transcript, prompt, overflowed=overflow is not None, limit=limit
                 )
                 if shortening.entries:
                     await self._role.before_compaction()
@@ -158,6 +190,7 @@ class Agent:
             if self._outdated:
                 raise _Outdated
             self._interrupt = trio.CancelScope()
+            self._calls.settle(tx)
             return command(tx)
 
         database = self._runtime.database

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+from actors.agent.recovery import Recovery
 from actors.tools.tool import Tool
 from harness.models.records import Model
 from harness.sessions.events import Failure, FailureCode, Input, TurnEnded
@@ -31,6 +32,10 @@ class Role(Protocol):
     resumes: bool  # Whether a turn that a crash left open goes on, or ends as interrupted.
     patience: float  # Seconds that a slow tool may run before it moves to the background.
     job_advice: str  # What its model should do about a call that has moved there.
+
+    @property
+    def recovery(self) -> Recovery | None:
+        """None for a Session with no Model Plan and no DM, as a story is."""
 
     def brief(self, db: Db) -> Brief | Failure:
         """A Failure if no further model call may be made."""

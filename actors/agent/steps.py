@@ -36,6 +36,7 @@ from harness.sessions.events import (
     Input,
     InputCause,
     Outcome,
+    Part,
     Response,
     Stop,
     ToolCall,
@@ -119,6 +120,8 @@ class Steps:
         response = self._with_usable_calls(tx, response)
         self._append(tx, response)
         turn = self.transcript.open_turn
+        if self._role.recovery:
+            self._role.recovery.answered(tx, self.model)
         if not self._is_cancelled(tx):
             for call in response.calls:
                 self._start(tx, call)
@@ -157,10 +160,32 @@ class Steps:
             self._brief = None
             if shortening.reason == "trimmed":
                 self._role.trimmed(tx)
-        elif overflow is not None:
-            return self.fail(overflow, tx)
+        elif failure := shortening.failure or overflow:
+            return self.give_up(failure, tx)
         # More input now could call for another compaction before any of it was read.
         return self.advance(tx, steering=False)
+
+    def give_up(self, failure: Failure, tx: Tx) -> None:
+        """The model has failed. Go on with a fallback, or else fail the turn."""
+        recovery = self._role.recovery
+        if final := recovery.failed(tx, self.model, failure) if recovery else failure:
+            self.fail(final, tx)
+        else:
+            self.advance(tx, steering=False)
+
+    def leave_out(self, found: Sequence[Part], failure: Failure, tx: Tx) -> None:
+        """Go on without the parts that the server refuses, if that leaves anything to do."""
+        transcript, recovery = self.transcript, self._role.recovery
+        assert recovery is not None
+        if self._is_cancelled(tx):  # After a reset, its Admissions are another Session's.
+            return self.advance(tx)
+        before, of_turn = transcript.entries, transcript.turn_entries
+        self._append(tx, recovery.leave_out(tx, transcript, found, failure))
+        if lost := compaction.lost_unread(before, transcript.entries):
+            self._role.put_back(tx, lost)
+        if recovery.has_work_left(tx, of_turn, transcript.turn_entries):
+            return self.advance(tx, steering=False)
+        return self._end(tx, *recovery.ending(failure))
 
     def fail(self, failure: Failure, tx: Tx) -> None:
         if self._is_cancelled(tx):
@@ -260,6 +285,8 @@ class Steps:
 
     def _end(self, tx: Tx, outcome: Outcome, failure: Failure | None = None) -> None:
         ended = TurnEnded(self.transcript.open_turn.number, outcome, failure)
+        if self._role.recovery:
+            self._role.recovery.end_step(tx)
         self._role.end(tx, self.transcript, ended)
         self._append(tx, ended)
 

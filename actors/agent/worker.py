@@ -1,5 +1,6 @@
 """What the roles that do the work have in common: an Assignment and its Subagents."""
 
+from actors.agent.recovery import Recovery
 from actors.agent.role import PAUSED, Brief
 from actors.runtime import Runtime
 from harness.access import reach
@@ -7,8 +8,7 @@ from harness.assignments import capacity
 from harness.assignments.prompt import system_prompt
 from harness.bots import registry as bots
 from harness.bots.records import DELIBERATE
-from harness.models import plans
-from harness.models.records import Model, Route
+from harness.models.records import Model
 from harness.orchestration import failures, pauses
 from harness.quoting import from_host
 from harness.sessions import inputs
@@ -30,6 +30,7 @@ class Working:
 
     def __init__(self, runtime: Runtime, session: Session) -> None:
         self.session = session
+        self.recovery = Recovery(session)
         self._runtime = runtime
 
     def brief(self, db: Db) -> Brief | Failure:
@@ -37,7 +38,7 @@ class Working:
         bot = bots.get(db, session.bot_id)
         if bot.paused in DELIBERATE:
             return PAUSED
-        model = plans.model_for(db, Route(session.model or bot.model, session.effort))
+        model = self.recovery.model(db, bot)
         if model is None:
             return Failure(
                 FailureCode.MODEL_UNAVAILABLE, f"Its model, {session.model}, was removed."

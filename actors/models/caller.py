@@ -1,9 +1,11 @@
 """Model calls for the whole host: shared connections, limits on concurrency, and retries."""
 
 import logging
+import math
 import random
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 import httpx2
@@ -18,6 +20,7 @@ from actors.models.endpoint import Endpoint
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.listener import Listener
 from actors.models.look_ups import LookUps
+from actors.models.pace import Pace
 from actors.models.prompt import Prompt
 from harness.errors import Refusal
 from harness.home import Home
@@ -29,6 +32,8 @@ logger = logging.getLogger(__name__)
 
 BACKOFF_SECONDS = (0.25, 1.0, 4.0, 12.0)
 LONGEST_WAIT_SECONDS = 60.0  # A server that asks for more is left to whoever called us.
+
+MayRetry = Callable[[ModelFault, float], Awaitable[bool]]
 
 
 class ModelCaller:
@@ -43,6 +48,10 @@ class ModelCaller:
         self._endpoints: dict[str, Endpoint] = {}  # By the model's name.
         self._connections: dict[str, Connections] = {}  # By base URL.
         self._slots: dict[tuple[str, int], trio.Semaphore] = {}
+        self._paces: defaultdict[str, Pace] = defaultdict(Pace)  # By the model's origin.
+
+    def pace(self, model: Model) -> Pace:
+        return self._paces[model.origin]
 
     async def respond(
         self,
@@ -50,29 +59,41 @@ class ModelCaller:
         entries: Sequence[Entry],
         listener: Listener | None = None,
         woken_at: float | None = None,
+        may_retry: MayRetry | None = None,
     ) -> Response:
-        """The model's whole answer, as it was meant. Raises ModelFault."""
+        """The model's whole answer, as it was meant. Raises ModelFault.
+
+        `may_retry` hears of every failed attempt, and of the seconds until another could follow.
+        """
         interpreter = Interpreter(prompt.epoch, entries, listener, self._habits)
-        return interpreter.meant(await self._respond(prompt, entries, interpreter, woken_at))
+        response = await self._respond(prompt, entries, interpreter, woken_at, may_retry)
+        return interpreter.meant(response)
 
     async def _respond(
-        self, prompt: Prompt, entries: Sequence[Entry], listener: Listener, woken_at: float | None
+        self,
+        prompt: Prompt,
+        entries: Sequence[Entry],
+        listener: Listener,
+        woken_at: float | None,
+        may_retry: MayRetry | None,
     ) -> Response:
         """Retries transient faults."""
         body = prompt.body(entries)
         if woken_at is not None:
             self.wake_seconds.note(time.perf_counter() - woken_at)
-        for backoff in BACKOFF_SECONDS:
+        backoffs = iter(BACKOFF_SECONDS)
+        while True:
             try:
                 return await self.attempt(prompt.model, body, listener)
-            except TransientFault as fault:
-                asked = fault.failure.retry_after or 0
-                if asked > LONGEST_WAIT_SECONDS:
+            except ModelFault as fault:
+                is_transient = isinstance(fault, TransientFault)
+                backoff = next(backoffs, math.inf) if is_transient else math.inf
+                wait = max(fault.failure.retry_after or 0, backoff)
+                if (may_retry and not await may_retry(fault, wait)) or wait > LONGEST_WAIT_SECONDS:
                     raise
             listener.retrying()
             # The jitter keeps bots that failed together from coming back together.
-            await trio.sleep(max(asked, backoff) * random.uniform(1, 1.25))
-        return await self.attempt(prompt.model, body, listener)
+            await trio.sleep(wait * random.uniform(1, 1.25))
 
     async def aclose(self) -> None:
         for connections in list(self._connections.values()):

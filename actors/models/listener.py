@@ -5,7 +5,7 @@ class Listener(Protocol):
     """Follows a reply while it streams. What it hears counts only once a Response is returned."""
 
     def began(self) -> None:
-        """The first part of the reply has arrived. It may be reasoning, which is not told."""
+        """The reply is arriving. Called with every fragment, also with those that are not told."""
 
     def text(self, fragment: str) -> None:
         """More of the reply's plain text."""

@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Sequence
 
 from actors.models import replay
@@ -30,6 +31,10 @@ class Prompt:
     def under(self, epoch: EpochStarted) -> "Prompt":
         """A fresh one for the same model and Session, for a request that the log does not keep."""
         return Prompt(self.model, epoch, self._session_id, self._bound_from)
+
+    def unbound(self) -> "Prompt":
+        """A fresh one for another history, to which no signed reasoning is bound."""
+        return Prompt(self.model, self.epoch, self._session_id, sys.maxsize)
 
     def body(self, entries: Sequence[Entry]) -> bytes:
         """`entries` must begin with those of the previous call."""

@@ -116,6 +116,8 @@ class Reply:
 
     def extend(self, part: Part, fragment: str | None) -> None:
         if fragment:
+            if self._listener:
+                self._listener.began()
             part.fragments.append(self._count(fragment))
             if isinstance(part, CallPart):
                 self._announce(part)

@@ -57,7 +57,7 @@ class Staging:
         return False
 
     async def shorten(
-        self, transcript: Transcript, prompt: Prompt, *, overflowed: bool
+        self, transcript: Transcript, prompt: Prompt, *, overflowed: bool, limit: int | None
     ) -> Shortening:
         return Shortening()
 

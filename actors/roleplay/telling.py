@@ -49,6 +49,7 @@ class Telling:
     """With `resumed`, the context is in the log already. With `may_shrink`, an overflow leaves the
     reply owed, for another turn with less in its context."""
 
+    recovery = None
     resumes = True
     patience = 600.0
     job_advice = ""

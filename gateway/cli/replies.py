@@ -1,5 +1,6 @@
 """Waiting for all that a message brings about."""
 
+import trio
 from msgspec import Struct, structs
 
 from gateway.cli import pauses, wakes
@@ -16,6 +17,9 @@ from harness.messaging.records import AuthorKind, ChannelKind, Message, Sent
 from harness.oversight.records import Progress
 
 DEFAULT_SECONDS = 600
+
+_SHOW_EVERY_SECONDS = 5  # So that a notice of a silent server does not wait for its answer.
+_NO_FAILURES = ("model-fallback", "model-silent")
 
 
 class Answered(Struct, frozen=True):
@@ -35,18 +39,19 @@ async def show(
     seconds: float = DEFAULT_SECONDS,
 ) -> None:
     """Print the replies, with notices on standard error. Refuses if the work did not succeed."""
-    waited = await client.wait(room.channel_id, sent.message_id, seconds=seconds)
-    answered = Answered(sent.message_id, sent.revision, waited.progress, [], [])
-    for message in await _between(client, room.channel_id, sent.revision, waited.revision):
-        if message.author.kind is AuthorKind.SYSTEM:
-            answered.notices.append(message)
-            remark(f"Host notice: {cli.adapt(message.text)}")
-        elif message.author.kind is AuthorKind.BOT:
-            answered.replies.append(message)
-            if not cli.json:
-                say(_signed(room, message))
-                for line in file_lines(cli, room, message):
-                    remark(line)
+    answered = Answered(sent.message_id, sent.revision, Progress.WORKING, [], [])
+    shown, deadline = sent.revision, trio.current_time() + seconds
+    while True:
+        left = max(deadline - trio.current_time(), 0)
+        waited = await client.wait(
+            room.channel_id, sent.message_id, seconds=min(left, _SHOW_EVERY_SECONDS)
+        )
+        for message in await _between(client, room.channel_id, shown, waited.revision):
+            _print(cli, room, answered, message)
+        shown = waited.revision
+        if waited.progress is not Progress.WORKING or left <= _SHOW_EVERY_SECONDS:
+            break
+    answered = structs.replace(answered, progress=waited.progress)
     if not cli.json:
         await client.mark_read(room.channel_id, waited.revision)
     if failure := await _failure(cli, client, room, answered):
@@ -55,6 +60,18 @@ async def show(
         unheard = await wakes.why_none(client, room, sent, how_to_mention)
         remark(unheard or f"No reply was sent. {_see_why(cli, room, answered)}")
     cli.show(answered)
+
+
+def _print(cli: Invocation, room: Room, answered: Answered, message: Message) -> None:
+    if message.author.kind is AuthorKind.SYSTEM:
+        answered.notices.append(message)
+        remark(f"Host notice: {cli.adapt(message.text)}")
+    elif message.author.kind is AuthorKind.BOT:
+        answered.replies.append(message)
+        if not cli.json:
+            say(_signed(room, message))
+            for line in file_lines(cli, room, message):
+                remark(line)
 
 
 def _signed(room: Room, message: Message) -> str:
@@ -83,6 +100,7 @@ async def _failure(
     alone = room.kind is ChannelKind.DM
     who = room.title if alone else f"A bot in {room.title}"
     codes = [message.notice.code for message in answered.notices if message.notice and alone]
+    codes = [code for code in codes if code not in _NO_FAILURES]
     match answered.progress:
         case Progress.DONE if answered.replies or not codes:
             return None

@@ -39,6 +39,8 @@ def _describe(event: events.Event) -> Iterator[tuple[str, str]]:
                 yield "tokens", _describe_usage(event.usage)
         case events.ToolResult():
             yield "error" if event.is_error else "result", event.content
+        case events.LeftOut():
+            yield from (("left out", _describe_part(part)) for part in event.parts)
         case events.TurnEnded():
             cause = f": {event.failure.detail}" if event.failure else ""
             yield f"turn {event.turn}", f"{event.outcome}{cause}"
@@ -50,6 +52,10 @@ def _describe_block(block: events.Block) -> tuple[str, str]:
     if isinstance(block, events.ToolCall):
         return "call", f"{block.name} {block.arguments}"
     return "reasoning" if isinstance(block, events.Reasoning) else "text", block.text
+
+
+def _describe_part(part: events.Part) -> str:
+    return ", ".join([part.kind, *(f"Inbox item {each}" for each in part.sources)])
 
 
 def _describe_usage(usage: events.Usage) -> str:

@@ -8,7 +8,7 @@ from gateway.rpc.registry import BotRef, Cursor, Limit, Methods, OnlyIds
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
 from harness.bots.records import Bot, BotPage
-from harness.orchestration import lifecycle, pauses
+from harness.orchestration import lifecycle, outages, pauses
 from harness.orchestration.records import CreatedBot
 from harness.oversight import bot_inbox
 from harness.oversight.records import InboxItem, InboxPage, Repair
@@ -49,13 +49,14 @@ def bot_list(
     cursor: Cursor = None,
 ) -> BotPage:
     """Bots by name."""
-    return bots.page(db, limit, cursor, bot_ids, only_paused)
+    page = bots.page(db, limit, cursor, bot_ids, only_paused)
+    return BotPage(outages.attached(db, page.bots), page.cursor)
 
 
 @methods.add("bot.get")
 def bot_get(db: Db, *, bot_id: BotRef) -> Bot:
     """One bot."""
-    return bots.get(db, bot_id)
+    return outages.attached(db, [bots.get(db, bot_id)])[0]
 
 
 @methods.add("bot.update")

@@ -33,7 +33,7 @@ def plan_set(
     plan: Plan | None = None,
     preset: Annotated[str | None, about("A Model Preset to copy, in place of `plan`.")] = None,
 ) -> Plan:
-    """Give a bot a Model Plan. Its Assignments keep the route that they began with."""
+    """Give a bot a Model Plan. An Assignment keeps its route, unless it fails and is resumed."""
     if (plan is None) == (preset is None):
         raise Refusal("invalid-params", "Give either a plan or a preset.")
     chosen = plan or plans.preset(tx, preset or "").plan

@@ -14,11 +14,13 @@ import inspect
 import re
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from gateway.protocol import MAX_NAMED
+from gateway.rpc import unknown_fields
 from harness.errors import Refusal
 from harness.quoting import clip
 from harness.signatures import Signature, about
@@ -62,9 +64,18 @@ class Method:
 
     def parse(self, params: msgspec.Raw) -> dict[str, Any]:
         try:
-            return msgspec.structs.asdict(self._decode(b"{}" if params == _NULL else params))
+            given = b"{}" if params == _NULL else params
+            parsed = msgspec.structs.asdict(self._decode(given))
+            unknown = unknown_fields.first(given, self._shape) if self._shape else None
         except (msgspec.DecodeError, RecursionError) as error:
             raise Refusal("invalid-params", self._explain(str(error))) from None
+        if unknown:
+            raise Refusal("invalid-params", unknown)
+        return parsed
+
+    @cached_property
+    def _shape(self) -> msgspec.inspect.Type | None:
+        return unknown_fields.shape_if_nested(self.signature.parameters)
 
     def _explain(self, complaint: str) -> str:
         """People meet bad values too, through any client. Only programs get the shape wrong."""

@@ -17,9 +17,10 @@ from harness.ids import BotId, SessionId
 from harness.messaging import attached, channels
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
 from harness.models import plans
+from harness.models.records import Route
 from harness.quoting import from_host
 from harness.sessions import inputs, ownership
-from harness.sessions.events import Input, InputCause
+from harness.sessions.events import Input, InputCause, Outcome
 from harness.sessions.inputs import Mode
 from harness.sessions.records import Role
 from harness.store.transaction import Db, Fact, Tx
@@ -95,10 +96,12 @@ def create(
         ownership.load_toolset(tx, assignment_id, "memory")
     tx.run(
         """INSERT INTO assignments (assignment_id, bot_id, purpose, continuity_key, activity,
-                                    channel_id, root_id, hop, created_at, updated_at)
-           VALUES (?, ?, ?, ?, 'idle', ?, ?, ?, ?, ?)""",
+                                    channel_id, root_id, hop, created_at, updated_at, route_chosen)
+           VALUES (?, ?, ?, ?, 'idle', ?, ?, ?, ?, ?, ?)""",
         *(assignment_id, bot_id, purpose, key, cause.channel_id, cause.root_id, cause.hop),
-        *(tx.now, tx.now),
+        tx.now,
+        tx.now,
+        bool(terms.model or terms.effort),
     )
     _deliver(tx, directory.get(tx, assignment_id), cause, RequestMode.NEXT_TURN, request)
     return Accepted(assignment_id, Activity.RUNNING)
@@ -177,6 +180,18 @@ def _check_answer(assignment: Assignment, mode: RequestMode, answer_to: int) -> 
         )
 
 
+def _follow_plan(tx: Tx, assignment: Assignment) -> None:
+    """One that failed, or lost its model, resumes on the route that it would be given now."""
+    session = ownership.get(tx, assignment.assignment_id)
+    route = Route(session.model or "", session.effort)
+    if assignment.last_run is not Outcome.FAILED and plans.model_for(tx, route):
+        return
+    allowed = plans.allowed(bots.plan(tx, bots.get(tx, assignment.bot_id)))
+    sql = "SELECT route_chosen FROM assignments WHERE assignment_id = ?"
+    if not (route in allowed and tx.value(sql, assignment.assignment_id)):
+        ownership.set_route(tx, assignment.assignment_id, allowed[0])
+
+
 def _deliver(
     tx: Tx, assignment: Assignment, cause: Cause, mode: RequestMode, request: _Request
 ) -> Refusal | None:
@@ -189,6 +204,8 @@ def _deliver(
         running = assignment.activity is Activity.RUNNING
         if not running and (refusal := capacity.refusal(tx, assignment.bot_id, cause)):
             return refusal
+        if not running:
+            _follow_plan(tx, assignment)
         directory.update(
             tx,
             assignment,

@@ -14,7 +14,7 @@ from harness.attention.records import (
     Lane,
     Origin,
 )
-from harness.attention.states import SETTLED
+from harness.attention.states import SETTLED, Move
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.store.transaction import Argument, Db, as_json
 
@@ -54,6 +54,12 @@ def history(db: Db, bot_id: BotId, source_event_id: int) -> AdmissionHistory | N
         db, "admissions WHERE bot_id = ? AND source_event_id = ?", bot_id, source_event_id
     )
     return found[0] if found else None
+
+
+def was_refused(db: Db, admission: Admission) -> bool:
+    """Whether it is ignored because the model's server refuses it."""
+    sql = "SELECT decision FROM admissions WHERE bot_id = ? AND source_event_id = ?"
+    return bool(db.value(sql, admission.bot_id, admission.source_event_id) == Move.REFUSE.name)
 
 
 def among(db: Db, bot_id: BotId, ids: Iterable[int]) -> list[Admission]:

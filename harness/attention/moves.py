@@ -81,6 +81,12 @@ def drop(tx: Tx, admissions: Sequence[Admission]) -> None:
     _move(tx, admissions, Move.DROP, "lane = NULL")
 
 
+def refuse(tx: Tx, admissions: Sequence[Admission]) -> None:
+    """Those that are settled already stay as they are."""
+    unsettled = [each for each in admissions if each.state in Move.REFUSE.sources]
+    _move(tx, unsettled, Move.REFUSE, "lane = NULL, decision = ?", Move.REFUSE.name)
+
+
 def retry(tx: Tx, admissions: Sequence[Admission]) -> None:
     _move(tx, admissions, Move.RETRY, "lane = 'direct'")
     _wake(tx, admissions)

@@ -28,6 +28,7 @@ class Move(Enum):
     OBSERVE = ((_PENDING, _RETRYABLE), _OBSERVED)
     COMPLETE = ((_OBSERVED, _DEFERRED), _HANDLED)  # A deferred one lives on in its reminder.
     IGNORE = ((_OBSERVED,), _IGNORED)  # The bot chose to, or the Human stopped the turn.
+    REFUSE = ((_OBSERVED, _RETRYABLE, _NEEDS_REPAIR), _IGNORED)  # The model's server refuses it.
     DEFER = ((_OBSERVED,), _DEFERRED)
     FAIL = ((_OBSERVED,), _RETRYABLE)
     DOUBT = ((_OBSERVED,), _NEEDS_REPAIR)

@@ -41,7 +41,7 @@ def dependencies(db: Db, home: Home, bot: Bot) -> Iterator[Dependency]:
     """Looks at the disk, and contacts and starts nothing."""
     need = partial(Dependency, bot.bot_id)
     plan = bots.plan(db, bot)
-    for name in dict.fromkeys(route.model for route in (plan.orchestrator, *plan.assignments)):
+    for name in dict.fromkeys(route.model for route in plan.routes):
         model = models.get(db, name)
         key = f", with the key in ${model.api_key_env}" if model.api_key_env else ""
         fix = f"Give it its key: `botharness model update {shlex.quote(name)}`."

@@ -39,6 +39,25 @@ CLOSED = (Pause.ARCHIVED, Pause.DELETED)
 DELIBERATE = (Pause.HUMAN, Pause.RESTORED, Pause.BUDGET, *CLOSED)
 
 
+class OutageCause(StrEnum):
+    SILENT = "silent"
+    UNREACHABLE = "unreachable"
+    RATE_LIMITED = "rate-limited"
+    NO_CREDIT = "no-credit"
+    UNUSABLE = "unusable"  # A fallback with a wrong key, say.
+
+
+class Outage(Struct, frozen=True):
+    """A model that gives a bot no answers."""
+
+    model: str
+    cause: OutageCause
+    since: float
+    fallback: str | None = None  # The model that stands in. With none, the bot's work waits.
+    retry_at: float | None = None  # When it is next tried. Null: with the next call.
+    calling: bool = False  # Whether a call to it is under way.
+
+
 class Bot(Struct, frozen=True):
     bot_id: BotId
     name: str
@@ -52,6 +71,7 @@ class Bot(Struct, frozen=True):
     effort: str | None = None
     avatar: str | None = None  # Names its uploaded picture, at `/avatars/BOT_ID/NAME`.
     full_access: bool = False  # Whether its new Assignments run unconfined and unasked.
+    outage: Outage | None = None  # Only `bot.get` and `bot.list` fill this in.
 
 
 class BotPage(Struct, frozen=True):

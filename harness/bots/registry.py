@@ -17,7 +17,8 @@ from harness.store.transaction import Db, Fact, Tx, as_json
 MAX_PERSONA_CHARACTERS = 20_000
 MAX_DESCRIPTION_CHARACTERS = 1000
 
-_SELECT = f"SELECT {', '.join(Bot.__struct_fields__)} FROM bots"
+_COLUMNS = ", ".join(name for name in Bot.__struct_fields__ if name != "outage")
+_SELECT = f"SELECT {_COLUMNS} FROM bots"
 _EXISTS = "paused IS NOT 'deleted'"
 
 
@@ -147,20 +148,20 @@ def paused(db: Db) -> list[Bot]:
 
 
 def plan(db: Db, bot: Bot) -> Plan:
-    routes = db.value("SELECT routes FROM bots WHERE bot_id = ?", bot.bot_id)
-    return Plan(Route(bot.model, bot.effort), json.decode(routes, type=tuple[Route, ...]))
+    (row,) = db.rows("SELECT routes, fallbacks FROM bots WHERE bot_id = ?", bot.bot_id)
+    assignments, fallbacks = (json.decode(routes, type=tuple[Route, ...]) for routes in row)
+    return Plan(Route(bot.model, bot.effort), assignments, fallbacks)
 
 
 def set_plan(tx: Tx, bot_id: BotId, chosen: Plan) -> None:
     plans.check(tx, chosen)
     tx.run(
-        "UPDATE bots SET model = ?, effort = ?, routes = ? WHERE bot_id = ?",
-        *(
-            chosen.orchestrator.model,
-            chosen.orchestrator.effort,
-            as_json(chosen.assignments),
-            bot_id,
-        ),
+        "UPDATE bots SET model = ?, effort = ?, routes = ?, fallbacks = ? WHERE bot_id = ?",
+        chosen.orchestrator.model,
+        chosen.orchestrator.effort,
+        as_json(chosen.assignments),
+        as_json(chosen.fallbacks),
+        bot_id,
     )
     tx.publish(BotChanged(bot_id))
 
@@ -170,7 +171,8 @@ def routing_to(db: Db, model: str) -> list[Bot]:
     return db.all(
         Bot,
         f"""{_SELECT} WHERE {_EXISTS} AND (model = ?1
-            OR EXISTS (SELECT 1 FROM json_each(routes) WHERE value ->> 'model' = ?1))""",
+            OR EXISTS (SELECT 1 FROM json_each(routes) WHERE value ->> 'model' = ?1)
+            OR EXISTS (SELECT 1 FROM json_each(fallbacks) WHERE value ->> 'model' = ?1))""",
         model,
     )
 

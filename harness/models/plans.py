@@ -9,12 +9,17 @@ from harness.quoting import clip
 from harness.store.transaction import Db, Tx, as_json
 
 MAX_ROUTES = 20
+MAX_FALLBACKS = 10
 
 
 def check(db: Db, plan: Plan) -> None:
     if len(plan.assignments) > MAX_ROUTES:
         raise Refusal("too-large", f"A plan can allow {MAX_ROUTES} routes.")
-    for route in (plan.orchestrator, *plan.assignments):
+    if len(plan.fallbacks) > MAX_FALLBACKS:
+        raise Refusal("too-large", f"A plan can have {MAX_FALLBACKS} fallbacks.")
+    if len({route.model for route in plan.fallbacks}) < len(plan.fallbacks):
+        raise Refusal("invalid-params", "A model can be listed only once among the fallbacks.")
+    for route in plan.routes:
         models.get(db, route.model)
         if route.effort is not None:
             require_name(route.effort, "An effort")

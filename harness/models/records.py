@@ -78,6 +78,10 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     assignments: tuple[Route, ...] = ()
     fallbacks: tuple[Route, ...] = ()
 
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        return (self.orchestrator, *self.assignments, *self.fallbacks)
+
 
 class ModelPreset(Struct, frozen=True):
     name: str

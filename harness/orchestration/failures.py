@@ -1,6 +1,6 @@
 """What follows a failed Orchestrator turn: what the Human is told, and when it is tried again.
 
-Whatever the cause, the turn's Admissions are kept, and no other model is tried in its place.
+Whatever the cause, the turn's Admissions are kept. Its plan's fallbacks have been tried.
 """
 
 import shlex
@@ -25,6 +25,7 @@ _RETRY_SECONDS = (5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600)
 
 def wake_retryable(tx: Tx, bot_id: str) -> None:
     moves.retry(tx, inbox.live(tx, BotId(bot_id), AdmissionState.RETRYABLE))
+    tx.publish(bots.BotChanged(BotId(bot_id)))
     tx.publish(moves.Woken(BotId(bot_id)))  # Newer messages may have waited behind dropped ones.
 
 
@@ -36,6 +37,7 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
     moves.close_turn(tx, bot.bot_id, Move.FAIL)
     if failure.code is FailureCode.PAUSED:
         return
+    tx.publish(bots.BotChanged(bot.bot_id))
     streak = bots.count_failure(tx, bot.bot_id, failure.code)
     # The Human hears of each attempt of their own, and once of the Host's.
     is_news = streak == 1 or any(
@@ -64,6 +66,13 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
             advice = (
                 "Even a short history does not fit, so it is paused and your messages are kept. "
                 "Give it a model with a larger context, or a shorter persona."
+            )
+        case FailureCode.MODEL_REJECTED:
+            is_news = True
+            advice = (
+                "No part of the conversation was found to be the cause. Check the model's options "
+                f"with `botharness model test {shlex.quote(bot.model)}`, and the bot's persona "
+                f"and notes. {kept}"
             )
         case _:
             is_news, advice = True, kept

@@ -13,7 +13,7 @@ from harness.ids import BotId
 from harness.messaging import channels
 from harness.models import registry as models
 from harness.models.records import Model, Plan
-from harness.orchestration import failures, outcomes, pauses, turns
+from harness.orchestration import failures, outages, outcomes, pauses, turns
 from harness.orchestration.records import CreatedBot
 from harness.sessions import ownership
 from harness.sessions.records import Role, Session
@@ -47,7 +47,7 @@ def update(tx: Tx, bot: Bot, **fields: object) -> Bot:
 
 
 def set_plan(tx: Tx, bot: Bot, plan: Plan) -> None:
-    """Assignments that exist keep the route that they began with."""
+    """Assignments that exist keep their route, unless they fail and are resumed."""
     bots.set_plan(tx, bot.bot_id, plan)
     _after_repair(tx, bot)
 
@@ -74,8 +74,10 @@ def stop_turn(tx: Tx, bot_id: BotId) -> bool:
 def put_model(tx: Tx, model: Model) -> None:
     """Add or replace a model, and let the bots that it had let down try again."""
     models.put(tx, model)
+    outages.forget_model(tx, model.name)
     for bot_id in {*bots.pauses_in_force(tx), *inbox.with_any(tx, AdmissionState.RETRYABLE)}:
-        if (bot := bots.get(tx, bot_id)).model == model.name:
+        bot = bots.get(tx, bot_id)
+        if model.name in (bot.model, *(each.model for each in bots.plan(tx, bot).fallbacks)):
             _after_repair(tx, bot)
 
 
@@ -84,10 +86,11 @@ def remove_model(tx: Tx, name: str) -> Model:
     if users := bots.routing_to(tx, name):
         raise Refusal(
             "conflict",
-            f"{users[0].name} uses this model. Give its bots another one first, with "
-            "`botharness bot update BOT --model NAME`.",
+            f"{users[0].name} uses this model, or has it as a fallback. Give its bots another one "
+            "first, with `botharness bot update BOT --model NAME` or `botharness plan set BOT`.",
         )
     models.remove(tx, name)
+    outages.forget_model(tx, name)
     return model
 
 
@@ -104,9 +107,11 @@ def recover(tx: Tx) -> list[BotId]:
     approvals.cancel_all(tx)
     outcomes.abandon_all(tx)
     failures.RETRY.bring_all_forward(tx)
+    outages.RETURN.bring_all_forward(tx)
     return [each for each in inbox.with_work(tx) if bots.pause_of(tx, each) is not Pause.DELETED]
 
 
 def _after_repair(tx: Tx, bot: Bot) -> None:
+    outages.forget(tx, bot.bot_id)
     if bot.paused or inbox.has_any(tx, bot.bot_id, AdmissionState.RETRYABLE):
         pauses.try_again(tx, bot)

@@ -11,7 +11,7 @@ from harness.ids import BotId
 from harness.messaging import posting
 from harness.messaging.records import Notice
 from harness.models.records import Model
-from harness.orchestration import failures
+from harness.orchestration import failures, outages
 from harness.sessions import ownership
 from harness.sessions.ownership import Interrupted
 from harness.sessions.records import Session
@@ -45,6 +45,7 @@ def resume(tx: Tx, bot: Bot) -> None:
     if bot.paused is Pause.BUDGET and _is_spent(tx, bot, tx.now):
         raise Refusal("budget-spent", f"{bot.name} has spent today's tokens. {_how_to_raise(bot)}")
     failures.forget(tx, bot.bot_id)
+    outages.forget(tx, bot.bot_id)
     lift(tx, bot)
 
 

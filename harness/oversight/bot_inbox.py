@@ -101,7 +101,7 @@ def _only_overhears(db: Db, admission: Admission) -> bool:
 
 def _chose_to(db: Db, ignored: AdmissionHistory) -> bool:
     """Whether a turn that ran to its end ignored this, rather than it being dropped."""
-    if ignored.session_id is None or ignored.turn is None:
+    if ignored.session_id is None or ignored.turn is None or inbox.was_refused(db, ignored):
         return False
     last = log.of_turn(db, ignored.session_id, ignored.turn)[-1].event
     return isinstance(last, TurnEnded) and last.outcome is Outcome.COMPLETED

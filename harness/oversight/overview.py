@@ -7,7 +7,7 @@ from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId
 from harness.messaging import channels, sources
 from harness.messaging.records import HUMAN, AuthorKind
-from harness.orchestration import pauses
+from harness.orchestration import outages, pauses
 from harness.oversight import human_inbox
 from harness.oversight.records import BotDay, ChannelDay, HumanItem, Today
 from harness.settings import values as settings
@@ -27,9 +27,12 @@ def _bots(db: Db, day: str, needed: list[HumanItem]) -> list[BotDay]:
     spent = ledger.by_bot(db, day)
     waiting = Counter(item.bot_id for item in needed if item.bot_id)
     days = []
-    for bot in bots.get_all(db, {*spent, *waiting, *(bot.bot_id for bot in bots.paused(db))}):
+    listed = {*spent, *waiting, *(bot.bot_id for bot in bots.paused(db))}
+    for bot in outages.attached(db, bots.get_all(db, {*listed, *outages.affected(db)})):
+        if not (bot.outage or bot.bot_id in listed):
+            continue
         bot_id, spending = bot.bot_id, spent.get(bot.bot_id, Spending())
-        limits = (spending.counted, pauses.budget(db, bot))
+        limits = (spending.counted, pauses.budget(db, bot), bot.outage)
         days.append(BotDay(bot_id, bot.name, bot.paused, waiting[bot_id], spending, *limits))
     return sorted(days, key=lambda each: (-each.needs_action, -each.counted_tokens, each.name))
 

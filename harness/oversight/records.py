@@ -3,7 +3,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from harness.attention.records import AdmissionState, Grounds, Lane, SourceClass, Wake
-from harness.bots.records import Pause
+from harness.bots.records import Outage, Pause
 from harness.ids import BotId, ChannelId, MessageId, SessionId, SourceEventId
 from harness.messaging.records import Author, Message
 from harness.sessions.events import Failure, Outcome
@@ -167,12 +167,13 @@ class BotDay(Struct, frozen=True):
     spending: Spending
     counted_tokens: int
     daily_tokens: int
+    outage: Outage | None = None
 
 
 class Today(Struct, frozen=True):
     day: str
     counts: Counts
-    bots: list[BotDay]  # Those that have spent tokens, are paused, or wait for the Human.
+    bots: list[BotDay]  # Those that have spent tokens, are paused, or wait for somebody.
     channels: list[ChannelDay]
 
 

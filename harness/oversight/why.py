@@ -42,6 +42,7 @@ _UNSETTLED = {
 }
 _SENDS = {"channel_send", "bot_dm_send", "bridge_reply", "bridge_reply_file", "bridge_post"}
 _IGNORE = "inbox_ignore"
+_REFUSED = "The model's server kept refusing it, so it was left out."
 
 _Clock = Callable[[float], str]
 
@@ -88,7 +89,7 @@ def _for_bot(db: Db, bot: Bot, placed: Placed) -> Explanation:
     sentences = [
         f"Admitted as {admission.source_class}, {_rule(admission.grounds)}.",
         *_wake(admission, bot, due_at, clock),
-        *_outcome(admission, turn, clock),
+        *([_REFUSED] if inbox.was_refused(db, admission) else _outcome(admission, turn, clock)),
     ]
     waits = admission.lane in (*WAKING, Lane.DIGEST) or admission.state is AdmissionState.RETRYABLE
     if bot.paused and waits:

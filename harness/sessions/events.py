@@ -178,6 +178,28 @@ class Replaced(_Tagged, frozen=True, tag="replaced"):
     unsettled_from: int = 0  # and where what is still unanswered does.
 
 
+class PartKind(StrEnum):
+    INPUT = "input"
+    LINE = "line"  # One quoted line of a harvest: an item, or the heading of its Channel.
+    STEP = "step"  # A response, and with it the results of its calls.
+    RESULT = "result"
+    PICTURES = "pictures"  # Of one result.
+    REASONING = "reasoning"  # Of all responses so far.
+
+
+class Part(Struct, frozen=True, omit_defaults=True):
+    kind: PartKind
+    entry: int = 0  # Its place in what the model sees at that time.
+    line: int = 0
+    sources: tuple[int, ...] = ()  # The Source Events that go with it.
+
+
+class LeftOut(_Tagged, frozen=True, tag="left-out"):
+    """From here on the model does not see these parts, which its server refuses."""
+
+    parts: tuple[Part, ...]
+
+
 class Noted(_Tagged, frozen=True, tag="noted"):
     """Something that the Session's role records for itself. No model sees it."""
 
@@ -185,5 +207,13 @@ class Noted(_Tagged, frozen=True, tag="noted"):
 
 
 Event: TypeAlias = (
-    EpochStarted | TurnStarted | TurnResumed | Entry | ToolStarted | Replaced | TurnEnded | Noted
+    EpochStarted
+    | TurnStarted
+    | TurnResumed
+    | Entry
+    | ToolStarted
+    | Replaced
+    | LeftOut
+    | TurnEnded
+    | Noted
 )

@@ -37,6 +37,11 @@ def create(
     return get(tx, session_id)
 
 
+def set_route(tx: Tx, session_id: SessionId, route: Route) -> None:
+    sql = "UPDATE sessions SET model = ?, effort = ? WHERE session_id = ?"
+    tx.run(sql, route.model, route.effort, session_id)
+
+
 def subagents(db: Db, root_id: SessionId, since: float = 0) -> list[Session]:
     return db.all(
         Session,

@@ -8,15 +8,17 @@ from typing import Any
 from msgspec import Struct, structs
 
 from harness.ids import SessionId
-from harness.sessions import tokens
+from harness.sessions import parts, tokens
 from harness.sessions.events import (
     Entry,
     EpochStarted,
     Event,
     Input,
     InputCause,
+    LeftOut,
     Noted,
     Outcome,
+    PartKind,
     Replaced,
     Response,
     Stop,
@@ -114,6 +116,14 @@ class Transcript:
         self.turn = Turn(event.turn, event.turn_from, event.steps, in_doubt=event.in_doubt)
         self.unsettled_from = event.unsettled_from
 
+    def _leave_out(self, event: LeftOut) -> None:
+        first = min(0 if part.kind is PartKind.REASONING else part.entry for part in event.parts)
+        if any(isinstance(entry, Response) for entry in self.entries[first:]):
+            self.bound_from = len(self.entries)  # A signature covers all that came before it.
+        self.entries = parts.without(self.entries, event.parts)
+        self.history_tokens = sum(map(tokens.of_entry, self.entries))
+        self.open_turn.results = []
+
     def _start_turn(self, event: TurnStarted) -> None:
         self.turn = Turn(event.turn, len(self.entries))
 
@@ -167,6 +177,7 @@ class Transcript:
 _FOLDS: dict[type[Event], Callable[[Transcript, Any], None]] = {
     EpochStarted: Transcript._start_epoch,
     Replaced: Transcript._replace,
+    LeftOut: Transcript._leave_out,
     TurnStarted: Transcript._start_turn,
     TurnEnded: Transcript._end_turn,
     TurnResumed: Transcript._resume_turn,

@@ -17,6 +17,7 @@ class Spending(Struct, frozen=True):
     cache_known_tokens: int = 0  # The input of the calls that said how much was cached.
     unreported_calls: int = 0
     estimated_tokens: int = 0  # The host's guess for those.
+    failed_calls: int = 0  # Attempts that gave no answer. The others count those that were billed.
 
     @classmethod
     def of_call(cls, usage: Usage | None, estimate: int = 0) -> Self:
@@ -31,6 +32,12 @@ class Spending(Struct, frozen=True):
             output_tokens=_sane(usage.output_tokens),
             cache_known_tokens=0 if usage.cache_read_tokens is None else read,
         )
+
+    @classmethod
+    def of_unfinished(cls, usage: Usage | None, input_estimate: int, characters: int) -> Self:
+        """An attempt that was cut off after `characters`. Output is reported only at the end."""
+        spent = cls.of_call(usage, input_estimate)
+        return spent + cls(estimated_tokens=max(characters // 4 - spent.output_tokens, 0))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*map(int.__add__, structs.astuple(self), structs.astuple(other)))

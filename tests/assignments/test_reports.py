@@ -91,6 +91,8 @@ async def test_one_finishing_and_one_failing_reach_a_busy_bot_once_each(world, m
     busy = await model.next()
     first.answer(report("completed", "Fine."))
     second.answer(http_error(400, "Malformed."))
+    for _ in ("the same again", "no history"):
+        (await model.next_assignment()).answer(http_error(400, "Malformed."))
     await eventually(lambda: world.call("assignment.list", activity="running"), NONE_LISTED)
     busy.answer(call("list_assignments"))
     assert (await model.step(reply("Yes."))).last.role == "tool"

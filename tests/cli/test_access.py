@@ -63,11 +63,11 @@ async def test_full_access_needs_consent(world, quick):
 async def test_a_plan_is_copied_from_a_preset_and_changed_in_part(world, quick):
     name = (await world.call("bot.get", bot_id="Ada"))["model"]
     await quick.ok("plan", "save", "thrifty", "--orchestrator", name, "--assignment", f"{name}@low")
-    assert (await quick.ok("plan", "presets")).lines[1] == f"thrifty {name} {name}@low"
+    assert (await quick.ok("plan", "presets")).lines[1] == f"thrifty {name} {name}@low none"
     await quick.ok("plan", "set", "Ada", "--preset", "thrifty", "--orchestrator", f"{name}@high")
     await quick.ok("plan", "remove", "thrifty")
     shown = await quick.ok("plan", "show", "Ada")
-    assert shown.lines == [f"Orchestrator {name}@high", f"Assignments {name}@low"]
+    assert shown.lines == [f"Orchestrator {name}@high", f"Assignments {name}@low", "Fallbacks none"]
     cleared = await quick.ok("plan", "set", "Ada", "--assignment", "")
     assert cleared.lines[1] == "Assignments the same"
 

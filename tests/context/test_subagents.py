@@ -55,7 +55,8 @@ async def test_the_number_of_subagents_is_bounded(model, start):
 
 async def test_a_failed_subagent_fails_only_its_call(model, start):
     (await start()).answer(call("bot_subagent", task="t"))
-    (await model.next(is_subagent)).answer(http_error(400, "Malformed."))
+    for _ in ("at first", "again", "with no history"):
+        (await model.next(is_subagent)).answer(http_error(400, "Malformed."))
     assert results(await model.next_assignment())[0]["code"] == "model-rejected"
 
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import pauses, session_log
+from gateway.cli import outages, pauses, session_log
 from gateway.cli.invocation import Invocation
 from gateway.cli.output import Table, excerpt, when
 from gateway.cli.persona import PersonaOptions
@@ -49,7 +49,7 @@ async def list_(cli: Invocation, client: Client) -> None:
     """List the bots."""
     bots = await client.bots()
     rows = [
-        (bot.name, bot.model, pauses.state(bot.paused), excerpt(bot.description or bot.persona))
+        (bot.name, bot.model, outages.state(bot), excerpt(bot.description or bot.persona))
         for bot in bots
     ]
     empty = f"There are no bots yet. Create the first with `{cli.command('init')}`."
@@ -64,7 +64,7 @@ async def show(cli: Invocation, client: Client, bot: BotName) -> None:
         ("Name", found.name),
         ("Id", found.bot_id),
         ("Model", found.model),
-        ("State", pauses.advice(cli, found, found.paused) if found.paused else "ready"),
+        ("State", _state(cli, found)),
         ("Created", when(found.created_at)),
         ("Budget", f"{found.daily_tokens:,} tokens a day" if found.daily_tokens else None),
         ("Description", found.description or None),
@@ -203,6 +203,12 @@ async def log(
 ) -> None:
     """Show what a bot's model was told, and what it did."""
     await session_log.show(cli, client, (await client.bot(bot)).bot_id, limit, cursor)
+
+
+def _state(cli: Invocation, bot: Bot) -> str:
+    if bot.paused:
+        return pauses.advice(cli, bot, bot.paused)
+    return outages.advice(cli, bot, bot.outage) if bot.outage else "ready"
 
 
 async def only_model(cli: Invocation, client: Client) -> str:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import explanation, pauses
+from gateway.cli import explanation, outages
 from gateway.cli.invocation import Invocation
 from gateway.cli.names import Names
 from gateway.cli.output import Table, counted, listed
@@ -69,7 +69,7 @@ def _bots(overview: Overview, names: Names) -> Table:
     rows: list[tuple[object, ...]] = []
     for bot in overview.today.bots:
         phase = phases.pop(bot.bot_id, None)
-        state = phase if phase and not bot.paused else pauses.state(bot.paused)
+        state = phase if phase and not (bot.paused or bot.outage) else outages.state(bot)
         waiting = f"; {counted(bot.needs_action, 'item')} for you" if bot.needs_action else ""
         tokens = f"{bot.counted_tokens:,} of {bot.daily_tokens:,}"
         rows.append((bot.name, bot.spending.calls, tokens, f"{state}{waiting}"))

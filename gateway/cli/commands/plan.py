@@ -15,6 +15,8 @@ commands = Commands("plan", "Choose which models a bot and its Assignments use."
 
 PresetName = Annotated[str, typer.Argument(metavar="PRESET")]
 
+_PARTS = ("Orchestrator", "Assignments", "Fallbacks")
+
 
 @dataclass(frozen=True)
 class Routes:
@@ -28,6 +30,13 @@ class Routes:
             help="One that Assignments may use. Repeatable; the first is their default.",
         ),
     ] = None
+    fallback: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL[@EFFORT]",
+            help="Stands in during an outage, a rate limit or spent credit. Repeatable, in order.",
+        ),
+    ] = None
 
     def over(self, plan: Plan | None) -> Plan:
         if self.orchestrator is None and plan is None:
@@ -35,9 +44,8 @@ class Routes:
         base = plan or Plan(Route(""))
         return Plan(
             _route(self.orchestrator) if self.orchestrator else base.orchestrator,
-            tuple(_route(each) for each in self.assignment if each)
-            if self.assignment
-            else base.assignments,
+            _routes(self.assignment) if self.assignment else base.assignments,
+            _routes(self.fallback) if self.fallback else base.fallbacks,
         )
 
 
@@ -55,7 +63,10 @@ async def set_(
     routes: Routes,
     preset: Annotated[str | None, typer.Option(help="Start from a copy of this one.")] = None,
 ) -> None:
-    """Change a bot's Model Plan. With --assignment '', Assignments use the bot's own model."""
+    """Change a bot's Model Plan. What you do not name stays.
+
+    With --assignment '', Assignments use the bot's own model. --fallback '' removes the fallbacks.
+    """
     if preset:
         await client.call("plan.set", Plan, bot_id=bot, preset=preset)
     plan = routes.over(await client.call("plan.get", Plan, bot_id=bot))
@@ -67,7 +78,7 @@ async def presets(cli: Invocation, client: Client) -> None:
     """List the saved Model Plans."""
     found = await client.call("model_preset.list", ModelPresetList)
     rows = [(each.name, *_words(each.plan)) for each in found.presets]
-    cli.show(found, Table(rows, ["Preset", "Orchestrator", "Assignments"], "None is saved."))
+    cli.show(found, Table(rows, ["Preset", *_PARTS], "None is saved."))
 
 
 @commands.add("save")
@@ -89,13 +100,17 @@ def _route(text: str) -> Route:
     return Route(model, effort or None)
 
 
-def _words(plan: Plan) -> tuple[str, str]:
-    first, *rest = (
-        f"{route.model}@{route.effort}" if route.effort else route.model
-        for route in (plan.orchestrator, *plan.assignments)
-    )
-    return first, ", ".join(rest) or "the same"
+def _routes(texts: list[str]) -> tuple[Route, ...]:
+    return tuple(_route(each) for each in texts if each)
+
+
+def _words(plan: Plan) -> tuple[str, str, str]:
+    def listed(*routes: Route) -> str:
+        return ", ".join(f"{r.model}@{r.effort}" if r.effort else r.model for r in routes)
+
+    work, fallbacks = listed(*plan.assignments), listed(*plan.fallbacks)
+    return listed(plan.orchestrator), work or "the same", fallbacks or "none"
 
 
 def _show(cli: Invocation, plan: Plan) -> None:
-    cli.show(plan, Table(list(zip(("Orchestrator", "Assignments"), _words(plan), strict=True))))
+    cli.show(plan, Table(list(zip(_PARTS, _words(plan), strict=True))))

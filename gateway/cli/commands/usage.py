@@ -41,8 +41,14 @@ async def usage(
     headers = [*(column.name.title() for column in columns), "Calls", "Input", "Output", "Cached"]
     empty = f"No model was called from {report.since} to {report.until}."
     notes = ["There are more rows. Ask for fewer days, or for one bot."] * report.truncated
-    if unknown := report.total.spending.unreported_calls:
+    total = report.total.spending
+    if unknown := total.unreported_calls:
         notes.append(f"The tokens of {counted(unknown, 'call')} are unknown: none were reported.")
+    if total.estimated_tokens:
+        notes.append(f"Budgets count an estimate of {total.estimated_tokens:,} unreported tokens.")
+    if total.failed_calls:
+        failed = counted(total.failed_calls, "attempt")
+        notes.append(f"{failed} failed. Those that a server had begun to answer are included.")
     cli.show(report, Table(rows, headers, empty), *notes)
 
 

@@ -1,0 +1,1 @@
+ALTER TABLE bots ADD COLUMN fallbacks TEXT NOT NULL DEFAULT '[]';  -- `Route`s, as JSON.

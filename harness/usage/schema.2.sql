@@ -1,0 +1,1 @@
+ALTER TABLE daily_usage ADD COLUMN failed_calls INTEGER NOT NULL DEFAULT 0;
