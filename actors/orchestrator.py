@@ -1,5 +1,6 @@
 """The Orchestrator: the actor that takes a bot's harvest turns."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from functools import partial
 
@@ -10,14 +11,15 @@ from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.memory import persona
 from actors.runtime import Runtime
+from actors.tools import notes as remembering
+from harness.access import outsiders
 from harness.attention import inbox
 from harness.bots import registry as bots
 from harness.ids import BotId
 from harness.models.records import Model
-from harness.orchestration import failures, outcomes, pauses, silence, turns
-from harness.orchestration.prompt import system_prompt
+from harness.orchestration import failures, outcomes, pauses, prompt, speaking, turns
 from harness.sessions import ownership
-from harness.sessions.events import Failure, Input, TurnEnded
+from harness.sessions.events import Failure, Input, ToolCall, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
@@ -63,7 +65,7 @@ class _Orchestrating:
         self.recovery = Recovery(session)
         self.retired = False
         self._runtime = runtime
-        self._speech = {t.name for t in runtime.tools.fixed[session.role].values() if t.speaks}
+        self._speech = runtime.tools.speech
 
     def brief(self, db: Db) -> Brief | Failure:
         bot = bots.get(db, self.session.bot_id)
@@ -71,12 +73,14 @@ class _Orchestrating:
         if bot.paused or model is None:
             return PAUSED
         notes = bots.notes(db, bot.bot_id)
+        tools, guidance = self._runtime.tools.declared(db, self.session)
         return Brief(
             model,
-            self._runtime.tools.declared(db, self.session),
+            tools,
             (bot.name, bot.persona, notes),
-            lambda _: system_prompt(bot, notes),
+            lambda _: prompt.system_prompt(bot, guidance, notes),
             settings.current(db).orchestrator_steps,
+            prompt.standing(db, self._runtime.home, bot),
         )
 
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
@@ -93,7 +97,7 @@ class _Orchestrating:
         return turns.is_done(transcript)
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
-        reminder = silence.reminder(transcript, self._speech)
+        reminder = speaking.conclude(tx, self.session, transcript, self._speech, may_remind=True)
         return [reminder] if reminder else []
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
@@ -117,8 +121,16 @@ class _Orchestrating:
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         outcomes.deliver(tx, job_id, result, news=news)
 
-    async def before_compaction(self) -> None:
-        """The persona is frozen again from the bot's Memory."""
+    async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
+        """The persona is frozen again from the bot's Memory.
+
+        Nobody approves these notes, so none is taken from a history with an outsider's words.
+        """
+        shown = [
+            e for entry in transcript.entries if isinstance(entry, Input) for e in entry.sources
+        ]
+        if notes and not self._runtime.database.peek(partial(outsiders.any_marked, ids=shown)):
+            await remembering.save(self._runtime, self.session.bot_id, notes)
         await persona.try_refresh(self._runtime, self.session.bot_id)
 
     def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:

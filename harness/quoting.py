@@ -1,7 +1,7 @@
-"""How text from anyone but the Host enters a prompt.
+"""How text from anyone but the Host and the Human enters a prompt.
 
-The Host speaks in lines that start with `[Host]`. Everything else is JSON on one line, so no text
-can start a line of its own and pass for the Host.
+The Host speaks in lines that start with `[Host]`. Such text is JSON on one line, so it cannot
+start a line of its own and pass for either.
 """
 
 import re
@@ -23,6 +23,10 @@ def quoted(value: object) -> str:
 def from_host(sentence: str, *data: object) -> str:
     """A sentence of the Host's own, followed by one quoted line for each item of `data`."""
     return "\n".join([f"[Host] {sentence}", *map(quoted, data)])
+
+
+def is_from_host(text: str) -> bool:
+    return text.startswith("[Host] ")
 
 
 def clip(text: str, limit: int) -> str:

@@ -9,10 +9,13 @@ from actors.agent.partial_json import StringFields
 from actors.runtime import Runtime
 from actors.tools.tool import Destination
 from harness.ids import BotId, ChannelId, MessageId, mint
-from harness.messaging.records import Sent
+from harness.orchestration import speaking
 from harness.sessions.events import ToolResult
-from harness.sessions.records import Session
-from harness.store.transaction import Fact
+from harness.sessions.records import Role, Session
+from harness.sessions.transcript import Transcript
+from harness.store.transaction import Db, Fact
+
+_REPLY = -1  # In place of a call's number, for the plain text.
 
 
 class DraftGrew(Fact, frozen=True):
@@ -26,6 +29,10 @@ class DraftEnded(Fact, frozen=True):
     channel_id: ChannelId
     draft_id: str
     message_id: MessageId | None
+
+
+class _Sent(msgspec.Struct):
+    message_id: MessageId | None = None
 
 
 @dataclass
@@ -45,8 +52,9 @@ class Drafts:
     Every draft that was shown is ended, however the block is left.
     """
 
-    def __init__(self, runtime: Runtime, session: Session) -> None:
+    def __init__(self, runtime: Runtime, session: Session, transcript: Transcript) -> None:
         self._runtime = runtime
+        self._transcript = transcript
         self._session = session
         self._drafts: dict[int, _Draft] = {}
 
@@ -60,7 +68,15 @@ class Drafts:
         """There is nothing to show yet."""
 
     def text(self, fragment: str) -> None:
-        """Only a send tool speaks."""
+        if self._session.role is not Role.ORCHESTRATOR:
+            return
+        if (draft := self._drafts.get(_REPLY)) is None:
+            if not (fragment := fragment.lstrip()):
+                return
+            draft = self._drafts[_REPLY] = _Draft(self._reply_channel)
+            self._aim(draft, None)
+        draft.held.append(fragment)
+        self._show(draft)
 
     def arguments(self, call: int, name: str, fragment: str) -> None:
         tool = self._runtime.tools.fixed[self._session.role].get(name)
@@ -76,11 +92,7 @@ class Drafts:
                     self._aim(draft, draft.named)
         if draft.held and not draft.looked:
             self._aim(draft, None)
-        if draft.channel_id and (delta := "".join(draft.held)):
-            draft.held.clear()
-            draft.draft_id = draft.draft_id or mint("draft")
-            bot_id = self._session.bot_id
-            self._runtime.facts.publish(DraftGrew(draft.channel_id, draft.draft_id, delta, bot_id))
+        self._show(draft)
 
     def retrying(self) -> None:
         while self._drafts:
@@ -88,9 +100,22 @@ class Drafts:
 
     def settle(self, results: list[ToolResult | None]) -> None:
         """Tell which message each draft became."""
+        if (replied := self._transcript.replied) and (draft := self._drafts.pop(_REPLY, None)):
+            self._end(draft, replied.message_id)
         for call, result in enumerate(results):
             if result and not result.is_error and (draft := self._drafts.pop(call, None)):
-                self._end(draft, msgspec.json.decode(result.content, type=Sent).message_id)
+                self._end(draft, msgspec.json.decode(result.content, type=_Sent).message_id)
+
+    def _reply_channel(self, db: Db, session: Session, _: str | None) -> ChannelId | None:
+        speech = self._runtime.tools.speech
+        return speaking.preview_channel(db, session.bot_id, self._transcript, speech)
+
+    def _show(self, draft: _Draft) -> None:
+        if draft.channel_id and (delta := "".join(draft.held)):
+            draft.held.clear()
+            draft.draft_id = draft.draft_id or mint("draft")
+            bot_id = self._session.bot_id
+            self._runtime.facts.publish(DraftGrew(draft.channel_id, draft.draft_id, delta, bot_id))
 
     def _aim(self, draft: _Draft, named: str | None) -> None:
         session = self._session

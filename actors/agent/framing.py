@@ -25,7 +25,7 @@ class Framing(Protocol):
     def request(self, transcript: Transcript, model: Model) -> tuple[Prompt, Sequence[Entry]]:
         """It must depend on the log alone, so that a restart makes the same one."""
 
-    def preview(self) -> AbstractContextManager[Preview]:
+    def preview(self, transcript: Transcript) -> AbstractContextManager[Preview]:
         """Lasts for one model call."""
 
     def is_due(self, transcript: Transcript, prompt: Prompt) -> bool:
@@ -56,5 +56,5 @@ class Continuous(Compactor):
             self._prompt = prompt
         return prompt, transcript.entries
 
-    def preview(self) -> Drafts:
-        return Drafts(self._runtime, self._session)
+    def preview(self, transcript: Transcript) -> Drafts:
+        return Drafts(self._runtime, self._session, transcript)

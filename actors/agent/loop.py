@@ -113,7 +113,7 @@ class Agent:
         session = self._role.session
         woken_at = self._runtime.activity.take_wake(session.bot_id, session.role)
         size = steps.transcript.tokens
-        with self._framing.preview() as drafts:
+        with self._framing.preview(steps.transcript) as drafts:
             try:
                 with self._interrupt:
                     response = await self._calls.ask(prompt, entries, size, drafts, woken_at)
@@ -167,8 +167,8 @@ class Agent:
                 shortening = await self._framing.shorten(
                     steps.transcript, prompt, overflowed=overflow is not None, limit=limit
                 )
-                if shortening.entries:
-                    await self._role.before_compaction()
+                if shortening.entries or shortening.notes:
+                    await self._role.before_compaction(steps.transcript, shortening.notes)
                 commit = partial(steps.replace, shortening, overflow)
         await self._commit(commit)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import trio
 from msgspec import Struct
 
-from actors.tools.call import Call, EndTurn, Finally, WithImages
+from actors.tools.call import Call, EndTurn, Finally, Spoke, WithImages
 from harness.errors import Refusal
 from harness.ids import mint
 from harness.quoting import clip_bytes, quoted
@@ -42,6 +42,11 @@ def result_of(call: ToolCall, returned: object) -> ToolResult:
             return ToolResult(call.id, quoted(error), is_error=True)
         case EndTurn():
             return ToolResult(call.id, quoted(returned.result), ends_turn=True)
+        case Spoke():
+            content = quoted(returned.result)
+            return ToolResult(
+                call.id, content, ends_turn=returned.ends_turn, sent_to=returned.place
+            )
         case WithImages():
             return ToolResult(call.id, quoted(returned.result), images=tuple(returned.images))
         case _:

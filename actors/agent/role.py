@@ -1,12 +1,13 @@
 """What a role tells the turn loop. All policy enters here, so the loop has no branch for any."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from actors.agent.recovery import Recovery
 from actors.tools.tool import Tool
 from harness.models.records import Model
-from harness.sessions.events import Failure, FailureCode, Input, TurnEnded
+from harness.sessions.events import Failure, FailureCode, Input, ToolCall, TurnEnded
+from harness.sessions.facts import Standing
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
@@ -23,6 +24,7 @@ class Brief(NamedTuple):
     persona: object  # Whatever the system prompt is made from. A change starts a new epoch,
     system_prompt: Callable[[Db], str]  # and only then is the prompt rendered again.
     step_limit: int
+    facts: Sequence[Standing] = ()
 
 
 class Role(Protocol):
@@ -73,8 +75,8 @@ class Role(Protocol):
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         """That call has ended. With no `result`, the model has had it already."""
 
-    async def before_compaction(self) -> None:
-        """The prompt is about to be made afresh."""
+    async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
+        """The prompt is about to be made afresh. `notes` are the model's calls to save some."""
 
     def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
         """A tool took these from the Inbox, and a compaction took them out again unread."""

@@ -26,7 +26,7 @@ from harness.errors import Refusal
 from harness.ids import mint
 from harness.models.records import Model
 from harness.quoting import from_host
-from harness.sessions import compaction, log, ownership
+from harness.sessions import compaction, facts, log, ownership
 from harness.sessions.events import (
     Block,
     EpochStarted,
@@ -52,6 +52,7 @@ from harness.usage.records import Spending
 
 MAX_RESUMES = 10
 MAX_CUT_STEPS = 2
+_EDITION = 2  # Of the prompts. A release raises it if existing Sessions must get its wording.
 
 
 def _note(sentence: str) -> Input:
@@ -225,7 +226,9 @@ class Steps:
 
     def _prepare(self, tx: Tx, brief: Brief, entries: list[Input]) -> None:
         self._renew_epoch(tx, brief)
-        self._append(tx, *entries)
+        if (news := facts.news(self.transcript, brief.facts)) and entries:
+            entries[0] = structs.replace(entries[0], joins=True)
+        self._append(tx, *news, *entries)
         if isinstance(self.transcript.entries[-1], Response):
             self._append(tx, _GO_ON)
 
@@ -236,13 +239,13 @@ class Steps:
             return
         # Whether images are shown changes the history that signed reasoning is bound to.
         shapes = [tool.shape for tool in brief.tools]
-        basis = cursors.digest((brief.persona, shapes, bool(brief.model.images)))
+        basis = cursors.digest((_EDITION, brief.persona, shapes, bool(brief.model.images)))
         epoch = self.transcript.epoch
         if epoch is None or epoch.basis != basis:
             specs = tuple(tool.spec for tool in brief.tools)
-            self._append(
-                tx, EpochStarted(brief.model.origin, basis, brief.system_prompt(tx), specs)
-            )
+            system = "\n\n".join([brief.system_prompt(tx), *facts.stated(brief.facts)])
+            self._append(tx, EpochStarted(brief.model.origin, basis, system, specs))
+            self._append(tx, *facts.first_told(self.transcript, brief.facts))
         elif epoch.model != brief.model.origin:
             self._append(tx, structs.replace(epoch, model=brief.model.origin))
 

@@ -1,18 +1,21 @@
 """What the roles that do the work have in common: an Assignment and its Subagents."""
 
+from collections.abc import Sequence
+
 from actors.agent.recovery import Recovery
 from actors.agent.role import PAUSED, Brief
 from actors.runtime import Runtime
-from harness.access import reach
+from harness.access import outsiders, reach
 from harness.assignments import capacity
 from harness.assignments.prompt import system_prompt
 from harness.bots import registry as bots
 from harness.bots.records import DELIBERATE
+from harness.memory import notes as memory_notes
 from harness.models.records import Model
 from harness.orchestration import failures, pauses
 from harness.quoting import from_host
 from harness.sessions import inputs
-from harness.sessions.events import Failure, FailureCode, Input, InputCause
+from harness.sessions.events import Failure, FailureCode, Input, InputCause, ToolCall
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
@@ -44,12 +47,14 @@ class Working:
                 FailureCode.MODEL_UNAVAILABLE, f"Its model, {session.model}, was removed."
             )
         notes = bots.notes(db, bot.bot_id)
+        remembered = memory_notes.standing(home, bot.bot_id, "The bot's standing notes")
         return Brief(
             model,
-            self._runtime.tools.declared(db, session),
+            self._runtime.tools.declared(db, session).tools,
             notes,
             lambda db: system_prompt(session.role, bot, reach.of(db, home, session), notes),
             settings.current(db).assignment_steps,
+            [] if outsiders.behind(db, session) else [remembered],
         )
 
     def hindrance(self, db: Db) -> Failure | None:
@@ -88,7 +93,7 @@ class Working:
                 tx, self.session.session_id, inputs.Mode.INJECT, Input(text, InputCause.HOST)
             )
 
-    async def before_compaction(self) -> None:
+    async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
         """Nothing in its prompt can have changed."""
 
     def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:

@@ -39,6 +39,7 @@ class Memories:
     def __init__(self, home: Home, database: Database, workers: Workers) -> None:
         self.importing = trio.Lock()  # An import clears away what any other left unfinished.
         self.personas: defaultdict[BotId, trio.Lock] = defaultdict(trio.Lock)
+        self.notes: defaultdict[BotId, trio.Lock] = defaultdict(trio.Lock)
         self._home = home
         self._database = database
         self._workers = workers

@@ -12,7 +12,7 @@ import msgspec
 import trio
 from msgspec import Struct, field
 
-from harness.quoting import clip
+from harness.quoting import clip, is_from_host
 
 LABEL = "(Scripted demo, not an AI.)"
 FRAGMENTS = 6
@@ -112,7 +112,8 @@ def _orchestrate(messages: list[_Message]) -> list[_Call]:
         sentences.append(f"The Assignment reports ({state}): {clip(report.text, 2_000)}")
     if reports:
         sentences.append("To talk to a real model, run `botharness init`, or add one in Settings.")
-    if said := [line.text for line in lines if line.sender == "human"]:
+    quoted = [line.text for line in lines if line.sender == "human"]
+    if said := [*quoted, *filter(None, map(_plain, _new_inputs(messages)))]:
         purpose = "Count the words and characters of a message"
         calls.append(
             _Call("create_assignment", {"purpose": purpose, "instructions": "\n".join(said)})
@@ -143,9 +144,18 @@ def _last_turn(messages: list[_Message]) -> list[_Message]:
     return messages[max(own, default=0) :]
 
 
+def _new_inputs(messages: list[_Message]) -> list[str]:
+    return [message.content for message in _last_turn(messages) if message.role == "user"]
+
+
 def _new_lines(messages: list[_Message]) -> list[_Line]:
-    inputs = [message.content for message in _last_turn(messages) if message.role == "user"]
-    return [line for content in inputs for line in _lines(content)]
+    paragraphs = (each for content in _new_inputs(messages) for each in content.split("\n\n"))
+    return [line for each in filter(is_from_host, paragraphs) for line in _lines(each)]
+
+
+def _plain(content: str) -> str:
+    """What the Human wrote in the DM."""
+    return "\n\n".join(each for each in content.split("\n\n") if not is_from_host(each))
 
 
 def _results_of(name: str, messages: list[_Message]) -> list[_Line]:

@@ -1,10 +1,10 @@
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from actors.models import replay
 from actors.models.wires import WIRES
 from harness.models.records import Model
-from harness.sessions.events import Entry, EpochStarted, ToolResult
+from harness.sessions.events import Entry, EpochStarted, Input, ToolResult
 
 
 class Prompt:
@@ -39,11 +39,30 @@ class Prompt:
     def body(self, entries: Sequence[Entry]) -> bytes:
         """`entries` must begin with those of the previous call."""
         append = self._request.append
-        for index, entry in enumerate(entries[self._encoded :], self._encoded):
+        for entry, count in _messages(entries[self._encoded :]):
             if type(entry) is ToolResult and entry.images:
                 entry = replay.shown_to(self.model, entry)
-            append(entry, index >= self._bound_from)
-            self._encoded += 1
+            append(entry, self._encoded >= self._bound_from)
+            self._encoded += count
             if self._encoded == self._lasting:
                 self._request.cache_here()
         return self._request.body()
+
+
+def _messages(entries: Sequence[Entry]) -> Iterator[tuple[Entry, int]]:
+    """Each with the number of entries in it. Many chat templates refuse two user turns in a row."""
+    run: list[Input] = []
+    for entry in entries:
+        if run and not (type(entry) is Input and entry.joins):
+            yield _joined(run), len(run)
+            run = []
+        if type(entry) is Input:
+            run.append(entry)
+        else:
+            yield entry, 1
+    if run:
+        yield _joined(run), len(run)
+
+
+def _joined(run: Sequence[Input]) -> Input:
+    return run[0] if len(run) == 1 else Input("\n\n".join([e.text for e in run]), run[0].cause)

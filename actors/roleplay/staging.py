@@ -49,7 +49,7 @@ class Staging:
         return self._prompt, [*self._context, *transcript.entries[1:]]
 
     @contextmanager
-    def preview(self) -> Iterator["Staging"]:
+    def preview(self, transcript: Transcript) -> Iterator["Staging"]:
         self.retrying()
         yield self
 

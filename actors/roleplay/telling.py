@@ -1,5 +1,7 @@
 """The role that one turn of a story gives the turn loop."""
 
+from collections.abc import Sequence
+
 from msgspec import structs
 
 from actors.agent.role import Brief
@@ -18,6 +20,7 @@ from harness.sessions.events import (
     Input,
     InputCause,
     Response,
+    ToolCall,
     ToolResult,
     TurnEnded,
 )
@@ -131,7 +134,7 @@ class Telling:
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         """None of its tools moves to the background."""
 
-    async def before_compaction(self) -> None:
+    async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
         """Its turns are never compacted."""
 
     def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:

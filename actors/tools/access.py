@@ -7,8 +7,9 @@ import trio
 from msgspec import Meta, Struct
 
 from actors.records import ToolKind
-from actors.tools.call import Call, EndsTurn, EndTurn, Finally, ending_if
+from actors.tools.call import Call, EndsTurn, Finally, Spoke
 from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
 from harness.access import cards, grants
 from harness.access.cards import CardsChanged
 from harness.access.records import Card
@@ -44,10 +45,10 @@ def list_workspace_grants(tx: Tx, call: Call) -> list[_Held]:
 
 def request_workspace_grant(
     tx: Tx, call: Call, *, reason: str, path: str | None = None, end_turn: EndsTurn = False
-) -> _Asked | EndTurn:
+) -> Spoke:
     """Ask the Human for a folder. The answer will wake you."""
     cards.request_grant(tx, call.session.bot_id, reason, path or None)
-    return ending_if(end_turn, _Asked("pending"))
+    return Spoke(_Asked("pending"), bots.get(tx, call.session.bot_id).dm_channel_id, end_turn)
 
 
 async def ask_user_question(
@@ -73,7 +74,7 @@ async def ask_user_question(
     return Finally(partial(_collect, call, card))
 
 
-def _collect(call: Call, card: Card, tx: Tx) -> _Asked:
+def _collect(call: Call, card: Card, tx: Tx) -> _Asked | Spoke:
     """The answer is observed here, so it does not wake the bot again."""
     bot = bots.get(tx, card.bot_id)
     for lane in (Lane.STEER, Lane.DIRECT):
@@ -88,11 +89,12 @@ def _collect(call: Call, card: Card, tx: Tx) -> _Asked:
                 )
                 call.carry([admission])
                 return _Asked("answered", event.text)
-    return _Asked("pending" if card in cards.open_cards(tx, bot.bot_id) else "dismissed")
+    status = "pending" if card in cards.open_cards(tx, bot.bot_id) else "dismissed"
+    return Spoke(_Asked(status), bot.dm_channel_id)
 
 
 TOOLS = [
-    Tool(ask_user_question, kind=ToolKind.WAIT, speaks=True),
-    Tool(list_workspace_grants),
-    Tool(request_workspace_grant, speaks=True),
+    Tool(ask_user_question, toolset=Toolset.ASKING, kind=ToolKind.WAIT, speaks=True),
+    Tool(list_workspace_grants, toolset=Toolset.ASKING),
+    Tool(request_workspace_grant, toolset=Toolset.ASKING, speaks=True),
 ]

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from actors.records import ToolKind
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
 from harness.access import outsiders
 from harness.access.records import MemoryAccess
 from harness.assignments import directory, reports, requests
@@ -70,9 +71,9 @@ def create_assignment(
     call: Call,
     *,
     purpose: Annotated[str, about("A short title.")],
-    instructions: str,
+    instructions: Annotated[str, about("The whole task. It cannot see this conversation.")],
     grant_id: Annotated[
-        str | None, about("A Workspace Grant from the Human. Leave out for a scratch folder.")
+        str | None, about("The path of the Human's folder to work in. Else it gets an empty one.")
     ] = None,
     continuity_key: Annotated[
         str | None, about("Names a line of work. The same key goes on in the same Assignment.")
@@ -83,7 +84,7 @@ def create_assignment(
     model: Annotated[str | None, about("From list_assignment_models.")] = None,
     effort: str | None = None,
 ) -> Accepted | Refusal:
-    """Hand work to an Assignment, which runs in the background and reports to your Inbox."""
+    """Hand long work to a background worker, which reports back to you."""
     bot_id = call.session.bot_id
     cause = turns.cause(tx, bot_id)
     terms = requests.Terms(
@@ -232,12 +233,22 @@ def _row(now: float, assignment: Assignment, summary_characters: int) -> _Row:
     )
 
 
+_RARE = ("continuity_key", "read_channel", "memory", "model", "effort")
+
 TOOLS = [
-    Tool(create_assignment),
-    Tool(list_assignments, kind=ToolKind.READ),
-    Tool(inspect_assignment),
-    Tool(send_assignment_request),
-    Tool(wait_for_assignment, kind=ToolKind.WAIT),
-    Tool(stop_assignment),
-    Tool(list_assignment_models),
+    Tool(
+        create_assignment,
+        rare={**dict.fromkeys(_RARE, Toolset.ASSIGNMENTS), "file_ids": Toolset.ATTACHMENTS},
+    ),
+    *(
+        tool.in_toolset(Toolset.ASSIGNMENTS)
+        for tool in (
+            Tool(list_assignments, kind=ToolKind.READ),
+            Tool(inspect_assignment),
+            Tool(send_assignment_request),
+            Tool(wait_for_assignment, kind=ToolKind.WAIT),
+            Tool(stop_assignment),
+            Tool(list_assignment_models),
+        )
+    ),
 ]

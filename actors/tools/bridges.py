@@ -4,12 +4,13 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from actors.tools.call import Call, EndsTurn, EndTurn, ending_if
+from actors.tools import sending
+from actors.tools.call import Call, EndsTurn, Spoke
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
-from harness.bridges import delivering, outbox, targets
+from harness.bridges import askers, delivering, outbox, targets
 from harness.bridges.records import Intent, IntentState, Target
-from harness.ids import ChannelId
+from harness.ids import ChannelId, SourceEventId
 from harness.messaging import sources
 from harness.orchestration import turns
 from harness.quoting import clip
@@ -43,9 +44,9 @@ def bridge_reply(
     text: _Markdown,
     source_event_id: _Answered = None,
     end_turn: EndsTurn = False,
-) -> _Queued | EndTurn:
+) -> Spoke:
     """Answer a message from another platform, where it was written."""
-    return ending_if(end_turn, _reply(tx, call, source_event_id, text, None))
+    return _reply(tx, call, source_event_id, text, None, end_turn)
 
 
 def bridge_reply_file(
@@ -56,9 +57,9 @@ def bridge_reply_file(
     text: _Markdown = "",
     source_event_id: _Answered = None,
     end_turn: EndsTurn = False,
-) -> _Queued | EndTurn:
+) -> Spoke:
     """Like bridge_reply, with a file."""
-    return ending_if(end_turn, _reply(tx, call, source_event_id, text, file_id))
+    return _reply(tx, call, source_event_id, text, file_id, end_turn)
 
 
 def bridge_targets(tx: Tx, call: Call) -> list[Target]:
@@ -74,11 +75,15 @@ def bridge_post(
     text: _Markdown,
     file_id: str | None = None,
     end_turn: EndsTurn = False,
-) -> _Queued | EndTurn:
+) -> Spoke:
     """Post on another platform, in answer to no message."""
     bot_id = call.session.bot_id
-    intent = outbox.post(tx, bot_id, turns.cause(tx, bot_id), target, text, file_id or None)
-    return ending_if(end_turn, _Queued(intent.intent_id, intent.state))
+
+    def command() -> _Queued:
+        intent = outbox.post(tx, bot_id, turns.cause(tx, bot_id), target, text, file_id or None)
+        return _Queued(intent.intent_id, intent.state)
+
+    return sending.send(call, target, None if file_id else text, command, end_turn=end_turn)
 
 
 def bridge_outbox(tx: Tx, call: Call, *, intent_id: Natural | None = None) -> list[_Send]:
@@ -97,11 +102,18 @@ def bridge_share(tx: Tx, call: Call, *, source_event_id: Source, channel_id: str
     return _Shared(delivering.share(tx, bot_id, source_event_id, channel_id, impulse))
 
 
-def _reply(tx: Tx, call: Call, source_id: int | None, text: str, file_id: str | None) -> _Queued:
+def _reply(
+    tx: Tx, call: Call, named: int | None, text: str, file_id: str | None, end_turn: bool
+) -> Spoke:
     bot_id = call.session.bot_id
-    source_id = source_id or turns.reply_source(tx, bot_id)
-    intent = outbox.reply(tx, bot_id, turns.cause(tx, bot_id), source_id, text, file_id)
-    return _Queued(intent.intent_id, intent.state)
+    source_id = SourceEventId(named) if named else turns.reply_source(tx, bot_id)
+
+    def command() -> _Queued:
+        intent = outbox.reply(tx, bot_id, turns.cause(tx, bot_id), source_id, text, file_id)
+        return _Queued(intent.intent_id, intent.state)
+
+    asker = askers.of_message(tx, source_id) or ""  # With none, the command refuses.
+    return sending.send(call, asker, None if file_id else text, command, end_turn=end_turn)
 
 
 def _shown(intent: Intent, characters: int) -> _Send:

@@ -98,6 +98,15 @@ class EndTurn:
 
 
 @dataclass(frozen=True, slots=True)
+class Spoke:
+    """The result of a call that sent a message to `place`: a Channel, or an external asker."""
+
+    result: object
+    place: str
+    ends_turn: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Finally:
     """The rest of an async tool, to run in the transaction that logs its result."""
 

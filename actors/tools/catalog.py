@@ -14,8 +14,8 @@ _OFFERS = {
     Role.SUBAGENT: ("WORKER_TOOLS",),
     Role.STORY: ("STORY_TOOLS",),
 }
-# Small models favour the tool that they read first.
-_FIRST = ("channel_send", "report_to_orchestrator")
+# Small models favour the tools that they read first.
+_FIRST = ("report_to_orchestrator", "read_file", "write_file", "edit_file", "shell", "remember")
 
 
 def gather() -> tuple[dict[Role, list[Tool]], dict[str, Source]]:
@@ -24,7 +24,7 @@ def gather() -> tuple[dict[Role, list[Tool]], dict[str, Source]]:
     by_role = {
         role: sorted(
             (tool for offer in offers for module in modules for tool in getattr(module, offer, ())),
-            key=lambda tool: tool.name not in _FIRST,
+            key=lambda tool: _FIRST.index(tool.name) if tool.name in _FIRST else len(_FIRST),
         )
         for role, offers in _OFFERS.items()
     }

@@ -1,13 +1,17 @@
 """The Orchestrator's voice, and how it finds whom to speak to."""
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
 from actors.records import ToolKind
-from actors.tools.call import Call, EndsTurn, EndTurn, ending_if
+from actors.tools import sending
+from actors.tools.call import Call, EndsTurn, EndTurn, Spoke
 from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
 from harness import cursors
+from harness.attention import loop_guard
 from harness.bots import registry as bots
 from harness.bots.records import Contact
 from harness.errors import Refusal
@@ -23,10 +27,15 @@ from harness.store.transaction import Db, Tx
 _LISTED_MEMBERS = 20
 _LISTED_DESCRIPTION_CHARACTERS = 160
 _PAGE_BYTES = 11_500
+_HELD = (
+    "This is stored but wakes nobody: bots have gone back and forth too long, and the Human has "
+    "been asked whether to go on. Expect no answer."
+)
 
 
-class _SentTo(Sent, frozen=True):
-    channel_id: ChannelId
+class _Sent(Sent, frozen=True, omit_defaults=True):
+    channel_id: ChannelId | None = None
+    held: str | None = None
 
 
 class _Joined(Struct, omit_defaults=True):
@@ -54,35 +63,44 @@ def channel_send(
     call: Call,
     *,
     channel_id: Annotated[
-        str | None,
-        about(
-            "By default the Channel that caused this turn. If you are in several, give it first."
-        ),
+        str | None, about("By default the Channel that caused this turn. Give it before the text.")
     ] = None,
-    text: Annotated[str, about("Markdown. A name in it mentions nobody.")],
-    mention_bot_ids: Annotated[tuple[BotId, ...], about("Members to wake.")] = (),
+    text: str,
+    mention_bot_ids: Annotated[
+        tuple[BotId, ...], about("Members to wake. A name in the text wakes nobody.")
+    ] = (),
     mention_human_ids: Annotated[tuple[str, ...], about('["local"] alerts the Human.')] = (),
     reply_to: Annotated[MessageId | None, about("A message_id to quote.")] = None,
     file_ids: Annotated[tuple[str, ...], about("Attachments, received or imported.")] = (),
     end_turn: EndsTurn = False,
-) -> Sent | EndTurn:
-    """Send a message. This is the only way to be heard."""
+) -> Spoke:
+    """Send a message besides your plain-text reply, such as word that a job will take a while."""
     links = Links(
         mention_bot_ids=mention_bot_ids,
         mention_human_ids=mention_human_ids,
         reply_to=reply_to or None,
     )
-    target = channel_id or turns.reply_channel(tx, call.session.bot_id)
-    return ending_if(end_turn, _send(tx, call, target, text, links, file_ids))
+    bot_id = call.session.bot_id
+    named = channel_id or turns.reply_channel(tx, bot_id)
+    target = channels.get(tx, channels.as_author(bot_id), named).channel_id
+    bare = text if links == posting.NO_LINKS and not file_ids else None
+    command = partial(_send, tx, call, target, text, links, file_ids)
+    return sending.send(call, target, bare, command, end_turn=end_turn)
 
 
-def bot_dm_send(
-    tx: Tx, call: Call, *, bot_id: str, text: str, end_turn: EndsTurn = False
-) -> _SentTo | EndTurn:
-    """Write to another bot. Its answer will wake you. The Human can read these DMs."""
+def bot_dm_send(tx: Tx, call: Call, *, bot_id: str, text: str, end_turn: EndsTurn = False) -> Spoke:
+    """Write to another bot, by its id or name. Its answer will wake you. The Human can read it."""
     channel_id = channels.open_bot_dm(tx, bots.get(tx, call.session.bot_id), bots.get(tx, bot_id))
-    sent = _send(tx, call, channel_id, text, posting.NO_LINKS)
-    return ending_if(end_turn, _SentTo(sent.message_id, sent.revision, channel_id))
+
+    def command() -> _Sent:
+        return structs.replace(_send(tx, call, channel_id, text), channel_id=channel_id)
+
+    return sending.send(call, channel_id, text, command, end_turn=end_turn)
+
+
+def stay_silent(tx: Tx, call: Call) -> EndTurn:
+    """End your turn without a reply, when nobody needs one."""
+    return EndTurn({})
 
 
 def channel_list(
@@ -138,13 +156,17 @@ async def list_bot_contacts(
 
 
 def _send(
-    tx: Tx, call: Call, channel: str, text: str, links: Links, file_ids: tuple[str, ...] = ()
-) -> Sent:
-    bot_id = call.session.bot_id
-    impulse = sources.by_bot(turns.cause(tx, bot_id))
-    return posting.send(
-        tx, channels.as_author(bot_id), impulse, channel, text, links, None, file_ids
-    )
+    tx: Tx,
+    call: Call,
+    channel_id: ChannelId,
+    text: str,
+    links: Links = posting.NO_LINKS,
+    file_ids: tuple[str, ...] = (),
+) -> _Sent:
+    author, cause = channels.as_author(call.session.bot_id), turns.cause(tx, call.session.bot_id)
+    sent = posting.send(tx, author, sources.by_bot(cause), channel_id, text, links, None, file_ids)
+    held = loop_guard.holds(tx, cause.root_id, sources.last_id(tx))
+    return _Sent(sent.message_id, sent.revision, held=_HELD if held else None)
 
 
 def _destination(db: Db, session: Session, channel_id: str | None) -> ChannelId | None:
@@ -160,9 +182,17 @@ def _destination(db: Db, session: Session, channel_id: str | None) -> ChannelId 
     return channel.channel_id if channel.can_send else None
 
 
+_FOR_COMPANY = ("channel_id", "mention_bot_ids", "mention_human_ids", "reply_to")
+
 TOOLS = [
-    Tool(channel_send, speaks=True, destination=_destination),
-    Tool(bot_dm_send, speaks=True),
-    Tool(channel_list),
-    Tool(list_bot_contacts, kind=ToolKind.READ),
+    Tool(
+        channel_send,
+        rare={**dict.fromkeys(_FOR_COMPANY, Toolset.CHANNELS), "file_ids": Toolset.ATTACHMENTS},
+        speaks=True,
+        destination=_destination,
+    ),
+    Tool(stay_silent),
+    Tool(bot_dm_send, toolset=Toolset.CHANNELS, speaks=True),
+    Tool(channel_list, toolset=Toolset.CHANNELS),
+    Tool(list_bot_contacts, toolset=Toolset.CHANNELS, kind=ToolKind.READ),
 ]

@@ -100,15 +100,15 @@ async def _in_worker(call: Call, function: Callable[[*Arguments], T], *arguments
     raise Refusal("timeout", f"This was stopped after {MAX_SECONDS} seconds. Ask for less.")
 
 
-_ALWAYS = [
+_EVERYDAY = [
     Tool(read_file, kind=ToolKind.READ, ordered=True),
     Tool(write_file, kind=ToolKind.EDIT, ordered=True, outside=True),
-]
-_FOR_WORK = [
     Tool(edit_file, kind=ToolKind.EDIT, ordered=True, outside=True),
+]
+_SEARCHING = [
     Tool(glob, kind=ToolKind.SEARCH, ordered=True),
     Tool(grep, kind=ToolKind.SEARCH, ordered=True),
 ]
 
-TOOLS = [*_ALWAYS, *(tool.in_toolset(Toolset.FILES) for tool in _FOR_WORK)]
-WORKER_TOOLS = [*_ALWAYS, *_FOR_WORK]
+TOOLS = [*_EVERYDAY, *(tool.in_toolset(Toolset.FILES) for tool in _SEARCHING)]
+WORKER_TOOLS = [*_EVERYDAY, *_SEARCHING]

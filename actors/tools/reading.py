@@ -8,6 +8,7 @@ from msgspec import Meta
 from actors.records import ToolKind
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
 from harness.assignments import directory, requests
 from harness.errors import Refusal
 from harness.ids import ChannelId
@@ -88,5 +89,5 @@ def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read])
     return Finally(deliver)
 
 
-TOOLS = [Tool(channel_read, kind=ToolKind.READ)]
+TOOLS = [Tool(channel_read, toolset=Toolset.CHANNELS, kind=ToolKind.READ)]
 ASSIGNMENT_TOOLS = [tool.in_toolset(requests.READING) for tool in TOOLS]

@@ -38,9 +38,12 @@ def schedule_create(
     tx: Tx,
     call: Call,
     *,
-    text: Annotated[str, about("What to do then, as an order to yourself.")],
+    text: Annotated[
+        str,
+        about("What to do or say then. You answer in this Channel (for other platforms, the DM)."),
+    ],
     name: Annotated[str | None, about("Using a name again replaces that schedule.")] = None,
-    at: Annotated[str | None, about("An ISO time.")] = None,
+    at: Annotated[str | None, about("Local time, as 2030-01-31T09:00.")] = None,
     in_seconds: Annotated[float, Meta(gt=0, le=LONGEST_SECONDS)] | None = None,
     every_seconds: Annotated[float, Meta(ge=60, le=LONGEST_SECONDS)] | None = None,
     cron: Annotated[str | None, about("Five fields.")] = None,
@@ -48,8 +51,7 @@ def schedule_create(
         str | None, about("Such as Europe/Berlin. By default the Human's.")
     ] = None,
 ) -> _Listed:
-    """Have yourself woken later: once (at or in_seconds), at an interval, or by cron. You answer a
-    firing in this turn's Channel."""
+    """Set a reminder or a recurring job. Give one of at, in_seconds, every_seconds and cron."""
     bot_id = call.session.bot_id
     cause = call.cause or turns.cause(tx, bot_id)
     if calendar.is_firing(tx, cause.root_id):
@@ -90,6 +92,11 @@ def _listed(schedule: Schedule) -> _Listed:
 
 
 TOOLS = [
-    Tool(function, toolset=Toolset.SCHEDULES, privileged=function is not schedule_list)
-    for function in (schedule_create, schedule_list, schedule_delete)
+    Tool(
+        schedule_create,
+        rare=dict.fromkeys(("name", "time_zone"), Toolset.SCHEDULES),
+        privileged=True,
+    ),
+    Tool(schedule_list, toolset=Toolset.SCHEDULES),
+    Tool(schedule_delete, toolset=Toolset.SCHEDULES, privileged=True),
 ]

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -67,9 +68,9 @@ async def shell(
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 3600,
     access: Access = Access.SANDBOX,
 ) -> _Ran:
-    """Run a bash command in your folder. Each call starts afresh, and what it started dies when it
-    ends; a long one moves to the background by itself. The sandbox shows only your folders (.git
-    read-only), with a temporary /tmp and HOME and no network. More access asks the Human."""
+    """Run a bash command in your working folder, in a sandbox with your folders only and no
+    network. More access asks the Human. Nothing that it starts outlasts it. One that takes long
+    (30 s, or 120 s in an Assignment) returns a job_id and goes on in the background."""
     await call.ready()
     output = Output(call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES)
     call.progress = partial(output.tail, _PROGRESS_BYTES)
@@ -158,4 +159,4 @@ WORKER_TOOLS = [
         shell, kind=ToolKind.EXECUTE, outside=True, slow=True, gate=_gate, before_gate=_find_sandbox
     )
 ]
-TOOLS = [tool.in_toolset(Toolset.FILES) for tool in WORKER_TOOLS]
+TOOLS = [replace(tool, rare={"timeout_seconds": Toolset.FILES}) for tool in WORKER_TOOLS]

@@ -9,8 +9,8 @@ fail and change nothing, or returns one to fail and keep its writes.
 """
 
 import inspect
-from collections.abc import Awaitable, Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -48,6 +48,8 @@ class Tool:
     _: KW_ONLY
     kind: ToolKind = ToolKind.OTHER
     toolset: str | None = None  # Declared only once that is loaded, but callable by name all along.
+    # Arguments that are declared only once a toolset is loaded. Small models fill in all they see.
+    rare: Mapping[str, str] = field(default_factory=dict)
     speaks: bool = False
     privileged: bool = False  # It changes a policy or a schedule, which an outsider must ask for.
     destination: Destination | None = None  # With this, its `text` streams to clients as a draft.
@@ -59,12 +61,28 @@ class Tool:
     slow: bool = False  # It moves to the background rather than hold up its Session.
     ordered: bool = False  # Later calls of the same response wait for it.
     foreign: ToolSpec | None = None  # Declared by someone else: it gets one dict, `arguments`.
+    _shown: tuple[str, dict[str, Any]] | None = None  # A description and a schema for one Session.
 
     def __post_init__(self) -> None:
         assert self.waits or not (self.outside or self.gate), "a transaction cannot wait"
 
     def in_toolset(self, toolset: str | None) -> Self:
         return replace(self, toolset=toolset)
+
+    def declared_with(self, loaded: Collection[str]) -> Self:
+        """As a Session with these toolsets is told of it."""
+        if not (hidden := {key for key, toolset in self.rare.items() if toolset not in loaded}):
+            return self
+        description, schema = self._declaration
+        shown = {key: each for key, each in schema["properties"].items() if key not in hidden}
+        return replace(self, _shown=(description, schema | {"properties": shown}))
+
+    def choosing(self, argument: str, choices: Sequence[str], explained: str) -> Self:
+        """With only these values declared for an argument."""
+        description, schema = self._declaration
+        properties = schema["properties"] | {argument: {"type": "string", "enum": list(choices)}}
+        shown = (f"{description} {explained}", schema | {"properties": properties})
+        return replace(self, _shown=shown)
 
     @cached_property
     def as_job(self) -> "Tool":
@@ -86,9 +104,10 @@ class Tool:
 
     @cached_property
     def spec(self) -> ToolSpec:
-        return self.foreign or ToolSpec(
-            self.name, " ".join(self._signature.description.split()), as_json(self._schema)
-        )
+        if self.foreign:
+            return self.foreign
+        description, schema = self._declaration
+        return ToolSpec(self.name, description, as_json(schema))
 
     @cached_property
     def shape(self) -> object:
@@ -96,7 +115,7 @@ class Tool:
         if self.foreign:
             return self.foreign
         return self.name, {
-            key: each.get("enum") for key, each in self._schema["properties"].items()
+            key: each.get("enum") for key, each in self._declaration[1]["properties"].items()
         }
 
     def parse(self, written: str) -> dict[str, Any]:
@@ -118,6 +137,10 @@ class Tool:
     def _invalid(self, why: str) -> Refusal:
         takes = clip(arguments.expected(self._schema), 1000)
         return Refusal("invalid-arguments", f"{why} Nothing was done. Parameters: {takes}.")
+
+    @cached_property
+    def _declaration(self) -> tuple[str, dict[str, Any]]:
+        return self._shown or (" ".join(self._signature.description.split()), self._schema)
 
     @cached_property
     def _signature(self) -> Signature:

@@ -44,6 +44,8 @@ def _describe(event: events.Event) -> Iterator[tuple[str, str]]:
         case events.TurnEnded():
             cause = f": {event.failure.detail}" if event.failure else ""
             yield f"turn {event.turn}", f"{event.outcome}{cause}"
+        case events.Told():
+            pass
         case _:
             yield str(event.__struct_config__.tag).replace("-", " "), ""
 

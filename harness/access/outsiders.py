@@ -1,6 +1,6 @@
 """Which work goes back to somebody whom the Human has not marked as trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import structs
@@ -11,11 +11,11 @@ from harness.attention import inbox
 from harness.ids import BotId, SessionId, SourceEventId
 from harness.messaging import sources
 from harness.sessions.records import Role, Session
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Tx, as_json
 
 FOLDER_POWER = "outsider folder"
 
-_PROMPT_SHAPING = ("PERSONA.md", "skills")
+_PROMPT_SHAPING = ("PERSONA.md", "NOTES.md", "skills")
 
 
 def mark(tx: Tx, source_event_id: SourceEventId) -> None:
@@ -25,6 +25,11 @@ def mark(tx: Tx, source_event_id: SourceEventId) -> None:
 def is_marked(db: Db, source_event_id: SourceEventId) -> bool:
     sql = "SELECT 1 FROM outsider_events WHERE source_event_id = ?"
     return bool(db.value(sql, source_event_id))
+
+
+def any_marked(db: Db, ids: Sequence[int]) -> bool:
+    sql = "SELECT 1 FROM json_each(?) CROSS JOIN outsider_events ON source_event_id = value LIMIT 1"
+    return bool(db.value(sql, as_json(ids)))
 
 
 @contextmanager

@@ -68,6 +68,10 @@ def with_key(db: Db, bot_id: BotId, continuity_key: str) -> Assignment | None:
     return found[0] if found else None
 
 
+def has_any(db: Db, bot_id: BotId) -> bool:
+    return bool(db.value("SELECT 1 FROM assignments WHERE bot_id = ? LIMIT 1", bot_id))
+
+
 def active(db: Db, bot_id: BotId | None = None) -> list[SessionId]:
     """Those that hold a slot."""
     return db.column(

@@ -58,6 +58,11 @@ def limit_passed(tx: Tx, bot_id: BotId, arrival: Arrival) -> str | None:
     return None
 
 
+def holds(db: Db, root_id: SourceEventId, source_event_id: int) -> bool:
+    sql = f"SELECT 1 FROM {_HELD} AND root_id = ? AND source_event_id = ? LIMIT 1"
+    return bool(db.value(sql, root_id, source_event_id))
+
+
 def paused(db: Db) -> list[PausedLoop]:
     return db.all(
         PausedLoop,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from harness.errors import Refusal, require_text
 from harness.memory import checkpoints, moving, snapshots
-from harness.memory.records import MAX_TEXT_BYTES, PERSONA, Committed, Occasion
+from harness.memory.records import MAX_TEXT_BYTES, NOTES, PERSONA, Committed, Occasion
 from harness.memory.snapshots import Snapshot
 from harness.memory.state import State
 from harness.memory.worktree import FILE, PROGRAM, ancestors, require_path
@@ -78,6 +78,11 @@ def save(
 def save_persona(memory: Repository, author: str, persona: str) -> Committed:
     now = snapshots.take(memory)
     return _replace(memory, now, author, "Change the persona", PERSONA, persona.encode())
+
+
+def save_notes(memory: Repository, author: str, notes: str) -> Committed:
+    now = snapshots.take(memory)
+    return _replace(memory, now, author, "Change the notes", NOTES, notes.encode())
 
 
 def _replace(

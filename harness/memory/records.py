@@ -3,6 +3,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 PERSONA = "PERSONA.md"
+NOTES = "NOTES.md"
 MAX_TEXT_BYTES = 1_000_000  # Of a file that is shown or saved, and of a patch.
 
 

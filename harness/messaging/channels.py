@@ -222,6 +222,18 @@ def bots_in(db: Db, channel_id: ChannelId) -> list[BotId]:
     return db.column("SELECT id FROM members WHERE channel_id = ? AND kind = 'bot'", channel_id)
 
 
+def is_in_any(db: Db, bot_id: BotId, kind: ChannelKind) -> bool:
+    return bool(
+        db.value(
+            """SELECT 1 FROM members INDEXED BY channels_by_member CROSS JOIN channels
+               USING (channel_id) WHERE members.kind = 'bot' AND id = ?
+               AND channels.kind = ? LIMIT 1""",
+            bot_id,
+            kind,
+        )
+    )
+
+
 def human_name(db: Db, channel_id: ChannelId) -> str:
     nickname: str | None = db.value(
         "SELECT nickname FROM members WHERE channel_id = ? AND kind = 'human'", channel_id

@@ -9,7 +9,8 @@ from harness.errors import Refusal
 from harness.ids import BotId
 from harness.messaging import channels, timeline
 from harness.messaging.records import HUMAN, Author, Channel, ChannelKind, Links
-from harness.store.transaction import Db
+from harness.sessions import ownership
+from harness.store.transaction import Db, Tx
 
 MAX_BOT_MENTIONS = 20
 
@@ -42,3 +43,13 @@ def resolve(
         mention_human_ids=given.mention_human_ids[:1],
         reference_channel_ids=tuple(dict.fromkeys(each.channel_id for each in referenced)),
     )
+
+
+def hand_tools(tx: Tx, bot_id: BotId, links: Links) -> None:
+    """A bot that the Human points to other bots or groups will want to reach them."""
+    wanted = {
+        "channels": set(links.mention_bot_ids) - {bot_id},
+        "groups": links.reference_channel_ids,
+    }
+    for toolset in filter(wanted.get, wanted):
+        ownership.load_toolset(tx, ownership.orchestrator(tx, bot_id).session_id, toolset)

@@ -84,6 +84,8 @@ def send(
             hearers.setdefault(source_class, []).append(bot_id)
             if files and source_class is not SourceClass.GROUP_ORDINARY:
                 attached.hand_tools(tx, bot_id)
+            if channel.kind is ChannelKind.DM and resolved != NO_LINKS:
+                links.hand_tools(tx, bot_id, resolved)
     for source_class, bot_ids in hearers.items():
         admitting.admit(tx, bot_ids, source_class, arrival)
     return Sent(message.message_id, message.revision)

@@ -1,67 +1,148 @@
-"""A harvest: what is ready in an Inbox, as one input to the Orchestrator."""
+"""A harvest: what is ready in an Inbox, as one message to the Orchestrator.
 
+The Host's lines come first, with all that is quoted. What the Human wrote in the DM follows as it
+is, since that is what a model is trained to answer.
+"""
+
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
+from msgspec import structs
+
+from harness import cursors
 from harness.attention import moves, selection
 from harness.attention.inbox import Queue
 from harness.attention.records import Admission, Lane, Origin, SourceClass
-from harness.ids import SourceEventId
+from harness.ids import ChannelId, SourceEventId
 from harness.messaging import sources
+from harness.messaging.records import ChannelKind
+from harness.orchestration import owing
 from harness.orchestration.items import Heading, Item, Reader
+from harness.orchestration.speaking import STAY_SILENT
 from harness.quoting import from_host
-from harness.sessions.events import Input, InputCause
+from harness.sessions import log
+from harness.sessions.events import Input, InputCause, Told
 from harness.sessions.records import Session
-from harness.store.transaction import Tx
+from harness.sessions.transcript import Transcript
+from harness.store.transaction import Db, Tx
 
-_ADDRESSING = {
-    (Origin.HUMAN, SourceClass.HUMAN_DM): InputCause.HUMAN,
-    (Origin.HUMAN, SourceClass.GROUP_MENTION): InputCause.HUMAN,
-    (Origin.PERSON, SourceClass.EXTERNAL_DM): InputCause.PERSON,
-    (Origin.PERSON, SourceClass.EXTERNAL_MENTION): InputCause.PERSON,
-}
-_ANSWERED_WITH = {InputCause.HUMAN: "channel_send", InputCause.PERSON: "bridge_reply"}
 _LEFT_OUT = " Where left_out shows, that many more follow later, or now with channel_read."
+_LIKE_THE_HOST = re.compile(r"\[\W*host\W*\]", re.IGNORECASE)
 
 
 def harvest(
-    tx: Tx, session: Session, turn: int, queues: Sequence[Queue], window: int
-) -> Input | None:
+    tx: Tx,
+    session: Session,
+    transcript: Transcript,
+    queues: Sequence[Queue],
+    window: int,
+    *,
+    alone: bool,
+) -> list[Input]:
+    """`alone` says that the turn has observed nothing else."""
+    turn = transcript.next_turn
     taken, left_out = selection.select(tx, session.bot_id, queues, turn, window)
     if not taken:
-        return None
+        return []
     reader = Reader(tx, session.bot_id, tx.now)
     lines: list[Heading | Item] = []
+    shown: list[SourceEventId] = []
+    said: list[Input] = []
     for channel_id in {**taken, **left_out}:
-        lines.append(reader.heading(channel_id, left_out.get(channel_id, 0)))
-        lines += take(tx, reader, session, turn, taken.get(channel_id, []))
-    owed = {
-        _ADDRESSING.get((admission.origin, admission.source_class))
-        for admissions in taken.values()
-        for admission in admissions
-    }
-    causes = [cause for cause in _ANSWERED_WITH if cause in owed]
-    # These few tokens save a small model from the reminder, which costs a whole call.
-    tools = " or ".join(_ANSWERED_WITH[cause] for cause in causes)
-    lead = f"Answer these Inbox items by calling the function {tools}" if causes else "Inbox"
+        admissions = taken.get(channel_id, [])
+        found = _take(tx, reader, session, turn, admissions)
+        for event_id in _plain(admissions, found):
+            said += _as_said(event_id, found.pop(event_id))
+        if found or channel_id in left_out:
+            lines += [_heading(tx, reader, transcript, channel_id, left_out), *found.values()]
+            shown += found
     now = datetime.fromtimestamp(tx.now, reader.zone).strftime("%a %Y-%m-%d %H:%M")
-    return Input(
-        from_host(f"{lead}. It is {now} {reader.zone.key}.{_LEFT_OUT if left_out else ''}", *lines),
-        causes[0] if causes else InputCause.INBOX,
-    )
+    lead = f" New in your Inbox:{_LEFT_OUT * bool(left_out)}" if lines else ""
+    text = from_host(f"It is {now} {reader.zone.key}.{lead}", *lines)
+    if lines or not alone:
+        text += "\n" + from_host(_how_to_answer(tx, reader) + " The Human writes:" * bool(said))
+    return [Input(text, _cause([a for each in taken.values() for a in each]), tuple(shown)), *said]
+
+
+def _plain(
+    admissions: Sequence[Admission], items: dict[SourceEventId, Item]
+) -> list[SourceEventId]:
+    """The Human's DM messages, unless one could pass for the Host. They keep their order."""
+    ids = [
+        each.source_event_id
+        for each in admissions
+        if each.source_class is SourceClass.HUMAN_DM and each.origin is Origin.HUMAN
+    ]
+    return [] if any(_LIKE_THE_HOST.search(items[each].text) for each in ids) else ids
+
+
+def _as_said(event_id: SourceEventId, item: Item) -> list[Input]:
+    inputs = []
+    if details := item.details():
+        about = from_host("The Human's next message comes with:", details)
+        inputs.append(Input(about, InputCause.HUMAN, (event_id,), joins=True))
+    return [*inputs, Input(item.text or "(No text.)", InputCause.HUMAN, (event_id,), joins=True)]
+
+
+def _heading(
+    tx: Tx,
+    reader: Reader,
+    transcript: Transcript,
+    channel_id: ChannelId,
+    left_out: dict[ChannelId, int],
+) -> Heading:
+    """A group's members are named when the model has not seen them as they are now."""
+    heading = reader.heading(channel_id, left_out.get(channel_id, 0))
+    if heading.kind != ChannelKind.GROUP or heading.platform:
+        return heading
+    members = reader.other_bots(channel_id)
+    if transcript.told.get(channel_id) == (digest := cursors.digest(members)):
+        return heading
+    log.append(tx, transcript, Told({channel_id: digest}))
+    return structs.replace(heading, other_bots=members[0], more_bots=members[1])
+
+
+def _how_to_answer(db: Db, reader: Reader) -> str:
+    debts, sole = owing.of_turn(db, reader.bot_id)
+    if sole is None and debts:
+        ways = "; ".join(dict.fromkeys(debt.way for debt in debts))
+        return f"Plain text reaches nobody in this turn. To answer, call {ways}."
+    if sole is None:
+        return f"Plain text reaches nobody in this turn. Call channel_send, or else {STAY_SILENT}."
+    if sole.source_event_id:
+        return (
+            f"Your reply goes to the sender of message {sole.source_event_id}, on their platform."
+        )
+    if reader.heading(sole.channel_id).kind == ChannelKind.DM:
+        return "Your reply goes to the Human."
+    return f"Your reply goes to the Channel {sole.channel_id}."
+
+
+def _cause(admissions: Sequence[Admission]) -> InputCause:
+    origins = {each.origin for each in admissions if owing.is_by_person(each)}
+    if Origin.HUMAN in origins:
+        return InputCause.HUMAN
+    return InputCause.PERSON if origins else InputCause.INBOX
 
 
 def take(
     tx: Tx, reader: Reader, session: Session, turn: int, pending: Sequence[Admission]
 ) -> list[Item]:
     """Render Admissions, and mark them as observed."""
+    return list(_take(tx, reader, session, turn, pending).values())
+
+
+def _take(
+    tx: Tx, reader: Reader, session: Session, turn: int, pending: Sequence[Admission]
+) -> dict[SourceEventId, Item]:
     shown, overtaken = _fold(pending)
     items = reader.items(sources.get_all(tx, shown))
     for item in items:
         item.earlier_updates = overtaken.get(item.id, 0)
     moves.observe(tx, pending, session.session_id, turn)
-    return items
+    return dict(zip(shown, items, strict=True))
 
 
 def _fold(

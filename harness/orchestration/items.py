@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct, field, to_builtins
 
 from harness import times
 from harness.attachments.records import TOOLSET, Attachment
@@ -23,6 +23,8 @@ from harness.store.transaction import Db
 
 _STALE_SECONDS = 120
 _DESCRIPTION_CHARACTERS = 400
+_NAMED_MEMBERS = 30
+_BARE = ("from", "message_id", "text")
 _UNNAMED = Settings().human_name
 _NO_LINKS = Links()
 _OPEN_WITH = f"channel_attachment_open, in toolset {TOOLSET}"
@@ -36,6 +38,8 @@ class Heading(Struct, frozen=True, omit_defaults=True):
     platform: str | None = None
     name: str | None = None
     human: str | None = None  # What the Human goes by there.
+    other_bots: dict[str, str] | None = None  # The names of a group's members, by id,
+    more_bots: int = 0  # and how many it has besides.
     member: bool = True
     can_send: bool = True
     left_out: int = 0
@@ -69,13 +73,19 @@ class Item(Struct, omit_defaults=True, kw_only=True):
     files: tuple[str, ...] = ()
     revision: Revision | None = None
 
+    def details(self) -> dict[str, object]:
+        """What a message has besides its author and text, with its id if there is anything."""
+        fields: dict[str, object] = to_builtins(self)
+        extras = {key: value for key, value in fields.items() if key not in _BARE}
+        return {"message_id": self.message_id, **extras} if extras else {}
+
 
 class Reader:
     """Names are looked up as they are now, so a rename needs no rewriting."""
 
     def __init__(self, db: Db, bot_id: BotId, now: float) -> None:
         self._db = db
-        self._bot_id = bot_id
+        self.bot_id = bot_id
         self._now = now
 
     @cached_property
@@ -87,7 +97,7 @@ class Reader:
         if places.is_place(channel_id):
             place = places.get(self._db, channel_id)
             return Heading(channel_id, place.kind, place.platform, place.name or None)
-        channel = channels.find(self._db, channels.as_author(self._bot_id), channel_id)
+        channel = channels.find(self._db, channels.as_author(self.bot_id), channel_id)
         if channel is None:
             known = channels.find(self._db, HUMAN, channel_id)
             return Heading(channel_id, name=known.name if known else None, member=False)
@@ -100,6 +110,12 @@ class Reader:
             can_send=channel.can_send,
             left_out=left_out,
         )
+
+    def other_bots(self, channel_id: ChannelId) -> tuple[dict[str, str], int]:
+        """The names of some, by id, and how many more there are."""
+        others = [each for each in channels.bots_in(self._db, channel_id) if each != self.bot_id]
+        named = others[:_NAMED_MEMBERS]
+        return bots.names(self._db, named), len(others) - len(named)
 
     def items(self, events: Sequence[SourceEvent]) -> list[Item]:
         authors = {e.author_id for e in events if e.channel_id and e.author_kind is AuthorKind.BOT}
@@ -124,7 +140,7 @@ class Reader:
         item.message_id = posted.message_id
         if posted.attachments:
             item.attachments, item.open_with = posted.attachments, _OPEN_WITH
-        if event.author_id == self._bot_id:
+        if event.author_id == self.bot_id:
             item.sender = "you"
         elif event.author_kind is AuthorKind.BOT:
             item.name, item.bot_id = names[event.author_id], event.author_id
@@ -147,7 +163,7 @@ class Reader:
         item.sender = f"{standing.split()[0]} bot" if external.is_bot else standing
         item.name, item.id, item.files = external.sender, event.source_event_id, external.files
         item.revision = external.revision
-        own = inbox.among(self._db, self._bot_id, [event.source_event_id])
+        own = inbox.among(self._db, self.bot_id, [event.source_event_id])
         item.mentions_you = any(a.source_class is SourceClass.EXTERNAL_MENTION for a in own)
         if not any(places.is_place(admission.channel_id) for admission in own):
             item.via = f"{external.platform} {external.conversation}".strip()
@@ -156,10 +172,8 @@ class Reader:
     def _link(self, item: Item, event: SourceEvent, channel_id: ChannelId, links: Links) -> None:
         if links.reply_to:
             item.replying_to = timeline.quote(self._db, channel_id, links.reply_to)
-        item.mentions_you = posting.addresses(self._bot_id, event.author, links, item.replying_to)
-        others = [
-            bots.get(self._db, each) for each in links.mention_bot_ids if each != self._bot_id
-        ]
+        item.mentions_you = posting.addresses(self.bot_id, event.author, links, item.replying_to)
+        others = [bots.get(self._db, each) for each in links.mention_bot_ids if each != self.bot_id]
         introduced = event.author == HUMAN and channel_id not in self._groups
         item.mentions = [
             Mentioned(
@@ -174,5 +188,5 @@ class Reader:
 
     @cached_property
     def _groups(self) -> set[ChannelId]:
-        joined = channels.joined(self._db, channels.as_author(self._bot_id), ChannelKind.GROUP)
+        joined = channels.joined(self._db, channels.as_author(self.bot_id), ChannelKind.GROUP)
         return {group.channel_id for group in joined}

@@ -11,7 +11,7 @@ from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources, timeline
 from harness.messaging.records import HUMAN, Notice
-from harness.orchestration import decisions, failures, silence
+from harness.orchestration import decisions, failures, speaking
 from harness.orchestration.harvest import harvest
 from harness.quoting import from_host
 from harness.sessions import compaction, ownership
@@ -36,7 +36,8 @@ def begin(tx: Tx, session: Session, transcript: Transcript, window: int) -> list
     if behind and not retrying and failures.RETRY.due_at(tx, session.bot_id):
         return None
     turn, last = transcript.next_turn, transcript.last_end
-    entries = []
+    entries: list[Input] = []
+    retried: list[Admission] = []
     after_failure = last is not None and last.outcome is Outcome.FAILED
     if (after_failure or any(queue.state is AdmissionState.RETRYABLE for queue in queues)) and (
         retried := inbox.live(tx, session.bot_id, AdmissionState.RETRYABLE)
@@ -45,8 +46,8 @@ def begin(tx: Tx, session: Session, transcript: Transcript, window: int) -> list
         if not after_failure:
             sentence = "The Human asks you to try again what was left in doubt above."
             entries.append(Input(from_host(sentence), InputCause.HUMAN))
-    if not (behind and retrying) and (fresh := harvest(tx, session, turn, queues, window)):
-        entries.append(fresh)
+    if not (behind and retrying):
+        entries += harvest(tx, session, transcript, queues, window, alone=not retried)
     return entries
 
 
@@ -54,9 +55,7 @@ def steer(tx: Tx, session: Session, transcript: Transcript, window: int) -> list
     """Whatever else is ready joins a steering message, which saves it a turn of its own."""
     if not inbox.is_steering(tx, session.bot_id) or _is_behind(transcript, window):
         return []
-    turn = transcript.open_turn.number
-    fresh = harvest(tx, session, turn, inbox.queues(tx, session.bot_id), window)
-    return [fresh] if fresh else []
+    return harvest(tx, session, transcript, inbox.queues(tx, session.bot_id), window, alone=False)
 
 
 def _is_behind(transcript: Transcript, window: int) -> bool:
@@ -83,9 +82,10 @@ def end(
     elif ended.outcome is Outcome.CANCELLED:
         moves.close_turn(tx, bot_id, Move.IGNORE)
     else:
+        if transcript.open_turn.results:  # A call has ended it. Otherwise this is done already.
+            speaking.conclude(tx, session, transcript, speech, may_remind=False)
         decisions.complete_turn(tx, bot_id)
         failures.forget(tx, bot_id)
-        silence.disclose(tx, session, transcript, speech)
 
 
 def is_done(transcript: Transcript) -> bool:
@@ -136,8 +136,8 @@ def reply_channel(db: Db, bot_id: BotId) -> ChannelId:
     if places.is_place(choices[0]):
         raise Refusal(
             "external-conversation",
-            "This turn comes from another platform: answer there with bridge_reply. To write to "
-            "the Human instead, give your DM's channel_id.",
+            "This turn comes from another platform: answer there in plain text, or with "
+            "bridge_reply. To write to the Human instead, give your DM's channel_id.",
         )
     return choices[0]
 

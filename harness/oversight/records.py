@@ -73,8 +73,9 @@ class TurnAccount(Struct, frozen=True):
     failure: Failure | None
     tools: list[str]
     spending: Spending
-    plain_text: bool = False  # Whether its model wrote an answer with no call, which sends nothing.
+    plain_text: bool = False  # Whether its model wrote an answer with no call.
     refused_send: str | None = None  # What its last failed send was told.
+    replied: bool = False  # Whether that plain text was sent as its reply.
 
 
 class Explanation(Struct, frozen=True, kw_only=True):

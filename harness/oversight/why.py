@@ -25,7 +25,7 @@ from harness.messaging.records import HOST, HUMAN, Placed
 from harness.oversight.records import Explanation, TurnAccount, Why
 from harness.quoting import clip
 from harness.sessions import log
-from harness.sessions.events import Outcome, Response, ToolResult, TurnEnded
+from harness.sessions.events import Outcome, Replied, Response, ToolResult, TurnEnded
 from harness.settings import values as settings
 from harness.store.transaction import Db
 from harness.usage.records import Spending
@@ -192,12 +192,12 @@ def _ending(admission: AdmissionHistory, turn: TurnAccount, clock: _Clock) -> st
         return "The bot chose to ignore it." if _IGNORE in turn.tools else "It was then dropped."
     if admission.deferred_until:
         return f"The bot put it off until {clock(admission.deferred_until)}."
-    if _SENDS.intersection(turn.tools):
+    if turn.replied or _SENDS.intersection(turn.tools):
         return "The bot sent a message."
     if turn.refused_send:
         return f"The bot tried to send, and was told: “{turn.refused_send}”"
     if turn.plain_text:
-        return "Its model wrote plain text and called no send tool, so nothing was sent."
+        return "Its model wrote plain text where only a send tool speaks, so nothing was sent."
     return "The bot chose to send nothing."
 
 
@@ -223,4 +223,5 @@ def _account(db: Db, session_id: SessionId, number: int) -> TurnAccount:
         spending=spending,
         plain_text=any(isinstance(e, Response) and e.text.strip() and not e.calls for e in events),
         refused_send=refused_send,
+        replied=any(isinstance(event, Replied) for event in events),
     )

@@ -1,4 +1,4 @@
-"""Copies in files. Spilled output is the Host's to clean; Memory and Workspaces are not."""
+"""Copies in files. Spilled output and notes are the Host's to clean; other files are not."""
 
 import os
 import stat
@@ -14,6 +14,7 @@ from harness.errors import Refusal
 from harness.files import sync_folder, write_private
 from harness.home import Home
 from harness.ids import BotId
+from harness.memory.records import NOTES
 from harness.purge.passages import Passages
 from harness.purge.provenance import Provenance
 from harness.purge.records import FileCopy
@@ -33,6 +34,11 @@ def remove_own(db: Db, home: Home, provenance: Provenance) -> None:
         sync_folder(home.attachments)
     for path, text in spilled(db, home, provenance):
         _write(path, text)
+    for bot_id in provenance.bots:  # Their notes would put it back into the next request.
+        with suppress(OSError):
+            old = _read(path := home.memory(bot_id) / NOTES)
+            if (new := provenance.target.marks.scrub(old)) != old:
+                _write(path, new)
 
 
 def spilled(db: Db, home: Home, provenance: Provenance) -> Iterator[tuple[Path, str]]:

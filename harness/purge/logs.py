@@ -19,7 +19,7 @@ from harness.purge.passages import MARK, MINTED
 from harness.purge.provenance import Provenance
 from harness.purge.scrubber import Scrubber
 from harness.purge.targets import AMONG
-from harness.quoting import quoted
+from harness.quoting import is_from_host, quoted
 from harness.sessions.events import (
     Block,
     Entry,
@@ -219,6 +219,12 @@ class _Tracer:
 
     def _entry(self, session_id: SessionId, entry: Entry, scrubber: Scrubber) -> Entry:
         match entry:
+            case Input(sources=(source,)) if not is_from_host(entry.text):
+                # The Human's own message. Another one stays, as it does in its Channel.
+                if source not in self._target.renditions.event_ids:
+                    return entry
+                scrubber.delivered = True
+                return structs.replace(entry, text=MARK)
             case Input():
                 return structs.replace(entry, text=scrubber.scrub(entry.text, hosts=True))
             case Response():

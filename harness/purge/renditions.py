@@ -19,7 +19,7 @@ class Renditions:
     ) -> None:
         """`replies` are the ids of the messages that answer one of `messages`."""
         self.file_ids = file_ids
-        self._event_ids = event_ids
+        self.event_ids = event_ids
         self._replies = replies
         self._texts: dict[str, list[str]] = {}  # By message id, which another Channel may use too.
         self._said: dict[str, list[str]] = {}  # By sender, as a platform's history has no ids.
@@ -31,7 +31,7 @@ class Renditions:
 
     def sought(self) -> set[str]:
         """Every rendition holds one of these."""
-        ids = map(str, self._event_ids)
+        ids = map(str, self.event_ids)
         return {*ids, *self._texts, *self._said, *self._replies, *self.file_ids}
 
     def blanked(self, record: Record) -> Record | None:
@@ -49,7 +49,7 @@ class Renditions:
         if "from" not in record:
             return False
         if isinstance(event_id := record.get("id"), int):
-            return event_id in self._event_ids
+            return event_id in self.event_ids
         # A long message is read in parts, and an earlier purge may have taken passages out.
         parts = str(record.get("text", "")).split(MARK)
         texts = self._texts.get(str(record.get("message_id")), ())

@@ -5,13 +5,12 @@ import re
 
 from harness.purge.passages import MARK, MINTED, Passages
 from harness.purge.renditions import Record, Renditions
-from harness.quoting import quoted
+from harness.quoting import is_from_host, quoted
 
 # Programs read the names of fields, and in the Host's own records the words in these fields.
 _WORD_KEYS = ("event", "code", "state", "type", "kind", "from")
 _WORD = re.compile("[a-z_ -]+")
 _STRUCTURE = re.compile(r"[{\[]")
-_HOST = "[Host] "
 _PIN = 1000  # A smaller number is too common to be a secret.
 _PEOPLE = ("human", "outsider", "trusted person", "imported")
 
@@ -31,7 +30,7 @@ class Scrubber:
 
         With `hosts`, the Host wrote the text's structure, and programs may read it again.
         """
-        if hosts and text.startswith(_HOST):  # Its sentence stays, even if a message repeated it.
+        if hosts and is_from_host(text):  # Its sentence stays, even if a message repeated it.
             sentence, *lines = text.split("\n")
             return "\n".join([sentence, *(self._line(line, hosts) for line in lines)])
         if _parsed(text) is not None:  # Perhaps laid out over several lines.

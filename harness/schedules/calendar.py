@@ -82,6 +82,10 @@ def of(db: Db, bot_id: BotId) -> list[Schedule]:
     return db.all(Schedule, f"{_SELECT} WHERE bot_id = ? ORDER BY {_SOONEST}", bot_id)
 
 
+def has_any(db: Db, bot_id: BotId) -> bool:
+    return bool(db.value("SELECT 1 FROM schedules WHERE bot_id = ? LIMIT 1", bot_id))
+
+
 def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> ScheduleList:
     query = f"schedules {bot_id}"
     after = cursors.decode(cursor, query, tuple[float, str]) if cursor else (0, "")

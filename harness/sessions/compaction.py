@@ -25,14 +25,19 @@ from harness.sessions.events import (
 SOFT_SHARE = 0.75  # Of the window: compact from here on.
 HARD_SHARE = 0.92  # Go no further, even with no summary to be had.
 SMALLEST_TOKENS = 600  # A history this short is not the reason for an overflow.
+SAVING_TOOL = "remember"
 
 _CLIPPED_CHARACTERS = 200
 _SPOKEN = (InputCause.HUMAN, InputCause.PERSON, InputCause.INBOX, InputCause.REQUEST)
 _ASK = (
     "Write a summary of this conversation that lets you go on without it: what was asked, decided "
     "and promised, what is still open, and the names, ids, paths and facts that you will need. "
-    "Carry over what matters from any earlier summary. Use plain text, call no tool, and stay "
-    "under {words} words."
+    "Carry over what matters from any earlier summary. Use plain text, and stay under {words} "
+    "words. {calls}"
+)
+_SAVING = (
+    f"Call no tool but {SAVING_TOOL}, for each lasting fact or preference of the Human's that is "
+    "not among what you remember yet. This is your last chance to save those."
 )
 
 
@@ -67,28 +72,27 @@ def clipped(entries: Sequence[Entry], target: int) -> list[Entry]:
 
 def split(entries: Sequence[Entry], target: int) -> Split:
     """Keep the newest input, and as many whole steps from the end as fit `target` with it."""
-    newest = max(
-        (i for i, each in enumerate(entries) if isinstance(each, Input) and each.cause in _SPOKEN),
-        default=None,
-    )
-    room = target - (0 if newest is None else tokens.of_entry(entries[newest]))
+    newest = _newest_input(entries)
+    room = target - size(entries[newest.start : newest.stop])
     cut = len(entries)
     for index in reversed(range(len(entries))):
-        room -= 0 if index == newest else tokens.of_entry(entries[index])
+        room -= 0 if index in newest else tokens.of_entry(entries[index])
         if room < 0:
             break
-        if not isinstance(entries[index], ToolResult):
+        if not isinstance(entries[index], ToolResult) and not _joins(entries[index]):
             cut = index
-    pinned = [entries[newest]] if newest is not None and newest < cut else []
+    pinned = entries[newest.start : min(newest.stop, cut)]
     return Split(list(entries[:cut]), [*pinned, *entries[cut:]])
 
 
-def request_in_place(summary_tokens: int) -> Input:
+def request_in_place(summary_tokens: int, *, saving: bool = False) -> Input:
     """Goes at the end of the usual request, so that the cache serves all the rest."""
-    return Input(from_host(_ASK.format(words=summary_tokens // 3)), InputCause.HOST)
+    return Input(from_host(_ask(summary_tokens, saving)), InputCause.HOST)
 
 
-def request_apart(dropped: Sequence[Entry], summary_tokens: int, room: int) -> Input:
+def request_apart(
+    dropped: Sequence[Entry], summary_tokens: int, room: int, *, saving: bool = False
+) -> Input:
     """Holds as much of the history as fits `room`: any earlier summary, then the newest."""
     lines: list[object] = []
     earlier = [each for each in dropped[:1] if _is_summary(each)]
@@ -100,7 +104,7 @@ def request_apart(dropped: Sequence[Entry], summary_tokens: int, room: int) -> I
             break
         lines.append(line)
     history = [*map(_as_line, earlier), *reversed(lines)]
-    return Input(from_host(_ASK.format(words=summary_tokens // 3), *history), InputCause.HOST)
+    return Input(from_host(_ask(summary_tokens, saving), *history), InputCause.HOST)
 
 
 def summary(text: str, summary_tokens: int) -> Input:
@@ -126,6 +130,25 @@ def squeezed(entries: Sequence[Entry], target: int) -> list[Entry]:
         sentence = "This input is too long for you, so here is its start. Say so if you answer it."
         kept[kept.index(longest)] = Input(from_host(sentence, {"start": start}), longest.cause)
     return [gap(dropped, target // 8), *kept]
+
+
+def _ask(summary_tokens: int, saving: bool) -> str:
+    return _ASK.format(words=summary_tokens // 3, calls=_SAVING if saving else "Call no tool.")
+
+
+def _newest_input(entries: Sequence[Entry]) -> range:
+    """A harvest is several entries that join."""
+    spoken = (i for i, e in enumerate(entries) if isinstance(e, Input) and e.cause in _SPOKEN)
+    if (last := max(spoken, default=None)) is None:
+        return range(0)
+    first = last
+    while first and _joins(entries[first]) and isinstance(entries[first - 1], Input):
+        first -= 1
+    return range(first, last + 1)
+
+
+def _joins(entry: Entry) -> bool:
+    return isinstance(entry, Input) and entry.joins
 
 
 def _taken(entries: Iterable[Entry]) -> set[int]:

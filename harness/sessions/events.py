@@ -5,6 +5,8 @@ from typing import TypeAlias
 
 from msgspec import Raw, Struct
 
+from harness.ids import ChannelId, MessageId
+
 
 class _Tagged(Struct, frozen=True, omit_defaults=True, tag_field="type", gc=False):
     """Frozen, so in no cycle, and the garbage collector need not walk a long history."""
@@ -114,6 +116,7 @@ class Input(_Tagged, frozen=True, tag="input"):
     text: str
     cause: InputCause
     sources: tuple[int, ...] = ()  # The Source Events that it shows.
+    joins: bool = False  # It goes to the model in one message with the input before it.
 
 
 class Response(_Tagged, frozen=True, tag="response"):
@@ -151,6 +154,20 @@ class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     ends_turn: bool = False
     images: tuple[Image, ...] = ()
     taken: tuple[int, ...] = ()  # The Source Events that it brings from the Inbox.
+    sent_to: str | None = None  # The Channel or the external asker that its call sent to.
+
+
+class Replied(_Tagged, frozen=True, tag="replied"):
+    """The plain text with which the model ended the turn was sent as its reply."""
+
+    channel_id: ChannelId
+    message_id: MessageId | None = None  # None for a reply on another platform.
+
+
+class Told(_Tagged, frozen=True, tag="told"):
+    """The model now knows these standing facts, such as its notes. Each has a digest, by topic."""
+
+    digests: dict[str, str]
 
 
 class TurnEnded(_Tagged, frozen=True, tag="turn-ended"):
@@ -212,6 +229,8 @@ Event: TypeAlias = (
     | TurnResumed
     | Entry
     | ToolStarted
+    | Replied
+    | Told
     | Replaced
     | LeftOut
     | TurnEnded

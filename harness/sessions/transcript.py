@@ -20,8 +20,10 @@ from harness.sessions.events import (
     Outcome,
     PartKind,
     Replaced,
+    Replied,
     Response,
     Stop,
+    Told,
     ToolCall,
     ToolResult,
     ToolSpec,
@@ -58,6 +60,8 @@ class Transcript:
     call_ids: set[str] = field(default_factory=set)
     turn: Turn | None = None  # The open turn.
     last_end: TurnEnded | None = None
+    replied: Replied | None = None  # If the last response's text was sent.
+    told: dict[str, str] = field(default_factory=dict)  # As in `Told`, since the last replacement.
     history_tokens: int = 0  # Estimated, like the next two.
     epoch_tokens: int = 0
     _correction: int = 0  # How far the last report of the server was from the estimate.
@@ -114,7 +118,7 @@ class Transcript:
         self.history_tokens, self._correction = sum(map(tokens.of_entry, event.entries)), 0
         self.call_ids = {each.call_id for each in event.entries if isinstance(each, ToolResult)}
         self.turn = Turn(event.turn, event.turn_from, event.steps, in_doubt=event.in_doubt)
-        self.unsettled_from = event.unsettled_from
+        self.unsettled_from, self.told = event.unsettled_from, {}
 
     def _leave_out(self, event: LeftOut) -> None:
         first = min(0 if part.kind is PartKind.REASONING else part.entry for part in event.parts)
@@ -139,6 +143,12 @@ class Transcript:
     def _start_tool(self, event: ToolStarted) -> None:
         self.open_turn.in_flight.add(event.call_id)
 
+    def _reply(self, event: Replied) -> None:
+        self.replied = event
+
+    def _tell(self, event: Told) -> None:
+        self.told |= event.digests
+
     def _note(self, event: Noted) -> None:
         if self.turn:
             self.turn.notes.append(event)
@@ -153,6 +163,7 @@ class Transcript:
         if entry.usage and entry.usage.input_tokens:
             self._correction = entry.usage.input_tokens - self.epoch_tokens - self.history_tokens
         turn = self._add(entry)
+        self.replied = None
         turn.steps += 1
         turn.cut_steps = turn.cut_steps + 1 if entry.stop is Stop.CUT else 0
         turn.resumes = 0
@@ -182,6 +193,8 @@ _FOLDS: dict[type[Event], Callable[[Transcript, Any], None]] = {
     TurnEnded: Transcript._end_turn,
     TurnResumed: Transcript._resume_turn,
     ToolStarted: Transcript._start_tool,
+    Replied: Transcript._reply,
+    Told: Transcript._tell,
     Noted: Transcript._note,
     Input: Transcript._add_input,
     Response: Transcript._add_response,

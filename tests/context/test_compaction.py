@@ -54,7 +54,7 @@ async def test_a_history_is_summarised_before_the_window_fills(tmp_path, api, le
                 assert later.extends(earlier)
         assert set(await replacements(world)) == {"summarised"}
         assert (len(await world.said()), await world.notices()) == (21, [])
-        assert '"text":"0 ' in next(e["text"] for e in await world.events() if e["type"] == "input")
+        assert any(e["text"][:2] == "0 " for e in await world.events() if e["type"] == "input")
         assert (await world.call("usage.get"))["total"]["spending"]["calls"] == len(requests)
 
 
@@ -71,14 +71,14 @@ async def test_an_overflow_compacts_and_teaches_the_real_window(tmp_path):
 async def test_with_no_summary_the_originals_stay_until_the_hard_limit(tmp_path, bad):
     async with open_world(tmp_path, colleague(lambda _: bad), context_tokens=WINDOW) as world:
         await world.add_model(context_tokens=WINDOW)
-        await talk(world, 16)
+        await talk(world, 19)
         requests = world.fake.requests
         first_try = next(index for index, each in enumerate(requests) if asks_for_summary(each))
         answered = next(each for each in requests[first_try:] if not asks_for_summary(each))
         assert answered.extends(requests[first_try - 1])
         assert await replacements(world) == ["trimmed"]
         assert [notice["notice"]["code"] for notice in await world.notices()] == ["context-trimmed"]
-        assert len(await world.said()) == 16
+        assert len(await world.said()) == 19
 
 
 async def test_a_model_that_only_calls_tools_is_asked_again_without_any(tmp_path):
@@ -138,7 +138,7 @@ async def test_a_burst_is_harvested_in_parts_that_fit_a_small_window(tmp_path):
         await world.call("bot.resume", bot_id="Ada")
         assert await world.wait(sent[-1]) == "done"
         read = [r.last for r in world.fake.requests if not asks_for_summary(r)]
-        assert [item["message_id"] for seen in read for item in items(seen)] == sent
+        assert [int(item["text"][:2]) for seen in read for item in items(seen)] == list(range(40))
 
 
 async def test_a_window_too_small_for_the_prompt_pauses_the_bot(world):
@@ -170,9 +170,9 @@ def test_at_any_size_calls_keep_their_results_and_the_newest_input_stays(entries
 
 
 async def test_tools_that_would_fill_the_context_are_not_loaded(world, model):
-    await world.add_model(context_tokens=5000)
+    await world.add_model(context_tokens=3000)
     await world.send("Go.")
-    before = await model.step(call("load_toolset", name="files"))
+    before = await model.step(call("load_toolset", name="attention"))
     after = await model.step(reply("ok"))
     assert results(after)[0]["code"] == "too-large"
     assert after.tool_names == before.tool_names

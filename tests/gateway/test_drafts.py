@@ -78,8 +78,8 @@ async def test_nothing_is_drafted_to_a_channel_that_the_bot_may_not_send_to(worl
     assert await world.timeline("Bo") == []
 
 
-async def test_reasoning_and_plain_text_are_never_drafted(world):
-    world.fake.script = in_order(say("musing", reasoning="pondering"), reply("hello"))
+async def test_reasoning_is_never_drafted(world):
+    world.fake.script = in_order(say("hello", reasoning="pondering"))
     await world.call("channel.subscribe", channel_id="Ada")
     await world.ask("hi")
     assert drafted(world.rpc) == "hello"

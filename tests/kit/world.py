@@ -27,18 +27,34 @@ def report(state, summary, **more):
 
 def items(seen):
     """The Inbox items of an input, or its Assignment Request."""
-    return [line for line in _lines(seen) if "from" in line or "instructions" in line]
+    quoted = [line for line in quoted_lines(seen) if "from" in line or "instructions" in line]
+    return [*quoted, *said_plainly(seen)]
 
 
 def headings(seen):
     """The Channels of a harvest."""
-    return [line for line in _lines(seen) if "from" not in line]
+    return [line for line in quoted_lines(seen) if "from" not in line and "channel_id" in line]
 
 
-def _lines(seen):
-    first, *lines = seen.text.split("\n")
-    assert first.startswith("[Host] ")
-    return [json.loads(line) for line in lines]
+def quoted_lines(seen):
+    assert seen.text.startswith("[Host] ")
+    about_others = ("[Host] The Human's", "[Host] What you remember")
+    paragraphs = (each for each in seen.text.split("\n\n") if each.startswith("[Host] "))
+    quoting = (each for each in paragraphs if not each.startswith(about_others))
+    lines = (line for paragraph in quoting for line in paragraph.split("\n"))
+    return [json.loads(line) for line in lines if line.startswith("{")]
+
+
+def said_plainly(seen):
+    """Each paragraph that the Human wrote in the DM, as an item with the details before it."""
+    found, details = [], {}
+    for paragraph in seen.text.split("\n\n")[1:]:
+        if paragraph.startswith("[Host] The Human's next"):
+            details = json.loads(paragraph.split("\n")[1])
+        elif not paragraph.startswith("[Host] "):
+            found.append({"from": "human", "text": paragraph, **details})
+            details = {}
+    return found
 
 
 def results(request):

@@ -5,14 +5,16 @@ import re
 from datetime import UTC, datetime
 
 from tests.kit.fake_model import call, calls, raw_call, say
-from tests.kit.world import is_assignment, report
+from tests.kit.world import is_assignment, report, said_plainly
 from tests.simulation import chat
 from tests.simulation.determinism import wall_time
+
+_NAME = re.compile(r'^Your name is "(\w+)"', re.MULTILINE)
 
 
 def name_of(request):
     """Of the bot whose Orchestrator asks, if it is one."""
-    found = "channel_send" in request.tool_names and re.match(r'You are "(\w+)"', request.system)
+    found = "channel_send" in request.tool_names and _NAME.search(request.system)
     return found[1] if found else None
 
 
@@ -62,6 +64,8 @@ class Bots:
 
     def _replies(self, request):
         heading, answered = {}, set()
+        if said_plainly(request.last):
+            yield call("channel_send", channel_id=name_of(request), text=self._mark(), **_END)
         for line in request.last.text.split("\n"):
             item = json.loads(line) if line.startswith("{") else {}
             if "from" not in item:

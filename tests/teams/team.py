@@ -9,21 +9,24 @@ import trio
 
 from harness.ids import mint
 from tests.kit.fake_model import call, calls, say
-from tests.kit.world import is_assignment, report, results
+from tests.kit.world import is_assignment, items, quoted_lines, report, results, said_plainly
 
 
 def name_of(request):
-    return json.loads(re.match(r'You are (".*?"), an AI', request.system)[1])
+    return json.loads(re.search(r'^Your name is (".*?")\. Your DM', request.system, re.M)[1])
 
 
 def lines_of(seen):
     """The headings and items of an input."""
-    return [json.loads(line) for line in seen.text.split("\n") if not line.startswith("[Host] ")]
+    return [*quoted_lines(seen), *said_plainly(seen)]
 
 
 def listen(request):
     """Says nothing in a shared Channel. What the Human asks is acknowledged in the bot's DM."""
-    if request.last.text.startswith("[Host] Answer"):
+    seen = request.last
+    if seen.role == "user" and (
+        said_plainly(seen) or any(i["from"] == "human" and "mentions_you" in i for i in items(seen))
+    ):
         return done(name_of(request))
     return say("")
 
@@ -36,7 +39,7 @@ def always_answer(request):
     """Answers in the first Channel of every harvest."""
     if request.last.role == "tool":
         return say("")
-    where = lines_of(request.last)[0]["channel_id"]
+    where = lines_of(request.last)[0].get("channel_id")
     return call("channel_send", channel_id=where, text="And another thing.", end_turn=True)
 
 

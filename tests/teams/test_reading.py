@@ -191,7 +191,6 @@ async def test_a_toolset_is_callable_unloaded_and_loading_it_starts_one_epoch(wo
     await team.restart()
     await team.use_all("Ada", load)
     requests = team.requests("Ada")
-    assert len(requests[0].raw) < 12_000
     assert ["schedule_list" in r.tool_names for r in requests] == [False] * 3 + [True] * 3
     assert [new.extends(old) for old, new in pairwise(requests)] == [True, True, False, True, True]
-    assert "group_create" not in requests[-1].tool_names
+    assert "memory_commit" not in requests[-1].tool_names

@@ -105,7 +105,7 @@ async def test_firings_do_not_pile_up_for_a_paused_bot(clock, world, team):
 
 async def test_a_firing_that_reads_like_a_request_does_not_multiply(clock, world, team):
     remind = call("schedule_create", text="Remind me in ten minutes to stretch.", in_seconds=600)
-    team.habit = lambda request: say("") if request.last.role == "tool" else remind
+    team.habit = lambda request: say("Yes.") if request.last.role == "tool" else remind
     await team.post("Remind me in ten minutes to stretch.", "Ada")
     for _ in range(3):
         await team.wait(clock, 601)

@@ -106,7 +106,7 @@ async def test_plain_text_is_told_apart_from_a_choice_to_stay_silent(team):
     await team.tune("all", "Ada")
     team.plan("Ada", say("Here I am."))
     why = await team.why(await team.post("Anyone?"), "Ada")
-    assert "called no send tool" in why["verdict"]
+    assert "where only a send tool speaks" in why["verdict"]
 
 
 async def test_tokens_that_were_not_reported_are_not_shown_as_zero(world, team):

@@ -1,0 +1,31 @@
+"""Changing a bot's notes."""
+
+from functools import partial
+
+from actors.kernel.threads import in_thread
+from actors.memory.keeper import tolerating
+from actors.runtime import Runtime
+from harness.bots import registry as bots
+from harness.ids import BotId
+from harness.memory import commits, notes
+from harness.memory.records import NOTES
+from harness.workspace import writing
+
+
+async def change(runtime: Runtime, bot_id: BotId, text: str, replaces: str) -> None:
+    """The note is kept even if Git is broken, or in the middle of a merge."""
+    memories, folder, profile = (
+        runtime.memories,
+        runtime.home.memory(bot_id),
+        runtime.home.real_root,
+    )
+    reach = notes.reach(folder, profile)
+    await memories.prepare(bot_id, reach)
+    async with memories.notes[bot_id], memories.at_work(bot_id, removes=False):
+        content = notes.changed(
+            await in_thread(partial(notes.read, folder, profile)), text, replaces
+        )
+        await in_thread(partial(writing.write, reach, NOTES, content))
+        author = runtime.database.peek(partial(bots.get, id_or_name=bot_id)).name
+        with tolerating(bot_id):
+            await memories.run(bot_id, commits.save_notes, author, content)

@@ -1,0 +1,41 @@
+"""The tool with which a model asks for a toolset."""
+
+from msgspec import Struct
+
+from actors.tools.call import Call
+from actors.tools.tool import Tool
+from actors.tools.toolbox import MAX_DECLARED
+from actors.tools.toolsets import TERMS, Toolset
+from harness.errors import Refusal
+from harness.sessions import ownership, tokens
+from harness.store.transaction import Tx
+
+_GREATEST_SHARE = 0.6  # Of the model's window.
+
+
+class _Loaded(Struct):
+    loaded: str
+
+
+def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
+    """Get more tools."""
+    session, toolbox = call.session, call.runtime.tools
+    is_on = TERMS[name].is_on
+    if name not in toolbox.toolsets[session.role]:
+        raise Refusal("not-found", f"You have no toolset {name}.")
+    if is_on and not is_on(tx, session.bot_id):
+        raise Refusal("switched-off", f"The Human has not set up {name} for you. Tell them so.")
+    ownership.load_toolset(tx, session.session_id, name)
+    # No compaction makes tools smaller, so too many would end the Session.
+    declared = toolbox.declared(tx, session).tools
+    size = tokens.of_tools(tool.spec for tool in declared)
+    if size > call.model.window * _GREATEST_SHARE or len(declared) == MAX_DECLARED:
+        raise Refusal(
+            "too-large",
+            "Those tools do not fit your context. The Human can give you a larger model, or "
+            "fewer MCP tools.",
+        )
+    return _Loaded(name)
+
+
+TOOLS = WORKER_TOOLS = [Tool(load_toolset)]

@@ -1,0 +1,54 @@
+"""What an Orchestrator keeps in mind for good."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+from actors.memory import notes
+from actors.memory.keeper import tolerating
+from actors.runtime import Runtime
+from actors.tools.call import Call, Finally
+from actors.tools.tool import Tool
+from harness.ids import BotId
+from harness.orchestration import prompt
+from harness.sessions import facts, log
+from harness.sessions.events import Told, ToolCall
+from harness.signatures import about
+from harness.store.transaction import Tx
+
+_MOST_WITH_A_SUMMARY = 20
+
+
+async def remember(
+    call: Call,
+    *,
+    text: Annotated[str, about("One short sentence that is clear by itself.")],
+    replaces: Annotated[
+        str, about("Words of an old note to correct. With an empty text, it is dropped.")
+    ] = "",
+) -> Finally:
+    """Save a fact or preference for all later conversations. Unless you call this, you will forget
+    it."""
+    home, bot_id = call.runtime.home, call.session.bot_id
+    up_to_date = facts.is_known(call.transcript, prompt.notes(home, bot_id))
+    await notes.change(call.runtime, bot_id, text, replaces)
+    return Finally(partial(_saved, call, up_to_date, bool(text.strip())))
+
+
+def _saved(call: Call, up_to_date: bool, added: bool, tx: Tx) -> dict[str, str]:
+    """The call is in the history, so the Host need not repeat the notes."""
+    if up_to_date and call.transcript.turn:
+        now = prompt.notes(call.runtime.home, call.session.bot_id)
+        log.append(tx, call.transcript, Told({now.topic: now.digest}))
+    return {"note": "saved" if added else "dropped"}
+
+
+_REMEMBER = Tool(remember, ordered=True, privileged=True)
+TOOLS = [_REMEMBER]
+
+
+async def save(runtime: Runtime, bot_id: BotId, calls: Sequence[ToolCall]) -> None:
+    """Make the calls that came with a summary. One that fails is not worth another model call."""
+    for each in calls[:_MOST_WITH_A_SUMMARY]:
+        with tolerating(bot_id):
+            await notes.change(runtime, bot_id, **_REMEMBER.parse(each.arguments))

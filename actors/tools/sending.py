@@ -1,0 +1,27 @@
+"""What every tool that sends a message has in common."""
+
+from collections.abc import Callable
+
+import msgspec
+from msgspec import Struct
+
+from actors.tools.call import Call, Spoke
+from harness.errors import Refusal
+from harness.orchestration import repeating
+
+_LAST_STEP = "One more send there ends your turn, so put all that is left into it."
+
+
+def send(
+    call: Call, place: str, text: str | None, command: Callable[[], Struct], *, end_turn: bool
+) -> Spoke:
+    """Run a command that sends to `place`. `text` is None if there is more to it than text."""
+    if text and repeating.was_sent(call.transcript, place, text):
+        return Spoke({"note": "You have sent this already."}, place, ends_turn=True)
+    steps = repeating.steps(call.transcript, place) + 1
+    if steps > repeating.MAX_STEPS:
+        raise Refusal("too-many-sends", "You have answered there already, so this was not sent.")
+    result = msgspec.to_builtins(command())
+    if steps == repeating.MAX_STEPS - 1 and not end_turn:
+        result["note"] = _LAST_STEP
+    return Spoke(result, place, ends_turn=end_turn or steps == repeating.MAX_STEPS)

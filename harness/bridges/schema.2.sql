@@ -1,0 +1,2 @@
+-- What a bot is told about other platforms comes with the tools for them.
+UPDATE bots SET notes = json_remove(notes, '$.bridges');

@@ -1,0 +1,99 @@
+"""Where the open turn owes an answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harness.attention import inbox
+from harness.attention.records import Admission, AdmissionState, Origin, SourceClass
+from harness.bots import registry as bots
+from harness.bridges import askers, places
+from harness.ids import BotId, ChannelId, SourceEventId
+from harness.store.transaction import Db
+
+_FROM_OUTSIDE = (SourceClass.EXTERNAL_DM, SourceClass.EXTERNAL_MENTION)
+_ADDRESSED = (SourceClass.HUMAN_DM, SourceClass.GROUP_MENTION, *_FROM_OUTSIDE)
+# Somebody asked for these earlier, and waits where they asked.
+_OUTCOMES = (
+    SourceClass.ASSIGNMENT_REPORT,
+    SourceClass.ASSIGNMENT_LIFECYCLE,
+    SourceClass.ASSIGNMENT_CAPACITY,
+    SourceClass.TOOL_OUTCOME,
+    SourceClass.SCHEDULE,
+    SourceClass.DEFERRAL,
+    SourceClass.EXTERNAL_ALERT,
+)
+
+
+@dataclass
+class Debt:
+    """One place that waits for the bot: a Channel, or one asker on another platform."""
+
+    place: str  # As in `ToolResult.sent_to`.
+    channel_id: ChannelId
+    source_event_id: SourceEventId | None = None  # The message to answer on that platform.
+    certain: bool = True  # False for work that may have been for any of several askers.
+    by_person: bool = False  # Whether a person has just addressed the bot there.
+    asks: set[int] = field(default_factory=set)  # The Source Events that it stems from.
+
+    @property
+    def way(self) -> str:
+        """The call that answers it."""
+        if not self.source_event_id:
+            return f"channel_send with channel_id {self.channel_id}"
+        source = self.source_event_id if self.certain else "of the message that asked for this work"
+        return f"bridge_reply with source_event_id {source}"
+
+
+class Owed(NamedTuple):
+    debts: list[Debt]
+    sole: Debt | None  # The one that plain text is for, if there is no doubt about that.
+
+
+def of_turn(db: Db, bot_id: BotId) -> Owed:
+    causes = inbox.causes(inbox.live(db, bot_id, AdmissionState.OBSERVED))
+    debts: dict[str, Debt] = {}
+    for admission in filter(_is_awaited, causes):
+        found = _debt(db, admission)
+        debt = debts.setdefault(found.place, found)
+        debt.source_event_id = found.source_event_id  # Of several by one asker, the newest.
+        debt.certain &= found.certain
+        debt.by_person |= is_by_person(admission)
+        debt.asks.add(admission.source_event_id)
+    owed = list(debts.values())
+    return Owed(owed, owed[0] if len(owed) == 1 and _is_alone(db, owed[0], causes) else None)
+
+
+def is_by_person(admission: Admission) -> bool:
+    return admission.source_class in _ADDRESSED and admission.origin is not Origin.BOT
+
+
+def _is_awaited(admission: Admission) -> bool:
+    return is_by_person(admission) or admission.source_class in _OUTCOMES
+
+
+def _debt(db: Db, admission: Admission) -> Debt:
+    asked, certain = None, True
+    if admission.source_class in _FROM_OUTSIDE:
+        asked = admission.source_event_id
+    elif admission.origin is Origin.OWN and _is_for_outside(db, admission):
+        asked, certain = admission.root_id, not askers.is_shared(db, admission)
+    if asked and (place := askers.of_message(db, asked)):
+        return Debt(place, admission.channel_id, asked, certain)
+    return Debt(admission.channel_id, admission.channel_id)
+
+
+def _is_for_outside(db: Db, outcome: Admission) -> bool:
+    """A conversation that is routed to a Channel is still answered on its own platform."""
+    return places.is_place(outcome.channel_id) or any(
+        root.source_class in _FROM_OUTSIDE and root.channel_id == outcome.channel_id
+        for root in inbox.among(db, outcome.bot_id, [outcome.root_id])
+    )
+
+
+def _is_alone(db: Db, debt: Debt, causes: Sequence[Admission]) -> bool:
+    """Text that may be meant for another conversation can go only to the Human, who sees all."""
+    if all(each.channel_id == debt.channel_id for each in causes):
+        return debt.certain
+    dm_channel_id = bots.get(db, causes[0].bot_id).dm_channel_id
+    return not debt.source_event_id and debt.channel_id == dm_channel_id

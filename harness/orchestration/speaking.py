@@ -1,0 +1,207 @@
+"""Where a turn's final plain text goes.
+
+Where one place waits for the bot, the text is its reply. Anywhere else only a send tool speaks, and
+an answer must not vanish unnoticed: the Host reminds the bot once, and after that shows the Human
+the unsent text, in their DM alone.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from harness.attention import inbox
+from harness.attention.records import AdmissionState
+from harness.bots import registry as bots
+from harness.bridges import outbox
+from harness.errors import Refusal
+from harness.ids import BotId, ChannelId
+from harness.messaging import channels, posting, sources
+from harness.messaging.records import Notice
+from harness.orchestration import owing
+from harness.orchestration.owing import Debt, Owed
+from harness.quoting import from_host
+from harness.sessions import log
+from harness.sessions.events import Entry, Input, InputCause, Replied, Response, Stop, ToolResult
+from harness.sessions.records import Session
+from harness.sessions.transcript import Transcript
+from harness.store.transaction import Db, Tx
+
+STAY_SILENT = "stay_silent"
+
+# Models that mean to call it often just write its name.
+_SILENCE = re.compile(rf"\W*{STAY_SILENT}\W*", re.IGNORECASE)
+# After one of these the answer comes in a later turn, or the bot has said that none will.
+_ANSWERING_LATER = frozenset(
+    {"create_assignment", "send_assignment_request", "inbox_defer", "inbox_ignore", "bot_dm_send"}
+)
+_PENDING = '{"status":"pending"'
+
+
+def preview_channel(
+    db: Db, bot_id: BotId, transcript: Transcript, speech: Collection[str]
+) -> ChannelId | None:
+    """The Channel that the next response's text goes to, should it be the last."""
+    debt = owing.of_turn(db, bot_id).sole
+    if debt is None or debt.source_event_id or _is_settled(debt, _open(transcript), speech):
+        return None
+    channel = channels.find(db, channels.as_author(bot_id), debt.channel_id)
+    return channel.channel_id if channel and channel.can_send else None
+
+
+def conclude(
+    tx: Tx, session: Session, transcript: Transcript, speech: Collection[str], *, may_remind: bool
+) -> Input | None:
+    """The model has finished. Send its text, or return the reminder that keeps the turn open.
+
+    `speech` names the tools that send something.
+    """
+    entries = _open(transcript)
+    last = next((entry for entry in reversed(entries) if isinstance(entry, Response)), None)
+    if last is None or _is_silence(last):
+        return None
+    owed = owing.of_turn(tx, session.bot_id)
+    waiting = [debt for debt in owed.debts if not _was_answered(debt, entries)]
+    text, why = last.text.strip(), ""
+    if debt := owed.sole:
+        if debt.source_event_id:  # What stands beside a call may be an aside about the asker.
+            text = "" if last.calls else text
+        elif waiting and not text:  # Having said it all beside a call, models often fall silent.
+            text = _said_before(entries)
+        if not text or _is_settled(debt, entries, speech):
+            text = ""
+        elif refusal := _reply(tx, session, transcript, debt, text, cut=last.stop is Stop.LENGTH):
+            if refusal.code == "source-revised" and "current" not in refusal.details:
+                return None  # The question was recalled.
+            waiting, why = [debt], refusal.message
+        else:
+            return None
+    unsent = _unsent(entries, text)
+    if not waiting or not (unsent or _is_left_waiting(waiting, entries, last)):
+        return None
+    if may_remind and not _was_reminded(entries):
+        return Input(from_host(_reminder(owed, waiting, why)), InputCause.REMINDER)
+    _disclose(tx, session, unsent, why)
+    return None
+
+
+def _open(transcript: Transcript) -> Sequence[Entry]:
+    """A turn that is tried again goes on from those that failed."""
+    return transcript.entries[transcript.unsettled_from :]
+
+
+def _is_silence(last: Response) -> bool:
+    return any(call.name == STAY_SILENT for call in last.calls) or bool(
+        _SILENCE.fullmatch(last.text)
+    )
+
+
+def _since_asked(debt: Debt, entries: Sequence[Entry]) -> Sequence[Entry]:
+    for index in reversed(range(len(entries))):
+        match entries[index]:
+            case Input(sources=shown) | ToolResult(taken=shown) if not debt.asks.isdisjoint(shown):
+                return entries[index + 1 :]
+    return entries
+
+
+def _was_answered(debt: Debt, entries: Sequence[Entry]) -> bool:
+    return any(
+        isinstance(entry, ToolResult) and entry.sent_to == debt.place
+        for entry in _since_asked(debt, entries)
+    )
+
+
+def _is_settled(debt: Debt, entries: Sequence[Entry], speech: Collection[str]) -> bool:
+    """Whether the bot has sent there and only sent since, so that text can only be about that."""
+    sends: set[str] = set()
+    settled = False
+    for entry in _since_asked(debt, entries):
+        if isinstance(entry, Response):
+            sends.update(call.id for call in entry.calls if call.name in speech)
+        elif isinstance(entry, ToolResult):
+            settled = entry.sent_to == debt.place or (settled and entry.call_id in sends)
+    return settled
+
+
+def _said_before(entries: Sequence[Entry]) -> str:
+    """The text beside the last step's calls, unless one failed and may have made it untrue."""
+    for entry in reversed(entries[:-1]):
+        if isinstance(entry, Response):
+            return entry.text.strip()
+        if not isinstance(entry, ToolResult) or entry.is_error:
+            break
+    return ""
+
+
+def _reply(
+    tx: Tx, session: Session, transcript: Transcript, debt: Debt, text: str, *, cut: bool
+) -> Refusal | None:
+    try:
+        replied = tx.attempt(partial(_send, session.bot_id, debt, text))
+    except Refusal as refusal:
+        return refusal
+    log.append(tx, transcript, replied)
+    if cut:
+        bot = bots.get(tx, session.bot_id)
+        posting.notify(
+            tx,
+            bot.dm_channel_id,
+            Notice("output-limit", session.session_id),
+            f"{bot.name}'s reply was cut off at its model's output limit. Ask it to go on, or "
+            "raise the model's max_output_tokens.",
+        )
+    return None
+
+
+def _send(bot_id: BotId, debt: Debt, text: str, tx: Tx) -> Replied:
+    cause = inbox.cause_of(inbox.live(tx, bot_id, AdmissionState.OBSERVED))
+    if debt.source_event_id:
+        outbox.reply(tx, bot_id, cause, debt.source_event_id, text)
+        return Replied(debt.channel_id)
+    author = channels.as_author(bot_id)
+    sent = posting.send(tx, author, sources.by_bot(cause), debt.channel_id, text)
+    return Replied(debt.channel_id, sent.message_id)
+
+
+def _unsent(entries: Sequence[Entry], last_text: str) -> str:
+    texts = (e.text.strip() for e in entries if isinstance(e, Response) and not e.calls)
+    return "\n\n".join(dict.fromkeys(filter(None, [*texts, last_text])))
+
+
+def _is_left_waiting(waiting: Sequence[Debt], entries: Sequence[Entry], last: Response) -> bool:
+    """Whether a person has had no word, from a model that neither chose that nor will come back."""
+    if last.calls or not any(debt.by_person for debt in waiting):
+        return False
+    names = {c.id: c.name for e in entries if isinstance(e, Response) for c in e.calls}
+    return not any(
+        result.sent_to
+        or names.get(result.call_id) in _ANSWERING_LATER
+        or result.content.startswith(_PENDING)
+        for result in entries
+        if isinstance(result, ToolResult) and not result.is_error
+    )
+
+
+def _was_reminded(entries: Sequence[Entry]) -> bool:
+    asking = (InputCause.HUMAN, InputCause.PERSON, InputCause.REMINDER)
+    causes = [e.cause for e in entries if isinstance(e, Input) and e.cause in asking]
+    return causes[-1:] == [InputCause.REMINDER]
+
+
+def _reminder(owed: Owed, waiting: Sequence[Debt], refused: str) -> str:
+    if refused:
+        return f"Your reply was not sent. {refused}"
+    if owed.sole:
+        return f"Your reply was empty. Write it now, or call {STAY_SILENT} if none is needed."
+    ways = "; ".join(dict.fromkeys(debt.way for debt in waiting))
+    return f"Your plain text was not sent to anyone. To answer, call {ways}."
+
+
+def _disclose(tx: Tx, session: Session, unsent: str, refused: str) -> None:
+    bot = bots.get(tx, session.bot_id)
+    if not unsent:
+        code, text = "no-answer", f"{bot.name} read a message for it, but its model gave no answer."
+    elif refused:
+        code, text = "unsent-text", f"{bot.name} wrote this but could not send it:\n\n{unsent}"
+    else:
+        code, text = "unsent-text", f"{bot.name} wrote this but did not send it:\n\n{unsent}"
+    posting.notify(tx, bot.dm_channel_id, Notice(code, session.session_id), text)

@@ -1,0 +1,88 @@
+"""What a model is told, and when."""
+
+from tests.kit.fake_model import call, in_order, say
+from tests.kit.world import headings, results
+
+EVERYDAY = {
+    *("read_file", "write_file", "edit_file", "shell", "remember", "schedule_create"),
+    *("create_assignment", "channel_send", "stay_silent", "load_toolset"),
+}
+
+
+def declared(request, name):
+    return next(t["function"] for t in request.body["tools"] if t["function"]["name"] == name)
+
+
+def offered(request):
+    return declared(request, "load_toolset")["parameters"]["properties"]["name"]["enum"]
+
+
+async def first_request(world, to="Ada", **more):
+    world.fake.script, before = lambda _: say("ok"), len(world.fake.requests)
+    await world.wait(await world.send("hi", to, **more), to)
+    return world.fake.requests[before]
+
+
+async def test_a_new_bot_has_the_everyday_tools_and_shares_its_prefix_with_others(world):
+    await world.add_bot("Bo", persona="You love limericks.")
+    ada, bo = await first_request(world), await first_request(world, "Bo")
+    assert set(ada.tool_names) == EVERYDAY and ada.body["tools"] == bo.body["tools"]
+    (shared, own), (also_shared, _) = (each.system.split("Your name is") for each in (ada, bo))
+    assert shared == also_shared and len(own) < len(shared) / 5 and "limericks" in bo.system
+
+
+async def test_only_what_is_switched_on_is_offered_and_each_is_described(world):
+    before = await first_request(world)
+    assert {"browser", "mcp", "bridges", "skills"}.isdisjoint(offered(before))
+    assert all(
+        f"{name}: " in declared(before, "load_toolset")["description"] for name in offered(before)
+    )
+    world.fake.script = in_order(call("load_toolset", name="browser"), say("ok"))
+    await world.ask("Browse.")
+    assert results(world.fake.requests[-1])[0]["code"] == "switched-off"
+    await world.call("browser.set_access", bot_id="Ada", enabled=True)
+    assert "browser" in offered(await first_request(world))
+
+
+async def test_toolsets_load_themselves_and_outlast_a_reset(world, model):
+    await world.send("Work.")
+    before = await model.step(call("create_assignment", purpose="Work", instructions="Go."))
+    after = await model.step(say("Started."))
+    assert "stop_assignment" in after.tool_names and "assignments" not in offered(after)
+    arguments = [
+        declared(r, "create_assignment")["parameters"]["properties"] for r in (before, after)
+    ]
+    assert ["continuity_key" in each for each in arguments] == [False, True]
+    await world.call("group.create", name="Crew", bot_ids=["Ada"])
+    await world.call("bot.reset", bot_id="Ada")
+    await world.send("And?")
+    assert {"stop_assignment", "group_leave", "channel_read"} <= set(
+        (await model.next()).tool_names
+    )
+
+
+async def test_a_bot_knows_its_folders_without_a_call_and_a_change_costs_no_cache(
+    world, tmp_path_factory
+):
+    one, two = (str(tmp_path_factory.mktemp(name)) for name in ("one", "two"))
+    await world.call("workspace.grant", bot_id="Ada", path=one)
+    first = await first_request(world)
+    assert one in first.system and one not in first.last.text
+    await world.call("workspace.grant", bot_id="Ada", path=two)
+    await world.restart()
+    second, third = await first_request(world), await first_request(world)
+    assert second.extends(first) and two in second.last.text and two not in third.last.text
+    assert [seen.role for seen in second.messages] == ["user", "assistant", "user"]
+
+
+async def test_a_groups_members_are_named_once_and_again_when_they_change(world):
+    bo, _ = await world.add_bot("Bo"), await world.add_bot("Cy")
+    crew = (await world.call("group.create", name="Crew", bot_ids=["Ada", "Bo"]))["channel_id"]
+
+    async def named():
+        request = await first_request(world, crew, mention_bot_ids=["Ada"])
+        return headings(request.last)[0].get("other_bots")
+
+    assert (await named(), await named()) == ({bo["bot_id"]: "Bo"}, None)
+    await world.call("bot.update", bot_id="Bo", name="Bob")
+    assert await named() == {bo["bot_id"]: "Bob"}
