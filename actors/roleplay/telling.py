@@ -33,6 +33,8 @@ from harness.usage.records import Spending
 
 STEP_LIMITS = {"chat": 5, "agent": 20}
 
+_WRITE = Input(from_host(wording.REMIND_TO_WRITE), InputCause.REMINDER)
+_COMMIT = Input(from_host(wording.REMIND_TO_COMMIT), InputCause.REMINDER)
 _NO_PROSE = Failure(FailureCode.MODEL_REJECTED, "The model wrote no reply.")
 _NO_COMMIT = Failure(
     FailureCode.MODEL_REJECTED, "The model could not describe valid changes to the state."
@@ -96,13 +98,12 @@ class Telling:
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input] | Failure:
         """Prose without a commit is committed for the model, unless state would be left wrong."""
         entries = transcript.turn_entries
-        reminded = any(isinstance(e, Input) and e.cause is InputCause.REMINDER for e in entries)
         if not committing.prose(transcript).text:
-            return _NO_PROSE if reminded else _reminder(wording.REMIND_TO_WRITE)
+            return _NO_PROSE if _WRITE in entries else [_WRITE]
         warnings = []
         if committing.takes_effects(committing.state(tx, transcript)):
-            if not reminded:
-                return _reminder(wording.REMIND_TO_COMMIT)
+            if _COMMIT not in entries:
+                return [_COMMIT]
             if _had_effects_refused(transcript):
                 return _NO_COMMIT
             warnings.append("state-not-updated")
@@ -142,10 +143,6 @@ class Telling:
 
     def trimmed(self, tx: Tx) -> None:
         """Its turns are never compacted."""
-
-
-def _reminder(sentence: str) -> list[Input]:
-    return [Input(from_host(sentence), InputCause.REMINDER)]
 
 
 def _had_effects_refused(transcript: Transcript) -> bool:

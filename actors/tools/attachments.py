@@ -35,7 +35,8 @@ class _Saved(Struct):
 async def channel_attachment_open(
     call: Call, *, file_id: str, line: Natural = 0, column: Natural = 0
 ) -> object:
-    """Read an attached text, or look at an attached image. Pass `next` back to go on."""
+    """Read an attached text, or look at an attached image. If the result has `next`, call again
+    with its fields for the rest."""
     file = call.database.peek(partial(_allowed, call.session, file_id))
     reach = originals.reach_of(call.runtime.home, file)
     try:
@@ -50,7 +51,7 @@ async def channel_attachment_open(
 
 
 async def channel_attachment_save(
-    call: Call, *, file_id: str, path: Annotated[str, about("A file that does not exist yet.")]
+    call: Call, *, file_id: str, path: Annotated[str, about("With the name of the new file.")]
 ) -> _Saved:
     """Copy an attachment into a folder that you may write."""
     await call.ready()
@@ -60,7 +61,10 @@ async def channel_attachment_save(
 
 
 async def channel_attachment_import(
-    call: Call, *, path: str, name: Annotated[str | None, about("To show instead.")] = None
+    call: Call,
+    *,
+    path: str,
+    name: Annotated[str | None, about("By default the file's own.")] = None,
 ) -> Attachment:
     """Make an attachment of a file that you may read, such as an Assignment's result. To send it,
     pass its file_id to channel_send."""

@@ -1,6 +1,6 @@
 """How a bot directs its own attention."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Struct
 
@@ -26,11 +26,12 @@ from harness.settings import values as settings
 from harness.signatures import about
 from harness.store.transaction import Tx
 
+GroupMode = Literal["all", "digest", "mentions", "silent"]
 _Items = Annotated[
-    tuple[str | int, ...], about("Each message_id or id. By default, what caused this turn.")
+    tuple[str | int, ...], about("The message_id or id of each. By default, what woke you.")
 ]
 _Delivery = Annotated[
-    Delivery | None, about("steer joins a turn under way; turn waits for its end.")
+    Delivery | None, about("If you are busy: steer shows it at once, turn when you have finished.")
 ]
 
 
@@ -39,7 +40,7 @@ class _Decided(Struct):
 
 
 def group_attention_get(tx: Tx, call: Call, *, channel_id: str) -> Rule:
-    """See how a group's ordinary messages reach you."""
+    """See when a group's messages wake you, if they do not mention you."""
     return rules.effective(tx, call.session.bot_id, _group(tx, call, channel_id))
 
 
@@ -48,20 +49,22 @@ def group_attention_set(
     call: Call,
     *,
     channel_id: str,
-    mode: Mode,
+    mode: GroupMode,
     count: DigestCount | None = None,
     seconds: DigestSeconds | None = None,
     delivery: _Delivery = None,
 ) -> Rule:
-    """Choose how a group's ordinary messages reach you from now on. all: each wakes you. digest:
-    after count messages or seconds. mentions: only as context for a mention. silent: only if you
-    read the group. A mention always wakes you."""
+    """Choose when a group's messages wake you. all: each one. digest: after `count` messages or
+    `seconds`. mentions: never, but you see them with the next mention. silent: never, and you see
+    them only with channel_read. A mention always wakes you."""
     scope = _group(tx, call, channel_id)
-    return rules.edit(tx, call.session.bot_id, scope, Editor.BOT, mode, count, seconds, delivery)
+    return rules.edit(
+        tx, call.session.bot_id, scope, Editor.BOT, Mode(mode), count, seconds, delivery
+    )
 
 
 def source_attention_get(tx: Tx, call: Call) -> dict[SourceClass, Rule]:
-    """See your rule for each source class that has a choice."""
+    """See when each kind of message (source_class) wakes you."""
     return {each: rules.effective(tx, call.session.bot_id, Scope(each)) for each in policy.CHOICES}
 
 
@@ -75,8 +78,9 @@ def source_attention_set(
     seconds: DigestSeconds | None = None,
     delivery: _Delivery = None,
 ) -> Rule:
-    """Change a source class's rule. assignment-report: conditional, or all to be woken by progress
-    too. group-ordinary: as for one group. DMs and mentions: only the delivery."""
+    """Change when a kind of message wakes you. assignment-report: mode conditional for results and
+    questions, all for progress too. group-ordinary: the default of your groups, with the modes of
+    group_attention_set. DMs and mentions: only delivery. No other kind can be changed."""
     scope = Scope(source_class)
     return rules.edit(tx, call.session.bot_id, scope, Editor.BOT, mode, count, seconds, delivery)
 
@@ -84,14 +88,14 @@ def source_attention_set(
 def source_attention_reset(
     tx: Tx, call: Call, *, source_class: SourceClass = SourceClass.ASSIGNMENT_REPORT
 ) -> Rule:
-    """Go back to a source class's default rule. Rules for single groups stay."""
+    """Undo source_attention_set. Rules for single groups stay."""
     return rules.reset(tx, call.session.bot_id, Scope(source_class), Editor.BOT)
 
 
 def inbox_ignore(
     tx: Tx, call: Call, *, items: _Items = (), end_turn: EndsTurn = False
 ) -> _Decided | EndTurn:
-    """Mark Inbox items that you have read as ignored on purpose."""
+    """Record that you choose not to act on messages of this turn."""
     count = decisions.ignore(tx, call.session.bot_id, list(map(str, items)))
     return ending_if(end_turn, _Decided(count))
 
@@ -100,11 +104,11 @@ def inbox_defer(
     tx: Tx,
     call: Call,
     *,
-    until: Annotated[str, about("An ISO time.")],
+    until: Annotated[str, about("Local time, as 2030-01-31T09:00.")],
     items: _Items = (),
     end_turn: EndsTurn = False,
 ) -> _Decided | EndTurn:
-    """Put Inbox items off. A reminder of each will wake you."""
+    """Put off messages of this turn. A reminder of each will wake you at that time."""
     due_at = times.parse(until, settings.zone(tx))
     count = decisions.defer(tx, call.session.bot_id, list(map(str, items)), due_at)
     return ending_if(end_turn, _Decided(count))

@@ -12,6 +12,7 @@ from actors.providers.adapter import Fault
 from actors.providers.link import Link
 from actors.records import ToolKind
 from actors.tools.attachments import channel_attachment_save
+from actors.tools.attention import GroupMode
 from actors.tools.bridges import Source
 from actors.tools.call import Call
 from actors.tools.tool import Tool
@@ -52,7 +53,7 @@ class _Policy(Struct, omit_defaults=True):
 
 
 def bridge_read(tx: Tx, call: Call, *, source_event_id: Source) -> Item:
-    """Read a message from another platform as it now stands."""
+    """Read a message from another platform again, with any edits."""
     _, stored = places.readable(tx, call.session.bot_id, source_event_id)
     (item,) = Reader(tx, call.session.bot_id, tx.now).items([sources.get(tx, stored.head_id)])
     item.text = clip(item.text, call.room // 2)
@@ -62,7 +63,8 @@ def bridge_read(tx: Tx, call: Call, *, source_event_id: Source) -> Item:
 async def bridge_context(
     call: Call, *, source_event_id: Source, before: _Count = 10, after: _Count = 5
 ) -> list[_Said] | list[Item]:
-    """Read what was said around a message from another platform: in its thread, if it has one."""
+    """Read the messages before and after one from another platform, in its thread if it has one.
+    Where the platform gives no history, you get the latest that reached you."""
     link, place, stored = _open(call, source_event_id)
     peek, each_gets = call.database.peek, call.room // (before + after + 1) // 2
     if not link.adapter.platform.capabilities.history:
@@ -91,7 +93,7 @@ async def bridge_attachment_save(
     call: Call,
     *,
     source_event_id: Source,
-    number: Annotated[int, Meta(ge=1), about("Which of its files.")] = 1,
+    number: Annotated[int, Meta(ge=1), about("Which of its files, from 1.")] = 1,
     path: Annotated[str | None, about("Also copy it to this new file.")] = None,
 ) -> Attachment:
     """Download a file of a message from another platform. Read it with channel_attachment_open."""
@@ -99,7 +101,7 @@ async def bridge_attachment_save(
     bot_id = call.session.bot_id
     files = call.database.peek(lambda db: delivering.files(db, bot_id, stored))
     if number > len(files):
-        raise Refusal("not-found", f"Your account got {len(files)} files with that message.")
+        raise Refusal("not-found", f"That message has {len(files)} files that you can get.")
     remote = files[number - 1]
     with _explaining(link):
         async with aclosing(link.adapter.download(remote)) as chunks:
@@ -113,7 +115,7 @@ async def bridge_attachment_save(
 
 
 def bridge_group_policy_get(tx: Tx, call: Call, *, source_event_id: Source) -> _Policy:
-    """What you get of the external group that a message is in, besides mentions."""
+    """See which messages reach you from this message's group on another platform."""
     bot_id = call.session.bot_id
     place, stored = _in_group(tx, call, source_event_id)
     collect = partial(collecting.effective, tx, bot_id, authority.own_grant(tx, bot_id, place))
@@ -130,26 +132,32 @@ def bridge_group_policy_set(
     call: Call,
     *,
     source_event_id: Source,
-    collect: Annotated[Collect | None, about("Which messages are kept.")] = None,
-    mode: Annotated[Mode | None, about("When those wake you, as for a group.")] = None,
+    collect: Annotated[
+        Collect | None, about("Get all messages, or only those that mention you.")
+    ] = None,
+    mode: Annotated[
+        GroupMode | None,
+        about("When they wake you. all: each. digest: after `count` or `seconds`. Else never."),
+    ] = None,
     count: DigestCount | None = None,
     seconds: DigestSeconds | None = None,
 ) -> _Policy:
-    """Change that, for later messages."""
+    """Choose which messages reach you from this message's group on another platform."""
     bot_id = call.session.bot_id
     place, _ = _in_group(tx, call, source_event_id)
     if collect:
         granted = authority.own_grant(tx, bot_id, place)
         collecting.choose(tx, bot_id, granted, place, "", collect, Editor.BOT)
     if mode or count or seconds:
-        rules.edit(tx, bot_id, rules.of_group(place.place_id), Editor.BOT, mode, count, seconds)
+        scope, wakes = rules.of_group(place.place_id), Mode(mode) if mode else None
+        rules.edit(tx, bot_id, scope, Editor.BOT, wakes, count, seconds)
     return bridge_group_policy_get(tx, call, source_event_id=source_event_id)
 
 
 def bridge_thread_policy_set(
     tx: Tx, call: Call, *, source_event_id: Source, choice: Literal["follow", "inherit"]
 ) -> _Policy:
-    """Get every reply in a message's thread, or go back to its group's rule."""
+    """follow: get every reply in this message's thread. inherit: go back to its group's rule."""
     bot_id = call.session.bot_id
     place, stored = _in_group(tx, call, source_event_id)
     if stored.thread_id is None:

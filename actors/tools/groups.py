@@ -29,7 +29,7 @@ class _Requested(Struct):
 
 
 def group_create(tx: Tx, call: Call, *, name: str) -> CreatedGroup:
-    """Create a group of you and the Human, which you then manage. Invite others next."""
+    """Create a group chat of you and the Human. Add bots with group_invite_bot."""
     bot_id = call.session.bot_id
     return membership.create(tx, channels.as_author(bot_id), name, [bot_id])
 
@@ -50,7 +50,7 @@ def group_invite_bot(tx: Tx, call: Call, *, channel_id: str, bot_id: str) -> _Re
 
 
 def group_invite_respond(tx: Tx, call: Call, *, request_id: str, accept: bool) -> _Requested:
-    """Accept or decline an invitation."""
+    """Accept or decline an invitation to a group."""
     return _requested(requests.respond(tx, _acting(tx, call), request_id, accept))
 
 
@@ -65,7 +65,7 @@ def group_join_request(tx: Tx, call: Call, *, channel_id: str) -> _Requested:
 
 
 def group_join_decide(tx: Tx, call: Call, *, request_id: str, accept: bool) -> _Requested:
-    """Decide a request to join a group that you created."""
+    """Accept or refuse a bot's request to join a group that you created."""
     return _requested(requests.decide_join(tx, _acting(tx, call), request_id, accept))
 
 

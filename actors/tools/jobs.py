@@ -13,7 +13,8 @@ from actors.tools.toolsets import Toolset
 async def job_poll(
     call: Call, *, job_id: str, wait_seconds: Annotated[float, Meta(ge=0, le=600)] = 0
 ) -> object:
-    """Get a background job's result, or how far it is. It returns as soon as the job ends."""
+    """Wait up to wait_seconds for a call that returned a job_id. You get its result as soon as it
+    ends, or else its output so far."""
     return await call.jobs.collect(job_id, wait_seconds)
 
 

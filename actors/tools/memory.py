@@ -22,8 +22,9 @@ from harness.signatures import about
 
 _SHOWN = 30
 _RESOLVE = (
-    "Edit the conflict markers out (a side that fits in no markers is in NAME~ours or "
-    "NAME~theirs), then memory_commit. Or memory_merge with abort."
+    "Edit the conflict markers out of each file, then call memory_commit. Where a file has none, "
+    "its versions are beside it as NAME~ours or NAME~theirs. To give up, call memory_merge with "
+    "abort true."
 )
 
 
@@ -45,7 +46,7 @@ class _Result(Struct, omit_defaults=True):
 
 
 async def memory_status(call: Call) -> _Result:
-    """Your Memory's branch and uncommitted changes."""
+    """Git status of your Memory: its branch and uncommitted changes."""
     status = await call.runtime.memories.run(call.session.bot_id, browsing.status)
     return _Result(
         branch=status.branch,
@@ -63,7 +64,7 @@ async def memory_status(call: Call) -> _Result:
 async def memory_log(
     call: Call, *, revision: str | None = None, path: str | None = None
 ) -> list[str]:
-    """The latest commits of your Memory, from a branch or commit back."""
+    """The last 20 Git commits of your Memory, or of a branch, or up to a commit (revision)."""
     history = await call.runtime.memories.run(
         call.session.bot_id, browsing.history, revision, path, False, 20, None
     )
@@ -76,7 +77,7 @@ async def memory_log(
 
 
 async def memory_diff(call: Call, *, commit: str | None = None, path: str | None = None) -> _Result:
-    """What a commit changed, or else what is uncommitted."""
+    """What a commit changed in your Memory. Without one, the uncommitted changes."""
     diff = await call.runtime.memories.run(
         call.session.bot_id, browsing.diff, commit, path, call.room * 2 // 3
     )
@@ -91,14 +92,14 @@ async def memory_diff(call: Call, *, commit: str | None = None, path: str | None
 
 
 async def memory_commit(call: Call, *, message: str) -> _Result:
-    """Commit every change in the Memory. This also finishes a merge."""
+    """Make a Git commit of all changed files in the Memory. This also finishes a merge."""
     if not call.writes_memory():
         raise Refusal("read-only", "You were not given write access to the Memory.")
     done = await call.runtime.memories.run(
         call.session.bot_id, commits.commit, _name(call), message
     )
     return _Result(
-        outcome=f"{done.files} changed",
+        outcome=f"files changed: {done.files}",
         commit=done.head and done.head[:10],
         left_out=done.left_out or None,
     )
@@ -107,7 +108,8 @@ async def memory_commit(call: Call, *, message: str) -> _Result:
 async def memory_branch(
     call: Call, *, action: Literal["list", "create", "switch"], name: str = ""
 ) -> _Result | list[str]:
-    """Branches of your Memory. create also switches. Uncommitted changes come along."""
+    """List, create or switch Git branches of your Memory. create also switches. Uncommitted
+    changes come along."""
     memories, bot_id = call.runtime.memories, call.session.bot_id
     if action != "list":
         await memories.run(bot_id, branches.switch, name, action == "create")
@@ -122,7 +124,7 @@ async def memory_merge(
     branch: str = "",
     abort: Annotated[bool, about("Undo the unfinished merge instead.")] = False,
 ) -> _Result:
-    """Merge a branch into the current one."""
+    """Merge a Git branch of your Memory into the current one."""
     memories, bot_id = call.runtime.memories, call.session.bot_id
     if abort:
         await memories.run(bot_id, branches.abort)
@@ -132,7 +134,7 @@ async def memory_merge(
 
 
 async def memory_sync(call: Call) -> _Result:
-    """Fetch, merge and push your commits, with the remote that the Human set."""
+    """Pull and push your Memory's commits, with the Git remote that the Human set."""
     synced = await call.runtime.memories.run(
         call.session.bot_id, remotes.sync, _name(call), credential_places(), seconds=REMOTE_SECONDS
     )

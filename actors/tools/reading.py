@@ -27,19 +27,24 @@ async def channel_read(
     call: Call,
     *,
     channel_id: Annotated[
-        str | None, about("By default this turn's Channel; with text, all of yours.")
+        str | None, about("By default this turn's Channel, but a search covers all of yours.")
     ] = None,
-    text: Annotated[str | None, about('Words, "a phrase" or a prefix* to search for.')] = None,
-    author_kind: AuthorKind | None = None,
+    text: Annotated[
+        str | None, about('Search: all these whole words, "a phrase" or a prefix*.')
+    ] = None,
+    author_kind: Annotated[AuthorKind | None, about("bridged: from another platform.")] = None,
     author_bot_id: str | None = None,
     since: Annotated[str | None, about("ISO date or time.")] = None,
     until: str | None = None,
     limit: Annotated[int, Meta(ge=1, le=200)] = 20,
-    cursor: str | None = None,
+    cursor: Annotated[str | None, about("From a result, for older messages.")] = None,
     message_id: Annotated[str | None, about("Read just this message.")] = None,
-    content_cursor: Annotated[str | None, about("With message_id: its next part.")] = None,
+    content_cursor: Annotated[
+        str | None, about("From a result, with message_id, for the rest of it.")
+    ] = None,
 ) -> Finally:
-    """Read or search the newest messages of your Channels."""
+    """Read a Channel's latest messages, or search its whole history. This finds chat messages
+    only: no files, notes or web pages."""
     bot_id, now = call.session.bot_id, call.now()
     everywhere = bool(text) and not message_id
     where = call.database.peek(lambda db: _scope(db, call, channel_id, everywhere=everywhere))

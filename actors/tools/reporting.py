@@ -22,10 +22,13 @@ def report_to_orchestrator(
     call: Call,
     *,
     state: ReportState,
-    summary: str,
+    summary: Annotated[
+        str, about("The result itself, or your question. Nothing else is passed on.")
+    ],
     expects_reply: Annotated[bool, about("True if the summary asks a question.")] = False,
 ) -> _Reported | EndTurn:
-    """Report to your Orchestrator. Any state but progress ends your turn."""
+    """Report to the bot that gave you this work. Any state but progress ends your turn. Use
+    blocked or waiting-human if you need an answer to go on."""
     reported = _Reported(
         reports.submit(tx, call.session.session_id, call.turn, state, summary, expects_reply)
     )

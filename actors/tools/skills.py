@@ -25,8 +25,8 @@ async def read_skill(
     call: Call,
     *,
     name: str = "",
-    file: Annotated[str, about("One of its other files.")] = "",
-    offset: Natural = 0,
+    file: Annotated[str, about("Read this file of the skill instead.")] = "",
+    offset: Annotated[Natural, about("A result's next_offset, for the rest.")] = 0,
 ) -> SkillPage | _Listed:
     """Read a skill's instructions. With no name, list your skills."""
     runtime, bot_id = call.runtime, call.session.bot_id

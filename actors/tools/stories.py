@@ -48,7 +48,7 @@ def rp_commit_turn(
 
 
 def rp_state_read(tx: Tx, call: Call, *, namespace: str | None = None) -> object:
-    """List the namespaces of the story's state, or get one with its definition."""
+    """List the parts (namespaces) of the story's state, or get one's values and definition."""
     state = committing.state(tx, call.transcript)
     if namespace is None:
         return {k: {"title": v.definition.title, "revision": v.revision} for k, v in state.items()}
@@ -63,7 +63,7 @@ def rp_state(
     *,
     action: Literal["create", "update", "reset", "delete"],
     namespace: Name = "story",
-    expected_revision: Annotated[int, about("0 to create.")],
+    expected_revision: Annotated[int, about("Its revision as you read it, or 0 to create.")],
     definition: StateDefinition | None = None,
     initial_value: Any = UNSET,
 ) -> object:
@@ -113,7 +113,7 @@ async def rp_asset_read(
 def rp_asset_edit(
     tx: Tx, call: Call, *, asset_id: str, expected_revision: int, fields: dict[str, Any]
 ) -> object:
-    """Replace fields of an asset, only when the user asks. Other stories share it."""
+    """Replace fields that rp_asset_read shows, only when the user asks. Other stories share it."""
     _require_agent(tx, call)
     revision = editing.edit(tx, call.session.session_id, asset_id, expected_revision, fields)
     projection.write_in(tx, call.transcript, notes.WroteAsset(asset_id))
@@ -126,7 +126,7 @@ def rp_lore_edit(
     *,
     book_id: str,
     entry_id: Annotated[Natural | None, about("Leave it out to add one.")] = None,
-    expected_revision: Annotated[int, about("The entry's.")] = 0,
+    expected_revision: Annotated[int, about("The entry's revision as you read it.")] = 0,
     fields: Annotated[dict[str, Any], about("Such as title, content, keys and enabled.")],
 ) -> object:
     """Add or change an entry of a world book, only when the user asks. Other stories share it."""

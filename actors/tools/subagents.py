@@ -16,14 +16,14 @@ from harness.sessions.events import Entry, Response
 from harness.signatures import about
 from harness.store.transaction import Tx
 
-_Model = Annotated[str | None, about("By default yours.")]
+_Model = Annotated[str | None, about("From list_bot_subagent_models. By default yours.")]
 
 
 async def bot_subagent(
     call: Call, *, task: str, model: _Model = None, effort: str | None = None
 ) -> Finding:
-    """Have a Subagent do a task in your folder, and get its answer. It knows only the task. Several
-    calls in one step run side by side."""
+    """Have another model (a Subagent) do a task in your folder, and wait for its answer. It knows
+    only the task. Several calls in one message run side by side."""
     return await _delegate(call, task, model, effort, [])
 
 
@@ -37,7 +37,7 @@ async def bot_subagent_fork(
 
 
 def list_bot_subagent_models(tx: Tx, call: Call) -> tuple[Route, ...]:
-    """List the models and efforts that a Subagent may use."""
+    """List the models and reasoning efforts that a Subagent may use."""
     return plans.allowed(bots.plan(tx, bots.get(tx, call.session.bot_id)))
 
 

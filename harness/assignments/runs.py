@@ -17,10 +17,12 @@ from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
 
 _REVOKED = "The Human revoked its Workspace Grant."
+_IDLE = "Its report is final, and it is now idle."
+_GOES_ON = "It has reported, and now works on your next request."
 
 
 class Lifecycle(StrEnum):
-    SETTLED = "settled"
+    FINISHED = "finished"
     UNREPORTED = "ended-without-report"
     FAILED = "failed"
     INTERRUPTED = "interrupted"
@@ -93,11 +95,12 @@ def confirm_stop(tx: Tx, assignment: Assignment, *, news: bool) -> None:
 
 def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
     assignment_id, turn = assignment.assignment_id, transcript.open_turn.number
+    goes_on = inputs.wants_turn(tx, assignment_id)
     match reports.closing(tx, assignment_id, turn):
         case (report_id, ReportState.COMPLETED | ReportState.FAILED):
             # The report has asked for the wake already; this shares it.
-            notice = LifecycleNotice(assignment_id, Lifecycle.SETTLED, report_id=report_id)
-            reports.tell(tx, assignment, notice, "", news=False)
+            notice = LifecycleNotice(assignment_id, Lifecycle.FINISHED, report_id=report_id)
+            reports.tell(tx, assignment, notice, _GOES_ON if goes_on else _IDLE, news=False)
         case None:
             last_words = transcript.last_words
             notice = LifecycleNotice(
@@ -107,7 +110,7 @@ def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
                 full_characters=reports.spilled_length(last_words),
             )
             reports.record(tx, assignment, notice, last_words, turn, None, news=True)
-    activity = Activity.RUNNING if inputs.wants_turn(tx, assignment_id) else Activity.IDLE
+    activity = Activity.RUNNING if goes_on else Activity.IDLE
     directory.update(tx, assignment, activity=activity, last_run=Outcome.COMPLETED)
     capacity.announce_free_slot(tx)
 

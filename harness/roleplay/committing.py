@@ -88,7 +88,9 @@ def commit(
     reply, before = prose(transcript), state(tx, transcript)
     if not reply.text:
         raise Refusal(
-            MISSING_PROSE, "There is no reply yet. Write it as plain text, then call this again."
+            MISSING_PROSE,
+            # Some servers hide what a model writes before a call, so asking for both again fails.
+            "No reply has arrived. Write it now as plain text, in a message with no tool call.",
         )
     require_at_most(MAX_PROSE, reply.text, "The reply")
     if len(effects) > MAX_EFFECTS:

@@ -97,7 +97,7 @@ async def test_one_finishing_and_one_failing_reach_a_busy_bot_once_each(world, m
     busy.answer(call("list_assignments"))
     assert (await model.step(reply("Yes."))).last.role == "tool"
     woken = await model.step(reply("One each."))
-    assert sorted(filter(None, abouts(woken, "event"))) == ["failed", "settled"]
+    assert sorted(filter(None, abouts(woken, "event"))) == ["failed", "finished"]
     assert abouts(woken, "state").count("completed") == 1
     await world.settle()
     assert set(await world.states()) == {"handled"}

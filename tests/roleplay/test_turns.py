@@ -100,6 +100,39 @@ async def test_a_commit_before_any_prose_is_refused(world, table):
     assert (await table.texts())[-1] == "Now."
 
 
+async def test_a_model_whose_text_before_a_call_is_hidden_is_asked_for_prose_alone(world, table):
+    def hiding(request):
+        if "no tool call" in request.last.text:
+            return say("A wolf bites.")
+        return commit(effects=[HURT])
+
+    await table.define({"hp": 10})
+    world.fake.script = hiding
+    await table.say("I walk.")
+    assert (await table.texts())[-1] == "A wolf bites."
+    assert await table.values() == {"story": {"hp": 7}}
+    assert len(world.fake.requests) == 3
+
+
+async def test_a_reminder_to_write_leaves_the_one_to_commit(world, table):
+    await table.define({"hp": 10})
+    world.fake.script = in_order(say("<think>Hm.</think>"), say("Bitten."), commit(effects=[HURT]))
+    await table.say("I walk.")
+    assert ((await table.texts())[-1], await table.values()) == ("Bitten.", {"story": {"hp": 7}})
+
+
+async def test_thoughts_and_a_commit_written_as_text_reach_neither_story_nor_draft(world, table):
+    await table.define({"hp": 10})
+    written = json.dumps({"name": "rp_commit_turn", "arguments": {"effects": [HURT]}})
+    text = f"<think>Secret.</think>\nA wolf bites.\n<tool_call>{written}</tool_call>"
+    world.fake.script = in_order(say(text).in_fragments(3))
+    await table.do("subscribe")
+    await table.say("I walk.")
+    assert (await table.texts())[-1] == "A wolf bites."
+    assert await table.values() == {"story": {"hp": 7}}
+    assert not {"<", "S"} & set("".join(d["text"] for d in world.rpc.notifications("story.draft")))
+
+
 async def test_a_stop_drops_the_draft_and_nothing_else_may_change_meanwhile(world, table):
     world.fake.script = in_order(
         commit("Half and more").in_fragments(4).paused(trio.Event(), "Half")

@@ -47,7 +47,7 @@ HEADINGS = {
 }
 AT_DEPTH = "Keep in mind:"
 CUE = "Write the next reply as plain text. Then, in the same message, call rp_commit_turn."
-REMIND_TO_WRITE = "You have written no reply. Write it now, as plain text."
+REMIND_TO_WRITE = "You have written no reply. Write it now as plain text, with no tool call."
 REMIND_TO_COMMIT = (
     "Your reply is kept; do not repeat it. Call rp_commit_turn now, with any effects that it has "
     "on the state."
