@@ -4,6 +4,7 @@ What fits already is kept, placeholders for references aside. What cannot be mad
 too, for the tool's own validation to refuse.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -81,9 +82,12 @@ def fitted(written: str, schema: Schema) -> dict[str, Any]:
     """Raises Unreadable."""
     given = as_object(written)
     if len(given) == 1 or given.keys() == {"name", "arguments"}:
-        for wrapper in given.keys() & WRAPPERS - schema.get("properties", {}).keys():
+        properties = schema.get("properties", {})
+        for wrapper in given.keys() & WRAPPERS - properties.keys():
             with suppress(Unreadable):
-                given = as_object(literals.encode(given[wrapper]))
+                inner = as_object(literals.encode(given[wrapper]))
+                # To a tool that declares no parameters, `input` may be one.
+                given = inner if properties or wrapper == "arguments" or not inner else given
     return _Fitter(schema).fields(given, schema, 0)
 
 
@@ -179,6 +183,8 @@ class _Fitter:
             case list():
                 items = None if "prefixItems" in shape else shape.get("items")
                 return [self._value(name, each, items, depth + 1) for each in value]
+            case Decimal() if math.isinf(value):
+                raise Unreadable("a smaller number")
             case Decimal():
                 return float(value)
             case str() if _is_closed(options) and value not in (choices := _choices(options)):

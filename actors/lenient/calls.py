@@ -15,8 +15,9 @@ from actors.lenient.literals import Reader, Unreadable
 
 _BAR = "[|\uff5c]"  # DeepSeek's is the full-width one.
 _GAP = "[_\u2581]"
-_SPACE = rf"(?:{_BAR}{{1,2}}DSML{_BAR}{{1,2}} ?|[a-z]{{1,12}}:)?"  # An XML namespace.
-_WRAPPER = rf"{_SPACE}(?:tool_calls?|function_calls?|tool_use|TOOLCALL)"
+_DSML = f"{_BAR}{{1,2}}DSML{_BAR}{{1,2}} ?"
+_NAMESPACE = rf"(?:{_DSML}|[a-z]{{1,12}}:|longcat_)?"
+_WRAPPER = rf"(?:{_NAMESPACE}(?:tool[_-]?calls?|function_calls?|tool_use|TOOLCALL)|{_DSML}calls)"
 
 OPENER = "|".join(
     (
@@ -25,6 +26,7 @@ OPENER = "|".join(
         r"<\|tool_calls?\|?>",  # Granite, Phi, Gemma 4
         r"<\|(?:python_tag|python_start|START_ACTION|tools_prefix|action_start|plugin)\|>",
         r"<start_function_call>|\[TOOL_CALLS?\]",  # FunctionGemma, Mistral
+        r"<tools>(?=\s{0,9}\{)",  # Qwen2.5-Coder
     )
 )
 CLOSER = "|".join(
@@ -36,7 +38,7 @@ CLOSER = "|".join(
         r"<end_function_call>|\[/TOOL_CALLS?\]",
     )
 )
-ELEMENT = rf"""<{_SPACE}(?:function|invoke)(?:=| name=)["']?([^<>"'\n]{{1,99}})["']? ?>"""
+ELEMENT = rf"""<{_NAMESPACE}(?:function|invoke)(?:=| name=)["']?([^<>"'\n]{{1,99}})["']? ?>"""
 # The header of a gpt-oss message. With a recipient, the message is a call.
 HEADER = (
     r"(?:<\|start\|>assistant(?: to=[\w.-]{1,99})? ?)?<\|channel\|>"
@@ -47,10 +49,12 @@ NESTING_KEYS = ("tool_calls", "tool_call", "function_call", "function", "tool_us
 ARGUMENT_KEYS = (*arguments.WRAPPERS, "action_input", "tool_input")
 _OTHER_KEYS = ("id", "type", "index", "tool_call_id", "call_id")
 
-_OPENER, _CLOSER, _ELEMENT, _HEADER = map(re.compile, (OPENER, CLOSER, ELEMENT, HEADER))
-_ELEMENT_END = re.compile(rf"</{_SPACE}(?:function|invoke)>")
+_OPENER, _ELEMENT, _HEADER = map(re.compile, (OPENER, ELEMENT, HEADER))
+_CLOSER = re.compile(f"{CLOSER}|</tools>")
+_ARG_KEY, _ARG_VALUE = (re.compile(f"<({_NAMESPACE}arg_{part})>") for part in ("key", "value"))
+_ELEMENT_END = re.compile(rf"</{_NAMESPACE}(?:function|invoke)>")
 _PARAMETER = re.compile(
-    rf"""<({_SPACE}param(?:eter)?)(?:=| name=)["']?([^<>"'\n]{{1,99}})["']?([^<>\n]{{0,99}})>"""
+    rf"""<({_NAMESPACE}param(?:eter)?)(?:=| name=)["']?([^<>"'\n]{{1,99}})["']?([^<>\n]{{0,99}})>"""
 )
 _CHILD = re.compile(r"<(\w{1,64})>")
 _RECIPIENT = re.compile(r"\bto=([\w.-]+)")
@@ -209,11 +213,11 @@ class _Parser(Reader):
                 self.position = end
             return [call]
         given = {}
-        while self.accept("<arg_key>"):
-            key = self.until("</arg_key>").strip()
-            if not self.accept("<arg_value>"):
+        while tag := self.take(_ARG_KEY):
+            key = self.until(f"</{tag[1]}>").strip()
+            if not (tag := self.take(_ARG_VALUE)):
                 raise Unreadable("a value")
-            given[key] = self.until("</arg_value>")
+            given[key] = self.until(f"</{tag[1]}>")
         self._require_end()
         return [self._call(given)]
 
@@ -276,8 +280,8 @@ def _of_json(value: Any, tools: Mapping[str, Schema], *, strict: bool) -> list[W
     rest = {key: each for key, each in value.items() if key != name_key}
     if wrapper := next((key for key in ARGUMENT_KEYS if key in rest), None):
         given = rest.pop(wrapper)
-        if strict and "description" in rest:
-            return []
+        if "description" in rest and (strict or wrapper == "parameters"):
+            return []  # It declares a tool.
         # An argument that slipped out of the object, as after a brace that came too early.
         known = tools.get(names.resolve(name, tools) or "", {}).get("properties", {})
         if isinstance(given, dict):

@@ -23,7 +23,7 @@ _BODIES = {
     quote: re.compile(rf"(?:[^\\{quote[0]}]++|\\.|(?!{quote}){quote[0]})*+(?={quote})", re.DOTALL)
     for quote in ('"""', "'''", '"', "'")
 }
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-f]{5}|U0010[0-9a-f]{4}|.)", re.DOTALL)
 _ESCAPED = dict(zip("\"'\\/bfnrt", "\"'\\/\b\f\n\r\t", strict=True))
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:\\(?!\\)")
 _FENCED = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)

@@ -38,7 +38,8 @@ def resolve(written: str, names: Collection[str]) -> str | None:
     name = cleaned(written)
     if name in names:
         return name
-    parts = _NAMESPACE.split(name)
+    # One MCP server's tool never stands for another's, or for ours.
+    parts = [name] if name.lower().startswith("mcp") else _NAMESPACE.split(name)
     tails = [folded("".join(parts[start:])) for start in range(len(parts))]
     # `github.read_file` is the tool of that MCP server before it is our own.
     spellings = [each for tail in tails[:-1] for each in (tail, f"mcp{tail}")]

@@ -19,21 +19,21 @@ from actors.lenient.literals import Reader, Unreadable
 
 _TAGS = ("think", "thinking", "thought", "reasoning", "seed:think", "mm:think")
 _THOUGHTS = {
-    **{f"<{tag}>": f"</{tag}>" for tag in _TAGS},
-    "[think]": "[/think]",
+    **{f"<{t}>": f"</{t}>" for tag in _TAGS for t in (tag, tag.title(), tag.upper())},
+    "[THINK]": "[/THINK]",
     "◁think▷": "◁/think▷",
     "<|channel>thought": "<channel|>",
-    "<|start_thinking|>": "<|end_thinking|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
     "<|begin_of_thought|>": "<|end_of_thought|>",
     "<|inner_prefix|>": "<|inner_suffix|>",
 }
 _THOUGHT_END = "|".join(map(re.escape, _THOUGHTS.values()))
 _LONGEST_END = max(map(len, _THOUGHTS.values()))
-_PRE_OPENED_END = re.compile(f"(?<!`)(?:{_THOUGHT_END})", re.IGNORECASE)
+_PRE_OPENED_END = re.compile(f"(?<!`)(?:{_THOUGHT_END})")
 _ANALYSIS_END = re.compile(r"<\|end\|>|(?=<\|start\|>|<\|channel\|>)")
 _MARKER = regex.compile(
-    f"(?P<thought>(?i:{'|'.join(map(re.escape, _THOUGHTS))}))"
-    f"|(?P<thought_end>(?i:{_THOUGHT_END}))"
+    f"(?P<thought>{'|'.join(map(re.escape, _THOUGHTS))})"
+    f"|(?P<thought_end>{_THOUGHT_END})"
     f"|(?P<call>{calls.OPENER}|{calls.ELEMENT})"
     f"|(?P<header>{calls.HEADER})"
     r"|(?P<result><\|?(?:tool_response|tool_result|function_results)\|?>|\[TOOL_RESULTS\])"
@@ -266,16 +266,18 @@ class Scanner:
             self._drop(marker.end())
 
     def _take_thought(self, marker: regex.Match[str]) -> None:
-        closer = _THOUGHTS[marker[0].casefold()]
+        closer = _THOUGHTS[marker[0]]
         # Models close `<thinking>` with `</think>`, and the other way round.
-        pattern = "</think(?:ing)?>" if closer.startswith("</think") else re.escape(closer)
+        pattern = "</think(?:ing)?>" if closer.lower().startswith("</think") else re.escape(closer)
         end = re.compile(f"(?<!`)(?:{pattern})", re.IGNORECASE)
         if self._line_is_blank or not _PROSE.match(self._peek(marker.end(), 24)):
             return self._think(marker.end(), end)
-        # Within a sentence, and followed by more of it: a thought only if it is closed.
+        # Within a sentence, and followed by more of it: a thought only if it is closed or cut.
         closed = None if closer in self._never_closed else end.search(self._text, marker.end())
         if not closed:
             self._wait_for_end()
+            if self._cut:
+                return self._think(marker.end(), end)
             self._never_closed.add(closer)
         elif self._text[marker.end() : closed.start()].strip(" .…/,'\"") not in ("", "and", "和"):
             return self._think(marker.end(), end)

@@ -125,6 +125,8 @@ class Tool:
         try:
             given = arguments.fitted(written, self._schema)
             if self.foreign:
+                if missing := [key for key in self._schema.get("required", ()) if key not in given]:
+                    raise self._invalid(f"Missing: {clip(', '.join(missing), 200)}.")
                 return {"arguments": given}
             present = {name: value for name, value in given.items() if value is not None}
             parameters = msgspec.convert(present, self._signature.parameters, strict=False)

@@ -70,6 +70,13 @@ MARKED = {
         '<|DSML|parameter name="path" string="true">a.txt</|DSML|parameter>\n</|DSML|invoke>\n'
         "</|DSML|function_calls>"
     ),
+    "deepseek dsml, spaced": deepseek(
+        '<|DSML| calls>\n<|DSML| invoke name="read_file">\n<|DSML| parameter name="path" '
+        'string="false">"a.txt"</|DSML| parameter>\n</|DSML| invoke>\n</|DSML| calls>'
+    ),
+    "longcat": "<longcat_tool_call>read_file\n<longcat_arg_key>path</longcat_arg_key>\n"
+    "<longcat_arg_value>a.txt</longcat_arg_value>\n</longcat_tool_call>",
+    "qwen2.5-coder": f"<tools>\n{CALL}\n</tools>",
     "glm": "<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>a.txt</arg_value>\n"
     "</tool_call>",
     "kimi": "<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0"
@@ -141,6 +148,8 @@ PLAIN = [
     f"You could send {CALL} to do it.",
     "Qwen puts calls between <tool_call> and </tool_call>, as JSON.",
     "模型用<tool_call>标签来调用工具。",
+    "[think](https://example.com) twice.",
+    "<tools>\n<tool>saw</tool>\n</tools>",
     "Use `<think>` and `</think>`.",
     "```html\n<think>kept</think>\n```",
     "Some models put a <think> tag first, and go on for a while.",

@@ -32,6 +32,17 @@ async def test_a_server_runs_only_from_a_call_until_it_is_idle(clock, world, lab
     assert await ada(run("answer('d')")) == {"result": "d"}
 
 
+async def test_slips_in_a_name_and_in_arguments_are_mended_before_the_server_sees_them(lab, ada):
+    properties = {"code": {"type": "string"}, "n": {"type": "integer"}, "id": {"type": "string"}}
+    await lab.add(f"tools[0]['inputSchema'].update(properties={properties}, required=['code'])")
+    for name in ("mcp__lab__run", "functions.mcp_lab_run", "lab.run"):
+        await ada(call(name, arguments=json.dumps({"Code": "answer()", "n": "3", "id": "N/A"})))
+    received = [each["params"]["arguments"] for each in lab.noted("tools/call")]
+    assert received == [{"code": "answer()", "n": 3}] * 3
+    assert "code: string, n?: integer" in (await ada(call("mcp_lab_run")))["message"]
+    assert (await ada(call("lab_run")))["message"].endswith("Did you mean mcp_lab_run?")
+
+
 async def test_each_kind_of_content_reaches_the_model_once_and_compactly(lab, ada):
     await lab.add()
     link = {"type": "resource_link", "name": "log", "uri": "file:///log"}
