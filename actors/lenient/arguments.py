@@ -16,6 +16,7 @@ import msgspec
 from actors.lenient import literals
 from actors.lenient.literals import Unreadable
 from actors.lenient.names import folded
+from harness.quoting import clip
 
 Schema = dict[str, Any]
 
@@ -98,7 +99,7 @@ def expected(schema: Schema) -> str:
     for name, each in schema.get("properties", {}).items():
         options = fitter.options(each)
         kinds = map(literals.encode, _choices(options)) if _is_closed(options) else _types(options)
-        shown = "|".join(kind for kind in kinds if kind != "null") or "any"
+        shown = clip("|".join(kind for kind in kinds if kind != "null"), 80) or "any"
         described.append(f"{name}{'' if name in required else '?'}: {shown}")
     return ", ".join(described) or "none"
 

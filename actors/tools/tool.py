@@ -137,7 +137,7 @@ class Tool:
         return msgspec.structs.asdict(parameters)
 
     def _invalid(self, why: str) -> Refusal:
-        takes = clip(arguments.expected(self._schema), 1000)
+        takes = clip(arguments.expected(self._schema), 260)
         return Refusal("invalid-arguments", f"{why} Nothing was done. Parameters: {takes}.")
 
     @cached_property

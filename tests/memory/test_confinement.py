@@ -29,7 +29,7 @@ async def test_a_large_memory_in_another_repository_stays_in_budget_and_apart(wo
     assert len(request.raw) < 14_000
 
     shutil.rmtree(memory / ".git")
-    assert (await use("memory_commit", message="Anew"))["outcome"] == "101 changed"
+    assert (await use("memory_commit", message="Anew"))["outcome"] == "files changed: 101"
     assert {p: p.read_bytes() for p in untouched.path.rglob("*") if p.is_file()} == before
 
 
