@@ -87,7 +87,7 @@ async def test_full_access_runs_unconfined_and_is_audited(world, project, tmp_pa
     [
         ({"command": " "}, "invalid-arguments"),
         ({"command": "echo \0"}, "invalid-arguments"),
-        ({"command": "true", "timeout_seconds": 0}, "invalid-arguments"),
+        ({"command": "true", "timeout_seconds": -1}, "invalid-arguments"),
         ({"command": "true", "access": "root"}, "invalid-arguments"),
         ({"command": "#" * 100_001}, "too-large"),
     ],
