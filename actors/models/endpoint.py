@@ -24,7 +24,7 @@ from harness.sessions.events import Failure, FailureCode, Response
 CONNECT_TIMEOUT = 15.0
 IDLE_TIMEOUT = 300.0
 REPLY_TIMEOUT = 3600.0
-USAGE_TIMEOUT = 3.0  # How long a reply that has stopped waits for its usage and last event.
+USAGE_TIMEOUT = 10.0  # How long a reply that has stopped waits for its usage and last event.
 DRAIN_TIMEOUT = 0.25  # How long a finished reply waits for its connection to become reusable.
 ERROR_BODY_TIMEOUT = 5.0
 MAX_ERROR_BYTES = 64 * 1024
@@ -141,7 +141,7 @@ class Endpoint:
         return TransientFault(f"{server} was silent for {self._idle_timeout:g} seconds.")
 
     def _presentable(self, detail: str) -> str:
-        detail = redacted(detail, self._secrets.values)[: 4 * MAX_DETAIL_CHARACTERS]
+        detail = redacted(detail[:MAX_ERROR_BYTES], self._secrets.values)
         printable = "".join(each if each.isprintable() else " " for each in detail)
         return clip(" ".join(printable.split()), MAX_DETAIL_CHARACTERS)
 

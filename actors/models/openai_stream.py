@@ -91,9 +91,11 @@ class OpenAIStream:
             self._count(chunk)
         if chunk.system_fingerprint:
             self._reply.fingerprint = str(chunk.system_fingerprint)
-        _raise_if_set(chunk.error)
+        if _is_set(chunk.error):
+            raise fault_from_event(data)
         for choice in chunk.choices or ():
-            _raise_if_set(choice.error)
+            if _is_set(choice.error):
+                raise fault_from_event(msgspec.json.encode(choice.error).decode())
             self._take_choice(choice, is_chunk=chunk.kind == "chat.completion.chunk")
         return bool(chunk.choices)
 
@@ -157,9 +159,9 @@ class OpenAIStream:
         self._reply.usage = None if usage == Usage() else usage
 
 
-def _raise_if_set(error: object) -> None:
-    if any(error.values()) if isinstance(error, dict) else error:
-        raise fault_from_event(msgspec.json.encode(error).decode())
+def _is_set(error: object) -> bool:
+    """Some servers send an error with empty fields beside every good chunk."""
+    return any(error.values()) if isinstance(error, dict) else bool(error)
 
 
 def _text_of(content: object) -> str:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from actors.lenient.reply import Habits, Interpreter
 from actors.models.caller import ModelCaller
 from actors.models.prompt import Prompt
+from harness.models.presets import PRESETS
 from harness.models.records import Model
 from harness.sessions.events import (
     Entry,
@@ -20,14 +22,17 @@ from harness.sessions.events import (
     Usage,
 )
 
+# The example that every model has been trained on, so that even a small one is brief.
 _TOOL = ToolSpec(
-    "ping",
-    "Checks the connection.",
-    '{"type":"object","properties":{"word":{"type":"string"}},"required":["word"]}',
+    "get_weather",
+    "Get the current weather in a city.",
+    '{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}',
 )
-_SYSTEM = "This is a connection test."
-_INPUT = Input('Call the tool ping with the word "hello". Then say OK.', InputCause.HOST)
-_STAND_IN = ToolCall("", _TOOL.name, '{"word":"hello"}')
+_SYSTEM = "Use your tools, and answer in one short sentence."
+_INPUT = Input("What is the weather in Oslo?", InputCause.HOST)
+_STAND_IN = ToolCall("", _TOOL.name, '{"city":"Oslo"}')
+_RESULT = '{"sky":"clear"}'
+_LOCAL_OUTPUT_TOKENS = 1024  # A local server lets a model that rambles fill its whole context.
 
 
 class Trial(NamedTuple):
@@ -45,11 +50,12 @@ async def probe(caller: ModelCaller, model: Model) -> Trial:
     """
     began = time.perf_counter()
     caller.look_ups.expire(model)
-    prompt = Prompt(model, EpochStarted(model.origin, "", _SYSTEM, (_TOOL,)), "probe", 0)
-    first = await caller.attempt(model, prompt.body([_INPUT]), None)
+    prompt = Prompt(_bounded(model), EpochStarted(model.origin, "", _SYSTEM, (_TOOL,)), "probe", 0)
+    interpreter = Interpreter(prompt.epoch, [_INPUT], None, Habits())
+    first = interpreter.meant(await caller.attempt(model, prompt.body([_INPUT]), interpreter))
     asked = _with_calls(first)
     entries: list[Entry] = [_INPUT, asked]
-    entries += [ToolResult(call.id, '{"ok":true}') for call in asked.calls]
+    entries += [ToolResult(call.id, _RESULT) for call in asked.calls]
     second = await caller.attempt(model, prompt.body(entries), None)
     return Trial(
         structs.replace(model, reported=caller.look_ups.reported(model)),
@@ -57,6 +63,13 @@ async def probe(caller: ModelCaller, model: Model) -> Trial:
         _sum(first.usage, second.usage),
         bool(first.calls),
     )
+
+
+def _bounded(model: Model) -> Model:
+    is_local = model.preset and not PRESETS[model.preset].api_key_env
+    if is_local and model.max_output_tokens is None:
+        return structs.replace(model, max_output_tokens=_LOCAL_OUTPUT_TOKENS)
+    return model
 
 
 def _with_calls(response: Response) -> Response:

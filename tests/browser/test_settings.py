@@ -62,10 +62,13 @@ def test_models_and_presets_are_managed_without_showing_a_key(browser, tmp_path)
         expect(page.get_by_role("alert")).to_contain_text("JSON object")
         assert accessibility_violations(page) == []
         page.get_by_label("More request fields").fill("")
+        page.get_by_label("Private headers").fill("X-Team: sk-secret:2")
         dialog.get_by_role("button", name="Save").click()
         expect(dialog).to_be_hidden()
         (model,) = site.call("model.list")["models"]
         assert (model["model"], model["context_tokens"]) == ("newer", 32000) and model["key_id"]
+        assert model["header_names"] == ["x-team"]
+        assert site.world.fake.requests[-1].headers["x-team"] == "sk-secret:2"
         assert "sk-secret" not in page.content()
         choose(page, "main", "Remove")
         expect(page.get_by_text("This model is used by Ada")).to_be_visible()

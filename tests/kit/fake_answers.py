@@ -32,6 +32,7 @@ class Answer:
     pause_after: str | None = None
     cut_at: int | None = None
     cut_cleanly: bool = False
+    filler: tuple[bytes, float] | None = None
 
     def in_fragments(self, size):
         """Stream text, reasoning and arguments `size` characters at a time."""
@@ -51,6 +52,10 @@ class Answer:
     def cut(self, at, cleanly=False):
         """Send only `stream[:at]`, then hang up or, `cleanly`, end the HTTP response."""
         return replace(self, cut_at=at, cut_cleanly=cleanly)
+
+    def then(self, filler, every=1):
+        """After a cut, keep the connection open, and send only `filler` again and again."""
+        return replace(self, filler=(filler, every))
 
     def by_length(self):
         """End at the output limit."""

@@ -11,12 +11,13 @@ exception in a script fails the test.
 import inspect
 import time
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import h11
 import trio
 
-from tests.kit import fake_rules
+from tests.kit import fake_rules, fake_services
 from tests.kit.fake_answers import (
     Answer,
     call,
@@ -74,6 +75,9 @@ class FakeModel:
         deepseek=False,
         images=True,
         strict=True,
+        service=None,
+        reasons=True,
+        workspace=None,
     ):
         self.script = script
         self.key = key  # If set, any other key gets 401.
@@ -82,7 +86,11 @@ class FakeModel:
         self.deepseek = deepseek  # Whether every assistant turn needs `reasoning_content`.
         self.images = images  # If not, an image gets 400.
         self.strict = strict  # False checks nothing and decodes only what the script reads.
+        self.service = service  # The name of a preset: see `fake_services`.
+        self.reasons = reasons  # If not, asking for encrypted reasoning gets 400.
+        self.workspace = workspace  # If set, `anthropic-workspace-id` must name it.
         self.base_url = ""
+        self.look_ups: list[Request] = []  # A service's requests that are no model calls.
         self.requests: list[Request] = []  # The refused ones too.
         self.rejections: list[str] = []  # Why each request that broke a rule got 400.
         self.connections = 0  # How many were ever accepted.
@@ -112,7 +120,8 @@ class FakeModel:
         with trio.CancelScope() as scope, suppress(trio.BrokenResourceError):
             self._open.add(scope)
             while request := await _receive(stream, http):
-                self.requests.append(request)
+                is_look_up = self.service and request.api is None
+                (self.look_ups if is_look_up else self.requests).append(request)
                 self._arrival.set()
                 self._arrival = trio.Event()
                 await self._answer(stream, http, request)
@@ -128,20 +137,29 @@ class FakeModel:
         if answer.silent:
             await stream.receive_some()  # Returns when the client gives up.
         else:
+            if self.service == "llama.cpp":
+                answer = replace(answer, headers={"server": "llama.cpp", **answer.headers})
             await _send(stream, http, answer, self._render(request, answer))
 
     def _refusal(self, request):
         if request.api is None:
-            return http_error(404, f"No route for {request.path}.")
+            told = fake_services.description(self.service, request, self)
+            return http_error(200, told) if told else http_error(404, f"No route {request.path}.")
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         key = request.headers.get("x-api-key", bearer) if request.api == "anthropic" else bearer
         if self.key is not None and key != self.key:
             return _error(401, "authentication_error", f"Incorrect API key provided: {key}.")
+        if self.workspace not in (None, request.headers.get("anthropic-workspace-id")):
+            why = "anthropic-workspace-id is required when authenticating with this API key"
+            return _error(400, "invalid_request_error", why)
         try:
             fake_rules.check(request, self.deepseek, self.images)
+            fake_services.check(self.service, request)
+            if not self.reasons and request.body.get("include"):
+                raise fake_rules.Invalid("Encrypted content is not supported with this model.")
         except fake_rules.Invalid as invalid:
             self.rejections.append(str(invalid))
-            return _error(400, "invalid_request_error", str(invalid))
+            return http_error(400, fake_services.refusal(self.service, str(invalid)))
         if self.models is not None and request.model not in self.models:
             return _error(404, "not_found_error", f"The model {request.model} does not exist.")
         limit = self.context_tokens
@@ -170,11 +188,12 @@ class FakeModel:
             return list(responses_stream(answer, model, tokens, sign))
         if self.strict and not request.body.get("stream_options", {}).get("include_usage"):
             tokens = None
-        return list(openai_stream(answer, model, tokens))
+        more = fake_services.additions(self.service, request, answer) if self.service else {}
+        return list(openai_stream(answer, model, tokens, **more))
 
     def _use_cache(self, request):
         """OpenAI caches every prefix. Anthropic caches at markers, and looks only before them."""
-        readable = written = request.prefixes
+        readable = written = request.prefixes if fake_services.caches(self.service, request) else []
         if request.api == "anthropic":
             marked = fake_rules.marked_positions(request)
             readable = request.prefixes[: max(marked, default=-1) + 1]
@@ -232,3 +251,6 @@ async def _send(stream, http, answer, pieces):
     if answer.cut_at is None or answer.cut_cleanly:
         out += http.send(h11.EndOfMessage())
     await stream.send_all(out)
+    while answer.filler:
+        await trio.sleep(answer.filler[1])
+        await stream.send_all(http.send(h11.Data(data=answer.filler[0])))

@@ -69,6 +69,8 @@ def _require(condition, complaint):
 
 
 def _check_schema(schema):
+    for pattern in re.findall(r'"pattern": "((?:[^"\\]|\\.)*)"', json.dumps(schema)):
+        _require(not re.search(r"\(\?<?[=!]|\\p\{", pattern), f"{pattern!r} is not a 'regex'")
     _require(schema.get("type") == "object", "a tool's schema must have the type object")
     _require(isinstance(schema.get("properties"), dict), "object schema missing properties")
     _require(
@@ -159,6 +161,12 @@ def _check_anthropic(request):
     body = request.body
     _require("anthropic-version" in request.headers, "the anthropic-version header is required")
     _require(isinstance(body.get("max_tokens"), int), "max_tokens is required")
+    if budget := body.get("thinking", {}).get("budget_tokens"):
+        _require(budget < body["max_tokens"], "max_tokens must be greater than budget_tokens")
+        _require(
+            not re.match(r"claude-\w+-5", request.model),
+            '"thinking.type.enabled" is not supported for this model',
+        )
     _require(len(marked_positions(request)) <= 4, "at most 4 blocks may have cache_control")
     if isinstance(body.get("system"), list):
         _require(all(block["text"].strip() for block in body["system"]), "empty system block")

@@ -19,18 +19,22 @@ class Tokens(NamedTuple):
     cache_write: int = 0
 
 
-def openai_stream(answer, model, tokens):
-    """`tokens` is None if the client asked for no usage."""
+def openai_stream(answer, model, tokens, extra_content=None, details=None, fingerprint=None):
+    """`tokens` is None if the client asked for no usage. The rest are what some services add."""
 
     def chunk(choices, **more):
         front = {"id": "chatcmpl-fake", "object": "chat.completion.chunk", "created": 0}
+        front |= {"system_fingerprint": fingerprint} if fingerprint else {}
         return _data({**front, "model": model, "choices": choices, **more})
 
     def delta(finish_reason=None, **fields):
         return chunk([{"index": 0, "delta": fields, "finish_reason": finish_reason}])
 
     yield Piece(delta(role="assistant", content=""))
-    if answer.reasoning is not None:
+    for detail in details or ():
+        said = detail.get("text")
+        yield Piece(delta(reasoning=said, reasoning_details=[detail]), said or "")
+    if answer.reasoning is not None and details is None:
         for part in ["", *_fragments(answer, answer.reasoning)]:
             yield Piece(delta(reasoning_content=part), part)
     for part in _fragments(answer, answer.text):
@@ -38,6 +42,8 @@ def openai_stream(answer, model, tokens):
     for index, call in enumerate(answer.tool_calls):
         function = {"name": call.name, "arguments": ""}
         start = {"index": index, "id": _id(call), "type": "function", "function": function}
+        if extra_content and index == 0:
+            start["extra_content"] = extra_content
         yield Piece(delta(tool_calls=[start]))
         for part in _fragments(answer, call.arguments):
             yield Piece(delta(tool_calls=[{"index": index, "function": {"arguments": part}}]), part)
@@ -162,7 +168,10 @@ def anthropic_stream(answer, model, tokens, signature):
     usual = "tool_use" if answer.tool_calls else "end_turn"
     reason = {"length": "max_tokens", "filtered": "refusal"}.get(answer.ending, usual)
     usage = {"output_tokens": _output_tokens(answer)}
-    yield Piece(_event("message_delta", delta={"stop_reason": reason}, usage=usage), closing=True)
+    delta = {"stop_reason": reason}
+    if reason == "refusal":
+        delta["stop_details"] = {"type": "refusal", "category": "bio", "explanation": "I cannot."}
+    yield Piece(_event("message_delta", delta=delta, usage=usage), closing=True)
     yield Piece(_event("message_stop"))
 
 

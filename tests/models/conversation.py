@@ -2,11 +2,15 @@
 
 import json
 
+import httpx2
 import pytest
 from msgspec.structs import replace
 
+from actors.models.connections import Connections
+from actors.models.endpoint import Endpoint
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
+from harness.models.keys import Secrets
 from harness.models.records import Api, Model
 from harness.sessions.events import EpochStarted, Input, InputCause, ToolResult, ToolSpec
 from tests.kit.fake_requests import API_AT, Request
@@ -41,6 +45,29 @@ def bare(blocks):
 
 def human(text):
     return Input(text, InputCause.HUMAN)
+
+
+async def read(api, chunks, content_type="text/event-stream"):
+    """One attempt whose stream arrives in exactly these chunks."""
+
+    async def stream():
+        for chunk in chunks:
+            yield chunk
+
+    headers = {"content-type": content_type}
+    transport = httpx2.MockTransport(
+        lambda _: httpx2.Response(200, headers=headers, content=stream())
+    )
+    model = model_at("http://127.0.0.1/v1", api)
+    return await Endpoint(model, Secrets(), Connections(lambda: transport)).attempt(b"{}", None)
+
+
+def delta(finish_reason=None, **fields):
+    return {"choices": [{"delta": fields, "finish_reason": finish_reason}]}
+
+
+def fragment(index, id=None, **function):
+    return delta(tool_calls=[{"index": index, "id": id, "function": function}])
 
 
 async def once(caller, model):

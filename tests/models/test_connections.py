@@ -167,6 +167,37 @@ async def test_a_remote_server_is_reached_through_the_proxy(caller, fake, enviro
     assert paths == ["http://model.invalid/v1/chat/completions", "/v1/chat/completions"]
 
 
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks"])
+async def test_a_socks_proxy_is_given_the_name_and_the_login(
+    caller, fake, environment, nursery, scheme
+):
+    heard = []
+
+    async def proxy(stream):
+        for answer in (b"\x05\x02", b"\x01\x00", b"\x05\x00\x00\x01" + bytes(6)):
+            heard.append(await stream.receive_some())
+            await stream.send_all(answer)
+        await fake.serve(stream)
+
+    [listener] = await nursery.start(partial(trio.serve_tcp, proxy, 0, host="127.0.0.1"))
+    port = listener.socket.getsockname()[1]
+    environment.setenv("ALL_PROXY", f"{scheme}://me:word@127.0.0.1:{port}")
+    talk = Conversation(caller, model_at("http://model.invalid/v1"))
+    assert [(await talk.step(text)).text for text in ("One", "Two")] == ["Hello."] * 2
+    assert heard[1:] == [b"\x01\x02me\x04word", b"\x05\x01\x00\x03\x0dmodel.invalid\x00\x50"]
+
+
+async def test_a_proxy_that_speaks_no_socks_is_a_fault(caller, environment, nursery):
+    async def proxy(stream):
+        await stream.receive_some()
+        await stream.send_all(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    [listener] = await nursery.start(partial(trio.serve_tcp, proxy, 0, host="127.0.0.1"))
+    environment.setenv("ALL_PROXY", f"socks5://127.0.0.1:{listener.socket.getsockname()[1]}")
+    with pytest.raises(ModelFault, match="proxy"):
+        await once(caller, model_at("http://model.invalid/v1"))
+
+
 @pytest.mark.parametrize(
     ("url", "proxy"),
     [

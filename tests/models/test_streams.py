@@ -5,22 +5,27 @@ import re
 from functools import cache
 from itertools import pairwise
 
-import httpx2
 import pytest
 import trio
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from actors.models.connections import Connections
-from actors.models.endpoint import Endpoint
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.reply import MAX_CHARACTERS
-from harness.models.keys import Secrets
 from harness.models.records import Api
 from harness.sessions.events import FailureCode, Reasoning, Stop, Text, ToolCall, Usage
 from tests.kit.fake_model import call, calls, in_order, raw_call, raw_stream, say
 from tests.kit.fake_streams import Tokens, anthropic_stream, openai_stream, responses_stream
-from tests.models.conversation import APIS, Conversation, bare, events, model_at
+from tests.models.conversation import (
+    APIS,
+    Conversation,
+    bare,
+    delta,
+    events,
+    fragment,
+    model_at,
+    read,
+)
 
 AWKWARD = "北京\u2028\x85🙂\r\n"
 ANSWER = calls(
@@ -36,29 +41,6 @@ def rendered(api):
         Api.ANTHROPIC: anthropic_stream(ANSWER, "m", Tokens(9), "signed"),
     }
     return b"".join(piece.data for piece in pieces[api])
-
-
-async def read(api, chunks):
-    """One attempt whose stream arrives in exactly these chunks."""
-
-    async def stream():
-        for chunk in chunks:
-            yield chunk
-
-    headers = {"content-type": "text/event-stream"}
-    transport = httpx2.MockTransport(
-        lambda _: httpx2.Response(200, headers=headers, content=stream())
-    )
-    model = model_at("http://127.0.0.1/v1", api)
-    return await Endpoint(model, Secrets(), Connections(lambda: transport)).attempt(b"{}", None)
-
-
-def delta(finish_reason=None, **fields):
-    return {"choices": [{"delta": fields, "finish_reason": finish_reason}]}
-
-
-def fragment(index, id=None, **function):
-    return delta(tool_calls=[{"index": index, "id": id, "function": function}])
 
 
 @pytest.mark.parametrize("api", APIS)

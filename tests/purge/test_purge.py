@@ -19,6 +19,8 @@ from harness.sessions.events import (
     Reasoning,
     Replaced,
     Response,
+    ToolCall,
+    ToolResult,
     TurnEnded,
 )
 from tests.kit.fake_model import call
@@ -144,8 +146,12 @@ async def test_summaries_reasoning_queued_inputs_and_schedules_are_scrubbed(tmp_
     def compact(tx):
         session_id = ownership.orchestrator(tx, bot_id).session_id
         summary = Input(f"[Host] So far.\n{json.dumps(SECRET)}", InputCause.SUMMARY)
-        thought = Response("main", (Reasoning(SECRET, "thinking", signature=WORD),))
-        events = Replaced("compacted", (summary, thought), 2), TurnEnded(2, Outcome.COMPLETED)
+        details = Reasoning("", "reasoning_details", WORD), ToolCall("a", "b", "{}", extra=WORD)
+        thought = Response("main", (Reasoning(SECRET, "thinking", signature=WORD), *details))
+        events = (
+            Replaced("compacted", (summary, thought, ToolResult("a", "{}")), 2),
+            TurnEnded(2, Outcome.COMPLETED),
+        )
         log.append(tx, log.load(tx, session_id), *events)
         inputs.queue(tx, session_id, inputs.Mode.INJECT, summary)
 

@@ -76,7 +76,7 @@ async def update(
 async def list_(cli: Invocation, client: Client) -> None:
     """List the models. Keys are never shown."""
     models = await client.models()
-    rows = [(m.name, m.model, m.api, m.base_url, _key_of(m), f"{m.window:,}") for m in models]
+    rows = [(m.name, m.model, m.api, m.base_url, _key_of(m), _context_of(m)) for m in models]
     empty = f"There are no models yet. Add one with `{cli.command('init')}`."
     columns = ["Name", "Model", "API", "Address", "Key", "Context"]
     cli.show(ModelList(models), Table(rows, columns, empty))
@@ -115,6 +115,11 @@ def _without(model: Model, options: list[str]) -> Model:
     if not _OPTIONAL.keys() >= set(options):
         raise Refusal("invalid-params", f"Give --unset one of these: {', '.join(_OPTIONAL)}.")
     return structs.replace(model, **{_OPTIONAL[option]: None for option in options})
+
+
+def _context_of(model: Model) -> str:
+    is_known = model.context_tokens or (model.reported and model.reported.context_tokens)
+    return f"{model.window:,}" if is_known else f"{model.window:,} (assumed)"
 
 
 def _key_of(model: Model) -> str:

@@ -23,7 +23,10 @@ const OPTIONS = [
     "context_tokens",
     number(1),
     t("Context size, in tokens", "上下文长度（token）"),
-    t("If empty: what the server says, or else 128,000.", "留空则以服务端报告的为准，否则为 128,000。"),
+    t(
+      "If empty: what the server says, or else 128,000.",
+      "留空则以服务端报告的为准，否则为 128,000。",
+    ),
   ],
   ["max_output_tokens", number(1), t("Longest answer, in tokens", "回答长度上限（token）")],
   [

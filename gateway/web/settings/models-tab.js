@@ -94,7 +94,11 @@ function modelItem({ model, users }) {
         h("h3", {}, name),
         h("p", { class: "muted small" }, where),
         tokens &&
-          h("p", { class: "muted small" }, t(`Context: ${tokens} tokens`, `上下文：${tokens} token`)),
+          h(
+            "p",
+            { class: "muted small" },
+            t(`Context: ${tokens} tokens`, `上下文：${tokens} token`),
+          ),
         users && h("p", { class: "muted small" }, t(`Used by ${users}`, `使用者：${users}`)),
       ),
       button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),
