@@ -143,6 +143,8 @@ class _Parser(Reader):
         here = self.skip_space()
         if header := _HEADER.match(self.text, here):
             return recipient(header[0]) is not None
+        if after_marker and (name := _NAME.match(self.text, here)):
+            return self.text.startswith("(", name.end()) and name[1] in self._tools
         return bool(_ELEMENT.match(self.text, here)) or (after_marker and self.sees("{"))
 
     def calls(self) -> list[Written]:

@@ -51,7 +51,7 @@ _LINE = regex.compile(
     r"(?:(?P<quote>>)|(?P<fence>`{3,40}+|~{3,40}+)(?P<info>[^`\n]{0,99}+)\n))"
 )
 _INDENT = re.compile(r" {4}|\t")
-_FENCE_END = regex.compile(r"[ \t]{0,40}+(?P<fence>`{3,40}+|~{3,40}+)[ \t\r]{0,40}+\n")
+_FENCE_END = regex.compile(r"[ \t]{0,40}+(?P<fence>`{3,40}+|~{3,40}+)[ \t\r]{0,40}+(?:\n|(?=<))")
 _CALL_FENCES = ("tool_code", "tool_call", "tool_calls")
 _DATA_FENCES = ("", "json", "jsonc", "json5", "xml", "text")
 _SPECIAL = re.compile(r"[\n`<\[{◁]")
@@ -187,8 +187,10 @@ class Scanner:
     def _at_fenced_line(self) -> None:
         line = self._match(_FENCE_END)
         if line and line["fence"].startswith(self._fence):
-            self._fence = ""
-        self._step = self._in_quoted_line
+            self._fence, self._step = "", self._at_line_start
+            self._say(line.end())
+        else:
+            self._step = self._in_quoted_line
 
     def _in_prose(self) -> None:
         special = _SPECIAL.search(self._text, self._at)

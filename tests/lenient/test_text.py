@@ -78,6 +78,10 @@ def test_calls_may_follow_each_other_and_begin_within_a_line(form):
         (f"{CALL}; {CALL}\n{CALL}", [READ] * 3),
         (f"<tool_calls>\n{CALL}\n{CALL}\n</tool_calls>", [READ] * 2),
         ('[read_file(path="a.txt"), stay_silent()]', [READ, ("stay_silent", {})]),
+        (
+            '<function_calls>read_file(path="a.txt")\nstay_silent()</function_calls>',
+            [READ, ("stay_silent", {})],
+        ),
         ("stay_silent()", [("stay_silent", {})]),
         ("<tool_call>stay_silent</tool_call>", [("stay_silent", {})]),
         ('<tool_call>{"name": "grep", "arguments": {}}</tool_call>', [("grep", {})]),
@@ -99,7 +103,8 @@ def test_markup_inside_an_argument_is_content():
         assert (response.text, called(response)) == ("", [("write_file", given)])
 
 
-def test_a_stray_backtick_hides_no_call():
+def test_neither_a_stray_backtick_nor_a_closed_fence_hides_a_call():
+    assert called(read(f"So:\n```sh\nls\n```{HERMES}")) == [READ]
     assert called(read(f"It`s there.\n{HERMES}")) == [READ]
 
 
