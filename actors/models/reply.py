@@ -124,6 +124,12 @@ class Reply:
             elif self._listener and isinstance(part, TextPart):
                 self._listener.text(fragment)
 
+    def pass_over(self, fragment: str | None) -> None:
+        """It is not kept, since it comes again whole, but it shows that the model is at work."""
+        self.progress += len(fragment or "")
+        if fragment and self._listener:
+            self._listener.began()
+
     def response(self) -> Response:
         """The whole answer. Raises ModelFault unless a stop reason or the last event has come."""
         reason = self.stop_reason

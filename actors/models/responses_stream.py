@@ -105,7 +105,7 @@ class ResponsesStream:
             case "done":
                 self._end(response := _EVENT.decode(data).response, response.status or "completed")
             case "reasoning_text.delta" | "reasoning_summary_text.delta":
-                self._reply.progress += len(_EVENT.decode(data).delta or "")
+                self._reply.pass_over(_EVENT.decode(data).delta)
         return family == "response"
 
     def _take_delta(self, event: _Event, is_text: bool) -> None:
