@@ -5,7 +5,7 @@ from functools import partial
 import trio
 
 from actors.agent.loop import Agent
-from actors.agent.worker import Working
+from actors.agent.situated import Situated
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
@@ -27,6 +27,7 @@ async def assignment(
     scratch = trio.Path(runtime.home.scratches(session.bot_id) / assignment_id)
     await scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
     role = _Assigned(runtime, session)
+    await role.look_around()
     with Agent(runtime, role, context, Pulse()).attending() as agent:
         await agent.run_turns()
     await context.stop_children()
@@ -38,9 +39,13 @@ async def report_parked(runtime: Runtime, assignment_id: SessionId) -> None:
     await runtime.database.write(lambda tx: runs.rest(tx, assignment_id, failure))
 
 
-class _Assigned(Working):
+class _Assigned(Situated):
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
         return runs.begin(tx, self.session.session_id)
+
+    def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
+        """An answer is a report, so a request that came meanwhile gets a turn of its own."""
+        return [] if runs.final_text(transcript) else super().reconsider(tx, transcript)
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         runs.end(tx, transcript, ended)

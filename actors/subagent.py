@@ -1,7 +1,7 @@
 """A Subagent: one turn of a Session of its own, inside the job of the call that made it."""
 
 from actors.agent.loop import Agent
-from actors.agent.worker import Working
+from actors.agent.situated import Situated
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
@@ -17,6 +17,7 @@ from harness.store.transaction import Tx
 
 async def run(runtime: Runtime, session: Session, supervisor: Supervisor) -> Finding:
     role = _Delegated(runtime, session)
+    await role.look_around()
     with Agent(runtime, role, supervisor, Pulse()).attending() as agent:
         await agent.run_turns()
     failure = role.ended.failure if role.ended else runtime.database.peek(role.hindrance)
@@ -26,7 +27,7 @@ async def run(runtime: Runtime, session: Session, supervisor: Supervisor) -> Fin
     return Finding(role.answer, None if session.model == root.model else session.model)
 
 
-class _Delegated(Working):
+class _Delegated(Situated):
     answer = ""
     ended: TurnEnded | None = None
 

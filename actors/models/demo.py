@@ -126,7 +126,8 @@ def _orchestrate(messages: list[_Message]) -> list[_Call]:
 
 
 def _work(messages: list[_Message]) -> list[_Call]:
-    text = "\n".join(line.instructions or line.text for line in _new_lines(messages))
+    quoted = [line.instructions for line in _new_lines(messages)]
+    text = "\n".join(filter(None, [*quoted, *map(_plain, _new_inputs(messages))]))
     if not text:
         return []
     words, characters = _counted(len(text.split()), "word"), _counted(len(text), "character")
@@ -154,7 +155,7 @@ def _new_lines(messages: list[_Message]) -> list[_Line]:
 
 
 def _plain(content: str) -> str:
-    """What the Human wrote in the DM."""
+    """What the Human wrote in the DM, or an Assignment's task."""
     return "\n\n".join(each for each in content.split("\n\n") if not is_from_host(each))
 
 

@@ -118,6 +118,12 @@ def closing(
     return None
 
 
+def has_asked(db: Db, assignment: Assignment, turn: int) -> bool:
+    """Whether a question from that turn is still open."""
+    sql = "SELECT 1 FROM reports WHERE report_id = ? AND turn = ?"
+    return bool(db.value(sql, assignment.open_ask, turn))
+
+
 def full_text(db: Db, assignment: Assignment, report_id: int | None) -> tuple[SourceEventId, str]:
     """One of an Assignment's reports; by default the last thing that it said."""
     for found, spilled in db.rows(

@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from harness.access import grants, reach
 from harness.access.records import MemoryAccess
-from harness.assignments import capacity, directory, runs
+from harness.assignments import capacity, directory, prompt, runs
 from harness.assignments.records import Accepted, Activity, Assignment, RequestMode
 from harness.attachments import catalog
 from harness.attachments.records import TOOLSET, Attachment
@@ -18,7 +18,6 @@ from harness.messaging import attached, channels
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
 from harness.models import plans
 from harness.models.records import Route
-from harness.quoting import from_host
 from harness.sessions import inputs, ownership
 from harness.sessions.events import Input, InputCause, Outcome
 from harness.sessions.inputs import Mode
@@ -34,8 +33,8 @@ _MODES = {
         Mode.INJECT,
         "Context from your Orchestrator. It needs no report.",
     ),
-    RequestMode.NEXT_STEP: (Mode.STEER, "A request from your Orchestrator."),
-    RequestMode.NEXT_TURN: (Mode.FOLLOWUP, "A request from your Orchestrator."),
+    RequestMode.NEXT_STEP: (Mode.STEER, "A task from your Orchestrator."),
+    RequestMode.NEXT_TURN: (Mode.FOLLOWUP, "A task from your Orchestrator."),
 }
 
 
@@ -45,7 +44,7 @@ class AssignmentWoken(Fact, frozen=True):
     assignment_id: SessionId
 
 
-class _Request(Struct, frozen=True, omit_defaults=True, kw_only=True):
+class _Request(Struct, frozen=True, kw_only=True):
     purpose: str | None = None
     answer_to: int | None = None
     instructions: str
@@ -220,6 +219,11 @@ def _deliver(
     if request.attachments:
         catalog.lend(tx, request.attachments, assignment.assignment_id)
         ownership.load_toolset(tx, assignment.assignment_id, TOOLSET)
-    entry = Input(from_host(sentence, request), InputCause.REQUEST)
+    if request.answer_to is not None:
+        sentence = "Your Orchestrator answers your question. Go on with your task."
+    text = prompt.task(
+        sentence, request.instructions, purpose=request.purpose, attachments=request.attachments
+    )
+    entry = Input(text, InputCause.REQUEST)
     inputs.queue(tx, assignment.assignment_id, input_mode, entry)
     return None

@@ -11,8 +11,9 @@ from harness.bots import registry as bots
 from harness.ids import SessionId, SourceEventId
 from harness.messaging import posting
 from harness.messaging.records import Notice
+from harness.quoting import clip
 from harness.sessions import inputs
-from harness.sessions.events import Failure, FailureCode, Input, Outcome, TurnEnded
+from harness.sessions.events import Failure, FailureCode, Input, Outcome, Response, Stop, TurnEnded
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
 
@@ -61,6 +62,12 @@ def end(tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         fail(tx, assignment, ended.failure)
 
 
+def final_text(transcript: Transcript) -> str:
+    """The whole answer in plain text that the history ends with, if it does: a completed report."""
+    last = transcript.entries[-1]
+    return last.text.strip() if isinstance(last, Response) and last.stop is Stop.COMPLETE else ""
+
+
 def fail(tx: Tx, assignment: Assignment, failure: Failure) -> None:
     if failure.code is FailureCode.PAUSED:
         _interrupt(tx, assignment, "It was interrupted because you were paused.")
@@ -96,6 +103,10 @@ def confirm_stop(tx: Tx, assignment: Assignment, *, news: bool) -> None:
 def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
     assignment_id, turn = assignment.assignment_id, transcript.open_turn.number
     goes_on = inputs.wants_turn(tx, assignment_id)
+    # Text that follows a question of its own only says that it waits for the answer.
+    if (text := final_text(transcript)) and not reports.has_asked(tx, assignment, turn):
+        text = clip(text, reports.MAX_REPORT_CHARACTERS)
+        reports.submit(tx, assignment_id, turn, ReportState.COMPLETED, text, expects_reply=False)
     match reports.closing(tx, assignment_id, turn):
         case (report_id, ReportState.COMPLETED | ReportState.FAILED):
             # The report has asked for the wake already; this shares it.

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, json
+from msgspec import Struct
 
-from harness.assignments import directory
+from harness.assignments import directory, prompt
 from harness.bots import registry as bots
 from harness.errors import Refusal, require_text
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
 from harness.models import plans
 from harness.models.records import Route
-from harness.quoting import clip, from_host
+from harness.quoting import clip
 from harness.sessions import inputs, log, ownership
 from harness.sessions.events import Entry, Input, InputCause, Outcome, Replaced, TurnEnded
 from harness.sessions.records import Role, Session, Subagent
@@ -59,7 +59,7 @@ def create(
         fork = Replaced("fork", tuple(history), turn=1)
         log.append(tx, Transcript(session.session_id), fork, TurnEnded(1, Outcome.COMPLETED))
     sentence = "You are now a Subagent, with this task alone." if history else "Your task."
-    entry = Input(from_host(sentence, {"instructions": task}), InputCause.REQUEST)
+    entry = Input(prompt.task(sentence, task), InputCause.REQUEST)
     inputs.queue(tx, session.session_id, inputs.Mode.FOLLOWUP, entry)
     return session
 
@@ -75,4 +75,4 @@ def beside(db: Db, session: Session) -> list[Subagent]:
 def _task(request: str | None) -> str:
     if request is None:
         return ""
-    return clip(json.decode(request.split("\n")[1])["instructions"], _TASK_CHARACTERS)
+    return clip(prompt.instructions_of(request), _TASK_CHARACTERS)

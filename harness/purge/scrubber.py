@@ -31,8 +31,10 @@ class Scrubber:
         With `hosts`, the Host wrote the text's structure, and programs may read it again.
         """
         if hosts and is_from_host(text):  # Its sentence stays, even if a message repeated it.
-            sentence, *lines = text.split("\n")
-            return "\n".join([sentence, *(self._line(line, hosts) for line in lines)])
+            head, gap, prose = text.partition("\n\n")  # An Assignment's task follows as prose.
+            sentence, *lines = head.split("\n")
+            head = "\n".join([sentence, *(self._line(line, hosts) for line in lines)])
+            return head + gap + (prose and self.scrub(prose, hosts=True))
         if _parsed(text) is not None:  # Perhaps laid out over several lines.
             return self._line(text, hosts)
         # In prose, a passage may run over several lines.

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from tests.kit.fake_model import call, calls, http_error, say
-from tests.kit.world import eventually, items, reply, report, results
+from tests.kit.world import eventually, is_assignment, items, reply, report, results
 
 NONE_LISTED = {"assignments": [], "cursor": None}
 
@@ -56,11 +56,47 @@ async def test_progress_that_answers_a_request_does_wake(model, start, use):
     assert items((await model.next()).last)[0]["text"] == "early"
 
 
-async def test_an_assignment_that_ends_without_a_report_is_heard_with_its_last_words(
-    model, start, use
-):
+async def test_final_text_is_a_completed_report_with_no_further_call(world, model, start, row):
     assignment_id, work = await start()
-    work.answer(say("I counted seven. " * 500))
+    work.answer(say("I counted seven.\n"))
+    told = items((await model.step(reply("ok"))).last)[0]
+    assert (told["about"]["state"], told["text"]) == ("completed", "I counted seven.")
+    await world.settle()
+    assert sum(map(is_assignment, world.fake.requests)) == 1
+    assert (await row(assignment_id))["latest_report"]["state"] == "completed"
+
+
+async def test_final_text_is_reported_although_a_request_came_meanwhile(model, start, use):
+    assignment_id, work = await start()
+    await use("send_assignment_request", assignment_id=assignment_id, text="And the goats.")
+    work.answer(say("Seven sheep."))
+    assert items((await model.next()).last)[0]["text"] == "Seven sheep."
+    assert items((await model.next_assignment()).last) == [{"instructions": "And the goats."}]
+
+
+async def test_text_after_a_question_leaves_it_open(world, model, start, row):
+    assignment_id, work = await start()
+    world.fake.script = lambda request: say("I will wait." * is_assignment(request))
+    work.answer(report("progress", "Which flock?", expects_reply=True))
+    await eventually(lambda: activity(row, assignment_id), "idle")
+    assert (await row(assignment_id))["latest_report"]["state"] == "progress"
+
+
+async def activity(row, assignment_id):
+    return (await row(assignment_id))["activity"]
+
+
+async def test_a_remark_before_a_call_is_no_report(model, start):
+    _, work = await start()
+    work.answer(calls(call("glob", pattern="*"), text="Let me look."))
+    (await model.next_assignment()).answer(say(""))
+    (notice,) = items((await model.next()).last)
+    assert (notice["about"]["event"], notice["text"]) == ("ended-without-report", "Let me look.")
+
+
+async def test_an_answer_that_was_cut_off_is_passed_on_as_last_words(model, start, use):
+    assignment_id, work = await start()
+    work.answer(say("I counted seven. " * 500).by_length())
     (notice,) = items((await model.step(reply("ok"))).last)
     assert (notice["from"], notice["about"]["event"]) == ("host", "ended-without-report")
     assert notice["text"].startswith("I counted seven.")

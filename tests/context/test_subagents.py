@@ -6,7 +6,7 @@ from tests.kit.world import eventually, items, reply, report, results
 
 
 def is_subagent(request):
-    return "You do one task" in request.system
+    return "one part of a larger task" in request.system
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ async def test_fresh_and_forked_subagents_run_side_by_side_in_no_slot(world, mod
     for request in both:
         task = items(request.last)[0]["instructions"]
         assert (b"kumquat" in request.raw) == (task == "fork")
-        assert request.system.split("Your folder is")[1] == work.system.split("Your folder is")[1]
+        assert request.system.split("The system:")[1] == work.system.split("The system:")[1]
         request.answer(say(f"{task} done"))
     answers = {result["answer"] for result in results(await model.next_assignment())}
     assert answers == {"fresh done", "fork done"}

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import time
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
@@ -15,6 +16,8 @@ from harness.home import Home
 from tests.kit.fake_model import call, open_fake_model
 from tests.kit.rpc import PATIENCE_SECONDS, open_rpc
 
+_REQUEST = r"^\[Host\] (A task|Context from your|Your task|Your Orchestrator|You are now a Sub)"
+
 
 def reply(text):
     """The usual last step of an Orchestrator."""
@@ -27,6 +30,10 @@ def report(state, summary, **more):
 
 def items(seen):
     """The Inbox items of an input, or its Assignment Request."""
+    if request := re.search(_REQUEST, seen.text, re.MULTILINE):
+        head, _, plain = seen.text[request.start() :].partition("\n\n")
+        details = json.loads(head.partition("\n")[2] or "{}")
+        return [{"instructions": plain} | details]
     quoted = [line for line in quoted_lines(seen) if "from" in line or "instructions" in line]
     return [*quoted, *said_plainly(seen)]
 

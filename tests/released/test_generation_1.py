@@ -20,6 +20,8 @@ from tests.providers.rig import Rig
 from tests.roleplay.table import Table, narrate, whole
 from tests.store.test_upgrades import leave_in_log
 
+# The columns whose values a migration changes on purpose.
+REWRITTEN = {("bots", "notes")}
 # The answers that a restore changes, since it pauses every bot and suspends all access.
 SUSPENDED = {"bot.get", "bot.list", "workspace.list", "human_inbox.list", "inbox.list"}
 
@@ -86,7 +88,7 @@ def stored(database, like):
         found = {}
         for (table,) in db.execute(f"{tables} AND name NOT GLOB 'sqlite_*'").fetchall():
             columns = db.execute("SELECT name FROM pragma_table_info(?, 'old')", [table])
-            names = ", ".join(f'"{name}"' for (name,) in columns)
+            names = ", ".join(f'"{name}"' for (name,) in columns if (table, name) not in REWRITTEN)
             found[table] = sorted(db.execute(f"SELECT {names} FROM main.{table}"), key=repr)
         return found
 

@@ -89,7 +89,7 @@ def logs_are_sound(sim, db):
         for event in map(json.loads, db.column(sql, session_id)):
             _tally(sim, event)
             if event["type"] == "input":
-                items = [json.loads(line) for line in event["text"].split("\n")[1:]]
+                items = [json.loads(line) for line in event["text"].split("\n") if line[:1] == "{"]
                 items = [item for item in items if "from" in item]
                 entered += [item.get("message_id") or str(item["id"]) for item in items]
                 silenced = [i for i in items if i.get("message_id", "").startswith("#q")]

@@ -32,8 +32,13 @@ export function gist(text) {
     .slice(0, 300);
 }
 
-/** What is said in an input from the host, which quotes one item on each line. @param {string} text */
+/**
+ * What is said in an input from the host: one quoted item on each line, and then perhaps a task.
+ * @param {string} text
+ */
 export function sayings(text) {
+  const gap = text.startsWith("[Host] ") ? text.indexOf("\n\n") : -1;
+  if (gap >= 0) return [text.slice(gap + 2)];
   return text.split("\n").flatMap((line) => {
     const { from, name, text: said, instructions } = fieldsOf(line) ?? {};
     const who = from === "human" ? t("You", "你") : name;

@@ -1,0 +1,109 @@
+"""What an Assignment and its Subagents are told of when and where they work."""
+
+import os
+import platform
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import times
+from harness.access import outsiders, reach
+from harness.access.records import Reach, Root, RootKind
+from harness.errors import Refusal
+from harness.home import Home
+from harness.quoting import clip_bytes
+from harness.sessions.facts import Standing
+from harness.sessions.records import Session
+from harness.settings import values as settings
+from harness.store.transaction import Db
+from harness.workspace.paths import open_file
+from harness.workspace.reading import is_binary
+
+GUIDE = "AGENTS.md"
+MOST_GUIDE_BYTES = 16_000
+
+_NO_REPOSITORY = "not a Git repository"
+_PART_OF_ONE = "part of a Git repository that is kept outside it"
+
+
+class Look(NamedTuple):
+    """At its folder."""
+
+    git: list[str] | None  # None: it holds a repository, which is not read yet or could not be.
+    guide: str
+
+
+def open_folder(db: Db, home: Home, session: Session) -> Path | None:
+    """Its folder, unless that is closed to it or the Human must first be asked."""
+    try:
+        if outsiders.behind(db, session) and outsiders.folder_to_ask_for(db, session):
+            return None
+        return Path(reach.of(db, home, session).folder)
+    except Refusal:
+        return None
+
+
+def look(folder: Path, home: Home) -> Look:
+    """A few small reads, for a thread."""
+    git: list[str] | None = [_NO_REPOSITORY]
+    if os.path.isdir(folder / ".git"):  # noqa: PTH112 - Never raises.
+        git = None
+    elif any(os.path.lexists(each / ".git") for each in (folder, *folder.parents)):
+        git = [_PART_OF_ONE]
+    return Look(git, _guide(folder, home))
+
+
+def repository_state(folder: Path) -> list[str] | None:
+    """For a worker process."""
+    from harness.workspace import git_state  # The host itself never imports pygit2.
+
+    return git_state.describe(folder)
+
+
+def facts(
+    db: Db, home: Home, session: Session, now: float, seen: Look | None, window: int
+) -> list[Standing]:
+    """Those that most Assignments share come first."""
+    zone = times.zone(settings.current(db).time_zone)
+    today = f"{datetime.fromtimestamp(now, zone):%A %Y-%m-%d} in {zone.key}"
+    folder = reach.folder(db, home, session.bot_id, session.root_id)
+    found = [
+        Standing("system", "The system", [_system()]),
+        Standing("date", "The date", [today]),
+        Standing("folder", "Your folder, where relative paths and commands start", [folder]),
+    ]
+    if seen is None:
+        return found
+    git = seen.git or ["a Git repository, whose state `git status` shows"]
+    guide = clip_bytes(seen.guide, min(MOST_GUIDE_BYTES, window // 2))  # An eighth of the window.
+    rest = [f"(It is cut off here. Read {GUIDE} for the rest.)"] * (guide != seen.guide)
+    lead = f"The folder's {GUIDE}, to follow unless your task says otherwise"
+    return [
+        *found,
+        Standing("guide", lead, [guide, *rest] if guide else []),
+        Standing("git", "The folder's Git state when the Host last looked", git),
+    ]
+
+
+def _guide(folder: Path, home: Home) -> str:
+    """A link may lead nowhere but into the folder, even with full access: nobody asked for this."""
+    only = Root(str(folder), RootKind.GRANT, writable=False)
+    try:
+        descriptor = open_file(Reach(only.path, (only,), str(home.real_root)), GUIDE, os.O_RDONLY)
+        with os.fdopen(descriptor, "rb") as file:
+            content = file.read(MOST_GUIDE_BYTES + 8)
+    except (Refusal, OSError):
+        return ""
+    return "" if is_binary(content) else content.decode("utf-8-sig", errors="replace").rstrip()
+
+
+@cache
+def _system() -> str:
+    if version := platform.mac_ver()[0]:
+        return f"macOS {version} on {platform.machine()}"
+    try:
+        edition = f" ({platform.freedesktop_os_release()['PRETTY_NAME']})"
+    except OSError:
+        edition = ""
+    return f"{platform.system()}{edition} on {platform.machine()}"
