@@ -7,7 +7,10 @@ newest generation, nor change anything outside the database.
 """
 
 import importlib
-from collections.abc import Callable, Iterator, Sequence
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harness.store.transaction import Tx
@@ -38,22 +41,21 @@ MODULES = (
     "purge",
     "backup",
 )
+_STEP = re.compile(r"schema(?:\.(?P<sql>\d+)\.sql|_(?P<python>\d+)\.py)")  # SQL sorts first.
 
 
 def generations(package: str = "harness") -> list[Sequence[Step]]:
-    found: list[Sequence[Step]] = []
-    while steps := tuple(_steps(package, len(found) + 1)):
-        found.append(steps)
-    return found
-
-
-def _steps(package: str, generation: int) -> Iterator[Step]:
     root = Path(importlib.import_module(package).__path__[0])
+    found: defaultdict[int, list[Step]] = defaultdict(list)
     for module in MODULES:
-        if (sql := root / module / f"schema.{generation}.sql").exists():
-            yield sql.read_text("utf-8")
-        if (root / module / f"schema_{generation}.py").exists():
-            yield importlib.import_module(f"{package}.{module}.schema_{generation}").upgrade
+        names = sorted(os.listdir(root / module))  # noqa: PTH208 - It runs at each launch.
+        for step in filter(None, map(_STEP.fullmatch, names)):
+            if step["sql"]:
+                found[int(step["sql"])].append((root / module / step[0]).read_text("utf-8"))
+            else:
+                python = importlib.import_module(f"{package}.{module}.schema_{step['python']}")
+                found[int(step["python"])].append(python.upgrade)
+    return [found[number] for number in range(1, max(found) + 1)]
 
 
 def run(tx: Tx, generations: Generations) -> None:

@@ -58,9 +58,10 @@ def test_a_module_takes_its_steps_after_those_that_it_imports(tmp_path, monkeypa
         "bots/schema.2.sql": "INSERT INTO ran (step) VALUES ('bots 2')",
         "bots/schema_2.py": "def upgrade(tx): tx.run('INSERT INTO ran VALUES (?)', 'Python')",
     }
+    for module in steps.MODULES:
+        (tmp_path / "sample_steps" / module).mkdir(parents=True)
     for name, text in files.items():
-        (file := tmp_path / "sample_steps" / name).parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text)
+        (tmp_path / "sample_steps" / name).write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
     schema.upgrade(path := tmp_path / "db", steps.generations("sample_steps"))
     assert rows(path, "SELECT * FROM ran") == [
