@@ -1,5 +1,6 @@
 """A working role that is told the date, the system and the state of its folder."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -9,7 +10,8 @@ from actors.agent.role import Brief
 from actors.agent.worker import Working
 from harness.assignments import surroundings
 from harness.errors import Refusal
-from harness.sessions.events import Failure
+from harness.sessions.events import Failure, ToolCall
+from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db
 
 # A repository that takes longer is left to the model's own `git status`.
@@ -41,5 +43,5 @@ class Situated(Working):
         )
         return brief._replace(facts=[*around, *brief.facts])
 
-    async def before_compaction(self) -> None:
+    async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
         await self.look_around()

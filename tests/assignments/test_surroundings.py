@@ -15,7 +15,7 @@ from harness.access import outsiders
 from harness.assignments import prompt, surroundings
 from harness.home import Home
 from harness.workspace import git_state
-from tests.kit.fake_model import call, say
+from tests.kit.fake_model import call, calls, say
 from tests.kit.world import items, reply
 from tests.purge.test_purge import holders, purge
 
@@ -105,6 +105,20 @@ async def test_days_later_it_hears_what_has_changed_and_keeps_its_cache(
     world.set_clock(86_400)
     resumed.answer(call("glob", pattern="*"))
     assert today(world, "UTC") in (await model.next_assignment()).last.text
+
+
+async def test_after_a_compaction_it_is_told_all_afresh(world, model, work_in, project):
+    await world.add_model(context_tokens=16_000)
+    (repository(project, "a.py") / "AGENTS.md").write_text("Use tabs.")
+    _, request = await work_in(project)
+    git(project, "switch", "-c", "fix")
+    while "Write a summary" not in request.last.text:
+        request.answer(calls(call("glob", pattern="*"), text="Let me think. " * 500))
+        request = await model.next_assignment()
+    request.answer(say("I thought."))
+    afresh = await model.next_assignment()
+    assert "on branch fix" in afresh.system
+    assert "Use tabs." in afresh.system
 
 
 async def test_work_for_an_outsider_is_told_nothing_of_the_folder(world, model, work_in, project):

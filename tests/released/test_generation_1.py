@@ -16,7 +16,7 @@ from tests.kit.hands import Hands
 from tests.kit.world import Puppet, open_world, report
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import FakeSlack
-from tests.providers.rig import Rig
+from tests.providers.rig import Rig, answer
 from tests.roleplay.table import Table, narrate, whole
 from tests.store.test_upgrades import leave_in_log
 
@@ -72,12 +72,12 @@ def within(old, new):
 
 
 async def assert_same_answers(world, said, but=()):
-    for method, params, answer in said["answers"]:
+    for method, params, then in said["answers"]:
         if method not in but:
             now = json.dumps(await world.call(method, **params))
             if method == "model.list":
                 now = now.replace(world.fake.base_url, said["urls"]["model"])
-            assert within(answer, json.loads(now)) == answer, (method, params)
+            assert within(then, json.loads(now)) == then, (method, params)
 
 
 def stored(database, like):
@@ -126,9 +126,10 @@ async def test_the_profile_reads_the_same_and_all_of_it_goes_on(stopped, said, c
         assert "The harbour freezes in May." in whole(world.fake.requests[-1])
 
         rig = Rig(world, world.slack)
+        world.fake.script = lambda _: answer("Welcome back.")
         await world.slack.until(lambda: world.slack.connections)
         await world.slack.say(world.slack.dm, "back again")
-        assert await rig.texts(1) == ["re back again"]
+        assert await rig.texts(1) == ["Welcome back."]
         await world.settle()
 
         world.fake.script = model = Puppet()
@@ -178,8 +179,8 @@ async def test_the_export_is_imported_and_its_bot_takes_a_turn(released, said, w
     assert (memory / "bees.md").read_text() == "The queen is marked blue.\n"
     assert (memory / "draft.md").read_text() == "Not committed.\n"
     (timeline,) = [
-        answer["messages"]
-        for *question, answer in said["answers"]
+        then["messages"]
+        for *question, then in said["answers"]
         if question == ["channel.timeline", {"channel_id": "Ada"}]
     ]
     imported = [message["text"] for message in await world.timeline("Copy")]

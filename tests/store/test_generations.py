@@ -106,7 +106,7 @@ def test_a_database_with_another_schema_is_refused_and_not_touched(
 def test_a_database_that_claims_another_generation_is_refused(tmp_path, generation):
     schema.upgrade(path := tmp_path / "db", steps.generations())
     rows(path, f"PRAGMA user_version = {generation}")
-    with pytest.raises(Refusal, match="was added"):
+    with pytest.raises(Refusal, match=f"schema of its generation, {generation}"):
         schema.upgrade(path, steps.generations())
 
 
