@@ -218,17 +218,23 @@ async def test_the_orchestrator_writes_a_grant_unless_forbidden_and_until_revoke
     (project / "a").write_text("old")
     path, grant = str(project / "a"), {"bot_id": "Ada", "path": str(project)}
     assert await ada.refusal("read_file", path=path) == "out-of-reach"
-    await world.call("workspace.grant", **grant)
+
+    async def change(method, *, interrupts=False, **params):
+        changed = await world.call(method, **params)
+        if interrupts:  # Taking a right away ends the model call under way.
+            ada.request = await ada.model.next()
+        await ada("glob", pattern="*")  # The news of the change may follow this result.
+        return changed
+
+    await change("workspace.grant", **grant)
     assert await ada("write_file", path=path, content="mid") == {"bytes": 3}
-    await world.call("workspace.grant", **grant, orchestrator_writes=False)
-    ada.request = await ada.model.next()  # Taking a right away interrupts the model call under way.
-    await world.call("workspace.grant", **grant)  # It keeps its setting.
+    await change("workspace.grant", **grant, orchestrator_writes=False, interrupts=True)
+    await change("workspace.grant", **grant)  # It keeps its setting.
     assert await ada("read_file", path=path) == {"text": "mid"}
     assert await ada.refusal("write_file", path=path, content="new") == "read-only"
-    granted = await world.call("workspace.grant", **grant, orchestrator_writes=True)
+    granted = await change("workspace.grant", **grant, orchestrator_writes=True)
     assert await ada("write_file", path=path, content="new") == {"bytes": 3}
-    await world.call("workspace.revoke", grant_id=granted["grant_id"])
-    ada.request = await ada.model.next()
+    await change("workspace.revoke", grant_id=granted["grant_id"], interrupts=True)
     assert await ada.refusal("read_file", path=path) == "out-of-reach"
     assert await ada.refusal("grep", pattern="new", path=path) == "out-of-reach"
 
