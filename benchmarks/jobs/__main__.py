@@ -41,7 +41,7 @@ def main(
     temperature: Annotated[float, Option(min=0)] = 0.3,
     seed: int = 1,
     max_tokens: Annotated[int, Option(min=1, help="The most that one call may write.")] = 512,
-    calls: Annotated[int, Option(min=1, help="The most that one job may make.")] = 12,
+    calls: Annotated[int, Option(min=1, help="The most that one job may make.")] = 10,
     seconds: Annotated[float, Option(min=1, help="The longest that one job may take.")] = 1800,
 ) -> None:
     """Give everyday jobs to a real model through BotHarness, nanobot and a bare loop."""

@@ -21,10 +21,10 @@ from benchmarks.jobs.completion import Completion, read_completion
 
 _RESULT_CHARACTERS = 8000
 _PROMPT = """\
-You are a helpful assistant. Use the tools to do what the user asks, then reply briefly in the \
-user's language. The user's files are in the current folder, {folder}. Never guess what a file \
-holds, and never say that you did something unless a tool did it. You have no helpers, so do all \
-work yourself. Today is {today:%A, %Y-%m-%d}."""
+You are a helpful assistant. Answer general questions yourself, in plain text, without any tool. \
+Call a tool only to work with the user's files, run a command, save a note or set a reminder. Once \
+you have the result, tell the user briefly. The files are in the current folder, {folder}. Today \
+is {today:%A, %Y-%m-%d}."""
 
 notes: list[str] = []
 reminders: list[dict[str, object]] = []
