@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
+import httpx2
 import trio
 import typer
 from typer import BadParameter, Option
@@ -69,7 +70,12 @@ def main(
         if not is_isolated():
             _prepare(names)
             raise typer.Exit(trio.run(run_isolated, url))
-        trio.run(run)
+        try:
+            trio.run(run)
+        except* httpx2.TransportError:
+            raise SystemExit(
+                f"The server at {url} failed. {out} has the jobs that ended."
+            ) from None
     typer.echo(results.as_markdown(results.load(out), jobs))
 
 

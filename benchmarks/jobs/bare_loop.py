@@ -67,7 +67,7 @@ def search_files(text: str, path: str = ".") -> str:
 
 
 def shell(command: str) -> str:
-    """Run a shell command."""
+    """Run a program or script. To tell the user something, just reply: do not use echo."""
     status, output = _run("bash", "-c", command)
     return f"{output}\nExit status: {status}".lstrip()
 
