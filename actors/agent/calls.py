@@ -41,12 +41,12 @@ class _Hearing:
         """A server that is answering other calls is busy, and not silent."""
         return self._heard_at if self.has_begun else max(self._heard_at, self.pace.heard_at)
 
-    def began(self) -> None:
+    def progressed(self) -> None:
         if self.grace is not None and not self.has_begun:
             self.hang_up.relative_deadline = self.grace
         self._hear("")
         if self._listener:
-            self._listener.began()
+            self._listener.progressed()
 
     def text(self, fragment: str) -> None:
         self._hear(fragment)

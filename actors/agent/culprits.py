@@ -3,7 +3,8 @@
 Each trial is a request with the usual system prompt and tools, and only some parts of the history.
 A refused trial costs nothing and an accepted one costs its size, so small ones come first:
 
-1. No history at all. If that is refused too, the history is not at fault.
+1. No history at all. If that is refused too, the history is not at fault. One of the standing
+   facts in the system prompt may be, so it is tried without each of them.
 2. The unread inputs, and then those with the model's last step. The cause is usually there.
 3. All of it but the reasoning.
 
@@ -17,10 +18,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import structs
+
 from actors.agent.calls import Calls
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
-from harness.sessions import compaction, parts, tokens
+from harness.sessions import compaction, facts, parts, tokens
 from harness.sessions.events import (
     Entry,
     Failure,
@@ -31,6 +34,7 @@ from harness.sessions.events import (
     PartKind,
     Response,
 )
+from harness.sessions.facts import Standing
 from harness.sessions.transcript import Transcript
 
 # After this many trials a refused group is left out whole: any, or what one outsider has sent.
@@ -82,7 +86,9 @@ class Examiner:
         self._step: object = None
         self._rounds = 0
 
-    async def examine(self, transcript: Transcript, prompt: Prompt, failure: Failure) -> Finding:
+    async def examine(
+        self, transcript: Transcript, prompt: Prompt, standing: Sequence[Standing], failure: Failure
+    ) -> Finding:
         """Raises ModelFault if a trial fails in some other way."""
         step = (transcript.open_turn.number, len(transcript.entries), prompt.model.name)
         self._rounds, self._step = self._rounds + 1 if step == self._step else 1, step
@@ -93,7 +99,7 @@ class Examiner:
             if is_reasoning and parts.has_reasoning(transcript.entries):
                 return Finding((Part(PartKind.REASONING),))
             return Finding(try_again=True)  # One refusal is no evidence.
-        finding = await _Search(self._calls, prompt, transcript.entries, failure).run()
+        finding = await _Search(self._calls, prompt, transcript.entries, failure).run(standing)
         if finding.try_again:
             self._rounds = _MAX_ROUNDS
         return finding
@@ -112,14 +118,26 @@ class _Search:
         steps = [index for index, entry in enumerate(entries) if isinstance(entry, Response)]
         self._new_from = max(steps, default=0)
 
-    async def run(self) -> Finding:
+    async def run(self, standing: Sequence[Standing]) -> Finding:
         if await self._refuses(()):
-            return Finding()
+            return Finding(await self._refused_fact(standing))
         try:
             found = await self._find()
         except _TooLong as too_long:
             return Finding(too_many_tokens=too_long.size)
         return Finding(found) if found and await self._holds_up() else Finding(try_again=True)
+
+    async def _refused_fact(self, standing: Sequence[Standing]) -> _Group:
+        """A note may hold what the model once read, and no reset would clear that."""
+        epoch = self._prompt.epoch
+        for fact in standing if self._failure.status != _SERVER_ERROR else ():
+            system = facts.unstated(epoch.system, fact)
+            if system == epoch.system:
+                continue
+            bare = self._prompt.under(structs.replace(epoch, system=system))
+            if not await self._try([parts.OPENING], bare) and await self._refuses_again(()):
+                return (Part(PartKind.FACT, topic=fact.topic),)
+        return ()
 
     async def _find(self) -> _Group:
         everything = tuple(parts.of(self._entries))
@@ -137,6 +155,9 @@ class _Search:
         while waiting:
             group = waiting.popleft()
             if len(group) == 1:
+                # One culprit explains it all, so where there seem to be more, each is checked.
+                if (found or waiting) and not await self._refuses_again(group):
+                    continue
                 await self._rule_out_length(group)
             if len(group) == 1 or self._trials >= self._most_trials(group):
                 found += group
@@ -146,7 +167,7 @@ class _Search:
                 found.append(group[0])
             elif guilty := [half for half in (first, second) if await self._refuses(half)]:
                 waiting += guilty
-            else:
+            elif await self._refuses_again(group):
                 await self._rule_out_length(group)
                 found += await self._completing(first, second)
         steps = {part.entry for part in found if part.kind is PartKind.STEP}
@@ -218,7 +239,7 @@ class _Search:
     async def _holds_up(self) -> bool:
         """A server that fails at random, or has begun to refuse everything, convicts nothing."""
         if self._failure.status == _SERVER_ERROR:
-            return await self._try(self._entries, as_it_was=True)
+            return await self._try(self._entries, self._prompt)
         return sum(self._verdicts.values()) < 2 or not await self._try([parts.OPENING])
 
     async def _refuses(self, group: _Group) -> bool:
@@ -227,10 +248,14 @@ class _Search:
             self._verdicts[key] = await self._try(parts.only(self._entries, group))
         return self._verdicts[key]
 
-    async def _try(self, entries: Sequence[Entry], *, as_it_was: bool = False) -> bool:
+    async def _refuses_again(self, group: _Group) -> bool:
+        return self._trials >= MAX_TRIALS or await self._try(parts.only(self._entries, group))
+
+    async def _try(self, entries: Sequence[Entry], prompt: Prompt | None = None) -> bool:
         """Whether the server refuses this history as it did the whole."""
         self._trials += 1
-        prompt, failure = self._prompt if as_it_was else self._prompt.unbound(), self._failure
+        as_it_was, failure = prompt is self._prompt, self._failure
+        prompt = prompt or self._prompt.unbound()
         size = compaction.size(entries) + tokens.of_epoch(prompt.epoch)
         # Without a status, it was the answer that was refused, and that may happen at its end.
         whole, hasty = failure.status is None, failure.status == _SERVER_ERROR and not as_it_was

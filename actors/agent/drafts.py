@@ -64,7 +64,7 @@ class Drafts:
     def __exit__(self, *_: object) -> None:
         self.retrying()
 
-    def began(self) -> None:
+    def progressed(self) -> None:
         """There is nothing to show yet."""
 
     def text(self, fragment: str) -> None:

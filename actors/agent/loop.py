@@ -133,7 +133,9 @@ class Agent:
             finding = Finding(try_again=True)  # If it is interrupted, the next commit sees why.
             try:
                 with self._renewed_interrupt():
-                    finding = await self._examiner.examine(steps.transcript, prompt, failure)
+                    finding = await self._examiner.examine(
+                        steps.transcript, prompt, steps.standing, failure
+                    )
             except ModelFault as fault:
                 finding, failure = Finding(), fault.failure
         if finding.too_many_tokens:

@@ -10,7 +10,7 @@ from harness.bots import registry as bots
 from harness.bots.records import Bot, OutageCause
 from harness.models import plans
 from harness.models.records import Model, Route
-from harness.orchestration import omissions, outages
+from harness.orchestration import harvest, omissions, outages
 from harness.sessions import ownership
 from harness.sessions.events import (
     Entry,
@@ -18,9 +18,9 @@ from harness.sessions.events import (
     FailureCode,
     Input,
     InputCause,
-    LeftOut,
     Outcome,
     Part,
+    PartsLeftOut,
 )
 from harness.sessions.records import Role, Session
 from harness.sessions.transcript import Transcript
@@ -103,19 +103,27 @@ class Recovery:
 
     def leave_out(
         self, tx: Tx, transcript: Transcript, found: Sequence[Part], failure: Failure
-    ) -> LeftOut:
+    ) -> PartsLeftOut:
         """The event that is to be logged."""
         traced = omissions.traced(tx, transcript.entries, found)
         omissions.report(tx, self._session, transcript.entries, traced, failure)
         if self._session.role is Role.ORCHESTRATOR:
             omissions.settle(tx, self._session.bot_id, traced)
-        return LeftOut(traced)
+        return PartsLeftOut(traced)
 
     def has_work_left(self, db: Db, before: Sequence[Entry], after: Sequence[Entry]) -> bool:
         """Whether anything that the turn was for is still there, given its entries."""
         if self._session.role is Role.ORCHESTRATOR:
-            return inbox.has_any(db, self._session.bot_id, AdmissionState.OBSERVED)
+            observed = inbox.live(db, self._session.bot_id, AdmissionState.OBSERVED)
+            return any(admission.ready_at is not None for admission in observed)
         return _has_request(after) or not _has_request(before)
+
+    def going_on(self, tx: Tx, left_out: PartsLeftOut) -> list[Input]:
+        """What the model must know if it is to go on without those parts."""
+        lost_messages = any(part.sources for part in left_out.parts)
+        if lost_messages and self._session.role is Role.ORCHESTRATOR:
+            return [harvest.how_to_answer_now(tx, self._session.bot_id)]
+        return []
 
     def ending(self, failure: Failure) -> tuple[Outcome, Failure | None]:
         """Of a turn with no work left. Whoever gave a worker its task must hear of it."""

@@ -82,6 +82,11 @@ class Steps:
         assert self._brief is not None, "no step has been prepared"
         return self._brief.model
 
+    @property
+    def standing(self) -> Sequence[facts.Standing]:
+        assert self._brief is not None, "no step has been prepared"
+        return self._brief.facts
+
     def take_jobs(self) -> list[Job]:
         """The async calls of the response that was just recorded."""
         jobs, self._jobs = self._jobs, []
@@ -181,10 +186,15 @@ class Steps:
         if self._is_cancelled(tx):  # After a reset, its Admissions are another Session's.
             return self.advance(tx)
         before, of_turn = transcript.entries, transcript.turn_entries
-        self._append(tx, recovery.leave_out(tx, transcript, found, failure))
+        left_out = recovery.leave_out(tx, transcript, found, failure)
+        self._append(tx, left_out)
+        for fact in self.standing:
+            if (epoch := transcript.epoch) and any(part.topic == fact.topic for part in found):
+                self._append(tx, structs.replace(epoch, system=facts.unstated(epoch.system, fact)))
         if lost := compaction.lost_unread(before, transcript.entries):
             self._role.put_back(tx, lost)
         if recovery.has_work_left(tx, of_turn, transcript.turn_entries):
+            self._append(tx, *recovery.going_on(tx, left_out))
             return self.advance(tx, steering=False)
         return self._end(tx, *recovery.ending(failure))
 

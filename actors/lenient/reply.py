@@ -61,9 +61,9 @@ class Interpreter:
         self._heard: list[str] = []
         self._scanner: Scanner | None = None
 
-    def began(self) -> None:
+    def progressed(self) -> None:
         if self._listener:
-            self._listener.began()
+            self._listener.progressed()
 
     def text(self, fragment: str) -> None:
         self._heard.append(fragment)

@@ -4,7 +4,7 @@ from typing import Protocol
 class Listener(Protocol):
     """Follows a reply while it streams. What it hears counts only once a Response is returned."""
 
-    def began(self) -> None:
+    def progressed(self) -> None:
         """The reply is arriving. Called with every fragment, also with those that are not told."""
 
     def text(self, fragment: str) -> None:

@@ -117,7 +117,7 @@ class Reply:
     def extend(self, part: Part, fragment: str | None) -> None:
         if fragment:
             if self._listener:
-                self._listener.began()
+                self._listener.progressed()
             part.fragments.append(self._count(fragment))
             if isinstance(part, CallPart):
                 self._announce(part)
@@ -128,7 +128,7 @@ class Reply:
         """It is not kept, since it comes again whole, but it shows that the model is at work."""
         self.progress += len(fragment or "")
         if fragment and self._listener:
-            self._listener.began()
+            self._listener.progressed()
 
     def response(self) -> Response:
         """The whole answer. Raises ModelFault unless a stop reason or the last event has come."""
@@ -155,7 +155,7 @@ class Reply:
 
     def _keep(self, part: Part) -> None:
         if self._listener and not self._parts:
-            self._listener.began()
+            self._listener.progressed()
         self._parts.append(part)
         self.progress += 1
         if len(self._parts) > MAX_PARTS:

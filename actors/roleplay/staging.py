@@ -61,7 +61,7 @@ class Staging:
     ) -> Shortening:
         return Shortening()
 
-    def began(self) -> None:
+    def progressed(self) -> None:
         """There is nothing to show yet."""
 
     def text(self, fragment: str) -> None:

@@ -132,10 +132,18 @@ class _Teller:
     async def _summarise(self, model: Model, request: summaries.Request) -> bool:
         """If it fails, the turn goes on with the newest messages that fit."""
         epoch = EpochStarted(model.origin, "", wording.SUMMARISER, ())
+
+        async def count_failure(fault: ModelFault, _: float) -> bool:
+            spent = Spending(failed_calls=1)
+            if fault.began:
+                spent += Spending.of_unfinished(fault.usage, tokens.of_text(request.text), 0)
+            count = partial(telling.count, session=self._session, model=model, spent=spent)
+            await self._database.write(count, synced=False)
+            return True
+
+        prompt, ask = Prompt(model, epoch, self._story_id, 0), Input(request.text, InputCause.HOST)
         try:
-            response = await self._runtime.models.respond(
-                Prompt(model, epoch, self._story_id, 0), [Input(request.text, InputCause.HOST)]
-            )
+            response = await self._runtime.models.respond(prompt, [ask], may_retry=count_failure)
         except ModelFault:
             return False
         text = response.text.strip()

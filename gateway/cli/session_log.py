@@ -39,7 +39,7 @@ def _describe(event: events.Event) -> Iterator[tuple[str, str]]:
                 yield "tokens", _describe_usage(event.usage)
         case events.ToolResult():
             yield "error" if event.is_error else "result", event.content
-        case events.LeftOut():
+        case events.PartsLeftOut():
             yield from (("left out", _describe_part(part)) for part in event.parts)
         case events.TurnEnded():
             cause = f": {event.failure.detail}" if event.failure else ""

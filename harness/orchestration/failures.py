@@ -71,8 +71,8 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
             is_news = True
             advice = (
                 "No part of the conversation was found to be the cause. Check the model's options "
-                f"with `botharness model test {shlex.quote(bot.model)}`, and the bot's persona "
-                f"and notes. {kept}"
+                f"with `botharness model test {shlex.quote(bot.model)}`, and the bot's persona. "
+                f"{kept}"
             )
         case _:
             is_news, advice = True, kept

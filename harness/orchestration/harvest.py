@@ -15,7 +15,7 @@ from harness import cursors
 from harness.attention import moves, selection
 from harness.attention.inbox import Queue
 from harness.attention.records import Admission, Lane, Origin, SourceClass
-from harness.ids import ChannelId, SourceEventId
+from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import sources
 from harness.messaging.records import ChannelKind
 from harness.orchestration import owing
@@ -102,6 +102,12 @@ def _heading(
         return heading
     log.append(tx, transcript, Told({channel_id: digest}))
     return structs.replace(heading, other_bots=members[0], more_bots=members[1])
+
+
+def how_to_answer_now(tx: Tx, bot_id: BotId) -> Input:
+    """For a turn that has lost some of what it observed, and so may owe its answer elsewhere."""
+    sentence = _how_to_answer(tx, Reader(tx, bot_id, tx.now))
+    return Input(from_host(sentence), InputCause.HOST, joins=True)
 
 
 def _how_to_answer(db: Db, reader: Reader) -> str:

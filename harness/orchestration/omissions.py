@@ -139,6 +139,10 @@ def _other(entries: Sequence[Entry], part: Part) -> str:
     match part.kind, entries[part.entry]:
         case PartKind.REASONING, _:
             return "the model's own earlier reasoning"
+        case PartKind.FACT, _:
+            return (
+                f"the whole {_literal(part.topic or '')} list of its prompt, until that is edited"
+            )
         case PartKind.LINE, _:
             return "the name of a conversation"
         case PartKind.PICTURES, ToolResult() as entry:

@@ -202,16 +202,18 @@ class PartKind(StrEnum):
     RESULT = "result"
     PICTURES = "pictures"  # Of one result.
     REASONING = "reasoning"  # Of all responses so far.
+    FACT = "fact"  # A standing fact in the system prompt, such as the notes. An epoch follows.
 
 
 class Part(Struct, frozen=True, omit_defaults=True):
     kind: PartKind
-    entry: int = 0  # Its place in what the model sees at that time.
+    entry: int = 0  # Its place in what the model sees at that time, if it has one.
     line: int = 0
     sources: tuple[int, ...] = ()  # The Source Events that go with it.
+    topic: str | None = None  # Of a fact.
 
 
-class LeftOut(_Tagged, frozen=True, tag="left-out"):
+class PartsLeftOut(_Tagged, frozen=True, tag="left-out"):
     """From here on the model does not see these parts, which its server refuses."""
 
     parts: tuple[Part, ...]
@@ -232,7 +234,7 @@ Event: TypeAlias = (
     | Replied
     | Told
     | Replaced
-    | LeftOut
+    | PartsLeftOut
     | TurnEnded
     | Noted
 )

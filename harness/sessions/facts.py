@@ -28,6 +28,12 @@ def stated(facts: Sequence[Standing]) -> list[str]:
     return ["\n".join([f"{f.lead}:", *map(quoted, f.items)]) for f in facts if f.items]
 
 
+def unstated(system: str, fact: Standing) -> str:
+    """The system prompt without that paragraph."""
+    paragraphs = system.split("\n\n")
+    return "\n\n".join(each for each in paragraphs if not each.startswith(f"{fact.lead}:\n"))
+
+
 def first_told(transcript: Transcript, facts: Sequence[Standing]) -> list[Told]:
     """For a new system prompt. What the history has said otherwise is still corrected there."""
     digests = {f.topic: f.digest for f in facts if f.items and f.topic not in transcript.told}

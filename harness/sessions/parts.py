@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 from msgspec import Struct, structs
 
-from harness.quoting import from_host, quoted
+from harness.quoting import from_host, is_from_host, quoted
 from harness.sessions.events import (
     Block,
     Entry,
@@ -24,7 +24,6 @@ from harness.sessions.events import (
     ToolResult,
 )
 
-_HOST = from_host("")
 _WHY = "because your model's server refuses it. The Human knows."
 _NO_INPUT = from_host(f"A message is left out here, {_WHY}")
 _NO_STEP = from_host(f"A step of yours is left out here, {_WHY} Its calls were run.")
@@ -51,7 +50,7 @@ _decode_line = msgspec.json.Decoder(Line).decode
 
 def lines_of(entry: Input) -> dict[int, Line]:
     """The quoted lines of a harvest, by number. Any other input has none."""
-    if not entry.text.startswith(_HOST):
+    if not is_from_host(entry.text):
         return {}
     try:
         lines = {number: _decode_line(line) for number, line in _foreign_lines(entry)}
@@ -90,7 +89,7 @@ def without(entries: Sequence[Entry], parts: Iterable[Part]) -> list[Entry]:
                 result[part.entry] = _without_line(entry, part)
             case PartKind.STEP, Response():
                 for index in step_at(entries, part.entry):
-                    result[index] = Input(_NO_STEP, InputCause.HOST)
+                    result[index] = Input(_NO_STEP, InputCause.HOST, joins=True)
             case PartKind.RESULT, ToolResult() as entry:
                 result[part.entry] = structs.replace(entry, content=_NO_RESULT, taken=())
             case PartKind.PICTURES, ToolResult() as entry:
@@ -168,7 +167,7 @@ def _without_line(entry: Input, part: Part) -> Input:
 def _foreign_lines(entry: Input) -> list[tuple[int, str]]:
     """The Host's own sentences are not suspected."""
     lines = enumerate(entry.text.split("\n"))
-    return [(number, line) for number, line in lines if not line.startswith(_HOST)]
+    return [(number, line) for number, line in lines if not is_from_host(line)]
 
 
 def _noting_pictures(result: ToolResult) -> str:

@@ -15,10 +15,9 @@ from harness.sessions.events import (
     Event,
     Input,
     InputCause,
-    LeftOut,
     Noted,
     Outcome,
-    PartKind,
+    PartsLeftOut,
     Replaced,
     Replied,
     Response,
@@ -120,8 +119,8 @@ class Transcript:
         self.turn = Turn(event.turn, event.turn_from, event.steps, in_doubt=event.in_doubt)
         self.unsettled_from, self.told = event.unsettled_from, {}
 
-    def _leave_out(self, event: LeftOut) -> None:
-        first = min(0 if part.kind is PartKind.REASONING else part.entry for part in event.parts)
+    def _leave_out(self, event: PartsLeftOut) -> None:
+        first = min(part.entry for part in event.parts)
         if any(isinstance(entry, Response) for entry in self.entries[first:]):
             self.bound_from = len(self.entries)  # A signature covers all that came before it.
         self.entries = parts.without(self.entries, event.parts)
@@ -188,7 +187,7 @@ class Transcript:
 _FOLDS: dict[type[Event], Callable[[Transcript, Any], None]] = {
     EpochStarted: Transcript._start_epoch,
     Replaced: Transcript._replace,
-    LeftOut: Transcript._leave_out,
+    PartsLeftOut: Transcript._leave_out,
     TurnStarted: Transcript._start_turn,
     TurnEnded: Transcript._end_turn,
     TurnResumed: Transcript._resume_turn,

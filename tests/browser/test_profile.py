@@ -9,7 +9,9 @@ from tests.attachments.conftest import picture
 from tests.browser.chatting import HOSTILE, until
 from tests.browser.test_activity import is_accessible
 from tests.browser.test_cards import press, runs
+from tests.kit.fake_model import http_error
 from tests.kit.site import NARROW
+from tests.kit.world import reply
 from tests.mcp.scripted import SECRET, Lab
 
 
@@ -100,6 +102,31 @@ def test_a_plan_is_edited_or_copied_and_a_spent_budget_is_raised(site):
     until(
         site, "bot.get", lambda it: (it["daily_tokens"], it["paused"]), (None, None), bot_id="Ada"
     )
+
+
+def test_a_fallback_is_added_and_an_outage_shows_wherever_the_bot_does(site):
+    site.add_model("spare")
+    page = open_tab(site, "model")
+    press(page, "Add a fallback")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert site.call("plan.get", bot_id="Ada")["fallbacks"] == [{"model": "spare"}]
+
+    down = {"main"}
+    limited = http_error(429, headers={"retry-after": "600"})
+    site.world.fake.script = lambda request: limited if request.model in down else reply("Hi.")
+    page.get_by_role("link", name="Overview").click()
+    site.ask("Hello")
+    expect(page.get_by_text("On the fallback spare: main is rate-limited")).to_be_visible()
+    down.add("spare")
+    site.ask("Again")
+    expect(page.get_by_text(re.compile("Waits for its model until .*: main is"))).to_be_visible()
+    page.get_by_role("list", name="Bots that are not idle").get_by_role("link").click()
+    expect(page.get_by_role("status").filter(has_text="Waits for its model")).to_be_visible()
+    page.get_by_role("link", name="Profile of Ada").first.click()
+    down.clear()
+    press(page, "Try now")
+    expect(page.get_by_text("Waits for its model")).to_have_count(0)
 
 
 def test_an_mcp_server_is_added_tested_trusted_and_removed_and_its_secret_never_shown(

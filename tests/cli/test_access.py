@@ -1,7 +1,7 @@
 import pytest
 
 from tests.cli.test_oversight import choice
-from tests.kit.fake_model import call
+from tests.kit.fake_model import call, http_error
 from tests.kit.hands import Hands
 from tests.kit.world import Puppet, eventually, items, reply
 
@@ -70,6 +70,26 @@ async def test_a_plan_is_copied_from_a_preset_and_changed_in_part(world, quick):
     assert shown.lines == [f"Orchestrator {name}@high", f"Assignments {name}@low", "Fallbacks none"]
     cleared = await quick.ok("plan", "set", "Ada", "--assignment", "")
     assert cleared.lines[1] == "Assignments the same"
+
+
+async def test_a_fallback_and_an_outage_show_in_the_bots_state(world, quick):
+    own, down = (await world.call("bot.get", bot_id="Ada"))["model"], {"main"}
+    limited = http_error(429, headers={"retry-after": "600"})
+    world.fake.script = lambda request: limited if request.model in down else reply("Hi.")
+    await world.add_model("spare")
+    assert (
+        "Fallbacks spare@low"
+        in (await quick.ok("plan", "set", "Ada", "--fallback", "spare@low")).lines
+    )
+    ran = await quick.ok("send", "Ada", "Hello", "--wait")
+    assert ran.out == "Hi.\n" and "goes on with the fallback `spare`" in ran.err
+    assert f"On the fallback spare: {own} has been" in (await quick.ok("bot", "show", "Ada")).out
+    down.add("spare")
+    await world.ask("Again")
+    for words in (["bot", "show", "Ada"], ["bot", "list"], ["overview"]):
+        assert "waiting on an outage until " in (await quick.ok(*words)).out.lower()
+    assert "3 attempts failed" in (await quick.ok("usage")).out
+    assert "Fallbacks none" in (await quick.ok("plan", "set", "Ada", "--fallback", "")).lines
 
 
 async def test_usage_is_summed_by_what_is_asked_for(world, quick):

@@ -90,7 +90,7 @@ class Conversation:
     def arguments(self, call, name, fragment):
         self.heard.append((call, name, fragment))
 
-    def began(self):
+    def progressed(self):
         pass
 
     def retrying(self):

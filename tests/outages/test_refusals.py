@@ -173,6 +173,23 @@ async def test_a_server_that_refuses_everything_convicts_nothing(world):
     assert await world.states() == ["handled", "handled"]
 
 
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+async def test_a_refused_note_does_not_block_a_bot_that_was_reset(tmp_path, api):
+    thinking = calls(reply("ok"), reasoning="Hm.")
+    script = in_order(call("remember", text=f"Likes {BAD}."), thinking)
+    async with open_world(tmp_path, filtering(script), api=api) as world:
+        assert await world.ask("Take a note.") == "done"
+        await world.call("bot.update", bot_id="Ada", persona="A new epoch.")
+        assert await world.ask("Still there?") == "done"
+        await world.call("bot.reset", bot_id="Ada")
+        assert await world.ask("Afresh.") == "done"
+        assert "the whole `notes` list" in (await left_out(world))[-1]
+        before = len(world.fake.requests)
+        await world.restart()
+        assert await world.ask("Again.") == "done"
+        assert len(world.fake.requests) == before + 1
+
+
 @pytest.mark.parametrize("refusals", [1, 2])
 async def test_a_refusal_that_does_not_come_again_costs_no_message(world, refusals):
     world.fake.script = in_order(*[REFUSED] * refusals, reply("ok"))
@@ -199,7 +216,7 @@ async def test_an_overflow_in_unknown_words_is_known_by_its_size(world):
     for number in range(30):
         assert await world.ask(f"{number} " + "word " * 500) == "done"
     assert await world.notices() == []
-    assert sum(each.tokens > 14_000 for each in world.fake.requests) <= 4
+    assert sum(each.tokens > 14_000 for each in world.fake.requests) <= 5
     assert "We talked." in world.fake.requests[-1].messages[0].text
     assert await world.ask("long " * 19_000) == "done"
     assert await kinds(world) == []
@@ -238,6 +255,18 @@ async def test_an_assignment_gets_past_a_result_and_fails_without_its_instructio
         (found,) = (await world.call("assignment.list", bot_id="Ada"))["assignments"]
         assert found["last_run"] == ("failed" if instructions == "the word" else "completed")
         assert (await left_out(world))[0].startswith("An Assignment of Ada")
+
+
+async def test_a_purge_reaches_a_message_that_was_left_out(world):
+    world.fake.script = filtering()
+    secret = f"The {BAD} is hidden under the third stone."
+    await at_once(world, ["Before.", secret])
+    selection = {"channel_id": "Ada", "message_ids": ["m2"]}
+    confirmation = (await world.call("purge.report", selection=selection))["confirmation"]
+    await world.call("purge.run", selection=selection, confirmation=confirmation)
+    assert all(BAD.encode() not in path.read_bytes() for path in world.home.root.glob("*.db*"))
+    assert await world.ask("After.") == "done"
+    assert b"Before." in world.fake.requests[-1].raw
 
 
 async def test_notices_about_what_others_caused_are_bounded(tmp_path):

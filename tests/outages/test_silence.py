@@ -1,7 +1,7 @@
 import pytest
 import trio
 
-from tests.kit.fake_model import call, http_error, in_order, say, silence
+from tests.kit.fake_model import call, calls, http_error, in_order, say, silence
 from tests.kit.world import eventually, open_world, reply
 
 
@@ -52,6 +52,15 @@ async def test_a_stream_that_stalls_is_silent_too(clock, world):
     await world.fake.wait_for_requests(1)
     await wait_out(clock, 50)
     await eventually(lambda: codes(world), ["model-silent"])
+
+
+async def test_a_model_that_is_reasoning_is_not_silent(clock, world):
+    answer = calls(reply("ok"), reasoning="Hm. " * 60).in_fragments(30).paced(10)
+    world.fake.script = lambda _: answer
+    asked = await world.send("hi")
+    while not await world.said():
+        await wait_out(clock, 10)
+    assert (await world.wait(asked), await codes(world)) == ("done", [])
 
 
 async def test_retries_and_a_restart_do_not_repeat_the_notice(clock, world):

@@ -9,8 +9,10 @@ from harness.store.reader import Reader
 from tests.simulation.determinism import wall_time
 
 SECRET = "s3cret-of-model-and-platform"
+REFUSED_WORD = "zorblax"  # The model's server refuses any request that holds it.
 
 _MARK = re.compile(r"#[a-z]\d+#")
+_TEXT_MARK = re.compile(rf"{_MARK.pattern}|answer-\d+-")  # The latter is a reply in plain text.
 _WAKING = "lane IN ('steer', 'direct', 'ready')"
 _OF_RUNNING_BOTS = "admissions JOIN bots USING (bot_id) WHERE paused IS NULL"
 
@@ -66,8 +68,9 @@ def _was_started(db, mark):
 
 def nothing_is_doubled(sim, db):
     texts = db.column("SELECT text FROM source_events WHERE text GLOB '#[bhgqsx]*'")
+    texts += db.column("SELECT text FROM source_events WHERE text GLOB 'answer-*'")
     texts += db.column("SELECT text FROM outbox_intents")
-    _at_most_once(sim, [_MARK.match(text)[0] for text in texts], "stored")
+    _at_most_once(sim, [_TEXT_MARK.match(text)[0] for text in texts], "stored")
     _at_most_once(sim, db.column("SELECT external_id FROM external_messages"), "stored")
     for channel_id, count, last in db.rows(
         "SELECT channel_id, count(*), max(revision) FROM placements GROUP BY 1"
@@ -89,9 +92,10 @@ def logs_are_sound(sim, db):
         for event in map(json.loads, db.column(sql, session_id)):
             _tally(sim, event)
             if event["type"] == "input":
-                items = [json.loads(line) for line in event["text"].split("\n") if line[:1] == "{"]
-                items = [item for item in items if "from" in item]
-                entered += [item.get("message_id") or str(item["id"]) for item in items]
+                lines = [line for line in event["text"].split("\n") if line.startswith("{")]
+                items = [item for item in map(json.loads, lines) if "from" in item]
+                if not event["text"].startswith("[Host] The Human's next"):
+                    entered += event.get("sources", ())
                 silenced = [i for i in items if i.get("message_id", "").startswith("#q")]
                 woken = silenced and bot_id == sim.human.bots["Bo"]
                 sim.require(not woken, "silent", f"Bo harvested {silenced}")
@@ -112,7 +116,7 @@ def _tally(sim, event):
             sim.counts[f"turn {outcome}"] += 1
         case {"type": "replaced", "reason": reason}:
             sim.counts[f"history {reason}"] += 1
-        case {"type": "turn-resumed" | "epoch-started" as kind}:
+        case {"type": "turn-resumed" | "epoch-started" | "left-out" as kind}:
             sim.counts[kind.replace("-", " ")] += 1
         case {"type": "tool-result", "content": content, "is_error": True}:
             code = re.search(r'"(?:code|error)":\s*"([\w-]+)"', content)
@@ -177,6 +181,34 @@ def unfinished(db):
     return {name: rows for name, sql in sources.items() if (rows := db.rows(sql))}
 
 
+def nothing_stays_blocked(sim, db):
+    """Just what the server refuses is left out, and the Human is told of each."""
+    notices = " ".join(
+        db.column("SELECT text FROM source_events WHERE about ->> '$.notice.code' = 'left-out'")
+    )
+    for mark, state, decision in db.rows(
+        """SELECT message_id, state, decision FROM admissions JOIN bots USING (bot_id)
+           LEFT JOIN placements USING (source_event_id) WHERE paused IS NULL"""
+    ):
+        if mark in sim.human.refused:
+            sim.require(state in ("handled", "ignored"), "unblocked", f"{mark} is {state}")
+        if decision == "REFUSE":
+            sim.counts["message left out"] += 1
+            sim.require(mark in sim.human.refused, "unblocked", f"{mark} was left out for nothing")
+            told = mark in notices or "parts in all" in notices
+            sim.require(told, "unblocked", f"{mark} was left out in silence")
+
+
+def fallbacks_were_told(sim, db):
+    for name, told in db.rows(
+        """SELECT name, EXISTS (SELECT 1 FROM source_events WHERE channel_id = dm_channel_id
+                                AND about ->> '$.notice.code' = 'model-fallback')
+           FROM bots WHERE bot_id IN (SELECT bot_id FROM daily_usage WHERE model = 'spare')"""
+    ):
+        sim.counts["fallback used"] += 1
+        sim.require(told, "fallback", f"{name} used its fallback in silence")
+
+
 def everything_was_served(sim, db):
     """Once the Human has repaired what was put to them."""
     human = sim.human
@@ -192,6 +224,7 @@ def everything_was_served(sim, db):
         if to in human.bots and human.erased.isdisjoint([mark, human.bots[to]]):
             state, created_at = states.get(mark, ("in no Inbox", wall_time()))
             dropped = state == "ignored" and created_at <= human.stopped.get(to, 0)
+            dropped |= mark in human.refused
             sim.require(state == "handled" or dropped, "served", f"{mark} is {state}")
             shown = dropped or mark in sim.model.shown.get(to, ())
             sim.require(shown, "served", f"{mark} is handled, and no model was shown it")

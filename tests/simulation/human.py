@@ -24,6 +24,8 @@ class Human:
         self.stopped = {}  # By bot: when it was last told to drop what it had.
         self.erased = set()  # The bots and messages that may have been purged.
         self.held = {}  # By bot: since when it is known to be paused or archived.
+        self.refused = set()  # The marks of the messages that the model's server refuses.
+        self.with_fallback = sim.rng.choice([(), ("Ada", "Bo"), ("Ada", "Bo")])
         self.purging = 0
         self.limit = sim.rng.choice([1, 2, 3])
         self._sim, self._rng, self._chat = sim, sim.rng, sim.chat
@@ -31,6 +33,7 @@ class Human:
         self._bridging = sim.bridging
         self._holding = {bot: trio.Lock() for bot in BOTS}
         speech = {self.dm: 12, self.group_message: 6, self.long_message: 3, self.burst: 1}
+        speech[self.refused_message] = 1.5
         care = {self.decide: 6, self.tune: 2, self.schedule: 2, self.membership: 1}
         control = {self.pause: 1, self.stop: 1, self.reset: 0.5, self.persona: 0.5}
         rare = {self.archive: 0.7, self.budget: 0.3, self.delete: 0.3, self.purge: 0.5}
@@ -43,22 +46,26 @@ class Human:
         await call(
             "settings.set", time_zone="UTC", assignment_limit=self.limit, approval_seconds=200
         )
-        await call(
-            "model.add",
-            name="main",
-            model="main",
-            base_url="http://localhost/v1",
-            api_key=checks.SECRET,
-            api=rng.choice(["openai", "anthropic", "openai-responses"]),
-            context_tokens=rng.choice([10_000, 12_000]),
-            max_output_tokens=1000,
-            max_concurrent=rng.choice([None, None, 2]),
-            idle_timeout=20,
-        )
+        for name in ("main", "spare"):
+            await call(
+                "model.add",
+                name=name,
+                model=name,
+                base_url="http://localhost/v1",
+                api_key=checks.SECRET,
+                api=rng.choice(["openai", "anthropic", "openai-responses"]),
+                context_tokens=rng.choice([10_000, 12_000]),
+                max_output_tokens=1000,
+                max_concurrent=rng.choice([None, None, 2]),
+                idle_timeout=rng.choice([20, 20, 60]),
+            )
         for name in BOTS:
             created = await call("bot.create", name=name, model="main")
             self.bots[name] = created["bot_id"]
             await self._sim.client.follow(created["dm_channel_id"])
+        for name in self.with_fallback:
+            plan = {"orchestrator": {"model": "main"}, "fallbacks": [{"model": "spare"}]}
+            await call("plan.set", bot_id=name, plan=plan)
         for name, members in GROUPS.items():
             created = await call("group.create", name=name, bot_ids=members)
             self.groups[name] = created["channel_id"]
@@ -85,6 +92,10 @@ class Human:
 
     async def long_message(self, bot):
         await self.dm(bot, " and so on" * self._rng.choice([200, 800]))
+
+    async def refused_message(self, bot):
+        self.refused.add(mark := self._sim.mark("h"))
+        await self._send(mark, bot, f" {checks.REFUSED_WORD}")
 
     async def group_message(self, bot):
         group = self._rng.choice(["Open", *GROUPS])

@@ -10,14 +10,15 @@ from unittest.mock import patch
 
 import trio
 
+from actors.agent.calls import Calls
 from tests.kit.fake_model import FakeModel, http_error, say, silence
 from tests.simulation.bots import Bots, name_of
-from tests.simulation.checks import SECRET
+from tests.simulation.checks import REFUSED_WORD, SECRET
 
 _MARK = re.compile(rb"#[a-z]\d+#")
 _MISHAPS = [
     *["overload", "rate limit", "cut stream", "error in stream", "silence", "output limit"] * 2,
-    *["outage", "wrong key", "rejection"],
+    *["outage", "no credit", "wrong key", "rejection"],
 ]
 
 
@@ -26,6 +27,7 @@ class Model:
 
     def __init__(self, sim):
         self.shown = {}  # By bot: the marks that have reached its Orchestrator's model.
+        self.used = {}  # By bot: the model that its Orchestrator last called.
         self.purged = []  # Texts that no request may hold any more.
         self.purges = 0  # Begun.
         self._sim, self._rng = sim, sim.rng
@@ -33,11 +35,17 @@ class Model:
         self._fake = FakeModel(self._respond, context_tokens=self._rng.choice([None, None, 7000]))
         self._asked = {}  # By answer: the request that got it, and how many purges had begun.
         self._repeated = {}  # By answer: the last request that ended with it.
-        self._down_until = 0
+        self._down_until = {}  # By model: until when, and with which status.
+        self._trials = set()  # The requests of a search for a refused part, which extend nothing.
 
     @contextmanager
     def installed(self):
-        with patch("trio.open_tcp_stream", self._connect):
+        def trial(calls, prompt, entries, *more, **named):
+            self._trials.add(prompt.body(entries))
+            return real(calls, prompt, entries, *more, **named)
+
+        real = Calls.trial
+        with patch("trio.open_tcp_stream", self._connect), patch.object(Calls, "trial", trial):
             yield
 
     def hang_up(self):
@@ -69,11 +77,15 @@ class Model:
         last = request.last.text.replace(str(sim.machine.home.root), "")
         sim.moment("model request", len(request.raw), hashlib.md5(last.encode()).hexdigest()[:8])
         await trio.sleep(3 if sim.calm else self._rng.choice([0.002, 0.05, 0.5, 2, 8]))
+        if REFUSED_WORD.encode() in request.raw:
+            sim.note("request refused")
+            return http_error(400, "Content Exists Risk")
         answer = say("") if summarises else self._bots.answer(request)
         reasoning = "Hm." if self._rng.random() < 0.2 else None
         text = "A summary." if summarises else number
         self._asked[number] = request, purges
-        return self._spoiled(replace(answer, text=text, reasoning=reasoning).in_fragments(60))
+        whole = replace(answer, text=text, reasoning=reasoning).in_fragments(60)
+        return self._spoiled(request, whole)
 
     def _judge(self, request, summarises):
         sim, bot = self._sim, name_of(request)
@@ -83,14 +95,18 @@ class Model:
         if bot:
             now = trio.current_time()
             sim.require(now <= sim.human.held.get(bot, now), "paused", f"{bot} called its model")
-            self.shown.setdefault(bot, set()).update(marks)
+            if REFUSED_WORD.encode() not in request.raw:
+                self.shown.setdefault(bot, set()).update(marks)
+            self.used[bot] = request.model
+            listed = request.model == "main" or bot in sim.human.with_fallback
+            sim.require(listed, "fallback", f"{bot} called {request.model}, which is not its own")
             secrets = sorted(mark for mark in marks if mark[1] == "s" and bot != "Ada")
             sim.require(not secrets, "private", f"{bot} was shown {secrets}")
         else:
             sim.check_capacity()
         for text in self.purged:
             sim.require(text.encode() not in request.raw, "purged", f"a request holds {text}")
-        for seen in reversed(request.messages):
+        for seen in reversed(request.messages) if request.raw not in self._trials else ():
             if seen.text.startswith("[Host] You are now a Subagent"):
                 break
             if seen.role == "assistant" and seen.text in self._asked:
@@ -112,18 +128,19 @@ class Model:
             epochs = machine.rows(
                 """SELECT 1 FROM session_events AS given JOIN session_events AS later
                    USING (session_id) WHERE instr(given.event, ?) AND later.seq >= given.seq
-                   AND later.event ->> 'type' IN ('epoch-started', 'replaced')""",
+                   AND later.event ->> 'type' IN ('epoch-started', 'replaced', 'left-out')""",
                 answer,
             )
             was, now = next((a, b) for a, b in zip_longest(earlier.parts, request.parts) if a != b)
             self._sim.require(epochs != [], "prefix", f"after {answer}, {was} became {now}")
 
-    def _spoiled(self, answer):
+    def _spoiled(self, request, answer):
         mishap = self._sim.mishap("model", _MISHAPS)
-        if mishap == "outage":
-            self._down_until = trio.current_time() + 60
-        if trio.current_time() < self._down_until:
-            return http_error(503)
+        if status := {"outage": 503, "no credit": 402}.get(mishap):
+            self._down_until[request.model] = trio.current_time() + 60, status
+        until, status = self._down_until.get(request.model, (0, None))
+        if trio.current_time() < until:
+            return http_error(status)
         match mishap:
             case "overload":
                 return http_error(529)

@@ -175,6 +175,7 @@ class Simulation:
         await self.human.end_schedules()
         for _ in range(10):
             await self._come_to_rest(most)
+            await self._require_return(most)
             needs = await self.human.needs()
             await self.human.repair()
             if not needs:
@@ -187,9 +188,21 @@ class Simulation:
         self.audit()
         for check in (
             *(checks.nothing_is_doubled, checks.logs_are_sound, checks.authority_was_kept),
+            *(checks.nothing_stays_blocked, checks.fallbacks_were_told),
             *(checks.everything_was_served, checks.is_intact),
         ):
             self._check(check)
+
+    async def _require_return(self, most_calls):
+        """Before the Human repairs anything, which would bring a bot back too."""
+        for bot in self.human.with_fallback:
+            if self.model.used.get(bot) == "spare":
+                del self.model.used[bot]
+                await self.human.dm(bot)
+                await self._come_to_rest(most_calls)
+                stays = self.model.used.get(bot) == "spare"
+                self.require(not stays, "fallback", f"{bot} stays on its fallback")
+                self.note("back from a fallback")
 
     async def _come_to_rest(self, most_calls):
         with trio.move_on_after(PATIENCE_SECONDS):

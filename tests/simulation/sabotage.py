@@ -11,7 +11,7 @@ import outcome
 from msgspec.structs import replace
 
 from actors import workforce
-from actors.agent import results
+from actors.agent import culprits, results
 from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.database import Database
@@ -25,10 +25,11 @@ from harness.attention import loop_guard, selection
 from harness.attention.moves import Woken
 from harness.attention.records import Lane
 from harness.bridges import dispatch, gaps, outbox
+from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.messaging import channels, posting
 from harness.messaging.posting import NO_LINKS, MessagePosted
-from harness.orchestration import pauses
+from harness.orchestration import outages, pauses
 from harness.purge import logs
 from harness.sessions import log
 from tests.simulation import disk
@@ -271,6 +272,30 @@ def prompt_reworded_at_a_restart():
 @breaks("purged", focus=("purge", "actor_crash"))
 def purge_spares_the_logs():
     return patch.object(logs, "scrub", lambda *_, **__: None)
+
+
+@breaks("unblocked", focus=("refused_message", "dm", "actor_crash"))
+def refused_history_is_kept():
+    return patch.object(culprits, "_MAX_ROUNDS", 0)
+
+
+@breaks("unblocked", focus=("refused_message", "burst", "actor_crash"))
+def whole_harvest_is_left_out():
+    return patch.object(culprits, "MAX_TRIALS", 0)
+
+
+@breaks("fallback", focus=("model", "no credit", "dm", "actor_crash"))
+def fallback_in_silence():
+    return patch.object(outages, "announce_fallback", lambda *_: None)
+
+
+@breaks("fallback", focus=("model", "outage", "dm", "actor_crash"))
+def no_return_from_a_fallback():
+    def set_(real, deadline, *given, **named):
+        if deadline is not outages.RETURN:
+            real(deadline, *given, **named)
+
+    return _around(Deadline, "set", set_)
 
 
 @breaks("idle", focus=("group_message",))

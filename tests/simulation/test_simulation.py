@@ -24,6 +24,7 @@ def test_every_guarantee_holds_and_no_run_is_vacuous():
         *("unflushed log dropped", "recovery mode", "turn resumed", "turn failed", "prefix kept"),
         *("history summarised", "session of assignment", "effect", "send sent", "wake: digest"),
         *("wake: silent", "admitted: schedule", "admitted: bot-dm", "did: archive", "did: edit"),
+        *("message left out", "fallback used"),
     }
     assert expected <= set(happened)
 

@@ -1,5 +1,5 @@
 /** Who is working, waiting or paused, and which Assignments are running. */
-/** @import { Assignment, BotActivity } from "../protocol.js" */
+/** @import { Assignment, Bot, BotActivity } from "../protocol.js" */
 import { botName, named } from "../cards/headline.js";
 import { whyPaused } from "../cards/paused-bot.js";
 import { h, reconcile } from "../core/dom.js";
@@ -10,6 +10,7 @@ import { call } from "../core/rpc.js";
 import { activityOf, botOf, bots } from "../core/team.js";
 import { avatar, moodName, moodOf } from "../ui/avatar.js";
 import { button } from "../ui/controls.js";
+import { describeOutage, tryNow } from "../ui/outage.js";
 import { openForm } from "../ui/overlays.js";
 import { pagedList } from "../ui/paged-list.js";
 import { shown } from "../ui/states.js";
@@ -24,6 +25,9 @@ export function moodTag(activity) {
   return mood !== "idle" && h("span", { class: `tag ${TONES[mood]}` }, moodName(mood));
 }
 
+/** @param {string} bot_id @returns {BotActivity} */
+const atRest = (bot_id) => ({ bot_id, phase: "idle", paused: null, sessions: [] });
+
 /** @param {AbortSignal} life */
 export function busyBots(life) {
   const list = h("ul", {
@@ -36,8 +40,8 @@ export function busyBots(life) {
   const render = () => {
     const all = bots.now.data ?? [];
     const busy = all
-      .flatMap(({ bot_id }) => activityOf(bot_id).now ?? [])
-      .filter((activity) => moodOf(activity) !== "idle")
+      .map(({ bot_id, outage }) => ({ ...(activityOf(bot_id).now ?? atRest(bot_id)), outage }))
+      .filter((activity) => activity.outage || moodOf(activity) !== "idle")
       .sort((a, b) => order.indexOf(moodOf(a)) - order.indexOf(moodOf(b)));
     reconcile(list, busy, (activity) => activity.bot_id, botRow);
     const idle = all.length - busy.length;
@@ -77,9 +81,9 @@ function awaited({ attention = {} }) {
   return listed && t(`Waits for ${listed}`, `在等你的${listed}`);
 }
 
-/** @param {BotActivity} activity */
+/** @param {BotActivity & Pick<Bot, "outage">} activity */
 function botRow(activity) {
-  const { bot_id, paused, sessions } = activity;
+  const { bot_id, paused, sessions, outage } = activity;
   const tools = [...new Set(sessions.flatMap((session) => session.tools ?? []))].join(", ");
   const waits = moodOf(activity) === "needs-you";
   const doing = paused
@@ -106,7 +110,9 @@ function botRow(activity) {
         moodTag(activity),
       ),
       doing && h("p", { class: "muted small" }, doing),
+      outage && h("p", { class: "muted small" }, describeOutage(outage)),
     ),
+    outage && !outage.calling && tryNow(bot_id, outage),
     waits &&
       h("a", { class: "button", href: href(["inbox"], { bot: bot_id }) }, t("Review", "去处理")),
     paused === "paused-by-human" &&

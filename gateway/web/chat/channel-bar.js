@@ -5,10 +5,11 @@ import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
-import { activityOf } from "../core/team.js";
+import { activityOf, bots as allBots, botOf } from "../core/team.js";
 import { avatar, moodName, moodOf } from "../ui/avatar.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
+import { outageName } from "../ui/outage.js";
 import { topBar } from "../ui/page.js";
 import { listed } from "./names.js";
 
@@ -75,11 +76,14 @@ const doings = component("bot-doings", (self, life, { bots, named }) => {
         ? `${moodName(mood)}${t(": ", "：")}${listed(who.map((bot) => bot.name))}`
         : moodName(mood),
     );
+    const outage = !named && bots.length > 0 && botOf(bots[0].id)?.outage;
+    if (outage) parts.push(outageName(outage));
     const text = parts.join(" · ");
     if (status.textContent !== text) status.textContent = text;
     stop.hidden = !inTurn().length;
     resume.hidden = named || !byMood.has("paused");
   };
   render();
+  allBots.watch(life, render);
   for (const { id } of bots) activityOf(id).watch(life, render);
 });

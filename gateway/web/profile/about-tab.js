@@ -7,6 +7,7 @@ import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { bots } from "../core/team.js";
 import { button, field, form } from "../ui/controls.js";
+import { describeOutage, tryNow } from "../ui/outage.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { toast } from "../ui/toast.js";
@@ -16,8 +17,8 @@ import { storedText } from "./stored-text.js";
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function aboutTab(life, bot) {
   const standing = h("div");
-  bot.watch(life, ({ bot_id, paused }) =>
-    reconcile(standing, [{ bot_id, paused }], () => "", pausing),
+  bot.watch(life, ({ bot_id, paused, outage }) =>
+    reconcile(standing, [{ bot_id, paused, outage }], () => "", pausing),
   );
   const reset = h(
     "div",
@@ -89,8 +90,8 @@ function identityForm(life, bot) {
   );
 }
 
-/** @param {Pick<Bot, "bot_id" | "paused">} bot */
-function pausing({ bot_id, paused }) {
+/** @param {Pick<Bot, "bot_id" | "paused" | "outage">} bot */
+function pausing({ bot_id, paused, outage }) {
   const words = paused
     ? whyPaused(paused)
     : t(
@@ -101,7 +102,18 @@ function pausing({ bot_id, paused }) {
     ? button(t("Resume", "恢复"), () => call("bot.resume", { bot_id }), { class: "primary" })
     : button(t("Pause", "暂停"), () => call("bot.pause", { bot_id }));
   const controls = paused === "budget-spent" ? remedies(bot_id, paused) : toggle;
-  return h("div", { class: "setting" }, h("p", { class: "muted" }, words), controls);
+  return h(
+    "div",
+    { class: "stack" },
+    outage &&
+      h(
+        "div",
+        { class: "setting" },
+        h("p", {}, describeOutage(outage)),
+        !outage.calling && tryNow(bot_id, outage),
+      ),
+    h("div", { class: "setting" }, h("p", { class: "muted" }, words), controls),
+  );
 }
 
 /** @param {Bot} bot */

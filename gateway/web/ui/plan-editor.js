@@ -1,10 +1,11 @@
-/** The fields of a Model Plan: one model for talking, and those that its work may use. */
+/** The fields of a Model Plan: one model for talking, those that its work may use, and fallbacks. */
 /** @import { Model, Plan, Route } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { button, field, iconButton, select } from "./controls.js";
 
 const MAX_ROUTES = 20;
+const MAX_FALLBACKS = 10;
 const USUAL_EFFORTS = ["low", "medium", "high"];
 
 let editors = 0;
@@ -20,59 +21,101 @@ export function planEditor(models, plan = { orchestrator: { model: models[0].nam
   const efforts = h("datalist", { id: `efforts-${++editors}` }, suggested);
   const names = models.map((model) => model.name);
   const talk = routeFields(names, plan.orchestrator, efforts.id);
+  /** @param {Route} route */
+  const fieldsOf = (route) => routeFields(names, route, efforts.id);
+  const work = routeList(plan.assignments ?? [], fieldsOf, {
+    legend: t("For Assignments", "用于任务"),
+    hint: t(
+      "The first is the usual one, and the bot may pick another. With none, work uses the model above.",
+      "默认使用第一个，Bot 也可以选用其他的。不添加则沿用上面的模型。",
+    ),
+    add: t("Allow a model", "添加可用模型"),
+    most: MAX_ROUTES,
+    suggest: () => talk.read().model,
+  });
+  const fallbacks = routeList(plan.fallbacks ?? [], fieldsOf, {
+    legend: t("Fallbacks", "备用模型"),
+    hint: t(
+      "Tried in this order while a model is down, rate-limited or out of credit. They get the whole conversation. The bot tells you, and returns by itself.",
+      "模型故障、被限流或余额不足时，按此顺序使用。它们会收到整个对话。Bot 会通知你，并自动切回。",
+    ),
+    add: t("Add a fallback", "添加备用模型"),
+    most: MAX_FALLBACKS,
+    suggest: (listed) =>
+      names.find((name) => [talk.read(), ...listed].every(({ model }) => model !== name)) ??
+      names[0],
+  });
+  const element = h(
+    "div",
+    { class: "stack plan-editor" },
+    h("fieldset", { class: "stack" }, h("legend", {}, t("For talking", "用于对话")), talk.element),
+    work.element,
+    fallbacks.element,
+    efforts,
+  );
+  const read = () => ({
+    orchestrator: talk.read(),
+    assignments: work.read(),
+    fallbacks: fallbacks.read(),
+  });
+  return { element, read };
+}
+
+/**
+ * @param {Route[]} routes
+ * @param {(route: Route) => ReturnType<typeof routeFields>} fieldsOf
+ * @param {{legend: string, hint: string, add: string, most: number,
+ *   suggest: (listed: Route[]) => string}} terms
+ */
+function routeList(routes, fieldsOf, terms) {
   /** @type {Set<ReturnType<typeof routeFields>>} */
-  const work = new Set();
+  const rows = new Set();
   const list = h("div", { class: "stack" });
-  const add = button(t("Allow a model", "添加可用模型"), () =>
-    allow({ model: talk.read().model }).querySelector("select")?.focus(),
+  const read = () => [...rows].map((row) => row.read());
+  const add = button(terms.add, () =>
+    append({ model: terms.suggest(read()) })
+      .querySelector("select")
+      ?.focus(),
   );
 
   /** @param {Route} route */
-  function allow(route) {
-    const fields = routeFields(names, route, efforts.id);
+  function append(route) {
+    const fields = fieldsOf(route);
     const remove = () => {
-      work.delete(fields);
+      rows.delete(fields);
       fields.element.remove();
       add.disabled = false;
       add.focus();
     };
     fields.element.append(iconButton("trash", t("Remove this model", "移除这个模型"), remove));
-    work.add(fields);
-    add.disabled = work.size >= MAX_ROUTES;
+    rows.add(fields);
+    add.disabled = rows.size >= terms.most;
     return list.appendChild(fields.element);
   }
 
-  for (const route of plan.assignments ?? []) allow(route);
-  const workHint = t(
-    "The first is the usual one, and the bot may pick another. With none, work uses the model above.",
-    "默认使用第一个，Bot 也可以选用其他的。不添加则沿用上面的模型。",
-  );
+  for (const route of routes) append(route);
   const element = h(
-    "div",
-    { class: "stack plan-editor" },
-    h("fieldset", { class: "stack" }, h("legend", {}, t("For talking", "用于对话")), talk.element),
-    h(
-      "fieldset",
-      { class: "stack" },
-      h("legend", {}, t("For Assignments", "用于任务")),
-      h("p", { class: "muted small" }, workHint),
-      list,
-      h("div", {}, add),
-    ),
-    efforts,
+    "fieldset",
+    { class: "stack" },
+    h("legend", {}, terms.legend),
+    h("p", { class: "muted small" }, terms.hint),
+    list,
+    h("div", {}, add),
   );
-  const read = () => ({ orchestrator: talk.read(), assignments: [...work].map((r) => r.read()) });
   return { element, read };
 }
 
 /** A plan in one line. @param {Plan} plan */
-function describePlan({ orchestrator, assignments = [] }) {
+function describePlan({ orchestrator, assignments = [], fallbacks = [] }) {
   /** @param {Route} route */
   const named = ({ model, effort }) => (effort ? `${model} (${effort})` : model);
-  const [talk, work] = [named(orchestrator), assignments.map(named).join(t(", ", "、"))];
-  return work
+  const [talk, work, spare] = [[orchestrator], assignments, fallbacks].map((routes) =>
+    routes.map(named).join(t(", ", "、")),
+  );
+  const usual = work
     ? t(`Talks with ${talk}; works with ${work}`, `对话用 ${talk}；任务用 ${work}`)
     : t(`Talks and works with ${talk}`, `对话和任务都用 ${talk}`);
+  return spare ? usual + t(`; falls back to ${spare}`, `；备用 ${spare}`) : usual;
 }
 
 /** @param {string[]} names @param {Route} route @param {string} suggestions */

@@ -44,7 +44,7 @@ class _Server(httpx2.AsyncByteStream):
         headers = {"content-type": "text/event-stream"}
         yield httpx2.Response(200, headers=headers, stream=self, request=request)
 
-    def began(self):
+    def progressed(self):
         pass
 
     def arguments(self, call, name, fragment):

@@ -34,6 +34,16 @@ export function step({ at, event }) {
       );
     case "turn-resumed":
       return row("", note(t("The turn went on after a restart.", "重启后继续这一轮。")));
+    case "left-out":
+      return row(
+        "",
+        note(
+          t(
+            "From here on, what the model's server refuses is left out.",
+            "此后，模型服务拒绝的内容不再发送。",
+          ),
+        ),
+      );
     case "turn-ended":
       return row("", ending(event));
     case "epoch-started": {
