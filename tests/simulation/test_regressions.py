@@ -199,7 +199,7 @@ async def test_a_job_that_crashes_is_not_started_again(clock, tmp_path, monkeypa
 async def test_a_compaction_keeps_messages_that_no_model_has_read(tmp_path):
     async with open_world(tmp_path, colleague(), context_tokens=WINDOW) as world:
         await world.add_model(context_tokens=WINDOW)
-        await talk(world, 4)
+        await talk(world, 6)
         world.fake.script = lambda request: http_error(400, "No.")
         assert await world.ask("unread " + "y" * 14_000) == "failed"
         world.fake.script = colleague()
@@ -208,7 +208,7 @@ async def test_a_compaction_keeps_messages_that_no_model_has_read(tmp_path):
         assert asks_for_summary(summary) and b"unread yyy" in answered.raw
 
 
-@pytest.mark.parametrize(("size", "reads", "how"), [(10, 3, "clipped"), (20_000, 2, "summarised")])
+@pytest.mark.parametrize(("size", "reads", "how"), [(10, 3, "clipped"), (24_000, 2, "summarised")])
 async def test_a_message_whose_read_is_compacted_unseen_returns_to_the_inbox(
     tmp_path, size, reads, how
 ):
