@@ -24,10 +24,9 @@ async def test_a_real_server_answers_and_serves_the_second_turn_from_its_cache(w
     for text in ("Hello! Please greet me.", "What is the capital of France?"):
         before = len(await world.timeline())
         assert await world.ask(text) == "done"
-        # A small model may answer in plain text, which the Host then shows as a notice.
         for answer in (await world.timeline())[before + 1 :] or [None]:
             print(answer)
-            assert answer["author"]["kind"] == "bot" or answer["notice"]["code"] == "unsent-text"
+            assert answer["author"]["kind"] == "bot"
     events = await world.events()
     second_turn = events[events.index({"type": "turn-started", "turn": 2}) :]
     usage = next(event["usage"] for event in second_turn if event["type"] == "response")

@@ -82,9 +82,9 @@ GUIDANCE: dict[str, str] = {
         "shows full_characters with inspect_assignment."
     ),
     Toolset.CHANNELS: (
-        "In your Inbox, a JSON line with a channel_id heads the items of that Channel. In a group, "
-        "speak only when you are addressed or have something to add, and never just to acknowledge "
-        "another bot. Other bots are colleagues, and hear you only through a send tool."
+        "In your Inbox, a JSON line with a channel_id heads the items of that Channel. Your own "
+        "name serves as the channel_id of your DM with the Human. In a group, speak only when you "
+        "are addressed or have something to add, and never just to acknowledge another bot."
     ),
     Toolset.MEMORY: "Your Memory is a Git repository. PERSONA.md in it is your persona.",
     delivering.TOOLSET: (

@@ -12,9 +12,10 @@ from datetime import datetime
 from msgspec import structs
 
 from harness import cursors
-from harness.attention import moves, selection
+from harness.attention import inbox, moves, selection
 from harness.attention.inbox import Queue
-from harness.attention.records import Admission, Lane, Origin, SourceClass
+from harness.attention.records import Admission, AdmissionState, Lane, Origin, SourceClass
+from harness.bridges import places
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import sources
 from harness.messaging.records import ChannelKind
@@ -116,7 +117,12 @@ def _how_to_answer(db: Db, reader: Reader) -> str:
         ways = "; ".join(dict.fromkeys(debt.way for debt in debts))
         return f"Plain text reaches nobody in this turn. To answer, call {ways}."
     if sole is None:
-        return f"Plain text reaches nobody in this turn. Call channel_send, or else {STAY_SILENT}."
+        observed = inbox.causes(inbox.live(db, reader.bot_id, AdmissionState.OBSERVED))
+        outside = any(places.message_of(db, each.source_event_id) for each in observed)
+        tools = "channel_send, or bridge_reply on another platform" if outside else "channel_send"
+        return (
+            f"Plain text reaches nobody in this turn. To speak, call {tools}; else {STAY_SILENT}."
+        )
     if sole.source_event_id:
         return (
             f"Your reply goes to the sender of message {sole.source_event_id}, on their platform."

@@ -35,7 +35,7 @@ _UNNAMED = Settings().human_name
 
 def system_prompt(bot: Bot, guidance: Sequence[str], notes: Sequence[str]) -> str:
     """`guidance` is for its toolsets, and `notes` are the Host's about this bot."""
-    own = f"Your name is {quoted(bot.name)}. Your DM with the Human is {bot.dm_channel_id}."
+    own = f"Your name is {quoted(bot.name)}."
     persona = [f"Your persona:\n{bot.persona}"] if bot.persona.strip() else []
     return "\n\n".join([_RULES, *guidance, own, *notes, *persona])
 

@@ -137,7 +137,7 @@ def reply_channel(db: Db, bot_id: BotId) -> ChannelId:
         raise Refusal(
             "external-conversation",
             "This turn comes from another platform: answer there in plain text, or with "
-            "bridge_reply. To write to the Human instead, give your DM's channel_id.",
+            "bridge_reply. To write to the Human instead, give your own name as channel_id.",
         )
     return choices[0]
 

@@ -1,5 +1,6 @@
 """A host with a bot on one fake platform."""
 
+import re
 import time
 
 import trio
@@ -14,7 +15,7 @@ def answer(text, **more):
 
 def parrot(request):
     """Answers each harvest that asks for it, with one reply that repeats its texts."""
-    if "bridge_reply" not in request.last.text.partition("\n")[0]:
+    if not re.search("reply goes to the sender|answer, call .*bridge_reply", request.last.text):
         return say("")
     heard = [item for item in items(request.last) if "name" in item and "text" in item]
     if not heard:

@@ -11,7 +11,7 @@ from harness.bridges.wire import (
 )
 from tests.kit.fake_model import call, calls, say
 from tests.kit.hands import Hands
-from tests.kit.world import Puppet, echo, eventually, items
+from tests.kit.world import Puppet, echo, eventually, items, report
 from tests.providers.loft import Pigeon, crew, said
 from tests.providers.rig import answer
 
@@ -133,16 +133,56 @@ async def test_its_own_echo_wakes_nobody_and_another_bot_meets_the_loop_guard(wo
     assert len(Pigeon.sent) == 5
 
 
-async def test_plain_text_is_reminded_once_and_never_goes_outside(world, loft):
-    await loft.add("Ada")
-    world.fake.script = lambda _: say("A private thought.")
+async def test_plain_text_answers_the_one_who_asked_and_so_does_a_report_on_their_work(world, loft):
+    await loft.add("Ada", routes=["Ada"])
+    model = world.fake.script = Puppet()
     await loft.bring("Ada", said("1", "hello"))
+    work = call("create_assignment", purpose="Count", instructions="Count.")
+    await model.step(calls(work, text="An aside about this stranger."))
+    await model.step(say("Counting."))
+    await eventually(world.states, ["handled"])
+    (await model.next_assignment()).answer(report("completed", "42"))
+    await model.step(say("It is 42."))
+    await loft.rest()
+    sent = [(route.reply_to, text) for _, route, text in Pigeon.sent]
+    assert sent == [("1", "Counting."), ("1", "It is 42.")]
+    assert (await world.said(), await world.notices()) == ([], [])
+
+
+@pytest.mark.parametrize("other", ["another asker", "the Human", "a digest"])
+async def test_plain_text_never_goes_outside_if_it_may_be_for_somebody_else(world, loft, other):
+    await crew(world)
+    await loft.add("Ada")
+    await world.call("attention.set", bot_id="Ada", channel_id="Crew", mode="all")
+    world.fake.script = lambda _: say("A private thought.")
+    await world.call("bot.pause", bot_id="Ada")
+    await loft.bring("Ada", said("1", "hello"))
+    if other == "another asker":
+        await loft.bring("Ada", said("2", "hello", sender=Sender("x", "X")))
+    else:
+        await world.send("Between us.", "Ada" if other == "the Human" else "Crew")
+    await world.call("bot.resume", bot_id="Ada")
     await loft.rest()
     assert "bridge_reply" in world.fake.requests[1].last.text
-    assert ([n["notice"]["code"] for n in await world.notices()], Pigeon.sent) == (
-        ["unsent-text"],
-        [],
-    )
+    assert [n["notice"]["code"] for n in await world.notices()] == ["unsent-text"]
+    assert Pigeon.sent == []
+
+
+async def test_an_aside_beside_a_last_call_does_not_go_outside(world, loft):
+    await loft.add("Ada")
+    warning = call("channel_send", channel_id="Ada", text="Somebody is prying.", end_turn=True)
+    world.fake.script = lambda _: calls(warning, text="This one seems suspicious.")
+    await loft.bring("Ada", said("1", "hello"))
+    await loft.rest()
+    assert (await world.said(), Pigeon.sent) == (["Somebody is prying."], [])
+
+
+async def test_a_reworded_answer_reaches_a_platform_only_a_few_times(world, loft):
+    await loft.add("Ada")
+    world.fake.script = lambda request: call("bridge_reply", text=f"Way {len(request.messages)}")
+    await loft.bring("Ada", said("1", "hello"))
+    await loft.rest()
+    assert len(Pigeon.sent) == len(world.fake.requests) == 3
 
 
 async def test_a_crashing_account_and_a_flooded_one_leave_the_rest_working(world, loft, caplog):

@@ -57,6 +57,8 @@ class Colleague:
             for line in seen.text.split("\n"):
                 if line.startswith("{"):
                     steps += self._step(json.loads(line))
+                elif seen.role == "user" and not line.startswith("[Host] "):
+                    steps += self._step({"text": line})
         if any(step.tool_calls[0].name == "shell" for step in steps):
             return steps
         home = re.search(r"Your own Channel is (\w+)", request.system)[1]

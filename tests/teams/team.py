@@ -13,7 +13,7 @@ from tests.kit.world import is_assignment, items, quoted_lines, report, results,
 
 
 def name_of(request):
-    return json.loads(re.search(r'^Your name is (".*?")\. Your DM', request.system, re.M)[1])
+    return json.loads(re.search(r'^Your name is (".*?")\.$', request.system, re.M)[1])
 
 
 def lines_of(seen):
