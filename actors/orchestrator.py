@@ -56,7 +56,7 @@ class _Orchestrating:
     resumes = True
     patience = 30.0
     job_advice = (
-        "Its result will reach your Inbox, so you can end your turn. job_poll and job_stop "
+        "Its result will reach your Inbox, so say that and end your turn. job_poll and job_stop "
         "(toolset files) take its job_id."
     )
 

@@ -1,5 +1,6 @@
 """How an Orchestrator runs its Assignments."""
 
+import re
 from functools import partial
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from actors.records import ToolKind
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
-from harness.access import outsiders
+from harness.access import grants, outsiders
 from harness.access.records import MemoryAccess
 from harness.assignments import directory, reports, requests
 from harness.assignments.directory import AssignmentChanged, Filter
@@ -29,7 +30,7 @@ from harness.attention import inbox
 from harness.attention.records import Lane
 from harness.bots import registry as bots
 from harness.errors import Refusal
-from harness.ids import SessionId, SourceEventId
+from harness.ids import BotId, SessionId, SourceEventId
 from harness.models import plans
 from harness.models.records import Route
 from harness.orchestration import harvest, turns
@@ -39,6 +40,7 @@ from harness.sessions import history
 from harness.sessions.events import Outcome
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
+from harness.workspace import bounds
 
 _LISTED_SUMMARY_CHARACTERS = 200
 
@@ -70,11 +72,9 @@ def create_assignment(
     tx: Tx,
     call: Call,
     *,
-    purpose: Annotated[str, about("A short title.")],
-    instructions: Annotated[str, about("The whole task. It cannot see this conversation.")],
-    grant_id: Annotated[
-        str | None, about("The path of the Human's folder to work in. Else it gets an empty one.")
-    ] = None,
+    purpose: str,
+    instructions: Annotated[str, about("All that it must know.")],
+    grant_id: Annotated[str | None, about("The Human's folder to work in, by its path.")] = None,
     continuity_key: Annotated[
         str | None, about("Names a line of work. The same key goes on in the same Assignment.")
     ] = None,
@@ -82,18 +82,29 @@ def create_assignment(
     read_channel: Annotated[bool, about("Let it read the Channel that asked for this.")] = False,
     memory: Annotated[MemoryAccess | None, about("Its access to your Memory.")] = None,
     model: Annotated[str | None, about("From list_assignment_models.")] = None,
-    effort: str | None = None,
+    effort: Annotated[str | None, about("From list_assignment_models.")] = None,
 ) -> Accepted | Refusal:
-    """Hand long work to a background worker, which reports back to you."""
+    """Hand a task to a background worker, an Assignment. Its report will wake you."""
     bot_id = call.session.bot_id
     cause = turns.cause(tx, bot_id)
-    terms = requests.Terms(
-        continuity_key or None, grant_id or None, memory, model or None, effort or None
-    )
+    grant_id = _grant_meant(tx, bot_id, grant_id, instructions, is_new=not continuity_key)
+    terms = requests.Terms(continuity_key or None, grant_id, memory, model or None, effort or None)
     created = requests.create(tx, bot_id, cause, purpose, instructions, terms, file_ids)
     if read_channel and isinstance(created, Accepted):
         requests.let_read(tx, created.assignment_id)
     return _marked(tx, call, created)
+
+
+def _grant_meant(
+    db: Db, bot_id: BotId, given: str | None, instructions: str, *, is_new: bool
+) -> str | None:
+    """A path inside a granted folder stands for it. So do instructions that name only one."""
+    held = grants.usable(db, bot_id)
+    if given:
+        holding = [each for each in held if bounds.holds(each.path, given)]
+        return max(holding, key=lambda each: len(each.path)).grant_id if holding else given
+    named = [e for e in held if re.search(rf"(?<![\w/]){re.escape(e.path)}(?![\w-])", instructions)]
+    return named[0].grant_id if is_new and len(named) == 1 else None
 
 
 async def list_assignments(
@@ -102,12 +113,12 @@ async def list_assignments(
     scope: Annotated[
         Scope, about("current: running, asking or with unhandled news. all: history too.")
     ] = Scope.CURRENT,
-    activity: Activity | None = None,
+    activity: Annotated[Activity | None, about("Only those that are so now.")] = None,
     report_state: ReportState | None = None,
     search: Annotated[str | None, about("In the purpose or continuity key.")] = None,
     order: Order = Order.NEWEST,
     limit: Annotated[int, Meta(ge=1, le=50)] = 10,
-    cursor: str | None = None,
+    cursor: Annotated[str | None, about("From the last page, for the next.")] = None,
 ) -> _Listed:
     """List your Assignments by last change."""
     wanted = Filter(
@@ -133,7 +144,8 @@ def inspect_assignment(
     ] = None,
     report_id: Annotated[Natural | None, about("Which report; by default the latest.")] = None,
 ) -> _Row | ReportPage:
-    """See an Assignment's state, latest report and last few steps."""
+    """See an Assignment's state, latest report and last few steps. open_ask is the id of a report
+    that awaits your answer."""
     assignment = directory.get(tx, assignment_id, call.session.bot_id)
     if report_offset is not None or report_id is not None:
         return reports.read(tx, assignment, report_id, report_offset or 0)

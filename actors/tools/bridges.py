@@ -17,8 +17,8 @@ from harness.quoting import clip
 from harness.signatures import Natural, about
 from harness.store.transaction import Tx
 
-Source = Annotated[Natural, about("The item's id.")]
-_Answered = Annotated[Natural | None, about("The item's id, if several caused this turn.")]
+Source = Annotated[Natural, about("The message's `id`.")]
+_Answered = Annotated[Natural | None, about("The message's `id`, if several caused this turn.")]
 _Markdown = Annotated[str, about("Markdown.")]
 
 

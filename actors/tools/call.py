@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from actors.database import Database
@@ -14,8 +15,9 @@ from harness.access import outsiders, reach
 from harness.access.records import Reach, RootKind
 from harness.attention.records import Admission, Cause, Lane
 from harness.models.records import Model
+from harness.sessions import ownership
 from harness.sessions.events import Image
-from harness.sessions.records import Session
+from harness.sessions.records import Role, Session
 from harness.sessions.transcript import Transcript
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-EndsTurn = Annotated[bool, about("True if you have nothing more to do now.")]
+EndsTurn = Annotated[bool, about("True if you are done.")]
 
 
 @dataclass(slots=True)
@@ -79,6 +81,13 @@ class Call:
     async def ready(self) -> None:
         """Make sure that the folders of the Reach exist. Every tool that touches files does."""
         await self.runtime.memories.prepare(self.session.bot_id, self.reach())
+
+    async def needs(self, toolset: str) -> None:
+        """Load a toolset that the model will want next, which saves the call that would ask."""
+        session_id = self.session.session_id
+        if self.session.role is Role.ORCHESTRATOR:
+            load = partial(ownership.load_toolset, session_id=session_id, name=toolset)
+            await self.database.write(load, synced=False)
 
     def writes_memory(self) -> bool:
         return any(root.kind is RootKind.MEMORY and root.writable for root in self.reach().roots)

@@ -74,7 +74,7 @@ def channel_send(
     file_ids: Annotated[tuple[str, ...], about("Attachments, received or imported.")] = (),
     end_turn: EndsTurn = False,
 ) -> Spoke:
-    """Send a message besides your plain-text reply, such as word that a job will take a while."""
+    """Send a message besides your reply, such as word of your progress."""
     links = Links(
         mention_bot_ids=mention_bot_ids,
         mention_human_ids=mention_human_ids,
@@ -99,7 +99,7 @@ def bot_dm_send(tx: Tx, call: Call, *, bot_id: str, text: str, end_turn: EndsTur
 
 
 def stay_silent(tx: Tx, call: Call) -> EndTurn:
-    """End your turn without a reply, when nobody needs one."""
+    """End your turn with no reply."""
     return EndTurn({})
 
 
@@ -112,7 +112,7 @@ def channel_list(
     member_bot_id: str | None = None,
     cursor: str | None = None,
 ) -> _Channels:
-    """List the Channels that you are in, with their members."""
+    """List the Channels that you are in, with their members. `yours` marks a group that you own."""
     bot_id = call.session.bot_id
     with_bot = bots.get(tx, member_bot_id).bot_id if member_bot_id else None
     page = channels.page(

@@ -1,9 +1,11 @@
 """Reading, changing and searching the files that a Session may reach."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, TypeVar, TypeVarTuple
 
+import msgspec
 import trio
 from msgspec import Meta
 
@@ -15,9 +17,9 @@ from actors.tools.toolsets import Toolset
 from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.signatures import about
-from harness.workspace import images, reading, searching, walking, writing
+from harness.workspace import images, namesakes, reading, searching, walking, writing
 from harness.workspace.effort import Effort, Heavy
-from harness.workspace.pages import Position
+from harness.workspace.pages import Page, Position
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -29,10 +31,20 @@ _Count = Annotated[int, Meta(ge=0, le=2**53)]
 
 
 async def read_file(
-    call: Call, *, path: str, line: _Count = 0, limit: _Count = 0, column: _Count = 0
+    call: Call,
+    *,
+    path: str,
+    line: Annotated[_Count, about("The first, as in a result's `next`.")] = 0,
+    limit: Annotated[_Count, about("The most lines.")] = 0,
+    column: _Count = 0,
 ) -> object:
-    """Read text (`limit` lines from `line`), an image or a folder. Pass `next` back to go on."""
-    return await read(call, await _reach(call), path, Position(line or 1, column), limit or None)
+    """Read a file, or list a folder."""
+    reach = await _reach(call)
+    meant = namesakes.in_a_grant(reach, path)
+    found = await read(call, reach, meant or path, Position(line or 1, column), limit or None)
+    if isinstance(found, Page | reading.Listing) and found.next:
+        await call.needs(Toolset.FILES)
+    return _at(meant, found)
 
 
 async def read(call: Call, reach: Reach, path: str, start: Position, lines: int | None) -> object:
@@ -46,23 +58,32 @@ async def read(call: Call, reach: Reach, path: str, start: Position, lines: int 
     raise Refusal("conflict", "The file changed while it was read. Try again.")
 
 
-async def write_file(call: Call, *, path: str, content: str) -> writing.Written:
-    """Create or replace a file, and its folders."""
-    return await in_thread(partial(writing.write, await _reach(call), path, content))
+async def write_file(call: Call, *, path: str, content: str) -> object:
+    """Create a file, or replace all of its content."""
+    reach = await _reach(call)
+    other = namesakes.in_a_grant(reach, path)
+    written = await in_thread(partial(writing.write, reach, path, content))
+    if other is None:
+        return written
+    note = f"This is a new file in your Memory. {other} was not changed."
+    return {**msgspec.to_builtins(written), "note": note}
 
 
 async def edit_file(
     call: Call, *, path: str, old_text: str, new_text: str, replace_all: bool = False
-) -> writing.Edited:
-    """Replace exact text in a file. It must occur once, unless you set replace_all."""
-    return await _lightly(
-        call, writing.edit, await _reach(call), path, old_text, new_text, replace_all
-    )
+) -> object:
+    """Replace old_text in a file with new_text. With an empty old_text, add new_text at the end."""
+    reach = await _reach(call)
+    meant = namesakes.in_a_grant(reach, path)
+    arguments = (meant or path, old_text, new_text, replace_all)
+    return _at(meant, await _lightly(call, writing.edit, reach, *arguments))
 
 
 async def glob(call: Call, *, pattern: str, path: str = "") -> searching.Files:
     """Find files, as in `*.py` (at any depth) or `src/**/*.{js,ts}`. Skips what Git ignores."""
-    return await _in_worker(call, searching.glob, await _reach(call), path, pattern, call.room)
+    reach = await _reach(call)
+    path = namesakes.in_a_grant(reach, path) or path
+    return await _in_worker(call, searching.glob, reach, path, pattern, call.room)
 
 
 async def grep(
@@ -77,7 +98,16 @@ async def grep(
 ) -> searching.Files | searching.Matches:
     """Find lines by regex (RE2) in a file or folder. Skips what Git ignores."""
     query = searching.Query(pattern, glob, ignore_case, context, files_only)
-    return await _in_worker(call, searching.grep, await _reach(call), path, query, call.room)
+    reach = await _reach(call)
+    path = namesakes.in_a_grant(reach, path) or path
+    return await _in_worker(call, searching.grep, reach, path, query, call.room)
+
+
+def _at(meant: str | None, result: object) -> object:
+    """The result says where a file was found, if that is not where its path starts."""
+    if meant is None or isinstance(result, WithImages):
+        return result
+    return {"path": meant, **msgspec.to_builtins(result)}
 
 
 async def _reach(call: Call) -> Reach:
@@ -105,10 +135,14 @@ _EVERYDAY = [
     Tool(write_file, kind=ToolKind.EDIT, ordered=True, outside=True),
     Tool(edit_file, kind=ToolKind.EDIT, ordered=True, outside=True),
 ]
+_RARE = dict.fromkeys(("line", "limit", "column", "replace_all"), Toolset.FILES)
 _SEARCHING = [
     Tool(glob, kind=ToolKind.SEARCH, ordered=True),
     Tool(grep, kind=ToolKind.SEARCH, ordered=True),
 ]
 
-TOOLS = [*_EVERYDAY, *(tool.in_toolset(Toolset.FILES) for tool in _SEARCHING)]
+TOOLS = [
+    *(replace(tool, rare=_RARE) for tool in _EVERYDAY),
+    *(tool.in_toolset(Toolset.FILES) for tool in _SEARCHING),
+]
 WORKER_TOOLS = [*_EVERYDAY, *_SEARCHING]

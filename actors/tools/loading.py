@@ -18,7 +18,7 @@ class _Loaded(Struct):
 
 
 def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
-    """Get more tools."""
+    """Get more tools:"""
     session, toolbox = call.session, call.runtime.tools
     is_on = TERMS[name].is_on
     if name not in toolbox.toolsets[session.role]:

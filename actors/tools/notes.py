@@ -22,13 +22,10 @@ _MOST_WITH_A_SUMMARY = 20
 async def remember(
     call: Call,
     *,
-    text: Annotated[str, about("One short sentence that is clear by itself.")],
-    replaces: Annotated[
-        str, about("Words of an old note to correct. With an empty text, it is dropped.")
-    ] = "",
+    text: str,
+    replaces: Annotated[str, about("An old note to drop.")] = "",
 ) -> Finally:
-    """Save a fact or preference for all later conversations. Unless you call this, you will forget
-    it."""
+    """Save a note for later conversations."""
     home, bot_id = call.runtime.home, call.session.bot_id
     up_to_date = facts.is_known(call.transcript, prompt.notes(home, bot_id))
     await notes.change(call.runtime, bot_id, text, replaces)

@@ -22,9 +22,7 @@ def report_to_orchestrator(
     call: Call,
     *,
     state: ReportState,
-    summary: Annotated[
-        str, about("The result itself, or your question. Nothing else is passed on.")
-    ],
+    summary: Annotated[str, about("The result itself, or your question.")],
     expects_reply: Annotated[bool, about("True if the summary asks a question.")] = False,
 ) -> _Reported | EndTurn:
     """Report to the bot that gave you this work. Any state but progress ends your turn. Use

@@ -38,20 +38,19 @@ def schedule_create(
     tx: Tx,
     call: Call,
     *,
-    text: Annotated[
-        str,
-        about("What to do or say then. You answer in this Channel (for other platforms, the DM)."),
-    ],
+    text: str,
     name: Annotated[str | None, about("Using a name again replaces that schedule.")] = None,
-    at: Annotated[str | None, about("Local time, as 2030-01-31T09:00.")] = None,
+    at: Annotated[str | None, about("An ISO time.")] = None,
+    in_minutes: Annotated[float, Meta(gt=0, le=LONGEST_SECONDS // 60)] | None = None,
     in_seconds: Annotated[float, Meta(gt=0, le=LONGEST_SECONDS)] | None = None,
     every_seconds: Annotated[float, Meta(ge=60, le=LONGEST_SECONDS)] | None = None,
-    cron: Annotated[str | None, about("Five fields.")] = None,
+    cron: str | None = None,
     time_zone: Annotated[
         str | None, about("Such as Europe/Berlin. By default the Human's.")
     ] = None,
 ) -> _Listed:
-    """Set a reminder or a recurring job. Give one of at, in_seconds, every_seconds and cron."""
+    """Set a reminder: in_minutes from now, at a time, or repeating by cron. Its text then wakes you
+    in this chat."""
     bot_id = call.session.bot_id
     cause = call.cause or turns.cause(tx, bot_id)
     if calendar.is_firing(tx, cause.root_id):
@@ -61,6 +60,7 @@ def schedule_create(
             "now, or put it off with inbox_defer.",
         )
     zone = time_zone or settings.zone(tx).key
+    in_seconds = in_minutes * 60 if in_minutes else in_seconds
     when = timing.parse(
         tx.now, zone, at=at, in_seconds=in_seconds, every_seconds=every_seconds, cron=cron
     )
@@ -94,7 +94,7 @@ def _listed(schedule: Schedule) -> _Listed:
 TOOLS = [
     Tool(
         schedule_create,
-        rare=dict.fromkeys(("name", "time_zone"), Toolset.SCHEDULES),
+        rare=dict.fromkeys(("name", "in_seconds", "every_seconds", "time_zone"), Toolset.SCHEDULES),
         privileged=True,
     ),
     Tool(schedule_list, toolset=Toolset.SCHEDULES),

@@ -1,6 +1,8 @@
 """Commands: unasked inside the sandbox, and anything more only with approval."""
 
 import os
+import re
+import shlex
 import sys
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
@@ -23,7 +25,9 @@ from harness.errors import Refusal
 from harness.quoting import clip
 from harness.sandbox import system
 from harness.sessions.records import Role
+from harness.signatures import about
 from harness.store.transaction import Db
+from harness.workspace import namesakes
 
 if TYPE_CHECKING:
     from actors.runtime import Runtime
@@ -32,6 +36,11 @@ MAX_COMMAND_BYTES = 100_000  # Linux takes no argument of 128 KiB.
 
 _PROGRESS_BYTES = 1500
 _FRAME_BYTES = 800  # For all of a result but the output.
+_BLOCKED = re.compile(
+    "resolv|resolution|getaddrinfo|network is unreachable|connection refused|failed to connect"
+    "|read-only file system",
+    re.IGNORECASE,
+)
 _NOBODY_IS_WATCHING = {
     "GIT_EDITOR": "true",
     "GIT_TERMINAL_PROMPT": "0",
@@ -48,6 +57,14 @@ class Access(StrEnum):
     UNSANDBOXED = "unsandboxed"
 
 
+_ACCESS = (
+    "The sandbox has only your folders, a temporary /tmp and HOME, and no network. More asks the "
+    "Human."
+)
+_TIMEOUT = (
+    "It is killed then, and nothing that it starts outlasts it. The call itself waits 30 s (in an "
+    "Assignment 120 s), and then returns a job_id."
+)
 _TITLES = {
     Access.NETWORK: "sandboxed, but with the network and this machine's services",
     Access.UNSANDBOXED: "with no sandbox, so it can do all that your account can",
@@ -65,12 +82,11 @@ async def shell(
     call: Call,
     *,
     command: str,
-    timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 3600,
-    access: Access = Access.SANDBOX,
+    folder: Annotated[str, about("Where to run it.")] = "",
+    timeout_seconds: Annotated[float, Meta(gt=0, le=86_400), about(_TIMEOUT)] = 3600,
+    access: Annotated[Access, about(_ACCESS)] = Access.SANDBOX,
 ) -> _Ran:
-    """Run a bash command in your working folder, in a sandbox with your folders only and no
-    network. More access asks the Human. Nothing that it starts outlasts it. One that takes long
-    (30 s, or 120 s in an Assignment) returns a job_id and goes on in the background."""
+    """Run a bash command, such as a script, grep or mv. A slow one goes on in the background."""
     await call.ready()
     output = Output(call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES)
     call.progress = partial(output.tail, _PROGRESS_BYTES)
@@ -78,7 +94,7 @@ async def shell(
     disabled: list[str] = []
     async with (
         output.collecting() as writing,
-        _open(call, command, access, writing, disabled) as process,
+        _open(call, _in(call.reach(), folder, command), access, writing, disabled) as process,
     ):
         with trio.move_on_after(timeout_seconds):
             status = await process.wait()
@@ -92,7 +108,20 @@ async def shell(
         notes.append(f"A command may not add Git hooks or config. Renamed to *.disabled-*: {named}")
     elif status and not call.approved and ".git/" in output.tail(_PROGRESS_BYTES):
         notes.append("To change a Git repository, such as to commit, ask for unsandboxed access.")
+        await call.needs(Toolset.FILES)
+    elif status and not call.approved and _BLOCKED.search(output.tail(_PROGRESS_BYTES)):
+        notes.append("The sandbox has no network, and only your folders. Ask for more with access.")
+        await call.needs(Toolset.FILES)
+    elif status and not folder and (meant := namesakes.among_words(call.reach(), command)):
+        notes.append(f"It ran in your Memory. For {meant}, run it again with its folder.")
     return _Ran(status, output.excerpt(), str(output.file) if output.file else None, notes)
+
+
+def _in(reach: Reach, folder: str, command: str) -> str:
+    """The change of folder is part of the command, so the Human sees it and a rule covers it."""
+    if folder in ("", "."):
+        return command
+    return f"cd -- {shlex.quote(namesakes.in_a_grant(reach, folder) or folder)} || exit\n{command}"
 
 
 def _open(
@@ -140,15 +169,17 @@ async def _find_sandbox(runtime: "Runtime") -> None:
         await runtime.sandbox.check()
 
 
-def _gate(db: Db, call: Call, *, command: str, access: Access, **_: object) -> Need | None:
-    if not command.strip() or "\0" in command:
+def _gate(
+    db: Db, call: Call, *, command: str, folder: str, access: Access, **_: object
+) -> Need | None:
+    if not command.strip() or "\0" in command + folder:
         raise Refusal("invalid-arguments", "Give a command, with no NUL character in it.")
-    if len(command.encode()) > MAX_COMMAND_BYTES:
+    reach = call.reach(db)
+    if len((command := _in(reach, folder, command)).encode()) > MAX_COMMAND_BYTES:
         raise Refusal(
             "too-large",
             f"A command can have {MAX_COMMAND_BYTES:,} bytes. Write it to a file and run that.",
         )
-    reach = call.reach(db)
     if (needed := _needed(call, reach, access)) is Access.SANDBOX:
         return None
     return Need(needed.value, f"run a command in {reach.folder}, {_TITLES[needed]}", command)
@@ -159,4 +190,7 @@ WORKER_TOOLS = [
         shell, kind=ToolKind.EXECUTE, outside=True, slow=True, gate=_gate, before_gate=_find_sandbox
     )
 ]
-TOOLS = [replace(tool, rare={"timeout_seconds": Toolset.FILES}) for tool in WORKER_TOOLS]
+TOOLS = [
+    replace(tool, rare=dict.fromkeys(("timeout_seconds", "access"), Toolset.FILES))
+    for tool in WORKER_TOOLS
+]

@@ -142,7 +142,16 @@ class Tool:
 
     @cached_property
     def _declaration(self) -> tuple[str, dict[str, Any]]:
-        return self._shown or (" ".join(self._signature.description.split()), self._schema)
+        if self._shown:
+            return self._shown
+        properties = {
+            name: {
+                key: value for key, value in each.items() if not _goes_without_saying(key, value)
+            }
+            for name, each in self._schema["properties"].items()
+        }
+        description = " ".join(self._signature.description.split())
+        return description, self._schema | {"properties": properties}
 
     @cached_property
     def _signature(self) -> Signature:
@@ -157,6 +166,12 @@ class Tool:
             [self._signature.parameters], ref_template="{name}"
         )
         return _slim(root, definitions)
+
+
+def _goes_without_saying(keyword: str, value: Any) -> bool:
+    if keyword in ("minimum", "exclusiveMinimum"):
+        return bool(value == 0)
+    return keyword == "maximum" and value > 1_000_000
 
 
 def _slim(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -95,6 +95,6 @@ class Toolbox:
             if tool.toolset == toolset and tool.name != LOADER
         ]
         if offered:
-            summaries = " ".join(f"{name}: {TERMS[name].summary}." for name in offered)
+            summaries = ", ".join(f"{name} ({TERMS[name].summary})" for name in offered) + "."
             tools.append(fixed[LOADER].choosing("name", offered, summaries))
         return Declared(tuple(tools), tuple(GUIDANCE[name] for name in loaded if name in GUIDANCE))

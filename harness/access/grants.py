@@ -97,5 +97,7 @@ def get(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:
         Grant, f"{sql}grant_id = ? AND bot_id = coalesce(?, bot_id)", id_or_path, bot_id
     ) or db.one(Grant, f"{sql}bot_id = ? AND path = ?", bot_id, id_or_path)
     if found is None:
-        raise Refusal("not-found", f"There is no active Grant {clip(id_or_path, 80)!r}. List them.")
+        raise Refusal(
+            "not-found", f"{clip(id_or_path, 80)!r} is no granted folder or active Grant."
+        )
     return found

@@ -27,6 +27,7 @@ _IN_DOUBT = "It was not settled when the backup was made."
 _NAMES = """
     SELECT bot_id AS name FROM bots UNION ALL SELECT session_id FROM sessions
     UNION ALL SELECT file_id FROM attachments UNION ALL SELECT config ->> 'key_id' FROM models
+    UNION ALL SELECT config ->> 'headers_id' FROM models
     UNION ALL SELECT config ->> 'server_id' FROM mcp_servers"""
 
 

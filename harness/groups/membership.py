@@ -47,7 +47,7 @@ class GroupNews(Struct, frozen=True, omit_defaults=True):
 def joined(db: Db, member: Author, name: str) -> Channel:
     channel = channels.get(db, member, name)
     if channel.kind is not ChannelKind.GROUP:
-        raise Refusal("group-required", "That Channel is not a group. For a group, write #name.")
+        raise Refusal("group-required", "That Channel is not a group. Give a group's id, or #name.")
     return channel
 
 

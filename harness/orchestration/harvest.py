@@ -30,6 +30,7 @@ from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
 
 _LEFT_OUT = " Where left_out shows, that many more follow later, or now with channel_read."
+_UNHEARD = "Plain text reaches nobody in this turn."
 _LIKE_THE_HOST = re.compile(r"\[\W*host\W*\]", re.IGNORECASE)
 
 
@@ -115,14 +116,12 @@ def _how_to_answer(db: Db, reader: Reader) -> str:
     debts, sole = owing.of_turn(db, reader.bot_id)
     if sole is None and debts:
         ways = "; ".join(dict.fromkeys(debt.way for debt in debts))
-        return f"Plain text reaches nobody in this turn. To answer, call {ways}."
+        return f"{_UNHEARD} To answer, call {ways}."
     if sole is None:
         observed = inbox.causes(inbox.live(db, reader.bot_id, AdmissionState.OBSERVED))
         outside = any(places.message_of(db, each.source_event_id) for each in observed)
         tools = "channel_send, or bridge_reply on another platform" if outside else "channel_send"
-        return (
-            f"Plain text reaches nobody in this turn. To speak, call {tools}; else {STAY_SILENT}."
-        )
+        return f"{_UNHEARD} To speak, call {tools}; else call {STAY_SILENT}."
     if sole.source_event_id:
         return (
             f"Your reply goes to the sender of message {sole.source_event_id}, on their platform."

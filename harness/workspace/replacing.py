@@ -8,16 +8,25 @@ from itertools import accumulate
 
 from harness.errors import Refusal
 
+_SHOWN_BYTES = 2000
+
 
 def replace(content: bytes, old: str, new: str, every: bool, limit: int) -> tuple[bytes, int]:
-    """The new content, of about `limit` bytes at most, and how many places changed."""
-    if not old:
-        raise Refusal("invalid-arguments", "old_text is empty. write_file creates a file.")
+    """The new content, of about `limit` bytes at most, and how many places changed.
+
+    With no `old`, `new` is added at the end, on lines of its own.
+    """
     flat, wanted, given = _flat(content), _flat(old.encode()), _flat(new.encode())
     if wanted == given:
-        raise Refusal("invalid-arguments", "old_text and new_text are the same.")
+        raise Refusal(
+            "invalid-arguments",
+            "Nothing was changed: old_text and new_text are the same. To add text, leave old_text "
+            "empty.",
+        )
     if not given.isascii() and not _is_utf8(content):
         raise Refusal("not-utf-8", "The file is not UTF-8, so new_text may only hold ASCII.")
+    if not old:
+        return _appended(content, given, limit), 1
     count = _count(flat, wanted, every)
     if len(content) + count * (len(given) - len(wanted)) > limit:
         raise Refusal("too-large", f"The file would grow past {limit:,} bytes.")
@@ -39,9 +48,24 @@ def replace(content: bytes, old: str, new: str, every: bool, limit: int) -> tupl
     return b"".join([*parts, content[kept:]]), count
 
 
+def _appended(content: bytes, given: bytes, limit: int) -> bytes:
+    if content.endswith(b"\n") or not content:
+        given = given.removesuffix(b"\n") + b"\n"
+    elif not given.startswith(b"\n"):
+        given = b"\n" + given
+    if content.endswith(b"\r\n", 0, content.rfind(b"\n") + 1):
+        given = given.replace(b"\n", b"\r\n")
+    if len(content) + len(given) > limit:
+        raise Refusal("too-large", f"The file would grow past {limit:,} bytes.")
+    return content + given
+
+
 def _count(flat: bytes, wanted: bytes, every: bool) -> int:
     if (first := flat.find(wanted)) < 0:
-        raise Refusal("no-match", f"old_text is not in the file. {_advice(flat, wanted)}")
+        message = "Nothing was changed: old_text is not in the file."
+        if len(flat) <= _SHOWN_BYTES and _is_utf8(flat):  # This saves the call that would read it.
+            raise Refusal("no-match", f"{message} Copy it from this.", file_text=flat.decode())
+        raise Refusal("no-match", f"{message} {_advice(flat, wanted)}")
     if not every and (second := flat.find(wanted, first + 1)) >= 0:
         raise Refusal(
             "ambiguous",

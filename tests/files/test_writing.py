@@ -87,9 +87,9 @@ def test_an_edit_keeps_all_else_as_it_was(reach, project, before, old, new, afte
     [
         (b"x\ny\nx\n", "x", "z", "lines 1 and 3"),
         (b"aaa", "aa", "b", "more than once"),
-        (b"\nif a:\n\tb\n", "if a:\n    b", "c", "at line 2"),
-        (b"x", "y", "z", "Read the file again"),
-        (b"x", "", "z", "empty"),
+        (b"\nif a:\n\tb\n" + b"x" * 3000, "if a:\n    b", "c", "at line 2"),
+        (b"x" * 3000, "y", "z", "Read the file again"),
+        (b"x", "y", "z", "Copy it from this"),
         (b"x", "x", "x", "the same"),
         (b"caf\xe9 x", "x", "é", "only hold ASCII"),
         (b"caf\xe9", "caf\ufffd", "tea", "not UTF-8"),
@@ -125,3 +125,19 @@ def test_edits_at_the_same_time_are_all_kept(reach, project):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: edit(reach, f"<{n}>", f"[{n}]"), range(16)))
     assert (project / "a").read_text() == " ".join(f"[{n}]" for n in range(16))
+
+
+@pytest.mark.parametrize(
+    ("before", "new", "after"),
+    [
+        (b"a\n", "b", b"a\nb\n"),
+        (b"a", "b", b"a\nb"),
+        (b"a", "\nb\n", b"a\nb\n"),
+        (b"a\r\n", "b\nc\n", b"a\r\nb\r\nc\r\n"),
+        (b"", "b", b"b\n"),
+    ],
+)
+def test_with_no_old_text_an_edit_adds_lines_at_the_end(reach, project, before, new, after):
+    (project / "a").write_bytes(before)
+    edit(reach, "", new)
+    assert (project / "a").read_bytes() == after

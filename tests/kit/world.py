@@ -66,7 +66,10 @@ def said_plainly(seen):
 
 def results(request):
     """The decoded tool results that a request ends with."""
-    last = itertools.takewhile(lambda seen: seen.role == "tool", reversed(request.messages))
+    messages = request.messages
+    if messages[-1].role == "user" and ", from now on:" in messages[-1].text.partition("\n")[0]:
+        messages = messages[:-1]  # News of standing facts.
+    last = itertools.takewhile(lambda seen: seen.role == "tool", reversed(messages))
     return [json.loads(seen.text) for seen in last][::-1]
 
 

@@ -35,7 +35,7 @@ async def test_only_what_is_switched_on_is_offered_and_each_is_described(world):
     before = await first_request(world)
     assert {"browser", "mcp", "bridges", "skills"}.isdisjoint(offered(before))
     assert all(
-        f"{name}: " in declared(before, "load_toolset")["description"] for name in offered(before)
+        f"{name} (" in declared(before, "load_toolset")["description"] for name in offered(before)
     )
     world.fake.script = in_order(call("load_toolset", name="browser"), say("ok"))
     await world.ask("Browse.")

@@ -1,0 +1,48 @@
+"""People name their files without a folder, and models pass that on."""
+
+import pytest
+
+
+@pytest.fixture
+async def todo(world, project):
+    (project / "todo.txt").write_text("milk\n")
+    await world.call("workspace.grant", bot_id="Ada", path=str(project))
+    return project / "todo.txt"
+
+
+async def test_a_name_that_only_a_granted_folder_has_is_read_and_edited_there(todo, ada):
+    assert await ada("read_file", path="todo.txt") == {"path": str(todo), "text": "milk\n"}
+    await ada("edit_file", path="./todo.txt", old_text="milk", new_text="tea")
+    assert todo.read_text() == "tea\n"
+
+
+async def test_the_memory_comes_first_and_a_write_never_replaces_the_humans_file(todo, ada):
+    written = await ada("write_file", path="todo.txt", content="mine")
+    assert str(todo) in written["note"] and todo.read_text() == "milk\n"
+    assert await ada("read_file", path="todo.txt") == {"text": "mine"}
+
+
+async def test_nothing_is_guessed_between_two_folders_or_beyond_them(world, todo, decoy, ada):
+    assert await ada.refusal("read_file", path="../outside/decoy.txt") == "out-of-reach"
+    (decoy.parent / "todo.txt").write_text("other")
+    await world.call("workspace.grant", bot_id="Ada", path=str(decoy.parent))
+    await ada("schedule_list")  # The news of that Grant follows this result.
+    assert await ada.refusal("read_file", path="todo.txt") == "not-found"
+
+
+async def test_an_assignment_gets_the_one_granted_folder_that_its_task_names(world, todo, ada):
+    for named in (
+        {"instructions": f"Read {todo}."},
+        {"instructions": "Go.", "grant_id": str(todo)},
+    ):
+        await ada("create_assignment", purpose="Read", **named)
+        assert f'"{todo.parent}"' in (await ada.model.next_assignment()).system
+    await ada("create_assignment", purpose="Read", instructions=f"Read {todo.parent}-old/x.")
+    assert f'"{todo.parent}"' not in (await ada.model.next_assignment()).system
+
+
+async def test_a_page_with_more_to_come_brings_the_arguments_that_turn_it(todo, ada):
+    todo.write_text("line\n" * 20_000)
+    assert b'"column"' not in ada.request.raw
+    assert "next" in await ada("read_file", path=str(todo))
+    assert b'"column"' in ada.request.raw
