@@ -1,6 +1,7 @@
 """Reading, changing and searching the files that a Session may reach."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, TypeVar, TypeVarTuple
@@ -39,9 +40,9 @@ async def read_file(
     column: _Count = 0,
 ) -> object:
     """Read a file, or list a folder."""
-    reach = await _reach(call)
-    meant = namesakes.in_a_grant(reach, path)
-    found = await read(call, reach, meant or path, Position(line or 1, column), limit or None)
+    reach, meant = await _find(call, path)
+    async with _advising(reach, path):
+        found = await read(call, reach, meant or path, Position(line or 1, column), limit or None)
     if isinstance(found, Page | reading.Listing) and found.next:
         await call.needs(Toolset.FILES)
     return _at(meant, found)
@@ -59,13 +60,12 @@ async def read(call: Call, reach: Reach, path: str, start: Position, lines: int 
 
 
 async def write_file(call: Call, *, path: str, content: str) -> object:
-    """Create a file, or replace all of its content."""
-    reach = await _reach(call)
-    other = namesakes.in_a_grant(reach, path)
+    """Make a new file, or replace all of its content."""
+    reach, other = await _find(call, path)
     written = await in_thread(partial(writing.write, reach, path, content))
     if other is None:
         return written
-    note = f"This is a new file in your Memory. {other} was not changed."
+    note = f"This is a new file in your own folder. If you meant {other}, call again with that."
     return {**msgspec.to_builtins(written), "note": note}
 
 
@@ -73,17 +73,16 @@ async def edit_file(
     call: Call, *, path: str, old_text: str, new_text: str, replace_all: bool = False
 ) -> object:
     """Replace old_text in a file with new_text. With an empty old_text, add new_text at the end."""
-    reach = await _reach(call)
-    meant = namesakes.in_a_grant(reach, path)
+    reach, meant = await _find(call, path)
     arguments = (meant or path, old_text, new_text, replace_all)
-    return _at(meant, await _lightly(call, writing.edit, reach, *arguments))
+    async with _advising(reach, path):
+        return _at(meant, await _lightly(call, writing.edit, reach, *arguments))
 
 
 async def glob(call: Call, *, pattern: str, path: str = "") -> searching.Files:
     """Find files, as in `*.py` (at any depth) or `src/**/*.{js,ts}`. Skips what Git ignores."""
-    reach = await _reach(call)
-    path = namesakes.in_a_grant(reach, path) or path
-    return await _in_worker(call, searching.glob, reach, path, pattern, call.room)
+    reach, meant = await _find(call, path)
+    return await _in_worker(call, searching.glob, reach, meant or path, pattern, call.room)
 
 
 async def grep(
@@ -98,9 +97,8 @@ async def grep(
 ) -> searching.Files | searching.Matches:
     """Find lines by regex (RE2) in a file or folder. Skips what Git ignores."""
     query = searching.Query(pattern, glob, ignore_case, context, files_only)
-    reach = await _reach(call)
-    path = namesakes.in_a_grant(reach, path) or path
-    return await _in_worker(call, searching.grep, reach, path, query, call.room)
+    reach, meant = await _find(call, path)
+    return await _in_worker(call, searching.grep, reach, meant or path, query, call.room)
 
 
 def _at(meant: str | None, result: object) -> object:
@@ -110,9 +108,21 @@ def _at(meant: str | None, result: object) -> object:
     return {"path": meant, **msgspec.to_builtins(result)}
 
 
-async def _reach(call: Call) -> Reach:
+async def _find(call: Call, path: str) -> tuple[Reach, str | None]:
+    """The Session's Reach, and the granted file that `path` must stand for, if any."""
     await call.ready()
-    return call.reach()
+    reach = call.reach()
+    if path.startswith("/") and path.count("/") > 1:
+        return reach, None
+    return reach, await in_thread(partial(namesakes.in_a_grant, reach, path))
+
+
+@asynccontextmanager
+async def _advising(reach: Reach, path: str) -> AsyncIterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise await in_thread(partial(namesakes.with_advice, reach, path, refusal)) from None
 
 
 async def _lightly(

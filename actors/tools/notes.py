@@ -23,9 +23,9 @@ async def remember(
     call: Call,
     *,
     text: str,
-    replaces: Annotated[str, about("An old note to drop.")] = "",
+    replaces: Annotated[str, about("An old one to forget.")] = "",
 ) -> Finally:
-    """Save a note for later conversations."""
+    """Remember a fact or preference in later conversations."""
     home, bot_id = call.runtime.home, call.session.bot_id
     up_to_date = facts.is_known(call.transcript, prompt.notes(home, bot_id))
     await notes.change(call.runtime, bot_id, text, replaces)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 import trio
 from msgspec import Meta, Struct
 
+from actors.kernel.threads import in_thread
 from actors.processes import clean_environment, open_child
 from actors.processes.output import Output
 from actors.records import ToolKind
@@ -35,6 +36,9 @@ if TYPE_CHECKING:
 MAX_COMMAND_BYTES = 100_000  # Linux takes no argument of 128 KiB.
 
 _PROGRESS_BYTES = 1500
+_NO_FOLDER = 120  # An exit status that programs leave alone.
+_NOT_A_PROGRAM = (126, 127)
+_SCRIPT = re.compile(r"\s*\S+\.\w+(\s|$)")
 _FRAME_BYTES = 800  # For all of a result but the output.
 _BLOCKED = re.compile(
     "resolv|resolution|getaddrinfo|network is unreachable|connection refused|failed to connect"
@@ -94,7 +98,7 @@ async def shell(
     disabled: list[str] = []
     async with (
         output.collecting() as writing,
-        _open(call, _in(call.reach(), folder, command), access, writing, disabled) as process,
+        _open(call, _in(folder, command), access, writing, disabled) as process,
     ):
         with trio.move_on_after(timeout_seconds):
             status = await process.wait()
@@ -112,16 +116,33 @@ async def shell(
     elif status and not call.approved and _BLOCKED.search(output.tail(_PROGRESS_BYTES)):
         notes.append("The sandbox has no network, and only your folders. Ask for more with access.")
         await call.needs(Toolset.FILES)
-    elif status and not folder and (meant := namesakes.among_words(call.reach(), command)):
-        notes.append(f"It ran in your Memory. For {meant}, run it again with its folder.")
+    elif status:
+        said = output.tail(_PROGRESS_BYTES)
+        notes += await in_thread(partial(_advice, call.reach(), folder, command, status, said))
     return _Ran(status, output.excerpt(), str(output.file) if output.file else None, notes)
 
 
-def _in(reach: Reach, folder: str, command: str) -> str:
+def _in(folder: str, command: str) -> str:
     """The change of folder is part of the command, so the Human sees it and a rule covers it."""
     if folder in ("", "."):
         return command
-    return f"cd -- {shlex.quote(namesakes.in_a_grant(reach, folder) or folder)} || exit\n{command}"
+    home, rest = ("~/", folder[2:]) if folder.startswith("~/") else ("", folder)
+    return f"cd -- {home}{shlex.quote(rest)} || exit {_NO_FOLDER}\n{command}"
+
+
+def _advice(reach: Reach, folder: str, command: str, status: int, output: str) -> list[str]:
+    """For a command that failed. Small models give up unless they are told what to call."""
+    if folder and status == _NO_FOLDER and "cd: " in output:
+        meant = namesakes.in_a_grant(reach, folder)
+        return [
+            f"Nothing was run. Call shell again with {meant or 'a folder that exists, or none'}."
+        ]
+    advice = []
+    if folder in ("", ".") and (meant := namesakes.among_words(reach, command)):
+        advice.append(f"It ran in your own folder. Call shell again with the whole path, {meant}.")
+    if status in _NOT_A_PROGRAM and _SCRIPT.match(command):
+        advice.append("To run a script, call shell again with its interpreter first, such as bash.")
+    return advice
 
 
 def _open(
@@ -175,7 +196,7 @@ def _gate(
     if not command.strip() or "\0" in command + folder:
         raise Refusal("invalid-arguments", "Give a command, with no NUL character in it.")
     reach = call.reach(db)
-    if len((command := _in(reach, folder, command)).encode()) > MAX_COMMAND_BYTES:
+    if len((command := _in(folder, command)).encode()) > MAX_COMMAND_BYTES:
         raise Refusal(
             "too-large",
             f"A command can have {MAX_COMMAND_BYTES:,} bytes. Write it to a file and run that.",

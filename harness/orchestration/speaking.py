@@ -19,7 +19,7 @@ from harness.messaging import channels, posting, sources
 from harness.messaging.records import Notice
 from harness.orchestration import owing
 from harness.orchestration.owing import Debt, Owed
-from harness.quoting import from_host
+from harness.quoting import from_host, is_from_host
 from harness.sessions import log
 from harness.sessions.events import Entry, Input, InputCause, Replied, Response, Stop, ToolResult
 from harness.sessions.records import Session
@@ -34,6 +34,7 @@ _SILENCE = re.compile(rf"\W*{STAY_SILENT}\W*", re.IGNORECASE)
 _ANSWERING_LATER = frozenset(
     {"create_assignment", "send_assignment_request", "inbox_defer", "inbox_ignore", "bot_dm_send"}
 )
+_NOT_THE_HOST = "Only the Host writes such lines. Call the tool that is needed, or answer plainly."
 _PENDING = '{"status":"pending"'
 
 
@@ -69,6 +70,8 @@ def conclude(
             text = _said_before(entries)
         if not text or _is_settled(debt, entries, speech):
             text = ""
+        elif is_from_host(text):
+            waiting, why = [debt], _NOT_THE_HOST
         elif refusal := _reply(tx, session, transcript, debt, text, cut=last.stop is Stop.LENGTH):
             if refusal.code == "source-revised" and "current" not in refusal.details:
                 return None  # The question was recalled.

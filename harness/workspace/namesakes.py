@@ -1,4 +1,4 @@
-"""Relative paths that a model meant for a granted folder.
+"""What a model meant by a path that leads nowhere. These look at the disk.
 
 An Orchestrator's paths start in its Memory, but people name their files without a folder, and
 models pass that on.
@@ -6,30 +6,63 @@ models pass that on.
 
 import os
 import shlex
+from contextlib import suppress
+from pathlib import PurePosixPath
 
 from harness.access.records import Reach, RootKind
-from harness.workspace import bounds
+from harness.errors import Refusal
+from harness.workspace import bounds, reading
+from harness.workspace.effort import Effort, Heavy
+from harness.workspace.pages import Position
 
 _MOST_WORDS = 50
+_MOST_LISTED = 30
+_LISTING_BYTES = 1500
 
 
 def in_a_grant(reach: Reach, path: str) -> str | None:
-    """The whole path, if `path` names nothing in the Session's folder and one granted thing."""
-    if not path or path.startswith(("/", "~")) or _exists(reach, f"{reach.folder}/{path}"):
+    """The whole path, if `path` names nothing as it stands and one thing in a granted folder."""
+    if path.startswith("/") and path.count("/") == 1 and not bounds.root_of(reach, path):
+        return _only(reach, path[1:])
+    if path.startswith(("/", "~")) or _exists(reach, f"{reach.folder}/{path}"):
         return None
-    granted = (root.path for root in reach.roots if root.kind is RootKind.GRANT)
-    candidates = (os.path.normpath(f"{folder}/{path}") for folder in granted)
-    found = {each for each in candidates if _exists(reach, each)}
-    return found.pop() if len(found) == 1 else None
+    return _only(reach, path)
 
 
 def among_words(reach: Reach, command: str) -> str | None:
-    """`in_a_grant` for the first word of a command that has one."""
+    """A granted file that a command names, and that is not in the Session's own folder."""
     try:
-        words = shlex.split(command[:4096])
+        words = shlex.split(command[:4096])[:_MOST_WORDS]
     except ValueError:
         return None
-    return next(filter(None, (in_a_grant(reach, word) for word in words[:_MOST_WORDS])), None)
+    return next(filter(None, (in_a_grant(reach, word) for word in words)), None)
+
+
+def with_advice(reach: Reach, path: str, refusal: Refusal) -> Refusal:
+    """For a file that was not found. Small models give up unless they are told what to call."""
+    if refusal.code not in ("not-found", "out-of-reach"):
+        return refusal
+    named = PurePosixPath(reach.folder, path)
+    if other := _only(reach, named.name):
+        return Refusal(
+            refusal.code, f"{refusal.message} If you mean {other}, call again with that."
+        )
+    if refusal.code == "out-of-reach":
+        return refusal
+    advice = "Call write_file to create it, or shell with grep -r or find to search."
+    with suppress(Refusal, Heavy):
+        folder = str(named.parent)
+        found = reading.read(Effort.LIGHT, reach, folder, Position(1), _MOST_LISTED, _LISTING_BYTES)
+        if isinstance(found, reading.Listing) and found.entries:
+            return Refusal(refusal.code, f"{refusal.message} {advice}", beside_it=found.entries)
+    return Refusal(refusal.code, f"{refusal.message} {advice}")
+
+
+def _only(reach: Reach, relative: str) -> str | None:
+    granted = (root.path for root in reach.roots if root.kind is RootKind.GRANT)
+    candidates = (os.path.normpath(f"{folder}/{relative}") for folder in granted)
+    found = {each for each in candidates if relative and _exists(reach, each)}
+    return found.pop() if len(found) == 1 else None
 
 
 def _exists(reach: Reach, path: str) -> bool:

@@ -16,6 +16,14 @@ async def test_a_name_that_only_a_granted_folder_has_is_read_and_edited_there(to
     assert todo.read_text() == "tea\n"
 
 
+async def test_a_path_that_leads_nowhere_is_answered_with_the_way_on(todo, ada):
+    assert (await ada("read_file", path="/todo.txt"))["path"] == str(todo)
+    assert str(todo) in (await ada("read_file", path="/path/to/todo.txt"))["message"]
+    missing = await ada("edit_file", path=str(todo.with_name("x")), old_text="a", new_text="b")
+    assert missing["beside_it"] == ["todo.txt"] and "write_file" in missing["message"]
+    assert await ada.refusal("write_file", path="/todo.txt", content="") == "out-of-reach"
+
+
 async def test_the_memory_comes_first_and_a_write_never_replaces_the_humans_file(todo, ada):
     written = await ada("write_file", path="todo.txt", content="mine")
     assert str(todo) in written["note"] and todo.read_text() == "milk\n"

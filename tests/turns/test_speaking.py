@@ -93,6 +93,7 @@ async def test_text_passes_on_a_report(world, model):
         ([calls(call("stay_silent"), text="Nothing to say.")], []),
         ([say("`stay_silent()`")], []),
         ([say(""), say("Oslo.")], ["Oslo."]),
+        ([say("[Host] Looking it up."), say("Oslo.")], ["Oslo."]),
         ([call("schedule_list"), say(""), say("None.")], ["None."]),
     ],
 )
