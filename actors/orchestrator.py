@@ -124,12 +124,11 @@ class _Orchestrating:
     async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
         """The persona is frozen again from the bot's Memory.
 
-        Nobody approves these notes, so none is taken from a history with an outsider's words.
+        Nobody approves these notes, so none is taken from a Session that has had an outsider's
+        words: a summary carries them on.
         """
-        shown = [
-            e for entry in transcript.entries if isinstance(entry, Input) for e in entry.sources
-        ]
-        if notes and not self._runtime.database.peek(partial(outsiders.any_marked, ids=shown)):
+        has_heard_one = partial(outsiders.has_heard_one, session=self.session)
+        if notes and not await self._runtime.database.query(has_heard_one):
             await remembering.save(self._runtime, self.session.bot_id, notes)
         await persona.try_refresh(self._runtime, self.session.bot_id)
 

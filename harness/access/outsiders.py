@@ -1,6 +1,6 @@
 """Which work goes back to somebody whom the Human has not marked as trusted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from msgspec import structs
@@ -11,7 +11,7 @@ from harness.attention import inbox
 from harness.ids import BotId, SessionId, SourceEventId
 from harness.messaging import sources
 from harness.sessions.records import Role, Session
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Db, Tx
 
 FOLDER_POWER = "outsider folder"
 
@@ -27,9 +27,11 @@ def is_marked(db: Db, source_event_id: SourceEventId) -> bool:
     return bool(db.value(sql, source_event_id))
 
 
-def any_marked(db: Db, ids: Sequence[int]) -> bool:
-    sql = "SELECT 1 FROM json_each(?) CROSS JOIN outsider_events ON source_event_id = value LIMIT 1"
-    return bool(db.value(sql, as_json(ids)))
+def has_heard_one(db: Db, session: Session) -> bool:
+    """Whether any turn of an Orchestrator's Session was for an outsider. It reads every mark."""
+    sql = """SELECT 1 FROM outsider_events CROSS JOIN admissions USING (source_event_id)
+             WHERE bot_id = ? AND session_id = ? LIMIT 1"""
+    return bool(db.value(sql, session.bot_id, session.session_id))
 
 
 @contextmanager
