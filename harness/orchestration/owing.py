@@ -9,6 +9,7 @@ from harness.attention.records import Admission, AdmissionState, Origin, SourceC
 from harness.bots import registry as bots
 from harness.bridges import askers, places
 from harness.ids import BotId, ChannelId, SourceEventId
+from harness.messaging.records import Revision
 from harness.store.transaction import Db
 
 _FROM_OUTSIDE = (SourceClass.EXTERNAL_DM, SourceClass.EXTERNAL_MENTION)
@@ -54,9 +55,11 @@ def of_turn(db: Db, bot_id: BotId) -> Owed:
     causes = inbox.causes(inbox.live(db, bot_id, AdmissionState.OBSERVED))
     debts: dict[str, Debt] = {}
     for admission in filter(_is_awaited, causes):
-        found = _debt(db, admission)
+        if (found := _debt(db, admission)) is None:
+            continue
         debt = debts.setdefault(found.place, found)
-        debt.source_event_id = found.source_event_id  # Of several by one asker, the newest.
+        if debt.source_event_id and found.source_event_id:  # Of several by one asker, the newest.
+            debt.source_event_id = max(debt.source_event_id, found.source_event_id)
         debt.certain &= found.certain
         debt.by_person |= is_by_person(admission)
         debt.asks.add(admission.source_event_id)
@@ -72,15 +75,28 @@ def _is_awaited(admission: Admission) -> bool:
     return is_by_person(admission) or admission.source_class in _OUTCOMES
 
 
-def _debt(db: Db, admission: Admission) -> Debt:
+def _debt(db: Db, admission: Admission) -> Debt | None:
+    """None if the question has been recalled."""
     asked, certain = None, True
     if admission.source_class in _FROM_OUTSIDE:
         asked = admission.source_event_id
     elif admission.origin is Origin.OWN and _is_for_outside(db, admission):
         asked, certain = admission.root_id, not askers.is_shared(db, admission)
-    if asked and (place := askers.of_message(db, asked)):
-        return Debt(place, admission.channel_id, asked, certain)
-    return Debt(admission.channel_id, admission.channel_id)
+    if asked and (stored := places.message_of(db, asked)):
+        if stored.revision is Revision.RECALLED:
+            return None
+        if stored.head_id != asked and _was_read(db, admission.bot_id, stored.head_id):
+            asked = stored.head_id
+        return Debt(askers.of_message(db, asked) or "", admission.channel_id, asked, certain)
+    channel_id = admission.channel_id
+    if places.is_place(channel_id):  # Nobody there asked: a post of its own set this work off.
+        channel_id = bots.get(db, admission.bot_id).dm_channel_id
+    return Debt(channel_id, channel_id)
+
+
+def _was_read(db: Db, bot_id: BotId, source_event_id: SourceEventId) -> bool:
+    history = inbox.history(db, bot_id, source_event_id)
+    return history is not None and history.observed_at is not None
 
 
 def _is_for_outside(db: Db, outcome: Admission) -> bool:
@@ -93,7 +109,15 @@ def _is_for_outside(db: Db, outcome: Admission) -> bool:
 
 def _is_alone(db: Db, debt: Debt, causes: Sequence[Admission]) -> bool:
     """Text that may be meant for another conversation can go only to the Human, who sees all."""
+    if debt.source_event_id:  # A routed conversation shares its Channel with what it cannot see.
+        there = _conversation(db, debt.source_event_id)
+        others = (each.source_event_id for each in causes if each.source_event_id not in debt.asks)
+        return debt.certain and all(_conversation(db, each) == there for each in others)
     if all(each.channel_id == debt.channel_id for each in causes):
-        return debt.certain
-    dm_channel_id = bots.get(db, causes[0].bot_id).dm_channel_id
-    return not debt.source_event_id and debt.channel_id == dm_channel_id
+        return True
+    return debt.channel_id == bots.get(db, causes[0].bot_id).dm_channel_id
+
+
+def _conversation(db: Db, source_event_id: SourceEventId) -> ChannelId | None:
+    stored = places.message_of(db, source_event_id)
+    return stored.place_id if stored else None

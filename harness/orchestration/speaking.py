@@ -68,18 +68,18 @@ def conclude(
             text = "" if last.calls else text
         elif waiting and not text:  # Having said it all beside a call, models often fall silent.
             text = _said_before(entries)
-        if not text or _is_settled(debt, entries, speech):
+        # Beside a last call, text was written before any result too.
+        if not text or (not waiting if last.calls else _is_settled(debt, entries, speech)):
             text = ""
         elif is_from_host(text):
             waiting, why = [debt], _NOT_THE_HOST
         elif refusal := _reply(tx, session, transcript, debt, text, cut=last.stop is Stop.LENGTH):
-            if refusal.code == "source-revised" and "current" not in refusal.details:
-                return None  # The question was recalled.
             waiting, why = [debt], refusal.message
         else:
             return None
     unsent = _unsent(entries, text)
-    if not waiting or not (unsent or _is_left_waiting(waiting, entries, last)):
+    left = not last.calls and any(_is_left_waiting(debt, owed, entries) for debt in waiting)
+    if not waiting or not (unsent or left):
         return None
     if may_remind and not _was_reminded(entries):
         return Input(from_host(_reminder(owed, waiting, why)), InputCause.REMINDER)
@@ -114,14 +114,18 @@ def _was_answered(debt: Debt, entries: Sequence[Entry]) -> bool:
 
 
 def _is_settled(debt: Debt, entries: Sequence[Entry], speech: Collection[str]) -> bool:
-    """Whether the bot has sent there and only sent since, so that text can only be about that."""
+    """Whether the bot has sent there and learnt nothing since, so text can only be about that.
+
+    What it sent was written before any result of the same step.
+    """
     sends: set[str] = set()
-    settled = False
+    settled = learnt = False
     for entry in _since_asked(debt, entries):
         if isinstance(entry, Response):
-            sends.update(call.id for call in entry.calls if call.name in speech)
+            sends, learnt = {call.id for call in entry.calls if call.name in speech}, False
         elif isinstance(entry, ToolResult):
-            settled = entry.sent_to == debt.place or (settled and entry.call_id in sends)
+            learnt |= entry.is_error or entry.call_id not in sends
+            settled = not learnt and (settled or entry.sent_to == debt.place)
     return settled
 
 
@@ -170,16 +174,20 @@ def _unsent(entries: Sequence[Entry], last_text: str) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, [*texts, last_text])))
 
 
-def _is_left_waiting(waiting: Sequence[Debt], entries: Sequence[Entry], last: Response) -> bool:
-    """Whether a person has had no word, from a model that neither chose that nor will come back."""
-    if last.calls or not any(debt.by_person for debt in waiting):
+def _is_left_waiting(debt: Debt, owed: Owed, entries: Sequence[Entry]) -> bool:
+    """Whether a person has had no word, from a model that neither chose that nor will come back.
+
+    A send elsewhere may be what they asked for, unless it answers somebody else.
+    """
+    if not debt.by_person:
         return False
     names = {c.id: c.name for e in entries if isinstance(e, Response) for c in e.calls}
+    answers = {None, *(each.place for each in owed.debts)}
     return not any(
-        result.sent_to
+        result.sent_to not in answers
         or names.get(result.call_id) in _ANSWERING_LATER
         or result.content.startswith(_PENDING)
-        for result in entries
+        for result in _since_asked(debt, entries)
         if isinstance(result, ToolResult) and not result.is_error
     )
 

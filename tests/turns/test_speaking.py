@@ -84,6 +84,19 @@ async def test_text_passes_on_a_report(world, model):
             [call("channel_send", text="Looking."), call("schedule_list"), say("None.")],
             ["Looking.", "None."],
         ),
+        (
+            [calls(call("schedule_list"), call("channel_send", text="Looking.")), say("None.")],
+            ["Looking.", "None."],
+        ),
+        (
+            [
+                call("channel_send", text="I will tell them."),
+                call("channel_send", text="Hi", channel_id="nowhere"),
+                say("I could not."),
+            ],
+            ["I will tell them.", "I could not."],
+        ),
+        ([calls(reply("Oslo."), call("schedule_list"), text="Sending it.")], ["Oslo."]),
         ([calls(call("schedule_list"), text="Looking."), say("None.")], ["None."]),
         ([calls(call("schedule_list"), text="All done."), say("")], ["All done."]),
         ([call("channel_send", text="Hi", channel_id="nowhere"), say("Hi")], ["Hi"]),
@@ -152,6 +165,14 @@ async def test_a_reminder_names_only_the_place_that_still_waits(world):
     assert crew not in world.fake.requests[2].last.text
     assert (await world.said(), await world.said(crew)) == (["Private."], ["Public."])
     assert await world.notices() == []
+
+
+async def test_an_answer_to_one_place_does_not_excuse_none_to_the_other(world):
+    world.fake.script = in_order(
+        call("channel_send", channel_id="Crew", text="Public."), say(""), say("")
+    )
+    await two_places(world)
+    assert (len(world.fake.requests), await codes(world)) == (3, ["no-answer"])
 
 
 async def test_text_answers_neither_a_digest_nor_another_bot(world):
