@@ -14,6 +14,7 @@ from actors.runtime import Runtime
 from harness.bots.registry import BotChanged
 from harness.models.records import Model
 from harness.models.registry import ModelsChanged
+from harness.sessions import records
 from harness.sessions.events import Entry, Failure, FailureCode, Response, Usage
 from harness.store.transaction import Tx
 from harness.usage.records import Spending
@@ -123,6 +124,7 @@ class Calls:
         hasty: bool = False,
     ) -> Response | None:
         model, started = prompt.model, trio.current_time()
+        prose = self._role.session.role is records.Role.STORY
         outcome: Response | Exception | None = None
 
         def note_unfinished(usage: Usage | None, *, failed: bool, billed: bool) -> None:
@@ -154,7 +156,7 @@ class Calls:
             try:
                 with hearing.hang_up:
                     outcome = await self._runtime.models.respond(
-                        prompt, entries, hearing, woken_at, may_retry
+                        prompt, entries, hearing, woken_at, may_retry, prose=prose
                     )
             except Exception as error:
                 outcome = error

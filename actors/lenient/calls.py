@@ -26,7 +26,8 @@ OPENER = "|".join(
         r"<\|tool_calls?\|?>",  # Granite, Phi, Gemma 4
         r"<\|(?:python_tag|python_start|START_ACTION|tools_prefix|action_start|plugin)\|>",
         r"<start_function_call>|\[TOOL_CALLS?\]",  # FunctionGemma, Mistral
-        r"<tools>(?=\s{0,9}\{)",  # Qwen2.5-Coder
+        r"<tools>(?=\s{0,9}\[?\s{0,9}\{)",  # Qwen2.5-Coder
+        r"""<(?:tool|function)>(?=\s{0,9}\{\s{0,40}["'](?:name|type|function|arguments)["'])""",
     )
 )
 CLOSER = "|".join(
@@ -50,7 +51,7 @@ ARGUMENT_KEYS = (*arguments.WRAPPERS, "action_input", "tool_input")
 _OTHER_KEYS = ("id", "type", "index", "tool_call_id", "call_id")
 
 _OPENER, _ELEMENT, _HEADER = map(re.compile, (OPENER, ELEMENT, HEADER))
-_CLOSER = re.compile(f"{CLOSER}|</tools>")
+_CLOSER = re.compile(f"{CLOSER}|</(?:tools?|function)>")
 _ARG_KEY, _ARG_VALUE = (re.compile(f"<({_NAMESPACE}arg_{part})>") for part in ("key", "value"))
 _ELEMENT_END = re.compile(rf"</{_NAMESPACE}(?:function|invoke)>")
 _PARAMETER = re.compile(
@@ -67,6 +68,8 @@ _NAME = re.compile(
 _SEPARATOR = re.compile(
     rf"(?:\[CALL_ID\]\w*+)?\[ARGS\]|<{_BAR}tool{_GAP}(?:sep|call_argument_begin){_BAR}>"
 )
+_LABELLED_NAME = re.compile(r"`?([\w.-]{1,99}+)(?!\()[`*]{0,3}+")
+_ARGUMENTS_LABEL = re.compile(r"(?i)[#* ]{0,9}+(?:action input|arguments|args|input)[*:]{1,3}")
 _KEYWORD = re.compile(r"(\w++)\s*+[=:]")
 _PYTHON_LIST = re.compile(r"\[(?=\s*+[A-Za-z_][\w.-]*+\()")
 _NAMED = re.compile(r"""["']?(?:tool_)?name["']?\s*+:\s*+["']([\w.:-]{1,99})["']""")
@@ -130,6 +133,32 @@ def unmarked(text: str, start: int, tools: Mapping[str, Schema]) -> Found | None
         return None
     source = text[start : parser.position]
     return Found([each._replace(source=source) for each in found], parser.position)
+
+
+def labelled(text: str, start: int, tools: Mapping[str, Schema]) -> Found | None:
+    """What follows a label such as `Action:`: unmarked calls, or a tool's name and an object."""
+    parser = _Parser(text, start, tools)
+    if name := parser.take(_LABELLED_NAME):
+        parser.take(_ARGUMENTS_LABEL)
+    fenced = parser.take(_FENCE)
+    if name and not (names.resolve(name[1], tools) and parser.sees("{")):
+        return None
+    try:
+        if name:
+            given, end = literals.encode(parser.value()), parser.position
+            found: Found | None = Found([Written(name[1], given, text[start:end])], end)
+        else:
+            found = unmarked(text, parser.skip_space(), tools)
+    except Unreadable:
+        named = name or _NAMED.search(text, start, start + 200)
+        if not (named and names.resolve(named[1], tools)):
+            return None
+        return Found([Written(named[1], None, text[start:])], len(text))
+    if found and fenced:
+        parser.position = found.end
+        if parser.take(_FENCE_END):
+            return found._replace(end=parser.position)
+    return found
 
 
 class _Parser(Reader):

@@ -25,7 +25,10 @@ _BODIES = {
 }
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-f]{5}|U0010[0-9a-f]{4}|.)", re.DOTALL)
 _ESCAPED = dict(zip("\"'\\/bfnrt", "\"'\\/\b\f\n\r\t", strict=True))
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:\\(?!\\)")
+# With an escape that JSON lacks. Without one it may as well be text, such as `Q:\nWhy?`.
+_WINDOWS_PATH = re.compile(
+    r"""[A-Za-z]:(?=\\[^\\])(?:[^\\]|\\[bfnrt])*+\\(?!u[0-9a-fA-F]{4})[^"'\\/]"""
+)
 _FENCED = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)
 
 

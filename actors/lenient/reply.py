@@ -53,7 +53,10 @@ class Interpreter:
         entries: Sequence[Entry],
         listener: Listener | None,
         habits: Habits,
+        *,
+        prose: bool = False,
     ) -> None:
+        self._prose = prose
         self._epoch = epoch
         self._entries = entries
         self._listener = listener
@@ -135,6 +138,7 @@ class Interpreter:
             self._show,
             self._withdraw,
             pre_opened=self._epoch.model in self._habits.pre_opening,
+            prose=self._prose,
         )
         return self._scanner
 

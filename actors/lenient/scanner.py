@@ -27,12 +27,14 @@ _THOUGHTS = {
     "<|begin_of_thought|>": "<|end_of_thought|>",
     "<|inner_prefix|>": "<|inner_suffix|>",
 }
+_THOUGHT_START = "|".join(map(re.escape, _THOUGHTS))
 _THOUGHT_END = "|".join(map(re.escape, _THOUGHTS.values()))
 _LONGEST_END = max(map(len, _THOUGHTS.values()))
 _PRE_OPENED_END = re.compile(f"(?<!`)(?:{_THOUGHT_END})")
+_THOUGHT_EDGE = re.compile(f"(?m){_THOUGHT_START}|^(?P<end>{_THOUGHT_END})$")
 _ANALYSIS_END = re.compile(r"<\|end\|>|(?=<\|start\|>|<\|channel\|>)")
 _MARKER = regex.compile(
-    f"(?P<thought>{'|'.join(map(re.escape, _THOUGHTS))})"
+    f"(?P<thought>{_THOUGHT_START})"
     f"|(?P<thought_end>{_THOUGHT_END})"
     f"|(?P<call>{calls.OPENER}|{calls.ELEMENT})"
     f"|(?P<header>{calls.HEADER})"
@@ -46,6 +48,10 @@ _JSON = regex.compile(
     r"""(?:["'](?P<value>[\w.: -]{0,99})["']|[{\[]|"\{)"""
 )
 _PYTHON = regex.compile(rf"\[{_GAP}(?P<name>[A-Za-z_][\w.-]{{0,99}})\(")
+_LABEL = regex.compile(
+    r"(?i) {0,3}(?:#{1,6} ?)?(?:\*\*)?(?:action|(?:tool|function)[ _]calls?|工具调用)(?: \d{1,2})?"
+    r"(?:\*\*)?(?:[:\uff1a](?:\*\*)?|(?=\n))\s{0,40}+(?=[{\[]|```|`?(?P<name>[\w.-]{1,99}+)[^\w.-])"
+)
 _LINE = regex.compile(
     r"(?P<indent>[ \t]{0,40}+)(?:(?P<blank>\r?\n)|(?:(?:[-*+]|\d{1,3}[.)]) )?"
     r"(?:(?P<quote>>)|(?P<fence>`{3,40}+|~{3,40}+)(?P<info>[^`\n]{0,99}+)\n))"
@@ -85,6 +91,9 @@ class Scanner:
 
     `is_echo` tells whether some markup was given to the model, which makes it a quotation.
     With `pre_opened`, the text is expected to begin inside a thought.
+
+    What a model says after a call, it says without the result, and often it makes one up. So those
+    words are dropped, with the calls that follow them, unless the text is a story's `prose`.
     """
 
     def __init__(
@@ -95,7 +104,9 @@ class Scanner:
         withdraw: Callable[[], None],
         *,
         pre_opened: bool = False,
+        prose: bool = False,
     ) -> None:
+        self._prose = prose
         self._tools = tools
         self._is_echo = is_echo
         self._show = show
@@ -127,6 +138,7 @@ class Scanner:
         self._may_indent = False  # Whether an indented line here is code.
         self._fence = ""
         self._ticks = 0  # Those of the open code span.
+        self._ran_on = False  # Whether words have followed a call.
         self._mentions = False  # Whether it talks about markers, so that a closing one is text.
 
     def feed(self, fragment: str) -> None:
@@ -173,7 +185,7 @@ class Scanner:
         is_code = self._may_indent and self._is_indented()
         if is_code or (line and line["quote"]):
             self._step = self._in_quoted_line
-        elif self._ticks or not self._take_python_line():
+        elif self._ticks or not (self._take_labelled() or self._take_python_line()):
             self._step = self._in_prose
         self._may_indent = is_code
         return None
@@ -251,7 +263,8 @@ class Scanner:
             self._take_thought(marker)
         elif marker["thought_end"]:
             ends_line = self._peek(marker.end(), 1) in "\r\n"
-            if self._mentions or (in_sentence and not ends_line):
+            stands_alone = self._line_is_blank and ends_line
+            if (self._mentions and not stands_alone) or (in_sentence and not ends_line):
                 self._say(marker.end())
             else:
                 self._close_unopened_thought(marker.end())
@@ -353,6 +366,21 @@ class Scanner:
             return start + 1
         return reader.position
 
+    def _take_labelled(self) -> bool:
+        """A line such as `### Tool call: {…}`, or ReAct's `Action: shell` and its input."""
+        if not self._tools or self._misreads > _MAX_MISREADS:
+            return False
+        label = self._match(_LABEL)
+        if not label or (label["name"] and not self._is_tool(label["name"])):
+            return False
+        self._wait_for_end()
+        found = calls.labelled(self._text, label.end(), self._tools)
+        if not (found and (line_end := _LINE_END.match(self._text, found.end))):
+            self._misreads += 1
+            return False
+        self._take(found._replace(end=line_end.end()))
+        return True
+
     def _take_python_line(self) -> bool:
         """Phi's `functools[…]`, or a reply that ends in a line such as `stay_silent()`."""
         text, start = self._text, self._at
@@ -428,7 +456,7 @@ class Scanner:
         ):
             self._mentions, self._step = True, self._in_prose
             return self._say(found.end)
-        self._calls += found.calls
+        self._calls += () if self._ran_on else found.calls
         # Where a broken call ends is a guess, and what follows may be the inside of an argument.
         return self._drop_rest() if is_broken else self._drop(found.end)
 
@@ -451,6 +479,9 @@ class Scanner:
         _, newline, last_line = piece.rpartition("\n")
         self._line_is_blank = (self._line_is_blank or bool(newline)) and not last_line.strip()
         self._previous = piece[-1:] or self._previous
+        if self._calls and not self._prose:
+            self._ran_on |= any(map(str.isalpha, piece))
+            return
         if self._after_markup or not self._said:
             words = piece.lstrip()
             self._space.append(piece[: len(piece) - len(words)])
@@ -468,7 +499,12 @@ class Scanner:
         self._step = self._at_line_start
 
     def _drop_rest(self) -> None:
-        self._after_markup, self._step = True, self._in_dropped_rest
+        """Unless it turns out that all this was in a thought that the template had opened."""
+        edge = None if self._thoughts else _THOUGHT_EDGE.search(self._text, self._at)
+        if edge and edge["end"]:
+            self._close_unopened_thought(edge.end())
+        else:
+            self._after_markup, self._step = True, self._in_dropped_rest
 
     # Looking ahead.
 

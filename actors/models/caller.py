@@ -60,12 +60,15 @@ class ModelCaller:
         listener: Listener | None = None,
         woken_at: float | None = None,
         may_retry: MayRetry | None = None,
+        *,
+        prose: bool = False,
     ) -> Response:
         """The model's whole answer, as it was meant. Raises ModelFault.
 
         `may_retry` hears of every failed attempt, and of the seconds until another could follow.
+        With `prose`, the text is a story's, and may go on after a call.
         """
-        interpreter = Interpreter(prompt.epoch, entries, listener, self._habits)
+        interpreter = Interpreter(prompt.epoch, entries, listener, self._habits, prose=prose)
         response = await self._respond(prompt, entries, interpreter, woken_at, may_retry)
         return interpreter.meant(response)
 

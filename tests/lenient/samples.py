@@ -77,6 +77,8 @@ MARKED = {
     "longcat": "<longcat_tool_call>read_file\n<longcat_arg_key>path</longcat_arg_key>\n"
     "<longcat_arg_value>a.txt</longcat_arg_value>\n</longcat_tool_call>",
     "qwen2.5-coder": f"<tools>\n{CALL}\n</tools>",
+    "tool": f"<tool> {CALL} </tool>",
+    "function": f"<function>{CALL}</function>",
     "glm": "<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>a.txt</arg_value>\n"
     "</tool_call>",
     "kimi": "<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0"
@@ -108,6 +110,11 @@ UNMARKED = {
         {"type": "function", "function": {"name": "read_file", "arguments": ARGS}}
     ),
     "json, flat": '{"tool": "read_file", "path": "a.txt"}',
+    "labelled": "### Tool call: " + CALL.replace('"', "'"),
+    "labelled, fenced": f"**Tool Call:**\n```json\n{CALL}\n```",
+    "labelled, python": 'Action: read_file(path="a.txt")',
+    "action": f"Action: read_file\n{ARGS}",
+    "action, with its input": f"Action: `read_file`\nAction Input: {ARGS}",
     "python list": '[read_file(path="a.txt")]',
     "python": "read_file(path='a.txt')",
     "phi, functools": f"functools[{CALL}]",
@@ -124,6 +131,11 @@ BROKEN = [
     '<tool_call>{"name": "shell", "arguments": {"command": "ls"}</tool_call>',
     "<tool_call>\nread the file, please\n</tool_call>",
     "<tool_call></tool_call>",
+    "<tools> {'type': 'function', 'function': {'name': 'read_file', 'description': 'Read.', "
+    "'parameters': {'type': 'object'}}}",
+    "<tools> {'type': 'function', 'function': {'name': 'read_file', 'description': ...}}",
+    'Action: shell\n{"command": "ls',
+    "### Tool call: {'name': 'shell', 'arguments': {'command': 'it's'}}",
     "<tool_call>",
     "<function=shell>\n<parameter=command>\nrm -rf ./bu",
     "<function=write_file>\n<parameter=path>\na\n<parameter=content>\nb\n</parameter></function>",
@@ -150,6 +162,12 @@ PLAIN = [
     "模型用<tool_call>标签来调用工具。",
     "[think](https://example.com) twice.",
     "<tools>\n<tool>saw</tool>\n</tools>",
+    "Action: shell out, and then {wait}.",
+    'Action: jump\n{"height": 2}',
+    '### Tool call: {"name": "saw", "arguments": {}}',
+    f"Action: read_file\n{ARGS} is how it would look.",
+    'Tool: shell\nArguments: {"command": "string"}',
+    "<tool>{{ name }}</tool>",
     "Use `<think>` and `</think>`.",
     "```html\n<think>kept</think>\n```",
     "Some models put a <think> tag first, and go on for a while.",

@@ -76,6 +76,7 @@ def test_calls_may_follow_each_other_and_begin_within_a_line(form):
     ("text", "expected"),
     [
         (f"{CALL}; {CALL}\n{CALL}", [READ] * 3),
+        (f"Tool call 1: {CALL}\n---\nTool call 2: {CALL}", [READ] * 2),
         (f"<tool_calls>\n{CALL}\n{CALL}\n</tool_calls>", [READ] * 2),
         ('[read_file(path="a.txt"), stay_silent()]', [READ, ("stay_silent", {})]),
         (
@@ -108,9 +109,26 @@ def test_neither_a_stray_backtick_nor_a_closed_fence_hides_a_call():
     assert called(read(f"It`s there.\n{HERMES}")) == [READ]
 
 
-def test_a_result_that_the_model_invents_is_dropped_with_all_that_rests_on_it():
-    response = read(f"{HERMES}\n<tool_response>42</tool_response>\nIt is 42.\n{HERMES}")
+@pytest.mark.parametrize(
+    "result",
+    ["<tool_response>42</tool_response>", 'The password is "office123".', "Observation: 4"],
+)
+@pytest.mark.parametrize("form", ["hermes", "json, on many lines", "action"])
+def test_a_result_that_the_model_invents_is_dropped_with_all_that_rests_on_it(form, result):
+    response = read(f"{FORMS[form]}\n\n{result}\n{HERMES}")
     assert (response.text, called(response)) == ("", [READ])
+
+
+def test_the_prose_of_a_story_may_follow_its_call():
+    interpreter = Interpreter(EPOCH, [], None, Habits(), prose=True)
+    response = interpreter.meant(Response("m", (Text(f"{HERMES}\nA wolf bites."),)))
+    assert (response.text, called(response)) == ("A wolf bites.", [READ])
+
+
+def test_an_argument_that_begins_like_a_windows_path_keeps_its_line_breaks():
+    given = {"path": "a.yaml", "content": 'x:\n  y: "1"\n'}
+    text = json.dumps({"name": "write_file", "arguments": given})
+    assert called(read(text)) == [("write_file", given)]
 
 
 @pytest.mark.parametrize("text", PLAIN)
@@ -167,6 +185,9 @@ def test_the_output_limit_anywhere_in_a_call_shows_and_runs_nothing(form):
         ("<think>Is `</think>` it? ```</thinking> </think>Yes.", "Yes.", None),
         (f"<think>{HERMES}</think>No.", "No.", [HERMES]),
         (f"Perhaps\n{HERMES}\n</think>No.", "No.", None),
+        (f"Perhaps\n{HERMES}\nOr not.</think>No.", "No.", None),
+        ("I could use <tool_call> tags.\n</think>\nNo.", "No.", None),
+        ("Perhaps <tool_call>{...}\nOr not.\n</think>\nNo.", "No.", None),
         ("[THINK]Hm.[/THINK]Oslo.", "Oslo.", ["Hm."]),
         ("◁think▷Hm.◁/think▷Oslo.", "Oslo.", ["Hm."]),
         ("<seed:think>Hm.</seed:think>Oslo.", "Oslo.", ["Hm."]),
@@ -276,6 +297,7 @@ HIDDEN = st.sampled_from([*MARKED.values(), "<think>{read_file}\n```\n</think>"]
 @given(st.lists(WORDS | HIDDEN, max_size=6), SIZES)
 def test_no_markup_reaches_the_listener(pieces, sizes):
     pieces = [piece for piece in pieces if "\n    " not in piece]
+    pieces.sort(key=lambda piece: piece in MARKED.values())  # Words after a call are dropped.
     response, draft = streamed(split("".join(pieces), sizes))
     words = "".join(piece for piece in pieces if piece.startswith("a"))
     assert (draft.shown.split(), draft.withdrawn) == (words.split(), [])
@@ -305,6 +327,7 @@ def test_ordinary_text_and_anything_in_a_fence_pass_unchanged(prose, code, sizes
         ("", "<function=a><parameter=b></function>\n"),
         ("", "<tool_call>a<arg_key></tool_call>x\n"),
         ("", "shell(\n"),
+        ("", 'Action: {"a": "\n'),
         ("", "```tool_code\n"),
     ],
 )

@@ -133,6 +133,13 @@ async def test_thoughts_and_a_commit_written_as_text_reach_neither_story_nor_dra
     assert not {"<", "S"} & set("".join(d["text"] for d in world.rpc.notifications("story.draft")))
 
 
+async def test_prose_may_follow_a_commit_written_as_text(world, table):
+    written = json.dumps({"name": "rp_commit_turn", "arguments": {}})
+    world.fake.script = in_order(say(f"<tool_call>{written}</tool_call>\nA wolf bites."))
+    await table.say("I walk.")
+    assert (await table.texts())[-1] == "A wolf bites."
+
+
 async def test_a_stop_drops_the_draft_and_nothing_else_may_change_meanwhile(world, table):
     world.fake.script = in_order(
         commit("Half and more").in_fragments(4).paused(trio.Event(), "Half")
