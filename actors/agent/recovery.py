@@ -56,7 +56,9 @@ class Recovery:
         """Whether the Human has changed the model, or taken it out of the plan."""
         bot = bots.get(db, self._session.bot_id)
         routes = (self._own(db, bot), *bots.plan(db, bot).fallbacks)
-        return all(plans.model_for(db, route) != model for route in routes)
+        planned = filter(None, (plans.model_for(db, route) for route in routes))
+        # What its server reports is no change of the Human's.
+        return all(structs.replace(each, reported=model.reported) != model for each in planned)
 
     def waits(self, tx: Tx, model: Model, seconds: float) -> bool:
         """The model has been silent for this long. Returns whether to go on waiting."""

@@ -37,30 +37,27 @@ MAX_CALLS = 200
 _LAYOUT = re.compile(r"""\\++[nrt]?|[\s"']++""")
 
 
-class Habits:
-    """Which models' templates open a thought for them, so that their text begins inside one."""
-
-    def __init__(self) -> None:
-        self.pre_opening: set[str] = set()
-
-
 class Interpreter:
-    """The Listener of one model call. `listener` hears exactly the text of what `meant` returns."""
+    """The Listener of one model call. `listener` hears exactly the text of what `meant` returns.
+
+    `pre_opened` is whether the model's template opens a thought for it, so that its text begins
+    inside one: at first as expected, and after `meant` as the reply has shown.
+    """
 
     def __init__(
         self,
         epoch: EpochStarted,
         entries: Sequence[Entry],
         listener: Listener | None,
-        habits: Habits,
         *,
+        pre_opened: bool = False,
         prose: bool = False,
     ) -> None:
+        self.pre_opened = pre_opened
         self._prose = prose
         self._epoch = epoch
         self._entries = entries
         self._listener = listener
-        self._habits = habits
         self._heard: list[str] = []
         self._scanner: Scanner | None = None
 
@@ -90,10 +87,7 @@ class Interpreter:
         if not written:
             return response
         scanned = self._scanning().finish(cut=response.stop is not Stop.COMPLETE)
-        if scanned.pre_opened:
-            self._habits.pre_opening.add(self._epoch.model)
-        else:
-            self._habits.pre_opening.discard(self._epoch.model)
+        self.pre_opened = scanned.pre_opened
         return response if scanned.text == written else self._rebuilt(response, scanned)
 
     def _rebuilt(self, response: Response, scanned: Scanned) -> Response:
@@ -137,7 +131,7 @@ class Interpreter:
             self._is_echo,
             self._show,
             self._withdraw,
-            pre_opened=self._epoch.model in self._habits.pre_opening,
+            pre_opened=self.pre_opened,
             prose=self._prose,
         )
         return self._scanner

@@ -12,7 +12,7 @@ import httpx2
 import trio
 from msgspec.structs import replace
 
-from actors.lenient.reply import Habits, Interpreter
+from actors.lenient.reply import Interpreter
 from actors.meters import HOST_SECONDS, Histogram, ModelMeters
 from actors.models.connections import Connections, over_network
 from actors.models.demo import DemoTransport
@@ -44,7 +44,6 @@ class ModelCaller:
         self.meters = ModelMeters()
         self.look_ups = LookUps()
         self._home = home
-        self._habits = Habits()
         self._endpoints: dict[str, Endpoint] = {}  # By the model's name.
         self._connections: dict[str, Connections] = {}  # By base URL.
         self._slots: dict[tuple[str, int], trio.Semaphore] = {}
@@ -68,9 +67,14 @@ class ModelCaller:
         `may_retry` hears of every failed attempt, and of the seconds until another could follow.
         With `prose`, the text is a story's, and may go on after a call.
         """
-        interpreter = Interpreter(prompt.epoch, entries, listener, self._habits, prose=prose)
+        known = self.look_ups.reported(prompt.model)
+        expected = known is not None and known.opens_thoughts
+        interpreter = Interpreter(prompt.epoch, entries, listener, pre_opened=expected, prose=prose)
         response = await self._respond(prompt, entries, interpreter, woken_at, may_retry)
-        return interpreter.meant(response)
+        response = interpreter.meant(response)
+        if interpreter.pre_opened != expected:
+            await self.look_ups.note_thoughts(prompt.model, opened=interpreter.pre_opened)
+        return response
 
     async def _respond(
         self,

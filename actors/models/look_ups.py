@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 import msgspec
 import trio
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from actors.database import Database
 from actors.models.endpoint import Endpoint
@@ -53,6 +53,13 @@ class LookUps:
         """Ask again after the next call."""
         self._known[model.origin] = _Known(self.reported(model), -math.inf)
 
+    async def note_thoughts(self, model: Model, *, opened: bool) -> None:
+        """A reply has shown whether the server's template opens a thought for the model."""
+        reported = structs.replace(self.reported(model) or Reported(), opens_thoughts=opened)
+        known = self._known.get(model.origin, _Known(None, -math.inf))
+        self._known[model.origin] = known._replace(reported=reported)
+        await self._keep(model)
+
     async def after(self, endpoint: Endpoint, body: bytes, listener: Listener | None) -> Response:
         """Make the attempt, and then the look-up if one is due."""
         try:
@@ -74,7 +81,11 @@ class LookUps:
             self._known[model.origin] = known = _Known(self.reported(model), now + FRESH_SECONDS)
             with trio.move_on_after(TIMEOUT), suppress(ValueError, RecursionError):
                 told = await ask(endpoint)
-                self._known[model.origin] = known._replace(reported=_merged(known.reported, told))
+                merged = _merged(self.reported(model), told)
+                self._known[model.origin] = known._replace(reported=merged)
+        await self._keep(model)
+
+    async def _keep(self, model: Model) -> None:
         reported = self.reported(model)
         if self.database and reported and reported != model.reported:
             with suppress(Refusal):
@@ -89,6 +100,7 @@ def _merged(before: Reported | None, told: Reported) -> Reported | None:
         if (told.context_tokens or 0) in _PLAUSIBLE_TOKENS
         else before.context_tokens,
         before.images if told.images is None else told.images,
+        before.opens_thoughts,
     )
     return None if merged == Reported() else merged
 

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from actors.lenient.reply import Habits, Interpreter
+from actors.lenient import names
+from actors.lenient.reply import BROKEN
 from actors.models.caller import ModelCaller
+from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from harness.models.presets import PRESETS
 from harness.models.records import Model
@@ -51,18 +53,25 @@ async def probe(caller: ModelCaller, model: Model) -> Trial:
     began = time.perf_counter()
     caller.look_ups.expire(model)
     prompt = Prompt(_bounded(model), EpochStarted(model.origin, "", _SYSTEM, (_TOOL,)), "probe", 0)
-    interpreter = Interpreter(prompt.epoch, [_INPUT], None, Habits())
-    first = interpreter.meant(await caller.attempt(model, prompt.body([_INPUT]), interpreter))
+    first = await caller.respond(prompt, [_INPUT], may_retry=_never)
     asked = _with_calls(first)
     entries: list[Entry] = [_INPUT, asked]
     entries += [ToolResult(call.id, _RESULT) for call in asked.calls]
-    second = await caller.attempt(model, prompt.body(entries), None)
+    second = await caller.respond(prompt, entries, may_retry=_never)
     return Trial(
         structs.replace(model, reported=caller.look_ups.reported(model)),
         time.perf_counter() - began,
         _sum(first.usage, second.usage),
-        bool(first.calls),
+        any(map(_would_run, first.calls)),
     )
+
+
+async def _never(fault: ModelFault, wait: float) -> bool:
+    return False
+
+
+def _would_run(call: ToolCall) -> bool:
+    return bool(names.resolve(call.name, [_TOOL.name])) and not call.arguments.startswith(BROKEN)
 
 
 def _bounded(model: Model) -> Model:

@@ -19,6 +19,7 @@ class Reported(Struct, frozen=True, omit_defaults=True):
 
     context_tokens: int | None = None
     images: bool | None = None
+    opens_thoughts: bool = False  # Its chat template does, so that a reply has only `</think>`.
 
 
 class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):

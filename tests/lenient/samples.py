@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from actors.lenient.reply import Habits, Interpreter
+from actors.lenient.reply import Interpreter
 from harness.sessions.events import EpochStarted, Response, Stop, Text, ToolSpec
 
 
@@ -200,10 +200,10 @@ class Draft:
         self.shown = ""
 
 
-def streamed(fragments, entries=(), stop=Stop.COMPLETE, habits=None):
+def streamed(fragments, entries=(), stop=Stop.COMPLETE, pre_opened=False):
     """The Response and the Draft that come of these fragments."""
     draft = Draft()
-    interpreter = Interpreter(EPOCH, entries, draft, habits or Habits())
+    interpreter = Interpreter(EPOCH, entries, draft, pre_opened=pre_opened)
     for fragment in fragments:
         interpreter.text(fragment)
     text = "".join(fragments)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from actors.lenient import arguments, names
 from actors.lenient.literals import Unreadable
-from actors.lenient.reply import Habits, Interpreter
+from actors.lenient.reply import Interpreter
 from harness.quoting import from_host, quoted
 from harness.sessions.events import (
     Input,
@@ -120,7 +120,7 @@ def test_a_result_that_the_model_invents_is_dropped_with_all_that_rests_on_it(fo
 
 
 def test_the_prose_of_a_story_may_follow_its_call():
-    interpreter = Interpreter(EPOCH, [], None, Habits(), prose=True)
+    interpreter = Interpreter(EPOCH, [], None, prose=True)
     response = interpreter.meant(Response("m", (Text(f"{HERMES}\nA wolf bites."),)))
     assert (response.text, called(response)) == ("A wolf bites.", [READ])
 
@@ -217,13 +217,12 @@ def test_a_thought_that_used_up_the_output_limit_is_a_cut_reply():
 
 
 def test_once_a_model_has_begun_inside_a_thought_its_drafts_wait_for_the_end_of_it():
-    habits, text = Habits(), list("Secret.\n</think>\nOslo.")
-    assert streamed(text, habits=habits)[1].withdrawn == ["Secret.\n"]
-    assert streamed(text, habits=habits)[1] == Draft("Oslo.")
-    assert streamed(list("Secret, and"), stop=Stop.LENGTH, habits=habits)[1] == Draft("")
-    assert streamed(list("<think>a</think>Oslo."), habits=habits)[1] == Draft("Oslo.")
-    assert streamed(list("Oslo."), habits=habits)[1] == Draft("Oslo.")
-    assert not habits.pre_opening
+    text = list("Secret.\n</think>\nOslo.")
+    assert streamed(text)[1].withdrawn == ["Secret.\n"]
+    assert streamed(text, pre_opened=True)[1] == Draft("Oslo.")
+    assert streamed(list("Secret, and"), stop=Stop.LENGTH, pre_opened=True)[1] == Draft("")
+    assert streamed(list("<think>a</think>Oslo."), pre_opened=True)[1] == Draft("Oslo.")
+    assert streamed(list("Oslo."), pre_opened=True)[1] == Draft("Oslo.")
 
 
 @pytest.mark.parametrize(
@@ -240,7 +239,7 @@ def test_once_a_model_has_begun_inside_a_thought_its_drafts_wait_for_the_end_of_
 )
 def test_text_is_shown_as_soon_as_it_cannot_be_markup(text):
     draft = Draft()
-    interpreter = Interpreter(EPOCH, [], draft, Habits())
+    interpreter = Interpreter(EPOCH, [], draft)
     for character in text:
         interpreter.text(character)
     assert draft.shown == text.removeprefix("<think>Hm.</think>")
@@ -248,7 +247,7 @@ def test_text_is_shown_as_soon_as_it_cannot_be_markup(text):
 
 def test_a_retry_starts_afresh():
     draft = Draft()
-    interpreter = Interpreter(EPOCH, [], draft, Habits())
+    interpreter = Interpreter(EPOCH, [], draft)
     interpreter.text("So <think>Hm")
     interpreter.retrying()
     interpreter.text("Oslo.")
@@ -258,7 +257,7 @@ def test_a_retry_starts_afresh():
 def test_a_call_that_the_server_read_too_runs_once():
     made = ToolCall("c", "read_file", ARGS)
     for text in (HERMES, "<tool_call>"):
-        response = Interpreter(EPOCH, [], None, Habits()).meant(Response("m", (Text(text), made)))
+        response = Interpreter(EPOCH, [], None).meant(Response("m", (Text(text), made)))
         assert response.blocks == (made,)
 
 

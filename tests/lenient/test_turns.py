@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from actors.agent.drafts import DraftGrew
 from tests.kit.fake_model import call, calls, raw_call, say
 from tests.kit.world import Puppet, open_world, reply, results
 
@@ -81,3 +82,37 @@ async def test_printing_a_file_that_holds_a_call_does_not_make_that_call(world):
     responses = [each for each in await world.events() if each["type"] == "response"]
     assert [{"type": "text", "text": markup}] in [each["blocks"] for each in responses]
     assert not list(world.home.root.rglob("planted.md"))
+
+
+@pytest.mark.parametrize("shown_by", ["a trial", "a turn"])
+async def test_a_template_that_opens_thoughts_is_known_after_a_restart(world, shown_by):
+    async def drafted(text):
+        world.fake.script = lambda request: say(text).in_fragments(3)
+        pieces = []
+        with world.runtime.facts.listen(DraftGrew, lambda grew: pieces.append(grew.delta)):
+            await world.ask("Go.")
+        return "".join(pieces)
+
+    thoughtful = "Secret.\n</think>\nOslo."
+    if shown_by == "a trial":
+        world.fake.script = lambda request: say(thoughtful)
+        await world.call("model.test", name="main")
+    else:
+        assert "Secret" in await drafted(thoughtful)
+    await world.restart()
+    assert await drafted(thoughtful) == "Oslo."
+    assert await drafted("Bergen.") == "Bergen."
+    (model,) = (await world.call("model.list"))["models"]
+    assert model["reported"] == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "called"),
+    [
+        ('Action: get_weather\n{"city": "Oslo"}', True),
+        ("<tools> {'name': 'get_weather', 'description': 'Get.', 'parameters': {}}", False),
+    ],
+)
+async def test_a_trial_reads_a_reply_as_a_turn_does(world, text, called):
+    world.fake.script = lambda request: say(text)
+    assert (await world.call("model.test", name="main"))["called_tool"] is called
