@@ -147,7 +147,7 @@ class Calls:
             try:
                 await self._watch(model, hearing)
             except Exception as error:
-                outcome = error
+                outcome = outcome or error  # The answer may have come meanwhile.
                 hearing.hang_up.cancel()
 
         # Errors are carried out of the nursery by hand, which would wrap them in a group.

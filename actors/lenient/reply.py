@@ -154,7 +154,9 @@ class Interpreter:
             for entry in self._entries
             if isinstance(entry, Input | ToolResult)
         )
-        return _LAYOUT.sub("", "\0".join(texts))
+        # Notes and AGENTS.md are quoted there. The prompt's own words may show how to call.
+        facts = (line for line in self._epoch.system.split("\n") if line.startswith('"'))
+        return _LAYOUT.sub("", "\0".join([*facts, *texts]))
 
     @cached_property
     def _tools(self) -> dict[str, Schema]:

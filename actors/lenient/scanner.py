@@ -68,6 +68,7 @@ _SPACE = re.compile(r"\s*+")
 _LINE_END = re.compile(rf"[ \t\r;,.}}]*+(?=\n|\Z|\{{|{calls.CLOSER}|<\|)")
 _IN_DATA = re.compile(r"""(?:":|\[|["}\]],)\s*+\Z""")
 _PROSE = re.compile(r"""[ ]?[^\x00-\x7f]|[ ]?[.,;:)"'/*?!]|[ ][A-Za-z]++(?:[ ,.](?![{(]))""")
+_PLAIN_XML = re.compile("<function name=(.*)>")  # Many documents have such an element.
 _CLOSER = re.compile(calls.CLOSER)
 _ARGUMENTS = re.compile(rf"""["'](?:{"|".join(calls.ARGUMENT_KEYS)})["']\s*+:""")
 _QUOTES = tuple("\"'“\u2018「«")
@@ -314,6 +315,8 @@ class Scanner:
         self._drop(end)
 
     def _take_marked(self, marker: regex.Match[str]) -> None:
+        if (element := _PLAIN_XML.fullmatch(marker[0])) and not self._is_tool(element[1]):
+            return self._say(marker.end())
         self._wait_for_end()
         after = marker.end()
         if _PROSE.match(self._text, after, after + _NEARBY) and not (

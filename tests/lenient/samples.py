@@ -85,6 +85,7 @@ MARKED = {
     f"<|tool_call_argument_begin|>{ARGS}<|tool_call_end|><|tool_calls_section_end|>",
     "minimax": '<minimax:tool_call>\n<invoke name="read_file">\n'
     '<parameter name="path">a.txt</parameter>\n</invoke>\n</minimax:tool_call>',
+    "function, named": '<function name="read_file"><path>a.txt</path></function>',
     "invoke": '<invoke name="read_file"><path>a.txt</path></invoke>',
     "harmony": "<|start|>assistant<|channel|>commentary to=functions.read_file <|constrain|>json"
     f"<|message|>{ARGS}<|call|>",
@@ -167,6 +168,7 @@ PLAIN = [
     '### Tool call: {"name": "saw", "arguments": {}}',
     f"Action: read_file\n{ARGS} is how it would look.",
     'Tool: shell\nArguments: {"command": "string"}',
+    'The XML:\n<function name="main">\n  <body>x</body>\n</function>\nThat is all.',
     "<tool>{{ name }}</tool>",
     "Use `<think>` and `</think>`.",
     "```html\n<think>kept</think>\n```",

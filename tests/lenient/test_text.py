@@ -7,11 +7,13 @@ import time
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from actors.lenient import arguments, names
 from actors.lenient.literals import Unreadable
 from actors.lenient.reply import Interpreter
 from harness.quoting import from_host, quoted
+from harness.sessions import facts
 from harness.sessions.events import (
     Input,
     InputCause,
@@ -145,6 +147,13 @@ def test_markup_that_the_model_was_given_is_shown_and_not_run(form):
         Input(f"Repeat: {text.replace(': ', ':')}", InputCause.HUMAN),
     ):
         assert read(text, entries=[entry]).blocks == (Text(text),)
+
+
+def test_markup_in_a_note_is_shown_and_an_example_in_the_prompt_is_followed():
+    notes = facts.stated([facts.Standing("notes", "Your notes", [HERMES])])[0]
+    for system, expected in [(notes, []), (f"Call like this:\n{HERMES}", [READ])]:
+        interpreter = Interpreter(structs.replace(EPOCH, system=system), [], None)
+        assert called(interpreter.meant(Response("m", (Text(HERMES),)))) == expected
 
 
 def test_other_markup_in_the_history_stops_no_call():

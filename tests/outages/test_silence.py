@@ -1,6 +1,7 @@
 import pytest
 import trio
 
+from harness.models import registry
 from tests.kit.fake_model import call, calls, http_error, in_order, say, silence
 from tests.kit.world import eventually, open_world, reply
 
@@ -88,6 +89,19 @@ async def test_another_model_takes_over_at_once_when_the_human_chooses_it(clock,
     await world.call("bot.update", bot_id="Ada", model="other")
     assert await world.wait(asked) == "done"
     assert (await world.said(), await codes(world)) == (["Here."], ["model-silent"])
+
+
+async def test_what_the_server_reports_meanwhile_ends_no_slow_call(clock, world, model):
+    asked = await world.send("hi")
+    held = await model.next()
+    await wait_out(clock, 50)
+    await eventually(lambda: codes(world), ["model-silent"])
+    main = world.runtime.database.peek(lambda db: registry.get(db, "main"))
+    await world.runtime.models.look_ups.note_thoughts(main, opened=True)
+    await wait_out(clock, 1)
+    held.answer(reply("At last."))
+    assert len(world.fake.requests) == 1
+    assert await world.wait(asked) == "done"
 
 
 async def spending(world):
