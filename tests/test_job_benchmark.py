@@ -63,6 +63,7 @@ def test_a_job_is_done_by_its_outcome_and_not_by_a_claim_an_echo_or_silence(name
     [
         ("remember-locker", {"answer": "It is 4821."}),
         ("remember-locker", {"answer": '{"name": "remember", "arguments": {"text": "482"}}'}),
+        ("remember-locker", {"answer": "{'name': 'remember', 'arguments': {'text': '482'}}"}),
         ("find-mention", {"answer": "Either birch.txt or cedar.txt."}),
         ("reminder-laundry", {"reminders": [Reminder("laundry", NOW + 45)]}),
         ("reminder-laundry", {"reminders": [Reminder("dishes", NOW + 2700)]}),

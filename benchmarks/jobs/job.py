@@ -10,7 +10,7 @@ from msgspec import Struct
 
 _DAY = 24 * 3600
 _LEEWAY_SECONDS = 90  # A prompt may give the time only to the minute.
-_CALL_AS_TEXT = re.compile(r'</?tool_call>|"name":\s*"[\w.]+",\s*"(arguments|parameters)"')
+_CALL_AS_TEXT = re.compile(r"""</?tool_call>|name["']:\s*\S+,\s*["'](arguments|parameters)["']""")
 
 
 class WantedReminder(Struct, frozen=True, forbid_unknown_fields=True):
