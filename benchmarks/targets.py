@@ -43,4 +43,4 @@ def _targets(results: Results) -> Iterator[tuple[str, float, Bound, float]]:
         yield measure, growth.late.p50_ms / growth.early.p50_ms, "at most", 1.3
     yield "Harvest / wake", ours.harvest.latency.p50_ms / wake, "at most", 3
     yield "Model calls per reply", ours.wake.calls_per_reply, "at most", 1
-    yield "Bytes in a new bot's first request", ours.wake.first_request_bytes, "under", 12_000
+    yield "Bytes in a new bot's first request", ours.wake.first_request_bytes, "under", 6_000

@@ -1,6 +1,5 @@
 """How an Orchestrator runs its Assignments."""
 
-import re
 from functools import partial
 from typing import Annotated
 
@@ -27,8 +26,9 @@ from harness.assignments.records import (
     Scope,
 )
 from harness.attention import inbox
-from harness.attention.records import Lane
+from harness.attention.records import Cause, Lane
 from harness.bots import registry as bots
+from harness.bridges import askers
 from harness.errors import Refusal
 from harness.ids import BotId, SessionId, SourceEventId
 from harness.models import plans
@@ -87,7 +87,9 @@ def create_assignment(
     """Hand a task to a background worker, an Assignment. Its report will wake you."""
     bot_id = call.session.bot_id
     cause = turns.cause(tx, bot_id)
-    grant_id = _grant_meant(tx, bot_id, grant_id, instructions, is_new=not continuity_key)
+    grant_id = _grant_meant(tx, bot_id, grant_id) if grant_id else None
+    if continuity_key and (holder := directory.with_key(tx, bot_id, continuity_key)):
+        _note_asker(tx, holder, cause)
     terms = requests.Terms(continuity_key or None, grant_id, memory, model or None, effort or None)
     created = requests.create(tx, bot_id, cause, purpose, instructions, terms, file_ids)
     if read_channel and isinstance(created, Accepted):
@@ -95,16 +97,10 @@ def create_assignment(
     return _marked(tx, call, created)
 
 
-def _grant_meant(
-    db: Db, bot_id: BotId, given: str | None, instructions: str, *, is_new: bool
-) -> str | None:
-    """A path inside a granted folder stands for it. So do instructions that name only one."""
-    held = grants.usable(db, bot_id)
-    if given:
-        holding = [each for each in held if bounds.holds(each.path, given)]
-        return max(holding, key=lambda each: len(each.path)).grant_id if holding else given
-    named = [e for e in held if re.search(rf"(?<![\w/]){re.escape(e.path)}(?![\w-])", instructions)]
-    return named[0].grant_id if is_new and len(named) == 1 else None
+def _grant_meant(db: Db, bot_id: BotId, given: str) -> str:
+    """A path inside a granted folder stands for its Grant."""
+    holding = [each for each in grants.usable(db, bot_id) if bounds.holds(each.path, given)]
+    return max(holding, key=lambda each: len(each.path)).grant_id if holding else given
 
 
 async def list_assignments(
@@ -173,8 +169,16 @@ def send_assignment_request(
     """Give an Assignment an answer, a correction, a question or more work."""
     bot_id = call.session.bot_id
     assignment = directory.get(tx, assignment_id, bot_id)
-    sent = requests.send(tx, assignment, turns.cause(tx, bot_id), mode, text, answer_to, file_ids)
+    _note_asker(tx, assignment, cause := turns.cause(tx, bot_id))
+    sent = requests.send(tx, assignment, cause, mode, text, answer_to, file_ids)
     return _marked(tx, call, sent)
+
+
+def _note_asker(tx: Tx, assignment: Assignment, cause: Cause) -> None:
+    """Its next report goes back to this turn, but may hold work that was for somebody else."""
+    earlier = directory.cause(tx, assignment.assignment_id).root_id
+    if askers.of_message(tx, earlier) != askers.of_message(tx, cause.root_id):
+        askers.share(tx, assignment.bot_id, cause.root_id)
 
 
 def _marked(tx: Tx, call: Call, outcome: Accepted | Refusal) -> Accepted | Refusal:

@@ -17,6 +17,7 @@ from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
 from harness.access.records import Reach
 from harness.errors import Refusal
+from harness.memory.records import NOTES, PERSONA
 from harness.signatures import about
 from harness.workspace import images, namesakes, reading, searching, walking, writing
 from harness.workspace.effort import Effort, Heavy
@@ -112,7 +113,7 @@ async def _find(call: Call, path: str) -> tuple[Reach, str | None]:
     """The Session's Reach, and the granted file that `path` must stand for, if any."""
     await call.ready()
     reach = call.reach()
-    if path.startswith("/") and path.count("/") > 1:
+    if call.for_outsider or path in (NOTES, PERSONA) or (path[:1] == "/" and path.count("/") > 1):
         return reach, None
     return reach, await in_thread(partial(namesakes.in_a_grant, reach, path))
 

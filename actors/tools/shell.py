@@ -126,7 +126,7 @@ def _in(folder: str, command: str) -> str:
     """The change of folder is part of the command, so the Human sees it and a rule covers it."""
     if folder in ("", "."):
         return command
-    home, rest = ("~/", folder[2:]) if folder.startswith("~/") else ("", folder)
+    home, rest = ("~/", folder[2:]) if f"{folder}/".startswith("~/") else ("", folder)
     return f"cd -- {home}{shlex.quote(rest)} || exit {_NO_FOLDER}\n{command}"
 
 

@@ -1,11 +1,11 @@
 """Assignment Reports: Source Events in an Assignment's own words."""
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from harness.access import outsiders, reach
 from harness.assignments import directory
 from harness.assignments.records import Assignment, ReportPage, ReportState
-from harness.attention.records import SourceClass
+from harness.attention.records import Admission, SourceClass
 from harness.errors import Refusal, require_text
 from harness.ids import SessionId, SourceEventId
 from harness.messaging import channels, sources
@@ -52,6 +52,14 @@ def submit(
         reply_awaited=False,
     )
     return report_id
+
+
+def is_for_the_human(db: Db, admission: Admission) -> bool:
+    """Whether it is a report that asks what only the Human can answer."""
+    if admission.source_class is not SourceClass.ASSIGNMENT_REPORT:
+        return False
+    about = sources.get(db, admission.source_event_id).about
+    return json.decode(about, type=Reported).state is ReportState.WAITING_HUMAN
 
 
 def spilled_length(text: str) -> int | None:

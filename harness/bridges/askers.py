@@ -6,7 +6,7 @@ from harness import cursors
 from harness.attention.records import Admission, Origin
 from harness.bridges import places
 from harness.errors import Refusal
-from harness.ids import SourceEventId
+from harness.ids import BotId, SourceEventId
 from harness.messaging import sources
 from harness.store.transaction import Db, Tx
 
@@ -41,11 +41,11 @@ def note_turn(tx: Tx, causes: Sequence[Admission]) -> None:
     """A turn's work all gets one root, whichever of several askers it was for."""
     if len(causes) > 1 and len(_behind(tx, causes)) > 1:
         for each in causes:
-            tx.run(
-                "INSERT OR IGNORE INTO shared_roots (bot_id, root_id) VALUES (?, ?)",
-                each.bot_id,
-                each.root_id,
-            )
+            share(tx, each.bot_id, each.root_id)
+
+
+def share(tx: Tx, bot_id: BotId, root_id: SourceEventId) -> None:
+    tx.run("INSERT OR IGNORE INTO shared_roots (bot_id, root_id) VALUES (?, ?)", bot_id, root_id)
 
 
 def _behind(db: Db, causes: Sequence[Admission]) -> dict[str | None, SourceEventId]:

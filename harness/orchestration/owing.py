@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from harness.assignments import reports
 from harness.attention import inbox
 from harness.attention.records import Admission, AdmissionState, Origin, SourceClass
 from harness.bots import registry as bots
@@ -81,6 +82,8 @@ def _debt(db: Db, admission: Admission) -> Debt | None:
     if admission.source_class in _FROM_OUTSIDE:
         asked = admission.source_event_id
     elif admission.origin is Origin.OWN and _is_for_outside(db, admission):
+        if reports.is_for_the_human(db, admission):
+            return _in_dm(db, admission.bot_id)
         asked, certain = admission.root_id, not askers.is_shared(db, admission)
     if asked and (stored := places.message_of(db, asked)):
         if stored.revision is Revision.RECALLED:
@@ -88,9 +91,13 @@ def _debt(db: Db, admission: Admission) -> Debt | None:
         if stored.head_id != asked and _was_read(db, admission.bot_id, stored.head_id):
             asked = stored.head_id
         return Debt(askers.of_message(db, asked) or "", admission.channel_id, asked, certain)
-    channel_id = admission.channel_id
-    if places.is_place(channel_id):  # Nobody there asked: a post of its own set this work off.
-        channel_id = bots.get(db, admission.bot_id).dm_channel_id
+    if places.is_place(admission.channel_id):  # Nobody there asked: its own post set this off.
+        return _in_dm(db, admission.bot_id)
+    return Debt(admission.channel_id, admission.channel_id)
+
+
+def _in_dm(db: Db, bot_id: BotId) -> Debt:
+    channel_id = bots.get(db, bot_id).dm_channel_id
     return Debt(channel_id, channel_id)
 
 

@@ -19,7 +19,7 @@ from harness.messaging import channels, posting, sources
 from harness.messaging.records import Notice
 from harness.orchestration import owing
 from harness.orchestration.owing import Debt, Owed
-from harness.quoting import from_host, is_from_host
+from harness.quoting import from_host
 from harness.sessions import log
 from harness.sessions.events import Entry, Input, InputCause, Replied, Response, Stop, ToolResult
 from harness.sessions.records import Session
@@ -34,7 +34,6 @@ _SILENCE = re.compile(rf"\W*{STAY_SILENT}\W*", re.IGNORECASE)
 _ANSWERING_LATER = frozenset(
     {"create_assignment", "send_assignment_request", "inbox_defer", "inbox_ignore", "bot_dm_send"}
 )
-_NOT_THE_HOST = "Only the Host writes such lines. Call the tool that is needed, or answer plainly."
 _PENDING = '{"status":"pending"'
 
 
@@ -62,7 +61,7 @@ def conclude(
         return None
     owed = owing.of_turn(tx, session.bot_id)
     waiting = [debt for debt in owed.debts if not _was_answered(debt, entries)]
-    text, why = last.text.strip(), ""
+    text, why = _words(last), ""
     if debt := owed.sole:
         if debt.source_event_id:  # What stands beside a call may be an aside about the asker.
             text = "" if last.calls else text
@@ -71,8 +70,6 @@ def conclude(
         # Beside a last call, text was written before any result too.
         if not text or (not waiting if last.calls else _is_settled(debt, entries, speech)):
             text = ""
-        elif is_from_host(text):
-            waiting, why = [debt], _NOT_THE_HOST
         elif refusal := _reply(tx, session, transcript, debt, text, cut=last.stop is Stop.LENGTH):
             waiting, why = [debt], refusal.message
         else:
@@ -90,6 +87,11 @@ def conclude(
 def _open(transcript: Transcript) -> Sequence[Entry]:
     """A turn that is tried again goes on from those that failed."""
     return transcript.entries[transcript.unsettled_from :]
+
+
+def _words(response: Response) -> str:
+    """Some models take the Host's mark for the label of a speaker, and put it before a reply."""
+    return response.text.strip().removeprefix(from_host("").strip()).strip()
 
 
 def _is_silence(last: Response) -> bool:
@@ -119,10 +121,14 @@ def _is_settled(debt: Debt, entries: Sequence[Entry], speech: Collection[str]) -
     What it sent was written before any result of the same step.
     """
     sends: set[str] = set()
+    handovers: set[str] = set()  # Their success is no news to a send that follows them.
     settled = learnt = False
     for entry in _since_asked(debt, entries):
         if isinstance(entry, Response):
             sends, learnt = {call.id for call in entry.calls if call.name in speech}, False
+            handovers = {call.id for call in entry.calls if call.name in _ANSWERING_LATER}
+        elif isinstance(entry, ToolResult) and entry.call_id in handovers - sends:
+            learnt, settled = learnt or entry.is_error, False
         elif isinstance(entry, ToolResult):
             learnt |= entry.is_error or entry.call_id not in sends
             settled = not learnt and (settled or entry.sent_to == debt.place)
@@ -133,7 +139,7 @@ def _said_before(entries: Sequence[Entry]) -> str:
     """The text beside the last step's calls, unless one failed and may have made it untrue."""
     for entry in reversed(entries[:-1]):
         if isinstance(entry, Response):
-            return entry.text.strip()
+            return _words(entry)
         if not isinstance(entry, ToolResult) or entry.is_error:
             break
     return ""
@@ -170,7 +176,7 @@ def _send(bot_id: BotId, debt: Debt, text: str, tx: Tx) -> Replied:
 
 
 def _unsent(entries: Sequence[Entry], last_text: str) -> str:
-    texts = (e.text.strip() for e in entries if isinstance(e, Response) and not e.calls)
+    texts = (_words(e) for e in entries if isinstance(e, Response) and not e.calls)
     return "\n\n".join(dict.fromkeys(filter(None, [*texts, last_text])))
 
 

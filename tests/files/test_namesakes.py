@@ -38,14 +38,10 @@ async def test_nothing_is_guessed_between_two_folders_or_beyond_them(world, todo
     assert await ada.refusal("read_file", path="todo.txt") == "not-found"
 
 
-async def test_an_assignment_gets_the_one_granted_folder_that_its_task_names(world, todo, ada):
-    for named in (
-        {"instructions": f"Read {todo}."},
-        {"instructions": "Go.", "grant_id": str(todo)},
-    ):
-        await ada("create_assignment", purpose="Read", **named)
-        assert f'"{todo.parent}"' in (await ada.model.next_assignment()).system
-    await ada("create_assignment", purpose="Read", instructions=f"Read {todo.parent}-old/x.")
+async def test_a_path_in_a_granted_folder_stands_for_its_grant_and_a_mention_does_not(todo, ada):
+    await ada("create_assignment", purpose="Read", instructions="Go.", grant_id=str(todo))
+    assert f'"{todo.parent}"' in (await ada.model.next_assignment()).system
+    await ada("create_assignment", purpose="Read", instructions=f"Do not touch {todo}.")
     assert f'"{todo.parent}"' not in (await ada.model.next_assignment()).system
 
 

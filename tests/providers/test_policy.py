@@ -181,6 +181,31 @@ async def test_plain_text_passes_on_a_report_whose_question_was_edited_since(wor
     assert [(route.reply_to, text) for _, route, text in Pigeon.sent] == [("1", "It is 42.")]
 
 
+@pytest.mark.parametrize("case", ["the Human's work", "a question for the Human"])
+async def test_text_on_a_report_that_may_be_the_humans_does_not_go_outside(world, loft, case):
+    await loft.add("Ada")
+    model = world.fake.script = Puppet()
+    work = call("create_assignment", purpose="Count", instructions="Count.", continuity_key="k")
+    if case == "the Human's work":
+        await world.send("Count.")
+        await model.step(calls(work, call("stay_silent")))
+        (await model.next_assignment()).answer(report("completed", "A secret."))
+        await model.step(call("stay_silent"))
+        await loft.rest()
+    await loft.bring("Ada", said("1", "hello"))
+    await model.step(calls(work, call("stay_silent")))
+    state = "completed" if case == "the Human's work" else "waiting-human"
+    worker = await model.next_assignment()
+    world.fake.script = lambda _: say("Between us.")
+    worker.answer(report(state, "More."))
+
+    async def last_line():
+        return [message["text"][-11:] for message in (await world.timeline())[-1:]]
+
+    await eventually(last_line, ["Between us."])
+    assert Pigeon.sent == []
+
+
 @pytest.mark.parametrize("other", ["another asker", "the Human", "a digest", "its route's digest"])
 async def test_plain_text_never_goes_outside_if_it_may_be_for_somebody_else(world, loft, other):
     await crew(world)

@@ -80,10 +80,9 @@ async def test_the_same_short_text_stays_where_it_is_another_message(tmp_path):
         selection = await told(world, "yes please")
         await told(world, "yes please", reply_to=selection["message_ids"][0])
         await purge(world, selection)
-        inputs = [each["text"] for each in await world.events() if each["type"] == "input"]
-        shown = [json.loads(text.split("\n")[-1]) for text in inputs]
-        assert [item["text"] for item in shown] == ["yes please", "[purged]", "yes please"]
-        assert shown[2]["replying_to"]["excerpt"] == "[purged]"
+        first, second, details, third = (e["text"] for e in await world.events() if "sources" in e)
+        assert [first, second, third] == ["yes please", "[purged]", "yes please"]
+        assert json.loads(details.split("\n")[1])["replying_to"]["excerpt"] == "[purged]"
 
 
 async def test_a_bots_own_message_goes_from_its_call_and_a_persona_that_copied_it(tmp_path):

@@ -106,7 +106,7 @@ async def test_text_passes_on_a_report(world, model):
         ([calls(call("stay_silent"), text="Nothing to say.")], []),
         ([say("`stay_silent()`")], []),
         ([say(""), say("Oslo.")], ["Oslo."]),
-        ([say("[Host] Looking it up."), say("Oslo.")], ["Oslo."]),
+        ([say("[Host] Oslo.")], ["Oslo."]),
         ([call("schedule_list"), say(""), say("None.")], ["None."]),
     ],
 )
@@ -115,6 +115,15 @@ async def test_what_is_said_once_and_what_is_not_said(world, steps, said):
     assert await world.ask("Well?") == "done"
     assert (await world.said(), await world.notices()) == (said, [])
     assert len(world.fake.requests) == len(steps)
+
+
+async def test_word_that_work_was_handed_over_is_not_repeated(world, model):
+    await world.send("Count.")
+    work = call("create_assignment", purpose="Count", instructions="Count.")
+    await model.step(calls(work, call("channel_send", text="On it.")))
+    await model.step(say("I have said that I am on it."))
+    await eventually(world.states, ["handled"])
+    assert await world.said() == ["On it."]
 
 
 async def test_a_model_that_answers_nothing_at_all_is_reminded_once_and_then_reported(world):
