@@ -13,6 +13,7 @@ import trio
 from msgspec import Struct, field
 
 from harness.quoting import clip, is_from_host
+from harness.sessions.inputs import is_time_stamp
 
 LABEL = "(Scripted demo, not an AI.)"
 FRAGMENTS = 6
@@ -156,7 +157,8 @@ def _new_lines(messages: list[_Message]) -> list[_Line]:
 
 def _plain(content: str) -> str:
     """What the Human wrote in the DM, or an Assignment's task."""
-    return "\n\n".join(each for each in content.split("\n\n") if not is_from_host(each))
+    paragraphs = content.split("\n\n")
+    return "\n\n".join(e for e in paragraphs if not (is_from_host(e) or is_time_stamp(e)))
 
 
 def _results_of(name: str, messages: list[_Message]) -> list[_Line]:

@@ -74,7 +74,7 @@ def create_assignment(
     *,
     purpose: str,
     instructions: Annotated[str, about("All that it must know.")],
-    grant_id: Annotated[str | None, about("The Human's folder to work in, by its path.")] = None,
+    grant_id: Annotated[str | None, about("The user's folder to work in, by its path.")] = None,
     continuity_key: Annotated[
         str | None, about("Names a line of work. The same key goes on in the same Assignment.")
     ] = None,

@@ -40,7 +40,7 @@ async def read_file(
     limit: Annotated[_Count, about("The most lines.")] = 0,
     column: _Count = 0,
 ) -> object:
-    """Read a file, or list a folder."""
+    """Read an existing file, or list a folder."""
     reach, meant = await _find(call, path)
     async with _advising(reach, path):
         found = await read(call, reach, meant or path, Position(line or 1, column), limit or None)
@@ -61,7 +61,7 @@ async def read(call: Call, reach: Reach, path: str, start: Position, lines: int 
 
 
 async def write_file(call: Call, *, path: str, content: str) -> object:
-    """Make a new file, or replace all of its content."""
+    """Make a new file with this content, or overwrite one."""
     reach, other = await _find(call, path)
     written = await in_thread(partial(writing.write, reach, path, content))
     if other is None:

@@ -49,8 +49,8 @@ def schedule_create(
         str | None, about("Such as Europe/Berlin. By default the Human's.")
     ] = None,
 ) -> _Listed:
-    """Set a reminder: in_minutes from now, at a time, or repeating by cron. Its text then wakes you
-    in this chat."""
+    """Set a reminder: in_minutes from now, at a time, or repeating by cron. Its text then wakes
+    you, and your reply goes to the Channel that you are in now, or else the user's DM."""
     bot_id = call.session.bot_id
     cause = call.cause or turns.cause(tx, bot_id)
     if calendar.is_firing(tx, cause.root_id):

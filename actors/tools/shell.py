@@ -86,11 +86,12 @@ async def shell(
     call: Call,
     *,
     command: str,
-    folder: Annotated[str, about("Where to run it.")] = "",
+    folder: Annotated[str, about("The user's folder to run it in.")] = "",
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400), about(_TIMEOUT)] = 3600,
     access: Annotated[Access, about(_ACCESS)] = Access.SANDBOX,
 ) -> _Ran:
-    """Run a bash command, such as a script, grep or mv. A slow one goes on in the background."""
+    """Run a bash command: to run a script, search files (grep -r), or rename them (mv). A slow one
+    goes on in the background."""
     await call.ready()
     output = Output(call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES)
     call.progress = partial(output.tail, _PROGRESS_BYTES)

@@ -1,7 +1,8 @@
 """A harvest: what is ready in an Inbox, as one message to the Orchestrator.
 
-The Host's lines come first, with all that is quoted. What the Human wrote in the DM follows as it
-is, since that is what a model is trained to answer.
+What the Human wrote in the DM stays as it is, since that is what a model is trained to answer. If
+there is nothing else, only the time follows it. Otherwise the Host's lines come first, with all
+that is quoted.
 """
 
 import re
@@ -23,7 +24,7 @@ from harness.orchestration import owing
 from harness.orchestration.items import Heading, Item, Reader
 from harness.orchestration.speaking import STAY_SILENT
 from harness.quoting import from_host
-from harness.sessions import log
+from harness.sessions import inputs, log
 from harness.sessions.events import Input, InputCause, Told
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
@@ -60,11 +61,13 @@ def harvest(
         if found or channel_id in left_out:
             lines += [_heading(tx, reader, transcript, channel_id, left_out), *found.values()]
             shown += found
-    now = datetime.fromtimestamp(tx.now, reader.zone).strftime("%a %Y-%m-%d %H:%M")
+    now = f"{datetime.fromtimestamp(tx.now, reader.zone):%a %Y-%m-%d %H:%M} {reader.zone.key}"
+    if alone and not lines:
+        first, *others = said
+        return [structs.replace(first, joins=False), *others, inputs.time_stamp(now)]
     lead = f" New in your Inbox:{_LEFT_OUT * bool(left_out)}" if lines else ""
-    text = from_host(f"It is {now} {reader.zone.key}.{lead}", *lines)
-    if lines or not alone:
-        text += "\n" + from_host(_how_to_answer(tx, reader) + " The Human writes:" * bool(said))
+    how = from_host(_how_to_answer(tx, reader) + " The Human writes:" * bool(said))
+    text = f"{from_host(f'It is {now}.{lead}', *lines)}\n{how}"
     return [Input(text, _cause([a for each in taken.values() for a in each]), tuple(shown)), *said]
 
 
@@ -81,11 +84,10 @@ def _plain(
 
 
 def _as_said(event_id: SourceEventId, item: Item) -> list[Input]:
-    inputs = []
+    texts = [item.text or "(No text.)"]
     if details := item.details():
-        about = from_host("The Human's next message comes with:", details)
-        inputs.append(Input(about, InputCause.HUMAN, (event_id,), joins=True))
-    return [*inputs, Input(item.text or "(No text.)", InputCause.HUMAN, (event_id,), joins=True)]
+        texts.insert(0, from_host("The Human's next message comes with:", details))
+    return [Input(text, InputCause.HUMAN, (event_id,), joins=True) for text in texts]
 
 
 def _heading(

@@ -1,16 +1,28 @@
 """Inputs that wait for a Session's next boundary."""
 
+import re
 from enum import StrEnum
 
 from harness.ids import SessionId
 from harness.sessions.events import Input, InputCause
 from harness.store.transaction import Db, Tx
 
+_TIME_STAMP = re.compile(r"\(Sent \w+ [\d-]{10} [\d:]{5} \S+\)")
+
 
 class Mode(StrEnum):
     INJECT = "inject"  # Context for whichever step comes next. It starts no turn.
     STEER = "steer"  # For the next step, starting a turn if none is open.
     FOLLOWUP = "followup"  # For a turn of its own, after the open one.
+
+
+def time_stamp(now: str) -> Input:
+    """To follow plain messages. It has no mark of the Host's, which small models would imitate."""
+    return Input(f"(Sent {now})", InputCause.HOST, joins=True)
+
+
+def is_time_stamp(text: str) -> bool:
+    return bool(_TIME_STAMP.fullmatch(text))
 
 
 def queue(tx: Tx, session_id: SessionId, mode: Mode, entry: Input) -> None:

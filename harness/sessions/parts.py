@@ -23,6 +23,7 @@ from harness.sessions.events import (
     ToolCall,
     ToolResult,
 )
+from harness.sessions.inputs import is_time_stamp
 
 _WHY = "because your model's server refuses it. The Human knows."
 _NO_INPUT = from_host(f"A message is left out here, {_WHY}")
@@ -140,7 +141,7 @@ def _of_entry(index: int, entry: Entry) -> Iterator[Part]:
             for number, line in lines.items():
                 if line.sender or line.name:
                     yield Part(PartKind.LINE, index, number)
-        case Input() if _foreign_lines(entry):
+        case Input() if _foreign_lines(entry) and not is_time_stamp(entry.text):
             yield Part(PartKind.INPUT, index)
         case Response() if entry.text or entry.calls:
             yield Part(PartKind.STEP, index)

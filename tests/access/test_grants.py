@@ -86,7 +86,7 @@ async def test_revoking_stops_the_assignment_for_good(world, model, project):
     )
     *_, one, other, regranted = (await model.next(lambda r: project in r.last.text)).messages
     assert [json.loads(r.text)["code"] for r in (one, other)] == ["not-found", "assignment-stopped"]
-    assert regranted.text.startswith("[Host] The Human's files")
+    assert regranted.text.startswith("[Host] The user's files")
 
 
 async def test_a_bot_cannot_use_another_bots_grant(world, model, project):

@@ -13,6 +13,7 @@ from actors.host import TOOLS, open_host
 from actors.kernel.pulse import Pulse
 from gateway.server import open_gateway
 from harness.home import Home
+from harness.sessions.inputs import is_time_stamp
 from tests.kit.fake_model import call, open_fake_model
 from tests.kit.rpc import PATIENCE_SECONDS, open_rpc
 
@@ -44,8 +45,7 @@ def headings(seen):
 
 
 def quoted_lines(seen):
-    assert seen.text.startswith("[Host] ")
-    about_others = ("[Host] The Human's", "[Host] What you remember")
+    about_others = ("[Host] The Human's", "[Host] The user's", "[Host] What you remember")
     paragraphs = (each for each in seen.text.split("\n\n") if each.startswith("[Host] "))
     quoting = (each for each in paragraphs if not each.startswith(about_others))
     lines = (line for paragraph in quoting for line in paragraph.split("\n"))
@@ -55,10 +55,10 @@ def quoted_lines(seen):
 def said_plainly(seen):
     """Each paragraph that the Human wrote in the DM, as an item with the details before it."""
     found, details = [], {}
-    for paragraph in seen.text.split("\n\n")[1:]:
+    for paragraph in seen.text.split("\n\n") if seen.role == "user" else ():
         if paragraph.startswith("[Host] The Human's next"):
             details = json.loads(paragraph.split("\n")[1])
-        elif not paragraph.startswith("[Host] "):
+        elif not paragraph.startswith("[Host] ") and not is_time_stamp(paragraph):
             found.append({"from": "human", "text": paragraph, **details})
             details = {}
     return found

@@ -60,7 +60,7 @@ async def test_the_model_gets_the_humans_nickname_or_else_their_name(world, team
     await world.call("settings.set", human_name="Grace")
     await world.call("channel.set_nickname", channel_id="Crew", nickname="Admiral")
     assert await called_in("Crew") == "Admiral"
-    assert 'The Human\'s name:\n"Grace"' in team.requests("Ada")[-1].system
+    assert 'The user\'s name:\n"Grace"' in team.requests("Ada")[-1].system
     assert (await team.members())[0] == "Admiral"
     await world.call("channel.set_nickname", channel_id="Crew")
     assert await called_in("Crew") == "Grace"

@@ -31,6 +31,12 @@ async def test_a_new_bot_has_the_everyday_tools_and_shares_its_prefix_with_other
     assert shared == also_shared and len(own) < len(shared) / 5 and "limericks" in bo.system
 
 
+async def test_the_hosts_mark_is_explained_before_anybody_else_can_be_quoted(world):
+    assert b"[Host]" not in (await first_request(world)).raw
+    crew = (await world.call("group.create", name="Crew", bot_ids=["Ada"]))["channel_id"]
+    assert "[Host]" in (await first_request(world, crew, mention_bot_ids=["Ada"])).system
+
+
 async def test_only_what_is_switched_on_is_offered_and_each_is_described(world):
     before = await first_request(world)
     assert {"browser", "mcp", "bridges", "skills"}.isdisjoint(offered(before))

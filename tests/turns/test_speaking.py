@@ -31,7 +31,7 @@ async def test_plain_text_answers_a_dm_in_one_call(tmp_path, api):
         first, second = world.fake.requests
         assert second.extends(first)
         assert [seen.role for seen in second.messages] == ["user", "assistant", "user"]
-        assert first.last.text.endswith('\n\nThe "capital"\nof Norway?')
+        assert first.last.text.startswith('The "capital"\nof Norway?\n\n(Sent ')
         (why,) = (await world.call("message.why", message_id=asked))["bots"]
         assert why["verdict"].endswith("The bot sent a message.")
 
