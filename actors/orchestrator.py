@@ -81,6 +81,7 @@ class _Orchestrating:
             lambda _: prompt.system_prompt(bot, guidance, notes),
             settings.current(db).orchestrator_steps,
             prompt.standing(db, self._runtime.home, bot),
+            facts_wait=True,
         )
 
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:

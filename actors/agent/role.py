@@ -25,6 +25,7 @@ class Brief(NamedTuple):
     system_prompt: Callable[[Db], str]  # and only then is the prompt rendered again.
     step_limit: int
     facts: Sequence[Standing] = ()
+    facts_wait: bool = False  # Whether news of them comes only together with another input.
 
 
 class Role(Protocol):

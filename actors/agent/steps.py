@@ -236,7 +236,8 @@ class Steps:
 
     def _prepare(self, tx: Tx, brief: Brief, entries: list[Input]) -> None:
         self._renew_epoch(tx, brief)
-        if (news := facts.news(self.transcript, brief.facts)) and entries:
+        news = facts.news(self.transcript, brief.facts) if entries or not brief.facts_wait else []
+        if news and entries:
             entries[0] = structs.replace(entries[0], joins=True)
         self._append(tx, *news, *entries)
         if isinstance(self.transcript.entries[-1], Response):

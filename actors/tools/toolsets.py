@@ -86,7 +86,10 @@ GUIDANCE: dict[str, str] = {
         "name serves as the channel_id of your DM with the Human. In a group, speak only when you "
         "are addressed or have something to add, and never just to acknowledge another bot."
     ),
-    Toolset.MEMORY: "Your own folder is your Memory, a Git repository. PERSONA.md is your persona.",
+    Toolset.MEMORY: (
+        "Your own folder is your Memory, a Git repository. Keep longer notes there in Markdown, "
+        "with an index in README.md. PERSONA.md is your persona."
+    ),
     Toolset.SCHEDULES: (
         "When a schedule fires, do or say what its text asks. If there is nothing to tell, call "
         "stay_silent."

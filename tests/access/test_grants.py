@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.kit.fake_model import call, calls
@@ -84,9 +82,8 @@ async def test_revoking_stops_the_assignment_for_good(world, model, project):
     stopped.answer(
         calls(create, call("send_assignment_request", assignment_id=assignment_id, text="Go."))
     )
-    *_, one, other, regranted = (await model.next(lambda r: project in r.last.text)).messages
-    assert [json.loads(r.text)["code"] for r in (one, other)] == ["not-found", "assignment-stopped"]
-    assert regranted.text.startswith("[Host] The user's files")
+    refused = await model.next(lambda request: request.last.role == "tool")
+    assert [each["code"] for each in results(refused)] == ["not-found", "assignment-stopped"]
 
 
 async def test_a_bot_cannot_use_another_bots_grant(world, model, project):

@@ -60,10 +60,10 @@ async def test_a_failed_turn_fails_the_wait_and_its_item_can_be_dropped(world, q
 
 
 async def test_a_notice_in_place_of_a_reply_fails_the_wait(world, quick):
-    world.fake.script = in_order(say("thinking aloud"))
+    world.fake.script = in_order(say(""))
     ran = await quick("send", "Ada", "hi", "--wait")
     assert (ran.status, ran.out) == (1, "")
-    assert "thinking aloud" in ran.err
+    assert "gave no answer" in ran.err
 
 
 async def test_no_text_of_a_bot_is_taken_for_markup_or_escapes(world, cli):

@@ -34,7 +34,6 @@ async def test_nothing_is_guessed_between_two_folders_or_beyond_them(world, todo
     assert await ada.refusal("read_file", path="../outside/decoy.txt") == "out-of-reach"
     (decoy.parent / "todo.txt").write_text("other")
     await world.call("workspace.grant", bot_id="Ada", path=str(decoy.parent))
-    await ada("schedule_list")  # The news of that Grant follows this result.
     assert await ada.refusal("read_file", path="todo.txt") == "not-found"
 
 

@@ -45,7 +45,12 @@ def headings(seen):
 
 
 def quoted_lines(seen):
-    about_others = ("[Host] The Human's", "[Host] The user's", "[Host] What you remember")
+    about_others = (
+        "[Host] The Human's",
+        "[Host] The user's",
+        "[Host] What you remember",
+        "[Host] Your own",
+    )
     paragraphs = (each for each in seen.text.split("\n\n") if each.startswith("[Host] "))
     quoting = (each for each in paragraphs if not each.startswith(about_others))
     lines = (line for paragraph in quoting for line in paragraph.split("\n"))

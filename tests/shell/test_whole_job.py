@@ -41,7 +41,7 @@ async def test_a_bot_gets_a_folder_has_a_test_fixed_remembers_it_and_sends_the_p
     start = call("create_assignment", purpose="Fix", instructions="Go.", grant_id=grant["grant_id"])
     woken = await model.step(calls(start, reply("I am on it.")))
     assert grant["grant_id"] in items(woken.last)[0]["text"]
-    assert all(step in woken.system for step in ("grant_id", "README.md", "memory_commit"))
+    assert f'"{project}"' in woken.last.text
     worker = Runner(model, await model.next_assignment())
     failing = await worker.run(PYTEST)
     assert (failing["exit_status"], "1 failed" in failing["output"]) == (1, True)

@@ -81,6 +81,15 @@ async def test_a_bot_knows_its_folders_without_a_call_and_a_change_costs_no_cach
     assert [seen.role for seen in second.messages] == ["user", "assistant", "user"]
 
 
+async def test_a_bot_is_pointed_to_the_index_of_its_memory_once_it_has_one(world):
+    world.fake.script = in_order(call("write_file", path="README.md", content="Index"), say("ok"))
+    await world.ask("Start an index.")
+    assert "index" not in world.fake.requests[-1].system
+    assert world.fake.requests[-1].last.role == "tool"
+    await world.call("bot.reset", bot_id="Ada")
+    assert '"README.md"' in (await first_request(world)).system
+
+
 async def test_a_groups_members_are_named_once_and_again_when_they_change(world):
     bo, _ = await world.add_bot("Bo"), await world.add_bot("Cy")
     crew = (await world.call("group.create", name="Crew", bot_ids=["Ada", "Bo"]))["channel_id"]
