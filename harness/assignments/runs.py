@@ -104,7 +104,9 @@ def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
     assignment_id, turn = assignment.assignment_id, transcript.open_turn.number
     goes_on = inputs.wants_turn(tx, assignment_id)
     # Text that follows a question of its own only says that it waits for the answer.
-    if (text := final_text(transcript)) and not reports.has_asked(tx, assignment, turn):
+    if (text := final_text(transcript)) and not (
+        reports.has_asked(tx, assignment, turn) or reports.closing(tx, assignment_id, turn)
+    ):
         text = clip(text, reports.MAX_REPORT_CHARACTERS)
         reports.submit(tx, assignment_id, turn, ReportState.COMPLETED, text, expects_reply=False)
     match reports.closing(tx, assignment_id, turn):

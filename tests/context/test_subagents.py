@@ -53,10 +53,10 @@ async def test_the_number_of_subagents_is_bounded(model, start):
     assert sum("code" in result for result in results(await model.next_assignment())) == 2
 
 
-async def test_a_failed_subagent_fails_only_its_call(model, start):
-    (await start()).answer(call("bot_subagent", task="t"))
-    for _ in ("at first", "again", "with no history"):
-        (await model.next(is_subagent)).answer(http_error(400, "Malformed."))
+async def test_a_failed_subagent_fails_only_its_call(world, model, start):
+    asking = await start()
+    world.fake.script = lambda r: http_error(400, "Malformed.") if is_subagent(r) else model(r)
+    asking.answer(call("bot_subagent", task="t"))
     assert results(await model.next_assignment())[0]["code"] == "model-rejected"
 
 

@@ -15,7 +15,7 @@ import json
 import re
 
 from tests.kit.fake_model import call, calls, say
-from tests.kit.world import is_assignment, report
+from tests.kit.world import is_assignment, report, said_plainly
 
 EFFECTS = "effects.txt"
 
@@ -57,8 +57,8 @@ class Colleague:
             for line in seen.text.split("\n"):
                 if line.startswith("{"):
                     steps += self._step(json.loads(line))
-                elif seen.role == "user" and not line.startswith("[Host] "):
-                    steps += self._step({"text": line})
+            for item in said_plainly(seen):
+                steps += self._step(item)
         if any(step.tool_calls[0].name == "shell" for step in steps):
             return steps
         home = re.search(r"Your own Channel is (\w+)", request.system)[1]
