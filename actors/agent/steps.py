@@ -52,6 +52,7 @@ from harness.usage.records import Spending
 
 MAX_RESUMES = 10
 MAX_CUT_STEPS = 2
+MAX_SAME_FAILURES = 5
 _EDITION = 2  # Of the prompts. A release raises it if existing Sessions must get its wording.
 
 
@@ -217,6 +218,9 @@ class Steps:
         if turn.cut_steps > MAX_CUT_STEPS:
             detail = "Its replies keep hitting the model's output limit; raise max_output_tokens."
             return self.fail(Failure(FailureCode.OUTPUT_LIMIT, detail), tx)
+        if transcript.is_stuck(MAX_SAME_FAILURES):
+            detail = f"It made the same failing call {MAX_SAME_FAILURES} times in a row."
+            return self.fail(Failure(FailureCode.STEP_LIMIT, detail), tx)
         entries: list[Input] = []
         if isinstance(last, Response):
             verdict = [_CUT] if last.stop is Stop.CUT else role.reconsider(tx, transcript)

@@ -19,7 +19,7 @@ from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.memory.records import NOTES, PERSONA
 from harness.signatures import about
-from harness.workspace import images, namesakes, reading, searching, walking, writing
+from harness.workspace import bounds, images, namesakes, reading, searching, walking, writing
 from harness.workspace.effort import Effort, Heavy
 from harness.workspace.pages import Page, Position
 
@@ -41,7 +41,7 @@ async def read_file(
     column: _Count = 0,
 ) -> object:
     """Read an existing file, or list a folder."""
-    reach, meant = await _find(call, path)
+    reach, meant = await _find(call, path, namesakes.to_read)
     async with _advising(reach, path):
         found = await read(call, reach, meant or path, Position(line or 1, column), limit or None)
     if isinstance(found, Page | reading.Listing) and found.next:
@@ -109,13 +109,16 @@ def _at(meant: str | None, result: object) -> object:
     return {"path": meant, **msgspec.to_builtins(result)}
 
 
-async def _find(call: Call, path: str) -> tuple[Reach, str | None]:
+async def _find(
+    call: Call, path: str, look: Callable[[Reach, str], str | None] = namesakes.in_a_grant
+) -> tuple[Reach, str | None]:
     """The Session's Reach, and the granted file that `path` must stand for, if any."""
     await call.ready()
     reach = call.reach()
-    if call.for_outsider or path in (NOTES, PERSONA) or (path[:1] == "/" and path.count("/") > 1):
+    is_plain = path in (NOTES, PERSONA) or (path.startswith("/") and bounds.root_of(reach, path))
+    if call.for_outsider or is_plain:
         return reach, None
-    return reach, await in_thread(partial(namesakes.in_a_grant, reach, path))
+    return reach, await in_thread(partial(look, reach, path))
 
 
 @asynccontextmanager

@@ -92,6 +92,15 @@ class Transcript:
         said = (entry.text for entry in reversed(self.turn_entries) if isinstance(entry, Response))
         return next(filter(None, said), "")
 
+    def is_stuck(self, times: int) -> bool:
+        """Whether the last steps all made the same calls, and each call failed in the same way."""
+        results = self.open_turn.results
+        if not results or not all(result.is_error for result in results):
+            return False
+        size = len(results) + 1
+        tail = [_gist(entry) for entry in self.turn_entries[-size * times :]]
+        return tail == tail[-size:] * times
+
     def replaced_by(self, entries: list[Entry], reason: str) -> Replaced:
         """The event that puts `entries`, which end as these do, in their place."""
         turn, fewer = self.open_turn, len(self.entries) - len(entries)
@@ -181,6 +190,12 @@ class Transcript:
         self.entries.append(entry)
         self.history_tokens += tokens.of_entry(entry)
         return self.turn
+
+
+def _gist(entry: Entry) -> object:
+    if isinstance(entry, Response):
+        return [(call.name, call.arguments) for call in entry.calls]
+    return entry.content if isinstance(entry, ToolResult) else entry
 
 
 # A passivated bot's wake folds thousands of events, and a `match` would take twice as long.

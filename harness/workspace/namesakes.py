@@ -29,6 +29,13 @@ def in_a_grant(reach: Reach, path: str) -> str | None:
     return _only(reach, path)
 
 
+def to_read(reach: Reach, path: str) -> str | None:
+    """The same, but a made-up folder is passed over too, since reading does no harm."""
+    if path.startswith("/") and not bounds.root_of(reach, path) and not os.path.lexists(path):
+        return _only(reach, PurePosixPath(path).name)
+    return in_a_grant(reach, path)
+
+
 def among_words(reach: Reach, command: str) -> str | None:
     """A granted file that a command names, and that is not in the Session's own folder."""
     try:
@@ -44,9 +51,8 @@ def with_advice(reach: Reach, path: str, refusal: Refusal) -> Refusal:
         return refusal
     named = PurePosixPath(reach.folder, path)
     if other := _only(reach, named.name):
-        return Refusal(
-            refusal.code, f"{refusal.message} If you mean {other}, call again with that."
-        )
+        advice = f"Nothing was done: that path is wrong. If you mean {other}, call again with that."
+        return Refusal(refusal.code, advice)
     if refusal.code == "out-of-reach":
         return refusal
     advice = "Call write_file to create it, or shell with grep -r or find to search."

@@ -18,7 +18,9 @@ async def test_a_name_that_only_a_granted_folder_has_is_read_and_edited_there(to
 
 async def test_a_path_that_leads_nowhere_is_answered_with_the_way_on(todo, ada):
     assert (await ada("read_file", path="/todo.txt"))["path"] == str(todo)
-    assert str(todo) in (await ada("read_file", path="/path/to/todo.txt"))["message"]
+    assert (await ada("read_file", path="/path/to/todo.txt"))["path"] == str(todo)
+    edited = await ada("edit_file", path="/path/to/todo.txt", old_text="", new_text="x")
+    assert str(todo) in edited["message"] and todo.read_text() == "milk\n"
     missing = await ada("edit_file", path=str(todo.with_name("x")), old_text="a", new_text="b")
     assert missing["beside_it"] == ["todo.txt"] and "write_file" in missing["message"]
     assert await ada.refusal("write_file", path="/todo.txt", content="") == "out-of-reach"
@@ -33,6 +35,7 @@ async def test_the_memory_comes_first_and_a_write_never_replaces_the_humans_file
 async def test_nothing_is_guessed_between_two_folders_or_beyond_them(world, todo, decoy, ada):
     assert await ada.refusal("read_file", path="../outside/decoy.txt") == "out-of-reach"
     (decoy.parent / "todo.txt").write_text("other")
+    assert await ada.refusal("read_file", path=f"{decoy.parent}/todo.txt") == "out-of-reach"
     await world.call("workspace.grant", bot_id="Ada", path=str(decoy.parent))
     assert await ada.refusal("read_file", path="todo.txt") == "not-found"
 

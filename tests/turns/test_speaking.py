@@ -208,6 +208,12 @@ async def test_a_turn_that_keeps_rewording_its_answer_is_ended(world, aside):
     assert "ends your turn" in results(world.fake.requests[-1])[-1]["note"]
 
 
+async def test_a_turn_that_keeps_making_one_failing_call_is_ended_visibly(world):
+    world.fake.script = lambda _: call("schedule_delete", name="nothing")
+    assert await world.ask("Drop it.") == "failed"
+    assert (len(world.fake.requests), await codes(world)) == (5, ["step-limit"])
+
+
 async def test_the_same_answer_is_not_sent_twice(world):
     world.fake.script = lambda _: call("channel_send", text="Oslo.")
     assert await world.ask("Capital?") == "done"
