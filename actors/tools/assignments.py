@@ -99,8 +99,16 @@ def create_assignment(
 
 def _grant_meant(db: Db, bot_id: BotId, given: str) -> str:
     """A path inside a granted folder stands for its Grant."""
-    holding = [each for each in grants.usable(db, bot_id) if bounds.holds(each.path, given)]
-    return max(holding, key=lambda each: len(each.path)).grant_id if holding else given
+    held = grants.usable(db, bot_id)
+    if holding := [each for each in held if bounds.holds(each.path, given)]:
+        return max(holding, key=lambda each: len(each.path)).grant_id
+    if held and all(each.grant_id != given for each in grants.active(db, bot_id)):
+        paths = " or ".join(each.path for each in held)
+        raise Refusal(
+            "not-found",
+            f"That folder is not granted. Call again with the grant_id {paths}, or none.",
+        )
+    return given
 
 
 async def list_assignments(

@@ -25,7 +25,7 @@ async def remember(
     text: str,
     replaces: Annotated[str, about("An old one to forget.")] = "",
 ) -> Finally:
-    """Keep a fact or preference of the user's for later conversations."""
+    """Call this whenever you are asked to remember something, or you will forget it."""
     home, bot_id = call.runtime.home, call.session.bot_id
     up_to_date = facts.is_known(call.transcript, prompt.notes(home, bot_id))
     await notes.change(call.runtime, bot_id, text, replaces)

@@ -40,17 +40,16 @@ def schedule_create(
     *,
     text: str,
     name: Annotated[str | None, about("Using a name again replaces that schedule.")] = None,
-    at: Annotated[str | None, about("An ISO time.")] = None,
+    at: Annotated[str | None, about("Once, at this local ISO time.")] = None,
     in_minutes: Annotated[float, Meta(gt=0, le=LONGEST_SECONDS // 60)] | None = None,
     in_seconds: Annotated[float, Meta(gt=0, le=LONGEST_SECONDS)] | None = None,
     every_seconds: Annotated[float, Meta(ge=60, le=LONGEST_SECONDS)] | None = None,
-    cron: str | None = None,
+    cron: Annotated[str | None, about("For repeats, such as 0 9 * * * for daily at 9.")] = None,
     time_zone: Annotated[
         str | None, about("Such as Europe/Berlin. By default the Human's.")
     ] = None,
 ) -> _Listed:
-    """Set a reminder: in_minutes from now, at a time, or repeating by cron. Its text then wakes
-    you, and your reply goes to the Channel that you are in now, or else the user's DM."""
+    """Set a reminder or a repeating job. Its text then wakes you."""
     bot_id = call.session.bot_id
     cause = call.cause or turns.cause(tx, bot_id)
     if calendar.is_firing(tx, cause.root_id):

@@ -43,7 +43,9 @@ def parse(
         timing = Timing(at=first, every_seconds=every_seconds, time_zone=zone.key)
     if next_after(timing, now) is None:
         raise Refusal(
-            "invalid-params", f"That time never comes. It is now {times.moment(now, zone)}."
+            "invalid-params",
+            f"That time never comes. It is now {times.moment(now, zone)}. Give a later time, or "
+            "cron for something that repeats.",
         )
     return timing
 

@@ -24,9 +24,10 @@ async def test_access_is_off_at_first_and_each_session_asks_once(world, model, u
     ada = await Hands.of_orchestrator(world)
     assert not any(name.startswith("browser") for name in ada.request.tool_names)
     assert await ada.refusal("browser_observe") == "browser-off"
+    assert await ada.refusal("load_toolset", name="browser") == "switched-off"
+    await grant(world)
     await ada("load_toolset", name="browser")
     assert "browser_open" in ada.request.tool_names
-    await grant(world)
 
     both = calls(call("browser_type", ref=1, text="hunter2"), call("browser_observe"))
     for allow, code in ((False, "denied"), (True, "no-browser")):
