@@ -81,7 +81,7 @@ class Home:
         """A folder for each browser profile. They hold logins, so no backup or export has them."""
         return self.real_root / "browser"
 
-    @property
+    @cached_property
     def memories(self) -> Path:
         return self.real_root / "memory"
 

@@ -28,13 +28,12 @@ _CUT = f"({NOTES} is too long, and the rest is not shown. Shorten it.)"
 
 def standing(home: Home, bot_id: BotId, lead: str) -> Standing:
     """The file is read only when it has changed, so this costs a wake one system call."""
-    folder = home.memory(bot_id)
     try:
-        status = os.lstat(f"{folder}/{NOTES}")
+        status = os.lstat(f"{home.memories}/{bot_id}/{NOTES}")
     except OSError:
         return Standing("notes", lead, ())
     version = (status.st_ino, status.st_ctime_ns, status.st_size)
-    return Standing("notes", lead, _shown(folder, home.real_root, version))
+    return Standing("notes", lead, _shown(home.memory(bot_id), home.real_root, version))
 
 
 def read(folder: Path, profile: Path) -> str:

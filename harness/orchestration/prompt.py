@@ -43,6 +43,7 @@ def system_prompt(bot: Bot, guidance: Sequence[str], notes: Sequence[str]) -> st
 
 def standing(db: Db, home: Home, bot: Bot) -> tuple[Standing, ...]:
     name = channels.human_name(db, bot.dm_channel_id)
+    has_index = os.path.lexists(f"{home.memories}/{bot.bot_id}/{_INDEX}")
     held = grants.usable(db, bot.bot_id)
     writable = [each.path for each in held if each.orchestrator_writes]
     readable = [each.path for each in held if not each.orchestrator_writes]
@@ -50,9 +51,7 @@ def standing(db: Db, home: Home, bot: Bot) -> tuple[Standing, ...]:
         Standing("human", "The user's name", [name] * (name != _UNNAMED)),
         Standing("folders", "The user's files are in these folders", writable),
         Standing("read-only", "The user's folders that only an Assignment may change", readable),
-        Standing(
-            "index", _INDEX_LEAD, [_INDEX] * os.path.lexists(home.memory(bot.bot_id) / _INDEX)
-        ),
+        Standing("index", _INDEX_LEAD, [_INDEX] * has_index),
         notes(home, bot.bot_id),
     )
 
