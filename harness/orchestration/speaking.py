@@ -34,6 +34,7 @@ _SILENCE = re.compile(rf"\W*{STAY_SILENT}\W*", re.IGNORECASE)
 _ANSWERING_LATER = frozenset(
     {"create_assignment", "send_assignment_request", "inbox_defer", "inbox_ignore", "bot_dm_send"}
 )
+_DOING = _ANSWERING_LATER | {"remember", "schedule_create"}  # Success is all that these report.
 _PENDING = '{"status":"pending"'
 
 
@@ -136,10 +137,10 @@ def _is_settled(debt: Debt, entries: Sequence[Entry], speech: Collection[str]) -
 
 
 def _said_before(entries: Sequence[Entry]) -> str:
-    """The text beside the last step's calls, unless one failed and may have made it untrue."""
+    """The text beside the last step's calls, unless their results may have had more to tell."""
     for entry in reversed(entries[:-1]):
         if isinstance(entry, Response):
-            return _words(entry)
+            return _words(entry) if _DOING.issuperset(call.name for call in entry.calls) else ""
         if not isinstance(entry, ToolResult) or entry.is_error:
             break
     return ""

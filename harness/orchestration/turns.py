@@ -15,7 +15,7 @@ from harness.orchestration import decisions, failures, speaking
 from harness.orchestration.harvest import harvest
 from harness.quoting import from_host
 from harness.sessions import compaction, ownership
-from harness.sessions.events import Input, InputCause, Outcome, Response, TurnEnded
+from harness.sessions.events import Input, InputCause, Outcome, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
@@ -97,8 +97,7 @@ def is_done(transcript: Transcript) -> bool:
     results = transcript.open_turn.results
     if not any(r.ends_turn for r in results) or any(r.is_error for r in results):
         return False
-    step = next(entry for entry in reversed(transcript.entries) if isinstance(entry, Response))
-    return _OBSERVING.isdisjoint(call.name for call in step.calls)
+    return _OBSERVING.isdisjoint(call.name for call in transcript.last_response.calls)
 
 
 def renew(tx: Tx, bot_id: BotId, admissions: Sequence[Admission]) -> None:

@@ -88,6 +88,10 @@ class Transcript:
         return self.entries[self.open_turn.first_entry :]
 
     @property
+    def last_response(self) -> Response:
+        return next(entry for entry in reversed(self.entries) if isinstance(entry, Response))
+
+    @property
     def last_words(self) -> str:
         said = (entry.text for entry in reversed(self.turn_entries) if isinstance(entry, Response))
         return next(filter(None, said), "")

@@ -64,7 +64,7 @@ class Bots:
 
     def _replies(self, request):
         heading, answered = {}, set()
-        if said_plainly(request.last):
+        if said_plainly(request.last) and self._rng.random() < 0.5:  # Or else in plain text.
             yield call("channel_send", channel_id=name_of(request), text=self._mark(), **_END)
         for line in request.last.text.split("\n"):
             item = json.loads(line) if line.startswith("{") else {}

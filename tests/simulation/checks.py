@@ -89,7 +89,9 @@ def logs_are_sound(sim, db):
     for session_id, bot_id in db.rows("SELECT session_id, bot_id FROM sessions"):
         entered, sends = [], {}
         sql = "SELECT event FROM session_events WHERE session_id = ? ORDER BY seq"
-        for event in map(json.loads, db.column(sql, session_id)):
+        events = list(map(json.loads, db.column(sql, session_id)))
+        _answers_arrived(sim, db, events)
+        for event in events:
             _tally(sim, event)
             if event["type"] == "input":
                 lines = [line for line in event["text"].split("\n") if line.startswith("{")]
@@ -110,13 +112,31 @@ def logs_are_sound(sim, db):
         _at_most_once(sim, entered, f"put into {session_id}")
 
 
+def _answers_arrived(sim, db, events):
+    """Plain text that ends a turn for the Human's DM, with no send before it, is shown."""
+    asked, text = False, None
+    for event in events:
+        match event:
+            case {"type": "input", "cause": "human", "sources": _} if event["text"][0] == "#":
+                asked = True
+            case {"type": "left-out"} | {"type": "tool-result", "sent_to": _}:
+                asked = False
+            case {"type": "response", "blocks": blocks}:
+                text = blocks[-1]["text"] if blocks and blocks[-1]["type"] == "text" else None
+            case {"type": "turn-ended", "outcome": outcome}:
+                if asked and text and outcome == "completed":
+                    shown = db.value("SELECT 1 FROM source_events WHERE instr(text, ?)", text)
+                    sim.require(shown, "answered", f"the reply {text} reached nobody")
+                asked, text = False, None
+
+
 def _tally(sim, event):
     match event:
         case {"type": "turn-ended", "outcome": outcome}:
             sim.counts[f"turn {outcome}"] += 1
         case {"type": "replaced", "reason": reason}:
             sim.counts[f"history {reason}"] += 1
-        case {"type": "turn-resumed" | "epoch-started" | "left-out" as kind}:
+        case {"type": "turn-resumed" | "epoch-started" | "left-out" | "replied" as kind}:
             sim.counts[kind.replace("-", " ")] += 1
         case {"type": "tool-result", "content": content, "is_error": True}:
             code = re.search(r'"(?:code|error)":\s*"([\w-]+)"', content)

@@ -29,7 +29,7 @@ from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.messaging import channels, posting
 from harness.messaging.posting import NO_LINKS, MessagePosted
-from harness.orchestration import outages, pauses
+from harness.orchestration import outages, pauses, speaking
 from harness.purge import logs
 from harness.sessions import log
 from tests.simulation import disk
@@ -272,6 +272,11 @@ def prompt_reworded_at_a_restart():
 @breaks("purged", focus=("purge", "actor_crash"))
 def purge_spares_the_logs():
     return patch.object(logs, "scrub", lambda *_, **__: None)
+
+
+@breaks("answered", focus=("dm", "actor_crash"))
+def plain_text_is_dropped():
+    return patch.object(speaking, "conclude", lambda *_, **__: None)
 
 
 @breaks("unblocked", focus=("refused_message", "dm", "actor_crash"))
