@@ -18,6 +18,8 @@ from actors.tools.toolsets import Toolset
 from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.memory.records import NOTES, PERSONA
+from harness.quoting import quoted
+from harness.sessions.events import Response
 from harness.signatures import about
 from harness.workspace import bounds, images, namesakes, reading, searching, walking, writing
 from harness.workspace.effort import Effort, Heavy
@@ -41,7 +43,7 @@ async def read_file(
     column: _Count = 0,
 ) -> object:
     """Read an existing file, or list a folder."""
-    reach, meant = await _find(call, path, namesakes.to_read)
+    reach, meant = await _find(call, path, namesakes.past_a_wrong_folder)
     async with _advising(reach, path):
         found = await read(call, reach, meant or path, Position(line or 1, column), limit or None)
     if isinstance(found, Page | reading.Listing) and found.next:
@@ -63,18 +65,37 @@ async def read(call: Call, reach: Reach, path: str, start: Position, lines: int 
 async def write_file(call: Call, *, path: str, content: str) -> object:
     """Make a new file with this content, or overwrite one."""
     reach, other = await _find(call, path)
+    kept = None
+    if not _was_named(call, path):
+        output = call.runtime.home.output(call.session.root_id)
+        kept = await in_thread(partial(writing.keep_copy, reach, path, output))
     written = await in_thread(partial(writing.write, reach, path, content))
-    if other is None:
+    if kept:
+        note = f"This replaced a file that you had not read. Its old content is kept in {kept}."
+    elif other:
+        note = f"This is a new file in your own folder. If you meant {other}, call again with that."
+    else:
         return written
-    note = f"This is a new file in your own folder. If you meant {other}, call again with that."
     return {**msgspec.to_builtins(written), "note": note}
+
+
+def _was_named(call: Call, path: str) -> bool:
+    """Whether an earlier step used a file tool on this path, and so knows what it replaces."""
+    steps = [entry for entry in call.transcript.entries if isinstance(entry, Response)][:-1]
+    return any(
+        each.name.endswith("_file") and quoted(path) in each.arguments
+        for step in steps
+        for each in step.calls
+    )
 
 
 async def edit_file(
     call: Call, *, path: str, old_text: str, new_text: str, replace_all: bool = False
 ) -> object:
     """Replace old_text in a file with new_text. With an empty old_text, add new_text at the end."""
-    reach, meant = await _find(call, path)
+    # Text that has to match shows that it is the right file.
+    look = namesakes.past_a_wrong_folder if old_text else namesakes.in_a_grant
+    reach, meant = await _find(call, path, look)
     arguments = (meant or path, old_text, new_text, replace_all)
     async with _advising(reach, path):
         return _at(meant, await _lightly(call, writing.edit, reach, *arguments))

@@ -29,8 +29,8 @@ def in_a_grant(reach: Reach, path: str) -> str | None:
     return _only(reach, path)
 
 
-def to_read(reach: Reach, path: str) -> str | None:
-    """The same, but a made-up folder is passed over too, since reading does no harm."""
+def past_a_wrong_folder(reach: Reach, path: str) -> str | None:
+    """The same, and also for a whole path out of reach at which there is nothing."""
     if path.startswith("/") and not bounds.root_of(reach, path) and not os.path.lexists(path):
         return _only(reach, PurePosixPath(path).name)
     return in_a_grant(reach, path)

@@ -10,11 +10,14 @@ import stat
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from msgspec import Struct
 
-from harness.access.records import Reach
+from harness.access.records import Reach, RootKind
 from harness.errors import Refusal
+from harness.files import write_private
+from harness.ids import mint
 from harness.workspace import replacing
 from harness.workspace.effort import Effort
 from harness.workspace.paths import Place, identity, locate, printable, sync
@@ -43,6 +46,17 @@ def write(reach: Reach, path: str, text: str) -> Written:
             _rename(place, staged)
         sync(place.folder)
     return Written(len(content))
+
+
+def keep_copy(reach: Reach, path: str, folder: Path) -> Path | None:
+    """Copy a granted file into `folder` before it is replaced. None if there is none to keep."""
+    with suppress(Refusal), locate(reach, path, writing=True) as place:
+        if place.root.kind is RootKind.GRANT and 0 < place.status().st_size <= MAX_BYTES:
+            with os.fdopen(place.open_file(), "rb") as file:
+                folder.mkdir(parents=True, exist_ok=True)
+                write_private(copy := folder / mint("replaced"), file.read(MAX_BYTES))
+            return copy
+    return None
 
 
 def edit(effort: Effort, reach: Reach, path: str, old: str, new: str, every: bool) -> Edited:

@@ -32,6 +32,14 @@ async def test_the_memory_comes_first_and_a_write_never_replaces_the_humans_file
     assert await ada("read_file", path="todo.txt") == {"text": "mine"}
 
 
+async def test_a_file_that_is_replaced_unread_is_kept(todo, ada):
+    note = (await ada("write_file", path=str(todo), content="junk"))["note"]
+    assert await ada("read_file", path=note.split()[-1].rstrip(".")) == {"text": "milk\n"}
+    assert await ada("write_file", path=str(todo), content="more") == {"bytes": 4}
+    await ada("edit_file", path="/path/to/todo.txt", old_text="more", new_text="tea")
+    assert todo.read_text() == "tea"
+
+
 async def test_nothing_is_guessed_between_two_folders_or_beyond_them(world, todo, decoy, ada):
     assert await ada.refusal("read_file", path="../outside/decoy.txt") == "out-of-reach"
     (decoy.parent / "todo.txt").write_text("other")

@@ -20,7 +20,8 @@ def offered(request):
 async def first_request(world, to="Ada", **more):
     world.fake.script, before = lambda _: say("ok"), len(world.fake.requests)
     await world.wait(await world.send("hi", to, **more), to)
-    return world.fake.requests[before]
+    name = '"Bo"' if to == "Bo" else '"Ada"'
+    return next(each for each in world.fake.requests[before:] if f"name is {name}" in each.system)
 
 
 async def test_a_new_bot_has_the_everyday_tools_and_shares_its_prefix_with_others(world):

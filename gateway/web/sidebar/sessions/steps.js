@@ -107,7 +107,9 @@ function fold(name, preview, content) {
 
 /** @param {Input} event */
 function input({ text, cause }) {
-  const said = sayings(text);
+  const isPlain = !text.startsWith("[Host] ");
+  if (isPlain && cause === "host") return null; // The time that follows plain messages.
+  const said = isPlain && cause === "human" ? [`${t("You: ", "你：")}${text}`] : sayings(text);
   const exact = () => h("pre", {}, text);
   const whole = () => [
     ...said.map((line) => h("p", { class: "prose", dir: "auto" }, line)),
