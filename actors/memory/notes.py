@@ -12,8 +12,8 @@ from harness.memory.records import NOTES
 from harness.workspace import writing
 
 
-async def change(runtime: Runtime, bot_id: BotId, text: str, replaces: str) -> None:
-    """The note is kept even if Git is broken, or in the middle of a merge."""
+async def change(runtime: Runtime, bot_id: BotId, text: str, replaces: str) -> bool:
+    """Whether anything changed. It is kept even if Git is broken, or in the middle of a merge."""
     memories, folder, profile = (
         runtime.memories,
         runtime.home.memory(bot_id),
@@ -22,10 +22,11 @@ async def change(runtime: Runtime, bot_id: BotId, text: str, replaces: str) -> N
     reach = notes.reach(folder, profile)
     await memories.prepare(bot_id, reach)
     async with memories.notes[bot_id], memories.at_work(bot_id, removes=False):
-        content = notes.changed(
-            await in_thread(partial(notes.read, folder, profile)), text, replaces
-        )
+        before = await in_thread(partial(notes.read, folder, profile))
+        if (content := notes.changed(before, text, replaces)) == before:
+            return False
         await in_thread(partial(writing.write, reach, NOTES, content))
         author = runtime.database.peek(partial(bots.get, id_or_name=bot_id)).name
         with tolerating(bot_id):
             await memories.run(bot_id, commits.save_notes, author, content)
+    return True

@@ -24,11 +24,12 @@ async def remember(
     *,
     text: str,
     replaces: Annotated[str, about("An old one to forget.")] = "",
-) -> Finally:
+) -> Finally | dict[str, str]:
     """Call this whenever you are asked to remember something, or you will forget it."""
     home, bot_id = call.runtime.home, call.session.bot_id
     up_to_date = facts.is_known(call.transcript, prompt.notes(home, bot_id))
-    await notes.change(call.runtime, bot_id, text, replaces)
+    if not await notes.change(call.runtime, bot_id, text, replaces):
+        return {"already_in_your_notes": text}
     return Finally(partial(_saved, call, up_to_date, bool(text.strip())))
 
 

@@ -19,6 +19,7 @@ from harness.signatures import about
 from harness.store.transaction import Tx
 
 _LISTED_TEXT_CHARACTERS = 100
+_SAME_MOMENT_SECONDS = 120
 
 
 class _Listed(Struct, omit_defaults=True):
@@ -60,6 +61,10 @@ def schedule_create(
         )
     zone = time_zone or settings.zone(tx).key
     in_seconds = in_minutes * 60 if in_minutes else in_seconds
+    if at and in_seconds and _adds_nothing(times.parse(at, times.zone(zone)) - tx.now, in_seconds):
+        at = None
+    if (at and in_seconds) or (cron and (at or in_seconds)):
+        raise Refusal("invalid-params", "Call again with only one of in_minutes, at and cron.")
     when = timing.parse(
         tx.now, zone, at=at, in_seconds=in_seconds, every_seconds=every_seconds, cron=cron
     )
@@ -76,6 +81,11 @@ def schedule_delete(tx: Tx, call: Call, *, name: str) -> _Deleted:
     schedule = calendar.get(tx, name, call.session.bot_id)
     calendar.remove(tx, schedule, Editor.BOT)
     return _Deleted(schedule.name)
+
+
+def _adds_nothing(until_at: float, delay: float) -> bool:
+    """Beside a delay, small models fill in `at` too: with the present, or with the same moment."""
+    return until_at <= 0 or abs(until_at - delay) <= _SAME_MOMENT_SECONDS
 
 
 def _listed(schedule: Schedule) -> _Listed:

@@ -57,4 +57,4 @@ def standing(db: Db, home: Home, bot: Bot) -> tuple[Standing, ...]:
 
 
 def notes(home: Home, bot_id: BotId) -> Standing:
-    return memory_notes.standing(home, bot_id, "What you remember")
+    return memory_notes.standing(home, bot_id, "Your notes on what the user has told you")

@@ -37,7 +37,7 @@ _ASK = (
 )
 _SAVING = (
     f"Call no tool but {SAVING_TOOL}, for each lasting fact or preference of the Human's that is "
-    "not among what you remember yet. This is your last chance to save those."
+    "not in your notes yet. This is your last chance to save those."
 )
 
 

@@ -48,7 +48,7 @@ def quoted_lines(seen):
     about_others = (
         "[Host] The Human's",
         "[Host] The user's",
-        "[Host] What you remember",
+        "[Host] Your notes on",
         "[Host] Your own",
     )
     paragraphs = (each for each in seen.text.split("\n\n") if each.startswith("[Host] "))
