@@ -126,9 +126,8 @@ async def test_one_finishing_and_one_failing_reach_a_busy_bot_once_each(world, m
     await world.send("Busy?")
     busy = await model.next()
     first.answer(report("completed", "Fine."))
+    world.fake.script = lambda r: http_error(400, "Malformed.") if is_assignment(r) else model(r)
     second.answer(http_error(400, "Malformed."))
-    for _ in ("the same again", "no history"):
-        (await model.next_assignment()).answer(http_error(400, "Malformed."))
     await eventually(lambda: world.call("assignment.list", activity="running"), NONE_LISTED)
     busy.answer(call("list_assignments"))
     assert (await model.step(reply("Yes."))).last.role == "tool"
