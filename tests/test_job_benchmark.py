@@ -5,6 +5,7 @@ import shutil
 import sys
 from datetime import UTC, datetime
 
+import psutil
 import pytest
 import trio
 from msgspec.structs import replace
@@ -14,7 +15,8 @@ from benchmarks.jobs import results
 from benchmarks.jobs.contestants import Name
 from benchmarks.jobs.job import HELD_OUT, JOBS, TUNING, Outcome, Reminder, faults, lay_out
 from benchmarks.jobs.proxy import Sampling
-from tests.kit.fake_model import call, in_order, open_fake_model, say
+from tests.kit.fake_model import call, in_order, open_fake_model, say, silence
+from tests.kit.process import child_process
 from tests.kit.world import reply
 
 NOW = datetime(2030, 5, 6, 12, tzinfo=UTC).timestamp()
@@ -155,3 +157,19 @@ async def test_the_bare_loop_is_counted_traced_and_stopped_at_the_limit(tmp_path
     assert trace.startswith("FAILED: it needed more than 3 calls")
     assert (trace.count("[system]"), trace.count("[tool] survey.txt")) == (1, 2)
     assert len(json.loads((tmp_path / "bare/worker-report.json").read_text())) == 3
+
+
+@confined
+async def test_a_terminated_run_leaves_no_contestant_behind(tmp_path):
+    async with open_fake_model(lambda request: silence()) as model:
+        command = [sys.executable, "-m", "benchmarks.jobs", "--url", model.base_url]
+        async with child_process([*command, "--only=botharness", "--out", tmp_path]) as process:
+            await model.wait_for_requests(1)
+            started = psutil.Process(process.pid).children(recursive=True)
+            process.terminate()
+
+            assert await process.wait() == 143
+
+    _, alive = await trio.to_thread.run_sync(psutil.wait_procs, started, 10)
+    assert len(started) > 2
+    assert alive == []

@@ -2,7 +2,10 @@
 
 import compileall
 import shutil
+import signal
+from collections.abc import Awaitable, Callable
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +15,7 @@ import typer
 from typer import BadParameter, Option
 
 from benchmarks.contestants.nanobot import ENVIRONMENT
+from benchmarks.contestants.peer import running
 from benchmarks.isolation import NO_NAMESPACE, can_isolate, is_isolated
 from benchmarks.jobs import results
 from benchmarks.jobs.contestants import Name, botharness
@@ -69,14 +73,28 @@ def main(
                 )
         if not is_isolated():
             _prepare(names)
-            raise typer.Exit(trio.run(run_isolated, url))
+            raise typer.Exit(trio.run(_unless_terminated, partial(run_isolated, url)))
         try:
-            trio.run(run)
+            trio.run(_unless_terminated, run)
         except* httpx2.TransportError:
             raise SystemExit(
                 f"The server at {url} failed. {out} has the jobs that ended."
             ) from None
     typer.echo(results.as_markdown(results.load(out), jobs))
+
+
+async def _unless_terminated(work: Callable[[], Awaitable[int | None]]) -> int:
+    """SIGTERM cancels `work`, so that no contestant outlives the run. Return an exit status."""
+
+    async def watch() -> None:
+        with trio.open_signal_receiver(signal.SIGTERM) as signals:
+            await anext(signals)
+            scope.cancel()
+
+    async with running(watch):
+        with trio.CancelScope() as scope:
+            return await work() or 0
+    raise SystemExit(128 + signal.SIGTERM)
 
 
 def _chosen(jobs: list[str], patterns: list[str]) -> list[str]:
