@@ -61,7 +61,7 @@ def schedule_create(
         )
     zone = time_zone or settings.zone(tx).key
     in_seconds = in_minutes * 60 if in_minutes else in_seconds
-    if at and in_seconds and _adds_nothing(times.parse(at, times.zone(zone)) - tx.now, in_seconds):
+    if at and (in_seconds or cron) and _adds_nothing(at, zone, tx.now, in_seconds):
         at = None
     if (at and in_seconds) or (cron and (at or in_seconds)):
         raise Refusal("invalid-params", "Call again with only one of in_minutes, at and cron.")
@@ -83,9 +83,10 @@ def schedule_delete(tx: Tx, call: Call, *, name: str) -> _Deleted:
     return _Deleted(schedule.name)
 
 
-def _adds_nothing(until_at: float, delay: float) -> bool:
-    """Beside a delay, small models fill in `at` too: with the present, or with the same moment."""
-    return until_at <= 0 or abs(until_at - delay) <= _SAME_MOMENT_SECONDS
+def _adds_nothing(at: str, zone: str, now: float, delay: float | None) -> bool:
+    """Beside a delay or cron, small models fill in `at` too: as past, or as the same moment."""
+    wait = times.parse(at, times.zone(zone)) - now
+    return wait <= 0 or (delay is not None and abs(wait - delay) <= _SAME_MOMENT_SECONDS)
 
 
 def _listed(schedule: Schedule) -> _Listed:

@@ -178,3 +178,5 @@ async def test_a_delay_wins_over_a_time_that_adds_nothing_to_it(world, team):
     *made, refused = await team.use_all("Ada", *map(with_time, (-30, 2690, 7200)))
     assert [round((timestamp(each["next"]) - world.now()) / 60) for each in made] == [45, 45]
     assert "only one of" in refused["message"]
+    daily = await team.use("Ada", "schedule_create", text="x", at="2020-01-01", cron="0 8 * * *")
+    assert daily["cron"] == "0 8 * * *"
