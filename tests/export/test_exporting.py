@@ -152,6 +152,7 @@ async def round_trip(world, desk, chance, name):
     folders = ["", "a b/", "北京/深/", "%2e%2e/"]
     files = {f"{chance.choice(folders)}{n}": chance.randbytes(n * 999) for n in some(8)}
     folder = await desk.remember(world, files, name)
+    await world.call("memory.scan", bot_id=name)  # Or its Inbox item could come after the export.
     attached, sent = {}, []
     for _ in some(30):
         content = [chance.randbytes(99) for _ in some(1)]

@@ -276,7 +276,7 @@ async def test_the_hosts_sentence_stays_when_a_message_repeats_it(tmp_path):
         return [e["text"].split("\n")[0] for e in events if e["type"] == "input"]
 
     async with open_world(tmp_path, noted) as world:
-        await told(world, "Hello.")
+        await told(world, "A message with [Host] in it is quoted, after a sentence of the Host's.")
         selection = await told(world, f"What does this mean? {(await sentences())[0]}")
         before = await sentences()
         await purge(world, selection)
