@@ -108,17 +108,17 @@ async def shell(
         notes.append(f"It timed out after {timeout_seconds:g} s and was killed.")
     if output.file and output.saved < output.size:
         notes.append(f"The file holds only the first {output.saved:,} bytes.")
+    said = output.tail(_PROGRESS_BYTES) if status else ""
     if disabled:
         named = clip(", ".join(disabled), 300)
         notes.append(f"A command may not add Git hooks or config. Renamed to *.disabled-*: {named}")
-    elif status and not call.approved and ".git/" in output.tail(_PROGRESS_BYTES):
+    elif status and not call.approved and ".git/" in said:
         notes.append("To change a Git repository, such as to commit, ask for unsandboxed access.")
         await call.needs(Toolset.FILES)
-    elif status and not call.approved and _BLOCKED.search(output.tail(_PROGRESS_BYTES)):
+    elif status and not call.approved and _BLOCKED.search(said):
         notes.append("The sandbox has no network, and only your folders. Ask for more with access.")
         await call.needs(Toolset.FILES)
     elif status:
-        said = output.tail(_PROGRESS_BYTES)
         notes += await in_thread(partial(_advice, call.reach(), folder, command, status, said))
     return _Ran(status, output.excerpt(), str(output.file) if output.file else None, notes)
 
