@@ -19,7 +19,7 @@ from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.memory.records import NOTES, PERSONA
 from harness.quoting import quoted
-from harness.sessions.events import Response
+from harness.sessions.events import Response, ToolResult
 from harness.signatures import about
 from harness.workspace import bounds, images, namesakes, reading, searching, walking, writing
 from harness.workspace.effort import Effort, Heavy
@@ -80,10 +80,12 @@ async def write_file(call: Call, *, path: str, content: str) -> object:
 
 
 def _was_named(call: Call, path: str) -> bool:
-    """Whether an earlier step used a file tool on this path, and so knows what it replaces."""
-    steps = [entry for entry in call.transcript.entries if isinstance(entry, Response)][:-1]
+    """Whether an earlier step used a file tool on this path with success, and so knows the file."""
+    entries, named = call.transcript.entries, quoted(path)
+    succeeded = {e.call_id for e in entries if isinstance(e, ToolResult) and not e.is_error}
+    steps = [entry for entry in entries if isinstance(entry, Response)][:-1]
     return any(
-        each.name.endswith("_file") and quoted(path) in each.arguments
+        each.id in succeeded and each.name.endswith("_file") and named in each.arguments
         for step in steps
         for each in step.calls
     )

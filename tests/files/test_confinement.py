@@ -227,6 +227,7 @@ async def test_the_orchestrator_writes_a_grant_unless_forbidden_and_until_revoke
         return changed
 
     await change("workspace.grant", **grant)
+    await ada("read_file", path=path)  # Or a copy would be kept of what it replaces unread.
     assert await ada("write_file", path=path, content="mid") == {"bytes": 3}
     await change("workspace.grant", **grant, orchestrator_writes=False, interrupts=True)
     await change("workspace.grant", **grant)  # It keeps its setting.

@@ -33,6 +33,7 @@ async def test_the_memory_comes_first_and_a_write_never_replaces_the_humans_file
 
 
 async def test_a_file_that_is_replaced_unread_is_kept(todo, ada):
+    assert await ada.refusal("read_file", path=str(todo), line=99) == "invalid-arguments"
     note = (await ada("write_file", path=str(todo), content="junk"))["note"]
     assert await ada("read_file", path=note.split()[-1].rstrip(".")) == {"text": "milk\n"}
     assert await ada("write_file", path=str(todo), content="more") == {"bytes": 4}
