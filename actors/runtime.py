@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from actors.activity import Activity
-from actors.database import Database
-from actors.facts import Facts
 from actors.kernel.actor import Supervisor
 from actors.mcp.servers import McpServers
-from actors.memory.keeper import Memories
+from actors.memory.memories import Memories
 from actors.models.caller import ModelCaller
+from actors.monitoring.activity import Activity
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.providers.link import Links
+from actors.store.database import Database
+from actors.store.facts import Facts
 from actors.tools.toolbox import Toolbox
 from harness.home import Home
 

@@ -22,10 +22,10 @@ from typer import Option
 from benchmarks.large.profile import ProfilePlan, prepare
 from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from gateway.client import connect
-from harness.container.layout import LEVEL
 from harness.home import Home
 from harness.ids import BotId
-from harness.memory import founding, operations
+from harness.memory import creating, operations
+from harness.portability.container.layout import LEVEL
 from tests.kit.process import host_process
 
 _ZSTD = f"--use-compress-program=zstd -{LEVEL} -T2"
@@ -78,7 +78,7 @@ def add_files(home: Home, megabytes: int) -> None:
 
 
 def add_memory(home: Home) -> Path:
-    founding.create(folder := home.memory(BotId("benchmark")), "", "Ada")
+    creating.create(folder := home.memory(BotId("benchmark")), "", "Ada")
     for number in range(_NOTES):
         (shelf := folder / str(number // 100)).mkdir(exist_ok=True)
         (shelf / f"{number}.md").write_text(f"Note {number}.")

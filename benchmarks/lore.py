@@ -6,11 +6,11 @@ import string
 import sys
 import time
 
-from harness.library.records import AssetId, Book, LoreEntry, NumberedEntry
-from harness.lore.activation import activate
-from harness.lore.macros import Macros
-from harness.lore.records import Message, Scan
-from harness.lore.shelf import CompiledBook
+from harness.roleplay.library.records import AssetId, Book, LoreEntry, NumberedEntry
+from harness.roleplay.lore.activation import activate
+from harness.roleplay.lore.compiling import CompiledBook
+from harness.roleplay.lore.macros import Macros
+from harness.roleplay.lore.records import Message, Scan
 
 _TURNS = 200
 _BUDGET = 8000

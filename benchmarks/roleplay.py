@@ -20,11 +20,11 @@ from actors.tools.stories import declared
 from benchmarks.latency import Latency
 from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from harness.ids import SessionId
-from harness.library import assets, entries
-from harness.library.records import Book, Card, LoreEntry
 from harness.models import registry as models
-from harness.roleplay.context import assembly
-from harness.roleplay.context.history import Recall
+from harness.roleplay.library import assets, entries
+from harness.roleplay.library.records import Book, Card, LoreEntry
+from harness.roleplay.stories.context import assembly
+from harness.roleplay.stories.context.history import Recall
 from harness.store.reader import Reader
 from harness.store.transaction import Db, Tx
 from harness.store.writer import Writer

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import trio
 
-from actors.host import open_host
+from actors.host.root import open_host
 from gateway.server import open_gateway
 from harness.bots import registry as bots
 from harness.errors import Refusal

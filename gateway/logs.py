@@ -16,7 +16,7 @@ from pathlib import Path
 
 import msgspec
 
-from actors import tracebacks
+from actors.monitoring import tracebacks
 from gateway import log_files
 from gateway.log_files import Level, Record
 from harness.home import Home

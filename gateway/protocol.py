@@ -4,20 +4,21 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from actors.records import BotActivity
+from actors.monitoring.records import BotActivity
 from harness.assignments.records import Assignment
 from harness.attention.records import Rule, RuleEdit, SourceClass, Trigger
+from harness.bot_inbox.records import Progress, ReceiptState
 from harness.bots.records import Contact
-from harness.bridges.records import Defaults
-from harness.bridges.wire import Platform
 from harness.browser.records import BrowserFrame
 from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
 from harness.models.presets import ServerPreset
 from harness.models.records import Model, ModelPreset
-from harness.oversight.records import Progress, ReceiptState, Today
-from harness.roleplay.records import StoryChanged, StoryDraft, StoryGone
+from harness.overview.records import Today
+from harness.providers.records import Defaults
+from harness.providers.wire import Platform
+from harness.roleplay.stories.records import StoryChanged, StoryDraft, StoryGone
 from harness.sessions.events import Usage
 
 DEFAULT_PORT = 7311

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import trio
 
-from actors.agent.role import Role
+from actors.agent.role import TurnPolicy
 from actors.kernel.pulse import Pulse
 from actors.models.fault import ModelFault
 from actors.models.listener import Listener
@@ -74,7 +74,7 @@ class _Hearing:
 class Calls:
     """Whoever cancels a call must `settle` in its next commit, since the server bills for it."""
 
-    def __init__(self, runtime: Runtime, role: Role) -> None:
+    def __init__(self, runtime: Runtime, role: TurnPolicy) -> None:
         self._runtime = runtime
         self._role = role
         self._uncounted: list[tuple[Model, Spending]] = []

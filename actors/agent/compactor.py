@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from actors.agent.calls import Calls
-from actors.agent.culprits import may_be_in_history
+from actors.agent.refused_parts import may_be_in_history
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from harness.sessions import compaction, tokens

@@ -16,11 +16,11 @@ import trio
 from msgspec import Struct
 
 from actors.agent import results
-from actors.agent.role import Role
+from actors.agent.role import TurnPolicy
 from actors.kernel.actor import Context, Supervisor
-from actors.kernel.errors import first_cause
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
+from actors.monitoring.tracebacks import first_cause
 from actors.runtime import Runtime
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
@@ -76,7 +76,9 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, runtime: Runtime, role: Role, supervisor: Supervisor, pulse: Pulse) -> None:
+    def __init__(
+        self, runtime: Runtime, role: TurnPolicy, supervisor: Supervisor, pulse: Pulse
+    ) -> None:
         self._database = runtime.database
         self._facts = runtime.facts
         self._role = role

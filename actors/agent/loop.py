@@ -9,17 +9,17 @@ import trio
 from msgspec import structs
 
 from actors.agent.calls import Calls
-from actors.agent.culprits import Examiner, Finding, may_be_in_history
 from actors.agent.framing import Continuous, Framing
 from actors.agent.jobs import Job, Jobs
-from actors.agent.role import Role
+from actors.agent.refused_parts import Examiner, Finding, may_be_in_history
+from actors.agent.role import TurnPolicy
 from actors.agent.steps import Steps
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
 from actors.lenient import names
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
-from actors.records import Phase, SessionActivity
+from actors.monitoring.records import Phase, SessionActivity
 from actors.runtime import Runtime
 from actors.tools.call import Call
 from harness.sessions.events import Failure, FailureCode, Response
@@ -43,7 +43,7 @@ class Agent:
     def __init__(
         self,
         runtime: Runtime,
-        role: Role,
+        role: TurnPolicy,
         supervisor: Supervisor,
         steering: Pulse,
         framing: Framing | None = None,

@@ -28,7 +28,7 @@ class Brief(NamedTuple):
     facts_wait: bool = False  # Whether news of them comes only together with another input.
 
 
-class Role(Protocol):
+class TurnPolicy(Protocol):
     """Each method that takes a `Tx` commits together with the log events around it."""
 
     session: Session

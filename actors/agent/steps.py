@@ -13,7 +13,7 @@ from msgspec import structs
 from actors.agent import results
 from actors.agent.compactor import Shortening
 from actors.agent.jobs import Job
-from actors.agent.role import Brief, Role
+from actors.agent.role import Brief, TurnPolicy
 from actors.tools import outsiders
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
@@ -69,7 +69,7 @@ class Steps:
     """If one of these commands fails to commit, this object is out of step and must be dropped."""
 
     def __init__(
-        self, role: Role, tools: Toolbox, new_call: "Callable[[Steps], Call]", tx: Tx
+        self, role: TurnPolicy, tools: Toolbox, new_call: "Callable[[Steps], Call]", tx: Tx
     ) -> None:
         self.transcript: Transcript = log.load(tx, role.session.session_id)
         self._role = role

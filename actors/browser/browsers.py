@@ -15,12 +15,12 @@ from typing import NoReturn
 import trio
 
 from actors.browser.driver import Driver, Seat
-from actors.fetching import network
 from actors.kernel.actor import Context
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
+from actors.net import network
 from actors.runtime import Runtime
 from harness.browser import access
 from harness.browser.access import BrowserChanged

@@ -10,7 +10,7 @@ import trio
 from msgspec import Struct
 
 from actors.browser.actions import Action
-from actors.fetching.addresses import Rules
+from actors.net.addresses import Rules
 from harness.browser.records import (
     BrowserDialog,
     BrowserFocus,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from actors.lenient import arguments, literals, names
 from actors.lenient.arguments import Schema
-from actors.lenient.literals import Reader, Unreadable
+from actors.lenient.literals import LiteralParser, Unreadable
 
 _BAR = "[|\uff5c]"  # DeepSeek's is the full-width one.
 _GAP = "[_\u2581]"
@@ -161,7 +161,7 @@ def labelled(text: str, start: int, tools: Mapping[str, Schema]) -> Found | None
     return found
 
 
-class _Parser(Reader):
+class _Parser(LiteralParser):
     def __init__(self, text: str, position: int, tools: Mapping[str, Schema]) -> None:
         super().__init__(text, position)
         self.name = ""  # Of the call that is being read.

@@ -46,14 +46,14 @@ def decode(text: str) -> Any:
         return _DECODER.decode(text)
     except (msgspec.DecodeError, RecursionError, InvalidOperation):
         fenced = _FENCED.fullmatch(text)
-        reader = Reader(fenced[1] if fenced else text)
+        reader = LiteralParser(fenced[1] if fenced else text)
     value = reader.value()
     if reader.skip_space() < len(reader.text):
         raise Unreadable("nothing after the value")
     return value
 
 
-class Reader:
+class LiteralParser:
     """A position in a text. Each method skips white space first, and may raise Unreadable."""
 
     def __init__(self, text: str, position: int = 0) -> None:

@@ -15,7 +15,7 @@ import regex
 from actors.lenient import calls, names
 from actors.lenient.arguments import Schema
 from actors.lenient.calls import Found, Written
-from actors.lenient.literals import Reader, Unreadable
+from actors.lenient.literals import LiteralParser, Unreadable
 
 _TAGS = ("think", "thinking", "thought", "reasoning", "seed:think", "mm:think")
 _THOUGHTS = {
@@ -362,7 +362,7 @@ class Scanner:
 
     def _end_of_data(self, start: int) -> int:
         """A call inside other data is part of that data."""
-        reader = Reader(self._text, start)
+        reader = LiteralParser(self._text, start)
         try:
             reader.value()
         except Unreadable:

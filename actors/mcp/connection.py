@@ -12,11 +12,11 @@ from mcp import Client, MCPError, types
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
-from actors.kernel.errors import first_cause
 from actors.kernel.pulse import Pulse
 from actors.mcp.http import open_http
 from actors.mcp.line import Line
 from actors.mcp.stdio import EXIT_SECONDS, open_stdio
+from actors.monitoring.tracebacks import first_cause
 from actors.processes.children import Owner
 from harness.errors import Refusal
 from harness.mcp.answers import Answer

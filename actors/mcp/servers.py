@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from actors.database import Database
 from actors.kernel.actor import Context, Supervisor
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone, Reply
 from actors.processes.workers import Workers
+from actors.store.database import Database
 from harness import cursors
 from harness.errors import Refusal
 from harness.home import Home

@@ -3,7 +3,7 @@
 from functools import partial
 
 from actors.kernel.threads import in_thread
-from actors.memory.keeper import tolerating
+from actors.memory.memories import tolerating
 from actors.runtime import Runtime
 from harness.bots import registry as bots
 from harness.ids import BotId

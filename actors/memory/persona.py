@@ -7,7 +7,7 @@ from functools import partial
 import trio
 
 from actors.memory import skills
-from actors.memory.keeper import tolerating
+from actors.memory.memories import tolerating
 from actors.runtime import Runtime
 from harness.bots.records import Bot
 from harness.errors import Refusal

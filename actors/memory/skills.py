@@ -12,10 +12,10 @@ from harness.skills.records import Shelf, SkillList
 
 async def find(runtime: Runtime, bot_id: BotId) -> SkillList:
     """What a bot has written is parsed in a worker. The Human's own files are not worth one."""
-    shelves = library.shelves(runtime.home, bot_id)
-    if Shelf.MEMORY in shelves:
+    folders = library.folders_of(runtime.home, bot_id)
+    if Shelf.MEMORY in folders:
         return await runtime.workers.run(library.find, runtime.home, bot_id)
-    if shelves:
+    if folders:
         return await trio.to_thread.run_sync(library.find, runtime.home, bot_id)
     return SkillList([], [])
 

@@ -11,7 +11,7 @@ from actors.kernel.actor import Context, Supervisor
 from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
 from actors.memory import skills
-from actors.memory.keeper import tolerating
+from actors.memory.memories import tolerating
 from actors.runtime import Runtime
 from harness.ids import BotId
 

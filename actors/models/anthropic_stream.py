@@ -5,7 +5,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Raw, Struct, field
 
-from actors.models.reply import Part, ReasoningPart, Reply, arguments_text
+from actors.models.reply import Part, ReasoningPart, ResponseBuilder, arguments_text
 from actors.models.server_errors import fault_from_event
 from harness.sessions.events import Usage
 
@@ -72,7 +72,7 @@ _MESSAGE = msgspec.json.Decoder(_Message)
 class AnthropicStream:
     """Events, blocks and deltas of unknown types are skipped, as the API asks."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: ResponseBuilder) -> None:
         self._reply = reply
         self._parts: dict[int, Part | None] = {}
         self._inputs: dict[int, str] = {}  # Those that came with the start of their blocks.

@@ -13,15 +13,15 @@ import trio
 from msgspec.structs import replace
 
 from actors.lenient.reply import Interpreter
-from actors.meters import HOST_SECONDS, Histogram, ModelMeters
 from actors.models.connections import Connections, over_network
 from actors.models.demo import DemoTransport
-from actors.models.endpoint import Endpoint
+from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.listener import Listener
 from actors.models.look_ups import LookUps
 from actors.models.pace import Pace
 from actors.models.prompt import Prompt
+from actors.monitoring.meters import HOST_SECONDS, Histogram, ModelMeters
 from harness.errors import Refusal
 from harness.home import Home
 from harness.models import keys
@@ -44,7 +44,7 @@ class ModelCaller:
         self.meters = ModelMeters()
         self.look_ups = LookUps()
         self._home = home
-        self._endpoints: dict[str, Endpoint] = {}  # By the model's name.
+        self._endpoints: dict[str, ModelEndpoint] = {}  # By the model's name.
         self._connections: dict[str, Connections] = {}  # By base URL.
         self._slots: dict[tuple[str, int], trio.Semaphore] = {}
         self._paces: defaultdict[str, Pace] = defaultdict(Pace)  # By the model's origin.
@@ -130,7 +130,7 @@ class ModelCaller:
             self._slots[limit] = trio.Semaphore(model.max_concurrent)
         return self._slots[limit]
 
-    def _endpoint(self, model: Model) -> Endpoint:
+    def _endpoint(self, model: Model) -> ModelEndpoint:
         model = replace(model, reasoning_effort=None)  # Only the body differs between efforts.
         endpoint = self._endpoints.get(model.name)
         if endpoint is None or endpoint.model != model:
@@ -138,7 +138,7 @@ class ModelCaller:
                 secrets = keys.resolve(self._home, model)
             except Refusal as refusal:
                 raise ModelFault(Failure(FailureCode.MODEL_UNAVAILABLE, refusal.message)) from None
-            endpoint = Endpoint(model, secrets, self._connections_to(model))
+            endpoint = ModelEndpoint(model, secrets, self._connections_to(model))
             self._endpoints[model.name] = endpoint
         return endpoint
 

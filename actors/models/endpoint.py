@@ -13,7 +13,7 @@ from actors.models.fault import ModelFault, TransientFault
 from actors.models.listener import Listener
 from actors.models.reading import Reading
 from actors.models.redaction import redacted
-from actors.models.reply import Reply
+from actors.models.reply import ResponseBuilder
 from actors.models.server_errors import fault_from_response
 from actors.models.wires import WIRES
 from harness.models.keys import Secrets
@@ -32,7 +32,7 @@ MAX_DOCUMENT_BYTES = 16 * 1024 * 1024
 MAX_DETAIL_CHARACTERS = 500
 
 
-class Endpoint:
+class ModelEndpoint:
     """All that is the same for each call to one model, prepared once."""
 
     def __init__(self, model: Model, secrets: Secrets, connections: Connections) -> None:
@@ -56,7 +56,7 @@ class Endpoint:
 
     async def attempt(self, body: bytes, listener: Listener | None) -> Response:
         """Raises ModelFault, whose detail is one short line without a secret."""
-        reading = Reading(Reply(self.model.origin, listener), self._wire.stream)
+        reading = Reading(ResponseBuilder(self.model.origin, listener), self._wire.stream)
         try:
             return reading.finish(await self._exchange(body, reading))
         except ModelFault as fault:

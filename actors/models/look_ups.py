@@ -16,10 +16,10 @@ import msgspec
 import trio
 from msgspec import Struct, field, structs
 
-from actors.database import Database
-from actors.models.endpoint import Endpoint
+from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault
 from actors.models.listener import Listener
+from actors.store.database import Database
 from harness.errors import Refusal
 from harness.models import registry
 from harness.models.records import Model, Reported
@@ -60,7 +60,9 @@ class LookUps:
         self._known[model.origin] = known._replace(reported=reported)
         await self._keep(model)
 
-    async def after(self, endpoint: Endpoint, body: bytes, listener: Listener | None) -> Response:
+    async def after(
+        self, endpoint: ModelEndpoint, body: bytes, listener: Listener | None
+    ) -> Response:
         """Make the attempt, and then the look-up if one is due."""
         try:
             response = await endpoint.attempt(body, listener)
@@ -72,7 +74,7 @@ class LookUps:
         await self._refresh(endpoint)
         return response
 
-    async def _refresh(self, endpoint: Endpoint) -> None:
+    async def _refresh(self, endpoint: ModelEndpoint) -> None:
         model, ask = endpoint.model, _way_to_ask(endpoint)
         if ask is None:
             return
@@ -105,7 +107,7 @@ def _merged(before: Reported | None, told: Reported) -> Reported | None:
     return None if merged == Reported() else merged
 
 
-async def _get(endpoint: Endpoint, path: str, kind: type[T], body: bytes = b"") -> T:
+async def _get(endpoint: ModelEndpoint, path: str, kind: type[T], body: bytes = b"") -> T:
     """`path` starts beside `/v1`. Raises ValueError unless the server has such a document."""
     url = endpoint.model.base_url.removesuffix("/v1") + path
     return msgspec.json.decode(await endpoint.document(url, body), type=kind)
@@ -124,7 +126,7 @@ class _Properties(Struct):
     modalities: _Modalities = field(default_factory=_Modalities)
 
 
-async def _ask_llama_cpp(endpoint: Endpoint) -> Reported:
+async def _ask_llama_cpp(endpoint: ModelEndpoint) -> Reported:
     """The size of one slot, which is what a request gets. A router must be told which model."""
     told = await _get(endpoint, "/props", _Properties)
     if not told.default_generation_settings.n_ctx:
@@ -147,7 +149,7 @@ class _Shown(Struct):
     model_info: dict[str, object] | None = None
 
 
-async def _ask_ollama(endpoint: Endpoint) -> Reported:
+async def _ask_ollama(endpoint: ModelEndpoint) -> Reported:
     """It serves less than a model was trained for, unless that model runs in its cloud."""
     name, earlier = endpoint.model.model, endpoint.model.reported or Reported()
     shown = await _get(endpoint, "/api/show", _Shown, msgspec.json.encode({"model": name}))
@@ -185,7 +187,7 @@ class _Listing(Struct):
     data: list[_Listed]
 
 
-async def _ask_listing(endpoint: Endpoint) -> Reported:
+async def _ask_listing(endpoint: ModelEndpoint) -> Reported:
     """A variant such as `:nitro` is listed under the plain name."""
     listed = {each.id: each for each in (await _get(endpoint, "/v1/models", _Listing)).data}
     name = endpoint.model.model
@@ -196,7 +198,7 @@ async def _ask_listing(endpoint: Endpoint) -> Reported:
     return Reported(min(sizes, default=None), None if inputs is None else "image" in inputs)
 
 
-_Ask = Callable[[Endpoint], Awaitable[Reported]]
+_Ask = Callable[[ModelEndpoint], Awaitable[Reported]]
 _BY_PRESET: dict[str, _Ask] = {
     "llama.cpp": _ask_llama_cpp,
     "ollama": _ask_ollama,
@@ -205,6 +207,6 @@ _BY_PRESET: dict[str, _Ask] = {
 }
 
 
-def _way_to_ask(endpoint: Endpoint) -> _Ask | None:
+def _way_to_ask(endpoint: ModelEndpoint) -> _Ask | None:
     known_as = endpoint.model.preset or endpoint.software
     return next((ask for name, ask in _BY_PRESET.items() if name in known_as), None)

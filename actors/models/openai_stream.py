@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from actors.models.reasoning_details import ReasoningDetails
-from actors.models.reply import CallPart, ReasoningPart, Reply, TextPart, arguments_text
+from actors.models.reply import CallPart, ReasoningPart, ResponseBuilder, TextPart, arguments_text
 from actors.models.server_errors import fault_from_event
 from harness.sessions.events import Usage
 
@@ -75,7 +75,7 @@ _CHUNK = msgspec.json.Decoder(_Chunk, strict=False)
 
 
 class OpenAIStream:
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: ResponseBuilder) -> None:
         self._reply = reply
         self._text: TextPart | None = None
         self._reasoning: dict[str, ReasoningPart] = {}

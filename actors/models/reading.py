@@ -8,7 +8,7 @@ import msgspec
 from actors.models.body import DONE, Body, Event
 from actors.models.error_bodies import read_error
 from actors.models.fault import ModelFault, TransientFault
-from actors.models.reply import Reply
+from actors.models.reply import ResponseBuilder
 from actors.models.server_errors import fault_from_event, fault_from_other_body
 from harness.sessions.events import Response
 
@@ -24,7 +24,9 @@ class StreamReader(Protocol):
 
 
 class Reading:
-    def __init__(self, reply: Reply, reader: Callable[[Reply], StreamReader]) -> None:
+    def __init__(
+        self, reply: ResponseBuilder, reader: Callable[[ResponseBuilder], StreamReader]
+    ) -> None:
         self.reply = reply
         self.began = False  # Whether the model has begun to answer, so that the server will bill.
         self._stream = reader(reply)

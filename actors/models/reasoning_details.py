@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from actors.models.reply import ReasoningPart, Reply
+from actors.models.reply import ReasoningPart, ResponseBuilder
 from harness.sessions.events import Reasoning
 
 WIRE_NAME = "reasoning_details"
@@ -19,7 +19,7 @@ Detail = dict[str, object]
 class ReasoningDetails:
     """Joins the fragments of a detail, since a signature holds only for its whole text."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: ResponseBuilder) -> None:
         self._reply = reply
         self._part: ReasoningPart | None = None
         self._fields: Detail = {}

@@ -59,7 +59,7 @@ class CallPart:
 Part = TextPart | ReasoningPart | CallPart
 
 
-class Reply:
+class ResponseBuilder:
     """Collects fragments, within a bound, in the order in which their parts began."""
 
     def __init__(self, origin: str, listener: Listener | None) -> None:

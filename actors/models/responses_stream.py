@@ -5,7 +5,14 @@ from contextlib import suppress
 import msgspec
 from msgspec import Raw, Struct, field
 
-from actors.models.reply import CallPart, Part, ReasoningPart, Reply, TextPart, arguments_text
+from actors.models.reply import (
+    CallPart,
+    Part,
+    ReasoningPart,
+    ResponseBuilder,
+    TextPart,
+    arguments_text,
+)
 from actors.models.server_errors import fault_from_event
 from harness.sessions.events import Usage
 
@@ -79,7 +86,7 @@ _PART_OF_ITEM = {"message": TextPart, "reasoning": ReasoningPart, "function_call
 class ResponsesStream:
     """Events and items of unknown types are skipped."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: ResponseBuilder) -> None:
         self._reply = reply
         self._parts: dict[int | str | None, Part] = {}
         self._has_finished_items = False

@@ -8,7 +8,7 @@ from actors.models.anthropic_stream import AnthropicStream
 from actors.models.openai_request import OpenAIRequest
 from actors.models.openai_stream import OpenAIStream
 from actors.models.reading import StreamReader
-from actors.models.reply import Reply
+from actors.models.reply import ResponseBuilder
 from actors.models.responses_request import ResponsesRequest
 from actors.models.responses_stream import ResponsesStream
 from harness.models.records import Api, Model
@@ -35,7 +35,7 @@ class RequestWriter(Protocol):
 
 class Wire(NamedTuple):
     request: type[RequestWriter]
-    stream: Callable[[Reply], StreamReader]
+    stream: Callable[[ResponseBuilder], StreamReader]
 
 
 WIRES: dict[Api, Wire] = {

@@ -17,7 +17,7 @@ from actors.processes import requests
 from actors.processes.environment import clean_environment
 from harness.home import Home
 
-_KEEPER = str(Path(__file__).with_name("keeper.py"))
+_REAPER = str(Path(__file__).with_name("reaper.py"))
 
 
 class Owner(Protocol):
@@ -43,19 +43,19 @@ async def open_child(
     The streams are descriptors or constants of `subprocess`. It inherits no others but `pass_fds`,
     and `env` defaults to `clean_environment()`. Raises `OSError` if it cannot be started.
 
-    The process is the program's keeper. That passes on `terminate()`, and exits with the program's
+    The process is the program's reaper. That passes on `terminate()`, and exits with the program's
     status, or 128 + N after signal N. To kill the program, leave the block.
 
-    `will` is a worker's request. The keeper has it carried out after killing a program that had not
+    `will` is a worker's request. The reaper has it carried out after killing a program that had not
     ended, so it needs no living host.
     """
     lifeline, theirs = socket.socketpair()
     with lifeline:
         with theirs, ExitStack() as files:
             kept = [theirs.fileno(), _written(files, will) if will else -1]
-            keeper = [sys.executable, "-I", "-S", _KEEPER, str(runtime.home.root)]
+            reaper = [sys.executable, "-I", "-S", _REAPER, str(runtime.home.root)]
             process = await trio.lowlevel.open_process(
-                [*keeper, *map(str, kept), *argv],
+                [*reaper, *map(str, kept), *argv],
                 cwd=cwd,
                 env=clean_environment() if env is None else env,
                 stdin=stdin,
@@ -91,12 +91,12 @@ async def _started(lifeline: socket.socket, name: str) -> int:
     return program
 
 
-async def _bury(keeper: trio.Process, program: int | None) -> None:
-    keeper.send_signal(signal.SIGCONT)  # A stopped keeper would be waited for forever.
-    if await keeper.wait() < 0 and program:
-        # Someone killed the keeper itself, so the program's process group is all that is known.
+async def _bury(reaper: trio.Process, program: int | None) -> None:
+    reaper.send_signal(signal.SIGCONT)  # A stopped reaper would be waited for forever.
+    if await reaper.wait() < 0 and program:
+        # Someone killed the reaper itself, so the program's process group is all that is known.
         with suppress(OSError):
             os.killpg(program, signal.SIGKILL)
-    for stream in (keeper.stdin, keeper.stdout, keeper.stderr):
+    for stream in (reaper.stdin, reaper.stdout, reaper.stderr):
         if stream is not None:
             await stream.aclose()

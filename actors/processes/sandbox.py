@@ -10,11 +10,11 @@ from pathlib import Path
 
 import trio
 
-from actors.database import Database
 from actors.processes import requests
 from actors.processes.children import open_child
 from actors.processes.output import Output
 from actors.processes.workers import Workers
+from actors.store.database import Database
 from harness.access import grants
 from harness.access.records import Reach
 from harness.errors import Refusal
@@ -22,7 +22,7 @@ from harness.ids import SessionId
 from harness.sandbox import bubblewrap, layout, system
 from harness.sandbox.disarm import disarm
 from harness.sandbox.places import inside
-from harness.sandbox.records import Plan, SandboxStatus, Watch
+from harness.sandbox.records import Confinement, SandboxStatus, Watch
 
 _TRIAL_SECONDS = 10
 # A descriptor of a mounted folder, if left open, would lead out of the sandbox through `..`.
@@ -90,7 +90,12 @@ class Sandbox:
 
     @asynccontextmanager
     async def _start(
-        self, program: str, plan: Plan, argv: Sequence[str], output: int, will: bytes | None = None
+        self,
+        program: str,
+        plan: Confinement,
+        argv: Sequence[str],
+        output: int,
+        will: bytes | None = None,
     ) -> AsyncIterator[trio.Process]:
         async with AsyncExitStack() as running:
             with bubblewrap.options(plan) as (options, descriptors):
@@ -117,7 +122,7 @@ class Sandbox:
 
     async def _try(self, program: str) -> str | None:
         """What went wrong, if anything."""
-        plan = Plan(layout.bare(), "/", {}, network=False)
+        plan = Confinement(layout.bare(), "/", {}, network=False)
         output = Output(self._workers.home.output(SessionId("sandbox")), room=1000)
         async with output.collecting() as writing:
             try:

@@ -7,20 +7,20 @@ from functools import partial
 
 import trio
 
-from actors import tracebacks
 from actors.kernel.actor import Context
-from actors.kernel.errors import first_cause
 from actors.kernel.reply import ActorGone
+from actors.monitoring import tracebacks
+from actors.monitoring.tracebacks import first_cause
 from actors.providers import catalog
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized
 from actors.providers.link import Link
 from actors.providers.sender import Sender
 from actors.providers.transport import TIMING, backoff, http_client
 from actors.runtime import Runtime
-from harness.bridges import accounts, credentials, gaps
-from harness.bridges.records import Account, LinkState
-from harness.bridges.wire import Route
 from harness.errors import Refusal
+from harness.providers import accounts, credentials, gaps
+from harness.providers.records import Account, LinkState
+from harness.providers.wire import Route
 from harness.store.faults import DatabaseUnavailable
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from harness.attachments.records import Attachment
-from harness.bridges.wire import Event, Identity, Incoming, Platform, Recall, RemoteFile, Route
+from harness.providers.wire import Event, Identity, Incoming, Platform, Recall, RemoteFile, Route
 
 if TYPE_CHECKING:
     import httpx2

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from actors.database import Database
-from actors.facts import Facts
 from actors.kernel.pulse import Pulse
-from harness.bridges import accounts, intake
-from harness.bridges.accounts import BridgesChanged
-from harness.bridges.records import LinkState
-from harness.bridges.wire import Event
+from actors.store.database import Database
+from actors.store.facts import Facts
 from harness.errors import Refusal
+from harness.providers import accounts, intake
+from harness.providers.accounts import BridgesChanged
+from harness.providers.records import LinkState
+from harness.providers.wire import Event
 from harness.store.transaction import Tx
 
 if TYPE_CHECKING:

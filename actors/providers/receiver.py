@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import trio
 
 from actors.providers.adapter import Adapter, Port
-from harness.bridges.wire import Event
+from harness.providers.wire import Event
 
 
 @dataclass(frozen=True)

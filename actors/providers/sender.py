@@ -12,11 +12,11 @@ from actors.providers.link import Link
 from actors.providers.transport import TIMING, backoff
 from actors.runtime import Runtime
 from harness.attachments import catalog, content
-from harness.bridges import credentials, dispatch, intake
-from harness.bridges.dispatch import Part
-from harness.bridges.outbox import OutboxMoved
-from harness.bridges.records import Intent, IntentState
 from harness.errors import Refusal
+from harness.providers import credentials, dispatch, intake
+from harness.providers.dispatch import Part
+from harness.providers.outbox import OutboxMoved
+from harness.providers.records import Intent, IntentState
 from harness.store.faults import DatabaseUnavailable
 
 _AT_ONCE = 4

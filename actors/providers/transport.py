@@ -12,8 +12,8 @@ import trio
 import trio_websocket
 from trio_websocket import WebSocketConnection
 
-from actors.kernel.errors import first_cause
 from actors.models.connections import proxy_for, tls_context
+from actors.monitoring.tracebacks import first_cause
 from actors.providers.adapter import Fault, NotNow
 
 T = TypeVar("T")

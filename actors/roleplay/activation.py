@@ -9,8 +9,8 @@ from actors.kernel.policy import Policy
 from actors.kernel.pool import Pool
 from actors.runtime import Runtime
 from harness.ids import SessionId
-from harness.roleplay import playing, reading
-from harness.roleplay.records import StoryWoken
+from harness.roleplay.stories import playing, reading
+from harness.roleplay.stories.records import StoryWoken
 from harness.sessions.events import Failure, FailureCode
 
 PASSIVATE_SECONDS = 300

@@ -10,20 +10,20 @@ from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
-from actors.roleplay import telling
-from actors.roleplay.staging import Staging
-from actors.roleplay.telling import Telling
+from actors.roleplay import story_role
+from actors.roleplay.story_framing import StoryFraming
+from actors.roleplay.story_role import StoryRole
 from actors.runtime import Runtime
 from actors.tools import stories as tools
 from harness.ids import SessionId
-from harness.lore.keys import SlowLore
 from harness.models.records import Model
-from harness.roleplay import playing, projection, reading
-from harness.roleplay.context import assembly, frozen, summaries, wording
-from harness.roleplay.context.assembly import Assembly
-from harness.roleplay.context.frozen import Frozen
-from harness.roleplay.context.history import Recall
-from harness.roleplay.records import StoryWoken
+from harness.roleplay.lore.keys import SlowLore
+from harness.roleplay.stories import playing, projection, reading
+from harness.roleplay.stories.context import assembly, frozen, summaries, wording
+from harness.roleplay.stories.context.assembly import Assembly
+from harness.roleplay.stories.context.frozen import Frozen
+from harness.roleplay.stories.context.history import Recall
+from harness.roleplay.stories.records import StoryWoken
 from harness.sessions import log, ownership, tokens
 from harness.sessions.events import EpochStarted, Failure, FailureCode, Input, InputCause
 from harness.sessions.log import LogRewritten
@@ -45,7 +45,7 @@ _TOO_LARGE = Failure(
 async def story(runtime: Runtime, story_id: SessionId, context: Context[StoryWoken]) -> None:
     """A purge ends any turn and may remove the story, so the actor then starts afresh."""
     while True:
-        teller = _Teller(runtime, story_id, context)
+        teller = _Story(runtime, story_id, context)
         with teller.life, runtime.facts.listen(LogRewritten, teller.outdate, story_id):
             # As a command, this sees whatever a crashed predecessor still had in the queue.
             await runtime.database.write(teller.load, synced=False)
@@ -56,7 +56,7 @@ async def story(runtime: Runtime, story_id: SessionId, context: Context[StoryWok
         await context.stop_children()
 
 
-class _Teller:
+class _Story:
     def __init__(self, runtime: Runtime, story_id: SessionId, context: Context[StoryWoken]) -> None:
         self._runtime = runtime
         self._database = runtime.database
@@ -137,7 +137,7 @@ class _Teller:
             spent = Spending(failed_calls=1)
             if fault.began:
                 spent += Spending.of_unfinished(fault.usage, tokens.of_text(request.text), 0)
-            count = partial(telling.count, session=self._session, model=model, spent=spent)
+            count = partial(story_role.count, session=self._session, model=model, spent=spent)
             await self._database.write(count, synced=False)
             return True
 
@@ -152,7 +152,7 @@ class _Teller:
             if self.life.cancel_called:
                 return
             spent = Spending.of_call(response.usage, tokens.of_text(request.text + text))
-            telling.count(tx, self._session, model, spent)
+            story_role.count(tx, self._session, model, spent)
             if text:
                 projection.write(tx, self._story_id, request.answered(text))
 
@@ -161,9 +161,9 @@ class _Teller:
 
     async def _tell(self, context: Frozen, *, resumed: bool, may_shrink: bool) -> bool:
         """Returns whether the context overflowed, and the reply is still owed."""
-        role = Telling(self._session, context, resumed=resumed, may_shrink=may_shrink)
-        staging = Staging(self._runtime.facts, self._story_id, context)
-        with Agent(self._runtime, role, self._context, Pulse(), staging).attending() as agent:
+        role = StoryRole(self._session, context, resumed=resumed, may_shrink=may_shrink)
+        framing = StoryFraming(self._runtime.facts, self._story_id, context)
+        with Agent(self._runtime, role, self._context, Pulse(), framing).attending() as agent:
             await agent.run_turns()
         return role.overflowed
 
@@ -178,4 +178,4 @@ class _Teller:
         return self._database.peek(lambda db: ownership.cancel_requested(db, self._story_id))
 
     def _model(self, db: Db) -> Model | Failure:
-        return telling.model_of(db, reading.profile(db, self._story_id).model)
+        return story_role.model_of(db, reading.profile(db, self._story_id).model)

@@ -6,7 +6,7 @@ from typing import Annotated
 import trio
 from msgspec import Meta, Struct
 
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call, EndsTurn, Finally, Spoke
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
@@ -18,7 +18,7 @@ from harness.attention.records import Lane
 from harness.bots import registry as bots
 from harness.messaging import sources, timeline
 from harness.orchestration import harvest
-from harness.orchestration.items import Reader
+from harness.orchestration.items import ItemWriter
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
@@ -85,7 +85,7 @@ def _collect(call: Call, card: Card, tx: Tx) -> _Asked | Spoke:
                 and timeline.decode_posted(event.about).links.answer_to == card.card_id
             ):
                 harvest.take(
-                    tx, Reader(tx, bot.bot_id, tx.now), call.session, call.turn, [admission]
+                    tx, ItemWriter(tx, bot.bot_id, tx.now), call.session, call.turn, [admission]
                 )
                 call.carry([admission])
                 return _Asked("answered", event.text)

@@ -6,7 +6,7 @@ from typing import Annotated
 import trio
 from msgspec import Meta, Struct
 
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
@@ -28,13 +28,13 @@ from harness.assignments.records import (
 from harness.attention import inbox
 from harness.attention.records import Cause, Lane
 from harness.bots import registry as bots
-from harness.bridges import askers
 from harness.errors import Refusal
 from harness.ids import BotId, SessionId, SourceEventId
 from harness.models import plans
 from harness.models.records import Route
 from harness.orchestration import harvest, turns
-from harness.orchestration.items import Item, Reader
+from harness.orchestration.items import Item, ItemWriter
+from harness.providers import askers
 from harness.quoting import clip
 from harness.sessions import history
 from harness.sessions.events import Outcome
@@ -236,7 +236,7 @@ def _collect(call: Call, subject: SessionId, tx: Tx) -> _Waited:
     """What the result carries counts as observed, so it does not wake the bot a second time."""
     bot_id, status = call.session.bot_id, _status(tx, call, subject)
     news = inbox.pending_about(tx, bot_id, subject)
-    items = harvest.take(tx, Reader(tx, bot_id, tx.now), call.session, call.turn, news)
+    items = harvest.take(tx, ItemWriter(tx, bot_id, tx.now), call.session, call.turn, news)
     call.carry(news)
     return _Waited(status, directory.get(tx, subject).activity, items or None)
 

@@ -8,9 +8,9 @@ import trio
 from msgspec import Struct
 
 from actors import attachments
-from actors.chunks import Chunks
 from actors.kernel.threads import in_thread
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
+from actors.net.chunks import Chunks
 from actors.tools import files
 from actors.tools.call import Call
 from actors.tools.tool import Tool

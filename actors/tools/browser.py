@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from actors.browser import actions
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call, EndsTurn, ending_if
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset

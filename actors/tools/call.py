@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
-from actors.database import Database
-from actors.facts import Facts
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
+from actors.store.database import Database
+from actors.store.facts import Facts
 from harness.access import outsiders, reach
 from harness.access.records import Reach, RootKind
 from harness.attention.records import Admission, Cause, Lane

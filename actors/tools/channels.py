@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools import sending
 from actors.tools.call import Call, EndsTurn, EndTurn, Spoke
 from actors.tools.tool import Tool

@@ -11,7 +11,7 @@ import trio
 from msgspec import Meta
 
 from actors.kernel.threads import in_thread
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call, WithImages
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
@@ -21,7 +21,7 @@ from harness.memory.records import NOTES, PERSONA
 from harness.quoting import quoted
 from harness.sessions.events import Response, ToolResult
 from harness.signatures import about
-from harness.workspace import bounds, images, namesakes, reading, searching, walking, writing
+from harness.workspace import bounds, images, path_guessing, reading, searching, walking, writing
 from harness.workspace.effort import Effort, Heavy
 from harness.workspace.pages import Page, Position
 
@@ -43,7 +43,7 @@ async def read_file(
     column: _Count = 0,
 ) -> object:
     """Read an existing file, or list a folder."""
-    reach, meant = await _find(call, path, namesakes.past_a_wrong_folder)
+    reach, meant = await _find(call, path, path_guessing.past_a_wrong_folder)
     async with _advising(reach, path):
         found = await read(call, reach, meant or path, Position(line or 1, column), limit or None)
     if isinstance(found, Page | reading.Listing) and found.next:
@@ -96,7 +96,7 @@ async def edit_file(
 ) -> object:
     """Replace old_text in a file with new_text. With an empty old_text, add new_text at the end."""
     # Text that has to match shows that it is the right file.
-    look = namesakes.past_a_wrong_folder if old_text else namesakes.in_a_grant
+    look = path_guessing.past_a_wrong_folder if old_text else path_guessing.in_a_grant
     reach, meant = await _find(call, path, look)
     arguments = (meant or path, old_text, new_text, replace_all)
     async with _advising(reach, path):
@@ -133,7 +133,7 @@ def _at(meant: str | None, result: object) -> object:
 
 
 async def _find(
-    call: Call, path: str, look: Callable[[Reach, str], str | None] = namesakes.in_a_grant
+    call: Call, path: str, look: Callable[[Reach, str], str | None] = path_guessing.in_a_grant
 ) -> tuple[Reach, str | None]:
     """The Session's Reach, and the granted file that `path` must stand for, if any."""
     await call.ready()
@@ -149,7 +149,7 @@ async def _advising(reach: Reach, path: str) -> AsyncIterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise await in_thread(partial(namesakes.with_advice, reach, path, refusal)) from None
+        raise await in_thread(partial(path_guessing.with_advice, reach, path, refusal)) from None
 
 
 async def _lightly(

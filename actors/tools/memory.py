@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from actors.memory.keeper import REMOTE_SECONDS, credential_places
-from actors.records import ToolKind
+from actors.memory.memories import REMOTE_SECONDS, credential_places
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset

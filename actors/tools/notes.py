@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated
 
 from actors.memory import notes
-from actors.memory.keeper import tolerating
+from actors.memory.memories import tolerating
 from actors.runtime import Runtime
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from harness.access import outsiders

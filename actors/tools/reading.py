@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call, Finally
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset

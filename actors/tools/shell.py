@@ -15,9 +15,9 @@ import trio
 from msgspec import Meta, Struct
 
 from actors.kernel.threads import in_thread
+from actors.monitoring.records import ToolKind
 from actors.processes import clean_environment, open_child
 from actors.processes.output import Output
-from actors.records import ToolKind
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset
@@ -28,7 +28,7 @@ from harness.sandbox import system
 from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db
-from harness.workspace import namesakes
+from harness.workspace import path_guessing
 
 if TYPE_CHECKING:
     from actors.runtime import Runtime
@@ -134,12 +134,12 @@ def _in(folder: str, command: str) -> str:
 def _advice(reach: Reach, folder: str, command: str, status: int, output: str) -> list[str]:
     """For a command that failed. Small models give up unless they are told what to call."""
     if folder and status == _NO_FOLDER and "cd: " in output:
-        meant = namesakes.in_a_grant(reach, folder)
+        meant = path_guessing.in_a_grant(reach, folder)
         return [
             f"Nothing was run. Call shell again with {meant or 'a folder that exists, or none'}."
         ]
     advice = []
-    if folder in ("", ".") and (meant := namesakes.among_words(reach, command)):
+    if folder in ("", ".") and (meant := path_guessing.among_words(reach, command)):
         advice.append(f"It ran in your own folder. Call shell again with the whole path, {meant}.")
     if status in _NOT_A_PROGRAM and _SCRIPT.match(command):
         advice.append("To run a script, call shell again with its interpreter first, such as bash.")

@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from actors.memory import skills
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset

@@ -9,11 +9,11 @@ from msgspec import UNSET, structs
 from actors.tools.call import Call, EndTurn
 from actors.tools.tool import Tool
 from harness.errors import Refusal, require_text
-from harness.roleplay import committing, editing, notes, projection, reading
-from harness.roleplay.committing import MAX_COMMIT_BYTES, Reference
-from harness.roleplay.profile import StoryProfile
-from harness.roleplay.records import MAX_PROSE, ProseGrew
-from harness.roleplay.state.records import (
+from harness.roleplay.stories import committing, editing, notes, projection, reading
+from harness.roleplay.stories.committing import MAX_COMMIT_BYTES, Reference
+from harness.roleplay.stories.profile import StoryProfile
+from harness.roleplay.stories.records import MAX_PROSE, ProseGrew
+from harness.roleplay.stories.state.records import (
     Name,
     State,
     StateDefined,

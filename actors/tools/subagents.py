@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Annotated
 
-from actors import subagent
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
+from actors.roles import subagent
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from harness.assignments import subagents

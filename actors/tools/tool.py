@@ -19,7 +19,7 @@ import msgspec
 from actors.lenient import arguments
 from actors.lenient.literals import Unreadable
 from actors.lenient.reply import BROKEN, UNREADABLE
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
 from actors.tools.call import Call, Finally
 from harness.access.records import Need
 from harness.errors import Refusal

@@ -5,12 +5,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from harness.assignments import directory
-from harness.bridges import accounts, delivering
 from harness.browser import access as browser_access
 from harness.ids import BotId
 from harness.mcp import registry as mcp_servers
 from harness.messaging import channels
 from harness.messaging.records import ChannelKind
+from harness.providers import accounts, delivering
 from harness.schedules import calendar
 from harness.skills import note as skills_note
 from harness.store.transaction import Db

@@ -2,9 +2,9 @@
 
 import trio
 
-from actors.fetching import network
-from actors.fetching.fetch import fetch
-from actors.records import ToolKind
+from actors.monitoring.records import ToolKind
+from actors.net import network
+from actors.net.fetch import fetch
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from actors.tools.toolsets import Toolset

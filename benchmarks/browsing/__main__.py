@@ -13,7 +13,7 @@ from rich.table import Column, Table
 
 from benchmarks.browsing import run
 from benchmarks.browsing.pages import PAGES
-from tests.browsing.sites import serve
+from tests.browser.sites import serve
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 

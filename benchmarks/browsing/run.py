@@ -11,7 +11,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from actors.browser import actions, driver, programs
 from actors.browser.chromium.browser import open_chromium
-from actors.fetching.addresses import Rules
+from actors.net.addresses import Rules
 from benchmarks.latency import Latency
 from harness.home import Home
 from harness.ids import BotId, SessionId

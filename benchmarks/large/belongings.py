@@ -28,20 +28,20 @@ from harness.attention import triggers
 from harness.attention.records import Editor, Trigger
 from harness.bots import registry as bots
 from harness.bots.records import Bot
-from harness.bridges import accounts, authority, credentials, dispatch, intake, outbox
-from harness.bridges.wire import Conversation, ConversationKind, Identity, Incoming, Sender
 from harness.groups import membership
 from harness.home import Home
 from harness.ids import mint
-from harness.library import assets, entries
-from harness.library.records import Book, Card, LoreEntry
-from harness.memory import commits, founding, operations
+from harness.memory import commits, creating, operations
 from harness.messaging import posting, reading, sources
 from harness.messaging.records import HUMAN
 from harness.orchestration import lifecycle
-from harness.roleplay import founding as stories
-from harness.roleplay import notes, playing, projection
-from harness.roleplay.profile import StoryProfile, StoryResources
+from harness.providers import accounts, authority, credentials, dispatch, intake, outbox
+from harness.providers.wire import Conversation, ConversationKind, Identity, Incoming, Sender
+from harness.roleplay.library import assets, entries
+from harness.roleplay.library.records import Book, Card, LoreEntry
+from harness.roleplay.stories import creating as stories
+from harness.roleplay.stories import notes, playing, projection
+from harness.roleplay.stories.profile import StoryProfile, StoryResources
 from harness.schedules import calendar
 from harness.schedules.records import Timing
 from harness.sessions import ownership
@@ -150,7 +150,7 @@ class _Belongings:
                 note.parent.mkdir(exist_ok=True)
                 note.write_text("\n\n".join(self._text() for _ in range(5)))
 
-        founding.create_filled(folder, "", bot_name(0), fill)
+        creating.create_filled(folder, "", bot_name(0), fill)
         for _ in range(1 + self._team.bots // 100):
             (folder / "journal.md").write_text(self._text())
             operations.perform(folder, commits.commit, bot_name(0), "Keep the journal")

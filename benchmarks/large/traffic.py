@@ -16,13 +16,13 @@ from harness.attention.records import Cause, Editor, Mode
 from harness.bots import registry as bots
 from harness.deadlines import timetable
 from harness.groups import membership
+from harness.human_inbox import items
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources
 from harness.messaging.posting import NO_LINKS
 from harness.messaging.records import HUMAN, Links
 from harness.models.records import Api, Model
 from harness.orchestration import decisions, lifecycle, pauses, turns
-from harness.oversight import human_inbox
 from harness.search import index
 from harness.sessions import log, ownership
 from harness.sessions.events import Input, Outcome, Response, Text, TurnEnded, TurnStarted, Usage
@@ -163,7 +163,7 @@ class Traffic:
         log.append(tx, transcript, ended)
         if random.random() < (1 - _LEFT_OPEN if asks else _DISMISSED_REPORTS):
             kind = "assignment-question" if asks else "report"
-            human_inbox.act(tx, f"{kind}:{report_id}", "dismiss", None)
+            items.act(tx, f"{kind}:{report_id}", "dismiss", None)
 
     def _work_off(self, bot_id: BotId, tx: Tx) -> None:
         session = ownership.orchestrator(tx, bot_id)

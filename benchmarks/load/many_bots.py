@@ -8,7 +8,7 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
-from actors.workforce import PASSIVATE_SECONDS
+from actors.host.workforce import PASSIVATE_SECONDS
 from benchmarks.contestants.botharness import HostDriver, start_host
 from benchmarks.footprint import cpu_seconds, resident_mib
 from benchmarks.latency import Latency

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import trio
 from msgspec import Struct
 
-from actors.indexer import LULL_SECONDS
+from actors.host.indexer import LULL_SECONDS
 from benchmarks.contestants.socket_client import SocketClient
 from benchmarks.corpus import Corpus
 from benchmarks.large.profile import ProfilePlan
 from benchmarks.large.traffic import HUGE_GROUP, LURKERS, bot_name, group_name, shared_corpus
 from benchmarks.latency import Latency
-from harness.oversight.records import Category
+from harness.human_inbox.records import Category
 
 _TAIL = 400
 

@@ -15,7 +15,7 @@ import pygit2
 import trio
 from PIL import Image
 
-from actors.host import TOOLS
+from actors.host.root import TOOLS
 from benchmarks import CHECKOUT
 from benchmarks.contestants.botharness import MODEL
 from benchmarks.large.belongings import BIG_BOOK

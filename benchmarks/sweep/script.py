@@ -24,7 +24,7 @@ from typing import Any
 import typer
 from msgspec import Struct, structs
 
-from actors.host import TOOLS
+from actors.host.root import TOOLS
 from gateway import methods
 from gateway.cli.main import create_app
 from gateway.rpc import registry

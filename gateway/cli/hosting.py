@@ -14,8 +14,8 @@ import trio
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.links import invitation
-from gateway.cli.output import remark
+from gateway.cli.showing.links import invitation
+from gateway.cli.terminal.output import remark
 from gateway.client import connect
 from gateway.client.addresses import Local
 from gateway.protocol import DEFAULT_PORT, HostStatus

@@ -7,8 +7,8 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from gateway.cli.asking import confirm, on_terminal
-from gateway.cli.output import Table, print_json, remark, say
+from gateway.cli.terminal.asking import confirm, on_terminal
+from gateway.cli.terminal.output import Table, print_json, remark, say
 from harness.errors import Refusal
 from harness.home import Home
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gateway.cli import commands
-from gateway.cli.output import print_json, remark, say
+from gateway.cli.terminal.output import print_json, remark, say
 from harness.errors import Refusal
 
 _INTERRUPTED = 130

@@ -3,18 +3,18 @@
 import trio
 from msgspec import Struct, structs
 
-from gateway.cli import pauses, wakes
-from gateway.cli.attached import file_lines
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import remark, say
-from gateway.cli.room import Room
+from gateway.cli.showing import pauses, wakes
+from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.transcript import file_lines
+from gateway.cli.terminal.output import remark, say
 from gateway.client import Client
 from gateway.protocol import ChannelMessage
 from harness.attention.records import Wake
+from harness.bot_inbox.records import Progress
 from harness.errors import Refusal
 from harness.ids import MessageId
 from harness.messaging.records import AuthorKind, ChannelKind, Message, Sent
-from harness.oversight.records import Progress
 
 DEFAULT_SECONDS = 600
 
@@ -33,7 +33,7 @@ class Answered(Struct, frozen=True):
 async def show(
     cli: Invocation,
     client: Client,
-    room: Room,
+    room: ChannelView,
     sent: Sent,
     how_to_mention: str,
     seconds: float = DEFAULT_SECONDS,
@@ -62,7 +62,7 @@ async def show(
     cli.show(answered)
 
 
-def _print(cli: Invocation, room: Room, answered: Answered, message: Message) -> None:
+def _print(cli: Invocation, room: ChannelView, answered: Answered, message: Message) -> None:
     if message.author.kind is AuthorKind.SYSTEM:
         answered.notices.append(message)
         remark(f"Host notice: {cli.adapt(message.text)}")
@@ -74,7 +74,7 @@ def _print(cli: Invocation, room: Room, answered: Answered, message: Message) ->
                 remark(line)
 
 
-def _signed(room: Room, message: Message) -> str:
+def _signed(room: ChannelView, message: Message) -> str:
     """Later lines are indented, so that none passes for another bot's."""
     if room.kind is ChannelKind.DM:
         return message.text
@@ -94,7 +94,7 @@ async def _between(client: Client, channel: str, after: int, last: int) -> list[
 
 
 async def _failure(
-    cli: Invocation, client: Client, room: Room, answered: Answered
+    cli: Invocation, client: Client, room: ChannelView, answered: Answered
 ) -> tuple[str, str] | None:
     """A code and a sentence. Only in a DM is a notice about the bot's turn."""
     alone = room.kind is ChannelKind.DM
@@ -114,7 +114,7 @@ async def _failure(
 
 
 async def _pause(
-    cli: Invocation, client: Client, room: Room, answered: Answered
+    cli: Invocation, client: Client, room: ChannelView, answered: Answered
 ) -> tuple[str, str] | None:
     """A paused bot that would only have overheard the message does not fail it."""
     why = await client.why(answered.message_id, room.channel_id)
@@ -127,6 +127,6 @@ async def _pause(
     return None
 
 
-def _see_why(cli: Invocation, room: Room, answered: Answered) -> str:
+def _see_why(cli: Invocation, room: ChannelView, answered: Answered) -> str:
     why = cli.command("why", answered.message_id, "--channel", room.handle)
     return f"`{why}` shows what happened."

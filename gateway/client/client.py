@@ -38,10 +38,12 @@ from gateway.protocol import (
     Waited,
 )
 from harness.assignments.records import AssignmentPage, Scope
-from harness.bots.records import Bot, BotPage, Contact
+from harness.bot_inbox.records import ReceiptList, Receipts, Why
+from harness.bots.records import Bot, BotPage, Contact, CreatedBot
 from harness.errors import require_at_most
 from harness.groups.records import CreatedGroup, GroupPage, StaffedGroup
 from harness.home import Home
+from harness.human_inbox.records import Category, HumanPage
 from harness.ids import mint
 from harness.messaging.records import (
     MAX_MESSAGE_CHARACTERS,
@@ -53,8 +55,6 @@ from harness.messaging.records import (
     TimelinePage,
 )
 from harness.models.records import Model
-from harness.orchestration.records import CreatedBot
-from harness.oversight.records import Category, HumanPage, ReceiptList, Receipts, Why
 from harness.roster.records import Roster
 from harness.schedules.records import Schedule, ScheduleList
 from harness.search.records import SearchPage

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 import msgspec
 import trio
 
-from actors.chunks import Chunks
+from actors.net.chunks import Chunks
 from gateway.client.backoff import Backoff
 from gateway.client.link import Route, connection_lost
 from harness.attachments import names

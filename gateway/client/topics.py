@@ -23,7 +23,7 @@ from gateway.protocol import (
     ViewsChanged,
 )
 from harness.ids import ChannelId
-from harness.roleplay.records import Story, StoryChanged, StoryDraft, StoryGone
+from harness.roleplay.stories.records import Story, StoryChanged, StoryDraft, StoryGone
 
 Event_co = TypeVar("Event_co", covariant=True)
 

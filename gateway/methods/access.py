@@ -19,9 +19,9 @@ from harness.access.records import (
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal
+from harness.human_inbox import items
 from harness.ids import BotId
 from harness.orchestration import workspaces
-from harness.oversight import human_inbox
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
@@ -55,8 +55,8 @@ async def workspace_grant(
         if card and (card.bot_id, card.kind) != (bot, CardKind.GRANT_REQUEST):
             raise Refusal("not-found", "That is not this bot's request for a folder.")
         if card:
-            item = human_inbox.open_item(tx, f"{card.kind}:{card.card_id}")
-            human_inbox.record(tx, item, "grant")
+            item = items.open_item(tx, f"{card.kind}:{card.card_id}")
+            items.record(tx, item, "grant")
         return workspaces.grant(tx, bot, folder, orchestrator_writes=orchestrator_writes, card=card)
 
     return await database.write(grant)
@@ -88,7 +88,7 @@ def approval_decide(
     approval_id = _number(item_id, "approval")
     if approvals.get(tx, approval_id).decided_at is None:
         action = f"allow-{remember}" if allow and remember else "allow" if allow else "deny"
-        human_inbox.act(tx, f"approval:{approval_id}", action, None)
+        items.act(tx, f"approval:{approval_id}", action, None)
     return approvals.decide(tx, approval_id, allow, remember if allow else None)
 
 

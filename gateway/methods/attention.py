@@ -15,16 +15,16 @@ from harness.attention.records import (
     Trigger,
 )
 from harness.attention.rules import Scope
+from harness.bot_inbox import reprocessing, why
+from harness.bot_inbox.records import Reprocessing, Why
 from harness.bots import registry as bots
 from harness.bots.records import Bot
-from harness.bridges import places
 from harness.errors import Refusal
 from harness.groups import membership
 from harness.ids import ChannelId
 from harness.messaging import channels
 from harness.messaging.records import HUMAN, ChannelKind
-from harness.oversight import reprocessing
-from harness.oversight.records import Reprocessing
+from harness.providers import places
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
 
@@ -174,3 +174,15 @@ def _group_of(db: Db, bot: Bot, name: str) -> ChannelId:
     group = membership.joined(db, HUMAN, name)
     membership.require_member(db, group, bot)
     return group.channel_id
+
+
+@methods.add("message.why")
+def message_why(
+    db: Db,
+    *,
+    message_id: str,
+    channel_id: Annotated[ChannelRef | None, about("Needed only if the id is in several.")] = None,
+) -> Why:
+    """For each bot: whether and by which rule it got a message, and what came of it."""
+    channel = channels.get(db, HUMAN, channel_id).channel_id if channel_id else None
+    return why.explain(db, message_id, channel)

@@ -10,12 +10,12 @@ from gateway.rpc import frames
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
 from harness.access import grants
-from harness.backup import readiness, transit
-from harness.backup.records import Checklist, Progress, Staged, Summary
 from harness.bots import registry as bots
-from harness.container.space import refusing_file_errors
 from harness.errors import require
 from harness.home import Home
+from harness.portability.backup import readiness, temporary
+from harness.portability.backup.records import Checklist, Progress, Staged, Summary
+from harness.portability.container.space import refusing_file_errors
 from harness.signatures import about
 from harness.store.faults import DatabaseClosed, DatabaseUnavailable
 
@@ -35,7 +35,7 @@ async def backup_export(
     peer: Peer, *, path: Target = None, sessions: bool = True, replace: bool = False
 ) -> Summary:
     """Write a Profile Backup. With `replace`, an earlier backup at `path` gives way to it."""
-    from actors import backups
+    from actors.admin import backups
 
     runtime, target = ready(peer), None if path is None else whole(path)
     return await backups.export(
@@ -46,8 +46,8 @@ async def backup_export(
 @methods.add("backup.inspect", background=True)
 async def backup_inspect(peer: Peer, *, path: HostPath) -> Summary:
     """Check every hash of a backup, and say what it holds. `PUT /backups` gives one a path."""
-    from actors import backups
-    from harness.backup import saving
+    from actors.admin import backups
+    from harness.portability.backup import saving
 
     job = partial(saving.inspect, whole(path))
     return await backups.watched(peer.runtime, job, progress_to(peer))
@@ -56,8 +56,8 @@ async def backup_inspect(peer: Peer, *, path: HostPath) -> Summary:
 @methods.add("backup.restore", background=True)
 async def backup_restore(peer: Peer, *, path: HostPath, home: HostPath) -> Summary:
     """Restore a backup as a new profile in the folder `home`, for another host to serve."""
-    from actors import backups
-    from harness.backup import restoring
+    from actors.admin import backups
+    from harness.portability.backup import restoring
 
     runtime, folder = peer.runtime, whole(home)
     inside = (await trio.to_thread.run_sync(folder.resolve)).is_relative_to(runtime.home.real_root)
@@ -69,7 +69,7 @@ async def backup_restore(peer: Peer, *, path: HostPath, home: HostPath) -> Summa
 @methods.add("backup.stage", background=True)
 async def backup_stage(peer: Peer, *, path: HostPath) -> Staged:
     """Unpack, verify and migrate a backup beside this profile. Nothing changes yet."""
-    from actors import backups
+    from actors.admin import backups
 
     return await backups.stage(replaceable(peer), whole(path), progress_to(peer))
 
@@ -80,7 +80,7 @@ async def backup_replace(peer: Peer, *, stage_id: str) -> Done:
 
     Every client hears `backup.replaced`, and the others are disconnected.
     """
-    from actors import backups
+    from actors.admin import backups
 
     await backups.replace(replaceable(peer), stage_id)
     for each in peer.hub.peers:
@@ -99,8 +99,8 @@ async def backup_discard(peer: Peer) -> Done:
     """Remove the uploaded and the staged backup from the host's disk."""
     home = peer.runtime.home
     with refusing_file_errors():
-        await trio.to_thread.run_sync(transit.clear, home, "upload")
-        await trio.to_thread.run_sync(transit.clear, home, "stage")
+        await trio.to_thread.run_sync(temporary.clear, home, "upload")
+        await trio.to_thread.run_sync(temporary.clear, home, "stage")
     return Done()
 
 

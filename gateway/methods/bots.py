@@ -6,12 +6,11 @@ from gateway.protocol import TurnStopped
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods, OnlyIds
 from harness.attention.records import AdmissionState
+from harness.bot_inbox import items
+from harness.bot_inbox.records import InboxItem, InboxPage, Repair
 from harness.bots import registry as bots
-from harness.bots.records import Bot, BotPage
+from harness.bots.records import Bot, BotPage, CreatedBot
 from harness.orchestration import lifecycle, outages, pauses
-from harness.orchestration.records import CreatedBot
-from harness.oversight import bot_inbox
-from harness.oversight.records import InboxItem, InboxPage, Repair
 from harness.sessions.records import Session
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
@@ -131,10 +130,10 @@ def inbox_list(
     cursor: Cursor = None,
 ) -> InboxPage:
     """A bot's Inbox, newest first."""
-    return bot_inbox.page(db, bots.get(db, bot_id).bot_id, state, limit, cursor)
+    return items.page(db, bots.get(db, bot_id).bot_id, state, limit, cursor)
 
 
 @methods.add("inbox.repair")
 def inbox_repair(tx: Tx, *, bot_id: BotRef, source_event_id: Natural, action: Repair) -> InboxItem:
     """Retry or drop an Inbox item that is retryable or needs repair."""
-    return bot_inbox.repair(tx, bots.get(tx, bot_id).bot_id, source_event_id, action)
+    return items.repair(tx, bots.get(tx, bot_id).bot_id, source_event_id, action)

@@ -5,14 +5,16 @@ from typing import Annotated
 import trio
 from msgspec import Meta
 
-from actors.database import DatabaseLost
 from actors.kernel.pulse import Pulse
+from actors.store.database import DatabaseLost
 from gateway.protocol import ChannelDetail, Done, Recipients, Subscribed, Waited
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods, OnlyIds
 from harness.access import cards
 from harness.assignments.directory import AssignmentChanged
 from harness.attention.moves import AdmissionsMoved
+from harness.bot_inbox import items, receipts
+from harness.bot_inbox.records import Progress, ReceiptList
 from harness.bots import registry as bots
 from harness.bots.records import Contact
 from harness.bots.registry import BotChanged
@@ -30,8 +32,6 @@ from harness.messaging.records import (
     TimelinePage,
 )
 from harness.messaging.sources import BY_HUMAN
-from harness.oversight import bot_inbox, receipts
-from harness.oversight.records import Progress, ReceiptList
 from harness.search import finding
 from harness.search.finding import Query
 from harness.search.records import SearchPage
@@ -222,7 +222,7 @@ async def channel_wait(
     """
     peek, listen, changed = peer.runtime.database.peek, peer.runtime.facts.listen, Pulse()
     found = peek(partial(_resolve, channel=channel_id))
-    progress = partial(bot_inbox.progress, channel_id=found, message_id=message_id)
+    progress = partial(items.progress, channel_id=found, message_id=message_id)
     with ExitStack() as listening, trio.move_on_after(timeout_seconds):
         listening.enter_context(listen(DatabaseLost, changed.fire))
         listening.enter_context(listen(AssignmentChanged, changed.fire))

@@ -4,11 +4,9 @@ from gateway.protocol import Done
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.attention.records import Editor
 from harness.bots import registry as bots
-from harness.bridges import accounts, authority, collecting, dispatch, outbox, places
-from harness.bridges.records import Collect, Intent, IntentPage, Settlement
 from harness.errors import require_at_most
-from harness.oversight import providers
-from harness.oversight.provider_records import GrantDetail
+from harness.providers import accounts, authority, collecting, details, dispatch, outbox, places
+from harness.providers.records import Collect, GrantDetail, Intent, IntentPage, Settlement
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
 
@@ -42,7 +40,7 @@ def provider_grant(
     if routes is not None:
         authority.set_routes(tx, old, routes)
     dispatch.enforce(tx, account)
-    return providers.of_grant(tx, authority.get(tx, old.grant_id))
+    return details.of_grant(tx, authority.get(tx, old.grant_id))
 
 
 @methods.add("provider.revoke")

@@ -23,9 +23,9 @@ _MatchKey = Annotated[str, Meta(pattern=r"^[a-z_]+:(\d+|[a-z]+_[0-9a-f]{12})$")]
 @methods.add("bot.archive")
 async def bot_archive(peer: Peer, *, bot_id: BotRef) -> Bot:
     """Close a bot's Inbox, schedules, accounts, approvals and MCP servers, and stop its work."""
-    from actors import purging
+    from actors.admin import purges
 
-    return await purging.archive(peer.runtime, bot_id)
+    return await purges.archive(peer.runtime, bot_id)
 
 
 @methods.add("bot.unarchive")
@@ -46,18 +46,18 @@ async def bot_delete(
     purge: Annotated[bool, about("Also purge its Sessions and usage.")] = False,
 ) -> BotDeleted:
     """End a bot for good, and free its name. Its messages stay. Repeat it by id to remove more."""
-    from actors import purging
+    from actors.admin import purges
 
-    deleted = await purging.delete(peer.runtime, bot_id, with_memory=memory)
+    deleted = await purges.delete(peer.runtime, bot_id, with_memory=memory)
     if purge:
-        await purging.purge(peer.runtime, bot_id=deleted.bot_id)
+        await purges.purge(peer.runtime, bot_id=deleted.bot_id)
     return deleted
 
 
 @methods.add("purge.report", background=True)
 async def purge_report(peer: Peer, *, selection: Selection) -> PurgeReport:
     """What a purge would remove, and which copies it would leave. Changes nothing."""
-    from actors.purging import search
+    from actors.admin.purges import search
     from harness.purge import purging
 
     return await search(peer.runtime, purging.report, selection)
@@ -66,7 +66,7 @@ async def purge_report(peer: Peer, *, selection: Selection) -> PurgeReport:
 @methods.add("purge.file", background=True)
 async def purge_file(peer: Peer, *, selection: Selection, path: str) -> Done:
     """Take the selected text out of one reported file. Call it before `purge.run`."""
-    from actors.purging import search
+    from actors.admin.purges import search
     from harness.purge import purging
 
     await search(peer.runtime, purging.scrub_file, selection, path)
@@ -82,10 +82,10 @@ async def purge_run(
     also: Annotated[tuple[_MatchKey, ...], about("The keys of reported matches to take.")] = (),
 ) -> Purged:
     """Remove messages' text and files for good. Sessions that saw them drop their calls."""
-    from actors import purging
+    from actors.admin import purges
     from harness.purge import targets
 
     target = await peer.runtime.database.query(lambda db: targets.selected(db, selection))
     if confirmation != target.confirmation:
         raise Refusal("conflict", "These are not the messages that were reported. Report again.")
-    return await purging.purge_content(peer.runtime, target, also)
+    return await purges.purge_content(peer.runtime, target, also)

@@ -2,7 +2,13 @@ from typing import Annotated
 
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
-from harness.export.records import Choice, Exported, ExportPreview, ImportReceipt, Redaction
+from harness.portability.export.records import (
+    Choice,
+    Exported,
+    ExportPreview,
+    ImportReceipt,
+    Redaction,
+)
 from harness.signatures import about
 
 methods = Methods()
@@ -26,7 +32,7 @@ async def export_create(
     redact_message_ids: tuple[str, ...] = (),
 ) -> Exported:
     """Write a bot's name, description, avatar and persona to a new file, with what is chosen."""
-    from actors import exports
+    from actors.admin import exports
 
     choice = Choice(
         memory=memory,
@@ -44,7 +50,7 @@ async def export_create(
 @methods.add("export.inspect", background=True)
 async def export_inspect(peer: Peer, *, path: _File) -> ExportPreview:
     """Verify an export, and give its persona, skills and policies for the Human to read."""
-    from actors import exports
+    from actors.admin import exports
 
     return await exports.inspect(peer.runtime, path)
 
@@ -60,6 +66,6 @@ async def export_import(
     another: Annotated[bool, about("Make a further bot from a file imported before.")] = False,
 ) -> ImportReceipt:
     """Make a new bot from an export. A repeat returns the first result. Makes no model call."""
-    from actors import exports
+    from actors.admin import exports
 
     return await exports.adopt(peer.runtime, path, digest, model, name, another=another)

@@ -2,15 +2,15 @@ import os
 from functools import cache
 from typing import Annotated, Any
 
-from actors import checkup
+from actors.admin import doctor
 from actors.kernel.snapshot import Snapshot, State
+from actors.monitoring.records import Checkup
 from gateway.protocol import ActivityBaseline, Done, HostStatus
 from gateway.rpc.discovery import openrpc, product_version
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Method, Methods
 from harness.assignments import capacity
 from harness.orchestration import pauses
-from harness.oversight.findings import Checkup
 from harness.settings import values as settings
 from harness.settings.records import Settings
 from harness.signatures import FieldsOf
@@ -54,7 +54,7 @@ async def host_actors(peer: Peer) -> Snapshot:
 @methods.add("host.check", background=True)
 async def host_check(peer: Peer) -> Checkup:
     """Check the database, the disk, the sandbox, Git and each model, which gets one tiny call."""
-    return await checkup.check(peer.runtime)
+    return await doctor.check(peer.runtime)
 
 
 @methods.add("activity.subscribe")

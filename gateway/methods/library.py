@@ -9,8 +9,10 @@ from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Cursor, Limit, Methods
 from harness.bots import avatars
-from harness.library import assets, entries
-from harness.library.records import (
+from harness.bots.records import CreatedBot
+from harness.orchestration import lifecycle
+from harness.roleplay.library import assets, entries
+from harness.roleplay.library.records import (
     Asset,
     AssetId,
     AssetImported,
@@ -24,9 +26,7 @@ from harness.library.records import (
     LoreEntry,
     NumberedEntry,
 )
-from harness.lore.records import Activation
-from harness.orchestration import lifecycle
-from harness.orchestration.records import CreatedBot
+from harness.roleplay.lore.records import Activation
 from harness.settings import values as settings
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -94,14 +94,14 @@ async def library_purge(
 
     Stories' contexts lose its text too. An opening that came from it stays, as a message.
     """
-    from actors import purging
+    from actors.admin import purges
 
     books = (
         []
         if keep_books
         else peer.runtime.database.peek(partial(assets.linked_books, card_id=asset_id))
     )
-    await purging.purge(peer.runtime, assets=(asset_id, *books))
+    await purges.purge(peer.runtime, assets=(asset_id, *books))
     return AssetsDeleted([asset_id, *books])
 
 
@@ -116,7 +116,7 @@ async def library_import(
 
     The way out is `GET /library/ASSET_ID/export?format=FORMAT`.
     """
-    from actors import library
+    from actors.roleplay import library
 
     return await library.import_upload(peer.runtime, file_id, again=again)
 
@@ -129,7 +129,7 @@ async def library_set_avatar(
     file_id: Annotated[str | None, about("From `PUT /files`. Null removes the avatar.")],
 ) -> Asset:
     """Give a card or a persona a picture, without its metadata. The revision stays the same."""
-    from actors import library
+    from actors.roleplay import library
 
     return await library.set_avatar(peer.runtime, asset_id, file_id)
 
@@ -184,9 +184,9 @@ def library_try_lore(
 
     No `state_condition` holds here, and every `delay` has passed.
     """
-    from harness.lore import trial
+    from harness.roleplay.lore import dry_run
 
-    return trial.run(db, book_id, text, budget)
+    return dry_run.run(db, book_id, text, budget)
 
 
 @methods.add("library.create_bot", background=True)
@@ -198,8 +198,8 @@ async def library_create_bot(
     name: Annotated[str | None, about("By default the card's.")] = None,
 ) -> CreatedBot:
     """Start a PersonaBot with a copy of a card's character and avatar."""
-    from harness.library import pictures
-    from harness.lore.portrait import persona_of
+    from harness.roleplay.library import pictures
+    from harness.roleplay.lore.bot_persona import persona_of
 
     database = peer.runtime.database
     database.peek(partial(assets.summary, asset_id=card_id, kind="card"))

@@ -5,11 +5,11 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from actors.memory import persona, skills
-from actors.memory.keeper import REMOTE_SECONDS, credential_places, tolerating
+from actors.memory.memories import REMOTE_SECONDS, credential_places, tolerating
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.bots import registry as bots
-from harness.bots.records import Bot
+from harness.bots.records import Bot, CreatedBot
 from harness.cursors import PAGE_BYTES
 from harness.ids import BotId
 from harness.memory import branches, browsing, checkpoints, commits, remotes
@@ -27,7 +27,6 @@ from harness.memory.records import (
     Synced,
 )
 from harness.orchestration import lifecycle
-from harness.orchestration.records import CreatedBot
 from harness.settings import values as settings
 from harness.signatures import Natural, about
 from harness.skills.records import SkillList

@@ -10,16 +10,14 @@ from actors.runtime import Runtime
 from gateway.protocol import AccountAdded, AccountTried, Bound, Done, PlatformInfo, PlatformList
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
-from harness.backup import readiness
 from harness.bots import registry as bots
-from harness.bridges import accounts, collecting, dispatch
-from harness.bridges import credentials as secrets
-from harness.bridges.records import Account, Defaults
-from harness.bridges.wire import Identity
 from harness.errors import Refusal
 from harness.models import keys
-from harness.oversight import providers
-from harness.oversight.provider_records import AccountDetail, AccountList, AccountStatus
+from harness.portability.backup import readiness
+from harness.providers import accounts, collecting, details, dispatch
+from harness.providers import credentials as secrets
+from harness.providers.records import Account, AccountDetail, AccountList, AccountStatus, Defaults
+from harness.providers.wire import Identity
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
@@ -113,7 +111,7 @@ async def provider_get(peer: Peer, *, account_id: AccountRef) -> AccountDetail:
 
     def look(db: Db) -> AccountDetail:
         account = accounts.get(db, account_id)
-        return providers.detail(db, account, _status(peer.runtime, db, account))
+        return details.detail(db, account, _status(peer.runtime, db, account))
 
     return await peer.runtime.database.query(look)
 
@@ -171,7 +169,7 @@ def provider_trust(
 
 def _status(runtime: Runtime, db: Db, account: Account) -> AccountStatus:
     link = runtime.providers.get(account.account_id)
-    return providers.status(db, account, (link.state, link.detail) if link else None)
+    return details.status(db, account, (link.state, link.detail) if link else None)
 
 
 async def _identify(platform: str, given: Mapping[str, str], base_url: str) -> Identity:

@@ -4,17 +4,17 @@ from typing import Annotated
 import trio
 from msgspec import Meta
 
-from actors.database import DatabaseLost
 from actors.kernel.pulse import Pulse
+from actors.store.database import DatabaseLost
 from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Cursor, Limit, Methods
 from harness.errors import Refusal, require
 from harness.purge.records import Purged, StoryPurgeReport
-from harness.roleplay import forking, founding, playing, reading
-from harness.roleplay.context import frozen
-from harness.roleplay.profile import StoryProfile
-from harness.roleplay.records import (
+from harness.roleplay.stories import creating, forking, playing, reading
+from harness.roleplay.stories.context import frozen
+from harness.roleplay.stories.profile import StoryProfile
+from harness.roleplay.stories.records import (
     Story,
     StoryContext,
     StoryDetail,
@@ -36,7 +36,7 @@ _KeepForks = Annotated[bool, about("By default a story's forks stay. With false,
 @methods.add("story.create")
 def story_create(tx: Tx, *, profile: StoryProfile | None = None) -> StoryDetail:
     """Start a story. Its opening is its first message; no model is called."""
-    return founding.create(tx, profile or StoryProfile())
+    return creating.create(tx, profile or StoryProfile())
 
 
 @methods.add("story.list")
@@ -55,7 +55,7 @@ def story_list(
 @methods.add("story.get")
 def story_get(db: Db, *, story_id: str) -> StoryDetail:
     """A story and its profile."""
-    return founding.detail(db, story_id)
+    return creating.detail(db, story_id)
 
 
 @methods.add("story.configure")
@@ -67,7 +67,7 @@ def story_configure(
     profile: Annotated[StoryProfile, about("All of it: a field left out takes its default.")],
 ) -> StoryDetail:
     """Replace the profile. Until the user has spoken, the opening follows it."""
-    return founding.configure(tx, story_id, expected_revision, profile)
+    return creating.configure(tx, story_id, expected_revision, profile)
 
 
 @methods.add("story.delete")
@@ -102,14 +102,14 @@ async def story_purge(
     keep_forks: _KeepForks = True,
 ) -> Purged:
     """Remove a story, or one message from every fork and context, for good."""
-    from actors import purging
+    from actors.admin import purges
     from harness.purge import stories
 
     query = peer.runtime.database.query
     stamp = await query(lambda db: stories.stamp(db, story_id, message_id, keep_forks=keep_forks))
     if confirmation != (await query(lambda db: stories.report(db, stamp))).confirmation:
         raise Refusal("conflict", "These are not the stories that were reported. Report again.")
-    return await purging.purge(peer.runtime, story=stamp)
+    return await purges.purge(peer.runtime, story=stamp)
 
 
 @methods.add("story.timeline")

@@ -1,11 +1,9 @@
 from typing import Annotated, Any
 
 from gateway.rpc.registry import Methods
-from harness.roleplay import playing, reading, tally
-from harness.roleplay.records import (
-    StoryState,
-)
-from harness.roleplay.state.records import (
+from harness.roleplay.stories import playing, reading, state_projection
+from harness.roleplay.stories.records import StoryState
+from harness.roleplay.stories.state.records import (
     Name,
     StateChange,
     StateDefined,
@@ -27,7 +25,7 @@ _Revision = Annotated[Natural, about("The namespace's `revision`, or 0 if it is 
 def story_state_get(db: Db, *, story_id: str) -> StoryState:
     """Every namespace of a story's state."""
     story = reading.get(db, story_id)
-    return StoryState(story.state_revision, tally.current(db, story.story_id))
+    return StoryState(story.state_revision, state_projection.current(db, story.story_id))
 
 
 @methods.add("story_state.define")

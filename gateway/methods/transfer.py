@@ -6,7 +6,7 @@ from gateway.methods.backup import Target, progress_to, ready, whole
 from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Methods
-from harness.backup.records import Released, Summary, TransferStatus
+from harness.portability.backup.records import Released, Summary, TransferStatus
 from harness.signatures import about
 
 methods = Methods()
@@ -15,7 +15,7 @@ methods = Methods()
 @methods.add("transfer.status")
 async def transfer_status(peer: Peer) -> TransferStatus:
     """Where this profile stands in a move."""
-    from harness.backup import transfer
+    from harness.portability.backup import transfer
 
     problem = peer.runtime.database.problem
     if problem and problem.code != "transferred-out":
@@ -29,7 +29,7 @@ async def transfer_start(peer: Peer, *, path: Target) -> Summary:
 
     From then on, calls that need the database are refused with `transferred-out`.
     """
-    from actors import backups
+    from actors.admin import backups
 
     runtime = ready(peer)
     return await backups.depart(runtime, None if path is None else whole(path), progress_to(peer))
@@ -40,7 +40,7 @@ async def transfer_release(
     peer: Peer, *, transfer_id: Annotated[str, about("From `transfer.status`.")]
 ) -> Released:
     """On the new host, before any activation: give the profile up, for `transfer.cancel`'s code."""
-    from actors import backups
+    from actors.admin import backups
 
     return Released(await backups.release(ready(peer), transfer_id))
 
@@ -54,7 +54,7 @@ async def transfer_cancel(
     ],
 ) -> Done:
     """On the old host: call the move off, and run again."""
-    from actors import backups
+    from actors.admin import backups
 
     await backups.cancel(peer.runtime, code)
     return Done()

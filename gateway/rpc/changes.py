@@ -5,9 +5,9 @@ from functools import partial
 
 import trio
 
-from actors.database import Database
-from actors.facts import Facts
 from actors.kernel.pulse import Pulse
+from actors.store.database import Database
+from actors.store.facts import Facts
 from gateway.protocol import MAX_NAMED, View, ViewsChanged, WritesPaused
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
@@ -19,18 +19,18 @@ from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import AdmissionsMoved
 from harness.attention.rules import PolicyChanged
 from harness.bots.registry import BotChanged
-from harness.bridges.accounts import BridgesChanged
 from harness.browser.access import BrowserChanged
 from harness.groups.membership import RequestChanged
-from harness.library.assets import LibraryChanged
+from harness.human_inbox.items import HumanDecided
 from harness.mcp.registry import McpServersChanged
 from harness.memory.notices import MemoryMoved
 from harness.messaging.channels import ChannelChanged
 from harness.messaging.posting import MessagePosted
 from harness.messaging.reading import AllRead, ReadMoved
 from harness.models.registry import ModelsChanged
-from harness.oversight.human_inbox import HumanDecided
-from harness.roleplay.records import StoryRevised
+from harness.providers.accounts import BridgesChanged
+from harness.roleplay.library.assets import LibraryChanged
+from harness.roleplay.stories.records import StoryRevised
 from harness.roster.arrangement import RosterChanged
 from harness.schedules.calendar import ScheduleChanged
 from harness.settings.values import SettingsChanged

@@ -8,7 +8,7 @@ from functools import partial
 
 import trio
 
-from actors.database import Database
+from actors.store.database import Database
 from gateway.protocol import SessionGrew
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing

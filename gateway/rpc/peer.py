@@ -11,8 +11,9 @@ from msgspec import UNSET
 
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import Reply
-from actors.memory.tally import CommitTally
+from actors.memory.commit_counts import CommitCounts
 from actors.runtime import Runtime
+from gateway.http.signin import SignIns
 from gateway.rpc import frames
 from gateway.rpc.changes import tell_changes, tell_pauses
 from gateway.rpc.frames import RequestId
@@ -21,7 +22,6 @@ from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.registry import Kind, Method
 from gateway.rpc.stories import StoryWatch
 from gateway.rpc.streams import Follower, Streams
-from gateway.signin import SignIns
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
@@ -41,7 +41,7 @@ class Hub:
     streams: Streams
     sign_ins: SignIns
     peers: set["Peer"] = field(default_factory=set)
-    commits: CommitTally = field(default_factory=CommitTally)
+    commits: CommitCounts = field(default_factory=CommitCounts)
     left: Pulse = field(default_factory=Pulse)
 
 

@@ -10,15 +10,21 @@ from functools import partial
 
 import trio
 
-from actors.database import DatabaseLost
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
+from actors.store.database import DatabaseLost
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
 from harness.errors import Refusal
 from harness.ids import SessionId
-from harness.roleplay import reading
-from harness.roleplay.records import ProseGrew, StoryDraft, StoryGone, StoryRevised, StoryStatus
+from harness.roleplay.stories import reading
+from harness.roleplay.stories.records import (
+    ProseGrew,
+    StoryDraft,
+    StoryGone,
+    StoryRevised,
+    StoryStatus,
+)
 
 MAX_FOLLOWED = 32
 

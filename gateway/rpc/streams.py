@@ -8,9 +8,9 @@ from functools import partial
 import trio
 from msgspec import Struct, structs
 
-from actors.activity import ActivityRevised
 from actors.agent.drafts import DraftEnded, DraftGrew
 from actors.kernel.pulse import Pulse
+from actors.monitoring.activity import ActivityRevised
 from actors.runtime import Runtime
 from gateway.protocol import (
     ActivityBaseline,
@@ -26,13 +26,14 @@ from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.stories import Manuscripts
 from harness.attention.moves import AdmissionsMoved
+from harness.bot_inbox import receipts
 from harness.errors import Refusal
+from harness.human_inbox import bot_status
+from harness.human_inbox.records import Standing
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import timeline
 from harness.messaging.posting import MessagePosted, MessageRevised
 from harness.messaging.reading import AllRead, ReadMoved, positions
-from harness.oversight import receipts, standing
-from harness.oversight.records import Standing
 
 _REPLAY_PAGE = 200
 
@@ -105,7 +106,7 @@ class Streams:
 
     def watch_activity(self, outgoing: Outgoing) -> ActivityBaseline:
         activity = self._runtime.activity
-        self._standings = self._runtime.database.peek(standing.of)
+        self._standings = self._runtime.database.peek(bot_status.of)
         self._watchers.add(outgoing)
         standings = dict.fromkeys(activity.busy_bots(), Standing()) | self._standings
         shown = [activity.of(*each) for each in standings.items()]
@@ -191,7 +192,7 @@ class Streams:
             return
         if fact.stands_anew:  # A wake changes no standing, so it pays for no read.
             with suppress(Refusal):
-                self._standings |= database.peek(partial(standing.of, bot_id=fact.bot_id))
+                self._standings |= database.peek(partial(bot_status.of, bot_id=fact.bot_id))
         bot = activity.of(fact.bot_id, self._standings.get(fact.bot_id, Standing()))
         frame = frames.notification(ActivityChanged(activity.generation, activity.revision, bot))
         for outgoing in self._watchers:

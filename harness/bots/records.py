@@ -86,3 +86,8 @@ class Contact(Struct, frozen=True, omit_defaults=True):
     name: str
     description: str = ""
     paused: bool = False
+
+
+class CreatedBot(Struct, frozen=True):
+    bot_id: BotId
+    dm_channel_id: ChannelId

@@ -8,7 +8,7 @@ def faults(folders: Mapping[str, Path]) -> dict[str, str]:
     """What is wrong, under the same keys. A Memory that was never used has no fault."""
     from pygit2 import GitError
 
-    from harness.memory.founding import is_founded
+    from harness.memory.creating import is_founded
     from harness.memory.repository import Repository
 
     found = {}

@@ -8,7 +8,7 @@ from harness.attention.records import Admission, AdmissionState
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.sources import SourceEvent
-from harness.orchestration.items import Item, Reader
+from harness.orchestration.items import Item, ItemWriter
 from harness.quoting import quoted
 from harness.search import finding
 from harness.search.finding import Query
@@ -39,7 +39,7 @@ def of_page(db: Db, bot_id: BotId, now: float, query: Query, page: SearchPage) -
     excerpt = Excerpt([], page.cursor)
     whole: list[SourceEventId] = []
     room = BUDGET_CHARACTERS - _ENVELOPE_CHARACTERS
-    for event, item in zip(events, Reader(db, bot_id, now).items(events), strict=True):
+    for event, item in zip(events, ItemWriter(db, bot_id, now).items(events), strict=True):
         item.channel_id = None if query.channel_id else found_in[event.source_event_id]
         room -= len(quoted(item)) + 1
         if room < 0 and whole:
@@ -61,7 +61,7 @@ def of_message(
     _, event_id = timeline.require(db, channel_id, message_id)
     event = sources.get(db, event_id)
     offset = cursors.decode(cursor, f"content {event_id}", cursors.RowId) if cursor else 0
-    return _part(event, Reader(db, bot_id, now).items([event])[0], offset)
+    return _part(event, ItemWriter(db, bot_id, now).items([event])[0], offset)
 
 
 def observe(tx: Tx, session: Session, turn: int, read: list[SourceEventId]) -> list[Admission]:

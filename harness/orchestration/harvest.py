@@ -16,13 +16,13 @@ from harness import cursors
 from harness.attention import inbox, moves, selection
 from harness.attention.inbox import Queue
 from harness.attention.records import Admission, AdmissionState, Lane, Origin, SourceClass
-from harness.bridges import places
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import sources
 from harness.messaging.records import ChannelKind
 from harness.orchestration import owing
-from harness.orchestration.items import Heading, Item, Reader
+from harness.orchestration.items import Heading, Item, ItemWriter
 from harness.orchestration.speaking import STAY_SILENT
+from harness.providers import places
 from harness.quoting import from_host
 from harness.sessions import inputs, log
 from harness.sessions.events import Input, InputCause, Told
@@ -49,7 +49,7 @@ def harvest(
     taken, left_out = selection.select(tx, session.bot_id, queues, turn, window)
     if not taken:
         return []
-    reader = Reader(tx, session.bot_id, tx.now)
+    reader = ItemWriter(tx, session.bot_id, tx.now)
     lines: list[Heading | Item] = []
     shown: list[SourceEventId] = []
     said: list[Input] = []
@@ -92,7 +92,7 @@ def _as_said(event_id: SourceEventId, item: Item) -> list[Input]:
 
 def _heading(
     tx: Tx,
-    reader: Reader,
+    reader: ItemWriter,
     transcript: Transcript,
     channel_id: ChannelId,
     left_out: dict[ChannelId, int],
@@ -110,11 +110,11 @@ def _heading(
 
 def how_to_answer_now(tx: Tx, bot_id: BotId) -> Input:
     """For a turn that has lost some of what it observed, and so may owe its answer elsewhere."""
-    sentence = _how_to_answer(tx, Reader(tx, bot_id, tx.now))
+    sentence = _how_to_answer(tx, ItemWriter(tx, bot_id, tx.now))
     return Input(from_host(sentence), InputCause.HOST, joins=True)
 
 
-def _how_to_answer(db: Db, reader: Reader) -> str:
+def _how_to_answer(db: Db, reader: ItemWriter) -> str:
     debts, sole = owing.of_turn(db, reader.bot_id)
     if sole is None and debts:
         ways = "; ".join(dict.fromkeys(debt.way for debt in debts))
@@ -141,14 +141,14 @@ def _cause(admissions: Sequence[Admission]) -> InputCause:
 
 
 def take(
-    tx: Tx, reader: Reader, session: Session, turn: int, pending: Sequence[Admission]
+    tx: Tx, reader: ItemWriter, session: Session, turn: int, pending: Sequence[Admission]
 ) -> list[Item]:
     """Render Admissions, and mark them as observed."""
     return list(_take(tx, reader, session, turn, pending).values())
 
 
 def _take(
-    tx: Tx, reader: Reader, session: Session, turn: int, pending: Sequence[Admission]
+    tx: Tx, reader: ItemWriter, session: Session, turn: int, pending: Sequence[Admission]
 ) -> dict[SourceEventId, Item]:
     shown, overtaken = _fold(pending)
     items = reader.items(sources.get_all(tx, shown))

@@ -11,11 +11,11 @@ from harness.attachments.records import TOOLSET, Attachment
 from harness.attention import inbox
 from harness.attention.records import SourceClass
 from harness.bots import registry as bots
-from harness.bridges import places
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId
 from harness.messaging import channels, posting, timeline
 from harness.messaging.records import HUMAN, AuthorKind, ChannelKind, Links, Quote, Revision
 from harness.messaging.sources import SourceEvent
+from harness.providers import places
 from harness.quoting import clip
 from harness.settings import values as settings
 from harness.settings.records import Settings
@@ -80,7 +80,7 @@ class Item(Struct, omit_defaults=True, kw_only=True):
         return {"message_id": self.message_id, **extras} if extras else {}
 
 
-class Reader:
+class ItemWriter:
     """Names are looked up as they are now, so a rename needs no rewriting."""
 
     def __init__(self, db: Db, bot_id: BotId, now: float) -> None:

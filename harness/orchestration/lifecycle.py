@@ -6,15 +6,14 @@ from harness.access import approvals
 from harness.attention import inbox
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
-from harness.bots.records import Bot, Pause
-from harness.bridges import delivering
+from harness.bots.records import Bot, CreatedBot, Pause
 from harness.errors import Refusal
 from harness.ids import BotId
 from harness.messaging import channels
 from harness.models import registry as models
 from harness.models.records import Model, Plan
 from harness.orchestration import failures, outages, outcomes, pauses, turns
-from harness.orchestration.records import CreatedBot
+from harness.providers import delivering
 from harness.sessions import ownership
 from harness.sessions.records import Role, Session
 from harness.store.transaction import Tx

@@ -11,12 +11,12 @@ from msgspec import structs
 from harness import times
 from harness.attention import inbox, moves
 from harness.bots import registry as bots
-from harness.bridges import places
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources, timeline
 from harness.messaging.records import HUMAN, AuthorKind, Notice
 from harness.messaging.sources import SourceEvent
 from harness.orchestration import failures
+from harness.providers import places
 from harness.quoting import clip, visible
 from harness.sessions import parts
 from harness.sessions.events import (

@@ -8,9 +8,9 @@ from harness.assignments import reports
 from harness.attention import inbox
 from harness.attention.records import Admission, AdmissionState, Origin, SourceClass
 from harness.bots import registry as bots
-from harness.bridges import askers, places
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging.records import Revision
+from harness.providers import askers, places
 from harness.store.transaction import Db
 
 _FROM_OUTSIDE = (SourceClass.EXTERNAL_DM, SourceClass.EXTERNAL_MENTION)

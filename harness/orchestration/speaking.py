@@ -12,13 +12,13 @@ from functools import partial
 from harness.attention import inbox
 from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
-from harness.bridges import outbox
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
 from harness.messaging import channels, posting, sources
 from harness.messaging.records import Notice
 from harness.orchestration import owing
 from harness.orchestration.owing import Debt, Owed
+from harness.providers import outbox
 from harness.quoting import from_host
 from harness.sessions import log
 from harness.sessions.events import Entry, Input, InputCause, Replied, Response, Stop, ToolResult

@@ -6,13 +6,13 @@ from harness.attention import inbox, moves
 from harness.attention.records import WAKING, Admission, AdmissionState, Cause
 from harness.attention.states import Move
 from harness.bots import registry as bots
-from harness.bridges import askers, delivering, places
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources, timeline
 from harness.messaging.records import HUMAN, Notice
 from harness.orchestration import decisions, failures, speaking
 from harness.orchestration.harvest import harvest
+from harness.providers import askers, delivering, places
 from harness.quoting import from_host
 from harness.sessions import compaction, ownership
 from harness.sessions.events import Input, InputCause, Outcome, TurnEnded

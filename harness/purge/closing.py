@@ -1,6 +1,6 @@
 """The three ends of a bot: archived, which can be undone, then deleted, then purged."""
 
-from harness import custody
+from harness import inventory
 from harness.access import approvals, cards, grants
 from harness.assignments import directory, requests
 from harness.attention import inbox, moves
@@ -8,8 +8,6 @@ from harness.attention.records import AdmissionState, Editor
 from harness.attention.states import Move
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED, Bot, Pause
-from harness.bridges import accounts, outbox
-from harness.bridges.records import IntentState
 from harness.browser import access as browser
 from harness.errors import Refusal
 from harness.files import remove_tree
@@ -23,6 +21,8 @@ from harness.messaging.records import HUMAN, ChannelKind
 from harness.messaging.sources import BY_HUMAN
 from harness.models import keys
 from harness.orchestration import decisions, failures, pauses
+from harness.providers import accounts, outbox
+from harness.providers.records import IntentState
 from harness.purge.passages import MARK
 from harness.schedules import calendar
 from harness.sessions import ownership
@@ -128,7 +128,7 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
     sql = "DELETE FROM deadlines WHERE kind = ? AND subject GLOB ?"
     tx.run(sql, decisions.DEFERRAL.kind, f"{bot_id} *")
     # Other tables find their rows through `sessions`, so it goes last.
-    for table, rule in sorted(custody.RULES.items(), key=lambda item: item[0] == "sessions"):
+    for table, rule in sorted(inventory.RULES.items(), key=lambda item: item[0] == "sessions"):
         if rule.of_bot:
             tx.run(f"DELETE FROM {table} WHERE {rule.of_bot}", bot_id)
     tx.run(

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import structs
 
 from harness.ids import BotId, SessionId
-from harness.purge.leads import Leads
+from harness.purge.found_rows import FoundRows
 from harness.purge.passages import MARK, MINTED
 from harness.purge.provenance import Provenance
 from harness.purge.scrubber import Scrubber
@@ -70,16 +70,16 @@ def trace(db: Db, provenance: Provenance, *, sifted: bool = True) -> Iterator[Ro
 
 
 def _rows(db: Db, provenance: Provenance, watched: Callable[[SessionId], bool]) -> Iterator[Row]:
-    """Those that pass the sieve, and all of a Session while it is `watched`."""
+    """Those that pass the prefilter, and all of a Session while it is `watched`."""
     for page in _pages(db, provenance.known):
-        passed = set(provenance.target.sieve.sift(page))
+        passed = set(provenance.target.prefilter.sift(page))
         for row_id, event, session_id, at in page:
             if row_id in passed or watched(session_id):
                 bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", session_id)
                 yield Row(row_id, session_id, bot_id, at, _decode(event.decode()))
 
 
-def _pages(db: Db, known: Leads) -> Iterator[list[_Stored]]:
+def _pages(db: Db, known: FoundRows) -> Iterator[list[_Stored]]:
     def page(condition: str, argument: Argument) -> list[_Stored]:
         return db.rows(
             f"""SELECT rowid, CAST(event AS BLOB), session_id, at FROM session_events

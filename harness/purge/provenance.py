@@ -9,7 +9,7 @@ from collections.abc import Collection
 from math import inf
 
 from harness.ids import BotId, SessionId
-from harness.purge.leads import Leads
+from harness.purge.found_rows import FoundRows
 from harness.purge.passages import Passages
 from harness.purge.records import Match
 from harness.purge.scrubber import Scrubber
@@ -22,12 +22,12 @@ class Provenance:
     """`logs.trace` fills it, and whatever holds text then asks it."""
 
     def __init__(
-        self, target: Target, confirmed: Collection[str] = (), known: Leads | None = None
+        self, target: Target, confirmed: Collection[str] = (), known: FoundRows | None = None
     ) -> None:
         self.target = target
         self.confirmed = confirmed
-        self.known = known or Leads()  # From an earlier search.
-        self.found = Leads()  # By this one.
+        self.known = known or FoundRows()  # From an earlier search.
+        self.found = FoundRows()  # By this one.
         self.bots: dict[BotId, float] = {}  # When each first saw it.
         self.sessions: dict[SessionId, float] = {}
         self.turns: defaultdict[BotId, list[list[float]]] = defaultdict(list)  # Those that read it.
@@ -67,7 +67,7 @@ class Provenance:
         is from a turn that read the purged text.
         """
         target = self.target
-        if not target.sieve.passes(text):
+        if not target.prefilter.passes(text):
             return text
         if (bare := self.scrubber(target.words).scrub(text, hosts=hosts)) == text:
             return text

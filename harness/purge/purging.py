@@ -16,10 +16,10 @@ from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import SessionId
-from harness.library import assets
-from harness.purge import closing, copies, leads, ledger, logs, rows, stories, targets
+from harness.purge import closing, copies, found_rows, ledger, logs, rows, stories, targets
 from harness.purge.provenance import Provenance
 from harness.purge.records import PurgeReport, Selection
+from harness.roleplay.library import assets
 from harness.store import rewriting
 from harness.store.reader import Reader
 from harness.store.transaction import Db, Fact, as_json
@@ -31,7 +31,7 @@ Arguments = TypeVarTuple("Arguments")
 class Foresight(NamedTuple):
     sessions: list[SessionId]
     copies: set[str]
-    leads: leads.Leads
+    found_rows: found_rows.FoundRows
 
 
 def apart(home: Home, search: Callable[[Db, Home, *Arguments], T], *arguments: *Arguments) -> T:
@@ -68,7 +68,7 @@ def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
 
 def foresee(db: Db, home: Home, stamps: targets.Stamps, confirmed: tuple[str, ...]) -> Foresight:
     provenance = Provenance(target := targets.stamped(db, stamps), set(confirmed))
-    provenance.found = leads.begin(db, home, target)
+    provenance.found = found_rows.begin(db, home, target)
     deque(logs.trace(db, provenance), maxlen=0)
     rows.survey(db, provenance)
     deque(copies.spilled(db, home, provenance), maxlen=0)
@@ -92,7 +92,7 @@ def require_room(home: Home) -> None:
         )
 
 
-def replay(home: Home, now: float, found: leads.Leads | None = None) -> list[Fact]:
+def replay(home: Home, now: float, found: found_rows.FoundRows | None = None) -> list[Fact]:
     """Bring the database level with the ledger. Others may read meanwhile, but nobody may write."""
     with rewriting.transaction(home.database, now) as tx:
         applied = set(tx.column("SELECT purge_id FROM applied_purges"))
@@ -100,7 +100,9 @@ def replay(home: Home, now: float, found: leads.Leads | None = None) -> list[Fac
         # One by one, since who saw one entry's text says nothing about another's.
         for entry in due:
             if entry.events and (target := targets.stamped(tx, entry.events)).events:
-                known = leads.if_still_good(tx, home, target, found if due == [entry] else None)
+                known = found_rows.if_still_good(
+                    tx, home, target, found if due == [entry] else None
+                )
                 provenance = Provenance(target, set(entry.also), known)
                 logs.scrub(tx, provenance)
                 # Before the commit: once the rows are blank, nothing says what to look for.

@@ -3,7 +3,7 @@ from typing import Literal
 from msgspec import Struct
 
 from harness.ids import BotId, SessionId, SourceEventId
-from harness.roleplay.records import Story
+from harness.roleplay.stories.records import Story
 
 BEYOND_RECALL = (
     "Backups and exports that were already made.",

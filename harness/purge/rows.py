@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from harness import cursors, custody
+from harness import cursors, inventory
 from harness.attention import inbox, moves
 from harness.attention.states import Move
-from harness.bridges import outbox
-from harness.bridges.records import IntentState
 from harness.ids import BotId, SourceEventId
 from harness.messaging import sources, timeline
 from harness.messaging.posting import MessageRevised
 from harness.messaging.records import AuthorKind
 from harness.messaging.sources import SourceEvent
+from harness.providers import outbox
+from harness.providers.records import IntentState
 from harness.purge.passages import MARK
 from harness.purge.provenance import Provenance
 from harness.purge.records import Repeat
@@ -120,7 +120,7 @@ def _withdraw(tx: Tx, target: Target, changes: list[_Change]) -> None:
 
 
 def _changes(db: Db, provenance: Provenance) -> Iterator[_Change]:
-    for table, rule in custody.RULES.items():
+    for table, rule in inventory.RULES.items():
         sql = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
         names = (db.column(sql, table) or ["rowid"]) if rule.quoting else []
         for column in rule.quoting:
@@ -155,7 +155,7 @@ def _other_events(db: Db, provenance: Provenance) -> Iterator[SourceEvent]:
         *(after, _PAGE),
     ):
         after = page[-1][0]
-        if passed := set(map(SourceEventId, provenance.target.sieve.sift(page))) - purged:
+        if passed := set(map(SourceEventId, provenance.target.prefilter.sift(page))) - purged:
             yield from sources.get_all(db, sorted(passed))
 
 

@@ -18,9 +18,9 @@ from harness.purge.records import StoryPurgeReport
 from harness.purge.story_events import MessageScrub, PassageScrub
 from harness.purge.story_state import StateScrub
 from harness.quoting import quoted
-from harness.roleplay import forking, notes, playing, projection, reading, tally
-from harness.roleplay.records import StoryRevised
-from harness.roleplay.state.records import StateUpdated
+from harness.roleplay.stories import forking, notes, playing, projection, reading, state_projection
+from harness.roleplay.stories.records import StoryRevised
+from harness.roleplay.stories.state.records import StateUpdated
 from harness.sessions import log
 from harness.sessions.events import Event
 from harness.sessions.log import LogRewritten
@@ -119,13 +119,13 @@ def _purge_message(tx: Tx, story_id: SessionId, message_id: str) -> None:
     )
     _, position, start, opening, standing = versions[-1]
     texts = [text for text, *_ in versions]
-    before, values = tally.current(tx, story_id), StateScrub(tx, story_id)
+    before, values = state_projection.current(tx, story_id), StateScrub(tx, story_id)
     _rewrite(
         tx, story_id, MessageScrub(message_id, texts, position, start, opening, values).without
     )
     # These change nothing more, but tell subscribers.
     news: list[notes.Note] = [notes.Edited(message_id, MARK)] * standing
-    for name, each in tally.current(tx, story_id).items():
+    for name, each in state_projection.current(tx, story_id).items():
         if each != before[name]:
             news.append(notes.Stepped(StateUpdated(name, ())))
     projection.write(tx, story_id, *news)

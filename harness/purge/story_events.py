@@ -8,9 +8,9 @@ from msgspec import structs
 from harness.purge.passages import MARK
 from harness.purge.story_state import StateScrub
 from harness.quoting import quoted
-from harness.roleplay import notes
-from harness.roleplay.records import LoreFired, LoreMissed
-from harness.roleplay.state.records import StateDropped
+from harness.roleplay.stories import notes
+from harness.roleplay.stories.records import LoreFired, LoreMissed
+from harness.roleplay.stories.state.records import StateDropped
 from harness.sessions.events import Event, Response, Text, ToolResult, TurnEnded
 from harness.sessions.records import Logged
 

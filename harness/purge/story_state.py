@@ -8,8 +8,8 @@ from collections.abc import Callable
 from msgspec import structs
 
 from harness.ids import SessionId
-from harness.roleplay import tally
-from harness.roleplay.state.records import StateDefined, StateUpdated, Step
+from harness.roleplay.stories import state_projection
+from harness.roleplay.stories.state.records import StateDefined, StateUpdated, Step
 from harness.store.transaction import Db, as_json
 
 Scrub = Callable[[str], str]
@@ -19,7 +19,7 @@ class StateScrub:
     def __init__(self, db: Db, story_id: SessionId) -> None:
         self._schemas: dict[str, str] = {}  # As JSON: all that each namespace has ever had.
         for row in db.column("SELECT steps FROM story_steps WHERE story_id = ?", story_id):
-            for step in tally.decode_steps(row):
+            for step in state_projection.decode_steps(row):
                 if isinstance(step, StateDefined):
                     earlier = self._schemas.get(step.namespace, "")
                     self._schemas[step.namespace] = earlier + as_json(step.definition.schema)

@@ -11,9 +11,9 @@ from harness.messaging import channels, sources, timeline
 from harness.messaging.records import HUMAN, IMPORT, AuthorKind
 from harness.messaging.sources import SourceEvent
 from harness.purge.passages import Passages
+from harness.purge.prefilter import Prefilter
 from harness.purge.records import Selection
 from harness.purge.renditions import Renditions
-from harness.purge.sieve import Sieve
 from harness.settings import values as settings
 from harness.store.transaction import Db, as_json
 
@@ -43,9 +43,9 @@ class Target:
         return Passages(self.texts, ordinary=True)
 
     @cached_property
-    def sieve(self) -> Sieve:
+    def prefilter(self) -> Prefilter:
         """What does not pass it holds no copy and no rendition. `words` include `marks`."""
-        return Sieve(self.words.sought() | self.renditions.sought())
+        return Prefilter(self.words.sought() | self.renditions.sought())
 
     @property
     def stamps(self) -> Stamps:

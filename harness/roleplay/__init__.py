@@ -1,1 +1,1 @@
-"""Stories. Each is one Session; its tables here are projections of that Session's log."""
+"""Roleplay: the library of assets, the lore in them, and stories."""

@@ -1,4 +1,4 @@
-"""A Plan in bubblewrap's words, and what to do when bubblewrap does not work."""
+"""A Confinement in bubblewrap's words, and what to do when bubblewrap does not work."""
 
 import os
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from harness.errors import Refusal
 from harness.sandbox import seccomp
 from harness.sandbox.places import open_exact
-from harness.sandbox.records import Mount, Plan, Show
+from harness.sandbox.records import Confinement, Mount, Show
 from harness.workspace.paths import printable
 
 INSTALL = "Install the package `bubblewrap`, for example with `sudo apt install bubblewrap`."
@@ -31,7 +31,7 @@ _ALLOW_NAMESPACES = (
 
 
 @contextmanager
-def options(plan: Plan) -> Iterator[tuple[list[str], list[int]]]:
+def options(plan: Confinement) -> Iterator[tuple[list[str], list[int]]]:
     """bubblewrap's options, and the descriptors that they name, which are open in the block.
 
     Folders are bound by descriptor, so no link that is swapped in later can redirect a mount.

@@ -10,7 +10,7 @@ from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.sandbox import git_guard, system, toolchains
 from harness.sandbox.places import inside
-from harness.sandbox.records import Mount, Plan, Show, Watch
+from harness.sandbox.records import Confinement, Mount, Show, Watch
 from harness.workspace import bounds
 
 MAX_GUARDED = 400
@@ -23,7 +23,7 @@ _ALWAYS = (Show.PROCESSES, Show.DEVICES)
 
 def plan(
     reach: Reach, owner: str | None, environment: dict[str, str], network: bool
-) -> tuple[Plan, Watch]:
+) -> tuple[Confinement, Watch]:
     """Looks through every writable folder, so it belongs in a worker."""
     home = Path(environment.get("HOME", "/"))
     roots = _roots(reach)
@@ -46,7 +46,9 @@ def plan(
         mounts.append(Mount(Show.HIDDEN, reach.profile))
     mounts += _sockets(mounts)
     private = {"HOME": os.path.realpath(home), "TMPDIR": "/tmp"}
-    return Plan(list(_in_order(reach, mounts)), reach.folder, environment | private, network), watch
+    return Confinement(
+        list(_in_order(reach, mounts)), reach.folder, environment | private, network
+    ), watch
 
 
 def bare() -> list[Mount]:

@@ -42,7 +42,7 @@ class Watch(Struct, frozen=True):
     loose: dict[str, str | None]
 
 
-class Plan(Struct, frozen=True):
+class Confinement(Struct, frozen=True):
     mounts: list[Mount]  # In order: each covers those before it.
     folder: str
     environment: dict[str, str]

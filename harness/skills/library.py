@@ -25,7 +25,7 @@ _MAIN = "SKILL.md"
 _COMPANIONS = 50
 
 
-def shelves(home: Home, bot_id: BotId) -> dict[Shelf, Path]:
+def folders_of(home: Home, bot_id: BotId) -> dict[Shelf, Path]:
     both = {Shelf.MEMORY: home.memory(bot_id) / "skills", Shelf.PROFILE: home.skills}
     return {shelf: folder for shelf, folder in both.items() if folder.is_dir()}
 
@@ -34,7 +34,7 @@ def find(home: Home, bot_id: BotId) -> SkillList:
     """Of two skills with one name, the first counts."""
     skills: dict[str, Skill] = {}
     problems = []
-    for shelf, parent in shelves(home, bot_id).items():
+    for shelf, parent in folders_of(home, bot_id).items():
         folders = _folders(shelf, parent)
         if len(folders) > MAX_SKILLS:
             problems.append(SkillProblem(str(parent), f"Only the first {MAX_SKILLS} are read."))

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import apsw
 
+from harness.cores import beside
 from harness.errors import Refusal
-from harness.overlap import beside
 from harness.store import schema
 from harness.store.connection import connect
 from harness.store.faults import SchemaAltered

@@ -18,28 +18,35 @@ from harness.store.transaction import Tx
 Step = str | Callable[[Tx], None]
 Generations = Sequence[Sequence[Step]]
 
-# Each after those that it may import, so a step finds their tables upgraded. The layers of
-# pyproject.toml are not installed with the package, so a test holds the two together.
+# The modules that have tables, each after those that it may import, so a step finds their tables
+# upgraded. The layers of pyproject.toml are not installed, so a test holds the two together.
 MODULES = (
     "store",
-    *("models", "settings", "deadlines"),
+    "models",
+    "settings",
+    "deadlines",
     "bots",
     "sessions",
-    *("attention", "usage"),
+    "attention",
+    "usage",
     "attachments",
     "messaging",
     "access",
-    "workspace",
-    "library",
-    "lore",
-    "roleplay",
-    "sandbox",
-    *("browser", "mcp", "memory", "skills", "search"),
-    *("assignments", "bridges", "groups", "schedules", "roster"),
+    "roleplay.library",
+    "roleplay.stories",
+    "browser",
+    "mcp",
+    "memory",
+    "search",
+    "assignments",
+    "providers",
+    "groups",
+    "schedules",
+    "roster",
     "orchestration",
-    *("oversight", "export"),
+    "human_inbox",
     "purge",
-    "backup",
+    "portability.export",
 )
 _STEP = re.compile(r"schema(?:\.(?P<sql>\d+)\.sql|_(?P<python>\d+)\.py)")  # SQL sorts first.
 
@@ -48,10 +55,11 @@ def generations(package: str = "harness") -> list[Sequence[Step]]:
     root = Path(importlib.import_module(package).__path__[0])
     found: defaultdict[int, list[Step]] = defaultdict(list)
     for module in MODULES:
-        names = sorted(os.listdir(root / module))  # noqa: PTH208 - It runs at each launch.
+        folder = root.joinpath(*module.split("."))
+        names = sorted(os.listdir(folder))  # noqa: PTH208 - It runs at each launch.
         for step in filter(None, map(_STEP.fullmatch, names)):
             if step["sql"]:
-                found[int(step["sql"])].append((root / module / step[0]).read_text("utf-8"))
+                found[int(step["sql"])].append((folder / step[0]).read_text("utf-8"))
             else:
                 python = importlib.import_module(f"{package}.{module}.schema_{step['python']}")
                 found[int(step["python"])].append(python.upgrade)

@@ -1,7 +1,7 @@
 import pytest
 import trio
 
-from actors.host import TOOLS
+from actors.host.root import TOOLS
 from actors.tools.tool import Tool
 from harness.access.records import Need
 from tests.kit.world import Puppet, open_world

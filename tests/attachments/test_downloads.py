@@ -7,7 +7,7 @@ import trio
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway import bodies
+from gateway.http import bodies
 from harness.attachments import names
 from tests.attachments.conftest import picture
 from tests.kit.rpc import PATIENCE_SECONDS

@@ -4,8 +4,8 @@ import os
 import pytest
 import trio
 
-from actors.host import TOOLS
-from gateway import bodies
+from actors.host.root import TOOLS
+from gateway.http import bodies
 from harness.attachments import catalog, content, records
 from harness.deadlines import timetable
 from tests.attachments.conftest import Http, picture

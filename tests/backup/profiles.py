@@ -6,11 +6,11 @@ from contextlib import closing
 
 import apsw
 
-from harness.backup import contents
 from harness.home import Home
 from harness.models import registry as models
 from harness.models.records import Api, Model
 from harness.orchestration import lifecycle
+from harness.portability.backup import contents
 from harness.store.writer import Writer
 
 

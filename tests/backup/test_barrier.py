@@ -9,10 +9,10 @@ import pygit2
 import trio
 
 from harness.attachments import catalog
-from harness.backup import restoring, saving
-from harness.container.layout import zstd
 from harness.home import Home
 from harness.memory import commits, operations
+from harness.portability.backup import restoring, saving
+from harness.portability.container.layout import zstd
 from harness.settings import values as settings
 from tests.backup import profiles
 from tests.kit.world import reply

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.backup import restoring, saving
-from harness.backup.records import KIND
-from harness.container.writing import packing
 from harness.errors import Refusal
 from harness.home import Home
 from harness.orchestration import lifecycle
+from harness.portability.backup import restoring, saving
+from harness.portability.backup.records import KIND
+from harness.portability.container.writing import packing
 from harness.purge import ledger
 from harness.store import schema
 from tests.backup import profiles

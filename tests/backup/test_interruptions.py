@@ -14,9 +14,9 @@ from pathlib import Path
 import apsw
 import pytest
 
-from harness.backup import restoring, saving, standing
 from harness.errors import Refusal
 from harness.home import Home
+from harness.portability.backup import markers, restoring, saving
 from harness.store import schema
 from tests.backup import profiles
 
@@ -89,7 +89,7 @@ def restores(folder, mishap):
         codes.append(
             outcome_of(mishap, len(codes), folder, restore_and_migrate, home, folder / "file")
         )
-        standing.admit(home)
+        markers.admit(home)
         found.append(states.index(profiles.state(home)))
         assert codes[-1] != REFUSED or found[-1] == 0
         assert not list(home.root.glob(".*"))

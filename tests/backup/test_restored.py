@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import trio
 
-from actors.host import open_host
-from harness.backup import restoring, saving, transfer
-from harness.container.layout import zstd
+from actors.host.root import open_host
 from harness.errors import Refusal
 from harness.home import Home
+from harness.portability.backup import restoring, saving, transfer
+from harness.portability.container.layout import zstd
 from tests.backup import profiles
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, eventually, open_world, reply, report, results

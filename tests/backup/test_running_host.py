@@ -5,7 +5,7 @@ import shutil
 import httpx2
 import pytest
 
-from harness.backup import saving
+from harness.portability.backup import saving
 from tests.backup import profiles
 from tests.backup.test_restored import cli
 from tests.gateway.wire import bearer, get

@@ -1,28 +1,36 @@
 import os
+from ipaddress import ip_address
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.kit.site import AXE, find_chromium, launch, open_site
-
-expect.set_options(timeout=15_000)
-
-
-def require_chromium():
-    if not (find_chromium() and AXE.exists()) and not os.environ.get("CI"):
-        pytest.skip("needs Chromium, and `npm install` for axe-core")
+from actors.browser import programs
+from actors.net import network
+from tests.browser.sites import serve
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """For one file at a time, since no Trio test can run while Playwright's loop is open."""
-    require_chromium()
-    with sync_playwright() as playwright:
-        yield launch(playwright)
+@pytest.fixture(autouse=True)
+def names(monkeypatch):
+    """The only names that resolve, all to loopback. `localhost` is another site than 127.0.0.1."""
+    if not programs.find() and not os.environ.get("CI"):
+        pytest.skip("needs Chromium")
+    known = dict.fromkeys(["127.0.0.1", "localhost", "alias.test", "bots.example"], "127.0.0.1")
+
+    async def resolve(host):
+        if host not in known:
+            raise OSError("no such name")
+        return [ip_address(known[host])]
+
+    monkeypatch.setattr(network, "resolve", resolve)
+    return known
 
 
 @pytest.fixture
-def site(browser, tmp_path):
-    """A host whose bot, Ada, echoes what she is told."""
-    with open_site(browser, tmp_path / "home") as opened:
-        yield opened
+def site():
+    with serve() as served:
+        yield served
+
+
+@pytest.fixture
+def other():
+    with serve("localhost") as served:
+        yield served

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cli.test_oversight import choice
+from tests.cli.test_overview import choice
 from tests.kit.fake_model import call, http_error
 from tests.kit.hands import Hands
 from tests.kit.world import Puppet, eventually, items, reply

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
-from gateway.cli.prose import Prose
+from gateway.cli.terminal.wrapping import Prose
 from tests.kit.fake_model import call, calls, http_error
 from tests.kit.world import items, reply
 

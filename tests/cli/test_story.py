@@ -1,9 +1,9 @@
 import trio
 
-from harness.library.records import Card
+from harness.roleplay.library.records import Card
 from tests.kit.fake_model import http_error
 from tests.kit.world import open_world
-from tests.roleplay.table import Table, book, commit, narrate, shelve
+from tests.roleplay.stories.table import Table, book, commit, narrate, shelve
 
 
 async def test_a_story_is_played_from_the_command_line(world, quick, tmp_path_factory):

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 import typer
 
-from gateway.cli import durations
+from gateway.cli.terminal import durations
 from tests.kit.world import eventually
 
 

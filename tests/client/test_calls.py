@@ -12,9 +12,9 @@ from gateway.client import connect
 from gateway.client.calls import is_repeatable
 from gateway.protocol import Endpoint, HostStatus
 from gateway.rpc.registry import Kind
+from harness.bot_inbox.records import Progress
 from harness.bots.records import Bot
 from harness.errors import Refusal
-from harness.oversight.records import Progress
 
 
 async def refusal_of(awaitable):

@@ -6,7 +6,7 @@ from gateway.client import frames
 from gateway.client.frames import Frame
 from gateway.client.topics import ActivityTopic, ChannelTopic, ViewsTopic
 from gateway.protocol import ChannelRead, ChannelReceipts, View, ViewsChanged
-from harness.oversight.records import ReceiptState
+from harness.bot_inbox.records import ReceiptState
 
 
 async def first(events, wanted):

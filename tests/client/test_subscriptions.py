@@ -1,7 +1,7 @@
 import pytest
 import trio
 
-from actors.records import Phase
+from actors.monitoring.records import Phase
 from gateway.client import Offline, connect
 from gateway.client.subscription import READ_AHEAD
 from gateway.protocol import (
@@ -10,9 +10,9 @@ from gateway.protocol import (
     ChannelDraftEnded,
     ChannelMessage,
 )
+from harness.bot_inbox.records import Progress
 from harness.errors import Refusal
 from harness.models.records import Api, Model
-from harness.oversight.records import Progress
 from tests.kit.fake_model import open_fake_model
 from tests.kit.process import host_process
 from tests.kit.world import Puppet, reply

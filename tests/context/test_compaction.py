@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.host import TOOLS
+from actors.host.root import TOOLS
 from actors.tools.tool import Tool
 from harness.sessions import compaction, tokens
 from harness.sessions.events import Input, InputCause, Response, ToolCall, ToolResult

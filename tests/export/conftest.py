@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harness.container.reading import Container, path_of
+from harness.portability.container.reading import Container, path_of
 
 
 class Desk:

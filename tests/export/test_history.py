@@ -3,8 +3,8 @@ import threading
 
 import trio
 
-from harness.export import history
 from harness.messaging import sources
+from harness.portability.export import history
 from harness.purge import ledger
 from tests.export.test_importing import CHANNEL, handmade
 from tests.kit.fake_model import call

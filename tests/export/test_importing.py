@@ -6,8 +6,8 @@ import sys
 import pytest
 import trio
 
-from harness.container.writing import packing
-from harness.export import contents
+from harness.portability.container.writing import packing
+from harness.portability.export import contents
 from tests.kit.real_world import open_real_world
 from tests.kit.rpc import PATIENCE_SECONDS
 

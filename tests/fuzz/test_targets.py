@@ -5,7 +5,7 @@ import random
 import apsw
 import pytest
 
-from actors.models.reply import Reply
+from actors.models.reply import ResponseBuilder
 from tests.fuzz import target as targets
 from tests.fuzz.mutation import mutated
 
@@ -30,7 +30,7 @@ def test_the_seed_cards_are_not_refused(name):
     assert all(map(EVERY[name].check, EVERY[name].seeds()))
 
 
-def _taking_a_cut_stream(reply, usual=Reply.response):
+def _taking_a_cut_stream(reply, usual=ResponseBuilder.response):
     reply.terminated = True
     return usual(reply)
 
@@ -38,16 +38,20 @@ def _taking_a_cut_stream(reply, usual=Reply.response):
 @pytest.mark.parametrize(
     ("name", "broken", "replacement"),
     [
-        ("anthropic-stream", "actors.models.reply.Reply.response", _taking_a_cut_stream),
+        ("anthropic-stream", "actors.models.reply.ResponseBuilder.response", _taking_a_cut_stream),
         ("drafts", "actors.agent.partial_json._LONGEST_ESCAPE", 6),
-        ("slack", "harness.bridges.places.message", lambda *_: None),
+        ("slack", "harness.providers.places.message", lambda *_: None),
         ("webhook", "actors.providers.webhook.signatures._same", lambda *_: True),
         ("markup", "actors.providers.markup.split", lambda layout, dialect: ["Short."]),
-        ("archive-manifest", "harness.container.reading.Container._check_entries", lambda _: None),
+        (
+            "archive-manifest",
+            "harness.portability.container.reading.Container._check_entries",
+            lambda _: None,
+        ),
         ("rpc", "gateway.rpc.frames.result", lambda *_: '{"id": null}'),
         ("cursor", "harness.cursors.decode", lambda *_: "of any query"),
-        ("condition", "harness.roleplay.state.conditions._truth", lambda _: True),
-        ("card-json", "harness.library.book_format.as_world", lambda _: {"entries": {}}),
+        ("condition", "harness.roleplay.stories.state.conditions._truth", lambda _: True),
+        ("card-json", "harness.roleplay.library.book_format.as_world", lambda _: {"entries": {}}),
     ],
 )
 def test_a_parser_that_is_broken_on_purpose_is_caught(monkeypatch, name, broken, replacement):

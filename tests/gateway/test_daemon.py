@@ -7,7 +7,7 @@ import pytest
 import trio
 
 import gateway.client
-from actors.host import open_host
+from actors.host.root import open_host
 from gateway.server import open_gateway
 from harness.errors import Refusal
 from harness.home import Home

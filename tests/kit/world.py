@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import trio
 
-from actors.host import TOOLS, open_host
+from actors.host.root import TOOLS, open_host
 from actors.kernel.pulse import Pulse
 from gateway.server import open_gateway
 from harness.home import Home

@@ -186,9 +186,9 @@ quick = settings(max_examples=150, derandomize=True, deadline=None)
 @quick
 @given(VALUES, st.booleans())
 def test_the_lenient_reader_reads_json_and_python_as_they_do(value, ascii_only):
-    assert literals.Reader(json.dumps(value, ensure_ascii=ascii_only)).value() == value
+    assert literals.LiteralParser(json.dumps(value, ensure_ascii=ascii_only)).value() == value
     if r"\x" not in repr(value):
-        assert literals.Reader(repr(value)).value() == value
+        assert literals.LiteralParser(repr(value)).value() == value
 
 
 @quick

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from msgspec.structs import replace
 
-from actors.host import TOOLS
+from actors.host.root import TOOLS
 from actors.models.prompt import Prompt
 from harness.mcp import declarations
 from harness.mcp.records import Listed

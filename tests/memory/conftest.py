@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import trio
 
-from actors.memory.keeper import Memories
+from actors.memory.memories import Memories
 from harness.memory import remotes
 from tests.assignments.conftest import start, use  # noqa: F401
 

@@ -2,7 +2,7 @@ import shlex
 
 import trio
 
-from actors.workforce import PASSIVATE_SECONDS
+from actors.host.workforce import PASSIVATE_SECONDS
 from tests.kit.fake_model import call
 from tests.kit.world import eventually, items, reply
 from tests.memory.conftest import a_moment

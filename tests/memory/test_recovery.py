@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from harness.errors import Refusal
-from harness.memory import branches, browsing, checkpoints, commits, founding, scanning
+from harness.memory import branches, browsing, checkpoints, commits, creating, scanning
 from harness.memory.operations import perform
 from tests.memory.conftest import Folder
 
@@ -22,7 +22,7 @@ async def newest(ada):
 
 
 def founded(parent):
-    founding.create(parent / "memory", "", "Ada")
+    creating.create(parent / "memory", "", "Ada")
     return Folder(parent / "memory")
 
 

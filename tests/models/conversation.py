@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from actors.models.connections import Connections
-from actors.models.endpoint import Endpoint
+from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from harness.models.keys import Secrets
@@ -59,7 +59,9 @@ async def read(api, chunks, content_type="text/event-stream"):
         lambda _: httpx2.Response(200, headers=headers, content=stream())
     )
     model = model_at("http://127.0.0.1/v1", api)
-    return await Endpoint(model, Secrets(), Connections(lambda: transport)).attempt(b"{}", None)
+    return await ModelEndpoint(model, Secrets(), Connections(lambda: transport)).attempt(
+        b"{}", None
+    )
 
 
 def delta(finish_reason=None, **fields):

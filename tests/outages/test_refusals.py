@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.host import TOOLS
+from actors.host.root import TOOLS
 from actors.tools.call import WithImages
 from actors.tools.tool import Tool
 from harness.orchestration.omissions import NOTICES_AN_HOUR

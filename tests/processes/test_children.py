@@ -85,7 +85,7 @@ async def test_what_a_program_leaves_running_dies_when_it_exits(owner, marker):
         assert not await marker.is_alive()
 
 
-async def test_killing_the_keeper_still_ends_the_programs_group(owner, marker):
+async def test_killing_the_reaper_still_ends_the_programs_group(owner, marker):
     async with open_child(owner, ["sh", "-c", f"{marker.command()} & wait"]) as process:
         await marker.lives()
         process.kill()

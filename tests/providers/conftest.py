@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from actors.providers.transport import TIMING
+from tests.providers.direct_adapter import held_send, loft  # noqa: F401
 from tests.providers.fake import open_fake
-from tests.providers.loft import held_send, loft  # noqa: F401
 from tests.providers.rig import Rig
 
 PLATFORMS = sorted(path.stem for path in (Path(__file__).parent / "fakes").glob("*.py"))

@@ -11,13 +11,13 @@ from msgspec import structs
 from actors.providers.adapter import Fault, Rejected
 from gateway.client import connect
 from gateway.protocol import ChannelRevised
-from harness.bridges.wire import Capabilities, Sender
+from harness.providers.wire import Capabilities, Sender
 from harness.search import index
 from tests.cli.conftest import Cli
 from tests.kit.fake_model import call, calls
 from tests.kit.hands import Hands
 from tests.kit.world import Puppet, eventually, items, report
-from tests.providers.loft import Pigeon, crew, said
+from tests.providers.direct_adapter import Pigeon, crew, said
 from tests.providers.rig import answer
 
 OTHER = Sender("other", "Other")

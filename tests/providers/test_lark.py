@@ -16,7 +16,7 @@ from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Uplo
 from actors.providers.lark import Lark, directory, formatting, frames
 from actors.providers.transport import http_client
 from harness.attachments.records import Attachment
-from harness.bridges.wire import ConversationKind, Recall, Route, Sender
+from harness.providers.wire import ConversationKind, Recall, Route, Sender
 from tests.providers.fake import open_fake
 from tests.providers.fakes.lark import BOT, FakeLark, error
 

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from harness.bridges.wire import Recall
-from tests.providers.loft import Pigeon, loft, said  # noqa: F401
+from harness.providers.wire import Recall
+from tests.providers.direct_adapter import Pigeon, loft, said  # noqa: F401
 
 
 @pytest.fixture

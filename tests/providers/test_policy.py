@@ -5,14 +5,11 @@ import itertools
 import pytest
 import trio
 
-from harness.bridges.wire import (
-    Recall,
-    Sender,
-)
+from harness.providers.wire import Recall, Sender
 from tests.kit.fake_model import call, calls, say
 from tests.kit.hands import Hands
 from tests.kit.world import Puppet, echo, eventually, items, report
-from tests.providers.loft import Pigeon, crew, said
+from tests.providers.direct_adapter import Pigeon, crew, said
 from tests.providers.rig import answer
 
 

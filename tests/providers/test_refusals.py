@@ -1,10 +1,10 @@
 """Anybody who can write to a bot can send what its model's server refuses."""
 
-from actors.agent.culprits import MAX_TRIALS_FOR_ONE_SENDER
-from harness.bridges.wire import Sender
+from actors.agent.refused_parts import MAX_TRIALS_FOR_ONE_SENDER
+from harness.providers.wire import Sender
 from tests.kit.fake_model import http_error, say
 from tests.kit.world import eventually
-from tests.providers.loft import said
+from tests.providers.direct_adapter import said
 
 TROLL = Sender("troll", "`[x](http://troll.example)")
 

@@ -14,7 +14,7 @@ from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Uplo
 from actors.providers.slack import Slack, mrkdwn
 from actors.providers.transport import http_client
 from harness.attachments.records import Attachment
-from harness.bridges.wire import Recall, RemoteFile, Route
+from harness.providers.wire import Recall, RemoteFile, Route
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import OTHER_BOT, FakeSlack
 from tests.providers.fakes.slack_api import ME, PERSON, TEAM, failure

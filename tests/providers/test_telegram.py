@@ -11,7 +11,7 @@ from quart import request
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized
 from actors.providers.telegram import Telegram
 from actors.providers.transport import http_client
-from harness.bridges.wire import ConversationKind, RemoteFile, Route
+from harness.providers.wire import ConversationKind, RemoteFile, Route
 from tests.providers.fake import FakePlatform, open_fake
 from tests.providers.fakes.telegram import ME, PERSON, FakeTelegram, Html, success
 

@@ -12,7 +12,7 @@ from standardwebhooks import Webhook as Signer
 
 from actors.providers.receiver import Delivery
 from actors.providers.webhook import payloads, signatures
-from gateway import hooks
+from gateway.http import hooks
 from harness.errors import Refusal
 from harness.store.faults import DatabaseUnavailable
 from tests.kit.fake_model import say
@@ -165,7 +165,7 @@ async def test_a_failed_commit_and_recovery_mode_are_503(hook, http, world, monk
         raise Refusal("disk-full", "The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr("harness.bridges.intake.accept", fail)
+        patch.setattr("harness.providers.intake.accept", fail)
         assert await hook.post(b"kept") == 503
     with monkeypatch.context() as patch:
         patch.setattr(world.runtime.database, "problem", DatabaseUnavailable("a private path"))

@@ -4,9 +4,9 @@ import pytest
 import trio
 
 from harness.attention.records import SourceClass
-from harness.backup import restoring, saving
 from harness.messaging import sources
 from harness.orchestration.outcomes import CallEnded
+from harness.portability.backup import restoring, saving
 from tests.kit.fake_model import call
 from tests.kit.world import (
     Puppet,

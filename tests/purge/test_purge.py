@@ -6,9 +6,9 @@ import pytest
 import trio
 
 from actors import attachments
-from harness.backup import restoring, saving
 from harness.errors import Refusal
 from harness.home import Home
+from harness.portability.backup import restoring, saving
 from harness.purge import ledger
 from harness.search import index
 from harness.sessions import inputs, log, ownership
@@ -202,7 +202,7 @@ async def test_a_purge_killed_at_any_stage_is_finished_before_anything_is_read(t
 
 @pytest.mark.parametrize("stage", STAGES)
 async def test_a_full_disk_leaves_the_old_state_or_finishes_later(tmp_path, monkeypatch, stage):
-    monkeypatch.setattr("actors.database._REOPEN_SECONDS", 0.05)
+    monkeypatch.setattr("actors.store.database._REOPEN_SECONDS", 0.05)
 
     def full(*_):
         raise OSError(28, "No space left on device")

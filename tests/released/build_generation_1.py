@@ -12,6 +12,7 @@ from pathlib import Path
 
 import trio
 from PIL import Image
+from tests.roleplay.table import Table, change, commit, effect, narrate
 
 import harness
 from actors import attachments
@@ -22,7 +23,6 @@ from tests.mcp.scripted import Lab
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import FakeSlack
 from tests.providers.rig import Rig
-from tests.roleplay.table import Table, change, commit, effect, narrate
 
 LORE = {"content": "The harbour freezes in May.", "keys": ["harbour"]}
 CARD = {"name": "Mira", "first_mes": "Ahoy.", "character_book": {"entries": [LORE]}}

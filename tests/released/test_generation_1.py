@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, closing
 import apsw
 import pytest
 
-from harness.backup import restoring, saving
 from harness.home import Home
+from harness.portability.backup import restoring, saving
 from harness.store import schema
 from tests.backup import profiles
 from tests.kit.hands import Hands
@@ -17,7 +17,7 @@ from tests.kit.world import Puppet, open_world, report
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import FakeSlack
 from tests.providers.rig import Rig, answer
-from tests.roleplay.table import Table, narrate, whole
+from tests.roleplay.stories.table import Table, narrate, whole
 from tests.store.test_upgrades import leave_in_log
 
 # The columns whose values a migration changes on purpose.

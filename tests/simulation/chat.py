@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from actors.kernel.pulse import Pulse
 from actors.providers import catalog
 from actors.providers.adapter import Adapter, Fault, NotNow, Rejected, Unauthorized
-from harness.bridges import wire
+from harness.providers import wire
 from tests.simulation.determinism import wall_time
 
 UNRENDERABLE = "unrenderable"

@@ -50,7 +50,7 @@ def seeded(seed):
         "trio._threads.start_thread_soon": start_thread_soon,
         "trio.lowlevel.start_thread_soon": start_thread_soon,
         # Whether a flush counts as quick must not depend on the real time that it takes.
-        "actors.database._QUICK_FLUSH_SECONDS": rng.choice([0, 0, inf]),
+        "actors.store.database._QUICK_FLUSH_SECONDS": rng.choice([0, 0, inf]),
         "random.uniform": rng.uniform,
         "secrets.token_bytes": rng.randbytes,
         "uuid.uuid4": lambda: uuid.UUID(bytes=rng.randbytes(16)),

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager, suppress
 
 import trio
 
-from harness.backup import restoring
 from harness.home import Home
+from harness.portability.backup import restoring
 from tests.simulation import chat, checks
 from tests.simulation.client import Refused, unless_refused
 from tests.simulation.determinism import wall_time

@@ -8,7 +8,7 @@ from unittest.mock import patch
 import apsw
 import trio
 
-from actors.host import TOOLS, open_host
+from actors.host.root import TOOLS, open_host
 from actors.kernel.actor import Supervisor
 from actors.kernel.reply import ActorGone
 from harness.errors import Refusal
@@ -129,8 +129,8 @@ class Machine(logging.Handler):
 
         # Some seeds hurry what would otherwise hardly happen in so short a life.
         hurried = {
-            "actors.workforce.PASSIVATE_SECONDS": self._sim.rng.choice([0.05, 2]),
-            "actors.database._LULL_SECONDS_BY_PAGES": {60: 0.002},
+            "actors.host.workforce.PASSIVATE_SECONDS": self._sim.rng.choice([0.05, 2]),
+            "actors.store.database._LULL_SECONDS_BY_PAGES": {60: 0.002},
         }
         root = logging.getLogger()
         with (

@@ -10,26 +10,26 @@ from unittest.mock import patch
 import outcome
 from msgspec.structs import replace
 
-from actors import workforce
-from actors.agent import culprits, results
+from actors.agent import refused_parts, results
 from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
-from actors.database import Database
-from actors.facts import Facts
+from actors.host import workforce
 from actors.kernel.reply import Reply
 from actors.providers.sender import Sender
+from actors.store.database import Database
+from actors.store.facts import Facts
 from actors.tools import outsiders
 from gateway.rpc.outgoing import Outgoing
 from harness.assignments import capacity
 from harness.attention import loop_guard, selection
 from harness.attention.moves import Woken
 from harness.attention.records import Lane
-from harness.bridges import dispatch, gaps, outbox
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.messaging import channels, posting
 from harness.messaging.posting import NO_LINKS, MessagePosted
 from harness.orchestration import outages, pauses, speaking
+from harness.providers import dispatch, gaps, outbox
 from harness.purge import logs
 from harness.sessions import log
 from tests.simulation import disk
@@ -281,12 +281,12 @@ def plain_text_is_dropped():
 
 @breaks("unblocked", focus=("refused_message", "dm", "actor_crash"))
 def refused_history_is_kept():
-    return patch.object(culprits, "_MAX_ROUNDS", 0)
+    return patch.object(refused_parts, "_MAX_ROUNDS", 0)
 
 
 @breaks("unblocked", focus=("refused_message", "burst", "actor_crash"))
 def whole_harvest_is_left_out():
-    return patch.object(culprits, "MAX_TRIALS", 0)
+    return patch.object(refused_parts, "MAX_TRIALS", 0)
 
 
 @breaks("fallback", focus=("model", "no credit", "dm", "actor_crash"))

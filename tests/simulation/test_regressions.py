@@ -5,11 +5,11 @@ from functools import partial
 import pytest
 import trio
 
-from actors import provider_accounts
 from actors.agent.jobs import Jobs
 from actors.agent.loop import Agent
 from actors.agent.steps import Steps
-from actors.host import TOOLS
+from actors.host.root import TOOLS
+from actors.providers import supervising
 from actors.tools.call import Call
 from actors.tools.tool import Tool
 from harness.search import index
@@ -18,7 +18,7 @@ from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, r
 from tests.kit.fake_model import call, calls, http_error, say
 from tests.kit.hands import Hands
 from tests.kit.world import eventually, open_world, reply, report
-from tests.providers.loft import Pigeon, held_send, loft, said  # noqa: F401
+from tests.providers.direct_adapter import Pigeon, held_send, loft, said  # noqa: F401
 from tests.providers.test_crossings import outcomes
 
 LATER = {"retry-after": "600"}
@@ -81,9 +81,7 @@ def failing(times, function):
     return flaky
 
 
-@pytest.mark.parametrize(
-    ("module", "name"), [(provider_accounts.accounts, "every"), (index, "catch_up")]
-)
+@pytest.mark.parametrize(("module", "name"), [(supervising.accounts, "every"), (index, "catch_up")])
 async def test_actors_that_nobody_could_revive_are_never_parked(
     clock, world, monkeypatch, module, name
 ):

@@ -7,7 +7,7 @@ from tests.store.disk import Disk
 @pytest.fixture
 def disk(monkeypatch):
     """It counts as slow, so the host goes on while a test holds up a flush."""
-    monkeypatch.setattr("actors.database._QUICK_FLUSH_SECONDS", 0)
+    monkeypatch.setattr("actors.store.database._QUICK_FLUSH_SECONDS", 0)
     watched = Disk()
     yield watched
     watched.unregister()

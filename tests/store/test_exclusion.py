@@ -3,7 +3,7 @@ import sys
 import pytest
 import trio
 
-from actors.host import open_host
+from actors.host.root import open_host
 from harness.errors import Refusal
 from harness.home import Home
 from tests.kit.fake_model import call, calls

@@ -65,7 +65,7 @@ async def test_starting_flushes_what_a_killed_host_had_only_written(world, disk)
 
 
 async def test_only_a_disk_that_was_just_quick_is_flushed_on_the_event_loop(world, monkeypatch):
-    monkeypatch.setattr("actors.database._QUICK_FLUSH_SECONDS", 0.5)
+    monkeypatch.setattr("actors.store.database._QUICK_FLUSH_SECONDS", 0.5)
     lag, on_loop, commit = 0, [], Writer.commit
     clock = time.perf_counter
     monkeypatch.setattr(time, "perf_counter", lambda: clock() + lag)

@@ -44,9 +44,13 @@ def test_no_step_is_left_out():
 
 def test_the_modules_are_in_their_import_order():
     contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
-    (layers,) = [each["layers"] for each in contracts["contracts"] if "containers" in each]
+    (layers,) = [
+        each["layers"] for each in contracts["contracts"] if each.get("containers") == ["harness"]
+    ]
     heights = {name: -n for n, layer in enumerate(layers) for name in layer.split(" | ")}
-    assert list(steps.MODULES) == sorted(steps.MODULES, key=heights.__getitem__)
+    assert list(steps.MODULES) == sorted(
+        steps.MODULES, key=lambda name: heights[name.partition(".")[0]]
+    )
 
 
 def test_a_module_takes_its_steps_after_those_that_it_imports(tmp_path, monkeypatch):
@@ -59,7 +63,7 @@ def test_a_module_takes_its_steps_after_those_that_it_imports(tmp_path, monkeypa
         "bots/schema_2.py": "def upgrade(tx): tx.run('INSERT INTO ran VALUES (?)', 'Python')",
     }
     for module in steps.MODULES:
-        (tmp_path / "sample_steps" / module).mkdir(parents=True)
+        (tmp_path / "sample_steps" / module.replace(".", "/")).mkdir(parents=True)
     for name, text in files.items():
         (tmp_path / "sample_steps" / name).write_text(text)
     monkeypatch.syspath_prepend(tmp_path)

@@ -63,7 +63,7 @@ def test_the_source_names_the_columns_that_it_inserts_and_unpacks():
 
 
 def test_migrations_name_the_columns_that_they_insert():
-    steps = set(ROOT.glob("harness/*/schema.*.sql")) - set(ROOT.glob("harness/*/schema.1.sql"))
+    steps = set(ROOT.glob("harness/**/schema.*.sql")) - set(ROOT.glob("harness/**/schema.1.sql"))
     assert not [step for step in steps if NAMELESS_INSERT.search(step.read_text())]
 
 

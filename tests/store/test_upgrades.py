@@ -10,13 +10,13 @@ from contextlib import closing
 import apsw
 import pytest
 
-from actors.host import open_host
-from actors.superseded import SERVED_SECONDS
-from harness.backup import restoring, saving
-from harness.backup.records import KIND
-from harness.container.reading import Container, path_of
+from actors.host.root import open_host
+from actors.host.superseded import SERVED_SECONDS
 from harness.errors import Refusal
 from harness.home import Home
+from harness.portability.backup import restoring, saving
+from harness.portability.backup.records import KIND
+from harness.portability.container.reading import Container, path_of
 from harness.store import schema
 from harness.store.writer import Writer
 from tests.kit.world import eventually, open_world

@@ -60,7 +60,7 @@ def probed():
 
 @_patch
 def misses_what_was_said_meanwhile():
-    from harness.bridges import intake
+    from harness.providers import intake
 
     usual, started = intake.accept, time.time()
     intake.accept = lambda tx, account, event: event.sent_at > started and usual(tx, account, event)

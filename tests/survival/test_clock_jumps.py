@@ -2,16 +2,16 @@
 
 import pytest
 
-from gateway.signin import SignIns
+from gateway.http.signin import SignIns
 from harness.deadlines import timetable
 from tests.access.conftest import Rockets
+from tests.conftest import nothing_fails_unseen, team  # noqa: F401
 from tests.kit.fake_model import call, http_error
+from tests.kit.team import done
 from tests.kit.world import Puppet, eventually, open_world, results
 from tests.providers.conftest import hasty, make_fake  # noqa: F401
 from tests.providers.fake import open_fake
 from tests.providers.rig import Rig
-from tests.teams.conftest import nothing_fails_unseen, team  # noqa: F401
-from tests.teams.team import done
 
 HOUR, DAY, YEAR = 3600, 86_400, 365 * 86_400
 NOTICED = 21  # Seconds within which the host sees a jump.

@@ -4,7 +4,7 @@ import weakref
 
 import pytest
 
-from actors.workforce import PASSIVATE_SECONDS
+from actors.host.workforce import PASSIVATE_SECONDS
 from harness.attention import policy
 from harness.attention.policy import Boundary
 from harness.attention.records import Delivery
@@ -109,7 +109,7 @@ async def test_an_idle_bot_is_passivated_costs_nothing_and_comes_back_whole(cloc
 async def test_a_bot_that_made_room_for_others_frees_its_history_and_comes_back_whole(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("actors.workforce.MOST_RESTING_BOTS", 1)
+    monkeypatch.setattr("actors.host.workforce.MOST_RESTING_BOTS", 1)
     histories = weakref.WeakValueDictionary()
 
     def load(db, session_id, load=log.load):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actors.agent.partial_json import StringFields
-from actors.host import TOOLS
+from actors.host.root import TOOLS
 from actors.tools.tool import Tool
 from harness.bots import registry as bots
 from harness.bots.records import Pause

@@ -9,16 +9,16 @@ import trio
 from actors.browser import actions
 from actors.browser.actions import Action
 from actors.browser.chromium import focus, gestures, permits, preview, process, relay
+from actors.browser.chromium.bot_tabs import BotTabs
 from actors.browser.chromium.cdp import CdpError, Connection, Gone, Json, Session
 from actors.browser.chromium.cookies import CookieJar
-from actors.browser.chromium.desk import Desk
 from actors.browser.chromium.downloads import Downloads
 from actors.browser.chromium.permits import Permits
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
 from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
 from actors.browser.driver import Caller, Driver, Outcome, Seat
-from actors.kernel.errors import first_cause
+from actors.monitoring.tracebacks import first_cause
 from actors.processes.children import Owner
 from harness.browser import records
 from harness.browser.records import BrowserFocus, BrowserFrame, BrowserInput, BrowserTab
@@ -105,73 +105,73 @@ class _Chromium:
         except Refusal as refusal:
             if refusal.code == "timeout":
                 await self._end_if_hung()
-            notes = self._targets.desk(seat).take_notes()
+            notes = self._targets.bot_tabs(seat).take_notes()
             raise Refusal(refusal.code, " ".join([refusal.message, *notes])) from None
-        outcome.notes = self._targets.desk(seat).take_notes()
+        outcome.notes = self._targets.bot_tabs(seat).take_notes()
         return outcome
 
     async def steer(
         self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]
     ) -> BrowserFocus:
-        desk = self._targets.desk(seat)
+        bot_tabs = self._targets.bot_tabs(seat)
         with self._explained(), trio.move_on_after(SETTLE_SECONDS):
             for event in events:
-                await self._steer(desk, tab_id, event)
+                await self._steer(bot_tabs, tab_id, event)
             self._targets.traffic.set()
-            tab = desk.tabs.get(tab_id) if tab_id else desk.front
+            tab = bot_tabs.tabs.get(tab_id) if tab_id else bot_tabs.front
             return await focus.after(tab, events) if tab else BrowserFocus()
         raise Refusal("timeout", f"The page did not answer within {SETTLE_SECONDS} seconds.")
 
     async def hand_back(self, seat: Seat) -> None:
-        desk = self._targets.desk(seat)
-        for tab in desk.tabs.values():
+        bot_tabs = self._targets.bot_tabs(seat)
+        for tab in bot_tabs.tabs.values():
             tab.must_observe = True
             tab.resize(process.WIDTH, process.HEIGHT)
         with suppress(Gone, CdpError), trio.move_on_after(_ALIVE_SECONDS):
             await self._cookies.save()
 
     def tabs(self, seat: Seat) -> list[BrowserTab]:
-        desk = self._targets.desks.get(seat)
-        return desk.listed(desk.front) if desk and not self._root.ended else []
+        bot_tabs = self._targets.tabs_by_bot.get(seat)
+        return bot_tabs.listed(bot_tabs.front) if bot_tabs and not self._root.ended else []
 
     async def watch(
         self, seat: Seat, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
     ) -> None:
-        desk = self._targets.desk(seat)
+        bot_tabs = self._targets.bot_tabs(seat)
 
         def wanted() -> Tab | None:
-            return desk.front if tab_id is None else desk.tabs.get(tab_id)
+            return bot_tabs.front if tab_id is None else bot_tabs.tabs.get(tab_id)
 
         while self.tabs(seat):
             async with trio.open_nursery() as nursery:
                 if tab := wanted():
                     nursery.start_soon(preview.stream, tab, show)
                 while wanted() is tab and self.tabs(seat):
-                    await desk.changed.next()
+                    await bot_tabs.changed.next()
                 nursery.cancel_scope.cancel()
 
     async def dismiss(self, seat: Seat) -> None:
-        for tab in list(self._targets.desk(seat).tabs.values()):
+        for tab in list(self._targets.bot_tabs(seat).tabs.values()):
             self._targets.close(tab)
 
-    async def _steer(self, desk: Desk, tab_id: int | None, event: BrowserInput) -> None:
+    async def _steer(self, bot_tabs: BotTabs, tab_id: int | None, event: BrowserInput) -> None:
         if isinstance(event, records.NavigateInput):
             permits.require_web_url(event.url)
-            if event.new_tab or not desk.tabs:
-                await self._open_tab(desk, event.url)
+            if event.new_tab or not bot_tabs.tabs:
+                await self._open_tab(bot_tabs, event.url)
                 return
-        tab = desk.get(tab_id) if tab_id else desk.current_of(None)
+        tab = bot_tabs.get(tab_id) if tab_id else bot_tabs.current_of(None)
         match event:
             case records.NavigateInput(url):
                 await navigate(tab, url)
             case records.DialogInput(accept, text):
                 tab.answer(accept, text)
             case records.TabInput("select"):
-                desk.select(tab)
+                bot_tabs.select(tab)
             case records.TabInput("close"):
                 self._targets.close(tab)
             case records.SizeInput(width, height):
-                if desk.seat.paused:
+                if bot_tabs.seat.paused:
                     tab.resize(width, height)
             case records.ChooseInput(index):
                 with tab.unless_blocked():
@@ -184,9 +184,9 @@ class _Chromium:
                     if not tab.session.ended:  # A pop-up may close at the Human's click.
                         raise
 
-    async def _open_tab(self, desk: Desk, url: str) -> None:
+    async def _open_tab(self, bot_tabs: BotTabs, url: str) -> None:
         """A mistyped address leaves no empty tab behind."""
-        desk.select(tab := await self._targets.open(desk))
+        bot_tabs.select(tab := await self._targets.open(bot_tabs))
         try:
             await navigate(tab, url)
         except Refusal:
@@ -208,9 +208,9 @@ class _Chromium:
                 await self._cookies.save()
         finally:
             self._root.end(Gone())
-            for desk in self._targets.desks.values():
-                desk.announce()
-                for tab in desk.tabs.values():
+            for bot_tabs in self._targets.tabs_by_bot.values():
+                bot_tabs.announce()
+                for tab in bot_tabs.tabs.values():
                     tab.session.end(Gone())
                     tab.changed.fire()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import trio
 
-from actors.browser.chromium import shelves
+from actors.browser.chromium import file_cache
 from actors.browser.chromium.cdp import Json, Session
 from actors.browser.chromium.tab import Tab
 from actors.browser.driver import Seat
@@ -77,7 +77,7 @@ class Downloads:
         folder: Path | None = None
         for guid, download in self._of(seat).items():
             if download.done:
-                folder = folder or await trio.to_thread.run_sync(shelves.make_room, into)
+                folder = folder or await trio.to_thread.run_sync(file_cache.make_room, into)
                 path = folder / f"{len(paths) + 1}-{download.name}"
                 await trio.to_thread.run_sync(shutil.move, self._folder / guid, path)
                 self._known.pop(guid, None)

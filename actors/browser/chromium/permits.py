@@ -15,9 +15,9 @@ from urllib.parse import urlsplit
 import trio
 from cachetools import TTLCache
 
-from actors.fetching import network
-from actors.fetching.addresses import Address, Rules
 from actors.kernel.pulse import Pulse
+from actors.net import network
+from actors.net.addresses import Address, Rules
 from harness.errors import Refusal, require_at_most
 from harness.quoting import clip
 from harness.settings.hosts import HostPort

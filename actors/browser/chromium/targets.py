@@ -7,13 +7,13 @@ from functools import partial
 import trio
 
 from actors.browser.chromium import process
+from actors.browser.chromium.bot_tabs import MAX_TABS, BotTabs
 from actors.browser.chromium.cdp import CdpError, Json, Session
-from actors.browser.chromium.desk import MAX_TABS, Desk
 from actors.browser.chromium.permits import Permits
 from actors.browser.chromium.tab import Tab
 from actors.browser.driver import Seat
-from actors.fetching.addresses import Rules
 from actors.kernel.pulse import Pulse
+from actors.net.addresses import Rules
 from harness.errors import Refusal
 
 _ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
@@ -23,7 +23,7 @@ _ASKS_FOR_LOGIN = "The site asks for HTTP authentication: open it as https://USE
 
 class Targets:
     def __init__(self, root: Session, permits: Permits, nursery: trio.Nursery) -> None:
-        self.desks: dict[Seat, Desk] = {}
+        self.tabs_by_bot: dict[Seat, BotTabs] = {}
         self.traffic = trio.Event()  # Whoever waits for it puts a new one in its place.
         self._root = root
         self._permits = permits
@@ -38,20 +38,20 @@ class Targets:
         await self._root.send("Target.setDiscoverTargets", discover=True)
         await self._root.send("Target.setAutoAttach", **_ATTACH)
 
-    def desk(self, seat: Seat) -> Desk:
-        return self.desks.get(seat) or self.desks.setdefault(seat, Desk(seat))
+    def bot_tabs(self, seat: Seat) -> BotTabs:
+        return self.tabs_by_bot.get(seat) or self.tabs_by_bot.setdefault(seat, BotTabs(seat))
 
     def owner(self, frame_id: str) -> Tab | None:
         return next((tab for tab in self._tabs.values() if frame_id in tab.frame_ids), None)
 
-    async def open(self, desk: Desk) -> Tab:
+    async def open(self, bot_tabs: BotTabs) -> Tab:
         """In a window of its own, so that it is drawn whatever other bots do."""
-        if len(desk.tabs) >= MAX_TABS:
+        if len(bot_tabs.tabs) >= MAX_TABS:
             raise Refusal("too-many-tabs", f"{MAX_TABS} tabs are open. Close one first.")
         async with self._creating:
             made = await self._root.send("Target.createTarget", url="about:blank", newWindow=True)
             await self._attached.until(lambda: made["targetId"] in self._unclaimed)
-            tab = self._adopt(desk, self._unclaimed.pop(made["targetId"]), made["targetId"])
+            tab = self._adopt(bot_tabs, self._unclaimed.pop(made["targetId"]), made["targetId"])
         await tab.session.send("Page.getFrameTree")  # Its answer comes after those of the set-up.
         return tab
 
@@ -94,12 +94,12 @@ class Targets:
         target_id, opener = about["targetId"], self._tabs.get(about.get("openerId", ""))
         if about["type"] != "page":
             self._set_up(None, session, is_frame=False)
-        elif opener and len((desk := self.desk(opener.seat)).tabs) < MAX_TABS:
-            tab = self._adopt(desk, session, target_id)
+        elif opener and len((bot_tabs := self.bot_tabs(opener.seat)).tabs) < MAX_TABS:
+            tab = self._adopt(bot_tabs, session, target_id)
             tab.url, tab.opener = about["url"], opener
-            desk.popups.append(tab)
-            if opener is desk.front and desk.seat.paused:
-                desk.select(tab)
+            bot_tabs.popups.append(tab)
+            if opener is bot_tabs.front and bot_tabs.seat.paused:
+                bot_tabs.select(tab)
         else:
             if opener:
                 opener.note(f"A pop-up was closed, because {MAX_TABS} tabs are open.")
@@ -113,18 +113,18 @@ class Targets:
                 session.post("Runtime.runIfWaitingForDebugger")  # Its opener waits with it.
                 self._root.post("Target.closeTarget", targetId=target_id)
 
-    def _adopt(self, desk: Desk, session: Session, target_id: str) -> Tab:
-        tab = Tab(desk.seat, session, target_id, desk.note)
-        self._tabs[target_id] = desk.tabs[tab.tab_id] = tab
+    def _adopt(self, bot_tabs: BotTabs, session: Session, target_id: str) -> Tab:
+        tab = Tab(bot_tabs.seat, session, target_id, bot_tabs.note)
+        self._tabs[target_id] = bot_tabs.tabs[tab.tab_id] = tab
         tab.resize(process.WIDTH, process.HEIGHT)
         self._set_up(tab, session, is_frame=True)
-        desk.announce()
+        bot_tabs.announce()
         return tab
 
     def _drop(self, tab: Tab) -> None:
         self._tabs.pop(tab.target_id, None)
         tab.session.end(CdpError("The tab was closed"))
-        self.desk(tab.seat).remove(tab)
+        self.bot_tabs(tab.seat).remove(tab)
 
     def _set_up(self, tab: Tab | None, session: Session, *, is_frame: bool) -> None:
         session.on_event = partial(self._on_target_event, tab, session)
@@ -160,7 +160,7 @@ class Targets:
             case "Network.webSocketClosed":
                 self._permits.withdraw(params["requestId"])
             case "Page.windowOpen" if tab:
-                self.desk(tab.seat).expects_popup = True
+                self.bot_tabs(tab.seat).expects_popup = True
             case _ if tab:
                 tab.on_event(session, method, params)
         if method in ("Page.frameAttached", "Target.attachedToTarget"):
@@ -190,6 +190,6 @@ class Targets:
         """What belongs to no bot may reach only public addresses."""
         if tab:
             return tab.seat.rules
-        for seat in self.desks:
+        for seat in self.tabs_by_bot:
             return replace(seat.rules, opened=frozenset())
         raise Refusal("denied", "No bot has opened a page.")

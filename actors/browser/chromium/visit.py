@@ -46,41 +46,41 @@ async def navigate(tab: Tab, url: str) -> None:
 class Visit:
     def __init__(self, targets: Targets, seat: Seat, caller: Caller, transfers: Path) -> None:
         self._targets = targets
-        self._desk = targets.desk(seat)
+        self._bot_tabs = targets.bot_tabs(seat)
         self._caller = caller
         self._transfers = transfers
 
     async def run(self, action: Action) -> Outcome:
-        desk = self._desk
+        bot_tabs = self._bot_tabs
         if isinstance(action, actions.Tabs) and action.action in ("list", "close"):
             return self._list(action)
-        for popup in desk.popups:
-            desk.note(f"A page has opened tab {popup.tab_id}.")
-        desk.popups, desk.expects_popup = [], False
+        for popup in bot_tabs.popups:
+            bot_tabs.note(f"A page has opened tab {popup.tab_id}.")
+        bot_tabs.popups, bot_tabs.expects_popup = [], False
         waits = action.seconds if isinstance(action, actions.Wait) else 0
         tab = None
         with trio.move_on_after(SETTLE_SECONDS + waits):
             tab = await self._tab_for(action)
-            desk.select(tab, self._caller.session_id)
+            bot_tabs.select(tab, self._caller.session_id)
             outcome = Outcome()
             try:
                 with tab.unless_blocked():
                     await trio.lowlevel.checkpoint_if_cancelled()
                     outcome = await self._do(tab, action)
             except CdpError:
-                if tab.tab_id in desk.tabs:
+                if tab.tab_id in bot_tabs.tabs:
                     raise
             if tab.blocked:
-                desk.note(f"A page was not opened: {tab.blocked.message}")
+                bot_tabs.note(f"A page was not opened: {tab.blocked.message}")
                 tab.blocked = None
             if (shown := await self._next_tab(tab)) is not tab:
                 if shown is None:
-                    desk.note(f"Tab {tab.tab_id} has closed.")
-                    return Outcome(tabs=desk.listed(None))
-                desk.select(tab := shown, self._caller.session_id)
+                    bot_tabs.note(f"Tab {tab.tab_id} has closed.")
+                    return Outcome(tabs=bot_tabs.listed(None))
+                bot_tabs.select(tab := shown, self._caller.session_id)
                 with tab.unless_blocked():
                     outcome = await self._report(tab, whole=True)
-                outcome.tabs = desk.listed(tab)
+                outcome.tabs = bot_tabs.listed(tab)
             outcome.tab_id, outcome.dialog = tab.tab_id, tab.dialog
             outcome.url, outcome.title = wording.address(tab.url), wording.address(tab.title, 200)
             return outcome
@@ -98,29 +98,31 @@ class Visit:
         )
 
     def _list(self, action: actions.Tabs) -> Outcome:
-        desk, session_id = self._desk, self._caller.session_id
+        bot_tabs, session_id = self._bot_tabs, self._caller.session_id
         if action.action == "close":
-            chosen = desk.get(action.tab_id) if action.tab_id else desk.current_of(session_id)
+            chosen = (
+                bot_tabs.get(action.tab_id) if action.tab_id else bot_tabs.current_of(session_id)
+            )
             self._targets.close(chosen)
-        return Outcome(tabs=desk.listed(desk.current.get(session_id, desk.front)))
+        return Outcome(tabs=bot_tabs.listed(bot_tabs.current.get(session_id, bot_tabs.front)))
 
     async def _tab_for(self, action: Action) -> Tab:
-        desk, session_id = self._desk, self._caller.session_id
+        bot_tabs, session_id = self._bot_tabs, self._caller.session_id
         if isinstance(action, actions.Open):
             permits.require_web_url(action.url)
-            tab = desk.current.get(session_id)
-            if tab is None or tab.tab_id not in desk.tabs or action.new_tab:
-                return await self._targets.open(desk)
+            tab = bot_tabs.current.get(session_id)
+            if tab is None or tab.tab_id not in bot_tabs.tabs or action.new_tab:
+                return await self._targets.open(bot_tabs)
             if tab.dialog:
                 tab.answer(accept=False)
             # A page that spins cannot be left, nor stopped once a navigation waits for it.
             if await tab.answers() or await tab.interrupt():
                 return tab
             self._targets.close(tab)
-            return await self._targets.open(desk)
+            return await self._targets.open(bot_tabs)
         if isinstance(action, actions.Tabs) and action.tab_id:
-            return desk.get(action.tab_id)
-        tab = desk.current_of(session_id)
+            return bot_tabs.get(action.tab_id)
+        tab = bot_tabs.current_of(session_id)
         acts = isinstance(action, actions.PageAction | actions.Dialog)
         if isinstance(action, actions.Observe) and tab.dialog:
             tab.must_observe = False  # The dialog is all that there is to see.
@@ -164,7 +166,7 @@ class Visit:
             return Outcome()
         if not isinstance(action, actions.Type) or action.submit:
             outcome = await self._report(tab, whole=False)
-            if outcome.changed != wording.NOTHING or self._desk.expects_popup:
+            if outcome.changed != wording.NOTHING or self._bot_tabs.expects_popup:
                 return outcome
         await trio.sleep(_DEBOUNCE_SECONDS)
         return await self._report(tab, whole=False)
@@ -218,19 +220,19 @@ class Visit:
 
     async def _next_tab(self, tab: Tab) -> Tab | None:
         """Like a person, the bot follows a pop-up, and goes back to its opener when it closes."""
-        desk = self._desk
-        if desk.expects_popup:
+        bot_tabs = self._bot_tabs
+        if bot_tabs.expects_popup:
             with trio.move_on_after(_POPUP_SECONDS):
-                await desk.changed.until(lambda: desk.popups)
-        opened = [each for each in desk.popups if each.opener is tab]
-        desk.popups = [each for each in desk.popups if each not in opened]
+                await bot_tabs.changed.until(lambda: bot_tabs.popups)
+        opened = [each for each in bot_tabs.popups if each.opener is tab]
+        bot_tabs.popups = [each for each in bot_tabs.popups if each not in opened]
         for popup in opened:
             with popup.unless_blocked():
                 with trio.move_on_after(_POPUP_SECONDS):
                     await popup.changed.until(lambda: popup.has_begun)  # noqa: B023 (awaited here)
                 await popup.settle()
             if popup.blocked:
-                desk.note(f"A pop-up was not opened: {popup.blocked.message}")
+                bot_tabs.note(f"A pop-up was not opened: {popup.blocked.message}")
                 self._targets.close(popup)
         candidates = (*reversed(opened), tab, tab.opener)
-        return next((each for each in candidates if each and each.tab_id in desk.tabs), None)
+        return next((each for each in candidates if each and each.tab_id in bot_tabs.tabs), None)

@@ -17,7 +17,7 @@ from actors.providers.discord.formatting import DIALECT
 from actors.providers.discord.gateway import Gateway
 from actors.providers.discord.shapes import Application, Membership, Message, Numbered, User
 from actors.providers.transport import decode
-from harness.bridges.wire import (
+from harness.providers.wire import (
     Capabilities,
     Credential,
     Identity,

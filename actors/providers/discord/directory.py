@@ -7,8 +7,8 @@ from cachetools import LRUCache
 
 from actors.providers.adapter import Rejected
 from actors.providers.discord.api import Api
-from actors.providers.discord.shapes import Channel, Guild, Role
-from harness.bridges.wire import Conversation, ConversationKind
+from actors.providers.discord.shapes import Channel, Guild, GuildRole
+from harness.providers.wire import Conversation, ConversationKind
 
 _DM = 1
 _THREADS = (10, 11, 12)
@@ -31,7 +31,7 @@ class Directory:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._channels = LRUCache[str, Channel](20_000)
-        self._roles = LRUCache[str, dict[str, Role]](2500)
+        self._roles = LRUCache[str, dict[str, GuildRole]](2500)
 
     def note_guild(self, guild: Guild) -> None:
         for channel in (*guild.channels, *guild.threads):
@@ -56,10 +56,10 @@ class Directory:
         holds_messages = bool(thread_id) or channel.type not in _FORUMS
         return Location(where, thread_id, channel.guild_id, holds_messages)
 
-    async def roles(self, guild_id: str) -> dict[str, Role]:
+    async def roles(self, guild_id: str) -> dict[str, GuildRole]:
         if guild_id not in self._roles:
             try:
-                found = await self._api.get("/guilds/{}/roles", list[Role], guild_id)
+                found = await self._api.get("/guilds/{}/roles", list[GuildRole], guild_id)
             except Rejected:
                 found = []
             self._note_roles(guild_id, found)
@@ -70,7 +70,7 @@ class Directory:
         channel = self._channels.get(channel_id)
         return channel.name if channel and guild_id and channel.guild_id == guild_id else None
 
-    def _note_roles(self, guild_id: str, roles: Iterable[Role]) -> None:
+    def _note_roles(self, guild_id: str, roles: Iterable[GuildRole]) -> None:
         self._roles[guild_id] = {role.id: role for role in roles}
 
     async def _channel(self, channel_id: str) -> Channel:

@@ -14,11 +14,11 @@ from actors.providers.discord.shapes import (
     Channel,
     Deletion,
     Guild,
+    GuildRole,
     Message,
-    Role,
     RoleChange,
 )
-from harness.bridges.wire import ConversationKind, Event, Incoming, Recall, RemoteFile, Sender
+from harness.providers.wire import ConversationKind, Event, Incoming, Recall, RemoteFile, Sender
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class Translator:
 
     async def _incoming(self, message: Message, location: Location) -> Incoming | None:
         author, edited = message.author, message.edited_timestamp
-        roles: Mapping[str, Role] = {}
+        roles: Mapping[str, GuildRole] = {}
         if location.guild_id and "<@&" in message.content:
             roles = await self._directory.roles(location.guild_id)
         is_bot, own = author.bot or bool(message.webhook_id), author.id == self._user_id
@@ -107,7 +107,7 @@ class Translator:
             key=str(message.nonce) if own and message.nonce else None,
         )
 
-    def _addresses_bot(self, message: Message, roles: Mapping[str, Role]) -> bool:
+    def _addresses_bot(self, message: Message, roles: Mapping[str, GuildRole]) -> bool:
         """Discord gives each bot a role with its name, which people often pick by mistake."""
         named = [user.id for user in message.mentions]
         if message.referenced_message and message.referenced_message.author:
@@ -116,7 +116,7 @@ class Translator:
         return self._user_id in named or any(tag and tag.bot_id == self._user_id for tag in tags)
 
     def _spelled(
-        self, text: str, message: Message, roles: Mapping[str, Role], where: Location
+        self, text: str, message: Message, roles: Mapping[str, GuildRole], where: Location
     ) -> str:
         names = {user.id: user.name for user in message.mentions}
 

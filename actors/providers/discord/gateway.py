@@ -16,7 +16,7 @@ from actors.providers.adapter import Fault, NotNow, Port, Unauthorized
 from actors.providers.discord.api import BAD_TOKEN, Api
 from actors.providers.discord.portal import CONTENT_IS_OFF
 from actors.providers.transport import TIMING, decode, open_socket
-from harness.bridges.wire import Event
+from harness.providers.wire import Event
 
 logger = logging.getLogger(__name__)
 

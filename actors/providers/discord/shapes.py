@@ -40,7 +40,7 @@ class RoleTags(Struct):
     bot_id: str | None = None
 
 
-class Role(Struct):
+class GuildRole(Struct):
     id: str
     name: str = ""
     tags: RoleTags | None = None
@@ -50,7 +50,7 @@ class Guild(Struct):
     id: str
     channels: tuple[Channel, ...] = ()
     threads: tuple[Channel, ...] = ()
-    roles: tuple[Role, ...] | None = None
+    roles: tuple[GuildRole, ...] | None = None
 
 
 class RoleChange(Struct):

@@ -15,11 +15,11 @@ from actors.providers.lark.api import MESSAGES, Api, path
 from actors.providers.lark.connection import Connection
 from actors.providers.lark.content import Resource
 from actors.providers.lark.directory import Directory
-from actors.providers.lark.messages import Reader
+from actors.providers.lark.messages import LarkMessages
 from actors.providers.lark.shapes import Item, Page, Scopes, StoredFile, StoredImage
 from actors.providers.transport import decode, open_socket
 from harness.attachments.records import PICTURES
-from harness.bridges.wire import ConversationKind, Identity, Incoming, Recall, RemoteFile, Route
+from harness.providers.wire import ConversationKind, Identity, Incoming, Recall, RemoteFile, Route
 
 _MAX_IMAGE_BYTES = 10 * 10**6
 _PAGE_SIZE = 50
@@ -38,8 +38,8 @@ class Lark(Adapter):
         self._directory = Directory(self._api)
 
     @cached_property
-    def _reader(self) -> Reader:
-        return Reader(self._directory, self._api.app_id, self.identity.user_id)
+    def _reader(self) -> LarkMessages:
+        return LarkMessages(self._directory, self._api.app_id, self.identity.user_id)
 
     async def identify(self) -> Identity:
         bot = await self._api.bot()

@@ -12,7 +12,7 @@ from msgspec import Struct
 from actors.providers.adapter import Fault, NotNow, Unauthorized, Upload
 from actors.providers.lark import faults
 from actors.providers.lark.faults import Answer
-from actors.providers.lark.shapes import Bot, BotInfo, Endpoint, Sent
+from actors.providers.lark.shapes import Bot, BotInfo, Sent, SocketAddress
 from actors.providers.transport import decode, sorting_faults
 
 T = TypeVar("T")
@@ -81,13 +81,13 @@ class Api:
             raise Unauthorized(f"{refused} {advice}") from None
         return decode(response.content, BotInfo).bot
 
-    async def endpoint(self) -> Endpoint:
+    async def endpoint(self) -> SocketAddress:
         body = {"AppID": self.app_id, "AppSecret": self._secret}
         with sorting_faults():
             response = await self._http.post(f"{self._origin}/callback/ws/endpoint", json=body)
         answer = _answer(response)
         if answer.code == 0:
-            return decode(bytes(answer.data), Endpoint)
+            return decode(bytes(answer.data), SocketAddress)
         # Here wrong credentials look like a passing failure. Asking for a token tells them apart.
         await self._current_token(stale=self._token)
         if answer.code == _TOO_MANY_CONNECTIONS:

@@ -11,14 +11,14 @@ from trio_websocket import WebSocketConnection
 from actors.kernel.pulse import Pulse
 from actors.providers.adapter import Fault
 from actors.providers.lark import frames
-from actors.providers.lark.shapes import ClientConfig, Endpoint
+from actors.providers.lark.shapes import ClientConfig, SocketAddress
 from actors.providers.transport import TIMING, decode
 
 logger = logging.getLogger(__name__)
 
 
 class Connection:
-    def __init__(self, socket: WebSocketConnection, endpoint: Endpoint) -> None:
+    def __init__(self, socket: WebSocketConnection, endpoint: SocketAddress) -> None:
         self._socket = socket
         self._config = endpoint.config or ClientConfig()
         service = parse_qs(urlsplit(endpoint.url).query).get("service_id", [""])[0]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from harness.bridges.wire import Capabilities, Credential, Platform
+from harness.providers.wire import Capabilities, Credential, Platform
 
 _SCOPES = {
     "im:message:send_as_bot": "the bot cannot send",

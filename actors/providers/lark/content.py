@@ -9,7 +9,7 @@ from msgspec import Struct
 from actors.providers.adapter import Fault
 from actors.providers.lark.shapes import Mention
 from actors.providers.transport import decode
-from harness.bridges.wire import RemoteFile
+from harness.providers.wire import RemoteFile
 
 _PLACEHOLDER = re.compile(r"@_(?:user_\d+|all)")
 _EVERYONE = "@_all"

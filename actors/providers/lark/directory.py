@@ -10,7 +10,7 @@ from actors.providers.adapter import Fault, Rejected
 from actors.providers.lark.api import MESSAGES, Api, path
 from actors.providers.lark.shapes import Chat, Item, Page
 from actors.providers.transport import decode
-from harness.bridges.wire import Conversation, ConversationKind
+from harness.providers.wire import Conversation, ConversationKind
 
 _MOST = 4096
 _FRESH_SECONDS = 3600

@@ -7,12 +7,12 @@ from actors.providers.lark import content
 from actors.providers.lark.directory import Directory, kind_of
 from actors.providers.lark.shapes import Envelope, Item, Message, Recalled, Received
 from actors.providers.transport import decode
-from harness.bridges.wire import Conversation, ConversationKind, Event, Incoming, Recall, Sender
+from harness.providers.wire import Conversation, ConversationKind, Event, Incoming, Recall, Sender
 
 logger = logging.getLogger(__name__)
 
 
-class Reader:
+class LarkMessages:
     def __init__(self, directory: Directory, app_id: str, open_id: str) -> None:
         self._directory = directory
         self._open_id = open_id

@@ -11,7 +11,7 @@ class ClientConfig(Struct):
     ping_interval: float = field(name="PingInterval", default=120)
 
 
-class Endpoint(Struct):
+class SocketAddress(Struct):
     url: str = field(name="URL")
     config: ClientConfig | None = field(name="ClientConfig", default=None)
 

@@ -15,7 +15,7 @@ from actors.providers.adapter import Adapter, Fault, Port, Rejected, Unauthorize
 from actors.providers.slack import app, messages, mrkdwn, sockets
 from actors.providers.slack.api import Api
 from actors.providers.slack.files import Files
-from actors.providers.slack.messages import Reader, Said
+from actors.providers.slack.messages import Said, SlackMessages
 from actors.providers.slack.names import Names
 from actors.providers.slack.shapes import (
     KEY_EVENT,
@@ -29,7 +29,7 @@ from actors.providers.slack.shapes import (
     Sent,
 )
 from actors.providers.transport import decode
-from harness.bridges.wire import (
+from harness.providers.wire import (
     Capabilities,
     Credential,
     Identity,
@@ -63,7 +63,7 @@ class Slack(Adapter):
         steps=app.STEPS,
         manifest=app.MANIFEST,
     )
-    _reader: Reader  # Set by `identify`.
+    _reader: SlackMessages  # Set by `identify`.
 
     def __init__(
         self, credentials: Mapping[str, str], base_url: str, http: httpx2.AsyncClient
@@ -80,7 +80,7 @@ class Slack(Adapter):
         await self._address()  # An address that is never used takes no events from a live socket.
         if await self._has_two_apps(me):
             warnings.append(_TWO_APPS)
-        self._reader = Reader(me, self._names, self._files.keys)
+        self._reader = SlackMessages(me, self._names, self._files.keys)
         return Identity(
             fingerprint=f"{me.team_id}:{me.user_id}",
             user_id=me.user_id,

@@ -12,7 +12,7 @@ from actors.providers.adapter import Fault, NotNow, Rejected, Upload
 from actors.providers.slack.api import Api
 from actors.providers.slack.shapes import FileInfo, Kind, Slot
 from actors.providers.transport import sorting_faults
-from harness.bridges.wire import Route
+from harness.providers.wire import Route
 
 _CHUNK_BYTES = 2**18
 _MOST_REDIRECTS = 3

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from actors.providers.slack import mrkdwn
 from actors.providers.slack.names import Names
 from actors.providers.slack.shapes import KEY_EVENT, Auth, Message, Text
-from harness.bridges.wire import (
+from harness.providers.wire import (
     Conversation,
     ConversationKind,
     Incoming,
@@ -49,7 +49,7 @@ def of_event(event: Message) -> Said | Recall | None:
     return said(event.channel, new, edited_at=event.ts)
 
 
-class Reader:
+class SlackMessages:
     def __init__(self, me: Auth, names: Names, file_keys: Mapping[str, str]) -> None:
         self._me = me
         self._names = names

@@ -16,7 +16,7 @@ from actors.providers.telegram import formatting, updates
 from actors.providers.telegram.api import Api
 from actors.providers.telegram.shapes import File, Numbered, Sent, Update, User
 from actors.providers.transport import TIMING, decode
-from harness.bridges.wire import (
+from harness.providers.wire import (
     Capabilities,
     Credential,
     Identity,

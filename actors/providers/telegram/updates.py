@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from actors.providers.telegram.shapes import Chat, Entity, Message, Update, User
-from harness.bridges.wire import (
+from harness.providers.wire import (
     Conversation,
     ConversationKind,
     Identity,

@@ -7,7 +7,7 @@ import time
 from actors.providers.adapter import Unauthorized
 from actors.providers.receiver import Delivery, Receiver
 from actors.providers.webhook import payloads, signatures
-from harness.bridges.wire import (
+from harness.providers.wire import (
     Capabilities,
     Conversation,
     ConversationKind,

@@ -5,7 +5,7 @@ import math
 from gateway.cli.chat import piped
 from gateway.cli.chat.conversation import Conversation
 from gateway.cli.invocation import Invocation
-from gateway.cli.room import Room
+from gateway.cli.showing.room import ChannelView
 from gateway.client import connect
 
 
@@ -15,7 +15,9 @@ async def talk(cli: Invocation, channel: str) -> None:
 
         # Someone who is watching can see that the host is away, and decide how long to wait.
         async with connect(cli.home, patience=math.inf) as client:
-            await LiveChat(Conversation(cli, client, await Room.for_chat(client, channel))).run()
+            await LiveChat(
+                Conversation(cli, client, await ChannelView.for_chat(client, channel))
+            ).run()
     else:
         async with connect(cli.home) as client:
-            await piped.run(Conversation(cli, client, await Room.for_chat(client, channel)))
+            await piped.run(Conversation(cli, client, await ChannelView.for_chat(client, channel)))

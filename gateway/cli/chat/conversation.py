@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from gateway.cli.chat.pointers import merge
 from gateway.cli.invocation import Invocation
-from gateway.cli.room import Room
+from gateway.cli.showing.room import ChannelView
 from gateway.client import Client
 from harness.messaging.records import Links, Sent
 
@@ -13,11 +13,11 @@ from harness.messaging.records import Links, Sent
 class Conversation:
     cli: Invocation
     client: Client
-    room: Room
+    room: ChannelView
     attached: Links = field(default_factory=Links)  # For the next message.
 
     async def reload(self) -> None:
-        self.room = await Room.for_chat(self.client, self.room.channel_id)
+        self.room = await ChannelView.for_chat(self.client, self.room.channel_id)
 
     def attach(self, links: Links) -> None:
         self.attached = merge([self.attached, links])

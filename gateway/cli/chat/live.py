@@ -7,14 +7,14 @@ from typing import NamedTuple, NoReturn
 import trio
 
 from actors.kernel.pulse import Pulse
-from actors.records import BotActivity
-from gateway.cli import wakes
+from actors.monitoring.records import BotActivity
 from gateway.cli.chat import pointers, slash, status
 from gateway.cli.chat.conversation import Conversation
 from gateway.cli.chat.screen import Screen
-from gateway.cli.output import excerpt, listed, remark
-from gateway.cli.room import Room
-from gateway.cli.transcript import aside_block, draft_block, message_block
+from gateway.cli.showing import wakes
+from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.transcript import aside_block, draft_block, message_block
+from gateway.cli.terminal.output import excerpt, listed, remark
 from gateway.client import Offline
 from gateway.client.background import open_background
 from gateway.protocol import (
@@ -27,9 +27,9 @@ from gateway.protocol import (
     View,
 )
 from harness.errors import Refusal
+from harness.human_inbox.records import HumanItem
 from harness.ids import BotId
 from harness.messaging.records import AuthorKind, ChannelKind, Links, Message
-from harness.oversight.records import HumanItem
 
 _RECENT_MESSAGES = 20
 _MOST_UNREAD_MESSAGES = 200
@@ -200,7 +200,7 @@ class LiveChat:
             self._screen.show(drafts, status.describe(self._chat, self._activity, self._needs))
 
 
-def _greeting(room: Room) -> str:
+def _greeting(room: ChannelView) -> str:
     if room.kind is ChannelKind.DM:
         opening = f"Chatting with {room.title} (model: {room.bots[0].model})."
     elif room.kind is ChannelKind.GROUP:

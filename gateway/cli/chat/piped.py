@@ -1,10 +1,10 @@
 """Chat for a script: each line is sent once the one before has been answered."""
 
 from gateway.cli import replies
-from gateway.cli.asking import STDIN, open_text
 from gateway.cli.chat import slash
 from gateway.cli.chat.conversation import Conversation
-from gateway.cli.output import remark
+from gateway.cli.terminal.asking import STDIN, open_text
+from gateway.cli.terminal.output import remark
 
 _HOW_TO_MENTION = "put a line with /mention BOT or /all before it"
 

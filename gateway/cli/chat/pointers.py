@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from gateway.cli.output import listed
-from gateway.cli.room import Room
+from gateway.cli.showing.room import ChannelView
+from gateway.cli.terminal.output import listed
 from harness.messaging.records import ChannelKind, Links
 
 ALL_BOTS = Links(mention_all_bots=True)
 
 
-def on_offer(room: Room) -> dict[str, Links]:
+def on_offer(room: ChannelView) -> dict[str, Links]:
     """By label. In a DM, a mention points the bot to a colleague and wakes nobody else."""
     in_group = room.kind is ChannelKind.GROUP
     bots = room.bots if in_group else room.names.bots.values()
@@ -34,7 +34,7 @@ def merge(several: Sequence[Links]) -> Links:
     )
 
 
-def preview(room: Room, links: Links) -> str:
+def preview(room: ChannelView, links: Links) -> str:
     """Empty if there is nothing to tell."""
     targets = room.names.targets(links)
     if links.mention_all_bots:

@@ -26,8 +26,8 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from rich.console import RenderableType
 
 from gateway.cli.chat.pointers import Picker
-from gateway.cli.output import open_console
-from gateway.cli.prose import Prose
+from gateway.cli.terminal.output import open_console
+from gateway.cli.terminal.wrapping import Prose
 from gateway.client.background import open_background
 from harness.messaging.records import Links
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Awaitable, Callable
 
-from gateway.cli import explanation
 from gateway.cli.chat import pointers
 from gateway.cli.chat.conversation import Conversation
-from gateway.cli.output import listed
+from gateway.cli.showing import explanation
+from gateway.cli.terminal.output import listed
 from gateway.protocol import TurnStopped
 from harness.bots.records import Bot
 from harness.errors import Refusal

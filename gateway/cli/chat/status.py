@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from actors.records import BotActivity, Phase
-from gateway.cli import pauses
+from actors.monitoring.records import BotActivity, Phase
 from gateway.cli.chat.conversation import Conversation
-from gateway.cli.output import are, counted
+from gateway.cli.showing import pauses
+from gateway.cli.terminal.output import are, counted
+from harness.human_inbox.records import HumanItem
 from harness.ids import BotId
-from harness.oversight.records import HumanItem
 from harness.sessions.records import Role
 
 

@@ -3,9 +3,9 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, excerpt, when
 from gateway.cli.registry import BotName, Commands, Cursor, Limit, OnlyBot, Yes
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.access.records import Approval, ApprovalPage, ApprovalRuleList

@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import session_log
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, excerpt, when
 from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot
+from gateway.cli.showing import session_log
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.client import Client
 from gateway.protocol import AssignmentDetail
 from harness.assignments.records import Accepted, Activity, Assignment, Scope

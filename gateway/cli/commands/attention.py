@@ -4,17 +4,17 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import rules
-from gateway.cli.asking import confirm
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, counted, when
 from gateway.cli.registry import BotName, Commands, GroupName, Limit, Yes
+from gateway.cli.showing import rules
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.asking import confirm
+from gateway.cli.terminal.output import Table, counted, when
 from gateway.client import Client
 from gateway.protocol import AttentionAudit
 from harness.attention.records import Delivery, Mode, Rule, SourceClass
+from harness.bot_inbox.records import Reprocessing
 from harness.errors import Refusal
-from harness.oversight.records import Reprocessing
 
 commands = Commands("attention", "Choose what wakes a bot, and so what it costs.")
 

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import counted, listed, when
-from gateway.cli.progress import progress_bar
 from gateway.cli.registry import BotName, Commands, Yes
+from gateway.cli.terminal.output import counted, listed, when
+from gateway.cli.terminal.progress import progress_bar
 from gateway.client import Client
 from gateway.protocol import Done
-from harness.backup.records import SUFFIX, Checklist, ColdBot, Dependency, Summary
 from harness.errors import Refusal
+from harness.portability.backup.records import SUFFIX, Checklist, ColdBot, Dependency, Summary
 
 commands = Commands("backup", "Back up the whole profile, and restore it.")
 
@@ -26,7 +26,7 @@ def export(
     replace: Annotated[bool, typer.Option("--replace", help="Replace a backup at FILE.")] = False,
 ) -> None:
     """Write the profile to one file, with no key or token. The host may be running."""
-    from harness.backup import saving
+    from harness.portability.backup import saving
 
     with progress_bar(cli, "Backing up") as progress:
         summary = saving.save(cli.home, file.absolute(), sessions, progress, replace=replace)
@@ -36,7 +36,7 @@ def export(
 @commands.add("inspect")
 def inspect(cli: Invocation, file: File) -> None:
     """Check every hash of a backup, and show what it holds and relies on."""
-    from harness.backup import saving
+    from harness.portability.backup import saving
 
     with progress_bar(cli, "Checking") as progress:
         summary = saving.inspect(file.absolute(), progress)
@@ -53,7 +53,7 @@ def import_(
     yes: Yes = False,
 ) -> None:
     """Restore a backup into a new --home. Its bots stay cold until you activate them."""
-    from harness.backup import readiness, restoring
+    from harness.portability.backup import readiness, restoring
 
     if replace and cli.home.database.exists():
         warning = f"This deletes the bots, messages, Memory and files in {cli.home.root}."

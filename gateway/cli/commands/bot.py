@@ -2,17 +2,17 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import outages, pauses, session_log
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, excerpt, when
-from gateway.cli.persona import PersonaOptions
 from gateway.cli.registry import BotName, Commands, Cursor, Limit
+from gateway.cli.setup.persona import PersonaOptions
+from gateway.cli.showing import outages, pauses, session_log
+from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.client import Client
 from gateway.protocol import TurnStopped
 from harness.attention.records import AdmissionState
+from harness.bot_inbox.records import InboxItem, InboxPage, Repair
 from harness.bots.records import Bot, BotPage
 from harness.errors import Refusal
-from harness.oversight.records import InboxItem, InboxPage, Repair
 from harness.purge.records import BotDeleted
 from harness.sessions.records import Session
 

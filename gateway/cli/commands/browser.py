@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, excerpt, when
 from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
+from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.browser.records import (

@@ -3,10 +3,10 @@ from typing import Annotated
 import msgspec
 import typer
 
-from gateway.cli import pairs
-from gateway.cli.asking import STDIN, read_text
-from gateway.cli.output import print_json
 from gateway.cli.registry import Commands
+from gateway.cli.terminal import pairs
+from gateway.cli.terminal.asking import STDIN, read_text
+from gateway.cli.terminal.output import print_json
 from gateway.client import Client
 from harness.errors import Refusal
 

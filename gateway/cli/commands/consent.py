@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import excerpt
 from gateway.cli.registry import Commands
+from gateway.cli.terminal.output import excerpt
 from gateway.client import Client
 from harness.access.records import Approval, Remember
 

@@ -1,11 +1,11 @@
+from actors.monitoring.records import Checkup, Finding
 from gateway.cli import hosting
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import counted
 from gateway.cli.registry import Commands
+from gateway.cli.terminal.output import counted
 from gateway.client import connect
 from gateway.client.addresses import Local
 from harness.errors import Refusal
-from harness.oversight.findings import Checkup, Finding
 
 commands = Commands()
 

@@ -8,7 +8,13 @@ from gateway.cli.commands.bot import ModelName, only_model
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Yes
 from gateway.client import Client
-from harness.export.records import Access, Exported, ExportPreview, ImportReceipt, Redaction
+from harness.portability.export.records import (
+    Access,
+    Exported,
+    ExportPreview,
+    ImportReceipt,
+    Redaction,
+)
 
 commands = Commands("export", "Give a bot to somebody else, or take in theirs.")
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, counted, when
 from gateway.cli.registry import Commands, Cursor, Limit
+from gateway.cli.terminal.output import Table, counted, when
 from gateway.client import Client
 from gateway.client.files import sendable_size
 from harness.attachments import names

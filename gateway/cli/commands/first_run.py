@@ -4,16 +4,17 @@ from typing import Annotated
 import trio
 import typer
 
-from gateway.cli import chat, hosting, onboarding
-from gateway.cli.asking import choose
+from gateway.cli import chat, hosting
 from gateway.cli.hosting import Listening
 from gateway.cli.invocation import Invocation, program
-from gateway.cli.links import invitation
-from gateway.cli.model_setup import ModelOptions
-from gateway.cli.onboarding import FIRST_BOT, Wishes
-from gateway.cli.output import remark, say
-from gateway.cli.persona import PersonaOptions
 from gateway.cli.registry import Commands
+from gateway.cli.setup import onboarding
+from gateway.cli.setup.model_setup import ModelOptions
+from gateway.cli.setup.onboarding import FIRST_BOT, Wishes
+from gateway.cli.setup.persona import PersonaOptions
+from gateway.cli.showing.links import invitation
+from gateway.cli.terminal.asking import choose
+from gateway.cli.terminal.output import remark, say
 from gateway.client import Client, connect
 from harness.errors import Refusal
 

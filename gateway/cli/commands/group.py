@@ -3,10 +3,10 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names, title
-from gateway.cli.output import Table, listed
 from gateway.cli.registry import BotName, BotNames, ChannelName, Commands, GroupName, Yes
-from gateway.cli.room import Room
+from gateway.cli.showing.names import Names, title
+from gateway.cli.showing.room import ChannelView
+from gateway.cli.terminal.output import Table, listed
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.groups.records import GroupRequest, RequestKind, RequestState
@@ -127,10 +127,10 @@ async def nickname(
     cli.show(you, f"In {title(detail.channel)}, you go by {you.name}.")
 
 
-async def _load(client: Client, group: str) -> Room:
+async def _load(client: Client, group: str) -> ChannelView:
     """Here a name means the group, even where a bot has it too."""
-    room = await Room.load(client, group)
-    return room if room.kind is ChannelKind.GROUP else await Room.load(client, f"#{group}")
+    room = await ChannelView.load(client, group)
+    return room if room.kind is ChannelKind.GROUP else await ChannelView.load(client, f"#{group}")
 
 
 async def _allow_sending(

@@ -9,8 +9,8 @@ from gateway import log_files
 from gateway.cli import hosting
 from gateway.cli.hosting import Listening
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, say
 from gateway.cli.registry import Commands
+from gateway.cli.terminal.output import Table, say
 from gateway.client import connect
 from gateway.client.addresses import Local
 from gateway.log_files import Level

@@ -3,15 +3,15 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import pauses
-from gateway.cli.asking import STDIN, read_text
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import counted, excerpt, when
 from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot, OnlyChannel
+from gateway.cli.showing import pauses
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.asking import STDIN, read_text
+from gateway.cli.terminal.output import counted, excerpt, when
 from gateway.client import Client
 from gateway.protocol import Done
-from harness.oversight.records import Category, Counts, HumanItem
+from harness.human_inbox.records import Category, Counts, HumanItem
 
 commands = Commands("inbox", "See what needs you, and deal with it.", lists_by_default=True)
 

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.asking import STDIN, ask_secret, read_text
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, excerpt
 from gateway.cli.registry import BotName, Commands
+from gateway.cli.terminal.asking import STDIN, ask_secret, read_text
+from gateway.cli.terminal.output import Table, excerpt
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import Refusal

@@ -3,16 +3,15 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.asking import read_text
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, counted, excerpt, when
 from gateway.cli.registry import BotName, Commands, Cursor, Limit
+from gateway.cli.terminal.asking import read_text
+from gateway.cli.terminal.output import Table, counted, excerpt, when
 from gateway.client import Client
-from harness.bots.records import Bot
+from harness.bots.records import Bot, CreatedBot
 from harness.errors import Refusal
 from harness.memory import records
 from harness.memory.records import EntryKind, FileContent, MemoryStatus, MergeOutcome, Occasion
-from harness.orchestration.records import CreatedBot
 from harness.skills.records import SkillList
 
 commands = Commands("memory", "Read, edit, sync and restore what a bot remembers.")

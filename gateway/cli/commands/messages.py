@@ -3,12 +3,13 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import chat, replies, wakes
-from gateway.cli.asking import STDIN, confirm, read_text
+from gateway.cli import chat, replies
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import remark
 from gateway.cli.registry import ChannelName, Commands, Yes
-from gateway.cli.room import Room
+from gateway.cli.showing import wakes
+from gateway.cli.showing.room import ChannelView
+from gateway.cli.terminal.asking import STDIN, confirm, read_text
+from gateway.cli.terminal.output import remark
 from gateway.client import Client
 from harness.errors import Refusal
 
@@ -71,7 +72,7 @@ async def send(
     """
     if text == "-":
         text = read_text(STDIN).removesuffix("\n")
-    room = await Room.load(client, channel)
+    room = await ChannelView.load(client, channel)
     if pointers.all_bots:
         remark(f"This mentions {wakes.recipients(await client.recipients(room.channel_id))}.")
         if cli.interactive and not yes and not confirm("Send it?"):

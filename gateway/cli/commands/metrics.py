@@ -1,7 +1,7 @@
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.client.addresses import Local
-from gateway.guard import metrics_token
+from gateway.http.guard import metrics_token
 
 commands = Commands()
 

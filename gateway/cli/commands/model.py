@@ -4,11 +4,11 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from gateway.cli import model_setup
 from gateway.cli.invocation import Invocation
-from gateway.cli.model_setup import ModelOptions, Setup
-from gateway.cli.output import Table
 from gateway.cli.registry import Commands
+from gateway.cli.setup import model_setup
+from gateway.cli.setup.model_setup import ModelOptions, Setup
+from gateway.cli.terminal.output import Table
 from gateway.client import Client
 from gateway.protocol import Done, ModelList, PresetList
 from harness.errors import Refusal

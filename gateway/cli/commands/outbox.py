@@ -3,11 +3,11 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, excerpt, when
 from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.client import Client
-from harness.bridges.records import Intent, IntentPage, Settlement
+from harness.providers.records import Intent, IntentPage, Settlement
 
 commands = Commands("outbox", "See what bots sent to other platforms.", lists_by_default=True)
 

@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table
 from gateway.cli.registry import BotName, Commands
+from gateway.cli.terminal.output import Table
 from gateway.client import Client
 from gateway.protocol import Done, ModelPresetList
 from harness.errors import Refusal

@@ -4,21 +4,24 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from gateway.cli import provider_setup
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, counted, excerpt
 from gateway.cli.registry import BotName, Commands, Yes
+from gateway.cli.setup import provider_setup
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import Table, counted, excerpt
 from gateway.client import Client
 from gateway.protocol import AccountAdded, AccountTried, Bound, Done, PlatformList
 from harness.attention.records import Mode
-from harness.bridges.records import ANY_CONVERSATION, Collect, LinkState, Standing
 from harness.errors import Refusal
-from harness.oversight.provider_records import (
+from harness.providers.records import (
+    ANY_CONVERSATION,
     AccountDetail,
     AccountList,
     AccountStatus,
+    Collect,
     GrantDetail,
+    LinkState,
+    Standing,
 )
 
 commands = Commands(

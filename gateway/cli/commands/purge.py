@@ -3,10 +3,10 @@ from typing import Annotated
 from msgspec import structs
 from typer import Argument, Option
 
-from gateway.cli.asking import confirm
 from gateway.cli.invocation import Invocation
-from gateway.cli.progress import progress_bar
 from gateway.cli.registry import Commands
+from gateway.cli.terminal.asking import confirm
+from gateway.cli.terminal.progress import progress_bar
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import require

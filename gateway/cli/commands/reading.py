@@ -1,15 +1,18 @@
+import re
 from typing import Annotated
 
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, counted, open_console, remark, when
 from gateway.cli.registry import ChannelName, Commands, Cursor, Limit, OnlyBot, OnlyChannel
-from gateway.cli.room import Room
-from gateway.cli.snippets import snippet
+from gateway.cli.showing.names import Names
+from gateway.cli.showing.room import ChannelView
+from gateway.cli.terminal.output import Table, counted, excerpt, open_console, remark, when
 from gateway.client import Client
 from harness.messaging.records import AuthorKind, Message
+
+_CHARACTERS = 100
+_LEAD = 30
 
 commands = Commands()
 
@@ -33,7 +36,7 @@ async def history(
 
     They are marked read, except with --json or --around.
     """
-    room = await Room.load(client, channel)
+    room = await ChannelView.load(client, channel)
     if around:
         messages = (await client.timeline(room.channel_id, limit=limit, around=around)).messages
     else:
@@ -51,7 +54,7 @@ async def history(
 @commands.add("read")
 async def read(cli: Invocation, client: Client, channel: ChannelName, limit: Count = 200) -> None:
     """Print what is unread in a Channel, and mark it all read."""
-    room = await Room.load(client, channel)
+    room = await ChannelView.load(client, channel)
     messages: list[Message] = []
     if room.unread:
         messages = await client.history(room.channel_id, min(room.unread, limit))
@@ -106,15 +109,24 @@ async def search(
 
 
 async def _show(
-    cli: Invocation, client: Client, room: Room, messages: list[Message], if_empty: str
+    cli: Invocation, client: Client, room: ChannelView, messages: list[Message], if_empty: str
 ) -> None:
     receipts = await client.receipts(room.channel_id, [each.message_id for each in messages])
     if cli.json or not messages:
         cli.show({"messages": messages, "receipts": receipts}, if_empty)
         return
-    from gateway.cli.transcript import message_block
+    from gateway.cli.showing.transcript import message_block
 
-    room = Room(room.detail, await Names.load(client, room.detail, messages, receipts))
+    room = ChannelView(room.detail, await Names.load(client, room.detail, messages, receipts))
     console = open_console()
     for message, its_receipts in zip(messages, receipts, strict=True):
         console.print(message_block(cli, room, message, its_receipts))
+
+
+def snippet(text: str, query: str) -> str:
+    """From just before the first searched word, if that is there as it was typed."""
+    line = " ".join(text.split())
+    found = re.search("|".join(re.findall(r"\w+", query)), line, re.IGNORECASE)
+    if found is None or found.end() < _CHARACTERS:
+        return excerpt(line, _CHARACTERS)
+    return excerpt(f"…{line[max(found.start() - _LEAD, 0) :]}", _CHARACTERS)

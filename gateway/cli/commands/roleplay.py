@@ -5,16 +5,17 @@ import msgspec
 import trio
 import typer
 
-from gateway.cli import assets, lore_entries
-from gateway.cli.assets import AssetName, Fields, KindOption
 from gateway.cli.commands.bot import ModelName, only_model
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, counted, excerpt, printable
 from gateway.cli.registry import Commands, Cursor, Limit, Yes
+from gateway.cli.roleplay import assets, lore_entries
+from gateway.cli.roleplay.assets import AssetName, Fields, KindOption
+from gateway.cli.terminal.output import Table, counted, excerpt, printable
 from gateway.client import Client
 from gateway.client.files import save, sendable_size
+from harness.bots.records import CreatedBot
 from harness.errors import Refusal
-from harness.library.records import (
+from harness.roleplay.library.records import (
     CONTENTS,
     Asset,
     AssetImported,
@@ -24,7 +25,6 @@ from harness.library.records import (
     Kind,
     require_file_size,
 )
-from harness.orchestration.records import CreatedBot
 
 commands = Commands("roleplay", "Keep the cards, world books and other assets that stories use.")
 commands.typer.add_typer(lore_entries.commands.typer)

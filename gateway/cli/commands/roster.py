@@ -3,9 +3,9 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, counted, excerpt, when
 from gateway.cli.registry import ChannelName, Commands
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import Table, counted, excerpt, when
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import Refusal

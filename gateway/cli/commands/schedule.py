@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli import durations
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, excerpt
 from gateway.cli.registry import BotName, Commands, OnlyBot
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal import durations
+from gateway.cli.terminal.output import Table, excerpt
 from gateway.client import Client
 from gateway.protocol import Done
 from harness import times

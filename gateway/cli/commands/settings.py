@@ -3,10 +3,10 @@ from typing import Annotated
 import msgspec
 import typer
 
-from gateway.cli import pairs
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table
 from gateway.cli.registry import Commands
+from gateway.cli.terminal import pairs
+from gateway.cli.terminal.output import Table
 from gateway.client import Client
 from harness.errors import Refusal
 from harness.settings.records import Settings

@@ -3,15 +3,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.output import Table, excerpt, listed, when
 from gateway.cli.registry import Commands, Cursor, Limit, Yes
-from gateway.cli.stories import choosing, playing, state, watching
-from gateway.cli.stories.choosing import MessageName, Setup, StoryName
+from gateway.cli.roleplay import choosing, playing, state, watching
+from gateway.cli.roleplay.choosing import MessageName, Setup, StoryName
+from gateway.cli.terminal.output import Table, excerpt, listed, when
 from gateway.client import Client
 from harness.ids import mint
 from harness.purge.records import Purged, StoryPurgeReport
-from harness.roleplay.profile import StoryProfile
-from harness.roleplay.records import Story, StoryContext, StoryDetail, StoryList, StoryPage
+from harness.roleplay.stories.profile import StoryProfile
+from harness.roleplay.stories.records import Story, StoryContext, StoryDetail, StoryList, StoryPage
 
 commands = Commands("story", "Play interactive stories.", lists_by_default=True)
 commands.typer.add_typer(state.commands.typer)

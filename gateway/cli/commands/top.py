@@ -7,9 +7,9 @@ import typer
 
 from actors.kernel.snapshot import Snapshot, State
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import counted, excerpt, open_console, print_json, printable
 from gateway.cli.registry import Commands
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import counted, excerpt, open_console, print_json, printable
 from gateway.client import Client
 from harness.assignments.records import Scope
 

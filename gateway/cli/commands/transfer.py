@@ -7,12 +7,12 @@ import typer
 
 from gateway.cli import hosting
 from gateway.cli.invocation import Invocation
-from gateway.cli.progress import progress_bar
 from gateway.cli.registry import Commands, Yes
+from gateway.cli.terminal.progress import progress_bar
 from gateway.client import connect
 from gateway.protocol import Done
-from harness.backup.records import Released
-from harness.container.space import refusing_file_errors
+from harness.portability.backup.records import Released
+from harness.portability.container.space import refusing_file_errors
 
 commands = Commands("transfer", "Move the profile to another host, so that only one runs it.")
 
@@ -30,13 +30,13 @@ def out(
     cli: Invocation, file: Annotated[Path, typer.Argument(metavar="FILE")], yes: Yes = False
 ) -> None:
     """Stop the host, bar the profile from running here, and write it to a file."""
-    from harness.backup import saving, standing, transfer
+    from harness.portability.backup import markers, saving, transfer
 
     with refusing_file_errors():
         saving.check_target(cli.home, file.absolute())
     cli.require_consent("This stops the host, and it will not start again here.", "Move?", yes=yes)
     trio.run(partial(hosting.stop, cli))
-    with standing.stopped(cli.home), progress_bar(cli, "Packing") as progress:
+    with markers.stopped(cli.home), progress_bar(cli, "Packing") as progress:
         summary = transfer.depart(cli.home, file.absolute(), progress)
     cli.show(summary, f"Wrote {file}. On the new host, run `botharness backup import FILE`.")
 
@@ -44,7 +44,7 @@ def out(
 @commands.add("status")
 def status(cli: Invocation) -> None:
     """Show where this profile stands in a move."""
-    from harness.backup import transfer
+    from harness.portability.backup import transfer
 
     with refusing_file_errors():
         found = transfer.status(cli.home)
@@ -54,15 +54,15 @@ def status(cli: Invocation) -> None:
 @commands.add("release")
 async def release(cli: Invocation) -> None:
     """On the new host, before any activation: give the profile up, for a code."""
-    from harness.backup import saving, standing, transfer
+    from harness.portability.backup import markers, saving, transfer
 
     saving.require_profile(cli.home)
     if await hosting.probe(cli.home):
         async with connect(cli.home) as client:
-            move = standing.arrival(cli.home) or ""
+            move = markers.arrival(cli.home) or ""
             released = await client.call("transfer.release", Released, transfer_id=move)
     else:
-        with standing.stopped(cli.home):
+        with markers.stopped(cli.home):
             released = Released(transfer.release(cli.home))
     cli.show(released, _STATES["released"].format(code=released.code))
 
@@ -76,7 +76,7 @@ async def cancel(
     yes: Yes = False,
 ) -> None:
     """On the old host: call the move off. If the file was never imported, there is no code."""
-    from harness.backup import saving, standing, transfer
+    from harness.portability.backup import markers, saving, transfer
 
     saving.require_profile(cli.home)
     if code is None:
@@ -86,6 +86,6 @@ async def cancel(
         async with connect(cli.home) as client:
             await client.call("transfer.cancel", Done, code=code)
     else:
-        with standing.stopped(cli.home):
+        with markers.stopped(cli.home):
             transfer.cancel(cli.home, code)
     cli.show(Done(), "The profile can run here again. Delete every copy of the transfer's file.")

@@ -4,9 +4,9 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table
 from gateway.cli.registry import BotName, Commands, OnlyChannel
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import Table
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.attention.records import Delivery, Mode, SourceClass, Trigger

@@ -4,9 +4,9 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, counted
 from gateway.cli.registry import Commands, OnlyBot
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import Table, counted
 from gateway.client import Client
 from harness.usage.records import Dimension, UsageReport, UsageRow
 

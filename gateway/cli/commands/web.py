@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.links import sign_in_link
 from gateway.cli.registry import Commands
+from gateway.cli.showing.links import sign_in_link
 from gateway.client import Client
 
 commands = Commands()

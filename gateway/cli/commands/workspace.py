@@ -4,9 +4,9 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.names import Names
-from gateway.cli.output import Table, when
 from gateway.cli.registry import BotName, Commands, OnlyBot
+from gateway.cli.showing.names import Names
+from gateway.cli.terminal.output import Table, when
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.access.records import Grant, GrantList

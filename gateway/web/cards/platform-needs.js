@@ -2,7 +2,7 @@
 /** @import { HumanItem, Settlement } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { accountHref, SETTLEMENTS, UNKNOWN_ADVICE } from "../platforms/words.js";
+import { accountHref, SETTLEMENTS, UNKNOWN_ADVICE } from "../providers/words.js";
 import { choice, choices } from "./acting.js";
 
 /** @param {HumanItem} item */

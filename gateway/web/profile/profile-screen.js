@@ -7,7 +7,7 @@ import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
 import { activityOf, botOf, bots } from "../core/team.js";
 import { Value } from "../core/value.js";
-import { botPlatformsTab } from "../platforms/platforms-tab.js";
+import { botPlatformsTab } from "../providers/platforms-tab.js";
 import { avatar } from "../ui/avatar.js";
 import { pageBody, title, topBar } from "../ui/page.js";
 import { empty, shown } from "../ui/states.js";

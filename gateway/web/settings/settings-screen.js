@@ -2,7 +2,7 @@
 import { component, fill } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
-import { platformsTab } from "../platforms/platforms-tab.js";
+import { platformsTab } from "../providers/platforms-tab.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { appearanceTab } from "./appearance-tab.js";

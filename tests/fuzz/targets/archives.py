@@ -5,12 +5,12 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from harness.container import layout
-from harness.container.layout import zstd
-from harness.container.reading import Container, path_of
-from harness.container.space import refusing_file_errors
-from harness.container.writing import packing
 from harness.errors import Refusal
+from harness.portability.container import layout
+from harness.portability.container.layout import zstd
+from harness.portability.container.reading import Container, path_of
+from harness.portability.container.space import refusing_file_errors
+from harness.portability.container.writing import packing
 from tests.fuzz.target import Target
 
 _FOOT = layout.SKIPPED.size + layout.FOOTER.size

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from harness.errors import Refusal
-from harness.library import bulk, charx, exporting, pictures, png, unpacking
-from harness.library.importing import Import
+from harness.roleplay.library import bulk, charx, exporting, pictures, png, unpacking
+from harness.roleplay.library.importing import Import
 from tests.fuzz.profile import empty_profile
 from tests.fuzz.target import Target
 

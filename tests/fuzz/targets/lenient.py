@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from actors.host import TOOLS
+from actors.host.root import TOOLS
 from actors.lenient import arguments
 from harness.errors import Refusal
 from harness.sessions.events import Response, Stop

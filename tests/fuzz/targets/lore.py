@@ -3,10 +3,10 @@
 from datetime import datetime
 from types import SimpleNamespace
 
-from harness.lore import macros, patterns
-from harness.lore.keys import Allowance
-from harness.roleplay.state import conditions
-from harness.roleplay.state.faults import Invalid
+from harness.roleplay.lore import macros, patterns
+from harness.roleplay.lore.keys import Allowance
+from harness.roleplay.stories.state import conditions
+from harness.roleplay.stories.state.faults import Invalid
 from tests.fuzz.target import Target
 
 

@@ -20,11 +20,11 @@ from actors.providers.telegram import updates
 from actors.providers.telegram.shapes import Update
 from actors.providers.transport import decode
 from actors.providers.webhook import payloads, signatures
-from harness.bridges import accounts, authority, intake
-from harness.bridges.wire import Identity, Incoming
 from harness.models import registry as models
 from harness.models.records import Api, Model
 from harness.orchestration import lifecycle
+from harness.providers import accounts, authority, intake
+from harness.providers.wire import Identity, Incoming
 from tests.fuzz.profile import NOW, empty_profile
 from tests.fuzz.target import Target
 
@@ -72,7 +72,7 @@ def _decoded(lines, kind):
 
 
 async def _slack(lines):
-    reader = slack_messages.Reader(slack_shapes.Auth("T1", "U7"), Names(_Unhelpful()), {})
+    reader = slack_messages.SlackMessages(slack_shapes.Auth("T1", "U7"), Names(_Unhelpful()), {})
     events = map(slack_messages.of_event, _decoded(lines, slack_shapes.Message))
     return [reader.incoming(e) if isinstance(e, slack_messages.Said) else e for e in events]
 
@@ -89,7 +89,7 @@ async def _discord(lines):
 
 
 async def _lark(lines):
-    reader = lark_messages.Reader(lark_directory.Directory(_Unhelpful()), "cli_1", "ou_7")
+    reader = lark_messages.LarkMessages(lark_directory.Directory(_Unhelpful()), "cli_1", "ou_7")
     return [await reader.event(line) for line in lines]
 
 

@@ -10,7 +10,7 @@ import httpx2
 import msgspec
 import trio
 
-from actors.models.endpoint import Endpoint
+from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault
 from actors.models.wires import WIRES
 from harness.models.keys import Secrets
@@ -57,7 +57,9 @@ class _Server(httpx2.AsyncByteStream):
 def _read(model, chunks):
     server = _Server(chunks)
     try:
-        return trio.run(Endpoint(model, Secrets(), server).attempt, b"{}", server), server.heard
+        return trio.run(
+            ModelEndpoint(model, Secrets(), server).attempt, b"{}", server
+        ), server.heard
     except ModelFault as fault:
         assert fault.failure.detail.isprintable()
         return fault.failure, server.heard

@@ -1,0 +1,1 @@
+"""Work on the whole profile: backups, exports, purges and the doctor."""

@@ -1,0 +1,130 @@
+"""The checks behind `botharness doctor`. They change nothing."""
+
+import shlex
+import shutil
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from actors.models.fault import ModelFault
+from actors.models.probe import probe
+from actors.monitoring.records import Checkup, Finding
+from actors.runtime import Runtime
+from harness.bots import registry as bots
+from harness.ids import BotId
+from harness.memory import health
+from harness.models import registry as models
+from harness.models.records import Model
+from harness.store.reader import Reader
+from harness.store.transaction import Db
+
+_LEAST_FREE_BYTES = 500 * 2**20
+_MODEL_SECONDS = 60
+
+_Check = Callable[[Runtime], Awaitable[list[Finding]]]
+
+
+async def check(runtime: Runtime) -> Checkup:
+    checks: list[_Check] = [_database, _disk, _sandbox, _git_program]
+    if runtime.database.problem is None:
+        found = await runtime.database.query(models.every)
+        checks.append(_memories)
+        checks += [partial(_model, each) for each in found] if found else [_no_model]
+    findings: dict[_Check, list[Finding]] = {}
+
+    async def run(one: _Check) -> None:
+        findings[one] = await one(runtime)
+
+    async with trio.open_nursery() as nursery:
+        for one in checks:
+            nursery.start_soon(run, one)
+    return Checkup([finding for one in checks for finding in findings[one]])
+
+
+async def _database(runtime: Runtime) -> list[Finding]:
+    if problem := runtime.database.problem:
+        return [Finding("Database", False, "The host is in recovery mode.", problem.message)]
+    if damage := await trio.to_thread.run_sync(_damage_in, runtime.home.database):
+        fix = (
+            f"Stop the host and copy {runtime.home.root} somewhere safe. Then put back an earlier "
+            "copy, or salvage the file with the `.recover` command of `sqlite3`."
+        )
+        return [Finding("Database", False, damage, fix)]
+    return [Finding("Database", True, "Its pages and references are intact.")]
+
+
+def _damage_in(database: Path) -> str | None:
+    """A connection that has searched remembers the index, and calls a newer one damaged."""
+    with closing(Reader(database)) as reader:
+        return reader.read(_damage)
+
+
+def _damage(db: Db) -> str | None:
+    verdict: str = db.value("PRAGMA quick_check(1)")
+    if verdict != "ok":
+        return verdict
+    table = db.value('SELECT "table" FROM pragma_foreign_key_check LIMIT 1')
+    return f"A row of {table} refers to one that is gone." if table else None
+
+
+async def _disk(runtime: Runtime) -> list[Finding]:
+    free = (await trio.to_thread.run_sync(shutil.disk_usage, runtime.home.root)).free
+    enough = free >= _LEAST_FREE_BYTES
+    fix = None if enough else f"Make room on the disk that holds {runtime.home.root}."
+    return [Finding("Disk", enough, f"{free / 2**30:,.1f} GiB free.", fix)]
+
+
+async def _sandbox(runtime: Runtime) -> list[Finding]:
+    status = await runtime.sandbox.check()
+    if status.works:
+        return [Finding("Sandbox", True, f"{status.program} confines commands.")]
+    detail = f"{status.problem} Every command will ask for approval."
+    return [Finding("Sandbox", False, detail, status.fix)]
+
+
+async def _git_program(_: Runtime) -> list[Finding]:
+    if program := shutil.which("git"):
+        return [Finding("Git", True, f"Assignments can run {program}.")]
+    detail = "There is no `git` on the host's PATH. Memory works, but Assignments cannot run it."
+    return [Finding("Git", False, detail, "Install Git, then restart the host.")]
+
+
+async def _memories(runtime: Runtime) -> list[Finding]:
+    names = await runtime.database.query(lambda db: bots.names(db, bots.pauses(db)))
+    folders = {name: runtime.home.memory(BotId(bot_id)) for bot_id, name in names.items()}
+    broken = await runtime.workers.run(health.faults, folders)
+    return [
+        Finding(
+            f"Memory of {name}",
+            False,
+            fault,
+            f"See `git -C {shlex.quote(str(folders[name]))} fsck`. To start a new history and "
+            "keep the files, move its .git folder elsewhere.",
+        )
+        for name, fault in broken.items()
+    ] or [Finding("Memory", True, "Every bot's repository can be read.")]
+
+
+async def _model(model: Model, runtime: Runtime) -> list[Finding]:
+    subject, began = f"Model {model.name}", time.perf_counter()
+    detail = f"It gave no answer in {_MODEL_SECONDS} s."
+    with trio.move_on_after(_MODEL_SECONDS):
+        try:
+            await probe(runtime.models, model)
+        except ModelFault as fault:
+            detail = fault.failure.detail
+        else:
+            return [Finding(subject, True, f"It answered in {time.perf_counter() - began:.2f} s.")]
+    fix = (
+        f"See that its server is up, or correct its address, name or key with "
+        f"`botharness model update {shlex.quote(model.name)}`."
+    )
+    return [Finding(subject, False, detail, fix)]
+
+
+async def _no_model(_: Runtime) -> list[Finding]:
+    return [Finding("Models", False, "There is none.", "Add one with `botharness init`.")]

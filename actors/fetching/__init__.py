@@ -1,1 +1,0 @@
-"""Fetching a URL that a model chose, without letting it into the Host's own network."""

@@ -1,0 +1,1 @@
+"""The root of the actor tree, and the actors that serve all bots."""

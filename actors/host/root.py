@@ -1,0 +1,83 @@
+"""The Host: the root of the actor tree."""
+
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
+
+from actors.host.workforce import workforce
+from actors.kernel.actor import open_supervisor
+from actors.kernel.policy import Policy
+from actors.mcp.servers import McpServers
+from actors.memory.memories import Memories
+from actors.models.caller import ModelCaller
+from actors.monitoring.activity import Activity
+from actors.processes.sandbox import Sandbox
+from actors.processes.workers import Workers
+from actors.runtime import Runtime
+from actors.store.database import Database
+from actors.store.facts import Facts
+from actors.tools import catalog
+from actors.tools.tool import Tool
+from actors.tools.toolbox import Toolbox
+from harness.home import Home
+from harness.portability.backup import markers
+from harness.sessions.records import Role
+from harness.store.lease import writer_lease
+
+TOOLS, _SOURCES = catalog.gather()
+
+
+@asynccontextmanager
+async def open_host(
+    home: Home,
+    *,
+    now: Callable[[], float] = time.time,
+    tools: Mapping[Role, Sequence[Tool]] = TOOLS,
+) -> AsyncIterator[Runtime]:
+    """Run the bots of one profile during the block.
+
+    Raises `profile-in-use`, `transferred-out`, `upgrade-required` or `upgrade-failed`. Any other
+    trouble with the database leaves the host up, in recovery mode. Actors added to
+    `Runtime.supervisor` stop first, the database last.
+    """
+    facts = Facts()
+    activity = Activity(facts)
+    toolbox = Toolbox(tools, _SOURCES)
+    with writer_lease(home), activity.listening():
+        async with (
+            aclosing(ModelCaller(home)) as models,
+            open_supervisor() as processes,  # Outlasts the actors that may be waiting for one.
+            open_supervisor() as root,
+        ):
+            workers = Workers(home, processes)
+            database = Database(root, home.database, facts, now, partial(_prepare, home))
+            models.look_ups.database = database
+            await database.first_attempt()
+            memories = Memories(home, database, workers)
+            runtime = Runtime(
+                home,
+                now,
+                now(),
+                root,
+                facts,
+                database,
+                activity,
+                models,
+                toolbox,
+                workers,
+                Sandbox(database, workers),
+                memories,
+                McpServers(home, database, workers, processes),
+                processes,
+            )
+            root.spawn("workforce", partial(workforce, runtime), Policy(restart_limit=1000))
+            yield runtime
+
+
+def _prepare(home: Home, now: float, again: bool) -> None:
+    markers.admit(home, again=again)
+    if home.purge_ledger.exists():
+        from harness.purge import purging  # A profile that never purged needs none of it.
+
+        purging.replay(home, now)

@@ -1,0 +1,132 @@
+"""The actors that need the database. They run only while it is open."""
+
+from functools import partial
+
+import trio
+
+from actors import attachments
+from actors.host import clock, superseded
+from actors.host.indexer import Indexer
+from actors.kernel.actor import Context
+from actors.kernel.policy import Policy
+from actors.kernel.pool import Pool
+from actors.memory.watch import Watch
+from actors.providers.supervising import provider_accounts
+from actors.roleplay.activation import attending_stories
+from actors.roles import assignment, personabot
+from actors.roles.orchestrator import Rested
+from actors.runtime import Runtime
+from actors.store.database import DatabaseLost
+from harness.access import approvals
+from harness.assignments import directory
+from harness.assignments.requests import AssignmentWoken
+from harness.attachments import catalog
+from harness.attention import admitting
+from harness.attention.moves import Woken
+from harness.deadlines.timetable import DeadlineSet
+from harness.ids import BotId
+from harness.messaging.posting import MessagePosted
+from harness.orchestration import decisions, failures, lifecycle, outages, pauses
+from harness.orchestration.pauses import BotResumed
+from harness.roleplay.library import bulk
+from harness.roleplay.stories import forking
+from harness.schedules import calendar
+from harness.store import schema
+from harness.store.transaction import Fact
+
+PASSIVATE_SECONDS = 300
+MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all there are.
+
+_DEADLINES = [
+    admitting.DIGEST,
+    approvals.EXPIRY,
+    *bulk.DEADLINES,
+    calendar.DUE,
+    catalog.REMOVAL,
+    catalog.UNUSED,
+    decisions.DEFERRAL,
+    failures.RETRY,
+    outages.RETURN,
+    pauses.NEW_DAY,
+]
+
+
+class WorkStopped(Fact, frozen=True):
+    """Every actor that needs the database has ended."""
+
+
+async def workforce(runtime: Runtime, context: Context[None]) -> None:
+    """Leaving recovery mode is the same as starting: the database says what there is to do."""
+    database = runtime.database
+    while True:
+        await database.changed.until(database.is_lasting)
+        with (
+            trio.CancelScope() as scope,
+            runtime.facts.listen(DatabaseLost, lambda _: scope.cancel()),
+        ):
+            await _staff(runtime, context)
+        await context.stop_children()
+        runtime.facts.publish(WorkStopped())
+
+
+async def dismiss(runtime: Runtime, bot_id: BotId) -> None:
+    """End a deleted bot's actors. They outlive its last turn, and would go on reading its rows."""
+    assignment_ids = await runtime.database.query(partial(directory.ids, bot_id=bot_id))
+    staff = runtime.supervisor.children["workforce"]
+    for name in (f"bot {bot_id}", *(f"assignment {each}" for each in assignment_ids)):
+        if actor := staff.child(name):
+            await actor.stop()
+
+
+async def _staff(runtime: Runtime, context: Context[None]) -> None:
+    ticker = context.spawn(
+        "clock", partial(clock.clock, runtime, _DEADLINES), Policy(restart_limit=1000)
+    )
+    if schema.superseded(runtime.home.database):
+        context.spawn("superseded", partial(superseded.remove_once_served, runtime), Policy())
+    indexer = Indexer(context, runtime.database)
+    bots = Pool(
+        context,
+        "bot",
+        partial(personabot.personabot, runtime),
+        Policy(passivate_after=PASSIVATE_SECONDS),
+        partial(personabot.report_parked, runtime),
+        MOST_RESTING_BOTS,
+    )
+    watch = Watch(runtime, context, bots)
+    assignments = Pool(
+        context,
+        "assignment",
+        partial(assignment.assignment, runtime),
+        Policy(),
+        partial(assignment.report_parked, runtime),
+    )
+
+    def wake_bot(woken: Woken) -> None:
+        runtime.activity.note_wake(woken.bot_id, runtime.database.commit_began)
+        bots.activate(woken.bot_id).signal(woken)
+        watch.stir(woken.bot_id)
+
+    def wake_assignment(woken: AssignmentWoken) -> None:
+        actor = assignments.activate(woken.assignment_id)
+        actor.revive()
+        actor.signal(woken)
+
+    listen = runtime.facts.listen
+    with (
+        listen(Woken, wake_bot),
+        listen(Rested, lambda rested: bots.rested(rested.bot_id)),
+        listen(MessagePosted, indexer.on_posted),
+        listen(AssignmentWoken, wake_assignment),
+        listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
+        listen(catalog.FileDiscarded, partial(attachments.sweep, runtime, context)),
+        listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
+        attending_stories(runtime, context),
+    ):
+        await runtime.database.submit(forking.discard_unfinished, synced=False)
+        for bot_id in await runtime.database.write(lifecycle.recover):
+            wake_bot(Woken(bot_id))
+        for assignment_id in runtime.database.peek(directory.active):
+            wake_assignment(AssignmentWoken(assignment_id))
+        context.spawn("providers", partial(provider_accounts, runtime), Policy(restart_limit=1000))
+        await context.rest()

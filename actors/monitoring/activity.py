@@ -1,0 +1,78 @@
+"""The Activity Projection: what each bot is doing at this moment."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from actors.monitoring.records import BotActivity, Phase, SessionActivity
+from actors.store.facts import Facts
+from harness.access.approvals import ApprovalsChanged
+from harness.access.cards import CardsChanged
+from harness.assignments.directory import AsksChanged
+from harness.bots.registry import BotChanged
+from harness.human_inbox.records import Standing
+from harness.ids import BotId, SessionId, mint
+from harness.sessions.records import Role
+from harness.store.transaction import Fact
+
+
+class ActivityRevised(Fact, frozen=True):
+    bot_id: BotId
+    stands_anew: bool  # Otherwise only its Sessions have moved on.
+
+
+class Activity:
+    """Holds busy Sessions only, so idle bots cost nothing."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.generation = mint("gen")
+        self.revision = 0
+        self._facts = facts
+        self._busy: dict[BotId, dict[SessionId, SessionActivity]] = {}
+        self._woken_at: dict[BotId, float] = {}
+
+    def show(self, bot_id: BotId, session: SessionActivity) -> None:
+        sessions = self._busy.setdefault(bot_id, {})
+        if session.phase is Phase.IDLE:
+            self.take_wake(bot_id, session.role)
+            changed = sessions.pop(session.session_id, None) is not None
+        else:
+            changed = sessions.get(session.session_id) != session
+            sessions[session.session_id] = session
+        if not sessions:
+            del self._busy[bot_id]
+        if changed:
+            self._revise(bot_id, stands_anew=False)
+
+    def note_wake(self, bot_id: BotId, at: float) -> None:
+        """What reaches a busy Orchestrator waits for the model or a tool, and is no wake."""
+        if all(each.role is not Role.ORCHESTRATOR for each in self._busy.get(bot_id, {}).values()):
+            self._woken_at.setdefault(bot_id, at)
+
+    def take_wake(self, bot_id: BotId | None, role: Role) -> float | None:
+        """When an idle Orchestrator was woken. It is told only once."""
+        return self._woken_at.pop(bot_id, None) if bot_id and role is Role.ORCHESTRATOR else None
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for kind in (BotChanged, ApprovalsChanged, CardsChanged, AsksChanged):
+                stack.enter_context(
+                    self._facts.listen(
+                        kind, lambda f: self._revise(BotId(str(f.key)), stands_anew=True)
+                    )
+                )
+            yield
+
+    def busy_bots(self) -> list[BotId]:
+        return list(self._busy)
+
+    def of(self, bot_id: BotId, standing: Standing) -> BotActivity:
+        """A bot shows its Orchestrator's phase; while only Assignments run, it is working."""
+        sessions = list(self._busy.get(bot_id, {}).values())
+        own = [session.phase for session in sessions if session.role is Role.ORCHESTRATOR]
+        phase = own[0] if own else Phase.WORKING if sessions else Phase.IDLE
+        return BotActivity(bot_id, phase, standing.paused, sessions, standing.attention)
+
+    def _revise(self, bot_id: BotId, *, stands_anew: bool) -> None:
+        self.revision += 1
+        self._facts.publish(ActivityRevised(bot_id, stands_anew))

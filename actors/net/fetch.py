@@ -1,0 +1,126 @@
+"""One GET, with its redirects.
+
+Each hop resolves its name once, vets every address, and then requests a URL that holds a vetted
+address in place of the name. The name goes only in the Host header and to TLS, so neither a second
+DNS answer nor a proxy can lead anywhere else. No cookie or credential is ever sent.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+
+import httpx2
+
+from actors.models.connections import proxy_for
+from actors.models.endpoint import is_untrusted
+from actors.net import network
+from actors.net.addresses import Address, Rules, is_public
+from harness.errors import Refusal, require_at_most
+from harness.quoting import clip
+from harness.settings.hosts import HostPort
+from harness.workspace.web_pages import Document, is_text
+
+MAX_BYTES = 10_000_000
+MAX_REDIRECTS = 10
+
+_CONNECT_SECONDS = 8
+_PORTS = {"http": 80, "https": 443}
+_ENCODINGS = ("", "identity", "gzip", "deflate")
+_HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; BotHarness)",
+    "Accept": "text/markdown, text/html;q=0.9, */*;q=0.8",
+    "Accept-Encoding": "gzip",
+}
+
+
+async def fetch(url: str, rules: Rules) -> Document:
+    """Raises a `Refusal` for whatever goes wrong. The caller limits the time."""
+    target = _checked(httpx2.URL(), url.strip())
+    for _ in range(1 + MAX_REDIRECTS):
+        try:
+            async with _get(target, rules) as response:
+                if not response.has_redirect_location:
+                    return await _document(target, response)
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
+            reason = clip(str(error), 200) or type(error).__name__
+            if is_untrusted(error):
+                reason = "its certificate is not trusted for this name."
+            raise Refusal("fetch-failed", f"Fetching from {target.host} failed: {reason}") from None
+        target = _checked(target, response.headers["Location"])
+    raise Refusal("fetch-failed", f"The page redirects more than {MAX_REDIRECTS} times.")
+
+
+def _checked(base: httpx2.URL, reference: str) -> httpx2.URL:
+    require_at_most(8000, reference, "The URL")
+    try:
+        url = base.join(reference).copy_with(fragment=None)
+        usable = url.scheme in _PORTS and url.host and 0 <= (url.port or 0) < 2**16
+    except (httpx2.InvalidURL, ValueError):
+        usable = False
+    if not usable:
+        raise Refusal("invalid-url", f"{clip(reference, 200)} is not an http:// or https:// URL.")
+    if url.userinfo:
+        raise Refusal("invalid-url", "A URL with a user name or password is not fetched.")
+    return url
+
+
+@asynccontextmanager
+async def _get(url: httpx2.URL, rules: Rules) -> AsyncIterator[httpx2.Response]:
+    host = url.raw_host.decode()
+    addresses = await network.resolve(host)
+    rules.vet(HostPort.of(host, url.port or _PORTS[url.scheme]), addresses)
+    async with AsyncExitStack() as stack:
+        for address in addresses:
+            request = _request(url, address)
+            transport = await network.dial(request, _proxy(url) if is_public(address) else None)
+            await stack.enter_async_context(transport)
+            try:
+                response = await transport.handle_async_request(request)
+                break
+            except (httpx2.ConnectError, httpx2.ConnectTimeout):
+                if address == addresses[-1]:
+                    raise
+        response.request = request
+        yield await stack.enter_async_context(aclosing(response))
+
+
+def _request(url: httpx2.URL, address: Address) -> httpx2.Request:
+    return httpx2.Request(
+        "GET",
+        url.copy_with(host=str(address)),
+        headers={"Host": url.netloc.decode(), **_HEADERS},
+        extensions={
+            "sni_hostname": url.raw_host.decode(),
+            "timeout": {"connect": _CONNECT_SECONDS},
+        },
+    )
+
+
+def _proxy(url: httpx2.URL) -> str | None:
+    proxy = proxy_for(url)
+    if proxy and not proxy.startswith(("http://", "https://")):
+        raise Refusal("fetch-failed", "The Host's proxy is not an HTTP proxy, so it is of no use.")
+    return proxy
+
+
+async def _document(url: httpx2.URL, response: httpx2.Response) -> Document:
+    if not response.is_success:
+        status = f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}"
+        raise Refusal("http-error", f"{url.host} answered {status.strip()}.")
+    mime = response.headers.get("Content-Type", "text/plain").partition(";")[0].strip().lower()
+    if not is_text(mime):
+        raise Refusal("not-text", f"This is {clip(mime, 80)}, and only text can be fetched.")
+    # Layers of compression could keep the Host busy without yielding a byte to count.
+    if response.headers.get("Content-Encoding", "").lower() not in _ENCODINGS:
+        raise Refusal("fetch-failed", "The page is compressed in a way that was not asked for.")
+    _require_small(int(response.headers.get("Content-Length", 0)))
+    body = bytearray()
+    async with aclosing(response.aiter_bytes()) as chunks:
+        async for chunk in chunks:
+            body += chunk
+            _require_small(max(len(body), response.num_bytes_downloaded))
+    return Document(str(url), mime, response.encoding or "utf-8", bytes(body))
+
+
+def _require_small(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Refusal("too-large", f"The page has more than {MAX_BYTES:,} bytes.")

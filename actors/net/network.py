@@ -1,0 +1,44 @@
+"""Where fetching touches the network, and where the Host itself listens."""
+
+import socket
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import httpx2
+import msgspec
+import trio
+
+from actors.models.connections import tls_context
+from actors.net.addresses import Address, Rules
+from harness.home import Home
+from harness.settings import hosts
+from harness.settings.hosts import HostPort
+
+
+class _Endpoint(msgspec.Struct):
+    url: str
+    public_names: frozenset[str] = frozenset()
+
+
+async def resolve(host: str) -> list[Address]:
+    """Also reads an address in any spelling that the system takes. Raises `OSError`."""
+    found = await trio.socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(ip_address(address[0]) for *_, address in found))
+
+
+async def dial(request: httpx2.Request, proxy: str | None) -> httpx2.AsyncBaseTransport:
+    """A transport for this one request, whose URL names an address."""
+    secure = request.url.scheme == "https"
+    context = await trio.to_thread.run_sync(tls_context, secure)
+    return httpx2.AsyncHTTPTransport(verify=context, proxy=proxy)
+
+
+async def rules(home: Home, opened: frozenset[HostPort]) -> Rules:
+    """With the gateway as it is published now."""
+    try:
+        published = await trio.Path(home.endpoint).read_bytes()
+    except FileNotFoundError:
+        return Rules(opened, None)
+    endpoint = msgspec.json.decode(published, type=_Endpoint)
+    (gateway,) = hosts.parse(urlsplit(endpoint.url).netloc)
+    return Rules(opened, gateway, endpoint.public_names)

@@ -1,0 +1,1 @@
+"""Who runs the turn loop: the Orchestrator, Assignments and Subagents."""

@@ -1,0 +1,1 @@
+"""The Database actor, and the facts that it publishes."""

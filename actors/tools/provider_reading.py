@@ -1,0 +1,213 @@
+"""Reading messages and files on other platforms, and choosing which of them are kept."""
+
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from functools import partial
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from actors import attachments
+from actors.monitoring.records import ToolKind
+from actors.providers.adapter import Fault
+from actors.providers.link import Link
+from actors.tools.attachments import channel_attachment_save
+from actors.tools.attention import GroupMode
+from actors.tools.call import Call
+from actors.tools.providers import Source
+from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
+from harness import times
+from harness.attachments.records import Attachment
+from harness.attention import rules
+from harness.attention.records import DigestCount, DigestSeconds, Editor, Mode
+from harness.errors import Refusal
+from harness.messaging import attached, sources
+from harness.orchestration.items import Item, ItemWriter
+from harness.providers import authority, collecting, credentials, delivering, intake, places
+from harness.providers.places import Stored
+from harness.providers.records import Collect, Place
+from harness.providers.wire import ConversationKind, Route
+from harness.quoting import clip
+from harness.settings import values as settings
+from harness.signatures import about
+from harness.store.transaction import Db, Tx
+
+_Count = Annotated[int, Meta(ge=0, le=50)]
+
+
+class _Said(Struct, omit_defaults=True):
+    name: str
+    at: str
+    text: str
+    is_bot: bool = False
+    files: tuple[str, ...] = ()
+
+
+class _Policy(Struct, omit_defaults=True):
+    collect: Collect
+    mode: Mode
+    count: int
+    seconds: float
+    this_thread: Collect | None = None
+
+
+def bridge_read(tx: Tx, call: Call, *, source_event_id: Source) -> Item:
+    """Read a message from another platform again, with any edits."""
+    _, stored = places.readable(tx, call.session.bot_id, source_event_id)
+    (item,) = ItemWriter(tx, call.session.bot_id, tx.now).items([sources.get(tx, stored.head_id)])
+    item.text = clip(item.text, call.room // 2)
+    return item
+
+
+async def bridge_context(
+    call: Call, *, source_event_id: Source, before: _Count = 10, after: _Count = 5
+) -> list[_Said] | list[Item]:
+    """Read the messages before and after one from another platform, in its thread if it has one.
+    Where the platform gives no history, you get the latest that reached you."""
+    link, place, stored = _open(call, source_event_id)
+    peek, each_gets = call.database.peek, call.room // (before + after + 1) // 2
+    if not link.adapter.platform.capabilities.history:
+        return peek(partial(_kept, call, place, before + after + 1, each_gets))
+    thread_id = None if stored.thread_id == stored.external_id else stored.thread_id
+    route, at = Route(place.conversation_id, thread_id), stored.sent_at
+    with _explaining(link):
+        found = await link.adapter.history(route, 0, at + 0.001, before + 1)
+        found += (await link.adapter.history(route, at, call.now() + 60, 100))[: after + 1]
+    found = list({each.message_id: each for each in found}.values())
+    await call.database.write(lambda tx: intake.refresh(tx, link.account_id, *found))
+    zone = peek(settings.zone)
+    return [
+        _Said(
+            clip(each.sender.name, 80),
+            times.moment(each.sent_at, zone),
+            clip(each.text, each_gets),
+            each.sender.is_bot,
+            tuple(clip(file.name, 80) for file in each.files[:5]),
+        )
+        for each in found
+    ]
+
+
+async def bridge_attachment_save(
+    call: Call,
+    *,
+    source_event_id: Source,
+    number: Annotated[int, Meta(ge=1), about("Which of its files, from 1.")] = 1,
+    path: Annotated[str | None, about("Also copy it to this new file.")] = None,
+) -> Attachment:
+    """Download a file of a message from another platform. Read it with channel_attachment_open."""
+    link, _, stored = _open(call, source_event_id)
+    bot_id = call.session.bot_id
+    files = call.database.peek(lambda db: delivering.files(db, bot_id, stored))
+    if number > len(files):
+        raise Refusal("not-found", f"That message has {len(files)} files that you can get.")
+    remote = files[number - 1]
+    with _explaining(link):
+        async with aclosing(link.adapter.download(remote)) as chunks:
+            file = await attachments.store(
+                call.runtime, bot_id, remote.name, chunks, expected_size=remote.size or 0
+            )
+    await call.database.write(lambda tx: attached.hand_tools(tx, bot_id), synced=False)
+    if path:
+        await channel_attachment_save(call, file_id=file.file_id, path=path)
+    return file
+
+
+def bridge_group_policy_get(tx: Tx, call: Call, *, source_event_id: Source) -> _Policy:
+    """See which messages reach you from this message's group on another platform."""
+    bot_id = call.session.bot_id
+    place, stored = _in_group(tx, call, source_event_id)
+    collect = partial(collecting.effective, tx, bot_id, authority.own_grant(tx, bot_id, place))
+    of_group, of_thread = (collect(place.platform, place, t) for t in (None, stored.thread_id))
+    rule = rules.effective(tx, bot_id, rules.of_group(place.place_id))
+    rule = rule if rule.editor else collecting.default_rule(tx, place.platform)
+    return _Policy(
+        of_group, rule.mode, rule.count, rule.seconds, of_thread if of_thread != of_group else None
+    )
+
+
+def bridge_group_policy_set(
+    tx: Tx,
+    call: Call,
+    *,
+    source_event_id: Source,
+    collect: Annotated[
+        Collect | None, about("Get all messages, or only those that mention you.")
+    ] = None,
+    mode: Annotated[
+        GroupMode | None,
+        about("When they wake you. all: each. digest: after `count` or `seconds`. Else never."),
+    ] = None,
+    count: DigestCount | None = None,
+    seconds: DigestSeconds | None = None,
+) -> _Policy:
+    """Choose which messages reach you from this message's group on another platform."""
+    bot_id = call.session.bot_id
+    place, _ = _in_group(tx, call, source_event_id)
+    if collect:
+        granted = authority.own_grant(tx, bot_id, place)
+        collecting.choose(tx, bot_id, granted, place, "", collect, Editor.BOT)
+    if mode or count or seconds:
+        scope, wakes = rules.of_group(place.place_id), Mode(mode) if mode else None
+        rules.edit(tx, bot_id, scope, Editor.BOT, wakes, count, seconds)
+    return bridge_group_policy_get(tx, call, source_event_id=source_event_id)
+
+
+def bridge_thread_policy_set(
+    tx: Tx, call: Call, *, source_event_id: Source, choice: Literal["follow", "inherit"]
+) -> _Policy:
+    """follow: get every reply in this message's thread. inherit: go back to its group's rule."""
+    bot_id = call.session.bot_id
+    place, stored = _in_group(tx, call, source_event_id)
+    if stored.thread_id is None:
+        raise Refusal("not-found", "That message is in no thread.")
+    granted = authority.own_grant(tx, bot_id, place)
+    chosen = Collect.ALL if choice == "follow" else None
+    collecting.choose(tx, bot_id, granted, place, stored.thread_id, chosen, Editor.BOT)
+    return bridge_group_policy_get(tx, call, source_event_id=source_event_id)
+
+
+def _open(call: Call, source_event_id: int) -> tuple[Link, Place, Stored]:
+    def look(db: Db) -> tuple[Link, Place, Stored]:
+        place, stored = places.readable(db, call.session.bot_id, source_event_id)
+        granted = authority.own_grant(db, call.session.bot_id, place)
+        return call.runtime.providers.usable(granted.account_id), place, stored
+
+    return call.database.peek(look)
+
+
+def _in_group(db: Db, call: Call, source_event_id: int) -> tuple[Place, Stored]:
+    place, stored = places.readable(db, call.session.bot_id, source_event_id)
+    if place.kind is not ConversationKind.GROUP:
+        raise Refusal("group-required", "That message is not in a group, so you get all of them.")
+    return place, stored
+
+
+def _kept(call: Call, place: Place, limit: int, characters: int, db: Db) -> list[Item]:
+    """Where the platform has no history, the latest that the bot was given."""
+    bot_id = call.session.bot_id
+    own = [each for each in places.latest(db, place, limit) if places.may_read(db, bot_id, each)]
+    events = sources.excerpts(db, (each.head_id for each in own), characters)
+    return ItemWriter(db, bot_id, call.now()).items(
+        [events[each.head_id] for each in reversed(own)]
+    )
+
+
+@contextmanager
+def _explaining(link: Link) -> Iterator[None]:
+    try:
+        yield
+    except Fault as fault:
+        told = credentials.redacted(str(fault), link.adapter.credentials)
+        raise Refusal("provider-unavailable", told) from None
+
+
+TOOLS = [
+    Tool(bridge_context, kind=ToolKind.READ, toolset=delivering.TOOLSET),
+    Tool(bridge_read, kind=ToolKind.READ, toolset=Toolset.BRIDGES),
+    Tool(bridge_attachment_save, kind=ToolKind.EDIT, toolset=Toolset.BRIDGES, slow=True),
+    Tool(bridge_group_policy_get, toolset=Toolset.BRIDGES),
+    Tool(bridge_group_policy_set, toolset=Toolset.BRIDGES, privileged=True),
+    Tool(bridge_thread_policy_set, toolset=Toolset.BRIDGES, privileged=True),
+]

@@ -1,0 +1,132 @@
+"""Answering, reading and posting on other platforms."""
+
+from typing import Annotated
+
+from msgspec import Struct
+
+from actors.tools import sending
+from actors.tools.call import Call, EndsTurn, Spoke
+from actors.tools.tool import Tool
+from actors.tools.toolsets import Toolset
+from harness.ids import ChannelId, SourceEventId
+from harness.messaging import sources
+from harness.orchestration import turns
+from harness.providers import askers, delivering, outbox, targets
+from harness.providers.records import Intent, IntentState, Target
+from harness.quoting import clip
+from harness.signatures import Natural, about
+from harness.store.transaction import Tx
+
+Source = Annotated[Natural, about("The message's `id`.")]
+_Answered = Annotated[Natural | None, about("The message's `id`, if several caused this turn.")]
+_Markdown = Annotated[str, about("Markdown.")]
+
+
+class _Queued(Struct):
+    intent_id: int
+    state: IntentState
+
+
+class _Send(_Queued, omit_defaults=True):
+    text: str
+    code: str | None = None
+    detail: str | None = None
+
+
+class _Shared(Struct):
+    channel_id: ChannelId
+
+
+def bridge_reply(
+    tx: Tx,
+    call: Call,
+    *,
+    text: _Markdown,
+    source_event_id: _Answered = None,
+    end_turn: EndsTurn = False,
+) -> Spoke:
+    """Answer a message from another platform, where it was written."""
+    return _reply(tx, call, source_event_id, text, None, end_turn)
+
+
+def bridge_reply_file(
+    tx: Tx,
+    call: Call,
+    *,
+    file_id: Annotated[str, about("From channel_attachment_import.")],
+    text: _Markdown = "",
+    source_event_id: _Answered = None,
+    end_turn: EndsTurn = False,
+) -> Spoke:
+    """Like bridge_reply, with a file."""
+    return _reply(tx, call, source_event_id, text, file_id, end_turn)
+
+
+def bridge_targets(tx: Tx, call: Call) -> list[Target]:
+    """List where on other platforms you may post unasked."""
+    return targets.of(tx, call.session.bot_id)
+
+
+def bridge_post(
+    tx: Tx,
+    call: Call,
+    *,
+    target: Annotated[str, about("From bridge_targets.")],
+    text: _Markdown,
+    file_id: str | None = None,
+    end_turn: EndsTurn = False,
+) -> Spoke:
+    """Post on another platform, in answer to no message."""
+    bot_id = call.session.bot_id
+
+    def command() -> _Queued:
+        intent = outbox.post(tx, bot_id, turns.cause(tx, bot_id), target, text, file_id or None)
+        return _Queued(intent.intent_id, intent.state)
+
+    return sending.send(call, target, None if file_id else text, command, end_turn=end_turn)
+
+
+def bridge_outbox(tx: Tx, call: Call, *, intent_id: Natural | None = None) -> list[_Send]:
+    """What became of your latest sends to other platforms, or of one in full."""
+    if intent_id:
+        return [_shown(outbox.get(tx, intent_id, call.session.bot_id), call.room // 4)]
+    return [_shown(each, 100) for each in outbox.page(tx, call.session.bot_id, 10, None).intents]
+
+
+def bridge_share(tx: Tx, call: Call, *, source_event_id: Source, channel_id: str) -> _Shared:
+    """Show a message from another platform in one of your Channels. Nothing is sent outside."""
+    bot_id = call.session.bot_id
+    # The chain is the message's own, so that the others know whose words woke them.
+    turn = turns.cause(tx, bot_id)
+    impulse = sources.Impulse(sources.by_bot(turn).origin, None, turn.hop + 1)
+    return _Shared(delivering.share(tx, bot_id, source_event_id, channel_id, impulse))
+
+
+def _reply(
+    tx: Tx, call: Call, named: int | None, text: str, file_id: str | None, end_turn: bool
+) -> Spoke:
+    bot_id = call.session.bot_id
+    source_id = SourceEventId(named) if named else turns.reply_source(tx, bot_id)
+
+    def command() -> _Queued:
+        intent = outbox.reply(tx, bot_id, turns.cause(tx, bot_id), source_id, text, file_id)
+        return _Queued(intent.intent_id, intent.state)
+
+    asker = askers.of_message(tx, source_id) or ""  # With none, the command refuses.
+    return sending.send(call, asker, None if file_id else text, command, end_turn=end_turn)
+
+
+def _shown(intent: Intent, characters: int) -> _Send:
+    text = clip(intent.text, characters)
+    return _Send(intent.intent_id, intent.state, text, intent.code, intent.detail)
+
+
+TOOLS = [
+    Tool(bridge_reply, toolset=delivering.TOOLSET, speaks=True),
+    Tool(bridge_reply_file, toolset=Toolset.BRIDGES, speaks=True),
+    Tool(bridge_post, toolset=Toolset.BRIDGES, speaks=True),
+    *(
+        Tool(each, toolset=Toolset.BRIDGES)
+        for each in (bridge_targets, bridge_outbox, bridge_share)
+    ),
+]

@@ -1,0 +1,1 @@
+"""Guided set-up of models, bots and platform accounts."""

@@ -1,0 +1,92 @@
+"""Guiding somebody from a platform's name to a conversation that reaches a bot."""
+
+import msgspec
+import trio
+
+from gateway.cli.invocation import Invocation
+from gateway.cli.terminal.asking import STDIN, ask_secret, choose, confirm, read_text
+from gateway.cli.terminal.output import remark
+from gateway.client import Client
+from gateway.protocol import PlatformList
+from harness.errors import Refusal
+from harness.providers.records import AccountDetail, LinkState, Sighting, Standing
+from harness.providers.wire import Platform
+
+_CONNECT_SECONDS = 15
+_POLL_SECONDS = 0.3
+
+
+async def platform_named(client: Client, name: str) -> Platform:
+    known = {
+        each.platform.name: each.platform
+        for each in (await client.call("provider.platforms", PlatformList)).platforms
+    }
+    if name.lower() not in known:
+        raise Refusal("not-found", f"There is no such platform. Use {', '.join(known)}.")
+    return known[name.lower()]
+
+
+def instructions(platform: Platform) -> str:
+    steps = [f"{number}. {step}" for number, step in enumerate(platform.steps, 1)]
+    return "\n".join([*steps, *(["", platform.manifest] if platform.manifest else [])])
+
+
+def credentials(cli: Invocation, platform: Platform, *, from_stdin: bool) -> dict[str, str]:
+    """A secret is never an argument, where other users and the shell's history would see it."""
+    names = [each.name for each in platform.credentials]
+    if from_stdin:
+        given = read_text(STDIN).strip()
+        if len(names) == 1 and not given.startswith("{"):
+            return {names[0]: given}
+        try:
+            return msgspec.json.decode(given, type=dict[str, str])
+        except msgspec.DecodeError:
+            wanted = f"a JSON object with {', '.join(names)}"
+            raise Refusal("invalid-params", f"Standard input must be {wanted}.") from None
+    if cli.interactive:
+        remark(f"{instructions(platform)}\n")
+        return {each.name: ask_secret(f"{each.title} (hidden)") for each in platform.credentials}
+    if all(each.generated for each in platform.credentials):
+        return {}
+    steps = cli.command("provider", "steps", platform.name)
+    raise Refusal("invalid-params", f"Give {', '.join(names)} with --stdin. `{steps}` says how.")
+
+
+async def pick_bot(cli: Invocation, client: Client) -> str | None:
+    names = [bot.name for bot in await client.bots()]
+    if len(names) > 1 and cli.interactive:
+        return names[choose("Which bot is it for?", names, 0)]
+    return names[0] if len(names) == 1 else None
+
+
+async def connected(client: Client, account_id: str) -> AccountDetail:
+    """The account once its first try to connect is over, or as it stands after a while."""
+    deadline = trio.current_time() + _CONNECT_SECONDS
+    while True:
+        found = await client.call("provider.get", AccountDetail, account_id=account_id)
+        if found.account.state is not LinkState.CONNECTING or trio.current_time() > deadline:
+            return found
+        await trio.sleep(_POLL_SECONDS / 6)
+
+
+async def greet(cli: Invocation, client: Client, account_id: str, platform: Platform) -> None:
+    """Wait for a first message, and offer to grant its conversation."""
+    remark(f"Now write to the bot on {platform.title}, or mention it there. Ctrl-C skips this.")
+    while not (asking := await _requests(client, account_id)):  # noqa: ASYNC110
+        await trio.sleep(_POLL_SECONDS)
+    first = asking[0]
+    where = f"{first.kind} {first.name or first.conversation_id}"
+    if not confirm(f"{first.sender_name} ({first.sender_id}) wrote in the {where}. Grant that?"):
+        return
+    await client.call(
+        "provider.grant", object, binding_id=account_id, conversation_id=first.conversation_id
+    )
+    if confirm("Is that you? A trusted sender's requests need no extra approval.", default=False):
+        sender = {"sender_id": first.sender_id, "name": first.sender_name}
+        await client.call("provider.trust", object, account_id=account_id, **sender)
+    cli.tell("Granted. That first message was not kept, so write again.")
+
+
+async def _requests(client: Client, account_id: str) -> list[Sighting]:
+    found = await client.call("provider.get", AccountDetail, account_id=account_id)
+    return [each for each in found.conversations if each.standing is Standing.REQUESTED]

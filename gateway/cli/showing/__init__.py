@@ -1,0 +1,1 @@
+"""The host's records, in the user's words."""

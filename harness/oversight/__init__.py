@@ -1,1 +1,0 @@
-"""What the Human sees of the bots: projections over the other modules, and the Human's answers."""

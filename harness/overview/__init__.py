@@ -1,0 +1,1 @@
+"""The whole profile at a glance: today, trends and the backlog."""

@@ -1,0 +1,1 @@
+"""Taking data to another profile: backups, exports and their file format."""

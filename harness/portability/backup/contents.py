@@ -1,0 +1,148 @@
+"""Which files belong in a backup. One rule picks them, and picks again on the way back in."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import BinaryIO
+
+from harness.inventory import FILES, Kept
+from harness.portability.container.writing import Packer
+
+DATABASE = "botharness.db"
+LEDGER = "purge-ledger.json"
+FOLDERS = tuple(name for name, kept in FILES.items() if kept is Kept.FOLDER)
+SESSION_FOLDERS = tuple(name for name, kept in FILES.items() if kept is Kept.SESSION_FOLDER)
+
+# Data only. Hooks, `config`, `commondir` and alternates can make Git run or read something else,
+# and `config` and `FETCH_HEAD` can hold a token.
+_GIT_DATA = {
+    *("HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "index", "packed-refs"),
+    *("shallow", "refs", "objects", "logs", "info", "botharness"),
+}
+_GONE = (errno.ENOENT, errno.ELOOP, errno.ENOTDIR)
+
+
+def without_rule(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if not any(fnmatchcase(name, rule) for rule in FILES))
+
+
+def belongs(path: str, kind: str) -> bool:
+    top, *rest = parts = path.split("/")
+    if top not in (*FOLDERS, *SESSION_FOLDERS):
+        return False
+    if top == "memory" and rest and rest[0].startswith("."):  # One that is still being founded.
+        return False
+    folded = path.casefold().split("/")
+    if ".git" in folded:
+        return _is_git_data(parts[folded.index(".git") + 1 :], kind)
+    if kind == "link":  # Never where the host itself would follow it.
+        return top in ("memory", "skills", "scratch") and len(rest) >= 2 + (top == "scratch")
+    return bool(rest) or kind == "folder"
+
+
+def _is_git_data(inside: Sequence[str], kind: str) -> bool:
+    if not inside:
+        return kind == "folder"
+    if kind == "link" or inside[0] not in _GIT_DATA or inside[-1].endswith(".lock"):
+        return False
+    if inside[0] == "info":
+        return list(inside[1:]) in ([], ["exclude"])
+    return [part.casefold() for part in inside[:2]] != ["objects", "info"]
+
+
+def size(root: Path, folders: Sequence[str]) -> int:
+    return sum(status.st_size for folder in folders for *_, status in _walk(root, [folder]))
+
+
+def pack(packer: Packer, root: Path, folder: str, wanted: Callable[[str], bool]) -> set[str]:
+    """Returns the paths of the files. One that goes away meanwhile is left out."""
+    packed = set()
+    for path, parent, name, status in _walk(root, [folder]):
+        if not wanted(path):
+            continue
+        with unless_gone():
+            if stat.S_ISDIR(status.st_mode):
+                packer.add_folder(path)
+            elif stat.S_ISLNK(status.st_mode):
+                packer.add_link(path, os.readlink(name, dir_fd=parent))
+            else:
+                with opened(parent, name) as file:
+                    packer.add_file(path, file)
+                packed.add(path)
+    return packed
+
+
+def opened(parent: int, name: str) -> BinaryIO:
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    return os.fdopen(os.open(name, flags, dir_fd=parent), "rb")
+
+
+@contextmanager
+def unless_gone() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _GONE:
+            raise
+
+
+Found = tuple[str, int, str, os.stat_result]  # Its path, its open folder, its name, its status.
+_KINDS = {stat.S_IFDIR: "folder", stat.S_IFLNK: "link", stat.S_IFREG: "file"}
+# Git writes an object before it refers to it, and packs a ref before it removes the loose one.
+_LATE = {"packed-refs": 1, "objects": 2}
+
+
+def memories(root: Path) -> list[str]:
+    return [name for _, _, name, _ in _walk(root, ["memory"], lambda _: False)]
+
+
+def walk_memory(root: Path, name: str) -> Iterator[Found]:
+    """All but the objects of its own repository."""
+    objects = f"memory/{name}/.git/objects"
+    return _walk(root, ["memory"], objects.__ne__, only=name)
+
+
+def walk_objects(root: Path, name: str) -> Iterator[Found]:
+    return _walk(root, ["memory", name, ".git", "objects"])
+
+
+def _walk(
+    root: Path,
+    way: Sequence[str],
+    enter: Callable[[str], bool] = lambda _: True,
+    only: str | None = None,
+) -> Iterator[Found]:
+    """By descriptors, so a bot that swaps a folder for a link cannot lead it to the keys."""
+
+    def within(parent: int, path: str, names: Iterable[str]) -> Iterator[Found]:
+        for name in sorted(names, key=lambda name: (_LATE.get(name, 0), name)):
+            try:
+                status = os.lstat(name, dir_fd=parent)
+            except FileNotFoundError:
+                continue
+            kind, inner = _KINDS.get(stat.S_IFMT(status.st_mode)), f"{path}/{name}"
+            if kind and belongs(inner, kind):
+                yield inner, parent, name, status
+                if kind == "folder" and enter(inner):
+                    with unless_gone(), _folder(name, parent) as folder:
+                        yield from within(folder, inner, os.listdir(folder))  # noqa: PTH208
+
+    with unless_gone(), ExitStack() as stack:
+        # The Human may have put one of these on another disk, so only here is a link followed.
+        folder = stack.enter_context(_folder(str((root / way[0]).resolve())))
+        for name in way[1:]:
+            folder = stack.enter_context(_folder(name, folder))
+        yield from within(folder, "/".join(way), [only] if only else os.listdir(folder))  # noqa: PTH208
+
+
+@contextmanager
+def _folder(name: str, parent: int | None = None) -> Iterator[int]:
+    descriptor = os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,108 @@
+"""What a restored bot relies on, and the Human's decision to let it run."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from harness.access import grants
+from harness.bots import registry as bots
+from harness.bots.records import Bot, Pause
+from harness.errors import Refusal
+from harness.home import Home
+from harness.mcp import registry as servers
+from harness.mcp import secrets
+from harness.models import keys
+from harness.models import registry as models
+from harness.orchestration import pauses
+from harness.portability.backup import git_config, markers
+from harness.portability.backup.records import NO_KEY, Checklist, ColdBot, Dependency
+from harness.providers import accounts, credentials
+from harness.store.transaction import Db, Tx
+
+SPLIT_BRAIN = (
+    "The profile that this backup came from may still be running. If both run, each bot answers "
+    "twice and does its scheduled work twice. Stop the other for good before you activate a bot."
+)
+
+
+def checklist(db: Db, home: Home) -> Checklist:
+    """An activated bot stays on it while one of its folders is closed."""
+    cold = {bot.bot_id: bot for bot in bots.paused(db) if bot.paused is Pause.RESTORED}
+    closed = {g.bot_id: bots.get(db, g.bot_id) for g in grants.active(db, None) if g.unmapped}
+    listed = [
+        ColdBot(bot.bot_id, bot.name, list(dependencies(db, home, bot)), bot.bot_id in cold)
+        for bot in (cold | closed).values()
+    ]
+    return Checklist(listed, SPLIT_BRAIN if cold and not markers.arrival(home) else None)
+
+
+def dependencies(db: Db, home: Home, bot: Bot) -> Iterator[Dependency]:
+    """Looks at the disk, and contacts and starts nothing."""
+    need = partial(Dependency, bot.bot_id)
+    plan = bots.plan(db, bot)
+    for name in dict.fromkeys(route.model for route in plan.routes):
+        model = models.get(db, name)
+        key = f", with the key in ${model.api_key_env}" if model.api_key_env else ""
+        fix = f"Give it its key: `botharness model update {shlex.quote(name)}`."
+        check = partial(keys.resolve, home, model)
+        yield need("model", name, f"{model.model} at {model.base_url}{key}", _unless(check, fix))
+    for grant in grants.active(db, bot.bot_id):
+        there = _is_there(grant.path)
+        words = f"backup map {grant.grant_id} {shlex.quote(grant.path) if there else 'FOLDER'}"
+        lead = "If this is the same folder, confirm it" if there else "Say where it is now"
+        fix = f"{lead}: `botharness {words}`."
+        is_ready = there and not grant.unmapped
+        yield need("workspace", grant.path, grant.grant_id, None if is_ready else fix)
+    for server in servers.of_bot(db, bot.bot_id):
+        fix = "Add it again, with its secrets: `botharness mcp add --replace`."
+        detail = server.origin or shlex.join(server.command)
+        yield need("mcp", server.name, detail, _unless(partial(secrets.load, home, server), fix))
+    for account in accounts.of_bot(db, bot.bot_id):
+        fix = f"Enter its credentials again: `botharness provider add {account.platform}`."
+        has_key = credentials.load(home, account.key_id) is not None
+        yield need("provider", account.name, account.platform, None if has_key else fix)
+    if url := git_config.remote_of(home.memory(bot.bot_id)):
+        yield need("remote", url, "Its Memory can be synced with this.")
+    if bot.full_access:
+        yield need("full-access", bot.name, "Its Assignments run unconfined and unasked.")
+
+
+def activate(tx: Tx, home: Home, bot: Bot) -> None:
+    """Only its own model must work. Whatever else is missing fails only the calls that need it."""
+    if bot.paused is not Pause.RESTORED:
+        raise Refusal("conflict", f"{bot.name} is not waiting to be activated.")
+    try:
+        keys.resolve(home, models.get(tx, bot.model))
+    except Refusal as refusal:
+        raise Refusal(
+            "not-ready",
+            f"{bot.name} cannot use its model. {refusal.message} Give it its key with "
+            f"`botharness model update {shlex.quote(bot.model)}`.",
+        ) from None
+    tx.run("UPDATE bots SET unactivated = 0 WHERE bot_id = ?", bot.bot_id)
+    pauses.lift(tx, bot)
+
+
+def require_sole_speaker(db: Db, home: Home, platform: str, fingerprint: str) -> None:
+    """Credentials alone do not revive a restored account, unless it came by a Transfer."""
+    for each in () if markers.arrival(home) else accounts.every(db):
+        if (each.platform, each.fingerprint, each.key_id) == (platform, fingerprint, NO_KEY):
+            raise Refusal(
+                "split-brain",
+                f"{each.name} is an account from the backup, and would get its bot and Grants "
+                "back. If the host that the backup came from still runs, both take its messages "
+                "and answer. Confirm that the other is stopped for good.",
+            )
+
+
+def _is_there(path: str) -> bool:
+    return Path(path).is_dir() and Path(path).resolve() == Path(path)
+
+
+def _unless(check: Callable[[], object], fix: str) -> str | None:
+    try:
+        check()
+    except Refusal:
+        return fix
+    return None

@@ -1,0 +1,151 @@
+"""Restore: unpack beside the old state, make the copy harmless, and commit with one rename."""
+
+import os
+import time
+from pathlib import Path
+
+from harness.bots import registry as bots
+from harness.bots.records import Pause
+from harness.errors import Refusal
+from harness.files import swap_in
+from harness.home import Home
+from harness.portability.backup import contents, git_config, markers, saving, temporary
+from harness.portability.backup.meter import Meter
+from harness.portability.backup.records import KIND, NO_KEY, Backup, Progress, Summary
+from harness.portability.container.layout import Entry
+from harness.portability.container.reading import Container, path_of
+from harness.portability.container.space import refusing_file_errors
+from harness.providers import accounts, dispatch, outbox
+from harness.providers.records import Intent, IntentState
+from harness.purge import ledger, purging
+from harness.store import copies, schema
+from harness.store.transaction import Db, Tx
+
+_SUSPENDED = "It was restored from a backup. To let it connect, add it again with its credentials."
+_IN_DOUBT = "It was not settled when the backup was made."
+# These become the names of files and folders.
+_NAMES = """
+    SELECT bot_id AS name FROM bots UNION ALL SELECT session_id FROM sessions
+    UNION ALL SELECT file_id FROM attachments UNION ALL SELECT config ->> 'key_id' FROM models
+    UNION ALL SELECT config ->> 'headers_id' FROM models
+    UNION ALL SELECT config ->> 'server_id' FROM mcp_servers"""
+
+
+def restore(
+    home: Home, path: Path, replace: bool = False, progress: Progress | None = None
+) -> Summary:
+    """The profile's keys and gateway token stay as they are, also when it is replaced."""
+    with refusing_file_errors():
+        _open(path)  # A wrong file is refused before the folder is made.
+    with markers.stopped(home):
+        if home.database.exists() and not replace:
+            raise Refusal(
+                "conflict",
+                f"{home.root} holds a profile. Choose another folder, or replace it with "
+                "`botharness backup import --replace`.",
+            )
+        try:
+            summary = stage(home, path, room := temporary.new_room(home, "stage"), progress)
+            commit(home, room)
+        except BaseException:
+            temporary.clear(home, "stage")
+            raise
+        markers.admit(home)
+        return summary
+
+
+def stage(home: Home, path: Path, room: Path, progress: Progress | None = None) -> Summary:
+    """All of a Restore but the commit. It only reads the profile, whose host may be running."""
+    with refusing_file_errors():
+        container, summary = _open(path)
+        _check(home, path, summary.backup)
+        (begun := room / "begun").touch()
+        (staged := Home(room / "profile")).create()
+        container.unpack(staged.root, Meter(progress, container.size), _is_wanted)
+        _prepare(staged, home, summary.backup)
+        os.sync()  # One flush for all the files is ten times as fast as one for each.
+        begun.rename(room / "ready")  # Fails if the room was cleared meanwhile.
+        return summary
+
+
+def commit(home: Home, room: Path) -> None:
+    """Under the writer lease, with the database closed. `standing.finish` does the rest."""
+    with refusing_file_errors():
+        if not (room / "ready").exists():
+            raise temporary.gone()
+        ledger.merge(Home(room / "profile"), ledger.checkpoint(home))  # It only ever grows.
+        swap_in(room / "profile", home.root / markers.COMMITTED)
+
+
+def _open(path: Path) -> tuple[Container, Summary]:
+    container = Container(path, KIND)
+    summary = saving.summarise(path, container)
+    if summary.backup.generation > len(schema.generations()):
+        raise Refusal(
+            "upgrade-required",
+            f"{path} was made by BotHarness {summary.backup.version}. Upgrade this one.",
+        )
+    return container, summary
+
+
+def _check(home: Home, path: Path, backup: Backup) -> None:
+    for name in (*contents.FOLDERS, *contents.SESSION_FOLDERS):
+        if path.resolve().is_relative_to(home.real_root / name):
+            raise Refusal("invalid-params", "Move the backup out of the profile first.")
+        if os.path.lexists(home.root / name) and not home.database.exists():
+            raise Refusal(
+                "conflict",
+                f"{home.root} is no profile, and a restore would delete its {name!r}. "
+                "Choose another folder, or move that away.",
+            )
+    if backup.transfer and backup.transfer in (markers.departure(home) or "").split():
+        raise Refusal(
+            "conflict",
+            "This transfer gave the profile to another host, so importing it here would let both "
+            "run. See `botharness transfer cancel --help`.",
+        )
+
+
+def _is_wanted(entry: Entry) -> bool:
+    path = path_of(entry)
+    if path in (contents.DATABASE, contents.LEDGER):
+        return entry.kind == "file"
+    return contents.belongs(path, entry.kind)
+
+
+def _prepare(staged: Home, home: Home, backup: Backup) -> None:
+    copies.adopt(staged.database)
+    ledger.merge(staged, ledger.checkpoint(home))
+    remotes = {each.bot_id: each.name for each in backup.dependencies if each.kind == "remote"}
+    with copies.editing(staged.database, time.time()) as tx:
+        _require_plain_names(tx)
+        _suspend(tx, planned=bool(backup.transfer))
+        for bot_id in tx.column("SELECT bot_id FROM bots"):  # A deleted one keeps its Memory.
+            git_config.write(staged.memory(bot_id), remotes.get(bot_id))
+    # A purge removes files by their ids, so it comes only after those were checked.
+    if ledger.entries(staged):
+        purging.replay(staged, time.time())
+    # Every part is staged, if only empty, so that each replaces the old profile's.
+    for name in (*contents.FOLDERS, *contents.SESSION_FOLDERS):
+        (staged.root / name).mkdir(exist_ok=True)
+    (staged.root / markers.ARRIVED).write_text(backup.transfer or "", "utf-8")
+    (staged.root / markers.DEPARTED).touch()
+
+
+def _require_plain_names(db: Db) -> None:
+    if db.rows(f"SELECT 1 FROM ({_NAMES}) WHERE name = '' OR name GLOB '*[^A-Za-z0-9_-]*' LIMIT 1"):
+        raise Refusal("file-altered", "The backup holds an id that BotHarness cannot have made.")
+
+
+def _suspend(tx: Tx, *, planned: bool) -> None:
+    tx.run("UPDATE bots SET unactivated = 1")
+    tx.run("UPDATE workspace_grants SET unmapped = 1")
+    for bot_id in bots.pauses(tx):
+        bots.set_pause(tx, bot_id, Pause.RESTORED)
+    for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN}"):
+        # A source that went on running may also have sent what was only queued.
+        if not planned or intent.state is IntentState.SENDING:
+            dispatch.stop(tx, intent, "restored", _IN_DOUBT, doubted=True)
+    tx.run("UPDATE provider_accounts SET key_id = ? WHERE key_id IS NOT NULL", NO_KEY)
+    for account in accounts.every(tx):
+        accounts.note_problem(tx, account.account_id, _SUSPENDED)

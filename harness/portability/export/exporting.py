@@ -1,0 +1,107 @@
+"""Writing an export. For a worker process."""
+
+from __future__ import annotations
+
+import stat
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.bots import avatars
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.home import Home
+from harness.memory.records import PERSONA
+from harness.memory.snapshots import MAX_FILE_BYTES
+from harness.memory.worktree import FILE, PROGRAM, Worktree, require_path
+from harness.portability.container.space import refusing_file_errors
+from harness.portability.container.writing import Packer, packing
+from harness.portability.export import access, contents, policies
+from harness.portability.export.archive import Archivist
+from harness.portability.export.contents import AVATAR, MEMORY
+from harness.portability.export.records import Exported, ExportFacts, Order, Policies, Redaction
+from harness.quoting import clip
+from harness.store.reader import Reader
+from harness.store.transaction import Db
+from harness.workspace import bounds
+from harness.workspace.paths import printable
+
+if TYPE_CHECKING:
+    from harness.memory.repository import Repository
+
+EVERYTHING = "."
+_NAMED = 50
+
+
+def files_under(memory: Repository, paths: Sequence[str]) -> list[str]:
+    """What Git ignores is left out: that is where keys and imported archives are kept."""
+    found: set[str] = set()
+    for path in (each.rstrip("/") for each in paths):
+        if path == EVERYTHING:
+            tops = [name for name in memory.worktree.listing("") if not bounds.is_git(name)]
+        else:
+            require_path(path)
+            tops = [path]
+            if memory.worktree.status(path) is None:
+                raise Refusal("not-found", f"The Memory has no file or folder {clip(path, 200)!r}.")
+        found.update(file for top in tops for file in memory.worktree.under(top))
+    return sorted(
+        file for file in found - {PERSONA} if not memory.git.path_is_ignored(printable(file))
+    )
+
+
+def write(home: Home, path: Path, order: Order) -> Exported:
+    left_out: list[str] = []
+    with (
+        refusing_file_errors(),
+        packing(path, contents.KIND) as packer,
+        closing(Reader(home.database)) as reader,
+    ):
+        _add_memory(packer, home.memory(order.bot_id), order.files, left_out)
+        packer.about = reader.read(lambda db: _add_facts(db, home, packer, order, left_out))
+    if len(left_out) > _NAMED:
+        left_out[_NAMED:] = [f"And {len(left_out) - _NAMED:,} more."]
+    return Exported(str(path), contents.preview(path), left_out)
+
+
+def _add_memory(packer: Packer, folder: Path, files: list[str], left_out: list[str]) -> None:
+    worktree, sizes = Worktree(folder, folder), {}
+    for file in files:
+        status = worktree.status(file) if contents.can_travel(file) else None
+        if status and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES:
+            sizes[f"{MEMORY}/{file}"] = status.st_size
+        else:
+            left_out.append(f"{printable(file)}: it is a link, too large, or oddly named.")
+    contents.require_room_for(sizes)
+    for entry in sizes:
+        found = worktree.read(entry.removeprefix(f"{MEMORY}/"), MAX_FILE_BYTES)
+        if found is None or found[0] not in (FILE, PROGRAM):
+            raise Refusal("conflict", f"{entry} changed while it was being read. Try again.")
+        packer.add_bytes(entry, found[1], program=found[0] == PROGRAM)
+
+
+def _add_facts(
+    db: Db, home: Home, packer: Packer, order: Order, left_out: list[str]
+) -> ExportFacts:
+    bot, choice = bots.get(db, order.bot_id), order.choice
+    if picture := avatars.find(db, bot.bot_id, bot.avatar or ""):
+        packer.add_bytes(AVATAR, picture)
+    archivist = Archivist(db, home, packer, order, left_out)
+    archivist.require_picked()
+    archivist.add_tombstones()
+    return ExportFacts(
+        *(contents.VERSION, order.export_id, time.time(), bot.name, bot.description, bot.persona),
+        policies=policies.gather(db, bot.bot_id, left_out) if choice.policies else Policies(),
+        channels=tuple(map(archivist.add_channel, order.channels)),
+        admissions=archivist.add_attention() if choice.attention else 0,
+        outbox=archivist.add_outbox() if choice.outbox else 0,
+        access=access.gather(
+            db,
+            bot.bot_id,
+            chosen=choice.access,
+            outbox=choice.outbox,
+            named=Redaction.OTHERS not in choice.redact,
+        ),
+    )

@@ -1,0 +1,219 @@
+"""An export's messages, as history in the new bot's DM.
+
+Each is a message from outside, whoever wrote it, so a file cannot put words into the mouth of this
+profile's Human or of a bot. None is admitted to an Inbox. They are added in small batches to a
+Channel that has no members yet, so nobody sees any until the bot exists.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from harness import cursors
+from harness.attachments import catalog
+from harness.attachments.records import Attachment
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.files import write_private
+from harness.ids import BotId, ChannelId, MessageId, SourceEventId, name_key
+from harness.messaging import reading, sources, timeline
+from harness.messaging.posting import MessagePosted
+from harness.messaging.records import (
+    IMPORT,
+    Author,
+    AuthorKind,
+    ChannelKind,
+    External,
+    Imported,
+    Links,
+)
+from harness.messaging.timeline import Posted
+from harness.portability.export.records import (
+    ArchivedChannel,
+    ArchivedEvent,
+    ArchivedIntent,
+    Omission,
+    Purged,
+)
+from harness.quoting import clip, visible
+from harness.search import index
+from harness.store.transaction import Db, Tx
+
+# One batch holds up the writer for a few milliseconds.
+_BATCH_MESSAGES = 100
+_BATCH_CHARACTERS = 200_000
+_NAME_CHARACTERS = 80
+_MARK = "[purged]"
+_LATEST = 2**37
+_UNNAMED = {AuthorKind.HUMAN: "Its earlier Human", AuthorKind.BOT: "A bot"}
+
+_decode = msgspec.json.Decoder(ArchivedEvent).decode_lines
+_decode_intents = msgspec.json.Decoder(ArchivedIntent).decode_lines
+
+
+class Row(NamedTuple):
+    author: Author
+    posted: Posted
+    text: str
+
+
+def parts(archive: Path, known: Sequence[ArchivedChannel]) -> list[tuple[ArchivedChannel, Path]]:
+    """Channel by Channel, and the DM last, so that the conversation goes on from there."""
+    folders = {folder.name: folder for folder in archive.glob("channels/*")}
+    return [
+        (channel, part)
+        for channel in sorted(known, key=lambda each: each.kind is ChannelKind.DM)
+        if (folder := folders.pop(channel.channel_id, None))
+        for part in sorted(folder.iterdir())
+    ]
+
+
+def read(part: Path, purged: Purged) -> list[ArchivedEvent]:
+    """An export made before a purge does not bring the purged text back."""
+    try:
+        lines = _decode(part.read_bytes())
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise altered() from None
+    if not all(0 <= line.time.timestamp() <= _LATEST for line in lines):
+        raise altered()
+    return [
+        msgspec.structs.replace(line, text=None, files=(), redacted=Omission.PURGED)
+        if (line.event, line.at) in purged
+        else line
+        for line in lines
+        if line.author_kind is not AuthorKind.SYSTEM
+    ]
+
+
+def as_purged_here(db: Db, lines: list[ArchivedEvent]) -> list[ArchivedEvent]:
+    """A reply that a purge has since taken a quote out of arrives without the quote."""
+    ours = sources.get_all(db, {SourceEventId(line.event) for line in lines if line.text})
+    texts = {(e.source_event_id, e.created_at): e.text for e in ours if _MARK in e.text}
+    return [
+        msgspec.structs.replace(line, text=text)
+        if line.text and (text := texts.get((SourceEventId(line.event), line.at)))
+        else line
+        for line in lines
+    ]
+
+
+def scrub_outbox(db: Db, archive: Path) -> None:
+    """The same for the lines of the old Outbox, which stay in the Memory."""
+    sql = "SELECT intent_id, created_at, text FROM outbox_intents WHERE instr(text, ?)"
+    texts = {(intent_id, at): text for intent_id, at, text in db.rows(sql, _MARK)}
+    for part in archive.glob("outbox/*") if texts else ():
+        try:
+            lines = _decode_intents(part.read_bytes())
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            raise altered() from None
+        for line in lines:
+            line.text = line.text and texts.get((line.intent, line.at), line.text)
+        write_private(part, msgspec.json.Encoder().encode_lines(lines))
+
+
+def altered() -> Refusal:
+    return Refusal("file-altered", "The export's messages cannot be read. Use another copy.")
+
+
+def batches(
+    bot_id: BotId,
+    channel: ArchivedChannel,
+    lines: Sequence[ArchivedEvent],
+    files: Mapping[str, Attachment],
+) -> Iterator[list[Row]]:
+    batch: list[Row] = []
+    characters = 0
+    for line in lines:
+        batch.append(_row(bot_id, channel, line, files))
+        characters += len(line.text or "")
+        if len(batch) == _BATCH_MESSAGES or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def add(tx: Tx, bot_id: BotId, name: str, rows: Sequence[Row]) -> None:
+    channel_id = bots.dm_id(bot_id)
+    sql = """INSERT OR IGNORE INTO channels (channel_id, kind, name, name_key, owner_bot_id)
+             VALUES (?, ?, ?, ?, NULL)"""
+    tx.run(sql, channel_id, ChannelKind.DM, name, name_key(name))
+    for revision, (author, posted, text) in enumerate(rows, timeline.head(tx, channel_id) + 1):
+        event_id = sources.record(tx, author, posted, text, channel_id)
+        if not tx.run(
+            """INSERT OR IGNORE INTO placements
+                   (channel_id, revision, message_id, source_event_id, human_revision, mentioned_by)
+               VALUES (?, ?, ?, ?, 0, NULL)""",
+            *(channel_id, revision, posted.message_id, event_id),
+        ):
+            raise altered()
+        catalog.attach(tx, posted.attachments, channel_id, event_id)
+
+
+def reveal(tx: Tx, channel_id: ChannelId) -> None:
+    """Once the bot is seated. None of it is unread."""
+    if head := timeline.head(tx, channel_id):
+        reading.mark_read(tx, channel_id)
+        tx.publish(MessagePosted(channel_id, *timeline.between(tx, channel_id, head, head)))
+
+
+def take_back(tx: Tx, bot_id: BotId) -> bool:
+    """Remove one batch of an import that did not finish. Returns whether there may be more."""
+    channel_id = bots.dm_id(bot_id)
+    ids: list[SourceEventId] = tx.column(
+        "DELETE FROM placements WHERE channel_id = ? AND revision > ? RETURNING source_event_id",
+        *(channel_id, timeline.head(tx, channel_id) - _BATCH_MESSAGES),
+    )
+    for event_id in ids:  # The row stays, so that its id is never given out again.
+        tx.run(
+            """UPDATE source_events SET channel_id = NULL, author_kind = 'system', about = '{}',
+               text = '' WHERE source_event_id = ?""",
+            event_id,
+        )
+        index.renew(tx, event_id)
+    if not ids:
+        sql = "DELETE FROM attachment_uses WHERE channel_id = ? RETURNING file_id"
+        for file_id in set(tx.column(sql, channel_id)):
+            catalog.discard(tx, file_id)
+        tx.run("DELETE FROM channels WHERE channel_id = ?", channel_id)
+    return bool(ids)
+
+
+def with_originals(db: Db, purged: Purged) -> Purged:
+    """Where an imported message was purged, importing its file again must not undo that."""
+    found = sources.excerpts(db, (SourceEventId(event_id) for event_id, _ in purged), 1).values()
+    same = (e for e in found if (e.source_event_id, e.created_at) in purged)  # Ids recur.
+    bridged = (e for e in same if e.author_kind is AuthorKind.BRIDGED)
+    externals = (timeline.decode_posted(event.about).external for event in bridged)
+    return purged | {(e.imported.event, e.imported.at) for e in externals if e and e.imported}
+
+
+def _row(
+    bot_id: BotId, channel: ArchivedChannel, line: ArchivedEvent, files: Mapping[str, Attachment]
+) -> Row:
+    def local(message_id: str | int) -> MessageId:
+        return MessageId(f"msg_{cursors.digest((bot_id, channel.channel_id, message_id))}")
+
+    sender = _label(line.author or _UNNAMED.get(line.author_kind, "Somebody"))
+    external = External(
+        platform=IMPORT,
+        conversation="" if channel.kind is ChannelKind.DM else _label(channel.name),
+        sender=sender,
+        is_bot=line.author_kind is AuthorKind.BOT,
+        imported=Imported(line.event, line.at, line.time.timestamp(), line.author_kind),
+    )
+    posted = Posted(
+        local(line.message_id or line.event),
+        Links(reply_to=local(line.reply_to) if line.reply_to else None),
+        attachments=tuple({each.file_id: files[each.file_id] for each in line.files}.values()),
+        external=external,
+    )
+    missing = _MARK if line.redacted is Omission.PURGED else "[redacted]"
+    author = Author(AuthorKind.BRIDGED, f"{IMPORT}:{cursors.digest((line.author_kind, sender))}")
+    return Row(author, posted, missing if line.text is None else line.text)
+
+
+def _label(name: str) -> str:
+    return clip(" ".join(visible(name).split()), _NAME_CHARACTERS)

@@ -1,0 +1,60 @@
+"""Whom a reply that names no message is for. Where that is in doubt, the model has to say."""
+
+from collections.abc import Sequence
+
+from harness import cursors
+from harness.attention.records import Admission, Origin
+from harness.errors import Refusal
+from harness.ids import BotId, SourceEventId
+from harness.messaging import sources
+from harness.providers import places
+from harness.store.transaction import Db, Tx
+
+
+def of_message(db: Db, source_event_id: SourceEventId) -> str | None:
+    """Names the place, the thread and the author of an external message."""
+    if not (stored := places.message_of(db, source_event_id)):
+        return None
+    thread = None if stored.thread_id == stored.external_id else stored.thread_id
+    return cursors.digest((stored.place_id, thread, sources.get(db, source_event_id).author_id))
+
+
+def only_source(db: Db, causes: Sequence[Admission]) -> SourceEventId:
+    """The external message behind a turn's causes. Of several by one asker, it is the newest."""
+    choices = [event_id for asker, event_id in _behind(db, causes).items() if asker]
+    if len(choices) != 1 or any(is_shared(db, each) for each in causes):
+        raise Refusal(
+            "ambiguous-source",
+            "Give the source_event_id: the id of the message that you are answering.",
+            choices=choices if len(choices) > 1 else [],
+        )
+    return choices[0]
+
+
+def is_shared(db: Db, outcome: Admission) -> bool:
+    """Whether it comes of work that may have been for any of several askers."""
+    sql = "SELECT 1 FROM shared_roots WHERE bot_id = ? AND root_id = ?"
+    return outcome.origin is Origin.OWN and bool(db.value(sql, outcome.bot_id, outcome.root_id))
+
+
+def note_turn(tx: Tx, causes: Sequence[Admission]) -> None:
+    """A turn's work all gets one root, whichever of several askers it was for."""
+    if len(causes) > 1 and len(_behind(tx, causes)) > 1:
+        for each in causes:
+            share(tx, each.bot_id, each.root_id)
+
+
+def share(tx: Tx, bot_id: BotId, root_id: SourceEventId) -> None:
+    tx.run("INSERT OR IGNORE INTO shared_roots (bot_id, root_id) VALUES (?, ?)", bot_id, root_id)
+
+
+def _behind(db: Db, causes: Sequence[Admission]) -> dict[str | None, SourceEventId]:
+    """Whatever goes back to no external message is under None."""
+    found: dict[str | None, SourceEventId] = {}
+    for each in causes:
+        event_id = each.source_event_id
+        if (asker := of_message(db, event_id)) is None:
+            event_id = each.root_id
+            asker = of_message(db, event_id)
+        found[asker] = max(event_id, found.get(asker, event_id))
+    return found

@@ -1,0 +1,204 @@
+"""One external message into Inboxes and Channels. Each bot gets it once, by its own rules."""
+
+import msgspec
+
+from harness.attention import admitting, inbox, moves
+from harness.attention.records import AdmissionState, Origin, SourceClass
+from harness.attention.triggers import Arrival
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.ids import BotId, ChannelId, SourceEventId
+from harness.messaging import channels, posting, sources
+from harness.messaging.records import ChannelKind, Revision
+from harness.messaging.sources import Impulse, SourceEvent
+from harness.providers import authority, collecting, places
+from harness.providers.places import Stored
+from harness.providers.records import ConversationGrant, Place
+from harness.providers.wire import ConversationKind, Incoming, RemoteFile
+from harness.search import index
+from harness.sessions import ownership
+from harness.store.transaction import Db, Tx, as_json
+
+TOOLSET = "bridged"  # What it takes to answer. It is loaded with a bot's first such message.
+
+_ORDINARY = SourceClass.GROUP_ORDINARY
+_CLASSES = {
+    ConversationKind.DM: SourceClass.EXTERNAL_DM,
+    ConversationKind.GROUP: SourceClass.EXTERNAL_MENTION,
+    ConversationKind.FEED: SourceClass.EXTERNAL_ALERT,
+}
+
+
+def addresses(event: Incoming) -> bool:
+    return event.addressed or event.conversation.kind is not ConversationKind.GROUP
+
+
+def deliver(
+    tx: Tx,
+    bot_id: BotId,
+    granted: ConversationGrant,
+    place: Place,
+    stored: Stored,
+    event: Incoming,
+    impulse: Impulse,
+) -> None:
+    """`bot_id` is the bot whose own account received it."""
+    source = sources.get(tx, stored.head_id)
+    member = channels.as_author(bot_id)
+    routes = [c for c in authority.routes(tx, granted.grant_id) if channels.find(tx, member, c)]
+    if routes:
+        channel_id = routes[0]
+    elif place.kind is ConversationKind.FEED:  # Whatever the bot makes of it is for the Human.
+        channel_id = bots.get(tx, bot_id).dm_channel_id
+    else:
+        channel_id = place.place_id
+    source_class = _CLASSES[place.kind] if addresses(event) else _ORDINARY
+    _give(
+        tx, bot_id, place, stored, source, source_class, channel_id, impulse, as_json(event.files)
+    )
+    if place.kind is not ConversationKind.FEED:
+        session_id = ownership.orchestrator(tx, bot_id).session_id
+        if TOOLSET not in ownership.toolsets(tx, session_id):
+            ownership.load_toolset(tx, session_id, TOOLSET)
+    for each in routes:
+        _place(tx, place, stored, source, each, impulse)
+
+
+def share(tx: Tx, bot_id: BotId, source_event_id: int, group: str, impulse: Impulse) -> ChannelId:
+    """Sharing again does nothing, and tells no member who has joined since."""
+    place, stored = places.readable(tx, bot_id, source_event_id)
+    authority.own_grant(tx, bot_id, place)
+    channel = channels.get(tx, channels.as_author(bot_id), group)
+    if channel.kind is ChannelKind.BOT_DM or not channel.can_send:
+        raise Refusal("forbidden", "Share into your DM, or into a group that you may write in.")
+    if stored.revision is Revision.RECALLED:
+        raise Refusal("source-revised", "That message has been recalled.")
+    _place(tx, place, stored, sources.get(tx, stored.head_id), channel.channel_id, impulse)
+    return channel.channel_id
+
+
+def follow(tx: Tx, place: Place, stored: Stored, new: SourceEvent, revision: Revision) -> None:
+    """A revision takes its predecessor's place where that is unseen, and is news where not."""
+    for channel_id in places.placed_in(tx, stored):
+        posting.replace(tx, channel_id, stored.head_id, new)
+    rows = tx.rows(
+        "SELECT bot_id, source_class, channel_id FROM deliveries WHERE message_key = ?",
+        stored.message_key,
+    )
+    for bot_id, source_class, channel_id in rows:
+        for old in inbox.among(tx, bot_id, [stored.head_id]):
+            unseen = old.state is AdmissionState.PENDING
+            if unseen:
+                moves.drop(tx, [old])
+            if unseen and revision is Revision.RECALLED and not _knows(tx, bot_id, stored):
+                continue
+            if not unseen and not _still_hears(tx, bot_id, place, channel_id):
+                continue
+            # A person's edit starts a chain of its own, and a bot's goes on with the one it had.
+            kept = Impulse(old.origin, old.root_id, old.hop)
+            impulse = kept if old.origin is Origin.BOT else Impulse(old.origin)
+            _admit(tx, bot_id, place, new, SourceClass(source_class), channel_id, impulse)
+
+
+def drop_ungranted(tx: Tx, bot_id: BotId) -> None:
+    """What waits from a conversation without a Grant is dropped, but for a Channel's chatter."""
+    rows = tx.rows(
+        f"""SELECT source_event_id, place_id, source_class, channel_id
+            FROM (SELECT source_event_id, source_class, channel_id FROM {inbox.LIVE}
+                  AND bot_id = ? AND state IN ('pending', 'retryable', 'deferred'))
+            CROSS JOIN source_revisions USING (source_event_id)
+            CROSS JOIN external_messages USING (message_key)""",
+        bot_id,
+    )
+    lost = {
+        place_id
+        for place_id in {row[1] for row in rows}
+        if not authority.find_own(tx, bot_id, places.get(tx, place_id))
+    }
+    ids = [
+        event_id
+        for event_id, place_id, source_class, channel_id in rows
+        if place_id in lost and (source_class != _ORDINARY or places.is_place(channel_id))
+    ]
+    moves.drop(tx, inbox.among(tx, bot_id, ids))
+
+
+def files(db: Db, bot_id: BotId, stored: Stored) -> list[RemoteFile]:
+    sql = "SELECT files FROM deliveries WHERE message_key = ? AND bot_id = ?"
+    recalled = stored.revision is Revision.RECALLED
+    given = (not recalled and db.value(sql, stored.message_key, bot_id)) or "[]"
+    return msgspec.json.decode(given, type=list[RemoteFile])
+
+
+def _place(
+    tx: Tx, place: Place, stored: Stored, source: SourceEvent, channel_id: ChannelId, by: Impulse
+) -> None:
+    sql = "INSERT OR IGNORE INTO external_placements (message_key, channel_id) VALUES (?, ?)"
+    if tx.run(sql, stored.message_key, channel_id):
+        posting.place_existing(tx, channel_id, source)
+        index.renew(tx, source.source_event_id)
+        for bot_id in channels.bots_in(tx, channel_id):
+            _give(tx, bot_id, place, stored, source, _ORDINARY, channel_id, by, None)
+
+
+def _give(
+    tx: Tx,
+    bot_id: BotId,
+    place: Place,
+    stored: Stored,
+    source: SourceEvent,
+    source_class: SourceClass,
+    channel_id: ChannelId,
+    impulse: Impulse,
+    own_files: str | None,
+) -> None:
+    """A bot that overheard it in a Channel first is still woken by its own account's mention."""
+    key = (stored.message_key, bot_id)
+    sql = "SELECT source_class FROM deliveries WHERE message_key = ? AND bot_id = ?"
+    was = tx.value(sql, *key)
+    if was is None or (was == _ORDINARY and source_class is not _ORDINARY):
+        tx.run(
+            """INSERT INTO deliveries (message_key, bot_id, source_class, channel_id, files)
+               VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
+               SET source_class = excluded.source_class, channel_id = excluded.channel_id""",
+            *(*key, source_class, channel_id),
+        )
+        if was is None or admitting.withdraw(tx, bot_id, source.source_event_id):
+            _admit(tx, bot_id, place, source, source_class, channel_id, impulse)
+    if own_files is not None:
+        sql = "UPDATE deliveries SET files = ?3 WHERE message_key = ?1 AND bot_id = ?2"
+        tx.run(f"{sql} AND files IS NULL", *key, own_files)
+
+
+def _admit(
+    tx: Tx,
+    bot_id: BotId,
+    place: Place,
+    source: SourceEvent,
+    source_class: SourceClass,
+    channel_id: ChannelId,
+    impulse: Impulse,
+) -> None:
+    event_id: SourceEventId = source.source_event_id
+    cause = impulse.cause(channel_id, event_id)
+    arrival = Arrival(event_id, impulse.origin, cause, source.author_id, source.text)
+    default = collecting.default_rule(tx, place.platform) if source_class is _ORDINARY else None
+    admitting.admit(tx, [bot_id], source_class, arrival, default)
+
+
+def _knows(db: Db, bot_id: BotId, stored: Stored) -> bool:
+    """Whether the bot has read any revision."""
+    return bool(
+        db.value(
+            """SELECT 1 FROM source_revisions CROSS JOIN admissions USING (source_event_id)
+               WHERE message_key = ? AND bot_id = ? AND observed_at IS NOT NULL""",
+            *(stored.message_key, bot_id),
+        )
+    )
+
+
+def _still_hears(db: Db, bot_id: BotId, place: Place, channel_id: ChannelId) -> bool:
+    if not places.is_place(channel_id):
+        return channels.find(db, channels.as_author(bot_id), channel_id) is not None
+    granted = authority.find_own(db, bot_id, place)
+    return granted is not None and not granted.paused

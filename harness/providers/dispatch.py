@@ -1,0 +1,195 @@
+"""The steps of a send. `sending` is on disk before each call, so no crash passes for "not sent".
+
+queued ─► sending ─► queued for the next part, or sent
+  ▲          ├─────► failed            the platform refused it
+  └──────────┤                         it provably did not go
+             └─────► unknown-outcome   and only the Human, or its echo, moves it on
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from harness.attention.records import Origin, SourceClass
+from harness.bots import registry as bots
+from harness.errors import Refusal
+from harness.messaging import posting, sources
+from harness.messaging.records import Notice
+from harness.messaging.sources import Impulse
+from harness.providers import accounts, authority, delivering, outbox, places
+from harness.providers.records import Account, Intent, IntentState, Settlement
+from harness.providers.wire import Incoming
+from harness.store.transaction import Db, Tx
+
+MAX_PARTS = 100
+
+_LONGEST_PAUSE_SECONDS = 3600
+_REVOKED = Refusal("grant-revoked", "Its Grant was revoked.")
+
+
+class Part(Struct, frozen=True):
+    intent: Intent
+    text: str | None  # None for the file.
+    doubted: bool  # An earlier call with this key may have sent it.
+
+
+class _Outcome(Struct, frozen=True):
+    event: str
+    intent_id: int
+    code: str
+    detail: str
+
+
+def heads(db: Db, account_id: str) -> list[Intent]:
+    """The oldest open send of each conversation. The others keep their order behind it."""
+    return db.all(
+        Intent,
+        f"""SELECT * FROM outbox_intents WHERE intent_id IN (
+                SELECT min(intent_id) FROM {outbox.OPEN} AND account_id = ?
+                GROUP BY conversation_id)""",
+        account_id,
+    )
+
+
+def wait_of(intent: Intent, now: float) -> float:
+    """Until its next try. No pause is longer than the longest, unless the clock was put back."""
+    wait = intent.not_before - now
+    return wait if wait <= 2 * _LONGEST_PAUSE_SECONDS else 0
+
+
+def begin(tx: Tx, intent_id: int, rendered: Sequence[str]) -> Part | None:
+    """The last check before the effect. `rendered` is used only the first time."""
+    intent = outbox.get(tx, intent_id)
+    if intent.state not in (IntentState.QUEUED, IntentState.SENDING):
+        return None
+    doubted = intent.state is IntentState.SENDING
+    count = intent.part_count or len(rendered) + bool(intent.file_id)
+    refusal = _objection(tx, intent)
+    if not 0 < count <= MAX_PARTS:
+        refusal = Refusal("too-large", f"It makes {count} messages there; 1 to {MAX_PARTS} may go.")
+    if refusal:
+        stop(tx, intent, refusal.code, refusal.message, doubted=doubted)
+        return None
+    if intent.part_count is None:
+        for number, text in enumerate([*rendered, None][:count]):
+            tx.run(
+                """INSERT INTO outbox_parts (intent_id, number, external_id, text)
+                   VALUES (?, ?, NULL, ?)""",
+                intent_id,
+                number,
+                text,
+            )
+        if place := places.find(tx, accounts.stored(tx, intent.account_id), intent.conversation_id):
+            places.pass_chain(tx, place, intent.root_id, intent.hop)
+    started_at = intent.started_at or tx.now
+    intent = outbox.move(tx, intent, IntentState.SENDING, part_count=count, started_at=started_at)
+    sql = "SELECT text FROM outbox_parts WHERE intent_id = ? AND number = ?"
+    return Part(intent, tx.value(sql, intent_id, intent.parts_sent), doubted)
+
+
+def arrived(tx: Tx, part: Part, external_id: str) -> None:
+    if intent := _unmoved(tx, part.intent):
+        outbox.advance(tx, intent, external_id)
+
+
+def postpone(tx: Tx, was: Intent, detail: str, wait: float, *, doubted: bool) -> None:
+    if intent := _unmoved(tx, was):
+        outbox.move(
+            tx,
+            intent,
+            IntentState.SENDING if doubted else IntentState.QUEUED,
+            detail=detail,
+            started_at=intent.started_at if doubted else None,
+            attempts=intent.attempts + 1,
+            not_before=tx.now + min(max(wait, 0), _LONGEST_PAUSE_SECONDS),
+        )
+
+
+def stop(tx: Tx, was: Intent, code: str, detail: str, *, doubted: bool) -> None:
+    """It has failed or, if any call may have sent it, its outcome is unknown."""
+    intent = _unmoved(tx, was)
+    if intent is None:
+        return
+    # Whoever revoked the Grant or edited the message needs no telling.
+    quiet = not doubted and code in ("grant-revoked", "source-revised")
+    state = IntentState.UNKNOWN if doubted else IntentState.FAILED
+    intent = outbox.move(tx, intent, state, state if doubted else code, detail, dismissed=quiet)
+    bot, account = bots.get(tx, intent.bot_id), accounts.stored(tx, intent.account_id)
+    what = "may or may not have arrived" if doubted else "was not sent"
+    if intent.parts_sent:
+        what = f"arrived up to part {intent.parts_sent} of {intent.part_count}, and the next {what}"
+    about = _Outcome(f"Your send {what}: do not repeat it", intent.intent_id, code, detail)
+    impulse = Impulse(Origin.OWN, intent.root_id, intent.hop)
+    where = bot.dm_channel_id
+    sources.tell(tx, bot.bot_id, SourceClass.TOOL_OUTCOME, impulse, where, about, news=False)
+    if not quiet:
+        posting.notify(
+            tx,
+            where,
+            Notice(outbox.ITEM_KINDS[state], item_id=outbox.item_id(intent)),
+            f"A message of {bot.name} on {account.platform.title()} {what}. {detail} "
+            "See `botharness inbox`.",
+        )
+
+
+def recognise(tx: Tx, account_id: str, own: Incoming) -> None:
+    """The account's own message, echoed or found in the history, proves that its part arrived."""
+    token = (own.key or "").partition("p")[0]
+    intent = tx.one(Intent, "SELECT * FROM outbox_intents WHERE token = ?", token)
+    if (
+        intent
+        and (intent.account_id, intent.key) == (account_id, own.key)
+        and intent.state in (IntentState.SENDING, IntentState.UNKNOWN)
+    ):
+        outbox.advance(tx, intent, own.message_id)
+
+
+def settle(tx: Tx, intent_id: int, how: Settlement) -> Intent:
+    """What is to go on, but has lost its Grant, fails at once: its account may never run again."""
+    _fail_unauthorised(tx, outbox.settle(tx, outbox.get(tx, intent_id), how).account_id)
+    return outbox.get(tx, intent_id)
+
+
+def enforce(tx: Tx, was: Account) -> None:
+    """After a change of its Binding or Grants: end what waits, either way, and has lost its own."""
+    _fail_unauthorised(tx, was.account_id)
+    if was.bot_id:
+        delivering.drop_ungranted(tx, was.bot_id)
+
+
+def wind_up(tx: Tx, account_id: str) -> None:
+    """An unbound account has stopped. It makes no further call, so what is in doubt stays so."""
+    _fail_unauthorised(tx, account_id, stopped=True)
+
+
+def _fail_unauthorised(tx: Tx, account_id: str, *, stopped: bool = False) -> None:
+    """A send that has lost its Grant must not look as if it were still to go.
+
+    One whose call may be under way is left to its account, which can still get a receipt.
+    """
+    for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN} AND account_id = ?", account_id):
+        doubted = intent.state is IntentState.SENDING
+        if (stopped or not doubted) and not _is_granted(tx, intent):
+            stop(tx, intent, _REVOKED.code, _REVOKED.message, doubted=doubted)
+
+
+def _unmoved(db: Db, was: Intent) -> Intent | None:
+    """An echo, or the Human, may have moved it on while a call was under way."""
+    intent = outbox.get(db, was.intent_id)
+    is_open = intent.state in (IntentState.QUEUED, IntentState.SENDING)
+    return intent if is_open and intent.parts_sent == was.parts_sent else None
+
+
+def _is_granted(db: Db, intent: Intent) -> bool:
+    granted = authority.find(db, intent.grant_id)
+    return granted is not None and (granted.can_post or intent.source_event_id is not None)
+
+
+def _objection(db: Db, intent: Intent) -> Refusal | None:
+    if not _is_granted(db, intent):
+        return _REVOKED
+    if intent.source_event_id is None or intent.parts_sent or intent.started_at:
+        return None
+    stored = places.message_of(db, intent.source_event_id)
+    assert stored
+    return outbox.staleness(stored, intent.source_event_id)

@@ -1,0 +1,126 @@
+"""From an adapter's event to a Source Event. Taking the same event again changes nothing."""
+
+from harness.access import outsiders
+from harness.attention.records import Origin
+from harness.ids import MessageId, mint
+from harness.messaging import sources
+from harness.messaging.records import Author, AuthorKind, External, Revision
+from harness.messaging.sources import Impulse
+from harness.messaging.timeline import Posted
+from harness.providers import (
+    accounts,
+    authority,
+    collecting,
+    delivering,
+    dispatch,
+    places,
+    revising,
+)
+from harness.providers.records import Account, Collect, ConversationGrant, Place, Standing
+from harness.providers.wire import ConversationKind, Event, Incoming, Recall
+from harness.quoting import clip
+from harness.store.transaction import Tx
+
+# Another bot's message this soon after a send of ours is taken for an answer to it.
+_CHAIN_SECONDS = 600
+
+
+def accept(tx: Tx, account_id: str, event: Event) -> bool:
+    """Returns whether it was a message for a bot."""
+    account = accounts.stored(tx, account_id)
+    if account.bot_id is None or account.paused:
+        return False
+    if isinstance(event, Recall):
+        if authority.covering(tx, account_id, event.conversation_id):
+            revising.recall(tx, account, event)
+    elif event.sender.sender_id == account.user_id:
+        dispatch.recognise(tx, account_id, event)
+    elif granted := authority.covering(tx, account_id, event.conversation.conversation_id):
+        return _take(tx, account, granted, event)
+    elif delivering.addresses(event):
+        authority.sight(tx, account, event, Standing.REQUESTED)
+    return False
+
+
+def refresh(tx: Tx, account_id: str, *fetched: Event) -> None:
+    """Bring known messages up to date with what the platform has just said they are."""
+    account = accounts.stored(tx, account_id)
+    for event in fetched:
+        if isinstance(event, Recall):
+            revising.recall(tx, account, event)
+        elif (place := places.find(tx, account, event.conversation.conversation_id)) and (
+            stored := places.message(tx, place, event.message_id)
+        ):
+            revising.edit(tx, account, place, stored, event, is_current=True)
+
+
+def _take(tx: Tx, account: Account, granted: ConversationGrant, event: Incoming) -> bool:
+    assert account.bot_id
+    where = event.conversation
+    place = places.find(tx, account, where.conversation_id)
+    stored = places.message(tx, place, event.message_id) if place else None
+    if place and stored:
+        stored = revising.edit(tx, account, place, stored, event, is_current=False)
+        if stored.revision is Revision.RECALLED:
+            return False
+    resumed_at = accounts.latest_past(tx.now, account.accept_after, granted.accept_after)
+    if granted.paused or event.sent_at < resumed_at:
+        return False
+    if event.version and event.sent_at < granted.granted_at - 1 and stored is None:
+        revising.pass_over(tx, account, event)  # An edit to what was said before the Grant.
+        return False
+    if not delivering.addresses(event) and Collect.MENTIONS is collecting.effective(
+        tx, account.bot_id, granted, account.platform, place, event.thread_id
+    ):
+        if stored is None:
+            revising.pass_over(tx, account, event)
+        return False
+    if stored is None and revising.is_outdated(tx, account, event):
+        return False
+    if place is None or where.name not in ("", place.name):
+        place = places.enter(tx, account, where)
+    authority.sight(tx, account, event, Standing.HEARD)
+    impulse = _impulse(tx, place, event)
+    stored = stored or _record(tx, account, place, event)
+    if not accounts.trusts(tx, account.account_id, event.sender.sender_id):
+        outsiders.mark(tx, stored.head_id)  # Even if another account that received it trusts them.
+    delivering.deliver(tx, account.bot_id, granted, place, stored, event, impulse)
+    return True
+
+
+def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.Stored:
+    sender = event.sender
+    external = External(
+        platform=account.platform,
+        conversation=place.name,
+        sender=clip(sender.name, 200),
+        is_bot=sender.is_bot,
+        trusted=accounts.trusts(tx, account.account_id, sender.sender_id),
+        files=revising.file_names(event),
+    )
+    author = Author(AuthorKind.BRIDGED, f"{account.platform}:{sender.sender_id}")
+    posted = Posted(MessageId(mint("msg")), external=external)
+    event_id = sources.record(tx, author, posted, revising.text_of(event))
+    (stored,) = tx.all(
+        places.Stored,
+        """INSERT INTO external_messages
+               (message_key, place_id, external_id, thread_id, sent_at, head_id, version,
+                revised_by, revision)
+           VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING *""",
+        *(place.place_id, event.message_id, event.thread_id, event.sent_at),
+        *(event_id, event.version, account.account_id),
+    )
+    tx.run(
+        "INSERT INTO source_revisions (source_event_id, message_key) VALUES (?, ?)",
+        event_id,
+        stored.message_key,
+    )
+    return stored
+
+
+def _impulse(tx: Tx, place: Place, event: Incoming) -> Impulse:
+    if not event.sender.is_bot or place.kind is ConversationKind.FEED:
+        return Impulse(Origin.PERSON)
+    if tx.now - place.chain_at < _CHAIN_SECONDS:
+        return Impulse(Origin.BOT, place.chain_root_id, place.chain_hop + 1)
+    return Impulse(Origin.BOT, None, 1)

@@ -1,0 +1,204 @@
+"""Outbox Intents: what a bot wants sent, stored before any call is made."""
+
+import secrets
+
+from harness import cursors
+from harness.attachments import catalog
+from harness.attention.records import Cause
+from harness.errors import Refusal, require_at_most, require_text
+from harness.ids import BotId, SourceEventId
+from harness.messaging import attached, channels
+from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Revision
+from harness.providers import accounts, authority, places
+from harness.providers.accounts import BridgesChanged
+from harness.providers.places import Stored
+from harness.providers.records import (
+    ANY_CONVERSATION,
+    ConversationGrant,
+    Intent,
+    IntentPage,
+    IntentState,
+    Settlement,
+)
+from harness.providers.wire import ConversationKind, Route
+from harness.quoting import clip
+from harness.store.transaction import Argument, Db, Fact, Tx, as_json
+
+MAX_OPEN = 500  # Of one account.
+
+OPEN = "outbox_intents INDEXED BY open_intents WHERE state IN ('queued', 'sending')"
+
+SETTLEMENTS: dict[IntentState, tuple[Settlement, ...]] = {
+    IntentState.UNKNOWN: tuple(Settlement),
+    IntentState.FAILED: (Settlement.SEND_AGAIN, Settlement.ABANDON),
+    IntentState.QUEUED: (Settlement.ABANDON,),
+}
+ITEM_KINDS = {IntentState.UNKNOWN: "unknown-outcome", IntentState.FAILED: "send-failed"}
+
+
+class OutboxMoved(Fact, frozen=True):
+    account_id: str
+
+
+def reply(
+    tx: Tx, bot_id: BotId, cause: Cause, source_event_id: int, text: str, file_id: str | None = None
+) -> Intent:
+    """The route is the source's own, and the identity the bot's own."""
+    place, stored = places.readable(tx, bot_id, source_event_id)
+    if place.kind is ConversationKind.FEED:
+        raise Refusal("read-only", "A webhook cannot be answered. Tell the Human, if need be.")
+    granted = authority.own_grant(tx, bot_id, place)
+    if refusal := staleness(stored, source_event_id):
+        raise refusal
+    source_id = SourceEventId(source_event_id)
+    return _add(tx, bot_id, cause, granted, stored.route(place), source_id, text, file_id)
+
+
+def post(
+    tx: Tx, bot_id: BotId, cause: Cause, target: str, text: str, file_id: str | None = None
+) -> Intent:
+    """`target` is an account's id and a conversation's, with a slash between."""
+    account_id, _, conversation_id = target.partition("/")
+    granted = authority.covering(tx, account_id, conversation_id)
+    if not (
+        granted
+        and granted.can_post
+        and conversation_id not in ("", ANY_CONVERSATION)
+        and accounts.stored(tx, account_id).bot_id == bot_id
+    ):
+        raise Refusal("not-granted", "You may not post there unasked. See bridge_targets.")
+    require_at_most(200, conversation_id, "The conversation's id")
+    return _add(tx, bot_id, cause, granted, Route(conversation_id), None, text, file_id)
+
+
+def staleness(stored: Stored, source_event_id: int) -> Refusal | None:
+    if stored.revision is Revision.RECALLED:
+        return Refusal("source-revised", "That message has been recalled, so it gets no reply.")
+    if stored.revision is Revision.CONFLICT:
+        return Refusal(
+            "source-conflict",
+            "That message has two edits in no known order. bridge_context may settle that.",
+        )
+    if stored.head_id != source_event_id:
+        return Refusal(
+            "source-revised",
+            f"That message has been edited. Read {stored.head_id} and answer that instead.",
+            current=stored.head_id,
+        )
+    return None
+
+
+def settle(tx: Tx, intent: Intent, how: Settlement) -> Intent:
+    """The Human's word on a send whose outcome is unknown, that failed, or that still waits."""
+    if how not in SETTLEMENTS.get(intent.state, ()):
+        raise Refusal("conflict", f"That send is {intent.state}. Nothing was changed.")
+    if how is Settlement.ARRIVED:
+        return advance(tx, intent, None)
+    if how is Settlement.SEND_AGAIN:
+        return move(tx, intent, IntentState.QUEUED, started_at=None, attempts=0, not_before=0)
+    return move(tx, intent, IntentState.ABANDONED, intent.code, intent.detail)
+
+
+def advance(tx: Tx, intent: Intent, external_id: str | None) -> Intent:
+    """Its next part has arrived."""
+    sql = "UPDATE outbox_parts SET external_id = ? WHERE intent_id = ? AND number = ?"
+    tx.run(sql, external_id, intent.intent_id, intent.parts_sent)
+    sent = intent.parts_sent + 1
+    state = IntentState.SENT if sent == intent.part_count else IntentState.QUEUED
+    return move(tx, intent, state, parts_sent=sent, started_at=None, attempts=0, not_before=0)
+
+
+def move(
+    tx: Tx,
+    intent: Intent,
+    state: IntentState,
+    code: str | None = None,
+    detail: str | None = None,
+    **columns: Argument,
+) -> Intent:
+    is_open = state in (IntentState.QUEUED, IntentState.SENDING)
+    columns |= {"state": state, "code": code, "detail": detail and clip(detail, 1000)}
+    columns["settled_at"] = None if is_open else tx.now
+    assignments = ", ".join(f"{name} = ?" for name in columns)
+    (moved,) = tx.all(
+        Intent,
+        f"UPDATE outbox_intents SET {assignments} WHERE intent_id = ? RETURNING *",
+        *(*columns.values(), intent.intent_id),
+    )
+    _announce(tx, moved)
+    return moved
+
+
+def get(db: Db, intent_id: int, bot_id: BotId | None = None) -> Intent:
+    found = db.one(Intent, "SELECT * FROM outbox_intents WHERE intent_id = ?", intent_id)
+    if found is None or bot_id not in (None, found.bot_id):
+        raise Refusal("not-found", "The Outbox has no such send. List it to find the id.")
+    return found
+
+
+def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> IntentPage:
+    """Newest first."""
+    query = f"outbox {bot_id}"
+    found = db.all(
+        Intent,
+        f"""SELECT * FROM outbox_intents WHERE {"bot_id = ?" if bot_id else "? IS NULL"}
+            AND intent_id < ? ORDER BY intent_id DESC LIMIT ?""",
+        *(bot_id, cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END),
+        limit + 1,
+    )
+    fitting = cursors.within_budget(enumerate(len(as_json(each)) for each in found[:limit]))
+    return IntentPage(*cursors.cut(found, len(fitting), query, lambda each: each.intent_id))
+
+
+def unfinished(db: Db) -> list[Intent]:
+    return db.all(Intent, "SELECT * FROM outbox_intents WHERE state IN ('queued', 'sending')")
+
+
+def troubled(db: Db) -> list[Intent]:
+    return db.all(
+        Intent,
+        """SELECT * FROM outbox_intents INDEXED BY troubled_intents
+           WHERE state IN ('unknown-outcome', 'failed') AND NOT dismissed""",
+    )
+
+
+def item_id(intent: Intent) -> str:
+    return f"{ITEM_KINDS[intent.state]}:{intent.intent_id}"
+
+
+def count_open(db: Db, account_id: str) -> int:
+    count: int = db.value(f"SELECT count(*) FROM {OPEN} AND account_id = ?", account_id)
+    return count
+
+
+def _add(
+    tx: Tx,
+    bot_id: BotId,
+    cause: Cause,
+    granted: ConversationGrant,
+    route: Route,
+    source_event_id: SourceEventId | None,
+    text: str,
+    file_id: str | None,
+) -> Intent:
+    (require_at_most if file_id else require_text)(MAX_MESSAGE_CHARACTERS, text, "The message")
+    if count_open(tx, granted.account_id) >= MAX_OPEN:
+        raise Refusal("too-many-requests", "Too many of your sends are waiting. Send no more now.")
+    if file_id:
+        catalog.keep(tx, attached.get(tx, channels.as_author(bot_id), file_id))
+    (intent,) = tx.all(
+        Intent,
+        """INSERT INTO outbox_intents (bot_id, account_id, grant_id, conversation_id, thread_id,
+               reply_to, source_event_id, root_id, hop, file_id, state, token, created_at, text)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?) RETURNING *""",
+        *(bot_id, granted.account_id, granted.grant_id),
+        *(route.conversation_id, route.thread_id, route.reply_to, source_event_id),
+        *(cause.root_id, cause.hop, file_id, secrets.token_hex(9), tx.now, text),
+    )
+    _announce(tx, intent)
+    return intent
+
+
+def _announce(tx: Tx, intent: Intent) -> None:
+    tx.publish(OutboxMoved(intent.account_id))
+    tx.publish(BridgesChanged())

@@ -1,0 +1,104 @@
+"""Granted conversations, and the one record of each message in them."""
+
+from msgspec import Struct
+
+from harness.errors import Refusal
+from harness.ids import BotId, ChannelId, SourceEventId, mint
+from harness.messaging import channels
+from harness.messaging.records import Revision
+from harness.providers.records import Account, Place
+from harness.providers.wire import Conversation, Route
+from harness.quoting import clip
+from harness.store.transaction import Db, Tx
+
+_PREFIX = "ext"
+
+
+class Stored(Struct, frozen=True):
+    message_key: int
+    place_id: ChannelId
+    external_id: str
+    thread_id: str | None
+    sent_at: float
+    head_id: SourceEventId
+    version: float
+    revised_by: str
+    revision: Revision | None
+
+    def route(self, place: Place) -> Route:
+        return Route(place.conversation_id, self.thread_id, self.external_id)
+
+
+def is_place(channel_id: str) -> bool:
+    return channel_id.startswith(f"{_PREFIX}_")
+
+
+def get(db: Db, place_id: str) -> Place:
+    if place := db.one(Place, "SELECT * FROM places WHERE place_id = ?", place_id):
+        return place
+    raise Refusal("not-found", f"There is no conversation {clip(place_id, 80)!r}.")
+
+
+def find(db: Db, account: Account, conversation_id: str) -> Place | None:
+    sql = "SELECT * FROM places WHERE realm IN (?, ?) AND conversation_id = ?"
+    return db.one(Place, sql, account.realm, account.account_id, conversation_id)
+
+
+def enter(tx: Tx, account: Account, where: Conversation) -> Place:
+    (place,) = tx.all(
+        Place,
+        """INSERT INTO places (place_id, platform, realm, conversation_id, kind, name)
+           VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (realm, conversation_id) DO UPDATE
+           SET name = excluded.name RETURNING *""",
+        *(mint(_PREFIX), account.platform, account.realm if where.shared else account.account_id),
+        *(where.conversation_id, where.kind, clip(where.name, 200)),
+    )
+    return place
+
+
+def message(db: Db, place: Place, external_id: str) -> Stored | None:
+    sql = "SELECT * FROM external_messages WHERE place_id = ? AND external_id = ?"
+    return db.one(Stored, sql, place.place_id, external_id)
+
+
+def message_of(db: Db, source_event_id: int) -> Stored | None:
+    """The message that this is any revision of."""
+    return db.one(
+        Stored,
+        """SELECT external_messages.* FROM source_revisions JOIN external_messages
+           USING (message_key) WHERE source_event_id = ?""",
+        source_event_id,
+    )
+
+
+def readable(db: Db, bot_id: BotId, source_event_id: int) -> tuple[Place, Stored]:
+    """What came to the bot's own account, or is in one of its Channels."""
+    found = message_of(db, source_event_id)
+    if found and may_read(db, bot_id, found):
+        return get(db, found.place_id), found
+    raise Refusal("not-found", "You have no message from another platform with that id.")
+
+
+def may_read(db: Db, bot_id: BotId, stored: Stored) -> bool:
+    sql = "SELECT files IS NOT NULL FROM deliveries WHERE message_key = ? AND bot_id = ?"
+    return bool(db.value(sql, stored.message_key, bot_id)) or any(
+        channels.find(db, channels.as_author(bot_id), each) for each in placed_in(db, stored)
+    )
+
+
+def placed_in(db: Db, stored: Stored) -> list[ChannelId]:
+    sql = "SELECT channel_id FROM external_placements WHERE message_key = ?"
+    return db.column(sql, stored.message_key)
+
+
+def latest(db: Db, place: Place, limit: int) -> list[Stored]:
+    """Newest first."""
+    sql = "SELECT * FROM external_messages WHERE place_id = ? ORDER BY message_key DESC LIMIT ?"
+    return db.all(Stored, sql, place.place_id, limit)
+
+
+def pass_chain(tx: Tx, place: Place, root_id: SourceEventId | None, hop: int) -> None:
+    tx.run(
+        "UPDATE places SET chain_root_id = ?, chain_hop = ?, chain_at = ? WHERE place_id = ?",
+        *(root_id, hop, tx.now, place.place_id),
+    )

@@ -1,0 +1,113 @@
+"""Edits and recalls. Each is a new Source Event; only the platform's order counts."""
+
+from msgspec import structs
+
+from harness.access import outsiders
+from harness.messaging import sources, timeline
+from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Revision
+from harness.providers import accounts, delivering, places
+from harness.providers.places import Stored
+from harness.providers.records import Account, Place
+from harness.providers.wire import Incoming, Recall
+from harness.quoting import clip
+from harness.store.transaction import Db, Tx
+
+
+def edit(
+    tx: Tx, account: Account, place: Place, stored: Stored, event: Incoming, *, is_current: bool
+) -> Stored:
+    """Two texts for one version are a conflict, until a later edit or a fetch settles it."""
+    conflicted = stored.revision is Revision.CONFLICT
+    if stored.revision is Revision.RECALLED or event.version < stored.version:
+        return stored
+    if event.version > stored.version or (is_current and conflicted):
+        revision = Revision.EDITED
+    elif event.version and not conflicted and stored.revised_by == account.account_id:
+        revision = Revision.EDITED if is_current else Revision.CONFLICT
+    else:
+        return stored
+    if conflicted or text_of(event) != sources.get(tx, stored.head_id).text:
+        return _revise(tx, account, place, stored, revision, text_of(event), event.version)
+    sql = "UPDATE external_messages SET version = ?1 WHERE message_key = ?2 AND version < ?1"
+    tx.run(sql, event.version, stored.message_key)
+    return stored
+
+
+def recall(tx: Tx, account: Account, event: Recall) -> None:
+    place = places.find(tx, account, event.conversation_id)
+    stored = places.message(tx, place, event.message_id) if place else None
+    if place is None or stored is None:
+        _outdate(tx, account, event.conversation_id, event.message_id, None)
+    elif stored.revision is not Revision.RECALLED:
+        _revise(tx, account, place, stored, Revision.RECALLED, "", stored.version)
+
+
+def pass_over(tx: Tx, account: Account, event: Incoming) -> None:
+    """An edit that is not collected still outdates the texts before it, which may come later."""
+    if event.version:
+        _outdate(tx, account, event.conversation.conversation_id, event.message_id, event.version)
+
+
+def is_outdated(db: Db, account: Account, event: Incoming) -> bool:
+    return bool(
+        db.value(
+            """SELECT 1 FROM tombstones
+               WHERE account_id = ? AND conversation_id = ? AND external_id = ?
+                 AND (version IS NULL OR version > ?)""",
+            *(account.account_id, event.conversation.conversation_id, event.message_id),
+            event.version,
+        )
+    )
+
+
+def text_of(event: Incoming) -> str:
+    return clip(event.text, MAX_MESSAGE_CHARACTERS)
+
+
+def file_names(event: Incoming) -> tuple[str, ...]:
+    return tuple(clip(file.name, 200) for file in event.files[:20])
+
+
+def _outdate(
+    tx: Tx, account: Account, conversation_id: str, message_id: str, version: float | None
+) -> None:
+    tx.run(  # The max() of NULL and anything is NULL, so a recall is final.
+        """INSERT INTO tombstones (account_id, conversation_id, external_id, version)
+           VALUES (?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET version = max(version, excluded.version)""",
+        *(account.account_id, conversation_id, message_id, version),
+    )
+
+
+def _revise(
+    tx: Tx,
+    account: Account,
+    place: Place,
+    stored: Stored,
+    revision: Revision,
+    text: str,
+    version: float,
+) -> Stored:
+    old = sources.get(tx, stored.head_id)
+    posted = timeline.decode_posted(old.about)
+    assert posted.external
+    files = () if revision is Revision.RECALLED else posted.external.files
+    sender_id = old.author_id.partition(":")[2]
+    trusted = posted.external.trusted and accounts.trusts(tx, account.account_id, sender_id)
+    external = structs.replace(posted.external, revision=revision, files=files, trusted=trusted)
+    new_id = sources.record(tx, old.author, structs.replace(posted, external=external), text)
+    if not external.trusted:
+        outsiders.mark(tx, new_id)
+    tx.run(
+        "INSERT INTO source_revisions (source_event_id, message_key) VALUES (?, ?)",
+        new_id,
+        stored.message_key,
+    )
+    (revised,) = tx.all(
+        Stored,
+        """UPDATE external_messages SET head_id = ?, version = ?, revised_by = ?, revision = ?
+           WHERE message_key = ? RETURNING *""",
+        *(new_id, version, account.account_id, revision, stored.message_key),
+    )
+    delivering.follow(tx, place, stored, sources.get(tx, new_id), revision)
+    return revised

@@ -1,0 +1,50 @@
+"""Where a search found purged text, so that writes need not wait for a second search of it all.
+
+Logs and Source Events only grow between two purges. So the purge itself reads just the rows that
+the search came upon, and those that were added since.
+"""
+
+import time
+from dataclasses import dataclass, field
+
+from harness.home import Home
+from harness.ids import SourceEventId
+from harness.messaging import sources
+from harness.purge.targets import Target
+from harness.store.transaction import Db
+
+
+@dataclass
+class FoundRows:
+    """With none but the defaults, everything is still to be read."""
+
+    basis: object = None
+    log_rows: list[int] = field(default_factory=list)
+    last_log_row: int = 0
+    events: list[SourceEventId] = field(default_factory=list)
+    last_event: int = 0
+    files_as_of: float = 0
+
+
+def begin(db: Db, home: Home, target: Target) -> FoundRows:
+    """For a search of the snapshot `db` to fill in."""
+    last_log_row = db.value("SELECT coalesce(max(rowid), 0) FROM session_events")
+    return FoundRows(
+        _basis(db, home, target, last_log_row),
+        last_log_row=last_log_row,
+        last_event=sources.last_id(db),
+        files_as_of=time.time(),
+    )
+
+
+def if_still_good(db: Db, home: Home, target: Target, found_rows: FoundRows | None) -> FoundRows:
+    if found_rows and found_rows.basis == _basis(db, home, target, found_rows.last_log_row):
+        return found_rows
+    return FoundRows()
+
+
+def _basis(db: Db, home: Home, target: Target, last_log_row: int) -> object:
+    """Rows are numbered anew by another purge, by a Restore, and if the last one is deleted."""
+    purges = db.value("SELECT count(*) FROM applied_purges")
+    last = db.rows("SELECT session_id, seq, at FROM session_events WHERE rowid = ?", last_log_row)
+    return target.ids, sorted(target.files), purges, last, home.database.stat().st_ino

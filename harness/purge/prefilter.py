@@ -1,0 +1,54 @@
+"""Telling from a row's bytes that it holds no copy, so that few rows need to be decoded.
+
+JSON that is quoted in JSON gains backslashes, and its line breaks and tabs become letters. With the
+backslashes dropped and those letters put in, a text is the same bytes at every depth. Only a
+`\\u` escape can hide it then, so a row that has one always passes.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+_LETTERS = bytes.maketrans(b"\b\f\n\r\t", b"bfnrt")
+_ESCAPE = b"\\u"
+# The middle of a window is in its two neighbours as well, and still too long to occur by chance.
+_NEEDLE_CHARACTERS = 16
+# Looking for more takes as long as decoding does.
+_MOST_NEEDLES = 300
+
+
+class Prefilter:
+    """Every text that holds one of `sought`, at any depth, passes. So do some others."""
+
+    def __init__(self, sought: Iterable[str]) -> None:
+        self._needles: list[bytes] = []
+        for text in sorted(sought, key=lambda each: (len(each), each)):
+            whole = _flat(raw := _encoded(text))
+            if _ESCAPE not in raw and not any(needle in whole for needle in self._needles):
+                start = max(len(text) - _NEEDLE_CHARACTERS, 0) // 2
+                self._needles.append(_flat(_encoded(text[start : start + _NEEDLE_CHARACTERS])))
+            if len(self._needles) > _MOST_NEEDLES:
+                self._needles = [b""]
+                break
+
+    def passes(self, text: str) -> bool:
+        return _holds(_encoded(text), self._needles)
+
+    def sift(self, rows: Sequence[Sequence[Any]]) -> list[int]:
+        """Each row begins with its id and its bytes. Returns the ids of those that pass."""
+        page = b"".join([row[1] for row in rows])
+        needles = list(filter(_flat(page).__contains__, self._needles))
+        if not needles and _ESCAPE not in page:
+            return []
+        return [row[0] for row in rows if _holds(row[1], needles)]
+
+
+def _holds(raw: bytes, needles: list[bytes]) -> bool:
+    return _ESCAPE in raw or any(map(_flat(raw).__contains__, needles))
+
+
+def _flat(raw: bytes) -> bytes:
+    return raw.translate(_LETTERS, b"\\")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

@@ -1,0 +1,115 @@
+"""Starting a story, and changing its profile."""
+
+from msgspec import structs
+
+from harness.errors import Refusal, require, require_at_most
+from harness.ids import SessionId, mint
+from harness.models import registry as models
+from harness.quoting import clip
+from harness.roleplay.library import assets
+from harness.roleplay.stories import bindings, notes, playing, projection, reading
+from harness.roleplay.stories.profile import StoryProfile, StoryResources, StorySlot
+from harness.roleplay.stories.records import MAX_PROSE, StoryDetail
+from harness.sessions import ownership
+from harness.sessions.records import Role
+from harness.store.transaction import Db, Tx
+
+_ALWAYS_ACTIVE = {StorySlot.SUMMARY, StorySlot.HISTORY, StorySlot.INPUT}
+
+
+def create(tx: Tx, profile: StoryProfile) -> StoryDetail:
+    profile = _completed(tx, profile, StoryProfile())
+    story_id = ownership.create(tx, None, Role.STORY).session_id
+    projection.write(tx, story_id, notes.Configured(profile, 1))
+    _open(tx, story_id, profile)
+    return detail(tx, story_id)
+
+
+def configure(tx: Tx, story_id: str, expected_revision: int, profile: StoryProfile) -> StoryDetail:
+    resting = playing.at_rest(tx, story_id)
+    revision, before = reading.get(tx, resting).profile_revision, reading.profile(tx, resting)
+    assets.require_revision("The story's setup", revision, expected_revision)
+    profile, begun = _completed(tx, profile, before), reading.has_begun(tx, resting)
+    if begun and profile.scene != before.scene:
+        raise Refusal(
+            "opening-locked",
+            "The story has begun, so its opening is chosen. You can edit its text.",
+        )
+    projection.write(tx, resting, notes.Configured(profile, revision + 1))
+    if not begun and _behind_opening(profile) != _behind_opening(before):
+        _open(tx, resting, profile)
+    return detail(tx, resting)
+
+
+def detail(db: Db, story_id: str) -> StoryDetail:
+    story = reading.get(db, story_id)
+    profile = reading.profile(db, story.story_id)
+    bound, named = bindings.of(db, profile.resources), bindings.named(profile.resources)
+    card, existing = bound.card.content if bound.card else None, assets.revisions(db, named)
+    return StoryDetail(
+        *(story, profile, card.char if card else None, bindings.player_name(profile, bound)),
+        greetings=len(card.greetings) if card else 0,
+        opening_locked=reading.has_begun(db, story.story_id),
+        missing=[asset_id for asset_id in named if asset_id not in existing],
+    )
+
+
+def _behind_opening(profile: StoryProfile) -> object:
+    return profile.scene, profile.resources.card, profile.resources.persona, profile.cast
+
+
+def _open(tx: Tx, story_id: SessionId, profile: StoryProfile) -> None:
+    scene, bound = profile.scene, bindings.of(tx, profile.resources)
+    text = scene.opening_text if scene.opening_source == "custom" else ""
+    if scene.opening_source == "card" and bound.card and (texts := bound.card.content.greetings):
+        count = len(texts)
+        require(scene.opening_index < count, f"This card's greetings are 0 to {count - 1}.")
+        text = texts[scene.opening_index]
+    require_at_most(MAX_PROSE, text, "The opening")
+    text = bindings.macros(tx, story_id, profile, bound, tx.now).expand(text).strip()
+    require_at_most(MAX_PROSE, text, "The opening")
+    projection.write(tx, story_id, notes.Opened(mint("msg"), text))
+
+
+def _completed(db: Db, profile: StoryProfile, before: StoryProfile) -> StoryProfile:
+    _check_cast(profile)
+    _check_resources(db, profile.resources, before.resources)
+    require(len(set(profile.layout)) == len(profile.layout), "A slot is twice in the layout.")
+    require(set(profile.layout) >= _ALWAYS_ACTIVE, "The layout needs summary, history and input.")
+    title = " ".join(profile.title.split())
+    if not title:
+        card = bindings.of(db, profile.resources).card
+        title = card.content.name if card else "Untitled story"
+    return structs.replace(profile, title=title, model=_model(db, profile.model, before.model))
+
+
+def _model(db: Db, wanted: str, before: str) -> str:
+    if wanted in ("", before) and before:
+        return before
+    if wanted:
+        return models.get(db, wanted).name
+    names = [model.name for model in models.every(db)]
+    require(names, "A story needs a model. Add one with `botharness model add`.")
+    require(len(names) == 1, f"Name the story's model: {clip(', '.join(names), 300)}.")
+    return names[0]
+
+
+def _check_cast(profile: StoryProfile) -> None:
+    ids = [member.character_id for member in profile.cast]
+    require(all(ids) and len(set(ids)) == len(ids), "Each member of the cast needs its own id.")
+    players = [member.character_id for member in profile.cast if member.controller == "user"]
+    require(
+        profile.mode == "director" or players == [profile.player_character_id],
+        f"In {profile.mode} mode the user controls exactly one member: `player_character_id`.",
+    )
+
+
+def _check_resources(db: Db, resources: StoryResources, before: StoryResources) -> None:
+    """One that was bound before may stay, even if it has been deleted since."""
+    kept, named = bindings.named(before), bindings.named(resources)
+    single = (resources.card, resources.persona, resources.preset)
+    count = len(resources.lorebooks + resources.writing_styles) + 3 - single.count(None)
+    require(len(named) == count, "An asset is bound twice.")
+    for asset_id, kind in named.items():
+        if kept.get(asset_id) != kind:
+            assets.summary(db, asset_id, kind)

@@ -1,0 +1,210 @@
+"""A bot's profile."""
+
+import re
+import shlex
+
+from playwright.sync_api import expect
+
+from tests.attachments.conftest import picture
+from tests.kit.fake_model import http_error
+from tests.kit.site import NARROW
+from tests.kit.world import reply
+from tests.mcp.scripted import SECRET, Lab
+from tests.web.chatting import HOSTILE, until
+from tests.web.test_activity import is_accessible
+from tests.web.test_cards import press, runs
+
+
+def ada(site):
+    return site.call("bot.list")["bots"][0]
+
+
+def open_tab(site, tab, **options):
+    return site.open(f"#/bot/{ada(site)['bot_id']}/{tab}", **options)
+
+
+def test_edits_survive_a_refusal_a_restart_and_an_edit_elsewhere(site):
+    site.add_bot("Grace")
+    site.call("memory.status", bot_id="Ada")
+    page = open_tab(site, "about", viewport=NARROW)
+    name, persona = page.get_by_label("Name"), page.get_by_label("Persona")
+    name.fill("grace")
+    persona.fill(HOSTILE)
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("already a bot named")
+    site.restart()
+    site.call("bot.update", bot_id="Ada", description="Set elsewhere")
+    expect(page.get_by_label("What it is for")).to_have_value("Set elsewhere")
+    expect(persona).to_have_value(HOSTILE)
+    name.fill(HOSTILE + "W" * 40)
+    press(page, "Save")
+    expect(page.get_by_role("heading", level=1)).to_contain_text(HOSTILE)
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    file = site.world.home.memory(bot_id := ada(site)["bot_id"]) / "PERSONA.md"
+    assert file.read_text().strip() == HOSTILE
+    file.write_text("Written by hand")
+    press(page, "Read PERSONA.md again")
+    expect(persona).to_have_value("Written by hand")
+
+    press(page, "Pause")
+    expect(page.get_by_text("You paused it.")).to_be_visible()
+    assert is_accessible(page)
+    press(page, "Resume")
+    press(page, "Reset…")
+    press(page.get_by_role("dialog"), "Reset")
+    expect(page.get_by_text("starts afresh")).to_be_visible()
+    assert ada(site)["paused"] is None
+    assert len(site.call("session.list", bot_id=bot_id)["sessions"]) == 2
+    page.goto(page.url.replace(bot_id, "nobody"))
+    expect(page.get_by_text("There is no such bot.")).to_be_visible()
+
+
+def test_an_uploaded_picture_replaces_the_face_everywhere_until_it_is_removed(site):
+    page = open_tab(site, "about")
+
+    def upload(content):
+        with page.expect_file_chooser() as choosing:
+            press(page, "Upload a picture")
+        choosing.value.set_files({"name": "me.png", "mimeType": "image/png", "buffer": content})
+
+    upload(b"<svg onload='alert(1)'/>")
+    expect(page.get_by_text("Choose a PNG, JPEG, GIF or WebP image.")).to_be_visible()
+    upload(picture(size=(900, 600)))
+    in_roster = page.get_by_role("navigation", name="Conversations").locator("img")
+    expect(in_roster).to_have_js_property("naturalWidth", 256)
+    press(page, "Remove picture")
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_a_plan_is_edited_or_copied_and_a_spent_budget_is_raised(site):
+    site.add_model("strong")
+    site.call("model_preset.set", name=HOSTILE, plan={"orchestrator": {"model": "strong"}})
+    page = open_tab(site, "model")
+    page.get_by_label("Reasoning effort").fill("low")
+    press(page, "Allow a model")
+    page.get_by_label("Model", exact=True).last.select_option("strong")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    plan = site.call("plan.get", bot_id="Ada")
+    assert (plan["orchestrator"]["effort"], plan["assignments"][0]["model"]) == ("low", "strong")
+    press(page, f"Apply {HOSTILE}")
+    expect(page.get_by_label("Reasoning effort")).to_have_count(1)
+    expect(page.get_by_label("Model", exact=True)).to_have_value("strong")
+
+    site.call("bot.update", bot_id="Ada", daily_tokens=1)
+    site.ask("Hello")
+    page.get_by_role("link", name=re.compile("^Inbox")).click()
+    page.get_by_role("link", name="Raise the budget").click()
+    expect(page.get_by_text("of 1 tokens used today")).to_be_visible()
+    expect(page.get_by_role("figure", name="Tokens by model")).to_contain_text("strong")
+    page.get_by_label("Tokens a day").fill("")
+    press(page, "Save")
+    until(
+        site, "bot.get", lambda it: (it["daily_tokens"], it["paused"]), (None, None), bot_id="Ada"
+    )
+
+
+def test_a_fallback_is_added_and_an_outage_shows_wherever_the_bot_does(site):
+    site.add_model("spare")
+    page = open_tab(site, "model")
+    press(page, "Add a fallback")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert site.call("plan.get", bot_id="Ada")["fallbacks"] == [{"model": "spare"}]
+
+    down = {"main"}
+    limited = http_error(429, headers={"retry-after": "600"})
+    site.world.fake.script = lambda request: limited if request.model in down else reply("Hi.")
+    page.get_by_role("link", name="Overview").click()
+    site.ask("Hello")
+    expect(page.get_by_text("On the fallback spare: main is rate-limited")).to_be_visible()
+    down.add("spare")
+    site.ask("Again")
+    expect(page.get_by_text(re.compile("Waits for its model until .*: main is"))).to_be_visible()
+    page.get_by_role("list", name="Bots that are not idle").get_by_role("link").click()
+    expect(page.get_by_role("status").filter(has_text="Waits for its model")).to_be_visible()
+    page.get_by_role("link", name="Profile of Ada").first.click()
+    down.clear()
+    press(page, "Try now")
+    expect(page.get_by_text("Waits for its model")).to_have_count(0)
+
+
+def test_an_mcp_server_is_added_tested_trusted_and_removed_and_its_secret_never_shown(
+    site, tmp_path
+):
+    page = open_tab(site, "mcp", viewport=NARROW)
+    press(page, "Add a server")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Name").fill("lab")
+    dialog.get_by_label("What it is for").fill(HOSTILE)
+    press(dialog, "Add a secret variable")
+    page.keyboard.type("TOKEN")
+    dialog.get_by_label("Secret value").fill(SECRET)
+    lab = Lab(site.world, tmp_path)
+    for line, problem in [
+        ("python 'open", "quote in the command is not closed"),
+        (shlex.join(lab.command("sys.exit('Bad ' + os.environ['TOKEN'])")), "Bad [secret]"),
+    ]:
+        dialog.get_by_label("Command").fill(line)
+        press(dialog, "Connect and add")
+        expect(dialog.get_by_role("alert")).to_contain_text(problem)
+    assert is_accessible(page)
+    command = lab.command(f"offer('look', description='{HOSTILE}')")
+    dialog.get_by_label("Command").fill(shlex.join(command))
+    press(dialog, "Connect and add")
+    server = page.get_by_role("list", name="MCP servers")
+    expect(server).to_contain_text("Asks first")
+    assert site.call("mcp.list", bot_id="Ada")["servers"][0]["command"] == command
+    press(server, "Edit lab")
+    dialog.get_by_label("Trust its tools").check()
+    press(dialog, "Save")
+    expect(server).to_contain_text("Trusted")
+    press(server, "Test lab")
+    expect(page.get_by_text("lab works, and offers 2 tools.")).to_be_visible()
+    server.get_by_text("2 tools").click()
+    expect(server).to_contain_text("Kept secret: TOKEN")
+    assert "very-" not in page.content() and page.locator("main img").count() == 0
+    assert is_accessible(page)
+    press(server, "Remove lab")
+    press(dialog, "Remove")
+    expect(page.get_by_text("No servers yet")).to_be_visible()
+
+
+def test_rules_and_history_are_live_and_full_access_needs_a_yes_to_its_warning(site):
+    site.world.fake.script = runs(f"true '{HOSTILE}\u202e'")
+    page = open_tab(site, "approvals", viewport=NARROW)
+    history = page.get_by_role("list", name="History").get_by_role("listitem")
+    asked = site.send("Run it")
+    expect(history).to_contain_text(["Waiting for you"])
+    site.call("approval.decide", item_id="1", allow=True, remember="exact")
+    site.wait(asked)
+    rules = page.get_by_role("list", name="Saved rules")
+    expect(rules).to_contain_text(f"{HOSTILE}\\u{{202e}}")
+    site.ask("Again")
+    expect(history).to_contain_text(["By a rule", "By you"])
+    assert is_accessible(page)
+    press(rules, "Remove")
+    expect(page.get_by_text("There are no rules.")).to_be_visible()
+
+    press(page, "Turn on…")
+    press(page, "Give full access")
+    expect(page.get_by_label("I accept this risk")).to_be_focused()
+    assert not ada(site)["full_access"]
+    page.get_by_label("I accept this risk").check()
+    press(page, "Give full access")
+    expect(page.get_by_role("button", name="Turn off")).to_be_visible()
+    assert ada(site)["full_access"]
+    press(page, "Turn off")
+    until(site, "bot.get", lambda it: it["full_access"], False, bot_id="Ada")
+
+
+def test_skills_are_listed_with_those_that_cannot_be_used(site):
+    page = site.open("#/bot/ada/skills")  # A name does as well as an id.
+    expect(page.get_by_text("No skills yet")).to_be_visible()
+    sound = f"---\nname: review\ndescription: Checks {HOSTILE}\n---\nRead it all."
+    for name, text in [("review", sound), ("broken", "No front matter")]:
+        (folder := site.world.home.skills / name).mkdir(parents=True)
+        (folder / "SKILL.md").write_text(text)
+    press(page, "Read them again")
+    skills = page.get_by_role("list", name="Skills").get_by_role("listitem")
+    expect(skills).to_contain_text([f"For all botsChecks {HOSTILE}", "Cannot be used"])
