@@ -154,7 +154,11 @@ def run(plan: ProfilePlan, megabytes: int, cache: Path, scratch: Path) -> Result
 
 def as_table(results: Results) -> Table:
     table = Table(
-        *("", "Seconds", "tar's", "Ratio", "Peak MB"),
+        "",
+        "Seconds",
+        "tar's",
+        "Ratio",
+        "Peak MB",
         title=f"{results.messages:,} messages ({results.database_mb:,.0f} MB) and "
         f"{results.files_mb:,} MB of files",
         caption=f"Longest of {results.writes:,} writes during an export: "

@@ -8,9 +8,9 @@ import sys
 import psutil
 
 _LOOPBACK_ONLY = [
-    *("unshare", "--map-root-user", "--net"),
-    *("sh", "-c", 'ip link set lo up && exec "$@"', "sh"),
-]
+    "unshare", "--map-root-user", "--net",
+    "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
+]  # fmt: skip
 _INSIDE = "BOTHARNESS_BENCHMARK_ISOLATED"
 NO_NAMESPACE = (
     "Peers call out by default, so they run only in a network namespace with only loopback. "

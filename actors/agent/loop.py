@@ -210,14 +210,22 @@ class Agent:
     def _new_call(self, steps: Steps) -> Call:
         transcript = steps.transcript
         return Call(
-            *(self._runtime, self._role.session, transcript, transcript.open_turn.number),
-            *(steps.model, self._jobs, self._steering, self._supervisor),
+            self._runtime,
+            session=self._role.session,
+            transcript=transcript,
+            turn=transcript.open_turn.number,
+            model=steps.model,
+            jobs=self._jobs,
+            steering=self._steering,
+            supervisor=self._supervisor,
         )
 
     def _show(self, phase: Phase, jobs: list[Job] | None = None) -> None:
         session, tools = self._role.session, [job.tool for job in jobs or ()]
         activity = SessionActivity(
-            *(session.session_id, session.role, phase),
+            session_id=session.session_id,
+            role=session.role,
+            phase=phase,
             tools=tuple(tool.name for tool in tools),
             kinds=tuple(dict.fromkeys(tool.kind for tool in tools)),
         )

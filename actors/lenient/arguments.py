@@ -26,11 +26,11 @@ _OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _PLACEHOLDERS = {"", "null", "none", "nil", "undefined", "n/a", "<none>", "<null>", "[]", "{}"}
 # A parameter whose name ends in one of these points at something. Any other string may be content.
 _REFERENCES = {
-    *("id", "ids", "key", "name", "namespace", "cursor", "token", "url", "model", "effort"),
-    *("path", "paths", "file", "dir", "directory", "folder", "cwd", "glob"),
-    *("revision", "commit", "branch", "at", "since", "until", "before", "after", "around"),
-    *("date", "time", "cron", "zone", "timezone", "replyto"),
-}
+    "id", "ids", "key", "name", "namespace", "cursor", "token", "url", "model", "effort",
+    "path", "paths", "file", "dir", "directory", "folder", "cwd", "glob",
+    "revision", "commit", "branch", "at", "since", "until", "before", "after", "around",
+    "date", "time", "cron", "zone", "timezone", "replyto",
+}  # fmt: skip
 _SYNONYMS = (
     {"path", "file", "filename", "filepath", "dir", "directory", "folder"},
     {"text", "content", "contents", "body", "message", "data", "note", "summary", "question"},

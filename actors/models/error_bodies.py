@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import msgspec
 
 _WORDS = {
-    *("error", "errors", "message", "msg", "detail", "title", "description", "raw", "status_msg"),
-    *("error_message", "errormessage", "error_msg", "errmsg", "error_description", "explanation"),
-}
+    "error", "errors", "message", "msg", "detail", "title", "description", "raw", "status_msg",
+    "error_message", "errormessage", "error_msg", "errmsg", "error_description", "explanation",
+}  # fmt: skip
 _STATUSES = {"code", "status", "status_code", "statuscode", "http_status"}
 _CODES = {*_STATUSES, "type", "error_code", "error_type", "reason", "limit_source"}
 # These repeat the request, so whoever writes to a bot could choose what an error seems to say.

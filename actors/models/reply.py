@@ -24,9 +24,9 @@ MAX_PARTS = 1_000
 
 # The APIs share no word with different meanings, and gateways mix them.
 _COMPLETE = {
-    *("stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed"),
-    *("tool_calls", "tool_call", "tool_use", "function_call"),
-}
+    "stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed",
+    "tool_calls", "tool_call", "tool_use", "function_call",
+}  # fmt: skip
 _AT_LIMIT = {"length", "max_tokens", "max_output_tokens", "model_length"}
 _FILTERED = ("content_filter", "refusal", "safety", "sensitive", "prohibited", "recitation")
 

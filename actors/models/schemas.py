@@ -7,9 +7,9 @@ from msgspec import Raw
 
 _DATA = {"const", "default", "enum", "example", "examples"}  # These hold values, not schemas.
 _BY_NAME = {
-    *("properties", "patternProperties", "$defs", "definitions"),
-    *("dependencies", "dependentRequired", "dependentSchemas"),
-}
+    "properties", "patternProperties", "$defs", "definitions",
+    "dependencies", "dependentRequired", "dependentSchemas",
+}  # fmt: skip
 
 
 @lru_cache(maxsize=1024)

@@ -158,9 +158,9 @@ def _gate(name: str, db: Db, call: Call, *, url: str = "", **_: object) -> Need 
 
 _LOOKING = (browser_observe, browser_wait, browser_screenshot, browser_scroll)
 _ACTING = (
-    *(browser_open, browser_click, browser_type, browser_press_key, browser_select),
-    *(browser_upload, browser_dialog, browser_tabs),
-)
+    browser_open, browser_click, browser_type, browser_press_key, browser_select,
+    browser_upload, browser_dialog, browser_tabs,
+)  # fmt: skip
 TOOLS = WORKER_TOOLS = [
     Tool(
         function,

@@ -123,7 +123,9 @@ def channel_list(
         members = channels.members(tx, channel.channel_id)
         listed.append(
             _Joined(
-                *(channel.channel_id, channel.kind, channel.name),
+                channel_id=channel.channel_id,
+                kind=channel.kind,
+                name=channel.name,
                 members={each.id: each.name for each in members[:_LISTED_MEMBERS]},
                 more_members=max(0, len(members) - _LISTED_MEMBERS),
                 can_send=channel.can_send,

@@ -144,10 +144,10 @@ def _require_agent(db: Db, call: Call) -> None:
 
 _COMMIT, _READ = Tool(rp_commit_turn), Tool(rp_state_read)
 STORY_TOOLS = [
-    *(_COMMIT, _READ),
-    *(Tool(rp_state), Tool(rp_revise)),
-    *(Tool(rp_asset_read), Tool(rp_asset_edit), Tool(rp_lore_edit)),
-]
+    _COMMIT, _READ,
+    Tool(rp_state), Tool(rp_revise),
+    Tool(rp_asset_read), Tool(rp_asset_edit), Tool(rp_lore_edit),
+]  # fmt: skip
 
 
 def declared(profile: StoryProfile, state: State) -> list[ToolSpec]:

@@ -91,9 +91,9 @@ def set_reminder(text: str, in_minutes: float = 0, cron: str = "") -> str:
 
 
 _FUNCTIONS: list[Callable[..., str]] = [
-    *(read_file, write_file, edit_file, list_files, find_files, search_files),
-    *(shell, remember, set_reminder),
-]
+    read_file, write_file, edit_file, list_files, find_files, search_files,
+    shell, remember, set_reminder,
+]  # fmt: skip
 TOOLS = {function.__name__: function for function in _FUNCTIONS}
 
 

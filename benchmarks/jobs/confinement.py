@@ -15,9 +15,9 @@ HOME = Path("/home/user")
 FOLDER = HOME / "files"  # The person's files.
 
 _SYSTEM = [
-    *("/usr", "/bin", "/sbin", "/lib", "/lib64"),
-    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/hosts", "/etc/ssl/certs"),
-]
+    "/usr", "/bin", "/sbin", "/lib", "/lib64",
+    "/etc/alternatives", "/etc/ld.so.cache", "/etc/hosts", "/etc/ssl/certs",
+]  # fmt: skip
 
 
 def confined_process(
@@ -40,12 +40,12 @@ def confined_process(
     )
     bubblewrap: list[str | Path] = [
         # Bubblewrap dies with the thread that started it, and Trio's threads are short-lived.
-        *("sh", "-c", '"$@"; exit', "sh"),
-        *("bwrap", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"),
-        *("--unshare-ipc", "--die-with-parent", "--new-session", *processes),
-        *("--dev", "/dev", "--tmpfs", "/tmp", "--bind", home, HOME),
+        "sh", "-c", '"$@"; exit', "sh",
+        "bwrap", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL",
+        "--unshare-ipc", "--die-with-parent", "--new-session", *processes,
+        "--dev", "/dev", "--tmpfs", "/tmp", "--bind", home, HOME,
         *(word for path in readable for word in ("--ro-bind-try", path, path)),
-        *("--chdir", HOME, "--setenv", "HOME", HOME, "--unsetenv", "TMPDIR"),
-    ]
+        "--chdir", HOME, "--setenv", "HOME", HOME, "--unsetenv", "TMPDIR",
+    ]  # fmt: skip
     shared = {"TZ": "UTC", "LANG": "C.UTF-8", "PYTHONPATH": str(CHECKOUT)}
     return peer_process([*bubblewrap, *command], home, piped=piped, **shared, **env)

@@ -16,9 +16,9 @@ from benchmarks.jobs.completion import Completion, read_completion
 
 # A contestant's own choices of these are dropped, so that the server's hold for all.
 _UNPINNED = {
-    *("top_p", "top_k", "min_p", "frequency_penalty", "presence_penalty"),
-    *("max_completion_tokens", "reasoning_effort"),
-}
+    "top_p", "top_k", "min_p", "frequency_penalty", "presence_penalty",
+    "max_completion_tokens", "reasoning_effort",
+}  # fmt: skip
 
 
 class Sampling(Struct, frozen=True):

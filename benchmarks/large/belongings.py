@@ -58,9 +58,9 @@ _LEFT_UNREAD = 0.1
 def steps(team: Team, home: Home) -> list[Callable[[Tx], None]]:
     made = _Belongings(team, home)
     return [
-        *(made.crowd, made.standing_orders, made.approvals, made.attachments),
-        *(made.conversations, made.memory, made.library, made.stories),
-    ]
+        made.crowd, made.standing_orders, made.approvals, made.attachments,
+        made.conversations, made.memory, made.library, made.stories,
+    ]  # fmt: skip
 
 
 class _Belongings:

@@ -30,9 +30,11 @@ class Results(Struct, frozen=True):
 
 async def run(plan: Plan, folder: Path, *, isolated: bool) -> Results:
     return Results(
-        *(plan, describe_machine(folder), isolated),
-        await measure_many_bots(folder / "many", plan.many_bots),
-        await measure_full_context(folder / "full", plan.full_context),
-        await measure_sends(folder / "sends", plan.sends),
-        await measure_listeners(folder / "listeners", plan.listeners),
+        plan=plan,
+        machine=describe_machine(folder),
+        isolated=isolated,
+        many_bots=await measure_many_bots(folder / "many", plan.many_bots),
+        full_context=await measure_full_context(folder / "full", plan.full_context),
+        sends=await measure_sends(folder / "sends", plan.sends),
+        listeners=await measure_listeners(folder / "listeners", plan.listeners),
     )

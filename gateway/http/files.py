@@ -51,7 +51,10 @@ def routes(runtime: Runtime) -> Blueprint:
         key = _param("key")
         require_text(MAX_KEY_CHARACTERS, key, "The key")
         stored = await attachments.store(
-            *(runtime, HUMAN.id, _param("name"), bodies.body_of(request.scope)),
+            runtime,
+            owner_id=HUMAN.id,
+            name=_param("name"),
+            chunks=bodies.body_of(request.scope),
             expected_size=request.content_length or 0,
             key=key,
         )

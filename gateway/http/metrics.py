@@ -36,9 +36,9 @@ _Labels = TypeVar("_Labels", bound=tuple[str, ...])
 
 # Jobs are named for their tools, of which MCP servers may bring any number. They count as "other".
 _ACTOR_KINDS = (
-    *("database", "gateway", "workforce", "clock", "indexer"),
-    *("bot", "orchestrator", "assignment", "providers", "account", "other"),
-)
+    "database", "gateway", "workforce", "clock", "indexer",
+    "bot", "orchestrator", "assignment", "providers", "account", "other",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,9 @@ def routes(sign_ins: SignIns) -> Blueprint:
         if new:
             secure = request.headers.get("X-Forwarded-Proto") == "https"
             response.set_cookie(
-                *(sign_ins.cookie_name, sign_ins.cookie(new), COOKIE_SECONDS),
+                sign_ins.cookie_name,
+                sign_ins.cookie(new),
+                COOKIE_SECONDS,
                 httponly=True,
                 samesite="Strict",
                 secure=secure,

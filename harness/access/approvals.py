@@ -50,9 +50,19 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
                (approval_id, bot_id, session_id, root_id, tool, power, scope, state, decided_by,
                 asked_at, expires_at, decided_at, title, input)
            VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *""",
-        *(bot.bot_id, session.session_id, session.root_id, tool, need.power, scope),
-        *(ApprovalState.ALLOWED if by else ApprovalState.PENDING, by),
-        *(tx.now, expires_at, tx.now if by else None, need.title, need.input),
+        bot.bot_id,
+        session.session_id,
+        session.root_id,
+        tool,
+        need.power,
+        scope,
+        ApprovalState.ALLOWED if by else ApprovalState.PENDING,
+        by,
+        tx.now,
+        expires_at,
+        tx.now if by else None,
+        need.title,
+        need.input,
     )
     if by is None:
         EXPIRY.set(tx, str(approval.approval_id), expires_at)
@@ -119,11 +129,9 @@ def audit(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Appro
         Approval,
         f"""SELECT * FROM approvals WHERE {"bot_id = ?" if bot_id else "? IS NULL"}
             AND approval_id < ? ORDER BY approval_id DESC LIMIT ?""",
-        *(
-            bot_id,
-            cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END,
-            limit + 1,
-        ),
+        bot_id,
+        cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END,
+        limit + 1,
     )
     fitting = cursors.within_budget(enumerate(len(as_json(each)) for each in found[:limit]))
     return ApprovalPage(*cursors.cut(found, len(fitting), query, lambda each: each.approval_id))
@@ -149,7 +157,11 @@ def _standing_yes(db: Db, session: Session, tool: str, need: Need, scope: str) -
     rule_id: str | None = db.value(
         """SELECT rule_id FROM approval_rules WHERE bot_id = ? AND tool = ? AND power = ?
            AND scope = ? AND (input IS NULL OR input = ?)""",
-        *(session.bot_id, tool, need.power, scope, need.input),
+        session.bot_id,
+        tool,
+        need.power,
+        scope,
+        need.input,
     )
     return rule_id
 
@@ -160,15 +172,23 @@ def _save_rule(tx: Tx, approval: Approval, only_input: str | None) -> None:
            SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (
                SELECT 1 FROM approval_rules
                WHERE bot_id = ?2 AND tool = ?3 AND power = ?4 AND scope = ?5 AND input IS ?7)""",
-        *(mint("rule"), approval.bot_id, approval.tool, approval.power, approval.scope),
-        *(tx.now, only_input),
+        mint("rule"),
+        approval.bot_id,
+        approval.tool,
+        approval.power,
+        approval.scope,
+        tx.now,
+        only_input,
     )
 
 
 def _settle(tx: Tx, approval: Approval, state: ApprovalState, by: str | None) -> None:
     tx.run(
         "UPDATE approvals SET state = ?, decided_by = ?, decided_at = ? WHERE approval_id = ?",
-        *(state, by, tx.now, approval.approval_id),
+        state,
+        by,
+        tx.now,
+        approval.approval_id,
     )
     EXPIRY.clear(tx, str(approval.approval_id))
     tx.publish(ApprovalsChanged(approval.bot_id))

@@ -94,7 +94,8 @@ def replied_to(tx: Tx, channel: str, links: Links) -> Links:
     for bot_id in tx.column(
         """UPDATE cards SET settled_at = coalesce(settled_at, ?)
            WHERE card_id = ? AND kind = 'question' RETURNING bot_id""",
-        *(tx.now, card_id),
+        tx.now,
+        card_id,
     ):
         tx.publish(CardsChanged(bot_id))
         return msgspec.structs.replace(links, answer_to=card_id)

@@ -46,7 +46,11 @@ def grant(tx: Tx, bot_id: BotId, path: str, orchestrator_writes: bool | None) ->
            ON CONFLICT (bot_id, path) WHERE revoked_at IS NULL
            DO UPDATE SET orchestrator_writes = coalesce(?4, orchestrator_writes), unmapped = 0
            RETURNING *""",
-        *(mint("grant"), bot_id, path, orchestrator_writes, tx.now),
+        mint("grant"),
+        bot_id,
+        path,
+        orchestrator_writes,
+        tx.now,
     )
     tx.publish(GrantsChanged(bot_id))
     return granted

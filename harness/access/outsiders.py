@@ -76,7 +76,10 @@ def folder_to_ask_for(db: Db, session: Session) -> str | None:
     grant_id = reach.fixed(db, session.root_id).grant_id
     if grant_id is None or db.value(
         "SELECT 1 FROM approvals WHERE bot_id = ? AND root_id = ? AND power = ? AND state = ?",
-        *(session.bot_id, session.root_id, FOLDER_POWER, ApprovalState.ALLOWED),
+        session.bot_id,
+        session.root_id,
+        FOLDER_POWER,
+        ApprovalState.ALLOWED,
     ):
         return None
     return grants.get(db, grant_id).path

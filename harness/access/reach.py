@@ -22,7 +22,10 @@ def fix(tx: Tx, assignment_id: SessionId, access: AssignmentAccess) -> None:
     tx.run(
         """INSERT INTO assignment_access (session_id, grant_id, memory, full_access, for_outsider)
            VALUES (?, ?, ?, ?, 0)""",
-        *(assignment_id, access.grant_id, access.memory, access.full_access),
+        assignment_id,
+        access.grant_id,
+        access.memory,
+        access.full_access,
     )
 
 

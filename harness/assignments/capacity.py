@@ -24,7 +24,10 @@ def refusal(tx: Tx, bot_id: BotId, cause: Cause) -> Refusal | None:
     tx.run(
         """INSERT OR REPLACE INTO capacity_waiters (bot_id, channel_id, root_id, hop)
            VALUES (?, ?, ?, ?)""",
-        *(bot_id, cause.channel_id, cause.root_id, cause.hop),
+        bot_id,
+        cause.channel_id,
+        cause.root_id,
+        cause.hop,
     )
     return Refusal(
         "assignment-capacity",

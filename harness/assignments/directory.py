@@ -113,7 +113,11 @@ def completed(
                AND bot_id = coalesce(?, bot_id) AND channel_id = coalesce(?, channel_id)
                ORDER BY latest_report DESC LIMIT ?)
            ORDER BY latest_report DESC""",
-        *(after, before, bot_id, channel_id, limit),
+        after,
+        before,
+        bot_id,
+        channel_id,
+        limit,
     )
 
 
@@ -136,7 +140,8 @@ def any_active_for(db: Db, bot_id: BotId, root_id: SourceEventId) -> bool:
         db.value(
             f"""SELECT 1 FROM assignments INDEXED BY active_assignments
                 WHERE {ACTIVE} AND bot_id = ? AND root_id = ?""",
-            *(bot_id, root_id),
+            bot_id,
+            root_id,
         )
     )
 
@@ -172,7 +177,9 @@ def update(tx: Tx, assignment: Assignment, **columns: Argument) -> None:
     changes = "".join(f"{name} = ?, " for name in columns)
     tx.run(
         f"UPDATE assignments SET {changes} updated_at = ? WHERE assignment_id = ?",
-        *(*columns.values(), tx.now, assignment.assignment_id),
+        *columns.values(),
+        tx.now,
+        assignment.assignment_id,
     )
     tx.publish(AssignmentChanged(assignment.assignment_id, assignment.bot_id))
     reports_on = assignment.open_ask and "latest_report" in columns

@@ -85,7 +85,12 @@ def record(
     tx.run(
         """INSERT INTO reports (report_id, assignment_id, turn, state, full_characters, spilled)
            VALUES (?, ?, ?, ?, ?, ?)""",
-        *(report_id, assignment.assignment_id, turn, state, length, text if length else None),
+        report_id,
+        assignment.assignment_id,
+        turn,
+        state,
+        length,
+        text if length else None,
     )
     return report_id
 
@@ -120,7 +125,8 @@ def closing(
         """SELECT report_id, state FROM reports
            WHERE assignment_id = ? AND turn = ? AND state != 'progress'
            ORDER BY report_id DESC LIMIT 1""",
-        *(assignment_id, turn),
+        assignment_id,
+        turn,
     ):
         return report_id, ReportState(state)
     return None
@@ -138,7 +144,8 @@ def full_text(db: Db, assignment: Assignment, report_id: int | None) -> tuple[So
         """SELECT report_id, spilled FROM reports
            WHERE assignment_id = ? AND report_id = coalesce(?, report_id)
            ORDER BY turn DESC, report_id DESC LIMIT 1""",
-        *(assignment.assignment_id, report_id),
+        assignment.assignment_id,
+        report_id,
     ):
         return found, spilled or sources.get(db, found).text
     raise Refusal("not-found", "This Assignment has made no such report.")

@@ -62,7 +62,13 @@ def enter(tx: Tx, new: Attachment, sha256: str, owner_id: str, key: str | None) 
         tx.run(
             """INSERT INTO attachments (file_id, name, mime, size, sha256, owner_id, upload_key)
                VALUES (?, ?, ?, ?, ?, ?, ?)""",
-            *(new.file_id, new.name, new.mime, new.size, sha256, owner_id, key),
+            new.file_id,
+            new.name,
+            new.mime,
+            new.size,
+            sha256,
+            owner_id,
+            key,
         )
     _renew(tx, new.file_id)
     return new
@@ -75,7 +81,9 @@ def attach(
         tx.run(
             """INSERT INTO attachment_uses (use_id, file_id, channel_id, source_event_id)
                VALUES (NULL, ?, ?, ?)""",
-            *(file.file_id, channel_id, source_event_id),
+            file.file_id,
+            channel_id,
+            source_event_id,
         )
         UNUSED.clear(tx, file.file_id)
 
@@ -135,7 +143,10 @@ def uses(
            FROM attachment_uses CROSS JOIN attachments USING (file_id)
            WHERE channel_id = ?1 AND use_id < ?2 AND (?3 IS NULL OR ?3 IN (file_id, name))
            ORDER BY use_id DESC LIMIT ?4""",
-        *(channel_id, before, id_or_name, limit),
+        channel_id,
+        before,
+        id_or_name,
+        limit,
     )
 
 

@@ -92,7 +92,9 @@ def _verdict(
     wake, delivery = policy.wake(rule, matched, news=news)
     in_digest = wake is Wake.DIGEST
     grounds = Grounds(
-        *(rule.mode, rule.scope, rule.revision),
+        mode=rule.mode,
+        scope=rule.scope,
+        revision=rule.revision,
         count=rule.count if in_digest else None,
         seconds=rule.seconds if in_digest else None,
         triggers=tuple((trigger.name, trigger.revision) for trigger in matched),
@@ -118,9 +120,19 @@ def insert(
            SELECT bot_id, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, ?, ?
            FROM json_each(?) CROSS JOIN bots ON bot_id = value
            WHERE paused IS NOT 'archived' AND paused IS NOT 'deleted'""",
-        *(arrival.source_event_id, source_class, arrival.origin, cause.channel_id),
-        *(cause.root_id, cause.hop, len(arrival.text), arrival.subject),
-        *(lane, tx.now if lane in WAKING else None, wake, as_json(grounds), as_json(bot_ids)),
+        arrival.source_event_id,
+        source_class,
+        arrival.origin,
+        cause.channel_id,
+        cause.root_id,
+        cause.hop,
+        len(arrival.text),
+        arrival.subject,
+        lane,
+        tx.now if lane in WAKING else None,
+        wake,
+        as_json(grounds),
+        as_json(bot_ids),
     )
     if inserted == len(bot_ids):
         return bot_ids
@@ -141,7 +153,8 @@ def restate(
     for grounds, alike in tx.rows(
         f"""SELECT grounds, json_group_array(source_event_id) FROM admissions
             WHERE {among} GROUP BY grounds""",
-        *(bot_id, as_json(ids)),
+        bot_id,
+        as_json(ids),
     ):
         changed = as_json(change(json.decode(grounds, type=Grounds)))
         tx.run(f"UPDATE admissions SET grounds = ? WHERE {among}", changed, bot_id, alike)

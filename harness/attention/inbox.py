@@ -66,7 +66,8 @@ def among(db: Db, bot_id: BotId, ids: Iterable[int]) -> list[Admission]:
     return select(
         db,
         "admissions WHERE bot_id = ? AND source_event_id IN (SELECT value FROM json_each(?))",
-        *(bot_id, as_json(list(ids))),
+        bot_id,
+        as_json(list(ids)),
     )
 
 
@@ -74,7 +75,8 @@ def recipients(db: Db, source_event_id: int, bot_ids: Iterable[BotId]) -> list[B
     return db.column(
         """SELECT bot_id FROM admissions
            WHERE bot_id IN (SELECT value FROM json_each(?)) AND source_event_id = ?""",
-        *(as_json(list(bot_ids)), source_event_id),
+        as_json(list(bot_ids)),
+        source_event_id,
     )
 
 
@@ -116,7 +118,10 @@ def queued(
         db,
         f"""{LIVE} AND bot_id = ? AND state = 'pending' AND lane = ? AND channel_id = ?
             ORDER BY source_event_id {"DESC" if newest else ""} LIMIT ?""",
-        *(bot_id, lane, channel_id, limit),
+        bot_id,
+        lane,
+        channel_id,
+        limit,
     )
 
 
@@ -129,7 +134,10 @@ def count_lanes(
                                SELECT 1 FROM {LIVE} AND bot_id = ? AND state = 'pending'
                                AND lane = value AND channel_id = ? LIMIT ?))
             FROM json_each(?)""",
-        *(bot_id, channel_id, at_most, as_json(lanes)),
+        bot_id,
+        channel_id,
+        at_most,
+        as_json(lanes),
     )
     return {Lane(lane): count for lane, count in rows if count}
 
@@ -143,7 +151,9 @@ def count_gathered(
                                SELECT 1 FROM {LIVE} AND bot_id = value AND state = 'pending'
                                AND lane = 'digest' AND channel_id = ? LIMIT ?))
             FROM json_each(?)""",
-        *(channel_id, at_most, as_json(bot_ids)),
+        channel_id,
+        at_most,
+        as_json(bot_ids),
     )
 
 
@@ -169,7 +179,10 @@ def newest(
         f"""{LIVE if few else "admissions WHERE true"} AND bot_id = ?1
             AND {"state = ?2" if state else "?2 IS NULL"}
             AND source_event_id < ?3 ORDER BY source_event_id DESC LIMIT ?4""",
-        *(bot_id, state, before, limit),
+        bot_id,
+        state,
+        before,
+        limit,
     )
 
 

@@ -53,7 +53,9 @@ def limit_passed(tx: Tx, bot_id: BotId, arrival: Arrival) -> str | None:
     tx.run(
         """INSERT OR REPLACE INTO root_wakes (root_id, bot_id, origin, wakes, last_event_id)
            VALUES (?, ?, ?, ?, ?)""",
-        *(*key, wakes, arrival.source_event_id),
+        *key,
+        wakes,
+        arrival.source_event_id,
     )
     return None
 

@@ -39,7 +39,10 @@ def decide(tx: Tx, observed: Admission, move: Move, until: float | None = None) 
     tx.run(
         """UPDATE admissions SET decision = ?, deferred_until = ?
            WHERE bot_id = ? AND source_event_id = ?""",
-        *(move.name, until, observed.bot_id, observed.source_event_id),
+        move.name,
+        until,
+        observed.bot_id,
+        observed.source_event_id,
     )
 
 
@@ -107,8 +110,12 @@ def revoke(tx: Tx, bot_id: BotId, channel_id: ChannelId) -> None:
            WHERE settled_at IS NULL AND bot_id = ? AND channel_id = ?
            AND state IN (SELECT value FROM json_each(?))
            AND source_class IN (SELECT value FROM json_each(?))""",
-        *(Move.DROP.target, tx.now, bot_id, channel_id),
-        *(as_json(Move.DROP.sources), as_json(MESSAGES)),
+        Move.DROP.target,
+        tx.now,
+        bot_id,
+        channel_id,
+        as_json(Move.DROP.sources),
+        as_json(MESSAGES),
     )
     tx.publish(AdmissionsMoved(bot_id, ()))
 

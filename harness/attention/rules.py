@@ -50,7 +50,9 @@ def edited(db: Db, bot_ids: Sequence[BotId], scope: Scope) -> dict[BotId, Rule]:
             WHERE bot_id IN (SELECT value FROM json_each(?)) AND scope IN (?, ?) AND mode NOT NULL
             AND revision = (SELECT max(revision) FROM attention_rules
                             WHERE bot_id = rule.bot_id AND scope = rule.scope)""",
-        *(as_json(bot_ids), scope.channel_id, scope.source_class),
+        as_json(bot_ids),
+        scope.channel_id,
+        scope.source_class,
     )
     rows.sort(key=lambda row: row[1] == scope.channel_id)  # The narrower scope has the last word.
     return {row[0]: _decode(row[1:]) for row in rows}
@@ -95,7 +97,8 @@ def audit(db: Db, bot_id: BotId, limit: int) -> list[RuleEdit]:
         RuleEdit,
         f"""SELECT {_COLUMNS} FROM attention_rules WHERE bot_id = ?
             ORDER BY edited_at DESC, revision DESC LIMIT ?""",
-        *(bot_id, limit),
+        bot_id,
+        limit,
     )
 
 
@@ -122,7 +125,8 @@ def _last(db: Db, bot_id: BotId, key: str) -> RuleEdit | None:
         RuleEdit,
         f"""SELECT {_COLUMNS} FROM attention_rules WHERE bot_id = ? AND scope = ?
             ORDER BY revision DESC LIMIT 1""",
-        *(bot_id, key),
+        bot_id,
+        key,
     )
 
 
@@ -134,6 +138,11 @@ def _append(
         """INSERT INTO attention_rules
                (bot_id, scope, revision, mode, count, seconds, delivery, editor, edited_at)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(bot_id, scope.key, last.revision + 1 if last else 1, *values, editor, tx.now),
+        bot_id,
+        scope.key,
+        last.revision + 1 if last else 1,
+        *values,
+        editor,
+        tx.now,
     )
     tx.publish(PolicyChanged(bot_id))

@@ -63,13 +63,18 @@ def put(tx: Tx, bot_id: BotId, trigger: Trigger) -> Trigger:
         raise Refusal("too-large", f"A bot can have {MAX_TRIGGERS} triggers. Remove one first.")
     last = tx.value(
         "SELECT max(revision) FROM inbox_triggers WHERE bot_id = ? AND name = ?",
-        *(bot_id, trigger.name),
+        bot_id,
+        trigger.name,
     )
     trigger = msgspec.structs.replace(trigger, revision=(last or 0) + 1)
     tx.run(
         """INSERT INTO inbox_triggers (bot_id, name, revision, definition, edited_at, retired_at)
            VALUES (?, ?, ?, ?, ?, NULL)""",
-        *(bot_id, trigger.name, trigger.revision, as_json(trigger), tx.now),
+        bot_id,
+        trigger.name,
+        trigger.revision,
+        as_json(trigger),
+        tx.now,
     )
     tx.publish(PolicyChanged(bot_id))
     return trigger
@@ -110,7 +115,9 @@ def _retire(tx: Tx, bot_id: BotId, name: str) -> None:
     tx.run(
         """UPDATE inbox_triggers SET retired_at = ?
            WHERE bot_id = ? AND name = ? AND retired_at IS NULL""",
-        *(tx.now, bot_id, name),
+        tx.now,
+        bot_id,
+        name,
     )
 
 

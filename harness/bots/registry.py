@@ -51,7 +51,14 @@ def add(
         """INSERT INTO bots (bot_id, name, name_key, model, persona, description, dm_channel_id,
                              created_at)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(bot_id, name, name_key(name), model, persona, description, bot.dm_channel_id, tx.now),
+        bot_id,
+        name,
+        name_key(name),
+        model,
+        persona,
+        description,
+        bot.dm_channel_id,
+        tx.now,
     )
     tx.publish(BotChanged(bot_id))
     return bot
@@ -66,8 +73,13 @@ def save(tx: Tx, bot: Bot) -> None:
         """UPDATE bots SET name = ?, name_key = ?, model = ?, persona = ?, description = ?,
                            daily_tokens = ?
            WHERE bot_id = ?""",
-        *(bot.name, name_key(bot.name), bot.model, bot.persona, bot.description),
-        *(bot.daily_tokens, bot.bot_id),
+        bot.name,
+        name_key(bot.name),
+        bot.model,
+        bot.persona,
+        bot.description,
+        bot.daily_tokens,
+        bot.bot_id,
     )
     tx.publish(BotChanged(bot.bot_id))
 
@@ -105,7 +117,9 @@ def page(
             WHERE name_key > ? AND {_EXISTS} {"AND paused IS NOT NULL" if only_paused else ""}
             AND {"? = 'null'" if among is None else "bot_id IN (SELECT value FROM json_each(?))"}
             ORDER BY name_key LIMIT ?""",
-        *(after, as_json(among), limit + 1),
+        after,
+        as_json(among),
+        limit + 1,
     )
     return BotPage(*cursors.cut(bots, limit, "bots", lambda bot: name_key(bot.name)))
 
@@ -128,7 +142,10 @@ def contacts(db: Db, besides: BotId, query: str, after: str, limit: int) -> list
            AND coalesce(paused, '') NOT IN ('archived', 'deleted')
            AND (instr(name_key, ?3) OR instr(bot_id, ?3) OR instr(lower(description), ?3))
            ORDER BY bot_id LIMIT ?4""",
-        *(after, besides, name_key(query), limit),
+        after,
+        besides,
+        name_key(query),
+        limit,
     )
 
 

@@ -51,7 +51,11 @@ def put(tx: Tx, access: BrowserAccess) -> None:
     tx.run(
         """INSERT OR REPLACE INTO browser_access (bot_id, enabled, private_hosts, profile, paused)
            VALUES (?, ?, ?, ?, ?)""",
-        *(bot_id, access.enabled, " ".join(access.private_hosts), access.profile, access.paused),
+        bot_id,
+        access.enabled,
+        " ".join(access.private_hosts),
+        access.profile,
+        access.paused,
     )
     tx.publish(BrowserChanged(bot_id))
 

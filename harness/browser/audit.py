@@ -26,12 +26,19 @@ def add(
         """INSERT INTO browser_audit
                (entry_id, bot_id, session_id, at, action, detail, url, outcome)
            VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)""",
-        *(bot_id, session_id, tx.now, action, clip(detail, 200), redacted(url), outcome),
+        bot_id,
+        session_id,
+        tx.now,
+        action,
+        clip(detail, 200),
+        redacted(url),
+        outcome,
     )
     tx.run(
         """DELETE FROM browser_audit WHERE bot_id = ?1 AND entry_id <= (SELECT entry_id
            FROM browser_audit WHERE bot_id = ?1 ORDER BY entry_id DESC LIMIT 1 OFFSET ?2)""",
-        *(bot_id, KEPT_ENTRIES),
+        bot_id,
+        KEPT_ENTRIES,
     )
     tx.publish(BrowserChanged(bot_id))
     return entry_id
@@ -41,7 +48,9 @@ def finish(tx: Tx, bot_id: BotId, entry_id: int, outcome: str, url: str) -> None
     tx.run(
         """UPDATE browser_audit SET outcome = ?, url = coalesce(nullif(url, ''), ?)
            WHERE entry_id = ?""",
-        *(outcome, redacted(url), entry_id),
+        outcome,
+        redacted(url),
+        entry_id,
     )
     tx.publish(BrowserChanged(bot_id))
 
@@ -54,7 +63,9 @@ def page(db: Db, bot_id: BotId, limit: int, cursor: str | None) -> BrowserAuditP
         BrowserAuditEntry,
         """SELECT * FROM browser_audit WHERE bot_id = ? AND entry_id < ?
            ORDER BY entry_id DESC LIMIT ?""",
-        *(bot_id, before, limit + 1),
+        bot_id,
+        before,
+        limit + 1,
     )
     return BrowserAuditPage(*cursors.cut(found, limit, query, lambda each: each.entry_id))
 

@@ -30,8 +30,13 @@ def add(tx: Tx, session: Session, cause: Cause, sign_in: str | None = None) -> N
            SET sign_in = coalesce(excluded.sign_in, sign_in), channel_id = excluded.channel_id,
                root_id = excluded.root_id, hop = excluded.hop,
                for_outsider = for_outsider OR excluded.for_outsider""",
-        *(session.bot_id, session.root_id, cause.channel_id, cause.root_id, cause.hop),
-        *(outsiders.behind(tx, session), sign_in),
+        session.bot_id,
+        session.root_id,
+        cause.channel_id,
+        cause.root_id,
+        cause.hop,
+        outsiders.behind(tx, session),
+        sign_in,
     )
     tx.publish(BrowserChanged(session.bot_id))
 
@@ -75,9 +80,13 @@ def release(tx: Tx, bot_id: BotId, *, wake: bool) -> None:
         if not is_own and session.retired:
             continue
         event_id = sources.tell(
-            *(tx, bot_id, SourceClass.TOOL_OUTCOME, sources.own_work(cause), cause.channel_id),
-            HandedBack("browser-resumed", None if is_own else session_id),
-            "The Human has handed the browser back. "
+            tx,
+            bot_id=bot_id,
+            source_class=SourceClass.TOOL_OUTCOME,
+            impulse=sources.own_work(cause),
+            channel_id=cause.channel_id,
+            about=HandedBack("browser-resumed", None if is_own else session_id),
+            text="The Human has handed the browser back. "
             + ("Observe, and go on." if is_own else "Tell this Assignment to observe and go on."),
         )
         if for_outsider:

@@ -33,7 +33,11 @@ class Deadline:
             """INSERT INTO deadlines (kind, subject, due_at, set_at)
                VALUES (?1, ?2, ?3, ?5)
                ON CONFLICT DO UPDATE SET due_at = ?3, set_at = ?5 WHERE NOT ?4 OR due_at > ?3""",
-            *(self.kind, subject, due_at, unless_sooner, tx.now),
+            self.kind,
+            subject,
+            due_at,
+            unless_sooner,
+            tx.now,
         ):
             tx.publish(DeadlineSet())
 
@@ -66,7 +70,8 @@ def rewind(tx: Tx, kinds: Iterable[Deadline]) -> None:
     by_kind = {deadline.kind: deadline for deadline in kinds}
     ahead = tx.rows(
         "SELECT kind, subject, due_at, set_at FROM deadlines WHERE set_at > ? LIMIT ?",
-        *(tx.now + _JITTER_SECONDS, _FIRED_AT_ONCE),
+        tx.now + _JITTER_SECONDS,
+        _FIRED_AT_ONCE,
     )
     for kind, subject, due_at, set_at in ahead:
         deadline, wait = by_kind[kind], due_at - set_at

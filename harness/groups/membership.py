@@ -171,7 +171,10 @@ def _close_requests(tx: Tx, channel_id: ChannelId, bot_id: BotId | None, state: 
     return tx.run(
         """UPDATE group_requests SET state = ?, decided_at = ?
            WHERE state = 'pending' AND channel_id = ? AND bot_id = coalesce(?, bot_id)""",
-        *(state, tx.now, channel_id, bot_id),
+        state,
+        tx.now,
+        channel_id,
+        bot_id,
     )
 
 

@@ -89,7 +89,10 @@ def _decide(tx: Tx, acting: Acting, request: GroupRequest, accept: bool) -> bool
         raise Refusal("conflict", f"That request is already {request.state}.")
     tx.run(
         "UPDATE group_requests SET state = ?, decided_by = ?, decided_at = ? WHERE request_id = ?",
-        *(state, acting.author.id, tx.now, request.request_id),
+        state,
+        acting.author.id,
+        tx.now,
+        request.request_id,
     )
     if accept:
         group = membership.joined(tx, HUMAN, request.channel_id)
@@ -111,7 +114,11 @@ def _add(tx: Tx, kind: RequestKind, group: Channel, bot: Bot) -> GroupRequest:
         """INSERT INTO group_requests
                (request_id, kind, channel_id, bot_id, state, created_at, decided_by, decided_at)
            VALUES (?, ?, ?, ?, 'pending', ?, NULL, NULL)""",
-        *(request_id, kind, group.channel_id, bot.bot_id, tx.now),
+        request_id,
+        kind,
+        group.channel_id,
+        bot.bot_id,
+        tx.now,
     )
     tx.publish(RequestChanged(group.channel_id))
     return _get(tx, request_id, kind)

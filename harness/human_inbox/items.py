@@ -95,7 +95,11 @@ def record(tx: Tx, item: HumanItem, action: str) -> None:
         """INSERT INTO human_decisions
                (decision_id, item_id, kind, bot_id, channel_id, source_event_id, action, decided_at)
            VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)""",
-        *(item.item_id, item.kind, *about, action, tx.now),
+        item.item_id,
+        item.kind,
+        *about,
+        action,
+        tx.now,
     )
     tx.publish(HumanDecided())
 
@@ -190,7 +194,10 @@ def _handled(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | 
                   decided_at FROM human_decisions WHERE decision_id < ?1 AND kind != 'report'
            AND (?2 IS NULL OR bot_id = ?2) AND (?3 IS NULL OR channel_id = ?3)
            ORDER BY decision_id DESC LIMIT ?4""",
-        *(before, bot_id, channel_id, _CHUNK),
+        before,
+        bot_id,
+        channel_id,
+        _CHUNK,
     ):
         for position, item_id, kind, bot, channel, event_id, action, at in rows:
             before = position

@@ -94,7 +94,8 @@ def undecided(db: Db, kind: str, ids: Sequence[SourceEventId]) -> list[SourceEve
     return db.column(
         """SELECT value FROM json_each(?) WHERE NOT EXISTS (
                SELECT 1 FROM human_decisions WHERE item_id = ? || ':' || value)""",
-        *(as_json(ids), kind),
+        as_json(ids),
+        kind,
     )
 
 

@@ -64,7 +64,10 @@ def put(tx: Tx, server: McpServer) -> McpServer:
     server = replace(server, offer=_fitted(server.offer, taken))
     tx.run(
         "REPLACE INTO mcp_servers (server_id, bot_id, name, config) VALUES (?, ?, ?, ?)",
-        *(server.server_id, server.bot_id, server.name, as_json(server)),
+        server.server_id,
+        server.bot_id,
+        server.name,
+        as_json(server),
     )
     _tell_bot(tx, server.bot_id)
     tx.publish(McpServersChanged())

@@ -45,7 +45,9 @@ def status(memory: Repository) -> MemoryStatus:
     theirs = memory.tip(remotes.tracking(state.branch or ""))
     ahead, behind = memory.git.ahead_behind(state.head, theirs) if state.head and theirs else (0, 0)
     return MemoryStatus(
-        *(str(memory.folder), state.branch, state.head),
+        folder=str(memory.folder),
+        branch=state.branch,
+        head=state.head,
         changes=[snapshots.described(each) for each in deltas[:_LISTED]],
         change_count=len(deltas),
         left_out=snapshots.named(left_out),

@@ -80,7 +80,8 @@ def record(tx: Tx, bot_id: BotId, began: float, sighting: Sighting | None) -> No
             """INSERT INTO memory_scans (bot_id, baseline, untold, told_id)
                VALUES (?1, ?2, ?3, NULL)
                ON CONFLICT DO UPDATE SET baseline = ?2, untold = ?3""",
-            *(bot_id, as_json(sighting.baseline)),
+            bot_id,
+            as_json(sighting.baseline),
             as_json(bounded(changes, old.more + new.more, switched_to)),
         )
         tx.publish(MemoryMoved(bot_id))
@@ -105,14 +106,20 @@ def _tell(tx: Tx, bot_id: BotId, edits: OutsideEdits) -> None:
 
     about = MemoryChanged(
         "memory-changed",
-        *(paths(ChangeKind.ADDED), paths(ChangeKind.MODIFIED), paths(ChangeKind.DELETED)),
+        added=paths(ChangeKind.ADDED),
+        modified=paths(ChangeKind.MODIFIED),
+        deleted=paths(ChangeKind.DELETED),
         more=edits.more,
         switched_to=edits.switched_to,
     )
     told_id = sources.tell(
-        *(tx, bot_id, SourceClass.MEMORY_CHANGE, sources.BY_HUMAN),
-        *(bots.get(tx, bot_id).dm_channel_id, about),
-        "Your Memory was edited from outside. Read these files again before you rely on them.",
+        tx,
+        bot_id=bot_id,
+        source_class=SourceClass.MEMORY_CHANGE,
+        impulse=sources.BY_HUMAN,
+        channel_id=bots.get(tx, bot_id).dm_channel_id,
+        about=about,
+        text="Your Memory was edited from outside. Read these files again before you rely on them.",
         news=False,
     )
     tx.run("UPDATE memory_scans SET untold = '{}', told_id = ? WHERE bot_id = ?", told_id, bot_id)

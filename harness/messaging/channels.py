@@ -45,7 +45,11 @@ def create(
     tx.run(
         """INSERT OR IGNORE INTO channels (channel_id, kind, name, name_key, owner_bot_id)
            VALUES (?, ?, ?, ?, ?)""",  # An import makes its row first.
-        *(channel_id, kind, name, name_key(name), owner),
+        channel_id,
+        kind,
+        name,
+        name_key(name),
+        owner,
     )
     seat(tx, channel_id, HUMAN, can_send=kind is not ChannelKind.BOT_DM)
 
@@ -72,7 +76,10 @@ def seat(tx: Tx, channel_id: ChannelId, member: Author, *, can_send: bool = True
     tx.run(
         """INSERT INTO members (channel_id, kind, id, can_send, behind) VALUES (?, ?, ?, ?, 0)
            ON CONFLICT DO UPDATE SET can_send = excluded.can_send""",
-        *(channel_id, member.kind, member.id, can_send),
+        channel_id,
+        member.kind,
+        member.id,
+        can_send,
     )
     tx.publish(ChannelChanged(channel_id))
 
@@ -80,11 +87,14 @@ def seat(tx: Tx, channel_id: ChannelId, member: Author, *, can_send: bool = True
 def unseat(tx: Tx, channel_id: ChannelId, member: Author) -> None:
     tx.run(
         "DELETE FROM members WHERE channel_id = ? AND kind = ? AND id = ?",
-        *(channel_id, member.kind, member.id),
+        channel_id,
+        member.kind,
+        member.id,
     )
     tx.run(
         "UPDATE channels SET owner_bot_id = NULL WHERE channel_id = ? AND owner_bot_id = ?",
-        *(channel_id, member.id),
+        channel_id,
+        member.id,
     )
     tx.publish(ChannelChanged(channel_id))
 
@@ -92,7 +102,9 @@ def unseat(tx: Tx, channel_id: ChannelId, member: Author) -> None:
 def rename(tx: Tx, channel_id: ChannelId, name: str) -> None:
     tx.run(
         "UPDATE channels SET name = ?, name_key = ? WHERE channel_id = ?",
-        *(name, name_key(name), channel_id),
+        name,
+        name_key(name),
+        channel_id,
     )
     tx.publish(ChannelChanged(channel_id))
 
@@ -111,7 +123,8 @@ def set_nickname(tx: Tx, channel: Channel, nickname: str | None) -> None:
         require_name(nickname, "The nickname")
     tx.run(
         "UPDATE members SET nickname = ? WHERE channel_id = ? AND kind = 'human'",
-        *(nickname, channel.channel_id),
+        nickname,
+        channel.channel_id,
     )
     tx.publish(ChannelChanged(channel.channel_id))
 
@@ -134,7 +147,10 @@ def get(db: Db, member: Author, id_or_name: str) -> Channel:
     named = db.all(
         Channel,
         f"{_BY_CHANNEL} AND channels.kind != 'dm' AND name_key IN (?, ?)",
-        *(member.kind, member.id, name_key(id_or_name), name_key(id_or_name.removeprefix("#"))),
+        member.kind,
+        member.id,
+        name_key(id_or_name),
+        name_key(id_or_name.removeprefix("#")),
     )
     if len(named) > 1:
         choices = [each.channel_id for each in named]
@@ -154,7 +170,9 @@ def joined(db: Db, member: Author, kind: ChannelKind | None = None) -> list[Chan
     return db.all(
         Channel,
         f"{_BY_MEMBER} AND channels.kind = coalesce(?, channels.kind) ORDER BY channel_id",
-        *(member.kind, member.id, kind),
+        member.kind,
+        member.id,
+        kind,
     )
 
 
@@ -162,7 +180,9 @@ def joined_among(db: Db, member: Author, channel_ids: Iterable[str]) -> list[Cha
     return db.all(
         Channel,
         f"{_BY_MEMBER} AND members.channel_id IN (SELECT value FROM json_each(?))",
-        *(member.kind, member.id, as_json(list(channel_ids))),
+        member.kind,
+        member.id,
+        as_json(list(channel_ids)),
     )
 
 
@@ -204,7 +224,10 @@ def page(
     channels = db.all(
         Channel,
         f"{_BY_MEMBER} AND {' AND '.join(given)} ORDER BY channel_id LIMIT ?",
-        *(member.kind, member.id, *given.values(), limit + 1),
+        member.kind,
+        member.id,
+        *given.values(),
+        limit + 1,
     )
     return ChannelPage(*cursors.cut(channels, limit, query, lambda each: each.channel_id))
 

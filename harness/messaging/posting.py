@@ -140,7 +140,9 @@ def replace(tx: Tx, channel_id: ChannelId, old_id: SourceEventId, new: SourceEve
     revision = tx.value(
         """UPDATE placements SET source_event_id = ? WHERE channel_id = ? AND message_id = ?
            RETURNING revision""",
-        *(new.source_event_id, channel_id, message_id),
+        new.source_event_id,
+        channel_id,
+        message_id,
     )
     tx.publish(MessageRevised(channel_id, *timeline.between(tx, channel_id, revision, revision)))
 
@@ -170,7 +172,10 @@ def _place(
         """INSERT INTO placements
                (channel_id, revision, message_id, source_event_id, human_revision, mentioned_by)
            VALUES (?, ?, ?, ?, ?, ?)""",
-        *(channel_id, revision, posted.message_id, source_event_id),
+        channel_id,
+        revision,
+        posted.message_id,
+        source_event_id,
         revision if author == HUMAN else human_revision,
         author.id if author != HUMAN and (answers_human or message.mention_human_ids) else None,
     )

@@ -17,7 +17,9 @@ def count(tx: Tx, channel_id: ChannelId, bots_in_it: int) -> None:
     # An end that is further off was set by a clock that has since been put back.
     rows = tx.rows(
         "SELECT sent, until FROM channel_rates WHERE channel_id = ? AND until > ? AND until <= ?",
-        *(channel_id, tx.now, tx.now + WINDOW_SECONDS + COOLDOWN_SECONDS),
+        channel_id,
+        tx.now,
+        tx.now + WINDOW_SECONDS + COOLDOWN_SECONDS,
     )
     sent, until = rows[0] if rows else (0, tx.now + WINDOW_SECONDS)
     if sent >= limit:

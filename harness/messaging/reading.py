@@ -88,7 +88,9 @@ def mark_read(tx: Tx, channel_id: ChannelId, revision: int | None = None) -> Non
         tx.run(
             """UPDATE members SET read_revision = ?, behind = ?
                WHERE channel_id = ? AND kind = 'human'""",
-            *(revision, revision < before.head, channel_id),
+            revision,
+            revision < before.head,
+            channel_id,
         )
         tx.publish(ReadMoved(channel_id, revision))
 
@@ -105,5 +107,8 @@ def mentions(
             AND {"mentioned_by = ?3" if bot_id else "?3 IS NULL"}
             AND EXISTS (SELECT 1 FROM members WHERE channel_id = p.channel_id AND kind = 'human')
             ORDER BY {"revision" if channel_id else "source_event_id"} DESC LIMIT ?4""",
-        *(before, channel_id, bot_id, limit),
+        before,
+        channel_id,
+        bot_id,
+        limit,
     )

@@ -65,7 +65,12 @@ def record(
         """INSERT INTO source_events
                (source_event_id, channel_id, author_kind, author_id, created_at, about, text)
            VALUES (NULL, ?, ?, ?, ?, ?, ?)""",
-        *(channel_id, author.kind, author.id, tx.now, as_json(about), text),
+        channel_id,
+        author.kind,
+        author.id,
+        tx.now,
+        as_json(about),
+        text,
     )
     return SourceEventId(row_id)
 
@@ -101,7 +106,8 @@ def set_home(tx: Tx, source_event_id: SourceEventId, channel_id: ChannelId | Non
     tx.run(
         """UPDATE source_events SET channel_id = ?1
            WHERE source_event_id = ?2 AND (channel_id IS NULL OR ?1 IS NULL)""",
-        *(channel_id, source_event_id),
+        channel_id,
+        source_event_id,
     )
 
 
@@ -124,7 +130,8 @@ def by_author(db: Db, ids: Iterable[SourceEventId], author_id: str) -> list[Sour
     return db.column(
         """SELECT source_event_id FROM json_each(?) CROSS JOIN source_events
            ON source_event_id = json_each.value WHERE author_id = ?""",
-        *(as_json(sorted(ids)), author_id),
+        as_json(sorted(ids)),
+        author_id,
     )
 
 
@@ -136,7 +143,8 @@ def excerpts(db: Db, ids: Iterable[SourceEventId], characters: int) -> dict[int,
                   iif(substr({GIST}, ?1 + 1, 1) = '', {GIST}, substr({GIST}, 1, ?1 - 1) || '…')
                       AS text
            FROM json_each(?2) CROSS JOIN source_events ON source_event_id = json_each.value""",
-        *(characters, as_json(list(ids))),
+        characters,
+        as_json(list(ids)),
     )
     return {event.source_event_id: event for event in events}
 
@@ -146,7 +154,9 @@ def between(db: Db, after: int, before: int, limit: int, *, newest: bool) -> lis
         SourceEvent,
         f"""SELECT * FROM source_events WHERE source_event_id > ? AND source_event_id < ?
             ORDER BY source_event_id {"DESC" if newest else ""} LIMIT ?""",
-        *(after, before, limit),
+        after,
+        before,
+        limit,
     )
 
 
@@ -158,7 +168,8 @@ def count_messages(
         """SELECT channel_id, author_kind, author_id, count(*) FROM source_events
            WHERE source_event_id >= ? AND source_event_id < ? AND channel_id IS NOT NULL
            AND author_id NOT GLOB 'import:*' GROUP BY 1, 2, 3""",
-        *(first_id_since(db, since), first_id_since(db, until)),
+        first_id_since(db, since),
+        first_id_since(db, until),
     )
     return [(where, AuthorKind(kind), by, count) for where, kind, by, count in rows]
 
@@ -186,6 +197,7 @@ def imported_between(db: Db, since: float, until: float) -> tuple[int, int] | No
         """SELECT min(source_event_id), max(source_event_id)
            FROM source_events INDEXED BY imported_by_time WHERE author_id GLOB 'import:*'
            AND about ->> '$.external.imported.sent_at' BETWEEN ? AND ?""",
-        *(since, until),
+        since,
+        until,
     )
     return (first, last) if first else None

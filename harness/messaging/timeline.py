@@ -52,7 +52,8 @@ def locate(db: Db, channel_id: ChannelId, message_id: str) -> tuple[int, SourceE
     """The revision and the Source Event of a message."""
     rows = db.rows(
         "SELECT revision, source_event_id FROM placements WHERE channel_id = ? AND message_id = ?",
-        *(channel_id, message_id),
+        channel_id,
+        message_id,
     )
     return rows[0] if rows else None
 
@@ -68,7 +69,9 @@ def require(db: Db, channel_id: ChannelId, message_id: str) -> tuple[int, Source
 def quote(db: Db, channel_id: ChannelId, message_id: MessageId) -> Quote | None:
     rows = db.rows(
         f"SELECT author_kind, author_id, substr({GIST}, 1, ?) FROM {_PLACED} AND message_id = ?",
-        *(_EXCERPT_CHARACTERS + 1, channel_id, message_id),
+        _EXCERPT_CHARACTERS + 1,
+        channel_id,
+        message_id,
     )
     for kind, author_id, start in rows:
         return Quote(Author(AuthorKind(kind), author_id), clip(start, _EXCERPT_CHARACTERS))
@@ -88,7 +91,11 @@ def as_message(
     if posted.external and posted.external.imported:
         sent_at = posted.external.imported.sent_at
     return Message(
-        *(posted.message_id, revision, author, text, sent_at),
+        message_id=posted.message_id,
+        revision=revision,
+        author=author,
+        text=text,
+        sent_at=sent_at,
         quote=quote(db, channel_id, reply_to) if reply_to else None,
         notice=posted.notice,
         attachments=posted.attachments,
@@ -126,7 +133,9 @@ def event_ids(db: Db, channel_id: ChannelId, first: int, last: int) -> list[Sour
     return db.column(
         """SELECT source_event_id FROM placements
            WHERE channel_id = ? AND revision BETWEEN ? AND ? ORDER BY revision""",
-        *(channel_id, first, last),
+        channel_id,
+        first,
+        last,
     )
 
 
@@ -134,7 +143,9 @@ def between(db: Db, channel_id: ChannelId, first: int, last: int) -> list[Messag
     rows = db.rows(
         f"""SELECT about, revision, author_kind, author_id, text, created_at
             FROM {_PLACED} AND revision BETWEEN ? AND ? ORDER BY revision""",
-        *(channel_id, first, last),
+        channel_id,
+        first,
+        last,
     )
     return [
         as_message(
@@ -194,7 +205,9 @@ def _fitting(db: Db, channel_id: ChannelId, wanted: Sequence[int]) -> list[Messa
     """As many of the revisions as fit a page, the first of them by preference; oldest first."""
     rows = db.rows(
         f"SELECT revision, octet_length(text) FROM {_PLACED} AND revision BETWEEN ? AND ?",
-        *(channel_id, min(wanted), max(wanted)),
+        channel_id,
+        min(wanted),
+        max(wanted),
     )
     # The stored sizes bound what is read. Escapes can make a text six times as long on the wire.
     stored = dict(rows)

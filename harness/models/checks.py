@@ -18,9 +18,9 @@ _POSITIVE = (
     "reply_timeout",
 )
 _RESERVED_FIELDS = {
-    *("messages", "model", "n", "stream", "system", "tools"),
-    *("conversation", "input", "instructions", "previous_response_id"),
-}
+    "messages", "model", "n", "stream", "system", "tools",
+    "conversation", "input", "instructions", "previous_response_id",
+}  # fmt: skip
 _ROUTES = {
     Api.OPENAI: "/chat/completions",
     Api.OPENAI_RESPONSES: "/responses",

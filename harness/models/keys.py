@@ -17,9 +17,9 @@ _FITS_A_HEADER = re.compile(r"[!-~]{1,8192}")
 _HEADER_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,79}")
 _HEADER_VALUE = re.compile(r"[ -~]{1,8192}")
 _HOSTS_HEADERS = {
-    *("accept-encoding", "connection", "content-encoding", "content-length", "content-type"),
-    *("expect", "host", "te", "trailer", "transfer-encoding", "upgrade"),
-}
+    "accept-encoding", "connection", "content-encoding", "content-length", "content-type",
+    "expect", "host", "te", "trailer", "transfer-encoding", "upgrade",
+}  # fmt: skip
 MAX_HEADERS = 20
 
 

@@ -70,7 +70,8 @@ def put_preset(tx: Tx, name: str, plan: Plan) -> ModelPreset:
         """INSERT INTO model_presets (name, revision, plan)
            VALUES (?1, 1, ?2)
            ON CONFLICT DO UPDATE SET revision = revision + 1, plan = ?2""",
-        *(name, as_json(plan)),
+        name,
+        as_json(plan),
     )
     tx.publish(models.ModelsChanged())
     return preset(tx, name)

@@ -24,7 +24,12 @@ def expect(tx: Tx, bot_id: BotId, job_id: str, tool: str, cause: Cause) -> None:
         """INSERT INTO background_calls
                (job_id, bot_id, tool, channel_id, root_id, hop, outsider, in_flight)
            VALUES (?, ?, ?, ?, ?, ?, ?, 0)""",
-        *(job_id, bot_id, tool, cause.channel_id, cause.root_id, cause.hop),
+        job_id,
+        bot_id,
+        tool,
+        cause.channel_id,
+        cause.root_id,
+        cause.hop,
         outsiders.in_turn(tx, bot_id),
     )
 

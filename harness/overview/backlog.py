@@ -22,7 +22,9 @@ def backlog(db: Db) -> Backlog:
         SELECT count(*) FROM bots CROSS JOIN admissions INDEXED BY live_admissions USING (bot_id)
         WHERE settled_at IS NULL AND state = 'pending' AND lane IN (?, ?, ?)
         """,
-        *(Lane.STEER, Lane.DIRECT, Lane.READY),
+        Lane.STEER,
+        Lane.DIRECT,
+        Lane.READY,
     )
     [(outbox,)] = db.rows(
         """

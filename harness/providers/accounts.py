@@ -36,8 +36,15 @@ def add(tx: Tx, platform: str, base_url: str, identity: Identity, key_id: str) -
         """INSERT INTO provider_accounts (account_id, platform, name, fingerprint, user_id, realm,
                                           base_url, key_id, complete_until)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(account_id, platform, clip(identity.name, 80), identity.fingerprint, identity.user_id),
-        *(f"{platform}:{identity.realm}", base_url, key_id, tx.now),
+        account_id,
+        platform,
+        clip(identity.name, 80),
+        identity.fingerprint,
+        identity.user_id,
+        f"{platform}:{identity.realm}",
+        base_url,
+        key_id,
+        tx.now,
     )
     tx.publish(BridgesChanged())
     return stored(tx, account_id)
@@ -81,7 +88,8 @@ def bind(tx: Tx, account: Account, bot_id: BotId | None) -> Account:
         return account
     tx.run(
         "UPDATE conversation_grants SET revoked_at = ? WHERE account_id = ? AND revoked_at IS NULL",
-        *(tx.now, account.account_id),
+        tx.now,
+        account.account_id,
     )
     tx.run("DELETE FROM sightings WHERE account_id = ?", account.account_id)
     return _restart(tx, account, bot_id=bot_id, binding_id=mint("bind") if bot_id else None)
@@ -116,13 +124,15 @@ def note_attempt(tx: Tx, account_id: str) -> None:
     tx.run(
         """UPDATE provider_accounts SET attempts = attempts + 1, attempted_at = ?
            WHERE account_id = ?""",
-        *(tx.now, account_id),
+        tx.now,
+        account_id,
     )
     # Nothing before a Grant is read, so one that a fast clock has dated would stop all catch-up.
     tx.run(
         """UPDATE conversation_grants SET granted_at = ?1
            WHERE account_id = ?2 AND revoked_at IS NULL AND granted_at > ?1""",
-        *(tx.now, account_id),
+        tx.now,
+        account_id,
     )
 
 

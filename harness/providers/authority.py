@@ -37,12 +37,16 @@ def grant(tx: Tx, account: Account, conversation_id: str) -> ConversationGrant:
                (grant_id, account_id, conversation_id, can_post, collect, paused, accept_after,
                 granted_at, revoked_at)
            VALUES (?, ?, ?, 0, NULL, 0, 0, ?, NULL)""",
-        *(mint("cgrant"), account.account_id, conversation_id, tx.now),
+        mint("cgrant"),
+        account.account_id,
+        conversation_id,
+        tx.now,
     )
     tx.run(
         """UPDATE sightings SET standing = 'heard'
            WHERE account_id = ? AND ? IN (conversation_id, '*')""",
-        *(account.account_id, conversation_id),
+        account.account_id,
+        conversation_id,
     )
     tx.publish(BridgesChanged())
     granted = covering(tx, account.account_id, conversation_id)
@@ -56,8 +60,11 @@ def change(
     tx.run(
         """UPDATE conversation_grants SET can_post = ?, collect = ?, paused = ?, accept_after = ?
            WHERE grant_id = ?""",
-        *(can_post, collect, paused),
-        *(accounts.fence(tx) if old.paused and not paused else old.accept_after, old.grant_id),
+        can_post,
+        collect,
+        paused,
+        accounts.fence(tx) if old.paused and not paused else old.accept_after,
+        old.grant_id,
     )
     tx.publish(BridgesChanged())
 
@@ -119,13 +126,15 @@ def open_to_posts(db: Db, account_id: str, limit: int) -> list[tuple[str, str]]:
             FROM ({own} AND can_post AND conversation_id != '*' LIMIT ?2) AS granted
             LEFT JOIN sightings ON account_id = ?1
             AND sightings.conversation_id = granted.conversation_id""",
-        *(account_id, limit),
+        account_id,
+        limit,
     )
     if (wildcard := covering(db, account_id, ANY_CONVERSATION)) and wildcard.can_post:
         found += db.rows(
             f"""SELECT conversation_id, name FROM sightings WHERE account_id = ?1
                 AND conversation_id NOT IN ({own}) ORDER BY first_at DESC LIMIT ?2""",
-            *(account_id, limit),
+            account_id,
+            limit,
         )
     return found
 
@@ -134,7 +143,8 @@ def find_own(db: Db, bot_id: BotId, place: Place) -> ConversationGrant | None:
     """A bot acts in a place only through an account of its own, whoever received the message."""
     for account_id in db.column(
         "SELECT account_id FROM provider_accounts WHERE bot_id = ? AND ? IN (realm, account_id)",
-        *(bot_id, place.realm),
+        bot_id,
+        place.realm,
     ):
         if granted := covering(db, account_id, place.conversation_id):
             return granted
@@ -161,8 +171,13 @@ def sight(tx: Tx, account: Account, message: Incoming, standing: Standing) -> No
         """INSERT OR REPLACE INTO sightings
                (account_id, conversation_id, kind, name, sender_id, sender_name, standing, first_at)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(*key, where.kind, clip(where.name, 200), sender.sender_id, clip(sender.name, 200)),
-        *(standing, tx.now),
+        *key,
+        where.kind,
+        clip(where.name, 200),
+        sender.sender_id,
+        clip(sender.name, 200),
+        standing,
+        tx.now,
     )
     tx.publish(BridgesChanged())
 
@@ -191,6 +206,7 @@ def decline(tx: Tx, account_id: str, conversation_id: str) -> None:
     """That conversation does not ask again."""
     tx.run(
         "UPDATE sightings SET standing = 'declined' WHERE account_id = ? AND conversation_id = ?",
-        *(account_id, conversation_id),
+        account_id,
+        conversation_id,
     )
     tx.publish(BridgesChanged())

@@ -69,7 +69,11 @@ def set_defaults(tx: Tx, platform: str, chosen: Defaults) -> None:
     tx.run(
         """INSERT OR REPLACE INTO platform_defaults (platform, collect, mode, count, seconds)
            VALUES (?, ?, ?, ?, ?)""",
-        *(platform, chosen.collect, chosen.mode, chosen.count, chosen.seconds),
+        platform,
+        chosen.collect,
+        chosen.mode,
+        chosen.count,
+        chosen.seconds,
     )
     tx.publish(BridgesChanged())
 

@@ -161,7 +161,9 @@ def _give(
             """INSERT INTO deliveries (message_key, bot_id, source_class, channel_id, files)
                VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
                SET source_class = excluded.source_class, channel_id = excluded.channel_id""",
-            *(*key, source_class, channel_id),
+            *key,
+            source_class,
+            channel_id,
         )
         if was is None or admitting.withdraw(tx, bot_id, source.source_event_id):
             _admit(tx, bot_id, place, source, source_class, channel_id, impulse)
@@ -192,7 +194,8 @@ def _knows(db: Db, bot_id: BotId, stored: Stored) -> bool:
         db.value(
             """SELECT 1 FROM source_revisions CROSS JOIN admissions USING (source_event_id)
                WHERE message_key = ? AND bot_id = ? AND observed_at IS NOT NULL""",
-            *(stored.message_key, bot_id),
+            stored.message_key,
+            bot_id,
         )
     )
 

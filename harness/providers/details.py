@@ -23,9 +23,15 @@ def status(db: Db, account: Account, live: tuple[LinkState, str | None] | None) 
     elif account.problem:
         state, detail = LinkState.STOPPED, account.problem
     return AccountStatus(
-        *(account.account_id, account.platform, account.name, account.base_url),
-        *(account.binding_id, account.bot_id, state, detail),
-        outbox.count_open(db, account.account_id),
+        account_id=account.account_id,
+        platform=account.platform,
+        name=account.name,
+        base_url=account.base_url,
+        binding_id=account.binding_id,
+        bot_id=account.bot_id,
+        state=state,
+        detail=detail,
+        waiting_sends=outbox.count_open(db, account.account_id),
     )
 
 
@@ -47,11 +53,13 @@ def of_grant(db: Db, granted: ConversationGrant) -> GrantDetail:
         granted.grant_id,
         granted.conversation_id,
         (place and place.name) or (seen and (seen.name or seen.sender_name)) or "",
-        *(granted.can_post, granted.collect, granted.paused),
-        authority.routes(db, granted.grant_id),
-        place.place_id if place else None,
-        collecting.rules(db, account.bot_id, place) if place and account.bot_id else [],
-        _attention(db, account.bot_id, place) if place and account.bot_id else None,
+        can_post=granted.can_post,
+        collect=granted.collect,
+        paused=granted.paused,
+        routes=authority.routes(db, granted.grant_id),
+        place_id=place.place_id if place else None,
+        rules=collecting.rules(db, account.bot_id, place) if place and account.bot_id else [],
+        attention=_attention(db, account.bot_id, place) if place and account.bot_id else None,
     )
 
 

@@ -107,8 +107,13 @@ def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.S
                (message_key, place_id, external_id, thread_id, sent_at, head_id, version,
                 revised_by, revision)
            VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING *""",
-        *(place.place_id, event.message_id, event.thread_id, event.sent_at),
-        *(event_id, event.version, account.account_id),
+        place.place_id,
+        event.message_id,
+        event.thread_id,
+        event.sent_at,
+        event_id,
+        event.version,
+        account.account_id,
     )
     tx.run(
         "INSERT INTO source_revisions (source_event_id, message_key) VALUES (?, ?)",

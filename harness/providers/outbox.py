@@ -123,7 +123,8 @@ def move(
     (moved,) = tx.all(
         Intent,
         f"UPDATE outbox_intents SET {assignments} WHERE intent_id = ? RETURNING *",
-        *(*columns.values(), intent.intent_id),
+        *columns.values(),
+        intent.intent_id,
     )
     _announce(tx, moved)
     return moved
@@ -143,7 +144,8 @@ def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Intent
         Intent,
         f"""SELECT * FROM outbox_intents WHERE {"bot_id = ?" if bot_id else "? IS NULL"}
             AND intent_id < ? ORDER BY intent_id DESC LIMIT ?""",
-        *(bot_id, cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END),
+        bot_id,
+        cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END,
         limit + 1,
     )
     fitting = cursors.within_budget(enumerate(len(as_json(each)) for each in found[:limit]))
@@ -191,9 +193,19 @@ def _add(
         """INSERT INTO outbox_intents (bot_id, account_id, grant_id, conversation_id, thread_id,
                reply_to, source_event_id, root_id, hop, file_id, state, token, created_at, text)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?) RETURNING *""",
-        *(bot_id, granted.account_id, granted.grant_id),
-        *(route.conversation_id, route.thread_id, route.reply_to, source_event_id),
-        *(cause.root_id, cause.hop, file_id, secrets.token_hex(9), tx.now, text),
+        bot_id,
+        granted.account_id,
+        granted.grant_id,
+        route.conversation_id,
+        route.thread_id,
+        route.reply_to,
+        source_event_id,
+        cause.root_id,
+        cause.hop,
+        file_id,
+        secrets.token_hex(9),
+        tx.now,
+        text,
     )
     _announce(tx, intent)
     return intent

@@ -50,8 +50,12 @@ def enter(tx: Tx, account: Account, where: Conversation) -> Place:
         """INSERT INTO places (place_id, platform, realm, conversation_id, kind, name)
            VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (realm, conversation_id) DO UPDATE
            SET name = excluded.name RETURNING *""",
-        *(mint(_PREFIX), account.platform, account.realm if where.shared else account.account_id),
-        *(where.conversation_id, where.kind, clip(where.name, 200)),
+        mint(_PREFIX),
+        account.platform,
+        account.realm if where.shared else account.account_id,
+        where.conversation_id,
+        where.kind,
+        clip(where.name, 200),
     )
     return place
 
@@ -100,5 +104,8 @@ def latest(db: Db, place: Place, limit: int) -> list[Stored]:
 def pass_chain(tx: Tx, place: Place, root_id: SourceEventId | None, hop: int) -> None:
     tx.run(
         "UPDATE places SET chain_root_id = ?, chain_hop = ?, chain_at = ? WHERE place_id = ?",
-        *(root_id, hop, tx.now, place.place_id),
+        root_id,
+        hop,
+        tx.now,
+        place.place_id,
     )

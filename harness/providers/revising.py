@@ -54,7 +54,9 @@ def is_outdated(db: Db, account: Account, event: Incoming) -> bool:
             """SELECT 1 FROM tombstones
                WHERE account_id = ? AND conversation_id = ? AND external_id = ?
                  AND (version IS NULL OR version > ?)""",
-            *(account.account_id, event.conversation.conversation_id, event.message_id),
+            account.account_id,
+            event.conversation.conversation_id,
+            event.message_id,
             event.version,
         )
     )
@@ -75,7 +77,10 @@ def _outdate(
         """INSERT INTO tombstones (account_id, conversation_id, external_id, version)
            VALUES (?, ?, ?, ?)
            ON CONFLICT DO UPDATE SET version = max(version, excluded.version)""",
-        *(account.account_id, conversation_id, message_id, version),
+        account.account_id,
+        conversation_id,
+        message_id,
+        version,
     )
 
 
@@ -107,7 +112,11 @@ def _revise(
         Stored,
         """UPDATE external_messages SET head_id = ?, version = ?, revised_by = ?, revision = ?
            WHERE message_key = ? RETURNING *""",
-        *(new_id, version, account.account_id, revision, stored.message_key),
+        new_id,
+        version,
+        account.account_id,
+        revision,
+        stored.message_key,
     )
     delivering.follow(tx, place, stored, sources.get(tx, new_id), revision)
     return revised

@@ -123,7 +123,8 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
            WHERE channel_id IS NULL AND author_kind != 'bridged' AND source_event_id IN
            (SELECT source_event_id FROM admissions WHERE bot_id = ?1
             UNION SELECT source_event_id FROM unadmitted_events WHERE bot_id = ?1)""",
-        *(bot_id, MARK),
+        bot_id,
+        MARK,
     )
     sql = "DELETE FROM deadlines WHERE kind = ? AND subject GLOB ?"
     tx.run(sql, decisions.DEFERRAL.kind, f"{bot_id} *")

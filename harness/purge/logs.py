@@ -84,7 +84,8 @@ def _pages(db: Db, known: FoundRows) -> Iterator[list[_Stored]]:
         return db.rows(
             f"""SELECT rowid, CAST(event AS BLOB), session_id, at FROM session_events
                 WHERE rowid {condition} ORDER BY rowid LIMIT ?2""",
-            *(argument, _PAGE),
+            argument,
+            _PAGE,
         )
 
     row_ids = sorted(set(known.log_rows))

@@ -128,5 +128,6 @@ def _exports(db: Db, target: targets.Target) -> list[str]:
     return db.column(
         f"""SELECT DISTINCT exports.path FROM exports, json_each(channel_ids) AS channel
             WHERE channel.value {targets.AMONG} AND exported_at >= ?2""",
-        *(as_json(channel_ids), min(event.created_at for event in target.events)),
+        as_json(channel_ids),
+        min(event.created_at for event in target.events),
     )

@@ -152,7 +152,8 @@ def _other_events(db: Db, provenance: Provenance) -> Iterator[SourceEvent]:
     while page := db.rows(
         """SELECT source_event_id, CAST(about || text AS BLOB) FROM source_events
            WHERE source_event_id > ? ORDER BY source_event_id LIMIT ?""",
-        *(after, _PAGE),
+        after,
+        _PAGE,
     ):
         after = page[-1][0]
         if passed := set(map(SourceEventId, provenance.target.prefilter.sift(page))) - purged:

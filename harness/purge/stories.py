@@ -115,7 +115,8 @@ def _purge_message(tx: Tx, story_id: SessionId, message_id: str) -> None:
         """SELECT text, position, coalesce(context_seq, position),
                   role = 'assistant' AND context_seq IS NULL, until IS NULL
            FROM story_messages WHERE story_id = ? AND message_id = ? ORDER BY since""",
-        *(story_id, message_id),
+        story_id,
+        message_id,
     )
     _, position, start, opening, standing = versions[-1]
     texts = [text for text, *_ in versions]

@@ -103,7 +103,8 @@ def bots_of(db: Db, event: SourceEvent) -> list[BotId]:
                SELECT 1 FROM admissions WHERE bot_id = bots.bot_id AND source_event_id = ?1)
            UNION SELECT bot_id FROM unadmitted_events WHERE source_event_id = ?1
            UNION SELECT id FROM members WHERE channel_id = ?2 AND kind = 'bot'""",
-        *(event.source_event_id, event.channel_id),
+        event.source_event_id,
+        event.channel_id,
     )
 
 

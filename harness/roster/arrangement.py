@@ -65,7 +65,8 @@ def unread(db: Db) -> list[Position]:
     hidden = db.column(
         """SELECT value FROM json_each(?) CROSS JOIN channels ON channels.channel_id = value
            LEFT JOIN roster_entries USING (channel_id) WHERE coalesce(hidden, kind = ?)""",
-        *(as_json(list(positions)), ChannelKind.BOT_DM),
+        as_json(list(positions)),
+        ChannelKind.BOT_DM,
     )
     return [positions[each] for each in positions.keys() - hidden]
 
@@ -116,7 +117,9 @@ def put_section(tx: Tx, existing: Section | None, name: str, position: int | Non
             """INSERT INTO roster_sections (section_id, name, position)
                VALUES (?1, ?2, ?3)
                ON CONFLICT DO UPDATE SET name = ?2, position = ?3""",
-            *(each.section_id, each.name, rank),
+            each.section_id,
+            each.name,
+            rank,
         )
     tx.publish(RosterChanged())
     return saved

@@ -13,9 +13,9 @@ from harness.workspace.paths import printable
 INSTALL = "Install the package `bubblewrap`, for example with `sudo apt install bubblewrap`."
 
 _ISOLATION = (
-    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
-    *("--cap-drop", "ALL", "--new-session", "--die-with-parent"),
-)
+    "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
+    "--cap-drop", "ALL", "--new-session", "--die-with-parent",
+)  # fmt: skip
 _FIXES = {
     "Unknown option": "Upgrade bubblewrap to 0.10 or later, or to your distribution's latest "
     "security update of it: the sandbox needs `--bind-fd`.",

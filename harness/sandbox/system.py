@@ -7,20 +7,20 @@ from pathlib import Path
 from harness.sandbox.records import Mount, Show
 
 _PROGRAMS = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"),
-    *("/nix/store", "/gnu/store"),
-)
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
+    "/nix/store", "/gnu/store",
+)  # fmt: skip
 # Where servers and containers keep their settings, data and code.
 _NOT_PROGRAMS = ("/usr/local/etc", "/usr/local/var", "/usr/src")
 # /etc also holds password hashes, private keys and registry tokens, so only these are shown.
 _SETTINGS = (
-    *("alternatives", "ld.so.cache", "localtime", "os-release", "debian_version", "terminfo"),
-    *("passwd", "group", "nsswitch.conf", "hosts", "resolv.conf", "protocols", "services"),
-    *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates/extracted"),
-    *("pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "crypto-policies"),
-    *("java", "java-*", "maven/m2.conf", "maven/logging", "php", "R", "texmf"),
-    *("fonts", "mime.types"),
-)
+    "alternatives", "ld.so.cache", "localtime", "os-release", "debian_version", "terminfo",
+    "passwd", "group", "nsswitch.conf", "hosts", "resolv.conf", "protocols", "services",
+    "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates/extracted",
+    "pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "crypto-policies",
+    "java", "java-*", "maven/m2.conf", "maven/logging", "php", "R", "texmf",
+    "fonts", "mime.types",
+)  # fmt: skip
 
 
 @cache

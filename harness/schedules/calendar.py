@@ -64,8 +64,16 @@ def create(
         """INSERT INTO schedules (schedule_id, bot_id, name, channel_id, editor, at, every_seconds,
                                   cron, time_zone, text)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(schedule_id, bot_id, name, channel_id, editor),
-        *(when.at, when.every_seconds, when.cron, when.time_zone, text),
+        schedule_id,
+        bot_id,
+        name,
+        channel_id,
+        editor,
+        when.at,
+        when.every_seconds,
+        when.cron,
+        when.time_zone,
+        text,
     )
     return set_paused(tx, get(tx, schedule_id), paused=False)
 
@@ -94,7 +102,9 @@ def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Schedu
         f"""{_SELECT} WHERE {"bot_id = ?" if bot_id else "? IS NULL"}
             AND ({_SOONEST}) > (?, ?)
             ORDER BY {_SOONEST} LIMIT ?""",
-        *(bot_id, *after, limit + 1),
+        bot_id,
+        *after,
+        limit + 1,
     )
     return ScheduleList(
         *cursors.cut(found, limit, query, lambda s: (s.next_at or cursors.END, s.schedule_id))
@@ -119,7 +129,9 @@ def set_paused(tx: Tx, schedule: Schedule, *, paused: bool) -> Schedule:
     next_at = None if paused else timing.next_after(schedule, tx.now)
     tx.run(
         "UPDATE schedules SET paused = ?, next_at = ? WHERE schedule_id = ?",
-        *(paused, next_at, schedule.schedule_id),
+        paused,
+        next_at,
+        schedule.schedule_id,
     )
     if next_at is None:
         DUE.clear(tx, schedule.schedule_id)
@@ -147,7 +159,10 @@ def _fire(tx: Tx, schedule_id: str) -> None:
             """UPDATE schedules
                SET fired = fired + 1, missed = missed + ?, last_fired_at = ?, last_event_id = ?
                WHERE schedule_id = ?""",
-            *(missed, tx.now, _admit(tx, schedule, schedule.next_at, missed), schedule_id),
+            missed,
+            tx.now,
+            _admit(tx, schedule, schedule.next_at, missed),
+            schedule_id,
         )
     set_paused(tx, schedule, paused=False)
 
@@ -197,7 +212,8 @@ def _find(db: Db, bot_id: BotId | None, id_or_name: str) -> Schedule | None:
         Schedule,
         f"""{_SELECT} WHERE (schedule_id = ?1 AND bot_id = coalesce(?2, bot_id))
                          OR (bot_id = ?2 AND name = ?1)""",
-        *(id_or_name, bot_id),
+        id_or_name,
+        bot_id,
     )
 
 

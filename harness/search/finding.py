@@ -119,7 +119,10 @@ def _indexed(db: Db, expression: str, after: int, before: int, chunk: int) -> It
     while ids := db.column(
         """SELECT rowid FROM message_index(?) WHERE rowid > ? AND rowid < ?
            ORDER BY rowid DESC LIMIT ?""",
-        *(expression, after, before, chunk),
+        expression,
+        after,
+        before,
+        chunk,
     ):
         yield from sources.get_all(db, ids)
         if len(ids) < chunk:

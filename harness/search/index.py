@@ -49,7 +49,9 @@ def _add(tx: Tx, event: SourceEvent) -> None:
         scope = map(token, (*timeline.showing(tx, event), event.author_kind, event.author_id))
         tx.run(
             "INSERT INTO message_index (rowid, sequence, characters, scope) VALUES (?, ?, ?, ?)",
-            *(event.source_event_id, *words.words_of(event.text), " ".join(scope)),
+            event.source_event_id,
+            *words.words_of(event.text),
+            " ".join(scope),
         )
 
 

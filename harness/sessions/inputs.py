@@ -28,7 +28,10 @@ def is_time_stamp(text: str) -> bool:
 def queue(tx: Tx, session_id: SessionId, mode: Mode, entry: Input) -> None:
     tx.run(
         "INSERT INTO session_inputs (session_id, mode, cause, text) VALUES (?, ?, ?, ?)",
-        *(session_id, mode, entry.cause, entry.text),
+        session_id,
+        mode,
+        entry.cause,
+        entry.text,
     )
 
 

@@ -27,7 +27,8 @@ def load(db: Db, session_id: SessionId) -> Transcript:
     transcript = Transcript(session_id, length=start - 1)
     for event in db.column(
         "SELECT event FROM session_events WHERE session_id = ? AND seq >= ? ORDER BY seq",
-        *(session_id, start),
+        session_id,
+        start,
     ):
         transcript.apply(_decode(event))
     return transcript
@@ -41,14 +42,18 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
     for event in events:
         tx.run(
             "INSERT INTO session_events (session_id, seq, turn, at, event) VALUES (?, ?, ?, ?, ?)",
-            *(transcript.session_id, transcript.length + 1, transcript.next_turn),
-            *(tx.now, as_json(event)),
+            transcript.session_id,
+            transcript.length + 1,
+            transcript.next_turn,
+            tx.now,
+            as_json(event),
         )
         transcript.apply(event)
         if isinstance(event, Replaced):
             tx.run(
                 "UPDATE sessions SET loads_from = ? WHERE session_id = ?",
-                *(transcript.length, transcript.session_id),
+                transcript.length,
+                transcript.session_id,
             )
 
 
@@ -58,14 +63,18 @@ def copy(tx: Tx, source: SessionId, target: SessionId, first: int, last: int) ->
         """INSERT INTO session_events (session_id, seq, turn, at, event)
            SELECT ?, seq, turn, at, event FROM session_events
            WHERE session_id = ? AND seq BETWEEN ? AND ?""",
-        *(target, source, first, last),
+        target,
+        source,
+        first,
+        last,
     )
     tx.run(
         """UPDATE sessions SET loads_from = coalesce((
                SELECT seq FROM session_events WHERE session_id = ?1 AND seq >= ?2
                AND event ->> 'type' = 'replaced' ORDER BY seq DESC LIMIT 1), loads_from)
            WHERE session_id = ?1""",
-        *(target, first),
+        target,
+        first,
     )
 
 
@@ -119,7 +128,9 @@ def before(db: Db, session_id: SessionId, end: int, limit: int) -> LogPage:
     sizes = db.rows(
         """SELECT seq, octet_length(event) FROM session_events
            WHERE session_id = ? AND seq < ? ORDER BY seq DESC LIMIT ?""",
-        *(session_id, end, limit),
+        session_id,
+        end,
+        limit,
     )
     return _page(db, session_id, cursors.within_budget(sizes)[-1] if sizes else 1, end)
 
@@ -128,7 +139,9 @@ def after(db: Db, session_id: SessionId, seq: int, limit: int) -> LogPage:
     sizes = db.rows(
         """SELECT seq, octet_length(event) FROM session_events
            WHERE session_id = ? AND seq > ? ORDER BY seq LIMIT ?""",
-        *(session_id, seq, limit),
+        session_id,
+        seq,
+        limit,
     )
     if not sizes:
         return LogPage(session_id, [], None)
@@ -144,6 +157,8 @@ def _between(db: Db, session_id: SessionId, first: int, end: int) -> list[Logged
     rows = db.rows(
         """SELECT seq, at, event FROM session_events
            WHERE session_id = ? AND seq >= ? AND seq < ? ORDER BY seq""",
-        *(session_id, first, end),
+        session_id,
+        first,
+        end,
     )
     return [Logged(seq, at, _decode(event)) for seq, at, event in rows]

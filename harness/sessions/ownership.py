@@ -30,7 +30,10 @@ def create(
         """INSERT INTO sessions (session_id, bot_id, role, created_at, root_id, depth, model,
                                  effort)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(session_id, bot_id, role, tx.now),
+        session_id,
+        bot_id,
+        role,
+        tx.now,
         *((parent.root_id, parent.depth + 1) if parent else (session_id, 0)),
         *((route.model, route.effort) if route else (None, None)),
     )
@@ -46,7 +49,8 @@ def subagents(db: Db, root_id: SessionId, since: float = 0) -> list[Session]:
     return db.all(
         Session,
         f"{_SELECT} INDEXED BY subagents WHERE depth > 0 AND root_id = ? AND created_at >= ?",
-        *(root_id, since),
+        root_id,
+        since,
     )
 
 
@@ -88,7 +92,10 @@ def page(db: Db, bot_id: BotId, role: Role | None, limit: int, cursor: str | Non
         f"""{_SELECT} WHERE bot_id = ? AND role = coalesce(?, role)
             AND (created_at, session_id) < (?, ?)
             ORDER BY created_at DESC, session_id DESC LIMIT ?""",
-        *(bot_id, role, *before, limit + 1),
+        bot_id,
+        role,
+        *before,
+        limit + 1,
     )
     return SessionPage(*cursors.cut(sessions, limit, query, lambda s: (s.created_at, s.session_id)))
 

@@ -109,7 +109,11 @@ class Transcript:
         """The event that puts `entries`, which end as these do, in their place."""
         turn, fewer = self.open_turn, len(self.entries) - len(entries)
         return Replaced(
-            *(reason, tuple(entries), turn.number, turn.steps, turn.in_doubt),
+            reason=reason,
+            entries=tuple(entries),
+            turn=turn.number,
+            steps=turn.steps,
+            in_doubt=turn.in_doubt,
             turn_from=max(turn.first_entry - fewer, 0),
             unsettled_from=max(self.unsettled_from - fewer, 0),
         )

@@ -46,7 +46,10 @@ def report(
             f"""SELECT {_SUMS} {keys and f", {keys}"} FROM daily_usage
                 WHERE day BETWEEN ? AND ? AND bot_id = coalesce(?, bot_id)
                 {keys and f"GROUP BY {keys} ORDER BY {keys}"} LIMIT ?""",
-            *(since, until, bot_id, MAX_ROWS + 1),
+            since,
+            until,
+            bot_id,
+            MAX_ROWS + 1,
         )
         sums = [(Spending(*row[: len(_COLUMNS)]), row[len(_COLUMNS) :]) for row in rows]
         return [

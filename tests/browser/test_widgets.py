@@ -37,11 +37,11 @@ async def test_widgets_are_read_whole_and_their_late_effects_are_reported(world,
     ada = await Surfer.of(world, site)
     assert (await ada.open(f"{site.url}/read"))["outline"].split("\n") == [
         "One Two",
-        *("<table>", "[1 checkbox] | Tea", "</table>"),
+        "<table>", "[1 checkbox] | Tea", "</table>",
         "[2 button: Next] [3 link current: Here]",
         "[4 slider: Volume = 7]",
-        *("<form>", "[5 textbox: 密码 = (hidden)] [6 button: Go]", "</form>"),
-    ]
+        "<form>", "[5 textbox: 密码 = (hidden)] [6 button: Go]", "</form>",
+    ]  # fmt: skip
     assert "hunter2" not in str([await ada.click("Go"), await ada("browser_tabs")])
 
     await ada.open(f"{site.url}/operate")

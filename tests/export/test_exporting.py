@@ -62,7 +62,10 @@ async def test_redaction_leaves_typed_tombstones_and_no_dangling_reference(world
     assert "PRIVATE" not in desk.everything()
     lines = [line for line in desk.lines("channels") if line["author_kind"] != "system"]
     assert [each.get("redacted") or each["text"] for each in lines] == [
-        *("hello", "others", "picked", "yes")
+        "hello",
+        "others",
+        "picked",
+        "yes",
     ]
     assert lines[-1]["reply_to"] == lines[-2]["message_id"]
     events = [each["event"] for each in desk.lines("channels") + desk.lines("events")]

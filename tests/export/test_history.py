@@ -26,7 +26,10 @@ async def test_messages_come_back_as_history_that_can_be_searched_and_wakes_nobo
 
         history = await world.timeline("Copy")
         assert [each["text"] for each in history] == [
-            *("In the group.", "The heirloom is blue.", "Is it?", "[redacted]")
+            "In the group.",
+            "The heirloom is blue.",
+            "Is it?",
+            "[redacted]",
         ]
         assert {each["author"]["kind"] for each in history} == {"bridged"}
         assert history[0]["external"]["conversation"] == "team"

@@ -152,8 +152,15 @@ def test_no_write_passes_through_a_hard_link(reach, project, decoy):
 @pytest.mark.parametrize(
     "path",
     [
-        *(".git/config", ".GIT/hooks/pre-commit", "sub/.git", "a/.Git./b", ".g\u200cit/config"),
-        *("hooks/pre-commit", "bare/config", "bare/hooks/pre-push", "almost/HEAD"),
+        ".git/config",
+        ".GIT/hooks/pre-commit",
+        "sub/.git",
+        "a/.Git./b",
+        ".g\u200cit/config",
+        "hooks/pre-commit",
+        "bare/config",
+        "bare/hooks/pre-push",
+        "almost/HEAD",
     ],
 )
 def test_gits_own_files_cannot_be_planted(reach, project, path):

@@ -9,11 +9,11 @@ from tests.kit.rpc import RpcError
 from tests.kit.world import report
 
 STRINGS = [
-    *("", " ", "\0", "a\0b", "#", "%_\\", "'\";--", "İß\u202e😀", "²", "x" * 5000, "../etc"),
-    *('NEAR(a b) OR "', "sequence: ^a* -", "* * * * ²", "*/0 1-0 L * 9#9", "Europe"),
-    *("0001-01-01", "1970-01-01T00:00+23:59", "8999-12-31T23:59:59-23:59", "9999-12-31"),
-    *("nan", "inf", "1", "kqFhwA==", "mention:" + "9" * 30, "report:-1", "loop-paused:x"),
-]
+    "", " ", "\0", "a\0b", "#", "%_\\", "'\";--", "İß\u202e😀", "²", "x" * 5000, "../etc",
+    'NEAR(a b) OR "', "sequence: ^a* -", "* * * * ²", "*/0 1-0 L * 9#9", "Europe",
+    "0001-01-01", "1970-01-01T00:00+23:59", "8999-12-31T23:59:59-23:59", "9999-12-31",
+    "nan", "inf", "1", "kqFhwA==", "mention:" + "9" * 30, "report:-1", "loop-paused:x",
+]  # fmt: skip
 NUMBERS = [-1, 0, 1, 1e-320, 0.5, 2**31, 2**53, 2**63, 10**30, 1e308]
 LARGEST_FRAME = 2**20
 ESCAPED = "\x01"  # Six bytes on the wire.
@@ -27,11 +27,11 @@ REACHING_OUT = (
     "transfer.",
     "provider.add",
     "host.check",
-    *("bot.archive", "bot.delete", "purge.file", "purge.run"),  # These would end the team.
+    "bot.archive", "bot.delete", "purge.file", "purge.run",  # These would end the team.
     "web_fetch",
     "shell",
     "ask_user_question",
-)
+)  # fmt: skip
 
 # What else a call needs before it looks at the rest.
 COMPANIONS = {

@@ -13,9 +13,9 @@ _MAGIC = {
     "image/webp": b"RIFF",
 }
 _RESPONSES_FIELDS = {
-    *("model", "stream", "store", "include", "instructions", "input", "max_output_tokens", "text"),
-    *("tools", "tool_choice", "parallel_tool_calls", "reasoning", "prompt_cache_key"),
-}
+    "model", "stream", "store", "include", "instructions", "input", "max_output_tokens", "text",
+    "tools", "tool_choice", "parallel_tool_calls", "reasoning", "prompt_cache_key",
+}  # fmt: skip
 
 
 class Invalid(Exception):

@@ -46,10 +46,23 @@ def fitted(value, *required):
 @pytest.mark.parametrize(
     "written",
     [
-        *(" read_file\n", "READ_FILE", "Read-File", "readFile", "ReadFile", "read file"),
-        *("functions.read_file", "default_api:read_file", "tools/read_file", "functions_read_file"),
-        *("functions.read_file:0", '"read_file"', "read_file()", "to=functions.read_file"),
-        *("read_file<|channel|>commentary", "read_filecommentary", "read_file\n</parameter"),
+        " read_file\n",
+        "READ_FILE",
+        "Read-File",
+        "readFile",
+        "ReadFile",
+        "read file",
+        "functions.read_file",
+        "default_api:read_file",
+        "tools/read_file",
+        "functions_read_file",
+        "functions.read_file:0",
+        '"read_file"',
+        "read_file()",
+        "to=functions.read_file",
+        "read_file<|channel|>commentary",
+        "read_filecommentary",
+        "read_file\n</parameter",
     ],
 )
 def test_another_spelling_of_a_name_is_that_name(written):

@@ -275,10 +275,10 @@ PIECES = [
     *WHOLE_REPLIES.values(),
     *BROKEN,
     *PLAIN,
-    *("<think>", "</think>", "<tool_call>", "</tool_call>", "<|channel|>analysis<|message|>"),
-    *("`", "``", "```", "```json\n", "\n", "\n\n", " ", "    ", "> ", '"', "{", "[", "<", "\\"),
-    *("word", "shell", "世界", "<|end|>", "<tool_response>", "\r\n"),
-]
+    "<think>", "</think>", "<tool_call>", "</tool_call>", "<|channel|>analysis<|message|>",
+    "`", "``", "```", "```json\n", "\n", "\n\n", " ", "    ", "> ", '"', "{", "[", "<", "\\",
+    "word", "shell", "世界", "<|end|>", "<tool_response>", "\r\n",
+]  # fmt: skip
 
 
 def split(text, sizes):

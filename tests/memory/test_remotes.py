@@ -154,17 +154,18 @@ async def test_a_bot_syncs_with_the_humans_credentials_which_are_never_stored(
 @pytest.mark.parametrize(
     "url",
     [
-        *(f"https://me:{PASSWORD}@git.example/x", f"https://{PASSWORD}@git.example/x"),
-        *(f"ssh://me:{PASSWORD}@git.example/x", f"me:{PASSWORD}@git.example:x"),
-        *(f"https://git.example/x?token={PASSWORD}", f"https://me:a/{PASSWORD}@git.example/x"),
-        *(
-            "ext::sh -c true",
-            "-oProxyCommand=x:y",
-            "notes",
-            "https://",
-            "https://a\nb",
-            "ftp://a/b",
-        ),
+        f"https://me:{PASSWORD}@git.example/x",
+        f"https://{PASSWORD}@git.example/x",
+        f"ssh://me:{PASSWORD}@git.example/x",
+        f"me:{PASSWORD}@git.example:x",
+        f"https://git.example/x?token={PASSWORD}",
+        f"https://me:a/{PASSWORD}@git.example/x",
+        "ext::sh -c true",
+        "-oProxyCommand=x:y",
+        "notes",
+        "https://",
+        "https://a\nb",
+        "ftp://a/b",
     ],
 )
 def test_a_url_with_a_secret_or_of_no_known_form_is_refused(url):

@@ -93,7 +93,8 @@ CHATS = {
         delta(content=[{"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}]),
         delta(content=[{"type": "text", "text": "H"}, "i", {"type": "image_url"}]),
         delta(content={"type": "text", "text": {"value": "."}}),
-        *(CALL, "[DONE]"),
+        CALL,
+        "[DONE]",
     ),
     "arguments as an object": events(
         HI, fragment(0, 7, name="note", arguments=ARGUMENTS), "[DONE]"
@@ -115,7 +116,9 @@ STREAMS = {
         Api.ANTHROPIC,
         events(
             {"type": "content_block_delta", "delta": {"type": "text_delta", "text": "Hi."}},
-            *(BLOCKS[1], {"type": "content_block_stop", "index": 1}, "[DONE]"),
+            BLOCKS[1],
+            {"type": "content_block_stop", "index": 1},
+            "[DONE]",
         ),
     ),
     "no response.completed": (Api.OPENAI_RESPONSES, events(*DONE_ITEMS, "[DONE]")),
@@ -240,9 +243,26 @@ async def test_a_refusal_keeps_its_reason(caller, fake, api):
 
 _NAMES = st.sampled_from(
     [
-        *("choices", "delta", "message", "content", "text", "type", "error", "tool_calls", "name"),
-        *("function", "arguments", "usage", "output", "reasoning_details", "index", "item"),
-        *("response", "content_block", "input", "status"),
+        "choices",
+        "delta",
+        "message",
+        "content",
+        "text",
+        "type",
+        "error",
+        "tool_calls",
+        "name",
+        "function",
+        "arguments",
+        "usage",
+        "output",
+        "reasoning_details",
+        "index",
+        "item",
+        "response",
+        "content_block",
+        "input",
+        "status",
     ]
 )
 _LEAVES = st.none() | st.integers(-1, 500) | _NAMES

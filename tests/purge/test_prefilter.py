@@ -12,9 +12,9 @@ from harness.purge.scrubber import Scrubber
 from harness.quoting import from_host, quoted
 
 PIECES = [
-    *("the", "vault", "opens with", "hunter2!", "4711", "password is ", "n", "u", " ", "é", "门锁"),
-    *("🔑", '"', "\\", "/", "\n", "\t", "\r", "\b", "\f", "\x1b", "\u2028", "{", "[", "C:\\users"),
-]
+    "the", "vault", "opens with", "hunter2!", "4711", "password is ", "n", "u", " ", "é", "门锁",
+    "🔑", '"', "\\", "/", "\n", "\t", "\r", "\b", "\f", "\x1b", "\u2028", "{", "[", "C:\\users",
+]  # fmt: skip
 EVENT_ID, MESSAGE_ID, SENDER, REPLY_ID, FILE_ID = (
     90210,
     'm/"1',

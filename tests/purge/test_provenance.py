@@ -136,8 +136,13 @@ async def test_purging_a_bot_leaves_what_the_host_had_for_another(tmp_path):
     def tell(tx):
         for bot, text in ((ada, WORD), (bo, "For Bo alone.")):
             sources.tell(
-                *(tx, bot["bot_id"], SourceClass.TOOL_OUTCOME, sources.BY_HUMAN),
-                *(bot["dm_channel_id"], CallEnded("job-ended", "job_1", "shell"), text),
+                tx,
+                bot_id=bot["bot_id"],
+                source_class=SourceClass.TOOL_OUTCOME,
+                impulse=sources.BY_HUMAN,
+                channel_id=bot["dm_channel_id"],
+                about=CallEnded("job-ended", "job_1", "shell"),
+                text=text,
             )
 
     async with open_world(tmp_path, noted) as world:

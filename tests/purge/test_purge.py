@@ -93,7 +93,10 @@ async def test_no_byte_is_left_and_the_bot_goes_on(tmp_path, api):
         assert report["records"]["spilled_output"] == 1
         assert [path.name for path in world.home.attachments.iterdir()] == [shared]
         assert (await texts(world))[::2] == [
-            *("This one stays as it is.", "A file.", "[purged]", "About that.")
+            "This one stays as it is.",
+            "A file.",
+            "[purged]",
+            "About that.",
         ]
         assert await world.ask("Still there?") == "done"
         events = await world.events()

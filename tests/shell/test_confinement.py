@@ -43,10 +43,20 @@ async def test_nothing_outside_the_grant_is_read_or_written(ada, project, tmp_pa
     worker = await ada.assignment(project)
 
     await worker.fails_at(
-        *(f"cat {outside}", "cat ../outside/file", "cat link/file", f"ln {outside} hard"),
-        *(f"echo x > {outside}", "echo x > link/new", f"cat /proc/1/root{outside}"),
-        *("test -w /usr", "test -w /", "test -w /etc/passwd", f"test -w {sys.prefix}/bin"),
-        *("test -e /etc/shadow", "test -e /etc/ssh", "test -e /etc/ssl/private"),
+        f"cat {outside}",
+        "cat ../outside/file",
+        "cat link/file",
+        f"ln {outside} hard",
+        f"echo x > {outside}",
+        "echo x > link/new",
+        f"cat /proc/1/root{outside}",
+        "test -w /usr",
+        "test -w /",
+        "test -w /etc/passwd",
+        f"test -w {sys.prefix}/bin",
+        "test -e /etc/shadow",
+        "test -e /etc/ssh",
+        "test -e /etc/ssl/private",
     )
     await worker.output("echo x > ../beside")
 
@@ -217,9 +227,9 @@ async def test_toolchains_in_the_home_work_and_the_rest_of_it_is_hidden(
     venv.create(home / "app", symlinks=True)
     (home / "current").symlink_to("app")
     secrets = [
-        *(".ssh/id", ".cargo/credentials.toml", ".nvm/.npmrc", "miniconda/.condarc", "app/.env"),
-        *(".local/share/keyrings/login", ".local/share/uv/credentials/c", "Downloads/statement"),
-    ]
+        ".ssh/id", ".cargo/credentials.toml", ".nvm/.npmrc", "miniconda/.condarc", "app/.env",
+        ".local/share/keyrings/login", ".local/share/uv/credentials/c", "Downloads/statement",
+    ]  # fmt: skip
     for secret in secrets:
         write(home / secret)
     path = [".pyenv/shims", ".cargo/bin", ".nvm/versions/node/v22/bin", "miniconda/bin", ""]

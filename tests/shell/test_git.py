@@ -36,8 +36,13 @@ async def test_git_reads_a_granted_repository_and_nothing_changes_it(ada, projec
 
     seen = await worker.output("echo more >> README; git status -s; git diff; git log --format=%s")
     await worker.fails_at(
-        *(hook(".git/hooks/pre-commit"), "git config core.hooksPath .", "echo . > .git/commondir"),
-        *("mv .git old", "rm -r .git", "ln .git/config config", "umount .git"),
+        hook(".git/hooks/pre-commit"),
+        "git config core.hooksPath .",
+        "echo . > .git/commondir",
+        "mv .git old",
+        "rm -r .git",
+        "ln .git/config config",
+        "umount .git",
     )
     commit = await worker.run(COMMIT)
 
@@ -69,9 +74,15 @@ async def test_nested_repositories_worktrees_and_submodules_are_read_only(ada, p
     worker = await ada.assignment(project)
 
     await worker.fails_at(
-        *("touch deep/main/.git/hooks/x", "touch deep/main/.git/modules/vendor/library/hooks/x"),
-        *("echo > tree/.git", "rm tree/.git", "echo > deep/main/vendor/library/.git"),
-        *("touch mirror/hooks/x", "mv deep other", "mv deep/main/vendor other", "mv tree other"),
+        "touch deep/main/.git/hooks/x",
+        "touch deep/main/.git/modules/vendor/library/hooks/x",
+        "echo > tree/.git",
+        "rm tree/.git",
+        "echo > deep/main/vendor/library/.git",
+        "touch mirror/hooks/x",
+        "mv deep other",
+        "mv deep/main/vendor other",
+        "mv tree other",
     )
     await worker.output("git -C tree status && ln deep/main/README linked && touch tree/new")
 
@@ -87,8 +98,12 @@ async def test_hooks_and_config_kept_in_the_working_tree_are_read_only(ada, proj
     worker = await ada.assignment(project)
 
     await worker.fails_at(
-        *(hook("tools/husky/_/post-commit"), hook("tools/husky/pre-commit"), hook("scripts/check")),
-        *("echo >> shared.gitconfig", "mv tools other", "rm shared.gitconfig"),
+        hook("tools/husky/_/post-commit"),
+        hook("tools/husky/pre-commit"),
+        hook("scripts/check"),
+        "echo >> shared.gitconfig",
+        "mv tools other",
+        "rm shared.gitconfig",
     )
     await worker.output("touch tools/new scripts/new")
 

@@ -18,7 +18,10 @@ from tests.simulation.checks import REFUSED_WORD, SECRET
 _MARK = re.compile(rb"#[a-z]\d+#")
 _MISHAPS = [
     *["overload", "rate limit", "cut stream", "error in stream", "silence", "output limit"] * 2,
-    *["outage", "no credit", "wrong key", "rejection"],
+    "outage",
+    "no credit",
+    "wrong key",
+    "rejection",
 ]
 
 

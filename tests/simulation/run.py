@@ -187,9 +187,13 @@ class Simulation:
         checks.secrets_stay_out(self)
         self.audit()
         for check in (
-            *(checks.nothing_is_doubled, checks.logs_are_sound, checks.authority_was_kept),
-            *(checks.nothing_stays_blocked, checks.fallbacks_were_told),
-            *(checks.everything_was_served, checks.is_intact),
+            checks.nothing_is_doubled,
+            checks.logs_are_sound,
+            checks.authority_was_kept,
+            checks.nothing_stays_blocked,
+            checks.fallbacks_were_told,
+            checks.everything_was_served,
+            checks.is_intact,
         ):
             self._check(check)
 

@@ -20,12 +20,12 @@ def test_every_guarantee_holds_and_no_run_is_vacuous():
     assert not (broken := [str(each) for each in results if each.broken]), "\n".join(broken)
     happened = sum((each.counts for each in results), Counter())
     expected = {
-        *("fault: kill", "fault: power cut", "fault: actor crash", "fault: shutdown"),
-        *("unflushed log dropped", "recovery mode", "turn resumed", "turn failed", "prefix kept"),
-        *("history summarised", "session of assignment", "effect", "send sent", "wake: digest"),
-        *("wake: silent", "admitted: schedule", "admitted: bot-dm", "did: archive", "did: edit"),
-        *("message left out", "fallback used"),
-    }
+        "fault: kill", "fault: power cut", "fault: actor crash", "fault: shutdown",
+        "unflushed log dropped", "recovery mode", "turn resumed", "turn failed", "prefix kept",
+        "history summarised", "session of assignment", "effect", "send sent", "wake: digest",
+        "wake: silent", "admitted: schedule", "admitted: bot-dm", "did: archive", "did: edit",
+        "message left out", "fallback used",
+    }  # fmt: skip
     assert expected <= set(happened)
 
 

@@ -13,9 +13,9 @@ from harness.files import write_private
 logger = logging.getLogger(__name__)
 
 _SETTABLE = (
-    *("name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "priority"),
-    *("sourceScheme", "sourcePort", "partitionKey", "expires"),
-)
+    "name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "priority",
+    "sourceScheme", "sourcePort", "partitionKey", "expires",
+)  # fmt: skip
 
 
 class CookieJar:

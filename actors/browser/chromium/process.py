@@ -18,30 +18,26 @@ from harness.quoting import clip
 WIDTH, HEIGHT = 1280, 800
 
 _UNWANTED = (
-    *("AutofillServerCommunication", "BackForwardCache", "HttpsUpgrades", "MediaRouter"),
-    *("OptimizationHints", "PaintHolding", "Prerender2", "Translate"),
+    "AutofillServerCommunication", "BackForwardCache", "HttpsUpgrades", "MediaRouter",
+    "OptimizationHints", "PaintHolding", "Prerender2", "Translate",
     "ProcessPerSiteUpToMainFrameThreshold",  # One bot's dialog would freeze another's tab.
-    *("PreloadTopChromeWebUI", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI"),
-)
+    "PreloadTopChromeWebUI", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI",
+)  # fmt: skip
 _FLAGS = (
-    *("--headless=new", "--remote-debugging-pipe", "--no-startup-window", "--no-first-run"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-    *("--disable-breakpad", "--disable-default-apps", "--disable-extensions", "--mute-audio"),
-    *("--disable-component-extensions-with-background-pages", "--disable-field-trial-config"),
-    *("--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows"),
-    *(
-        "--disable-renderer-backgrounding",
-        "--disable-smooth-scrolling",
-        "--deny-permission-prompts",
-    ),
-    *("--password-store=basic", "--use-mock-keychain", "--enable-aggressive-domstorage-flushing"),
+    "--headless=new", "--remote-debugging-pipe", "--no-startup-window", "--no-first-run",
+    "--disable-background-networking", "--disable-component-update", "--disable-sync",
+    "--disable-breakpad", "--disable-default-apps", "--disable-extensions", "--mute-audio",
+    "--disable-component-extensions-with-background-pages", "--disable-field-trial-config",
+    "--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding", "--disable-smooth-scrolling", "--deny-permission-prompts",
+    "--password-store=basic", "--use-mock-keychain", "--enable-aggressive-domstorage-flushing",
     f"--disable-features={','.join(_UNWANTED)}",
     "--disk-cache-size=200000000",
     f"--window-size={WIDTH},{HEIGHT}",
     # With these, nothing leaves but through the relay.
-    *("--disable-quic", "--webrtc-ip-handling-policy=disable_non_proxied_udp"),
-    *("--proxy-bypass-list=<-loopback>", "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1"),
-)
+    "--disable-quic", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--proxy-bypass-list=<-loopback>", "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1",
+)  # fmt: skip
 _PREFERENCES = {
     "credentials_enable_service": False,
     "autofill": {"profile_enabled": False, "credit_card_enabled": False},

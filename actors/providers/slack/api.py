@@ -16,9 +16,9 @@ from harness.quoting import clip
 T = TypeVar("T")
 
 _DEAD_TOKEN = {
-    *("not_authed", "invalid_auth", "token_revoked", "token_expired", "account_inactive"),
-    *("not_allowed_token_type", "user_removed_from_team", "team_disabled"),
-}
+    "not_authed", "invalid_auth", "token_revoked", "token_expired", "account_inactive",
+    "not_allowed_token_type", "user_removed_from_team", "team_disabled",
+}  # fmt: skip
 _ADVICE = {
     "not_in_channel": "The app is not in that channel. Add it there with /invite",
     "channel_not_found": "There is no such conversation, or it is private and the app is not in it",

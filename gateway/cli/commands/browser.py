@@ -74,8 +74,12 @@ async def audit(
     )
     rows = [
         (
-            *(when(each.at), bot if each.session_id else "you", each.action),
-            *(excerpt(each.detail), each.url, each.outcome or "unknown"),
+            when(each.at),
+            bot if each.session_id else "you",
+            each.action,
+            excerpt(each.detail),
+            each.url,
+            each.outcome or "unknown",
         )
         for each in page.entries
     ]

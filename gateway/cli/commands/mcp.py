@@ -79,8 +79,11 @@ async def list_(cli: Invocation, client: Client, bot: BotName) -> None:
     listed = await client.call("mcp.list", McpServerList, bot_id=bot)
     rows = [
         (
-            *(each.name, each.origin or shlex.join(each.command), len(each.offer.tools)),
-            *("yes" if each.ask else "no", ", ".join(each.secret_names)),
+            each.name,
+            each.origin or shlex.join(each.command),
+            len(each.offer.tools),
+            "yes" if each.ask else "no",
+            ", ".join(each.secret_names),
         )
         for each in listed.servers
     ]

@@ -20,9 +20,9 @@ SESSION_FOLDERS = tuple(name for name, kept in FILES.items() if kept is Kept.SES
 # Data only. Hooks, `config`, `commondir` and alternates can make Git run or read something else,
 # and `config` and `FETCH_HEAD` can hold a token.
 _GIT_DATA = {
-    *("HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "index", "packed-refs"),
-    *("shallow", "refs", "objects", "logs", "info", "botharness"),
-}
+    "HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "index", "packed-refs",
+    "shallow", "refs", "objects", "logs", "info", "botharness",
+}  # fmt: skip
 _GONE = (errno.ENOENT, errno.ELOOP, errno.ENOTDIR)
 
 

@@ -89,7 +89,10 @@ class Packer:
             Entry(
                 _encoded(path),
                 "program" if program else "file",
-                *(header, size, digest.hexdigest(), modified),
+                header=header,
+                size=size,
+                content=digest.hexdigest(),
+                modified=modified,
             )
         )
 

@@ -15,7 +15,9 @@ def gather(db: Db, bot_id: BotId, *, chosen: bool, outbox: bool, named: bool) ->
     accounts = db.rows(
         f"""SELECT account_id, platform, name FROM provider_accounts
             WHERE (bot_id = ?1 AND ?3) OR account_id {_SENT_THROUGH.format("account_id")}""",
-        *(bot_id, outbox, chosen),
+        bot_id,
+        outbox,
+        chosen,
     )
     conversations = db.all(
         ConversationNote,
@@ -27,7 +29,10 @@ def gather(db: Db, bot_id: BotId, *, chosen: bool, outbox: bool, named: bool) ->
             FROM conversation_grants AS granted JOIN provider_accounts AS account USING (account_id)
             WHERE (bot_id = ?1 AND ?3 AND revoked_at IS NULL)
             OR grant_id {_SENT_THROUGH.format("grant_id")}""",
-        *(bot_id, outbox, chosen, named),
+        bot_id,
+        outbox,
+        chosen,
+        named,
     )
     # A whole path would tell the Human's user name and how their disk is laid out.
     folders = (

@@ -81,7 +81,9 @@ class Archivist:
                     """SELECT source_events.* FROM placements CROSS JOIN source_events
                        USING (source_event_id) WHERE placements.channel_id = ?
                        AND revision BETWEEN ? AND ? ORDER BY revision""",
-                    *(channel.channel_id, first, first + _PAGE - 1),
+                    channel.channel_id,
+                    first,
+                    first + _PAGE - 1,
                 ):
                     yield (line := self._line(event))
                     redacted += line.redacted is not None
@@ -108,7 +110,10 @@ class Archivist:
                 (SELECT source_event_id FROM outbox_intents WHERE bot_id = ? AND ?) AND NOT EXISTS
                 (SELECT 1 FROM admissions WHERE bot_id = ?1 AND ?
                  AND source_event_id = source_events.source_event_id) {_UNCHOSEN}""",
-            *(self._bot_id, self._choice.outbox, attention, chosen),
+            self._bot_id,
+            self._choice.outbox,
+            attention,
+            chosen,
         )
         omission = Omission.NOT_CHOSEN
         lines = (
@@ -123,7 +128,9 @@ class Archivist:
             Intent,
             """SELECT * FROM outbox_intents WHERE bot_id = ? AND intent_id > ?
                ORDER BY intent_id LIMIT ?""",
-            *(self._bot_id, after, _PAGE),
+            self._bot_id,
+            after,
+            _PAGE,
         ):
             yield from intents
             after = intents[-1].intent_id

@@ -92,7 +92,12 @@ def _add_facts(
     archivist.require_picked()
     archivist.add_tombstones()
     return ExportFacts(
-        *(contents.VERSION, order.export_id, time.time(), bot.name, bot.description, bot.persona),
+        version=contents.VERSION,
+        export_id=order.export_id,
+        exported_at=time.time(),
+        name=bot.name,
+        description=bot.description,
+        persona=bot.persona,
         policies=policies.gather(db, bot.bot_id, left_out) if choice.policies else Policies(),
         channels=tuple(map(archivist.add_channel, order.channels)),
         admissions=archivist.add_attention() if choice.attention else 0,

@@ -146,7 +146,10 @@ def add(tx: Tx, bot_id: BotId, name: str, rows: Sequence[Row]) -> None:
             """INSERT OR IGNORE INTO placements
                    (channel_id, revision, message_id, source_event_id, human_revision, mentioned_by)
                VALUES (?, ?, ?, ?, 0, NULL)""",
-            *(channel_id, revision, posted.message_id, event_id),
+            channel_id,
+            revision,
+            posted.message_id,
+            event_id,
         ):
             raise altered()
         catalog.attach(tx, posted.attachments, channel_id, event_id)
@@ -164,7 +167,8 @@ def take_back(tx: Tx, bot_id: BotId) -> bool:
     channel_id = bots.dm_id(bot_id)
     ids: list[SourceEventId] = tx.column(
         "DELETE FROM placements WHERE channel_id = ? AND revision > ? RETURNING source_event_id",
-        *(channel_id, timeline.head(tx, channel_id) - _BATCH_MESSAGES),
+        channel_id,
+        timeline.head(tx, channel_id) - _BATCH_MESSAGES,
     )
     for event_id in ids:  # The row stays, so that its id is never given out again.
         tx.run(

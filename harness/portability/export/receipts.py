@@ -12,7 +12,11 @@ def note_export(tx: Tx, bot_id: BotId, path: str, channel_ids: Sequence[ChannelI
     tx.run(
         """INSERT INTO exports (export_id, bot_id, path, channel_ids, exported_at)
            VALUES (?, ?, ?, ?, ?)""",
-        *(export_id, bot_id, path, as_json(channel_ids), tx.now),
+        export_id,
+        bot_id,
+        path,
+        as_json(channel_ids),
+        tx.now,
     )
     return export_id
 
@@ -36,7 +40,9 @@ def reserve(tx: Tx, bot_id: BotId, preview: ExportPreview) -> None:
     tx.run(
         """INSERT INTO imports (bot_id, digest, export_id, archive, imported_at)
            VALUES (?, ?, ?, NULL, NULL)""",
-        *(bot_id, preview.digest, preview.facts.export_id),
+        bot_id,
+        preview.digest,
+        preview.facts.export_id,
     )
 
 

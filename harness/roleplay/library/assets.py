@@ -51,7 +51,11 @@ def create(tx: Tx, content: Content, asset_id: AssetId | None = None) -> Asset:
         """INSERT INTO library_assets (name, name_key, excerpt, card_id, content, asset_id, kind,
                                        created_at, updated_at)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(*_columns(content), asset_id, kind_of(content), tx.now, tx.now),
+        *_columns(content),
+        asset_id,
+        kind_of(content),
+        tx.now,
+        tx.now,
     )
     tx.publish(LibraryChanged(asset_id))
     return get(tx, asset_id)
@@ -66,7 +70,8 @@ def update(tx: Tx, asset_id: AssetId, expected_revision: int, content: Content) 
     tx.run(
         """UPDATE library_assets SET name = ?, name_key = ?, excerpt = ?, card_id = ?, content = ?
            WHERE asset_id = ?""",
-        *(*_columns(content), asset_id),
+        *_columns(content),
+        asset_id,
     )
     old = before.content
     if isinstance(old, Card) and isinstance(content, Card):
@@ -92,7 +97,9 @@ def revise(tx: Tx, asset_id: AssetId, *, edited: bool = True) -> None:
     tx.run(
         """UPDATE library_assets SET revision = revision + 1, updated_at = ?,
                                      fingerprint = iif(?, NULL, fingerprint) WHERE asset_id = ?""",
-        *(tx.now, edited, asset_id),
+        tx.now,
+        edited,
+        asset_id,
     )
     tx.publish(LibraryChanged(asset_id))
 
@@ -166,7 +173,10 @@ def page(db: Db, kind: Kind | None, search: str, limit: int, cursor: str | None)
         AssetSummary,
         f"""{_SELECT} WHERE (name_key, asset_id) > (?, ?) AND kind = coalesce(?, kind)
             AND instr(name_key, ?) ORDER BY name_key, asset_id LIMIT ?""",
-        *(*after, kind, name_key(search), limit + 1),
+        *after,
+        kind,
+        name_key(search),
+        limit + 1,
     )
     return AssetList(*cursors.cut(found, limit, query, lambda a: (name_key(a.name), a.asset_id)))
 

@@ -9,9 +9,9 @@ Version = Literal[1, 2, 3]
 
 _V1 = ("name", "description", "personality", "scenario", "first_mes", "mes_example")
 _V2 = (
-    *("creator_notes", "system_prompt", "post_history_instructions", "alternate_greetings"),
-    *("tags", "creator", "character_version"),
-)
+    "creator_notes", "system_prompt", "post_history_instructions", "alternate_greetings",
+    "tags", "creator", "character_version",
+)  # fmt: skip
 _LISTS = ("alternate_greetings", "tags")
 # What else a field is called at the top level, by SillyTavern and by programs before it.
 _ALIASES = {

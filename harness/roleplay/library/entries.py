@@ -40,7 +40,10 @@ def update(
     text = assets.encoded(entry, "The entry")
     tx.run(
         "UPDATE library_entries SET revision = ?, entry = ? WHERE owner = ? AND entry_id = ?",
-        *(revision, text, book_id, entry_id),
+        revision,
+        text,
+        book_id,
+        entry_id,
     )
     _account(tx, book_id, 0, len(text) - before)
     return NumberedEntry(entry_id, revision, entry)
@@ -106,7 +109,9 @@ def _account(tx: Tx, book_id: AssetId, count: int, size: int) -> None:
     tx.run(
         """UPDATE library_assets SET entries = entries + ?1, next_entry = next_entry + max(?1, 0),
                                      entry_bytes = entry_bytes + ?2 WHERE asset_id = ?3""",
-        *(count, size, book_id),
+        count,
+        size,
+        book_id,
     )
     sql = "SELECT entries, entry_bytes FROM library_assets WHERE asset_id = ?"
     require_room(*tx.rows(sql, book_id)[0])

@@ -53,8 +53,11 @@ class Import:
             tx.run(
                 """UPDATE library_assets SET entries = ?1, next_entry = ?1, entry_bytes = ?2,
                                              avatar = ?3, fingerprint = ?4 WHERE asset_id = ?5""",
-                *(len(part.entries), sum(len(entry) for _, entry, _ in part.entries)),
-                *(self._avatar if part.picture else None, self._unpacked.fingerprint, asset_id),
+                len(part.entries),
+                sum(len(entry) for _, entry, _ in part.entries),
+                self._avatar if part.picture else None,
+                self._unpacked.fingerprint,
+                asset_id,
             )
         return self._result(tx, self._ids, duplicate=False)
 

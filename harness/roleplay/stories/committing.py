@@ -114,8 +114,11 @@ def commit(
     warned = [*warnings, *["cut-off"] * reply.cut_off]
     warned += [f"skipped-rule {rule}" for rule in checks.skipped_rules(before, effects)]
     committed = notes.Committed(
-        *(mint("msg"), reply.text, clip(run_summary, 500)),
-        *((*_staged(transcript), *updates), tuple(warned)),
+        message_id=mint("msg"),
+        text=reply.text,
+        run_summary=clip(run_summary, 500),
+        steps=(*_staged(transcript), *updates),
+        warnings=tuple(warned),
         wrote_assets=any(isinstance(note, notes.WroteAsset) for note in noted(transcript)),
     )
     if replacing := reading.get(tx, transcript.session_id).replacing:

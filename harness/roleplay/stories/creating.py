@@ -47,7 +47,10 @@ def detail(db: Db, story_id: str) -> StoryDetail:
     bound, named = bindings.of(db, profile.resources), bindings.named(profile.resources)
     card, existing = bound.card.content if bound.card else None, assets.revisions(db, named)
     return StoryDetail(
-        *(story, profile, card.char if card else None, bindings.player_name(profile, bound)),
+        story=story,
+        profile=profile,
+        char=card.char if card else None,
+        user=bindings.player_name(profile, bound),
         greetings=len(card.greetings) if card else 0,
         opening_locked=reading.has_begun(db, story.story_id),
         missing=[asset_id for asset_id in named if asset_id not in existing],

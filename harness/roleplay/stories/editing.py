@@ -18,8 +18,13 @@ S = TypeVar("S", bound=Struct)
 
 _FIELDS = {
     "card": (
-        *("name", "description", "personality", "scenario"),
-        *("first_mes", "mes_example", "depth_prompt"),
+        "name",
+        "description",
+        "personality",
+        "scenario",
+        "first_mes",
+        "mes_example",
+        "depth_prompt",
     ),
     "book": ("name", "description"),
     "persona": ("name", "description"),

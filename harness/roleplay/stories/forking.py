@@ -80,17 +80,22 @@ def finish(tx: Tx, fork: Fork, title: str | None) -> Story:
         """INSERT INTO story_summaries (story_id, through, seq, text)
            SELECT ?, through, seq, text FROM story_summaries
            WHERE story_id = ? AND seq <= ?""",
-        *(new, source.story_id, end),
+        new,
+        source.story_id,
+        end,
     )
     tx.run(
         """INSERT INTO stories (story_id, created_at, updated_at, message_count)
            SELECT ?1, ?2, ?2, count(*) FROM story_messages WHERE story_id = ?1 AND until IS NULL""",
-        *(new, tx.now),
+        new,
+        tx.now,
     )
     title = " ".join((title or "").split()) or f"{clip(source.title, 190)} (fork)"
     profile = structs.replace(reading.profile(tx, source.story_id), title=title)
     projection.write(
-        *(tx, new, notes.Forked(source.story_id)),
+        tx,
+        new,
+        notes.Forked(source.story_id),
         notes.Configured(profile, source.profile_revision + 1),
         *_carried_over(tx, source.story_id, last.position, end),
     )
@@ -114,17 +119,23 @@ def _carried_over(db: Db, story_id: SessionId, position: int, end: int) -> list[
     edits = db.rows(
         """SELECT message_id, text FROM story_messages
            WHERE story_id = ? AND since > ? AND position <= ? AND until IS NULL ORDER BY since""",
-        *(story_id, end, position),
+        story_id,
+        end,
+        position,
     )
     steps = db.column(
         """SELECT steps FROM story_steps WHERE story_id = ? AND seq > ? AND until IS NULL
            AND (NOT owned OR seq < ?) ORDER BY seq""",
-        *(story_id, end, following.position if following else cursors.END),
+        story_id,
+        end,
+        following.position if following else cursors.END,
     )
     summaries = db.rows(
         """SELECT through, text FROM story_summaries
            WHERE story_id = ? AND through <= ? AND seq > ? ORDER BY through DESC LIMIT 1""",
-        *(story_id, position, end),
+        story_id,
+        position,
+        end,
     )
     return [
         *(notes.Edited(*row) for row in edits),

@@ -36,7 +36,8 @@ def send(tx: Tx, story_id: str, message_id: str, text: str) -> StorySent:
     for since, role, first in tx.rows(
         """SELECT since, role, text FROM story_messages INDEXED BY story_messages_by_id
            WHERE story_id = ? AND message_id = ? ORDER BY since LIMIT 1""",
-        *(story_id, message_id),
+        story_id,
+        message_id,
     ):
         if (role, first) != ("user", text):
             raise Refusal("conflict", "That id belongs to another message. Pick a new one.")

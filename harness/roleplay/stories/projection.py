@@ -12,8 +12,12 @@ from harness.sessions.transcript import Transcript
 from harness.store.transaction import Argument, Tx, as_json
 
 TABLES = (
-    *("story_messages", "story_steps", "story_states"),
-    *("story_summaries", "story_passages", "stories"),
+    "story_messages",
+    "story_steps",
+    "story_states",
+    "story_summaries",
+    "story_passages",
+    "stories",
 )
 RUN_SUMMARY_CHARACTERS = 200
 _FRAMING_TOKENS = 12
@@ -141,9 +145,16 @@ class _Rows:
                     context_seq, wrote_assets, warnings, run_summary, text)
                SELECT ?1, ?2, NULL, 0, ?2, ?3, ?4, ?5, ?6, iif(?7, context_seq, NULL), ?8, ?9, ?10,
                       ?11 FROM stories WHERE story_id = ?1""",
-            *(self._seq, message.message_id, role, _size(text), self._at, of_turn),
-            *(message.wrote_assets, as_json(message.warnings)),
-            *(message.run_summary or clip(text, RUN_SUMMARY_CHARACTERS), text),
+            self._seq,
+            message.message_id,
+            role,
+            _size(text),
+            self._at,
+            of_turn,
+            message.wrote_assets,
+            as_json(message.warnings),
+            message.run_summary or clip(text, RUN_SUMMARY_CHARACTERS),
+            text,
         )
         self._count(1)
 
@@ -151,7 +162,8 @@ class _Rows:
         ((since, position),) = self._tx.rows(
             """SELECT since, position FROM story_messages INDEXED BY story_messages_by_id
                WHERE story_id = ? AND message_id = ? AND until IS NULL""",
-            *(self._story_id, note.message_id),
+            self._story_id,
+            note.message_id,
         )
         this = "story_id = ?1 AND since = ?2"
         self._run(f"UPDATE story_messages SET until = ?3 WHERE {this}", since, self._seq)
@@ -161,8 +173,11 @@ class _Rows:
                      context_seq, wrote_assets, warnings, run_summary, text)
                 SELECT ?1, ?3, NULL, 0, position, message_id, role, ?4, created_at, context_seq,
                        wrote_assets, warnings, ?5, ?6 FROM story_messages WHERE {this}""",
-            *(since, self._seq, _size(note.text)),
-            *(clip(note.text, RUN_SUMMARY_CHARACTERS), note.text),
+            since,
+            self._seq,
+            _size(note.text),
+            clip(note.text, RUN_SUMMARY_CHARACTERS),
+            note.text,
         )
         self._outdate_summaries(position)
 
@@ -170,7 +185,8 @@ class _Rows:
         hidden = self._run(
             """UPDATE story_messages INDEXED BY standing_messages SET until = ?2, hidden = 1
                WHERE story_id = ?1 AND position >= ?3 AND until IS NULL""",
-            *(self._seq, position),
+            self._seq,
+            position,
         )
         self._count(-hidden)
         self._outdate_summaries(position)
@@ -189,7 +205,9 @@ class _Rows:
                 self._run(
                     """INSERT OR REPLACE INTO story_summaries (story_id, through, seq, text)
                        VALUES (?1, ?2, ?3, ?4)""",
-                    *(note.through, self._seq, note.text),
+                    note.through,
+                    self._seq,
+                    note.text,
                 )
 
     def _outdate_summaries(self, position: int) -> None:

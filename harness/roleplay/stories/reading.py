@@ -56,7 +56,10 @@ def listed(db: Db, deleted: bool, card_id: str | None, limit: int, cursor: str |
         f"""{_STORIES} WHERE deleted = ?1 AND (?2 IS NULL OR card_id = ?2)
             AND (updated_at, story_id) < (?3, ?4)
             ORDER BY updated_at DESC, story_id DESC LIMIT ?5""",
-        *(deleted, card_id, *before, limit + 1),
+        deleted,
+        card_id,
+        *before,
+        limit + 1,
     )
     stories = list(map(_story, rows))
     return StoryList(*cursors.cut(stories, limit, query, lambda s: (s.updated_at, s.story_id)))
@@ -115,7 +118,8 @@ def changes(db: Db, story_id: SessionId, revision: int) -> StoryChanged | None:
     removed_from = db.value(
         """SELECT min(position) FROM story_messages INDEXED BY hidden_messages
            WHERE story_id = ?1 AND hidden AND until > ?2 AND position <= ?2""",
-        *(story_id, revision),
+        story_id,
+        revision,
     )
     reached = some[-1][0] if more else story.revision
     return StoryChanged(story_id, reached, story, removed_from, list(map(_message, some)))
@@ -128,8 +132,16 @@ def _messages(db: Db, sql: str, *arguments: Argument) -> list[StoryMessage]:
 def _message(row: tuple[Any, ...]) -> StoryMessage:
     _, message_id, position, role, text, at, edited, opening, steps, warnings, wrote = row
     return StoryMessage(
-        *(message_id, position, role, text, at, bool(edited), bool(opening)),
-        *(state_projection.decode_steps(steps or "[]"), msgspec.json.decode(warnings), bool(wrote)),
+        message_id=message_id,
+        position=position,
+        role=role,
+        text=text,
+        created_at=at,
+        edited=bool(edited),
+        opening=bool(opening),
+        steps=state_projection.decode_steps(steps or "[]"),
+        warnings=msgspec.json.decode(warnings),
+        wrote_assets=bool(wrote),
     )
 
 

@@ -36,7 +36,9 @@ def as_of(db: Db, story_id: SessionId, seq: int, replacing: int | None) -> State
     rows = db.column(
         """SELECT steps FROM story_steps WHERE story_id = ?1 AND seq < ?2
            AND coalesce(until, ?2) >= ?2 AND NOT (owned AND seq >= ?3) ORDER BY seq""",
-        *(story_id, seq, replacing or seq),
+        story_id,
+        seq,
+        replacing or seq,
     )
     return fold({}, chain.from_iterable(map(decode_steps, rows)))
 
@@ -52,7 +54,11 @@ def take(tx: Tx, story_id: SessionId, seq: int, steps: Sequence[Step], *, owned:
     tx.run(
         """INSERT INTO story_steps (story_id, seq, until, owned, steps, checkpoint)
            VALUES (?, ?, NULL, ?, ?, ?)""",
-        *(story_id, seq, owned, as_json(steps), state if due else None),
+        story_id,
+        seq,
+        owned,
+        as_json(steps),
+        state if due else None,
     )
     _keep(tx, story_id, seq, state)
 
@@ -61,12 +67,15 @@ def undo(tx: Tx, story_id: SessionId, seq: int, position: int) -> None:
     if tx.run(
         """UPDATE story_steps SET until = ?
            WHERE story_id = ? AND seq >= ? AND owned AND until IS NULL""",
-        *(seq, story_id, position),
+        seq,
+        story_id,
+        position,
     ):
         tx.run(
             """UPDATE story_steps SET checkpoint = NULL
                WHERE story_id = ? AND seq >= ? AND checkpoint IS NOT NULL""",
-            *(story_id, position),
+            story_id,
+            position,
         )
         refold(tx, story_id, seq)
 
@@ -84,7 +93,9 @@ def _folded(db: Db, story_id: SessionId, end: int) -> State:
     rows = db.column(
         """SELECT steps FROM story_steps WHERE story_id = ? AND seq > ? AND until IS NULL
            AND NOT (owned AND seq >= ?) ORDER BY seq""",
-        *(story_id, start, end),
+        story_id,
+        start,
+        end,
     )
     return fold(_decode_state(saved or "{}"), chain.from_iterable(map(decode_steps, rows)))
 

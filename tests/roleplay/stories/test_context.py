@@ -216,9 +216,9 @@ async def test_all_of_a_card_is_given_once_and_tidily(world):
     for text in ("One", "Two", "Three"):
         await table.say(text)
     assert [next(iter(line.values())) for line in data(whole(world.fake.requests[-1]))[1:]] == [
-        *("Mira", "User: A?\nMira: B.", "Mira: C.", "TWICE"),
-        *("One", "Mira lies.", "Two", "Three", "LAST"),
-    ]
+        "Mira", "User: A?\nMira: B.", "Mira: C.", "TWICE",
+        "One", "Mira lies.", "Two", "Three", "LAST",
+    ]  # fmt: skip
 
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])

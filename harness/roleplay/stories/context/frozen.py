@@ -77,7 +77,8 @@ def keep(tx: Tx, transcript: Transcript, frozen: Frozen) -> None:
     known = tx.column(
         """SELECT name FROM story_passages
            WHERE story_id = ? AND name IN (SELECT value FROM json_each(?))""",
-        *(transcript.session_id, as_json(list(frozen.passages))),
+        transcript.session_id,
+        as_json(list(frozen.passages)),
     )
     new = sorted(frozen.passages.keys() - known)
     passages = (notes.Passage(name, frozen.passages[name]) for name in new)
@@ -95,7 +96,8 @@ def seq_of(db: Db, story_id: SessionId, message_id: str | None) -> int | None:
         found = db.column(
             """SELECT context_seq FROM story_messages INDEXED BY story_messages_by_id
                WHERE story_id = ? AND message_id = ? LIMIT 1""",
-            *(story_id, message_id),
+            story_id,
+            message_id,
         )
     return next(iter(found), None)
 
@@ -161,7 +163,10 @@ def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | Non
         prompt += [StoryPromptMessage("assistant" if own else "user", text) for own, text in lines]
         page, more = cursors.cut(prompt[offset:], len(prompt), "", lambda _: None)
     return StoryContext(
-        *(assembled.model, log.at(db, story_id, seq).at, assembled.tokens, assembled.parts),
+        model=assembled.model,
+        at=log.at(db, story_id, seq).at,
+        tokens=assembled.tokens,
+        parts=assembled.parts,
         fired=assembled.fired,
         missed=assembled.missed,
         left_out=assembled.left_out,

@@ -35,7 +35,10 @@ def as_of(db: Db, story_id: SessionId, first: int, end: int, seq: int) -> list[L
         """SELECT role, text FROM story_messages
            WHERE story_id = ?1 AND since >= ?2 AND since < ?4 AND +position >= ?2 AND +position < ?3
            AND coalesce(until, ?4) >= ?4 ORDER BY position""",
-        *(story_id, first, end, seq),
+        story_id,
+        first,
+        end,
+        seq,
     )
     return [_line(role, text) for role, text in rows]
 
@@ -61,7 +64,8 @@ class Recall:
         for position, size, role, text in db.rows(
             """SELECT position, tokens, role, text FROM story_messages INDEXED BY standing_messages
                WHERE story_id = ? AND position >= ? AND until IS NULL ORDER BY position""",
-            *(self._story_id, stale),
+            self._story_id,
+            stale,
         ):
             self.positions.append(position)
             self.lines.append(_line(role, text))
@@ -82,6 +86,7 @@ class Recall:
                    WHERE story_id = ?1 AND since > ?2
                    UNION ALL SELECT position FROM story_messages INDEXED BY hidden_messages
                    WHERE story_id = ?1 AND hidden AND until > ?2)""",
-            *(self._story_id, self._revision),
+            self._story_id,
+            self._revision,
         )
         return changed or cursors.END

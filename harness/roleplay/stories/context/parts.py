@@ -101,8 +101,10 @@ class Parts:
         if bound.card:
             card = bound.card.content
             texts = [
-                *(("name", card.char), ("description", card.description)),
-                *(("personality", card.personality), ("scenario", card.scenario)),
+                ("name", card.char),
+                ("description", card.description),
+                ("personality", card.personality),
+                ("scenario", card.scenario),
                 ("example_dialogue", card.mes_example),
             ]
             add(StorySlot.CARD, "card", bound.card, texts)

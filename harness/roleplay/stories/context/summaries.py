@@ -36,7 +36,8 @@ def newest(db: Db, story_id: SessionId, at_most: int) -> notes.Summarised:
     rows = db.rows(
         """SELECT through, text FROM story_summaries WHERE story_id = ? AND through <= ?
            ORDER BY through DESC LIMIT 1""",
-        *(story_id, at_most),
+        story_id,
+        at_most,
     )
     return notes.Summarised(*rows[0]) if rows else notes.Summarised(0, "")
 
