@@ -137,14 +137,8 @@ def _post(
     notice = Notice(kind, item_id=f"{kind}:{card_id}", options=tuple(options))
     posted = posting.notify(tx, bot.dm_channel_id, notice, f"{bot.name} {text}")
     assert posted == card_id, "a Source Event's id is one more than the last"
-    tx.run(
-        """INSERT INTO cards (card_id, bot_id, kind, path, options, settled_at)
-           VALUES (?, ?, ?, ?, ?, NULL)""",
-        card_id,
-        bot_id,
-        kind,
-        path,
-        as_json(options),
+    tx.insert(
+        "cards", card_id=card_id, bot_id=bot_id, kind=kind, path=path, options=as_json(options)
     )
     tx.publish(CardsChanged(bot_id))
     return Card(card_id, bot_id, kind, path, tuple(options))

@@ -19,13 +19,13 @@ class AssignmentAccess(Struct, frozen=True):
 
 
 def fix(tx: Tx, assignment_id: SessionId, access: AssignmentAccess) -> None:
-    tx.run(
-        """INSERT INTO assignment_access (session_id, grant_id, memory, full_access, for_outsider)
-           VALUES (?, ?, ?, ?, 0)""",
-        assignment_id,
-        access.grant_id,
-        access.memory,
-        access.full_access,
+    tx.insert(
+        "assignment_access",
+        session_id=assignment_id,
+        grant_id=access.grant_id,
+        memory=access.memory,
+        full_access=access.full_access,
+        for_outsider=0,
     )
 
 

@@ -82,15 +82,14 @@ def record(
     start = clip_bytes(text, INLINE_BYTES)
     author = channels.as_author(assignment.bot_id) if state else HOST
     report_id = tell(tx, assignment, about, start, author=author, news=news)
-    tx.run(
-        """INSERT INTO reports (report_id, assignment_id, turn, state, full_characters, spilled)
-           VALUES (?, ?, ?, ?, ?, ?)""",
-        report_id,
-        assignment.assignment_id,
-        turn,
-        state,
-        length,
-        text if length else None,
+    tx.insert(
+        "reports",
+        report_id=report_id,
+        assignment_id=assignment.assignment_id,
+        turn=turn,
+        state=state,
+        full_characters=length,
+        spilled=text if length else None,
     )
     return report_id
 

@@ -59,16 +59,15 @@ def enter(tx: Tx, new: Attachment, sha256: str, owner_id: str, key: str | None) 
         discard(tx, new.file_id)
         new = first.attachment
     else:
-        tx.run(
-            """INSERT INTO attachments (file_id, name, mime, size, sha256, owner_id, upload_key)
-               VALUES (?, ?, ?, ?, ?, ?, ?)""",
-            new.file_id,
-            new.name,
-            new.mime,
-            new.size,
-            sha256,
-            owner_id,
-            key,
+        tx.insert(
+            "attachments",
+            file_id=new.file_id,
+            name=new.name,
+            mime=new.mime,
+            size=new.size,
+            sha256=sha256,
+            owner_id=owner_id,
+            upload_key=key,
         )
     _renew(tx, new.file_id)
     return new
@@ -78,12 +77,11 @@ def attach(
     tx: Tx, files: Sequence[Attachment], channel_id: ChannelId, source_event_id: SourceEventId
 ) -> None:
     for file in files:
-        tx.run(
-            """INSERT INTO attachment_uses (use_id, file_id, channel_id, source_event_id)
-               VALUES (NULL, ?, ?, ?)""",
-            file.file_id,
-            channel_id,
-            source_event_id,
+        tx.insert(
+            "attachment_uses",
+            file_id=file.file_id,
+            channel_id=channel_id,
+            source_event_id=source_event_id,
         )
         UNUSED.clear(tx, file.file_id)
 

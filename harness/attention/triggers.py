@@ -67,14 +67,13 @@ def put(tx: Tx, bot_id: BotId, trigger: Trigger) -> Trigger:
         trigger.name,
     )
     trigger = msgspec.structs.replace(trigger, revision=(last or 0) + 1)
-    tx.run(
-        """INSERT INTO inbox_triggers (bot_id, name, revision, definition, edited_at, retired_at)
-           VALUES (?, ?, ?, ?, ?, NULL)""",
-        bot_id,
-        trigger.name,
-        trigger.revision,
-        as_json(trigger),
-        tx.now,
+    tx.insert(
+        "inbox_triggers",
+        bot_id=bot_id,
+        name=trigger.name,
+        revision=trigger.revision,
+        definition=as_json(trigger),
+        edited_at=tx.now,
     )
     tx.publish(PolicyChanged(bot_id))
     return trigger

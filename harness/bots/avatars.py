@@ -15,7 +15,7 @@ def put(tx: Tx, bot_id: BotId, picture: bytes | None) -> None:
     tx.run("DELETE FROM avatars WHERE bot_id = ?", bot_id)
     if picture:
         name = f"{hashlib.blake2b(picture, digest_size=8).hexdigest()}.webp"
-        tx.run("INSERT INTO avatars (bot_id, picture) VALUES (?, ?)", bot_id, picture)
+        tx.insert("avatars", bot_id=bot_id, picture=picture)
     tx.run("UPDATE bots SET avatar = ? WHERE bot_id = ?", name, bot_id)
     tx.publish(BotChanged(bot_id))
 

@@ -47,18 +47,16 @@ def add(
     bot = draft(tx, name, model, persona, description)
     bot_id = bot_id or bot.bot_id
     bot = structs.replace(bot, bot_id=bot_id, dm_channel_id=dm_id(bot_id), created_at=tx.now)
-    tx.run(
-        """INSERT INTO bots (bot_id, name, name_key, model, persona, description, dm_channel_id,
-                             created_at)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        bot_id,
-        name,
-        name_key(name),
-        model,
-        persona,
-        description,
-        bot.dm_channel_id,
-        tx.now,
+    tx.insert(
+        "bots",
+        bot_id=bot_id,
+        name=name,
+        name_key=name_key(name),
+        model=model,
+        persona=persona,
+        description=description,
+        dm_channel_id=bot.dm_channel_id,
+        created_at=tx.now,
     )
     tx.publish(BotChanged(bot_id))
     return bot

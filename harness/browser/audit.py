@@ -23,16 +23,14 @@ def add(
     outcome: str | None = "ok",
 ) -> int:
     entry_id = tx.insert(
-        """INSERT INTO browser_audit
-               (entry_id, bot_id, session_id, at, action, detail, url, outcome)
-           VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)""",
-        bot_id,
-        session_id,
-        tx.now,
-        action,
-        clip(detail, 200),
-        redacted(url),
-        outcome,
+        "browser_audit",
+        bot_id=bot_id,
+        session_id=session_id,
+        at=tx.now,
+        action=action,
+        detail=clip(detail, 200),
+        url=redacted(url),
+        outcome=outcome,
     )
     tx.run(
         """DELETE FROM browser_audit WHERE bot_id = ?1 AND entry_id <= (SELECT entry_id

@@ -55,12 +55,8 @@ def add_work(tx: Tx, bot_id: BotId, done: Work) -> None:
         every = [*work(tx, bot_id), done]
         done = Work(min(w.began for w in every), done.ended, any(w.removes for w in every))
         tx.run("DELETE FROM memory_work WHERE bot_id = ?", bot_id)
-    tx.run(
-        "INSERT INTO memory_work (bot_id, began, ended, removes) VALUES (?, ?, ?, ?)",
-        bot_id,
-        done.began,
-        done.ended,
-        done.removes,
+    tx.insert(
+        "memory_work", bot_id=bot_id, began=done.began, ended=done.ended, removes=done.removes
     )
 
 

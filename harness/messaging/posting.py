@@ -168,16 +168,16 @@ def _place(
     revision, human_revision = (last[0][0] + 1, last[0][1]) if last else (1, 0)
     message = timeline.as_message(tx, channel_id, posted, revision, author, text, at)
     answers_human = kind is ChannelKind.GROUP and message.quote and message.quote.author == HUMAN
-    tx.run(
-        """INSERT INTO placements
-               (channel_id, revision, message_id, source_event_id, human_revision, mentioned_by)
-           VALUES (?, ?, ?, ?, ?, ?)""",
-        channel_id,
-        revision,
-        posted.message_id,
-        source_event_id,
-        revision if author == HUMAN else human_revision,
-        author.id if author != HUMAN and (answers_human or message.mention_human_ids) else None,
+    tx.insert(
+        "placements",
+        channel_id=channel_id,
+        revision=revision,
+        message_id=posted.message_id,
+        source_event_id=source_event_id,
+        human_revision=revision if author == HUMAN else human_revision,
+        mentioned_by=author.id
+        if author != HUMAN and (answers_human or message.mention_human_ids)
+        else None,
     )
     if author != HUMAN:
         reading.fall_behind(tx, channel_id)

@@ -62,15 +62,13 @@ def record(
     """`author` and `about` come from the Host's own knowledge, never from a payload."""
     assert tx.synced, "a Source Event must be on disk before anyone hears of it"
     row_id = tx.insert(
-        """INSERT INTO source_events
-               (source_event_id, channel_id, author_kind, author_id, created_at, about, text)
-           VALUES (NULL, ?, ?, ?, ?, ?, ?)""",
-        channel_id,
-        author.kind,
-        author.id,
-        tx.now,
-        as_json(about),
-        text,
+        "source_events",
+        channel_id=channel_id,
+        author_kind=author.kind,
+        author_id=author.id,
+        created_at=tx.now,
+        about=as_json(about),
+        text=text,
     )
     return SourceEventId(row_id)
 
@@ -93,11 +91,7 @@ def tell(
     cause = impulse.cause(channel_id, event_id)
     arrival = Arrival(event_id, impulse.origin, cause, author.id, text, news, subject)
     if not admitting.admit(tx, [bot_id], source_class, arrival):
-        tx.run(
-            "INSERT INTO unadmitted_events (source_event_id, bot_id) VALUES (?, ?)",
-            event_id,
-            bot_id,
-        )
+        tx.insert("unadmitted_events", source_event_id=event_id, bot_id=bot_id)
     return event_id
 
 

@@ -20,17 +20,16 @@ class CallEnded(Struct, frozen=True):
 
 
 def expect(tx: Tx, bot_id: BotId, job_id: str, tool: str, cause: Cause) -> None:
-    tx.run(
-        """INSERT INTO background_calls
-               (job_id, bot_id, tool, channel_id, root_id, hop, outsider, in_flight)
-           VALUES (?, ?, ?, ?, ?, ?, ?, 0)""",
-        job_id,
-        bot_id,
-        tool,
-        cause.channel_id,
-        cause.root_id,
-        cause.hop,
-        outsiders.in_turn(tx, bot_id),
+    tx.insert(
+        "background_calls",
+        job_id=job_id,
+        bot_id=bot_id,
+        tool=tool,
+        channel_id=cause.channel_id,
+        root_id=cause.root_id,
+        hop=cause.hop,
+        outsider=outsiders.in_turn(tx, bot_id),
+        in_flight=0,
     )
 
 

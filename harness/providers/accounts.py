@@ -32,19 +32,17 @@ def add(tx: Tx, platform: str, base_url: str, identity: Identity, key_id: str) -
     if len(present) >= MAX_ACCOUNTS:
         raise Refusal("too-large", f"A profile can have {MAX_ACCOUNTS} accounts. Remove one.")
     account_id = mint("acct")
-    tx.run(
-        """INSERT INTO provider_accounts (account_id, platform, name, fingerprint, user_id, realm,
-                                          base_url, key_id, complete_until)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        account_id,
-        platform,
-        clip(identity.name, 80),
-        identity.fingerprint,
-        identity.user_id,
-        f"{platform}:{identity.realm}",
-        base_url,
-        key_id,
-        tx.now,
+    tx.insert(
+        "provider_accounts",
+        account_id=account_id,
+        platform=platform,
+        name=clip(identity.name, 80),
+        fingerprint=identity.fingerprint,
+        user_id=identity.user_id,
+        realm=f"{platform}:{identity.realm}",
+        base_url=base_url,
+        key_id=key_id,
+        complete_until=tx.now,
     )
     tx.publish(BridgesChanged())
     return stored(tx, account_id)

@@ -72,13 +72,7 @@ def begin(tx: Tx, intent_id: int, rendered: Sequence[str]) -> Part | None:
         return None
     if intent.part_count is None:
         for number, text in enumerate([*rendered, None][:count]):
-            tx.run(
-                """INSERT INTO outbox_parts (intent_id, number, external_id, text)
-                   VALUES (?, ?, NULL, ?)""",
-                intent_id,
-                number,
-                text,
-            )
+            tx.insert("outbox_parts", intent_id=intent_id, number=number, text=text)
         if place := places.find(tx, accounts.stored(tx, intent.account_id), intent.conversation_id):
             places.pass_chain(tx, place, intent.root_id, intent.hop)
     started_at = intent.started_at or tx.now

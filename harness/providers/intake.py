@@ -115,11 +115,7 @@ def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.S
         event.version,
         account.account_id,
     )
-    tx.run(
-        "INSERT INTO source_revisions (source_event_id, message_key) VALUES (?, ?)",
-        event_id,
-        stored.message_key,
-    )
+    tx.insert("source_revisions", source_event_id=event_id, message_key=stored.message_key)
     return stored
 
 

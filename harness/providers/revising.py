@@ -103,11 +103,7 @@ def _revise(
     new_id = sources.record(tx, old.author, structs.replace(posted, external=external), text)
     if not external.trusted:
         outsiders.mark(tx, new_id)
-    tx.run(
-        "INSERT INTO source_revisions (source_event_id, message_key) VALUES (?, ?)",
-        new_id,
-        stored.message_key,
-    )
+    tx.insert("source_revisions", source_event_id=new_id, message_key=stored.message_key)
     (revised,) = tx.all(
         Stored,
         """UPDATE external_messages SET head_id = ?, version = ?, revised_by = ?, revision = ?

@@ -119,7 +119,7 @@ def replay(home: Home, now: float, found: found_rows.FoundRows | None = None) ->
         rewriting.rebuild(home.database)
         with rewriting.transaction(home.database, now) as noting:
             for entry in due:
-                noting.run("INSERT INTO applied_purges (purge_id) VALUES (?)", entry.purge_id)
+                noting.insert("applied_purges", purge_id=entry.purge_id)
     return tx.facts
 
 

@@ -60,20 +60,18 @@ def create(
     tx.run("DELETE FROM schedules WHERE bot_id = ? AND next_at IS NULL AND NOT paused", bot_id)
     if len(of(tx, bot_id)) >= MAX_SCHEDULES:
         raise Refusal("too-large", f"A bot can have {MAX_SCHEDULES} schedules. Delete one first.")
-    tx.run(
-        """INSERT INTO schedules (schedule_id, bot_id, name, channel_id, editor, at, every_seconds,
-                                  cron, time_zone, text)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        schedule_id,
-        bot_id,
-        name,
-        channel_id,
-        editor,
-        when.at,
-        when.every_seconds,
-        when.cron,
-        when.time_zone,
-        text,
+    tx.insert(
+        "schedules",
+        schedule_id=schedule_id,
+        bot_id=bot_id,
+        name=name,
+        channel_id=channel_id,
+        editor=editor,
+        at=when.at,
+        every_seconds=when.every_seconds,
+        cron=when.cron,
+        time_zone=when.time_zone,
+        text=text,
     )
     return set_paused(tx, get(tx, schedule_id), paused=False)
 

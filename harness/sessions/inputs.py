@@ -26,12 +26,8 @@ def is_time_stamp(text: str) -> bool:
 
 
 def queue(tx: Tx, session_id: SessionId, mode: Mode, entry: Input) -> None:
-    tx.run(
-        "INSERT INTO session_inputs (session_id, mode, cause, text) VALUES (?, ?, ?, ?)",
-        session_id,
-        mode,
-        entry.cause,
-        entry.text,
+    tx.insert(
+        "session_inputs", session_id=session_id, mode=mode, cause=entry.cause, text=entry.text
     )
 
 

@@ -1,6 +1,7 @@
 """What queries and commands are given: a way to run SQL, and nothing else."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import apsw
@@ -61,9 +62,9 @@ class Tx(Db):
         self._connection.execute(sql, arguments)
         return self._connection.changes()
 
-    def insert(self, sql: str, *arguments: Argument) -> int:
-        """Returns the new row's id. `RETURNING` would build a temporary table for it."""
-        self._connection.execute(sql, arguments)
+    def insert(self, table: str, /, **columns: Argument) -> int:
+        """Add one row, and return its id. `RETURNING` would build a temporary table for that."""
+        self._connection.execute(_insert(table, *columns), tuple(columns.values()))
         return self._connection.last_insert_rowid()
 
     def publish(self, fact: Fact) -> None:
@@ -83,6 +84,11 @@ class Tx(Db):
             raise
         self._connection.execute("RELEASE attempt")
         return result
+
+
+@cache
+def _insert(table: str, *columns: str) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
 
 
 def as_json(value: object) -> str:

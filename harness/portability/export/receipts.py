@@ -9,14 +9,13 @@ from harness.store.transaction import Db, Tx, as_json
 
 def note_export(tx: Tx, bot_id: BotId, path: str, channel_ids: Sequence[ChannelId]) -> str:
     export_id = mint("exp")
-    tx.run(
-        """INSERT INTO exports (export_id, bot_id, path, channel_ids, exported_at)
-           VALUES (?, ?, ?, ?, ?)""",
-        export_id,
-        bot_id,
-        path,
-        as_json(channel_ids),
-        tx.now,
+    tx.insert(
+        "exports",
+        export_id=export_id,
+        bot_id=bot_id,
+        path=path,
+        channel_ids=as_json(channel_ids),
+        exported_at=tx.now,
     )
     return export_id
 
@@ -37,13 +36,7 @@ def find(db: Db, digest: str) -> ImportReceipt | None:
 
 
 def reserve(tx: Tx, bot_id: BotId, preview: ExportPreview) -> None:
-    tx.run(
-        """INSERT INTO imports (bot_id, digest, export_id, archive, imported_at)
-           VALUES (?, ?, ?, NULL, NULL)""",
-        bot_id,
-        preview.digest,
-        preview.facts.export_id,
-    )
+    tx.insert("imports", bot_id=bot_id, digest=preview.digest, export_id=preview.facts.export_id)
 
 
 def complete(tx: Tx, bot_id: BotId, archive: str | None) -> None:

@@ -34,7 +34,7 @@ def put_entries(tx: Tx, owner: str, rows: Sequence[tuple[int, str, str]]) -> Non
 
 def put_piece(tx: Tx, owner: str, piece: int, data: bytes) -> None:
     _require_reserved(tx, owner)
-    tx.run("INSERT INTO library_pieces (owner, piece, data) VALUES (?, ?, ?)", owner, piece, data)
+    tx.insert("library_pieces", owner=owner, piece=piece, data=data)
 
 
 def keep(tx: Tx, owner: str) -> None:

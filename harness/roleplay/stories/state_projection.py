@@ -51,14 +51,13 @@ def require_room(state: State) -> None:
 def take(tx: Tx, story_id: SessionId, seq: int, steps: Sequence[Step], *, owned: bool) -> None:
     state = as_json(fold(current(tx, story_id), steps))
     due = seq - _last_checkpoint(tx, story_id, seq) > _EVENTS_BETWEEN_CHECKPOINTS
-    tx.run(
-        """INSERT INTO story_steps (story_id, seq, until, owned, steps, checkpoint)
-           VALUES (?, ?, NULL, ?, ?, ?)""",
-        story_id,
-        seq,
-        owned,
-        as_json(steps),
-        state if due else None,
+    tx.insert(
+        "story_steps",
+        story_id=story_id,
+        seq=seq,
+        owned=owned,
+        steps=as_json(steps),
+        checkpoint=state if due else None,
     )
     _keep(tx, story_id, seq, state)
 
