@@ -10,8 +10,7 @@ from functools import partial
 import msgspec
 import trio
 
-from actors.kernel.actor import Context
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy
 from actors.runtime import Runtime
 from gateway import methods
 from gateway.http import bodies, transport
@@ -37,7 +36,7 @@ async def open_gateway(
     guard = Guard(_token(home), host.lower(), frozenset(map(_public_name, public_names)))
     with _listen(host, port) as listening:
         endpoint = Endpoint(_url(listening), guard.token, os.getpid(), tuple(guard.public_names))
-        policy = Policy(grace=_GOODBYE_SECONDS, restart_limit=1000)
+        policy = Policy(grace=_GOODBYE_SECONDS, essential=True)
         actor = runtime.supervisor.spawn(
             "gateway", partial(_run, runtime, guard, listening), policy
         )

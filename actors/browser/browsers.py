@@ -15,8 +15,7 @@ from typing import NoReturn
 import trio
 
 from actors.browser.driver import Driver, Seat
-from actors.kernel.actor import Context
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy
 from actors.kernel.pool import Pool
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply

@@ -5,8 +5,7 @@ from math import inf
 
 import trio
 
-from actors.kernel.actor import Context, Supervisor
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy, Supervisor
 from actors.store.database import Database
 from harness.search import index
 
@@ -26,7 +25,7 @@ class Indexer:
         self._database = database
         self._tail = 0
         self._lull_at = -inf
-        self._ref = supervisor.spawn("indexer", self._run, Policy(restart_limit=1000))
+        self._ref = supervisor.spawn("indexer", self._run, Policy(essential=True))
 
     def on_posted(self, _: object) -> None:
         """Most messages are only counted, and do not even rouse the actor."""

@@ -6,8 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
 from actors.host.workforce import workforce
-from actors.kernel.actor import open_supervisor
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Policy, open_supervisor
 from actors.mcp.servers import McpServers
 from actors.memory.memories import Memories
 from actors.models.caller import ModelCaller
@@ -71,7 +70,7 @@ async def open_host(
                 McpServers(home, database, workers, processes),
                 processes,
             )
-            root.spawn("workforce", partial(workforce, runtime), Policy(restart_limit=1000))
+            root.spawn("workforce", partial(workforce, runtime), Policy(essential=True))
             yield runtime
 
 

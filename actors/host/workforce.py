@@ -7,8 +7,7 @@ import trio
 from actors import attachments
 from actors.host import clock, superseded
 from actors.host.indexer import Indexer
-from actors.kernel.actor import Context
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy
 from actors.kernel.pool import Pool
 from actors.memory.watch import Watch
 from actors.providers.supervising import provider_accounts
@@ -80,7 +79,7 @@ async def dismiss(runtime: Runtime, bot_id: BotId) -> None:
 
 async def _staff(runtime: Runtime, context: Context[None]) -> None:
     ticker = context.spawn(
-        "clock", partial(clock.clock, runtime, _DEADLINES), Policy(restart_limit=1000)
+        "clock", partial(clock.clock, runtime, _DEADLINES), Policy(essential=True)
     )
     if schema.superseded(runtime.home.database):
         context.spawn("superseded", partial(superseded.remove_once_served, runtime), Policy())
@@ -128,5 +127,5 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
-        context.spawn("providers", partial(provider_accounts, runtime), Policy(restart_limit=1000))
+        context.spawn("providers", partial(provider_accounts, runtime), Policy(essential=True))
         await context.rest()

@@ -5,7 +5,7 @@ mailbox outlive any one run of that function: if the behaviour raises, the super
 after a backoff, and if it returns, the actor is passivated. So a behaviour begins by rebuilding
 its state, and restarting is the same as starting.
 
-There are three ways to reach an actor. `tell` queues a message and waits while the mailbox is
-full. `ask` also waits for the answer. `signal` raises a *level*, which never waits and merges with
-an equal one that is still unread. Waiting flows only down the tree; what goes up is a level.
+There are two ways to reach an actor. `ask` queues a message, waiting while the mailbox is full, and
+then waits for the answer. `signal` raises a *level*, which never waits and merges with an equal one
+that is still unread. Waiting flows only down the tree; what goes up is a level.
 """

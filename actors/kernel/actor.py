@@ -8,9 +8,9 @@ from math import inf
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
 import trio
+from msgspec import Struct
 
 from actors.kernel.mailbox import Envelope, Mailbox
-from actors.kernel.policy import Policy
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
 from actors.kernel.snapshot import Snapshot, State, kind_of
@@ -20,6 +20,22 @@ C = TypeVar("C")
 T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
+
+
+class Policy(Struct, frozen=True, kw_only=True):
+    """How one actor is supervised."""
+
+    capacity: int = 64  # Messages in the mailbox before senders wait.
+    passivate_after: float = inf  # Seconds without work before its messages end.
+    grace: float = 0  # Seconds to finish its queue when stopped, before it is cancelled.
+    essential: bool = False  # Nobody would revive it, so it is restarted however often it crashes.
+    restart_limit: int = 5  # One crash more than this within `restart_window` parks it.
+    restart_window: float = 300
+    first_backoff: float = 0.1
+    longest_backoff: float = 30
+
+    def backoff(self, recent_crashes: int) -> float:
+        return min(self.first_backoff * 2.0 ** min(recent_crashes - 1, 32), self.longest_backoff)
 
 
 class Supervisor:
@@ -90,9 +106,6 @@ class Context(Supervisor, Generic[M]):
     def after(self, seconds: float, level: M) -> None:
         """Raise `level` later. Setting a timer again moves it."""
         self._timers[level] = trio.current_time() + seconds
-
-    def cancel_timer(self, level: M) -> None:
-        self._timers.pop(level, None)
 
     def drain(self, limit: int) -> list[M]:
         """Up to `limit` messages that are queued already."""
@@ -186,11 +199,6 @@ class Ref(Generic[M]):
     def signal(self, level: M) -> None:
         """Raise a level. Never waits and never fails; a stopped actor ignores it."""
         self._mailbox.raise_level(level)
-
-    async def tell(self, message: M) -> None:
-        """Queue a message. If this is cancelled, nothing was queued."""
-        await self._mailbox.put(Envelope(message))
-        await trio.lowlevel.cancel_shielded_checkpoint()
 
     async def submit(self, build: Callable[[Reply[T]], M]) -> Reply[T]:
         """Queue an ask without waiting for its answer. A checkpoint only if the mailbox is full."""
@@ -295,7 +303,7 @@ class Ref(Generic[M]):
         self._crashes.append(now)
         self._last_error = f"{type(error).__name__}: {error}"
         logger.error("%s crashed", self.name, exc_info=error)
-        if len(self._crashes) > self._policy.restart_limit:
+        if len(self._crashes) > self._policy.restart_limit and not self._policy.essential:
             await self._park()
         else:
             self._enter(State.BACKING_OFF)

@@ -6,8 +6,7 @@ from functools import partial
 from math import inf
 from typing import Generic, TypeVar
 
-from actors.kernel.actor import Context, Ref, Supervisor
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy, Ref, Supervisor
 
 K = TypeVar("K")
 M = TypeVar("M")

@@ -7,8 +7,7 @@ from typing import Any
 
 import trio
 
-from actors.kernel.actor import Context, Supervisor
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
 from actors.memory import skills
 from actors.memory.memories import tolerating
@@ -39,7 +38,7 @@ class Watch:
         self._bots = bots
         self._watched: dict[BotId, _Watched] = {}
         self._next_round = inf
-        self._ref = supervisor.spawn("memory watch", self._run, Policy(restart_limit=1000))
+        self._ref = supervisor.spawn("memory watch", self._run, Policy(essential=True))
 
     def stir(self, bot_id: BotId) -> None:
         """All that a wake pays. Most do not even rouse the actor."""

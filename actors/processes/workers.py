@@ -11,8 +11,7 @@ from typing import TypeVar, TypeVarTuple
 
 import trio
 
-from actors.kernel.actor import Context, Supervisor
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone, Reply
 from actors.processes import requests

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from actors.kernel.actor import Context
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy
 from actors.kernel.pulse import Pulse
 from actors.runtime import Runtime
 from harness.providers import accounts, dispatch, outbox

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from actors.kernel.actor import Context, Supervisor
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
 from actors.runtime import Runtime
 from harness.ids import SessionId

@@ -12,8 +12,7 @@ from typing import Any, TypeVar
 import trio
 from msgspec import Struct
 
-from actors.kernel.actor import Context, Supervisor
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
 from actors.kernel.threads import in_thread
@@ -110,7 +109,7 @@ class Database:
         self._peeker: Reader | None = None
         self._readers: list[Reader] = []
         self._query_slots = trio.CapacityLimiter(_QUERY_THREADS)
-        policy = Policy(capacity=1024, grace=5, restart_limit=1000)
+        policy = Policy(capacity=1024, grace=5, essential=True)
         self._ref = supervisor.spawn("database", self._run, policy)
 
     async def first_attempt(self) -> None:

@@ -4,8 +4,7 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from actors.kernel.actor import open_supervisor
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Policy, open_supervisor
 from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone, Reply
 from actors.kernel.snapshot import State
@@ -25,6 +24,10 @@ async def doubler(context):
             message.reply.set(message.value * 2)
 
 
+async def queue(actor, message):
+    await actor.submit(lambda reply: message)
+
+
 def recorder(seen, seconds_each=0):
     async def behaviour(context):
         async for message in context:
@@ -39,25 +42,25 @@ async def test_messages_arrive_in_order_and_asks_are_answered(autojump_clock):
     async with open_supervisor() as root:
         actor = root.spawn("recorder", recorder(seen))
         for number in range(200):
-            await actor.tell(number)
+            await queue(actor, number)
         assert await root.spawn("doubler", doubler).ask(Double) == 42
         await wait_all_tasks_blocked()
     assert seen == list(range(200))
 
 
-async def test_a_full_mailbox_makes_senders_wait_and_a_cancelled_tell_queues_nothing(
+async def test_a_full_mailbox_makes_senders_wait_and_a_cancelled_one_queues_nothing(
     autojump_clock,
 ):
     seen = []
     async with open_supervisor() as root:
         actor = root.spawn("slow", recorder(seen, 10), Policy(capacity=2))
         for number in range(3):
-            await actor.tell(number)
+            await queue(actor, number)
         with trio.move_on_after(1) as scope:
-            await actor.tell("cancelled")
+            await queue(actor, "cancelled")
         assert scope.cancelled_caught
         assert actor.snapshot().mailbox_depth == 2
-        await actor.tell(3)
+        await queue(actor, 3)
         assert trio.current_time() == 10
         await trio.sleep(100)
     assert seen == [0, 1, 2, 3]
@@ -67,7 +70,7 @@ async def test_levels_merge_ignore_capacity_and_are_cleared_before_the_work(auto
     seen = []
     async with open_supervisor() as root:
         actor = root.spawn("slow", recorder(seen, 10), Policy(capacity=1))
-        await actor.tell("message")
+        await queue(actor, "message")
         for _ in range(1000):
             actor.signal("look")
         await trio.sleep(15)
@@ -114,11 +117,21 @@ async def test_restarts_back_off_and_end_in_parking_while_siblings_go_on(autojum
         assert await sibling.ask(Double) == 42
 
 
+async def test_an_essential_actor_is_never_parked(autojump_clock):
+    async with open_supervisor() as root:
+        actor = root.spawn("doubler", doubler, Policy(essential=True, longest_backoff=0.1))
+        for _ in range(20):
+            actor.signal("crash")
+            await trio.sleep(1)
+        assert await actor.ask(Double) == 42
+        assert actor.snapshot().restarts == 20
+
+
 async def test_rare_crashes_never_add_up_to_parking(autojump_clock):
     async with open_supervisor() as root:
         actor = root.spawn("doubler", doubler, Policy(restart_limit=1, restart_window=60))
         for _ in range(5):
-            await actor.tell("crash")
+            actor.signal("crash")
             await trio.sleep(61)
         assert await actor.ask(Double) == 42
 
@@ -133,7 +146,7 @@ async def test_reviving_a_parent_restarts_its_parked_child_with_the_mail_it_kept
     async with open_supervisor() as root:
         top = root.spawn("parent", parent)
         await wait_all_tasks_blocked()
-        await children[0].tell("crash")
+        children[0].signal("crash")
         await wait_all_tasks_blocked()
         children[0].signal("kept")
         assert children[0].snapshot().mailbox_depth == 1
@@ -142,18 +155,16 @@ async def test_reviving_a_parent_restarts_its_parked_child_with_the_mail_it_kept
         assert await children[0].ask(Double) == 42
 
 
-async def test_timers_fire_once_can_be_moved_and_can_be_cancelled(autojump_clock):
+async def test_timers_fire_once_and_can_be_moved(autojump_clock):
     fired = []
 
     async def behaviour(context):
         context.after(5, "moved")
-        context.after(7, "cancelled")
         context.after(3, "first")
         async for level in context:
             fired.append((level, trio.current_time()))
             if level == "first":
                 context.after(10, "moved")
-                context.cancel_timer("cancelled")
 
     async with open_supervisor() as root:
         root.spawn("timed", behaviour, Policy(passivate_after=1))
@@ -240,12 +251,12 @@ async def test_shutdown_goes_in_reverse_and_grace_lets_a_queue_drain(autojump_cl
     async with open_supervisor() as root:
         first = root.spawn("first", noting("first", recorder(seen, 1)), Policy(grace=10))
         stuck = root.spawn("stuck", noting("stuck", recorder([], 1000)), Policy(grace=0.5))
-        await stuck.tell("for ever")
+        await queue(stuck, "for ever")
         unread = await stuck.submit(Double)
         for number in range(3):
-            await first.tell(number)
+            await queue(first, number)
     assert (stopped, seen, trio.current_time()) == (["stuck", "first"], [0, 1, 2], 3)
-    for late in (unread.wait, lambda: first.tell("late")):
+    for late in (unread.wait, lambda: queue(first, "late")):
         with pytest.raises(ActorGone):
             await late()
 
@@ -258,7 +269,7 @@ async def test_children_end_with_their_parents_run(autojump_clock):
         await doubler(context)
 
     async with open_supervisor() as root:
-        await root.spawn("parent", parent).tell("crash")
+        root.spawn("parent", parent).signal("crash")
         await trio.sleep(1)
         assert [child.snapshot().state for child in spawned] == [State.STOPPED, State.IDLE]
 

@@ -3,7 +3,7 @@ import json
 import pytest
 import trio
 
-from actors.kernel.policy import Policy
+from actors.kernel.actor import Policy
 from actors.tools.stories import STORY_TOOLS
 from harness.roleplay.library.records import Card
 from tests.gateway.test_bad_input import variations
