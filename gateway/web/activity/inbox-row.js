@@ -1,6 +1,6 @@
 /** One item of the Human Inbox: who, when and where, and what can be done about it. */
 /** @import { Category, HumanItem } from "../protocol.js" */
-import { answerBox, choice, choices } from "../cards/acting.js";
+import { answerBox, choice, choices } from "../cards/actions.js";
 import { channelName, headline, named } from "../cards/headline.js";
 import { needCard } from "../cards/need-card.js";
 import { randomId } from "../chat/unsent.js";
@@ -50,7 +50,7 @@ export function inboxRow(item, category, onReplying) {
     category === "action"
       ? [needCard({ item }), origin(item)]
       : [
-          h("p", { class: "row wrap" }, h("strong", {}, headline(item)), standing(item)),
+          h("p", { class: "row wrap" }, h("strong", {}, headline(item)), stateTag(item)),
           excerpt && (kind === "approval" ? h("pre", { dir: "ltr" }, excerpt) : markdown(excerpt)),
           footer(item, onReplying),
         ];
@@ -58,7 +58,7 @@ export function inboxRow(item, category, onReplying) {
 }
 
 /** @param {HumanItem} item */
-function standing({ chosen, kind, unread }) {
+function stateTag({ chosen, kind, unread }) {
   if (chosen) {
     const [tone, label] = OUTCOMES[chosen] ?? ["", chosen];
     return h("span", { class: `tag ${tone}` }, label);

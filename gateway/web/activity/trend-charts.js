@@ -9,8 +9,8 @@ import { call } from "../core/rpc.js";
 import { botOf, bots, roster } from "../core/team.js";
 import { shown } from "../ui/states.js";
 import { chart } from "./chart.js";
-import { figures } from "./figures.js";
 import { dayLabel } from "./period.js";
+import { liveStatistics } from "./statistics.js";
 
 /** @type {Series[]} */
 const AUTHORS = [
@@ -25,7 +25,7 @@ const byAuthor = ({ by_bots = 0, by_people = 0 }) => [by_bots, by_people];
 
 /** @type {(props: {days: number}) => HTMLElement} */
 export const trendCharts = component("trend-charts", (self, life, period) => {
-  const trends = figures(life, () => call("overview.trends", period));
+  const trends = liveStatistics(life, () => call("overview.trends", period));
   const quiet = t("Nothing was said in this period.", "这段时间没有消息。");
   const still = t("No Memory changed in this period.", "这段时间记忆没有变化。");
   const charts = [

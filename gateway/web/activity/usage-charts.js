@@ -10,9 +10,9 @@ import { call } from "../core/rpc.js";
 import { bots } from "../core/team.js";
 import { shown } from "../ui/states.js";
 import { chart } from "./chart.js";
-import { figures } from "./figures.js";
 import { dayLabel, daysUpTo } from "./period.js";
 import { exactly } from "./plots.js";
+import { liveStatistics } from "./statistics.js";
 
 /** @type {Series[]} */
 const REPORTED = [
@@ -31,7 +31,7 @@ const ROLES = {
 
 /** @type {(props: {days: number, botId?: string}) => HTMLElement} */
 export const usageCharts = component("usage-charts", (self, life, { days, botId }) => {
-  const usage = figures(life, () => read(days, botId));
+  const usage = liveStatistics(life, () => read(days, botId));
   const unused = t("No tokens were used in this period.", "这段时间没有使用 token。");
   const byDay = chart(t("Tokens by day", "每日 token"), "columns", unused);
   const cache = chart(

@@ -5,7 +5,7 @@ import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call, Refusal } from "../core/rpc.js";
-import { choices, decision } from "./acting.js";
+import { choices, decision } from "./actions.js";
 
 /** All that a broad rule covers. @param {Pick<Approval, "tool" | "power">} what */
 export function describePower({ tool, power }) {

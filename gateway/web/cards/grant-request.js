@@ -5,7 +5,7 @@ import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { field, form } from "../ui/controls.js";
 import { markdown } from "../ui/markdown.js";
-import { choice, keepingText } from "./acting.js";
+import { choice, keepingText } from "./actions.js";
 
 /** @param {HumanItem} item */
 export function grantRequestParts(item) {

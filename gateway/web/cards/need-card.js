@@ -5,7 +5,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { icon } from "../ui/icon.js";
 import { markdown } from "../ui/markdown.js";
-import { choice, choices } from "./acting.js";
+import { choice, choices } from "./actions.js";
 import { approvalParts } from "./approval.js";
 import { grantRequestParts } from "./grant-request.js";
 import { headline } from "./headline.js";
@@ -14,7 +14,7 @@ import {
   conversationRequestParts,
   stoppedAccountParts,
   troubledSendParts,
-} from "./platform-needs.js";
+} from "./provider-needs.js";
 import { questionParts } from "./question.js";
 
 /** @type {Record<string, [import("../ui/icon.js").IconName, (item: HumanItem) => Child]>} */

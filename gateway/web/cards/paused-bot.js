@@ -4,7 +4,7 @@ import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { botOf, bots } from "../core/team.js";
-import { choice, choices } from "./acting.js";
+import { choice, choices } from "./actions.js";
 
 /** @param {Pause} pause */
 export function whyPaused(pause) {

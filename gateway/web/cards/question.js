@@ -5,7 +5,7 @@ import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { form } from "../ui/controls.js";
 import { markdown } from "../ui/markdown.js";
-import { act, answerBox, choice, choices, decision, keepingText } from "./acting.js";
+import { act, answerBox, choice, choices, decision, keepingText } from "./actions.js";
 
 /** @param {HumanItem} item */
 export function questionParts(item) {

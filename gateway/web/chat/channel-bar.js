@@ -38,7 +38,7 @@ export const channelBar = component("channel-bar", (self, life, { detail, toggle
     const bar = topBar(channel.name, {
       before: isDm ? faces : channel.kind === "group" && icon("hash"),
       after: [
-        doings({ bots, named: !isDm }),
+        botStatus({ bots, named: !isDm }),
         !isDm && h("div", { class: "faces" }, faces, more),
         search,
         toggle,
@@ -60,7 +60,7 @@ const isInTurn = (activity) =>
   activity?.sessions.some(({ role, phase }) => role === "orchestrator" && phase !== "idle");
 
 /** @type {(props: {bots: Member[], named: boolean}) => HTMLElement} */
-const doings = component("bot-doings", (self, life, { bots, named }) => {
+const botStatus = component("bot-status", (self, life, { bots, named }) => {
   const status = h("span", { class: "muted clip", role: "status" });
   const inTurn = () => bots.filter(({ id }) => isInTurn(activityOf(id).now));
   const stopAll = () => Promise.all(inTurn().map(({ id }) => call("bot.stop", { bot_id: id })));

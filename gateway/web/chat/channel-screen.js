@@ -11,7 +11,7 @@ import { topBar } from "../ui/page.js";
 import { empty, failure, loading } from "../ui/states.js";
 import { channelBar } from "./channel-bar.js";
 import { composer } from "./composer.js";
-import { Desk } from "./composition.js";
+import { ComposerState } from "./composition.js";
 import { Feed } from "./feed.js";
 import { followNeeds } from "./needs.js";
 import { followReceipts } from "./receipts.js";
@@ -25,7 +25,7 @@ import { attach } from "./uploads.js";
  * @typedef {object} Chat
  * @property {Value<ChannelDetail>} detail It changes only with the Channel or its members.
  * @property {Feed} feed
- * @property {Desk} desk
+ * @property {ComposerState} composing
  * @property {Unsent} unsent
  * @property {ReturnType<typeof followNeeds>} needs
  * @property {ReturnType<typeof followReceipts>} receipts
@@ -76,7 +76,7 @@ const conversation = component("chat-conversation", (self, life, { feed, detail 
   const chat = {
     feed,
     detail,
-    desk: Desk.of(channelId),
+    composing: ComposerState.of(channelId),
     unsent: new Unsent(life, feed),
     needs: followNeeds(life, channelId),
     receipts: followReceipts(life, feed),
@@ -111,7 +111,7 @@ const conversation = component("chat-conversation", (self, life, { feed, detail 
     fill(foot, writable ? composer(chat) : h("p", { class: "read-only muted" }, note));
   });
   const hint = t("Drop files to attach them", "松开即可添加文件");
-  acceptDrops(column, hint, (files) => writable && attach(chat.desk, files));
+  acceptDrops(column, hint, (files) => writable && attach(chat.composing, files));
 
   route.watch(life, ({ path, query }) => {
     if (path[1] !== channelId || query.get("message") === target) return;

@@ -17,47 +17,48 @@ const MAX_CHARACTERS = 100_000;
 
 /** @type {(chat: Chat) => HTMLElement} */
 export const composer = component("chat-composer", (self, life, chat) => {
-  const { desk, detail } = chat;
+  const { composing, detail } = chat;
   const box = h("textarea", { rows: 1, dir: "auto", enterkeyhint: "send" });
   const picker = new Picker(
     box,
     () => detail.now,
     (pick) => {
-      const others = desk.written.now.picks.filter(({ label }) => label !== pick.label);
-      desk.change({ text: box.value, picks: [...others, pick] });
+      const others = composing.written.now.picks.filter(({ label }) => label !== pick.label);
+      composing.change({ text: box.value, picks: [...others, pick] });
     },
   );
   const replying = h("div", { class: "replying row small" });
   const problem = h("p", { class: "problem", role: "alert", hidden: true });
   const reach = h("p", { class: "reach muted small clip", "aria-live": "polite" });
   const links = () =>
-    linksOf(desk.written.now, detail.now.channel.kind === "group" ? detail.now.members : []);
+    linksOf(composing.written.now, detail.now.channel.kind === "group" ? detail.now.members : []);
 
   const submit = () => {
-    const written = { ...desk.written.now, text: box.value.replace(/^\s*\n/, "").trimEnd() };
+    const written = { ...composing.written.now, text: box.value.replace(/^\s*\n/, "").trimEnd() };
     const obstacle = obstacleTo(written.text, chat);
     Object.assign(problem, { textContent: obstacle, hidden: !obstacle });
     box.focus();
     if (obstacle || !(written.text || written.files.length)) return;
     chat.unsent.send(written, links());
-    desk.written.set(BLANK);
+    composing.written.set(BLANK);
     chat.jump();
   };
   const send = iconButton("send", t("Send", "发送"), submit, { class: "primary square" });
 
   const chooser = h("input", { type: "file", multiple: true, hidden: true });
   chooser.addEventListener("change", () => {
-    attach(desk, [...(chooser.files ?? [])]);
+    attach(composing, [...(chooser.files ?? [])]);
     chooser.value = "";
     box.focus();
   });
 
-  box.addEventListener("input", () => desk.change({ text: box.value }));
+  box.addEventListener("input", () => composing.change({ text: box.value }));
   box.addEventListener("keydown", (event) => {
     if (isComposing(event)) return;
     if (picker.takes(event)) event.stopPropagation();
     else if (event.key === "Enter" && !event.shiftKey) submit();
-    else if (event.key === "Escape" && desk.written.now.reply) desk.change({ reply: undefined });
+    else if (event.key === "Escape" && composing.written.now.reply)
+      composing.change({ reply: undefined });
     else return;
     event.preventDefault();
   });
@@ -67,7 +68,7 @@ export const composer = component("chat-composer", (self, life, chat) => {
     const isText = pasted?.types.includes("text/html") && pasted.getData("text/plain");
     if (!pasted?.files.length || isText) return;
     event.preventDefault();
-    attach(desk, pasted.files);
+    attach(composing, pasted.files);
   });
 
   const clip = iconButton("attach", t("Attach files", "添加文件"), () => chooser.click());
@@ -77,13 +78,13 @@ export const composer = component("chat-composer", (self, life, chat) => {
     { class: "frame" },
     picker.element,
     replying,
-    uploadTray(life, desk),
+    uploadTray(life, composing),
     line,
   );
   fill(self, problem, frame, reach, chooser);
 
   const render = () => {
-    const { text, files, reply } = desk.written.now;
+    const { text, files, reply } = composing.written.now;
     const { channel, members } = detail.now;
     const label = t(`Message ${channel.name}`, `发消息给 ${channel.name}`);
     assign(box, { "aria-label": label, placeholder: label });
@@ -96,7 +97,7 @@ export const composer = component("chat-composer", (self, life, chat) => {
     if (!reply) return;
     const name = nameOf(reply.quote.author, members);
     const cancel = () => {
-      desk.change({ reply: undefined });
+      composing.change({ reply: undefined });
       box.focus();
     };
     const key = `${reply.messageId} ${name}`;
@@ -110,16 +111,16 @@ export const composer = component("chat-composer", (self, life, chat) => {
       iconButton("close", t("Cancel reply", "取消回复"), cancel),
     );
   };
-  for (const source of [desk.written, detail]) source.watch(life, render);
-  for (const source of [desk.written, desk.uploads]) {
+  for (const source of [composing.written, detail]) source.watch(life, render);
+  for (const source of [composing.written, composing.uploads]) {
     source.watch(life, () => Object.assign(problem, { hidden: true }));
   }
   offerFocus(box);
 });
 
 /** @param {string} text @param {Chat} chat */
-function obstacleTo(text, { desk }) {
-  if (desk.uploads.now.length) {
+function obstacleTo(text, { composing }) {
+  if (composing.uploads.now.length) {
     return t(
       "A file has not been uploaded yet. Wait for it, or remove it.",
       "还有文件没有上传完。请稍候，或移除它。",

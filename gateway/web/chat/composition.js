@@ -14,18 +14,18 @@ export const BLANK = { text: "", picks: [], files: [] };
 
 const CODE = /```[\s\S]*?(```|$)|`[^`\n]*`/g;
 
-/** @type {Map<string, Desk>} */
-const desks = new Map();
+/** @type {Map<string, ComposerState>} */
+const states = new Map();
 
-/** Uploads go on while another Channel is open, so a desk lasts as long as the page. */
-export class Desk {
+/** Uploads go on while another Channel is open, so this lasts as long as the page. */
+export class ComposerState {
   uploads = new Value(/** @type {Upload[]} */ ([]));
 
   /** @param {string} channelId */
   static of(channelId) {
-    const desk = desks.get(channelId) ?? new Desk(channelId);
-    desks.set(channelId, desk);
-    return desk;
+    const composing = states.get(channelId) ?? new ComposerState(channelId);
+    states.set(channelId, composing);
+    return composing;
   }
 
   /** @param {string} channelId */

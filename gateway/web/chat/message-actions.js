@@ -26,7 +26,7 @@ function actions(chat, { message_id: messageId, author, text }) {
   const link = new URL(href(["channel", channelId], { message: messageId }), location.href).href;
   const reply = () => {
     const quote = { author, excerpt: text.slice(0, EXCERPT_CHARACTERS) };
-    chat.desk.change({ reply: { messageId, quote } });
+    chat.composing.change({ reply: { messageId, quote } });
     chat.write();
   };
   const why = () => openWhy(channelId, messageId);

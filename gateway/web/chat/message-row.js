@@ -11,14 +11,14 @@ import { button } from "../ui/controls.js";
 import { growingText } from "../ui/growing-text.js";
 import { icon } from "../ui/icon.js";
 import { attachments } from "./attachments.js";
-import { afterwords, provenance } from "./bridged.js";
 import { textWithChips } from "./chips.js";
 import { offerActions } from "./message-actions.js";
+import { externalFooter, externalHeader } from "./provider-message.js";
 import { receiptLine } from "./receipts.js";
 import { HUMAN } from "./rows.js";
 
 /** @param {Author} author @param {string} name */
-export function portrait(author, name) {
+export function authorPicture(author, name) {
   if (author.kind === "bot") return avatar({ botId: author.id, size: 36, live: false });
   return h("span", { class: "initial", "aria-hidden": true }, [...name][0]);
 }
@@ -37,7 +37,7 @@ function said({ author, at, name, headed, external }, ...content) {
   return h(
     "article",
     { class: headed ? "said headed" : "said", tabindex: -1 },
-    headed ? portrait(author, name) : time,
+    headed ? authorPicture(author, name) : time,
     h(
       "div",
       { class: "content" },
@@ -46,7 +46,7 @@ function said({ author, at, name, headed, external }, ...content) {
           "header",
           {},
           h("strong", { class: "clip", dir: "auto" }, name),
-          external && provenance(external),
+          external && externalHeader(external),
           time,
         ),
       ...content,
@@ -74,7 +74,7 @@ export function messageRow(chat, row) {
     quote && reply_to && quoteOf(chat, reply_to, quote, quoted),
     textWithChips(message.text, chips),
     attachments(message.attachments ?? [], { channel_id: chat.feed.channelId, message_id }),
-    external && afterwords(external),
+    external && externalFooter(external),
     author.kind === "human" && receiptLine({ chat, messageId: message_id, latest }),
   );
   element.classList.toggle("to-you", !!message.mention_human_ids?.length);
@@ -91,7 +91,7 @@ export function sendRow(chat, row) {
     return action();
   };
   const edit = () => {
-    chat.desk.restore(written);
+    chat.composing.restore(written);
     unsent.discard(id);
   };
   const state = problem

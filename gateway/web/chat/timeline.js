@@ -15,9 +15,9 @@ import { failure, loading } from "../ui/states.js";
 import { draftRow, messageRow, sendRow } from "./message-row.js";
 import { needRow } from "./needs.js";
 import { noticeRow } from "./notice-row.js";
-import { Place, stepThrough } from "./place.js";
 import { Reading } from "./reading.js";
 import { rowsOf } from "./rows.js";
+import { ScrollAnchor, stepThrough } from "./scroll-anchor.js";
 
 /** @type {(chat: Chat) => HTMLElement} */
 export const timeline = component("chat-timeline", (self, life, chat) => {
@@ -59,7 +59,7 @@ export const timeline = component("chat-timeline", (self, life, chat) => {
     if (place.nearTop && !feed.atStart) feed.extend("older");
     else if (place.nearBottom && !feed.atEnd) feed.extend("newer");
   };
-  const place = new Place(life, scroller, list, { mayPin: () => showsEnd, moved });
+  const place = new ScrollAnchor(life, scroller, list, { mayPin: () => showsEnd, moved });
 
   const draw = () => {
     const { messages } = feed.now;

@@ -1,6 +1,6 @@
 /** Files on their way to the host, and the tray that shows them in the composer. */
 /** @import { Attachment } from "../protocol.js" */
-/** @import { Desk, Upload } from "./composition.js" */
+/** @import { ComposerState, Upload } from "./composition.js" */
 import { component, fill, h, reconcile } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -15,10 +15,10 @@ import { randomId } from "./unsent.js";
 const MAX_FILES = 10;
 const MAX_BYTES = 2 ** 30;
 
-/** @param {Desk} desk @param {Iterable<File>} files */
-export function attach(desk, files) {
+/** @param {ComposerState} composing @param {Iterable<File>} files */
+export function attach(composing, files) {
   for (const file of files) {
-    if (desk.written.now.files.length + desk.uploads.now.length >= MAX_FILES) {
+    if (composing.written.now.files.length + composing.uploads.now.length >= MAX_FILES) {
       toast(t("A message can have 10 files at most.", "一条消息最多带 10 个文件。"), "bad");
       return;
     }
@@ -27,32 +27,32 @@ export function attach(desk, files) {
       continue;
     }
     const upload = { key: randomId(), file, sent: new Value(0) };
-    desk.uploads.set([...desk.uploads.now, upload]);
-    carry(desk, upload);
+    composing.uploads.set([...composing.uploads.now, upload]);
+    store(composing, upload);
   }
 }
 
-/** Each try has the same key, so the host stores the file once. @param {Desk} desk @param {Upload} upload */
-async function carry(desk, upload) {
+/** Each try has the same key, so the host stores the file once. @param {ComposerState} composing @param {Upload} upload */
+async function store(composing, upload) {
   /** @param {string} [problem] */
   const mark = (problem) => {
     upload.problem = problem;
-    desk.uploads.set([...desk.uploads.now]);
+    composing.uploads.set([...composing.uploads.now]);
   };
   mark();
   try {
     const stored = await put(upload);
-    desk.change({ files: [...desk.written.now.files, stored] });
-    drop(desk, upload);
+    composing.change({ files: [...composing.written.now.files, stored] });
+    drop(composing, upload);
   } catch (error) {
     mark(explain(error));
   }
 }
 
-/** @param {Desk} desk @param {Upload} upload */
-function drop(desk, upload) {
+/** @param {ComposerState} composing @param {Upload} upload */
+function drop(composing, upload) {
   upload.stop?.();
-  desk.uploads.set(desk.uploads.now.filter((each) => each !== upload));
+  composing.uploads.set(composing.uploads.now.filter((each) => each !== upload));
 }
 
 /** @type {(upload: Upload) => HTMLElement} */
@@ -70,28 +70,28 @@ function card(name, remove, ...state) {
   return h("li", { class: "file-card row" }, icon("file"), named, state, close);
 }
 
-/** @param {AbortSignal} life @param {Desk} desk */
-export function uploadTray(life, desk) {
+/** @param {AbortSignal} life @param {ComposerState} composing */
+export function uploadTray(life, composing) {
   const tray = h("ul", { class: "tray row wrap", "aria-label": t("Attachments", "附件") });
 
   /** @param {Attachment} file */
   const stored = ({ file_id, name, size }) => {
-    const others = () => desk.written.now.files.filter((each) => each.file_id !== file_id);
+    const others = () => composing.written.now.files.filter((each) => each.file_id !== file_id);
     const sized = h("span", { class: "muted small" }, bytes(size));
-    return card(name, () => desk.change({ files: others() }), sized);
+    return card(name, () => composing.change({ files: others() }), sized);
   };
   /** @param {Upload} upload */
   const underWay = (upload) => {
     const state = upload.problem
       ? [
           h("span", { class: "failed small", role: "alert" }, upload.problem),
-          button(t("Try again", "重试"), () => carry(desk, upload), { class: "quiet" }),
+          button(t("Try again", "重试"), () => store(composing, upload), { class: "quiet" }),
         ]
       : [progress(upload)];
-    return card(upload.file.name, () => drop(desk, upload), ...state);
+    return card(upload.file.name, () => drop(composing, upload), ...state);
   };
   const render = () => {
-    const all = [...desk.written.now.files, ...desk.uploads.now];
+    const all = [...composing.written.now.files, ...composing.uploads.now];
     tray.hidden = !all.length;
     reconcile(
       tray,
@@ -100,6 +100,6 @@ export function uploadTray(life, desk) {
       (each) => ("key" in each ? underWay(each) : stored(each)),
     );
   };
-  for (const source of [desk.written, desk.uploads]) source.watch(life, render);
+  for (const source of [composing.written, composing.uploads]) source.watch(life, render);
   return tray;
 }

@@ -1,10 +1,11 @@
 /** @import { Entry, Roster } from "../protocol.js" */
-import { LiveList } from "./live-list.js";
+import { IncrementalResource } from "./incremental-resource.js";
 import { allPages } from "./resource.js";
 import { call } from "./rpc.js";
 
 /** @param {AbortSignal} life */
-export const liveRoster = (life) => new LiveList(life, "roster", "channel_ids", all, some);
+export const liveRoster = (life) =>
+  new IncrementalResource(life, "roster", "channel_ids", all, some);
 
 async function all() {
   const pages = await allPages((cursor) => call("roster.get", { cursor }));

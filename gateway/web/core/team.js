@@ -1,6 +1,6 @@
 /** What many views need: the bots, the roster, the settings, and what each bot is doing. */
 /** @import { Bot, BotActivity, Entry } from "../protocol.js" */
-import { LiveList } from "./live-list.js";
+import { IncrementalResource } from "./incremental-resource.js";
 import { liveRoster } from "./live-roster.js";
 import { allPages, Resource } from "./resource.js";
 import { call, on, whenOnline } from "./rpc.js";
@@ -21,7 +21,7 @@ async function withChanged(known, ids) {
   return all.sort((a, b) => (a.name.toLowerCase() < b.name.toLowerCase() ? -1 : 1));
 }
 
-export const bots = new LiveList(forever, "bots", "bot_ids", listBots, withChanged);
+export const bots = new IncrementalResource(forever, "bots", "bot_ids", listBots, withChanged);
 export const roster = liveRoster(forever);
 export const counts = new Resource(forever, () => call("human_inbox.counts", {}), ["human-inbox"]);
 export const settings = new Resource(forever, () => call("settings.get", {}), ["settings"]);

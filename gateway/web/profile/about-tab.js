@@ -16,9 +16,9 @@ import { storedText } from "./stored-text.js";
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function aboutTab(life, bot) {
-  const standing = h("div");
+  const status = h("div");
   bot.watch(life, ({ bot_id, paused, outage }) =>
-    reconcile(standing, [{ bot_id, paused, outage }], () => "", pausing),
+    reconcile(status, [{ bot_id, paused, outage }], () => "", pausing),
   );
   const reset = h(
     "div",
@@ -33,7 +33,7 @@ export function aboutTab(life, bot) {
   return [
     avatarEditor(life, bot),
     identityForm(life, bot),
-    section(t("Running", "运行"), null, standing, reset),
+    section(t("Running", "运行"), null, status, reset),
   ];
 }
 

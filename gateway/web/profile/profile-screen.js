@@ -7,14 +7,14 @@ import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
 import { activityOf, botOf, bots } from "../core/team.js";
 import { Value } from "../core/value.js";
-import { botPlatformsTab } from "../providers/platforms-tab.js";
+import { botProvidersTab } from "../providers/providers-tab.js";
 import { avatar } from "../ui/avatar.js";
 import { pageBody, title, topBar } from "../ui/page.js";
 import { empty, shown } from "../ui/states.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { aboutTab } from "./about-tab.js";
 import { approvalsTab } from "./approvals-tab.js";
-import { endingTab } from "./ending-tab.js";
+import { archiveTab } from "./archive-tab.js";
 import { exportTab } from "./export-tab.js";
 import { mcpTab } from "./mcp-tab.js";
 import { modelTab } from "./model-tab.js";
@@ -28,10 +28,10 @@ const TABS = [
   ["usage", t("Budget and usage", "预算与用量"), usageTab],
   ["mcp", t("MCP servers", "MCP 服务器"), mcpTab],
   ["skills", t("Skills", "技能"), skillsTab],
-  ["platforms", t("Platforms", "平台"), botPlatformsTab],
+  ["platforms", t("Platforms", "平台"), botProvidersTab],
   ["approvals", t("Approvals", "审批"), approvalsTab],
   ["export", t("Export", "导出"), exportTab],
-  ["ending", t("Archive or delete", "归档或删除"), endingTab],
+  ["ending", t("Archive or delete", "归档或删除"), archiveTab],
 ];
 
 /** @type {(props: {path: string[]}) => HTMLElement} */

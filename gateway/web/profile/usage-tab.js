@@ -1,9 +1,10 @@
 /** A bot's daily budget, and what it has used. */
 /** @import { Value } from "../core/value.js" */
 /** @import { Bot } from "../protocol.js" */
-import { figures } from "../activity/figures.js";
+
 import { byPeriod } from "../activity/period.js";
 import { exactly } from "../activity/plots.js";
+import { liveStatistics } from "../activity/statistics.js";
 import { usageCharts } from "../activity/usage-charts.js";
 import { assign, h } from "../core/dom.js";
 import { t } from "../core/language.js";
@@ -52,7 +53,7 @@ export function usageTab(life, bot) {
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 function spentToday(life, bot) {
-  const spent = figures(life, async () => {
+  const spent = liveStatistics(life, async () => {
     const { today } = await call("overview.get", {});
     const own = today.bots.find((each) => each.bot_id === bot.now.bot_id);
     return { tokens: own?.counted_tokens ?? 0, guessed: !!own?.spending.unreported_calls };

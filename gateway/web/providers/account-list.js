@@ -7,7 +7,7 @@ import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { section } from "../ui/page.js";
 import { empty, shown } from "../ui/states.js";
-import { accountHref, facts, linkTag, platformsHref, waitingSends } from "./words.js";
+import { accountHref, facts, linkTag, providersHref, waitingSends } from "./wording.js";
 
 /** @param {AbortSignal} life @param {string} [botId] Shows only this bot's. */
 export function accountList(life, botId) {
@@ -15,7 +15,7 @@ export function accountList(life, botId) {
   const accounts = new Resource(life, () => call("provider.list", {}), ["providers"]);
   const list = h("ul", { class: "list", "aria-label": title });
   const none = empty(t("No accounts yet", "还没有账号"));
-  const add = { class: "button primary", href: platformsHref(["new"], { bot: botId }) };
+  const add = { class: "button primary", href: providersHref(["new"], { bot: botId }) };
   return section(
     title,
     t(
@@ -31,7 +31,7 @@ export function accountList(life, botId) {
       "div",
       { class: "row wrap" },
       h("a", add, t("Connect a platform", "连接平台")),
-      !botId && h("a", { class: "button", href: platformsHref(["outbox"]) }, t("Outbox", "发件箱")),
+      !botId && h("a", { class: "button", href: providersHref(["outbox"]) }, t("Outbox", "发件箱")),
     ),
   );
 }

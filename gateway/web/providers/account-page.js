@@ -18,12 +18,12 @@ import { credentialFields, hookAddress, testResult } from "./credentials.js";
 import { grantsSection } from "./grants.js";
 import { requestList } from "./requests.js";
 import { trustedSection } from "./trusted.js";
-import { accountHref, facts, linkTag, platformsHref, waitingSends } from "./words.js";
+import { accountHref, facts, linkTag, providersHref, waitingSends } from "./wording.js";
 
 /** @param {AbortSignal} life @param {string} accountId */
 export function accountPage(life, accountId) {
   return withAccount(life, accountId, (detail) => [
-    standing(life, detail),
+    statusSection(life, detail),
     section(
       t("Requests", "请求"),
       t(
@@ -38,7 +38,7 @@ export function accountPage(life, accountId) {
 }
 
 /** @param {AbortSignal} life @param {Value<AccountDetail>} detail */
-function standing(life, detail) {
+function statusSection(life, detail) {
   const head = h("div");
   const outcome = h("div", { class: "stack", role: "status" });
   detail.watch(life, ({ account }) =>
@@ -162,7 +162,7 @@ function openUnbinding({ account_id, name }) {
 function openRemoval({ account_id, name }) {
   const action = async () => {
     await call("provider.remove", { account_id });
-    go(platformsHref(), { replace: true });
+    go(providersHref(), { replace: true });
   };
   const title = t(`Remove ${name}?`, `删除 ${name}？`);
   const rest = t(" Its credentials are deleted. Its messages stay.", "凭据会被删除，消息会保留。");

@@ -8,7 +8,7 @@ import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { shown } from "../ui/states.js";
 import { catalog } from "./catalog.js";
-import { COLLECTS, facts } from "./words.js";
+import { COLLECTS, facts } from "./wording.js";
 
 /** @param {AbortSignal} life */
 export function defaultsSection(life) {

@@ -7,7 +7,7 @@ import { call, Refusal } from "../core/rpc.js";
 import { botOf } from "../core/team.js";
 import { field, select } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
-import { ANY_CONVERSATION, COLLECTS } from "./words.js";
+import { ANY_CONVERSATION, COLLECTS } from "./wording.js";
 
 export const idBox = () => h("input", { required: true, maxlength: 200, autocomplete: "off" });
 

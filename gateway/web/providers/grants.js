@@ -11,7 +11,7 @@ import { openForm, openMenu } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { openGrant, openNewGrant, openThread, openWildcard } from "./grant-forms.js";
 import { liveList } from "./live-list.js";
-import { ANY_CONVERSATION, COLLECTS, conversationName, facts, tag } from "./words.js";
+import { ANY_CONVERSATION, COLLECTS, conversationName, facts, tag } from "./wording.js";
 
 /**
  * @typedef {object} Granted

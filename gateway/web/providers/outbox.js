@@ -1,6 +1,6 @@
 /** What bots sent to other platforms, and what is known of each send. */
 /** @import { Intent, IntentState, Settlement } from "../protocol.js" */
-import { choices, decision } from "../cards/acting.js";
+import { choices, decision } from "../cards/actions.js";
 import { botName, named } from "../cards/headline.js";
 import { platformName } from "../chat/names.js";
 import { h } from "../core/dom.js";
@@ -10,7 +10,7 @@ import { call } from "../core/rpc.js";
 import { section } from "../ui/page.js";
 import { pagedList } from "../ui/paged-list.js";
 import { empty } from "../ui/states.js";
-import { conversationName, facts, SETTLEMENTS, tag, UNKNOWN_ADVICE } from "./words.js";
+import { conversationName, facts, SETTLEMENTS, tag, UNKNOWN_ADVICE } from "./wording.js";
 
 /** @type {Record<IntentState, [tone: string, label: string, ...offered: Settlement[]]>} */
 const STATES = {

@@ -1,13 +1,13 @@
 /** Conversations that wrote to the bot without a Grant. */
 /** @import { AccountDetail, Sighting } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
-import { decision } from "../cards/acting.js";
+import { decision } from "../cards/actions.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { liveList } from "./live-list.js";
-import { conversationName, facts, tag } from "./words.js";
+import { conversationName, facts, tag } from "./wording.js";
 
 /** Those that wait come before those that were declined. @param {AbortSignal} life @param {Value<AccountDetail>} detail @param {string} none */
 export function requestList(life, detail, none) {

@@ -13,7 +13,7 @@ import { botField } from "./bot-field.js";
 import { catalog } from "./catalog.js";
 import { copyable, credentialFields, hookAddress, testResult } from "./credentials.js";
 import { requestList } from "./requests.js";
-import { accountHref, facts, linkTag, platformsHref } from "./words.js";
+import { accountHref, facts, linkTag, providersHref } from "./wording.js";
 
 const wantedBot = () => route.now.query.get("bot");
 
@@ -23,7 +23,7 @@ export function platformChoice(life) {
   const card = ({ name, title, capabilities: { send = true } }) =>
     h(
       "a",
-      { class: "card", href: platformsHref(["new", name], { bot: wantedBot() }) },
+      { class: "card", href: providersHref(["new", name], { bot: wantedBot() }) },
       h("h3", {}, title),
       facts(send ? t("DMs and groups", "私聊和群聊") : t("Alerts, one way", "单向接收通知")),
     );

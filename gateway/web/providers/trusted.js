@@ -8,7 +8,7 @@ import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { idBox } from "./grant-forms.js";
 import { liveList } from "./live-list.js";
-import { facts } from "./words.js";
+import { facts } from "./wording.js";
 
 /** @param {AbortSignal} life @param {Value<AccountDetail>} detail */
 export function trustedSection(life, detail) {

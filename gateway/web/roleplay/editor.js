@@ -13,7 +13,7 @@ import { Refusal } from "../core/rpc.js";
 import { preference } from "../core/value.js";
 import { button, form } from "../ui/controls.js";
 import { shown } from "../ui/states.js";
-import { at, Inputs, withAt } from "./inputs.js";
+import { Inputs, valueAt, withAt } from "./inputs.js";
 
 /** @typedef {Record<string, {from: unknown, to: unknown}>} Typed */
 
@@ -45,14 +45,14 @@ export function forgetTyped(key) {
 export function editor(life, { key, source, recordOf, fields, save, submit }) {
   const typed = preference(`typed:${key}`, /** @type {Typed} */ ({}));
   const body = h("div", { class: "stack" });
-  const standing = h("span", { class: "muted small", role: "status" });
+  const status = h("span", { class: "muted small", role: "status" });
   /** The record that the fields were drawn from. @type {any} */
   let seen;
 
   /** @param {string} name @param {unknown} to */
   const note = (name, to) => {
     const { [name]: earlier, ...others } = typed.now;
-    const from = earlier ? earlier.from : at(seen, name);
+    const from = earlier ? earlier.from : valueAt(seen, name);
     typed.set(same(from, to) ? others : { ...others, [name]: { from, to } });
   };
   const draw = () => {
@@ -68,10 +68,10 @@ export function editor(life, { key, source, recordOf, fields, save, submit }) {
     const [newest, sent] = [recordOf(data), typed.now];
     const fresh = Object.entries(sent).map(([name, { to }]) => [
       name,
-      { from: at(newest, name), to },
+      { from: valueAt(newest, name), to },
     ]);
     const clashes = Object.entries(sent).some(
-      ([name, { from, to }]) => ![from, to].some((known) => same(known, at(newest, name))),
+      ([name, { from, to }]) => ![from, to].some((known) => same(known, valueAt(newest, name))),
     );
     if (clashes) {
       typed.set(Object.fromEntries(fresh));
@@ -83,9 +83,9 @@ export function editor(life, { key, source, recordOf, fields, save, submit }) {
     seen = laidOver(seen, sent);
     const since = Object.entries(typed.now).filter(([name, each]) => each !== sent[name]);
     typed.set(
-      Object.fromEntries(since.map(([name, { to }]) => [name, { from: at(seen, name), to }])),
+      Object.fromEntries(since.map(([name, { to }]) => [name, { from: valueAt(seen, name), to }])),
     );
-    if (!since.length) standing.textContent = t("Saved", "已保存");
+    if (!since.length) status.textContent = t("Saved", "已保存");
   };
 
   const discard = button(t("Discard changes", "放弃修改"), () => {
@@ -94,13 +94,13 @@ export function editor(life, { key, source, recordOf, fields, save, submit }) {
     whole.querySelector("[role=alert]")?.setAttribute("hidden", "");
     /** @type {HTMLElement} */ (discard.previousSibling).focus();
   });
-  const beside = [discard, standing];
+  const beside = [discard, status];
   /** @type {HTMLElement} */
   const whole = form({ submit: submit ?? t("Save", "保存"), action: commit, beside }, body);
   whole.classList.add("editor");
   typed.watch(life, (now) => {
     discard.hidden = !Object.keys(now).length;
-    standing.textContent = discard.hidden ? "" : t("Not saved yet", "尚未保存");
+    status.textContent = discard.hidden ? "" : t("Not saved yet", "尚未保存");
   });
 
   /** @param {StorageEvent} event */

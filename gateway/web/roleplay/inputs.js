@@ -10,7 +10,8 @@ const PATTERN = /^\/(\\.|[^/\\])+\/[a-z]*$/;
 const WORD = /\s*\/(?:\\.|[^/\\])+\/[a-z]*\s*(?=[,，]|$)|(?:\\[,，]|[^,，])+/g;
 
 /** @param {any} record @param {string} key */
-export const at = (record, key) => key.split(".").reduce((inner, part) => inner?.[part], record);
+export const valueAt = (record, key) =>
+  key.split(".").reduce((inner, part) => inner?.[part], record);
 
 /** @param {any} record @param {string} key @param {unknown} value @returns {any} */
 export function withAt(record, key, value) {
@@ -28,7 +29,7 @@ export function folded(title, ...children) {
 }
 
 /** @param {Child[]} children */
-export const abreast = (...children) => h("div", { class: "abreast" }, ...children);
+export const sideBySide = (...children) => h("div", { class: "side-by-side" }, ...children);
 
 export class Inputs {
   #changed;
@@ -47,7 +48,7 @@ export class Inputs {
 
   /** @param {string} key @param {string} label @param {More} [more] */
   line(key, label, { hint, ...props } = {}) {
-    const box = h("input", { value: at(this.record, key), dir: "auto", ...props });
+    const box = h("input", { value: valueAt(this.record, key), dir: "auto", ...props });
     box.autocomplete = "off";
     return this.#bind(key, label, hint, box, () => box.value);
   }
@@ -55,26 +56,26 @@ export class Inputs {
   /** @param {string} key @param {string} label @param {More} [more] */
   text(key, label, { hint, ...props } = {}) {
     const box = h("textarea", { rows: 3, class: "roomy-text", dir: "auto", ...props });
-    box.value = at(this.record, key) ?? "";
+    box.value = valueAt(this.record, key) ?? "";
     return this.#bind(key, label, hint, box, () => box.value);
   }
 
   /** Empty is null, which only one with a placeholder allows. @param {string} key @param {string} label @param {More} [more] */
   number(key, label, { hint, ...props } = {}) {
     const usual = { type: "number", min: 0, max: 2 ** 31, required: !props.placeholder };
-    const box = h("input", { ...usual, value: at(this.record, key), ...props });
+    const box = h("input", { ...usual, value: valueAt(this.record, key), ...props });
     return this.#bind(key, label, hint, box, () => (box.value ? box.valueAsNumber : null));
   }
 
   /** @param {string} key @param {string} label @param {More} [more] */
   check(key, label, { hint } = {}) {
-    const box = h("input", { type: "checkbox", checked: !!at(this.record, key) });
+    const box = h("input", { type: "checkbox", checked: !!valueAt(this.record, key) });
     return this.#bind(key, label, hint, box, () => box.checked);
   }
 
   /** @param {string} key @param {string} label @param {[unknown, string][]} options @param {More} [more] */
   choice(key, label, options, { hint, ...props } = {}) {
-    const now = at(this.record, key) ?? null;
+    const now = valueAt(this.record, key) ?? null;
     const known = options.some(([value]) => value === now);
     const all = known ? options : [...options, [now, t("(deleted)", "（已删除）")]];
     const listed = all.map(([value, name]) => [JSON.stringify(value), name]);
@@ -85,7 +86,7 @@ export class Inputs {
   /** Parted by commas, but for those in a /pattern/ or after `\`. @param {string} key @param {string} label @param {More} [more] */
   words(key, label, { hint } = {}) {
     /** @type {string[]} */
-    const words = at(this.record, key) ?? [];
+    const words = valueAt(this.record, key) ?? [];
     const shown = words.map((word) => (PATTERN.test(word) ? word : word.replace(/[,，]/g, "\\$&")));
     const box = h("input", { value: shown.join(", "), dir: "auto", autocomplete: "off" });
     const read = () =>
@@ -110,7 +111,7 @@ export class Inputs {
   list(key, label, { row, add, fresh, stays, hint }) {
     const rows = h("ol", { class: "stack" });
     /** @type {() => any[]} */
-    const items = () => at(this.record, key) ?? [];
+    const items = () => valueAt(this.record, key) ?? [];
     /** @param {any[]} changed @param {number} index @param {string} [control] */
     const become = (changed, index, control = "input, textarea, select") => {
       this.set(key, changed);

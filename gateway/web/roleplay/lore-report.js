@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { compact } from "../core/format.js";
 import { t } from "../core/language.js";
-import { entryName, libraryHref } from "./library/kinds.js";
+import { libraryHref, loreEntryName } from "./library/kinds.js";
 
 /** @type {Record<string, string>} */
 const OBSTACLES = {
@@ -48,6 +48,6 @@ function causeOf({ cause, key }) {
 /** @param {LoreFired | LoreMissed} entry @param {string} why */
 function row({ book_id, entry_id, title }, why) {
   const href = libraryHref("book", book_id, { entry: `${entry_id}` });
-  const link = h("a", { href, dir: "auto" }, entryName(entry_id, title));
+  const link = h("a", { href, dir: "auto" }, loreEntryName(entry_id, title));
   return h("li", { class: "prose" }, link, h("p", { class: "muted small" }, why));
 }

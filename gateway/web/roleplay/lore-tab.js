@@ -1,6 +1,6 @@
 /** What the model was given for the reply that `reply` in the URL names, or for the latest. */
 /** @import { StoryContext, StoryMessage } from "../protocol.js" */
-/** @import { Telling } from "./story-view.js" */
+/** @import { StoryView } from "./story-view.js" */
 import { component, fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -15,7 +15,7 @@ import { loreReport, tokenCount } from "./lore-report.js";
 import { SLOTS } from "./settings-tab.js";
 import { changeList, firstWords } from "./state-changes.js";
 
-/** @type {(telling: Telling) => HTMLElement} */
+/** @type {(view: StoryView) => HTMLElement} */
 export const loreTab = component("lore-tab", (self, life, { storyId: story_id, feed }) => {
   const wanted = route.now.query.get("reply");
   const find = () =>

@@ -11,7 +11,7 @@ import { attempt } from "../ui/controls.js";
 import { markdown } from "../ui/markdown.js";
 import { openForm } from "../ui/overlays.js";
 import { openFirstModel } from "./choosing-model.js";
-import { abreast, folded, Inputs } from "./inputs.js";
+import { folded, Inputs, sideBySide } from "./inputs.js";
 import {
   eachOnce,
   numbered,
@@ -140,7 +140,7 @@ export async function openNewStory(cardId) {
     !cardId && choices.card.length > 0 && oneAsset(f, choices, "card", t("Character", "角色卡")),
     openings,
     sample,
-    abreast(
+    sideBySide(
       choices.persona.length > 0 &&
         oneAsset(f, choices, "persona", t("Persona", "人设"), t("Just a name", "只用名字")),
       name,

@@ -1,7 +1,7 @@
 /** The rows of a story: a message, the reply that is being written, or the lack of one. */
 /** @import { Value } from "../core/value.js" */
 /** @import { Failure, Story, StoryMessage } from "../protocol.js" */
-/** @import { Telling } from "./story-view.js" */
+/** @import { StoryView } from "./story-view.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href, hrefWith } from "../core/route.js";
@@ -67,8 +67,8 @@ function warningOf(warning) {
 /** @param {string} name */
 const speaker = (name) => h("p", { class: "speaker clip", dir: "auto" }, name);
 
-/** @param {Telling} telling @param {Passage} passage */
-export function passageRow(telling, passage) {
+/** @param {StoryView} view @param {Passage} passage */
+export function passageRow(view, passage) {
   const { message, name, last, editing } = passage;
   const changes = changesOf(message.steps).map(({ what, why }) =>
     h("li", { class: "tag clip", title: why }, what),
@@ -82,15 +82,15 @@ export function passageRow(telling, passage) {
       "data-key": message.message_id,
     },
     speaker(name),
-    editing ? editBox(telling, passage) : markdown(message.text),
+    editing ? editBox(view, passage) : markdown(message.text),
     changes.length > 0 && h("ul", { class: "row wrap changes", "aria-label": changed }, changes),
     message.warnings.map((warning) => h("p", { class: "warned small" }, warningOf(warning))),
     message.wrote_assets && h("p", { class: "muted small" }, EDITED_LIBRARY),
-    !editing && actions(telling, passage),
+    !editing && actions(view, passage),
   );
 }
 
-/** @param {Telling} telling @param {Passage} passage */
+/** @param {StoryView} view @param {Passage} passage */
 function actions({ storyId: story_id, feed, edits, jump }, { message, redo }) {
   const { message_id, text, role, opening, edited } = message;
   const atRest = { class: "quiet square at-rest" };
@@ -134,7 +134,7 @@ function actions({ storyId: story_id, feed, edits, jump }, { message, redo }) {
   );
 }
 
-/** @param {Telling} telling @param {Passage} passage */
+/** @param {StoryView} view @param {Passage} passage */
 function editBox({ storyId: story_id, edits }, { message: { message_id, role, text }, redo }) {
   const label = t("Edit the text", "编辑文字");
   const box = h("textarea", {
@@ -185,13 +185,13 @@ function withMarksClosed(text) {
 }
 
 /** @param {Value<string>} text @param {string} name */
-export function draftRow(text, name) {
+export function writingRow(text, name) {
   const sign = h("p", { class: "muted small writing" }, t("Writing…", "正在写…"));
   const props = { class: "passage assistant", "aria-busy": true };
   return h("article", props, speaker(name), growingText({ text, finish: withMarksClosed }), sign);
 }
 
-/** @param {Telling} telling @param {Pick<Story, "status" | "failure" | "replacing">} how */
+/** @param {StoryView} view @param {Pick<Story, "status" | "failure" | "replacing">} how */
 export function unansweredRow({ storyId: story_id }, { status, failure, replacing }) {
   const retry = () => call("story.retry", { story_id });
   const again = t("Try again", "重试");

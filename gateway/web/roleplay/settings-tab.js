@@ -2,14 +2,14 @@
 /** @import { StoryDetail, StorySlot } from "../protocol.js" */
 /** @import { Inputs } from "./inputs.js" */
 /** @import { Choices } from "./story-fields.js" */
-/** @import { Telling } from "./story-view.js" */
+/** @import { StoryView } from "./story-view.js" */
 import { randomId } from "../chat/unsent.js";
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call, Refusal } from "../core/rpc.js";
 import { editor } from "./editor.js";
-import { abreast, folded } from "./inputs.js";
+import { folded, sideBySide } from "./inputs.js";
 import {
   eachOnce,
   numbered,
@@ -38,7 +38,7 @@ export const SLOTS = {
 };
 const ALWAYS = ["summary", "history", "input"];
 
-/** @type {(telling: Telling) => HTMLElement} */
+/** @type {(view: StoryView) => HTMLElement} */
 export const settingsTab = component("story-settings", (self, life, { storyId, detail }) => {
   const source = new Resource(life, () => read(storyId), ["library", "models"]);
   detail.watch(life, () => source.now.data && source.reload());
@@ -87,7 +87,7 @@ function fields(f, read) {
   return [
     f.line("title", t("Title", "标题"), { maxlength: 200 }),
     partAndModel(f, choices),
-    abreast(
+    sideBySide(
       oneAsset(f, choices, "card", t("Character", "角色卡")),
       oneAsset(f, choices, "persona", t("Persona", "人设")),
     ),

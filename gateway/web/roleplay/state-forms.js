@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call, Refusal } from "../core/rpc.js";
 import { openForm } from "../ui/overlays.js";
-import { abreast, Inputs } from "./inputs.js";
+import { Inputs, sideBySide } from "./inputs.js";
 
 /** @typedef {{story_id: string, namespace: string, of: StateNamespace}} Group */
 
@@ -72,7 +72,7 @@ async function correct(group, path, change) {
 
 /** @param {Inputs} f @param {string} [prefix] */
 const nameAndValue = (f, prefix = "") =>
-  abreast(
+  sideBySide(
     f.line(`${prefix}name`, t("Name", "名称"), {
       required: true,
       placeholder: t("health", "生命"),

@@ -1,7 +1,7 @@
 /** The values that a story keeps track of, and what the latest replies did to them. */
 /** @import { StateNamespace } from "../protocol.js" */
 /** @import { Group } from "./state-forms.js" */
-/** @import { Telling } from "./story-view.js" */
+/** @import { StoryView } from "./story-view.js" */
 import { component, fill, h, reconcile } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
@@ -14,7 +14,7 @@ import { openAdd, openClear, openCorrect, openRules, openTrack } from "./state-f
 
 const RECENT = 10;
 
-/** @type {(telling: Telling) => HTMLElement} */
+/** @type {(view: StoryView) => HTMLElement} */
 export const stateTab = component("state-tab", (self, life, { storyId: story_id, feed }) => {
   const state = new Resource(life, () => call("story_state.get", { story_id }));
   const [groups, recent] = [h("div", { class: "stack" }), h("ol", { class: "list" })];

@@ -1,5 +1,5 @@
 /** Where the Human writes. The text stays in the browser until the host has it. */
-/** @import { Telling } from "./story-view.js" */
+/** @import { StoryView } from "./story-view.js" */
 import { randomId } from "../chat/unsent.js";
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
@@ -9,9 +9,9 @@ import { button, iconButton } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
 import { fitHeight, isComposing, offerFocus } from "../ui/typing.js";
 
-/** @type {(telling: Telling) => HTMLElement} */
-export const storyComposer = component("story-composer", (self, life, telling) => {
-  const { storyId: story_id, feed, jump } = telling;
+/** @type {(view: StoryView) => HTMLElement} */
+export const storyComposer = component("story-composer", (self, life, view) => {
+  const { storyId: story_id, feed, jump } = view;
   /** `sent` keeps its id through a retry, so the host never stores it twice. */
   const blank = /** @type {{text: string, sent?: {id: string, text: string}}} */ ({ text: "" });
   const written = preference(`typed:${story_id}/message`, blank);

@@ -3,7 +3,7 @@
 /** @import { Kind } from "./library/kinds.js" */
 import { t } from "../core/language.js";
 import { readModels } from "./choosing-model.js";
-import { abreast } from "./inputs.js";
+import { sideBySide } from "./inputs.js";
 import { choicesOf, EVERY_KIND, KINDS } from "./library/kinds.js";
 
 /** @typedef {Record<Kind | "model", [string, string][]> & {realModels: string[]}} Choices */
@@ -17,7 +17,7 @@ export async function readChoices() {
 
 /** @param {Inputs} f @param {Choices} choices */
 export const partAndModel = (f, choices) =>
-  abreast(
+  sideBySide(
     f.choice("mode", t("Your part", "你的玩法"), [
       ["adaptive", t("Play or direct", "扮演或导演")],
       ["actor", t("Only play", "只扮演")],

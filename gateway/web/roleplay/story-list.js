@@ -10,7 +10,7 @@ import { pagedList } from "../ui/paged-list.js";
 import { empty } from "../ui/states.js";
 import { tabbed } from "./frame.js";
 import { importButton } from "./library/importing.js";
-import { portrait } from "./library/kinds.js";
+import { assetPicture } from "./library/kinds.js";
 import { openNewStory } from "./new-story.js";
 import { openStoryMenu } from "./story-actions.js";
 
@@ -29,13 +29,16 @@ export function storyList(life, deleted) {
     }
     return { story, avatar: (await cards.get(asset_id))?.avatar };
   };
-  const binName = t("Deleted stories", "已删除的故事");
+  const deletedName = t("Deleted stories", "已删除的故事");
   const invitation = t(
     "Drop a character card here, as a PNG, JSON or CHARX file, and start a story with it.",
     "把 PNG、JSON 或 CHARX 角色卡拖到这里，就可以开始故事。",
   );
   const { element } = pagedList(life, {
-    list: h("ul", { class: "shelved", "aria-label": deleted ? binName : t("Stories", "故事") }),
+    list: h("ul", {
+      class: "link-list",
+      "aria-label": deleted ? deletedName : t("Stories", "故事"),
+    }),
     page: async (cursor) => {
       const page = await call("story.list", { deleted, cursor });
       return { items: await Promise.all(page.stories.map(withPicture)), cursor: page.cursor };
@@ -48,9 +51,13 @@ export function storyList(life, deleted) {
       : empty(t("No stories yet", "还没有故事"), invitation, importButton("primary")),
   });
   const create = button(t("New story", "新故事"), () => openNewStory(), { class: "primary" });
-  if (deleted) return tabbed(life, "", create, h("h2", {}, binName), element);
-  const bin = h("a", { class: "muted small", href: href(["stories", "deleted"]) }, binName);
-  return tabbed(life, "", create, element, h("p", { class: "bin" }, bin));
+  if (deleted) return tabbed(life, "", create, h("h2", {}, deletedName), element);
+  const toDeleted = h(
+    "a",
+    { class: "muted small", href: href(["stories", "deleted"]) },
+    deletedName,
+  );
+  return tabbed(life, "", create, element, h("p", { class: "to-deleted" }, toDeleted));
 }
 
 /** @param {{story: Story, avatar?: string | null}} listed */
@@ -63,7 +70,7 @@ function row({ story, avatar }) {
   const link = h(
     "a",
     { class: "row grow", href: href(["stories", story.story_id]) },
-    portrait({ name: title, asset_id: story.card_id ?? "", avatar }),
+    assetPicture({ name: title, asset_id: story.card_id ?? "", avatar }),
     h(
       "div",
       { class: "grow" },

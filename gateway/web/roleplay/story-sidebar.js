@@ -1,5 +1,5 @@
 /** Beside a story: its state, the lore behind a reply, and its settings. `side` in the URL says which. */
-/** @import { Telling } from "./story-view.js" */
+/** @import { StoryView } from "./story-view.js" */
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { hrefWith, route } from "../core/route.js";
@@ -14,20 +14,20 @@ const TABS = [
   { name: "settings", label: t("Settings", "设置"), make: settingsTab },
 ];
 
-/** @type {(telling: Telling) => HTMLElement} */
-export const storySidebar = component("story-sidebar", (self, life, telling) => {
+/** @type {(view: StoryView) => HTMLElement} */
+export const storySidebar = component("story-sidebar", (self, life, view) => {
   const label = t("About this story", "关于这个故事");
   const whole = h("aside", { "aria-label": label });
   fill(self, whole);
   route.watch(life, ({ path, query }) => {
-    if (path[1] !== telling.storyId || !query.has("side")) return;
+    if (path[1] !== view.storyId || !query.has("side")) return;
     const open = TABS.find((tab) => tab.name === query.get("side")) ?? TABS[0];
     const hadFocus = whole.contains(document.activeElement);
     const bar = tabs(
       label,
       TABS.map((tab) => [hrefWith({ side: tab.name, reply: null }), tab.label, tab === open]),
     );
-    fill(whole, bar, h("div", { class: "side-body" }, open.make(telling)));
+    fill(whole, bar, h("div", { class: "side-body" }, open.make(view)));
     if (hadFocus) /** @type {HTMLElement} */ (bar.querySelector("[aria-current]")).focus();
   });
 });

@@ -13,11 +13,11 @@ import { backLink, gone, isGone } from "./frame.js";
 import { openStoryMenu } from "./story-actions.js";
 import { storyComposer } from "./story-composer.js";
 import { StoryFeed } from "./story-feed.js";
-import { storyPages } from "./story-pages.js";
+import { storyTimeline } from "./story-timeline.js";
 
 /**
  * What the parts of a story's view share.
- * @typedef {object} Telling
+ * @typedef {object} StoryView
  * @property {string} storyId
  * @property {StoryFeed} feed
  * @property {Resource<StoryDetail & {avatar: string | null}>} detail
@@ -29,18 +29,18 @@ import { storyPages } from "./story-pages.js";
 export const storyView = component("story-view", (self, life, { storyId }) => {
   const feed = new StoryFeed(life, storyId);
   const detail = new Resource(life, () => read(storyId), ["library"]);
-  /** @type {Telling} */
-  const telling = {
+  /** @type {StoryView} */
+  const view = {
     ...{ storyId, feed, detail },
     edits: preference(`typed:${storyId}/edits`, {}),
-    jump: new Value(/** @type {Telling["jump"]["now"]} */ ({ to: "end" })),
+    jump: new Value(/** @type {StoryView["jump"]["now"]} */ ({ to: "end" })),
   };
-  const body = h("div", { class: "contents" }, storyPages(telling), storyComposer(telling));
+  const body = h("div", { class: "contents" }, storyTimeline(view), storyComposer(view));
   const { toggle, panel } = sidePanel(life, {
     id: storyId,
     first: "state",
     beneath: body,
-    load: async () => (await import("./story-sidebar.js")).storySidebar(telling),
+    load: async () => (await import("./story-sidebar.js")).storySidebar(view),
   });
   const bar = h("div", { class: "contents" });
   fill(self, h("div", { class: "column" }, bar, body), panel);
@@ -54,7 +54,7 @@ export const storyView = component("story-view", (self, life, { storyId }) => {
       { label: t("Story settings", "故事设置"), action: () => go(hrefWith({ side: "settings" })) },
       {
         label: t("Go to the beginning", "回到开头"),
-        action: () => telling.jump.set({ to: "start" }),
+        action: () => view.jump.set({ to: "start" }),
       },
     );
   const more = iconButton("more", t("Story menu", "故事菜单"), openMore, {

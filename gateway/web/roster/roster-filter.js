@@ -8,7 +8,7 @@ import { Value } from "../core/value.js";
 import { icon } from "../ui/icon.js";
 import { rosterOpen } from "../ui/page.js";
 import { unreadBadges } from "./badges.js";
-import { emblem } from "./emblem.js";
+import { conversationPicture } from "./conversation-picture.js";
 import { collapsed } from "./roster-group.js";
 
 const MOST_MATCHES = 30;
@@ -43,7 +43,12 @@ export function rosterFilter(life, enterList) {
     const text = input.value.trim();
     const found = text ? matches(text) : [];
     const options = found.map((entry) =>
-      option(href(["channel", entry.channel_id]), emblem(entry, 24), entry.name, entry),
+      option(
+        href(["channel", entry.channel_id]),
+        conversationPicture(entry, 24),
+        entry.name,
+        entry,
+      ),
     );
     const everywhere = t(`Search messages for “${text}”`, `在消息中搜索“${text}”`);
     if (text) options.push(option(href(["search"], { q: text }), icon("search"), everywhere));

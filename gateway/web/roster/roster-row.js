@@ -7,7 +7,7 @@ import { href } from "../core/route.js";
 import { botOf } from "../core/team.js";
 import { icon } from "../ui/icon.js";
 import { unreadBadges } from "./badges.js";
-import { emblem } from "./emblem.js";
+import { conversationPicture } from "./conversation-picture.js";
 import { openRowMenu } from "./menus.js";
 
 /**
@@ -71,7 +71,7 @@ export class Row {
     const subject = botOf(this.#entry.channel_id)?.bot_id ?? "";
     if (!this.#inSight || subject === this.#drawn) return;
     this.#drawn = subject;
-    fill(this.#picture, emblem(this.#entry, 32));
+    fill(this.#picture, conversationPicture(this.#entry, 32));
   }
 }
 

@@ -1,8 +1,9 @@
 /** The messages that one search finds, newest first, a page at a time. */
 /** @import { Methods, Placed } from "../protocol.js" */
-import { afterwords, provenance } from "../chat/bridged.js";
-import { portrait } from "../chat/message-row.js";
+
+import { authorPicture } from "../chat/message-row.js";
 import { entryOf, nameOf } from "../chat/names.js";
+import { externalFooter, externalHeader } from "../chat/provider-message.js";
 import { component, fill, h, reconcile } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -101,7 +102,7 @@ function result({ hit: { channel_id, message }, name, place }, query) {
   const link = h(
     "a",
     { href: href(["channel", channel_id], { message: message.message_id }) },
-    portrait(message.author, name),
+    authorPicture(message.author, name),
     h(
       "div",
       { class: "grow" },
@@ -112,11 +113,11 @@ function result({ hit: { channel_id, message }, name, place }, query) {
         h("span", { class: "muted clip grow" }, where),
         h("span", { class: "muted small when" }, moment(message.sent_at)),
       ),
-      message.external && h("p", { class: "row" }, provenance(message.external)),
+      message.external && h("p", { class: "row" }, externalHeader(message.external)),
       h("p", { class: "prose", dir: "auto" }, highlighted(message.text, query)),
       files &&
         h("p", { class: "row muted small" }, icon("file"), h("span", { class: "clip" }, files)),
-      message.external && afterwords(message.external),
+      message.external && externalFooter(message.external),
     ),
   );
   return h("li", {}, link);

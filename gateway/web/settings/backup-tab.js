@@ -15,13 +15,13 @@ export function backupTab(life) {
     const runs = move?.state === "here" || move?.state === "arrived";
     return { move, checklist: runs ? await call("backup.checklist", {}) : null };
   };
-  const standing = new Resource(life, load, ["bots", "models", "providers", "grants"]);
+  const status = new Resource(life, load, ["bots", "models", "providers", "grants"]);
   // Made once, so that a change of the checklist loses nothing that was typed or is under way.
   const forms = h("div", { class: "contents" }, backUp(), restore(life), moveOut());
-  return shown(life, standing, ({ move, checklist }) => {
+  return shown(life, status, ({ move, checklist }) => {
     if (!move) return [broken(), restore(life)];
     if (!checklist) return move.state === "released" ? released(move) : departed(move);
-    const cold = restored(checklist, () => standing.reload());
+    const cold = restored(checklist, () => status.reload());
     return [cold, move.state === "arrived" && arrived(move), forms];
   });
 }

@@ -2,7 +2,7 @@
 import { component, fill } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
-import { platformsTab } from "../providers/platforms-tab.js";
+import { providersTab } from "../providers/providers-tab.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { appearanceTab } from "./appearance-tab.js";
@@ -19,7 +19,7 @@ const TABS = [
   ["appearance", t("Appearance", "外观"), appearanceTab],
   ["models", t("Models and keys", "模型与密钥"), modelsTab],
   ["presets", t("Model Presets", "模型预设"), presetsTab],
-  ["platforms", t("Platforms", "平台"), platformsTab],
+  ["platforms", t("Platforms", "平台"), providersTab],
   ["backup", t("Backup", "备份"), backupTab],
   ["import", t("Import a bot", "导入 Bot"), importTab],
   ["system", t("System", "系统"), systemTab],

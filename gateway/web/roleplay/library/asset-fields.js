@@ -3,7 +3,7 @@
 /** @import { Inputs } from "../inputs.js" */
 /** @import { Kind } from "./kinds.js" */
 import { t } from "../../core/language.js";
-import { abreast, folded } from "../inputs.js";
+import { folded, sideBySide } from "../inputs.js";
 
 /** @param {Inputs} f */
 const name = (f) => f.line("name", t("Name", "名称"), { required: true, maxlength: 200 });
@@ -37,7 +37,7 @@ function card(f) {
   prompts.open = !!(f.record.system_prompt || f.record.post_history_instructions);
   const nickname = t("Nickname", "昵称");
   return [
-    abreast(name(f), f.line("nickname", nickname)),
+    sideBySide(name(f), f.line("nickname", nickname)),
     f.text("description", t("Description", "描述"), {
       hint: t(
         "{{char}} stands for this character, and {{user}} for you.",
@@ -64,7 +64,7 @@ function card(f) {
       t("Notes and credits, which no model reads", "备注与作者信息（模型不会读到）"),
       f.text("creator_notes", t("Creator's notes", "作者备注")),
       f.words("tags", t("Tags", "标签")),
-      abreast(
+      sideBySide(
         f.line("creator", t("Creator", "作者")),
         f.line("character_version", t("Version", "版本")),
       ),
@@ -81,7 +81,7 @@ function book(f, cards) {
     f.choice("card_id", t("Linked character", "关联角色卡"), [[null, t("None", "无")], ...cards], {
       hint: t("Stories with that character use this book.", "该角色的故事会使用这本世界书。"),
     }),
-    abreast(
+    sideBySide(
       f.number("scan_depth", t("Messages to search", "搜索最近几条消息"), { placeholder }),
       f.number("token_budget", t("Most tokens to use", "最多占用的 token"), { placeholder }),
       f.choice(
@@ -100,7 +100,7 @@ function preset(f) {
     fresh: () => ({ name: "", text: "", position: "top", enabled: true }),
     row: (row, number) => [
       row.text("item.text", t(`Instruction ${number}`, `指令 ${number}`)),
-      abreast(
+      sideBySide(
         row.line("item.name", t("Label", "标题")),
         row.choice("item.position", t("Place", "位置"), [
           ["top", t("Before everything", "最前面")],

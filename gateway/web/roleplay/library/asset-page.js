@@ -14,7 +14,7 @@ import { openNewStory } from "../new-story.js";
 import { openDelete, openExport, openMakeBot, pictureButtons } from "./asset-actions.js";
 import { FIELDS } from "./asset-fields.js";
 import { bookPage } from "./book-page.js";
-import { choicesOf, entryCount, KINDS, libraryHref, portrait } from "./kinds.js";
+import { assetPicture, choicesOf, entryCount, KINDS, libraryHref } from "./kinds.js";
 
 /** @typedef {{asset: Asset | null, cards: [string, string][], books: Asset[]}} Read */
 
@@ -102,7 +102,7 @@ function heading({ asset, books }) {
   return h(
     "div",
     { class: "asset-head" },
-    portrait(whole),
+    assetPicture(whole),
     h(
       "div",
       { class: "stack grow" },

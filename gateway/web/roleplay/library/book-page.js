@@ -11,14 +11,14 @@ import { empty, shown } from "../../ui/states.js";
 import { Inputs } from "../inputs.js";
 import { loreReport } from "../lore-report.js";
 import { entryEditor } from "./entry-editor.js";
-import { entryName } from "./kinds.js";
+import { loreEntryName } from "./kinds.js";
 import { searchable } from "./searching.js";
 
 /** @param {AbortSignal} life @param {string} bookId @param {HTMLElement} settings */
 export function bookPage(life, bookId, settings) {
   const entries = searchable(life, {
     label: t("Search entries", "搜索条目"),
-    list: () => h("ul", { class: "shelved", "aria-label": t("Entries", "条目") }),
+    list: () => h("ul", { class: "link-list", "aria-label": t("Entries", "条目") }),
     page: async (search, cursor) => {
       const page = await call("library.entries", { book_id: bookId, search, cursor });
       return { items: page.entries, cursor: page.cursor };
@@ -32,8 +32,8 @@ export function bookPage(life, bookId, settings) {
   );
   const index = h("div", { class: "index stack" }, add, entries);
   const chosen = h("div");
-  const leaf = h("div", { class: "leaf stack" }, trial(life, bookId), chosen);
-  const whole = h("div", { class: "book-page" }, index, leaf);
+  const detail = h("div", { class: "detail stack" }, trial(life, bookId), chosen);
+  const whole = h("div", { class: "book-page" }, index, detail);
 
   /** @type {string | null | undefined} */
   let showing;
@@ -67,7 +67,7 @@ function row({ entry_id, entry }) {
   const words = h(
     "div",
     { class: "grow" },
-    h("p", { class: "clip", dir: "auto" }, entryName(entry_id, named)),
+    h("p", { class: "clip", dir: "auto" }, loreEntryName(entry_id, named)),
     h("p", { class: "clip muted small", dir: "auto" }, about.filter(Boolean).join(" · ")),
   );
   const off = !entry.enabled && h("span", { class: "tag" }, t("Off", "已停用"));

@@ -9,7 +9,7 @@ import { iconButton } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { editor, forgetTyped } from "../editor.js";
 import { isGone } from "../frame.js";
-import { abreast, folded } from "../inputs.js";
+import { folded, sideBySide } from "../inputs.js";
 import { yesOrNo } from "./asset-fields.js";
 
 /** @type {LoreEntry} */
@@ -77,7 +77,7 @@ function fields(f) {
       ),
     }),
     f.text("content", t("What the model is told", "告诉模型的内容")),
-    abreast(
+    sideBySide(
       f.check("enabled", t("In use", "启用")),
       f.check("constant", t("Always, with no keyword", "始终生效，无需关键词")),
     ),
@@ -99,7 +99,7 @@ function matching(f) {
       ["not-all", t("At least one missing", "至少缺少一个")],
     ]),
     f.check("selective", t("Check the further keywords", "检查次要关键词")),
-    abreast(
+    sideBySide(
       f.choice("case_sensitive", t("Match case", "区分大小写"), yesOrNo(usual)),
       f.choice("whole_words", t("Whole words", "整词匹配"), yesOrNo(usual)),
       f.number("scan_depth", t("Messages to search", "搜索最近几条消息"), { placeholder: usual }),
@@ -131,7 +131,7 @@ function placing(f) {
       ["at-depth", t("Among the messages", "消息之间")],
       ["outlet", t("An outlet, which is not sent", "输出口（不会发送）")],
     ]),
-    abreast(
+    sideBySide(
       f.number("depth", t("If among them, how far back", "在消息之间时，倒数第几条")),
       f.choice("role", t("And spoken by", "以谁的身份"), [
         ["system", t("The system", "系统")],
@@ -147,12 +147,12 @@ function timing(f) {
   return [
     f.number("probability", t("Chance, in percent", "概率（%）"), { max: 100, step: "any" }),
     f.check("use_probability", t("Roll that chance", "按概率触发")),
-    abreast(
+    sideBySide(
       f.number("sticky", t("Messages it stays for", "持续几条消息")),
       f.number("cooldown", t("Messages it then rests", "之后冷却几条消息")),
       f.number("delay", t("Not before message", "从第几条消息起")),
     ),
-    abreast(
+    sideBySide(
       f.line("group", t("Group, of which one is used", "分组（每组只用一个）")),
       f.number("group_weight", t("Weight in the group", "组内权重")),
     ),

@@ -38,7 +38,7 @@ export function factsOf({ duplicate, greetings, lore_entries, untrusted_override
 }
 
 /** @param {string[]} warnings */
-export function flaws(warnings) {
+export function repairNotes(warnings) {
   const real = warnings.filter((warning) => !HARMLESS.test(warning));
   const names = real.map(
     (warning) => PARTS.find(([field]) => field.test(warning))?.[1] ?? t("contents", "内容"),

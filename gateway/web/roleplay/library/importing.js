@@ -8,8 +8,8 @@ import { put } from "../../core/upload.js";
 import { Value } from "../../core/value.js";
 import { button, iconButton } from "../../ui/controls.js";
 import { openNewStory } from "../new-story.js";
-import { factsOf, flaws, refusal } from "./import-notes.js";
-import { libraryHref, portrait } from "./kinds.js";
+import { factsOf, refusal, repairNotes } from "./import-notes.js";
+import { assetPicture, libraryHref } from "./kinds.js";
 
 const MAX_BYTES = 128 * 2 ** 20;
 
@@ -19,12 +19,12 @@ const jobs = new Value(/** @type {Job[]} */ ([]));
 let queue = Promise.resolve();
 
 /** @param {Iterable<File>} files @param {boolean} [again] Even what the library has already. */
-export function bringIn(files, again = false) {
+export function importFiles(files, again = false) {
   const added = [...files].map((file) => ({ key: randomId(), file }));
   jobs.set([...jobs.now, ...added]);
   for (const job of added) {
     queue = queue.then(async () => {
-      const outcome = await carry(job, again).then(
+      const outcome = await importFile(job, again).then(
         (result) => ({ result }),
         (error) => ({ problem: error }),
       );
@@ -34,7 +34,7 @@ export function bringIn(files, again = false) {
 }
 
 /** @param {Job} job @param {boolean} again */
-async function carry({ key, file }, again) {
+async function importFile({ key, file }, again) {
   if (file.size > MAX_BYTES) {
     throw new Refusal("oversized", t("It is larger than 128 MB.", "文件超过了 128 MB。"));
   }
@@ -45,7 +45,7 @@ async function carry({ key, file }, again) {
 /** @param {string} [tone] */
 export function importButton(tone) {
   const onchange = () => {
-    bringIn(picker.files ?? []);
+    importFiles(picker.files ?? []);
     picker.value = "";
   };
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange });
@@ -76,7 +76,7 @@ function row({ key, file, result, problem }) {
   /** @param {boolean} again */
   const repeat = (again) => {
     jobs.set(jobs.now.filter((job) => job.key !== key));
-    bringIn([file], again);
+    importFiles([file], again);
   };
   if (!result) {
     const state = problem
@@ -93,13 +93,13 @@ function row({ key, file, result, problem }) {
   return h(
     "li",
     { class: "row wrap" },
-    portrait(result),
+    assetPicture(result),
     h(
       "div",
       { class: "grow prose" },
       h("a", { href: libraryHref(result.kind, result.asset_id) }, result.name),
       h("p", { class: "muted small" }, [file.name, ...factsOf(result)].join(" · ")),
-      flaws(result.warnings),
+      repairNotes(result.warnings),
     ),
     result.duplicate && button(t("Import a copy", "再导入一份"), () => repeat(true)),
     result.kind === "card" && button(t("Start a story", "开始故事"), start, { class: "primary" }),

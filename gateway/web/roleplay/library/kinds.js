@@ -74,10 +74,10 @@ export const entryCount = (count) =>
   t(`${count.toLocaleString(locale)} ${count === 1 ? "entry" : "entries"}`, `${count} 个条目`);
 
 /** @param {number} id @param {string} [title] Its own, or else its first keyword. */
-export const entryName = (id, title) => title || t(`Entry ${id}`, `条目 ${id}`);
+export const loreEntryName = (id, title) => title || t(`Entry ${id}`, `条目 ${id}`);
 
 /** Its picture, or else its initial. @param {{name: string, asset_id?: string, avatar?: string | null}} asset */
-export function portrait({ name, asset_id, avatar }) {
+export function assetPicture({ name, asset_id, avatar }) {
   const source = hostUrl(`/library/${asset_id}/${avatar}`);
   if (avatar) return h("img", { class: "portrait", src: source, alt: "", loading: "lazy" });
   return h("span", { class: "portrait", "aria-hidden": true }, [...name][0]);

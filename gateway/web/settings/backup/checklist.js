@@ -6,7 +6,7 @@ import { call } from "../../core/rpc.js";
 import { button, field, form } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { section } from "../../ui/page.js";
-import { KINDS, splitBrain } from "./summary.js";
+import { DEPENDENCY_KINDS, splitBrain } from "./summary.js";
 
 /** @param {Checklist} checklist @param {() => unknown} reload */
 export function restored({ bots, warning }, reload) {
@@ -48,9 +48,9 @@ function dependency(dependency, reload) {
         kind === "workspace" ? t("Closed", "未确认") : t("Missing", "缺失"),
       )
     : h("span", { class: "tag good" }, t("Ready", "就绪"));
-  const title = h("p", { class: "prose" }, state, ` ${KINDS[kind]}: ${name}`);
+  const title = h("p", { class: "prose" }, state, ` ${DEPENDENCY_KINDS[kind]}: ${name}`);
   if (kind !== "workspace") {
-    return [title, h("p", { class: "muted small prose" }, detail), fix && cure(dependency)];
+    return [title, h("p", { class: "muted small prose" }, detail), fix && fixLink(dependency)];
   }
   const path = h("input", { required: true, value: name });
   const action = () =>
@@ -60,7 +60,7 @@ function dependency(dependency, reload) {
 }
 
 /** @param {Dependency} dependency */
-function cure({ kind, bot_id }) {
+function fixLink({ kind, bot_id }) {
   /** @param {string[]} path @param {string} text */
   const link = (path, text) => h("p", {}, h("a", { href: href(path) }, text));
   if (kind === "model") return link(["settings", "models"], t("Give it its key", "填写密钥"));

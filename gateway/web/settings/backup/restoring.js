@@ -7,7 +7,7 @@ import { openForm } from "../../ui/overlays.js";
 import { section } from "../../ui/page.js";
 import { progressBar } from "./progress.js";
 import { source } from "./source.js";
-import { facts, reliances, splitBrain } from "./summary.js";
+import { backupFacts, dependencyList, splitBrain } from "./summary.js";
 
 /** @param {AbortSignal} life */
 export function restore(life) {
@@ -22,8 +22,8 @@ export function restore(life) {
     fill(
       found,
       h("h3", {}, t("The backup is whole", "备份完整")),
-      facts(summary),
-      reliances(summary),
+      backupFacts(summary),
+      dependencyList(summary),
       !summary.backup.transfer && splitBrain(),
       asReplacement(summary),
       asNewProfile(summary),
@@ -59,7 +59,7 @@ function asReplacement({ path }) {
       { title, submit: t("Delete and replace", "删除并替换"), action: replace, danger: true },
       h("p", {}, loss),
       h("h3", {}, t("What takes their place", "替换为")),
-      facts(summary),
+      backupFacts(summary),
       field(t("I understand that this cannot be undone", "我知道此操作无法撤销"), sure),
     );
   };

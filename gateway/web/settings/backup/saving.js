@@ -5,7 +5,7 @@ import { call } from "../../core/rpc.js";
 import { field, form, select } from "../../ui/controls.js";
 import { section } from "../../ui/page.js";
 import { progressBar } from "./progress.js";
-import { facts } from "./summary.js";
+import { backupFacts } from "./summary.js";
 
 /**
  * Asks where a file should go. `path` gives null for this browser.
@@ -43,7 +43,7 @@ export function backUp() {
     const done = made.url
       ? t("Verified. Your browser is downloading it.", "已校验，浏览器正在下载。")
       : t(`Saved and verified: ${made.path}`, `已保存并校验：${made.path}`);
-    fill(progress.element, h("p", { class: "prose" }, h("strong", {}, done)), facts(made));
+    fill(progress.element, h("p", { class: "prose" }, h("strong", {}, done)), backupFacts(made));
   };
   const logs = t(
     "Their logs hold all that your bots have read and run.",

@@ -3,7 +3,7 @@ import { h } from "../../core/dom.js";
 import { bytes, moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
 
-export const KINDS = {
+export const DEPENDENCY_KINDS = {
   model: t("Model", "模型"),
   workspace: t("Folder", "文件夹"),
   mcp: t("MCP server", "MCP 服务器"),
@@ -23,7 +23,7 @@ export const splitBrain = () =>
   );
 
 /** @param {Summary} summary */
-export function facts({ backup, file_bytes, unpacked_bytes }) {
+export function backupFacts({ backup, file_bytes, unpacked_bytes }) {
   const { created_at, version, missing_files: missing, left_out = [] } = backup;
   const [when, names] = [moment(created_at), Object.values(backup.bots).join(", ")];
   const [packed, unpacked] = [bytes(file_bytes), bytes(unpacked_bytes)];
@@ -44,10 +44,14 @@ export function facts({ backup, file_bytes, unpacked_bytes }) {
 }
 
 /** @param {Summary} summary */
-export function reliances({ backup }) {
+export function dependencyList({ backup }) {
   const rows = backup.dependencies.map(({ bot_id, kind, name, detail }) => {
     const more = detail && kind !== "workspace" ? ` (${detail})` : "";
-    return h("li", { class: "prose" }, `${backup.bots[bot_id]} · ${KINDS[kind]}: ${name}${more}`);
+    return h(
+      "li",
+      { class: "prose" },
+      `${backup.bots[bot_id]} · ${DEPENDENCY_KINDS[kind]}: ${name}${more}`,
+    );
   });
   const heading = h("summary", {}, t("What its bots rely on", "其中的 Bot 依赖什么"));
   return rows.length > 0 && h("details", {}, heading, h("ul", {}, rows));

@@ -12,11 +12,11 @@ import { changingRows } from "../../ui/rows.js";
 import { empty, shown } from "../../ui/states.js";
 import { entry, menuFor, note, part, tag } from "../lists.js";
 import { asked, at, whileHere } from "../location.js";
+import { auditLog } from "./audit-log.js";
 import { installAdvice, openReset, openSettings, openSignIn } from "./forms.js";
 import { largeView } from "./large-view.js";
 import { Preview } from "./preview.js";
-import { trail } from "./trail.js";
-import { standing, titleOf } from "./words.js";
+import { describeControl, titleOf } from "./wording.js";
 
 /** @type {(subject: Subject) => HTMLElement} */
 export const browserTab = component("browser-tab", (self, life, { botId }) => {
@@ -25,7 +25,7 @@ export const browserTab = component("browser-tab", (self, life, { botId }) => {
   const head = accessPart(life, botId, status);
   const pages = pagesPart(life, botId, status, preview);
   const advice = installAdvice(() => status.reload());
-  const whole = h("div", { class: "stack" }, head, advice, pages, trail(life, botId));
+  const whole = h("div", { class: "stack" }, head, advice, pages, auditLog(life, botId));
   const large = h("div", { class: "contents" });
 
   const arrange = () => {
@@ -103,7 +103,7 @@ function pagesPart(life, bot_id, status, preview) {
   const decline = button(t("Dismiss", "忽略"), () =>
     call("browser.resume", { bot_id, wake: false }),
   );
-  const state = h("p", { class: "standing prose", role: "status" });
+  const state = h("p", { class: "control prose", role: "status" });
   const picture = button(preview.canvas(life), enlarge, {
     class: "picture",
     "aria-label": t("Enlarge the preview", "放大预览"),
@@ -150,7 +150,7 @@ function pagesPart(life, bot_id, status, preview) {
     pause.hidden = !decline.hidden;
     const asking = decline.hidden ? null : takeOver.hidden ? signIn : takeOver;
     for (const each of [signIn, takeOver]) each.className = each === asking ? "primary" : "";
-    state.textContent = standing(botName(bot_id), data);
+    state.textContent = describeControl(botName(bot_id), data);
     const ordered = data.tabs.toSorted((a, b) => Number(b.current) - Number(a.current));
     rows(ordered.map((tab) => ({ ...tab, pinned: isPinned(tab) })));
   };

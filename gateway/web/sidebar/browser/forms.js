@@ -9,7 +9,7 @@ import { button, field, select } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { confirm, note } from "../lists.js";
 import { at } from "../location.js";
-import { asUrl, VERBATIM } from "./words.js";
+import { asUrl, VERBATIM } from "./wording.js";
 
 /** @param {string[]} botIds */
 const namesOf = (botIds) => new Intl.ListFormat(locale).format(botIds.map(botName));

@@ -2,7 +2,7 @@
 /** @import { Resource } from "../../core/resource.js" */
 /** @import { BrowserFocus, BrowserStatus } from "../../protocol.js" */
 /** @import { Preview } from "./preview.js" */
-/** @import { Send } from "./steering.js" */
+/** @import { Send } from "./input-queue.js" */
 import { botName } from "../../cards/headline.js";
 import { component, fill, h, reconcile } from "../../core/dom.js";
 import { t } from "../../core/language.js";
@@ -12,12 +12,12 @@ import { button, iconButton } from "../../ui/controls.js";
 import { explain } from "../../ui/errors.js";
 import { empty } from "../../ui/states.js";
 import { at } from "../location.js";
+import { InputQueue } from "./input-queue.js";
 import { forwardPointer } from "./pointing.js";
 import { optionList, pageDialog } from "./prompts.js";
-import { Steering } from "./steering.js";
 import { addressBar, tabButtons } from "./toolbar.js";
 import { keyField } from "./typing.js";
-import { standing } from "./words.js";
+import { describeControl } from "./wording.js";
 
 const BY_TOUCH = matchMedia("(pointer: coarse)");
 
@@ -29,7 +29,7 @@ export const largeView = component("browser-view", (self, life, { botId, status,
   const currentTab = () => status.now.data?.tabs.find((tab) => tab.current);
 
   const problem = h("p", { class: "problem", role: "alert" });
-  const steering = new Steering(botId, heed, (error) => {
+  const queue = new InputQueue(botId, followFocus, (error) => {
     // A pop-up may close under the pointer, and a lost connection is told below.
     const passing = error instanceof Refusal && ["no-tab", "offline"].includes(error.code);
     if (!passing) problem.textContent = explain(error);
@@ -41,7 +41,7 @@ export const largeView = component("browser-view", (self, life, { botId, status,
       for (const event of isMine() ? events : []) {
         const idle = event.type === "size" || (event.type === "mouse" && event.action !== "down");
         if (!idle) fill(problem);
-        steering.send(tabId ?? null, event);
+        queue.send(tabId ?? null, event);
       }
     };
   /** Keys and clicks go to the tab that the Human sees, and to no other. @type {Send} */
@@ -52,7 +52,7 @@ export const largeView = component("browser-view", (self, life, { botId, status,
   const collapse = () => go(at());
   const flip = button("", async () => {
     const resumes = isMine();
-    await steering.sending;
+    await queue.sending;
     await call(resumes ? "browser.resume" : "browser.pause", { bot_id: botId });
     if (resumes) collapse();
   });
@@ -100,7 +100,7 @@ export const largeView = component("browser-view", (self, life, { botId, status,
   );
 
   /** @param {BrowserFocus} focus @param {number | null} tabId */
-  function heed({ field, options, blocked }, tabId) {
+  function followFocus({ field, options, blocked }, tabId) {
     if (blocked) problem.textContent = blocked;
     if (options?.length) {
       fill(
@@ -149,7 +149,7 @@ export const largeView = component("browser-view", (self, life, { botId, status,
     dialog.classList.toggle("mine", mine);
     state.textContent =
       link.now === "online"
-        ? standing(bot, data) || t(`You are watching ${bot}.`, `你正在观看 ${bot} 的操作。`)
+        ? describeControl(bot, data) || t(`You are watching ${bot}.`, `你正在观看 ${bot} 的操作。`)
         : t("The host cannot be reached. Reconnecting…", "暂时连不上主机，正在重连…");
     const url = tab?.url ?? data.sign_in ?? "";
     if (document.activeElement !== address || !address.value) address.value = url;

@@ -1,6 +1,6 @@
 /** Mouse, wheel and fingers on a canvas, as input for the page that it shows. */
 /** @import { Preview } from "./preview.js" */
-/** @import { Send } from "./steering.js" */
+/** @import { Send } from "./input-queue.js" */
 import { assign } from "../../core/dom.js";
 
 const TAP_PIXELS = 8;

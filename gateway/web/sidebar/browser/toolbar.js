@@ -1,10 +1,10 @@
 /** The large view's address bar and tabs. */
 /** @import { BrowserTab } from "../../protocol.js" */
-/** @import { Send } from "./steering.js" */
+/** @import { Send } from "./input-queue.js" */
 import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { button, iconButton } from "../../ui/controls.js";
-import { asUrl, titleOf, VERBATIM } from "./words.js";
+import { asUrl, titleOf, VERBATIM } from "./wording.js";
 
 /** @param {Send} send @param {() => void} done */
 export function addressBar(send, done) {

@@ -1,7 +1,7 @@
-/** @import { Send } from "./steering.js" */
+/** @import { Send } from "./input-queue.js" */
 import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
-import { VERBATIM } from "./words.js";
+import { VERBATIM } from "./wording.js";
 
 const NAMED = /^(Backspace|Tab|Enter|Escape|Page(Up|Down)|End|Home|Arrow\w+|Delete)$/;
 const EDITING = /^[acxyz]$/i;

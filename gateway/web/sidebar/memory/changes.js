@@ -11,12 +11,12 @@ import { toast } from "../../ui/toast.js";
 import { note } from "../lists.js";
 import { counted } from "../wording.js";
 import { diffView } from "./diff.js";
-import { current } from "./freshness.js";
+import { polled } from "./polling.js";
 
 /** @type {(memory: Memory) => HTMLElement} */
 export const changes = component("memory-changes", (self, life, { botId: bot_id, status }) => {
   self.classList.add("roomy");
-  const diff = current(life, new Resource(life, () => call("memory.diff", { bot_id }), ["memory"]));
+  const diff = polled(life, new Resource(life, () => call("memory.diff", { bot_id }), ["memory"]));
   const summary = h("input", { required: true, maxlength: 200 });
   const action = async () => {
     const { files } = await call("memory.commit", { bot_id, message: summary.value.trim() });

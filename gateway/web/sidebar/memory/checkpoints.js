@@ -13,7 +13,7 @@ import { toast } from "../../ui/toast.js";
 import { confirm, dotted, entry, liveList, note, part } from "../lists.js";
 import { asked, at, detailHead } from "../location.js";
 import { diffView } from "./diff.js";
-import { current } from "./freshness.js";
+import { polled } from "./polling.js";
 
 /** @type {Record<Occasion, string>} */
 const OCCASIONS = {
@@ -64,7 +64,7 @@ export const checkpointView = component("memory-checkpoint", (self, life, { botI
   self.classList.add("roomy");
   const checkpoint_id = Number(asked("checkpoint")) || 0;
   const load = () => call("memory.diff", { bot_id, revision: `checkpoint:${checkpoint_id}` });
-  const since = current(life, new Resource(life, load, ["memory"]));
+  const since = polled(life, new Resource(life, load, ["memory"]));
   const restore = async () => {
     const { undo_checkpoint_id: undo, kept_branch: branch } = await call("memory.restore", {
       bot_id,

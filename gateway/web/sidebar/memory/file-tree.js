@@ -12,7 +12,7 @@ import { icon } from "../../ui/icon.js";
 import { liveList, note, part } from "../lists.js";
 import { asked, at, detailHead } from "../location.js";
 import { downloadButton } from "./download.js";
-import { current } from "./freshness.js";
+import { polled } from "./polling.js";
 
 /** @typedef {{botId: string, path: string, revision: string | null}} Folder */
 
@@ -59,7 +59,7 @@ const folder = component("memory-folder", (self, life, { botId, path, revision }
   );
   /** @param {TreeEntry} each */
   const rank = (each) => (each.kind === "folder" ? 0 : 1);
-  const list = liveList(life, current(life, pages), {
+  const list = liveList(life, polled(life, pages), {
     label: path || t("Files", "文件"),
     rows: ({ items }) => items.toSorted((a, b) => rank(a) - rank(b)),
     keyOf: (each) => each.name,

@@ -13,7 +13,7 @@ import { dotted } from "../lists.js";
 import { asked, at, detailHead } from "../location.js";
 import { downloadButton } from "./download.js";
 import { shortened } from "./file-tree.js";
-import { current } from "./freshness.js";
+import { polled } from "./polling.js";
 
 const MOST_RENDERED = 100_000;
 
@@ -22,7 +22,7 @@ export const fileView = component("memory-file", (self, life, { botId }) => {
   self.classList.add("roomy");
   const [path, revision] = [asked("file") ?? "", asked("revision")];
   const load = () => call("memory.file", { bot_id: botId, path, revision });
-  const file = current(life, new Resource(life, load, ["memory"]));
+  const file = polled(life, new Resource(life, load, ["memory"]));
   const edit = button(t("Edit", "编辑"), () => go(at({ file: path, edit: "file" })));
   file.watch(life, ({ data }) => {
     edit.hidden = !!revision || data?.content !== "text";

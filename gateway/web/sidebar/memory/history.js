@@ -14,13 +14,13 @@ import { dotted, entry, liveList, note } from "../lists.js";
 import { asked, at, detailHead } from "../location.js";
 import { diffView } from "./diff.js";
 import { shortened } from "./file-tree.js";
-import { current } from "./freshness.js";
+import { polled } from "./polling.js";
 
 /** @type {(memory: Memory) => HTMLElement} */
 export const history = component("memory-history", (self, life, { botId: bot_id }) => {
   const [revision, path] = [asked("revision"), asked("file")];
   const here = { view: "history", revision, file: path };
-  const branches = current(
+  const branches = polled(
     life,
     new Resource(life, () => call("memory.branches", { bot_id }), ["memory"]),
   );
@@ -54,7 +54,7 @@ export const history = component("memory-history", (self, life, { botId: bot_id 
     );
     picker.value = revision ?? "";
   });
-  const list = liveList(life, current(life, pages), {
+  const list = liveList(life, polled(life, pages), {
     label: t("Commits", "提交"),
     follows: [branches],
     rows: ({ items }) =>

@@ -11,8 +11,8 @@ import { checkpointList, checkpointView } from "./checkpoints.js";
 import { fileEditor } from "./file-editor.js";
 import { fileTree } from "./file-tree.js";
 import { fileView } from "./file-view.js";
-import { current } from "./freshness.js";
 import { commitView, history } from "./history.js";
+import { polled } from "./polling.js";
 import { remote } from "./remote.js";
 
 /** @typedef {{botId: string, status: Resource<MemoryStatus>}} Memory */
@@ -29,7 +29,7 @@ const KEYS = ["view", "file", "edit", "revision", "commit", "checkpoint"];
 /** @type {(subject: Subject) => HTMLElement} */
 export const memoryTab = component("memory-tab", (self, life, { botId }) => {
   const load = () => call("memory.status", { bot_id: botId });
-  const memory = { botId, status: current(life, new Resource(life, load, ["memory"])) };
+  const memory = { botId, status: polled(life, new Resource(life, load, ["memory"])) };
   const bar = queryTabs(life, t("Memory", "记忆"), "view", NAMES);
   const count = h("span", { class: "badge" });
   bar.children[1].append(count);

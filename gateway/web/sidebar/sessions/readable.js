@@ -36,7 +36,7 @@ export function gist(text) {
  * What is said in an input from the host: one quoted item on each line, and then perhaps a task.
  * @param {string} text
  */
-export function sayings(text) {
+export function quotedTexts(text) {
   const gap = text.startsWith("[Host] ") ? text.indexOf("\n\n") : -1;
   if (gap >= 0) return [text.slice(gap + 2)];
   return text.split("\n").flatMap((line) => {

@@ -13,7 +13,7 @@ import { shown } from "../../ui/states.js";
 import { confirm, dotted, entry, tag } from "../lists.js";
 import { at, detailHead } from "../location.js";
 import { counted } from "../wording.js";
-import { phaseOf, standing } from "./standing.js";
+import { phaseOf, sessionState } from "./session-state.js";
 import { transcript } from "./transcript.js";
 
 /** @typedef {SessionDetail & {work: AssignmentDetail | null}} About */
@@ -40,9 +40,9 @@ export const sessionView = component("session-view", (self, life, sessionId) => 
     const data = /** @type {About} */ (about.now.data);
     const own = data.session.role === "assignment" ? data.work?.assignment : undefined;
     const busy = phaseOf(data.session) !== "idle";
-    const facts = { data, busy, state: standing(data.session, own) };
+    const facts = { data, busy, state: sessionState(data.session, own) };
     reconcile(top, [facts], () => "head", head);
-    const rows = data.subagents.map((each) => ({ ...each, state: standing(each.session) }));
+    const rows = data.subagents.map((each) => ({ ...each, state: sessionState(each.session) }));
     subagents.hidden = !own || !rows.length;
     count.textContent = counted(rows.length, "Subagent", "个子代理");
     reconcile(
@@ -75,7 +75,7 @@ export const sessionView = component("session-view", (self, life, sessionId) => 
   fill(self, top, shown(life, about, show));
 });
 
-/** @param {{data: About, busy: boolean, state: ReturnType<typeof standing>}} facts */
+/** @param {{data: About, busy: boolean, state: ReturnType<typeof sessionState>}} facts */
 function head({ data: { session, subagents, work }, busy, state }) {
   const { role, bot_id, root_id, session_id } = session;
   const isSubagent = role === "subagent";

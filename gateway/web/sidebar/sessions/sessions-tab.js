@@ -9,8 +9,8 @@ import { activityOf } from "../../core/team.js";
 import { entry, liveList, note, part, tag } from "../lists.js";
 import { asked, at, routed } from "../location.js";
 import { counted } from "../wording.js";
+import { sessionState } from "./session-state.js";
 import { sessionView } from "./session-view.js";
-import { standing } from "./standing.js";
 
 /** @type {(subject: Subject) => HTMLElement} */
 export const sessionsTab = component("sessions-tab", (self, life, { botId }) => {
@@ -35,7 +35,7 @@ const sessionList = component("session-list", (self, life, bot_id) => {
   const orchestrators = liveList(life, own, {
     label: t("Orchestrator", "主会话"),
     follows: [activity],
-    rows: ({ items }) => items.map((session) => ({ session, state: standing(session) })),
+    rows: ({ items }) => items.map((session) => ({ session, state: sessionState(session) })),
     keyOf: ({ session }) => session.session_id,
     build: ({ session, state }) =>
       entry({
@@ -62,7 +62,7 @@ const sessionList = component("session-list", (self, life, bot_id) => {
     rows: ({ items }) =>
       items.map((each) => ({
         ...each,
-        state: standing({ bot_id, session_id: each.assignment_id }, each),
+        state: sessionState({ bot_id, session_id: each.assignment_id }, each),
       })),
     keyOf: (each) => each.assignment_id,
     build: ({ assignment_id, purpose, state, latest_report: report, updated_at }) =>

@@ -7,7 +7,7 @@ import { t } from "../../core/language.js";
 import { markdown } from "../../ui/markdown.js";
 import { dotted, note, tag } from "../lists.js";
 import { counted } from "../wording.js";
-import { gist, readable, sayings } from "./readable.js";
+import { gist, quotedTexts, readable } from "./readable.js";
 
 const LONG_TEXT = 1200;
 
@@ -109,7 +109,7 @@ function fold(name, preview, content) {
 function input({ text, cause }) {
   const isPlain = !text.startsWith("[Host] ");
   if (isPlain && cause === "host") return null; // The time that follows plain messages.
-  const said = isPlain && cause === "human" ? [`${t("You: ", "你：")}${text}`] : sayings(text);
+  const said = isPlain && cause === "human" ? [`${t("You: ", "你：")}${text}`] : quotedTexts(text);
   const exact = () => h("pre", {}, text);
   const whole = () => [
     ...said.map((line) => h("p", { class: "prose", dir: "auto" }, line)),

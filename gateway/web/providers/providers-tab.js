@@ -9,13 +9,13 @@ import { accountPage } from "./account-page.js";
 import { defaultsSection } from "./defaults.js";
 import { outbox } from "./outbox.js";
 import { platformChoice, setUp } from "./set-up.js";
-import { platformsHref } from "./words.js";
+import { providersHref } from "./wording.js";
 
 /** @param {AbortSignal} life @param {string[]} path */
-export function platformsTab(life, [view, id]) {
+export function providersTab(life, [view, id]) {
   const back = h(
     "a",
-    { class: "row back", href: platformsHref() },
+    { class: "row back", href: providersHref() },
     icon("back"),
     t("All accounts", "全部账号"),
   );
@@ -26,9 +26,9 @@ export function platformsTab(life, [view, id]) {
 }
 
 /** For a bot's profile. @param {AbortSignal} life @param {Value<Bot>} bot */
-export function botPlatformsTab(life, { now: { bot_id } }) {
+export function botProvidersTab(life, { now: { bot_id } }) {
   return frame(accountList(life, bot_id), outbox(life, bot_id));
 }
 
 /** @param {HTMLElement[]} parts */
-const frame = (...parts) => h("div", { class: "platforms stack" }, parts);
+const frame = (...parts) => h("div", { class: "providers stack" }, parts);

@@ -9,7 +9,7 @@ const MOST_NAMED = 100;
  * @template T
  * @extends {Resource<T>}
  */
-export class LiveList extends Resource {
+export class IncrementalResource extends Resource {
   /** Null when all of it is stale. @type {Set<string> | null} */
   #stale = null;
 

@@ -15,22 +15,22 @@ const REVISIONS = {
 };
 
 /** The sender chooses the name, so the tags must never be pushed out of sight. @param {External} external */
-export function provenance({ platform, conversation, sender, is_bot, trusted, imported }) {
+export function externalHeader({ platform, conversation, sender, is_bot, trusted, imported }) {
   const where = [!imported && platformName(platform), conversation !== sender && conversation]
     .filter(Boolean)
     .join(" · ");
-  const standing = trusted
+  const trust = trusted
     ? h("span", { class: "tag good" }, t("Trusted", "受信任"))
     : h("span", { class: "tag warn" }, t("Outsider", "外部人员"));
   return [
     is_bot && h("span", { class: "tag" }, "Bot"),
-    imported ? h("span", { class: "tag" }, t("Imported", "已导入")) : standing,
+    imported ? h("span", { class: "tag" }, t("Imported", "已导入")) : trust,
     h("span", { class: "muted small clip", dir: "auto" }, where),
   ];
 }
 
 /** Its files stay on the platform, so there is nothing to open. @param {External} external */
-export function afterwords({ files = [], revision }) {
+export function externalFooter({ files = [], revision }) {
   const named = files.map((name) =>
     h("p", { class: "row muted small" }, icon("file"), h("span", { class: "clip" }, name)),
   );

@@ -5,7 +5,7 @@ import { on } from "../core/rpc.js";
 const REST_MS = 2000;
 
 /** @template T @param {AbortSignal} life @param {() => Promise<T>} load */
-export function figures(life, load) {
+export function liveStatistics(life, load) {
   const resource = new Resource(life, load);
   let stale = false;
   let resting = false;

@@ -1,21 +1,21 @@
 /** The scrolling story. It asks the feed for more as the reader nears either end. */
 /** @import { Story, StoryMessage } from "../protocol.js" */
 /** @import { Passage } from "./passage.js" */
-/** @import { Telling } from "./story-view.js" */
-import { Place, stepThrough } from "../chat/place.js";
+/** @import { StoryView } from "./story-view.js" */
+import { ScrollAnchor, stepThrough } from "../chat/scroll-anchor.js";
 import { assign, component, fill, h, reconcile } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { failure, loading } from "../ui/states.js";
-import { portrait } from "./library/kinds.js";
-import { draftRow, passageRow, unansweredRow } from "./passage.js";
+import { assetPicture } from "./library/kinds.js";
+import { passageRow, unansweredRow, writingRow } from "./passage.js";
 import { reconfigure } from "./story-actions.js";
 import { numbered } from "./story-fields.js";
 
-/** @type {(telling: Telling) => HTMLElement} */
-export const storyPages = component("story-pages", (self, life, telling) => {
-  const { feed, detail, edits, jump } = telling;
+/** @type {(view: StoryView) => HTMLElement} */
+export const storyTimeline = component("story-timeline", (self, life, view) => {
+  const { feed, detail, edits, jump } = view;
   const [start, list, problem] = ["start", "rows", "feed-problem"].map((name) =>
     h("div", { class: name }),
   );
@@ -48,20 +48,23 @@ export const storyPages = component("story-pages", (self, life, telling) => {
   const arrival = jump.now;
   /** An opening is read from its first line, however long it is. */
   const isFresh = () => jump.now === arrival && feed.messages.every((each) => each.opening);
-  const place = new Place(life, scroller, list, { mayPin: () => showsEnd && !isFresh(), moved });
+  const place = new ScrollAnchor(life, scroller, list, {
+    mayPin: () => showsEnd && !isFresh(),
+    moved,
+  });
 
   const draw = () => {
-    const head = feed.now.story && feed.atStart ? titlePageOf(telling) : null;
+    const head = feed.now.story && feed.atStart ? titlePageOf(view) : null;
     /** @param {typeof head} page */
-    const build = (page) => (page ? titlePage(telling, page) : loading());
+    const build = (page) => (page ? titlePage(view, page) : loading());
     reconcile(start, feed.now.error && !head ? [] : [head], () => "start", build);
     reconcile(
       list,
-      rowsOf(telling),
+      rowsOf(view),
       (row) => ("message" in row ? row.message.message_id : row.key),
       (row) => {
-        if ("message" in row) return passageRow(telling, row);
-        return "name" in row ? draftRow(feed.draft, row.name) : unansweredRow(telling, row);
+        if ("message" in row) return passageRow(view, row);
+        return "name" in row ? writingRow(feed.draft, row.name) : unansweredRow(view, row);
       },
     );
     showsEnd = !!feed.now.story && feed.atEnd;
@@ -96,7 +99,7 @@ export const storyPages = component("story-pages", (self, life, telling) => {
 });
 
 /**
- * @param {Telling} telling
+ * @param {StoryView} view
  * @returns {(Passage | {key: string, name: string} | {key: string} & Pick<Story, "status" | "failure" | "replacing">)[]}
  */
 function rowsOf({ feed, detail, edits }) {
@@ -125,7 +128,7 @@ function rowsOf({ feed, detail, edits }) {
   return owed ? [...rows, { key: "unanswered", status, failure, replacing }] : rows;
 }
 
-/** @param {Telling} telling */
+/** @param {StoryView} view */
 function titlePageOf({ feed, detail }) {
   const { avatar, greetings = 0, opening_locked, profile } = detail.now.data ?? {};
   const { opening_source, opening_index = 0 } = profile?.scene ?? {};
@@ -139,7 +142,7 @@ function titlePageOf({ feed, detail }) {
   };
 }
 
-/** @param {Telling} telling @param {ReturnType<typeof titlePageOf>} page */
+/** @param {StoryView} view @param {ReturnType<typeof titlePageOf>} page */
 function titlePage({ storyId: story_id }, page) {
   const { opening, openings } = page;
   /** @param {number} step */
@@ -157,7 +160,7 @@ function titlePage({ storyId: story_id }, page) {
   return h(
     "div",
     { class: "title-page" },
-    page.avatar && portrait(page),
+    page.avatar && assetPicture(page),
     h("p", { class: "name prose", dir: "auto" }, page.name),
     page.blank && h("p", { class: "muted" }, t("Write the first line.", "写下第一句吧。")),
     openings > 1 && chooser,

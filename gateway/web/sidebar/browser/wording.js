@@ -5,7 +5,7 @@ import { t } from "../../core/language.js";
 export const titleOf = (tab) => tab.title || tab.url || t("New tab", "新标签页");
 
 /** Who has the browser, and what Resume will do. @param {string} bot @param {BrowserStatus} status */
-export function standing(bot, { access, awaited, sign_in: site }) {
+export function describeControl(bot, { access, awaited, sign_in: site }) {
   if (!access.paused) {
     return site ? t(`${bot} asks you to sign in at ${site}`, `${bot} 请你登录 ${site}`) : "";
   }

@@ -9,7 +9,7 @@ const LOOK_MS = 15_000;
  * @template {Resource<any>} R
  * @param {AbortSignal} life @param {R} resource
  */
-export function current(life, resource) {
+export function polled(life, resource) {
   const look = () => document.hidden || link.now !== "online" || resource.reload();
   const timer = setInterval(look, LOOK_MS);
   life.addEventListener("abort", () => clearInterval(timer));

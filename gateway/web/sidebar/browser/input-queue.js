@@ -7,7 +7,7 @@ import { call } from "../../core/rpc.js";
 const MAX_BATCH = 200;
 
 /** The Human's input on its way to the host: in order, one call at a time, and never twice. */
-export class Steering {
+export class InputQueue {
   /** @type {{tabId: number | null, events: Gesture[]}[]} */
   #batches = [];
   /** @type {Promise<void> | null} */

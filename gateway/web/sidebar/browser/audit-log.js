@@ -10,7 +10,7 @@ import { dotted, entry, liveList, note, part, tag } from "../lists.js";
 import { counted } from "../wording.js";
 
 /** @type {Record<string, string>} */
-const DEEDS = {
+const ACTIONS = {
   off: t("turned Browser Access off", "关闭了浏览器权限"),
   pause: t("paused the browser", "暂停了浏览器"),
   resume: t("handed the browser back", "交还了浏览器"),
@@ -51,7 +51,7 @@ const FAILURES = {
 };
 
 /** @param {AbortSignal} life @param {string} bot_id */
-export function trail(life, bot_id) {
+export function auditLog(life, bot_id) {
   /** @param {string | null} cursor */
   const page = async (cursor) => {
     const read = await call("browser.audit", { bot_id, cursor, limit: 20 });
@@ -73,19 +73,19 @@ function row(done) {
   const who = done.session_id ? `${botName(done.bot_id)} ` : t("You ", "你");
   const failed = done.outcome && done.outcome !== "ok";
   const made = entry({
-    title: who + deed(done),
+    title: who + describeAction(done),
     tags: [
       failed && tag(FAILURES[done.outcome ?? ""] ?? t("Failed", "失败"), "warn"),
       !done.outcome && tag(t("No result yet", "尚无结果")),
     ],
     lines: [h("div", { class: "clip", title: done.url }, dotted(moment(done.at), done.url))],
   });
-  made.classList.add("deed");
+  made.classList.add("audit-entry");
   return made;
 }
 
 /** A ref means nothing to a person, so it is left out. @param {BrowserAuditEntry} done */
-function deed({ action, detail }) {
+function describeAction({ action, detail }) {
   const what = detail.replace(/^ref \d+(, )?/, "");
   switch (action) {
     case "on": {
@@ -106,6 +106,6 @@ function deed({ action, detail }) {
     case "upload":
       return t(`uploaded ${what}`, `上传了 ${what}`);
     default:
-      return DEEDS[`${action} ${what}`] ?? DEEDS[action] ?? dotted(action, what);
+      return ACTIONS[`${action} ${what}`] ?? ACTIONS[action] ?? dotted(action, what);
   }
 }

@@ -10,11 +10,11 @@ import { empty } from "../../ui/states.js";
 import { tabbed } from "../frame.js";
 import { openNewStory, withNames } from "../new-story.js";
 import { importButton } from "./importing.js";
-import { entryCount, KINDS, libraryHref, portrait } from "./kinds.js";
+import { assetPicture, entryCount, KINDS, libraryHref } from "./kinds.js";
 import { searchable } from "./searching.js";
 
 /** @param {AbortSignal} life @param {Kind} kind */
-export function shelf(life, kind) {
+export function assetList(life, kind) {
   const { many, fresh, none, about } = KINDS[kind];
   /** @param {string} label */
   const create = (label) =>
@@ -22,20 +22,20 @@ export function shelf(life, kind) {
   const comesAsFile = kind === "card" || kind === "book";
   const found = searchable(life, {
     label: t("Search by name", "按名称搜索"),
-    list: () => h("ul", { class: kind === "card" ? "covers" : "shelved", "aria-label": many }),
+    list: () => h("ul", { class: kind === "card" ? "card-grid" : "link-list", "aria-label": many }),
     page: async (search, cursor) => {
       const page = await call("library.list", { kind, search, cursor, limit: 60 });
       return { items: page.assets, cursor: page.cursor };
     },
     keyOf: (asset) => asset.asset_id,
-    row: kind === "card" ? cover : line,
+    row: kind === "card" ? cardTile : line,
     none: empty(none, about, comesAsFile ? importButton("primary") : create(fresh)),
   });
   return tabbed(life, kind, create(t("New", "新建")), found);
 }
 
 /** @param {AssetSummary} card */
-function cover(card) {
+function cardTile(card) {
   const start = button(t("Start a story", "开始故事"), () => openNewStory(card.asset_id), {
     "aria-label": t(`Start a story with ${card.name}`, `开始故事：${card.name}`),
   });
@@ -43,7 +43,7 @@ function cover(card) {
   return h(
     "li",
     {},
-    h("a", { href: libraryHref("card", card.asset_id) }, portrait(card), name),
+    h("a", { href: libraryHref("card", card.asset_id) }, assetPicture(card), name),
     h("p", { class: "muted small", dir: "auto" }, unmarked(withNames(card.excerpt, card.name))),
     start,
   );
@@ -63,7 +63,7 @@ function line(asset) {
     h(
       "a",
       { class: "row grow", href: libraryHref(asset.kind, asset.asset_id) },
-      portrait(asset),
+      assetPicture(asset),
       words,
       asset.kind === "book" && h("span", { class: "tag" }, entryCount(asset.entries)),
     ),

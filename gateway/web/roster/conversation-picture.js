@@ -5,7 +5,7 @@ import { avatar } from "../ui/avatar.js";
 import { icon } from "../ui/icon.js";
 
 /** The picture that stands for a conversation. @param {Entry} entry @param {number} size */
-export function emblem({ channel_id, kind }, size) {
+export function conversationPicture({ channel_id, kind }, size) {
   const bot = botOf(channel_id);
   if (bot) return avatar({ botId: bot.bot_id, size });
   const tile = h(

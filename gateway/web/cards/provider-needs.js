@@ -2,8 +2,8 @@
 /** @import { HumanItem, Settlement } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { accountHref, SETTLEMENTS, UNKNOWN_ADVICE } from "../providers/words.js";
-import { choice, choices } from "./acting.js";
+import { accountHref, SETTLEMENTS, UNKNOWN_ADVICE } from "../providers/wording.js";
+import { choice, choices } from "./actions.js";
 
 /** @param {HumanItem} item */
 export function conversationRequestParts(item) {

@@ -8,7 +8,7 @@
 const AT_END_PX = 8;
 const NEAR_EDGE_PX = 800;
 
-export class Place {
+export class ScrollAnchor {
   /** Whether it stays at the end as the list grows. */
   pinned = false;
   #scroller;
@@ -113,7 +113,7 @@ export class Place {
 
 /**
  * The arrow keys go from message to message, so that Tab need not.
- * @param {KeyboardEvent} event @param {HTMLElement} scroller @param {Place} place
+ * @param {KeyboardEvent} event @param {HTMLElement} scroller @param {ScrollAnchor} place
  */
 export function stepThrough(event, scroller, place) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];

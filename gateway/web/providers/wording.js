@@ -7,11 +7,11 @@ import { href } from "../core/route.js";
 export const ANY_CONVERSATION = "*";
 
 /** @param {string[]} [path] @param {import("../core/route.js").Query} [query] */
-export const platformsHref = (path = [], query = {}) =>
+export const providersHref = (path = [], query = {}) =>
   href(["settings", "platforms", ...path], query);
 
 /** @param {string} accountId */
-export const accountHref = (accountId) => platformsHref(["account", accountId]);
+export const accountHref = (accountId) => providersHref(["account", accountId]);
 
 /** @type {Record<Collect, string>} */
 export const COLLECTS = {

@@ -12,7 +12,7 @@ export function phaseOf({ bot_id, session_id }) {
 }
 
 /** @param {Known} session @param {Assignment} [assignment] @returns {[name: string, tone?: string]} */
-export function standing(session, assignment) {
+export function sessionState(session, assignment) {
   const phase = phaseOf(session);
   const { activity, last_run: run, latest_report: report, open_ask: ask } = assignment ?? {};
   if (activity === "stopping") return [t("Stopping", "正在停止"), "warn"];

@@ -9,7 +9,7 @@ import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
-export function endingTab(life, bot) {
+export function archiveTab(life, bot) {
   const toggle = h("div");
   bot.watch(life, ({ bot_id, paused }) =>
     fill(
