@@ -17,38 +17,37 @@ from actors.runtime import Runtime
 from harness.cores import sparing_a_core
 from harness.errors import Refusal, require
 from harness.portability.backup import restoring, saving, temporary, transfer
-from harness.portability.backup.meter import Gauge
+from harness.portability.backup.meter import ProgressFile
 from harness.portability.backup.records import SUFFIX, Progress, Staged, Summary
 from harness.portability.container.space import refusing_file_errors
 
-_STOP_SECONDS = 15
-
 T = TypeVar("T")
 
+_STOP_SECONDS = 15
 _REPORT_SECONDS = 0.1
 
 
-async def watched(runtime: Runtime, job: Callable[..., T], progress: Progress) -> T:
+async def with_progress(runtime: Runtime, job: Callable[..., T], progress: Progress) -> T:
     """Run `job(progress=…)` in a worker, and pass its progress on."""
 
-    async def report(gauge: Gauge) -> None:
+    async def report(shared: ProgressFile) -> None:
         last = (0, 0)
         while True:
             await trio.sleep(_REPORT_SECONDS)
-            if last != (last := gauge.read()):
+            if last != (last := shared.read()):
                 progress(*last)
 
     with refusing_file_errors(), tempfile.NamedTemporaryFile() as file:
-        gauge = Gauge(Path(file.name))
+        shared = ProgressFile(Path(file.name))
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(report, gauge)
+            nursery.start_soon(report, shared)
             # Captured, or the nursery would wrap a refusal in a group.
             result = await outcome.acapture(
-                runtime.workers.run, sparing_a_core, partial(job, progress=gauge)
+                runtime.workers.run, sparing_a_core, partial(job, progress=shared)
             )
             nursery.cancel_scope.cancel()
         value: T = result.unwrap()
-        progress(*gauge.read())
+        progress(*shared.read())
         return value
 
 
@@ -57,20 +56,20 @@ async def export(
 ) -> Summary:
     async with _target(runtime, path) as target:
         job = partial(saving.save, runtime.home, target, sessions, replace=replace)
-        return _with_url(await watched(runtime, job, progress), path)
+        return _with_url(await with_progress(runtime, job, progress), path)
 
 
 async def stage(runtime: Runtime, path: Path, progress: Progress) -> Staged:
-    async with room(runtime, "stage") as folder:
+    async with temporary_folder(runtime, "stage") as folder:
         job = partial(restoring.stage, runtime.home, path, folder)
-        return Staged(folder.name, await watched(runtime, job, progress))
+        return Staged(folder.name, await with_progress(runtime, job, progress))
 
 
 async def replace(runtime: Runtime, stage_id: str) -> None:
     """One rename commits. The parts move into place before the database opens again."""
-    folder = temporary.room(runtime.home, "stage", stage_id)
+    folder = temporary.find(runtime.home, "stage", stage_id)
     with trio.CancelScope(shield=True):
-        async with _halted(runtime, "a backup is replacing it"):
+        async with _work_stopped(runtime, "a backup is replacing it"):
             await trio.to_thread.run_sync(restoring.commit, runtime.home, folder)
     if problem := runtime.database.problem:
         raise Refusal(
@@ -85,16 +84,16 @@ async def depart(runtime: Runtime, path: Path | None, progress: Progress) -> Sum
     async with _target(runtime, path) as target:
         with refusing_file_errors():
             await trio.to_thread.run_sync(saving.check_target, home, target)
-        async with _halted(runtime, "it is being packed for a transfer"):
+        async with _work_stopped(runtime, "it is being packed for a transfer"):
             with transfer.departing(home, target) as move:
                 job = partial(saving.save, home, target, transfer=move)
-                return _with_url(await watched(runtime, job, progress), path)
+                return _with_url(await with_progress(runtime, job, progress), path)
 
 
 async def release(runtime: Runtime, transfer_id: str) -> str:
     move = await runtime.database.query(partial(transfer.require_unused, home=runtime.home))
     require(move == transfer_id, "That is not the transfer that brought this profile.")
-    async with _halted(runtime, "it is being given back"):
+    async with _work_stopped(runtime, "it is being given back"):
         return await trio.to_thread.run_sync(transfer.release, runtime.home)
 
 
@@ -107,22 +106,22 @@ async def cancel(runtime: Runtime, code: str | None) -> None:
 
 
 @asynccontextmanager
-async def room(runtime: Runtime, use: temporary.Use) -> AsyncIterator[Path]:
+async def temporary_folder(runtime: Runtime, use: temporary.Use) -> AsyncIterator[Path]:
     """It stays only if the block succeeds."""
     with refusing_file_errors():
-        folder = await trio.to_thread.run_sync(temporary.new_room, runtime.home, use)
+        folder = await trio.to_thread.run_sync(temporary.create, runtime.home, use)
         try:
             yield folder
         except BaseException:
             with trio.CancelScope(shield=True):
-                await trio.to_thread.run_sync(temporary.vacate, folder)
+                await trio.to_thread.run_sync(temporary.remove, folder)
             raise
 
 
 @asynccontextmanager
 async def _target(runtime: Runtime, path: Path | None) -> AsyncIterator[Path]:
     if path is None:
-        async with room(runtime, "download") as folder:
+        async with temporary_folder(runtime, "download") as folder:
             yield folder / f"{date.fromtimestamp(runtime.now())}{SUFFIX}"
         return
     try:
@@ -131,13 +130,6 @@ async def _target(runtime: Runtime, path: Path | None) -> AsyncIterator[Path]:
         with trio.CancelScope(shield=True):
             await trio.to_thread.run_sync(saving.clear_leftovers, path)
         raise
-
-
-@asynccontextmanager
-async def _halted(runtime: Runtime, why: str) -> AsyncIterator[None]:
-    async with _work_stopped(runtime, why):
-        await runtime.mcp.stop_all()
-        yield
 
 
 def _with_url(summary: Summary, chosen: Path | None) -> Summary:
@@ -157,4 +149,5 @@ async def _work_stopped(runtime: Runtime, why: str) -> AsyncIterator[None]:
 
     with runtime.facts.listen(WorkStopped, lambda _: stopped.set()):
         async with runtime.database.closed(why, work_stops):
+            await runtime.mcp.stop_all()
             yield

@@ -42,10 +42,10 @@ from harness.purge import ledger
 async def export(runtime: Runtime, bot_id: str, file: str | None, choice: Choice) -> Exported:
     bot = runtime.database.peek(partial(bots.get, id_or_name=bot_id))
     if file is not None:
-        path = await trio.to_thread.run_sync(_vacant, runtime.home.real_root, file)
+        path = await trio.to_thread.run_sync(_unused_path, runtime.home.real_root, file)
         return await _write(runtime, bot.bot_id, path, str(path), choice)
-    async with backups.room(runtime, "download") as room:
-        path = room / (names.file_name(bot.name) + SUFFIX)
+    async with backups.temporary_folder(runtime, "download") as folder:
+        path = folder / (names.file_name(bot.name) + SUFFIX)
         done = await _write(runtime, bot.bot_id, path, f"{path.name} (downloaded)", choice)
     return structs.replace(done, url=temporary.url(path))
 
@@ -76,7 +76,7 @@ async def inspect(runtime: Runtime, file: str) -> ExportPreview:
     return await runtime.workers.run(contents.preview, _absolute(file))
 
 
-async def adopt(
+async def import_bot(
     runtime: Runtime, file: str, digest: str, model: str, name: str | None, *, another: bool
 ) -> ImportReceipt:
     database = runtime.database
@@ -139,7 +139,7 @@ async def _add_history(
 
 async def _clear_unfinished(runtime: Runtime) -> None:
     for bot_id in runtime.database.peek(receipts.unfinished):
-        while await runtime.database.write(partial(history.take_back, bot_id=bot_id)):
+        while await runtime.database.write(partial(history.remove_batch, bot_id=bot_id)):
             pass
         await trio.to_thread.run_sync(creating.discard, runtime.home.memory(bot_id))
         await runtime.database.write(partial(receipts.forget_import, bot_id=bot_id))
@@ -158,7 +158,7 @@ def _absolute(file: str) -> Path:
     return path
 
 
-def _vacant(profile: Path, file: str) -> Path:
+def _unused_path(profile: Path, file: str) -> Path:
     path = _absolute(file)
     with refusing_file_errors():
         require(not path.resolve().is_relative_to(profile), "Choose a place outside the profile.")

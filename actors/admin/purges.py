@@ -31,7 +31,7 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 STOP_SECONDS = 15
-_LOOK_SECONDS = 0.02
+_POLL_SECONDS = 0.02
 
 
 async def archive(runtime: Runtime, bot_id: str) -> Bot:
@@ -43,8 +43,8 @@ async def archive(runtime: Runtime, bot_id: str) -> Bot:
         for server in database.peek(partial(mcp.of_bot, bot_id=bot.bot_id)):
             await runtime.mcp.stop(server)
         await runtime.browsers.dismiss(database.peek(partial(browser.get, bot_id=bot.bot_id)))
-        while not database.peek(partial(closing.is_still, bot_id=bot.bot_id)):  # noqa: ASYNC110
-            await trio.sleep(_LOOK_SECONDS)
+        while not database.peek(partial(closing.has_stopped, bot_id=bot.bot_id)):  # noqa: ASYNC110
+            await trio.sleep(_POLL_SECONDS)
     if deadline.cancelled_caught:
         raise Refusal(
             "still-stopping",
@@ -72,18 +72,20 @@ async def search(
 ) -> T:
     runtime.database.peek(lambda _: None)  # Refuses in recovery mode.
     async with runtime.memories.importing:  # A purge would keep writes waiting for its snapshot.
-        return await runtime.workers.run(partial(purging.apart, runtime.home, job, *arguments))
+        return await runtime.workers.run(
+            partial(purging.on_snapshot, runtime.home, job, *arguments)
+        )
 
 
 async def purge_content(runtime: Runtime, target: Target, confirmed: tuple[str, ...]) -> Purged:
     purging.require_room(runtime.home)
-    foresight = await search(runtime, purging.foresee, target.stamps, confirmed)
+    prepared = await search(runtime, purging.prepare, target.stamps, confirmed)
     # Their tools end first, so that none writes the text anew behind the purge.
-    for session_id in foresight.sessions:
+    for session_id in prepared.sessions:
         runtime.facts.publish(LogRewritten(session_id))
     # The ledger names the copies too: a backup without Sessions does not show where the text went.
-    also = tuple(sorted({*foresight.copies, *confirmed}))
-    return await purge(runtime, target.stamps, also=also, found_rows=foresight.found_rows)
+    also = tuple(sorted({*prepared.copies, *confirmed}))
+    return await purge(runtime, target.stamps, also=also, found_rows=prepared.found_rows)
 
 
 async def purge(

@@ -75,7 +75,7 @@ async def open_host(
 
 
 def _prepare(home: Home, now: float, again: bool) -> None:
-    markers.admit(home, again=again)
+    markers.before_open(home, again=again)
     if home.purge_ledger.exists():
         from harness.purge import purging  # A profile that never purged needs none of it.
 

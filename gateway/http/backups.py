@@ -25,9 +25,9 @@ def routes(runtime: Runtime) -> Blueprint:
     async def upload() -> ResponseReturnValue:
         from actors.admin import backups
 
-        async with backups.room(runtime, "upload") as room:
-            require_room(room, request.content_length or 0)
-            path, gathered = room / f"upload{SUFFIX}", bytearray()
+        async with backups.temporary_folder(runtime, "upload") as folder:
+            require_room(folder, request.content_length or 0)
+            path, gathered = folder / f"upload{SUFFIX}", bytearray()
             async for chunk in bodies.body_of(request.scope):
                 gathered += chunk
                 if len(gathered) >= _WRITE_BYTES:
@@ -38,7 +38,7 @@ def routes(runtime: Runtime) -> Blueprint:
 
     @blueprint.get("/backups/<name>")
     async def download(name: str) -> ResponseReturnValue:
-        if not (path := temporary.file_in(temporary.room(home, "download", name))):
+        if not (path := temporary.file_in(temporary.find(home, "download", name))):
             raise temporary.gone()
         size = path.stat().st_size
         whole, connection = request.method == "GET", transport.lifetime(request.scope)
@@ -49,7 +49,7 @@ def routes(runtime: Runtime) -> Blueprint:
                     yield chunk
             if whole and not markers.departure(home):  # A transfer's file cannot be made again.
                 with trio.CancelScope(shield=True):
-                    await trio.to_thread.run_sync(temporary.vacate, path.parent)
+                    await trio.to_thread.run_sync(temporary.remove, path.parent)
 
         headers = {"Content-Disposition": files.disposition("attachment", path.name)}
         response = Response(TrioIterableBody(chunks()), 200, headers, content_type=OPAQUE)

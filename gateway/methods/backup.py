@@ -50,7 +50,7 @@ async def backup_inspect(peer: Peer, *, path: HostPath) -> Summary:
     from harness.portability.backup import saving
 
     job = partial(saving.inspect, whole(path))
-    return await backups.watched(peer.runtime, job, progress_to(peer))
+    return await backups.with_progress(peer.runtime, job, progress_to(peer))
 
 
 @methods.add("backup.restore", background=True)
@@ -63,7 +63,7 @@ async def backup_restore(peer: Peer, *, path: HostPath, home: HostPath) -> Summa
     inside = (await trio.to_thread.run_sync(folder.resolve)).is_relative_to(runtime.home.real_root)
     require(not inside, "Choose a folder outside this profile's own.")
     job = partial(restoring.restore, Home(folder), whole(path))
-    return await backups.watched(runtime, job, progress_to(peer))
+    return await backups.with_progress(runtime, job, progress_to(peer))
 
 
 @methods.add("backup.stage", background=True)

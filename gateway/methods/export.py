@@ -68,4 +68,4 @@ async def export_import(
     """Make a new bot from an export. A repeat returns the first result. Makes no model call."""
     from actors.admin import exports
 
-    return await exports.adopt(peer.runtime, path, digest, model, name, another=another)
+    return await exports.import_bot(peer.runtime, path, digest, model, name, another=another)

@@ -59,7 +59,7 @@ def archive(tx: Tx, bot: Bot) -> None:
             accounts.set_paused(tx, account, True)
 
 
-def is_still(db: Db, bot_id: BotId) -> bool:
+def has_stopped(db: Db, bot_id: BotId) -> bool:
     """Whether nothing of the bot executes any more."""
     return not (
         directory.active(db, bot_id)

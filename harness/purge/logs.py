@@ -72,7 +72,7 @@ def trace(db: Db, provenance: Provenance, *, sifted: bool = True) -> Iterator[Ro
 def _rows(db: Db, provenance: Provenance, watched: Callable[[SessionId], bool]) -> Iterator[Row]:
     """Those that pass the prefilter, and all of a Session while it is `watched`."""
     for page in _pages(db, provenance.known):
-        passed = set(provenance.target.prefilter.sift(page))
+        passed = set(provenance.target.prefilter.passing(page))
         for row_id, event, session_id, at in page:
             if row_id in passed or watched(session_id):
                 bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", session_id)
@@ -138,14 +138,14 @@ class _Tracer:
             return self._epoch(row, event)
         if isinstance(event, TurnEnded) and (turn := self._reading.pop(row.session_id, None)):
             turn[1] = row.at
-            self._lead(row)
+            self._remember(row)
         found, file_calls = provenance.scrubber(self._target.words), len(self._file_calls)
         bare = self._event(row, found)
         if len(self._file_calls) > file_calls:
-            self._lead(row)
+            self._remember(row)
         if bare == event and not found.delivered:
             return event
-        self._lead(row)
+        self._remember(row)
         known = row.session_id in provenance.sessions
         if found.delivered or self._wrote(row, found) or (not known and self._got(row, found)):
             self._sees(row)
@@ -159,7 +159,7 @@ class _Tracer:
             provenance.said.update({(row.bot_id, each): row.at for each in found.changed})
         return bare
 
-    def _lead(self, row: Row) -> None:
+    def _remember(self, row: Row) -> None:
         """Every row that changes, or that bears on a later one."""
         self._provenance.found.log_rows.append(row.row_id)
 
@@ -196,7 +196,7 @@ class _Tracer:
         found = provenance.scrubber(self._target.marks)
         if (system := found.plain(event.system)) == event.system:
             return event
-        self._lead(row)
+        self._remember(row)
         if bot_id not in provenance.bots:
             provenance.had_before.add(bot_id)
         if bot_id in provenance.had_before and not provenance.takes(

@@ -33,7 +33,7 @@ class Prefilter:
     def passes(self, text: str) -> bool:
         return _holds(_encoded(text), self._needles)
 
-    def sift(self, rows: Sequence[Sequence[Any]]) -> list[int]:
+    def passing(self, rows: Sequence[Sequence[Any]]) -> list[int]:
         """Each row begins with its id and its bytes. Returns the ids of those that pass."""
         page = b"".join([row[1] for row in rows])
         needles = list(filter(_flat(page).__contains__, self._needles))

@@ -28,13 +28,15 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 
-class Foresight(NamedTuple):
+class Prepared(NamedTuple):
     sessions: list[SessionId]
     copies: set[str]
     found_rows: found_rows.FoundRows
 
 
-def apart(home: Home, search: Callable[[Db, Home, *Arguments], T], *arguments: *Arguments) -> T:
+def on_snapshot(
+    home: Home, search: Callable[[Db, Home, *Arguments], T], *arguments: *Arguments
+) -> T:
     """For a worker process, since each of these searches reads every log."""
     with contextlib.closing(Reader(home.database)) as reader:
         return reader.read(lambda db: search(db, home, *arguments))
@@ -66,13 +68,13 @@ def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
     )
 
 
-def foresee(db: Db, home: Home, stamps: targets.Stamps, confirmed: tuple[str, ...]) -> Foresight:
+def prepare(db: Db, home: Home, stamps: targets.Stamps, confirmed: tuple[str, ...]) -> Prepared:
     provenance = Provenance(target := targets.stamped(db, stamps), set(confirmed))
     provenance.found = found_rows.begin(db, home, target)
     deque(logs.trace(db, provenance), maxlen=0)
     rows.survey(db, provenance)
     deque(copies.spilled(db, home, provenance), maxlen=0)
-    return Foresight([*provenance.sessions], provenance.copies, provenance.found)
+    return Prepared([*provenance.sessions], provenance.copies, provenance.found)
 
 
 def scrub_file(db: Db, home: Home, selection: Selection, path: str) -> None:

@@ -69,13 +69,13 @@ def scrub(tx: Tx, provenance: Provenance) -> None:
         sql = "UPDATE source_events SET about = ?, text = ? WHERE source_event_id = ?"
         tx.run(sql, event.about, event.text, event.source_event_id)
         index.renew(tx, event.source_event_id)
-    _drop_belongings(tx, target)
+    _drop_attached(tx, target)
     index.drop_remains(tx)
     for event in revised[-_MOST_ANNOUNCED:]:
         _announce(tx, event)
 
 
-def _drop_belongings(tx: Tx, target: Target) -> None:
+def _drop_attached(tx: Tx, target: Target) -> None:
     tx.run(
         f"UPDATE reports SET spilled = NULL, full_characters = NULL WHERE report_id {AMONG}",
         target.ids,
@@ -156,7 +156,7 @@ def _other_events(db: Db, provenance: Provenance) -> Iterator[SourceEvent]:
         _PAGE,
     ):
         after = page[-1][0]
-        if passed := set(map(SourceEventId, provenance.target.prefilter.sift(page))) - purged:
+        if passed := set(map(SourceEventId, provenance.target.prefilter.passing(page))) - purged:
             yield from sources.get_all(db, sorted(passed))
 
 

@@ -17,7 +17,7 @@ from harness.sessions.records import Logged
 L = TypeVar("L", LoreFired, LoreMissed)
 
 # A shorter text could be any passage's own words, and not a macro's copy of the message.
-_TELLING_CHARACTERS = 12
+_DISTINCTIVE_CHARACTERS = 12
 
 
 class PassageScrub:
@@ -69,9 +69,9 @@ class MessageScrub:
         values: StateScrub,
     ) -> None:
         self._message_id, self._position, self._start = message_id, position, start
-        telling = [text for text in texts if len(text) >= _TELLING_CHARACTERS]
+        distinctive = [text for text in texts if len(text) >= _DISTINCTIVE_CHARACTERS]
         self._copies = sorted(
-            {*telling, *(quoted(t)[1:-1] for t in telling)}, key=len, reverse=True
+            {*distinctive, *(quoted(t)[1:-1] for t in distinctive)}, key=len, reverse=True
         )
         self._passages = PassageScrub(self._passage)
         self._is_opening = opening

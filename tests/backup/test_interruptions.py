@@ -89,7 +89,7 @@ def restores(folder, mishap):
         codes.append(
             outcome_of(mishap, len(codes), folder, restore_and_migrate, home, folder / "file")
         )
-        markers.admit(home)
+        markers.before_open(home)
         found.append(states.index(profiles.state(home)))
         assert codes[-1] != REFUSED or found[-1] == 0
         assert not list(home.root.glob(".*"))

@@ -6,7 +6,7 @@ import pytest
 
 from actors.admin import purges
 from harness.purge import logs, targets
-from harness.purge.purging import foresee
+from harness.purge.purging import prepare
 from harness.purge.records import Selection
 from harness.store import rewriting
 from tests.kit.world import open_world, reply
@@ -21,7 +21,7 @@ async def test_what_is_written_after_the_search_is_purged_too(tmp_path, monkeypa
         await world.ask("Unrelated too.")
         selection = Selection(**await told(world))
         target = await runtime.database.query(lambda db: targets.selected(db, selection))
-        foresight = await purges.search(runtime, foresee, target.stamps, ())
+        prepared = await purges.search(runtime, prepare, target.stamps, ())
         world.fake.script = lambda request: reply(f"You said: {SECRET}")
         await world.ask("What did I say?")
         if overtaken:
@@ -29,7 +29,7 @@ async def test_what_is_written_after_the_search_is_purged_too(tmp_path, monkeypa
         read, decode = [], logs._decode
         monkeypatch.setattr(logs, "_decode", lambda stored: read.append(stored) or decode(stored))
 
-        await purges.purge(runtime, target.stamps, found_rows=foresight.found_rows)
+        await purges.purge(runtime, target.stamps, found_rows=prepared.found_rows)
 
         assert holders(world.home) == []
         assert (await texts(world))[-1] == "You said: [purged]"

@@ -70,7 +70,9 @@ def test_no_row_that_the_scrubber_would_change_is_dropped(seed):
         rows = [trace_of(random, text) for _ in range(20)]
         for _ in range(random.randrange(4)):
             rows = [random.choice(WRAPPERS)(row) for row in rows]
-        passed = prefilter.sift([(n, quoted({"text": row}).encode()) for n, row in enumerate(rows)])
+        passed = prefilter.passing(
+            [(n, quoted({"text": row}).encode()) for n, row in enumerate(rows)]
+        )
         for n, row in enumerate(rows):
             scrubber = Scrubber(passages, renditions)
             if scrubber.scrub(row, hosts=random.random() < 0.5) != row or scrubber.delivered:
@@ -84,7 +86,7 @@ def test_no_row_that_the_scrubber_would_change_is_dropped(seed):
 
 def test_with_very_much_to_look_for_every_row_passes():
     prefilter = Prefilter(f"word-{n:05}" for n in range(1000))
-    assert prefilter.sift([(1, b"word-00999"), (2, b"")]) == [1, 2]
+    assert prefilter.passing([(1, b"word-00999"), (2, b"")]) == [1, 2]
 
 
 def test_a_message_of_one_emoji_goes_only_where_it_stands_alone():

@@ -34,7 +34,7 @@ def belongs(path: str, kind: str) -> bool:
     top, *rest = parts = path.split("/")
     if top not in (*FOLDERS, *SESSION_FOLDERS):
         return False
-    if top == "memory" and rest and rest[0].startswith("."):  # One that is still being founded.
+    if top == "memory" and rest and rest[0].startswith("."):  # One that is still being created.
         return False
     folded = path.casefold().split("/")
     if ".git" in folded:

@@ -22,7 +22,7 @@ DEPARTED = "transferred-out"  # Holds the id of the move that took the profile a
 ARRIVED = "transferred-in"  # Holds the id of the move that brought it; empty if none did.
 
 
-def admit(home: Home, *, again: bool = False) -> None:
+def before_open(home: Home, *, again: bool = False) -> None:
     """Run under the writer lease, each time before the database is opened.
 
     A host in recovery mode tries `again` and again, and keeps the backup that is on its way in.

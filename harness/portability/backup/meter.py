@@ -20,7 +20,7 @@ class Meter:
             self._progress(self._done, max(self._done, self._total))
 
 
-class Gauge:
+class ProgressFile:
     """Progress in a small file, for another process to read."""
 
     def __init__(self, path: Path) -> None:

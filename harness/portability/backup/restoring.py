@@ -45,36 +45,36 @@ def restore(
                 "`botharness backup import --replace`.",
             )
         try:
-            summary = stage(home, path, room := temporary.new_room(home, "stage"), progress)
-            commit(home, room)
+            summary = stage(home, path, folder := temporary.create(home, "stage"), progress)
+            commit(home, folder)
         except BaseException:
             temporary.clear(home, "stage")
             raise
-        markers.admit(home)
+        markers.before_open(home)
         return summary
 
 
-def stage(home: Home, path: Path, room: Path, progress: Progress | None = None) -> Summary:
+def stage(home: Home, path: Path, folder: Path, progress: Progress | None = None) -> Summary:
     """All of a Restore but the commit. It only reads the profile, whose host may be running."""
     with refusing_file_errors():
         container, summary = _open(path)
         _check(home, path, summary.backup)
-        (begun := room / "begun").touch()
-        (staged := Home(room / "profile")).create()
+        (begun := folder / "begun").touch()
+        (staged := Home(folder / "profile")).create()
         container.unpack(staged.root, Meter(progress, container.size), _is_wanted)
         _prepare(staged, home, summary.backup)
         os.sync()  # One flush for all the files is ten times as fast as one for each.
-        begun.rename(room / "ready")  # Fails if the room was cleared meanwhile.
+        begun.rename(folder / "ready")  # Fails if the folder was cleared meanwhile.
         return summary
 
 
-def commit(home: Home, room: Path) -> None:
-    """Under the writer lease, with the database closed. `standing.finish` does the rest."""
+def commit(home: Home, folder: Path) -> None:
+    """Under the writer lease, with the database closed. `markers.finish` does the rest."""
     with refusing_file_errors():
-        if not (room / "ready").exists():
+        if not (folder / "ready").exists():
             raise temporary.gone()
-        ledger.merge(Home(room / "profile"), ledger.checkpoint(home))  # It only ever grows.
-        swap_in(room / "profile", home.root / markers.COMMITTED)
+        ledger.merge(Home(folder / "profile"), ledger.checkpoint(home))  # It only ever grows.
+        swap_in(folder / "profile", home.root / markers.COMMITTED)
 
 
 def _open(path: Path) -> tuple[Container, Summary]:

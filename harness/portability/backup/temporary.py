@@ -1,4 +1,4 @@
-"""Rooms in the profile for a backup or an export on its way in or out.
+"""Folders in the profile for a backup or an export on its way in or out.
 
 They hold copies that no purge would find, so a purge and every start empty them.
 """
@@ -18,7 +18,7 @@ from harness.portability.export.records import SUFFIX as EXPORT_SUFFIX
 Use = Literal["download", "upload", "stage"]
 
 
-def new_room(home: Home, use: Use) -> Path:
+def create(home: Home, use: Use) -> Path:
     """It takes the place of the last one for that use."""
     clear(home, use)
     home.transit.mkdir(mode=0o700, exist_ok=True)
@@ -26,7 +26,7 @@ def new_room(home: Home, use: Use) -> Path:
     return made
 
 
-def room(home: Home, use: Use, name: str) -> Path:
+def find(home: Home, use: Use, name: str) -> Path:
     if not re.fullmatch(f"{use}_[0-9a-f]+", name) or not (home.transit / name).is_dir():
         raise gone()
     return home.transit / name
@@ -50,13 +50,13 @@ def gone() -> Refusal:
 
 def clear(home: Home, use: Use | Literal[""] = "") -> None:
     for each in sorted(home.transit.glob(f"{use}*")):
-        vacate(each)
+        remove(each)
     if not use:
         with suppress(OSError):
             home.transit.rmdir()
 
 
-def vacate(folder: Path) -> None:
+def remove(folder: Path) -> None:
     """Renamed first, so whoever is still filling it cannot take a part for the whole."""
     with suppress(FileNotFoundError):
-        remove_tree(folder.rename(folder.with_name(mint("vacated"))))
+        remove_tree(folder.rename(folder.with_name(mint("removed"))))

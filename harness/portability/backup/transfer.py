@@ -33,7 +33,7 @@ from harness.store.transaction import Db
 def status(home: Home) -> TransferStatus:
     saving.require_profile(home)
     left, came = markers.departure(home), markers.arrival(home)
-    if came and left == _barred(came):
+    if came and left == _released(came):
         return TransferStatus("released", code=_code(came))
     if left:
         files = filter(None, map(temporary.file_in, home.transit.glob("download_*")))
@@ -70,7 +70,7 @@ def require_unused(db: Db, home: Home) -> str:
     """Returns the id of the move that brought the profile."""
     if not (move := markers.arrival(home)):
         raise Refusal("conflict", "This profile did not come here by a transfer.")
-    if _has_run(db) or markers.departure(home) not in (None, _barred(move)):
+    if _has_run(db) or markers.departure(home) not in (None, _released(move)):
         raise Refusal(
             "conflict",
             "This profile is in use here already. To move it back, start a new transfer "
@@ -83,7 +83,7 @@ def release(home: Home) -> str:
     """Bar a target that never ran. Returns the code that lets its source run again."""
     with refusing_file_errors(), closing(Reader(home.database)) as reader:
         move = reader.read(lambda db: require_unused(db, home))
-        write_private(home.root / markers.DEPARTED, _barred(move).encode())
+        write_private(home.root / markers.DEPARTED, _released(move).encode())
         return _code(move)
 
 
@@ -91,7 +91,7 @@ def cancel(home: Home, code: str | None) -> None:
     """Without a code, it rests on the Human's word that the file was never imported."""
     with refusing_file_errors():
         move = markers.departure(home)
-        if not move or move == _barred(markers.arrival(home)):
+        if not move or move == _released(markers.arrival(home)):
             raise Refusal("conflict", "No transfer has left from this profile.")
         if code is not None and code.strip() != _code(move):
             raise Refusal(
@@ -111,7 +111,7 @@ def _has_run(db: Db) -> bool:
     )
 
 
-def _barred(move: str | None) -> str:
+def _released(move: str | None) -> str:
     return f"released {move}"
 
 

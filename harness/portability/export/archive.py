@@ -45,7 +45,7 @@ _UNCHOSEN = """AND NOT EXISTS (
     AND placements.channel_id IN (SELECT value FROM json_each(?)))"""
 
 
-class Archivist:
+class ArchiveWriter:
     def __init__(
         self, db: Db, home: Home, packer: Packer, order: Order, left_out: list[str]
     ) -> None:

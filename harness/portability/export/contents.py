@@ -48,14 +48,14 @@ def can_travel(path: str) -> bool:
     )
 
 
-def is_skill(path: str) -> bool:
+def _is_skill(path: str) -> bool:
     """Some file systems take any case for the same name."""
     return _SKILL.fullmatch(name_key(path)) is not None
 
 
 def require_room_for(memory: dict[str, int]) -> None:
     """`memory` has the size of each of the export's Memory files."""
-    skills = sum(size for path, size in memory.items() if is_skill(path))
+    skills = sum(size for path, size in memory.items() if _is_skill(path))
     for amount, limit, what in (
         (len(memory), MAX_MEMORY_FILES, "Memory files"),
         (sum(memory.values()), MAX_MEMORY_BYTES, "bytes of Memory"),
@@ -98,7 +98,7 @@ def preview(path: Path) -> ExportPreview:
         skills = [
             ExportedSkill(_inside(path_of(entry)), b"".join(chunks).decode(errors="replace"))
             for entry, chunks in container.contents()
-            if is_skill(path_of(entry))
+            if _is_skill(path_of(entry))
         ]
     memory = list(map(_inside, _memory_of(container)))
     return ExportPreview(digest_of(container, facts), facts, skills, memory, container.size)

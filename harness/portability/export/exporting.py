@@ -19,7 +19,7 @@ from harness.memory.worktree import FILE, PROGRAM, Worktree, require_path
 from harness.portability.container.space import refusing_file_errors
 from harness.portability.container.writing import Packer, packing
 from harness.portability.export import access, contents, policies
-from harness.portability.export.archive import Archivist
+from harness.portability.export.archive import ArchiveWriter
 from harness.portability.export.contents import AVATAR, MEMORY
 from harness.portability.export.records import Exported, ExportFacts, Order, Policies, Redaction
 from harness.quoting import clip
@@ -88,9 +88,9 @@ def _add_facts(
     bot, choice = bots.get(db, order.bot_id), order.choice
     if picture := avatars.find(db, bot.bot_id, bot.avatar or ""):
         packer.add_bytes(AVATAR, picture)
-    archivist = Archivist(db, home, packer, order, left_out)
-    archivist.require_picked()
-    archivist.add_tombstones()
+    archive = ArchiveWriter(db, home, packer, order, left_out)
+    archive.require_picked()
+    archive.add_tombstones()
     return ExportFacts(
         version=contents.VERSION,
         export_id=order.export_id,
@@ -99,9 +99,9 @@ def _add_facts(
         description=bot.description,
         persona=bot.persona,
         policies=policies.gather(db, bot.bot_id, left_out) if choice.policies else Policies(),
-        channels=tuple(map(archivist.add_channel, order.channels)),
-        admissions=archivist.add_attention() if choice.attention else 0,
-        outbox=archivist.add_outbox() if choice.outbox else 0,
+        channels=tuple(map(archive.add_channel, order.channels)),
+        admissions=archive.add_attention() if choice.attention else 0,
+        outbox=archive.add_outbox() if choice.outbox else 0,
         access=access.gather(
             db,
             bot.bot_id,

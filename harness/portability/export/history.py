@@ -162,7 +162,7 @@ def reveal(tx: Tx, channel_id: ChannelId) -> None:
         tx.publish(MessagePosted(channel_id, *timeline.between(tx, channel_id, head, head)))
 
 
-def take_back(tx: Tx, bot_id: BotId) -> bool:
+def remove_batch(tx: Tx, bot_id: BotId) -> bool:
     """Remove one batch of an import that did not finish. Returns whether there may be more."""
     channel_id = bots.dm_id(bot_id)
     ids: list[SourceEventId] = tx.column(

@@ -82,7 +82,7 @@ def enter(
 ) -> ImportReceipt:
     created = lifecycle.create(tx, name, model, facts.persona, facts.description, bot_id)
     avatars.put(tx, bot_id, unpacked.avatar)
-    policies.adopt(tx, bots.get(tx, bot_id), facts.policies)
+    policies.apply(tx, bots.get(tx, bot_id), facts.policies)
     history.reveal(tx, created.dm_channel_id)
     receipts.complete(tx, bot_id, unpacked.archive)
     return ImportReceipt(bot_id, name, created.dm_channel_id, facts.export_id, unpacked.archive)

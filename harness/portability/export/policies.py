@@ -37,7 +37,7 @@ def gather(db: Db, bot_id: BotId, left_out: list[str]) -> Policies:
     )
 
 
-def adopt(tx: Tx, bot: Bot, policies: Policies) -> None:
+def apply(tx: Tx, bot: Bot, policies: Policies) -> None:
     """All of it counts as the bot's own setting: a file cannot speak for this profile's Human."""
     for rule in policies.rules:
         digests = Mode.DIGEST in policy.CHOICES.get(rule.source_class, ())
