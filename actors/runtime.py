@@ -15,7 +15,7 @@ from actors.processes.workers import Workers
 from actors.providers.link import Links
 from actors.store.database import Database
 from actors.store.facts import Facts
-from actors.tools.toolbox import Toolbox
+from actors.toolbox.toolbox import Toolbox
 from harness.home import Home
 
 if TYPE_CHECKING:

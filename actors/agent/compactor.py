@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from actors.agent.calls import Calls
+from actors.agent.model_calls import ModelCalls
 from actors.agent.refused_parts import may_be_in_history
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
@@ -35,7 +35,7 @@ class Shortening:
 
 
 class Compactor:
-    def __init__(self, calls: Calls) -> None:
+    def __init__(self, calls: ModelCalls) -> None:
         self._calls = calls
         # By model: after a try that came to nothing, the size at which to try again.
         self._quiet_until: dict[str, int] = {}

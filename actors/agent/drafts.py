@@ -7,7 +7,7 @@ import msgspec
 
 from actors.agent.partial_json import StringFields
 from actors.runtime import Runtime
-from actors.tools.tool import Destination
+from actors.toolbox.tool import Destination
 from harness.ids import BotId, ChannelId, MessageId, mint
 from harness.orchestration import speaking
 from harness.sessions.events import ToolResult

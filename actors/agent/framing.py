@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from actors.agent.calls import Calls
 from actors.agent.compactor import Compactor, Shortening
 from actors.agent.drafts import Drafts
-from actors.models.listener import Listener
+from actors.agent.model_calls import ModelCalls
+from actors.lenient.reply import Listener
 from actors.models.prompt import Prompt
 from actors.runtime import Runtime
 from harness.models.records import Model
@@ -39,7 +39,7 @@ class Framing(Protocol):
 class Continuous(Compactor):
     """The whole history under its epoch, so each request is a prefix of the next."""
 
-    def __init__(self, runtime: Runtime, session: Session, calls: Calls) -> None:
+    def __init__(self, runtime: Runtime, session: Session, calls: ModelCalls) -> None:
         super().__init__(calls)
         self._runtime = runtime
         self._session = session

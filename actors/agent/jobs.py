@@ -16,14 +16,14 @@ import trio
 from msgspec import Struct
 
 from actors.agent import results
-from actors.agent.role import TurnPolicy
+from actors.agent.call import Call, Finally
+from actors.agent.policy import TurnPolicy
 from actors.kernel.actor import Context, Supervisor
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
 from actors.monitoring.tracebacks import first_cause
 from actors.runtime import Runtime
-from actors.tools.call import Call, Finally
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.access import approvals
 from harness.access.approvals import ApprovalsChanged
 from harness.access.records import ApprovalState

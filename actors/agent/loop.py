@@ -8,11 +8,12 @@ from typing import Self, TypeVar
 import trio
 from msgspec import structs
 
-from actors.agent.calls import Calls
+from actors.agent.call import Call
 from actors.agent.framing import Continuous, Framing
 from actors.agent.jobs import Job, Jobs
+from actors.agent.model_calls import ModelCalls
+from actors.agent.policy import TurnPolicy
 from actors.agent.refused_parts import Examiner, Finding, may_be_in_history
-from actors.agent.role import TurnPolicy
 from actors.agent.steps import Steps
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
@@ -21,7 +22,6 @@ from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from actors.monitoring.records import Phase, SessionActivity
 from actors.runtime import Runtime
-from actors.tools.call import Call
 from harness.sessions.events import Failure, FailureCode, Response
 from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted
@@ -53,7 +53,7 @@ class Agent:
         self._supervisor = supervisor
         self._steering = steering
         self._jobs = Jobs(runtime, role, supervisor, steering)
-        self._calls = Calls(runtime, role)
+        self._calls = ModelCalls(runtime, role)
         self._examiner = Examiner(self._calls)
         self._framing = framing or Continuous(runtime, role.session, self._calls)
         self._steps: Steps | None = None

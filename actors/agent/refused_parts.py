@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from actors.agent.calls import Calls
+from actors.agent.model_calls import ModelCalls
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from harness.sessions import compaction, facts, parts, tokens
@@ -81,7 +81,7 @@ def may_be_in_history(failure: Failure) -> bool:
 class Examiner:
     """Decides what follows a refusal, and bounds the searches that one step can cause."""
 
-    def __init__(self, calls: Calls) -> None:
+    def __init__(self, calls: ModelCalls) -> None:
         self._calls = calls
         self._step: object = None
         self._rounds = 0
@@ -107,7 +107,7 @@ class Examiner:
 
 class _Search:
     def __init__(
-        self, calls: Calls, prompt: Prompt, entries: Sequence[Entry], failure: Failure
+        self, calls: ModelCalls, prompt: Prompt, entries: Sequence[Entry], failure: Failure
     ) -> None:
         self._calls = calls
         self._prompt = prompt

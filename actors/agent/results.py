@@ -7,7 +7,7 @@ from dataclasses import replace
 import trio
 from msgspec import Struct
 
-from actors.tools.call import Call, EndTurn, Finally, Spoke, WithImages
+from actors.agent.call import Call, EndTurn, Finally, Spoke, WithImages
 from harness.errors import Refusal
 from harness.ids import mint
 from harness.quoting import clip_bytes, quoted

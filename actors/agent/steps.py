@@ -10,14 +10,13 @@ from functools import partial
 
 from msgspec import structs
 
-from actors.agent import results
+from actors.agent import outsiders, results
+from actors.agent.call import Call, Finally
 from actors.agent.compactor import Shortening
 from actors.agent.jobs import Job
-from actors.agent.role import Brief, TurnPolicy
-from actors.tools import outsiders
-from actors.tools.call import Call, Finally
-from actors.tools.tool import Tool
-from actors.tools.toolbox import Toolbox
+from actors.agent.policy import Brief, TurnPolicy
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolbox import Toolbox
 from harness import cursors
 from harness.access import approvals
 from harness.access.outsiders import passing_on

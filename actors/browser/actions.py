@@ -1,10 +1,13 @@
 """What a bot can ask of a browser."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+
+from harness.ids import SessionId
 
 
 class Open(Struct, frozen=True):
@@ -70,3 +73,10 @@ class Tabs(Struct, frozen=True):
 
 PageAction = Click | Type | PressKey | Select | Scroll | Upload
 Action = PageAction | Open | Observe | Wait | Screenshot | Dialog | Tabs
+
+
+@dataclass(frozen=True)
+class Caller:
+    session_id: SessionId  # Each Session has a current tab of its own.
+    room: int  # The bytes of an outline that one result may hold.
+    downloads: Path

@@ -3,13 +3,12 @@
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
 from typing import Protocol
 
 import trio
 from msgspec import Struct
 
-from actors.browser.actions import Action
+from actors.browser.actions import Action, Caller
 from actors.net.addresses import Rules
 from harness.browser.records import (
     BrowserDialog,
@@ -18,7 +17,7 @@ from harness.browser.records import (
     BrowserInput,
     BrowserTab,
 )
-from harness.ids import BotId, SessionId
+from harness.ids import BotId
 
 
 @dataclass(eq=False)
@@ -32,13 +31,6 @@ class Seat:
     next_ref: int = 1
     paused: bool = False
     turn: trio.Lock = field(default_factory=trio.Lock)
-
-
-@dataclass(frozen=True)
-class Caller:
-    session_id: SessionId  # Each Session has a current tab of its own.
-    room: int  # The bytes of an outline that one result may hold.
-    downloads: Path
 
 
 class Outcome(Struct, omit_defaults=True):

@@ -16,9 +16,9 @@ from actors.processes.workers import Workers
 from actors.runtime import Runtime
 from actors.store.database import Database
 from actors.store.facts import Facts
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolbox import Toolbox
 from actors.tools import catalog
-from actors.tools.tool import Tool
-from actors.tools.toolbox import Toolbox
 from harness.home import Home
 from harness.portability.backup import markers
 from harness.sessions.records import Role

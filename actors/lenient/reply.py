@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from typing import Protocol
 
 import msgspec
 from msgspec import structs
@@ -12,7 +13,6 @@ from actors.lenient.arguments import Schema
 from actors.lenient.calls import Written
 from actors.lenient.literals import Unreadable
 from actors.lenient.scanner import Scanned, Scanner
-from actors.models.listener import Listener
 from harness.sessions.events import (
     Block,
     Entry,
@@ -35,6 +35,22 @@ MAX_CALLS = 200
 
 # What quoting as JSON adds, and what a model changes when it copies.
 _LAYOUT = re.compile(r"""\\++[nrt]?|[\s"']++""")
+
+
+class Listener(Protocol):
+    """Follows a reply while it streams. What it hears counts only once a Response is returned."""
+
+    def progressed(self) -> None:
+        """The reply is arriving. Called with every fragment, also with those that are not told."""
+
+    def text(self, fragment: str) -> None:
+        """More of the reply's plain text."""
+
+    def arguments(self, call: int, name: str, fragment: str) -> None:
+        """More argument text for the reply's tool call number `call`, counted from 0."""
+
+    def retrying(self) -> None:
+        """Everything heard so far is void, and another attempt follows."""
 
 
 class Interpreter:

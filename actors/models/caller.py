@@ -12,16 +12,15 @@ import httpx2
 import trio
 from msgspec.structs import replace
 
-from actors.lenient.reply import Interpreter
+from actors.lenient.reply import Interpreter, Listener
+from actors.meters import HOST_SECONDS, Histogram, ModelMeters
 from actors.models.connections import Connections, over_network
 from actors.models.demo import DemoTransport
 from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault, TransientFault
-from actors.models.listener import Listener
 from actors.models.look_ups import LookUps
 from actors.models.pace import Pace
 from actors.models.prompt import Prompt
-from actors.monitoring.meters import HOST_SECONDS, Histogram, ModelMeters
 from harness.errors import Refusal
 from harness.home import Home
 from harness.models import keys

@@ -8,9 +8,9 @@ import httpx2
 import trio
 from msgspec.structs import replace
 
+from actors.lenient.reply import Listener
 from actors.models.connections import Connections
 from actors.models.fault import ModelFault, TransientFault
-from actors.models.listener import Listener
 from actors.models.reading import Reading
 from actors.models.redaction import redacted
 from actors.models.reply import ResponseBuilder

@@ -16,9 +16,9 @@ import msgspec
 import trio
 from msgspec import Struct, field, structs
 
+from actors.lenient.reply import Listener
 from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault
-from actors.models.listener import Listener
 from actors.store.database import Database
 from harness.errors import Refusal
 from harness.models import registry

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from actors.lenient.reply import Listener
 from actors.models import replay
 from actors.models.fault import ModelFault, TransientFault
-from actors.models.listener import Listener
 from harness.sessions.events import (
     Block,
     Failure,

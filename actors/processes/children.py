@@ -1,21 +1,23 @@
 """Starting a program so that nothing of it can be left behind."""
 
 import os
+import pickle
 import signal
 import socket
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL
-from typing import Protocol
+from typing import Protocol, TypeVarTuple
 
 import trio
 
-from actors.processes import requests
 from actors.processes.environment import clean_environment
 from harness.home import Home
+
+Arguments = TypeVarTuple("Arguments")
 
 _REAPER = str(Path(__file__).with_name("reaper.py"))
 
@@ -76,7 +78,7 @@ async def open_child(
 
 def _written(files: ExitStack, will: bytes) -> int:
     file = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    file.write(requests.greeting() + will)
+    file.write(greeting() + will)
     file.seek(0)
     return file.fileno()
 
@@ -100,3 +102,13 @@ async def _bury(reaper: trio.Process, program: int | None) -> None:
     for stream in (reaper.stdin, reaper.stdout, reaper.stderr):
         if stream is not None:
             await stream.aclose()
+
+
+def greeting() -> bytes:
+    """The first thing that `worker.py` reads. Requests follow."""
+    return pickle.dumps([str(Path(folder).absolute()) for folder in sys.path])
+
+
+def request(function: Callable[[*Arguments], object], *arguments: *Arguments) -> bytes:
+    pickled = pickle.dumps((function, arguments))
+    return len(pickled).to_bytes(8) + pickled

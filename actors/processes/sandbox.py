@@ -10,7 +10,7 @@ from pathlib import Path
 
 import trio
 
-from actors.processes import requests
+from actors.processes import children
 from actors.processes.children import open_child
 from actors.processes.output import Output
 from actors.processes.workers import Workers
@@ -72,7 +72,7 @@ class Sandbox:
         """Like `open_child`. The Git hooks and config that it left are added to `disabled`."""
         assert self._program is not None
         plan, watch = await self._workers.run(layout.plan, reach, owner, environment, network)
-        will = requests.request(disarm, watch)
+        will = children.request(disarm, watch)
         process = None
         try:
             async with self._start(self._program, plan, argv, output, will) as process:

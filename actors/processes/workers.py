@@ -14,7 +14,7 @@ import trio
 from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone, Reply
-from actors.processes import requests
+from actors.processes import children
 from actors.processes.children import open_child
 from harness.errors import Refusal
 from harness.home import Home
@@ -46,7 +46,7 @@ class Workers:
 
         If this is cancelled, the worker is dead by the time that the cancellation comes out.
         """
-        request = requests.request(function, *arguments)
+        request = children.request(function, *arguments)
         async with self._vacancies:
             # Always the lowest, so that one worker stays warm and the others fall idle.
             self._free.remove(number := min(self._free))
@@ -84,7 +84,7 @@ class Workers:
             nursery.start_soon(_cancel_at_exit, process, nursery.cancel_scope)
             assert process.stdio
             try:
-                await process.stdio.send_all(requests.greeting())
+                await process.stdio.send_all(children.greeting())
                 async for request in context:
                     request.reply.set(await _exchange(process.stdio, request.pickled))
             except (trio.BrokenResourceError, EOFError):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from actors.agent.role import Brief
+from actors.agent.policy import Brief
 from harness import times
 from harness.errors import Refusal
 from harness.models import registry as models

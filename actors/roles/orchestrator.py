@@ -5,8 +5,8 @@ from enum import Enum, auto
 from functools import partial
 
 from actors.agent.loop import Agent
+from actors.agent.policy import PAUSED, Brief
 from actors.agent.recovery import Recovery
-from actors.agent.role import PAUSED, Brief
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.memory import persona

@@ -6,7 +6,7 @@ from functools import partial
 
 import trio
 
-from actors.agent.role import Brief
+from actors.agent.policy import Brief
 from actors.roles.working import Working
 from harness.assignments import surroundings
 from harness.errors import Refusal

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from actors.agent.policy import PAUSED, Brief
 from actors.agent.recovery import Recovery
-from actors.agent.role import PAUSED, Brief
 from actors.runtime import Runtime
 from harness.access import outsiders, reach
 from harness.assignments import capacity

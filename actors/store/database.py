@@ -16,7 +16,7 @@ from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
 from actors.kernel.threads import in_thread
-from actors.monitoring.meters import HOST_SECONDS, Histogram
+from actors.meters import HOST_SECONDS, Histogram
 from actors.store.facts import Facts
 from harness.errors import Refusal
 from harness.store.faults import DatabaseClosed, DatabaseUnavailable

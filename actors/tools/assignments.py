@@ -6,10 +6,10 @@ from typing import Annotated
 import trio
 from msgspec import Meta, Struct
 
+from actors.agent.call import Call, Finally
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call, Finally
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.access import grants, outsiders
 from harness.access.records import MemoryAccess
 from harness.assignments import directory, reports, requests

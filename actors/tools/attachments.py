@@ -8,13 +8,13 @@ import trio
 from msgspec import Struct
 
 from actors import attachments
+from actors.agent.call import Call
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
 from actors.net.chunks import Chunks
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from actors.tools import files
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
 from harness.assignments import directory
 from harness.attachments import catalog
 from harness.attachments.records import Attachment

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from actors.tools.call import Call, EndsTurn, EndTurn, ending_if
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.agent.call import Call, EndsTurn, EndTurn, ending_if
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness import times
 from harness.attention import policy, rules
 from harness.attention.records import (

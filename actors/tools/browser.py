@@ -1,22 +1,32 @@
 """Using a real browser. Nothing that drives one is loaded before the first call."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Literal
 
+import trio
 from msgspec import Meta
 
+from actors.agent.call import Call, EndsTurn, WithImages, ending_if
 from actors.browser import actions
+from actors.kernel.reply import ActorGone
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call, EndsTurn, ending_if
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.access import outsiders
 from harness.access.records import Need
-from harness.browser import access, waiting
+from harness.assignments import directory
+from harness.attention.records import Cause
+from harness.browser import access, audit, waiting
 from harness.errors import Refusal
+from harness.orchestration import turns
 from harness.quoting import clip
+from harness.sessions.events import Image
+from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
+
+MAX_OUTLINE_BYTES = 16_000
 
 _Number = Annotated[int, Meta(ge=1, le=2**53)]
 _Text = Annotated[str, Meta(max_length=100_000)]
@@ -128,18 +138,58 @@ async def browser_tabs(
 
 def browser_ask_sign_in(tx: Tx, call: Call, *, url: str, end_turn: EndsTurn = False) -> object:
     """Ask the Human to sign in at this page for you. You are woken when they are done."""
-    from actors.browser import calls
-
-    waiting.ask_sign_in(tx, call.session, calls.cause_of(tx, call), url.strip())
+    waiting.ask_sign_in(tx, call.session, _cause_of(tx, call), url.strip())
     return ending_if(end_turn, {"status": "pending"})
 
 
 async def _perform(
     call: Call, name: str, action: actions.Action, detail: str = "", url: str = ""
 ) -> object:
-    from actors.browser import calls
+    """Checked, written to the audit trail, and then carried out."""
+    runtime, session = call.runtime, call.session
+    bot_id, database = session.bot_id, call.database
 
-    return await calls.perform(call, name, action, detail, url)
+    def begin(tx: Tx) -> int:
+        if call.approved and not call.for_outsider and access.get(tx, bot_id).enabled:
+            access.allow(tx, session)
+        return audit.add(tx, bot_id, session.session_id, name, detail, url, outcome=None)
+
+    entry_id, result, reached = await database.write(begin), "cancelled", ""
+    try:
+        allowed = database.peek(partial(access.usable, bot_id=bot_id))
+        if not (call.approved or database.peek(partial(access.is_allowed, session=session))):
+            raise Refusal("denied", "The Human has not allowed this Session to use the browser.")
+        room = min(call.room, MAX_OUTLINE_BYTES)
+        caller = actions.Caller(
+            session.session_id, room, runtime.home.output(session.root_id) / "downloads"
+        )
+        async with runtime.browsers.use(allowed) as (driver, seat):
+            outcome = await driver.perform(seat, caller, action)
+        result, reached = "ok", outcome.url
+    except Refusal as refusal:
+        result = refusal.code
+        raise
+    finally:
+        # Not awaited, so that it shares a commit with the call's result.
+        with trio.CancelScope(shield=True), suppress(Refusal, ActorGone):
+            await database.submit(lambda tx: audit.finish(tx, bot_id, entry_id, result, reached))
+            if result == access.PAUSED[0]:
+                await database.write(partial(_await_resume, call=call))
+    jpeg, outcome.jpeg = outcome.jpeg, None
+    return WithImages(outcome, [Image("image/jpeg", jpeg)]) if jpeg else outcome
+
+
+def _cause_of(db: Db, call: Call) -> Cause:
+    if call.session.role is Role.ORCHESTRATOR:
+        return turns.cause(db, call.session.bot_id)
+    return directory.cause(db, call.session.root_id)
+
+
+def _await_resume(tx: Tx, call: Call) -> None:
+    bot_id = call.session.bot_id
+    waiting.add(tx, call.session, _cause_of(tx, call))
+    if not (allowed := access.get(tx, bot_id)).paused:  # The Human was quicker than this commit.
+        waiting.release(tx, bot_id, wake=allowed.enabled)
 
 
 def _gate(name: str, db: Db, call: Call, *, url: str = "", **_: object) -> Need | None:

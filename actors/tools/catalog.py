@@ -4,8 +4,8 @@ import importlib
 import pkgutil
 
 from actors import tools
-from actors.tools.tool import Tool
-from actors.tools.toolbox import Source
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolbox import Source
 from harness.sessions.records import Role
 
 _OFFERS = {

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
+from actors.agent.call import Call, EndsTurn, EndTurn, Spoke
 from actors.monitoring.records import ToolKind
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from actors.tools import sending
-from actors.tools.call import Call, EndsTurn, EndTurn, Spoke
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
 from harness import cursors
 from harness.attention import loop_guard
 from harness.bots import registry as bots

@@ -10,11 +10,11 @@ import msgspec
 import trio
 from msgspec import Meta
 
+from actors.agent.call import Call, WithImages
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call, WithImages
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.memory.records import NOTES, PERSONA

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.agent.call import Call
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.groups import membership, requests

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 
 
 async def job_poll(

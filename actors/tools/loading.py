@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolbox import MAX_DECLARED
-from actors.tools.toolsets import TERMS, Toolset
+from actors.agent.call import Call
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolbox import MAX_DECLARED
+from actors.toolbox.toolsets import TERMS, Toolset
 from harness.errors import Refusal
 from harness.sessions import ownership, tokens
 from harness.store.transaction import Tx

@@ -4,9 +4,9 @@ from functools import lru_cache, partial
 
 import msgspec
 
-from actors.tools.call import Call, WithImages
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.agent.call import Call, WithImages
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need
 from harness.errors import Refusal
 from harness.mcp import answers, registry

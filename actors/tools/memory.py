@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from actors.agent.call import Call
 from actors.memory.memories import REMOTE_SECONDS, credential_places
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness import times
 from harness.bots import registry as bots
 from harness.errors import Refusal

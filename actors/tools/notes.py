@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
+from actors.agent.call import Call, Finally
 from actors.memory import notes
 from actors.memory.memories import tolerating
 from actors.runtime import Runtime
-from actors.tools.call import Call, Finally
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.ids import BotId
 from harness.orchestration import prompt
 from harness.sessions import facts, log

@@ -8,15 +8,15 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from actors import attachments
+from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
 from actors.providers.adapter import Fault
 from actors.providers.link import Link
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from actors.tools.attachments import channel_attachment_save
 from actors.tools.attention import GroupMode
-from actors.tools.call import Call
 from actors.tools.providers import Source
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
 from harness import times
 from harness.attachments.records import Attachment
 from harness.attention import rules

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from actors.agent.call import Call, EndsTurn, Spoke
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from actors.tools import sending
-from actors.tools.call import Call, EndsTurn, Spoke
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
 from harness.ids import ChannelId, SourceEventId
 from harness.messaging import sources
 from harness.orchestration import turns

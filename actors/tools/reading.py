@@ -5,10 +5,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from actors.agent.call import Call, Finally
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call, Finally
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.assignments import directory, requests
 from harness.errors import Refusal
 from harness.ids import ChannelId

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from actors.tools.call import Call, EndTurn
-from actors.tools.tool import Tool
+from actors.agent.call import Call, EndTurn
+from actors.toolbox.tool import Tool
 from harness.assignments import reports
 from harness.assignments.records import ReportState
 from harness.ids import SourceEventId

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.agent.call import Call
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness import times
 from harness.attention.records import Editor
 from harness.errors import Refusal

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Struct
 
-from actors.tools.call import Call, Spoke
+from actors.agent.call import Call, Spoke
 from harness.errors import Refusal
 from harness.orchestration import repeating
 

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Annotated
 import trio
 from msgspec import Meta, Struct
 
+from actors.agent.call import Call
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
 from actors.processes import clean_environment, open_child
 from actors.processes.output import Output
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need, Reach
 from harness.errors import Refusal
 from harness.quoting import clip

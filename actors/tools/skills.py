@@ -2,11 +2,11 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from actors.agent.call import Call
 from actors.memory import skills
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.quoting import quoted
 from harness.signatures import Natural, about
 from harness.skills import library

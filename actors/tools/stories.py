@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, structs
 
-from actors.tools.call import Call, EndTurn
-from actors.tools.tool import Tool
+from actors.agent.call import Call, EndTurn
+from actors.toolbox.tool import Tool
 from harness.errors import Refusal, require_text
 from harness.roleplay.stories import committing, editing, notes, projection, reading
 from harness.roleplay.stories.committing import MAX_COMMIT_BYTES, Reference

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Annotated
 
+from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
 from actors.roles import subagent
-from actors.tools.call import Call
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.assignments import subagents
 from harness.assignments.subagents import Finding
 from harness.bots import registry as bots

@@ -2,12 +2,12 @@
 
 import trio
 
+from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
 from actors.net import network
 from actors.net.fetch import fetch
-from actors.tools.call import Call
-from actors.tools.tool import Tool
-from actors.tools.toolsets import Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import Toolset
 from harness.errors import Refusal
 from harness.settings import hosts, values
 from harness.workspace import web_pages

@@ -23,7 +23,7 @@ from prometheus_client.core import (
 
 from actors.kernel.actor import Supervisor
 from actors.kernel.snapshot import Snapshot, State, kind_of
-from actors.monitoring.meters import Histogram
+from actors.meters import Histogram
 from actors.runtime import Runtime
 from gateway.rpc.peer import Hub
 from harness.bots.records import Pause

@@ -2,7 +2,7 @@ import pytest
 import trio
 
 from actors.host.root import TOOLS
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.access.records import Need
 from tests.kit.world import Puppet, open_world
 

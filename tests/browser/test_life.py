@@ -168,7 +168,7 @@ async def test_a_missing_or_broken_browser_says_so(world, monkeypatch, tmp_path_
 
 
 def test_a_host_loads_no_driver_until_it_is_used():
-    script = """import sys, actors.host, gateway.methods as methods
+    script = """import sys, actors.host.root, gateway.methods as methods
 methods.every()
 print(*sorted(name for name in sys.modules if name.startswith("actors.browser.")))"""
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)

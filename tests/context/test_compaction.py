@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actors.host.root import TOOLS
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.sessions import compaction, tokens
 from harness.sessions.events import Input, InputCause, Response, ToolCall, ToolResult
 from tests.kit.fake_model import call, calls, http_error, raw_stream, say

@@ -6,7 +6,7 @@ from pathlib import Path
 import trio
 from prometheus_client.parser import text_string_to_metric_families
 
-from actors.monitoring.meters import MAX_MODELS, Histogram, ModelMeters
+from actors.meters import MAX_MODELS, Histogram, ModelMeters
 from gateway.http.guard import metrics_token
 from tests.gateway.wire import UPGRADE, bearer, get
 from tests.kit.fake_model import http_error

@@ -2,7 +2,7 @@ import pytest
 import trio
 
 from actors.host.root import TOOLS
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.sessions.records import Role
 from tests.kit.fake_model import call, calls, http_error
 from tests.kit.team import Team, done

@@ -8,7 +8,7 @@ import stat
 from PIL import Image
 
 from actors.mcp.servers import IDLE_SECONDS
-from actors.tools.toolsets import Toolset
+from actors.toolbox.toolsets import Toolset
 from tests.kit.fake_model import call, calls
 from tests.kit.world import eventually, reply, results
 from tests.mcp.scripted import SECRET, run

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from actors.agent.call import WithImages
 from actors.host.root import TOOLS
-from actors.tools.call import WithImages
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.orchestration.omissions import NOTICES_AN_HOUR
 from harness.quoting import from_host
 from harness.sessions import parts

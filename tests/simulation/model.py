@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import trio
 
-from actors.agent.calls import Calls
+from actors.agent.model_calls import ModelCalls
 from tests.kit.fake_model import FakeModel, http_error, say, silence
 from tests.simulation.bots import Bots, name_of
 from tests.simulation.checks import REFUSED_WORD, SECRET
@@ -47,8 +47,8 @@ class Model:
             self._trials.add(prompt.body(entries))
             return real(calls, prompt, entries, *more, **named)
 
-        real = Calls.trial
-        with patch("trio.open_tcp_stream", self._connect), patch.object(Calls, "trial", trial):
+        real = ModelCalls.trial
+        with patch("trio.open_tcp_stream", self._connect), patch.object(ModelCalls, "trial", trial):
             yield
 
     def hang_up(self):

@@ -2,8 +2,8 @@
 
 import trio
 
-from actors.tools.call import Call
-from actors.tools.tool import Tool
+from actors.agent.call import Call
+from actors.toolbox.tool import Tool
 from harness.access.records import Need
 
 

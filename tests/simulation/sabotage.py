@@ -10,7 +10,7 @@ from unittest.mock import patch
 import outcome
 from msgspec.structs import replace
 
-from actors.agent import refused_parts, results
+from actors.agent import outsiders, refused_parts, results
 from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.host import workforce
@@ -18,7 +18,6 @@ from actors.kernel.reply import Reply
 from actors.providers.sender import Sender
 from actors.store.database import Database
 from actors.store.facts import Facts
-from actors.tools import outsiders
 from gateway.rpc.outgoing import Outgoing
 from harness.assignments import capacity
 from harness.attention import loop_guard, selection

@@ -5,13 +5,13 @@ from functools import partial
 import pytest
 import trio
 
+from actors.agent.call import Call
 from actors.agent.jobs import Jobs
 from actors.agent.loop import Agent
 from actors.agent.steps import Steps
 from actors.host.root import TOOLS
 from actors.providers import supervising
-from actors.tools.call import Call
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.search import index
 from harness.store.writer import Writer
 from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, replacements, talk

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from actors.agent.partial_json import StringFields
 from actors.host.root import TOOLS
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.bots import registry as bots
 from harness.bots.records import Pause
 from harness.sessions.records import Role

@@ -7,7 +7,7 @@ import trio
 from playwright.sync_api import expect
 
 from actors.host.root import TOOLS
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.sessions.records import Role
 from tests.kit.fake_answers import in_order
 from tests.kit.fake_model import call, calls, http_error, say

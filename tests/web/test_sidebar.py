@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import trio
 from playwright.sync_api import expect
 
+from actors.agent.call import Call
 from actors.host.root import TOOLS
-from actors.tools.call import Call
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.sessions.records import Role
 from tests.kit.fake_model import call, in_order, silence
 from tests.kit.site import NARROW, open_site

@@ -7,7 +7,7 @@ from pathlib import Path
 import trio
 
 from actors.browser import actions
-from actors.browser.actions import Action
+from actors.browser.actions import Action, Caller
 from actors.browser.chromium import focus, gestures, permits, preview, process, relay
 from actors.browser.chromium.bot_tabs import BotTabs
 from actors.browser.chromium.cdp import CdpError, Connection, Gone, Json, Session
@@ -17,7 +17,7 @@ from actors.browser.chromium.permits import Permits
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
 from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
-from actors.browser.driver import Caller, Driver, Outcome, Seat
+from actors.browser.driver import Driver, Outcome, Seat
 from actors.monitoring.tracebacks import first_cause
 from actors.processes.children import Owner
 from harness.browser import records

@@ -6,13 +6,13 @@ from pathlib import Path
 import trio
 
 from actors.browser import actions
-from actors.browser.actions import Action
+from actors.browser.actions import Action, Caller
 from actors.browser.chromium import gestures, permits, wording
 from actors.browser.chromium.cdp import CdpError
 from actors.browser.chromium.documents import Snapshot
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
-from actors.browser.driver import Caller, Outcome, Seat
+from actors.browser.driver import Outcome, Seat
 from harness.errors import Refusal
 from harness.quoting import clip
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import trio
 
-from actors.agent.role import TurnPolicy
+from actors.agent.policy import TurnPolicy
 from actors.kernel.pulse import Pulse
+from actors.lenient.reply import Listener
 from actors.models.fault import ModelFault
-from actors.models.listener import Listener
 from actors.models.pace import Pace
 from actors.models.prompt import Prompt
 from actors.runtime import Runtime
@@ -71,7 +71,7 @@ class _Hearing:
         self.characters += len(fragment)
 
 
-class Calls:
+class ModelCalls:
     """Whoever cancels a call must `settle` in its next commit, since the server bills for it."""
 
     def __init__(self, runtime: Runtime, role: TurnPolicy) -> None:

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from actors.lenient import arguments, names
 from actors.lenient.reply import UNNAMED, UNREADABLE
-from actors.tools.tool import Tool
-from actors.tools.toolsets import GUIDANCE, TERMS, Toolset
+from actors.toolbox.tool import Tool
+from actors.toolbox.toolsets import GUIDANCE, TERMS, Toolset
 from harness.errors import Refusal
 from harness.quoting import clip
 from harness.sessions import ownership

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from actors.agent.recovery import Recovery
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.models.records import Model
 from harness.sessions.events import Failure, FailureCode, Input, ToolCall, TurnEnded
 from harness.sessions.facts import Standing

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 import msgspec
 
+from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call
-from actors.tools.tool import Tool
+from actors.toolbox.tool import Tool
 from harness.access import outsiders
 from harness.access.records import Need
 from harness.orchestration import turns

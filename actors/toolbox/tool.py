@@ -4,8 +4,8 @@ There are two kinds. A plain function takes `(tx, call)` and runs in the transac
 result, so its effect happens exactly once. An async function takes `(call)` and may wait; it runs
 as a job beside its siblings, and is never run again after a crash.
 
-Either returns its result, bare or in one of the wrappers of `call.py`. It raises a `Refusal` to
-fail and change nothing, or returns one to fail and keep its writes.
+Either returns its result, bare or in one of the wrappers of `agent/call.py`. It raises a
+`Refusal` to fail and change nothing, or returns one to fail and keep its writes.
 """
 
 import inspect
@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
+from actors.agent.call import Call, Finally
 from actors.lenient import arguments
 from actors.lenient.literals import Unreadable
 from actors.lenient.reply import BROKEN, UNREADABLE
 from actors.monitoring.records import ToolKind
-from actors.tools.call import Call, Finally
 from harness.access.records import Need
 from harness.errors import Refusal
 from harness.ids import ChannelId
