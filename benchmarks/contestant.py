@@ -1,6 +1,6 @@
 """All that a scenario knows about the system that it times."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,9 +35,12 @@ class Driver(Protocol):
 
 @dataclass(frozen=True)
 class Contestant:
-    """`start` runs it in a folder, empty or its own from before, against the model at a URL."""
+    """`start` runs it in a folder, empty or its own from before, against the model at a URL.
+
+    Its third argument holds more environment variables for the process.
+    """
 
     name: str
-    start: Callable[[Path, str], AbstractAsyncContextManager[Driver]]
+    start: Callable[[Path, str, Mapping[str, str]], AbstractAsyncContextManager[Driver]]
     answer: Answer  # What its model must say for a reply to reach the client.
     environment: Environment | None = None

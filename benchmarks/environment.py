@@ -6,7 +6,7 @@ import venv
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import CHECKOUT
+from platformdirs import user_cache_path
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class Environment:
 
     @property
     def folder(self) -> Path:
-        """It may be a link, so that several checkouts share one."""
-        return (CHECKOUT / f".venv-{self.name}").resolve()
+        """In the user's cache, so that all checkouts share it."""
+        return (user_cache_path("botharness-benchmarks") / self.name).resolve()
 
     @property
     def python(self) -> Path:

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 
 import psutil
 
@@ -36,6 +37,7 @@ def is_isolated() -> bool:
     return _INSIDE in os.environ and up == ["lo"]
 
 
+@cache
 def can_isolate() -> bool:
     if is_isolated():
         return True

@@ -1,4 +1,4 @@
-"""The options that every benchmark's command line has."""
+"""A benchmark's options are the fields of a struct, from which its command line is made."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,12 +6,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
+from msgspec import Meta, Struct
 from typer import BadParameter, Option
 
 from benchmarks import CHECKOUT
 from benchmarks.machine import MEMORY_FILESYSTEMS, filesystem_of
 
 DEFAULT_FOLDER = CHECKOUT / ".benchmark_cache"
+
+Count = Annotated[int, Meta(ge=1)]
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    folder: Annotated[Path, "Where files are kept, on a disk."] = DEFAULT_FOLDER
+
+    def prepare(self) -> bool:
+        """Do what needs the network, before any benchmark runs. Return whether to leave it then."""
+        return False
 
 
 def _on_a_disk(folder: Path) -> Path:

@@ -2,8 +2,8 @@
 
 import gc
 import itertools
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,14 @@ import trio
 
 from benchmarks import footprint
 from benchmarks.contestant import Contestant, Conversation, Driver
+from benchmarks.disk import QUICK, Disk, slowed_flushes
 from benchmarks.model import Hold, ScriptedModel
 from tests.kit.fake_model import FakeModel, open_fake_model
 
 # A reply can arrive before its turn's bookkeeping ends. The next message must find the bot idle.
 SETTLE_SECONDS = 0.005
+# Turns that follow each other closely find the processor's caches warm, as a person's never do.
+IDLE_SECONDS = 0.1
 PATIENCE_SECONDS = 60
 
 _numbers = itertools.count(1)
@@ -37,7 +40,8 @@ class Backlog:
 
 
 class Stage:
-    def __init__(self, driver: Driver, model: ScriptedModel) -> None:
+    def __init__(self, venue: "Venue", driver: Driver, model: ScriptedModel) -> None:
+        self.venue = venue
         self.driver = driver
         self.model = model
 
@@ -54,6 +58,11 @@ class Stage:
             await conversation.reply()
             request = await self.model.request_holding([text])
         return Turn(request.arrived_at - sent_at, len(request.raw))
+
+    async def wake(self, conversation: Conversation) -> float:
+        """The seconds from a message until its model request, when nothing has run for a while."""
+        await trio.sleep(IDLE_SECONDS)
+        return (await self.turn(conversation)).wake_seconds
 
     async def conversation_after(self, turns: int) -> Conversation:
         """A new conversation with that many turns behind it."""
@@ -84,28 +93,51 @@ class Venue:
     contestant: Contestant
     folder: Path
     server: FakeModel
+    disk: Disk
 
     @asynccontextmanager
     async def launch(self) -> AsyncIterator[Stage]:
         model = ScriptedModel(self.contestant.answer)
         self.server.script = model.script
-        async with self.contestant.start(self.folder, self.server.base_url) as driver:
+        variables = self.disk.variables(self.folder)
+        async with self.contestant.start(self.folder, self.server.base_url, variables) as driver:
             with uncollected():
-                yield Stage(driver, model)
+                yield Stage(self, driver, model)
 
 
 @asynccontextmanager
-async def open_venue(contestant: Contestant, folder: Path) -> AsyncIterator[Venue]:
+async def open_venue(
+    contestant: Contestant, folder: Path, disk: Disk = QUICK
+) -> AsyncIterator[Venue]:
     await trio.Path(folder).mkdir(exist_ok=True)
     async with open_fake_model(None, strict=False) as server:
-        yield Venue(contestant, folder, server)
+        yield Venue(contestant, folder, server, disk)
 
 
 @asynccontextmanager
-async def open_stage(contestant: Contestant, folder: Path) -> AsyncIterator[Stage]:
+async def open_stage(
+    contestant: Contestant, folder: Path, disk: Disk = QUICK
+) -> AsyncIterator[Stage]:
     """Start a contestant with its files in `folder`."""
-    async with open_venue(contestant, folder) as venue, venue.launch() as stage:
+    async with open_venue(contestant, folder, disk) as venue, venue.launch() as stage:
         yield stage
+
+
+@asynccontextmanager
+async def open_stages(
+    contestants: Sequence[Contestant], disks: Sequence[Disk], folder: Path, warm_up: int
+) -> AsyncIterator[list[Stage]]:
+    """Each contestant on each disk, warmed up by that many turns, so that they can take turns."""
+    async with AsyncExitStack() as running:
+        stages: list[Stage] = []
+        for disk, contestant in itertools.product(disks, contestants):
+            opening = open_stage(contestant, folder / str(len(stages)), disk)
+            stages.append(await running.enter_async_context(opening))
+            await stages[-1].conversation_after(warm_up)
+        yield stages
+        for venue in (stage.venue for stage in stages):
+            if venue.disk is not QUICK and not slowed_flushes(venue.folder):
+                raise RuntimeError(f"The slow disk delayed no flush of {venue.contestant.name}.")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """A real host with every default but the token budget, driven through its public protocol."""
 
 import itertools
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -43,9 +43,14 @@ class HostDriver:
 
 
 @asynccontextmanager
-async def start_host(folder: Path, model_url: str) -> AsyncIterator[HostDriver]:
+async def start_host(
+    folder: Path, model_url: str, env: Mapping[str, str] | None = None
+) -> AsyncIterator[HostDriver]:
     """The profile in `folder` may be new, or one that has run before."""
-    async with host_process(folder) as host, open_socket_client(host.url, host.token) as client:
+    async with (
+        host_process(folder, env=env) as host,
+        open_socket_client(host.url, host.token) as client,
+    ):
         await client.call("model.add", name=MODEL, api="openai", base_url=model_url, model=MODEL)
         await client.call("settings.set", daily_tokens=_DAILY_TOKENS)
         yield HostDriver(host, client)

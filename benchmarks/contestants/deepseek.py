@@ -4,7 +4,7 @@ import itertools
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,7 +96,7 @@ def _configure(folder: Path, model_url: str) -> list[str | Path]:
 
 
 @asynccontextmanager
-async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
+async def _start(folder: Path, model_url: str, env: Mapping[str, str]) -> AsyncIterator[Driver]:
     workspace = folder / "workspace"
     await trio.Path(workspace).mkdir(exist_ok=True)
     async with peer_process(
@@ -105,6 +105,8 @@ async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
         DSH_HOME=str(folder / "dsh"),
         DSH_TELEMETRY_DISABLED="1",
         MODEL_KEY="unchecked",
+        piped=True,
+        **env,
     ) as peer:
         driver = RuntimeDriver(peer)
         async with running(peer.read, driver.handle):

@@ -1,9 +1,10 @@
 """Drives the floor stub, with the client and the model answers that BotHarness gets."""
 
+import os
 import socket
 import sys
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +33,9 @@ class FloorDriver:
 
 
 @asynccontextmanager
-async def serving(program: str, *arguments: str | Path) -> AsyncIterator[tuple[int, str]]:
+async def serving(
+    program: str, *arguments: str | Path, **env: str
+) -> AsyncIterator[tuple[int, str]]:
     """Run one of `benchmarks.programs`. Gives its process id and its WebSocket's URL."""
     # It inherits a socket that already listens, so the client need not wait for it to start.
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -41,15 +44,16 @@ async def serving(program: str, *arguments: str | Path) -> AsyncIterator[tuple[i
         async with child_process(
             [*python, *arguments, str(listener.fileno())],
             cwd=CHECKOUT,
+            env={**os.environ, **env},
             pass_fds=[listener.fileno()],
         ) as process:
             yield process.pid, f"ws://{host}:{port}/ws"
 
 
 @asynccontextmanager
-async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
+async def _start(folder: Path, model_url: str, env: Mapping[str, str]) -> AsyncIterator[Driver]:
     async with (
-        serving("floor_stub", folder, model_url) as (pid, url),
+        serving("floor_stub", folder, model_url, **env) as (pid, url),
         open_socket_client(url, token="unchecked") as client,
     ):
         yield FloorDriver(client, pid)

@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -59,9 +59,9 @@ class AgentDriver:
 
 
 @asynccontextmanager
-async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
+async def _start(folder: Path, model_url: str, env: Mapping[str, str]) -> AsyncIterator[Driver]:
     command: list[str | Path] = [ENVIRONMENT.python, "-I", AGENT, folder, model_url]
-    async with peer_process(command, folder, LANGSMITH_TRACING="false") as peer:
+    async with peer_process(command, folder, piped=True, LANGSMITH_TRACING="false", **env) as peer:
         driver = AgentDriver(peer)
         async with running(peer.read, driver.handle):
             yield driver

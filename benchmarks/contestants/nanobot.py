@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,13 +93,14 @@ async def until_serving(port: int) -> str:
 
 
 @asynccontextmanager
-async def _start(folder: Path, model_url: str) -> AsyncIterator[Driver]:
+async def _start(folder: Path, model_url: str, env: Mapping[str, str]) -> AsyncIterator[Driver]:
     port = configure(folder, model_url)
     async with peer_process(
         [ENVIRONMENT.folder / "bin" / "nanobot", "gateway"],
         folder,
         piped=False,
         TIKTOKEN_CACHE_DIR=str(TOKENIZERS),
+        **env,
     ) as peer:
         url = await until_serving(port)
         async with open_websocket_url(url) as connection:

@@ -1,0 +1,50 @@
+"""What every benchmark returns: tables of figures, and the targets that they meet or miss."""
+
+import operator
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import msgspec
+from msgspec import Struct
+
+from benchmarks.latency import Latency
+from benchmarks.machine import Machine, describe_machine
+from benchmarks.options import Options
+
+Cell = Latency | float | str
+Table = dict[str, dict[str, Cell]]  # By row, then by column. A cell may be missing.
+Bound = Literal["at least", "at most", "under"]
+
+_HOLDS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
+
+
+class Target(Struct, frozen=True):
+    value: float
+    bound: Bound
+    limit: float
+    met: bool
+
+
+class Result(Struct):
+    options: Any = None
+    machine: Machine | None = None  # Given if anything was timed.
+    tables: dict[str, Table] = {}
+    targets: dict[str, Target] = {}
+    notes: list[str] = []
+    failures: list[str] = []  # What could not be measured. Unlike a miss, it fails the run.
+
+    @classmethod
+    def timed_in(cls, folder: Path, options: Options) -> Self:
+        """An empty result that describes this machine, and the disk of `folder`."""
+        return cls(options, describe_machine(folder))
+
+    def row(self, table: str, label: str) -> dict[str, Cell]:
+        """The cells of a row, which is added if it is new."""
+        return self.tables.setdefault(table, {}).setdefault(label, {})
+
+    def target(self, measure: str, value: float, bound: Bound, limit: float) -> None:
+        self.targets[measure] = Target(value, bound, limit, met=_HOLDS[bound](value, limit))
+
+
+def as_json(results: Result | dict[str, Result]) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(results, enc_hook=str)) + b"\n"
