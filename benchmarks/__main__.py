@@ -19,11 +19,11 @@ import rich
 import trio
 from rich.markdown import Markdown
 
-from benchmarks.isolation import isolate
-from benchmarks.machine import MEMORY_FILESYSTEMS, filesystem_of
-from benchmarks.markdown import as_markdown
-from benchmarks.options import Options, scratch_in
-from benchmarks.result import Result, as_json
+from benchmarks.kit.isolation import isolate
+from benchmarks.kit.machine import MEMORY_FILESYSTEMS, filesystem_of
+from benchmarks.kit.markdown import as_markdown
+from benchmarks.kit.options import Options, scratch_in
+from benchmarks.kit.result import Result, as_json
 
 # Imported only when named, since some need packages that others do not.
 MODULES = {

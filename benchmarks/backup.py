@@ -19,8 +19,8 @@ from msgspec import Struct
 from rich.table import Table
 from typer import Option
 
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.large.profile import ProfilePlan, prepare
-from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from gateway.client import connect
 from harness.home import Home
 from harness.ids import BotId

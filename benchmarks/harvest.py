@@ -6,15 +6,15 @@ from typing import Annotated, NamedTuple
 
 import trio
 
-from benchmarks.contestant import Contestant
 from benchmarks.contestants import Contest
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.floor import FLOOR
-from benchmarks.disk import QUICK, disks
-from benchmarks.latency import Latency
-from benchmarks.options import Count
-from benchmarks.result import Result
-from benchmarks.stage import IDLE_SECONDS, PATIENCE_SECONDS, Stage, open_stages
+from benchmarks.kit.contestant import Contestant
+from benchmarks.kit.disk import QUICK, disks
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.options import Count
+from benchmarks.kit.result import Result
+from benchmarks.kit.stage import IDLE_SECONDS, PATIENCE_SECONDS, Stage, open_stages
 
 WAITING = 50
 TABLE = f"Harvest of {WAITING}, p50 / p99 (ms)"

@@ -17,12 +17,12 @@ from rich.table import Table
 from typer import Option
 
 from actors.memory.watch import LULL_SECONDS
-from benchmarks.contestant import Conversation
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.socket_client import SocketClient, open_socket_client
-from benchmarks.latency import Latency
-from benchmarks.options import DEFAULT_FOLDER, Folder, scratch_in
-from benchmarks.stage import Stage, open_stage
+from benchmarks.kit.contestant import Conversation
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, scratch_in
+from benchmarks.kit.stage import Stage, open_stage
 from gateway.protocol import Endpoint
 from harness.home import Home
 

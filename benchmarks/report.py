@@ -7,11 +7,11 @@ from rich import box
 from rich.console import Group
 from rich.table import Column, Table
 
-from benchmarks.latency import Latency
-from benchmarks.machine import Machine
+from benchmarks.groups.attention import AttentionPlan
+from benchmarks.groups.fan_out import FanOut, FanOutPlan
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.machine import Machine
 from benchmarks.run import Results, Score
-from benchmarks.scenarios.attention import AttentionPlan
-from benchmarks.scenarios.fan_out import FanOut, FanOutPlan
 from benchmarks.targets import Verdict, judge
 from harness.attention.records import Mode
 from harness.usage.records import Spending

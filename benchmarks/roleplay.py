@@ -17,8 +17,8 @@ from rich.table import Table
 from typer import Option
 
 from actors.tools.stories import declared
-from benchmarks.latency import Latency
-from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from harness.ids import SessionId
 from harness.models import registry as models
 from harness.roleplay.library import assets, entries

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from benchmarks.contestant import Contestant
 from benchmarks.contestants.botharness import BOTHARNESS
-from benchmarks.machine import Machine, describe_machine
-from benchmarks.scenarios.attention import AttentionPlan, measure_attention
-from benchmarks.scenarios.fan_out import FanOut, FanOutPlan, measure_fan_out
-from benchmarks.scenarios.growth import Growth, GrowthPlan, measure_growth
+from benchmarks.groups.attention import AttentionPlan, measure_attention
+from benchmarks.groups.fan_out import FanOut, FanOutPlan, measure_fan_out
+from benchmarks.growth import Growth, GrowthPlan, measure_growth
+from benchmarks.kit.contestant import Contestant
+from benchmarks.kit.machine import Machine, describe_machine
+from benchmarks.kit.stage import open_stage
 from benchmarks.scenarios.harvest import Harvest, HarvestPlan, measure_harvest
 from benchmarks.scenarios.wake import Wake, WakePlan, measure_wake
-from benchmarks.stage import open_stage
 from harness.attention.records import Mode
 from harness.usage.records import Spending
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from benchmarks.contestant import Contestant
 from benchmarks.contestants import Contest
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.floor import FLOOR
 from benchmarks.contestants.langgraph import LANGGRAPH
-from benchmarks.disk import QUICK, SLOW, disks, slowed_flushes
-from benchmarks.latency import Latency
-from benchmarks.options import Count
-from benchmarks.result import Result
-from benchmarks.stage import Stage, open_stages
+from benchmarks.kit.contestant import Contestant
+from benchmarks.kit.disk import QUICK, SLOW, disks, slowed_flushes
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.options import Count
+from benchmarks.kit.result import Result
+from benchmarks.kit.stage import Stage, open_stages
 
 TABLE = "From idle, p50 / p99 (ms)"
 

@@ -1,1 +1,1 @@
-"""The web client in real Chromium, on a long Channel and a long roster."""
+"""The bots' browser beside Playwright, on the same pages in the same Chromium."""

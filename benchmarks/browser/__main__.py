@@ -1,49 +1,46 @@
-"""`python -m benchmarks.browser`"""
+"""`python -m benchmarks.browsing`"""
 
-from functools import partial
+import tempfile
+from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import rich
 import trio
 import typer
-from typer import Option
+from rich import box
+from rich.table import Column, Table
 
-from benchmarks.browser.profile import ProfilePlan, prepare
-from benchmarks.browser.report import as_tables, judge
-from benchmarks.browser.run import Plan, run
-from benchmarks.isolation import isolate
-from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
-from benchmarks.report import as_json
-from harness.home import Home
-from tests.kit.site import find_chromium
-
-DEFAULT = Plan()
+from benchmarks.browser import run
+from benchmarks.browser.pages import PAGES
+from tests.browser.sites import serve
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.command()
 def main(
-    messages: Annotated[int, Option(min=1, help="In the Channel.")] = DEFAULT.profile.messages,
-    bots: Annotated[int, Option(min=1, help="In the roster.")] = DEFAULT.profile.bots,
-    repeats: Annotated[int, Option(min=1, help="Times to time each opening.")] = DEFAULT.repeats,
-    pages: Annotated[int, Option(min=2, help="Pages to scroll back.")] = DEFAULT.pages,
-    folder: Folder = DEFAULT_FOLDER,
-    json: JsonFile = None,
+    runs: Annotated[int, typer.Option(min=1, help="The calls timed for one figure.")] = 20,
+    json: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Also write the results to this file.")
+    ] = None,
 ) -> None:
-    """Time opening a very long Channel in Chromium, and count DOM nodes while scrolling back."""
-    if not find_chromium():
-        raise SystemExit("This needs Chromium. Install it, or set CHROMIUM to its path.")
-    isolated = isolate()
-    plan = Plan(ProfilePlan(bots, messages), repeats, pages)
-    with scratch_in(folder) as scratch:
-        home = Home(scratch / "browser")
-        prepare(plan.profile, folder, home)
-        results = trio.run(partial(run, plan, home, scratch, isolated=isolated))
-    rich.print(as_tables(results))
+    """Time observing and clicking, and size the observation, beside Playwright's ARIA snapshot."""
+    with serve() as site, tempfile.TemporaryDirectory() as folder:
+        site.pages = {f"/{name}": html for name, html in PAGES.items()}
+        scores = trio.run(run.ours, site.host, list(PAGES), Path(folder), runs)
+        scores += run.playwright(site.host, list(PAGES), runs)
+    figures = ("Bytes", "Observe", "Click and observe", "Click alone")
+    columns = (Column(name, justify="right") for name in figures)
+    table = Table("Page", "p50 in ms", *columns, box=box.SIMPLE_HEAD)
+    for score in sorted(scores, key=lambda each: list(PAGES).index(each.page)):
+        times = (score.observe, score.click_and_observe, score.click)
+        shown = (f"{each.p50_ms:.1f}" for each in times)
+        table.add_row(score.page, score.contestant, f"{score.size:,}", *shown)
+    rich.print(table)
     if json:
-        json.write_bytes(as_json(results, judge(results)))
+        json.write_bytes(msgspec.json.format(msgspec.json.encode(scores)) + b"\n")
 
 
 if __name__ == "__main__":
-    app(prog_name="python -m benchmarks.browser")
+    app(prog_name="python -m benchmarks.browsing")

@@ -1,62 +1,99 @@
-"""A whole run. Each visit has a new host process and a new browser."""
+"""The two contestants. Each is called as a library, and each observation is of the whole page."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import re
+import time
+from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 
-import trio
-from msgspec import Struct, structs
+from msgspec import Struct
+from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.browser import visits
-from benchmarks.browser.profile import GROUP, ProfilePlan
-from benchmarks.browser.visits import Scrolling, Site
-from benchmarks.contestants.socket_client import open_socket_client
-from benchmarks.latency import Latency
-from benchmarks.machine import Machine, describe_machine
+from actors.browser import actions, driver, programs
+from actors.browser.chromium.browser import open_chromium
+from actors.net.addresses import Rules
+from benchmarks.kit.latency import Latency
 from harness.home import Home
-from tests.kit.process import host_process
+from harness.ids import BotId, SessionId
+from harness.settings import hosts
+
+WARM_UP = 2
 
 
-class Plan(Struct, frozen=True):
-    profile: ProfilePlan = ProfilePlan()
-    repeats: int = 10
-    pages: int = 200
+class Score(Struct, frozen=True):
+    contestant: str
+    page: str
+    size: int  # Bytes of UTF-8.
+    observe: Latency
+    click_and_observe: Latency
+    click: Latency  # Ours also waits for the page to settle.
 
 
-class Openings(Struct, frozen=True):
-    """The fields of `Visit`, over all the visits."""
+async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Score]:
+    home, scores = Home(folder), []
+    seat = driver.Seat(BotId("bench"), lambda: None, Rules(hosts.parse(host), None))
+    caller = driver.Caller(SessionId("bench"), room=10**8, downloads=folder)
+    async with open_chromium(SimpleNamespace(home=home), home.browsers / "bench") as browser:
 
-    first_click: Latency
-    click: Latency
-    cold_load: Latency
-    load: Latency
+        async def timed(action: actions.Action) -> Latency:
+            durations = []
+            for _ in range(WARM_UP + runs):
+                began = time.perf_counter()
+                await browser.perform(seat, caller, action)
+                durations.append(time.perf_counter() - began)
+            return Latency.of(durations[WARM_UP:])
 
-
-class Results(Struct, frozen=True):
-    plan: Plan
-    machine: Machine
-    isolated: bool
-    openings: Openings
-    scrolling: Scrolling
-
-
-async def run(plan: Plan, home: Home, folder: Path, *, isolated: bool) -> Results:
-    """`home` holds the prepared profile. All other files go in `folder`."""
-    machine, rounds = describe_machine(folder), []
-    for _ in range(plan.repeats):
-        async with _serving(plan, home) as site:
-            rounds.append(structs.astuple(await trio.to_thread.run_sync(visits.visit, site)))
-    async with _serving(plan, home) as site:
-        scrolling = await trio.to_thread.run_sync(visits.scroll, site, plan.pages)
-    openings = Openings(*map(Latency.of, zip(*rounds, strict=True)))
-    return Results(plan, machine, isolated, openings, scrolling)
+        for name in pages:
+            opened = await browser.perform(seat, caller, actions.Open(f"http://{host}/{name}"))
+            outline = opened.outline or ""
+            (button,) = re.findall(r"\[(\d+) button: Add\]", outline)
+            observe, click = await timed(actions.Observe()), await timed(actions.Click(int(button)))
+            _require_clicked((await browser.perform(seat, caller, actions.Observe())).outline, runs)
+            alone = await timed(actions.Click(int(button), observe=False))
+            after = await browser.perform(seat, caller, actions.Observe())
+            _require_clicked(after.outline, WARM_UP + 2 * runs)
+            scores.append(Score("BotHarness", name, len(outline.encode()), observe, click, alone))
+    return scores
 
 
-@asynccontextmanager
-async def _serving(plan: Plan, home: Home) -> AsyncIterator[Site]:
-    async with host_process(home.root) as host:
-        async with open_socket_client(host.url, host.token) as client:
-            link = await client.call("web.link")
-            group = await client.call("channel.get", channel_id=GROUP)
-        origin = host.url.replace("ws", "http", 1).removesuffix("/ws")
-        yield Site(origin, link["path"], group["channel"]["channel_id"], plan.profile.bots)
+def playwright(host: str, pages: list[str], runs: int) -> list[Score]:
+    # The browser reaches the site and nothing else.
+    offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1"]
+    with sync_playwright() as library:
+        browser = library.chromium.launch(executable_path=programs.find(), args=offline)
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        return [score for name in pages for score in _measure(page, host, name, runs)]
+
+
+def _measure(page: Page, host: str, name: str, runs: int) -> list[Score]:
+    def timed(action: Callable[[], object]) -> Latency:
+        durations = []
+        for _ in range(WARM_UP + runs):
+            began = time.perf_counter()
+            action()
+            durations.append(time.perf_counter() - began)
+        return Latency.of(durations[WARM_UP:])
+
+    def score(label: str, snapshot: Callable[[], str]) -> Score:
+        page.goto(f"http://{host}/{name}")
+        text = snapshot()
+        ref = re.search(r'button "Add" \[ref=(\w+)\]', text)
+        click = page.locator(f"aria-ref={ref[1]}" if ref else "main > p > button").click
+
+        def both() -> str:
+            click()
+            return snapshot()
+
+        observe, together = timed(snapshot), timed(both)
+        _require_clicked(page.inner_text("main"), runs)
+        return Score(label, name, len(text.encode()), observe, together, timed(click))
+
+    return [
+        score("Playwright, with refs", lambda: page.aria_snapshot(mode="ai")),
+        score("Playwright, no refs", page.aria_snapshot),
+    ]
+
+
+def _require_clicked(text: str | None, runs: int) -> None:
+    if f"Added: {WARM_UP + runs}" not in (text or ""):
+        raise RuntimeError("Not every click arrived.")

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated
 
-from benchmarks.contestant import Contestant
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.deepseek import DEEPSEEK
 from benchmarks.contestants.floor import FLOOR
 from benchmarks.contestants.langgraph import LANGGRAPH
 from benchmarks.contestants.nanobot import NANOBOT
-from benchmarks.isolation import NO_NAMESPACE, can_isolate, isolate
-from benchmarks.options import Options
+from benchmarks.kit.contestant import Contestant
+from benchmarks.kit.isolation import NO_NAMESPACE, can_isolate, isolate
+from benchmarks.kit.options import Options
 
 QUICK = [BOTHARNESS, FLOOR, LANGGRAPH]
 CONTESTANTS = {each.name.split()[0].lower(): each for each in (*QUICK, DEEPSEEK, NANOBOT)}

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from benchmarks.contestant import Contestant, Conversation
 from benchmarks.contestants.socket_client import (
     ChannelConversation,
     SocketClient,
     open_socket_client,
 )
-from benchmarks.model import AS_TOOL_CALL
+from benchmarks.kit.contestant import Contestant, Conversation
+from benchmarks.kit.model import AS_TOOL_CALL
 from tests.kit.process import HostProcess, host_process
 
 MODEL = "scripted"

@@ -13,10 +13,10 @@ from typing import Any
 import msgspec
 import trio
 
-from benchmarks.contestant import Contestant, Conversation, Driver
 from benchmarks.contestants.peer import Peer, Replies, peer_process, running
-from benchmarks.environment import Environment
-from benchmarks.model import AS_TEXT
+from benchmarks.kit.contestant import Contestant, Conversation, Driver
+from benchmarks.kit.environment import Environment
+from benchmarks.kit.model import AS_TEXT
 
 ENVIRONMENT = Environment("deepseek", ("deepseek-harness-sdk==0.2.1rc2",))
 _RUNTIME = "lib/*/site-packages/deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-*64"

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import CHECKOUT
-from benchmarks.contestant import Contestant, Conversation, Driver
 from benchmarks.contestants.socket_client import (
     ChannelConversation,
     SocketClient,
     open_socket_client,
 )
-from benchmarks.model import AS_TOOL_CALL
+from benchmarks.kit.contestant import Contestant, Conversation, Driver
+from benchmarks.kit.model import AS_TOOL_CALL
 from tests.kit.process import child_process
 
 

@@ -10,10 +10,10 @@ from typing import Any
 import trio
 
 from benchmarks import CHECKOUT
-from benchmarks.contestant import Contestant, Conversation, Driver
 from benchmarks.contestants.peer import Peer, peer_process, running
-from benchmarks.environment import Environment
-from benchmarks.model import AS_TEXT
+from benchmarks.kit.contestant import Contestant, Conversation, Driver
+from benchmarks.kit.environment import Environment
+from benchmarks.kit.model import AS_TEXT
 
 ENVIRONMENT = Environment(
     "langgraph",

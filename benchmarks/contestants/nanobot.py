@@ -12,10 +12,10 @@ import msgspec
 import trio
 from trio_websocket import WebSocketConnection, open_websocket_url
 
-from benchmarks.contestant import Contestant, Conversation, Driver
 from benchmarks.contestants.peer import Replies, peer_process, running
-from benchmarks.environment import Environment
-from benchmarks.model import AS_TEXT
+from benchmarks.kit.contestant import Contestant, Conversation, Driver
+from benchmarks.kit.environment import Environment
+from benchmarks.kit.model import AS_TEXT
 from tests.kit.process import until_listening, unused_port
 
 # nanobot downloads a tokenizer unless it finds a copy, and checks the hash of either.

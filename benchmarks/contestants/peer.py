@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import trio
 
-from benchmarks.isolation import NO_NAMESPACE, is_isolated
+from benchmarks.kit.isolation import NO_NAMESPACE, is_isolated
 from tests.kit.process import child_process
 
 

@@ -16,7 +16,6 @@ from typer import BadParameter, Option
 
 from benchmarks.contestants.nanobot import ENVIRONMENT
 from benchmarks.contestants.peer import running
-from benchmarks.isolation import NO_NAMESPACE, can_isolate, is_isolated
 from benchmarks.jobs import results
 from benchmarks.jobs.contestants import Name, botharness
 from benchmarks.jobs.job import HELD_OUT, JOBS, TUNING
@@ -24,7 +23,8 @@ from benchmarks.jobs.proxy import Sampling
 from benchmarks.jobs.relay import relayed_client, run_isolated
 from benchmarks.jobs.run import Attempt, attempt
 from benchmarks.jobs.trace import write_trace
-from benchmarks.options import DEFAULT_FOLDER
+from benchmarks.kit.isolation import NO_NAMESPACE, can_isolate, is_isolated
+from benchmarks.kit.options import DEFAULT_FOLDER
 
 RESULTS = DEFAULT_FOLDER / "jobs"
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

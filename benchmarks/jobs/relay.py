@@ -13,7 +13,7 @@ from functools import partial
 import httpx2
 import trio
 
-from benchmarks.isolation import isolated_command
+from benchmarks.kit.isolation import isolated_command
 
 KEY_VARIABLE = "BENCHMARK_API_KEY"
 _SOCKET_VARIABLE = "BOTHARNESS_BENCHMARK_RELAY"

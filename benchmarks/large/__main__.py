@@ -8,11 +8,11 @@ import trio
 import typer
 from typer import Option
 
-from benchmarks.isolation import isolate
+from benchmarks.kit.isolation import isolate
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.large.profile import ProfilePlan, prepare
 from benchmarks.large.report import as_tables, judge
 from benchmarks.large.run import Plan, run
-from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.report import as_json
 from harness.home import Home
 

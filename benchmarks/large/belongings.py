@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from benchmarks.corpus import zipf
+from benchmarks.kit.corpus import zipf
 from benchmarks.large.traffic import (
     BOTS_IN_A_GROUP,
     MODEL_RECORD,

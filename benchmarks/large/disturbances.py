@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from benchmarks.contestants.botharness import HostDriver
 from benchmarks.contestants.socket_client import open_socket_client
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.model import AS_TOOL_CALL
+from benchmarks.kit.stage import Stage
 from benchmarks.large.traffic import HUGE_GROUP
-from benchmarks.latency import Latency
-from benchmarks.model import AS_TOOL_CALL
-from benchmarks.stage import Stage
 from tests.kit.fake_model import Answer, Request, call, open_fake_model
 
 _NOISY = "noisy"

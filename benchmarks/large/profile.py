@@ -14,9 +14,9 @@ from msgspec import Struct
 from rich.console import Console
 from rich.progress import track
 
+from benchmarks.kit.options import scratch_in
 from benchmarks.large import belongings
 from benchmarks.large.traffic import Team, Traffic, found
-from benchmarks.options import scratch_in
 from harness import cursors, times
 from harness.home import Home
 from harness.store import schema

@@ -5,13 +5,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import BOTHARNESS, HostDriver
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.machine import Machine, describe_machine
+from benchmarks.kit.stage import open_stage
 from benchmarks.large.disturbances import DisturbancePlan, Disturbed, measure_disturbances
 from benchmarks.large.profile import ProfilePlan
+from benchmarks.large.reads import Timed, measure_reads
 from benchmarks.large.traffic import LURKERS
-from benchmarks.latency import Latency
-from benchmarks.machine import Machine, describe_machine
-from benchmarks.scenarios.reads import Timed, measure_reads
-from benchmarks.stage import open_stage
 from harness.home import Home
 
 

@@ -7,7 +7,7 @@ from random import Random
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import MODEL
-from benchmarks.corpus import Corpus, zipf
+from benchmarks.kit.corpus import Corpus, zipf
 from harness.assignments import reports, requests, runs
 from harness.assignments.records import Accepted, ReportState
 from harness.attention import inbox, rules

@@ -8,11 +8,11 @@ import trio
 import typer
 from typer import Option
 
-from benchmarks.isolation import isolate
+from benchmarks.kit.isolation import isolate
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.load.many_bots import ManyBotsPlan
 from benchmarks.load.report import as_tables, judge
 from benchmarks.load.run import Plan, run
-from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.report import as_json
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

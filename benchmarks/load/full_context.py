@@ -5,11 +5,11 @@ from random import Random
 
 from msgspec import Struct
 
-from benchmarks.contestant import Conversation
 from benchmarks.contestants.botharness import BOTHARNESS, MODEL, HostDriver
-from benchmarks.corpus import Corpus
-from benchmarks.latency import Latency
-from benchmarks.stage import Stage, open_stage
+from benchmarks.kit.contestant import Conversation
+from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.stage import Stage, open_stage
 from harness.sessions.compaction import SOFT_SHARE
 
 _FULL, _SHORT = "full", "short"

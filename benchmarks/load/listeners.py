@@ -9,9 +9,9 @@ import trio
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import HostDriver, start_host
-from benchmarks.footprint import resident_mib
+from benchmarks.kit.footprint import resident_mib
+from benchmarks.kit.model import IGNORING
 from benchmarks.load.wire import Wire, open_wire
-from benchmarks.model import IGNORING
 from gateway.protocol import ChannelMessage
 from tests.kit.fake_model import open_fake_model
 

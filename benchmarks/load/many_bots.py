@@ -10,11 +10,11 @@ from msgspec import Struct
 
 from actors.host.workforce import PASSIVATE_SECONDS
 from benchmarks.contestants.botharness import HostDriver, start_host
-from benchmarks.footprint import cpu_seconds, resident_mib
-from benchmarks.latency import Latency
+from benchmarks.kit.footprint import cpu_seconds, resident_mib
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.model import AS_TOOL_CALL
+from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
 from benchmarks.load.wire import open_wire
-from benchmarks.model import AS_TOOL_CALL
-from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
 from tests.kit.fake_model import Answer, FakeModel, Request, open_fake_model
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from benchmarks.kit.machine import Machine, describe_machine
 from benchmarks.load.full_context import FullContext, FullContextPlan, measure_full_context
 from benchmarks.load.listeners import Listeners, ListenersPlan, measure_listeners
 from benchmarks.load.many_bots import ManyBots, ManyBotsPlan, measure_many_bots
 from benchmarks.load.sends import Sends, SendsPlan, measure_sends
-from benchmarks.machine import Machine, describe_machine
 
 
 class Plan(Struct, frozen=True):

@@ -11,10 +11,10 @@ from msgspec import Struct
 
 from benchmarks.contestants.botharness import start_host
 from benchmarks.contestants.floor import serving
-from benchmarks.corpus import Corpus
+from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.model import IGNORING
+from benchmarks.kit.stage import uncollected
 from benchmarks.load.wire import Wire, open_wire
-from benchmarks.model import IGNORING
-from benchmarks.stage import uncollected
 from tests.kit.fake_model import Answer, Request, open_fake_model
 
 _BOTS = 5

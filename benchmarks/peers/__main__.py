@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from benchmarks.contestants import CONTESTANTS, Name, prepare
-from benchmarks.options import DEFAULT_FOLDER, Folder, scratch_in
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, scratch_in
 from benchmarks.peers.chart import as_svg
 from benchmarks.peers.measures import judge
 from benchmarks.peers.run import SHORT, Plan, Results, run

@@ -10,15 +10,15 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
-from benchmarks.contestant import Contestant
-from benchmarks.latency import Latency
-from benchmarks.machine import Machine, describe_machine
-from benchmarks.scenarios.crash import CrashPlan, Delivered, measure_crash
-from benchmarks.scenarios.crowd import CrowdPlan, time_crowds
+from benchmarks.kit.contestant import Contestant
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.machine import Machine, describe_machine
+from benchmarks.kit.stage import Turn, Venue, open_venue
+from benchmarks.peers.crash import CrashPlan, Delivered, measure_crash
+from benchmarks.peers.crowd import CrowdPlan, time_crowds
+from benchmarks.peers.launch import time_launches
 from benchmarks.scenarios.harvest import Burst, Harvest, HarvestPlan, time_bursts
-from benchmarks.scenarios.launch import time_launches
 from benchmarks.scenarios.wake import Wake
-from benchmarks.stage import Turn, Venue, open_venue
 
 
 class Plan(Struct, frozen=True):

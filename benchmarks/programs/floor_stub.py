@@ -19,7 +19,7 @@ from hypercorn.trio import serve
 from quart import websocket
 from quart_trio import QuartTrio
 
-from benchmarks.journal import Journal
+from benchmarks.kit.journal import Journal
 
 
 class Message(msgspec.Struct):

@@ -8,8 +8,8 @@ from typing import Self
 import trio
 from msgspec import Struct
 
-from benchmarks.latency import Latency
-from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage
 
 
 class HarvestPlan(Struct, frozen=True):

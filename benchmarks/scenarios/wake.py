@@ -5,8 +5,8 @@ from typing import Self
 
 from msgspec import Struct
 
-from benchmarks.latency import Latency
-from benchmarks.stage import Stage, Turn
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.stage import Stage, Turn
 
 
 class WakePlan(Struct, frozen=True):

@@ -8,8 +8,8 @@ import trio
 import typer
 from typer import Option
 
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.large.profile import ProfilePlan, prepare
-from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.sweep import report, script
 from benchmarks.sweep.run import SMALL, sweep
 from benchmarks.sweep.script import Part

@@ -8,9 +8,9 @@ from typing import Any
 
 import trio
 
+from benchmarks.kit.model import AS_TEXT
+from benchmarks.kit.stage import SETTLE_SECONDS
 from benchmarks.large.traffic import bot_name
-from benchmarks.model import AS_TEXT
-from benchmarks.stage import SETTLE_SECONDS
 from harness.sessions.records import Role
 from tests.kit.fake_model import Answer, Request, call
 

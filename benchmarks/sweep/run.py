@@ -8,9 +8,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from benchmarks.kit.stage import uncollected
 from benchmarks.large.profile import ProfilePlan
 from benchmarks.large.traffic import Team
-from benchmarks.stage import uncollected
 from benchmarks.sweep import script
 from benchmarks.sweep.meter import Meter
 from benchmarks.sweep.puppet import Puppet

@@ -15,7 +15,7 @@ from rich.table import Column, Table
 from typer import Option
 
 from benchmarks import tools
-from benchmarks.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
 from benchmarks.tools.bench import Bench, Row, open_bench
 
 Scenario = Callable[[Bench], Awaitable[None]]

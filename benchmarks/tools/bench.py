@@ -9,8 +9,8 @@ from typing import Any
 import trio
 from msgspec import Struct
 
-from benchmarks.latency import Latency
-from benchmarks.stage import SETTLE_SECONDS
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.stage import SETTLE_SECONDS
 from tests.kit.fake_model import call
 from tests.kit.real_world import open_real_world
 from tests.kit.world import Puppet, reply, results

@@ -1,7 +1,7 @@
 import trio
 
-from benchmarks.browsing import run
-from benchmarks.browsing.pages import PAGES
+from benchmarks.browser import run
+from benchmarks.browser.pages import PAGES
 
 
 def test_our_outline_is_smaller_than_playwrights_snapshot(site, tmp_path):

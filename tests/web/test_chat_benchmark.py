@@ -3,9 +3,9 @@ from functools import partial
 import trio
 from rich.console import Console
 
-from benchmarks.browser import report
-from benchmarks.browser.profile import ProfilePlan, prepare
-from benchmarks.browser.run import Plan, run
+from benchmarks.web import report
+from benchmarks.web.profile import ProfilePlan, prepare
+from benchmarks.web.run import Plan, run
 from harness.home import Home
 from tests.web.conftest import require_chromium
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 from playwright.sync_api import CDPSession, Page, sync_playwright
 
-from benchmarks.browser.profile import GROUP, LAST_WORDS
-from benchmarks.latency import Latency
+from benchmarks.kit.latency import Latency
+from benchmarks.web.profile import GROUP, LAST_WORDS
 from tests.kit.site import WIDE, launch, sign_in
 
 _PROBE = Path(__file__).with_name("probe.js").read_text().rstrip().removesuffix(";")

@@ -4,9 +4,9 @@ from rich import box
 from rich.console import Group
 from rich.table import Column, Table
 
-from benchmarks.browser.run import Results
 from benchmarks.report import percentiles, setting, verdict_table
 from benchmarks.targets import Verdict, verdict
+from benchmarks.web.run import Results
 
 
 def judge(results: Results) -> list[Verdict]:

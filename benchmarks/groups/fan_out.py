@@ -8,9 +8,9 @@ import trio
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import HostDriver, start_host
-from benchmarks.latency import Latency
-from benchmarks.model import IGNORING
-from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.model import IGNORING
+from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
 from tests.kit.fake_model import Answer, FakeModel, Request, open_fake_model
 
 _GROUP = "everyone"

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from typer import BadParameter, Option
 
 from benchmarks import CHECKOUT
-from benchmarks.machine import MEMORY_FILESYSTEMS, filesystem_of
+from benchmarks.kit.machine import MEMORY_FILESYSTEMS, filesystem_of
 
 DEFAULT_FOLDER = CHECKOUT / ".benchmark_cache"
 

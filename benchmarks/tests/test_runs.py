@@ -6,24 +6,24 @@ from rich.console import Console
 
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.floor import FLOOR
+from benchmarks.groups.attention import AttentionPlan, measure_attention
+from benchmarks.groups.fan_out import FanOutPlan, measure_fan_out
+from benchmarks.growth import Growth, GrowthPlan
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.machine import Machine
 from benchmarks.large import report as large_report
 from benchmarks.large import run as large
 from benchmarks.large.disturbances import DisturbancePlan
 from benchmarks.large.profile import ProfilePlan, prepare
 from benchmarks.large.traffic import Team
-from benchmarks.latency import Latency
 from benchmarks.load import report as load_report
 from benchmarks.load import run as load
 from benchmarks.load.full_context import FullContextPlan
 from benchmarks.load.listeners import ListenersPlan
 from benchmarks.load.many_bots import ManyBotsPlan
 from benchmarks.load.sends import SendsPlan
-from benchmarks.machine import Machine
 from benchmarks.report import as_json, as_tables
 from benchmarks.run import Plan, Results, Score, run
-from benchmarks.scenarios.attention import AttentionPlan, measure_attention
-from benchmarks.scenarios.fan_out import FanOutPlan, measure_fan_out
-from benchmarks.scenarios.growth import Growth, GrowthPlan
 from benchmarks.scenarios.harvest import Harvest, HarvestPlan
 from benchmarks.scenarios.wake import Wake, WakePlan
 from benchmarks.targets import judge

@@ -7,8 +7,8 @@ import trio
 from msgspec import Struct, convert
 
 from benchmarks.contestants.botharness import HostDriver, start_host
-from benchmarks.corpus import Corpus
-from benchmarks.model import AS_TOOL_CALL
+from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.model import AS_TOOL_CALL
 from harness.attention.records import Mode
 from harness.usage.records import Spending
 from tests.kit.fake_model import Answer, Request, open_fake_model, say

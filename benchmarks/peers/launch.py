@@ -4,7 +4,7 @@ import time
 
 import trio
 
-from benchmarks.stage import PATIENCE_SECONDS, Venue
+from benchmarks.kit.stage import PATIENCE_SECONDS, Venue
 
 # Some store a turn in the background. The next launch should have nothing to repair.
 _REST_SECONDS = 0.3

@@ -12,10 +12,10 @@ from msgspec import Struct
 
 from actors.host.indexer import LULL_SECONDS
 from benchmarks.contestants.socket_client import SocketClient
-from benchmarks.corpus import Corpus
+from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.latency import Latency
 from benchmarks.large.profile import ProfilePlan
 from benchmarks.large.traffic import HUGE_GROUP, LURKERS, bot_name, group_name, shared_corpus
-from benchmarks.latency import Latency
 from harness.human_inbox.records import Category
 
 _TAIL = 400

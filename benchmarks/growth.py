@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from benchmarks.latency import Latency
-from benchmarks.stage import Stage
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.stage import Stage
 
 
 class GrowthPlan(Struct, frozen=True):

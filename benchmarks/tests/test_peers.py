@@ -10,15 +10,15 @@ from typer.testing import CliRunner
 from benchmarks.contestants.botharness import BOTHARNESS
 from benchmarks.contestants.floor import FLOOR
 from benchmarks.contestants.peer import peer_process
-from benchmarks.latency import Latency
-from benchmarks.machine import Machine
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.machine import Machine
+from benchmarks.kit.stage import open_venue
 from benchmarks.peers.__main__ import app
+from benchmarks.peers.crash import CrashPlan, Delivered, measure_crash
+from benchmarks.peers.crowd import CrowdPlan
 from benchmarks.peers.run import Plan, Results, Score, run
-from benchmarks.scenarios.crash import CrashPlan, Delivered, measure_crash
-from benchmarks.scenarios.crowd import CrowdPlan
 from benchmarks.scenarios.harvest import Harvest, HarvestPlan
 from benchmarks.scenarios.wake import Wake
-from benchmarks.stage import open_venue
 
 
 async def test_a_round_takes_every_measure_and_the_host_delivers_all_after_a_kill(tmp_path):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from benchmarks.latency import Latency
-from benchmarks.machine import Machine
-from benchmarks.result import Cell, Result, Table, Target
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.machine import Machine
+from benchmarks.kit.result import Cell, Result, Table, Target
 
 
 def as_markdown(result: Result) -> str:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from rich.console import Console
 from rich.progress import track
 
-from benchmarks.corpus import Corpus
+from benchmarks.kit.corpus import Corpus
 from benchmarks.large.profile import commit
 from benchmarks.large.traffic import MODEL_RECORD, bot_name
 from harness import cursors

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from benchmarks.journal import Journal
-from benchmarks.latency import Latency
+from benchmarks.kit.journal import Journal
+from benchmarks.kit.latency import Latency
 
 MEMORY_FILESYSTEMS = {"tmpfs", "ramfs"}
 COMMITS = 200

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 import msgspec
 from msgspec import Struct
 
-from benchmarks.latency import Latency
-from benchmarks.machine import Machine, describe_machine
-from benchmarks.options import Options
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.machine import Machine, describe_machine
+from benchmarks.kit.options import Options
 
 Cell = Latency | float | str
 Table = dict[str, dict[str, Cell]]  # By row, then by column. A cell may be missing.

@@ -16,10 +16,10 @@ from rich.table import Table
 from typer import Option
 
 from benchmarks.contestants.botharness import BOTHARNESS, HostDriver
-from benchmarks.latency import Latency
-from benchmarks.model import REPLY
-from benchmarks.options import DEFAULT_FOLDER, Folder, scratch_in
-from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage, open_stage
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.model import REPLY
+from benchmarks.kit.options import DEFAULT_FOLDER, Folder, scratch_in
+from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage, open_stage
 from tests.kit.fake_model import call
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import FakeSlack

@@ -9,8 +9,8 @@ import apsw.ext
 import pytest
 
 from benchmarks.large.profile import prepare
+from benchmarks.large.reads import reads
 from benchmarks.large.traffic import shared_corpus
-from benchmarks.scenarios.reads import reads
 from benchmarks.sweep import puppet, script
 from benchmarks.sweep.meter import Meter
 from benchmarks.sweep.run import SMALL

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from benchmarks.environment import Environment
+from benchmarks.kit.environment import Environment
 from tests.kit.fake_model import Answer
 
 

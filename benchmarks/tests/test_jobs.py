@@ -10,11 +10,11 @@ import pytest
 import trio
 from msgspec.structs import replace
 
-from benchmarks.isolation import can_isolate
 from benchmarks.jobs import results
 from benchmarks.jobs.contestants import Name
 from benchmarks.jobs.job import HELD_OUT, JOBS, TUNING, Outcome, Reminder, faults, lay_out
 from benchmarks.jobs.proxy import Sampling
+from benchmarks.kit.isolation import can_isolate
 from tests.kit.fake_model import call, in_order, open_fake_model, say, silence
 from tests.kit.process import child_process
 from tests.kit.world import reply

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import trio
 
-from benchmarks import footprint
-from benchmarks.contestant import Contestant, Conversation, Driver
-from benchmarks.disk import QUICK, Disk, slowed_flushes
-from benchmarks.model import Hold, ScriptedModel
+from benchmarks.kit import footprint
+from benchmarks.kit.contestant import Contestant, Conversation, Driver
+from benchmarks.kit.disk import QUICK, Disk, slowed_flushes
+from benchmarks.kit.model import Hold, ScriptedModel
 from tests.kit.fake_model import FakeModel, open_fake_model
 
 # A reply can arrive before its turn's bookkeeping ends. The next message must find the bot idle.

@@ -3,8 +3,8 @@
 import trio
 from msgspec import Struct
 
-from benchmarks import footprint
-from benchmarks.stage import PATIENCE_SECONDS, Stage, Venue
+from benchmarks.kit import footprint
+from benchmarks.kit.stage import PATIENCE_SECONDS, Stage, Venue
 
 
 class CrashPlan(Struct, frozen=True):

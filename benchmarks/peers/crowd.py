@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import trio
 from msgspec import Struct
 
-from benchmarks.contestant import Conversation
-from benchmarks.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage
+from benchmarks.kit.contestant import Conversation
+from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage
 
 
 class CrowdPlan(Struct, frozen=True):

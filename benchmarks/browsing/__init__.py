@@ -1,1 +1,0 @@
-"""The bots' browser beside Playwright, on the same pages in the same Chromium."""

@@ -1,0 +1,1 @@
+"""The web client in real Chromium, on a long Channel and a long roster."""
