@@ -77,9 +77,11 @@ async def search(
         )
 
 
-async def purge_content(runtime: Runtime, target: Target, confirmed: tuple[str, ...]) -> Purged:
+async def purge_content(
+    runtime: Runtime, target: Target, confirmed: tuple[str, ...], found: FoundRows | None
+) -> Purged:
     purging.require_room(runtime.home)
-    prepared = await search(runtime, purging.prepare, target.stamps, confirmed)
+    prepared = await search(runtime, purging.prepare, target.stamps, confirmed, found)
     # Their tools end first, so that none writes the text anew behind the purge.
     for session_id in prepared.sessions:
         runtime.facts.publish(LogRewritten(session_id))

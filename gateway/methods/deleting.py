@@ -60,7 +60,8 @@ async def purge_report(peer: Peer, *, selection: Selection) -> PurgeReport:
     from actors.admin.purges import search
     from harness.purge import purging
 
-    return await search(peer.runtime, purging.report, selection)
+    report, peer.purge_search = await search(peer.runtime, purging.report, selection)
+    return report
 
 
 @methods.add("purge.file", background=True)
@@ -69,7 +70,7 @@ async def purge_file(peer: Peer, *, selection: Selection, path: str) -> Done:
     from actors.admin.purges import search
     from harness.purge import purging
 
-    await search(peer.runtime, purging.scrub_file, selection, path)
+    await search(peer.runtime, purging.scrub_file, selection, path, peer.purge_search)
     return Done()
 
 
@@ -88,4 +89,4 @@ async def purge_run(
     target = await peer.runtime.database.query(lambda db: targets.selected(db, selection))
     if confirmation != target.confirmation:
         raise Refusal("conflict", "These are not the messages that were reported. Report again.")
-    return await purges.purge_content(peer.runtime, target, also)
+    return await purges.purge_content(peer.runtime, target, also, peer.purge_search)

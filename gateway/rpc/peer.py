@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import trio
 from msgspec import UNSET
@@ -25,6 +25,9 @@ from gateway.rpc.streams import Follower, Streams
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
+
+if TYPE_CHECKING:
+    from harness.purge.found_rows import FoundRows
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +55,7 @@ class Peer:
         self.outgoing = outgoing
         self.logs = LogWatch(hub.runtime.database, outgoing, nursery)
         self.stories = StoryWatch(hub.runtime, hub.streams.manuscripts, outgoing, nursery)
+        self.purge_search: FoundRows | None = None  # Of its last `purge.report`.
         self._nursery = nursery
         self._subscriptions: dict[ChannelId, Follower] = {}
         self._watches_views = False

@@ -46,8 +46,8 @@ def spilled(db: Db, home: Home, provenance: Provenance) -> Iterator[tuple[Path, 
     for path in _files(home.outputs):
         with suppress(FileNotFoundError):  # The Sessions are still running.
             root_id = path.relative_to(home.outputs).parts[0]
-            key = f"spilled_output:{root_id}"
-            if _written_by(path) < provenance.known.files_as_of and key not in provenance.confirmed:
+            key, known = f"spilled_output:{root_id}", provenance.known
+            if _written_by(path) < known.files_as_of and key not in known.places:
                 continue
             bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", root_id)
             old = _read(path)

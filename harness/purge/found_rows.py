@@ -1,7 +1,7 @@
-"""Where a search found purged text, so that writes need not wait for a second search of it all.
+"""Where a search found purged text, so that only a purge's report has to search it all.
 
-Logs and Source Events only grow between two purges. So the purge itself reads just the rows that
-the search came upon, and those that were added since.
+Logs and Source Events only grow between two purges. So each later step reads just the rows that the
+one before came upon, and those that were added since.
 """
 
 import time
@@ -21,9 +21,14 @@ class FoundRows:
     basis: object = None
     log_rows: list[int] = field(default_factory=list)
     last_log_row: int = 0
-    events: list[SourceEventId] = field(default_factory=list)
+    places: set[str] = field(default_factory=set)  # The keys of all else that holds a passage.
     last_event: int = 0
     files_as_of: float = 0
+
+    @property
+    def events(self) -> set[SourceEventId]:
+        keys = (key.partition(":") for key in self.places)
+        return {SourceEventId(int(row)) for table, _, row in keys if table == "source_events"}
 
 
 def begin(db: Db, home: Home, target: Target) -> FoundRows:

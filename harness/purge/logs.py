@@ -52,10 +52,10 @@ class Row(NamedTuple):
     event: Event
 
 
-def trace(db: Db, provenance: Provenance, *, sifted: bool = True) -> Iterator[Row]:
+def trace(db: Db, provenance: Provenance) -> Iterator[Row]:
     """The events that change, as they are to be. `provenance` is complete once these are read."""
     tracer = _Tracer(provenance)
-    for row in _rows(db, provenance, tracer.watches if sifted else lambda _: True):
+    for row in _rows(db, provenance, tracer.watches):
         if (event := tracer.follow(row)) != row.event:
             yield row._replace(event=event)
     # A backup may have left the Sessions out, and the Inbox still knows who read what.
@@ -98,9 +98,8 @@ def _pages(db: Db, known: FoundRows) -> Iterator[list[_Stored]]:
 
 
 def scrub(tx: Tx, provenance: Provenance) -> None:
-    """With no search to go by, as after a crash, it decodes every event."""
     touched: set[SessionId] = set()
-    for row in trace(tx, provenance, sifted=provenance.known.basis is not None):
+    for row in trace(tx, provenance):
         sql = "UPDATE session_events SET event = ? WHERE rowid = ?"
         tx.run(sql, as_json(row.event), row.row_id)
         touched.add(row.session_id)

@@ -22,12 +22,12 @@ class Provenance:
     """`logs.trace` fills it, and whatever holds text then asks it."""
 
     def __init__(
-        self, target: Target, confirmed: Collection[str] = (), known: FoundRows | None = None
+        self, target: Target, confirmed: Collection[str], known: FoundRows, found: FoundRows
     ) -> None:
         self.target = target
         self.confirmed = confirmed
-        self.known = known or FoundRows()  # From an earlier search.
-        self.found = FoundRows()  # By this one.
+        self.known = known  # From an earlier search.
+        self.found = found  # By this one.
         self.bots: dict[BotId, float] = {}  # When each first saw it.
         self.sessions: dict[SessionId, float] = {}
         self.turns: defaultdict[BotId, list[list[float]]] = defaultdict(list)  # Those that read it.
@@ -71,6 +71,7 @@ class Provenance:
             return text
         if (bare := self.scrubber(target.words).scrub(text, hosts=hosts)) == text:
             return text
+        self.found.places.add(key)
         if key in self.confirmed:
             return bare
         doubted = target.marks

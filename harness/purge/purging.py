@@ -17,6 +17,7 @@ from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import SessionId
 from harness.purge import closing, copies, found_rows, ledger, logs, rows, stories, targets
+from harness.purge.found_rows import FoundRows
 from harness.purge.provenance import Provenance
 from harness.purge.records import PurgeReport, Selection
 from harness.roleplay.library import assets
@@ -31,20 +32,19 @@ Arguments = TypeVarTuple("Arguments")
 class Prepared(NamedTuple):
     sessions: list[SessionId]
     copies: set[str]
-    found_rows: found_rows.FoundRows
+    found_rows: FoundRows
 
 
 def on_snapshot(
     home: Home, search: Callable[[Db, Home, *Arguments], T], *arguments: *Arguments
 ) -> T:
-    """For a worker process, since each of these searches reads every log."""
+    """For a worker process, since a search may read every log."""
     with contextlib.closing(Reader(home.database)) as reader:
         return reader.read(lambda db: search(db, home, *arguments))
 
 
-def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
-    target = targets.selected(db, selection)
-    provenance = Provenance(target)
+def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, FoundRows]:
+    provenance = _begin(db, home, target := targets.selected(db, selection), None)
     sessions = list({row.session_id: None for row in logs.trace(db, provenance)})
     records, repeats = rows.survey(db, provenance)
     if spilled := sum(1 for _ in copies.spilled(db, home, provenance)):
@@ -52,7 +52,7 @@ def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
     files, searched_all = copies.search(db, home, provenance)
     matches = list(provenance.matches.values())
     named = {each.bot_id for each in matches if each.bot_id} | {each.bot_id for each in files}
-    return PurgeReport(
+    shown = PurgeReport(
         confirmation=target.confirmation,
         messages=len(target.events),
         attachments=len(target.files),
@@ -66,19 +66,23 @@ def report(db: Db, home: Home, selection: Selection) -> PurgeReport:
         exports=_exports(db, target),
         bot_names=bots.names(db, named),
     )
+    return shown, provenance.found
 
 
-def prepare(db: Db, home: Home, stamps: targets.Stamps, confirmed: tuple[str, ...]) -> Prepared:
-    provenance = Provenance(target := targets.stamped(db, stamps), set(confirmed))
-    provenance.found = found_rows.begin(db, home, target)
+def prepare(
+    db: Db, home: Home, stamps: targets.Stamps, confirmed: tuple[str, ...], found: FoundRows | None
+) -> Prepared:
+    provenance = _begin(db, home, targets.stamped(db, stamps), found, confirmed)
     deque(logs.trace(db, provenance), maxlen=0)
     rows.survey(db, provenance)
     deque(copies.spilled(db, home, provenance), maxlen=0)
     return Prepared([*provenance.sessions], provenance.copies, provenance.found)
 
 
-def scrub_file(db: Db, home: Home, selection: Selection, path: str) -> None:
-    provenance = Provenance(targets.selected(db, selection))
+def scrub_file(
+    db: Db, home: Home, selection: Selection, path: str, found: FoundRows | None
+) -> None:
+    provenance = _begin(db, home, targets.selected(db, selection), found)
     deque(logs.trace(db, provenance), maxlen=0)
     copies.scrub_one(db, home, provenance, path)
 
@@ -94,7 +98,7 @@ def require_room(home: Home) -> None:
         )
 
 
-def replay(home: Home, now: float, found: found_rows.FoundRows | None = None) -> list[Fact]:
+def replay(home: Home, now: float, found: FoundRows | None = None) -> list[Fact]:
     """Bring the database level with the ledger. Others may read meanwhile, but nobody may write."""
     with rewriting.transaction(home.database, now) as tx:
         applied = set(tx.column("SELECT purge_id FROM applied_purges"))
@@ -102,10 +106,7 @@ def replay(home: Home, now: float, found: found_rows.FoundRows | None = None) ->
         # One by one, since who saw one entry's text says nothing about another's.
         for entry in due:
             if entry.events and (target := targets.stamped(tx, entry.events)).events:
-                known = found_rows.if_still_good(
-                    tx, home, target, found if due == [entry] else None
-                )
-                provenance = Provenance(target, set(entry.also), known)
+                provenance = _begin(tx, home, target, found if due == [entry] else None, entry.also)
                 logs.scrub(tx, provenance)
                 # Before the commit: once the rows are blank, nothing says what to look for.
                 copies.remove_own(tx, home, provenance)
@@ -123,6 +124,17 @@ def replay(home: Home, now: float, found: found_rows.FoundRows | None = None) ->
             for entry in due:
                 noting.insert("applied_purges", purge_id=entry.purge_id)
     return tx.facts
+
+
+def _begin(
+    db: Db,
+    home: Home,
+    target: targets.Target,
+    found: FoundRows | None,
+    confirmed: tuple[str, ...] = (),
+) -> Provenance:
+    known = found_rows.if_still_good(db, home, target, found)
+    return Provenance(target, set(confirmed), known, found_rows.begin(db, home, target))
 
 
 def _exports(db: Db, target: targets.Target) -> list[str]:

@@ -44,7 +44,6 @@ def survey(db: Db, provenance: Provenance) -> tuple[dict[str, int], list[Repeat]
     repeats: list[Repeat] = []
     for event in _other_events(db, provenance):
         if _scrubbed(db, event, provenance) != event:
-            provenance.found.events.append(event.source_event_id)
             records["messages" if _is_someones(event) else "source_events"] += 1
         elif _is_someones(event) and len(repeats) < _MOST_REPEATS and marks.are_in(event.text):
             repeats.append(Repeat(event.source_event_id, marks.excerpt(event.text)))
@@ -147,7 +146,7 @@ def _time_of(provenance: Provenance, table: str, bot_id: BotId, text: str) -> fl
 
 def _other_events(db: Db, provenance: Provenance) -> Iterator[SourceEvent]:
     purged = {event.source_event_id for event in provenance.target.events}
-    yield from sources.get_all(db, provenance.known.events)
+    yield from sources.get_all(db, sorted(provenance.known.events - purged))
     after = provenance.known.last_event
     while page := db.rows(
         """SELECT source_event_id, CAST(about || text AS BLOB) FROM source_events
