@@ -5,11 +5,20 @@ start a line of its own and pass for either.
 """
 
 import re
+import unicodedata
 
 import msgspec
 
 # Legal inside a JSON string, but a reader may take them for line breaks.
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+
+# The Host's mark, also in other brackets, with blanks in it, or with letters of similar scripts.
+_BRACKETS = r"\[\u2045\u2308\u230a\u2768-\u2775\u27e6-\u27ef\u2983-\u2998\u2e22\u3008-\u301b"
+_GAP = rf"(?:[^\w{_BRACKETS}]|[_\u115f\u1160])*+"
+_SIMILAR = r"\u00c0-\u058f\u13a0-\u13ff\u1d00-\u1fff\ua4d0-\ua4ff"
+_MARK = re.compile(
+    f"[{_BRACKETS}]" + "".join(f"{_GAP}[{each}{_SIMILAR}]" for each in ("hH", "oO0", "sS", "tT"))
+)
 
 
 def quoted(value: object) -> str:
@@ -27,6 +36,11 @@ def from_host(sentence: str, *data: object) -> str:
 
 def is_from_host(text: str) -> bool:
     return text.startswith("[Host] ")
+
+
+def could_pass_for_host(text: str) -> bool:
+    """Whether text that may otherwise enter a prompt as it is has to be quoted."""
+    return bool(_MARK.search(unicodedata.normalize("NFKC", text)))
 
 
 def clip(text: str, limit: int) -> str:

@@ -5,7 +5,6 @@ there is nothing else, only the time follows it. Otherwise the Host's lines come
 that is quoted.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -15,7 +14,7 @@ from msgspec import structs
 from harness import cursors
 from harness.attention import inbox, moves, selection
 from harness.attention.inbox import Queue
-from harness.attention.records import Admission, AdmissionState, Lane, Origin, SourceClass
+from harness.attention.records import Admission, Lane, Origin, SourceClass
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import sources
 from harness.messaging.records import ChannelKind
@@ -23,7 +22,7 @@ from harness.orchestration import owing
 from harness.orchestration.items import Heading, Item, ItemWriter
 from harness.orchestration.speaking import STAY_SILENT
 from harness.providers import places
-from harness.quoting import from_host
+from harness.quoting import could_pass_for_host, from_host
 from harness.sessions import inputs, log
 from harness.sessions.events import Input, InputCause, Told
 from harness.sessions.records import Session
@@ -32,7 +31,6 @@ from harness.store.transaction import Db, Tx
 
 _LEFT_OUT = " Where left_out shows, that many more follow later, or now with channel_read."
 _UNHEARD = "Plain text reaches nobody in this turn."
-_LIKE_THE_HOST = re.compile(r"\[\W*host\W*\]", re.IGNORECASE)
 
 
 def harvest(
@@ -80,7 +78,7 @@ def _plain(
         for each in admissions
         if each.source_class is SourceClass.HUMAN_DM and each.origin is Origin.HUMAN
     ]
-    return [] if any(_LIKE_THE_HOST.search(items[each].text) for each in ids) else ids
+    return [] if any(could_pass_for_host(items[each].text) for each in ids) else ids
 
 
 def _as_said(event_id: SourceEventId, item: Item) -> list[Input]:
@@ -115,13 +113,13 @@ def how_to_answer_now(tx: Tx, bot_id: BotId) -> Input:
 
 
 def _how_to_answer(db: Db, reader: ItemWriter) -> str:
-    debts, sole = owing.of_turn(db, reader.bot_id)
+    debts, sole, observed = owing.of_turn(db, reader.bot_id)
     if sole is None and debts:
         ways = "; ".join(dict.fromkeys(debt.way for debt in debts))
         return f"{_UNHEARD} To answer, call {ways}."
     if sole is None:
-        observed = inbox.causes(inbox.live(db, reader.bot_id, AdmissionState.OBSERVED))
-        outside = any(places.message_of(db, each.source_event_id) for each in observed)
+        causes = inbox.causes(observed)
+        outside = any(places.message_of(db, each.source_event_id) for each in causes)
         tools = "channel_send, or bridge_reply on another platform" if outside else "channel_send"
         return f"{_UNHEARD} To speak, call {tools}; else call {STAY_SILENT}."
     if sole.source_event_id:

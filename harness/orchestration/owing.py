@@ -50,10 +50,12 @@ class Debt:
 class Owed(NamedTuple):
     debts: list[Debt]
     sole: Debt | None  # The one that plain text is for, if there is no doubt about that.
+    observed: list[Admission]
 
 
 def of_turn(db: Db, bot_id: BotId) -> Owed:
-    causes = inbox.causes(inbox.live(db, bot_id, AdmissionState.OBSERVED))
+    observed = inbox.live(db, bot_id, AdmissionState.OBSERVED)
+    causes = inbox.causes(observed)
     debts: dict[str, Debt] = {}
     for admission in filter(_is_awaited, causes):
         if (found := _debt(db, admission)) is None:
@@ -65,7 +67,8 @@ def of_turn(db: Db, bot_id: BotId) -> Owed:
         debt.by_person |= is_by_person(admission)
         debt.asks.add(admission.source_event_id)
     owed = list(debts.values())
-    return Owed(owed, owed[0] if len(owed) == 1 and _is_alone(db, owed[0], causes) else None)
+    is_sole = len(owed) == 1 and _is_alone(db, owed[0], causes)
+    return Owed(owed, owed[0] if is_sole else None, observed)
 
 
 def is_by_person(admission: Admission) -> bool:

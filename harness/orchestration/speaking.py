@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from harness.attention import inbox
-from harness.attention.records import AdmissionState
+from harness.attention.records import Cause
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
@@ -71,7 +71,7 @@ def conclude(
         # Beside a last call, text was written before any result too.
         if not text or (not waiting if last.calls else _is_settled(debt, entries, speech)):
             text = ""
-        elif refusal := _reply(tx, session, transcript, debt, text, cut=last.stop is Stop.LENGTH):
+        elif refusal := _reply(tx, session, transcript, owed, text):
             waiting, why = [debt], refusal.message
         else:
             return None
@@ -147,14 +147,16 @@ def _said_before(entries: Sequence[Entry]) -> str:
 
 
 def _reply(
-    tx: Tx, session: Session, transcript: Transcript, debt: Debt, text: str, *, cut: bool
+    tx: Tx, session: Session, transcript: Transcript, owed: Owed, text: str
 ) -> Refusal | None:
+    assert owed.sole
+    cause = inbox.cause_of(owed.observed)
     try:
-        replied = tx.attempt(partial(_send, session.bot_id, debt, text))
+        replied = tx.attempt(partial(_send, session.bot_id, cause, owed.sole, text))
     except Refusal as refusal:
         return refusal
     log.append(tx, transcript, replied)
-    if cut:
+    if transcript.last_response.stop is Stop.LENGTH:
         bot = bots.get(tx, session.bot_id)
         posting.notify(
             tx,
@@ -166,8 +168,7 @@ def _reply(
     return None
 
 
-def _send(bot_id: BotId, debt: Debt, text: str, tx: Tx) -> Replied:
-    cause = inbox.cause_of(inbox.live(tx, bot_id, AdmissionState.OBSERVED))
+def _send(bot_id: BotId, cause: Cause, debt: Debt, text: str, tx: Tx) -> Replied:
     if debt.source_event_id:
         outbox.reply(tx, bot_id, cause, debt.source_event_id, text)
         return Replied(debt.channel_id)
