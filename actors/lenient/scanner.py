@@ -15,7 +15,8 @@ import regex
 from actors.lenient import calls, names
 from actors.lenient.arguments import Schema
 from actors.lenient.calls import Found, Written
-from actors.lenient.literals import LiteralParser, Unreadable
+from actors.lenient.lookahead import NEARBY, SPACE, Lookahead, Wait
+from actors.lenient.unmarked import Unmarked
 
 _TAGS = ("think", "thinking", "thought", "reasoning", "seed:think", "mm:think")
 _THOUGHTS = {
@@ -42,16 +43,6 @@ _MARKER = regex.compile(
     rf"|(?P<leftover>{calls.CLOSER}"
     r"|<\|(?:end|return|im_end|eot_id|(?:START|END)_RESPONSE|(?:begin|end)_of_solution)\|>)"
 )
-_GAP = r"\s{0,40}"
-_JSON = regex.compile(
-    rf"""(?:\[{_GAP})?\{{{_GAP}["']?(?P<key>[\w.-]{{1,64}})["']?{_GAP}:{_GAP}"""
-    r"""(?:["'](?P<value>[\w.: -]{0,99})["']|[{\[]|"\{)"""
-)
-_PYTHON = regex.compile(rf"\[{_GAP}(?P<name>[A-Za-z_][\w.-]{{0,99}})\(")
-_LABEL = regex.compile(
-    r"(?i) {0,3}(?:#{1,6} ?)?(?:\*\*)?(?:action|(?:tool|function)[ _]calls?|工具调用)(?: \d{1,2})?"
-    r"(?:\*\*)?(?:[:\uff1a](?:\*\*)?|(?=\n))\s{0,40}+(?=[{\[]|```|`?(?P<name>[\w.-]{1,99}+)[^\w.-])"
-)
 _LINE = regex.compile(
     r"(?P<indent>[ \t]{0,40}+)(?:(?P<blank>\r?\n)|(?:(?:[-*+]|\d{1,3}[.)]) )?"
     r"(?:(?P<quote>>)|(?P<fence>`{3,40}+|~{3,40}+)(?P<info>[^`\n]{0,99}+)\n))"
@@ -63,21 +54,10 @@ _DATA_FENCES = ("", "json", "jsonc", "json5", "xml", "text")
 _SPECIAL = re.compile(r"[\n`<\[{◁]")
 _TICKS = re.compile("`+")
 _SPAN_END = re.compile(r"`+|\n[ \t\r]*+\n")
-_WORD = re.compile(r"\w{0,64}")
-_SPACE = re.compile(r"\s*+")
-_LINE_END = re.compile(rf"[ \t\r;,.}}]*+(?=\n|\Z|\{{|{calls.CLOSER}|<\|)")
-_IN_DATA = re.compile(r"""(?:":|\[|["}\]],)\s*+\Z""")
 _PROSE = re.compile(r"""[ ]?[^\x00-\x7f]|[ ]?[.,;:)"'/*?!]|[ ][A-Za-z]++(?:[ ,.](?![{(]))""")
 _PLAIN_XML = re.compile("<function name=(.*)>")  # Many documents have such an element.
 _CLOSER = re.compile(calls.CLOSER)
-_ARGUMENTS = re.compile(rf"""["'](?:{"|".join(calls.ARGUMENT_KEYS)})["']\s*+:""")
 _QUOTES = tuple("\"'“\u2018「«")
-_NEARBY = 400
-_MAX_MISREADS = 16  # Each may have read to the end, so this keeps the time linear.
-
-
-class _Wait(Exception):
-    """The text so far does not decide it."""
 
 
 class Scanned(NamedTuple):
@@ -112,17 +92,16 @@ class Scanner:
         self._is_echo = is_echo
         self._show = show
         self._withdraw = withdraw
-        self._text = ""  # What is undecided is `_text` from `_at` on, and then `_arrived`.
+        self._ahead = Lookahead()  # What is undecided is its text from `_at` on, and `_arrived`.
+        self._unmarked = Unmarked(self._ahead, tools)
         self._at = 0
         self._arrived: list[str] = []
         self._arrived_size = 0
-        self._ended = self._cut = False
         self._said: list[str] = []
         self._shown = 0  # How many pieces of `_said`.
         self._thoughts: list[list[str]] = []
         self._calls: list[Written] = []
         self._pre_opened = False
-        self._misreads = 0
         self._never_closed: set[str] = set()
         self._thought_end = _PRE_OPENED_END
         self._begin()
@@ -146,12 +125,12 @@ class Scanner:
         self._arrived.append(fragment)
         self._arrived_size += len(fragment)
         # A long wait is looked at again only when it has grown by a share of itself.
-        if self._arrived_size * 16 >= len(self._text) - self._at - _NEARBY:
+        if self._arrived_size * 16 >= len(self._ahead.text) - self._at - NEARBY:
             self._scan()
 
     def finish(self, *, cut: bool) -> Scanned:
         """`cut` says that the output limit ended the text."""
-        self._ended, self._cut = True, cut
+        self._ahead.ended, self._ahead.cut = True, cut
         self._scan()
         if not self._after_markup:
             self._said += self._space
@@ -160,12 +139,12 @@ class Scanner:
         return Scanned("".join(self._said), thoughts, self._calls, self._pre_opened)
 
     def _scan(self) -> None:
-        self._text, self._at = self._text[self._at :] + "".join(self._arrived), 0
+        self._ahead.text, self._at = self._ahead.text[self._at :] + "".join(self._arrived), 0
         self._arrived, self._arrived_size = [], 0
         try:
-            while self._at < len(self._text):
+            while self._at < len(self._ahead.text):
                 self._step()
-        except _Wait:
+        except Wait:
             pass
         self._flush()
 
@@ -177,7 +156,7 @@ class Scanner:
     # The steps. Each changes nothing before it waits.
 
     def _at_line_start(self) -> None:
-        line = self._match(_LINE)
+        line = self._ahead.match(_LINE, self._at)
         if line and line["blank"]:
             self._ticks, self._may_indent = 0, bool(self._said)
             return self._say(line.end())
@@ -186,19 +165,19 @@ class Scanner:
         is_code = self._may_indent and self._is_indented()
         if is_code or (line and line["quote"]):
             self._step = self._in_quoted_line
-        elif self._ticks or not (self._take_labelled() or self._take_python_line()):
+        elif self._ticks or not self._take_line():
             self._step = self._in_prose
         self._may_indent = is_code
         return None
 
     def _in_quoted_line(self) -> None:
-        end = self._text.find("\n", self._at) + 1
-        self._say(end or len(self._text))
+        end = self._ahead.text.find("\n", self._at) + 1
+        self._say(end or len(self._ahead.text))
         if end:
             self._step = self._at_fenced_line if self._fence else self._at_line_start
 
     def _at_fenced_line(self) -> None:
-        line = self._match(_FENCE_END)
+        line = self._ahead.match(_FENCE_END, self._at)
         if line and line["fence"].startswith(self._fence):
             self._fence, self._step = "", self._at_line_start
             self._say(line.end())
@@ -206,20 +185,22 @@ class Scanner:
             self._step = self._in_quoted_line
 
     def _in_prose(self) -> None:
-        special = _SPECIAL.search(self._text, self._at)
+        special = _SPECIAL.search(self._ahead.text, self._at)
         if not special or special.start() > self._at:
-            self._say(special.start() if special else len(self._text))
+            self._say(special.start() if special else len(self._ahead.text))
         elif special[0] == "\n":
             self._say(special.end())
             self._step = self._at_line_start
         elif special[0] == "`":
-            end = self._end_of(_TICKS, self._at)
+            end = self._ahead.end_of(_TICKS, self._at)
             if self._ticks in (0, end - self._at) and (self._ticks or self._previous != "\\"):
                 self._ticks = end - self._at - self._ticks
             self._say(end)
-        elif self._cut and not self._ticks and self._ends_in_half_a_marker():
-            self._take(Found([Written("", None, self._text[self._at :])], len(self._text)))
-        elif not ((marker := self._match(_MARKER)) or self._may_be_call(self._at)):
+        elif self._ahead.cut and not self._ticks and self._ends_in_half_a_marker():
+            self._take(
+                Found([Written("", None, self._ahead.text[self._at :])], len(self._ahead.text))
+            )
+        elif not ((marker := self._ahead.match(_MARKER, self._at)) or self._may_be_call(self._at)):
             self._say(special.end())
         elif self._ticks:
             self._leave_code_span()
@@ -229,32 +210,34 @@ class Scanner:
             self._take_unmarked()
 
     def _in_thought(self) -> None:
-        end = self._thought_end.search(self._text, self._at)
-        if end and (self._ended or end[0] or end.end() + _LONGEST_END < len(self._text)):
-            self._thoughts[-1].append(self._text[self._at : end.start()])
+        end = self._thought_end.search(self._ahead.text, self._at)
+        if end and (
+            self._ahead.ended or end[0] or end.end() + _LONGEST_END < len(self._ahead.text)
+        ):
+            self._thoughts[-1].append(self._ahead.text[self._at : end.start()])
             return self._drop(end.end())
         if end:
-            raise _Wait
+            raise Wait
         # One more than the longest marker stays, for the look behind it.
-        stop = len(self._text) - (0 if self._ended else _LONGEST_END + 1)
-        while not self._ended and stop > self._at and self._text[stop - 1] == "`":
+        stop = len(self._ahead.text) - (0 if self._ahead.ended else _LONGEST_END + 1)
+        while not self._ahead.ended and stop > self._at and self._ahead.text[stop - 1] == "`":
             stop -= 1
         if stop <= self._at:
-            raise _Wait
-        self._thoughts[-1].append(self._text[self._at : stop])
+            raise Wait
+        self._thoughts[-1].append(self._ahead.text[self._at : stop])
         self._at = stop
         return None
 
     def _in_expected_thought(self) -> None:
-        if not _PRE_OPENED_END.search(self._text, self._at):
-            self._wait_for_end()
-            if not self._cut:
+        if not _PRE_OPENED_END.search(self._ahead.text, self._at):
+            self._ahead.wait_for_end()
+            if not self._ahead.cut:
                 return self._begin()
         self._pre_opened = True
         return self._think(self._at, _PRE_OPENED_END)
 
     def _in_dropped_rest(self) -> None:
-        self._at = len(self._text)
+        self._at = len(self._ahead.text)
 
     # What a marker means.
 
@@ -263,7 +246,7 @@ class Scanner:
         if marker["thought"]:
             self._take_thought(marker)
         elif marker["thought_end"]:
-            ends_line = self._peek(marker.end(), 1) in "\r\n"
+            ends_line = self._ahead.peek(marker.end(), 1) in "\r\n"
             stands_alone = self._line_is_blank and ends_line
             if (self._mentions and not stands_alone) or (in_sentence and not ends_line):
                 self._say(marker.end())
@@ -286,16 +269,22 @@ class Scanner:
         # Models close `<thinking>` with `</think>`, and the other way round.
         pattern = "</think(?:ing)?>" if closer.lower().startswith("</think") else re.escape(closer)
         end = re.compile(f"(?<!`)(?:{pattern})", re.IGNORECASE)
-        if self._line_is_blank or not _PROSE.match(self._peek(marker.end(), 24)):
+        if self._line_is_blank or not _PROSE.match(self._ahead.peek(marker.end(), 24)):
             return self._think(marker.end(), end)
         # Within a sentence, and followed by more of it: a thought only if it is closed or cut.
-        closed = None if closer in self._never_closed else end.search(self._text, marker.end())
+        closed = (
+            None if closer in self._never_closed else end.search(self._ahead.text, marker.end())
+        )
         if not closed:
-            self._wait_for_end()
-            if self._cut:
+            self._ahead.wait_for_end()
+            if self._ahead.cut:
                 return self._think(marker.end(), end)
             self._never_closed.add(closer)
-        elif self._text[marker.end() : closed.start()].strip(" .…/,'\"") not in ("", "and", "和"):
+        elif self._ahead.text[marker.end() : closed.start()].strip(" .…/,'\"") not in (
+            "",
+            "and",
+            "和",
+        ):
             return self._think(marker.end(), end)
         self._mentions = True
         return self._say(marker.end())
@@ -315,102 +304,42 @@ class Scanner:
         self._drop(end)
 
     def _take_marked(self, marker: regex.Match[str]) -> None:
-        if (element := _PLAIN_XML.fullmatch(marker[0])) and not self._is_tool(element[1]):
+        if (element := _PLAIN_XML.fullmatch(marker[0])) and not names.resolve(
+            element[1], self._tools
+        ):
             return self._say(marker.end())
-        self._wait_for_end()
+        self._ahead.wait_for_end()
         after = marker.end()
-        if _PROSE.match(self._text, after, after + _NEARBY) and not (
-            self._line_is_blank and _CLOSER.search(self._text, after, after + _NEARBY)
+        if _PROSE.match(self._ahead.text, after, after + NEARBY) and not (
+            self._line_is_blank and _CLOSER.search(self._ahead.text, after, after + NEARBY)
         ):
             self._mentions = True
             return self._say(after)
-        return self._take(calls.marked(self._text, self._at, self._tools))
+        return self._take(calls.marked(self._ahead.text, self._at, self._tools))
 
     # Calls without a marker.
 
     def _may_be_call(self, start: int) -> bool:
-        if not self._tools or self._misreads > _MAX_MISREADS:
-            return False
-        if self._line_is_blank and (listed := self._match(_PYTHON, start)):
-            return self._is_tool(listed["name"])
-        if not (opening := self._match(_JSON, start)):
-            return False
-        key, value = opening["key"], opening["value"]
-        if value is None:
-            return key in (*calls.NESTING_KEYS, *calls.ARGUMENT_KEYS) or self._is_tool(key)
-        if key in calls.NAME_KEYS:
-            return self._is_tool(value)
-        return value in ("function", "tool_use", "tool_call") or value.startswith("call_")
+        return self._unmarked.may_start(start, at_line_start=self._line_is_blank)
 
     def _take_unmarked(self) -> None:
-        self._wait_for_end()
-        text, start = self._text, self._at
-        try:
-            found = calls.unmarked(text, start, self._tools)
-        except Unreadable:
-            opening = _JSON.match(text, start)
-            name = (opening and opening["key"] in calls.NAME_KEYS and opening["value"]) or ""
-            is_call = self._cut or (name and _ARGUMENTS.search(text, start, start + _NEARBY))
-            if self._line_is_blank and is_call:
-                return self._take(Found([Written(name, None, text[start:])], len(text)))
-            found = None
-        in_data = _IN_DATA.search("".join(self._said[-80:])[-80:])
-        if found and not in_data and (line_end := _LINE_END.match(text, found.end)):
-            return self._take(found._replace(end=line_end.end()))
-        self._misreads += 1
-        return self._say(found.end if found else self._end_of_data(start))
+        before = "".join(self._said[-80:])[-80:]
+        found = self._unmarked.in_prose(self._at, before, at_line_start=self._line_is_blank)
+        return self._take(found) if found.calls else self._say(found.end)
 
-    def _end_of_data(self, start: int) -> int:
-        """A call inside other data is part of that data."""
-        reader = LiteralParser(self._text, start)
-        try:
-            reader.value()
-        except Unreadable:
-            return start + 1
-        return reader.position
-
-    def _take_labelled(self) -> bool:
-        """A line such as `### Tool call: {…}`, or ReAct's `Action: shell` and its input."""
-        if not self._tools or self._misreads > _MAX_MISREADS:
-            return False
-        label = self._match(_LABEL)
-        if not label or (label["name"] and not self._is_tool(label["name"])):
-            return False
-        self._wait_for_end()
-        found = calls.labelled(self._text, label.end(), self._tools)
-        if not (found and (line_end := _LINE_END.match(self._text, found.end))):
-            self._misreads += 1
-            return False
-        self._take(found._replace(end=line_end.end()))
-        return True
-
-    def _take_python_line(self) -> bool:
-        """Phi's `functools[…]`, or a reply that ends in a line such as `stay_silent()`."""
-        text, start = self._text, self._at
-        word = text[start : (end := self._end_of(_WORD, start, wait=False))]
-        if end == len(text) and any(name.startswith(word) for name in ("functools", *self._tools)):
-            self._wait_for_end()
-        is_phi = word == "functools" and text.startswith("[", end)
-        if not (is_phi or (word in self._tools and text.startswith("(", end))):
-            return False
-        self._wait_for_end()
-        found = self._unmarked(end if is_phi else start)
-        if not found or self._end_of(_SPACE, found.end) < len(text):
-            return False
-        # After other text, `glob("*.py")` is more likely a line of a program.
-        if self._said and not is_phi and not re.match(r"\((?:\)|\s*\w+=)", text[end : end + 99]):
-            return False
-        self._take(found)
-        return True
+    def _take_line(self) -> bool:
+        if found := self._unmarked.line(self._at, after_text=bool(self._said)):
+            self._take(found)
+        return bool(found)
 
     def _open_fence(self, line: regex.Match[str]) -> None:
         info, start = line["info"].strip().lower(), line.end()
         if info in _CALL_FENCES or (info in _DATA_FENCES and not self._said):
-            body = self._end_of(_SPACE, start)
-            marker = self._match(_MARKER, body)
+            body = self._ahead.end_of(SPACE, start)
+            marker = self._ahead.match(_MARKER, body)
             is_marked = bool(marker and marker["call"])
             if info in _CALL_FENCES or is_marked or self._may_be_call(body):
-                self._wait_for_end()
+                self._ahead.wait_for_end()
                 if found := self._fenced(body, line["fence"], info, is_marked=is_marked):
                     return self._take(found)
         self._fence, self._ticks, self._step = line["fence"], 0, self._at_fenced_line
@@ -418,43 +347,32 @@ class Scanner:
 
     def _fenced(self, body: int, fence: str, info: str, *, is_marked: bool) -> Found | None:
         """The calls that fill a fence, if it is named for calls or is the whole reply."""
-        text, found, end = self._text, list[Written](), body
+        text, found, end = self._ahead.text, list[Written](), body
         while end < len(text) and not text.startswith(fence, end):
-            more = calls.marked(text, end, self._tools) if is_marked else self._unmarked(end)
+            more = calls.marked(text, end, self._tools) if is_marked else self._unmarked.at(end)
             if not more or more.end == end:
                 closing = text.find(f"\n{fence}", end)
-                if not (info in _CALL_FENCES or (self._cut and closing < 0)):
+                if not (info in _CALL_FENCES or (self._ahead.cut and closing < 0)):
                     return None
                 end = len(text) if closing < 0 else closing + 1
                 found.append(Written("", None, text[body:end]))
                 break
             found += more.calls
-            end = self._end_of(_SPACE, more.end)
+            end = self._ahead.end_of(SPACE, more.end)
         end = min(end + len(fence), len(text))
-        if info in _CALL_FENCES or self._end_of(_SPACE, end) == len(text):
+        if info in _CALL_FENCES or self._ahead.end_of(SPACE, end) == len(text):
             return Found(found, end)
         return None
-
-    def _unmarked(self, start: int) -> Found | None:
-        if self._misreads <= _MAX_MISREADS:
-            try:
-                return calls.unmarked(self._text, start, self._tools)
-            except Unreadable:
-                self._misreads += 1
-        return None
-
-    def _is_tool(self, name: str) -> bool:
-        return names.resolve(name, self._tools) is not None
 
     # Moving on.
 
     def _take(self, found: Found) -> None:
-        is_quoted = self._previous in _QUOTES and self._text.startswith(
+        is_quoted = self._previous in _QUOTES and self._ahead.text.startswith(
             (*_QUOTES, *"”\u2019」»"), found.end
         )
         is_broken = any(call.arguments is None for call in found.calls)
-        self._misreads += is_broken
-        if (not is_broken or self._misreads <= _MAX_MISREADS) and (
+        self._unmarked.misreads += is_broken
+        if not (is_broken and self._unmarked.has_given_up) and (
             is_quoted or any(map(self._is_echo, {call.source for call in found.calls}))
         ):
             self._mentions, self._step = True, self._in_prose
@@ -465,20 +383,20 @@ class Scanner:
 
     def _leave_code_span(self) -> None:
         """Backticks that nothing closes within their paragraph open no span."""
-        for end in _SPAN_END.finditer(self._text, self._at):
+        for end in _SPAN_END.finditer(self._ahead.text, self._at):
             if end[0].startswith("\n"):
                 break
-            if end.end() == len(self._text):
-                self._wait_for_end()
+            if end.end() == len(self._ahead.text):
+                self._ahead.wait_for_end()
             if len(end[0]) == self._ticks:
                 self._say(end.end())
                 break
         else:
-            self._wait_for_end()
+            self._ahead.wait_for_end()
         self._ticks = 0
 
     def _say(self, end: int) -> None:
-        piece, self._at = self._text[self._at : end], end
+        piece, self._at = self._ahead.text[self._at : end], end
         _, newline, last_line = piece.rpartition("\n")
         self._line_is_blank = (self._line_is_blank or bool(newline)) and not last_line.strip()
         self._previous = piece[-1:] or self._previous
@@ -503,7 +421,7 @@ class Scanner:
 
     def _drop_rest(self) -> None:
         """Unless it turns out that all this was in a thought that the template had opened."""
-        edge = None if self._thoughts else _THOUGHT_EDGE.search(self._text, self._at)
+        edge = None if self._thoughts else _THOUGHT_EDGE.search(self._ahead.text, self._at)
         if edge and edge["end"]:
             self._close_unopened_thought(edge.end())
         else:
@@ -512,33 +430,8 @@ class Scanner:
     # Looking ahead.
 
     def _ends_in_half_a_marker(self) -> bool:
-        found = _MARKER.match(self._text, self._at, partial=True)
+        found = _MARKER.match(self._ahead.text, self._at, partial=True)
         return bool(found and found.partial and (len(found[0]) > 2 or self._after_markup))
 
-    def _wait_for_end(self) -> None:
-        if not self._ended:
-            raise _Wait
-
-    def _match(
-        self, pattern: regex.Pattern[str], start: int | None = None
-    ) -> regex.Match[str] | None:
-        at = self._at if start is None else start
-        found = pattern.match(self._text, at, partial=not self._ended)
-        if found and found.partial:
-            raise _Wait
-        return found
-
-    def _end_of(self, run: re.Pattern[str], start: int, *, wait: bool = True) -> int:
-        found = run.match(self._text, start)
-        assert found is not None
-        if wait and found.end() == len(self._text):
-            self._wait_for_end()
-        return found.end()
-
-    def _peek(self, start: int, length: int) -> str:
-        if start + length > len(self._text):
-            self._wait_for_end()
-        return self._text[start : start + length]
-
     def _is_indented(self) -> bool:
-        return _INDENT.match(self._text, self._at) is not None
+        return _INDENT.match(self._ahead.text, self._at) is not None
