@@ -161,7 +161,7 @@ class _Fitter:
         if "string" not in types or _is_closed(options):
             # The empty list or object is a value of its own.
             return {"[]": "array", "{}": "object"}.get(value.strip()) not in types
-        if _is_documented(value, schema):
+        if _is_documented(value, schema) or (value == "none" and name.lower().endswith("effort")):
             return False
         return _is_reference(name) or any(
             "format" in each or len(value) < each.get("minLength", 0) for each in options

@@ -33,6 +33,8 @@ def allowed(plan: Plan) -> tuple[Route, ...]:
 def choose(plan: Plan, model: str | None, effort: str | None) -> Route:
     """The first allowed route that has what is given."""
     routes = allowed(plan)
+    if effort == "none" and all(route.effort != effort for route in routes):
+        effort = None  # A model's word for an argument that it leaves out.
     for route in routes:
         if route.model == (model or routes[0].model) and effort in (None, route.effort):
             return route

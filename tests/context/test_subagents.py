@@ -71,6 +71,14 @@ async def test_stopping_an_assignment_stops_its_subagents(world, model, start):
     await eventually(left, False)
 
 
+@pytest.mark.parametrize(("other", "sent"), [("none", "none"), ("low", "high")])
+async def test_the_effort_none_is_a_placeholder_only_if_no_route_has_it(world, start, other, sent):
+    routes = [{"model": "main", "effort": effort} for effort in ("high", other)]
+    plan = {"orchestrator": {"model": "main"}, "assignments": routes}
+    await world.call("plan.set", bot_id="Ada", plan=plan)
+    assert (await start(effort="none")).body["reasoning_effort"] == sent
+
+
 async def test_a_model_plan_decides_the_routes(world, model, start):
     for name in ("big", "small"):
         await world.add_model(name)
