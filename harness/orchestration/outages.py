@@ -119,7 +119,7 @@ def announce_fallback(
 
 def end(tx: Tx, bot_id: BotId, model: str) -> None:
     if tx.run(
-        """UPDATE outages SET ended_at = ?, skipped = 0, fallback = NULL, silence_told_at = NULL
+        """UPDATE outages SET ended_at = ?, skipped = 0, fallback = NULL
            WHERE bot_id = ? AND model = ? AND ended_at IS NULL""",
         tx.now,
         bot_id,
@@ -145,10 +145,10 @@ def is_worth_waiting_for(db: Db, bot_id: BotId, model: str) -> bool:
 
 
 def report_silence(tx: Tx, session: Session, model: str, seconds: float) -> None:
-    """Once in an outage, and again only if the Human has just written."""
+    """Once in an outage, and again only if the Human has written since."""
     bot = bots.get(tx, session.bot_id)
     told_at = _begin(tx, bot.bot_id, model, OutageCause.SILENT).silence_told_at
-    if told_at and not _human_wrote(tx, session, max(told_at, tx.now - 2 * seconds)):
+    if told_at and not _human_wrote(tx, session, told_at):
         return
     sql = "UPDATE outages SET silence_told_at = ? WHERE bot_id = ? AND model = ?"
     tx.run(sql, tx.now, bot.bot_id, model)
@@ -213,7 +213,8 @@ def of(db: Db, bot: Bot) -> Outage | None:
 def _begin(tx: Tx, bot_id: BotId, model: str, cause: OutageCause) -> _Row:
     tx.run(
         """DELETE FROM outages WHERE bot_id = ? AND model = ?
-           AND (ended_at < ? OR (ended_at NOT NULL AND announced IS NULL))""",
+           AND (ended_at < ?
+                OR (ended_at NOT NULL AND announced IS NULL AND silence_told_at IS NULL))""",
         bot_id,
         model,
         tx.now - _RELAPSE_SECONDS,

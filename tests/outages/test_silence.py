@@ -47,6 +47,15 @@ async def test_what_is_usual_for_a_model_is_no_news(clock, world, model, waits, 
     assert await codes(world) == ["model-silent"] * notices
 
 
+async def test_one_message_gets_one_notice_however_many_calls_are_slow(clock, world, model):
+    asked = await world.send("hi")
+    for seconds, answer in [(60, call("list_assignments")), (140, reply("ok"))]:
+        held = await model.next()
+        await wait_out(clock, seconds)
+        held.answer(answer)
+    assert (await world.wait(asked), await codes(world)) == ("done", ["model-silent"])
+
+
 async def test_a_stream_that_stalls_is_silent_too(clock, world):
     world.fake.script = lambda _: reply("one two").in_fragments(3).paused(trio.Event(), "one")
     await world.send("hi")
