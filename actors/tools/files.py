@@ -71,7 +71,9 @@ async def write_file(call: Call, *, path: str, content: str) -> object:
         kept = await in_thread(partial(writing.keep_copy, reach, path, output))
     written = await in_thread(partial(writing.write, reach, path, content))
     if kept:
-        note = f"This replaced a file that you had not read. Its old content is kept in {kept}."
+        note = (
+            f"This replaced a file that you had not just read. Its old content is kept in {kept}."
+        )
     elif other:
         note = f"This is a new file in your own folder. If you meant {other}, call again with that."
     else:
@@ -80,8 +82,13 @@ async def write_file(call: Call, *, path: str, content: str) -> object:
 
 
 def _was_named(call: Call, path: str) -> bool:
-    """Whether an earlier step used a file tool on this path with success, and so knows the file."""
-    entries, named = call.transcript.entries, quoted(path)
+    """Whether an earlier step of this turn used a file tool on this path with success.
+
+    What an earlier turn saw of the file says little about what it holds now.
+    """
+    if not call.transcript.turn:  # The call was approved after its turn.
+        return False
+    entries, named = call.transcript.turn_entries, quoted(path)
     succeeded = {e.call_id for e in entries if isinstance(e, ToolResult) and not e.is_error}
     steps = [entry for entry in entries if isinstance(entry, Response)][:-1]
     return any(

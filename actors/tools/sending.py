@@ -16,11 +16,12 @@ def send(
     call: Call, place: str, text: str | None, command: Callable[[], Struct], *, end_turn: bool
 ) -> Spoke:
     """Run a command that sends to `place`. `text` is None if there is more to it than text."""
-    if text and repeating.was_sent(call.transcript, place, text):
+    earlier = repeating.earlier_sends(call.transcript, place)
+    if text and text in earlier.texts:
         step = call.transcript.last_response
         only_sends = all(each.name in call.runtime.tools.speech for each in step.calls)
         return Spoke({"note": "You have sent this already."}, place, end_turn or only_sends)
-    steps = repeating.steps(call.transcript, place) + 1
+    steps = earlier.steps + 1
     if steps > repeating.MAX_STEPS:
         raise Refusal("too-many-sends", "You have answered there already, so this was not sent.")
     result = msgspec.to_builtins(command())

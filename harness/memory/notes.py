@@ -53,6 +53,7 @@ def read(folder: Path, profile: Path) -> str:
 
 
 def reach(folder: Path, profile: Path) -> Reach:
+    """The Host's own, for the files of a Memory that go into prompts."""
     return Reach(str(folder), (Root(str(folder), RootKind.MEMORY, writable=True),), str(profile))
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec import structs
 
-from harness.access.records import Reach, Root, RootKind
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId
 from harness.memory.commits import has_markers
+from harness.memory.notes import reach
 from harness.memory.records import PERSONA
 from harness.quoting import clip
 from harness.store.transaction import Tx
@@ -19,8 +19,7 @@ from harness.workspace.reading import is_binary
 
 def read(folder: Path, profile: Path) -> str:
     """Clipped to the limit of a persona."""
-    reach = Reach(str(folder), (Root(str(folder), RootKind.MEMORY, writable=False),), str(profile))
-    with os.fdopen(open_file(reach, PERSONA, os.O_RDONLY), "rb") as file:
+    with os.fdopen(open_file(reach(folder, profile), PERSONA, os.O_RDONLY), "rb") as file:
         content = file.read(4 * (bots.MAX_PERSONA_CHARACTERS + 2))
     if is_binary(content):
         raise Refusal("binary-file", f"{PERSONA} is binary, or text in UTF-16. Save it as UTF-8.")

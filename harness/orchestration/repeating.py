@@ -4,7 +4,7 @@ A model that takes each send's result for a new question would go on until the s
 every round would reach a person.
 """
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 
@@ -18,16 +18,13 @@ class _Said(msgspec.Struct):
     text: object = None
 
 
-def steps(transcript: Transcript, place: str) -> int:
-    """How many steps before the present one have sent to `place` since anything new happened."""
-    return len({step for step, _ in _earlier_sends(transcript, place)})
+class Earlier(NamedTuple):
+    steps: int
+    texts: list[object]
 
 
-def was_sent(transcript: Transcript, place: str, text: str) -> bool:
-    return any(_text(call) == text for _, call in _earlier_sends(transcript, place))
-
-
-def _earlier_sends(transcript: Transcript, place: str) -> Iterator[tuple[int, ToolCall]]:
+def earlier_sends(transcript: Transcript, place: str) -> Earlier:
+    """What the steps before the present one have sent to `place` since anything new happened."""
     calls: dict[str, tuple[int, ToolCall]] = {}
     done: set[tuple[str, str]] = set()
     sends: list[tuple[int, ToolCall]] = []
@@ -44,7 +41,8 @@ def _earlier_sends(transcript: Transcript, place: str) -> Iterator[tuple[int, To
                 sends.append(calls[entry.call_id])
             if _is_new_work(calls[entry.call_id][1], entry, done):
                 sends.clear()
-    return (send for send in sends if send[0] < step)
+    sends = [send for send in sends if send[0] < step]
+    return Earlier(len({number for number, _ in sends}), [_text(call) for _, call in sends])
 
 
 def _is_new_work(call: ToolCall, result: ToolResult, done: set[tuple[str, str]]) -> bool:
