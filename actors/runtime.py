@@ -1,7 +1,7 @@
 """What the actors of one host share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -38,10 +38,10 @@ class Runtime:
     memories: Memories
     mcp: McpServers
     processes: Supervisor  # Of child processes. It outlasts the actors that may wait for one.
-    providers: Links = field(default_factory=Links)
+    providers: Links
 
     @cached_property
     def browsers(self) -> "Browsers":
         from actors.browser.browsers import Browsers  # Most hosts never need it.
 
-        return Browsers(self)
+        return Browsers(self.home, self.facts, self.processes)

@@ -108,7 +108,7 @@ async def import_bot(
                 await _clear_unfinished(runtime)
             raise
     with tolerating(bot_id):
-        await skills.refresh_note(runtime, bot_id)
+        await skills.refresh_note(runtime.memories, bot_id)
         await runtime.memories.scan(bot_id)
     return receipt
 

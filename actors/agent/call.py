@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, Protocol, TypeVar
 
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
 from actors.monitoring.records import ToolKind
+from actors.runtime import Runtime
 from actors.store.database import Database
 from actors.store.facts import Facts
 from harness.access import outsiders, reach
@@ -22,25 +23,26 @@ from harness.sessions.transcript import Transcript
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
-if TYPE_CHECKING:
-    from actors.agent.jobs import Jobs
-    from actors.runtime import Runtime
-
 T = TypeVar("T")
 
 EndsTurn = Annotated[bool, about("True if you are done.")]
+
+
+class Collect(Protocol):
+    async def __call__(self, job_id: str, seconds: float = ..., *, stop: bool = ...) -> object:
+        """The result of a call in the background, or how far it is after so many seconds."""
 
 
 @dataclass(slots=True)
 class Call:
     """Who is calling, as the Host knows it. No argument can change this."""
 
-    runtime: "Runtime"
+    runtime: Runtime
     session: Session
     transcript: Transcript
     turn: int
     model: Model
-    jobs: "Jobs"
+    collect: Collect
     steering: Pulse  # Fires when an input may want to join this turn.
     supervisor: Supervisor  # For an async tool: what it spawns here ends with the call.
     approved: bool = False  # Its gate named a need, and that was allowed.

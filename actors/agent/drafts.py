@@ -6,6 +6,7 @@ from typing import Self
 import msgspec
 
 from actors.agent.partial_json import StringFields
+from actors.lenient.reply import Listener
 from actors.runtime import Runtime
 from actors.toolbox.tool import Destination
 from harness.ids import BotId, ChannelId, MessageId, mint
@@ -46,7 +47,20 @@ class _Draft:
     draft_id: str | None = None
 
 
-class Drafts:
+class Preview(Listener):
+    """Shows a reply's text as it arrives. It may follow the calls too, and what became of them."""
+
+    def progressed(self) -> None:
+        """There is nothing to show yet."""
+
+    def arguments(self, call: int, name: str, fragment: str) -> None:
+        """Only some calls are worth showing."""
+
+    def settle(self, results: list[ToolResult | None]) -> None:
+        """The response is in the log, with these results of its calls."""
+
+
+class Drafts(Preview):
     """Listens to one model call. Text is held back until its Channel is certain and allowed.
 
     Every draft that was shown is ended, however the block is left.
@@ -63,9 +77,6 @@ class Drafts:
 
     def __exit__(self, *_: object) -> None:
         self.retrying()
-
-    def progressed(self) -> None:
-        """There is nothing to show yet."""
 
     def text(self, fragment: str) -> None:
         if self._session.role is not Role.ORCHESTRATOR:

@@ -4,21 +4,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from actors.agent.compactor import Compactor, Shortening
-from actors.agent.drafts import Drafts
-from actors.agent.model_calls import ModelCalls
-from actors.lenient.reply import Listener
+from actors.agent.drafts import Drafts, Preview
 from actors.models.prompt import Prompt
 from actors.runtime import Runtime
 from harness.models.records import Model
-from harness.sessions.events import Entry, ToolResult
+from harness.sessions.events import Entry
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
-
-
-class Preview(Listener, Protocol):
-    def settle(self, results: list[ToolResult | None]) -> None:
-        """The response is in the log, with these results of its calls."""
 
 
 class Framing(Protocol):
@@ -28,19 +20,11 @@ class Framing(Protocol):
     def preview(self, transcript: Transcript) -> AbstractContextManager[Preview]:
         """Lasts for one model call."""
 
-    def is_due(self, transcript: Transcript, prompt: Prompt) -> bool:
-        """Whether to make room before the next request."""
 
-    async def shorten(
-        self, transcript: Transcript, prompt: Prompt, *, overflowed: bool, limit: int | None
-    ) -> Shortening: ...
-
-
-class Continuous(Compactor):
+class Continuous:
     """The whole history under its epoch, so each request is a prefix of the next."""
 
-    def __init__(self, runtime: Runtime, session: Session, calls: ModelCalls) -> None:
-        super().__init__(calls)
+    def __init__(self, runtime: Runtime, session: Session) -> None:
         self._runtime = runtime
         self._session = session
         self._prompt: Prompt | None = None

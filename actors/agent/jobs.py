@@ -7,7 +7,7 @@ later, exactly once, to whoever polls it or else to the role.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 from typing import Any
@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from actors.agent import results
 from actors.agent.call import Call, Finally
-from actors.agent.policy import TurnPolicy
+from actors.agent.policy import BotPolicy, InboxPolicy, TurnPolicy
 from actors.kernel.actor import Context, Supervisor
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
@@ -66,13 +66,26 @@ class Job:
     ended: bool = False
     returned: object = None
     purges: int = 0  # Of its Session, before it started.
+    advice: str = ""  # For its model, should it be detached.
 
-    def pending(self, advice: str) -> Pending:
+    def pending(self) -> Pending:
         state = (
             "It awaits the Human's approval" if self.approval_id else "It runs in the background"
         )
-        message = f"{state}. {advice}"
+        message = f"{state}. {self.advice}"
         return Pending("pending", self.job_id, message, self.call.progress and self.call.progress())
+
+
+def as_job(tool: Tool) -> Tool:
+    """The same tool, able to wait for an approval."""
+    if tool.waits:
+        return tool
+
+    async def deferred(call: Call, **arguments: object) -> Finally:
+        return Finally(lambda tx: tool.function(tx, call, **arguments))
+
+    deferred.__name__ = tool.name
+    return replace(tool, function=deferred)
 
 
 class Jobs:
@@ -81,7 +94,9 @@ class Jobs:
     ) -> None:
         self._database = runtime.database
         self._facts = runtime.facts
-        self._role = role
+        self._bot = role if isinstance(role, BotPolicy) else None
+        self._inbox = role if isinstance(role, InboxPolicy) else None
+        self._patience = self._bot.patience if self._bot else inf
         self._supervisor = supervisor
         self._pulse = pulse
         self._running: dict[str, Job] = {}
@@ -105,13 +120,14 @@ class Jobs:
     async def next_change(self, attached: Sequence[Job]) -> list[Job]:
         """Those of these that have ended or are to be detached. If none are, wait for news."""
         if not (changed := [job for job in attached if job.ended] or self._leaving(attached)):
-            now, patience = trio.current_time(), self._role.patience
+            now, patience = trio.current_time(), self._patience
             due = [job.since + patience for job in attached if job.since + patience > now]
             with trio.move_on_at(min([*due, now + patience])):
                 await self._pulse.next()
             return []
         for job in changed:
-            job.detached = not job.ended
+            if self._bot and not job.ended:
+                job.detached, job.advice = True, self._bot.job_advice
         self._pulse.fire()
         return changed
 
@@ -121,7 +137,7 @@ class Jobs:
             raise Refusal(
                 "not-found", "No such job is running. If it ended, you were told its result."
             )
-        so_far = job.pending(self._role.job_advice).so_far
+        so_far = job.pending().so_far
         if stop:
             job.scope.cancel()
         job.collectors += 1
@@ -132,7 +148,7 @@ class Jobs:
             job.collectors -= 1
         if stop and job.returned is results.CANCELLED:
             return Pending("stopped", job_id, "It was stopped.", so_far)
-        return job.returned if job.ended else job.pending(self._role.job_advice)
+        return job.returned if job.ended else job.pending()
 
     def _leaving(self, attached: Sequence[Job]) -> list[Job]:
         """A wait for approval costs nothing, so it gives way only to something else.
@@ -142,7 +158,7 @@ class Jobs:
         now, leaving = trio.current_time(), []
         for job in attached:
             if job.tool.slow or job.approval_id:
-                overdue = now >= job.since + self._role.patience
+                overdue = now >= job.since + self._patience
                 if (overdue and not job.approval_id) or self._is_needed(overdue):
                     leaving.append(job)
         taken = sum(job.detached and not job.approval_id for job in self._running.values())
@@ -151,7 +167,8 @@ class Jobs:
         return [job for job in leaving if job not in staying]
 
     def _is_needed(self, overdue: bool) -> bool:
-        return self._database.peek(partial(self._role.is_needed, overdue=overdue))
+        inbox, peek = self._inbox, self._database.peek
+        return inbox is not None and peek(partial(inbox.is_needed, overdue=overdue))
 
     async def _run(self, job: Job, before: Sequence[Job], context: Context[None]) -> None:
         if job.ended:  # Its supervisor restarts what crashes, but a call is made once.
@@ -201,17 +218,17 @@ class Jobs:
 
     def _note_start(self, job: Job, tx: Tx) -> None:
         job.on_approved(tx)
-        if job.detached and job.tool.outside:
-            self._role.set_in_flight(tx, job.job_id, True)
+        if self._inbox and job.detached and job.tool.outside:
+            self._inbox.set_in_flight(tx, job.job_id, True)
 
     def _close(self, job: Job, collected: bool, tx: Tx) -> None:
         if job.approval_id is not None:
             approvals.cancel(tx, job.approval_id)
-        if job.detached:
+        if self._bot and job.detached:
             returned = job.returned if job.purges == self._purges else results.PURGED
-            if returned is not results.OUTCOME_UNKNOWN:
-                self._role.set_in_flight(tx, job.job_id, False)
+            if self._inbox and returned is not results.OUTCOME_UNKNOWN:
+                self._inbox.set_in_flight(tx, job.job_id, False)
             if isinstance(returned, Finally) and not collected:
                 returned = results.attempt(tx, job.request, returned.command)
             content = None if collected else results.result_of(job.request, returned).content
-            self._role.deliver(tx, job.job_id, content, news=returned is not results.CANCELLED)
+            self._bot.deliver(tx, job.job_id, content, news=returned is not results.CANCELLED)

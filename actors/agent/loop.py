@@ -9,10 +9,11 @@ import trio
 from msgspec import structs
 
 from actors.agent.call import Call
+from actors.agent.compactor import Compactor
 from actors.agent.framing import Continuous, Framing
 from actors.agent.jobs import Job, Jobs
 from actors.agent.model_calls import ModelCalls
-from actors.agent.policy import TurnPolicy
+from actors.agent.policy import BotPolicy, TurnPolicy
 from actors.agent.refused_parts import Examiner, Finding, may_be_in_history
 from actors.agent.steps import Steps
 from actors.kernel.actor import Supervisor
@@ -55,7 +56,8 @@ class Agent:
         self._jobs = Jobs(runtime, role, supervisor, steering)
         self._calls = ModelCalls(runtime, role)
         self._examiner = Examiner(self._calls)
-        self._framing = framing or Continuous(runtime, role.session, self._calls)
+        self._compactor = Compactor(self._calls)
+        self._framing = framing or Continuous(runtime, role.session)
         self._steps: Steps | None = None
         self._interrupt = trio.CancelScope()
         self._outdated = False
@@ -108,9 +110,9 @@ class Agent:
     async def _think(self, steps: Steps) -> None:
         self._show(Phase.THINKING)
         prompt, entries = self._framing.request(steps.transcript, steps.model)
-        if self._framing.is_due(steps.transcript, prompt):
-            return await self._make_room(steps, prompt, None)
-        session = self._role.session
+        role, session = self._role, self._role.session
+        if isinstance(role, BotPolicy) and self._compactor.is_due(steps.transcript, prompt):
+            return await self._make_room(role, steps, prompt, None)
         woken_at = self._runtime.activity.take_wake(session.bot_id, session.role)
         size = steps.transcript.tokens
         with self._framing.preview(steps.transcript) as drafts:
@@ -126,10 +128,12 @@ class Agent:
             return drafts.settle(await self._commit(partial(steps.record, response)))
 
     async def _after_failure(self, steps: Steps, prompt: Prompt, failure: Failure) -> None:
+        if not isinstance(role := self._role, BotPolicy):
+            return await self._commit(partial(steps.fail, failure))
         if failure.code is FailureCode.CONTEXT_FULL:
-            return await self._make_room(steps, prompt, failure)
+            return await self._make_room(role, steps, prompt, failure)
         finding = Finding()
-        if self._role.recovery and may_be_in_history(failure):
+        if may_be_in_history(failure):
             finding = Finding(try_again=True)  # If it is interrupted, the next commit sees why.
             try:
                 with self._renewed_interrupt():
@@ -140,12 +144,14 @@ class Agent:
                 finding, failure = Finding(), fault.failure
         if finding.too_many_tokens:
             overflow = structs.replace(failure, code=FailureCode.CONTEXT_FULL)
-            return await self._make_room(steps, prompt, overflow, finding.too_many_tokens)
+            return await self._make_room(role, steps, prompt, overflow, finding.too_many_tokens)
         if finding.parts:
-            return await self._commit(partial(steps.leave_out, finding.parts, failure))
+            return await self._commit(
+                partial(steps.leave_out, role.recovery, finding.parts, failure)
+            )
         if finding.try_again:
             return await self._commit(partial(steps.advance, steering=False))
-        return await self._commit(partial(steps.give_up, failure))
+        return await self._commit(partial(steps.give_up, role.recovery, failure))
 
     def _renewed_interrupt(self) -> trio.CancelScope:
         """A call has used up the scope, but not what it says of the time since the last commit."""
@@ -161,17 +167,22 @@ class Agent:
                 await before_gate(self._runtime)
 
     async def _make_room(
-        self, steps: Steps, prompt: Prompt, overflow: Failure | None, limit: int | None = None
+        self,
+        role: BotPolicy,
+        steps: Steps,
+        prompt: Prompt,
+        overflow: Failure | None,
+        limit: int | None = None,
     ) -> None:
         commit = steps.advance
         if not self._renewed_interrupt().cancel_called:
             with self._interrupt:
-                shortening = await self._framing.shorten(
+                shortening = await self._compactor.shorten(
                     steps.transcript, prompt, overflowed=overflow is not None, limit=limit
                 )
                 if shortening.entries or shortening.notes:
-                    await self._role.before_compaction(steps.transcript, shortening.notes)
-                commit = partial(steps.replace, shortening, overflow)
+                    await role.before_compaction(steps.transcript, shortening.notes)
+                commit = partial(steps.replace, role.recovery, shortening, overflow)
         await self._commit(commit)
 
     async def _work(self, steps: Steps, attached: list[Job]) -> None:
@@ -215,7 +226,7 @@ class Agent:
             transcript=transcript,
             turn=transcript.open_turn.number,
             model=steps.model,
-            jobs=self._jobs,
+            collect=self._jobs.collect,
             steering=self._steering,
             supervisor=self._supervisor,
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import trio
 
-from actors.agent.policy import TurnPolicy
+from actors.agent.policy import BotPolicy, TurnPolicy
 from actors.kernel.pulse import Pulse
 from actors.lenient.reply import Listener
 from actors.models.fault import ModelFault
@@ -77,6 +77,7 @@ class ModelCalls:
     def __init__(self, runtime: Runtime, role: TurnPolicy) -> None:
         self._runtime = runtime
         self._role = role
+        self._recovery = role.recovery if isinstance(role, BotPolicy) else None
         self._uncounted: list[tuple[Model, Spending]] = []
 
     async def ask(
@@ -172,7 +173,7 @@ class ModelCalls:
 
     async def _watch(self, model: Model, hearing: _Hearing) -> None:
         """Reports a silence once. Raises ModelFault if the call is better given up."""
-        seconds, recovery = hearing.pace.longest_silence, self._role.recovery
+        seconds, recovery = hearing.pace.longest_silence, self._recovery
         if recovery is None:
             return
         while trio.current_time() < (due := hearing.silent_since + seconds):  # noqa: ASYNC110
@@ -195,5 +196,5 @@ class ModelCalls:
             raise ModelFault(brief)
 
     def _has_fallback(self, model: Model) -> bool:
-        recovery, peek = self._role.recovery, self._runtime.database.peek
+        recovery, peek = self._recovery, self._runtime.database.peek
         return recovery is not None and peek(lambda db: recovery.has_fallback(db, model))

@@ -1,11 +1,18 @@
-"""What a role tells the turn loop. All policy enters here, so the loop has no branch for any."""
+"""What a role tells the turn loop, in three grades. Each adds to the one before.
 
+Every Session has a `TurnPolicy`, a bot's has a `BotPolicy`, and its Orchestrator an `InboxPolicy`.
+Each method that takes a `Tx` commits together with the log events around it.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from actors.agent.recovery import Recovery
+from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
 from harness.models.records import Model
+from harness.orchestration import pauses
 from harness.sessions.events import Failure, FailureCode, Input, ToolCall, TurnEnded
 from harness.sessions.facts import Standing
 from harness.sessions.records import Session
@@ -28,59 +35,79 @@ class Brief(NamedTuple):
     facts_wait: bool = False  # Whether news of them comes only together with another input.
 
 
-class TurnPolicy(Protocol):
-    """Each method that takes a `Tx` commits together with the log events around it."""
+class TurnPolicy(ABC):
+    """What starts a turn, and what ends it."""
 
     session: Session
     resumes: bool  # Whether a turn that a crash left open goes on, or ends as interrupted.
-    patience: float  # Seconds that a slow tool may run before it moves to the background.
-    job_advice: str  # What its model should do about a call that has moved there.
 
-    @property
-    def recovery(self) -> Recovery | None:
-        """None for a Session with no Model Plan and no DM, as a story is."""
-
+    @abstractmethod
     def brief(self, db: Db) -> Brief | Failure:
         """A Failure if no further model call may be made."""
 
+    @abstractmethod
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
         """The inputs of a new turn, or None if there is to be none."""
 
-    def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
-        """The inputs that join the open turn before its next step."""
-
+    @abstractmethod
     def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
         """One model call was made."""
 
     def is_done(self, transcript: Transcript) -> bool:
         """Whether the results of the last response's calls end the turn."""
+        return any(result.ends_turn for result in transcript.open_turn.results)
 
+    @abstractmethod
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input] | Failure:
         """The model has stopped without a call. Any input returned keeps the turn open."""
 
+    @abstractmethod
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
         """Runs while `transcript` still shows the turn as open."""
 
-    def is_needed(self, db: Db, *, overdue: bool) -> bool:
-        """Whether something wants the Session enough to send its calls to the background."""
 
-    def awaits_approval(self, tx: Tx) -> None:
-        """One of its calls has begun to wait for the Human."""
+class BotPolicy(TurnPolicy):
+    """Its turns can be steered, compacted and moved to another model, and its calls detached."""
 
-    def expect(self, tx: Tx, job_id: str, tool: str) -> None:
-        """A call has moved to the background."""
+    patience: float  # Seconds that a slow tool may run before it moves to the background.
+    job_advice: str  # What its model should do about a call that has moved there.
 
-    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
-        """Whether a background call has an outside effect under way, with no known outcome."""
+    def __init__(self, runtime: Runtime, session: Session) -> None:
+        self.session = session
+        self.recovery = Recovery(session)
+        self._runtime = runtime
 
+    def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
+        pauses.spend(tx, self.session, model, spent)
+
+    @abstractmethod
+    def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
+        """The inputs that join the open turn before its next step."""
+
+    @abstractmethod
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
-        """That call has ended. With no `result`, the model has had it already."""
+        """A call in the background has ended. With no `result`, the model has had it already."""
 
+    @abstractmethod
     async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
         """The prompt is about to be made afresh. `notes` are the model's calls to save some."""
 
-    def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
-        """A tool took these from the Inbox, and a compaction took them out again unread."""
 
-    def trimmed(self, tx: Tx) -> None:
-        """History was dropped with no summary in its place."""
+class InboxPolicy(BotPolicy):
+    """Others wait for it, and it must account to them for all that it took on."""
+
+    @abstractmethod
+    def is_needed(self, db: Db, *, overdue: bool) -> bool:
+        """Whether something wants the Session enough to send its calls to the background."""
+
+    @abstractmethod
+    def expect(self, tx: Tx, job_id: str, tool: str) -> None:
+        """A call has moved to the background."""
+
+    @abstractmethod
+    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
+        """Whether a background call has an outside effect under way, with no known outcome."""
+
+    @abstractmethod
+    def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
+        """A tool took these from the Inbox, and they left the history unread."""

@@ -13,21 +13,25 @@ from msgspec import structs
 from actors.agent import outsiders, results
 from actors.agent.call import Call, Finally
 from actors.agent.compactor import Shortening
-from actors.agent.jobs import Job
-from actors.agent.policy import Brief, TurnPolicy
+from actors.agent.jobs import Job, as_job
+from actors.agent.policy import BotPolicy, Brief, InboxPolicy, TurnPolicy
+from actors.agent.recovery import Recovery
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolbox import Toolbox
 from harness import cursors
 from harness.access import approvals
 from harness.access.outsiders import passing_on
 from harness.access.records import ApprovalState
+from harness.assignments import capacity
 from harness.errors import Refusal
 from harness.ids import mint
 from harness.models.records import Model
+from harness.orchestration import failures
 from harness.quoting import from_host
 from harness.sessions import compaction, facts, log, ownership
 from harness.sessions.events import (
     Block,
+    Entry,
     EpochStarted,
     Event,
     Failure,
@@ -126,7 +130,7 @@ class Steps:
         response = self._with_usable_calls(tx, response)
         self._append(tx, response)
         turn = self.transcript.open_turn
-        if self._role.recovery:
+        if isinstance(self._role, BotPolicy):
             self._role.recovery.answered(tx, self.model)
         if not self._is_cancelled(tx):
             for call in response.calls:
@@ -142,47 +146,49 @@ class Steps:
         for job in jobs:
             returned = job.returned
             if job.detached:
-                self._role.expect(tx, job.job_id, job.tool.name)
-                returned = job.pending(self._role.job_advice)
+                returned = job.pending()
+                if isinstance(self._role, InboxPolicy):
+                    self._role.expect(tx, job.job_id, job.tool.name)
+                    if job.request.id in self.transcript.open_turn.in_flight:
+                        self._role.set_in_flight(tx, job.job_id, True)
             elif isinstance(returned, Finally) and self._is_cancelled(tx):
                 returned = results.CANCELLED
             elif isinstance(returned, Finally):
                 returned = results.attempt(tx, job.request, returned.command)
-            if job.detached and job.request.id in self.transcript.open_turn.in_flight:
-                self._role.set_in_flight(tx, job.job_id, True)
             result = results.result_of(job.request, returned)
             self._append(tx, structs.replace(result, taken=tuple(job.call.taken)))
         if not self.transcript.open_turn.open_calls:
             self.advance(tx)
 
-    def replace(self, shortening: Shortening, overflow: Failure | None, tx: Tx) -> None:
+    def replace(
+        self, recovery: Recovery, shortening: Shortening, overflow: Failure | None, tx: Tx
+    ) -> None:
         """Log a compaction, or fail the turn if it overflowed and nothing could be freed."""
         for spent in shortening.spent:
             self._role.spend(tx, self.model, spent)
         if shortening.entries is not None:
-            if lost := compaction.lost_unread(self.transcript.entries, shortening.entries):
-                self._role.put_back(tx, lost)
+            self._put_back_unread(tx, self.transcript.entries, shortening.entries)
             self._append(tx, self.transcript.replaced_by(shortening.entries, shortening.reason))
             self._brief = None
             if shortening.reason == "trimmed":
-                self._role.trimmed(tx)
+                failures.report_trim(tx, self._role.session)
         elif failure := shortening.failure or overflow:
-            return self.give_up(failure, tx)
+            return self.give_up(recovery, failure, tx)
         # More input now could call for another compaction before any of it was read.
         return self.advance(tx, steering=False)
 
-    def give_up(self, failure: Failure, tx: Tx) -> None:
+    def give_up(self, recovery: Recovery, failure: Failure, tx: Tx) -> None:
         """The model has failed. Go on with a fallback, or else fail the turn."""
-        recovery = self._role.recovery
-        if final := recovery.failed(tx, self.model, failure) if recovery else failure:
+        if final := recovery.failed(tx, self.model, failure):
             self.fail(final, tx)
         else:
             self.advance(tx, steering=False)
 
-    def leave_out(self, found: Sequence[Part], failure: Failure, tx: Tx) -> None:
+    def leave_out(
+        self, recovery: Recovery, found: Sequence[Part], failure: Failure, tx: Tx
+    ) -> None:
         """Go on without the parts that the server refuses, if that leaves anything to do."""
-        transcript, recovery = self.transcript, self._role.recovery
-        assert recovery is not None
+        transcript = self.transcript
         if self._is_cancelled(tx):  # After a reset, its Admissions are another Session's.
             return self.advance(tx)
         before, of_turn = transcript.entries, transcript.turn_entries
@@ -191,8 +197,7 @@ class Steps:
         for fact in self.standing:
             if (epoch := transcript.epoch) and any(part.topic == fact.topic for part in found):
                 self._append(tx, structs.replace(epoch, system=facts.unstated(epoch.system, fact)))
-        if lost := compaction.lost_unread(before, transcript.entries):
-            self._role.put_back(tx, lost)
+        self._put_back_unread(tx, before, transcript.entries)
         if recovery.has_work_left(tx, of_turn, transcript.turn_entries):
             self._append(tx, *recovery.going_on(tx, left_out))
             return self.advance(tx, steering=False)
@@ -233,7 +238,7 @@ class Steps:
         if turn.steps >= brief.step_limit and not entries:
             detail = f"It made {turn.steps} model calls without finishing, which is the limit."
             return self.fail(Failure(FailureCode.STEP_LIMIT, detail), tx)
-        if steering:
+        if steering and isinstance(role, BotPolicy):
             entries += role.steer(tx, transcript, brief.model)
         return self._prepare(tx, brief, entries)
 
@@ -281,14 +286,14 @@ class Steps:
         if not (tool.waits or need):
             with passing_on(tx, session):
                 return tool.function(tx, call, **arguments)
-        tool = tool.as_job
+        tool = as_job(tool)
         job = Job(request, tool, arguments, call, None, partial(self._note_start, request, tool))
         if need:
             approval = approvals.ask(tx, session, tool.name, need)
             call.approved = approval.state is ApprovalState.ALLOWED
             if not call.approved:
                 job.approval_id = approval.approval_id
-                self._role.awaits_approval(tx)
+                capacity.announce_free_slot(tx)  # An Assignment that waits holds none.
         return job
 
     def _note_start(self, request: ToolCall, tool: Tool, tx: Tx) -> None:
@@ -296,13 +301,17 @@ class Steps:
         if tool.outside and turn and turn.open_calls.get(request.id) is request:
             self._append(tx, ToolStarted(request.id))
 
+    def _put_back_unread(self, tx: Tx, before: Sequence[Entry], after: Sequence[Entry]) -> None:
+        if isinstance(self._role, InboxPolicy) and (lost := compaction.lost_unread(before, after)):
+            self._role.put_back(tx, lost)
+
     def _close_calls(self, tx: Tx, why: Refusal) -> None:
         for call in list(self.transcript.open_turn.open_calls.values()):
             self._append(tx, results.result_of(call, why))
 
     def _end(self, tx: Tx, outcome: Outcome, failure: Failure | None = None) -> None:
         ended = TurnEnded(self.transcript.open_turn.number, outcome, failure)
-        if self._role.recovery:
+        if isinstance(self._role, BotPolicy):
             self._role.recovery.end_step(tx)
         self._role.end(tx, self.transcript, ended)
         self._append(tx, ended)

@@ -15,16 +15,17 @@ from typing import NoReturn
 import trio
 
 from actors.browser.driver import Driver, Seat
-from actors.kernel.actor import Context, Policy
+from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone, Reply
 from actors.net import network
-from actors.runtime import Runtime
+from actors.store.facts import Facts
 from harness.browser import access
 from harness.browser.access import BrowserChanged
 from harness.browser.records import BrowserAccess, BrowserFrame, BrowserTab
 from harness.errors import Refusal
+from harness.home import Home
 from harness.ids import BotId
 from harness.settings import hosts
 
@@ -50,9 +51,10 @@ class _Use:
 
 
 class Browsers:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._pool = Pool(runtime.processes, "browser", self._serve, _POLICY)
+    def __init__(self, home: Home, facts: Facts, processes: Supervisor) -> None:
+        self.home = home
+        self._facts = facts
+        self._pool = Pool(processes, "browser", self._serve, _POLICY)
         self._seats: dict[BotId, Seat] = {}
         self._uses: set[_Use] = set()
         self._drivers: dict[str, Driver] = {}
@@ -74,9 +76,7 @@ class Browsers:
         with self._interruptible(allowed):
             async with seat.turn:
                 opened = hosts.parse(" ".join(allowed.private_hosts))
-                seat.rules = replace(
-                    await network.rules(self._runtime.home, opened), remedy=_REMEDY
-                )
+                seat.rules = replace(await network.rules(self.home, opened), remedy=_REMEDY)
                 try:
                     async with self._erasing:
                         actor = self._pool.activate(allowed.profile)
@@ -108,10 +108,10 @@ class Browsers:
                 await driver.dismiss(seat)
 
     async def stop(self, profile: str, *, erase: bool = False) -> None:
-        folder = access.folder(self._runtime.home, profile)
+        folder = access.folder(self.home, profile)
         async with self._erasing:
             self._interrupt(lambda use: use.profile == profile, STOPPED)
-            if actor := self._runtime.processes.children.get(f"browser {profile}"):
+            if actor := self._pool.find(profile):
                 await actor.stop()
             if erase and folder.exists():
                 await trio.to_thread.run_sync(shutil.rmtree, folder)
@@ -137,7 +137,7 @@ class Browsers:
     def _announce(self, *bot_ids: BotId) -> None:
         self._changed.fire()
         for bot_id in bot_ids:
-            self._runtime.facts.publish(BrowserChanged(bot_id))
+            self._facts.publish(BrowserChanged(bot_id))
 
     @contextmanager
     def _interruptible(self, allowed: BrowserAccess) -> Iterator[None]:
@@ -161,9 +161,9 @@ class Browsers:
         await trio.to_thread.run_sync(importlib.import_module, "actors.browser.chromium.browser")
         from actors.browser.chromium.browser import open_chromium
 
-        loans, runtime = 0, self._runtime
+        loans = 0
         try:
-            async with open_chromium(runtime, access.folder(runtime.home, profile)) as driver:
+            async with open_chromium(self, access.folder(self.home, profile)) as driver:
                 self._drivers[profile] = driver
                 self._announce(*self._seats)
                 try:

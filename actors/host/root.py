@@ -13,6 +13,7 @@ from actors.models.caller import ModelCaller
 from actors.monitoring.activity import Activity
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
+from actors.providers.link import Links
 from actors.runtime import Runtime
 from actors.store.database import Database
 from actors.store.facts import Facts
@@ -42,7 +43,6 @@ async def open_host(
     """
     facts = Facts()
     activity = Activity(facts)
-    toolbox = Toolbox(tools, _SOURCES)
     with writer_lease(home), activity.listening():
         async with (
             aclosing(ModelCaller(home)) as models,
@@ -53,22 +53,22 @@ async def open_host(
             database = Database(root, home.database, facts, now, partial(_prepare, home))
             models.look_ups.database = database
             await database.first_attempt()
-            memories = Memories(home, database, workers)
             runtime = Runtime(
-                home,
-                now,
-                now(),
-                root,
-                facts,
-                database,
-                activity,
-                models,
-                toolbox,
-                workers,
-                Sandbox(database, workers),
-                memories,
-                McpServers(home, database, workers, processes),
-                processes,
+                home=home,
+                now=now,
+                started_at=now(),
+                supervisor=root,
+                facts=facts,
+                database=database,
+                activity=activity,
+                models=models,
+                tools=Toolbox(tools, _SOURCES),
+                workers=workers,
+                sandbox=Sandbox(database, workers),
+                memories=Memories(home, database, workers),
+                mcp=McpServers(home, database, workers, processes),
+                processes=processes,
+                providers=Links(home, database, facts, now),
             )
             root.spawn("workforce", partial(workforce, runtime), Policy(essential=True))
             yield runtime

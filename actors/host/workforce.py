@@ -92,7 +92,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         partial(personabot.report_parked, runtime),
         MOST_RESTING_BOTS,
     )
-    watch = Watch(runtime, context, bots)
+    watch = Watch(runtime.memories, context, bots)
     assignments = Pool(
         context,
         "assignment",
@@ -127,5 +127,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
-        context.spawn("providers", partial(provider_accounts, runtime), Policy(essential=True))
+        context.spawn(
+            "providers", partial(provider_accounts, runtime.providers), Policy(essential=True)
+        )
         await context.rest()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import trio
 
-from actors.runtime import Runtime
+from actors.memory.memories import Memories
 from harness.ids import BotId
 from harness.memory import commit_times
 from harness.memory.commit_times import Stamp
@@ -22,10 +22,10 @@ class CommitCounts:
         self._lock = trio.Lock()
 
     async def since(
-        self, runtime: Runtime, bot_ids: list[BotId], since: float
+        self, memories: Memories, bot_ids: list[BotId], since: float
     ) -> dict[BotId, list[int] | None]:
         """The times of each bot's commits since then, or None where Git cannot read them."""
-        home = runtime.home
+        home = memories.home
         found: dict[BotId, list[int] | None] = {}
         async with self._lock:
             stamps = await trio.to_thread.run_sync(commit_times.stamps, home.memories, bot_ids)
@@ -34,7 +34,7 @@ class CommitCounts:
                     continue
                 read = self._read.get(bot_id)
                 if read is None or read.stamp != stamp or read.since > since:
-                    times = await runtime.workers.run(
+                    times = await memories.workers.run(
                         commit_times.commit_times, home.memory(bot_id), since
                     )
                     if times is None:

@@ -40,15 +40,15 @@ class Memories:
         self.importing = trio.Lock()  # An import clears away what any other left unfinished.
         self.personas: defaultdict[BotId, trio.Lock] = defaultdict(trio.Lock)
         self.notes: defaultdict[BotId, trio.Lock] = defaultdict(trio.Lock)
-        self._home = home
-        self._database = database
-        self._workers = workers
+        self.home = home
+        self.database = database
+        self.workers = workers
         self._locks: defaultdict[BotId, trio.Lock] = defaultdict(trio.Lock)
         self._at_work: defaultdict[BotId, list[Work]] = defaultdict(list)
         self._calls: Counter[BotId] = Counter()
 
     def exists(self, bot_id: BotId) -> bool:
-        return creating.is_founded(self._home.memory(bot_id))
+        return creating.is_founded(self.home.memory(bot_id))
 
     async def prepare(self, bot_id: BotId, reach: Reach) -> None:
         """Make the Host's own folders of a Reach. They work even if Git does not."""
@@ -82,10 +82,10 @@ class Memories:
     ) -> T:
         """`then` creates the bot, once the clone is in place. If it refuses, the clone goes."""
         remotes.require_url(url)
-        folder, discard = self._home.memory(bot_id), True
+        folder, discard = self.home.memory(bot_id), True
         try:
             with _limited(REMOTE_SECONDS):
-                await self._workers.run(creating.clone, folder, url, author, credential_places())
+                await self.workers.run(creating.clone, folder, url, author, credential_places())
             with trio.CancelScope(shield=True):
                 created = await then()
             discard = False
@@ -115,7 +115,7 @@ class Memories:
                 notices.add_work, bot_id=bot_id, done=Work(work.began, time.time(), removes)
             )
             with trio.CancelScope(shield=True), suppress(Refusal):
-                await self._database.write(done, synced=False)
+                await self.database.write(done, synced=False)
             self._at_work[bot_id].remove(work)
 
     async def _found(self, bot_id: BotId) -> None:
@@ -124,17 +124,17 @@ class Memories:
         async with self._locks[bot_id]:
             if self.exists(bot_id):
                 return
-            folder = self._home.memory(bot_id)
-            bot = self._database.peek(partial(bots.get, id_or_name=bot_id))
+            folder = self.home.memory(bot_id)
+            bot = self.database.peek(partial(bots.get, id_or_name=bot_id))
             try:
-                await self._workers.run(creating.create, folder, bot.persona, bot.name)
+                await self.workers.run(creating.create, folder, bot.persona, bot.name)
             except Exception:
                 await trio.to_thread.run_sync(creating.hold_place, folder, bot.persona)
                 raise
             await self._scan(bot_id, gently=False)
 
     async def _scan(self, bot_id: BotId, *, gently: bool) -> None:
-        peek, began, calls = self._database.peek, time.time(), self._calls[bot_id]
+        peek, began, calls = self.database.peek, time.time(), self._calls[bot_id]
         last = peek(partial(notices.baseline, bot_id=bot_id))
         done = peek(partial(notices.work, bot_id=bot_id))
         scan = scanning.scan_gently if gently else scanning.scan
@@ -145,7 +145,7 @@ class Memories:
         if sighting or done or peek(partial(notices.is_due, bot_id=bot_id)):
             record = partial(notices.record, bot_id=bot_id, began=began, sighting=sighting)
             with trio.CancelScope(shield=True):
-                await self._database.write(record)
+                await self.database.write(record)
 
     async def _perform(
         self,
@@ -153,8 +153,8 @@ class Memories:
         operation: "Callable[[Repository, *Arguments], T]",
         *arguments: *Arguments,
     ) -> T:
-        folder = self._home.memory(bot_id)
-        return await self._workers.run(partial(operations.perform, folder, operation, *arguments))
+        folder = self.home.memory(bot_id)
+        return await self.workers.run(partial(operations.perform, folder, operation, *arguments))
 
 
 def credential_places() -> dict[str, str]:

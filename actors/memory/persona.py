@@ -7,8 +7,7 @@ from functools import partial
 import trio
 
 from actors.memory import skills
-from actors.memory.memories import tolerating
-from actors.runtime import Runtime
+from actors.memory.memories import Memories, tolerating
 from harness.bots.records import Bot
 from harness.errors import Refusal
 from harness.files import write_private
@@ -21,38 +20,38 @@ from harness.store.transaction import Tx
 _PATIENCE_SECONDS = 10
 
 
-async def first(runtime: Runtime, bot_id: BotId) -> str:
+async def first(memories: Memories, bot_id: BotId) -> str:
     """That of a clone, which need not have one."""
     with suppress(Refusal):
-        return await _read(runtime, bot_id)
+        return await _read(memories, bot_id)
     return ""
 
 
-async def refresh(runtime: Runtime, bot_id: BotId) -> None:
+async def refresh(memories: Memories, bot_id: BotId) -> None:
     """Freeze the persona anew, and since that costs the cache anyway, the list of skills too."""
     with tolerating(bot_id):
-        await skills.refresh_note(runtime, bot_id)
-    async with runtime.memories.personas[bot_id]:
-        if runtime.home.memory(bot_id).exists():
-            text = await _read(runtime, bot_id)
-            await runtime.database.write(partial(persona.freeze, bot_id=bot_id, persona=text))
+        await skills.refresh_note(memories, bot_id)
+    async with memories.personas[bot_id]:
+        if memories.home.memory(bot_id).exists():
+            text = await _read(memories, bot_id)
+            await memories.database.write(partial(persona.freeze, bot_id=bot_id, persona=text))
 
 
-async def try_refresh(runtime: Runtime, bot_id: BotId) -> None:
+async def try_refresh(memories: Memories, bot_id: BotId) -> None:
     """If this fails or takes long, the bot keeps the persona that it has."""
     with tolerating(bot_id), trio.move_on_after(_PATIENCE_SECONDS):
-        await refresh(runtime, bot_id)
+        await refresh(memories, bot_id)
 
 
-async def change(runtime: Runtime, bot_id: BotId, update: Callable[[Tx], Bot]) -> Bot:
+async def change(memories: Memories, bot_id: BotId, update: Callable[[Tx], Bot]) -> Bot:
     """Run a command that sets the persona. The file follows, or a refresh would undo it."""
-    memories, folder = runtime.memories, runtime.home.memory(bot_id)
+    folder = memories.home.memory(bot_id)
     async with memories.personas[bot_id]:
         with trio.CancelScope(shield=True):
-            bot = await runtime.database.write(update)
+            bot = await memories.database.write(update)
         await memories.settled(bot_id)
         if folder.exists():
-            author = runtime.database.peek(settings.current).human_name
+            author = memories.database.peek(settings.current).human_name
             with tolerating(bot_id):
                 try:
                     await memories.run(bot_id, commits.save_persona, author, bot.persona)
@@ -62,6 +61,6 @@ async def change(runtime: Runtime, bot_id: BotId, update: Callable[[Tx], Bot]) -
     return bot
 
 
-async def _read(runtime: Runtime, bot_id: BotId) -> str:
-    home = runtime.home
+async def _read(memories: Memories, bot_id: BotId) -> str:
+    home = memories.home
     return await trio.to_thread.run_sync(persona.read, home.memory(bot_id), home.real_root)

@@ -10,8 +10,7 @@ import trio
 from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
 from actors.memory import skills
-from actors.memory.memories import tolerating
-from actors.runtime import Runtime
+from actors.memory.memories import Memories, tolerating
 from harness.ids import BotId
 
 LULL_SECONDS = 1
@@ -33,8 +32,8 @@ class _Watched:
 class Watch:
     """Every wake is followed by a look, even if its bot has passivated by then."""
 
-    def __init__(self, runtime: Runtime, supervisor: Supervisor, bots: Pool[BotId, Any]) -> None:
-        self._runtime = runtime
+    def __init__(self, memories: Memories, supervisor: Supervisor, bots: Pool[BotId, Any]) -> None:
+        self._memories = memories
         self._bots = bots
         self._watched: dict[BotId, _Watched] = {}
         self._next_round = inf
@@ -77,11 +76,11 @@ class Watch:
             await self._look(bot_id, watched)
 
     async def _look(self, bot_id: BotId, watched: _Watched) -> None:
-        memories = self._runtime.memories
+        memories = self._memories
         with tolerating(bot_id):
             if memories.exists(bot_id):
                 await memories.scan(bot_id, gently=True)
         with tolerating(bot_id):
             rested = trio.current_time() >= watched.noted_at + NOTE_SECONDS
-            if rested and await skills.refresh_note(self._runtime, bot_id):
+            if rested and await skills.refresh_note(memories, bot_id):
                 watched.noted_at = trio.current_time()

@@ -13,10 +13,9 @@ from actors.monitoring import tracebacks
 from actors.monitoring.tracebacks import first_cause
 from actors.providers import catalog
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized
-from actors.providers.link import Link
+from actors.providers.link import Link, Links
 from actors.providers.sender import Sender
 from actors.providers.transport import TIMING, backoff, http_client
-from actors.runtime import Runtime
 from harness.errors import Refusal
 from harness.providers import accounts, credentials, gaps
 from harness.providers.records import Account, LinkState
@@ -26,28 +25,26 @@ from harness.store.faults import DatabaseUnavailable
 logger = logging.getLogger(__name__)
 
 
-async def run(runtime: Runtime, account: Account, context: Context[None]) -> None:
+async def run(links: Links, account: Account, context: Context[None]) -> None:
     """Returns once only the Human can help, having stored why."""
     account_id = account.account_id
-    secrets = credentials.load(runtime.home, account.key_id)
+    secrets = credentials.load(links.home, account.key_id)
     try:
         if secrets is None:
             raise Unauthorized("Its credentials are missing from the profile. Add it again.")
         async with http_client(account.base_url) as http:
             adapter = catalog.adapter(account.platform)(secrets, account.base_url, http)
-            link = runtime.providers[account_id] = Link(
-                account_id, adapter, runtime.database, runtime.facts
-            )
+            link = links[account_id] = Link(account_id, adapter, links.database, links.facts)
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(_stay_connected, runtime, link, account)
-                nursery.start_soon(Sender(runtime, link).run)
+                nursery.start_soon(_stay_connected, links, link, account)
+                nursery.start_soon(Sender(links, link).run)
                 if adapter.platform.capabilities.history:
-                    nursery.start_soon(_fill_gaps, runtime, link)
+                    nursery.start_soon(_fill_gaps, links, link)
                 await context.rest()
     except* Unauthorized as group:
         problem = credentials.redacted(str(first_cause(group)), secrets or {})
         logger.warning("account %s has stopped: %s", account_id, problem)
-        await runtime.database.write(lambda tx: accounts.note_problem(tx, account_id, problem))
+        await links.database.write(lambda tx: accounts.note_problem(tx, account_id, problem))
     except* (DatabaseUnavailable, ActorGone):
         pass  # All work is being stopped, and starts again with the database.
     except* Exception as group:
@@ -55,21 +52,21 @@ async def run(runtime: Runtime, account: Account, context: Context[None]) -> Non
         logger.error("account %s crashed:\n%s", account_id, told)
         raise RuntimeError(type(first_cause(group)).__name__) from None
     finally:
-        runtime.providers.pop(account_id, None)
+        links.pop(account_id, None)
 
 
-async def _stay_connected(runtime: Runtime, link: Link, account: Account) -> None:
-    account_id, write = account.account_id, runtime.database.write
+async def _stay_connected(links: Links, link: Link, account: Account) -> None:
+    account_id, write = account.account_id, links.database.write
     least = 0.0
     while True:
-        account = runtime.database.peek(partial(accounts.stored, account_id=account_id))
+        account = links.database.peek(partial(accounts.stored, account_id=account_id))
         wait = backoff(account.attempts) * random.uniform(0.8, 1) if account.attempts else 0
-        await trio.sleep(max(least, min(wait, account.attempted_at + wait - runtime.now()), 0))
+        await trio.sleep(max(least, min(wait, account.attempted_at + wait - links.now()), 0))
         await write(partial(accounts.note_attempt, account_id=account_id), synced=False)
         detail, least = "The connection has ended.", 0
         try:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(_note_health, runtime, link)
+                nursery.start_soon(_note_health, links, link)
                 await _connect(link, account)
                 nursery.cancel_scope.cancel()
         except* Fault as group:
@@ -93,24 +90,24 @@ async def _connect(link: Link, account: Account) -> None:
     await link.adapter.listen(link)
 
 
-async def _note_health(runtime: Runtime, link: Link) -> None:
+async def _note_health(links: Links, link: Link) -> None:
     await link.changed.until(lambda: link.state is LinkState.ONLINE)
     await trio.sleep(TIMING.healthy_after)
     healthy = partial(accounts.note_healthy, account_id=link.account_id)
-    await runtime.database.write(healthy, synced=False)
+    await links.database.write(healthy, synced=False)
 
 
-async def _fill_gaps(runtime: Runtime, link: Link) -> None:
+async def _fill_gaps(links: Links, link: Link) -> None:
     """The account counts as complete up to a time only once all before that has been read."""
-    database, account_id = runtime.database, link.account_id
+    database, account_id = links.database, link.account_id
     while True:
         await link.changed.until(
             lambda: link.state is LinkState.ONLINE and link.gaps_read < link.gaps
         )
-        count, began = link.gaps, runtime.now()
+        count, began = link.gaps, links.now()
         unread = await database.query(partial(gaps.to_read, account_id=account_id, now=began))
         for rounds in itertools.count(1):
-            unread = [each for each in unread if not await _read(runtime, link, *each)]
+            unread = [each for each in unread if not await _read(links, link, *each)]
             if not unread or link.gaps != count:
                 break
             await trio.sleep(backoff(rounds))
@@ -121,10 +118,10 @@ async def _fill_gaps(runtime: Runtime, link: Link) -> None:
         link.gaps_read = count
 
 
-async def _read(runtime: Runtime, link: Link, route: Route, since: float) -> bool:
+async def _read(links: Links, link: Link, route: Route, since: float) -> bool:
     """False if it is worth another try, once the other conversations have had theirs."""
     try:
-        found = await link.adapter.history(route, since, runtime.now() + 60, gaps.MAX_MESSAGES)
+        found = await link.adapter.history(route, since, links.now() + 60, gaps.MAX_MESSAGES)
         await link.accept(*found)
     except Unauthorized:
         raise

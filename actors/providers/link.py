@@ -1,6 +1,6 @@
 """A running account, as the rest of the host sees it, and as its adapter sees the host."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ from actors.kernel.pulse import Pulse
 from actors.store.database import Database
 from actors.store.facts import Facts
 from harness.errors import Refusal
+from harness.home import Home
 from harness.providers import accounts, intake
 from harness.providers.accounts import BridgesChanged
 from harness.providers.records import LinkState
@@ -56,6 +57,14 @@ class Link:
 
 class Links(dict[str, Link]):
     """By account id. An account that is unbound, paused or stopped by a problem has none."""
+
+    def __init__(
+        self, home: Home, database: Database, facts: Facts, now: Callable[[], float]
+    ) -> None:
+        self.home = home
+        self.database = database
+        self.facts = facts
+        self.now = now
 
     def usable(self, account_id: str) -> Link:
         link = self.get(account_id)

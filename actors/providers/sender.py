@@ -8,9 +8,8 @@ import trio
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Upload
-from actors.providers.link import Link
+from actors.providers.link import Link, Links
 from actors.providers.transport import TIMING, backoff
-from actors.runtime import Runtime
 from harness.attachments import catalog, content
 from harness.errors import Refusal
 from harness.providers import credentials, dispatch, intake
@@ -26,12 +25,12 @@ _NOT_CONFIRMED = "The host stopped, or lost the connection, before the platform 
 
 
 class Sender:
-    def __init__(self, runtime: Runtime, link: Link) -> None:
-        self._runtime = runtime
+    def __init__(self, links: Links, link: Link) -> None:
+        self._links = links
         self._link = link
         self._adapter = link.adapter
         self._can = link.adapter.platform.capabilities
-        self._write = runtime.database.write
+        self._write = links.database.write
         self._busy: set[str] = set()
         self._moved = Pulse()
         self._in_flight: set[trio.CancelScope] = set()
@@ -39,7 +38,7 @@ class Sender:
     async def run(self) -> None:
         """Once cancelled it begins nothing, but a call under way may finish and leave no doubt."""
         await self._link.changed.until(lambda: self._link.identified)
-        with self._runtime.facts.listen(OutboxMoved, self._moved.fire, self._link.account_id):
+        with self._links.facts.listen(OutboxMoved, self._moved.fire, self._link.account_id):
             async with trio.open_nursery() as nursery:
                 try:
                     while True:
@@ -51,11 +50,11 @@ class Sender:
 
     def _start_due(self, nursery: trio.Nursery) -> float:
         """Returns how long it is until the next one is due."""
-        runtime, wait = self._runtime, inf
-        for intent in runtime.database.peek(lambda db: dispatch.heads(db, self._link.account_id)):
+        links, wait = self._links, inf
+        for intent in links.database.peek(lambda db: dispatch.heads(db, self._link.account_id)):
             if intent.conversation_id in self._busy or len(self._busy) >= _AT_ONCE:
                 continue
-            if (early := dispatch.wait_of(intent, runtime.now())) > 0:
+            if (early := dispatch.wait_of(intent, links.now())) > 0:
                 wait = min(wait, early)
             else:
                 self._busy.add(intent.conversation_id)
@@ -94,7 +93,7 @@ class Sender:
 
     def _may_repeat(self, doubted: Intent) -> bool:
         """Half of the platform's window is kept back, since the call itself takes time."""
-        age = self._runtime.now() - (doubted.started_at or 0)
+        age = self._links.now() - (doubted.started_at or 0)
         return 0 <= age < self._can.idempotent_seconds / 2 and doubted.attempts < _TRIES_IN_DOUBT
 
     async def _render(self, text: str) -> list[str]:
@@ -138,19 +137,19 @@ class Sender:
                 await self._write(lambda tx: dispatch.arrived(tx, part, external_id))
 
     def _upload(self, intent: Intent) -> Upload:
-        stored = self._runtime.database.peek(lambda db: catalog.find(db, intent.file_id or ""))
+        stored = self._links.database.peek(lambda db: catalog.find(db, intent.file_id or ""))
         assert stored
         if stored.size > self._can.max_file_bytes:
             raise Rejected(f"A file there can have {self._can.max_file_bytes // 2**20} MiB.")
         try:
-            return Upload(stored.attachment, content.require_stored(self._runtime.home, stored))
+            return Upload(stored.attachment, content.require_stored(self._links.home, stored))
         except Refusal as missing:
             raise Rejected(missing.message) from None
 
     async def _look_for(self, doubted: Intent) -> None:
         """Finding it in the history proves that it arrived. Not finding it proves nothing."""
         if self._can.history:
-            since, until = (doubted.started_at or 0) - 60, self._runtime.now() + 60
+            since, until = (doubted.started_at or 0) - 60, self._links.now() + 60
             try:
                 found = await self._adapter.history(doubted.route, since, until, 100)
             except Fault:

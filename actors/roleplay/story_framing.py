@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from actors.agent.compactor import Shortening
+from actors.agent.drafts import Preview
 from actors.models.prompt import Prompt
 from actors.store.facts import Facts
 from harness.ids import SessionId
@@ -18,12 +18,11 @@ from harness.sessions.events import (
     InputCause,
     Response,
     Text,
-    ToolResult,
 )
 from harness.sessions.transcript import Transcript
 
 
-class StoryFraming:
+class StoryFraming(Preview):
     """The frozen context, then the turn's own steps. Room is made before a turn, never in it."""
 
     def __init__(self, facts: Facts, story_id: SessionId, frozen: Frozen) -> None:
@@ -53,17 +52,6 @@ class StoryFraming:
         self.retrying()
         yield self
 
-    def is_due(self, transcript: Transcript, prompt: Prompt) -> bool:
-        return False
-
-    async def shorten(
-        self, transcript: Transcript, prompt: Prompt, *, overflowed: bool, limit: int | None
-    ) -> Shortening:
-        return Shortening()
-
-    def progressed(self) -> None:
-        """There is nothing to show yet."""
-
     def text(self, fragment: str) -> None:
         if not self._held.final:
             self._facts.publish(ProseGrew(self._story_id, fragment, fresh=not self._streaming))
@@ -72,9 +60,3 @@ class StoryFraming:
     def retrying(self) -> None:
         self._streaming = False
         self._facts.publish(ProseGrew(self._story_id, self._held.text, fresh=True))
-
-    def arguments(self, call: int, name: str, fragment: str) -> None:
-        """Prose is plain text."""
-
-    def settle(self, results: list[ToolResult | None]) -> None:
-        """The story's status tells subscribers how the turn ended."""

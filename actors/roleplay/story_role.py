@@ -1,10 +1,8 @@
 """The role that one turn of a story gives the turn loop."""
 
-from collections.abc import Sequence
-
 from msgspec import structs
 
-from actors.agent.policy import Brief
+from actors.agent.policy import Brief, TurnPolicy
 from harness import times
 from harness.errors import Refusal
 from harness.models import registry as models
@@ -20,7 +18,6 @@ from harness.sessions.events import (
     Input,
     InputCause,
     Response,
-    ToolCall,
     ToolResult,
     TurnEnded,
 )
@@ -50,14 +47,11 @@ def count(tx: Tx, session: Session, model: Model, spent: Spending) -> None:
     ledger.add(tx, times.day(tx.now, settings.zone(tx)), session, model, spent)
 
 
-class StoryRole:
+class StoryRole(TurnPolicy):
     """With `resumed`, the context is in the log already. With `may_shrink`, an overflow leaves the
     reply owed, for another turn with less in its context."""
 
-    recovery = None
     resumes = True
-    patience = 600.0
-    job_advice = ""
 
     def __init__(
         self, session: Session, context: Frozen, *, resumed: bool, may_shrink: bool
@@ -83,17 +77,11 @@ class StoryRole:
         frozen.keep(tx, transcript, self._context)
         return [Input(from_host(wording.CUE), InputCause.HOST)]
 
-    def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
-        return []
-
     def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
         if spent.unreported_calls:
             estimate = spent.estimated_tokens + self._context.assembled.tokens
             spent = structs.replace(spent, estimated_tokens=estimate)
         count(tx, self.session, model, spent)
-
-    def is_done(self, transcript: Transcript) -> bool:
-        return any(result.ends_turn for result in transcript.open_turn.results)
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input] | Failure:
         """Prose without a commit is committed for the model, unless state would be left wrong."""
@@ -119,30 +107,6 @@ class StoryRole:
             self.overflowed = True
         elif not committing.is_committed(transcript):
             projection.write_in(tx, transcript, notes.GaveUp(failure))
-
-    def is_needed(self, db: Db, *, overdue: bool) -> bool:
-        return False
-
-    def awaits_approval(self, tx: Tx) -> None:
-        """None of its tools asks for one."""
-
-    def expect(self, tx: Tx, job_id: str, tool: str) -> None:
-        """None of its tools moves to the background."""
-
-    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
-        """None of its tools has an outside effect."""
-
-    def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
-        """None of its tools moves to the background."""
-
-    async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
-        """Its turns are never compacted."""
-
-    def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
-        """It has no Inbox."""
-
-    def trimmed(self, tx: Tx) -> None:
-        """Its turns are never compacted."""
 
 
 def _had_effects_refused(transcript: Transcript) -> bool:

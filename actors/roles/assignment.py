@@ -7,7 +7,7 @@ import trio
 from actors.agent.loop import Agent
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
-from actors.roles.surroundings import WorkingInFolder
+from actors.roles.working import Working
 from actors.runtime import Runtime
 from harness.assignments import runs
 from harness.assignments.requests import AssignmentWoken
@@ -39,7 +39,7 @@ async def report_parked(runtime: Runtime, assignment_id: SessionId) -> None:
     await runtime.database.write(lambda tx: runs.rest(tx, assignment_id, failure))
 
 
-class _Assigned(WorkingInFolder):
+class _Assigned(Working):
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
         return runs.begin(tx, self.session.session_id)
 

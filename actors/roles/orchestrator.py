@@ -5,26 +5,26 @@ from enum import Enum, auto
 from functools import partial
 
 from actors.agent.loop import Agent
-from actors.agent.policy import PAUSED, Brief
-from actors.agent.recovery import Recovery
+from actors.agent.policy import PAUSED, Brief, InboxPolicy
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
+from actors.memory import notes as memory_notes
 from actors.memory import persona
+from actors.memory.memories import tolerating
 from actors.runtime import Runtime
-from actors.tools import notes as remembering
 from harness.access import outsiders
 from harness.attention import inbox
 from harness.bots import registry as bots
 from harness.ids import BotId
 from harness.models.records import Model
-from harness.orchestration import failures, outcomes, pauses, prompt, speaking, turns
-from harness.sessions import ownership
+from harness.orchestration import outcomes, prompt, speaking, turns
+from harness.sessions import compaction, ownership
 from harness.sessions.events import Failure, Input, ToolCall, TurnEnded
-from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
 from harness.store.transaction import Db, Fact, Tx
-from harness.usage.records import Spending
+
+_MOST_NOTES_WITH_A_SUMMARY = 20
 
 
 class Level(Enum):
@@ -52,20 +52,14 @@ async def orchestrator(
                 await agent.run_turns()
 
 
-class _Orchestrating:
+class _Orchestrating(InboxPolicy):
     resumes = True
     patience = 30.0
     job_advice = (
         "Its result will reach your Inbox, so say that and end your turn. job_poll and job_stop "
         "(toolset files) take its job_id."
     )
-
-    def __init__(self, runtime: Runtime, session: Session) -> None:
-        self.session = session
-        self.recovery = Recovery(session)
-        self.retired = False
-        self._runtime = runtime
-        self._speech = runtime.tools.speech
+    retired = False
 
     def brief(self, db: Db) -> Brief | Failure:
         bot = bots.get(db, self.session.bot_id)
@@ -91,24 +85,19 @@ class _Orchestrating:
     def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
         return turns.steer(tx, self.session, transcript, model.window)
 
-    def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
-        pauses.spend(tx, self.session, model, spent)
-
     def is_done(self, transcript: Transcript) -> bool:
         return turns.is_done(transcript)
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
-        reminder = speaking.conclude(tx, self.session, transcript, self._speech, may_remind=True)
+        speech = self._runtime.tools.speech
+        reminder = speaking.conclude(tx, self.session, transcript, speech, may_remind=True)
         return [reminder] if reminder else []
 
     def end(self, tx: Tx, transcript: Transcript, ended: TurnEnded) -> None:
-        turns.end(tx, self.session, transcript, ended, self._speech)
+        turns.end(tx, self.session, transcript, ended, self._runtime.tools.speech)
 
     def is_needed(self, db: Db, *, overdue: bool) -> bool:
         return (inbox.is_ready if overdue else inbox.is_steering)(db, self.session.bot_id)
-
-    def awaits_approval(self, tx: Tx) -> None:
-        """An Orchestrator holds nothing that others could use meanwhile."""
 
     def expect(self, tx: Tx, job_id: str, tool: str) -> None:
         if not ownership.is_retired(tx, self.session.session_id):
@@ -128,13 +117,14 @@ class _Orchestrating:
         Nobody approves these notes, so none is taken from a Session that has had an outsider's
         words: a summary carries them on.
         """
+        runtime, bot_id = self._runtime, self.session.bot_id
         has_heard_one = partial(outsiders.has_heard_one, session=self.session)
-        if notes and not await self._runtime.database.query(has_heard_one):
-            await remembering.save(self._runtime, self.session.bot_id, notes)
-        await persona.try_refresh(self._runtime, self.session.bot_id)
+        if notes and not await runtime.database.query(has_heard_one):
+            parse = runtime.tools.fixed[self.session.role][compaction.SAVING_TOOL].parse
+            for note in notes[:_MOST_NOTES_WITH_A_SUMMARY]:
+                with tolerating(bot_id):  # One that fails is not worth another model call.
+                    await memory_notes.change(runtime.memories, bot_id, **parse(note.arguments))
+        await persona.try_refresh(runtime.memories, bot_id)
 
     def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
         turns.put_back(tx, self.session, source_event_ids)
-
-    def trimmed(self, tx: Tx) -> None:
-        failures.report_trim(tx, self.session)

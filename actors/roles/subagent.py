@@ -3,7 +3,7 @@
 from actors.agent.loop import Agent
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
-from actors.roles.surroundings import WorkingInFolder
+from actors.roles.working import Working
 from actors.runtime import Runtime
 from harness.assignments.subagents import Finding
 from harness.errors import Refusal
@@ -27,7 +27,7 @@ async def run(runtime: Runtime, session: Session, supervisor: Supervisor) -> Fin
     return Finding(role.answer, None if session.model == root.model else session.model)
 
 
-class _Delegated(WorkingInFolder):
+class _Delegated(Working):
     answer = ""
     ended: TurnEnded | None = None
 

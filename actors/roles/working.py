@@ -1,40 +1,54 @@
 """What the roles that do the work have in common: an Assignment and its Subagents."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
-from actors.agent.policy import PAUSED, Brief
-from actors.agent.recovery import Recovery
-from actors.runtime import Runtime
+import trio
+
+from actors.agent.policy import PAUSED, BotPolicy, Brief
 from harness.access import outsiders, reach
-from harness.assignments import capacity
+from harness.assignments import surroundings
 from harness.assignments.prompt import system_prompt
 from harness.bots import registry as bots
 from harness.bots.records import DELIBERATE
+from harness.errors import Refusal
 from harness.memory import notes as memory_notes
 from harness.models.records import Model
-from harness.orchestration import failures, pauses
 from harness.quoting import from_host
 from harness.sessions import inputs
 from harness.sessions.events import Failure, FailureCode, Input, InputCause, ToolCall
-from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.settings import values as settings
 from harness.store.transaction import Db, Tx
-from harness.usage.records import Spending
+
+# A repository that takes longer is left to the model's own `git status`.
+GIT_SECONDS = 5
 
 
-class Working:
+class Working(BotPolicy):
+    """It is told the date, the system and the state of its folder."""
+
     resumes = False
     patience = 120.0  # Nobody else needs it meanwhile, and each poll costs a model call.
     job_advice = (
         "It is killed if you finish or ask a question first. To wait for its result, call job_poll "
         "with wait_seconds 600. job_stop ends it."
     )
+    _seen: surroundings.Look | None = None
 
-    def __init__(self, runtime: Runtime, session: Session) -> None:
-        self.session = session
-        self.recovery = Recovery(session)
-        self._runtime = runtime
+    async def look_around(self) -> None:
+        """Before its turns. Whatever has changed since it was last told reaches the next step."""
+        runtime = self._runtime
+        find = partial(surroundings.open_folder, home=runtime.home, session=self.session)
+        if (folder := runtime.database.peek(find)) is None:
+            return
+        seen = await trio.to_thread.run_sync(surroundings.look, folder, runtime.home)
+        if seen.git is None:
+            with trio.move_on_after(GIT_SECONDS), suppress(Refusal):
+                git = await runtime.workers.run(surroundings.repository_state, folder)
+                seen = seen._replace(git=git)
+        self._seen = seen
 
     def brief(self, db: Db) -> Brief | Failure:
         session, home = self.session, self._runtime.home
@@ -48,13 +62,16 @@ class Working:
             )
         notes = bots.notes(db, bot.bot_id)
         remembered = memory_notes.standing(home, bot.bot_id, "The bot's standing notes")
+        around = surroundings.facts(
+            db, home, session, self._runtime.now(), self._seen, model.window
+        )
         return Brief(
             model,
             self._runtime.tools.declared(db, session).tools,
             notes,
             lambda db: system_prompt(session.role, bot, reach.of(db, home, session), notes),
             settings.current(db).assignment_steps,
-            [] if outsiders.behind(db, session) else [remembered],
+            around if outsiders.behind(db, session) else [*around, remembered],
         )
 
     def hindrance(self, db: Db) -> Failure | None:
@@ -64,27 +81,9 @@ class Working:
     def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:
         return inputs.take(tx, self.session.session_id, new_turn=False)
 
-    def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
-        pauses.spend(tx, self.session, model, spent)
-
-    def is_done(self, transcript: Transcript) -> bool:
-        return any(result.ends_turn for result in transcript.open_turn.results)
-
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
         steered = inputs.Mode.STEER in inputs.waiting(tx, self.session.session_id)
         return inputs.take(tx, self.session.session_id, new_turn=False) if steered else []
-
-    def is_needed(self, db: Db, *, overdue: bool) -> bool:
-        return False
-
-    def awaits_approval(self, tx: Tx) -> None:
-        capacity.announce_free_slot(tx)
-
-    def expect(self, tx: Tx, job_id: str, tool: str) -> None:
-        """A restart interrupts the whole Assignment, which says enough."""
-
-    def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
-        """The report of an interrupted Assignment says that its last action is unconfirmed."""
 
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         if result is not None:
@@ -94,10 +93,4 @@ class Working:
             )
 
     async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
-        """Nothing in its prompt can have changed."""
-
-    def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
-        """It has no Inbox."""
-
-    def trimmed(self, tx: Tx) -> None:
-        failures.report_trim(tx, self.session)
+        await self.look_around()

@@ -12,11 +12,10 @@ import inspect
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import msgspec
 
-from actors.agent.call import Call, Finally
 from actors.lenient import arguments
 from actors.lenient.literals import Unreadable
 from actors.lenient.reply import BROKEN, UNREADABLE
@@ -29,9 +28,6 @@ from harness.sessions.events import ToolSpec
 from harness.sessions.records import Session
 from harness.signatures import Signature
 from harness.store.transaction import Db, as_json
-
-if TYPE_CHECKING:
-    from actors.runtime import Runtime
 
 Destination = Callable[[Db, Session, str | None], ChannelId | None]
 """Given the `channel_id` argument if it is known yet, where `text` is certain to go."""
@@ -56,8 +52,8 @@ class Tool:
     # The rest are for async tools.
     outside: bool = False  # Its effect lies beyond the database, so a crash leaves a doubt.
     gate: Gate | None = None
-    # Learns what the gate will need, since a gate cannot wait.
-    before_gate: "Callable[[Runtime], Awaitable[None]] | None" = None
+    # Given the host's Runtime, it learns what the gate will need, since a gate cannot wait.
+    before_gate: Callable[..., Awaitable[None]] | None = None
     slow: bool = False  # It moves to the background rather than hold up its Session.
     ordered: bool = False  # Later calls of the same response wait for it.
     foreign: ToolSpec | None = None  # Declared by someone else: it gets one dict, `arguments`.
@@ -83,16 +79,6 @@ class Tool:
         properties = schema["properties"] | {argument: {"type": "string", "enum": list(choices)}}
         shown = (f"{description} {explained}", schema | {"properties": properties})
         return replace(self, _shown=shown)
-
-    @cached_property
-    def as_job(self) -> "Tool":
-        """The same tool, able to wait for an approval."""
-
-        async def deferred(call: Call, **arguments: object) -> Finally:
-            return Finally(lambda tx: self.function(tx, call, **arguments))
-
-        deferred.__name__ = self.name
-        return self if self.waits else replace(self, function=deferred)
 
     @cached_property
     def name(self) -> str:

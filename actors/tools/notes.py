@@ -1,22 +1,16 @@
 """What an Orchestrator keeps in mind for good."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
 from actors.agent.call import Call, Finally
 from actors.memory import notes
-from actors.memory.memories import tolerating
-from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
-from harness.ids import BotId
 from harness.orchestration import prompt
 from harness.sessions import facts, log
-from harness.sessions.events import Told, ToolCall
+from harness.sessions.events import Told
 from harness.signatures import about
 from harness.store.transaction import Tx
-
-_MOST_WITH_A_SUMMARY = 20
 
 
 async def remember(
@@ -28,7 +22,7 @@ async def remember(
     """Call this whenever you are asked to remember something, or you will forget it."""
     home, bot_id = call.runtime.home, call.session.bot_id
     up_to_date = facts.is_known(call.transcript, prompt.notes(home, bot_id))
-    if not await notes.change(call.runtime, bot_id, text, replaces):
+    if not await notes.change(call.runtime.memories, bot_id, text, replaces):
         return {"already_in_your_notes": text}
     return Finally(partial(_saved, call, up_to_date, bool(text.strip())))
 
@@ -41,12 +35,4 @@ def _saved(call: Call, up_to_date: bool, added: bool, tx: Tx) -> dict[str, str]:
     return {"note": "saved" if added else "dropped"}
 
 
-_REMEMBER = Tool(remember, ordered=True, privileged=True)
-TOOLS = [_REMEMBER]
-
-
-async def save(runtime: Runtime, bot_id: BotId, calls: Sequence[ToolCall]) -> None:
-    """Make the calls that came with a summary. One that fails is not worth another model call."""
-    for each in calls[:_MOST_WITH_A_SUMMARY]:
-        with tolerating(bot_id):
-            await notes.change(runtime, bot_id, **_REMEMBER.parse(each.arguments))
+TOOLS = [Tool(remember, ordered=True, privileged=True)]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import trio
 from msgspec import Meta, Struct
@@ -19,6 +19,7 @@ from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
 from actors.processes import clean_environment, open_child
 from actors.processes.output import Output
+from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need, Reach
@@ -29,9 +30,6 @@ from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db
 from harness.workspace import path_guessing
-
-if TYPE_CHECKING:
-    from actors.runtime import Runtime
 
 MAX_COMMAND_BYTES = 100_000  # Linux takes no argument of 128 KiB.
 
@@ -186,7 +184,7 @@ def _needed(call: Call, reach: Reach, asked: Access) -> Access:
     return asked if call.runtime.sandbox.works and not reach.full_access else Access.UNSANDBOXED
 
 
-async def _find_sandbox(runtime: "Runtime") -> None:
+async def _find_sandbox(runtime: Runtime) -> None:
     if not runtime.sandbox.works:
         await runtime.sandbox.check()
 

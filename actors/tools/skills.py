@@ -34,7 +34,7 @@ async def read_skill(
         return await runtime.workers.run(
             library.read, runtime.home, bot_id, name, file, offset, call.room * 3 // 4
         )
-    found = await skills.find(runtime, bot_id)
+    found = await skills.find(runtime.memories, bot_id)
     problems = {each.folder: each.problem for each in found.problems[:_PROBLEMS]}
     listed = _Listed({}, unusable=problems if problems and not offset else None)
     size = len(quoted(listed).encode())

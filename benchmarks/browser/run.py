@@ -32,7 +32,7 @@ class Score(Struct, frozen=True):
 async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Score]:
     home, scores = Home(folder), []
     seat = driver.Seat(BotId("bench"), lambda: None, Rules(hosts.parse(host), None))
-    caller = driver.Caller(SessionId("bench"), room=10**8, downloads=folder)
+    caller = actions.Caller(SessionId("bench"), room=10**8, downloads=folder)
     async with open_chromium(SimpleNamespace(home=home), home.browsers / "bench") as browser:
 
         async def timed(action: actions.Action) -> Latency:

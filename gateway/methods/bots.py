@@ -85,7 +85,7 @@ async def bot_update(
 
     if persona is None:
         return await runtime.database.write(update)
-    return await personas.change(runtime, which, update)
+    return await personas.change(runtime.memories, which, update)
 
 
 @methods.add("bot.pause")
@@ -116,7 +116,7 @@ async def bot_reset(peer: Peer, *, bot_id: BotRef) -> Session:
     """
     runtime = peer.runtime
     which = runtime.database.peek(partial(bots.get, id_or_name=bot_id)).bot_id
-    await personas.try_refresh(runtime, which)
+    await personas.try_refresh(runtime.memories, which)
     return await runtime.database.write(lambda tx: lifecycle.reset(tx, bots.get(tx, which)))
 
 

@@ -58,14 +58,14 @@ async def bot_clone(
     bot_id = runtime.database.peek(lambda db: bots.draft(db, name, model, "", description)).bot_id
 
     async def create() -> CreatedBot:
-        text = await persona.first(runtime, bot_id)
+        text = await persona.first(runtime.memories, bot_id)
         return await runtime.database.write(
             lambda tx: lifecycle.create(tx, name, model, text, description, bot_id)
         )
 
     created = await runtime.memories.clone(bot_id, memory_url, name, create)
     with tolerating(bot_id):
-        await skills.refresh_note(runtime, bot_id)
+        await skills.refresh_note(runtime.memories, bot_id)
         await runtime.memories.scan(bot_id)
     return created
 
@@ -73,14 +73,14 @@ async def bot_clone(
 @methods.add("bot.refresh_persona")
 async def bot_refresh_persona(peer: Peer, *, bot_id: BotRef) -> Bot:
     """Read PERSONA.md and the list of skills again, for the bot's next step."""
-    await persona.refresh(peer.runtime, bot := _bot(peer, bot_id))
+    await persona.refresh(peer.runtime.memories, bot := _bot(peer, bot_id))
     return peer.runtime.database.peek(partial(bots.get, id_or_name=bot))
 
 
 @methods.add("skill.list")
 async def skill_list(peer: Peer, *, bot_id: BotRef) -> SkillList:
     """A bot's skills, and the folders that could not be read as one."""
-    return await skills.find(peer.runtime, _bot(peer, bot_id))
+    return await skills.find(peer.runtime.memories, _bot(peer, bot_id))
 
 
 @methods.add("memory.status", background=True)

@@ -34,5 +34,5 @@ async def overview_trends(
     runtime = peer.runtime
     bounds = runtime.database.peek(partial(trends.midnights, days=days, now=runtime.now()))
     everyone = list(await runtime.database.query(bots.pauses))
-    commit_times = await peer.hub.commits.since(runtime, everyone, bounds[0])
+    commit_times = await peer.hub.commits.since(runtime.memories, everyone, bounds[0])
     return await runtime.database.query(lambda db: trends.over(db, bounds, commit_times))

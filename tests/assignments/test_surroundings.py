@@ -141,7 +141,7 @@ async def test_a_long_guide_is_cut_to_suit_the_model(world, work_in, project):
 
 
 async def test_a_repository_that_never_answers_only_delays_it(work_in, project, monkeypatch):
-    monkeypatch.setattr("actors.roles.surroundings.GIT_SECONDS", 0.5)
+    monkeypatch.setattr("actors.roles.working.GIT_SECONDS", 0.5)
     repository(project, "a.py")
     (project / ".git/HEAD").unlink()
     os.mkfifo(project / ".git/HEAD")
