@@ -5,33 +5,26 @@ from contextlib import asynccontextmanager
 
 import httpx2
 import trio
-from mcp.client._transport import TransportStreams
 from mcp.client.streamable_http import streamable_http_client
 
-from actors.mcp.line import MAX_MESSAGE_BYTES, TOO_LARGE, Line
-from actors.models.connections import proxy_for, tls_context
-from actors.models.endpoint import CONNECT_TIMEOUT, is_event_stream
+from actors.mcp.line import MAX_MESSAGE_BYTES, TOO_LARGE, Line, Streams
+from actors.net import http
 from harness.mcp.secrets import Secrets
 
 
 @asynccontextmanager
-async def open_http(secrets: Secrets, line: Line) -> AsyncIterator[TransportStreams]:
+async def open_http(secrets: Secrets, line: Line) -> AsyncIterator[Streams]:
     async def inspect(response: httpx2.Response) -> None:
         if response.request.method == "POST" and response.status_code in (401, 403):
             line.lose(f"refused access (HTTP {response.status_code}); check its headers")
-        if not is_event_stream(response):
+        if "text/event-stream" not in response.headers.get("content-type", "").lower():
             assert isinstance(response.stream, httpx2.AsyncByteStream)
             response.stream = _Bounded(response.stream, line)
 
-    url = httpx2.URL(secrets.url)
-    client = httpx2.AsyncClient(
-        headers={"user-agent": "botharness", "accept-encoding": "identity", **secrets.headers},
-        timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
-        verify=tls_context(trusting=url.scheme == "https"),
-        proxy=proxy_for(url),
-        trust_env=False,
-        event_hooks={"response": [inspect]},
-    )
+    client = http.client(secrets.url, httpx2.Timeout(None, connect=http.CONNECT_SECONDS))
+    client.headers.update({"user-agent": "botharness", "accept-encoding": "identity"})
+    client.headers.update(secrets.headers)
+    client.event_hooks["response"].append(inspect)
     try:
         async with streamable_http_client(
             secrets.url, http_client=client, max_sse_event_size=MAX_MESSAGE_BYTES

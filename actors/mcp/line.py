@@ -1,6 +1,9 @@
 """What the two ways to reach a server have in common."""
 
 from collections.abc import Callable
+from typing import Any
+
+Streams = tuple[Any, Any]  # From and to the server, as `mcp.client.Transport` yields them.
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 TOO_LARGE = f"sent a message of more than {MAX_MESSAGE_BYTES >> 20} MiB"

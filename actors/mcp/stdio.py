@@ -8,11 +8,10 @@ from subprocess import PIPE
 import anyio
 import trio
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
-from mcp.client._transport import TransportStreams
 from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCError, JSONRPCResponse, jsonrpc_message_adapter
 
-from actors.mcp.line import MAX_MESSAGE_BYTES, TOO_LARGE, Line
+from actors.mcp.line import MAX_MESSAGE_BYTES, TOO_LARGE, Line, Streams
 from actors.processes import clean_environment, open_child
 from actors.processes.children import Owner
 from harness.mcp.records import McpServer
@@ -27,7 +26,7 @@ PACE_SECONDS = 0.002  # After anything unasked for, so that a flood slows only i
 @asynccontextmanager
 async def open_stdio(
     owner: Owner, server: McpServer, secrets: Secrets, line: Line
-) -> AsyncIterator[TransportStreams]:
+) -> AsyncIterator[Streams]:
     to_sdk, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
     sent, from_sdk = anyio.create_memory_object_stream[SessionMessage](16)
     child = open_child(

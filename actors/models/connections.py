@@ -1,16 +1,14 @@
 """Kept-alive connections to one server."""
 
-import ipaddress
-import ssl
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import cache, partial
+from functools import partial
 
 import httpx2
 import trio
 
-from actors.models.direct import DirectTransport
+from actors.net import http
 
 KEEP_ALIVE_SECONDS = 300.0
 MOST_IDLE = 128
@@ -73,46 +71,12 @@ class Connections:
 
 
 def over_network(url: httpx2.URL) -> Connect:
-    """Raises ValueError if the environment names a proxy that cannot be used."""
-    proxy = proxy_for(url)
-    if proxy is None:
-        return partial(
-            DirectTransport, tls_context(trusting=True) if url.scheme == "https" else None
-        )
-    if httpx2.URL(proxy).scheme not in ("http", "https", "socks5", "socks5h"):
-        raise ValueError("only HTTP and SOCKS5 proxies are supported")
-    return partial(
-        httpx2.AsyncHTTPTransport,
-        verify=tls_context(trusting=url.scheme == "https"),
-        proxy=proxy,
-        limits=httpx2.Limits(max_connections=1, keepalive_expiry=KEEP_ALIVE_SECONDS),
+    """Raises ValueError or OSError if the proxy or certificates that are set cannot be used."""
+    connect = partial(
+        http.transport,
+        http.proxy_for(url),
+        tls=url.scheme == "https",
+        keep_alive_seconds=KEEP_ALIVE_SECONDS,
     )
-
-
-def proxy_for(url: httpx2.URL) -> str | None:
-    """The proxy that the environment names for this address. Loopback never has one."""
-    if _is_loopback(url.host):
-        return None
-    from urllib.request import getproxies, proxy_bypass  # Slow to import, and often not needed.
-
-    proxies = getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(url.netloc.decode()):
-        return None
-    if proxy.startswith("socks://"):  # As desktop settings write it.
-        return proxy.replace("socks", "socks5", 1)
-    return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
-
-
-@cache
-def tls_context(trusting: bool) -> ssl.SSLContext:
-    """A transport needs a context even for plain HTTP, but loading certificates is slow."""
-    return httpx2.create_ssl_context() if trusting else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    connect()  # It opens nothing, but checks the settings.
+    return connect

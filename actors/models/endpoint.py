@@ -1,7 +1,6 @@
 """One attempt at a model call: a request out, and a Response or a fault back."""
 
 import math
-import ssl
 from contextlib import suppress
 
 import httpx2
@@ -16,12 +15,12 @@ from actors.models.redaction import redacted
 from actors.models.reply import ResponseBuilder
 from actors.models.server_errors import fault_from_response
 from actors.models.wires import WIRES
+from actors.net.http import CONNECT_SECONDS, is_untrusted
 from harness.models.keys import Secrets
 from harness.models.records import Model
 from harness.quoting import clip
 from harness.sessions.events import Failure, FailureCode, Response
 
-CONNECT_TIMEOUT = 15.0
 IDLE_TIMEOUT = 300.0
 REPLY_TIMEOUT = 3600.0
 USAGE_TIMEOUT = 10.0  # How long a reply that has stopped waits for its usage and last event.
@@ -52,7 +51,7 @@ class ModelEndpoint:
         }
         self._headers = httpx2.Headers(headers)
         self._idle_timeout = idle = model.idle_timeout or IDLE_TIMEOUT
-        self._extensions = {"timeout": {"connect": CONNECT_TIMEOUT, "write": idle, "read": idle}}
+        self._extensions = {"timeout": {"connect": CONNECT_SECONDS, "write": idle, "read": idle}}
 
     async def attempt(self, body: bytes, listener: Listener | None) -> Response:
         """Raises ModelFault, whose detail is one short line without a secret."""
@@ -146,10 +145,6 @@ class ModelEndpoint:
         return clip(" ".join(printable.split()), MAX_DETAIL_CHARACTERS)
 
 
-def is_event_stream(response: httpx2.Response) -> bool:
-    return "text/event-stream" in response.headers.get("content-type", "").lower()
-
-
 async def _read(response: httpx2.Response, most_bytes: int, seconds: float = math.inf) -> bytes:
     """As much of the body as comes in time and fits."""
     body = bytearray()
@@ -159,9 +154,3 @@ async def _read(response: httpx2.Response, most_bytes: int, seconds: float = mat
             if len(body) == most_bytes:
                 reading.cancel()
     return bytes(body)
-
-
-def is_untrusted(error: BaseException | None) -> bool:
-    while error and not isinstance(error, ssl.SSLCertVerificationError):
-        error = error.__cause__ or error.__context__
-    return error is not None

@@ -10,10 +10,9 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 import httpx2
 
-from actors.models.connections import proxy_for
-from actors.models.endpoint import is_untrusted
 from actors.net import network
 from actors.net.addresses import Address, Rules, is_public
+from actors.net.http import is_untrusted, proxy_for
 from harness.errors import Refusal, require_at_most
 from harness.quoting import clip
 from harness.settings.hosts import HostPort

@@ -8,7 +8,7 @@ import httpx2
 import msgspec
 import trio
 
-from actors.models.connections import tls_context
+from actors.net import http
 from actors.net.addresses import Address, Rules
 from harness.home import Home
 from harness.settings import hosts
@@ -28,9 +28,9 @@ async def resolve(host: str) -> list[Address]:
 
 async def dial(request: httpx2.Request, proxy: str | None) -> httpx2.AsyncBaseTransport:
     """A transport for this one request, whose URL names an address."""
-    secure = request.url.scheme == "https"
-    context = await trio.to_thread.run_sync(tls_context, secure)
-    return httpx2.AsyncHTTPTransport(verify=context, proxy=proxy)
+    tls = request.url.scheme == "https"
+    await trio.to_thread.run_sync(http.tls_context, tls)  # Loads the certificates off the loop.
+    return http.transport(proxy, tls=tls)
 
 
 async def rules(home: Home, opened: frozenset[HostPort]) -> Rules:

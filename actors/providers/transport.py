@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -12,8 +12,9 @@ import trio
 import trio_websocket
 from trio_websocket import WebSocketConnection
 
-from actors.models.connections import proxy_for, tls_context
 from actors.monitoring.tracebacks import first_cause
+from actors.net import http
+from actors.net.websocket import CANNOT_OPEN, open_websocket
 from actors.providers.adapter import Fault, NotNow
 
 T = TypeVar("T")
@@ -46,12 +47,7 @@ def backoff(failures: int) -> float:
 
 
 def http_client(base_url: str) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(
-        verify=tls_context(trusting=True),
-        proxy=proxy_for(httpx2.URL(base_url)) if base_url else None,
-        trust_env=False,
-        timeout=TIMING.request,
-    )
+    return http.client(base_url, httpx2.Timeout(TIMING.request))
 
 
 @contextmanager
@@ -59,12 +55,7 @@ def sorting_faults() -> Iterator[None]:
     """Around an HTTP exchange. An address can hold a token, so only the error's kind is kept."""
     try:
         yield
-    except (
-        httpx2.ConnectError,
-        httpx2.ConnectTimeout,
-        httpx2.PoolTimeout,
-        httpx2.ProxyError,
-    ) as error:
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
         raise NotNow(f"The platform cannot be reached ({type(error).__name__}).") from None
     except httpx2.HTTPError as error:
         raise Fault(f"The platform did not answer ({type(error).__name__}).") from None
@@ -79,25 +70,30 @@ def decode(data: bytes | str, kind: type[T]) -> T:
 
 @asynccontextmanager
 async def open_socket(url: str) -> AsyncIterator[WebSocketConnection]:
-    """Leaving the block drops the socket with no closing handshake, which could stall.
-
-    A lost connection comes out as a `Fault`, and no exception comes out in a group.
-    """
+    """A lost connection comes out as a `Fault`, and no exception comes out in a group."""
     try:
-        async with trio.open_nursery() as nursery:
-            socket = await _connect(nursery, url)
+        async with trio.open_nursery() as nursery, AsyncExitStack() as stack:
+            opening = open_websocket(
+                nursery,
+                url,
+                tls=lambda: http.tls_context(True),
+                connect_seconds=TIMING.request,
+                max_message_size=MAX_FRAME_BYTES,
+                queue_size=64,
+            )
             try:
-                yield socket
-            finally:
-                nursery.cancel_scope.cancel()
-                with trio.CancelScope(shield=True):  # Or a Cancelled would replace the error.
-                    await trio.aclose_forcefully(socket._stream)
+                socket = await stack.enter_async_context(opening)
+            except CANNOT_OPEN as error:
+                kind = type(error).__name__
+                raise NotNow(f"The platform's socket cannot be opened ({kind}).") from None
+            yield socket
+            nursery.cancel_scope.cancel()
     except ExceptionGroup as group:
-        error = first_cause(group)
-        if isinstance(error, trio_websocket.ConnectionClosed):
-            code = error.reason and error.reason.code
+        cause = first_cause(group)
+        if isinstance(cause, trio_websocket.ConnectionClosed):
+            code = cause.reason and cause.reason.code
             raise Fault(f"The connection was closed ({code}).") from None
-        raise error from None
+        raise cause from None
 
 
 async def keep_alive(socket: WebSocketConnection) -> None:
@@ -108,14 +104,3 @@ async def keep_alive(socket: WebSocketConnection) -> None:
             await socket.ping()
         if waiting.cancelled_caught:
             raise Fault("The connection went silent.")
-
-
-async def _connect(nursery: trio.Nursery, url: str) -> WebSocketConnection:
-    context = tls_context(trusting=True) if url.startswith("wss:") else None
-    try:
-        with trio.fail_after(TIMING.request):
-            return await trio_websocket.connect_websocket_url(
-                nursery, url, context, max_message_size=MAX_FRAME_BYTES, message_queue_size=64
-            )
-    except (OSError, ValueError, trio.TooSlowError, trio_websocket.HandshakeError) as error:
-        raise NotNow(f"The platform's socket cannot be opened ({type(error).__name__}).") from error

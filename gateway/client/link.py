@@ -3,20 +3,15 @@
 import math
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import SplitResult, urlsplit, urlunsplit
 
 import trio
-from trio_websocket import (
-    ConnectionClosed,
-    HandshakeError,
-    WebSocketConnection,
-    wrap_client_stream,
-)
+from trio_websocket import ConnectionClosed, WebSocketConnection
 from wsproto.utilities import ProtocolError
 
+from actors.net.websocket import CANNOT_OPEN, open_websocket
 from gateway.client import frames
 from gateway.client.addresses import Address
 from gateway.client.background import open_background
@@ -71,23 +66,17 @@ async def open_link(route: Route) -> AsyncIterator[Link]:
     """However the connection fails, the block ends with a Refusal."""
     remote = route.address.locate()
     try:
-        url = urlsplit(remote.url)
-        async with open_background() as nursery, AsyncExitStack() as closing:
-            with trio.fail_after(route.ping_seconds):
-                stream = await _dial(route, url)
-                closing.push_async_callback(trio.aclose_forcefully, stream)
-                if isinstance(stream, trio.SSLStream):
-                    # Left to trio-websocket, a failed handshake would show only as silence.
-                    await stream.do_handshake()
-                socket = await wrap_client_stream(
-                    nursery,
-                    stream,
-                    url.netloc,
-                    urlunsplit(("", "", url.path or "/", url.query, "")),
-                    extra_headers=[(b"Authorization", f"Bearer {remote.token}".encode())],
-                    max_message_size=_MAX_INCOMING_CHARACTERS,
-                    receive_buffer_size=None,
-                )
+        async with (
+            open_background() as nursery,
+            open_websocket(
+                nursery,
+                remote.url,
+                tls=lambda: route.tls,
+                connect_seconds=route.ping_seconds,
+                max_message_size=_MAX_INCOMING_CHARACTERS,
+                headers=[(b"Authorization", f"Bearer {remote.token}".encode())],
+            ) as socket,
+        ):
             try:
                 link = Link(socket)
                 nursery.start_soon(link.watch, route.ping_seconds)
@@ -102,27 +91,8 @@ async def open_link(route: Route) -> AsyncIterator[Link]:
                 "the limit of the proxy in between.",
             ) from None
         raise connection_lost() from None
-    except (
-        OSError,
-        ValueError,
-        HandshakeError,
-        ProtocolError,
-        trio.TooSlowError,
-        trio.BrokenResourceError,
-    ) as failure:
+    except (*CANNOT_OPEN, ProtocolError) as failure:
         raise route.address.explain(failure) from None
-
-
-async def _dial(
-    route: Route, url: SplitResult
-) -> "trio.SocketStream | trio.SSLStream[trio.SocketStream]":
-    if url.scheme not in ("ws", "wss") or not url.hostname:
-        raise ValueError(url.scheme)
-    if url.scheme == "ws":
-        return await trio.open_tcp_stream(url.hostname, url.port or 80)
-    return await trio.open_ssl_over_tcp_stream(
-        url.hostname, url.port or 443, ssl_context=route.tls, https_compatible=True
-    )
 
 
 def connection_lost() -> Refusal:

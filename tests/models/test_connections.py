@@ -9,9 +9,9 @@ import pytest
 import trio
 import trustme
 
-from actors.models import connections
-from actors.models.connections import KEEP_ALIVE_SECONDS, proxy_for
+from actors.models.connections import KEEP_ALIVE_SECONDS
 from actors.models.fault import ModelFault
+from actors.net import http
 from tests.kit.fake_model import http_error, in_order, raw_stream, say
 from tests.models.conversation import Conversation, model_at, once
 
@@ -143,7 +143,7 @@ async def test_https_needs_a_trusted_certificate_for_that_server(
     authority.issue_cert(name).configure_cert(serving)
     client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     (authority if trusted else trustme.CA()).configure_trust(client)
-    monkeypatch.setattr(connections, "tls_context", lambda trusting: client)
+    monkeypatch.setattr(http, "tls_context", lambda trusting: client)
     serve = partial(trio.serve_ssl_over_tcp, host="127.0.0.1", https_compatible=True)
     [listener] = await nursery.start(serve, fake.serve, 0, serving)
     port = listener.transport_listener.socket.getsockname()[1]
@@ -198,6 +198,12 @@ async def test_a_proxy_that_speaks_no_socks_is_a_fault(caller, environment, nurs
         await once(caller, model_at("http://model.invalid/v1"))
 
 
+async def test_a_proxy_of_an_unknown_kind_is_a_fault_that_is_not_retried(caller, environment):
+    environment.setenv("ALL_PROXY", "socks4://proxy.invalid")
+    failure = await Conversation(caller, model_at("http://model.invalid/v1")).failure()
+    assert (failure.code, "proxy" in failure.detail) == ("model-unavailable", True)
+
+
 @pytest.mark.parametrize(
     ("url", "proxy"),
     [
@@ -210,4 +216,4 @@ async def test_a_proxy_that_speaks_no_socks_is_a_fault(caller, environment, nurs
 def test_no_proxy_and_loopback_go_direct(environment, url, proxy):
     environment.setenv("HTTPS_PROXY", "proxy.invalid:3128")
     environment.setenv("NO_PROXY", "inside.invalid")
-    assert proxy_for(httpx2.URL(url)) == proxy
+    assert http.proxy_for(httpx2.URL(url)) == proxy

@@ -6,7 +6,7 @@ import pytest
 import trio
 import trustme
 
-from actors.net import network
+from actors.net import http
 from actors.net.addresses import Rules
 from actors.net.fetch import fetch
 from harness.errors import Refusal
@@ -161,7 +161,7 @@ async def test_a_real_certificate_is_checked_against_the_name(
     theirs, ours = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     authority.issue_cert("site.example").configure_cert(theirs)
     authority.configure_trust(ours)
-    monkeypatch.setattr(network, "tls_context", lambda trusting: ours)
+    monkeypatch.setattr(http, "tls_context", lambda trusting: ours)
 
     async def serve(stream):
         if proxied:

@@ -13,8 +13,8 @@ import trio
 
 from actors.browser.chromium.callers import user_at
 from actors.browser.chromium.permits import Permits
-from actors.models.connections import proxy_for
 from actors.net.addresses import Address, is_public
+from actors.net.http import proxy_for
 from harness.settings.hosts import HostPort
 
 _Lookup = Callable[[HostPort], Awaitable[list[Address]]]

@@ -1,0 +1,54 @@
+"""The client's end of a WebSocket."""
+
+import ssl
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from urllib.parse import urlsplit, urlunsplit
+
+import trio
+from trio_websocket import HandshakeError, WebSocketConnection, wrap_client_stream
+
+CANNOT_OPEN = (ValueError, OSError, HandshakeError, trio.TooSlowError, trio.BrokenResourceError)
+
+
+@asynccontextmanager
+async def open_websocket(
+    nursery: trio.Nursery,
+    url: str,
+    *,
+    tls: Callable[[], ssl.SSLContext],
+    connect_seconds: float,
+    max_message_size: int,
+    queue_size: int = 1,
+    headers: Sequence[tuple[bytes, bytes]] = (),
+) -> AsyncIterator[WebSocketConnection]:
+    """Leaving the block drops the socket with no closing handshake, which could stall.
+
+    `nursery` runs the reader. `tls` is called only for `wss`. Opening raises `CANNOT_OPEN`.
+    """
+    parts = urlsplit(url)
+    if parts.scheme not in ("ws", "wss") or not parts.hostname:
+        raise ValueError(parts.scheme)
+    secure = parts.scheme == "wss"
+    async with AsyncExitStack() as closing:
+        with trio.fail_after(connect_seconds):
+            tcp = await trio.open_tcp_stream(parts.hostname, parts.port or (443 if secure else 80))
+            closing.callback(tcp.socket.close)
+            stream: trio.SocketStream | trio.SSLStream[trio.SocketStream] = tcp
+            if secure:
+                stream = trio.SSLStream(
+                    tcp, tls(), server_hostname=parts.hostname, https_compatible=True
+                )
+                # Left to trio-websocket, a failed handshake would show only as silence.
+                await stream.do_handshake()
+            socket = await wrap_client_stream(
+                nursery,
+                stream,
+                parts.netloc,
+                urlunsplit(("", "", parts.path or "/", parts.query, "")),
+                extra_headers=list(headers),
+                message_queue_size=queue_size,
+                max_message_size=max_message_size,
+                receive_buffer_size=None,
+            )
+        yield socket
