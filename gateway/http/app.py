@@ -6,14 +6,11 @@ import trio
 from quart import Request, ResponseReturnValue, Websocket, g, request, websocket
 from quart_trio import QuartTrio
 
-from gateway.http import avatars, backups, files, hooks, library, pages, transport, websockets
+from gateway.http import avatars, backups, files, hooks, library, pages, websockets
 from gateway.http.guard import Guard
-from gateway.http.signin import SignIn
-from gateway.rpc.outgoing import Outgoing
-from gateway.rpc.peer import Hub, Peer
+from gateway.rpc.peer import Hub
 from harness.errors import Refusal
 
-_GOING_AWAY = 1001
 _PUBLIC = {"healthz", *pages.PUBLIC}
 _METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -79,43 +76,7 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
 
     @app.websocket("/ws")
     async def rpc() -> None:
-        connection: Websocket = websocket._get_current_object()  # type: ignore[attr-defined]
-        lifetime = transport.lifetime(connection.scope)
-        async with trio.open_nursery() as nursery:
-            if sign_in := g.get("sign_in"):
-                nursery.start_soon(_cut_off_when_over, hub, sign_in, lifetime)
-            await connection.accept()
-            await _converse(hub, connection, closing)
+        await websocket.accept()
+        await websockets.converse(hub, websocket.scope, g.get("sign_in"), closing)
 
     return app
-
-
-async def _cut_off_when_over(hub: Hub, sign_in: SignIn, lifetime: trio.CancelScope) -> None:
-    await hub.sign_ins.until_over(sign_in)
-    lifetime.cancel()
-
-
-async def _converse(hub: Hub, connection: Websocket, closing: trio.Event) -> None:
-    """Ends by cancellation: the client has left, was cut off, or has answered the goodbye."""
-    outgoing = Outgoing(transport.lifetime(connection.scope).cancel)
-    frames = websockets.frames_of(connection.scope)
-    async with trio.open_nursery() as nursery:
-        peer = Peer(hub, outgoing, nursery)
-        hub.peers.add(peer)
-        try:
-            nursery.start_soon(outgoing.pump, frames.send)
-            nursery.start_soon(outgoing.watch)
-            async with trio.open_nursery() as reading:
-                reading.start_soon(peer.serve, frames.receive)
-                await closing.wait()
-                reading.cancel_scope.cancel()
-            await peer.settled()
-            await outgoing.finish()
-            await connection.close(_GOING_AWAY)
-            # A socket closed with requests unread is reset, which can destroy answers on their way.
-            while True:
-                await frames.receive()
-        finally:
-            hub.peers.remove(peer)
-            hub.left.fire()
-            hub.streams.unwatch_activity(outgoing)

@@ -1,12 +1,13 @@
 """Serves an ASGI application with Hypercorn, one accepted socket at a time.
 
-Hypercorn's own `serve` keeps its sockets to itself and shields its sends from cancellation, so one
-client that stops reading would block its handler, and shutdown, for ever. It also lets an error in
-one connection end them all. Here each socket can be closed from outside, and fails alone. This
-file and `websockets.py` are the only ones that know Hypercorn's insides.
+`hypercorn.trio.serve` will not do. It keeps its sockets to itself and shields its sends, so a
+client that stops reading blocks shutdown, and one malformed header ends every connection. So we
+accept the sockets and give each to the `TCPServer` that `serve` would. Here a connection can be
+closed from outside, and fails alone.
 """
 
 import logging
+import re
 import socket
 from collections.abc import Mapping
 from typing import Any, NoReturn
@@ -16,13 +17,17 @@ from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
+from wsproto.frame_protocol import CloseReason, FrameProtocol
 
-from gateway.http import websockets
+from gateway.protocol import MAX_FRAME_BYTES
 
 logger = logging.getLogger(__name__)
 
-_SERVER = "botharness.server"
+_ASGI = "botharness.asgi"
 _LIFETIME = "botharness.lifetime"
+_EXTENSIONS = re.compile(rb"^sec-websocket-extensions:.*\n", re.IGNORECASE | re.MULTILINE)
+_TOO_BIG = FrameProtocol(client=False, extensions=[]).close(CloseReason.MESSAGE_TOO_BIG)
+_CLOSING_SECONDS = 5  # For a client to finish sending, and to read `_TOO_BIG`.
 
 
 def lifetime(scope: Mapping[str, Any]) -> trio.CancelScope:
@@ -31,16 +36,22 @@ def lifetime(scope: Mapping[str, Any]) -> trio.CancelScope:
     return found
 
 
+def asgi(scope: Mapping[str, Any]) -> Any:
+    """A WebSocket's `receive` and `send`. The application itself is given nothing to receive."""
+    return scope["state"][_ASGI]
+
+
 async def serve(app: Any, listening: socket.socket) -> NoReturn:
     """Cancelling this closes every connection at once, and leaves `listening` open."""
     config = Config()
     config.include_server_header = False
     config.errorlog = logger
-    context = WorkerContext(None)
+    config.websocket_max_message_size = MAX_FRAME_BYTES
+    context = WorkerContext(max_requests=None)
 
     async def adjusted(scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] == "websocket":
-            websockets.take_over(scope["state"][_SERVER].protocol.protocol, scope, lifetime(scope))
+            scope["state"][_ASGI], receive = (receive, send), trio.sleep_forever
         else:
             receive, send = _finishing(receive, send)
         try:
@@ -50,23 +61,51 @@ async def serve(app: Any, listening: socket.socket) -> NoReturn:
             logger.warning("a connection failed: %r", errors)
             lifetime(scope).cancel()
 
-    async def connection(stream: Any) -> None:
-        state: Any = {}
-        server = state[_SERVER] = TCPServer(ASGIWrapper(adjusted), config, context, state, stream)
+    async def connection(stream: trio.SocketStream) -> None:
         try:
             stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
             async with trio.open_nursery() as nursery:
-                state[_LIFETIME] = nursery.cancel_scope
                 nursery.start_soon(_close_when_cancelled, stream)
-                await server.run()
+                state: Any = {_LIFETIME: nursery.cancel_scope}
+                client: Any = _ClientStream(stream, nursery.cancel_scope)
+                await TCPServer(ASGIWrapper(adjusted), config, context, state, client).run()
                 nursery.cancel_scope.cancel()
         except Exception as error:
             logger.warning("a connection failed: %r", error)
-        finally:
-            state.clear()
 
     listener = trio.SocketListener(trio.socket.from_stdlib_socket(listening.dup()))
     await trio.serve_listeners(connection, [listener])
+
+
+class _ClientStream:
+    """A `trio.SocketStream` with the two rules for WebSockets that Hypercorn has no setting for.
+
+    An offer of compression is left out of the handshake that opens a connection: it would cost
+    each client 100 KiB. And what follows a message that is too big is dropped, not stored.
+    """
+
+    def __init__(self, stream: trio.SocketStream, lifetime: trio.CancelScope) -> None:
+        self.socket, self.send_eof, self.aclose = stream.socket, stream.send_eof, stream.aclose
+        self._stream = stream
+        self._lifetime = lifetime
+        self._fresh = True
+        self._refused = False
+
+    async def receive_some(self, max_bytes: int) -> bytes:
+        while (data := await self._stream.receive_some(max_bytes)) and self._refused:
+            pass
+        fresh, self._fresh = self._fresh, False
+        return _EXTENSIONS.sub(b"", data) if fresh and data.startswith(b"GET /ws") else data
+
+    async def send_all(self, data: bytes) -> None:
+        try:
+            await self._stream.send_all(data)
+        except trio.BrokenResourceError:
+            self._lifetime.cancel()  # Hypercorn's word of it would queue behind unread requests.
+            raise
+        if data == _TOO_BIG:
+            self._refused, self._lifetime.relative_deadline = True, _CLOSING_SECONDS
+            await self._stream.send_eof()
 
 
 async def _close_when_cancelled(stream: trio.SocketStream) -> None:

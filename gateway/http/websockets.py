@@ -1,94 +1,82 @@
-"""The frames of a WebSocket, straight from and to Hypercorn.
+"""`/ws`, from the handshake that Quart has admitted to the goodbye."""
 
-Quart admits, accepts and closes the connection. By way of it a frame would also pass two queues
-and two tasks on its way in, and take a write of its own on its way out.
-"""
-
-from collections import deque
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import trio
-from hypercorn.protocol.events import Data
-from hypercorn.protocol.ws_stream import FrameTooLargeError, WebsocketBuffer
-from wsproto.connection import ConnectionState
-from wsproto.events import Message, TextMessage
+from wsproto.frame_protocol import CloseReason
 
-from actors.kernel.pulse import Pulse
+from gateway.http import transport
+from gateway.http.signin import SignIn
 from gateway.protocol import MAX_FRAME_BYTES
-
-_FRAMES = "botharness.frames"
-_CLOSING_SECONDS = 5  # For a client to answer close code 1009.
-_READ_AHEAD = 16
+from gateway.rpc.outgoing import Outgoing
+from gateway.rpc.peer import Hub, Peer
 
 
-class Frames:
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-        self._to_quart = stream.app_put
-        self._received: deque[str | bytes] = deque()
-        self._arrived, self._taken = Pulse(), Pulse()
-        stream.app_put = self._put
+async def converse(
+    hub: Hub, scope: Mapping[str, Any], sign_in: SignIn | None, closing: trio.Event
+) -> None:
+    """Ends by cancellation: the client has left, was cut off, or has answered the goodbye."""
+    frames, lifetime = _Frames(scope), transport.lifetime(scope)
+    outgoing = Outgoing(lifetime.cancel)
+    async with trio.open_nursery() as nursery:
+        if sign_in:
+            nursery.start_soon(_cut_off_when_over, hub, sign_in, lifetime)
+        peer = Peer(hub, outgoing, nursery)
+        hub.peers.add(peer)
+        try:
+            nursery.start_soon(outgoing.pump, frames.send)
+            nursery.start_soon(outgoing.watch)
+            async with trio.open_nursery() as reading:
+                reading.start_soon(peer.serve, frames.receive)
+                await closing.wait()
+                reading.cancel_scope.cancel()
+            await peer.settled()
+            await outgoing.finish()
+            await frames.close(CloseReason.GOING_AWAY)
+        finally:
+            hub.peers.remove(peer)
+            hub.left.fire()
+            hub.streams.unwatch_activity(outgoing)
+
+
+async def _cut_off_when_over(hub: Hub, sign_in: SignIn, lifetime: trio.CancelScope) -> None:
+    await hub.sign_ins.until_over(sign_in)
+    lifetime.cancel()
+
+
+class _Frames:
+    """As plain ASGI messages. By way of Quart each would pass another queue and task."""
+
+    def __init__(self, scope: Mapping[str, Any]) -> None:
+        self._receive, self._send = transport.asgi(scope)
+        self._lifetime = transport.lifetime(scope)
+        self._open = True
 
     async def receive(self) -> str | bytes:
-        """With no checkpoint if a frame is waiting, which only a few do at a time."""
-        await self._arrived.until(lambda: self._received)
-        self._taken.fire()
-        return self._received.popleft()
+        message = await self._next()
+        text: str | None = message["text"]
+        if text is None:
+            return bytes(message["bytes"])
+        if len(text.encode()) > MAX_FRAME_BYTES:  # Hypercorn has counted only the characters.
+            await self.close(CloseReason.MESSAGE_TOO_BIG)
+        return text
 
     async def send(self, texts: Iterable[str]) -> None:
-        """In one write. Once the connection is closing, nothing is sent."""
-        stream = self._stream
-        if not stream.closed and stream.connection.state is ConnectionState.OPEN:
-            data = b"".join([stream.connection.send(TextMessage(text)) for text in texts])
-            await stream.send(Data(stream.stream_id, data))
+        for text in texts:
+            if self._open:
+                await self._send({"type": "websocket.send", "text": text})
 
-    async def _put(self, event: Mapping[str, Any]) -> None:
-        if event["type"] != "websocket.receive":
-            await self._to_quart(event)
-            return
-        await self._taken.until(lambda: len(self._received) < _READ_AHEAD)
-        self._received.append(event["text"] if event["bytes"] is None else event["bytes"])
-        self._arrived.fire()
+    async def close(self, code: CloseReason) -> NoReturn:
+        if self._open:
+            self._open = False
+            await self._send({"type": "websocket.close", "code": code})
+        # A socket closed with requests unread is reset, which can destroy answers on their way.
+        while True:
+            await self._next()
 
-
-def frames_of(scope: Mapping[str, Any]) -> Frames:
-    frames: Frames = scope["state"][_FRAMES]
-    return frames
-
-
-def take_over(protocol: Any, scope: Mapping[str, Any], connection: trio.CancelScope) -> None:
-    """Call this before the handshake is accepted."""
-    streams = [protocol.stream] if scope["http_version"] == "1.1" else protocol.streams.values()
-    for stream in streams:
-        if getattr(stream, "scope", None) is scope:
-            # Compression would cost each client 100 KiB and each frame time, mostly on loopback.
-            stream.handshake.extensions = None
-            stream.buffer = _FrameBuffer(connection)
-            scope["state"][_FRAMES] = Frames(stream)
-
-
-class _FrameBuffer(WebsocketBuffer):
-    """Counts bytes where Hypercorn counts characters, and stores nothing past the limit."""
-
-    def __init__(self, connection: trio.CancelScope) -> None:
-        super().__init__(MAX_FRAME_BYTES)
-        self._connection = connection
-        self._size = 0
-        self._refused = False
-
-    def extend(self, event: Message[Any]) -> None:
-        if self._refused:
-            return  # Raising again would keep Hypercorn from reading on to the client's close.
-        data = event.data
-        self._size += len(data.encode() if isinstance(data, str) else data)
-        if self._size > self.max_length:
-            self._refused = True
-            self._connection.relative_deadline = _CLOSING_SECONDS
-            self.clear()
-            raise FrameTooLargeError
-        super().extend(event)
-
-    def clear(self) -> None:
-        super().clear()
-        self._size = 0
+    async def _next(self) -> Any:
+        while (message := await self._receive())["type"] != "websocket.receive":
+            if message["type"] == "websocket.disconnect":
+                self._lifetime.cancel()
+        return message

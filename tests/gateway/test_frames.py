@@ -167,10 +167,13 @@ async def test_an_oversized_message_is_refused_before_its_end_and_the_close_comp
         assert await read_to_end(wire.stream) == b""
 
 
-async def test_a_client_that_ignores_close_code_1009_is_not_served_and_is_dropped(world, clock):
+@pytest.mark.parametrize("character", ["x", "京"])
+async def test_a_client_that_ignores_1009_is_not_served_and_is_dropped(world, clock, character):
     async with open_wire(world.endpoint) as wire:
-        await wire.send("x" * (MAX_FRAME_BYTES + 1), send(), send())
+        await wire.send(of_size(MAX_FRAME_BYTES + 1, character), send(), send())
         assert (await wire.receive(), wire.close_code) == (None, 1009)
+        await wire.send(send())
         clock.jump(60)
         assert await read_to_end(wire.stream) == b""
+        assert 1 in [(await world.call("host.status"))["clients"] for _ in range(20)]
     assert await world.timeline() == []

@@ -72,6 +72,16 @@ async def test_a_client_that_asks_without_reading_is_cut_off_and_forgotten(world
         assert len(await greedy.receive_all()) < 200
 
 
+async def test_a_client_that_leaves_with_requests_unread_is_forgotten_at_once(world, clock):
+    await fill(world, [LONGEST] * 6)
+    clock.rate = 0
+    async with open_wire(world.endpoint) as greedy:
+        await greedy.send(*[request("channel.timeline", channel_id="Ada")] * 200)
+        for _ in range(100):
+            await world.call("bot.list")
+    assert 1 in [await clients(world) for _ in range(20)]
+
+
 async def test_a_client_that_asks_for_much_and_reads_late_gets_it_all(world):
     await fill(world, [LONGEST] * 6)
     async with open_wire(world.endpoint) as greedy:
