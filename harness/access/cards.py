@@ -118,6 +118,16 @@ def close(tx: Tx, card: Card) -> None:
     tx.publish(CardsChanged(card.bot_id))
 
 
+def blank(tx: Tx, card_ids: Sequence[SourceEventId]) -> None:
+    """Their text was purged, so they lose their options and take no answer."""
+    tx.run(
+        """UPDATE cards SET options = '[]', settled_at = coalesce(settled_at, ?)
+           WHERE card_id IN (SELECT value FROM json_each(?))""",
+        tx.now,
+        as_json(card_ids),
+    )
+
+
 def _listed(options: Sequence[str]) -> str:
     return "".join(f"\n{number}. {option}" for number, option in enumerate(options, 1))
 

@@ -65,6 +65,11 @@ def move(tx: Tx, moved: Grant, path: str) -> None:
     tx.publish(GrantsChanged(moved.bot_id))
 
 
+def unmap_all(tx: Tx) -> None:
+    """In a restored profile, the same path may be another folder."""
+    tx.run("UPDATE workspace_grants SET unmapped = 1")
+
+
 def revoke(tx: Tx, revoked: Grant) -> None:
     tx.run(
         "UPDATE workspace_grants SET revoked_at = ? WHERE grant_id = ?", tx.now, revoked.grant_id

@@ -40,6 +40,10 @@ def refusal(tx: Tx, bot_id: BotId, cause: Cause) -> Refusal | None:
     )
 
 
+def stop_waiting(tx: Tx, bot_id: BotId) -> None:
+    tx.run("DELETE FROM capacity_waiters WHERE bot_id = ?", bot_id)
+
+
 def announce_free_slot(tx: Tx) -> None:
     """Tell each refused bot once, if a slot is free."""
     if _in_use(tx) >= settings.current(tx).assignment_limit:

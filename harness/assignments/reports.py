@@ -1,5 +1,7 @@
 """Assignment Reports: Source Events in an Assignment's own words."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct, json
 
 from harness.access import outsiders, reach
@@ -11,7 +13,7 @@ from harness.ids import SessionId, SourceEventId
 from harness.messaging import channels, sources
 from harness.messaging.records import HOST, Author
 from harness.quoting import clip_bytes
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Tx, as_json
 
 MAX_REPORT_CHARACTERS = 1024 * 1024
 INLINE_BYTES = 2048
@@ -114,6 +116,14 @@ def tell(
     if reach.fixed(tx, assignment.assignment_id).for_outsider:
         outsiders.mark(tx, event_id)
     return event_id
+
+
+def drop_spilled(tx: Tx, report_ids: Sequence[SourceEventId]) -> None:
+    tx.run(
+        """UPDATE reports SET spilled = NULL, full_characters = NULL
+           WHERE report_id IN (SELECT value FROM json_each(?))""",
+        as_json(report_ids),
+    )
 
 
 def closing(

@@ -15,7 +15,7 @@ from harness.attachments.records import Attachment
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.ids import ChannelId, FileId, SessionId, SourceEventId, mint
-from harness.store.transaction import Db, Fact, Tx
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 UNUSED_SECONDS = 24 * 3600
 _RETRY_SECONDS = 3600
@@ -112,6 +112,20 @@ def release(tx: Tx, file_id: str) -> None:
     """Discard an upload that has served its purpose, unless it is in a message."""
     if not channels_with(tx, file_id):
         discard(tx, file_id)
+
+
+def discard_all_in(tx: Tx, channel_id: ChannelId) -> None:
+    """For a Channel that shares no file with another."""
+    sql = "DELETE FROM attachment_uses WHERE channel_id = ? RETURNING file_id"
+    for file_id in set(tx.column(sql, channel_id)):
+        discard(tx, file_id)
+
+
+def erase(tx: Tx, event_ids: Sequence[SourceEventId], file_ids: Sequence[FileId]) -> None:
+    """These messages carry nothing any more. The caller has removed the bytes of these files."""
+    among = "IN (SELECT value FROM json_each(?))"
+    tx.run(f"DELETE FROM attachment_uses WHERE source_event_id {among}", as_json(event_ids))
+    tx.run(f"DELETE FROM attachments WHERE file_id {among}", as_json(file_ids))
 
 
 def removed(tx: Tx, file_id: FileId) -> None:

@@ -239,6 +239,26 @@ def set_standing(tx: Tx, bot_id: BotId, pause: Pause | None) -> None:
     tx.publish(BotChanged(bot_id))
 
 
+def erase(tx: Tx, bot_id: BotId) -> None:
+    """All that was written about it but its name, which its messages still need."""
+    tx.run(
+        """UPDATE bots SET persona = '', description = '', notes = '{}', avatar = NULL
+           WHERE bot_id = ?""",
+        bot_id,
+    )
+
+
+def deactivate_all(tx: Tx) -> None:
+    """In a restored profile, no bot runs until the Human activates it."""
+    tx.run("UPDATE bots SET unactivated = 1")
+    for bot_id in pauses(tx):
+        set_pause(tx, bot_id, Pause.RESTORED)
+
+
+def activate(tx: Tx, bot_id: BotId) -> None:
+    tx.run("UPDATE bots SET unactivated = 0 WHERE bot_id = ?", bot_id)
+
+
 def is_unactivated(db: Db, bot_id: BotId) -> bool:
     """Also while it is archived, when its pause cannot say so."""
     return bool(db.value("SELECT unactivated FROM bots WHERE bot_id = ?", bot_id))

@@ -50,6 +50,9 @@ class Deadline:
     def clear(self, tx: Tx, subject: str) -> None:
         tx.run("DELETE FROM deadlines WHERE kind = ? AND subject = ?", self.kind, subject)
 
+    def clear_prefixed(self, tx: Tx, prefix: str) -> None:
+        tx.run("DELETE FROM deadlines WHERE kind = ? AND instr(subject, ?) = 1", self.kind, prefix)
+
     def bring_all_forward(self, tx: Tx) -> None:
         tx.run("UPDATE deadlines SET due_at = ? WHERE kind = ?", tx.now, self.kind)
         tx.publish(DeadlineSet())

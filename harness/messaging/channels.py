@@ -42,16 +42,27 @@ def create(
     tx: Tx, channel_id: ChannelId, kind: ChannelKind, name: str, owner: BotId | None = None
 ) -> None:
     """The Human may read every Channel, and write in all but those between two bots."""
+    reserve(tx, channel_id, kind, name, owner)
+    seat(tx, channel_id, HUMAN, can_send=kind is not ChannelKind.BOT_DM)
+
+
+def reserve(
+    tx: Tx, channel_id: ChannelId, kind: ChannelKind, name: str, owner: BotId | None = None
+) -> None:
+    """With no members, nobody sees it until it is created. An import fills it meanwhile."""
     tx.run(
         """INSERT OR IGNORE INTO channels (channel_id, kind, name, name_key, owner_bot_id)
-           VALUES (?, ?, ?, ?, ?)""",  # An import makes its row first.
+           VALUES (?, ?, ?, ?, ?)""",
         channel_id,
         kind,
         name,
         name_key(name),
         owner,
     )
-    seat(tx, channel_id, HUMAN, can_send=kind is not ChannelKind.BOT_DM)
+
+
+def drop_reserved(tx: Tx, channel_id: ChannelId) -> None:
+    tx.run("DELETE FROM channels WHERE channel_id = ?", channel_id)
 
 
 def open_dm(tx: Tx, bot: Bot) -> None:

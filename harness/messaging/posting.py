@@ -147,6 +147,34 @@ def replace(tx: Tx, channel_id: ChannelId, old_id: SourceEventId, new: SourceEve
     tx.publish(MessageRevised(channel_id, *timeline.between(tx, channel_id, revision, revision)))
 
 
+def place_imported(
+    tx: Tx, channel_id: ChannelId, revision: int, author: Author, posted: Posted, text: str
+) -> bool:
+    """Into a reserved Channel, so nobody is told. Returns False if its id is taken there."""
+    event_id = sources.record(tx, author, posted, text, channel_id)
+    catalog.attach(tx, posted.attachments, channel_id, event_id)
+    sql = """INSERT OR IGNORE INTO placements
+                 (channel_id, revision, message_id, source_event_id, human_revision, mentioned_by)
+             VALUES (?, ?, ?, ?, 0, NULL)"""
+    return bool(tx.run(sql, channel_id, revision, posted.message_id, event_id))
+
+
+def remove_imported(tx: Tx, channel_id: ChannelId, count: int) -> list[SourceEventId]:
+    """The newest messages of a reserved Channel."""
+    ids: list[SourceEventId] = tx.column(
+        "DELETE FROM placements WHERE channel_id = ? AND revision > ? RETURNING source_event_id",
+        channel_id,
+        timeline.head(tx, channel_id) - count,
+    )
+    for event_id in ids:  # The row stays, so that its id is never given out again.
+        tx.run(
+            """UPDATE source_events SET channel_id = NULL, author_kind = 'system', about = '{}',
+               text = '' WHERE source_event_id = ?""",
+            event_id,
+        )
+    return ids
+
+
 def _place(
     tx: Tx,
     channel_id: ChannelId,

@@ -105,6 +105,24 @@ def set_home(tx: Tx, source_event_id: SourceEventId, channel_id: ChannelId | Non
     )
 
 
+def rewrite(tx: Tx, event: SourceEvent) -> None:
+    """Only for a purge."""
+    sql = "UPDATE source_events SET about = ?, text = ? WHERE source_event_id = ?"
+    tx.run(sql, event.about, event.text, event.source_event_id)
+
+
+def blank_told(tx: Tx, bot_id: BotId, mark: str) -> None:
+    """What only its Inbox held, or would have: reports, results of background calls, reminders."""
+    tx.run(
+        """UPDATE source_events SET about = '{}', text = ?2
+           WHERE channel_id IS NULL AND author_kind != 'bridged' AND source_event_id IN
+           (SELECT source_event_id FROM admissions WHERE bot_id = ?1
+            UNION SELECT source_event_id FROM unadmitted_events WHERE bot_id = ?1)""",
+        bot_id,
+        mark,
+    )
+
+
 def get(db: Db, source_event_id: SourceEventId) -> SourceEvent:
     (event,) = get_all(db, [source_event_id])
     return event

@@ -147,6 +147,12 @@ def note_problem(tx: Tx, account_id: str, problem: str) -> None:
     tx.publish(BridgesChanged())
 
 
+def suspend(tx: Tx, account: Account, key_id: str, problem: str) -> None:
+    """`key_id` names no credentials, so the account stays down until it is added again."""
+    _update(tx, account.account_id, key_id=key_id)
+    note_problem(tx, account.account_id, problem)
+
+
 def trust(tx: Tx, account: Account, sender_id: str, name: str, trusted: bool) -> None:
     require_text(200, sender_id, "The sender's id")
     require_at_most(200, name, "The sender's name")

@@ -1,8 +1,11 @@
 """Edits and recalls. Each is a new Source Event; only the platform's order counts."""
 
+from collections.abc import Sequence
+
 from msgspec import structs
 
 from harness.access import outsiders
+from harness.ids import SourceEventId
 from harness.messaging import sources, timeline
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Revision
 from harness.providers import accounts, delivering, places
@@ -10,7 +13,7 @@ from harness.providers.places import Stored
 from harness.providers.records import Account, Place
 from harness.providers.wire import Incoming, Recall
 from harness.quoting import clip
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Tx, as_json
 
 
 def edit(
@@ -46,6 +49,14 @@ def pass_over(tx: Tx, account: Account, event: Incoming) -> None:
     """An edit that is not collected still outdates the texts before it, which may come later."""
     if event.version:
         _outdate(tx, account, event.conversation.conversation_id, event.message_id, event.version)
+
+
+def close(tx: Tx, event_ids: Sequence[SourceEventId]) -> None:
+    """A recalled message takes no more revisions, so a platform cannot deliver its text again."""
+    theirs = """message_key IN (SELECT message_key FROM source_revisions
+                               WHERE source_event_id IN (SELECT value FROM json_each(?)))"""
+    tx.run(f"UPDATE external_messages SET revision = 'recalled' WHERE {theirs}", as_json(event_ids))
+    tx.run(f"UPDATE deliveries SET files = '[]' WHERE {theirs}", as_json(event_ids))
 
 
 def is_outdated(db: Db, account: Account, event: Incoming) -> bool:

@@ -1,8 +1,7 @@
 """The three ends of a bot: archived, which can be undone, then deleted, then purged."""
 
-from harness import inventory
 from harness.access import approvals, cards, grants
-from harness.assignments import directory, requests
+from harness.assignments import capacity, directory, requests
 from harness.attention import inbox, moves
 from harness.attention.records import AdmissionState, Editor
 from harness.attention.states import Move
@@ -16,17 +15,18 @@ from harness.groups import requests as group_requests
 from harness.home import Home
 from harness.ids import BotId
 from harness.mcp import registry as mcp
-from harness.messaging import channels
+from harness.messaging import channels, sources
 from harness.messaging.records import HUMAN, ChannelKind
-from harness.messaging.sources import BY_HUMAN
 from harness.models import keys
 from harness.orchestration import decisions, failures, pauses
 from harness.providers import accounts, outbox
 from harness.providers.records import IntentState
 from harness.purge.passages import MARK
+from harness.roster import arrangement
 from harness.schedules import calendar
 from harness.sessions import ownership
 from harness.sessions.records import Role
+from harness.store import tables
 from harness.store.transaction import Db, Tx
 
 
@@ -42,7 +42,7 @@ def archive(tx: Tx, bot: Bot) -> None:
     for assignment_id in directory.active(tx, bot_id):
         requests.stop(tx, directory.get(tx, assignment_id), news=False)
     directory.withdraw_asks(tx, bot_id)
-    tx.run("DELETE FROM capacity_waiters WHERE bot_id = ?", bot_id)
+    capacity.stop_waiting(tx, bot_id)
     _drop_waiting(tx, bot_id)
     for approval in approvals.pending(tx, bot_id):
         approvals.cancel(tx, approval.approval_id)
@@ -84,7 +84,7 @@ def unarchive(tx: Tx, bot: Bot) -> None:
 def delete(tx: Tx, bot: Bot) -> list[str]:
     """Its row stays, so that history still has an author. Returns the keys to discard."""
     archive(tx, bot)
-    bot_id, human = bot.bot_id, membership.Acting(HUMAN, BY_HUMAN)
+    bot_id, human = bot.bot_id, membership.THE_HUMAN
     bots.set_standing(tx, bot_id, Pause.DELETED)
     failures.forget(tx, bot_id)  # A retry would wake it.
     asked = [each.channel_id for each in group_requests.pending(tx) if each.bot_id == bot_id]
@@ -100,11 +100,7 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
     for account in accounts.every(tx):
         if account.bot_id == bot_id:
             accounts.bind(tx, account, None)
-    tx.run(
-        """INSERT INTO roster_entries (channel_id, hidden) VALUES (?, 1)
-           ON CONFLICT DO UPDATE SET hidden = 1, pinned = 0""",
-        bot.dm_channel_id,
-    )
+    arrangement.arrange(tx, bot.dm_channel_id, hidden=True, pinned=False)
     return [mcp.remove(tx, server).server_id for server in mcp.of_bot(tx, bot_id)]
 
 
@@ -114,29 +110,14 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
         return
     for key_id in delete(tx, bot):
         keys.discard(home, key_id)
-    for session_id in tx.column("SELECT session_id FROM sessions WHERE bot_id = ?", bot_id):
+    session_ids = tx.column("SELECT session_id FROM sessions WHERE bot_id = ?", bot_id)
+    for session_id in session_ids:
         remove_tree(home.output(session_id))
     remove_tree(home.scratches(bot_id))
-    # What only its Inbox held, or would have: reports, the results of background calls, reminders.
-    tx.run(
-        """UPDATE source_events SET about = '{}', text = ?2
-           WHERE channel_id IS NULL AND author_kind != 'bridged' AND source_event_id IN
-           (SELECT source_event_id FROM admissions WHERE bot_id = ?1
-            UNION SELECT source_event_id FROM unadmitted_events WHERE bot_id = ?1)""",
-        bot_id,
-        MARK,
-    )
-    sql = "DELETE FROM deadlines WHERE kind = ? AND subject GLOB ?"
-    tx.run(sql, decisions.DEFERRAL.kind, f"{bot_id} *")
-    # Other tables find their rows through `sessions`, so it goes last.
-    for table, rule in sorted(inventory.RULES.items(), key=lambda item: item[0] == "sessions"):
-        if rule.of_bot:
-            tx.run(f"DELETE FROM {table} WHERE {rule.of_bot}", bot_id)
-    tx.run(
-        """UPDATE bots SET persona = '', description = '', notes = '{}', avatar = NULL
-           WHERE bot_id = ?""",
-        bot_id,
-    )
+    sources.blank_told(tx, bot_id, MARK)
+    decisions.DEFERRAL.clear_prefixed(tx, f"{bot_id} ")
+    tables.erase_bot(tx, bot_id, session_ids)
+    bots.erase(tx, bot_id)
     ownership.create(tx, bot_id, Role.ORCHESTRATOR)  # Every bot has one. This one stays empty.
 
 

@@ -20,6 +20,7 @@ from harness.purge.provenance import Provenance
 from harness.purge.scrubber import Scrubber
 from harness.purge.targets import AMONG
 from harness.quoting import is_from_host, quoted
+from harness.sessions import log
 from harness.sessions.events import (
     Block,
     Entry,
@@ -41,12 +42,13 @@ _PAGE = 100
 _WRITING_SECONDS = 600
 
 _decode = msgspec.json.Decoder[Event](Event).decode
-_Stored = tuple[int, bytes, SessionId, float]
+_Stored = tuple[int, bytes, SessionId, int, float]
 
 
 class Row(NamedTuple):
     row_id: int
     session_id: SessionId
+    seq: int
     bot_id: BotId
     at: float
     event: Event
@@ -73,16 +75,16 @@ def _rows(db: Db, provenance: Provenance, watched: Callable[[SessionId], bool]) 
     """Those that pass the prefilter, and all of a Session while it is `watched`."""
     for page in _pages(db, provenance.known):
         passed = set(provenance.target.prefilter.passing(page))
-        for row_id, event, session_id, at in page:
+        for row_id, event, session_id, seq, at in page:
             if row_id in passed or watched(session_id):
                 bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", session_id)
-                yield Row(row_id, session_id, bot_id, at, _decode(event.decode()))
+                yield Row(row_id, session_id, seq, bot_id, at, _decode(event.decode()))
 
 
 def _pages(db: Db, known: FoundRows) -> Iterator[list[_Stored]]:
     def page(condition: str, argument: Argument) -> list[_Stored]:
         return db.rows(
-            f"""SELECT rowid, CAST(event AS BLOB), session_id, at FROM session_events
+            f"""SELECT rowid, CAST(event AS BLOB), session_id, seq, at FROM session_events
                 WHERE rowid {condition} ORDER BY rowid LIMIT ?2""",
             argument,
             _PAGE,
@@ -100,23 +102,11 @@ def _pages(db: Db, known: FoundRows) -> Iterator[list[_Stored]]:
 def scrub(tx: Tx, provenance: Provenance) -> None:
     touched: set[SessionId] = set()
     for row in trace(tx, provenance):
-        sql = "UPDATE session_events SET event = ? WHERE rowid = ?"
-        tx.run(sql, as_json(row.event), row.row_id)
+        log.rewrite(tx, row.session_id, row.seq, row.event)
         touched.add(row.session_id)
     for session_id in touched:
-        _end_epoch(tx, session_id)
+        log.end_epoch(tx, session_id)
         tx.publish(LogRewritten(session_id))
-
-
-def _end_epoch(tx: Tx, session_id: SessionId) -> None:
-    """No brief has this basis, so the next step begins an epoch and leaves signed reasoning out."""
-    tx.run(
-        """UPDATE session_events SET event = json_set(event, '$.basis', 'purged')
-           WHERE session_id = ?1 AND seq = (
-               SELECT seq FROM session_events WHERE session_id = ?1
-               AND event ->> 'type' = 'epoch-started' ORDER BY seq DESC LIMIT 1)""",
-        session_id,
-    )
 
 
 class _Tracer:

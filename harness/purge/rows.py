@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from harness import cursors, inventory
+from harness.access import cards
+from harness.assignments import reports
+from harness.attachments import catalog
 from harness.attention import inbox, moves
 from harness.attention.states import Move
 from harness.ids import BotId, SourceEventId
@@ -15,13 +17,14 @@ from harness.messaging import sources, timeline
 from harness.messaging.posting import MessageRevised
 from harness.messaging.records import AuthorKind
 from harness.messaging.sources import SourceEvent
-from harness.providers import outbox
+from harness.providers import outbox, revising
 from harness.providers.records import IntentState
 from harness.purge.passages import MARK
 from harness.purge.provenance import Provenance
 from harness.purge.records import Repeat
-from harness.purge.targets import AMONG, Target, bots_of, is_message, original_of
+from harness.purge.targets import Target, bots_of, is_message, original_of
 from harness.search import index
+from harness.store import tables
 from harness.store.transaction import Argument, Db, Tx, as_json
 
 _PAGE = 200
@@ -53,11 +56,8 @@ def survey(db: Db, provenance: Provenance) -> tuple[dict[str, int], list[Repeat]
 def scrub(tx: Tx, provenance: Provenance) -> None:
     target, changes = provenance.target, list(_changes(tx, provenance))
     _withdraw(tx, target, changes)
-    for table, column, row, text in changes:
-        where = " AND ".join(f"{name} = ?" for name in row)
-        sql = f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {where}"
-        if not tx.run(sql, text, *row.values()):  # It is a name, and another is `[purged]` too.
-            tx.run(sql, f"{text} {cursors.digest(row)[:4]}", *row.values())
+    for change in changes:
+        tables.set_quoting(tx, change.table, change.column, change.row, change.text)
     revised = [
         scrubbed
         for event in _other_events(tx, provenance)
@@ -65,34 +65,16 @@ def scrub(tx: Tx, provenance: Provenance) -> None:
     ]
     revised += (_blanked(event, provenance) for event in target.events)
     for event in revised:
-        sql = "UPDATE source_events SET about = ?, text = ? WHERE source_event_id = ?"
-        tx.run(sql, event.about, event.text, event.source_event_id)
+        sources.rewrite(tx, event)
         index.renew(tx, event.source_event_id)
-    _drop_attached(tx, target)
+    ids = [event.source_event_id for event in target.events]
+    reports.drop_spilled(tx, ids)
+    cards.blank(tx, ids)
+    catalog.erase(tx, ids, target.files)
+    revising.close(tx, ids)
     index.drop_remains(tx)
     for event in revised[-_MOST_ANNOUNCED:]:
         _announce(tx, event)
-
-
-def _drop_attached(tx: Tx, target: Target) -> None:
-    tx.run(
-        f"UPDATE reports SET spilled = NULL, full_characters = NULL WHERE report_id {AMONG}",
-        target.ids,
-    )
-    tx.run(
-        f"""UPDATE cards SET options = '[]', settled_at = coalesce(settled_at, ?2)
-            WHERE card_id {AMONG}""",
-        target.ids,
-        tx.now,
-    )
-    tx.run(f"DELETE FROM attachment_uses WHERE source_event_id {AMONG}", target.ids)
-    tx.run(f"DELETE FROM attachments WHERE file_id {AMONG}", as_json(target.files))
-    # A recalled message takes no more revisions, so a platform cannot deliver the text again.
-    keys = f"IN (SELECT message_key FROM source_revisions WHERE source_event_id {AMONG})"
-    tx.run(
-        f"UPDATE external_messages SET revision = 'recalled' WHERE message_key {keys}", target.ids
-    )
-    tx.run(f"UPDATE deliveries SET files = '[]' WHERE message_key {keys}", target.ids)
 
 
 def _announce(tx: Tx, event: SourceEvent) -> None:
@@ -119,7 +101,7 @@ def _withdraw(tx: Tx, target: Target, changes: list[_Change]) -> None:
 
 
 def _changes(db: Db, provenance: Provenance) -> Iterator[_Change]:
-    for table, rule in inventory.RULES.items():
+    for table, rule in tables.declared().items():
         sql = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
         names = (db.column(sql, table) or ["rowid"]) if rule.quoting else []
         for column in rule.quoting:
@@ -130,7 +112,7 @@ def _changes(db: Db, provenance: Provenance) -> Iterator[_Change]:
                 at = _time_of(provenance, table, bot_id, old) if made is None else made
                 place = f"{rule.part_of or table}:{key[0]}"
                 new = provenance.scrubbed(
-                    place, bot_id, at, old, in_use=rule.in_use, hosts=table == "session_inputs"
+                    place, bot_id, at, old, in_use=rule.in_use, hosts=rule.by_host
                 )
                 if new != old:
                     yield _Change(table, column, dict(zip(names, key, strict=True)), new)

@@ -136,8 +136,7 @@ def _rewrite(tx: Tx, story_id: SessionId, change: Callable[[Logged], Event]) -> 
     playing.give_up(tx, story_id, None)  # A reply that is under way has seen the text.
     for logged in log.whole(tx, story_id):
         if (event := change(logged)) != logged.event:
-            sql = "UPDATE session_events SET event = ? WHERE session_id = ? AND seq = ?"
-            tx.run(sql, as_json(event), story_id, logged.seq)
+            log.rewrite(tx, story_id, logged.seq, event)
     projection.rebuild(tx, story_id)
     tx.publish(LogRewritten(story_id))
 

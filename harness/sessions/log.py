@@ -78,6 +78,28 @@ def copy(tx: Tx, source: SessionId, target: SessionId, first: int, last: int) ->
     )
 
 
+def rewrite(tx: Tx, session_id: SessionId, seq: int, event: Event) -> None:
+    """Only for a purge, which then publishes `LogRewritten`."""
+    sql = "UPDATE session_events SET event = ? WHERE session_id = ? AND seq = ?"
+    tx.run(sql, as_json(event), session_id, seq)
+
+
+def end_epoch(tx: Tx, session_id: SessionId) -> None:
+    """No brief has this basis, so the next step begins an epoch and leaves signed reasoning out."""
+    tx.run(
+        """UPDATE session_events SET event = json_set(event, '$.basis', 'purged')
+           WHERE session_id = ?1 AND seq = (
+               SELECT seq FROM session_events WHERE session_id = ?1
+               AND event ->> 'type' = 'epoch-started' ORDER BY seq DESC LIMIT 1)""",
+        session_id,
+    )
+
+
+def load_all_from_start(tx: Tx) -> None:
+    """For a copy of the database whose logs were emptied."""
+    tx.run("UPDATE sessions SET loads_from = 1")
+
+
 def at(db: Db, session_id: SessionId, seq: int) -> Logged:
     return _between(db, session_id, seq, seq + 1)[0]
 

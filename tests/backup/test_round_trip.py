@@ -8,12 +8,12 @@ from pathlib import Path
 import apsw
 import pytest
 
-from harness import inventory
 from harness.errors import Refusal
 from harness.home import Home
 from harness.portability.backup import contents, restoring, saving
 from harness.portability.backup.records import KIND
 from harness.portability.container.reading import Container
+from harness.store import tables
 from tests.backup import profiles
 from tests.kit.fake_model import call, say
 from tests.kit.world import echo, is_assignment, open_world, report
@@ -117,7 +117,7 @@ async def test_a_random_profile_comes_back_with_every_fact(tmp_path, seed):
 
     before, after = profiles.rows(old), profiles.rows(new)
     assert after == before
-    filled = {table for table in inventory.RULES if before[table]}
+    filled = {table for table in before if before[table]}
     assert {"mcp_servers", "workspace_grants", "conversation_grants", "reports"} <= filled
     differing = {path for path, _ in profiles.files(old).items() ^ profiles.files(new).items()}
     assert not [path for path in differing if contents.belongs(path, "file")]
@@ -128,20 +128,19 @@ async def test_a_backup_holds_what_the_rules_say(world, tmp_path_factory, sessio
     file, home = tmp_path_factory.mktemp("out") / "file", world.home
     await world.ask("hello")
     await world.crash()
-    for name in ("stranger", *(pattern.replace("*", "x") for pattern in inventory.FILES)):
+    for name in ("stranger", *(pattern.replace("*", "x") for pattern in contents.KNOWN)):
         if not (home.root / name).is_file() and name != home.purge_ledger.name:
             (home.root / name).mkdir(exist_ok=True)
             (home.root / name / "file").touch()
     assert saving.save(home, file, sessions).backup.left_out == ["stranger"]
 
-    kinds = [inventory.Kept.FOLDER, *[inventory.Kept.SESSION_FOLDER] * sessions]
-    ruled = {name for name, kept in inventory.FILES.items() if kept in kinds}
+    folders = {"memory", "skills", *["output", "scratch"] * sessions}  # No row has an attachment.
     tops = {entry.path.split("/")[0] for entry in Container(file, KIND).entries}
-    assert tops == ruled - {"attachments"} | {contents.DATABASE, contents.LEDGER}  # No row has one.
+    assert tops == folders | {contents.DATABASE, contents.LEDGER}
     restoring.restore(new := Home(file.with_name("new")), file)
     before, after = profiles.rows(home), profiles.rows(new)
-    for table, rule in inventory.RULES.items():
-        kept = sessions or rule.backup is inventory.Backup.COPIED
+    for table, rule in tables.declared().items():
+        kept = sessions or not rule.with_sessions
         assert bool(after[table]) == (kept and bool(before[table])), table
 
 

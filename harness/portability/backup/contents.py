@@ -9,13 +9,22 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import BinaryIO
 
-from harness.inventory import FILES, Kept
 from harness.portability.container.writing import Packer
 
 DATABASE = "botharness.db"
 LEDGER = "purge-ledger.json"
-FOLDERS = tuple(name for name, kept in FILES.items() if kept is Kept.FOLDER)
-SESSION_FOLDERS = tuple(name for name, kept in FILES.items() if kept is Kept.SESSION_FOLDER)
+
+# Every name in a profile's folder is in one of these. A backup leaves any other out, and says so.
+FOLDERS = ("memory", "skills", "attachments")  # Copied, and replaced as a whole.
+SESSION_FOLDERS = ("output", "scratch")  # The same, unless Sessions are deselected.
+_OTHERS = (
+    f"{DATABASE}*", LEDGER,  # Each has code of its own. The rest is never in a backup:
+    "keys", "browser", "gateway.token", "gateway.json",  # Secret.
+    "gateway.signed-out", "host.log*", "host.out", "writer.lock", "transferred-*",  # This host's.
+    "before-upgrade-*.db*",  # A purge or a replacement removes it.
+    ".*",  # On its way to one of the others.
+)  # fmt: skip
+KNOWN = (*FOLDERS, *SESSION_FOLDERS, *_OTHERS)
 
 # Data only. Hooks, `config`, `commondir` and alternates can make Git run or read something else,
 # and `config` and `FETCH_HEAD` can hold a token.
@@ -27,7 +36,7 @@ _GONE = (errno.ENOENT, errno.ELOOP, errno.ENOTDIR)
 
 
 def without_rule(names: Iterable[str]) -> list[str]:
-    return sorted(name for name in names if not any(fnmatchcase(name, rule) for rule in FILES))
+    return sorted(name for name in names if not any(fnmatchcase(name, rule) for rule in KNOWN))
 
 
 def belongs(path: str, kind: str) -> bool:

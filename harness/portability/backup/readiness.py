@@ -80,7 +80,7 @@ def activate(tx: Tx, home: Home, bot: Bot) -> None:
             f"{bot.name} cannot use its model. {refusal.message} Give it its key with "
             f"`botharness model update {shlex.quote(bot.model)}`.",
         ) from None
-    tx.run("UPDATE bots SET unactivated = 0 WHERE bot_id = ?", bot.bot_id)
+    bots.activate(tx, bot.bot_id)
     pauses.lift(tx, bot)
 
 

@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
+from harness.access import grants
 from harness.bots import registry as bots
-from harness.bots.records import Pause
 from harness.errors import Refusal
 from harness.files import swap_in
 from harness.home import Home
@@ -138,14 +138,11 @@ def _require_plain_names(db: Db) -> None:
 
 
 def _suspend(tx: Tx, *, planned: bool) -> None:
-    tx.run("UPDATE bots SET unactivated = 1")
-    tx.run("UPDATE workspace_grants SET unmapped = 1")
-    for bot_id in bots.pauses(tx):
-        bots.set_pause(tx, bot_id, Pause.RESTORED)
+    bots.deactivate_all(tx)
+    grants.unmap_all(tx)
     for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN}"):
         # A source that went on running may also have sent what was only queued.
         if not planned or intent.state is IntentState.SENDING:
             dispatch.stop(tx, intent, "restored", _IN_DOUBT, doubted=True)
-    tx.run("UPDATE provider_accounts SET key_id = ? WHERE key_id IS NOT NULL", NO_KEY)
     for account in accounts.every(tx):
-        accounts.note_problem(tx, account.account_id, _SUSPENDED)
+        accounts.suspend(tx, account, NO_KEY, _SUSPENDED)

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from msgspec import structs
 
-from harness import inventory
 from harness.assignments import directory, requests
 from harness.attachments import catalog
 from harness.bots import registry as bots
@@ -25,7 +24,8 @@ from harness.portability.container.reading import Container
 from harness.portability.container.space import refusing_file_errors, require_room
 from harness.portability.container.writing import Packer, packing, partial_of
 from harness.purge import ledger
-from harness.store import copies, schema
+from harness.sessions import log
+from harness.store import copies, schema, tables
 from harness.store.lease import writer_lease
 from harness.store.transaction import Db, Tx
 
@@ -182,10 +182,8 @@ def _leave_out_sessions(tx: Tx) -> None:
         bots.set_pause(tx, bot_id, Pause.HUMAN)  # Or the reset would resume it.
         lifecycle.reset(tx, bots.get(tx, bot_id))
         bots.set_pause(tx, bot_id, pause)
-    for table, rule in inventory.RULES.items():
-        if rule.backup is inventory.Backup.WITH_SESSIONS:
-            tx.run(f"DELETE FROM {table}")
-    tx.run("UPDATE sessions SET loads_from = 1")
+    tables.leave_out_sessions(tx)
+    log.load_all_from_start(tx)
 
 
 def _describe(tx: Tx, home: Home, sessions: bool, transfer: str | None, missing: int) -> Backup:

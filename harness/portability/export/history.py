@@ -17,8 +17,8 @@ from harness.attachments.records import Attachment
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.files import write_private
-from harness.ids import BotId, ChannelId, MessageId, SourceEventId, name_key
-from harness.messaging import reading, sources, timeline
+from harness.ids import BotId, ChannelId, MessageId, SourceEventId
+from harness.messaging import channels, posting, reading, sources, timeline
 from harness.messaging.posting import MessagePosted
 from harness.messaging.records import (
     IMPORT,
@@ -137,22 +137,10 @@ def batches(
 
 def add(tx: Tx, bot_id: BotId, name: str, rows: Sequence[Row]) -> None:
     channel_id = bots.dm_id(bot_id)
-    sql = """INSERT OR IGNORE INTO channels (channel_id, kind, name, name_key, owner_bot_id)
-             VALUES (?, ?, ?, ?, NULL)"""
-    tx.run(sql, channel_id, ChannelKind.DM, name, name_key(name))
+    channels.reserve(tx, channel_id, ChannelKind.DM, name)
     for revision, (author, posted, text) in enumerate(rows, timeline.head(tx, channel_id) + 1):
-        event_id = sources.record(tx, author, posted, text, channel_id)
-        if not tx.run(
-            """INSERT OR IGNORE INTO placements
-                   (channel_id, revision, message_id, source_event_id, human_revision, mentioned_by)
-               VALUES (?, ?, ?, ?, 0, NULL)""",
-            channel_id,
-            revision,
-            posted.message_id,
-            event_id,
-        ):
+        if not posting.place_imported(tx, channel_id, revision, author, posted, text):
             raise altered()
-        catalog.attach(tx, posted.attachments, channel_id, event_id)
 
 
 def reveal(tx: Tx, channel_id: ChannelId) -> None:
@@ -165,23 +153,12 @@ def reveal(tx: Tx, channel_id: ChannelId) -> None:
 def remove_batch(tx: Tx, bot_id: BotId) -> bool:
     """Remove one batch of an import that did not finish. Returns whether there may be more."""
     channel_id = bots.dm_id(bot_id)
-    ids: list[SourceEventId] = tx.column(
-        "DELETE FROM placements WHERE channel_id = ? AND revision > ? RETURNING source_event_id",
-        channel_id,
-        timeline.head(tx, channel_id) - _BATCH_MESSAGES,
-    )
-    for event_id in ids:  # The row stays, so that its id is never given out again.
-        tx.run(
-            """UPDATE source_events SET channel_id = NULL, author_kind = 'system', about = '{}',
-               text = '' WHERE source_event_id = ?""",
-            event_id,
-        )
+    ids = posting.remove_imported(tx, channel_id, _BATCH_MESSAGES)
+    for event_id in ids:
         index.renew(tx, event_id)
     if not ids:
-        sql = "DELETE FROM attachment_uses WHERE channel_id = ? RETURNING file_id"
-        for file_id in set(tx.column(sql, channel_id)):
-            catalog.discard(tx, file_id)
-        tx.run("DELETE FROM channels WHERE channel_id = ?", channel_id)
+        catalog.discard_all_in(tx, channel_id)
+        channels.drop_reserved(tx, channel_id)
     return bool(ids)
 
 

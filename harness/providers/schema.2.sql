@@ -1,2 +1,0 @@
--- What a bot is told about other platforms comes with the tools for them.
-UPDATE bots SET notes = json_remove(notes, '$.bridges');
