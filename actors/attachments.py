@@ -34,7 +34,7 @@ async def store(
     require_size(expected_size)
     write = runtime.database.write
     file_id = await write(catalog.reserve)
-    incoming = content.Incoming(runtime.home, file_id)
+    incoming = content.IncomingFile(runtime.home, file_id)
     try:
         await trio.to_thread.run_sync(incoming.begin, expected_size)
         await _fill(incoming, chunks)
@@ -72,7 +72,7 @@ def sweep(runtime: Runtime, supervisor: Supervisor, discarded: FileDiscarded) ->
         supervisor.spawn(name, remove)
 
 
-async def _fill(incoming: content.Incoming, chunks: AsyncIterable[bytes]) -> None:
+async def _fill(incoming: content.IncomingFile, chunks: AsyncIterable[bytes]) -> None:
     gathered = bytearray()
     async for chunk in chunks:
         gathered += chunk

@@ -9,10 +9,10 @@ from actors.kernel.actor import Supervisor
 from actors.mcp.servers import McpServers
 from actors.memory.memories import Memories
 from actors.models.caller import ModelCaller
-from actors.monitoring.activity import Activity
+from actors.monitoring.activity import LiveActivity
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
-from actors.providers.link import Links
+from actors.providers.link import AccountLinks
 from actors.store.database import Database
 from actors.store.facts import Facts
 from actors.toolbox.toolbox import Toolbox
@@ -30,7 +30,7 @@ class Runtime:
     supervisor: Supervisor  # The root of the actor tree.
     facts: Facts
     database: Database
-    activity: Activity
+    activity: LiveActivity
     models: ModelCaller
     tools: Toolbox
     workers: Workers
@@ -38,7 +38,7 @@ class Runtime:
     memories: Memories
     mcp: McpServers
     processes: Supervisor  # Of child processes. It outlasts the actors that may wait for one.
-    providers: Links
+    providers: AccountLinks
 
     @cached_property
     def browsers(self) -> "Browsers":

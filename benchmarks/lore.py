@@ -10,7 +10,7 @@ from harness.roleplay.library.records import AssetId, Book, LoreEntry, NumberedE
 from harness.roleplay.lore.activation import activate
 from harness.roleplay.lore.compiling import CompiledBook
 from harness.roleplay.lore.macros import Macros
-from harness.roleplay.lore.records import Message, Scan
+from harness.roleplay.lore.records import Scan, ScannedMessage
 
 _TURNS = 200
 _BUDGET = 8000
@@ -42,7 +42,7 @@ def main(size: int) -> None:
     print(f"Compiling {size:,} entries: {(time.process_time() - started) * 1000:.0f} ms")
     times, fired = [], []
     for turn in range(_TURNS):
-        messages = [Message("Ada", prose(300, 4)), Message("User", prose(60, 2))]
+        messages = [ScannedMessage("Ada", prose(300, 4)), ScannedMessage("User", prose(60, 2))]
         macros = Macros(char="Ada", seed=str(turn))
         scan = Scan(messages=messages, length=2 * turn, macros=macros, budget=_BUDGET)
         started = time.process_time()

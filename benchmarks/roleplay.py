@@ -24,7 +24,7 @@ from harness.models import registry as models
 from harness.roleplay.library import assets, entries
 from harness.roleplay.library.records import Book, Card, LoreEntry
 from harness.roleplay.stories.context import assembly
-from harness.roleplay.stories.context.history import Recall
+from harness.roleplay.stories.context.history import RecentMessages
 from harness.store.reader import Reader
 from harness.store.transaction import Db, Tx
 from harness.store.writer import Writer
@@ -117,7 +117,9 @@ async def measure(
                 sql = "SELECT sum(octet_length(event)) FROM session_events WHERE session_id = ?"
                 logged = reader.read(partial(_value, sql, player.story_id))
                 sizes["Log bytes a turn"].append(logged // length)
-            recalls = {length: Recall(player.story_id) for length, player in players.items()}
+            recalls = {
+                length: RecentMessages(player.story_id) for length, player in players.items()
+            }
             for _ in range(runs):
                 for length, player in players.items():
                     timings["Send to model request", length].append(await player.turn())
@@ -188,7 +190,7 @@ def _furnish(words: Words, tx: Tx) -> str:
     return card_id
 
 
-def _assemble(story_id: SessionId, recall: Recall, db: Db) -> float:
+def _assemble(story_id: SessionId, recall: RecentMessages, db: Db) -> float:
     """From reading the story to the finished prompt, as the story's actor does it."""
     model, began = models.get(db, "main"), time.perf_counter()
     assembly.assemble(db, story_id, model, declared, recall, time.time()).frozen.render()

@@ -20,24 +20,24 @@ OLDER_FILES = 3
 _POLL_SECONDS = 0.2
 
 
-class Level(StrEnum):
+class LogLevel(StrEnum):
     INFO = "info"
     WARNING = "warning"
     ERROR = "error"
 
     @classmethod
-    def of(cls, number: int) -> "Level":
+    def of(cls, number: int) -> "LogLevel":
         if number >= logging.ERROR:
             return cls.ERROR
         return cls.WARNING if number >= logging.WARNING else cls.INFO
 
-    def and_above(self) -> list["Level"]:
-        return list(Level)[list(Level).index(self) :]
+    def and_above(self) -> list["LogLevel"]:
+        return list(LogLevel)[list(LogLevel).index(self) :]
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     time: datetime
-    level: Level
+    level: LogLevel
     logger: str
     message: str
     pid: int
@@ -58,7 +58,7 @@ def paths(home: Home) -> list[Path]:
     return [*older, home.log]
 
 
-def read(home: Home, count: int, least: Level, *, follow: bool) -> Iterator[Record]:
+def read(home: Home, count: int, least: LogLevel, *, follow: bool) -> Iterator[Record]:
     """The last `count` records and then, with `follow`, each new one for ever."""
     file = home.log.open("rb")
     try:
@@ -86,7 +86,7 @@ def _whole_lines(file: BinaryIO) -> Iterator[bytes]:
     file.seek(-len(line), os.SEEK_CUR)
 
 
-def _records(lines: Iterable[bytes], least: Level) -> Iterator[Record]:
+def _records(lines: Iterable[bytes], least: LogLevel) -> Iterator[Record]:
     """A line that a power cut damaged is passed over."""
     levels = least.and_above()
     for line in lines:

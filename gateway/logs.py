@@ -18,7 +18,7 @@ import msgspec
 
 from actors.monitoring import tracebacks
 from gateway import log_files
-from gateway.log_files import Level, Record
+from gateway.log_files import LogLevel, Record
 from harness.home import Home
 from harness.quoting import clip
 
@@ -91,7 +91,7 @@ def _structured(record: logging.LogRecord) -> Record:
     fields = {key: str(value) for key, value in vars(record).items() if key not in _STANDARD}
     return Record(
         time=datetime.fromtimestamp(record.created, UTC),
-        level=Level.of(record.levelno),
+        level=LogLevel.of(record.levelno),
         logger=record.name,
         message=_storable(_message(record) if ours else f"at {record.filename}:{record.lineno}"),
         pid=os.getpid(),

@@ -28,7 +28,7 @@ T = TypeVar("T")
 EndsTurn = Annotated[bool, about("True if you are done.")]
 
 
-class Collect(Protocol):
+class CollectJob(Protocol):
     async def __call__(self, job_id: str, seconds: float = ..., *, stop: bool = ...) -> object:
         """The result of a call in the background, or how far it is after so many seconds."""
 
@@ -42,7 +42,7 @@ class Call:
     transcript: Transcript
     turn: int
     model: Model
-    collect: Collect
+    collect: CollectJob
     steering: Pulse  # Fires when an input may want to join this turn.
     supervisor: Supervisor  # For an async tool: what it spawns here ends with the call.
     approved: bool = False  # Its gate named a need, and that was allowed.

@@ -47,7 +47,7 @@ class _Draft:
     draft_id: str | None = None
 
 
-class Preview(Listener):
+class ReplyPreview(Listener):
     """Shows a reply's text as it arrives. It may follow the calls too, and what became of them."""
 
     def progressed(self) -> None:
@@ -60,7 +60,7 @@ class Preview(Listener):
         """The response is in the log, with these results of its calls."""
 
 
-class Drafts(Preview):
+class Drafts(ReplyPreview):
     """Listens to one model call. Text is held back until its Channel is certain and allowed.
 
     Every draft that was shown is ended, however the block is left.
@@ -85,7 +85,7 @@ class Drafts(Preview):
             if not (fragment := fragment.lstrip()):
                 return
             draft = self._drafts[_REPLY] = _Draft(self._reply_channel)
-            self._aim(draft, None)
+            self._find_channel(draft, None)
         draft.held.append(fragment)
         self._show(draft)
 
@@ -100,9 +100,9 @@ class Drafts(Preview):
             elif key == "channel_id":
                 draft.named += text
                 if last:
-                    self._aim(draft, draft.named)
+                    self._find_channel(draft, draft.named)
         if draft.held and not draft.looked:
-            self._aim(draft, None)
+            self._find_channel(draft, None)
         self._show(draft)
 
     def retrying(self) -> None:
@@ -128,7 +128,7 @@ class Drafts(Preview):
             bot_id = self._session.bot_id
             self._runtime.facts.publish(DraftGrew(draft.channel_id, draft.draft_id, delta, bot_id))
 
-    def _aim(self, draft: _Draft, named: str | None) -> None:
+    def _find_channel(self, draft: _Draft, named: str | None) -> None:
         session = self._session
         channel_id = self._runtime.database.peek(lambda db: draft.destination(db, session, named))
         if draft.draft_id and channel_id != draft.channel_id:

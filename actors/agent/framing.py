@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from actors.agent.drafts import Drafts, Preview
+from actors.agent.drafts import Drafts, ReplyPreview
 from actors.models.prompt import Prompt
 from actors.runtime import Runtime
 from harness.models.records import Model
@@ -17,7 +17,7 @@ class Framing(Protocol):
     def request(self, transcript: Transcript, model: Model) -> tuple[Prompt, Sequence[Entry]]:
         """It must depend on the log alone, so that a restart makes the same one."""
 
-    def preview(self, transcript: Transcript) -> AbstractContextManager[Preview]:
+    def preview(self, transcript: Transcript) -> AbstractContextManager[ReplyPreview]:
         """Lasts for one model call."""
 
 

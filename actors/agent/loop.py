@@ -14,7 +14,7 @@ from actors.agent.framing import Continuous, Framing
 from actors.agent.jobs import Job, Jobs
 from actors.agent.model_calls import ModelCalls
 from actors.agent.policy import BotPolicy, TurnPolicy
-from actors.agent.refused_parts import Examiner, Finding, may_be_in_history
+from actors.agent.refused_parts import RefusalCause, RefusedPartFinder, may_be_in_history
 from actors.agent.steps import Steps
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
@@ -55,7 +55,7 @@ class Agent:
         self._steering = steering
         self._jobs = Jobs(runtime, role, supervisor, steering)
         self._calls = ModelCalls(runtime, role)
-        self._examiner = Examiner(self._calls)
+        self._refused_parts = RefusedPartFinder(self._calls)
         self._compactor = Compactor(self._calls)
         self._framing = framing or Continuous(runtime, role.session)
         self._steps: Steps | None = None
@@ -132,24 +132,22 @@ class Agent:
             return await self._commit(partial(steps.fail, failure))
         if failure.code is FailureCode.CONTEXT_FULL:
             return await self._make_room(role, steps, prompt, failure)
-        finding = Finding()
+        cause = RefusalCause()
         if may_be_in_history(failure):
-            finding = Finding(try_again=True)  # If it is interrupted, the next commit sees why.
+            cause = RefusalCause(try_again=True)  # If it is interrupted, the next commit sees why.
             try:
                 with self._renewed_interrupt():
-                    finding = await self._examiner.examine(
+                    cause = await self._refused_parts.find(
                         steps.transcript, prompt, steps.standing, failure
                     )
             except ModelFault as fault:
-                finding, failure = Finding(), fault.failure
-        if finding.too_many_tokens:
+                cause, failure = RefusalCause(), fault.failure
+        if cause.too_many_tokens:
             overflow = structs.replace(failure, code=FailureCode.CONTEXT_FULL)
-            return await self._make_room(role, steps, prompt, overflow, finding.too_many_tokens)
-        if finding.parts:
-            return await self._commit(
-                partial(steps.leave_out, role.recovery, finding.parts, failure)
-            )
-        if finding.try_again:
+            return await self._make_room(role, steps, prompt, overflow, cause.too_many_tokens)
+        if cause.parts:
+            return await self._commit(partial(steps.leave_out, role.recovery, cause.parts, failure))
+        if cause.try_again:
             return await self._commit(partial(steps.advance, steering=False))
         return await self._commit(partial(steps.give_up, role.recovery, failure))
 

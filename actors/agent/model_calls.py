@@ -23,7 +23,7 @@ _QUICK_RETRY_SECONDS = 2.0
 _TRIAL_SECONDS = 1.0  # What a trial's answer gets to finish in, and so to report its usage.
 
 
-class _Hearing:
+class _CallProgress:
     """Listens to one call, and hands on what it hears."""
 
     def __init__(self, pace: Pace, listener: Listener | None) -> None:
@@ -92,8 +92,8 @@ class ModelCalls:
 
         Raises ModelFault.
         """
-        hearing = _Hearing(self._runtime.models.pace(prompt.model), listener)
-        response = await self._call(prompt, entries, tokens, hearing, woken_at)
+        progress = _CallProgress(self._runtime.models.pace(prompt.model), listener)
+        response = await self._call(prompt, entries, tokens, progress, woken_at)
         assert response is not None, "only a trial hangs up"
         return response
 
@@ -104,9 +104,9 @@ class ModelCalls:
 
         Unless it is wanted `whole`, the answer is cut off soon after it begins.
         """
-        hearing = _Hearing(self._runtime.models.pace(prompt.model), None)
-        hearing.grace = None if whole else _TRIAL_SECONDS
-        if response := await self._call(prompt, entries, tokens, hearing, hasty=hasty):
+        progress = _CallProgress(self._runtime.models.pace(prompt.model), None)
+        progress.grace = None if whole else _TRIAL_SECONDS
+        if response := await self._call(prompt, entries, tokens, progress, hasty=hasty):
             self._uncounted.append((prompt.model, Spending.of_call(response.usage, tokens)))
         await self._count()
 
@@ -119,7 +119,7 @@ class ModelCalls:
         prompt: Prompt,
         entries: Sequence[Entry],
         tokens: int,
-        hearing: _Hearing,
+        progress: _CallProgress,
         woken_at: float | None = None,
         *,
         hasty: bool = False,
@@ -129,54 +129,54 @@ class ModelCalls:
         outcome: Response | Exception | None = None
 
         def note_unfinished(usage: Usage | None, *, failed: bool, billed: bool) -> None:
-            spent = Spending.of_unfinished(usage, tokens, hearing.characters) if billed else None
+            spent = Spending.of_unfinished(usage, tokens, progress.characters) if billed else None
             self._uncounted.append((model, Spending(failed_calls=failed) + (spent or Spending())))
-            hearing.has_begun, hearing.characters = False, 0
+            progress.has_begun, progress.characters = False, 0
 
         async def may_retry(fault: ModelFault, wait: float) -> bool:
-            hearing.failures += 1
-            note_unfinished(fault.usage, failed=True, billed=fault.began or hearing.has_begun)
+            progress.failures += 1
+            note_unfinished(fault.usage, failed=True, billed=fault.began or progress.has_begun)
             await self._count()
             if not (hasty or self._has_fallback(model)):
                 return True
             # One quick retry gets over a blip, and saves the cache that a switch would lose.
             waited = trio.current_time() - started
-            return hearing.failures == 1 and waited + wait <= _QUICK_RETRY_SECONDS
+            return progress.failures == 1 and waited + wait <= _QUICK_RETRY_SECONDS
 
         async def watch() -> None:
             nonlocal outcome
             try:
-                await self._watch(model, hearing)
+                await self._watch(model, progress)
             except Exception as error:
                 outcome = outcome or error  # The answer may have come meanwhile.
-                hearing.hang_up.cancel()
+                progress.hang_up.cancel()
 
         # Errors are carried out of the nursery by hand, which would wrap them in a group.
         async with trio.open_nursery() as nursery:
             nursery.start_soon(watch)
             try:
-                with hearing.hang_up:
+                with progress.hang_up:
                     outcome = await self._runtime.models.respond(
-                        prompt, entries, hearing, woken_at, may_retry, prose=prose
+                        prompt, entries, progress, woken_at, may_retry, prose=prose
                     )
             except Exception as error:
                 outcome = error
             finally:
                 nursery.cancel_scope.cancel()
-                if hearing.has_begun and not isinstance(outcome, Response):
+                if progress.has_begun and not isinstance(outcome, Response):
                     note_unfinished(None, failed=False, billed=True)
         if isinstance(outcome, Exception):
             raise outcome
-        if outcome and not hearing.failures:
-            hearing.pace.note(hearing.longest_wait)
+        if outcome and not progress.failures:
+            progress.pace.note(progress.longest_wait)
         return outcome
 
-    async def _watch(self, model: Model, hearing: _Hearing) -> None:
+    async def _watch(self, model: Model, progress: _CallProgress) -> None:
         """Reports a silence once. Raises ModelFault if the call is better given up."""
-        seconds, recovery = hearing.pace.longest_silence, self._recovery
+        seconds, recovery = progress.pace.longest_silence, self._recovery
         if recovery is None:
             return
-        while trio.current_time() < (due := hearing.silent_since + seconds):  # noqa: ASYNC110
+        while trio.current_time() < (due := progress.silent_since + seconds):  # noqa: ASYNC110
             await trio.sleep_until(due)
         database, listen, changed = self._runtime.database, self._runtime.facts.listen, Pulse()
         if await database.write(lambda tx: recovery.waits(tx, model, seconds)):

@@ -14,7 +14,7 @@ from actors.toolbox.tool import Tool
 from harness.models.records import Model
 from harness.orchestration import pauses
 from harness.sessions.events import Failure, FailureCode, Input, ToolCall, TurnEnded
-from harness.sessions.facts import Standing
+from harness.sessions.facts import StandingFact
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
@@ -31,7 +31,7 @@ class Brief(NamedTuple):
     persona: object  # Whatever the system prompt is made from. A change starts a new epoch,
     system_prompt: Callable[[Db], str]  # and only then is the prompt rendered again.
     step_limit: int
-    facts: Sequence[Standing] = ()
+    facts: Sequence[StandingFact] = ()
     facts_wait: bool = False  # Whether news of them comes only together with another input.
 
 

@@ -34,7 +34,7 @@ from harness.sessions.events import (
     PartKind,
     Response,
 )
-from harness.sessions.facts import Standing
+from harness.sessions.facts import StandingFact
 from harness.sessions.transcript import Transcript
 
 # After this many trials a refused group is left out whole: any, or what one outsider has sent.
@@ -53,7 +53,7 @@ _Group = tuple[Part, ...]
 
 
 @dataclass(frozen=True)
-class Finding:
+class RefusalCause:
     """With none of these, the history is not at fault."""
 
     parts: _Group = ()
@@ -78,7 +78,7 @@ def may_be_in_history(failure: Failure) -> bool:
     return failure.code in _REFUSALS or failure.status in (_FORBIDDEN, _SERVER_ERROR)
 
 
-class Examiner:
+class RefusedPartFinder:
     """Decides what follows a refusal, and bounds the searches that one step can cause."""
 
     def __init__(self, calls: ModelCalls) -> None:
@@ -86,23 +86,27 @@ class Examiner:
         self._step: object = None
         self._rounds = 0
 
-    async def examine(
-        self, transcript: Transcript, prompt: Prompt, standing: Sequence[Standing], failure: Failure
-    ) -> Finding:
+    async def find(
+        self,
+        transcript: Transcript,
+        prompt: Prompt,
+        standing: Sequence[StandingFact],
+        failure: Failure,
+    ) -> RefusalCause:
         """Raises ModelFault if a trial fails in some other way."""
         step = (transcript.open_turn.number, len(transcript.entries), prompt.model.name)
         self._rounds, self._step = self._rounds + 1 if step == self._step else 1, step
         if self._rounds > _MAX_ROUNDS:
-            return Finding()
+            return RefusalCause()
         if self._rounds == 1 and failure.status != _SERVER_ERROR:  # That was retried already.
             is_reasoning = failure.code is FailureCode.REASONING_REFUSED
             if is_reasoning and parts.has_reasoning(transcript.entries):
-                return Finding((Part(PartKind.REASONING),))
-            return Finding(try_again=True)  # One refusal is no evidence.
-        finding = await _Search(self._calls, prompt, transcript.entries, failure).run(standing)
-        if finding.try_again:
+                return RefusalCause((Part(PartKind.REASONING),))
+            return RefusalCause(try_again=True)  # One refusal is no evidence.
+        cause = await _Search(self._calls, prompt, transcript.entries, failure).run(standing)
+        if cause.try_again:
             self._rounds = _MAX_ROUNDS
-        return finding
+        return cause
 
 
 class _Search:
@@ -118,16 +122,20 @@ class _Search:
         steps = [index for index, entry in enumerate(entries) if isinstance(entry, Response)]
         self._new_from = max(steps, default=0)
 
-    async def run(self, standing: Sequence[Standing]) -> Finding:
+    async def run(self, standing: Sequence[StandingFact]) -> RefusalCause:
         if await self._refuses(()):
-            return Finding(await self._refused_fact(standing))
+            return RefusalCause(await self._refused_fact(standing))
         try:
             found = await self._find()
         except _TooLong as too_long:
-            return Finding(too_many_tokens=too_long.size)
-        return Finding(found) if found and await self._holds_up() else Finding(try_again=True)
+            return RefusalCause(too_many_tokens=too_long.size)
+        return (
+            RefusalCause(found)
+            if found and await self._holds_up()
+            else RefusalCause(try_again=True)
+        )
 
-    async def _refused_fact(self, standing: Sequence[Standing]) -> _Group:
+    async def _refused_fact(self, standing: Sequence[StandingFact]) -> _Group:
         """A note may hold what the model once read, and no reset would clear that."""
         epoch = self._prompt.epoch
         for fact in standing if self._failure.status != _SERVER_ERROR else ():
@@ -155,7 +163,7 @@ class _Search:
         while waiting:
             group = waiting.popleft()
             if len(group) == 1:
-                # One culprit explains it all, so where there seem to be more, each is checked.
+                # One part explains it all, so where there seem to be more, each is checked.
                 if (found or waiting) and not await self._refuses_again(group):
                     continue
                 await self._rule_out_length(group)
@@ -165,8 +173,8 @@ class _Search:
             first, second = self._halves(group)
             if await self._is_step_refused(group):
                 found.append(group[0])
-            elif guilty := [half for half in (first, second) if await self._refuses(half)]:
-                waiting += guilty
+            elif refused_halves := [half for half in (first, second) if await self._refuses(half)]:
+                waiting += refused_halves
             elif await self._refuses_again(group):
                 await self._rule_out_length(group)
                 found += await self._completing(first, second)
@@ -237,7 +245,7 @@ class _Search:
                 raise _TooLong(size + tokens.of_epoch(self._prompt.epoch))
 
     async def _holds_up(self) -> bool:
-        """A server that fails at random, or has begun to refuse everything, convicts nothing."""
+        """A server that fails at random, or has begun to refuse everything, proves nothing."""
         if self._failure.status == _SERVER_ERROR:
             return await self._try(self._entries, self._prompt)
         return sum(self._verdicts.values()) < 2 or not await self._try([parts.OPENING])

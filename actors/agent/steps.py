@@ -87,7 +87,7 @@ class Steps:
         return self._brief.model
 
     @property
-    def standing(self) -> Sequence[facts.Standing]:
+    def standing(self) -> Sequence[facts.StandingFact]:
         assert self._brief is not None, "no step has been prepared"
         return self._brief.facts
 

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import trio
 
-from actors.browser.driver import Driver, Seat
+from actors.browser.driver import BrowserUser, Driver
 from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
 from actors.kernel.pulse import Pulse
@@ -55,7 +55,7 @@ class Browsers:
         self.home = home
         self._facts = facts
         self._pool = Pool(processes, "browser", self._serve, _POLICY)
-        self._seats: dict[BotId, Seat] = {}
+        self._users: dict[BotId, BrowserUser] = {}
         self._uses: set[_Use] = set()
         self._drivers: dict[str, Driver] = {}
         self._changed = Pulse()
@@ -66,22 +66,22 @@ class Browsers:
 
     def tabs(self, allowed: BrowserAccess) -> list[BrowserTab]:
         driver = self._drivers.get(allowed.profile)
-        return driver.tabs(self._seat(allowed.bot_id)) if driver else []
+        return driver.tabs(self._user(allowed.bot_id)) if driver else []
 
     @asynccontextmanager
-    async def use(self, allowed: BrowserAccess) -> AsyncIterator[tuple[Driver, Seat]]:
+    async def use(self, allowed: BrowserAccess) -> AsyncIterator[tuple[Driver, BrowserUser]]:
         """One at a time for each bot. No checkpoint may lie between reading `allowed` and this."""
-        seat, returned = self._seat(allowed.bot_id), trio.Event()
-        seat.paused = allowed.paused
+        user, returned = self._user(allowed.bot_id), trio.Event()
+        user.paused = allowed.paused
         with self._interruptible(allowed):
-            async with seat.turn:
+            async with user.turn:
                 opened = hosts.parse(" ".join(allowed.private_hosts))
-                seat.rules = replace(await network.rules(self.home, opened), remedy=_REMEDY)
+                user.rules = replace(await network.rules(self.home, opened), remedy=_REMEDY)
                 try:
                     async with self._erasing:
                         actor = self._pool.activate(allowed.profile)
                         reply = await actor.submit(partial(_Loan, returned))
-                    yield await reply.wait(), seat
+                    yield await reply.wait(), user
                 except ActorGone:
                     raise Refusal("browser-gone", "The browser was closing. Try again.") from None
                 finally:
@@ -89,23 +89,23 @@ class Browsers:
 
     async def follow(self, before: BrowserAccess, after: BrowserAccess) -> None:
         """Make a change of access hold for calls in flight and for pages that are open."""
-        seat = self._seat(before.bot_id)
-        seat.paused = after.paused
+        user = self._user(before.bot_id)
+        user.paused = after.paused
         narrowed = set(before.private_hosts) - set(after.private_hosts)
         if not after.enabled or after.profile != before.profile or narrowed:
             await self.dismiss(before, STOPPED if after.enabled else access.OFF)
         elif after.paused and not before.paused:
             self._interrupt(lambda use: use.bot_id == before.bot_id, access.PAUSED)
         elif before.paused and not after.paused and (driver := self._drivers.get(after.profile)):
-            await driver.hand_back(seat)
+            await driver.hand_back(user)
 
     async def dismiss(self, allowed: BrowserAccess, why: tuple[str, str] = STOPPED) -> None:
         """Cancel a bot's calls and close its tabs."""
         self._interrupt(lambda use: use.bot_id == allowed.bot_id, why)
-        seat = self._seat(allowed.bot_id)
-        async with seat.turn:
+        user = self._user(allowed.bot_id)
+        async with user.turn:
             if driver := self._drivers.get(allowed.profile):
-                await driver.dismiss(seat)
+                await driver.dismiss(user)
 
     async def stop(self, profile: str, *, erase: bool = False) -> None:
         folder = access.folder(self.home, profile)
@@ -120,19 +120,19 @@ class Browsers:
         self, bot_id: BotId, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
     ) -> NoReturn:
         """Through restarts and changes of profile. It neither starts a browser nor keeps one up."""
-        seat = self._seat(bot_id)
+        user = self._user(bot_id)
 
         def hosting() -> list[Driver]:
-            return [driver for driver in self._drivers.values() if driver.tabs(seat)]
+            return [driver for driver in self._drivers.values() if driver.tabs(user)]
 
         while True:
             await self._changed.until(hosting)
-            await hosting()[0].watch(seat, tab_id, show)
+            await hosting()[0].watch(user, tab_id, show)
 
-    def _seat(self, bot_id: BotId) -> Seat:
-        if bot_id not in self._seats:
-            self._seats[bot_id] = Seat(bot_id, partial(self._announce, bot_id))
-        return self._seats[bot_id]
+    def _user(self, bot_id: BotId) -> BrowserUser:
+        if bot_id not in self._users:
+            self._users[bot_id] = BrowserUser(bot_id, partial(self._announce, bot_id))
+        return self._users[bot_id]
 
     def _announce(self, *bot_ids: BotId) -> None:
         self._changed.fire()
@@ -165,7 +165,7 @@ class Browsers:
         try:
             async with open_chromium(self, access.folder(self.home, profile)) as driver:
                 self._drivers[profile] = driver
-                self._announce(*self._seats)
+                self._announce(*self._users)
                 try:
                     async for loan in context:
                         loans += 1
@@ -173,7 +173,7 @@ class Browsers:
                         loan.reply.set(driver)
                 finally:
                     del self._drivers[profile]
-                    self._announce(*self._seats)
+                    self._announce(*self._users)
         except Refusal as refusal:
             # Those who came as a working browser died get a fresh one instead.
             for loan in () if loans else context.drain(_POLICY.capacity):

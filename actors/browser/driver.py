@@ -21,8 +21,8 @@ from harness.ids import BotId
 
 
 @dataclass(eq=False)
-class Seat:
-    """One bot's place at a browser. It outlasts the process, so no number is used twice."""
+class BrowserUser:
+    """What a browser keeps about one bot. It outlasts the process, so no number is used twice."""
 
     bot_id: BotId
     changed: Callable[[], None]  # To be called when its tabs have.
@@ -33,7 +33,7 @@ class Seat:
     turn: trio.Lock = field(default_factory=trio.Lock)
 
 
-class Outcome(Struct, omit_defaults=True):
+class ActionResult(Struct, omit_defaults=True):
     """A result as the model reads it. A new page has an `outline`, and the same one `changed`."""
 
     tab_id: int | None = None
@@ -50,24 +50,24 @@ class Outcome(Struct, omit_defaults=True):
 
 
 class Driver(Protocol):
-    """Every failure is a `Refusal`. The caller holds the Seat's turn for `perform` and `steer`."""
+    """Every failure is a `Refusal`. The caller holds the user's turn for `perform` and `steer`."""
 
-    async def perform(self, seat: Seat, caller: Caller, action: Action) -> Outcome: ...
+    async def perform(self, user: BrowserUser, caller: Caller, action: Action) -> ActionResult: ...
 
     async def steer(
-        self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]
+        self, user: BrowserUser, tab_id: int | None, events: Sequence[BrowserInput]
     ) -> BrowserFocus:
         """The Human's input."""
 
-    async def hand_back(self, seat: Seat) -> None:
+    async def hand_back(self, user: BrowserUser) -> None:
         """The Human is done: keep the logins, and have the bot look before it acts."""
 
-    def tabs(self, seat: Seat) -> list[BrowserTab]: ...
+    def tabs(self, user: BrowserUser) -> list[BrowserTab]: ...
 
     async def watch(
-        self, seat: Seat, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
+        self, user: BrowserUser, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
     ) -> None:
         """Until the bot has no tab. Frames that come during `show` are skipped."""
 
-    async def dismiss(self, seat: Seat) -> None:
+    async def dismiss(self, user: BrowserUser) -> None:
         """Close its tabs."""

@@ -10,10 +10,10 @@ from actors.kernel.actor import Policy, open_supervisor
 from actors.mcp.servers import McpServers
 from actors.memory.memories import Memories
 from actors.models.caller import ModelCaller
-from actors.monitoring.activity import Activity
+from actors.monitoring.activity import LiveActivity
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
-from actors.providers.link import Links
+from actors.providers.link import AccountLinks
 from actors.runtime import Runtime
 from actors.store.database import Database
 from actors.store.facts import Facts
@@ -42,7 +42,7 @@ async def open_host(
     `Runtime.supervisor` stop first, the database last.
     """
     facts = Facts()
-    activity = Activity(facts)
+    activity = LiveActivity(facts)
     with writer_lease(home), activity.listening():
         async with (
             aclosing(ModelCaller(home)) as models,
@@ -68,7 +68,7 @@ async def open_host(
                 memories=Memories(home, database, workers),
                 mcp=McpServers(home, database, workers, processes),
                 processes=processes,
-                providers=Links(home, database, facts, now),
+                providers=AccountLinks(home, database, facts, now),
             )
             root.spawn("workforce", partial(workforce, runtime), Policy(essential=True))
             yield runtime

@@ -9,7 +9,7 @@ from actors.host import clock, superseded
 from actors.host.indexer import Indexer
 from actors.kernel.actor import Context, Policy
 from actors.kernel.pool import Pool
-from actors.memory.watch import Watch
+from actors.memory.watch import MemoryWatch
 from actors.providers.supervising import provider_accounts
 from actors.roleplay.activation import attending_stories
 from actors.roles import assignment, personabot
@@ -63,21 +63,21 @@ async def workforce(runtime: Runtime, context: Context[None]) -> None:
             trio.CancelScope() as scope,
             runtime.facts.listen(DatabaseLost, lambda _: scope.cancel()),
         ):
-            await _staff(runtime, context)
+            await _run_actors(runtime, context)
         await context.stop_children()
         runtime.facts.publish(WorkStopped())
 
 
-async def dismiss(runtime: Runtime, bot_id: BotId) -> None:
+async def stop_actors_of(runtime: Runtime, bot_id: BotId) -> None:
     """End a deleted bot's actors. They outlive its last turn, and would go on reading its rows."""
     assignment_ids = await runtime.database.query(partial(directory.ids, bot_id=bot_id))
-    staff = runtime.supervisor.children["workforce"]
+    parent = runtime.supervisor.children["workforce"]
     for name in (f"bot {bot_id}", *(f"assignment {each}" for each in assignment_ids)):
-        if actor := staff.child(name):
+        if actor := parent.child(name):
             await actor.stop()
 
 
-async def _staff(runtime: Runtime, context: Context[None]) -> None:
+async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
     ticker = context.spawn(
         "clock", partial(clock.clock, runtime, _DEADLINES), Policy(essential=True)
     )
@@ -92,7 +92,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
         partial(personabot.report_parked, runtime),
         MOST_RESTING_BOTS,
     )
-    watch = Watch(runtime.memories, context, bots)
+    watch = MemoryWatch(runtime.memories, context, bots)
     assignments = Pool(
         context,
         "assignment",
@@ -104,7 +104,7 @@ async def _staff(runtime: Runtime, context: Context[None]) -> None:
     def wake_bot(woken: Woken) -> None:
         runtime.activity.note_wake(woken.bot_id, runtime.database.commit_began)
         bots.activate(woken.bot_id).signal(woken)
-        watch.stir(woken.bot_id)
+        watch.note_wake(woken.bot_id)
 
     def wake_assignment(woken: AssignmentWoken) -> None:
         actor = assignments.activate(woken.assignment_id)

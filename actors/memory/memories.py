@@ -48,14 +48,14 @@ class Memories:
         self._calls: Counter[BotId] = Counter()
 
     def exists(self, bot_id: BotId) -> bool:
-        return creating.is_founded(self.home.memory(bot_id))
+        return creating.is_created(self.home.memory(bot_id))
 
     async def prepare(self, bot_id: BotId, reach: Reach) -> None:
         """Make the Host's own folders of a Reach. They work even if Git does not."""
         for root in reach.roots:
             if root.kind is RootKind.MEMORY:
                 with tolerating(bot_id):
-                    await self._found(bot_id)
+                    await self._create_if_missing(bot_id)
             elif root.kind is not RootKind.GRANT:
                 _make(Path(root.path))
 
@@ -67,7 +67,7 @@ class Memories:
         seconds: float = LOCAL_SECONDS,
     ) -> T:
         """If this is cancelled, the next operation finishes what it had begun to change."""
-        await self._found(bot_id)
+        await self._create_if_missing(bot_id)
         async with self._locks[bot_id]:
             with _limited(seconds):
                 return await self._perform(bot_id, operation, *arguments)
@@ -97,7 +97,7 @@ class Memories:
 
     async def scan(self, bot_id: BotId, *, gently: bool = False) -> None:
         """Take a checkpoint if anything has changed, and tell the bot of what it did not do."""
-        await self._found(bot_id)
+        await self._create_if_missing(bot_id)
         async with self._locks[bot_id]:
             with _limited(LOCAL_SECONDS):
                 await self._scan(bot_id, gently=gently)
@@ -118,7 +118,7 @@ class Memories:
                 await self.database.write(done, synced=False)
             self._at_work[bot_id].remove(work)
 
-    async def _found(self, bot_id: BotId) -> None:
+    async def _create_if_missing(self, bot_id: BotId) -> None:
         if self.exists(bot_id):
             return
         async with self._locks[bot_id]:
@@ -139,11 +139,11 @@ class Memories:
         done = peek(partial(notices.work, bot_id=bot_id))
         scan = scanning.scan_gently if gently else scanning.scan
         work = [*done, *self._at_work[bot_id]]
-        sighting = await self._perform(bot_id, scan, last, work)
+        scanned = await self._perform(bot_id, scan, last, work)
         if last and self._calls[bot_id] != calls:
             return  # A tool began meanwhile, whose edits this scan could not know for the bot's.
-        if sighting or done or peek(partial(notices.is_due, bot_id=bot_id)):
-            record = partial(notices.record, bot_id=bot_id, began=began, sighting=sighting)
+        if scanned or done or peek(partial(notices.is_due, bot_id=bot_id)):
+            record = partial(notices.record, bot_id=bot_id, began=began, scanned=scanned)
             with trio.CancelScope(shield=True):
                 await self.database.write(record)
 

@@ -29,7 +29,7 @@ class _Watched:
     noted_at: float = -inf
 
 
-class Watch:
+class MemoryWatch:
     """Every wake is followed by a look, even if its bot has passivated by then."""
 
     def __init__(self, memories: Memories, supervisor: Supervisor, bots: Pool[BotId, Any]) -> None:
@@ -39,7 +39,7 @@ class Watch:
         self._next_round = inf
         self._ref = supervisor.spawn("memory watch", self._run, Policy(essential=True))
 
-    def stir(self, bot_id: BotId) -> None:
+    def note_wake(self, bot_id: BotId) -> None:
         """All that a wake pays. Most do not even rouse the actor."""
         now = trio.current_time()
         watched = self._watched.setdefault(bot_id, _Watched(now + INTERVAL_SECONDS))

@@ -4,7 +4,7 @@ from msgspec import Raw, Struct
 from msgspec.json import encode
 
 from actors.models import replay
-from actors.models.envelope import Envelope
+from actors.models.envelope import RequestFields
 from actors.models.schemas import portable
 from harness.models.presets import dialect_of
 from harness.models.records import Model
@@ -90,7 +90,7 @@ class AnthropicRequest:
         system = encode(_Text(epoch.system))
         if model.cache_markers:
             system = _marked(system)
-        self._envelope = Envelope(
+        self._envelope = RequestFields(
             model,
             "messages",
             max_tokens=model.max_output_tokens or _default_limit(model),

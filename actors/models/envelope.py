@@ -7,7 +7,7 @@ from harness.models.records import Model
 _ONLY_WITH_TOOLS = ("tool_choice", "parallel_tool_calls")
 
 
-class Envelope:
+class RequestFields:
     """The fields of a request body around its list of messages, encoded once."""
 
     def __init__(self, model: Model, history_field: str, /, **fields: object) -> None:

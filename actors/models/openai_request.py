@@ -4,7 +4,7 @@ from msgspec import Raw, Struct
 from msgspec.json import encode
 
 from actors.models import reasoning_details, replay
-from actors.models.envelope import Envelope
+from actors.models.envelope import RequestFields
 from actors.models.reasoning_details import Detail
 from actors.models.schemas import portable
 from harness.models.presets import dialect_of
@@ -82,7 +82,7 @@ class OpenAIRequest:
             for tool in epoch.tools
         ]
         marks_cache = dialect.is_router and model.cache_markers and "claude" in model.model
-        self._envelope = Envelope(
+        self._envelope = RequestFields(
             model,
             "messages",
             stream_options={"include_usage": True},

@@ -6,7 +6,7 @@ from msgspec import Raw, Struct
 from msgspec.json import encode
 
 from actors.models import replay
-from actors.models.envelope import Envelope
+from actors.models.envelope import RequestFields
 from actors.models.openai_request import OpenAIRequest
 from actors.models.responses_stream import REASONING_ITEM
 from actors.models.schemas import portable
@@ -78,7 +78,7 @@ class ResponsesRequest:
             _Tool(tool.name, tool.description, portable(tool.parameters)) for tool in epoch.tools
         ]
         self._envelope_with = partial(
-            Envelope,
+            RequestFields,
             model,
             "input",
             store=False,

@@ -9,7 +9,7 @@ from harness.access.approvals import ApprovalsChanged
 from harness.access.cards import CardsChanged
 from harness.assignments.directory import AsksChanged
 from harness.bots.registry import BotChanged
-from harness.human_inbox.records import Standing
+from harness.human_inbox.records import BotStatus
 from harness.ids import BotId, SessionId, mint
 from harness.sessions.records import Role
 from harness.store.transaction import Fact
@@ -17,10 +17,10 @@ from harness.store.transaction import Fact
 
 class ActivityRevised(Fact, frozen=True):
     bot_id: BotId
-    stands_anew: bool  # Otherwise only its Sessions have moved on.
+    status_changed: bool  # Otherwise only its Sessions have moved on.
 
 
-class Activity:
+class LiveActivity:
     """Holds busy Sessions only, so idle bots cost nothing."""
 
     def __init__(self, facts: Facts) -> None:
@@ -41,7 +41,7 @@ class Activity:
         if not sessions:
             del self._busy[bot_id]
         if changed:
-            self._revise(bot_id, stands_anew=False)
+            self._revise(bot_id, status_changed=False)
 
     def note_wake(self, bot_id: BotId, at: float) -> None:
         """What reaches a busy Orchestrator waits for the model or a tool, and is no wake."""
@@ -58,7 +58,7 @@ class Activity:
             for kind in (BotChanged, ApprovalsChanged, CardsChanged, AsksChanged):
                 stack.enter_context(
                     self._facts.listen(
-                        kind, lambda f: self._revise(BotId(str(f.key)), stands_anew=True)
+                        kind, lambda f: self._revise(BotId(str(f.key)), status_changed=True)
                     )
                 )
             yield
@@ -66,13 +66,13 @@ class Activity:
     def busy_bots(self) -> list[BotId]:
         return list(self._busy)
 
-    def of(self, bot_id: BotId, standing: Standing) -> BotActivity:
+    def of(self, bot_id: BotId, status: BotStatus) -> BotActivity:
         """A bot shows its Orchestrator's phase; while only Assignments run, it is working."""
         sessions = list(self._busy.get(bot_id, {}).values())
         own = [session.phase for session in sessions if session.role is Role.ORCHESTRATOR]
         phase = own[0] if own else Phase.WORKING if sessions else Phase.IDLE
-        return BotActivity(bot_id, phase, standing.paused, sessions, standing.attention)
+        return BotActivity(bot_id, phase, status.paused, sessions, status.attention)
 
-    def _revise(self, bot_id: BotId, *, stands_anew: bool) -> None:
+    def _revise(self, bot_id: BotId, *, status_changed: bool) -> None:
         self.revision += 1
-        self._facts.publish(ActivityRevised(bot_id, stands_anew))
+        self._facts.publish(ActivityRevised(bot_id, status_changed))

@@ -16,7 +16,7 @@ from actors.net.http import is_untrusted, proxy_for
 from harness.errors import Refusal, require_at_most
 from harness.quoting import clip
 from harness.settings.hosts import HostPort
-from harness.workspace.web_pages import Document, is_text
+from harness.workspace.web_pages import FetchedPage, is_text
 
 MAX_BYTES = 10_000_000
 MAX_REDIRECTS = 10
@@ -31,7 +31,7 @@ _HEADERS = {
 }
 
 
-async def fetch(url: str, rules: Rules) -> Document:
+async def fetch(url: str, rules: Rules) -> FetchedPage:
     """Raises a `Refusal` for whatever goes wrong. The caller limits the time."""
     target = _checked(httpx2.URL(), url.strip())
     for _ in range(1 + MAX_REDIRECTS):
@@ -101,7 +101,7 @@ def _proxy(url: httpx2.URL) -> str | None:
     return proxy
 
 
-async def _document(url: httpx2.URL, response: httpx2.Response) -> Document:
+async def _document(url: httpx2.URL, response: httpx2.Response) -> FetchedPage:
     if not response.is_success:
         status = f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}"
         raise Refusal("http-error", f"{url.host} answered {status.strip()}.")
@@ -117,7 +117,7 @@ async def _document(url: httpx2.URL, response: httpx2.Response) -> Document:
         async for chunk in chunks:
             body += chunk
             _require_small(max(len(body), response.num_bytes_downloaded))
-    return Document(str(url), mime, response.encoding or "utf-8", bytes(body))
+    return FetchedPage(str(url), mime, response.encoding or "utf-8", bytes(body))
 
 
 def _require_small(size: int) -> None:

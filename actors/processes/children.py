@@ -38,7 +38,7 @@ async def open_child(
     stdout: int = DEVNULL,
     stderr: int = DEVNULL,
     pass_fds: Sequence[int] = (),
-    will: bytes | None = None,
+    cleanup: bytes | None = None,
 ) -> AsyncIterator[trio.Process]:
     """Run a program. All that it started is dead once it exits, the block ends or the host dies.
 
@@ -48,13 +48,13 @@ async def open_child(
     The process is the program's reaper. That passes on `terminate()`, and exits with the program's
     status, or 128 + N after signal N. To kill the program, leave the block.
 
-    `will` is a worker's request. The reaper has it carried out after killing a program that had not
-    ended, so it needs no living host.
+    `cleanup` is a worker's request. The reaper has it carried out after killing a program that had
+    not ended, so it needs no living host.
     """
     lifeline, theirs = socket.socketpair()
     with lifeline:
         with theirs, ExitStack() as files:
-            kept = [theirs.fileno(), _written(files, will) if will else -1]
+            kept = [theirs.fileno(), _written(files, cleanup) if cleanup else -1]
             reaper = [sys.executable, "-I", "-S", _REAPER, str(runtime.home.root)]
             process = await trio.lowlevel.open_process(
                 [*reaper, *map(str, kept), *argv],
@@ -73,12 +73,12 @@ async def open_child(
         finally:
             lifeline.close()
             with trio.CancelScope(shield=True):
-                await _bury(process, program)
+                await _await_end(process, program)
 
 
-def _written(files: ExitStack, will: bytes) -> int:
+def _written(files: ExitStack, cleanup: bytes) -> int:
     file = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    file.write(greeting() + will)
+    file.write(greeting() + cleanup)
     file.seek(0)
     return file.fileno()
 
@@ -93,7 +93,7 @@ async def _started(lifeline: socket.socket, name: str) -> int:
     return program
 
 
-async def _bury(reaper: trio.Process, program: int | None) -> None:
+async def _await_end(reaper: trio.Process, program: int | None) -> None:
     reaper.send_signal(signal.SIGCONT)  # A stopped reaper would be waited for forever.
     if await reaper.wait() < 0 and program:
         # Someone killed the reaper itself, so the program's process group is all that is known.

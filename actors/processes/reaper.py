@@ -22,8 +22,8 @@ _NICENESS = 10
 _FORWARDED = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
-def main(lifeline: int, will: int, argv: list[str]) -> int:
-    for descriptor in {lifeline, will} - {-1}:
+def main(lifeline: int, cleanup: int, argv: list[str]) -> int:
+    for descriptor in {lifeline, cleanup} - {-1}:
         os.set_inheritable(descriptor, False)
     # Orphans become the reaper's children, so neither `setsid` nor a double fork gets away.
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
@@ -45,8 +45,8 @@ def main(lifeline: int, will: int, argv: list[str]) -> int:
         status = None
     finally:
         _kill_all(program)
-    if status is None and will != -1:
-        os.dup2(will, 0)
+    if status is None and cleanup != -1:
+        os.dup2(cleanup, 0)
         os.execv(sys.executable, [sys.executable, "-I", __file__.rpartition("/")[0] + "/worker.py"])
     return 128 + signal.SIGKILL if status is None else status
 

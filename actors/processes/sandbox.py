@@ -22,7 +22,7 @@ from harness.ids import SessionId
 from harness.sandbox import bubblewrap, layout, system
 from harness.sandbox.disarm import disarm
 from harness.sandbox.places import inside
-from harness.sandbox.records import Confinement, SandboxStatus, Watch
+from harness.sandbox.records import Confinement, GitFilesBefore, SandboxStatus
 
 _TRIAL_SECONDS = 10
 # A descriptor of a mounted folder, if left open, would lead out of the sandbox through `..`.
@@ -72,17 +72,17 @@ class Sandbox:
         """Like `open_child`. The Git hooks and config that it left are added to `disabled`."""
         assert self._program is not None
         plan, watch = await self._workers.run(layout.plan, reach, owner, environment, network)
-        will = children.request(disarm, watch)
+        cleanup = children.request(disarm, watch)
         process = None
         try:
-            async with self._start(self._program, plan, argv, output, will) as process:
+            async with self._start(self._program, plan, argv, output, cleanup) as process:
                 yield process
         finally:
             if process is not None:
                 with trio.CancelScope(shield=True):
                     disabled += await self._disarm(watch)
 
-    async def _disarm(self, watch: Watch) -> list[str]:
+    async def _disarm(self, watch: GitFilesBefore) -> list[str]:
         try:
             return await self._workers.run(disarm, watch)
         except Refusal:  # The workers end first when the host is cancelled.
@@ -95,7 +95,7 @@ class Sandbox:
         plan: Confinement,
         argv: Sequence[str],
         output: int,
-        will: bytes | None = None,
+        cleanup: bytes | None = None,
     ) -> AsyncIterator[trio.Process]:
         async with AsyncExitStack() as running:
             with bubblewrap.options(plan) as (options, descriptors):
@@ -106,7 +106,7 @@ class Sandbox:
                     stdout=output,
                     stderr=output,
                     pass_fds=descriptors,
-                    will=will,
+                    cleanup=cleanup,
                 )
                 process = await running.enter_async_context(child)
             yield process

@@ -13,8 +13,8 @@ from actors.monitoring import tracebacks
 from actors.monitoring.tracebacks import first_cause
 from actors.providers import catalog
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized
-from actors.providers.link import Link, Links
-from actors.providers.sender import Sender
+from actors.providers.link import AccountLink, AccountLinks
+from actors.providers.sender import OutboxSender
 from actors.providers.transport import TIMING, backoff, http_client
 from harness.errors import Refusal
 from harness.providers import accounts, credentials, gaps
@@ -25,7 +25,7 @@ from harness.store.faults import DatabaseUnavailable
 logger = logging.getLogger(__name__)
 
 
-async def run(links: Links, account: Account, context: Context[None]) -> None:
+async def run(links: AccountLinks, account: Account, context: Context[None]) -> None:
     """Returns once only the Human can help, having stored why."""
     account_id = account.account_id
     secrets = credentials.load(links.home, account.key_id)
@@ -34,10 +34,10 @@ async def run(links: Links, account: Account, context: Context[None]) -> None:
             raise Unauthorized("Its credentials are missing from the profile. Add it again.")
         async with http_client(account.base_url) as http:
             adapter = catalog.adapter(account.platform)(secrets, account.base_url, http)
-            link = links[account_id] = Link(account_id, adapter, links.database, links.facts)
+            link = links[account_id] = AccountLink(account_id, adapter, links.database, links.facts)
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(_stay_connected, links, link, account)
-                nursery.start_soon(Sender(links, link).run)
+                nursery.start_soon(OutboxSender(links, link).run)
                 if adapter.platform.capabilities.history:
                     nursery.start_soon(_fill_gaps, links, link)
                 await context.rest()
@@ -55,7 +55,7 @@ async def run(links: Links, account: Account, context: Context[None]) -> None:
         links.pop(account_id, None)
 
 
-async def _stay_connected(links: Links, link: Link, account: Account) -> None:
+async def _stay_connected(links: AccountLinks, link: AccountLink, account: Account) -> None:
     account_id, write = account.account_id, links.database.write
     least = 0.0
     while True:
@@ -80,7 +80,7 @@ async def _stay_connected(links: Links, link: Link, account: Account) -> None:
         link.enter(LinkState.OFFLINE, detail)
 
 
-async def _connect(link: Link, account: Account) -> None:
+async def _connect(link: AccountLink, account: Account) -> None:
     if not link.identified:
         identity = await link.adapter.identify()
         if identity.fingerprint != account.fingerprint:
@@ -90,14 +90,14 @@ async def _connect(link: Link, account: Account) -> None:
     await link.adapter.listen(link)
 
 
-async def _note_health(links: Links, link: Link) -> None:
+async def _note_health(links: AccountLinks, link: AccountLink) -> None:
     await link.changed.until(lambda: link.state is LinkState.ONLINE)
     await trio.sleep(TIMING.healthy_after)
     healthy = partial(accounts.note_healthy, account_id=link.account_id)
     await links.database.write(healthy, synced=False)
 
 
-async def _fill_gaps(links: Links, link: Link) -> None:
+async def _fill_gaps(links: AccountLinks, link: AccountLink) -> None:
     """The account counts as complete up to a time only once all before that has been read."""
     database, account_id = links.database, link.account_id
     while True:
@@ -118,7 +118,7 @@ async def _fill_gaps(links: Links, link: Link) -> None:
         link.gaps_read = count
 
 
-async def _read(links: Links, link: Link, route: Route, since: float) -> bool:
+async def _read(links: AccountLinks, link: AccountLink, route: Route, since: float) -> bool:
     """False if it is worth another try, once the other conversations have had theirs."""
     try:
         found = await link.adapter.history(route, since, links.now() + 60, gaps.MAX_MESSAGES)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _BATCH = 20  # Events in one command, so that a backlog never holds up the writer.
 
 
-class Link:
+class AccountLink:
     def __init__(
         self, account_id: str, adapter: "Adapter", database: Database, facts: Facts
     ) -> None:
@@ -55,7 +55,7 @@ class Link:
             accounts.note_complete(tx, self.account_id, tx.now)
 
 
-class Links(dict[str, Link]):
+class AccountLinks(dict[str, AccountLink]):
     """By account id. An account that is unbound, paused or stopped by a problem has none."""
 
     def __init__(
@@ -66,7 +66,7 @@ class Links(dict[str, Link]):
         self.facts = facts
         self.now = now
 
-    def usable(self, account_id: str) -> Link:
+    def usable(self, account_id: str) -> AccountLink:
         link = self.get(account_id)
         if link is None or not link.identified:
             raise Refusal("provider-unavailable", "That account is not connected now.")

@@ -8,12 +8,12 @@ import trio
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Upload
-from actors.providers.link import Link, Links
+from actors.providers.link import AccountLink, AccountLinks
 from actors.providers.transport import TIMING, backoff
 from harness.attachments import catalog, content
 from harness.errors import Refusal
 from harness.providers import credentials, dispatch, intake
-from harness.providers.dispatch import Part
+from harness.providers.dispatch import IntentPart
 from harness.providers.outbox import OutboxMoved
 from harness.providers.records import Intent, IntentState
 from harness.store.faults import DatabaseUnavailable
@@ -24,8 +24,8 @@ _INLINE_CHARACTERS = 2000  # A longer text is converted on another thread.
 _NOT_CONFIRMED = "The host stopped, or lost the connection, before the platform confirmed it."
 
 
-class Sender:
-    def __init__(self, links: Links, link: Link) -> None:
+class OutboxSender:
+    def __init__(self, links: AccountLinks, link: AccountLink) -> None:
         self._links = links
         self._link = link
         self._adapter = link.adapter
@@ -118,7 +118,7 @@ class Sender:
             return True
         return False
 
-    async def _send(self, part: Part) -> None:
+    async def _send(self, part: IntentPart) -> None:
         intent = part.intent
         try:
             what = self._upload(intent) if part.text is None else part.text

@@ -4,13 +4,13 @@ from functools import partial
 
 from actors.kernel.actor import Context, Policy
 from actors.kernel.pulse import Pulse
-from actors.providers.link import Links
+from actors.providers.link import AccountLinks
 from harness.providers import accounts, dispatch, outbox
 from harness.providers.accounts import AccountChanged
 from harness.providers.records import Account
 
 
-async def provider_accounts(links: Links, context: Context[None]) -> None:
+async def provider_accounts(links: AccountLinks, context: Context[None]) -> None:
     peek = links.database.peek
     # A removed account may have left a send open.
     known = [each.account_id for each in peek(accounts.every)]
@@ -37,12 +37,12 @@ async def provider_accounts(links: Links, context: Context[None]) -> None:
                 await links.database.write(partial(dispatch.wind_up, account_id=account_id))
 
 
-async def _account(links: Links, account: Account, context: Context[None]) -> None:
+async def _account(links: AccountLinks, account: Account, context: Context[None]) -> None:
     from actors.providers.account import run  # A profile with no account needs none of it.
 
     await run(links, account, context)
 
 
-async def _report_parked(links: Links, account_id: str) -> None:
+async def _report_parked(links: AccountLinks, account_id: str) -> None:
     problem = "It keeps running into an internal error. See `botharness logs`."
     await links.database.write(lambda tx: accounts.note_problem(tx, account_id, problem))

@@ -22,7 +22,7 @@ from harness.roleplay.stories import playing, projection, reading
 from harness.roleplay.stories.context import assembly, frozen, summaries, wording
 from harness.roleplay.stories.context.assembly import Assembly
 from harness.roleplay.stories.context.frozen import Frozen
-from harness.roleplay.stories.context.history import Recall
+from harness.roleplay.stories.context.history import RecentMessages
 from harness.roleplay.stories.records import StoryWoken
 from harness.sessions import log, ownership, tokens
 from harness.sessions.events import EpochStarted, Failure, FailureCode, Input, InputCause
@@ -45,13 +45,13 @@ _TOO_LARGE = Failure(
 async def story(runtime: Runtime, story_id: SessionId, context: Context[StoryWoken]) -> None:
     """A purge ends any turn and may remove the story, so the actor then starts afresh."""
     while True:
-        teller = _Story(runtime, story_id, context)
-        with teller.life, runtime.facts.listen(LogRewritten, teller.outdate, story_id):
+        actor = _Story(runtime, story_id, context)
+        with actor.life, runtime.facts.listen(LogRewritten, actor.outdate, story_id):
             # As a command, this sees whatever a crashed predecessor still had in the queue.
-            await runtime.database.write(teller.load, synced=False)
-            await teller.settle()
+            await runtime.database.write(actor.load, synced=False)
+            await actor.settle()
             async for _ in context:
-                await teller.settle()
+                await actor.settle()
             return
         await context.stop_children()
 
@@ -63,7 +63,7 @@ class _Story:
         self._story_id = story_id
         self._context = context
         self.life = trio.CancelScope()
-        self._recall = Recall(story_id)
+        self._recall = RecentMessages(story_id)
         self._left_open: int | None = None  # The context of a turn that a crash cut short.
         self._windows: dict[str, int] = {}  # For models with less room than they were given.
         self._shrinks = 0
@@ -84,7 +84,7 @@ class _Story:
         if seq := self._left_open:
             self._left_open = None
             context = await self._database.query(lambda db: frozen.load(db, self._story_id, seq))
-            await self._tell(context, resumed=True, may_shrink=True)
+            await self._take_turn(context, resumed=True, may_shrink=True)
         while self._database.peek(self._is_owed):
             await self._answer()
 
@@ -109,7 +109,7 @@ class _Story:
             return await self._give_up(_TOO_LARGE)
         size = assembled.frozen.assembled.tokens
         may_shrink = self._shrinks < MAX_SHRINKS and size > assembled.least_tokens + 100
-        if await self._tell(assembled.frozen, resumed=False, may_shrink=may_shrink):
+        if await self._take_turn(assembled.frozen, resumed=False, may_shrink=may_shrink):
             self._windows[model.origin] = max(size * 3 // 4, assembled.least_tokens)
             self._shrinks += 1
         else:
@@ -129,7 +129,7 @@ class _Story:
             assembled = await self._database.query(assemble)
         return assembled
 
-    async def _summarise(self, model: Model, request: summaries.Request) -> bool:
+    async def _summarise(self, model: Model, request: summaries.SummaryRequest) -> bool:
         """If it fails, the turn goes on with the newest messages that fit."""
         epoch = EpochStarted(model.origin, "", wording.SUMMARISER, ())
 
@@ -159,7 +159,7 @@ class _Story:
         await self._database.write(keep, synced=False)
         return bool(text)
 
-    async def _tell(self, context: Frozen, *, resumed: bool, may_shrink: bool) -> bool:
+    async def _take_turn(self, context: Frozen, *, resumed: bool, may_shrink: bool) -> bool:
         """Returns whether the context overflowed, and the reply is still owed."""
         role = StoryRole(self._session, context, resumed=resumed, may_shrink=may_shrink)
         framing = StoryFraming(self._runtime.facts, self._story_id, context)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from actors.agent.drafts import Preview
+from actors.agent.drafts import ReplyPreview
 from actors.models.prompt import Prompt
 from actors.store.facts import Facts
 from harness.ids import SessionId
@@ -22,7 +22,7 @@ from harness.sessions.events import (
 from harness.sessions.transcript import Transcript
 
 
-class StoryFraming(Preview):
+class StoryFraming(ReplyPreview):
     """The frozen context, then the turn's own steps. Room is made before a turn, never in it."""
 
     def __init__(self, facts: Facts, story_id: SessionId, frozen: Frozen) -> None:

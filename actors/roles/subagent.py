@@ -5,7 +5,7 @@ from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
 from actors.roles.working import Working
 from actors.runtime import Runtime
-from harness.assignments.subagents import Finding
+from harness.assignments.subagents import SubagentAnswer
 from harness.errors import Refusal
 from harness.models.records import Model
 from harness.sessions import inputs, ownership
@@ -15,7 +15,7 @@ from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
 
 
-async def run(runtime: Runtime, session: Session, supervisor: Supervisor) -> Finding:
+async def run(runtime: Runtime, session: Session, supervisor: Supervisor) -> SubagentAnswer:
     role = _Delegated(runtime, session)
     await role.look_around()
     with Agent(runtime, role, supervisor, Pulse()).attending() as agent:
@@ -24,7 +24,7 @@ async def run(runtime: Runtime, session: Session, supervisor: Supervisor) -> Fin
     if failure is not None:
         raise Refusal(failure.code, f"The Subagent failed. {failure.detail}")
     root = runtime.database.peek(lambda db: ownership.get(db, session.root_id))
-    return Finding(role.answer, None if session.model == root.model else session.model)
+    return SubagentAnswer(role.answer, None if session.model == root.model else session.model)
 
 
 class _Delegated(Working):

@@ -82,14 +82,14 @@ class Working(BotPolicy):
         return inputs.take(tx, self.session.session_id, new_turn=False)
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
-        steered = inputs.Mode.STEER in inputs.waiting(tx, self.session.session_id)
+        steered = inputs.InputMode.STEER in inputs.waiting(tx, self.session.session_id)
         return inputs.take(tx, self.session.session_id, new_turn=False) if steered else []
 
     def deliver(self, tx: Tx, job_id: str, result: str | None, *, news: bool) -> None:
         if result is not None:
             text = from_host("A background job has ended.", {"job_id": job_id, "result": result})
             inputs.queue(
-                tx, self.session.session_id, inputs.Mode.INJECT, Input(text, InputCause.HOST)
+                tx, self.session.session_id, inputs.InputMode.INJECT, Input(text, InputCause.HOST)
             )
 
     async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:

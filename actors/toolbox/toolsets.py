@@ -33,7 +33,7 @@ class Toolset(StrEnum):
     WEB = "web"
 
 
-class Terms(NamedTuple):
+class ToolsetTerms(NamedTuple):
     summary: str  # For `load_toolset`.
     is_on: Callable[[Db, BotId], object] | None = None  # If the Human has to set it up first.
     is_needed: Callable[[Db, BotId], object] | None = None  # If it can load itself.
@@ -54,24 +54,28 @@ def _has_company(db: Db, bot_id: BotId) -> bool:
 
 
 TERMS = {
-    Toolset.ASKING: Terms("ask for a folder"),
-    Toolset.ASSIGNMENTS: Terms("manage them", is_needed=directory.has_any),
-    Toolset.ATTACHMENTS: Terms("send files"),
-    Toolset.ATTENTION: Terms("what wakes you"),
-    Toolset.BRIDGES: Terms("other chat platforms", is_on=accounts.has_any),
-    Toolset.BROWSER: Terms(
+    Toolset.ASKING: ToolsetTerms("ask for a folder"),
+    Toolset.ASSIGNMENTS: ToolsetTerms("manage them", is_needed=directory.has_any),
+    Toolset.ATTACHMENTS: ToolsetTerms("send files"),
+    Toolset.ATTENTION: ToolsetTerms("what wakes you"),
+    Toolset.BRIDGES: ToolsetTerms("other chat platforms", is_on=accounts.has_any),
+    Toolset.BROWSER: ToolsetTerms(
         "operate websites",
         is_on=lambda db, bot_id: browser_access.get(db, bot_id).enabled,
         for_workers=True,
     ),
-    Toolset.CHANNELS: Terms("past messages, other bots", is_needed=_has_company),
-    Toolset.FILES: Terms("glob, grep, shell with network"),
-    Toolset.GROUPS: Terms("create, join", is_needed=_in_a_group),
-    Toolset.MCP: Terms("your MCP servers' tools", is_on=mcp_servers.of_bot, for_workers=True),
-    Toolset.MEMORY: Terms("Git in your own folder, where relative paths start"),
-    Toolset.SCHEDULES: Terms("list, cancel", is_needed=calendar.has_any),
-    Toolset.SKILLS: Terms("read a skill", skills_note.current, is_needed=skills_note.current),
-    Toolset.WEB: Terms("fetch pages"),
+    Toolset.CHANNELS: ToolsetTerms("past messages, other bots", is_needed=_has_company),
+    Toolset.FILES: ToolsetTerms("glob, grep, shell with network"),
+    Toolset.GROUPS: ToolsetTerms("create, join", is_needed=_in_a_group),
+    Toolset.MCP: ToolsetTerms(
+        "your MCP servers' tools", is_on=mcp_servers.of_bot, for_workers=True
+    ),
+    Toolset.MEMORY: ToolsetTerms("Git in your own folder, where relative paths start"),
+    Toolset.SCHEDULES: ToolsetTerms("list, cancel", is_needed=calendar.has_any),
+    Toolset.SKILLS: ToolsetTerms(
+        "read a skill", skills_note.current, is_needed=skills_note.current
+    ),
+    Toolset.WEB: ToolsetTerms("fetch pages"),
 }
 
 # What an Orchestrator's system prompt says once a toolset is loaded.

@@ -12,7 +12,7 @@ from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.access import cards, grants
 from harness.access.cards import CardsChanged
-from harness.access.records import Card
+from harness.access.records import HumanCard
 from harness.attention import inbox
 from harness.attention.records import Lane
 from harness.bots import registry as bots
@@ -74,7 +74,7 @@ async def ask_user_question(
     return Finally(partial(_collect, call, card))
 
 
-def _collect(call: Call, card: Card, tx: Tx) -> _Asked | Spoke:
+def _collect(call: Call, card: HumanCard, tx: Tx) -> _Asked | Spoke:
     """The answer is observed here, so it does not wake the bot again."""
     bot = bots.get(tx, card.bot_id)
     for lane in (Lane.STEER, Lane.DIRECT):

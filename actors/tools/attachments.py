@@ -24,7 +24,7 @@ from harness.sessions.records import Role, Session
 from harness.signatures import Natural, about
 from harness.store.transaction import Db
 from harness.workspace import originals, paths
-from harness.workspace.pages import Position
+from harness.workspace.pages import TextPosition
 
 
 class _Saved(Struct):
@@ -40,7 +40,7 @@ async def channel_attachment_open(
     file = call.database.peek(partial(_allowed, call.session, file_id))
     reach = originals.reach_of(call.runtime.home, file)
     try:
-        return await files.read(call, reach, file.file_id, Position(line or 1, column), None)
+        return await files.read(call, reach, file.file_id, TextPosition(line or 1, column), None)
     except Refusal as refusal:
         if refusal.code not in ("binary-file", "no-vision"):
             raise

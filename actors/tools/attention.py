@@ -18,7 +18,7 @@ from harness.attention.records import (
     Rule,
     SourceClass,
 )
-from harness.attention.rules import Scope
+from harness.attention.rules import RuleScope
 from harness.groups import membership
 from harness.messaging import channels
 from harness.orchestration import decisions
@@ -65,7 +65,9 @@ def group_attention_set(
 
 def source_attention_get(tx: Tx, call: Call) -> dict[SourceClass, Rule]:
     """See when each kind of message (source_class) wakes you."""
-    return {each: rules.effective(tx, call.session.bot_id, Scope(each)) for each in policy.CHOICES}
+    return {
+        each: rules.effective(tx, call.session.bot_id, RuleScope(each)) for each in policy.CHOICES
+    }
 
 
 def source_attention_set(
@@ -81,7 +83,7 @@ def source_attention_set(
     """Change when a kind of message wakes you. assignment-report: mode conditional for results and
     questions, all for progress too. group-ordinary: the default of your groups, with the modes of
     group_attention_set. DMs and mentions: only delivery. No other kind can be changed."""
-    scope = Scope(source_class)
+    scope = RuleScope(source_class)
     return rules.edit(tx, call.session.bot_id, scope, Editor.BOT, mode, count, seconds, delivery)
 
 
@@ -89,7 +91,7 @@ def source_attention_reset(
     tx: Tx, call: Call, *, source_class: SourceClass = SourceClass.ASSIGNMENT_REPORT
 ) -> Rule:
     """Undo source_attention_set. Rules for single groups stay."""
-    return rules.reset(tx, call.session.bot_id, Scope(source_class), Editor.BOT)
+    return rules.reset(tx, call.session.bot_id, RuleScope(source_class), Editor.BOT)
 
 
 def inbox_ignore(
@@ -114,7 +116,7 @@ def inbox_defer(
     return ending_if(end_turn, _Decided(count))
 
 
-def _group(tx: Tx, call: Call, name: str) -> Scope:
+def _group(tx: Tx, call: Call, name: str) -> RuleScope:
     group = membership.joined(tx, channels.as_author(call.session.bot_id), name)
     return rules.of_group(group.channel_id)
 

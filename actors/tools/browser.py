@@ -163,8 +163,8 @@ async def _perform(
         caller = actions.Caller(
             session.session_id, room, runtime.home.output(session.root_id) / "downloads"
         )
-        async with runtime.browsers.use(allowed) as (driver, seat):
-            outcome = await driver.perform(seat, caller, action)
+        async with runtime.browsers.use(allowed) as (driver, user):
+            outcome = await driver.perform(user, caller, action)
         result, reached = "ok", outcome.url
     except Refusal as refusal:
         result = refusal.code

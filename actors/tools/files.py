@@ -23,7 +23,7 @@ from harness.sessions.events import Response, ToolResult
 from harness.signatures import about
 from harness.workspace import bounds, images, path_guessing, reading, searching, walking, writing
 from harness.workspace.effort import Effort, Heavy
-from harness.workspace.pages import Page, Position
+from harness.workspace.pages import Page, TextPosition
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -45,13 +45,17 @@ async def read_file(
     """Read an existing file, or list a folder."""
     reach, meant = await _find(call, path, path_guessing.past_a_wrong_folder)
     async with _advising(reach, path):
-        found = await read(call, reach, meant or path, Position(line or 1, column), limit or None)
+        found = await read(
+            call, reach, meant or path, TextPosition(line or 1, column), limit or None
+        )
     if isinstance(found, Page | reading.Listing) and found.next:
         await call.needs(Toolset.FILES)
     return _at(meant, found)
 
 
-async def read(call: Call, reach: Reach, path: str, start: Position, lines: int | None) -> object:
+async def read(
+    call: Call, reach: Reach, path: str, start: TextPosition, lines: int | None
+) -> object:
     found = await _lightly(call, reading.read, reach, path, start, lines, call.room)
     if not isinstance(found, reading.Picture):
         return found
@@ -110,7 +114,7 @@ async def edit_file(
         return _at(meant, await _lightly(call, writing.edit, reach, *arguments))
 
 
-async def glob(call: Call, *, pattern: str, path: str = "") -> searching.Files:
+async def glob(call: Call, *, pattern: str, path: str = "") -> searching.FoundFiles:
     """Find files, as in `*.py` (at any depth) or `src/**/*.{js,ts}`. Skips what Git ignores."""
     reach, meant = await _find(call, path)
     return await _in_worker(call, searching.glob, reach, meant or path, pattern, call.room)
@@ -125,9 +129,9 @@ async def grep(
     ignore_case: bool = False,
     context: Annotated[int, Meta(ge=0, le=50), about("Lines around each match.")] = 0,
     files_only: bool = False,
-) -> searching.Files | searching.Matches:
+) -> searching.FoundFiles | searching.Matches:
     """Find lines by regex (RE2) in a file or folder. Skips what Git ignores."""
-    query = searching.Query(pattern, glob, ignore_case, context, files_only)
+    query = searching.TextQuery(pattern, glob, ignore_case, context, files_only)
     reach, meant = await _find(call, path)
     return await _in_worker(call, searching.grep, reach, meant or path, query, call.room)
 

@@ -11,7 +11,7 @@ from actors import attachments
 from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
 from actors.providers.adapter import Fault
-from actors.providers.link import Link
+from actors.providers.link import AccountLink
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from actors.tools.attachments import channel_attachment_save
@@ -25,7 +25,7 @@ from harness.errors import Refusal
 from harness.messaging import attached, sources
 from harness.orchestration.items import Item, ItemWriter
 from harness.providers import authority, collecting, credentials, delivering, intake, places
-from harness.providers.places import Stored
+from harness.providers.places import StoredMessage
 from harness.providers.records import Collect, Place
 from harness.providers.wire import ConversationKind, Route
 from harness.quoting import clip
@@ -168,8 +168,8 @@ def bridge_thread_policy_set(
     return bridge_group_policy_get(tx, call, source_event_id=source_event_id)
 
 
-def _open(call: Call, source_event_id: int) -> tuple[Link, Place, Stored]:
-    def look(db: Db) -> tuple[Link, Place, Stored]:
+def _open(call: Call, source_event_id: int) -> tuple[AccountLink, Place, StoredMessage]:
+    def look(db: Db) -> tuple[AccountLink, Place, StoredMessage]:
         place, stored = places.readable(db, call.session.bot_id, source_event_id)
         granted = authority.own_grant(db, call.session.bot_id, place)
         return call.runtime.providers.usable(granted.account_id), place, stored
@@ -177,7 +177,7 @@ def _open(call: Call, source_event_id: int) -> tuple[Link, Place, Stored]:
     return call.database.peek(look)
 
 
-def _in_group(db: Db, call: Call, source_event_id: int) -> tuple[Place, Stored]:
+def _in_group(db: Db, call: Call, source_event_id: int) -> tuple[Place, StoredMessage]:
     place, stored = places.readable(db, call.session.bot_id, source_event_id)
     if place.kind is not ConversationKind.GROUP:
         raise Refusal("group-required", "That message is not in a group, so you get all of them.")
@@ -195,7 +195,7 @@ def _kept(call: Call, place: Place, limit: int, characters: int, db: Db) -> list
 
 
 @contextmanager
-def _explaining(link: Link) -> Iterator[None]:
+def _explaining(link: AccountLink) -> Iterator[None]:
     try:
         yield
     except Fault as fault:

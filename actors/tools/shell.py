@@ -53,7 +53,7 @@ _NOBODY_IS_WATCHING = {
 }
 
 
-class Access(StrEnum):
+class ShellAccess(StrEnum):
     SANDBOX = "sandbox"
     NETWORK = "network"
     UNSANDBOXED = "unsandboxed"
@@ -68,8 +68,8 @@ _TIMEOUT = (
     "Assignment 120 s), and then returns a job_id."
 )
 _TITLES = {
-    Access.NETWORK: "sandboxed, but with the network and this machine's services",
-    Access.UNSANDBOXED: "with no sandbox, so it can do all that your account can",
+    ShellAccess.NETWORK: "sandboxed, but with the network and this machine's services",
+    ShellAccess.UNSANDBOXED: "with no sandbox, so it can do all that your account can",
 }
 
 
@@ -86,7 +86,7 @@ async def shell(
     command: str,
     folder: Annotated[str, about("The user's folder to run it in.")] = "",
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400), about(_TIMEOUT)] = 3600,
-    access: Annotated[Access, about(_ACCESS)] = Access.SANDBOX,
+    access: Annotated[ShellAccess, about(_ACCESS)] = ShellAccess.SANDBOX,
 ) -> _Ran:
     """Run a bash command: to run a script, search files (grep -r), or rename them (mv). A slow one
     goes on in the background."""
@@ -145,20 +145,20 @@ def _advice(reach: Reach, folder: str, command: str, status: int, output: str) -
 
 
 def _open(
-    call: Call, command: str, access: Access, output: int, disabled: list[str]
+    call: Call, command: str, access: ShellAccess, output: int, disabled: list[str]
 ) -> AbstractAsyncContextManager[trio.Process]:
     reach, argv = call.reach(), [system.shell(), "-c", "--", command]
     access = _needed(call, reach, access)
-    if access is not Access.SANDBOX and not call.approved:
+    if access is not ShellAccess.SANDBOX and not call.approved:
         raise Refusal("denied", "This command needs an approval that it does not have.")
-    if access is Access.UNSANDBOXED:
+    if access is ShellAccess.UNSANDBOXED:
         return _unconfined(call, argv, reach.folder, output)
     return call.runtime.sandbox.open(
         argv,
         reach,
         _environment(),
         output=output,
-        network=access is Access.NETWORK,
+        network=access is ShellAccess.NETWORK,
         owner=None if call.session.role is Role.ORCHESTRATOR else call.session.root_id,
         disabled=disabled,
     )
@@ -180,8 +180,10 @@ def _environment() -> dict[str, str]:
     return environment | {"PATH": ":".join(dict.fromkeys(path))}
 
 
-def _needed(call: Call, reach: Reach, asked: Access) -> Access:
-    return asked if call.runtime.sandbox.works and not reach.full_access else Access.UNSANDBOXED
+def _needed(call: Call, reach: Reach, asked: ShellAccess) -> ShellAccess:
+    return (
+        asked if call.runtime.sandbox.works and not reach.full_access else ShellAccess.UNSANDBOXED
+    )
 
 
 async def _find_sandbox(runtime: Runtime) -> None:
@@ -190,7 +192,7 @@ async def _find_sandbox(runtime: Runtime) -> None:
 
 
 def _gate(
-    db: Db, call: Call, *, command: str, folder: str, access: Access, **_: object
+    db: Db, call: Call, *, command: str, folder: str, access: ShellAccess, **_: object
 ) -> Need | None:
     if not command.strip() or "\0" in command + folder:
         raise Refusal("invalid-arguments", "Give a command, with no NUL character in it.")
@@ -200,7 +202,7 @@ def _gate(
             "too-large",
             f"A command can have {MAX_COMMAND_BYTES:,} bytes. Write it to a file and run that.",
         )
-    if (needed := _needed(call, reach, access)) is Access.SANDBOX:
+    if (needed := _needed(call, reach, access)) is ShellAccess.SANDBOX:
         return None
     return Need(needed.value, f"run a command in {reach.folder}, {_TITLES[needed]}", command)
 

@@ -8,7 +8,7 @@ from actors.monitoring.records import ToolKind
 from actors.roles import subagent
 from actors.toolbox.tool import Tool
 from harness.assignments import subagents
-from harness.assignments.subagents import Finding
+from harness.assignments.subagents import SubagentAnswer
 from harness.bots import registry as bots
 from harness.models import plans
 from harness.models.records import Route
@@ -21,7 +21,7 @@ _Model = Annotated[str | None, about("From list_bot_subagent_models. By default 
 
 async def bot_subagent(
     call: Call, *, task: str, model: _Model = None, effort: str | None = None
-) -> Finding:
+) -> SubagentAnswer:
     """Have another model (a Subagent) do a task in your folder, and wait for its answer. It knows
     only the task. Several calls in one message run side by side."""
     return await _delegate(call, task, model, effort, [])
@@ -29,7 +29,7 @@ async def bot_subagent(
 
 async def bot_subagent_fork(
     call: Call, *, task: str, model: _Model = None, effort: str | None = None
-) -> Finding:
+) -> SubagentAnswer:
     """Like bot_subagent, but it starts with a copy of this conversation."""
     entries = call.transcript.entries
     asking = max(index for index, entry in enumerate(entries) if isinstance(entry, Response))
@@ -43,7 +43,7 @@ def list_bot_subagent_models(tx: Tx, call: Call) -> tuple[Route, ...]:
 
 async def _delegate(
     call: Call, task: str, model: str | None, effort: str | None, history: list[Entry]
-) -> Finding:
+) -> SubagentAnswer:
     create = partial(subagents.create, call.session, task, model, effort, history)
     session = await call.database.write(create, synced=False)
     return await subagent.run(call.runtime, session, call.supervisor)

@@ -31,7 +31,7 @@ class Score(Struct, frozen=True):
 
 async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Score]:
     home, scores = Home(folder), []
-    seat = driver.Seat(BotId("bench"), lambda: None, Rules(hosts.parse(host), None))
+    user = driver.BrowserUser(BotId("bench"), lambda: None, Rules(hosts.parse(host), None))
     caller = actions.Caller(SessionId("bench"), room=10**8, downloads=folder)
     async with open_chromium(SimpleNamespace(home=home), home.browsers / "bench") as browser:
 
@@ -39,18 +39,18 @@ async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Sco
             durations = []
             for _ in range(WARM_UP + runs):
                 began = time.perf_counter()
-                await browser.perform(seat, caller, action)
+                await browser.perform(user, caller, action)
                 durations.append(time.perf_counter() - began)
             return Latency.of(durations[WARM_UP:])
 
         for name in pages:
-            opened = await browser.perform(seat, caller, actions.Open(f"http://{host}/{name}"))
+            opened = await browser.perform(user, caller, actions.Open(f"http://{host}/{name}"))
             outline = opened.outline or ""
             (button,) = re.findall(r"\[(\d+) button: Add\]", outline)
             observe, click = await timed(actions.Observe()), await timed(actions.Click(int(button)))
-            _require_clicked((await browser.perform(seat, caller, actions.Observe())).outline, runs)
+            _require_clicked((await browser.perform(user, caller, actions.Observe())).outline, runs)
             alone = await timed(actions.Click(int(button), observe=False))
-            after = await browser.perform(seat, caller, actions.Observe())
+            after = await browser.perform(user, caller, actions.Observe())
             _require_clicked(after.outline, WARM_UP + 2 * runs)
             scores.append(Score("BotHarness", name, len(outline.encode()), observe, click, alone))
     return scores

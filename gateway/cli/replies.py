@@ -5,7 +5,7 @@ from msgspec import Struct, structs
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.showing import pauses, wakes
-from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.showing.transcript import file_lines
 from gateway.cli.terminal.output import remark, say
 from gateway.client import Client
@@ -33,7 +33,7 @@ class Answered(Struct, frozen=True):
 async def show(
     cli: Invocation,
     client: Client,
-    room: ChannelView,
+    view: ChannelView,
     sent: Sent,
     how_to_mention: str,
     seconds: float = DEFAULT_SECONDS,
@@ -44,41 +44,41 @@ async def show(
     while True:
         left = max(deadline - trio.current_time(), 0)
         waited = await client.wait(
-            room.channel_id, sent.message_id, seconds=min(left, _SHOW_EVERY_SECONDS)
+            view.channel_id, sent.message_id, seconds=min(left, _SHOW_EVERY_SECONDS)
         )
-        for message in await _between(client, room.channel_id, shown, waited.revision):
-            _print(cli, room, answered, message)
+        for message in await _between(client, view.channel_id, shown, waited.revision):
+            _print(cli, view, answered, message)
         shown = waited.revision
         if waited.progress is not Progress.WORKING or left <= _SHOW_EVERY_SECONDS:
             break
     answered = structs.replace(answered, progress=waited.progress)
     if not cli.json:
-        await client.mark_read(room.channel_id, waited.revision)
-    if failure := await _failure(cli, client, room, answered):
+        await client.mark_read(view.channel_id, waited.revision)
+    if failure := await _failure(cli, client, view, answered):
         raise Refusal(*failure, **structs.asdict(answered))
     if not answered.replies:
-        unheard = await wakes.why_none(client, room, sent, how_to_mention)
-        remark(unheard or f"No reply was sent. {_see_why(cli, room, answered)}")
+        unheard = await wakes.why_none(client, view, sent, how_to_mention)
+        remark(unheard or f"No reply was sent. {_see_why(cli, view, answered)}")
     cli.show(answered)
 
 
-def _print(cli: Invocation, room: ChannelView, answered: Answered, message: Message) -> None:
+def _print(cli: Invocation, view: ChannelView, answered: Answered, message: Message) -> None:
     if message.author.kind is AuthorKind.SYSTEM:
         answered.notices.append(message)
         remark(f"Host notice: {cli.adapt(message.text)}")
     elif message.author.kind is AuthorKind.BOT:
         answered.replies.append(message)
         if not cli.json:
-            say(_signed(room, message))
-            for line in file_lines(cli, room, message):
+            say(_signed(view, message))
+            for line in file_lines(cli, view, message):
                 remark(line)
 
 
-def _signed(room: ChannelView, message: Message) -> str:
+def _signed(view: ChannelView, message: Message) -> str:
     """Later lines are indented, so that none passes for another bot's."""
-    if room.kind is ChannelKind.DM:
+    if view.kind is ChannelKind.DM:
         return message.text
-    return f"{room.names.author(message.author)}: {message.text}".replace("\n", "\n  ")
+    return f"{view.names.author(message.author)}: {message.text}".replace("\n", "\n  ")
 
 
 async def _between(client: Client, channel: str, after: int, last: int) -> list[Message]:
@@ -94,30 +94,30 @@ async def _between(client: Client, channel: str, after: int, last: int) -> list[
 
 
 async def _failure(
-    cli: Invocation, client: Client, room: ChannelView, answered: Answered
+    cli: Invocation, client: Client, view: ChannelView, answered: Answered
 ) -> tuple[str, str] | None:
     """A code and a sentence. Only in a DM is a notice about the bot's turn."""
-    alone = room.kind is ChannelKind.DM
-    who = room.title if alone else f"A bot in {room.title}"
+    alone = view.kind is ChannelKind.DM
+    who = view.title if alone else f"A bot in {view.title}"
     codes = [message.notice.code for message in answered.notices if message.notice and alone]
     codes = [code for code in codes if code not in _NO_FAILURES]
     match answered.progress:
         case Progress.DONE if answered.replies or not codes:
             return None
         case Progress.WORKING:
-            history = cli.command("history", room.handle)
+            history = cli.command("history", view.handle)
             return "timed-out", f"{who} is still at work. Its reply will be in `{history}`."
         case Progress.PAUSED:
-            return await _pause(cli, client, room, answered)
+            return await _pause(cli, client, view, answered)
     what = "sent no reply" if answered.progress is Progress.DONE else "did not finish"
-    return codes[-1] if codes else "turn-failed", f"{who} {what}. {_see_why(cli, room, answered)}"
+    return codes[-1] if codes else "turn-failed", f"{who} {what}. {_see_why(cli, view, answered)}"
 
 
 async def _pause(
-    cli: Invocation, client: Client, room: ChannelView, answered: Answered
+    cli: Invocation, client: Client, view: ChannelView, answered: Answered
 ) -> tuple[str, str] | None:
     """A paused bot that would only have overheard the message does not fail it."""
-    why = await client.why(answered.message_id, room.channel_id)
+    why = await client.why(answered.message_id, view.channel_id)
     for each in why.bots:
         if each.paused and each.wake is Wake.NOW:
             return each.paused, pauses.advice(cli, await client.bot(each.bot_id), each.paused)
@@ -127,6 +127,6 @@ async def _pause(
     return None
 
 
-def _see_why(cli: Invocation, room: ChannelView, answered: Answered) -> str:
-    why = cli.command("why", answered.message_id, "--channel", room.handle)
+def _see_why(cli: Invocation, view: ChannelView, answered: Answered) -> str:
+    why = cli.command("why", answered.message_id, "--channel", view.handle)
     return f"`{why}` shows what happened."

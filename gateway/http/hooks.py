@@ -8,7 +8,7 @@ import trio
 from quart import Blueprint, ResponseReturnValue, request
 
 from actors.providers.adapter import Rejected
-from actors.providers.link import Link
+from actors.providers.link import AccountLink
 from actors.providers.receiver import Delivery, Receiver
 from actors.runtime import Runtime
 from gateway.http import bodies
@@ -33,7 +33,7 @@ _STATUS = {
 }
 
 
-class _Door:
+class _AccountLimit:
     """What one account lets in, so that a flood at it costs the others nothing."""
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class _Door:
 
 def routes(runtime: Runtime) -> Blueprint:
     hooks = Blueprint(NAME, __name__)
-    doors: defaultdict[str, _Door] = defaultdict(_Door)
+    limits: defaultdict[str, _AccountLimit] = defaultdict(_AccountLimit)
 
     @hooks.post("/hooks/<account_id>")
     @hooks.post("/hooks/<account_id>/<conversation>")
@@ -78,13 +78,13 @@ def routes(runtime: Runtime) -> Blueprint:
             raise Refusal(
                 "invalid-params", "Name the conversation with up to 80 letters, digits and `._-`."
             )
-        door = doors[account_id]
+        limit = limits[account_id]
         headers = {name.lower(): value for name, value in request.headers.items()}
         try:
-            events = receiver.receive(Delivery(conversation, headers, await door.read()))
+            events = receiver.receive(Delivery(conversation, headers, await limit.read()))
         except Rejected as rejected:
             raise Refusal("bad-signature", str(rejected)) from None
-        door.count()
+        limit.count()
         await link.accept(*events)
         return {"status": "accepted"}, 202
 
@@ -99,7 +99,7 @@ def routes(runtime: Runtime) -> Blueprint:
     return hooks
 
 
-def _find(runtime: Runtime, account_id: str) -> tuple[Link, Receiver]:
+def _find(runtime: Runtime, account_id: str) -> tuple[AccountLink, Receiver]:
     """Only the id will do, since an account's name can be guessed."""
     known = runtime.database.peek(accounts.every)
     if any(each.account_id == account_id and each.bot_id and not each.paused for each in known):

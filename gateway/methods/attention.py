@@ -14,7 +14,7 @@ from harness.attention.records import (
     SourceClass,
     Trigger,
 )
-from harness.attention.rules import Scope
+from harness.attention.rules import RuleScope
 from harness.bot_inbox import reprocessing, why
 from harness.bot_inbox.records import Reprocessing, Why
 from harness.bots import registry as bots
@@ -39,7 +39,7 @@ def attention_get(db: Db, *, bot_id: BotRef) -> AttentionPolicy:
     """The rule in effect for each source class and each of a bot's groups, and its triggers."""
     bot = bots.get(db, bot_id).bot_id
     return AttentionPolicy(
-        sources={each: rules.effective(db, bot, Scope(each)) for each in SourceClass},
+        sources={each: rules.effective(db, bot, RuleScope(each)) for each in SourceClass},
         groups=[
             GroupRule(
                 each.channel_id,
@@ -112,11 +112,11 @@ async def attention_reprocess(
     Without `preview_id` this only previews.
     """
 
-    def request(db: Db) -> reprocessing.Request:
+    def request(db: Db) -> reprocessing.ReprocessRequest:
         bot = bots.get(db, bot_id)
         chosen = triggers.get(db, bot.bot_id, trigger) if trigger else None
         group = _group_of(db, bot, channel_id)
-        return reprocessing.Request(bot.bot_id, group, after_revision, chosen, wake)
+        return reprocessing.ReprocessRequest(bot.bot_id, group, after_revision, chosen, wake)
 
     database = peer.runtime.database
     plan = await database.query(lambda db: reprocessing.plan(db, request(db)))
@@ -160,11 +160,11 @@ def trigger_remove(tx: Tx, *, bot_id: BotRef, name: str) -> Done:
     return Done()
 
 
-def _scope(db: Db, bot: Bot, group: str | None, source_class: SourceClass | None) -> Scope:
+def _scope(db: Db, bot: Bot, group: str | None, source_class: SourceClass | None) -> RuleScope:
     if group is not None and source_class is None:
         return rules.of_group(_group_of(db, bot, group))
     if group is None and source_class is not None:
-        return Scope(source_class)
+        return RuleScope(source_class)
     raise Refusal("invalid-params", "Give either a group or a source class.")
 
 

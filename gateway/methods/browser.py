@@ -105,8 +105,8 @@ async def browser_input(
     if events and not (opens or runtime.browsers.tabs(allowed)):
         raise Refusal("no-tab", "No page is open. Open an address first.")
     if events:
-        async with runtime.browsers.use(allowed) as (driver, seat):
-            focus = await driver.steer(seat, tab_id, events)
+        async with runtime.browsers.use(allowed) as (driver, user):
+            focus = await driver.steer(user, tab_id, events)
     for event in events:
         if isinstance(event, NavigateInput):
             await runtime.database.write(

@@ -19,10 +19,10 @@ async def overview_get(peer: Peer) -> Overview:
     """Who is working, who is waiting, and today's messages and tokens."""
     runtime = peer.runtime
     so_far = await runtime.database.query(partial(today.so_far, now=runtime.now()))
-    standings = runtime.database.peek(
+    statuses = runtime.database.peek(
         lambda db: {each: bot_status.of(db, each)[each] for each in runtime.activity.busy_bots()}
     )
-    working = [runtime.activity.of(*each) for each in standings.items()]
+    working = [runtime.activity.of(*each) for each in statuses.items()]
     return Overview(working, so_far)
 
 

@@ -73,13 +73,13 @@ def story_configure(
 @methods.add("story.delete")
 def story_delete(tx: Tx, *, story_id: str) -> Story:
     """Take a story off the list. Its log stays until `story.purge`."""
-    return playing.shelve(tx, story_id, deleted=True)
+    return playing.set_deleted(tx, story_id, deleted=True)
 
 
 @methods.add("story.restore")
 def story_restore(tx: Tx, *, story_id: str) -> Story:
     """Undo `story.delete`."""
-    return playing.shelve(tx, story_id, deleted=False)
+    return playing.set_deleted(tx, story_id, deleted=False)
 
 
 @methods.add("story.purge_report")

@@ -54,7 +54,7 @@ class Peer:
         self.runtime = hub.runtime
         self.outgoing = outgoing
         self.logs = LogWatch(hub.runtime.database, outgoing, nursery)
-        self.stories = StoryWatch(hub.runtime, hub.streams.manuscripts, outgoing, nursery)
+        self.stories = StoryWatch(hub.runtime, hub.streams.prose_in_progress, outgoing, nursery)
         self.purge_search: FoundRows | None = None  # Of its last `purge.report`.
         self._nursery = nursery
         self._subscriptions: dict[ChannelId, Follower] = {}

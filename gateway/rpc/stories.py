@@ -29,7 +29,7 @@ from harness.roleplay.stories.records import (
 MAX_FOLLOWED = 32
 
 
-class Manuscripts:
+class ProseInProgress:
     """The prose that is being written, kept for those who subscribe halfway through."""
 
     def __init__(self, runtime: Runtime) -> None:
@@ -57,7 +57,7 @@ class Manuscripts:
 
 class StoryWatch:
     def __init__(
-        self, runtime: Runtime, drafts: Manuscripts, outgoing: Outgoing, nursery: trio.Nursery
+        self, runtime: Runtime, drafts: ProseInProgress, outgoing: Outgoing, nursery: trio.Nursery
     ) -> None:
         self._runtime = runtime
         self._drafts = drafts

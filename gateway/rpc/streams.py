@@ -24,12 +24,12 @@ from gateway.protocol import (
 )
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
-from gateway.rpc.stories import Manuscripts
+from gateway.rpc.stories import ProseInProgress
 from harness.attention.moves import AdmissionsMoved
 from harness.bot_inbox import receipts
 from harness.errors import Refusal
 from harness.human_inbox import bot_status
-from harness.human_inbox.records import Standing
+from harness.human_inbox.records import BotStatus
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import timeline
 from harness.messaging.posting import MessagePosted, MessageRevised
@@ -60,12 +60,12 @@ class Follower:
 
 class Streams:
     def __init__(self, runtime: Runtime) -> None:
-        self.manuscripts = Manuscripts(runtime)
+        self.prose_in_progress = ProseInProgress(runtime)
         self._runtime = runtime
         self._followers: dict[ChannelId, set[Follower]] = {}
         self._drafts: dict[ChannelId, dict[str, list[DraftGrew]]] = {}
         self._watchers: set[Outgoing] = set()
-        self._standings: dict[BotId, Standing] = {}  # Kept current while anyone watches.
+        self._statuses: dict[BotId, BotStatus] = {}  # Kept current while anyone watches.
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -79,7 +79,7 @@ class Streams:
             listen(DraftGrew, self._on_draft),
             listen(DraftEnded, self._on_draft_ended),
             listen(ActivityRevised, self._on_activity),
-            self.manuscripts.listening(),
+            self.prose_in_progress.listening(),
         ):
             yield
 
@@ -106,10 +106,10 @@ class Streams:
 
     def watch_activity(self, outgoing: Outgoing) -> ActivityBaseline:
         activity = self._runtime.activity
-        self._standings = self._runtime.database.peek(bot_status.of)
+        self._statuses = self._runtime.database.peek(bot_status.of)
         self._watchers.add(outgoing)
-        standings = dict.fromkeys(activity.busy_bots(), Standing()) | self._standings
-        shown = [activity.of(*each) for each in standings.items()]
+        statuses = dict.fromkeys(activity.busy_bots(), BotStatus()) | self._statuses
+        shown = [activity.of(*each) for each in statuses.items()]
         return ActivityBaseline(activity.generation, activity.revision, shown)
 
     def unwatch_activity(self, outgoing: Outgoing) -> None:
@@ -190,10 +190,10 @@ class Streams:
         activity, database = self._runtime.activity, self._runtime.database
         if not self._watchers:
             return
-        if fact.stands_anew:  # A wake changes no standing, so it pays for no read.
+        if fact.status_changed:  # A wake changes no status, so it pays for no read.
             with suppress(Refusal):
-                self._standings |= database.peek(partial(bot_status.of, bot_id=fact.bot_id))
-        bot = activity.of(fact.bot_id, self._standings.get(fact.bot_id, Standing()))
+                self._statuses |= database.peek(partial(bot_status.of, bot_id=fact.bot_id))
+        bot = activity.of(fact.bot_id, self._statuses.get(fact.bot_id, BotStatus()))
         frame = frames.notification(ActivityChanged(activity.generation, activity.revision, bot))
         for outgoing in self._watchers:
             outgoing.put(frame)

@@ -40,7 +40,7 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
     """Put a card in the bot's DM, unless full access or a saved rule answers at once."""
     require_at_most(MAX_INPUT_CHARACTERS, need.input, "A call that needs approval")
     bot, scope = bots.get(tx, session.bot_id), reach.scope(tx, session)
-    by = _standing_yes(tx, session, tool, need, scope)
+    by = _allowed_by_rule(tx, session, tool, need, scope)
     if by is None and len(pending(tx, bot.bot_id)) >= MAX_OPEN:
         raise Refusal("too-many-requests", "Too many of your calls await approval. Wait for those.")
     expires_at = tx.now + settings.current(tx).approval_seconds
@@ -151,7 +151,7 @@ def item_id(approval: Approval) -> str:
     return f"approval:{approval.approval_id}"
 
 
-def _standing_yes(db: Db, session: Session, tool: str, need: Need, scope: str) -> str | None:
+def _allowed_by_rule(db: Db, session: Session, tool: str, need: Need, scope: str) -> str | None:
     if reach.fixed(db, session.root_id).full_access:
         return "full-access"
     rule_id: str | None = db.value(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from harness.access.records import Card, CardKind, Grant
+from harness.access.records import CardKind, Grant, HumanCard
 from harness.bots import registry as bots
 from harness.errors import Refusal, require_text
 from harness.ids import BotId, SourceEventId
@@ -28,7 +28,7 @@ class CardsChanged(Fact, frozen=True):
     bot_id: BotId
 
 
-def ask(tx: Tx, bot_id: BotId, question: str, options: Sequence[str]) -> Card:
+def ask(tx: Tx, bot_id: BotId, question: str, options: Sequence[str]) -> HumanCard:
     require_text(4000, question, "The question")
     for option in options:
         require_text(200, option, "An option")
@@ -36,7 +36,7 @@ def ask(tx: Tx, bot_id: BotId, question: str, options: Sequence[str]) -> Card:
     return _post(tx, bot_id, CardKind.QUESTION, text, None, options)
 
 
-def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> Card:
+def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> HumanCard:
     require_text(2000, reason, "The reason")
     if path is not None:
         require_text(1000, path, "The path")
@@ -47,19 +47,19 @@ def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> Card:
     return _post(tx, bot_id, CardKind.GRANT_REQUEST, text, path, ())
 
 
-def open_cards(db: Db, bot_id: BotId | None = None) -> list[Card]:
+def open_cards(db: Db, bot_id: BotId | None = None) -> list[HumanCard]:
     rows = db.rows(
         f"""SELECT card_id, bot_id, kind, path, options FROM cards INDEXED BY open_cards
             WHERE settled_at IS NULL AND {"bot_id = ?" if bot_id else "? IS NULL"}""",
         bot_id,
     )
     return [
-        Card(card_id, bot, CardKind(kind), path, tuple(msgspec.json.decode(options)))
+        HumanCard(card_id, bot, CardKind(kind), path, tuple(msgspec.json.decode(options)))
         for card_id, bot, kind, path, options in rows
     ]
 
 
-def get(db: Db, card_id: int) -> Card:
+def get(db: Db, card_id: int) -> HumanCard:
     for card in open_cards(db):
         if card.card_id == card_id:
             return card
@@ -76,7 +76,7 @@ def wording(db: Db, card_id: SourceEventId) -> str:
     return text.removesuffix(after.rstrip()).strip()
 
 
-def answer(tx: Tx, card: Card, text: str) -> None:
+def answer(tx: Tx, card: HumanCard, text: str) -> None:
     """A bare number picks that option."""
     numbered = {str(number): option for number, option in enumerate(card.options, 1)}
     message_id = timeline.decode_posted(sources.get(tx, card.card_id).about).message_id
@@ -102,7 +102,7 @@ def replied_to(tx: Tx, channel: str, links: Links) -> Links:
     return links
 
 
-def answer_with_grant(tx: Tx, grant: Grant, card: Card | None) -> None:
+def answer_with_grant(tx: Tx, grant: Grant, card: HumanCard | None) -> None:
     """Settles that card, or else every request of the bot that this Grant meets."""
     met = [
         each
@@ -113,7 +113,7 @@ def answer_with_grant(tx: Tx, grant: Grant, card: Card | None) -> None:
         answer(tx, each, f"Granted {grant.path} as {grant.grant_id}.")
 
 
-def close(tx: Tx, card: Card) -> None:
+def close(tx: Tx, card: HumanCard) -> None:
     tx.run("UPDATE cards SET settled_at = ? WHERE card_id = ?", tx.now, card.card_id)
     tx.publish(CardsChanged(card.bot_id))
 
@@ -139,7 +139,7 @@ def _meets(grant: Grant, asked: str | None) -> bool:
 
 def _post(
     tx: Tx, bot_id: BotId, kind: CardKind, text: str, path: str | None, options: Sequence[str]
-) -> Card:
+) -> HumanCard:
     if len(open_cards(tx, bot_id)) >= MAX_OPEN:
         raise Refusal("too-many-requests", "The Human has too many open requests from you.")
     bot = bots.get(tx, bot_id)
@@ -151,4 +151,4 @@ def _post(
         "cards", card_id=card_id, bot_id=bot_id, kind=kind, path=path, options=as_json(options)
     )
     tx.publish(CardsChanged(bot_id))
-    return Card(card_id, bot_id, kind, path, tuple(options))
+    return HumanCard(card_id, bot_id, kind, path, tuple(options))

@@ -113,7 +113,7 @@ class CardKind(StrEnum):
     GRANT_REQUEST = "grant-request"
 
 
-class Card(Struct, frozen=True):
+class HumanCard(Struct, frozen=True):
     card_id: SourceEventId
     bot_id: BotId
     kind: CardKind

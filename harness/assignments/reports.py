@@ -23,7 +23,7 @@ PAGE_CHARACTERS = 8000
 _ASKING = (ReportState.BLOCKED, ReportState.WAITING_HUMAN)
 
 
-class Reported(Struct, frozen=True, omit_defaults=True):
+class AboutReport(Struct, frozen=True, omit_defaults=True):
     """The `about` of a report's Source Event."""
 
     assignment_id: SessionId
@@ -44,7 +44,7 @@ def submit(
     awaited = tx.value(
         "SELECT reply_awaited FROM assignments WHERE assignment_id = ?", assignment_id
     )
-    about = Reported(assignment_id, assignment.purpose, state, asks, spilled_length(text))
+    about = AboutReport(assignment_id, assignment.purpose, state, asks, spilled_length(text))
     report_id = record(tx, assignment, about, text, turn, state, news=awaited or not routine)
     directory.update(
         tx,
@@ -61,7 +61,7 @@ def is_for_the_human(db: Db, admission: Admission) -> bool:
     if admission.source_class is not SourceClass.ASSIGNMENT_REPORT:
         return False
     about = sources.get(db, admission.source_event_id).about
-    return json.decode(about, type=Reported).state is ReportState.WAITING_HUMAN
+    return json.decode(about, type=AboutReport).state is ReportState.WAITING_HUMAN
 
 
 def spilled_length(text: str) -> int | None:

@@ -20,7 +20,7 @@ from harness.models import plans
 from harness.models.records import Route
 from harness.sessions import inputs, ownership
 from harness.sessions.events import Input, InputCause, Outcome
-from harness.sessions.inputs import Mode
+from harness.sessions.inputs import InputMode
 from harness.sessions.records import Role
 from harness.store.transaction import Db, Fact, Tx
 
@@ -30,11 +30,11 @@ READING = "reading"  # The toolset of an Assignment that may read a Channel.
 
 _MODES = {
     RequestMode.CONTEXT_UPDATE: (
-        Mode.INJECT,
+        InputMode.INJECT,
         "Context from your Orchestrator. It needs no report.",
     ),
-    RequestMode.NEXT_STEP: (Mode.STEER, "A task from your Orchestrator."),
-    RequestMode.NEXT_TURN: (Mode.FOLLOWUP, "A task from your Orchestrator."),
+    RequestMode.NEXT_STEP: (InputMode.STEER, "A task from your Orchestrator."),
+    RequestMode.NEXT_TURN: (InputMode.FOLLOWUP, "A task from your Orchestrator."),
 }
 
 
@@ -205,7 +205,7 @@ def _deliver(
     if grant_id := reach.fixed(tx, assignment.assignment_id).grant_id:
         grants.require_usable(tx, grant_id)
     input_mode, sentence = _MODES[mode]
-    if input_mode is not Mode.INJECT:
+    if input_mode is not InputMode.INJECT:
         running = assignment.activity is Activity.RUNNING
         if not running and (refusal := capacity.refusal(tx, assignment.bot_id, cause)):
             return refusal
@@ -219,7 +219,7 @@ def _deliver(
             root_id=cause.root_id,
             hop=cause.hop,
             requested_at=tx.now,
-            reply_awaited=running and input_mode is Mode.STEER and request.answer_to is None,
+            reply_awaited=running and input_mode is InputMode.STEER and request.answer_to is None,
         )
         tx.publish(AssignmentWoken(assignment.assignment_id))
     if request.attachments:

@@ -24,7 +24,7 @@ _LISTED = 100
 _TASK_CHARACTERS = 200
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
+class SubagentAnswer(Struct, frozen=True, omit_defaults=True):
     answer: str
     model: str | None = None  # Told where it is not the one that the parent would expect.
 
@@ -60,7 +60,7 @@ def create(
         log.append(tx, Transcript(session.session_id), fork, TurnEnded(1, Outcome.COMPLETED))
     sentence = "You are now a Subagent, with this task alone." if history else "Your task."
     entry = Input(prompt.task(sentence, task), InputCause.REQUEST)
-    inputs.queue(tx, session.session_id, inputs.Mode.FOLLOWUP, entry)
+    inputs.queue(tx, session.session_id, inputs.InputMode.FOLLOWUP, entry)
     return session
 
 

@@ -13,7 +13,7 @@ from harness.access.records import Reach, Root, RootKind
 from harness.errors import Refusal
 from harness.home import Home
 from harness.quoting import clip_bytes
-from harness.sessions.facts import Standing
+from harness.sessions.facts import StandingFact
 from harness.sessions.records import Session
 from harness.settings import values as settings
 from harness.store.transaction import Db
@@ -63,15 +63,15 @@ def repository_state(folder: Path) -> list[str] | None:
 
 def facts(
     db: Db, home: Home, session: Session, now: float, seen: Look | None, window: int
-) -> list[Standing]:
+) -> list[StandingFact]:
     """Those that most Assignments share come first."""
     zone = times.zone(settings.current(db).time_zone)
     today = f"{datetime.fromtimestamp(now, zone):%A %Y-%m-%d} in {zone.key}"
     folder = reach.folder(db, home, session.bot_id, session.root_id)
     found = [
-        Standing("system", "The system", [_system()]),
-        Standing("date", "The date", [today]),
-        Standing("folder", "Your folder, where relative paths and commands start", [folder]),
+        StandingFact("system", "The system", [_system()]),
+        StandingFact("date", "The date", [today]),
+        StandingFact("folder", "Your folder, where relative paths and commands start", [folder]),
     ]
     if seen is None:
         return found
@@ -81,8 +81,8 @@ def facts(
     lead = f"The folder's {GUIDE}, to follow unless your task says otherwise"
     return [
         *found,
-        Standing("guide", lead, [guide, *rest] if guide else []),
-        Standing("git", "The folder's Git state when the Host last looked", git),
+        StandingFact("guide", lead, [guide, *rest] if guide else []),
+        StandingFact("git", "The folder's Git state when the Host last looked", git),
     ]
 
 

@@ -27,7 +27,7 @@ class FileDiscarded(Fact, frozen=True):
     file_id: FileId
 
 
-class Stored(Attachment, frozen=True):
+class StoredAttachment(Attachment, frozen=True):
     sha256: str
     owner_id: str
 
@@ -53,7 +53,7 @@ def enter(tx: Tx, new: Attachment, sha256: str, owner_id: str, key: str | None) 
     if UNUSED.due_at(tx, new.file_id) is None:
         raise Refusal("timed-out", "The file took more than a day to arrive. Send it again.")
     sql = "SELECT * FROM attachments WHERE owner_id = ? AND upload_key = ?"
-    if first := tx.one(Stored, sql, owner_id, key):
+    if first := tx.one(StoredAttachment, sql, owner_id, key):
         if (first.sha256, first.name) != (sha256, new.name):
             raise Refusal("conflict", "That key was used for a different file. Pick a new key.")
         discard(tx, new.file_id)
@@ -132,8 +132,8 @@ def removed(tx: Tx, file_id: FileId) -> None:
     REMOVAL.clear(tx, file_id)
 
 
-def find(db: Db, file_id: str) -> Stored | None:
-    return db.one(Stored, "SELECT * FROM attachments WHERE file_id = ?", file_id)
+def find(db: Db, file_id: str) -> StoredAttachment | None:
+    return db.one(StoredAttachment, "SELECT * FROM attachments WHERE file_id = ?", file_id)
 
 
 def channels_with(db: Db, file_id: str) -> list[ChannelId]:

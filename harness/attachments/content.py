@@ -44,7 +44,7 @@ def require_room(folder: Path | int, size: int) -> None:
         raise _disk_full()
 
 
-class Incoming:
+class IncomingFile:
     """A file on its way in. It is written in place: until a row names it, nobody reads it."""
 
     def __init__(self, home: Home, file_id: FileId) -> None:

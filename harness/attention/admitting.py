@@ -18,7 +18,7 @@ from harness.attention.records import (
     Trigger,
     Wake,
 )
-from harness.attention.rules import Scope
+from harness.attention.rules import RuleScope
 from harness.attention.triggers import Arrival
 from harness.deadlines.timetable import Deadline
 from harness.ids import BotId, ChannelId, SourceEventId
@@ -67,7 +67,7 @@ def _judge(
 ) -> dict[_Verdict, list[BotId]]:
     """Most bots of a group get the same verdict, and are then admitted together."""
     ordinary = source_class is SourceClass.GROUP_ORDINARY
-    scope = Scope(source_class, arrival.cause.channel_id if ordinary else None)
+    scope = RuleScope(source_class, arrival.cause.channel_id if ordinary else None)
     edited, default = rules.edited(tx, bot_ids, scope), default or policy.DEFAULTS[source_class]
     matched: dict[BotId, tuple[Trigger, ...]] = {}
     for bot_id, trigger in triggers.of_bots(tx, bot_ids):

@@ -24,7 +24,7 @@ class PolicyChanged(Fact, frozen=True):
     bot_id: BotId
 
 
-class Scope(Struct, frozen=True):
+class RuleScope(Struct, frozen=True):
     source_class: SourceClass
     channel_id: ChannelId | None = None
 
@@ -33,15 +33,15 @@ class Scope(Struct, frozen=True):
         return self.channel_id or self.source_class
 
 
-def of_group(channel_id: ChannelId) -> Scope:
-    return Scope(SourceClass.GROUP_ORDINARY, channel_id)
+def of_group(channel_id: ChannelId) -> RuleScope:
+    return RuleScope(SourceClass.GROUP_ORDINARY, channel_id)
 
 
-def effective(db: Db, bot_id: BotId, scope: Scope) -> Rule:
+def effective(db: Db, bot_id: BotId, scope: RuleScope) -> Rule:
     return edited(db, [bot_id], scope).get(bot_id) or policy.DEFAULTS[scope.source_class]
 
 
-def edited(db: Db, bot_ids: Sequence[BotId], scope: Scope) -> dict[BotId, Rule]:
+def edited(db: Db, bot_ids: Sequence[BotId], scope: RuleScope) -> dict[BotId, Rule]:
     """The rule in effect for each of these bots that does not follow the default."""
     if scope.source_class not in policy.CHOICES:
         return {}
@@ -61,7 +61,7 @@ def edited(db: Db, bot_ids: Sequence[BotId], scope: Scope) -> dict[BotId, Rule]:
 def edit(
     tx: Tx,
     bot_id: BotId,
-    scope: Scope,
+    scope: RuleScope,
     editor: Editor,
     mode: Mode | None,
     count: int | None = None,
@@ -84,7 +84,7 @@ def edit(
     return effective(tx, bot_id, scope)
 
 
-def reset(tx: Tx, bot_id: BotId, scope: Scope, editor: Editor) -> Rule:
+def reset(tx: Tx, bot_id: BotId, scope: RuleScope, editor: Editor) -> Rule:
     """Fall back to the next wider rule. From the Human, this also hands control back to the bot."""
     if _editable(tx, bot_id, scope, editor).scope == scope.key:
         _append(tx, bot_id, scope, editor, None, None, None, None)
@@ -102,7 +102,7 @@ def audit(db: Db, bot_id: BotId, limit: int) -> list[RuleEdit]:
     )
 
 
-def _editable(db: Db, bot_id: BotId, scope: Scope, editor: Editor) -> Rule:
+def _editable(db: Db, bot_id: BotId, scope: RuleScope, editor: Editor) -> Rule:
     if scope.source_class not in policy.CHOICES:
         raise Refusal(
             "read-only",
@@ -131,7 +131,7 @@ def _last(db: Db, bot_id: BotId, key: str) -> RuleEdit | None:
 
 
 def _append(
-    tx: Tx, bot_id: BotId, scope: Scope, editor: Editor, *values: str | float | None
+    tx: Tx, bot_id: BotId, scope: RuleScope, editor: Editor, *values: str | float | None
 ) -> None:
     last = _last(tx, bot_id, scope.key)
     tx.run(

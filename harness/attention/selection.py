@@ -19,12 +19,14 @@ _NEARBY = 10
 _CONTEXT = (Lane.DIGEST, Lane.HELD, Lane.CONTEXT)
 
 
-class Selection(NamedTuple):
+class HarvestSelection(NamedTuple):
     taken: dict[ChannelId, list[Admission]]  # Oldest first in each.
     left_out: dict[ChannelId, int]
 
 
-def select(db: Db, bot_id: BotId, queues: Sequence[Queue], turn: int, window: int) -> Selection:
+def select(
+    db: Db, bot_id: BotId, queues: Sequence[Queue], turn: int, window: int
+) -> HarvestSelection:
     """`window` is the model's, in tokens. A small one gets a smaller budget."""
     lengths: dict[ChannelId, dict[Lane, int]] = {}
     for queue in queues:
@@ -39,7 +41,7 @@ def select(db: Db, bot_id: BotId, queues: Sequence[Queue], turn: int, window: in
         min(BUDGET_CHARACTERS, window // 4),
     )
     left_out = {c: sum(lanes.values()) - len(taken.get(c, ())) for c, lanes in lengths.items()}
-    return Selection(taken, {channel: count for channel, count in left_out.items() if count})
+    return HarvestSelection(taken, {channel: count for channel, count in left_out.items() if count})
 
 
 def share(

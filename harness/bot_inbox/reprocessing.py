@@ -29,7 +29,7 @@ from harness.store.transaction import Db, Tx
 MAX_MESSAGES = 1000
 
 
-class Request(Struct, frozen=True):
+class ReprocessRequest(Struct, frozen=True):
     bot_id: BotId
     channel_id: ChannelId
     after_revision: int | None  # By default, the newest `MAX_MESSAGES`.
@@ -38,12 +38,12 @@ class Request(Struct, frozen=True):
 
 
 class Batch(NamedTuple):
-    request: Request
+    request: ReprocessRequest
     summary: Reprocessing
     chosen: list[Placed]
 
 
-def apply(tx: Tx, request: Request, planned: Batch, preview_id: str) -> Reprocessing:
+def apply(tx: Tx, request: ReprocessRequest, planned: Batch, preview_id: str) -> Reprocessing:
     """`planned` is from a query just before, which keeps the reading off the event loop."""
     bot_id, trigger = request.bot_id, request.trigger
     ids = [placed.source_event_id for placed in planned.chosen]
@@ -69,7 +69,7 @@ def apply(tx: Tx, request: Request, planned: Batch, preview_id: str) -> Reproces
     return structs.replace(planned.summary, applied=True)
 
 
-def plan(db: Db, request: Request) -> Batch:
+def plan(db: Db, request: ReprocessRequest) -> Batch:
     """Only what the bot has never seen qualifies, so nothing enters its Session twice."""
     bot_id, trigger, head = request.bot_id, request.trigger, timeline.head(db, request.channel_id)
     after = head - MAX_MESSAGES if request.after_revision is None else request.after_revision

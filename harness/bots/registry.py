@@ -228,8 +228,8 @@ def set_pause(tx: Tx, bot_id: BotId, pause: Pause | None) -> None:
 
 def require_open(db: Db, bot_id: BotId) -> None:
     if (pause := pause_of(db, bot_id)) in CLOSED:
-        cure = " See `botharness bot unarchive`." if pause is Pause.ARCHIVED else ""
-        raise Refusal(f"bot-{pause}", f"That bot is {pause}.{cure}")
+        remedy = " See `botharness bot unarchive`." if pause is Pause.ARCHIVED else ""
+        raise Refusal(f"bot-{pause}", f"That bot is {pause}.{remedy}")
 
 
 def set_standing(tx: Tx, bot_id: BotId, pause: Pause | None) -> None:

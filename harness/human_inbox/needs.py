@@ -40,7 +40,7 @@ _PAUSES = {
 }
 
 
-class Need(NamedTuple):
+class NeedKind(NamedTuple):
     find: Callable[[Db], Iterator[HumanItem]]
     act: Callable[[Tx, HumanItem, str, str | None], object]  # With the action and any text.
 
@@ -259,23 +259,23 @@ def _key(item: HumanItem) -> str:
     return item.item_id.partition(":")[2]
 
 
-NEEDS: dict[str, Need] = {
-    "approval": Need(_approvals, _decide_approval),
-    "question": Need(
+NEEDS: dict[str, NeedKind] = {
+    "approval": NeedKind(_approvals, _decide_approval),
+    "question": NeedKind(
         _cards(CardKind.QUESTION, "has a question", "answer", "dismiss"), _answer_card
     ),
-    "grant-request": Need(
+    "grant-request": NeedKind(
         _cards(CardKind.GRANT_REQUEST, "asks for a folder", "decline"), _answer_card
     ),
-    "loop-paused": Need(_paused_loops, _settle_loop),
-    "needs-repair": Need(_repairs, _repair),
-    "join-request": Need(_join_requests, _decide_join),
-    _QUESTION: Need(_questions, _answer),
-    "bot-paused": Need(_paused_bots, _resume),
-    "conversation-request": Need(provider_needs.requests, provider_needs.decide_request),
-    "account-stopped": Need(provider_needs.problems, provider_needs.retry_account),
+    "loop-paused": NeedKind(_paused_loops, _settle_loop),
+    "needs-repair": NeedKind(_repairs, _repair),
+    "join-request": NeedKind(_join_requests, _decide_join),
+    _QUESTION: NeedKind(_questions, _answer),
+    "bot-paused": NeedKind(_paused_bots, _resume),
+    "conversation-request": NeedKind(provider_needs.requests, provider_needs.decide_request),
+    "account-stopped": NeedKind(provider_needs.problems, provider_needs.retry_account),
     **{
-        kind: Need(partial(provider_needs.sends, state), provider_needs.settle_send)
+        kind: NeedKind(partial(provider_needs.sends, state), provider_needs.settle_send)
         for state, kind in outbox.ITEM_KINDS.items()
     },
 }

@@ -15,7 +15,7 @@ class Attention(Struct, frozen=True):
     assignment_questions: int = 0
 
 
-class Standing(Struct, frozen=True):
+class BotStatus(Struct, frozen=True):
     paused: Pause | None = None
     attention: Attention = Attention()
 

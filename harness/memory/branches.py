@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from harness.errors import Refusal
 from harness.memory import checkpoints, moving, snapshots
 from harness.memory.records import MemoryBranch, MemoryBranches, Merged, MergeOutcome, Occasion
-from harness.memory.state import Blob, Conflict, State
+from harness.memory.state import Blob, Conflict, RepositoryState
 from harness.quoting import clip
 from harness.workspace.paths import printable
 
@@ -39,7 +39,7 @@ def switch(memory: Repository, name: str, create: bool) -> None:
     now = snapshots.take(memory)
     now.state.require_no_merge()
     tree = memory.tree_of(tip)
-    after = State(name, tip, tree, moving.carried(memory, now.state, tree))
+    after = RepositoryState(name, tip, tree, moving.carried(memory, now.state, tree))
     if now.state.head:
         checkpoints.take(memory, now.state, Occasion.SWITCH)
     moving.move(memory, now, after)
@@ -70,7 +70,7 @@ def merge(
     files = moving.carried(memory, state, memory.overlaid(staged, shown), _paths(conflicts))
     checkpoints.take(memory, state, occasion)
     merging = theirs if conflicts else None
-    moving.move(memory, now, State(branch, head, staged, files, merging, conflicts))
+    moving.move(memory, now, RepositoryState(branch, head, staged, files, merging, conflicts))
     return Merged(outcome, snapshots.named(_paths(conflicts)))
 
 
@@ -84,7 +84,9 @@ def abort(memory: Repository) -> None:
     touched = {*_paths(state.conflicts), *(d.path for d in memory.deltas(base, state.staged))}
     kept = {d.path: d.new for d in memory.deltas(base, state.files) if d.path not in touched}
     checkpoints.take(memory, state, Occasion.ABORT)
-    moving.move(memory, now, State(state.branch, state.head, base, memory.overlaid(base, kept)))
+    moving.move(
+        memory, now, RepositoryState(state.branch, state.head, base, memory.overlaid(base, kept))
+    )
 
 
 def _require_new(memory: Repository, name: str) -> None:

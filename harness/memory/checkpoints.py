@@ -13,8 +13,8 @@ from msgspec import json, structs
 from harness.errors import Refusal
 from harness.memory import moving, snapshots
 from harness.memory.records import Checkpoint, CheckpointList, Occasion, Restored
-from harness.memory.snapshots import Snapshot
-from harness.memory.state import State
+from harness.memory.snapshots import FolderSnapshot
+from harness.memory.state import RepositoryState
 
 if TYPE_CHECKING:
     from harness.memory.repository import Repository
@@ -30,7 +30,7 @@ class _Stored(NamedTuple):
     commit: str
 
 
-def take(memory: Repository, state: State, occasion: Occasion) -> int:
+def take(memory: Repository, state: RepositoryState, occasion: Occasion) -> int:
     stored = _stored(memory)
     routine = occasion is Occasion.CHANGE
     peers = [each for each in stored if (each.occasion is Occasion.CHANGE) == routine]
@@ -54,7 +54,7 @@ def listing(memory: Repository) -> CheckpointList:
     return CheckpointList([described(each) for each in _stored(memory)])
 
 
-def state_of(memory: Repository, number: int) -> State:
+def state_of(memory: Repository, number: int) -> RepositoryState:
     for stored in _stored(memory):
         if stored.number == number:
             return _state(memory, stored)
@@ -72,11 +72,11 @@ def restore(memory: Repository, number: int) -> Restored:
     state = structs.replace(state, files=memory.overlaid(state.files, overlay))
     undo = take(memory, state, Occasion.RESTORE)
     kept = _keep_commits(memory, target, f"before-restore-{undo}")
-    moving.move(memory, Snapshot(state, left_out), target)
+    moving.move(memory, FolderSnapshot(state, left_out), target)
     return Restored(undo, kept)
 
 
-def _keep_commits(memory: Repository, target: State, name: str) -> str | None:
+def _keep_commits(memory: Repository, target: RepositoryState, name: str) -> str | None:
     """A checkpoint is dropped in time, so commits that no branch would hold get one."""
     branches = memory.refs("refs/heads/")
     tip = branches.pop(target.branch or "", None)
@@ -96,5 +96,5 @@ def _stored(memory: Repository) -> list[_Stored]:
     return sorted(stored, reverse=True)
 
 
-def _state(memory: Repository, stored: _Stored) -> State:
-    return json.decode(memory.commit(stored.commit).message, type=State)
+def _state(memory: Repository, stored: _Stored) -> RepositoryState:
+    return json.decode(memory.commit(stored.commit).message, type=RepositoryState)

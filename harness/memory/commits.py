@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from harness.errors import Refusal, require_text
 from harness.memory import checkpoints, moving, snapshots
 from harness.memory.records import MAX_TEXT_BYTES, NOTES, PERSONA, Committed, Occasion
-from harness.memory.snapshots import Snapshot
-from harness.memory.state import State
+from harness.memory.snapshots import FolderSnapshot
+from harness.memory.state import RepositoryState
 from harness.memory.worktree import FILE, PROGRAM, ancestors, require_path
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def commit(memory: Repository, author: str, message: str) -> Committed:
     head = state.head
     if changed or state.merging or state.conflicts or not head:
         head = memory.write_commit(author, message, state.files, state.head, state.merging)
-        moving.move(memory, now, State(branch, head, state.files, state.files))
+        moving.move(memory, now, RepositoryState(branch, head, state.files, state.files))
     return Committed(head, changed, snapshots.named(left_out))
 
 
@@ -86,7 +86,7 @@ def save_notes(memory: Repository, author: str, notes: str) -> Committed:
 
 
 def _replace(
-    memory: Repository, now: Snapshot, author: str, message: str, path: str, content: bytes
+    memory: Repository, now: FolderSnapshot, author: str, message: str, path: str, content: bytes
 ) -> Committed:
     state = now.state
     branch, base = state.require_branch(), memory.tree_of(state.head)
@@ -104,11 +104,11 @@ def _replace(
     tree = memory.overlaid(base, overlay)
     head = state.head if tree == base else memory.write_commit(author, message, tree, state.head)
     staged, files = memory.overlaid(state.staged, overlay), memory.overlaid(state.files, overlay)
-    moving.move(memory, now, State(branch, head, staged, files))
+    moving.move(memory, now, RepositoryState(branch, head, staged, files))
     return Committed(head, int(tree != base), [])
 
 
-def _require_resolved(memory: Repository, state: State) -> None:
+def _require_resolved(memory: Repository, state: RepositoryState) -> None:
     paths = [os.fsdecode(conflict.name) for conflict in state.conflicts]
     entries = {path: memory.entry(state.files, path) for path in paths}
     if marked := [

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _ABANDONED_SECONDS = 24 * 3600
 
 
-def is_founded(folder: Path) -> bool:
+def is_created(folder: Path) -> bool:
     """Whether there is a `.git`, sound or not. An empty one only holds the place."""
     try:
         with os.scandir(folder / ".git") as entries:

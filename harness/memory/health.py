@@ -8,13 +8,13 @@ def faults(folders: Mapping[str, Path]) -> dict[str, str]:
     """What is wrong, under the same keys. A Memory that was never used has no fault."""
     from pygit2 import GitError
 
-    from harness.memory.creating import is_founded
+    from harness.memory.creating import is_created
     from harness.memory.repository import Repository
 
     found = {}
     for name, folder in folders.items():
         try:
-            if is_founded(folder):
+            if is_created(folder):
                 memory = Repository(folder)
                 if memory.head:
                     memory.tree(memory.tree_of(memory.head))

@@ -16,8 +16,8 @@ from msgspec import Struct, json
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.memory import snapshots
-from harness.memory.snapshots import Snapshot
-from harness.memory.state import Blob, Delta, State
+from harness.memory.snapshots import FolderSnapshot
+from harness.memory.state import Blob, Delta, RepositoryState
 from harness.memory.worktree import SUBMODULE, ancestors, require_path
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 
 
 class _Journal(Struct, frozen=True):
-    before: State
-    after: State
+    before: RepositoryState
+    after: RepositoryState
 
 
-def move(memory: Repository, now: Snapshot, after: State) -> None:
+def move(memory: Repository, now: FolderSnapshot, after: RepositoryState) -> None:
     """Refuses to write over anything that `now` does not hold."""
     deltas = memory.deltas(now.state.files, after.files)
     if paths := obstacles(memory, deltas) | overlapping(now.left_out, [d.path for d in deltas]):
@@ -57,7 +57,9 @@ def resume(memory: Repository) -> None:
         path.unlink()
 
 
-def carried(memory: Repository, state: State, target: str, disputed: Iterable[str] = ()) -> str:
+def carried(
+    memory: Repository, state: RepositoryState, target: str, disputed: Iterable[str] = ()
+) -> str:
     """The tree `target` with the uncommitted changes on top.
 
     Those must be clear of what it changes, and of the `disputed` paths, which an abort reverts.
@@ -94,7 +96,9 @@ def obstacles(memory: Repository, deltas: list[Delta]) -> set[str]:
     return found - {each.path for each in deltas if each.old}
 
 
-def _complete(memory: Repository, before: State, after: State, deltas: list[Delta]) -> None:
+def _complete(
+    memory: Repository, before: RepositoryState, after: RepositoryState, deltas: list[Delta]
+) -> None:
     try:
         with memory.writing(len(deltas)):
             _change_files(memory, before, deltas)
@@ -107,7 +111,7 @@ def _complete(memory: Repository, before: State, after: State, deltas: list[Delt
         (memory.own / "journal").unlink()
 
 
-def _change_files(memory: Repository, start: State, deltas: list[Delta]) -> None:
+def _change_files(memory: Repository, start: RepositoryState, deltas: list[Delta]) -> None:
     """Tracked files go first, to make room. Untracked ones go once the new `.gitignore` is in
     force, since a file that it names is not Git's to delete."""
     written = {each.path for each in deltas if _is_file(each.new)}
@@ -138,7 +142,7 @@ def _is_file(blob: Blob | None) -> bool:
     return blob is not None and blob.mode != SUBMODULE
 
 
-def _change_git(memory: Repository, state: State) -> None:
+def _change_git(memory: Repository, state: RepositoryState) -> None:
     memory.write_index(state.staged, state.conflicts)
     if state.merging:
         write_private(memory.control / "MERGE_HEAD", f"{state.merging}\n".encode())

@@ -14,7 +14,7 @@ from harness.home import Home
 from harness.ids import BotId
 from harness.memory.records import NOTES
 from harness.quoting import clip, clip_bytes
-from harness.sessions.facts import Standing
+from harness.sessions.facts import StandingFact
 from harness.workspace.paths import open_file
 
 MAX_BYTES = 4000
@@ -26,14 +26,14 @@ _HEADING = re.compile(r"#+( |$)")
 _CUT = f"({NOTES} is too long, and the rest is not shown. Shorten it.)"
 
 
-def standing(home: Home, bot_id: BotId, lead: str) -> Standing:
+def standing(home: Home, bot_id: BotId, lead: str) -> StandingFact:
     """The file is read only when it has changed, so this costs a wake one system call."""
     try:
         status = os.lstat(f"{home.memories}/{bot_id}/{NOTES}")
     except OSError:
-        return Standing("notes", lead, ())
+        return StandingFact("notes", lead, ())
     version = (status.st_ino, status.st_ctime_ns, status.st_size)
-    return Standing("notes", lead, _shown(home.memory(bot_id), home.real_root, version))
+    return StandingFact("notes", lead, _shown(home.memory(bot_id), home.real_root, version))
 
 
 def read(folder: Path, profile: Path) -> str:

@@ -8,7 +8,7 @@ from harness.attention import inbox
 from harness.attention.records import AdmissionState, SourceClass
 from harness.bots import registry as bots
 from harness.ids import BotId
-from harness.memory.records import Baseline, ChangeKind, FileChange, OutsideEdits, Sighting, Work
+from harness.memory.records import Baseline, ChangeKind, FileChange, OutsideEdits, ScanResult, Work
 from harness.messaging import sources
 from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx, as_json
@@ -66,18 +66,18 @@ def is_due(db: Db, bot_id: BotId) -> bool:
     return untold != _NOTHING and not unread
 
 
-def record(tx: Tx, bot_id: BotId, began: float, sighting: Sighting | None) -> None:
+def record(tx: Tx, bot_id: BotId, began: float, scanned: ScanResult | None) -> None:
     """The baseline advances together with the telling, so an edit is told once."""
     tx.run("DELETE FROM memory_work WHERE bot_id = ? AND ended < ?", bot_id, began)
-    if sighting:
-        old, new = _untold(tx, bot_id)[0], sighting.edits
+    if scanned:
+        old, new = _untold(tx, bot_id)[0], scanned.edits
         changes, switched_to = [*old.changes, *new.changes], new.switched_to or old.switched_to
         tx.run(
             """INSERT INTO memory_scans (bot_id, baseline, untold, told_id)
                VALUES (?1, ?2, ?3, NULL)
                ON CONFLICT DO UPDATE SET baseline = ?2, untold = ?3""",
             bot_id,
-            as_json(sighting.baseline),
+            as_json(scanned.baseline),
             as_json(bounded(changes, old.more + new.more, switched_to)),
         )
         tx.publish(MemoryMoved(bot_id))

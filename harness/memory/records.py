@@ -174,6 +174,6 @@ class OutsideEdits(Struct, frozen=True, omit_defaults=True):
     switched_to: str | None = None
 
 
-class Sighting(Struct, frozen=True):
+class ScanResult(Struct, frozen=True):
     baseline: Baseline
     edits: OutsideEdits

@@ -17,7 +17,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from harness.memory import checkpoints, notices, snapshots
-from harness.memory.records import Baseline, Occasion, OutsideEdits, Sighting, Work
+from harness.memory.records import Baseline, Occasion, OutsideEdits, ScanResult, Work
 from harness.memory.state import Delta
 from harness.memory.worktree import ancestors
 
@@ -28,7 +28,7 @@ _TICK_SECONDS = 0.02  # A file's time may lag the clock by this much.
 _NICENESS = 10
 
 
-def scan(memory: Repository, last: Baseline | None, work: Sequence[Work]) -> Sighting | None:
+def scan(memory: Repository, last: Baseline | None, work: Sequence[Work]) -> ScanResult | None:
     """None if nothing has changed. Otherwise this has taken a checkpoint."""
     began, dirty = time.time(), memory.dirty()
     fingerprint = _fingerprint(memory, dirty, began)
@@ -38,16 +38,18 @@ def scan(memory: Repository, last: Baseline | None, work: Sequence[Work]) -> Sig
     checkpoints.take(memory, state, Occasion.CHANGE)
     baseline = Baseline(state.files, state.branch, fingerprint, began)
     if last is None or last.tree not in memory.git:
-        return Sighting(baseline, OutsideEdits())
+        return ScanResult(baseline, OutsideEdits())
     deltas = memory.deltas(last.tree, state.files)
     changes = [snapshots.described(d) for d in deltas if _is_outside(memory, d, last, work)]
     switched = state.branch != last.branch and not _during(
         work, (memory.control / "HEAD").stat().st_ctime
     )
-    return Sighting(baseline, notices.bounded(changes, 0, state.branch if switched else None))
+    return ScanResult(baseline, notices.bounded(changes, 0, state.branch if switched else None))
 
 
-def scan_gently(memory: Repository, last: Baseline | None, work: Sequence[Work]) -> Sighting | None:
+def scan_gently(
+    memory: Repository, last: Baseline | None, work: Sequence[Work]
+) -> ScanResult | None:
     """A lowered priority cannot be raised again, so it is given to a thread that then ends."""
     with ThreadPoolExecutor(1, initializer=_give_way) as thread:
         return thread.submit(scan, memory, last, work).result()

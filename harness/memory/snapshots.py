@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from harness.errors import Refusal
 from harness.memory.records import ChangeKind, FileChange
-from harness.memory.state import Blob, Delta, State
+from harness.memory.state import Blob, Delta, RepositoryState
 from harness.quoting import clip
 from harness.workspace.paths import printable
 
@@ -21,19 +21,21 @@ _MAX_CHANGED_BYTES = 1_000_000_000
 _NAMED = 20
 
 
-class Snapshot(NamedTuple):
-    state: State
+class FolderSnapshot(NamedTuple):
+    state: RepositoryState
     left_out: list[str]  # On disk these differ from `state.files`, and no object holds them.
 
 
-def take(memory: Repository, dirty: Sequence[str] | None = None) -> Snapshot:
+def take(memory: Repository, dirty: Sequence[str] | None = None) -> FolderSnapshot:
     staged, conflicts = memory.read_index()
     dirty = memory.dirty() if dirty is None else dirty
     with memory.writing(len(dirty)):
         overlay, left_out = store(memory, dirty)
         files = memory.overlaid(staged, overlay)
     merging = next(map(str, memory.git.listall_mergeheads()), None)
-    return Snapshot(State(memory.branch, memory.head, staged, files, merging, conflicts), left_out)
+    return FolderSnapshot(
+        RepositoryState(memory.branch, memory.head, staged, files, merging, conflicts), left_out
+    )
 
 
 def store(memory: Repository, paths: Sequence[str]) -> tuple[dict[str, Blob | None], list[str]]:

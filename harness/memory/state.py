@@ -30,7 +30,7 @@ class Conflict(Struct, frozen=True):
     theirs: Blob | None
 
 
-class State(Struct, frozen=True):
+class RepositoryState(Struct, frozen=True):
     branch: str | None
     head: str | None
     staged: str  # The index as a tree, without its conflicts.

@@ -18,7 +18,7 @@ MAX_FETCH_BYTES = 1_000_000_000
 _SILENCE_SECONDS = 30
 
 
-class Remote:
+class GitRemote:
     def __init__(self, origin: pygit2.Remote) -> None:
         self._origin = origin
 
@@ -36,7 +36,7 @@ class Remote:
 
 
 @contextmanager
-def connected(memory: Repository, environment: Mapping[str, str]) -> Iterator[Remote]:
+def connected(memory: Repository, environment: Mapping[str, str]) -> Iterator[GitRemote]:
     """libssh2 reads the agent's address from the environment, so that is lent for the block."""
     pygit2.settings.server_timeout = _SILENCE_SECONDS * 1000
     pygit2.settings.server_connect_timeout = _SILENCE_SECONDS * 1000
@@ -46,7 +46,7 @@ def connected(memory: Repository, environment: Mapping[str, str]) -> Iterator[Re
     before = dict(os.environ)
     os.environ.update(environment)
     try:
-        yield Remote(memory.git.remotes["origin"])
+        yield GitRemote(memory.git.remotes["origin"])
     except (pygit2.GitError, OSError, KeyError, ValueError) as error:
         raise Refusal(
             "remote-failed",

@@ -10,7 +10,7 @@ from harness.ids import BotId
 from harness.memory import notes as memory_notes
 from harness.messaging import channels
 from harness.quoting import quoted
-from harness.sessions.facts import Standing
+from harness.sessions.facts import StandingFact
 from harness.settings.records import Settings
 from harness.store.transaction import Db
 
@@ -41,20 +41,22 @@ def system_prompt(bot: Bot, guidance: Sequence[str], notes: Sequence[str]) -> st
     return "\n\n".join([_RULES, *[_OTHERS] * bool(guidance), *guidance, own, *notes, *persona])
 
 
-def standing(db: Db, home: Home, bot: Bot) -> tuple[Standing, ...]:
+def standing(db: Db, home: Home, bot: Bot) -> tuple[StandingFact, ...]:
     name = channels.human_name(db, bot.dm_channel_id)
     has_index = os.path.lexists(f"{home.memories}/{bot.bot_id}/{_INDEX}")
     held = grants.usable(db, bot.bot_id)
     writable = [each.path for each in held if each.orchestrator_writes]
     readable = [each.path for each in held if not each.orchestrator_writes]
     return (
-        Standing("human", "The user's name", [name] * (name != _UNNAMED)),
-        Standing("folders", "The user's files are in these folders", writable),
-        Standing("read-only", "The user's folders that only an Assignment may change", readable),
-        Standing("index", _INDEX_LEAD, [_INDEX] * has_index),
+        StandingFact("human", "The user's name", [name] * (name != _UNNAMED)),
+        StandingFact("folders", "The user's files are in these folders", writable),
+        StandingFact(
+            "read-only", "The user's folders that only an Assignment may change", readable
+        ),
+        StandingFact("index", _INDEX_LEAD, [_INDEX] * has_index),
         notes(home, bot.bot_id),
     )
 
 
-def notes(home: Home, bot_id: BotId) -> Standing:
+def notes(home: Home, bot_id: BotId) -> StandingFact:
     return memory_notes.standing(home, bot_id, "Your notes on what the user has told you")

@@ -1,7 +1,7 @@
 """Granting and revoking, with all that follows from it in the same transaction."""
 
 from harness.access import cards, grants, reach
-from harness.access.records import Card, Grant
+from harness.access.records import Grant, HumanCard
 from harness.assignments import directory, requests
 from harness.bots import registry as bots
 from harness.bots.records import Bot
@@ -12,7 +12,12 @@ from harness.store.transaction import Tx
 
 
 def grant(
-    tx: Tx, bot_id: BotId, path: str, *, orchestrator_writes: bool | None, card: Card | None = None
+    tx: Tx,
+    bot_id: BotId,
+    path: str,
+    *,
+    orchestrator_writes: bool | None,
+    card: HumanCard | None = None,
 ) -> Grant:
     before = [each for each in grants.active(tx, bot_id) if each.path == path]
     granted = grants.grant(tx, bot_id, path, orchestrator_writes)

@@ -12,7 +12,7 @@ from harness.messaging import channels, posting, sources
 from harness.messaging.records import ChannelKind, Revision
 from harness.messaging.sources import Impulse, SourceEvent
 from harness.providers import authority, collecting, places
-from harness.providers.places import Stored
+from harness.providers.places import StoredMessage
 from harness.providers.records import ConversationGrant, Place
 from harness.providers.wire import ConversationKind, Incoming, RemoteFile
 from harness.search import index
@@ -38,7 +38,7 @@ def deliver(
     bot_id: BotId,
     granted: ConversationGrant,
     place: Place,
-    stored: Stored,
+    stored: StoredMessage,
     event: Incoming,
     impulse: Impulse,
 ) -> None:
@@ -77,7 +77,9 @@ def share(tx: Tx, bot_id: BotId, source_event_id: int, group: str, impulse: Impu
     return channel.channel_id
 
 
-def follow(tx: Tx, place: Place, stored: Stored, new: SourceEvent, revision: Revision) -> None:
+def follow(
+    tx: Tx, place: Place, stored: StoredMessage, new: SourceEvent, revision: Revision
+) -> None:
     """A revision takes its predecessor's place where that is unseen, and is news where not."""
     for channel_id in places.placed_in(tx, stored):
         posting.replace(tx, channel_id, stored.head_id, new)
@@ -123,7 +125,7 @@ def drop_ungranted(tx: Tx, bot_id: BotId) -> None:
     moves.drop(tx, inbox.among(tx, bot_id, ids))
 
 
-def files(db: Db, bot_id: BotId, stored: Stored) -> list[RemoteFile]:
+def files(db: Db, bot_id: BotId, stored: StoredMessage) -> list[RemoteFile]:
     sql = "SELECT files FROM deliveries WHERE message_key = ? AND bot_id = ?"
     recalled = stored.revision is Revision.RECALLED
     given = (not recalled and db.value(sql, stored.message_key, bot_id)) or "[]"
@@ -131,7 +133,12 @@ def files(db: Db, bot_id: BotId, stored: Stored) -> list[RemoteFile]:
 
 
 def _place(
-    tx: Tx, place: Place, stored: Stored, source: SourceEvent, channel_id: ChannelId, by: Impulse
+    tx: Tx,
+    place: Place,
+    stored: StoredMessage,
+    source: SourceEvent,
+    channel_id: ChannelId,
+    by: Impulse,
 ) -> None:
     sql = "INSERT OR IGNORE INTO external_placements (message_key, channel_id) VALUES (?, ?)"
     if tx.run(sql, stored.message_key, channel_id):
@@ -145,7 +152,7 @@ def _give(
     tx: Tx,
     bot_id: BotId,
     place: Place,
-    stored: Stored,
+    stored: StoredMessage,
     source: SourceEvent,
     source_class: SourceClass,
     channel_id: ChannelId,
@@ -188,7 +195,7 @@ def _admit(
     admitting.admit(tx, [bot_id], source_class, arrival, default)
 
 
-def _knows(db: Db, bot_id: BotId, stored: Stored) -> bool:
+def _knows(db: Db, bot_id: BotId, stored: StoredMessage) -> bool:
     """Whether the bot has read any revision."""
     return bool(
         db.value(

@@ -27,7 +27,7 @@ _LONGEST_PAUSE_SECONDS = 3600
 _REVOKED = Refusal("grant-revoked", "Its Grant was revoked.")
 
 
-class Part(Struct, frozen=True):
+class IntentPart(Struct, frozen=True):
     intent: Intent
     text: str | None  # None for the file.
     doubted: bool  # An earlier call with this key may have sent it.
@@ -57,7 +57,7 @@ def wait_of(intent: Intent, now: float) -> float:
     return wait if wait <= 2 * _LONGEST_PAUSE_SECONDS else 0
 
 
-def begin(tx: Tx, intent_id: int, rendered: Sequence[str]) -> Part | None:
+def begin(tx: Tx, intent_id: int, rendered: Sequence[str]) -> IntentPart | None:
     """The last check before the effect. `rendered` is used only the first time."""
     intent = outbox.get(tx, intent_id)
     if intent.state not in (IntentState.QUEUED, IntentState.SENDING):
@@ -78,10 +78,10 @@ def begin(tx: Tx, intent_id: int, rendered: Sequence[str]) -> Part | None:
     started_at = intent.started_at or tx.now
     intent = outbox.move(tx, intent, IntentState.SENDING, part_count=count, started_at=started_at)
     sql = "SELECT text FROM outbox_parts WHERE intent_id = ? AND number = ?"
-    return Part(intent, tx.value(sql, intent_id, intent.parts_sent), doubted)
+    return IntentPart(intent, tx.value(sql, intent_id, intent.parts_sent), doubted)
 
 
-def arrived(tx: Tx, part: Part, external_id: str) -> None:
+def arrived(tx: Tx, part: IntentPart, external_id: str) -> None:
     if intent := _unmoved(tx, part.intent):
         outbox.advance(tx, intent, external_id)
 

@@ -88,7 +88,7 @@ def _take(tx: Tx, account: Account, granted: ConversationGrant, event: Incoming)
     return True
 
 
-def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.Stored:
+def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.StoredMessage:
     sender = event.sender
     external = External(
         platform=account.platform,
@@ -102,7 +102,7 @@ def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.S
     posted = Posted(MessageId(mint("msg")), external=external)
     event_id = sources.record(tx, author, posted, revising.text_of(event))
     (stored,) = tx.all(
-        places.Stored,
+        places.StoredMessage,
         """INSERT INTO external_messages
                (message_key, place_id, external_id, thread_id, sent_at, head_id, version,
                 revised_by, revision)

@@ -11,7 +11,7 @@ from harness.messaging import attached, channels
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Revision
 from harness.providers import accounts, authority, places
 from harness.providers.accounts import BridgesChanged
-from harness.providers.places import Stored
+from harness.providers.places import StoredMessage
 from harness.providers.records import (
     ANY_CONVERSATION,
     ConversationGrant,
@@ -71,7 +71,7 @@ def post(
     return _add(tx, bot_id, cause, granted, Route(conversation_id), None, text, file_id)
 
 
-def staleness(stored: Stored, source_event_id: int) -> Refusal | None:
+def staleness(stored: StoredMessage, source_event_id: int) -> Refusal | None:
     if stored.revision is Revision.RECALLED:
         return Refusal("source-revised", "That message has been recalled, so it gets no reply.")
     if stored.revision is Revision.CONFLICT:

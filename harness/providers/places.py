@@ -14,7 +14,7 @@ from harness.store.transaction import Db, Tx
 _PREFIX = "ext"
 
 
-class Stored(Struct, frozen=True):
+class StoredMessage(Struct, frozen=True):
     message_key: int
     place_id: ChannelId
     external_id: str
@@ -60,22 +60,22 @@ def enter(tx: Tx, account: Account, where: Conversation) -> Place:
     return place
 
 
-def message(db: Db, place: Place, external_id: str) -> Stored | None:
+def message(db: Db, place: Place, external_id: str) -> StoredMessage | None:
     sql = "SELECT * FROM external_messages WHERE place_id = ? AND external_id = ?"
-    return db.one(Stored, sql, place.place_id, external_id)
+    return db.one(StoredMessage, sql, place.place_id, external_id)
 
 
-def message_of(db: Db, source_event_id: int) -> Stored | None:
+def message_of(db: Db, source_event_id: int) -> StoredMessage | None:
     """The message that this is any revision of."""
     return db.one(
-        Stored,
+        StoredMessage,
         """SELECT external_messages.* FROM source_revisions JOIN external_messages
            USING (message_key) WHERE source_event_id = ?""",
         source_event_id,
     )
 
 
-def readable(db: Db, bot_id: BotId, source_event_id: int) -> tuple[Place, Stored]:
+def readable(db: Db, bot_id: BotId, source_event_id: int) -> tuple[Place, StoredMessage]:
     """What came to the bot's own account, or is in one of its Channels."""
     found = message_of(db, source_event_id)
     if found and may_read(db, bot_id, found):
@@ -83,22 +83,22 @@ def readable(db: Db, bot_id: BotId, source_event_id: int) -> tuple[Place, Stored
     raise Refusal("not-found", "You have no message from another platform with that id.")
 
 
-def may_read(db: Db, bot_id: BotId, stored: Stored) -> bool:
+def may_read(db: Db, bot_id: BotId, stored: StoredMessage) -> bool:
     sql = "SELECT files IS NOT NULL FROM deliveries WHERE message_key = ? AND bot_id = ?"
     return bool(db.value(sql, stored.message_key, bot_id)) or any(
         channels.find(db, channels.as_author(bot_id), each) for each in placed_in(db, stored)
     )
 
 
-def placed_in(db: Db, stored: Stored) -> list[ChannelId]:
+def placed_in(db: Db, stored: StoredMessage) -> list[ChannelId]:
     sql = "SELECT channel_id FROM external_placements WHERE message_key = ?"
     return db.column(sql, stored.message_key)
 
 
-def latest(db: Db, place: Place, limit: int) -> list[Stored]:
+def latest(db: Db, place: Place, limit: int) -> list[StoredMessage]:
     """Newest first."""
     sql = "SELECT * FROM external_messages WHERE place_id = ? ORDER BY message_key DESC LIMIT ?"
-    return db.all(Stored, sql, place.place_id, limit)
+    return db.all(StoredMessage, sql, place.place_id, limit)
 
 
 def pass_chain(tx: Tx, place: Place, root_id: SourceEventId | None, hop: int) -> None:

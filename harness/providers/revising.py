@@ -9,7 +9,7 @@ from harness.ids import SourceEventId
 from harness.messaging import sources, timeline
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Revision
 from harness.providers import accounts, delivering, places
-from harness.providers.places import Stored
+from harness.providers.places import StoredMessage
 from harness.providers.records import Account, Place
 from harness.providers.wire import Incoming, Recall
 from harness.quoting import clip
@@ -17,8 +17,14 @@ from harness.store.transaction import Db, Tx, as_json
 
 
 def edit(
-    tx: Tx, account: Account, place: Place, stored: Stored, event: Incoming, *, is_current: bool
-) -> Stored:
+    tx: Tx,
+    account: Account,
+    place: Place,
+    stored: StoredMessage,
+    event: Incoming,
+    *,
+    is_current: bool,
+) -> StoredMessage:
     """Two texts for one version are a conflict, until a later edit or a fetch settles it."""
     conflicted = stored.revision is Revision.CONFLICT
     if stored.revision is Revision.RECALLED or event.version < stored.version:
@@ -99,11 +105,11 @@ def _revise(
     tx: Tx,
     account: Account,
     place: Place,
-    stored: Stored,
+    stored: StoredMessage,
     revision: Revision,
     text: str,
     version: float,
-) -> Stored:
+) -> StoredMessage:
     old = sources.get(tx, stored.head_id)
     posted = timeline.decode_posted(old.about)
     assert posted.external
@@ -116,7 +122,7 @@ def _revise(
         outsiders.mark(tx, new_id)
     tx.insert("source_revisions", source_event_id=new_id, message_key=stored.message_key)
     (revised,) = tx.all(
-        Stored,
+        StoredMessage,
         """UPDATE external_messages SET head_id = ?, version = ?, revised_by = ?, revision = ?
            WHERE message_key = ? RETURNING *""",
         new_id,

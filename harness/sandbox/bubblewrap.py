@@ -49,7 +49,7 @@ def options(plan: Confinement) -> Iterator[tuple[list[str], list[int]]]:
                 option = "--bind-fd" if mount.show is Show.WRITE else "--ro-bind-fd"
                 words += [option, passed(_open(mount)), mount.path]
             else:
-                words += _conjured(mount)
+                words += _without_descriptor(mount)
         # A host that runs as root could otherwise change the kernel's settings through /proc.
         for path in ("/proc", *(each.path for each in plan.mounts if each.show is Show.HIDDEN)):
             words += ["--remount-ro", path]
@@ -64,7 +64,7 @@ def fix_for(complaint: str) -> str:
     return next((fix for sign, fix in _FIXES.items() if sign in complaint), _ALLOW_NAMESPACES)
 
 
-def _conjured(mount: Mount) -> list[str]:
+def _without_descriptor(mount: Mount) -> list[str]:
     match mount.show:
         case Show.LINK:
             return ["--symlink", mount.source or "", mount.path]

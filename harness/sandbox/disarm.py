@@ -15,7 +15,7 @@ from pathlib import Path
 from harness.sandbox import survey
 from harness.sandbox.git_guard import OWNER_FILE
 from harness.sandbox.places import held, is_writable
-from harness.sandbox.records import Watch
+from harness.sandbox.records import GitFilesBefore
 from harness.workspace.git_trust import named_in, repository_at
 from harness.workspace.paths import printable
 
@@ -31,7 +31,7 @@ _HARMLESS = {
 }
 
 
-def disarm(watch: Watch) -> list[str]:
+def disarm(watch: GitFilesBefore) -> list[str]:
     """Returns the paths that were set aside."""
     repositories, pointers = _additions(watch)
     disabled: list[Path] = []
@@ -51,7 +51,7 @@ def disarm(watch: Watch) -> list[str]:
     return sorted(printable(str(path)) for path in disabled)
 
 
-def _additions(watch: Watch) -> tuple[set[Path], list[Path]]:
+def _additions(watch: GitFilesBefore) -> tuple[set[Path], list[Path]]:
     while True:
         repositories, pointers, unlocked = set(), [], False
         for path, listing in survey.walk(watch.reach, lambda _, at: at.identity not in watch.known):

@@ -11,13 +11,13 @@ from pathlib import Path
 from harness.access.records import Reach
 from harness.sandbox import survey
 from harness.sandbox.places import is_writable
-from harness.sandbox.records import Identity, Mount, Show, Watch
+from harness.sandbox.records import GitFilesBefore, Identity, Mount, Show
 from harness.workspace.git_trust import first_line, repository_at, trusted
 
 OWNER_FILE = "botharness-owner"
 
 
-def guard(reach: Reach, owner: str | None, home: Path) -> tuple[list[Mount], Watch]:
+def guard(reach: Reach, owner: str | None, home: Path) -> tuple[list[Mount], GitFilesBefore]:
     mounts: list[Mount] = []
     known: set[Identity] = set()
     entrances = {above / ".git" for root in reach.roots for above in Path(root.path).parents}
@@ -25,7 +25,7 @@ def guard(reach: Reach, owner: str | None, home: Path) -> tuple[list[Mount], Wat
     def is_own(repository: Path) -> bool:
         return first_line(repository / OWNER_FILE) == owner
 
-    def is_open(path: str, listing: survey.Listing) -> bool:
+    def is_open(path: str, listing: survey.FolderScan) -> bool:
         return not listing.is_locked and (not listing.is_repository or is_own(Path(path)))
 
     for path, listing in survey.walk(reach, is_open):
@@ -45,4 +45,6 @@ def guard(reach: Reach, owner: str | None, home: Path) -> tuple[list[Mount], Wat
             mounts.append(Mount(Show.READ, real))
         if not exists or real != str(obeyed):
             loose[str(obeyed)] = real if exists else None
-    return mounts, Watch(reach, owner, frozenset(known), frozenset(map(str, entrances)), loose)
+    return mounts, GitFilesBefore(
+        reach, owner, frozenset(known), frozenset(map(str, entrances)), loose
+    )

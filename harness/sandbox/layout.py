@@ -10,7 +10,7 @@ from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.sandbox import git_guard, system, toolchains
 from harness.sandbox.places import inside
-from harness.sandbox.records import Confinement, Mount, Show, Watch
+from harness.sandbox.records import Confinement, GitFilesBefore, Mount, Show
 from harness.workspace import bounds
 
 MAX_GUARDED = 400
@@ -23,7 +23,7 @@ _ALWAYS = (Show.PROCESSES, Show.DEVICES)
 
 def plan(
     reach: Reach, owner: str | None, environment: dict[str, str], network: bool
-) -> tuple[Confinement, Watch]:
+) -> tuple[Confinement, GitFilesBefore]:
     """Looks through every writable folder, so it belongs in a worker."""
     home = Path(environment.get("HOME", "/"))
     roots = _roots(reach)

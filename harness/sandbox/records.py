@@ -31,7 +31,7 @@ class Mount(Struct, frozen=True):
     source: str | None = None  # A link's target, or the real path to bind if that is not `path`.
 
 
-class Watch(Struct, frozen=True):
+class GitFilesBefore(Struct, frozen=True):
     """Git's files as they were before a command, to tell afterwards what it added."""
 
     reach: Reach

@@ -21,7 +21,7 @@ _MAX_REMEMBERED = 500_000
 _OPEN = stat.S_IRUSR | stat.S_IXUSR
 
 
-class Listing(NamedTuple):
+class FolderScan(NamedTuple):
     identity: Identity
     changed_at: int
     folders: tuple[str, ...] = ()
@@ -31,10 +31,12 @@ class Listing(NamedTuple):
     is_locked: bool = False  # It cannot be listed, so it may hold anything.
 
 
-_remembered: dict[str, Listing] = {}
+_remembered: dict[str, FolderScan] = {}
 
 
-def walk(reach: Reach, enter: Callable[[str, Listing], bool]) -> Iterator[tuple[str, Listing]]:
+def walk(
+    reach: Reach, enter: Callable[[str, FolderScan], bool]
+) -> Iterator[tuple[str, FolderScan]]:
     """The writable folders that hold something of note. `enter` says whether to go into those."""
     borders = {*bounds.closed(reach), "/dev", "/sys", *(root.path for root in reach.roots)}
     waiting = [root.path for root in reach.roots if root.writable]
@@ -50,7 +52,7 @@ def walk(reach: Reach, enter: Callable[[str, Listing], bool]) -> Iterator[tuple[
             waiting += [each for each in listing.folders if each not in borders]
 
 
-def look(path: str) -> Listing | None:
+def look(path: str) -> FolderScan | None:
     try:
         status = os.lstat(path)
         listing = _remembered.get(path)
@@ -67,9 +69,9 @@ def look(path: str) -> Listing | None:
     return listing
 
 
-def _list(path: str, status: os.stat_result) -> Listing:
+def _list(path: str, status: os.stat_result) -> FolderScan:
     if status.st_mode & _OPEN != _OPEN or not os.access(path, os.R_OK | os.X_OK):
-        return Listing(identity(status), status.st_ctime_ns, is_locked=True)
+        return FolderScan(identity(status), status.st_ctime_ns, is_locked=True)
     entries = list(os.scandir(path))
     names = {entry.name.lower() for entry in entries}
     folders, sockets, pointers = [], [], []
@@ -84,7 +86,7 @@ def _list(path: str, status: os.stat_result) -> Listing:
         "head" in names and ("commondir" in names or {"objects", "refs"} <= names)
     )
     found = tuple(folders), tuple(sockets), tuple(pointers)
-    return Listing(identity(status), status.st_ctime_ns, *found, is_repository)
+    return FolderScan(identity(status), status.st_ctime_ns, *found, is_repository)
 
 
 def _is_socket(entry: os.DirEntry[str]) -> bool:

@@ -13,7 +13,7 @@ from harness.sessions.events import Input, InputCause, Told
 from harness.sessions.transcript import Transcript
 
 
-class Standing(NamedTuple):
+class StandingFact(NamedTuple):
     topic: str
     lead: str  # The Host's words. The items are quoted.
     items: Sequence[object]
@@ -23,24 +23,24 @@ class Standing(NamedTuple):
         return cursors.digest(self.items) if self.items else ""
 
 
-def stated(facts: Sequence[Standing]) -> list[str]:
+def stated(facts: Sequence[StandingFact]) -> list[str]:
     """Paragraphs for a system prompt."""
     return ["\n".join([f"{f.lead}:", *map(quoted, f.items)]) for f in facts if f.items]
 
 
-def unstated(system: str, fact: Standing) -> str:
+def unstated(system: str, fact: StandingFact) -> str:
     """The system prompt without that paragraph."""
     paragraphs = system.split("\n\n")
     return "\n\n".join(each for each in paragraphs if not each.startswith(f"{fact.lead}:\n"))
 
 
-def first_told(transcript: Transcript, facts: Sequence[Standing]) -> list[Told]:
+def first_told(transcript: Transcript, facts: Sequence[StandingFact]) -> list[Told]:
     """For a new system prompt. What the history has said otherwise is still corrected there."""
     digests = {f.topic: f.digest for f in facts if f.items and f.topic not in transcript.told}
     return [Told(digests)] if digests else []
 
 
-def news(transcript: Transcript, facts: Sequence[Standing]) -> list[Told | Input]:
+def news(transcript: Transcript, facts: Sequence[StandingFact]) -> list[Told | Input]:
     changed = [fact for fact in facts if not is_known(transcript, fact)]
     if not changed:
         return []
@@ -51,5 +51,5 @@ def news(transcript: Transcript, facts: Sequence[Standing]) -> list[Told | Input
     return [Told({fact.topic: fact.digest for fact in changed}), Input(text, InputCause.HOST)]
 
 
-def is_known(transcript: Transcript, fact: Standing) -> bool:
+def is_known(transcript: Transcript, fact: StandingFact) -> bool:
     return transcript.told.get(fact.topic, "") == fact.digest

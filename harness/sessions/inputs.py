@@ -10,7 +10,7 @@ from harness.store.transaction import Db, Tx
 _TIME_STAMP = re.compile(r"\(Sent \w+ [\d-]{10} [\d:]{5} \S+\)")
 
 
-class Mode(StrEnum):
+class InputMode(StrEnum):
     INJECT = "inject"  # Context for whichever step comes next. It starts no turn.
     STEER = "steer"  # For the next step, starting a turn if none is open.
     FOLLOWUP = "followup"  # For a turn of its own, after the open one.
@@ -25,19 +25,19 @@ def is_time_stamp(text: str) -> bool:
     return bool(_TIME_STAMP.fullmatch(text))
 
 
-def queue(tx: Tx, session_id: SessionId, mode: Mode, entry: Input) -> None:
+def queue(tx: Tx, session_id: SessionId, mode: InputMode, entry: Input) -> None:
     tx.insert(
         "session_inputs", session_id=session_id, mode=mode, cause=entry.cause, text=entry.text
     )
 
 
-def waiting(db: Db, session_id: SessionId) -> set[Mode]:
+def waiting(db: Db, session_id: SessionId) -> set[InputMode]:
     modes = db.column("SELECT DISTINCT mode FROM session_inputs WHERE session_id = ?", session_id)
-    return set(map(Mode, modes))
+    return set(map(InputMode, modes))
 
 
 def wants_turn(db: Db, session_id: SessionId) -> bool:
-    return bool(waiting(db, session_id) - {Mode.INJECT})
+    return bool(waiting(db, session_id) - {InputMode.INJECT})
 
 
 def take(tx: Tx, session_id: SessionId, *, new_turn: bool) -> list[Input]:

@@ -36,7 +36,7 @@ OPENING = Input(from_host("Say OK."), InputCause.HOST)
 _BETWEEN = Response("", (Text("OK."),))
 
 
-class Line(Struct, frozen=True):
+class HarvestLine(Struct, frozen=True):
     """What tells the lines of a harvest apart. An item has a sender, and a heading has none."""
 
     sender: str | None = msgspec.field(name="from", default=None)
@@ -46,10 +46,10 @@ class Line(Struct, frozen=True):
     id: int | None = None
 
 
-_decode_line = msgspec.json.Decoder(Line).decode
+_decode_line = msgspec.json.Decoder(HarvestLine).decode
 
 
-def lines_of(entry: Input) -> dict[int, Line]:
+def lines_of(entry: Input) -> dict[int, HarvestLine]:
     """The quoted lines of a harvest, by number. Any other input has none."""
     if not is_from_host(entry.text):
         return {}

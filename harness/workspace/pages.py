@@ -7,19 +7,19 @@ from harness.quoting import quoted
 _FRAME_BYTES = 400  # For the other fields of a result.
 
 
-class Position(Struct, frozen=True, omit_defaults=True):
+class TextPosition(Struct, frozen=True, omit_defaults=True):
     line: int  # From 1.
     column: int = 0  # In bytes, from 0. Only a line longer than a page needs it.
 
 
 class Page(Struct, omit_defaults=True):
     text: str
-    next: Position | None = None
+    next: TextPosition | None = None
     file_bytes: int | None = None
     note: str | None = None
 
 
-class Allowance:
+class ByteBudget:
     """Counts what is added to a result, as it will be quoted."""
 
     def __init__(self, room: int) -> None:
@@ -35,19 +35,19 @@ class Allowance:
         return not self.spent
 
 
-def cut(ahead: bytes, start: Position, room: int, lines: int | None = None) -> Page:
+def cut(ahead: bytes, start: TextPosition, room: int, lines: int | None = None) -> Page:
     """The page at `start`. `ahead` is what follows there: all of it, or at least `room` bytes."""
     raw = ahead[:room]
     if lines is not None and len(parts := raw.split(b"\n", lines)) > lines:
         raw = raw[: len(raw) - len(parts[-1])]
-    while not Allowance(room).take(text := raw.decode(errors="replace")):
+    while not ByteBudget(room).take(text := raw.decode(errors="replace")):
         raw = _shorter(raw, min(len(raw) * 15 // 16, room - _FRAME_BYTES))
-    page = Page(text if start != Position(1) else text.removeprefix("\ufeff"))
+    page = Page(text if start != TextPosition(1) else text.removeprefix("\ufeff"))
     if text.encode() != raw:
         page.note = "This is not UTF-8; \ufffd stands for bytes that could not be shown."
     if len(raw) < len(ahead):
         whole = raw.count(b"\n")
-        page.next = Position(start.line + whole, 0 if whole else start.column + len(raw))
+        page.next = TextPosition(start.line + whole, 0 if whole else start.column + len(raw))
     return page
 
 

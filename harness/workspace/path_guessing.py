@@ -13,7 +13,7 @@ from harness.access.records import Reach, RootKind
 from harness.errors import Refusal
 from harness.workspace import bounds, reading
 from harness.workspace.effort import Effort, Heavy
-from harness.workspace.pages import Position
+from harness.workspace.pages import TextPosition
 
 _MOST_WORDS = 50
 _MOST_LISTED = 30
@@ -58,7 +58,9 @@ def with_advice(reach: Reach, path: str, refusal: Refusal) -> Refusal:
     advice = "Call write_file to create it, or shell with grep -r or find to search."
     with suppress(Refusal, Heavy):
         folder = str(named.parent)
-        found = reading.read(Effort.LIGHT, reach, folder, Position(1), _MOST_LISTED, _LISTING_BYTES)
+        found = reading.read(
+            Effort.LIGHT, reach, folder, TextPosition(1), _MOST_LISTED, _LISTING_BYTES
+        )
         if isinstance(found, reading.Listing) and found.entries:
             return Refusal(refusal.code, f"{refusal.message} {advice}", beside_it=found.entries)
     return Refusal(refusal.code, f"{refusal.message} {advice}")

@@ -28,7 +28,7 @@ _REPOSITORY_SIGNS = (("HEAD", "objects", "refs"), ("HEAD", "commondir"))
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class OpenPath:
     """A name in an open folder, which the Reach allows. Nothing need exist under that name."""
 
     reach: Reach
@@ -87,7 +87,7 @@ def open_file(reach: Reach, path: str, flags: int) -> int:
 @contextmanager
 def locate(
     reach: Reach, path: str, *, writing: bool = False, create: bool = False
-) -> Iterator[Place]:
+) -> Iterator[OpenPath]:
     """Go to a path's folder. An `OSError`, also from within the block, becomes a `Refusal`."""
     require_at_most(4096, path, "The path")
     if "\0" in path:
@@ -107,7 +107,7 @@ def locate(
             raise bounds.git_trusted(path)
         folder = _descend(reach, root, real, path, writing, create)
         try:
-            yield Place(reach, root, real, folder, real.rpartition("/")[2] or ".")
+            yield OpenPath(reach, root, real, folder, real.rpartition("/")[2] or ".")
         finally:
             os.close(folder)
     except OSError as error:

@@ -10,8 +10,8 @@ from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.workspace import images, pages
 from harness.workspace.effort import Effort
-from harness.workspace.pages import Allowance, Page, Position
-from harness.workspace.paths import Place, locate, printable
+from harness.workspace.pages import ByteBudget, Page, TextPosition
+from harness.workspace.paths import OpenPath, locate, printable
 
 SNIFF_BYTES = 8000  # As far as Git looks.
 
@@ -22,7 +22,7 @@ _LIGHT_ENTRIES = 1000
 
 class Listing(Struct, omit_defaults=True):
     entries: list[str]  # A folder ends with `/`, a link with `@`.
-    next: Position | None = None
+    next: TextPosition | None = None
     total: int | None = None
 
 
@@ -31,7 +31,7 @@ class Picture(Struct):
 
 
 def read(
-    effort: Effort, reach: Reach, path: str, start: Position, lines: int | None, room: int
+    effort: Effort, reach: Reach, path: str, start: TextPosition, lines: int | None, room: int
 ) -> Page | Listing | Picture:
     with locate(reach, path) as place:
         if stat.S_ISDIR(place.status().st_mode):
@@ -78,7 +78,7 @@ def _offset_of(effort: Effort, descriptor: int, line: int) -> int:
     return 0
 
 
-def _list(effort: Effort, place: Place, first: int, most: int | None, room: int) -> Listing:
+def _list(effort: Effort, place: OpenPath, first: int, most: int | None, room: int) -> Listing:
     folder, names = place.open_folder(), list[str]()
     try:
         with os.scandir(folder) as entries:
@@ -88,7 +88,7 @@ def _list(effort: Effort, place: Place, first: int, most: int | None, room: int)
                 names.append(printable(entry.name) + mark)
     finally:
         os.close(folder)
-    shown = list(takewhile(Allowance(room).take, sorted(names)[first - 1 :][:most]))
+    shown = list(takewhile(ByteBudget(room).take, sorted(names)[first - 1 :][:most]))
     if first + len(shown) > len(names):
         return Listing(shown)
-    return Listing(shown, Position(first + len(shown)), len(names))
+    return Listing(shown, TextPosition(first + len(shown)), len(names))

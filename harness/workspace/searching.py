@@ -16,7 +16,7 @@ from msgspec import Struct
 from harness.access.records import Reach
 from harness.errors import Refusal, require_at_most
 from harness.workspace import paths, patterns
-from harness.workspace.pages import Allowance
+from harness.workspace.pages import ByteBudget
 from harness.workspace.reading import SNIFF_BYTES, is_binary
 from harness.workspace.walking import Walk
 
@@ -28,7 +28,7 @@ _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _LEADING_FOLDERS = re.compile(r"((?:[^*?\[{\\/]*/)*)(.*)", re.DOTALL)
 
 
-class Query(Struct, frozen=True):
+class TextQuery(Struct, frozen=True):
     pattern: str
     glob: str | None = None
     ignore_case: bool = False
@@ -36,7 +36,7 @@ class Query(Struct, frozen=True):
     files_only: bool = False
 
 
-class Files(Struct, omit_defaults=True):
+class FoundFiles(Struct, omit_defaults=True):
     files: list[str]
     more_files: int = 0
     note: str | None = None
@@ -48,7 +48,7 @@ class Matches(Struct, omit_defaults=True):
     note: str | None = None
 
 
-def glob(reach: Reach, path: str, pattern: str, room: int) -> Files:
+def glob(reach: Reach, path: str, pattern: str, room: int) -> FoundFiles:
     require_at_most(1000, pattern, "The pattern")
     folders, rest = _LEADING_FOLDERS.findall(pattern)[0]
     wanted = patterns.glob_matcher(rest or "**", anchored=bool(folders))
@@ -59,7 +59,7 @@ def glob(reach: Reach, path: str, pattern: str, room: int) -> Files:
     return _files(reach, found, room, walk.note)
 
 
-def grep(reach: Reach, path: str, query: Query, room: int) -> Files | Matches:
+def grep(reach: Reach, path: str, query: TextQuery, room: int) -> FoundFiles | Matches:
     regex = _compile(query)
     with paths.locate(reach, path) as place:
         walk = Walk(place)
@@ -68,7 +68,7 @@ def grep(reach: Reach, path: str, query: Query, room: int) -> Files | Matches:
         )
         if query.files_only:
             return _files(reach, [name for name, _ in found], room, walk.note)
-        result, allowance = Matches({}), Allowance(room)
+        result, allowance = Matches({}), ByteBudget(room)
         for name, text in found:
             if not allowance.spent and allowance.take(shown := _shown(reach, name)):
                 lines = list(takewhile(allowance.take, _lines(regex, text, query.context)))
@@ -78,9 +78,9 @@ def grep(reach: Reach, path: str, query: Query, room: int) -> Files | Matches:
     return result
 
 
-def _files(reach: Reach, found: list[str], room: int, note: str | None) -> Files:
-    shown = list(takewhile(Allowance(room).take, (_shown(reach, each) for each in found)))
-    return Files(shown, len(found) - len(shown), note)
+def _files(reach: Reach, found: list[str], room: int, note: str | None) -> FoundFiles:
+    shown = list(takewhile(ByteBudget(room).take, (_shown(reach, each) for each in found)))
+    return FoundFiles(shown, len(found) - len(shown), note)
 
 
 def _shown(reach: Reach, path: str) -> str:
@@ -88,7 +88,7 @@ def _shown(reach: Reach, path: str) -> str:
     return paths.printable(path.removeprefix(f"{reach.folder}/"))
 
 
-def _compile(query: Query) -> Any:
+def _compile(query: TextQuery) -> Any:
     import re2
 
     require_at_most(10_000, query.pattern, "The pattern")

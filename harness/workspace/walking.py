@@ -14,7 +14,7 @@ from pathlib import PurePath
 
 from harness.errors import Refusal
 from harness.workspace import bounds, paths, patterns
-from harness.workspace.paths import Place, identity
+from harness.workspace.paths import OpenPath, identity
 from harness.workspace.patterns import IgnoreFile
 
 MAX_DEPTH = 100
@@ -27,7 +27,7 @@ File = tuple[int, str, str]
 
 
 class Walk:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: OpenPath) -> None:
         self.base = place.path.rstrip("/")
         self.note: str | None = None  # Why the walk was not complete.
         self._place = place

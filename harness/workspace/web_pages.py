@@ -10,7 +10,7 @@ from harness.files import write_private
 from harness.ids import mint
 from harness.quoting import clip
 from harness.workspace import pages
-from harness.workspace.pages import Position
+from harness.workspace.pages import TextPosition
 
 _HTML = ("text/html", "application/xhtml+xml")
 # Every `meta` tag, which comes along when the title is asked for.
@@ -18,7 +18,7 @@ _FRONT_MATTER = re.compile(r"\A---\n(?=\S).*?\n---\n", re.DOTALL)
 _TEXT_ENDINGS = ("json", "xml", "yaml", "toml", "javascript", "x-sh")
 
 
-class Document(Struct, frozen=True):
+class FetchedPage(Struct, frozen=True):
     url: str  # After any redirects.
     mime: str
     charset: str
@@ -29,14 +29,14 @@ class WebPage(Struct, omit_defaults=True):
     url: str
     text: str
     whole_page_in: str | None = None
-    next: Position | None = None
+    next: TextPosition | None = None
 
 
 def is_text(mime: str) -> bool:
     return mime.startswith("text/") or mime.endswith(_TEXT_ENDINGS)
 
 
-def present(document: Document, room: int, output: Path) -> WebPage:
+def present(document: FetchedPage, room: int, output: Path) -> WebPage:
     """What does not fit in `room` can be read from a file in `output`."""
     try:
         text = document.body.decode(document.charset, "replace")
@@ -45,7 +45,7 @@ def present(document: Document, room: int, output: Path) -> WebPage:
     if document.mime in _HTML:
         text = _markdown(text, document.url)
     content, url = text.encode(errors="replace"), clip(document.url, 500)
-    page = pages.cut(content, Position(1), room - len(url) - len(str(output)))
+    page = pages.cut(content, TextPosition(1), room - len(url) - len(str(output)))
     if page.next is None:
         return WebPage(url, page.text)
     output.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,7 @@ from harness.files import write_private
 from harness.ids import mint
 from harness.workspace import replacing
 from harness.workspace.effort import Effort
-from harness.workspace.paths import Place, identity, locate, printable, sync
+from harness.workspace.paths import OpenPath, identity, locate, printable, sync
 from harness.workspace.reading import require_text
 
 MAX_BYTES = 50_000_000
@@ -30,22 +30,22 @@ _ATTEMPTS = 20
 _renaming = threading.Lock()
 
 
-class Written(Struct):
+class FileWritten(Struct):
     bytes: int
 
 
-class Edited(Struct):
+class FileEdited(Struct):
     replaced: int
 
 
-def write(reach: Reach, path: str, text: str) -> Written:
+def write(reach: Reach, path: str, text: str) -> FileWritten:
     content = text.encode()
     _require_small(len(content))
     with locate(reach, path, writing=True, create=True) as place:
         with _staged(place, content, _status(place)) as staged, _renaming:
             _rename(place, staged)
         sync(place.folder)
-    return Written(len(content))
+    return FileWritten(len(content))
 
 
 def keep_copy(reach: Reach, path: str, folder: Path) -> Path | None:
@@ -59,7 +59,7 @@ def keep_copy(reach: Reach, path: str, folder: Path) -> Path | None:
     return None
 
 
-def edit(effort: Effort, reach: Reach, path: str, old: str, new: str, every: bool) -> Edited:
+def edit(effort: Effort, reach: Reach, path: str, old: str, new: str, every: bool) -> FileEdited:
     """If the file changes meanwhile, as when Subagents share it, the edit is made afresh."""
     with locate(reach, path, writing=True) as place:
         for _ in range(_ATTEMPTS):
@@ -77,12 +77,12 @@ def edit(effort: Effort, reach: Reach, path: str, old: str, new: str, every: boo
                         continue
                     _rename(place, staged)
             sync(place.folder)
-            return Edited(count)
+            return FileEdited(count)
     raise Refusal("conflict", "Something else keeps changing the file. Try again later.")
 
 
 @contextmanager
-def _staged(place: Place, content: bytes, old: os.stat_result | None) -> Iterator[str]:
+def _staged(place: OpenPath, content: bytes, old: os.stat_result | None) -> Iterator[str]:
     if old and not stat.S_ISREG(old.st_mode):
         raise Refusal("not-a-file", f"{printable(place.path)} is not a regular file.")
     if old and not old.st_mode & 0o222:
@@ -104,11 +104,11 @@ def _staged(place: Place, content: bytes, old: os.stat_result | None) -> Iterato
             os.unlink(name, dir_fd=place.folder)
 
 
-def _rename(place: Place, staged: str) -> None:
+def _rename(place: OpenPath, staged: str) -> None:
     os.replace(staged, place.name, src_dir_fd=place.folder, dst_dir_fd=place.folder)
 
 
-def _status(place: Place) -> os.stat_result | None:
+def _status(place: OpenPath) -> os.stat_result | None:
     try:
         return place.status()
     except FileNotFoundError:

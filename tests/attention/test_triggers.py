@@ -94,7 +94,7 @@ async def test_what_a_bot_reads_after_the_plan_is_not_given_to_it_again(world, q
     await quiet.post("A fire.")
     database, group = world.runtime.database, {"bot_id": "Ada", "channel_id": "Crew", "wake": True}
     crew = database.peek(lambda db: channels.get(db, HUMAN, "Crew")).channel_id
-    request = reprocessing.Request(quiet.ids["Ada"], crew, None, None, wake=True)
+    request = reprocessing.ReprocessRequest(quiet.ids["Ada"], crew, None, None, wake=True)
     plan = await database.query(lambda db: reprocessing.plan(db, request))
     preview_id = plan.summary.preview_id
     await quiet.do("attention.reprocess", **group, preview_id=preview_id)

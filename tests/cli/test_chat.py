@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
-from gateway.cli.terminal.wrapping import Prose
+from gateway.cli.terminal.wrapping import WrappedText
 from tests.kit.fake_model import call, calls, http_error
 from tests.kit.world import items, reply
 
@@ -12,7 +12,7 @@ from tests.kit.world import items, reply
 def rows(text, width):
     console = Console(width=width, color_system=None)
     with console.capture() as captured:
-        console.print(Prose(text))
+        console.print(WrappedText(text))
     return captured.get().splitlines()
 
 

@@ -14,7 +14,7 @@ from harness.errors import Refusal
 from harness.quoting import quoted
 from harness.workspace import reading, searching, writing
 from harness.workspace.effort import Effort
-from harness.workspace.pages import Position
+from harness.workspace.pages import TextPosition
 from harness.workspace.paths import open_file
 
 _SWAP = """
@@ -34,7 +34,7 @@ while True:
 
 
 def read(reach, path):
-    return reading.read(Effort.FULL, reach, path, Position(1), None, 4000)
+    return reading.read(Effort.FULL, reach, path, TextPosition(1), None, 4000)
 
 
 def append(reach, path):
@@ -47,7 +47,7 @@ def try_everything(reach, path):
     seen = []
     for operation in (
         lambda: read(reach, path),
-        lambda: searching.grep(reach, path, searching.Query("."), 4000),
+        lambda: searching.grep(reach, path, searching.TextQuery("."), 4000),
         lambda: searching.glob(reach, path, "*", 4000),
         lambda: writing.edit(Effort.FULL, reach, path, "DECOY", "edited", False),
         lambda: append(reach, path),

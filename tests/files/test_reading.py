@@ -12,7 +12,7 @@ from PIL import Image
 from harness.errors import Refusal
 from harness.quoting import quoted
 from harness.workspace import images, pages
-from harness.workspace.pages import Position
+from harness.workspace.pages import TextPosition
 from tests.kit.hands import Hands
 
 
@@ -39,7 +39,7 @@ async def test_next_leads_through_a_file_with_a_very_long_line(use, project):
 @given(st.lists(st.tuples(st.sampled_from('a\n\r"é北😀\x01\u2028'), st.integers(1, 900))))
 def test_pages_fit_their_room_and_add_up_to_the_text(runs):
     content = "".join(character * count for character, count in runs).encode()
-    at, offset = Position(1), 0
+    at, offset = TextPosition(1), 0
     while at:
         assert sum(len(line) + 1 for line in content.split(b"\n")[: at.line - 1]) == (
             offset - at.column

@@ -9,7 +9,7 @@ from actors.tools import files
 from harness.errors import Refusal
 from harness.quoting import quoted
 from harness.workspace import searching, walking
-from harness.workspace.searching import Query
+from harness.workspace.searching import TextQuery
 
 
 def plant(folder, tree):
@@ -23,7 +23,7 @@ def glob(reach, pattern, path=""):
 
 
 def grep(reach, pattern, path="", **more):
-    return searching.grep(reach, path, Query(pattern, **more), 30_000).matches
+    return searching.grep(reach, path, TextQuery(pattern, **more), 30_000).matches
 
 
 async def test_a_search_skips_what_is_ignored_binary_or_gits_own(use, project):
@@ -92,7 +92,7 @@ def test_lines_and_context_agree_with_a_search_line_by_line(reach, project):
             if any(abs(n - hit) <= context for hit in hits)
         ]
         assert grep(reach, pattern, context=context).get("f", []) == expected
-        named = searching.grep(reach, "", Query(pattern, files_only=True), 4000).files
+        named = searching.grep(reach, "", TextQuery(pattern, files_only=True), 4000).files
         assert bool(named) == bool(hits)
 
 
@@ -112,7 +112,7 @@ def test_a_long_line_is_shown_around_its_match(reach, project):
 def test_results_fit_their_room_and_count_the_rest(reach, project):
     plant(project, {f"file-number-{n:03}": "needle\n" for n in range(500)})
     named = searching.glob(reach, "", "*", 4000)
-    found = searching.grep(reach, "", Query("needle"), 4000)
+    found = searching.grep(reach, "", TextQuery("needle"), 4000)
     assert len(named.files) + named.more_files == len(found.matches) + found.more_files == 500
     assert 3000 < len(quoted(named)) <= 4000
     assert 3000 < len(quoted(found)) <= 4000
@@ -128,7 +128,7 @@ def test_no_pattern_backtracks_and_a_bad_one_is_explained(reach, project):
 def test_a_walk_that_runs_out_of_time_says_so(reach, project, monkeypatch):
     plant(project, {"a": "needle"})
     monkeypatch.setattr(walking, "MAX_SECONDS", -1)
-    assert "Stopped after" in searching.grep(reach, "", Query("needle"), 4000).note
+    assert "Stopped after" in searching.grep(reach, "", TextQuery("needle"), 4000).note
 
 
 async def test_a_search_past_the_time_limit_is_stopped_and_the_next_one_works(use, monkeypatch):

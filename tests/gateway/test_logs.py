@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from gateway import log_files
-from gateway.log_files import Level
+from gateway.log_files import LogLevel
 from gateway.logs import RotatingLog
 from harness.errors import Refusal
 from harness.home import Home
@@ -28,7 +28,7 @@ def logger_of(home, name="actors.test"):
 
 
 def records(home, count=1000):
-    return list(log_files.read(home, count, Level.INFO, follow=False))
+    return list(log_files.read(home, count, LogLevel.INFO, follow=False))
 
 
 def test_the_log_stays_bounded_and_private_and_keeps_its_newest_records(home, monkeypatch):

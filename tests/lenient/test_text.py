@@ -150,7 +150,7 @@ def test_markup_that_the_model_was_given_is_shown_and_not_run(form):
 
 
 def test_markup_in_a_note_is_shown_and_an_example_in_the_prompt_is_followed():
-    notes = facts.stated([facts.Standing("notes", "Your notes", [HERMES])])[0]
+    notes = facts.stated([facts.StandingFact("notes", "Your notes", [HERMES])])[0]
     for system, expected in [(notes, []), (f"Call like this:\n{HERMES}", [READ])]:
         interpreter = Interpreter(structs.replace(EPOCH, system=system), [], None)
         assert called(interpreter.meant(Response("m", (Text(HERMES),)))) == expected

@@ -21,7 +21,7 @@ async def newest(ada):
     return (await ada("scan"))["checkpoints"][0]["checkpoint_id"]
 
 
-def founded(parent):
+def created(parent):
     creating.create(parent / "memory", "", "Ada")
     return Folder(parent / "memory")
 
@@ -51,7 +51,7 @@ async def test_a_restore_brings_everything_back_and_can_be_undone(memory, ada):
 
 def test_checkpoints_are_bounded_and_scans_do_not_push_out_an_undo(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "KEPT", 3)
-    memory = founded(tmp_path)
+    memory = created(tmp_path)
     perform(memory.path, scanning.scan, None, [])
     undo = perform(memory.path, checkpoints.restore, 1).undo_checkpoint_id
     for number in range(6):
@@ -75,7 +75,7 @@ _STEPS = st.lists(
 @settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(_STEPS)
 def test_any_state_can_be_restored_and_a_refusal_changes_nothing(tmp_path_factory, steps):
-    memory = founded(tmp_path_factory.mktemp("steps"))
+    memory = created(tmp_path_factory.mktemp("steps"))
     memory.branch("side", {"a": "side\n", "c": "side\n"})
     pictures, picture = {}, memory.picture()
     for action, path, content in steps:
@@ -123,7 +123,7 @@ for line in sys.stdin:
 
 
 def test_a_merge_killed_at_any_step_is_finished_or_never_began(tmp_path):
-    original = founded(tmp_path)
+    original = created(tmp_path)
     original.commit({"a": "old", "gone": "x"})
     original.branch("side", {"a": "new", "gone": None, "d/b": "b"})
     original.write({"loose": "draft"})
@@ -146,7 +146,7 @@ def test_a_merge_killed_at_any_step_is_finished_or_never_began(tmp_path):
 
 
 def test_the_lock_of_the_humans_git_is_respected_until_it_is_abandoned(tmp_path):
-    memory = founded(tmp_path)
+    memory = created(tmp_path)
     memory.write({"a.md": "a", ".git/index.lock": ""})
     with pytest.raises(Refusal, match="Another Git"):
         perform(memory.path, commits.commit, "Ada", "Note")

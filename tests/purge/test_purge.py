@@ -156,7 +156,7 @@ async def test_summaries_reasoning_queued_inputs_and_schedules_are_scrubbed(tmp_
             TurnEnded(2, Outcome.COMPLETED),
         )
         log.append(tx, log.load(tx, session_id), *events)
-        inputs.queue(tx, session_id, inputs.Mode.INJECT, summary)
+        inputs.queue(tx, session_id, inputs.InputMode.INJECT, summary)
 
     async with open_world(tmp_path, noted) as world:
         selection = await told(world)

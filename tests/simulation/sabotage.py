@@ -15,7 +15,7 @@ from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.host import workforce
 from actors.kernel.reply import Reply
-from actors.providers.sender import Sender
+from actors.providers.sender import OutboxSender
 from actors.store.database import Database
 from actors.store.facts import Facts
 from gateway.rpc.outgoing import Outgoing
@@ -125,14 +125,14 @@ def stream_before_commit():
 
 @breaks("once", focus=("provider", "lost receipt", "platform post", "platform_message"))
 def resend_after_an_unknown_outcome():
-    return patch.object(Sender, "_may_repeat", lambda *_: True)
+    return patch.object(OutboxSender, "_may_repeat", lambda *_: True)
 
 
 @breaks("honest-outbox", focus=("provider", "lost call", "platform_message"))
 def doubt_taken_for_success():
     def stop(real, tx, intent, code, detail, *, doubted):
         if doubted:
-            return dispatch.arrived(tx, dispatch.Part(intent, None, doubted), "unknown")
+            return dispatch.arrived(tx, dispatch.IntentPart(intent, None, doubted), "unknown")
         return real(tx, intent, code, detail, doubted=doubted)
 
     return _around(dispatch, "stop", stop)

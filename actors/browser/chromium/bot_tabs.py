@@ -2,7 +2,7 @@
 
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.wording import address
-from actors.browser.driver import Seat
+from actors.browser.driver import BrowserUser
 from actors.kernel.pulse import Pulse
 from harness.browser.records import BrowserTab
 from harness.errors import Refusal
@@ -14,8 +14,8 @@ _MAX_NOTES = 8
 
 
 class BotTabs:
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
+    def __init__(self, user: BrowserUser) -> None:
+        self.user = user
         self.tabs: dict[int, Tab] = {}
         self.front: Tab | None = None  # The one that was used last.
         self.current: dict[SessionId, Tab] = {}
@@ -67,4 +67,4 @@ class BotTabs:
 
     def announce(self) -> None:
         self.changed.fire()
-        self.seat.changed()
+        self.user.changed()

@@ -10,14 +10,14 @@ from actors.browser import actions
 from actors.browser.actions import Action, Caller
 from actors.browser.chromium import focus, gestures, permits, preview, process, relay
 from actors.browser.chromium.bot_tabs import BotTabs
-from actors.browser.chromium.cdp import CdpError, Connection, Gone, Json, Session
+from actors.browser.chromium.cdp import CdpConnection, CdpError, CdpSession, Gone, Json
 from actors.browser.chromium.cookies import CookieJar
 from actors.browser.chromium.downloads import Downloads
 from actors.browser.chromium.permits import Permits
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
 from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
-from actors.browser.driver import Driver, Outcome, Seat
+from actors.browser.driver import ActionResult, BrowserUser, Driver
 from actors.monitoring.tracebacks import first_cause
 from actors.processes.children import Owner
 from harness.browser import records
@@ -42,7 +42,7 @@ async def open_chromium(owner: Owner, folder: Path) -> AsyncIterator[Driver]:
                 process.open_process(owner, folder, proxy) as (child, stream),
                 trio.open_nursery() as nursery,
             ):
-                connection = Connection(stream)
+                connection = CdpConnection(stream)
                 nursery.start_soon(_until_it_ends, connection, nursery.cancel_scope)
                 chromium = _Chromium(connection.root, folder, allowed, nursery)
                 with trio.move_on_after(_START_SECONDS):
@@ -67,14 +67,14 @@ async def open_chromium(owner: Owner, folder: Path) -> AsyncIterator[Driver]:
         raise process.failure(folder)
 
 
-async def _until_it_ends(connection: Connection, scope: trio.CancelScope) -> None:
+async def _until_it_ends(connection: CdpConnection, scope: trio.CancelScope) -> None:
     await connection.run()
     scope.cancel()
 
 
 class _Chromium:
     def __init__(
-        self, root: Session, folder: Path, allowed: Permits, nursery: trio.Nursery
+        self, root: CdpSession, folder: Path, allowed: Permits, nursery: trio.Nursery
     ) -> None:
         self._root = root
         self._nursery = nursery
@@ -94,26 +94,26 @@ class _Chromium:
         await self._cookies.save()
         self._root.post("Browser.close")
 
-    async def perform(self, seat: Seat, caller: Caller, action: Action) -> Outcome:
+    async def perform(self, user: BrowserUser, caller: Caller, action: Action) -> ActionResult:
         try:
             with self._explained():
-                outcome = await Visit(self._targets, seat, caller, self._transfers).run(action)
-                outcome.downloads = await self._downloads.collect(seat, caller.downloads)
+                outcome = await Visit(self._targets, user, caller, self._transfers).run(action)
+                outcome.downloads = await self._downloads.collect(user, caller.downloads)
                 if not isinstance(action, actions.Observe | actions.Screenshot):
                     with trio.move_on_after(_ALIVE_SECONDS):
                         await self._cookies.save()
         except Refusal as refusal:
             if refusal.code == "timeout":
                 await self._end_if_hung()
-            notes = self._targets.bot_tabs(seat).take_notes()
+            notes = self._targets.bot_tabs(user).take_notes()
             raise Refusal(refusal.code, " ".join([refusal.message, *notes])) from None
-        outcome.notes = self._targets.bot_tabs(seat).take_notes()
+        outcome.notes = self._targets.bot_tabs(user).take_notes()
         return outcome
 
     async def steer(
-        self, seat: Seat, tab_id: int | None, events: Sequence[BrowserInput]
+        self, user: BrowserUser, tab_id: int | None, events: Sequence[BrowserInput]
     ) -> BrowserFocus:
-        bot_tabs = self._targets.bot_tabs(seat)
+        bot_tabs = self._targets.bot_tabs(user)
         with self._explained(), trio.move_on_after(SETTLE_SECONDS):
             for event in events:
                 await self._steer(bot_tabs, tab_id, event)
@@ -122,36 +122,36 @@ class _Chromium:
             return await focus.after(tab, events) if tab else BrowserFocus()
         raise Refusal("timeout", f"The page did not answer within {SETTLE_SECONDS} seconds.")
 
-    async def hand_back(self, seat: Seat) -> None:
-        bot_tabs = self._targets.bot_tabs(seat)
+    async def hand_back(self, user: BrowserUser) -> None:
+        bot_tabs = self._targets.bot_tabs(user)
         for tab in bot_tabs.tabs.values():
             tab.must_observe = True
             tab.resize(process.WIDTH, process.HEIGHT)
         with suppress(Gone, CdpError), trio.move_on_after(_ALIVE_SECONDS):
             await self._cookies.save()
 
-    def tabs(self, seat: Seat) -> list[BrowserTab]:
-        bot_tabs = self._targets.tabs_by_bot.get(seat)
+    def tabs(self, user: BrowserUser) -> list[BrowserTab]:
+        bot_tabs = self._targets.tabs_by_bot.get(user)
         return bot_tabs.listed(bot_tabs.front) if bot_tabs and not self._root.ended else []
 
     async def watch(
-        self, seat: Seat, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
+        self, user: BrowserUser, tab_id: int | None, show: Callable[[BrowserFrame], Awaitable[None]]
     ) -> None:
-        bot_tabs = self._targets.bot_tabs(seat)
+        bot_tabs = self._targets.bot_tabs(user)
 
         def wanted() -> Tab | None:
             return bot_tabs.front if tab_id is None else bot_tabs.tabs.get(tab_id)
 
-        while self.tabs(seat):
+        while self.tabs(user):
             async with trio.open_nursery() as nursery:
                 if tab := wanted():
                     nursery.start_soon(preview.stream, tab, show)
-                while wanted() is tab and self.tabs(seat):
+                while wanted() is tab and self.tabs(user):
                     await bot_tabs.changed.next()
                 nursery.cancel_scope.cancel()
 
-    async def dismiss(self, seat: Seat) -> None:
-        for tab in list(self._targets.bot_tabs(seat).tabs.values()):
+    async def dismiss(self, user: BrowserUser) -> None:
+        for tab in list(self._targets.bot_tabs(user).tabs.values()):
             self._targets.close(tab)
 
     async def _steer(self, bot_tabs: BotTabs, tab_id: int | None, event: BrowserInput) -> None:
@@ -171,7 +171,7 @@ class _Chromium:
             case records.TabInput("close"):
                 self._targets.close(tab)
             case records.SizeInput(width, height):
-                if bot_tabs.seat.paused:
+                if bot_tabs.user.paused:
                     tab.resize(width, height)
             case records.ChooseInput(index):
                 with tab.unless_blocked():

@@ -42,10 +42,10 @@ class _Message(msgspec.Struct, rename="camel"):
 _decode = msgspec.json.Decoder(_Message).decode
 
 
-class Session:
+class CdpSession:
     """The line to one target. `on_event` runs in the reading task, so it must not wait."""
 
-    def __init__(self, connection: "Connection", session_id: str) -> None:
+    def __init__(self, connection: "CdpConnection", session_id: str) -> None:
         self.on_event: Callable[[str, Json], None] = lambda method, params: None
         self.connection = connection
         self.session_id = session_id
@@ -70,17 +70,17 @@ class Session:
             self.waiting.popitem()[1].fail(why)
 
 
-class Connection:
+class CdpConnection:
     def __init__(self, stream: trio.abc.Stream) -> None:
-        self.root = Session(self, "")
+        self.root = CdpSession(self, "")
         self._sessions = {"": self.root}
         self._stream = stream
         self._ids = itertools.count(1)
         self._outgoing = bytearray()
         self._queued = Pulse()
 
-    def attach(self, session_id: str) -> Session:
-        session = self._sessions[session_id] = Session(self, session_id)
+    def attach(self, session_id: str) -> CdpSession:
+        session = self._sessions[session_id] = CdpSession(self, session_id)
         return session
 
     def detach(self, session_id: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import trio
 
-from actors.browser.chromium.cdp import CdpError, Json, Session
+from actors.browser.chromium.cdp import CdpError, CdpSession, Json
 from harness.files import write_private
 
 logger = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ _SETTABLE = (
 
 
 class CookieJar:
-    def __init__(self, root: Session, path: Path) -> None:
+    def __init__(self, root: CdpSession, path: Path) -> None:
         self._root = root
         self._path = path
         self._saved = b"[]"

@@ -7,8 +7,8 @@ from typing import Self
 
 import trio
 
-from actors.browser.chromium.cdp import CdpError, Json, Session
-from actors.browser.driver import Seat
+from actors.browser.chromium.cdp import CdpError, CdpSession, Json
+from actors.browser.driver import BrowserUser
 from harness.errors import Refusal
 from harness.quoting import clip
 
@@ -30,14 +30,14 @@ def stale(ref: int) -> Refusal:
 class Document:
     """Its handle dies with it, so no call can reach the page that took its place."""
 
-    session: Session
+    session: CdpSession
     handle: str
     holder: "tuple[Document, int] | None"  # The frame's element.
     refs: list[range] = field(default_factory=list)
 
     @classmethod
     async def enter(
-        cls, session: Session, frame_id: str, holder: "tuple[Document, int] | None"
+        cls, session: CdpSession, frame_id: str, holder: "tuple[Document, int] | None"
     ) -> Self:
         world = await session.send("Page.createIsolatedWorld", frameId=frame_id, worldName="bot")
         made = await session.send(
@@ -76,7 +76,7 @@ def _result(answer: Json) -> Json:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class PageText:
     document: Document
     url: str
     title: str
@@ -84,9 +84,9 @@ class Snapshot:
 
 
 class Documents:
-    def __init__(self, seat: Seat, session: Session, main_id: str) -> None:
+    def __init__(self, user: BrowserUser, session: CdpSession, main_id: str) -> None:
         self.sessions = {main_id: session}  # Of the frames that have a process of their own.
-        self._seat = seat
+        self._user = user
         self._main_id = main_id
         self._entered: dict[str, Document] = {}
 
@@ -104,7 +104,7 @@ class Documents:
                 return document
         raise stale(ref)
 
-    async def snapshot(self, find: str) -> Snapshot:
+    async def snapshot(self, find: str) -> PageText:
         """Text that holds `find` gets refs, like a control."""
         return await self._read(self._main_id, None, [], find)
 
@@ -117,9 +117,9 @@ class Documents:
 
     async def _read(
         self, frame_id: str, holder: tuple[Document, int] | None, sizes: list[int], find: str
-    ) -> Snapshot:
-        document, seat = await self._enter(frame_id, holder), self._seat
-        first = seat.next_ref
+    ) -> PageText:
+        document, user = await self._enter(frame_id, holder), self._user
+        first = user.next_ref
         try:
             found = await document.call("outline", first, find)
         except BaseException:
@@ -127,14 +127,14 @@ class Documents:
             raise
         if found["next"] > first:
             document.refs.append(range(first, found["next"]))
-            seat.next_ref = found["next"]
+            user.next_ref = found["next"]
         text, *rest = f"{found['text']}\n".split("\0")
         sizes.append(len(found["text"]))
         for part in rest:
             ref, _, after = part.partition("\n")
             inner = await self._read_frame(document, ref, sizes, find)
             text += f"<frame>\n{inner}\n</frame>\n{after}"
-        return Snapshot(document, found["url"], found["title"], text[:-1])
+        return PageText(document, found["url"], found["title"], text[:-1])
 
     async def _read_frame(self, above: Document, ref: str, sizes: list[int], find: str) -> str:
         if len(sizes) <= MAX_FRAMES and sum(sizes) < MAX_CHARACTERS:

@@ -9,9 +9,9 @@ from pathlib import Path
 import trio
 
 from actors.browser.chromium import file_cache
-from actors.browser.chromium.cdp import Json, Session
+from actors.browser.chromium.cdp import CdpSession, Json
 from actors.browser.chromium.tab import Tab
-from actors.browser.driver import Seat
+from actors.browser.driver import BrowserUser
 from actors.kernel.pulse import Pulse
 from harness.quoting import clip_bytes
 
@@ -30,7 +30,7 @@ class _Download:
 
 
 class Downloads:
-    def __init__(self, root: Session, folder: Path, owner: Callable[[str], Tab | None]) -> None:
+    def __init__(self, root: CdpSession, folder: Path, owner: Callable[[str], Tab | None]) -> None:
         self._root = root
         self._folder = folder
         self._owner = owner
@@ -49,7 +49,7 @@ class Downloads:
         guid = params["guid"]
         if method == "Browser.downloadWillBegin":
             tab = self._owner(params["frameId"])
-            if tab and len(self._of(tab.seat)) < MAX_WAITING:
+            if tab and len(self._of(tab.user)) < MAX_WAITING:
                 name = re.sub(r"[^\w.() -]", "_", params["suggestedFilename"])[-100:]
                 due = trio.current_time() + _PATIENCE_SECONDS
                 self._known[guid] = _Download(tab, clip_bytes(name, 200), due)
@@ -68,14 +68,14 @@ class Downloads:
         if state == "completed" and guid not in self._known:
             (self._folder / guid).unlink(missing_ok=True)
 
-    async def collect(self, seat: Seat, into: Path) -> list[str]:
+    async def collect(self, user: BrowserUser, into: Path) -> list[str]:
         """The paths of those that have arrived."""
-        due = [each.awaited_until for each in self._of(seat).values()]
+        due = [each.awaited_until for each in self._of(user).values()]
         with trio.move_on_at(max(due, default=0)):
-            await self._ended.until(lambda: all(each.done for each in self._of(seat).values()))
+            await self._ended.until(lambda: all(each.done for each in self._of(user).values()))
         paths: list[str] = []
         folder: Path | None = None
-        for guid, download in self._of(seat).items():
+        for guid, download in self._of(user).items():
             if download.done:
                 folder = folder or await trio.to_thread.run_sync(file_cache.make_room, into)
                 path = folder / f"{len(paths) + 1}-{download.name}"
@@ -86,5 +86,5 @@ class Downloads:
                 download.tab.note(f"{download.name} is still downloading. Wait for it.")
         return paths
 
-    def _of(self, seat: Seat) -> dict[str, _Download]:
-        return {guid: each for guid, each in self._known.items() if each.tab.seat is seat}
+    def _of(self, user: BrowserUser) -> dict[str, _Download]:
+        return {guid: each for guid, each in self._known.items() if each.tab.user is user}

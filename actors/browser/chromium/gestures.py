@@ -151,7 +151,7 @@ async def _upload(tab: Tab, upload: actions.Upload, transfers: Path) -> None:
     """The browser reads a file only when the form is sent, so it gets a copy that cannot change."""
     ref = upload.ref
     field = await _ask(tab, "files", ref)
-    folder = await trio.to_thread.run_sync(file_cache.make_room, transfers / tab.seat.bot_id)
+    folder = await trio.to_thread.run_sync(file_cache.make_room, transfers / tab.user.bot_id)
     paths = await trio.to_thread.run_sync(upload.stage, folder)
     if field["takes"]:
         document = tab.documents.holding(ref)

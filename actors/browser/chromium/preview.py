@@ -33,9 +33,9 @@ async def stream(tab: Tab, show: Callable[[BrowserFrame], Awaitable[None]]) -> N
                     await _start_anew(tab)
             shown, about = picture, picture["metadata"]
             size = round(about["deviceWidth"]), round(about["deviceHeight"])
-            await show(BrowserFrame(tab.seat.bot_id, tab.tab_id, picture["data"], *size))
+            await show(BrowserFrame(tab.user.bot_id, tab.tab_id, picture["data"], *size))
             await trio.sleep(_FRAME_SECONDS)
-            if tab.seat.paused:
+            if tab.user.paused:
                 await _retitle(tab)
             if len(tab.unacknowledged) >= _FRAMES_AHEAD:
                 await _start_anew(tab)
@@ -67,4 +67,4 @@ async def _retitle(tab: Tab) -> None:
         )
         if tab.title != (title := about["targetInfo"]["title"]):
             tab.title = title
-            tab.seat.changed()
+            tab.user.changed()

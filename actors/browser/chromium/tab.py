@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 
 import trio
 
-from actors.browser.chromium.cdp import CdpError, Json, Session
-from actors.browser.chromium.documents import Documents, Snapshot
-from actors.browser.driver import Seat
+from actors.browser.chromium.cdp import CdpError, CdpSession, Json
+from actors.browser.chromium.documents import Documents, PageText
+from actors.browser.driver import BrowserUser
 from actors.kernel.pulse import Pulse
 from harness.browser.records import BrowserDialog
 from harness.errors import Refusal
@@ -21,20 +21,20 @@ _AWAITED = ("Document", "Fetch", "XHR", "Script")
 
 class Tab:
     def __init__(
-        self, seat: Seat, session: Session, target_id: str, note: Callable[[str], None]
+        self, user: BrowserUser, session: CdpSession, target_id: str, note: Callable[[str], None]
     ) -> None:
-        self.seat = seat
+        self.user = user
         self.session = session
         self.target_id = target_id
-        self.tab_id = next(seat.tab_ids)
-        self.documents = Documents(seat, session, target_id)
+        self.tab_id = next(user.tab_ids)
+        self.documents = Documents(user, session, target_id)
         self.frame_ids = {target_id}  # With those of its workers.
         self.url = self.title = ""
         self.status = 200
         self.dialog: BrowserDialog | None = None
-        self.chooser: tuple[Session, Json] | None = None
+        self.chooser: tuple[CdpSession, Json] | None = None
         self.blocked: Refusal | None = None  # Why its last navigation was refused.
-        self.seen: Snapshot | None = None  # What the bot was last told.
+        self.seen: PageText | None = None  # What the bot was last told.
         self.must_observe = False
         self.opener: Tab | None = None
         self.navigating = False  # Until the new document is parsed.
@@ -117,9 +117,9 @@ class Tab:
             raise Refusal("no-dialog", "This tab shows no dialog.")
         self.session.post("Page.handleJavaScriptDialog", accept=accept, promptText=text)
         self.dialog = None
-        self.seat.changed()
+        self.user.changed()
 
-    def on_event(self, session: Session, method: str, params: Json) -> None:
+    def on_event(self, session: CdpSession, method: str, params: Json) -> None:
         """From the page, or from one of its frames or workers."""
         is_main = params.get("frameId") == self.target_id
         match method:
@@ -156,7 +156,7 @@ class Tab:
                 self._on_dialog(BrowserDialog(params["type"], clip(params["message"], 1000)))
             case "Page.javascriptDialogClosed":
                 self.dialog = None
-                self.seat.changed()
+                self.user.changed()
             case "Page.fileChooserOpened":
                 self.chooser = session, params
             case "Page.screencastFrame":
@@ -168,12 +168,12 @@ class Tab:
 
     def _on_dialog(self, dialog: BrowserDialog) -> None:
         """One that offers no choice is not worth a model call."""
-        if dialog.kind == "beforeunload" or (dialog.kind == "alert" and not self.seat.paused):
+        if dialog.kind == "beforeunload" or (dialog.kind == "alert" and not self.user.paused):
             self.session.post("Page.handleJavaScriptDialog", accept=True)
             if dialog.kind == "alert":
                 self.note(f"The page showed an alert: {dialog.message}")
             return
         self.dialog = dialog
-        self.seat.changed()
+        self.user.changed()
         for scope in self._waits:
             scope.cancel()

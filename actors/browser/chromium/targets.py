@@ -8,10 +8,10 @@ import trio
 
 from actors.browser.chromium import process
 from actors.browser.chromium.bot_tabs import MAX_TABS, BotTabs
-from actors.browser.chromium.cdp import CdpError, Json, Session
+from actors.browser.chromium.cdp import CdpError, CdpSession, Json
 from actors.browser.chromium.permits import Permits
 from actors.browser.chromium.tab import Tab
-from actors.browser.driver import Seat
+from actors.browser.driver import BrowserUser
 from actors.kernel.pulse import Pulse
 from actors.net.addresses import Rules
 from harness.errors import Refusal
@@ -22,14 +22,14 @@ _ASKS_FOR_LOGIN = "The site asks for HTTP authentication: open it as https://USE
 
 
 class Targets:
-    def __init__(self, root: Session, permits: Permits, nursery: trio.Nursery) -> None:
-        self.tabs_by_bot: dict[Seat, BotTabs] = {}
+    def __init__(self, root: CdpSession, permits: Permits, nursery: trio.Nursery) -> None:
+        self.tabs_by_bot: dict[BrowserUser, BotTabs] = {}
         self.traffic = trio.Event()  # Whoever waits for it puts a new one in its place.
         self._root = root
         self._permits = permits
         self._nursery = nursery
         self._tabs: dict[str, Tab] = {}
-        self._unclaimed: dict[str, Session] = {}
+        self._unclaimed: dict[str, CdpSession] = {}
         self._creating = trio.Lock()
         self._attached = Pulse()
 
@@ -38,8 +38,8 @@ class Targets:
         await self._root.send("Target.setDiscoverTargets", discover=True)
         await self._root.send("Target.setAutoAttach", **_ATTACH)
 
-    def bot_tabs(self, seat: Seat) -> BotTabs:
-        return self.tabs_by_bot.get(seat) or self.tabs_by_bot.setdefault(seat, BotTabs(seat))
+    def bot_tabs(self, user: BrowserUser) -> BotTabs:
+        return self.tabs_by_bot.get(user) or self.tabs_by_bot.setdefault(user, BotTabs(user))
 
     def owner(self, frame_id: str) -> Tab | None:
         return next((tab for tab in self._tabs.values() if frame_id in tab.frame_ids), None)
@@ -87,18 +87,18 @@ class Targets:
                 about = params["targetInfo"]
                 if tab := self._tabs.get(about["targetId"]):
                     tab.url, tab.title = about["url"], about["title"]
-                    tab.seat.changed()
+                    tab.user.changed()
 
-    def _on_attached(self, session: Session, params: Json) -> None:
+    def _on_attached(self, session: CdpSession, params: Json) -> None:
         about = params["targetInfo"]
         target_id, opener = about["targetId"], self._tabs.get(about.get("openerId", ""))
         if about["type"] != "page":
             self._set_up(None, session, is_frame=False)
-        elif opener and len((bot_tabs := self.bot_tabs(opener.seat)).tabs) < MAX_TABS:
+        elif opener and len((bot_tabs := self.bot_tabs(opener.user)).tabs) < MAX_TABS:
             tab = self._adopt(bot_tabs, session, target_id)
             tab.url, tab.opener = about["url"], opener
             bot_tabs.popups.append(tab)
-            if opener is bot_tabs.front and bot_tabs.seat.paused:
+            if opener is bot_tabs.front and bot_tabs.user.paused:
                 bot_tabs.select(tab)
         else:
             if opener:
@@ -113,8 +113,8 @@ class Targets:
                 session.post("Runtime.runIfWaitingForDebugger")  # Its opener waits with it.
                 self._root.post("Target.closeTarget", targetId=target_id)
 
-    def _adopt(self, bot_tabs: BotTabs, session: Session, target_id: str) -> Tab:
-        tab = Tab(bot_tabs.seat, session, target_id, bot_tabs.note)
+    def _adopt(self, bot_tabs: BotTabs, session: CdpSession, target_id: str) -> Tab:
+        tab = Tab(bot_tabs.user, session, target_id, bot_tabs.note)
         self._tabs[target_id] = bot_tabs.tabs[tab.tab_id] = tab
         tab.resize(process.WIDTH, process.HEIGHT)
         self._set_up(tab, session, is_frame=True)
@@ -124,9 +124,9 @@ class Targets:
     def _drop(self, tab: Tab) -> None:
         self._tabs.pop(tab.target_id, None)
         tab.session.end(CdpError("The tab was closed"))
-        self.bot_tabs(tab.seat).remove(tab)
+        self.bot_tabs(tab.user).remove(tab)
 
-    def _set_up(self, tab: Tab | None, session: Session, *, is_frame: bool) -> None:
+    def _set_up(self, tab: Tab | None, session: CdpSession, *, is_frame: bool) -> None:
         session.on_event = partial(self._on_target_event, tab, session)
         session.post("Network.enable", maxTotalBufferSize=0, maxPostDataSize=1)
         if is_frame:
@@ -139,7 +139,7 @@ class Targets:
         session.post("Runtime.runIfWaitingForDebugger")
 
     def _on_target_event(
-        self, tab: Tab | None, session: Session, method: str, params: Json
+        self, tab: Tab | None, session: CdpSession, method: str, params: Json
     ) -> None:
         match method:
             case "Target.attachedToTarget":
@@ -160,7 +160,7 @@ class Targets:
             case "Network.webSocketClosed":
                 self._permits.withdraw(params["requestId"])
             case "Page.windowOpen" if tab:
-                self.bot_tabs(tab.seat).expects_popup = True
+                self.bot_tabs(tab.user).expects_popup = True
             case _ if tab:
                 tab.on_event(session, method, params)
         if method in ("Page.frameAttached", "Target.attachedToTarget"):
@@ -189,7 +189,7 @@ class Targets:
     def _rules(self, tab: Tab | None) -> Rules:
         """What belongs to no bot may reach only public addresses."""
         if tab:
-            return tab.seat.rules
-        for seat in self.tabs_by_bot:
-            return replace(seat.rules, opened=frozenset())
+            return tab.user.rules
+        for user in self.tabs_by_bot:
+            return replace(user.rules, opened=frozenset())
         raise Refusal("denied", "No bot has opened a page.")

@@ -9,10 +9,10 @@ from actors.browser import actions
 from actors.browser.actions import Action, Caller
 from actors.browser.chromium import gestures, permits, wording
 from actors.browser.chromium.cdp import CdpError
-from actors.browser.chromium.documents import Snapshot
+from actors.browser.chromium.documents import PageText
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
-from actors.browser.driver import Outcome, Seat
+from actors.browser.driver import ActionResult, BrowserUser
 from harness.errors import Refusal
 from harness.quoting import clip
 
@@ -44,13 +44,15 @@ async def navigate(tab: Tab, url: str) -> None:
 
 
 class Visit:
-    def __init__(self, targets: Targets, seat: Seat, caller: Caller, transfers: Path) -> None:
+    def __init__(
+        self, targets: Targets, user: BrowserUser, caller: Caller, transfers: Path
+    ) -> None:
         self._targets = targets
-        self._bot_tabs = targets.bot_tabs(seat)
+        self._bot_tabs = targets.bot_tabs(user)
         self._caller = caller
         self._transfers = transfers
 
-    async def run(self, action: Action) -> Outcome:
+    async def run(self, action: Action) -> ActionResult:
         bot_tabs = self._bot_tabs
         if isinstance(action, actions.Tabs) and action.action in ("list", "close"):
             return self._list(action)
@@ -62,7 +64,7 @@ class Visit:
         with trio.move_on_after(SETTLE_SECONDS + waits):
             tab = await self._tab_for(action)
             bot_tabs.select(tab, self._caller.session_id)
-            outcome = Outcome()
+            outcome = ActionResult()
             try:
                 with tab.unless_blocked():
                     await trio.lowlevel.checkpoint_if_cancelled()
@@ -76,7 +78,7 @@ class Visit:
             if (shown := await self._next_tab(tab)) is not tab:
                 if shown is None:
                     bot_tabs.note(f"Tab {tab.tab_id} has closed.")
-                    return Outcome(tabs=bot_tabs.listed(None))
+                    return ActionResult(tabs=bot_tabs.listed(None))
                 bot_tabs.select(tab := shown, self._caller.session_id)
                 with tab.unless_blocked():
                     outcome = await self._report(tab, whole=True)
@@ -97,14 +99,14 @@ class Visit:
             "may have had its effect, so call browser_observe before you repeat it.",
         )
 
-    def _list(self, action: actions.Tabs) -> Outcome:
+    def _list(self, action: actions.Tabs) -> ActionResult:
         bot_tabs, session_id = self._bot_tabs, self._caller.session_id
         if action.action == "close":
             chosen = (
                 bot_tabs.get(action.tab_id) if action.tab_id else bot_tabs.current_of(session_id)
             )
             self._targets.close(chosen)
-        return Outcome(tabs=bot_tabs.listed(bot_tabs.current.get(session_id, bot_tabs.front)))
+        return ActionResult(tabs=bot_tabs.listed(bot_tabs.current.get(session_id, bot_tabs.front)))
 
     async def _tab_for(self, action: Action) -> Tab:
         bot_tabs, session_id = self._bot_tabs, self._caller.session_id
@@ -135,7 +137,7 @@ class Visit:
             raise Refusal("dialog-open", "A dialog blocks the page. Answer it with browser_dialog.")
         return tab
 
-    async def _do(self, tab: Tab, action: Action) -> Outcome:
+    async def _do(self, tab: Tab, action: Action) -> ActionResult:
         match action:
             case actions.Observe(page, find):
                 if page == 1 or tab.seen is None or tab.must_observe:
@@ -144,7 +146,7 @@ class Visit:
                 return self._page_of(tab, text, page)
             case actions.Screenshot():
                 taken = await tab.session.send("Page.captureScreenshot", format="jpeg", quality=70)
-                return Outcome(jpeg=taken["data"])
+                return ActionResult(jpeg=taken["data"])
             case actions.Open(url):
                 await navigate(tab, url)
             case actions.Wait():
@@ -158,12 +160,12 @@ class Visit:
                 return await self._act(tab, action)
         return await self._report(tab, whole=isinstance(action, actions.Open | actions.Tabs))
 
-    async def _act(self, tab: Tab, action: actions.PageAction) -> Outcome:
+    async def _act(self, tab: Tab, action: actions.PageAction) -> ActionResult:
         tab.begin()
         await gestures.act(tab, action, self._transfers)
         if isinstance(action, actions.Click) and not action.observe:
             await tab.settle()
-            return Outcome()
+            return ActionResult()
         if not isinstance(action, actions.Type) or action.submit:
             outcome = await self._report(tab, whole=False)
             if outcome.changed != wording.NOTHING or self._bot_tabs.expects_popup:
@@ -171,19 +173,19 @@ class Visit:
         await trio.sleep(_DEBOUNCE_SECONDS)
         return await self._report(tab, whole=False)
 
-    async def _report(self, tab: Tab, *, whole: bool) -> Outcome:
+    async def _report(self, tab: Tab, *, whole: bool) -> ActionResult:
         await tab.settle()
         before, now = tab.seen, await self._read(tab)
         tab.seen = now
         if not (whole or tab.must_observe) and before and before.document is now.document:
             changed = wording.changes(before.text, now.text)
             if len(changed.encode()) <= min(self._caller.room, max(len(now.text), 1000)):
-                return Outcome(changed=changed)
+                return ActionResult(changed=changed)
         if tab.status >= 400:
             tab.note(f"The server answered with status {tab.status}.")
         return self._page_of(tab, now.text, 1)
 
-    async def _read(self, tab: Tab, find: str = "") -> Snapshot:
+    async def _read(self, tab: Tab, find: str = "") -> PageText:
         """A navigation can replace the document in the middle of reading it."""
         for _ in range(3):
             with suppress(CdpError):
@@ -191,22 +193,22 @@ class Visit:
             await tab.settle()
         return await self._read_once(tab, find)
 
-    async def _read_once(self, tab: Tab, find: str) -> Snapshot:
+    async def _read_once(self, tab: Tab, find: str) -> PageText:
         snapshot = await tab.documents.snapshot(find)
         if snapshot.title != tab.title:
             tab.title = snapshot.title
-            tab.seat.changed()
+            tab.user.changed()
         if not snapshot.url.startswith("chrome-error:"):
             tab.url = snapshot.url
         return snapshot
 
-    def _page_of(self, tab: Tab, text: str, number: int) -> Outcome:
+    def _page_of(self, tab: Tab, text: str, number: int) -> ActionResult:
         pages = wording.pages(text, self._caller.room)
         if number > len(pages):
             raise Refusal("invalid-arguments", f"The outline ends with page {len(pages)}.")
         tab.must_observe = False
         position = f"{number} of {len(pages)}" if len(pages) > 1 else None
-        return Outcome(outline=pages[number - 1], page=position)
+        return ActionResult(outline=pages[number - 1], page=position)
 
     async def _wait(self, tab: Tab, wait: actions.Wait) -> None:
         deadline, wanted = trio.current_time() + wait.seconds, wait.text.casefold()

@@ -3,9 +3,9 @@
 import math
 
 from gateway.cli.chat import piped
-from gateway.cli.chat.conversation import Conversation
+from gateway.cli.chat.conversation import OpenChat
 from gateway.cli.invocation import Invocation
-from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.client import connect
 
 
@@ -15,9 +15,7 @@ async def talk(cli: Invocation, channel: str) -> None:
 
         # Someone who is watching can see that the host is away, and decide how long to wait.
         async with connect(cli.home, patience=math.inf) as client:
-            await LiveChat(
-                Conversation(cli, client, await ChannelView.for_chat(client, channel))
-            ).run()
+            await LiveChat(OpenChat(cli, client, await ChannelView.for_chat(client, channel))).run()
     else:
         async with connect(cli.home) as client:
-            await piped.run(Conversation(cli, client, await ChannelView.for_chat(client, channel)))
+            await piped.run(OpenChat(cli, client, await ChannelView.for_chat(client, channel)))

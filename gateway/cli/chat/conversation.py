@@ -4,20 +4,20 @@ from dataclasses import dataclass, field
 
 from gateway.cli.chat.pointers import merge
 from gateway.cli.invocation import Invocation
-from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.client import Client
 from harness.messaging.records import Links, Sent
 
 
 @dataclass
-class Conversation:
+class OpenChat:
     cli: Invocation
     client: Client
-    room: ChannelView
+    view: ChannelView
     attached: Links = field(default_factory=Links)  # For the next message.
 
     async def reload(self) -> None:
-        self.room = await ChannelView.for_chat(self.client, self.room.channel_id)
+        self.view = await ChannelView.for_chat(self.client, self.view.channel_id)
 
     def attach(self, links: Links) -> None:
         self.attached = merge([self.attached, links])
@@ -26,7 +26,7 @@ class Conversation:
         """What was attached is used up even by a refusal, of which it may be the cause."""
         links, self.attached = self.attached, Links()
         return await self.client.send(
-            self.room.channel_id,
+            self.view.channel_id,
             text,
             mention_bot_ids=links.mention_bot_ids,
             mention_all_bots=links.mention_all_bots,

@@ -9,10 +9,10 @@ import trio
 from actors.kernel.pulse import Pulse
 from actors.monitoring.records import BotActivity
 from gateway.cli.chat import pointers, slash, status
-from gateway.cli.chat.conversation import Conversation
+from gateway.cli.chat.conversation import OpenChat
 from gateway.cli.chat.screen import Screen
 from gateway.cli.showing import wakes
-from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.showing.transcript import aside_block, draft_block, message_block
 from gateway.cli.terminal.output import excerpt, listed, remark
 from gateway.client import Offline
@@ -44,27 +44,27 @@ class _Draft(NamedTuple):
 
 
 class LiveChat:
-    def __init__(self, chat: Conversation) -> None:
+    def __init__(self, chat: OpenChat) -> None:
         self._chat = chat
         self._client = chat.client
-        self._channel_id = chat.room.channel_id
+        self._channel_id = chat.view.channel_id
         self._screen = Screen(self._on_line, self._preview)
         self._activity: dict[BotId, BotActivity] | None = {}  # None while the host is away.
         self._needs: list[HumanItem] = []
         self._drafts: dict[str, _Draft] = {}
         self._shown = 0  # The last revision on the screen.
-        self._marked = chat.room.detail.read_revision
+        self._marked = chat.view.detail.read_revision
         self._shown_changed = Pulse()
         self._typed: deque[tuple[str, Links]] = deque()  # Until the host has answered.
         self._typed_changed = Pulse()
         self._leaving = trio.CancelScope()
 
     async def run(self) -> None:
-        room = self._chat.room
-        count = max(_RECENT_MESSAGES, min(room.unread, _MOST_UNREAD_MESSAGES))
+        view = self._chat.view
+        count = max(_RECENT_MESSAGES, min(view.unread, _MOST_UNREAD_MESSAGES))
         recent = await self._client.history(self._channel_id, count)
-        self._screen.offer(pointers.on_offer(room))
-        self._screen.append(aside_block(_greeting(room)))
+        self._screen.offer(pointers.on_offer(view))
+        self._screen.append(aside_block(_greeting(view)))
         for message in recent:
             self._show(message)
         async with open_background() as nursery:
@@ -89,7 +89,7 @@ class LiveChat:
         self._refresh()
 
     def _preview(self, picked: Links) -> str:
-        return pointers.preview(self._chat.room, pointers.merge([self._chat.attached, picked]))
+        return pointers.preview(self._chat.view, pointers.merge([self._chat.attached, picked]))
 
     async def _deliver(self) -> NoReturn:
         """One at a time, so that a /stop cannot overtake the message before it."""
@@ -109,10 +109,10 @@ class LiveChat:
     async def _carry_out(self, line: str, picked: Links) -> str | None:
         """Returns what to tell the user."""
         if slash.is_command(line):
-            return await slash.obey(self._chat, line)
+            return await slash.run_command(self._chat, line)
         self._chat.attach(picked)
         sent = await self._chat.send(line)
-        unheard = await wakes.why_none(self._client, self._chat.room, sent, _HOW_TO_MENTION)
+        unheard = await wakes.why_none(self._client, self._chat.view, sent, _HOW_TO_MENTION)
         if unheard:
             await self._shown_changed.until(lambda: self._shown >= sent.revision)
         return unheard
@@ -126,7 +126,7 @@ class LiveChat:
                             await self._reload()
                         self._show(message)
                     case ChannelRevised(message=message):  # A terminal cannot take a line back.
-                        self._screen.append(message_block(self._chat.cli, self._chat.room, message))
+                        self._screen.append(message_block(self._chat.cli, self._chat.view, message))
                     case ChannelDraft(draft_id=draft_id, delta=delta, bot_id=bot_id):
                         so_far = self._drafts.get(draft_id, _Draft(bot_id, ""))
                         self._drafts[draft_id] = _Draft(bot_id, so_far.text + delta)
@@ -168,11 +168,11 @@ class LiveChat:
         """A deleted group, or a host in recovery mode, leaves the chat with what it knew."""
         with suppress(Refusal):
             await self._chat.reload()
-        self._screen.offer(pointers.on_offer(self._chat.room))
+        self._screen.offer(pointers.on_offer(self._chat.view))
 
     def _outdates_names(self, message: Message) -> bool:
         """Each change of a group's members or name comes with a notice."""
-        unknown = set(message.reference_channel_ids) - self._chat.room.names.channels.keys()
+        unknown = set(message.reference_channel_ids) - self._chat.view.names.channels.keys()
         return message.author.kind is AuthorKind.SYSTEM or bool(unknown)
 
     def _show(self, message: Message) -> None:
@@ -183,12 +183,12 @@ class LiveChat:
             if draft.bot_id != message.author.id or not message.text.startswith(draft.text)
         }
         self._refresh()
-        self._screen.append(message_block(self._chat.cli, self._chat.room, message))
+        self._screen.append(message_block(self._chat.cli, self._chat.view, message))
         self._shown = message.revision
         self._shown_changed.fire()
 
     def _refresh(self) -> None:
-        names = self._chat.room.names
+        names = self._chat.view.names
         drafts = [
             draft_block(names.bot(draft.bot_id), draft.text[-_DRAFT_CHARACTERS:])
             for draft in self._drafts.values()
@@ -200,12 +200,12 @@ class LiveChat:
             self._screen.show(drafts, status.describe(self._chat, self._activity, self._needs))
 
 
-def _greeting(room: ChannelView) -> str:
-    if room.kind is ChannelKind.DM:
-        opening = f"Chatting with {room.title} (model: {room.bots[0].model})."
-    elif room.kind is ChannelKind.GROUP:
-        bots = listed(bot.name for bot in room.bots) or "no bots"
-        opening = f"Chatting in {room.title} with {bots}. To mention one, {_HOW_TO_MENTION}."
+def _greeting(view: ChannelView) -> str:
+    if view.kind is ChannelKind.DM:
+        opening = f"Chatting with {view.title} (model: {view.bots[0].model})."
+    elif view.kind is ChannelKind.GROUP:
+        bots = listed(bot.name for bot in view.bots) or "no bots"
+        opening = f"Chatting in {view.title} with {bots}. To mention one, {_HOW_TO_MENTION}."
     else:
-        opening = f"Reading the DM of {room.title}, where only they can write."
+        opening = f"Reading the DM of {view.title}, where only they can write."
     return f"{opening} /help lists the commands."

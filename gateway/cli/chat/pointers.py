@@ -3,23 +3,23 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.terminal.output import listed
 from harness.messaging.records import ChannelKind, Links
 
 ALL_BOTS = Links(mention_all_bots=True)
 
 
-def on_offer(room: ChannelView) -> dict[str, Links]:
+def on_offer(view: ChannelView) -> dict[str, Links]:
     """By label. In a DM, a mention points the bot to a colleague and wakes nobody else."""
-    in_group = room.kind is ChannelKind.GROUP
-    bots = room.bots if in_group else room.names.bots.values()
+    in_group = view.kind is ChannelKind.GROUP
+    bots = view.bots if in_group else view.names.bots.values()
     offers = {f"@{bot.name}": Links(mention_bot_ids=(bot.bot_id,)) for bot in bots}
     if in_group:
         offers["@all bots"] = ALL_BOTS
-    for channel_id, channel in room.names.channels.items():
+    for channel_id, channel in view.names.channels.items():
         if channel.kind is ChannelKind.GROUP:
-            label = f"#{room.names.handle(channel_id)}"
+            label = f"#{view.names.handle(channel_id)}"
             offers[label] = Links(reference_channel_ids=(channel.channel_id,))
     return offers
 
@@ -34,11 +34,11 @@ def merge(several: Sequence[Links]) -> Links:
     )
 
 
-def preview(room: ChannelView, links: Links) -> str:
+def preview(view: ChannelView, links: Links) -> str:
     """Empty if there is nothing to tell."""
-    targets = room.names.targets(links)
+    targets = view.names.targets(links)
     if links.mention_all_bots:
-        targets[0] += f" ({listed((bot.name for bot in room.bots), 20)})"
+        targets[0] += f" ({listed((bot.name for bot in view.bots), 20)})"
     return f"Your next message goes with {listed(targets)}." if targets else ""
 
 

@@ -27,7 +27,7 @@ from rich.console import RenderableType
 
 from gateway.cli.chat.pointers import Picker
 from gateway.cli.terminal.output import open_console
-from gateway.cli.terminal.wrapping import Prose
+from gateway.cli.terminal.wrapping import WrappedText
 from gateway.client.background import open_background
 from harness.messaging.records import Links
 
@@ -147,7 +147,7 @@ class Screen:
     def _lay_out_live(self) -> ANSI:
         """Each draft's heading and as much of its end as fits, then the status and any hint."""
         drafts, status = self._live
-        notes = [Prose(status, "italic yellow"), Prose(self._hint(), "magenta")]
+        notes = [WrappedText(status, "italic yellow"), WrappedText(self._hint(), "magenta")]
         below = [row for note in notes if note.text for row in self._rows(note)]
         room = max(self._console.height - len(below) - _SPARE_ROWS, _LEAST_DRAFT_ROWS)
         drafts = drafts[: room // _LEAST_DRAFT_ROWS]

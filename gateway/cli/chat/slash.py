@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 
 from gateway.cli.chat import pointers
-from gateway.cli.chat.conversation import Conversation
+from gateway.cli.chat.conversation import OpenChat
 from gateway.cli.showing import explanation
 from gateway.cli.terminal.output import listed
 from gateway.protocol import TurnStopped
@@ -34,7 +34,7 @@ def is_command(line: str) -> bool:
     return bool(_COMMAND.fullmatch(line.strip()))
 
 
-async def obey(chat: Conversation, line: str) -> str:
+async def run_command(chat: OpenChat, line: str) -> str:
     """Returns what to tell the user."""
     word, _, name = line.strip().partition(" ")
     if word not in _COMMANDS:
@@ -43,41 +43,41 @@ async def obey(chat: Conversation, line: str) -> str:
     return await _COMMANDS[word](chat, name.strip())
 
 
-async def _help(chat: Conversation, _: str) -> str:
+async def _help(chat: OpenChat, _: str) -> str:
     return _HELP
 
 
-async def _mention(chat: Conversation, name: str) -> str:
+async def _mention(chat: OpenChat, name: str) -> str:
     return _attach(chat, "@", name)
 
 
-async def _mention_all(chat: Conversation, _: str) -> str:
+async def _mention_all(chat: OpenChat, _: str) -> str:
     return _attach(chat, "@", "all bots")
 
 
-async def _refer(chat: Conversation, name: str) -> str:
+async def _refer(chat: OpenChat, name: str) -> str:
     return _attach(chat, "#", name)
 
 
-async def _clear(chat: Conversation, _: str) -> str:
+async def _clear(chat: OpenChat, _: str) -> str:
     chat.attached = Links()
     return "Your next message mentions nobody."
 
 
-async def _why(chat: Conversation, _: str) -> str:
-    why = await explanation.of_your_last(chat.client, chat.room.channel_id)
-    return explanation.describe(chat.cli, chat.room.names, why)
+async def _why(chat: OpenChat, _: str) -> str:
+    why = await explanation.of_your_last(chat.client, chat.view.channel_id)
+    return explanation.describe(chat.cli, chat.view.names, why)
 
 
-async def _continue(chat: Conversation, _: str) -> str:
-    page = await chat.client.human_inbox(channel=chat.room.channel_id)
+async def _continue(chat: OpenChat, _: str) -> str:
+    page = await chat.client.human_inbox(channel=chat.view.channel_id)
     loops = [item for item in page.items if "continue" in item.actions]
     for item in loops:
         await chat.client.act(item.item_id, "continue")
     return "The bots go on." if loops else "No chain of bot messages is waiting here."
 
 
-async def _stop(chat: Conversation, name: str) -> str:
+async def _stop(chat: OpenChat, name: str) -> str:
     stopped = [
         bot.name
         for bot in await _bots(chat, name)
@@ -86,29 +86,29 @@ async def _stop(chat: Conversation, name: str) -> str:
     return f"Stopped the turn of {listed(stopped)}." if stopped else "There was no turn to stop."
 
 
-async def _pause(chat: Conversation, name: str) -> str:
+async def _pause(chat: OpenChat, name: str) -> str:
     return f"Paused {await _call_each(chat, 'bot.pause', name)}. /resume ends that."
 
 
-async def _resume(chat: Conversation, name: str) -> str:
+async def _resume(chat: OpenChat, name: str) -> str:
     return f"{await _call_each(chat, 'bot.resume', name)} will go on with whatever was waiting."
 
 
-def _attach(chat: Conversation, sign: str, name: str) -> str:
-    offers = {k: v for k, v in pointers.on_offer(chat.room).items() if k.startswith(sign)}
+def _attach(chat: OpenChat, sign: str, name: str) -> str:
+    offers = {k: v for k, v in pointers.on_offer(chat.view).items() if k.startswith(sign)}
     for label, links in offers.items():
         if name_key(label) == name_key(sign + name.removeprefix(sign)):
             chat.attach(links)
-            return pointers.preview(chat.room, chat.attached)
+            return pointers.preview(chat.view, chat.attached)
     choices = f"Name one of these: {listed(offers, 20)}." if offers else "There is none to name."
     raise Refusal("not-found", choices)
 
 
-async def _bots(chat: Conversation, name: str) -> list[Bot]:
-    return [await chat.client.bot(name.removeprefix("@"))] if name else chat.room.bots
+async def _bots(chat: OpenChat, name: str) -> list[Bot]:
+    return [await chat.client.bot(name.removeprefix("@"))] if name else chat.view.bots
 
 
-async def _call_each(chat: Conversation, method: str, name: str) -> str:
+async def _call_each(chat: OpenChat, method: str, name: str) -> str:
     """Returns the names of the bots."""
     bots = await _bots(chat, name)
     for bot in bots:
@@ -116,7 +116,7 @@ async def _call_each(chat: Conversation, method: str, name: str) -> str:
     return listed(bot.name for bot in bots) or "nobody"
 
 
-_COMMANDS: dict[str, Callable[[Conversation, str], Awaitable[str]]] = {
+_COMMANDS: dict[str, Callable[[OpenChat, str], Awaitable[str]]] = {
     "/help": _help,
     "/?": _help,
     "/mention": _mention,

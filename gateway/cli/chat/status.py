@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from actors.monitoring.records import BotActivity, Phase
-from gateway.cli.chat.conversation import Conversation
+from gateway.cli.chat.conversation import OpenChat
 from gateway.cli.showing import pauses
 from gateway.cli.terminal.output import are, counted
 from harness.human_inbox.records import HumanItem
@@ -18,12 +18,12 @@ def away(unsent: int) -> str:
 
 
 def describe(
-    chat: Conversation, activity: Mapping[BotId, BotActivity], needs: Sequence[HumanItem]
+    chat: OpenChat, activity: Mapping[BotId, BotActivity], needs: Sequence[HumanItem]
 ) -> str:
     """The line is empty when all are at rest."""
     doing: dict[str, list[str]] = defaultdict(list)
     running = 0
-    for bot in chat.room.bots:
+    for bot in chat.view.bots:
         if its := activity.get(bot.bot_id):
             running += sum(session.role is Role.ASSIGNMENT for session in its.sessions)
             if state := _state(its):

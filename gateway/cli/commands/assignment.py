@@ -17,7 +17,7 @@ commands = Commands("assignment", "Follow and stop the work that bots hand off."
 
 
 @dataclass(frozen=True)
-class Which:
+class WhichAssignment:
     assignment_id: Annotated[
         str, typer.Argument(metavar="ASSIGNMENT", help="Its id or, with --bot, its key.")
     ]
@@ -49,7 +49,7 @@ async def list_(
 
 
 @commands.add("show")
-async def show(cli: Invocation, client: Client, which: Which) -> None:
+async def show(cli: Invocation, client: Client, which: WhichAssignment) -> None:
     """Show one Assignment and its latest report."""
     detail = await client.call("assignment.inspect", AssignmentDetail, **vars(which))
     assignment = detail.assignment
@@ -69,7 +69,11 @@ async def show(cli: Invocation, client: Client, which: Which) -> None:
 
 @commands.add("log")
 async def log(
-    cli: Invocation, client: Client, which: Which, limit: Limit = 50, cursor: Cursor = None
+    cli: Invocation,
+    client: Client,
+    which: WhichAssignment,
+    limit: Limit = 50,
+    cursor: Cursor = None,
 ) -> None:
     """Show an Assignment's steps."""
     detail = await client.call("assignment.inspect", AssignmentDetail, **vars(which))
@@ -77,7 +81,7 @@ async def log(
 
 
 @commands.add("stop")
-async def stop(cli: Invocation, client: Client, which: Which) -> None:
+async def stop(cli: Invocation, client: Client, which: WhichAssignment) -> None:
     """Stop an Assignment for good. Its bot is told."""
     accepted = await client.call("assignment.stop", Accepted, **vars(which))
     cli.show(accepted, f"{accepted.assignment_id} is {accepted.activity}. Its history is kept.")

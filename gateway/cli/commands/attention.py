@@ -20,7 +20,7 @@ commands = Commands("attention", "Choose what wakes a bot, and so what it costs.
 
 
 @dataclass(frozen=True)
-class Which:
+class WhichRule:
     bot: BotName
     scope: Annotated[
         str,
@@ -64,7 +64,7 @@ async def show(cli: Invocation, client: Client, bot: BotName) -> None:
 async def set_(
     cli: Invocation,
     client: Client,
-    which: Which,
+    which: WhichRule,
     mode: Annotated[
         Mode | None,
         typer.Argument(metavar="MODE", help="For a group: all, digest, mentions or silent."),
@@ -93,7 +93,7 @@ async def set_(
 
 
 @commands.add("reset")
-async def reset(cli: Invocation, client: Client, which: Which) -> None:
+async def reset(cli: Invocation, client: Client, which: WhichRule) -> None:
     """Drop a rule, and let the bot choose again."""
     rule = await client.call("attention.reset", Rule, **which.params())
     cli.show(rule, which.outcome(rule))

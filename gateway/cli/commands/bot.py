@@ -107,8 +107,8 @@ async def reset(cli: Invocation, client: Client, bot: BotName) -> None:
 async def pause(cli: Invocation, client: Client, bot: BotName) -> None:
     """Halt a bot and its Assignments at once. Its Inbox keeps filling."""
     paused = await client.call("bot.pause", Bot, bot_id=bot)
-    cure = pauses.cure(cli, paused)
-    cli.show(paused, f"{paused.name} is paused. Its messages are kept until you run `{cure}`.")
+    remedy = pauses.remedy(cli, paused)
+    cli.show(paused, f"{paused.name} is paused. Its messages are kept until you run `{remedy}`.")
 
 
 @commands.add("resume")
@@ -122,7 +122,7 @@ async def resume(cli: Invocation, client: Client, bot: BotName) -> None:
 async def archive(cli: Invocation, client: Client, bot: BotName) -> None:
     """Stop all of a bot's work and close its Inbox. Nothing is deleted."""
     archived = await client.call("bot.archive", Bot, bot_id=bot)
-    cli.show(archived, f"{archived.name} is archived. `{pauses.cure(cli, archived)}` undoes it.")
+    cli.show(archived, f"{archived.name} is archived. `{pauses.remedy(cli, archived)}` undoes it.")
 
 
 @commands.add("unarchive")

@@ -10,7 +10,7 @@ from gateway.cli.invocation import Invocation, program
 from gateway.cli.registry import Commands
 from gateway.cli.setup import onboarding
 from gateway.cli.setup.model_setup import ModelOptions
-from gateway.cli.setup.onboarding import FIRST_BOT, Wishes
+from gateway.cli.setup.onboarding import FIRST_BOT, SetupOptions
 from gateway.cli.setup.persona import PersonaOptions
 from gateway.cli.showing.links import invitation
 from gateway.cli.terminal.asking import choose
@@ -46,7 +46,7 @@ def run(
 @commands.add("init")
 async def init(
     cli: Invocation,
-    wishes: Wishes,
+    wanted: SetupOptions,
     persona: PersonaOptions,
     options: ModelOptions,
     listening: Listening,
@@ -59,7 +59,7 @@ async def init(
     text = persona.read()
     await _ensure_host(cli, listening)
     async with connect(cli.home) as client:
-        ready = await onboarding.set_up(cli, client, wishes, options, text)
+        ready = await onboarding.set_up(cli, client, wanted, options, text)
     if ready.bot is None:
         update = cli.command("bot", "update", "BOT", "--model", ready.model)
         cli.show(ready, f"To give a bot this model, run `{update}`.")
@@ -82,7 +82,7 @@ async def _run_on_terminal(cli: Invocation, listening: Listening, bot: str | Non
 async def _pick_bot(cli: Invocation, client: Client, given: str | None) -> str:
     bots = sorted(await client.bots(), key=lambda bot: bot.created_at)
     if not bots:
-        await onboarding.set_up(cli, client, Wishes(given), ModelOptions(), None)
+        await onboarding.set_up(cli, client, SetupOptions(given), ModelOptions(), None)
         bots = await client.bots()
     if given or len(bots) == 1:
         return given or bots[0].name

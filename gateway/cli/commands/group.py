@@ -4,8 +4,8 @@ import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, BotNames, ChannelName, Commands, GroupName, Yes
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.showing.names import Names, title
-from gateway.cli.showing.room import ChannelView
 from gateway.cli.terminal.output import Table, listed
 from gateway.client import Client
 from gateway.protocol import Done
@@ -42,51 +42,54 @@ async def list_(cli: Invocation, client: Client) -> None:
 @commands.add("show")
 async def show(cli: Invocation, client: Client, group: GroupName) -> None:
     """Show a group, its members and who waits to join."""
-    room = await _load(client, group)
-    channel, names = room.detail.channel, room.names
+    view = await _load(client, group)
+    channel, names = view.detail.channel, view.names
     waiting = {RequestKind.INVITE: "is invited", RequestKind.JOIN: "asks to join"}
     fields = [
         ("Name", channel.name),
         ("Id", channel.channel_id),
         ("Created by", names.bot(channel.owner_bot_id) if channel.owner_bot_id else None),
-        ("Unread", room.unread or None),
+        ("Unread", view.unread or None),
         *(
-            ("You are" if each.kind is AuthorKind.HUMAN else "Bot", _seat(each.name, each.can_send))
-            for each in room.detail.members
+            (
+                "You are" if each.kind is AuthorKind.HUMAN else "Bot",
+                _member(each.name, each.can_send),
+            )
+            for each in view.detail.members
         ),
-        *(("Waiting", f"{names.bot(r.bot_id)} {waiting[r.kind]}") for r in room.detail.requests),
+        *(("Waiting", f"{names.bot(r.bot_id)} {waiting[r.kind]}") for r in view.detail.requests),
     ]
-    cli.show(room.detail, Table(fields))
+    cli.show(view.detail, Table(fields))
 
 
 @commands.add("rename")
 async def rename(cli: Invocation, client: Client, group: GroupName, name: NewName) -> None:
     """Rename a group."""
-    room = await _load(client, group)
-    done = await client.call("group.rename", Done, channel_id=room.channel_id, name=name)
-    cli.show(done, f"{room.title} is now #{name}.")
+    view = await _load(client, group)
+    done = await client.call("group.rename", Done, channel_id=view.channel_id, name=name)
+    cli.show(done, f"{view.title} is now #{name}.")
 
 
 @commands.add("invite")
 async def invite(cli: Invocation, client: Client, group: GroupName, bots: BotNames) -> None:
     """Invite bots. They join at once unless auto_accept_invites is false."""
-    room, requests = await _load(client, group), []
+    view, requests = await _load(client, group), []
     for bot in [await client.bot(name) for name in bots]:
         request = await client.call(
-            "group.invite", GroupRequest, channel_id=room.channel_id, bot_id=bot.bot_id
+            "group.invite", GroupRequest, channel_id=view.channel_id, bot_id=bot.bot_id
         )
         requests.append(request)
         verb = "joined" if request.state is RequestState.ACCEPTED else "is invited to"
-        cli.tell(f"{bot.name} {verb} {room.title}.")
+        cli.tell(f"{bot.name} {verb} {view.title}.")
     cli.show({"requests": requests})
 
 
 @commands.add("remove")
 async def remove(cli: Invocation, client: Client, group: GroupName, bot: BotName) -> None:
     """Remove a bot. What it had not read there is dropped."""
-    room = await _load(client, group)
-    done = await client.call("group.remove", Done, channel_id=room.channel_id, bot_id=bot)
-    cli.show(done, f"{bot} is no longer in {room.title}.")
+    view = await _load(client, group)
+    done = await client.call("group.remove", Done, channel_id=view.channel_id, bot_id=bot)
+    cli.show(done, f"{bot} is no longer in {view.title}.")
 
 
 @commands.add("mute")
@@ -104,11 +107,11 @@ async def unmute(cli: Invocation, client: Client, group: GroupName, bot: BotName
 @commands.add("delete")
 async def delete(cli: Invocation, client: Client, group: GroupName, yes: Yes = False) -> None:
     """Close a group for everyone, for good."""
-    room = await _load(client, group)
-    warning = f"Nobody will be able to read {room.title} again, and this cannot be undone."
+    view = await _load(client, group)
+    warning = f"Nobody will be able to read {view.title} again, and this cannot be undone."
     cli.require_consent(warning, "Delete it?", yes=yes)
-    done = await client.call("group.delete", Done, channel_id=room.channel_id)
-    cli.show(done, f"Deleted {room.title}.")
+    done = await client.call("group.delete", Done, channel_id=view.channel_id)
+    cli.show(done, f"Deleted {view.title}.")
 
 
 @commands.add("nickname")
@@ -129,20 +132,20 @@ async def nickname(
 
 async def _load(client: Client, group: str) -> ChannelView:
     """Here a name means the group, even where a bot has it too."""
-    room = await ChannelView.load(client, group)
-    return room if room.kind is ChannelKind.GROUP else await ChannelView.load(client, f"#{group}")
+    view = await ChannelView.load(client, group)
+    return view if view.kind is ChannelKind.GROUP else await ChannelView.load(client, f"#{group}")
 
 
 async def _allow_sending(
     cli: Invocation, client: Client, group: str, bot: str, *, allowed: bool
 ) -> None:
-    room = await _load(client, group)
+    view = await _load(client, group)
     done = await client.call(
-        "group.allow_sending", Done, channel_id=room.channel_id, bot_id=bot, allowed=allowed
+        "group.allow_sending", Done, channel_id=view.channel_id, bot_id=bot, allowed=allowed
     )
     may = "may write in" if allowed else "may read but not write in"
-    cli.show(done, f"{bot} {may} {room.title}.")
+    cli.show(done, f"{bot} {may} {view.title}.")
 
 
-def _seat(name: str, can_send: bool) -> str:
+def _member(name: str, can_send: bool) -> str:
     return name if can_send else f"{name} (muted)"

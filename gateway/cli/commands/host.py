@@ -13,7 +13,7 @@ from gateway.cli.registry import Commands
 from gateway.cli.terminal.output import Table, say
 from gateway.client import connect
 from gateway.client.addresses import Local
-from gateway.log_files import Level
+from gateway.log_files import LogLevel
 from gateway.protocol import HostStatus
 from harness.errors import Refusal
 
@@ -81,7 +81,7 @@ def logs(
     cli: Invocation,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing.")] = False,
     lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many to show.")] = 50,
-    level: Annotated[Level, typer.Option(help="Leave out what is less severe.")] = Level.INFO,
+    level: Annotated[LogLevel, typer.Option(help="Leave out what is less severe.")] = LogLevel.INFO,
 ) -> None:
     """Print the end of the host's log. With --json, one object a line."""
     try:

@@ -122,7 +122,7 @@ def _lines(cli: Invocation, names: Names, item: HumanItem) -> Iterator[str]:
 
 def _choices(cli: Invocation, names: Names, item: HumanItem) -> Iterator[tuple[str, str]]:
     if item.kind == "bot-paused" and item.bot_id:
-        yield "fix", pauses.cure(cli, names.bots[item.bot_id])
+        yield "fix", pauses.remedy(cli, names.bots[item.bot_id])
     elif item.kind == "grant-request" and item.bot_id:
         words = (names.bot(item.bot_id), item.path or "FOLDER", "--request", item.item_id)
         yield "grant", cli.command("workspace", "grant", *words)

@@ -7,7 +7,7 @@ from gateway.cli import chat, replies
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import ChannelName, Commands, Yes
 from gateway.cli.showing import wakes
-from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.terminal.asking import STDIN, confirm, read_text
 from gateway.cli.terminal.output import remark
 from gateway.client import Client
@@ -72,13 +72,13 @@ async def send(
     """
     if text == "-":
         text = read_text(STDIN).removesuffix("\n")
-    room = await ChannelView.load(client, channel)
+    view = await ChannelView.load(client, channel)
     if pointers.all_bots:
-        remark(f"This mentions {wakes.recipients(await client.recipients(room.channel_id))}.")
+        remark(f"This mentions {wakes.recipients(await client.recipients(view.channel_id))}.")
         if cli.interactive and not yes and not confirm("Send it?"):
             raise Refusal("cancelled", "Nothing was sent.")
     sent = await client.send(
-        room.channel_id,
+        view.channel_id,
         text,
         message_id=message_id,
         reply_to=pointers.reply_to,
@@ -88,8 +88,8 @@ async def send(
     )
     if wait or seconds is not None:
         seconds = replies.DEFAULT_SECONDS if seconds is None else seconds
-        await replies.show(cli, client, room, sent, _HOW_TO_MENTION, seconds)
+        await replies.show(cli, client, view, sent, _HOW_TO_MENTION, seconds)
         return
     cli.show(sent, f"Sent as {sent.message_id}.")
-    if unheard := await wakes.why_none(client, room, sent, _HOW_TO_MENTION):
+    if unheard := await wakes.why_none(client, view, sent, _HOW_TO_MENTION):
         remark(unheard)

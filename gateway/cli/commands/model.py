@@ -7,7 +7,7 @@ from msgspec import structs
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.setup import model_setup
-from gateway.cli.setup.model_setup import ModelOptions, Setup
+from gateway.cli.setup.model_setup import ModelOptions, ModelSetup
 from gateway.cli.terminal.output import Table
 from gateway.client import Client
 from gateway.protocol import Done, ModelList, PresetList
@@ -66,7 +66,7 @@ async def update(
         setup = model_setup.prepare(cli, name, options, _without(old, unset or []))
         setup = replace(setup, headers=dict.fromkeys(drop_header or ()) | setup.headers)
     elif cli.interactive:
-        setup = model_setup.corrected(Setup(old))
+        setup = model_setup.corrected(ModelSetup(old))
     else:
         raise Refusal("invalid-params", "Say what to change, as with --model or --api-key-stdin.")
     await _save(cli, client, setup, "Updated")
@@ -105,7 +105,7 @@ def presets(cli: Invocation) -> None:
     )
 
 
-async def _save(cli: Invocation, client: Client, setup: Setup, verb: str) -> None:
+async def _save(cli: Invocation, client: Client, setup: ModelSetup, verb: str) -> None:
     named = await client.add_model(setup.model, setup.key, setup.headers)
     trial = cli.command("model", "test", named.name)
     cli.show(named, f"{verb} {named.name}. Try it with `{trial}`.")

@@ -5,8 +5,8 @@ import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import ChannelName, Commands, Cursor, Limit, OnlyBot, OnlyChannel
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.showing.names import Names
-from gateway.cli.showing.room import ChannelView
 from gateway.cli.terminal.output import Table, counted, excerpt, open_console, remark, when
 from gateway.client import Client
 from harness.messaging.records import AuthorKind, Message
@@ -36,32 +36,32 @@ async def history(
 
     They are marked read, except with --json or --around.
     """
-    room = await ChannelView.load(client, channel)
+    view = await ChannelView.load(client, channel)
     if around:
-        messages = (await client.timeline(room.channel_id, limit=limit, around=around)).messages
+        messages = (await client.timeline(view.channel_id, limit=limit, around=around)).messages
     else:
-        messages = await client.history(room.channel_id, limit)
-    await _show(cli, client, room, messages, "There are no messages yet.")
+        messages = await client.history(view.channel_id, limit)
+    await _show(cli, client, view, messages, "There are no messages yet.")
     if cli.json or around or not messages:
         return
-    if (unseen := messages[0].revision - room.detail.read_revision - 1) > 0:
-        read = cli.command("read", room.handle)
+    if (unseen := messages[0].revision - view.detail.read_revision - 1) > 0:
+        read = cli.command("read", view.handle)
         remark(f"{counted(unseen, 'unread message')} came before these. See `{read}`.")
     else:
-        await client.mark_read(room.channel_id, messages[-1].revision)
+        await client.mark_read(view.channel_id, messages[-1].revision)
 
 
 @commands.add("read")
 async def read(cli: Invocation, client: Client, channel: ChannelName, limit: Count = 200) -> None:
     """Print what is unread in a Channel, and mark it all read."""
-    room = await ChannelView.load(client, channel)
+    view = await ChannelView.load(client, channel)
     messages: list[Message] = []
-    if room.unread:
-        messages = await client.history(room.channel_id, min(room.unread, limit))
-    await _show(cli, client, room, messages, f"Nothing is unread in {room.title}.")
+    if view.unread:
+        messages = await client.history(view.channel_id, min(view.unread, limit))
+    await _show(cli, client, view, messages, f"Nothing is unread in {view.title}.")
     if messages:
-        await client.mark_read(room.channel_id, messages[-1].revision)
-        if skipped := messages[0].revision - room.detail.read_revision - 1:
+        await client.mark_read(view.channel_id, messages[-1].revision)
+        if skipped := messages[0].revision - view.detail.read_revision - 1:
             remark(f"Also marked read: {counted(skipped, 'earlier message')}.")
 
 
@@ -109,18 +109,18 @@ async def search(
 
 
 async def _show(
-    cli: Invocation, client: Client, room: ChannelView, messages: list[Message], if_empty: str
+    cli: Invocation, client: Client, view: ChannelView, messages: list[Message], if_empty: str
 ) -> None:
-    receipts = await client.receipts(room.channel_id, [each.message_id for each in messages])
+    receipts = await client.receipts(view.channel_id, [each.message_id for each in messages])
     if cli.json or not messages:
         cli.show({"messages": messages, "receipts": receipts}, if_empty)
         return
     from gateway.cli.showing.transcript import message_block
 
-    room = ChannelView(room.detail, await Names.load(client, room.detail, messages, receipts))
+    view = ChannelView(view.detail, await Names.load(client, view.detail, messages, receipts))
     console = open_console()
     for message, its_receipts in zip(messages, receipts, strict=True):
-        console.print(message_block(cli, room, message, its_receipts))
+        console.print(message_block(cli, view, message, its_receipts))
 
 
 def snippet(text: str, query: str) -> str:

@@ -51,7 +51,7 @@ class When:
 
 
 @dataclass(frozen=True)
-class Which:
+class WhichSchedule:
     schedule: Annotated[str, typer.Argument(metavar="SCHEDULE", help="Its name or id.")]
     bot: OnlyBot = None
 
@@ -100,7 +100,7 @@ async def add(
         for param, option in _OPTIONS.items():
             refusal.message = refusal.message.replace(param, option)
         raise
-    cli.show(schedule, f"Added {schedule.name} ({_rhythm(schedule)}). {_outlook(schedule)}")
+    cli.show(schedule, f"Added {schedule.name} ({_recurrence(schedule)}). {_outlook(schedule)}")
 
 
 @commands.add("list")
@@ -112,7 +112,7 @@ async def list_(cli: Invocation, client: Client, bot: OnlyBot = None) -> None:
         (
             each.name,
             _who(names, each),
-            _rhythm(each),
+            _recurrence(each),
             _next(each) or ("paused" if each.paused else "done"),
             each.fired,
             excerpt(each.text),
@@ -124,28 +124,28 @@ async def list_(cli: Invocation, client: Client, bot: OnlyBot = None) -> None:
 
 
 @commands.add("pause")
-async def pause(cli: Invocation, client: Client, which: Which) -> None:
+async def pause(cli: Invocation, client: Client, which: WhichSchedule) -> None:
     """Hold a schedule. The times that pass meanwhile are not made up for."""
     schedule = await _set_paused(client, which, paused=True)
     cli.show(schedule, f"Paused {schedule.name}.")
 
 
 @commands.add("resume")
-async def resume(cli: Invocation, client: Client, which: Which) -> None:
+async def resume(cli: Invocation, client: Client, which: WhichSchedule) -> None:
     """Let a paused schedule fire again."""
     schedule = await _set_paused(client, which, paused=False)
     cli.show(schedule, f"Resumed {schedule.name}. {_outlook(schedule)}")
 
 
 @commands.add("delete")
-async def delete(cli: Invocation, client: Client, which: Which) -> None:
+async def delete(cli: Invocation, client: Client, which: WhichSchedule) -> None:
     """Delete a schedule, whoever set it."""
     schedule = await which.find(client)
     done = await client.call("schedule.delete", Done, schedule_id=schedule.schedule_id)
     cli.show(done, f"Deleted {schedule.name}.")
 
 
-async def _set_paused(client: Client, which: Which, *, paused: bool) -> Schedule:
+async def _set_paused(client: Client, which: WhichSchedule, *, paused: bool) -> Schedule:
     schedule_id = (await which.find(client)).schedule_id
     return await client.call("schedule.pause", Schedule, schedule_id=schedule_id, paused=paused)
 
@@ -157,7 +157,7 @@ def _who(names: Names, schedule: Schedule) -> str:
     return f"{bot.name} in {names.channel(schedule.channel_id)}"
 
 
-def _rhythm(schedule: Schedule) -> str:
+def _recurrence(schedule: Schedule) -> str:
     if schedule.every_seconds:
         return f"every {durations.describe(schedule.every_seconds)}"
     return schedule.cron or "once"

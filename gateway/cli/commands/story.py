@@ -5,7 +5,7 @@ from typer import Argument, Option
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Cursor, Limit, Yes
 from gateway.cli.roleplay import choosing, playing, state, watching
-from gateway.cli.roleplay.choosing import MessageName, Setup, StoryName
+from gateway.cli.roleplay.choosing import MessageName, StoryName, StorySetup
 from gateway.cli.terminal.output import Table, excerpt, listed, when
 from gateway.client import Client
 from harness.ids import mint
@@ -23,7 +23,7 @@ _Text = Annotated[str, Argument(metavar="TEXT")]
 async def new(
     cli: Invocation,
     client: Client,
-    setup: Setup,
+    setup: StorySetup,
     card: Annotated[str | None, Argument(metavar="[CARD]", help="From `roleplay list`.")] = None,
 ) -> None:
     """Start a story. No model is called."""
@@ -38,7 +38,7 @@ async def set_(
     cli: Invocation,
     client: Client,
     story: StoryName,
-    setup: Setup,
+    setup: StorySetup,
     card: Annotated[str | None, Option(help="`none` unbinds.")] = None,
 ) -> None:
     """Change how a story is set up."""

@@ -55,7 +55,7 @@ def parsed(text: str, kind: type[T], what: str) -> T:
 
 
 @dataclass(frozen=True)
-class Setup:
+class StorySetup:
     title: Annotated[str | None, Option(help="By default the card's name.")] = None
     model: Annotated[str | None, Option(metavar="NAME", help="One from `model list`.")] = None
     mode: Annotated[Literal["adaptive", "actor", "director"] | None, Option()] = None

@@ -56,7 +56,7 @@ async def run(cli: Invocation, client: Client, detail: StoryDetail) -> None:
     line: str | None = "/again" if page.story.status is StoryStatus.WRITING else ""
     while line is not None and line != "/quit":
         try:
-            story_id = await _obey(cli, client, story_id, line) if line else story_id
+            story_id = await _run_command(cli, client, story_id, line) if line else story_id
         except Refusal as refusal:
             if not cli.interactive:
                 raise
@@ -74,7 +74,7 @@ def _read(prompt: str) -> str | None:
         raise Refusal("invalid-params", f"That is not {sys.stdin.encoding} text.") from None
 
 
-async def _obey(cli: Invocation, client: Client, story_id: str, line: str) -> str:
+async def _run_command(cli: Invocation, client: Client, story_id: str, line: str) -> str:
     """Returns the story to go on in."""
     page = await client.call("story.timeline", StoryPage, story_id=story_id, limit=2)
     story, (command, _, text) = page.story, line.partition(" ")

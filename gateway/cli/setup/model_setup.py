@@ -59,13 +59,15 @@ class ModelOptions:
 
 
 @dataclass(frozen=True)
-class Setup:
+class ModelSetup:
     model: Model
     key: str | None = field(default=None, repr=False)
     headers: dict[str, str | None] = field(default_factory=dict, repr=False)  # None removes one.
 
 
-def prepare(cli: Invocation, name: str, options: ModelOptions, old: Model | None = None) -> Setup:
+def prepare(
+    cli: Invocation, name: str, options: ModelOptions, old: Model | None = None
+) -> ModelSetup:
     """Lay `options` over the `old` model or the preset. Ask for what is missing, or refuse."""
     model = old or Model(name=name, api=Api.OPENAI, base_url="", model="")
     moved = old is None or options.preset not in (None, old.preset)
@@ -86,13 +88,13 @@ def prepare(cli: Invocation, name: str, options: ModelOptions, old: Model | None
     if key:
         setup = _with_key(model, key)
     elif options.api_key_env or options.no_key:
-        setup = Setup(structs.replace(model, key_id=None, api_key_env=options.api_key_env))
+        setup = ModelSetup(structs.replace(model, key_id=None, api_key_env=options.api_key_env))
     else:
-        setup = _with_key(model, _find_key(cli, model)) if moved else Setup(model)
+        setup = _with_key(model, _find_key(cli, model)) if moved else ModelSetup(model)
     return replace(setup, headers=headers)
 
 
-def corrected(setup: Setup) -> Setup:
+def corrected(setup: ModelSetup) -> ModelSetup:
     """Ask again for what is most often wrong. Enter keeps each as it is."""
     model = structs.replace(
         setup.model,
@@ -197,5 +199,5 @@ def _find_key(cli: Invocation, model: Model) -> str | None:
     return None
 
 
-def _with_key(model: Model, key: str | None) -> Setup:
-    return Setup(structs.replace(model, key_id=None, api_key_env=None), key)
+def _with_key(model: Model, key: str | None) -> ModelSetup:
+    return ModelSetup(structs.replace(model, key_id=None, api_key_env=None), key)

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.setup import model_setup
-from gateway.cli.setup.model_setup import ModelOptions, Setup
+from gateway.cli.setup.model_setup import ModelOptions, ModelSetup
 from gateway.cli.terminal.asking import ask, choose, confirm
 from gateway.cli.terminal.output import remark
 from gateway.client import Client
@@ -27,7 +27,7 @@ _CLEAN_UP_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SetupOptions:
     bot: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The bot to create, or to move off the demo."),
@@ -44,17 +44,21 @@ class Ready(Struct, frozen=True):
 
 
 async def set_up(
-    cli: Invocation, client: Client, wishes: Wishes, options: ModelOptions, persona: str | None
+    cli: Invocation,
+    client: Client,
+    wanted: SetupOptions,
+    options: ModelOptions,
+    persona: str | None,
 ) -> Ready:
     """On a terminal it asks for what the options leave open; elsewhere it takes the defaults."""
     bots = await client.bots()
     if not options.preset and not options.base_url:
         options = _choose_server(options) if cli.interactive else replace(options, preset="demo")
-    model = await _add_model(cli, client, wishes, options)
-    if not bots or wishes.bot:
-        named = [bot for bot in bots if bot.name.casefold() == (wishes.bot or "").casefold()]
+    model = await _add_model(cli, client, wanted, options)
+    if not bots or wanted.bot:
+        named = [bot for bot in bots if bot.name.casefold() == (wanted.bot or "").casefold()]
         if not named:
-            return Ready(model, await _create_bot(cli, client, wishes.bot, model, persona))
+            return Ready(model, await _create_bot(cli, client, wanted.bot, model, persona))
         bots = named
         if persona is not None:
             await client.update_bot(named[0].bot_id, persona=persona)
@@ -62,9 +66,9 @@ async def set_up(
     moved = [
         await _move(cli, client, bot, model)
         for bot in bots
-        if bot.model in demos and model not in demos and _agrees(cli, wishes, bot, model)
+        if bot.model in demos and model not in demos and _agrees(cli, wanted, bot, model)
     ]
-    if wishes.bot and not moved:
+    if wanted.bot and not moved:
         cli.tell(f"{bots[0].name} already exists, and keeps the model {bots[0].model}.")
         return Ready(model, bots[0])
     return Ready(model, moved[0] if moved else None)
@@ -91,19 +95,21 @@ def _choose_server(options: ModelOptions) -> ModelOptions:
     return replace(options, preset=preset.name, base_url=base_url)
 
 
-async def _add_model(cli: Invocation, client: Client, wishes: Wishes, options: ModelOptions) -> str:
+async def _add_model(
+    cli: Invocation, client: Client, wanted: SetupOptions, options: ModelOptions
+) -> str:
     """Replaces a model only if asked to by name, and leaves no new one that does not work."""
     models = await client.models()
     demos = [model.name for model in models if model.api is Api.DEMO]
-    if options.preset == "demo" and demos and not wishes.name:
+    if options.preset == "demo" and demos and not wanted.name:
         return demos[0]
     taken = {model.name for model in models}
     stem = options.preset or "main"
     candidates = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    name = wishes.name or next(name for name in candidates if name not in taken)
+    name = wanted.name or next(name for name in candidates if name not in taken)
     setup = model_setup.prepare(cli, name, options)
     try:
-        await _save_until_it_works(cli, client, setup, test=wishes.test)
+        await _save_until_it_works(cli, client, setup, test=wanted.test)
     except BaseException:
         with trio.move_on_after(_CLEAN_UP_SECONDS), suppress(Refusal):
             if name not in taken:
@@ -113,7 +119,7 @@ async def _add_model(cli: Invocation, client: Client, wishes: Wishes, options: M
 
 
 async def _save_until_it_works(
-    cli: Invocation, client: Client, setup: Setup, *, test: bool
+    cli: Invocation, client: Client, setup: ModelSetup, *, test: bool
 ) -> None:
     while True:
         try:
@@ -153,9 +159,9 @@ async def _create_bot(
             return await client.bot(created.bot_id)
 
 
-def _agrees(cli: Invocation, wishes: Wishes, bot: Bot, model: str) -> bool:
+def _agrees(cli: Invocation, wanted: SetupOptions, bot: Bot, model: str) -> bool:
     question = f"Move {bot.name} from the demo to {model}?"
-    return bool(wishes.bot) or (cli.interactive and confirm(question))
+    return bool(wanted.bot) or (cli.interactive and confirm(question))
 
 
 async def _move(cli: Invocation, client: Client, bot: Bot, model: str) -> Bot:

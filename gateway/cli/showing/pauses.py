@@ -4,7 +4,7 @@ from gateway.cli.invocation import Invocation
 from harness.bots.records import CLOSED, Bot, Pause
 
 
-def cure(cli: Invocation, bot: Bot) -> str:
+def remedy(cli: Invocation, bot: Bot) -> str:
     match bot.paused:
         case Pause.ARCHIVED:
             return cli.command("bot", "unarchive", bot.name)
@@ -24,11 +24,10 @@ def advice(cli: Invocation, bot: Bot, pause: Pause) -> str:
     if pause is Pause.DELETED:
         return f"{bot.name} is deleted."
     if pause is Pause.ARCHIVED:
-        return f"{bot.name} is archived. To bring it back, run `{cure(cli, bot)}`."
+        return f"{bot.name} is archived. To bring it back, run `{remedy(cli, bot)}`."
     step = "wait for midnight, or run" if pause is Pause.BUDGET else "run"
-    return (
-        f"{bot.name} is paused: {pause.reason}. Your messages are kept; {step} `{cure(cli, bot)}`."
-    )
+    command = remedy(cli, bot)
+    return f"{bot.name} is paused: {pause.reason}. Your messages are kept; {step} `{command}`."
 
 
 def state(pause: Pause | None) -> str:

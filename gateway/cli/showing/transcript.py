@@ -5,10 +5,10 @@ from rich.panel import Panel
 from rich.text import Text
 
 from gateway.cli.invocation import Invocation
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.showing.names import Names
-from gateway.cli.showing.room import ChannelView
 from gateway.cli.terminal.output import excerpt, listed, printable, when
-from gateway.cli.terminal.wrapping import Prose
+from gateway.cli.terminal.wrapping import WrappedText
 from harness.bot_inbox.records import Receipts, ReceiptState
 from harness.messaging.records import AuthorKind, Message
 
@@ -25,15 +25,15 @@ _RECEIPTS = {
 
 
 def message_block(
-    cli: Invocation, room: ChannelView, message: Message, receipts: Receipts | None = None
+    cli: Invocation, view: ChannelView, message: Message, receipts: Receipts | None = None
 ) -> RenderableType:
     """Only headings and the frame of a Host notice have colour, so no text passes for them.
 
     With `receipts` it is the full record: the message's id, and how far each bot has come with it.
     """
-    names, time = room.names, when(message.sent_at)
+    names, time = view.names, when(message.sent_at)
     if message.author.kind is AuthorKind.SYSTEM:
-        title, body = Text(f"Host notice {time}"), Prose(cli.adapt(message.text))
+        title, body = Text(f"Host notice {time}"), WrappedText(cli.adapt(message.text))
         return Group(Panel.fit(body, title=title, title_align="left", border_style="yellow"), "")
     style = "bold green" if message.author.kind is AuthorKind.HUMAN else "bold cyan"
     detail = f"{time}  {message.message_id}" if receipts else time
@@ -52,18 +52,24 @@ def message_block(
         heading.append(
             printable(f"\n> {names.author(quote.author)}: {excerpt(quote.excerpt)}"), "dim"
         )
-    footer = [Prose(f"↳ {_progress(names, receipts)}", "dim")] if receipts and receipts.bots else []
-    files = [Prose(line, "dim") for line in file_lines(cli, room, message)]
-    return Group(heading, *([Prose(message.text)] if message.text else []), *files, *footer, "")
+    footer = (
+        [WrappedText(f"↳ {_progress(names, receipts)}", "dim")]
+        if receipts and receipts.bots
+        else []
+    )
+    files = [WrappedText(line, "dim") for line in file_lines(cli, view, message)]
+    return Group(
+        heading, *([WrappedText(message.text)] if message.text else []), *files, *footer, ""
+    )
 
 
 def draft_block(name: str, text: str) -> RenderableType:
-    return Group(_heading(name, "bold cyan", "writing…"), Prose(text), "")
+    return Group(_heading(name, "bold cyan", "writing…"), WrappedText(text), "")
 
 
 def aside_block(text: str, style: str = "dim") -> RenderableType:
     """A word from the command itself."""
-    return Group(Prose(text, style), "")
+    return Group(WrappedText(text, style), "")
 
 
 def _heading(name: str, style: str, detail: str) -> Text:
@@ -78,8 +84,8 @@ def _progress(names: Names, receipts: Receipts) -> str:
     return " · ".join(parts)
 
 
-def file_lines(cli: Invocation, room: ChannelView, message: Message) -> list[str]:
-    get = ("file", "get", room.handle)
+def file_lines(cli: Invocation, view: ChannelView, message: Message) -> list[str]:
+    get = ("file", "get", view.handle)
     return [
         f"Attached {file.name} ({file.size:,} bytes): {cli.command(*get, file.file_id)}"
         for file in message.attachments

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gateway.cli.showing.room import ChannelView
+from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.terminal.output import are, counted, listed, when
 from gateway.client import Client
 from harness.bots.records import Contact
@@ -15,14 +15,14 @@ def recipients(bots: Sequence[Contact]) -> str:
 
 
 async def why_none(
-    client: Client, room: ChannelView, sent: Sent, how_to_mention: str
+    client: Client, view: ChannelView, sent: Sent, how_to_mention: str
 ) -> str | None:
     """None if the message woke a bot, as it always does in a DM."""
-    if room.kind is not ChannelKind.GROUP:
+    if view.kind is not ChannelKind.GROUP:
         return None
-    bots = (await client.why(sent.message_id, room.channel_id)).bots
+    bots = (await client.why(sent.message_id, view.channel_id)).bots
     if not bots:
-        return f"Nobody was woken, because {room.title} has no bots."
+        return f"Nobody was woken, because {view.title} has no bots."
     active = [bot for bot in bots if not bot.paused]
     if any(bot.woke_at is not None for bot in active):
         return None

@@ -18,7 +18,7 @@ _PIECE = re.compile(f" *(?:[{_CJK}]|[^ {_CJK}]+)[{_CLOSING}]*")
 
 
 @dataclass(frozen=True)
-class Prose:
+class WrappedText:
     text: str
     style: str = ""
 

@@ -15,7 +15,9 @@ from harness.store.transaction import Db, Tx
 
 
 def gather(db: Db, bot_id: BotId, left_out: list[str]) -> Policies:
-    in_effect = {each: rules.effective(db, bot_id, rules.Scope(each)) for each in policy.CHOICES}
+    in_effect = {
+        each: rules.effective(db, bot_id, rules.RuleScope(each)) for each in policy.CHOICES
+    }
     every = triggers.every(db, bot_id)
     left_out += (
         f"The trigger {each.name}: it names a Channel or an author of this profile."
@@ -42,7 +44,7 @@ def apply(tx: Tx, bot: Bot, policies: Policies) -> None:
     for rule in policies.rules:
         digests = Mode.DIGEST in policy.CHOICES.get(rule.source_class, ())
         count, seconds = (rule.count, rule.seconds) if digests else (None, None)
-        scope = rules.Scope(rule.source_class)
+        scope = rules.RuleScope(rule.source_class)
         rules.edit(tx, bot.bot_id, scope, Editor.BOT, rule.mode, count, seconds, rule.delivery)
     for trigger in policies.triggers:
         require(not _is_local(trigger), "A trigger in the export names a Channel or an author.")

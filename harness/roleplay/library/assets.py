@@ -37,7 +37,7 @@ class LibraryChanged(Fact, frozen=True):
     asset_id: AssetId
 
 
-class Bound(Struct, Generic[C], frozen=True):
+class BoundAsset(Struct, Generic[C], frozen=True):
     asset_id: AssetId
     revision: int
     content: C
@@ -144,12 +144,12 @@ def get(db: Db, asset_id: AssetId) -> Asset:
     )
 
 
-def find(db: Db, asset_id: str | None, kind: type[C]) -> Bound[C] | None:
+def find(db: Db, asset_id: str | None, kind: type[C]) -> BoundAsset[C] | None:
     """None if it was deleted or is of another kind: a story then counts it as unbound."""
     sql = "SELECT asset_id, revision, content FROM library_assets WHERE asset_id = ?"
     for found, revision, text in db.rows(sql, asset_id):
         if isinstance(content := _CONTENT.decode(text), kind):
-            return Bound(found, revision, content)
+            return BoundAsset(found, revision, content)
     return None
 
 

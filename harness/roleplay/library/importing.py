@@ -8,14 +8,14 @@ from msgspec import structs
 from harness.ids import mint
 from harness.roleplay.library import assets, bulk
 from harness.roleplay.library.records import AssetId, AssetImported, Book, Card
-from harness.roleplay.library.unpacking import Part, Unpacked
+from harness.roleplay.library.unpacking import NewAsset, UnpackedFile
 from harness.store.transaction import Db, Tx
 
 Step = Callable[[Tx], None]
 
 
 class Import:
-    def __init__(self, unpacked: Unpacked) -> None:
+    def __init__(self, unpacked: UnpackedFile) -> None:
         self._unpacked = unpacked
         self._ids = [AssetId(mint(assets.kind_of(part.content))) for part in unpacked.parts]
         self._avatar = mint("avatar") if unpacked.parts[0].picture else None
@@ -84,7 +84,7 @@ def piece_steps(owner: str, pieces: list[bytes]) -> Iterator[Step]:
         yield partial(bulk.put_piece, owner=owner, piece=number, data=data)
 
 
-def _batches(part: Part) -> Iterator[list[tuple[int, str, str]]]:
+def _batches(part: NewAsset) -> Iterator[list[tuple[int, str, str]]]:
     batch: list[tuple[int, str, str]] = []
     size = 0
     for row in part.entries:

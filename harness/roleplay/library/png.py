@@ -15,7 +15,7 @@ _MAX_CHUNKS = 200_000
 _END_BYTES = 12
 
 
-class Text(NamedTuple):
+class TextChunk(NamedTuple):
     kind: bytes
     keyword: str
     body: bytes
@@ -49,10 +49,10 @@ class Text(NamedTuple):
         return text
 
 
-def split(data: bytes) -> tuple[bytes, list[Text]]:
+def split(data: bytes) -> tuple[bytes, list[TextChunk]]:
     """The picture without its texts, and those: wherever they stand, even after its end."""
     at, kept = len(SIGNATURE), [SIGNATURE]
-    texts: list[Text] = []
+    texts: list[TextChunk] = []
     while at + 8 <= len(data) and data[at + 4 : at + 8].isalpha():
         if len(kept) + len(texts) > _MAX_CHUNKS:
             raise Refusal("too-large", f"The PNG has more than {_MAX_CHUNKS:,} chunks.")
@@ -61,7 +61,7 @@ def split(data: bytes) -> tuple[bytes, list[Text]]:
         if kind in (b"tEXt", b"zTXt", b"iTXt"):
             keyword, _, body = chunk[8:-4].partition(b"\0")
             intact = zlib.crc32(chunk[4:-4]).to_bytes(4) == chunk[-4:]
-            texts.append(Text(kind, keyword.decode("latin-1"), body, intact))
+            texts.append(TextChunk(kind, keyword.decode("latin-1"), body, intact))
         else:
             kept.append(chunk)
         at += len(chunk)

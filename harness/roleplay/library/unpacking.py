@@ -39,7 +39,7 @@ class Unread(Struct, frozen=True):
     chunks: dict[str, bytes] = {}  # Of a PNG: those that hold the card's other media.
 
 
-class Part(Struct, frozen=True):
+class NewAsset(Struct, frozen=True):
     """One asset to be."""
 
     content: Content
@@ -48,13 +48,13 @@ class Part(Struct, frozen=True):
     entries: list[tuple[int, str, str]] = []
 
 
-class Unpacked(Struct, frozen=True):
-    parts: list[Part]  # A card is followed by its book.
+class UnpackedFile(Struct, frozen=True):
+    parts: list[NewAsset]  # A card is followed by its book.
     fingerprint: str
     warnings: list[str]
 
 
-def unpack(path: Path, file_name: str) -> Unpacked:
+def unpack(path: Path, file_name: str) -> UnpackedFile:
     data, warnings = read(path), Warnings()
     members: dict[str, bytes] = {}
     chunks: dict[str, bytes] = {}
@@ -79,7 +79,7 @@ def unpack(path: Path, file_name: str) -> Unpacked:
         fingerprint.update(each)
     name = documents.one_line(PurePath(file_name).stem) or "Unnamed"
     if document.get("kind") in ("persona", "preset", "style"):
-        parts = [Part(_own(document))]
+        parts = [NewAsset(_own(document))]
     elif card_format.is_card(document):
         cover = data if members and data.startswith(_PICTURES) else b""
         picture = picture or _take_icon(document, members, warnings) or cover
@@ -89,7 +89,7 @@ def unpack(path: Path, file_name: str) -> Unpacked:
     for part in parts:
         assets.require_valid(part.content)
     fingerprint.update(parts[0].content.name.encode())  # It may be the file's.
-    return Unpacked(parts, fingerprint.hexdigest(), warnings.sentences())
+    return UnpackedFile(parts, fingerprint.hexdigest(), warnings.sentences())
 
 
 def read(path: Path) -> bytes:
@@ -108,7 +108,7 @@ def main_icon(data: Object) -> Object | None:
     return min(icons, key=lambda icon: icon.get("name") != "main", default=None)
 
 
-def _in_png(texts: list[png.Text], warnings: Warnings) -> Any:
+def _in_png(texts: list[png.TextChunk], warnings: Warnings) -> Any:
     first = {text.keyword.lower(): text for text in reversed(texts)}
     found = [first[keyword] for keyword in ("ccv3", "chara") if keyword in first]
     if not found:
@@ -143,7 +143,7 @@ def _take_icon(document: Object, members: dict[str, bytes], warnings: Warnings) 
 
 def _card(
     document: Object, name: str, picture: bytes, media: Unread, warnings: Warnings
-) -> list[Part]:
+) -> list[NewAsset]:
     card, book = card_format.read(document, name, warnings)
     assets.require_valid(card)
     parts = []
@@ -158,10 +158,10 @@ def _card(
         warnings.add("avatar", "is damaged or is not a PNG, JPEG, GIF or WebP, and was left out")
         avatar = []
     unread = Unread(documents.written(document), media.members, media.chunks)
-    return [Part(card, _pieces(unread), avatar), *parts]
+    return [NewAsset(card, _pieces(unread), avatar), *parts]
 
 
-def _standalone_book(document: Object, name: str, warnings: Warnings) -> Part:
+def _standalone_book(document: Object, name: str, warnings: Warnings) -> NewAsset:
     data = document.get("data")
     if isinstance(data, dict) and ("entries" in data or document.get("spec") == "lorebook_v3"):
         whole = book_format.read(document.pop("data"), name, "data.", warnings)
@@ -177,13 +177,13 @@ def _standalone_book(document: Object, name: str, warnings: Warnings) -> Part:
     return _book(book_format.read(document, name, "", warnings))
 
 
-def _book(whole: WholeBook) -> Part:
+def _book(whole: WholeBook) -> NewAsset:
     rows = [
         (number, assets.encoded(entry, f"Entry {number}"), documents.written(unread))
         for number, (entry, unread) in enumerate(whole.entries)
     ]
     entries.require_room(len(rows), sum(len(entry) for _, entry, _ in rows))
-    return Part(whole.book, _pieces(Unread(documents.written(whole.unread))), entries=rows)
+    return NewAsset(whole.book, _pieces(Unread(documents.written(whole.unread))), entries=rows)
 
 
 def _own(document: Object) -> Content:

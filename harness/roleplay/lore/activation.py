@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harness.roleplay.lore import compiling
 from harness.roleplay.lore.compiling import CompiledBook, CompiledEntry
-from harness.roleplay.lore.keys import Allowance, normal
+from harness.roleplay.lore.keys import CpuBudget, normal
 from harness.roleplay.lore.macros import draw
 from harness.roleplay.lore.records import Activation, Cause, Fired, Missed, Obstacle, Scan
 from harness.roleplay.lore.seen_keys import SeenKeys
@@ -71,7 +71,7 @@ class _Turn:
         self._timers: dict[str, int] = {}
         newest = scan.messages[::-1][: compiling.reach(books, scan.depth)]
         lines = [normal(f"\x01{speaker}: {text}") for speaker, text in newest]
-        self._allowance, self._sources = Allowance(), []
+        self._allowance, self._sources = CpuBudget(), []
         for rank, book in enumerate(books):
             seen = SeenKeys(
                 book, scan.macros, lines[: max(book.reach, scan.depth)], self._allowance

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from harness.roleplay.library import assets, entries
 from harness.roleplay.library.records import AssetId, Book, LoreEntry, NumberedEntry
 from harness.roleplay.lore import decorators, patterns
-from harness.roleplay.lore.keys import MAX_PLAIN_KEY, Allowance, Index, Key, normal
+from harness.roleplay.lore.keys import MAX_PLAIN_KEY, CpuBudget, Index, Key, normal
 from harness.roleplay.lore.macros import Macros, has_macros, only_names
 from harness.roleplay.lore.patterns import Pattern
 from harness.roleplay.lore.records import MAX_SCAN_DEPTH
@@ -52,7 +52,7 @@ class CompiledBook:
         self._by_names: LRUCache[tuple[str | None, str], Index] = LRUCache(16)
         self._lock = threading.Lock()
 
-    def indexes(self, macros: Macros, allowance: Allowance) -> list[Index]:
+    def indexes(self, macros: Macros, allowance: CpuBudget) -> list[Index]:
         indexes = [self._fixed]
         if self._named:
             with self._lock:
@@ -77,7 +77,7 @@ class CompiledBook:
         for number in primary + secondary:
             self.users.setdefault(number, []).append(entry_id)
 
-    def _index(self, numbers: Iterable[int], macros: Macros, allowance: Allowance | None) -> Index:
+    def _index(self, numbers: Iterable[int], macros: Macros, allowance: CpuBudget | None) -> Index:
         # A name in a pattern stands for itself, whatever its characters.
         char, user = macros.char and patterns.escape(macros.char), patterns.escape(macros.user)
         escaped = structs.replace(macros, char=char, user=user)

@@ -30,7 +30,7 @@ class SlowLore(Refusal):
     pass
 
 
-class Allowance:
+class CpuBudget:
     """The CPU time that one activation may take, whoever wrote the books."""
 
     def __init__(self) -> None:
@@ -87,7 +87,7 @@ class Index:
         self._exact = _Automaton(exact) if exact else None
         self._folded = _Automaton(folded) if folded else None
 
-    def scan(self, text: str, allowance: Allowance) -> set[int]:
+    def scan(self, text: str, allowance: CpuBudget) -> set[int]:
         """The plain keys that `text` holds, and the patterns that it may match."""
         found = set(self._without_needles)
         if self._exact:
@@ -107,7 +107,7 @@ class _Automaton:
             for text, whole in needles
         ]
 
-    def collect(self, text: str, found: set[int], allowance: Allowance) -> None:
+    def collect(self, text: str, found: set[int], allowance: CpuBudget) -> None:
         hits: set[int] = set()
         # In strides, because keys that overlap could otherwise yield more than fits in memory.
         for offset in range(0, len(text), _STRIDE):

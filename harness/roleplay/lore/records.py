@@ -18,13 +18,15 @@ Obstacle = Literal[
 ]
 
 
-class Message(NamedTuple):
+class ScannedMessage(NamedTuple):
     speaker: str
     text: str
 
 
 class Scan(Struct, frozen=True, kw_only=True):
-    messages: Sequence[Message]  # The newest, oldest first. `compiling.reach` says how many matter.
+    messages: Sequence[
+        ScannedMessage
+    ]  # The newest, oldest first. `compiling.reach` says how many matter.
     length: int  # Of the whole chat, in messages.
     macros: Macros  # Its seed also decides chance and groups.
     budget: int  # In tokens.

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from harness.roleplay.lore.compiling import CompiledBook
-from harness.roleplay.lore.keys import Allowance
+from harness.roleplay.lore.keys import CpuBudget
 from harness.roleplay.lore.macros import Macros
 
 
 class SeenKeys:
     def __init__(
-        self, book: CompiledBook, macros: Macros, lines: Sequence[str], allowance: Allowance
+        self, book: CompiledBook, macros: Macros, lines: Sequence[str], allowance: CpuBudget
     ) -> None:
         """`lines` are the messages, newest first."""
         self._indexes = book.indexes(macros, allowance)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from harness.ids import SessionId
 from harness.roleplay.library import assets
-from harness.roleplay.library.assets import Bound
+from harness.roleplay.library.assets import BoundAsset
 from harness.roleplay.library.records import Card, Kind, Persona, Preset, Style
 from harness.roleplay.lore.macros import Macros
 from harness.roleplay.stories.profile import StoryProfile, StoryResources
@@ -15,10 +15,10 @@ from harness.store.transaction import Db
 
 
 class Bindings(NamedTuple):
-    card: Bound[Card] | None
-    persona: Bound[Persona] | None
-    preset: Bound[Preset] | None
-    styles: list[Bound[Style]]
+    card: BoundAsset[Card] | None
+    persona: BoundAsset[Persona] | None
+    preset: BoundAsset[Preset] | None
+    styles: list[BoundAsset[Style]]
 
 
 def of(db: Db, resources: StoryResources) -> Bindings:

@@ -12,7 +12,7 @@ from harness.roleplay.stories import notes, projection, reading, state_projectio
 from harness.roleplay.stories.context import frozen
 from harness.roleplay.stories.records import MAX_PROSE
 from harness.roleplay.stories.state import checks, steps
-from harness.roleplay.stories.state.faults import Fault, refuse_any
+from harness.roleplay.stories.state.faults import StateFault, refuse_any
 from harness.roleplay.stories.state.records import (
     State,
     StateEffect,
@@ -133,7 +133,7 @@ def _staged(transcript: Transcript) -> list[Step]:
 
 def _of_references(
     db: Db, transcript: Transcript, references: Sequence[Reference]
-) -> Iterator[Fault]:
+) -> Iterator[StateFault]:
     if not references:
         return
     story_id = transcript.session_id
@@ -141,4 +141,4 @@ def _of_references(
     given = {Reference(part.source, part.id, part.revision) for part in context.parts}
     for index, reference in enumerate(references):
         if reference not in given:
-            yield Fault(f"references[{index}]", "This turn's context has no such part.")
+            yield StateFault(f"references[{index}]", "This turn's context has no such part.")

@@ -112,7 +112,7 @@ def change_state(tx: Tx, story_id: str, step: Step, expected_revision: int) -> N
     projection.write(tx, resting, notes.Stepped(step))
 
 
-def shelve(tx: Tx, story_id: str, *, deleted: bool) -> Story:
+def set_deleted(tx: Tx, story_id: str, *, deleted: bool) -> Story:
     return _after(tx, at_rest(tx, story_id, even_deleted=True), notes.Shelved(deleted))
 
 

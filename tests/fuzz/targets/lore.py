@@ -4,7 +4,7 @@ from datetime import datetime
 from types import SimpleNamespace
 
 from harness.roleplay.lore import macros, patterns
-from harness.roleplay.lore.keys import Allowance
+from harness.roleplay.lore.keys import CpuBudget
 from harness.roleplay.stories.state import conditions
 from harness.roleplay.stories.state.faults import Invalid
 from tests.fuzz.target import Target
@@ -32,10 +32,10 @@ def macro_seeds():
 def check_pattern(data):
     """The first line is a key. Wherever it matches, one of its needles is there to be found."""
     key, _, text = data.decode(errors="replace").partition("\n")
-    if (pattern := patterns.parse(key)) and Allowance().search(pattern, text) and pattern.needles:
+    if (pattern := patterns.parse(key)) and CpuBudget().search(pattern, text) and pattern.needles:
         assert any(needle in text.casefold() for needle in pattern.needles)
     literal = patterns.parse(f"/{patterns.escape(text[:100])}/")
-    assert not text or Allowance().search(literal, text) is not False, (
+    assert not text or CpuBudget().search(literal, text) is not False, (
         "an escaped text does not match itself"
     )
 

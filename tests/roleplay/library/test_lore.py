@@ -11,7 +11,7 @@ from harness.roleplay.lore import keys, patterns
 from harness.roleplay.lore.activation import activate
 from harness.roleplay.lore.compiling import CompiledBook
 from harness.roleplay.lore.macros import Macros, draw
-from harness.roleplay.lore.records import Message, Scan
+from harness.roleplay.lore.records import Scan, ScannedMessage
 from harness.sessions import tokens
 
 
@@ -26,7 +26,7 @@ def entry(*words, **fields):
 
 def scan(*texts, user="Sam", seed="", **more):
     given = {"length": len(texts), "budget": 1000, "macros": Macros(user=user, seed=seed)}
-    return Scan(messages=[Message("Sam", text) for text in texts], **given | more)
+    return Scan(messages=[ScannedMessage("Sam", text) for text in texts], **given | more)
 
 
 def outcome(compiled, *texts, **more):

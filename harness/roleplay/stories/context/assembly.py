@@ -17,11 +17,11 @@ from harness.models.records import Model
 from harness.quoting import quoted
 from harness.roleplay.lore import activation, compiling
 from harness.roleplay.lore.macros import Macros
-from harness.roleplay.lore.records import Message, Scan
+from harness.roleplay.lore.records import Scan, ScannedMessage
 from harness.roleplay.stories import bindings, notes, reading, state_projection
 from harness.roleplay.stories.context import frozen, summaries
 from harness.roleplay.stories.context.frozen import Frozen
-from harness.roleplay.stories.context.history import Recall
+from harness.roleplay.stories.context.history import RecentMessages
 from harness.roleplay.stories.context.parts import Parts
 from harness.roleplay.stories.profile import StoryProfile, StorySlot
 from harness.roleplay.stories.records import LoreFired, LoreMissed, StoryMessage, StoryPart
@@ -40,7 +40,7 @@ ToolsFor = Callable[[StoryProfile, State], Sequence[ToolSpec]]
 class Assembly(NamedTuple):
     frozen: Frozen
     least_tokens: int  # Without any lore or history.
-    summary: summaries.Request | None  # Set if it is time for one.
+    summary: summaries.SummaryRequest | None  # Set if it is time for one.
 
 
 class _Lore(NamedTuple):
@@ -50,7 +50,12 @@ class _Lore(NamedTuple):
 
 
 def assemble(
-    db: Db, story_id: SessionId, model: Model, tools_for: ToolsFor, recall: Recall, now: float
+    db: Db,
+    story_id: SessionId,
+    model: Model,
+    tools_for: ToolsFor,
+    recall: RecentMessages,
+    now: float,
 ) -> Assembly:
     story, profile = reading.get(db, story_id), reading.profile(db, story_id)
     state, before = (
@@ -115,7 +120,7 @@ def assemble(
     request = None
     if first:
         staying = recall.first_within(room // 2, split)
-        covered = summaries.Backlog(positions[:staying], recall.tokens(0, staying))
+        covered = summaries.Unsummarised(positions[:staying], recall.tokens(0, staying))
         request = summaries.request(db, story_id, summary, covered, room, limit)
     lines = recall.lines[first:split], recall.lines[split:end]
     return Assembly(Frozen(assembled, parts.passages, *lines, state), least, request)
@@ -133,7 +138,7 @@ def _add_lore(
     if not books:
         return _Lore([], [], {})
     newest = reading.newest(db, story_id, compiling.reach(books, scan.depth), before)
-    messages = [Message(_speaker(each, scan.macros), each.text) for each in reversed(newest)]
+    messages = [ScannedMessage(_speaker(each, scan.macros), each.text) for each in reversed(newest)]
     found = activation.activate(books, structs.replace(scan, messages=messages))
     missed = [LoreMissed(m.book_id, m.entry_id, m.title, m.obstacle, m.key) for m in found.missed]
     lore, revisions = _Lore([], missed, found.timers), {b.book_id: b.revision for b in books}

@@ -13,7 +13,7 @@ from harness.ids import SessionId
 from harness.quoting import quoted
 from harness.roleplay.stories import notes, projection, state_projection
 from harness.roleplay.stories.context import history
-from harness.roleplay.stories.context.history import Line
+from harness.roleplay.stories.context.history import PromptLine
 from harness.roleplay.stories.profile import StorySlot
 from harness.roleplay.stories.records import StoryContext, StoryPromptMessage
 from harness.roleplay.stories.state.records import State
@@ -30,8 +30,8 @@ _RUN = re.compile(rb"\x00\x00+|\x01\x01+")
 class Frozen(NamedTuple):
     assembled: notes.Assembled
     passages: dict[str, str]
-    earlier: list[Line]
-    unanswered: list[Line]
+    earlier: list[PromptLine]
+    unanswered: list[PromptLine]
     state: State
 
     @property
@@ -47,24 +47,24 @@ class Frozen(NamedTuple):
         depths = [depth for depth, _ in places if depth <= length]
         return max(depths) + len(depths) if depths else 0
 
-    def render(self) -> tuple[str, list[Line]]:
+    def render(self) -> tuple[str, list[PromptLine]]:
         """The system prompt, and messages that alternate and begin and end with the user's."""
         assembled, earlier, unanswered = self.assembled, self.earlier.copy(), self.unanswered
         system: list[str] = []
-        lines: list[Line] = []
+        lines: list[PromptLine] = []
         inside = [part for part in reversed(assembled.parts) if part.depth is not None]
         for part in sorted(inside, key=lambda part: part.depth or 0):
             at = max(len(self.earlier) + len(unanswered) - (part.depth or 0), 0)
-            earlier.insert(at, Line(part.as_assistant, self.passages[part.passage]))
+            earlier.insert(at, PromptLine(part.as_assistant, self.passages[part.passage]))
         for part in assembled.parts:
             if part.source in ("history", "input"):
                 lines += earlier if part.source == "history" else unanswered
             elif part.source == "state":
-                lines.append(Line(False, state_line(self.state, part.id)))
+                lines.append(PromptLine(False, state_line(self.state, part.id)))
             elif not lines and part.slot in _STEADY:
                 system.append(self.passages[part.passage])
             elif part.depth is None:
-                lines.append(Line(False, self.passages[part.passage]))
+                lines.append(PromptLine(False, self.passages[part.passage]))
         return "\n".join(system), _alternating(lines)
 
 
@@ -176,10 +176,10 @@ def shown(db: Db, story_id: SessionId, message_id: str | None, offset: int | Non
     )
 
 
-def _alternating(lines: list[Line]) -> list[Line]:
+def _alternating(lines: list[PromptLine]) -> list[PromptLine]:
     """Some servers refuse two messages in a row from one side."""
     sides = bytes(map(itemgetter(0), lines))
     for run in reversed(list(_RUN.finditer(sides))):
         text = "\n".join(line.text for line in lines[run.start() : run.end()])
-        lines[run.start() : run.end()] = [Line(lines[run.start()].by_assistant, text)]
+        lines[run.start() : run.end()] = [PromptLine(lines[run.start()].by_assistant, text)]
     return lines

@@ -12,7 +12,7 @@ from harness.store.transaction import Db
 _HOST = re.compile(r"[\[\uff3b\u3010]\W{0,8}host\W{0,8}[\]\uff3d\u3011]", re.IGNORECASE)
 
 
-class Line(NamedTuple):
+class PromptLine(NamedTuple):
     by_assistant: bool
     text: str
 
@@ -23,13 +23,15 @@ def own_words(text: str) -> str:
     return _HOST.sub("(Host)", text)
 
 
-def _line(role: str, text: str) -> Line:
+def _line(role: str, text: str) -> PromptLine:
     return (
-        Line(True, own_words(text)) if role == "assistant" else Line(False, quoted({"user": text}))
+        PromptLine(True, own_words(text))
+        if role == "assistant"
+        else PromptLine(False, quoted({"user": text}))
     )
 
 
-def as_of(db: Db, story_id: SessionId, first: int, end: int, seq: int) -> list[Line]:
+def as_of(db: Db, story_id: SessionId, first: int, end: int, seq: int) -> list[PromptLine]:
     """The messages from the position `first` up to `end`, as they stood at the event `seq`."""
     rows = db.rows(
         """SELECT role, text FROM story_messages
@@ -43,12 +45,12 @@ def as_of(db: Db, story_id: SessionId, first: int, end: int, seq: int) -> list[L
     return [_line(role, text) for role, text in rows]
 
 
-class Recall:
+class RecentMessages:
     """The messages that no summary covers. A turn reads only what has changed since the last."""
 
     def __init__(self, story_id: SessionId) -> None:
         self.positions: list[int] = []
-        self.lines: list[Line] = []
+        self.lines: list[PromptLine] = []
         self._sums = [0]  # The tokens before each message, and after the last.
         self._story_id = story_id
         self._after = cursors.END

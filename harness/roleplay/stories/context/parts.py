@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from harness.quoting import from_host, quoted
-from harness.roleplay.library.assets import Bound
+from harness.roleplay.library.assets import BoundAsset
 from harness.roleplay.lore.macros import Macros
 from harness.roleplay.lore.records import Fired
 from harness.roleplay.stories.bindings import Bindings
@@ -83,7 +83,7 @@ class Parts:
         macros = structs.replace(macros, original="")
 
         def add(
-            slot: StorySlot, kind: str, of: Bound[Any], texts: Iterable[tuple[str, str]]
+            slot: StorySlot, kind: str, of: BoundAsset[Any], texts: Iterable[tuple[str, str]]
         ) -> None:
             for key, text in texts:
                 # Macros can multiply a text. Past this size the turn fails in any case.

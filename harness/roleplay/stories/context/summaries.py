@@ -18,12 +18,12 @@ _SHORTEST_TOKENS = 60
 _ASKING_TOKENS = 200
 
 
-class Backlog(NamedTuple):
+class Unsummarised(NamedTuple):
     positions: list[int]
     tokens: int
 
 
-class Request(NamedTuple):
+class SummaryRequest(NamedTuple):
     text: str
     through: int
     budget: int
@@ -46,10 +46,10 @@ def request(
     db: Db,
     story_id: SessionId,
     earlier: notes.Summarised,
-    covered: Backlog,
+    covered: Unsummarised,
     room: int,
     limit: int,
-) -> Request | None:
+) -> SummaryRequest | None:
     """Takes as many of `covered` as fit `limit`. None if a summary would have no room."""
     budget = min(room // 4, _LONGEST_TOKENS)
     if budget < _SHORTEST_TOKENS or not covered.positions:
@@ -70,7 +70,9 @@ def request(
             break
         lines.append({"user" if role == "user" else "storyteller": text})
         through = position
-    return Request(from_host(wording.SUMMARISE.format(words=budget // 3), *lines), through, budget)
+    return SummaryRequest(
+        from_host(wording.SUMMARISE.format(words=budget // 3), *lines), through, budget
+    )
 
 
 def _within(text: str, budget: int) -> str:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import UNSET
 
 from harness.roleplay.stories.state import conditions, pointers, schemas
-from harness.roleplay.stories.state.faults import Fault, Invalid
+from harness.roleplay.stories.state.faults import Invalid, StateFault
 from harness.roleplay.stories.state.pointers import Path
 from harness.roleplay.stories.state.records import (
     MAX_CHANGES,
@@ -26,22 +26,22 @@ from harness.roleplay.stories.state.records import (
 )
 
 
-def of_step(state: State, step: Step, expected_revision: int) -> Iterator[Fault]:
+def of_step(state: State, step: Step, expected_revision: int) -> Iterator[StateFault]:
     """For the Human, whom the rules and the update mode do not bind, and for `rp_state`."""
     known = state.get(step.namespace)
     if known is None and not isinstance(step, StateDefined):
         yield _unknown(state, "namespace")
     elif expected_revision != (revision := known.revision if known else 0):
-        yield Fault("expected_revision", f"The revision is {revision}.")
+        yield StateFault("expected_revision", f"The revision is {revision}.")
     elif isinstance(step, StateDefined):
         if known is None and len(state) >= MAX_NAMESPACES:
-            yield Fault("namespace", f"A story has at most {MAX_NAMESPACES} namespaces.")
+            yield StateFault("namespace", f"A story has at most {MAX_NAMESPACES} namespaces.")
         yield from _of_definition(step)
     elif isinstance(step, StateUpdated) and known:
         yield from _of_changes(known, step.changes, "changes")
 
 
-def of_effects(state: State, effects: Sequence[StateEffect]) -> Iterator[Fault]:
+def of_effects(state: State, effects: Sequence[StateEffect]) -> Iterator[StateFault]:
     """Conditions see the state from before any of them."""
     seen = set()
     for index, effect in enumerate(effects):
@@ -49,17 +49,17 @@ def of_effects(state: State, effects: Sequence[StateEffect]) -> Iterator[Fault]:
         if known is None:
             yield _unknown(state, f"{at}.namespace")
         elif effect.namespace in seen:
-            yield Fault(f"{at}.namespace", "Put all changes of one namespace in one effect.")
+            yield StateFault(f"{at}.namespace", "Put all changes of one namespace in one effect.")
         elif known.definition.update_mode is UpdateMode.DISABLED:
-            yield Fault(f"{at}.namespace", "Only the user may change this namespace.")
+            yield StateFault(f"{at}.namespace", "Only the user may change this namespace.")
         else:
             if effect.expected_revision != known.revision:
-                yield Fault(f"{at}.expected_revision", f"The revision is {known.revision}.")
+                yield StateFault(f"{at}.expected_revision", f"The revision is {known.revision}.")
             changes, field = effect.payload.changes, f"{at}.payload.changes"
             yield from _of_changes(known, changes, field)
             for number, change in enumerate(changes[:MAX_CHANGES]):
                 if problem := _against_rules(state, known.definition, change):
-                    yield Fault(f"{field}[{number}].rule_id", problem)
+                    yield StateFault(f"{field}[{number}].rule_id", problem)
         seen.add(effect.namespace)
 
 
@@ -75,39 +75,43 @@ def skipped_rules(state: State, effects: Sequence[StateEffect]) -> list[str]:
     ]
 
 
-def _unknown(state: State, field: str) -> Fault:
-    return Fault(field, f"There is no such namespace. The story has: {', '.join(state) or 'none'}.")
+def _unknown(state: State, field: str) -> StateFault:
+    return StateFault(
+        field, f"There is no such namespace. The story has: {', '.join(state) or 'none'}."
+    )
 
 
-def _of_definition(step: StateDefined) -> Iterator[Fault]:
+def _of_definition(step: StateDefined) -> Iterator[StateFault]:
     definition = step.definition
     if faults := list(schemas.of_schema(definition.schema, "definition.schema")):
         yield from faults
         return
     if len(msgspec.json.encode(definition)) > MAX_DEFINITION_BYTES:
-        yield Fault("definition", f"It takes more than {MAX_DEFINITION_BYTES:,} bytes.")
+        yield StateFault("definition", f"It takes more than {MAX_DEFINITION_BYTES:,} bytes.")
         return
     yield from schemas.of_value(step.initial_value, definition.schema, "initial_value")
     ids = [rule.id for rule in definition.rules]
     for index, rule in enumerate(definition.rules):
         at = f"definition.rules[{index}]"
         if ids.index(rule.id) < index:
-            yield Fault(f"{at}.id", "Another rule has this id.")
+            yield StateFault(f"{at}.id", "Another rule has this id.")
         if _lowest(rule) > _highest(rule):
-            yield Fault(f"{at}.effect", "The minimum is above the maximum.")
+            yield StateFault(f"{at}.effect", "The minimum is above the maximum.")
         try:
             pointers.parse(rule.target)
         except Invalid as invalid:
-            yield Fault(f"{at}.target", str(invalid))
+            yield StateFault(f"{at}.target", str(invalid))
         try:
             conditions.parse(rule.condition or "true")
         except Invalid as invalid:
-            yield Fault(f"{at}.condition", str(invalid))
+            yield StateFault(f"{at}.condition", str(invalid))
 
 
-def _of_changes(known: StateNamespace, changes: Sequence[StateChange], at: str) -> Iterator[Fault]:
+def _of_changes(
+    known: StateNamespace, changes: Sequence[StateChange], at: str
+) -> Iterator[StateFault]:
     if not 0 < len(changes) <= MAX_CHANGES:
-        yield Fault(at, f"Give 1 to {MAX_CHANGES} changes.")
+        yield StateFault(at, f"Give 1 to {MAX_CHANGES} changes.")
         return
     value, sound = known.value, True
     earlier: list[tuple[Path, StateChange]] = []
@@ -119,22 +123,22 @@ def _of_changes(known: StateNamespace, changes: Sequence[StateChange], at: str) 
             earlier.append((path, change))
             value = value if fault else pointers.changed(value, change)
         except Invalid as invalid:
-            fault = Fault("path", str(invalid))
+            fault = StateFault("path", str(invalid))
         if fault:
             sound = False
-            yield Fault(f"{at}[{index}].{fault.field}", fault.problem)
+            yield StateFault(f"{at}[{index}].{fault.field}", fault.problem)
     if sound:
         yield from schemas.of_value(value, known.definition.schema, at)
 
 
-def _of_shape(change: StateChange) -> Fault | None:
+def _of_shape(change: StateChange) -> StateFault | None:
     takes_value, takes_by = change.op in ("set", "append"), change.op == "increment"
     # Models write null for what they mean to leave out.
     if change.value is UNSET if takes_value else change.value not in (UNSET, None):
-        return Fault("value", f"{change.op} takes {'a' if takes_value else 'no'} value.")
+        return StateFault("value", f"{change.op} takes {'a' if takes_value else 'no'} value.")
     if takes_by != (change.by is not None):
-        return Fault("by", f"{change.op} takes {'a' if takes_by else 'no'} number here.")
-    return None if change.reason.strip() else Fault("reason", "Say why, in a few words.")
+        return StateFault("by", f"{change.op} takes {'a' if takes_by else 'no'} number here.")
+    return None if change.reason.strip() else StateFault("reason", "Say why, in a few words.")
 
 
 def _require_apart(

@@ -15,13 +15,13 @@ class Invalid(ValueError):
     """A sentence about one field, whose name only the caller knows."""
 
 
-class Fault(Struct, frozen=True):
+class StateFault(Struct, frozen=True):
     field: str
     problem: str
 
 
-def refuse_any(faults: Iterable[Fault], code: str = "invalid-params") -> None:
-    found = [Fault(clip(f.field, 120), clip(f.problem, 240)) for f in islice(faults, _MOST)]
+def refuse_any(faults: Iterable[StateFault], code: str = "invalid-params") -> None:
+    found = [StateFault(clip(f.field, 120), clip(f.problem, 240)) for f in islice(faults, _MOST)]
     if found:
         message = f"{found[0].field}: {found[0].problem} Nothing was changed."
         raise Refusal(code, message, errors=found)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from harness.roleplay.stories.state.faults import Fault
+from harness.roleplay.stories.state.faults import StateFault
 from harness.roleplay.stories.state.records import MAX_DEPTH, MAX_VALUE_BYTES
 
 _Type = Literal["object", "array", "string", "number", "integer", "boolean", "null"]
@@ -32,27 +32,27 @@ class _Schema(Struct, forbid_unknown_fields=True, rename="camel"):
     max_length: _Count = 0
 
 
-def of_schema(schema: dict[str, Any], field: str) -> Iterator[Fault]:
+def of_schema(schema: dict[str, Any], field: str) -> Iterator[StateFault]:
     if is_deeper(schema, 2 * MAX_DEPTH + 2):
-        yield Fault(field, "It is nested too deeply.")
+        yield StateFault(field, "It is nested too deeply.")
         return
     try:
         msgspec.convert(schema, _Schema)
     except msgspec.ValidationError as error:
-        yield Fault(field, f"{error}.")
+        yield StateFault(field, f"{error}.")
 
 
-def of_value(value: Any, schema: dict[str, Any], field: str) -> Iterator[Fault]:
+def of_value(value: Any, schema: dict[str, Any], field: str) -> Iterator[StateFault]:
     if is_deeper(value, MAX_DEPTH):
-        yield Fault(field, f"The value is nested more than {MAX_DEPTH} deep.")
+        yield StateFault(field, f"The value is nested more than {MAX_DEPTH} deep.")
     elif len(msgspec.json.encode(value)) > MAX_VALUE_BYTES:
-        yield Fault(field, f"The value takes more than {MAX_VALUE_BYTES:,} bytes.")
+        yield StateFault(field, f"The value takes more than {MAX_VALUE_BYTES:,} bytes.")
     elif schema:
         from jsonschema import Draft202012Validator  # Slow to import.
 
         for error in Draft202012Validator(schema).iter_errors(value):
             where = "".join(f"/{part}" for part in error.absolute_path) or "the root"
-            yield Fault(field, f"At {where}, the schema is broken: {error.message[-160:]}.")
+            yield StateFault(field, f"At {where}, the schema is broken: {error.message[-160:]}.")
 
 
 def is_deeper(value: Any, levels: int) -> bool:
