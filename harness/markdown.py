@@ -22,8 +22,11 @@ def render_all(texts: Sequence[str]) -> list[str]:
 def parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Slow to import, and a host may never need it.
 
-    markdown = MarkdownIt("gfm-like", {"html": False, "breaks": True})
-    markdown.validateLink = lambda url: url.lower().startswith(_SCHEMES)  # type: ignore[method-assign]
+    class Parser(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            return url.lower().startswith(_SCHEMES)
+
+    markdown = Parser("gfm-like", {"html": False, "breaks": True})
     assert markdown.linkify is not None
     markdown.linkify.set({"fuzzy_link": False})  # Or `setup.py` would be a site in Paraguay.
     markdown.inline.ruler.at("emphasis", _emphasis)
