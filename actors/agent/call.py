@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Protocol, TypeVar
 
+from msgspec import Struct
+
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
 from actors.monitoring.records import ToolKind
@@ -99,6 +101,12 @@ class Call:
         if kind not in (ToolKind.EDIT, ToolKind.EXECUTE) or not self.writes_memory():
             return nullcontext()
         return self.runtime.memories.at_work(self.session.bot_id, removes=kind is ToolKind.EXECUTE)
+
+
+class Status(Struct, omit_defaults=True):
+    """A result whose outcome, while it is `pending`, will come in a later turn."""
+
+    status: str
 
 
 @dataclass(frozen=True, slots=True)

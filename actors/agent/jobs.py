@@ -13,10 +13,9 @@ from math import inf
 from typing import Any
 
 import trio
-from msgspec import Struct
 
 from actors.agent import results
-from actors.agent.call import Call, Finally
+from actors.agent.call import Call, Finally, Status
 from actors.agent.policy import BotPolicy, InboxPolicy, TurnPolicy
 from actors.kernel.actor import Context, Supervisor
 from actors.kernel.pulse import Pulse
@@ -43,8 +42,7 @@ _REFUSED = {
 }
 
 
-class Pending(Struct, omit_defaults=True):
-    status: str
+class Pending(Status):
     job_id: str
     message: str
     so_far: object = None

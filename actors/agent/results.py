@@ -7,11 +7,11 @@ from dataclasses import replace
 import trio
 from msgspec import Struct
 
-from actors.agent.call import Call, EndTurn, Finally, Spoke, WithImages
+from actors.agent.call import Call, EndTurn, Finally, Spoke, Status, WithImages
 from harness.errors import Refusal
 from harness.ids import mint
 from harness.quoting import clip_bytes, quoted
-from harness.sessions.events import ToolCall, ToolResult
+from harness.sessions.events import Gives, ToolCall, ToolResult
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
 from harness.store.transaction import Tx
 
@@ -36,21 +36,20 @@ class _Spilled(Struct):
 
 
 def result_of(call: ToolCall, returned: object) -> ToolResult:
-    match returned:
-        case Refusal():
-            error = {"code": returned.code, "message": returned.message, **returned.details}
-            return ToolResult(call.id, quoted(error), is_error=True)
-        case EndTurn():
-            return ToolResult(call.id, quoted(returned.result), ends_turn=True)
-        case Spoke():
-            content = quoted(returned.result)
-            return ToolResult(
-                call.id, content, ends_turn=returned.ends_turn, sent_to=returned.place
-            )
-        case WithImages():
-            return ToolResult(call.id, quoted(returned.result), images=tuple(returned.images))
-        case _:
-            return ToolResult(call.id, quoted(returned))
+    if isinstance(returned, Refusal):
+        error = {"code": returned.code, "message": returned.message, **returned.details}
+        return ToolResult(call.id, quoted(error), is_error=True)
+    value = returned.result if isinstance(returned, EndTurn | Spoke | WithImages) else returned
+    spoke = returned if isinstance(returned, Spoke) else None
+    is_pending = isinstance(value, Status) and value.status == "pending"
+    return ToolResult(
+        call.id,
+        quoted(value),
+        ends_turn=spoke.ends_turn if spoke else isinstance(returned, EndTurn),
+        images=tuple(returned.images) if isinstance(returned, WithImages) else (),
+        sent_to=spoke.place if spoke else None,
+        gives=Gives.PROMISE if is_pending else Gives.NEWS,
+    )
 
 
 def attempt(tx: Tx, call: ToolCall, command: Callable[[Tx], object]) -> object:

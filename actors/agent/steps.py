@@ -36,6 +36,7 @@ from harness.sessions.events import (
     Event,
     Failure,
     FailureCode,
+    Gives,
     Input,
     InputCause,
     Outcome,
@@ -155,8 +156,7 @@ class Steps:
                 returned = results.CANCELLED
             elif isinstance(returned, Finally):
                 returned = results.attempt(tx, job.request, returned.command)
-            result = results.result_of(job.request, returned)
-            self._append(tx, structs.replace(result, taken=tuple(job.call.taken)))
+            self._log_result(tx, job.request, returned, job.call.taken)
         if not self.transcript.open_turn.open_calls:
             self.advance(tx)
 
@@ -271,11 +271,20 @@ class Steps:
     def _start(self, tx: Tx, request: ToolCall) -> None:
         returned = results.attempt(tx, request, partial(self._run_or_prepare, request))
         if not isinstance(returned, Job):
-            self._append(tx, results.result_of(request, returned))
+            self._log_result(tx, request, returned)
             return
         self._jobs.append(returned)
         if returned.approval_id is None:
             returned.on_approved(tx)
+
+    def _log_result(
+        self, tx: Tx, request: ToolCall, returned: object, taken: Sequence[int] = ()
+    ) -> None:
+        result = results.result_of(request, returned)
+        tool = self._tools.fixed[self._role.session.role].get(request.name)
+        is_usual = result.gives is Gives.NEWS and not result.is_error
+        gives = tool.gives if tool and is_usual else result.gives
+        self._append(tx, structs.replace(result, taken=tuple(taken), gives=gives))
 
     def _run_or_prepare(self, request: ToolCall, tx: Tx) -> object:
         session = self._role.session

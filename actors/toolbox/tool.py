@@ -24,7 +24,7 @@ from harness.access.records import Need
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
-from harness.sessions.events import ToolSpec
+from harness.sessions.events import Gives, ToolSpec
 from harness.sessions.records import Session
 from harness.signatures import Signature
 from harness.store.transaction import Db, as_json
@@ -47,6 +47,7 @@ class Tool:
     # Arguments that are declared only once a toolset is loaded. Small models fill in all they see.
     rare: Mapping[str, str] = field(default_factory=dict)
     speaks: bool = False
+    gives: Gives = Gives.NEWS
     privileged: bool = False  # It changes a policy or a schedule, which an outsider must ask for.
     destination: Destination | None = None  # With this, its `text` streams to clients as a draft.
     # The rest are for async tools.

@@ -6,7 +6,7 @@ from typing import Annotated
 import trio
 from msgspec import Meta, Struct
 
-from actors.agent.call import Call, EndsTurn, Finally, Spoke
+from actors.agent.call import Call, EndsTurn, Finally, Spoke, Status
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
@@ -32,8 +32,7 @@ class _Held(Struct, omit_defaults=True):
     you_may_write: bool = False
 
 
-class _Asked(Struct, omit_defaults=True):
-    status: str
+class _Asked(Status):
     answer: str | None = None
 
 

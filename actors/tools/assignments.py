@@ -6,7 +6,7 @@ from typing import Annotated
 import trio
 from msgspec import Meta, Struct
 
-from actors.agent.call import Call, Finally
+from actors.agent.call import Call, Finally, Status
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
@@ -37,7 +37,7 @@ from harness.orchestration.items import Item, ItemWriter
 from harness.providers import askers
 from harness.quoting import clip
 from harness.sessions import history
-from harness.sessions.events import Outcome
+from harness.sessions.events import Gives, Outcome
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
 from harness.workspace import bounds
@@ -62,8 +62,7 @@ class _Listed(Struct, omit_defaults=True):
     cursor: str | None = None
 
 
-class _Waited(Struct, omit_defaults=True):
-    status: str
+class _Waited(Status):
     activity: Activity
     items: list[Item] | None = None
 
@@ -263,13 +262,14 @@ TOOLS = [
     Tool(
         create_assignment,
         rare={**dict.fromkeys(_RARE, Toolset.ASSIGNMENTS), "file_ids": Toolset.ATTACHMENTS},
+        gives=Gives.PROMISE,
     ),
     *(
         tool.in_toolset(Toolset.ASSIGNMENTS)
         for tool in (
             Tool(list_assignments, kind=ToolKind.READ),
             Tool(inspect_assignment),
-            Tool(send_assignment_request),
+            Tool(send_assignment_request, gives=Gives.PROMISE),
             Tool(wait_for_assignment, kind=ToolKind.WAIT),
             Tool(stop_assignment),
             Tool(list_assignment_models),

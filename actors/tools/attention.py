@@ -22,6 +22,7 @@ from harness.attention.rules import RuleScope
 from harness.groups import membership
 from harness.messaging import channels
 from harness.orchestration import decisions
+from harness.sessions.events import Gives
 from harness.settings import values as settings
 from harness.signatures import about
 from harness.store.transaction import Tx
@@ -124,12 +125,10 @@ def _group(tx: Tx, call: Call, name: str) -> RuleScope:
 _CHANGING = (group_attention_set, source_attention_set, source_attention_reset)
 
 TOOLS = [
-    Tool(function, toolset=Toolset.ATTENTION, privileged=function in _CHANGING)
-    for function in (
-        group_attention_get,
-        source_attention_get,
-        *_CHANGING,
-        inbox_ignore,
-        inbox_defer,
+    tool.in_toolset(Toolset.ATTENTION)
+    for tool in (
+        *map(Tool, (group_attention_get, source_attention_get)),
+        *(Tool(function, privileged=True) for function in _CHANGING),
+        *(Tool(function, gives=Gives.PROMISE) for function in (inbox_ignore, inbox_defer)),
     )
 ]

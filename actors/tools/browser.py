@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import trio
 from msgspec import Meta
 
-from actors.agent.call import Call, EndsTurn, WithImages, ending_if
+from actors.agent.call import Call, EndsTurn, Status, WithImages, ending_if
 from actors.browser import actions
 from actors.kernel.reply import ActorGone
 from actors.monitoring.records import ToolKind
@@ -139,7 +139,7 @@ async def browser_tabs(
 def browser_ask_sign_in(tx: Tx, call: Call, *, url: str, end_turn: EndsTurn = False) -> object:
     """Ask the Human to sign in at this page for you. You are woken when they are done."""
     waiting.ask_sign_in(tx, call.session, _cause_of(tx, call), url.strip())
-    return ending_if(end_turn, {"status": "pending"})
+    return ending_if(end_turn, Status("pending"))
 
 
 async def _perform(

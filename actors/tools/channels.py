@@ -20,6 +20,7 @@ from harness.messaging import channels, posting, sources
 from harness.messaging.records import ChannelKind, Links, Sent
 from harness.orchestration import turns
 from harness.quoting import clip
+from harness.sessions.events import Gives
 from harness.sessions.records import Session
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -194,7 +195,7 @@ TOOLS = [
         destination=_destination,
     ),
     Tool(stay_silent),
-    Tool(bot_dm_send, toolset=Toolset.CHANNELS, speaks=True),
+    Tool(bot_dm_send, toolset=Toolset.CHANNELS, speaks=True, gives=Gives.PROMISE),
     Tool(channel_list, toolset=Toolset.CHANNELS),
     Tool(list_bot_contacts, toolset=Toolset.CHANNELS, kind=ToolKind.READ),
 ]

@@ -8,7 +8,7 @@ from actors.memory import notes
 from actors.toolbox.tool import Tool
 from harness.orchestration import prompt
 from harness.sessions import facts, log
-from harness.sessions.events import Told
+from harness.sessions.events import Gives, Told
 from harness.signatures import about
 from harness.store.transaction import Tx
 
@@ -35,4 +35,4 @@ def _saved(call: Call, up_to_date: bool, added: bool, tx: Tx) -> dict[str, str]:
     return {"note": "saved" if added else "dropped"}
 
 
-TOOLS = [Tool(remember, ordered=True, privileged=True)]
+TOOLS = [Tool(remember, gives=Gives.RECEIPT, ordered=True, privileged=True)]

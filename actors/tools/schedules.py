@@ -14,6 +14,7 @@ from harness.orchestration import turns
 from harness.quoting import clip
 from harness.schedules import calendar, timing
 from harness.schedules.records import LONGEST_SECONDS, Schedule
+from harness.sessions.events import Gives
 from harness.settings import values as settings
 from harness.signatures import about
 from harness.store.transaction import Tx
@@ -105,6 +106,7 @@ TOOLS = [
     Tool(
         schedule_create,
         rare=dict.fromkeys(("name", "in_seconds", "every_seconds", "time_zone"), Toolset.SCHEDULES),
+        gives=Gives.RECEIPT,
         privileged=True,
     ),
     Tool(schedule_list, toolset=Toolset.SCHEDULES),

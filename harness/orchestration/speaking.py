@@ -21,7 +21,16 @@ from harness.orchestration.owing import Debt, Owed
 from harness.providers import outbox
 from harness.quoting import from_host
 from harness.sessions import log
-from harness.sessions.events import Entry, Input, InputCause, Replied, Response, Stop, ToolResult
+from harness.sessions.events import (
+    Entry,
+    Gives,
+    Input,
+    InputCause,
+    Replied,
+    Response,
+    Stop,
+    ToolResult,
+)
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Db, Tx
@@ -30,12 +39,6 @@ STAY_SILENT = "stay_silent"
 
 # Models that mean to call it often just write its name.
 _SILENCE = re.compile(rf"\W*{STAY_SILENT}\W*", re.IGNORECASE)
-# After one of these the answer comes in a later turn, or the bot has said that none will.
-_ANSWERING_LATER = frozenset(
-    {"create_assignment", "send_assignment_request", "inbox_defer", "inbox_ignore", "bot_dm_send"}
-)
-_DOING = _ANSWERING_LATER | {"remember", "schedule_create"}  # Success is all that these report.
-_PENDING = '{"status":"pending"'
 
 
 def preview_channel(
@@ -122,17 +125,14 @@ def _is_settled(debt: Debt, entries: Sequence[Entry], speech: Collection[str]) -
     What it sent was written before any result of the same step.
     """
     sends: set[str] = set()
-    handovers: set[str] = set()  # Their success is no news to a send that follows them.
     settled = learnt = False
     for entry in _since_asked(debt, entries):
         if isinstance(entry, Response):
             sends, learnt = {call.id for call in entry.calls if call.name in speech}, False
-            handovers = {call.id for call in entry.calls if call.name in _ANSWERING_LATER}
-        elif isinstance(entry, ToolResult) and entry.call_id in handovers - sends:
-            learnt, settled = learnt or entry.is_error, False
         elif isinstance(entry, ToolResult):
-            learnt |= entry.is_error or entry.call_id not in sends
-            settled = not learnt and (settled or entry.sent_to == debt.place)
+            is_send = entry.call_id in sends and not entry.is_error
+            learnt |= not is_send and entry.gives is not Gives.PROMISE
+            settled = is_send and not learnt and (settled or entry.sent_to == debt.place)
     return settled
 
 
@@ -140,8 +140,8 @@ def _said_before(entries: Sequence[Entry]) -> str:
     """The text beside the last step's calls, unless their results may have had more to tell."""
     for entry in reversed(entries[:-1]):
         if isinstance(entry, Response):
-            return _words(entry) if _DOING.issuperset(call.name for call in entry.calls) else ""
-        if not isinstance(entry, ToolResult) or entry.is_error:
+            return _words(entry)
+        if not isinstance(entry, ToolResult) or entry.gives is Gives.NEWS:
             break
     return ""
 
@@ -189,12 +189,9 @@ def _is_left_waiting(debt: Debt, owed: Owed, entries: Sequence[Entry]) -> bool:
     """
     if not debt.by_person:
         return False
-    names = {c.id: c.name for e in entries if isinstance(e, Response) for c in e.calls}
     answers = {None, *(each.place for each in owed.debts)}
     return not any(
-        result.sent_to not in answers
-        or names.get(result.call_id) in _ANSWERING_LATER
-        or result.content.startswith(_PENDING)
+        result.sent_to not in answers or result.gives is Gives.PROMISE
         for result in _since_asked(debt, entries)
         if isinstance(result, ToolResult) and not result.is_error
     )

@@ -147,6 +147,14 @@ class Image(Struct, frozen=True):
     data: str  # In Base64.
 
 
+class Gives(StrEnum):
+    """What a call that succeeds has for the model."""
+
+    NEWS = "news"
+    RECEIPT = "receipt"  # Only that it is done.
+    PROMISE = "promise"  # Only that the matter goes on in a later turn, or was put aside.
+
+
 class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     call_id: str
     content: str
@@ -155,6 +163,7 @@ class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     images: tuple[Image, ...] = ()
     taken: tuple[int, ...] = ()  # The Source Events that it brings from the Inbox.
     sent_to: str | None = None  # The Channel or the external asker that its call sent to.
+    gives: Gives = Gives.NEWS
 
 
 class Replied(_Tagged, frozen=True, tag="replied"):
