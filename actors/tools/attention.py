@@ -127,7 +127,7 @@ _CHANGING = (group_attention_set, source_attention_set, source_attention_reset)
 TOOLS = [
     tool.in_toolset(Toolset.ATTENTION)
     for tool in (
-        *map(Tool, (group_attention_get, source_attention_get)),
+        *(Tool(function) for function in (group_attention_get, source_attention_get)),
         *(Tool(function, privileged=True) for function in _CHANGING),
         *(Tool(function, gives=Gives.PROMISE) for function in (inbox_ignore, inbox_defer)),
     )
