@@ -1,1 +1,1 @@
-"""HTTP and what streams over it. A URL that a model chose never leads into the Host's network."""
+"""The host's connections to others: HTTP, WebSocket, TLS, proxies, and fetching for a model."""
