@@ -30,6 +30,10 @@ class Home:
     def database(self) -> Path:
         return self.root / "botharness.db"
 
+    def database_bytes(self) -> int:
+        """With its log."""
+        return sum(each.stat().st_size for each in self.root.glob(f"{self.database.name}*"))
+
     @property
     def lease(self) -> Path:
         return self.root / "writer.lock"

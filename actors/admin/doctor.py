@@ -4,9 +4,7 @@ import shlex
 import shutil
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import trio
 
@@ -19,7 +17,7 @@ from harness.ids import BotId
 from harness.memory import health
 from harness.models import registry as models
 from harness.models.records import Model
-from harness.store.reader import Reader
+from harness.store.reader import read_once
 from harness.store.transaction import Db
 
 _LEAST_FREE_BYTES = 500 * 2**20
@@ -48,19 +46,14 @@ async def check(runtime: Runtime) -> Checkup:
 async def _database(runtime: Runtime) -> list[Finding]:
     if problem := runtime.database.problem:
         return [Finding("Database", False, "The host is in recovery mode.", problem.message)]
-    if damage := await trio.to_thread.run_sync(_damage_in, runtime.home.database):
+    # A connection that has searched remembers the index, and calls a newer one damaged.
+    if damage := await trio.to_thread.run_sync(read_once, runtime.home.database, _damage):
         fix = (
             f"Stop the host and copy {runtime.home.root} somewhere safe. Then put back an earlier "
             "copy, or salvage the file with the `.recover` command of `sqlite3`."
         )
         return [Finding("Database", False, damage, fix)]
     return [Finding("Database", True, "Its pages and references are intact.")]
-
-
-def _damage_in(database: Path) -> str | None:
-    """A connection that has searched remembers the index, and calls a newer one damaged."""
-    with closing(Reader(database)) as reader:
-        return reader.read(_damage)
 
 
 def _damage(db: Db) -> str | None:

@@ -19,7 +19,7 @@ from harness.messaging.records import Notice
 from harness.quoting import fenced
 from harness.sessions.records import Role, Session
 from harness.settings import values as settings
-from harness.store.transaction import Db, Fact, Tx, as_json
+from harness.store.transaction import Db, Fact, Tx
 
 # What the Human cannot be shown whole is not asked.
 MAX_INPUT_CHARACTERS = 20_000
@@ -133,8 +133,7 @@ def audit(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Appro
         cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END,
         limit + 1,
     )
-    fitting = cursors.within_budget(enumerate(len(as_json(each)) for each in found[:limit]))
-    return ApprovalPage(*cursors.cut(found, len(fitting), query, lambda each: each.approval_id))
+    return ApprovalPage(*cursors.cut(found, limit, query, lambda each: each.approval_id))
 
 
 def rules(db: Db, bot_id: BotId) -> list[ApprovalRule]:

@@ -22,7 +22,7 @@ from harness.providers.records import (
 )
 from harness.providers.wire import ConversationKind, Route
 from harness.quoting import clip
-from harness.store.transaction import Argument, Db, Fact, Tx, as_json
+from harness.store.transaction import Argument, Db, Fact, Tx
 
 MAX_OPEN = 500  # Of one account.
 
@@ -148,8 +148,7 @@ def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Intent
         cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END,
         limit + 1,
     )
-    fitting = cursors.within_budget(enumerate(len(as_json(each)) for each in found[:limit]))
-    return IntentPage(*cursors.cut(found, len(fitting), query, lambda each: each.intent_id))
+    return IntentPage(*cursors.cut(found, limit, query, lambda each: each.intent_id))
 
 
 def unfinished(db: Db) -> list[Intent]:

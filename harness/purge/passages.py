@@ -10,7 +10,7 @@ MARK = "[purged]"
 MINTED = re.compile("[a-z]+_[0-9a-f]{12}")  # The Host's ids, which are nobody's words.
 
 # A shorter text occurs by chance.
-_DISTINCTIVE = 12
+DISTINCTIVE = 12
 # A longer text is known by windows that overlap, so any 27 characters of it hold a whole one.
 _WINDOW, _STEP = 24, 4
 # A window with fewer letters and digits is mostly an indent or a ruled line, which any text has.
@@ -46,7 +46,7 @@ class Passages:
         for whole in set(texts):
             # What an earlier purge left is no part of this one.
             for text in filter(None, map(str.strip, whole.split(MARK))):
-                if len(text) >= _DISTINCTIVE:
+                if len(text) >= DISTINCTIVE:
                     for form in _forms(text):
                         self._learn_runs(form)
                 for word in _words(text, ordinary=ordinary):
@@ -80,8 +80,8 @@ class Passages:
         runs, lengths = self._runs, self._lengths
         spans = [
             (at, at + len(run))
-            for at in _places(text, runs, _DISTINCTIVE)
-            for run in runs[text[at : at + _DISTINCTIVE]]
+            for at in _places(text, runs, DISTINCTIVE)
+            for run in runs[text[at : at + DISTINCTIVE]]
             if text.startswith(run, at)
         ]
         spans += (
@@ -96,7 +96,7 @@ class Passages:
         last = max(len(text) - _WINDOW, 0)
         windows = (text[at : at + _WINDOW] for at in {*range(0, last, _STEP), last})
         for run in (text, *(w for w in windows if sum(map(str.isalnum, w)) >= _LETTERS)):
-            self._runs.setdefault(run[:_DISTINCTIVE], set()).add(run)
+            self._runs.setdefault(run[:DISTINCTIVE], set()).add(run)
 
     def _learn_word(self, word: str) -> None:
         if word in MARK or MINTED.fullmatch(word):
@@ -128,7 +128,7 @@ def _words(text: str, *, ordinary: bool) -> Iterator[str]:
     if ordinary:
         named = (in_quotes or called for in_quotes, called in _NAMED.findall(text))
         yield from (word for word in named if len(word.strip().encode()) >= _WORD_BYTES)
-        if len(text) < _DISTINCTIVE:
+        if len(text) < DISTINCTIVE:
             yield text
 
 

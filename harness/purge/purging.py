@@ -6,7 +6,6 @@ Each stage can be repeated, and nothing else writes until the last is done. Afte
 disk, either nothing was accepted or the purge is finished before anything is read.
 """
 
-import contextlib
 import shutil
 from collections import deque
 from collections.abc import Callable
@@ -22,7 +21,7 @@ from harness.purge.provenance import Provenance
 from harness.purge.records import PurgeReport, Selection
 from harness.roleplay.library import assets
 from harness.store import rewriting
-from harness.store.reader import Reader
+from harness.store.reader import read_once
 from harness.store.transaction import Db, Fact, as_json
 
 T = TypeVar("T")
@@ -39,8 +38,7 @@ def on_snapshot(
     home: Home, search: Callable[[Db, Home, *Arguments], T], *arguments: *Arguments
 ) -> T:
     """For a worker process, since a search may read every log."""
-    with contextlib.closing(Reader(home.database)) as reader:
-        return reader.read(lambda db: search(db, home, *arguments))
+    return read_once(home.database, lambda db: search(db, home, *arguments))
 
 
 def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, FoundRows]:
@@ -89,7 +87,7 @@ def scrub_file(
 
 def require_room(home: Home) -> None:
     """An accepted purge that cannot finish would keep the host in recovery mode."""
-    needed = 2 * sum(each.stat().st_size for each in home.root.glob(f"{home.database.name}*"))
+    needed = 2 * home.database_bytes()
     if shutil.disk_usage(home.root).free < needed:
         raise Refusal(
             "disk-full",

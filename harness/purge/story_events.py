@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from harness.purge.passages import MARK
+from harness.purge.passages import DISTINCTIVE, MARK
 from harness.purge.story_state import StateScrub
 from harness.quoting import quoted
 from harness.roleplay.stories import notes
@@ -15,9 +15,6 @@ from harness.sessions.events import Event, Response, Text, ToolResult, TurnEnded
 from harness.sessions.records import Logged
 
 L = TypeVar("L", LoreFired, LoreMissed)
-
-# A shorter text could be any passage's own words, and not a macro's copy of the message.
-_DISTINCTIVE_CHARACTERS = 12
 
 
 class PassageScrub:
@@ -69,7 +66,7 @@ class MessageScrub:
         values: StateScrub,
     ) -> None:
         self._message_id, self._position, self._start = message_id, position, start
-        distinctive = [text for text in texts if len(text) >= _DISTINCTIVE_CHARACTERS]
+        distinctive = [text for text in texts if len(text) >= DISTINCTIVE]
         self._copies = sorted(
             {*distinctive, *(quoted(t)[1:-1] for t in distinctive)}, key=len, reverse=True
         )

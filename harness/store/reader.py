@@ -1,6 +1,7 @@
 """Read-only connections."""
 
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,3 +33,9 @@ class Reader:
 
     def close(self) -> None:
         self._connection.close(force=True)
+
+
+def read_once(path: Path, query: Callable[[Db], T]) -> T:
+    """On a connection of its own."""
+    with closing(Reader(path)) as reader:
+        return reader.read(query)

@@ -146,7 +146,7 @@ async def test_a_backup_holds_what_the_rules_say(world, tmp_path_factory, sessio
 
 def test_every_place_in_a_profile_has_a_rule(tmp_path):
     home, places = Home(tmp_path), set()
-    for name in vars(Home).keys() - {"locate", "create", "real_root"}:
+    for name in vars(Home).keys() - {"locate", "create", "real_root", "database_bytes"}:
         if not name.startswith("_"):
             place = getattr(home, name)
             if callable(place):

@@ -8,8 +8,10 @@ import trio
 
 from harness.portability.container.writing import packing
 from harness.portability.export import contents
+from harness.store import tables
 from tests.kit.real_world import open_real_world
 from tests.kit.rpc import PATIENCE_SECONDS
+from tests.mcp.scripted import Lab
 
 FACTS = {
     "version": 1,
@@ -53,6 +55,31 @@ async def names(world):
 
 def folders(world):
     return {each.name for each in (world.home.root / "memory").glob("*")}
+
+
+async def test_an_export_of_everything_brings_no_authority_and_no_pending_work(world, desk):
+    def counts(db):
+        return {name: db.value(f"SELECT count(*) FROM {name}") for name in tables.declared()}
+
+    await world.ask("Hello.")
+    await world.call("workspace.grant", bot_id="Ada", path=str(desk.folder))
+    await world.call("browser.set_access", bot_id="Ada", enabled=True)
+    await Lab(world, desk.folder).add(bot_id="Ada")
+    await world.call("schedule.create", bot_id="Ada", text="Tick.", every_seconds=3600)
+    await world.call("bot.pause", bot_id="Ada")
+    await world.send("Unread.")
+    facets = dict.fromkeys(["attention", "policies", "outbox", "access"], True)
+    await desk.export(world, memory=["."], channel_ids=["Ada"], **facets)
+    before = await world.runtime.database.query(counts)
+
+    await desk.adopt(world)
+
+    after = await world.runtime.database.query(counts)
+    identity = {"bots", "sessions", "channels", "members", "imports", "memory_scans"}
+    history = {"source_events", "placements", "message_index"}
+    assert {name for name in after if after[name] > before[name]} - identity - history == {
+        "schedules"
+    }
 
 
 async def test_a_repeat_returns_the_receipt_and_another_is_a_new_bot(world, desk):

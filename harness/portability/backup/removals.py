@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
 
 from harness.bots.records import Pause
 from harness.errors import Refusal
 from harness.home import Home
 from harness.portability.backup import markers
 from harness.purge import ledger, purging
-from harness.store.reader import Reader
+from harness.store.reader import read_once
 
 _PATIENCE_SECONDS = 300
 _POLL_SECONDS = 0.25
@@ -48,5 +47,4 @@ def _deleted(home: Home) -> set[str]:
 
 
 def _column(home: Home, sql: str, *arguments: str) -> set[str]:
-    with closing(Reader(home.database)) as reader:
-        return set(reader.read(lambda db: db.column(sql, *arguments)))
+    return set(read_once(home.database, lambda db: db.column(sql, *arguments)))

@@ -63,8 +63,7 @@ def _write(
     has_removed = removals.watch(home)
     folders = [*contents.FOLDERS, *contents.SESSION_FOLDERS * sessions]
     folders.remove("memory")
-    database = sum(each.stat().st_size for each in home.root.glob(f"{contents.DATABASE}*"))
-    twice = database + contents.size(home.root, ["memory"])  # Copied, and then packed.
+    twice = home.database_bytes() + contents.size(home.root, ["memory"])  # Copied, and then packed.
     total = twice + contents.size(home.root, folders)
     require_room(path.parent, total + twice)  # With no gain from compression.
     with ExitStack() as cleanup, packing(path, KIND, Meter(progress, 2 * total)) as packer:

@@ -7,7 +7,7 @@ import hashlib
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness.errors import Refusal
@@ -26,7 +26,7 @@ from harness.portability.container.reading import Container
 from harness.portability.container.space import refusing_file_errors
 from harness.providers import accounts
 from harness.purge import purging
-from harness.store.reader import Reader
+from harness.store.reader import read_once
 from harness.store.transaction import Db
 
 
@@ -39,9 +39,8 @@ def status(home: Home) -> TransferStatus:
         files = filter(None, map(temporary.file_in, home.transit.glob("download_*")))
         ours = (file for file in files if _move_of(file) == left)
         return TransferStatus("departed", url=next(map(temporary.url, ours), None))
-    with closing(Reader(home.database)) as reader:
-        if came and not reader.read(_has_run):
-            return TransferStatus("arrived", transfer_id=came)
+    if came and not read_once(home.database, _has_run):
+        return TransferStatus("arrived", transfer_id=came)
     return TransferStatus("here")
 
 
@@ -81,8 +80,8 @@ def require_unused(db: Db, home: Home) -> str:
 
 def release(home: Home) -> str:
     """Bar a target that never ran. Returns the code that lets its source run again."""
-    with refusing_file_errors(), closing(Reader(home.database)) as reader:
-        move = reader.read(lambda db: require_unused(db, home))
+    with refusing_file_errors():
+        move = read_once(home.database, lambda db: require_unused(db, home))
         write_private(home.root / markers.DEPARTED, _released(move).encode())
         return _code(move)
 

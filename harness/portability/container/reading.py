@@ -51,12 +51,8 @@ class Container:
             return msgspec.json.decode(self._about, type=shape)
 
     def verify(self, advance: Advance = lambda _: None) -> None:
-        for _ in self._contents(advance):
+        for _ in self.contents(advance):
             pass
-
-    def contents(self) -> Iterator[tuple[Entry, Iterator[bytes]]]:
-        """Each entry with its bytes, which are verified as the last of them is taken."""
-        return self._contents(lambda _: None)
 
     def unpack(
         self,
@@ -70,7 +66,7 @@ class Container:
         """
         require_room(folder, self.size + _DISK_BLOCK_BYTES * len(self.entries))
         folder, links = folder.resolve(), []
-        for entry, chunks in self._contents(advance):
+        for entry, chunks in self.contents(advance):
             if not wanted(entry):
                 continue
             target = folder / path_of(entry)
@@ -88,7 +84,10 @@ class Container:
         for target, destination in links:
             target.symlink_to(destination)
 
-    def _contents(self, advance: Advance) -> Iterator[tuple[Entry, Iterator[bytes]]]:
+    def contents(
+        self, advance: Advance = lambda _: None
+    ) -> Iterator[tuple[Entry, Iterator[bytes]]]:
+        """Each entry with its bytes, which are verified as the last of them is taken."""
         with self._decoding(), zstd.ZstdFile(self._path) as body:
 
             def take(count: int) -> bytes:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import stat
 import time
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +22,7 @@ from harness.portability.export.archive import ArchiveWriter
 from harness.portability.export.contents import AVATAR, MEMORY
 from harness.portability.export.records import Exported, ExportFacts, Order, Policies, Redaction
 from harness.quoting import clip
-from harness.store.reader import Reader
+from harness.store.reader import read_once
 from harness.store.transaction import Db
 from harness.workspace import bounds
 from harness.workspace.paths import printable
@@ -54,13 +53,11 @@ def files_under(memory: Repository, paths: Sequence[str]) -> list[str]:
 
 def write(home: Home, path: Path, order: Order) -> Exported:
     left_out: list[str] = []
-    with (
-        refusing_file_errors(),
-        packing(path, contents.KIND) as packer,
-        closing(Reader(home.database)) as reader,
-    ):
+    with refusing_file_errors(), packing(path, contents.KIND) as packer:
         _add_memory(packer, home.memory(order.bot_id), order.files, left_out)
-        packer.about = reader.read(lambda db: _add_facts(db, home, packer, order, left_out))
+        packer.about = read_once(
+            home.database, lambda db: _add_facts(db, home, packer, order, left_out)
+        )
     if len(left_out) > _NAMED:
         left_out[_NAMED:] = [f"And {len(left_out) - _NAMED:,} more."]
     return Exported(str(path), contents.preview(path), left_out)

@@ -7,7 +7,7 @@ Channel that has no members yet, so nobody sees any until the bot exists.
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -37,6 +37,7 @@ from harness.portability.export.records import (
     Omission,
     Purged,
 )
+from harness.purge.passages import MARK
 from harness.quoting import clip, visible
 from harness.search import index
 from harness.store.transaction import Db, Tx
@@ -45,12 +46,10 @@ from harness.store.transaction import Db, Tx
 _BATCH_MESSAGES = 100
 _BATCH_CHARACTERS = 200_000
 _NAME_CHARACTERS = 80
-_MARK = "[purged]"
 _LATEST = 2**37
 _UNNAMED = {AuthorKind.HUMAN: "Its earlier Human", AuthorKind.BOT: "A bot"}
 
-_decode = msgspec.json.Decoder(ArchivedEvent).decode_lines
-_decode_intents = msgspec.json.Decoder(ArchivedIntent).decode_lines
+L = TypeVar("L")
 
 
 class Row(NamedTuple):
@@ -72,10 +71,7 @@ def parts(archive: Path, known: Sequence[ArchivedChannel]) -> list[tuple[Archive
 
 def read(part: Path, purged: Purged) -> list[ArchivedEvent]:
     """An export made before a purge does not bring the purged text back."""
-    try:
-        lines = _decode(part.read_bytes())
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        raise altered() from None
+    lines = _lines(part, ArchivedEvent)
     if not all(0 <= line.time.timestamp() <= _LATEST for line in lines):
         raise altered()
     return [
@@ -90,7 +86,7 @@ def read(part: Path, purged: Purged) -> list[ArchivedEvent]:
 def as_purged_here(db: Db, lines: list[ArchivedEvent]) -> list[ArchivedEvent]:
     """A reply that a purge has since taken a quote out of arrives without the quote."""
     ours = sources.get_all(db, {SourceEventId(line.event) for line in lines if line.text})
-    texts = {(e.source_event_id, e.created_at): e.text for e in ours if _MARK in e.text}
+    texts = {(e.source_event_id, e.created_at): e.text for e in ours if MARK in e.text}
     return [
         msgspec.structs.replace(line, text=text)
         if line.text and (text := texts.get((SourceEventId(line.event), line.at)))
@@ -102,12 +98,9 @@ def as_purged_here(db: Db, lines: list[ArchivedEvent]) -> list[ArchivedEvent]:
 def scrub_outbox(db: Db, archive: Path) -> None:
     """The same for the lines of the old Outbox, which stay in the Memory."""
     sql = "SELECT intent_id, created_at, text FROM outbox_intents WHERE instr(text, ?)"
-    texts = {(intent_id, at): text for intent_id, at, text in db.rows(sql, _MARK)}
+    texts = {(intent_id, at): text for intent_id, at, text in db.rows(sql, MARK)}
     for part in archive.glob("outbox/*") if texts else ():
-        try:
-            lines = _decode_intents(part.read_bytes())
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            raise altered() from None
+        lines = _lines(part, ArchivedIntent)
         for line in lines:
             line.text = line.text and texts.get((line.intent, line.at), line.text)
         write_private(part, msgspec.json.Encoder().encode_lines(lines))
@@ -171,6 +164,13 @@ def with_originals(db: Db, purged: Purged) -> Purged:
     return purged | {(e.imported.event, e.imported.at) for e in externals if e and e.imported}
 
 
+def _lines(part: Path, kind: type[L]) -> list[L]:
+    try:
+        return msgspec.json.Decoder(kind).decode_lines(part.read_bytes())
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise altered() from None
+
+
 def _row(
     bot_id: BotId, channel: ArchivedChannel, line: ArchivedEvent, files: Mapping[str, Attachment]
 ) -> Row:
@@ -191,7 +191,7 @@ def _row(
         attachments=tuple({each.file_id: files[each.file_id] for each in line.files}.values()),
         external=external,
     )
-    missing = _MARK if line.redacted is Omission.PURGED else "[redacted]"
+    missing = MARK if line.redacted is Omission.PURGED else "[redacted]"
     author = Author(AuthorKind.BRIDGED, f"{IMPORT}:{cursors.digest((line.author_kind, sender))}")
     return Row(author, posted, missing if line.text is None else line.text)
 
