@@ -36,8 +36,8 @@ bench-jobs: .venv/.benches
 	$(BIN)/python -m benchmarks.jobs $(ARGS)
 
 reference: .venv/.runs
-	$(BIN)/python -m gateway.rpc.reference > docs/rpc-reference.md
-	$(BIN)/python -m gateway.rpc.typings > gateway/web/protocol.d.ts
+	$(BIN)/python -m gateway.reference.markdown > docs/rpc-reference.md
+	$(BIN)/python -m gateway.reference.typings > gateway/web/protocol.d.ts
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

@@ -16,10 +16,10 @@ from gateway import methods
 from gateway.http import bodies, transport
 from gateway.http.app import create_app
 from gateway.http.guard import Guard, hostname
-from gateway.http.signin import SignIns
 from gateway.protocol import Endpoint
 from gateway.rpc.peer import Hub
 from gateway.rpc.streams import Streams
+from gateway.signin import SignIns
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.home import Home

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from quart import Blueprint, Response, ResponseReturnValue, abort, g, request
 
-from gateway.http.signin import COOKIE_SECONDS, SignIns
+from gateway.signin import COOKIE_SECONDS, SignIns
 
 WEB = Path(__file__).parents[1] / "web"
 INDEX = "pages.index"

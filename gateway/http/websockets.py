@@ -7,10 +7,10 @@ import trio
 from wsproto.frame_protocol import CloseReason
 
 from gateway.http import transport
-from gateway.http.signin import SignIn
 from gateway.protocol import MAX_FRAME_BYTES
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
+from gateway.signin import SignIn
 
 
 async def converse(

@@ -2,10 +2,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gateway.http.signin import LINK_SECONDS
 from gateway.protocol import Rendered, SignInLink
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Methods
+from gateway.signin import LINK_SECONDS
 from harness import markdown
 
 methods = Methods()

@@ -13,7 +13,6 @@ from actors.kernel.pulse import Pulse
 from actors.kernel.reply import Reply
 from actors.memory.commit_counts import CommitCounts
 from actors.runtime import Runtime
-from gateway.http.signin import SignIns
 from gateway.rpc import frames
 from gateway.rpc.changes import tell_changes, tell_pauses
 from gateway.rpc.frames import RequestId
@@ -22,6 +21,7 @@ from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.registry import Kind, Method
 from gateway.rpc.stories import StoryWatch
 from gateway.rpc.streams import Follower, Streams
+from gateway.signin import SignIns
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip

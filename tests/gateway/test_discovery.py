@@ -2,7 +2,7 @@ import json
 import re
 from pathlib import Path
 
-from gateway.rpc import reference
+from gateway.reference import markdown
 from tests.kit.fake_model import say
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -35,4 +35,4 @@ async def test_each_method_requires_what_discovery_says_it_does(world):
 
 def test_the_reference_in_the_docs_is_up_to_date():
     written = (DOCS / "rpc-reference.md").read_text("utf-8")
-    assert written == reference.markdown(), "run `make reference`"
+    assert written == markdown.markdown(), "run `make reference`"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import httpx2
 
-from gateway.http.signin import COOKIE_SECONDS
+from gateway.signin import COOKIE_SECONDS
 from tests.gateway.wire import UPGRADE, get, open_wire, read_to_end
 
 

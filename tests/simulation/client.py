@@ -9,10 +9,10 @@ import trio
 
 from actors.kernel.pulse import Pulse
 from gateway import methods
-from gateway.http.signin import SignIns
 from gateway.rpc.outgoing import Outgoing
 from gateway.rpc.peer import Hub, Peer
 from gateway.rpc.streams import Streams
+from gateway.signin import SignIns
 
 _PASSING = ("disconnected", "database-unavailable", "still-stopping")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.http.signin import SignIns
+from gateway.signin import SignIns
 from harness.deadlines import timetable
 from tests.access.conftest import Rockets
 from tests.conftest import nothing_fails_unseen, team  # noqa: F401

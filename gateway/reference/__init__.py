@@ -1,0 +1,1 @@
+"""What `make reference` generates from the methods."""
