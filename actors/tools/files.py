@@ -22,8 +22,8 @@ from harness.quoting import quoted
 from harness.sessions.events import Response, ToolResult
 from harness.signatures import about
 from harness.workspace import bounds, images, path_guessing, reading, searching, walking, writing
-from harness.workspace.effort import Effort, Heavy
 from harness.workspace.pages import Page, TextPosition
+from harness.workspace.reading import Effort, Heavy
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")

@@ -11,7 +11,7 @@ from actors.tools import sending
 from harness.ids import ChannelId, SourceEventId
 from harness.messaging import sources
 from harness.orchestration import turns
-from harness.providers import askers, delivering, outbox, targets
+from harness.providers import askers, authority, delivering, outbox
 from harness.providers.records import Intent, IntentState, Target
 from harness.quoting import clip
 from harness.signatures import Natural, about
@@ -64,7 +64,7 @@ def bridge_reply_file(
 
 def bridge_targets(tx: Tx, call: Call) -> list[Target]:
     """List where on other platforms you may post unasked."""
-    return targets.of(tx, call.session.bot_id)
+    return authority.targets(tx, call.session.bot_id)
 
 
 def bridge_post(

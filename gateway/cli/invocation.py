@@ -4,6 +4,8 @@ import re
 import shlex
 import shutil
 import sysconfig
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +40,19 @@ class Invocation:
     def tell(self, text: str) -> None:
         """Print a step on the way to the result, where it cannot spoil JSON."""
         (remark if self.json else say)(text)
+
+    @contextmanager
+    def progress_bar(self, title: str) -> Iterator[Callable[[int, int], object] | None]:
+        """On standard error, for a person at a terminal."""
+        if not self.interactive:
+            yield None
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(title, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
 
     def require_consent(self, warning: str, question: str, *, yes: bool) -> None:
         if not yes and not self.interactive:

@@ -11,6 +11,7 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Method, Methods
 from harness.assignments import capacity
 from harness.orchestration import pauses
+from harness.sandbox.records import SandboxStatus
 from harness.settings import values as settings
 from harness.settings.records import Settings
 from harness.signatures import FieldsOf
@@ -91,3 +92,9 @@ def settings_set(tx: Tx, **values: Annotated[Any, FieldsOf(Settings)]) -> Settin
     if values["daily_tokens"] is not None or values["time_zone"] is not None:
         pauses.apply_budgets(tx)
     return changed
+
+
+@methods.add("sandbox.get", background=True)
+async def sandbox_get(peer: Peer) -> SandboxStatus:
+    """Try the sandbox now. If it does not work, this says why and how to fix that."""
+    return await peer.runtime.sandbox.check()

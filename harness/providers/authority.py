@@ -16,6 +16,7 @@ from harness.providers.records import (
     Place,
     Sighting,
     Standing,
+    Target,
 )
 from harness.providers.wire import Incoming
 from harness.quoting import clip
@@ -118,7 +119,16 @@ def covering(db: Db, account_id: str, conversation_id: str) -> ConversationGrant
     )
 
 
-def open_to_posts(db: Db, account_id: str, limit: int) -> list[tuple[str, str]]:
+def targets(db: Db, bot_id: BotId, limit: int = 100) -> list[Target]:
+    """Where a bot may post unasked. Under a wildcard, that is wherever its account has heard."""
+    return [
+        Target(f"{account.account_id}/{conversation_id}", account.platform, name)
+        for account in accounts.of_bot(db, bot_id)
+        for conversation_id, name in _open_to_posts(db, account.account_id, limit)
+    ][:limit]
+
+
+def _open_to_posts(db: Db, account_id: str, limit: int) -> list[tuple[str, str]]:
     """Conversations' ids and names: those with a Grant of their own, then the wildcard's newest."""
     own = f"SELECT conversation_id FROM {_LIVE} AND account_id = ?1"
     found = db.rows(

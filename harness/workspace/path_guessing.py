@@ -12,8 +12,8 @@ from pathlib import PurePosixPath
 from harness.access.records import Reach, RootKind
 from harness.errors import Refusal
 from harness.workspace import bounds, reading
-from harness.workspace.effort import Effort, Heavy
 from harness.workspace.pages import TextPosition
+from harness.workspace.reading import Effort, Heavy
 
 _MOST_WORDS = 50
 _MOST_LISTED = 30

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from enum import Enum, auto
 from itertools import takewhile
 
 from msgspec import Struct
@@ -9,7 +10,6 @@ from msgspec import Struct
 from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.workspace import images, pages
-from harness.workspace.effort import Effort
 from harness.workspace.pages import ByteBudget, Page, TextPosition
 from harness.workspace.paths import OpenPath, locate, printable
 
@@ -18,6 +18,21 @@ SNIFF_BYTES = 8000  # As far as Git looks.
 _BLOCK_BYTES = 1 << 17
 _LIGHT_BYTES = 1 << 20
 _LIGHT_ENTRIES = 1000
+
+
+class Heavy(Exception):
+    """This would hold the GIL for too long. Nothing was changed: do it again in a worker."""
+
+
+class Effort(Enum):
+    """Most reads and edits are too small to be worth a process. Each finds out for itself."""
+
+    LIGHT = auto()  # On a thread of the host.
+    FULL = auto()
+
+    def allow(self, amount: int, light: int) -> None:
+        if self is Effort.LIGHT and amount > light:
+            raise Heavy
 
 
 class Listing(Struct, omit_defaults=True):

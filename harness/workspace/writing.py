@@ -19,9 +19,8 @@ from harness.errors import Refusal
 from harness.files import write_private
 from harness.ids import mint
 from harness.workspace import replacing
-from harness.workspace.effort import Effort
 from harness.workspace.paths import OpenPath, identity, locate, printable, sync
-from harness.workspace.reading import require_text
+from harness.workspace.reading import Effort, require_text
 
 MAX_BYTES = 50_000_000
 

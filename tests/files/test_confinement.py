@@ -13,9 +13,9 @@ from harness.access.records import Reach, Root, RootKind
 from harness.errors import Refusal
 from harness.quoting import quoted
 from harness.workspace import reading, searching, writing
-from harness.workspace.effort import Effort
 from harness.workspace.pages import TextPosition
 from harness.workspace.paths import open_file
+from harness.workspace.reading import Effort
 
 _SWAP = """
 import os, sys

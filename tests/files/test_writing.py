@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from harness.errors import Refusal
 from harness.workspace import replacing, writing
-from harness.workspace.effort import Effort
+from harness.workspace.reading import Effort
 from tests.kit.fake_model import call
 
 

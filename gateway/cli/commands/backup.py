@@ -7,7 +7,6 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Yes
 from gateway.cli.terminal.output import counted, listed, when
-from gateway.cli.terminal.progress import progress_bar
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import Refusal
@@ -28,7 +27,7 @@ def export(
     """Write the profile to one file, with no key or token. The host may be running."""
     from harness.portability.backup import saving
 
-    with progress_bar(cli, "Backing up") as progress:
+    with cli.progress_bar("Backing up") as progress:
         summary = saving.save(cli.home, file.absolute(), sessions, progress, replace=replace)
     cli.show(summary, f"Wrote and verified {file}.", *_facts(summary))
 
@@ -38,7 +37,7 @@ def inspect(cli: Invocation, file: File) -> None:
     """Check every hash of a backup, and show what it holds and relies on."""
     from harness.portability.backup import saving
 
-    with progress_bar(cli, "Checking") as progress:
+    with cli.progress_bar("Checking") as progress:
         summary = saving.inspect(file.absolute(), progress)
     backup = summary.backup
     needs = [f"{backup.bots.get(d.bot_id)} relies on {_named(d)}" for d in backup.dependencies]
@@ -58,7 +57,7 @@ def import_(
     if replace and cli.home.database.exists():
         warning = f"This deletes the bots, messages, Memory and files in {cli.home.root}."
         cli.require_consent(warning, "Replace them?", yes=yes)
-    with progress_bar(cli, "Restoring") as progress:
+    with cli.progress_bar("Restoring") as progress:
         summary = restoring.restore(cli.home, file.absolute(), replace, progress)
     cli.show(
         summary,

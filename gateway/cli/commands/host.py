@@ -13,6 +13,7 @@ from gateway.cli.registry import Commands
 from gateway.cli.terminal.output import Table, say
 from gateway.client import connect
 from gateway.client.addresses import Local
+from gateway.http.guard import metrics_token
 from gateway.log_files import LogLevel
 from gateway.protocol import HostStatus
 from harness.errors import Refusal
@@ -103,3 +104,10 @@ def _require_ready(status: HostStatus) -> None:
             f"The host is running in recovery mode. {status.problem}",
             pid=status.pid,
         )
+
+
+@commands.add("metrics-token")
+def show_metrics_token(cli: Invocation) -> None:
+    """Print a token for Prometheus, which opens /metrics and nothing else."""
+    token = metrics_token(Local(cli.home).locate().token)
+    cli.show({"token": token}, token)

@@ -6,7 +6,6 @@ from typer import Argument, Option
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.terminal.asking import confirm
-from gateway.cli.terminal.progress import progress_bar
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import require
@@ -60,7 +59,7 @@ async def purge(
     for file in report.files if everywhere else ():
         if confirm(f"Take the text out of {file.path}: {file.excerpt!r}?", default=False):
             await client.call("purge.file", Done, selection=selection, path=file.path)
-    with progress_bar(cli, "Purging. Messages wait while the database is rebuilt"):
+    with cli.progress_bar("Purging. Messages wait while the database is rebuilt"):
         purged = await client.call(
             "purge.run", Purged, selection=selection, confirmation=report.confirmation, also=taken
         )
@@ -68,7 +67,7 @@ async def purge(
 
 
 async def _report(cli: Invocation, client: Client, selection: Selection) -> PurgeReport:
-    with progress_bar(cli, "Looking for copies"):
+    with cli.progress_bar("Looking for copies"):
         return await client.call("purge.report", PurgeReport, selection=selection)
 
 
