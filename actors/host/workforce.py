@@ -16,38 +16,21 @@ from actors.roles import assignment, personabot
 from actors.roles.orchestrator import Rested
 from actors.runtime import Runtime
 from actors.store.database import DatabaseLost
-from harness.access import approvals
 from harness.assignments import directory
 from harness.assignments.requests import AssignmentWoken
 from harness.attachments import catalog
-from harness.attention import admitting
 from harness.attention.moves import Woken
 from harness.deadlines.timetable import DeadlineSet
 from harness.ids import BotId
 from harness.messaging.posting import MessagePosted
-from harness.orchestration import decisions, failures, lifecycle, outages, pauses
+from harness.orchestration import lifecycle
 from harness.orchestration.pauses import BotResumed
-from harness.roleplay.library import bulk
 from harness.roleplay.stories import forking
-from harness.schedules import calendar
 from harness.store import schema
 from harness.store.transaction import Fact
 
 PASSIVATE_SECONDS = 300
 MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all there are.
-
-_DEADLINES = [
-    admitting.DIGEST,
-    approvals.EXPIRY,
-    *bulk.DEADLINES,
-    calendar.DUE,
-    catalog.REMOVAL,
-    catalog.UNUSED,
-    decisions.DEFERRAL,
-    failures.RETRY,
-    outages.RETURN,
-    pauses.NEW_DAY,
-]
 
 
 class WorkStopped(Fact, frozen=True):
@@ -78,9 +61,7 @@ async def stop_actors_of(runtime: Runtime, bot_id: BotId) -> None:
 
 
 async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
-    ticker = context.spawn(
-        "clock", partial(clock.clock, runtime, _DEADLINES), Policy(essential=True)
-    )
+    ticker = context.spawn("clock", partial(clock.clock, runtime), Policy(essential=True))
     if schema.superseded(runtime.home.database):
         context.spawn("superseded", partial(superseded.remove_once_served, runtime), Policy())
     indexer = Indexer(context, runtime.database)

@@ -121,7 +121,7 @@ class Traffic:
     def catch_up(self, tx: Tx) -> None:
         DIGEST.bring_all_forward(tx)
         while timetable.next_due(tx) == tx.now:
-            timetable.fire_due(tx, [DIGEST])
+            timetable.fire_due(tx)
         for bot_id in inbox.with_work(tx):
             self._work_off(bot_id, tx)
         while index.catch_up(tx):

@@ -1,7 +1,7 @@
 """A deadline is removed in the transaction that acts on it, so it fires once across restarts."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +13,8 @@ logger = logging.getLogger(__name__)
 _FIRED_AT_ONCE = 100
 _JITTER_SECONDS = 5  # A clock that is put back by less than this is just waited for.
 
+KINDS: dict[str, "Deadline"] = {}
+
 
 class DeadlineSet(Fact, frozen=True):
     pass
@@ -20,13 +22,20 @@ class DeadlineSet(Fact, frozen=True):
 
 @dataclass(frozen=True)
 class Deadline:
-    """One kind of deadline. Each subject has at most one of a kind."""
+    """One kind of deadline. Each subject has at most one of a kind.
+
+    Making it is all that declares it, so its module must be one that the host imports at launch.
+    """
 
     kind: str
     action: Callable[[Tx, str], object]
     # When the clock is put back, a wait begins again and keeps its length. A deadline that belongs
     # to the calendar has this instead, which is told the subject, the jump and that length.
     replan: Callable[[Tx, str, float, float], object] | None = None
+
+    def __post_init__(self) -> None:
+        assert self.kind not in KINDS, f"there is already a deadline named {self.kind}"
+        KINDS[self.kind] = self
 
     def set(self, tx: Tx, subject: str, due_at: float, *, unless_sooner: bool = False) -> None:
         if tx.run(
@@ -68,33 +77,31 @@ def is_ahead(db: Db, now: float) -> bool:
     return bool(db.value("SELECT 1 FROM deadlines WHERE set_at > ? LIMIT 1", now + _JITTER_SECONDS))
 
 
-def rewind(tx: Tx, kinds: Iterable[Deadline]) -> None:
+def rewind(tx: Tx) -> None:
     """Otherwise a clock that was a year fast for a moment would stop these for a year."""
-    by_kind = {deadline.kind: deadline for deadline in kinds}
     ahead = tx.rows(
         "SELECT kind, subject, due_at, set_at FROM deadlines WHERE set_at > ? LIMIT ?",
         tx.now + _JITTER_SECONDS,
         _FIRED_AT_ONCE,
     )
     for kind, subject, due_at, set_at in ahead:
-        deadline, wait = by_kind[kind], due_at - set_at
+        deadline, wait = KINDS[kind], due_at - set_at
         deadline.set(tx, subject, due_at if deadline.replan else tx.now + wait)
         if deadline.replan:
             deadline.replan(tx, subject, set_at - tx.now, wait)
 
 
-def fire_due(tx: Tx, kinds: Iterable[Deadline]) -> None:
+def fire_due(tx: Tx) -> None:
     """Act on the oldest deadlines that are due. One that fails does not hold up the rest."""
-    by_kind = {deadline.kind: deadline for deadline in kinds}
     due = tx.rows(
         "SELECT kind, subject FROM deadlines WHERE due_at <= ? ORDER BY due_at LIMIT ?",
         tx.now,
         _FIRED_AT_ONCE,
     )
     for kind, subject in due:
-        by_kind[kind].clear(tx, subject)
+        KINDS[kind].clear(tx, subject)
         try:
-            tx.attempt(partial(_act, by_kind[kind], subject))
+            tx.attempt(partial(_act, KINDS[kind], subject))
         except STORAGE_FAULTS:
             raise
         except Exception:

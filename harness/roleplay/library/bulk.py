@@ -88,4 +88,3 @@ def _sweep(tx: Tx, owner: str) -> None:
 
 _RESERVED = Deadline("library-reserved", discard)
 _SWEEP = Deadline("library-sweep", _sweep)
-DEADLINES = (_RESERVED, _SWEEP)
