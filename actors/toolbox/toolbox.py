@@ -9,7 +9,7 @@ from msgspec import structs
 from actors.lenient import arguments, names
 from actors.lenient.reply import UNNAMED, UNREADABLE
 from actors.toolbox.tool import Tool
-from actors.toolbox.toolsets import GUIDANCE, TERMS, Toolset
+from actors.toolbox.toolsets import GUIDANCE, TERMS, Check, Toolset
 from harness.errors import Refusal
 from harness.quoting import clip
 from harness.sessions import ownership
@@ -63,11 +63,19 @@ class Toolbox:
     def declared(self, db: Db, session: Session) -> Declared:
         loaded = ownership.toolsets(db, session.session_id)
         offered: list[Toolset] = []
+        answers: dict[Check, object] = {}
+
+        def holds(check: Check) -> object:
+            """Several toolsets may turn on the same question."""
+            if check not in answers:
+                answers[check] = check(db, session.bot_id)
+            return answers[check]
+
         for name in self.toolsets[session.role]:
             terms = TERMS[name]
-            if name in loaded or (terms.is_on and not terms.is_on(db, session.bot_id)):
+            if name in loaded or (terms.is_on and not holds(terms.is_on)):
                 continue
-            if terms.is_needed and terms.is_needed(db, session.bot_id):
+            if any(map(holds, terms.needed_if)):
                 loaded.append(name)
             else:
                 offered.append(name)

@@ -33,10 +33,13 @@ class Toolset(StrEnum):
     WEB = "web"
 
 
+Check = Callable[[Db, BotId], object]
+
+
 class ToolsetTerms(NamedTuple):
     summary: str  # For `load_toolset`.
-    is_on: Callable[[Db, BotId], object] | None = None  # If the Human has to set it up first.
-    is_needed: Callable[[Db, BotId], object] | None = None  # If it can load itself.
+    is_on: Check | None = None  # If the Human has to set it up first.
+    needed_if: tuple[Check, ...] = ()  # It loads itself when any of these holds.
     for_workers: bool = False  # Whether an Assignment or a Subagent can ask for it too.
 
 
@@ -44,18 +47,13 @@ def _in_a_group(db: Db, bot_id: BotId) -> bool:
     return channels.is_in_any(db, bot_id, ChannelKind.GROUP)
 
 
-def _has_company(db: Db, bot_id: BotId) -> bool:
-    """Whether the bot talks anywhere but in the Human's DM."""
-    return (
-        accounts.has_any(db, bot_id)
-        or _in_a_group(db, bot_id)
-        or channels.is_in_any(db, bot_id, ChannelKind.BOT_DM)
-    )
+def _in_a_bot_dm(db: Db, bot_id: BotId) -> bool:
+    return channels.is_in_any(db, bot_id, ChannelKind.BOT_DM)
 
 
 TERMS = {
     Toolset.ASKING: ToolsetTerms("ask for a folder"),
-    Toolset.ASSIGNMENTS: ToolsetTerms("manage them", is_needed=directory.has_any),
+    Toolset.ASSIGNMENTS: ToolsetTerms("manage them", needed_if=(directory.has_any,)),
     Toolset.ATTACHMENTS: ToolsetTerms("send files"),
     Toolset.ATTENTION: ToolsetTerms("what wakes you"),
     Toolset.BRIDGES: ToolsetTerms("other chat platforms", is_on=accounts.has_any),
@@ -64,16 +62,18 @@ TERMS = {
         is_on=lambda db, bot_id: browser_access.get(db, bot_id).enabled,
         for_workers=True,
     ),
-    Toolset.CHANNELS: ToolsetTerms("past messages, other bots", is_needed=_has_company),
+    Toolset.CHANNELS: ToolsetTerms(
+        "past messages, other bots", needed_if=(accounts.has_any, _in_a_group, _in_a_bot_dm)
+    ),
     Toolset.FILES: ToolsetTerms("glob, grep, shell with network"),
-    Toolset.GROUPS: ToolsetTerms("create, join", is_needed=_in_a_group),
+    Toolset.GROUPS: ToolsetTerms("create, join", needed_if=(_in_a_group,)),
     Toolset.MCP: ToolsetTerms(
         "your MCP servers' tools", is_on=mcp_servers.of_bot, for_workers=True
     ),
     Toolset.MEMORY: ToolsetTerms("Git in your own folder, where relative paths start"),
-    Toolset.SCHEDULES: ToolsetTerms("list, cancel", is_needed=calendar.has_any),
+    Toolset.SCHEDULES: ToolsetTerms("list, cancel", needed_if=(calendar.has_any,)),
     Toolset.SKILLS: ToolsetTerms(
-        "read a skill", skills_note.current, is_needed=skills_note.current
+        "read a skill", skills_note.current, needed_if=(skills_note.current,)
     ),
     Toolset.WEB: ToolsetTerms("fetch pages"),
 }
