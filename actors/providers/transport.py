@@ -1,7 +1,7 @@
 """HTTP and WebSocket for adapters, with failures sorted by whether they can have had an effect."""
 
 import logging
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -15,7 +15,7 @@ from trio_websocket import WebSocketConnection
 from actors.monitoring.tracebacks import first_cause
 from actors.net import http
 from actors.net.websocket import CANNOT_OPEN, open_websocket
-from actors.providers.adapter import Fault, NotNow
+from actors.providers.adapter import Fault, NotNow, Rejected
 
 T = TypeVar("T")
 
@@ -59,6 +59,18 @@ def sorting_faults() -> Iterator[None]:
         raise NotNow(f"The platform cannot be reached ({type(error).__name__}).") from None
     except httpx2.HTTPError as error:
         raise Fault(f"The platform did not answer ({type(error).__name__}).") from None
+
+
+async def download(
+    client: httpx2.AsyncClient, url: str, platform: str
+) -> AsyncGenerator[bytes, None]:
+    with sorting_faults():
+        async with client.stream("GET", url) as response:
+            if response.status_code != 200:
+                kind = Fault if response.is_server_error else Rejected
+                raise kind(f"{platform} did not give the file (HTTP {response.status_code}).")
+            async for chunk in response.aiter_bytes():
+                yield chunk
 
 
 def decode(data: bytes | str, kind: type[T]) -> T:

@@ -28,7 +28,7 @@ def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
     ownership.load_toolset(tx, session.session_id, name)
     # No compaction makes tools smaller, so too many would end the Session.
     declared = toolbox.declared(tx, session).tools
-    size = tokens.of_tools(tool.spec for tool in declared)
+    size = tokens.of_tools(tuple(tool.spec for tool in declared))
     if size > call.model.window * _GREATEST_SHARE or len(declared) == MAX_DECLARED:
         raise Refusal(
             "too-large",

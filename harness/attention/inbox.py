@@ -129,16 +129,7 @@ def count_lanes(
     db: Db, bot_id: BotId, lanes: Sequence[Lane], channel_id: ChannelId, at_most: int
 ) -> dict[Lane, int]:
     """The length of each of these lanes that is not empty, counting no further than `at_most`."""
-    rows = db.rows(
-        f"""SELECT value, (SELECT count(*) FROM (
-                               SELECT 1 FROM {LIVE} AND bot_id = ? AND state = 'pending'
-                               AND lane = value AND channel_id = ? LIMIT ?))
-            FROM json_each(?)""",
-        bot_id,
-        channel_id,
-        at_most,
-        as_json(lanes),
-    )
+    rows = _count_each(db, "lane = value AND bot_id = ?", lanes, bot_id, channel_id, at_most)
     return {Lane(lane): count for lane, count in rows if count}
 
 
@@ -146,14 +137,22 @@ def count_gathered(
     db: Db, bot_ids: Sequence[BotId], channel_id: ChannelId, at_most: int
 ) -> list[tuple[BotId, int]]:
     """The length of each bot's digest, counting no further than `at_most`."""
+    return _count_each(db, "bot_id = value AND lane = ?", bot_ids, Lane.DIGEST, channel_id, at_most)
+
+
+def _count_each(
+    db: Db, where: str, values: Sequence[str], same: str, channel_id: ChannelId, at_most: int
+) -> list[tuple[Any, int]]:
+    """Pending Admissions, for each `value`. `same` is the parameter in `where`."""
     return db.rows(
         f"""SELECT value, (SELECT count(*) FROM (
-                               SELECT 1 FROM {LIVE} AND bot_id = value AND state = 'pending'
-                               AND lane = 'digest' AND channel_id = ? LIMIT ?))
+                               SELECT 1 FROM {LIVE} AND state = 'pending' AND {where}
+                               AND channel_id = ? LIMIT ?))
             FROM json_each(?)""",
+        same,
         channel_id,
         at_most,
-        as_json(bot_ids),
+        as_json(values),
     )
 
 

@@ -1,6 +1,6 @@
 """Estimating tokens without a tokenizer. It errs on the high side, in any language."""
 
-from collections.abc import Iterable
+from functools import lru_cache
 
 from harness.sessions.events import (
     Entry,
@@ -37,7 +37,8 @@ def of_entry(entry: Entry) -> int:
     return total
 
 
-def of_tools(tools: Iterable[ToolSpec]) -> int:
+@lru_cache(maxsize=64)
+def of_tools(tools: tuple[ToolSpec, ...]) -> int:
     return sum(of_text(tool.name + tool.description + tool.parameters) + _FRAMING for tool in tools)
 
 

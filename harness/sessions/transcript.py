@@ -125,9 +125,8 @@ class Transcript:
     def _start_epoch(self, event: EpochStarted) -> None:
         if self.epoch is None or event.basis != self.epoch.basis:
             self.bound_from = len(self.entries)
-        tools, tool_tokens = _shared(event.tools)
-        self.epoch = structs.replace(event, tools=tools)
-        self.epoch_tokens = tokens.of_text(event.system) + tool_tokens
+        self.epoch = structs.replace(event, tools=_shared(event.tools))
+        self.epoch_tokens = tokens.of_epoch(self.epoch)
 
     def _replace(self, event: Replaced) -> None:
         self.entries, self.epoch = list(event.entries), None
@@ -225,6 +224,6 @@ _FOLDS: dict[type[Event], Callable[[Transcript, Any], None]] = {
 
 
 @lru_cache(maxsize=64)
-def _shared(tools: tuple[ToolSpec, ...]) -> tuple[tuple[ToolSpec, ...], int]:
-    """Most Sessions have the same tools, so they keep one copy, and one count of its tokens."""
-    return tools, tokens.of_tools(tools)
+def _shared(tools: tuple[ToolSpec, ...]) -> tuple[ToolSpec, ...]:
+    """Most Sessions have the same tools, so they keep one copy."""
+    return tools

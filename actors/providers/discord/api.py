@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Upload
 from actors.providers.discord.buckets import Buckets, seconds
-from actors.providers.transport import decode, sorting_faults
+from actors.providers.transport import decode, download, sorting_faults
 from harness.quoting import clip
 
 T = TypeVar("T")
@@ -69,18 +69,12 @@ class Api:
             request = self._http.build_request("POST", url, data=form, files=files)
             return await self._exchange(route, channel_id, request, kind)
 
-    async def download(self, url: str) -> AsyncGenerator[bytes, None]:
+    def download(self, url: str) -> AsyncGenerator[bytes, None]:
         """The address is signed, so the token stays here."""
         origins = (*(f"https://{host}/" for host in _FILE_HOSTS), f"{self.base_url}/")
         if not url.startswith(origins):
             raise Rejected("This file is not on Discord's own hosts.")
-        with sorting_faults():
-            async with self._http.stream("GET", url) as response:
-                if response.status_code != 200:
-                    kind = Fault if response.is_server_error else Rejected
-                    raise kind(f"Discord did not give the file (HTTP {response.status_code}).")
-                async for chunk in response.aiter_bytes():
-                    yield chunk
+        return download(self._http, url, "Discord")
 
     def _url(self, path: str, *ids: str) -> str:
         return f"{self.base_url}/api/v10{path.format(*(quote(each, safe='') for each in ids))}"

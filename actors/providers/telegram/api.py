@@ -8,7 +8,7 @@ import httpx2
 from msgspec import Raw, Struct
 
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Upload
-from actors.providers.transport import TIMING, decode, sorting_faults
+from actors.providers.transport import TIMING, decode, download, sorting_faults
 from harness.quoting import clip
 
 T = TypeVar("T")
@@ -51,15 +51,9 @@ class Api:
             )
         return self._result(response, kind)
 
-    async def download(self, file_path: str) -> AsyncGenerator[bytes, None]:
+    def download(self, file_path: str) -> AsyncGenerator[bytes, None]:
         url = f"{self._origin}/file/{self._bot}/{quote(file_path)}"
-        with sorting_faults():
-            async with self._http.stream("GET", url) as response:
-                if response.status_code != 200:
-                    kind = Rejected if response.is_client_error else Fault
-                    raise kind(f"Telegram did not give the file (HTTP {response.status_code}).")
-                async for chunk in response.aiter_bytes():
-                    yield chunk
+        return download(self._http, url, "Telegram")
 
     def _url(self, method: str) -> str:
         return f"{self._origin}/{self._bot}/{method}"

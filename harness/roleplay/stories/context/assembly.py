@@ -82,7 +82,7 @@ def assemble(
     parts.add_assets(bound, macros, model.window)
     parts.add_state(state)
     parts.put(StoryPart(StorySlot.INPUT, "input", recall.tokens(split, end)))
-    parts.tokens += tokens.of_tools(tools)
+    parts.tokens += tokens.of_tools(tuple(tools))
     least = parts.tokens
     limit = model.window - min(model.max_output_tokens or _REPLY_TOKENS, model.window // 4)
 
