@@ -63,6 +63,7 @@ def sweep(runtime: Runtime, supervisor: Supervisor, discarded: FileDiscarded) ->
     """Remove a file in the background: unlinking a large one can take a good part of a second."""
 
     async def remove(context: Context[None]) -> None:
+        await runtime.database.durable()  # Or a power cut could bring its row back.
         await trio.to_thread.run_sync(content.remove, runtime.home, discarded.file_id)
         await runtime.database.write(
             lambda tx: catalog.removed(tx, discarded.file_id), synced=False

@@ -167,10 +167,9 @@ async def open_players(folder: Path, lore: int) -> AsyncIterator[list[Player]]:
         world.fake.strict = False
         await world.crash()
         with closing(Writer.open(world.home.database)) as writer:
-            (card,), _ = writer.stage([partial(_furnish, words)], time.time(), synced=True)
-            writer.commit()
+            card, _ = writer.run(partial(_furnish, words), time.time(), synced=True)
         await world.start()
-        profile, players = {"resources": {"card": card.unwrap()}}, []
+        profile, players = {"resources": {"card": card}}, []
         for _ in range(2):
             story_id = (await world.call("story.create", profile=profile))["story"]["story_id"]
             await world.call("story_state.define", story_id=story_id, initial_value={"hour": 0})

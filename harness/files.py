@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def sync_file(descriptor: int) -> None:
         fcntl.fcntl(descriptor, full_sync)
     else:
         os.fsync(descriptor)
+
+
+def sync_data(descriptor: int) -> None:
+    """As `sync_file`, but its times may be lost, which on Linux saves a write."""
+    if sys.platform == "linux":
+        os.fdatasync(descriptor)
+    else:
+        sync_file(descriptor)
 
 
 def sync_folder(path: Path) -> None:

@@ -192,6 +192,7 @@ class Jobs:
             if job.approval_id is not None:
                 await self._await_approval(job, job.approval_id)
             await self._pulse.until(lambda: all(each.ended or each.detached for each in before))
+            await self._database.durable()  # No tool runs before its call is on disk.
             await trio.lowlevel.checkpoint_if_cancelled()
             job.since = trio.current_time()
             async with job.call.as_own_work(job.tool.kind):
@@ -212,7 +213,7 @@ class Jobs:
             raise refusal.with_traceback(None)
         job.call.approved = True
         self._pulse.fire()
-        await self._database.write(partial(self._note_start, job))
+        await self._database.commit(partial(self._note_start, job))
 
     def _note_start(self, job: Job, tx: Tx) -> None:
         job.on_approved(tx)

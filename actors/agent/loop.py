@@ -94,7 +94,7 @@ class Agent:
                 await self._work(steps, jobs)
 
     async def _load(self, take_over: Callable[[Steps, Tx], None]) -> Steps:
-        # As a command, this sees whatever a crashed predecessor still had in the queue.
+        # As a command, this waits for a purge that is under way.
         self._outdated = False
         load = partial(Steps, self._role, self._runtime.tools, self._new_call)
         steps = await self._commit(load, synced=False)
@@ -179,6 +179,7 @@ class Agent:
                     steps.transcript, prompt, overflowed=overflow is not None, limit=limit
                 )
                 if shortening.entries or shortening.notes:
+                    await self._runtime.database.durable()  # Its notes go into a file.
                     await role.before_compaction(steps.transcript, shortening.notes)
                 commit = partial(steps.replace, role.recovery, shortening, overflow)
         await self._commit(commit)
@@ -204,8 +205,7 @@ class Agent:
             self._calls.settle(tx)
             return command(tx)
 
-        database = self._runtime.database
-        return await (database.write(rearmed) if synced else database.write_at_once(rearmed))
+        return await self._runtime.database.commit(rearmed, synced=synced)
 
     def _on_interrupt(self, _: Interrupted) -> None:
         self._interrupt.cancel()

@@ -103,8 +103,8 @@ async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
         attending_stories(runtime, context),
     ):
-        await runtime.database.submit(forking.discard_unfinished, synced=False)
-        for bot_id in await runtime.database.write(lifecycle.recover):
+        await runtime.database.commit(forking.discard_unfinished, synced=False)
+        for bot_id in await runtime.database.commit(lifecycle.recover):
             wake_bot(Woken(bot_id))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))

@@ -22,6 +22,10 @@ class Reply(Generic[T]):
         self._outcome: outcome.Maybe[T] | None = None
         self._callbacks: list[Callable[[], object]] = []
 
+    @property
+    def settled(self) -> bool:
+        return self._outcome is not None
+
     def set(self, value: T) -> None:
         self.settle(outcome.Value(value))
 

@@ -1,4 +1,8 @@
-"""The Database actor: the only writer, with group commit and facts after commit."""
+"""The Database: commands commit at once on the event loop, and one flush runs behind them.
+
+A command's facts are published as it commits, before it is on disk. So whatever leaves the host on
+the strength of the database first waits for the durable mark: by `write`, `durable` or `mark`.
+"""
 
 import logging
 import time
@@ -6,21 +10,23 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from enum import Enum, auto
 from functools import partial
+from math import inf
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import trio
 from msgspec import Struct
 
 from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pulse import Pulse
-from actors.kernel.reply import ActorGone, Reply
+from actors.kernel.reply import Reply
 from actors.kernel.threads import in_thread
-from actors.meters import HOST_SECONDS, Histogram
 from actors.store.facts import Facts
+from actors.store.flusher import Flusher
+from actors.store.readers import Readers
+from actors.store.states import COMMANDS_WAIT, NEXT, State
 from harness.errors import Refusal
 from harness.store.faults import DatabaseClosed, DatabaseUnavailable
-from harness.store.reader import Reader
 from harness.store.transaction import Db, Fact, Tx
 from harness.store.writer import Writer
 
@@ -28,35 +34,19 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-_BATCH = 128
-_QUERY_THREADS = 2
-# A disk that flushes faster than this does so on the event loop: a thread would take as long again.
-_QUICK_FLUSH_SECONDS = 0.001
 _REOPEN_SECONDS = 2
 _REOPEN_DAMAGED_SECONDS = 60  # Each try then reads the whole file.
-# The log is folded into the database at a lull. The more pages it has, the shorter a lull will do;
-# even the shortest does not occur between a send and its harvest.
-_LULL_SECONDS_BY_PAGES = {3000: 0.002, 1000: 0.05}
-_FORCED_CHECKPOINT_PAGES = 6000
+# The log is folded into the database at a lull. The more pages it has, the shorter a lull will do.
+_LULL_SECONDS_BY_PAGES = {6000: 0, 3000: 0.002, 1000: 0.05}
 
 
 class DatabaseLost(Fact, frozen=True):
     """The host has entered recovery mode, or is about to."""
 
 
-class _Write(Struct, frozen=True):
-    command: Callable[[Tx], object]
-    synced: bool
-    reply: Reply[Any]
-
-
-class _Timer(Enum):
+class _Level(Enum):
+    LOOK = auto()  # It is closing, or a checkpoint may be due.
     REOPEN = auto()
-    CHECKPOINT = auto()
-
-
-class _Failed(Struct, frozen=True):
-    problem: DatabaseUnavailable
 
 
 class _Rewrite(Struct, frozen=True):
@@ -64,20 +54,15 @@ class _Rewrite(Struct, frozen=True):
     reply: Reply[None]
 
 
-class _Close(Struct, frozen=True):
-    why: str
-
-
-_Message = _Write | _Timer | _Failed | _Rewrite | _Close
-
-
 class Database:
     """While `problem` is set the host is in recovery mode, and every read and write raises it.
 
-    Commands run on Trio's own thread, where they take microseconds, and only what waits for a slow
-    disk to flush goes to another. Running them there too would pass the GIL back and forth at
-    every statement.
+    Commands run in their caller's task, where they take microseconds: on another thread they would
+    pass the GIL back and forth at every statement. The actor does all that waits for the disk.
     """
+
+    _writer: Writer  # These two exist while there is no `problem`.
+    _readers: Readers
 
     def __init__(
         self,
@@ -91,77 +76,80 @@ class Database:
 
         It is told whether a fault has closed the database.
         """
-        self._prepare = prepare
-        self._held = False
-        self._shut = False  # No connection is open, and none is being opened.
-        self.is_rewriting = False
-        self.problem: Refusal | None = DatabaseUnavailable("it is still opening")
+        self.state = State.CLOSED
+        self.problem: Refusal | None = DatabaseClosed("it is still opening")
         self.changed = Pulse()
-        self.commit_seconds = Histogram(HOST_SECONDS)  # Only of those that wait for the disk.
+        self.flusher = Flusher()
         self.commit_began = 0.0  # The latest one, by `time.perf_counter()`.
-        self._tried = False
-        self._last_logged = ""
         self._path = path
         self._facts = facts
         self._now = now
-        self._flushes_quickly = False  # The last time.
-        self._writer: Writer | None = None
-        self._peeker: Reader | None = None
-        self._readers: list[Reader] = []
-        self._query_slots = trio.CapacityLimiter(_QUERY_THREADS)
-        policy = Policy(capacity=1024, grace=5, essential=True)
-        self._ref = supervisor.spawn("database", self._run, policy)
+        self._prepare = prepare
+        self._held = False  # Somebody is in a `closed` block.
+        self._openings = 0  # Attempts that have ended.
+        self._committed_at = -inf
+        self._lull = inf  # How long after a commit a checkpoint is due.
+        self._ref = supervisor.spawn("database", self._run, Policy(grace=5, essential=True))
 
-    async def first_attempt(self) -> None:
-        """Wait until the database is open or has failed to. Raises what waiting cannot cure."""
-        await self.changed.until(lambda: self._tried)
-        if not isinstance(self.problem, DatabaseUnavailable):
-            self._require_open()
+    async def commit(self, command: Callable[[Tx], T], *, synced: bool = True) -> T:
+        """Run a command, whole or not at all, and publish its facts. It is not on disk yet.
 
-    @asynccontextmanager
-    async def closed(self, why: str, first: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
-        """Recovery mode for the block. Leaving it waits for one attempt to open again.
-
-        `first` lets those who use it stop, if it is still open.
+        This waits only where the state says so, and if it is cancelled then, nothing has run.
+        Pass `synced=False` only for bookkeeping that may safely be redone after a power cut.
         """
-        if not isinstance(self.problem, DatabaseUnavailable):
-            self._require_open()
-        if self._held:
-            raise DatabaseClosed(why)
-        self._held = True
+        while self.state in COMMANDS_WAIT:
+            await self.changed.next()
+        self._require_open()
+        self.commit_began = time.perf_counter()
+        pages = self._writer.wal_pages
         try:
-            if self.problem is None:
-                self._facts.publish(DatabaseLost())
-                await first()
-        except BaseException:
-            self._held = False
-            self.changed.fire()
+            result, facts = self._writer.run(command, self._now(), synced=synced)
+        except DatabaseUnavailable as problem:
+            self._close(problem)
             raise
+        if self._writer.wal_pages != pages:
+            self._committed(synced)
+        self._publish(facts)
+        return result
+
+    async def write(self, command: Callable[[Tx], T], *, synced: bool = True) -> T:
+        """`commit`, and unless it is bookkeeping, wait until it is on disk.
+
+        It always lets other tasks run. One that is cancelled, or refused, may have committed.
+        """
+        result = await self.commit(command, synced=synced)
+        if synced:
+            await self.durable()
+        else:
+            await trio.lowlevel.checkpoint()
+        return result
+
+    async def durable(self) -> None:
+        """Wait until all that has been committed, bookkeeping aside, is on disk."""
+        self._require_open()
+        await self.flusher.mark.wait()
+
+    def peek(self, query: Callable[[Db], T]) -> T:
+        """Run a query of a few index lookups, with no checkpoint."""
+        self._require_open()
         try:
-            if not self._shut:
-                self._ref.signal(_Close(why))
-            await self.changed.until(lambda: self._shut)
-            # A query that is still running would keep the file from being replaced.
-            await self._finish_queries()
-            yield
-        finally:
-            self._held = False
-            await self.try_again()
+            return self._readers.peek(query)
+        except DatabaseUnavailable as problem:
+            self._close(problem)
+            raise
 
-    async def try_again(self) -> None:
-        """If it is closed, wait for one attempt to open it."""
-        if self.problem:
-            self._tried = False
-            self._ref.signal(_Timer.REOPEN)
-            await self.changed.until(lambda: self._tried)
-
-    def is_lasting(self) -> bool:
-        """Whether it is open, and not about to be closed."""
-        return self.problem is None and not self._held
-
-    async def _finish_queries(self) -> None:
-        while self._query_slots.borrowed_tokens:  # noqa: ASYNC110
-            await trio.sleep(0.01)
+    async def query(self, query: Callable[[Db], T]) -> T:
+        """Run a query of any size, on another thread."""
+        self._require_open()
+        try:
+            result = await self._readers.query(query)
+        except DatabaseClosed:
+            raise
+        except DatabaseUnavailable as problem:
+            self._close(problem)
+            raise
+        self._require_open()  # It may have seen what a failed flush has lost.
+        return result
 
     async def rewrite(self, work: Callable[[float], list[Fact]]) -> None:
         """Run `work` on a thread, with connections of its own. Reads go on, and commands wait.
@@ -170,191 +158,191 @@ class Database:
         """
         await self._ref.ask(partial(_Rewrite, work))
 
-    async def submit(self, command: Callable[[Tx], T], *, synced: bool = True) -> Reply[T]:
-        """Queue a command. Commands commit in the order they were queued, each whole or not at all.
+    async def first_attempt(self) -> None:
+        """Wait until the database is open or has failed to. Raises what waiting cannot cure."""
+        await self.changed.until(lambda: self._openings)
+        self._require_curable()
 
-        The reply settles after the commit and after its facts were published. Pass
-        `synced=False` only for bookkeeping that may safely be redone after a power cut.
+    async def try_again(self) -> None:
+        """If it is closed, wait for one attempt to open it."""
+        if self.problem:
+            before = self._openings
+            self._ref.signal(_Level.REOPEN)
+            await self.changed.until(lambda: self._openings > before)
+
+    def is_lasting(self) -> bool:
+        """Whether it is open, and not about to be closed."""
+        return self.problem is None and not self._held
+
+    @asynccontextmanager
+    async def closed(self, why: str, first: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+        """Recovery mode for the block. Leaving it waits for one attempt to open again.
+
+        `first` lets those who use it stop, if it is still open.
         """
+        self._require_curable()
+        if self._held:
+            raise DatabaseClosed(why)
+        self._held = True
         try:
-            return await self._ref.submit(partial(_Write, command, synced))
-        except ActorGone:
-            raise DatabaseUnavailable("the host is stopping") from None
-
-    async def write(self, command: Callable[[Tx], T], *, synced: bool = True) -> T:
-        """`submit`, and wait. A cancelled write may still commit."""
-        return await (await self.submit(command, synced=synced)).wait()
-
-    async def write_at_once(self, command: Callable[[Tx], T]) -> T:
-        """An unsynced `write` that runs in the caller's task if nothing else is waiting.
-
-        That saves a wake two turns of the event loop. It is then no checkpoint.
-        """
-        writer = self._writer
-        if not (writer and self._ref.idle) or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
-            return await self.write(command, synced=False)
-        reply: Reply[T] = Reply()
-        try:
-            await self._commit(writer, [_Write(command, False, reply)])
-        except DatabaseUnavailable as problem:
-            self._ref.signal(_Failed(problem))
-        return reply.result()
-
-    def peek(self, query: Callable[[Db], T]) -> T:
-        """Run a query of a few index lookups, with no checkpoint.
-
-        It may already see a commit whose facts are about to be published.
-        """
-        self._require_open()
-        assert self._peeker is not None
-        try:
-            return self._peeker.read(query)
-        except DatabaseUnavailable as problem:
-            self._ref.signal(_Failed(problem))
-            raise
-
-    async def query(self, query: Callable[[Db], T]) -> T:
-        """Run a query of any size, on another thread."""
-        async with self._query_slots:
-            self._require_open()
-            readers = self._readers
-            reader = readers.pop() if readers else Reader(self._path)
-            try:
-                return await trio.to_thread.run_sync(reader.read, query)
-            except DatabaseUnavailable as problem:
-                self._ref.signal(_Failed(problem))
-                raise
-            finally:
-                if readers is self._readers:
-                    readers.append(reader)
-                else:  # The database was closed meanwhile.
-                    reader.close()
+            if self.problem is None:
+                self._facts.publish(DatabaseLost())
+                await first()
+            while self.state is not State.CLOSED:
+                self._close(DatabaseClosed(why))
+                await self.changed.next()
+            yield
+        finally:
+            self._held = False
+            self.changed.fire()
+            await self.try_again()
 
     def _require_open(self) -> None:
         if self.problem is not None:
             raise self.problem.with_traceback(None)
 
-    async def _run(self, context: Context[_Message]) -> None:
-        fault: DatabaseUnavailable | None = None
+    def _require_curable(self) -> None:
+        if not isinstance(self.problem, DatabaseUnavailable):
+            self._require_open()
+
+    def _publish(self, facts: list[Fact]) -> None:
+        for fact in facts:
+            self._facts.publish(fact)
+
+    def _committed(self, synced: bool) -> None:
+        if synced:
+            self.flusher.ask()
+        self._committed_at = trio.current_time()
+        for least, lull in _LULL_SECONDS_BY_PAGES.items():
+            if self._writer.wal_pages >= least and lull < self._lull:
+                self._lull = lull
+                self._ref.signal(_Level.LOOK)
+
+    def _enter(self, state: State) -> None:
+        assert state in NEXT[self.state], f"the database cannot go from {self.state} to {state}"
+        self.state = state
+        self.changed.fire()
+
+    def _close(self, problem: Refusal) -> None:
+        """Refuse everything from now on. The actor closes the connections."""
+        if self.problem is None:
+            self._note(problem)
+            self._enter(State.CLOSING)
+            self._ref.signal(_Level.LOOK)
+            self._facts.publish(DatabaseLost())
+
+    def _note(self, problem: Refusal) -> None:
+        is_news = self.problem is None or self.problem.message != problem.message
+        if is_news and not isinstance(problem, DatabaseClosed):
+            logger.error("recovery mode: %s", problem.message)
+        self.problem = problem
+
+    def _fault(self) -> DatabaseUnavailable | None:
+        """What closed it last, unless that was on purpose."""
+        broken = self.problem if isinstance(self.problem, DatabaseUnavailable) else None
+        return None if isinstance(broken, DatabaseClosed) else broken
+
+    async def _run(self, context: Context[_Level | _Rewrite]) -> None:
         while True:
-            try:
-                await self._serve(
-                    context, await trio.to_thread.run_sync(self._open, fault, self._now())
-                )
+            if not self._held and await self._open():
+                await self._serve(context)
+            damaged = (fault := self._fault()) and fault.damaged
+            context.after(_REOPEN_DAMAGED_SECONDS if damaged else _REOPEN_SECONDS, _Level.REOPEN)
+            async for message in context:
+                if isinstance(message, _Rewrite):
+                    await self._rewrite(message)  # Which refuses it.
+                elif message is _Level.REOPEN:
+                    break
+            else:
                 return
-            except Refusal as problem:
-                self._shut = True
-                self._fail_closed(problem)
-                fault = problem if isinstance(problem, DatabaseUnavailable) else None
-                damaged = fault and fault.damaged
-                context.after(
-                    _REOPEN_DAMAGED_SECONDS if damaged else _REOPEN_SECONDS, _Timer.REOPEN
-                )
-                async for message in context:
-                    if isinstance(message, _Write | _Rewrite):
-                        message.reply.fail(problem)
-                    elif message is _Timer.REOPEN and not self._held:
-                        self._shut = False
-                        break
-                else:
-                    return
 
-    def _open(self, after: DatabaseUnavailable | None, now: float) -> Writer:
-        self._prepare(now, after is not None and not isinstance(after, DatabaseClosed))
-        return Writer.open(self._path, after=after)
+    async def _open(self) -> bool:
+        def connect(now: float, after: DatabaseUnavailable | None) -> tuple[Writer, Readers]:
+            self._prepare(now, after is not None)
+            writer = Writer.open(self._path, after=after)
+            try:
+                return writer, Readers(self._path)
+            except BaseException:
+                writer.close()
+                raise
 
-    async def _serve(self, context: Context[_Message], writer: Writer) -> None:
+        self._enter(State.OPENING)
         try:
-            self._writer, self._peeker = writer, Reader(self._path)
-            if self._last_logged:
+            self._writer, self._readers = await in_thread(
+                partial(connect, self._now(), self._fault())
+            )
+        except Refusal as problem:
+            self._note(problem)
+        else:
+            if self._fault():
                 logger.info("the database is open again")
-                self._last_logged = ""
-            self._announce(None)
-            async for first in context:
-                messages = [first, *context.drain(_BATCH - 1)]
-                if writes := [message for message in messages if isinstance(message, _Write)]:
-                    await self._commit(writer, writes)
-                for message in messages:
-                    if isinstance(message, _Failed):
-                        raise message.problem
+            self.problem, self._lull = None, inf
+        finally:
+            self._openings += 1
+            self._enter(State.CLOSED if self.problem else State.OPEN)
+        return self.problem is None
+
+    async def _serve(self, context: Context[_Level | _Rewrite]) -> None:
+        """However this ends, what was committed is flushed or given up, and all is closed."""
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._flush, self.flusher.run)
+                async for message in context:
                     if isinstance(message, _Rewrite):
                         await self._rewrite(message)
-                if close := next((each for each in messages if isinstance(each, _Close)), None):
-                    raise DatabaseClosed(close.why)
-                if _Timer.CHECKPOINT in messages or writer.wal_pages >= _FORCED_CHECKPOINT_PAGES:
-                    await in_thread(writer.checkpoint)
-                elif lull := _lull_for(writer.wal_pages):
-                    context.after(lull, _Timer.CHECKPOINT)
+                    elif self.problem is None:
+                        await self._checkpoint_at_a_lull(context)
+                    if self.problem:
+                        break
+                self._close(DatabaseClosed("the host is stopping"))
+                nursery.cancel_scope.cancel()
         finally:
-            self.problem = self.problem or DatabaseUnavailable("it is closed")
-            self._facts.publish(DatabaseLost())  # After a crash too, which may have lost facts.
-            for reader in filter(None, [self._peeker, *self._readers]):
-                reader.close()
-            self._writer, self._peeker, self._readers = None, None, []
-            writer.close()
+            self._close(DatabaseClosed("it is starting again"))
+            try:
+                await self._flush(self.flusher.catch_up)
+                await self._readers.close()
+                await in_thread(self._writer.close)
+            finally:
+                self._enter(State.CLOSED)
 
-    async def _commit(self, writer: Writer, writes: list[_Write]) -> None:
-        synced = any(write.synced for write in writes)
-        self.commit_began = time.perf_counter()
+    async def _flush(self, how: Callable[[Callable[[], None]], Awaitable[None]]) -> None:
         try:
-            results, facts = writer.stage([w.command for w in writes], self._now(), synced=synced)
-            if synced:
-                await self._flush(writer, alone=len(writes) == 1)
-                self.commit_seconds.note(time.perf_counter() - self.commit_began)
-            else:
-                writer.commit()
+            await how(self._writer.flush)
         except DatabaseUnavailable as problem:
-            self._fail_closed(problem)
-            for write in writes:
-                write.reply.fail(problem)
-            raise
-        for fact in facts:
-            self._facts.publish(fact)
-        for write, result in zip(writes, results, strict=True):
-            write.reply.settle(result)
+            self._close(problem)
+            self._note(problem)  # Also if it was closing anyway: the next opening has to know.
 
-    async def _flush(self, writer: Writer, *, alone: bool) -> None:
-        """A batch goes to a thread on any disk, so that the next one can gather meanwhile."""
-
-        def timed() -> None:
-            began = time.perf_counter()
-            writer.commit()
-            self._flushes_quickly = time.perf_counter() - began < _QUICK_FLUSH_SECONDS
-
-        if alone and self._flushes_quickly:
-            timed()
+    async def _checkpoint_at_a_lull(self, context: Context[_Level | _Rewrite]) -> None:
+        if self._lull == inf:
+            return
+        if (wait := self._committed_at + self._lull - trio.current_time()) > 0:
+            context.after(wait, _Level.LOOK)
         else:
-            await in_thread(timed)
+            await self._alone(State.CHECKPOINTING, lambda _: [])
 
     async def _rewrite(self, message: _Rewrite) -> None:
-        self.is_rewriting = True
-        self.changed.fire()
+        if refusal := self.problem or await self._alone(State.REWRITING, message.work):
+            message.reply.fail(refusal)
+        else:
+            message.reply.set(None)
+
+    async def _alone(self, state: State, work: Callable[[float], list[Fact]]) -> Refusal | None:
+        """Do `work` and then a checkpoint, while commands wait. Returns what refused either."""
+
+        def on_thread(now: float) -> list[Fact]:
+            facts = work(now)
+            self._writer.checkpoint()
+            return facts
+
+        self._enter(state)
         try:
-            facts = await trio.to_thread.run_sync(message.work, self._now())
-        except DatabaseUnavailable as problem:
-            self._fail_closed(problem)
-            message.reply.fail(problem)
-            raise
+            await self.durable()
+            self._publish(await in_thread(partial(on_thread, self._now())))
+            self._lull, refused = inf, None
         except Refusal as refusal:
-            return message.reply.fail(refusal)
-        finally:
-            self.is_rewriting = False
-            self.changed.fire()
-        for fact in facts:
-            self._facts.publish(fact)
-        return message.reply.set(None)
-
-    def _fail_closed(self, problem: Refusal) -> None:
-        if problem.message != self._last_logged:
-            logger.error("recovery mode: %s", problem.message)
-            self._last_logged = problem.message
-        self._announce(problem)
-        self._facts.publish(DatabaseLost())
-
-    def _announce(self, problem: Refusal | None) -> None:
-        self.problem, self._tried = problem, True
-        self.changed.fire()
-
-
-def _lull_for(pages: int) -> float | None:
-    return next((lull for least, lull in _LULL_SECONDS_BY_PAGES.items() if pages >= least), None)
+            refused = refusal
+        if isinstance(refused, DatabaseUnavailable):
+            self._close(refused)
+        if self.state is state:
+            self._enter(State.OPEN)
+        return refused

@@ -170,9 +170,8 @@ async def _perform(
         result = refusal.code
         raise
     finally:
-        # Not awaited, so that it shares a commit with the call's result.
         with trio.CancelScope(shield=True), suppress(Refusal, ActorGone):
-            await database.submit(lambda tx: audit.finish(tx, bot_id, entry_id, result, reached))
+            await database.commit(lambda tx: audit.finish(tx, bot_id, entry_id, result, reached))
             if result == access.PAUSED[0]:
                 await database.write(partial(_await_resume, call=call))
     jpeg, outcome.jpeg = outcome.jpeg, None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import apsw
 from msgspec import Struct
@@ -123,7 +123,6 @@ def _traffic(writer: Writer, plan: ProfilePlan) -> Traffic:
 
 
 def commit(writer: Writer, commands: Sequence[Callable[[Tx], T]], now: float) -> list[T]:
-    results, _ = writer.stage(commands, now, synced=True)
-    writer.commit()
+    results, _ = writer.run(lambda tx: [each(tx) for each in commands], now, synced=True)
     writer.checkpoint()
-    return [cast(T, result.unwrap()) for result in results]
+    return results

@@ -3,7 +3,7 @@
 import importlib
 
 import trio
-from quart import Request, ResponseReturnValue, Websocket, g, request, websocket
+from quart import Request, Response, ResponseReturnValue, Websocket, g, request, websocket
 from quart_trio import QuartTrio
 
 from gateway.http import avatars, backups, files, hooks, library, pages, websockets
@@ -54,6 +54,13 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
     @app.before_websocket
     async def guard_websocket() -> ResponseReturnValue | None:
         return admit(websocket)
+
+    @app.after_request
+    async def wait_for_the_disk(response: Response) -> Response:
+        """It may tell of a commit. Only the routes of monitoring answer past a stalled disk."""
+        if request.endpoint not in ("healthz", "metrics"):
+            await hub.runtime.database.flusher.mark.wait()
+        return response
 
     app.register_blueprint(avatars.routes(hub.runtime))
     app.register_blueprint(backups.routes(hub.runtime))

@@ -67,8 +67,8 @@ def _host(hub: Hub) -> Iterator[Metric]:
     yield _gauge("busy_bots", "Bots with a turn under way.", len(runtime.activity.busy_bots()))
     wakes = {(): runtime.models.wake_seconds}
     yield _histogram("wake_seconds", "From waking an idle bot to its model call.", wakes)
-    commits = {(): database.commit_seconds}
-    yield _histogram("commit_seconds", "A group of commands and its fsync.", commits)
+    commits = {(): database.flusher.seconds}
+    yield _histogram("commit_seconds", "From a commit until it is on disk.", commits)
     links = Counter[str](link.state for link in runtime.providers.values())
     states = (LinkState.CONNECTING, LinkState.ONLINE, LinkState.OFFLINE)
     yield _gauges("accounts", "Chat accounts in use.", "state", links, states)

@@ -18,7 +18,7 @@ async def converse(
 ) -> None:
     """Ends by cancellation: the client has left, was cut off, or has answered the goodbye."""
     frames, lifetime = _Frames(scope), transport.lifetime(scope)
-    outgoing = Outgoing(lifetime.cancel)
+    outgoing = Outgoing(hub.runtime.database.flusher, lifetime.cancel)
     async with trio.open_nursery() as nursery:
         if sign_in:
             nursery.start_soon(_cut_off_when_over, hub, sign_in, lifetime)
@@ -31,7 +31,6 @@ async def converse(
                 reading.start_soon(peer.serve, frames.receive)
                 await closing.wait()
                 reading.cancel_scope.cancel()
-            await peer.settled()
             await outgoing.finish()
             await frames.close(CloseReason.GOING_AWAY)
         finally:

@@ -8,6 +8,7 @@ import trio
 from actors.kernel.pulse import Pulse
 from actors.store.database import Database
 from actors.store.facts import Facts
+from actors.store.states import State
 from gateway.protocol import MAX_NAMED, View, ViewsChanged, WritesPaused
 from gateway.rpc import frames
 from gateway.rpc.outgoing import Outgoing
@@ -107,9 +108,9 @@ def _few(ids: set[str | None]) -> list[str] | None:
 async def tell_pauses(database: Database, outgoing: Outgoing) -> None:
     """A client whose calls wait behind a write can tell by these that the host is alive."""
     while True:
-        await database.changed.until(lambda: database.is_rewriting)
-        while database.is_rewriting:
+        await database.changed.until(lambda: database.state is State.REWRITING)
+        while database.state is State.REWRITING:
             outgoing.put(frames.notification(WritesPaused(True)))
             with trio.move_on_after(_REPEAT_SECONDS):
-                await database.changed.until(lambda: not database.is_rewriting)
+                await database.changed.until(lambda: database.state is not State.REWRITING)
         outgoing.put(frames.notification(WritesPaused(False)))

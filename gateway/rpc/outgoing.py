@@ -4,11 +4,12 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import NoReturn
 
 import trio
 
 from actors.kernel.pulse import Pulse
+from actors.store.flusher import Flusher, Mark
+from harness.store.faults import DatabaseUnavailable
 
 logger = logging.getLogger(__name__)
 
@@ -20,11 +21,17 @@ _WRITE_CHARACTERS = 16 * 1024  # What is queued goes out together, until it is t
 
 
 class Outgoing:
-    """Queueing never waits. A client that falls too far behind, or stops reading, is cut off."""
+    """Queueing never waits. A client that falls too far behind, or stops reading, is cut off.
 
-    def __init__(self, cut: Callable[[], None]) -> None:
+    A frame leaves once all that was committed before it was queued is on disk. If that fails, the
+    client is cut off too: nobody knows whether what the frame tells will last.
+    """
+
+    def __init__(self, flusher: Flusher, cut: Callable[[], None]) -> None:
         self.cut = cut
-        self._frames: deque[str] = deque()
+        self._flusher = flusher
+        self._frames: deque[tuple[Mark, str]] = deque()
+        self._sending = False
         self._backlog = 0
         self._sent = 0
         self._open = True
@@ -35,7 +42,7 @@ class Outgoing:
     def put(self, frame: str) -> None:
         if not self._open:
             return
-        self._frames.append(frame)
+        self._frames.append((self._flusher.mark, frame))
         self._backlog += len(frame)
         self._queued.fire()
         if self._backlog > MAX_BACKLOG_CHARACTERS:
@@ -56,14 +63,22 @@ class Outgoing:
         self._open = False
         await self._drained.until(lambda: not self._backlog)
 
-    async def pump(self, send: Callable[[list[str]], Awaitable[None]]) -> NoReturn:
+    async def pump(self, send: Callable[[list[str]], Awaitable[None]]) -> None:
         while True:
             await self._queued.until(lambda: self._frames)
+            mark = self._frames[0][0]
+            try:
+                mark.result() if mark.settled else await mark.wait()
+            except DatabaseUnavailable:
+                self._open = False
+                return self.cut()
             frames, size = [], 0
-            while self._frames and size < _WRITE_CHARACTERS:
-                frames.append(self._frames.popleft())
+            while self._frames and self._frames[0][0] is mark and size < _WRITE_CHARACTERS:
+                frames.append(self._frames.popleft()[1])
                 size += len(frames[-1])
+            self._sending = True
             await send(frames)
+            self._sending = False
             self._backlog -= size
             self._sent += 1
             self._drained.fire()
@@ -74,7 +89,7 @@ class Outgoing:
             await self._queued.until(lambda: self._backlog)
             sent = self._sent
             await trio.sleep(STALL_SECONDS)
-            if self._sent == sent:
+            if self._sending and self._sent == sent:
                 return self._cut_off()
 
     def _cut_off(self) -> None:

@@ -10,7 +10,6 @@ import trio
 from msgspec import UNSET
 
 from actors.kernel.pulse import Pulse
-from actors.kernel.reply import Reply
 from actors.memory.commit_counts import CommitCounts
 from actors.runtime import Runtime
 from gateway.rpc import frames
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-MAX_PIPELINED = 64  # Past this, the next frame waits in the socket.
 MAX_BACKGROUND = 256
 
 
@@ -60,20 +58,13 @@ class Peer:
         self._subscriptions: dict[ChannelId, Follower] = {}
         self._watches_views = False
         self._preview = trio.CancelScope()
-        self._commands = 0
         self._background = 0
-        self._answered = Pulse()
 
     async def serve(self, receive: Callable[[], Awaitable[object]]) -> NoReturn:
         """Take requests one after another, which is what keeps their order."""
         while True:
             await self.outgoing.room()
-            await self._answered.until(lambda: self._commands < MAX_PIPELINED)
             await self._handle(await receive())
-
-    async def settled(self) -> None:
-        """Wait until every command taken so far is answered."""
-        await self._answered.until(lambda: not self._commands)
 
     def subscribe(self, channel_id: ChannelId, revision: int, *, receipts: bool) -> None:
         """Replaces any subscription to that Channel. Sends nothing before the next checkpoint."""
@@ -128,12 +119,8 @@ class Peer:
     ) -> None:
         call = partial(method.function, **params)
         if method.kind is Kind.COMMAND:
-            reply = await self.runtime.database.submit(call)
-            self._commands += 1
-            reply.when_settled(partial(self._committed, request_id, reply))
-            return
-        await self.settled()
-        if method.kind is Kind.QUERY:
+            self._answer(request_id, await self.runtime.database.commit(call))
+        elif method.kind is Kind.QUERY:
             self._answer(request_id, await self.runtime.database.query(call))
         elif not method.is_slow(params):
             self._answer(request_id, await call(self))
@@ -152,14 +139,6 @@ class Peer:
             self._refuse(request_id, error)
         finally:
             self._background -= 1
-
-    def _committed(self, request_id: RequestId, reply: Reply[object]) -> None:
-        try:
-            self._answer(request_id, reply.result())
-        except Exception as error:
-            self._refuse(request_id, error)
-        self._commands -= 1
-        self._answered.fire()
 
     def _answer(self, request_id: RequestId, value: object) -> None:
         if request_id is not UNSET:

@@ -2,12 +2,11 @@
 
 Its one positional parameter says how it runs:
 
-- `tx: Tx` makes a *command*. It is queued for the next group commit, and the connection goes
-  straight on to its next request.
-- `db: Db` makes a *query*. It runs on a read-only connection, after the client's earlier commands.
-- `peer: Peer` on an async function makes a *procedure*. It runs after the client's earlier
-  commands, and before its later requests unless it is marked `background`: always, or
-  when the param that `background` names is true.
+- `tx: Tx` makes a *command*. It commits at once, and the connection goes on to its next request
+  while the answer waits for the disk.
+- `db: Db` makes a *query*. It runs on a read-only connection.
+- `peer: Peer` on an async function makes a *procedure*. It ends before the client's later requests
+  begin, unless it is marked `background`: always, or when the param that this names is true.
 """
 
 import inspect

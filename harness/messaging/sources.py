@@ -60,7 +60,7 @@ def record(
     tx: Tx, author: Author, about: Struct, text: str, channel_id: ChannelId | None = None
 ) -> SourceEventId:
     """`author` and `about` come from the Host's own knowledge, never from a payload."""
-    assert tx.synced, "a Source Event must be on disk before anyone hears of it"
+    assert tx.synced, "a Source Event must be on disk before anyone outside hears of it"
     row_id = tx.insert(
         "source_events",
         channel_id=channel_id,

@@ -49,12 +49,12 @@ class Db:
 
 
 class Tx(Db):
-    """Reads and writes, inside the batch's transaction."""
+    """Reads and writes, inside the command's transaction."""
 
     def __init__(self, connection: apsw.Connection, now: float, synced: bool) -> None:
         super().__init__(connection)
         self.now = now
-        self.synced = synced  # Whether the batch will be on disk before anyone hears of it.
+        self.synced = synced  # Whether it will be on disk before anyone outside hears of it.
         self.facts: list[Fact] = []
 
     def run(self, sql: str, *arguments: Argument) -> int:

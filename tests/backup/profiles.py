@@ -16,9 +16,7 @@ from harness.store.writer import Writer
 
 def commit(home, command):
     with closing(Writer.open(home.database)) as writer:
-        (result,), _ = writer.stage([command], time.time(), synced=False)
-        writer.commit()
-    return result.unwrap()
+        return writer.run(command, time.time(), synced=False)[0]
 
 
 def make(folder, name="Ada"):

@@ -232,10 +232,11 @@ class World:
         return [logged["event"] for logged in page["events"]]
 
     async def settle(self):
-        """Wait until every actor is waiting for a message."""
+        """Wait until every actor is waiting for a message, and all is on disk."""
         with trio.fail_after(PATIENCE_SECONDS):
             while not all(actor.idle for actor in self.runtime.supervisor.children.values()):  # noqa: ASYNC110
                 await trio.sleep(0.002)
+            await self.runtime.database.flusher.mark.wait()
 
 
 @asynccontextmanager

@@ -24,6 +24,9 @@ def nothing_is_lost(sim, db):
         sql = "SELECT message_id FROM placements WHERE channel_id = ? ORDER BY revision"
         stored = db.column(sql, channel_id)[: len(seen)]
         sim.require(stored == seen, "recorded-first", f"a client saw {seen}, not {stored}")
+    revisions = dict(db.rows("SELECT message_id, revision FROM placements"))
+    for mark, revision in sim.human.read.items():
+        sim.require(revisions.get(mark) == revision, "recorded-first", f"a query showed {mark}")
     versions = dict(db.rows("SELECT external_id, version FROM external_messages"))
     for mark, version in sim.chat.acknowledged.items():
         kept = versions.get(mark, -1) >= version or mark in sim.chat.recalled

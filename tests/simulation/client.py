@@ -100,7 +100,7 @@ class Client:
                     self._take(json.loads(frame))
 
         async with trio.open_nursery() as nursery:
-            outgoing = Outgoing(nursery.cancel_scope.cancel)
+            outgoing = Outgoing(hub.runtime.database.flusher, nursery.cancel_scope.cancel)
             self._requests = requests
             for channel_id, seen in self.seen.items():
                 params = {"channel_id": channel_id, "after_revision": len(seen)}

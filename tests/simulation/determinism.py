@@ -4,7 +4,6 @@ import gc
 import random
 import uuid
 from contextlib import ExitStack, contextmanager
-from math import inf
 from unittest.mock import patch
 
 import outcome
@@ -49,8 +48,6 @@ def seeded(seed):
         "trio._core._run._r": random.Random(f"scheduler {seed}"),
         "trio._threads.start_thread_soon": start_thread_soon,
         "trio.lowlevel.start_thread_soon": start_thread_soon,
-        # Whether a flush counts as quick must not depend on the real time that it takes.
-        "actors.store.database._QUICK_FLUSH_SECONDS": rng.choice([0, 0, inf]),
         "random.uniform": rng.uniform,
         "secrets.token_bytes": rng.randbytes,
         "uuid.uuid4": lambda: uuid.UUID(bytes=rng.randbytes(16)),

@@ -1,9 +1,10 @@
 """A disk that knows what was never flushed, and loses it when the power goes.
 
-SQLite reaches it as an APSW VFS, and everything else through `os.fsync`. Files are known by their
+SQLite reaches it as an APSW VFS, and all else through `os.fsync`. Files are known by their
 inode, so a rename keeps what was and was not flushed. Names themselves are durable at once.
 """
 
+import errno
 import os
 import shutil
 import stat
@@ -113,7 +114,19 @@ class Disk(apsw.VFS):
             for path in self.root.rglob("*"):
                 if os.path.samestat(status, path.lstat()):
                     content = self.content(path)
-                    content.flushed, content.unflushed = bytearray(path.read_bytes()), []
+                    if path.name.endswith("-wal"):
+                        self._flush_log(content)
+                    else:
+                        content.flushed, content.unflushed = bytearray(path.read_bytes()), []
+
+    def _flush_log(self, content):
+        """As Linux does, a flush that fails gives up on its pages, which stay in the cache."""
+        try:
+            self.before("flush")
+        except apsw.IOError:
+            content.unflushed.clear()
+            raise OSError(errno.EIO, "disk I/O error") from None
+        content.flush()
 
     def _hold(self, descriptor):
         self._held.append(descriptor)

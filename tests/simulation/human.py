@@ -28,12 +28,13 @@ class Human:
         self.with_fallback = sim.rng.choice([(), ("Ada", "Bo"), ("Ada", "Bo")])
         self.purging = 0
         self.limit = sim.rng.choice([1, 2, 3])
+        self.read = {}  # The revision of each message that a query has shown.
         self._sim, self._rng, self._chat = sim, sim.rng, sim.chat
         self._call, self._insist = sim.client.call, sim.client.insist
         self._bridging = sim.bridging
         self._holding = {bot: trio.Lock() for bot in BOTS}
         speech = {self.dm: 12, self.group_message: 6, self.long_message: 3, self.burst: 1}
-        speech[self.refused_message] = 1.5
+        speech |= {self.refused_message: 1.5, self.look: 2}
         care = {self.decide: 6, self.tune: 2, self.schedule: 2, self.membership: 1}
         control = {self.pause: 1, self.stop: 1, self.reset: 0.5, self.persona: 0.5}
         rare = {self.archive: 0.7, self.budget: 0.3, self.delete: 0.3, self.purge: 0.5}
@@ -84,6 +85,15 @@ class Human:
 
     async def dm(self, bot, filler=""):
         return await self._send(self._sim.mark("h"), bot, filler)
+
+    async def look(self, bot):
+        """At a timeline, while a message is on its way there."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(unless_refused, self.dm, bot)
+            await trio.lowlevel.checkpoint()
+            with suppress(Refused):
+                page = await self._call("channel.timeline", channel_id=bot, limit=3)
+                self.read |= {each["message_id"]: each["revision"] for each in page["messages"]}
 
     async def burst(self, bot):
         async with trio.open_nursery() as nursery:

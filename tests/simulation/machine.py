@@ -130,7 +130,7 @@ class Machine(logging.Handler):
         # Some seeds hurry what would otherwise hardly happen in so short a life.
         hurried = {
             "actors.host.workforce.PASSIVATE_SECONDS": self._sim.rng.choice([0.05, 2]),
-            "actors.store.database._LULL_SECONDS_BY_PAGES": {60: 0.002},
+            "actors.store.database._LULL_SECONDS_BY_PAGES": {200: 0, 60: 0.002},
         }
         root = logging.getLogger()
         with (

@@ -2,22 +2,22 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from unittest.mock import patch
 
-import outcome
 from msgspec.structs import replace
 
 from actors.agent import outsiders, refused_parts, results
 from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.host import workforce
-from actors.kernel.reply import Reply
 from actors.providers.sender import OutboxSender
 from actors.store.database import Database
 from actors.store.facts import Facts
+from actors.store.flusher import Flusher
 from gateway.rpc.outgoing import Outgoing
 from harness.assignments import capacity
 from harness.attention import loop_guard, selection
@@ -26,11 +26,12 @@ from harness.attention.records import Lane
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.messaging import channels, posting
-from harness.messaging.posting import NO_LINKS, MessagePosted
+from harness.messaging.posting import NO_LINKS
 from harness.orchestration import outages, pauses, speaking
 from harness.providers import dispatch, gaps, outbox
 from harness.purge import logs
 from harness.sessions import log
+from harness.store.writer import Writer
 from tests.simulation import disk
 from tests.simulation.chat import Chat
 
@@ -59,68 +60,84 @@ def _around(owner, name, wrapper):
     return patch.object(owner, name, lambda *given, **named: wrapper(real, *given, **named))
 
 
-def _unflushed(chosen):
-    def submit(real, database, command, *, synced=True):
-        def unaware(tx):
-            tx.synced = True
-            return command(tx)
+def _without_waiting(chosen):
+    async def write(real, database, command, *, synced=True):
+        run = Database.commit if chosen in repr(command) else real
+        return await run(database, command, synced=synced)
 
-        return real(database, unaware, synced=synced and not chosen(repr(command)))
+    return _around(Database, "write", write)
 
-    return _around(Database, "submit", submit)
+
+def _jumping_the_queue(chosen):
+    """Frames with this text leave at once, and in their own order."""
+
+    def put(real, outgoing, frame):
+        real(outgoing, frame)
+        if chosen in frame and (frames := outgoing._frames):
+            frames.pop()
+            ahead = sum(1 for _ in itertools.takewhile(lambda each: each[0].settled, frames))
+            frames.insert(ahead, (Flusher().mark, frame))
+            outgoing._queued.fire()
+
+    return _around(Outgoing, "put", put)
 
 
 @breaks("durable", "recorded-first", focus=("power_cut", "answer", "dm"))
 def no_flush():
-    return _unflushed(lambda command: True)
+    return patch.object(Writer, "flush", lambda _: None)
 
 
-@breaks("recorded-first", "once", focus=("power_cut", "platform post", "platform_message"))
-def no_flush_before_a_send():
-    return _unflushed(lambda command: "_send_next" in command)
+@breaks("durable", focus=("power_cut", "answer", "burst"))
+def ack_before_its_flush():
+    return _jumping_the_queue('"result":{"message_id"')
 
 
-@breaks("recorded-first", focus=("power_cut", "effect", "launch", "dm"))
-def no_flush_before_a_tool():
-    return _unflushed(lambda command: "rearmed" in command)
+@breaks("recorded-first", focus=("power_cut", "answer", "look"))
+def query_before_its_flush():
+    return _jumping_the_queue('"result":{"messages"')
+
+
+@breaks("recorded-first", focus=("power_cut", "revision", "dm"))
+def stream_before_its_flush():
+    return _jumping_the_queue('"channel.message"')
+
+
+@breaks("recorded-first", "once", focus=("power_cut", "platform call", "platform_message"))
+def send_before_its_flush():
+    return _without_waiting("_send_next")
 
 
 @breaks("durable", "recorded-first", focus=("power_cut", "platform ack", "platform_message"))
-def no_flush_before_a_platforms_ack():
-    return _unflushed(lambda command: "_accept" in command)
+def platform_ack_before_its_flush():
+    return _without_waiting("_accept")
 
 
-@breaks("durable", focus=("kill", "answer", "dm"))
-def ack_before_commit():
-    async def submit(real, database, command, **options):
-        early = Reply()
+@breaks("recorded-first", focus=("power_cut", "effect", "launch", "dm"))
+def tool_before_its_flush():
+    async def durable(real, database):
+        if sys._getframe(1).f_code.co_name != "_perform":
+            await real(database)
 
-        def eager(tx):
-            if "channel_send" in repr(command):
-                early.set(result := command(tx))
-                return result
-            return command(tx)
-
-        reply = await real(database, eager, **options)
-        reply.when_settled(lambda: early.settle(outcome.capture(reply.result)))
-        return early
-
-    return _around(Database, "submit", submit)
+    return _around(Database, "durable", durable)
 
 
-@breaks("recorded-first", focus=("kill", "revision", "dm"))
-def stream_before_commit():
-    def submit(real, database, command, **options):
-        def eager(tx):
-            result = command(tx)
-            for fact in tx.facts:
-                if isinstance(fact, MessagePosted):
-                    database._facts.publish(fact)
-            return result
+@breaks("durable", "recorded-first", focus=("power_cut", "answer", "revision", "burst"))
+def commit_joins_a_flush_under_way():
+    def ask(real, flusher):
+        if flusher.mark.settled:
+            real(flusher)
 
-        return real(database, eager, **options)
+    return _around(Flusher, "ask", ask)
 
-    return _around(Database, "submit", submit)
+
+@breaks("durable", "recorded-first", focus=("power_cut", "disk_error", "answer", "dm"))
+def failed_flush_is_tried_again():
+    def flush(real, writer):
+        with suppress(OSError):
+            return real(writer)
+        return real(writer)
+
+    return _around(Writer, "flush", flush)
 
 
 @breaks("once", focus=("provider", "lost receipt", "platform post", "platform_message"))

@@ -13,7 +13,6 @@ from actors.host.root import TOOLS
 from actors.providers import supervising
 from actors.toolbox.tool import Tool
 from harness.search import index
-from harness.store.writer import Writer
 from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, replacements, talk
 from tests.kit.fake_model import call, calls, http_error, say
 from tests.kit.hands import Hands
@@ -159,17 +158,16 @@ async def test_an_archived_bots_assignment_asks_the_human_nothing(world, model):
     assert await asked() == []
 
 
-async def test_a_crash_of_the_database_actor_loses_no_wake(world, monkeypatch):
-    commit = Writer.commit
-
-    def commit_and_crash(writer):
-        commit(writer)
+async def test_a_bug_in_the_flush_loses_no_wake(world, monkeypatch):
+    def crash(_):
         monkeypatch.undo()
         raise RuntimeError("a bug")
 
     await world.settle()
-    monkeypatch.setattr(Writer, "commit", commit_and_crash)
-    await world.refusal("channel.send", channel_id="Ada", message_id="m", text="hi")
+    monkeypatch.setattr("harness.store.writer.sync_data", crash)
+    async with world.connect() as rpc:
+        await rpc.begin("channel.send", channel_id="Ada", message_id="m", text="hi")
+        await rpc.until(lambda: rpc.closed)
     await world.runtime.database.changed.until(world.runtime.database.is_lasting)
     await eventually(world.said, ["re: hi"])
 

@@ -6,9 +6,8 @@ from tests.store.disk import Disk
 
 @pytest.fixture
 def disk(monkeypatch):
-    """It counts as slow, so the host goes on while a test holds up a flush."""
-    monkeypatch.setattr("actors.store.database._QUICK_FLUSH_SECONDS", 0)
     watched = Disk()
+    monkeypatch.setattr("harness.store.writer.sync_data", watched.flush_log)
     yield watched
     watched.unregister()
 

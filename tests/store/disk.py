@@ -1,5 +1,6 @@
-"""A layer under SQLite that counts flushes, holds them, and can run out of room."""
+"""A layer under SQLite that counts flushes, holds them, and can fail them or run out of room."""
 
+import errno
 import threading
 from contextlib import contextmanager
 
@@ -15,7 +16,8 @@ class Disk(apsw.VFS):
         self._usual = apsw.vfs_names()[0]
         super().__init__("watched", base=self._usual, makedefault=True)
         self.full = False
-        self.flushes = []  # The name of the file, for each.
+        self.failing = False  # The next flush of the log fails.
+        self.flushes = []  # The thread of each.
         self.unflushed = set()  # The files that a power cut would lose writes to.
         self.flushing = threading.Event()
         self._may_flush = threading.Event()
@@ -30,6 +32,19 @@ class Disk(apsw.VFS):
             yield
         finally:
             self._may_flush.set()
+
+    def flush_log(self, descriptor):
+        """What the flusher calls, which goes round SQLite."""
+        self.flush(*(name for name in self.unflushed.copy() if name.endswith("-wal")))
+        if self.failing:
+            self.failing = False
+            raise OSError(errno.EIO, "Input/output error")
+
+    def flush(self, *names):
+        self.unflushed.difference_update(names)
+        self.flushing.set()
+        self._may_flush.wait(PATIENCE_SECONDS)
+        self.flushes.append(threading.current_thread())
 
     def xOpen(self, name, flags):
         return _File(self, name, flags)
@@ -49,8 +64,4 @@ class _File(apsw.VFSFile):
         super().xWrite(data, offset)
 
     def xSync(self, flags):
-        self._disk.flushing.set()
-        self._disk._may_flush.wait(PATIENCE_SECONDS)
-        super().xSync(flags)
-        self._disk.flushes.append(self._name)
-        self._disk.unflushed.discard(self._name)
+        self._disk.flush(self._name)

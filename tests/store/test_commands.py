@@ -1,10 +1,17 @@
+import threading
 from functools import partial
 
+import apsw
 import pytest
 import trio
+import trio.testing
 
+from actors.store.states import State
 from harness.errors import Refusal
+from harness.store import wal
+from harness.store.faults import DatabaseUnavailable
 from harness.store.transaction import Fact
+from tests.kit.rpc import PATIENCE_SECONDS
 
 
 class Noted(Fact, frozen=True):
@@ -45,22 +52,17 @@ async def heard(world, database):
         yield facts
 
 
-async def test_a_command_that_fails_takes_only_its_own_writes_and_facts(database, heard, disk):
-    disk.flushes.clear()
-    commands = [
-        partial(note, "first"),
-        partial(note_and_fail, "refused", Refusal("conflict", "No.")),
-        partial(note_and_fail, "buggy", KeyError()),
-        lambda tx: [note("half", tx), note("first", tx)],
-        partial(note, "last"),
-    ]
-    first, refused, buggy, duplicate, last = [await database.submit(c) for c in commands]
-    assert (await first.wait(), await last.wait()) == ("first", "last")
-    for reply, error in ((refused, "No."), (buggy, None), (duplicate, "UNIQUE")):
+async def test_a_command_that_fails_takes_its_writes_and_facts_with_it(database, heard):
+    assert await database.commit(partial(note, "first")) == "first"
+    for command, error in (
+        (partial(note_and_fail, "refused", Refusal("conflict", "No.")), "No."),
+        (partial(note_and_fail, "buggy", KeyError()), None),
+        (lambda tx: [note("half", tx), note("first", tx)], "UNIQUE"),
+    ):
         with pytest.raises(Exception, match=error):
-            await reply.wait()
-    assert heard == {"first": ["first", "last"], "last": ["first", "last"]}
-    assert len(disk.flushes) == 1
+            await database.commit(command)
+    await database.commit(partial(note, "last"))
+    assert heard == {"first": ["first"], "last": ["first", "last"]}
 
 
 async def test_a_failed_attempt_inside_a_command_leaves_the_rest_of_it(database, heard):
@@ -74,35 +76,98 @@ async def test_a_failed_attempt_inside_a_command_leaves_the_rest_of_it(database,
     assert list(heard) == await database.query(notes) == ["before", "after"]
 
 
-async def test_nothing_is_seen_or_heard_before_the_flush(database, heard, disk):
-    with disk.stalled():
-        reply = await database.submit(partial(note, "early"))
-        await trio.to_thread.run_sync(disk.flushing.wait)
-        assert (heard, database.peek(notes), await database.query(notes)) == ({}, [], [])
-    await reply.wait()
-    assert heard == {"early": ["early"]}
+async def test_a_commit_is_seen_and_heard_at_once_and_a_write_waits(database, heard, disk):
+    async with trio.open_nursery() as nursery:
+        with disk.stalled():
+            nursery.start_soon(database.write, partial(note, "waited for"))
+            await trio.to_thread.run_sync(disk.flushing.wait)
+            with trio.testing.assert_no_checkpoints():
+                await database.commit(partial(note, "next"))
+            assert list(heard) == await database.query(notes) == ["waited for", "next"]
+            assert len(nursery.child_tasks) == 1
 
 
-async def test_commands_that_arrive_during_a_flush_share_the_next(database, disk):
+async def test_commands_that_commit_during_a_flush_share_the_next(database, disk):
     disk.flushes.clear()
     with disk.stalled():
-        await database.submit(partial(note, "first"))
+        await database.commit(partial(note, "first"))
         await trio.to_thread.run_sync(disk.flushing.wait)
-        # The last is unsynced, which must not cost the others their flush.
-        replies = [await database.submit(partial(note, n), synced=n < 99) for n in range(100)]
-    await replies[-1].wait()
-    assert await database.query(notes) == ["first", *range(100)]
+        for number in range(100):
+            await database.commit(partial(note, number))
+    await database.durable()
     assert (len(disk.flushes), disk.unflushed) == (2, set())
 
 
-async def test_a_full_disk_fails_every_command_of_the_batch(database, heard):
-    def overflow(tx):
-        tx.value(f"PRAGMA max_page_count = {tx.value('PRAGMA page_count')}")
-        note("x" * 1_000_000, tx)
+async def test_bookkeeping_and_commands_that_write_nothing_ask_for_no_flush(database, disk):
+    disk.flushes.clear()
+    await database.write(partial(note, "may be redone"), synced=False)
+    await database.write(notes)
+    assert disk.flushes == []
 
-    commands = [partial(note, "before"), overflow, partial(note, "after")]
-    for reply in [await database.submit(command) for command in commands]:
-        with pytest.raises(Refusal) as refused:
-            await reply.wait()
-        assert refused.value.code == "database-unavailable"
+
+async def test_the_loop_does_not_flush_even_when_the_log_begins_anew(world, database, disk):
+    disk.flushes.clear()
+    for number in range(40):
+        await database.write(partial(note, f"{number}" + "x" * 1_000_000))
+    assert wal.size(world.home.database) < 35_000_000
+    assert threading.main_thread() not in disk.flushes
+
+
+async def test_no_command_runs_after_a_read_has_found_damage(database, disk):
+    def damaged(db):
+        raise apsw.CorruptError("malformed")
+
+    with disk.stalled():
+        await database.commit(partial(note, "before"))
+        mark = database.flusher.mark
+        with pytest.raises(DatabaseUnavailable):
+            database.peek(damaged)
+        with pytest.raises(DatabaseUnavailable):
+            await database.commit(partial(note, "after"))
+    await mark.wait()
+
+
+async def test_a_command_that_hides_a_full_disk_fails_all_the_same(database, heard):
+    def overflow(tx):
+        note("before", tx)
+        tx.value(f"PRAGMA max_page_count = {tx.value('PRAGMA page_count')}")
+        with pytest.raises(apsw.FullError):
+            tx.attempt(partial(note, "x" * 1_000_000))
+
+    with pytest.raises(DatabaseUnavailable):
+        await database.commit(overflow)
     assert heard == {}
+
+
+@pytest.mark.parametrize("fault", ["write", "flush"])
+async def test_a_rewrite_is_answered_when_a_fault_comes_beside_it(database, disk, fault):
+    async def rewrite():
+        with pytest.raises(DatabaseUnavailable):
+            await database.rewrite(lambda now: pytest.fail("it ran on a broken database"))
+
+    disk.full, disk.failing = fault == "write", fault == "flush"
+    with trio.fail_after(PATIENCE_SECONDS):
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(rewrite)
+            nursery.start_soon(rewrite)
+            with pytest.raises(DatabaseUnavailable):
+                await database.write(partial(note, "lost"))
+
+
+async def test_commands_wait_for_a_rewrite_and_are_refused_if_it_breaks_the_database(database):
+    may_end = threading.Event()
+
+    def work(now):
+        may_end.wait(PATIENCE_SECONDS)
+        raise DatabaseUnavailable("it broke")
+
+    async def refused(function, argument):
+        with pytest.raises(DatabaseUnavailable, match="it broke"):
+            await function(argument)
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(refused, database.rewrite, work)
+        await database.changed.until(lambda: database.state is State.REWRITING)
+        nursery.start_soon(refused, database.commit, partial(note, "waits"))
+        assert await database.query(notes) == []
+        may_end.set()

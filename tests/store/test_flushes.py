@@ -1,28 +1,78 @@
-import threading
-import time
+from functools import partial
 
 import trio
+import trio.testing
 
-from harness.settings import values as settings
-from harness.store.writer import Writer
-from tests.gateway.wire import open_wire, request
+from actors import attachments
+from gateway.rpc.outgoing import STALL_SECONDS
+from harness.attachments import catalog
+from harness.messaging import sources
+from harness.messaging.records import HUMAN
+from tests.gateway.wire import get, open_wire, request
+from tests.kit.fake_model import say
 from tests.kit.world import reply
 
 
-async def test_a_send_is_acknowledged_and_announced_only_after_its_flush(world, model, disk):
+async def test_only_the_model_hears_of_a_message_before_its_flush(world, model, disk):
     await world.call("channel.subscribe", channel_id="Ada")
     await world.settle()
-    async with world.connect() as other:
+    async with world.connect() as other, trio.open_nursery() as nursery:
         with disk.stalled():
             received = len(world.rpc.frames)
             sending = await world.rpc.begin(
                 "channel.send", channel_id="Ada", message_id="m", text="hi"
             )
-            await trio.to_thread.run_sync(disk.flushing.wait)
-            for _ in range(5):
-                assert (await other.call("channel.timeline", channel_id="Ada"))["messages"] == []
-            assert (world.rpc.frames[received:], world.fake.requests) == ([], [])
+            (await model.next()).answer(say("hello"))
+            looking = await other.begin("channel.timeline", channel_id="Ada")
+            nursery.start_soon(get, world.endpoint, "/")
+            while world.runtime.database.peek(sources.last_id) < 2:
+                assert (await get(world.endpoint, "/healthz")).status == 200
+            assert (world.rpc.frames[received:], other.frames) == ([], [])
+            assert len(nursery.child_tasks) == 1
+        assert (await other.result(looking))["messages"][0]["text"] == "hi"
     assert (await world.rpc.result(sending))["revision"] == 1
+
+
+async def test_a_slow_flush_is_not_taken_for_a_client_that_stalls(clock, world, disk):
+    with disk.stalled():
+        changing = await world.rpc.begin("settings.set", daily_tokens=1234)
+        await trio.to_thread.run_sync(disk.flushing.wait)
+        for _ in range(3):
+            clock.jump(STALL_SECONDS)
+            await trio.testing.wait_all_tasks_blocked()
+    assert (await world.rpc.result(changing))["daily_tokens"] == 1234
+
+
+async def test_a_failed_flush_acknowledges_nothing_and_the_log_is_written_anew(world, disk, clock):
+    await world.settle()
+    log = world.home.database.with_name("botharness.db-wal")
+    disk.failing = True
+    async with open_wire(world.endpoint) as wire:
+        await wire.send(request("channel.send", channel_id="Ada", message_id="m", text="hi"))
+        assert await wire.receive_all() == []
+    assert (await get(world.endpoint, "/healthz")).status == 503
+    doubtful = log.read_bytes()
+    await world.runtime.database.try_again()
+    assert log.read_bytes()[:32] != doubtful[:32]
+    await world.call("channel.send", channel_id="Ada", message_id="m", text="hi")
+    await world.wait("m")
+    assert await world.said() == ["re: hi"]
+
+
+async def test_a_file_is_removed_only_once_its_row_is_gone_for_good(world, disk):
+    async def content():
+        yield b"bytes"
+
+    runtime = world.runtime
+    file_id = (await attachments.store(runtime, HUMAN.id, "a.txt", content())).file_id
+    _, path = attachments.uploaded(runtime, file_id)
+    with disk.stalled():
+        await runtime.database.commit(partial(catalog.discard, file_id=file_id))
+        await trio.to_thread.run_sync(disk.flushing.wait)
+        await get(world.endpoint, "/healthz")
+        assert path.exists()
+    await world.settle()
+    assert not path.exists()
 
 
 async def test_a_wake_costs_one_flush_and_its_reply_another(world, model, disk):
@@ -31,6 +81,7 @@ async def test_a_wake_costs_one_flush_and_its_reply_another(world, model, disk):
         disk.flushes.clear()
         message_id = await world.send("hi")
         request = await model.next()
+        await world.runtime.database.durable()
         assert len(disk.flushes) == 1
         request.answer(reply("hello"))
         await world.wait(message_id)
@@ -48,11 +99,11 @@ async def test_pipelined_sends_share_flushes(world, model, disk):
                     for number in range(50)
                 )
             )
-            for _ in range(100):  # Time for the host to read them all.
-                await world.call("host.status")
+            while world.runtime.database.peek(sources.last_id) < 50:
+                await trio.lowlevel.checkpoint()
         for _ in range(50):
             assert "result" in await wire.receive()
-    assert len(disk.flushes) <= 3
+    assert len(disk.flushes) <= 2
 
 
 async def test_starting_flushes_what_a_killed_host_had_only_written(world, disk):
@@ -62,29 +113,3 @@ async def test_starting_flushes_what_a_killed_host_had_only_written(world, disk)
     disk.unflushed.add(f"{world.home.database.resolve()}-wal")
     await world.start()
     assert disk.unflushed == set()
-
-
-async def test_only_a_disk_that_was_just_quick_is_flushed_on_the_event_loop(world, monkeypatch):
-    monkeypatch.setattr("actors.store.database._QUICK_FLUSH_SECONDS", 0.5)
-    lag, on_loop, commit = 0, [], Writer.commit
-    clock = time.perf_counter
-    monkeypatch.setattr(time, "perf_counter", lambda: clock() + lag)
-
-    async def flush(takes):
-        def flushing(writer):
-            nonlocal lag
-            on_loop.append(threading.current_thread() is threading.main_thread())
-            lag += takes
-            commit(writer)
-
-        def change(tx):
-            monkeypatch.setattr(Writer, "commit", flushing)
-            settings.change(tx, daily_tokens=1000 + len(on_loop))
-
-        await world.runtime.database.write(change)
-        monkeypatch.setattr(Writer, "commit", commit)
-
-    await world.settle()
-    for takes in (0, 0, 1, 1, 0, 0):
-        await flush(takes)
-    assert on_loop[1:] == [True, True, False, False, True]

@@ -10,7 +10,6 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import trio
 
@@ -100,11 +99,16 @@ def ignores_a_failed_commit():
     from harness.store.faults import DatabaseUnavailable
     from harness.store.writer import Writer
 
-    def commit(writer, usual=Writer.commit):
-        with suppress(DatabaseUnavailable):
-            usual(writer)
+    def run(writer, command, now, *, synced, usual=Writer.run):
+        done = []
+        try:
+            usual(writer, lambda tx: done.append((command(tx), tx.facts)), now, synced=synced)
+        except DatabaseUnavailable:
+            if not done:
+                raise
+        return done[0]
 
-    Writer.commit = commit
+    Writer.run = run
 
 
 @_patch

@@ -13,17 +13,19 @@ DYING_HOST = """
 import os, runpy, signal, sys
 from harness.store.writer import Writer
 
-def commit(self, real=Writer.commit):
+def die(writer, instant):
     fuse = os.environ["FUSE"]
     sql = "SELECT count(*) FROM source_events WHERE author_kind = 'bot'"
-    dying = os.path.exists(fuse) and self._connection.execute(sql).get
-    if not dying or os.path.basename(fuse) == "after":
-        real(self)
-    if dying:
+    if fuse.endswith(instant) and os.path.exists(fuse) and writer._connection.execute(sql).get:
         os.unlink(fuse)
         os.kill(os.getpid(), signal.SIGKILL)
 
-Writer.commit = commit
+def run(self, command, now, *, synced, real=Writer.run):
+    done = real(self, lambda tx: (command(tx), die(self, "before"))[0], now, synced=synced)
+    die(self, "after")
+    return done
+
+Writer.run = run
 runpy.run_module("gateway")
 """
 
