@@ -1,6 +1,7 @@
 /** A chart with its legend, and its exact values in a table. */
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { bars, columns, exactly } from "./plots.js";
 
 const MOST_UNSEEN_ROWS = 200;

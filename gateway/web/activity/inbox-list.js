@@ -1,10 +1,12 @@
 /** One category of the Human Inbox. */
 /** @import { Category, HumanItem } from "../protocol.js" */
-import { component, fill, h } from "../core/dom.js";
+import { component, fill } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { Pages } from "../core/resource.js";
 import { call } from "../core/rpc.js";
+import { Value } from "../core/value.js";
+import { liveList } from "../ui/live-list.js";
 import { prepare } from "../ui/markdown.js";
-import { pagedList } from "../ui/paged-list.js";
 import { empty } from "../ui/states.js";
 import { inboxRow } from "./inbox-row.js";
 
@@ -42,27 +44,11 @@ const keyOf = (item) => (item.kind === "unread" ? `${item.channel_id}` : item.it
  * @type {(wanted: Wanted) => HTMLElement}
  */
 export const inboxList = component("inbox-list", (self, life, { label, ...wanted }) => {
-  /** While a reply is being written, its item stays as it was. @type {Map<string, HumanItem>} */
-  const held = new Map();
+  /** While a reply is being written, its item stays as it was. */
+  const held = new Value(/** @type {HumanItem[]} */ ([]));
   /** @type {HumanItem[]} */
   let showing = [];
 
-  /** @param {HumanItem[]} items */
-  const adjust = (items) => {
-    const next = items.filter((item) => !held.has(keyOf(item)));
-    for (const [index, item] of showing.entries()) {
-      if (held.has(keyOf(item))) next.splice(index, 0, item);
-    }
-    showing = next;
-    return next;
-  };
-  /** @param {HumanItem} item */
-  const row = (item) =>
-    inboxRow(item, wanted.category, (replying) => {
-      if (replying) held.set(keyOf(item), item);
-      else held.delete(keyOf(item));
-      render();
-    });
   /** @param {string | null} cursor */
   const page = async (cursor) => {
     const found = await call("human_inbox.list", { ...wanted, limit: PAGE, cursor });
@@ -71,22 +57,30 @@ export const inboxList = component("inbox-list", (self, life, { label, ...wanted
     );
     return found;
   };
-  const none =
-    wanted.bot_id || wanted.channel_id
-      ? empty(t("Nothing matches these filters", "没有符合筛选条件的事项"))
-      : empty(...NOTHING[wanted.category]);
-  const list = h("ul", {
-    class: wanted.category === "action" ? "needs" : "list",
-    "aria-label": label,
+  const list = liveList(life, new Pages(life, page, ["human-inbox"]), {
+    label,
+    look: wanted.category === "action" ? "needs" : "list",
+    follows: [held],
+    rows(pages) {
+      const keys = new Set(held.now.map(keyOf));
+      const next = pages.flatMap((each) => each.items).filter((item) => !keys.has(keyOf(item)));
+      for (const [index, item] of showing.entries()) {
+        if (keys.has(keyOf(item))) next.splice(index, 0, item);
+      }
+      showing = next;
+      return next.map((item) => ({ item, replying: keys.has(keyOf(item)) }));
+    },
+    keyOf: ({ item }) => keyOf(item),
+    build({ item, replying }) {
+      const others = () => held.now.filter((each) => keyOf(each) !== keyOf(item));
+      /** @param {boolean} open */
+      const set = (open) => held.set(open ? [...others(), item] : others());
+      return inboxRow(item, wanted.category, { open: replying, set });
+    },
+    none:
+      wanted.bot_id || wanted.channel_id
+        ? empty(t("Nothing matches these filters", "没有符合筛选条件的事项"))
+        : empty(...NOTHING[wanted.category]),
   });
-  const { element, render } = pagedList(life, {
-    list,
-    page,
-    views: ["human-inbox"],
-    keyOf,
-    row,
-    none,
-    adjust,
-  });
-  fill(self, element);
+  fill(self, list);
 });

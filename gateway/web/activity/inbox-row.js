@@ -1,10 +1,11 @@
 /** One item of the Human Inbox: who, when and where, and what can be done about it. */
 /** @import { Category, HumanItem } from "../protocol.js" */
+/** @import { Tag } from "../ui/text.js" */
 import { answerBox, choice, choices } from "../cards/actions.js";
 import { channelName, headline, named } from "../cards/headline.js";
 import { needCard } from "../cards/need-card.js";
 import { randomId } from "../chat/unsent.js";
-import { fill, h } from "../core/dom.js";
+import { h, kept } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
@@ -13,35 +14,35 @@ import { botOf } from "../core/team.js";
 import { avatar } from "../ui/avatar.js";
 import { button, form } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
+import { rowOf } from "../ui/live-list.js";
 import { markdown } from "../ui/markdown.js";
+import { tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
 
-/** @type {Record<string, [tone: string, label: string]>} */
+/** @type {Record<string, Tag>} */
 const OUTCOMES = {
-  abandon: ["", t("Abandoned", "已放弃")],
-  accept: ["good", t("Accepted", "已同意")],
-  allow: ["good", t("Allowed once", "已允许一次")],
-  "allow-broad": ["good", t("Always allowed, of this kind", "已始终允许这一类")],
-  "allow-exact": ["good", t("Always allowed", "已始终允许")],
-  answer: ["good", t("Answered", "已回答")],
-  arrived: ["good", t("It arrived", "已送达")],
-  continue: ["good", t("Continued", "已继续")],
-  decline: ["bad", t("Declined", "已拒绝")],
-  deny: ["bad", t("Denied", "已拒绝")],
-  dismiss: ["", t("Dismissed", "已忽略")],
-  drop: ["", t("Left as it was", "未再处理")],
-  grant: ["good", t("Granted", "已授权")],
-  resume: ["good", t("Resumed", "已恢复")],
-  retry: ["good", t("Tried again", "已重试")],
-  "send-again": ["good", t("Sent again", "已重新发送")],
+  abandon: [t("Abandoned", "已放弃")],
+  accept: [t("Accepted", "已同意"), "good"],
+  allow: [t("Allowed once", "已允许一次"), "good"],
+  "allow-broad": [t("Always allowed, of this kind", "已始终允许这一类"), "good"],
+  "allow-exact": [t("Always allowed", "已始终允许"), "good"],
+  answer: [t("Answered", "已回答"), "good"],
+  arrived: [t("It arrived", "已送达"), "good"],
+  continue: [t("Continued", "已继续"), "good"],
+  decline: [t("Declined", "已拒绝"), "bad"],
+  deny: [t("Denied", "已拒绝"), "bad"],
+  dismiss: [t("Dismissed", "已忽略")],
+  drop: [t("Left as it was", "未再处理")],
+  grant: [t("Granted", "已授权"), "good"],
+  resume: [t("Resumed", "已恢复"), "good"],
+  retry: [t("Tried again", "已重试"), "good"],
+  "send-again": [t("Sent again", "已重新发送"), "good"],
 };
 
-/**
- * @param {HumanItem} item
- * @param {Category} category
- * @param {(replying: boolean) => void} onReplying
- */
-export function inboxRow(item, category, onReplying) {
+/** @typedef {{open: boolean, set: (open: boolean) => void}} Replying */
+
+/** @param {HumanItem} item @param {Category} category @param {Replying} replying */
+export function inboxRow(item, category, replying) {
   const { bot_id: botId, excerpt, kind } = item;
   const face = botId
     ? avatar({ botId, live: false })
@@ -52,19 +53,16 @@ export function inboxRow(item, category, onReplying) {
       : [
           h("p", { class: "row wrap" }, h("strong", {}, headline(item)), stateTag(item)),
           excerpt && (kind === "approval" ? h("pre", { dir: "ltr" }, excerpt) : markdown(excerpt)),
-          footer(item, onReplying),
+          footer(item, replying),
         ];
   return h("li", { class: "inbox-row" }, face, h("div", { class: "grow stack" }, content));
 }
 
 /** @param {HumanItem} item */
 function stateTag({ chosen, kind, unread }) {
-  if (chosen) {
-    const [tone, label] = OUTCOMES[chosen] ?? ["", chosen];
-    return h("span", { class: `tag ${tone}` }, label);
-  }
+  if (chosen) return tag(...(OUTCOMES[chosen] ?? [chosen]));
   const label = kind === "unread" ? t(`${unread} unread`, `${unread} 条未读`) : t("New", "新");
-  return !!unread && h("span", { class: "tag accent" }, label);
+  return !!unread && tag(label, "accent");
 }
 
 /** A Channel's unread opens at the first of it, and anything else at its message. @param {HumanItem} item */
@@ -79,23 +77,15 @@ function origin({ at, channel_id, kind, message_id }) {
   return h("p", { class: "muted small grow origin" }, moment(at), link && [" · ", link]);
 }
 
-/** @param {HumanItem} item @param {(replying: boolean) => void} onReplying */
-function footer(item, onReplying) {
+/** @param {HumanItem} item @param {Replying} replying */
+function footer(item, replying) {
   const { actions = [], channel_id, message_id, unread } = item;
-  const editor = h("div", { hidden: true });
-  const close = () => {
-    editor.hidden = true;
-    fill(editor);
-    reply.focus();
-    onReplying(false);
+  /** @param {Event} event */
+  const open = (event) => {
+    replying.set(true);
+    rowOf(event).querySelector("textarea")?.focus();
   };
-  const open = () => {
-    if (editor.hidden) fill(editor, replyForm(channel_id ?? "", message_id, close));
-    editor.hidden = false;
-    editor.querySelector("textarea")?.focus();
-    onReplying(true);
-  };
-  const reply = button(t("Reply", "回复"), open, { class: "quiet" });
+  const reply = button(t("Reply", "回复"), open, { class: "quiet reply" });
   const controls = choices(
     origin(item),
     actions.includes("reply") && reply,
@@ -104,22 +94,28 @@ function footer(item, onReplying) {
       choice(item, "read", t("Mark read", "标为已读"), "quiet"),
     actions.includes("dismiss") && choice(item, "dismiss", t("Dismiss", "忽略"), "quiet"),
   );
+  const editor =
+    replying.open && replyForm(channel_id ?? "", message_id, () => replying.set(false));
   return h("div", { class: "stack" }, controls, editor);
 }
 
-/** @param {string} channel_id @param {string | null | undefined} reply_to @param {() => void} close */
-function replyForm(channel_id, reply_to, close) {
+/** @param {string} channel_id @param {string | null | undefined} reply_to @param {() => void} done */
+function replyForm(channel_id, reply_to, done) {
   const box = answerBox(t("Your reply", "你的回复"));
   // The same text goes with the same id, so a retry after a lost answer is not sent twice.
   let message_id = randomId();
   box.addEventListener("input", () => {
     message_id = randomId();
   });
+  const close = () => {
+    /** @type {HTMLElement} */ (box.closest("li")?.querySelector(".reply"))?.focus();
+    done();
+  };
   const send = async () => {
     await call("channel.send", { channel_id, message_id, reply_to, text: box.value });
     toast(t("Your reply was sent.", "回复已发送。"));
     close();
   };
   const beside = button(t("Cancel", "取消"), close);
-  return form({ submit: t("Send", "发送"), action: send, beside }, box);
+  return kept(form({ submit: t("Send", "发送"), action: send, beside }, box));
 }

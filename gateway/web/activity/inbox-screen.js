@@ -1,8 +1,9 @@
 /** The Human Inbox: `#/inbox/CATEGORY?bot=ID&channel=ID`. */
 /** @import { Category } from "../protocol.js" */
 import { entryName } from "../cards/headline.js";
-import { component, fill, h, reconcile } from "../core/dom.js";
+import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { go, href, hrefWith, route } from "../core/route.js";
 import { call } from "../core/rpc.js";

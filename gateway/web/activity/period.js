@@ -1,6 +1,7 @@
 /** The days that the charts cover, which the URL holds as `?days=30`. */
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { locale, t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { hrefWith, route } from "../core/route.js";
 import { tabs } from "../ui/controls.js";
 

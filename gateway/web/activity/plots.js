@@ -1,6 +1,6 @@
 /** The two drawings: columns over days, and bars in order of size. Both stretch to any width. */
 /** @import { Plot, Point } from "./chart.js" */
-import { fill, h, svg } from "../core/dom.js";
+import { fill, h, kept, svg } from "../core/dom.js";
 import { compact } from "../core/format.js";
 import { locale, t } from "../core/language.js";
 
@@ -98,7 +98,7 @@ export function columns(title, plot) {
     "div",
     { class: "columns" },
     h("div", { class: "scale muted small", "aria-hidden": true }, marks),
-    h("div", { class: "plot" }, picture, tip),
+    kept(h("div", { class: "plot" }, picture, tip), plot),
     h(
       "div",
       { class: "days muted small", "aria-hidden": true },

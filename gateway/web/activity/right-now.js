@@ -2,27 +2,29 @@
 /** @import { Assignment, Bot, BotActivity } from "../protocol.js" */
 import { botName, named } from "../cards/headline.js";
 import { whyPaused } from "../cards/paused-bot.js";
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { moment, unmarked } from "../core/format.js";
 import { locale, t } from "../core/language.js";
+import { Pages } from "../core/resource.js";
 import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { activityOf, botOf, bots } from "../core/team.js";
+import { Value } from "../core/value.js";
 import { avatar, moodName, moodOf } from "../ui/avatar.js";
 import { button } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { describeOutage, tryNow } from "../ui/outage.js";
 import { openForm } from "../ui/overlays.js";
-import { pagedList } from "../ui/paged-list.js";
-import { shown } from "../ui/states.js";
+import { tag } from "../ui/text.js";
 
 const PAGE = 20;
-/** In the order in which they are listed. */
-const TONES = { "needs-you": "warn", working: "good", thinking: "accent", paused: "", idle: "" };
+/** In the order in which they are listed. @type {Record<string, import("../ui/text.js").Tag[1]>} */
+const TONES = { "needs-you": "warn", working: "good", thinking: "accent", paused: undefined };
 
 /** @param {BotActivity | null} activity */
 export function moodTag(activity) {
   const mood = moodOf(activity);
-  return mood !== "idle" && h("span", { class: `tag ${TONES[mood]}` }, moodName(mood));
+  return mood !== "idle" && tag(moodName(mood), TONES[mood]);
 }
 
 /** @param {string} bot_id @returns {BotActivity} */
@@ -30,44 +32,45 @@ const atRest = (bot_id) => ({ bot_id, phase: "idle", paused: null, sessions: [] 
 
 /** @param {AbortSignal} life */
 export function busyBots(life) {
-  const list = h("ul", {
-    class: "list",
-    "aria-label": t("Bots that are not idle", "非空闲的 Bot"),
-  });
   const rest = h("p", { class: "muted" });
-  const whole = h("div", {}, list, rest);
-  const order = Object.keys(TONES);
-  const render = () => {
-    const all = bots.now.data ?? [];
-    const busy = all
-      .map(({ bot_id, outage }) => ({ ...(activityOf(bot_id).now ?? atRest(bot_id)), outage }))
-      .filter((activity) => activity.outage || moodOf(activity) !== "idle")
-      .sort((a, b) => order.indexOf(moodOf(a)) - order.indexOf(moodOf(b)));
-    reconcile(list, busy, (activity) => activity.bot_id, botRow);
-    const idle = all.length - busy.length;
-    rest.hidden = busy.length > 0 && !idle;
-    rest.textContent = busy.length
-      ? t(
-          idle === 1 ? "1 other bot is idle." : `${idle} other bots are idle.`,
-          `另有 ${idle} 个 Bot 空闲。`,
-        )
-      : t("All is quiet. No bot is working or waiting.", "一切安静，没有 Bot 在工作或等待。");
-  };
+  const order = [...Object.keys(TONES), "idle"];
+  /** Changes once a frame at most, however many bots do. */
+  const frame = new Value(0);
   let due = 0;
   const soon = () => {
     cancelAnimationFrame(due);
-    due = requestAnimationFrame(render);
+    due = requestAnimationFrame((time) => frame.set(time));
   };
   /** @type {Set<string>} */
   const followed = new Set();
-  return shown(life, bots, (all) => {
+  /** @param {Bot[]} all */
+  const rows = (all) => {
     for (const { bot_id } of all.filter((bot) => !followed.has(bot.bot_id))) {
       followed.add(bot_id);
       activityOf(bot_id).watch(life, soon);
     }
-    render();
-    return whole;
+    const busy = all
+      .map(({ bot_id, outage }) => ({ ...(activityOf(bot_id).now ?? atRest(bot_id)), outage }))
+      .filter((activity) => activity.outage || moodOf(activity) !== "idle")
+      .sort((a, b) => order.indexOf(moodOf(a)) - order.indexOf(moodOf(b)));
+    const idle = all.length - busy.length;
+    rest.hidden = !busy.length || !idle;
+    rest.textContent = t(
+      idle === 1 ? "1 other bot is idle." : `${idle} other bots are idle.`,
+      `另有 ${idle} 个 Bot 空闲。`,
+    );
+    return busy;
+  };
+  const list = liveList(life, bots, {
+    label: t("Bots that are not idle", "非空闲的 Bot"),
+    look: "list",
+    follows: [frame],
+    rows,
+    keyOf: (activity) => activity.bot_id,
+    build: botRow,
+    none: t("All is quiet. No bot is working or waiting.", "一切安静，没有 Bot 在工作或等待。"),
   });
+  return h("div", {}, list, rest);
 }
 
 /** @param {BotActivity} activity */
@@ -122,17 +125,19 @@ function botRow(activity) {
 
 /** @param {AbortSignal} life */
 export function runningAssignments(life) {
-  return pagedList(life, {
-    list: h("ul", { class: "list", "aria-label": t("Running Assignments", "进行中的任务") }),
-    page: async (cursor) => {
-      const found = await call("assignment.list", { activity: "running", limit: PAGE, cursor });
-      return { items: found.assignments, cursor: found.cursor };
-    },
-    views: ["assignments"],
+  const pages = new Pages(
+    life,
+    (cursor) => call("assignment.list", { activity: "running", limit: PAGE, cursor }),
+    ["assignments"],
+  );
+  return liveList(life, pages, {
+    label: t("Running Assignments", "进行中的任务"),
+    look: "list",
+    rows: (all) => all.flatMap((page) => page.assignments),
     keyOf: (assignment) => assignment.assignment_id,
-    row: assignmentRow,
-    none: h("p", { class: "muted" }, t("No Assignment is running.", "没有正在进行的任务。")),
-  }).element;
+    build: assignmentRow,
+    none: t("No Assignment is running.", "没有正在进行的任务。"),
+  });
 }
 
 /** @param {Assignment} assignment */

@@ -9,7 +9,7 @@ import { button } from "../ui/controls.js";
 /** What was typed into each card. It outlasts the card's element. @type {Map<string, string>} */
 const typed = new Map();
 
-/** @param {HumanItem} item @param {string} action @param {string} [text] */
+/** @param {Pick<HumanItem, "item_id">} item @param {string} action @param {string} [text] */
 export async function act({ item_id }, action, text) {
   await call("human_inbox.act", { item_id, action, text }).catch((error) => {
     if (error.code !== "not-found") throw error;
@@ -31,7 +31,7 @@ export function decision(label, action, look) {
   });
 }
 
-/** @param {HumanItem} item @param {string} action @param {string} label @param {string} [look] */
+/** @param {Pick<HumanItem, "item_id">} item @param {string} action @param {string} label @param {string} [look] */
 export const choice = (item, action, label, look) => decision(label, () => act(item, action), look);
 
 /** @param {Child[]} controls */

@@ -59,16 +59,16 @@ export function approvalParts(item) {
     h("p", { class: "prose" }, describeWish(item.bot_id, item.subject ?? "")),
     h("pre", { dir: "ltr" }, h("code", {}, item.excerpt)),
     choices(
-      decision(allow, () => decide(item, true), "primary"),
-      decision(t("Deny", "拒绝"), () => decide(item, false)),
+      decision(allow, () => decide(item.item_id, true), "primary"),
+      decision(t("Deny", "拒绝"), () => decide(item.item_id, false)),
     ),
-    terms(item),
+    terms(item.item_id),
   ];
 }
 
-/** @type {(item: HumanItem) => HTMLElement} */
-const terms = component("approval-terms", (self, life, item) => {
-  const approval = new Resource(life, () => call("approval.get", { item_id: item.item_id }));
+/** @type {(itemId: string) => HTMLElement} */
+const terms = component("approval-terms", (self, life, item_id) => {
+  const approval = new Resource(life, () => call("approval.get", { item_id }));
   approval.watch(life, ({ data }) => {
     if (!data || self.firstChild) return;
     const [power, deadline] = [describePower(data), moment(data.expires_at)];
@@ -77,7 +77,7 @@ const terms = component("approval-terms", (self, life, item) => {
       h(
         "div",
         { class: "row wrap" },
-        decision(label, () => decide(item, true, remember)),
+        decision(label, () => decide(item_id, true, remember)),
         h("span", { class: "muted small" }, covered),
       );
     const ways = h(
@@ -110,8 +110,8 @@ const terms = component("approval-terms", (self, life, item) => {
   });
 });
 
-/** @param {HumanItem} item @param {boolean} allow @param {Remember} [remember] */
-async function decide({ item_id }, allow, remember) {
+/** @param {string} item_id @param {boolean} allow @param {Remember} [remember] */
+async function decide(item_id, allow, remember) {
   try {
     await call("approval.decide", { item_id, allow, remember });
   } catch (error) {

@@ -1,6 +1,6 @@
 /** A bot asks for a folder. The Human may give that one, another, or none. */
 /** @import { HumanItem } from "../protocol.js" */
-import { h } from "../core/dom.js";
+import { h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { field, form } from "../ui/controls.js";
@@ -19,19 +19,17 @@ export function grantRequestParts(item) {
       item_id: item.item_id,
     });
   const beside = choice(item, "decline", t("Decline", "拒绝"));
-  return [
-    markdown(item.excerpt ?? ""),
-    form(
-      { submit: t("Grant folder", "授权文件夹"), action: grant, beside },
-      field(
-        t("Folder", "文件夹"),
-        keepingText(item, path, item.path ?? ""),
-        t(
-          "Its whole path on the host. The bot can read it, and its Assignments can change it.",
-          "主机上的完整路径。Bot 可以读取它，Bot 的任务可以修改它。",
-        ),
+  const asking = form(
+    { submit: t("Grant folder", "授权文件夹"), action: grant, beside },
+    field(
+      t("Folder", "文件夹"),
+      keepingText(item, path, item.path ?? ""),
+      t(
+        "Its whole path on the host. The bot can read it, and its Assignments can change it.",
+        "主机上的完整路径。Bot 可以读取它，Bot 的任务可以修改它。",
       ),
-      field(t("Let the bot itself change files too", "也允许 Bot 直接修改文件"), writes),
     ),
-  ];
+    field(t("Let the bot itself change files too", "也允许 Bot 直接修改文件"), writes),
+  );
+  return [markdown(item.excerpt ?? ""), kept(asking)];
 }

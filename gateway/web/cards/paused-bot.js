@@ -1,7 +1,8 @@
 /** Why a bot is paused, and the way out of it. */
 /** @import { HumanItem, Pause } from "../protocol.js" */
-import { component, fill, h } from "../core/dom.js";
+import { component, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { patch } from "../core/patch.js";
 import { href } from "../core/route.js";
 import { botOf, bots } from "../core/team.js";
 import { choice, choices } from "./actions.js";
@@ -52,18 +53,18 @@ export function remedies(botId, pause) {
   }
 }
 
-/** @type {(item: HumanItem) => HTMLElement} */
-export const pausedBotParts = component("paused-bot", (self, life, item) => {
+/** @param {HumanItem} item */
+export const pausedBotParts = ({ item_id, bot_id, actions }) =>
+  pausedBot({ item_id, bot_id, resumable: !!actions?.includes("resume") });
+
+/** @type {(item: Pick<HumanItem, "item_id" | "bot_id"> & {resumable: boolean}) => HTMLElement} */
+const pausedBot = component("paused-bot", (self, life, item) => {
   self.className = "stack";
-  /** @type {Pause | undefined} */
-  let shown;
   bots.watch(life, () => {
-    const bot = botOf(item.bot_id ?? "");
-    if (!bot?.paused || bot.paused === shown) return;
-    shown = bot.paused;
-    const kept = t(" What you send it is kept.", "发给它的消息都会保留。");
-    const resume =
-      item.actions?.includes("resume") && choice(item, "resume", t("Resume", "恢复"), "primary");
-    fill(self, h("p", {}, whyPaused(shown), kept), choices(resume, remedies(bot.bot_id, shown)));
+    const { bot_id = "", paused } = botOf(item.bot_id ?? "") ?? {};
+    if (!paused) return;
+    const saved = t(" What you send it is kept.", "发给它的消息都会保留。");
+    const resume = item.resumable && choice(item, "resume", t("Resume", "恢复"), "primary");
+    patch(self, h("p", {}, whyPaused(paused), saved), choices(resume, remedies(bot_id, paused)));
   });
 });

@@ -1,6 +1,7 @@
 /** A question of a bot, or of one of its Assignments. */
 /** @import { HumanItem } from "../protocol.js" */
 import { randomId } from "../chat/unsent.js";
+import { kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { form } from "../ui/controls.js";
@@ -26,6 +27,6 @@ export function questionParts(item) {
   return [
     markdown(excerpt),
     suggested.length > 0 && choices(...suggested),
-    form({ submit: t("Answer", "回答"), action: answer, beside }, box),
+    kept(form({ submit: t("Answer", "回答"), action: answer, beside }, box)),
   ];
 }

@@ -1,6 +1,6 @@
 /** The files of a message. The host calls a file a picture only if its bytes say so. */
 /** @import { Attachment } from "../protocol.js" */
-import { h } from "../core/dom.js";
+import { h, kept } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { t } from "../core/language.js";
 import { hostUrl } from "../core/proof.js";
@@ -42,5 +42,5 @@ function picture(file, url) {
   const image = h("img", { loading: "lazy", src: url, alt: file.name, onerror });
   /** @type {HTMLElement} */
   const opener = h("button", { type: "button", class: "picture", onclick }, image);
-  return opener;
+  return kept(opener, url, file.name);
 }

@@ -1,7 +1,7 @@
 /** A message's text, with its mentions and references as chips. Only ids make one, never text. */
 /** @import { Links } from "./unsent.js" */
 /** @import { Member } from "../protocol.js" */
-import { h } from "../core/dom.js";
+import { h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { markdown } from "../ui/markdown.js";
@@ -34,7 +34,8 @@ export function chipsOf(links, members) {
 /** A chip whose name is not in the text stands before it. @param {string} text @param {Chip[]} chips */
 export function textWithChips(text, chips) {
   if (!chips.length) return markdown(text);
-  return markdown(text, (body) => {
+  /** @param {HTMLElement} body */
+  const decorate = (body) => {
     const unplaced = new Set(chips);
     for (const node of proseIn(body)) {
       const pieces = tokenize(node.data, chips).map((piece) => {
@@ -46,7 +47,8 @@ export function textWithChips(text, chips) {
     }
     const start = body.firstChild instanceof HTMLParagraphElement ? body.firstChild : body;
     start.prepend(...[...unplaced].flatMap((each) => [chip(each), " "]));
-  });
+  };
+  return kept(markdown(text, decorate), text, JSON.stringify(chips));
 }
 
 /** @param {Chip} chip */

@@ -1,7 +1,7 @@
 /** What can be done with a message. The buttons are made when it is first pointed at or focused. */
 /** @import { Message } from "../protocol.js" */
 /** @import { Chat } from "./channel-screen.js" */
-import { h } from "../core/dom.js";
+import { assign, fill, h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { iconButton } from "../ui/controls.js";
@@ -13,10 +13,15 @@ const EXCERPT_CHARACTERS = 160;
 
 /** @param {HTMLElement} row @param {Chat} chat @param {Message} message */
 export function offerActions(row, chat, message) {
-  row.dataset.key = message.message_id;
-  row.dataset.revision = `${message.revision}`;
-  const offer = () => row.querySelector(".said-actions") ?? row.append(actions(chat, message));
-  for (const name of ["pointerenter", "focusin"]) row.addEventListener(name, offer);
+  const slot = h("div", { class: "said-actions" });
+  row.append(kept(slot, message.text, chat.detail.now.channel.can_send));
+  /** @param {Event} event */
+  const offer = ({ currentTarget }) => {
+    const place = /** @type {Element} */ (currentTarget).lastElementChild;
+    if (place && !place.firstChild) fill(place, actions(chat, message));
+  };
+  const known = { "data-key": message.message_id, "data-revision": message.revision };
+  assign(row, { ...known, onpointerover: offer, onfocusin: offer });
   return row;
 }
 
@@ -30,13 +35,11 @@ function actions(chat, { message_id: messageId, author, text }) {
     chat.write();
   };
   const why = () => openWhy(channelId, messageId);
-  return h(
-    "div",
-    { class: "said-actions" },
+  return [
     canSend && iconButton("reply", t("Reply", "回复"), reply),
     text && iconButton("copy", t("Copy text", "复制文字"), () => copy(text)),
     iconButton("link", t("Copy link", "复制链接"), () => copy(link)),
     author.kind !== "system" && iconButton("question", t("Who got this?", "谁收到了？"), why),
     iconButton("trash", t("Purge", "清除"), () => openPurge(channelId, messageId)),
-  );
+  ];
 }

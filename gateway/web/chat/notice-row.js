@@ -2,6 +2,7 @@
 /** @import { ApprovalState } from "../protocol.js" */
 /** @import { Chat } from "./channel-screen.js" */
 /** @import { NoticeRow } from "./rows.js" */
+/** @import { Tag } from "../ui/text.js" */
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
@@ -9,19 +10,20 @@ import { href, route } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { icon } from "../ui/icon.js";
 import { markdown } from "../ui/markdown.js";
+import { tag } from "../ui/text.js";
 import { offerActions } from "./message-actions.js";
 import { stamp } from "./message-row.js";
 
 const ORDINARY = /^(member-|group-|approval$|question$|grant-request$|browser-sign-in$)/;
 const FOR_THE_TERMINAL = /\n\nAnswer with `botharness allow .*$/;
 
-/** @type {Record<ApprovalState, [tone: string, label: string] | null>} */
+/** @type {Record<ApprovalState, Tag | null>} */
 export const VERDICTS = {
   pending: null,
-  allowed: ["good", t("Allowed", "已允许")],
-  denied: ["bad", t("Denied", "已拒绝")],
-  expired: ["", t("Expired", "已过期")],
-  cancelled: ["", t("No longer needed", "已取消")],
+  allowed: [t("Allowed", "已允许"), "good"],
+  denied: [t("Denied", "已拒绝"), "bad"],
+  expired: [t("Expired", "已过期")],
+  cancelled: [t("No longer needed", "已取消")],
 };
 
 /** While its card is `open`, the card says it all. @param {Chat} chat @param {NoticeRow} row */
@@ -64,7 +66,7 @@ const verdict = component("approval-verdict", (self, life, item_id) => {
   approval.watch(until, ({ data }) => {
     const shown = data && VERDICTS[data.state];
     if (!shown) return;
-    fill(self, h("span", { class: `tag ${shown[0]}` }, shown[1]));
+    fill(self, tag(...shown));
     decided.abort();
   });
 });

@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { icon } from "../ui/icon.js";
+import { tag } from "../ui/text.js";
 import { platformName } from "./names.js";
 
 const REVISIONS = {
@@ -20,11 +21,11 @@ export function externalHeader({ platform, conversation, sender, is_bot, trusted
     .filter(Boolean)
     .join(" · ");
   const trust = trusted
-    ? h("span", { class: "tag good" }, t("Trusted", "受信任"))
-    : h("span", { class: "tag warn" }, t("Outsider", "外部人员"));
+    ? tag(t("Trusted", "受信任"), "good")
+    : tag(t("Outsider", "外部人员"), "warn");
   return [
-    is_bot && h("span", { class: "tag" }, "Bot"),
-    imported ? h("span", { class: "tag" }, t("Imported", "已导入")) : trust,
+    is_bot && tag("Bot"),
+    imported ? tag(t("Imported", "已导入")) : trust,
     h("span", { class: "muted small clip", dir: "auto" }, where),
   ];
 }

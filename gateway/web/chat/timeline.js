@@ -2,9 +2,10 @@
 /** @import { ChannelDetail } from "../protocol.js" */
 /** @import { Chat } from "./channel-screen.js" */
 /** @import { Row } from "./rows.js" */
-import { assign, component, fill, h, reconcile } from "../core/dom.js";
+import { assign, component, fill, h } from "../core/dom.js";
 import { compact } from "../core/format.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { route } from "../core/route.js";
 import { botOf, bots, roster } from "../core/team.js";
 import { avatar } from "../ui/avatar.js";
@@ -62,7 +63,7 @@ export const timeline = component("chat-timeline", (self, life, chat) => {
   const place = new ScrollAnchor(life, scroller, list, { mayPin: () => showsEnd, moved });
 
   const draw = () => {
-    const { messages } = feed.now;
+    const { messages, landing } = feed.now;
     const rows = rowsOf({
       messages,
       atEnd: feed.atEnd,
@@ -86,13 +87,14 @@ export const timeline = component("chat-timeline", (self, life, chat) => {
       (row) => build(chat, row),
     );
     showsEnd = feed.atEnd;
+    list.querySelector(":scope > .target")?.classList.remove("target");
+    if (landing?.messageId) place.row(landing.messageId)?.classList.add("target");
   };
 
   const land = () => {
     const { messageId, unread } = landed ?? {};
     const target = messageId ? place.row(messageId) : null;
-    list.querySelector(".target")?.classList.remove("target");
-    target?.classList.add("target");
+
     target?.focus({ preventScroll: true });
     place.show(
       target ?? (unread ? list.querySelector(".divider.unread") : null),

@@ -1,9 +1,10 @@
 /** Files on their way to the host, and the tray that shows them in the composer. */
 /** @import { Attachment } from "../protocol.js" */
 /** @import { ComposerState, Upload } from "./composition.js" */
-import { component, fill, h, reconcile } from "../core/dom.js";
+import { component, fill, h } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { put } from "../core/upload.js";
 import { Value } from "../core/value.js";
 import { button, iconButton } from "../ui/controls.js";

@@ -8,8 +8,9 @@ import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { botOf } from "../core/team.js";
 import { avatar } from "../ui/avatar.js";
+import { liveList } from "../ui/live-list.js";
 import { openDialog } from "../ui/overlays.js";
-import { empty, shown } from "../ui/states.js";
+import { empty } from "../ui/states.js";
 
 /** @param {string} channelId @param {string} messageId */
 export function openWhy(channelId, messageId) {
@@ -20,10 +21,13 @@ export function openWhy(channelId, messageId) {
 /** @type {(params: {channel_id: string, message_id: string}) => HTMLElement} */
 const explanations = component("why-list", (self, life, params) => {
   const why = new Resource(life, () => call("message.why", params), ["human-inbox"]);
-  const list = shown(life, why, ({ bots, message }) => {
-    const others = bots.filter((bot) => bot.bot_id !== message.author.id);
-    if (others.length) return h("ul", { class: "list" }, others.map(account));
-    return empty(t("No bot was there to get it.", "当时没有 Bot 收到它。"));
+  const list = liveList(life, why, {
+    label: t("Bots", "Bot"),
+    look: "list",
+    rows: ({ bots, message }) => bots.filter((bot) => bot.bot_id !== message.author.id),
+    keyOf: (bot) => bot.bot_id,
+    build: account,
+    none: empty(t("No bot was there to get it.", "当时没有 Bot 收到它。")),
   });
   fill(self, list);
 });

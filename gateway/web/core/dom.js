@@ -3,6 +3,11 @@
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | Leaf[] | Leaf[][]} Child */
 
+/** What `assign` gave each element, for `patch` to hand on. @type {WeakMap<Node, [string, EventListener][]>} */
+export const listeners = new WeakMap();
+/** What each element that is `kept` was made from. @type {WeakMap<Node, unknown[]>} */
+export const identities = new WeakMap();
+
 /**
  * `on…` props are listeners, and the rest are attributes: `true` sets one, and `false` or null
  * leaves it out. `aria-…` props keep their `true` and `false`.
@@ -30,8 +35,10 @@ export function svg(tag, props = {}, ...children) {
 export function assign(element, props) {
   for (const [name, value] of Object.entries(props)) {
     const isFlag = !name.startsWith("aria-") && typeof value === "boolean";
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (isFlag) element.toggleAttribute(name, value);
+    if (name.startsWith("on")) {
+      element.addEventListener(name.slice(2), value);
+      listeners.set(element, [...(listeners.get(element) ?? []), [name.slice(2), value]]);
+    } else if (isFlag) element.toggleAttribute(name, value);
     else if (value === null || value === undefined) element.removeAttribute(name);
     else element.setAttribute(name, String(value));
   }
@@ -39,58 +46,29 @@ export function assign(element, props) {
 
 /** Replaces the children of `parent`. @param {Element} parent @param {Child[]} children */
 export function fill(parent, ...children) {
-  const present = children.flat(2).filter((child) => child || child === 0);
-  parent.replaceChildren(...present.map((child) => (child instanceof Node ? child : `${child}`)));
+  parent.replaceChildren(...nodesOf(children));
 }
 
-/** @type {WeakMap<Element, {key: string, made: string}>} */
-const origins = new WeakMap();
+/** @param {Child[]} children */
+export function nodesOf(children) {
+  const present = children.flat(2).filter((child) => child || child === 0);
+  return present.map((child) => (child instanceof Node ? child : new Text(`${child}`)));
+}
 
 /**
- * Makes the children of `parent` show `items`. An item that has not changed keeps its element, and
- * so its focus, selection and scroll position.
- * @template T
- * @param {Element} parent
- * @param {readonly T[]} items
- * @param {(item: T) => string | number} keyOf
- * @param {(item: T) => Element} build
+ * Marks a part that has a life of its own, such as a form. `patch` leaves it alone, with its first
+ * listeners, while `identity` stays the same, and otherwise replaces it whole.
+ * @template {Element} E @param {E} element @param {unknown[]} identity
  */
-export function reconcile(parent, items, keyOf, build) {
-  const old = new Map([...parent.children].map((child) => [origins.get(child)?.key, child]));
-  /** @type {HTMLElement | null} */
-  let refocus = null;
-  const wanted = items.map((item) => {
-    const origin = { key: `${keyOf(item)}`, made: JSON.stringify(item) };
-    const known = old.get(origin.key);
-    if (known && origins.get(known)?.made === origin.made) return known;
-    const element = build(item);
-    origins.set(element, origin);
-    if (known?.contains(document.activeElement)) {
-      const index = focusable(known).indexOf(/** @type {HTMLElement} */ (document.activeElement));
-      refocus = focusable(element)[index] ?? null;
-    }
-    return element;
-  });
-  const kept = new Set(wanted);
-  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
-  let next = parent.firstElementChild;
-  for (const element of wanted) {
-    if (element === next) next = next.nextElementSibling;
-    else parent.insertBefore(element, next);
-  }
-  /** @type {HTMLElement | null} */ (refocus)?.focus({ preventScroll: true });
-}
-
-/** @param {Element} root @returns {HTMLElement[]} */
-function focusable(root) {
-  const selector = "a[href], button, input, select, textarea, summary, [tabindex]";
-  const inside = [...root.querySelectorAll(selector)];
-  return /** @type {HTMLElement[]} */ (root.matches(selector) ? [root, ...inside] : inside);
+export function kept(element, ...identity) {
+  identities.set(element, identity);
+  return element;
 }
 
 /**
  * Defines a custom element, and returns the function that makes one. `mount` runs when it joins the
- * page, and its `life` is aborted when it leaves, which ends whatever it was following.
+ * page, and its `life` is aborted when it leaves, which ends whatever it was following. It is
+ * `kept` while its props are the same.
  * @template [P=void]
  * @param {string} tag
  * @param {(self: HTMLElement, life: AbortSignal, props: P) => void} mount
@@ -124,5 +102,6 @@ export function component(tag, mount) {
     }
   }
   customElements.define(tag, Component);
-  return (props) => new Component(props);
+  return (props) =>
+    kept(new Component(props), ...(props?.constructor === Object ? Object.values(props) : [props]));
 }

@@ -56,12 +56,39 @@ export class Resource extends Value {
 }
 
 /**
- * Follows the cursors of a paged method to the end.
+ * The first pages of a paged method. A reload reads them all again, so there is no gap or repeat.
+ * @template {{cursor?: string | null}} P
+ * @extends {Resource<P[]>}
+ */
+export class Pages extends Resource {
+  #wanted;
+
+  /** @param {AbortSignal} life @param {(cursor: string | null) => Promise<P>} page @param {View[]} views */
+  constructor(life, page, views) {
+    const wanted = { pages: 1 };
+    super(life, () => allPages(page, wanted.pages), views);
+    this.#wanted = wanted;
+  }
+
+  get more() {
+    return !!this.now.data?.at(-1)?.cursor;
+  }
+
+  extend() {
+    this.#wanted.pages++;
+    return this.reload();
+  }
+}
+
+/**
+ * Follows the cursors of a paged method to the end, or for `most` pages.
  * @template {{cursor?: string | null}} P
  * @param {(cursor: string | null) => Promise<P>} page
  */
-export async function allPages(page) {
+export async function allPages(page, most = Infinity) {
   const pages = [await page(null)];
-  for (let last = pages[0]; last.cursor; pages.push(last)) last = await page(last.cursor);
+  for (let last = pages[0]; last.cursor && pages.length < most; pages.push(last)) {
+    last = await page(last.cursor);
+  }
   return pages;
 }

@@ -2,8 +2,9 @@
 /** @import { Value } from "../core/value.js" */
 /** @import { Bot } from "../protocol.js" */
 import { remedies, whyPaused } from "../cards/paused-bot.js";
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { patch } from "../core/patch.js";
 import { call } from "../core/rpc.js";
 import { bots } from "../core/team.js";
 import { button, field, form } from "../ui/controls.js";
@@ -17,9 +18,7 @@ import { storedText } from "./stored-text.js";
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function aboutTab(life, bot) {
   const status = h("div");
-  bot.watch(life, ({ bot_id, paused, outage }) =>
-    reconcile(status, [{ bot_id, paused, outage }], () => "", pausing),
-  );
+  bot.watch(life, (now) => patch(status, pausing(now)));
   const reset = h(
     "div",
     { class: "setting" },
@@ -90,7 +89,7 @@ function identityForm(life, bot) {
   );
 }
 
-/** @param {Pick<Bot, "bot_id" | "paused" | "outage">} bot */
+/** @param {Bot} bot */
 function pausing({ bot_id, paused, outage }) {
   const words = paused
     ? whyPaused(paused)

@@ -3,16 +3,17 @@
 /** @import { Approval, ApprovalRule, Bot } from "../protocol.js" */
 import { describePower, describeWish } from "../cards/approval.js";
 import { VERDICTS } from "../chat/notice-row.js";
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
-import { Resource } from "../core/resource.js";
+import { patch } from "../core/patch.js";
+import { Pages, Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button, field } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { pagedList } from "../ui/paged-list.js";
-import { shown } from "../ui/states.js";
+import { tag } from "../ui/text.js";
 
 const PAGE = 20;
 const UNSEEN = /[^\P{C}\n\t]|[^\P{Z} ]/gu;
@@ -24,9 +25,7 @@ const visible = (input) =>
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function approvalsTab(life, bot) {
   const access = h("div");
-  bot.watch(life, ({ bot_id, name, full_access }) =>
-    reconcile(access, [{ bot_id, name, full_access }], () => "", fullAccess),
-  );
+  bot.watch(life, (now) => patch(access, fullAccess(now)));
   return [
     section(
       t("Saved rules", "已保存的规则"),
@@ -44,11 +43,13 @@ export function approvalsTab(life, bot) {
 /** @param {AbortSignal} life @param {string} bot_id */
 function rules(life, bot_id) {
   const found = new Resource(life, () => call("approval_rule.list", { bot_id }), ["approvals"]);
-  const list = h("ul", { class: "list", "aria-label": t("Saved rules", "已保存的规则") });
-  const none = h("p", {}, t("There are no rules.", "还没有规则。"));
-  return shown(life, found, ({ rules }) => {
-    reconcile(list, rules, (rule) => rule.rule_id, ruleRow);
-    return rules.length ? list : none;
+  return liveList(life, found, {
+    label: t("Saved rules", "已保存的规则"),
+    look: "list",
+    rows: (data) => data.rules,
+    keyOf: (rule) => rule.rule_id,
+    build: ruleRow,
+    none: t("There are no rules.", "还没有规则。"),
   });
 }
 
@@ -78,7 +79,7 @@ function ruleRow(rule) {
   );
 }
 
-/** @param {Pick<Bot, "bot_id" | "name" | "full_access">} bot */
+/** @param {Bot} bot */
 function fullAccess({ bot_id, name, full_access }) {
   const risk = t(
     "Its new Assignments can do whatever your account can, with no sandbox and without asking. Any web page or file that they read could make them change, delete or send your files. Use this only on a machine that you can afford to lose.",
@@ -115,26 +116,23 @@ function fullAccess({ bot_id, name, full_access }) {
 
 /** @param {AbortSignal} life @param {string} bot_id */
 function audit(life, bot_id) {
-  return pagedList(life, {
-    list: h("ul", { class: "list audit", "aria-label": t("History", "审批记录") }),
-    page: async (cursor) => {
-      const found = await call("approval.audit", { bot_id, limit: PAGE, cursor });
-      return { items: found.approvals, cursor: found.cursor };
-    },
-    views: ["approvals"],
+  const pages = new Pages(
+    life,
+    (cursor) => call("approval.audit", { bot_id, limit: PAGE, cursor }),
+    ["approvals"],
+  );
+  return liveList(life, pages, {
+    label: t("History", "审批记录"),
+    look: "list audit",
+    rows: (all) => all.flatMap((page) => page.approvals),
     keyOf: (approval) => approval.approval_id,
-    row: auditRow,
-    none: h(
-      "p",
-      { class: "muted" },
-      t("Nothing has needed approval yet.", "还没有需要审批的操作。"),
-    ),
-  }).element;
+    build: auditRow,
+    none: t("Nothing has needed approval yet.", "还没有需要审批的操作。"),
+  });
 }
 
 /** @param {Approval} approval */
 function auditRow({ bot_id, state, decided_by, asked_at, title, input }) {
-  const [tone, verdict] = VERDICTS[state] ?? ["warn", t("Waiting for you", "等你处理")];
   /** @type {Record<string, string>} */
   const deciders = {
     human: t("By you", "由你决定"),
@@ -144,7 +142,7 @@ function auditRow({ bot_id, state, decided_by, asked_at, title, input }) {
   const summary = h(
     "summary",
     {},
-    h("span", { class: `tag ${tone}` }, verdict),
+    tag(...(VERDICTS[state] ?? [t("Waiting for you", "等你处理"), "warn"])),
     h("code", { class: "clip grow", dir: "ltr" }, visible(input.slice(0, 200))),
     h("span", { class: "muted small" }, by && `${by} · `, moment(asked_at)),
   );

@@ -1,7 +1,8 @@
 /** @import { Bot } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
-import { fill, h } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { patch } from "../core/patch.js";
 import { go } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { button, field } from "../ui/controls.js";
@@ -12,7 +13,7 @@ import { section } from "../ui/page.js";
 export function archiveTab(life, bot) {
   const toggle = h("div");
   bot.watch(life, ({ bot_id, paused }) =>
-    fill(
+    patch(
       toggle,
       paused === "archived"
         ? button(t("Unarchive", "取消归档"), () => call("bot.unarchive", { bot_id }))

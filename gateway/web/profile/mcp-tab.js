@@ -1,15 +1,17 @@
 /** A bot's MCP servers. The host never returns their secrets, only the names. */
 /** @import { Value } from "../core/value.js" */
 /** @import { Bot, McpServer } from "../protocol.js" */
-import { fill, h, reconcile } from "../core/dom.js";
+import { fill, h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button, iconButton } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
+import { liveList, rowOf } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { empty, shown } from "../ui/states.js";
+import { empty } from "../ui/states.js";
+import { tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
 import { commandLine } from "./command-line.js";
 import { openNewServer, openServerOptions } from "./mcp-forms.js";
@@ -18,17 +20,20 @@ import { openNewServer, openServerOptions } from "./mcp-forms.js";
 export function mcpTab(life, bot) {
   const { bot_id } = bot.now;
   const found = new Resource(life, () => call("mcp.list", { bot_id }), ["mcp-servers"]);
-  const list = h("ul", { class: "stack", "aria-label": t("MCP servers", "MCP 服务器") });
-  const none = empty(t("No servers yet", "还没有服务器"));
+
   return section(
     t("MCP servers", "MCP 服务器"),
     t(
       "Each gives the bot and its Assignments more tools, such as for an issue tracker or a wiki.",
       "每个服务器都为 Bot 和它的任务提供更多工具，例如操作工单系统或知识库。",
     ),
-    shown(life, found, ({ servers }) => {
-      reconcile(list, servers, (server) => server.name, serverCard);
-      return servers.length ? list : none;
+    liveList(life, found, {
+      label: t("MCP servers", "MCP 服务器"),
+      look: "stack",
+      rows: (data) => data.servers,
+      keyOf: (server) => server.server_id,
+      build: serverCard,
+      none: empty(t("No servers yet", "还没有服务器")),
     }),
     h(
       "div",
@@ -41,8 +46,9 @@ export function mcpTab(life, bot) {
 /** @param {McpServer} server */
 function serverCard(server) {
   const { bot_id, name, purpose, origin, command = [], secret_names = [], ask } = server;
-  const outcome = h("div", { class: "contents" });
-  const test = async () => {
+  /** @param {Event} event */
+  const test = async (event) => {
+    const outcome = /** @type {Element} */ (rowOf(event).querySelector(".outcome"));
     fill(outcome);
     try {
       const count = (await call("mcp.refresh", { bot_id, name })).offer?.tools?.length ?? 0;
@@ -73,9 +79,7 @@ function serverCard(server) {
         ),
       ),
     );
-  const trust = ask
-    ? h("span", { class: "tag" }, t("Asks first", "每次先询问"))
-    : h("span", { class: "tag good" }, t("Trusted", "已信任"));
+  const trust = ask ? tag(t("Asks first", "每次先询问")) : tag(t("Trusted", "已信任"), "good");
   const secrets = secret_names.join(t(", ", "、"));
   return h(
     "li",
@@ -93,7 +97,7 @@ function serverCard(server) {
     purpose && h("p", { dir: "auto" }, purpose),
     h("p", { class: "muted" }, h("code", {}, origin ?? commandLine(command))),
     secrets && h("p", { class: "muted small" }, t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
-    outcome,
+    kept(h("div", { class: "contents outcome" })),
     toolList(server),
   );
 }

@@ -1,13 +1,14 @@
 /** A bot's Model Plan, edited here or copied from a preset. */
 /** @import { Value } from "../core/value.js" */
 /** @import { Bot, ModelPreset } from "../protocol.js" */
-import { fill, h, reconcile } from "../core/dom.js";
+import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { modelPresets, models } from "../core/models.js";
 import { Resource } from "../core/resource.js";
 import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { button, form } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { section } from "../ui/page.js";
 import { planEditor, presetRow } from "../ui/plan-editor.js";
 import { shown } from "../ui/states.js";
@@ -64,8 +65,6 @@ export function modelTab(life, bot) {
 
 /** @param {AbortSignal} life @param {(name: string) => unknown} apply */
 function presets(life, apply) {
-  const list = h("ul", { class: "list", "aria-label": t("Model Presets", "模型预设") });
-  const none = h("p", { class: "muted" }, t("There are no presets yet.", "还没有预设。"));
   /** @param {ModelPreset} preset */
   const row = ({ name, plan }) =>
     presetRow(
@@ -77,9 +76,13 @@ function presets(life, apply) {
   return section(
     t("Model Presets", "模型预设"),
     t("The bot takes a copy, in place of the plan above.", "Bot 会得到一份副本，替换上面的方案。"),
-    shown(life, modelPresets, (all) => {
-      reconcile(list, all, (preset) => preset.name, row);
-      return all.length ? list : none;
+    liveList(life, modelPresets, {
+      label: t("Model Presets", "模型预设"),
+      look: "list",
+      rows: (all) => all,
+      keyOf: (preset) => preset.name,
+      build: row,
+      none: t("There are no presets yet.", "还没有预设。"),
     }),
     h("p", {}, h("a", { href: href(["settings", "presets"]) }, t("Edit the presets", "管理预设"))),
   );

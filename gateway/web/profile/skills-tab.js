@@ -6,8 +6,10 @@ import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { section } from "../ui/page.js";
-import { empty, shown } from "../ui/states.js";
+import { empty } from "../ui/states.js";
+import { tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
@@ -32,16 +34,14 @@ export function skillsTab(life, bot) {
       "A skill is a folder with a SKILL.md, under skills in the bot's Memory, or in the profile for all bots.",
       "技能是一个带 SKILL.md 的文件夹，放在 Bot 记忆的 skills 目录下；放在主机数据目录的 skills 下则所有 Bot 共用。",
     ),
-    shown(life, found, ({ skills, problems }) =>
-      skills.length + problems.length
-        ? h(
-            "ul",
-            { class: "list", "aria-label": t("Skills", "技能") },
-            skills.map(skillRow),
-            problems.map(problemRow),
-          )
-        : none,
-    ),
+    liveList(life, found, {
+      label: t("Skills", "技能"),
+      look: "list",
+      rows: ({ skills, problems }) => [...skills, ...problems],
+      keyOf: (each) => each.folder,
+      build: (each) => ("problem" in each ? problemRow(each) : skillRow(each)),
+      none,
+    }),
     h("div", {}, button(t("Read them again", "重新读取"), refresh)),
   );
 }
@@ -52,23 +52,18 @@ function skillRow({ name, description, shelf, folder }) {
   return h(
     "li",
     {},
-    h(
-      "div",
-      { class: "row wrap" },
-      h("h3", { title: folder }, name),
-      h("span", { class: "tag" }, whose),
-    ),
+    h("div", { class: "row wrap" }, h("h3", { title: folder }, name), tag(whose)),
     h("p", { class: "muted", dir: "auto" }, description),
   );
 }
 
 /** @param {SkillProblem} broken */
 function problemRow({ folder, problem }) {
-  const tag = h("span", { class: "tag bad" }, t("Cannot be used", "无法使用"));
+  const unusable = tag(t("Cannot be used", "无法使用"), "bad");
   return h(
     "li",
     {},
-    h("div", { class: "row wrap" }, h("code", {}, folder), tag),
+    h("div", { class: "row wrap" }, h("code", {}, folder), unusable),
     h("p", { class: "muted" }, problem),
   );
 }

@@ -3,14 +3,16 @@
 /** @import { Value } from "../core/value.js" */
 import { botName, named } from "../cards/headline.js";
 import { platformName } from "../chat/names.js";
-import { fill, h, reconcile } from "../core/dom.js";
+import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { patch } from "../core/patch.js";
 import { go, href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { button, iconButton } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
 import { openForm, openMenu } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
+import { facts } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
 import { withAccount } from "./account-detail.js";
 import { botField } from "./bot-field.js";
@@ -18,7 +20,7 @@ import { credentialFields, hookAddress, testResult } from "./credentials.js";
 import { grantsSection } from "./grants.js";
 import { requestList } from "./requests.js";
 import { trustedSection } from "./trusted.js";
-import { accountHref, facts, linkTag, providersHref, waitingSends } from "./wording.js";
+import { accountHref, linkTag, providersHref, waitingSends } from "./wording.js";
 
 /** @param {AbortSignal} life @param {string} accountId */
 export function accountPage(life, accountId) {
@@ -41,14 +43,7 @@ export function accountPage(life, accountId) {
 function statusSection(life, detail) {
   const head = h("div");
   const outcome = h("div", { class: "stack", role: "status" });
-  detail.watch(life, ({ account }) =>
-    reconcile(
-      head,
-      [account],
-      () => "head",
-      () => heading(life, account, outcome),
-    ),
-  );
+  detail.watch(life, ({ account }) => patch(head, heading(life, account, outcome)));
   const { platform, account_id } = detail.now.account;
   return h("section", { class: "stack" }, head, outcome, hookAddress(platform, account_id));
 }

@@ -1,5 +1,6 @@
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { bots } from "../core/team.js";
 import { field } from "../ui/controls.js";
 

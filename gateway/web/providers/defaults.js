@@ -1,29 +1,32 @@
 /** @import { Collect, Mode, PlatformInfo } from "../protocol.js" */
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { describeRule, modeSelect } from "../sidebar/members/rule.js";
 import { button, field, select } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { shown } from "../ui/states.js";
+import { facts } from "../ui/text.js";
 import { catalog } from "./catalog.js";
-import { COLLECTS, facts } from "./wording.js";
+import { COLLECTS } from "./wording.js";
 
 /** @param {AbortSignal} life */
 export function defaultsSection(life) {
   const title = t("Defaults for groups", "群聊的默认设置");
-  const list = h("ul", { class: "list", "aria-label": title });
+
   return section(
     title,
     t(
       "They hold where neither you nor the bot has chosen. A DM or a mention always gets through.",
       "在你和 Bot 都没有另行设置时生效。私聊和提及总会送达。",
     ),
-    shown(life, catalog(life), (all) => {
-      const chatting = all.filter(({ platform }) => platform.capabilities.send !== false);
-      reconcile(list, chatting, ({ platform }) => platform.name, defaultsRow);
-      return list;
+    liveList(life, catalog(life), {
+      label: title,
+      look: "list",
+      rows: (all) => all.filter(({ platform }) => platform.capabilities.send !== false),
+      keyOf: ({ platform }) => platform.name,
+      build: defaultsRow,
     }),
   );
 }

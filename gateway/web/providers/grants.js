@@ -7,11 +7,12 @@ import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { describeRule, ruleChoices } from "../sidebar/members/rule.js";
 import { button, iconButton } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { openForm, openMenu } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
+import { facts, tag } from "../ui/text.js";
 import { openGrant, openNewGrant, openThread, openWildcard } from "./grant-forms.js";
-import { liveList } from "./live-list.js";
-import { ANY_CONVERSATION, COLLECTS, conversationName, facts, tag } from "./wording.js";
+import { ANY_CONVERSATION, COLLECTS, conversationName } from "./wording.js";
 
 /**
  * @typedef {object} Granted
@@ -40,9 +41,10 @@ export function grantsSection(life, detail) {
     liveList(life, detail, {
       label: title,
       none: t("None yet, so the bot hears nobody.", "还没有授权，Bot 收不到任何消息。"),
-      items: described,
+      look: "list",
+      rows: described,
       keyOf: ({ grant }) => grant.grant_id,
-      row: grantRow,
+      build: grantRow,
     }),
     h("div", { class: "row wrap" }, byId, every),
   );
@@ -111,8 +113,8 @@ function grantRow(granted) {
         ),
         routes.length > 0 && h("p", { class: "muted small" }, named(shownIn)),
       ),
-      conversation_id === ANY_CONVERSATION && tag(["warn", t("Anyone", "任何人")]),
-      paused && tag(["", t("Paused", "已暂停")]),
+      conversation_id === ANY_CONVERSATION && tag(t("Anyone", "任何人"), "warn"),
+      paused && tag(t("Paused", "已暂停")),
       iconButton("more", t(`Options for ${name}`, `${name} 的选项`), more),
     ),
     rules.filter((rule) => rule.thread_id).map((rule) => threadRow(bot_id, rule)),

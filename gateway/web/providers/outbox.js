@@ -6,47 +6,50 @@ import { platformName } from "../chat/names.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
+import { Pages } from "../core/resource.js";
 import { call } from "../core/rpc.js";
+import { liveList } from "../ui/live-list.js";
 import { section } from "../ui/page.js";
-import { pagedList } from "../ui/paged-list.js";
 import { empty } from "../ui/states.js";
-import { conversationName, facts, SETTLEMENTS, tag, UNKNOWN_ADVICE } from "./wording.js";
+import { facts, tag } from "../ui/text.js";
+import { conversationName, SETTLEMENTS, UNKNOWN_ADVICE } from "./wording.js";
 
-/** @type {Record<IntentState, [tone: string, label: string, ...offered: Settlement[]]>} */
+/** @type {Record<IntentState, [import("../ui/text.js").Tag, ...offered: Settlement[]]>} */
 const STATES = {
-  queued: ["", t("Waiting to be sent", "等待发送"), "abandon"],
-  sending: ["accent", t("Being sent", "发送中")],
-  sent: ["good", t("Sent", "已发送")],
-  failed: ["bad", t("Not sent", "未发送"), "send-again", "abandon"],
+  queued: [[t("Waiting to be sent", "等待发送")], "abandon"],
+  sending: [[t("Being sent", "发送中"), "accent"]],
+  sent: [[t("Sent", "已发送"), "good"]],
+  failed: [[t("Not sent", "未发送"), "bad"], "send-again", "abandon"],
   "unknown-outcome": [
-    "warn",
-    t("May or may not have arrived", "不确定是否送达"),
+    [t("May or may not have arrived", "不确定是否送达"), "warn"],
     "arrived",
     "send-again",
     "abandon",
   ],
-  abandoned: ["", t("Abandoned", "已放弃")],
+  abandoned: [[t("Abandoned", "已放弃")]],
 };
 
 /** @param {AbortSignal} life @param {string} [bot_id] Shows only this bot's. */
 export function outbox(life, bot_id) {
   const title = t("Outbox", "发件箱");
-  const { element } = pagedList(life, {
-    list: h("ul", { class: "list", "aria-label": title }),
-    page: async (cursor) => {
-      const page = await call("outbox.list", { bot_id, cursor });
-      return { items: await addressed(page.intents), cursor: page.cursor };
-    },
-    views: ["providers"],
+  /** @param {string | null} cursor */
+  const page = async (cursor) => {
+    const found = await call("outbox.list", { bot_id, cursor });
+    return { sends: await addressed(found.intents), cursor: found.cursor };
+  };
+  const list = liveList(life, new Pages(life, page, ["providers"]), {
+    label: title,
+    look: "list",
+    rows: (all) => all.flatMap((each) => each.sends),
     keyOf: ({ intent }) => intent.intent_id,
-    row: sendRow,
+    build: sendRow,
     none: empty(t("Nothing has been sent yet", "还没有发送过消息")),
   });
   const hint = t(
     "What went to other platforms, newest first. A send in doubt waits for your word.",
     "发往其他平台的消息，最新的在前。结果不确定的会等你处理。",
   );
-  return section(title, hint, element);
+  return section(title, hint, list);
 }
 
 /** @param {Intent[]} intents */
@@ -72,7 +75,7 @@ async function addressed(intents) {
 /** @param {{intent: Intent, platform: string, place: string}} send */
 function sendRow({ intent, platform, place }) {
   const { intent_id, part_count: parts, parts_sent: sent, state, text } = intent;
-  const [tone, label, ...offered] = STATES[state];
+  const [look, ...offered] = STATES[state];
   const partly =
     sent > 0 &&
     state !== "sent" &&
@@ -87,7 +90,7 @@ function sendRow({ intent, platform, place }) {
     h(
       "div",
       {},
-      h("div", { class: "row" }, h("h3", { class: "grow" }, author), tag([tone, label])),
+      h("div", { class: "row" }, h("h3", { class: "grow" }, author), tag(...look)),
       facts(
         platform,
         place,

@@ -6,20 +6,22 @@ import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
-import { liveList } from "./live-list.js";
-import { conversationName, facts, tag } from "./wording.js";
+import { liveList } from "../ui/live-list.js";
+import { facts, tag } from "../ui/text.js";
+import { conversationName } from "./wording.js";
 
 /** Those that wait come before those that were declined. @param {AbortSignal} life @param {Value<AccountDetail>} detail @param {string} none */
 export function requestList(life, detail, none) {
   return liveList(life, detail, {
     label: t("Requests", "请求"),
     none,
-    items: ({ conversations }) =>
+    look: "list",
+    rows: ({ conversations }) =>
       ["requested", "declined"].flatMap((standing) =>
         conversations.filter((each) => each.standing === standing),
       ),
     keyOf: (each) => each.conversation_id,
-    row: requestRow,
+    build: requestRow,
   });
 }
 
@@ -39,7 +41,7 @@ function requestRow(seen) {
       h("h3", { dir: "auto" }, conversationName(seen)),
       facts(`${sender_name} (${sender_id})`, moment(seen.first_at)),
     ),
-    !waits && tag(["", t("Declined", "已拒绝")]),
+    !waits && tag(t("Declined", "已拒绝")),
     decision(t("Grant", "授权"), grant, waits ? "primary" : ""),
     waits && decision(t("Decline", "拒绝"), decline),
   );

@@ -8,12 +8,13 @@ import { call } from "../core/rpc.js";
 import { form } from "../ui/controls.js";
 import { section } from "../ui/page.js";
 import { empty, shown } from "../ui/states.js";
+import { facts } from "../ui/text.js";
 import { withAccount } from "./account-detail.js";
 import { botField } from "./bot-field.js";
 import { catalog } from "./catalog.js";
 import { copyable, credentialFields, hookAddress, testResult } from "./credentials.js";
 import { requestList } from "./requests.js";
-import { accountHref, facts, linkTag, providersHref } from "./wording.js";
+import { accountHref, linkTag, providersHref } from "./wording.js";
 
 const wantedBot = () => route.now.query.get("bot");
 

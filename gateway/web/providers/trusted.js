@@ -4,11 +4,11 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { button, field, select } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
+import { facts } from "../ui/text.js";
 import { idBox } from "./grant-forms.js";
-import { liveList } from "./live-list.js";
-import { facts } from "./wording.js";
 
 /** @param {AbortSignal} life @param {Value<AccountDetail>} detail */
 export function trustedSection(life, detail) {
@@ -23,9 +23,10 @@ export function trustedSection(life, detail) {
     liveList(life, detail, {
       label: title,
       none: t("Nobody is trusted.", "还没有受信任的人。"),
-      items: ({ trusted }) => trusted,
+      look: "list",
+      rows: ({ trusted }) => trusted,
       keyOf: (sender) => sender.sender_id,
-      row: ({ sender_id, name }) =>
+      build: ({ sender_id, name }) =>
         h(
           "li",
           { class: "row" },

@@ -1,8 +1,9 @@
 /** The wording and addresses that the platforms' screens and cards share. */
 /** @import { AccountStatus, Collect, LinkState, Settlement, Sighting } from "../protocol.js" */
-import { h } from "../core/dom.js";
+/** @import { Tag } from "../ui/text.js" */
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
+import { tag } from "../ui/text.js";
 
 export const ANY_CONVERSATION = "*";
 
@@ -31,21 +32,18 @@ export const UNKNOWN_ADVICE = t(
   "请先到那个对话里核实：重新发送可能导致重复。",
 );
 
-/** @type {Record<LinkState, [tone: string, label: string]>} */
+/** @type {Record<LinkState, Tag>} */
 const LINKS = {
-  online: ["good", t("Online", "在线")],
-  connecting: ["", t("Connecting", "连接中")],
-  offline: ["warn", t("Offline, trying again", "离线，正在重试")],
-  paused: ["", t("Paused", "已暂停")],
-  stopped: ["bad", t("Stopped, needs you", "已停止，需要你处理")],
-  unbound: ["warn", t("No bot yet", "尚未绑定 Bot")],
+  online: [t("Online", "在线"), "good"],
+  connecting: [t("Connecting", "连接中")],
+  offline: [t("Offline, trying again", "离线，正在重试"), "warn"],
+  paused: [t("Paused", "已暂停")],
+  stopped: [t("Stopped, needs you", "已停止，需要你处理"), "bad"],
+  unbound: [t("No bot yet", "尚未绑定 Bot"), "warn"],
 };
 
-/** @param {[tone: string, label: string]} look */
-export const tag = ([tone, label]) => h("span", { class: `tag ${tone}` }, label);
-
 /** @param {AccountStatus} account */
-export const linkTag = ({ state }) => tag(LINKS[state]);
+export const linkTag = ({ state }) => tag(...LINKS[state]);
 
 /** @param {AccountStatus} account */
 export const waitingSends = ({ waiting_sends: count }) =>
@@ -56,7 +54,3 @@ export function conversationName({ kind, name, sender_name, conversation_id }) {
   if (kind === "dm") return t(`DM with ${sender_name}`, `与 ${sender_name} 的私聊`);
   return name || conversation_id;
 }
-
-/** A quiet line of whichever parts there are. @param {(string | false | null | undefined)[]} parts */
-export const facts = (...parts) =>
-  h("p", { class: "muted small" }, parts.filter(Boolean).join(" · "));

@@ -9,7 +9,7 @@ import { route } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { button } from "../ui/controls.js";
 import { openDialog } from "../ui/overlays.js";
-import { empty, shown } from "../ui/states.js";
+import { empty, shownInPlace } from "../ui/states.js";
 import { isGone } from "./frame.js";
 import { loreReport, tokenCount } from "./lore-report.js";
 import { SLOTS } from "./settings-tab.js";
@@ -37,17 +37,18 @@ export const loreTab = component("lore-tab", (self, life, { storyId: story_id, f
     if (reply !== find()) source.reload();
     reply = find();
   });
-  const none = empty(
-    t("No reply yet", "还没有回复"),
-    t(
-      "After each reply, this shows which lore was used and all that the model was told.",
-      "每次回复之后，这里会显示用到了哪些设定，以及模型读到的全部内容。",
-    ),
-  );
+  const none = () =>
+    empty(
+      t("No reply yet", "还没有回复"),
+      t(
+        "After each reply, this shows which lore was used and all that the model was told.",
+        "每次回复之后，这里会显示用到了哪些设定，以及模型读到的全部内容。",
+      ),
+    );
   self.className = "stack";
   fill(
     self,
-    shown(life, source, (found) => (found ? report(story_id, found) : none)),
+    shownInPlace(life, source, (found) => (found ? report(story_id, found) : none())),
   );
 });
 

@@ -2,7 +2,7 @@
 /** @import { Value } from "../core/value.js" */
 /** @import { Failure, Story, StoryMessage } from "../protocol.js" */
 /** @import { StoryView } from "./story-view.js" */
-import { h } from "../core/dom.js";
+import { h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href, hrefWith } from "../core/route.js";
 import { call } from "../core/rpc.js";
@@ -96,12 +96,9 @@ function actions({ storyId: story_id, feed, edits, jump }, { message, redo }) {
   const atRest = { class: "quiet square at-rest" };
   /** @param {Event} event */
   const edit = ({ currentTarget }) => {
-    const list = /** @type {Element} */ (currentTarget).closest(".rows");
+    const row = /** @type {Element} */ (currentTarget).closest("article");
     edits.set({ ...edits.now, [message_id]: text });
-    list
-      ?.querySelector(`[data-key="${CSS.escape(message_id)}"]`)
-      ?.querySelector("textarea")
-      ?.focus();
+    row?.querySelector("textarea")?.focus();
   };
   const regenerate = async () => {
     await call("story.regenerate", { story_id, message_id });
@@ -144,28 +141,28 @@ function editBox({ storyId: story_id, edits }, { message: { message_id, role, te
     "aria-label": label,
   });
   box.value = edits.now[message_id];
-  box.addEventListener("input", () => edits.set({ ...edits.now, [message_id]: box.value }));
   const close = () => {
     const { [message_id]: _, ...others } = edits.now;
     edits.set(others);
   };
+  box.addEventListener("input", () => edits.set({ ...edits.now, [message_id]: box.value }));
   /** @param {"story.edit_message" | "story.regenerate"} method */
-  const save = (method) => call(method, { story_id, message_id, text: box.value }).then(close);
+  const save = (method) =>
+    call(method, { story_id, message_id, text: edits.now[message_id] }).then(close);
   const again = t("Save and regenerate", "保存并重新生成");
   const beside = [
     redo && role === "user" && button(again, () => save("story.regenerate")),
     button(t("Cancel", "取消"), close, { class: "quiet" }),
   ];
-  const whole = form(
-    { submit: t("Save", "保存"), action: () => save("story.edit_message"), beside },
-    box,
-  );
   box.addEventListener("keydown", (event) => {
     if (isComposing(event)) return;
     if (event.key === "Escape" && box.value === text) close();
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) whole.requestSubmit();
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) box.form?.requestSubmit();
   });
-  return whole;
+  return form(
+    { submit: t("Save", "保存"), action: () => save("story.edit_message"), beside },
+    kept(box),
+  );
 }
 
 /** So that an *action* is in italics from its first word, and does not jump as it ends. @param {string} text */
@@ -195,13 +192,13 @@ export function writingRow(text, name) {
 export function unansweredRow({ storyId: story_id }, { status, failure, replacing }) {
   const retry = () => call("story.retry", { story_id });
   const again = t("Try again", "重试");
-  const kept = replacing
+  const safe = replacing
     ? t(" The earlier reply is kept.", "原来的回复已保留。")
     : t(" Your message is kept.", "你的消息已保留。");
   if (!failure) {
     const why = status === "stopped" && t("You stopped the reply.", "你停止了回复。");
     const ask = button(replacing ? again : t("Write a reply", "生成回复"), retry);
-    return h("div", { class: "unanswered row wrap muted" }, why, !!replacing && kept, ask);
+    return h("div", { class: "unanswered row wrap muted" }, why, !!replacing && safe, ask);
   }
   const why =
     FAILURES[failure.code] ?? t("The reply broke off. Try again.", "回复中断了，请重试。");
@@ -213,7 +210,7 @@ export function unansweredRow({ storyId: story_id }, { status, failure, replacin
   return h(
     "div",
     { class: "unanswered stack problem", role: "alert" },
-    h("p", {}, why, kept),
+    h("p", {}, why, safe),
     h("details", { class: "small" }, summary, failure.detail),
     h(
       "div",

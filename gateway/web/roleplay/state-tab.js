@@ -2,8 +2,9 @@
 /** @import { StateNamespace } from "../protocol.js" */
 /** @import { Group } from "./state-forms.js" */
 /** @import { StoryView } from "./story-view.js" */
-import { component, fill, h, reconcile } from "../core/dom.js";
+import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button, iconButton } from "../ui/controls.js";

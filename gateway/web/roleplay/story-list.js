@@ -3,11 +3,13 @@
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { locale, t } from "../core/language.js";
+import { Pages } from "../core/resource.js";
 import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { button, iconButton } from "../ui/controls.js";
-import { pagedList } from "../ui/paged-list.js";
+import { liveList } from "../ui/live-list.js";
 import { empty } from "../ui/states.js";
+import { tag } from "../ui/text.js";
 import { tabbed } from "./frame.js";
 import { importButton } from "./library/importing.js";
 import { assetPicture } from "./library/kinds.js";
@@ -34,30 +36,29 @@ export function storyList(life, deleted) {
     "Drop a character card here, as a PNG, JSON or CHARX file, and start a story with it.",
     "把 PNG、JSON 或 CHARX 角色卡拖到这里，就可以开始故事。",
   );
-  const { element } = pagedList(life, {
-    list: h("ul", {
-      class: "link-list",
-      "aria-label": deleted ? deletedName : t("Stories", "故事"),
-    }),
-    page: async (cursor) => {
-      const page = await call("story.list", { deleted, cursor });
-      return { items: await Promise.all(page.stories.map(withPicture)), cursor: page.cursor };
-    },
-    views: ["stories"],
+  /** @param {string | null} cursor */
+  const page = async (cursor) => {
+    const found = await call("story.list", { deleted, cursor });
+    return { stories: await Promise.all(found.stories.map(withPicture)), cursor: found.cursor };
+  };
+  const list = liveList(life, new Pages(life, page, ["stories"]), {
+    label: deleted ? deletedName : t("Stories", "故事"),
+    look: "link-list",
+    rows: (all) => all.flatMap((each) => each.stories),
     keyOf: ({ story }) => story.story_id,
-    row,
+    build: row,
     none: deleted
       ? empty(t("No deleted stories", "没有已删除的故事"))
       : empty(t("No stories yet", "还没有故事"), invitation, importButton("primary")),
   });
   const create = button(t("New story", "新故事"), () => openNewStory(), { class: "primary" });
-  if (deleted) return tabbed(life, "", create, h("h2", {}, deletedName), element);
+  if (deleted) return tabbed(life, "", create, h("h2", {}, deletedName), list);
   const toDeleted = h(
     "a",
     { class: "muted small", href: href(["stories", "deleted"]) },
     deletedName,
   );
-  return tabbed(life, "", create, element, h("p", { class: "to-deleted" }, toDeleted));
+  return tabbed(life, "", create, list, h("p", { class: "to-deleted" }, toDeleted));
 }
 
 /** @param {{story: Story, avatar?: string | null}} listed */
@@ -77,8 +78,8 @@ function row({ story, avatar }) {
       h("p", { class: "clip", dir: "auto" }, h("strong", {}, title)),
       h("p", { class: "clip muted small" }, `${length} · ${moment(story.updated_at)}`),
     ),
-    status === "writing" && h("span", { class: "tag accent" }, t("Writing", "正在写")),
-    status === "failed" && h("span", { class: "tag bad" }, t("No reply", "未能回复")),
+    status === "writing" && tag(t("Writing", "正在写"), "accent"),
+    status === "failed" && tag(t("No reply", "未能回复"), "bad"),
   );
   const label = t(`More for ${title}`, `${title} 的更多操作`);
   const more = iconButton("more", label, (event) => openStoryMenu(event, story), {

@@ -3,8 +3,9 @@
 /** @import { Passage } from "./passage.js" */
 /** @import { StoryView } from "./story-view.js" */
 import { ScrollAnchor, stepThrough } from "../chat/scroll-anchor.js";
-import { assign, component, fill, h, reconcile } from "../core/dom.js";
+import { assign, component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { failure, loading } from "../ui/states.js";

@@ -1,8 +1,9 @@
 /** One story: its bar, pages and composer, beside its sidebar. */
 /** @import { StoryDetail } from "../protocol.js" */
 import { sidePanel } from "../chat/side-panel.js";
-import { component, fill, h, reconcile } from "../core/dom.js";
+import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { go, href, hrefWith } from "../core/route.js";
 import { call } from "../core/rpc.js";

@@ -8,7 +8,7 @@ import { field } from "../ui/controls.js";
 import { openForm, openMenu } from "../ui/overlays.js";
 import { toast } from "../ui/toast.js";
 import { placeOf } from "./groups.js";
-import { arrange, forgetOrder, groupsNow, moveSection, moveTo, nudge } from "./moves.js";
+import { forgetOrder, groupsNow, moveSection, moveTo, nudge, setPlacing } from "./moves.js";
 
 const UP = t("Move up", "上移");
 const DOWN = t("Move down", "下移");
@@ -38,7 +38,7 @@ export function openRowMenu(event, id) {
   const { entry, group, index } = place;
   const bot = botOf(id);
   const hide = async () => {
-    await arrange(id, { hidden: true });
+    await setPlacing(id, { hidden: true });
     toast(t("Moved to Hidden, at the end of the list.", "已移到列表末尾的“已隐藏”。"));
   };
   const elsewhere = groups.filter(
@@ -47,7 +47,7 @@ export function openRowMenu(event, id) {
   const placing = [
     {
       label: entry.pinned ? t("Unpin", "取消置顶") : t("Pin", "置顶"),
-      action: () => arrange(id, { pinned: !entry.pinned }),
+      action: () => setPlacing(id, { pinned: !entry.pinned }),
     },
     index > 0 && { label: UP, action: () => nudge(id, -1) },
     index < group.entries.length - 1 && { label: DOWN, action: () => nudge(id, 1) },
@@ -58,7 +58,7 @@ export function openRowMenu(event, id) {
     { label: t("Move to a new section", "移到新分组"), action: () => openNewSection(id) },
     { label: t("Hide", "隐藏"), action: hide },
   ];
-  const show = { label: t("Unhide", "取消隐藏"), action: () => arrange(id, { hidden: false }) };
+  const show = { label: t("Unhide", "取消隐藏"), action: () => setPlacing(id, { hidden: false }) };
   openMenu(event, [
     entry.unread > 0 && {
       label: t("Mark as read", "标为已读"),

@@ -20,7 +20,7 @@ function inTurn(move) {
 }
 
 /** @param {string} channel_id @param {{pinned?: boolean, hidden?: boolean}} change */
-export const arrange = (channel_id, change) =>
+export const setPlacing = (channel_id, change) =>
   inTurn(() => call("roster.arrange", { channel_id, ...change }));
 
 /**

@@ -1,8 +1,9 @@
 /** The conversations, in their groups. A change touches only the rows that it concerns. */
 /** @import { Entry } from "../protocol.js" */
 /** @import { Group } from "./groups.js" */
-import { component, h, reconcile } from "../core/dom.js";
+import { component, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { arrange } from "../core/patch.js";
 import { href, route } from "../core/route.js";
 import { bots, roster } from "../core/team.js";
 import { empty, shown } from "../ui/states.js";
@@ -52,7 +53,7 @@ export const rosterList = component("roster-list", (self, life) => {
     blocks.set(group.key, block);
     block.update(group, open);
     const drawn = block.drawn(open ? group.entries : []);
-    place(block.list, drawn.map(rowFor), "data-channel");
+    arrange(block.list, drawn.map(rowFor));
     return block.element;
   }
 
@@ -61,9 +62,9 @@ export const rosterList = component("roster-list", (self, life) => {
     const focused = document.activeElement;
     const hadFocus = list.contains(focused);
     const groups = groupsNow().filter(({ kind, entries }) => entries.length || kind === "section");
-    place(list, groups.map(blockFor), "data-group");
+    arrange(list, groups.map(blockFor));
     markCurrent();
-    // An element that is moved loses the focus, and one that is hidden cannot have it back.
+    // A row that goes to another group loses the focus, and one that is hidden cannot have it back.
     if (hadFocus && focused instanceof HTMLElement && focused !== document.activeElement) {
       const heir = focused.isConnected ? focused : list.querySelector("[tabindex='0']");
       /** @type {HTMLElement | null} */ (heir)?.focus();
@@ -91,14 +92,6 @@ export const rosterList = component("roster-list", (self, life) => {
   for (const source of [bots, collapsed, dragging]) source.watch(life, render);
   route.watch(life, markCurrent);
 });
-
-/** @param {Element} parent @param {HTMLElement[]} elements @param {string} keyAttribute */
-function place(parent, elements, keyAttribute) {
-  const now = parent.children;
-  if (now.length === elements.length && elements.every((each, at) => each === now[at])) return;
-  const byKey = new Map(elements.map((each) => [each.getAttribute(keyAttribute) ?? "", each]));
-  reconcile(parent, [...byKey.keys()], String, (key) => /** @type {Element} */ (byKey.get(key)));
-}
 
 function nothingYet() {
   return empty(

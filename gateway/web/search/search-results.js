@@ -4,9 +4,10 @@
 import { authorPicture } from "../chat/message-row.js";
 import { entryOf, nameOf } from "../chat/names.js";
 import { externalFooter, externalHeader } from "../chat/provider-message.js";
-import { component, fill, h, reconcile } from "../core/dom.js";
+import { component, fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";

@@ -1,7 +1,8 @@
 /** Searching all conversations. The words and the filters are the URL's query. */
 /** @import { Methods } from "../protocol.js" */
-import { component, fill, h, reconcile } from "../core/dom.js";
+import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { go, href, route } from "../core/route.js";
 import { bots, roster } from "../core/team.js";
 import { field } from "../ui/controls.js";

@@ -1,17 +1,20 @@
 /** @import { Snapshot, State } from "../protocol.js" */
-import { h, reconcile } from "../core/dom.js";
+/** @import { Tag } from "../ui/text.js" */
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { botOf } from "../core/team.js";
+import { dotted, tag } from "../ui/text.js";
 
 /** @typedef {Omit<Snapshot, "children"> & {path: string, depth: number}} Line */
 
-/** @type {Record<State, [label: string, tone: string]>} */
+/** @type {Record<State, Tag>} */
 const STATES = {
-  idle: [t("Waiting", "等待中"), ""],
+  idle: [t("Waiting", "等待中")],
   busy: [t("Busy", "忙碌"), "accent"],
   "backing-off": [t("Restarting", "即将重启"), "warn"],
   parked: [t("Stopped after crashes", "多次崩溃后已停止"), "bad"],
-  stopped: [t("Stopped", "已停止"), ""],
+  stopped: [t("Stopped", "已停止")],
 };
 
 /** Returns the function that draws a snapshot, always into the same element. */
@@ -34,7 +37,6 @@ function lines({ children, ...actor }, above, depth) {
 
 /** @param {Line} line */
 function lineItem({ name, state, mailbox_depth: queued, restarts, last_error, depth }) {
-  const [label, tone] = STATES[state];
   const notes = [
     queued > 0 && t(`${queued} queued`, `${queued} 项排队`),
     restarts > 0 && t(`Restarts: ${restarts}`, `已重启 ${restarts} 次`),
@@ -46,8 +48,8 @@ function lineItem({ name, state, mailbox_depth: queued, restarts, last_error, de
       "div",
       { class: "row" },
       h("span", { class: "grow clip" }, name),
-      h("span", { class: "muted small" }, notes.filter(Boolean).join(" · ")),
-      h("span", { class: `tag ${tone}` }, label),
+      h("span", { class: "muted small" }, dotted(...notes)),
+      tag(...STATES[state]),
     ),
     last_error && h("p", { class: "muted small prose" }, last_error),
   );

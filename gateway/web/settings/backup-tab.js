@@ -1,5 +1,6 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { patch } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { call, Refusal } from "../core/rpc.js";
 import { shown } from "../ui/states.js";
@@ -17,12 +18,14 @@ export function backupTab(life) {
   };
   const status = new Resource(life, load, ["bots", "models", "providers", "grants"]);
   // Made once, so that a change of the checklist loses nothing that was typed or is under way.
-  const forms = h("div", { class: "contents" }, backUp(), restore(life), moveOut());
+  const news = h("div", { class: "contents" });
+  const whole = h("div", { class: "contents" }, news, backUp(), restore(life), moveOut());
   return shown(life, status, ({ move, checklist }) => {
     if (!move) return [broken(), restore(life)];
     if (!checklist) return move.state === "released" ? released(move) : departed(move);
     const cold = restored(checklist, () => status.reload());
-    return [cold, move.state === "arrived" && arrived(move), forms];
+    patch(news, cold, move.state === "arrived" && arrived(move));
+    return whole;
   });
 }
 

@@ -1,40 +1,40 @@
 /** @import { Bot, Model } from "../protocol.js" */
-import { fill, h, reconcile } from "../core/dom.js";
+import { fill, h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { models } from "../core/models.js";
 import { call, Refusal } from "../core/rpc.js";
 import { bots } from "../core/team.js";
 import { button, iconButton } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
+import { liveList, rowOf } from "../ui/live-list.js";
 import { openDialog, openForm, openMenu } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { empty, shown } from "../ui/states.js";
+import { empty } from "../ui/states.js";
+import { tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
 import { modelForm, readable } from "./model-form.js";
 
 /** @param {AbortSignal} life */
 export function modelsTab(life) {
-  const list = h("ul", { class: "list items", "aria-label": t("Models", "模型") });
-  const render = () => {
-    const items = (models.now.data ?? []).map((model) => ({
-      model,
-      users: namesOf(botsOn([model])),
-    }));
-    reconcile(list, items, ({ model }) => model.name, modelItem);
-    if (items.length) return list;
-    return empty(
+  const list = liveList(life, models, {
+    label: t("Models", "模型"),
+    look: "list items",
+    follows: [bots],
+    rows: (all) => all.map((model) => ({ model, users: namesOf(botsOn([model])) })),
+    keyOf: ({ model }) => model.name,
+    build: modelItem,
+    none: empty(
       t("No models yet", "还没有模型"),
       t("A bot needs one to think.", "Bot 需要模型才能思考。"),
-    );
-  };
-  bots.watch(life, render);
+    ),
+  });
   return section(
     t("Models and keys", "模型与密钥"),
     t(
       "Keys are kept in private files on the host, and are never sent back to a browser.",
       "密钥保存在主机的私有文件中，不会再传回浏览器。",
     ),
-    shown(life, models, render),
+    list,
     h(
       "div",
       {},
@@ -47,8 +47,9 @@ export function modelsTab(life) {
 function modelItem({ model, users }) {
   const { name } = model;
   const isDemo = model.api === "demo";
-  const outcome = h("div", { role: "status" });
-  const test = async () => {
+  /** @param {Event} event */
+  const test = async (event) => {
+    const outcome = /** @type {Element} */ (rowOf(event).lastElementChild);
     fill(outcome, h("p", { class: "muted small" }, t("Trying it…", "正在试用…")));
     try {
       const tried = await call("model.test", { name });
@@ -60,7 +61,7 @@ function modelItem({ model, users }) {
       );
       fill(
         outcome,
-        h("span", { class: "tag good" }, text),
+        tag(text, "good"),
         !tried.called_tool && !isDemo && h("p", { class: "muted small" }, warning),
       );
     } catch (error) {
@@ -104,7 +105,8 @@ function modelItem({ model, users }) {
       button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),
       iconButton("more", t(`Options for ${name}`, `${name} 的选项`), menu),
     ),
-    outcome,
+    // What a test said holds while the model is reached in the same way.
+    kept(h("div", { role: "status" }), where, model.key_id),
   );
 }
 

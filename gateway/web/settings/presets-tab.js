@@ -1,17 +1,17 @@
 /** @import { ModelPreset } from "../protocol.js" */
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { modelPresets, models } from "../core/models.js";
 import { call, Refusal } from "../core/rpc.js";
 import { button, field, iconButton } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { planEditor, presetRow } from "../ui/plan-editor.js";
-import { empty, shown } from "../ui/states.js";
+import { empty } from "../ui/states.js";
 
 /** @param {AbortSignal} life */
 export function presetsTab(life) {
-  const list = h("ul", { class: "list items", "aria-label": t("Model Presets", "模型预设") });
   const none = empty(
     t("No presets yet", "还没有预设"),
     t(
@@ -25,9 +25,13 @@ export function presetsTab(life) {
       "Apply one in a bot's profile. The bot takes a copy, so later edits here do not change it.",
       "在 Bot 的资料页套用预设。Bot 得到的是副本，之后在这里修改不会影响它。",
     ),
-    shown(life, modelPresets, (presets) => {
-      reconcile(list, presets, (preset) => preset.name, presetItem);
-      return presets.length ? list : none;
+    liveList(life, modelPresets, {
+      label: t("Model Presets", "模型预设"),
+      look: "list items",
+      rows: (all) => all,
+      keyOf: (preset) => preset.name,
+      build: presetItem,
+      none,
     }),
     h(
       "div",

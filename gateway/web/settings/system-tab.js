@@ -7,7 +7,8 @@ import { Resource } from "../core/resource.js";
 import { call, link, Refusal } from "../core/rpc.js";
 import { button } from "../ui/controls.js";
 import { section } from "../ui/page.js";
-import { loading, shown } from "../ui/states.js";
+import { loading, shown, shownInPlace } from "../ui/states.js";
+import { tag } from "../ui/text.js";
 import { actorTree } from "./actor-tree.js";
 
 const POLL_MS = 1000;
@@ -25,7 +26,7 @@ export function systemTab(life) {
   life.addEventListener("abort", () => clearInterval(poll));
 
   return [
-    section(t("Host", "主机"), null, shown(life, status, facts)),
+    section(t("Host", "主机"), null, shownInPlace(life, status, hostFacts)),
     checks(),
     section(
       t("Running now", "正在运行"),
@@ -44,10 +45,10 @@ export function systemTab(life) {
 }
 
 /** @param {HostStatus} status */
-function facts({ problem, version, started_at, home, pid, clients }) {
+function hostFacts({ problem, version, started_at, home, pid, clients }) {
   const state = problem
     ? h("p", { class: "problem" }, t("It cannot reach its data. ", "暂时无法读写数据。"), problem)
-    : h("span", { class: "tag good" }, t("Running", "运行中"));
+    : tag(t("Running", "运行中"), "good");
   const rows = [
     [t("State", "状态"), state],
     [t("Version", "版本"), version],
@@ -99,7 +100,7 @@ function findingItem({ subject, ok, detail, fix }) {
       h("p", { class: "muted small" }, detail),
       fix && h("p", { class: "small" }, fix),
     ),
-    h("span", { class: ok ? "tag good" : "tag bad" }, ok ? t("Fine", "正常") : t("Fix", "有问题")),
+    ok ? tag(t("Fine", "正常"), "good") : tag(t("Fix", "有问题"), "bad"),
   );
 }
 

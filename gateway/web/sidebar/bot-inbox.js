@@ -1,21 +1,24 @@
 /** What has reached a bot, and how far it has come with each. */
 /** @import { AdmissionState, InboxItem, Lane, Repair } from "../protocol.js" */
 /** @import { Subject } from "./channel-sidebar.js" */
+/** @import { Tag } from "../ui/text.js" */
 import { entryOf, nameOf } from "../chat/names.js";
 import { component, fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
-import { Pages } from "../core/pages.js";
+import { Pages } from "../core/resource.js";
 import { go, href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { bots, roster } from "../core/team.js";
 import { button, select } from "../ui/controls.js";
+import { liveList } from "../ui/live-list.js";
 import { empty } from "../ui/states.js";
-import { dotted, entry, liveList, tag } from "./lists.js";
+import { dotted, tag } from "../ui/text.js";
 import { asked, at, chosen, routed, whileHere } from "./location.js";
+import { entry } from "./parts.js";
 import { SOURCES } from "./wording.js";
 
-/** @type {Record<AdmissionState, [name: string, tone?: string]>} */
+/** @type {Record<AdmissionState, Tag>} */
 const STATES = {
   pending: [t("Waiting", "等待中")],
   observed: [t("Working on it", "处理中"), "accent"],
@@ -70,21 +73,20 @@ const items = component("bot-inbox-items", (self, life, subject) => {
   const state = chosen("state", FILTERS) || null;
   const pages = new Pages(
     life,
-    async (cursor) => {
-      const page = await call("inbox.list", { bot_id: subject.botId, state, cursor, limit: 30 });
-      return { items: page.items, cursor: page.cursor };
-    },
+    (cursor) => call("inbox.list", { bot_id: subject.botId, state, cursor, limit: 30 }),
     ["human-inbox", "schedules", "memory"],
   );
   const list = liveList(life, pages, {
     label: t("Inbox", "收件箱"),
     follows: [bots, roster],
-    rows: (data) =>
-      data.items.map((item) => {
-        const channel = entryOf(item.channel_id);
-        const place = channel?.kind !== "dm" && channel?.name;
-        return { item, author: nameOf(item.author), place, reachable: !!channel };
-      }),
+    rows: (all) =>
+      all
+        .flatMap((page) => page.items)
+        .map((item) => {
+          const channel = entryOf(item.channel_id);
+          const place = channel?.kind !== "dm" && channel?.name;
+          return { item, author: nameOf(item.author), place, reachable: !!channel };
+        }),
     keyOf: ({ item }) => item.source_event_id,
     build: (row) => itemRow(subject, row),
     none: state

@@ -1,7 +1,8 @@
 /** Beside a conversation: its members, and for one bot at a time, what it has and does. */
 /** @import { ChannelDetail } from "../protocol.js" */
-import { component, fill, h, reconcile } from "../core/dom.js";
+import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { go } from "../core/route.js";
 import { call } from "../core/rpc.js";

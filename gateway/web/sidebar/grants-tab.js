@@ -7,9 +7,10 @@ import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button, field } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
-import { openForm } from "../ui/overlays.js";
+import { liveList } from "../ui/live-list.js";
+import { confirm, menuFor, openForm } from "../ui/overlays.js";
 import { empty } from "../ui/states.js";
-import { confirm, entry, liveList, menuFor, part } from "./lists.js";
+import { entry, part } from "./parts.js";
 
 const LET_WRITE = t("Let the bot itself write", "允许 Bot 自己写入");
 

@@ -4,13 +4,16 @@ import { entryOf } from "../chat/names.js";
 import { component, fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
-import { Pages } from "../core/pages.js";
+import { Pages } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { roster } from "../core/team.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
+import { liveList } from "../ui/live-list.js";
+import { confirm, menuFor } from "../ui/overlays.js";
 import { empty } from "../ui/states.js";
-import { confirm, dotted, entry, liveList, menuFor, part, tag } from "./lists.js";
+import { dotted, tag } from "../ui/text.js";
+import { entry, part } from "./parts.js";
 import { openSchedule } from "./schedule-form.js";
 import { counted, duration } from "./wording.js";
 
@@ -20,17 +23,15 @@ const TITLE_CHARACTERS = 40;
 export const schedulesTab = component("schedules-tab", (self, life, subject) => {
   const pages = new Pages(
     life,
-    async (cursor) => {
-      const page = await call("schedule.list", { bot_id: subject.botId, cursor });
-      return { items: page.schedules, cursor: page.cursor };
-    },
+    (cursor) => call("schedule.list", { bot_id: subject.botId, cursor }),
     ["schedules"],
   );
+  const schedules = () => pages.now.data?.flatMap((page) => page.schedules) ?? [];
   const list = liveList(life, pages, {
     label: t("Schedules", "日程"),
     follows: [roster],
-    rows: ({ items }) =>
-      items.map((schedule) => {
+    rows: () =>
+      schedules().map((schedule) => {
         const channel = entryOf(schedule.channel_id);
         return { schedule, group: channel?.kind === "group" && channel.name };
       }),
@@ -44,7 +45,7 @@ export const schedulesTab = component("schedules-tab", (self, life, subject) => 
       ),
     ),
   });
-  const taken = () => pages.now.data?.items.map((schedule) => schedule.name) ?? [];
+  const taken = () => schedules().map((schedule) => schedule.name);
   const add = button(
     [icon("plus"), t("Add a schedule", "添加日程")],
     () => openSchedule(subject, taken),

@@ -1,7 +1,7 @@
 /** Buttons, fields and forms. An action shows that it is busy, and says why if it fails. */
 /** @import { Child } from "../core/dom.js" */
 /** @import { IconName } from "./icon.js" */
-import { h } from "../core/dom.js";
+import { h, kept } from "../core/dom.js";
 import { explain } from "./errors.js";
 import { icon } from "./icon.js";
 import { toast } from "./toast.js";
@@ -36,9 +36,9 @@ export const attempt = (action) => action().catch((error) => toast(explain(error
  */
 export function button(label, action, props = {}) {
   /** @param {Event} event */
-  const onclick = (event) => perform(made, () => action(event));
-  const made = h("button", { type: "button", onclick, ...props }, label);
-  return made;
+  const onclick = (event) =>
+    perform(/** @type {HTMLElement} */ (event.currentTarget), () => action(event));
+  return h("button", { type: "button", onclick, ...props }, label);
 }
 
 /** @param {IconName} name @param {string} label @param {Action} action @param {Record<string, any>} [props] */
@@ -75,19 +75,27 @@ export function select(options, chosen, props = {}) {
  * @param {Child[]} children
  */
 export function form({ submit, action, danger = false, beside }, ...children) {
-  const problem = h("p", { class: "problem", role: "alert", hidden: true });
-  const go = h("button", { class: danger ? "danger" : "primary" }, submit);
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
+    const parts = /** @type {HTMLElement[]} */ ([
+      .../** @type {Element} */ (event.currentTarget).children,
+    ]);
+    const [problem, actions] = parts.slice(-2);
     problem.hidden = true;
-    perform(go, action, (text) => {
+    perform(/** @type {HTMLElement} */ (actions.firstElementChild), action, (text) => {
       Object.assign(problem, { textContent: text, hidden: false });
       actions.scrollIntoView({ block: "nearest" });
     });
   };
-  const actions = h("div", { class: "row wrap actions" }, go, beside);
-  return h("form", { class: "stack", onsubmit }, ...children, problem, actions);
+  const go = h("button", { class: danger ? "danger" : "primary" }, submit);
+  return h(
+    "form",
+    { class: "stack", onsubmit },
+    ...children,
+    kept(h("p", { class: "problem", role: "alert", hidden: true })),
+    h("div", { class: "row wrap actions" }, go, beside),
+  );
 }
 
 /** Links that act as tabs. @param {string} label @param {[href: string, label: Child, current: boolean][]} links */

@@ -1,4 +1,5 @@
-import { h, reconcile } from "../core/dom.js";
+import { h } from "../core/dom.js";
+import { reconcile } from "../core/patch.js";
 
 const MOST_AT_ONCE = 1000;
 const byName = new Intl.Collator().compare;

@@ -1,5 +1,5 @@
 /** Markdown, rendered by the host. This is the only place where a string becomes markup. */
-import { h } from "../core/dom.js";
+import { h, kept } from "../core/dom.js";
 import { call, link } from "../core/rpc.js";
 
 const MAY_BE_MARKED = /[*_`[|<~\\]|:\/\/|^\s*([#>+-]|\d+[.)]|={3})|^ {4}/m;
@@ -56,7 +56,7 @@ export const forget = (text) => rendered.delete(text);
  * @param {(element: HTMLElement) => void} [decorate] Runs each time that the content is set.
  */
 export function markdown(text, decorate) {
-  const element = h("div", { class: "markdown prose", dir: "auto" }, text);
+  const element = kept(h("div", { class: "markdown prose", dir: "auto" }, text), text);
   const show = () => {
     const html = rendered.get(text);
     if (html === undefined) return false;

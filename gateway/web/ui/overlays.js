@@ -84,3 +84,16 @@ export function openMenu(event, choices) {
   menu.style.top = `${Math.max(8, Math.min(y, innerHeight - menu.offsetHeight - 8))}px`;
   items[0]?.focus();
 }
+
+/** @param {string} name @param {(Choice | false | null | undefined)[]} choices */
+export function menuFor(name, choices) {
+  const label = t(`Options for ${name}`, `${name} 的选项`);
+  return iconButton("more", label, (event) => openMenu(event, choices), {
+    "aria-haspopup": "menu",
+  });
+}
+
+/** Asks before something that is hard to undo. @param {string} title @param {string} effect @param {string} submit @param {() => unknown} action */
+export function confirm(title, effect, submit, action) {
+  openForm({ title, submit, action, danger: true }, h("p", { class: "prose" }, effect));
+}

@@ -3,6 +3,7 @@
 /** @import { Resource } from "../core/resource.js" */
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { patch } from "../core/patch.js";
 import { Refusal } from "../core/rpc.js";
 import { button } from "./controls.js";
 import { explain } from "./errors.js";
@@ -57,4 +58,17 @@ export function shown(life, resource, render) {
     if (content !== body.firstChild || body.childNodes.length > 1) fill(body, content);
   });
   return h("div", { class: "contents" }, problem, body);
+}
+
+/**
+ * Like `shown`, for a view that `build` makes anew each time. It changes in place.
+ * @template T
+ * @param {AbortSignal} life @param {Resource<T>} resource @param {(data: T) => Child} build
+ */
+export function shownInPlace(life, resource, build) {
+  const body = h("div", { class: "contents" });
+  return shown(life, resource, (data) => {
+    patch(body, build(data));
+    return body;
+  });
 }

@@ -7,6 +7,7 @@ import { t } from "../../core/language.js";
 import { call } from "../../core/rpc.js";
 import { button } from "../../ui/controls.js";
 import { empty } from "../../ui/states.js";
+import { tag } from "../../ui/text.js";
 import { tabbed } from "../frame.js";
 import { openNewStory, withNames } from "../new-story.js";
 import { importButton } from "./importing.js";
@@ -22,14 +23,15 @@ export function assetList(life, kind) {
   const comesAsFile = kind === "card" || kind === "book";
   const found = searchable(life, {
     label: t("Search by name", "按名称搜索"),
-    list: () => h("ul", { class: kind === "card" ? "card-grid" : "link-list", "aria-label": many }),
-    page: async (search, cursor) => {
-      const page = await call("library.list", { kind, search, cursor, limit: 60 });
-      return { items: page.assets, cursor: page.cursor };
+    page: (search, cursor) => call("library.list", { kind, search, cursor, limit: 60 }),
+    list: {
+      label: many,
+      look: kind === "card" ? "card-grid" : "link-list",
+      rows: (all) => all.flatMap((page) => page.assets),
+      keyOf: (asset) => asset.asset_id,
+      build: kind === "card" ? cardTile : line,
+      none: empty(none, about, comesAsFile ? importButton("primary") : create(fresh)),
     },
-    keyOf: (asset) => asset.asset_id,
-    row: kind === "card" ? cardTile : line,
-    none: empty(none, about, comesAsFile ? importButton("primary") : create(fresh)),
   });
   return tabbed(life, kind, create(t("New", "新建")), found);
 }
@@ -65,7 +67,7 @@ function line(asset) {
       { class: "row grow", href: libraryHref(asset.kind, asset.asset_id) },
       assetPicture(asset),
       words,
-      asset.kind === "book" && h("span", { class: "tag" }, entryCount(asset.entries)),
+      asset.kind === "book" && tag(entryCount(asset.entries)),
     ),
   );
 }

@@ -1,8 +1,9 @@
 /** One asset, or the form for a new one. */
 /** @import { Asset } from "../../protocol.js" */
 /** @import { Kind } from "./kinds.js" */
-import { component, fill, h, reconcile } from "../../core/dom.js";
+import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
+import { reconcile } from "../../core/patch.js";
 import { Resource } from "../../core/resource.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";

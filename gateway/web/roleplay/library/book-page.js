@@ -7,7 +7,8 @@ import { go, hrefWith, route } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { form } from "../../ui/controls.js";
 import { section } from "../../ui/page.js";
-import { empty, shown } from "../../ui/states.js";
+import { empty, shownInPlace } from "../../ui/states.js";
+import { tag } from "../../ui/text.js";
 import { Inputs } from "../inputs.js";
 import { loreReport } from "../lore-report.js";
 import { entryEditor } from "./entry-editor.js";
@@ -18,14 +19,15 @@ import { searchable } from "./searching.js";
 export function bookPage(life, bookId, settings) {
   const entries = searchable(life, {
     label: t("Search entries", "搜索条目"),
-    list: () => h("ul", { class: "link-list", "aria-label": t("Entries", "条目") }),
-    page: async (search, cursor) => {
-      const page = await call("library.entries", { book_id: bookId, search, cursor });
-      return { items: page.entries, cursor: page.cursor };
+    page: (search, cursor) => call("library.entries", { book_id: bookId, search, cursor }),
+    list: {
+      label: t("Entries", "条目"),
+      look: "link-list",
+      rows: (all) => all.flatMap((page) => page.entries),
+      keyOf: (each) => each.entry_id,
+      build: row,
+      none: empty(t("No entries yet", "还没有条目")),
     },
-    keyOf: (each) => each.entry_id,
-    row,
-    none: empty(t("No entries yet", "还没有条目")),
   });
   const add = point(
     h("a", { class: "button", "data-entry": "new" }, t("Add an entry", "添加条目")),
@@ -70,7 +72,7 @@ function row({ entry_id, entry }) {
     h("p", { class: "clip", dir: "auto" }, loreEntryName(entry_id, named)),
     h("p", { class: "clip muted small", dir: "auto" }, about.filter(Boolean).join(" · ")),
   );
-  const off = !entry.enabled && h("span", { class: "tag" }, t("Off", "已停用"));
+  const off = !entry.enabled && tag(t("Off", "已停用"));
   return h("li", {}, point(h("a", { class: "row grow", "data-entry": entry_id }, words, off)));
 }
 
@@ -90,6 +92,6 @@ function trial(life, book_id) {
       placeholder: t("See which entries it would call up", "看看它会触发哪些条目"),
     }),
   );
-  const report = shown(life, tried, (found) => found && loreReport(found));
+  const report = shownInPlace(life, tried, (found) => found && loreReport(found));
   return h("div", { class: "card stack trial" }, asking, report);
 }

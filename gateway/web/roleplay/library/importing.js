@@ -1,8 +1,9 @@
 /** Files are imported one after another, and go on while another page is open. */
 /** @import { AssetImported } from "../../protocol.js" */
 import { randomId } from "../../chat/unsent.js";
-import { h, reconcile } from "../../core/dom.js";
+import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
+import { reconcile } from "../../core/patch.js";
 import { call, Refusal } from "../../core/rpc.js";
 import { put } from "../../core/upload.js";
 import { Value } from "../../core/value.js";

@@ -1,24 +1,23 @@
 /** A search box over a paged list. What is searched for is in the URL, as `q`. */
 import { fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
+import { Pages } from "../../core/resource.js";
 import { go, hrefWith, route } from "../../core/route.js";
-import { pagedList } from "../../ui/paged-list.js";
+import { liveList } from "../../ui/live-list.js";
 import { empty } from "../../ui/states.js";
 
 const PAUSE_MS = 150;
 
 /**
+ * @template {{cursor: string | null}} P
  * @template T
  * @param {AbortSignal} life
  * @param {object} how
  * @param {string} how.label
- * @param {() => HTMLElement} how.list
- * @param {(search: string, cursor: string | null) => Promise<{items: T[], cursor: string | null}>} how.page
- * @param {(item: T) => string | number} how.keyOf
- * @param {(item: T) => HTMLElement} how.row
- * @param {HTMLElement} how.none
+ * @param {(search: string, cursor: string | null) => Promise<P>} how.page
+ * @param {Parameters<typeof liveList<P[], T>>[2]} how.list
  */
-export function searchable(life, { label, list, page, keyOf, row, none }) {
+export function searchable(life, { label, page, list }) {
   const box = h("input", { type: "search", maxlength: 200, "aria-label": label });
   box.placeholder = label;
   const results = h("div");
@@ -39,15 +38,10 @@ export function searchable(life, { label, list, page, keyOf, row, none }) {
     if (document.activeElement !== box) box.value = search;
     earlier.abort();
     earlier = new AbortController();
-    const { element } = pagedList(AbortSignal.any([life, earlier.signal]), {
-      list: list(),
-      page: (cursor) => page(search, cursor),
-      views: ["library"],
-      keyOf,
-      row,
-      none: search ? empty(t("Nothing matches that.", "没有找到相符的内容。")) : none,
-    });
-    fill(results, element);
+    const until = AbortSignal.any([life, earlier.signal]);
+    const pages = new Pages(until, (cursor) => page(search, cursor), ["library"]);
+    const none = search ? empty(t("Nothing matches that.", "没有找到相符的内容。")) : list.none;
+    fill(results, liveList(until, pages, { ...list, none }));
   });
   return h("div", { class: "stack searchable" }, box, results);
 }

@@ -1,11 +1,12 @@
 /** @import { Checklist, ColdBot, Dependency } from "../../protocol.js" */
-import { h } from "../../core/dom.js";
+import { h, kept } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { href } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { button, field, form } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { section } from "../../ui/page.js";
+import { tag } from "../../ui/text.js";
 import { DEPENDENCY_KINDS, splitBrain } from "./summary.js";
 
 /** @param {Checklist} checklist @param {() => unknown} reload */
@@ -28,10 +29,12 @@ function coldBot({ bot_id, name, dependencies, cold }, doubled, reload) {
   const action = () => call("backup.activate", { bot_id }).then(reload);
   const submit = t("The other host is stopped", "另一台主机已停止");
   const activate = doubled ? () => openForm({ title, submit, action }, splitBrain()) : action;
-  const rows = dependencies.map((each) => h("li", { class: "stack" }, dependency(each, reload)));
+  const rows = dependencies.map((each) =>
+    h("li", { class: "stack", "data-key": each.name }, dependency(each, reload)),
+  );
   return h(
     "div",
-    { class: "stack" },
+    { class: "stack", "data-key": bot_id },
     h("h3", { dir: "auto" }, name),
     h("ul", { class: "list items" }, rows),
     cold && h("div", {}, button(title, activate, { class: "primary" })),
@@ -42,12 +45,8 @@ function coldBot({ bot_id, name, dependencies, cold }, doubled, reload) {
 function dependency(dependency, reload) {
   const { kind, name, detail = "", fix } = dependency;
   const state = fix
-    ? h(
-        "span",
-        { class: "tag bad" },
-        kind === "workspace" ? t("Closed", "未确认") : t("Missing", "缺失"),
-      )
-    : h("span", { class: "tag good" }, t("Ready", "就绪"));
+    ? tag(kind === "workspace" ? t("Closed", "未确认") : t("Missing", "缺失"), "bad")
+    : tag(t("Ready", "就绪"), "good");
   const title = h("p", { class: "prose" }, state, ` ${DEPENDENCY_KINDS[kind]}: ${name}`);
   if (kind !== "workspace") {
     return [title, h("p", { class: "muted small prose" }, detail), fix && fixLink(dependency)];
@@ -56,7 +55,8 @@ function dependency(dependency, reload) {
   const action = () =>
     call("backup.map_workspace", { grant_id: detail, path: path.value }).then(reload);
   const where = field(t("Where it is on this machine", "它在本机上的位置"), path);
-  return [title, fix && form({ submit: t("Use this folder", "使用此文件夹"), action }, where)];
+  const asking = form({ submit: t("Use this folder", "使用此文件夹"), action }, where);
+  return [title, fix && kept(asking, detail)];
 }
 
 /** @param {Dependency} dependency */

@@ -4,9 +4,11 @@ import { botName } from "../../cards/headline.js";
 import { h } from "../../core/dom.js";
 import { moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
-import { Pages } from "../../core/pages.js";
+import { Pages } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
-import { dotted, entry, liveList, note, part, tag } from "../lists.js";
+import { liveList } from "../../ui/live-list.js";
+import { dotted, tag } from "../../ui/text.js";
+import { entry, part } from "../parts.js";
 import { counted } from "../wording.js";
 
 /** @type {Record<string, string>} */
@@ -53,17 +55,14 @@ const FAILURES = {
 /** @param {AbortSignal} life @param {string} bot_id */
 export function auditLog(life, bot_id) {
   /** @param {string | null} cursor */
-  const page = async (cursor) => {
-    const read = await call("browser.audit", { bot_id, cursor, limit: 20 });
-    return { items: read.entries, cursor: read.cursor };
-  };
+  const page = (cursor) => call("browser.audit", { bot_id, cursor, limit: 20 });
   const label = t("What was done", "操作记录");
   const list = liveList(life, new Pages(life, page, ["browser"]), {
     label,
-    rows: (data) => data.items,
+    rows: (all) => all.flatMap((each) => each.entries),
     keyOf: (each) => each.entry_id,
     build: row,
-    none: note(t("Nothing yet.", "还没有记录。")),
+    none: t("Nothing yet.", "还没有记录。"),
   });
   return part(label, null, list);
 }

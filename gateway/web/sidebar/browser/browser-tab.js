@@ -2,16 +2,20 @@
 /** @import { BrowserStatus, BrowserTab } from "../../protocol.js" */
 /** @import { Subject } from "../channel-sidebar.js" */
 import { botName } from "../../cards/headline.js";
-import { component, fill, h, reconcile } from "../../core/dom.js";
+import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
+import { patch, reconcile } from "../../core/patch.js";
 import { Resource } from "../../core/resource.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
+import { Value } from "../../core/value.js";
 import { attempt, button, field } from "../../ui/controls.js";
-import { changingRows } from "../../ui/rows.js";
+import { liveList } from "../../ui/live-list.js";
+import { menuFor } from "../../ui/overlays.js";
 import { empty, shown } from "../../ui/states.js";
-import { entry, menuFor, note, part, tag } from "../lists.js";
+import { note, tag } from "../../ui/text.js";
 import { asked, at, whileHere } from "../location.js";
+import { entry, part } from "../parts.js";
 import { auditLog } from "./audit-log.js";
 import { installAdvice, openReset, openSettings, openSignIn } from "./forms.js";
 import { largeView } from "./large-view.js";
@@ -66,23 +70,22 @@ function accessPart(life, bot_id, status) {
       hosts.length > 0 &&
         t(` · Private hosts: ${hosts.join(", ")}`, ` · 内网地址：${hosts.join("、")}`),
     );
-    const menu = () =>
-      menuFor(t("the browser", "浏览器"), [
-        enabled && {
-          label: t("Profile and private hosts…", "浏览器配置和内网地址…"),
-          action: () => openSettings(data.access),
-        },
-        data.running && {
-          label: t("Stop the browser", "关闭浏览器"),
-          action: () => call("browser.stop", { name: profile }),
-        },
-        {
-          label: t("Sign out of every site…", "退出所有网站的登录…"),
-          action: () => openReset(profile),
-          danger: true,
-        },
-      ]);
-    reconcile(options, [[data.access, data.running]], () => "menu", menu);
+    const menu = menuFor(t("the browser", "浏览器"), [
+      enabled && {
+        label: t("Profile and private hosts…", "浏览器配置和内网地址…"),
+        action: () => openSettings(data.access),
+      },
+      data.running && {
+        label: t("Stop the browser", "关闭浏览器"),
+        action: () => call("browser.stop", { name: profile }),
+      },
+      {
+        label: t("Sign out of every site…", "退出所有网站的登录…"),
+        action: () => openReset(profile),
+        danger: true,
+      },
+    ]);
+    patch(options, menu);
   });
   const access = field(t("Browser Access", "浏览器权限"), box, hint);
   return h("div", { class: "access" }, access, options, summary);
@@ -126,10 +129,12 @@ function pagesPart(life, bot_id, status, preview) {
       ],
       lines: [h("div", { class: "clip", dir: "ltr", title: tab.url }, tab.url)],
     });
-  const rows = changingRows({
-    list: h("ul", { class: "entries", "aria-label": t("Tabs", "标签页") }),
+  const open = new Value(/** @type {(BrowserTab & {pinned: boolean})[]} */ ([]));
+  const list = liveList(life, open, {
+    label: t("Tabs", "标签页"),
+    rows: (all) => all,
     keyOf: (tab) => tab.tab_id,
-    row,
+    build: row,
     none: empty(
       t("No page is open.", "没有打开的页面。"),
       t("Pages that the bot opens show here, live.", "Bot 打开的页面会实时显示在这里。"),
@@ -139,6 +144,7 @@ function pagesPart(life, bot_id, status, preview) {
   const draw = () => {
     const { data } = status.now;
     if (!data) return;
+
     const isPinned = (/** @type {BrowserTab} */ tab) => tab.tab_id === preview.pinned.now;
     if (!data.tabs.some(isPinned)) preview.pinned.set(null);
     if (!data.tabs.length) preview.clear();
@@ -152,9 +158,8 @@ function pagesPart(life, bot_id, status, preview) {
     for (const each of [signIn, takeOver]) each.className = each === asking ? "primary" : "";
     state.textContent = describeControl(botName(bot_id), data);
     const ordered = data.tabs.toSorted((a, b) => Number(b.current) - Number(a.current));
-    rows(ordered.map((tab) => ({ ...tab, pinned: isPinned(tab) })));
+    open.set(ordered.map((tab) => ({ ...tab, pinned: isPinned(tab) })));
   };
-  const list = rows([]);
   status.watch(life, draw);
   preview.pinned.watch(life, draw);
   const actions = h("div", { class: "row wrap" }, pause, takeOver, signIn, decline);

@@ -6,8 +6,8 @@ import { locale, t } from "../../core/language.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { button, field, select } from "../../ui/controls.js";
-import { openForm } from "../../ui/overlays.js";
-import { confirm, note } from "../lists.js";
+import { confirm, openForm } from "../../ui/overlays.js";
+import { note } from "../../ui/text.js";
 import { at } from "../location.js";
 import { asUrl, VERBATIM } from "./wording.js";
 

@@ -4,8 +4,9 @@
 /** @import { Preview } from "./preview.js" */
 /** @import { Send } from "./input-queue.js" */
 import { botName } from "../../cards/headline.js";
-import { component, fill, h, reconcile } from "../../core/dom.js";
+import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
+import { reconcile } from "../../core/patch.js";
 import { go } from "../../core/route.js";
 import { call, link, Refusal } from "../../core/rpc.js";
 import { button, iconButton } from "../../ui/controls.js";

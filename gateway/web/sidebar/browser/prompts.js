@@ -1,7 +1,7 @@
 /** What a browser draws outside of the page, and so in no picture: dialogs and a select's list. */
 /** @import { BrowserOption, BrowserTab } from "../../protocol.js" */
 /** @import { Send } from "./input-queue.js" */
-import { h } from "../../core/dom.js";
+import { h, kept } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { button, form } from "../../ui/controls.js";
 
@@ -12,7 +12,7 @@ export function pageDialog({ url, dialog }, send) {
   const answer = h("input", { "aria-label": t("Answer", "回答"), autocomplete: "off" });
   const action = () => send({ type: "dialog", accept: true, text: answer.value });
   const cancel = button(t("Cancel", "取消"), () => send({ type: "dialog", accept: false }));
-  return h(
+  const prompt = h(
     "div",
     { class: "prompt card", role: "alertdialog", "aria-label": title },
     form(
@@ -22,6 +22,7 @@ export function pageDialog({ url, dialog }, send) {
       dialog?.kind === "prompt" && answer,
     ),
   );
+  return kept(prompt, url, dialog?.kind, dialog?.message);
 }
 
 /** @param {BrowserOption[]} options @param {Send} send @param {() => void} close */

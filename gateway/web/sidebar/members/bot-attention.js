@@ -7,8 +7,11 @@ import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
 import { button } from "../../ui/controls.js";
+import { liveList } from "../../ui/live-list.js";
+import { menuFor } from "../../ui/overlays.js";
 import { shown } from "../../ui/states.js";
-import { entry, liveList, menuFor, note, part } from "../lists.js";
+import { note } from "../../ui/text.js";
+import { entry, part } from "../parts.js";
 import { SOURCES } from "../wording.js";
 import { openNickname } from "./nickname.js";
 import { CHOICES, describeOrigin, describeRule, ruleChoices } from "./rule.js";
@@ -40,7 +43,7 @@ export const botAttention = component("bot-attention", (self, life, { botId, cha
       })),
     keyOf: ({ scope }) => scope.channel_id,
     build: ruleRow,
-    none: note(t("It is in no group.", "它还没有加入任何群。")),
+    none: t("It is in no group.", "它还没有加入任何群。"),
   });
   const fixed = t(
     "Schedules, reminders, invitations and results have fixed rules.",

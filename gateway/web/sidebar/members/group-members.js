@@ -10,8 +10,11 @@ import { Value } from "../../core/value.js";
 import { avatar } from "../../ui/avatar.js";
 import { button } from "../../ui/controls.js";
 import { icon } from "../../ui/icon.js";
-import { confirm, entry, liveList, menuFor, note, part, tag } from "../lists.js";
+import { liveList } from "../../ui/live-list.js";
+import { confirm, menuFor } from "../../ui/overlays.js";
+import { note, tag } from "../../ui/text.js";
 import { at } from "../location.js";
+import { entry, part } from "../parts.js";
 import { groupSettings, openInvite } from "./group-settings.js";
 import { describeOrigin, describeRule, ruleChoices } from "./rule.js";
 
@@ -45,7 +48,7 @@ export const groupMembers = component("group-members", (self, life, detail) => {
     },
     keyOf: ({ bot }) => bot.id,
     build: memberRow,
-    none: note(t("No bot was found here.", "这里没有找到 Bot。")),
+    none: t("No bot was found here.", "这里没有找到 Bot。"),
   });
   const requests = part(
     t("Waiting to join", "等待加入"),

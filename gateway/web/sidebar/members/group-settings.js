@@ -7,9 +7,9 @@ import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { bots, roster } from "../../core/team.js";
 import { button, field, select } from "../../ui/controls.js";
-import { openForm } from "../../ui/overlays.js";
+import { confirm, openForm } from "../../ui/overlays.js";
 import { toast } from "../../ui/toast.js";
-import { confirm, part } from "../lists.js";
+import { part } from "../parts.js";
 import { openNickname } from "./nickname.js";
 
 /** @param {Resource<ChannelDetail>} detail It has its data already. */

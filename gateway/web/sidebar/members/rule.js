@@ -6,7 +6,7 @@ import { t } from "../../core/language.js";
 import { call } from "../../core/rpc.js";
 import { field, select } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
-import { dotted, note } from "../lists.js";
+import { dotted, note } from "../../ui/text.js";
 import { duration } from "../wording.js";
 
 /** @typedef {{bot_id: string, channel_id?: string, source_class?: SourceClass}} Scope */

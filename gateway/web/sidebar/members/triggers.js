@@ -8,8 +8,10 @@ import { call, Refusal } from "../../core/rpc.js";
 import { botOf, bots, roster } from "../../core/team.js";
 import { button, field, select } from "../../ui/controls.js";
 import { icon } from "../../ui/icon.js";
-import { openForm } from "../../ui/overlays.js";
-import { dotted, entry, liveList, menuFor, note, part } from "../lists.js";
+import { liveList } from "../../ui/live-list.js";
+import { menuFor, openForm } from "../../ui/overlays.js";
+import { dotted } from "../../ui/text.js";
+import { entry, part } from "../parts.js";
 import { SOURCES } from "../wording.js";
 import { deliveryField, describeRule, modeSelect } from "./rule.js";
 
@@ -37,11 +39,9 @@ export function triggers(life, botId, policy) {
         actions: menuFor(name, choices),
       });
     },
-    none: note(
-      t(
-        "A trigger wakes it for a keyword, an author or a group, even where it is otherwise silent.",
-        "触发规则可以按关键词、作者或群组唤醒它，即使它在那里是静默的。",
-      ),
+    none: t(
+      "A trigger wakes it for a keyword, an author or a group, even where it is otherwise silent.",
+      "触发规则可以按关键词、作者或群组唤醒它，即使它在那里是静默的。",
     ),
   });
   const add = button([icon("plus"), t("Add a trigger", "添加规则")], () => edit(), {

@@ -6,9 +6,9 @@ import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
 import { field, form } from "../../ui/controls.js";
-import { empty, shown } from "../../ui/states.js";
+import { empty, shownInPlace } from "../../ui/states.js";
+import { note } from "../../ui/text.js";
 import { toast } from "../../ui/toast.js";
-import { note } from "../lists.js";
 import { counted } from "../wording.js";
 import { diffView } from "./diff.js";
 import { polled } from "./polling.js";
@@ -32,12 +32,12 @@ export const changes = component("memory-changes", (self, life, { botId: bot_id,
     commit.hidden = !(data?.change_count || data?.merging || summary.value);
     fill(warnings, data && [unfinishedMerge(data), leftOut(data)]);
   });
-  const none = empty(t("Everything is committed.", "所有改动都已提交。"));
+  const none = t("Everything is committed.", "所有改动都已提交。");
   fill(
     self,
     warnings,
     commit,
-    shown(life, diff, (data) => (data.change_count ? diffView(data) : none)),
+    shownInPlace(life, diff, (data) => (data.change_count ? diffView(data) : empty(none))),
   );
   status.reload();
 });

@@ -8,10 +8,13 @@ import { Resource } from "../../core/resource.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { button } from "../../ui/controls.js";
-import { empty, shown } from "../../ui/states.js";
+import { liveList } from "../../ui/live-list.js";
+import { confirm } from "../../ui/overlays.js";
+import { empty, shownInPlace } from "../../ui/states.js";
+import { dotted, note } from "../../ui/text.js";
 import { toast } from "../../ui/toast.js";
-import { confirm, dotted, entry, liveList, note, part } from "../lists.js";
 import { asked, at, detailHead } from "../location.js";
+import { entry, part } from "../parts.js";
 import { diffView } from "./diff.js";
 import { polled } from "./polling.js";
 
@@ -88,7 +91,7 @@ export const checkpointView = component("memory-checkpoint", (self, life, { botI
       t("Restore", "恢复"),
       restore,
     );
-  const body = shown(life, since, (diff) =>
+  const body = shownInPlace(life, since, (diff) =>
     diff.change_count
       ? [
           note(

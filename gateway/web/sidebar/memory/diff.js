@@ -1,17 +1,18 @@
 /** A Git patch, file by file. A long one is built as it is asked for. */
 /** @import { ChangeKind, MemoryDiff } from "../../protocol.js" */
-import { h } from "../../core/dom.js";
+/** @import { Tag } from "../../ui/text.js" */
+import { component, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { button } from "../../ui/controls.js";
-import { note, tag } from "../lists.js";
+import { note, tag } from "../../ui/text.js";
 
 const LINES_AT_ONCE = 400;
 const OPEN_AT_FIRST = 5;
 
-/** @type {Record<ChangeKind, [string, string]>} */
+/** @type {Record<ChangeKind, Tag>} */
 const KINDS = {
   added: [t("New", "新增"), "good"],
-  modified: [t("Changed", "修改"), ""],
+  modified: [t("Changed", "修改")],
   deleted: [t("Deleted", "删除"), "bad"],
 };
 
@@ -19,15 +20,28 @@ const KINDS = {
 export function diffView({ changes, change_count, patch, truncated }) {
   const sections = sectionsOf(patch, changes);
   const files = changes.map(({ path, change }, index) => {
-    const body = h("div", { class: "lines" });
-    const ontoggle = () => body.firstChild || showLines(body, linesOf(sections[index] ?? []));
+    const body = fileLines((sections[index] ?? []).join("\n"));
     const summary = h("summary", {}, h("span", { dir: "auto" }, path), " ", tag(...KINDS[change]));
-    return h("details", { class: "diff", open: index < OPEN_AT_FIRST, ontoggle }, summary, body);
+    return h(
+      "details",
+      { class: "diff", "data-key": path, open: index < OPEN_AT_FIRST },
+      summary,
+      body,
+    );
   });
   const cut = truncated || change_count > changes.length;
   const rest = t("This is too long to show in full.", "内容太长，只显示了一部分。");
   return h("div", { class: "stack" }, files, cut && note(rest));
 }
+
+/** It is filled once its `details` is open. @type {(section: string) => HTMLElement} */
+const fileLines = component("diff-lines", (self, life, section) => {
+  const details = /** @type {HTMLDetailsElement} */ (self.parentElement);
+  const show = () =>
+    details.open && !self.firstChild && showLines(self, linesOf(section.split("\n")));
+  details.addEventListener("toggle", show, { signal: life });
+  show();
+});
 
 /** The host writes one for each change, in their order. @param {string} patch @param {MemoryDiff["changes"]} changes */
 function sectionsOf(patch, changes) {

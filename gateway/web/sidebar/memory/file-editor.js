@@ -8,8 +8,8 @@ import { go } from "../../core/route.js";
 import { call, Refusal } from "../../core/rpc.js";
 import { attempt, button, field, form } from "../../ui/controls.js";
 import { empty, shown } from "../../ui/states.js";
+import { note } from "../../ui/text.js";
 import { toast } from "../../ui/toast.js";
-import { note } from "../lists.js";
 import { asked, at, detailHead } from "../location.js";
 
 /** @typedef {{path: string, text: string, version: string | null}} Draft `version` is what the writer has seen. */

@@ -1,16 +1,18 @@
 /** The files as they are, or at a revision. A folder is read once it is opened. */
 /** @import { TreeEntry } from "../../protocol.js" */
 /** @import { Memory } from "./memory-tab.js" */
-import { component, fill, h } from "../../core/dom.js";
+import { component, fill, h, kept } from "../../core/dom.js";
 import { bytes } from "../../core/format.js";
 import { t } from "../../core/language.js";
-import { Pages } from "../../core/pages.js";
+import { Pages } from "../../core/resource.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { iconButton } from "../../ui/controls.js";
 import { icon } from "../../ui/icon.js";
-import { liveList, note, part } from "../lists.js";
+import { liveList } from "../../ui/live-list.js";
+import { note } from "../../ui/text.js";
 import { asked, at, detailHead } from "../location.js";
+import { part } from "../parts.js";
 import { downloadButton } from "./download.js";
 import { polled } from "./polling.js";
 
@@ -51,21 +53,18 @@ export const fileTree = component("memory-tree", (self, life, { botId, status })
 const folder = component("memory-folder", (self, life, { botId, path, revision }) => {
   const pages = new Pages(
     life,
-    async (cursor) => {
-      const page = await call("memory.tree", { bot_id: botId, path, revision, cursor, limit: 200 });
-      return { items: page.entries, cursor: page.cursor };
-    },
+    (cursor) => call("memory.tree", { bot_id: botId, path, revision, cursor, limit: 200 }),
     ["memory"],
   );
   /** @param {TreeEntry} each */
   const rank = (each) => (each.kind === "folder" ? 0 : 1);
   const list = liveList(life, polled(life, pages), {
     label: path || t("Files", "文件"),
-    rows: ({ items }) => items.toSorted((a, b) => rank(a) - rank(b)),
+    rows: (all) => all.flatMap((page) => page.entries).sort((a, b) => rank(a) - rank(b)),
     keyOf: (each) => each.name,
     build: (each) =>
       node(each, { botId, revision, path: path ? `${path}/${each.name}` : each.name }),
-    none: note(t("This folder is empty.", "这个文件夹是空的。")),
+    none: t("This folder is empty.", "这个文件夹是空的。"),
   });
   fill(self, h("div", { class: "tree" }, list));
 });
@@ -87,5 +86,5 @@ function node({ name, kind, size }, place) {
   };
   const summary = h("summary", {}, icon("folder"), label, icon("forward"));
   const details = h("details", { open: unfolded.has(key), ontoggle }, summary, inside);
-  return h("li", {}, details);
+  return h("li", {}, kept(details));
 }

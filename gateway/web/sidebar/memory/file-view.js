@@ -9,7 +9,7 @@ import { call } from "../../core/rpc.js";
 import { button, iconButton } from "../../ui/controls.js";
 import { markdown } from "../../ui/markdown.js";
 import { empty, shown } from "../../ui/states.js";
-import { dotted } from "../lists.js";
+import { dotted } from "../../ui/text.js";
 import { asked, at, detailHead } from "../location.js";
 import { downloadButton } from "./download.js";
 import { shortened } from "./file-tree.js";

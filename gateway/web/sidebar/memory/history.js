@@ -1,17 +1,19 @@
 /** Branches and their commits. */
 /** @import { MemoryBranch } from "../../protocol.js" */
 /** @import { Memory } from "./memory-tab.js" */
-import { component, fill, h, reconcile } from "../../core/dom.js";
+import { component, fill, h } from "../../core/dom.js";
 import { moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
-import { Pages } from "../../core/pages.js";
-import { Resource } from "../../core/resource.js";
+import { reconcile } from "../../core/patch.js";
+import { Pages, Resource } from "../../core/resource.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { button } from "../../ui/controls.js";
+import { liveList } from "../../ui/live-list.js";
 import { empty, shown } from "../../ui/states.js";
-import { dotted, entry, liveList, note } from "../lists.js";
+import { dotted, note, tag } from "../../ui/text.js";
 import { asked, at, detailHead } from "../location.js";
+import { entry } from "../parts.js";
 import { diffView } from "./diff.js";
 import { shortened } from "./file-tree.js";
 import { polled } from "./polling.js";
@@ -26,17 +28,15 @@ export const history = component("memory-history", (self, life, { botId: bot_id 
   );
   const pages = new Pages(
     life,
-    async (cursor) => {
-      const page = await call("memory.history", {
+    (cursor) =>
+      call("memory.history", {
         bot_id,
         revision,
         path,
         all_branches: !revision,
         cursor,
         limit: 30,
-      });
-      return { items: page.commits, cursor: page.cursor };
-    },
+      }),
     ["memory"],
   );
   const onchange = () => go(at({ ...here, revision: picker.value }));
@@ -57,11 +57,13 @@ export const history = component("memory-history", (self, life, { botId: bot_id 
   const list = liveList(life, polled(life, pages), {
     label: t("Commits", "提交"),
     follows: [branches],
-    rows: ({ items }) =>
-      items.map((each) => ({
-        ...each,
-        tips: branches.now.data?.branches.filter((branch) => branch.commit === each.commit) ?? [],
-      })),
+    rows: (all) =>
+      all
+        .flatMap((page) => page.commits)
+        .map((each) => ({
+          ...each,
+          tips: branches.now.data?.branches.filter((branch) => branch.commit === each.commit) ?? [],
+        })),
     keyOf: (each) => each.commit,
     build: ({ commit, message, author, at: when, parents, tips }) =>
       entry({
@@ -72,10 +74,8 @@ export const history = component("memory-history", (self, life, { botId: bot_id 
           tips.length > 0 &&
             h(
               "div",
-              { class: "row wrap" },
-              tips.map((tip) =>
-                h("span", { class: `tag clip ${tip.current ? "accent" : ""}` }, tip.name),
-              ),
+              { class: "row wrap tips" },
+              tips.map((tip) => tag(tip.name, tip.current ? "accent" : undefined)),
             ),
         ],
       }),

@@ -7,7 +7,8 @@ import { call } from "../../core/rpc.js";
 import { button, field, form } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { empty, shown } from "../../ui/states.js";
-import { dotted, note, part } from "../lists.js";
+import { dotted, note } from "../../ui/text.js";
+import { part } from "../parts.js";
 import { counted } from "../wording.js";
 import { unfinishedMerge } from "./changes.js";
 

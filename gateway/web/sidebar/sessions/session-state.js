@@ -1,5 +1,6 @@
 /** How a Session stands, in a word. */
 /** @import { Assignment } from "../../protocol.js" */
+/** @import { Tag } from "../../ui/text.js" */
 import { t } from "../../core/language.js";
 import { activityOf } from "../../core/team.js";
 
@@ -11,7 +12,7 @@ export function phaseOf({ bot_id, session_id }) {
   return busy?.phase ?? "idle";
 }
 
-/** @param {Known} session @param {Assignment} [assignment] @returns {[name: string, tone?: string]} */
+/** @param {Known} session @param {Assignment} [assignment] @returns {Tag} */
 export function sessionState(session, assignment) {
   const phase = phaseOf(session);
   const { activity, last_run: run, latest_report: report, open_ask: ask } = assignment ?? {};

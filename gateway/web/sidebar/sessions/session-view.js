@@ -1,17 +1,19 @@
 /** One Session: how it stands, its Subagents, and its transcript. */
 /** @import { AssignmentDetail, SessionDetail } from "../../protocol.js" */
-import { component, fill, h, reconcile } from "../../core/dom.js";
+import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
+import { patch, reconcile } from "../../core/patch.js";
 import { Resource } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
 import { activityOf } from "../../core/team.js";
 import { button } from "../../ui/controls.js";
 import { icon } from "../../ui/icon.js";
 import { markdown } from "../../ui/markdown.js";
-import { openDialog } from "../../ui/overlays.js";
+import { confirm, openDialog } from "../../ui/overlays.js";
 import { shown } from "../../ui/states.js";
-import { confirm, dotted, entry, tag } from "../lists.js";
+import { dotted, tag } from "../../ui/text.js";
 import { at, detailHead } from "../location.js";
+import { entry } from "../parts.js";
 import { counted } from "../wording.js";
 import { phaseOf, sessionState } from "./session-state.js";
 import { transcript } from "./transcript.js";
@@ -40,8 +42,7 @@ export const sessionView = component("session-view", (self, life, sessionId) => 
     const data = /** @type {About} */ (about.now.data);
     const own = data.session.role === "assignment" ? data.work?.assignment : undefined;
     const busy = phaseOf(data.session) !== "idle";
-    const facts = { data, busy, state: sessionState(data.session, own) };
-    reconcile(top, [facts], () => "head", head);
+    patch(top, head({ data, busy, state: sessionState(data.session, own) }));
     const rows = data.subagents.map((each) => ({ ...each, state: sessionState(each.session) }));
     subagents.hidden = !own || !rows.length;
     count.textContent = counted(rows.length, "Subagent", "个子代理");

@@ -3,11 +3,13 @@
 import { component, fill, h } from "../../core/dom.js";
 import { moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
-import { Pages } from "../../core/pages.js";
+import { Pages } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
 import { activityOf } from "../../core/team.js";
-import { entry, liveList, note, part, tag } from "../lists.js";
+import { liveList } from "../../ui/live-list.js";
+import { tag } from "../../ui/text.js";
 import { asked, at, routed } from "../location.js";
+import { entry, part } from "../parts.js";
 import { counted } from "../wording.js";
 import { sessionState } from "./session-state.js";
 import { sessionView } from "./session-view.js";
@@ -26,16 +28,16 @@ const sessionList = component("session-list", (self, life, bot_id) => {
   const activity = activityOf(bot_id);
   const own = new Pages(
     life,
-    async (cursor) => {
-      const page = await call("session.list", { bot_id, role: "orchestrator", cursor, limit: 3 });
-      return { items: page.sessions, cursor: page.cursor };
-    },
+    (cursor) => call("session.list", { bot_id, role: "orchestrator", cursor, limit: 3 }),
     ["bots"],
   );
   const orchestrators = liveList(life, own, {
     label: t("Orchestrator", "主会话"),
     follows: [activity],
-    rows: ({ items }) => items.map((session) => ({ session, state: sessionState(session) })),
+    rows: (all) =>
+      all
+        .flatMap((page) => page.sessions)
+        .map((session) => ({ session, state: sessionState(session) })),
     keyOf: ({ session }) => session.session_id,
     build: ({ session, state }) =>
       entry({
@@ -48,22 +50,19 @@ const sessionList = component("session-list", (self, life, bot_id) => {
       }),
   });
 
-  const work = new Pages(
-    life,
-    async (cursor) => {
-      const page = await call("assignment.list", { bot_id, cursor, limit: 20 });
-      return { items: page.assignments, cursor: page.cursor };
-    },
-    ["assignments"],
-  );
+  const work = new Pages(life, (cursor) => call("assignment.list", { bot_id, cursor, limit: 20 }), [
+    "assignments",
+  ]);
   const assignments = liveList(life, work, {
     label: t("Assignments", "任务"),
     follows: [activity],
-    rows: ({ items }) =>
-      items.map((each) => ({
-        ...each,
-        state: sessionState({ bot_id, session_id: each.assignment_id }, each),
-      })),
+    rows: (all) =>
+      all
+        .flatMap((page) => page.assignments)
+        .map((each) => ({
+          ...each,
+          state: sessionState({ bot_id, session_id: each.assignment_id }, each),
+        })),
     keyOf: (each) => each.assignment_id,
     build: ({ assignment_id, purpose, state, latest_report: report, updated_at }) =>
       entry({
@@ -75,11 +74,9 @@ const sessionList = component("session-list", (self, life, bot_id) => {
           moment(updated_at),
         ],
       }),
-    none: note(
-      t(
-        "None yet. The bot starts one for longer work.",
-        "还没有任务。遇到耗时的工作时，Bot 会创建任务。",
-      ),
+    none: t(
+      "None yet. The bot starts one for longer work.",
+      "还没有任务。遇到耗时的工作时，Bot 会创建任务。",
     ),
   });
   const subagents = h("span", { class: "muted small" });

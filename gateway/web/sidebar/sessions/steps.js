@@ -5,7 +5,7 @@ import { fill, h } from "../../core/dom.js";
 import { compact, moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { markdown } from "../../ui/markdown.js";
-import { dotted, note, tag } from "../lists.js";
+import { dotted, note, tag } from "../../ui/text.js";
 import { counted } from "../wording.js";
 import { gist, quotedTexts, readable } from "./readable.js";
 

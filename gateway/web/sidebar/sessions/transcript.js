@@ -1,7 +1,8 @@
 /** A Session's log as it grows. It stays at the end, unless the reader has left that. */
 /** @import { Session } from "../../protocol.js" */
-import { component, fill, h, reconcile } from "../../core/dom.js";
+import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
+import { reconcile } from "../../core/patch.js";
 import { Refusal } from "../../core/rpc.js";
 import { button } from "../../ui/controls.js";
 import { empty, failure, loading } from "../../ui/states.js";
