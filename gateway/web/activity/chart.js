@@ -2,6 +2,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { reconcile } from "../core/patch.js";
+import { note } from "../ui/text.js";
 import { bars, columns, exactly } from "./plots.js";
 
 const MOST_UNSEEN_ROWS = 200;
@@ -44,7 +45,7 @@ export function chart(title, shape, nothing) {
           { class: "stack" },
           shape === "columns" ? columns(title, plot) : bars(plot),
           plot.series.length > 1 && legend(plot.series),
-          plot.note && h("p", { class: "muted small" }, plot.note),
+          plot.note && note(plot.note),
         );
   /** @param {Plot} plot */
   const show = (plot) => {

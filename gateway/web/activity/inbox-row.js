@@ -44,9 +44,7 @@ const OUTCOMES = {
 /** @param {HumanItem} item @param {Category} category @param {Replying} replying */
 export function inboxRow(item, category, replying) {
   const { bot_id: botId, excerpt, kind } = item;
-  const face = botId
-    ? avatar({ botId, live: false })
-    : h("span", { class: "no-face" }, icon("info"));
+  const face = botId ? avatar({ botId, live: false }) : h("span", { class: "tile" }, icon("info"));
   const content =
     category === "action"
       ? [needCard({ item }), origin(item)]

@@ -91,7 +91,7 @@ function filters(life) {
   return h(
     "div",
     { class: "row filters" },
-    filter("bot", t("Bot", "Bot"), t("All bots", "全部 Bot"), () =>
+    filter("bot", "Bot", t("All bots", "全部 Bot"), () =>
       (bots.now.data ?? []).map((bot) => [bot.bot_id, bot.name]),
     ),
     filter("channel", t("Conversation", "对话"), t("All conversations", "全部对话"), () =>

@@ -3,6 +3,7 @@
 import { fill, h, kept, svg } from "../core/dom.js";
 import { compact } from "../core/format.js";
 import { locale, t } from "../core/language.js";
+import { note } from "../ui/text.js";
 
 const MOST_BARS = 8;
 
@@ -14,7 +15,7 @@ export const exactly = (value, share) =>
   value === null ? t("Unknown", "未知") : (share ? percent : whole).format(value);
 
 /** @param {Point} point */
-export const totalOf = ({ values }) =>
+const totalOf = ({ values }) =>
   values.reduce((/** @type {number} */ sum, value) => sum + (value ?? 0), 0);
 
 /** @param {Plot} plot @param {Point} point */
@@ -134,6 +135,6 @@ export function bars(plot) {
     "div",
     { class: "stack" },
     h("ol", { class: "bars" }, ranked.slice(0, MOST_BARS).map(bar)),
-    rest > 0 && h("p", { class: "muted small" }, others),
+    rest > 0 && note(others),
   );
 }

@@ -14,8 +14,8 @@ import { avatar, moodName, moodOf } from "../ui/avatar.js";
 import { button } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
 import { describeOutage, tryNow } from "../ui/outage.js";
-import { openForm } from "../ui/overlays.js";
-import { tag } from "../ui/text.js";
+import { confirm } from "../ui/overlays.js";
+import { note, tag } from "../ui/text.js";
 
 const PAGE = 20;
 /** In the order in which they are listed. @type {Record<string, import("../ui/text.js").Tag[1]>} */
@@ -112,8 +112,8 @@ function botRow(activity) {
         ),
         moodTag(activity),
       ),
-      doing && h("p", { class: "muted small" }, doing),
-      outage && h("p", { class: "muted small" }, describeOutage(outage)),
+      doing && note(doing),
+      outage && note(describeOutage(outage)),
     ),
     outage && !outage.calling && tryNow(bot_id, outage),
     waits &&
@@ -143,21 +143,14 @@ export function runningAssignments(life) {
 /** @param {Assignment} assignment */
 function assignmentRow({ assignment_id, bot_id, purpose, created_at, latest_report }) {
   const stop = () =>
-    openForm(
-      {
-        title: t(`Stop “${purpose}”?`, `停止“${purpose}”？`),
-        submit: t("Stop it", "停止任务"),
-        danger: true,
-        action: () => call("assignment.stop", { assignment_id }),
-      },
-      h(
-        "p",
-        {},
-        t(
-          "It cannot be resumed. Its bot is told, and its history is kept.",
-          "停止后无法恢复。Bot 会收到通知，记录会保留。",
-        ),
+    confirm(
+      t(`Stop “${purpose}”?`, `停止“${purpose}”？`),
+      t(
+        "It cannot be resumed. Its bot is told, and its history is kept.",
+        "停止后无法恢复。Bot 会收到通知，记录会保留。",
       ),
+      t("Stop it", "停止任务"),
+      () => call("assignment.stop", { assignment_id }),
     );
   const steps = href(["channel", botOf(bot_id)?.dm_channel_id ?? bot_id], {
     side: "sessions",

@@ -3,8 +3,9 @@
 /** @import { HumanItem } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { call, Refusal } from "../core/rpc.js";
+import { call, isGone, Refusal } from "../core/rpc.js";
 import { button } from "../ui/controls.js";
+import { isComposing } from "../ui/typing.js";
 
 /** What was typed into each card. It outlasts the card's element. @type {Map<string, string>} */
 const typed = new Map();
@@ -12,7 +13,7 @@ const typed = new Map();
 /** @param {Pick<HumanItem, "item_id">} item @param {string} action @param {string} [text] */
 export async function act({ item_id }, action, text) {
   await call("human_inbox.act", { item_id, action, text }).catch((error) => {
-    if (error.code !== "not-found") throw error;
+    if (!isGone(error)) throw error;
     throw new Refusal(
       "settled",
       t("This was dealt with already. Nothing was changed.", "这一项已经处理过了，本次没有改动。"),
@@ -51,9 +52,7 @@ export function keepingText({ item_id }, box, start = "") {
 export function answerBox(label) {
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
-    // Safari ends a composition before the key that ends it arrives, with this code.
-    const composing = event.isComposing || event.keyCode === 229;
-    if (event.key !== "Enter" || event.shiftKey || composing) return;
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
     event.preventDefault();
     box.form?.requestSubmit();
   };

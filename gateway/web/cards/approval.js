@@ -5,6 +5,7 @@ import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call, Refusal } from "../core/rpc.js";
+import { note } from "../ui/text.js";
 import { choices, decision } from "./actions.js";
 
 /** All that a broad rule covers. @param {Pick<Approval, "tool" | "power">} what */
@@ -93,9 +94,7 @@ const terms = component("approval-terms", (self, life, item_id) => {
         t("Always allow this kind", "始终允许这一类"),
         t(`${power}, whatever they do.`, `${power}，无论内容是什么。`),
       ),
-      h(
-        "p",
-        { class: "muted small" },
+      note(
         t(
           "A rule holds while the bot has the same folders. You can remove it in the bot's profile.",
           "规则只在 Bot 的文件夹权限不变时有效，可在它的资料页中删除。",
@@ -105,7 +104,7 @@ const terms = component("approval-terms", (self, life, item_id) => {
     fill(
       self,
       h("details", {}, h("summary", {}, t("Allow and remember…", "允许并记住…")), ways),
-      h("p", { class: "muted small" }, t(`Expires: ${deadline}`, `过期时间：${deadline}`)),
+      note(t(`Expires: ${deadline}`, `过期时间：${deadline}`)),
     );
   });
 });

@@ -5,11 +5,12 @@ import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { field, form } from "../ui/controls.js";
 import { markdown } from "../ui/markdown.js";
+import { VERBATIM } from "../ui/typing.js";
 import { choice, keepingText } from "./actions.js";
 
 /** @param {HumanItem} item */
 export function grantRequestParts(item) {
-  const path = h("input", { required: true, autocomplete: "off", spellcheck: "false", dir: "ltr" });
+  const path = h("input", { required: true, ...VERBATIM });
   const writes = h("input", { type: "checkbox", checked: true });
   const grant = () =>
     call("workspace.grant", {

@@ -7,7 +7,7 @@ import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { activityOf, bots as allBots, botOf } from "../core/team.js";
 import { avatar, moodName, moodOf } from "../ui/avatar.js";
-import { button } from "../ui/controls.js";
+import { button, iconLink } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { outageName } from "../ui/outage.js";
 import { topBar } from "../ui/page.js";
@@ -20,18 +20,8 @@ export const channelBar = component("channel-bar", (self, life, { detail, toggle
   detail.watch(life, ({ channel, members }) => {
     const bots = members.filter((member) => member.kind === "bot");
     const isDm = channel.kind === "dm";
-    const searchLabel = t("Search this conversation", "搜索这个对话");
     const searchLink = href(["search"], { channel: channel.channel_id });
-    const search = h(
-      "a",
-      {
-        class: "button quiet square",
-        href: searchLink,
-        "aria-label": searchLabel,
-        title: searchLabel,
-      },
-      icon("search"),
-    );
+    const search = iconLink("search", t("Search this conversation", "搜索这个对话"), searchLink);
     const faces = bots.slice(0, FACES).map((bot) => profileLink(bot, isDm ? 28 : 24));
     const more =
       bots.length > FACES && h("span", { class: "muted small" }, `+${bots.length - FACES}`);

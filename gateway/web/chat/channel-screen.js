@@ -4,7 +4,7 @@ import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { go, href, hrefWith, route } from "../core/route.js";
-import { call, Refusal } from "../core/rpc.js";
+import { call, isGone, isOffline } from "../core/rpc.js";
 import { Value } from "../core/value.js";
 import { acceptDrops } from "../ui/drops.js";
 import { topBar } from "../ui/page.js";
@@ -44,12 +44,11 @@ const screen = component("channel-screen", (self, life, { path: [channelId = ""]
   const identity = (of) => JSON.stringify([of.channel, of.members]);
 
   loaded.watch(life, ({ data, error }) => {
-    const code = error instanceof Refusal ? error.code : "";
-    if (code === "not-found") {
+    if (isGone(error)) {
       detail = undefined;
       fill(self, missing());
     } else if (!data) {
-      const told = error && code !== "offline";
+      const told = error && !isOffline(error);
       fill(
         self,
         told

@@ -5,7 +5,7 @@ import { assign, component, fill, h } from "../core/dom.js";
 import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { botOf } from "../core/team.js";
-import { iconButton } from "../ui/controls.js";
+import { filePicker, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { fitHeight, isComposing, offerFocus } from "../ui/typing.js";
 import { BLANK, linksOf } from "./composition.js";
@@ -45,12 +45,12 @@ export const composer = component("chat-composer", (self, life, chat) => {
   };
   const send = iconButton("send", t("Send", "发送"), submit, { class: "primary square" });
 
-  const chooser = h("input", { type: "file", multiple: true, hidden: true });
-  chooser.addEventListener("change", () => {
-    attach(composing, [...(chooser.files ?? [])]);
-    chooser.value = "";
+  /** @param {File[]} files */
+  const take = (files) => {
+    attach(composing, files);
     box.focus();
-  });
+  };
+  const chooser = filePicker(take, { multiple: true });
 
   box.addEventListener("input", () => composing.change({ text: box.value }));
   box.addEventListener("keydown", (event) => {

@@ -6,7 +6,7 @@
  */
 /** @import { ChannelDraft, Message, Methods } from "../protocol.js" */
 import { t } from "../core/language.js";
-import { call, link, on, Refusal, whenOnline } from "../core/rpc.js";
+import { call, isGone, isOffline, link, on, whenOnline } from "../core/rpc.js";
 import { Value } from "../core/value.js";
 import { prepare } from "../ui/markdown.js";
 import { toast } from "../ui/toast.js";
@@ -192,7 +192,7 @@ export class Feed extends Value {
   /** @param {string} messageId */
   #around(messageId) {
     return this.#page({ around: messageId }).catch((error) => {
-      if (!(error instanceof Refusal && error.code === "not-found")) throw error;
+      if (!isGone(error)) throw error;
       toast(t("That message is not in this conversation.", "这个对话里没有那条消息。"), "bad");
       return null;
     });
@@ -228,8 +228,7 @@ export class Feed extends Value {
         if (!this.#life.aborted) await step();
       } catch (error) {
         this.#paging = false;
-        // The page has one banner for being offline, and a reconnection resumes.
-        if (!(error instanceof Refusal && error.code === "offline")) this.#change({ error });
+        if (!isOffline(error)) this.#change({ error });
       }
     });
     return this.#queue;

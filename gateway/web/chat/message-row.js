@@ -20,7 +20,7 @@ import { HUMAN } from "./rows.js";
 /** @param {Author} author @param {string} name */
 export function authorPicture(author, name) {
   if (author.kind === "bot") return avatar({ botId: author.id, size: 36, live: false });
-  return h("span", { class: "initial", "aria-hidden": true }, [...name][0]);
+  return h("span", { class: "tile initial", "aria-hidden": true }, [...name][0]);
 }
 
 /** @param {number} at */

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { icon } from "../ui/icon.js";
-import { tag } from "../ui/text.js";
+import { dotted, note, tag } from "../ui/text.js";
 import { platformName } from "./names.js";
 
 const REVISIONS = {
@@ -17,9 +17,10 @@ const REVISIONS = {
 
 /** The sender chooses the name, so the tags must never be pushed out of sight. @param {External} external */
 export function externalHeader({ platform, conversation, sender, is_bot, trusted, imported }) {
-  const where = [!imported && platformName(platform), conversation !== sender && conversation]
-    .filter(Boolean)
-    .join(" · ");
+  const where = dotted(
+    !imported && platformName(platform),
+    conversation !== sender && conversation,
+  );
   const trust = trusted
     ? tag(t("Trusted", "受信任"), "good")
     : tag(t("Outsider", "外部人员"), "warn");
@@ -35,5 +36,5 @@ export function externalFooter({ files = [], revision }) {
   const named = files.map((name) =>
     h("p", { class: "row muted small" }, icon("file"), h("span", { class: "clip" }, name)),
   );
-  return [...named, revision && h("p", { class: "muted small" }, REVISIONS[revision])];
+  return [...named, revision && note(REVISIONS[revision])];
 }

@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { field } from "../ui/controls.js";
+import { dotted } from "../ui/text.js";
 
 /** @type {Record<string, string>} */
 const PLACES = {
@@ -38,7 +39,7 @@ export function purgeReport(report) {
   );
   const matches = report.matches.map(({ key, place, bot_id: botId, excerpt }) => {
     const names = [report.bot_names[botId ?? ""], PLACES[place] ?? place];
-    return choice(key, names.filter(Boolean).join(" · "), excerpt);
+    return choice(key, dotted(...names), excerpt);
   });
   const files = report.files.map(({ path, excerpt }) => choice(path, path, excerpt));
   const choices = [...repeats, ...matches, ...files].map((each) => each.view);

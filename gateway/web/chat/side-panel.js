@@ -8,7 +8,7 @@ import { failure, loading } from "../ui/states.js";
 const TOO_NARROW_FOR_BOTH = matchMedia("(max-width: 1000px)");
 
 /** Everything in the query but the message is the sidebar's. */
-export function closeSidebar() {
+function closeSidebar() {
   go(href(route.now.path, { message: route.now.query.get("message") }));
 }
 

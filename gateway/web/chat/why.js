@@ -11,6 +11,7 @@ import { avatar } from "../ui/avatar.js";
 import { liveList } from "../ui/live-list.js";
 import { openDialog } from "../ui/overlays.js";
 import { empty } from "../ui/states.js";
+import { note } from "../ui/text.js";
 
 /** @param {string} channelId @param {string} messageId */
 export function openWhy(channelId, messageId) {
@@ -48,9 +49,7 @@ function account(bot) {
       h("strong", {}, bot.name),
       h("p", {}, bot.admitted ? `${arrival(bot)}${t(" ", "")}${outcome(bot)}` : notReceived()),
       steps &&
-        h(
-          "p",
-          { class: "muted small" },
+        note(
           t(`${tokens} tokens · `, `${tokens} 个 token · `),
           h("a", { href: steps }, t("See its steps", "查看步骤")),
         ),

@@ -36,3 +36,11 @@ export const unmarked = (text) =>
     .replace(/\*\*|`+|^(#+|>) /gm, "")
     .replace(/\s+/g, " ")
     .trim();
+
+/** @param {number} count @param {string} english In the singular. @param {string} chinese With its measure word. */
+export function counted(count, english, chinese) {
+  return t(
+    `${count.toLocaleString(locale)} ${english}${count === 1 ? "" : "s"}`,
+    `${count} ${chinese}`,
+  );
+}

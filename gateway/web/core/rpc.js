@@ -16,6 +16,12 @@ export class Refusal extends Error {
   }
 }
 
+/** The page has one banner for this, so a view says nothing of it. @param {unknown} error */
+export const isOffline = (error) => error instanceof Refusal && error.code === "offline";
+
+/** @param {unknown} error */
+export const isGone = (error) => error instanceof Refusal && error.code === "not-found";
+
 /** @typedef {"connecting" | "online" | "offline" | "signed-out"} Link */
 export const link = new Value(/** @type {Link} */ ("connecting"));
 

@@ -9,7 +9,7 @@ import { call } from "../core/rpc.js";
 import { bots } from "../core/team.js";
 import { button, field, form } from "../ui/controls.js";
 import { describeOutage, tryNow } from "../ui/outage.js";
-import { openForm } from "../ui/overlays.js";
+import { confirm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { toast } from "../ui/toast.js";
 import { avatarEditor } from "./avatar-editor.js";
@@ -126,5 +126,5 @@ function confirmReset({ bot_id, name }) {
     "它会忘掉当前对话的上下文，且无法撤销。它的记忆、聊天记录和任务都会保留。",
   );
   const title = t(`Reset ${name}?`, `重置 ${name}？`);
-  openForm({ title, submit: t("Reset", "重置"), danger: true, action }, h("p", {}, effect));
+  confirm(title, effect, t("Reset", "重置"), action);
 }

@@ -13,7 +13,7 @@ import { button, field } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { tag } from "../ui/text.js";
+import { note, tag } from "../ui/text.js";
 
 const PAGE = 20;
 const UNSEEN = /[^\P{C}\n\t]|[^\P{Z} ]/gu;
@@ -71,7 +71,7 @@ function ruleRow(rule) {
         "div",
         { class: "grow" },
         h("h3", {}, describePower(rule)),
-        h("p", { class: "muted small" }, [reach, who, moment(created_at)].join(" · ")),
+        note([reach, who, moment(created_at)].join(" · ")),
       ),
       button(t("Remove", "删除"), () => call("approval_rule.remove", { rule_id })),
     ),
@@ -146,6 +146,6 @@ function auditRow({ bot_id, state, decided_by, asked_at, title, input }) {
     h("code", { class: "clip grow", dir: "ltr" }, visible(input.slice(0, 200))),
     h("span", { class: "muted small" }, by && `${by} · `, moment(asked_at)),
   );
-  const asked = h("p", { class: "muted small" }, describeWish(bot_id, title));
+  const asked = note(describeWish(bot_id, title));
   return h("li", {}, h("details", {}, summary, asked, h("pre", { dir: "ltr" }, visible(input))));
 }

@@ -6,23 +6,21 @@ import { t } from "../core/language.js";
 import { call, Refusal } from "../core/rpc.js";
 import { put } from "../core/upload.js";
 import { avatar } from "../ui/avatar.js";
-import { attempt, button } from "../ui/controls.js";
+import { attempt, button, filePicker, PICTURES } from "../ui/controls.js";
+import { note } from "../ui/text.js";
 
 const MAX_BYTES = 20 * 2 ** 20;
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function avatarEditor(life, bot) {
   const { bot_id } = bot.now;
-  const onchange = async () => {
-    const [file] = picker.files ?? [];
-    picker.value = "";
-    if (!file) return;
+  /** @param {File[]} files */
+  const take = async ([file]) => {
     choose.ariaBusy = "true";
     await attempt(() => upload(bot_id, file));
     choose.ariaBusy = null;
   };
-  const accept = "image/png,image/jpeg,image/gif,image/webp";
-  const picker = h("input", { type: "file", accept, hidden: true, onchange });
+  const picker = filePicker(take, { accept: PICTURES });
   const choose = button(t("Upload a picture", "上传图片"), () => picker.click());
   const takeOff = async () => {
     await call("bot.set_avatar", { bot_id, file_id: null });
@@ -44,7 +42,7 @@ export function avatarEditor(life, bot) {
       "div",
       { class: "grow" },
       h("div", { class: "row wrap" }, choose, remove, picker),
-      h("p", { class: "muted small" }, hint),
+      note(hint),
     ),
   );
 }

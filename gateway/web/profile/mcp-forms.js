@@ -3,11 +3,10 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call, Refusal } from "../core/rpc.js";
-import { button, field, iconButton, select } from "../ui/controls.js";
+import { button, field, folded, iconButton, select } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
+import { VERBATIM } from "../ui/typing.js";
 import { wordsOf } from "./command-line.js";
-
-const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
 
 /** @param {string} bot_id */
 export function openNewServer(bot_id) {
@@ -19,7 +18,7 @@ export function openNewServer(bot_id) {
   const headers = secretFields(t("Add a secret header", "添加保密请求头"), t("Header", "请求头"));
   const program = h(
     "fieldset",
-    { class: "stack server-fields" },
+    { class: "stack" },
     field(
       t("Command", "命令"),
       command,
@@ -33,7 +32,7 @@ export function openNewServer(bot_id) {
   );
   const address = h(
     "fieldset",
-    { class: "stack server-fields", hidden: true, disabled: true },
+    { class: "stack", hidden: true, disabled: true },
     field("URL", url, t("Only its host name is shown again.", "保存后只会显示主机名。")),
     headers.element,
   );
@@ -116,20 +115,14 @@ function optionFields(server) {
       trusted,
       t("Otherwise each call waits for your approval.", "不勾选时，每次调用都要等你批准。"),
     ),
-    h(
-      "details",
-      { class: "server-options" },
-      h("summary", { class: "muted" }, t("More options", "更多选项")),
-      h(
-        "div",
-        { class: "stack" },
-        field(
-          t("Tools to offer", "提供的工具"),
-          only,
-          t("Their names, with commas between.", "填写工具名，用逗号分隔。"),
-        ),
-        field(t("Seconds that a call may take", "单次调用的时限（秒）"), timeout),
+    folded(
+      t("More options", "更多选项"),
+      field(
+        t("Tools to offer", "提供的工具"),
+        only,
+        t("Their names, with commas between.", "填写工具名，用逗号分隔。"),
       ),
+      field(t("Seconds that a call may take", "单次调用的时限（秒）"), timeout),
     ),
   ];
   const read = () => ({

@@ -2,16 +2,17 @@
 /** @import { Value } from "../core/value.js" */
 /** @import { Bot, McpServer } from "../protocol.js" */
 import { fill, h, kept } from "../core/dom.js";
+import { counted } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button, iconButton } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
 import { liveList, rowOf } from "../ui/live-list.js";
-import { openForm } from "../ui/overlays.js";
+import { confirm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { empty } from "../ui/states.js";
-import { tag } from "../ui/text.js";
+import { note, tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
 import { commandLine } from "./command-line.js";
 import { openNewServer, openServerOptions } from "./mcp-forms.js";
@@ -63,21 +64,14 @@ function serverCard(server) {
     }
   };
   const remove = () =>
-    openForm(
-      {
-        title: t(`Remove ${name}?`, `删除 ${name}？`),
-        submit: t("Remove", "删除"),
-        danger: true,
-        action: () => call("mcp.remove", { bot_id, name }),
-      },
-      h(
-        "p",
-        {},
-        t(
-          "It is stopped at once, and its secrets are deleted.",
-          "它会立即停止，保存的密钥也会删除。",
-        ),
+    confirm(
+      t(`Remove ${name}?`, `删除 ${name}？`),
+      t(
+        "It is stopped at once, and its secrets are deleted.",
+        "它会立即停止，保存的密钥也会删除。",
       ),
+      t("Remove", "删除"),
+      () => call("mcp.remove", { bot_id, name }),
     );
   const trust = ask ? tag(t("Asks first", "每次先询问")) : tag(t("Trusted", "已信任"), "good");
   const secrets = secret_names.join(t(", ", "、"));
@@ -96,20 +90,19 @@ function serverCard(server) {
     ),
     purpose && h("p", { dir: "auto" }, purpose),
     h("p", { class: "muted" }, h("code", {}, origin ?? commandLine(command))),
-    secrets && h("p", { class: "muted small" }, t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
+    secrets && note(t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
     kept(h("div", { class: "contents outcome" })),
     toolList(server),
   );
 }
 
 /** @param {number} count */
-const toolCount = (count) => t(count === 1 ? "1 tool" : `${count} tools`, `${count} 个工具`);
+const toolCount = (count) => counted(count, "tool", "个工具");
 
 /** @param {McpServer} server */
 function toolList({ offer: { tools = [], left_out = [] } = {} }) {
   /** @param {string} name @param {string} words */
-  const row = (name, words) =>
-    h("li", {}, h("code", {}, name), h("p", { class: "muted small" }, words));
+  const row = (name, words) => h("li", {}, h("code", {}, name), note(words));
   const missing =
     left_out.length > 0 && t(`, ${left_out.length} left out`, `，另有 ${left_out.length} 个未提供`);
   return h(

@@ -8,9 +8,9 @@ import { t } from "../core/language.js";
 import { patch } from "../core/patch.js";
 import { go, href } from "../core/route.js";
 import { call } from "../core/rpc.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
-import { openForm, openMenu } from "../ui/overlays.js";
+import { confirm, menuButton, openForm, openMenu } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { facts } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
@@ -88,7 +88,7 @@ function heading(life, account, outcome) {
       state === "paused"
         ? button(t("Resume", "恢复"), resume)
         : bot_id && button(t("Pause", "暂停"), () => openPause(account)),
-      iconButton("more", t("Options for the account", "账号选项"), more),
+      menuButton(t("Options for the account", "账号选项"), more),
     ),
   );
 }
@@ -147,9 +147,11 @@ function openBinding(life, { account_id, bot_id }) {
 function openUnbinding({ account_id, name }) {
   const action = () => call("provider.unbind", { account_id });
   const title = t(`Unbind ${name}?`, `解除 ${name} 的绑定？`);
-  openForm(
-    { title, submit: t("Unbind", "解除绑定"), danger: true, action },
-    h("p", {}, GRANTS_END, t(" Its credentials stay.", "凭据会保留。")),
+  confirm(
+    title,
+    GRANTS_END + t(" Its credentials stay.", "凭据会保留。"),
+    t("Unbind", "解除绑定"),
+    action,
   );
 }
 
@@ -161,8 +163,5 @@ function openRemoval({ account_id, name }) {
   };
   const title = t(`Remove ${name}?`, `删除 ${name}？`);
   const rest = t(" Its credentials are deleted. Its messages stay.", "凭据会被删除，消息会保留。");
-  openForm(
-    { title, submit: t("Remove", "删除"), danger: true, action },
-    h("p", {}, GRANTS_END, rest),
-  );
+  confirm(title, GRANTS_END + rest, t("Remove", "删除"), action);
 }

@@ -1,5 +1,4 @@
 import { h } from "../core/dom.js";
-import { t } from "../core/language.js";
 import { reconcile } from "../core/patch.js";
 import { bots } from "../core/team.js";
 import { field } from "../ui/controls.js";
@@ -15,5 +14,5 @@ export function botField(life, chosen) {
       ({ bot_id, name }) => h("option", { value: bot_id, selected: bot_id === chosen }, name),
     ),
   );
-  return { element: field(t("Bot", "Bot"), control), read: () => control.value };
+  return { element: field("Bot", control), read: () => control.value };
 }

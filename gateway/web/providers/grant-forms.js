@@ -7,6 +7,7 @@ import { call, Refusal } from "../core/rpc.js";
 import { botOf } from "../core/team.js";
 import { field, select } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
+import { note } from "../ui/text.js";
 import { ANY_CONVERSATION, COLLECTS } from "./wording.js";
 
 export const idBox = () => h("input", { required: true, maxlength: 200, autocomplete: "off" });
@@ -87,7 +88,7 @@ export async function openGrant({ grant, name, kind, binding_id, bot_id }) {
       { class: "grant-routes" },
       h("legend", {}, t("Also show in", "同时显示在")),
       routes.map((box) => field(channelName(box.value), box)),
-      h("p", { class: "muted small" }, routesHint),
+      note(routesHint),
     ),
   );
 }

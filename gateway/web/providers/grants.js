@@ -6,11 +6,11 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { describeRule, ruleChoices } from "../sidebar/members/rule.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
-import { openForm, openMenu } from "../ui/overlays.js";
+import { confirm, menuFor } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { facts, tag } from "../ui/text.js";
+import { facts, note, tag } from "../ui/text.js";
 import { openGrant, openNewGrant, openThread, openWildcard } from "./grant-forms.js";
 import { ANY_CONVERSATION, COLLECTS, conversationName } from "./wording.js";
 
@@ -74,21 +74,19 @@ function grantRow(granted) {
   // What is routed comes under the bot's rule for that Channel instead.
   const attention = routes.length ? null : grant.attention;
   const pause = () => call("provider.grant", { binding_id, conversation_id, paused: !paused });
-  /** @param {Event} event */
-  const more = (event) =>
-    openMenu(event, [
-      { label: t("Edit", "编辑"), action: () => openGrant(granted) },
-      ...(group && attention ? ruleChoices(name, attention, { bot_id, channel_id: group }) : []),
-      !!group && {
-        label: t("Follow a thread", "关注话题"),
-        action: () => openThread(bot_id, group),
-      },
-      {
-        label: paused ? t("Resume", "恢复") : t("Pause, and miss what is said", "暂停（不补收）"),
-        action: pause,
-      },
-      { label: t("Revoke", "撤销"), action: () => openRevocation(granted), danger: true },
-    ]);
+  const more = menuFor(name, [
+    { label: t("Edit", "编辑"), action: () => openGrant(granted) },
+    ...(group && attention ? ruleChoices(name, attention, { bot_id, channel_id: group }) : []),
+    !!group && {
+      label: t("Follow a thread", "关注话题"),
+      action: () => openThread(bot_id, group),
+    },
+    {
+      label: paused ? t("Resume", "恢复") : t("Pause, and miss what is said", "暂停（不补收）"),
+      action: pause,
+    },
+    { label: t("Revoke", "撤销"), action: () => openRevocation(granted), danger: true },
+  ]);
   const collect = grant.collect ?? rules.find((rule) => !rule.thread_id)?.collect;
   const shownIn = () => {
     const names = routes.map(channelName).join(t(", ", "、"));
@@ -111,11 +109,11 @@ function grantRow(granted) {
           collect && COLLECTS[collect],
           group && attention && describeRule(attention),
         ),
-        routes.length > 0 && h("p", { class: "muted small" }, named(shownIn)),
+        routes.length > 0 && note(named(shownIn)),
       ),
       conversation_id === ANY_CONVERSATION && tag(t("Anyone", "任何人"), "warn"),
       paused && tag(t("Paused", "已暂停")),
-      iconButton("more", t(`Options for ${name}`, `${name} 的选项`), more),
+      more,
     ),
     rules.filter((rule) => rule.thread_id).map((rule) => threadRow(bot_id, rule)),
   );
@@ -128,25 +126,18 @@ function threadRow(bot_id, { place_id, thread_id, collect, editor }) {
   /** @param {Collect | null} chosen */
   const set = (chosen) => () =>
     call("provider.set_thread", { bot_id, place_id, thread_id, collect: chosen });
-  /** @param {Event} event */
-  const more = (event) =>
-    openMenu(event, [
-      follows
-        ? { label: t("Stop following", "取消关注"), action: set("mentions") }
-        : { label: t("Follow", "关注"), action: set("all") },
-      { label: t("Leave it to the bot", "交给 Bot 决定"), action: set(null) },
-    ]);
+  const more = menuFor(name, [
+    follows
+      ? { label: t("Stop following", "取消关注"), action: set("mentions") }
+      : { label: t("Follow", "关注"), action: set("all") },
+    { label: t("Leave it to the bot", "交给 Bot 决定"), action: set(null) },
+  ]);
   const line = facts(
     name,
     follows ? t("Followed", "已关注") : COLLECTS.mentions,
     editor === "human" ? t("Set by you", "由你设置") : t("Set by the bot", "由 Bot 设置"),
   );
-  return h(
-    "div",
-    { class: "row" },
-    h("div", { class: "grow" }, line),
-    iconButton("more", t(`Options for ${name}`, `${name} 的选项`), more),
-  );
+  return h("div", { class: "row" }, h("div", { class: "grow" }, line), more);
 }
 
 /** @param {Granted} granted */
@@ -157,5 +148,5 @@ function openRevocation({ grant: { grant_id }, name }) {
     "该授权下待发送的消息不再发出。Bot 已收到的内容会保留。",
   );
   const title = t(`Revoke ${name}?`, `撤销 ${name}？`);
-  openForm({ title, submit: t("Revoke", "撤销"), danger: true, action }, h("p", {}, cost));
+  confirm(title, cost, t("Revoke", "撤销"), action);
 }

@@ -3,7 +3,6 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
-import { icon } from "../ui/icon.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { empty } from "../ui/states.js";
 import { tabBar } from "../ui/tab-bar.js";
@@ -25,12 +24,6 @@ export function tabbed(life, tab, create, ...children) {
   ];
 }
 
-/** @param {string} target @param {string} label */
-export function backLink(target, label) {
-  const named = { "aria-label": label, title: label };
-  return h("a", { class: "button quiet square", href: target, ...named }, icon("back"));
-}
-
 export function gone() {
   return [
     topBar(t("Not found", "找不到页面")),
@@ -41,6 +34,3 @@ export function gone() {
     ),
   ];
 }
-
-/** @param {unknown} error */
-export const isGone = (error) => /** @type {any} */ (error)?.code === "not-found";

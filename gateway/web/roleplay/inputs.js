@@ -19,18 +19,6 @@ export function withAt(record, key, value) {
   return { ...record, [first]: rest.length ? withAt(record[first], rest.join("."), value) : value };
 }
 
-/** Fields that most people never need. @param {string} title @param {Child[]} children */
-export function folded(title, ...children) {
-  const inner = h("div", { class: "stack" }, ...children);
-  const whole = h("details", { class: "folded" }, h("summary", {}, title), inner);
-  // A browser cannot point at a wrong field that is out of sight.
-  whole.addEventListener("invalid", () => Object.assign(whole, { open: true }), true);
-  return whole;
-}
-
-/** @param {Child[]} children */
-export const sideBySide = (...children) => h("div", { class: "side-by-side" }, ...children);
-
 export class Inputs {
   #changed;
 
@@ -133,7 +121,7 @@ export class Inputs {
       const remove = () => become(others(), -1);
       return h(
         "li",
-        { class: "list-input" },
+        {},
         h("div", { class: "stack grow" }, row(inner, index + 1)),
         mover("up", t("Move up", "上移"), index - 1),
         mover("down", t("Move down", "下移"), index + 1),

@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { compact } from "../core/format.js";
 import { t } from "../core/language.js";
+import { note } from "../ui/text.js";
 import { libraryHref, loreEntryName } from "./library/kinds.js";
 
 /** @type {Record<string, string>} */
@@ -49,5 +50,5 @@ function causeOf({ cause, key }) {
 function row({ book_id, entry_id, title }, why) {
   const href = libraryHref("book", book_id, { entry: `${entry_id}` });
   const link = h("a", { href, dir: "auto" }, loreEntryName(entry_id, title));
-  return h("li", { class: "prose" }, link, h("p", { class: "muted small" }, why));
+  return h("li", { class: "prose" }, link, note(why));
 }

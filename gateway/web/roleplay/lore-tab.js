@@ -6,11 +6,11 @@ import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { route } from "../core/route.js";
-import { call } from "../core/rpc.js";
+import { call, isGone } from "../core/rpc.js";
 import { button } from "../ui/controls.js";
 import { openDialog } from "../ui/overlays.js";
 import { empty, shownInPlace } from "../ui/states.js";
-import { isGone } from "./frame.js";
+import { note } from "../ui/text.js";
 import { loreReport, tokenCount } from "./lore-report.js";
 import { SLOTS } from "./settings-tab.js";
 import { changeList, firstWords } from "./state-changes.js";
@@ -71,7 +71,7 @@ function report(story_id, { message_id, message, context }) {
     !!message?.steps.length &&
       h("div", {}, h("h3", {}, t("What changed", "状态变化")), changeList(message.steps)),
     h("h3", {}, t("What the model read", "模型读到的内容")),
-    h("p", { class: "muted small" }, `${model} · ${moment(at)} · ≈ ${tokenCount(tokens)}`),
+    note(`${model} · ${moment(at)} · ≈ ${tokenCount(tokens)}`),
     left_out && h("p", { class: "warned small" }, crowded),
     h("ul", { class: "sizes small" }, sizes),
     h("div", {}, button(t("Read it in full", "查看全文"), read)),

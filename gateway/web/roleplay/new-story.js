@@ -7,11 +7,12 @@ import { go, href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { settings } from "../core/team.js";
 import { preference } from "../core/value.js";
-import { attempt } from "../ui/controls.js";
+import { attempt, folded, sideBySide } from "../ui/controls.js";
 import { markdown } from "../ui/markdown.js";
 import { openForm } from "../ui/overlays.js";
+import { note } from "../ui/text.js";
 import { openFirstModel } from "./choosing-model.js";
-import { folded, Inputs, sideBySide } from "./inputs.js";
+import { Inputs } from "./inputs.js";
 import {
   eachOnce,
   numbered,
@@ -146,7 +147,7 @@ export async function openNewStory(cardId) {
       name,
     ),
     partAndModel(f, choices),
-    h("p", { class: "muted small" }, parts),
+    note(parts),
     [choices.preset, choices.style, choices.book].some((some) => some.length) && more,
   );
   /** @type {HTMLElement} */ (dialog.querySelector(".primary")).focus();

@@ -10,7 +10,8 @@ import { button, form, iconButton } from "../ui/controls.js";
 import { copy } from "../ui/copy.js";
 import { growingText } from "../ui/growing-text.js";
 import { markdown } from "../ui/markdown.js";
-import { openMenu } from "../ui/overlays.js";
+import { menuButton, openMenu } from "../ui/overlays.js";
+import { note } from "../ui/text.js";
 import { isComposing } from "../ui/typing.js";
 import { changesOf } from "./state-changes.js";
 import { openBranch, openDeleteFrom, openPurgeMessage } from "./story-actions.js";
@@ -85,7 +86,7 @@ export function passageRow(view, passage) {
     editing ? editBox(view, passage) : markdown(message.text),
     changes.length > 0 && h("ul", { class: "row wrap changes", "aria-label": changed }, changes),
     message.warnings.map((warning) => h("p", { class: "warned small" }, warningOf(warning))),
-    message.wrote_assets && h("p", { class: "muted small" }, EDITED_LIBRARY),
+    message.wrote_assets && note(EDITED_LIBRARY),
     !editing && actions(view, passage),
   );
 }
@@ -122,11 +123,11 @@ function actions({ storyId: story_id, feed, edits, jump }, { message, redo }) {
   return h(
     "div",
     { class: "row passage-actions" },
-    isReply && redo && iconButton("again", t("Regenerate", "重新生成"), regenerate, atRest),
+    isReply && redo && iconButton("reload", t("Regenerate", "重新生成"), regenerate, atRest),
     iconButton("edit", t("Edit", "编辑"), edit, atRest),
     iconButton("copy", t("Copy text", "复制文字"), () => copy(text)),
     isReply && iconButton("book", t("Lore behind this reply", "这条回复用到的设定"), explain),
-    iconButton("more", t("More", "更多"), more, { "aria-haspopup": "menu" }),
+    menuButton(t("More", "更多"), more),
     edited && h("span", { class: "muted small" }, t("Edited", "已编辑")),
   );
 }

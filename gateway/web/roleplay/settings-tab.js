@@ -8,8 +8,8 @@ import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call, Refusal } from "../core/rpc.js";
+import { folded, sideBySide } from "../ui/controls.js";
 import { editor } from "./editor.js";
-import { folded, sideBySide } from "./inputs.js";
 import {
   eachOnce,
   numbered,

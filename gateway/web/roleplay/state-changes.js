@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
+import { note } from "../ui/text.js";
 
 /** @param {unknown} value @returns {string} */
 export function worded(value) {
@@ -33,7 +34,7 @@ export function changesOf(steps) {
 /** @param {StoryMessage["steps"]} steps */
 export function changeList(steps) {
   const rows = changesOf(steps).map(({ what, why }) =>
-    h("li", { class: "prose" }, what, why && h("p", { class: "muted small" }, why)),
+    h("li", { class: "prose" }, what, why && note(why)),
   );
   return h("ul", { class: "change-list" }, rows);
 }

@@ -3,8 +3,9 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call, Refusal } from "../core/rpc.js";
-import { openForm } from "../ui/overlays.js";
-import { Inputs, sideBySide } from "./inputs.js";
+import { sideBySide } from "../ui/controls.js";
+import { confirm, openForm } from "../ui/overlays.js";
+import { Inputs } from "./inputs.js";
 
 /** @typedef {{story_id: string, namespace: string, of: StateNamespace}} Group */
 
@@ -209,5 +210,5 @@ export function openClear(group, how) {
     ],
   }[how];
   const action = async () => call(`story_state.${how}`, await newest(group));
-  openForm({ title: submit, submit, action, danger: true }, h("p", { class: "prose" }, effect));
+  confirm(submit, effect, submit, action);
 }

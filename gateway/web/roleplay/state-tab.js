@@ -7,8 +7,8 @@ import { t } from "../core/language.js";
 import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
-import { button, iconButton } from "../ui/controls.js";
-import { openMenu } from "../ui/overlays.js";
+import { button } from "../ui/controls.js";
+import { menuButton, openMenu } from "../ui/overlays.js";
 import { empty, shown } from "../ui/states.js";
 import { changeList, firstWords, worded } from "./state-changes.js";
 import { openAdd, openClear, openCorrect, openRules, openTrack } from "./state-forms.js";
@@ -77,9 +77,7 @@ function group(which) {
     "div",
     { class: "row" },
     h("h3", { class: "grow clip" }, name),
-    iconButton("more", t(`More for ${name}`, `${name} 的更多操作`), more, {
-      "aria-haspopup": "menu",
-    }),
+    menuButton(t(`More for ${name}`, `${name} 的更多操作`), more),
   );
   return h(
     "section",

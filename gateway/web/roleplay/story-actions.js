@@ -5,7 +5,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
 import { call } from "../core/rpc.js";
-import { openForm, openMenu } from "../ui/overlays.js";
+import { confirm, openForm, openMenu } from "../ui/overlays.js";
 import { toast } from "../ui/toast.js";
 import { forgetTyped } from "./editor.js";
 import { Inputs } from "./inputs.js";
@@ -82,7 +82,7 @@ export function openDeleteFrom(story_id, { message_id }, later) {
       );
   const action = () => call("story.delete_message", { story_id, message_id });
   const title = t("Delete this message?", "删除这条消息？");
-  openForm({ title, submit: t("Delete", "删除"), action, danger: true }, h("p", {}, effect));
+  confirm(title, effect, t("Delete", "删除"), action);
 }
 
 /** @param {Story[]} stories */

@@ -3,7 +3,7 @@
  * newest, and shows a window of them, so a long story costs the page no more than a short one.
  */
 /** @import { Story, StoryChanged, StoryMessage } from "../protocol.js" */
-import { call, on, Refusal, whenOnline } from "../core/rpc.js";
+import { call, isOffline, on, whenOnline } from "../core/rpc.js";
 import { Value } from "../core/value.js";
 import { prepare } from "../ui/markdown.js";
 
@@ -163,8 +163,7 @@ export class StoryFeed extends Value {
       try {
         if (!this.#life.aborted) await step();
       } catch (error) {
-        const offline = error instanceof Refusal && error.code === "offline";
-        if (!offline) this.set({ ...this.now, error });
+        if (!isOffline(error)) this.set({ ...this.now, error });
       }
     });
     return this.#queue;

@@ -2,8 +2,8 @@
 /** @import { Inputs } from "./inputs.js" */
 /** @import { Kind } from "./library/kinds.js" */
 import { t } from "../core/language.js";
+import { sideBySide } from "../ui/controls.js";
 import { readModels } from "./choosing-model.js";
-import { sideBySide } from "./inputs.js";
 import { choicesOf, EVERY_KIND, KINDS } from "./library/kinds.js";
 
 /** @typedef {Record<Kind | "model", [string, string][]> & {realModels: string[]}} Choices */

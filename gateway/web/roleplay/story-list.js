@@ -1,13 +1,14 @@
 /** The stories, or those that were deleted. */
 /** @import { Asset, Story } from "../protocol.js" */
 import { h } from "../core/dom.js";
-import { moment } from "../core/format.js";
-import { locale, t } from "../core/language.js";
+import { counted, moment } from "../core/format.js";
+import { t } from "../core/language.js";
 import { Pages } from "../core/resource.js";
 import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
+import { menuButton } from "../ui/overlays.js";
 import { empty } from "../ui/states.js";
 import { tag } from "../ui/text.js";
 import { tabbed } from "./frame.js";
@@ -64,10 +65,7 @@ export function storyList(life, deleted) {
 /** @param {{story: Story, avatar?: string | null}} listed */
 function row({ story, avatar }) {
   const { title, message_count: count, status } = story;
-  const length = t(
-    `${count.toLocaleString(locale)} ${count === 1 ? "message" : "messages"}`,
-    `${count} 条消息`,
-  );
+  const length = counted(count, "message", "条消息");
   const link = h(
     "a",
     { class: "row grow", href: href(["stories", story.story_id]) },
@@ -82,8 +80,6 @@ function row({ story, avatar }) {
     status === "failed" && tag(t("No reply", "未能回复"), "bad"),
   );
   const label = t(`More for ${title}`, `${title} 的更多操作`);
-  const more = iconButton("more", label, (event) => openStoryMenu(event, story), {
-    "aria-haspopup": "menu",
-  });
+  const more = menuButton(label, (event) => openStoryMenu(event, story));
   return h("li", {}, link, more);
 }

@@ -6,11 +6,12 @@ import { t } from "../core/language.js";
 import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { go, href, hrefWith } from "../core/route.js";
-import { call } from "../core/rpc.js";
+import { call, isGone } from "../core/rpc.js";
 import { preference, Value } from "../core/value.js";
-import { iconButton } from "../ui/controls.js";
+import { iconLink } from "../ui/controls.js";
+import { menuButton } from "../ui/overlays.js";
 import { topBar } from "../ui/page.js";
-import { backLink, gone, isGone } from "./frame.js";
+import { gone } from "./frame.js";
 import { openStoryMenu } from "./story-actions.js";
 import { storyComposer } from "./story-composer.js";
 import { StoryFeed } from "./story-feed.js";
@@ -58,13 +59,11 @@ export const storyView = component("story-view", (self, life, { storyId }) => {
         action: () => view.jump.set({ to: "start" }),
       },
     );
-  const more = iconButton("more", t("Story menu", "故事菜单"), openMore, {
-    "aria-haspopup": "menu",
-  });
+  const more = menuButton(t("Story menu", "故事菜单"), openMore);
   /** @param {string} title */
   const barOf = (title) =>
     topBar(title, {
-      before: backLink(href(["stories"]), t("All stories", "全部故事")),
+      before: iconLink("back", t("All stories", "全部故事"), href(["stories"])),
       after: [h("span", { class: "grow" }), more, toggle],
     });
 

@@ -5,7 +5,7 @@ import { go, href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { botOf, roster } from "../core/team.js";
 import { field } from "../ui/controls.js";
-import { openForm, openMenu } from "../ui/overlays.js";
+import { confirm, openForm, openMenu } from "../ui/overlays.js";
 import { toast } from "../ui/toast.js";
 import { placeOf } from "./groups.js";
 import { forgetOrder, groupsNow, moveSection, moveTo, nudge, setPlacing } from "./moves.js";
@@ -78,14 +78,11 @@ export function openSectionMenu(event, section_id) {
       call("roster.update_section", { section_id, name }),
     );
   const remove = () =>
-    openForm(
-      {
-        title: t(`Remove ${sections[index].name}?`, `删除“${sections[index].name}”？`),
-        submit: t("Remove section", "删除分组"),
-        danger: true,
-        action: () => call("roster.remove_section", { section_id }),
-      },
-      h("p", {}, t("Its conversations move back to Chats.", "其中的对话会回到“聊天”。")),
+    confirm(
+      t(`Remove ${sections[index].name}?`, `删除“${sections[index].name}”？`),
+      t("Its conversations move back to Chats.", "其中的对话会回到“聊天”。"),
+      t("Remove section", "删除分组"),
+      () => call("roster.remove_section", { section_id }),
     );
   openMenu(event, [
     { label: t("Rename", "重命名"), action: rename },

@@ -7,6 +7,7 @@ import { bots, roster } from "../core/team.js";
 import { avatar } from "../ui/avatar.js";
 import { field } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
+import { isComposing } from "../ui/typing.js";
 
 const MOST_LISTED = 50;
 
@@ -33,7 +34,7 @@ function memberPicker(all, chosen) {
   const label = t("Find a bot", "查找 Bot");
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
-    if (event.key !== "Enter" || event.isComposing) return;
+    if (event.key !== "Enter" || isComposing(event)) return;
     event.preventDefault();
     if (find.value) list.querySelector("input")?.click();
     find.select();

@@ -7,6 +7,7 @@ import { botOf, roster } from "../core/team.js";
 import { Value } from "../core/value.js";
 import { icon } from "../ui/icon.js";
 import { rosterOpen } from "../ui/page.js";
+import { isComposing } from "../ui/typing.js";
 import { unreadBadges } from "./badges.js";
 import { conversationPicture } from "./conversation-picture.js";
 import { collapsed } from "./roster-group.js";
@@ -92,7 +93,7 @@ export function rosterFilter(life, enterList) {
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
-    if (event.isComposing) return;
+    if (isComposing(event)) return;
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (step && active.now) pick(picked + step);
     else if (step === 1) enterList();

@@ -3,6 +3,7 @@ import { assign, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { preference } from "../core/value.js";
 import { icon } from "../ui/icon.js";
+import { note } from "../ui/text.js";
 import { unreadBadges } from "./badges.js";
 import { openSectionMenu } from "./menus.js";
 
@@ -18,7 +19,7 @@ export class GroupBlock {
   #more;
   #rest;
   #room = ROWS_AT_A_TIME;
-  #hint = h("p", { class: "muted small" }, t("Drag conversations here.", "把对话拖到这里。"));
+  #hint = note(t("Drag conversations here.", "把对话拖到这里。"));
   list = h("ul");
 
   /** @param {Group} group @param {() => void} render */
@@ -43,7 +44,7 @@ export class GroupBlock {
     );
     const heading = h(
       "div",
-      { class: "line heading", oncontextmenu: menu },
+      { class: "line", oncontextmenu: menu },
       this.#toggle,
       isSection && this.#more,
     );

@@ -9,6 +9,7 @@ import { field } from "../ui/controls.js";
 import { offerOptions } from "../ui/long-select.js";
 import { pageBody, topBar } from "../ui/page.js";
 import { empty } from "../ui/states.js";
+import { isComposing } from "../ui/typing.js";
 import { searchResults } from "./search-results.js";
 
 const TYPING_PAUSE_MS = 250;
@@ -38,7 +39,7 @@ const screen = component("search-screen", (self, life) => {
     else if (!event.isComposing) timer = setTimeout(apply, TYPING_PAUSE_MS);
   };
   /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => event.key === "Enter" && !event.isComposing && apply();
+  const onkeydown = (event) => event.key === "Enter" && !isComposing(event) && apply();
   const filters = h(
     "div",
     { class: "filters small" },

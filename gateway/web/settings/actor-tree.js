@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { reconcile } from "../core/patch.js";
 import { botOf } from "../core/team.js";
-import { dotted, tag } from "../ui/text.js";
+import { dotted, note, tag } from "../ui/text.js";
 
 /** @typedef {Omit<Snapshot, "children"> & {path: string, depth: number}} Line */
 
@@ -51,7 +51,7 @@ function lineItem({ name, state, mailbox_depth: queued, restarts, last_error, de
       h("span", { class: "muted small" }, dotted(...notes)),
       tag(...STATES[state]),
     ),
-    last_error && h("p", { class: "muted small prose" }, last_error),
+    last_error && note(last_error),
   );
   item.style.setProperty("--depth", `${depth}`);
   return item;

@@ -4,7 +4,8 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { models } from "../core/models.js";
 import { Refusal } from "../core/rpc.js";
-import { field, select } from "../ui/controls.js";
+import { field, folded, select } from "../ui/controls.js";
+import { VERBATIM } from "../ui/typing.js";
 import { modelOptions } from "./model-options.js";
 
 /** @typedef {{element: HTMLElement, read: () => Methods["model.add"][0]}} ModelFields */
@@ -15,7 +16,6 @@ const APIS = [
   ["openai-responses", "OpenAI Responses"],
   ["anthropic", "Anthropic"],
 ];
-const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
 
 /**
  * @param {ServerPreset | undefined} server None for a server that is not known by name.
@@ -48,29 +48,21 @@ export function modelFields(server, existing) {
   const options = modelOptions(existing ?? {}, api);
 
   const addressField = field(t("Server address", "服务地址"), address);
-  const more = h(
-    "details",
-    {},
-    h("summary", {}, t("More options", "更多选项")),
-    h(
-      "div",
-      { class: "stack" },
-      !existing && field(t("Your name for it", "备注名"), name),
-      isService && addressField,
-      field(t("Kind of API", "接口类型"), api),
-      options.elements,
-      field(t("Private headers", "私密请求头"), headers, headersHint(existing)),
-      existing?.headers_id &&
-        field(t("Forget the saved headers", "删除已保存的请求头"), forgetHeaders),
-      existing?.key_id && field(t("Forget the saved key", "删除已保存的密钥"), forget),
-      field(t("Try it before saving", "保存前先试用"), test),
-    ),
+  const more = folded(
+    t("More options", "更多选项"),
+    !existing && field(t("Your name for it", "备注名"), name),
+    isService && addressField,
+    field(t("Kind of API", "接口类型"), api),
+    options.elements,
+    field(t("Private headers", "私密请求头"), headers, headersHint(existing)),
+    existing?.headers_id &&
+      field(t("Forget the saved headers", "删除已保存的请求头"), forgetHeaders),
+    existing?.key_id && field(t("Forget the saved key", "删除已保存的密钥"), forget),
+    field(t("Try it before saving", "保存前先试用"), test),
   );
-  // The browser cannot point at a mistake that is folded away.
-  more.addEventListener("invalid", () => more.setAttribute("open", ""), { capture: true });
   const element = h(
     "div",
-    { class: "stack model-fields" },
+    { class: "stack" },
     !isService && addressField,
     field(t("Model name", "模型名称"), model, t("As the server knows it.", "服务端使用的名称。")),
     field(t("API key", "API 密钥"), key, keyHint(isService, existing)),

@@ -37,7 +37,7 @@ export function modelForm(servers, { submit, saved, existing, beside }) {
     try {
       await call("model.add", params);
     } catch (error) {
-      throw readable(error);
+      throw withAdvice(error);
     } finally {
       progress.textContent = "";
     }
@@ -54,7 +54,7 @@ export function modelForm(servers, { submit, saved, existing, beside }) {
 }
 
 /** A failure of a model call, led by what to do about it. @param {unknown} error */
-export function readable(error) {
+export function withAdvice(error) {
   if (!(error instanceof Refusal)) return error;
   const lead = {
     "model-unavailable": t(

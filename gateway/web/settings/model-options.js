@@ -4,6 +4,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Refusal } from "../core/rpc.js";
 import { field, select } from "../ui/controls.js";
+import { VERBATIM } from "../ui/typing.js";
 
 /** @typedef {{control: HTMLElement, read: () => unknown}} Entry */
 /** @typedef {[key: keyof Model, make: (value: any) => Entry, label: string, hint?: string]} Option */
@@ -78,7 +79,7 @@ export function modelOptions(model, api) {
 
 /** @param {string} [value] @returns {Entry} */
 function text(value) {
-  const control = h("input", { value, autocomplete: "off", spellcheck: "false" });
+  const control = h("input", { value, ...VERBATIM });
   return { control, read: () => control.value.trim() || null };
 }
 

@@ -1,18 +1,19 @@
 /** @import { Bot, Model } from "../protocol.js" */
+import { listed } from "../chat/names.js";
 import { fill, h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { models } from "../core/models.js";
 import { call, Refusal } from "../core/rpc.js";
 import { bots } from "../core/team.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
 import { liveList, rowOf } from "../ui/live-list.js";
-import { openDialog, openForm, openMenu } from "../ui/overlays.js";
+import { confirm, menuButton, openDialog, openForm, openMenu } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { empty } from "../ui/states.js";
-import { tag } from "../ui/text.js";
+import { note, tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
-import { modelForm, readable } from "./model-form.js";
+import { modelForm, withAdvice } from "./model-form.js";
 
 /** @param {AbortSignal} life */
 export function modelsTab(life) {
@@ -50,7 +51,7 @@ function modelItem({ model, users }) {
   /** @param {Event} event */
   const test = async (event) => {
     const outcome = /** @type {Element} */ (rowOf(event).lastElementChild);
-    fill(outcome, h("p", { class: "muted small" }, t("Trying it…", "正在试用…")));
+    fill(outcome, note(t("Trying it…", "正在试用…")));
     try {
       const tried = await call("model.test", { name });
       const seconds = tried.seconds.toFixed(2);
@@ -59,13 +60,9 @@ function modelItem({ model, users }) {
         "It did not call the tool that it was asked to, so it may only be able to chat.",
         "它没有按要求调用工具，可能只能聊天。",
       );
-      fill(
-        outcome,
-        tag(text, "good"),
-        !tried.called_tool && !isDemo && h("p", { class: "muted small" }, warning),
-      );
+      fill(outcome, tag(text, "good"), !tried.called_tool && !isDemo && note(warning));
     } catch (error) {
-      fill(outcome, h("p", { class: "problem" }, explain(readable(error))));
+      fill(outcome, h("p", { class: "problem" }, explain(withAdvice(error))));
     }
   };
   /** @param {Event} event */
@@ -93,17 +90,12 @@ function modelItem({ model, users }) {
         "div",
         { class: "grow" },
         h("h3", {}, name),
-        h("p", { class: "muted small" }, where),
-        tokens &&
-          h(
-            "p",
-            { class: "muted small" },
-            t(`Context: ${tokens} tokens`, `上下文：${tokens} token`),
-          ),
-        users && h("p", { class: "muted small" }, t(`Used by ${users}`, `使用者：${users}`)),
+        note(where),
+        tokens && note(t(`Context: ${tokens} tokens`, `上下文：${tokens} token`)),
+        users && note(t(`Used by ${users}`, `使用者：${users}`)),
       ),
       button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),
-      iconButton("more", t(`Options for ${name}`, `${name} 的选项`), menu),
+      menuButton(t(`Options for ${name}`, `${name} 的选项`), menu),
     ),
     // What a test said holds while the model is reached in the same way.
     kept(h("div", { role: "status" }), where, model.key_id),
@@ -145,7 +137,7 @@ function confirmRemoval(model) {
     : t("You can add it again later.", "以后可以重新添加。");
   const action = () => call("model.remove", { name });
   const title = t(`Remove ${name}?`, `删除 ${name}？`);
-  openForm({ title, submit: t("Remove", "删除"), danger: true, action }, h("p", {}, words));
+  confirm(title, words, t("Remove", "删除"), action);
 }
 
 /** @param {string} model */
@@ -179,8 +171,4 @@ const botsOn = (some) =>
 const demoBots = () => botsOn((models.now.data ?? []).filter((model) => model.api === "demo"));
 
 /** @param {Bot[]} some */
-function namesOf(some) {
-  const first = some.slice(0, 3).map((bot) => bot.name);
-  const [names, more] = [first.join(t(", ", "、")), some.length - first.length];
-  return more ? t(`${names} and ${more} more`, `${names} 等 ${some.length} 个 Bot`) : names;
-}
+const namesOf = (some) => listed(some.map((bot) => bot.name));

@@ -5,7 +5,7 @@ import { modelPresets, models } from "../core/models.js";
 import { call, Refusal } from "../core/rpc.js";
 import { button, field, iconButton } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
-import { openForm } from "../ui/overlays.js";
+import { confirm, openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { planEditor, presetRow } from "../ui/plan-editor.js";
 import { empty } from "../ui/states.js";
@@ -45,14 +45,11 @@ export function presetsTab(life) {
 function presetItem(preset) {
   const { name } = preset;
   const remove = () =>
-    openForm(
-      {
-        title: t(`Remove ${name}?`, `删除 ${name}？`),
-        submit: t("Remove", "删除"),
-        danger: true,
-        action: () => call("model_preset.remove", { name }),
-      },
-      h("p", {}, t("Bots that took a copy keep it.", "已套用它的 Bot 不受影响。")),
+    confirm(
+      t(`Remove ${name}?`, `删除 ${name}？`),
+      t("Bots that took a copy keep it.", "已套用它的 Bot 不受影响。"),
+      t("Remove", "删除"),
+      () => call("model_preset.remove", { name }),
     );
   return presetRow(
     preset,

@@ -9,6 +9,7 @@ import { button } from "../ui/controls.js";
 import { warmUp } from "../ui/markdown.js";
 import { rosterOpen, title, topBar } from "../ui/page.js";
 import { empty, failure, loading } from "../ui/states.js";
+import { dotted } from "../ui/text.js";
 import { connectionBanner } from "./connection-banner.js";
 import { SCREENS } from "./screens.js";
 
@@ -37,7 +38,7 @@ export const appShell = component("app-shell", (self, life) => {
   const retitle = () => {
     const { unread = 0, needs_action = 0 } = counts.now.data ?? {};
     const waiting = unread + needs_action;
-    const name = [title.now, "BotHarness"].filter(Boolean).join(" · ");
+    const name = dotted(title.now, "BotHarness");
     document.title = waiting ? `(${waiting > 99 ? "99+" : waiting}) ${name}` : name;
   };
   for (const source of [title, counts]) source.watch(life, retitle);

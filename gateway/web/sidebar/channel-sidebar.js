@@ -43,7 +43,7 @@ export const channelSidebar = component("channel-sidebar", (self, life, { channe
   };
   const bar = queryTabs(life, t("Sidebar", "侧栏"), "side", names);
   const onchange = () => go(at({ bot: picker.value, view: asked("view") }));
-  const picker = h("select", { "aria-label": t("Bot", "Bot"), hidden: true, onchange });
+  const picker = h("select", { "aria-label": "Bot", hidden: true, onchange });
   const content = h("div", { class: "contents" });
   const body = h("div", { class: "side-body stack" }, shown(life, detail, arrange));
   fill(self, h("aside", { "aria-label": t("Details", "详情") }, bar, picker, body));

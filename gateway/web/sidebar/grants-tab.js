@@ -10,6 +10,7 @@ import { icon } from "../ui/icon.js";
 import { liveList } from "../ui/live-list.js";
 import { confirm, menuFor, openForm } from "../ui/overlays.js";
 import { empty } from "../ui/states.js";
+import { VERBATIM } from "../ui/typing.js";
 import { entry, part } from "./parts.js";
 
 const LET_WRITE = t("Let the bot itself write", "允许 Bot 自己写入");
@@ -73,8 +74,7 @@ function openGrant(botId) {
   const path = h("input", {
     required: true,
     placeholder: "~/code/shop",
-    spellcheck: "false",
-    autocapitalize: "off",
+    ...VERBATIM,
   });
   const writes = h("input", { type: "checkbox", checked: true });
   const action = () =>

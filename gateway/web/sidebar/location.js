@@ -4,8 +4,7 @@
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href, route } from "../core/route.js";
-import { tabs } from "../ui/controls.js";
-import { icon } from "../ui/icon.js";
+import { iconLink, tabs } from "../ui/controls.js";
 
 /** @param {string} key */
 export const asked = (key) => route.now.query.get(key);
@@ -68,12 +67,10 @@ export function chosen(key, among) {
 
 /** The head of something that was opened from a list. @param {Query} back @param {Child} title @param {Child[]} actions */
 export function detailHead(back, title, ...actions) {
-  const label = t("Back", "返回");
-  const props = { class: "button quiet square", href: at(back), "aria-label": label, title: label };
   return h(
     "div",
     { class: "detail-head row" },
-    h("a", props, icon("back")),
+    iconLink("back", t("Back", "返回"), at(back)),
     h("h3", { class: "grow clip", dir: "auto" }, title),
     ...actions,
   );

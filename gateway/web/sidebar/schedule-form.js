@@ -5,7 +5,7 @@ import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call, Refusal } from "../core/rpc.js";
 import { botOf, settings } from "../core/team.js";
-import { field, select } from "../ui/controls.js";
+import { field, select, sideBySide } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
 import { UNIT_SECONDS } from "./wording.js";
 
@@ -39,14 +39,7 @@ export function openSchedule({ botId, channelId }, taken) {
     },
     every: {
       label: t("At an interval", "按固定间隔"),
-      fields: [
-        h(
-          "div",
-          { class: "field-pair" },
-          field(t("Every", "每隔"), amount),
-          field(t("Unit", "单位"), unit),
-        ),
-      ],
+      fields: [sideBySide(field(t("Every", "每隔"), amount), field(t("Unit", "单位"), unit))],
       read: () => ({ every_seconds: amount.valueAsNumber * size() }),
     },
     cron: {

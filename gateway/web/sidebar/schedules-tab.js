@@ -2,7 +2,7 @@
 /** @import { Subject } from "./channel-sidebar.js" */
 import { entryOf } from "../chat/names.js";
 import { component, fill, h } from "../core/dom.js";
-import { moment } from "../core/format.js";
+import { counted, moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Pages } from "../core/resource.js";
 import { call } from "../core/rpc.js";
@@ -15,7 +15,7 @@ import { empty } from "../ui/states.js";
 import { dotted, tag } from "../ui/text.js";
 import { entry, part } from "./parts.js";
 import { openSchedule } from "./schedule-form.js";
-import { counted, duration } from "./wording.js";
+import { duration } from "./wording.js";
 
 const TITLE_CHARACTERS = 40;
 

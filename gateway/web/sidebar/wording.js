@@ -36,11 +36,3 @@ export function duration(seconds) {
     seconds / size,
   );
 }
-
-/** @param {number} count @param {string} english In the singular. @param {string} chinese With its measure word. */
-export function counted(count, english, chinese) {
-  return t(
-    `${count.toLocaleString(locale)} ${english}${count === 1 ? "" : "s"}`,
-    `${count} ${chinese}`,
-  );
-}

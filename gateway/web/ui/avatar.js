@@ -29,7 +29,7 @@ export function moodName(mood) {
 }
 
 /** @param {string} botId */
-export function face(botId) {
+function face(botId) {
   let hash = 2166136261;
   for (const character of botId) hash = Math.imul(hash ^ character.charCodeAt(0), 16777619) >>> 0;
   /** @param {number} choices */

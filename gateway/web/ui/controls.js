@@ -6,6 +6,8 @@ import { explain } from "./errors.js";
 import { icon } from "./icon.js";
 import { toast } from "./toast.js";
 
+export const PICTURES = "image/png,image/jpeg,image/gif,image/webp";
+
 /** @typedef {(event: Event) => unknown} Action */
 
 let fields = 0;
@@ -47,6 +49,10 @@ export function iconButton(name, label, action, props = {}) {
   return button(icon(name), action, { ...named, ...props });
 }
 
+/** @param {IconName} name @param {string} label @param {string} href */
+export const iconLink = (name, label, href) =>
+  h("a", { class: "button quiet square", href, "aria-label": label, title: label }, icon(name));
+
 /** @param {string} label @param {HTMLElement} control @param {string} [hint] */
 export function field(label, control, hint) {
   control.id ||= `field-${++fields}`;
@@ -59,6 +65,29 @@ export function field(label, control, hint) {
     control,
     hint && h("p", { id: `${control.id}-hint`, class: "muted small" }, hint),
   );
+}
+
+/** Fields that most people never need. @param {string} title @param {Child[]} children */
+export function folded(title, ...children) {
+  const inner = h("div", { class: "stack" }, ...children);
+  const whole = h("details", { class: "folded" }, h("summary", {}, title), inner);
+  // A browser cannot point at a wrong field that is out of sight.
+  whole.addEventListener("invalid", () => Object.assign(whole, { open: true }), true);
+  return whole;
+}
+
+/** @param {Child[]} children */
+export const sideBySide = (...children) => h("div", { class: "side-by-side" }, ...children);
+
+/** Unseen, for a button to `click`. @param {(files: File[]) => unknown} take @param {Record<string, any>} props */
+export function filePicker(take, props) {
+  const onchange = () => {
+    const files = [...(picker.files ?? [])];
+    picker.value = "";
+    if (files.length) take(files);
+  };
+  const picker = h("input", { type: "file", hidden: true, onchange, ...props });
+  return picker;
 }
 
 /** @param {[value: string, label: string][]} options @param {string} [chosen] @param {Record<string, any>} [props] */

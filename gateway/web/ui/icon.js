@@ -1,7 +1,6 @@
 import { svg } from "../core/dom.js";
 
 const PATHS = {
-  again: "M19 12a7 7 0 1 1-2.3-5.2L19 9M19 4v5h-5",
   attach:
     "M19 11l-7.5 7.5a4.5 4.5 0 0 1-6.4-6.4l8-8a3 3 0 0 1 4.3 4.3l-8 8a1.5 1.5 0 0 1-2.1-2.1L14 7.5",
   back: "M15 5l-7 7 7 7",

@@ -85,13 +85,13 @@ export function openMenu(event, choices) {
   items[0]?.focus();
 }
 
+/** @param {string} label @param {(event: Event) => unknown} open */
+export const menuButton = (label, open) =>
+  iconButton("more", label, open, { "aria-haspopup": "menu" });
+
 /** @param {string} name @param {(Choice | false | null | undefined)[]} choices */
-export function menuFor(name, choices) {
-  const label = t(`Options for ${name}`, `${name} 的选项`);
-  return iconButton("more", label, (event) => openMenu(event, choices), {
-    "aria-haspopup": "menu",
-  });
-}
+export const menuFor = (name, choices) =>
+  menuButton(t(`Options for ${name}`, `${name} 的选项`), (event) => openMenu(event, choices));
 
 /** Asks before something that is hard to undo. @param {string} title @param {string} effect @param {string} submit @param {() => unknown} action */
 export function confirm(title, effect, submit, action) {

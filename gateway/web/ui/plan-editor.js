@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { button, field, iconButton, select } from "./controls.js";
+import { note } from "./text.js";
 
 const MAX_ROUTES = 20;
 const MAX_FALLBACKS = 10;
@@ -98,7 +99,7 @@ function routeList(routes, fieldsOf, terms) {
     "fieldset",
     { class: "stack" },
     h("legend", {}, terms.legend),
-    h("p", { class: "muted small" }, terms.hint),
+    note(terms.hint),
     list,
     h("div", {}, add),
   );
@@ -142,7 +143,7 @@ function routeFields(names, route, suggestions) {
 
 /** @param {{name: string, plan: Plan}} preset @param {Element[]} actions */
 export function presetRow({ name, plan }, ...actions) {
-  const summary = h("p", { class: "muted small" }, describePlan(plan));
+  const summary = note(describePlan(plan));
   return h(
     "li",
     { class: "row" },

@@ -4,7 +4,7 @@
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { patch } from "../core/patch.js";
-import { Refusal } from "../core/rpc.js";
+import { isOffline } from "../core/rpc.js";
 import { button } from "./controls.js";
 import { explain } from "./errors.js";
 
@@ -48,8 +48,7 @@ export function shown(life, resource, render) {
   /** @type {T | undefined} */
   let rendered;
   resource.watch(life, ({ data, error }) => {
-    // The page has one banner for being offline.
-    const told = error && !(error instanceof Refusal && error.code === "offline");
+    const told = error && !isOffline(error);
     fill(problem, told && failure(error, () => resource.reload()));
     if (data === undefined) fill(body, !told && loading());
     if (data === undefined || data === rendered) return;

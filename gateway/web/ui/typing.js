@@ -1,4 +1,4 @@
-/** What every box that a message is written in needs. */
+/** What the boxes that are typed into share. */
 
 /**
  * Whether a key belongs to an input method. Safari ends the composition before it sends the Enter
@@ -18,3 +18,12 @@ export function fitHeight(box) {
 export function offerFocus(box) {
   if (matchMedia("(pointer: fine)").matches) box.focus({ preventScroll: true });
 }
+
+/** For a field whose text no keyboard should correct or learn. */
+export const VERBATIM = {
+  autocapitalize: "off",
+  autocomplete: "off",
+  autocorrect: "off",
+  spellcheck: "false",
+  dir: "ltr",
+};

@@ -15,7 +15,7 @@ import { shown } from "../ui/states.js";
 import { botForm } from "./bot-form.js";
 
 const FIRST_BOT = "Ada";
-const STEPS = [t("Model", "模型"), t("Bot", "Bot"), t("Say hello", "打个招呼")];
+const STEPS = [t("Model", "模型"), "Bot", t("Say hello", "打个招呼")];
 
 /** @type {(props: {path: string[]}) => HTMLElement} */
 const screen = component("welcome-screen", (self, life) => {

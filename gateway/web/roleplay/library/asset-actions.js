@@ -7,7 +7,7 @@ import { go, href } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { bots, roster } from "../../core/team.js";
 import { put } from "../../core/upload.js";
-import { attempt, button } from "../../ui/controls.js";
+import { attempt, button, filePicker, PICTURES } from "../../ui/controls.js";
 import { download } from "../../ui/download.js";
 import { openForm, openMenu } from "../../ui/overlays.js";
 import { openFirstModel, readModels } from "../choosing-model.js";
@@ -26,7 +26,7 @@ const FORMATS = {
   ],
   book: [
     ["json", t("SillyTavern world file", "SillyTavern 世界书文件")],
-    ["v3", t("Lorebook V3", "Lorebook V3")],
+    ["v3", "Lorebook V3"],
   ],
 };
 
@@ -97,13 +97,9 @@ export async function openMakeBot(card) {
 export function pictureButtons({ asset_id, avatar }) {
   /** @param {string | null} file_id */
   const set = (file_id) => call("library.set_avatar", { asset_id, file_id });
-  const onchange = () => {
-    const [file] = picker.files ?? [];
-    picker.value = "";
-    if (file) attempt(async () => set((await put({ key: randomId(), file })).file_id));
-  };
-  const accept = "image/png,image/jpeg,image/gif,image/webp";
-  const picker = h("input", { type: "file", accept, hidden: true, onchange });
+  /** @param {File} file */
+  const upload = async (file) => set((await put({ key: randomId(), file })).file_id);
+  const picker = filePicker(([file]) => attempt(() => upload(file)), { accept: PICTURES });
   const quiet = { class: "quiet" };
   return [
     button(t("Choose a picture", "选择图片"), () => picker.click(), quiet),

@@ -3,7 +3,7 @@
 /** @import { Inputs } from "../inputs.js" */
 /** @import { Kind } from "./kinds.js" */
 import { t } from "../../core/language.js";
-import { folded, sideBySide } from "../inputs.js";
+import { folded, sideBySide } from "../../ui/controls.js";
 
 /** @param {Inputs} f */
 const name = (f) => f.line("name", t("Name", "名称"), { required: true, maxlength: 200 });

@@ -6,11 +6,11 @@ import { t } from "../../core/language.js";
 import { reconcile } from "../../core/patch.js";
 import { Resource } from "../../core/resource.js";
 import { go } from "../../core/route.js";
-import { call } from "../../core/rpc.js";
-import { button, iconButton } from "../../ui/controls.js";
+import { call, isGone } from "../../core/rpc.js";
+import { button, iconButton, iconLink } from "../../ui/controls.js";
 import { pageBody, topBar } from "../../ui/page.js";
 import { editor } from "../editor.js";
-import { backLink, gone, isGone } from "../frame.js";
+import { gone } from "../frame.js";
 import { openNewStory } from "../new-story.js";
 import { openDelete, openExport, openMakeBot, pictureButtons } from "./asset-actions.js";
 import { FIELDS } from "./asset-fields.js";
@@ -49,7 +49,7 @@ export const assetPage = component("asset-page", (self, life, { kind, assetId })
   /** @param {string | undefined} name */
   const barOf = (name) =>
     topBar(name ?? KINDS[kind][isNew ? "fresh" : "many"], {
-      before: backLink(libraryHref(kind), KINDS[kind].many),
+      before: iconLink("back", KINDS[kind].many, libraryHref(kind)),
       after: !!name && [
         h("span", { class: "grow" }),
         button(t("Export", "导出"), (event) => openExport(event, newest()), {

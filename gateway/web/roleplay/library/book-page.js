@@ -8,7 +8,7 @@ import { call } from "../../core/rpc.js";
 import { form } from "../../ui/controls.js";
 import { section } from "../../ui/page.js";
 import { empty, shownInPlace } from "../../ui/states.js";
-import { tag } from "../../ui/text.js";
+import { dotted, tag } from "../../ui/text.js";
 import { Inputs } from "../inputs.js";
 import { loreReport } from "../lore-report.js";
 import { entryEditor } from "./entry-editor.js";
@@ -70,7 +70,7 @@ function row({ entry_id, entry }) {
     "div",
     { class: "grow" },
     h("p", { class: "clip", dir: "auto" }, loreEntryName(entry_id, named)),
-    h("p", { class: "clip muted small", dir: "auto" }, about.filter(Boolean).join(" · ")),
+    h("p", { class: "clip muted small", dir: "auto" }, dotted(...about)),
   );
   const off = !entry.enabled && tag(t("Off", "已停用"));
   return h("li", {}, point(h("a", { class: "row grow", "data-entry": entry_id }, words, off)));

@@ -4,12 +4,10 @@
 import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";
-import { call, Refusal } from "../../core/rpc.js";
-import { iconButton } from "../../ui/controls.js";
-import { openForm } from "../../ui/overlays.js";
+import { call, isGone, Refusal } from "../../core/rpc.js";
+import { folded, iconButton, sideBySide } from "../../ui/controls.js";
+import { confirm } from "../../ui/overlays.js";
 import { editor, forgetTyped } from "../editor.js";
-import { isGone } from "../frame.js";
-import { folded, sideBySide } from "../inputs.js";
 import { yesOrNo } from "./asset-fields.js";
 
 /** @type {LoreEntry} */
@@ -48,10 +46,7 @@ export const entryEditor = component("entry-editor", (self, life, { bookId, entr
   };
   const title = t("Delete this entry?", "删除这个条目？");
   const remove = () =>
-    openForm(
-      { title, submit: t("Delete", "删除"), action, danger: true },
-      h("p", {}, t("This cannot be undone.", "此操作无法撤销。")),
-    );
+    confirm(title, t("This cannot be undone.", "此操作无法撤销。"), t("Delete", "删除"), action);
   const name = isNew ? t("New entry", "新条目") : t("Entry", "条目");
   const heading = h("h2", { class: "grow", tabindex: -1 }, name);
   const head = h(

@@ -7,7 +7,8 @@ import { reconcile } from "../../core/patch.js";
 import { call, Refusal } from "../../core/rpc.js";
 import { put } from "../../core/upload.js";
 import { Value } from "../../core/value.js";
-import { button, iconButton } from "../../ui/controls.js";
+import { button, filePicker, iconButton } from "../../ui/controls.js";
+import { note } from "../../ui/text.js";
 import { openNewStory } from "../new-story.js";
 import { factsOf, refusal, repairNotes } from "./import-notes.js";
 import { assetPicture, libraryHref } from "./kinds.js";
@@ -45,11 +46,7 @@ async function importFile({ key, file }, again) {
 
 /** @param {string} [tone] */
 export function importButton(tone) {
-  const onchange = () => {
-    importFiles(picker.files ?? []);
-    picker.value = "";
-  };
-  const picker = h("input", { type: "file", multiple: true, hidden: true, onchange });
+  const picker = filePicker(importFiles, { multiple: true });
   const label = tone ? t("Choose files", "选择文件") : t("Import", "导入");
   return [button(label, () => picker.click(), { class: tone }), picker];
 }
@@ -99,7 +96,7 @@ function row({ key, file, result, problem }) {
       "div",
       { class: "grow prose" },
       h("a", { href: libraryHref(result.kind, result.asset_id) }, result.name),
-      h("p", { class: "muted small" }, [file.name, ...factsOf(result)].join(" · ")),
+      note([file.name, ...factsOf(result)].join(" · ")),
       repairNotes(result.warnings),
     ),
     result.duplicate && button(t("Import a copy", "再导入一份"), () => repeat(true)),

@@ -43,5 +43,5 @@ export function searchable(life, { label, page, list }) {
     const none = search ? empty(t("Nothing matches that.", "没有找到相符的内容。")) : list.none;
     fill(results, liveList(until, pages, { ...list, none }));
   });
-  return h("div", { class: "stack searchable" }, box, results);
+  return h("div", { class: "stack" }, box, results);
 }

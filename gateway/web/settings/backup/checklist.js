@@ -6,7 +6,7 @@ import { call } from "../../core/rpc.js";
 import { button, field, form } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { section } from "../../ui/page.js";
-import { tag } from "../../ui/text.js";
+import { note, tag } from "../../ui/text.js";
 import { DEPENDENCY_KINDS, splitBrain } from "./summary.js";
 
 /** @param {Checklist} checklist @param {() => unknown} reload */
@@ -49,7 +49,7 @@ function dependency(dependency, reload) {
     : tag(t("Ready", "就绪"), "good");
   const title = h("p", { class: "prose" }, state, ` ${DEPENDENCY_KINDS[kind]}: ${name}`);
   if (kind !== "workspace") {
-    return [title, h("p", { class: "muted small prose" }, detail), fix && fixLink(dependency)];
+    return [title, note(detail), fix && fixLink(dependency)];
   }
   const path = h("input", { required: true, value: name });
   const action = () =>

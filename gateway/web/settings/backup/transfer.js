@@ -4,7 +4,7 @@ import { t } from "../../core/language.js";
 import { hostUrl } from "../../core/proof.js";
 import { call } from "../../core/rpc.js";
 import { button, field, form } from "../../ui/controls.js";
-import { openForm } from "../../ui/overlays.js";
+import { confirm, openForm } from "../../ui/overlays.js";
 import { section } from "../../ui/page.js";
 import { progressBar } from "./progress.js";
 import { destination } from "./saving.js";
@@ -95,7 +95,7 @@ export function arrived({ transfer_id }) {
     "It will never run here. You get a code that lets the old host run again.",
     "它将不能再在这里运行。你会得到一个代码，用来让旧主机重新运行。",
   );
-  const how = { title, submit: t("Give it back", "交还"), action, danger: true };
+
   return section(
     t("This profile has moved here", "此配置已迁入"),
     t(
@@ -105,7 +105,7 @@ export function arrived({ transfer_id }) {
     h(
       "div",
       {},
-      button(`${title}…`, () => openForm(how, h("p", {}, effect))),
+      button(`${title}…`, () => confirm(title, effect, t("Give it back", "交还"), action)),
     ),
   );
 }

@@ -2,14 +2,13 @@
 /** @import { BrowserAuditEntry } from "../../protocol.js" */
 import { botName } from "../../cards/headline.js";
 import { h } from "../../core/dom.js";
-import { moment } from "../../core/format.js";
+import { counted, moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { Pages } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
 import { liveList } from "../../ui/live-list.js";
 import { dotted, tag } from "../../ui/text.js";
 import { entry, part } from "../parts.js";
-import { counted } from "../wording.js";
 
 /** @type {Record<string, string>} */
 const ACTIONS = {

@@ -106,7 +106,7 @@ function pagesPart(life, bot_id, status, preview) {
   const decline = button(t("Dismiss", "忽略"), () =>
     call("browser.resume", { bot_id, wake: false }),
   );
-  const state = h("p", { class: "control prose", role: "status" });
+  const state = h("p", { class: "caution prose", role: "status" });
   const picture = button(preview.canvas(life), enlarge, {
     class: "picture",
     "aria-label": t("Enlarge the preview", "放大预览"),

@@ -8,8 +8,9 @@ import { call } from "../../core/rpc.js";
 import { button, field, select } from "../../ui/controls.js";
 import { confirm, openForm } from "../../ui/overlays.js";
 import { note } from "../../ui/text.js";
+import { VERBATIM } from "../../ui/typing.js";
 import { at } from "../location.js";
-import { asUrl, VERBATIM } from "./wording.js";
+import { asUrl } from "./wording.js";
 
 /** @param {string[]} botIds */
 const namesOf = (botIds) => new Intl.ListFormat(locale).format(botIds.map(botName));

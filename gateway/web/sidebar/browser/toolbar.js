@@ -4,7 +4,8 @@
 import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { button, iconButton } from "../../ui/controls.js";
-import { asUrl, titleOf, VERBATIM } from "./wording.js";
+import { VERBATIM } from "../../ui/typing.js";
+import { asUrl, titleOf } from "./wording.js";
 
 /** @param {Send} send @param {() => void} done */
 export function addressBar(send, done) {

@@ -1,7 +1,7 @@
 /** @import { Send } from "./input-queue.js" */
 import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
-import { VERBATIM } from "./wording.js";
+import { isComposing, VERBATIM } from "../../ui/typing.js";
 
 const NAMED = /^(Backspace|Tab|Enter|Escape|Page(Up|Down)|End|Home|Arrow\w+|Delete)$/;
 const EDITING = /^[acxyz]$/i;
@@ -14,7 +14,7 @@ const EDITING = /^[acxyz]$/i;
 export function keyField(send, leave) {
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
-    const key = event.isComposing || event.keyCode === 229 ? null : chord(event);
+    const key = isComposing(event) ? null : chord(event);
     if (!key) return;
     event.preventDefault();
     send({ type: "key", key });

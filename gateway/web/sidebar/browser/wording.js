@@ -27,12 +27,3 @@ export function asUrl(typed) {
   const isLocal = /^(localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?([/?#]|$)/i.test(text);
   return `${isLocal ? "http" : "https"}://${text}`;
 }
-
-/** For a field whose text no keyboard should correct or learn. */
-export const VERBATIM = {
-  autocapitalize: "off",
-  autocomplete: "off",
-  autocorrect: "off",
-  spellcheck: "false",
-  dir: "ltr",
-};

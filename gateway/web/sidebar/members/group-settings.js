@@ -39,11 +39,7 @@ export function openInvite({ channel, members, requests }) {
   const action = () => call("group.invite", { channel_id: channel.channel_id, bot_id: bot.value });
   openForm(
     { title: t("Invite a bot", "邀请 Bot"), submit: t("Invite", "邀请"), action },
-    field(
-      t("Bot", "Bot"),
-      bot,
-      t("A member can read the whole history.", "成员可以阅读全部历史消息。"),
-    ),
+    field("Bot", bot, t("A member can read the whole history.", "成员可以阅读全部历史消息。")),
   );
 }
 

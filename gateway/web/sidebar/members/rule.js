@@ -4,7 +4,7 @@ import { h } from "../../core/dom.js";
 import { moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { call } from "../../core/rpc.js";
-import { field, select } from "../../ui/controls.js";
+import { field, select, sideBySide } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { dotted, note } from "../../ui/text.js";
 import { duration } from "../wording.js";
@@ -12,7 +12,7 @@ import { duration } from "../wording.js";
 /** @typedef {{bot_id: string, channel_id?: string, source_class?: SourceClass}} Scope */
 
 /** @type {Record<Mode, string>} */
-export const MODES = {
+const MODES = {
   all: t("Wakes at once", "立即唤醒"),
   digest: t("Digest", "汇总"),
   mentions: t("Mentions only", "仅限提及"),
@@ -115,9 +115,7 @@ function openRule(title, rule, scope) {
     step: "any",
     value: rule.seconds,
   });
-  const batch = h(
-    "div",
-    { class: "field-pair" },
+  const batch = sideBySide(
     field(t("When this many wait", "累计条数"), count),
     field(t("Or after seconds", "或等待秒数"), seconds),
   );

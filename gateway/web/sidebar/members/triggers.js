@@ -6,7 +6,7 @@ import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { call, Refusal } from "../../core/rpc.js";
 import { botOf, bots, roster } from "../../core/team.js";
-import { button, field, select } from "../../ui/controls.js";
+import { button, field, select, sideBySide } from "../../ui/controls.js";
 import { icon } from "../../ui/icon.js";
 import { liveList } from "../../ui/live-list.js";
 import { menuFor, openForm } from "../../ui/overlays.js";
@@ -110,14 +110,13 @@ function openTrigger(botId, policy, old) {
     "One on each line, and one is enough. Whole words match; deploy* also finds deployment.",
     "每行一个，命中任意一个即可。按整词匹配；deploy* 也能匹配 deployment。",
   );
-  /** @param {HTMLElement[]} fields */
-  const pair = (...fields) => h("div", { class: "field-pair" }, fields);
+
   openForm(
     { title: t("Trigger", "触发规则"), submit: t("Save", "保存"), action },
     field(t("Name", "名称"), name),
     field(t("Keywords", "关键词"), keywords, hint),
-    pair(field(t("Group", "群组"), channel), field(t("Author", "作者"), author)),
-    pair(field(t("Source", "来源"), source), field(t("Mode", "方式"), mode)),
+    sideBySide(field(t("Group", "群组"), channel), field(t("Author", "作者"), author)),
+    sideBySide(field(t("Source", "来源"), source), field(t("Mode", "方式"), mode)),
     delivery.element,
   );
 }

@@ -2,6 +2,7 @@
 /** @import { MemoryStatus } from "../../protocol.js" */
 /** @import { Memory } from "./memory-tab.js" */
 import { component, fill, h } from "../../core/dom.js";
+import { counted } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
@@ -9,7 +10,6 @@ import { field, form } from "../../ui/controls.js";
 import { empty, shownInPlace } from "../../ui/states.js";
 import { note } from "../../ui/text.js";
 import { toast } from "../../ui/toast.js";
-import { counted } from "../wording.js";
 import { diffView } from "./diff.js";
 import { polled } from "./polling.js";
 

@@ -5,7 +5,7 @@ import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";
 import { go } from "../../core/route.js";
-import { call, Refusal } from "../../core/rpc.js";
+import { call, isGone, Refusal } from "../../core/rpc.js";
 import { attempt, button, field, form } from "../../ui/controls.js";
 import { empty, shown } from "../../ui/states.js";
 import { note } from "../../ui/text.js";
@@ -34,7 +34,7 @@ export const fileEditor = component("memory-editor", (self, life, { botId }) => 
 /** Null if there is none. @param {string} bot_id @param {string} path */
 function read(bot_id, path) {
   return call("memory.file", { bot_id, path }).catch((error) => {
-    if (error.code === "not-found") return null;
+    if (isGone(error)) return null;
     throw error;
   });
 }

@@ -2,14 +2,15 @@
 /** @import { MemoryStatus, Synced } from "../../protocol.js" */
 /** @import { Memory } from "./memory-tab.js" */
 import { component, fill, h } from "../../core/dom.js";
+import { counted } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { call } from "../../core/rpc.js";
 import { button, field, form } from "../../ui/controls.js";
 import { openForm } from "../../ui/overlays.js";
 import { empty, shown } from "../../ui/states.js";
 import { dotted, note } from "../../ui/text.js";
+import { VERBATIM } from "../../ui/typing.js";
 import { part } from "../parts.js";
-import { counted } from "../wording.js";
 import { unfinishedMerge } from "./changes.js";
 
 /** @type {(memory: Memory) => HTMLElement} */
@@ -71,8 +72,7 @@ function openRemote(bot_id, value) {
   const url = h("input", {
     value,
     placeholder: "git@host:team/notes.git",
-    spellcheck: "false",
-    autocapitalize: "off",
+    ...VERBATIM,
   });
   const action = () => call("memory.set_remote", { bot_id, url: url.value.trim() || null });
   const hint = t(

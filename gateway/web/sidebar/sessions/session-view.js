@@ -1,6 +1,7 @@
 /** One Session: how it stands, its Subagents, and its transcript. */
 /** @import { AssignmentDetail, SessionDetail } from "../../protocol.js" */
 import { component, fill, h } from "../../core/dom.js";
+import { counted } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { patch, reconcile } from "../../core/patch.js";
 import { Resource } from "../../core/resource.js";
@@ -14,7 +15,6 @@ import { shown } from "../../ui/states.js";
 import { dotted, tag } from "../../ui/text.js";
 import { at, detailHead } from "../location.js";
 import { entry } from "../parts.js";
-import { counted } from "../wording.js";
 import { phaseOf, sessionState } from "./session-state.js";
 import { transcript } from "./transcript.js";
 

@@ -1,7 +1,7 @@
 /** A bot's Sessions, or the one that the URL names. */
 /** @import { Subject } from "../channel-sidebar.js" */
 import { component, fill, h } from "../../core/dom.js";
-import { moment } from "../../core/format.js";
+import { counted, moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { Pages } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
@@ -10,7 +10,6 @@ import { liveList } from "../../ui/live-list.js";
 import { tag } from "../../ui/text.js";
 import { asked, at, routed } from "../location.js";
 import { entry, part } from "../parts.js";
-import { counted } from "../wording.js";
 import { sessionState } from "./session-state.js";
 import { sessionView } from "./session-view.js";
 

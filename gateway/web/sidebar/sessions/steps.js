@@ -2,11 +2,10 @@
 /** @import { Child } from "../../core/dom.js" */
 /** @import { Input, Logged, Response, ToolCall, ToolResult, TurnEnded } from "../../protocol.js" */
 import { fill, h } from "../../core/dom.js";
-import { compact, moment } from "../../core/format.js";
+import { compact, counted, moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { markdown } from "../../ui/markdown.js";
 import { dotted, note, tag } from "../../ui/text.js";
-import { counted } from "../wording.js";
 import { gist, quotedTexts, readable } from "./readable.js";
 
 const LONG_TEXT = 1200;

@@ -3,7 +3,7 @@
 import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { reconcile } from "../../core/patch.js";
-import { Refusal } from "../../core/rpc.js";
+import { isOffline } from "../../core/rpc.js";
 import { button } from "../../ui/controls.js";
 import { empty, failure, loading } from "../../ui/states.js";
 import { LogWindow, lastOf } from "./log-window.js";
@@ -57,7 +57,7 @@ export const transcript = component("session-transcript", (self, life, { session
 
     earlier.hidden = begins <= 1;
     later.hidden = lastOf(held) >= newest;
-    const told = error && !(error instanceof Refusal && error.code === "offline");
+    const told = error && !isOffline(error);
     if (told)
       fill(
         state,
