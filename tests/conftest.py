@@ -1,3 +1,4 @@
+import gc
 import logging
 
 import pytest
@@ -13,10 +14,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    """As the host does: the collector need not walk every module and test again and again."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
 @pytest.fixture
 def clock():
-    """Runs like the real one, which sockets and threads need, and can also `jump`."""
-    return trio.testing.MockClock(rate=1)
+    """Stands still until the test moves it: see `tests.kit.waiting`."""
+    return trio.testing.MockClock()
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ URL = os.environ.get("BOTHARNESS_TEST_MODEL_URL")
 @pytest.mark.skipif(not URL, reason="opt-in: set BOTHARNESS_TEST_MODEL_URL")
 @pytest.mark.timeout(900)
 async def test_a_real_server_answers_and_serves_the_second_turn_from_its_cache(world, monkeypatch):
-    monkeypatch.setattr("tests.kit.rpc.PATIENCE_SECONDS", 800)
+    monkeypatch.setattr("tests.kit.waiting.PATIENCE_SECONDS", 800)
     await world.add_model(
         base_url=URL,
         model=os.environ.get("BOTHARNESS_TEST_MODEL", "default"),

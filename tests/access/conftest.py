@@ -4,6 +4,7 @@ import trio
 from actors.host.root import TOOLS
 from actors.toolbox.tool import Tool
 from harness.access.records import Need
+from tests.kit.waiting import between_polls, patiently
 from tests.kit.world import Puppet, open_world
 
 
@@ -47,9 +48,9 @@ def needs(world):
     """Wait until the Human Inbox has this many items, and return them."""
 
     async def needs(count=1):
-        with trio.fail_after(20):
-            while len(found := (await world.call("human_inbox.list"))["items"]) != count:  # noqa: ASYNC110
-                await trio.sleep(0.002)
+        with patiently():
+            while len(found := (await world.call("human_inbox.list"))["items"]) != count:
+                await between_polls()
         return found
 
     return needs

@@ -4,6 +4,7 @@ import pytest
 
 from actors.agent.jobs import MAX_BACKGROUND
 from tests.kit.fake_model import call, calls, say
+from tests.kit.waiting import pass_time
 from tests.kit.world import eventually, items, reply, report, results
 
 
@@ -73,7 +74,7 @@ async def test_expiry_denies_and_a_late_click_does_nothing(clock, world, model, 
     await world.send("go")
     await model.step(launch("big"))
     (item,) = await needs()
-    clock.jump(3601)
+    await pass_time(clock, 3601)
     assert results(await model.next())[0]["code"] == "approval-expired"
     late = await world.refusal("approval.decide", item_id=item["item_id"], allow=True)
     assert (late.code, rockets.launched) == ("conflict", [])
@@ -233,7 +234,7 @@ async def test_a_slow_call_moves_to_the_background_and_can_be_polled(clock, worl
         return rockets.launched
 
     await eventually(launched, ["slow"])
-    clock.jump(31)
+    await pass_time(clock, 31)
     detached = await model.next()
     (pending,) = results(detached)
     assert (pending["status"], pending["so_far"]) == ("pending", "climbing")
@@ -281,7 +282,7 @@ async def test_an_assignment_hears_of_its_background_job_at_its_next_step(
     await model.step(assign())
     (await model.next_assignment()).answer(launch("slow", flies=True))
     await eventually(lambda: _tools(world), ["launch"])
-    clock.jump(121)
+    await pass_time(clock, 121)
     detached = await model.next_assignment()
     assert "killed if you finish" in results(detached)[0]["message"]
     rockets.land.set()

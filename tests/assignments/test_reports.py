@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from tests.kit.fake_model import call, calls, http_error, say
+from tests.kit.waiting import pass_time
 from tests.kit.world import eventually, is_assignment, items, reply, report, results
 
 NONE_LISTED = {"assignments": [], "cursor": None}
@@ -181,10 +182,11 @@ async def test_a_dm_ends_a_wait_and_the_report_comes_through_the_inbox(world, mo
     assert items((await model.next()).last)[0]["text"] == "Seven."
 
 
-async def test_a_wait_times_out(world, model, start):
+async def test_a_wait_times_out(clock, world, model, start):
     assignment_id, _ = await start()
     await world.send("Well?")
-    await model.step(call("wait_for_assignment", assignment_id=assignment_id, timeout_seconds=1))
+    await model.step(call("wait_for_assignment", assignment_id=assignment_id, timeout_seconds=9))
+    await pass_time(clock, 9)
     assert results(await model.next()) == [{"status": "pending", "activity": "running"}]
 
 

@@ -3,14 +3,13 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 import pytest
-import trio
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.http import bodies
 from harness.attachments import names
 from tests.attachments.conftest import picture
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import pass_time, patiently
 
 MIB = 2**20
 
@@ -121,7 +120,7 @@ async def test_a_file_deleted_by_hand_is_reported(world, http):
 
 async def test_a_connection_is_closed_after_the_response_that_was_to_be_its_last(http):
     for _ in range(20):
-        with trio.fail_after(PATIENCE_SECONDS):
+        with patiently():
             async with http.begun("GET /files/none", "Connection: close") as stream:
                 assert b"invalid-params" in b"".join([data async for data in stream])
 
@@ -135,7 +134,6 @@ async def test_a_slow_download_goes_on_and_a_stalled_one_is_cut_off(world, http,
         for wanted in (1, 16 * MIB, 32 * MIB):
             while got < wanted and (data := await stream.receive_some()):
                 got += len(data)
-            await trio.sleep(0.05)
-            clock.jump(bodies.STALL_SECONDS * (2 if stalls else 0.6))
+            await pass_time(clock, bodies.STALL_SECONDS * (2 if stalls else 0.6))
         got += sum([len(data) async for data in stream])
     assert (got < 48 * MIB) == stalls

@@ -10,7 +10,7 @@ from harness.attachments import catalog, content, records
 from harness.deadlines import timetable
 from tests.attachments.conftest import Http, picture
 from tests.kit.real_world import open_real_world
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import between_polls, pass_time, patiently
 from tests.kit.world import World, eventually
 
 MIB = 2**20
@@ -120,9 +120,8 @@ async def test_a_stalled_upload_is_given_up(http, clock):
     async with http.begun(PUT, f"Content-Length: {9 * MIB}") as stream:
         await stream.send_all(bytes(2 * MIB))
         await eventually(http.has_bytes, True)
-        while await http.on_disk():
-            clock.jump(bodies.STALL_SECONDS)
-            await trio.sleep(0.01)
+        await pass_time(clock, bodies.STALL_SECONDS)
+        assert await http.on_disk() == {}
         assert (await stream.receive_some()).startswith(b"HTTP/1.1 408")
 
 
@@ -157,10 +156,10 @@ async def test_a_file_in_no_message_goes_after_a_day_and_then_nothing_is_due(wor
     unused = await http.upload(b"unused")
     message_id, used = await http.share(b"used")
     await world.wait(message_id)
-    clock.jump(catalog.UNUSED_SECONDS - 600)
+    await pass_time(clock, catalog.UNUSED_SECONDS - 600)
     await world.restart()
     assert len(await http.on_disk()) == 2
-    clock.jump(1200)
+    await pass_time(clock, 1200)
     await eventually(http.on_disk, {used: 4})
     await eventually(lambda: deadline_of(world), None)
     error = await world.refusal(
@@ -169,15 +168,15 @@ async def test_a_file_in_no_message_goes_after_a_day_and_then_nothing_is_due(wor
     assert error.code == "not-found"
 
 
-async def test_a_kill_keeps_what_was_answered_and_the_rest_is_swept(tmp_path, clock):
+async def test_a_kill_keeps_what_was_answered_and_the_rest_is_swept(tmp_path):
     async with open_real_world(tmp_path) as killed:
         http = Http(killed)
         kept = await http.upload(b"kept")
         async with http.begun(PUT, f"Content-Length: {9 * MIB}") as stream:
             await stream.send_all(bytes(3 * MIB))
-            with trio.fail_after(PATIENCE_SECONDS):
-                while max((await http.on_disk()).values()) < MIB:  # noqa: ASYNC110
-                    await trio.sleep(0.005)
+            with patiently():
+                while max((await http.on_disk()).values()) < MIB:
+                    await between_polls()
             await killed.crash()
     async with trio.open_nursery() as nursery:
         world = World(nursery, killed.home, None, TOOLS)
@@ -187,6 +186,7 @@ async def test_a_kill_keeps_what_was_answered_and_the_rest_is_swept(tmp_path, cl
         again = await http.upload(bytes(9 * MIB), "big", key="k")
         await world.send("", file_ids=[kept["file_id"], again["file_id"]])
         assert len(await http.on_disk()) == 3
-        clock.jump(catalog.UNUSED_SECONDS + 60)
+        world.set_clock(catalog.UNUSED_SECONDS + 60)
+        await world.restart()
         await eventually(http.on_disk, {kept["file_id"]: 4, again["file_id"]: 9 * MIB})
         nursery.cancel_scope.cancel()

@@ -3,6 +3,7 @@ import trio
 
 from tests.kit.fake_model import call, calls, http_error, say
 from tests.kit.team import always_answer, name_of
+from tests.kit.waiting import pass_time
 from tests.kit.world import results
 
 
@@ -82,10 +83,10 @@ async def test_three_slow_bots_stop_though_the_host_restarts_midway(clock, world
     team.habit = slowly
     asked = await world.send("Discuss.", "Trio")
     while len(await world.said("Trio")) < 6:
-        clock.jump(2)
+        await pass_time(clock, 20)
     await world.restart()
     while await progress() == "working":
-        clock.jump(2)
+        await pass_time(clock, 20)
     await world.settle()
     assert 6 < len(await world.said("Trio")) <= 15
     assert await kinds(team) == ["loop-paused"]

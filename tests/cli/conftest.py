@@ -21,7 +21,7 @@ from gateway.cli.main import main
 from gateway.client.background import open_background
 from harness.home import Home
 from tests.kit.process import child_process
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import patiently
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 
@@ -72,7 +72,7 @@ class Terminal:
             await self.expect(*texts)
 
     async def _read_until(self, text):
-        with trio.move_on_after(PATIENCE_SECONDS), suppress(trio.BrokenResourceError):
+        with suppress(trio.TooSlowError, trio.BrokenResourceError), patiently():
             while not (found := self._find(text)) and (data := await self._stream.receive_some()):
                 self.raw += self._decode(data)
         assert found, f"{text!r} never showed in:\n{_ESCAPES.sub('', self.raw)}"
@@ -83,7 +83,7 @@ class Terminal:
         await self.type(f"{text}\r")
 
     async def exit_status(self):
-        with trio.fail_after(PATIENCE_SECONDS), suppress(trio.BrokenResourceError):
+        with patiently(), suppress(trio.BrokenResourceError):
             async for data in self._stream:
                 self.raw += self._decode(data)
         return await self._process.wait()

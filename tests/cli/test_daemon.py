@@ -12,11 +12,12 @@ from gateway.logs import RotatingLog
 from gateway.protocol import Endpoint
 from harness.store.lease import writer_lease
 from tests.kit.process import child_process
+from tests.kit.waiting import patiently
 
 
 async def read_until(process, text):
     output = b""
-    with trio.fail_after(20):
+    with patiently():
         while text.encode() not in output:
             output += await process.stdout.receive_some()
     return output.decode()

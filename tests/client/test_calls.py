@@ -15,6 +15,7 @@ from gateway.rpc.registry import Kind
 from harness.bot_inbox.records import Progress
 from harness.bots.records import Bot
 from harness.errors import Refusal
+from tests.kit.waiting import between_polls
 
 
 async def refusal_of(awaitable):
@@ -120,8 +121,8 @@ async def test_a_command_whose_answer_was_lost_is_not_repeated(world, relay, nur
         return (await world.call("session.list", bot_id="Ada"))["sessions"]
 
     async def cut_once_done():
-        while len(await sessions()) < 2:  # noqa: ASYNC110
-            await trio.sleep(0.01)
+        while len(await sessions()) < 2:
+            await between_polls()
         relay.cut()
 
     async with relay.connect() as client:

@@ -1,16 +1,15 @@
 import json
 
-import trio
-
 from gateway.client import frames
 from gateway.client.frames import Frame
 from gateway.client.topics import ActivityTopic, ChannelTopic, ViewsTopic
 from gateway.protocol import ChannelRead, ChannelReceipts, View, ViewsChanged
 from harness.bot_inbox.records import ReceiptState
+from tests.kit.waiting import patiently
 
 
 async def first(events, wanted):
-    with trio.fail_after(20):
+    with patiently():
         while not wanted(event := await anext(events)):
             pass
     return event

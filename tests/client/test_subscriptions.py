@@ -15,11 +15,12 @@ from harness.errors import Refusal
 from harness.models.records import Api, Model
 from tests.kit.fake_model import open_fake_model
 from tests.kit.process import host_process
+from tests.kit.waiting import patiently
 from tests.kit.world import Puppet, reply
 
 
 async def next_of(kind, events):
-    with trio.fail_after(20):
+    with patiently():
         while not isinstance(event := await anext(events), kind):
             pass
     return event

@@ -4,13 +4,12 @@ import resource
 import sys
 
 import pytest
-import trio
 
 from harness.portability.container.writing import packing
 from harness.portability.export import contents
 from harness.store import tables
 from tests.kit.real_world import open_real_world
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import between_polls, patiently
 from tests.mcp.scripted import Lab
 
 FACTS = {
@@ -188,9 +187,9 @@ async def test_a_kill_at_each_stage_leaves_no_bot_or_a_whole_one(tmp_path, desk)
             handmade(desk.file, entries, name=name, channels=[CHANNEL])
             params, earlier = await desk.params(world, name), set(memory.glob(stage))
             await world.rpc.begin("export.import", **params)
-            with trio.fail_after(PATIENCE_SECONDS):
-                while set(memory.glob(stage)) <= earlier and name not in await names(world):  # noqa: ASYNC110
-                    await trio.sleep(0.001)
+            with patiently():
+                while set(memory.glob(stage)) <= earlier and name not in await names(world):
+                    await between_polls()
             await world.restart()
             existed = name in await names(world)
             receipt = await world.call("export.import", **params)
@@ -205,9 +204,9 @@ async def test_a_kill_during_an_export_leaves_no_file_or_a_whole_one(tmp_path, d
     async with open_real_world(tmp_path) as world:
         await desk.remember(world, {"big": (big := random.Random(0).randbytes(20_000_000))})
         await world.rpc.begin("export.create", bot_id="Ada", path=str(desk.file), memory=["big"])
-        with trio.fail_after(PATIENCE_SECONDS):
-            while not any(desk.folder.iterdir()):  # noqa: ASYNC110
-                await trio.sleep(0.001)
+        with patiently():
+            while not any(desk.folder.iterdir()):
+                await between_polls()
         await world.restart()
         if not desk.file.exists():
             await desk.export(world, memory=["big"])

@@ -4,7 +4,6 @@ import stat
 from urllib.parse import urlsplit
 
 import pytest
-import trio
 
 import gateway.client
 from actors.host.root import open_host
@@ -15,7 +14,7 @@ from tests.gateway.history import LONGEST
 from tests.gateway.wire import connect, open_wire, request
 from tests.kit.fake_model import http_error, silence
 from tests.kit.real_world import open_real_world
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import patiently
 
 KEY = "sk-never-to-be-seen-0123456789"
 
@@ -39,7 +38,7 @@ async def test_sigterm_says_goodbye_and_waits_for_no_client_or_model(tmp_path):
         await world.fake.wait_for_requests(1)
         for _ in range(10):
             await world.call("bot.list")
-        with trio.fail_after(PATIENCE_SECONDS):
+        with patiently():
             assert await world.endpoint.terminate() == 0
         assert (await polite.receive(), polite.close_code) == (None, 1001)
         assert "Traceback" not in world.endpoint.output()

@@ -4,6 +4,7 @@ import pytest
 
 from gateway.protocol import MAX_FRAME_BYTES
 from tests.gateway.wire import open_wire, read_to_end, request
+from tests.kit.waiting import pass_time
 
 PARSE, REQUEST = (-32700, "parse-error"), (-32600, "invalid-request")
 METHOD, PARAMS = (-32601, "method-not-found"), (-32602, "invalid-params")
@@ -159,7 +160,7 @@ async def test_a_frame_may_have_2_mib_and_one_byte_more_closes_with_1009(world, 
 
 
 async def test_an_oversized_message_is_refused_before_its_end_and_the_close_completes(world, clock):
-    clock.rate = 0  # So that no timeout can be what ends the connection.
+    """The clock stands still, so no timeout can be what ends the connection."""
     async with open_wire(world.endpoint) as wire:
         await wire.send(*["x" * (MAX_FRAME_BYTES // 2)] * 2, "x", finished=False)
         assert (await wire.receive(), wire.close_code) == (None, 1009)
@@ -173,7 +174,7 @@ async def test_a_client_that_ignores_1009_is_not_served_and_is_dropped(world, cl
         await wire.send(of_size(MAX_FRAME_BYTES + 1, character), send(), send())
         assert (await wire.receive(), wire.close_code) == (None, 1009)
         await wire.send(send())
-        clock.jump(60)
+        await pass_time(clock, 60)
         assert await read_to_end(wire.stream) == b""
         assert 1 in [(await world.call("host.status"))["clients"] for _ in range(20)]
     assert await world.timeline() == []

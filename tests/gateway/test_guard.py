@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.gateway.wire import UPGRADE, bearer, connect, get, open_wire, read_to_end, request
+from tests.kit.waiting import pass_time
 
 FORWARDED = {
     "X-Forwarded-For": "127.0.0.1",
@@ -131,7 +132,7 @@ async def test_broken_handshakes_hurt_no_other_client(world, clock, caplog):
             await stream.send_all(opening)
             await stream.send_eof()
             assert (await get(world.endpoint, "/healthz")).status == 200
-            clock.jump(60)
+            await pass_time(clock, 60)
             answer = await read_to_end(stream)
         assert not answer.startswith((b"HTTP/1.1 101", b"HTTP/1.1 5")), opening[:200]
     assert await world.ask("still there?") == "done"
@@ -157,6 +158,6 @@ async def test_a_connection_that_never_finishes_its_request_is_dropped(world, cl
     async with connect(world.endpoint) as stream:
         await stream.send_all(b"GET /ws HTTP/1.1\r\n")
         assert (await get(world.endpoint, "/healthz")).status == 200
-        clock.jump(60)
+        await pass_time(clock, 60)
         assert await read_to_end(stream) == b""
     assert (await world.call("host.status"))["clients"] == 1

@@ -7,6 +7,7 @@ import httpx2
 
 from gateway.signin import COOKIE_SECONDS
 from tests.gateway.wire import UPGRADE, get, open_wire, read_to_end
+from tests.kit.waiting import pass_time
 
 
 class Browser(NamedTuple):
@@ -78,7 +79,7 @@ async def test_a_socket_closes_when_its_sign_in_expires(world, clock):
     browser = await sign_in(world)
     path, headers = f"/ws?proof={browser.proof}", as_page(world, browser)
     async with open_wire(world.endpoint, path, headers) as tab:
-        clock.jump(COOKIE_SECONDS + 1)
+        await pass_time(clock, COOKIE_SECONDS + 1)
         await read_to_end(tab.stream)
 
     assert await status(world, browser) == 401

@@ -3,6 +3,7 @@ from contextlib import asynccontextmanager
 from gateway.rpc.outgoing import MAX_BACKLOG_CHARACTERS, STALL_SECONDS
 from tests.gateway.history import LONGEST, caught_up, fill, revisions, through
 from tests.gateway.wire import open_wire, request
+from tests.kit.waiting import pass_time
 
 # More than the kernel's buffers hold, and less than a client's queue.
 CLOG = [LONGEST] * 60
@@ -21,10 +22,9 @@ async def clients(world):
 
 
 async def let_it_stall(world, clock):
-    """Let many periods pass, as one counts only once the buffers are full. Gives who is left."""
-    for _ in range(100):
-        clock.jump(STALL_SECONDS)
-        await world.call("bot.list")
+    """A period counts only if the buffers were full all through it. Gives who is left."""
+    for _ in range(3):
+        await pass_time(clock, STALL_SECONDS)
     return await clients(world)
 
 
@@ -52,7 +52,6 @@ async def test_a_client_that_stays_stalled_is_cut_off_and_can_resume(world, cloc
 
 
 async def test_a_client_too_far_behind_is_cut_off_at_once_and_the_others_miss_nothing(world, clock):
-    clock.rate = 0
     rounds = MAX_BACKLOG_CHARACTERS // (len(CLOG) * len(LONGEST)) + 2
     await world.call("channel.subscribe", channel_id="Ada")
     async with open_stalled(world) as stalled:

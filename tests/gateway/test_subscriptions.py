@@ -6,7 +6,7 @@ import trio
 from gateway.rpc.outgoing import MAX_BACKLOG_CHARACTERS
 from tests.gateway.history import LONGEST, caught_up, fill, revisions, through
 from tests.gateway.wire import open_wire, request
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import PATIENCE_SECONDS
 
 
 async def test_a_subscription_starts_from_now_and_hears_only_its_channel(world):

@@ -11,7 +11,7 @@ import trio
 from wsproto.connection import Connection, ConnectionType
 from wsproto.events import BytesMessage, CloseConnection, TextMessage
 
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import patiently
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -57,7 +57,7 @@ async def get(endpoint, path, headers=None):
 async def read_to_end(stream):
     """Returns once the host has hung up."""
     received = bytearray()
-    with trio.fail_after(PATIENCE_SECONDS):
+    with patiently():
         try:
             async for data in stream:
                 received += data
@@ -96,7 +96,7 @@ class Wire:
     async def receive_text(self):
         """The next message, or None once the connection is closed or broken."""
         parts = []
-        with trio.fail_after(PATIENCE_SECONDS):
+        with patiently():
             while self.close_code is None:
                 match next(self._reader.events(), None):
                     case TextMessage(data=data, message_finished=finished):
@@ -137,7 +137,7 @@ async def _exchange(stream, endpoint, path, headers):
     head = http.send(h11.Request(method="GET", target=path, headers=encoded))
     await stream.send_all(head + http.send(h11.EndOfMessage()))
     response, body = None, b""
-    with trio.fail_after(PATIENCE_SECONDS):
+    with patiently():
         while True:
             match event := http.next_event():
                 case h11.NEED_DATA:

@@ -31,6 +31,7 @@ from tests.kit.fake_answers import (
 )
 from tests.kit.fake_requests import Request, Seen, SeenCall, SeenImage
 from tests.kit.fake_streams import Piece, Tokens, anthropic_stream, openai_stream, responses_stream
+from tests.kit.waiting import patiently
 
 __all__ = [
     "Answer",
@@ -100,8 +101,9 @@ class FakeModel:
 
     async def wait_for_requests(self, count):
         """Wait until `count` requests have arrived in all, and return the last of those."""
-        while len(self.requests) < count:
-            await self._arrival.wait()
+        with patiently():
+            while len(self.requests) < count:
+                await self._arrival.wait()
         return self.requests[count - 1] if count else None
 
     def forget(self):

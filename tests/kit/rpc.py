@@ -8,8 +8,7 @@ import trio
 from trio_websocket import ConnectionClosed, open_websocket_url
 
 from actors.kernel.pulse import Pulse
-
-PATIENCE_SECONDS = 20
+from tests.kit.waiting import patiently
 
 
 class RpcError(Exception):
@@ -62,7 +61,7 @@ class Rpc:
 
     async def until(self, condition):
         """Wait for `condition`, which is checked after each frame."""
-        with trio.fail_after(PATIENCE_SECONDS):
+        with patiently():
             await self._arrived.until(condition)
 
     async def read(self):

@@ -9,6 +9,7 @@ import trio
 
 from harness.ids import mint
 from tests.kit.fake_model import call, calls, say
+from tests.kit.waiting import pass_time
 from tests.kit.world import is_assignment, items, quoted_lines, report, results, said_plainly
 
 
@@ -148,8 +149,8 @@ class Team:
         await self.world.settle()
 
     async def wait(self, clock, seconds):
-        clock.jump(seconds)
-        await self.do("host.status")
+        await pass_time(clock, seconds)
+        await self.world.settle()
 
     async def wait_until(self, clock, moment):
         await self.wait(clock, timestamp(moment) - self.world.now())

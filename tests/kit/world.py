@@ -3,8 +3,11 @@
 import itertools
 import json
 import re
+import tempfile
 import time
 from contextlib import asynccontextmanager
+from functools import cache
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import trio
@@ -14,8 +17,11 @@ from actors.kernel.pulse import Pulse
 from gateway.server import open_gateway
 from harness.home import Home
 from harness.sessions.inputs import is_time_stamp
+from harness.store import schema, steps
 from tests.kit.fake_model import call, open_fake_model
-from tests.kit.rpc import PATIENCE_SECONDS, open_rpc
+from tests.kit.rpc import open_rpc
+from tests.kit.waiting import eventually as eventually
+from tests.kit.waiting import patiently, release_clock, until
 
 _REQUEST = r"^\[Host\] (A task|Context from your|Your task|Your Orchestrator|You are now a Sub)"
 
@@ -87,14 +93,6 @@ def is_assignment(request):
     return "report_to_orchestrator" in request.tool_names
 
 
-async def eventually(look, expected):
-    """Await `look()` again and again until it gives `expected`."""
-    with trio.move_on_after(PATIENCE_SECONDS):
-        while await look() != expected:  # noqa: ASYNC110
-            await trio.sleep(0.002)
-    assert await look() == expected
-
-
 class Puppet:
     """A script that the test plays by hand: take each request, then answer it."""
 
@@ -117,7 +115,7 @@ class Puppet:
 
     async def next(self, wanted=lambda request: not is_assignment(request)):
         """The oldest request not taken yet: by default, an Orchestrator's."""
-        with trio.fail_after(PATIENCE_SECONDS):
+        with patiently():
             await self._changed.until(lambda: any(map(wanted, self._waiting)))
         request = next(filter(wanted, self._waiting))
         self._waiting.remove(request)
@@ -233,10 +231,16 @@ class World:
 
     async def settle(self):
         """Wait until every actor is waiting for a message, and all is on disk."""
-        with trio.fail_after(PATIENCE_SECONDS):
-            while not all(actor.idle for actor in self.runtime.supervisor.children.values()):  # noqa: ASYNC110
-                await trio.sleep(0.002)
-            await self.runtime.database.flusher.mark.wait()
+        await until(lambda: all(each.idle for each in self.runtime.supervisor.children.values()))
+        await self.runtime.database.flusher.mark.wait()
+
+
+@cache
+def _new_database():
+    """The file that a first start makes. Making it is a quarter of a typical test's time."""
+    with tempfile.TemporaryDirectory() as folder:
+        schema.upgrade(path := Home(Path(folder)).database, steps.generations())
+        return path.read_bytes()
 
 
 @asynccontextmanager
@@ -246,10 +250,17 @@ async def open_world(
     """Unless `empty`, with a model `main` and a bot Ada. No request may break the API's rules."""
     async with open_fake_model(script, **fake_options) as fake, trio.open_nursery() as nursery:
         world = World(nursery, Home(folder), fake, tools)
+        if not (empty or world.home.database.exists()):
+            world.home.create()
+            world.home.database.touch(0o600)
+            world.home.database.write_bytes(_new_database())
         await world.start()
         if not empty:
             await world.add_model(api=api, **({"api_key": fake.key} if fake.key else {}))
             await world.add_bot("Ada")
-        yield world
+        try:
+            yield world
+        finally:
+            release_clock()
         nursery.cancel_scope.cancel()
     assert fake.rejections == []

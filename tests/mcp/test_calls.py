@@ -10,6 +10,7 @@ from PIL import Image
 from actors.mcp.servers import IDLE_SECONDS
 from actors.toolbox.toolsets import Toolset
 from tests.kit.fake_model import call, calls
+from tests.kit.waiting import pass_time
 from tests.kit.world import eventually, reply, results
 from tests.mcp.scripted import SECRET, run
 
@@ -26,7 +27,7 @@ async def test_a_server_runs_only_from_a_call_until_it_is_idle(clock, world, lab
     assert await ada(run("answer('c')")) == {"result": "c"}
     assert len(lab.noted("start")) == 2
     await world.settle()
-    clock.jump(IDLE_SECONDS + 1)
+    await pass_time(clock, IDLE_SECONDS + 1)
     await lab.until_noted("end", 2)
     await lab.until_dead()
     assert await ada(run("answer('d')")) == {"result": "d"}

@@ -1,13 +1,16 @@
 import os
 import subprocess
+import tempfile
+import time
 from pathlib import Path
 
 import pytest
-import trio
 
 from actors.memory.memories import Memories
-from harness.memory import remotes
+from actors.memory.watch import LULL_SECONDS
+from harness.memory import remotes, scanning
 from tests.assignments.conftest import start, use  # noqa: F401
+from tests.kit.waiting import pass_time, until
 
 
 @pytest.fixture(autouse=True)
@@ -93,18 +96,35 @@ def elsewhere(tmp_path_factory):
 
 @pytest.fixture
 def scans(monkeypatch):
-    """Lulls come quickly. Holds the id of the bot of each background scan that has ended."""
+    """Holds the id of the bot of each background scan that has ended."""
     done, scan = [], Memories.scan
 
     async def counted(self, bot_id, *, gently=False):
         await scan(self, bot_id, gently=gently)
         done.extend([bot_id] * gently)
 
-    monkeypatch.setattr("actors.memory.watch.LULL_SECONDS", 0.02)
     monkeypatch.setattr(Memories, "scan", counted)
     return done
 
 
-async def a_moment():
-    """Longer than the tick of the file system's clock."""
-    await trio.sleep(0.05)
+@pytest.fixture
+def lull(clock, world):
+    """Lets the bots rest until the host has looked at their Memories."""
+
+    async def lull():
+        await world.settle()
+        await pass_time(clock, 2 * LULL_SECONDS)
+        await world.settle()
+
+    return lull
+
+
+async def next_tick():
+    """Wait until the times of files tell what is changed from now on from all that came before."""
+
+    def file_time():
+        with tempfile.TemporaryFile() as file:
+            return os.fstat(file.fileno()).st_ctime
+
+    due = time.time() + scanning._TICK_SECONDS
+    await until(lambda: file_time() > due)

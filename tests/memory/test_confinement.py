@@ -71,7 +71,9 @@ async def test_a_link_is_kept_as_a_link_and_never_followed(world, elsewhere, mem
     assert elsewhere.files() == {"private.md": b"private"}
 
 
-async def test_chat_and_files_work_with_a_broken_git(scans, world, elsewhere, memory, ada, use):
+async def test_chat_and_files_work_with_a_broken_git(
+    clock, lull, world, elsewhere, memory, ada, use
+):
     (memory / ".git/index").write_text("garbage")
     assert (await ada.refusal("status")).code == "memory-broken"
     shutil.rmtree(memory / ".git")
@@ -79,6 +81,7 @@ async def test_chat_and_files_work_with_a_broken_git(scans, world, elsewhere, me
     memory.write({".git": f"gitdir: {elsewhere / '.git'}\n"})
     assert (await use("memory_commit", message="x"))["code"] == "memory-broken"
     assert "code" not in await use("write_file", path="a.md", content="still here")
+    await lull()
     await world.call("bot.update", bot_id="Ada", persona="New")
     await world.call("bot.reset", bot_id="Ada")
     assert memory.files() == {"a.md": b"still here", "PERSONA.md": b"New"}

@@ -1,11 +1,10 @@
 import shlex
 
-import trio
-
 from actors.host.workforce import PASSIVATE_SECONDS
 from tests.kit.fake_model import call
+from tests.kit.waiting import pass_time
 from tests.kit.world import eventually, items, reply
-from tests.memory.conftest import a_moment
+from tests.memory.conftest import next_tick
 
 
 async def notices(world):
@@ -49,9 +48,9 @@ async def test_a_bots_own_edits_are_told_apart_from_the_humans(world, model, mem
     await use("write_file", path="old.md", content="x")
     await use("write_file", path="doomed.md", content="x")
     await ada("scan")
-    await a_moment()
+    await next_tick()
     memory.write({"human.md": "x", "doomed.md": None})
-    await a_moment()
+    await next_tick()
     await use("write_file", path="own.md", content="x")
     await use("memory_commit", message="Mine, and the Human's too")
     await world.restart()
@@ -69,37 +68,38 @@ async def test_a_bots_own_edits_are_told_apart_from_the_humans(world, model, mem
     assert await told(world, model) == []
 
 
-async def test_only_an_active_bot_is_scanned_and_it_still_passivates(clock, scans, world, memory):
+async def test_only_an_active_bot_is_scanned_and_it_still_passivates(
+    clock, scans, lull, world, memory
+):
     await world.add_bot("Bo")
     memory.write({"a.md": "x"})
     await world.restart()
     assert await world.ask("Hello", "Bo") == "done"
-    await trio.sleep(0.1)
+    await lull()
     assert (scans, await notices(world)) == ([], [])
     assert list(memory.path.parent.iterdir()) == [memory.path]
 
-    async def counts():
-        return bool(scans), len(await notices(world))
-
     assert await world.ask("Hello") == "done"
-    await eventually(counts, (True, 1))
+    await lull()
+    assert (len(scans), len(await notices(world))) == (1, 1)
 
     async def active():
         (workforce,) = (a for a in world.runtime.supervisor.snapshot() if a.name == "workforce")
         return [child.name for child in workforce.children if child.name.startswith("bot ")]
 
-    clock.jump(PASSIVATE_SECONDS + 1)
+    await pass_time(clock, PASSIVATE_SECONDS + 1)
     await eventually(active, [])
 
 
-async def test_the_end_of_a_turn_leaves_a_checkpoint(scans, world, ada, use):
+async def test_the_end_of_a_turn_leaves_a_checkpoint(clock, lull, world, ada, use):
     async def kept():
         (latest, *_) = (await ada("checkpoints"))["checkpoints"]
         tree = await ada("tree", revision=f"checkpoint:{latest['checkpoint_id']}")
         return [entry["name"] for entry in tree["entries"]]
 
     await use("write_file", path="a.md", content="x")
-    await eventually(kept, ["PERSONA.md", "a.md"])
+    await lull()
+    assert await kept() == ["PERSONA.md", "a.md"]
     assert await notices(world) == []
 
 
@@ -108,7 +108,7 @@ async def test_what_a_command_moves_or_deletes_is_the_bots_own(world, model, mem
     await ada("scan")
     await told(world, model)
     await world.call("bot.set_full_access", bot_id="Ada", enabled=True, accept_risk=True)
-    await a_moment()
+    await next_tick()
     await use("create_assignment", purpose="Tidy", instructions="Go.", memory="write")
     folder = shlex.quote(str(memory.path))
     command = f"cd {folder} && mv notes archive && rm b.md"

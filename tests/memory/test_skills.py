@@ -6,8 +6,8 @@ from harness.errors import Refusal
 from harness.skills import front_matter, note
 from harness.skills.records import Shelf, Skill
 from tests.kit.fake_model import call
-from tests.kit.world import eventually, results
-from tests.memory.conftest import Folder, a_moment
+from tests.kit.world import results
+from tests.memory.conftest import Folder
 
 
 def skill(name, description="Does things.", body="Steps."):
@@ -77,16 +77,16 @@ async def test_skills_of_memory_and_profile_are_read_within_their_folders(
     assert results(await model.next_assignment()) == [{"text": skill("tax")}]
 
 
-async def test_the_prompt_lists_skills_and_changes_rarely(scans, world):
+async def test_the_prompt_lists_skills_and_changes_rarely(clock, lull, world):
     async def listed():
         await world.ask("Hello")
-        await a_moment()
+        await lull()
         return [name for name in ("tea", "tax") if f'"{name}"' in world.fake.requests[-1].system]
 
     assert await listed() == []
     assert "read_skill" not in world.fake.requests[-1].system
     Folder(world.home.skills).write({"tea/SKILL.md": skill("tea")})
-    await eventually(listed, ["tea"])
+    assert [await listed(), await listed()] == [[], ["tea"]]
     Folder(world.home.skills).write({"tax/SKILL.md": skill("tax")})
     assert [await listed(), await listed()] == [["tea"], ["tea"]]
     await world.call("bot.refresh_persona", bot_id="Ada")

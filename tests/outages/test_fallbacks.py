@@ -1,7 +1,7 @@
 import pytest
-import trio
 
 from tests.kit.fake_model import call, http_error, say, silence
+from tests.kit.waiting import hurrying, pass_time, quiet
 from tests.kit.world import eventually, is_assignment, open_world, reply, report
 
 DOWN = http_error(503)
@@ -38,13 +38,6 @@ def called(world):
     return [request.model for request in world.fake.requests]
 
 
-async def pass_time(clock, world, seconds):
-    await world.settle()
-    clock.jump(seconds)
-    await world.call("host.status")
-    await world.settle()
-
-
 @pytest.mark.parametrize(
     ("fault", "cause", "attempts"),
     [
@@ -59,17 +52,20 @@ async def test_a_fallback_stands_in_says_so_once_and_gives_way(
 ):
     world.fake.script = servers = Servers(main=fault)
     await plan(world, "spare")
-    assert [await world.ask("one"), await world.ask("two")] == ["done", "done"]
+    async with hurrying(clock):
+        assert await world.ask("one") == "done"
+    assert await world.ask("two") == "done"
     assert called(world) == ["main"] * attempts + ["spare", "spare"]
     shown = await outage(world)
     assert (shown["model"], shown["cause"], shown["fallback"]) == ("main", cause, "spare")
     assert 10 < shown["retry_at"] - world.now() <= 30
     assert (await world.call("overview.get"))["today"]["bots"][0]["outage"] == shown
-    await pass_time(clock, world, 31)
-    await world.ask("three")
+    await pass_time(clock, 31)
+    async with hurrying(clock):
+        await world.ask("three")
     assert called(world)[-2:] == ["main", "spare"]
     servers.faults.clear()
-    await pass_time(clock, world, 61)
+    await pass_time(clock, 61)
     await world.ask("four")
     assert await world.said() == ["from spare"] * 3 + ["from main"]
     assert (await codes(world), await outage(world)) == (["model-fallback"], None)
@@ -80,11 +76,11 @@ async def test_a_relapse_is_not_told_again_and_a_later_outage_is(clock, world):
     world.fake.script = servers = Servers()
     await plan(world, "spare")
     for rest, notices in [(0, 1), (0, 1), (700, 2)]:
-        await pass_time(clock, world, rest)
+        await pass_time(clock, rest)
         servers.faults["main"] = NO_CREDIT
         await world.ask("out")
         servers.faults.clear()
-        await pass_time(clock, world, 130)
+        await pass_time(clock, 130)
         await world.ask("back")
         assert len(await world.notices()) == notices
     assert await world.said() == ["from spare", "from main"] * 3
@@ -118,7 +114,7 @@ async def test_with_every_model_out_the_bot_waits_and_says_until_when(clock, wor
     shown = await outage(world)
     assert shown["fallback"] is None and 590 < shown["retry_at"] - world.now() <= 600
     del servers.faults["spare"]
-    await pass_time(clock, world, 601)
+    await pass_time(clock, 601)
     await eventually(world.said, ["from spare"])
     assert await codes(world) == ["model-fallback", "model-unreachable"]
 
@@ -149,7 +145,7 @@ async def test_a_smaller_fallback_compacts_first_and_one_that_is_down_costs_no_h
     assert await world.ask("and now?") == "failed"
     assert "replaced" not in [event["type"] for event in await world.events()]
     del servers.faults["spare"]
-    await pass_time(clock, world, 601)
+    await pass_time(clock, 601)
     await eventually(world.states, ["handled"] * 9)
     assert max(each.tokens for each in world.fake.requests if each.model == "spare") < 10_000
     assert "We talked." in world.fake.requests[-1].messages[0].text
@@ -162,11 +158,11 @@ async def test_a_silent_model_is_given_its_time_once_and_then_holds_up_no_more(c
         asked = await world.send("hi")
         await world.fake.wait_for_requests(seen)
         for seconds in waits:
-            await trio.sleep(0.05)
+            await quiet()
             assert len(world.fake.requests) == seen
             clock.jump(seconds)
         assert await world.wait(asked) == "done"
-        await pass_time(clock, world, 31)
+        await pass_time(clock, 31)
     assert called(world) == ["main", "spare"] * 2
     assert await codes(world) == ["model-silent", "model-fallback"]
 

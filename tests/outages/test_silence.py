@@ -3,6 +3,7 @@ import trio
 
 from harness.models import registry
 from tests.kit.fake_model import call, calls, http_error, in_order, say, silence
+from tests.kit.waiting import pass_time, quiet
 from tests.kit.world import eventually, open_world, reply
 
 
@@ -10,22 +11,16 @@ async def codes(world):
     return [notice["notice"]["code"] for notice in await world.notices()]
 
 
-async def wait_out(clock, seconds):
-    await trio.sleep(0.05)
-    clock.jump(seconds)
-    await trio.sleep(0.05)
-
-
 async def test_a_slow_model_is_reported_once_and_not_cut_off(clock, world, model):
     asked = await world.send("hi")
     held = await model.next()
-    await wait_out(clock, 30)
+    await pass_time(clock, 30)
     assert await codes(world) == []
-    await wait_out(clock, 20)
+    await pass_time(clock, 20)
     await eventually(lambda: codes(world), ["model-silent"])
     shown = (await world.call("bot.get", bot_id="Ada"))["outage"]
     assert (shown["cause"], shown["calling"]) == ("silent", True)
-    await wait_out(clock, 190)
+    await pass_time(clock, 190)
     waited = await world.call("channel.wait", channel_id="Ada", message_id=asked, timeout_seconds=0)
     assert waited["progress"] == "working"
     held.answer(reply("At last."))
@@ -41,7 +36,7 @@ async def test_what_is_usual_for_a_model_is_no_news(clock, world, model, waits, 
     for seconds in waits:
         asked = await world.send("hi")
         held = await model.next()
-        await wait_out(clock, seconds)
+        await pass_time(clock, seconds)
         held.answer(reply("ok"))
         await world.wait(asked)
     assert await codes(world) == ["model-silent"] * notices
@@ -51,7 +46,7 @@ async def test_one_message_gets_one_notice_however_many_calls_are_slow(clock, wo
     asked = await world.send("hi")
     for seconds, answer in [(60, call("list_assignments")), (140, reply("ok"))]:
         held = await model.next()
-        await wait_out(clock, seconds)
+        await pass_time(clock, seconds)
         held.answer(answer)
     assert (await world.wait(asked), await codes(world)) == ("done", ["model-silent"])
 
@@ -60,7 +55,7 @@ async def test_a_stream_that_stalls_is_silent_too(clock, world):
     world.fake.script = lambda _: reply("one two").in_fragments(3).paused(trio.Event(), "one")
     await world.send("hi")
     await world.fake.wait_for_requests(1)
-    await wait_out(clock, 50)
+    await pass_time(clock, 50)
     await eventually(lambda: codes(world), ["model-silent"])
 
 
@@ -69,19 +64,19 @@ async def test_a_model_that_is_reasoning_is_not_silent(clock, world):
     world.fake.script = lambda _: answer
     asked = await world.send("hi")
     while not await world.said():
-        await wait_out(clock, 10)
+        await pass_time(clock, 10)
     assert (await world.wait(asked), await codes(world)) == ("done", [])
 
 
 async def test_retries_and_a_restart_do_not_repeat_the_notice(clock, world):
     world.fake.script = lambda _: silence()
     await world.send("hi")
-    for count, seconds in [(1, 50), (1, 260), (2, 50)]:
+    for count, seconds in [(1, 50), (1, 260), (1, 1), (2, 50)]:
         await world.fake.wait_for_requests(count)
-        await wait_out(clock, seconds)
+        await pass_time(clock, seconds)
     await world.restart()
     await world.fake.wait_for_requests(3)
-    await wait_out(clock, 50)
+    await pass_time(clock, 50)
     assert await codes(world) == ["model-silent"]
     await world.call("bot.stop", bot_id="Ada")
     await world.settle()
@@ -93,7 +88,7 @@ async def test_another_model_takes_over_at_once_when_the_human_chooses_it(clock,
     await world.add_model("other")
     asked = await world.send("hi")
     await world.fake.wait_for_requests(1)
-    await wait_out(clock, 50)
+    await pass_time(clock, 50)
     await eventually(lambda: codes(world), ["model-silent"])
     await world.call("bot.update", bot_id="Ada", model="other")
     assert await world.wait(asked) == "done"
@@ -103,11 +98,11 @@ async def test_another_model_takes_over_at_once_when_the_human_chooses_it(clock,
 async def test_what_the_server_reports_meanwhile_ends_no_slow_call(clock, world, model):
     asked = await world.send("hi")
     held = await model.next()
-    await wait_out(clock, 50)
+    await pass_time(clock, 50)
     await eventually(lambda: codes(world), ["model-silent"])
     main = world.runtime.database.peek(lambda db: registry.get(db, "main"))
     await world.runtime.models.look_ups.note_thoughts(main, opened=True)
-    await wait_out(clock, 1)
+    await pass_time(clock, 1)
     held.answer(reply("At last."))
     assert len(world.fake.requests) == 1
     assert await world.wait(asked) == "done"
@@ -142,7 +137,7 @@ async def test_an_answer_that_the_human_stops_is_counted(world):
     world.fake.script = lambda _: answer
     await world.send("hi")
     await world.fake.wait_for_requests(1)
-    await trio.sleep(0.2)
+    await quiet()
     await world.call("bot.stop", bot_id="Ada")
     await world.settle()
     spent = await spending(world)

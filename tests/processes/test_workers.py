@@ -11,6 +11,7 @@ from actors.processes.workers import IDLE_SECONDS, MAX_WORKERS, Workers
 from harness.errors import Refusal, require_at_most
 from harness.home import Home
 from tests.kit.process import child_process
+from tests.kit.waiting import pass_time
 from tests.kit.world import eventually
 from tests.processes.markers import Marker, hold_the_gil
 
@@ -33,8 +34,7 @@ async def test_one_worker_serves_calls_in_a_row_and_exits_when_idle(workers, clo
     pid = await workers.run(os.getpid)
     assert pid == await workers.run(os.getpid) != os.getpid()
 
-    await trio.testing.wait_all_tasks_blocked()
-    clock.jump(IDLE_SECONDS)
+    await pass_time(clock, IDLE_SECONDS)
 
     await eventually(lambda: exists(pid), False)
     assert await workers.run(os.getpid) != pid

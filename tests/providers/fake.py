@@ -14,7 +14,7 @@ from hypercorn.trio import serve
 from quart_trio import QuartTrio
 
 from actors.kernel.pulse import Pulse
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import patiently
 
 
 @dataclass
@@ -119,7 +119,7 @@ class FakePlatform:
         return broken if mishap in ("break-after", "hold-before") else response
 
     async def until(self, condition):
-        with trio.fail_after(PATIENCE_SECONDS):
+        with patiently():
             await self.changed.until(condition)
 
 

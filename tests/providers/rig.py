@@ -3,8 +3,6 @@
 import re
 import time
 
-import trio
-
 from tests.kit.fake_model import call, say
 from tests.kit.world import eventually, items
 
@@ -105,6 +103,9 @@ class Rig:
                 assert secret not in log and secret not in prompts
                 assert secret.encode() not in stored
 
-    async def next_second(self):
-        """Some platforms give times in whole seconds."""
-        await trio.sleep(1.01 - time.time() % 1)
+    def skip_a_second(self, monkeypatch):
+        """On the host's clock and the platform's, since some give times in whole seconds."""
+        seconds, nanoseconds = time.time, time.time_ns
+        monkeypatch.setattr(time, "time", lambda: seconds() + 1)
+        monkeypatch.setattr(time, "time_ns", lambda: nanoseconds() + 10**9)
+        self.world.set_clock(1)

@@ -103,7 +103,7 @@ async def test_drops_and_a_silent_socket_lose_nothing(world, platform, monkeypat
 
 
 async def test_what_was_said_while_the_host_was_down_arrives_but_not_during_a_pause(
-    world, platform, rig
+    world, platform, rig, monkeypatch
 ):
     await world.crash()
     await platform.say(platform.dm, "down")
@@ -112,7 +112,7 @@ async def test_what_was_said_while_the_host_was_down_arrives_but_not_during_a_pa
     await world.call("provider.pause", account_id=rig.account_id)
     await platform.until(lambda: not platform.connections)
     await platform.say(platform.dm, "paused")
-    await rig.next_second()
+    rig.skip_a_second(monkeypatch)
     await world.call("provider.pause", account_id=rig.account_id, paused=False)
     await rig.reach("online")
     await platform.say(platform.dm, "after")

@@ -1,6 +1,5 @@
 """Where external messages meet the rest of the host, and each other."""
 
-import time
 from datetime import UTC, datetime
 from functools import partial
 
@@ -16,6 +15,7 @@ from harness.search import index
 from tests.cli.conftest import Cli
 from tests.kit.fake_model import call, calls
 from tests.kit.hands import Hands
+from tests.kit.waiting import pass_time, patiently
 from tests.kit.world import Puppet, eventually, items, report
 from tests.providers.direct_adapter import Pigeon, crew, said
 from tests.providers.rig import answer
@@ -86,7 +86,7 @@ async def test_nor_the_turn_that_hears_from_a_job(world, loft):
     await approval(world)
 
 
-async def test_a_routed_message_is_put_off_by_its_id_and_stays_an_outsiders(world, loft):
+async def test_a_routed_message_is_put_off_by_its_id_and_stays_an_outsiders(clock, world, loft):
     await loft.add("Ada", routes=["Ada"])
     await loft.bring("Ada", said("0", "hello"))
     await loft.rest()
@@ -98,9 +98,10 @@ async def test_a_routed_message_is_put_off_by_its_id_and_stays_an_outsiders(worl
     await eventually(partial(outcomes, world), ["sent", "sent"])
     await loft.bring("Ada", said("1", "Spy soon.", sender=Sender("x", "X", is_bot=True)))
     request = await model.next()
-    soon = datetime.fromtimestamp(time.time() + 1, UTC).isoformat()
+    soon = datetime.fromtimestamp(world.now() + 600, UTC).isoformat()
     chosen = [items(request.last)[0]["id"]]
     request.answer(call("inbox_defer", until=soon, items=chosen, end_turn=True))
+    await pass_time(clock, 601)
     assert (await model.step(PRIVILEGED)).last.role == "user"
     await approval(world)
 
@@ -177,7 +178,7 @@ async def test_why_knows_a_reply_and_the_client_hears_of_an_edit(world, loft):
         why = await world.call("message.why", message_id=(await anext(events)).message.message_id)
         assert "The bot sent a message." in str(why)
         await loft.bring("Ada", said("1", "new", version=1))
-        with trio.fail_after(20):
+        with patiently():
             event = await anext(events)
     assert isinstance(event, ChannelRevised) and event.message.text == "new"
 

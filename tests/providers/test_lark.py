@@ -17,6 +17,7 @@ from actors.providers.lark import Lark, directory, formatting, frames
 from actors.providers.transport import http_client
 from harness.attachments.records import Attachment
 from harness.providers.wire import ConversationKind, Recall, Route, Sender
+from tests.kit.waiting import quiet
 from tests.providers.fake import open_fake
 from tests.providers.fakes.lark import BOT, FakeLark, error
 
@@ -45,7 +46,7 @@ class Host:
         assert not resumed
 
     async def accept(self, *events):
-        await trio.sleep(0.005)
+        await quiet()  # An acknowledgement that was sent too early has then arrived.
         self.events += events
         self.unacknowledged_at_commit.append(self.fake.unacknowledged())
 

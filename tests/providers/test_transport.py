@@ -10,7 +10,7 @@ import trustme
 
 from actors.providers.adapter import NotNow
 from actors.providers.transport import http_client, open_socket
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import patiently
 
 
 async def listen(nursery, handler):
@@ -30,7 +30,7 @@ async def test_a_socket_with_an_untrusted_certificate_fails_at_once_and_is_close
     with pytest.raises(NotNow, match="BrokenResourceError"):
         async with open_socket(f"wss://{await listen(nursery, serve)}/"):
             pass
-    with trio.fail_after(PATIENCE_SECONDS):
+    with patiently():
         await closed.wait()
 
 

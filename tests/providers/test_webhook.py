@@ -16,7 +16,7 @@ from gateway.http import hooks
 from harness.errors import Refusal
 from harness.store.faults import DatabaseUnavailable
 from tests.kit.fake_model import say
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import PATIENCE_SECONDS, pass_time
 from tests.kit.world import eventually
 
 
@@ -149,14 +149,13 @@ async def test_a_body_is_bounded_with_or_without_a_length(hook):
     assert await hook.post(body[1:]) == 202
 
 
-async def test_a_stalled_body_is_given_up_and_frees_its_place(hook, http, monkeypatch):
+async def test_a_stalled_body_is_given_up_and_frees_its_place(clock, hook, http, monkeypatch):
     monkeypatch.setattr(hooks, "MAX_READERS", 1)
-    monkeypatch.setattr(hooks, "READ_SECONDS", 0.05)
     head = f"POST /hooks/{hook.account_id} HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n"
     async with await trio.open_tcp_stream(http.base_url.host, http.base_url.port) as stream:
         await stream.send_all(head.encode())
+        await pass_time(clock, hooks.READ_SECONDS)
         assert (await stream.receive_some()).startswith(b"HTTP/1.1 408")
-    monkeypatch.setattr(hooks, "READ_SECONDS", PATIENCE_SECONDS)
     assert await hook.post(b"next") == 202
 
 

@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 
 import pytest
 import trio
@@ -28,16 +30,20 @@ async def in_background(ada, project, marker, command):
 
 
 async def test_a_message_during_a_long_command_is_answered_and_the_command_runs_to_its_end(
-    ada, project, marker
+    ada, project, marker, monkeypatch
 ):
-    """It outlasts the 10 s after which Trio retires the thread that started it."""
-    boss, _ = await in_background(ada, project, marker, f"{marker.command()} & sleep 11; echo done")
+    """It outlasts the thread that started it, which Trio would retire after 10 s."""
+    monkeypatch.setattr("trio._core._thread_cache.IDLE_TIMEOUT", 0)
+    os.mkfifo(go := project / "go")
+    command = f"{marker.command()} & cat {shlex.quote(str(go))}"
+    boss, _ = await in_background(ada, project, marker, command)
 
     assert items(boss.request.last)[0]["text"] == "Are you there?"
     boss.request.answer(reply("Yes."))
     await eventually(ada.world.said, ["Yes."])
     assert await marker.is_alive()
 
+    go.write_text("done\n")
     outcome = (await ada.model.next()).last.text.replace("\\", "")
     assert '"exit_status":0,"output":"donen"' in outcome
 

@@ -16,23 +16,12 @@ from harness.search import index
 from tests.context.test_compaction import WINDOW, asks_for_summary, colleague, replacements, talk
 from tests.kit.fake_model import call, calls, http_error, say
 from tests.kit.hands import Hands
+from tests.kit.waiting import hurry, hurrying, skip_a_wait
 from tests.kit.world import eventually, open_world, reply, report
 from tests.providers.direct_adapter import Pigeon, held_send, loft, said  # noqa: F401
 from tests.providers.test_crossings import outcomes
 
 LATER = {"retry-after": "600"}
-
-pytestmark = pytest.mark.usefixtures("clock")
-
-
-async def hurry(clock, look, expected):
-    """Like `eventually`, through any backoff."""
-
-    async def later():
-        clock.jump(0.05)
-        return await look()
-
-    await eventually(later, expected)
 
 
 async def test_a_send_that_succeeds_after_unbinding_is_not_in_doubt(world, held_send):  # noqa: F811
@@ -116,9 +105,9 @@ async def test_a_bot_that_was_parked_in_a_turn_can_be_archived(clock, world, mon
     await world.send("Hello?")
     await hurry(clock, paused, "crashed")
     assert await world.states() == ["observed"]
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(partial(world.call, "bot.archive", bot_id="Ada"))
-        await hurry(clock, world.states, ["ignored"])
+    async with hurrying(clock):
+        await world.call("bot.archive", bot_id="Ada")
+        await eventually(world.states, ["ignored"])
     recover.left = 0
     await world.call("bot.unarchive", bot_id="Ada")
     assert await world.ask("Again.") == "done"
@@ -158,7 +147,7 @@ async def test_an_archived_bots_assignment_asks_the_human_nothing(world, model):
     assert await asked() == []
 
 
-async def test_a_bug_in_the_flush_loses_no_wake(world, monkeypatch):
+async def test_a_bug_in_the_flush_loses_no_wake(clock, world, monkeypatch):
     def crash(_):
         monkeypatch.undo()
         raise RuntimeError("a bug")
@@ -168,7 +157,8 @@ async def test_a_bug_in_the_flush_loses_no_wake(world, monkeypatch):
     async with world.connect() as rpc:
         await rpc.begin("channel.send", channel_id="Ada", message_id="m", text="hi")
         await rpc.until(lambda: rpc.closed)
-    await world.runtime.database.changed.until(world.runtime.database.is_lasting)
+    async with hurrying(clock):
+        await world.runtime.database.changed.until(world.runtime.database.is_lasting)
     await eventually(world.said, ["re: hi"])
 
 
@@ -188,8 +178,7 @@ async def test_a_job_that_crashes_is_not_started_again(clock, tmp_path, monkeypa
         await world.fake.wait_for_requests(1)
         while close.left or "dawdle job" in str(world.runtime.supervisor.snapshot()):
             assert caplog.text.count("crashed") <= 1
-            clock.jump(0.5)
-            await trio.sleep(0.002)
+            await skip_a_wait(clock)
 
 
 async def test_a_compaction_keeps_messages_that_no_model_has_read(tmp_path):

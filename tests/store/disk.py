@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import apsw
 
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import PATIENCE_SECONDS
 
 
 class Disk(apsw.VFS):

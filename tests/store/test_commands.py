@@ -11,7 +11,7 @@ from harness.errors import Refusal
 from harness.store import wal
 from harness.store.faults import DatabaseUnavailable
 from harness.store.transaction import Fact
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import PATIENCE_SECONDS, patiently
 
 
 class Noted(Fact, frozen=True):
@@ -146,7 +146,7 @@ async def test_a_rewrite_is_answered_when_a_fault_comes_beside_it(database, disk
             await database.rewrite(lambda now: pytest.fail("it ran on a broken database"))
 
     disk.full, disk.failing = fault == "write", fault == "flush"
-    with trio.fail_after(PATIENCE_SECONDS):
+    with patiently():
         async with trio.open_nursery() as nursery:
             nursery.start_soon(rewrite)
             nursery.start_soon(rewrite)

@@ -11,6 +11,7 @@ import pytest
 from harness.errors import Refusal
 from harness.store import conformance, schema, steps
 from harness.store.transaction import Tx, as_json
+from tests.kit.waiting import pass_time
 from tests.kit.world import eventually
 from tests.store.test_upgrades import contents, leave_in_log, rows
 
@@ -157,7 +158,7 @@ async def test_a_host_says_what_was_altered_and_goes_on_when_it_is_undone(clock,
         return world.runtime.database.problem is None
 
     rows(world.home.database, "ALTER TABLE bots RENAME COLUMN blurb TO description")
-    clock.jump(60)
+    await pass_time(clock, 60)
     await eventually(is_open, True)
     await world.ask("after")
     assert await world.said() == ["re: before", "re: after"]

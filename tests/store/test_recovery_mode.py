@@ -11,6 +11,7 @@ from tests.gateway.wire import get
 from tests.kit.fake_model import in_order, silence
 from tests.kit.real_world import open_real_world
 from tests.kit.rpc import RpcError
+from tests.kit.waiting import pass_time
 from tests.kit.world import echo, eventually, reply
 
 # These need no database.
@@ -44,8 +45,7 @@ async def health(world):
 
 async def recover(world, clock):
     while world.runtime.database.problem:
-        clock.jump(60)
-        await world.call("host.status")
+        await pass_time(clock, 60)
     assert await health(world) == 200
 
 
@@ -72,7 +72,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
     spoil(path)
     spoiled = path.read_bytes()
     await world.start()
-    clock.jump(60)
+    await pass_time(clock, 60)
     response = await get(world.endpoint, "/healthz")
     assert (response.status, response.json["code"]) == (503, "database-unavailable")
     assert (await world.call("host.status"))["problem"]
@@ -122,7 +122,7 @@ async def test_damage_that_a_read_finds_stops_the_writes_too(world, clock):
     for _ in range(5):
         refusal = await world.refusal("bot.create", name="Bo", model="main")
         assert refusal.code == "database-unavailable"
-        clock.jump(60)
+        await pass_time(clock, 60)
 
 
 async def test_a_full_disk_acknowledges_nothing_and_the_host_recovers_alone(world, disk, clock):
@@ -136,7 +136,7 @@ async def test_a_full_disk_acknowledges_nothing_and_the_host_recovers_alone(worl
         with pytest.raises(RpcError, match="database-unavailable"):
             await world.rpc.result(sending)
     for _ in range(5):
-        clock.jump(60)
+        await pass_time(clock, 60)
         assert await health(world) == 503
 
     world.fake.script, disk.full = echo, False

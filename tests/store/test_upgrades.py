@@ -19,6 +19,7 @@ from harness.portability.backup.records import KIND
 from harness.portability.container.reading import Container, path_of
 from harness.store import schema
 from harness.store.writer import Writer
+from tests.kit.waiting import pass_time
 from tests.kit.world import eventually, open_world
 from tests.purge.test_purge import purge
 
@@ -258,10 +259,10 @@ async def test_the_old_database_is_kept_until_a_bot_has_spoken(world, upgraded):
 
 
 async def test_the_old_database_goes_after_an_hour_of_service(clock, world, upgraded):
-    clock.jump(SERVED_SECONDS - 60)
+    await pass_time(clock, SERVED_SECONDS - 60)
     await world.settle()
     assert await upgraded()
-    clock.jump(60)
+    await pass_time(clock, 60)
     await eventually(upgraded, [])
 
 

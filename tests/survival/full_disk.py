@@ -11,7 +11,8 @@ import trio
 
 from tests.gateway.wire import get
 from tests.kit.process import host_process
-from tests.kit.rpc import PATIENCE_SECONDS, RpcError, open_rpc
+from tests.kit.rpc import RpcError, open_rpc
+from tests.kit.waiting import PATIENCE_SECONDS, patiently
 from tests.survival.audit import Verdict, audit
 from tests.survival.host import program
 from tests.survival.traffic import open_traffic
@@ -57,7 +58,7 @@ async def _fill_and_free(traffic, host, disk, verdict, patience, scope):
     ballast = disk / "ballast"
     for left in _BYTES_LEFT:
         goal = traffic.answers.total() + 20
-        with trio.fail_after(PATIENCE_SECONDS):
+        with patiently():
             await traffic.heard.until(lambda: traffic.answers.total() > goal)  # noqa: B023
         _fill(ballast, left)
         if not await _reaches(host, 503, patience):

@@ -12,7 +12,8 @@ import trio
 
 from harness.home import Home
 from tests.kit.process import host_process
-from tests.kit.rpc import PATIENCE_SECONDS, open_rpc
+from tests.kit.rpc import open_rpc
+from tests.kit.waiting import PATIENCE_SECONDS
 from tests.survival.audit import Verdict, audit, check_output
 from tests.survival.host import program
 from tests.survival.traffic import open_traffic

@@ -14,7 +14,8 @@ import trio
 
 from harness.home import Home
 from tests.kit.process import host_process
-from tests.kit.rpc import PATIENCE_SECONDS, open_rpc
+from tests.kit.rpc import open_rpc
+from tests.kit.waiting import PATIENCE_SECONDS, patiently
 from tests.survival.audit import Verdict, audit
 from tests.survival.host import program
 from tests.survival.traffic import open_traffic
@@ -92,7 +93,7 @@ async def _sample(host):
 
     process, before = psutil.Process(host.pid), len(probes())
     process.send_signal(signal.SIGUSR1)
-    with trio.fail_after(PATIENCE_SECONDS):
+    with patiently():
         while len(probes()) == before:  # noqa: ASYNC110
             await trio.sleep(0.01)
     return json.loads(probes()[-1].removeprefix("probe ")) | {

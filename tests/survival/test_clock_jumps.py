@@ -8,6 +8,7 @@ from tests.access.conftest import Rockets
 from tests.conftest import nothing_fails_unseen, team  # noqa: F401
 from tests.kit.fake_model import call, http_error
 from tests.kit.team import done
+from tests.kit.waiting import pass_time
 from tests.kit.world import Puppet, eventually, open_world, results
 from tests.providers.conftest import hasty, make_fake  # noqa: F401
 from tests.providers.fake import open_fake
@@ -23,7 +24,6 @@ def jump(world, team, clock):  # noqa: F811
         await team.do("host.status")
         world.set_clock(seconds)
         await team.wait(clock, NOTICED)
-        await team.wait(clock, 0)
 
     return jump
 
@@ -113,8 +113,7 @@ async def test_an_approval_still_expires(tmp_path, clock, seconds):
         await eventually(asked, 1)
         world.set_clock(seconds)
         for wait in (NOTICED, 0, HOUR * (seconds < 0)):
-            clock.jump(wait)
-            await asked()
+            await pass_time(clock, wait)
         assert results(await model.next())[0]["code"] == "approval-expired"
         assert rockets.launched == []
 

@@ -10,6 +10,7 @@ import pytest
 from harness.store import schema
 from tests.kit.fake_model import say
 from tests.kit.rpc import RpcError
+from tests.kit.waiting import pass_time
 from tests.kit.world import echo, open_world
 from tests.store.test_recovery_mode import health, recover
 
@@ -49,7 +50,7 @@ async def is_refused_and_left_alone(world, clock, spoil):
     good, log = path.read_bytes(), world.log.read_bytes()
     spoil(path)
     await world.start()
-    clock.jump(60)
+    await pass_time(clock, 60)
     assert (await health(world), world.log.exists()) == (503, True)
     assert world.log.read_bytes() == log
     path.with_name("copy").write_bytes(good)
@@ -78,7 +79,7 @@ async def test_no_new_profile_takes_the_place_of_a_damaged_file_that_is_moved_as
     await world.start()
     world.home.database.unlink()
     for _ in range(3):
-        clock.jump(60)
+        await pass_time(clock, 60)
         assert await health(world) == 503
     assert not world.home.database.exists()
 

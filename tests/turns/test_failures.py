@@ -1,8 +1,8 @@
 import pytest
-import trio
 
 from actors.agent.steps import MAX_RESUMES
 from tests.kit.fake_model import call, calls, http_error, in_order, raw_call, say, silence
+from tests.kit.waiting import hurry, hurrying, pass_time
 from tests.kit.world import echo, items, open_world, reply, results
 
 # Longer than the model layer sits out, so the turn fails without real waiting.
@@ -60,12 +60,11 @@ async def test_an_outage_is_told_once_and_the_message_is_answered_after_it(clock
     world.fake.script = lambda request: OUTAGE
     assert await world.ask("hi") == "failed"
     for attempt in (2, 3):
-        await world.settle()
-        clock.jump(601)
+        await pass_time(clock, 601)
         await world.fake.wait_for_requests(attempt)
     await world.settle()
     world.fake.script = echo
-    clock.jump(601)
+    await pass_time(clock, 601)
     last = await world.fake.wait_for_requests(4)
     assert await world.wait("m1") == "done"
     assert last.raw == world.fake.requests[0].raw
@@ -76,9 +75,7 @@ async def test_retrying_an_outage_comes_to_an_end_and_says_so(clock, world):
     world.fake.script = lambda request: OUTAGE
     await world.ask("hi")
     for _ in range(12):
-        await world.settle()
-        clock.jump(86_400)
-        await world.call("host.status")
+        await pass_time(clock, 86_400)
     assert len(world.fake.requests) == 9
     assert "bot resume" in (await world.notices())[-1]["text"]
     assert await world.states() == ["retryable"]
@@ -92,10 +89,11 @@ async def test_a_restart_retries_an_outage_at_once(world):
     assert await world.wait("m1") == "done"
 
 
-async def test_true_silence_times_out_and_the_message_is_still_answered(world):
-    await world.add_model(idle_timeout=0.2)
+async def test_true_silence_times_out_and_the_message_is_still_answered(clock, world):
+    await world.add_model(idle_timeout=20)
     world.fake.script = in_order(silence(), reply("at last"))
-    assert await world.ask("hi") == "done"
+    async with hurrying(clock):
+        assert await world.ask("hi") == "done"
     assert await world.said() == ["at last"]
 
 
@@ -201,9 +199,7 @@ async def test_a_bot_that_keeps_crashing_is_parked_and_reported_while_others_go_
     monkeypatch.setattr(turns, "begin", buggy)
     await world.add_bot("Bo")
     await world.send("hi")
-    while not await world.notices():
-        clock.jump(0.5)
-        await trio.sleep(0.001)
+    await hurry(clock, lambda: codes(world), ["crashed"])
     assert await world.ask("hello", to="Bo") == "done"
     assert "'parked'" in str(await world.call("host.actors"))
     assert (await codes(world), await world.wait("m1")) == (["crashed"], "paused")

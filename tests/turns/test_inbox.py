@@ -11,6 +11,7 @@ from harness.attention.records import Delivery
 from harness.ids import mint
 from harness.sessions import log
 from tests.kit.fake_model import call, calls
+from tests.kit.waiting import pass_time
 from tests.kit.world import items, open_world, reply, results
 
 
@@ -95,9 +96,7 @@ async def test_a_bot_cannot_speak_in_another_bots_dm_or_as_someone_else(world, m
 
 async def test_an_idle_bot_is_passivated_costs_nothing_and_comes_back_whole(clock, world):
     await world.ask("one")
-    await world.settle()
-    clock.jump(PASSIVATE_SECONDS + 1)
-    await world.call("host.status")
+    await pass_time(clock, PASSIVATE_SECONDS + 1)
     await world.settle()
     assert "bot_" not in str(await world.call("host.actors"))
     clock.jump(7 * 86_400)

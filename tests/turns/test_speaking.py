@@ -7,6 +7,7 @@ import trio
 
 from harness.orchestration.repeating import MAX_STEPS
 from tests.kit.fake_model import call, calls, in_order, say
+from tests.kit.waiting import pass_time, patiently
 from tests.kit.world import eventually, is_assignment, open_world, reply, report, results
 
 
@@ -60,7 +61,7 @@ async def test_text_answers_a_schedule_where_it_was_set(clock, world):
         call("schedule_create", text="Send the digest.", in_seconds=60), say("Set."), say("Digest.")
     )
     await world.wait(await world.send("Later", crew, mention_bot_ids=["Ada"]), crew)
-    clock.jump(61)
+    await pass_time(clock, 61)
     await eventually(lambda: world.said(crew), ["Set.", "Digest."])
     assert len(world.fake.requests) == 3
 
@@ -246,7 +247,7 @@ async def test_a_send_that_the_loop_guard_holds_says_so(world):
 
     world.fake.script = script
     await world.send("Talk to Bo.")
-    with trio.fail_after(10):
+    with patiently():
         await held.wait()
     sent = [r for r in world.fake.requests if r.last.role == "tool" and not is_assignment(r)]
     assert sum("held" in results(request)[0] for request in sent) == 1

@@ -12,6 +12,7 @@ from harness.bots import registry as bots
 from harness.bots.records import Pause
 from harness.sessions.records import Role
 from tests.kit.fake_model import call, calls
+from tests.kit.waiting import until
 from tests.kit.world import Puppet, open_world, reply, results
 
 
@@ -37,9 +38,7 @@ class Launcher:
         self.tools = {**TOOLS, Role.ORCHESTRATOR: [*TOOLS[Role.ORCHESTRATOR], *extra]}
 
     async def wait_for(self, count):
-        with trio.fail_after(20):
-            while len(self.launched) < count:  # noqa: ASYNC110
-                await trio.sleep(0.002)
+        await until(lambda: len(self.launched) >= count)
 
 
 @pytest.fixture

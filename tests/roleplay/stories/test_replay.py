@@ -9,7 +9,7 @@ import trio
 
 from harness.roleplay.stories import forking, projection, reading, state_projection
 from tests.kit.fake_model import http_error, say, silence
-from tests.kit.rpc import PATIENCE_SECONDS
+from tests.kit.waiting import patiently
 from tests.roleplay.stories.table import Table, change, commit, data, effect
 
 
@@ -81,7 +81,7 @@ class Game:
 
         self.answer = answer
         await start()
-        with trio.fail_after(PATIENCE_SECONDS):
+        with patiently():
             await arrived.wait()
         assert list(told(asked[0])) == [message["text"] for message in seen.messages]
         assert state_in(message.text for message in asked[0].messages) == seen.values()

@@ -4,12 +4,14 @@ import pytest
 import trio
 
 from actors.kernel.actor import Policy
+from actors.roleplay.activation import PASSIVATE_SECONDS
 from actors.tools.stories import STORY_TOOLS
 from harness.roleplay.library.records import Card
 from tests.gateway.test_bad_input import variations
 from tests.kit.fake_model import call, calls, http_error, in_order, raw_call, say, silence
 from tests.kit.real_world import open_real_world
-from tests.kit.world import eventually, results
+from tests.kit.waiting import pass_time
+from tests.kit.world import results
 from tests.roleplay.stories.table import Table, book, change, commit, effect, narrate, shelve, whole
 
 HURT = effect(1, change("increment", "/hp", by=-3))
@@ -254,9 +256,7 @@ async def test_a_story_whose_actor_keeps_crashing_fails_and_can_go_on(world, tab
     assert (await table.say("Ho."))["status"] == "idle"
 
 
-async def test_an_idle_story_has_no_actor(world, monkeypatch):
-    monkeypatch.setattr("actors.roleplay.activation.PASSIVATE_SECONDS", 0.01)
-    await world.restart()
+async def test_an_idle_story_has_no_actor(clock, world):
     table = await Table.open(world)
 
     async def has_actor():
@@ -264,7 +264,9 @@ async def test_an_idle_story_has_no_actor(world, monkeypatch):
 
     for text in ("One.", "Two."):
         await table.say(text)
-        await eventually(has_actor, False)
+        assert await has_actor()
+        await pass_time(clock, PASSIVATE_SECONDS)
+        assert not await has_actor()
     assert len(await table.texts()) == 4
 
 
