@@ -24,16 +24,16 @@ bench: .venv/.benches
 	$(BIN)/python -m benchmarks $(ARGS)
 
 bench-peers: .venv/.benches
-	$(BIN)/python -m benchmarks.peers $(ARGS)
+	$(BIN)/python -m benchmarks peers $(ARGS)
 
 bench-load: .venv/.benches
-	$(BIN)/python -m benchmarks.load $(ARGS)
+	$(BIN)/python -m benchmarks load $(ARGS)
 
 bench-large: .venv/.benches
-	$(BIN)/python -m benchmarks.large $(ARGS)
+	$(BIN)/python -m benchmarks large $(ARGS)
 
 bench-jobs: .venv/.benches
-	$(BIN)/python -m benchmarks.jobs $(ARGS)
+	$(BIN)/python -m benchmarks jobs $(ARGS)
 
 reference: .venv/.runs
 	$(BIN)/python -m gateway.reference.markdown > docs/rpc-reference.md

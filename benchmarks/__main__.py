@@ -1,18 +1,18 @@
 """`python -m benchmarks NAME... [OPTION...]`
 
-A benchmark is a module with a `Plan`, whose fields are its options, and with
+A benchmark is `NAME.py` or `NAME/benchmark.py`. It has a `Plan`, which holds its options, and
 `async def measure(plan, folder) -> Result`, which keeps its files in the empty `folder`.
 """
 
 import os
+import re
 import sys
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
-from collections.abc import Mapping
+from argparse import SUPPRESS, ArgumentParser
 from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
-from typing import Any, get_args, get_origin
+from typing import Annotated, get_args, get_origin
 
 import msgspec
 import rich
@@ -20,85 +20,105 @@ import trio
 from rich.markdown import Markdown
 
 from benchmarks.kit.isolation import isolate
-from benchmarks.kit.machine import MEMORY_FILESYSTEMS, filesystem_of
 from benchmarks.kit.markdown import as_markdown
 from benchmarks.kit.options import Options, scratch_in
 from benchmarks.kit.result import Result, as_json
 
-# Imported only when named, since some need packages that others do not.
-MODULES = {
-    "wake": "wake",
-    "harvest": "harvest",
-}
-USUAL = ("wake", "harvest")
+NAMES = (
+    "wake", "harvest", "growth", "groups", "peers", "load", "large", "sweep", "tools", "providers",
+    "memory", "roleplay", "lore", "backup", "web", "browser", "jobs",
+)  # fmt: skip
+USUAL = ("wake", "harvest", "growth", "groups")
 
 
 def main(words: list[str]) -> int:
-    names = list(takewhile(lambda word: not word.startswith("-"), words))
-    if unknown := [name for name in names if name not in MODULES]:
-        sys.exit(f"No benchmark is named {unknown[0]}. There are {', '.join(MODULES)}.")
-    benchmarks = {
-        name: import_module(f"benchmarks.{module}")
-        for name, module in MODULES.items()
-        if name in (names or USUAL)
-    }
-    parser = _parser(benchmarks)
-    given = vars(parser.parse_args(words[len(names) :]))
-    plans = {
-        name: _plan(parser, name, benchmark, given)
-        for name, benchmark in benchmarks.items()
-        if not given.get(f"no_{name}")
-    }
-    if any([plan.prepare() for plan in plans.values()]):  # noqa: C419 (each must prepare)
+    plans, json_file = plans_of(words)
+    leaving_the_network = [plan.prepare() for plan in plans.values()]
+    if any(leaving_the_network):
         isolate()
     # The peers' bytecode is compiled, as any installed program's is. Ours must be too.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     results: dict[str, Result] = {}
     for name, plan in plans.items():
-        with scratch_in(plan.folder.absolute()) as scratch:
-            results[name] = trio.run(benchmarks[name].measure, plan, scratch)
+        results[name] = _run(name, plan)
         text = f"## {name}\n\n{as_markdown(results[name])}\n"
-        rich.print(Markdown(text)) if sys.stdout.isatty() else print(text, flush=True)
-        if file := given.get("json"):
-            file.write_bytes(as_json(results))
+        if sys.stdout.isatty():
+            rich.print(Markdown(text))
+        else:
+            print(text, flush=True)
+        if json_file:
+            json_file.write_bytes(as_json(results))
     return any(result.failures for result in results.values())
 
 
-def _parser(benchmarks: Mapping[str, ModuleType]) -> ArgumentParser:
+def plans_of(words: list[str]) -> tuple[dict[str, Options], Path | None]:
+    """The plan of each benchmark that the command line names, and the file for `--json`."""
+    names = list(takewhile(lambda word: not word.startswith("-"), words))
+    chosen = [name for name in NAMES if name in (names or USUAL)]
+    parser = _parser(chosen)
+    if unknown := [name for name in names if name not in NAMES]:
+        parser.error(f"No benchmark is named {unknown[0]}. There are {', '.join(NAMES)}.")
+    given = vars(parser.parse_args(words[len(names) :]))
+    plans = {name: _plan(parser, name, given) for name in chosen if f"no_{name}" not in given}
+    return plans, given.get("json")
+
+
+def _run(name: str, plan: Options) -> Result:
+    try:
+        with scratch_in(plan.folder) as scratch:
+            result: Result = trio.run(_load(name).measure, plan, scratch)
+    except BaseExceptionGroup as group:
+        # Each running contestant wraps an error in more groups, and Python shows only ten.
+        error: BaseException = group
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        raise error from None
+    return result
+
+
+def _load(name: str) -> ModuleType:
+    """Only those that are named, since some need packages that the others do not."""
+    module = import_module(f"benchmarks.{name}")
+    return module if hasattr(module, "measure") else import_module(f"benchmarks.{name}.benchmark")
+
+
+def _parser(names: list[str]) -> ArgumentParser:
     parser = ArgumentParser(
         prog="python -m benchmarks [NAME...]",
-        description=f"The names are {', '.join(MODULES)}. With none, it runs {', '.join(USUAL)}. "
+        description=f"The names are {', '.join(NAMES)}. With none, it runs {', '.join(USUAL)}. "
         "An option goes to each of the benchmarks that has it.",
         argument_default=SUPPRESS,
         conflict_handler="resolve",
         allow_abbrev=False,
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="Also write the results here.")
-    for name, benchmark in benchmarks.items():
-        group = parser.add_argument_group(name, benchmark.__doc__.partition("\n")[0])
-        if len(benchmarks) > 1:
+    for name in names:
+        benchmark = _load(name)
+        group = parser.add_argument_group(name, (benchmark.__doc__ or "").partition("\n")[0])
+        if len(names) > 1:
             group.add_argument(f"--no-{name}", action="store_true", help="Leave it out.")
         for field in msgspec.structs.fields(benchmark.Plan):
+            if get_origin(field.type) is not Annotated:
+                continue
             kind, *_, meaning = get_args(field.type)
-            action: Any = "append" if get_origin(kind) is tuple else "store"
+            action = "append" if get_origin(kind) is tuple else "store"
             default = f" By default, {field.default}." if field.default else ""
             group.add_argument(
                 f"--{field.name.replace('_', '-')}",
-                action=BooleanOptionalAction if kind is bool else action,
+                action="store_true" if kind is bool else action,
                 help=meaning + default,
             )
     return parser
 
 
-def _plan(parser: ArgumentParser, name: str, benchmark: ModuleType, given: object) -> Options:
+def _plan(parser: ArgumentParser, name: str, given: object) -> Options:
     try:
         plan: Options = msgspec.convert(
-            given, benchmark.Plan, strict=False, dec_hook=lambda kind, text: kind(text)
+            given, _load(name).Plan, strict=False, dec_hook=lambda kind, text: kind(text)
         )
     except msgspec.ValidationError as error:
-        parser.error(f"{name}: {str(error).replace('`$.', '`--').replace('_', '-')}")
-    if filesystem_of(plan.folder) in MEMORY_FILESYSTEMS:
-        parser.error(f"{plan.folder} is in memory, where an fsync is free. Choose a disk's folder.")
+        why, _, field = str(error).rpartition(" - at `$.")
+        parser.error(f"--{re.split('[`[]', field)[0].replace('_', '-')} of {name}: {why}")
     return plan
 
 

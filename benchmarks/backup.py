@@ -1,4 +1,4 @@
-"""`python -m benchmarks.backup`"""
+"""A backup and a restore beside tar with the same compression. Needs tar and zstd."""
 
 import itertools
 import os
@@ -11,15 +11,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
-import rich
 import trio
-import typer
-from msgspec import Struct
-from rich.table import Table
-from typer import Option
+from msgspec import Meta, Struct, structs
 
-from benchmarks.kit.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
+from benchmarks.kit.options import Days, Options
+from benchmarks.kit.result import Result
 from benchmarks.large.profile import ProfilePlan, prepare
 from gateway.client import connect
 from harness.home import Home
@@ -31,8 +27,6 @@ from tests.kit.process import host_process
 _ZSTD = f"--use-compress-program=zstd -{LEVEL} -T2"
 _BACKUP = (sys.executable, "-m", "gateway", "backup")
 _WRITE_EVERY_SECONDS = 0.02
-_NOTES = 10_000
-_ROUNDS = 3  # By turns. The median counts, since one run can take twice as long as the next.
 # A child's peak memory starts at its parent's, so a small process stands between.
 _PEAK_OF = """
 import resource, subprocess, sys
@@ -40,7 +34,15 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+TABLE = "Until all is on disk"
+
+
+class Plan(Options, frozen=True, kw_only=True):
+    days: Days = ProfilePlan().days
+    megabytes: Annotated[int, Meta(ge=0), "Of files beside the database."] = 1000
+    profile: ProfilePlan = ProfilePlan()
+    notes: int = 10_000  # In a Memory whose lock is asked for during an export.
+    rounds: int = 3  # By turns. The median counts, since one can take twice as long as the next.
 
 
 class Cost(Struct, frozen=True):
@@ -48,17 +50,7 @@ class Cost(Struct, frozen=True):
     peak_mb: float
 
 
-class Results(Struct, frozen=True):
-    messages: int
-    database_mb: float
-    files_mb: int
-    costs: dict[str, Cost]
-    writes: int  # Acknowledged while a second export ran beside the host,
-    longest_write_ms: float  # and the longest that one of them took.
-    longest_git_wait_ms: float  # For the lock of a Memory of `_NOTES` files.
-
-
-def measure(*command: str | Path) -> Cost:
+def cost_of(*command: str | Path) -> Cost:
     """Until all is on disk, which tar does not wait for by itself."""
     os.sync()
     start = time.perf_counter()
@@ -77,9 +69,9 @@ def add_files(home: Home, megabytes: int) -> None:
         (folder / str(number)).write_bytes(noise if number % 2 else noise[:500_000].hex().encode())
 
 
-def add_memory(home: Home) -> Path:
+def add_memory(home: Home, notes: int) -> Path:
     creating.create(folder := home.memory(BotId("benchmark")), "", "Ada")
-    for number in range(_NOTES):
+    for number in range(notes):
         (shelf := folder / str(number // 100)).mkdir(exist_ok=True)
         (shelf / f"{number}.md").write_text(f"Note {number}.")
     return folder
@@ -90,10 +82,10 @@ def time_lock(memory: Path) -> float:
     return operations.perform(memory, lambda _: time.perf_counter() - start)
 
 
-async def time_writes(home: Home, file: Path) -> tuple[list[float], list[float]]:
+async def time_writes(home: Home, file: Path, notes: int) -> tuple[list[float], list[float]]:
     times: list[float] = []
     waits: list[float] = []
-    memory = add_memory(home)
+    memory = add_memory(home, notes)
     os.sync()
     async with host_process(home.root), connect(home) as client, trio.open_nursery() as nursery:
 
@@ -119,12 +111,13 @@ async def time_writes(home: Home, file: Path) -> tuple[list[float], list[float]]
     return times, waits
 
 
-def run(plan: ProfilePlan, megabytes: int, cache: Path, scratch: Path) -> Results:
-    home, file, new = Home(scratch / "large"), scratch / "file", scratch / "new"
-    prepare(plan, cache, home)
-    add_files(home, megabytes)
-    samples: defaultdict[str, list[Cost]] = defaultdict(list)
-    for name, pack, unpack in _ROUNDS * (
+async def measure(plan: Plan, folder: Path) -> Result:
+    home, file, new = Home(folder / "large"), folder / "file", folder / "new"
+    prepare(profile := structs.replace(plan.profile, days=plan.days), plan.folder, home)
+    result = Result.timed_in(folder, plan)
+    add_files(home, plan.megabytes)
+    samples: defaultdict[tuple[str, str], list[Cost]] = defaultdict(list)
+    for name, pack, unpack in plan.rounds * (
         (
             "tar",
             ("tar", _ZSTD, "-cf", file, "-C", home.root, "."),
@@ -137,55 +130,23 @@ def run(plan: ProfilePlan, megabytes: int, cache: Path, scratch: Path) -> Result
         ),
     ):
         new.mkdir()
-        samples[f"{name} export"].append(measure(*pack))
-        samples[f"{name} import"].append(measure(*unpack))
+        samples["Export", name].append(cost_of(*pack))
+        samples["Import", name].append(cost_of(*unpack))
         file.unlink()
         shutil.rmtree(new)
-    costs = {
-        step: sorted(each, key=lambda cost: cost.seconds)[_ROUNDS // 2]
-        for step, each in samples.items()
+    for (step, name), each in samples.items():
+        cost = sorted(each, key=lambda cost: cost.seconds)[plan.rounds // 2]
+        result.row(TABLE, step)[f"`{name}` (s)"] = cost.seconds
+        if name == "backup":
+            result.row(TABLE, step)["Its peak memory (MB)"] = cost.peak_mb
+    writes, waits = await time_writes(home, file, plan.notes)
+    longest = {
+        f"A write to the running host, of {len(writes):,}": 1000 * max(writes),
+        f"Git in a Memory of {plan.notes:,} files": 1000 * max(waits),
     }
-    times, waits = trio.run(time_writes, home, file)
-    size = home.database.stat().st_size / 1e6
-    return Results(
-        plan.messages, size, megabytes, costs, len(times), max(times) * 1000, max(waits) * 1000
+    result.column("During an export", longest, "The longest wait (ms)")
+    result.notes.append(
+        f"The profile has {profile.messages:,} messages in "
+        f"{home.database.stat().st_size / 1e6:,.0f} MB, and {plan.megabytes:,} MB of files."
     )
-
-
-def as_table(results: Results) -> Table:
-    table = Table(
-        "",
-        "Seconds",
-        "tar's",
-        "Ratio",
-        "Peak MB",
-        title=f"{results.messages:,} messages ({results.database_mb:,.0f} MB) and "
-        f"{results.files_mb:,} MB of files",
-        caption=f"Longest of {results.writes:,} writes during an export: "
-        f"{results.longest_write_ms:.0f} ms. Longest wait of Git in a Memory of {_NOTES:,} files: "
-        f"{results.longest_git_wait_ms:.0f} ms",
-    )
-    for step in ("export", "import"):
-        ours, tar = results.costs[f"backup {step}"], results.costs[f"tar {step}"]
-        figures = (ours.seconds, tar.seconds, ours.seconds / tar.seconds, ours.peak_mb)
-        table.add_row(step, *(f"{figure:.1f}" for figure in figures))
-    return table
-
-
-@app.command()
-def main(
-    days: Annotated[int, Option(min=2, help="Days of traffic.")] = ProfilePlan().days,
-    megabytes: Annotated[int, Option(min=0, help="Of files.")] = 1000,
-    folder: Folder = DEFAULT_FOLDER,
-    json: JsonFile = None,
-) -> None:
-    """Time a backup and a restore beside tar with the same compression. Needs tar and zstd."""
-    with scratch_in(folder) as scratch:
-        results = run(ProfilePlan(days=days), megabytes, folder, scratch)
-    rich.print(as_table(results))
-    if json:
-        json.write_bytes(msgspec.json.encode(results))
-
-
-if __name__ == "__main__":
-    app(prog_name="python -m benchmarks.backup")
+    return result

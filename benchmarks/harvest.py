@@ -12,7 +12,7 @@ from benchmarks.contestants.floor import FLOOR
 from benchmarks.kit.contestant import Contestant
 from benchmarks.kit.disk import QUICK, disks
 from benchmarks.kit.latency import Latency
-from benchmarks.kit.options import Count
+from benchmarks.kit.options import Count, WarmUp
 from benchmarks.kit.result import Result
 from benchmarks.kit.stage import IDLE_SECONDS, PATIENCE_SECONDS, Stage, open_stages
 
@@ -22,7 +22,7 @@ TABLE = f"Harvest of {WAITING}, p50 / p99 (ms)"
 
 class Plan(Contest, frozen=True, kw_only=True):
     bursts: Annotated[Count, "Bursts timed for each contestant on each disk."] = 25
-    warm_up: Annotated[int, "Untimed turns first, in another conversation."] = 20
+    warm_up: WarmUp = 20
 
     def usual(self) -> Sequence[Contestant]:
         return [BOTHARNESS, FLOOR]

@@ -1,29 +1,39 @@
-"""Times lore activation over one large book: `python -m benchmarks.lore [ENTRIES]`."""
+"""Compiling one large world book, and activating its lore."""
 
 import random
 import statistics
 import string
-import sys
 import time
+from pathlib import Path
+from typing import Annotated
 
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.options import Count, Options
+from benchmarks.kit.result import Cell, Result
 from harness.roleplay.library.records import AssetId, Book, LoreEntry, NumberedEntry
 from harness.roleplay.lore.activation import activate
 from harness.roleplay.lore.compiling import CompiledBook
 from harness.roleplay.lore.macros import Macros
 from harness.roleplay.lore.records import Scan, ScannedMessage
 
+TABLE = "Lore"
+
 _TURNS = 200
 _BUDGET = 8000
 
 
-def main(size: int) -> None:
+class Plan(Options, frozen=True, kw_only=True):
+    entries: Annotated[Count, "In the book."] = 5000
+
+
+async def measure(plan: Plan, folder: Path) -> Result:
     """A tenth of the entries have a pattern for a key, a tenth a macro, and all name two others."""
     chance = random.Random(1)
 
     def word(length: int) -> str:
         return "".join(chance.choices(string.ascii_lowercase, k=length))
 
-    names = [word(8) for _ in range(size)]
+    names = [word(8) for _ in range(plan.entries)]
     filler = [word(chance.randint(2, 7)) for _ in range(2000)]
 
     def prose(words: int, mentions: int) -> str:
@@ -39,7 +49,7 @@ def main(size: int) -> None:
     entries = [entry(number, name) for number, name in enumerate(names)]
     started = time.process_time()
     book = CompiledBook(AssetId("book"), 1, Book("Large"), entries)
-    print(f"Compiling {size:,} entries: {(time.process_time() - started) * 1000:.0f} ms")
+    compiling = time.process_time() - started
     times, fired = [], []
     for turn in range(_TURNS):
         messages = [ScannedMessage("Ada", prose(300, 4)), ScannedMessage("User", prose(60, 2))]
@@ -47,11 +57,12 @@ def main(size: int) -> None:
         scan = Scan(messages=messages, length=2 * turn, macros=macros, budget=_BUDGET)
         started = time.process_time()
         fired.append(len(activate([book], scan).fired))
-        times.append((time.process_time() - started) * 1000)
-    cuts = statistics.quantiles(times, n=20)
-    print(f"Activation: p50 {cuts[9]:.1f} ms, p95 {cuts[18]:.1f} ms of CPU time")
-    print(f"Entries fired: {statistics.mean(fired):.0f} a turn, within {_BUDGET:,} tokens")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 5000)
+        times.append(time.process_time() - started)
+    result = Result.timed_in(folder, plan)
+    figures: dict[str, Cell] = {
+        f"Compiling {plan.entries:,} entries (ms of CPU)": 1000 * compiling,
+        "Activation, p50 / p99 (ms of CPU)": Latency.of(times),
+        f"Entries fired in a turn, within {_BUDGET:,} tokens": statistics.mean(fired),
+    }
+    result.column(TABLE, figures, "Measured")
+    return result

@@ -1,34 +1,30 @@
-"""`python -m benchmarks.bridges`: a Slack event's time to ack and to wake, and a local one."""
+"""A Slack event's time to its acknowledgement and to the wake, beside a local message's."""
 
 import json
 import time
-from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import rich
 import trio
 import trio_websocket
-import typer
-from rich.table import Table
-from typer import Option
 
 from benchmarks.contestants.botharness import BOTHARNESS, HostDriver
 from benchmarks.kit.latency import Latency
 from benchmarks.kit.model import REPLY
-from benchmarks.kit.options import DEFAULT_FOLDER, Folder, scratch_in
-from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage, open_stage
+from benchmarks.kit.options import Count, Options
+from benchmarks.kit.result import Result
+from benchmarks.kit.stage import IDLE_SECONDS, PATIENCE_SECONDS, Stage, open_stage
 from tests.kit.fake_model import call
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import FakeSlack
 
-LOCAL, ACK, WAKE = "Local message to wake", "Event to acknowledgement", "Event to wake"
-WARM_UP = 20
-TARGET = 1.5
+TABLE = "From idle"
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+class Plan(Options, frozen=True, kw_only=True):
+    turns: Annotated[Count, "Turns timed of each kind."] = 60
+    warm_up: int = 10
 
 
 class BareSlack(FakeSlack):
@@ -66,7 +62,7 @@ async def _bridged_turn(
 ) -> tuple[float, float]:
     text, replies = stage.new_text(), len(slack.posted)
     await slack.say(slack.dm, text)
-    await trio.sleep(SETTLE_SECONDS)
+    await trio.sleep(IDLE_SECONDS)
     with trio.fail_after(PATIENCE_SECONDS):
         sent_at = time.perf_counter()
         await socket.send_message(slack.frame)
@@ -74,13 +70,12 @@ async def _bridged_turn(
         acknowledged_at = time.perf_counter()
         request = await stage.model.request_holding([text])
         await slack.until(lambda: len(slack.posted) > replies)
-    await trio.sleep(SETTLE_SECONDS)  # For the send's receipt to be stored.
     return acknowledged_at - sent_at, request.arrived_at - sent_at
 
 
-async def measure(folder: Path, turns: int) -> dict[str, Latency]:
+async def measure(plan: Plan, folder: Path) -> Result:
     """Two hosts take turns, so that the machine's drift hits both."""
-    timings = defaultdict(list)
+    result = Result.timed_in(folder, plan)
     bridged = replace(BOTHARNESS, answer=call("bridge_reply", text=REPLY, end_turn=True))
     async with (
         open_fake(BareSlack()) as slack,
@@ -94,30 +89,17 @@ async def measure(folder: Path, turns: int) -> dict[str, Latency]:
         await rpc("provider.bind", account_id="slack", bot_id=await stage.driver.new_bot())
         await rpc("provider.grant", binding_id="slack", conversation_id=slack.dm)
         socket = await slack.socket.receive()
-        for _ in range(WARM_UP + turns):
-            timings[LOCAL].append((await local.turn(conversation)).wake_seconds)
-            for name, seconds in zip(
-                (ACK, WAKE), await _bridged_turn(stage, slack, socket), strict=True
-            ):
-                timings[name].append(seconds)
-    return {name: Latency.of(seconds[WARM_UP:]) for name, seconds in timings.items()}
-
-
-@app.command()
-def main(
-    turns: Annotated[int, Option(min=1, help="Turns timed of each kind.")] = 150,
-    folder: Folder = DEFAULT_FOLDER,
-) -> None:
-    """Time events from a fake Slack beside local messages."""
-    with scratch_in(folder) as scratch:
-        found = trio.run(partial(measure, scratch, turns))
-    table = Table("", "p50 ms", "p99 ms")
-    for name, latency in found.items():
-        table.add_row(name, f"{latency.p50_ms:.2f}", f"{latency.p99_ms:.2f}")
-    ratio = found[WAKE].p50_ms / found[LOCAL].p50_ms
-    verdict = "met" if ratio <= TARGET else "missed"
-    rich.print(table, f"Event to wake / local wake: {ratio:.2f}, at most {TARGET}: {verdict}")
-
-
-if __name__ == "__main__":
-    app(prog_name="python -m benchmarks.bridges")
+        rounds = [
+            (await local.wake(conversation), *await _bridged_turn(stage, slack, socket))
+            for _ in range(plan.warm_up + plan.turns)
+        ]
+    here, acknowledged, woken = map(Latency.of, zip(*rounds[plan.warm_up :], strict=True))
+    figures = {
+        "An event, until its acknowledgement": acknowledged,
+        "An event, until the model request": woken,
+        "A local message, until the model request": here,
+    }
+    result.column(TABLE, figures)
+    ratio = woken.p50_ms / here.p50_ms
+    result.target("Wake by a Slack event / by a local message", ratio, "at most", 1.5)
+    return result

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.roleplay`: what a turn costs with a large world book, early and late."""
+"""What a story's turn costs with a large world book, early and late."""
 
 import random
 import time
@@ -9,16 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
-import rich
 import trio
-import typer
-from rich.table import Table
-from typer import Option
+from msgspec import Meta
 
 from actors.tools.stories import declared
 from benchmarks.kit.latency import Latency
-from benchmarks.kit.options import DEFAULT_FOLDER, Folder, JsonFile, scratch_in
+from benchmarks.kit.options import Count, Options
+from benchmarks.kit.result import Result
+from benchmarks.kit.stage import IDLE_SECONDS
 from harness.ids import SessionId
 from harness.models import registry as models
 from harness.roleplay.library import assets, entries
@@ -31,12 +29,17 @@ from harness.store.writer import Writer
 from tests.kit.fake_model import call, calls
 from tests.kit.real_world import open_real_world
 
-EARLY = 20
-COLD_RUNS = 3
+TABLE = "A story, p50 / p99 (ms)"
 
 Timings = defaultdict[tuple[str, int], list[float]]
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+class Plan(Options, frozen=True, kw_only=True):
+    turns: Annotated[int, Meta(gt=20), "The length of the long story."] = 2000
+    lore: Annotated[Count, "Entries in the world book."] = 5000
+    runs: Annotated[Count, "Turns timed at each length."] = 100
+    early_turn: int = 20
+    restarts: int = 3
 
 
 class Words:
@@ -79,36 +82,13 @@ class Player:
         await self.do("delete_message", message_id=first["message_id"])
 
 
-@app.command()
-def main(
-    turns: Annotated[int, Option(min=EARLY + 1, help="The length of the long story.")] = 2000,
-    lore: Annotated[int, Option(min=1, help="Entries in the world book.")] = 5000,
-    runs: Annotated[int, Option(min=1, help="Turns timed at each length.")] = 100,
-    folder: Folder = DEFAULT_FOLDER,
-    json: JsonFile = None,
-) -> None:
+async def measure(plan: Plan, folder: Path) -> Result:
     """Play two stories through a real host, then time the same turn of each, by turns."""
-    with scratch_in(folder) as scratch:
-        timings, sizes = trio.run(measure, scratch, turns, lore, runs)
-    figures = {f"{label}, turn {turn}": Latency.of(t) for (label, turn), t in timings.items()}
-    table = Table("p50 (p99) in ms", f"Turn {EARLY}", f"Turn {turns:,}")
-    for label in dict.fromkeys(label for label, _ in timings):
-        both = (figures[f"{label}, turn {turn}"] for turn in (EARLY, turns))
-        table.add_row(label, *(f"{each.p50_ms:.2f} ({each.p99_ms:.2f})" for each in both))
-    for label, counts in sizes.items():
-        table.add_row(label, *(f"{count:,}" for count in counts))
-    rich.print(table)
-    if json:
-        json.write_bytes(msgspec.json.format(msgspec.json.encode(figures | sizes)) + b"\n")
-
-
-async def measure(
-    folder: Path, turns: int, lore: int, runs: int
-) -> tuple[Timings, dict[str, list[int]]]:
+    result = Result.timed_in(folder, plan)
     timings: Timings = defaultdict(list)
-    sizes: defaultdict[str, list[int]] = defaultdict(list)
-    async with open_players(folder, lore) as (young, old):
-        players, world = {EARLY: young, turns: old}, young.world
+    sizes: dict[tuple[str, int], int] = {}
+    async with open_players(folder / "host", plan.lore) as (young, old):
+        players, world = {plan.early_turn: young, plan.turns: old}, young.world
         for length, player in players.items():
             for _ in range(length - 1):
                 await player.turn()
@@ -116,12 +96,13 @@ async def measure(
             for length, player in players.items():
                 sql = "SELECT sum(octet_length(event)) FROM session_events WHERE session_id = ?"
                 logged = reader.read(partial(_value, sql, player.story_id))
-                sizes["Log bytes a turn"].append(logged // length)
+                sizes["Bytes of log a turn", length] = logged // length
             recalls = {
                 length: RecentMessages(player.story_id) for length, player in players.items()
             }
-            for _ in range(runs):
+            for _ in range(plan.runs):
                 for length, player in players.items():
+                    await trio.sleep(IDLE_SECONDS)
                     timings["Send to model request", length].append(await player.turn())
                     await player.take_back(1)
                     assemble = partial(_assemble, player.story_id, recalls[length])
@@ -129,11 +110,16 @@ async def measure(
                     await player.take_back(1)
         for length, player in players.items():
             context = await player.do("context")
-            sizes["Tokens in the context"].append(context["tokens"])
-            sizes["Lore entries in it"].append(len(context["fired"]))
-            for _ in range(COLD_RUNS):
+            sizes["Tokens in the context", length] = context["tokens"]
+            sizes["Lore entries in it", length] = len(context["fired"])
+            for _ in range(plan.restarts):
                 await _time_cold(player, length, timings)
-    return timings, dict(sizes)
+    latencies = {key: Latency.of(seconds) for key, seconds in timings.items()}
+    for (label, length), cell in (latencies | sizes).items():
+        result.row(TABLE, label)[f"Turn {length:,}"] = cell
+    slower = max(latencies["Context assembly", length].p50_ms for length in players)
+    result.target("Assembly of a story's context (ms)", slower, "under", 10)
+    return result
 
 
 async def _time_cold(player: Player, length: int, timings: Timings) -> None:
@@ -198,7 +184,3 @@ def _assemble(story_id: SessionId, recall: RecentMessages, db: Db) -> float:
 
 def _value(sql: str, story_id: SessionId, db: Db) -> int:
     return int(db.value(sql, story_id))
-
-
-if __name__ == "__main__":
-    app(prog_name="python -m benchmarks.roleplay")

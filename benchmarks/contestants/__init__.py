@@ -1,7 +1,7 @@
 """Who is timed. A new peer is a new file and an entry here."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Annotated
 
@@ -11,19 +11,20 @@ from benchmarks.contestants.floor import FLOOR
 from benchmarks.contestants.langgraph import LANGGRAPH
 from benchmarks.contestants.nanobot import NANOBOT
 from benchmarks.kit.contestant import Contestant
-from benchmarks.kit.isolation import NO_NAMESPACE, can_isolate, isolate
+from benchmarks.kit.isolation import NO_NAMESPACE, can_isolate
 from benchmarks.kit.options import Options
+from benchmarks.kit.result import Result
 
-QUICK = [BOTHARNESS, FLOOR, LANGGRAPH]
-CONTESTANTS = {each.name.split()[0].lower(): each for each in (*QUICK, DEEPSEEK, NANOBOT)}
+CONTESTANTS = {
+    each.name.split()[0].lower(): each for each in (BOTHARNESS, FLOOR, LANGGRAPH, DEEPSEEK, NANOBOT)
+}
 Name = StrEnum("Name", list(CONTESTANTS))  # type: ignore[misc]
-Only = Annotated[tuple[Name, ...], "Time this contestant. Repeatable."]
 
 
 class Contest(Options, frozen=True, kw_only=True):
     """The options of a benchmark that sets contestants side by side."""
 
-    only: Only = ()
+    only: Annotated[tuple[Name, ...], f"One of {', '.join(CONTESTANTS)}. Repeatable."] = ()
 
     def usual(self) -> Sequence[Contestant]:
         return list(CONTESTANTS.values())
@@ -36,6 +37,7 @@ class Contest(Options, frozen=True, kw_only=True):
         return [each for each in self.usual() if not each.environment or can_isolate()]
 
     def prepare(self) -> bool:
+        super().prepare()
         if not self.only and self.contestants != self.usual():
             print(f"The peers are left out. {NO_NAMESPACE}", file=sys.stderr)
         environments = [each.environment for each in self.contestants if each.environment]
@@ -46,11 +48,10 @@ class Contest(Options, frozen=True, kw_only=True):
         return bool(environments)
 
 
-def prepare(contestants: Sequence[Contestant]) -> bool:
-    """Install the peers while there is a network, then leave it. Return whether that worked."""
-    environments = [each.environment for each in contestants if each.environment]
-    if environments and not can_isolate():
-        raise SystemExit(NO_NAMESPACE)
-    for environment in environments:
-        environment.ensure()
-    return isolate()
+def judge_lead(result: Result, measure: str, times: Mapping[Contestant, float], lead: int) -> None:
+    """The target that the fastest peer takes `lead` times as long as BotHarness, if both ran."""
+    peers = [each for each in times if each.environment]
+    if peers and BOTHARNESS in times:
+        best = min(peers, key=times.__getitem__)
+        ratio = times[best] / times[BOTHARNESS]
+        result.target(f"{measure}: {best.name}'s / ours", ratio, "at least", lead)

@@ -33,30 +33,21 @@ class FloorDriver:
 
 
 @asynccontextmanager
-async def serving(
-    program: str, *arguments: str | Path, **env: str
-) -> AsyncIterator[tuple[int, str]]:
-    """Run one of `benchmarks.programs`. Gives its process id and its WebSocket's URL."""
+async def _start(folder: Path, model_url: str, env: Mapping[str, str]) -> AsyncIterator[Driver]:
     # It inherits a socket that already listens, so the client need not wait for it to start.
     with socket.create_server(("127.0.0.1", 0)) as listener:
         host, port = listener.getsockname()
-        python = [sys.executable, "-m", f"benchmarks.programs.{program}"]
-        async with child_process(
-            [*python, *arguments, str(listener.fileno())],
-            cwd=CHECKOUT,
-            env={**os.environ, **env},
-            pass_fds=[listener.fileno()],
-        ) as process:
-            yield process.pid, f"ws://{host}:{port}/ws"
-
-
-@asynccontextmanager
-async def _start(folder: Path, model_url: str, env: Mapping[str, str]) -> AsyncIterator[Driver]:
-    async with (
-        serving("floor_stub", folder, model_url, **env) as (pid, url),
-        open_socket_client(url, token="unchecked") as client,
-    ):
-        yield FloorDriver(client, pid)
+        python = [sys.executable, "-m", "benchmarks.programs.floor_stub"]
+        async with (
+            child_process(
+                [*python, folder, model_url, str(listener.fileno())],
+                cwd=CHECKOUT,
+                env={**os.environ, **env},
+                pass_fds=[listener.fileno()],
+            ) as process,
+            open_socket_client(f"ws://{host}:{port}/ws", token="unchecked") as client,
+        ):
+            yield FloorDriver(client, process.pid)
 
 
 FLOOR = Contestant("Floor", _start, AS_TOOL_CALL)

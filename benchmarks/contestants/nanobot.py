@@ -78,7 +78,7 @@ def configure(folder: Path, model_url: str, **defaults: str) -> int:
     settings = {
         "agents": {"defaults": {**agent, "dream": {"enabled": False}}},
         "providers": {"custom": {"apiKey": "unchecked", "apiBase": model_url}},
-        "gateway": {"heartbeat": {"enabled": False}},
+        "gateway": {"port": unused_port(_LOOPBACK), "heartbeat": {"enabled": False}},
         "channels": {"websocket": {"host": _LOOPBACK, "port": port, "token": "bench"}},
     }
     (folder / ".nanobot").mkdir(exist_ok=True)

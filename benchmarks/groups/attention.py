@@ -7,8 +7,9 @@ import trio
 from msgspec import Struct, convert
 
 from benchmarks.contestants.botharness import HostDriver, start_host
-from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.corpus import shared_corpus
 from benchmarks.kit.model import AS_TOOL_CALL
+from benchmarks.kit.result import Result
 from harness.attention.records import Mode
 from harness.usage.records import Spending
 from tests.kit.fake_model import Answer, Request, open_fake_model, say
@@ -25,7 +26,7 @@ class AttentionPlan(Struct, frozen=True):
     model_seconds: float = 0.01
 
 
-async def measure_attention(folder: Path, plan: AttentionPlan) -> dict[Mode, Spending]:
+async def measure_attention(folder: Path, plan: AttentionPlan, result: Result) -> None:
     """One bot for each mode hears the same messages, alone in a group. It answers mentions only.
 
     Tokens are those that the model server reported, as the host's ledger has summed them.
@@ -42,7 +43,16 @@ async def measure_attention(folder: Path, plan: AttentionPlan) -> dict[Mode, Spe
     spent = {each["name"]: convert(each["spending"], Spending) for each in today["bots"]}
     if sum(each.calls for each in spent.values()) != len(fake.requests):
         raise RuntimeError("The ledger's day does not hold every model call. Run it again.")
-    return {mode: spent.get(bot, Spending()) for mode, bot in bots.items()}
+    for mode, bot in bots.items():
+        each = spent.get(bot, Spending())
+        result.row(f"{plan.messages:,} group messages", f"`{mode}`").update(
+            {
+                "Model calls": each.calls,
+                "Uncached tokens in": each.input_tokens - each.cache_read_tokens,
+                "Cached tokens in": each.cache_read_tokens,
+                "Tokens out": each.output_tokens,
+            }
+        )
 
 
 async def _seat(host: HostDriver, mode: Mode) -> str:
@@ -53,7 +63,7 @@ async def _seat(host: HostDriver, mode: Mode) -> str:
 
 
 async def _talk(host: HostDriver, bots: dict[Mode, str], plan: AttentionPlan) -> None:
-    corpus, random, call = Corpus(), Random(0), host.client.call
+    corpus, random, call = shared_corpus(), Random(0), host.client.call
     for number in range(1, plan.messages + 1):
         await trio.sleep(plan.pace_seconds)
         message = {"message_id": str(number), "text": corpus.text(random)}

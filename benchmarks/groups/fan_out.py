@@ -10,7 +10,8 @@ from msgspec import Struct
 from benchmarks.contestants.botharness import HostDriver, start_host
 from benchmarks.kit.latency import Latency
 from benchmarks.kit.model import IGNORING
-from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
+from benchmarks.kit.result import Result
+from benchmarks.kit.stage import IDLE_SECONDS, PATIENCE_SECONDS, uncollected
 from tests.kit.fake_model import Answer, FakeModel, Request, open_fake_model
 
 _GROUP = "everyone"
@@ -22,21 +23,7 @@ class FanOutPlan(Struct, frozen=True):
     warm_wakes: int = 4  # and then this many warm ones.
 
 
-class Spread(Struct, frozen=True):
-    first: Latency
-    last: Latency
-
-    @classmethod
-    def of(cls, wakes: list[list[float]]) -> "Spread":
-        return cls(Latency.of(map(min, wakes)), Latency.of(map(max, wakes)))
-
-
-class FanOut(Struct, frozen=True):
-    cold: Spread  # On a host that has just started: no bot is active, and no connection open.
-    warm: Spread
-
-
-async def measure_fan_out(folder: Path, plan: FanOutPlan) -> FanOut:
+async def measure_fan_out(folder: Path, plan: FanOutPlan, result: Result) -> None:
     cold, warm = [], []
     async with open_fake_model(None, strict=False) as fake:
         async with start_host(folder, fake.base_url) as host:
@@ -47,7 +34,10 @@ async def measure_fan_out(folder: Path, plan: FanOutPlan) -> FanOut:
                 with uncollected():
                     cold.append(await _wake_all(host, fake, plan.bots))
                     warm += [await _wake_all(host, fake, plan.bots) for _ in range(plan.warm_wakes)]
-    return FanOut(Spread.of(cold), Spread.of(warm))
+    for label, wakes in {"Cold": cold, "Warm": warm}.items():
+        row = result.row(f"Waking {plan.bots} bots, p50 / p99 (ms)", label)
+        row["First request"] = Latency.of(map(min, wakes))
+        row["Last request"] = Latency.of(map(max, wakes))
 
 
 async def _wake_all(host: HostDriver, fake: FakeModel, bots: int) -> list[float]:
@@ -60,7 +50,7 @@ async def _wake_all(host: HostDriver, fake: FakeModel, bots: int) -> list[float]
 
     fake.script = script
     where = {"channel_id": _GROUP, "message_id": uuid.uuid4().hex}
-    await trio.sleep(SETTLE_SECONDS)
+    await trio.sleep(IDLE_SECONDS)
     with trio.fail_after(PATIENCE_SECONDS):
         sent_at = time.perf_counter()
         await host.client.call("channel.send", text="Morning.", mention_all_bots=True, **where)

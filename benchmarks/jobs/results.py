@@ -1,6 +1,7 @@
 """Each contestant's results, in a file of its own, and the table that compares them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -9,7 +10,14 @@ from msgspec import Struct
 from benchmarks.jobs.contestants import TITLES, Name
 from benchmarks.jobs.job import HELD_OUT, JOBS, TUNING
 from benchmarks.jobs.proxy import Sampling
-from benchmarks.targets import Verdict, verdict
+from benchmarks.kit import result as shown
+
+_COLUMNS = {
+    "Calls": "calls",
+    "Tokens in": "input_tokens",
+    "Of those, uncached": "uncached_tokens",
+    "Tokens out": "output_tokens",
+}
 
 
 class Result(Struct, frozen=True):
@@ -57,53 +65,35 @@ def save(folder: Path, name: Name, conditions: Conditions, job: str, result: Res
     unfinished.replace(folder / f"{name}.json")
 
 
-def as_markdown(results: Mapping[Name, Results], jobs: Collection[str]) -> str:
+def compare(results: Mapping[Name, Results], jobs: Collection[str]) -> shown.Result:
     """Compare on those of `jobs` that every contestant has had."""
     shared = [job for job in jobs if all(job in each.jobs for each in results.values())]
     if not results or not shared:
-        return "There is no job that every contestant has a result for."
+        return shown.Result(notes=["There is no job that every contestant has a result for."])
+    found = shown.Result(notes=[f"This covers {len(shared)} of the {len(JOBS)} jobs."])
     parts = {
         "Tuned on": [job for job in shared if job in TUNING],
         "Held out": [job for job in shared if job in HELD_OUT],
     }
     parts = {"All": shared} | parts if all(parts.values()) else parts
-    lines = [
-        "| Jobs | Host | Done | Calls | Tokens in | Of those, uncached | Tokens out |",
-        "|---|---|--:|--:|--:|--:|--:|",
-        *(row for title, part in parts.items() if part for row in _rows(title, part, results)),
-    ]
-    if verdicts := list(_verdicts(results, shared)):
-        lines += ["", f"| BotHarness, on {len(shared)} of {len(JOBS)} jobs | Measured | Target |"]
-        lines += ["|---|--:|---|", *map(_verdict_row, verdicts)]
-    return "\n".join(lines)
+    for (title, part), (name, each) in product(parts.items(), results.items()):
+        if part:
+            row = found.row("Jobs", f"{title}: {TITLES[name]}")
+            row["Done"] = f"{each.total('done', part)} of {len(part)}"
+            row.update({column: each.total(field, part) for column, field in _COLUMNS.items()})
+    if Name.BOTHARNESS in results:
+        _judge(results, shared, found)
+    return found
 
 
-def _rows(title: str, jobs: list[str], results: Mapping[Name, Results]) -> Iterator[str]:
-    for place, (name, each) in enumerate(results.items()):
-        fields = ("calls", "input_tokens", "uncached_tokens", "output_tokens")
-        counts = " | ".join(f"{each.total(field, jobs):,}" for field in fields)
-        done = f"{each.total('done', jobs)} of {len(jobs)}"
-        yield f"| {'' if place else title} | {TITLES[name]} | {done} | {counts} |"
-
-
-def _verdicts(results: Mapping[Name, Results], jobs: list[str]) -> Iterator[Verdict]:
-    if not (ours := results.get(Name.BOTHARNESS)):
-        return
+def _judge(results: Mapping[Name, Results], jobs: list[str], found: shown.Result) -> None:
+    ours = results[Name.BOTHARNESS]
     done = ours.total("done", jobs)
-    yield verdict("Done (%)", 100 * done / len(jobs), "at least", 80)
+    found.target("Done (%)", 100 * done / len(jobs), "at least", 80)
     if bare := results.get(Name.BARE):
-        yield verdict("Done, against the bare loop", done, "at least", bare.total("done", jobs))
+        found.target("Done, against the bare loop", done, "at least", bare.total("done", jobs))
     if peer := results.get(Name.NANOBOT):
         failed = len(jobs) - peer.total("done", jobs)
-        yield verdict("Failed, against half of nanobot's", len(jobs) - done, "at most", failed / 2)
+        found.target("Failed, against half of nanobot's", len(jobs) - done, "at most", failed / 2)
         tokens, theirs = (each.total("input_tokens", jobs) for each in (ours, peer))
-        yield verdict("Tokens in, against half of nanobot's", tokens, "at most", theirs // 2)
-
-
-def _verdict_row(judged: Verdict) -> str:
-    measured = _number(judged.value) if judged.met else f"**{_number(judged.value)}, missed**"
-    return f"| {judged.measure} | {measured} | {judged.bound} {_number(judged.target)} |"
-
-
-def _number(value: float) -> str:
-    return f"{value:,.1f}".removesuffix(".0")
+        found.target("Tokens in, against half of nanobot's", tokens, "at most", theirs // 2)

@@ -33,7 +33,7 @@ class Driver(Protocol):
         """A conversation from before a restart, as a returning client opens it: with no message."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contestant:
     """`start` runs it in a folder, empty or its own from before, against the model at a URL.
 

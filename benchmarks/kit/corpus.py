@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import cache
 from random import Random
 
 _COMMON_ENGLISH = """
@@ -65,3 +66,6 @@ class Corpus:
         if random.random() < _CHINESE_SHARE:
             return "".join(self.chinese.draw(random, length)) + "。"
         return " ".join(self.english.draw(random, length)).capitalize() + "."
+
+
+shared_corpus = cache(Corpus)

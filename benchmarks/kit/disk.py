@@ -24,6 +24,10 @@ class Disk:
         _counter(folder).write_bytes(bytes(8))
         return {"LD_PRELOAD": str(self.library), "SLOW_DISK_COUNTER": str(_counter(folder))}
 
+    def delayed(self, folder: Path) -> int:
+        """How many flushes it has delayed since a process was last put on it in `folder`."""
+        return int.from_bytes(_counter(folder).read_bytes(), sys.byteorder) if self.library else 0
+
 
 QUICK = Disk("quick disk")
 SLOW = f"{FLUSH_MS} ms flush"
@@ -38,11 +42,6 @@ def disks(folder: Path) -> list[Disk]:
     flags = ["-shared", "-fPIC", "-O2", f"-DDELAY_NS={FLUSH_MS * 10**6}"]
     subprocess.run(["cc", *flags, "-o", library, _SOURCE, "-ldl"], check=True)
     return [QUICK, Disk(SLOW, library)]
-
-
-def slowed_flushes(folder: Path) -> int:
-    """How many flushes the slow disk has delayed since a process was put on it in `folder`."""
-    return int.from_bytes(_counter(folder).read_bytes(), sys.byteorder)
 
 
 def _counter(folder: Path) -> Path:

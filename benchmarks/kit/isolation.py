@@ -19,12 +19,11 @@ NO_NAMESPACE = (
 )
 
 
-def isolate() -> bool:
-    """Restart this program inside the namespace if the system permits. Return whether it is in."""
+def isolate() -> None:
+    """Restart this program inside the namespace, if it is outside and the system permits."""
     if _INSIDE not in os.environ and can_isolate():
         command, env = isolated_command()
         os.execvpe(command[0], command, env)
-    return is_isolated()
 
 
 def isolated_command() -> tuple[list[str], dict[str, str]]:

@@ -22,6 +22,7 @@ class Machine(Struct, frozen=True):
     python: str
     filesystem: str | None
     fsync: Latency
+    load: float  # The average of the minute before: other work slows what is timed.
 
 
 def describe_machine(folder: Path) -> Machine:
@@ -33,6 +34,7 @@ def describe_machine(folder: Path) -> Machine:
         python=platform.python_version(),
         filesystem=filesystem_of(folder),
         fsync=_time_commits(folder),
+        load=os.getloadavg()[0],
     )
 
 

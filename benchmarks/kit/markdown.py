@@ -9,7 +9,7 @@ from benchmarks.kit.result import Cell, Result, Table, Target
 
 def as_markdown(result: Result) -> str:
     targets = {measure: _verdict(target) for measure, target in result.targets.items()}
-    tables = {**result.tables, "Target": targets}
+    tables = {**result.tables, "Measure": targets}
     parts = ["\n".join(_lines(title, table)) for title, table in tables.items() if table]
     parts += result.notes
     parts += [f"**Failed:** {failure}" for failure in result.failures]
@@ -44,14 +44,14 @@ def _text(cell: Cell) -> str:
 def _verdict(target: Target) -> dict[str, Cell]:
     return {
         "Measured": target.value,
-        "Must be": f"{target.bound} {figure(target.limit)}",
-        "": "met" if target.met else "**missed**",
+        "Target": f"{target.bound} {figure(target.limit)}",
+        "Verdict": "met" if target.met else "**missed**",
     }
 
 
 def _setting(machine: Machine) -> str:
     return (
         f"Measured on {machine.cores} cores of {machine.processor}, with {machine.system} and "
-        f"Python {machine.python}. One fsynced commit on {machine.filesystem or 'this disk'} "
-        f"takes {_text(machine.fsync)} ms (p50 / p99)."
+        f"Python {machine.python}, at a load of {machine.load:.1f}. One fsynced commit on "
+        f"{machine.filesystem or 'this disk'} takes {_text(machine.fsync)} ms (p50 / p99)."
     )

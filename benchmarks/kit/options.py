@@ -1,4 +1,4 @@
-"""A benchmark's options are the fields of a struct, from which its command line is made."""
+"""A benchmark's settings are a struct. A field annotated with a sentence is an option."""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from typer import BadParameter, Option
 
 from benchmarks import CHECKOUT
 from benchmarks.kit.machine import MEMORY_FILESYSTEMS, filesystem_of
@@ -15,40 +14,24 @@ from benchmarks.kit.machine import MEMORY_FILESYSTEMS, filesystem_of
 DEFAULT_FOLDER = CHECKOUT / ".benchmark_cache"
 
 Count = Annotated[int, Meta(ge=1)]
+WarmUp = Annotated[int, Meta(ge=0), "Untimed turns first, in another conversation."]
+Days = Annotated[int, Meta(ge=2), "Days of traffic in the large profile."]
 
 
 class Options(Struct, frozen=True, kw_only=True):
     folder: Annotated[Path, "Where files are kept, on a disk."] = DEFAULT_FOLDER
 
     def prepare(self) -> bool:
-        """Do what needs the network, before any benchmark runs. Return whether to leave it then."""
+        """Check and install, before any benchmark runs. Return whether to leave the network."""
+        if filesystem_of(self.folder) in MEMORY_FILESYSTEMS:
+            raise SystemExit(
+                f"{self.folder} is in memory, where an fsync is free. Choose a folder on a disk."
+            )
         return False
-
-
-def _on_a_disk(folder: Path) -> Path:
-    if filesystem_of(folder) in MEMORY_FILESYSTEMS:
-        raise BadParameter(
-            f"{folder} is in memory, where an fsync is free. Choose a folder on a disk."
-        )
-    return folder.absolute()
-
-
-Folder = Annotated[
-    Path,
-    Option(
-        file_okay=False,
-        show_default=False,
-        callback=_on_a_disk,
-        help="A folder on a disk.",
-    ),
-]
-JsonFile = Annotated[
-    Path | None, Option(dir_okay=False, help="Also write the results to this file.")
-]
 
 
 @contextmanager
 def scratch_in(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+    with tempfile.TemporaryDirectory(dir=folder.absolute()) as scratch:
         yield Path(scratch)

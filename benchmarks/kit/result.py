@@ -1,6 +1,7 @@
 """What every benchmark returns: tables of figures, and the targets that they meet or miss."""
 
 import operator
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -42,9 +43,14 @@ class Result(Struct):
         """The cells of a row, which is added if it is new."""
         return self.tables.setdefault(table, {}).setdefault(label, {})
 
+    def column(self, table: str, cells: Mapping[str, Cell], title: str = "p50 / p99 (ms)") -> None:
+        for label, cell in cells.items():
+            self.row(table, label)[title] = cell
+
     def target(self, measure: str, value: float, bound: Bound, limit: float) -> None:
         self.targets[measure] = Target(value, bound, limit, met=_HOLDS[bound](value, limit))
 
 
 def as_json(results: Result | dict[str, Result]) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(results, enc_hook=str)) + b"\n"
+    """A path among the options is given by its name alone, since results are published."""
+    return msgspec.json.format(msgspec.json.encode(results, enc_hook=lambda p: p.name)) + b"\n"

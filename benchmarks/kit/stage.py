@@ -11,7 +11,7 @@ import trio
 
 from benchmarks.kit import footprint
 from benchmarks.kit.contestant import Contestant, Conversation, Driver
-from benchmarks.kit.disk import QUICK, Disk, slowed_flushes
+from benchmarks.kit.disk import QUICK, Disk
 from benchmarks.kit.model import Hold, ScriptedModel
 from tests.kit.fake_model import FakeModel, open_fake_model
 
@@ -136,7 +136,7 @@ async def open_stages(
             await stages[-1].conversation_after(warm_up)
         yield stages
         for venue in (stage.venue for stage in stages):
-            if venue.disk is not QUICK and not slowed_flushes(venue.folder):
+            if venue.disk is not QUICK and not venue.disk.delayed(venue.folder):
                 raise RuntimeError(f"The slow disk delayed no flush of {venue.contestant.name}.")
 
 

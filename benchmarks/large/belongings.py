@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from benchmarks.kit.corpus import zipf
+from benchmarks.kit.corpus import shared_corpus, zipf
 from benchmarks.large.traffic import (
     BOTS_IN_A_GROUP,
     MODEL_RECORD,
@@ -18,7 +18,6 @@ from benchmarks.large.traffic import (
     cause_in,
     group_name,
     say,
-    shared_corpus,
 )
 from harness.access import approvals
 from harness.access.records import Need

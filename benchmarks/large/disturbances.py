@@ -12,6 +12,7 @@ from benchmarks.contestants.botharness import HostDriver
 from benchmarks.contestants.socket_client import open_socket_client
 from benchmarks.kit.latency import Latency
 from benchmarks.kit.model import AS_TOOL_CALL
+from benchmarks.kit.result import Result
 from benchmarks.kit.stage import Stage
 from benchmarks.large.traffic import HUGE_GROUP
 from tests.kit.fake_model import Answer, Request, call, open_fake_model
@@ -25,16 +26,13 @@ class DisturbancePlan(Struct, frozen=True):
     output_bytes: int = 100_000_000
 
 
-class Disturbed(Struct, frozen=True):
-    quiet: Latency  # Before each of the others.
-    during: dict[str, Latency]
-
-
 class NoOutput(Exception):
     """The command did not print all that it should, so it disturbed nothing."""
 
 
-async def measure_disturbances(stage: Stage, folder: Path, plan: DisturbancePlan) -> Disturbed:
+async def measure_disturbances(
+    stage: Stage, folder: Path, plan: DisturbancePlan, result: Result
+) -> None:
     host = stage.driver
     assert isinstance(host, HostDriver)
 
@@ -78,7 +76,13 @@ async def measure_disturbances(stage: Stage, folder: Path, plan: DisturbancePlan
         }.items():
             quiet += await _wakes_during(stage, nothing, 0)
             during[name] = Latency.of(await _wakes_during(stage, work, plan.seconds))
-    return Disturbed(Latency.of(quiet), during)
+    calm = Latency.of(quiet)
+    for name, wake in {"nothing else": calm, **during}.items():
+        row = result.row("Wakes, one straight after another", f"During {name}")
+        row.update({"Samples": wake.samples, "p50 / p99 (ms)": wake})
+    for name, wake in during.items():
+        ratio = wake.p99_ms / calm.p99_ms
+        result.target(f"Wake p99 during {name} / when quiet", ratio, "at most", 3)
 
 
 async def _wakes_during(

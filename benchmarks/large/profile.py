@@ -39,6 +39,9 @@ class ProfilePlan(Struct, frozen=True):
         return self.days * self.messages_a_day
 
 
+SMALL = ProfilePlan(Team(bots=5, groups=3), days=4, messages_a_day=300)
+
+
 def prepare(plan: ProfilePlan, cache: Path, home: Home) -> None:
     """Make the profile in `home`. Its days before today come from `cache`, and are kept there."""
     now = time.time()

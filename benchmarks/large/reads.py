@@ -2,23 +2,27 @@
 
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from random import Random
 from typing import Any, NamedTuple
 
 import trio
-from msgspec import Struct
 
 from actors.host.indexer import LULL_SECONDS
 from benchmarks.contestants.socket_client import SocketClient
-from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.corpus import Corpus, shared_corpus
 from benchmarks.kit.latency import Latency
+from benchmarks.kit.result import Result
 from benchmarks.large.profile import ProfilePlan
-from benchmarks.large.traffic import HUGE_GROUP, LURKERS, bot_name, group_name, shared_corpus
+from benchmarks.large.traffic import HUGE_GROUP, LURKERS, bot_name, group_name
 from harness.human_inbox.records import Category
 
+TABLE = "Read"
+
 _TAIL = 400
+_BOUNDED = ("Timeline", "Search", "Unread counts", "Human Inbox")
 
 
 class Read(NamedTuple):
@@ -28,17 +32,25 @@ class Read(NamedTuple):
     params: Mapping[str, object]
 
 
-class Timed(Struct, frozen=True):
-    topic: str
-    label: str
-    rows: int  # In the answer.
-    latency: Latency
+Timed = tuple[Read, list[tuple[float, Any]]]  # With the seconds and the answer of each try.
 
 
-async def measure_reads(client: SocketClient, profile: ProfilePlan, repeats: int) -> list[Timed]:
-    corpus = shared_corpus()
-    timed = [await _time(client, read, repeats) for read in await reads(client, profile, corpus)]
-    return [*timed, await _time_with_tail(client, corpus, repeats)]
+async def measure_reads(
+    client: SocketClient, profile: ProfilePlan, repeats: int, result: Result
+) -> None:
+    corpus, slowest = shared_corpus(), defaultdict[str, float](float)
+    timed = [
+        (read, [await _once(client, read) for _ in range(repeats)])
+        for read in await reads(client, profile, corpus)
+    ]
+    for read, tries in [*timed, await _time_with_tail(client, corpus, repeats)]:
+        _, answer = tries[-1]
+        rows = sum(len(value) for value in answer.values() if isinstance(value, list))
+        ms = Latency.of(seconds for seconds, _ in tries).p50_ms
+        result.row(TABLE, f"{read.topic}: {read.label}").update({"Rows": rows, "p50 (ms)": ms})
+        slowest[read.topic] = max(ms, slowest[read.topic])
+    for topic in _BOUNDED:
+        result.target(f"{topic}: the slowest read (ms)", slowest[topic], "under", 20)
 
 
 async def reads(client: SocketClient, profile: ProfilePlan, corpus: Corpus) -> list[Read]:
@@ -125,11 +137,6 @@ def _quietest(profile: ProfilePlan) -> tuple[str, str]:
     return bot_name(busy.bots - 1), group_name(busy.groups - 1)
 
 
-async def _time(client: SocketClient, read: Read, repeats: int) -> Timed:
-    answers = [await _once(client, read) for _ in range(repeats)]
-    return _summary(read, answers)
-
-
 async def _time_with_tail(client: SocketClient, corpus: Corpus, repeats: int) -> Timed:
     """Each search comes straight after a burst, before the lull that the indexer waits for."""
     read = Read(
@@ -143,16 +150,10 @@ async def _time_with_tail(client: SocketClient, corpus: Corpus, repeats: int) ->
             await client.call("channel.send", channel_id=group, **message)
         answers.append(await _once(client, read))
         await trio.sleep(2 * LULL_SECONDS)
-    return _summary(read, answers)
+    return read, answers
 
 
 async def _once(client: SocketClient, read: Read) -> tuple[float, Any]:
     began = time.perf_counter()
     answer = await client.call(read.method, **read.params)
     return time.perf_counter() - began, answer
-
-
-def _summary(read: Read, answers: list[tuple[float, Any]]) -> Timed:
-    _, answer = answers[-1]
-    rows = sum(len(value) for value in answer.values() if isinstance(value, list))
-    return Timed(read.topic, read.label, rows, Latency.of(seconds for seconds, _ in answers))

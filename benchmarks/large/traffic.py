@@ -7,7 +7,7 @@ from random import Random
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import MODEL
-from benchmarks.kit.corpus import Corpus, zipf
+from benchmarks.kit.corpus import shared_corpus, zipf
 from harness.assignments import reports, requests, runs
 from harness.assignments.records import Accepted, ReportState
 from harness.attention import inbox, rules
@@ -48,8 +48,6 @@ BOTS_IN_A_GROUP = 3
 _NO_SERVER = "http://model.invalid/v1"  # A run gives the model its address.
 MODEL_RECORD = Model(name=MODEL, api=Api.OPENAI, base_url=_NO_SERVER, model=MODEL)
 _NOTED = Response(MODEL, (Text("Noted."),), usage=Usage(2000, 1800, output_tokens=20))
-
-shared_corpus = cache(Corpus)
 
 
 class Team(Struct, frozen=True):

@@ -6,9 +6,9 @@ from random import Random
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import BOTHARNESS, MODEL, HostDriver
-from benchmarks.kit.contestant import Conversation
-from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.corpus import shared_corpus
 from benchmarks.kit.latency import Latency
+from benchmarks.kit.result import Result
 from benchmarks.kit.stage import Stage, open_stage
 from harness.sessions.compaction import SOFT_SHARE
 
@@ -21,20 +21,12 @@ class FullContextPlan(Struct, frozen=True):
     starts: int = 15
 
 
-class FullContext(Struct, frozen=True):
-    turns: int
-    request_bytes: int
-    passivated: Latency
-    warm: Latency  # Its next wake,
-    new_bot: Latency  # and that of a warm bot with a short history.
-
-
-async def measure_full_context(folder: Path, plan: FullContextPlan) -> FullContext:
+async def measure_full_context(folder: Path, plan: FullContextPlan, result: Result) -> None:
     """Short chat messages fill the context, which makes the most events for its size.
 
     A restart passivates the bot, and also empties the database's cache.
     """
-    corpus, random, turns, size = Corpus(), Random(0), 0, 0
+    corpus, random, turns, size = shared_corpus(), Random(0), 0, 0
     async with open_stage(BOTHARNESS, folder) as stage:
         host = await _roomy(stage, plan)
         for bot in (_FULL, _SHORT):
@@ -51,8 +43,16 @@ async def measure_full_context(folder: Path, plan: FullContextPlan) -> FullConte
             full, short = [await host.conversation_with(bot) for bot in (_FULL, _SHORT)]
             for _ in range(_WARM_UP_TURNS):
                 await stage.turn(short)
-            rounds.append([await _wake(stage, each) for each in (full, full, short)])
-    return FullContext(turns, size, *map(Latency.of, zip(*rounds, strict=True)))
+            rounds.append([await stage.wake(each) for each in (full, full, short)])
+    passivated, warm, short_one = map(Latency.of, zip(*rounds, strict=True))
+    wakes = {
+        f"Passivated, with {turns} turns in {size // 1000} KB": passivated,
+        "Its next wake": warm,
+        "A warm bot with a short history": short_one,
+    }
+    result.column(f"Wake with a context of {plan.tokens:,} tokens", wakes)
+    ratio = passivated.p50_ms / warm.p50_ms
+    result.target("Wake of a passivated bot with a full context / its next", ratio, "at most", 5)
 
 
 async def _roomy(stage: Stage, plan: FullContextPlan) -> HostDriver:
@@ -66,7 +66,3 @@ async def _roomy(stage: Stage, plan: FullContextPlan) -> HostDriver:
         context_tokens=int(1.1 * plan.tokens / SOFT_SHARE),
     )
     return host
-
-
-async def _wake(stage: Stage, conversation: Conversation) -> float:
-    return (await stage.turn(conversation)).wake_seconds

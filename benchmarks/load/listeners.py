@@ -11,6 +11,7 @@ from msgspec import Struct
 from benchmarks.contestants.botharness import HostDriver, start_host
 from benchmarks.kit.footprint import resident_mib
 from benchmarks.kit.model import IGNORING
+from benchmarks.kit.result import Cell, Result
 from benchmarks.load.wire import Wire, open_wire
 from gateway.protocol import ChannelMessage
 from tests.kit.fake_model import open_fake_model
@@ -23,14 +24,6 @@ class ListenersPlan(Struct, frozen=True):
     clients: int = 500
     messages: int = 1200
     characters: int = 20_000  # So that all of them are more than the host keeps for one client.
-
-
-class Listeners(Struct, frozen=True):
-    complete: int  # Clients that got every message once and in order, the stalled one by resuming.
-    stalled_was_cut: bool
-    frames_a_second: float
-    mib_before: float  # With every client connected.
-    mib_peak: float
 
 
 class _Notification(Struct):
@@ -59,7 +52,7 @@ class _Listener:
         self.revisions += [each.message.revision for each in heard if each]
 
 
-async def measure_listeners(folder: Path, plan: ListenersPlan) -> Listeners:
+async def measure_listeners(folder: Path, plan: ListenersPlan, result: Result) -> None:
     async with (
         open_fake_model(lambda _: IGNORING, strict=False) as fake,
         start_host(folder, fake.base_url) as host,
@@ -91,8 +84,15 @@ async def measure_listeners(folder: Path, plan: ListenersPlan) -> Listeners:
             stalled.wire = await connect()
             await stalled.subscribe(max(stalled.revisions, default=head))
             await stalled.hear_until(last)
-    complete = sum(each.revisions == list(range(head + 1, last + 1)) for each in listeners)
-    return Listeners(complete, was_cut, rate, sizes[0], max(sizes))
+    figures: dict[str, Cell] = {
+        "Frames a second": rate,
+        "Memory with all connected (MiB)": sizes[0],
+        "At its peak (MiB)": max(sizes),
+        "The stalled one was cut off, and resumed": "yes" if was_cut else "no",
+    }
+    result.column(f"{plan.clients} subscribers", figures, "Measured")
+    wrong = sum(each.revisions != list(range(head + 1, last + 1)) for each in listeners)
+    result.target("Subscribers that miss or repeat a message", wrong, "at most", 0)
 
 
 async def _quiet_group(host: HostDriver) -> int:

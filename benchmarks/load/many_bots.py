@@ -13,9 +13,12 @@ from benchmarks.contestants.botharness import HostDriver, start_host
 from benchmarks.kit.footprint import cpu_seconds, resident_mib
 from benchmarks.kit.latency import Latency
 from benchmarks.kit.model import AS_TOOL_CALL
+from benchmarks.kit.result import Result
 from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, uncollected
 from benchmarks.load.wire import open_wire
 from tests.kit.fake_model import Answer, FakeModel, Request, open_fake_model
+
+_MOST_MIB = 88  # Half of what nanobot needs for one bot.
 
 
 class ManyBotsPlan(Struct, frozen=True):
@@ -23,22 +26,11 @@ class ManyBotsPlan(Struct, frozen=True):
     starts: int = 5
     calm_seconds: float = 5  # For the indexer, and the look at each Memory that follows a wake.
     idle_seconds: float = 35  # Longer than any interval at which the host looks at something.
-    awaits_passivation: bool = False
 
 
-class ManyBots(Struct, frozen=True):
-    tenth_at_once: Latency  # Until the last request, on a host that has just started.
-    all_at_once: Latency
-    launch_with_one: Latency  # Until the first model request.
-    launch_with_all: Latency
-    mib_at_start: float
-    mib_after_a_turn_each: float  # Taken one after another,
-    mib_after_all_at_once: float  # and all at the same time.
-    resting_cpu_share: float  # Of one core, just after a turn each,
-    passivated_cpu_share: float | None  # and once no bot is left in memory.
-
-
-async def measure_many_bots(folder: Path, plan: ManyBotsPlan) -> ManyBots:
+async def measure_many_bots(
+    folder: Path, plan: ManyBotsPlan, result: Result, *, passivation: bool
+) -> None:
     lone, crowded = folder / "lone", folder / "crowded"
     async with open_fake_model(lambda _: AS_TOOL_CALL, strict=False) as fake:
         async with start_host(lone, fake.base_url) as host:
@@ -49,11 +41,11 @@ async def measure_many_bots(folder: Path, plan: ManyBotsPlan) -> ManyBots:
             for bot in bots:
                 await _wake(host, fake, [bot])
             await trio.sleep(plan.calm_seconds)
-            after_each, resting = resident_mib(host.pid), await _cpu_share(host, plan)
-            passivated = None
-            if plan.awaits_passivation:
+            after_each = resident_mib(host.pid)
+            cpu = {"CPU at rest after that (% of a core)": await _cpu_percent(host, plan)}
+            if passivation:
                 await trio.sleep(PASSIVATE_SECONDS)
-                passivated = await _cpu_share(host, plan)
+                cpu["The same, once all have passivated"] = await _cpu_percent(host, plan)
         tenths, alls, launches, after_all = [], [], [], 0.0
         for _ in range(plan.starts):
             launches.append([await _launch(home, fake, bots[0]) for home in (lone, crowded)])
@@ -66,17 +58,29 @@ async def measure_many_bots(folder: Path, plan: ManyBotsPlan) -> ManyBots:
                 if not after_all:
                     await trio.sleep(plan.calm_seconds)
                     after_all = resident_mib(host.pid)
-    with_one, with_all = map(Latency.of, zip(*launches, strict=True))
-    at_once = Latency.of(tenths), Latency.of(alls)
-    return ManyBots(
-        *at_once, with_one, with_all, at_start, after_each, after_all, resting, passivated
-    )
+    with_one, with_all = (Latency.of(each).p50_ms for each in zip(*launches, strict=True))
+    tenth, everyone = Latency.of(tenths).p50_ms, Latency.of(alls).p50_ms
+    figures = {
+        f"{plan.bots // 10:,} passivated bots at once, until the last request (ms)": tenth,
+        f"{plan.bots:,} at once (ms)": everyone,
+        "Launch to first request, with one bot (ms)": with_one,
+        f"The same, with {plan.bots:,} (ms)": with_all,
+        "Memory before any turn (MiB)": at_start,
+        "After a turn each, all at once (MiB)": after_all,
+        "After a turn each, one after another (MiB)": after_each,
+    }
+    result.column("Many bots", figures | cpu, "Measured")
+    each = everyone / tenth / 10
+    result.target("Time a bot: all at once / a tenth at once", each, "at most", 1.3)
+    result.target(f"Launch with {plan.bots:,} bots / with one", with_all / with_one, "at most", 1.5)
+    for how, mib in {"one after another": after_each, "all at once": after_all}.items():
+        result.target(f"Memory after a turn each, {how} (MiB)", mib, "at most", _MOST_MIB)
 
 
-async def _cpu_share(host: HostDriver, plan: ManyBotsPlan) -> float:
+async def _cpu_percent(host: HostDriver, plan: ManyBotsPlan) -> float:
     before = cpu_seconds(host.pid)
     await trio.sleep(plan.idle_seconds)
-    return (cpu_seconds(host.pid) - before) / plan.idle_seconds
+    return 100 * (cpu_seconds(host.pid) - before) / plan.idle_seconds
 
 
 async def _launch(home: Path, fake: FakeModel, bot: str) -> float:

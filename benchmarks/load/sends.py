@@ -1,4 +1,4 @@
-"""Durable sends a second into a group of five bots, beside frames that cause no work."""
+"""Durable sends a second into a group of five bots, beside calls that cause no work."""
 
 import itertools
 import statistics
@@ -10,9 +10,9 @@ import trio
 from msgspec import Struct
 
 from benchmarks.contestants.botharness import start_host
-from benchmarks.contestants.floor import serving
-from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.corpus import shared_corpus
 from benchmarks.kit.model import IGNORING
+from benchmarks.kit.result import Result
 from benchmarks.kit.stage import uncollected
 from benchmarks.load.wire import Wire, open_wire
 from tests.kit.fake_model import Answer, Request, open_fake_model
@@ -26,17 +26,8 @@ class SendsPlan(Struct, frozen=True):
     model_seconds: float = 0.25  # About the least that a real model takes.
 
 
-class Sends(Struct, frozen=True):
-    """Each is a rate a second."""
-
-    echoes: float  # From a bare handler on Quart and Hypercorn.
-    empty_calls: float  # A method of the host's that does nothing.
-    sends: float
-    sends_with_instant_model: float  # The bots then read every message as it comes.
-
-
-async def measure_sends(folder: Path, plan: SendsPlan) -> Sends:
-    corpus, random, numbers = Corpus(), Random(0), itertools.count()
+async def measure_sends(folder: Path, plan: SendsPlan, result: Result) -> None:
+    corpus, random, numbers = shared_corpus(), Random(0), itertools.count()
     model_seconds = 0.0
 
     async def script(_: Request) -> Answer:
@@ -53,15 +44,10 @@ async def measure_sends(folder: Path, plan: SendsPlan) -> Sends:
         open_fake_model(script, strict=False) as fake,
         start_host(folder, fake.base_url) as host,
         open_wire(host.process.url, host.process.token) as wire,
-        serving("echo") as (_, echo_url),
-        open_wire(echo_url, "unchecked") as echo,
     ):
         rounds = []
         for _ in range(plan.rounds):
-            rates = [
-                await _rate(echo, "channel.send", messages("echo")),
-                await _rate(wire, "activity.unsubscribe", [{}] * plan.calls),
-            ]
+            rates = [await _rate(wire, "activity.unsubscribe", [{}] * plan.calls)]
             for model_seconds in (plan.model_seconds, 0):  # noqa: B007 (the script reads it)
                 bots, name = [await host.new_bot() for _ in range(_BOTS)], f"g{next(numbers)}"
                 group = await host.client.call("group.create", name=name, bot_ids=bots)
@@ -69,7 +55,13 @@ async def measure_sends(folder: Path, plan: SendsPlan) -> Sends:
                 for bot in bots:  # Or they would work off their backlog in the next round.
                     await host.client.call("bot.archive", bot_id=bot)
             rounds.append(rates)
-    return Sends(*map(statistics.median, zip(*rounds, strict=True)))
+    empty, sends, read_along = map(statistics.median, zip(*rounds, strict=True))
+    rates_by_label = {
+        "Calls of a method that does nothing": empty,
+        f"Durable sends to five bots, whose model takes {1000 * plan.model_seconds:g} ms": sends,
+        "The same, with a model that answers at once, so that all five read along": read_along,
+    }
+    result.column(f"{plan.calls:,} pipelined frames on one connection", rates_by_label, "A second")
 
 
 async def _rate(wire: Wire, method: str, params: list[dict[str, object]]) -> float:

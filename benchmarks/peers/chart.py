@@ -1,11 +1,14 @@
 """The results as a small SVG: a panel of bars for each measure, on a linear scale from zero."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from typing import NamedTuple
 
 from benchmarks.contestants.botharness import BOTHARNESS
-from benchmarks.peers.measures import MEMORY, Measure, figure, timings
-from benchmarks.peers.run import Results, Score
+from benchmarks.contestants.floor import FLOOR
+from benchmarks.kit.latency import Latency
+from benchmarks.kit.markdown import figure
+from benchmarks.kit.result import Cell, Table
 
 COLUMNS = 2
 MARGIN, PANEL_WIDTH, TITLE_HEIGHT, ROW_HEIGHT, GAP = 20, 390, 24, 20, 16
@@ -25,11 +28,18 @@ rect { fill: var(--peer) }
 """
 
 
-def as_svg(results: Results) -> str:
-    shown = {n: s for n, s in results.scores.items() if s.packages or n == BOTHARNESS.name}
-    measures = [*timings(results), MEMORY]
+class Panel(NamedTuple):
+    row: str
+    title: str
+    unit: str
+
+
+def as_svg(table: Table, panels: Sequence[Panel]) -> str:
+    """The floor is no product, and is not drawn."""
+    panels = [panel for panel in panels if panel.row in table]
+    shown = table[panels[0].row].keys() - {FLOOR.name}
     panel_height = TITLE_HEIGHT + ROW_HEIGHT * len(shown) + GAP
-    foot = MARGIN + panel_height * -(-len(measures) // COLUMNS) + 8
+    foot = MARGIN + panel_height * -(-len(panels) // COLUMNS) + 8
     width, height = 2 * MARGIN + COLUMNS * PANEL_WIDTH, foot + MARGIN
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
@@ -38,20 +48,21 @@ def as_svg(results: Results) -> str:
         f"<style>{_STYLE}</style>",
         f'<rect class="paper" width="{width}" height="{height}" rx="8"/>',
     ]
-    for place, measure in enumerate(measures):
+    for place, panel in enumerate(panels):
         row, column = divmod(place, COLUMNS)
         corner = f"{MARGIN + column * PANEL_WIDTH} {MARGIN + row * panel_height}"
-        lines += [f'<g transform="translate({corner})">', *_panel(measure, shown), "</g>"]
-    note = (
-        "Shorter is better. Host overhead only, against a model that answers at once, "
-        f"on {results.machine.cores} cores."
-    )
+        lines += [f'<g transform="translate({corner})">', *_panel(panel, table[panel.row]), "</g>"]
+    note = "Shorter is better. Host overhead only, against a model that answers at once."
     return "\n".join([*lines, f'<text x="{MARGIN}" y="{foot}">{note}</text>', "</svg>\n"])
 
 
-def _panel(measure: Measure, scores: Mapping[str, Score]) -> Iterator[str]:
-    yield f'<text class="title" y="13">{escape(measure.title)}</text>'
-    values = {name: measure.of(score) for name, score in scores.items()}
+def _panel(panel: Panel, cells: Mapping[str, Cell]) -> Iterator[str]:
+    yield f'<text class="title" y="13">{escape(panel.title)}</text>'
+    values = {
+        name: cell.p50_ms if isinstance(cell, Latency) else float(cell)
+        for name, cell in cells.items()
+        if name != FLOOR.name
+    }
     for row, (name, value) in enumerate(values.items()):
         top = TITLE_HEIGHT + row * ROW_HEIGHT
         length = max(1, BAR_WIDTH * value / max(values.values()))
@@ -60,5 +71,5 @@ def _panel(measure: Measure, scores: Mapping[str, Score]) -> Iterator[str]:
             f'<text y="{top + 12}">{escape(name)}</text>'
             f'<rect x="{NAME_WIDTH}" y="{top + 1}" width="{length:.1f}" height="13"/>'
             f'<text x="{NAME_WIDTH + length + 6:.1f}" y="{top + 12}">'
-            f"{figure(value)} {measure.unit}</text></g>"
+            f"{figure(value)} {panel.unit}</text></g>"
         )

@@ -1,28 +1,20 @@
 """A crash: how many acknowledged, waiting messages reach the model after `kill -9`."""
 
 import trio
-from msgspec import Struct
 
 from benchmarks.kit import footprint
 from benchmarks.kit.stage import PATIENCE_SECONDS, Stage, Venue
 
-
-class CrashPlan(Struct, frozen=True):
-    waiting: int = 20
-    quiet_seconds: float = 2  # With no request for this long, no more are expected.
+WAITING = 20
 
 
-class Delivered(Struct, frozen=True):
-    unprompted: int
-    prompted: int  # In all, once the client has sent one more message.
-
-
-async def measure_crash(venue: Venue, plan: CrashPlan) -> Delivered:
+async def measure_crash(venue: Venue, quiet_seconds: float) -> tuple[int, int]:
+    """Those that do unprompted, and all that have once the client has sent one more message."""
     with trio.fail_after(PATIENCE_SECONDS), trio.CancelScope() as life:
         async with venue.launch() as stage:
             await stage.conversation_after(1)
             processes = footprint.family(stage.driver.pid)
-            backlog = await stage.backlog(plan.waiting)
+            backlog = await stage.backlog(WAITING)
             for process in processes:
                 process.kill()
             life.cancel()  # Before the driver can notice, and take the death for a failure.
@@ -30,11 +22,11 @@ async def measure_crash(venue: Venue, plan: CrashPlan) -> Delivered:
     with trio.fail_after(PATIENCE_SECONDS):
         async with venue.launch() as stage:
             conversation = await stage.driver.reopen(backlog.conversation.id)
-            missing = await _still_missing(stage, missing, plan.quiet_seconds)
-            unprompted = plan.waiting - len(missing)
+            missing = await _still_missing(stage, missing, quiet_seconds)
+            unprompted = WAITING - len(missing)
             await conversation.send(stage.new_text())
-            missing = await _still_missing(stage, missing, plan.quiet_seconds)
-    return Delivered(unprompted, plan.waiting - len(missing))
+            missing = await _still_missing(stage, missing, quiet_seconds)
+    return unprompted, WAITING - len(missing)
 
 
 async def _still_missing(stage: Stage, missing: set[bytes], quiet_seconds: float) -> set[bytes]:

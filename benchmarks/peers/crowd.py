@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 
 import trio
-from msgspec import Struct
 
 from benchmarks.kit.contestant import Conversation
-from benchmarks.kit.stage import PATIENCE_SECONDS, SETTLE_SECONDS, Stage
+from benchmarks.kit.stage import IDLE_SECONDS, PATIENCE_SECONDS, Stage
+
+CONVERSATIONS = 20
 
 
-class CrowdPlan(Struct, frozen=True):
-    conversations: int = 20
-    wakes: int = 10
-
-
-async def time_crowds(stage: Stage, plan: CrowdPlan) -> list[float]:
+async def time_crowds(stage: Stage, wakes: int) -> list[float]:
     """The first wake is not timed: it gives each conversation a turn, and opens the connections."""
-    crowd = [await stage.driver.new_conversation() for _ in range(plan.conversations)]
-    return [await _wake(stage, crowd) for _ in range(1 + plan.wakes)][1:]
+    crowd = [await stage.driver.new_conversation() for _ in range(CONVERSATIONS)]
+    return [await _wake(stage, crowd) for _ in range(1 + wakes)][1:]
 
 
 async def _wake(stage: Stage, crowd: Sequence[Conversation]) -> float:
@@ -28,7 +24,7 @@ async def _wake(stage: Stage, crowd: Sequence[Conversation]) -> float:
     async def send(conversation: Conversation) -> None:
         sent_at.append(await conversation.send(stage.new_text()))
 
-    await trio.sleep(SETTLE_SECONDS * len(crowd))
+    await trio.sleep(IDLE_SECONDS)
     with trio.fail_after(PATIENCE_SECONDS):
         async with trio.open_nursery() as nursery:
             for conversation in crowd:

@@ -15,6 +15,7 @@ from benchmarks.jobs.contestants import Name
 from benchmarks.jobs.job import HELD_OUT, JOBS, TUNING, Outcome, Reminder, faults, lay_out
 from benchmarks.jobs.proxy import Sampling
 from benchmarks.kit.isolation import can_isolate
+from benchmarks.kit.markdown import as_markdown
 from tests.kit.fake_model import call, in_order, open_fake_model, say, silence
 from tests.kit.process import child_process
 from tests.kit.world import reply
@@ -87,21 +88,21 @@ def test_the_table_compares_on_shared_jobs_and_marks_a_missed_target(tmp_path):
             result = results.Result(place >= failures, 2, tokens, 10, 1, 0, 0, 1)
             results.save(tmp_path, name, conditions, job, result)
 
-    table = results.as_markdown(results.load(tmp_path), JOBS)
+    table = as_markdown(results.compare(results.load(tmp_path), JOBS))
 
     assert (len(TUNING), len(HELD_OUT)) == (24, 12)
-    assert "| All | BotHarness | 30 of 36 | 72 | 3,600 | 360 | 36 |" in table
-    assert "| Held out | BotHarness | 12 of 12 |" in table
-    assert "| **6, missed** | at most 5 |" in table
-    assert "| 3,600 | at most 3,600 |" in table
-    assert "Held out" not in results.as_markdown(results.load(tmp_path), TUNING)
+    assert "| All: BotHarness | 30 of 36 | 72 | 3,600 | 360 | 36 |" in table
+    assert "| Held out: BotHarness | 12 of 12 |" in table
+    assert "| 6 | at most 5 | **missed** |" in table
+    assert "| 3,600 | at most 3,600 | met |" in table
+    assert "Held out" not in as_markdown(results.compare(results.load(tmp_path), TUNING))
     results.save(tmp_path, Name.BARE, conditions, "edit-port", result)
-    assert "| BotHarness | 1 of 1 |" in results.as_markdown(results.load(tmp_path), JOBS)
+    assert "BotHarness | 1 of 1 |" in as_markdown(results.compare(results.load(tmp_path), JOBS))
 
 
 async def run(script, folder, *options):
     async with open_fake_model(script) as model:
-        command = [sys.executable, "-m", "benchmarks.jobs", "--url", model.base_url, *options]
+        command = [sys.executable, "-m", "benchmarks", "jobs", "--url", model.base_url, *options]
         await trio.run_process([*command, "--out", folder, "--trace", folder, "--seed", "7"])
     assert model.rejections == []
     [saved] = results.load(folder).values()
@@ -162,7 +163,7 @@ async def test_the_bare_loop_is_counted_traced_and_stopped_at_the_limit(tmp_path
 @confined
 async def test_a_terminated_run_leaves_no_contestant_behind(tmp_path):
     async with open_fake_model(lambda request: silence()) as model:
-        command = [sys.executable, "-m", "benchmarks.jobs", "--url", model.base_url]
+        command = [sys.executable, "-m", "benchmarks", "jobs", "--url", model.base_url]
         async with child_process([*command, "--only=botharness", "--out", tmp_path]) as process:
             await model.wait_for_requests(1)
             started = psutil.Process(process.pid).children(recursive=True)

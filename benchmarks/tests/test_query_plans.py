@@ -8,12 +8,11 @@ import apsw
 import apsw.ext
 import pytest
 
-from benchmarks.large.profile import prepare
+from benchmarks.kit.corpus import shared_corpus
+from benchmarks.large.profile import SMALL, prepare
 from benchmarks.large.reads import reads
-from benchmarks.large.traffic import shared_corpus
 from benchmarks.sweep import puppet, script
 from benchmarks.sweep.meter import Meter
-from benchmarks.sweep.run import SMALL
 from benchmarks.sweep.scene import open_scene
 from harness.home import Home
 from harness.store.connection import connect

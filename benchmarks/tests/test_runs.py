@@ -1,132 +1,136 @@
-"""The benchmark runs and counts rightly. Nothing here depends on how fast anything is."""
+"""Each benchmark runs, at the least size that shows whether it counts rightly."""
 
-import msgspec
+import os
+
 import pytest
-from rich.console import Console
 
-from benchmarks.contestants.botharness import BOTHARNESS
-from benchmarks.contestants.floor import FLOOR
-from benchmarks.groups.attention import AttentionPlan, measure_attention
-from benchmarks.groups.fan_out import FanOutPlan, measure_fan_out
-from benchmarks.growth import Growth, GrowthPlan
-from benchmarks.kit.latency import Latency
-from benchmarks.kit.machine import Machine
-from benchmarks.large import report as large_report
-from benchmarks.large import run as large
+from benchmarks import growth, harvest, lore, providers, roleplay
+from benchmarks.browser import benchmark as browser
+from benchmarks.groups import benchmark as groups
+from benchmarks.groups.attention import AttentionPlan
+from benchmarks.groups.fan_out import FanOutPlan
+from benchmarks.kit.disk import QUICK
+from benchmarks.large import benchmark as large
+from benchmarks.large import reads
 from benchmarks.large.disturbances import DisturbancePlan
-from benchmarks.large.profile import ProfilePlan, prepare
-from benchmarks.large.traffic import Team
-from benchmarks.load import report as load_report
-from benchmarks.load import run as load
+from benchmarks.large.profile import SMALL
+from benchmarks.load import benchmark as load
 from benchmarks.load.full_context import FullContextPlan
 from benchmarks.load.listeners import ListenersPlan
 from benchmarks.load.many_bots import ManyBotsPlan
 from benchmarks.load.sends import SendsPlan
-from benchmarks.report import as_json, as_tables
-from benchmarks.run import Plan, Results, Score, run
-from benchmarks.scenarios.harvest import Harvest, HarvestPlan
-from benchmarks.scenarios.wake import Wake, WakePlan
-from benchmarks.targets import judge
-from harness.attention.records import Mode
-from harness.home import Home
+from benchmarks.web import benchmark as web
+from tests.kit.site import find_chromium
 
-TINY = Plan(
-    warm_up=1,
-    wake=WakePlan(turns=3, rounds=2),
-    harvest=HarvestPlan(bursts=2, seconds=600),
-    growth=GrowthPlan(early_turn=2, late_turn=4, window=2, pairs=2),
-    groups=None,
+needs_chromium = pytest.mark.skipif(
+    not (find_chromium() or os.environ.get("CI")), reason="needs Chromium"
 )
 
 
-@pytest.mark.parametrize("contestant", [BOTHARNESS, FLOOR], ids=lambda each: each.name)
-async def test_a_reply_and_a_burst_each_cost_one_model_call(contestant, tmp_path):
-    results = await run([contestant], TINY, tmp_path, isolated=False)
+async def test_a_harvest_costs_one_model_call_and_is_judged_by_the_floors(tmp_path, monkeypatch):
+    monkeypatch.setattr(harvest, "disks", lambda folder: [QUICK])
 
-    score = results.scores[contestant.name]
-    assert (score.wake.latency.samples, score.wake.calls_per_reply) == (6, 1)
-    assert (score.harvest.latency.samples, score.harvest.calls_per_burst) == (2, 1)
-    assert 0 < score.wake.first_request_bytes < 12_000
-    if contestant is BOTHARNESS:
-        assert (score.growth.early.samples, score.growth.late.samples) == (4, 4)
-    assert msgspec.json.decode(as_json(results, judge(results)), type=Results) == results
+    result = await harvest.measure(harvest.Plan(bursts=1, warm_up=0), tmp_path)
+
+    table, (target,) = result.tables[harvest.TABLE], result.targets.values()
+    assert table["Model calls"] == {"BotHarness": 1, "Floor": 1}
+    ours, floor = table["Quick disk"].values()
+    assert target.value == ours.p50_ms / floor.p50_ms
+
+
+async def test_growth_times_a_window_of_turns_at_each_length(tmp_path):
+    plan = growth.Plan(early_turn=2, late_turn=4, window=2, pairs=1)
+
+    result = await growth.measure(plan, tmp_path)
+
+    assert samples(result.tables[growth.TABLE]) == [2, 2]
 
 
 async def test_quieter_attention_modes_cost_fewer_calls(tmp_path):
-    plan = AttentionPlan(messages=30, mention_every=10, pace_seconds=0, model_seconds=0)
-    spent = await measure_attention(tmp_path, plan)
+    attention = AttentionPlan(messages=30, mention_every=10, pace_seconds=0, model_seconds=0)
+    plan = groups.Plan(attention=attention, fan_out=FanOutPlan(bots=3, starts=1, warm_wakes=2))
 
-    assert 1 <= spent[Mode.ALL].calls <= 30
-    assert 1 <= spent[Mode.DIGEST].calls <= 30 / 5 + 3
-    assert 1 <= spent[Mode.MENTIONS].calls <= 3
-    assert 1 <= spent[Mode.SILENT].calls <= 3
-    assert all(each.input_tokens > each.cache_read_tokens for each in spent.values())
+    spent, fan_out = (await groups.measure(plan, tmp_path)).tables.values()
 
-
-async def test_fan_out_times_each_cold_and_warm_wake(tmp_path):
-    fan_out = await measure_fan_out(tmp_path, FanOutPlan(bots=5, starts=2, warm_wakes=2))
-
-    assert (fan_out.cold.last.samples, fan_out.warm.last.samples) == (2, 4)
+    for mode, most in {"all": 30, "digest": 30 / 5 + 3, "mentions": 3, "silent": 3}.items():
+        assert 1 <= spent[f"`{mode}`"]["Model calls"] <= most
+    assert samples(fan_out) == [1, 1, 2, 2]
 
 
-async def test_the_large_profile_is_built_once_and_every_read_is_answered(tmp_path):
-    plan = large.Plan(ProfilePlan(Team(bots=5, groups=3), 4, 300), repeats=1, warm_up=1, turns=2)
-    plan = msgspec.structs.replace(plan, disturbances=DisturbancePlan(0, output_bytes=100_000))
-    prepare(plan.profile, tmp_path, Home(tmp_path / "first"))
-    (history,) = tmp_path.glob("history-*")
-    built = history.stat().st_mtime_ns
-    home = Home(tmp_path / "second")
-    prepare(plan.profile, tmp_path, home)
-    assert history.stat().st_mtime_ns == built
-
-    results = await large.run(plan, home, tmp_path, isolated=False)
-
-    rows = {(read.topic, read.label): read.rows for read in results.reads}
-    assert (rows["Search", "common word"], rows["Search", "no hit"]) == (20, 0)
-    assert rows["Search", "two Chinese characters"] > 0
-    assert rows["Timeline", "old page"] == 50
-    assert all(rows["Human Inbox", each] for each in ("mentions", "unread", "information"))
-    assert results.wakes.backlog.samples == 2
-    assert len(results.disturbed.during) == 3
-    Console(record=True).print(large_report.as_tables(results))
-
-
-async def test_under_load_no_subscriber_misses_a_message_and_the_stalled_one_is_cut(tmp_path):
-    plan = load.Plan(
-        ManyBotsPlan(bots=10, starts=1, calm_seconds=0, idle_seconds=0.01),
-        FullContextPlan(tokens=8000, starts=1),
-        SendsPlan(calls=20, rounds=1, model_seconds=0),
-        ListenersPlan(clients=3, messages=300, characters=100_000),
+async def test_every_read_of_the_large_profile_is_answered(tmp_path, tmp_path_factory):
+    plan = large.Plan(
+        folder=tmp_path_factory.getbasetemp(),  # The tests of query plans keep this profile there.
+        profile=SMALL,
+        days=SMALL.days,
+        repeats=1,
+        warm_up=1,
+        turns=1,
+        disturbances=DisturbancePlan(0, output_bytes=100_000),
     )
-    results = await load.run(plan, tmp_path, isolated=False)
 
-    assert (results.listeners.complete, results.listeners.stalled_was_cut) == (3, True)
-    assert results.full_context.request_bytes >= 4 * 8000
-    Console(record=True).print(load_report.as_tables(results))
+    result = await large.measure(plan, tmp_path)
+
+    rows = {label: cells["Rows"] for label, cells in result.tables[reads.TABLE].items()}
+    assert (rows["Search: common word"], rows["Search: no hit"]) == (20, 0)
+    assert rows["Search: two Chinese characters"] > 0
+    assert rows["Timeline: old page"] == 50
+    assert all(rows[f"Human Inbox: {each}"] for each in ("mentions", "unread", "information"))
+    assert len(result.targets) == 8
 
 
-def test_percentiles_are_the_median_and_the_nearest_rank():
-    assert Latency.of(range(200, 0, -1)) == Latency(samples=200, p50_ms=100_500, p99_ms=198_000)
+async def test_under_load_no_subscriber_misses_a_message(tmp_path):
+    plan = load.Plan(
+        many_bots=ManyBotsPlan(bots=10, starts=1, calm_seconds=0, idle_seconds=0.01),
+        full_context=FullContextPlan(tokens=8000, starts=1),
+        sends=SendsPlan(calls=20, rounds=1, model_seconds=0),
+        listeners=ListenersPlan(clients=3, messages=30, characters=100),
+    )
+
+    result = await load.measure(plan, tmp_path)
+
+    assert result.targets["Subscribers that miss or repeat a message"].value == 0
+    assert len(result.tables) == 4
 
 
-def test_the_report_marks_each_target_met_or_missed():
-    def taking(ms):
-        return Latency(samples=1, p50_ms=ms, p99_ms=ms)
+async def test_each_slack_event_and_each_local_wake_is_timed(tmp_path):
+    result = await providers.measure(providers.Plan(turns=2, warm_up=1), tmp_path)
 
-    ours = Score(Wake(taking(2), 1, 12_000), Harvest(taking(6), 1), Growth(taking(2), taking(3)))
-    peer = Score(Wake(taking(10), 1, 100), Harvest(taking(500), 50), None)
-    machine = Machine("Linux", "x86_64", 2, "3.11", "ext4", fsync=taking(1))
-    results = Results(Plan(), machine, False, {"BotHarness": ours, "LangGraph": peer})
+    assert samples(result.tables[providers.TABLE]) == [2, 2, 2]
 
-    assert [(verdict.measure, verdict.value, verdict.met) for verdict in judge(results)] == [
-        ("LangGraph's wake / ours", 5, True),
-        ("Wake at turn 300 / at turn 20", 1.5, False),
-        ("Harvest / wake", 3, True),
-        ("Model calls per reply", 1, True),
-        ("Bytes in a new bot's first request", 12_000, False),
-    ]
-    console = Console(record=True, width=100)
-    console.print(as_tables(results))
-    text = console.export_text()
-    assert text.count(" missed") == 2
-    assert "not isolated" in text
+
+async def test_both_stories_are_played_with_their_lore(tmp_path):
+    plan = roleplay.Plan(early_turn=2, turns=5, lore=100, runs=1, restarts=1)
+
+    table = (await roleplay.measure(plan, tmp_path)).tables[roleplay.TABLE]
+
+    early, late = table["Tokens in the context"].values()
+    assert early < late
+    assert min(table["Lore entries in it"].values()) > 10
+
+
+async def test_lore_fires_in_each_turn(tmp_path):
+    *_, fired = (await lore.measure(lore.Plan(entries=5), tmp_path)).tables[lore.TABLE].values()
+
+    assert 1 <= fired["Measured"] <= 5
+
+
+@needs_chromium
+async def test_the_web_client_opens_the_channel_and_scrolls_back(tmp_path):
+    plan = web.Plan(folder=tmp_path, bots=4, messages=200, repeats=1, pages=2)
+
+    result = await web.measure(plan, tmp_path)
+
+    assert samples(result.tables[web.TABLE]) == [1, 1, 1, 1, 2]
+    assert result.tables["Scrolling back"]["Messages passed"] == {"Count": 150}
+
+
+@needs_chromium
+async def test_our_outline_is_smaller_than_playwrights_snapshot(tmp_path):
+    result = await browser.measure(browser.Plan(runs=1, pages=("small",)), tmp_path)
+
+    ours, *theirs = (cells["Bytes"] for cells in result.tables[browser.TABLE].values())
+    assert 0 < ours < min(theirs)
+
+
+def samples(table):
+    return [cell.samples for cells in table.values() for cell in cells.values()]

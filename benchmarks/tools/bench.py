@@ -7,20 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import trio
-from msgspec import Struct
 
 from benchmarks.kit.latency import Latency
+from benchmarks.kit.result import Result
 from benchmarks.kit.stage import SETTLE_SECONDS
 from tests.kit.fake_model import call
 from tests.kit.real_world import open_real_world
 from tests.kit.world import Puppet, reply, results
 
-
-class Row(Struct, frozen=True):
-    label: str
-    tool: Latency
-    beside: str
-    bare: Latency
+TABLE = "p50 (ms)"
 
 
 class ToolFailed(Exception):
@@ -28,11 +23,11 @@ class ToolFailed(Exception):
 
 
 class Bench:
-    def __init__(self, world: Any, model: Puppet, folder: Path, runs: int) -> None:
+    def __init__(self, world: Any, model: Puppet, folder: Path, runs: int, result: Result) -> None:
         self.world = world
         self.folder = folder  # The bot may read and write it.
         self.runs = runs
-        self.rows: list[Row] = []
+        self._result = result
         self._model = model
 
     async def tool(self, name: str, /, **arguments: object) -> float:
@@ -66,11 +61,12 @@ class Bench:
             began = time.perf_counter()
             bare()
             theirs.append(time.perf_counter() - began)
-        self.rows.append(Row(label, Latency.of(ours[1:]), beside, Latency.of(theirs[1:])))
+        tool_ms, bare_ms = (Latency.of(each[1:]).p50_ms for each in (ours, theirs))
+        self._result.row(TABLE, label).update({"Tool": tool_ms, "Beside": beside, "Bare": bare_ms})
 
 
 @asynccontextmanager
-async def open_bench(folder: Path, runs: int) -> AsyncIterator[Bench]:
+async def open_bench(folder: Path, runs: int, result: Result) -> AsyncIterator[Bench]:
     project, model = folder / "project", Puppet()
     project.mkdir(parents=True)
     async with open_real_world(folder / "profile", model) as world:
@@ -82,4 +78,4 @@ async def open_bench(folder: Path, runs: int) -> AsyncIterator[Bench]:
         await world.call(
             "workspace.grant", bot_id="Ada", path=str(project), orchestrator_writes=True
         )
-        yield Bench(world, model, project, runs)
+        yield Bench(world, model, project, runs, result)

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 import sysconfig
 from functools import partial
 from itertools import cycle
@@ -20,7 +21,7 @@ _PATTERNS = {
 
 async def measure(bench: Bench) -> None:
     if not shutil.which("rg"):
-        print("The search scenario needs ripgrep (rg) on PATH, and was skipped.")
+        print("The search scenario needs ripgrep (rg) on PATH, and was skipped.", file=sys.stderr)
         return
     _plant(bench.folder)
     everything, few = str(bench.folder), str(bench.folder / "0")

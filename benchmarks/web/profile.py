@@ -12,7 +12,7 @@ from msgspec import Struct
 from rich.console import Console
 from rich.progress import track
 
-from benchmarks.kit.corpus import Corpus
+from benchmarks.kit.corpus import shared_corpus
 from benchmarks.large.profile import commit
 from benchmarks.large.traffic import MODEL_RECORD, bot_name
 from harness import cursors
@@ -47,17 +47,17 @@ _SHAPES = (
 
 
 class ProfilePlan(Struct, frozen=True):
-    bots: int = 500
-    messages: int = 100_000
+    bots: int
+    messages: int
 
 
 def prepare(plan: ProfilePlan, cache: Path, home: Home) -> None:
     """Make the profile in `home`, from a copy that is kept in `cache`."""
-    kept = cache / f"browser-{cursors.digest((plan, steps.sources(steps.generations())))}.db"
+    kept = cache / f"web-{cursors.digest((plan, steps.sources(steps.generations())))}.db"
     home.create()
     if not kept.exists():
         _build(plan, home.database)
-        for stale in cache.glob("browser-*.db"):
+        for stale in cache.glob("web-*.db"):
             stale.unlink()
         home.database.rename(kept)
     shutil.copyfile(kept, home.database)
@@ -80,7 +80,7 @@ class _Team:
     """Every bot has said something in its DM. Nobody is mentioned, so no bot is ever woken."""
 
     def __init__(self, tx: Tx, bots: int) -> None:
-        self._random, self._corpus = Random(0), Corpus()
+        self._random, self._corpus = Random(0), shared_corpus()
         lifecycle.put_model(tx, MODEL_RECORD)
         made = [lifecycle.create(tx, bot_name(rank), MODEL_RECORD.name) for rank in range(bots)]
         for bot in made:

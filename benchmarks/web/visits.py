@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 from playwright.sync_api import CDPSession, Page, sync_playwright
@@ -24,7 +25,7 @@ class Site(Struct, frozen=True):
     bots: int
 
 
-class Visit(Struct, frozen=True):
+class Visit(NamedTuple):
     """Seconds until the Channel's newest message is on the screen."""
 
     first_click: float  # The host has served no Channel since it started.
@@ -36,8 +37,7 @@ class Visit(Struct, frozen=True):
 class Scrolling(Struct, frozen=True):
     messages: int  # How many were passed.
     page: Latency
-    elements_at_first: int  # In the timeline.
-    most_elements: int
+    most_elements: int  # In the timeline.
     nodes_halfway: int  # All that the tab holds, attached or not, after a garbage collection.
     nodes_at_last: int
 
@@ -64,7 +64,6 @@ def scroll(site: Site, pages: int) -> Scrolling:
     with _signed_in(site) as page:
         devtools = page.context.new_cdp_session(page)
         _load(page, site)
-        at_first = page.get_by_role("log").locator("*").count()
         newest = int(page.locator("[role=log] article").last.get_attribute("data-revision") or 0)
         steps = [page.evaluate("scrollBack()") for _ in range(pages // 2)]
         halfway = _live_nodes(devtools)
@@ -72,7 +71,6 @@ def scroll(site: Site, pages: int) -> Scrolling:
         return Scrolling(
             messages=newest - steps[-1]["oldest"] + 1,
             page=Latency.of(step["ms"] / 1000 for step in steps),
-            elements_at_first=at_first,
             most_elements=max(step["elements"] for step in steps),
             nodes_halfway=halfway,
             nodes_at_last=_live_nodes(devtools),

@@ -1,23 +1,38 @@
-"""The two contestants. Each is called as a library, and each observation is of the whole page."""
+"""The bots' browser beside Playwright: the size of an observation, and the time of each step.
+
+Each is called as a library, and each observation is of the whole page.
+"""
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Annotated
 
+import trio
 from msgspec import Struct
 from playwright.sync_api import Page, sync_playwright
 
 from actors.browser import actions, driver, programs
 from actors.browser.chromium.browser import open_chromium
 from actors.net.addresses import Rules
+from benchmarks.browser.pages import PAGES
 from benchmarks.kit.latency import Latency
+from benchmarks.kit.options import Count, Options
+from benchmarks.kit.result import Result
 from harness.home import Home
 from harness.ids import BotId, SessionId
 from harness.settings import hosts
+from tests.browser.sites import serve
 
 WARM_UP = 2
+TABLE = "Page and driver"
+
+
+class Plan(Options, frozen=True, kw_only=True):
+    runs: Annotated[Count, "The calls timed for one figure."] = 20
+    pages: tuple[str, ...] = tuple(PAGES)
 
 
 class Score(Struct, frozen=True):
@@ -29,7 +44,25 @@ class Score(Struct, frozen=True):
     click: Latency  # Ours also waits for the page to settle.
 
 
-async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Score]:
+async def measure(plan: Plan, folder: Path) -> Result:
+    result, pages = Result.timed_in(folder, plan), plan.pages
+    with serve() as site:
+        site.pages = {f"/{name}": html for name, html in PAGES.items()}
+        scores = await _ours(site.host, pages, folder, plan.runs)
+        scores += await trio.to_thread.run_sync(_playwright, site.host, pages, plan.runs)
+    for score in sorted(scores, key=lambda each: pages.index(each.page)):
+        result.row(TABLE, f"{score.page.capitalize()}: {score.contestant}").update(
+            {
+                "Bytes": score.size,
+                "Observe (ms)": score.observe.p50_ms,
+                "Click and observe (ms)": score.click_and_observe.p50_ms,
+                "Click alone (ms)": score.click.p50_ms,
+            }
+        )
+    return result
+
+
+async def _ours(host: str, pages: Sequence[str], folder: Path, runs: int) -> list[Score]:
     home, scores = Home(folder), []
     user = driver.BrowserUser(BotId("bench"), lambda: None, Rules(hosts.parse(host), None))
     caller = actions.Caller(SessionId("bench"), room=10**8, downloads=folder)
@@ -56,7 +89,7 @@ async def ours(host: str, pages: list[str], folder: Path, runs: int) -> list[Sco
     return scores
 
 
-def playwright(host: str, pages: list[str], runs: int) -> list[Score]:
+def _playwright(host: str, pages: Sequence[str], runs: int) -> list[Score]:
     # The browser reaches the site and nothing else.
     offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1"]
     with sync_playwright() as library:
