@@ -105,7 +105,9 @@ class Context(Supervisor, Generic[M]):
 
     def after(self, seconds: float, level: M) -> None:
         """Raise `level` later. Setting a timer again moves it."""
-        self._timers[level] = trio.current_time() + seconds
+        self._timers[level] = due = trio.current_time() + seconds
+        if self._waiting and self._patience and due < self._patience.deadline:
+            self._patience.deadline = due
 
     def drain(self, limit: int) -> list[M]:
         """Up to `limit` messages that are queued already."""
@@ -199,6 +201,13 @@ class Ref(Generic[M]):
     def signal(self, level: M) -> None:
         """Raise a level. Never waits and never fails; a stopped actor ignores it."""
         self._mailbox.raise_level(level)
+
+    def signal_after(self, seconds: float, level: M) -> None:
+        """As `Context.after`, so it rouses nobody now. Between two runs it is a `signal`."""
+        if self._context is None:
+            self.signal(level)
+        else:
+            self._context.after(seconds, level)
 
     async def submit(self, build: Callable[[Reply[T]], M]) -> Reply[T]:
         """Queue an ask without waiting for its answer. A checkpoint only if the mailbox is full."""

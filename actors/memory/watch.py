@@ -40,13 +40,13 @@ class MemoryWatch:
         self._ref = supervisor.spawn("memory watch", self._run, Policy(essential=True))
 
     def note_wake(self, bot_id: BotId) -> None:
-        """All that a wake pays. Most do not even rouse the actor."""
+        """All that a wake pays."""
         now = trio.current_time()
         watched = self._watched.setdefault(bot_id, _Watched(now + INTERVAL_SECONDS))
         watched.lull_at = now + LULL_SECONDS
         if watched.lull_at < self._next_round:
             self._next_round = watched.lull_at
-            self._ref.signal(_Level.LOOK)
+            self._ref.signal_after(LULL_SECONDS, _Level.LOOK)
 
     async def _run(self, context: Context[_Level]) -> None:
         self._plan(context)

@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from enum import Enum, auto
 from functools import partial
-from math import inf
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,7 +44,8 @@ class DatabaseLost(Fact, frozen=True):
 
 
 class _Level(Enum):
-    LOOK = auto()  # It is closing, or a checkpoint may be due.
+    CHECKPOINT = auto()
+    CLOSE = auto()
     REOPEN = auto()
 
 
@@ -87,8 +87,6 @@ class Database:
         self._prepare = prepare
         self._held = False  # Somebody is in a `closed` block.
         self._openings = 0  # Attempts that have ended.
-        self._committed_at = -inf
-        self._lull = inf  # How long after a commit a checkpoint is due.
         self._ref = supervisor.spawn("database", self._run, Policy(grace=5, essential=True))
 
     async def commit(self, command: Callable[[Tx], T], *, synced: bool = True) -> T:
@@ -133,7 +131,8 @@ class Database:
         """Run a query of a few index lookups, with no checkpoint."""
         self._require_open()
         try:
-            return self._readers.peek(query)
+            # The writer's pages are warm, where a reader drops its own at every commit.
+            return (self._writer.read if self.state is State.OPEN else self._readers.peek)(query)
         except DatabaseUnavailable as problem:
             self._close(problem)
             raise
@@ -212,11 +211,10 @@ class Database:
     def _committed(self, synced: bool) -> None:
         if synced:
             self.flusher.ask()
-        self._committed_at = trio.current_time()
         for least, lull in _LULL_SECONDS_BY_PAGES.items():
-            if self._writer.wal_pages >= least and lull < self._lull:
-                self._lull = lull
-                self._ref.signal(_Level.LOOK)
+            if self._writer.wal_pages >= least:
+                return self._ref.signal_after(lull, _Level.CHECKPOINT)
+        return None
 
     def _enter(self, state: State) -> None:
         assert state in NEXT[self.state], f"the database cannot go from {self.state} to {state}"
@@ -228,7 +226,7 @@ class Database:
         if self.problem is None:
             self._note(problem)
             self._enter(State.CLOSING)
-            self._ref.signal(_Level.LOOK)
+            self._ref.signal(_Level.CLOSE)
             self._facts.publish(DatabaseLost())
 
     def _note(self, problem: Refusal) -> None:
@@ -276,7 +274,7 @@ class Database:
         else:
             if self._fault():
                 logger.info("the database is open again")
-            self.problem, self._lull = None, inf
+            self.problem = None
         finally:
             self._openings += 1
             self._enter(State.CLOSED if self.problem else State.OPEN)
@@ -290,8 +288,8 @@ class Database:
                 async for message in context:
                     if isinstance(message, _Rewrite):
                         await self._rewrite(message)
-                    elif self.problem is None:
-                        await self._checkpoint_at_a_lull(context)
+                    elif message is _Level.CHECKPOINT and self.problem is None:
+                        await self._alone(State.CHECKPOINTING, lambda _: [])
                     if self.problem:
                         break
                 self._close(DatabaseClosed("the host is stopping"))
@@ -312,14 +310,6 @@ class Database:
             self._close(problem)
             self._note(problem)  # Also if it was closing anyway: the next opening has to know.
 
-    async def _checkpoint_at_a_lull(self, context: Context[_Level | _Rewrite]) -> None:
-        if self._lull == inf:
-            return
-        if (wait := self._committed_at + self._lull - trio.current_time()) > 0:
-            context.after(wait, _Level.LOOK)
-        else:
-            await self._alone(State.CHECKPOINTING, lambda _: [])
-
     async def _rewrite(self, message: _Rewrite) -> None:
         if refusal := self.problem or await self._alone(State.REWRITING, message.work):
             message.reply.fail(refusal)
@@ -338,7 +328,7 @@ class Database:
         try:
             await self.durable()
             self._publish(await in_thread(partial(on_thread, self._now())))
-            self._lull, refused = inf, None
+            refused = None
         except Refusal as refusal:
             refused = refusal
         if isinstance(refused, DatabaseUnavailable):

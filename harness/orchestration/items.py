@@ -24,7 +24,6 @@ from harness.store.transaction import Db
 _STALE_SECONDS = 120
 _DESCRIPTION_CHARACTERS = 400
 _NAMED_MEMBERS = 30
-_BARE = ("from", "message_id", "text")
 _UNNAMED = Settings().human_name
 _NO_LINKS = Links()
 _OPEN_WITH = f"channel_attachment_open, in toolset {TOOLSET}"
@@ -75,9 +74,10 @@ class Item(Struct, omit_defaults=True, kw_only=True):
 
     def details(self) -> dict[str, object]:
         """What a message has besides its author and text, with its id if there is anything."""
+        if self == Item(sender=self.sender, message_id=self.message_id, text=self.text):
+            return {}
         fields: dict[str, object] = to_builtins(self)
-        extras = {key: value for key, value in fields.items() if key not in _BARE}
-        return {"message_id": self.message_id, **extras} if extras else {}
+        return {key: value for key, value in fields.items() if key not in ("from", "text")}
 
 
 class ItemWriter:

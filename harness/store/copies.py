@@ -9,7 +9,7 @@ import apsw
 
 from harness.cores import beside
 from harness.errors import Refusal
-from harness.store import schema
+from harness.store import schema, wal
 from harness.store.connection import connect
 from harness.store.faults import SchemaAltered
 from harness.store.transaction import Db, Tx
@@ -38,6 +38,7 @@ def snapshot(
 
     with _refusing(), closing(connect(path, read_only=True)) as source:
         barrier(lambda: source.execute("BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1").fetchall())
+        wal.flush(path)
         found = query(Db(source))
         with beside(copying):
             yield found

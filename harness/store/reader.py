@@ -5,6 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
+import apsw
+
 from harness.store.connection import connect
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
 from harness.store.transaction import Db
@@ -20,19 +22,22 @@ class Reader:
             self._connection = connect(path, read_only=True)
         except STORAGE_FAULTS as error:
             raise DatabaseUnavailable(error) from error
-        self._db = Db(self._connection)
 
     def read(self, query: Callable[[Db], T]) -> T:
-        """Every statement of `query` sees the same snapshot."""
-        try:
-            with self._connection:
-                result = query(self._db)
-        except STORAGE_FAULTS as error:
-            raise DatabaseUnavailable(error) from error
-        return result
+        return read_on(self._connection, query)
 
     def close(self) -> None:
         self._connection.close(force=True)
+
+
+def read_on(connection: apsw.Connection, query: Callable[[Db], T]) -> T:
+    """Every statement of `query` sees the same snapshot."""
+    try:
+        with connection:
+            result = query(Db(connection))
+    except STORAGE_FAULTS as error:
+        raise DatabaseUnavailable(error) from error
+    return result
 
 
 def read_once(path: Path, query: Callable[[Db], T]) -> T:

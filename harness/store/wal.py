@@ -1,10 +1,13 @@
-"""Noticing a damaged write-ahead log. SQLite drops all that follows a bad frame without a word."""
+"""The write-ahead log as a file. SQLite has no locks on it, so closing it here drops none."""
 
 import logging
 import struct
+from contextlib import suppress
 from pathlib import Path
 
 import apsw
+
+from harness.files import sync_data
 
 logger = logging.getLogger(__name__)
 
@@ -21,11 +24,16 @@ def size(database: Path) -> int:
     return log.stat().st_size if log.exists() else 0
 
 
+def flush(database: Path) -> None:
+    """For whoever takes data away from a snapshot, which may be ahead of the host's own flush."""
+    with suppress(FileNotFoundError), _path_of(database).open("rb") as log:
+        sync_data(log.fileno())
+
+
 def frames_written(database: Path) -> int:
     """At least so many frames were once committed. Call it before SQLite opens the log.
 
-    The last commit does not count, since a crash may have torn it. SQLite has no locks on this
-    file, so closing it here drops none.
+    The last commit does not count, since a crash may have torn it.
     """
     if (end := size(database)) < _HEADER.size + _FRAME.size:
         return 0
@@ -53,7 +61,7 @@ def _is_intact(header: bytes) -> bool:
 
 
 def report_loss(connection: apsw.Connection, written: int) -> bool:
-    """Whether SQLite has kept fewer frames than that.
+    """Whether SQLite has kept fewer frames than that. It drops all after a bad one without a word.
 
     The host goes on: a power cut can leave such a hole too, among changes that nobody was promised.
     """

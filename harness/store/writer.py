@@ -13,7 +13,8 @@ from harness.files import sync_data
 from harness.store import schema, wal
 from harness.store.connection import connect
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
-from harness.store.transaction import Fact, Tx
+from harness.store.reader import read_on
+from harness.store.transaction import Db, Fact, Tx
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ _ROOM_BYTES = 8 * 1024 * 1024
 class Writer:
     """Use it from one thread at a time, but for `flush`, which may run beside `run`.
 
-    `run` never waits for the disk, and all else does. After `DatabaseUnavailable`, only `flush`
+    `run` and `read` never wait for the disk. After `DatabaseUnavailable`, only `flush`
     and `close` may follow.
     """
 
@@ -90,6 +91,9 @@ class Writer:
         except STORAGE_FAULTS as error:
             raise DatabaseUnavailable(error) from error
         return result, tx.facts
+
+    def read(self, query: Callable[[Db], T]) -> T:
+        return read_on(self._connection, query)
 
     def flush(self) -> None:
         """Put on the disk all that was committed before this call, or raise `OSError`."""

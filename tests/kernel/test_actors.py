@@ -280,3 +280,19 @@ async def test_an_error_in_the_root_block_stops_the_tree_and_comes_out_bare(auto
             actor = root.spawn("doubler", doubler)
             raise KeyError
     assert actor.snapshot().state is State.STOPPED
+
+
+async def test_a_timer_set_from_outside_moves_either_way_and_rouses_once(autojump_clock):
+    heard = []
+
+    async def listener(context):
+        async for _ in context:
+            heard.append(trio.current_time())
+
+    async with open_supervisor() as root:
+        actor = root.spawn("listener", listener)
+        for seconds in (50, 5, 10):
+            await trio.sleep(1)
+            actor.signal_after(seconds, "look")
+        await trio.sleep(100)
+    assert heard == [13]

@@ -22,6 +22,7 @@ from harness.portability.export.archive import ArchiveWriter
 from harness.portability.export.contents import AVATAR, MEMORY
 from harness.portability.export.records import Exported, ExportFacts, Order, Policies, Redaction
 from harness.quoting import clip
+from harness.store import wal
 from harness.store.reader import read_once
 from harness.store.transaction import Db
 from harness.workspace import bounds
@@ -58,6 +59,7 @@ def write(home: Home, path: Path, order: Order) -> Exported:
         packer.about = read_once(
             home.database, lambda db: _add_facts(db, home, packer, order, left_out)
         )
+        wal.flush(home.database)
     if len(left_out) > _NAMED:
         left_out[_NAMED:] = [f"And {len(left_out) - _NAMED:,} more."]
     return Exported(str(path), contents.preview(path), left_out)
