@@ -14,8 +14,8 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from actors.kernel.pulse import Pulse
 from actors.mcp.http import open_http
-from actors.mcp.line import Line
 from actors.mcp.stdio import EXIT_SECONDS, open_stdio
+from actors.mcp.transport import TransportState
 from actors.monitoring.tracebacks import first_cause
 from actors.processes.children import Owner
 from harness.errors import Refusal
@@ -46,12 +46,12 @@ class Connection:
         self._server = server
         self._redact = Redactor(secrets)
         self._scope = trio.CancelScope()
-        self._line = line = Line(self._scope.cancel)
+        self._state = state = TransportState(self._scope.cancel)
         self._calls = 0
         self._client = Client(
-            open_stdio(owner, server, secrets, line)
+            open_stdio(owner, server, secrets, state)
             if server.command
-            else open_http(secrets, line),
+            else open_http(secrets, state),
             client_info=types.Implementation(name="botharness", version="1"),
             message_handler=self._hear,
             validate_tool_results=False,
@@ -117,7 +117,7 @@ class Connection:
             self._calls -= 1
         problem = f"did not answer in {seconds:g} seconds, so the outcome is unknown"
         if not self._calls:
-            self._line.lose(problem)  # It may be stuck for good, so the next call starts it anew.
+            self._state.lose(problem)  # It may be stuck for good, so the next call starts it anew.
         raise self._failure("mcp-timeout", problem)
 
     async def _hear(self, message: object) -> None:
@@ -168,10 +168,10 @@ class Connection:
             case Refusal():
                 return error
             case SessionNotFoundError():
-                self._line.lose("forgot its session")
+                self._state.lose("forgot its session")
                 return self._failure("mcp-session-lost", "")
             case ConnectionClosedError():
-                self._line.lose("broke off before it answered")
+                self._state.lose("broke off before it answered")
                 return self._failure(code, "")
             case MCPError() if error.code != types.PARSE_ERROR:
                 said = clip(self._redact(error.message), MAX_COMPLAINT).rstrip(".")
@@ -184,9 +184,9 @@ class Connection:
                 return self._failure(code, f"does not keep to MCP ({type(error).__name__})")
 
     def _failure(self, code: str, problem: str) -> Refusal:
-        message = f"The MCP server {self._server.name} {self._line.problem or problem}."
-        if self._line.problem or code == "mcp-unavailable":
-            printed = self._redact(self._line.output.decode(errors="replace")).strip()
+        message = f"The MCP server {self._server.name} {self._state.problem or problem}."
+        if self._state.problem or code == "mcp-unavailable":
+            printed = self._redact(self._state.output.decode(errors="replace")).strip()
             message += printed and f" It last printed:\n{visible(printed[-MAX_COMPLAINT:])}"
         return Refusal(code, message)
 

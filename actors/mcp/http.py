@@ -7,19 +7,19 @@ import httpx2
 import trio
 from mcp.client.streamable_http import streamable_http_client
 
-from actors.mcp.line import MAX_MESSAGE_BYTES, TOO_LARGE, Line, Streams
+from actors.mcp.transport import MAX_MESSAGE_BYTES, TOO_LARGE, Streams, TransportState
 from actors.net import http
 from harness.mcp.secrets import Secrets
 
 
 @asynccontextmanager
-async def open_http(secrets: Secrets, line: Line) -> AsyncIterator[Streams]:
+async def open_http(secrets: Secrets, state: TransportState) -> AsyncIterator[Streams]:
     async def inspect(response: httpx2.Response) -> None:
         if response.request.method == "POST" and response.status_code in (401, 403):
-            line.lose(f"refused access (HTTP {response.status_code}); check its headers")
+            state.lose(f"refused access (HTTP {response.status_code}); check its headers")
         if "text/event-stream" not in response.headers.get("content-type", "").lower():
             assert isinstance(response.stream, httpx2.AsyncByteStream)
-            response.stream = _Bounded(response.stream, line)
+            response.stream = _Bounded(response.stream, state)
 
     client = http.client(secrets.url, httpx2.Timeout(None, connect=http.CONNECT_SECONDS))
     client.headers.update({"user-agent": "botharness", "accept-encoding": "identity"})
@@ -38,16 +38,16 @@ async def open_http(secrets: Secrets, line: Line) -> AsyncIterator[Streams]:
 class _Bounded(httpx2.AsyncByteStream):
     """The SDK bounds an event, but would read a plain body of any size."""
 
-    def __init__(self, stream: httpx2.AsyncByteStream, line: Line) -> None:
+    def __init__(self, stream: httpx2.AsyncByteStream, state: TransportState) -> None:
         self._stream = stream
-        self._line = line
+        self._state = state
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
         async for chunk in self._stream:
             size += len(chunk)
             if size > MAX_MESSAGE_BYTES:
-                self._line.lose(TOO_LARGE)
+                self._state.lose(TOO_LARGE)
             else:
                 yield chunk
 

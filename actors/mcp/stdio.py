@@ -11,7 +11,7 @@ from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCError, JSONRPCResponse, jsonrpc_message_adapter
 
-from actors.mcp.line import MAX_MESSAGE_BYTES, TOO_LARGE, Line, Streams
+from actors.mcp.transport import MAX_MESSAGE_BYTES, TOO_LARGE, Streams, TransportState
 from actors.processes import clean_environment, open_child
 from actors.processes.children import Owner
 from harness.mcp.records import McpServer
@@ -25,7 +25,7 @@ PACE_SECONDS = 0.002  # After anything unasked for, so that a flood slows only i
 
 @asynccontextmanager
 async def open_stdio(
-    owner: Owner, server: McpServer, secrets: Secrets, line: Line
+    owner: Owner, server: McpServer, secrets: Secrets, state: TransportState
 ) -> AsyncIterator[Streams]:
     to_sdk, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
     sent, from_sdk = anyio.create_memory_object_stream[SessionMessage](16)
@@ -42,8 +42,8 @@ async def open_stdio(
         async with child as process, trio.open_nursery() as nursery:
             complaints_read = trio.Event()
             nursery.start_soon(_write, process, from_sdk)
-            nursery.start_soon(_read_errors, process, line, complaints_read)
-            nursery.start_soon(_read, process, to_sdk, line, complaints_read)
+            nursery.start_soon(_read_errors, process, state, complaints_read)
+            nursery.start_soon(_read, process, to_sdk, state, complaints_read)
             yield received, sent
             sent.close()  # The end of its input asks a server to exit.
             with trio.move_on_after(EXIT_SECONDS):
@@ -60,10 +60,10 @@ async def _write(process: trio.Process, messages: ObjectReceiveStream[SessionMes
                 await process.stdin.send_all(f"{text}\n".encode())
 
 
-async def _read_errors(process: trio.Process, line: Line, ended: trio.Event) -> None:
+async def _read_errors(process: trio.Process, state: TransportState, ended: trio.Event) -> None:
     assert process.stderr
     async for chunk in process.stderr:
-        _remember(line, chunk)
+        _remember(state, chunk)
         await trio.sleep(PACE_SECONDS)
     ended.set()
 
@@ -71,7 +71,7 @@ async def _read_errors(process: trio.Process, line: Line, ended: trio.Event) -> 
 async def _read(
     process: trio.Process,
     to_sdk: ObjectSendStream[SessionMessage | Exception],
-    line: Line,
+    state: TransportState,
     complaints_read: trio.Event,
 ) -> None:
     assert process.stdout
@@ -79,7 +79,7 @@ async def _read(
     async for chunk in process.stdout:
         pending += chunk
         if len(pending) > MAX_MESSAGE_BYTES:
-            return line.lose(TOO_LARGE)
+            return state.lose(TOO_LARGE)
         if b"\n" not in chunk:
             continue
         *whole, pending = pending.split(b"\n")
@@ -88,14 +88,14 @@ async def _read(
                 junk = 0
             else:
                 junk += len(text) + 100  # Many short lines are a flood too.
-                _remember(line, text + b"\n")
+                _remember(state, text + b"\n")
             if junk > MAX_JUNK_BYTES:
-                return line.lose("kept printing text that is not MCP")
+                return state.lose("kept printing text that is not MCP")
     with trio.move_on_after(EXIT_SECONDS):
         await complaints_read.wait()
         await process.wait()
     status = process.returncode
-    return line.lose("closed its output" if status is None else f"exited with status {status}")
+    return state.lose("closed its output" if status is None else f"exited with status {status}")
 
 
 async def _pass_on(text: bytearray, to_sdk: ObjectSendStream[SessionMessage | Exception]) -> bool:
@@ -111,6 +111,6 @@ async def _pass_on(text: bytearray, to_sdk: ObjectSendStream[SessionMessage | Ex
     return True
 
 
-def _remember(line: Line, output: bytes | bytearray) -> None:
-    line.output += output
-    del line.output[:-MAX_OUTPUT_BYTES]
+def _remember(state: TransportState, output: bytes | bytearray) -> None:
+    state.output += output
+    del state.output[:-MAX_OUTPUT_BYTES]

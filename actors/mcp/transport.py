@@ -9,7 +9,7 @@ MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 TOO_LARGE = f"sent a message of more than {MAX_MESSAGE_BYTES >> 20} MiB"
 
 
-class Line:
+class TransportState:
     """Knows why it broke, which the SDK does not say."""
 
     def __init__(self, hang_up: Callable[[], None]) -> None:
