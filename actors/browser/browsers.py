@@ -16,9 +16,10 @@ import trio
 
 from actors.browser.driver import BrowserUser, Driver
 from actors.kernel.actor import Context, Policy, Supervisor
+from actors.kernel.lending import Lender, Loan
 from actors.kernel.pool import Pool
 from actors.kernel.pulse import Pulse
-from actors.kernel.reply import ActorGone, Reply
+from actors.kernel.reply import ActorGone
 from actors.net import network
 from actors.store.facts import Facts
 from harness.browser import access
@@ -34,12 +35,6 @@ STOPPED = ("browser-stopped", "The Human stopped the browser or changed its sett
 
 _POLICY = Policy(passivate_after=IDLE_SECONDS, grace=5)
 _REMEDY = "with `botharness browser on BOT --private-host HOST:PORT`"
-
-
-@dataclass(frozen=True)
-class _Loan:
-    returned: trio.Event
-    reply: Reply[Driver]
 
 
 @dataclass(eq=False)
@@ -80,7 +75,7 @@ class Browsers:
                 try:
                     async with self._erasing:
                         actor = self._pool.activate(allowed.profile)
-                        reply = await actor.submit(partial(_Loan, returned))
+                        reply = await actor.submit(partial(Loan, returned))
                     yield await reply.wait(), user
                 except ActorGone:
                     raise Refusal("browser-gone", "The browser was closing. Try again.") from None
@@ -157,29 +152,19 @@ class Browsers:
             use.why = why
             use.scope.cancel()
 
-    async def _serve(self, profile: str, context: Context[_Loan]) -> None:
+    async def _serve(self, profile: str, context: Context[Loan[Driver]]) -> None:
         await trio.to_thread.run_sync(importlib.import_module, "actors.browser.chromium.browser")
         from actors.browser.chromium.browser import open_chromium
 
-        loans = 0
+        lender = Lender(context)
         try:
             async with open_chromium(self, access.folder(self.home, profile)) as driver:
                 self._drivers[profile] = driver
                 self._announce(*self._users)
                 try:
-                    async for loan in context:
-                        loans += 1
-                        context.spawn(f"call {loans}", partial(_stay_awake, loan))
-                        loan.reply.set(driver)
+                    await lender.lend(driver)
                 finally:
                     del self._drivers[profile]
                     self._announce(*self._users)
         except Refusal as refusal:
-            # Those who came as a working browser died get a fresh one instead.
-            for loan in () if loans else context.drain(_POLICY.capacity):
-                loan.reply.fail(refusal)
-
-
-async def _stay_awake(loan: _Loan, context: Context[None]) -> None:
-    """An actor with a busy child does not passivate."""
-    await loan.returned.wait()
+            lender.refuse(refusal)

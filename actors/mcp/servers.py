@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING
 import trio
 
 from actors.kernel.actor import Context, Policy, Supervisor
+from actors.kernel.lending import Lender, Loan
 from actors.kernel.pool import Pool
-from actors.kernel.reply import ActorGone, Reply
+from actors.kernel.reply import ActorGone
 from actors.processes.workers import Workers
 from actors.store.database import Database
 from harness import cursors
@@ -41,12 +42,6 @@ class _Running:
     server_id: str
     connection: "Connection"
     listing: trio.Lock = field(default_factory=trio.Lock)
-
-
-@dataclass(frozen=True)
-class _Loan:
-    returned: trio.Event
-    reply: Reply[_Running]
 
 
 class McpServers:
@@ -105,14 +100,14 @@ class McpServers:
     async def _borrow(self, server: McpServer) -> AsyncIterator[_Running]:
         returned = trio.Event()
         try:
-            yield await self._pool.activate(server.server_id).ask(partial(_Loan, returned))
+            yield await self._pool.activate(server.server_id).ask(partial(Loan, returned))
         except ActorGone:
             raise Refusal("mcp-unavailable", f"The MCP server {server.name} was stopped.") from None
         finally:
             returned.set()
 
-    async def _serve(self, server_id: str, context: Context[_Loan]) -> None:
-        loans = 0
+    async def _serve(self, server_id: str, context: Context[Loan[_Running]]) -> None:
+        lender = Lender(context)
         try:
             server = self._database.peek(partial(registry.get, server_id=server_id))
             connection = await self._connection(server, secrets.load(self.home, server))
@@ -120,15 +115,10 @@ class McpServers:
             async with connection.opened(), trio.open_nursery() as nursery:
                 await self._store_tools(running)
                 nursery.start_soon(self._follow_changes, running)
-                async for loan in context:
-                    loans += 1
-                    context.spawn(f"call {loans}", partial(_stay_awake, loan))
-                    loan.reply.set(running)
+                await lender.lend(running)
                 nursery.cancel_scope.cancel()
         except Refusal as refusal:
-            # Those who came as a working server died get a fresh one instead.
-            for loan in () if loans else context.drain(_POLICY.capacity):
-                loan.reply.fail(refusal)
+            lender.refuse(refusal)
 
     async def _connection(self, server: McpServer, its_secrets: Secrets) -> "Connection":
         # In a thread, the SDK's import lets the loop run every few milliseconds.
@@ -159,8 +149,3 @@ class McpServers:
         return await self._database.write(
             lambda tx: registry.set_offer(tx, running.server_id, offer)
         )
-
-
-async def _stay_awake(loan: _Loan, context: Context[None]) -> None:
-    """An actor with a busy child does not passivate."""
-    await loan.returned.wait()
