@@ -47,7 +47,7 @@ class _Use:
 
 class Browsers:
     def __init__(self, home: Home, facts: Facts, processes: Supervisor) -> None:
-        self.home = home
+        self._home = home
         self._facts = facts
         self._pool = Pool(processes, "browser", self._serve, _POLICY)
         self._users: dict[BotId, BrowserUser] = {}
@@ -71,7 +71,7 @@ class Browsers:
         with self._interruptible(allowed):
             async with user.turn:
                 opened = hosts.parse(" ".join(allowed.private_hosts))
-                user.rules = replace(await network.rules(self.home, opened), remedy=_REMEDY)
+                user.rules = replace(await network.rules(self._home, opened), remedy=_REMEDY)
                 try:
                     async with self._erasing:
                         actor = self._pool.activate(allowed.profile)
@@ -103,7 +103,7 @@ class Browsers:
                 await driver.dismiss(user)
 
     async def stop(self, profile: str, *, erase: bool = False) -> None:
-        folder = access.folder(self.home, profile)
+        folder = access.folder(self._home, profile)
         async with self._erasing:
             self._interrupt(lambda use: use.profile == profile, STOPPED)
             if actor := self._pool.find(profile):
@@ -158,7 +158,7 @@ class Browsers:
 
         lender = Lender(context)
         try:
-            async with open_chromium(self, access.folder(self.home, profile)) as driver:
+            async with open_chromium(self._home, access.folder(self._home, profile)) as driver:
                 self._drivers[profile] = driver
                 self._announce(*self._users)
                 try:

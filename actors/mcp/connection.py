@@ -17,8 +17,8 @@ from actors.mcp.http import open_http
 from actors.mcp.stdio import EXIT_SECONDS, open_stdio
 from actors.mcp.transport import TransportState
 from actors.monitoring.tracebacks import first_cause
-from actors.processes.children import Owner
 from harness.errors import Refusal
+from harness.home import Home
 from harness.mcp.answers import Answer
 from harness.mcp.records import Listed, McpServer
 from harness.mcp.secrets import Redactor, Secrets
@@ -40,7 +40,7 @@ for _name in ("mcp", "client"):
 class Connection:
     """Any number of tasks may use it at once. Each failure is a `Refusal`."""
 
-    def __init__(self, owner: Owner, server: McpServer, secrets: Secrets) -> None:
+    def __init__(self, home: Home, server: McpServer, secrets: Secrets) -> None:
         self.stale = False  # The server has said that its tools changed since they were listed.
         self.went_stale = Pulse()
         self._server = server
@@ -49,7 +49,7 @@ class Connection:
         self._state = state = TransportState(self._scope.cancel)
         self._calls = 0
         self._client = Client(
-            open_stdio(owner, server, secrets, state)
+            open_stdio(home, server, secrets, state)
             if server.command
             else open_http(secrets, state),
             client_info=types.Implementation(name="botharness", version="1"),

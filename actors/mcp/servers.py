@@ -125,7 +125,7 @@ class McpServers:
         await trio.to_thread.run_sync(importlib.import_module, "actors.mcp.connection")
         from actors.mcp.connection import Connection
 
-        return Connection(self, server, its_secrets)
+        return Connection(self.home, server, its_secrets)
 
     async def _follow_changes(self, running: _Running) -> None:
         while True:

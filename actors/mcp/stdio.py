@@ -13,7 +13,7 @@ from mcp.types import JSONRPCError, JSONRPCResponse, jsonrpc_message_adapter
 
 from actors.mcp.transport import MAX_MESSAGE_BYTES, TOO_LARGE, Streams, TransportState
 from actors.processes import clean_environment, open_child
-from actors.processes.children import Owner
+from harness.home import Home
 from harness.mcp.records import McpServer
 from harness.mcp.secrets import Secrets
 
@@ -25,12 +25,12 @@ PACE_SECONDS = 0.002  # After anything unasked for, so that a flood slows only i
 
 @asynccontextmanager
 async def open_stdio(
-    owner: Owner, server: McpServer, secrets: Secrets, state: TransportState
+    home: Home, server: McpServer, secrets: Secrets, state: TransportState
 ) -> AsyncIterator[Streams]:
     to_sdk, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
     sent, from_sdk = anyio.create_memory_object_stream[SessionMessage](16)
     child = open_child(
-        owner,
+        home,
         server.command,
         cwd=server.cwd or Path.home(),
         env=clean_environment() | secrets.env,

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL
-from typing import Protocol, TypeVarTuple
+from typing import TypeVarTuple
 
 import trio
 
@@ -22,14 +22,9 @@ Arguments = TypeVarTuple("Arguments")
 _REAPER = str(Path(__file__).with_name("reaper.py"))
 
 
-class Owner(Protocol):
-    @property
-    def home(self) -> Home: ...
-
-
 @asynccontextmanager
 async def open_child(
-    runtime: Owner,
+    home: Home,
     argv: Sequence[str],
     *,
     cwd: str | Path = "/",
@@ -55,7 +50,7 @@ async def open_child(
     with lifeline:
         with theirs, ExitStack() as files:
             kept = [theirs.fileno(), _written(files, cleanup) if cleanup else -1]
-            reaper = [sys.executable, "-I", "-S", _REAPER, str(runtime.home.root)]
+            reaper = [sys.executable, "-I", "-S", _REAPER, str(home.root)]
             process = await trio.lowlevel.open_process(
                 [*reaper, *map(str, kept), *argv],
                 cwd=cwd,

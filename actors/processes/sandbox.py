@@ -100,7 +100,7 @@ class Sandbox:
         async with AsyncExitStack() as running:
             with bubblewrap.options(plan) as (options, descriptors):
                 child = open_child(
-                    self._workers,
+                    self._workers.home,
                     [program, *options, *argv],
                     env=plan.environment,
                     stdout=output,

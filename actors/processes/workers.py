@@ -78,7 +78,7 @@ class Workers:
     async def _serve(self, number: int, context: Context[_Request]) -> None:
         argv = [sys.executable, "-I", "-X", f"utf8={sys.flags.utf8_mode}", _WORKER]
         async with (
-            open_child(self, argv, stdin=PIPE, stdout=PIPE) as process,
+            open_child(self.home, argv, stdin=PIPE, stdout=PIPE) as process,
             trio.open_nursery() as nursery,
         ):
             nursery.start_soon(_cancel_at_exit, process, nursery.cancel_scope)

@@ -170,7 +170,9 @@ def _unconfined(
     if not Path(folder).is_dir():
         raise Refusal("not-found", f"Your folder, {folder}, has been moved or removed.")
     environment = _environment()
-    return open_child(call.runtime, argv, cwd=folder, env=environment, stdout=output, stderr=output)
+    return open_child(
+        call.runtime.home, argv, cwd=folder, env=environment, stdout=output, stderr=output
+    )
 
 
 def _environment() -> dict[str, str]:

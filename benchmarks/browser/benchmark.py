@@ -7,7 +7,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Annotated
 
 import trio
@@ -66,7 +65,7 @@ async def _ours(host: str, pages: Sequence[str], folder: Path, runs: int) -> lis
     home, scores = Home(folder), []
     user = driver.BrowserUser(BotId("bench"), lambda: None, Rules(hosts.parse(host), None))
     caller = actions.Caller(SessionId("bench"), room=10**8, downloads=folder)
-    async with open_chromium(SimpleNamespace(home=home), home.browsers / "bench") as browser:
+    async with open_chromium(home, home.browsers / "bench") as browser:
 
         async def timed(action: actions.Action) -> Latency:
             durations = []

@@ -19,10 +19,10 @@ from actors.browser.chromium.targets import Targets
 from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
 from actors.browser.driver import ActionResult, BrowserUser, Driver
 from actors.monitoring.tracebacks import first_cause
-from actors.processes.children import Owner
 from harness.browser import records
 from harness.browser.records import BrowserFocus, BrowserFrame, BrowserInput, BrowserTab
 from harness.errors import Refusal
+from harness.home import Home
 
 _START_SECONDS = 45
 _CLOSE_SECONDS = 3
@@ -31,7 +31,7 @@ _ALIVE_SECONDS = 5
 
 
 @asynccontextmanager
-async def open_chromium(owner: Owner, folder: Path) -> AsyncIterator[Driver]:
+async def open_chromium(home: Home, folder: Path) -> AsyncIterator[Driver]:
     """The block is left early if the browser ends. Raises a `Refusal` if it does not start."""
     allowed, started = Permits(), False
     failure: BaseException | None = None
@@ -39,7 +39,7 @@ async def open_chromium(owner: Owner, folder: Path) -> AsyncIterator[Driver]:
         async with trio.open_nursery() as relays:
             proxy = await relay.start(relays, allowed)
             async with (
-                process.open_process(owner, folder, proxy) as (child, stream),
+                process.open_process(home, folder, proxy) as (child, stream),
                 trio.open_nursery() as nursery,
             ):
                 connection = CdpConnection(stream)

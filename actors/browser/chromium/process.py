@@ -11,8 +11,9 @@ import msgspec
 import trio
 
 from actors.browser import programs
-from actors.processes.children import Owner, open_child
+from actors.processes.children import open_child
 from harness.errors import Refusal
+from harness.home import Home
 from harness.quoting import clip
 
 WIDTH, HEIGHT = 1280, 800
@@ -53,7 +54,7 @@ _REDIRECT = ("/bin/sh", "-c", 'exec "$@" 3<&0 4<&0 </dev/null', "browser")
 
 @asynccontextmanager
 async def open_process(
-    owner: Owner, folder: Path, proxy: str
+    home: Home, folder: Path, proxy: str
 ) -> AsyncIterator[tuple[trio.Process, trio.SocketStream]]:
     if (program := programs.find()) is None:
         raise Refusal("no-browser", programs.MISSING)
@@ -63,7 +64,7 @@ async def open_process(
         argv.append("--no-sandbox")  # It refuses to start otherwise.
     ours, theirs = socket.socketpair()
     with ours, theirs, (folder / "browser.log").open("wb") as log:
-        async with open_child(owner, argv, stdin=theirs.fileno(), stderr=log.fileno()) as process:
+        async with open_child(home, argv, stdin=theirs.fileno(), stderr=log.fileno()) as process:
             theirs.close()
             async with trio.SocketStream(trio.socket.from_stdlib_socket(ours)) as stream:
                 yield process, stream
