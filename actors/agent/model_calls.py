@@ -7,8 +7,8 @@ import trio
 from actors.agent.policy import BotPolicy, TurnPolicy
 from actors.kernel.pulse import Pulse
 from actors.lenient.reply import Listener
+from actors.models.caller import Pace
 from actors.models.fault import ModelFault
-from actors.models.pace import Pace
 from actors.models.prompt import Prompt
 from actors.runtime import Runtime
 from harness.bots.registry import BotChanged

@@ -165,7 +165,7 @@ class Context(Supervisor, Generic[M]):
                 self._mailbox.raise_level(level)
 
     def _take(self) -> M:
-        message, reply, _ = self._mailbox.take()
+        message, reply = self._mailbox.take()
         if reply is not None:
             self._unanswered.add(reply)
             reply.when_settled(lambda: self._unanswered.discard(reply))

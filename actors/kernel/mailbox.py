@@ -11,8 +11,7 @@ M = TypeVar("M")
 
 class Envelope(NamedTuple, Generic[M]):
     message: M
-    reply: Reply[Any] | None = None
-    is_level: bool = False
+    reply: Reply[Any] | None = None  # A level has none.
 
 
 class Mailbox(Generic[M]):
@@ -50,13 +49,13 @@ class Mailbox(Generic[M]):
     def raise_level(self, level: M) -> None:
         if not self.closed and level not in self._levels:
             self._levels.add(level)
-            self._queue.append(Envelope(level, is_level=True))
+            self._queue.append(Envelope(level))
             self.changed.fire()
 
     def take(self) -> Envelope[M]:
         """A level is cleared as it is taken, so raising it during the work is not lost."""
         envelope = self._queue.popleft()
-        if envelope.is_level:
+        if envelope.reply is None:
             self._levels.remove(envelope.message)
         else:
             self._room.fire()
@@ -69,14 +68,12 @@ class Mailbox(Generic[M]):
         self._room.fire()
 
     def fail_asks(self, error: Exception) -> None:
-        """Answer every queued ask with `error`, and keep the rest."""
+        """Answer every queued ask with `error`, and keep the levels."""
         for envelope in [self.take() for _ in range(len(self))]:
             if envelope.reply is not None:
                 envelope.reply.fail(error)
-            elif envelope.is_level:
-                self.raise_level(envelope.message)
             else:
-                self._queue.append(envelope)
+                self.raise_level(envelope.message)
 
     def _accepts_or_refuses(self) -> bool:
         return self.closed or len(self._queue) - len(self._levels) < self._capacity

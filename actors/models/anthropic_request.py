@@ -4,7 +4,7 @@ from msgspec import Raw, Struct
 from msgspec.json import encode
 
 from actors.models import replay
-from actors.models.envelope import RequestFields
+from actors.models.request_fields import RequestFields
 from actors.models.schemas import portable
 from harness.models.presets import dialect_of
 from harness.models.records import Model

@@ -4,7 +4,7 @@ import logging
 import math
 import random
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
@@ -19,7 +19,6 @@ from actors.models.demo import DemoTransport
 from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.look_ups import LookUps
-from actors.models.pace import Pace
 from actors.models.prompt import Prompt
 from harness.errors import Refusal
 from harness.home import Home
@@ -29,10 +28,33 @@ from harness.sessions.events import Entry, Failure, FailureCode, Response
 
 logger = logging.getLogger(__name__)
 
+SILENCE_SECONDS = 45.0
+_WAITS_KEPT = 20
+_FEW_WAITS = 3
+_SILENCE_MARGIN = 1.5
 BACKOFF_SECONDS = (0.25, 1.0, 4.0, 12.0)
 LONGEST_WAIT_SECONDS = 60.0  # A server that asks for more is left to whoever called us.
 
 MayRetry = Callable[[ModelFault, float], Awaitable[bool]]
+
+
+class Pace:
+    """How long a model usually keeps a caller waiting, which tells slow from silent."""
+
+    def __init__(self) -> None:
+        self.heard_at = -math.inf  # When any call last had part of an answer, by Trio's clock.
+        self._waits: deque[float] = deque(maxlen=_WAITS_KEPT)
+
+    def note(self, seconds: float) -> None:
+        """A call was answered, and this was its longest wait for a part."""
+        self._waits.append(seconds)
+
+    @property
+    def longest_silence(self) -> float:
+        """Seconds after which a silence is news. One slow call among many sets no standard."""
+        waits = sorted(self._waits)
+        usual = waits[:-1] if len(waits) > _FEW_WAITS else waits
+        return max(SILENCE_SECONDS, _SILENCE_MARGIN * max(usual, default=0))
 
 
 class ModelCaller:

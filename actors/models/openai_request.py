@@ -4,8 +4,8 @@ from msgspec import Raw, Struct
 from msgspec.json import encode
 
 from actors.models import reasoning_details, replay
-from actors.models.envelope import RequestFields
 from actors.models.reasoning_details import Detail
+from actors.models.request_fields import RequestFields
 from actors.models.schemas import portable
 from harness.models.presets import dialect_of
 from harness.models.records import Model

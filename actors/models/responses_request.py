@@ -6,8 +6,8 @@ from msgspec import Raw, Struct
 from msgspec.json import encode
 
 from actors.models import replay
-from actors.models.envelope import RequestFields
 from actors.models.openai_request import OpenAIRequest
+from actors.models.request_fields import RequestFields
 from actors.models.responses_stream import REASONING_ITEM
 from actors.models.schemas import portable
 from harness.models.records import Model
