@@ -98,8 +98,8 @@ def bridge_share(tx: Tx, call: Call, *, source_event_id: Source, channel_id: str
     bot_id = call.session.bot_id
     # The chain is the message's own, so that the others know whose words woke them.
     turn = turns.cause(tx, bot_id)
-    impulse = sources.Impulse(sources.by_bot(turn).origin, None, turn.hop + 1)
-    return _Shared(delivering.share(tx, bot_id, source_event_id, channel_id, impulse))
+    initiator = sources.Initiator(sources.by_bot(turn).origin, None, turn.hop + 1)
+    return _Shared(delivering.share(tx, bot_id, source_event_id, channel_id, initiator))
 
 
 def _reply(

@@ -73,8 +73,8 @@ def cause_in(db: Db, channel_id: ChannelId) -> Cause:
 
 
 def say(tx: Tx, bot_id: BotId, channel_id: ChannelId, text: str, links: Links = NO_LINKS) -> None:
-    impulse = sources.by_bot(cause_in(tx, channel_id))
-    posting.send(tx, channels.as_author(bot_id), impulse, channel_id, text, links)
+    initiator = sources.by_bot(cause_in(tx, channel_id))
+    posting.send(tx, channels.as_author(bot_id), initiator, channel_id, text, links)
 
 
 def found(team: Team, tx: Tx) -> None:

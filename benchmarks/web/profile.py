@@ -110,5 +110,5 @@ class _Team:
 
 
 def _say(tx: Tx, bot_id: BotId, channel_id: ChannelId, text: str) -> None:
-    impulse = sources.by_bot(Cause(channel_id, SourceEventId(sources.last_id(tx))))
-    posting.send(tx, channels.as_author(bot_id), impulse, channel_id, text)
+    initiator = sources.by_bot(Cause(channel_id, SourceEventId(sources.last_id(tx))))
+    posting.send(tx, channels.as_author(bot_id), initiator, channel_id, text)

@@ -83,7 +83,7 @@ def release(tx: Tx, bot_id: BotId, *, wake: bool) -> None:
             tx,
             bot_id=bot_id,
             source_class=SourceClass.TOOL_OUTCOME,
-            impulse=sources.own_work(cause),
+            initiator=sources.own_work(cause),
             channel_id=cause.channel_id,
             about=HandedBack("browser-resumed", None if is_own else session_id),
             text="The Human has handed the browser back. "

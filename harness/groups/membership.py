@@ -13,7 +13,7 @@ from harness.groups.records import CreatedGroup
 from harness.ids import BotId, ChannelId, mint
 from harness.messaging import channels, posting, sources
 from harness.messaging.records import HUMAN, Author, Channel, ChannelKind, Notice
-from harness.messaging.sources import BY_HUMAN, Impulse
+from harness.messaging.sources import BY_HUMAN, Initiator
 from harness.store.transaction import Db, Fact, Tx
 
 MAX_MEMBERS = 1000
@@ -28,7 +28,7 @@ class Acting(Struct, frozen=True):
     """Who does something to a group, and what set them off."""
 
     author: Author
-    impulse: Impulse
+    initiator: Initiator
 
 
 THE_HUMAN = Acting(HUMAN, BY_HUMAN)
@@ -70,7 +70,7 @@ def create(tx: Tx, creator: Author, name: str, members: Sequence[str]) -> Create
     channel_id = ChannelId(mint("grp"))
     channels.create(tx, channel_id, ChannelKind.GROUP, name, owner)
     for member in members:
-        channels.seat(tx, channel_id, channels.as_author(bots.get(tx, member).bot_id))
+        channels.put_member(tx, channel_id, channels.as_author(bots.get(tx, member).bot_id))
     return CreatedGroup(channel_id, name)
 
 
@@ -87,7 +87,7 @@ def add(tx: Tx, group: Channel, bot: Bot) -> None:
     _require_room(len(channels.bots_in(tx, group.channel_id)) + 1)
     sql = "SELECT 1 FROM group_mutes WHERE channel_id = ? AND bot_id = ?"
     muted = tx.value(sql, group.channel_id, bot.bot_id)
-    channels.seat(tx, group.channel_id, channels.as_author(bot.bot_id), can_send=not muted)
+    channels.put_member(tx, group.channel_id, channels.as_author(bot.bot_id), can_send=not muted)
     _close_requests(tx, group.channel_id, bot.bot_id, "accepted")
     notice = Notice("member-joined", bot_id=bot.bot_id)
     posting.notify(tx, group.channel_id, notice, f"{bot.name} joined the group.")
@@ -102,7 +102,7 @@ def remove(tx: Tx, acting: Acting, group: Channel, bot: Bot) -> None:
         tx.publish(RequestChanged(group.channel_id))
         return
     require_member(tx, group, bot)
-    _unseat(tx, group, bot.bot_id)
+    _take_out(tx, group, bot.bot_id)
     if acting.author.id == bot.bot_id:
         code, text = "member-left", f"{bot.name} left the group."
     else:
@@ -111,13 +111,13 @@ def remove(tx: Tx, acting: Acting, group: Channel, bot: Bot) -> None:
     others = [each for each in channels.bots_in(tx, group.channel_id) if each != acting.author.id]
     notice = Notice(code, bot_id=bot.bot_id)
     posting.announce(
-        tx, group.channel_id, notice, text, acting.impulse, SourceClass.GROUP_ORDINARY, others
+        tx, group.channel_id, notice, text, acting.initiator, SourceClass.GROUP_ORDINARY, others
     )
 
 
 def allow_sending(tx: Tx, group: Channel, bot: Bot, allowed: bool) -> None:
     require_member(tx, group, bot)
-    channels.seat(tx, group.channel_id, channels.as_author(bot.bot_id), can_send=allowed)
+    channels.put_member(tx, group.channel_id, channels.as_author(bot.bot_id), can_send=allowed)
     sql = (
         "DELETE FROM group_mutes WHERE channel_id = ? AND bot_id = ?"
         if allowed
@@ -130,11 +130,11 @@ def delete(tx: Tx, group: Channel) -> None:
     """Everyone loses access. The messages stay stored, as evidence of what the bots did."""
     posting.notify(tx, group.channel_id, Notice("group-deleted"), "The group was deleted.")
     for bot_id in channels.bots_in(tx, group.channel_id):
-        _unseat(tx, group, bot_id)
+        _take_out(tx, group, bot_id)
         bot = bots.get(tx, bot_id)
         tell(tx, THE_HUMAN, bot, SourceClass.GROUP_MEMBERSHIP, group, "group-deleted", news=False)
     _close_requests(tx, group.channel_id, None, "cancelled")
-    channels.unseat(tx, group.channel_id, HUMAN)
+    channels.remove_member(tx, group.channel_id, HUMAN)
 
 
 def is_member(db: Db, group: Channel, bot: Bot) -> bool:
@@ -159,11 +159,13 @@ def tell(
     about_bot: BotId | None = None,
 ) -> None:
     about = GroupNews(event, group.channel_id, group.name, request_id, about_bot)
-    sources.tell(tx, bot.bot_id, source_class, acting.impulse, bot.dm_channel_id, about, news=news)
+    sources.tell(
+        tx, bot.bot_id, source_class, acting.initiator, bot.dm_channel_id, about, news=news
+    )
 
 
-def _unseat(tx: Tx, group: Channel, bot_id: BotId) -> None:
-    channels.unseat(tx, group.channel_id, channels.as_author(bot_id))
+def _take_out(tx: Tx, group: Channel, bot_id: BotId) -> None:
+    channels.remove_member(tx, group.channel_id, channels.as_author(bot_id))
     moves.revoke(tx, bot_id, group.channel_id)
 
 

@@ -112,7 +112,7 @@ def _tell(tx: Tx, bot_id: BotId, edits: OutsideEdits) -> None:
         tx,
         bot_id=bot_id,
         source_class=SourceClass.MEMORY_CHANGE,
-        impulse=sources.BY_HUMAN,
+        initiator=sources.BY_HUMAN,
         channel_id=bots.get(tx, bot_id).dm_channel_id,
         about=about,
         text="Your Memory was edited from outside. Read these files again before you rely on them.",

@@ -43,7 +43,7 @@ def create(
 ) -> None:
     """The Human may read every Channel, and write in all but those between two bots."""
     reserve(tx, channel_id, kind, name, owner)
-    seat(tx, channel_id, HUMAN, can_send=kind is not ChannelKind.BOT_DM)
+    put_member(tx, channel_id, HUMAN, can_send=kind is not ChannelKind.BOT_DM)
 
 
 def reserve(
@@ -67,7 +67,7 @@ def drop_reserved(tx: Tx, channel_id: ChannelId) -> None:
 
 def open_dm(tx: Tx, bot: Bot) -> None:
     create(tx, bot.dm_channel_id, ChannelKind.DM, bot.name)
-    seat(tx, bot.dm_channel_id, as_author(bot.bot_id))
+    put_member(tx, bot.dm_channel_id, as_author(bot.bot_id))
 
 
 def open_bot_dm(tx: Tx, one: Bot, other: Bot) -> ChannelId:
@@ -79,11 +79,11 @@ def open_bot_dm(tx: Tx, one: Bot, other: Bot) -> ChannelId:
     if not find(tx, HUMAN, channel_id):
         create(tx, channel_id, ChannelKind.BOT_DM, _pair_name(tx, pair))
         for bot_id in pair:
-            seat(tx, channel_id, as_author(bot_id))
+            put_member(tx, channel_id, as_author(bot_id))
     return channel_id
 
 
-def seat(tx: Tx, channel_id: ChannelId, member: Author, *, can_send: bool = True) -> None:
+def put_member(tx: Tx, channel_id: ChannelId, member: Author, *, can_send: bool = True) -> None:
     tx.run(
         """INSERT INTO members (channel_id, kind, id, can_send, behind) VALUES (?, ?, ?, ?, 0)
            ON CONFLICT DO UPDATE SET can_send = excluded.can_send""",
@@ -95,7 +95,7 @@ def seat(tx: Tx, channel_id: ChannelId, member: Author, *, can_send: bool = True
     tx.publish(ChannelChanged(channel_id))
 
 
-def unseat(tx: Tx, channel_id: ChannelId, member: Author) -> None:
+def remove_member(tx: Tx, channel_id: ChannelId, member: Author) -> None:
     tx.run(
         "DELETE FROM members WHERE channel_id = ? AND kind = ? AND id = ?",
         channel_id,

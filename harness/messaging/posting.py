@@ -23,7 +23,7 @@ from harness.messaging.records import (
     Quote,
     Sent,
 )
-from harness.messaging.sources import Impulse, SourceEvent
+from harness.messaging.sources import Initiator, SourceEvent
 from harness.messaging.timeline import Posted
 from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx
@@ -46,7 +46,7 @@ class MessageRevised(Fact, frozen=True):
 def send(
     tx: Tx,
     author: Author,
-    impulse: Impulse,
+    initiator: Initiator,
     channel_name: str,
     text: str,
     given: Links = NO_LINKS,
@@ -75,8 +75,8 @@ def send(
         catalog.attach(tx, files, channel_id, source_event_id)
         # They count toward the size of a harvest, and their names can match a keyword.
         text = " ".join([text, *(f"{file.file_id} {file.name}" for file in files)])
-    cause = impulse.cause(channel_id, source_event_id)
-    arrival = Arrival(source_event_id, impulse.origin, cause, author.id, text)
+    cause = initiator.cause(channel_id, source_event_id)
+    arrival = Arrival(source_event_id, initiator.origin, cause, author.id, text)
     hearers: dict[SourceClass, list[BotId]] = {}
     for bot_id in members:
         if bot_id != author.id:
@@ -114,14 +114,14 @@ def announce(
     channel_id: ChannelId,
     notice: Notice,
     text: str,
-    impulse: Impulse,
+    initiator: Initiator,
     source_class: SourceClass,
     hearers: Sequence[BotId],
 ) -> None:
     """`notify`, and admit the notice under each hearer's own rule, as nothing urgent."""
     event_id = notify(tx, channel_id, notice, text)
-    cause = impulse.cause(channel_id, event_id)
-    arrival = Arrival(event_id, impulse.origin, cause, HOST.id, text, news=False)
+    cause = initiator.cause(channel_id, event_id)
+    arrival = Arrival(event_id, initiator.origin, cause, HOST.id, text, news=False)
     admitting.admit(tx, hearers, source_class, arrival)
 
 

@@ -33,7 +33,7 @@ class SourceEvent(Struct, frozen=True):
         return Author(self.author_kind, self.author_id)
 
 
-class Impulse(Struct, frozen=True):
+class Initiator(Struct, frozen=True):
     """Who set something off and, unless it starts a chain of its own, from where in which chain."""
 
     origin: Origin
@@ -44,16 +44,16 @@ class Impulse(Struct, frozen=True):
         return Cause(channel_id, self.root_id or event_id, self.hop)
 
 
-BY_HUMAN = Impulse(Origin.HUMAN)
+BY_HUMAN = Initiator(Origin.HUMAN)
 
 
-def by_bot(turn: Cause) -> Impulse:
+def by_bot(turn: Cause) -> Initiator:
     """What a bot does to others in a turn with this cause is one hop further."""
-    return Impulse(Origin.BOT, turn.root_id, turn.hop + 1)
+    return Initiator(Origin.BOT, turn.root_id, turn.hop + 1)
 
 
-def own_work(cause: Cause) -> Impulse:
-    return Impulse(Origin.OWN, cause.root_id, cause.hop)
+def own_work(cause: Cause) -> Initiator:
+    return Initiator(Origin.OWN, cause.root_id, cause.hop)
 
 
 def record(
@@ -77,7 +77,7 @@ def tell(
     tx: Tx,
     bot_id: BotId,
     source_class: SourceClass,
-    impulse: Impulse,
+    initiator: Initiator,
     channel_id: ChannelId,
     about: Struct,
     text: str = "",
@@ -88,8 +88,8 @@ def tell(
 ) -> SourceEventId:
     """Put something that is in no Channel into one Inbox. An answer belongs in `channel_id`."""
     event_id = record(tx, author, about, text)
-    cause = impulse.cause(channel_id, event_id)
-    arrival = Arrival(event_id, impulse.origin, cause, author.id, text, news, subject)
+    cause = initiator.cause(channel_id, event_id)
+    arrival = Arrival(event_id, initiator.origin, cause, author.id, text, news, subject)
     if not admitting.admit(tx, [bot_id], source_class, arrival):
         tx.insert("unadmitted_events", source_event_id=event_id, bot_id=bot_id)
     return event_id

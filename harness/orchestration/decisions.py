@@ -89,9 +89,9 @@ def _remind(tx: Tx, subject: str) -> None:
     )
     if deferred.source_class is SourceClass.DEFERRAL:
         about = _decode_reminder(event.about)
-    impulse = sources.own_work(deferred.cause)
+    initiator = sources.own_work(deferred.cause)
     reminder_id = sources.tell(
-        tx, bot_id, SourceClass.DEFERRAL, impulse, deferred.channel_id, about
+        tx, bot_id, SourceClass.DEFERRAL, initiator, deferred.channel_id, about
     )
     if outsiders.is_marked(tx, event_id):
         outsiders.mark(tx, reminder_id)

@@ -113,9 +113,9 @@ def how_to_answer_now(tx: Tx, bot_id: BotId) -> Input:
 
 
 def _how_to_answer(db: Db, reader: ItemWriter) -> str:
-    debts, sole, observed = owing.of_turn(db, reader.bot_id)
-    if sole is None and debts:
-        ways = "; ".join(dict.fromkeys(debt.way for debt in debts))
+    answers, sole, observed = owing.of_turn(db, reader.bot_id)
+    if sole is None and answers:
+        ways = "; ".join(dict.fromkeys(answer.way for answer in answers))
         return f"{_UNHEARD} To answer, call {ways}."
     if sole is None:
         causes = inbox.causes(observed)

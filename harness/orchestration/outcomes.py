@@ -48,12 +48,12 @@ def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> No
             _notify_doubt(tx, bot_id, tool)
         if result is not None:
             cause = Cause(*columns)
-            impulse, about = sources.own_work(cause), CallEnded("job-ended", job_id, tool)
+            initiator, about = sources.own_work(cause), CallEnded("job-ended", job_id, tool)
             event_id = sources.tell(
                 tx,
                 bot_id,
                 SourceClass.TOOL_OUTCOME,
-                impulse,
+                initiator,
                 cause.channel_id,
                 about,
                 result,

@@ -28,7 +28,7 @@ _OUTCOMES = (
 
 
 @dataclass
-class Debt:
+class OwedAnswer:
     """One place that waits for the bot: a Channel, or one asker on another platform."""
 
     place: str  # As in `ToolResult.sent_to`.
@@ -48,25 +48,25 @@ class Debt:
 
 
 class Owed(NamedTuple):
-    debts: list[Debt]
-    sole: Debt | None  # The one that plain text is for, if there is no doubt about that.
+    answers: list[OwedAnswer]
+    sole: OwedAnswer | None  # The one that plain text is for, if there is no doubt about that.
     observed: list[Admission]
 
 
 def of_turn(db: Db, bot_id: BotId) -> Owed:
     observed = inbox.live(db, bot_id, AdmissionState.OBSERVED)
     causes = inbox.causes(observed)
-    debts: dict[str, Debt] = {}
+    answers: dict[str, OwedAnswer] = {}
     for admission in filter(_is_awaited, causes):
-        if (found := _debt(db, admission)) is None:
+        if (found := _owed_for(db, admission)) is None:
             continue
-        debt = debts.setdefault(found.place, found)
-        if debt.source_event_id and found.source_event_id:  # Of several by one asker, the newest.
-            debt.source_event_id = max(debt.source_event_id, found.source_event_id)
-        debt.certain &= found.certain
-        debt.by_person |= is_by_person(admission)
-        debt.asks.add(admission.source_event_id)
-    owed = list(debts.values())
+        answer = answers.setdefault(found.place, found)
+        if answer.source_event_id and found.source_event_id:  # Of several by one asker, the newest.
+            answer.source_event_id = max(answer.source_event_id, found.source_event_id)
+        answer.certain &= found.certain
+        answer.by_person |= is_by_person(admission)
+        answer.asks.add(admission.source_event_id)
+    owed = list(answers.values())
     is_sole = len(owed) == 1 and _is_alone(db, owed[0], causes)
     return Owed(owed, owed[0] if is_sole else None, observed)
 
@@ -79,7 +79,7 @@ def _is_awaited(admission: Admission) -> bool:
     return is_by_person(admission) or admission.source_class in _OUTCOMES
 
 
-def _debt(db: Db, admission: Admission) -> Debt | None:
+def _owed_for(db: Db, admission: Admission) -> OwedAnswer | None:
     """None if the question has been recalled."""
     asked, certain = None, True
     if admission.source_class in _FROM_OUTSIDE:
@@ -93,15 +93,15 @@ def _debt(db: Db, admission: Admission) -> Debt | None:
             return None
         if stored.head_id != asked and _was_read(db, admission.bot_id, stored.head_id):
             asked = stored.head_id
-        return Debt(askers.of_message(db, asked) or "", admission.channel_id, asked, certain)
+        return OwedAnswer(askers.of_message(db, asked) or "", admission.channel_id, asked, certain)
     if places.is_place(admission.channel_id):  # Nobody there asked: its own post set this off.
         return _in_dm(db, admission.bot_id)
-    return Debt(admission.channel_id, admission.channel_id)
+    return OwedAnswer(admission.channel_id, admission.channel_id)
 
 
-def _in_dm(db: Db, bot_id: BotId) -> Debt:
+def _in_dm(db: Db, bot_id: BotId) -> OwedAnswer:
     channel_id = bots.get(db, bot_id).dm_channel_id
-    return Debt(channel_id, channel_id)
+    return OwedAnswer(channel_id, channel_id)
 
 
 def _was_read(db: Db, bot_id: BotId, source_event_id: SourceEventId) -> bool:
@@ -117,15 +117,17 @@ def _is_for_outside(db: Db, outcome: Admission) -> bool:
     )
 
 
-def _is_alone(db: Db, debt: Debt, causes: Sequence[Admission]) -> bool:
+def _is_alone(db: Db, answer: OwedAnswer, causes: Sequence[Admission]) -> bool:
     """Text that may be meant for another conversation can go only to the Human, who sees all."""
-    if debt.source_event_id:  # A routed conversation shares its Channel with what it cannot see.
-        there = _conversation(db, debt.source_event_id)
-        others = (each.source_event_id for each in causes if each.source_event_id not in debt.asks)
-        return debt.certain and all(_conversation(db, each) == there for each in others)
-    if all(each.channel_id == debt.channel_id for each in causes):
+    if answer.source_event_id:  # A routed conversation shares its Channel with what it cannot see.
+        there = _conversation(db, answer.source_event_id)
+        others = (
+            each.source_event_id for each in causes if each.source_event_id not in answer.asks
+        )
+        return answer.certain and all(_conversation(db, each) == there for each in others)
+    if all(each.channel_id == answer.channel_id for each in causes):
         return True
-    return debt.channel_id == bots.get(db, causes[0].bot_id).dm_channel_id
+    return answer.channel_id == bots.get(db, causes[0].bot_id).dm_channel_id
 
 
 def _conversation(db: Db, source_event_id: SourceEventId) -> ChannelId | None:

@@ -17,7 +17,7 @@ from harness.ids import BotId, ChannelId
 from harness.messaging import channels, posting, sources
 from harness.messaging.records import Notice
 from harness.orchestration import owing
-from harness.orchestration.owing import Debt, Owed
+from harness.orchestration.owing import Owed, OwedAnswer
 from harness.providers import outbox
 from harness.quoting import from_host
 from harness.sessions import log
@@ -45,10 +45,10 @@ def preview_channel(
     db: Db, bot_id: BotId, transcript: Transcript, speech: Collection[str]
 ) -> ChannelId | None:
     """The Channel that the next response's text goes to, should it be the last."""
-    debt = owing.of_turn(db, bot_id).sole
-    if debt is None or debt.source_event_id or _is_settled(debt, _open(transcript), speech):
+    answer = owing.of_turn(db, bot_id).sole
+    if answer is None or answer.source_event_id or _is_settled(answer, _open(transcript), speech):
         return None
-    channel = channels.find(db, channels.as_author(bot_id), debt.channel_id)
+    channel = channels.find(db, channels.as_author(bot_id), answer.channel_id)
     return channel.channel_id if channel and channel.can_send else None
 
 
@@ -64,22 +64,22 @@ def conclude(
     if last is None or _is_silence(last):
         return None
     owed = owing.of_turn(tx, session.bot_id)
-    waiting = [debt for debt in owed.debts if not _was_answered(debt, entries)]
+    waiting = [answer for answer in owed.answers if not _was_answered(answer, entries)]
     text, why = _words(last), ""
-    if debt := owed.sole:
-        if debt.source_event_id:  # What stands beside a call may be an aside about the asker.
+    if answer := owed.sole:
+        if answer.source_event_id:  # What stands beside a call may be an aside about the asker.
             text = "" if last.calls else text
         elif waiting and not text:  # Having said it all beside a call, models often fall silent.
             text = _said_before(entries)
         # Beside a last call, text was written before any result too.
-        if not text or (not waiting if last.calls else _is_settled(debt, entries, speech)):
+        if not text or (not waiting if last.calls else _is_settled(answer, entries, speech)):
             text = ""
         elif refusal := _reply(tx, session, transcript, owed, text):
-            waiting, why = [debt], refusal.message
+            waiting, why = [answer], refusal.message
         else:
             return None
     unsent = _unsent(entries, text)
-    left = not last.calls and any(_is_left_waiting(debt, owed, entries) for debt in waiting)
+    left = not last.calls and any(_is_left_waiting(answer, owed, entries) for answer in waiting)
     if not waiting or not (unsent or left):
         return None
     if may_remind and not _was_reminded(entries):
@@ -104,35 +104,37 @@ def _is_silence(last: Response) -> bool:
     )
 
 
-def _since_asked(debt: Debt, entries: Sequence[Entry]) -> Sequence[Entry]:
+def _since_asked(answer: OwedAnswer, entries: Sequence[Entry]) -> Sequence[Entry]:
     for index in reversed(range(len(entries))):
         match entries[index]:
-            case Input(sources=shown) | ToolResult(taken=shown) if not debt.asks.isdisjoint(shown):
+            case Input(sources=shown) | ToolResult(taken=shown) if not answer.asks.isdisjoint(
+                shown
+            ):
                 return entries[index + 1 :]
     return entries
 
 
-def _was_answered(debt: Debt, entries: Sequence[Entry]) -> bool:
+def _was_answered(answer: OwedAnswer, entries: Sequence[Entry]) -> bool:
     return any(
-        isinstance(entry, ToolResult) and entry.sent_to == debt.place
-        for entry in _since_asked(debt, entries)
+        isinstance(entry, ToolResult) and entry.sent_to == answer.place
+        for entry in _since_asked(answer, entries)
     )
 
 
-def _is_settled(debt: Debt, entries: Sequence[Entry], speech: Collection[str]) -> bool:
+def _is_settled(answer: OwedAnswer, entries: Sequence[Entry], speech: Collection[str]) -> bool:
     """Whether the bot has sent there and learnt nothing since, so text can only be about that.
 
     What it sent was written before any result of the same step.
     """
     sends: set[str] = set()
     settled = learnt = False
-    for entry in _since_asked(debt, entries):
+    for entry in _since_asked(answer, entries):
         if isinstance(entry, Response):
             sends, learnt = {call.id for call in entry.calls if call.name in speech}, False
         elif isinstance(entry, ToolResult):
             is_send = entry.call_id in sends and not entry.is_error
             learnt |= not is_send and entry.gives is not Gives.PROMISE
-            settled = is_send and not learnt and (settled or entry.sent_to == debt.place)
+            settled = is_send and not learnt and (settled or entry.sent_to == answer.place)
     return settled
 
 
@@ -168,13 +170,13 @@ def _reply(
     return None
 
 
-def _send(bot_id: BotId, cause: Cause, debt: Debt, text: str, tx: Tx) -> Replied:
-    if debt.source_event_id:
-        outbox.reply(tx, bot_id, cause, debt.source_event_id, text)
-        return Replied(debt.channel_id)
+def _send(bot_id: BotId, cause: Cause, answer: OwedAnswer, text: str, tx: Tx) -> Replied:
+    if answer.source_event_id:
+        outbox.reply(tx, bot_id, cause, answer.source_event_id, text)
+        return Replied(answer.channel_id)
     author = channels.as_author(bot_id)
-    sent = posting.send(tx, author, sources.by_bot(cause), debt.channel_id, text)
-    return Replied(debt.channel_id, sent.message_id)
+    sent = posting.send(tx, author, sources.by_bot(cause), answer.channel_id, text)
+    return Replied(answer.channel_id, sent.message_id)
 
 
 def _unsent(entries: Sequence[Entry], last_text: str) -> str:
@@ -182,17 +184,17 @@ def _unsent(entries: Sequence[Entry], last_text: str) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, [*texts, last_text])))
 
 
-def _is_left_waiting(debt: Debt, owed: Owed, entries: Sequence[Entry]) -> bool:
+def _is_left_waiting(answer: OwedAnswer, owed: Owed, entries: Sequence[Entry]) -> bool:
     """Whether a person has had no word, from a model that neither chose that nor will come back.
 
     A send elsewhere may be what they asked for, unless it answers somebody else.
     """
-    if not debt.by_person:
+    if not answer.by_person:
         return False
-    answers = {None, *(each.place for each in owed.debts)}
+    places = {None, *(each.place for each in owed.answers)}
     return not any(
-        result.sent_to not in answers or result.gives is Gives.PROMISE
-        for result in _since_asked(debt, entries)
+        result.sent_to not in places or result.gives is Gives.PROMISE
+        for result in _since_asked(answer, entries)
         if isinstance(result, ToolResult) and not result.is_error
     )
 
@@ -203,12 +205,12 @@ def _was_reminded(entries: Sequence[Entry]) -> bool:
     return causes[-1:] == [InputCause.REMINDER]
 
 
-def _reminder(owed: Owed, waiting: Sequence[Debt], refused: str) -> str:
+def _reminder(owed: Owed, waiting: Sequence[OwedAnswer], refused: str) -> str:
     if refused:
         return f"Your reply was not sent. {refused}"
     if owed.sole:
         return f"Your reply was empty. Write it now, or call {STAY_SILENT} if none is needed."
-    ways = "; ".join(dict.fromkeys(debt.way for debt in waiting))
+    ways = "; ".join(dict.fromkeys(answer.way for answer in waiting))
     return f"Your plain text was not sent to anyone. To answer, call {ways}."
 
 

@@ -10,7 +10,7 @@ from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources
 from harness.messaging.records import ChannelKind, Revision
-from harness.messaging.sources import Impulse, SourceEvent
+from harness.messaging.sources import Initiator, SourceEvent
 from harness.providers import authority, collecting, places
 from harness.providers.places import StoredMessage
 from harness.providers.records import ConversationGrant, Place
@@ -40,7 +40,7 @@ def deliver(
     place: Place,
     stored: StoredMessage,
     event: Incoming,
-    impulse: Impulse,
+    initiator: Initiator,
 ) -> None:
     """`bot_id` is the bot whose own account received it."""
     source = sources.get(tx, stored.head_id)
@@ -54,17 +54,19 @@ def deliver(
         channel_id = place.place_id
     source_class = _CLASSES[place.kind] if addresses(event) else _ORDINARY
     _give(
-        tx, bot_id, place, stored, source, source_class, channel_id, impulse, as_json(event.files)
+        tx, bot_id, place, stored, source, source_class, channel_id, initiator, as_json(event.files)
     )
     if place.kind is not ConversationKind.FEED:
         session_id = ownership.orchestrator(tx, bot_id).session_id
         if TOOLSET not in ownership.toolsets(tx, session_id):
             ownership.load_toolset(tx, session_id, TOOLSET)
     for each in routes:
-        _place(tx, place, stored, source, each, impulse)
+        _place(tx, place, stored, source, each, initiator)
 
 
-def share(tx: Tx, bot_id: BotId, source_event_id: int, group: str, impulse: Impulse) -> ChannelId:
+def share(
+    tx: Tx, bot_id: BotId, source_event_id: int, group: str, initiator: Initiator
+) -> ChannelId:
     """Sharing again does nothing, and tells no member who has joined since."""
     place, stored = places.readable(tx, bot_id, source_event_id)
     authority.own_grant(tx, bot_id, place)
@@ -73,7 +75,7 @@ def share(tx: Tx, bot_id: BotId, source_event_id: int, group: str, impulse: Impu
         raise Refusal("forbidden", "Share into your DM, or into a group that you may write in.")
     if stored.revision is Revision.RECALLED:
         raise Refusal("source-revised", "That message has been recalled.")
-    _place(tx, place, stored, sources.get(tx, stored.head_id), channel.channel_id, impulse)
+    _place(tx, place, stored, sources.get(tx, stored.head_id), channel.channel_id, initiator)
     return channel.channel_id
 
 
@@ -97,9 +99,9 @@ def follow(
             if not unseen and not _still_hears(tx, bot_id, place, channel_id):
                 continue
             # A person's edit starts a chain of its own, and a bot's goes on with the one it had.
-            kept = Impulse(old.origin, old.root_id, old.hop)
-            impulse = kept if old.origin is Origin.BOT else Impulse(old.origin)
-            _admit(tx, bot_id, place, new, SourceClass(source_class), channel_id, impulse)
+            kept = Initiator(old.origin, old.root_id, old.hop)
+            initiator = kept if old.origin is Origin.BOT else Initiator(old.origin)
+            _admit(tx, bot_id, place, new, SourceClass(source_class), channel_id, initiator)
 
 
 def drop_ungranted(tx: Tx, bot_id: BotId) -> None:
@@ -138,7 +140,7 @@ def _place(
     stored: StoredMessage,
     source: SourceEvent,
     channel_id: ChannelId,
-    by: Impulse,
+    by: Initiator,
 ) -> None:
     sql = "INSERT OR IGNORE INTO external_placements (message_key, channel_id) VALUES (?, ?)"
     if tx.run(sql, stored.message_key, channel_id):
@@ -156,7 +158,7 @@ def _give(
     source: SourceEvent,
     source_class: SourceClass,
     channel_id: ChannelId,
-    impulse: Impulse,
+    initiator: Initiator,
     own_files: str | None,
 ) -> None:
     """A bot that overheard it in a Channel first is still woken by its own account's mention."""
@@ -173,7 +175,7 @@ def _give(
             channel_id,
         )
         if was is None or admitting.withdraw(tx, bot_id, source.source_event_id):
-            _admit(tx, bot_id, place, source, source_class, channel_id, impulse)
+            _admit(tx, bot_id, place, source, source_class, channel_id, initiator)
     if own_files is not None:
         sql = "UPDATE deliveries SET files = ?3 WHERE message_key = ?1 AND bot_id = ?2"
         tx.run(f"{sql} AND files IS NULL", *key, own_files)
@@ -186,11 +188,11 @@ def _admit(
     source: SourceEvent,
     source_class: SourceClass,
     channel_id: ChannelId,
-    impulse: Impulse,
+    initiator: Initiator,
 ) -> None:
     event_id: SourceEventId = source.source_event_id
-    cause = impulse.cause(channel_id, event_id)
-    arrival = Arrival(event_id, impulse.origin, cause, source.author_id, source.text)
+    cause = initiator.cause(channel_id, event_id)
+    arrival = Arrival(event_id, initiator.origin, cause, source.author_id, source.text)
     default = collecting.default_rule(tx, place.platform) if source_class is _ORDINARY else None
     admitting.admit(tx, [bot_id], source_class, arrival, default)
 

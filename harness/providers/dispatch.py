@@ -15,7 +15,7 @@ from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.messaging import posting, sources
 from harness.messaging.records import Notice
-from harness.messaging.sources import Impulse
+from harness.messaging.sources import Initiator
 from harness.providers import accounts, authority, delivering, outbox, places
 from harness.providers.records import Account, Intent, IntentState, Settlement
 from harness.providers.wire import Incoming
@@ -113,9 +113,9 @@ def stop(tx: Tx, was: Intent, code: str, detail: str, *, doubted: bool) -> None:
     if intent.parts_sent:
         what = f"arrived up to part {intent.parts_sent} of {intent.part_count}, and the next {what}"
     about = _Outcome(f"Your send {what}: do not repeat it", intent.intent_id, code, detail)
-    impulse = Impulse(Origin.OWN, intent.root_id, intent.hop)
+    initiator = Initiator(Origin.OWN, intent.root_id, intent.hop)
     where = bot.dm_channel_id
-    sources.tell(tx, bot.bot_id, SourceClass.TOOL_OUTCOME, impulse, where, about, news=False)
+    sources.tell(tx, bot.bot_id, SourceClass.TOOL_OUTCOME, initiator, where, about, news=False)
     if not quiet:
         posting.notify(
             tx,

@@ -5,7 +5,7 @@ from harness.attention.records import Origin
 from harness.ids import MessageId, mint
 from harness.messaging import sources
 from harness.messaging.records import Author, AuthorKind, External, Revision
-from harness.messaging.sources import Impulse
+from harness.messaging.sources import Initiator
 from harness.messaging.timeline import Posted
 from harness.providers import (
     accounts,
@@ -80,11 +80,11 @@ def _take(tx: Tx, account: Account, granted: ConversationGrant, event: Incoming)
     if place is None or where.name not in ("", place.name):
         place = places.enter(tx, account, where)
     authority.sight(tx, account, event, Standing.HEARD)
-    impulse = _impulse(tx, place, event)
+    initiator = _initiator(tx, place, event)
     stored = stored or _record(tx, account, place, event)
     if not accounts.trusts(tx, account.account_id, event.sender.sender_id):
         outsiders.mark(tx, stored.head_id)  # Even if another account that received it trusts them.
-    delivering.deliver(tx, account.bot_id, granted, place, stored, event, impulse)
+    delivering.deliver(tx, account.bot_id, granted, place, stored, event, initiator)
     return True
 
 
@@ -119,9 +119,9 @@ def _record(tx: Tx, account: Account, place: Place, event: Incoming) -> places.S
     return stored
 
 
-def _impulse(tx: Tx, place: Place, event: Incoming) -> Impulse:
+def _initiator(tx: Tx, place: Place, event: Incoming) -> Initiator:
     if not event.sender.is_bot or place.kind is ConversationKind.FEED:
-        return Impulse(Origin.PERSON)
+        return Initiator(Origin.PERSON)
     if tx.now - place.chain_at < _CHAIN_SECONDS:
-        return Impulse(Origin.BOT, place.chain_root_id, place.chain_hop + 1)
-    return Impulse(Origin.BOT, None, 1)
+        return Initiator(Origin.BOT, place.chain_root_id, place.chain_hop + 1)
+    return Initiator(Origin.BOT, None, 1)

@@ -35,7 +35,7 @@ def archive(tx: Tx, bot: Bot) -> None:
     bot_id = bot.bot_id
     if bot.paused not in CLOSED:
         bots.set_standing(tx, bot_id, Pause.ARCHIVED)
-    channels.seat(tx, bot.dm_channel_id, HUMAN, can_send=False)
+    channels.put_member(tx, bot.dm_channel_id, HUMAN, can_send=False)
     ownership.request_cancel(tx, ownership.orchestrator(tx, bot_id).session_id)
     if inbox.has_any(tx, bot_id, AdmissionState.OBSERVED):
         tx.publish(pauses.BotResumed(bot_id))  # Parked, it would never end that turn.
@@ -76,7 +76,7 @@ def unarchive(tx: Tx, bot: Bot) -> None:
     pause = Pause.RESTORED if bots.is_unactivated(tx, bot.bot_id) else None
     failures.forget(tx, bot.bot_id)
     bots.set_standing(tx, bot.bot_id, pause)
-    channels.seat(tx, bot.dm_channel_id, HUMAN)
+    channels.put_member(tx, bot.dm_channel_id, HUMAN)
     tx.publish(pauses.BotResumed(bot.bot_id))  # It may have been parked.
     pauses.apply_budget(tx, bot.bot_id)
 

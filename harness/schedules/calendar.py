@@ -10,7 +10,7 @@ from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal, require_name, require_text
 from harness.ids import BotId, ChannelId, SourceEventId, mint
 from harness.messaging import channels, sources
-from harness.messaging.sources import Impulse
+from harness.messaging.sources import Initiator
 from harness.quoting import clip
 from harness.schedules import timing
 from harness.schedules.records import Schedule, ScheduleList, Timing
@@ -190,7 +190,7 @@ def _admit(tx: Tx, schedule: Schedule, due_at: float, missed: int) -> int:
     channel = channels.find(tx, channels.as_author(bot_id), schedule.channel_id)
     channel_id = channel.channel_id if channel else bots.get(tx, bot_id).dm_channel_id
     return sources.tell(
-        tx, bot_id, SourceClass.SCHEDULE, Impulse(Origin.CLOCK), channel_id, about, schedule.text
+        tx, bot_id, SourceClass.SCHEDULE, Initiator(Origin.CLOCK), channel_id, about, schedule.text
     )
 
 

@@ -139,7 +139,7 @@ async def test_purging_a_bot_leaves_what_the_host_had_for_another(tmp_path):
                 tx,
                 bot_id=bot["bot_id"],
                 source_class=SourceClass.TOOL_OUTCOME,
-                impulse=sources.BY_HUMAN,
+                initiator=sources.BY_HUMAN,
                 channel_id=bot["dm_channel_id"],
                 about=CallEnded("job-ended", "job_1", "shell"),
                 text=text,

@@ -157,8 +157,8 @@ def doubt_taken_for_success():
 
 @breaks("once", "durable", focus=("dm",))
 def no_deduplication():
-    def send(real, tx, author, impulse, channel, text, links=NO_LINKS, _message_id=None, *more):
-        return real(tx, author, impulse, channel, text, links, None, *more)
+    def send(real, tx, author, initiator, channel, text, links=NO_LINKS, _message_id=None, *more):
+        return real(tx, author, initiator, channel, text, links, None, *more)
 
     return _around(posting, "send", send)
 

@@ -48,8 +48,8 @@ def say(site, texts, *, by="Ada", to="Ada", **links):
         author = channels.as_author(bots.get(tx, by).bot_id)
         sent = []
         for text in texts:
-            impulse = sources.by_bot(Cause(channel_id, sources.last_id(tx)))
-            sent.append(posting.send(tx, author, impulse, channel_id, text, Links(**links)))
+            initiator = sources.by_bot(Cause(channel_id, sources.last_id(tx)))
+            sent.append(posting.send(tx, author, initiator, channel_id, text, Links(**links)))
         return [each.message_id for each in sent]
 
     return site.run(site.world.runtime.database.write, post)

@@ -137,7 +137,7 @@ def add(tx: Tx, bot_id: BotId, name: str, rows: Sequence[Row]) -> None:
 
 
 def reveal(tx: Tx, channel_id: ChannelId) -> None:
-    """Once the bot is seated. None of it is unread."""
+    """Once the bot is a member. None of it is unread."""
     if head := timeline.head(tx, channel_id):
         reading.mark_read(tx, channel_id)
         tx.publish(MessagePosted(channel_id, *timeline.between(tx, channel_id, head, head)))
