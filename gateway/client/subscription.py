@@ -37,11 +37,6 @@ class Subscription(Generic[Event]):
         self._began = False
         self._ending: Exception | None = None
 
-    @property
-    def buffered(self) -> int:
-        """How many events have been read from the host and not yet taken."""
-        return len(self._events)
-
     def __aiter__(self) -> Self:
         return self
 

@@ -91,7 +91,7 @@ async def test_a_slow_consumer_loses_nothing_holds_little_and_blocks_no_call(cli
         for number in range(1, 201):
             await client.send("Ada", "x" * 5000)
             assert (await anext(quick)).message.revision == number
-        assert slow.buffered == READ_AHEAD
+        assert len(slow._events) == READ_AHEAD
         assert [(await anext(slow)).message.revision for _ in range(200)] == list(range(1, 201))
 
 

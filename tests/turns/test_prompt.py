@@ -1,5 +1,9 @@
 """What a model is told, and when."""
 
+from unittest.mock import Mock
+
+from harness.bots import registry as bots
+from harness.sessions import ownership
 from tests.kit.fake_model import call, in_order, say
 from tests.kit.world import headings, results
 
@@ -102,3 +106,14 @@ async def test_a_groups_members_are_named_once_and_again_when_they_change(world)
     assert (await named(), await named()) == ({bo["bot_id"]: "Bo"}, None)
     await world.call("bot.update", bot_id="Bo", name="Bob")
     assert await named() == {bo["bot_id"]: "Bob"}
+
+
+async def test_finding_the_toolsets_of_a_step_asks_no_question_twice(world):
+    def questions(db):
+        spy = Mock(wraps=db)
+        bot = bots.get(db, "Ada")
+        world.runtime.tools.declared(spy, ownership.orchestrator(db, bot.bot_id))
+        return list(map(repr, spy.mock_calls))
+
+    asked = world.runtime.database.peek(questions)
+    assert len(set(asked)) == len(asked) > 1
