@@ -5,8 +5,7 @@ from msgspec import Struct, structs
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.showing import pauses, wakes
-from gateway.cli.showing.channel_view import ChannelView
-from gateway.cli.showing.transcript import file_lines
+from gateway.cli.showing.channel_view import ChannelView, file_lines
 from gateway.cli.terminal.output import remark, say
 from gateway.client import Client
 from gateway.protocol import ChannelMessage

@@ -98,7 +98,7 @@ async def test_many_calls_at_once_share_a_few_workers(workers):
 HOST = """
 import sys, trio
 from pathlib import Path
-from actors.host import open_host
+from actors.host.root import open_host
 from harness.home import Home
 from tests.processes.markers import hold_the_gil
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Self
 
+from gateway.cli.invocation import Invocation
 from gateway.cli.showing.names import Names, title
 from gateway.client import Client
 from gateway.protocol import ChannelDetail
 from harness.bots.records import Bot
 from harness.ids import ChannelId
-from harness.messaging.records import ChannelKind
+from harness.messaging.records import ChannelKind, Message
 
 
 @dataclass(frozen=True)
@@ -51,3 +52,11 @@ class ChannelView:
     @property
     def unread(self) -> int:
         return self.detail.revision - self.detail.read_revision
+
+
+def file_lines(cli: Invocation, view: ChannelView, message: Message) -> list[str]:
+    get = ("file", "get", view.handle)
+    return [
+        f"Attached {file.name} ({file.size:,} bytes): {cli.command(*get, file.file_id)}"
+        for file in message.attachments
+    ]

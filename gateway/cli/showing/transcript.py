@@ -5,7 +5,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.showing.channel_view import ChannelView
+from gateway.cli.showing.channel_view import ChannelView, file_lines
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import excerpt, listed, printable, when
 from gateway.cli.terminal.wrapping import WrappedText
@@ -82,11 +82,3 @@ def _progress(names: Names, receipts: Receipts) -> str:
         if bots := [names.bot(bot_id) for bot_id, its in receipts.bots.items() if its is state]:
             parts.append(f"{words} {listed(sorted(bots))}")
     return " · ".join(parts)
-
-
-def file_lines(cli: Invocation, view: ChannelView, message: Message) -> list[str]:
-    get = ("file", "get", view.handle)
-    return [
-        f"Attached {file.name} ({file.size:,} bytes): {cli.command(*get, file.file_id)}"
-        for file in message.attachments
-    ]
