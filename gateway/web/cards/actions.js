@@ -38,6 +38,11 @@ export const choice = (item, action, label, look) => decision(label, () => act(i
 /** @param {Child[]} controls */
 export const choices = (...controls) => h("div", { class: "row wrap" }, ...controls);
 
+/** The usual parts of a card. @param {import("../core/dom.js").Leaf} subject @param {string | false} advice @param {Child[]} controls */
+export function advised(subject, advice, ...controls) {
+  return [subject, advice && h("p", { class: "muted" }, advice), choices(...controls)];
+}
+
 /**
  * @template {HTMLInputElement | HTMLTextAreaElement} Box
  * @param {HumanItem} item @param {Box} box @param {string} [start]

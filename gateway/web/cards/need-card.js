@@ -5,7 +5,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { icon } from "../ui/icon.js";
 import { markdown } from "../ui/markdown.js";
-import { choice, choices } from "./actions.js";
+import { advised, choice } from "./actions.js";
 import { approvalParts } from "./approval.js";
 import { grantRequestParts } from "./grant-request.js";
 import { headline } from "./headline.js";
@@ -53,14 +53,8 @@ function repairParts(item) {
     "It may or may not have happened. Check first: trying again could do it twice.",
     "这个操作可能已经生效，也可能没有。请先核实：重试可能导致重复执行。",
   );
-  return [
-    quoted(item),
-    h("p", { class: "muted" }, advice),
-    choices(
-      choice(item, "retry", t("Try again", "重试")),
-      choice(item, "drop", t("Leave it", "不再处理")),
-    ),
-  ];
+  const retry = choice(item, "retry", t("Try again", "重试"));
+  return advised(quoted(item), advice, retry, choice(item, "drop", t("Leave it", "不再处理")));
 }
 
 /** @param {HumanItem} item */
@@ -69,35 +63,21 @@ function loopParts(item) {
     "This keeps bots from answering each other for ever. What they wrote is kept.",
     "这是为了防止 Bot 之间无休止地互相回复。已发出的消息都还在。",
   );
-  return [
-    quoted(item),
-    h("p", { class: "muted" }, advice),
-    choices(
-      choice(item, "continue", t("Let them continue", "让它们继续"), "primary"),
-      choice(item, "dismiss", t("End it here", "到此为止")),
-    ),
-  ];
+  const go = choice(item, "continue", t("Let them continue", "让它们继续"), "primary");
+  return advised(quoted(item), advice, go, choice(item, "dismiss", t("End it here", "到此为止")));
 }
 
 /** @param {HumanItem} item */
 function joinParts(item) {
-  return [
-    h(
-      "p",
-      { class: "muted" },
-      t("A member can read all of the group.", "成员可以看到群里的全部内容。"),
-    ),
-    choices(
-      choice(item, "accept", t("Accept", "同意"), "primary"),
-      choice(item, "decline", t("Decline", "拒绝")),
-    ),
-  ];
+  const advice = t("A member can read all of the group.", "成员可以看到群里的全部内容。");
+  const accept = choice(item, "accept", t("Accept", "同意"), "primary");
+  return advised(null, advice, accept, choice(item, "decline", t("Decline", "拒绝")));
 }
 
 /** A kind with no card of its own still offers what the host does. @param {HumanItem} item */
 function plainParts(item) {
   const offered = (item.actions ?? []).map((action) => choice(item, action, action));
-  return [quoted(item), choices(...offered)];
+  return advised(quoted(item), false, offered);
 }
 
 /** @param {HumanItem} item */

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { accountHref, SETTLEMENTS, UNKNOWN_ADVICE } from "../providers/wording.js";
-import { choice, choices } from "./actions.js";
+import { advised, choice } from "./actions.js";
 
 /** @param {HumanItem} item */
 export function conversationRequestParts(item) {
@@ -11,33 +11,22 @@ export function conversationRequestParts(item) {
     "What they wrote was not kept. With a Grant, the bot hears what comes next there, and can reply.",
     "对方写的内容没有保存。授权后，Bot 能收到那里此后的消息并回复。",
   );
-  return [
-    told(item),
-    h("p", { class: "muted" }, advice),
-    choices(
-      choice(item, "grant", t("Grant", "授权"), "primary"),
-      choice(item, "decline", t("Decline", "拒绝")),
-      accountLink(item),
-    ),
-  ];
+  const grant = choice(item, "grant", t("Grant", "授权"), "primary");
+  const decline = choice(item, "decline", t("Decline", "拒绝"));
+  return advised(told(item), advice, grant, decline, accountLink(item));
 }
 
 /** @param {HumanItem} item */
 export function stoppedAccountParts(item) {
-  return [
-    told(item),
-    choices(choice(item, "retry", t("Try again", "重试"), "primary"), accountLink(item)),
-  ];
+  const retry = choice(item, "retry", t("Try again", "重试"), "primary");
+  return advised(told(item), false, retry, accountLink(item));
 }
 
 /** @param {HumanItem} item */
 export function troubledSendParts(item) {
   const offered = /** @type {Settlement[]} */ (item.actions ?? []);
-  return [
-    told(item),
-    item.kind === "unknown-outcome" && h("p", { class: "muted" }, UNKNOWN_ADVICE),
-    choices(offered.map((how) => choice(item, how, SETTLEMENTS[how]))),
-  ];
+  const settling = offered.map((how) => choice(item, how, SETTLEMENTS[how]));
+  return advised(told(item), item.kind === "unknown-outcome" && UNKNOWN_ADVICE, settling);
 }
 
 /** As plain text, since strangers and platforms have a hand in it. @param {HumanItem} item */

@@ -7,8 +7,8 @@ import { go, href, hrefWith, route } from "../core/route.js";
 import { call, isGone, isOffline } from "../core/rpc.js";
 import { Value } from "../core/value.js";
 import { acceptDrops } from "../ui/drops.js";
-import { topBar } from "../ui/page.js";
-import { empty, failure, loading } from "../ui/states.js";
+import { notFound, topBar } from "../ui/page.js";
+import { failure, loading } from "../ui/states.js";
 import { channelBar } from "./channel-bar.js";
 import { composer } from "./composer.js";
 import { ComposerState } from "./composition.js";
@@ -46,7 +46,8 @@ const screen = component("channel-screen", (self, life, { path: [channelId = ""]
   loaded.watch(life, ({ data, error }) => {
     if (isGone(error)) {
       detail = undefined;
-      fill(self, missing());
+      const hint = t("It may have been deleted.", "它可能已被删除。");
+      fill(self, notFound(t("There is no such conversation.", "这个对话不存在。"), hint));
     } else if (!data) {
       const told = error && !isOffline(error);
       fill(
@@ -118,14 +119,3 @@ const conversation = component("chat-conversation", (self, life, { feed, detail 
     feed.jump(target ?? undefined);
   });
 });
-
-function missing() {
-  return [
-    topBar(t("Not found", "找不到对话")),
-    empty(
-      t("There is no such conversation.", "这个对话不存在。"),
-      t("It may have been deleted.", "它可能已被删除。"),
-      h("a", { href: "#/" }, t("Go to your conversations", "回到对话")),
-    ),
-  ];
-}

@@ -35,6 +35,7 @@ export class ScrollAnchor {
     const sizes = new ResizeObserver(settle);
     for (const element of [scroller, list]) sizes.observe(element);
     scroller.addEventListener("scroll", settle, { passive: true });
+    scroller.addEventListener("keydown", (event) => stepThrough(event, scroller, this));
     life.addEventListener("abort", () => sizes.disconnect());
   }
 
@@ -115,7 +116,7 @@ export class ScrollAnchor {
  * The arrow keys go from message to message, so that Tab need not.
  * @param {KeyboardEvent} event @param {HTMLElement} scroller @param {ScrollAnchor} place
  */
-export function stepThrough(event, scroller, place) {
+function stepThrough(event, scroller, place) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const all = [...scroller.querySelectorAll("article")];
   const at = all.indexOf(/** @type {HTMLElement} */ (event.target));

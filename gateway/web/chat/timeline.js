@@ -18,7 +18,7 @@ import { needRow } from "./needs.js";
 import { noticeRow } from "./notice-row.js";
 import { Reading } from "./reading.js";
 import { rowsOf } from "./rows.js";
-import { ScrollAnchor, stepThrough } from "./scroll-anchor.js";
+import { ScrollAnchor } from "./scroll-anchor.js";
 
 /** @type {(chat: Chat) => HTMLElement} */
 export const timeline = component("chat-timeline", (self, life, chat) => {
@@ -39,7 +39,6 @@ export const timeline = component("chat-timeline", (self, life, chat) => {
   };
   const toLatest = button([icon("down"), latestLabel], toEnd, { class: "to-latest", hidden: true });
   fill(self, problem, scroller, toLatest);
-  scroller.addEventListener("keydown", (event) => stepThrough(event, scroller, place));
 
   const reading = new Reading(feed, self);
   let shown = feed.now;

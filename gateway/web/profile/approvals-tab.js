@@ -13,7 +13,7 @@ import { button, field } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { note, tag } from "../ui/text.js";
+import { facts, note, tag, titled } from "../ui/text.js";
 
 const PAGE = 20;
 const UNSEEN = /[^\P{C}\n\t]|[^\P{Z} ]/gu;
@@ -67,12 +67,7 @@ function ruleRow(rule) {
     h(
       "div",
       { class: "row" },
-      h(
-        "div",
-        { class: "grow" },
-        h("h3", {}, describePower(rule)),
-        note([reach, who, moment(created_at)].join(" · ")),
-      ),
+      titled(describePower(rule), facts(reach, who, moment(created_at))),
       button(t("Remove", "删除"), () => call("approval_rule.remove", { rule_id })),
     ),
     input !== null && h("pre", { dir: "ltr" }, visible(input)),

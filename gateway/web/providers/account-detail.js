@@ -24,3 +24,7 @@ export function withAccount(life, account_id, build) {
     return built.element;
   });
 }
+
+/** The platforms that this host has adapters for. @param {AbortSignal} life */
+export const catalog = (life) =>
+  new Resource(life, async () => (await call("provider.platforms", {})).platforms, ["providers"]);

@@ -8,7 +8,7 @@ import { call } from "../core/rpc.js";
 import { liveList } from "../ui/live-list.js";
 import { section } from "../ui/page.js";
 import { empty } from "../ui/states.js";
-import { facts } from "../ui/text.js";
+import { facts, titled } from "../ui/text.js";
 import { accountHref, linkTag, providersHref, waitingSends } from "./wording.js";
 
 /** @param {AbortSignal} life @param {string} [botId] Shows only this bot's. */
@@ -46,10 +46,5 @@ function accountRow(account) {
   const line = facts(platformName(platform), waitingSends(account), detail);
   if (bot_id) line.prepend(named(() => `${botName(bot_id)} · `));
   const link = h("a", { href: accountHref(account_id) }, name);
-  return h(
-    "li",
-    { class: "row" },
-    h("div", { class: "grow" }, h("h3", {}, link), line),
-    linkTag(account),
-  );
+  return h("li", { class: "row" }, titled(link, line), linkTag(account));
 }

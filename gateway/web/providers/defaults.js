@@ -7,8 +7,8 @@ import { button, field, select } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { facts } from "../ui/text.js";
-import { catalog } from "./catalog.js";
+import { facts, titled } from "../ui/text.js";
+import { catalog } from "./account-detail.js";
 import { COLLECTS } from "./wording.js";
 
 /** @param {AbortSignal} life */
@@ -39,7 +39,7 @@ function defaultsRow(info) {
   return h(
     "li",
     { class: "row" },
-    h("div", { class: "grow" }, h("h3", {}, title), line),
+    titled(title, line),
     button(t("Edit", "编辑"), () => openDefaults(info), {
       "aria-label": t(`Edit ${title}`, `编辑 ${title}`),
     }),

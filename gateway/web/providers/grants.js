@@ -10,7 +10,7 @@ import { button } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
 import { confirm, menuFor } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { facts, note, tag } from "../ui/text.js";
+import { facts, note, tag, titled } from "../ui/text.js";
 import { openGrant, openNewGrant, openThread, openWildcard } from "./grant-forms.js";
 import { ANY_CONVERSATION, COLLECTS, conversationName } from "./wording.js";
 
@@ -98,10 +98,8 @@ function grantRow(granted) {
     h(
       "div",
       { class: "row" },
-      h(
-        "div",
-        { class: "grow" },
-        h("h3", { dir: "auto" }, name),
+      titled(
+        name,
         facts(
           ![name, ANY_CONVERSATION].includes(conversation_id) && conversation_id,
           kind !== "feed" &&

@@ -7,7 +7,7 @@ import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { liveList } from "../ui/live-list.js";
-import { facts, tag } from "../ui/text.js";
+import { facts, tag, titled } from "../ui/text.js";
 import { conversationName } from "./wording.js";
 
 /** Those that wait come before those that were declined. @param {AbortSignal} life @param {Value<AccountDetail>} detail @param {string} none */
@@ -35,12 +35,7 @@ function requestRow(seen) {
   return h(
     "li",
     { class: "row" },
-    h(
-      "div",
-      { class: "grow" },
-      h("h3", { dir: "auto" }, conversationName(seen)),
-      facts(`${sender_name} (${sender_id})`, moment(seen.first_at)),
-    ),
+    titled(conversationName(seen), facts(`${sender_name} (${sender_id})`, moment(seen.first_at))),
     !waits && tag(t("Declined", "已拒绝")),
     decision(t("Grant", "授权"), grant, waits ? "primary" : ""),
     waits && decision(t("Decline", "拒绝"), decline),

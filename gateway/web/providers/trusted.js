@@ -7,7 +7,7 @@ import { button, field, select } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { facts } from "../ui/text.js";
+import { facts, titled } from "../ui/text.js";
 import { idBox } from "./grant-forms.js";
 
 /** @param {AbortSignal} life @param {Value<AccountDetail>} detail */
@@ -30,7 +30,7 @@ export function trustedSection(life, detail) {
         h(
           "li",
           { class: "row" },
-          h("div", { class: "grow" }, h("h3", {}, name || sender_id), name && facts(sender_id)),
+          titled(name || sender_id, name && facts(sender_id)),
           button(t("Stop trusting", "取消信任"), () =>
             call("provider.trust", { account_id, sender_id, trusted: false }),
           ),

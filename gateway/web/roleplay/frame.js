@@ -3,8 +3,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
-import { pageBody, topBar } from "../ui/page.js";
-import { empty } from "../ui/states.js";
+import { notFound, pageBody, topBar } from "../ui/page.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { importButton, imports } from "./library/importing.js";
 import { EVERY_KIND, KINDS, libraryHref } from "./library/kinds.js";
@@ -24,13 +23,9 @@ export function tabbed(life, tab, create, ...children) {
   ];
 }
 
-export function gone() {
-  return [
-    topBar(t("Not found", "找不到页面")),
-    empty(
-      t("There is nothing here.", "这里没有内容。"),
-      t("It may have been deleted.", "它可能已被删除。"),
-      h("a", { href: href(["stories"]) }, t("Go to your stories", "回到故事列表")),
-    ),
-  ];
-}
+export const gone = () =>
+  notFound(
+    t("There is nothing here.", "这里没有内容。"),
+    t("It may have been deleted.", "它可能已被删除。"),
+    h("a", { href: href(["stories"]) }, t("Go to your stories", "回到故事列表")),
+  );

@@ -2,7 +2,7 @@
 /** @import { Story, StoryMessage } from "../protocol.js" */
 /** @import { Passage } from "./passage.js" */
 /** @import { StoryView } from "./story-view.js" */
-import { ScrollAnchor, stepThrough } from "../chat/scroll-anchor.js";
+import { ScrollAnchor } from "../chat/scroll-anchor.js";
 import { assign, component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { reconcile } from "../core/patch.js";
@@ -35,7 +35,6 @@ export const storyTimeline = component("story-timeline", (self, life, view) => {
     hidden: true,
   });
   fill(self, problem, scroller, toLatest);
-  scroller.addEventListener("keydown", (event) => stepThrough(event, scroller, place));
 
   let [showsEnd, jumping] = [false, true];
   const moved = () => {

@@ -56,7 +56,8 @@ const screen = component("search-screen", (self, life) => {
 
   roster.watch(life, ({ data }) => {
     const named = (data?.entries ?? []).map((it) => [it.channel_id, it.name]);
-    offer(controls.channel, "channel", [["", t("All conversations", "所有对话")]], named);
+    const all = [["", t("All conversations", "所有对话")]];
+    offerOptions(controls.channel, all, named, route.now.query.get("channel") ?? "");
   });
   bots.watch(life, ({ data = [] }) => {
     const kinds = [
@@ -64,12 +65,8 @@ const screen = component("search-screen", (self, life) => {
       ["human", t("You", "你")],
       ["bot", t("Any bot", "任何 Bot")],
     ];
-    offer(
-      controls.from,
-      "from",
-      kinds,
-      data.map((bot) => [bot.bot_id, bot.name]),
-    );
+    const named = data.map((bot) => [bot.bot_id, bot.name]);
+    offerOptions(controls.from, kinds, named, route.now.query.get("from") ?? "");
   });
   route.watch(life, ({ path, query }) => {
     if (path[0] !== "search") return;
@@ -83,11 +80,6 @@ const screen = component("search-screen", (self, life) => {
   life.addEventListener("abort", () => clearTimeout(timer));
 });
 export default screen;
-
-/** @param {HTMLSelectElement} select @param {string} key @param {string[][]} first @param {string[][]} named */
-function offer(select, key, first, named) {
-  offerOptions(select, first, named, route.now.query.get(key) ?? "");
-}
 
 /** @param {URLSearchParams} query @returns {Methods["channel.search"][0]} */
 function searchOf(query) {

@@ -11,7 +11,7 @@ import { liveList, rowOf } from "../ui/live-list.js";
 import { confirm, menuButton, openDialog, openForm, openMenu } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { empty } from "../ui/states.js";
-import { note, tag } from "../ui/text.js";
+import { note, tag, titled } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
 import { modelForm, withAdvice } from "./model-form.js";
 
@@ -86,10 +86,8 @@ function modelItem({ model, users }) {
     h(
       "div",
       { class: "row" },
-      h(
-        "div",
-        { class: "grow" },
-        h("h3", {}, name),
+      titled(
+        name,
         note(where),
         tokens && note(t(`Context: ${tokens} tokens`, `上下文：${tokens} token`)),
         users && note(t(`Used by ${users}`, `使用者：${users}`)),

@@ -8,7 +8,7 @@ import { call, link, Refusal } from "../core/rpc.js";
 import { button } from "../ui/controls.js";
 import { section } from "../ui/page.js";
 import { loading, shown, shownInPlace } from "../ui/states.js";
-import { note, tag } from "../ui/text.js";
+import { note, tag, titled } from "../ui/text.js";
 import { actorTree } from "./actor-tree.js";
 
 const POLL_MS = 1000;
@@ -93,13 +93,7 @@ function findingItem({ subject, ok, detail, fix }) {
   return h(
     "li",
     { class: "row" },
-    h(
-      "div",
-      { class: "grow" },
-      h("h3", {}, subject),
-      note(detail),
-      fix && h("p", { class: "small" }, fix),
-    ),
+    titled(subject, note(detail), fix && h("p", { class: "small" }, fix)),
     ok ? tag(t("Fine", "正常"), "good") : tag(t("Fix", "有问题"), "bad"),
   );
 }

@@ -7,8 +7,8 @@ import { bots, counts, roster } from "../core/team.js";
 import { rosterPanel } from "../roster/roster-panel.js";
 import { button } from "../ui/controls.js";
 import { warmUp } from "../ui/markdown.js";
-import { rosterOpen, title, topBar } from "../ui/page.js";
-import { empty, failure, loading } from "../ui/states.js";
+import { notFound, rosterOpen, title } from "../ui/page.js";
+import { failure, loading } from "../ui/states.js";
 import { dotted } from "../ui/text.js";
 import { connectionBanner } from "./connection-banner.js";
 import { SCREENS } from "./screens.js";
@@ -53,13 +53,8 @@ export const appShell = component("app-shell", (self, life) => {
 
 /** @param {string[]} route */
 async function screenFor([name, ...path]) {
-  if (!Object.hasOwn(SCREENS, name)) {
-    const home = h("a", { href: "#/" }, t("Go to your conversations", "回到对话"));
-    return [
-      topBar(t("Not found", "找不到页面")),
-      empty(t("There is no such page.", "这个页面不存在。"), "", home),
-    ];
-  }
+  if (!Object.hasOwn(SCREENS, name))
+    return notFound(t("There is no such page.", "这个页面不存在。"));
   // A module that failed to load stays failed until the page is loaded again.
   return SCREENS[name]().then(
     (module) => module.default({ path }),

@@ -6,6 +6,7 @@ import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { go } from "../core/route.js";
 import { call } from "../core/rpc.js";
+import { setOptions } from "../ui/long-select.js";
 import { empty, shown } from "../ui/states.js";
 import { botInbox } from "./bot-inbox.js";
 import { browserTab } from "./browser/browser-tab.js";
@@ -55,8 +56,10 @@ export const channelSidebar = component("channel-sidebar", (self, life, { channe
     const botId = (bots.find((bot) => bot.id === asked("bot")) ?? bots[0])?.id;
     const tab = chosen("side", names);
     if (channel.kind === "dm") bar.children[0].textContent = t("Attention", "关注");
-    const option = (/** @type {typeof bots[0]} */ bot) => h("option", { value: bot.id }, bot.name);
-    reconcile(picker, bots, (bot) => bot.id, option);
+    setOptions(
+      picker,
+      bots.map((bot) => [bot.id, bot.name]),
+    );
     picker.value = botId;
     picker.hidden = channel.kind === "dm" || tab === "members" || !botId;
 

@@ -17,11 +17,13 @@ export function offerOptions(select, first, named, chosen) {
   select.onfocus = waits ? () => offerOptions(select, first, named, select.value) : null;
   select.onpointerdown = waits ? () => select.focus() : null;
   const listed = waits ? named.filter(([value]) => value === chosen) : named;
-  reconcile(
-    select,
-    [...first, ...listed.toSorted(([, a], [, b]) => byName(a, b))],
-    ([value]) => value,
-    ([value, text]) => h("option", { value }, text),
-  );
+  setOptions(select, [...first, ...listed.toSorted(([, a], [, b]) => byName(a, b))]);
   if (select.value !== chosen) select.value = chosen;
+}
+
+/** What is chosen stays so. @param {HTMLSelectElement} select @param {string[][]} options Each is a value and its text. */
+export function setOptions(select, options) {
+  /** @param {string[]} option */
+  const build = ([value, text]) => h("option", { value }, text);
+  reconcile(select, options, ([value]) => value, build);
 }

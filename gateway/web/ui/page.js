@@ -4,6 +4,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Value } from "../core/value.js";
 import { iconButton } from "./controls.js";
+import { empty } from "./states.js";
 
 /** On a narrow screen the roster slides over the page. */
 export const rosterOpen = new Value(false);
@@ -35,4 +36,13 @@ export function pageBody(...children) {
 export function section(heading, hint, ...children) {
   const head = h("div", {}, h("h2", {}, heading), hint && h("p", { class: "muted" }, hint));
   return h("section", { class: "stack" }, head, ...children);
+}
+
+/** A screen whose subject is missing, with the way back. @param {string} text @param {string} [hint] @param {Child} [back] */
+export function notFound(
+  text,
+  hint,
+  back = h("a", { href: "#/" }, t("Go to your conversations", "回到对话")),
+) {
+  return [topBar(t("Not found", "找不到页面")), empty(text, hint, back)];
 }

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { button, field, iconButton, select } from "./controls.js";
-import { note } from "./text.js";
+import { note, titled } from "./text.js";
 
 const MAX_ROUTES = 20;
 const MAX_FALLBACKS = 10;
@@ -144,10 +144,5 @@ function routeFields(names, route, suggestions) {
 /** @param {{name: string, plan: Plan}} preset @param {Element[]} actions */
 export function presetRow({ name, plan }, ...actions) {
   const summary = note(describePlan(plan));
-  return h(
-    "li",
-    { class: "row" },
-    h("div", { class: "grow" }, h("h3", {}, name), summary),
-    actions,
-  );
+  return h("li", { class: "row" }, titled(name, summary), actions);
 }

@@ -16,3 +16,7 @@ export const note = (...children) => h("p", { class: "muted small prose" }, ...c
 
 /** @param {Part[]} parts */
 export const facts = (...parts) => note(dotted(...parts));
+
+/** The words of a row, which take the room that its buttons leave. @param {Child} title @param {Child[]} lines */
+export const titled = (title, ...lines) =>
+  h("div", { class: "grow" }, h("h3", { dir: "auto" }, title), ...lines);

@@ -8,12 +8,12 @@ import { Pages } from "../../core/resource.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { iconButton } from "../../ui/controls.js";
+import { download } from "../../ui/download.js";
 import { icon } from "../../ui/icon.js";
 import { liveList } from "../../ui/live-list.js";
 import { note } from "../../ui/text.js";
 import { asked, at, detailHead } from "../location.js";
 import { part } from "../parts.js";
-import { downloadButton } from "./download.js";
 import { polled } from "./polling.js";
 
 /** @typedef {{botId: string, path: string, revision: string | null}} Folder */
@@ -25,20 +25,25 @@ const unfolded = new Set();
 export const shortened = (revision) =>
   /^[0-9a-f]{40}$/.test(revision) ? revision.slice(0, 7) : revision;
 
+/** A folder comes as a ZIP archive. @param {string} botId @param {string} path @param {string | null} revision */
+export function downloadButton(botId, path, revision) {
+  const label = path ? t("Download", "下载") : t("Download all", "全部下载");
+  const query = new URLSearchParams({ path, ...(revision && { revision }) });
+  return iconButton("download", label, () => download(`/memory/${botId}?${query}`));
+}
+
 /** @type {(memory: Memory) => HTMLElement} */
 export const fileTree = component("memory-tree", (self, life, { botId, status }) => {
   const revision = asked("revision");
-  const [download, root] = [
-    downloadButton(botId, "", revision),
-    folder({ botId, path: "", revision }),
-  ];
+  const root = folder({ botId, path: "", revision });
+  const save = downloadButton(botId, "", revision);
   if (revision) {
     const title = t(`Files at ${shortened(revision)}`, `${shortened(revision)} 时的文件`);
-    return fill(self, detailHead({ view: "history" }, title, download), root);
+    return fill(self, detailHead({ view: "history" }, title, save), root);
   }
   const create = iconButton("plus", t("New file", "新建文件"), () => go(at({ edit: "new" })));
   const where = note("");
-  const files = part(t("Files", "文件"), [create, download], root);
+  const files = part(t("Files", "文件"), [create, save], root);
   status.watch(life, ({ data }) => {
     if (!data) return;
     const branch = data.branch

@@ -11,8 +11,7 @@ import { markdown } from "../../ui/markdown.js";
 import { empty, shown } from "../../ui/states.js";
 import { dotted } from "../../ui/text.js";
 import { asked, at, detailHead } from "../location.js";
-import { downloadButton } from "./download.js";
-import { shortened } from "./file-tree.js";
+import { downloadButton, shortened } from "./file-tree.js";
 import { polled } from "./polling.js";
 
 const MOST_RENDERED = 100_000;

@@ -4,12 +4,12 @@
 import { component, fill, h } from "../../core/dom.js";
 import { moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
-import { reconcile } from "../../core/patch.js";
 import { Pages, Resource } from "../../core/resource.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { button } from "../../ui/controls.js";
 import { liveList } from "../../ui/live-list.js";
+import { setOptions } from "../../ui/long-select.js";
 import { empty, shown } from "../../ui/states.js";
 import { dotted, note, tag } from "../../ui/text.js";
 import { asked, at, detailHead } from "../location.js";
@@ -42,16 +42,10 @@ export const history = component("memory-history", (self, life, { botId: bot_id 
   const onchange = () => go(at({ ...here, revision: picker.value }));
   const picker = h("select", { class: "grow", "aria-label": t("Branch", "分支"), onchange });
   branches.watch(life, ({ data }) => {
-    const options = [
+    setOptions(picker, [
       ["", t("All branches", "所有分支")],
       ...(data?.branches ?? []).map((each) => [each.name, branchName(each)]),
-    ];
-    reconcile(
-      picker,
-      options,
-      ([value]) => value,
-      ([value, name]) => h("option", { value }, name),
-    );
+    ]);
     picker.value = revision ?? "";
   });
   const list = liveList(life, polled(life, pages), {
