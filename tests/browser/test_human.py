@@ -12,6 +12,7 @@ from tests.browser.surfing import Surfer, decide, grant, next_card, reached
 from tests.browser.test_life import with_login
 from tests.kit.fake_model import call, calls
 from tests.kit.hands import Hands
+from tests.kit.waiting import pass_time
 
 
 @pytest.fixture
@@ -130,3 +131,18 @@ async def test_the_human_watches_takes_over_and_signs_in(world, site):
     mine = [each["action"] for each in reversed(trail) if each["session_id"] is None]
     assert mine == ["on", "pause", "open", "resume"]
     assert "hunter2" not in str(trail)
+
+
+async def test_a_busy_page_still_tells_what_the_human_tapped(clock, world, site):
+    clock.rate = 1  # Chromium lives in real time.
+    site.pages["/busy"] = site.stall
+    site.pages["/"] = """<input type=password onmouseup="setTimeout(() => {
+        const asked = new XMLHttpRequest; asked.open('GET', '/busy', false); asked.send(); })">"""
+    await (await Surfer.of(world, site)).open(site.url)
+    await world.call("browser.pause", bot_id="Ada")
+    click = [{"type": "mouse", "action": action, "x": 30, "y": 18} for action in ("down", "up")]
+    tapping = await world.rpc.begin("browser.input", bot_id="Ada", events=click)
+    await reached(site, "/busy")
+    await pass_time(clock, 2)
+    site.closing.set()
+    assert (await world.rpc.result(tapping))["field"] == "password"

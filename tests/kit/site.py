@@ -11,6 +11,7 @@ from pathlib import Path
 
 import trio
 
+from tests.kit.waiting import PATIENCE_SECONDS
 from tests.kit.world import open_world
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
@@ -56,7 +57,7 @@ class Site:
     def open(self, at="", *, viewport=WIDE, locale="en-GB", **options):
         """A new signed-in browser, showing the view `at`, such as `#/inbox`."""
         context = self._browser.new_context(viewport=viewport, locale=locale, **options)
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
         context.on("page", self._watch)
         self._contexts.append(context)
         sign_in(context, self.link())

@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.kit.site import AXE, find_chromium, launch, open_site
+from tests.kit.waiting import PATIENCE_SECONDS
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
 def require_chromium():

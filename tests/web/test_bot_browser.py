@@ -1,6 +1,7 @@
 """The Browser tab: a second Chromium, the bot's, is watched and used through the first."""
 
 import logging
+import time
 from functools import partial
 
 import pytest
@@ -10,6 +11,7 @@ from actors.browser import programs
 from tests.browser.sites import Answer, serve
 from tests.browser.surfing import Surfer, grant, reached
 from tests.kit.site import NARROW
+from tests.kit.waiting import PATIENCE_SECONDS
 from tests.kit.world import eventually, items
 from tests.web.chatting import HOSTILE
 from tests.web.sidebar import assert_sound, entry, link, open_side, submit
@@ -52,15 +54,15 @@ def shop():
 def shows(canvas, colour):
     """Until the page's background has this much red, green and blue."""
     canvas.evaluate(
-        """async (canvas, wanted) => {
+        """async (canvas, [wanted, seconds]) => {
             const seen = () => canvas.getContext("2d").getImageData(320, 100, 1, 1).data;
-            for (const until = Date.now() + 15000; Date.now() < until; ) {
+            for (const until = Date.now() + seconds * 1000; Date.now() < until; ) {
                 if (wanted.every((each, at) => Math.abs(seen()[at] - each) < 20)) return;
                 await new Promise((resolve) => setTimeout(resolve, 50));
             }
             throw new Error(`the preview shows ${seen()}`);
         }""",
-        colour,
+        [colour, PATIENCE_SECONDS],
     )
 
 
@@ -202,9 +204,11 @@ def test_a_phone_opens_a_site_and_works_it_by_touch(site, shop, other_site, monk
     canvas.tap(position=control(1))
     expect(view.get_by_label("Type into the page")).to_have_attribute("type", "password")
     finger, box = page.context.new_cdp_session(page), canvas.bounding_box()
+    at_once = time.time()  # A finger that rests before it moves would drag.
     for kind, heights in (("touchStart", [400]), ("touchMove", [300]), ("touchEnd", [])):
         points = [{"x": 340, "y": box["y"] + y} for y in heights]
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        touch = {"type": kind, "touchPoints": points, "timestamp": at_once}
+        finger.send("Input.dispatchTouchEvent", touch)
     site.run(reached, shop, "/scrolled")
 
     other_site.pages["/list"] = """<body style="margin:0;background:#00c"><select

@@ -5,7 +5,6 @@ from contextlib import suppress
 from importlib.resources import files
 
 import msgspec
-import trio
 
 from actors.browser.chromium import gestures
 from actors.browser.chromium.cdp import CdpError, Json
@@ -16,7 +15,7 @@ from harness.browser.records import BrowserFocus, BrowserInput
 from harness.errors import Refusal
 
 _SCRIPT = files(__package__).joinpath("focus.js").read_text("utf-8")
-_LOOK_SECONDS = 1  # A page that is being left answers only once the next one has come.
+_LOOK_SECONDS = 10  # Without its answer, the Human gets no keyboard and no list.
 
 
 async def after(tab: Tab, events: Sequence[BrowserInput]) -> BrowserFocus:
@@ -25,7 +24,7 @@ async def after(tab: Tab, events: Sequence[BrowserInput]) -> BrowserFocus:
     clicked = any(isinstance(each, records.MouseInput) and each.action == "up" for each in events)
     keys = [each.key for each in events if isinstance(each, records.KeyInput)]
     if (clicked or any(len(key.strip()) != 1 for key in keys)) and not tab.navigating:
-        with trio.move_on_after(_LOOK_SECONDS), tab.unless_blocked(), suppress(CdpError):
+        with tab.unless_left(_LOOK_SECONDS), tab.unless_blocked(), suppress(CdpError):
             _, found = await _find(tab, clicked)
             if found.get("open"):
                 await gestures.steer(tab, records.KeyInput("Escape"))

@@ -16,6 +16,7 @@ from harness.quoting import clip
 # A long poll or a stalled picture never ends, so neither is awaited for longer than this.
 _LINGER_SECONDS = 3
 _RESTLESS_SECONDS = 5  # A page that polls is never done.
+_LEAVING_SECONDS = 1  # A move within the document also begins as a navigation.
 _AWAITED = ("Document", "Fetch", "XHR", "Script")
 
 
@@ -48,6 +49,7 @@ class Tab:
         self._requests: dict[str, float] = {}  # Until when each is awaited.
         self._events = 0
         self._waits: set[trio.CancelScope] = set()
+        self._waits_on_document: set[trio.CancelScope] = set()
 
     @property
     def has_begun(self) -> bool:
@@ -65,6 +67,16 @@ class Tab:
                 yield
             finally:
                 self._waits.remove(scope)
+
+    @contextmanager
+    def unless_left(self, seconds: float) -> Iterator[None]:
+        """Wait less for a page that is being left: it answers only once the next has come."""
+        with trio.move_on_after(seconds) as scope:
+            self._waits_on_document.add(scope)
+            try:
+                yield
+            finally:
+                self._waits_on_document.remove(scope)
 
     def resize(self, width: int, height: int) -> None:
         self.size = width, height
@@ -135,6 +147,8 @@ class Tab:
             case "Page.frameStartedLoading" if is_main:
                 self.navigating = True
                 self._events += 1
+                for scope in self._waits_on_document:
+                    scope.relative_deadline = min(scope.relative_deadline, _LEAVING_SECONDS)
             case "Page.domContentEventFired" if session is self.session:
                 self.navigating = False
                 self._loading_until = trio.current_time() + _LINGER_SECONDS
