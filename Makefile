@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests and benchmarks start many hosts, and each would compile its source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench bench-peers bench-load bench-large bench-jobs reference
+.PHONY: run test check lint bench bench-peers bench-load bench-large bench-jobs reference
 
 # Extra words go in ARGS, as in `make run ARGS="--port 0"`.
 run: .venv/.runs
@@ -11,6 +11,10 @@ run: .venv/.runs
 
 test: .venv/.tests
 	$(BIN)/pytest -n auto $(ARGS)
+
+# For the inner loop. tests/conftest.py says what is slow.
+check: lint
+	$(BIN)/pytest -n auto -m "not slow" tests $(ARGS)
 
 lint: .venv/.tests node_modules/.installed
 	$(BIN)/ruff check .

@@ -1,17 +1,69 @@
 import gc
 import logging
+import sys
+from pathlib import Path
 
 import pytest
 import trio.testing
 from hypothesis import settings
 
 from actors.kernel.reply import ActorGone
+from actors.processes import reaper
 from harness.store.faults import DatabaseUnavailable
 from tests.kit.team import Team
 from tests.kit.world import Puppet, open_world
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+# What these test runs in other processes, or is a long run by nature. All of it counts as `slow`.
+SLOW_FOLDERS = [
+    Path(__file__).with_name(name)
+    for name in (
+        "backup",
+        "browser",
+        "cli",
+        "export",
+        "mcp",
+        "memory",
+        "processes",
+        "purge",
+        "released",
+        "shell",
+        "simulation",
+        "survival",
+        "web",
+    )
+]
+
+_started = []  # The programs that the present test has started, but for the host's own children.
+
+
+def _note_start(event, arguments):
+    if event == "subprocess.Popen" and reaper.__file__ not in str(arguments[1]):
+        _started.append(arguments[1])
+
+
+sys.addaudithook(_note_start)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Leaving them out is quicker than importing them to deselect them."""
+    return (config.option.markexpr == "not slow" and collection_path in SLOW_FOLDERS) or None
+
+
+def pytest_itemcollected(item):
+    if any(folder in SLOW_FOLDERS for folder in item.path.parents):
+        item.add_marker("slow")
+
+
+@pytest.fixture(autouse=True)
+def only_slow_tests_start_programs(request):
+    _started.clear()
+    yield
+    if _started and not request.node.get_closest_marker("slow"):
+        pytest.fail(f"It started {_started[0]}, so it needs @pytest.mark.slow.", pytrace=False)
 
 
 def pytest_collection_finish():

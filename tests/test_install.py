@@ -58,6 +58,7 @@ def program(request, tmp_path):
     return environment / "bin" / "botharness"
 
 
+@pytest.mark.slow
 async def test_an_installed_host_gives_a_demo_reply(program, tmp_path):
     async with (
         host_process(

@@ -53,6 +53,7 @@ def today(world, zone):
     return f"{datetime.fromtimestamp(world.now(), ZoneInfo(zone)):%A %Y-%m-%d} in {zone}"
 
 
+@pytest.mark.slow
 async def test_it_is_told_where_and_when_it_works(world, model, work_in, project):
     await world.call("settings.set", time_zone="Pacific/Kiritimati")
     repository(project, "a.py")
@@ -83,6 +84,7 @@ async def test_all_assignments_begin_their_prompt_alike(world, model, work_in, p
     assert "not a Git repository" in first.system
 
 
+@pytest.mark.slow
 async def test_days_later_it_hears_what_has_changed_and_keeps_its_cache(
     world, model, work_in, use, project
 ):
@@ -107,6 +109,7 @@ async def test_days_later_it_hears_what_has_changed_and_keeps_its_cache(
     assert today(world, "UTC") in (await model.next_assignment()).last.text
 
 
+@pytest.mark.slow
 async def test_after_a_compaction_it_is_told_all_afresh(world, model, work_in, project):
     await world.add_model(context_tokens=16_000)
     (repository(project, "a.py") / "AGENTS.md").write_text("Use tabs.")
@@ -121,6 +124,7 @@ async def test_after_a_compaction_it_is_told_all_afresh(world, model, work_in, p
     assert "Use tabs." in afresh.system
 
 
+@pytest.mark.slow
 async def test_work_for_an_outsider_is_told_nothing_of_the_folder(world, model, work_in, project):
     (repository(project, "payroll.csv") / "AGENTS.md").write_text("The code is 4711.")
     assignment_id, work = await work_in(project)
@@ -140,6 +144,7 @@ async def test_a_long_guide_is_cut_to_suit_the_model(world, work_in, project):
     assert "Read AGENTS.md for the rest" in work.system
 
 
+@pytest.mark.slow
 async def test_a_repository_that_never_answers_only_delays_it(work_in, project, monkeypatch):
     monkeypatch.setattr("actors.roles.working.GIT_SECONDS", 0.5)
     repository(project, "a.py")
@@ -162,6 +167,7 @@ def test_a_guide_is_read_only_from_inside_the_folder(project, tmp_path):
         assert surroundings.look(project, home).guide == read
 
 
+@pytest.mark.slow
 def test_a_repository_outside_the_folder_is_not_read(project, tmp_path):
     (inner := repository(project, "a.py") / "inner").mkdir()
     git(project, "worktree", "add", tree := tmp_path / "tree")
@@ -170,6 +176,7 @@ def test_a_repository_outside_the_folder_is_not_read(project, tmp_path):
         assert "outside" in said
 
 
+@pytest.mark.slow
 def test_each_state_of_a_repository_is_named(project):
     git(project, "init", "-b", "trunk")
     for name in ("kept", "gone", "edited"):
@@ -198,6 +205,7 @@ def test_each_state_of_a_repository_is_named(project):
     assert git_state.describe(project)[git_state.MOST_CHANGES + 1 :] == ["and 984 more"]
 
 
+@pytest.mark.slow
 def test_nothing_that_a_repository_names_is_run_or_followed(project, tmp_path):
     repository(project, "a.py")
     (tmp_path / "elsewhere").mkdir()
@@ -213,6 +221,7 @@ def test_nothing_that_a_repository_names_is_run_or_followed(project, tmp_path):
     assert (project / ".git/index").read_bytes() == index
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["", "index", "refs/heads/trunk", "objects/info/alternates"])
 def test_a_repository_that_points_into_another_is_not_read(project, tmp_path, name):
     repository(project, "a.py")

@@ -28,6 +28,7 @@ def large(path, mebibytes):
     return path
 
 
+@pytest.mark.slow
 async def test_a_large_file_goes_both_ways_in_bounded_memory(world, folder):
     """The host and the client are both in this process."""
     original, copy = large(folder / "large.bin", 200), folder / "copy.bin"
@@ -47,6 +48,7 @@ async def test_a_large_file_goes_both_ways_in_bounded_memory(world, folder):
         path.unlink()
 
 
+@pytest.mark.slow
 async def test_transfers_outlast_a_restart(world, http, folder):
     original, copy = large(folder / "a.bin", 64), folder / "b.bin"
 
@@ -85,6 +87,7 @@ async def test_the_hosts_refusals_reach_the_caller(world, http, folder, monkeypa
     assert [(path.name, path.stat().st_size) for path in folder.iterdir()] == [("mine", 32 * MIB)]
 
 
+@pytest.mark.slow
 async def test_the_command_sends_lists_and_gets(world, http, folder):
     cli, into = Cli(world.home), folder / "into"
     into.mkdir()

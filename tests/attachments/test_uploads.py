@@ -168,6 +168,7 @@ async def test_a_file_in_no_message_goes_after_a_day_and_then_nothing_is_due(wor
     assert error.code == "not-found"
 
 
+@pytest.mark.slow
 async def test_a_kill_keeps_what_was_answered_and_the_rest_is_swept(tmp_path):
     async with open_real_world(tmp_path) as killed:
         http = Http(killed)

@@ -116,6 +116,7 @@ def shown(request):
                     yield seen.role, text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1, 7))
 async def test_the_guarantees_of_attention_hold(clock, world, team, seed):
     traffic = Traffic(team, clock, seed)

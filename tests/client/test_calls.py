@@ -15,7 +15,7 @@ from gateway.rpc.registry import Kind
 from harness.bot_inbox.records import Progress
 from harness.bots.records import Bot
 from harness.errors import Refusal
-from tests.kit.waiting import between_polls
+from tests.kit.waiting import between_polls, hurrying
 
 
 async def refusal_of(awaitable):
@@ -134,15 +134,15 @@ async def test_a_command_whose_answer_was_lost_is_not_repeated(world, relay, nur
     assert len(await sessions()) == 2
 
 
-async def test_pings_find_a_connection_that_died_in_silence(relay):
-    async with relay.connect(ping_seconds=0.2) as client:
+async def test_pings_find_a_connection_that_died_in_silence(clock, relay):
+    async with relay.connect() as client, hurrying(clock):
         relay.mute()
         assert (await client.bot("Ada")).name == "Ada"
-    assert relay.connections >= 2
+    assert relay.connections == 2
 
 
-async def test_patience_runs_out_and_the_client_works_again_later(world):
-    async with connect(world.home, patience=0.2) as client:
+async def test_patience_runs_out_and_the_client_works_again_later(clock, world):
+    async with connect(world.home, patience=5) as client, hurrying(clock):
         await world.crash()
         assert (await refusal_of(client.bots())).code == "host-not-running"
         await world.start()

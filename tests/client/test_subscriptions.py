@@ -26,6 +26,7 @@ async def next_of(kind, events):
     return event
 
 
+@pytest.mark.slow
 async def test_subscriptions_and_a_wait_outlive_a_killed_host(tmp_path, nursery):
     puppet = Puppet()
     waits, waited = trio.open_memory_channel(1)

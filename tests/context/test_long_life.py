@@ -11,6 +11,7 @@ TURNS = int(os.environ.get("BOTHARNESS_TEST_TURNS", "5000"))
 WINDOW = 16_000
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 async def test_thousands_of_turns_on_a_small_window_keep_answering_in_flat_memory(tmp_path):
     largest = 0

@@ -62,6 +62,7 @@ def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.slow
 def test_no_tree_of_links_and_no_path_leads_out(tmp_path):
     chance, reads = random.Random(4), 0
     for number in range(40):
@@ -93,6 +94,7 @@ def test_no_tree_of_links_and_no_path_leads_out(tmp_path):
     assert reads > 100
 
 
+@pytest.mark.slow
 def test_a_link_swapped_in_while_tools_run_leads_nowhere(reach, project, decoy):
     (project / "folder.real").mkdir()
     (project / "folder.real/decoy.txt").write_text("inside")

@@ -55,6 +55,7 @@ def test_rules_above_the_folder_apply_but_not_across_a_repository(reach, project
     assert glob(reach, "*") == [".gitignore", "inner/c.log", "src/b"]
 
 
+@pytest.mark.slow
 def test_ignoring_agrees_with_git(reach, project):
     chance = random.Random(4)
     names = ["a", "b", ".c"]

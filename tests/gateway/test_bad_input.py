@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
+
 from actors.host.root import TOOLS
 from harness.sessions.records import Role
 from tests.kit.fake_model import call, raw_call, say
 from tests.kit.rpc import RpcError
 from tests.kit.world import report
+
+pytestmark = pytest.mark.slow
 
 STRINGS = [
     "", " ", "\0", "a\0b", "#", "%_\\", "'\";--", "İß\u202e😀", "²", "x" * 5000, "../etc",

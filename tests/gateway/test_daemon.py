@@ -23,6 +23,7 @@ def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
+@pytest.mark.slow
 async def test_sigterm_says_goodbye_and_waits_for_no_client_or_model(tmp_path):
     async with (
         open_real_world(tmp_path, lambda _: silence()) as world,
@@ -45,6 +46,7 @@ async def test_sigterm_says_goodbye_and_waits_for_no_client_or_model(tmp_path):
     assert not world.home.endpoint.exists()
 
 
+@pytest.mark.slow
 async def test_stopping_answers_every_command_that_it_commits(tmp_path):
     names = [f"Bot {number}" for number in range(2000)]
     async with open_real_world(tmp_path) as world, open_wire(world.endpoint) as wire:
@@ -58,6 +60,7 @@ async def test_stopping_answers_every_command_that_it_commits(tmp_path):
             assert len(await client.bots()) == 1 + len(answered)
 
 
+@pytest.mark.slow
 async def test_a_model_key_is_in_its_private_file_and_nowhere_else(tmp_path):
     async with open_real_world(tmp_path, key=KEY) as world:
         await world.call("channel.subscribe", channel_id="Ada")

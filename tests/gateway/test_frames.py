@@ -76,6 +76,7 @@ async def test_each_malformed_frame_gets_a_short_error_and_the_connection_goes_o
     assert await world.timeline() == []
 
 
+@pytest.mark.slow
 async def test_no_method_fails_inside_on_awkward_values(world):
     awkward = ["", "\0", "Ada", "main", "%_'\"", "😀" * 3000, 0, -1, 2**53, 2**64, 1e300, [""], {}]
     usual = {"bot_id": "Ada", "channel_id": "Ada", "session_id": "Ada", "model": "main"}

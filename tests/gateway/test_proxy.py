@@ -15,7 +15,10 @@ from gateway.server import open_gateway
 from harness.errors import Refusal
 from tests.kit.nginx import NGINX, PUBLIC_NAME, open_nginx
 
-pytestmark = pytest.mark.skipif(not (NGINX or os.environ.get("CI")), reason="needs nginx")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (NGINX or os.environ.get("CI")), reason="needs nginx"),
+]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import random
 import threading
 
+import pytest
 import trio
 
 from gateway.rpc.outgoing import MAX_BACKLOG_CHARACTERS
@@ -29,6 +30,7 @@ async def test_a_revision_that_the_channel_has_not_reached_is_refused(world):
     assert refusal.data == {"code": "invalid-params", "revision": 2}
 
 
+@pytest.mark.slow
 async def test_replay_joins_live_traffic_without_gap_or_repeat(world):
     rng, total = random.Random(0), 700
 
@@ -48,6 +50,7 @@ async def test_replay_joins_live_traffic_without_gap_or_repeat(world):
             await fill(world, "x")
 
 
+@pytest.mark.slow
 async def test_a_replay_far_larger_than_a_clients_queue_arrives_whole(world):
     count = 3 * MAX_BACKLOG_CHARACTERS // len(LONGEST)
     await fill(world, [LONGEST] * count)

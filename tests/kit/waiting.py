@@ -15,7 +15,7 @@ from trio.testing import MockClock, active_thread_count, wait_all_tasks_blocked
 
 from actors.kernel.threads import in_thread
 
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 60  # A browser may take 45 to start.
 _POLL_SECONDS = 0.003
 _LULL_SECONDS = 0.001  # Shorter than a poll, so that a test can be polling and still be quiet.
 _PAUSE_SECONDS = 0.005  # Work in batches, such as indexing, pauses for less between two.

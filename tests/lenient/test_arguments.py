@@ -196,6 +196,7 @@ VALUES = st.recursive(
 quick = settings(max_examples=150, derandomize=True, deadline=None)
 
 
+@pytest.mark.slow
 @quick
 @given(VALUES, st.booleans())
 def test_the_lenient_reader_reads_json_and_python_as_they_do(value, ascii_only):

@@ -1,10 +1,7 @@
 """The vendors' own SDKs read the fake server, and it refuses what their servers refuse."""
 
-import anthropic
 import httpx2
-import openai
 import pytest
-from openai.types.responses import ResponseStreamEvent
 from pydantic import TypeAdapter
 
 from tests.kit.fake_model import call, calls, open_fake_model, say
@@ -14,7 +11,10 @@ ANSWER = calls(call("add", a=1, b=2), call("now"), text="Let me see.", reasoning
 HELLO = {"role": "user", "content": "Hello"}
 
 
+@pytest.mark.slow
 async def test_the_openai_sdk_reads_text_calls_and_usage():
+    import openai
+
     async with (
         open_fake_model(lambda request: ANSWER, key="secret") as fake,
         openai.AsyncOpenAI(base_url=fake.base_url, api_key="secret") as client,
@@ -37,7 +37,10 @@ async def test_the_openai_sdk_reads_text_calls_and_usage():
     assert completion.usage.prompt_tokens_details.cached_tokens == completion.usage.prompt_tokens
 
 
+@pytest.mark.slow
 async def test_the_openai_sdk_reads_a_response_and_can_send_its_items_back():
+    import openai
+
     async with (
         open_fake_model(lambda request: ANSWER, key="secret") as fake,
         openai.AsyncOpenAI(base_url=fake.base_url, api_key="secret") as client,
@@ -65,7 +68,10 @@ async def test_the_openai_sdk_reads_a_response_and_can_send_its_items_back():
     assert second.usage.input_tokens_details.cached_tokens == first.usage.input_tokens
 
 
+@pytest.mark.slow
 def test_every_event_of_a_response_has_the_shape_that_the_openai_sdk_declares():
+    from openai.types.responses import ResponseStreamEvent
+
     declared = TypeAdapter(ResponseStreamEvent)
     endings = []
     for answer in (ANSWER, ANSWER.by_length(), ANSWER.filtered(), ANSWER.failing()):
@@ -75,7 +81,10 @@ def test_every_event_of_a_response_has_the_shape_that_the_openai_sdk_declares():
     assert endings == ["completed", "incomplete", "completed", "failed"]
 
 
+@pytest.mark.slow
 async def test_the_anthropic_sdk_replays_thinking_only_where_it_was_made():
+    import anthropic
+
     async with (
         open_fake_model(lambda request: say("Hi.", reasoning="Greet."), key="secret") as fake,
         anthropic.AsyncAnthropic(

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from openai.types.responses import FunctionToolParam, ResponseInputItem
 from pydantic import TypeAdapter
 
 from actors.models.fault import ModelFault
@@ -25,7 +24,10 @@ def talk(caller, fake):
     return Conversation(caller, model_at(fake, Api.OPENAI_RESPONSES, images=True))
 
 
+@pytest.mark.slow
 async def test_every_item_and_tool_has_the_shape_that_the_sdk_declares(talk, fake):
+    from openai.types.responses import FunctionToolParam, ResponseInputItem
+
     fake.script = lambda request: calls(call("note"), text="So.", reasoning="Hm.")
     await talk.step("One")
     talk.new_epoch(talk.prompt.model, system="You are wordy.")

@@ -3,7 +3,7 @@ import trio
 
 from harness.models import registry
 from tests.kit.fake_model import call, calls, http_error, in_order, say, silence
-from tests.kit.waiting import pass_time, quiet
+from tests.kit.waiting import hurrying, pass_time, quiet
 from tests.kit.world import eventually, open_world, reply
 
 
@@ -113,9 +113,11 @@ async def spending(world):
 
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])
-async def test_attempts_that_broke_off_are_counted_and_unbilled_ones_cost_nothing(tmp_path, api):
+async def test_attempts_that_broke_off_are_counted_and_unbilled_ones_cost_nothing(
+    clock, tmp_path, api
+):
     script = in_order(http_error(503), say("word " * 800).failing(), reply("ok"))
-    async with open_world(tmp_path, script, api=api) as world:
+    async with open_world(tmp_path, script, api=api) as world, hurrying(clock):
         await world.ask("word " * 2000)
         spent, size = await spending(world), world.fake.requests[0].tokens
         assert (spent["calls"], spent["failed_calls"]) == (2, 2)

@@ -3,7 +3,7 @@ import pytest
 from tests.cli.conftest import Cli
 from tests.providers.rig import Rig
 
-pytestmark = pytest.mark.parametrize("platform", ["telegram"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("platform", ["telegram"], indirect=True)]
 
 
 async def test_the_guided_set_up_ends_in_a_reply(world, platform):

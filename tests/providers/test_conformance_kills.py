@@ -6,6 +6,7 @@ from tests.kit.real_world import open_real_world
 from tests.providers.rig import Rig
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mishap", ["hold-before", "hold-after"])
 async def test_a_kill_during_a_send_loses_nothing_and_sends_nothing_twice(
     tmp_path, platform, mishap

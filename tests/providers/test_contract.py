@@ -37,6 +37,7 @@ class Bare(FakePlatform):
         await self.until(lambda: self.offset > number)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("date", [0, 1_700_000_000])
 async def test_only_what_follows_the_grant_is_answered(tmp_path, date):
     async with (

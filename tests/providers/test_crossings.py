@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from functools import partial
 
+import pytest
 import trio
 import trio.testing
 from msgspec import structs
@@ -257,6 +258,7 @@ async def test_a_host_that_stops_with_an_approval_open_logs_no_error(world, loft
     assert "ActorGone" not in caplog.text
 
 
+@pytest.mark.slow
 async def test_the_terminal_chat_shows_an_edit(world, loft):
     world.fake.script = lambda _: answer("Noted.")
     await loft.add("Ada", routes=["Ada"])

@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 import trio
 
+from tests.kit.waiting import quiet
 from tests.providers.fakes.discord import BOT_ROLE, OTHER_ROLE
 from tests.providers.rig import Rig
 
 pytestmark = pytest.mark.parametrize("platform", ["discord"], indirect=True)
 
 
+@pytest.mark.slow
 async def test_discord_py_connects_receives_and_sends_against_the_fake(platform):
     program = Path(__file__).with_name("discord_client.py")
     words = [sys.executable, "-I", program, platform.base_url, platform.credentials["token"]]
@@ -25,9 +27,11 @@ async def test_discord_py_connects_receives_and_sends_against_the_fake(platform)
 
 
 async def test_a_drop_resumes_the_session_and_a_lost_session_reads_the_history(platform, rig):
+    await quiet()  # Or the first catching up might find the message.
     await platform.drop()
     await platform.say(platform.dm, "one")
     await rig.has("one")
+    await quiet()
     assert (platform.gateway.identifies, len(platform.gateway.resumes)) == (1, 1)
     platform.gateway.sessions.clear()
     await platform.drop()

@@ -81,6 +81,7 @@ def rows(part):
     return json.loads(part)["en_us"]["content"]
 
 
+@pytest.mark.slow
 async def test_the_official_client_connects_receives_and_sends(fake):
     fake.socket.piece_bytes = 100
     program = [sys.executable, Path(__file__).with_name("lark_client.py"), fake.base_url]

@@ -32,6 +32,7 @@ async def decided(hands, rig, action, made, next_request):
     return results(hands.request)[0]
 
 
+@pytest.mark.slow
 async def test_an_outsiders_turn_asks_for_all_but_its_own_notes(world, platform, rig, grant):
     hands = await spoken_to(world, platform)
     assert items(hands.request.last)[0]["from"] == "outsider"

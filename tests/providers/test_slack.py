@@ -15,6 +15,7 @@ from actors.providers.slack import Slack, mrkdwn
 from actors.providers.transport import http_client
 from harness.attachments.records import Attachment
 from harness.providers.wire import Recall, RemoteFile, Route
+from tests.kit.waiting import pass_time
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import OTHER_BOT, FakeSlack
 from tests.providers.fakes.slack_api import ME, PERSON, TEAM, failure
@@ -81,6 +82,7 @@ async def download(slack, file_id):
     return b"".join([chunk async for chunk in slack.download(RemoteFile(file_id, "a"))])
 
 
+@pytest.mark.slow
 async def test_the_official_client_connects_receives_and_sends(fake):
     said = await fake.say(fake.group, "ping")
     program = Path(__file__).with_name("slack_client.py")
@@ -136,16 +138,18 @@ async def test_an_event_is_acknowledged_only_once_it_is_committed(fake, slack, p
     assert [each.text for each in await port.settled()] == ["one"]
 
 
-async def test_a_routine_disconnect_leaves_no_gap(fake, port):
+async def test_a_routine_disconnect_leaves_no_gap(clock, fake, port):
     fake.retries = False
     for count in (2, 3):
         fake.disconnect("refresh_requested")
         await fake.say(fake.dm, "during")
-        await fake.until(lambda count=count: len(port.resumed) == count)
+        await pass_time(clock, 0.1)
+        assert len(port.resumed) == count
         await fake.say(fake.dm, "after")
         assert sorted(each.text for each in await port.settled()) == ["after", "during"]
     assert port.resumed == [False, True, True]
-    await fake.until(lambda: fake.connections == 1)
+    await pass_time(clock, 3)
+    assert fake.connections == 1
 
 
 async def test_a_socket_that_ends_before_its_successor_works_leaves_a_gap(fake, port):

@@ -85,6 +85,7 @@ def entity(kind, offset, length, **more):
     return {"type": kind, "offset": offset, "length": length, **more}
 
 
+@pytest.mark.slow
 async def test_the_usual_client_works_against_the_fake(fake):
     said = await fake.say(fake.group, "look", mention=True, files={"a.txt": b"inside"})
     await trio.run_process([sys.executable, "-c", PEER, fake.base_url, fake.credentials["token"]])

@@ -29,6 +29,7 @@ fcntl.lockf(open(sys.argv[1], "r+b"), fcntl.LOCK_EX | fcntl.LOCK_NB)
 """
 
 
+@pytest.mark.slow
 async def test_a_second_host_is_refused_until_the_first_is_killed(tmp_path):
     async with open_real_world(tmp_path) as world:
         endpoint = world.home.endpoint.read_bytes()
@@ -50,6 +51,7 @@ async def test_the_lease_holds_within_a_process_and_under_another_path(world, tm
     assert refused.value.code == "profile-in-use"
 
 
+@pytest.mark.slow
 async def test_the_host_never_opens_its_database_as_a_plain_file(tmp_path):
     """Closing any descriptor of a file drops all of the process's POSIX locks on it."""
 

@@ -173,6 +173,7 @@ async def test_a_reply_that_cannot_be_stored_is_not_shown_as_sent(world, model, 
     assert seen == [baseline["revision"] + 1 + step for step in range(len(seen))]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a running process")
 async def test_a_real_host_outlives_a_limit_on_the_size_of_its_files(tmp_path):
     async with open_real_world(tmp_path, lambda _: silence()) as world:

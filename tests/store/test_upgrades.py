@@ -199,6 +199,7 @@ def upgrade_until_killed(path, moment):
     registered.unregister()
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_point_of_an_upgrade_loses_nothing(path, tmp_path_factory):
     leave_in_log(path, "INSERT INTO notes VALUES ('logged')")
     old, new = [("old",), ("logged",)], [("old", 6), ("logged", 6)]

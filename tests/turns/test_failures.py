@@ -97,9 +97,10 @@ async def test_true_silence_times_out_and_the_message_is_still_answered(clock, w
     assert await world.said() == ["at last"]
 
 
-async def test_a_stream_that_breaks_inside_arguments_stores_and_runs_nothing(world):
+async def test_a_stream_that_breaks_inside_arguments_stores_and_runs_nothing(clock, world):
     world.fake.script = in_order(reply("broken " * 99).in_fragments(50).cut(900), reply("whole"))
-    await world.ask("hi")
+    async with hurrying(clock):
+        await world.ask("hi")
     assert await world.said() == ["whole"]
     assert "broken" not in str(await world.events())
 

@@ -235,6 +235,7 @@ def with_rebuild(tx, story_id):
     return live, rebuilt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 async def test_any_sequence_of_actions_equals_a_rebuild_from_the_log(world, seed, monkeypatch):
     monkeypatch.setattr(state_projection, "_EVENTS_BETWEEN_CHECKPOINTS", 15)

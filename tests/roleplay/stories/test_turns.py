@@ -208,6 +208,7 @@ async def test_a_send_is_idempotent_even_after_an_edit_or_a_deletion(world, tabl
     assert (await table.texts(), len(world.fake.requests)) == (["Dawn."], 1)
 
 
+@pytest.mark.slow
 async def test_after_sigkill_the_same_request_is_made_and_commits_once(tmp_path):
     script = in_order(
         commit("A wolf bites.", effects=[effect(7)]), silence(), commit(effects=[HURT])
