@@ -8,7 +8,7 @@ from typing import Self
 
 import platformdirs
 
-from harness.ids import BotId, SessionId
+from harness.ids import AudienceId, BotId, SessionId
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,14 @@ class Home:
     def skills(self) -> Path:
         """Those that every bot has."""
         return self.real_root / "skills"
+
+    @cached_property
+    def audiences(self) -> Path:
+        return self.real_root / "audiences"
+
+    def audience(self, bot_id: BotId, audience_id: AudienceId) -> Path:
+        """The own folder of a guest or a member, with its notes."""
+        return self.audiences / bot_id / audience_id
 
     def scratches(self, bot_id: BotId) -> Path:
         """Holds a folder for each Assignment that has no Grant."""

@@ -4,6 +4,7 @@ import secrets
 import unicodedata
 from typing import NewType
 
+AudienceId = NewType("AudienceId", str)
 BotId = NewType("BotId", str)
 ChannelId = NewType("ChannelId", str)
 FileId = NewType("FileId", str)

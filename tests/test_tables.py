@@ -9,11 +9,13 @@ import pytest
 from harness.store import rewriting, tables
 
 ROOT = Path(__file__).parents[1]
+STEPS = {file: file.read_text() for file in sorted((ROOT / "harness").rglob("schema.*.sql"))}
 OWNERS = {
     name: file.parent
-    for file in (ROOT / "harness").rglob("schema.*.sql")
-    for name in re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", file.read_text())
+    for file, sql in STEPS.items()
+    for name in re.findall(r"(?:CREATE (?:VIRTUAL )?TABLE|RENAME TO) (\w+)", sql)
 }
+DROPPED = {name for sql in STEPS.values() for name in re.findall(r"DROP TABLE (\w+)", sql)}
 VERBS = r"(?:INTO|(?<!DO )UPDATE(?: OR \w+)?|DELETE\s+FROM|(?:ALTER|DROP) TABLE)"
 WRITE = re.compile(rf"""\b{VERBS}[\s"]+(\w+|\{{)|\.insert\(\s*"(\w+)"|(?<=tx)\.insert\(""")
 # These write whichever table they are given.
@@ -59,7 +61,7 @@ def test_its_owner_declares_what_a_purge_and_a_backup_do_with_every_table(tmp_pa
     declarations = [
         (name, file.parent) for file in files for name in tomllib.loads(file.read_text())
     ]
-    assert sorted(declarations) == sorted(OWNERS.items())
+    assert sorted(declarations) == sorted(each for each in OWNERS.items() if each[0] not in DROPPED)
     with rewriting.transaction(tmp_path / "botharness.db", 0) as tx:
         assert list(tables.declared()) == tx.column(
             """SELECT name FROM pragma_table_list

@@ -10,13 +10,16 @@ from msgspec import Struct
 
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
+from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
 from actors.runtime import Runtime
 from actors.store.database import Database
 from actors.store.facts import Facts
-from harness.access import outsiders, reach
+from harness.access import quota, reach
 from harness.access.records import Reach, RootKind
-from harness.attention.records import Admission, Cause, Lane
+from harness.attachments import catalog
+from harness.attention.records import Admission, Lane
+from harness.audiences.records import Access, Audience
 from harness.models.records import Model
 from harness.sessions import ownership
 from harness.sessions.events import Image
@@ -48,10 +51,13 @@ class Call:
     steering: Pulse  # Fires when an input may want to join this turn.
     supervisor: Supervisor  # For an async tool: what it spawns here ends with the call.
     approved: bool = False  # Its gate named a need, and that was allowed.
-    for_outsider: bool = False
-    cause: Cause | None = None  # Set for a call that may be approved only after its turn is over.
     progress: Callable[[], object] | None = None  # A slow tool sets this to show how far it is.
     taken: list[int] = field(default_factory=list)
+
+    @property
+    def audience(self) -> Audience:
+        """What a tool that is open to guests or members must look things up by."""
+        return self.session.audience
 
     @property
     def database(self) -> Database:
@@ -77,14 +83,17 @@ class Call:
         """What the Session may touch at this moment. Ask again for each operation."""
         if db is None:
             return self.database.peek(self.reach)
-        whole = reach.of(db, self.runtime.home, self.session)
-        if self.for_outsider and not self.approved:
-            return outsiders.confined(db, self.session, whole)
-        return whole
+        return reach.of(db, self.runtime.home, self.session)
 
     async def ready(self) -> None:
         """Make sure that the folders of the Reach exist. Every tool that touches files does."""
         await self.runtime.memories.prepare(self.session.bot_id, self.reach())
+
+    async def require_room(self) -> None:
+        """Before a guest's Session stores a file."""
+        if self.session.access is Access.GUEST:
+            held = self.database.peek(partial(catalog.bytes_of, owner_id=self.session.audience_id))
+            await in_thread(partial(quota.require_room, self.runtime.home, self.audience, held))
 
     async def needs(self, toolset: str) -> None:
         """Load a toolset that the model will want next, which saves the call that would ask."""

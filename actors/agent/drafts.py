@@ -79,7 +79,7 @@ class Drafts(ReplyPreview):
         self.retrying()
 
     def text(self, fragment: str) -> None:
-        if self._session.role is not Role.ORCHESTRATOR:
+        if self._session.role is not Role.ORCHESTRATOR or not self._session.audience.is_home:
             return
         if (draft := self._drafts.get(_REPLY)) is None:
             if not (fragment := fragment.lstrip()):
@@ -90,7 +90,7 @@ class Drafts(ReplyPreview):
         self._show(draft)
 
     def arguments(self, call: int, name: str, fragment: str) -> None:
-        tool = self._runtime.tools.fixed[self._session.role].get(name)
+        tool = self._runtime.tools.fixed(self._session).get(name)
         if tool is None or tool.destination is None:
             return
         draft = self._drafts.get(call) or self._drafts.setdefault(call, _Draft(tool.destination))
@@ -119,7 +119,7 @@ class Drafts(ReplyPreview):
 
     def _reply_channel(self, db: Db, session: Session, _: str | None) -> ChannelId | None:
         speech = self._runtime.tools.speech
-        return speaking.preview_channel(db, session.bot_id, self._transcript, speech)
+        return speaking.preview_channel(db, session, self._transcript, speech)
 
     def _show(self, draft: _Draft) -> None:
         if draft.channel_id and (delta := "".join(draft.held)):

@@ -20,6 +20,7 @@ from actors.agent.policy import BotPolicy, InboxPolicy, TurnPolicy
 from actors.kernel.actor import Context, Supervisor
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
+from actors.monitoring.records import ToolKind
 from actors.monitoring.tracebacks import first_cause
 from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
@@ -195,6 +196,8 @@ class Jobs:
             await self._database.durable()  # No tool runs before its call is on disk.
             await trio.lowlevel.checkpoint_if_cancelled()
             job.since = trio.current_time()
+            if job.tool.kind is ToolKind.EDIT:
+                await job.call.require_room()
             async with job.call.as_own_work(job.tool.kind):
                 returned = await job.tool.function(job.call, **job.arguments)
             return await results.fitted(job.call, returned)

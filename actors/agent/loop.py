@@ -85,11 +85,15 @@ class Agent:
             self._show(Phase.IDLE)
 
     async def _take_turns(self) -> None:
-        if self._steps is None or self._outdated:
-            self._steps = await self._load(Steps.go_on if self._steps else Steps.recover)
-        steps = self._steps
-        while steps.transcript.turn or await self._begin(steps):
-            await self._think(steps)
+        steps = None if self._outdated else self._steps
+        while True:
+            async with self._role.slot:
+                if steps is None:
+                    steps = await self._load(Steps.go_on if self._steps else Steps.recover)
+                    self._steps = steps
+                if not (steps.transcript.turn or await self._begin(steps)):
+                    return
+                await self._think(steps)
             if jobs := steps.take_jobs():
                 await self._work(steps, jobs)
 
@@ -113,7 +117,7 @@ class Agent:
         role, session = self._role, self._role.session
         if isinstance(role, BotPolicy) and self._compactor.is_due(steps.transcript, prompt):
             return await self._make_room(role, steps, prompt, None)
-        woken_at = self._runtime.activity.take_wake(session.bot_id, session.role)
+        woken_at = self._runtime.activity.take_wake(session.audience, session.role)
         size = steps.transcript.tokens
         with self._framing.preview(steps.transcript) as drafts:
             try:
@@ -159,7 +163,7 @@ class Agent:
         return self._interrupt
 
     async def _before_gates(self, response: Response) -> None:
-        tools = self._runtime.tools.fixed[self._role.session.role]
+        tools = self._runtime.tools.fixed(self._role.session)
         for name in {names.resolve(call.name, tools) for call in response.calls}:
             if name and (before_gate := tools[name].before_gate):
                 await before_gate(self._runtime)
@@ -234,6 +238,7 @@ class Agent:
         activity = SessionActivity(
             session_id=session.session_id,
             role=session.role,
+            audience_id=session.audience_id,
             phase=phase,
             tools=tuple(tool.name for tool in tools),
             kinds=tuple(dict.fromkeys(tool.kind for tool in tools)),

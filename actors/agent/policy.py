@@ -6,6 +6,7 @@ Each method that takes a `Tx` commits together with the log events around it.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import NamedTuple
 
 from actors.agent.recovery import Recovery
@@ -40,6 +41,8 @@ class TurnPolicy(ABC):
 
     session: Session
     resumes: bool  # Whether a turn that a crash left open goes on, or ends as interrupted.
+    # Held for each step but for its async calls, where Sessions must take turns at a model.
+    slot: AbstractAsyncContextManager[object] = nullcontext()
 
     @abstractmethod
     def brief(self, db: Db) -> Brief | Failure:

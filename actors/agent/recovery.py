@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from harness.attention import inbox
-from harness.attention.records import AdmissionState
 from harness.bots import registry as bots
 from harness.bots.records import Bot, OutageCause
 from harness.models import plans
@@ -116,7 +115,7 @@ class Recovery:
     def has_work_left(self, db: Db, before: Sequence[Entry], after: Sequence[Entry]) -> bool:
         """Whether anything that the turn was for is still there, given its entries."""
         if self._session.role is Role.ORCHESTRATOR:
-            observed = inbox.live(db, self._session.bot_id, AdmissionState.OBSERVED)
+            observed = inbox.observed(db, self._session.audience)
             return any(admission.ready_at is not None for admission in observed)
         return _has_request(after) or not _has_request(before)
 
@@ -124,7 +123,7 @@ class Recovery:
         """What the model must know if it is to go on without those parts."""
         lost_messages = any(part.sources for part in left_out.parts)
         if lost_messages and self._session.role is Role.ORCHESTRATOR:
-            return [harvest.how_to_answer_now(tx, self._session.bot_id)]
+            return [harvest.how_to_answer_now(tx, self._session.audience)]
         return []
 
     def ending(self, failure: Failure) -> tuple[Outcome, Failure | None]:

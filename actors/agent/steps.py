@@ -10,7 +10,7 @@ from functools import partial
 
 from msgspec import structs
 
-from actors.agent import outsiders, results
+from actors.agent import results
 from actors.agent.call import Call, Finally
 from actors.agent.compactor import Shortening
 from actors.agent.jobs import Job, as_job
@@ -20,7 +20,6 @@ from actors.toolbox.tool import Tool
 from actors.toolbox.toolbox import Toolbox
 from harness import cursors
 from harness.access import approvals
-from harness.access.outsiders import passing_on
 from harness.access.records import ApprovalState
 from harness.assignments import capacity
 from harness.errors import Refusal
@@ -281,7 +280,7 @@ class Steps:
         self, tx: Tx, request: ToolCall, returned: object, taken: Sequence[int] = ()
     ) -> None:
         result = results.result_of(request, returned)
-        tool = self._tools.fixed[self._role.session.role].get(request.name)
+        tool = self._tools.fixed(self._role.session).get(request.name)
         is_usual = result.gives is Gives.NEWS and not result.is_error
         gives = tool.gives if tool and is_usual else result.gives
         self._append(tx, structs.replace(result, taken=tuple(taken), gives=gives))
@@ -291,10 +290,8 @@ class Steps:
         tool = self._tools.find(tx, session, request.name)
         call, arguments = self._new_call(self), tool.parse(request.arguments)
         need = tool.gate(tx, call, **arguments) if tool.gate else None
-        need = outsiders.screen(tx, call, tool, arguments, need)
         if not (tool.waits or need):
-            with passing_on(tx, session):
-                return tool.function(tx, call, **arguments)
+            return tool.function(tx, call, **arguments)
         tool = as_job(tool)
         job = Job(request, tool, arguments, call, None, partial(self._note_start, request, tool))
         if need:

@@ -20,10 +20,11 @@ from harness.assignments import directory
 from harness.assignments.requests import AssignmentWoken
 from harness.attachments import catalog
 from harness.attention.moves import Woken
+from harness.audiences.records import Audience
 from harness.deadlines.timetable import DeadlineSet
 from harness.ids import BotId
 from harness.messaging.posting import MessagePosted
-from harness.orchestration import lifecycle
+from harness.orchestration import access_changes, lifecycle
 from harness.orchestration.pauses import BotResumed
 from harness.roleplay.stories import forking
 from harness.store import schema
@@ -31,6 +32,9 @@ from harness.store.transaction import Fact
 
 PASSIVATE_SECONDS = 300
 MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all there are.
+# Of guests and members, of whom there may be any number.
+VISITORS_PASSIVATE_SECONDS = 60
+MOST_RESTING_VISITORS = 16
 
 
 class WorkStopped(Fact, frozen=True):
@@ -55,24 +59,30 @@ async def stop_actors_of(runtime: Runtime, bot_id: BotId) -> None:
     """End a deleted bot's actors. They outlive its last turn, and would go on reading its rows."""
     assignment_ids = await runtime.database.query(partial(directory.ids, bot_id=bot_id))
     parent = runtime.supervisor.children["workforce"]
-    for name in (f"bot {bot_id}", *(f"assignment {each}" for each in assignment_ids)):
+    visitors = (each for each in parent.child_names() if each.startswith(f"audience {bot_id}/"))
+    for name in (f"bot {bot_id}", *visitors, *(f"assignment {each}" for each in assignment_ids)):
         if actor := parent.child(name):
             await actor.stop()
 
 
 async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
+    await runtime.database.commit(access_changes.leave_home, synced=False)  # Before any wake.
     ticker = context.spawn("clock", partial(clock.clock, runtime), Policy(essential=True))
     if schema.superseded(runtime.home.database):
         context.spawn("superseded", partial(superseded.remove_once_served, runtime), Policy())
     indexer = Indexer(context, runtime.database)
+    behaviour = partial(personabot.personabot, runtime, personabot.Slots())
+    parked = partial(personabot.report_parked, runtime)
     bots = Pool(
         context,
         "bot",
-        partial(personabot.personabot, runtime),
+        behaviour,
         Policy(passivate_after=PASSIVATE_SECONDS),
-        partial(personabot.report_parked, runtime),
+        parked,
         MOST_RESTING_BOTS,
     )
+    brief = Policy(passivate_after=VISITORS_PASSIVATE_SECONDS)
+    visitors = Pool(context, "audience", behaviour, brief, parked, MOST_RESTING_VISITORS)
     watch = MemoryWatch(runtime.memories, context, bots)
     assignments = Pool(
         context,
@@ -83,9 +93,17 @@ async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
     )
 
     def wake_bot(woken: Woken) -> None:
-        runtime.activity.note_wake(woken.bot_id, runtime.database.commit_began)
-        bots.activate(woken.bot_id).signal(woken)
-        watch.note_wake(woken.bot_id)
+        audience = woken.audience
+        runtime.activity.note_wake(audience, runtime.database.commit_began)
+        if audience.is_home:
+            bots.activate(audience).signal(woken)
+        else:  # Nobody resumes a guest, so each wake gives a parked one another chance.
+            (actor := visitors.activate(audience)).revive()
+            actor.signal(woken)
+        watch.note_wake(audience.bot_id)
+
+    def note_rest(rested: Rested) -> None:
+        (bots if rested.audience.is_home else visitors).rested(rested.audience)
 
     def wake_assignment(woken: AssignmentWoken) -> None:
         actor = assignments.activate(woken.assignment_id)
@@ -95,17 +113,17 @@ async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
     listen = runtime.facts.listen
     with (
         listen(Woken, wake_bot),
-        listen(Rested, lambda rested: bots.rested(rested.bot_id)),
+        listen(Rested, note_rest),
         listen(MessagePosted, indexer.on_posted),
         listen(AssignmentWoken, wake_assignment),
-        listen(BotResumed, lambda resumed: bots.activate(resumed.bot_id).revive()),
+        listen(BotResumed, lambda resumed: bots.activate(Audience(resumed.bot_id)).revive()),
         listen(catalog.FileDiscarded, partial(attachments.sweep, runtime, context)),
         listen(DeadlineSet, lambda _: ticker.signal(clock.Level.LOOK)),
         attending_stories(runtime, context),
     ):
         await runtime.database.commit(forking.discard_unfinished, synced=False)
-        for bot_id in await runtime.database.commit(lifecycle.recover):
-            wake_bot(Woken(bot_id))
+        for audience in await runtime.database.commit(lifecycle.recover):
+            wake_bot(Woken(audience))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
         context.spawn(

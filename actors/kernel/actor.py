@@ -232,6 +232,9 @@ class Ref(Generic[M]):
     def child(self, name: str) -> "Ref[Any] | None":
         return self._context.children.get(name) if self._context else None
 
+    def child_names(self) -> list[str]:
+        return list(self._context.children) if self._context else []
+
     def passivate(self) -> None:
         """As if `Policy.passivate_after` were up. An actor with work or a timer stays."""
         if self._context is not None and self._context._patience is not None:

@@ -10,12 +10,14 @@ from functools import partial
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
+from weakref import WeakValueDictionary
 
 import trio
 
 from actors.processes.workers import Workers
 from actors.store.database import Database
 from harness.access.records import Reach, RootKind
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
@@ -39,7 +41,7 @@ class Memories:
     def __init__(self, home: Home, database: Database, workers: Workers) -> None:
         self.importing = trio.Lock()  # An import clears away what any other left unfinished.
         self.personas: defaultdict[BotId, trio.Lock] = defaultdict(trio.Lock)
-        self.notes: defaultdict[BotId, trio.Lock] = defaultdict(trio.Lock)
+        self.notes: WeakValueDictionary[Audience, trio.Lock] = WeakValueDictionary()
         self.home = home
         self.database = database
         self.workers = workers
@@ -56,7 +58,7 @@ class Memories:
             if root.kind is RootKind.MEMORY:
                 with tolerating(bot_id):
                     await self._create_if_missing(bot_id)
-            elif root.kind is not RootKind.GRANT:
+            elif root.kind not in (RootKind.GRANT, RootKind.SHARED):
                 _make(Path(root.path))
 
     async def run(

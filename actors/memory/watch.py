@@ -11,6 +11,7 @@ from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
 from actors.memory import skills
 from actors.memory.memories import Memories, tolerating
+from harness.audiences.records import Audience
 from harness.ids import BotId
 
 LULL_SECONDS = 1
@@ -32,7 +33,9 @@ class _Watched:
 class MemoryWatch:
     """Every wake is followed by a look, even if its bot has passivated by then."""
 
-    def __init__(self, memories: Memories, supervisor: Supervisor, bots: Pool[BotId, Any]) -> None:
+    def __init__(
+        self, memories: Memories, supervisor: Supervisor, bots: Pool[Audience, Any]
+    ) -> None:
         self._memories = memories
         self._bots = bots
         self._watched: dict[BotId, _Watched] = {}
@@ -65,7 +68,7 @@ class MemoryWatch:
         context.after(self._next_round - now, _Level.LOOK)
 
     async def _visit(self, bot_id: BotId, watched: _Watched) -> None:
-        now, actor = trio.current_time(), self._bots.find(bot_id)
+        now, actor = trio.current_time(), self._bots.find(Audience(bot_id))
         if actor is None and watched.lull_at == inf:
             del self._watched[bot_id]
         elif now >= watched.due_at or (now >= watched.lull_at and (not actor or actor.idle)):

@@ -8,6 +8,7 @@ from actors.store.facts import Facts
 from harness.access.approvals import ApprovalsChanged
 from harness.access.cards import CardsChanged
 from harness.assignments.directory import AsksChanged
+from harness.audiences.records import Audience
 from harness.bots.registry import BotChanged
 from harness.human_inbox.records import BotStatus
 from harness.ids import BotId, SessionId, mint
@@ -28,12 +29,12 @@ class LiveActivity:
         self.revision = 0
         self._facts = facts
         self._busy: dict[BotId, dict[SessionId, SessionActivity]] = {}
-        self._woken_at: dict[BotId, float] = {}
+        self._woken_at: dict[Audience, float] = {}
 
     def show(self, bot_id: BotId, session: SessionActivity) -> None:
         sessions = self._busy.setdefault(bot_id, {})
         if session.phase is Phase.IDLE:
-            self.take_wake(bot_id, session.role)
+            self.take_wake(Audience(bot_id, session.audience_id), session.role)
             changed = sessions.pop(session.session_id, None) is not None
         else:
             changed = sessions.get(session.session_id) != session
@@ -43,14 +44,17 @@ class LiveActivity:
         if changed:
             self._revise(bot_id, status_changed=False)
 
-    def note_wake(self, bot_id: BotId, at: float) -> None:
+    def note_wake(self, audience: Audience, at: float) -> None:
         """What reaches a busy Orchestrator waits for the model or a tool, and is no wake."""
-        if all(each.role is not Role.ORCHESTRATOR for each in self._busy.get(bot_id, {}).values()):
-            self._woken_at.setdefault(bot_id, at)
+        if not any(
+            each.role is Role.ORCHESTRATOR and each.audience_id == audience.audience_id
+            for each in self._busy.get(audience.bot_id, {}).values()
+        ):
+            self._woken_at.setdefault(audience, at)
 
-    def take_wake(self, bot_id: BotId | None, role: Role) -> float | None:
+    def take_wake(self, audience: Audience, role: Role) -> float | None:
         """When an idle Orchestrator was woken. It is told only once."""
-        return self._woken_at.pop(bot_id, None) if bot_id and role is Role.ORCHESTRATOR else None
+        return self._woken_at.pop(audience, None) if role is Role.ORCHESTRATOR else None
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -67,9 +71,9 @@ class LiveActivity:
         return list(self._busy)
 
     def of(self, bot_id: BotId, status: BotStatus) -> BotActivity:
-        """A bot shows its Orchestrator's phase; while only Assignments run, it is working."""
+        """A bot shows the phase of `home`; while only other Sessions run, it is working."""
         sessions = list(self._busy.get(bot_id, {}).values())
-        own = [session.phase for session in sessions if session.role is Role.ORCHESTRATOR]
+        own = [session.phase for session in sessions if session.is_main]
         phase = own[0] if own else Phase.WORKING if sessions else Phase.IDLE
         return BotActivity(bot_id, phase, status.paused, sessions, status.attention)
 

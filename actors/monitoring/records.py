@@ -4,9 +4,10 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from harness.audiences.records import HOME
 from harness.bots.records import Pause
 from harness.human_inbox.records import Attention
-from harness.ids import BotId, SessionId
+from harness.ids import AudienceId, BotId, SessionId
 from harness.sessions.records import Role
 
 
@@ -34,6 +35,12 @@ class SessionActivity(Struct, frozen=True):
     phase: Phase
     tools: tuple[str, ...] = ()  # Names only: arguments and results stay in the log.
     kinds: tuple[ToolKind, ...] = ()
+    audience_id: AudienceId = HOME
+
+    @property
+    def is_main(self) -> bool:
+        """Whether it is the Orchestrator that talks to the Human."""
+        return self.role is Role.ORCHESTRATOR and self.audience_id == HOME
 
 
 class BotActivity(Struct, frozen=True):

@@ -9,6 +9,7 @@ from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.roles.working import Working
 from actors.runtime import Runtime
+from harness.access import reach
 from harness.assignments import runs
 from harness.assignments.requests import AssignmentWoken
 from harness.ids import SessionId
@@ -24,7 +25,7 @@ async def assignment(
 ) -> None:
     context.drain(1)
     session = runtime.database.peek(partial(ownership.get, session_id=assignment_id))
-    scratch = trio.Path(runtime.home.scratches(session.bot_id) / assignment_id)
+    scratch = trio.Path(reach.scratches(runtime.home, session.audience) / assignment_id)
     await scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
     role = _Assigned(runtime, session)
     await role.look_around()

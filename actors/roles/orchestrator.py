@@ -1,6 +1,7 @@
-"""The Orchestrator: the actor that takes a bot's harvest turns."""
+"""The Orchestrator: the actor that takes the harvest turns of one of a bot's audiences."""
 
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from enum import Enum, auto
 from functools import partial
 
@@ -12,12 +13,11 @@ from actors.memory import notes as memory_notes
 from actors.memory import persona
 from actors.memory.memories import tolerating
 from actors.runtime import Runtime
-from harness.access import outsiders
 from harness.attention import inbox
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
-from harness.ids import BotId
 from harness.models.records import Model
-from harness.orchestration import outcomes, prompt, speaking, turns
+from harness.orchestration import outcomes, prompt, shares, speaking, turns
 from harness.sessions import compaction, ownership
 from harness.sessions.events import Failure, Input, ToolCall, TurnEnded
 from harness.sessions.transcript import Transcript
@@ -34,22 +34,36 @@ class Level(Enum):
 class Rested(Fact, frozen=True):
     """An Orchestrator has no turn left to take."""
 
-    bot_id: BotId
+    audience: Audience
 
 
 async def orchestrator(
-    runtime: Runtime, bot_id: BotId, steering: Pulse, context: Context[Level]
+    runtime: Runtime,
+    audience: Audience,
+    steering: Pulse,
+    slot: AbstractAsyncContextManager[object],
+    context: Context[Level],
 ) -> None:
-    while True:
-        session = runtime.database.peek(partial(ownership.orchestrator, bot_id=bot_id))
+    while session := runtime.database.peek(partial(ownership.find_orchestrator, audience=audience)):
         role = _Orchestrating(runtime, session)
+        role.slot = slot
         with Agent(runtime, role, context, steering).attending() as agent:
             await agent.run_turns()
             while not role.retired:
-                runtime.facts.publish(Rested(bot_id))
+                if not audience.is_home:
+                    await _note_any_hold(runtime, audience)
+                runtime.facts.publish(Rested(audience))
                 if await anext(context, None) is None:
                     return
                 await agent.run_turns()
+    runtime.facts.publish(Rested(audience))
+
+
+async def _note_any_hold(runtime: Runtime, audience: Audience) -> None:
+    if why := runtime.database.peek(
+        partial(shares.holding_up, audience=audience, now=runtime.now())
+    ):
+        await runtime.database.commit(partial(shares.wait_for_tomorrow, audience=audience, why=why))
 
 
 class _Orchestrating(InboxPolicy):
@@ -64,17 +78,18 @@ class _Orchestrating(InboxPolicy):
     def brief(self, db: Db) -> Brief | Failure:
         bot = bots.get(db, self.session.bot_id)
         model = self.recovery.model(db, bot)
-        if bot.paused or model is None:
+        session, now = self.session, self._runtime.now()
+        if bot.paused or model is None or shares.why_spent(db, bot, session.audience, now):
             return PAUSED
-        notes = bots.notes(db, bot.bot_id)
+        notes = prompt.host_notes(db, session)
         tools, guidance = self._runtime.tools.declared(db, self.session)
         return Brief(
             model,
             tools,
             (bot.name, bot.persona, notes),
-            lambda _: prompt.system_prompt(bot, guidance, notes),
+            lambda _: prompt.system_prompt(bot, session.access, guidance, notes),
             settings.current(db).orchestrator_steps,
-            prompt.standing(db, self._runtime.home, bot),
+            prompt.standing(db, self._runtime.home, bot, session),
             facts_wait=True,
         )
 
@@ -97,12 +112,12 @@ class _Orchestrating(InboxPolicy):
         turns.end(tx, self.session, transcript, ended, self._runtime.tools.speech)
 
     def is_needed(self, db: Db, *, overdue: bool) -> bool:
-        return (inbox.is_ready if overdue else inbox.is_steering)(db, self.session.bot_id)
+        return (inbox.is_ready if overdue else inbox.is_steering)(db, self.session.audience)
 
     def expect(self, tx: Tx, job_id: str, tool: str) -> None:
         if not ownership.is_retired(tx, self.session.session_id):
             outcomes.expect(
-                tx, self.session.bot_id, job_id, tool, turns.cause(tx, self.session.bot_id)
+                tx, self.session.bot_id, job_id, tool, turns.cause(tx, self.session.audience)
             )
 
     def set_in_flight(self, tx: Tx, job_id: str, in_flight: bool) -> None:
@@ -112,19 +127,16 @@ class _Orchestrating(InboxPolicy):
         outcomes.deliver(tx, job_id, result, news=news)
 
     async def before_compaction(self, transcript: Transcript, notes: Sequence[ToolCall]) -> None:
-        """The persona is frozen again from the bot's Memory.
-
-        Nobody approves these notes, so none is taken from a Session that has had an outsider's
-        words: a summary carries them on.
-        """
-        runtime, bot_id = self._runtime, self.session.bot_id
-        has_heard_one = partial(outsiders.has_heard_one, session=self.session)
-        if notes and not await runtime.database.query(has_heard_one):
-            parse = runtime.tools.fixed[self.session.role][compaction.SAVING_TOOL].parse
-            for note in notes[:_MOST_NOTES_WITH_A_SUMMARY]:
-                with tolerating(bot_id):  # One that fails is not worth another model call.
-                    await memory_notes.change(runtime.memories, bot_id, **parse(note.arguments))
-        await persona.try_refresh(runtime.memories, bot_id)
+        """The persona is frozen again from the bot's Memory."""
+        runtime, audience = self._runtime, self.session.audience
+        for note in notes[:_MOST_NOTES_WITH_A_SUMMARY]:
+            with tolerating(audience.bot_id):  # One that fails is not worth another model call.
+                saving = runtime.tools.fixed(self.session)[compaction.SAVING_TOOL]
+                await memory_notes.change(
+                    runtime.memories, audience, **saving.parse(note.arguments)
+                )
+        if audience.is_home:
+            await persona.try_refresh(runtime.memories, audience.bot_id)
 
     def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
         turns.put_back(tx, self.session, source_event_ids)

@@ -7,7 +7,7 @@ from functools import partial
 import trio
 
 from actors.agent.policy import PAUSED, BotPolicy, Brief
-from harness.access import outsiders, reach
+from harness.access import reach
 from harness.assignments import surroundings
 from harness.assignments.prompt import system_prompt
 from harness.bots import registry as bots
@@ -15,6 +15,7 @@ from harness.bots.records import DELIBERATE
 from harness.errors import Refusal
 from harness.memory import notes as memory_notes
 from harness.models.records import Model
+from harness.orchestration import prompt, shares
 from harness.quoting import from_host
 from harness.sessions import inputs
 from harness.sessions.events import Failure, FailureCode, Input, InputCause, ToolCall
@@ -53,15 +54,17 @@ class Working(BotPolicy):
     def brief(self, db: Db) -> Brief | Failure:
         session, home = self.session, self._runtime.home
         bot = bots.get(db, session.bot_id)
-        if bot.paused in DELIBERATE:
+        if bot.paused in DELIBERATE or shares.why_spent(
+            db, bot, session.audience, self._runtime.now()
+        ):
             return PAUSED
         model = self.recovery.model(db, bot)
         if model is None:
             return Failure(
                 FailureCode.MODEL_UNAVAILABLE, f"Its model, {session.model}, was removed."
             )
-        notes = bots.notes(db, bot.bot_id)
-        remembered = memory_notes.standing(home, bot.bot_id, "The bot's standing notes")
+        notes = prompt.host_notes(db, session)
+        remembered = memory_notes.standing(home, session.audience, "The bot's standing notes")
         around = surroundings.facts(
             db, home, session, self._runtime.now(), self._seen, model.window
         )
@@ -71,7 +74,7 @@ class Working(BotPolicy):
             notes,
             lambda db: system_prompt(session.role, bot, reach.of(db, home, session), notes),
             settings.current(db).assignment_steps,
-            around if outsiders.behind(db, session) else [*around, remembered],
+            [*around, remembered],
         )
 
     def hindrance(self, db: Db) -> Failure | None:

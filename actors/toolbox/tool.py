@@ -21,6 +21,7 @@ from actors.lenient.literals import Unreadable
 from actors.lenient.reply import BROKEN, UNREADABLE
 from actors.monitoring.records import ToolKind
 from harness.access.records import Need
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
@@ -48,11 +49,13 @@ class Tool:
     rare: Mapping[str, str] = field(default_factory=dict)
     speaks: bool = False
     gives: Gives = Gives.NEWS
-    privileged: bool = False  # It changes a policy or a schedule, which an outsider must ask for.
+    # The least access that has it. Open one only if all that it touches goes by `call.audience`.
+    open_to: Access = Access.HOME
+    shown_to: Mapping[str, Access] = field(default_factory=dict)  # Arguments that take more.
+    gate: Gate | None = None
     destination: Destination | None = None  # With this, its `text` streams to clients as a draft.
     # The rest are for async tools.
     outside: bool = False  # Its effect lies beyond the database, so a crash leaves a doubt.
-    gate: Gate | None = None
     # Given the host's Runtime, it learns what the gate will need, since a gate cannot wait.
     before_gate: Callable[..., Awaitable[None]] | None = None
     slow: bool = False  # It moves to the background rather than hold up its Session.
@@ -61,14 +64,16 @@ class Tool:
     _shown: tuple[str, dict[str, Any]] | None = None  # A description and a schema for one Session.
 
     def __post_init__(self) -> None:
-        assert self.waits or not (self.outside or self.gate), "a transaction cannot wait"
+        assert self.waits or not self.outside, "a transaction cannot wait"
 
     def in_toolset(self, toolset: str | None) -> Self:
         return replace(self, toolset=toolset)
 
-    def declared_with(self, loaded: Collection[str]) -> Self:
-        """As a Session with these toolsets is told of it."""
-        if not (hidden := {key for key, toolset in self.rare.items() if toolset not in loaded}):
+    def declared_with(self, loaded: Collection[str], access: Access) -> Self:
+        """As a Session with these toolsets and this access is told of it."""
+        hidden = {key for key, toolset in self.rare.items() if toolset not in loaded}
+        hidden |= {key for key, least in self.shown_to.items() if not access.covers(least)}
+        if not hidden:
             return self
         description, schema = self._declaration
         shown = {key: each for key, each in schema["properties"].items() if key not in hidden}

@@ -1,6 +1,6 @@
 """Which tools a Session may call, and which of them its model is told about."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from msgspec import structs
 from actors.lenient import arguments, names
 from actors.lenient.reply import UNNAMED, UNREADABLE
 from actors.toolbox.tool import Tool
-from actors.toolbox.toolsets import GUIDANCE, TERMS, Check, Toolset
+from actors.toolbox.toolsets import TERMS, VISITED, Check, Toolset, guidance, summary
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.quoting import clip
 from harness.sessions import ownership
@@ -31,21 +32,33 @@ class Declared(NamedTuple):
 
 class Toolbox:
     def __init__(self, fixed: Mapping[Role, Sequence[Tool]], sources: Mapping[str, Source]) -> None:
-        self.fixed = {role: {tool.name: tool for tool in fixed.get(role, ())} for role in Role}
         self.speech = {t.name for tools in fixed.values() for t in tools if t.speaks}
+        self._fixed = {
+            (role, access): _open_to(access, fixed.get(role, ()))
+            for role in Role
+            for access in Access
+        }
         self._sources = sources
         self._declared = cache(self._fixed_in)
-        self.toolsets = {role: self._toolsets_of(role) for role in Role}
+        self._toolsets = cache(self._toolsets_of)
+
+    def fixed(self, session: Session) -> Mapping[str, Tool]:
+        """By name. For a Session, no other of the Host's own tools exists."""
+        return self._fixed[session.role, session.access]
+
+    def toolsets(self, session: Session) -> Sequence[Toolset]:
+        """Those that it can ask for."""
+        return self._toolsets(session.role, session.access)
 
     def as_meant(self, db: Db, session: Session, call: ToolCall) -> ToolCall:
         """With the name of the tool that it stands for, and its arguments as a JSON object."""
         name = call.name
-        if name not in self.fixed[session.role]:
+        if name not in self.fixed(session):
             name = names.resolve(name, self._permitted(db, session)) or name
         return structs.replace(call, name=name, arguments=arguments.as_json(call.arguments))
 
     def find(self, db: Db, session: Session, name: str) -> Tool:
-        if tool := self.fixed[session.role].get(name):
+        if tool := self.fixed(session).get(name):
             return tool
         permitted = self._permitted(db, session)
         if name in permitted:
@@ -58,20 +71,22 @@ class Toolbox:
 
     def _permitted(self, db: Db, session: Session) -> dict[str, Tool]:
         others = (tool for source in self._sources.values() for tool in source(db, session))
-        return {tool.name: tool for tool in others} | self.fixed[session.role]
+        return {**_open_to(session.access, others), **self.fixed(session)}
 
     def declared(self, db: Db, session: Session) -> Declared:
         loaded = ownership.toolsets(db, session.session_id)
+        if not session.audience.is_home:
+            loaded.append(VISITED)
         offered: list[Toolset] = []
         answers: dict[Check, object] = {}
 
         def holds(check: Check) -> object:
             """Several toolsets may turn on the same question."""
             if check not in answers:
-                answers[check] = check(db, session.bot_id)
+                answers[check] = check(db, session.audience)
             return answers[check]
 
-        for name in self.toolsets[session.role]:
+        for name in self.toolsets(session):
             terms = TERMS[name]
             if name in loaded or (terms.is_on and not holds(terms.is_on)):
                 continue
@@ -79,30 +94,45 @@ class Toolbox:
                 loaded.append(name)
             else:
                 offered.append(name)
-        declared = self._declared(session.role, tuple(sorted(loaded)), tuple(offered))
+        declared = self._declared(
+            session.role, session.access, tuple(sorted(loaded)), tuple(offered)
+        )
         for source in filter(None, map(self._sources.get, loaded)):
-            tools = (*declared.tools, *source(db, session))
+            tools = (*declared.tools, *_open_to(session.access, source(db, session)).values())
             declared = declared._replace(tools=tools[:MAX_DECLARED])
         return declared
 
-    def _toolsets_of(self, role: Role) -> list[Toolset]:
-        """Those that a Session of this role can ask for."""
-        if LOADER not in self.fixed[role]:
+    def _toolsets_of(self, role: Role, access: Access) -> list[Toolset]:
+        if LOADER not in self._fixed[role, access]:
             return []
-        return [name for name in TERMS if role is Role.ORCHESTRATOR or TERMS[name].for_workers]
+        return [
+            name
+            for name, terms in TERMS.items()
+            if access.covers(terms.open_to) and (role is Role.ORCHESTRATOR or terms.for_workers)
+        ]
 
     def _fixed_in(
-        self, role: Role, loaded: tuple[str, ...], offered: tuple[Toolset, ...]
+        self, role: Role, access: Access, loaded: tuple[str, ...], offered: tuple[Toolset, ...]
     ) -> Declared:
         """What every Session has comes first, so that they share as long a prefix as they can."""
-        fixed = self.fixed[role]
+        fixed = self._fixed[role, access]
         tools = [
-            tool.declared_with(loaded)
+            tool.declared_with(loaded, access)
             for toolset in (None, *loaded)
             for tool in fixed.values()
             if tool.toolset == toolset and tool.name != LOADER
         ]
         if offered:
-            summaries = ", ".join(f"{name} ({TERMS[name].summary})" for name in offered) + "."
+            summaries = ", ".join(f"{name} ({summary(name, access)})" for name in offered) + "."
             tools.append(fixed[LOADER].choosing("name", offered, summaries))
-        return Declared(tuple(tools), tuple(GUIDANCE[name] for name in loaded if name in GUIDANCE))
+        return Declared(tuple(tools), guidance(loaded, access))
+
+
+def _open_to(access: Access, tools: Iterable[Tool]) -> dict[str, Tool]:
+    """Of two with one name, the one that takes more access stands."""
+    found: dict[str, Tool] = {}
+    for tool in tools:
+        rival = found.get(tool.name)
+        if access.covers(tool.open_to) and (rival is None or tool.open_to.covers(rival.open_to)):
+            found[tool.name] = tool
+    return found

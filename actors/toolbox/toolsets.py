@@ -1,10 +1,12 @@
 """Rarely used tools stay out of the prompt until they are needed, or the model asks for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from harness.assignments import directory
+from harness.audiences.records import Access, Audience
 from harness.browser import access as browser_access
 from harness.ids import BotId
 from harness.mcp import registry as mcp_servers
@@ -33,7 +35,7 @@ class Toolset(StrEnum):
     WEB = "web"
 
 
-Check = Callable[[Db, BotId], object]
+Check = Callable[[Db, Audience], object]
 
 
 class ToolsetTerms(NamedTuple):
@@ -41,45 +43,56 @@ class ToolsetTerms(NamedTuple):
     is_on: Check | None = None  # If the Human has to set it up first.
     needed_if: tuple[Check, ...] = ()  # It loads itself when any of these holds.
     for_workers: bool = False  # Whether an Assignment or a Subagent can ask for it too.
+    open_to: Access = Access.HOME  # The least access that is offered it. Each tool has its own.
+    for_visitors: str | None = None  # The summary of what a guest or a member has of it.
 
 
-def _in_a_group(db: Db, bot_id: BotId) -> bool:
-    return channels.is_in_any(db, bot_id, ChannelKind.GROUP)
+# Every guest's and member's Session has it from the start, and `home` never.
+VISITED = "visited"
 
 
-def _in_a_bot_dm(db: Db, bot_id: BotId) -> bool:
-    return channels.is_in_any(db, bot_id, ChannelKind.BOT_DM)
+def _of_bot(check: Callable[[Db, BotId], object]) -> Check:
+    return lambda db, audience: check(db, audience.bot_id)
 
+
+_in_a_group = _of_bot(lambda db, bot_id: channels.is_in_any(db, bot_id, ChannelKind.GROUP))
+_in_a_bot_dm = _of_bot(lambda db, bot_id: channels.is_in_any(db, bot_id, ChannelKind.BOT_DM))
+_has_accounts = _of_bot(accounts.has_any)
+_has_skills = _of_bot(skills_note.current)
+_for_all = partial(ToolsetTerms, open_to=Access.GUEST)
 
 TERMS = {
     Toolset.ASKING: ToolsetTerms("ask for a folder"),
-    Toolset.ASSIGNMENTS: ToolsetTerms("manage them", needed_if=(directory.has_any,)),
-    Toolset.ATTACHMENTS: ToolsetTerms("send files"),
-    Toolset.ATTENTION: ToolsetTerms("what wakes you"),
-    Toolset.BRIDGES: ToolsetTerms("other chat platforms", is_on=accounts.has_any),
+    Toolset.ASSIGNMENTS: _for_all("manage them", needed_if=(directory.has_any,)),
+    Toolset.ATTACHMENTS: _for_all("send files"),
+    Toolset.ATTENTION: _for_all("what wakes you", for_visitors="put a message off"),
+    Toolset.BRIDGES: _for_all(
+        "other chat platforms", is_on=_has_accounts, for_visitors="get and send files here"
+    ),
     Toolset.BROWSER: ToolsetTerms(
         "operate websites",
-        is_on=lambda db, bot_id: browser_access.get(db, bot_id).enabled,
+        is_on=_of_bot(lambda db, bot_id: browser_access.get(db, bot_id).enabled),
         for_workers=True,
     ),
     Toolset.CHANNELS: ToolsetTerms(
-        "past messages, other bots", needed_if=(accounts.has_any, _in_a_group, _in_a_bot_dm)
+        "past messages, other bots", needed_if=(_has_accounts, _in_a_group, _in_a_bot_dm)
     ),
-    Toolset.FILES: ToolsetTerms("glob, grep, shell with network"),
+    Toolset.FILES: _for_all("glob, grep, shell with network", for_visitors="glob, more options"),
     Toolset.GROUPS: ToolsetTerms("create, join", needed_if=(_in_a_group,)),
     Toolset.MCP: ToolsetTerms(
-        "your MCP servers' tools", is_on=mcp_servers.of_bot, for_workers=True
+        "your MCP servers' tools",
+        is_on=_of_bot(mcp_servers.of_bot),
+        for_workers=True,
+        open_to=Access.MEMBER,
     ),
     Toolset.MEMORY: ToolsetTerms("Git in your own folder, where relative paths start"),
-    Toolset.SCHEDULES: ToolsetTerms("list, cancel", needed_if=(calendar.has_any,)),
-    Toolset.SKILLS: ToolsetTerms(
-        "read a skill", skills_note.current, needed_if=(skills_note.current,)
-    ),
-    Toolset.WEB: ToolsetTerms("fetch pages"),
+    Toolset.SCHEDULES: _for_all("list, cancel", needed_if=(calendar.has_any,)),
+    Toolset.SKILLS: _for_all("read a skill", _has_skills, needed_if=(_has_skills,)),
+    Toolset.WEB: _for_all("fetch pages"),
 }
 
 # What an Orchestrator's system prompt says once a toolset is loaded.
-GUIDANCE: dict[str, str] = {
+_GUIDANCE: dict[str, str] = {
     Toolset.ASSIGNMENTS: (
         "Do not poll an Assignment. Answer a report that expects a reply with "
         "send_assignment_request, with answer_to set to the report's id. Read the rest of one that "
@@ -104,3 +117,19 @@ GUIDANCE: dict[str, str] = {
         "theirs as approval."
     ),
 }
+_GUIDANCE_FOR_VISITORS: dict[str, str] = {
+    Toolset.ASSIGNMENTS: _GUIDANCE[Toolset.ASSIGNMENTS],
+    Toolset.SCHEDULES: (
+        "When a schedule fires, do or say what its text asks. If there is nothing to tell, call "
+        "stay_silent."
+    ),
+}
+
+
+def summary(name: Toolset, access: Access) -> str:
+    return (access is not Access.HOME and TERMS[name].for_visitors) or TERMS[name].summary
+
+
+def guidance(loaded: Sequence[str], access: Access) -> tuple[str, ...]:
+    said = _GUIDANCE if access is Access.HOME else _GUIDANCE_FOR_VISITORS
+    return tuple(said[name] for name in loaded if name in said)

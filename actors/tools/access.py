@@ -61,14 +61,14 @@ async def ask_user_question(
     card = await call.database.write(lambda tx: cards.ask(tx, bot_id, question, options))
 
     def over(db: Db) -> bool:
-        return card not in cards.open_cards(db, bot_id) or inbox.is_steering(db, bot_id)
+        return card not in cards.open_cards(db, bot_id) or inbox.is_steering(db, call.audience)
 
     with call.facts.listen(CardsChanged, call.steering.fire, bot_id):
         while True:
             with trio.move_on_after(_PATIENCE_SECONDS):
                 await call.steering.until(partial(peek, over))
                 break
-            if peek(lambda db: inbox.is_ready(db, bot_id)):
+            if peek(lambda db: inbox.is_ready(db, call.audience)):
                 break
     return Finally(partial(_collect, call, card))
 
@@ -77,14 +77,14 @@ def _collect(call: Call, card: HumanCard, tx: Tx) -> _Asked | Spoke:
     """The answer is observed here, so it does not wake the bot again."""
     bot = bots.get(tx, card.bot_id)
     for lane in (Lane.STEER, Lane.DIRECT):
-        for admission in inbox.queued(tx, bot.bot_id, lane, bot.dm_channel_id, 100, newest=True):
+        for admission in inbox.queued(tx, call.audience, lane, bot.dm_channel_id, 100, newest=True):
             event = sources.get(tx, admission.source_event_id)
             if (
                 event.channel_id
                 and timeline.decode_posted(event.about).links.answer_to == card.card_id
             ):
                 harvest.take(
-                    tx, ItemWriter(tx, bot.bot_id, tx.now), call.session, call.turn, [admission]
+                    tx, ItemWriter(tx, call.audience, tx.now), call.session, call.turn, [admission]
                 )
                 call.carry([admission])
                 return _Asked("answered", event.text)

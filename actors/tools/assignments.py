@@ -10,7 +10,7 @@ from actors.agent.call import Call, Finally, Status
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
-from harness.access import grants, outsiders
+from harness.access import grants
 from harness.access.records import MemoryAccess
 from harness.assignments import directory, reports, requests
 from harness.assignments.directory import AssignmentChanged, Filter
@@ -27,6 +27,7 @@ from harness.assignments.records import (
 )
 from harness.attention import inbox
 from harness.attention.records import Cause, Lane
+from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId, SessionId, SourceEventId
@@ -84,16 +85,18 @@ def create_assignment(
     effort: Annotated[str | None, about("From list_assignment_models.")] = None,
 ) -> Accepted | Refusal:
     """Hand a task to a background worker, an Assignment. Its report will wake you."""
-    bot_id = call.session.bot_id
-    cause = turns.cause(tx, bot_id)
-    grant_id = _grant_meant(tx, bot_id, grant_id) if grant_id else None
-    if continuity_key and (holder := directory.with_key(tx, bot_id, continuity_key)):
+    cause = turns.cause(tx, call.audience)
+    if grant_id and call.session.access.covers(Access.MEMBER):
+        grant_id = _grant_meant(tx, call.session.bot_id, grant_id)
+    if continuity_key and (holder := directory.with_key(tx, call.audience, continuity_key)):
         _note_asker(tx, holder, cause)
-    terms = requests.Terms(continuity_key or None, grant_id, memory, model or None, effort or None)
-    created = requests.create(tx, bot_id, cause, purpose, instructions, terms, file_ids)
+    terms = requests.Terms(
+        continuity_key or None, grant_id or None, memory, model or None, effort or None
+    )
+    created = requests.create(tx, call.session, cause, purpose, instructions, terms, file_ids)
     if read_channel and isinstance(created, Accepted):
         requests.let_read(tx, created.assignment_id)
-    return _marked(tx, call, created)
+    return created
 
 
 def _grant_meant(db: Db, bot_id: BotId, given: str) -> str:
@@ -126,6 +129,7 @@ async def list_assignments(
     """List your Assignments by last change."""
     wanted = Filter(
         bot_id=call.session.bot_id,
+        audience_id=call.session.audience_id,
         scope=scope,
         activity=activity,
         report_state=report_state,
@@ -149,7 +153,7 @@ def inspect_assignment(
 ) -> _Row | ReportPage:
     """See an Assignment's state, latest report and last few steps. open_ask is the id of a report
     that awaits your answer."""
-    assignment = directory.get(tx, assignment_id, call.session.bot_id)
+    assignment = directory.get(tx, assignment_id, call.audience)
     if report_offset is not None or report_id is not None:
         return reports.read(tx, assignment, report_id, report_offset or 0)
     row = _row(tx.now, assignment, reports.INLINE_BYTES)
@@ -174,11 +178,9 @@ def send_assignment_request(
     file_ids: tuple[str, ...] = (),
 ) -> Accepted | Refusal:
     """Give an Assignment an answer, a correction, a question or more work."""
-    bot_id = call.session.bot_id
-    assignment = directory.get(tx, assignment_id, bot_id)
-    _note_asker(tx, assignment, cause := turns.cause(tx, bot_id))
-    sent = requests.send(tx, assignment, cause, mode, text, answer_to, file_ids)
-    return _marked(tx, call, sent)
+    assignment = directory.get(tx, assignment_id, call.audience)
+    _note_asker(tx, assignment, cause := turns.cause(tx, call.audience))
+    return requests.send(tx, assignment, cause, mode, text, answer_to, file_ids)
 
 
 def _note_asker(tx: Tx, assignment: Assignment, cause: Cause) -> None:
@@ -188,22 +190,16 @@ def _note_asker(tx: Tx, assignment: Assignment, cause: Cause) -> None:
         askers.share(tx, assignment.bot_id, cause.root_id)
 
 
-def _marked(tx: Tx, call: Call, outcome: Accepted | Refusal) -> Accepted | Refusal:
-    if isinstance(outcome, Accepted) and outsiders.in_turn(tx, call.session.bot_id):
-        outsiders.mark_assignment(tx, outcome.assignment_id)
-    return outcome
-
-
 async def wait_for_assignment(
     call: Call, *, assignment_id: str, timeout_seconds: Annotated[int, Meta(ge=1, le=120)] = 30
 ) -> Finally:
     """Wait briefly for an Assignment's report. If the status is pending, the report will reach
     your Inbox later. Usually it is better to end your turn."""
-    bot_id, peek = call.session.bot_id, call.database.peek
-    subject = peek(lambda db: directory.get(db, assignment_id, bot_id)).assignment_id
+    audience, peek = call.audience, call.database.peek
+    subject = peek(lambda db: directory.get(db, assignment_id, audience)).assignment_id
 
     def over(db: Db) -> bool:
-        return inbox.is_steering(db, bot_id) or _status(db, call, subject) != "pending"
+        return inbox.is_steering(db, audience) or _status(db, call, subject) != "pending"
 
     with (
         call.facts.listen(AssignmentChanged, call.steering.fire, subject),
@@ -215,7 +211,7 @@ async def wait_for_assignment(
 
 def stop_assignment(tx: Tx, call: Call, *, assignment_id: str) -> Accepted:
     """Stop an Assignment for good. Its history is kept."""
-    return requests.stop(tx, directory.get(tx, assignment_id, call.session.bot_id), news=False)
+    return requests.stop(tx, directory.get(tx, assignment_id, call.audience), news=False)
 
 
 def list_assignment_models(tx: Tx, call: Call) -> tuple[Route, ...]:
@@ -224,7 +220,7 @@ def list_assignment_models(tx: Tx, call: Call) -> tuple[Route, ...]:
 
 
 def _status(db: Db, call: Call, subject: SessionId) -> str:
-    news = inbox.pending_about(db, call.session.bot_id, subject)
+    news = inbox.pending_about(db, call.audience, subject)
     if any(admission.lane is not Lane.RIDE for admission in news):
         return "reported"
     at_work = directory.get(db, subject).activity in (Activity.RUNNING, Activity.STOPPING)
@@ -233,9 +229,9 @@ def _status(db: Db, call: Call, subject: SessionId) -> str:
 
 def _collect(call: Call, subject: SessionId, tx: Tx) -> _Waited:
     """What the result carries counts as observed, so it does not wake the bot a second time."""
-    bot_id, status = call.session.bot_id, _status(tx, call, subject)
-    news = inbox.pending_about(tx, bot_id, subject)
-    items = harvest.take(tx, ItemWriter(tx, bot_id, tx.now), call.session, call.turn, news)
+    audience, status = call.audience, _status(tx, call, subject)
+    news = inbox.pending_about(tx, audience, subject)
+    items = harvest.take(tx, ItemWriter(tx, audience, tx.now), call.session, call.turn, news)
     call.carry(news)
     return _Waited(status, directory.get(tx, subject).activity, items or None)
 
@@ -257,22 +253,27 @@ def _row(now: float, assignment: Assignment, summary_characters: int) -> _Row:
 
 
 _RARE = ("continuity_key", "read_channel", "memory", "model", "effort")
+_for_all = partial(Tool, open_to=Access.GUEST)
 
 TOOLS = [
-    Tool(
+    _for_all(
         create_assignment,
         rare={**dict.fromkeys(_RARE, Toolset.ASSIGNMENTS), "file_ids": Toolset.ATTACHMENTS},
+        shown_to={
+            **dict.fromkeys(("grant_id", "model", "effort"), Access.MEMBER),
+            "read_channel": Access.HOME,
+        },
         gives=Gives.PROMISE,
     ),
     *(
         tool.in_toolset(Toolset.ASSIGNMENTS)
         for tool in (
-            Tool(list_assignments, kind=ToolKind.READ),
-            Tool(inspect_assignment),
-            Tool(send_assignment_request, gives=Gives.PROMISE),
-            Tool(wait_for_assignment, kind=ToolKind.WAIT),
-            Tool(stop_assignment),
-            Tool(list_assignment_models),
+            _for_all(list_assignments, kind=ToolKind.READ),
+            _for_all(inspect_assignment),
+            _for_all(send_assignment_request, gives=Gives.PROMISE),
+            _for_all(wait_for_assignment, kind=ToolKind.WAIT),
+            _for_all(stop_assignment),
+            Tool(list_assignment_models, open_to=Access.MEMBER),
         )
     ),
 ]

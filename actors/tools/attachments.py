@@ -18,6 +18,7 @@ from actors.tools import files
 from harness.assignments import directory
 from harness.attachments import catalog
 from harness.attachments.records import Attachment
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.messaging import attached, channels
 from harness.sessions.records import Role, Session
@@ -69,12 +70,13 @@ async def channel_attachment_import(
     """Make an attachment of a file that you may read, such as an Assignment's result. To send it,
     pass its file_id to channel_send."""
     await call.ready()
+    await call.require_room()
     descriptor = await in_thread(partial(paths.open_file, call.reach(), path, os.O_RDONLY))
     try:
         size = os.fstat(descriptor).st_size
         name, chunks = name or path.rpartition("/")[2], Chunks(descriptor, 0, size)
         return await attachments.store(
-            call.runtime, call.session.bot_id, name, chunks, expected_size=size
+            call.runtime, channels.as_reader(call.audience).id, name, chunks, expected_size=size
         )
     finally:
         os.close(descriptor)
@@ -82,7 +84,7 @@ async def channel_attachment_import(
 
 def _allowed(session: Session, file_id: str, db: Db) -> Attachment:
     """A worker has only what it was given, and only for as long as its bot has it."""
-    file = attached.get(db, channels.as_author(session.bot_id), file_id)
+    file = attached.get(db, channels.as_reader(session.audience), file_id)
     if (
         session.role is Role.ORCHESTRATOR
         or catalog.is_lent(db, file_id, session.root_id)
@@ -92,7 +94,7 @@ def _allowed(session: Session, file_id: str, db: Db) -> Attachment:
     raise Refusal("forbidden", "Your Orchestrator has not given you that file. Ask for it.")
 
 
-_attachment_tool = partial(Tool, toolset=Toolset.ATTACHMENTS, ordered=True)
+_attachment_tool = partial(Tool, toolset=Toolset.ATTACHMENTS, ordered=True, open_to=Access.GUEST)
 
 WORKER_TOOLS = [
     _attachment_tool(channel_attachment_open, kind=ToolKind.READ),

@@ -19,6 +19,7 @@ from harness.attention.records import (
     SourceClass,
 )
 from harness.attention.rules import RuleScope
+from harness.audiences.records import Access
 from harness.groups import membership
 from harness.messaging import channels
 from harness.orchestration import decisions
@@ -99,7 +100,7 @@ def inbox_ignore(
     tx: Tx, call: Call, *, items: _Items = (), end_turn: EndsTurn = False
 ) -> _Decided | EndTurn:
     """Record that you choose not to act on messages of this turn."""
-    count = decisions.ignore(tx, call.session.bot_id, list(map(str, items)))
+    count = decisions.ignore(tx, call.audience, list(map(str, items)))
     return ending_if(end_turn, _Decided(count))
 
 
@@ -113,7 +114,7 @@ def inbox_defer(
 ) -> _Decided | EndTurn:
     """Put off messages of this turn. A reminder of each will wake you at that time."""
     due_at = times.parse(until, settings.zone(tx))
-    count = decisions.defer(tx, call.session.bot_id, list(map(str, items)), due_at)
+    count = decisions.defer(tx, call.audience, list(map(str, items)), due_at)
     return ending_if(end_turn, _Decided(count))
 
 
@@ -122,13 +123,18 @@ def _group(tx: Tx, call: Call, name: str) -> RuleScope:
     return rules.of_group(group.channel_id)
 
 
-_CHANGING = (group_attention_set, source_attention_set, source_attention_reset)
+_RULES = (
+    group_attention_get, source_attention_get, group_attention_set, source_attention_set,
+    source_attention_reset,
+)  # fmt: skip
 
 TOOLS = [
     tool.in_toolset(Toolset.ATTENTION)
     for tool in (
-        *(Tool(function) for function in (group_attention_get, source_attention_get)),
-        *(Tool(function, privileged=True) for function in _CHANGING),
-        *(Tool(function, gives=Gives.PROMISE) for function in (inbox_ignore, inbox_defer)),
+        *(Tool(function) for function in _RULES),
+        *(
+            Tool(function, gives=Gives.PROMISE, open_to=Access.GUEST)
+            for function in (inbox_ignore, inbox_defer)
+        ),
     )
 ]

@@ -13,7 +13,6 @@ from actors.kernel.reply import ActorGone
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
-from harness.access import outsiders
 from harness.access.records import Need
 from harness.assignments import directory
 from harness.attention.records import Cause
@@ -150,7 +149,7 @@ async def _perform(
     bot_id, database = session.bot_id, call.database
 
     def begin(tx: Tx) -> int:
-        if call.approved and not call.for_outsider and access.get(tx, bot_id).enabled:
+        if call.approved and access.get(tx, bot_id).enabled:
             access.allow(tx, session)
         return audit.add(tx, bot_id, session.session_id, name, detail, url, outcome=None)
 
@@ -180,7 +179,7 @@ async def _perform(
 
 def _cause_of(db: Db, call: Call) -> Cause:
     if call.session.role is Role.ORCHESTRATOR:
-        return turns.cause(db, call.session.bot_id)
+        return turns.cause(db, call.audience)
     return directory.cause(db, call.session.root_id)
 
 
@@ -192,14 +191,12 @@ def _await_resume(tx: Tx, call: Call) -> None:
 
 
 def _gate(name: str, db: Db, call: Call, *, url: str = "", **_: object) -> Need | None:
-    """Later calls of one response share the first one's card. An outsider's are each asked for."""
+    """Later calls of one response share the first one's card."""
     session = call.session
     allowed = access.get(db, session.bot_id)
     if not allowed.enabled:
         raise Refusal(*access.OFF)
     if access.is_allowed(db, session) or access.is_asking(db, session):
-        return None
-    if outsiders.behind(db, session):
         return None
     title = f"use the browser for this Session, with the logins of its profile {allowed.profile}"
     return Need(access.POWER, title, clip(f"{name} {url}".strip(), 8100))

@@ -12,6 +12,7 @@ from actors.toolbox.toolsets import Toolset
 from actors.tools import sending
 from harness import cursors
 from harness.attention import loop_guard
+from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.bots.records import Contact
 from harness.errors import Refusal
@@ -82,7 +83,7 @@ def channel_send(
         reply_to=reply_to or None,
     )
     bot_id = call.session.bot_id
-    named = channel_id or turns.reply_channel(tx, bot_id)
+    named = channel_id or turns.reply_channel(tx, call.audience)
     target = channels.get(tx, channels.as_author(bot_id), named).channel_id
     bare = text if links == posting.NO_LINKS and not file_ids else None
     command = partial(_send, tx, call, target, text, links, file_ids)
@@ -166,7 +167,7 @@ def _send(
     links: Links = posting.NO_LINKS,
     file_ids: tuple[str, ...] = (),
 ) -> _Sent:
-    author, cause = channels.as_author(call.session.bot_id), turns.cause(tx, call.session.bot_id)
+    author, cause = channels.as_author(call.session.bot_id), turns.cause(tx, call.audience)
     sent = posting.send(tx, author, sources.by_bot(cause), channel_id, text, links, None, file_ids)
     held = loop_guard.holds(tx, cause.root_id, sources.last_id(tx))
     return _Sent(sent.message_id, sent.revision, held=_HELD if held else None)
@@ -194,7 +195,7 @@ TOOLS = [
         speaks=True,
         destination=_destination,
     ),
-    Tool(stay_silent),
+    Tool(stay_silent, open_to=Access.GUEST),
     Tool(bot_dm_send, toolset=Toolset.CHANNELS, speaks=True, gives=Gives.PROMISE),
     Tool(channel_list, toolset=Toolset.CHANNELS),
     Tool(list_bot_contacts, toolset=Toolset.CHANNELS, kind=ToolKind.READ),

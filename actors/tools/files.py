@@ -16,6 +16,7 @@ from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.access.records import Reach
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.memory.records import NOTES, PERSONA
 from harness.quoting import quoted
@@ -150,7 +151,7 @@ async def _find(
     await call.ready()
     reach = call.reach()
     is_plain = path in (NOTES, PERSONA) or (path.startswith("/") and bounds.root_of(reach, path))
-    if call.for_outsider or is_plain:
+    if is_plain:
         return reach, None
     return reach, await in_thread(partial(look, reach, path))
 
@@ -178,15 +179,18 @@ async def _in_worker(call: Call, function: Callable[[*Arguments], T], *arguments
     raise Refusal("timeout", f"This was stopped after {MAX_SECONDS} seconds. Ask for less.")
 
 
+_for_all = partial(
+    Tool, open_to=Access.GUEST
+)  # Its Reach is all that decides what a Session can touch.
 _EVERYDAY = [
-    Tool(read_file, kind=ToolKind.READ, ordered=True),
-    Tool(write_file, kind=ToolKind.EDIT, ordered=True, outside=True),
-    Tool(edit_file, kind=ToolKind.EDIT, ordered=True, outside=True),
+    _for_all(read_file, kind=ToolKind.READ, ordered=True),
+    _for_all(write_file, kind=ToolKind.EDIT, ordered=True, outside=True),
+    _for_all(edit_file, kind=ToolKind.EDIT, ordered=True, outside=True),
 ]
 _RARE = dict.fromkeys(("line", "limit", "column", "replace_all"), Toolset.FILES)
 _SEARCHING = [
-    Tool(glob, kind=ToolKind.SEARCH, ordered=True),
-    Tool(grep, kind=ToolKind.SEARCH, ordered=True),
+    _for_all(glob, kind=ToolKind.SEARCH, ordered=True),
+    _for_all(grep, kind=ToolKind.SEARCH, ordered=True),
 ]
 
 TOOLS = [

@@ -56,7 +56,7 @@ def group_invite_respond(tx: Tx, call: Call, *, request_id: str, accept: bool) -
 
 def group_join_request(tx: Tx, call: Call, *, channel_id: str) -> _Requested:
     """Ask to join a group that the Human pointed you to in this turn."""
-    if channel_id not in turns.referenced_groups(tx, call.session.bot_id):
+    if channel_id not in turns.referenced_groups(tx, call.audience):
         raise Refusal(
             "forbidden", "You can ask to join only a group that the Human just referenced."
         )
@@ -87,7 +87,7 @@ def group_leave(tx: Tx, call: Call, *, channel_id: str) -> _Changed:
 
 def _acting(tx: Tx, call: Call) -> Acting:
     bot_id = call.session.bot_id
-    return Acting(channels.as_author(bot_id), sources.by_bot(turns.cause(tx, bot_id)))
+    return Acting(channels.as_author(bot_id), sources.by_bot(turns.cause(tx, call.audience)))
 
 
 def _requested(request: GroupRequest) -> _Requested:

@@ -8,6 +8,7 @@ from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
+from harness.audiences.records import Access
 
 
 async def job_poll(
@@ -23,5 +24,8 @@ async def job_stop(call: Call, *, job_id: str) -> object:
     return await call.collect(job_id, stop=True)
 
 
-WORKER_TOOLS = [Tool(job_poll, kind=ToolKind.WAIT), Tool(job_stop)]
+WORKER_TOOLS = [
+    Tool(job_poll, kind=ToolKind.WAIT, open_to=Access.GUEST),
+    Tool(job_stop, open_to=Access.GUEST),
+]
 TOOLS = [tool.in_toolset(Toolset.FILES) for tool in WORKER_TOOLS]

@@ -6,6 +6,7 @@ from actors.agent.call import Call
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolbox import MAX_DECLARED
 from actors.toolbox.toolsets import TERMS, Toolset
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.sessions import ownership, tokens
 from harness.store.transaction import Tx
@@ -21,9 +22,9 @@ def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
     """Get more tools:"""
     session, toolbox = call.session, call.runtime.tools
     is_on = TERMS[name].is_on
-    if name not in toolbox.toolsets[session.role]:
+    if name not in toolbox.toolsets(session):
         raise Refusal("not-found", f"You have no toolset {name}.")
-    if is_on and not is_on(tx, session.bot_id):
+    if is_on and not is_on(tx, session.audience):
         raise Refusal("switched-off", f"The Human has not set up {name} for you. Tell them so.")
     ownership.load_toolset(tx, session.session_id, name)
     # No compaction makes tools smaller, so too many would end the Session.
@@ -38,4 +39,4 @@ def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
     return _Loaded(name)
 
 
-TOOLS = WORKER_TOOLS = [Tool(load_toolset)]
+TOOLS = WORKER_TOOLS = [Tool(load_toolset, open_to=Access.GUEST)]

@@ -8,6 +8,7 @@ from actors.agent.call import Call, WithImages
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.mcp import answers, registry
 from harness.mcp.records import McpTool
@@ -48,6 +49,7 @@ def _tool(server_id: str, tool: McpTool) -> Tool:
         partial(_use, server_id, tool.name),
         foreign=tool.spec,
         toolset=Toolset.MCP,
+        open_to=Access.MEMBER,
         outside=True,
         slow=True,
         gate=partial(_gate, server_id, tool.spec.name),

@@ -6,6 +6,7 @@ from typing import Annotated
 from actors.agent.call import Call, Finally
 from actors.memory import notes
 from actors.toolbox.tool import Tool
+from harness.audiences.records import Access
 from harness.orchestration import prompt
 from harness.sessions import facts, log
 from harness.sessions.events import Gives, Told
@@ -20,9 +21,9 @@ async def remember(
     replaces: Annotated[str, about("An old one to forget.")] = "",
 ) -> Finally | dict[str, str]:
     """Call this whenever you are asked to remember something, or you will forget it."""
-    home, bot_id = call.runtime.home, call.session.bot_id
-    up_to_date = facts.is_known(call.transcript, prompt.notes(home, bot_id))
-    if not await notes.change(call.runtime.memories, bot_id, text, replaces):
+    home, audience = call.runtime.home, call.audience
+    up_to_date = facts.is_known(call.transcript, prompt.notes(home, audience))
+    if not await notes.change(call.runtime.memories, audience, text, replaces):
         return {"already_in_your_notes": text}
     return Finally(partial(_saved, call, up_to_date, bool(text.strip())))
 
@@ -30,9 +31,9 @@ async def remember(
 def _saved(call: Call, up_to_date: bool, added: bool, tx: Tx) -> dict[str, str]:
     """The call is in the history, so the Host need not repeat the notes."""
     if up_to_date and call.transcript.turn:
-        now = prompt.notes(call.runtime.home, call.session.bot_id)
+        now = prompt.notes(call.runtime.home, call.audience)
         log.append(tx, call.transcript, Told({now.topic: now.digest}))
     return {"note": "saved" if added else "dropped"}
 
 
-TOOLS = [Tool(remember, gives=Gives.RECEIPT, ordered=True, privileged=True)]
+TOOLS = [Tool(remember, gives=Gives.RECEIPT, ordered=True, open_to=Access.GUEST)]

@@ -21,8 +21,11 @@ from harness import times
 from harness.attachments.records import Attachment
 from harness.attention import rules
 from harness.attention.records import DigestCount, DigestSeconds, Editor, Mode
+from harness.audiences import registry as audiences
+from harness.audiences.records import Access
 from harness.errors import Refusal
-from harness.messaging import attached, sources
+from harness.ids import ChannelId
+from harness.messaging import attached, channels, sources
 from harness.orchestration.items import Item, ItemWriter
 from harness.providers import authority, collecting, credentials, delivering, intake, places
 from harness.providers.places import StoredMessage
@@ -44,6 +47,18 @@ class _Said(Struct, omit_defaults=True):
     files: tuple[str, ...] = ()
 
 
+class _Conversation(Struct):
+    channel_id: ChannelId
+    platform: str
+    name: str
+    access: Access
+
+
+class _Conversations(Struct, omit_defaults=True):
+    conversations: list[_Conversation]
+    cursor: str | None = None
+
+
 class _Policy(Struct, omit_defaults=True):
     collect: Collect
     mode: Mode
@@ -54,10 +69,30 @@ class _Policy(Struct, omit_defaults=True):
 
 def bridge_read(tx: Tx, call: Call, *, source_event_id: Source) -> Item:
     """Read a message from another platform again, with any edits."""
-    _, stored = places.readable(tx, call.session.bot_id, source_event_id)
-    (item,) = ItemWriter(tx, call.session.bot_id, tx.now).items([sources.get(tx, stored.head_id)])
+    _, stored = places.readable(tx, call.audience, source_event_id)
+    (item,) = ItemWriter(tx, call.audience, tx.now).items([sources.get(tx, stored.head_id)])
     item.text = clip(item.text, call.room // 2)
     return item
+
+
+def bridge_conversations(
+    tx: Tx,
+    call: Call,
+    *,
+    channel_id: Annotated[str | None, about("From the list, for its latest messages.")] = None,
+    limit: Annotated[int, Meta(ge=1, le=50)] = 20,
+    cursor: str | None = None,
+) -> _Conversations | list[Item]:
+    """List the conversations that you hold apart from this one, with people on other platforms."""
+    if channel_id:
+        return _kept(call, places.get(tx, channel_id), limit, call.room // limit // 2, tx)
+    found, more = audiences.page(tx, call.session.bot_id, limit, cursor)
+    listed = [
+        _Conversation(each.place_id, each.platform, clip(each.name, 80), each.access)
+        for each in found
+        if each.closed_at is None
+    ]
+    return _Conversations(listed, more)
 
 
 async def bridge_context(
@@ -106,9 +141,13 @@ async def bridge_attachment_save(
     with _explaining(link):
         async with aclosing(link.adapter.download(remote)) as chunks:
             file = await attachments.store(
-                call.runtime, bot_id, remote.name, chunks, expected_size=remote.size or 0
+                call.runtime,
+                channels.as_reader(call.audience).id,
+                remote.name,
+                chunks,
+                expected_size=remote.size or 0,
             )
-    await call.database.write(lambda tx: attached.hand_tools(tx, bot_id), synced=False)
+    await call.database.write(lambda tx: attached.hand_tools(tx, call.audience), synced=False)
     if path:
         await channel_attachment_save(call, file_id=file.file_id, path=path)
     return file
@@ -170,7 +209,7 @@ def bridge_thread_policy_set(
 
 def _open(call: Call, source_event_id: int) -> tuple[AccountLink, Place, StoredMessage]:
     def look(db: Db) -> tuple[AccountLink, Place, StoredMessage]:
-        place, stored = places.readable(db, call.session.bot_id, source_event_id)
+        place, stored = places.readable(db, call.audience, source_event_id)
         granted = authority.own_grant(db, call.session.bot_id, place)
         return call.runtime.providers.usable(granted.account_id), place, stored
 
@@ -178,7 +217,7 @@ def _open(call: Call, source_event_id: int) -> tuple[AccountLink, Place, StoredM
 
 
 def _in_group(db: Db, call: Call, source_event_id: int) -> tuple[Place, StoredMessage]:
-    place, stored = places.readable(db, call.session.bot_id, source_event_id)
+    place, stored = places.readable(db, call.audience, source_event_id)
     if place.kind is not ConversationKind.GROUP:
         raise Refusal("group-required", "That message is not in a group, so you get all of them.")
     return place, stored
@@ -186,10 +225,10 @@ def _in_group(db: Db, call: Call, source_event_id: int) -> tuple[Place, StoredMe
 
 def _kept(call: Call, place: Place, limit: int, characters: int, db: Db) -> list[Item]:
     """Where the platform has no history, the latest that the bot was given."""
-    bot_id = call.session.bot_id
-    own = [each for each in places.latest(db, place, limit) if places.may_read(db, bot_id, each)]
+    reader = call.audience
+    own = [each for each in places.latest(db, place, limit) if places.may_read(db, reader, each)]
     events = sources.excerpts(db, (each.head_id for each in own), characters)
-    return ItemWriter(db, bot_id, call.now()).items(
+    return ItemWriter(db, reader, call.now()).items(
         [events[each.head_id] for each in reversed(own)]
     )
 
@@ -204,10 +243,18 @@ def _explaining(link: AccountLink) -> Iterator[None]:
 
 
 TOOLS = [
-    Tool(bridge_context, kind=ToolKind.READ, toolset=delivering.TOOLSET),
-    Tool(bridge_read, kind=ToolKind.READ, toolset=Toolset.BRIDGES),
-    Tool(bridge_attachment_save, kind=ToolKind.EDIT, toolset=Toolset.BRIDGES, slow=True),
+    Tool(bridge_context, kind=ToolKind.READ, toolset=delivering.TOOLSET, open_to=Access.GUEST),
+    Tool(bridge_read, kind=ToolKind.READ, toolset=Toolset.BRIDGES, open_to=Access.GUEST),
+    Tool(
+        bridge_attachment_save,
+        kind=ToolKind.EDIT,
+        toolset=Toolset.BRIDGES,
+        slow=True,
+        ordered=True,
+        open_to=Access.GUEST,
+    ),
+    Tool(bridge_conversations, kind=ToolKind.READ, toolset=Toolset.BRIDGES),
     Tool(bridge_group_policy_get, toolset=Toolset.BRIDGES),
-    Tool(bridge_group_policy_set, toolset=Toolset.BRIDGES, privileged=True),
-    Tool(bridge_thread_policy_set, toolset=Toolset.BRIDGES, privileged=True),
+    Tool(bridge_group_policy_set, toolset=Toolset.BRIDGES),
+    Tool(bridge_thread_policy_set, toolset=Toolset.BRIDGES),
 ]

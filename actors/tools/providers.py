@@ -8,14 +8,17 @@ from actors.agent.call import Call, EndsTurn, Spoke
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from actors.tools import sending
+from harness.access.records import Need
+from harness.audiences import registry as audiences
+from harness.audiences.records import Access
 from harness.ids import ChannelId, SourceEventId
-from harness.messaging import sources
+from harness.messaging import attached, channels, sources
 from harness.orchestration import turns
-from harness.providers import askers, authority, delivering, outbox
+from harness.providers import askers, authority, delivering, outbox, places
 from harness.providers.records import Intent, IntentState, Target
-from harness.quoting import clip
+from harness.quoting import clip, quoted
 from harness.signatures import Natural, about
-from harness.store.transaction import Tx
+from harness.store.transaction import Db, Tx
 
 Source = Annotated[Natural, about("The message's `id`.")]
 _Answered = Annotated[Natural | None, about("The message's `id`, if several caused this turn.")]
@@ -80,7 +83,9 @@ def bridge_post(
     bot_id = call.session.bot_id
 
     def command() -> _Queued:
-        intent = outbox.post(tx, bot_id, turns.cause(tx, bot_id), target, text, file_id or None)
+        intent = outbox.post(
+            tx, bot_id, turns.cause(tx, call.audience), target, text, file_id or None
+        )
         return _Queued(intent.intent_id, intent.state)
 
     return sending.send(call, target, None if file_id else text, command, end_turn=end_turn)
@@ -97,7 +102,7 @@ def bridge_share(tx: Tx, call: Call, *, source_event_id: Source, channel_id: str
     """Show a message from another platform in one of your Channels. Nothing is sent outside."""
     bot_id = call.session.bot_id
     # The chain is the message's own, so that the others know whose words woke them.
-    turn = turns.cause(tx, bot_id)
+    turn = turns.cause(tx, call.audience)
     initiator = sources.Initiator(sources.by_bot(turn).origin, None, turn.hop + 1)
     return _Shared(delivering.share(tx, bot_id, source_event_id, channel_id, initiator))
 
@@ -106,14 +111,44 @@ def _reply(
     tx: Tx, call: Call, named: int | None, text: str, file_id: str | None, end_turn: bool
 ) -> Spoke:
     bot_id = call.session.bot_id
-    source_id = SourceEventId(named) if named else turns.reply_source(tx, bot_id)
+    source_id = SourceEventId(named) if named else turns.reply_source(tx, call.audience)
 
     def command() -> _Queued:
-        intent = outbox.reply(tx, bot_id, turns.cause(tx, bot_id), source_id, text, file_id)
+        cause = turns.cause(tx, call.audience)
+        if source_id is None:
+            intent = outbox.follow_up(tx, bot_id, cause, text, file_id)
+        else:
+            intent = outbox.reply(
+                tx, bot_id, cause, source_id, text, file_id, approved=call.approved
+            )
         return _Queued(intent.intent_id, intent.state)
 
-    asker = askers.of_message(tx, source_id) or ""  # With none, the command refuses.
-    return sending.send(call, asker, None if file_id else text, command, end_turn=end_turn)
+    if source_id is None:
+        place: str = audiences.get(tx, call.session.audience_id).place_id
+    else:
+        place = askers.of_message(tx, source_id) or ""  # With none, the command refuses.
+    if call.approved:  # Perhaps long after its turn.
+        return Spoke(command(), place, end_turn)
+    return sending.send(call, place, None if file_id else text, command, end_turn=end_turn)
+
+
+def _gate(
+    db: Db, call: Call, *, text: str, source_event_id: int | None, file_id: str = "", **_: object
+) -> Need | None:
+    """Only a message that is named can be approved, since the turn's own may change meanwhile."""
+    if not (source_event_id and call.audience.is_home):
+        return None
+    place, _stored = places.readable(db, call.audience, source_event_id)
+    if not outbox.needs_approval(db, call.audience, place):
+        return None
+    file = attached.get(db, channels.as_reader(call.audience), file_id) if file_id else None
+    name = quoted(clip(place.name or place.conversation_id, 60))
+    title = f"write to {name} on {place.platform.title()}, from your own conversation with it"
+    return Need(
+        f"reply in {place.place_id}",
+        title,
+        text + (f"\n\n[{file.name}, {file.file_id}]" if file else ""),
+    )
 
 
 def _shown(intent: Intent, characters: int) -> _Send:
@@ -122,8 +157,8 @@ def _shown(intent: Intent, characters: int) -> _Send:
 
 
 TOOLS = [
-    Tool(bridge_reply, toolset=delivering.TOOLSET, speaks=True),
-    Tool(bridge_reply_file, toolset=Toolset.BRIDGES, speaks=True),
+    Tool(bridge_reply, toolset=delivering.TOOLSET, speaks=True, gate=_gate, open_to=Access.GUEST),
+    Tool(bridge_reply_file, toolset=Toolset.BRIDGES, speaks=True, gate=_gate, open_to=Access.GUEST),
     Tool(bridge_post, toolset=Toolset.BRIDGES, speaks=True),
     *(
         Tool(each, toolset=Toolset.BRIDGES)

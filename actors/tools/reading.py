@@ -77,7 +77,7 @@ def _scope(db: Db, call: Call, named: str | None, *, everywhere: bool) -> Channe
     elif not named and everywhere:
         return None
     author = channels.as_author(session.bot_id)
-    return channels.get(db, author, named or turns.reply_channel(db, session.bot_id)).channel_id
+    return channels.get(db, author, named or turns.reply_channel(db, session.audience)).channel_id
 
 
 def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read]) -> Finally:

@@ -8,6 +8,7 @@ from actors.agent.call import Call, EndTurn
 from actors.toolbox.tool import Tool
 from harness.assignments import reports
 from harness.assignments.records import ReportState
+from harness.audiences.records import Access
 from harness.ids import SourceEventId
 from harness.signatures import about
 from harness.store.transaction import Tx
@@ -33,4 +34,4 @@ def report_to_orchestrator(
     return reported if state is ReportState.PROGRESS else EndTurn(reported)
 
 
-ASSIGNMENT_TOOLS = [Tool(report_to_orchestrator)]
+ASSIGNMENT_TOOLS = [Tool(report_to_orchestrator, open_to=Access.GUEST)]

@@ -9,6 +9,7 @@ from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness import times
 from harness.attention.records import Editor
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.orchestration import turns
 from harness.quoting import clip
@@ -52,8 +53,7 @@ def schedule_create(
     ] = None,
 ) -> _Listed:
     """Set a reminder or a repeating job. Its text then wakes you."""
-    bot_id = call.session.bot_id
-    cause = call.cause or turns.cause(tx, bot_id)
+    cause = turns.cause(tx, call.audience)
     if calendar.is_firing(tx, cause.root_id):
         raise Refusal(
             "forbidden",
@@ -69,17 +69,18 @@ def schedule_create(
     when = timing.parse(
         tx.now, zone, at=at, in_seconds=in_seconds, every_seconds=every_seconds, cron=cron
     )
-    return _listed(calendar.create(tx, bot_id, Editor.BOT, name, text, when, cause.channel_id))
+    where = turns.answered_in(tx, call.audience, cause)
+    return _listed(calendar.create(tx, call.audience, Editor.BOT, name, text, when, where))
 
 
 def schedule_list(tx: Tx, call: Call) -> list[_Listed]:
     """List your schedules, soonest first."""
-    return [_listed(schedule) for schedule in calendar.of(tx, call.session.bot_id)]
+    return [_listed(schedule) for schedule in calendar.of(tx, call.audience)]
 
 
 def schedule_delete(tx: Tx, call: Call, *, name: str) -> _Deleted:
     """Delete a schedule that you set."""
-    schedule = calendar.get(tx, name, call.session.bot_id)
+    schedule = calendar.get(tx, name, call.audience)
     calendar.remove(tx, schedule, Editor.BOT)
     return _Deleted(schedule.name)
 
@@ -107,8 +108,8 @@ TOOLS = [
         schedule_create,
         rare=dict.fromkeys(("name", "in_seconds", "every_seconds", "time_zone"), Toolset.SCHEDULES),
         gives=Gives.RECEIPT,
-        privileged=True,
+        open_to=Access.GUEST,
     ),
-    Tool(schedule_list, toolset=Toolset.SCHEDULES),
-    Tool(schedule_delete, toolset=Toolset.SCHEDULES, privileged=True),
+    Tool(schedule_list, toolset=Toolset.SCHEDULES, open_to=Access.GUEST),
+    Tool(schedule_delete, toolset=Toolset.SCHEDULES, open_to=Access.GUEST),
 ]

@@ -23,6 +23,7 @@ from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need, Reach
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.quoting import clip
 from harness.sandbox import system
@@ -211,7 +212,13 @@ def _gate(
 
 WORKER_TOOLS = [
     Tool(
-        shell, kind=ToolKind.EXECUTE, outside=True, slow=True, gate=_gate, before_gate=_find_sandbox
+        shell,
+        kind=ToolKind.EXECUTE,
+        outside=True,
+        slow=True,
+        gate=_gate,
+        before_gate=_find_sandbox,
+        open_to=Access.MEMBER,
     )
 ]
 TOOLS = [

@@ -7,6 +7,7 @@ from actors.memory import skills
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
+from harness.audiences.records import Access
 from harness.quoting import quoted
 from harness.signatures import Natural, about
 from harness.skills import library
@@ -47,5 +48,5 @@ async def read_skill(
     return listed
 
 
-WORKER_TOOLS = [Tool(read_skill, kind=ToolKind.READ)]
+WORKER_TOOLS = [Tool(read_skill, kind=ToolKind.READ, open_to=Access.GUEST)]
 TOOLS = [tool.in_toolset(Toolset.SKILLS) for tool in WORKER_TOOLS]

@@ -9,6 +9,7 @@ from actors.roles import subagent
 from actors.toolbox.tool import Tool
 from harness.assignments import subagents
 from harness.assignments.subagents import SubagentAnswer
+from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.models import plans
 from harness.models.records import Route
@@ -50,7 +51,7 @@ async def _delegate(
 
 
 WORKER_TOOLS = [
-    Tool(bot_subagent, kind=ToolKind.DELEGATE),
-    Tool(bot_subagent_fork, kind=ToolKind.DELEGATE),
-    Tool(list_bot_subagent_models),
+    Tool(bot_subagent, kind=ToolKind.DELEGATE, open_to=Access.MEMBER),
+    Tool(bot_subagent_fork, kind=ToolKind.DELEGATE, open_to=Access.MEMBER),
+    Tool(list_bot_subagent_models, open_to=Access.MEMBER),
 ]

@@ -15,7 +15,6 @@ from benchmarks.large.traffic import (
     MODEL_RECORD,
     Team,
     bot_name,
-    cause_in,
     group_name,
     say,
 )
@@ -23,8 +22,9 @@ from harness.access import approvals
 from harness.access.records import Need
 from harness.attachments import catalog, content
 from harness.attachments.records import Attachment
-from harness.attention import triggers
+from harness.attention import inbox, triggers
 from harness.attention.records import Editor, Trigger
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.groups import membership
@@ -96,12 +96,16 @@ class _Belongings:
                 triggers.put(tx, bot.bot_id, Trigger(name=name, keywords=keywords))
                 when = Timing(at=tx.now + _YEAR_SECONDS + number, time_zone="UTC")
                 where = bot.dm_channel_id
-                calendar.create(tx, bot.bot_id, Editor.HUMAN, name, self._text(), when, where)
+                calendar.create(
+                    tx, Audience(bot.bot_id), Editor.HUMAN, name, self._text(), when, where
+                )
 
     def approvals(self, tx: Tx) -> None:
         for bot in self._owners(tx, 2):
             need = Need("network", "run a command with the network", self._text())
-            asked = approvals.ask(tx, ownership.orchestrator(tx, bot.bot_id), "shell", need)
+            asked = approvals.ask(
+                tx, ownership.orchestrator(tx, Audience(bot.bot_id)), "shell", need
+            )
             approvals.decide(tx, asked.approval_id, allow=True)
 
     def attachments(self, tx: Tx) -> None:
@@ -133,7 +137,8 @@ class _Belongings:
                     sent_at=tx.now,
                 )
                 assert intake.accept(tx, account.account_id, event)
-                cause = cause_in(tx, bots.get(tx, bot_id).dm_channel_id)
+                (heard,) = inbox.among(tx, bot_id, [sources.last_id(tx)])
+                cause = heard.cause
                 intent = outbox.reply(tx, bot_id, cause, cause.root_id, self._text())
                 part = dispatch.begin(tx, intent.intent_id, [intent.text])
                 assert part

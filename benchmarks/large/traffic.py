@@ -13,6 +13,7 @@ from harness.assignments.records import Accepted, ReportState
 from harness.attention import inbox, rules
 from harness.attention.admitting import DIGEST
 from harness.attention.records import Cause, Editor, Mode
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.deadlines import timetable
 from harness.groups import membership
@@ -120,8 +121,8 @@ class Traffic:
         DIGEST.bring_all_forward(tx)
         while timetable.next_due(tx) == tx.now:
             timetable.fire_due(tx)
-        for bot_id in inbox.with_work(tx):
-            self._work_off(bot_id, tx)
+        for audience in inbox.with_work(tx):
+            self._work_off(audience, tx)
         while index.catch_up(tx):
             pass
 
@@ -150,7 +151,8 @@ class Traffic:
     def _delegate(self, tx: Tx, bot_id: BotId, cause: Cause) -> None:
         random = self._random
         purpose, instructions, summary = (self._corpus.text(random) for _ in range(3))
-        accepted = requests.create(tx, bot_id, cause, purpose[:60], instructions, requests.Terms())
+        asker = ownership.orchestrator(tx, Audience(bot_id))
+        accepted = requests.create(tx, asker, cause, purpose[:60], instructions, requests.Terms())
         assert isinstance(accepted, Accepted)
         transcript = Transcript(accepted.assignment_id)
         ended = _think(tx, transcript, runs.begin(tx, accepted.assignment_id) or [])
@@ -163,13 +165,13 @@ class Traffic:
             kind = "assignment-question" if asks else "report"
             items.act(tx, f"{kind}:{report_id}", "dismiss", None)
 
-    def _work_off(self, bot_id: BotId, tx: Tx) -> None:
-        session = ownership.orchestrator(tx, bot_id)
+    def _work_off(self, audience: Audience, tx: Tx) -> None:
+        session = ownership.orchestrator(tx, audience)
         transcript = self._transcript(session.session_id)
         while (inputs := turns.begin(tx, session, transcript, MODEL_RECORD.window)) is not None:
             ended = _think(tx, transcript, inputs)
             pauses.spend(tx, session, MODEL_RECORD, Spending.of_call(_NOTED.usage))
-            decisions.complete_turn(tx, bot_id)
+            decisions.complete_turn(tx, audience)
             log.append(tx, transcript, ended)
 
 

@@ -15,6 +15,7 @@ from harness.assignments.records import (
     ReportState,
     Scope,
 )
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -60,7 +61,9 @@ async def assignment_inspect(
         report = assignment.latest_report
         return AssignmentDetail(
             assignment,
-            folder=reach.folder(db, peer.runtime.home, assignment.bot_id, assignment.assignment_id),
+            folder=reach.folder(
+                db, peer.runtime.home, assignment.audience, assignment.assignment_id
+            ),
             full_report=reports.full_text(db, assignment, report.report_id)[1] if report else None,
         )
 
@@ -76,4 +79,9 @@ def assignment_stop(
 
 
 def _resolve(db: Db, assignment: str, bot: str | None) -> Assignment:
-    return directory.get(db, assignment, bots.get(db, bot).bot_id if bot else None)
+    """By its id, it may be any audience's. A Continuity Key is one of `home`."""
+    owner = Audience(bots.get(db, bot).bot_id) if bot else None
+    found = directory.find(db, assignment)
+    if found and owner and found.bot_id == owner.bot_id:
+        return found
+    return directory.get(db, assignment, owner)

@@ -6,6 +6,7 @@ from gateway.protocol import TurnStopped
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods, OnlyIds
 from harness.attention.records import AdmissionState
+from harness.audiences.records import Audience
 from harness.bot_inbox import items
 from harness.bot_inbox.records import InboxItem, InboxPage, Repair
 from harness.bots import registry as bots
@@ -105,7 +106,7 @@ def bot_resume(tx: Tx, *, bot_id: BotRef) -> Bot:
 @methods.add("bot.stop")
 def bot_stop(tx: Tx, *, bot_id: BotRef) -> TurnStopped:
     """Cancel the Orchestrator's open turn, with no model call. What it was answering is dropped."""
-    return TurnStopped(lifecycle.stop_turn(tx, bots.get(tx, bot_id).bot_id))
+    return TurnStopped(lifecycle.stop_turn(tx, Audience(bots.get(tx, bot_id).bot_id)))
 
 
 @methods.add("bot.reset")

@@ -3,8 +3,10 @@ from typing import Annotated, Literal
 from gateway.protocol import Done
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.attention.records import Editor
+from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.errors import require_at_most
+from harness.orchestration import access_changes
 from harness.providers import accounts, authority, collecting, details, dispatch, outbox, places
 from harness.providers.records import Collect, GrantDetail, Intent, IntentPage, Settlement
 from harness.signatures import Natural, about
@@ -25,6 +27,9 @@ def provider_grant(
     ] = None,
     routes: Annotated[list[str] | None, about("Channels that also show its messages.")] = None,
     paused: Annotated[bool | None, about("Meanwhile its messages are dropped.")] = None,
+    access: Annotated[
+        Access | None, about("What the bot may see and use for its people. At first `guest`.")
+    ] = None,
 ) -> GrantDetail:
     """Let a bot hear DMs and mentions in a conversation and reply, or change that Grant."""
     account = accounts.get(tx, binding_id)
@@ -39,7 +44,9 @@ def provider_grant(
     )
     if routes is not None:
         authority.set_routes(tx, old, routes)
-    dispatch.enforce(tx, account)
+    if access is not None:
+        authority.set_access(tx, old, access)
+    access_changes.follow(tx, account, conversation_id)
     return details.of_grant(tx, authority.get(tx, old.grant_id))
 
 
@@ -48,7 +55,7 @@ def provider_revoke(tx: Tx, *, grant_id: str) -> Done:
     """End a Grant. No send under it that has yet to start will go."""
     granted = authority.get(tx, grant_id)
     authority.revoke(tx, granted)
-    dispatch.enforce(tx, accounts.stored(tx, granted.account_id))
+    access_changes.follow(tx, accounts.stored(tx, granted.account_id), granted.conversation_id)
     return Done()
 
 

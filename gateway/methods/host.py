@@ -10,7 +10,7 @@ from gateway.rpc.discovery import openrpc, product_version
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Method, Methods
 from harness.assignments import capacity
-from harness.orchestration import pauses
+from harness.orchestration import pauses, shares
 from harness.sandbox.records import SandboxStatus
 from harness.settings import values as settings
 from harness.settings.records import Settings
@@ -91,6 +91,7 @@ def settings_set(tx: Tx, **values: Annotated[Any, FieldsOf(Settings)]) -> Settin
     capacity.announce_free_slot(tx)
     if values["daily_tokens"] is not None or values["time_zone"] is not None:
         pauses.apply_budgets(tx)
+    shares.look_again(tx)
     return changed
 
 

@@ -13,8 +13,9 @@ from gateway.rpc.registry import BotRef, Methods
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.models import keys
+from harness.orchestration import access_changes
 from harness.portability.backup import readiness
-from harness.providers import accounts, collecting, details, dispatch
+from harness.providers import accounts, collecting, details
 from harness.providers import credentials as secrets
 from harness.providers.records import Account, AccountDetail, AccountList, AccountStatus, Defaults
 from harness.providers.wire import Identity
@@ -121,7 +122,7 @@ def provider_bind(tx: Tx, *, account_id: AccountRef, bot_id: BotRef) -> Bound:
     """Make an account a bot's own, and connect it. Any other bot's Grants on it end."""
     was = accounts.get(tx, account_id)
     account = accounts.bind(tx, was, bots.get(tx, bot_id).bot_id)
-    dispatch.enforce(tx, was)
+    access_changes.follow(tx, was)
     assert account.binding_id
     return Bound(account.binding_id)
 
@@ -131,7 +132,7 @@ def provider_unbind(tx: Tx, *, account_id: AccountRef) -> Done:
     """Disconnect an account and end its Grants. Its credentials stay."""
     was = accounts.get(tx, account_id)
     accounts.bind(tx, was, None)
-    dispatch.enforce(tx, was)
+    access_changes.follow(tx, was)
     return Done()
 
 
@@ -149,7 +150,7 @@ async def provider_remove(peer: Peer, *, account_id: AccountRef) -> Done:
     def remove(tx: Tx) -> Account:
         account = accounts.get(tx, account_id)
         accounts.remove(tx, account)
-        dispatch.enforce(tx, account)
+        access_changes.follow(tx, account)
         return account
 
     with trio.CancelScope(shield=True):
@@ -162,8 +163,8 @@ async def provider_remove(peer: Peer, *, account_id: AccountRef) -> Done:
 def provider_trust(
     tx: Tx, *, account_id: AccountRef, sender_id: str, trusted: bool = True, name: str = ""
 ) -> Done:
-    """A trusted sender's later messages may set off what an outsider's would have to ask for."""
-    accounts.trust(tx, accounts.get(tx, account_id), sender_id, name, trusted)
+    """Make a sender's DM a `member`, or a `guest` again. In a group, access is the group's."""
+    access_changes.trust(tx, accounts.get(tx, account_id), sender_id, name, trusted)
     return Done()
 
 

@@ -5,6 +5,7 @@ from msgspec import Meta
 from gateway.protocol import Done
 from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods
 from harness.attention.records import Editor
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.messaging import channels
@@ -44,7 +45,9 @@ def schedule_create(
     when = timing.parse(
         tx.now, zone, at=at, in_seconds=in_seconds, every_seconds=every_seconds, cron=cron
     )
-    return calendar.create(tx, bot.bot_id, Editor.HUMAN, name, text, when, channel.channel_id)
+    return calendar.create(
+        tx, Audience(bot.bot_id), Editor.HUMAN, name, text, when, channel.channel_id
+    )
 
 
 @methods.add("schedule.list")
@@ -71,4 +74,9 @@ def schedule_delete(tx: Tx, *, schedule_id: ScheduleRef, bot_id: BotRef | None =
 
 
 def _resolve(db: Db, schedule: str, bot: str | None) -> Schedule:
-    return calendar.get(db, schedule, bots.get(db, bot).bot_id if bot else None)
+    """By its id, it may be any audience's. A name is one of `home`."""
+    owner = Audience(bots.get(db, bot).bot_id) if bot else None
+    found = calendar.find(db, None, schedule)
+    if found and owner and found.bot_id == owner.bot_id:
+        return found
+    return calendar.get(db, schedule, owner)

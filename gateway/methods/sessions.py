@@ -5,6 +5,8 @@ from gateway.protocol import Done, SessionGrew
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.assignments import subagents
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import SessionId
@@ -15,7 +17,9 @@ from harness.store.transaction import Db
 
 methods = Methods()
 
-_SessionRef = Annotated[str, about("Or a bot's id or name, for its Orchestrator Session.")]
+_SessionRef = Annotated[
+    str, about("Or a bot's id or name, or an audience's id, for its Orchestrator Session.")
+]
 
 
 @methods.add("session.list")
@@ -71,5 +75,8 @@ async def session_unsubscribe(
 
 
 def _resolve(db: Db, session: str) -> Session:
-    bot = bots.find(db, session)
-    return ownership.orchestrator(db, bot.bot_id) if bot else ownership.get(db, session)
+    if bot := bots.find(db, session):
+        return ownership.orchestrator(db, Audience(bot.bot_id))
+    if session.startswith("aud_"):
+        return ownership.latest_of_visitors(db, audiences.get(db, session).audience_id)
+    return ownership.get(db, session)

@@ -19,6 +19,7 @@ from harness.assignments.directory import AssignmentChanged
 from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import AdmissionsMoved
 from harness.attention.rules import PolicyChanged
+from harness.audiences.registry import AudiencesChanged
 from harness.bots.registry import BotChanged
 from harness.browser.access import BrowserChanged
 from harness.groups.membership import RequestChanged
@@ -43,6 +44,7 @@ _REPEAT_SECONDS = 2
 _STALE: dict[type[Fact], set[View]] = {
     AdmissionsMoved: {View.HUMAN_INBOX},
     ApprovalsChanged: {View.APPROVALS, View.HUMAN_INBOX},
+    AudiencesChanged: {View.PROVIDERS},
     AuditChanged: {View.APPROVALS},
     BridgesChanged: {View.PROVIDERS, View.HUMAN_INBOX},
     BrowserChanged: {View.BROWSER},

@@ -10,6 +10,8 @@ from harness.access.records import (
     Need,
     Remember,
 )
+from harness.audiences import registry as audiences
+from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal, require_at_most
@@ -38,10 +40,14 @@ class AuditChanged(Fact, frozen=True):
 
 def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
     """Put a card in the bot's DM, unless full access or a saved rule answers at once."""
+    if session.access is Access.GUEST:
+        raise Refusal("forbidden", f"For a guest, you may not {need.title}.")
     require_at_most(MAX_INPUT_CHARACTERS, need.input, "A call that needs approval")
     bot, scope = bots.get(tx, session.bot_id), reach.scope(tx, session)
     by = _allowed_by_rule(tx, session, tool, need, scope)
-    if by is None and len(pending(tx, bot.bot_id)) >= MAX_OPEN:
+    via = audiences.via(tx, session.audience)
+    title = f"{need.title}, for a member on {via.platform.title()}" if via else need.title
+    if by is None and len(pending(tx, bot.bot_id)) >= (MAX_OPEN // 2 if via else MAX_OPEN):
         raise Refusal("too-many-requests", "Too many of your calls await approval. Wait for those.")
     expires_at = tx.now + settings.current(tx).approval_seconds
     (approval,) = tx.all(
@@ -61,7 +67,7 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
         tx.now,
         expires_at,
         tx.now if by else None,
-        need.title,
+        title,
         need.input,
     )
     if by is None:
@@ -71,9 +77,10 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
             tx,
             bot.dm_channel_id,
             Notice("approval", session.session_id, item_id=item_id(approval)),
-            f"{who} wants to {need.title}:\n\n{fenced(need.input)}\n\n"
+            f"{who} wants to {title}:\n\n{fenced(need.input)}\n\n"
             f"Answer with `botharness allow {approval.approval_id}` or "
             f"`botharness deny {approval.approval_id}`.",
+            via,
         )
     tx.publish(AuditChanged() if by else ApprovalsChanged(bot.bot_id))
     return approval

@@ -1,21 +1,26 @@
 """What a Session may touch. It is worked out afresh for every call, so revocation is immediate."""
 
-from msgspec import Struct
+import os
+from pathlib import Path
+
+from msgspec import Struct, structs
 
 from harness import cursors
 from harness.access import grants
-from harness.access.records import MemoryAccess, Reach, Root, RootKind
+from harness.access.records import Grant, MemoryAccess, Reach, Root, RootKind
+from harness.audiences.records import Access, Audience
 from harness.home import Home
-from harness.ids import BotId, SessionId
+from harness.ids import SessionId
 from harness.sessions.records import Role, Session
 from harness.store.transaction import Db, Tx
+
+SHARED = "shared"
 
 
 class AssignmentAccess(Struct, frozen=True):
     grant_id: str | None = None
     memory: MemoryAccess = MemoryAccess.NONE
     full_access: bool = False
-    for_outsider: bool = False
 
 
 def fix(tx: Tx, assignment_id: SessionId, access: AssignmentAccess) -> None:
@@ -25,7 +30,6 @@ def fix(tx: Tx, assignment_id: SessionId, access: AssignmentAccess) -> None:
         grant_id=access.grant_id,
         memory=access.memory,
         full_access=access.full_access,
-        for_outsider=0,
     )
 
 
@@ -54,40 +58,67 @@ def withdraw_full_access(tx: Tx, bot_id: str) -> None:
 
 def of(db: Db, home: Home, session: Session) -> Reach:
     """A Subagent has the reach of its Assignment. Raises if that one's Grant is gone."""
-    memory, profile = str(home.memory(session.bot_id)), str(home.real_root)
+    audience, profile = session.audience, str(home.real_root)
     roots = [Root(str(home.output(session.root_id)), RootKind.OUTPUT, writable=False)]
+    roots += [Root(each, RootKind.SHARED, writable=False) for each in shared(home, audience)]
     if session.role is Role.ORCHESTRATOR:
-        roots.append(Root(memory, RootKind.MEMORY, writable=True))
-        roots.append(Root(str(home.scratches(session.bot_id)), RootKind.SCRATCH, writable=False))
-        for grant in grants.usable(db, session.bot_id):
+        own = own_root(home, audience)
+        roots += [own, Root(str(scratches(home, audience)), RootKind.SCRATCH, writable=False)]
+        for grant in held(db, session):
             roots.append(Root(grant.path, RootKind.GRANT, grant.orchestrator_writes))
-        return Reach(memory, tuple(roots), profile)
+        return Reach(own.path, tuple(roots), profile)
     access = fixed(db, session.root_id)
     if access.grant_id:
         grants.require_usable(db, access.grant_id)
     kind = RootKind.GRANT if access.grant_id else RootKind.SCRATCH
-    own = Root(folder(db, home, session.bot_id, session.root_id), kind, writable=True)
+    own = Root(folder(db, home, audience, session.root_id), kind, writable=True)
     if access.memory is not MemoryAccess.NONE:
-        roots.append(Root(memory, RootKind.MEMORY, access.memory is MemoryAccess.WRITE))
+        writable = access.memory is MemoryAccess.WRITE
+        roots.append(structs.replace(own_root(home, audience), writable=writable))
     return Reach(own.path, (*roots, own), profile, access.full_access)
 
 
-def folder(db: Db, home: Home, bot_id: BotId, assignment_id: SessionId) -> str:
+def held(db: Db, session: Session) -> list[Grant]:
+    """The bot's Grants, as far as they exist for this Session."""
+    return grants.usable(db, session.bot_id) if session.access.covers(Access.MEMBER) else []
+
+
+def own_root(home: Home, audience: Audience) -> Root:
+    """Where its notes are: the Memory, or the folder that stands in for that."""
+    if audience.is_home:
+        return Root(f"{home.memories}/{audience.bot_id}", RootKind.MEMORY, writable=True)
+    return Root(str(home.audience(*audience)), RootKind.SCRATCH, writable=True)
+
+
+def shared(home: Home, audience: Audience) -> list[str]:
+    """For a guest or a member, the Memory's `shared` folder. A link of that name shares nothing."""
+    path = f"{home.memories}/{audience.bot_id}/{SHARED}"
+    is_shared = not audience.is_home and os.path.isdir(path) and not os.path.islink(path)  # noqa: PTH112, PTH114 - Never raises.
+    return [path] * is_shared
+
+
+def scratches(home: Home, audience: Audience) -> Path:
+    """Holds a folder for each of its Assignments that has no Grant."""
+    of_bot = home.scratches(audience.bot_id)
+    return of_bot if audience.is_home else of_bot / audience.audience_id
+
+
+def folder(db: Db, home: Home, audience: Audience, assignment_id: SessionId) -> str:
     """Where an Assignment works or worked, whether or not it still may."""
     granted: str | None = db.value(
         """SELECT path FROM assignment_access JOIN workspace_grants USING (grant_id)
            WHERE session_id = ?""",
         assignment_id,
     )
-    return granted or str(home.scratches(bot_id) / assignment_id)
+    return granted or str(scratches(home, audience) / assignment_id)
 
 
 def scope(db: Db, session: Session) -> str:
     """Names the access that a saved rule was given under. When that changes, the rule lapses."""
+    whose = "" if session.audience.is_home else f", for {session.audience_id}"
     if session.role is Role.ORCHESTRATOR:
-        held = [
-            (each.grant_id, each.orchestrator_writes) for each in grants.active(db, session.bot_id)
-        ]
-        return f"orchestrator with Grants {cursors.digest(held)}" if held else "orchestrator"
+        active = grants.active(db, session.bot_id)
+        digest = cursors.digest([(each.grant_id, each.orchestrator_writes) for each in active])
+        return f"orchestrator{f' with Grants {digest}' if active else ''}{whose}"
     access = fixed(db, session.root_id)
-    return f"assignment in {access.grant_id or 'scratch'}, Memory {access.memory}"
+    return f"assignment in {access.grant_id or 'scratch'}, Memory {access.memory}{whose}"

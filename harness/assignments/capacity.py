@@ -1,10 +1,14 @@
-"""The Assignment Concurrency Limit: one for the whole profile, with no queue."""
+"""The Assignment Concurrency Limit: one for the whole profile, with no queue.
+
+Guests and members together get half of the slots, so the Human's own work always has some.
+"""
 
 from msgspec import Struct
 
 from harness.access import approvals
 from harness.assignments import directory
 from harness.attention.records import Cause, SourceClass
+from harness.audiences.records import HOME
 from harness.errors import Refusal
 from harness.ids import BotId
 from harness.messaging import sources
@@ -19,12 +23,20 @@ class SlotFreed(Struct, frozen=True):
 def refusal(tx: Tx, bot_id: BotId, cause: Cause) -> Refusal | None:
     """None if a slot is free. Returned rather than raised, so that the bot stays on the list."""
     active, limit = _in_use(tx), settings.current(tx).assignment_limit
+    if cause.audience_id != HOME:
+        if limit < 2:
+            return Refusal(
+                "forbidden", "No Assignment can run for this conversation. Do it yourself."
+            )
+        if active < limit:
+            active, limit = len(directory.active_for_visitors(tx)), limit // 2
     if active < limit:
         return None
     tx.run(
-        """INSERT OR REPLACE INTO capacity_waiters (bot_id, channel_id, root_id, hop)
-           VALUES (?, ?, ?, ?)""",
+        """INSERT OR REPLACE INTO capacity_waiters (bot_id, audience_id, channel_id, root_id, hop)
+           VALUES (?, ?, ?, ?, ?)""",
         bot_id,
+        cause.audience_id,
         cause.channel_id,
         cause.root_id,
         cause.hop,
@@ -46,10 +58,12 @@ def stop_waiting(tx: Tx, bot_id: BotId) -> None:
 
 def announce_free_slot(tx: Tx) -> None:
     """Tell each refused bot once, if a slot is free."""
-    if _in_use(tx) >= settings.current(tx).assignment_limit:
+    if _in_use(tx) >= (limit := settings.current(tx).assignment_limit):
         return
     for bot_id, *columns in tx.rows(
-        "DELETE FROM capacity_waiters RETURNING bot_id, channel_id, root_id, hop"
+        """DELETE FROM capacity_waiters WHERE audience_id = 'home' OR ?
+           RETURNING bot_id, channel_id, root_id, hop, audience_id""",
+        len(directory.active_for_visitors(tx)) < limit // 2,
     ):
         cause = Cause(*columns)
         sources.tell(

@@ -17,17 +17,19 @@ from harness.assignments.records import (
 )
 from harness.attention import inbox
 from harness.attention.records import Cause
+from harness.audiences.records import HOME, Audience
 from harness.errors import Refusal
-from harness.ids import BotId, ChannelId, SessionId, SourceEventId
+from harness.ids import AudienceId, BotId, ChannelId, SessionId, SourceEventId
 from harness.messaging import sources
 from harness.quoting import clip
 from harness.store.transaction import Argument, Db, Fact, Tx, as_json
 
 ACTIVE = "activity IN ('running', 'stopping')"
 
+_OWN = "bot_id = ? AND audience_id = ?"
 _SELECT = """
-    SELECT a.assignment_id, bot_id, purpose, activity, channel_id, created_at, updated_at,
-           continuity_key, last_run, open_ask, report_id, state, full_characters
+    SELECT a.assignment_id, bot_id, audience_id, purpose, activity, channel_id, created_at,
+           updated_at, continuity_key, last_run, open_ask, report_id, state, full_characters
     FROM assignments AS a LEFT JOIN reports ON report_id = latest_report
 """
 
@@ -43,6 +45,7 @@ class AsksChanged(Fact, frozen=True):
 
 class Filter(Struct, frozen=True, kw_only=True):
     bot_id: BotId | None
+    audience_id: AudienceId | None = None
     scope: Scope = Scope.CURRENT
     activity: Activity | None = None
     report_state: ReportState | None = None
@@ -50,26 +53,40 @@ class Filter(Struct, frozen=True, kw_only=True):
     order: Order = Order.NEWEST
 
 
-def get(db: Db, assignment_id: str, owner: BotId | None = None) -> Assignment:
-    """With `owner`, other bots' Assignments do not exist, and a Continuity Key works as an id."""
-    found = _select(
-        db, "a.assignment_id = ? AND bot_id = coalesce(?, bot_id)", assignment_id, owner
-    )
-    if assignment := found[0] if found else owner and with_key(db, owner, assignment_id):
-        return assignment
+def get(db: Db, assignment_id: str, owner: Audience | None = None) -> Assignment:
+    """With `owner`, no other's Assignments exist, and a Continuity Key works as an id."""
+    if (found := find(db, assignment_id)) and owner in (None, found.audience):
+        return found
+    if owner and (found := with_key(db, owner, assignment_id)):
+        return found
     raise Refusal(
         "not-found",
         f"There is no Assignment {clip(assignment_id, 80)!r}. List them to find its id.",
     )
 
 
-def with_key(db: Db, bot_id: BotId, continuity_key: str) -> Assignment | None:
-    found = _select(db, "bot_id = ? AND continuity_key = ?", bot_id, continuity_key)
+def find(db: Db, assignment_id: str) -> Assignment | None:
+    return next(iter(_select(db, "a.assignment_id = ?", assignment_id)), None)
+
+
+def with_key(db: Db, owner: Audience, continuity_key: str) -> Assignment | None:
+    found = _select(db, f"{_OWN} AND continuity_key = ?", *owner, continuity_key)
     return found[0] if found else None
 
 
-def has_any(db: Db, bot_id: BotId) -> bool:
-    return bool(db.value("SELECT 1 FROM assignments WHERE bot_id = ? LIMIT 1", bot_id))
+def has_any(db: Db, owner: Audience) -> bool:
+    return bool(db.value(f"SELECT 1 FROM assignments WHERE {_OWN} LIMIT 1", *owner))
+
+
+def unstopped(db: Db, owner: Audience) -> list[Assignment]:
+    return _select(db, f"{_OWN} AND activity IN ('running', 'idle')", *owner)
+
+
+def active_for_visitors(db: Db) -> list[SessionId]:
+    return db.column(
+        f"""SELECT assignment_id FROM assignments INDEXED BY active_assignments
+            WHERE {ACTIVE} AND audience_id != 'home'"""
+    )
 
 
 def active(db: Db, bot_id: BotId | None = None) -> list[SessionId]:
@@ -86,8 +103,9 @@ def ids(db: Db, bot_id: BotId) -> list[SessionId]:
 
 
 def open_asks(db: Db, bot_id: BotId | None) -> list[SourceEventId]:
-    sql = """SELECT open_ask FROM assignments
-             WHERE open_ask IS NOT NULL AND bot_id = coalesce(?, bot_id)"""
+    """Those that the Human can answer. Any other's are for its own conversation."""
+    sql = """SELECT open_ask FROM assignments WHERE open_ask IS NOT NULL
+             AND +audience_id = 'home' AND bot_id = coalesce(?, bot_id)"""
     return db.column(sql, bot_id)
 
 
@@ -148,7 +166,8 @@ def any_active_for(db: Db, bot_id: BotId, root_id: SourceEventId) -> bool:
 
 def cause(db: Db, assignment_id: SessionId) -> Cause:
     (row,) = db.rows(
-        "SELECT channel_id, root_id, hop FROM assignments WHERE assignment_id = ?", assignment_id
+        "SELECT channel_id, root_id, hop, audience_id FROM assignments WHERE assignment_id = ?",
+        assignment_id,
     )
     return Cause(*row)
 
@@ -194,6 +213,7 @@ def _conditions(db: Db, wanted: Filter) -> tuple[list[str], list[Argument]]:
     owner = "+bot_id = ?" if wanted.scope is Scope.CURRENT else "bot_id = ?"
     for condition, argument in [
         (owner, wanted.bot_id),
+        ("audience_id = ?", wanted.audience_id),
         ("activity = ?", wanted.activity),
         ("state = ?", wanted.report_state),
         ("instr(lower(concat_ws(' ', purpose, continuity_key)), lower(?))", wanted.search),
@@ -208,7 +228,8 @@ def _conditions(db: Db, wanted: Filter) -> tuple[list[str], list[Argument]]:
                     UNION ALL SELECT assignment_id FROM assignments WHERE open_ask IS NOT NULL
                     UNION ALL SELECT value FROM json_each(?))"""
         )
-        arguments.append(as_json(inbox.live_subjects(db, wanted.bot_id) if wanted.bot_id else []))
+        whose = wanted.bot_id and Audience(wanted.bot_id, wanted.audience_id or HOME)
+        arguments.append(as_json(inbox.live_subjects(db, whose) if whose else []))
     return conditions, arguments
 
 

@@ -2,7 +2,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from harness.ids import BotId, ChannelId, SessionId, SourceEventId
+from harness.audiences.records import HOME, Audience
+from harness.ids import AudienceId, BotId, ChannelId, SessionId, SourceEventId
 from harness.sessions.events import Outcome
 
 
@@ -60,6 +61,11 @@ class Assignment(Struct, frozen=True, omit_defaults=True, kw_only=True):
     last_run: Outcome | None = None
     latest_report: Report | None = None
     open_ask: SourceEventId | None = None  # The report that awaits an answer.
+    audience_id: AudienceId = HOME
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(self.bot_id, self.audience_id)
 
 
 class AssignmentPage(Struct, frozen=True):

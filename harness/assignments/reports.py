@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec import Struct, json
 
-from harness.access import outsiders, reach
 from harness.assignments import directory
 from harness.assignments.records import Assignment, ReportPage, ReportState
 from harness.attention.records import Admission, SourceClass
@@ -58,7 +57,10 @@ def submit(
 
 def is_for_the_human(db: Db, admission: Admission) -> bool:
     """Whether it is a report that asks what only the Human can answer."""
-    if admission.source_class is not SourceClass.ASSIGNMENT_REPORT:
+    if (
+        admission.source_class is not SourceClass.ASSIGNMENT_REPORT
+        or not admission.audience.is_home
+    ):
         return False
     about = sources.get(db, admission.source_event_id).about
     return json.decode(about, type=AboutReport).state is ReportState.WAITING_HUMAN
@@ -99,9 +101,9 @@ def record(
 def tell(
     tx: Tx, assignment: Assignment, about: Struct, text: str, *, author: Author = HOST, news: bool
 ) -> SourceEventId:
-    """Into the Inbox of the bot, whichever Session is its Orchestrator by then."""
+    """Into the Inbox of its audience, whichever Session is its Orchestrator by then."""
     cause = directory.cause(tx, assignment.assignment_id)
-    event_id = sources.tell(
+    return sources.tell(
         tx,
         assignment.bot_id,
         SourceClass.ASSIGNMENT_LIFECYCLE if author == HOST else SourceClass.ASSIGNMENT_REPORT,
@@ -113,9 +115,6 @@ def tell(
         news=news,
         subject=assignment.assignment_id,
     )
-    if reach.fixed(tx, assignment.assignment_id).for_outsider:
-        outsiders.mark(tx, event_id)
-    return event_id
 
 
 def drop_spilled(tx: Tx, report_ids: Sequence[SourceEventId]) -> None:

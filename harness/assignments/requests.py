@@ -11,9 +11,10 @@ from harness.assignments.records import Accepted, Activity, Assignment, RequestM
 from harness.attachments import catalog
 from harness.attachments.records import TOOLSET, Attachment
 from harness.attention.records import Cause
+from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.errors import Refusal, require_text
-from harness.ids import BotId, SessionId
+from harness.ids import SessionId
 from harness.messaging import attached, channels
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
 from harness.models import plans
@@ -21,7 +22,7 @@ from harness.models.records import Route
 from harness.sessions import inputs, ownership
 from harness.sessions.events import Input, InputCause, Outcome
 from harness.sessions.inputs import InputMode
-from harness.sessions.records import Role
+from harness.sessions.records import Role, Session
 from harness.store.transaction import Db, Fact, Tx
 
 MAX_PURPOSE_CHARACTERS = 500
@@ -63,7 +64,7 @@ class Terms(Struct, frozen=True):
 
 def create(
     tx: Tx,
-    bot_id: BotId,
+    orchestrator: Session,
     cause: Cause,
     purpose: str,
     instructions: str,
@@ -73,7 +74,10 @@ def create(
     """Start an Assignment, or give the one that holds its Continuity Key another turn."""
     require_text(MAX_PURPOSE_CHARACTERS, purpose, "The purpose")
     require_text(MAX_MESSAGE_CHARACTERS, instructions, "The instruction text")
-    files = attached.get_all(tx, channels.as_author(bot_id), file_ids)
+    bot_id, audience = orchestrator.bot_id, orchestrator.audience
+    if orchestrator.access is Access.GUEST and (terms.grant_id or terms.model or terms.effort):
+        raise Refusal("forbidden", "Call again with only the purpose and the instructions.")
+    files = attached.get_all(tx, channels.as_reader(audience), file_ids)
     request = _Request(purpose=purpose, instructions=instructions, attachments=files)
     bot, key = bots.get(tx, bot_id), terms.key
     grant_id = (
@@ -82,23 +86,24 @@ def create(
     route = plans.choose(bots.plan(tx, bot), terms.model, terms.effort)
     if key is not None:
         require_text(MAX_KEY_CHARACTERS, key, "The continuity key")
-        if holder := directory.with_key(tx, bot_id, key):
+        if holder := directory.with_key(tx, audience, key):
             _check_reuse(tx, holder, structs.replace(terms, grant_id=grant_id))
             refusal = _deliver(tx, holder, cause, RequestMode.NEXT_TURN, request)
             return refusal or Accepted(holder.assignment_id, Activity.RUNNING, reused=True)
     if refusal := capacity.refusal(tx, bot_id, cause):
         return refusal
-    assignment_id = ownership.create(tx, bot_id, Role.ASSIGNMENT, route).session_id
+    assignment_id = ownership.create(tx, audience, Role.ASSIGNMENT, route).session_id
     memory = terms.memory or MemoryAccess.NONE
-    reach.fix(tx, assignment_id, reach.AssignmentAccess(grant_id, memory, bot.full_access))
-    if memory is MemoryAccess.WRITE:
+    full_access = bot.full_access and audience.is_home
+    reach.fix(tx, assignment_id, reach.AssignmentAccess(grant_id, memory, full_access))
+    if memory is MemoryAccess.WRITE and audience.is_home:
         ownership.load_toolset(tx, assignment_id, "memory")
     tx.run(
-        """INSERT INTO assignments (assignment_id, bot_id, purpose, continuity_key, activity,
-                                    channel_id, root_id, hop, created_at, updated_at, route_chosen)
-           VALUES (?, ?, ?, ?, 'idle', ?, ?, ?, ?, ?, ?)""",
+        """INSERT INTO assignments (assignment_id, bot_id, audience_id, purpose, continuity_key,
+               activity, channel_id, root_id, hop, created_at, updated_at, route_chosen)
+           VALUES (?, ?, ?, ?, ?, 'idle', ?, ?, ?, ?, ?, ?)""",
         assignment_id,
-        bot_id,
+        *audience,
         purpose,
         key,
         cause.channel_id,
@@ -124,7 +129,7 @@ def send(
     require_text(MAX_MESSAGE_CHARACTERS, text, "The request")
     if answer_to is not None:
         _check_answer(assignment, mode, answer_to)
-    files = attached.get_all(tx, channels.as_author(assignment.bot_id), file_ids)
+    files = attached.get_all(tx, channels.as_reader(assignment.audience), file_ids)
     request = _Request(answer_to=answer_to, instructions=text, attachments=files)
     if refusal := _deliver(tx, assignment, cause, mode, request):
         return refusal
@@ -136,6 +141,8 @@ def send(
 def let_read(tx: Tx, assignment_id: SessionId) -> None:
     """Let an Assignment read the Channel that caused it, for as long as its bot may."""
     assignment = directory.get(tx, assignment_id)
+    if not assignment.audience.is_home:
+        raise Refusal("forbidden", "Call again without read_channel, and quote what it needs.")
     directory.update(tx, assignment, may_read=assignment.channel_id)
     ownership.load_toolset(tx, assignment_id, READING)
     ownership.load_toolset(tx, assignment_id, TOOLSET)

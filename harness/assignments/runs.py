@@ -74,9 +74,9 @@ def fail(tx: Tx, assignment: Assignment, failure: Failure) -> None:
         return
     _break_off(tx, assignment, Outcome.FAILED, f"{failure.code}: {failure.detail}")
     bot = bots.get(tx, assignment.bot_id)
-    posting.notify(
+    posting.notify_about(
         tx,
-        bot.dm_channel_id,
+        assignment.audience,
         Notice(failure.code, assignment.assignment_id, failure.status),
         f"{bot.name}'s Assignment “{assignment.purpose}” failed. {failure.detail} "
         f"{bot.name} has been told and can resume it.",

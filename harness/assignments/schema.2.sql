@@ -6,3 +6,30 @@ UPDATE assignments SET route_chosen = 1 WHERE EXISTS (
     WHERE session_id = assignment_id AND route.key > 0
     AND route.value ->> 'model' = sessions.model AND route.value ->> 'effort' IS sessions.effort
 );
+
+ALTER TABLE assignments ADD COLUMN audience_id TEXT NOT NULL DEFAULT 'home';
+
+-- Those that were for an outsider, whose Sessions the upgrade has retired.
+UPDATE assignments SET activity = 'stopped', continuity_key = NULL, open_ask = NULL
+WHERE activity IN ('running', 'idle')
+AND (SELECT retired FROM sessions WHERE session_id = assignment_id);
+
+DROP INDEX continuity_keys;
+CREATE UNIQUE INDEX continuity_keys ON assignments (bot_id, audience_id, continuity_key)
+    WHERE continuity_key IS NOT NULL;
+CREATE INDEX assignments_by_audience ON assignments (bot_id, audience_id, updated_at);
+
+ALTER TABLE capacity_waiters RENAME TO old_capacity_waiters;
+
+-- Audiences that were refused for want of a slot, until each is told of a free one.
+CREATE TABLE capacity_waiters (
+    bot_id      TEXT NOT NULL REFERENCES bots,
+    audience_id TEXT NOT NULL DEFAULT 'home',
+    channel_id  TEXT NOT NULL,
+    root_id     INTEGER NOT NULL,
+    hop         INTEGER NOT NULL,
+    PRIMARY KEY (bot_id, audience_id)
+) STRICT, WITHOUT ROWID;
+
+INSERT INTO capacity_waiters (bot_id, channel_id, root_id, hop) SELECT * FROM old_capacity_waiters;
+DROP TABLE old_capacity_waiters;

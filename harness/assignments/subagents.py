@@ -52,7 +52,7 @@ def create(
     if model or effort or route not in plans.allowed(plan):
         inherited = route.model if route in plans.allowed(plan) else None
         route = plans.choose(plan, model or inherited, effort)
-    session = ownership.create(tx, parent.bot_id, Role.SUBAGENT, route, parent)
+    session = ownership.create(tx, parent.audience, Role.SUBAGENT, route, parent)
     for toolset in ownership.toolsets(tx, parent.session_id):
         ownership.load_toolset(tx, session.session_id, toolset)
     if history:

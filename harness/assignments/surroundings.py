@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import times
-from harness.access import outsiders, reach
+from harness.access import reach
 from harness.access.records import Reach, Root, RootKind
 from harness.errors import Refusal
 from harness.home import Home
@@ -35,10 +35,8 @@ class Look(NamedTuple):
 
 
 def open_folder(db: Db, home: Home, session: Session) -> Path | None:
-    """Its folder, unless that is closed to it or the Human must first be asked."""
+    """Its folder, unless that is closed to it."""
     try:
-        if outsiders.behind(db, session) and outsiders.folder_to_ask_for(db, session):
-            return None
         return Path(reach.of(db, home, session).folder)
     except Refusal:
         return None
@@ -67,7 +65,7 @@ def facts(
     """Those that most Assignments share come first."""
     zone = times.zone(settings.current(db).time_zone)
     today = f"{datetime.fromtimestamp(now, zone):%A %Y-%m-%d} in {zone.key}"
-    folder = reach.folder(db, home, session.bot_id, session.root_id)
+    folder = reach.folder(db, home, session.audience, session.root_id)
     found = [
         StandingFact("system", "The system", [_system()]),
         StandingFact("date", "The date", [today]),

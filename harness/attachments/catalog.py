@@ -136,6 +136,10 @@ def find(db: Db, file_id: str) -> StoredAttachment | None:
     return db.one(StoredAttachment, "SELECT * FROM attachments WHERE file_id = ?", file_id)
 
 
+def bytes_of(db: Db, owner_id: str) -> int:
+    return db.value("SELECT sum(size) FROM attachments WHERE owner_id = ?", owner_id) or 0
+
+
 def channels_with(db: Db, file_id: str) -> list[ChannelId]:
     return db.column("SELECT DISTINCT channel_id FROM attachment_uses WHERE file_id = ?", file_id)
 

@@ -10,6 +10,7 @@ from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import Woken
 from harness.attention.records import (
     WAKING,
+    Cause,
     Delivery,
     Grounds,
     Lane,
@@ -20,6 +21,8 @@ from harness.attention.records import (
 )
 from harness.attention.rules import RuleScope
 from harness.attention.triggers import Arrival
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience
 from harness.deadlines.timetable import Deadline
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.store.transaction import Db, Tx, as_json
@@ -43,18 +46,18 @@ def admit(
 
     Returns whether any Inbox took it.
     """
-    channel_id, taken = arrival.cause.channel_id, False
+    cause, taken = arrival.cause, False
     for verdict, alike in _judge(tx, bot_ids, source_class, arrival, default).items():
         lane, grounds = verdict.lane, verdict.grounds
         admitted = insert(tx, alike, source_class, arrival, verdict.wake, grounds, lane)
         taken |= bool(admitted)
         if lane in WAKING:
             for bot_id in admitted:
-                tx.publish(Woken(bot_id, verdict.delivery))
+                tx.publish(Woken(Audience(bot_id, cause.audience_id), verdict.delivery))
         elif lane is Lane.DIGEST:
-            _gather(tx, admitted, channel_id, grounds)
+            _gather(tx, admitted, cause, grounds)
         elif lane is Lane.HELD and admitted:
-            tx.publish(LoopPaused(arrival.cause.root_id))
+            tx.publish(LoopPaused(cause.root_id))
     return taken
 
 
@@ -111,15 +114,20 @@ def insert(
     grounds: Grounds,
     lane: Lane,
 ) -> Sequence[BotId]:
-    """Returns those whose Inbox was open. That of an archived or deleted bot is not."""
+    """Returns those whose Inbox was open. That of an archived or deleted bot is not.
+
+    Nor is any but its own bot's for an audience other than `home`, and that only until it closes.
+    """
     cause = arrival.cause
+    bot_ids = [each for each in bot_ids if audiences.is_open(tx, Audience(each, cause.audience_id))]
     inserted = tx.run(
         """INSERT INTO admissions (
-               bot_id, source_event_id, source_class, origin, channel_id, root_id, hop, size,
-               subject, state, lane, ready_at, wake, grounds)
-           SELECT bot_id, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, ?, ?
+               bot_id, audience_id, source_event_id, source_class, origin, channel_id, root_id, hop,
+               size, subject, state, lane, ready_at, wake, grounds)
+           SELECT bot_id, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, ?, ?
            FROM json_each(?) CROSS JOIN bots ON bot_id = value
            WHERE paused IS NOT 'archived' AND paused IS NOT 'deleted'""",
+        cause.audience_id,
         arrival.source_event_id,
         source_class,
         arrival.origin,
@@ -160,15 +168,15 @@ def restate(
         tx.run(f"UPDATE admissions SET grounds = ? WHERE {among}", changed, bot_id, alike)
 
 
-def digest_due_at(db: Db, bot_id: BotId, channel_id: ChannelId) -> float | None:
-    return DIGEST.due_at(db, f"{bot_id} {channel_id}")
+def digest_due_at(db: Db, audience: Audience, channel_id: ChannelId) -> float | None:
+    return DIGEST.due_at(db, f"{audience} {channel_id}")
 
 
-def _gather(tx: Tx, bot_ids: Sequence[BotId], channel_id: ChannelId, grounds: Grounds) -> None:
+def _gather(tx: Tx, bot_ids: Sequence[BotId], cause: Cause, grounds: Grounds) -> None:
     """A digest is ready at the count of its newest message, or the earliest time of any."""
     assert grounds.count and grounds.seconds
-    for bot_id, waiting in inbox.count_gathered(tx, bot_ids, channel_id, grounds.count):
-        subject = f"{bot_id} {channel_id}"
+    for bot_id, waiting in inbox.count_gathered(tx, bot_ids, cause, grounds.count):
+        subject = f"{Audience(bot_id, cause.audience_id)} {cause.channel_id}"
         if waiting >= grounds.count:
             DIGEST.clear(tx, subject)
             _release(tx, subject)
@@ -177,8 +185,8 @@ def _gather(tx: Tx, bot_ids: Sequence[BotId], channel_id: ChannelId, grounds: Gr
 
 
 def _release(tx: Tx, subject: str) -> None:
-    bot_id, channel_id = subject.split()
-    gathered = inbox.queued(tx, BotId(bot_id), Lane.DIGEST, ChannelId(channel_id), limit=-1)
+    audience, channel_id = subject.split()
+    gathered = inbox.queued(tx, Audience.parse(audience), Lane.DIGEST, ChannelId(channel_id), -1)
     moves.requeue(tx, gathered, Lane.READY)
 
 

@@ -1,4 +1,4 @@
-"""The Bot Inbox: a view over Admissions, with no content of its own."""
+"""The Bot Inbox: a view over Admissions, with no content of its own. Each audience has its part."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -15,10 +15,12 @@ from harness.attention.records import (
     Origin,
 )
 from harness.attention.states import SETTLED, Move
-from harness.ids import BotId, ChannelId, SourceEventId
+from harness.audiences.records import HOME, Audience
+from harness.ids import AudienceId, BotId, ChannelId, SourceEventId
 from harness.store.transaction import Argument, Db, as_json
 
 LIVE = "admissions INDEXED BY live_admissions WHERE settled_at IS NULL"
+OWN = f"{LIVE} AND bot_id = ? AND audience_id = ?"
 
 # The bots that have a live Admission. It leaps from one to the next, however many each has.
 _UNSETTLED = f"""
@@ -30,8 +32,9 @@ _COLUMNS = ", ".join(Admission.__struct_fields__)
 _HISTORY = f"SELECT {', '.join(AdmissionHistory.__struct_fields__)} FROM"
 # Leaves out the lanes where a group's chatter can pile up without bound.
 _IN_HAND = f"""(
-    SELECT * FROM {LIVE} AND bot_id = ?1 AND state IN ('observed', 'retryable', 'needs-repair')
-    UNION ALL SELECT * FROM {LIVE} AND bot_id = ?1 AND state = 'pending'
+    SELECT * FROM {LIVE} AND bot_id = ?1 AND audience_id = ?2
+                         AND state IN ('observed', 'retryable', 'needs-repair')
+    UNION ALL SELECT * FROM {LIVE} AND bot_id = ?1 AND audience_id = ?2 AND state = 'pending'
                                    AND lane IN ('steer', 'direct', 'ready', 'ride', 'held')
 )"""
 
@@ -89,36 +92,52 @@ def all_recipients(db: Db, source_event_id: int) -> list[BotId]:
     )
 
 
-def live(db: Db, bot_id: BotId, state: AdmissionState) -> list[Admission]:
+def live(db: Db, audience: Audience, state: AdmissionState) -> list[Admission]:
     """All in a state that only a few can be in at once, so not `pending`."""
+    return select(db, f"{OWN} AND state = ?", *audience, state)
+
+
+def observed(db: Db, audience: Audience) -> list[Admission]:
+    """What the open turn has read."""
+    return live(db, audience, AdmissionState.OBSERVED)
+
+
+def in_any_audience(db: Db, bot_id: BotId, state: AdmissionState) -> list[Admission]:
     return select(db, f"{LIVE} AND bot_id = ? AND state = ?", bot_id, state)
 
 
 def has_any(db: Db, bot_id: BotId, state: AdmissionState) -> bool:
+    """In any audience."""
     return bool(
         db.value(f"SELECT 1 FROM {LIVE} AND bot_id = ? AND state = ? LIMIT 1", bot_id, state)
     )
 
 
-def queues(db: Db, bot_id: BotId) -> list[Queue]:
+def queues(db: Db, audience: Audience) -> list[Queue]:
     """What the next harvest has to choose from, and whether a retry is due."""
     rows = db.rows(
-        f"""SELECT state, lane, channel_id, count(*) FROM {LIVE} AND bot_id = ?
+        f"""SELECT state, lane, channel_id, count(*) FROM {OWN}
             AND state IN ('pending', 'retryable') AND lane IN ('steer', 'direct', 'ready', 'ride')
             GROUP BY state, lane, channel_id""",
-        bot_id,
+        *audience,
     )
     return [Queue(AdmissionState(state), Lane(lane), *rest) for state, lane, *rest in rows]
 
 
 def queued(
-    db: Db, bot_id: BotId, lane: Lane, channel_id: ChannelId, limit: int, *, newest: bool = False
+    db: Db,
+    audience: Audience,
+    lane: Lane,
+    channel_id: ChannelId,
+    limit: int,
+    *,
+    newest: bool = False,
 ) -> list[Admission]:
     return select(
         db,
-        f"""{LIVE} AND bot_id = ? AND state = 'pending' AND lane = ? AND channel_id = ?
+        f"""{OWN} AND state = 'pending' AND lane = ? AND channel_id = ?
             ORDER BY source_event_id {"DESC" if newest else ""} LIMIT ?""",
-        bot_id,
+        *audience,
         lane,
         channel_id,
         limit,
@@ -126,47 +145,58 @@ def queued(
 
 
 def count_lanes(
-    db: Db, bot_id: BotId, lanes: Sequence[Lane], channel_id: ChannelId, at_most: int
+    db: Db, audience: Audience, lanes: Sequence[Lane], channel_id: ChannelId, at_most: int
 ) -> dict[Lane, int]:
     """The length of each of these lanes that is not empty, counting no further than `at_most`."""
-    rows = _count_each(db, "lane = value AND bot_id = ?", lanes, bot_id, channel_id, at_most)
+    where = "lane = value AND bot_id = ? AND audience_id = ?"
+    rows = _count_each(db, where, lanes, audience, channel_id, at_most)
     return {Lane(lane): count for lane, count in rows if count}
 
 
 def count_gathered(
-    db: Db, bot_ids: Sequence[BotId], channel_id: ChannelId, at_most: int
+    db: Db, bot_ids: Sequence[BotId], cause: Cause, at_most: int
 ) -> list[tuple[BotId, int]]:
     """The length of each bot's digest, counting no further than `at_most`."""
-    return _count_each(db, "bot_id = value AND lane = ?", bot_ids, Lane.DIGEST, channel_id, at_most)
+    where, same = (
+        "bot_id = value AND lane = ? AND audience_id = ?",
+        (Lane.DIGEST, cause.audience_id),
+    )
+    return _count_each(db, where, bot_ids, same, cause.channel_id, at_most)
 
 
 def _count_each(
-    db: Db, where: str, values: Sequence[str], same: str, channel_id: ChannelId, at_most: int
+    db: Db,
+    where: str,
+    values: Sequence[str],
+    same: Sequence[str],
+    channel_id: ChannelId,
+    at_most: int,
 ) -> list[tuple[Any, int]]:
-    """Pending Admissions, for each `value`. `same` is the parameter in `where`."""
+    """Pending Admissions, for each `value`. `same` are the parameters in `where`."""
     return db.rows(
         f"""SELECT value, (SELECT count(*) FROM (
                                SELECT 1 FROM {LIVE} AND state = 'pending' AND {where}
                                AND channel_id = ? LIMIT ?))
             FROM json_each(?)""",
-        same,
+        *same,
         channel_id,
         at_most,
         as_json(values),
     )
 
 
-def pending_about(db: Db, bot_id: BotId, subject: str) -> list[Admission]:
-    return select(db, f"{_IN_HAND} WHERE state = 'pending' AND subject = ?2", bot_id, subject)
+def pending_about(db: Db, audience: Audience, subject: str) -> list[Admission]:
+    return select(db, f"{_IN_HAND} WHERE state = 'pending' AND subject = ?3", *audience, subject)
 
 
-def live_subjects(db: Db, bot_id: BotId) -> list[str]:
-    return db.column(f"SELECT DISTINCT subject FROM {_IN_HAND} WHERE subject IS NOT NULL", bot_id)
+def live_subjects(db: Db, audience: Audience) -> list[str]:
+    sql = f"SELECT DISTINCT subject FROM {_IN_HAND} WHERE subject IS NOT NULL"
+    return db.column(sql, *audience)
 
 
-def rooted_in(db: Db, bot_id: BotId, root_id: SourceEventId) -> list[Admission]:
+def rooted_in(db: Db, audience: Audience, root_id: SourceEventId) -> list[Admission]:
     """What one root has caused that the bot is, or should be, dealing with."""
-    return select(db, f"{_IN_HAND} WHERE root_id = ?2", bot_id, root_id)
+    return select(db, f"{_IN_HAND} WHERE root_id = ?3", *audience, root_id)
 
 
 def newest(
@@ -189,18 +219,14 @@ def needing_repair(db: Db) -> list[Admission]:
     return select(db, "admissions INDEXED BY doubtful_admissions WHERE state = 'needs-repair'")
 
 
-def is_ready(db: Db, bot_id: BotId) -> bool:
-    return any(queue.lane in WAKING for queue in queues(db, bot_id))
+def is_ready(db: Db, audience: Audience) -> bool:
+    return any(queue.lane in WAKING for queue in queues(db, audience))
 
 
-def is_steering(db: Db, bot_id: BotId) -> bool:
+def is_steering(db: Db, audience: Audience) -> bool:
     """Whether anything asks to join the open turn."""
-    return bool(
-        db.value(
-            f"SELECT 1 FROM {LIVE} AND bot_id = ? AND state = 'pending' AND lane = 'steer' LIMIT 1",
-            bot_id,
-        )
-    )
+    sql = f"SELECT 1 FROM {OWN} AND state = 'pending' AND lane = 'steer' LIMIT 1"
+    return bool(db.value(sql, *audience))
 
 
 def with_any(db: Db, state: AdmissionState) -> list[BotId]:
@@ -209,15 +235,20 @@ def with_any(db: Db, state: AdmissionState) -> list[BotId]:
     )
 
 
-def with_work(db: Db) -> list[BotId]:
-    """Those with something that asks for a turn, or with a turn left open."""
-    return db.column(
-        f"""{_UNSETTLED}
-            WHERE EXISTS (SELECT 1 FROM {LIVE} AND bot_id = value AND state = 'observed')
-               OR EXISTS (SELECT 1 FROM {LIVE} AND bot_id = value
-                          AND state IN ('pending', 'retryable')
-                          AND lane IN ('steer', 'direct', 'ready'))"""
+def with_work(db: Db, bot_id: BotId | None = None) -> list[Audience]:
+    """Those with something that asks for a turn, or with a turn left open. `home` comes first."""
+    own = f"SELECT 1 FROM {LIVE} AND bot_id = bot AND audience_id = audience"
+    rows = db.rows(
+        f"""WITH some (bot) AS ({"SELECT ?" if bot_id else f"{_UNSETTLED} WHERE ? IS NULL"})
+            SELECT bot, audience FROM (
+                SELECT bot, '{HOME}' AS audience FROM some UNION ALL
+                SELECT bot, audience_id FROM some CROSS JOIN audiences ON bot_id = bot)
+            WHERE EXISTS ({own} AND state = 'observed')
+               OR EXISTS ({own} AND state IN ('pending', 'retryable')
+                                AND lane IN ('steer', 'direct', 'ready'))""",
+        bot_id,
     )
+    return [Audience(bot, AudienceId(audience_id)) for bot, audience_id in rows]
 
 
 def causes(observed: Sequence[Admission]) -> Sequence[Admission]:

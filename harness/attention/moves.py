@@ -7,11 +7,11 @@ from harness.attention.records import (
     MESSAGES,
     WAKING,
     Admission,
-    AdmissionState,
     Delivery,
     Lane,
 )
 from harness.attention.states import SETTLED, Move
+from harness.audiences.records import Audience
 from harness.ids import BotId, ChannelId, SessionId, SourceEventId
 from harness.store.transaction import Argument, Fact, Tx, as_json
 
@@ -19,7 +19,7 @@ from harness.store.transaction import Argument, Fact, Tx, as_json
 class Woken(Fact, frozen=True):
     """Something in a bot's Inbox asks for a turn."""
 
-    bot_id: BotId
+    audience: Audience
     delivery: Delivery = Delivery.TURN
 
 
@@ -46,17 +46,17 @@ def decide(tx: Tx, observed: Admission, move: Move, until: float | None = None) 
     )
 
 
-def close_turn(tx: Tx, bot_id: BotId, move: Move) -> dict[SourceEventId, float]:
+def close_turn(tx: Tx, audience: Audience, move: Move) -> dict[SourceEventId, float]:
     """Move on everything that the open turn has observed. Returns what is deferred, until when."""
-    observed = inbox.live(tx, bot_id, AdmissionState.OBSERVED)
+    observed = inbox.observed(tx, audience)
     if not observed:
         return {}
     decided = {}
     if move is Move.COMPLETE:
         rows = tx.rows(
-            f"""SELECT source_event_id, decision, deferred_until FROM {inbox.LIVE}
-                AND bot_id = ? AND state = 'observed' AND decision IS NOT NULL""",
-            bot_id,
+            f"""SELECT source_event_id, decision, deferred_until FROM {inbox.OWN}
+                AND state = 'observed' AND decision IS NOT NULL""",
+            *audience,
         )
         decided = {event_id: (Move[name], until) for event_id, name, until in rows}
     by_move: dict[Move, list[Admission]] = {}
@@ -102,6 +102,13 @@ def renew(tx: Tx, admissions: Sequence[Admission]) -> None:
     _wake(tx, admissions)
 
 
+def hand_over(tx: Tx, unread: Sequence[Admission], audience: Audience) -> None:
+    """To another audience of the same bot. A digest does not wait again."""
+    also = "audience_id = ?, lane = iif(lane = 'digest', 'ready', lane)"
+    _move(tx, unread, Move.REQUEUE, also, audience.audience_id)
+    tx.publish(Woken(audience))
+
+
 def revoke(tx: Tx, bot_id: BotId, channel_id: ChannelId) -> None:
     """Drop the messages of a Channel that the bot may no longer read."""
     tx.run(
@@ -121,8 +128,8 @@ def revoke(tx: Tx, bot_id: BotId, channel_id: ChannelId) -> None:
 
 
 def _wake(tx: Tx, admissions: Sequence[Admission]) -> None:
-    if admissions:
-        tx.publish(Woken(admissions[0].bot_id))
+    for audience in dict.fromkeys(each.audience for each in admissions):
+        tx.publish(Woken(audience))
 
 
 def _move(

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from harness.ids import BotId, ChannelId, SessionId, SourceEventId
+from harness.audiences.records import HOME, Audience
+from harness.ids import AudienceId, BotId, ChannelId, SessionId, SourceEventId
 
 DigestCount = Annotated[int, Meta(ge=1, le=100)]
 DigestSeconds = Annotated[float, Meta(gt=0, le=3600)]
@@ -158,12 +159,14 @@ class Cause(Struct, frozen=True):
     channel_id: ChannelId  # Where its outcome is awaited.
     root_id: SourceEventId  # The first Source Event of its chain.
     hop: int = 0  # How many bot messages the chain has.
+    audience_id: AudienceId = HOME  # Who hears of it.
 
 
 class Admission(Struct, frozen=True):
     """One bot's relation to one Source Event. It holds no content."""
 
     bot_id: BotId
+    audience_id: AudienceId
     source_event_id: SourceEventId
     source_class: SourceClass
     origin: Origin
@@ -178,7 +181,11 @@ class Admission(Struct, frozen=True):
 
     @property
     def cause(self) -> Cause:
-        return Cause(self.channel_id, self.root_id, self.hop)
+        return Cause(self.channel_id, self.root_id, self.hop, self.audience_id)
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(self.bot_id, self.audience_id)
 
 
 class AdmissionHistory(Admission, frozen=True):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from harness.attention import inbox
 from harness.attention.inbox import Queue
 from harness.attention.records import WAKING, Admission, AdmissionState, Lane
-from harness.ids import BotId, ChannelId
+from harness.audiences.records import Audience
+from harness.ids import ChannelId
 from harness.store.transaction import Db
 
 MAX_PER_CHANNEL = 100
@@ -25,7 +26,7 @@ class HarvestSelection(NamedTuple):
 
 
 def select(
-    db: Db, bot_id: BotId, queues: Sequence[Queue], turn: int, window: int
+    db: Db, audience: Audience, queues: Sequence[Queue], turn: int, window: int
 ) -> HarvestSelection:
     """`window` is the model's, in tokens. A small one gets a smaller budget."""
     lengths: dict[ChannelId, dict[Lane, int]] = {}
@@ -34,9 +35,9 @@ def select(
             lengths.setdefault(queue.channel_id, {})[queue.lane] = queue.length
     for channel_id, lanes in lengths.items():
         if not lanes.keys().isdisjoint(WAKING):
-            lanes |= inbox.count_lanes(db, bot_id, _CONTEXT, channel_id, COUNTED_AT_MOST)
+            lanes |= inbox.count_lanes(db, audience, _CONTEXT, channel_id, COUNTED_AT_MOST)
     taken = share(
-        {channel: _candidates(db, bot_id, channel, lanes) for channel, lanes in lengths.items()},
+        {channel: _candidates(db, audience, channel, lanes) for channel, lanes in lengths.items()},
         turn,
         min(BUDGET_CHARACTERS, window // 4),
     )
@@ -72,7 +73,7 @@ def share(
 
 
 def _candidates(
-    db: Db, bot_id: BotId, channel_id: ChannelId, lanes: Mapping[Lane, int]
+    db: Db, audience: Audience, channel_id: ChannelId, lanes: Mapping[Lane, int]
 ) -> list[Admission]:
     """By preference: what addresses the bot, what was said just before, then the oldest."""
 
@@ -81,7 +82,7 @@ def _candidates(
             admission
             for lane in wanted
             if lane in lanes
-            for admission in inbox.queued(db, bot_id, lane, channel_id, limit, newest=newest)
+            for admission in inbox.queued(db, audience, lane, channel_id, limit, newest=newest)
         ]
         return sorted(found, key=lambda a: a.source_event_id, reverse=newest)[:limit]
 

@@ -59,9 +59,10 @@ def repair(tx: Tx, bot_id: BotId, source_event_id: int, action: Repair) -> Inbox
         raise Refusal(
             "conflict", f"That item is {admission.state}, so there is nothing to {action}."
         )
-    if action is Repair.DROP or bots.get(tx, bot_id).paused in CLOSED:  # It takes no more turns.
+    session = ownership.find_orchestrator(tx, admission.audience)
+    if action is Repair.DROP or session is None or bots.get(tx, bot_id).paused in CLOSED:
         moves.drop(tx, [admission])
-    elif admission.session_id == ownership.orchestrator(tx, bot_id).session_id:
+    elif admission.session_id == session.session_id:
         moves.retry(tx, [admission])
     else:
         turns.renew(tx, bot_id, [admission])
@@ -78,7 +79,7 @@ def progress(db: Db, channel_id: ChannelId, message_id: str) -> Progress:
             paused = bots.get(db, bot_id).paused
             own = {Progress.DONE} | {
                 _progress(each)
-                for each in [admission, *inbox.rooted_in(db, bot_id, root_id)]
+                for each in [admission, *inbox.rooted_in(db, admission.audience, root_id)]
                 if not (paused and _only_overhears(db, each))
             }
             if directory.any_active_for(db, bot_id, root_id):
@@ -131,6 +132,7 @@ def _item(db: Db, admission: AdmissionHistory) -> InboxItem:
         session_id=admission.session_id,
         turn=admission.turn,
         message_id=timeline.decode_posted(event.about).message_id if event.channel_id else None,
+        audience_id=admission.audience_id,
     )
 
 

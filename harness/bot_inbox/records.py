@@ -3,8 +3,9 @@ from enum import StrEnum
 from msgspec import Struct
 
 from harness.attention.records import AdmissionState, Grounds, Lane, SourceClass, Wake
+from harness.audiences.records import Access, Via
 from harness.bots.records import Pause
-from harness.ids import BotId, ChannelId, MessageId, SessionId, SourceEventId
+from harness.ids import AudienceId, BotId, ChannelId, MessageId, SessionId, SourceEventId
 from harness.messaging.records import Author, Message
 from harness.sessions.events import Failure, Outcome
 from harness.usage.records import Spending
@@ -22,6 +23,7 @@ class InboxItem(Struct, frozen=True):
     session_id: SessionId | None
     turn: int | None
     message_id: str | None  # Null for what is not a message.
+    audience_id: AudienceId
 
 
 class InboxPage(Struct, frozen=True):
@@ -94,6 +96,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     due_at: float | None = None  # When its digest or its deferral is due.
     observed_at: float | None = None
     turn: TurnAccount | None = None
+    via: Via | None = None  # The guest or member in whose Session it is heard.
 
 
 class Why(Struct, frozen=True):
@@ -109,3 +112,32 @@ class Reprocessing(Struct, frozen=True):
     through_revision: int  # Go on after this for more.
     preview_id: str
     applied: bool
+
+
+class AudienceDetail(Struct, frozen=True, kw_only=True):
+    """One conversation that a bot holds apart from the Human's."""
+
+    audience_id: AudienceId
+    bot_id: BotId
+    access: Access
+    platform: str
+    name: str
+    place_id: ChannelId
+    conversation_id: str
+    account_id: str | None  # For `provider.grant`. Null if the bot has no Grant of its own there.
+    session_id: SessionId  # Its newest Orchestrator Session.
+    opened_at: float
+    closed_at: float | None  # When its conversation lost this access.
+    now_home: bool  # Its conversation has been raised to `home`, and it only finishes its work.
+    tokens_today: int
+    held_because: str | None  # Why its messages wait until midnight.
+
+
+class AudiencePage(Struct, frozen=True):
+    audiences: list[AudienceDetail]
+    cursor: str | None
+
+
+class AudienceNotes(Struct, frozen=True):
+    folder: str  # Its own, on the host.
+    text: str

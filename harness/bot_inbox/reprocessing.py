@@ -23,7 +23,7 @@ from harness.bot_inbox.records import Reprocessing
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId
 from harness.messaging import posting, sources, timeline
-from harness.messaging.records import HUMAN, Placed
+from harness.messaging.records import HUMAN, Message, Placed
 from harness.store.transaction import Db, Tx
 
 MAX_MESSAGES = 1000
@@ -74,7 +74,9 @@ def plan(db: Db, request: ReprocessRequest) -> Batch:
     bot_id, trigger, head = request.bot_id, request.trigger, timeline.head(db, request.channel_id)
     after = head - MAX_MESSAGES if request.after_revision is None else request.after_revision
     ids = timeline.event_ids(db, request.channel_id, after + 1, after + MAX_MESSAGES)
-    taken = {each.source_event_id for each in inbox.among(db, bot_id, ids) if not _is_quiet(each)}
+    known = inbox.among(db, bot_id, ids)
+    taken = {each.source_event_id for each in known if not _is_quiet(each)}
+    quiet = {each.source_event_id for each in known} - taken
     events = [
         structs.replace(event, channel_id=request.channel_id)  # A bridged one may be in others too.
         for event in sources.get_all(db, (each for each in ids if each not in taken))
@@ -82,6 +84,7 @@ def plan(db: Db, request: ReprocessRequest) -> Batch:
     chosen = [
         placed
         for placed in (timeline.placed(db, event) for event in events if event.author_id != bot_id)
+        if placed.source_event_id in quiet or _is_for_home(placed.message)
         if trigger is None
         or triggers.matches(
             trigger, posting.class_in_group(placed.message, bot_id), _arrival(placed)
@@ -97,6 +100,11 @@ def plan(db: Db, request: ReprocessRequest) -> Batch:
         applied=False,
     )
     return Batch(request, summary, chosen)
+
+
+def _is_for_home(message: Message) -> bool:
+    """What comes from a conversation is heard in its own audience, as it arrives or not at all."""
+    return message.via is None and (message.external is None or bool(message.external.imported))
 
 
 def _is_quiet(admission: Admission) -> bool:

@@ -16,6 +16,7 @@ from harness.attention.records import (
     Lane,
     SourceClass,
 )
+from harness.audiences import registry as audiences
 from harness.bot_inbox.records import Explanation, TurnAccount, Why
 from harness.bots import registry as bots
 from harness.bots.records import Bot
@@ -23,6 +24,7 @@ from harness.errors import Refusal
 from harness.ids import ChannelId, SessionId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.records import HOST, HUMAN, Placed
+from harness.orchestration import failures
 from harness.quoting import clip
 from harness.sessions import log
 from harness.sessions.events import Outcome, Replied, Response, ToolResult, TurnEnded
@@ -84,9 +86,11 @@ def _for_bot(db: Db, bot: Bot, placed: Placed) -> Explanation:
         turn = _account(db, admission.session_id, admission.turn)
     due_at = admission.deferred_until if admission.state is AdmissionState.DEFERRED else None
     if admission.lane is Lane.DIGEST:
-        due_at = admitting.digest_due_at(db, bot.bot_id, placed.channel_id)
+        due_at = admitting.digest_due_at(db, admission.audience, placed.channel_id)
     clock = partial(_in_words, settings.zone(db), placed.message.sent_at)
+    via = audiences.via(db, admission.audience)
     sentences = [
+        *([f"Heard in the Session of that conversation, as a {via.access}'s."] if via else []),
         f"Admitted as {admission.source_class}, {_rule(admission.grounds)}.",
         *_wake(admission, bot, due_at, clock),
         *([_REFUSED] if inbox.was_refused(db, admission) else _outcome(admission, turn, clock)),
@@ -94,10 +98,16 @@ def _for_bot(db: Db, bot: Bot, placed: Placed) -> Explanation:
     waits = admission.lane in (*WAKING, Lane.DIGEST) or admission.state is AdmissionState.RETRYABLE
     if bot.paused and waits:
         sentences.append(f"The bot is paused: {bot.paused.reason}.")
+    elif via and waits and (held_until := failures.RETRY.due_at(db, str(admission.audience))):
+        sentences.append(
+            f"That conversation gets its next turn at {clock(held_until)}: it is past its share "
+            "of the tokens or its rate limit, or its last turn failed."
+        )
     return Explanation(
         bot_id=bot.bot_id,
         name=bot.name,
         admitted=True,
+        via=via,
         verdict=" ".join(sentences),
         paused=bot.paused,
         source_class=admission.source_class,
@@ -121,6 +131,8 @@ def _in_words(zone: ZoneInfo, sent_at: float, timestamp: float) -> str:
 def _why_not_admitted(bot: Bot, placed: Placed) -> str:
     if placed.message.author.id == bot.bot_id:
         return "it wrote this message"
+    if placed.message.via:
+        return "it was said on account of another conversation, which it does not hear"
     if placed.message.author == HOST:
         return "this notice from the Host was not for it"
     return "it was not in this Channel then"

@@ -1,6 +1,6 @@
 """Who the PersonaBots are, and whether each may take turns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from msgspec import json, structs
 
@@ -197,11 +197,11 @@ def set_full_access(tx: Tx, bot_id: BotId, enabled: bool) -> None:
     tx.publish(BotChanged(bot_id))
 
 
-def notes(db: Db, bot_id: BotId) -> list[str]:
+def notes(db: Db, bot_id: BotId, topics: Container[str] | None = None) -> list[str]:
     stored: dict[str, str] = json.decode(
         db.value("SELECT notes FROM bots WHERE bot_id = ?", bot_id)
     )
-    return [stored[topic] for topic in sorted(stored)]
+    return [stored[topic] for topic in sorted(stored) if topics is None or topic in topics]
 
 
 def set_note(tx: Tx, bot_id: BotId, topic: str, line: str | None) -> None:
@@ -262,33 +262,6 @@ def activate(tx: Tx, bot_id: BotId) -> None:
 def is_unactivated(db: Db, bot_id: BotId) -> bool:
     """Also while it is archived, when its pause cannot say so."""
     return bool(db.value("SELECT unactivated FROM bots WHERE bot_id = ?", bot_id))
-
-
-def count_failure(tx: Tx, bot_id: BotId, code: str) -> int:
-    """Returns how many turns in a row have now failed this way."""
-    count: int = tx.value(
-        """UPDATE bots SET failed_turns = iif(failure IS ?2, failed_turns + 1, 1), failure = ?2
-           WHERE bot_id = ?1 RETURNING failed_turns""",
-        bot_id,
-        code,
-    )
-    return count
-
-
-def last_failure(db: Db, bot_id: BotId) -> str | None:
-    """Why its latest turn failed, unless one has completed since."""
-    code: str | None = db.value("SELECT failure FROM bots WHERE bot_id = ?", bot_id)
-    return code
-
-
-def forget_failures(tx: Tx, bot_id: BotId) -> bool:
-    """Returns whether there were any."""
-    return bool(
-        tx.run(
-            "UPDATE bots SET failed_turns = 0, failure = NULL WHERE bot_id = ? AND failed_turns",
-            bot_id,
-        )
-    )
 
 
 def _check(db: Db, bot: Bot) -> None:

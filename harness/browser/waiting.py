@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from harness.access import outsiders
 from harness.attention.records import Cause, SourceClass
 from harness.bots import registry as bots
 from harness.browser import access, audit
@@ -25,17 +24,15 @@ class HandedBack(Struct, frozen=True):
 def add(tx: Tx, session: Session, cause: Cause, sign_in: str | None = None) -> None:
     tx.run(
         """INSERT INTO browser_waiters
-               (bot_id, session_id, channel_id, root_id, hop, for_outsider, sign_in)
-           VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+               (bot_id, session_id, channel_id, root_id, hop, sign_in)
+           VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
            SET sign_in = coalesce(excluded.sign_in, sign_in), channel_id = excluded.channel_id,
-               root_id = excluded.root_id, hop = excluded.hop,
-               for_outsider = for_outsider OR excluded.for_outsider""",
+               root_id = excluded.root_id, hop = excluded.hop""",
         session.bot_id,
         session.root_id,
         cause.channel_id,
         cause.root_id,
         cause.hop,
-        outsiders.behind(tx, session),
         sign_in,
     )
     tx.publish(BrowserChanged(session.bot_id))
@@ -46,8 +43,6 @@ def ask_sign_in(tx: Tx, session: Session, cause: Cause, url: str) -> None:
     bot, page = bots.get(tx, session.bot_id), audit.redacted(url)
     if not access.get(tx, bot.bot_id).enabled:
         raise Refusal(*access.OFF)
-    if outsiders.behind(tx, session):
-        raise Refusal("denied", "In work for an outsider, you cannot ask the Human to sign in.")
     require(page, "Give the http or https address of the page to sign in at.")
     if page not in sign_ins(tx, bot.bot_id):
         audit.add(tx, bot.bot_id, session.session_id, "ask_sign_in", url=page)
@@ -70,16 +65,16 @@ def release(tx: Tx, bot_id: BotId, *, wake: bool) -> None:
     """An Assignment has ended its turn by now, so its Orchestrator is told."""
     waiters = tx.rows(
         """DELETE FROM browser_waiters WHERE bot_id = ?
-           RETURNING session_id, for_outsider, channel_id, root_id, hop""",
+           RETURNING session_id, channel_id, root_id, hop""",
         bot_id,
     )
     tx.publish(BrowserChanged(bot_id))
-    for session_id, for_outsider, *columns in waiters if wake else ():
+    for session_id, *columns in waiters if wake else ():
         cause, session = Cause(*columns), ownership.get(tx, session_id)
         is_own = session.role is Role.ORCHESTRATOR
         if not is_own and session.retired:
             continue
-        event_id = sources.tell(
+        sources.tell(
             tx,
             bot_id=bot_id,
             source_class=SourceClass.TOOL_OUTCOME,
@@ -89,5 +84,3 @@ def release(tx: Tx, bot_id: BotId, *, wake: bool) -> None:
             text="The Human has handed the browser back. "
             + ("Observe, and go on." if is_own else "Tell this Assignment to observe and go on."),
         )
-        if for_outsider:
-            outsiders.mark(tx, event_id)

@@ -56,6 +56,9 @@ class Deadline:
         )
         return due_at
 
+    def subjects(self, db: Db) -> list[str]:
+        return db.column("SELECT subject FROM deadlines WHERE kind = ?", self.kind)
+
     def clear(self, tx: Tx, subject: str) -> None:
         tx.run("DELETE FROM deadlines WHERE kind = ? AND subject = ?", self.kind, subject)
 

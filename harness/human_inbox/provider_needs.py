@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from harness.bots import registry as bots
 from harness.human_inbox.records import HumanItem
+from harness.orchestration import access_changes
 from harness.providers import accounts, authority, dispatch, outbox
 from harness.providers.records import Account, IntentState, Settlement
 from harness.providers.wire import ConversationKind
@@ -35,7 +36,8 @@ def requests(db: Db) -> Iterator[HumanItem]:
 def decide_request(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
     _, account_id, conversation_id = item.item_id.split(":", 2)
     if action == "grant":
-        authority.grant(tx, accounts.stored(tx, account_id), conversation_id)
+        authority.grant(tx, account := accounts.stored(tx, account_id), conversation_id)
+        access_changes.follow(tx, account, conversation_id)
     else:
         authority.decline(tx, account_id, conversation_id)
 

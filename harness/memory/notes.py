@@ -8,10 +8,11 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from harness.access.reach import own_root
 from harness.access.records import Reach, Root, RootKind
+from harness.audiences.records import Audience
 from harness.errors import Refusal
 from harness.home import Home
-from harness.ids import BotId
 from harness.memory.records import NOTES
 from harness.quoting import clip, clip_bytes
 from harness.sessions.facts import StandingFact
@@ -26,14 +27,15 @@ _HEADING = re.compile(r"#+( |$)")
 _CUT = f"({NOTES} is too long, and the rest is not shown. Shorten it.)"
 
 
-def standing(home: Home, bot_id: BotId, lead: str) -> StandingFact:
+def standing(home: Home, audience: Audience, lead: str) -> StandingFact:
     """The file is read only when it has changed, so this costs a wake one system call."""
+    folder = own_root(home, audience).path
     try:
-        status = os.lstat(f"{home.memories}/{bot_id}/{NOTES}")
+        status = os.lstat(f"{folder}/{NOTES}")
     except OSError:
         return StandingFact("notes", lead, ())
     version = (status.st_ino, status.st_ctime_ns, status.st_size)
-    return StandingFact("notes", lead, _shown(home.memory(bot_id), home.real_root, version))
+    return StandingFact("notes", lead, _shown(Path(folder), home.real_root, version))
 
 
 def read(folder: Path, profile: Path) -> str:

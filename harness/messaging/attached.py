@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from harness import cursors
 from harness.attachments import catalog
 from harness.attachments.records import TOOLSET, Attachment, require_count
+from harness.audiences.records import Audience
 from harness.errors import Refusal
-from harness.ids import BotId, ChannelId
+from harness.ids import ChannelId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.records import Author, FilePage, SentFile
 from harness.quoting import clip
@@ -42,9 +43,10 @@ def in_message(db: Db, reader: Author, channel: str, message_id: str, file_id: s
     raise Refusal("not-found", f"That message has no file {clip(file_id, 80)!r}. Check the id.")
 
 
-def hand_tools(tx: Tx, bot_id: BotId) -> None:
+def hand_tools(tx: Tx, audience: Audience) -> None:
     """A bot that is sent a file will want to open it. This saves the model call that would ask."""
-    ownership.load_toolset(tx, ownership.orchestrator(tx, bot_id).session_id, TOOLSET)
+    if session := ownership.find_orchestrator(tx, audience):
+        ownership.load_toolset(tx, session.session_id, TOOLSET)
 
 
 def page(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from harness import cursors
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal, require_name
@@ -138,6 +139,11 @@ def set_nickname(tx: Tx, channel: Channel, nickname: str | None) -> None:
         channel.channel_id,
     )
     tx.publish(ChannelChanged(channel.channel_id))
+
+
+def as_reader(audience: Audience) -> Author:
+    """Any audience but `home` is in no Channel, and has only the files that it made."""
+    return Author(AuthorKind.BOT, audience.bot_id if audience.is_home else audience.audience_id)
 
 
 def find(db: Db, member: Author, channel_id: str) -> Channel | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId
@@ -52,4 +53,4 @@ def hand_tools(tx: Tx, bot_id: BotId, links: Links) -> None:
         "groups": links.reference_channel_ids,
     }
     for toolset in filter(wanted.get, wanted):
-        ownership.load_toolset(tx, ownership.orchestrator(tx, bot_id).session_id, toolset)
+        ownership.load_toolset(tx, ownership.orchestrator(tx, Audience(bot_id)).session_id, toolset)

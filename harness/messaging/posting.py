@@ -1,6 +1,7 @@
 """The one way a message comes to be: Source Event, placement and Admissions, together."""
 
 from collections.abc import Sequence
+from dataclasses import replace as replaced
 
 from msgspec import structs
 
@@ -8,6 +9,10 @@ from harness.attachments import catalog
 from harness.attention import admitting
 from harness.attention.records import SourceClass
 from harness.attention.triggers import Arrival
+from harness.audiences import allowances
+from harness.audiences import registry as audiences
+from harness.audiences.records import HOME, Audience, Via, Visitors
+from harness.bots import registry as bots
 from harness.errors import Refusal, require_at_most, require_text
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId, mint
 from harness.messaging import attached, channels, links, rate_limit, reading, sources, timeline
@@ -29,6 +34,7 @@ from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx
 
 NO_LINKS = Links()
+NOTICES_AN_HOUR = 6  # On account of all the guests and members of one bot.
 
 _DIRECT = {ChannelKind.DM: SourceClass.HUMAN_DM, ChannelKind.BOT_DM: SourceClass.BOT_DM}
 
@@ -68,8 +74,12 @@ def send(
             rate_limit.lift(tx, channel_id)
         else:
             rate_limit.count(tx, channel_id, len(members))
-    files = attached.get_all(tx, author, file_ids) if file_ids else ()
-    posted = Posted(message_id or MessageId(mint("msg")), resolved, attachments=files)
+    visitors = None if initiator.audience_id == HOME else audiences.get(tx, initiator.audience_id)
+    reader, via = (
+        (channels.as_reader(visitors.audience), visitors.via) if visitors else (author, None)
+    )
+    files = attached.get_all(tx, reader, file_ids) if file_ids else ()
+    posted = Posted(message_id or MessageId(mint("msg")), resolved, attachments=files, via=via)
     source_event_id, message = _place(tx, channel_id, channel.kind, author, posted, text)
     if files:
         catalog.attach(tx, files, channel_id, source_event_id)
@@ -77,18 +87,30 @@ def send(
         text = " ".join([text, *(f"{file.file_id} {file.name}" for file in files)])
     cause = initiator.cause(channel_id, source_event_id)
     arrival = Arrival(source_event_id, initiator.origin, cause, author.id, text)
+    if visitors:
+        _admit_alike(tx, visitors, members, arrival)
+        return Sent(message.message_id, message.revision)
     hearers: dict[SourceClass, list[BotId]] = {}
     for bot_id in members:
         if bot_id != author.id:
             source_class = _DIRECT.get(channel.kind) or class_in_group(message, bot_id)
             hearers.setdefault(source_class, []).append(bot_id)
             if files and source_class is not SourceClass.GROUP_ORDINARY:
-                attached.hand_tools(tx, bot_id)
+                attached.hand_tools(tx, Audience(bot_id))
             if channel.kind is ChannelKind.DM and resolved != NO_LINKS:
                 links.hand_tools(tx, bot_id, resolved)
     for source_class, bot_ids in hearers.items():
         admitting.admit(tx, bot_ids, source_class, arrival)
     return Sent(message.message_id, message.revision)
+
+
+def _admit_alike(tx: Tx, speaker: Visitors, members: Sequence[BotId], arrival: Arrival) -> None:
+    """Other bots hear it in their Session of the same conversation, if that has no more access."""
+    for other in audiences.of_place(tx, speaker.place_id):
+        if other != speaker and other.bot_id in members and speaker.access.covers(other.access):
+            cause = structs.replace(arrival.cause, audience_id=other.audience_id)
+            heard = replaced(arrival, cause=cause)
+            admitting.admit(tx, [other.bot_id], SourceClass.GROUP_ORDINARY, heard)
 
 
 def addresses(bot_id: BotId, author: Author, given: Links, quote: Quote | None) -> bool:
@@ -103,10 +125,19 @@ def class_in_group(message: Message, bot_id: BotId) -> SourceClass:
     return SourceClass.GROUP_ORDINARY
 
 
-def notify(tx: Tx, channel_id: ChannelId, notice: Notice, text: str) -> SourceEventId:
+def notify(
+    tx: Tx, channel_id: ChannelId, notice: Notice, text: str, via: Via | None = None
+) -> SourceEventId:
     """Say something in the Host's own voice. It reaches no Inbox, so it wakes nobody."""
-    posted = Posted(MessageId(mint("msg")), notice=notice)
+    posted = Posted(MessageId(mint("msg")), notice=notice, via=via)
     return _place(tx, channel_id, None, HOST, posted, clip(text, MAX_MESSAGE_CHARACTERS))[0]
+
+
+def notify_about(tx: Tx, audience: Audience, notice: Notice, text: str) -> None:
+    """In the bot's DM. Guests and members cannot fill that with what goes wrong for them."""
+    bot_id = audience.bot_id
+    if audience.is_home or not allowances.use(tx, Audience(bot_id), "notice", NOTICES_AN_HOUR):
+        notify(tx, bots.dm_id(bot_id), notice, text, audiences.via(tx, audience))
 
 
 def announce(

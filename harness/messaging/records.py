@@ -3,6 +3,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from harness.attachments.records import Attachment
+from harness.audiences.records import Via
 from harness.ids import BotId, ChannelId, MessageId, SessionId, SourceEventId
 
 MAX_MESSAGE_CHARACTERS = 100_000
@@ -94,9 +95,10 @@ class External(Struct, frozen=True, omit_defaults=True, kw_only=True):
     imported: Imported | None = None
 
 
-class Quote(Struct, frozen=True):
+class Quote(Struct, frozen=True, omit_defaults=True):
     author: Author
     excerpt: str
+    from_outside: bool = False  # It was said on account of a guest or a member.
 
 
 class Links(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -120,6 +122,7 @@ class Message(Links, frozen=True):
     notice: Notice | None = None
     attachments: tuple[Attachment, ...] = ()
     external: External | None = None
+    via: Via | None = None  # Set if it was said on account of a guest or a member.
 
 
 class Placed(Struct, frozen=True):

@@ -9,7 +9,8 @@ from msgspec import Struct
 from harness.attention import admitting
 from harness.attention.records import Cause, Origin, SourceClass
 from harness.attention.triggers import Arrival
-from harness.ids import BotId, ChannelId, SourceEventId
+from harness.audiences.records import HOME
+from harness.ids import AudienceId, BotId, ChannelId, SourceEventId
 from harness.messaging.records import HOST, Author, AuthorKind
 from harness.store.transaction import Db, Tx, as_json
 
@@ -39,9 +40,10 @@ class Initiator(Struct, frozen=True):
     origin: Origin
     root_id: SourceEventId | None = None
     hop: int = 0
+    audience_id: AudienceId = HOME
 
     def cause(self, channel_id: ChannelId, event_id: SourceEventId) -> Cause:
-        return Cause(channel_id, self.root_id or event_id, self.hop)
+        return Cause(channel_id, self.root_id or event_id, self.hop, self.audience_id)
 
 
 BY_HUMAN = Initiator(Origin.HUMAN)
@@ -49,11 +51,11 @@ BY_HUMAN = Initiator(Origin.HUMAN)
 
 def by_bot(turn: Cause) -> Initiator:
     """What a bot does to others in a turn with this cause is one hop further."""
-    return Initiator(Origin.BOT, turn.root_id, turn.hop + 1)
+    return Initiator(Origin.BOT, turn.root_id, turn.hop + 1, turn.audience_id)
 
 
 def own_work(cause: Cause) -> Initiator:
-    return Initiator(Origin.OWN, cause.root_id, cause.hop)
+    return Initiator(Origin.OWN, cause.root_id, cause.hop, cause.audience_id)
 
 
 def record(

@@ -6,6 +6,7 @@ import msgspec
 
 from harness import cursors
 from harness.attachments.records import Attachment
+from harness.audiences.records import Via
 from harness.errors import Refusal
 from harness.ids import ChannelId, MessageId, SourceEventId
 from harness.messaging.records import (
@@ -35,6 +36,7 @@ class Posted(msgspec.Struct, frozen=True, omit_defaults=True):
     notice: Notice | None = None
     attachments: tuple[Attachment, ...] = ()
     external: External | None = None
+    via: Via | None = None
 
 
 decode_posted = msgspec.json.Decoder(Posted).decode
@@ -68,13 +70,15 @@ def require(db: Db, channel_id: ChannelId, message_id: str) -> tuple[int, Source
 
 def quote(db: Db, channel_id: ChannelId, message_id: MessageId) -> Quote | None:
     rows = db.rows(
-        f"SELECT author_kind, author_id, substr({GIST}, 1, ?) FROM {_PLACED} AND message_id = ?",
+        f"""SELECT author_kind, author_id, substr({GIST}, 1, ?), about -> '$.via' IS NOT NULL
+            FROM {_PLACED} AND message_id = ?""",
         _EXCERPT_CHARACTERS + 1,
         channel_id,
         message_id,
     )
-    for kind, author_id, start in rows:
-        return Quote(Author(AuthorKind(kind), author_id), clip(start, _EXCERPT_CHARACTERS))
+    for kind, author_id, start, has_via in rows:
+        author = Author(AuthorKind(kind), author_id)
+        return Quote(author, clip(start, _EXCERPT_CHARACTERS), bool(has_via))
     return None
 
 
@@ -100,6 +104,7 @@ def as_message(
         notice=posted.notice,
         attachments=posted.attachments,
         external=posted.external,
+        via=posted.via,
         **msgspec.structs.asdict(posted.links),
     )
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct, json
 
-from harness.access import outsiders
 from harness.attention import inbox, moves
 from harness.attention.records import Admission, AdmissionState, SourceClass
 from harness.attention.states import Move
+from harness.audiences.records import Audience
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.ids import BotId, MessageId, SourceEventId
@@ -28,30 +28,30 @@ class DeferralDue(Struct, frozen=True, omit_defaults=True):
     message_id: MessageId | None = None
 
 
-def ignore(tx: Tx, bot_id: BotId, ids: Sequence[str]) -> int:
-    chosen = _chosen(tx, bot_id, ids)
+def ignore(tx: Tx, audience: Audience, ids: Sequence[str]) -> int:
+    chosen = _chosen(tx, audience, ids)
     for admission in chosen:
         moves.decide(tx, admission, Move.IGNORE)
     return len(chosen)
 
 
-def defer(tx: Tx, bot_id: BotId, ids: Sequence[str], until: float) -> int:
+def defer(tx: Tx, audience: Audience, ids: Sequence[str], until: float) -> int:
     if not tx.now < until <= tx.now + MAX_DEFERRAL_SECONDS:
         raise Refusal("invalid-params", "Give a time that is in the future, and within a year.")
-    chosen = _chosen(tx, bot_id, ids)
+    chosen = _chosen(tx, audience, ids)
     for admission in chosen:
         moves.decide(tx, admission, Move.DEFER, until)
     return len(chosen)
 
 
-def complete_turn(tx: Tx, bot_id: BotId) -> None:
-    for source_event_id, until in moves.close_turn(tx, bot_id, Move.COMPLETE).items():
-        DEFERRAL.set(tx, f"{bot_id} {source_event_id}", until)
+def complete_turn(tx: Tx, audience: Audience) -> None:
+    for source_event_id, until in moves.close_turn(tx, audience, Move.COMPLETE).items():
+        DEFERRAL.set(tx, f"{audience.bot_id} {source_event_id}", until)
 
 
-def _chosen(db: Db, bot_id: BotId, ids: Sequence[str]) -> Sequence[Admission]:
+def _chosen(db: Db, audience: Audience, ids: Sequence[str]) -> Sequence[Admission]:
     """The items of the open turn with these ids; by default, those that caused it."""
-    observed = inbox.live(db, bot_id, AdmissionState.OBSERVED)
+    observed = inbox.observed(db, audience)
     if not ids:
         return inbox.causes(observed)
     events = sources.excerpts(db, (admission.source_event_id for admission in observed), 1)
@@ -90,11 +90,7 @@ def _remind(tx: Tx, subject: str) -> None:
     if deferred.source_class is SourceClass.DEFERRAL:
         about = _decode_reminder(event.about)
     initiator = sources.own_work(deferred.cause)
-    reminder_id = sources.tell(
-        tx, bot_id, SourceClass.DEFERRAL, initiator, deferred.channel_id, about
-    )
-    if outsiders.is_marked(tx, event_id):
-        outsiders.mark(tx, reminder_id)
+    sources.tell(tx, bot_id, SourceClass.DEFERRAL, initiator, deferred.channel_id, about)
 
 
 _decode_reminder = json.Decoder(DeferralDue).decode

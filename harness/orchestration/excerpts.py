@@ -5,6 +5,7 @@ from msgspec import Struct
 from harness import cursors
 from harness.attention import inbox, moves
 from harness.attention.records import Admission, AdmissionState
+from harness.audiences.records import Audience
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.sources import SourceEvent
@@ -39,7 +40,9 @@ def of_page(db: Db, bot_id: BotId, now: float, query: Query, page: SearchPage) -
     excerpt = Excerpt([], page.cursor)
     whole: list[SourceEventId] = []
     room = BUDGET_CHARACTERS - _ENVELOPE_CHARACTERS
-    for event, item in zip(events, ItemWriter(db, bot_id, now).items(events), strict=True):
+    for event, item in zip(
+        events, ItemWriter(db, Audience(bot_id), now).items(events), strict=True
+    ):
         item.channel_id = None if query.channel_id else found_in[event.source_event_id]
         room -= len(quoted(item)) + 1
         if room < 0 and whole:
@@ -61,12 +64,16 @@ def of_message(
     _, event_id = timeline.require(db, channel_id, message_id)
     event = sources.get(db, event_id)
     offset = cursors.decode(cursor, f"content {event_id}", cursors.RowId) if cursor else 0
-    return _part(event, ItemWriter(db, bot_id, now).items([event])[0], offset)
+    return _part(event, ItemWriter(db, Audience(bot_id), now).items([event])[0], offset)
 
 
 def observe(tx: Tx, session: Session, turn: int, read: list[SourceEventId]) -> list[Admission]:
     admissions = inbox.among(tx, session.bot_id, read)
-    pending = [each for each in admissions if each.state is AdmissionState.PENDING]
+    pending = [
+        each
+        for each in admissions
+        if each.state is AdmissionState.PENDING and each.audience == session.audience
+    ]
     moves.observe(tx, pending, session.session_id, turn)
     return pending
 

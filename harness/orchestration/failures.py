@@ -8,12 +8,14 @@ import shlex
 from harness.attention import inbox, moves
 from harness.attention.records import AdmissionState
 from harness.attention.states import Move
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED, DELIBERATE, Bot, Pause
 from harness.deadlines.timetable import Deadline
 from harness.ids import BotId
 from harness.messaging import posting
 from harness.messaging.records import Notice
+from harness.sessions import ownership
 from harness.sessions.events import Failure, FailureCode, Input, InputCause
 from harness.sessions.records import Role, Session
 from harness.sessions.transcript import Transcript
@@ -23,22 +25,24 @@ from harness.store.transaction import Tx
 _RETRY_SECONDS = (5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600)
 
 
-def wake_retryable(tx: Tx, bot_id: str) -> None:
-    moves.retry(tx, inbox.live(tx, BotId(bot_id), AdmissionState.RETRYABLE))
-    tx.publish(bots.BotChanged(BotId(bot_id)))
-    tx.publish(moves.Woken(BotId(bot_id)))  # Newer messages may have waited behind dropped ones.
+def wake_retryable(tx: Tx, subject: str) -> None:
+    audience = Audience.parse(subject)
+    moves.retry(tx, inbox.live(tx, audience, AdmissionState.RETRYABLE))
+    tx.publish(bots.BotChanged(audience.bot_id))
+    tx.publish(moves.Woken(audience))  # Newer messages may have waited behind dropped ones.
 
 
 RETRY = Deadline("retry-turn", wake_retryable)
 
 
 def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -> None:
-    bot = bots.get(tx, session.bot_id)
-    moves.close_turn(tx, bot.bot_id, Move.FAIL)
+    """Only a failure in `home` pauses the bot: what fails for a guest may be the guest's doing."""
+    bot, audience = bots.get(tx, session.bot_id), session.audience
+    moves.close_turn(tx, audience, Move.FAIL)
     if failure.code is FailureCode.PAUSED:
         return
     tx.publish(bots.BotChanged(bot.bot_id))
-    streak = bots.count_failure(tx, bot.bot_id, failure.code)
+    streak = ownership.count_failure(tx, session.session_id, failure.code)
     # The Human hears of each attempt of their own, and once of the Host's.
     is_news = streak == 1 or any(
         isinstance(entry, Input) and entry.cause is InputCause.HUMAN
@@ -46,13 +50,18 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
     )
     resume = command("bot resume", bot)
     kept = f"Your messages are kept. Write again, or run {resume}."
+    if not audience.is_home:
+        kept = f"Their messages are kept, until they write again or you run {resume}."
     match failure.code:
         case FailureCode.MODEL_UNREACHABLE if streak <= len(_RETRY_SECONDS):
             wait = max(_RETRY_SECONDS[streak - 1], failure.retry_after or 0)
-            RETRY.set(tx, bot.bot_id, tx.now + wait)
-            advice = "Your messages are kept, and it will try again by itself."
+            RETRY.set(tx, str(audience), tx.now + wait)
+            whose = "Your" if audience.is_home else "Their"
+            advice = f"{whose} messages are kept, and it will try again by itself."
         case FailureCode.MODEL_UNREACHABLE:
             is_news |= streak == len(_RETRY_SECONDS) + 1
+            advice = kept
+        case _ if not audience.is_home:
             advice = kept
         case FailureCode.MODEL_UNAVAILABLE:
             _pause(tx, bot, Pause.MODEL_UNAVAILABLE)
@@ -77,18 +86,25 @@ def report(tx: Tx, session: Session, transcript: Transcript, failure: Failure) -
         case _:
             is_news, advice = True, kept
     if is_news:
-        posting.notify(
+        posting.notify_about(
             tx,
-            bot.dm_channel_id,
+            audience,
             Notice(failure.code, session.session_id, failure.status),
             f"{bot.name} could not finish its turn. {failure.detail} {advice}",
         )
 
 
-def report_parked(tx: Tx, bot_id: BotId) -> None:
-    bot = bots.get(tx, bot_id)
+def report_parked(tx: Tx, audience: Audience) -> None:
+    bot = bots.get(tx, audience.bot_id)
     if bot.paused in CLOSED:  # Archiving waits for a turn that nobody is left to end.
-        moves.close_turn(tx, bot_id, Move.IGNORE)
+        moves.close_turn(tx, audience, Move.IGNORE)
+        return
+    if not audience.is_home:
+        text = (
+            f"{bot.name} keeps running into an internal error in one conversation. See `botharness "
+            f"logs`. `botharness audience reset {audience.audience_id}` starts that one afresh."
+        )
+        posting.notify_about(tx, audience, Notice(FailureCode.CRASHED), text)
         return
     _pause(tx, bot, Pause.CRASHED)
     posting.notify(
@@ -108,18 +124,23 @@ def report_trim(tx: Tx, session: Session) -> None:
         if session.role is Role.ORCHESTRATOR
         else f"An Assignment of {bot.name}"
     )
-    posting.notify(
+    posting.notify_about(
         tx,
-        bot.dm_channel_id,
+        session.audience,
         Notice("context-trimmed", session.session_id),
         f"{whose} outgrew its model's context and could not be summarised, so part of it was left "
         "out. It may have forgotten things; nothing was deleted.",
     )
 
 
-def forget(tx: Tx, bot_id: BotId) -> None:
-    if bots.forget_failures(tx, bot_id):
-        RETRY.clear(tx, bot_id)
+def forget(tx: Tx, session: Session) -> None:
+    if ownership.forget_failures(tx, session.session_id):
+        RETRY.clear(tx, str(session.audience))
+
+
+def forget_all(tx: Tx, bot_id: BotId) -> None:
+    ownership.forget_all_failures(tx, bot_id)
+    RETRY.clear_prefixed(tx, bot_id)
 
 
 def command(words: str, bot: Bot) -> str:

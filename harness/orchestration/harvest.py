@@ -15,7 +15,8 @@ from harness import cursors
 from harness.attention import inbox, moves, selection
 from harness.attention.inbox import Queue
 from harness.attention.records import Admission, Lane, Origin, SourceClass
-from harness.ids import BotId, ChannelId, SourceEventId
+from harness.audiences.records import Audience
+from harness.ids import ChannelId, SourceEventId
 from harness.messaging import sources
 from harness.messaging.records import ChannelKind
 from harness.orchestration import owing
@@ -44,10 +45,10 @@ def harvest(
 ) -> list[Input]:
     """`alone` says that the turn has observed nothing else."""
     turn = transcript.next_turn
-    taken, left_out = selection.select(tx, session.bot_id, queues, turn, window)
+    taken, left_out = selection.select(tx, session.audience, queues, turn, window)
     if not taken:
         return []
-    reader = ItemWriter(tx, session.bot_id, tx.now)
+    reader = ItemWriter(tx, session.audience, tx.now)
     lines: list[Heading | Item] = []
     shown: list[SourceEventId] = []
     said: list[Input] = []
@@ -97,7 +98,7 @@ def _heading(
 ) -> Heading:
     """A group's members are named when the model has not seen them as they are now."""
     heading = reader.heading(channel_id, left_out.get(channel_id, 0))
-    if heading.kind != ChannelKind.GROUP or heading.platform:
+    if heading.kind != ChannelKind.GROUP or heading.platform or not reader.audience.is_home:
         return heading
     members = reader.other_bots(channel_id)
     if transcript.told.get(channel_id) == (digest := cursors.digest(members)):
@@ -106,14 +107,14 @@ def _heading(
     return structs.replace(heading, other_bots=members[0], more_bots=members[1])
 
 
-def how_to_answer_now(tx: Tx, bot_id: BotId) -> Input:
+def how_to_answer_now(tx: Tx, audience: Audience) -> Input:
     """For a turn that has lost some of what it observed, and so may owe its answer elsewhere."""
-    sentence = _how_to_answer(tx, ItemWriter(tx, bot_id, tx.now))
+    sentence = _how_to_answer(tx, ItemWriter(tx, audience, tx.now))
     return Input(from_host(sentence), InputCause.HOST, joins=True)
 
 
 def _how_to_answer(db: Db, reader: ItemWriter) -> str:
-    answers, sole, observed = owing.of_turn(db, reader.bot_id)
+    answers, sole, observed = owing.of_turn(db, reader.audience)
     if sole is None and answers:
         ways = "; ".join(dict.fromkeys(answer.way for answer in answers))
         return f"{_UNHEARD} To answer, call {ways}."
@@ -126,6 +127,8 @@ def _how_to_answer(db: Db, reader: ItemWriter) -> str:
         return (
             f"Your reply goes to the sender of message {sole.source_event_id}, on their platform."
         )
+    if places.is_place(sole.channel_id):
+        return "Your reply goes to the people of this conversation."
     if reader.heading(sole.channel_id).kind == ChannelKind.DM:
         return "Your reply goes to the Human."
     return f"Your reply goes to the Channel {sole.channel_id}."

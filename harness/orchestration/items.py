@@ -10,6 +10,7 @@ from harness import times
 from harness.attachments.records import TOOLSET, Attachment
 from harness.attention import inbox
 from harness.attention.records import SourceClass
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId
 from harness.messaging import channels, posting, timeline
@@ -83,9 +84,10 @@ class Item(Struct, omit_defaults=True, kw_only=True):
 class ItemWriter:
     """Names are looked up as they are now, so a rename needs no rewriting."""
 
-    def __init__(self, db: Db, bot_id: BotId, now: float) -> None:
+    def __init__(self, db: Db, audience: Audience, now: float) -> None:
         self._db = db
-        self.bot_id = bot_id
+        self.audience = audience
+        self.bot_id = audience.bot_id
         self._now = now
 
     @cached_property
@@ -93,11 +95,13 @@ class ItemWriter:
         return settings.zone(self._db)
 
     def heading(self, channel_id: ChannelId, left_out: int = 0) -> Heading:
-        """Of a group that the bot is not in, only the name is told."""
+        """Of a group that the bot is not in, only the name is told. Only `home` learns names."""
         if places.is_place(channel_id):
             place = places.get(self._db, channel_id)
             return Heading(channel_id, place.kind, place.platform, place.name or None)
         channel = channels.find(self._db, channels.as_author(self.bot_id), channel_id)
+        if not self.audience.is_home:
+            return Heading(channel_id, channel.kind if channel else None, left_out=left_out)
         if channel is None:
             known = channels.find(self._db, HUMAN, channel_id)
             return Heading(channel_id, name=known.name if known else None, member=False)
@@ -144,6 +148,9 @@ class ItemWriter:
             item.sender = "you"
         elif event.author_kind is AuthorKind.BOT:
             item.name, item.bot_id = names[event.author_id], event.author_id
+        if via := posted.via:  # Whoever was there may have dictated it.
+            item.sender, item.via = "outsider, relayed", f"{via.platform} {via.conversation}"
+            item.open_with = item.open_with if self.audience.is_home else None
         if posted.links != _NO_LINKS:
             self._link(item, event, event.channel_id, posted.links)
         return item

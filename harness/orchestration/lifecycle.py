@@ -5,6 +5,7 @@ from msgspec import structs
 from harness.access import approvals
 from harness.attention import inbox
 from harness.attention.records import AdmissionState
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import Bot, CreatedBot, Pause
 from harness.errors import Refusal
@@ -12,7 +13,7 @@ from harness.ids import BotId
 from harness.messaging import channels
 from harness.models import registry as models
 from harness.models.records import Model, Plan
-from harness.orchestration import failures, outages, outcomes, pauses, turns
+from harness.orchestration import failures, outages, outcomes, pauses, shares, turns
 from harness.providers import delivering
 from harness.sessions import ownership
 from harness.sessions.records import Role, Session
@@ -29,7 +30,7 @@ def create(
 ) -> CreatedBot:
     bot = bots.add(tx, name, model, persona, description, bot_id)
     channels.open_dm(tx, bot)
-    ownership.create(tx, bot.bot_id, Role.ORCHESTRATOR)
+    ownership.create(tx, Audience(bot.bot_id), Role.ORCHESTRATOR)
     return CreatedBot(bot.bot_id, bot.dm_channel_id)
 
 
@@ -42,6 +43,8 @@ def update(tx: Tx, bot: Bot, **fields: object) -> Bot:
     if changed.model != bot.model:
         _after_repair(tx, changed)
     pauses.apply_budget(tx, bot.bot_id)
+    if changed.daily_tokens != bot.daily_tokens:
+        shares.look_again(tx, changed)
     return bots.get(tx, bot.bot_id)
 
 
@@ -52,22 +55,31 @@ def set_plan(tx: Tx, bot: Bot, plan: Plan) -> None:
 
 
 def reset(tx: Tx, bot: Bot) -> Session:
-    """Start a fresh Orchestrator Session. The Inbox, the Assignments and the old log all stay."""
-    old_id = ownership.orchestrator(tx, bot.bot_id).session_id
-    ownership.retire(tx, old_id)
-    session = ownership.create(tx, bot.bot_id, Role.ORCHESTRATOR)
-    if delivering.TOOLSET in ownership.toolsets(tx, old_id):  # Messages may still await an answer.
-        ownership.load_toolset(tx, session.session_id, delivering.TOOLSET)
-    for state in (AdmissionState.OBSERVED, AdmissionState.RETRYABLE):
-        turns.renew(tx, bot.bot_id, inbox.live(tx, bot.bot_id, state))
+    """Of `home`."""
+    session = start_afresh(tx, Audience(bot.bot_id))
     pauses.try_again(tx, bot)
     return session
 
 
-def stop_turn(tx: Tx, bot_id: BotId) -> bool:
+def start_afresh(tx: Tx, audience: Audience) -> Session:
+    """Start a fresh Orchestrator Session. The Inbox, the Assignments and the old log all stay."""
+    old = ownership.orchestrator(tx, audience)
+    failures.forget(tx, old)
+    ownership.retire(tx, old.session_id)
+    session = ownership.create(tx, audience, Role.ORCHESTRATOR)
+    for toolset in {delivering.TOOLSET, delivering.ROUTED} & {
+        *ownership.toolsets(tx, old.session_id)
+    }:
+        ownership.load_toolset(tx, session.session_id, toolset)  # Messages may await an answer.
+    for state in (AdmissionState.OBSERVED, AdmissionState.RETRYABLE):
+        turns.renew(tx, audience.bot_id, inbox.live(tx, audience, state))
+    return session
+
+
+def stop_turn(tx: Tx, audience: Audience) -> bool:
     """Cancel the open turn and any background call. Returns whether there was a turn."""
-    ownership.request_cancel(tx, ownership.orchestrator(tx, bot_id).session_id)
-    return inbox.has_any(tx, bot_id, AdmissionState.OBSERVED)
+    ownership.request_cancel(tx, ownership.orchestrator(tx, audience).session_id)
+    return bool(inbox.observed(tx, audience))
 
 
 def put_model(tx: Tx, model: Model) -> None:
@@ -93,8 +105,8 @@ def remove_model(tx: Tx, name: str) -> Model:
     return model
 
 
-def recover(tx: Tx) -> list[BotId]:
-    """Run as the host starts. Returns the bots that have work waiting.
+def recover(tx: Tx) -> list[Audience]:
+    """Run as the host starts. Returns the audiences that have work waiting.
 
     A restart may have cured a crash or an outage, or brought a key that lives in the environment.
     """
@@ -107,7 +119,8 @@ def recover(tx: Tx) -> list[BotId]:
     outcomes.abandon_all(tx)
     failures.RETRY.bring_all_forward(tx)
     outages.RETURN.bring_all_forward(tx)
-    return [each for each in inbox.with_work(tx) if bots.pause_of(tx, each) is not Pause.DELETED]
+    waiting = inbox.with_work(tx)
+    return [each for each in waiting if bots.pause_of(tx, each.bot_id) is not Pause.DELETED]
 
 
 def _after_repair(tx: Tx, bot: Bot) -> None:

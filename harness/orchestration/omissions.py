@@ -10,6 +10,7 @@ from msgspec import structs
 
 from harness import times
 from harness.attention import inbox, moves
+from harness.audiences import registry as audiences
 from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources, timeline
@@ -80,7 +81,8 @@ def report(
             " For up to an hour you get no more of these notices, except about your own messages. "
             f"{failures.command('bot log', bot)} shows what else is left out."
         )
-    posting.notify(tx, bot.dm_channel_id, Notice(NOTICE, session.session_id, failure.status), text)
+    notice = Notice(NOTICE, session.session_id, failure.status)
+    posting.notify(tx, bot.dm_channel_id, notice, text, audiences.via(tx, session.audience))
 
 
 def _sources(db: Db, entries: Sequence[Entry], part: Part) -> tuple[int, ...]:

@@ -153,7 +153,9 @@ def report_silence(tx: Tx, session: Session, model: str, seconds: float) -> None
     sql = "UPDATE outages SET silence_told_at = ? WHERE bot_id = ? AND model = ?"
     tx.run(sql, tx.now, bot.bot_id, model)
     who, advice = f"An Assignment of {bot.name}", ""
-    if session.role is Role.ORCHESTRATOR:
+    if not session.audience.is_home:
+        who = bot.name
+    elif session.role is Role.ORCHESTRATOR:
         who, advice = bot.name, f" To give up, run {failures.command('bot stop', bot)}."
     posting.notify(
         tx,
@@ -246,5 +248,5 @@ def _find(db: Db, bot_id: BotId, model: str) -> _Row | None:
 def _human_wrote(db: Db, session: Session, since: float) -> bool:
     return session.role is Role.ORCHESTRATOR and any(
         admission.origin is Origin.HUMAN and (admission.ready_at or 0) > since
-        for admission in inbox.live(db, session.bot_id, AdmissionState.OBSERVED)
+        for admission in inbox.observed(db, session.audience)
     )

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from harness.access import outsiders
 from harness.attention.records import Cause, SourceClass
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.ids import BotId
 from harness.messaging import posting, sources
@@ -28,7 +28,7 @@ def expect(tx: Tx, bot_id: BotId, job_id: str, tool: str, cause: Cause) -> None:
         channel_id=cause.channel_id,
         root_id=cause.root_id,
         hop=cause.hop,
-        outsider=outsiders.in_turn(tx, bot_id),
+        audience_id=cause.audience_id,
         in_flight=0,
     )
 
@@ -39,17 +39,17 @@ def set_in_flight(tx: Tx, job_id: str, in_flight: bool) -> None:
 
 def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> None:
     """With no `result`, the bot has had it already."""
-    for bot_id, tool, *columns, for_outsider, in_flight in tx.rows(
+    for bot_id, tool, *columns, in_flight in tx.rows(
         """DELETE FROM background_calls WHERE job_id = ?
-           RETURNING bot_id, tool, channel_id, root_id, hop, outsider, in_flight""",
+           RETURNING bot_id, tool, channel_id, root_id, hop, audience_id, in_flight""",
         job_id,
     ):
+        cause = Cause(*columns)
         if in_flight:
-            _notify_doubt(tx, bot_id, tool)
+            _notify_doubt(tx, Audience(bot_id, cause.audience_id), tool)
         if result is not None:
-            cause = Cause(*columns)
             initiator, about = sources.own_work(cause), CallEnded("job-ended", job_id, tool)
-            event_id = sources.tell(
+            sources.tell(
                 tx,
                 bot_id,
                 SourceClass.TOOL_OUTCOME,
@@ -59,8 +59,6 @@ def deliver(tx: Tx, job_id: str, result: str | None, *, news: bool = True) -> No
                 result,
                 news=news,
             )
-            if for_outsider:
-                outsiders.mark(tx, event_id)
 
 
 def abandon_all(tx: Tx) -> None:
@@ -69,12 +67,12 @@ def abandon_all(tx: Tx) -> None:
         deliver(tx, job_id, "outcome-unknown: a restart ended this call. It was not run again.")
 
 
-def _notify_doubt(tx: Tx, bot_id: BotId, tool: str) -> None:
+def _notify_doubt(tx: Tx, audience: Audience, tool: str) -> None:
     """The message that led to the call may be settled long since, so there is none to repair."""
-    bot = bots.get(tx, bot_id)
-    posting.notify(
+    bot = bots.get(tx, audience.bot_id)
+    posting.notify_about(
         tx,
-        bot.dm_channel_id,
+        audience,
         Notice("outcome-unknown"),
         f"A restart cut off {bot.name}'s `{tool}` call in the background, which may or may not "
         f"have taken effect. It was not repeated, and {bot.name} has been told.",

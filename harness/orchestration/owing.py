@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from harness.assignments import reports
 from harness.attention import inbox
-from harness.attention.records import Admission, AdmissionState, Origin, SourceClass
+from harness.attention.records import Admission, Origin, SourceClass
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging.records import Revision
@@ -41,6 +42,8 @@ class OwedAnswer:
     @property
     def way(self) -> str:
         """The call that answers it."""
+        if places.is_place(self.place):
+            return "bridge_reply with no source_event_id"
         if not self.source_event_id:
             return f"channel_send with channel_id {self.channel_id}"
         source = self.source_event_id if self.certain else "of the message that asked for this work"
@@ -53,8 +56,8 @@ class Owed(NamedTuple):
     observed: list[Admission]
 
 
-def of_turn(db: Db, bot_id: BotId) -> Owed:
-    observed = inbox.live(db, bot_id, AdmissionState.OBSERVED)
+def of_turn(db: Db, audience: Audience) -> Owed:
+    observed = inbox.observed(db, audience)
     causes = inbox.causes(observed)
     answers: dict[str, OwedAnswer] = {}
     for admission in filter(_is_awaited, causes):
@@ -66,9 +69,19 @@ def of_turn(db: Db, bot_id: BotId) -> Owed:
         answer.certain &= found.certain
         answer.by_person |= is_by_person(admission)
         answer.asks.add(admission.source_event_id)
-    owed = list(answers.values())
+    owed = _merged(list(answers.values()))
     is_sole = len(owed) == 1 and _is_alone(db, owed[0], causes)
     return Owed(owed, owed[0] if is_sole else None, observed)
+
+
+def _merged(owed: list[OwedAnswer]) -> list[OwedAnswer]:
+    """A reminder that falls due beside a question goes with the answer to that."""
+    unasked = [each for each in owed if places.is_place(each.place)]
+    asked = [each for each in owed if each.source_event_id]
+    if not unasked or len(asked) != 1:
+        return owed
+    asked[0].asks |= unasked[0].asks
+    return [each for each in owed if each is not unasked[0]]
 
 
 def is_by_person(admission: Admission) -> bool:
@@ -94,8 +107,8 @@ def _owed_for(db: Db, admission: Admission) -> OwedAnswer | None:
         if stored.head_id != asked and _was_read(db, admission.bot_id, stored.head_id):
             asked = stored.head_id
         return OwedAnswer(askers.of_message(db, asked) or "", admission.channel_id, asked, certain)
-    if places.is_place(admission.channel_id):  # Nobody there asked: its own post set this off.
-        return _in_dm(db, admission.bot_id)
+    if places.is_place(admission.channel_id) and admission.audience.is_home:
+        return _in_dm(db, admission.bot_id)  # Nobody there asked: its own post set this off.
     return OwedAnswer(admission.channel_id, admission.channel_id)
 
 

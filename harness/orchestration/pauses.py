@@ -2,7 +2,10 @@
 
 from harness import times
 from harness.assignments import directory
+from harness.attention import inbox, moves
 from harness.attention.moves import Woken
+from harness.attention.records import AdmissionState
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import DELIBERATE, Bot, Pause
 from harness.deadlines.timetable import Deadline
@@ -31,7 +34,8 @@ def pause(tx: Tx, bot_id: BotId) -> None:
         return
     bots.require_open(tx, bot_id)
     bots.set_pause(tx, bot_id, Pause.HUMAN)
-    tx.publish(Interrupted(ownership.orchestrator(tx, bot_id).session_id))
+    for session in ownership.orchestrators(tx, bot_id):
+        tx.publish(Interrupted(session.session_id))
     for assignment_id in directory.active(tx, bot_id):
         tx.publish(Interrupted(assignment_id))
 
@@ -44,7 +48,7 @@ def resume(tx: Tx, bot: Bot) -> None:
         raise Refusal("not-ready", f"{bot.name} was restored from a backup. Activate it: {how}.")
     if bot.paused is Pause.BUDGET and _is_spent(tx, bot, tx.now):
         raise Refusal("budget-spent", f"{bot.name} has spent today's tokens. {_how_to_raise(bot)}")
-    failures.forget(tx, bot.bot_id)
+    failures.forget_all(tx, bot.bot_id)
     outages.forget(tx, bot.bot_id)
     lift(tx, bot)
 
@@ -57,16 +61,23 @@ def try_again(tx: Tx, bot: Bot) -> None:
 
 def lift(tx: Tx, bot: Bot) -> None:
     bots.set_pause(tx, bot.bot_id, None)
-    failures.wake_retryable(tx, bot.bot_id)
     tx.publish(BotResumed(bot.bot_id))
-    tx.publish(Woken(bot.bot_id))
+    wake_all(tx, bot.bot_id)
     apply_budget(tx, bot.bot_id)
+
+
+def wake_all(tx: Tx, bot_id: BotId) -> None:
+    """Every audience that has work looks again whether it may do it."""
+    moves.retry(tx, inbox.in_any_audience(tx, bot_id, AdmissionState.RETRYABLE))
+    for audience in dict.fromkeys([Audience(bot_id), *inbox.with_work(tx, bot_id)]):
+        tx.publish(Woken(audience))
 
 
 def spend(tx: Tx, session: Session, model: Model, spent: Spending) -> None:
     """Count one call. The call that reaches the budget is the last that is begun that day."""
     ledger.add(tx, times.day(tx.now, settings.zone(tx)), session, model, spent)
-    apply_budget(tx, session.bot_id)
+    if session.audience.is_home:
+        apply_budget(tx, session.bot_id)
 
 
 def apply_budget(tx: Tx, bot_id: str) -> None:
@@ -99,7 +110,14 @@ def budget(db: Db, bot: Bot) -> int:
 
 
 def _is_spent(db: Db, bot: Bot, now: float) -> bool:
-    return ledger.of(db, times.day(now, settings.zone(db)), bot.bot_id).counted >= budget(db, bot)
+    return counted(db, bot, times.day(now, settings.zone(db))) >= budget(db, bot)
+
+
+def counted(db: Db, bot: Bot, day: str) -> int:
+    """Where guests and members have overrun their share, that is not held against `home`."""
+    visitors = ledger.counted_for_visitors(db, day, bot.bot_id)
+    share = visitors and budget(db, bot) * settings.current(db).guests_percent // 100
+    return ledger.of(db, day, Audience(bot.bot_id)).counted + min(visitors, share)
 
 
 def _how_to_raise(bot: Bot) -> str:

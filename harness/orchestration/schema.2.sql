@@ -22,3 +22,6 @@ CREATE TABLE omission_notices (
     since  REAL NOT NULL,
     count  INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+ALTER TABLE background_calls DROP COLUMN outsider;
+ALTER TABLE background_calls ADD COLUMN audience_id TEXT NOT NULL DEFAULT 'home';

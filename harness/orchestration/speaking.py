@@ -18,7 +18,7 @@ from harness.messaging import channels, posting, sources
 from harness.messaging.records import Notice
 from harness.orchestration import owing
 from harness.orchestration.owing import Owed, OwedAnswer
-from harness.providers import outbox
+from harness.providers import outbox, places
 from harness.quoting import from_host
 from harness.sessions import log
 from harness.sessions.events import (
@@ -42,13 +42,13 @@ _SILENCE = re.compile(rf"\W*{STAY_SILENT}\W*", re.IGNORECASE)
 
 
 def preview_channel(
-    db: Db, bot_id: BotId, transcript: Transcript, speech: Collection[str]
+    db: Db, session: Session, transcript: Transcript, speech: Collection[str]
 ) -> ChannelId | None:
     """The Channel that the next response's text goes to, should it be the last."""
-    answer = owing.of_turn(db, bot_id).sole
+    answer = owing.of_turn(db, session.audience).sole
     if answer is None or answer.source_event_id or _is_settled(answer, _open(transcript), speech):
         return None
-    channel = channels.find(db, channels.as_author(bot_id), answer.channel_id)
+    channel = channels.find(db, channels.as_author(session.bot_id), answer.channel_id)
     return channel.channel_id if channel and channel.can_send else None
 
 
@@ -63,11 +63,13 @@ def conclude(
     last = next((entry for entry in reversed(entries) if isinstance(entry, Response)), None)
     if last is None or _is_silence(last):
         return None
-    owed = owing.of_turn(tx, session.bot_id)
+    owed = owing.of_turn(tx, session.audience)
     waiting = [answer for answer in owed.answers if not _was_answered(answer, entries)]
     text, why = _words(last), ""
     if answer := owed.sole:
-        if answer.source_event_id:  # What stands beside a call may be an aside about the asker.
+        if answer.source_event_id or places.is_place(
+            answer.place
+        ):  # What stands beside a call may be an aside about the asker.
             text = "" if last.calls else text
         elif waiting and not text:  # Having said it all beside a call, models often fall silent.
             text = _said_before(entries)
@@ -160,9 +162,9 @@ def _reply(
     log.append(tx, transcript, replied)
     if transcript.last_response.stop is Stop.LENGTH:
         bot = bots.get(tx, session.bot_id)
-        posting.notify(
+        posting.notify_about(
             tx,
-            bot.dm_channel_id,
+            session.audience,
             Notice("output-limit", session.session_id),
             f"{bot.name}'s reply was cut off at its model's output limit. Ask it to go on, or "
             "raise the model's max_output_tokens.",
@@ -173,6 +175,9 @@ def _reply(
 def _send(bot_id: BotId, cause: Cause, answer: OwedAnswer, text: str, tx: Tx) -> Replied:
     if answer.source_event_id:
         outbox.reply(tx, bot_id, cause, answer.source_event_id, text)
+        return Replied(answer.channel_id)
+    if places.is_place(answer.channel_id):
+        outbox.follow_up(tx, bot_id, cause, text)
         return Replied(answer.channel_id)
     author = channels.as_author(bot_id)
     sent = posting.send(tx, author, sources.by_bot(cause), answer.channel_id, text)
@@ -222,4 +227,4 @@ def _disclose(tx: Tx, session: Session, unsent: str, refused: str) -> None:
         code, text = "unsent-text", f"{bot.name} wrote this but could not send it:\n\n{unsent}"
     else:
         code, text = "unsent-text", f"{bot.name} wrote this but did not send it:\n\n{unsent}"
-    posting.notify(tx, bot.dm_channel_id, Notice(code, session.session_id), text)
+    posting.notify_about(tx, session.audience, Notice(code, session.session_id), text)

@@ -5,6 +5,9 @@ from collections.abc import Collection, Sequence
 from harness.attention import inbox, moves
 from harness.attention.records import WAKING, Admission, AdmissionState, Cause
 from harness.attention.states import Move
+from harness.audiences import allowances
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
@@ -12,12 +15,14 @@ from harness.messaging import channels, posting, sources, timeline
 from harness.messaging.records import HUMAN, Notice
 from harness.orchestration import decisions, failures, speaking
 from harness.orchestration.harvest import harvest
-from harness.providers import askers, delivering, places
+from harness.providers import askers, authority, delivering, places
+from harness.providers.wire import ConversationKind
 from harness.quoting import from_host
 from harness.sessions import compaction, ownership
 from harness.sessions.events import Input, InputCause, Outcome, TurnEnded
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
+from harness.settings import values as settings
 from harness.store.transaction import Db, Tx
 
 _OBSERVING = frozenset({"ask_user_question", "channel_read", "wait_for_assignment"})
@@ -28,19 +33,21 @@ def begin(tx: Tx, session: Session, transcript: Transcript, window: int) -> list
 
     What a failed turn observed is in the log already, so taking it up again may need no input.
     """
-    queues = inbox.queues(tx, session.bot_id)
+    queues = inbox.queues(tx, session.audience)
     if not any(queue.lane in WAKING for queue in queues):
         return None
     behind = _is_behind(transcript, window)
     retrying = any(q.state is AdmissionState.RETRYABLE and q.lane in WAKING for q in queues)
-    if behind and not retrying and failures.RETRY.due_at(tx, session.bot_id):
+    if behind and not retrying and failures.RETRY.due_at(tx, str(session.audience)):
+        return None
+    if not session.audience.is_home and _must_wait(tx, session.audience):
         return None
     turn, last = transcript.next_turn, transcript.last_end
     entries: list[Input] = []
     retried: list[Admission] = []
     after_failure = last is not None and last.outcome is Outcome.FAILED
     if (after_failure or any(queue.state is AdmissionState.RETRYABLE for queue in queues)) and (
-        retried := inbox.live(tx, session.bot_id, AdmissionState.RETRYABLE)
+        retried := inbox.live(tx, session.audience, AdmissionState.RETRYABLE)
     ):
         moves.observe(tx, retried, session.session_id, turn)
         if not after_failure:
@@ -53,9 +60,16 @@ def begin(tx: Tx, session: Session, transcript: Transcript, window: int) -> list
 
 def steer(tx: Tx, session: Session, transcript: Transcript, window: int) -> list[Input]:
     """Whatever else is ready joins a steering message, which saves it a turn of its own."""
-    if not inbox.is_steering(tx, session.bot_id) or _is_behind(transcript, window):
+    if not inbox.is_steering(tx, session.audience) or _is_behind(transcript, window):
         return []
-    return harvest(tx, session, transcript, inbox.queues(tx, session.bot_id), window, alone=False)
+    return harvest(tx, session, transcript, inbox.queues(tx, session.audience), window, alone=False)
+
+
+def _must_wait(tx: Tx, audience: Audience) -> bool:
+    """Past the rate limit, messages gather for one later turn."""
+    if wait := allowances.use(tx, audience, "turn", settings.current(tx).guest_turns):
+        failures.RETRY.set(tx, str(audience), tx.now + wait)
+    return bool(wait)
 
 
 def _is_behind(transcript: Transcript, window: int) -> bool:
@@ -72,20 +86,20 @@ def end(
     """`speech` names the tools that send something."""
     if ownership.is_retired(tx, session.session_id):
         return  # Its Admissions have gone on to its successor.
-    bot_id = session.bot_id
-    askers.note_turn(tx, inbox.causes(inbox.live(tx, bot_id, AdmissionState.OBSERVED)))
+    audience = session.audience
+    askers.note_turn(tx, inbox.causes(inbox.observed(tx, audience)))
     if transcript.open_turn.in_doubt:
-        moves.close_turn(tx, bot_id, Move.DOUBT)
+        moves.close_turn(tx, audience, Move.DOUBT)
         _notify_doubt(tx, session)
     if ended.failure is not None:
         failures.report(tx, session, transcript, ended.failure)
     elif ended.outcome is Outcome.CANCELLED:
-        moves.close_turn(tx, bot_id, Move.IGNORE)
+        moves.close_turn(tx, audience, Move.IGNORE)
     else:
         if transcript.open_turn.results:  # A call has ended it. Otherwise this is done already.
             speaking.conclude(tx, session, transcript, speech, may_remind=False)
-        decisions.complete_turn(tx, bot_id)
-        failures.forget(tx, bot_id)
+        decisions.complete_turn(tx, audience)
+        failures.forget(tx, session)
 
 
 def is_done(transcript: Transcript) -> bool:
@@ -117,14 +131,28 @@ def put_back(tx: Tx, session: Session, source_event_ids: Collection[int]) -> Non
         renew(tx, session.bot_id, [a for a in found if a.state is AdmissionState.OBSERVED])
 
 
-def cause(db: Db, bot_id: BotId) -> Cause:
-    """What the open turn goes back to."""
-    return inbox.cause_of(inbox.live(db, bot_id, AdmissionState.OBSERVED))
+def cause(db: Db, audience: Audience) -> Cause:
+    """What the open turn goes back to. A call that has outlived its turn starts a new chain."""
+    if observed := inbox.observed(db, audience):
+        return inbox.cause_of(observed)
+    root_id = SourceEventId(sources.last_id(db))
+    return Cause(bots.dm_id(audience.bot_id), root_id, audience_id=audience.audience_id)
 
 
-def reply_channel(db: Db, bot_id: BotId) -> ChannelId:
+def answered_in(db: Db, audience: Audience, turn: Cause) -> ChannelId:
+    """Where a schedule of this turn is answered: for a guest, in its conversation, if it can be."""
+    if not audience.is_home:
+        place = places.get(db, audiences.get(db, audience.audience_id).place_id)
+        if place.kind is not ConversationKind.FEED and authority.find_own(
+            db, audience.bot_id, place
+        ):
+            return place.place_id
+    return turn.channel_id
+
+
+def reply_channel(db: Db, audience: Audience) -> ChannelId:
     """The Channel that caused the open turn."""
-    observed = inbox.live(db, bot_id, AdmissionState.OBSERVED)
+    observed = inbox.observed(db, audience)
     choices = list(dict.fromkeys(admission.channel_id for admission in inbox.causes(observed)))
     if len(choices) != 1:
         raise Refusal(
@@ -141,14 +169,18 @@ def reply_channel(db: Db, bot_id: BotId) -> ChannelId:
     return choices[0]
 
 
-def reply_source(db: Db, bot_id: BotId) -> SourceEventId:
-    """The external message that caused the open turn, or the work that it now hears back from."""
-    return askers.only_source(db, inbox.causes(inbox.live(db, bot_id, AdmissionState.OBSERVED)))
+def reply_source(db: Db, audience: Audience) -> SourceEventId | None:
+    """The external message that caused the open turn, or the work that it now hears back from.
+
+    None if there is none, and the audience has but one conversation to write in.
+    """
+    causes = inbox.causes(inbox.observed(db, audience))
+    return askers.only_source(db, causes) if audience.is_home or askers.any_of(db, causes) else None
 
 
-def referenced_groups(db: Db, bot_id: BotId) -> set[ChannelId]:
+def referenced_groups(db: Db, audience: Audience) -> set[ChannelId]:
     """The groups that the Human has pointed to in the open turn."""
-    observed = inbox.live(db, bot_id, AdmissionState.OBSERVED)
+    observed = inbox.observed(db, audience)
     events = sources.excerpts(db, (admission.source_event_id for admission in observed), 1)
     return {
         channel_id
@@ -160,9 +192,9 @@ def referenced_groups(db: Db, bot_id: BotId) -> set[ChannelId]:
 
 def _notify_doubt(tx: Tx, session: Session) -> None:
     bot = bots.get(tx, session.bot_id)
-    posting.notify(
+    posting.notify_about(
         tx,
-        bot.dm_channel_id,
+        session.audience,
         Notice("needs-repair", session.session_id),
         f"The host stopped while {bot.name} was in the middle of an action, which may or may not "
         "have taken effect. It was not repeated. Check, then retry or drop the message: see "

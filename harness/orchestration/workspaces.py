@@ -3,6 +3,7 @@
 from harness.access import cards, grants, reach
 from harness.access.records import Grant, HumanCard
 from harness.assignments import directory, requests
+from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.ids import BotId
@@ -22,7 +23,7 @@ def grant(
     before = [each for each in grants.active(tx, bot_id) if each.path == path]
     granted = grants.grant(tx, bot_id, path, orchestrator_writes)
     if before and before[0].orchestrator_writes and not granted.orchestrator_writes:
-        _interrupt_orchestrator(tx, bot_id)
+        _interrupt_orchestrators(tx, bot_id)
     cards.answer_with_grant(tx, granted, card)
     return granted
 
@@ -30,7 +31,7 @@ def grant(
 def revoke(tx: Tx, revoked: Grant) -> None:
     """Commands that run under it are killed, and its Assignments stop for good."""
     grants.revoke(tx, revoked)
-    _interrupt_orchestrator(tx, revoked.bot_id)
+    _interrupt_orchestrators(tx, revoked.bot_id)
     for assignment_id in reach.using(tx, revoked.grant_id):
         requests.stop(tx, directory.get(tx, assignment_id), news=False)
 
@@ -44,5 +45,7 @@ def set_full_access(tx: Tx, bot: Bot, enabled: bool) -> None:
             tx.publish(Interrupted(assignment_id))
 
 
-def _interrupt_orchestrator(tx: Tx, bot_id: BotId) -> None:
-    tx.publish(Interrupted(ownership.orchestrator(tx, bot_id).session_id))
+def _interrupt_orchestrators(tx: Tx, bot_id: BotId) -> None:
+    for session in ownership.orchestrators(tx, bot_id):
+        if session.access.covers(Access.MEMBER):
+            tx.publish(Interrupted(session.session_id))

@@ -153,7 +153,8 @@ def suspend(tx: Tx, account: Account, key_id: str, problem: str) -> None:
     note_problem(tx, account.account_id, problem)
 
 
-def trust(tx: Tx, account: Account, sender_id: str, name: str, trusted: bool) -> None:
+def trust(tx: Tx, account: Account, sender_id: str, name: str, trusted: bool) -> str:
+    """Returns the sender's id, without any platform before it."""
     require_text(200, sender_id, "The sender's id")
     require_at_most(200, name, "The sender's name")
     key = (account.account_id, sender_id.removeprefix(f"{account.platform}:"))
@@ -166,6 +167,7 @@ def trust(tx: Tx, account: Account, sender_id: str, name: str, trusted: bool) ->
     else:
         tx.run("DELETE FROM trusted_senders WHERE account_id = ? AND sender_id = ?", *key)
     tx.publish(BridgesChanged())
+    return key[1]
 
 
 def trusts(db: Db, account_id: str, sender_id: str) -> bool:

@@ -19,6 +19,10 @@ def of_message(db: Db, source_event_id: SourceEventId) -> str | None:
     return cursors.digest((stored.place_id, thread, sources.get(db, source_event_id).author_id))
 
 
+def any_of(db: Db, causes: Sequence[Admission]) -> bool:
+    return any(_behind(db, causes))
+
+
 def only_source(db: Db, causes: Sequence[Admission]) -> SourceEventId:
     """The external message behind a turn's causes. Of several by one asker, it is the newest."""
     choices = [event_id for asker, event_id in _behind(db, causes).items() if asker]

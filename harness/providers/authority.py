@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from harness.audiences.records import Access
 from harness.errors import Refusal, require_text
 from harness.ids import BotId, ChannelId, mint
 from harness.messaging import channels
@@ -18,7 +19,7 @@ from harness.providers.records import (
     Standing,
     Target,
 )
-from harness.providers.wire import Incoming
+from harness.providers.wire import ConversationKind, Incoming
 from harness.quoting import clip
 from harness.store.transaction import Db, Tx
 
@@ -67,6 +68,11 @@ def change(
         accounts.fence(tx) if old.paused and not paused else old.accept_after,
         old.grant_id,
     )
+    tx.publish(BridgesChanged())
+
+
+def set_access(tx: Tx, granted: ConversationGrant, access: Access | None) -> None:
+    tx.run("UPDATE conversation_grants SET access = ? WHERE grant_id = ?", access, granted.grant_id)
     tx.publish(BridgesChanged())
 
 
@@ -161,6 +167,13 @@ def find_own(db: Db, bot_id: BotId, place: Place) -> ConversationGrant | None:
     return None
 
 
+def of_place(db: Db, place: Place) -> list[ConversationGrant]:
+    """Those of all accounts that cover it."""
+    sql = "SELECT account_id FROM provider_accounts WHERE ? IN (realm, account_id)"
+    found = (covering(db, each, place.conversation_id) for each in db.column(sql, place.realm))
+    return list(filter(None, found))
+
+
 def own_grant(db: Db, bot_id: BotId, place: Place) -> ConversationGrant:
     if granted := find_own(db, bot_id, place):
         return granted
@@ -195,6 +208,13 @@ def sight(tx: Tx, account: Account, message: Incoming, standing: Standing) -> No
 def sighting(db: Db, account_id: str, conversation_id: str) -> Sighting | None:
     sql = "SELECT * FROM sightings WHERE account_id = ? AND conversation_id = ?"
     return db.one(Sighting, sql, account_id, conversation_id)
+
+
+def begun_by(db: Db, account_id: str, sender_id: str, kind: ConversationKind) -> list[str]:
+    sql = (
+        "SELECT conversation_id FROM sightings WHERE account_id = ? AND sender_id = ? AND kind = ?"
+    )
+    return db.column(sql, account_id, sender_id, kind)
 
 
 def sightings(db: Db, account_id: str) -> list[Sighting]:

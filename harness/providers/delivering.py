@@ -1,17 +1,21 @@
 """One external message into Inboxes and Channels. Each bot gets it once, by its own rules."""
 
+from collections.abc import Iterator
+
 import msgspec
+from msgspec import structs
 
 from harness.attention import admitting, inbox, moves
 from harness.attention.records import AdmissionState, Origin, SourceClass
 from harness.attention.triggers import Arrival
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources
 from harness.messaging.records import ChannelKind, Revision
 from harness.messaging.sources import Initiator, SourceEvent
-from harness.providers import authority, collecting, places
+from harness.providers import authority, collecting, hearing, places
 from harness.providers.places import StoredMessage
 from harness.providers.records import ConversationGrant, Place
 from harness.providers.wire import ConversationKind, Incoming, RemoteFile
@@ -20,6 +24,7 @@ from harness.sessions import ownership
 from harness.store.transaction import Db, Tx, as_json
 
 TOOLSET = "bridged"  # What it takes to answer. It is loaded with a bot's first such message.
+ROUTED = "routed"  # For a guest or a member, to speak in a Channel that shows its conversation.
 
 _ORDINARY = SourceClass.GROUP_ORDINARY
 _CLASSES = {
@@ -56,10 +61,6 @@ def deliver(
     _give(
         tx, bot_id, place, stored, source, source_class, channel_id, initiator, as_json(event.files)
     )
-    if place.kind is not ConversationKind.FEED:
-        session_id = ownership.orchestrator(tx, bot_id).session_id
-        if TOOLSET not in ownership.toolsets(tx, session_id):
-            ownership.load_toolset(tx, session_id, TOOLSET)
     for each in routes:
         _place(tx, place, stored, source, each, initiator)
 
@@ -68,7 +69,7 @@ def share(
     tx: Tx, bot_id: BotId, source_event_id: int, group: str, initiator: Initiator
 ) -> ChannelId:
     """Sharing again does nothing, and tells no member who has joined since."""
-    place, stored = places.readable(tx, bot_id, source_event_id)
+    place, stored = places.readable(tx, Audience(bot_id), source_event_id)
     authority.own_grant(tx, bot_id, place)
     channel = channels.get(tx, channels.as_author(bot_id), group)
     if channel.kind is ChannelKind.BOT_DM or not channel.can_send:
@@ -191,10 +192,35 @@ def _admit(
     initiator: Initiator,
 ) -> None:
     event_id: SourceEventId = source.source_event_id
-    cause = initiator.cause(channel_id, event_id)
+    if (audience := hearing.audience_for(tx, bot_id, place)) is None:
+        return
+    hand_tools(tx, audience, place, channel_id)
+    cause = structs.replace(initiator.cause(channel_id, event_id), audience_id=audience.audience_id)
     arrival = Arrival(event_id, initiator.origin, cause, source.author_id, source.text)
     default = collecting.default_rule(tx, place.platform) if source_class is _ORDINARY else None
     admitting.admit(tx, [bot_id], source_class, arrival, default)
+
+
+def hand_tools(tx: Tx, audience: Audience, place: Place, channel_id: ChannelId) -> None:
+    """Those that it takes to answer a message of this place that is heard in this Channel."""
+    if place.kind is ConversationKind.FEED:
+        return
+    session_id = ownership.orchestrator(tx, audience).session_id
+    is_routed = not (audience.is_home or places.is_place(channel_id))
+    for toolset in {TOOLSET, *[ROUTED] * is_routed} - {*ownership.toolsets(tx, session_id)}:
+        ownership.load_toolset(tx, session_id, toolset)
+
+
+def at_home(db: Db) -> Iterator[tuple[BotId, Place, list[SourceEventId]]]:
+    """The external messages that a bot's `home` has not finished with, by bot and place."""
+    for bot_id, place_id, ids in db.rows(
+        f"""SELECT bot_id, place_id, json_group_array(source_event_id)
+            FROM (SELECT bot_id, source_event_id FROM {inbox.LIVE} AND audience_id = 'home'
+                  AND EXISTS (SELECT 1 FROM places))
+            CROSS JOIN source_revisions USING (source_event_id)
+            CROSS JOIN external_messages USING (message_key) GROUP BY bot_id, place_id"""
+    ):
+        yield bot_id, places.get(db, place_id), msgspec.json.decode(ids)
 
 
 def _knows(db: Db, bot_id: BotId, stored: StoredMessage) -> bool:

@@ -2,8 +2,10 @@
 
 from harness.attention import rules
 from harness.attention.records import Rule
+from harness.audiences import registry as audiences
+from harness.audiences.records import HOME, Access
 from harness.ids import BotId
-from harness.providers import accounts, authority, collecting, outbox, places
+from harness.providers import accounts, authority, collecting, hearing, outbox, places
 from harness.providers.records import (
     Account,
     AccountDetail,
@@ -49,6 +51,8 @@ def of_grant(db: Db, granted: ConversationGrant) -> GrantDetail:
     account = accounts.stored(db, granted.account_id)
     place = places.find(db, account, granted.conversation_id)
     seen = authority.sighting(db, account.account_id, granted.conversation_id)
+    access = hearing.under(db, granted, granted.conversation_id)
+    visitors = place and account.bot_id and audiences.find(db, account.bot_id, place.place_id)
     return GrantDetail(
         granted.grant_id,
         granted.conversation_id,
@@ -60,6 +64,8 @@ def of_grant(db: Db, granted: ConversationGrant) -> GrantDetail:
         place_id=place.place_id if place else None,
         rules=collecting.rules(db, account.bot_id, place) if place and account.bot_id else [],
         attention=_attention(db, account.bot_id, place) if place and account.bot_id else None,
+        access=access,
+        audience_id=HOME if access is Access.HOME else visitors.audience_id if visitors else None,
     )
 
 

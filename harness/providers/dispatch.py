@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from harness.attention.records import Origin, SourceClass
+from harness.audiences import registry as audiences
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.messaging import posting, sources
@@ -113,13 +114,14 @@ def stop(tx: Tx, was: Intent, code: str, detail: str, *, doubted: bool) -> None:
     if intent.parts_sent:
         what = f"arrived up to part {intent.parts_sent} of {intent.part_count}, and the next {what}"
     about = _Outcome(f"Your send {what}: do not repeat it", intent.intent_id, code, detail)
-    initiator = Initiator(Origin.OWN, intent.root_id, intent.hop)
-    where = bot.dm_channel_id
+    initiator = Initiator(Origin.OWN, intent.root_id, intent.hop, intent.audience_id)
+    is_home = intent.audience.is_home
+    where = bot.dm_channel_id if is_home else audiences.get(tx, intent.audience_id).place_id
     sources.tell(tx, bot.bot_id, SourceClass.TOOL_OUTCOME, initiator, where, about, news=False)
     if not quiet:
-        posting.notify(
+        posting.notify_about(
             tx,
-            where,
+            intent.audience,
             Notice(outbox.ITEM_KINDS[state], item_id=outbox.item_id(intent)),
             f"A message of {bot.name} on {account.platform.title()} {what}. {detail} "
             "See `botharness inbox`.",
@@ -176,7 +178,8 @@ def _unmoved(db: Db, was: Intent) -> Intent | None:
 
 def _is_granted(db: Db, intent: Intent) -> bool:
     granted = authority.find(db, intent.grant_id)
-    return granted is not None and (granted.can_post or intent.source_event_id is not None)
+    is_post = intent.source_event_id is None and intent.audience.is_home
+    return granted is not None and (granted.can_post or not is_post)
 
 
 def _objection(db: Db, intent: Intent) -> Refusal | None:

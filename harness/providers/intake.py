@@ -1,6 +1,5 @@
 """From an adapter's event to a Source Event. Taking the same event again changes nothing."""
 
-from harness.access import outsiders
 from harness.attention.records import Origin
 from harness.ids import MessageId, mint
 from harness.messaging import sources
@@ -82,8 +81,6 @@ def _take(tx: Tx, account: Account, granted: ConversationGrant, event: Incoming)
     authority.sight(tx, account, event, Standing.HEARD)
     initiator = _initiator(tx, place, event)
     stored = stored or _record(tx, account, place, event)
-    if not accounts.trusts(tx, account.account_id, event.sender.sender_id):
-        outsiders.mark(tx, stored.head_id)  # Even if another account that received it trusts them.
     delivering.deliver(tx, account.bot_id, granted, place, stored, event, initiator)
     return True
 

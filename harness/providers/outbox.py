@@ -5,11 +5,13 @@ import secrets
 from harness import cursors
 from harness.attachments import catalog
 from harness.attention.records import Cause
+from harness.audiences import registry as audiences
+from harness.audiences.records import Access, Audience
 from harness.errors import Refusal, require_at_most, require_text
 from harness.ids import BotId, SourceEventId
 from harness.messaging import attached, channels
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Revision
-from harness.providers import accounts, authority, places
+from harness.providers import accounts, authority, hearing, places
 from harness.providers.accounts import BridgesChanged
 from harness.providers.places import StoredMessage
 from harness.providers.records import (
@@ -18,13 +20,15 @@ from harness.providers.records import (
     Intent,
     IntentPage,
     IntentState,
+    Place,
     Settlement,
 )
 from harness.providers.wire import ConversationKind, Route
 from harness.quoting import clip
 from harness.store.transaction import Argument, Db, Fact, Tx
 
-MAX_OPEN = 500  # Of one account.
+MAX_OPEN = 500  # Of one account,
+MAX_OPEN_OF_VISITORS = 400  # and how many of them guests and members can take.
 
 OPEN = "outbox_intents INDEXED BY open_intents WHERE state IN ('queued', 'sending')"
 
@@ -41,17 +45,51 @@ class OutboxMoved(Fact, frozen=True):
 
 
 def reply(
-    tx: Tx, bot_id: BotId, cause: Cause, source_event_id: int, text: str, file_id: str | None = None
+    tx: Tx,
+    bot_id: BotId,
+    cause: Cause,
+    source_event_id: int,
+    text: str,
+    file_id: str | None = None,
+    *,
+    approved: bool = False,
 ) -> Intent:
     """The route is the source's own, and the identity the bot's own."""
-    place, stored = places.readable(tx, bot_id, source_event_id)
-    if place.kind is ConversationKind.FEED:
-        raise Refusal("read-only", "A webhook cannot be answered. Tell the Human, if need be.")
-    granted = authority.own_grant(tx, bot_id, place)
+    audience = Audience(bot_id, cause.audience_id)
+    place, stored = places.readable(tx, audience, source_event_id)
+    granted = _answerable(tx, bot_id, place)
     if refusal := staleness(stored, source_event_id):
         raise refusal
+    if not approved and needs_approval(tx, audience, place):
+        raise Refusal(
+            "approval-needed",
+            "Only the Human can let you write in that conversation from here. To ask them, call "
+            f"bridge_reply with source_event_id {source_event_id}.",
+        )
     source_id = SourceEventId(source_event_id)
     return _add(tx, bot_id, cause, granted, stored.route(place), source_id, text, file_id)
+
+
+def needs_approval(db: Db, speaker: Audience, place: Place) -> bool:
+    """`home` knows what the people of any other audience may not."""
+    if not speaker.is_home:
+        return False
+    granted = _answerable(db, speaker.bot_id, place)
+    access = hearing.under(db, granted, place.conversation_id)
+    return access is not Access.HOME and not granted.can_post
+
+
+def follow_up(tx: Tx, bot_id: BotId, cause: Cause, text: str, file_id: str | None = None) -> Intent:
+    """In a guest's or a member's own conversation, in answer to no message: a reminder, say."""
+    place = places.get(tx, audiences.get(tx, cause.audience_id).place_id)
+    granted = _answerable(tx, bot_id, place)
+    return _add(tx, bot_id, cause, granted, Route(place.conversation_id), None, text, file_id)
+
+
+def _answerable(db: Db, bot_id: BotId, place: Place) -> ConversationGrant:
+    if place.kind is ConversationKind.FEED:
+        raise Refusal("read-only", "A webhook cannot be answered. Tell the Human, if need be.")
+    return authority.own_grant(db, bot_id, place)
 
 
 def post(
@@ -183,16 +221,20 @@ def _add(
     file_id: str | None,
 ) -> Intent:
     (require_at_most if file_id else require_text)(MAX_MESSAGE_CHARACTERS, text, "The message")
-    if count_open(tx, granted.account_id) >= MAX_OPEN:
+    audience = Audience(bot_id, cause.audience_id)
+    if count_open(tx, granted.account_id) >= (
+        MAX_OPEN if audience.is_home else MAX_OPEN_OF_VISITORS
+    ):
         raise Refusal("too-many-requests", "Too many of your sends are waiting. Send no more now.")
     if file_id:
-        catalog.keep(tx, attached.get(tx, channels.as_author(bot_id), file_id))
+        catalog.keep(tx, attached.get(tx, channels.as_reader(audience), file_id))
     (intent,) = tx.all(
         Intent,
-        """INSERT INTO outbox_intents (bot_id, account_id, grant_id, conversation_id, thread_id,
-               reply_to, source_event_id, root_id, hop, file_id, state, token, created_at, text)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?) RETURNING *""",
-        bot_id,
+        """INSERT INTO outbox_intents (bot_id, audience_id, account_id, grant_id, conversation_id,
+               thread_id, reply_to, source_event_id, root_id, hop, file_id, state, token,
+               created_at, text)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?) RETURNING *""",
+        *audience,
         granted.account_id,
         granted.grant_id,
         route.conversation_id,

@@ -2,8 +2,10 @@
 
 from msgspec import Struct
 
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience
 from harness.errors import Refusal
-from harness.ids import BotId, ChannelId, SourceEventId, mint
+from harness.ids import ChannelId, SourceEventId, mint
 from harness.messaging import channels
 from harness.messaging.records import Revision
 from harness.providers.records import Account, Place
@@ -44,6 +46,11 @@ def find(db: Db, account: Account, conversation_id: str) -> Place | None:
     return db.one(Place, sql, account.realm, account.account_id, conversation_id)
 
 
+def of_account(db: Db, account: Account) -> list[Place]:
+    sql = "SELECT * FROM places WHERE realm IN (?, ?)"
+    return db.all(Place, sql, account.realm, account.account_id)
+
+
 def enter(tx: Tx, account: Account, where: Conversation) -> Place:
     (place,) = tx.all(
         Place,
@@ -75,15 +82,19 @@ def message_of(db: Db, source_event_id: int) -> StoredMessage | None:
     )
 
 
-def readable(db: Db, bot_id: BotId, source_event_id: int) -> tuple[Place, StoredMessage]:
+def readable(db: Db, reader: Audience, source_event_id: int) -> tuple[Place, StoredMessage]:
     """What came to the bot's own account, or is in one of its Channels."""
     found = message_of(db, source_event_id)
-    if found and may_read(db, bot_id, found):
+    if found and may_read(db, reader, found):
         return get(db, found.place_id), found
     raise Refusal("not-found", "You have no message from another platform with that id.")
 
 
-def may_read(db: Db, bot_id: BotId, stored: StoredMessage) -> bool:
+def may_read(db: Db, reader: Audience, stored: StoredMessage) -> bool:
+    """Any audience but `home` has only its own conversation."""
+    bot_id = reader.bot_id
+    if not reader.is_home and audiences.get(db, reader.audience_id).place_id != stored.place_id:
+        return False
     sql = "SELECT files IS NOT NULL FROM deliveries WHERE message_key = ? AND bot_id = ?"
     return bool(db.value(sql, stored.message_key, bot_id)) or any(
         channels.find(db, channels.as_author(bot_id), each) for each in placed_in(db, stored)

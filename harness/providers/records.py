@@ -3,7 +3,8 @@ from enum import StrEnum
 from msgspec import Struct
 
 from harness.attention.records import DigestCount, DigestSeconds, Editor, Mode, Rule
-from harness.ids import BotId, ChannelId, FileId, SourceEventId
+from harness.audiences.records import HOME, Access, Audience
+from harness.ids import AudienceId, BotId, ChannelId, FileId, SourceEventId
 from harness.providers.wire import ConversationKind, Route
 
 ANY_CONVERSATION = "*"
@@ -53,6 +54,7 @@ class ConversationGrant(Struct, frozen=True):
     accept_after: float
     granted_at: float
     revoked_at: float | None
+    access: Access | None  # The Human's choice.
 
 
 class Defaults(Struct, frozen=True):
@@ -152,6 +154,11 @@ class Intent(Struct, frozen=True):
     created_at: float
     settled_at: float | None
     text: str
+    audience_id: AudienceId = HOME
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(self.bot_id, self.audience_id)
 
     @property
     def route(self) -> Route:
@@ -195,6 +202,8 @@ class GrantDetail(Struct, frozen=True):
     place_id: ChannelId | None  # Its `channel_id` for `attention.set`, once it has been heard from.
     rules: list[CollectionRule]
     attention: Rule | None  # For what does not mention the bot there.
+    access: Access  # Under `*`, the DM of a trusted sender is at least a member.
+    audience_id: AudienceId | None  # Null until it has been heard from.
 
 
 class AccountDetail(Struct, frozen=True):

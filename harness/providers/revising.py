@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from harness.access import outsiders
 from harness.ids import SourceEventId
 from harness.messaging import sources, timeline
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS, Revision
@@ -118,8 +117,6 @@ def _revise(
     trusted = posted.external.trusted and accounts.trusts(tx, account.account_id, sender_id)
     external = structs.replace(posted.external, revision=revision, files=files, trusted=trusted)
     new_id = sources.record(tx, old.author, structs.replace(posted, external=external), text)
-    if not external.trusted:
-        outsiders.mark(tx, new_id)
     tx.insert("source_revisions", source_event_id=new_id, message_key=stored.message_key)
     (revised,) = tx.all(
         StoredMessage,

@@ -5,6 +5,8 @@ from harness.assignments import capacity, directory, requests
 from harness.attention import inbox, moves
 from harness.attention.records import AdmissionState, Editor
 from harness.attention.states import Move
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED, Bot, Pause
 from harness.browser import access as browser
@@ -18,7 +20,7 @@ from harness.mcp import registry as mcp
 from harness.messaging import channels, sources
 from harness.messaging.records import HUMAN, ChannelKind
 from harness.models import keys
-from harness.orchestration import decisions, failures, pauses
+from harness.orchestration import access_changes, decisions, failures, pauses
 from harness.providers import accounts, outbox
 from harness.providers.records import IntentState
 from harness.purge.passages import MARK
@@ -36,9 +38,12 @@ def archive(tx: Tx, bot: Bot) -> None:
     if bot.paused not in CLOSED:
         bots.set_standing(tx, bot_id, Pause.ARCHIVED)
     channels.put_member(tx, bot.dm_channel_id, HUMAN, can_send=False)
-    ownership.request_cancel(tx, ownership.orchestrator(tx, bot_id).session_id)
+    for session in ownership.orchestrators(tx, bot_id):
+        ownership.request_cancel(tx, session.session_id)
     if inbox.has_any(tx, bot_id, AdmissionState.OBSERVED):
         tx.publish(pauses.BotResumed(bot_id))  # Parked, it would never end that turn.
+        for audience in inbox.with_work(tx, bot_id):
+            tx.publish(moves.Woken(audience))
     for assignment_id in directory.active(tx, bot_id):
         requests.stop(tx, directory.get(tx, assignment_id), news=False)
     directory.withdraw_asks(tx, bot_id)
@@ -48,7 +53,7 @@ def archive(tx: Tx, bot: Bot) -> None:
         approvals.cancel(tx, approval.approval_id)
     for card in cards.open_cards(tx, bot_id):
         cards.close(tx, card)
-    for schedule in calendar.of(tx, bot_id):
+    for schedule in calendar.in_any_audience(tx, bot_id):
         if schedule.next_at is not None:
             calendar.set_paused(tx, schedule, paused=True)
     for intent in outbox.unfinished(tx):
@@ -74,7 +79,7 @@ def unarchive(tx: Tx, bot: Bot) -> None:
         raise Refusal("conflict", f"{bot.name} is not archived. Nothing was changed.")
     _drop_waiting(tx, bot.bot_id)
     pause = Pause.RESTORED if bots.is_unactivated(tx, bot.bot_id) else None
-    failures.forget(tx, bot.bot_id)
+    failures.forget_all(tx, bot.bot_id)
     bots.set_standing(tx, bot.bot_id, pause)
     channels.put_member(tx, bot.dm_channel_id, HUMAN)
     tx.publish(pauses.BotResumed(bot.bot_id))  # It may have been parked.
@@ -86,7 +91,7 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
     archive(tx, bot)
     bot_id, human = bot.bot_id, membership.THE_HUMAN
     bots.set_standing(tx, bot_id, Pause.DELETED)
-    failures.forget(tx, bot_id)  # A retry would wake it.
+    failures.forget_all(tx, bot_id)  # A retry would wake it.
     asked = [each.channel_id for each in group_requests.pending(tx) if each.bot_id == bot_id]
     for group in channels.joined_among(tx, HUMAN, set(asked)):
         membership.remove(tx, human, group, bot)
@@ -95,11 +100,14 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
     for grant in grants.active(tx, bot_id):
         grants.revoke(tx, grant)
     browser.remove(tx, bot_id)
-    for schedule in calendar.of(tx, bot_id):
+    for schedule in calendar.in_any_audience(tx, bot_id):
         calendar.remove(tx, schedule, Editor.HUMAN)
     for account in accounts.every(tx):
         if account.bot_id == bot_id:
             accounts.bind(tx, account, None)
+            access_changes.follow(tx, account)
+    for visitors in audiences.of_bot(tx, bot_id):  # Those that it only overheard.
+        moves.drop(tx, access_changes.close(tx, visitors.audience))
     arrangement.arrange(tx, bot.dm_channel_id, hidden=True, pinned=False)
     return [mcp.remove(tx, server).server_id for server in mcp.of_bot(tx, bot_id)]
 
@@ -114,13 +122,14 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
     for session_id in session_ids:
         remove_tree(home.output(session_id))
     remove_tree(home.scratches(bot_id))
+    remove_tree(home.audiences / bot_id)
     sources.blank_told(tx, bot_id, MARK)
     decisions.DEFERRAL.clear_prefixed(tx, f"{bot_id} ")
     tables.erase_bot(tx, bot_id, session_ids)
     bots.erase(tx, bot_id)
-    ownership.create(tx, bot_id, Role.ORCHESTRATOR)  # Every bot has one. This one stays empty.
+    ownership.create(tx, Audience(bot_id), Role.ORCHESTRATOR)  # Every bot has one, if empty.
 
 
 def _drop_waiting(tx: Tx, bot_id: BotId) -> None:
     for state in Move.DROP.sources:
-        moves.drop(tx, inbox.live(tx, bot_id, state))
+        moves.drop(tx, inbox.in_any_audience(tx, bot_id, state))

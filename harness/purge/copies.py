@@ -106,6 +106,7 @@ def _written_by(path: Path) -> float:
 def _folders(db: Db, home: Home) -> Iterator[tuple[Literal["memory", "workspace"], BotId, Path]]:
     bot_ids = db.column("SELECT bot_id FROM bots")
     yield from (("memory", bot_id, home.memory(bot_id)) for bot_id in bot_ids)
+    yield from (("workspace", bot_id, home.audiences / bot_id) for bot_id in bot_ids)
     yield from (("workspace", bot_id, home.scratches(bot_id)) for bot_id in bot_ids)
     yield from (("workspace", each.bot_id, Path(each.path)) for each in grants.usable(db, None))
 

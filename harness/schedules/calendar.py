@@ -5,6 +5,8 @@ from msgspec import Struct, json
 from harness import cursors, times
 from harness.attention import inbox, moves
 from harness.attention.records import Admission, AdmissionState, Editor, Origin, SourceClass
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal, require_name, require_text
@@ -14,13 +16,16 @@ from harness.messaging.sources import Initiator
 from harness.quoting import clip
 from harness.schedules import timing
 from harness.schedules.records import Schedule, ScheduleList, Timing
+from harness.sessions import ownership
 from harness.sessions.events import FailureCode
 from harness.store.transaction import Db, Fact, Tx
 
 MAX_SCHEDULES = 100
+MAX_OF_VISITORS = 10  # For each guest or member.
 MAX_TEXT_CHARACTERS = 4000
 
 _SELECT = f"SELECT {', '.join(Schedule.__struct_fields__)} FROM schedules"
+_OWN = "bot_id = ? AND audience_id = ?"
 _SOONEST = f"coalesce(next_at, {cursors.END}), schedule_id"
 _LATE_SECONDS = 120
 _CORRECTION_SECONDS = 3 * 3600
@@ -43,7 +48,7 @@ class Firing(Struct, frozen=True, omit_defaults=True):
 
 def create(
     tx: Tx,
-    bot_id: BotId,
+    owner: Audience,
     editor: Editor,
     name: str | None,
     text: str,
@@ -55,15 +60,16 @@ def create(
     schedule_id = mint("sch")
     name = name or schedule_id
     require_name(name, "The schedule's name")
-    if namesake := _find(tx, bot_id, name):
+    if namesake := find(tx, owner, name):
         remove(tx, namesake, editor)
-    tx.run("DELETE FROM schedules WHERE bot_id = ? AND next_at IS NULL AND NOT paused", bot_id)
-    if len(of(tx, bot_id)) >= MAX_SCHEDULES:
-        raise Refusal("too-large", f"A bot can have {MAX_SCHEDULES} schedules. Delete one first.")
+    tx.run(f"DELETE FROM schedules WHERE {_OWN} AND next_at IS NULL AND NOT paused", *owner)
+    if len(of(tx, owner)) >= (most := MAX_SCHEDULES if owner.is_home else MAX_OF_VISITORS):
+        raise Refusal("too-large", f"There can be {most} schedules. Delete one first.")
     tx.insert(
         "schedules",
         schedule_id=schedule_id,
-        bot_id=bot_id,
+        bot_id=owner.bot_id,
+        audience_id=owner.audience_id,
         name=name,
         channel_id=channel_id,
         editor=editor,
@@ -76,20 +82,24 @@ def create(
     return set_paused(tx, get(tx, schedule_id), paused=False)
 
 
-def get(db: Db, id_or_name: str, bot_id: BotId | None = None) -> Schedule:
-    """A name needs `bot_id`, and with it other bots' schedules do not exist."""
-    if schedule := _find(db, bot_id, id_or_name):
+def get(db: Db, id_or_name: str, owner: Audience | None = None) -> Schedule:
+    """A name needs `owner`, and with it no other's schedules exist."""
+    if schedule := find(db, owner, id_or_name):
         return schedule
     raise Refusal("not-found", f"There is no schedule {clip(id_or_name, 80)!r}. List them.")
 
 
-def of(db: Db, bot_id: BotId) -> list[Schedule]:
+def of(db: Db, owner: Audience) -> list[Schedule]:
     """Soonest first."""
-    return db.all(Schedule, f"{_SELECT} WHERE bot_id = ? ORDER BY {_SOONEST}", bot_id)
+    return db.all(Schedule, f"{_SELECT} WHERE {_OWN} ORDER BY {_SOONEST}", *owner)
 
 
-def has_any(db: Db, bot_id: BotId) -> bool:
-    return bool(db.value("SELECT 1 FROM schedules WHERE bot_id = ? LIMIT 1", bot_id))
+def in_any_audience(db: Db, bot_id: BotId) -> list[Schedule]:
+    return db.all(Schedule, f"{_SELECT} WHERE bot_id = ?", bot_id)
+
+
+def has_any(db: Db, owner: Audience) -> bool:
+    return bool(db.value(f"SELECT 1 FROM schedules WHERE {_OWN} LIMIT 1", *owner))
 
 
 def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> ScheduleList:
@@ -124,6 +134,8 @@ def remove(tx: Tx, schedule: Schedule, editor: Editor) -> None:
 
 def set_paused(tx: Tx, schedule: Schedule, *, paused: bool) -> Schedule:
     """Slots that pass during a pause are not made up for."""
+    if not paused and not audiences.is_open(tx, schedule.audience):
+        raise Refusal("conflict", "The conversation that set this schedule has lost its access.")
     next_at = None if paused else timing.next_after(schedule, tx.now)
     tx.run(
         "UPDATE schedules SET paused = ?, next_at = ? WHERE schedule_id = ?",
@@ -187,17 +199,18 @@ def _admit(tx: Tx, schedule: Schedule, due_at: float, missed: int) -> int:
         was_due=times.moment(due_at, times.zone(schedule.time_zone)) if late else None,
         missed=missed,
     )
-    channel = channels.find(tx, channels.as_author(bot_id), schedule.channel_id)
-    channel_id = channel.channel_id if channel else bots.get(tx, bot_id).dm_channel_id
-    return sources.tell(
-        tx, bot_id, SourceClass.SCHEDULE, Initiator(Origin.CLOCK), channel_id, about, schedule.text
-    )
+    channel_id = schedule.channel_id
+    if schedule.audience.is_home and not channels.find(tx, channels.as_author(bot_id), channel_id):
+        channel_id = bots.get(tx, bot_id).dm_channel_id
+    clock = Initiator(Origin.CLOCK, audience_id=schedule.audience_id)
+    return sources.tell(tx, bot_id, SourceClass.SCHEDULE, clock, channel_id, about, schedule.text)
 
 
 def _unread_firing(db: Db, schedule: Schedule) -> Admission | None:
     """The last one, if no model has had it. After any other failure, each slot is a new attempt."""
     unread = [AdmissionState.PENDING]
-    if bots.last_failure(db, schedule.bot_id) == FailureCode.MODEL_UNREACHABLE:
+    session_id = ownership.orchestrator(db, schedule.audience).session_id
+    if ownership.last_failure(db, session_id) == FailureCode.MODEL_UNREACHABLE:
         unread += [AdmissionState.RETRYABLE, AdmissionState.OBSERVED]
     last = db.column(
         "SELECT last_event_id FROM schedules WHERE schedule_id = ?", schedule.schedule_id
@@ -205,14 +218,11 @@ def _unread_firing(db: Db, schedule: Schedule) -> Admission | None:
     return next((a for a in inbox.among(db, schedule.bot_id, last) if a.state in unread), None)
 
 
-def _find(db: Db, bot_id: BotId | None, id_or_name: str) -> Schedule | None:
-    return db.one(
-        Schedule,
-        f"""{_SELECT} WHERE (schedule_id = ?1 AND bot_id = coalesce(?2, bot_id))
-                         OR (bot_id = ?2 AND name = ?1)""",
-        id_or_name,
-        bot_id,
-    )
+def find(db: Db, owner: Audience | None, id_or_name: str) -> Schedule | None:
+    if owner is None:
+        return db.one(Schedule, f"{_SELECT} WHERE schedule_id = ?", id_or_name)
+    sql = f"{_SELECT} WHERE {_OWN} AND ? IN (schedule_id, name)"
+    return db.one(Schedule, sql, *owner, id_or_name)
 
 
 DUE = Deadline("schedule", _fire, _replan)

@@ -1,7 +1,8 @@
 from msgspec import Struct
 
 from harness.attention.records import Editor
-from harness.ids import BotId, ChannelId
+from harness.audiences.records import HOME, Audience
+from harness.ids import AudienceId, BotId, ChannelId
 
 LONGEST_SECONDS = 10 * 366 * 86_400
 
@@ -27,6 +28,11 @@ class Schedule(Timing, frozen=True, kw_only=True):
     fired: int
     missed: int  # Slots that another firing stood for.
     last_fired_at: float | None
+    audience_id: AudienceId = HOME
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(self.bot_id, self.audience_id)
 
 
 class ScheduleList(Struct, frozen=True):

@@ -1,8 +1,10 @@
-"""Each Session has one role, and one PersonaBot or none. That is recorded, never inferred."""
+"""Each Session has one role, and one audience or none. That is recorded, never inferred."""
 
 from harness import cursors
+from harness.audiences import registry as audiences
+from harness.audiences.records import HOME, Access, Audience
 from harness.errors import Refusal
-from harness.ids import BotId, SessionId, mint
+from harness.ids import AudienceId, BotId, SessionId, mint
 from harness.models.records import Route
 from harness.quoting import clip
 from harness.sessions.records import Role, Session, SessionPage
@@ -10,6 +12,9 @@ from harness.store.transaction import Db, Fact, Tx
 
 _COLUMNS = ", ".join(Session.__struct_fields__).replace("bot_id", "coalesce(bot_id, '') AS bot_id")
 _SELECT = f"SELECT {_COLUMNS} FROM sessions"
+_ORCHESTRATORS = (
+    f"{_SELECT} INDEXED BY one_orchestrator WHERE role = 'orchestrator' AND NOT retired"
+)
 
 
 class Interrupted(Fact, frozen=True):
@@ -20,18 +25,21 @@ class Interrupted(Fact, frozen=True):
 
 def create(
     tx: Tx,
-    bot_id: BotId | None,
+    audience: Audience | None,
     role: Role,
     route: Route | None = None,
     parent: Session | None = None,
 ) -> Session:
+    """It gets its parent's access, or else the one that its audience has now."""
     session_id = SessionId(mint("ses"))
+    access = audiences.access_of(tx, audience) if audience else Access.HOME
     tx.run(
-        """INSERT INTO sessions (session_id, bot_id, role, created_at, root_id, depth, model,
-                                 effort)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        """INSERT INTO sessions (session_id, bot_id, audience_id, access, role, created_at, root_id,
+                                 depth, model, effort)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         session_id,
-        bot_id,
+        *(audience or (None, HOME)),
+        parent.access if parent else access,
         role,
         tx.now,
         *((parent.root_id, parent.depth + 1) if parent else (session_id, 0)),
@@ -73,14 +81,29 @@ def erase(tx: Tx, session_id: SessionId) -> None:
         tx.run(f"DELETE FROM {table} WHERE session_id = ?", session_id)
 
 
-def orchestrator(db: Db, bot_id: BotId) -> Session:
-    session = db.one(
+def orchestrator(db: Db, audience: Audience) -> Session:
+    session = find_orchestrator(db, audience)
+    assert session is not None, "every open audience has an Orchestrator Session"
+    return session
+
+
+def find_orchestrator(db: Db, audience: Audience) -> Session | None:
+    """None if the audience is closed."""
+    return db.one(Session, f"{_ORCHESTRATORS} AND bot_id = ? AND audience_id = ?", *audience)
+
+
+def orchestrators(db: Db, bot_id: BotId) -> list[Session]:
+    return db.all(Session, f"{_ORCHESTRATORS} AND bot_id = ?", bot_id)
+
+
+def latest_of_visitors(db: Db, audience_id: AudienceId) -> Session:
+    """The newest Orchestrator Session of an audience other than `home`, open or closed."""
+    (session,) = db.all(
         Session,
-        f"""{_SELECT} INDEXED BY one_orchestrator
-            WHERE bot_id = ? AND role = 'orchestrator' AND NOT retired""",
-        bot_id,
+        f"""{_SELECT} WHERE audience_id = ? AND audience_id != 'home' AND role = 'orchestrator'
+            ORDER BY retired, created_at DESC LIMIT 1""",
+        audience_id,
     )
-    assert session is not None, "every bot has an Orchestrator Session"
     return session
 
 
@@ -134,3 +157,35 @@ def toolsets(db: Db, session_id: SessionId) -> list[str]:
 def load_toolset(tx: Tx, session_id: SessionId, name: str) -> None:
     loaded = " ".join(sorted({*toolsets(tx, session_id), name}))
     tx.run("UPDATE sessions SET toolsets = ? WHERE session_id = ?", loaded, session_id)
+
+
+def count_failure(tx: Tx, session_id: SessionId, code: str) -> int:
+    """Returns how many turns in a row have now failed this way."""
+    count: int = tx.value(
+        """UPDATE sessions SET failed_turns = iif(failure IS ?2, failed_turns + 1, 1), failure = ?2
+           WHERE session_id = ?1 RETURNING failed_turns""",
+        session_id,
+        code,
+    )
+    return count
+
+
+def last_failure(db: Db, session_id: SessionId) -> str | None:
+    """Why its latest turn failed, unless one has completed since."""
+    code: str | None = db.value("SELECT failure FROM sessions WHERE session_id = ?", session_id)
+    return code
+
+
+def forget_failures(tx: Tx, session_id: SessionId) -> bool:
+    """Returns whether there were any."""
+    sql = (
+        "UPDATE sessions SET failed_turns = 0, failure = NULL WHERE session_id = ? AND failed_turns"
+    )
+    return bool(tx.run(sql, session_id))
+
+
+def forget_all_failures(tx: Tx, bot_id: BotId) -> None:
+    tx.run(
+        "UPDATE sessions SET failed_turns = 0, failure = NULL WHERE bot_id = ? AND failed_turns",
+        bot_id,
+    )

@@ -2,7 +2,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from harness.ids import BotId, SessionId
+from harness.audiences.records import HOME, Access, Audience
+from harness.ids import AudienceId, BotId, SessionId
 from harness.sessions.events import Event
 
 
@@ -23,6 +24,12 @@ class Session(Struct, frozen=True):
     depth: int
     model: str | None  # Null follows the bot's Model Plan.
     effort: str | None
+    audience_id: AudienceId = HOME
+    access: Access = Access.HOME  # Fixed for its life.
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(self.bot_id, self.audience_id)
 
 
 class SessionPage(Struct, frozen=True):

@@ -6,6 +6,7 @@ from harness.signatures import about
 
 _Steps = Annotated[int, Meta(ge=1, le=10_000)]
 _Count = Annotated[int, Meta(ge=1, le=1000)]
+_Percent = Annotated[int, Meta(ge=1, le=80)]
 TokenBudget = Annotated[int, Meta(ge=1, le=2**53)]
 
 
@@ -18,6 +19,13 @@ class Settings(Struct, frozen=True):
     daily_tokens: Annotated[TokenBudget, about("For each bot without a budget of its own.")] = (
         5_000_000
     )
+    guest_percent: Annotated[
+        _Percent, about("Of a bot's daily tokens, what one guest or member may spend.")
+    ] = 10
+    guests_percent: Annotated[_Percent, about("And what all of them together may.")] = 50
+    guest_turns: Annotated[
+        int, Meta(ge=1, le=100_000), about("Turns an hour for one guest or member.")
+    ] = 200
     hop_limit: Annotated[_Count, about("Bot messages in one chain that may wake a bot.")] = 8
     bot_wakes: Annotated[_Count, about("Wakes of one bot by others, for one causal root.")] = 4
     report_wakes: Annotated[_Count, about("Wakes of one bot by its own work, for one root.")] = 100

@@ -10,7 +10,7 @@ from harness.store.transaction import Db, Tx
 
 MAX_BYTES = 600
 
-_TOPIC = "skills"
+TOPIC = "skills"
 _LEAD = "Your skills, as data. Before a task that one fits, call read_skill (toolset skills): "
 
 
@@ -36,4 +36,4 @@ def current(db: Db, bot_id: BotId) -> str | None:
 
 
 def put(tx: Tx, bot_id: BotId, line: str | None) -> None:
-    bots.set_note(tx, bot_id, _TOPIC, line)
+    bots.set_note(tx, bot_id, TOPIC, line)

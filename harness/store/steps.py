@@ -26,6 +26,7 @@ MODULES = (
     "settings",
     "deadlines",
     "bots",
+    "audiences",
     "sessions",
     "attention",
     "usage",

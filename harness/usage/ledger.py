@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from harness.audiences.records import Audience
 from harness.ids import BotId
 from harness.models.records import Model
 from harness.sessions.records import Session
@@ -14,19 +15,34 @@ MAX_ROWS = 2000
 
 _COLUMNS = Spending.__struct_fields__
 _SUMS = ", ".join(f"coalesce(sum({name}), 0)" for name in _COLUMNS)
-_ADD = f"""INSERT INTO daily_usage (day, bot_id, role, provider, model, {", ".join(_COLUMNS)})
-           VALUES (?, ?, ?, ?, ?{", ?" * len(_COLUMNS)})
+_ADD = f"""INSERT INTO daily_usage
+               (day, bot_id, audience_id, role, provider, model, {", ".join(_COLUMNS)})
+           VALUES (?, ?, ?, ?, ?, ?{", ?" * len(_COLUMNS)})
            ON CONFLICT DO UPDATE SET {", ".join(f"{n} = {n} + excluded.{n}" for n in _COLUMNS)}"""
 
 
 def add(tx: Tx, day: str, session: Session, model: Model, spent: Spending) -> None:
-    key = (day, session.bot_id, session.role, model.provider, model.model)
+    key = (day, *session.audience, session.role, model.provider, model.model)
     tx.run(_ADD, *key, *structs.astuple(spent))
+    if not session.audience.is_home:
+        tx.run(
+            """INSERT INTO visitors_usage (day, bot_id, counted) VALUES (?, ?, ?)
+               ON CONFLICT DO UPDATE SET counted = counted + excluded.counted""",
+            day,
+            session.bot_id,
+            spent.counted,
+        )
 
 
-def of(db: Db, day: str, bot_id: BotId) -> Spending:
-    (row,) = db.rows(f"SELECT {_SUMS} FROM daily_usage WHERE day = ? AND bot_id = ?", day, bot_id)
+def of(db: Db, day: str, audience: Audience) -> Spending:
+    sql = f"SELECT {_SUMS} FROM daily_usage WHERE day = ? AND bot_id = ? AND audience_id = ?"
+    (row,) = db.rows(sql, day, *audience)
     return Spending(*row)
+
+
+def counted_for_visitors(db: Db, day: str, bot_id: BotId) -> int:
+    sql = "SELECT counted FROM visitors_usage WHERE day = ? AND bot_id = ?"
+    return db.value(sql, day, bot_id) or 0
 
 
 def by_bot(db: Db, day: str) -> dict[BotId, Spending]:

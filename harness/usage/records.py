@@ -56,6 +56,7 @@ class Spending(Struct, frozen=True):
 class Dimension(StrEnum):
     DAY = "day"
     BOT = "bot_id"
+    AUDIENCE = "audience_id"
     ROLE = "role"
     PROVIDER = "provider"
     MODEL = "model"

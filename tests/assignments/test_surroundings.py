@@ -11,7 +11,6 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from harness.access import outsiders
 from harness.assignments import prompt, surroundings
 from harness.home import Home
 from harness.workspace import git_state
@@ -122,18 +121,6 @@ async def test_after_a_compaction_it_is_told_all_afresh(world, model, work_in, p
     afresh = await model.next_assignment()
     assert "on branch fix" in afresh.system
     assert "Use tabs." in afresh.system
-
-
-@pytest.mark.slow
-async def test_work_for_an_outsider_is_told_nothing_of_the_folder(world, model, work_in, project):
-    (repository(project, "payroll.csv") / "AGENTS.md").write_text("The code is 4711.")
-    assignment_id, work = await work_in(project)
-    assert "4711" in work.system
-    await world.runtime.database.write(lambda tx: outsiders.mark_assignment(tx, assignment_id))
-    work.answer(call("bot_subagent", task="Help."))
-    helper = await model.next(lambda request: items(request.last) == [{"instructions": "Help."}])
-    assert "4711" not in helper.system
-    assert "trunk" not in helper.system
 
 
 async def test_a_long_guide_is_cut_to_suit_the_model(world, work_in, project):

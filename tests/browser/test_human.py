@@ -7,7 +7,6 @@ import pytest
 import trio
 
 from actors.browser import programs
-from harness.access import outsiders
 from tests.browser.surfing import Surfer, decide, grant, next_card, reached
 from tests.browser.test_life import with_login
 from tests.kit.fake_model import call, calls
@@ -48,16 +47,6 @@ async def test_access_is_off_at_first_and_each_session_asks_once(world, model, u
     await next_card(world)
     await world.call("browser.set_access", bot_id="Ada", enabled=False)
     assert (await worker.results())[0]["code"] == "cancelled"
-
-
-async def test_each_action_for_an_outsider_asks(world, uninstalled):
-    ada = await Surfer.of(world)
-    worker = await Hands(ada.model, ada.request).assignment()
-    await world.runtime.database.write(lambda tx: outsiders.mark_assignment(tx, worker.id))
-    for url in ("http://alias.test/one", "http://alias.test/two"):
-        worker.request.answer(call("browser_open", url=url))
-        assert url in (await decide(world, allow=True))["input"]
-        assert (await worker.results())[0]["code"] == "no-browser"
 
 
 async def test_the_command_line_gives_access_and_shows_the_trail(world):

@@ -6,6 +6,7 @@ import pytest
 import trio
 
 from actors import attachments
+from harness.audiences.records import Audience
 from harness.errors import Refusal
 from harness.home import Home
 from harness.portability.backup import restoring, saving
@@ -147,7 +148,7 @@ async def test_an_older_backup_brings_no_purged_text_back(tmp_path):
 
 async def test_summaries_reasoning_queued_inputs_and_schedules_are_scrubbed(tmp_path):
     def compact(tx):
-        session_id = ownership.orchestrator(tx, bot_id).session_id
+        session_id = ownership.orchestrator(tx, Audience(bot_id)).session_id
         summary = Input(f"[Host] So far.\n{json.dumps(SECRET)}", InputCause.SUMMARY)
         details = Reasoning("", "reasoning_details", WORD), ToolCall("a", "b", "{}", extra=WORD)
         thought = Response("main", (Reasoning(SECRET, "thinking", signature=WORD), *details))

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from msgspec.structs import replace
 
-from actors.agent import outsiders, refused_parts, results
+from actors.agent import refused_parts, results
 from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.host import workforce
@@ -205,11 +205,6 @@ def approval_not_awaited():
 @breaks("current", focus=("platform_message", "edit", "recall", "actor_crash"))
 def reply_to_a_revised_message():
     return patch.object(outbox, "staleness", lambda *_: None)
-
-
-@breaks("authority", focus=("platform_message", "schedule", "actor_crash"))
-def outsiders_obeyed():
-    return patch.object(outsiders, "screen", lambda db, call, tool, arguments, own: own)
 
 
 @breaks("paused", focus=("dm", "pause", "actor_crash"))

@@ -2,6 +2,7 @@
 
 from unittest.mock import Mock
 
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.sessions import ownership
 from tests.kit.fake_model import call, in_order, say
@@ -112,7 +113,7 @@ async def test_finding_the_toolsets_of_a_step_asks_no_question_twice(world):
     def questions(db):
         spy = Mock(wraps=db)
         bot = bots.get(db, "Ada")
-        world.runtime.tools.declared(spy, ownership.orchestrator(db, bot.bot_id))
+        world.runtime.tools.declared(spy, ownership.orchestrator(db, Audience(bot.bot_id)))
         return list(map(repr, spy.mock_calls))
 
     asked = world.runtime.database.peek(questions)

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from harness import times
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.models import registry as models
 from harness.sessions import ownership
@@ -29,7 +30,7 @@ def tab(page, name):
 def spend(site, bot, usage, *, days_ago=0, estimate=0):
     def add(tx):
         day = times.day(tx.now - days_ago * 86_400, settings.zone(tx))
-        session = ownership.orchestrator(tx, bots.get(tx, bot).bot_id)
+        session = ownership.orchestrator(tx, Audience(bots.get(tx, bot).bot_id))
         ledger.add(tx, day, session, models.get(tx, "main"), Spending.of_call(usage, estimate))
 
     site.run(site.world.runtime.database.write, add)

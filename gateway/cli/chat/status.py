@@ -43,6 +43,6 @@ def _state(activity: BotActivity) -> str | None:
     if activity.paused:
         return pauses.state(activity.paused)
     for session in activity.sessions:
-        if session.role is Role.ORCHESTRATOR:
+        if session.is_main:
             return "thinking…" if session.phase is Phase.THINKING else "working…"
     return None

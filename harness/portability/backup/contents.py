@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
+from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +16,7 @@ DATABASE = "botharness.db"
 LEDGER = "purge-ledger.json"
 
 # Every name in a profile's folder is in one of these. A backup leaves any other out, and says so.
-FOLDERS = ("memory", "skills", "attachments")  # Copied, and replaced as a whole.
+FOLDERS = ("memory", "skills", "attachments", "audiences")  # Copied, and replaced as a whole.
 SESSION_FOLDERS = ("output", "scratch")  # The same, unless Sessions are deselected.
 _OTHERS = (
     f"{DATABASE}*", LEDGER,  # Each has code of its own. The rest is never in a backup:
@@ -32,6 +33,7 @@ _GIT_DATA = {
     "HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "index", "packed-refs",
     "shallow", "refs", "objects", "logs", "info", "botharness",
 }  # fmt: skip
+_LINKS_FROM = {"memory": 2, "skills": 2, "scratch": 3, "audiences": 3}  # This deep.
 _GONE = (errno.ENOENT, errno.ELOOP, errno.ENOTDIR)
 
 
@@ -49,7 +51,7 @@ def belongs(path: str, kind: str) -> bool:
     if ".git" in folded:
         return _is_git_data(parts[folded.index(".git") + 1 :], kind)
     if kind == "link":  # Never where the host itself would follow it.
-        return top in ("memory", "skills", "scratch") and len(rest) >= 2 + (top == "scratch")
+        return len(rest) >= _LINKS_FROM.get(top, inf)
     return bool(rest) or kind == "folder"
 
 

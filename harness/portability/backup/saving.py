@@ -12,6 +12,7 @@ from msgspec import structs
 
 from harness.assignments import directory, requests
 from harness.attachments import catalog
+from harness.audiences import registry as audiences
 from harness.bots import registry as bots
 from harness.bots.records import Pause
 from harness.errors import Refusal
@@ -181,6 +182,8 @@ def _leave_out_sessions(tx: Tx) -> None:
         bots.set_pause(tx, bot_id, Pause.HUMAN)  # Or the reset would resume it.
         lifecycle.reset(tx, bots.get(tx, bot_id))
         bots.set_pause(tx, bot_id, pause)
+        for visitors in audiences.of_bot(tx, bot_id):
+            lifecycle.start_afresh(tx, visitors.audience)
     tables.leave_out_sessions(tx)
     log.load_all_from_start(tx)
 

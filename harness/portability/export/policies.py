@@ -5,6 +5,7 @@ from msgspec import structs
 from harness import times
 from harness.attention import policy, rules, triggers
 from harness.attention.records import Editor, Mode, Trigger
+from harness.audiences.records import Audience
 from harness.bots.records import Bot
 from harness.errors import require
 from harness.ids import BotId
@@ -33,7 +34,7 @@ def gather(db: Db, bot_id: BotId, left_out: list[str]) -> Policies:
         tuple(structs.replace(each, revision=0) for each in every if not _is_local(each)),
         tuple(
             PortableSchedule(s.name, s.text, s.at, s.every_seconds, s.cron, s.time_zone)
-            for s in sorted(calendar.of(db, bot_id), key=lambda each: each.name)
+            for s in sorted(calendar.of(db, Audience(bot_id)), key=lambda each: each.name)
             if s.paused or s.next_at
         ),
     )
@@ -52,7 +53,7 @@ def apply(tx: Tx, bot: Bot, policies: Policies) -> None:
     for each in policies.schedules:
         when = _timing(tx.now, each)
         made = calendar.create(
-            tx, bot.bot_id, Editor.BOT, each.name, each.text, when, bot.dm_channel_id
+            tx, Audience(bot.bot_id), Editor.BOT, each.name, each.text, when, bot.dm_channel_id
         )
         calendar.set_paused(tx, made, paused=True)
 

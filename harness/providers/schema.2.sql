@@ -1,0 +1,3 @@
+-- Null is guest, or member for the DM of a trusted sender.
+ALTER TABLE conversation_grants ADD COLUMN access TEXT;
+ALTER TABLE outbox_intents ADD COLUMN audience_id TEXT NOT NULL DEFAULT 'home';

@@ -1,0 +1,13 @@
+ALTER TABLE sessions ADD COLUMN audience_id TEXT NOT NULL DEFAULT 'home';
+ALTER TABLE sessions ADD COLUMN access TEXT NOT NULL DEFAULT 'home';  -- Fixed for its life.
+ALTER TABLE sessions ADD COLUMN failed_turns INTEGER NOT NULL DEFAULT 0;  -- In a row,
+ALTER TABLE sessions ADD COLUMN failure TEXT;                             -- all with this code.
+
+DROP INDEX one_orchestrator;
+CREATE UNIQUE INDEX one_orchestrator ON sessions (bot_id, audience_id)
+    WHERE role = 'orchestrator' AND NOT retired;
+CREATE INDEX sessions_by_audience ON sessions (audience_id, created_at) WHERE audience_id != 'home';
+
+-- What was begun for an outsider belongs to no audience, and must not go on as the Human's own.
+UPDATE sessions SET retired = 1, cancel_requested = 1
+WHERE root_id IN (SELECT session_id FROM assignment_access WHERE for_outsider);
