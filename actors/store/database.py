@@ -99,13 +99,13 @@ class Database:
             await self.changed.next()
         self._require_open()
         self.commit_began = time.perf_counter()
-        pages = self._writer.wal_pages
+        commits = self._writer.commits
         try:
             result, facts = self._writer.run(command, self._now(), synced=synced)
         except DatabaseUnavailable as problem:
             self._close(problem)
             raise
-        if self._writer.wal_pages != pages:
+        if self._writer.commits != commits:
             self._committed(synced)
         self._publish(facts)
         return result

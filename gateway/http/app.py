@@ -3,13 +3,14 @@
 import importlib
 
 import trio
-from quart import Request, Response, ResponseReturnValue, Websocket, g, request, websocket
+from quart import Request, Response, ResponseReturnValue, Websocket, g, jsonify, request, websocket
 from quart_trio import QuartTrio
 
 from gateway.http import avatars, backups, files, hooks, library, pages, websockets
 from gateway.http.guard import Guard
 from gateway.rpc.peer import Hub
 from harness.errors import Refusal
+from harness.store.faults import DatabaseUnavailable
 
 _PUBLIC = {"healthz", *pages.PUBLIC}
 _METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -59,7 +60,13 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
     async def wait_for_the_disk(response: Response) -> Response:
         """It may tell of a commit. Only the routes of monitoring answer past a stalled disk."""
         if request.endpoint not in ("healthz", "metrics"):
-            await hub.runtime.database.flusher.mark.wait()
+            try:
+                await hub.runtime.database.flusher.mark.wait()
+            except DatabaseUnavailable as problem:
+                # The cause can name the host's files, and the caller may be anyone.
+                message = "The host cannot write to its disk. Try again."
+                response = jsonify(code=problem.code, message=message)
+                response.status_code = 503
         return response
 
     app.register_blueprint(avatars.routes(hub.runtime))

@@ -30,13 +30,14 @@ class Writer:
     """
 
     def __init__(self, connection: apsw.Connection) -> None:
+        self.commits = 0  # Those that wrote something.
         self.wal_pages = 0  # Written since the last checkpoint.
         self._older_pages = 0  # Those that a reader has kept in the log since before it.
         self._connection = connection
         self._log = os.open(connection.filename_wal, os.O_WRONLY)
         self._log_is_sound = True
         # This also turns automatic checkpoints off, which would flush inside any commit.
-        connection.set_wal_hook(self._count_pages)
+        connection.set_wal_hook(self._count)
 
     @classmethod
     def open(cls, path: Path, *, after: DatabaseUnavailable | None = None) -> Self:
@@ -121,7 +122,8 @@ class Writer:
         self._connection.close(force=True)
         os.close(self._log)
 
-    def _count_pages(self, _connection: apsw.Connection, _name: str, pages: int) -> int:
+    def _count(self, _connection: apsw.Connection, _name: str, pages: int) -> int:
+        self.commits += 1
         self.wal_pages = pages - self._older_pages
         return apsw.SQLITE_OK
 

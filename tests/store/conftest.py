@@ -7,7 +7,8 @@ from tests.store.disk import Disk
 @pytest.fixture
 def disk(monkeypatch):
     watched = Disk()
-    monkeypatch.setattr("harness.store.writer.sync_data", watched.flush_log)
+    for module in ("writer", "wal"):
+        monkeypatch.setattr(f"harness.store.{module}.sync_data", watched.flush_log)
     yield watched
     watched.unregister()
 

@@ -1,4 +1,5 @@
 import threading
+from contextlib import closing
 from functools import partial
 
 import apsw
@@ -103,6 +104,15 @@ async def test_bookkeeping_and_commands_that_write_nothing_ask_for_no_flush(data
     await database.write(partial(note, "may be redone"), synced=False)
     await database.write(notes)
     assert disk.flushes == []
+
+
+async def test_a_write_is_flushed_after_another_program_has_emptied_the_log(world, database, disk):
+    """The log is then as long after the write as it was after the one before."""
+    for text in ("first", "second"):
+        with closing(apsw.Connection(str(world.home.database))) as other:
+            other.pragma("wal_checkpoint", "truncate")
+        await database.write(partial(note, text))
+        assert disk.unflushed == set()
 
 
 async def test_the_loop_does_not_flush_even_when_the_log_begins_anew(world, database, disk):

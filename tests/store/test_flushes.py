@@ -1,4 +1,5 @@
 from functools import partial
+from operator import call
 
 import trio
 import trio.testing
@@ -8,6 +9,7 @@ from gateway.rpc.outgoing import STALL_SECONDS
 from harness.attachments import catalog
 from harness.messaging import sources
 from harness.messaging.records import HUMAN
+from harness.store import copies
 from tests.gateway.wire import get, open_wire, request
 from tests.kit.fake_model import say
 from tests.kit.world import reply
@@ -59,6 +61,21 @@ async def test_a_failed_flush_acknowledges_nothing_and_the_log_is_written_anew(w
     assert await world.said() == ["re: hi"]
 
 
+async def test_an_http_response_that_waited_for_a_failed_flush_is_refused(world, disk, clock):
+    async def ask():
+        assert (await get(world.endpoint, "/")).status == 503
+
+    await world.settle()
+    async with trio.open_nursery() as nursery:
+        with disk.stalled():
+            disk.failing = True
+            await world.rpc.begin("settings.set", daily_tokens=1234)
+            await trio.to_thread.run_sync(disk.flushing.wait)
+            nursery.start_soon(ask)
+            for _ in range(3):
+                await get(world.endpoint, "/healthz")
+
+
 async def test_a_file_is_removed_only_once_its_row_is_gone_for_good(world, disk):
     async def content():
         yield b"bytes"
@@ -73,6 +90,14 @@ async def test_a_file_is_removed_only_once_its_row_is_gone_for_good(world, disk)
         assert path.exists()
     await world.settle()
     assert not path.exists()
+
+
+async def test_a_copy_holds_nothing_that_a_power_cut_could_undo(world, disk, tmp_path):
+    await world.settle()
+    await world.runtime.database.commit(catalog.reserve, synced=False)
+    assert (unflushed := disk.unflushed.copy())
+    with copies.snapshot(world.home.database, tmp_path / "copy", call, sources.last_id):
+        assert not unflushed & disk.unflushed
 
 
 async def test_a_wake_costs_one_flush_and_its_reply_another(world, model, disk):
