@@ -1,6 +1,6 @@
 """Ending bots and purging content in a running host."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar, TypeVarTuple
 
@@ -14,7 +14,7 @@ from harness.browser import access as browser
 from harness.errors import Refusal
 from harness.files import remove_tree
 from harness.home import Home
-from harness.ids import BotId, mint
+from harness.ids import BotId, SessionId, mint
 from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.portability.backup import temporary
@@ -82,12 +82,15 @@ async def purge_content(
 ) -> Purged:
     purging.require_room(runtime.home)
     prepared = await search(runtime, purging.prepare, target.stamps, confirmed, found)
-    # Their tools end first, so that none writes the text anew behind the purge.
-    for session_id in prepared.sessions:
-        runtime.facts.publish(LogRewritten(session_id))
     # The ledger names the copies too: a backup without Sessions does not show where the text went.
     also = tuple(sorted({*prepared.copies, *confirmed}))
-    return await purge(runtime, target.stamps, also=also, found_rows=prepared.found_rows)
+    return await purge(
+        runtime,
+        target.stamps,
+        also=also,
+        found_rows=prepared.found_rows,
+        sessions=prepared.sessions,
+    )
 
 
 async def purge(
@@ -98,8 +101,13 @@ async def purge(
     found_rows: FoundRows | None = None,
     assets: tuple[str, ...] = (),
     story: ledger.StoryStamp | None = None,
+    sessions: Iterable[SessionId] = (),
 ) -> Purged:
-    """Only the Sessions whose logs change are disturbed. The others wait for their next commit."""
+    """Only the Sessions whose logs change are disturbed. The others wait for their next commit.
+
+    The tools of `sessions` end first, so that none writes the text anew behind the purge. Commands
+    wait by then, or their turns would go on with the old log.
+    """
     entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also, assets, story)
     home, accepted = runtime.home, False
 
@@ -119,7 +127,7 @@ async def purge(
 
     try:
         async with runtime.memories.importing:  # Or one could add the text again behind the purge.
-            await runtime.database.rewrite(work)
+            await runtime.database.rewrite(work, [LogRewritten(each) for each in sessions])
     except DatabaseUnavailable as problem:
         if not accepted:
             raise

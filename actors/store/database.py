@@ -6,7 +6,7 @@ the strength of the database first waits for the durable mark: by `write`, `dura
 
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from enum import Enum, auto
 from functools import partial
@@ -51,6 +51,7 @@ class _Level(Enum):
 
 class _Rewrite(Struct, frozen=True):
     work: Callable[[float], list[Fact]]
+    first: Sequence[Fact]
     reply: Reply[None]
 
 
@@ -150,12 +151,14 @@ class Database:
         self._require_open()  # It may have seen what a failed flush has lost.
         return result
 
-    async def rewrite(self, work: Callable[[float], list[Fact]]) -> None:
+    async def rewrite(
+        self, work: Callable[[float], list[Fact]], first: Sequence[Fact] = ()
+    ) -> None:
         """Run `work` on a thread, with connections of its own. Reads go on, and commands wait.
 
-        Its facts are published before the next command runs.
+        `first` is published once commands wait, and the facts of `work` before the next one runs.
         """
-        await self._ref.ask(partial(_Rewrite, work))
+        await self._ref.ask(partial(_Rewrite, work, first))
 
     async def first_attempt(self) -> None:
         """Wait until the database is open or has failed to. Raises what waiting cannot cure."""
@@ -204,7 +207,7 @@ class Database:
         if not isinstance(self.problem, DatabaseUnavailable):
             self._require_open()
 
-    def _publish(self, facts: list[Fact]) -> None:
+    def _publish(self, facts: Sequence[Fact]) -> None:
         for fact in facts:
             self._facts.publish(fact)
 
@@ -311,12 +314,15 @@ class Database:
             self._note(problem)  # Also if it was closing anyway: the next opening has to know.
 
     async def _rewrite(self, message: _Rewrite) -> None:
-        if refusal := self.problem or await self._alone(State.REWRITING, message.work):
+        refusal = self.problem or await self._alone(State.REWRITING, message.work, message.first)
+        if refusal:
             message.reply.fail(refusal)
         else:
             message.reply.set(None)
 
-    async def _alone(self, state: State, work: Callable[[float], list[Fact]]) -> Refusal | None:
+    async def _alone(
+        self, state: State, work: Callable[[float], list[Fact]], first: Sequence[Fact] = ()
+    ) -> Refusal | None:
         """Do `work` and then a checkpoint, while commands wait. Returns what refused either."""
 
         def on_thread(now: float) -> list[Fact]:
@@ -325,6 +331,7 @@ class Database:
             return facts
 
         self._enter(state)
+        self._publish(first)
         try:
             await self.durable()
             self._publish(await in_thread(partial(on_thread, self._now())))

@@ -128,6 +128,7 @@ async def test_a_call_that_waits_is_ended_and_its_turn_goes_on(tmp_path):
         await purge(world, {"channel_id": "Ada", "message_ids": [message_id]})
         request = await puppet.step(reply("Never mind."))
         assert results(request)[-1]["code"] == "outcome-unknown"
+        assert WORD.encode() not in request.raw
         await world.wait(message_id)
         assert holders(world.home) == []
 

@@ -164,6 +164,17 @@ async def test_a_rewrite_is_answered_when_a_fault_comes_beside_it(database, disk
                 await database.write(partial(note, "lost"))
 
 
+async def test_who_hears_that_a_rewrite_begins_commits_only_after_it(world, database, heard):
+    def listener(fact):
+        if fact.text == "begins":
+            nursery.start_soon(database.commit, partial(note, "in answer"))
+
+    with world.runtime.facts.listen(Noted, listener):
+        async with trio.open_nursery() as nursery:
+            await database.rewrite(lambda now: [Noted("ends")], first=[Noted("begins")])
+    assert list(heard) == ["begins", "ends", "in answer"]
+
+
 async def test_commands_wait_for_a_rewrite_and_are_refused_if_it_breaks_the_database(database):
     may_end = threading.Event()
 
