@@ -18,6 +18,7 @@ class Disk(apsw.VFS):
         self.full = False
         self.failing = False  # The next flush of the log fails.
         self.flushes = []  # The thread of each.
+        self.flushed = set()  # The files that have had one.
         self.unflushed = set()  # The files that a power cut would lose writes to.
         self.flushing = threading.Event()
         self._may_flush = threading.Event()
@@ -41,6 +42,7 @@ class Disk(apsw.VFS):
             raise OSError(errno.EIO, "Input/output error")
 
     def flush(self, *names):
+        self.flushed.update(names)
         self.unflushed.difference_update(names)
         self.flushing.set()
         self._may_flush.wait(PATIENCE_SECONDS)

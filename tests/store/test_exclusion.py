@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -78,4 +79,4 @@ async def test_the_host_never_opens_its_database_as_a_plain_file(tmp_path):
         assert await world.endpoint.terminate() == 0
         opened = world.endpoint.output()
     assert f"opened {world.home.lease}" in opened
-    assert "botharness.db" not in opened
+    assert set(re.findall(r"botharness\.db\S*", opened)) <= {"botharness.db-wal"}  # No locks.

@@ -102,7 +102,7 @@ def test_the_leftovers_of_a_killed_upgrade_are_harmless(path):
 
 def test_the_copy_is_flushed_before_it_replaces_the_database(path, disk):
     schema.upgrade(path, [FIRST, SECOND])
-    assert f"{path.resolve()}.upgrading" in set(disk.flushes) - disk.unflushed
+    assert f"{path.resolve()}.upgrading" in disk.flushed - disk.unflushed
 
 
 def test_no_upgrade_happens_under_another_programs_connection(path):

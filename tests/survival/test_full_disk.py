@@ -24,4 +24,6 @@ def test_a_full_disk_loses_nothing_and_needs_no_restart(tmp_path):
 
 def test_a_host_that_acknowledges_what_it_could_not_store_is_caught(tmp_path):
     run = fill_a_disk(tmp_path, "ignores_a_failed_commit")
-    assert re.search("only at revision|did not admit", run.stdout), run.stdout + run.stderr
+    # Which sign comes first depends on the write that the full disk strikes.
+    told = run.stdout + run.stderr
+    assert re.search("lost: |only at revision|did not admit", told), told
