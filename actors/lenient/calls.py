@@ -69,7 +69,7 @@ _SEPARATOR = re.compile(
     rf"(?:\[CALL_ID\]\w*+)?\[ARGS\]|<{_BAR}tool{_GAP}(?:sep|call_argument_begin){_BAR}>"
 )
 _LABELLED_NAME = re.compile(r"`?([\w.-]{1,99}+)(?!\()[`*]{0,3}+")
-_ARGUMENTS_LABEL = re.compile(r"(?i)[#* ]{0,9}+(?:action input|arguments|args|input)[*:]{1,3}")
+_ARGUMENTS_LABEL = re.compile(r"(?i)[#*, ]{0,9}+(?:action input|arguments|args|input)[*:]{1,3}")
 _KEYWORD = re.compile(r"(\w++)\s*+[=:]")
 _PYTHON_LIST = re.compile(r"\[(?=\s*+[A-Za-z_][\w.-]*+\()")
 _NAMED = re.compile(r"""["']?(?:tool_)?name["']?\s*+:\s*+["']([\w.:-]{1,99})["']""")

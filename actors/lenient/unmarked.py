@@ -18,7 +18,8 @@ _JSON = regex.compile(
 )
 _PYTHON = regex.compile(rf"\[{_GAP}(?P<name>[A-Za-z_][\w.-]{{0,99}})\(")
 _LABEL = regex.compile(
-    r"(?i) {0,3}(?:#{1,6} ?)?(?:\*\*)?(?:action|(?:tool|function)[ _]calls?|工具调用)(?: \d{1,2})?"
+    r"(?i) {0,3}(?:#{1,6} ?|(?P<aside>\())?(?:\*\*)?"
+    r"(?:action|(?:tool|function)[ _]calls?|工具调用)(?: \d{1,2})?"
     r"(?:\*\*)?(?:[:\uff1a](?:\*\*)?|(?=\n))\s{0,40}+(?=[{\[]|```|`?(?P<name>[\w.-]{1,99}+)[^\w.-])"
 )
 _WORD = re.compile(r"\w{0,64}")
@@ -90,6 +91,8 @@ class Unmarked:
             return None
         self._ahead.wait_for_end()
         found = calls.labelled(self._ahead.text, label.end(), self._tools)
+        if found and label["aside"] and self._ahead.text.startswith(")", found.end):
+            found = found._replace(end=found.end + 1)
         if found and (line_end := _LINE_END.match(self._ahead.text, found.end)):
             return found._replace(end=line_end.end())
         self.misreads += 1

@@ -114,6 +114,7 @@ UNMARKED = {
     "labelled": "### Tool call: " + CALL.replace('"', "'"),
     "labelled, fenced": f"**Tool Call:**\n```json\n{CALL}\n```",
     "labelled, python": 'Action: read_file(path="a.txt")',
+    "labelled, in brackets": f"(Tool call: read_file, arguments: {ARGS})",
     "action": f"Action: read_file\n{ARGS}",
     "action, with its input": f"Action: `read_file`\nAction Input: {ARGS}",
     "python list": '[read_file(path="a.txt")]',
