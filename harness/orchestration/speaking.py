@@ -20,7 +20,7 @@ from harness.orchestration import owing
 from harness.orchestration.owing import Owed, OwedAnswer
 from harness.providers import outbox, places
 from harness.quoting import from_host
-from harness.sessions import log
+from harness.sessions import inputs, log
 from harness.sessions.events import (
     Entry,
     Gives,
@@ -96,8 +96,9 @@ def _open(transcript: Transcript) -> Sequence[Entry]:
 
 
 def _words(response: Response) -> str:
-    """Some models take the Host's mark for the label of a speaker, and put it before a reply."""
-    return response.text.strip().removeprefix(from_host("").strip()).strip()
+    """Some models imitate what they read: the Host's mark before a reply, or the time after it."""
+    text = response.text.strip().removeprefix(from_host("").strip())
+    return inputs.without_time_stamp(text).strip()
 
 
 def _is_silence(last: Response) -> bool:

@@ -25,6 +25,11 @@ def is_time_stamp(text: str) -> bool:
     return bool(_TIME_STAMP.fullmatch(text))
 
 
+def without_time_stamp(text: str) -> str:
+    start = text.rfind("(Sent ")
+    return text[:start] if start > 0 and is_time_stamp(text[start:]) else text
+
+
 def queue(tx: Tx, session_id: SessionId, mode: InputMode, entry: Input) -> None:
     tx.insert(
         "session_inputs", session_id=session_id, mode=mode, cause=entry.cause, text=entry.text
