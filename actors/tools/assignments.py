@@ -1,5 +1,6 @@
 """How an Orchestrator runs its Assignments."""
 
+import re
 from functools import partial
 from typing import Annotated
 
@@ -44,6 +45,7 @@ from harness.store.transaction import Db, Tx
 from harness.workspace import bounds
 
 _LISTED_SUMMARY_CHARACTERS = 200
+_PATH_OR_ID = re.compile("[/~]|grant_[0-9a-f]{12}")
 
 
 class _Row(Struct, omit_defaults=True):
@@ -74,7 +76,9 @@ def create_assignment(
     *,
     purpose: str,
     instructions: Annotated[str, about("All that it must know.")],
-    grant_id: Annotated[str | None, about("The user's folder to work in, by its path.")] = None,
+    grant_id: Annotated[
+        str | None, about("The path of the user's folder, if it is to use their files.")
+    ] = None,
     continuity_key: Annotated[
         str | None, about("Names a line of work. The same key goes on in the same Assignment.")
     ] = None,
@@ -100,11 +104,13 @@ def create_assignment(
 
 
 def _grant_meant(db: Db, bot_id: BotId, given: str) -> str:
-    """A path inside a granted folder stands for its Grant."""
+    """A path inside a granted folder stands for its Grant. Mere words mean the only one."""
     held = grants.usable(db, bot_id)
     if holding := [each for each in held if bounds.holds(each.path, given)]:
         return max(holding, key=lambda each: len(each.path)).grant_id
     if held and all(each.grant_id != given for each in grants.active(db, bot_id)):
+        if len(held) == 1 and not _PATH_OR_ID.match(given):
+            return held[0].grant_id
         paths = " or ".join(each.path for each in held)
         raise Refusal(
             "not-found",
