@@ -16,6 +16,8 @@ _ELSEWHERE = {
     "read_file": ("cat", "view", "open", "ls", "listdir", "listfiles", "listdirectory"),
     "write_file": ("createfile", "savefile"),
     "edit_file": ("strreplace", "replace", "applypatch"),
+    "move_file": ("mv", "rename", "renamefile"),
+    "grep": ("searchfiles", "searchfilecontent", "rg"),
 }
 
 

@@ -77,7 +77,7 @@ TERMS = {
     Toolset.CHANNELS: ToolsetTerms(
         "past messages, other bots", needed_if=(_has_accounts, _in_a_group, _in_a_bot_dm)
     ),
-    Toolset.FILES: _for_all("glob, grep, shell with network", for_visitors="glob, more options"),
+    Toolset.FILES: _for_all("glob, shell with network", for_visitors="glob, more options"),
     Toolset.GROUPS: ToolsetTerms("create, join", needed_if=(_in_a_group,)),
     Toolset.MCP: ToolsetTerms(
         "your MCP servers' tools",

@@ -15,7 +15,10 @@ _OFFERS = {
     Role.STORY: ("STORY_TOOLS",),
 }
 # Small models favour the tools that they read first.
-_FIRST = ("report_to_orchestrator", "read_file", "write_file", "edit_file", "shell", "remember")
+_FIRST = (
+    "report_to_orchestrator", "read_file", "grep", "write_file", "edit_file", "move_file", "shell",
+    "remember", "schedule_create",
+)  # fmt: skip
 
 
 def gather() -> tuple[dict[Role, list[Tool]], dict[str, Source]]:

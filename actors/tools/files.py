@@ -27,6 +27,7 @@ from harness.workspace.pages import Page, TextPosition
 from harness.workspace.reading import Effort, Heavy
 
 T = TypeVar("T")
+Found = TypeVar("Found", bound=searching.FoundFiles | searching.Matches)
 Arguments = TypeVarTuple("Arguments")
 
 # A walk stops by itself and keeps what it found. This ends whatever else takes too long.
@@ -106,7 +107,8 @@ def _was_named(call: Call, path: str) -> bool:
 async def edit_file(
     call: Call, *, path: str, old_text: str, new_text: str, replace_all: bool = False
 ) -> object:
-    """Replace old_text in a file with new_text. With an empty old_text, add new_text at the end."""
+    """Change a file: replace old_text with new_text. With an empty old_text, add new_text at the
+    end."""
     # Text that has to match shows that it is the right file.
     look = path_guessing.past_a_wrong_folder if old_text else path_guessing.in_a_grant
     reach, meant = await _find(call, path, look)
@@ -115,10 +117,16 @@ async def edit_file(
         return _at(meant, await _lightly(call, writing.edit, reach, *arguments))
 
 
+async def move_file(call: Call, *, path: str, new_path: str) -> writing.Moved:
+    """Rename or move a file."""
+    reach, meant = await _find(call, path)
+    async with _advising(reach, path):
+        return await in_thread(partial(writing.move, reach, meant or path, new_path))
+
+
 async def glob(call: Call, *, pattern: str, path: str = "") -> searching.FoundFiles:
     """Find files, as in `*.py` (at any depth) or `src/**/*.{js,ts}`. Skips what Git ignores."""
-    reach, meant = await _find(call, path)
-    return await _in_worker(call, searching.glob, reach, meant or path, pattern, call.room)
+    return await _search(call, searching.glob, path, pattern)
 
 
 async def grep(
@@ -131,10 +139,30 @@ async def grep(
     context: Annotated[int, Meta(ge=0, le=50), about("Lines around each match.")] = 0,
     files_only: bool = False,
 ) -> searching.FoundFiles | searching.Matches:
-    """Find lines by regex (RE2) in a file or folder. Skips what Git ignores."""
+    """Search the files of a folder for a word or a regex. Tells which files mention it."""
+    folder, _, name = path.rpartition("/")
+    if "*" in name and not glob:  # As a shell would take it.
+        path, glob = folder.removesuffix("**"), name
     query = searching.TextQuery(pattern, glob, ignore_case, context, files_only)
-    reach, meant = await _find(call, path)
-    return await _in_worker(call, searching.grep, reach, meant or path, query, call.room)
+    return await _search(call, searching.grep, path, query)
+
+
+async def _search(
+    call: Call, search: Callable[[Reach, str, T, int], Found], path: str, query: T
+) -> Found:
+    """With no folder named and nothing in its own, a model means the user's files."""
+    reach, meant = await _find(call, path, path_guessing.past_a_wrong_folder)
+    async with _advising(reach, path):
+        found = await _in_worker(call, search, reach, meant or path, query, call.room)
+    others = path_guessing.other_folders(reach)
+    if path not in ("", ".") or not found.is_empty or not others:
+        return found
+    if len(others) == 1:
+        return await _in_worker(call, search, reach, others[0], query, call.room)
+    found.note = (
+        f"Only your own folder was searched. Call again with the path {' or '.join(others)}."
+    )
+    return found
 
 
 def _at(meant: str | None, result: object) -> object:
@@ -179,22 +207,24 @@ async def _in_worker(call: Call, function: Callable[[*Arguments], T], *arguments
     raise Refusal("timeout", f"This was stopped after {MAX_SECONDS} seconds. Ask for less.")
 
 
-_for_all = partial(
-    Tool, open_to=Access.GUEST
-)  # Its Reach is all that decides what a Session can touch.
+# Its Reach is all that decides what a Session can touch.
+_for_all = partial(Tool, open_to=Access.GUEST)
 _EVERYDAY = [
     _for_all(read_file, kind=ToolKind.READ, ordered=True),
+    _for_all(grep, kind=ToolKind.SEARCH, ordered=True),
     _for_all(write_file, kind=ToolKind.EDIT, ordered=True, outside=True),
     _for_all(edit_file, kind=ToolKind.EDIT, ordered=True, outside=True),
 ]
-_RARE = dict.fromkeys(("line", "limit", "column", "replace_all"), Toolset.FILES)
-_SEARCHING = [
-    _for_all(glob, kind=ToolKind.SEARCH, ordered=True),
-    _for_all(grep, kind=ToolKind.SEARCH, ordered=True),
-]
+_RARE = dict.fromkeys(
+    ("line", "limit", "column", "replace_all", "glob", "ignore_case", "context", "files_only"),
+    Toolset.FILES,
+)
+_GLOB = _for_all(glob, kind=ToolKind.SEARCH, ordered=True)
 
 TOOLS = [
     *(replace(tool, rare=_RARE) for tool in _EVERYDAY),
-    *(tool.in_toolset(Toolset.FILES) for tool in _SEARCHING),
+    # Like a command, it may take a file away.
+    Tool(move_file, kind=ToolKind.EXECUTE, ordered=True, outside=True, open_to=Access.MEMBER),
+    _GLOB.in_toolset(Toolset.FILES),
 ]
-WORKER_TOOLS = [*_EVERYDAY, *_SEARCHING]
+WORKER_TOOLS = [*_EVERYDAY, _GLOB]

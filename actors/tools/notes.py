@@ -20,7 +20,7 @@ async def remember(
     text: str,
     replaces: Annotated[str, about("An old one to forget.")] = "",
 ) -> Finally | dict[str, str]:
-    """Call this whenever you are asked to remember something, or you will forget it."""
+    """Save a fact that the user asks you to remember. Without this call you will forget it."""
     home, audience = call.runtime.home, call.audience
     up_to_date = facts.is_known(call.transcript, prompt.notes(home, audience))
     if not await notes.change(call.runtime.memories, audience, text, replaces):

@@ -5,9 +5,11 @@ models pass that on.
 """
 
 import os
+import re
 import shlex
+import shutil
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from harness.access.records import Reach, RootKind
 from harness.errors import Refusal
@@ -18,6 +20,8 @@ from harness.workspace.reading import Effort, Heavy
 _MOST_WORDS = 50
 _MOST_LISTED = 30
 _LISTING_BYTES = 1500
+_FILE_NAME = re.compile(r"\w[\w./-]*", re.ASCII)
+_SCRIPT = re.compile(r"([\w-]+\.\w+)(?:\s|$)")
 
 
 def in_a_grant(reach: Reach, path: str) -> str | None:
@@ -38,11 +42,28 @@ def past_a_wrong_folder(reach: Reach, path: str) -> str | None:
 
 def among_words(reach: Reach, command: str) -> str | None:
     """A granted file that a command names, and that is not in the Session's own folder."""
-    try:
-        words = shlex.split(command[:4096])[:_MOST_WORDS]
-    except ValueError:
-        return None
-    return next(filter(None, (in_a_grant(reach, word) for word in words)), None)
+    return next(filter(None, (in_a_grant(reach, word) for word in _words(command))), None)
+
+
+def folder_for(reach: Reach, folder: str, command: str, asked: str) -> str:
+    """Where a command was meant to run. `asked` is what the Human wrote."""
+    if folder in ("", "."):
+        return _holder(reach, _words(command), asked) or folder
+    folder = in_a_grant(reach, folder) or folder
+    return str(Path(folder).parent) if _is_file(reach, Path(reach.folder, folder)) else folder
+
+
+def runnable(reach: Reach, folder: str, command: str) -> str:
+    """With `./` before the bare name of a script in `folder`, unless a program has that name."""
+    script = _SCRIPT.match(command)
+    if script and not shutil.which(script[1]):
+        return "./" * _is_file(reach, Path(reach.folder, folder, script[1])) + command
+    return command
+
+
+def other_folders(reach: Reach) -> list[str]:
+    """The granted folders in which relative paths do not start."""
+    return [path for path in _granted(reach) if path != reach.folder]
 
 
 def with_advice(reach: Reach, path: str, refusal: Refusal) -> Refusal:
@@ -55,7 +76,7 @@ def with_advice(reach: Reach, path: str, refusal: Refusal) -> Refusal:
         return Refusal(refusal.code, advice)
     if refusal.code == "out-of-reach":
         return refusal
-    advice = "Call write_file to create it, or shell with grep -r or find to search."
+    advice = "Call grep to search for what you need, or write_file to create it."
     with suppress(Refusal, Heavy):
         folder = str(named.parent)
         found = reading.read(
@@ -66,9 +87,42 @@ def with_advice(reach: Reach, path: str, refusal: Refusal) -> Refusal:
     return Refusal(refusal.code, f"{refusal.message} {advice}")
 
 
+def _holder(reach: Reach, words: list[str], asked: str) -> str | None:
+    """The one Grant with the files that both a command and the Human name.
+
+    A command may destroy what it names. So a folder's name is not enough, nor is a word such as
+    "build" that a sentence has by chance, and the command must name nothing in its own folder.
+    """
+    if any(_exists(reach, f"{reach.folder}/{word}") for word in words if word[:1] not in ("", "/")):
+        return None
+    said = {name.rstrip(".") for name in _FILE_NAME.findall(asked)}
+    named = [word for word in words if word.removeprefix("./") in said and Path(word).suffix]
+    holders = {
+        folder
+        for folder in _granted(reach)
+        for name in named
+        if _is_file(reach, Path(folder, name))
+    }
+    return holders.pop() if len(holders) == 1 else None
+
+
+def _granted(reach: Reach) -> list[str]:
+    return [root.path for root in reach.roots if root.kind is RootKind.GRANT]
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command[:4096])[:_MOST_WORDS]
+    except ValueError:
+        return []
+
+
+def _is_file(reach: Reach, path: Path) -> bool:
+    return _exists(reach, str(path)) and path.is_file()
+
+
 def _only(reach: Reach, relative: str) -> str | None:
-    granted = (root.path for root in reach.roots if root.kind is RootKind.GRANT)
-    candidates = (os.path.normpath(f"{folder}/{relative}") for folder in granted)
+    candidates = (os.path.normpath(f"{folder}/{relative}") for folder in _granted(reach))
     found = {each for each in candidates if relative and _exists(reach, each)}
     return found.pop() if len(found) == 1 else None
 

@@ -93,7 +93,7 @@ def locate(
     if "\0" in path:
         raise Refusal("invalid-arguments", "A path cannot hold a NUL character.")
     try:
-        named = Path(reach.folder, Path.home() / path[2:] if path.startswith("~/") else path)
+        named = spelled_out(reach, path)
         real = os.path.realpath(named)
         if (root := bounds.root_of(reach, real)) is None:
             raise bounds.out_of_reach(reach, path)
@@ -112,6 +112,11 @@ def locate(
             os.close(folder)
     except OSError as error:
         raise _explained(error, path) from None
+
+
+def spelled_out(reach: Reach, path: str) -> Path:
+    """Absolute, with its links still in it."""
+    return Path(reach.folder, Path.home() / path[2:] if path.startswith("~/") else path)
 
 
 def identity(status: os.stat_result) -> Identity:

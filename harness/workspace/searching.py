@@ -41,11 +41,19 @@ class FoundFiles(Struct, omit_defaults=True):
     more_files: int = 0
     note: str | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.more_files)
+
 
 class Matches(Struct, omit_defaults=True):
     matches: dict[str, list[str]]  # By file: `12:a match`, or `13-a line near one`.
     more_files: int = 0  # With matches that there was no room for.
     note: str | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.matches or self.more_files)
 
 
 def glob(reach: Reach, path: str, pattern: str, room: int) -> FoundFiles:

@@ -19,7 +19,7 @@ from harness.errors import Refusal
 from harness.files import write_private
 from harness.ids import mint
 from harness.workspace import replacing
-from harness.workspace.paths import OpenPath, identity, locate, printable, sync
+from harness.workspace.paths import OpenPath, identity, locate, printable, spelled_out, sync
 from harness.workspace.reading import Effort, require_text
 
 MAX_BYTES = 50_000_000
@@ -37,6 +37,10 @@ class FileEdited(Struct):
     replaced: int
 
 
+class Moved(Struct):
+    moved_to: str
+
+
 def write(reach: Reach, path: str, text: str) -> FileWritten:
     content = text.encode()
     _require_small(len(content))
@@ -45,6 +49,41 @@ def write(reach: Reach, path: str, text: str) -> FileWritten:
             _rename(place, staged)
         sync(place.folder)
     return FileWritten(len(content))
+
+
+def move(reach: Reach, path: str, new_path: str) -> Moved:
+    """Only a file, since a folder may hold what no tool may change. It replaces nothing.
+
+    A bare name stays in the file's folder. Any other relative path starts where its Grant does.
+    """
+    with locate(reach, path, writing=True) as source:
+        if not stat.S_ISREG(source.status().st_mode) or spelled_out(reach, path).is_symlink():
+            raise Refusal("not-a-file", "This moves only regular files. Call shell with mv.")
+        wanted = _destination(source, new_path)
+        with locate(reach, wanted, writing=True, create=True) as target:
+            if os.fstat(source.folder).st_dev != os.fstat(target.folder).st_dev:
+                raise Refusal("file-error", "That is on another disk. Call shell with mv.")
+            with _renaming:
+                if _status(target):
+                    raise Refusal(
+                        "conflict", f"Nothing was moved: {printable(target.path)} exists."
+                    )
+                os.rename(
+                    source.name, target.name, src_dir_fd=source.folder, dst_dir_fd=target.folder
+                )
+            sync(target.folder)
+            sync(source.folder)
+            return Moved(printable(target.path))
+
+
+def _destination(source: OpenPath, new_path: str) -> str:
+    """Like `mv`, it takes a folder to mean the same name in there."""
+    start = source.root.path if "/" in new_path.rstrip("/") else Path(source.path).parent
+    wanted = new_path if new_path.startswith("~/") else str(Path(start, new_path))
+    is_folder = new_path.endswith("/")
+    with suppress(Refusal), locate(source.reach, wanted) as place:
+        is_folder |= stat.S_ISDIR(place.status().st_mode)
+    return str(Path(wanted, source.name)) if is_folder else wanted
 
 
 def keep_copy(reach: Reach, path: str, folder: Path) -> Path | None:

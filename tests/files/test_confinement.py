@@ -264,7 +264,7 @@ async def test_an_assignment_has_the_memory_access_it_was_given(world, ada, memo
 
 
 async def test_only_workers_are_told_of_every_file_tool_at_first(ada, use):
-    rare = {"glob", "grep", "web_fetch"}
+    rare = {"glob", "web_fetch"}
     assert {"read_file", "write_file"} <= set(ada.request.tool_names) - rare
     assert rare.isdisjoint(ada.request.tool_names)
     assert rare <= set(use.request.tool_names)

@@ -56,6 +56,56 @@ async def test_a_path_in_a_granted_folder_stands_for_its_grant_and_a_mention_doe
     assert f'"{todo.parent}"' not in (await ada.model.next_assignment()).system
 
 
+async def test_words_in_place_of_a_grant_mean_the_only_one(world, todo, decoy, ada):
+    task = {"purpose": "Read", "instructions": "Go."}
+    await ada("create_assignment", grant_id="the user's folder", **task)
+    assert f'"{todo.parent}"' in (await ada.model.next_assignment()).system
+    assert await ada.refusal("create_assignment", grant_id=str(decoy.parent), **task) == "not-found"
+    await world.call("workspace.grant", bot_id="Ada", path=str(decoy.parent))
+    assert await ada.refusal("create_assignment", grant_id="the folder", **task) == "not-found"
+
+
+@pytest.mark.parametrize("path", ["", ".", "*.txt", "**/*.txt", "/no/such/todo.txt"])
+async def test_a_search_that_names_no_real_folder_reaches_the_only_grant(todo, ada, path):
+    assert await ada("grep", pattern="milk", path=path) == {"matches": {str(todo): ["1:milk"]}}
+
+
+async def test_a_search_names_the_grants_that_it_cannot_choose_between(world, todo, decoy, ada):
+    assert await ada("glob", pattern="todo.*") == {"files": [str(todo)]}
+    await world.call("workspace.grant", bot_id="Ada", path=str(decoy.parent))
+    found = await ada("grep", pattern="milk")
+    assert not found["matches"] and str(todo.parent) in found["note"]
+    await ada("write_file", path="own.txt", content="milk")
+    assert await ada("grep", pattern="milk") == {"matches": {"own.txt": ["1:milk"]}}
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [("new.txt", "new.txt"), ("old", "old/todo.txt"), ("a/", "a/todo.txt"), ("a/b", "a/b")],
+)
+async def test_a_file_moves_within_its_own_grant(todo, project, ada, given, meant):
+    (project / "old").mkdir()
+    moved = await ada("move_file", path="todo.txt", new_path=given)
+    assert moved == {"moved_to": str(project / meant)}
+    assert (project / meant).read_text() == "milk\n" and not todo.exists()
+
+
+async def test_a_move_replaces_nothing_and_stays_within_reach(todo, project, decoy, ada):
+    (project / "other").write_text("kept")
+    (project / "link").symlink_to(todo)
+    (project / "folder").mkdir()
+    for path, new_path, code in [
+        (todo, "other", "conflict"),
+        (todo, f"{decoy.parent}/", "out-of-reach"),
+        (todo, ".git/config", "read-only"),
+        (decoy, f"{project}/", "out-of-reach"),
+        (project / "link", "new", "not-a-file"),
+        (project / "folder", "new", "not-a-file"),
+    ]:
+        assert await ada.refusal("move_file", path=str(path), new_path=new_path) == code
+    assert (todo.read_text(), (project / "other").read_text()) == ("milk\n", "kept")
+
+
 async def test_a_page_with_more_to_come_brings_the_arguments_that_turn_it(todo, ada):
     todo.write_text("line\n" * 20_000)
     assert b'"column"' not in ada.request.raw

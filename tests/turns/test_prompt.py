@@ -9,8 +9,8 @@ from tests.kit.fake_model import call, in_order, say
 from tests.kit.world import headings, results
 
 EVERYDAY = {
-    "read_file", "write_file", "edit_file", "shell", "remember", "schedule_create",
-    "create_assignment", "channel_send", "stay_silent", "load_toolset",
+    "read_file", "grep", "write_file", "edit_file", "move_file", "shell", "remember",
+    "schedule_create", "create_assignment", "channel_send", "stay_silent", "load_toolset",
 }  # fmt: skip
 
 
