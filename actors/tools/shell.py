@@ -25,8 +25,9 @@ from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need, Reach
 from harness.audiences.records import Access
 from harness.errors import Refusal
-from harness.quoting import clip
+from harness.quoting import clip, is_from_host
 from harness.sandbox import system
+from harness.sessions.events import Input, InputCause
 from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db
@@ -89,9 +90,14 @@ async def shell(
     timeout_seconds: Annotated[float, Meta(gt=0, le=86_400), about(_TIMEOUT)] = 3600,
     access: Annotated[ShellAccess, about(_ACCESS)] = ShellAccess.SANDBOX,
 ) -> _Ran:
-    """Run a bash command: to run a script, search files (grep -r), or rename them (mv). A slow one
-    goes on in the background."""
+    """Run a bash command or a script, and get what it prints."""
     await call.ready()
+    notes, given = [], folder
+    if not call.approved:  # What was approved runs as it was shown.
+        guess = partial(_meant, call.reach(), folder, command, _asked(call))
+        folder, command = await in_thread(guess)
+    if folder != given:
+        notes.append(f"It ran in {folder}.")
     output = Output(call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES)
     call.progress = partial(output.tail, _PROGRESS_BYTES)
     status = None
@@ -102,7 +108,6 @@ async def shell(
     ):
         with trio.move_on_after(timeout_seconds):
             status = await process.wait()
-    notes = []
     if status is None:
         notes.append(f"It timed out after {timeout_seconds:g} s and was killed.")
     if output.file and output.saved < output.size:
@@ -120,6 +125,23 @@ async def shell(
     elif status:
         notes += await in_thread(partial(_advice, call.reach(), folder, command, status, said))
     return _Ran(status, output.excerpt(), str(output.file) if output.file else None, notes)
+
+
+def _meant(reach: Reach, folder: str, command: str, asked: str) -> tuple[str, str]:
+    folder = path_guessing.folder_for(reach, folder, command, asked)
+    return folder, path_guessing.runnable(reach, folder, command)
+
+
+def _asked(call: Call) -> str:
+    """What the Human wrote in this turn."""
+    entries = call.transcript.turn_entries if call.transcript.turn else []
+    return "\n".join(
+        each.text
+        for each in entries
+        if isinstance(each, Input)
+        and each.cause is InputCause.HUMAN
+        and not is_from_host(each.text)
+    )
 
 
 def _in(folder: str, command: str) -> str:
