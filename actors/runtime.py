@@ -13,6 +13,7 @@ from actors.monitoring.activity import LiveActivity
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.providers.link import AccountLinks
+from actors.secrets import Secrets
 from actors.store.database import Database
 from actors.store.facts import Facts
 from actors.toolbox.toolbox import Toolbox
@@ -31,6 +32,7 @@ class Runtime:
     facts: Facts
     database: Database
     activity: LiveActivity
+    secrets: Secrets
     models: ModelCaller
     tools: Toolbox
     workers: Workers

@@ -15,7 +15,7 @@ from actors.runtime import Runtime
 from gateway import methods
 from gateway.http import bodies, transport
 from gateway.http.app import create_app
-from gateway.http.guard import Guard, hostname
+from gateway.http.guard import Guard, hostname, metrics_token
 from gateway.protocol import Endpoint
 from gateway.rpc.peer import Hub
 from gateway.rpc.streams import Streams
@@ -34,6 +34,7 @@ async def open_gateway(
     """Listen during the block, with `gateway.json` saying where."""
     home = runtime.home
     guard = Guard(_token(home), host.lower(), frozenset(map(_public_name, public_names)))
+    runtime.secrets.hold(guard.token, metrics_token(guard.token))
     with _listen(host, port) as listening:
         endpoint = Endpoint(_url(listening), guard.token, os.getpid(), tuple(guard.public_names))
         policy = Policy(grace=_GOODBYE_SECONDS, essential=True)

@@ -21,8 +21,9 @@ from harness.attachments import catalog
 from harness.attention.records import Admission, Lane
 from harness.audiences.records import Access, Audience
 from harness.models.records import Model
+from harness.redaction import Redactor
 from harness.sessions import ownership
-from harness.sessions.events import Image
+from harness.sessions.events import Brings, Image
 from harness.sessions.records import Role, Session
 from harness.sessions.transcript import Transcript
 from harness.signatures import about
@@ -34,7 +35,9 @@ EndsTurn = Annotated[bool, about("True if you are done.")]
 
 
 class CollectJob(Protocol):
-    async def __call__(self, job_id: str, seconds: float = ..., *, stop: bool = ...) -> object:
+    async def __call__(
+        self, caller: "Call", job_id: str, seconds: float = ..., *, stop: bool = ...
+    ) -> object:
         """The result of a call in the background, or how far it is after so many seconds."""
 
 
@@ -52,6 +55,10 @@ class Call:
     supervisor: Supervisor  # For an async tool: what it spawns here ends with the call.
     approved: bool = False  # Its gate named a need, and that was allowed.
     progress: Callable[[], object] | None = None  # A slow tool sets this to show how far it is.
+    learnt: object = None  # By its tool's `before_gate`.
+    brings: Brings | None = (
+        None  # A tool sets this where it is not as declared, or before it fails.
+    )
     taken: list[int] = field(default_factory=list)
 
     @property
@@ -74,6 +81,10 @@ class Call:
 
     def now(self) -> float:
         return self.runtime.now()
+
+    def redactor(self) -> Redactor:
+        """The result is blanked anyway. This is for what a tool saves beside it."""
+        return self.runtime.secrets.redactor(self.session.root_id)
 
     def carry(self, observed: Sequence[Admission]) -> None:
         """Should the result be compacted unread, these return to the Inbox. Not silent ones."""

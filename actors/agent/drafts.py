@@ -71,6 +71,7 @@ class Drafts(ReplyPreview):
         self._transcript = transcript
         self._session = session
         self._drafts: dict[int, _Draft] = {}
+        self._passwords = runtime.secrets.passwords(session.root_id)
 
     def __enter__(self) -> Self:
         return self
@@ -122,8 +123,13 @@ class Drafts(ReplyPreview):
         return speaking.preview_channel(db, session, self._transcript, speech)
 
     def _show(self, draft: _Draft) -> None:
-        if draft.channel_id and (delta := "".join(draft.held)):
-            draft.held.clear()
+        if not draft.channel_id:
+            return
+        delta, draft.held = "".join(draft.held), []
+        if self._passwords:
+            shown, undecided = self._passwords.in_stream(delta.encode())
+            delta, draft.held = self._passwords.whole(shown.decode()), [undecided.decode()]
+        if delta:
             draft.draft_id = draft.draft_id or mint("draft")
             bot_id = self._session.bot_id
             self._runtime.facts.publish(DraftGrew(draft.channel_id, draft.draft_id, delta, bot_id))

@@ -130,7 +130,9 @@ class Jobs:
         self._pulse.fire()
         return changed
 
-    async def collect(self, job_id: str, seconds: float = inf, *, stop: bool = False) -> object:
+    async def collect(
+        self, caller: Call, job_id: str, seconds: float = inf, *, stop: bool = False
+    ) -> object:
         job = self._running.get(job_id)
         if job is None or not job.detached:
             raise Refusal(
@@ -145,6 +147,9 @@ class Jobs:
                 await self._pulse.until(lambda: job.ended or (not stop and self._is_needed(False)))
         finally:
             job.collectors -= 1
+        caller.brings = results.brought(
+            job.call, job.tool, failed=isinstance(job.returned, Refusal)
+        )
         if stop and job.returned is results.CANCELLED:
             return Pending("stopped", job_id, "It was stopped.", so_far)
         return job.returned if job.ended else job.pending()
@@ -200,7 +205,7 @@ class Jobs:
                 await job.call.require_room()
             async with job.call.as_own_work(job.tool.kind):
                 returned = await job.tool.function(job.call, **job.arguments)
-            return await results.fitted(job.call, returned)
+            return await results.fitted(job.call, job.tool, returned)
         except Exception as error:
             return results.as_refusal(job.request, first_cause(error))
 
@@ -232,5 +237,8 @@ class Jobs:
                 self._inbox.set_in_flight(tx, job.job_id, False)
             if isinstance(returned, Finally) and not collected:
                 returned = results.attempt(tx, job.request, returned.command)
-            content = None if collected else results.result_of(job.request, returned).content
+            result = results.screened(
+                tx, job.call, job.tool, results.result_of(job.request, returned)
+            )
+            content = None if collected else result.content
             self._bot.deliver(tx, job.job_id, content, news=returned is not results.CANCELLED)

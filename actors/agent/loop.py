@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 import trio
 from msgspec import structs
 
+from actors.agent import passwords
 from actors.agent.call import Call
 from actors.agent.compactor import Compactor
 from actors.agent.framing import Continuous, Framing
@@ -23,7 +24,8 @@ from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from actors.monitoring.records import Phase, SessionActivity
 from actors.runtime import Runtime
-from harness.sessions.events import Failure, FailureCode, Response
+from harness.errors import Refusal
+from harness.sessions.events import Failure, FailureCode, ToolCall
 from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted
 from harness.store.transaction import Tx
@@ -128,8 +130,9 @@ class Agent:
                 return await self._after_failure(steps, prompt, fault.failure)
             if self._interrupt.cancelled_caught:
                 return await self._commit(steps.advance)
-            await self._before_gates(response)
-            return drafts.settle(await self._commit(partial(steps.record, response)))
+            response = passwords.concealed(self._runtime, session, response)
+            learnt = [await self._before_gate(call) for call in response.calls]
+            return drafts.settle(await self._commit(partial(steps.record, response, learnt)))
 
     async def _after_failure(self, steps: Steps, prompt: Prompt, failure: Failure) -> None:
         if not isinstance(role := self._role, BotPolicy):
@@ -162,11 +165,17 @@ class Agent:
             self._interrupt.cancel()
         return self._interrupt
 
-    async def _before_gates(self, response: Response) -> None:
-        tools = self._runtime.tools.fixed(self._role.session)
-        for name in {names.resolve(call.name, tools) for call in response.calls}:
-            if name and (before_gate := tools[name].before_gate):
-                await before_gate(self._runtime)
+    async def _before_gate(self, call: ToolCall) -> object:
+        session = self._role.session
+        tools = self._runtime.tools.fixed(session)
+        tool = tools.get(names.resolve(call.name, tools) or "")
+        if tool is None or tool.before_gate is None:
+            return None
+        try:
+            arguments = tool.parse(call.arguments)
+        except Refusal:
+            return None  # The call will fail for the same reason.
+        return await tool.before_gate(self._runtime, session, **arguments)
 
     async def _make_room(
         self,

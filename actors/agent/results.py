@@ -5,15 +5,18 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import trio
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from actors.agent.call import Call, EndTurn, Finally, Spoke, Status, WithImages
+from actors.toolbox.tool import Tool
+from harness.access import exposure
 from harness.errors import Refusal
 from harness.ids import mint
 from harness.quoting import clip_bytes, quoted
-from harness.sessions.events import Gives, ToolCall, ToolResult
+from harness.sessions.events import Brings, Gives, ToolCall, ToolResult
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
 from harness.store.transaction import Tx
+from harness.workspace import web_pages
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +36,19 @@ class _Spilled(Struct):
     start: str
     characters: int
     whole_result_in: str
+
+
+def screened(tx: Tx, call: Call, tool: Tool | None, result: ToolResult) -> ToolResult:
+    """Without secrets, and noted if it is outside text. All that a tool returns passes here."""
+    brings = brought(call, tool, failed=result.is_error)
+    is_yet_to_come = result.gives is Gives.PROMISE and call.brings is None
+    if brings is not Brings.NOTHING and not is_yet_to_come:
+        exposure.note(tx, call.session.session_id)
+    return structs.replace(result, content=call.redactor().in_json(result.content), brings=brings)
+
+
+def brought(call: Call, tool: Tool | None, *, failed: bool) -> Brings:
+    return call.brings or (tool.brings if tool and not failed else Brings.NOTHING)
 
 
 def result_of(call: ToolCall, returned: object) -> ToolResult:
@@ -69,17 +85,19 @@ def as_refusal(call: ToolCall, error: Exception) -> Refusal:
     return Refusal("tool-failed", "The tool failed with an internal error, which was logged.")
 
 
-async def fitted(call: Call, returned: object) -> object:
+async def fitted(call: Call, tool: Tool, returned: object) -> object:
     """A result far past the model's room goes to a file that the Session can read."""
     if isinstance(returned, WithImages):
-        return replace(returned, result=await fitted(call, returned.result))
+        return replace(returned, result=await fitted(call, tool, returned.result))
     if isinstance(returned, Refusal | Finally | EndTurn):
         return returned
     content = quoted(returned)
     if len(content.encode()) <= 2 * call.room:
         return returned
+    content = await trio.to_thread.run_sync(call.redactor().in_json, content)
     folder = trio.Path(call.runtime.home.output(call.session.root_id))
     await folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{mint('result')}.json"
+    is_page = brought(call, tool, failed=False) is Brings.ADDRESSES
+    path = folder / f"{mint(web_pages.SAVED if is_page else 'result')}.json"
     await path.write_text(content, "utf-8")
     return _Spilled(clip_bytes(content, call.room), len(content), str(path))

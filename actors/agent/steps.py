@@ -125,16 +125,21 @@ class Steps:
             self._append(tx, TurnStarted(self.transcript.next_turn))
             self._prepare(tx, brief, entries)
 
-    def record(self, response: Response, tx: Tx) -> list[ToolResult | None]:
-        """Log a response and run its plain tools. Returns the result of each call that has one."""
+    def record(
+        self, response: Response, learnt: Sequence[object], tx: Tx
+    ) -> list[ToolResult | None]:
+        """Log a response and run its plain tools. Returns the result of each call that has one.
+
+        `learnt` has, for each call, what its tool found out before its gate.
+        """
         response = self._with_usable_calls(tx, response)
         self._append(tx, response)
         turn = self.transcript.open_turn
         if isinstance(self._role, BotPolicy):
             self._role.recovery.answered(tx, self.model)
         if not self._is_cancelled(tx):
-            for call in response.calls:
-                self._start(tx, call)
+            for call, found in zip(response.calls, learnt, strict=True):
+                self._start(tx, call, found)
         self._role.spend(tx, self.model, Spending.of_call(response.usage, self.transcript.tokens))
         by_id = {result.call_id: result for result in turn.results}
         if not self._jobs:
@@ -155,7 +160,7 @@ class Steps:
                 returned = results.CANCELLED
             elif isinstance(returned, Finally):
                 returned = results.attempt(tx, job.request, returned.command)
-            self._log_result(tx, job.request, returned, job.call.taken)
+            self._log_result(tx, job.request, returned, job.call, job.tool)
         if not self.transcript.open_turn.open_calls:
             self.advance(tx)
 
@@ -267,28 +272,30 @@ class Steps:
         elif epoch.model != brief.model.origin:
             self._append(tx, structs.replace(epoch, model=brief.model.origin))
 
-    def _start(self, tx: Tx, request: ToolCall) -> None:
-        returned = results.attempt(tx, request, partial(self._run_or_prepare, request))
+    def _start(self, tx: Tx, request: ToolCall, learnt: object) -> None:
+        call = self._new_call(self)
+        call.learnt = learnt
+        returned = results.attempt(tx, request, partial(self._run_or_prepare, request, call))
         if not isinstance(returned, Job):
-            self._log_result(tx, request, returned)
+            tool = self._tools.fixed(self._role.session).get(request.name)
+            self._log_result(tx, request, returned, call, tool)
             return
         self._jobs.append(returned)
         if returned.approval_id is None:
             returned.on_approved(tx)
 
     def _log_result(
-        self, tx: Tx, request: ToolCall, returned: object, taken: Sequence[int] = ()
+        self, tx: Tx, request: ToolCall, returned: object, call: Call, tool: Tool | None
     ) -> None:
-        result = results.result_of(request, returned)
-        tool = self._tools.fixed(self._role.session).get(request.name)
+        result = results.screened(tx, call, tool, results.result_of(request, returned))
         is_usual = result.gives is Gives.NEWS and not result.is_error
         gives = tool.gives if tool and is_usual else result.gives
-        self._append(tx, structs.replace(result, taken=tuple(taken), gives=gives))
+        self._append(tx, structs.replace(result, taken=tuple(call.taken), gives=gives))
 
-    def _run_or_prepare(self, request: ToolCall, tx: Tx) -> object:
+    def _run_or_prepare(self, request: ToolCall, call: Call, tx: Tx) -> object:
         session = self._role.session
         tool = self._tools.find(tx, session, request.name)
-        call, arguments = self._new_call(self), tool.parse(request.arguments)
+        arguments = tool.parse(request.arguments)
         need = tool.gate(tx, call, **arguments) if tool.gate else None
         if not (tool.waits or need):
             return tool.function(tx, call, **arguments)

@@ -63,6 +63,14 @@ class Browsers:
         driver = self._drivers.get(allowed.profile)
         return driver.tabs(self._user(allowed.bot_id)) if driver else []
 
+    def is_secret(self, bot_id: BotId, ref: int) -> bool | None:
+        """Whether a field hides its value. None for a ref from before a restart."""
+        user = self._user(bot_id)
+        return ref in user.secret_refs if ref < user.next_ref else None
+
+    def sees_secret(self, bot_id: BotId) -> bool:
+        return self._user(bot_id).sees_secret
+
     @asynccontextmanager
     async def use(self, allowed: BrowserAccess) -> AsyncIterator[tuple[Driver, BrowserUser]]:
         """One at a time for each bot. No checkpoint may lie between reading `allowed` and this."""

@@ -29,6 +29,8 @@ class BrowserUser:
     rules: Rules = field(default_factory=lambda: Rules(frozenset(), None))
     tab_ids: Iterator[int] = field(default_factory=lambda: count(1))
     next_ref: int = 1
+    secret_refs: set[int] = field(default_factory=set)  # Of fields whose value is never shown.
+    sees_secret: bool = False  # The page that was read last has such a field.
     paused: bool = False
     turn: trio.Lock = field(default_factory=trio.Lock)
 

@@ -15,6 +15,7 @@ from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.providers.link import AccountLinks
 from actors.runtime import Runtime
+from actors.secrets import Secrets
 from actors.store.database import Database
 from actors.store.facts import Facts
 from actors.toolbox.tool import Tool
@@ -61,6 +62,7 @@ async def open_host(
                 facts=facts,
                 database=database,
                 activity=activity,
+                secrets=Secrets(home, database),
                 models=models,
                 tools=Toolbox(tools, _SOURCES),
                 workers=workers,

@@ -21,7 +21,7 @@ from harness.errors import Refusal
 from harness.home import Home
 from harness.mcp.answers import Answer
 from harness.mcp.records import Listed, McpServer
-from harness.mcp.secrets import Redactor, Secrets
+from harness.mcp.secrets import Secrets, redactor
 from harness.quoting import clip, visible
 from harness.store.transaction import as_json
 
@@ -44,7 +44,7 @@ class Connection:
         self.stale = False  # The server has said that its tools changed since they were listed.
         self.went_stale = Pulse()
         self._server = server
-        self._redact = Redactor(secrets)
+        self._redact = redactor(secrets).whole
         self._scope = trio.CancelScope()
         self._state = state = TransportState(self._scope.cancel)
         self._calls = 0

@@ -11,7 +11,6 @@ from actors.lenient.reply import Listener
 from actors.models.connections import Connections
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.reading import Reading
-from actors.models.redaction import redacted
 from actors.models.reply import ResponseBuilder
 from actors.models.server_errors import fault_from_response
 from actors.models.wires import WIRES
@@ -19,6 +18,7 @@ from actors.net.http import CONNECT_SECONDS, is_untrusted
 from harness.models.keys import Secrets
 from harness.models.records import Model
 from harness.quoting import clip
+from harness.redaction import Redactor
 from harness.sessions.events import Failure, FailureCode, Response
 
 IDLE_TIMEOUT = 300.0
@@ -140,7 +140,7 @@ class ModelEndpoint:
         return TransientFault(f"{server} was silent for {self._idle_timeout:g} seconds.")
 
     def _presentable(self, detail: str) -> str:
-        detail = redacted(detail[:MAX_ERROR_BYTES], self._secrets.values)
+        detail = Redactor(self._secrets.values).in_complaint(detail[:MAX_ERROR_BYTES])
         printable = "".join(each if each.isprintable() else " " for each in detail)
         return clip(" ".join(printable.split()), MAX_DETAIL_CHARACTERS)
 

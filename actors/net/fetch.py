@@ -5,7 +5,7 @@ address in place of the name. The name goes only in the Host header and to TLS, 
 DNS answer nor a proxy can lead anywhere else. No cookie or credential is ever sent.
 """
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 import httpx2
@@ -31,15 +31,22 @@ _HEADERS = {
 }
 
 
-async def fetch(url: str, rules: Rules) -> FetchedPage:
-    """Raises a `Refusal` for whatever goes wrong. The caller limits the time."""
+async def fetch(url: str, rules: Rules, answered: Callable[[], None] = lambda: None) -> FetchedPage:
+    """Raises a `Refusal` for whatever goes wrong. The caller limits the time.
+
+    `answered` is called before anything that a server says can be in the outcome.
+    """
     target = _checked(httpx2.URL(), url.strip())
     for _ in range(1 + MAX_REDIRECTS):
         try:
             async with _get(target, rules) as response:
+                if not response.is_error:
+                    answered()
                 if not response.has_redirect_location:
                     return await _document(target, response)
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
+            if isinstance(error, httpx2.ProtocolError):
+                answered()
             reason = clip(str(error), 200) or type(error).__name__
             if is_untrusted(error):
                 reason = "its certificate is not trusted for this name."

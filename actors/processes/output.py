@@ -14,6 +14,7 @@ import trio
 from actors.kernel.threads import in_thread
 from harness.ids import mint
 from harness.quoting import quoted
+from harness.redaction import Redactor
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_FILES = 20
@@ -24,14 +25,18 @@ _GATHER_MILLISECONDS = 1
 
 
 class Output:
-    """Its start and its end. What may not fit in `room` bytes is in a file too, up to a cap."""
+    """Its start and its end. What may not fit in `room` bytes is in a file too, up to a cap.
 
-    def __init__(self, folder: Path, room: int) -> None:
+    Secrets are taken out before anything is cut or saved.
+    """
+
+    def __init__(self, folder: Path, room: int, redactor: Redactor | None = None) -> None:
         self.size = 0
         self.saved = 0
         self.file: Path | None = None
         self._folder = folder
         self._room = room
+        self._redactor = redactor or Redactor(())
         self._head = self._tail = b""
         self._descriptor: int | None = None
 
@@ -68,16 +73,19 @@ class Output:
         for events, descriptor in ((either, reading), (either, ended), (ending, ended)):
             events.register(descriptor, select.POLLIN)
         try:
-            most = sys.maxsize
-            while self.size < most and reading in (ready := dict(either.poll())):
+            most, read, undecided = sys.maxsize, 0, b""
+            while read < most and reading in (ready := dict(either.poll())):
                 if not (chunk := os.read(reading, _CHUNK_BYTES)):
                     break
-                self._take(chunk)
+                read += len(chunk)
+                clean, undecided = self._redactor.in_stream(undecided + chunk)
+                self._take(clean)
                 if ended in ready:
-                    most = min(most, self.size + _CHUNK_BYTES)
+                    most = min(most, read + _CHUNK_BYTES)
                 elif len(chunk) < capacity // 2:
                     # Waking for each write would keep taking the GIL from the loop.
                     ending.poll(_GATHER_MILLISECONDS)
+            self._take(undecided)
         finally:
             for each in (reading, ended, self._descriptor):
                 if each is not None:

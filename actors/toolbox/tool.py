@@ -12,7 +12,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 
@@ -25,7 +25,7 @@ from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
-from harness.sessions.events import Gives, ToolSpec
+from harness.sessions.events import Brings, Gives, ToolSpec
 from harness.sessions.records import Session
 from harness.signatures import Signature
 from harness.store.transaction import Db, as_json
@@ -39,6 +39,13 @@ Gate = Callable[..., Need | None]
 _SAY_NOTHING = [("maximum", 2**53), ("required", []), ("additionalProperties", False)]
 
 
+class Password(NamedTuple):
+    """An argument that must be in no log."""
+
+    argument: str
+    certain: bool = True  # If it only may be a password, the same words stay elsewhere.
+
+
 @dataclass(frozen=True, eq=False)
 class Tool:
     function: Callable[..., Any]
@@ -49,6 +56,7 @@ class Tool:
     rare: Mapping[str, str] = field(default_factory=dict)
     speaks: bool = False
     gives: Gives = Gives.NEWS
+    brings: Brings = Brings.NOTHING  # If it succeeds. Where that varies, it sets `call.brings`.
     # The least access that has it. Open one only if all that it touches goes by `call.audience`.
     open_to: Access = Access.HOME
     shown_to: Mapping[str, Access] = field(default_factory=dict)  # Arguments that take more.
@@ -56,8 +64,9 @@ class Tool:
     destination: Destination | None = None  # With this, its `text` streams to clients as a draft.
     # The rest are for async tools.
     outside: bool = False  # Its effect lies beyond the database, so a crash leaves a doubt.
-    # Given the host's Runtime, it learns what the gate will need, since a gate cannot wait.
-    before_gate: Callable[..., Awaitable[None]] | None = None
+    # A gate cannot wait. Given `(runtime, session, **arguments)`, this returns its `call.learnt`.
+    before_gate: Callable[..., Awaitable[object]] | None = None
+    password: Callable[..., Password | None] | None = None  # Given the same.
     slow: bool = False  # It moves to the background rather than hold up its Session.
     ordered: bool = False  # Later calls of the same response wait for it.
     foreign: ToolSpec | None = None  # Declared by someone else: it gets one dict, `arguments`.

@@ -21,6 +21,8 @@ from harness.attachments.records import Attachment
 from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.messaging import attached, channels
+from harness.messaging.records import HUMAN
+from harness.sessions.events import Brings
 from harness.sessions.records import Role, Session
 from harness.signatures import Natural, about
 from harness.store.transaction import Db
@@ -39,6 +41,8 @@ async def channel_attachment_open(
     """Read an attached text, or look at an attached image. If the result has `next`, call again
     with its fields for the rest."""
     file = call.database.peek(partial(_allowed, call.session, file_id))
+    if call.database.peek(partial(_is_the_humans, file_id)):
+        call.brings = Brings.ADDRESSES
     reach = originals.reach_of(call.runtime.home, file)
     try:
         return await files.read(call, reach, file.file_id, TextPosition(line or 1, column), None)
@@ -82,6 +86,12 @@ async def channel_attachment_import(
         os.close(descriptor)
 
 
+def _is_the_humans(file_id: str, db: Db) -> bool:
+    """A bot may have written any other, addresses and all."""
+    stored = catalog.find(db, file_id)
+    return stored is not None and stored.owner_id == HUMAN.id
+
+
 def _allowed(session: Session, file_id: str, db: Db) -> Attachment:
     """A worker has only what it was given, and only for as long as its bot has it."""
     file = attached.get(db, channels.as_reader(session.audience), file_id)
@@ -97,7 +107,7 @@ def _allowed(session: Session, file_id: str, db: Db) -> Attachment:
 _attachment_tool = partial(Tool, toolset=Toolset.ATTACHMENTS, ordered=True, open_to=Access.GUEST)
 
 WORKER_TOOLS = [
-    _attachment_tool(channel_attachment_open, kind=ToolKind.READ),
-    _attachment_tool(channel_attachment_save, kind=ToolKind.EDIT, outside=True),
+    _attachment_tool(channel_attachment_open, kind=ToolKind.READ, brings=Brings.TEXT),
+    _attachment_tool(channel_attachment_save, kind=ToolKind.EDIT, outside=True, brings=Brings.TEXT),
 ]
 TOOLS = [*WORKER_TOOLS, _attachment_tool(channel_attachment_import, kind=ToolKind.READ)]

@@ -1,18 +1,22 @@
 """Using a real browser. Nothing that drives one is loaded before the first call."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Annotated, Literal
 
 import trio
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from actors.agent.call import Call, EndsTurn, Status, WithImages, ending_if
 from actors.browser import actions
 from actors.kernel.reply import ActorGone
 from actors.monitoring.records import ToolKind
-from actors.toolbox.tool import Tool
+from actors.runtime import Runtime
+from actors.toolbox.tool import Password, Tool
 from actors.toolbox.toolsets import Toolset
+from actors.tools import outbound
+from harness.access import approvals
 from harness.access.records import Need
 from harness.assignments import directory
 from harness.attention.records import Cause
@@ -20,8 +24,9 @@ from harness.browser import access, audit, waiting
 from harness.errors import Refusal
 from harness.orchestration import turns
 from harness.quoting import clip
-from harness.sessions.events import Image
-from harness.sessions.records import Role
+from harness.sessions.events import Brings, Image
+from harness.sessions.records import Role, Session
+from harness.settings import hosts
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
@@ -66,15 +71,21 @@ async def browser_type(
     text: _Text,
     submit: Annotated[bool, about("Then press Enter.")] = False,
 ) -> object:
-    """Replace the text of a field."""
+    """Replace the text of a field. Your history shows a password as a stand-in, which you can
+    type again."""
+    text = call.runtime.secrets.to_type(call.session.root_id, text)
     detail = f"ref {ref}, {len(text)} characters"
     return await _perform(call, "type", actions.Type(ref, text, submit), detail)
 
 
 async def browser_press_key(call: Call, *, key: str) -> object:
     """Press a key, such as Enter, Escape, ArrowDown or Control+a."""
-    is_text = len(key.rpartition("+")[2]) <= 1 or not key.replace("+", "").isalpha()
-    return await _perform(call, "press_key", actions.PressKey(key), "" if is_text else key)
+    key = call.runtime.secrets.to_type(call.session.root_id, key)
+    return await _perform(call, "press_key", actions.PressKey(key), "" if _is_text(key) else key)
+
+
+def _is_text(key: str) -> bool:
+    return len(key.rpartition("+")[2]) <= 1 or not key.replace("+", "").isalpha()
 
 
 async def browser_select(call: Call, *, ref: _Number, options: list[str]) -> object:
@@ -173,6 +184,8 @@ async def _perform(
             await database.commit(lambda tx: audit.finish(tx, bot_id, entry_id, result, reached))
             if result == access.PAUSED[0]:
                 await database.write(partial(_await_resume, call=call))
+    if not (outcome.url or outcome.tabs or outcome.notes or outcome.downloads):
+        call.brings = Brings.NOTHING
     jpeg, outcome.jpeg = outcome.jpeg, None
     return WithImages(outcome, [Image("image/jpeg", jpeg)]) if jpeg else outcome
 
@@ -196,12 +209,34 @@ def _gate(name: str, db: Db, call: Call, *, url: str = "", **_: object) -> Need 
     allowed = access.get(db, session.bot_id)
     if not allowed.enabled:
         raise Refusal(*access.OFF)
-    if access.is_allowed(db, session) or access.is_asking(db, session):
-        return None
+    host = outbound.need(call, url, hosts.parse(" ".join(allowed.private_hosts))) if url else None
+    if access.is_allowed(db, session):
+        return host
     title = f"use the browser for this Session, with the logins of its profile {allowed.profile}"
+    if host and not approvals.allowed_by(db, session, name, host):
+        return structs.replace(host, title=f"{title}, and {host.title}")
+    if access.is_asking(db, session):
+        return None
     return Need(access.POWER, title, clip(f"{name} {url}".strip(), 8100))
 
 
+def _typed(runtime: Runtime, session: Session, *, ref: int, **_: object) -> Password | None:
+    is_secret = runtime.browsers.is_secret(session.bot_id, ref)
+    return None if is_secret is False else Password("text", certain=bool(is_secret))
+
+
+def _pressed(runtime: Runtime, session: Session, *, key: str) -> Password | None:
+    """An earlier call of the same response may yet move the focus to such a field."""
+    is_character = len(key.removeprefix("Shift+")) == 1
+    return (
+        Password("key") if is_character and runtime.browsers.sees_secret(session.bot_id) else None
+    )
+
+
+_PASSWORDS: dict[object, Callable[..., Password | None]] = {
+    browser_type: _typed,
+    browser_press_key: _pressed,
+}
 _LOOKING = (browser_observe, browser_wait, browser_screenshot, browser_scroll)
 _ACTING = (
     browser_open, browser_click, browser_type, browser_press_key, browser_select,
@@ -214,7 +249,10 @@ TOOLS = WORKER_TOOLS = [
         toolset=Toolset.BROWSER,
         outside=function in _ACTING,
         ordered=True,
+        brings=Brings.ADDRESSES,
         gate=partial(_gate, function.__name__),
+        before_gate=outbound.is_free if function is browser_open else None,
+        password=_PASSWORDS.get(function),
     )
     for function in (*_ACTING, *_LOOKING)
 ] + [Tool(browser_ask_sign_in, toolset=Toolset.BROWSER)]

@@ -20,9 +20,18 @@ from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.memory.records import NOTES, PERSONA
 from harness.quoting import quoted
-from harness.sessions.events import Response, ToolResult
+from harness.sessions.events import Brings, Response, ToolResult
 from harness.signatures import about
-from harness.workspace import bounds, images, path_guessing, reading, searching, walking, writing
+from harness.workspace import (
+    bounds,
+    images,
+    path_guessing,
+    reading,
+    searching,
+    walking,
+    web_pages,
+    writing,
+)
 from harness.workspace.pages import Page, TextPosition
 from harness.workspace.reading import Effort, Heavy
 
@@ -178,6 +187,8 @@ async def _find(
     """The Session's Reach, and the granted file that `path` must stand for, if any."""
     await call.ready()
     reach = call.reach()
+    if web_pages.is_saved(path, call.runtime.home.output(call.session.root_id)):
+        call.brings = Brings.ADDRESSES
     is_plain = path in (NOTES, PERSONA) or (path.startswith("/") and bounds.root_of(reach, path))
     if is_plain:
         return reach, None

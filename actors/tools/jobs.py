@@ -16,12 +16,12 @@ async def job_poll(
 ) -> object:
     """Wait up to wait_seconds for a call that returned a job_id. You get its result as soon as it
     ends, or else its output so far."""
-    return await call.collect(job_id, wait_seconds)
+    return await call.collect(call, job_id, wait_seconds)
 
 
 async def job_stop(call: Call, *, job_id: str) -> object:
     """Stop a background job."""
-    return await call.collect(job_id, stop=True)
+    return await call.collect(call, job_id, stop=True)
 
 
 WORKER_TOOLS = [

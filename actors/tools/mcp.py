@@ -13,6 +13,7 @@ from harness.errors import Refusal
 from harness.mcp import answers, registry
 from harness.mcp.records import McpTool
 from harness.quoting import clip_bytes
+from harness.sessions.events import Brings
 from harness.sessions.records import Session
 from harness.store.transaction import Db, as_json
 
@@ -24,6 +25,7 @@ async def _use(
         call.progress = lambda: progress
 
     server = call.database.peek(partial(registry.get, server_id=server_id))
+    call.brings = Brings.ADDRESSES  # Its errors are the server's words too.
     answer = await call.runtime.mcp.call(server, tool, arguments, show)
     if answer.is_error:
         said = answer.text or answer.structured or "The tool failed without saying why."
@@ -52,6 +54,7 @@ def _tool(server_id: str, tool: McpTool) -> Tool:
         open_to=Access.MEMBER,
         outside=True,
         slow=True,
+        brings=Brings.ADDRESSES,
         gate=partial(_gate, server_id, tool.spec.name),
     )
 

@@ -32,6 +32,7 @@ from harness.providers.places import StoredMessage
 from harness.providers.records import Collect, Place
 from harness.providers.wire import ConversationKind, Route
 from harness.quoting import clip
+from harness.sessions.events import Brings
 from harness.settings import values as settings
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -243,8 +244,20 @@ def _explaining(link: AccountLink) -> Iterator[None]:
 
 
 TOOLS = [
-    Tool(bridge_context, kind=ToolKind.READ, toolset=delivering.TOOLSET, open_to=Access.GUEST),
-    Tool(bridge_read, kind=ToolKind.READ, toolset=Toolset.BRIDGES, open_to=Access.GUEST),
+    Tool(
+        bridge_context,
+        kind=ToolKind.READ,
+        toolset=delivering.TOOLSET,
+        open_to=Access.GUEST,
+        brings=Brings.ADDRESSES,
+    ),
+    Tool(
+        bridge_read,
+        kind=ToolKind.READ,
+        toolset=Toolset.BRIDGES,
+        open_to=Access.GUEST,
+        brings=Brings.ADDRESSES,
+    ),
     Tool(
         bridge_attachment_save,
         kind=ToolKind.EDIT,
@@ -252,8 +265,9 @@ TOOLS = [
         slow=True,
         ordered=True,
         open_to=Access.GUEST,
+        brings=Brings.TEXT,
     ),
-    Tool(bridge_conversations, kind=ToolKind.READ, toolset=Toolset.BRIDGES),
+    Tool(bridge_conversations, kind=ToolKind.READ, toolset=Toolset.BRIDGES, brings=Brings.TEXT),
     Tool(bridge_group_policy_get, toolset=Toolset.BRIDGES),
     Tool(bridge_group_policy_set, toolset=Toolset.BRIDGES),
     Tool(bridge_thread_policy_set, toolset=Toolset.BRIDGES),

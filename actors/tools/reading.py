@@ -18,6 +18,7 @@ from harness.orchestration import excerpts, turns
 from harness.orchestration.excerpts import Excerpt, Read
 from harness.search import finding
 from harness.search.finding import Query
+from harness.sessions.events import Brings
 from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -87,6 +88,8 @@ def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read])
         if where:
             channels.get(tx, channels.as_author(call.session.bot_id), where)
         excerpt, whole = read(tx)
+        if any(each.sender not in ("human", "you", "host") for each in excerpt.messages):
+            call.brings = Brings.TEXT
         if call.session.role is Role.ORCHESTRATOR:
             call.carry(excerpts.observe(tx, call.session, call.turn, whole))
         return excerpt

@@ -27,7 +27,7 @@ from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.quoting import clip, is_from_host
 from harness.sandbox import system
-from harness.sessions.events import Input, InputCause
+from harness.sessions.events import Brings, Input, InputCause
 from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db
@@ -98,8 +98,12 @@ async def shell(
         folder, command = await in_thread(guess)
     if folder != given:
         notes.append(f"It ran in {folder}.")
-    output = Output(call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES)
+    output = Output(
+        call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES, call.redactor()
+    )
     call.progress = partial(output.tail, _PROGRESS_BYTES)
+    if call.approved:
+        call.brings = Brings.TEXT  # It has the network.
     status = None
     disabled: list[str] = []
     async with (
@@ -211,7 +215,7 @@ def _needed(call: Call, reach: Reach, asked: ShellAccess) -> ShellAccess:
     )
 
 
-async def _find_sandbox(runtime: Runtime) -> None:
+async def _find_sandbox(runtime: Runtime, *_: object, **__: object) -> None:
     if not runtime.sandbox.works:
         await runtime.sandbox.check()
 

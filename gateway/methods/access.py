@@ -108,7 +108,7 @@ def approval_audit(
 
 @methods.add("approval_rule.list")
 def approval_rule_list(db: Db, *, bot_id: BotRef) -> ApprovalRuleList:
-    """A bot's saved rules. Each holds only under the access that it was saved with."""
+    """A bot's saved rules. Each holds only in its `scope`: some access, a Session or the bot."""
     return ApprovalRuleList(approvals.rules(db, bots.get(db, bot_id).bot_id))
 
 

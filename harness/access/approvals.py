@@ -1,8 +1,11 @@
 """Approvals. Only an explicit yes lets a call run: silence, expiry and a restart all deny."""
 
+from msgspec import structs
+
 from harness import cursors
 from harness.access import reach
 from harness.access.records import (
+    HOST_POWER,
     Approval,
     ApprovalPage,
     ApprovalRule,
@@ -21,12 +24,14 @@ from harness.messaging.records import Notice
 from harness.quoting import fenced
 from harness.sessions.records import Role, Session
 from harness.settings import values as settings
-from harness.store.transaction import Db, Fact, Tx
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 # What the Human cannot be shown whole is not asked.
 MAX_INPUT_CHARACTERS = 20_000
 MAX_OPEN = 50
 
+_ANY_TOOL = "(any)"
+_WHOLE_BOT = "bot"
 _OPEN = "SELECT * FROM approvals INDEXED BY open_approvals WHERE state = 'pending'"
 
 
@@ -39,15 +44,22 @@ class AuditChanged(Fact, frozen=True):
 
 
 def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
-    """Put a card in the bot's DM, unless full access or a saved rule answers at once."""
+    """Put a card in the bot's DM, unless full access or a saved rule answers at once.
+
+    Calls of one Session that wait for the same host share a card.
+    """
     if session.access is Access.GUEST:
         raise Refusal("forbidden", f"For a guest, you may not {need.title}.")
     require_at_most(MAX_INPUT_CHARACTERS, need.input, "A call that needs approval")
     bot, scope = bots.get(tx, session.bot_id), reach.scope(tx, session)
-    by = _allowed_by_rule(tx, session, tool, need, scope)
+    by = allowed_by(tx, session, tool, need)
     via = audiences.via(tx, session.audience)
     title = f"{need.title}, for a member on {via.platform.title()}" if via else need.title
-    if by is None and len(pending(tx, bot.bot_id)) >= (MAX_OPEN // 2 if via else MAX_OPEN):
+    waiting = [] if by else pending(tx, bot.bot_id)
+    for each in waiting if need.power.startswith(HOST_POWER) else ():
+        if (each.session_id, each.power, each.title) == (session.session_id, need.power, title):
+            return each
+    if len(waiting) >= (MAX_OPEN // 2 if via else MAX_OPEN):
         raise Refusal("too-many-requests", "Too many of your calls await approval. Wait for those.")
     expires_at = tx.now + settings.current(tx).approval_seconds
     (approval,) = tx.all(
@@ -79,7 +91,7 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
             Notice("approval", session.session_id, item_id=item_id(approval)),
             f"{who} wants to {title}:\n\n{fenced(need.input)}\n\n"
             f"Answer with `botharness allow {approval.approval_id}` or "
-            f"`botharness deny {approval.approval_id}`.",
+            f"`botharness deny {approval.approval_id}`.{_about_hosts(approval)}",
             via,
         )
     tx.publish(AuditChanged() if by else ApprovalsChanged(bot.bot_id))
@@ -96,11 +108,35 @@ def decide(tx: Tx, approval_id: int, allow: bool, remember: Remember | None = No
         raise Refusal("conflict", f"That request is no longer open ({was}). Nothing was changed.")
     if remember and not allow:
         raise Refusal("invalid-params", "Only a yes can be remembered.")
-    if remember:
-        _save_rule(tx, approval, approval.input if remember is Remember.EXACT else None)
+    only_input = approval.input if remember is Remember.EXACT else None
+    if not approval.power.startswith(HOST_POWER):
+        if remember:
+            _save_rule(tx, approval, only_input)
+    elif remember or (allow and is_open):
+        _allow_host(tx, approval, remember, only_input)
     if is_open:
         _settle(tx, approval, state, "human")
     return get(tx, approval_id)
+
+
+def allowed_by(db: Db, session: Session, tool: str, need: Need) -> str | None:
+    """`full-access` or the id of a rule, if either answers in the Human's place."""
+    if reach.fixed(db, session.root_id).full_access:
+        return "full-access"
+    if need.power.startswith(HOST_POWER):
+        tool, scopes = _ANY_TOOL, [_WHOLE_BOT, _scope_of(session.root_id)]
+    else:
+        scopes = [reach.scope(db, session)]
+    rule_id: str | None = db.value(
+        """SELECT rule_id FROM approval_rules WHERE bot_id = ? AND tool = ? AND power = ?
+           AND scope IN (SELECT value FROM json_each(?)) AND (input IS NULL OR input = ?)""",
+        session.bot_id,
+        tool,
+        need.power,
+        as_json(scopes),
+        need.input,
+    )
+    return rule_id
 
 
 def cancel(tx: Tx, approval_id: int) -> None:
@@ -157,19 +193,28 @@ def item_id(approval: Approval) -> str:
     return f"approval:{approval.approval_id}"
 
 
-def _allowed_by_rule(db: Db, session: Session, tool: str, need: Need, scope: str) -> str | None:
-    if reach.fixed(db, session.root_id).full_access:
-        return "full-access"
-    rule_id: str | None = db.value(
-        """SELECT rule_id FROM approval_rules WHERE bot_id = ? AND tool = ? AND power = ?
-           AND scope = ? AND (input IS NULL OR input = ?)""",
-        session.bot_id,
-        tool,
-        need.power,
-        scope,
-        need.input,
+def _about_hosts(approval: Approval) -> str:
+    if not approval.power.startswith(HOST_POWER):
+        return ""
+    return (
+        " A yes opens that host to this Session, and with `--remember broad` to the bot for good."
     )
-    return rule_id
+
+
+def _allow_host(
+    tx: Tx, approval: Approval, remember: Remember | None, only_input: str | None
+) -> None:
+    """Even a plain yes is a rule, for its Session, so that the Human can see it and end it."""
+    scope = _WHOLE_BOT if remember else _scope_of(approval.root_id)
+    if remember is Remember.BROAD:  # One rule, whose removal then closes the host.
+        sql = "DELETE FROM approval_rules WHERE bot_id = ? AND power = ? AND scope != ?"
+        tx.run(sql, approval.bot_id, approval.power, _WHOLE_BOT)
+    _save_rule(tx, structs.replace(approval, tool=_ANY_TOOL, scope=scope), only_input)
+    tx.publish(AuditChanged())
+
+
+def _scope_of(root_id: SessionId) -> str:
+    return f"session {root_id}"
 
 
 def _save_rule(tx: Tx, approval: Approval, only_input: str | None) -> None:

@@ -52,6 +52,9 @@ class Reach(Struct, frozen=True):
     full_access: bool = False  # Everything but `profile`, unasked.
 
 
+HOST_POWER = "open "  # And a host. Its rules hold for every tool, and under any access.
+
+
 class Need(Struct, frozen=True):
     """Why a call cannot run unasked."""
 

@@ -2,3 +2,18 @@ DELETE FROM approval_rules WHERE power GLOB 'outsider*';
 
 DROP TABLE outsider_events;
 ALTER TABLE assignment_access DROP COLUMN for_outsider;
+
+-- Where in its log a tool first brought a Session outside text.
+CREATE TABLE exposures (
+    session_id TEXT PRIMARY KEY REFERENCES sessions,
+    seq        INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+INSERT INTO exposures (session_id, seq)
+SELECT session_id, min(seq) FROM session_events, json_each(event, '$.blocks') AS block
+WHERE event GLOB '{"type":"response"*' AND (
+    block.value ->> 'name' IN ('web_fetch', 'channel_read', 'bridge_read', 'bridge_context')
+    OR block.value ->> 'name' GLOB 'browser_*'
+    OR block.value ->> 'name' GLOB 'mcp_*'
+    OR block.value ->> 'name' GLOB '*_attachment_*')
+GROUP BY session_id;

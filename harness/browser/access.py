@@ -88,8 +88,10 @@ def is_allowed(db: Db, session: Session) -> bool:
 
 
 def is_asking(db: Db, session: Session) -> bool:
+    """Until it is allowed, every card of a browser's tool asks for that too."""
     waiting = approvals.pending(db, session.bot_id)
-    return any(each.session_id == session.session_id and each.power == POWER for each in waiting)
+    own = (each for each in waiting if each.session_id == session.session_id)
+    return any(each.tool.startswith("browser_") for each in own)
 
 
 def allow(tx: Tx, session: Session) -> None:

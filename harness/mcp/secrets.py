@@ -1,19 +1,13 @@
 """What only one MCP server may see. It is a private file, so the database holds none of it."""
 
-import json
-import re
-from urllib.parse import parse_qsl, quote, urlsplit
-
 import msgspec
 from msgspec import Struct
 
 from harness.errors import Refusal
 from harness.home import Home
 from harness.mcp.records import McpServer
-from harness.models import keys
-
-SHORTEST_REDACTED = 8  # Anything shorter, such as `1` or `debug`, is all over ordinary text.
-_SHORTEST_TOKEN_IN_PATH = 16
+from harness.models import held, keys
+from harness.redaction import SHORTEST, Redactor
 
 
 class Secrets(Struct, frozen=True):
@@ -25,29 +19,14 @@ class Secrets(Struct, frozen=True):
         return "Secrets(…)"
 
 
-class Redactor:
-    """Takes a server's own secrets out of what it says, also where JSON or a URL quotes them."""
-
-    def __init__(self, secrets: Secrets) -> None:
-        url = urlsplit(secrets.url)
-        values = {value for _, value in parse_qsl(url.query)} | {url.query}
-        values |= {part for part in url.path.split("/") if len(part) >= _SHORTEST_TOKEN_IN_PATH}
-        for value in secrets.env.values():
-            values |= {value, *value.splitlines()}
-        for value in secrets.headers.values():
-            values |= {value, *re.split("[ ;]", value)}
-        forms = {
-            form
-            for value in values
-            if len(value) >= SHORTEST_REDACTED
-            for form in (value, json.dumps(value)[1:-1], quote(value, safe=""))
-        }
-        self._forms = sorted(forms, key=len, reverse=True)
-
-    def __call__(self, text: str) -> str:
-        for form in self._forms:
-            text = text.replace(form, "[secret]")
-        return text
+def redactor(secrets: Secrets) -> Redactor:
+    """For what the server itself says, where any of its values may be a secret."""
+    values = held.parts_of_url(secrets.url)
+    for value in secrets.env.values():
+        values |= {value, *value.splitlines()}
+    for value in secrets.headers.values():
+        values |= held.parts_of_value(value)
+    return Redactor(value for value in values if len(value) >= SHORTEST)
 
 
 def store(home: Home, server: McpServer, secrets: Secrets) -> None:

@@ -12,6 +12,7 @@ from harness.errors import Refusal
 from harness.home import Home
 from harness.models import keys
 from harness.providers.wire import Platform
+from harness.redaction import Redactor
 
 _ONE_WORD = re.compile(r"[!-~]{1,4096}")
 
@@ -61,6 +62,4 @@ def load(home: Home, key_id: str | None) -> dict[str, str] | None:
 
 
 def redacted(text: str, credentials: Mapping[str, str]) -> str:
-    for value in credentials.values():
-        text = text.replace(value, "[hidden]")
-    return text
+    return Redactor(credentials.values()).whole(text)

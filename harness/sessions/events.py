@@ -155,6 +155,14 @@ class Gives(StrEnum):
     PROMISE = "promise"  # Only that the matter goes on in a later turn, or was put aside.
 
 
+class Brings(StrEnum):
+    """Whether a result holds outside text, which may try to steer the model."""
+
+    NOTHING = "nothing"
+    TEXT = "text"  # It does, mixed with what a model may have written.
+    ADDRESSES = "addresses"  # It does, and the web addresses in it count as given.
+
+
 class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     call_id: str
     content: str
@@ -164,6 +172,7 @@ class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     taken: tuple[int, ...] = ()  # The Source Events that it brings from the Inbox.
     sent_to: str | None = None  # The Channel or the external asker that its call sent to.
     gives: Gives = Gives.NEWS
+    brings: Brings = Brings.NOTHING
 
 
 class Replied(_Tagged, frozen=True, tag="replied"):

@@ -12,6 +12,8 @@ from harness.quoting import clip
 from harness.workspace import pages
 from harness.workspace.pages import TextPosition
 
+SAVED = "page"  # How the name of a file begins that holds the rest of one.
+
 _HTML = ("text/html", "application/xhtml+xml")
 # Every `meta` tag, which comes along when the title is asked for.
 _FRONT_MATTER = re.compile(r"\A---\n(?=\S).*?\n---\n", re.DOTALL)
@@ -36,6 +38,11 @@ def is_text(mime: str) -> bool:
     return mime.startswith("text/") or mime.endswith(_TEXT_ENDINGS)
 
 
+def is_saved(path: str, output: Path) -> bool:
+    """Only the Host writes in that folder, so the addresses in such a file are the page's own."""
+    return bool(re.fullmatch(rf"{re.escape(str(output))}/{SAVED}_\w+\.\w+", path))
+
+
 def present(document: FetchedPage, room: int, output: Path) -> WebPage:
     """What does not fit in `room` can be read from a file in `output`."""
     try:
@@ -49,7 +56,7 @@ def present(document: FetchedPage, room: int, output: Path) -> WebPage:
     if page.next is None:
         return WebPage(url, page.text)
     output.mkdir(parents=True, exist_ok=True)
-    write_private(path := output / f"{mint('page')}.txt", content)
+    write_private(path := output / f"{mint(SAVED)}.txt", content)
     return WebPage(url, page.text, str(path), page.next)
 
 

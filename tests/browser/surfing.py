@@ -10,13 +10,15 @@ from tests.kit.world import Puppet, eventually, results
 
 class Surfer(Hands):
     @classmethod
-    async def of(cls, world, *sites, name="Ada", **more):
-        """Its Session is allowed already."""
+    async def of(cls, world, *sites, name="Ada", trusting=True, **more):
+        """Its Session is allowed already. If `trusting`, so is each host that it asks for."""
         await grant(world, *sites, name=name, **more)
         surfer = await cls.woken(world, name)
         surfer.request.answer(call("browser_tabs"))
         await decide(world, allow=True)
         await surfer.results()
+        if trusting:
+            world.allow_hosts()
         return surfer
 
     @classmethod

@@ -64,7 +64,16 @@ async def test_a_bot_fills_in_a_form_uploads_and_reads_the_result(world, site, t
     assert "hunter2" not in await ada.observe()
 
     received = (await ada.click("Send"))["outline"]
-    for value in ("Zoë 你好", "hunter2", "\nl\n", "\non\n", "2030-01-02", "\naB\n", "first file"):
+    assert "hunter2" not in received
+    for value in (
+        "Zoë 你好",
+        "[password ",
+        "\nl\n",
+        "\non\n",
+        "2030-01-02",
+        "\naB\n",
+        "first file",
+    ):
         assert value in received
     assert 'filename="b.txt"' in received and "second file" in received
     assert (await ada.click("Send"))["code"] == "stale-ref"

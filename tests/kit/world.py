@@ -15,6 +15,8 @@ import trio
 from actors.host.root import TOOLS, open_host
 from actors.kernel.pulse import Pulse
 from gateway.server import open_gateway
+from harness.access import approvals
+from harness.access.records import HOST_POWER
 from harness.home import Home
 from harness.sessions.inputs import is_time_stamp
 from harness.store import schema, steps
@@ -142,6 +144,7 @@ class World:
         self._tools = tools
         self._ids = itertools.count(1)
         self._scope = self._down = None
+        self._allows_hosts = False
         self._port = 0  # A restart keeps the port, as a browser needs.
         self._wall_clock_offset = time.time() - trio.current_time()
 
@@ -176,7 +179,7 @@ class World:
             ):
                 self._port = urlsplit(self.endpoint.url).port
                 task_status.started()
-                await trio.sleep_forever()
+                await self._answer_for_hosts()
         self._down.set()
 
     def connect(self):
@@ -228,6 +231,25 @@ class World:
     async def events(self, of="Ada"):
         page = await self.call("session.log", session_id=of, limit=200)
         return [logged["event"] for logged in page["events"]]
+
+    def allow_hosts(self):
+        """From now on, say yes whenever a bot asks for the host of an address."""
+        self._allows_hosts = True
+
+    async def _answer_for_hosts(self):
+        asked, database = Pulse(), self.runtime.database
+
+        def waiting():
+            found = database.peek(approvals.pending) if self._allows_hosts else ()
+            return [each for each in found if each.power.startswith(HOST_POWER)]
+
+        with self.runtime.facts.listen(approvals.ApprovalsChanged, asked.fire):
+            while True:
+                await asked.next()
+                while cards := waiting():
+                    await self.call(
+                        "approval.decide", item_id=str(cards[0].approval_id), allow=True
+                    )
 
     async def settle(self):
         """Wait until every actor is waiting for a message, and all is on disk."""

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from actors.models.fault import ModelFault
-from actors.models.redaction import redacted
 from actors.models.server_errors import fault_from_response
 from harness.models import keys
+from harness.redaction import Redactor
 from harness.sessions.events import FailureCode
 from tests.kit.fake_model import http_error
 from tests.models.conversation import delta, events, model_at, once, read
@@ -124,8 +124,8 @@ KEY = "sk-proj-Ab3dEf6hIj9lMn2pQr5t"
     [KEY, KEY[:18], KEY[8:], "sk-proj-****Qr5t", "****Qr5t", "sk-proj-Ab...r5t", "Qr5t", "a%2Fb"],
 )
 def test_a_secret_is_taken_out_however_it_is_quoted(quote):
-    text = redacted(f"Incorrect key: {quote}. See about a project.", [KEY, "a/b"])
-    assert text == "Incorrect key: [hidden]. See about a project."
+    text = Redactor([KEY, "a/b"]).in_complaint(f"Incorrect key: {quote}. See about a project.")
+    assert text == "Incorrect key: [secret]. See about a project."
 
 
 @pytest.mark.parametrize("status", [200, 401])
@@ -133,6 +133,6 @@ async def test_neither_key_nor_header_is_in_a_detail(caller, fake, home, api, st
     headers_id = keys.keep(home, b'{"x-gate": "Bearer tiger-lily"}')
     fake.script = lambda request: http_error(status, f"{WORDS}: {KEY}, tiger-lily.")
     model = model_at(fake, api, key_id=keys.store(home, KEY), headers_id=headers_id)
-    with pytest.raises(ModelFault, match=rf"{WORDS}: \[hidden], \[hidden]\.$"):
+    with pytest.raises(ModelFault, match=rf"{WORDS}: \[secret], \[secret]\.$"):
         await once(caller, model)
     assert fake.requests[0].headers["x-gate"] == "Bearer tiger-lily"

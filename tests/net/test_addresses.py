@@ -126,6 +126,7 @@ async def test_the_next_address_is_tried_when_one_is_down(internet):
 
 
 async def test_the_human_opens_one_host_and_port_but_never_the_gateway(world, ada, internet):
+    world.allow_hosts()
     internet.names["wiki.example"] = [["10.0.0.1"]]
     gateway = world.endpoint.url.split("/")[2]
     assert await ada.refusal("web_fetch", url="http://wiki.example/") == "private-address"

@@ -52,7 +52,8 @@ async def test_a_long_page_goes_on_in_a_file(ada, internet):
     assert read == text
 
 
-async def test_what_cannot_be_read_is_refused(ada, internet):
+async def test_what_cannot_be_read_is_refused(world, ada, internet):
+    world.allow_hosts()
     bomb = gzip.compress(bytes(fetch.MAX_BYTES + 1))
     internet.serve("/bomb", content=streamed(bomb), headers={"Content-Encoding": "gzip"})
     internet.serve("/layers", content=streamed(bomb), headers={"Content-Encoding": "gzip, gzip"})

@@ -128,6 +128,8 @@ class Documents:
         if found["next"] > first:
             document.refs.append(range(first, found["next"]))
             user.next_ref = found["next"]
+        user.secret_refs.update(found["hidden"])
+        user.sees_secret = bool(found["hidden"]) or (holder is not None and user.sees_secret)
         text, *rest = f"{found['text']}\n".split("\0")
         sizes.append(len(found["text"]))
         for part in rest:

@@ -23,7 +23,7 @@
   const refs = new WeakMap();
   const elements = new Map();
   const secrets = new WeakSet();
-  let next, lines, line, size, labels, inline, joined, muted, focused, wanted;
+  let next, lines, line, size, labels, inline, joined, muted, focused, wanted, hidden;
 
   const tidy = (text) => text.replace(/[\s\0]+/g, " ").trim();
   const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit)}…` : text);
@@ -116,7 +116,10 @@
       value = [...field.files].map((file) => file.name).join(", ");
     } else if (!TOGGLES.has(type)) {
       value = field.value.replaceAll("\n", "↵");
-      if (isSecret(field, name, style)) value &&= "(hidden)";
+      if (isSecret(field, name, style)) {
+        value &&= "(hidden)";
+        hidden.push(refOf(field));
+      }
     }
     name = clip(tidy(name || field.name), 200);
     line += `${head(field, role)}${name && `: ${name}`}${value && ` = ${clip(value, 2000)}`}] `;
@@ -264,7 +267,7 @@
     // New elements get the refs from `first` on. A frame is a line of NUL and its ref.
     outline(first, find) {
       [next, lines, line, size, labels] = [first, [], "", 0, new Map()];
-      [inline, joined, muted, focused] = [0, 0, false, document.activeElement];
+      [inline, joined, muted, focused, hidden] = [0, 0, false, document.activeElement, []];
       wanted = find.toLowerCase();
       while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
       const root = document.querySelector("dialog:modal") ?? document.documentElement;
@@ -273,7 +276,7 @@
       const text = lines.join("\n");
       const cut = size > MAX_CHARACTERS ? "\n(The rest of this page is left out.)" : "";
       const { title, URL: url } = document;
-      return { text: text.slice(0, MAX_CHARACTERS) + cut, next, title, url };
+      return { text: text.slice(0, MAX_CHARACTERS) + cut, next, title, url, hidden };
     },
   };
 })();

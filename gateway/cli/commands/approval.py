@@ -59,10 +59,13 @@ async def rules(cli: Invocation, client: Client, bot: BotName) -> None:
     """List what a bot may do without asking again."""
     found = await client.call("approval_rule.list", ApprovalRuleList, bot_id=bot)
     rows = [
-        (r.rule_id, r.tool, r.power, "(any)" if r.input is None else excerpt(r.input, 200))
+        (r.rule_id, r.tool, r.power, r.scope, "(any)" if r.input is None else excerpt(r.input, 200))
         for r in found.rules
     ]
-    cli.show(found, Table(rows, ["Rule", "Tool", "Power", "Input"], f"{bot} has no saved rules."))
+    cli.show(
+        found,
+        Table(rows, ["Rule", "Tool", "Power", "Under", "Input"], f"{bot} has no saved rules."),
+    )
 
 
 @commands.add("forget")

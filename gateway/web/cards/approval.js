@@ -8,6 +8,9 @@ import { call, Refusal } from "../core/rpc.js";
 import { note } from "../ui/text.js";
 import { choices, decision } from "./actions.js";
 
+/** The host that a power opens, if it is of that kind. @param {string} power */
+const hostOf = (power) => power.match(/^open (\S+)$/)?.[1];
+
 /** All that a broad rule covers. @param {Pick<Approval, "tool" | "power">} what */
 export function describePower({ tool, power }) {
   if (power === "network") return t("Commands with network access", "可访问网络的命令");
@@ -15,18 +18,30 @@ export function describePower({ tool, power }) {
   if (power === "browser") {
     return t(`Browser Sessions that start with ${tool}`, `以 ${tool} 开始使用浏览器的会话`);
   }
+  const host = hostOf(power);
+  if (host) return t(`Addresses at ${host}`, `${host} 上的网址`);
   return t(`Calls of ${tool}`, `对 ${tool} 的调用`);
 }
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
 const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w-]+)$/;
+const OPENING = /^(?:(.+), and )?open an address at (\S+) that it composed after reading/;
 
 /**
  * The host's English phrase as a sentence, with the bot's own folders named in place of their paths.
  * One that is not known here is shown as it came.
  * @param {string | null} botId @param {string} phrase
+ * @returns {string}
  */
 export function describeWish(botId, phrase) {
+  const [, first, host] = phrase.match(OPENING) ?? [];
+  if (host) {
+    const opening = t(
+      `An address at ${host} that the bot put together itself, after reading text from outside. That site learns all that is in it. A yes covers the site for the rest of this Session:`,
+      `Bot 在读过外部内容后，自己拼出了一个 ${host} 上的网址。网址里的所有内容都会被该网站看到。允许后，本会话中打开该网站不再询问：`,
+    );
+    return first ? `${describeWish(botId, first)} ${opening}` : opening;
+  }
   const [, profile] = phrase.match(BROWSING) ?? [];
   if (profile) {
     return t(
@@ -52,7 +67,7 @@ export function describeWish(botId, phrase) {
 
 /** @param {HumanItem} item */
 export function approvalParts(item) {
-  const lasting = BROWSING.test(item.subject ?? "");
+  const lasting = [BROWSING, OPENING].some((kind) => kind.test(item.subject ?? ""));
   const allow = lasting
     ? t("Allow for this Session", "在本会话中允许")
     : t("Allow once", "允许一次");
@@ -73,6 +88,7 @@ const terms = component("approval-terms", (self, life, item_id) => {
   approval.watch(life, ({ data }) => {
     if (!data || self.firstChild) return;
     const [power, deadline] = [describePower(data), moment(data.expires_at)];
+    const host = hostOf(data.power);
     /** @param {Remember} remember @param {string} label @param {string} covered */
     const way = (remember, label, covered) =>
       h(
@@ -91,14 +107,18 @@ const terms = component("approval-terms", (self, life, item_id) => {
       ),
       way(
         "broad",
-        t("Always allow this kind", "始终允许这一类"),
+        host
+          ? t("Always allow this site", "始终允许这个网站")
+          : t("Always allow this kind", "始终允许这一类"),
         t(`${power}, whatever they do.`, `${power}，无论内容是什么。`),
       ),
       note(
-        t(
-          "A rule holds while the bot has the same folders. You can remove it in the bot's profile.",
-          "规则只在 Bot 的文件夹权限不变时有效，可在它的资料页中删除。",
-        ),
+        host
+          ? t("You can remove a rule in the bot's profile.", "规则可在 Bot 的资料页中删除。")
+          : t(
+              "A rule holds while the bot has the same folders. You can remove it in the bot's profile.",
+              "规则只在 Bot 的文件夹权限不变时有效，可在它的资料页中删除。",
+            ),
       ),
     );
     fill(

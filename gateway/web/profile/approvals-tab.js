@@ -30,8 +30,8 @@ export function approvalsTab(life, bot) {
     section(
       t("Saved rules", "已保存的规则"),
       t(
-        "What you chose to always allow. A rule holds only while the bot has the folders that it had then.",
-        "你选择过始终允许的操作。规则只在 Bot 的文件夹权限不变时有效。",
+        "What you chose to allow again. A rule for anything but a site holds only while the bot has the folders that it had then.",
+        "你选择过继续允许的操作。除网站规则外，规则只在 Bot 的文件夹权限不变时有效。",
       ),
       rules(life, bot.now.bot_id),
     ),
@@ -58,9 +58,14 @@ function ruleRow(rule) {
   const { rule_id, input, scope, created_at } = rule;
   const reach =
     input === null ? t("Whatever they do", "无论内容") : t("Only this one", "仅限这一条");
-  const who = scope.startsWith("orchestrator")
-    ? t("By the bot itself", "由 Bot 自己执行")
-    : t("By its Assignments", "由它的任务执行");
+  /** @type {Record<string, string>} */
+  const holders = {
+    orchestrator: t("By the bot itself", "由 Bot 自己执行"),
+    assignment: t("By its Assignments", "由它的任务执行"),
+    session: t("In one Session", "仅在一个会话中"),
+    bot: t("In all its work", "在它的所有工作中"),
+  };
+  const who = holders[scope.split(" ")[0]];
   return h(
     "li",
     { class: "stack" },

@@ -1,0 +1,108 @@
+"""Since when a Session has had outside text before it: a page, a file or a message of another's.
+
+An Orchestrator, its Assignments and their Subagents pass each other words and files, so they are
+one *circle*, and what one has read counts for all. Places in different logs compare by row id.
+"""
+
+from math import inf
+
+from msgspec import Struct
+
+from harness.ids import SessionId
+from harness.sessions import log, ownership
+from harness.sessions.records import Role, Session
+from harness.store.transaction import Db, Tx, as_json
+
+_WRITERS = as_json(["remember", "write_file", "edit_file", "move_file", "shell"])
+
+
+class _Member(Struct, frozen=True):
+    session_id: SessionId
+    role: Role
+    retired: bool
+    last_at: float
+    exposed_at: int | None
+
+
+def note(tx: Tx, session_id: SessionId) -> None:
+    """A tool has brought outside text, after the newest event of the log."""
+    sql = "INSERT OR IGNORE INTO exposures (session_id, seq) VALUES (?, ?)"
+    tx.run(sql, session_id, log.length(tx, session_id))
+
+
+class Circle:
+    """Its queries may read whole logs, so they are not for the event loop."""
+
+    def __init__(self, db: Db, session: Session) -> None:
+        self._db = db
+        rows = db.all(
+            _Member,
+            """SELECT s.session_id, role, retired, last.at AS last_at, exposed.rowid AS exposed_at
+               FROM sessions AS s JOIN session_events AS last ON last.rowid = (
+                   SELECT rowid FROM session_events WHERE session_id = s.session_id
+                   ORDER BY seq DESC LIMIT 1)
+               LEFT JOIN exposures USING (session_id)
+               LEFT JOIN session_events AS exposed
+                   ON exposed.session_id = s.session_id AND exposed.seq = exposures.seq
+               WHERE bot_id = ? AND audience_id = ? ORDER BY last.rowid DESC""",
+            *session.audience,
+        )
+        reset_at = (ownership.find_orchestrator(db, session.audience) or session).created_at
+        began_at = min(reset_at, ownership.get(db, session.root_id).created_at)
+        inside: list[_Member] = []
+        earlier: list[_Member] = []
+        for each in rows:
+            was_reset = each.role is Role.ORCHESTRATOR and each.retired and began_at == reset_at
+            (earlier if was_reset or each.last_at < began_at else inside).append(each)
+        self.members = [each.session_id for each in inside]  # The latest at work first.
+        self._by_tools, self._earlier_by_tools = _first_exposure(inside), _first_exposure(earlier)
+        self._present, self._former = _orchestrators(inside), _orchestrators(earlier)
+
+    def is_exposed(self, at: float = inf) -> bool:
+        """Whether it was when the event with this row id was logged."""
+        return (
+            self._by_tools < at
+            or any(self._heard(each, at) < inf for each in self._present)
+            or any(map(self._left_notes, self._former))
+        )
+
+    def _heard(self, session_id: SessionId, until: float) -> float:
+        """The first input with a message from another platform or another bot, or a relayed one."""
+        found: int | None = self._db.value(
+            """SELECT e.rowid FROM session_events AS e
+               WHERE session_id = ?1 AND e.rowid <= ?2
+               AND event GLOB '{"type":"input"*' AND EXISTS (
+                   SELECT 1 FROM json_each(event, '$.sources')
+                   CROSS JOIN source_events ON source_event_id = value
+                   WHERE author_kind = 'bridged' OR about ->> 'via' IS NOT NULL
+                   OR author_kind = 'bot'
+                   AND author_id != (SELECT bot_id FROM sessions WHERE session_id = ?1))
+               ORDER BY seq LIMIT 1""",
+            session_id,
+            until,
+        )
+        return found or inf
+
+    def _left_notes(self, session_id: SessionId) -> bool:
+        """Whether a Session that was reset may have written outside text into the Memory."""
+        since = min(self._earlier_by_tools, self._heard(session_id, self._earlier_by_tools))
+        return since < inf and bool(
+            self._db.value(
+                """SELECT 1 FROM session_events AS e WHERE session_id = ? AND e.rowid > ?
+                   AND event GLOB '{"type":"response"*' AND EXISTS (
+                       SELECT 1 FROM json_each(event, '$.blocks') AS block
+                       WHERE block.value ->> 'name' IN (SELECT value FROM json_each(?)))
+                   LIMIT 1""",
+                session_id,
+                since,
+                _WRITERS,
+            )
+        )
+
+
+def _first_exposure(members: list[_Member]) -> float:
+    return min((each.exposed_at for each in members if each.exposed_at), default=inf)
+
+
+def _orchestrators(members: list[_Member]) -> list[SessionId]:
+    return [each.session_id for each in members if each.role is Role.ORCHESTRATOR]

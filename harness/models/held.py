@@ -1,0 +1,82 @@
+"""Every key and token that a profile holds, for blanking. It knows their files, not their uses."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import msgspec
+
+from harness.home import Home
+from harness.models import registry
+from harness.store.transaction import Db
+
+_SHORTEST_TOKEN_IN_PATH = 16
+_SECRET_NAME = re.compile("key|token|secret|passw|pass$|pwd|auth|credential|cookie", re.IGNORECASE)
+# A path, a number, a host name or a few plain words.
+_SETTING = re.compile(
+    r"[~.]{0,2}/[^+=]*|[\d.:]{1,15}|([a-z\d-]+\.)+[a-z]+(:\d+)?|([A-Z]?[a-z]{1,14}\b[ /]?){1,4}"
+)
+_PROXIES = [
+    spell(f"{kind}_proxy") for kind in ("all", "http", "https") for spell in (str, str.upper)
+]
+
+
+def stamp(home: Home) -> frozenset[tuple[str, int, int]]:
+    """Changes whenever a key file does."""
+    found = set()
+    with suppress(FileNotFoundError), os.scandir(home.keys) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):
+                found.add((entry.name, entry.inode(), entry.stat().st_mtime_ns))
+    return frozenset(found)
+
+
+def in_files(home: Home) -> Iterator[str]:
+    """A file is one secret, or else JSON with named values."""
+    for path in home.keys.glob("*"):
+        with suppress(OSError, UnicodeDecodeError):
+            content = path.read_text("utf-8").strip()
+            try:
+                yield from _among("", msgspec.json.decode(content, type=dict))
+            except msgspec.DecodeError:
+                yield content
+
+
+def in_environment(db: Db) -> frozenset[str]:
+    """The models' variables, and the passwords of proxies."""
+    names = filter(None, (model.api_key_env for model in registry.every(db)))
+    proxies = filter(None, map(os.environ.get, _PROXIES))
+    keys = (os.environ.get(name, "").strip() for name in names)
+    return frozenset([*keys, *(part for url in proxies for part in parts_of_url(url))])
+
+
+def parts_of_url(url: str) -> set[str]:
+    """Those that may be secret."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return {url}
+    in_path = (part for part in parts.path.split("/") if len(part) >= _SHORTEST_TOKEN_IN_PATH)
+    in_query = (value for _, value in parse_qsl(parts.query))
+    return {parts.query, unquote(parts.password or ""), *in_query, *in_path}
+
+
+def parts_of_value(value: str) -> set[str]:
+    """A key of several lines may be quoted by one, and `Bearer X` as `X`."""
+    lines = value.splitlines()
+    return {value, *lines, *(re.split("[ ;]", value) if len(lines) == 1 else ())}
+
+
+def _among(name: str, value: object) -> Iterator[str]:
+    """An MCP server's variables also hold its folder or its log level, which any tool may name."""
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _among(key, each)
+    elif isinstance(value, str) and re.match(r"[a-z][\w+.-]*://", value):
+        yield from parts_of_url(value)
+    elif isinstance(value, str):
+        if _SECRET_NAME.search(name):
+            yield from (value, value.rpartition(" ")[2])
+        yield from (part for part in parts_of_value(value) if not _SETTING.fullmatch(part))
