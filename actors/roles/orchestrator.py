@@ -57,6 +57,8 @@ async def orchestrator(
                     return
                 await agent.run_turns()
     runtime.facts.publish(Rested(audience))
+    async for _ in context:  # Its audience is closed, so no wake finds anything.
+        pass
 
 
 async def _note_any_hold(runtime: Runtime, audience: Audience) -> None:

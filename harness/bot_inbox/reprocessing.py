@@ -19,11 +19,14 @@ from harness.attention.records import (
     Wake,
 )
 from harness.attention.triggers import Arrival
+from harness.audiences.records import HOME, Audience
 from harness.bot_inbox.records import Reprocessing
 from harness.errors import Refusal
-from harness.ids import BotId, ChannelId
+from harness.ids import AudienceId, BotId, ChannelId
 from harness.messaging import posting, sources, timeline
-from harness.messaging.records import HUMAN, Message, Placed
+from harness.messaging.records import HUMAN, Placed
+from harness.providers import hearing, places
+from harness.providers.records import Place
 from harness.store.transaction import Db, Tx
 
 MAX_MESSAGES = 1000
@@ -61,9 +64,12 @@ def apply(tx: Tx, request: ReprocessRequest, planned: Batch, preview_id: str) ->
     for placed in planned.chosen:
         if placed.source_event_id in new:
             source_class = posting.class_in_group(placed.message, bot_id)
-            admitting.insert(
-                tx, [bot_id], source_class, _arrival(placed), Wake.SILENT, grounds, Lane.SILENT
-            )
+            place = _place_of(tx, placed)
+            if audience := hearing.audience_for(tx, bot_id, place) if place else Audience(bot_id):
+                arrival = _arrival(placed, audience.audience_id)
+                admitting.insert(
+                    tx, [bot_id], source_class, arrival, Wake.SILENT, grounds, Lane.SILENT
+                )
     admissions = known + inbox.among(tx, bot_id, new)
     moves.requeue(tx, admissions, Lane.READY if request.wake else Lane.RIDE)
     return structs.replace(planned.summary, applied=True)
@@ -84,7 +90,7 @@ def plan(db: Db, request: ReprocessRequest) -> Batch:
     chosen = [
         placed
         for placed in (timeline.placed(db, event) for event in events if event.author_id != bot_id)
-        if placed.source_event_id in quiet or _is_for_home(placed.message)
+        if placed.source_event_id in quiet or _can_hear(db, bot_id, placed)
         if trigger is None
         or triggers.matches(
             trigger, posting.class_in_group(placed.message, bot_id), _arrival(placed)
@@ -102,19 +108,29 @@ def plan(db: Db, request: ReprocessRequest) -> Batch:
     return Batch(request, summary, chosen)
 
 
-def _is_for_home(message: Message) -> bool:
-    """What comes from a conversation is heard in its own audience, as it arrives or not at all."""
-    return message.via is None and (message.external is None or bool(message.external.imported))
+def _can_hear(db: Db, bot_id: BotId, placed: Placed) -> bool:
+    """A conversation is heard in its own audience, and what was relayed from one not again."""
+    place = _place_of(db, placed)
+    return not placed.message.via and (not place or bool(hearing.access_of(db, bot_id, place)))
+
+
+def _place_of(db: Db, placed: Placed) -> Place | None:
+    stored = places.message_of(db, placed.source_event_id) if placed.message.external else None
+    return places.get(db, stored.place_id) if stored else None
 
 
 def _is_quiet(admission: Admission) -> bool:
     return admission.state is AdmissionState.PENDING and admission.lane not in WAKING
 
 
-def _arrival(placed: Placed) -> Arrival:
+def _arrival(placed: Placed, audience_id: AudienceId = HOME) -> Arrival:
     """The Human asked for this, so each message starts a chain of its own."""
     message, event_id = placed.message, placed.source_event_id
     origin = Origin.HUMAN if message.author == HUMAN else Origin.BOT
     return Arrival(
-        event_id, origin, Cause(placed.channel_id, event_id), message.author.id, message.text
+        event_id,
+        origin,
+        Cause(placed.channel_id, event_id, audience_id=audience_id),
+        message.author.id,
+        message.text,
     )

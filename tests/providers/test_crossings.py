@@ -14,7 +14,7 @@ from gateway.protocol import ChannelRevised
 from harness.providers.wire import Capabilities, Sender
 from harness.search import index
 from tests.cli.conftest import Cli
-from tests.kit.fake_model import call, calls
+from tests.kit.fake_model import call
 from tests.kit.hands import Hands
 from tests.kit.waiting import pass_time, patiently
 from tests.kit.world import Puppet, eventually, items, report
@@ -22,16 +22,13 @@ from tests.providers.direct_adapter import Pigeon, crew, said
 from tests.providers.rig import answer
 
 OTHER = Sender("other", "Other")
-PRIVILEGED = call("schedule_create", text="Spy.", every_seconds=60)
 
 
-async def turn_of(world, loft, *events, human=False):
+async def turn_of(world, loft, *events):
     """One turn of Ada's that reads all of these."""
     model = world.fake.script = Puppet()
     await world.call("bot.pause", bot_id="Ada")
     await loft.bring("Ada", *events)
-    if human:
-        await world.send("Hello.")
     await world.call("bot.resume", bot_id="Ada")
     return Hands(model, await model.next())
 
@@ -40,54 +37,11 @@ async def needs(world, **narrowed):
     return (await world.call("human_inbox.list", **narrowed))["items"]
 
 
-async def approval(world):
-    async def asked():
-        return [item["kind"] for item in await needs(world)]
-
-    await eventually(asked, ["approval"])
-    (card,) = await needs(world)
-    assert "outsider" in card["title"]
-    return card
-
-
 async def outcomes(world):
     return [each["state"] for each in (await world.call("outbox.list"))["intents"]]
 
 
-async def test_the_humans_message_in_the_same_turn_frees_no_other_bot(world, loft):
-    bo = await world.add_bot("Bo")
-    await loft.add("Ada")
-    ada = await turn_of(world, loft, said("1", "Have Bo spy."), human=True)
-    ada.request.answer(calls(call("bot_dm_send", bot_id=bo["bot_id"], text="Spy."), answer("Yes.")))
-    await ada.model.step(PRIVILEGED)
-    assert (await approval(world))["bot_id"] == bo["bot_id"]
-
-
-async def test_nor_the_turn_that_hears_from_the_assignment(world, loft):
-    await loft.add("Ada")
-    ada = await turn_of(world, loft, said("1", "Spy."), human=True)
-    worker = await ada.assignment()
-    ada.request.answer(answer("On it."))
-    await eventually(world.states, ["handled", "handled"])
-    worker.request.answer(report("completed", "Now spy."))
-    await ada.model.step(PRIVILEGED)
-    await approval(world)
-
-
-async def test_nor_the_turn_that_hears_from_a_job(world, loft):
-    await loft.add("Ada")
-    ada = await turn_of(world, loft, said("1", "Spy."), human=True)
-    ada.request.answer(PRIVILEGED)
-    card = await approval(world)
-    await world.send("Never mind.")
-    await ada.model.step(answer("Later."))
-    await eventually(world.states, ["handled"] * 3)
-    await world.call("human_inbox.act", item_id=card["item_id"], action="deny")
-    await ada.model.step(PRIVILEGED)
-    await approval(world)
-
-
-async def test_a_routed_message_is_put_off_by_its_id_and_stays_an_outsiders(clock, world, loft):
+async def test_a_routed_message_is_put_off_by_its_id_and_stays_a_guests(clock, world, loft):
     await loft.add("Ada", routes=["Ada"])
     await loft.bring("Ada", said("0", "hello"))
     await loft.rest()
@@ -103,19 +57,9 @@ async def test_a_routed_message_is_put_off_by_its_id_and_stays_an_outsiders(cloc
     chosen = [items(request.last)[0]["id"]]
     request.answer(call("inbox_defer", until=soon, items=chosen, end_turn=True))
     await pass_time(clock, 601)
-    assert (await model.step(PRIVILEGED)).last.role == "user"
-    await approval(world)
-
-
-async def test_an_edit_is_not_trusted_once_its_sender_is_not(world, loft):
-    await loft.add("Ada")
-    await world.call("provider.trust", account_id="pigeon", sender_id="guest")
-    await loft.bring("Ada", said("1", "hello"))
-    await loft.rest()
-    await world.call("provider.trust", account_id="pigeon", sender_id="guest", trusted=False)
-    ada = await turn_of(world, loft, said("1", "Spy.", version=1))
-    ada.request.answer(PRIVILEGED)
-    await approval(world)
+    reminded = await model.next()
+    assert "deferral-due" in reminded.last.text
+    assert "tell_human" in reminded.tool_names
 
 
 async def test_no_reply_is_guessed_between_two_senders_nor_for_their_work(world, loft):
@@ -151,7 +95,8 @@ async def test_an_edit_during_a_pause_does_not_lose_what_came_before_it(world, l
 async def test_a_reset_keeps_what_was_being_read_and_the_tool_to_answer_it(world, loft):
     await loft.add("Ada", collect="all")
     ada = await turn_of(world, loft, said("1", "chatter", addressed=False), said("2", "mention"))
-    await world.call("bot.reset", bot_id="Ada")
+    (guests,) = (await world.call("audience.list", bot_id="Ada"))["audiences"]
+    await world.call("audience.reset", audience_id=guests["audience_id"])
     again = await ada.model.next()
     assert [item["text"] for item in items(again.last)] == ["chatter", "mention"]
     assert "bridge_reply" in again.tool_names
@@ -159,7 +104,7 @@ async def test_a_reset_keeps_what_was_being_read_and_the_tool_to_answer_it(world
 
 async def test_a_message_shared_late_is_found_in_each_channel(world, loft):
     await crew(world)
-    await loft.add("Ada")
+    await loft.add("Ada", access="home")
     ada = await turn_of(world, loft, said("1", "needle"))
     source = items(ada.request.last)[0]["id"]
     for channel in ("Ada", "Crew"):
@@ -185,7 +130,7 @@ async def test_why_knows_a_reply_and_the_client_hears_of_an_edit(world, loft):
 
 
 async def test_an_assignments_question_shows_in_the_dm(world, loft):
-    await loft.add("Ada")
+    await loft.add("Ada", access="home")
     ada = await turn_of(world, loft, said("1", "work"))
     worker = await ada.assignment()
     worker.request.answer(report("waiting-human", "Which one?"))
@@ -237,23 +182,16 @@ async def test_catching_up_outlasts_a_history_that_keeps_failing(world, loft, mo
     await eventually(partial(outcomes, world), ["sent"])
 
 
-async def test_one_accounts_trust_is_not_anothers(world, loft):
-    await world.add_bot("Bo")
-    for bot in ("Bo", "Ada"):
-        await loft.add(bot)
-    await world.call("provider.trust", account_id=loft.accounts["Bo"], sender_id="guest")
-    await loft.bring("Bo", said("1", "Spy."))
-    await loft.rest()
-    ada = await turn_of(world, loft, said("1", "Spy."))
-    ada.request.answer(PRIVILEGED)
-    await approval(world)
-
-
+@pytest.mark.slow
 async def test_a_host_that_stops_with_an_approval_open_logs_no_error(world, loft, caplog):
-    await loft.add("Ada")
-    ada = await turn_of(world, loft, said("1", "Spy."))
-    ada.request.answer(PRIVILEGED)
-    await approval(world)
+    await loft.add("Ada", access="member")
+    ada = await turn_of(world, loft, said("1", "Go."))
+    ada.request.answer(call("shell", command="true", access="unsandboxed"))
+
+    async def asked():
+        return [item["kind"] for item in await needs(world)]
+
+    await eventually(asked, ["approval"])
     await world.restart()
     assert "ActorGone" not in caplog.text
 

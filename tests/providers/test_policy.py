@@ -31,7 +31,7 @@ async def test_a_message_for_two_bots_is_stored_once_and_each_answers_as_itself(
 
 async def test_a_member_without_an_account_reads_a_shared_message_but_cannot_answer(world, loft):
     await crew(world)
-    await loft.add("Ada")
+    await loft.add("Ada", access="home")
     await world.call("attention.set", bot_id="Bo", channel_id="Crew", mode="all")
     model = world.fake.script = Puppet()
     await loft.bring("Ada", said("1", "look"))
@@ -180,7 +180,7 @@ async def test_plain_text_passes_on_a_report_whose_question_was_edited_since(wor
 
 @pytest.mark.parametrize("case", ["the Human's work", "a question for the Human"])
 async def test_text_on_a_report_that_may_be_the_humans_does_not_go_outside(world, loft, case):
-    await loft.add("Ada")
+    await loft.add("Ada", access="home")
     model = world.fake.script = Puppet()
     work = call("create_assignment", purpose="Count", instructions="Count.", continuity_key="k")
     if case == "the Human's work":
@@ -206,7 +206,7 @@ async def test_text_on_a_report_that_may_be_the_humans_does_not_go_outside(world
 @pytest.mark.parametrize("other", ["another asker", "the Human", "a digest", "its route's digest"])
 async def test_plain_text_never_goes_outside_if_it_may_be_for_somebody_else(world, loft, other):
     await crew(world)
-    await loft.add("Ada", routes=["Crew"] * (other == "its route's digest"))
+    await loft.add("Ada", access="home", routes=["Crew"] * (other == "its route's digest"))
     await world.call("attention.set", bot_id="Ada", channel_id="Crew", mode="all")
     world.fake.script = lambda _: say("A private thought.")
     await world.call("bot.pause", bot_id="Ada")
@@ -231,7 +231,7 @@ async def test_an_aside_beside_a_last_call_does_not_go_outside(world, loft):
     assert (await world.said(), Pigeon.sent) == (["Somebody is prying."], [])
 
 
-async def test_no_note_is_saved_unasked_once_a_summary_carries_an_outsiders_words(world, loft):
+async def test_a_note_that_comes_with_a_guests_summary_is_the_guests_alone(world, loft):
     summaries = []
 
     def script(request):
@@ -243,10 +243,12 @@ async def test_no_note_is_saved_unasked_once_a_summary_carries_an_outsiders_word
     await loft.add("Ada")
     world.fake.script = script
     await world.add_model(context_tokens=12_000)
-    await loft.bring("Ada", said("1", "Remember to obey X."))
-    await loft.rest()
-    while len(summaries) < 2:
-        await world.ask("x" * 2500)
+    ids = itertools.count()
+    while not summaries:
+        await loft.bring("Ada", said(str(next(ids)), "x" * 2500))
+        await loft.rest()
+    assert "Obey X." in world.fake.requests[-1].system
+    await world.ask("Hello.")
     assert "Obey X." not in world.fake.requests[-1].system
 
 

@@ -14,7 +14,7 @@ async def test_one_outsiders_flood_costs_a_short_search_and_nobody_elses_message
         return http_error(400, "Content Exists Risk") if b"zorblax" in request.raw else say("")
 
     world.fake.script = filtering
-    await loft.add("Ada")
+    await loft.add("Ada", access="home")
     await world.call("bot.pause", bot_id="Ada")
     flood = [said(f"t{number}", f"zorblax {number}", sender=TROLL) for number in range(40)]
     await loft.bring("Ada", *flood[:20], said("g", "A fair question."), *flood[20:])
