@@ -109,6 +109,7 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
     assert "Sign in" in site.run(ada.results)[0]["outline"]
     shows(side.get_by_role("img", name="The page, live"), GREEN)
     expect(entry(side, HOSTILE)).to_contain_text("Current")
+    site.world.allow_hosts()
     site.run(ada.open, f"{shop.url}/help", new_tab=True)
     shows(side.get_by_role("img", name="The page, live"), BLUE)
     side.get_by_role("button", name=HOSTILE).click()

@@ -25,7 +25,7 @@ export function describePower({ tool, power }) {
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
 const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w-]+)$/;
-const OPENING = /^(?:(.+), and )?open an address at (\S+) that it composed after reading/;
+const OPENING = /^(?:(.+), and )?open an address at (\S+) that it composed after [^,]+(,.+)?$/;
 
 /**
  * The host's English phrase as a sentence, with the bot's own folders named in place of their paths.
@@ -34,8 +34,8 @@ const OPENING = /^(?:(.+), and )?open an address at (\S+) that it composed after
  * @returns {string}
  */
 export function describeWish(botId, phrase) {
-  const [, first, host] = phrase.match(OPENING) ?? [];
-  if (host) {
+  const [, first, host, forWhom] = phrase.match(OPENING) ?? [];
+  if (host && !forWhom) {
     const opening = t(
       `An address at ${host} that the bot put together itself, after reading text from outside. That site learns all that is in it. A yes covers the site for the rest of this Session:`,
       `Bot 在读过外部内容后，自己拼出了一个 ${host} 上的网址。网址里的所有内容都会被该网站看到。允许后，本会话中打开该网站不再询问：`,
