@@ -71,8 +71,9 @@ TERMS = {
     ),
     Toolset.BROWSER: ToolsetTerms(
         "operate websites",
-        is_on=_of_bot(lambda db, bot_id: browser_access.get(db, bot_id).enabled),
+        is_on=lambda db, audience: browser_access.of(db, audience).enabled,
         for_workers=True,
+        open_to=Access.MEMBER,
     ),
     Toolset.CHANNELS: ToolsetTerms(
         "past messages, other bots", needed_if=(_has_accounts, _in_a_group, _in_a_bot_dm)

@@ -20,6 +20,7 @@ from harness.access import approvals
 from harness.access.records import Need
 from harness.assignments import directory
 from harness.attention.records import Cause
+from harness.audiences.records import Access
 from harness.browser import access, audit, waiting
 from harness.errors import Refusal
 from harness.orchestration import turns
@@ -160,20 +161,20 @@ async def _perform(
     bot_id, database = session.bot_id, call.database
 
     def begin(tx: Tx) -> int:
-        if call.approved and access.get(tx, bot_id).enabled:
+        if call.approved and access.of(tx, call.audience).enabled:
             access.allow(tx, session)
         return audit.add(tx, bot_id, session.session_id, name, detail, url, outcome=None)
 
     entry_id, result, reached = await database.write(begin), "cancelled", ""
     try:
-        allowed = database.peek(partial(access.usable, bot_id=bot_id))
+        allowed = database.peek(partial(access.usable, audience=call.audience))
         if not (call.approved or database.peek(partial(access.is_allowed, session=session))):
             raise Refusal("denied", "The Human has not allowed this Session to use the browser.")
         room = min(call.room, MAX_OUTLINE_BYTES)
         caller = actions.Caller(
             session.session_id, room, runtime.home.output(session.root_id) / "downloads"
         )
-        async with runtime.browsers.use(allowed) as (driver, user):
+        async with runtime.browsers.use(allowed, session.audience_id) as (driver, user):
             outcome = await driver.perform(user, caller, action)
         result, reached = "ok", outcome.url
     except Refusal as refusal:
@@ -206,7 +207,7 @@ def _await_resume(tx: Tx, call: Call) -> None:
 def _gate(name: str, db: Db, call: Call, *, url: str = "", **_: object) -> Need | None:
     """Later calls of one response share the first one's card."""
     session = call.session
-    allowed = access.get(db, session.bot_id)
+    allowed = access.of(db, session.audience)
     if not allowed.enabled:
         raise Refusal(*access.OFF)
     host = outbound.need(call, url, hosts.parse(" ".join(allowed.private_hosts))) if url else None
@@ -221,7 +222,7 @@ def _gate(name: str, db: Db, call: Call, *, url: str = "", **_: object) -> Need 
 
 
 def _typed(runtime: Runtime, session: Session, *, ref: int, **_: object) -> Password | None:
-    is_secret = runtime.browsers.is_secret(session.bot_id, ref)
+    is_secret = runtime.browsers.is_secret(session.audience, ref)
     return None if is_secret is False else Password("text", certain=bool(is_secret))
 
 
@@ -229,7 +230,7 @@ def _pressed(runtime: Runtime, session: Session, *, key: str) -> Password | None
     """An earlier call of the same response may yet move the focus to such a field."""
     is_character = len(key.removeprefix("Shift+")) == 1
     return (
-        Password("key") if is_character and runtime.browsers.sees_secret(session.bot_id) else None
+        Password("key") if is_character and runtime.browsers.sees_secret(session.audience) else None
     )
 
 
@@ -248,6 +249,7 @@ TOOLS = WORKER_TOOLS = [
         kind=ToolKind.FETCH,
         toolset=Toolset.BROWSER,
         outside=function in _ACTING,
+        open_to=Access.MEMBER,
         ordered=True,
         brings=Brings.ADDRESSES,
         gate=partial(_gate, function.__name__),

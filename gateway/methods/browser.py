@@ -11,6 +11,8 @@ from gateway.protocol import Done
 from gateway.rpc import frames
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED
 from harness.browser import access, audit, waiting
@@ -55,6 +57,26 @@ async def browser_set_access(
         return BrowserAccess(old.bot_id, enabled, listed, chosen, old.paused and enabled)
 
     return await _change(peer.runtime, bot_id, "on" if enabled else "off", change)
+
+
+@methods.add("browser.set_member")
+async def browser_set_member(
+    peer: Peer,
+    *,
+    audience_id: str,
+    profile: Annotated[str | None, about("Its people can use all logins there. Null for none.")],
+) -> Done:
+    """Let a member use a browser profile, while its bot has Browser Access. It has its own tabs."""
+
+    def store(tx: Tx) -> Audience:
+        member = audiences.get(tx, audience_id)
+        access.name_for(tx, member, profile)
+        audit.add(tx, member.bot_id, None, "member", f"{audience_id} {profile or 'off'}")
+        return member.audience
+
+    with trio.CancelScope(shield=True):
+        await peer.runtime.browsers.close_tabs(await peer.runtime.database.write(store))
+    return Done()
 
 
 @methods.add("browser.status")

@@ -31,7 +31,7 @@ export type Attachment = { "file_id": string; "name": string; "mime": string; "s
 export type Attention = { "approvals"?: number; "questions"?: number; "grant_requests"?: number; "assignment_questions"?: number };
 export type AttentionAudit = { "edits": Array<RuleEdit> };
 export type AttentionPolicy = { "sources": Record<string, Rule>; "groups": Array<GroupRule>; "triggers": Array<Trigger> };
-export type AudienceDetail = { "audience_id": string; "bot_id": string; "access": harness.audiences.records.Access; "platform": string; "name": string; "place_id": string; "conversation_id": string; "account_id": string | null; "session_id": string; "opened_at": number; "closed_at": number | null; "now_home": boolean; "tokens_today": number; "held_because": string | null };
+export type AudienceDetail = { "audience_id": string; "bot_id": string; "access": harness.audiences.records.Access; "platform": string; "name": string; "place_id": string; "conversation_id": string; "account_id": string | null; "session_id": string; "opened_at": number; "closed_at": number | null; "now_home": boolean; "browser_profile": string | null; "tokens_today": number; "held_because": string | null };
 export type AudienceNotes = { "folder": string; "text": string };
 export type AudiencePage = { "audiences": Array<AudienceDetail>; "cursor": string | null };
 export type Author = { "kind": AuthorKind; "id": string };
@@ -387,6 +387,7 @@ export interface Methods {
   "browser.reset": [{ "name": string }, Done];
   "browser.resume": [{ "bot_id": string; "wake"?: boolean }, BrowserStatus];
   "browser.set_access": [{ "bot_id": string; "enabled": boolean; "private_hosts"?: Array<string> | null; "profile"?: string | null }, BrowserStatus];
+  "browser.set_member": [{ "audience_id": string; "profile": string | null }, Done];
   "browser.status": [{ "bot_id": string }, BrowserStatus];
   "browser.stop": [{ "name"?: string }, Done];
   "browser.unwatch": [{  }, Done];

@@ -4,6 +4,7 @@ from harness import times
 from harness.audiences import registry as audiences
 from harness.audiences.records import Access, Visitors
 from harness.bot_inbox.records import AudienceDetail, AudiencePage
+from harness.browser import access as browser
 from harness.ids import BotId
 from harness.orchestration import shares
 from harness.providers import authority, hearing, places
@@ -35,6 +36,7 @@ def detail(db: Db, visitors: Visitors, now: float) -> AudienceDetail:
         opened_at=visitors.opened_at,
         closed_at=visitors.closed_at,
         now_home=is_open and hearing.access_of(db, visitors.bot_id, place) is Access.HOME,
+        browser_profile=browser.named_for(db, audience),
         tokens_today=ledger.of(db, times.day(now, settings.zone(db)), audience).counted,
         held_because=shares.holding_up(db, audience, now) if is_open else None,
     )

@@ -129,6 +129,7 @@ class AudienceDetail(Struct, frozen=True, kw_only=True):
     opened_at: float
     closed_at: float | None  # When its conversation lost this access.
     now_home: bool  # Its conversation has been raised to `home`, and it only finishes its work.
+    browser_profile: str | None  # See `browser.set_member`.
     tokens_today: int
     held_because: str | None  # Why its messages wait until midnight.
 

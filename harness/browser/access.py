@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.access import approvals
+from harness.audiences.records import Access, Audience, Visitors
 from harness.browser.records import BrowserAccess
 from harness.errors import Refusal, require
 from harness.home import Home
@@ -37,6 +38,38 @@ def get(db: Db, bot_id: BotId) -> BrowserAccess:
     return BrowserAccess(bot_id)
 
 
+def of(db: Db, audience: Audience) -> BrowserAccess:
+    """A member has the profile that was named for it, and no private hosts."""
+    whole = get(db, audience.bot_id)
+    if audience.is_home:
+        return whole
+    named = named_for(db, audience)
+    enabled = whole.enabled and named is not None
+    return BrowserAccess(whole.bot_id, enabled, (), named or whole.profile, whole.paused)
+
+
+def named_for(db: Db, audience: Audience) -> str | None:
+    sql = "SELECT profile FROM member_browsers WHERE bot_id = ? AND audience_id = ?"
+    profile: str | None = db.value(sql, *audience)
+    return profile
+
+
+def name_for(tx: Tx, member: Visitors, profile: str | None) -> None:
+    """Its Sessions have to be allowed again."""
+    tx.run("DELETE FROM member_browsers WHERE bot_id = ? AND audience_id = ?", *member.audience)
+    tx.run(
+        """DELETE FROM browser_sessions WHERE bot_id = ? AND ? =
+           (SELECT audience_id FROM sessions WHERE session_id = browser_sessions.session_id)""",
+        *member.audience,
+    )
+    if profile is not None:
+        require_profile_name(profile)
+        if member.access is not Access.MEMBER or member.closed_at is not None:
+            raise Refusal("forbidden", "Only a member can have a browser. Raise its access first.")
+        tx.insert("member_browsers", **member.audience._asdict(), profile=profile)
+    tx.publish(BrowserChanged(member.bot_id))
+
+
 def put(tx: Tx, access: BrowserAccess) -> None:
     """An approval was given for one profile's logins, so it ends with that or with the access."""
     bot_id = access.bot_id
@@ -64,11 +97,12 @@ def remove(tx: Tx, bot_id: BotId) -> None:
     tx.run("DELETE FROM browser_sessions WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM browser_waiters WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM browser_access WHERE bot_id = ?", bot_id)
+    tx.run("DELETE FROM member_browsers WHERE bot_id = ?", bot_id)
 
 
-def usable(db: Db, bot_id: BotId) -> BrowserAccess:
-    """Raises unless the bot may act now."""
-    access = get(db, bot_id)
+def usable(db: Db, audience: Audience) -> BrowserAccess:
+    """Raises unless it may act now."""
+    access = of(db, audience)
     if not access.enabled or access.paused:
         raise Refusal(*(PAUSED if access.enabled else OFF))
     return access

@@ -69,8 +69,9 @@ def release(tx: Tx, bot_id: BotId, *, wake: bool) -> None:
         bot_id,
     )
     tx.publish(BrowserChanged(bot_id))
-    for session_id, *columns in waiters if wake else ():
-        cause, session = Cause(*columns), ownership.get(tx, session_id)
+    for session_id, channel_id, root_id, hop in waiters if wake else ():
+        session = ownership.get(tx, session_id)
+        cause = Cause(channel_id, root_id, hop, session.audience_id)
         is_own = session.role is Role.ORCHESTRATOR
         if not is_own and session.retired:
             continue

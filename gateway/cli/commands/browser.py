@@ -46,6 +46,21 @@ async def off(cli: Invocation, client: Client, bot: BotName) -> None:
     _show(cli, await client.call("browser.set_access", BrowserStatus, bot_id=bot, enabled=False))
 
 
+@commands.add("member")
+async def member(
+    cli: Invocation,
+    client: Client,
+    audience: Annotated[str, typer.Argument(metavar="AUDIENCE", help="From `audience list`.")],
+    profile: Annotated[
+        str | None, typer.Argument(metavar="[PROFILE]", help="Without one, it has no browser.")
+    ] = None,
+) -> None:
+    """Let a member's conversation use a browser profile, with all the logins in it."""
+    done = await client.call("browser.set_member", Done, audience_id=audience, profile=profile)
+    has = f"the profile {profile}, while its bot has Browser Access" if profile else "no browser"
+    cli.show(done, f"That conversation has {has}.")
+
+
 @commands.add("status")
 async def status(cli: Invocation, client: Client, bot: BotName) -> None:
     """Show a bot's Browser Access and tabs."""
