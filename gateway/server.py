@@ -12,7 +12,7 @@ import trio
 
 from actors.kernel.actor import Context, Policy
 from actors.runtime import Runtime
-from gateway import methods
+from gateway import endpoint_file, methods
 from gateway.http import bodies, transport
 from gateway.http.app import create_app
 from gateway.http.guard import Guard, hostname, metrics_token
@@ -21,7 +21,7 @@ from gateway.rpc.peer import Hub
 from gateway.rpc.streams import Streams
 from gateway.signin import SignIns
 from harness.errors import Refusal
-from harness.files import write_private
+from harness.files import NO_ROOM, write_private
 from harness.home import Home
 
 _GOODBYE_SECONDS = 1
@@ -41,11 +41,8 @@ async def open_gateway(
         actor = runtime.supervisor.spawn(
             "gateway", partial(_run, runtime, guard, listening), policy
         )
-        write_private(home.endpoint, msgspec.json.encode(endpoint))
-        try:
+        with endpoint_file.published(home.endpoint, msgspec.json.encode(endpoint)):
             yield endpoint
-        finally:
-            home.endpoint.unlink(missing_ok=True)
         await actor.stop()
 
 
@@ -71,7 +68,11 @@ def _token(home: Home) -> str:
     token = home.token.read_text("ascii").strip() if home.token.exists() else ""
     if not token:
         token = secrets.token_urlsafe(32)
-        write_private(home.token, token.encode())
+        try:
+            write_private(home.token, token.encode())
+        except OSError as error:
+            if error.errno not in NO_ROOM:  # Then it lasts only as long as this host.
+                raise
     return token
 
 

@@ -1,11 +1,14 @@
 """Durable, private files."""
 
+import errno
 import fcntl
 import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def write_private(path: Path, content: bytes) -> None:

@@ -109,6 +109,10 @@ class Home:
         """Holds a folder for each Assignment that has no Grant."""
         return self.real_root / "scratch" / bot_id
 
+    def mcp_folders(self, bot_id: BotId) -> Path:
+        """Holds the home of each confined MCP server. Caches and logins, so no backup has them."""
+        return self.real_root / "mcp" / bot_id
+
     @property
     def outputs(self) -> Path:
         return self.real_root / "output"

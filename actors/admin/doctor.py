@@ -13,14 +13,15 @@ from actors.models.probe import probe
 from actors.monitoring.records import Checkup, Finding
 from actors.runtime import Runtime
 from harness.bots import registry as bots
+from harness.disk import Space
 from harness.ids import BotId
+from harness.mcp import registry as mcp
 from harness.memory import health
 from harness.models import registry as models
 from harness.models.records import Model
 from harness.store.reader import read_once
 from harness.store.transaction import Db
 
-_LEAST_FREE_BYTES = 500 * 2**20
 _MODEL_SECONDS = 60
 
 _Check = Callable[[Runtime], Awaitable[list[Finding]]]
@@ -30,7 +31,7 @@ async def check(runtime: Runtime) -> Checkup:
     checks: list[_Check] = [_database, _disk, _sandbox, _git_program]
     if runtime.database.problem is None:
         found = await runtime.database.query(models.every)
-        checks.append(_memories)
+        checks += [_memories, _mcp_servers]
         checks += [partial(_model, each) for each in found] if found else [_no_model]
     findings: dict[_Check, list[Finding]] = {}
 
@@ -65,10 +66,14 @@ def _damage(db: Db) -> str | None:
 
 
 async def _disk(runtime: Runtime) -> list[Finding]:
-    free = (await trio.to_thread.run_sync(shutil.disk_usage, runtime.home.root)).free
-    enough = free >= _LEAST_FREE_BYTES
-    fix = None if enough else f"Make room on the disk that holds {runtime.home.root}."
-    return [Finding("Disk", enough, f"{free / 2**30:,.1f} GiB free.", fix)]
+    space = await trio.to_thread.run_sync(Space, runtime.home.root)
+    detail = f"{space.free / 2**30:,.1f} GiB free."
+    if space.spare:
+        return [Finding("Disk", True, detail)]
+    detail += " Only the host's reserve is left, so bots can write no files."
+    return [
+        Finding("Disk", False, detail, f"Make room on the disk that holds {runtime.home.root}.")
+    ]
 
 
 async def _sandbox(runtime: Runtime) -> list[Finding]:
@@ -77,6 +82,22 @@ async def _sandbox(runtime: Runtime) -> list[Finding]:
         return [Finding("Sandbox", True, f"{status.program} confines commands.")]
     detail = f"{status.problem} Every command will ask for approval."
     return [Finding("Sandbox", False, detail, status.fix)]
+
+
+async def _mcp_servers(runtime: Runtime) -> list[Finding]:
+    names = await runtime.database.query(lambda db: bots.names(db, bots.pauses(db)))
+    return [
+        Finding(
+            f"MCP server {server.name} of {names[server.bot_id]}",
+            True,
+            "It runs unconfined, so it can read your files, the keys and the gateway token.",
+            f"`botharness mcp update {shlex.quote(names[server.bot_id])} {server.name} --confined`"
+            ", with --folder for each folder that it needs.",
+            caution=True,
+        )
+        for server in await runtime.database.query(mcp.unconfined)
+        if server.bot_id in names
+    ]
 
 
 async def _git_program(_: Runtime) -> list[Finding]:

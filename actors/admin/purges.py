@@ -61,6 +61,7 @@ async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDele
         for key_id in await runtime.database.write(partial(closing.delete, bot=bot)):
             keys.discard(runtime.home, key_id)
         await workforce.stop_actors_of(runtime, bot.bot_id)
+        await trio.to_thread.run_sync(remove_tree, runtime.home.mcp_folders(bot.bot_id))
         if with_memory:
             await runtime.memories.settled(bot.bot_id)
             await trio.to_thread.run_sync(remove_tree, memory)

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 
 from actors.agent.call import Call, EndTurn, Finally, Spoke, Status, WithImages
 from actors.toolbox.tool import Tool
+from harness import disk
 from harness.access import exposure
 from harness.errors import Refusal
 from harness.ids import mint
@@ -35,7 +36,7 @@ PURGED = Refusal(
 class _Spilled(Struct):
     start: str
     characters: int
-    whole_result_in: str
+    whole_result_in: str | None  # None if the disk has no room for it.
 
 
 def screened(tx: Tx, call: Call, tool: Tool | None, result: ToolResult) -> ToolResult:
@@ -95,6 +96,8 @@ async def fitted(call: Call, tool: Tool, returned: object) -> object:
     if len(content.encode()) <= 2 * call.room:
         return returned
     content = await trio.to_thread.run_sync(call.redactor().in_json, content)
+    if disk.Space(call.runtime.home.root).spare < len(content.encode()):
+        return _Spilled(clip_bytes(content, call.room), len(content), None)
     folder = trio.Path(call.runtime.home.output(call.session.root_id))
     await folder.mkdir(parents=True, exist_ok=True)
     is_page = brought(call, tool, failed=False) is Brings.ADDRESSES

@@ -54,6 +54,7 @@ async def open_host(
             database = Database(root, home.database, facts, now, partial(_prepare, home))
             models.look_ups.database = database
             await database.first_attempt()
+            sandbox = Sandbox(database, workers)
             runtime = Runtime(
                 home=home,
                 now=now,
@@ -66,9 +67,9 @@ async def open_host(
                 models=models,
                 tools=Toolbox(tools, _SOURCES),
                 workers=workers,
-                sandbox=Sandbox(database, workers),
+                sandbox=sandbox,
                 memories=Memories(home, database, workers),
-                mcp=McpServers(home, database, workers, processes),
+                mcp=McpServers(home, database, workers, sandbox, processes),
                 processes=processes,
                 providers=AccountLinks(home, database, facts, now),
             )

@@ -14,11 +14,11 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from actors.kernel.pulse import Pulse
 from actors.mcp.http import open_http
+from actors.mcp.launching import Launcher
 from actors.mcp.stdio import EXIT_SECONDS, open_stdio
 from actors.mcp.transport import TransportState
 from actors.monitoring.tracebacks import first_cause
 from harness.errors import Refusal
-from harness.home import Home
 from harness.mcp.answers import Answer
 from harness.mcp.records import Listed, McpServer
 from harness.mcp.secrets import Secrets, redactor
@@ -32,6 +32,11 @@ MAX_PAGES = 100
 MAX_TOOL_NAME = 200
 MAX_COMPLAINT = 2000
 
+_CONFINED = (
+    " In the sandbox it sees only the files in its command and the folders that the Human names"
+    " (--folder, --read-folder), unless the Human chooses --unconfined."
+)
+
 # The SDK logs what servers send, secrets and all.
 for _name in ("mcp", "client"):
     logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
@@ -40,7 +45,7 @@ for _name in ("mcp", "client"):
 class Connection:
     """Any number of tasks may use it at once. Each failure is a `Refusal`."""
 
-    def __init__(self, home: Home, server: McpServer, secrets: Secrets) -> None:
+    def __init__(self, launcher: Launcher, server: McpServer, secrets: Secrets) -> None:
         self.stale = False  # The server has said that its tools changed since they were listed.
         self.went_stale = Pulse()
         self._server = server
@@ -48,8 +53,9 @@ class Connection:
         self._scope = trio.CancelScope()
         self._state = state = TransportState(self._scope.cancel)
         self._calls = 0
+        self._has_started = False
         self._client = Client(
-            open_stdio(home, server, secrets, state)
+            open_stdio(launcher, server, secrets, state)
             if server.command
             else open_http(secrets, state),
             client_info=types.Implementation(name="botharness", version="1"),
@@ -67,7 +73,7 @@ class Connection:
             with self._scope:
                 async with self._client, trio.open_nursery() as nursery:
                     nursery.start_soon(self._listen)
-                    self._scope.deadline = inf
+                    self._scope.deadline, self._has_started = inf, True
                     yield
                     done, self._scope.relative_deadline = True, 2 * EXIT_SECONDS
                     nursery.cancel_scope.cancel()
@@ -185,6 +191,8 @@ class Connection:
 
     def _failure(self, code: str, problem: str) -> Refusal:
         message = f"The MCP server {self._server.name} {self._state.problem or problem}."
+        if code == "mcp-unavailable" and self._server.is_confined and not self._has_started:
+            message += _CONFINED
         if self._state.problem or code == "mcp-unavailable":
             printed = self._redact(self._state.output.decode(errors="replace")).strip()
             message += printed and f" It last printed:\n{visible(printed[-MAX_COMPLAINT:])}"

@@ -18,6 +18,8 @@ from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.lending import Lender, Loan
 from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone
+from actors.mcp.launching import Launcher
+from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.store.database import Database
 from harness import cursors
@@ -46,9 +48,15 @@ class _Running:
 
 class McpServers:
     def __init__(
-        self, home: Home, database: Database, workers: Workers, supervisor: Supervisor
+        self,
+        home: Home,
+        database: Database,
+        workers: Workers,
+        sandbox: Sandbox,
+        supervisor: Supervisor,
     ) -> None:
         self.home = home
+        self.launcher = Launcher(database, workers, sandbox)
         self._database = database
         self._workers = workers
         self._supervisor = supervisor
@@ -125,7 +133,7 @@ class McpServers:
         await trio.to_thread.run_sync(importlib.import_module, "actors.mcp.connection")
         from actors.mcp.connection import Connection
 
-        return Connection(self.home, server, its_secrets)
+        return Connection(self.launcher, server, its_secrets)
 
     async def _follow_changes(self, running: _Running) -> None:
         while True:

@@ -2,8 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
-from subprocess import PIPE
 
 import anyio
 import trio
@@ -11,9 +9,9 @@ from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCError, JSONRPCResponse, jsonrpc_message_adapter
 
+from actors.mcp.launching import Launcher
 from actors.mcp.transport import MAX_MESSAGE_BYTES, TOO_LARGE, Streams, TransportState
-from actors.processes import clean_environment, open_child
-from harness.home import Home
+from actors.processes.children import Limiter
 from harness.mcp.records import McpServer
 from harness.mcp.secrets import Secrets
 
@@ -25,25 +23,17 @@ PACE_SECONDS = 0.002  # After anything unasked for, so that a flood slows only i
 
 @asynccontextmanager
 async def open_stdio(
-    home: Home, server: McpServer, secrets: Secrets, state: TransportState
+    launcher: Launcher, server: McpServer, secrets: Secrets, state: TransportState
 ) -> AsyncIterator[Streams]:
     to_sdk, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
     sent, from_sdk = anyio.create_memory_object_stream[SessionMessage](16)
-    child = open_child(
-        home,
-        server.command,
-        cwd=server.cwd or Path.home(),
-        env=clean_environment() | secrets.env,
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=PIPE,
-    )
+    child = launcher.open(server, secrets)
     with to_sdk, received, sent, from_sdk:
-        async with child as process, trio.open_nursery() as nursery:
+        async with child as (process, limiter), trio.open_nursery() as nursery:
             complaints_read = trio.Event()
             nursery.start_soon(_write, process, from_sdk)
             nursery.start_soon(_read_errors, process, state, complaints_read)
-            nursery.start_soon(_read, process, to_sdk, state, complaints_read)
+            nursery.start_soon(_read, process, limiter, to_sdk, state, complaints_read)
             yield received, sent
             sent.close()  # The end of its input asks a server to exit.
             with trio.move_on_after(EXIT_SECONDS):
@@ -70,6 +60,7 @@ async def _read_errors(process: trio.Process, state: TransportState, ended: trio
 
 async def _read(
     process: trio.Process,
+    limiter: Limiter | None,
     to_sdk: ObjectSendStream[SessionMessage | Exception],
     state: TransportState,
     complaints_read: trio.Event,
@@ -94,6 +85,8 @@ async def _read(
     with trio.move_on_after(EXIT_SECONDS):
         await complaints_read.wait()
         await process.wait()
+    if limiter and (passed := limiter.passed()):
+        return state.lose(f"{limiter.limits.explain(passed)}, and was killed")
     status = process.returncode
     return state.lose("closed its output" if status is None else f"exited with status {status}")
 

@@ -56,6 +56,7 @@ class Finding(Struct, frozen=True):
     ok: bool
     detail: str
     fix: str | None = None
+    caution: bool = False  # It works as the Human chose, and that choice is a risk.
 
 
 class Checkup(Struct, frozen=True):

@@ -16,10 +16,29 @@ import trio
 
 from actors.processes.environment import clean_environment
 from harness.home import Home
+from harness.sandbox.limits import Limit, Limits
 
 Arguments = TypeVarTuple("Arguments")
 
 _REAPER = str(Path(__file__).with_name("reaper.py"))
+_REPORT_BYTES = 12
+
+
+class Limiter:
+    """The limits of one child, and which of them ended it."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.ram_disks: list[str] = []  # As the child sees them.
+        self.lifeline: socket.socket | None = None
+
+    def passed(self) -> Limit | None:
+        """Ask once the child has ended, and before leaving its block."""
+        assert self.lifeline
+        with suppress(BlockingIOError):
+            if name := self.lifeline.recv(_REPORT_BYTES, socket.MSG_DONTWAIT | socket.MSG_PEEK):
+                return Limit(name.decode())
+        return None
 
 
 @asynccontextmanager
@@ -34,6 +53,7 @@ async def open_child(
     stderr: int = DEVNULL,
     pass_fds: Sequence[int] = (),
     cleanup: bytes | None = None,
+    limiter: Limiter | None = None,
 ) -> AsyncIterator[trio.Process]:
     """Run a program. All that it started is dead once it exits, the block ends or the host dies.
 
@@ -46,15 +66,17 @@ async def open_child(
     `cleanup` is a worker's request. The reaper has it carried out after killing a program that had
     not ended, so it needs no living host.
     """
+    environment = clean_environment() if env is None else env
     lifeline, theirs = socket.socketpair()
     with lifeline:
         with theirs, ExitStack() as files:
             kept = [theirs.fileno(), _written(files, cleanup) if cleanup else -1]
             reaper = [sys.executable, "-I", "-S", _REAPER, str(home.root)]
+            limits = limiter.limits.words(limiter.ram_disks) if limiter else []
             process = await trio.lowlevel.open_process(
-                [*reaper, *map(str, kept), *argv],
+                [*reaper, *map(str, kept), *limits, "--", *argv],
                 cwd=cwd,
-                env=clean_environment() if env is None else env,
+                env={**(limiter.limits.variables if limiter else {}), **environment},
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -64,6 +86,8 @@ async def open_child(
         program = None
         try:
             program = await _started(lifeline, argv[0])
+            if limiter:
+                limiter.lifeline = lifeline
             yield process
         finally:
             lifeline.close()
@@ -80,7 +104,7 @@ def _written(files: ExitStack, cleanup: bytes) -> int:
 
 async def _started(lifeline: socket.socket, name: str) -> int:
     await trio.lowlevel.wait_readable(lifeline)
-    report = lifeline.recv(32)
+    report = lifeline.recv(_REPORT_BYTES)
     if not report:
         raise OSError(f"the process that was to run {name} ended at once")
     if (program := int(report)) < 0:

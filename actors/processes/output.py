@@ -12,6 +12,7 @@ from pathlib import Path
 import trio
 
 from actors.kernel.threads import in_thread
+from harness.disk import Space
 from harness.ids import mint
 from harness.quoting import quoted
 from harness.redaction import Redactor
@@ -119,7 +120,8 @@ class Output:
 
     def _save(self, data: bytes) -> None:
         if self._descriptor is not None and self.saved < MAX_FILE_BYTES:
-            self.saved += os.write(self._descriptor, data[: MAX_FILE_BYTES - self.saved])
+            room = min(MAX_FILE_BYTES - self.saved, Space(self._descriptor).spare)
+            self.saved += os.write(self._descriptor, data[:room])
 
 
 def _cost(text: str) -> int:

@@ -1,11 +1,11 @@
 """Runs one program, and kills all that it started when it ends or when the host lets go.
 
-    python -I -S reaper.py PROFILE LIFELINE WILL PROGRAM [ARGUMENT...]
+    python -I -S reaper.py PROFILE LIFELINE WILL [LIMIT...] -- PROGRAM [ARGUMENT...]
 
 LIFELINE is a socket whose other end only the host holds, so the system closes it however the host
-ends. The reaper writes one line to it: the program's pid, or a negated errno if it did not start.
+ends. The reaper writes 12 bytes to it: the program's pid, or a negated errno if it did not start.
+If it kills the program for passing a LIMIT, the name of that follows.
 WILL is a descriptor of input for `worker.py`, which runs if the program is cut short, or else -1.
-PROFILE is there for whoever reads the output of `ps`.
 
 This starts once for each child, so it imports as little as it can.
 """
@@ -15,6 +15,11 @@ import os
 import select
 import signal
 import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harness.sandbox.watching import Watch
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -22,7 +27,7 @@ _NICENESS = 10
 _FORWARDED = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
-def main(lifeline: int, cleanup: int, argv: list[str]) -> int:
+def main(profile: str, lifeline: int, cleanup: int, limits: list[str], argv: list[str]) -> int:
     for descriptor in {lifeline, cleanup} - {-1}:
         os.set_inheritable(descriptor, False)
     # Orphans become the reaper's children, so neither `setsid` nor a double fork gets away.
@@ -32,15 +37,15 @@ def main(lifeline: int, cleanup: int, argv: list[str]) -> int:
     signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, *_FORWARDED):
         signal.signal(number, lambda *_: None)
-    _give_way()
-    program, errno = _start(argv)
+    watch = _watch(profile, limits) if limits else None
+    program, errno = _start(argv, watch)
     try:
         # A reader sees the end of a pipe only when every copy of it is closed.
         nothing = os.open(os.devnull, os.O_RDWR)
         for descriptor in range(3):
             os.dup2(nothing, descriptor)
-        os.write(lifeline, b"%d\n" % (-errno or program))
-        status = _wait(program, lifeline, signals)
+        os.write(lifeline, b"%12d" % (-errno or program))
+        status = _wait(program, lifeline, signals, watch)
     except ConnectionError:
         status = None
     finally:
@@ -51,8 +56,15 @@ def main(lifeline: int, cleanup: int, argv: list[str]) -> int:
     return 128 + signal.SIGKILL if status is None else status
 
 
+def _watch(profile: str, limits: list[str]) -> "Watch":
+    sys.path.append(__file__.rsplit("/", 3)[0])
+    from harness.sandbox.watching import Watch
+
+    return Watch(profile, limits)
+
+
 def _give_way() -> None:
-    """However hard the program works, the host gets a core when it needs one."""
+    """However hard the program works, the host and the reaper get a core when they need one."""
     os.nice(_NICENESS)
     try:
         # Linux weighs each session as a whole first, and the reaper has one of its own.
@@ -68,12 +80,15 @@ def _prctl(option: int, value: int) -> None:
         ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value))
 
 
-def _start(argv: list[str]) -> tuple[int, int]:
+def _start(argv: list[str], watch: "Watch | None") -> tuple[int, int]:
     """The pid of the program, in a process group of its own, and an errno or 0."""
     failures, report = os.pipe()
     if (program := os.fork()) == 0:
         try:
             os.setpgid(0, 0)
+            _give_way()
+            if watch:
+                watch.restrict()
             _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(ignored_by_python, signal.SIG_DFL)
@@ -86,20 +101,31 @@ def _start(argv: list[str]) -> tuple[int, int]:
     return program, int(os.read(failures, 16) or 0)
 
 
-def _wait(program: int, lifeline: int, signals: int) -> int | None:
+def _wait(program: int, lifeline: int, signals: int, watch: "Watch | None") -> int | None:
     """The exit status as a shell gives it, or None if the host let go first."""
     events = select.poll()
     events.register(lifeline, select.POLLIN)
     events.register(signals, select.POLLIN)
-    while lifeline not in dict(events.poll()):
-        for number in os.read(signals, 256):
+    looked_at = time.monotonic()
+    while True:
+        left = None
+        if watch and watch.pause:
+            left = max(0, looked_at + watch.pause - time.monotonic()) * 1000
+        if lifeline in (ready := dict(events.poll(left))):
+            return None
+        for number in os.read(signals, 256) if ready else b"":
             if number in _FORWARDED:
                 _kill(program, number)
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             if ended[0] == program:
                 code = os.waitstatus_to_exitcode(ended[1])
                 return code if code >= 0 else 128 - code
-    return None
+        if watch and watch.pause and time.monotonic() >= looked_at + watch.pause:
+            if passed := watch.look():
+                _kill(-program)
+                os.write(lifeline, passed.encode())
+                return 128 + signal.SIGKILL
+            looked_at = time.monotonic()
 
 
 def _kill_all(program: int) -> None:
@@ -169,4 +195,6 @@ else:
 
 
 if __name__ == "__main__":
-    os._exit(main(int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:]))
+    _end = sys.argv.index("--")
+    _limits, _argv = sys.argv[4:_end], sys.argv[_end + 1 :]
+    os._exit(main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), _limits, _argv))

@@ -3,20 +3,21 @@
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
 
 import trio
 
 from actors.processes import children
-from actors.processes.children import open_child
+from actors.processes.children import Limiter, open_child
 from actors.processes.output import Output
 from actors.processes.workers import Workers
 from actors.store.database import Database
 from harness.access import grants
-from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.sandbox import bubblewrap, layout, system
@@ -25,8 +26,20 @@ from harness.sandbox.places import inside
 from harness.sandbox.records import Confinement, GitFilesBefore, SandboxStatus
 
 _TRIAL_SECONDS = 10
+_TRIAL_RAM_DISK_MB = 1
 # A descriptor of a mounted folder, if left open, would lead out of the sandbox through `..`.
 _TRIAL = 'for each in /proc/self/fd/*; do [ ! -d "$each" ] || exit 1; done; echo confined'
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A program to run in the sandbox. Its streams are as for `open_child`."""
+
+    argv: Sequence[str]
+    output: int
+    limiter: Limiter | None
+    stdin: int = DEVNULL
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)  # They may be secret.
 
 
 class Sandbox:
@@ -46,7 +59,7 @@ class Sandbox:
             return SandboxStatus(
                 False,
                 None,
-                "There is no sandbox on this system yet, so every command asks for approval.",
+                "There is no sandbox on this system yet.",
                 "Run the host on Linux, or save a rule when you approve a command.",
             )
         if (program := await self._find()) is None:
@@ -59,26 +72,17 @@ class Sandbox:
 
     @asynccontextmanager
     async def open(
-        self,
-        argv: Sequence[str],
-        reach: Reach,
-        environment: dict[str, str],
-        *,
-        output: int,
-        network: bool,
-        owner: str | None,
-        disabled: list[str],
+        self, launch: Launch, plan: Confinement, watch: GitFilesBefore, disabled: list[str]
     ) -> AsyncIterator[trio.Process]:
         """Like `open_child`. The Git hooks and config that it left are added to `disabled`."""
         assert self._program is not None
-        plan, watch = await self._workers.run(layout.plan, reach, owner, environment, network)
         cleanup = children.request(disarm, watch)
         process = None
         try:
-            async with self._start(self._program, plan, argv, output, cleanup) as process:
+            async with self._start(self._program, plan, launch, cleanup) as process:
                 yield process
         finally:
-            if process is not None:
+            if process is not None and any(root.writable for root in watch.reach.roots):
                 with trio.CancelScope(shield=True):
                     disabled += await self._disarm(watch)
 
@@ -90,23 +94,23 @@ class Sandbox:
 
     @asynccontextmanager
     async def _start(
-        self,
-        program: str,
-        plan: Confinement,
-        argv: Sequence[str],
-        output: int,
-        cleanup: bytes | None = None,
+        self, program: str, plan: Confinement, launch: Launch, cleanup: bytes | None = None
     ) -> AsyncIterator[trio.Process]:
+        ram_disk_mb = _TRIAL_RAM_DISK_MB
+        if limiter := launch.limiter:
+            ram_disk_mb, limiter.ram_disks = limiter.limits.ram_disk_mb, bubblewrap.ram_disks(plan)
         async with AsyncExitStack() as running:
-            with bubblewrap.options(plan) as (options, descriptors):
+            with bubblewrap.options(plan, ram_disk_mb, launch.variables) as (options, descriptors):
                 child = open_child(
                     self._workers.home,
-                    [program, *options, *argv],
+                    [program, *options, *launch.argv],
                     env=plan.environment,
-                    stdout=output,
-                    stderr=output,
+                    stdin=launch.stdin,
+                    stdout=launch.output,
+                    stderr=launch.output,
                     pass_fds=descriptors,
                     cleanup=cleanup,
+                    limiter=limiter,
                 )
                 process = await running.enter_async_context(child)
             yield process
@@ -127,8 +131,8 @@ class Sandbox:
         async with output.collecting() as writing:
             try:
                 with trio.move_on_after(_TRIAL_SECONDS):
-                    argv = [system.shell(), "-c", _TRIAL]
-                    async with self._start(program, plan, argv, writing) as process:
+                    launch = Launch([system.shell(), "-c", _TRIAL], writing, limiter=None)
+                    async with self._start(program, plan, launch) as process:
                         await process.wait()
             except (OSError, Refusal) as error:
                 return str(error)

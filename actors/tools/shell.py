@@ -1,8 +1,10 @@
 """Commands: unasked inside the sandbox, and anything more only with approval."""
 
+import errno
 import os
 import re
 import shlex
+import signal
 import sys
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
@@ -18,15 +20,19 @@ from actors.agent.call import Call
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
 from actors.processes import clean_environment, open_child
+from actors.processes.children import Limiter
 from actors.processes.output import Output
+from actors.processes.sandbox import Launch
 from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need, Reach
 from harness.audiences.records import Access
+from harness.disk import Space
 from harness.errors import Refusal
 from harness.quoting import clip, is_from_host
-from harness.sandbox import system
+from harness.sandbox import layout, limits, system
+from harness.sandbox.limits import Limit
 from harness.sessions.events import Brings, Input, InputCause
 from harness.sessions.records import Role
 from harness.signatures import about
@@ -36,6 +42,7 @@ from harness.workspace import path_guessing
 MAX_COMMAND_BYTES = 100_000  # Linux takes no argument of 128 KiB.
 
 _PROGRESS_BYTES = 1500
+_NEXT_TO_NOTHING_BYTES = 2**20
 _NO_FOLDER = 120  # An exit status that programs leave alone.
 _NOT_A_PROGRAM = (126, 127)
 _SCRIPT = re.compile(r"\s*\S+\.\w+(\s|$)")
@@ -106,14 +113,17 @@ async def shell(
         call.brings = Brings.TEXT  # It has the network.
     status = None
     disabled: list[str] = []
+    limiter = Limiter(call.database.peek(partial(limits.of, reach=call.reach())))
     async with (
         output.collecting() as writing,
-        _open(call, _in(folder, command), access, writing, disabled) as process,
+        await _open(call, _in(folder, command), access, writing, limiter, disabled) as process,
     ):
         with trio.move_on_after(timeout_seconds):
             status = await process.wait()
+        passed = limiter.passed()
     if status is None:
         notes.append(f"It timed out after {timeout_seconds:g} s and was killed.")
+    notes += _limit_notes(call, limiter, passed, status, output.tail(_PROGRESS_BYTES))
     if output.file and output.saved < output.size:
         notes.append(f"The file holds only the first {output.saved:,} bytes.")
     said = output.tail(_PROGRESS_BYTES) if status else ""
@@ -128,7 +138,8 @@ async def shell(
         await call.needs(Toolset.FILES)
     elif status:
         notes += await in_thread(partial(_advice, call.reach(), folder, command, status, said))
-    return _Ran(status, output.excerpt(), str(output.file) if output.file else None, notes)
+    excerpt = limiter.limits.without_echo(output.excerpt())
+    return _Ran(status, excerpt, str(output.file) if output.file else None, notes)
 
 
 def _meant(reach: Reach, folder: str, command: str, asked: str) -> tuple[str, str]:
@@ -171,34 +182,56 @@ def _advice(reach: Reach, folder: str, command: str, status: int, output: str) -
     return advice
 
 
-def _open(
-    call: Call, command: str, access: ShellAccess, output: int, disabled: list[str]
+def _limit_notes(
+    call: Call, limiter: Limiter, passed: Limit | None, status: int | None, said: str
+) -> list[str]:
+    notes = [f"It {limiter.limits.explain(passed)}, and was killed."] if passed else []
+    if Space(call.runtime.home.root).spare < _NEXT_TO_NOTHING_BYTES:
+        notes.append(
+            "The disk is full but for the host's reserve, so no file can be written. Delete what "
+            "you do not need, or tell the Human."
+        )
+    elif status == 128 + signal.SIGXFSZ:
+        notes.append(
+            "A file would have grown into the host's reserve of disk, which is nearly full."
+        )
+    elif limiter.ram_disks and os.strerror(errno.ENOSPC) in said:
+        notes.append(
+            "/tmp, /dev/shm and HOME are in memory, each with a limit of "
+            f"{limiter.limits.ram_disk_mb:,} MB. Keep large files in your own folder."
+        )
+    return notes
+
+
+async def _open(
+    call: Call,
+    command: str,
+    access: ShellAccess,
+    output: int,
+    limiter: Limiter,
+    disabled: list[str],
 ) -> AbstractAsyncContextManager[trio.Process]:
     reach, argv = call.reach(), [system.shell(), "-c", "--", command]
     access = _needed(call, reach, access)
     if access is not ShellAccess.SANDBOX and not call.approved:
         raise Refusal("denied", "This command needs an approval that it does not have.")
     if access is ShellAccess.UNSANDBOXED:
-        return _unconfined(call, argv, reach.folder, output)
-    return call.runtime.sandbox.open(
-        argv,
-        reach,
-        _environment(),
-        output=output,
-        network=access is ShellAccess.NETWORK,
-        owner=None if call.session.role is Role.ORCHESTRATOR else call.session.root_id,
-        disabled=disabled,
+        return _unconfined(call, argv, reach.folder, output, limiter)
+    owner = None if call.session.role is Role.ORCHESTRATOR else call.session.root_id
+    plan, watch = await call.runtime.workers.run(
+        layout.plan, reach, owner, _environment(), access is ShellAccess.NETWORK
     )
+    return call.runtime.sandbox.open(Launch(argv, output, limiter), plan, watch, disabled)
 
 
 def _unconfined(
-    call: Call, argv: list[str], folder: str, output: int
+    call: Call, argv: list[str], folder: str, output: int, limiter: Limiter
 ) -> AbstractAsyncContextManager[trio.Process]:
     if not Path(folder).is_dir():
         raise Refusal("not-found", f"Your folder, {folder}, has been moved or removed.")
-    environment = _environment()
+    home, environment = call.runtime.home, _environment()
     return open_child(
-        call.runtime.home, argv, cwd=folder, env=environment, stdout=output, stderr=output
+        home, argv, cwd=folder, env=environment, stdout=output, stderr=output, limiter=limiter
     )
 
 

@@ -1,5 +1,6 @@
 """Where a host is, and what to tell someone who cannot reach it."""
 
+import os
 import shlex
 import ssl
 from contextlib import suppress
@@ -55,6 +56,9 @@ class Local:
 
     def locate(self) -> Remote:
         """Read afresh for each attempt, since a restarted host may have another port."""
+        # On a full disk it is a link into the host's memory, and that process may be another now.
+        if os.path.islink(self.home.endpoint) and not os.path.isfile(self.home.endpoint):  # noqa: PTH113, PTH114
+            raise self.not_running()
         try:
             endpoint = msgspec.json.decode(self.home.endpoint.read_bytes(), type=Endpoint)
         except (FileNotFoundError, msgspec.DecodeError):

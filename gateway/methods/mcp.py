@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from gateway.rpc.registry import BotRef, Methods
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import mint
-from harness.mcp import checks, registry, secrets
+from harness.mcp import checks, confinement, registry, secrets
 from harness.mcp.records import DEFAULT_TIMEOUT_SECONDS, McpServer, McpServerList
 from harness.mcp.secrets import Secrets
 from harness.models import keys
@@ -22,6 +23,11 @@ from harness.store.transaction import Db, Tx
 methods = Methods()
 
 _Private = Annotated[dict[str, str] | None, about("Kept in a private file, and never returned.")]
+_UNCONFINED = about(
+    "Run the command outside the sandbox, with all the rights of the host's account."
+)
+_FOLDERS = about("Folders that the command may read and change in the sandbox.")
+_READ_FOLDERS = about("Folders that it may only read there.")
 
 
 @methods.add("mcp.add", background=True)
@@ -31,7 +37,10 @@ async def mcp_add(
     bot_id: BotRef,
     name: Annotated[str, about("Up to 20 small letters, digits and dashes.")],
     command: Annotated[tuple[str, ...], about("A program and its arguments, for stdio.")] = (),
-    cwd: Annotated[str | None, about("Its folder; by default the user's home.")] = None,
+    cwd: Annotated[str | None, about("Where its relative paths start. It opens no folder.")] = None,
+    unconfined: Annotated[bool, _UNCONFINED] = False,
+    folders: Annotated[tuple[str, ...], _FOLDERS] = (),
+    read_folders: Annotated[tuple[str, ...], _READ_FOLDERS] = (),
     env: _Private = None,
     url: Annotated[str, about("For streamable HTTP. Only its origin is returned.")] = "",
     headers: _Private = None,
@@ -50,15 +59,27 @@ async def mcp_add(
         purpose=purpose,
         command=command,
         cwd=cwd,
+        unconfined=unconfined,
+        folders=folders,
+        read_folders=read_folders,
         ask=ask,
         timeout_seconds=timeout_seconds,
         only=only,
     )
     server = checks.checked(server, private)
+    server = await trio.to_thread.run_sync(confinement.located, runtime.home, server)
+    checks.check_options(server)
     if old := runtime.database.peek(lambda db: registry.displaced_by(db, server, replace)):
         await runtime.mcp.stop(old)  # It may hold a port or a lock that the new one needs.
-    server = structs.replace(server, offer=await runtime.mcp.try_out(server, private))
+    await _clear_unowned_folder(runtime, server)  # A crash may have left it.
+    try:
+        offer = await runtime.mcp.try_out(server, private)
+        return await _store(runtime, structs.replace(server, offer=offer), private, replace)
+    finally:
+        await _clear_unowned_folder(runtime, server)
 
+
+async def _store(runtime: Runtime, server: McpServer, private: Secrets, replace: bool) -> McpServer:
     def store(tx: Tx) -> tuple[McpServer | None, McpServer]:
         return registry.displaced_by(tx, server, replace), registry.put(tx, server)
 
@@ -101,33 +122,57 @@ async def mcp_update(
     ask: bool | None = None,
     timeout_seconds: float | None = None,
     only: Annotated[tuple[str, ...] | None, about("Empty for all. Starts the server.")] = None,
+    unconfined: Annotated[bool | None, _UNCONFINED] = None,
+    folders: Annotated[tuple[str, ...] | None, _FOLDERS] = None,
+    read_folders: Annotated[tuple[str, ...] | None, _READ_FOLDERS] = None,
 ) -> McpServer:
-    """Change the options that are given."""
+    """Change the options that are given. A change to what the server can reach stops it at once."""
+    runtime = peer.runtime
     options = {"purpose": purpose, "ask": ask, "timeout_seconds": timeout_seconds, "only": only}
+    options["unconfined"] = unconfined
+    for option, paths in (("folders", folders), ("read_folders", read_folders)):
+        if paths is not None or unconfined:
+            resolve = partial(confinement.real_folders, runtime.home, paths or ())
+            options[option] = await trio.to_thread.run_sync(resolve)
     given = {option: value for option, value in options.items() if value is not None}
+    before = runtime.database.peek(partial(_named, bot_id=bot_id, name=name))
+    if before.unconfined:
+        await runtime.mcp.launcher.require_sandbox(structs.replace(before, **given))
 
-    def update(tx: Tx) -> McpServer:
-        server = structs.replace(_named(tx, bot_id, name), **given)
+    def update(tx: Tx) -> tuple[McpServer, bool]:
+        server = structs.replace(old := _named(tx, bot_id, name), **given)
         checks.check_options(server)
-        return registry.put(tx, server)
+        return registry.put(tx, server), server.confinement != old.confinement
 
-    server = await peer.runtime.database.write(update)
-    return server if only is None else await peer.runtime.mcp.refresh(server)
+    with trio.CancelScope(shield=True):
+        server, reach_changed = await runtime.database.write(update)
+        if reach_changed:
+            await runtime.mcp.stop(server)
+    return server if only is None else await runtime.mcp.refresh(server)
 
 
 @methods.add("mcp.remove")
 async def mcp_remove(peer: Peer, *, bot_id: BotRef, name: str) -> Done:
-    """Remove a server and its secrets, and stop it even during a call."""
+    """Remove a server, its secrets and its own folder, and stop it even during a call."""
     with trio.CancelScope(shield=True):
         removed = await peer.runtime.database.write(
             lambda tx: registry.remove(tx, _named(tx, bot_id, name))
         )
         await _forget(peer.runtime, removed)
+        await _clear_unowned_folder(peer.runtime, removed)
     return Done()
 
 
 def _named(db: Db, bot_id: str, name: str) -> McpServer:
     return registry.named(db, bots.get(db, bot_id).bot_id, name)
+
+
+async def _clear_unowned_folder(runtime: Runtime, server: McpServer) -> None:
+    """Its folder goes unless a stored server has its name."""
+    with trio.CancelScope(shield=True), suppress(DatabaseUnavailable, OSError):
+        stored = runtime.database.peek(partial(registry.of_bot, bot_id=server.bot_id))
+        if all(each.name != server.name for each in stored):
+            await trio.to_thread.run_sync(confinement.remove_own_folder, runtime.home, server)
 
 
 async def _forget(runtime: Runtime, server: McpServer) -> None:

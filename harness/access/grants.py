@@ -30,6 +30,10 @@ def real_folder(home: Home, given: str) -> str:
         ) from None
     if path.is_relative_to(home.real_root):
         raise Refusal("forbidden", "That folder is part of the profile, which no bot may be given.")
+    if path.is_relative_to("/proc"):
+        raise Refusal(
+            "forbidden", "That folder shows the host's memory, so no bot may be given it."
+        )
     return str(path)
 
 

@@ -1,6 +1,5 @@
 """The bytes of attachments. Whatever writes or removes them is run on a thread."""
 
-import errno
 import hashlib
 import mimetypes
 import os
@@ -8,15 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from harness import disk
 from harness.attachments import names
 from harness.attachments.records import OPAQUE, PICTURES, Attachment, require_size
 from harness.errors import Refusal
-from harness.files import sync_file, sync_folder
+from harness.files import NO_ROOM, sync_file, sync_folder
 from harness.home import Home
 from harness.ids import FileId
 
-# No attachment takes the last of the disk, which would put the host into recovery mode.
-SPARE_BYTES = 128 * 2**20
 _SIGNATURE_BYTES = 64
 
 
@@ -38,12 +36,6 @@ def remove(home: Home, file_id: FileId) -> None:
     path_of(home, file_id).unlink(missing_ok=True)
 
 
-def require_room(folder: Path | int, size: int) -> None:
-    space = os.statvfs(folder)
-    if space.f_bavail * space.f_frsize < size + SPARE_BYTES:
-        raise _disk_full()
-
-
 class IncomingFile:
     """A file on its way in. It is written in place: until a row names it, nobody reads it."""
 
@@ -60,14 +52,14 @@ class IncomingFile:
     def begin(self, expected_size: int) -> None:
         with _explaining():
             self._path.parent.mkdir(mode=0o700, exist_ok=True)
-            require_room(self._path.parent, expected_size)
+            disk.require_room(self._path.parent, expected_size)
             self._path.touch(0o600, exist_ok=False)
 
     def append(self, chunk: bytes | bytearray) -> None:
         self._size += len(chunk)
         require_size(self._size)
         with _explaining(), self._path.open("r+b") as file:
-            require_room(file.fileno(), len(chunk))
+            disk.require_room(file.fileno(), len(chunk))
             file.seek(0, os.SEEK_END)
             file.write(chunk)
         self._digest.update(chunk)
@@ -99,15 +91,9 @@ def _explaining() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise _disk_full() from None
+        if error.errno in NO_ROOM:
+            raise disk.full() from None
         raise Refusal(
             "home-unusable",
             f"The file could not be stored: {error.strerror}. Check the profile's folder.",
         ) from None
-
-
-def _disk_full() -> Refusal:
-    return Refusal(
-        "disk-full", "The host's disk has no room for this file. Free some space and try again."
-    )

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness import disk
 from harness.access.records import Reach, RootKind
 from harness.errors import Refusal, require
 from harness.quoting import clip
@@ -24,6 +25,7 @@ def stage(reach: Reach, named: Sequence[str], folder: Path) -> list[Path]:
                     "out-of-reach",
                     f"{clip(path, 200)} is not in a granted folder, so it cannot be uploaded.",
                 )
+            disk.require_room(folder, min(place.status().st_size, room))
             copy = folder / str(index) / paths.printable(place.name)
             copy.parent.mkdir()
             with os.fdopen(place.open_file(), "rb") as source, copy.open("wb") as sink:

@@ -41,6 +41,19 @@ def check_options(server: McpServer) -> None:
     require_at_most(200, server.purpose, "The purpose")
     require_at_most(MAX_CHARACTERS, "".join(server.only), "The list of tools")
     require(0 < server.timeout_seconds < math.inf, "Give the timeout as seconds above zero.")
+    named = (*server.folders, *server.read_folders)
+    require(
+        server.command or not (named or server.unconfined),
+        "Folders and the sandbox go with a command. A server at a URL runs elsewhere.",
+    )
+    require(
+        not (named and server.unconfined),
+        "An unconfined server can use every folder. Name none, or keep it in the sandbox.",
+    )
+    require(
+        set(server.folders).isdisjoint(server.read_folders),
+        "Name each folder either to change or only to read.",
+    )
 
 
 def _check_program(server: McpServer, secrets: Secrets) -> None:

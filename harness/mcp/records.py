@@ -33,12 +33,26 @@ class McpServer(Struct, frozen=True, kw_only=True):
     purpose: str = ""
     command: tuple[str, ...] = ()
     cwd: str | None = None
+    unconfined: bool = False  # The Human chose to run its command outside the sandbox.
+    folders: tuple[str, ...] = ()  # What it may change in the sandbox, beside its own folder.
+    read_folders: tuple[str, ...] = ()  # What it may only read there.
     origin: str | None = None  # The start of its URL. The rest may hold a token.
     secret_names: tuple[str, ...] = ()  # Of its variables or headers.
     ask: bool = False  # Whether each call needs the Human's approval.
     timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS
     only: tuple[str, ...] = ()  # The tools to offer; with none, all.
     offer: Offer = Offer()
+
+    @property
+    def is_confined(self) -> bool:
+        return bool(self.command) and not self.unconfined
+
+    @property
+    def confinement(self) -> str:
+        """Of its command, for the Human."""
+        writes = [f"changes {each}" for each in self.folders]
+        reads = [f"reads {each}" for each in self.read_folders]
+        return ", ".join(["unconfined" if self.unconfined else "in the sandbox", *writes, *reads])
 
 
 class McpServerList(Struct, frozen=True):

@@ -30,6 +30,11 @@ def of_bot(db: Db, bot_id: BotId) -> list[McpServer]:
     return list(map(_decode, db.column(sql, bot_id)))
 
 
+def unconfined(db: Db) -> list[McpServer]:
+    sql = "SELECT config FROM mcp_servers WHERE config ->> 'unconfined' ORDER BY bot_id, name"
+    return list(map(_decode, db.column(sql)))
+
+
 def named(db: Db, bot_id: BotId, name: str) -> McpServer:
     sql = "SELECT config FROM mcp_servers WHERE bot_id = ? AND name = ?"
     if config := db.value(sql, bot_id, name):

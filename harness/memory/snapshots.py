@@ -6,8 +6,9 @@ import stat
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from harness.disk import Space
 from harness.errors import Refusal
-from harness.memory.records import ChangeKind, FileChange
+from harness.memory.records import MAX_TEXT_BYTES, ChangeKind, FileChange
 from harness.memory.state import Blob, Delta, RepositoryState
 from harness.quoting import clip
 from harness.workspace.paths import printable
@@ -47,7 +48,8 @@ def store(memory: Repository, paths: Sequence[str]) -> tuple[dict[str, Blob | No
             "Delete some, or name their folder in .gitignore.",
         )
     overlay: dict[str, Blob | None] = {}
-    left_out, room = [], _MAX_CHANGED_BYTES
+    # Git's copies stay out of the host's reserve, but for the little that an edit by hand takes.
+    left_out, room = [], min(_MAX_CHANGED_BYTES, Space(memory.folder).spare + MAX_TEXT_BYTES)
     for path in paths:
         try:
             status = memory.worktree.status(path)

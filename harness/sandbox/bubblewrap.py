@@ -1,21 +1,25 @@
 """A Confinement in bubblewrap's words, and what to do when bubblewrap does not work."""
 
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
 from harness.errors import Refusal
 from harness.sandbox import seccomp
 from harness.sandbox.places import open_exact
 from harness.sandbox.records import Confinement, Mount, Show
+from harness.workspace import bounds
 from harness.workspace.paths import printable
 
 INSTALL = "Install the package `bubblewrap`, for example with `sudo apt install bubblewrap`."
 
+_SHARED_MEMORY = "/dev/shm"
 _ISOLATION = (
     "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
     "--cap-drop", "ALL", "--new-session", "--die-with-parent",
 )  # fmt: skip
+_READ_ONLY = (Show.PROCESSES, Show.DEVICES, Show.HIDDEN)
 _FIXES = {
     "Unknown option": "Upgrade bubblewrap to 0.10 or later, or to your distribution's latest "
     "security update of it: the sandbox needs `--bind-fd`.",
@@ -31,10 +35,13 @@ _ALLOW_NAMESPACES = (
 
 
 @contextmanager
-def options(plan: Confinement) -> Iterator[tuple[list[str], list[int]]]:
+def options(
+    plan: Confinement, ram_disk_mb: int, variables: Mapping[str, str]
+) -> Iterator[tuple[list[str], list[int]]]:
     """bubblewrap's options, and the descriptors that they name, which are open in the block.
 
     Folders are bound by descriptor, so no link that is swapped in later can redirect a mount.
+    `variables` are set only inside, so that none can change what bubblewrap itself loads.
     """
     words, descriptors = [*_ISOLATION, *(() if plan.network else ("--unshare-net",))], []
     with ExitStack() as opened:
@@ -49,33 +56,50 @@ def options(plan: Confinement) -> Iterator[tuple[list[str], list[int]]]:
                 option = "--bind-fd" if mount.show is Show.WRITE else "--ro-bind-fd"
                 words += [option, passed(_open(mount)), mount.path]
             else:
-                words += _without_descriptor(mount)
+                words += _without_descriptor(mount, ram_disk_mb)
         # A host that runs as root could otherwise change the kernel's settings through /proc.
-        for path in ("/proc", *(each.path for each in plan.mounts if each.show is Show.HIDDEN)):
+        # The others are RAM disks of no set size.
+        for path in (each.path for each in plan.mounts if each.show in _READ_ONLY):
             words += ["--remount-ro", path]
         if not any(mount.path == "/" for mount in plan.mounts):
             words += ["--remount-ro", "/"]
         if rules := seccomp.program():
-            words += ["--seccomp", passed(_pipe_holding(rules))]
+            words += ["--seccomp", passed(_file_holding(rules))]
+        if variables:
+            setting = "".join(f"--setenv\0{name}\0{value}\0" for name, value in variables.items())
+            words += ["--args", passed(_file_holding(os.fsencode(setting)))]
         yield [*words, "--chdir", plan.folder, "--"], descriptors
+
+
+def ram_disks(plan: Confinement) -> list[str]:
+    """Those that the command can write. An anchor is covered by the folder that holds it."""
+    shown: list[str] = []
+    for mount in plan.mounts:
+        shown = [path for path in shown if not bounds.holds(mount.path, path)]
+        if mount.show is Show.PRIVATE:
+            shown.append(mount.path)
+        elif mount.show is Show.DEVICES:
+            shown.append(_SHARED_MEMORY)
+    return shown
 
 
 def fix_for(complaint: str) -> str:
     return next((fix for sign, fix in _FIXES.items() if sign in complaint), _ALLOW_NAMESPACES)
 
 
-def _without_descriptor(mount: Mount) -> list[str]:
+def _without_descriptor(mount: Mount, ram_disk_mb: int) -> list[str]:
+    ram_disk = ["--size", str(ram_disk_mb * 2**20), "--tmpfs"]
     match mount.show:
         case Show.LINK:
             return ["--symlink", mount.source or "", mount.path]
         case Show.BLANK:
             return ["--ro-bind", "/dev/null", mount.path]
         case Show.DEVICES:
-            return ["--dev", mount.path]
+            return ["--dev", mount.path, *ram_disk, _SHARED_MEMORY]
         case Show.PROCESSES:
             return ["--proc", mount.path]
         case _:
-            return ["--tmpfs", mount.path]
+            return [*ram_disk, mount.path]
 
 
 def _open(mount: Mount) -> int:
@@ -89,8 +113,8 @@ def _open(mount: Mount) -> int:
         ) from None
 
 
-def _pipe_holding(content: bytes) -> int:
-    reading, writing = os.pipe()
-    os.write(writing, content)
-    os.close(writing)
-    return reading
+def _file_holding(content: bytes) -> int:
+    assert sys.platform == "linux"
+    descriptor = os.memfd_create("bubblewrap")
+    os.pwrite(descriptor, content, 0)
+    return descriptor

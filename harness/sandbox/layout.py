@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.access.records import Reach
 from harness.errors import Refusal
@@ -21,8 +22,20 @@ _EMPTY = (Show.PRIVATE, Show.HIDDEN)
 _ALWAYS = (Show.PROCESSES, Show.DEVICES)
 
 
+class Extras(NamedTuple):
+    """For a program that is no Session's command."""
+
+    home: str  # A folder that lasts, in place of one in memory.
+    files: tuple[Mount, ...]  # Shown unless another mount already shows them.
+    unsafe: tuple[str, ...]  # Folders that others can write, where no toolchain is looked for.
+
+
 def plan(
-    reach: Reach, owner: str | None, environment: dict[str, str], network: bool
+    reach: Reach,
+    owner: str | None,
+    environment: dict[str, str],
+    network: bool,
+    extras: Extras | None = None,
 ) -> tuple[Confinement, GitFilesBefore]:
     """Looks through every writable folder, so it belongs in a worker."""
     home = Path(environment.get("HOME", "/"))
@@ -36,16 +49,22 @@ def plan(
         )
     granted = [root.path for root in roots]
     writable = [root.path for root in roots if root.show is Show.WRITE]
-    base = _base(tuple(environment.items()), (*writable, reach.profile), network)
+    unsafe = (*writable, reach.profile, *(extras.unsafe if extras else ()))
+    base = _base(tuple(environment.items()), unsafe, network)
     mounts = [each for each in base if not inside(granted, each.path) or each.show in _ALWAYS]
     bound = [each.path for each in (*mounts, *roots) if each.show in _BOUND]
-    if home == Path("/") or not home.is_absolute() or inside(bound, os.path.realpath(home)):
-        home = Path(_SPARE_HOME)
-    mounts += [Mount(Show.PRIVATE, os.path.realpath(home)), *roots, *guards]
+    if extras:
+        own, environment = Mount(Show.WRITE, extras.home), toolchains.for_another_home(environment)
+    else:
+        own = Mount(Show.PRIVATE, _private_home(home, bound))
+    mounts += [own, *roots, *guards]
+    for file in extras.files if extras else ():
+        if _shown_at(mounts, file.path) in _EMPTY:
+            mounts.append(file)
     if inside(bound, reach.profile):
         mounts.append(Mount(Show.HIDDEN, reach.profile))
     mounts += _sockets(mounts)
-    private = {"HOME": os.path.realpath(home), "TMPDIR": "/tmp"}
+    private = {"HOME": own.path, "TMPDIR": "/tmp"}
     return Confinement(
         list(_in_order(reach, mounts)), reach.folder, environment | private, network
     ), watch
@@ -54,6 +73,14 @@ def plan(
 def bare() -> list[Mount]:
     """Enough to run a program of the system."""
     return sorted(system.mounts(), key=_depth)
+
+
+def _private_home(home: Path, bound: Sequence[str]) -> str:
+    """The usual one if it can be, where toolchains expect each other."""
+    real = os.path.realpath(home)
+    return (
+        _SPARE_HOME if home == Path("/") or not home.is_absolute() or inside(bound, real) else real
+    )
 
 
 def _roots(reach: Reach) -> list[Mount]:

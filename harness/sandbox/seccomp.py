@@ -2,6 +2,9 @@
 
 Those are the kernel's keyrings, which hold the user's secrets; sockets to the hypervisor; io_uring,
 which opens sockets unseen; and new user namespaces, in which mounts could be rearranged.
+
+It also refuses `fallocate`, which takes a whole disk in an instant. Programs then write instead, as
+on any file system that lacks it.
 """
 
 import errno
@@ -15,12 +18,17 @@ class _Calls(NamedTuple):
     socket: int
     clone: int
     unshare: int
+    fallocate: int
     keyrings: tuple[int, int, int]
 
 
 _MACHINES = {
-    "x86_64": _Calls(0xC000003E, socket=41, clone=56, unshare=272, keyrings=(248, 249, 250)),
-    "aarch64": _Calls(0xC00000B7, socket=198, clone=220, unshare=97, keyrings=(217, 218, 219)),
+    "x86_64": _Calls(
+        0xC000003E, socket=41, clone=56, unshare=272, fallocate=285, keyrings=(248, 249, 250)
+    ),
+    "aarch64": _Calls(
+        0xC00000B7, socket=198, clone=220, unshare=97, fallocate=47, keyrings=(217, 218, 219)
+    ),
 }
 _IO_URING_SETUP = 425
 _CLONE3 = 435  # A filter cannot read its flags. The C library falls back to `clone`.
@@ -42,6 +50,8 @@ def program() -> bytes | None:
     steps += [_step(_LOAD, _NUMBER), _step(_AT_LEAST, _X32_CALLS, skip_unless=1), absent]
     for number in (*calls.keyrings, _IO_URING_SETUP, _CLONE3):
         steps += [_step(_EQUALS, number, skip_unless=1), absent]
+    steps += [_step(_EQUALS, calls.fallocate, skip_unless=1)]
+    steps += [_step(_RETURN, _FAIL | errno.EOPNOTSUPP)]
     for number, test, value in (
         (calls.socket, _EQUALS, _AF_VSOCK),
         (calls.clone, _HAS_BIT, _CLONE_NEWUSER),

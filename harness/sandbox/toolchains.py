@@ -54,6 +54,21 @@ def mounts(
     return list(search.found)
 
 
+def links_to(path: Path, skip: Sequence[str]) -> list[Mount] | None:
+    """The links on the way to a file. None if the way leads through `skip`."""
+    search = _Search(Path("/"), skip)
+    return list(search.found) if search.follow(path) else None
+
+
+def for_another_home(environment: Mapping[str, str]) -> dict[str, str]:
+    """Version managers are told where they are, and what downloads is left to use the new home."""
+    home = Path(environment.get("HOME", "/"))
+    places = {name: str(home / usual) for name, (usual, _) in _MANAGED.items()}
+    found = {name: place for name, place in places.items() if os.path.isdir(place)}  # noqa: PTH112
+    downloading = (*_DOWNLOADS, "UV_PYTHON_INSTALL_DIR")
+    return {name: at for name, at in {**found, **environment}.items() if name not in downloading}
+
+
 class _Search:
     def __init__(self, home: Path, skip: Sequence[str]) -> None:
         self.found: dict[Mount, None] = {}

@@ -35,6 +35,15 @@ class Settings(Struct, frozen=True):
     approval_seconds: Annotated[
         int, Meta(ge=1, le=7 * 86_400), about("How long an approval waits before it is denied.")
     ] = 3600
+    command_memory_mb: Annotated[
+        int, Meta(ge=16, le=2**24), about("The memory of one command, with its RAM disks.")
+    ] = 4096
+    command_processes: Annotated[
+        int, Meta(ge=8, le=2**20), about("The processes of one command at a time.")
+    ] = 1024
+    command_disk_mb: Annotated[
+        int, Meta(ge=1, le=2**30), about("How much one command may add to a disk.")
+    ] = 20_480
     auto_accept_invites: Annotated[bool, about("Whether an invited bot joins unasked.")] = True
     fetch_private_hosts: Annotated[
         str,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 
+from harness import disk
 from harness.access.records import Reach, Root, RootKind
 from harness.attachments import content
 from harness.attachments.records import CHUNK_BYTES, Attachment
@@ -31,7 +32,7 @@ def copy(
             raise Refusal("file-exists", "That path is taken. Choose another.") from None
         try:
             with os.fdopen(descriptor, "wb") as file:
-                content.require_room(descriptor, attachment.size)
+                disk.require_room(reach.profile, attachment.size, at=descriptor)
                 while chunk := original.read(CHUNK_BYTES):
                     check_cancelled()
                     file.write(chunk)

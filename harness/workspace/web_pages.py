@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from harness import disk
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.ids import mint
@@ -56,6 +57,7 @@ def present(document: FetchedPage, room: int, output: Path) -> WebPage:
     if page.next is None:
         return WebPage(url, page.text)
     output.mkdir(parents=True, exist_ok=True)
+    disk.require_room(output, len(content))
     write_private(path := output / f"{mint(SAVED)}.txt", content)
     return WebPage(url, page.text, str(path), page.next)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from harness import disk
 from harness.access.records import Reach, RootKind
 from harness.errors import Refusal
 from harness.files import write_private
@@ -91,6 +92,7 @@ def keep_copy(reach: Reach, path: str, folder: Path) -> Path | None:
     with suppress(Refusal), locate(reach, path, writing=True) as place:
         if place.root.kind is RootKind.GRANT and 0 < place.status().st_size <= MAX_BYTES:
             with os.fdopen(place.open_file(), "rb") as file:
+                disk.require_room(reach.profile, place.status().st_size)
                 folder.mkdir(parents=True, exist_ok=True)
                 write_private(copy := folder / mint("replaced"), file.read(MAX_BYTES))
             return copy
@@ -125,6 +127,8 @@ def _staged(place: OpenPath, content: bytes, old: os.stat_result | None) -> Iter
         raise Refusal("not-a-file", f"{printable(place.path)} is not a regular file.")
     if old and not old.st_mode & 0o222:
         raise Refusal("read-only", f"{printable(place.path)} is marked read-only.")
+    if not old or len(content) > old.st_size:  # Making a file smaller is a way to make room.
+        disk.require_room(place.reach.profile, len(content), at=place.folder)
     name, flags = f".botharness-{secrets.token_hex(8)}", os.O_WRONLY | os.O_CREAT | os.O_EXCL
     descriptor = os.open(name, flags, 0o600 if old else 0o666, dir_fd=place.folder)
     try:

@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from gateway.client import connect
-from harness.attachments import content
+from harness import disk
 from harness.errors import Refusal
 from tests.cli.conftest import Cli
 from tests.kit.world import eventually
@@ -74,7 +74,7 @@ async def test_transfers_outlast_a_restart(world, http, folder):
 async def test_the_hosts_refusals_reach_the_caller(world, http, folder, monkeypatch):
     message_id, file_id = await http.share(b"new")
     mine = large(folder / "mine", 32)
-    monkeypatch.setattr(content, "SPARE_BYTES", 2**62)
+    monkeypatch.setattr(disk, "LEAST_RESERVE_BYTES", 2**62)
     async with connect(world.home) as client:
         for code, function, *arguments in [
             ("disk-full", client.files.upload, mine),

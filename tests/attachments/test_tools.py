@@ -5,7 +5,8 @@ import pytest
 import trio
 from PIL import Image
 
-from harness.attachments import content, records
+from harness import disk
+from harness.attachments import records
 from tests.attachments.conftest import picture
 from tests.kit.fake_model import call, calls
 from tests.kit.world import items, reply, report, results
@@ -96,7 +97,7 @@ async def test_saving_makes_a_separate_copy_and_never_overwrites(world, given, u
 
 async def test_a_save_that_finds_no_room_leaves_no_file(world, given, use, monkeypatch):
     file_id = await given(b"data")
-    monkeypatch.setattr(content, "SPARE_BYTES", 2**62)
+    monkeypatch.setattr(disk, "LEAST_RESERVE_BYTES", 2**62)
     assert (await use(SAVE, file_id=file_id, path="copy.bin"))["code"] == "disk-full"
     assert not list(world.home.root.rglob("copy.bin"))
 

@@ -6,6 +6,7 @@ import trio
 
 from actors.host.root import TOOLS
 from gateway.http import bodies
+from harness import disk
 from harness.attachments import catalog, content, records
 from harness.deadlines import timetable
 from tests.attachments.conftest import Http, picture
@@ -126,7 +127,7 @@ async def test_a_stalled_upload_is_given_up(http, clock):
 
 
 async def test_the_last_of_the_disk_is_left_to_the_database(world, http, monkeypatch):
-    monkeypatch.setattr(content, "SPARE_BYTES", 2**62)
+    monkeypatch.setattr(disk, "LEAST_RESERVE_BYTES", 2**62)
     assert refused(await http.put(bytes(4 * MIB))) == (507, "disk-full")
     assert await http.on_disk() == {}
     assert await world.ask("Still there?") == "done"

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from harness import disk
 from tests.browser.sites import Answer
 from tests.browser.surfing import Surfer
 
@@ -139,6 +140,16 @@ async def test_frames_shadows_and_long_pages_are_read_and_operated(world, site, 
     assert "404" in (await ada.open(f"{site.url}/missing"))["notes"][0]
     await ada("browser_screenshot")
     assert "data:image/jpeg;base64,/9j/" in str(ada.request.raw)
+
+
+async def test_a_download_stays_out_of_the_hosts_reserve_of_disk(world, site, monkeypatch):
+    report = Answer("a,b", headers={"Content-Disposition": "attachment; filename=report.csv"})
+    site.pages = {"/": "<a href=/report>Report</a>", "/report": report}
+    ada = await Surfer.of(world, site)
+    await ada.open(site.url)
+    monkeypatch.setattr(disk, "LEAST_RESERVE_BYTES", 2**62)
+    clicked = await ada.click("Report")
+    assert "disk has no room" in clicked["notes"][0] and not clicked.get("downloads")
 
 
 async def test_dialogs_popups_downloads_and_stalls_do_not_hang_a_turn(world, site, monkeypatch):

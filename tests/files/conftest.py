@@ -21,6 +21,7 @@ def decoy(tmp_path):
 
 @pytest.fixture
 def reach(tmp_path, project):
+    (tmp_path / "home").mkdir(exist_ok=True)
     return Reach(str(project), (Root(str(project), RootKind.GRANT, True),), str(tmp_path / "home"))
 
 

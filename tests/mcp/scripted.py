@@ -1,7 +1,7 @@
 """The test's side of `scripted_server.py`."""
 
+import fcntl
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -20,6 +20,7 @@ class Lab:
 
     def __init__(self, client, folder):
         self._client = client
+        self.folder = folder
         self._journal = folder / "journal"
         self._journal.touch()
 
@@ -29,6 +30,8 @@ class Lab:
 
     def params(self, first="", **more):
         usual = {"bot_id": "Ada", "name": "lab", "env": {"TOKEN": SECRET}}
+        confined = sys.platform == "linux" and not more.get("unconfined")
+        usual |= {"folders": [str(self.folder)]} if confined else {"unconfined": True}
         return {**usual, "command": self.command(first), **more}
 
     async def add(self, first="", **more):
@@ -44,18 +47,14 @@ class Lab:
 
         await eventually(look, count)
 
-    async def until_dead(self):
-        """Every process that noted its start."""
-
-        async def living():
-            return [entry["pid"] for entry in self.noted("start") if _lives(entry["pid"])]
-
-        await eventually(living, [])
-
-
-def _lives(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
+    async def lives(self):
+        """Whether any process holds the server's lock, in whatever PID namespace."""
+        with self._journal.open() as journal:
+            try:
+                fcntl.flock(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
         return False
-    return True
+
+    async def until_dead(self):
+        await eventually(self.lives, False)

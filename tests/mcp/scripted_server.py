@@ -6,8 +6,9 @@ It runs PYTHON first, and notes in the file JOURNAL each start and each message.
 runs the Python that it is given, which can use all that is defined here.
 """
 
+import fcntl
 import json
-import os
+import os  # noqa: F401
 import subprocess  # noqa: F401
 import sys
 import time  # noqa: F401
@@ -44,7 +45,9 @@ def list_tools(cursor):
     return {"tools": tools[start : start + 30], **more}
 
 
-note(method="start", pid=os.getpid())
+alive = Path(sys.argv[1]).open("a")  # noqa: SIM115 - The lock lasts as long as the process.
+fcntl.flock(alive, fcntl.LOCK_SH)
+note(method="start")
 exec("".join(sys.argv[2:]))
 for line in sys.stdin:
     request = json.loads(line)

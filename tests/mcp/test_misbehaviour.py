@@ -9,6 +9,7 @@ import trio
 
 from actors.mcp.connection import START_SECONDS
 from actors.processes import clean_environment
+from harness.sandbox import toolchains
 from tests.kit.fake_model import in_order, open_fake_model
 from tests.kit.process import host_process
 from tests.kit.rpc import RpcError, open_rpc
@@ -18,7 +19,7 @@ from tests.mcp.scripted import Lab, run
 FINE = run("answer('fine')")
 
 
-async def test_a_server_that_cannot_start_is_explained_and_not_stored(world, lab, tmp_path):
+async def test_a_server_that_cannot_start_is_explained_and_not_stored(world, lab):
     complains = (
         "print('x' * 999_999, 'Bad token', os.environ['TOKEN'], file=sys.stderr); sys.exit(3)"
     )
@@ -26,7 +27,7 @@ async def test_a_server_that_cannot_start_is_explained_and_not_stored(world, lab
         (lab.params(complains), ["exited with status 3", "Bad token [secret]"]),
         (lab.params("print('usage: lab'); sys.exit(2)"), ["usage: lab"]),
         (lab.params(command=["no-such-program"]), ["No such file", "no-such-program"]),
-        (lab.params(cwd=str(tmp_path / "gone")), ["No such file", "gone"]),
+        (lab.params(command=["no-such-program"], unconfined=True), ["No such file", "no-such"]),
         (lab.params("list_tools = lambda _: {'tools': [], 'nextCursor': '1'}"), ["too many"]),
         (lab.params("list_tools = lambda _: {'tools': 3}"), ["does not keep to MCP"]),
     ]:
@@ -34,7 +35,7 @@ async def test_a_server_that_cannot_start_is_explained_and_not_stored(world, lab
         assert refusal.code == "mcp-unavailable" and len(refusal.message) < 2500
         assert all(each in refusal.message for each in explanations), refusal.message
     assert await world.call("mcp.list", bot_id="Ada") == {"servers": []}
-    assert not world.home.keys.exists()
+    assert not world.home.keys.exists() and not list(world.home.root.glob("mcp/*/*"))
 
 
 async def test_a_server_that_never_answers_is_given_up_and_killed(clock, world, lab):
@@ -80,14 +81,15 @@ async def test_a_stuck_server_times_out_and_is_started_anew(world, lab, ada):
     assert await ada(FINE) == {"result": "fine"}
 
 
-async def test_a_server_that_stops_working_fails_its_calls_and_its_test(world, lab, ada, tmp_path):
-    await lab.add(f"assert not os.path.exists({str(tmp_path / 'broken')!r}), 'It is broken.'")
-    (tmp_path / "broken").touch()
+async def test_a_server_that_stops_working_fails_its_calls_and_its_test(world, lab, ada):
+    broken = lab.folder / "broken"
+    await lab.add(f"assert not os.path.exists({str(broken)!r}), 'It is broken.'")
+    broken.touch()
     result = await ada(FINE)
     assert result["code"] == "mcp-unavailable" and "It is broken." in result["message"]
     assert (await world.refusal("mcp.refresh", bot_id="Ada", name="lab")).code == "mcp-unavailable"
     assert len(lab.noted("start")) == 3
-    (tmp_path / "broken").unlink()
+    broken.unlink()
     assert await ada(FINE) == {"result": "fine"}
 
 
@@ -113,10 +115,11 @@ async def test_a_secret_that_its_server_repeats_goes_no_further(world, lab, ada,
     assert not any(b"very-" in each for each in seen)
 
 
-async def test_a_server_gets_no_secret_of_the_host_and_does_not_outlive_its_death(tmp_path):
+@pytest.mark.parametrize("unconfined", [False, True])
+async def test_a_server_gets_no_secret_of_the_host_nor_outlives_it(tmp_path, unconfined):
     escapes = (
-        "child = subprocess.Popen(['sleep', '600'], start_new_session=True); "
-        "note(method='start', pid=child.pid); time.sleep(600)"
+        "subprocess.Popen(['sleep', '600'], start_new_session=True, stdin=alive); "
+        "note(method='start'); time.sleep(600)"
     )
     script = in_order(run("answer(json.dumps(dict(os.environ)))"), run(escapes))
     async with (
@@ -127,7 +130,7 @@ async def test_a_server_gets_no_secret_of_the_host_and_does_not_outlive_its_deat
             where = {"api": "openai", "base_url": fake.base_url, "api_key_env": "MODEL_KEY"}
             await rpc.call("model.add", name="main", model="m", **where)
             await rpc.call("bot.create", name="Ada", model="main")
-            await (lab := Lab(rpc, tmp_path)).add()
+            await (lab := Lab(rpc, tmp_path)).add(unconfined=unconfined)
             await rpc.call("channel.send", channel_id="Ada", message_id="1", text="Go on.")
             await lab.until_noted("start", 3)
         await host.kill()
@@ -136,9 +139,13 @@ async def test_a_server_gets_no_secret_of_the_host_and_does_not_outlive_its_deat
     assert environment["TOKEN"] == "[secret]"
     assert set(environment) <= {
         "TOKEN",
+        "JAVA_TOOL_OPTIONS",
         "LC_CTYPE",
+        "PWD",
+        "TMPDIR",
         "__CF_USER_TEXT_ENCODING",
         *clean_environment(),
+        *toolchains.for_another_home(clean_environment()),
     }
 
 

@@ -26,7 +26,8 @@ def sums():
 
 async def test_a_bot_and_its_assignment_use_the_published_time_server(world, model, ada):
     command = [sys.executable, "-I", "-m", "mcp_server_time", "--local-timezone", "UTC"]
-    await world.call("mcp.add", bot_id="Ada", name="time", command=command, purpose="Clocks")
+    where = {"command": command, "read_folders": [str(Path(pytest.__file__).parents[1])]}
+    await world.call("mcp.add", bot_id="Ada", name="time", purpose="Clocks", **where)
     await ada(call("load_toolset", name="mcp"))
     before, after = world.fake.requests
     assert 'time ("Clocks")' in before.system

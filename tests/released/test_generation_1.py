@@ -19,9 +19,10 @@ from tests.providers.fakes.slack import FakeSlack
 from tests.providers.rig import Rig, answer
 from tests.roleplay.stories.table import Table, narrate, whole
 from tests.store.test_upgrades import leave_in_log
+from tests.survival.test_full_disk import in_a_namespace
 
 # The columns whose values a migration changes on purpose.
-REWRITTEN = {("bots", "notes")}
+REWRITTEN = {("bots", "notes"), ("mcp_servers", "config")}
 # The answers that a restore changes, since it pauses every bot and suspends all access.
 SUSPENDED = {"bot.get", "bot.list", "workspace.list", "human_inbox.list", "inbox.list"}
 
@@ -102,6 +103,11 @@ def test_the_upgrade_keeps_every_row(stopped, tmp_path):
     assert sum(map(bool, before.values())) >= 60
 
 
+def test_on_a_full_disk_the_host_starts_and_upgrades_once_there_is_room(released, tmp_path):
+    run = in_a_namespace("small_disk", tmp_path, "upgrades", released / "profile")
+    assert run.returncode == 0, run.stdout + run.stderr
+
+
 async def test_the_profile_reads_the_same_and_all_of_it_goes_on(stopped, said, caplog):
     files, ids = profiles.files(stopped), said["ids"]
     async with serving(stopped, said) as world:
@@ -137,6 +143,7 @@ async def test_the_profile_reads_the_same_and_all_of_it_goes_on(stopped, said, c
         assert "marked blue" in str(await ada("read_file", path="bees.md"))
         assert "approved" in str(await ada("shell", command="echo approved", access="unsandboxed"))
         assert "42" in str(await ada("mcp_lab_run", code="answer(str(6 * 7))"))
+        assert (await world.call("mcp.list", bot_id="Ada"))["servers"][0]["unconfined"]
         await ada("send_assignment_request", assignment_id=ids["assignment"], text="And wax?")
         resumed = await model.next_assignment()
         for text in ("Honey is sold by the jar.", "Prices rose.", "And wax?"):
@@ -162,6 +169,7 @@ async def test_the_backup_is_restored_and_its_bot_takes_a_turn(
     assert [path for path, _ in lost if "/.git/" not in path] == []
     async with serving(restored, said) as world:
         await assert_same_answers(world, said, but=SUSPENDED)
+        assert (await world.call("mcp.list", bot_id="Ada"))["servers"][0]["unconfined"]
         await world.add_model("main", api_key="a-key")
         await world.call("backup.activate", bot_id="Ada")
         assert await world.ask("And now?") == "done"

@@ -130,7 +130,7 @@ def test_a_fallback_is_added_and_an_outage_shows_wherever_the_bot_does(site):
 
 
 def test_an_mcp_server_is_added_tested_trusted_and_removed_and_its_secret_never_shown(
-    site, tmp_path
+    site, tmp_path_factory
 ):
     page = open_tab(site, "mcp", viewport=NARROW)
     press(page, "Add a server")
@@ -140,7 +140,8 @@ def test_an_mcp_server_is_added_tested_trusted_and_removed_and_its_secret_never_
     press(dialog, "Add a secret variable")
     page.keyboard.type("TOKEN")
     dialog.get_by_label("Secret value").fill(SECRET)
-    lab = Lab(site.world, tmp_path)
+    lab = Lab(site.world, tmp_path_factory.mktemp("lab"))
+    dialog.get_by_label("Folders that it may change").fill(str(lab.folder))
     for line, problem in [
         ("python 'open", "quote in the command is not closed"),
         (shlex.join(lab.command("sys.exit('Bad ' + os.environ['TOKEN'])")), "Bad [secret]"),
@@ -155,10 +156,14 @@ def test_an_mcp_server_is_added_tested_trusted_and_removed_and_its_secret_never_
     server = page.get_by_role("list", name="MCP servers")
     expect(server).to_contain_text("Asks first")
     assert site.call("mcp.list", bot_id="Ada")["servers"][0]["command"] == command
+    expect(server).to_contain_text(f"Runs in the sandbox. May change {lab.folder}.")
     press(server, "Edit lab")
+    expect(dialog.get_by_label("Folders that it may change")).to_have_value(str(lab.folder))
+    dialog.get_by_label("Run it outside the sandbox").check()
     dialog.get_by_label("Trust its tools").check()
     press(dialog, "Save")
     expect(server).to_contain_text("Trusted")
+    expect(server).to_contain_text("Runs outside the sandbox")
     press(server, "Test lab")
     expect(page.get_by_text("lab works, and offers 2 tools.")).to_be_visible()
     server.get_by_text("2 tools").click()

@@ -13,6 +13,7 @@ from actors.browser.chromium.cdp import CdpSession, Json
 from actors.browser.chromium.tab import Tab
 from actors.browser.driver import BrowserUser
 from actors.kernel.pulse import Pulse
+from harness.disk import Space
 from harness.quoting import clip_bytes
 
 MAX_BYTES = 200_000_000
@@ -57,10 +58,8 @@ class Downloads:
                 self._root.post("Browser.cancelDownload", guid=guid)
         download, state = self._known.get(guid), params.get("state")
         if download and state:
-            too_large = max(params["totalBytes"], params["receivedBytes"]) > MAX_BYTES
-            if too_large or state == "canceled":
+            if why := self._problem(state, params["totalBytes"], params["receivedBytes"]):
                 self._root.post("Browser.cancelDownload", guid=guid)
-                why = f"has more than {MAX_BYTES:,} bytes" if too_large else "failed"
                 download.tab.note(f"The download of {download.name} {why}.")
                 del self._known[guid]
             download.done = state == "completed"
@@ -85,6 +84,13 @@ class Downloads:
             else:
                 download.tab.note(f"{download.name} is still downloading. Wait for it.")
         return paths
+
+    def _problem(self, state: str, total: int, received: int) -> str | None:
+        if max(total, received) > MAX_BYTES:
+            return f"has more than {MAX_BYTES:,} bytes"
+        if Space(self._folder.parent).spare <= max(0, total - received):
+            return "was stopped, since the host's disk has no room for it"
+        return "failed" if state == "canceled" else None
 
     def _of(self, user: BrowserUser) -> dict[str, _Download]:
         return {guid: each for guid, each in self._known.items() if each.tab.user is user}

@@ -31,5 +31,6 @@ async def doctor(cli: Invocation) -> None:
 
 
 def _line(cli: Invocation, finding: Finding) -> str:
-    line = f"{'ok  ' if finding.ok else 'FAIL'}  {finding.subject}: {finding.detail}"
+    verdict = "note" if finding.caution else "ok  " if finding.ok else "FAIL"
+    line = f"{verdict}  {finding.subject}: {finding.detail}"
     return cli.adapt(f"{line}\n      Fix: {finding.fix}" if finding.fix else line)

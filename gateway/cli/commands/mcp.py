@@ -35,9 +35,25 @@ class Options:
         str | None, Option(metavar="TOOL,...", help="Offer only these tools; '' for all.")
     ] = None
 
+    folders: Annotated[
+        list[str] | None,
+        Option("--folder", metavar="DIR", help="It may change this; '' for none. Repeatable."),
+    ] = None
+    read_folders: Annotated[
+        list[str] | None,
+        Option("--read-folder", metavar="DIR", help="It may read this; '' for none. Repeatable."),
+    ] = None
+    unconfined: Annotated[
+        bool | None,
+        Option(
+            "--unconfined/--confined", help="Run it outside the sandbox, with all of your rights."
+        ),
+    ] = None
+
     def given(self) -> dict[str, object]:
         only = None if self.only is None else self.only.replace(",", " ").split()
-        return {k: v for k, v in {**vars(self), "only": only}.items() if v is not None}
+        folders = {"folders": _whole(self.folders), "read_folders": _whole(self.read_folders)}
+        return {k: v for k, v in {**vars(self), "only": only, **folders}.items() if v is not None}
 
 
 @commands.add("add")
@@ -62,7 +78,8 @@ async def add(
 ) -> None:
     """Add a server, and connect once to list its tools.
 
-    A command runs in this folder, as you and outside the sandbox.
+    A command runs in the sandbox, with the network and a folder of its own. Of your files it sees
+    only those in the command, and the folders that you name.
     """
     variables = {each: os.environ[each] for each in env or () if each in os.environ}
     variables |= _values(cli, [each for each in env or () if each not in variables])
@@ -81,6 +98,7 @@ async def list_(cli: Invocation, client: Client, bot: BotName) -> None:
         (
             each.name,
             each.origin or shlex.join(each.command),
+            each.confinement if each.command else "",
             len(each.offer.tools),
             "yes" if each.ask else "no",
             ", ".join(each.secret_names),
@@ -88,7 +106,7 @@ async def list_(cli: Invocation, client: Client, bot: BotName) -> None:
         for each in listed.servers
     ]
     empty = f"There are none. See `{cli.command('mcp', 'add', '--help')}`."
-    cli.show(listed, Table(rows, ["Name", "Server", "Tools", "Asks", "Secrets"], empty))
+    cli.show(listed, Table(rows, ["Name", "Server", "Runs", "Tools", "Asks", "Secrets"], empty))
 
 
 @commands.add("test")
@@ -109,8 +127,12 @@ async def update(
 
 @commands.add("remove")
 async def remove(cli: Invocation, client: Client, bot: BotName, name: Name) -> None:
-    """Remove a server and its secrets."""
+    """Remove a server, its secrets and its own folder."""
     cli.show(await client.call("mcp.remove", Done, bot_id=bot, name=name), f"Removed {name}.")
+
+
+def _whole(paths: list[str] | None) -> list[str] | None:
+    return [str(Path(each).expanduser().absolute()) for each in paths if each] if paths else None
 
 
 def _where(words: list[str]) -> dict[str, object]:
@@ -143,4 +165,6 @@ def _show(cli: Invocation, server: McpServer, headline: str) -> None:
     rows += [(each.name, f"Left out. {each.reason}") for each in offer.left_out]
     unknown = set(server.only).difference(name for name, _ in rows)
     rows += [(name, "The server has no such tool.") for name in sorted(unknown)]
+    if server.command:
+        headline += f" It runs {server.confinement}."
     cli.show(server, headline, Table(rows, ["Tool", "Description"], "It offers no tools."))

@@ -16,19 +16,14 @@ export function openNewServer(bot_id) {
   const url = h("input", { ...VERBATIM, required: true, type: "url", placeholder: "https://" });
   const env = secretFields(t("Add a secret variable", "添加保密变量"), t("Variable", "变量名"));
   const headers = secretFields(t("Add a secret header", "添加保密请求头"), t("Header", "请求头"));
+  const reach = reachFields({});
   const program = h(
     "fieldset",
     { class: "stack" },
-    field(
-      t("Command", "命令"),
-      command,
-      t(
-        "It runs as you, outside the sandbox, so add only what you trust. Put no secret in it.",
-        "它以你的身份在沙箱之外运行，请只添加信任的程序。不要把密钥写在命令里。",
-      ),
-    ),
-    field(t("Folder to run it in", "运行目录"), cwd),
+    field(t("Command", "命令"), command, t("Put no secret in it.", "不要把密钥写在命令里。")),
+    field(t("Where its relative paths start", "相对路径的起点"), cwd),
     env.element,
+    reach.elements,
   );
   const address = h(
     "fieldset",
@@ -52,7 +47,12 @@ export function openNewServer(bot_id) {
   const action = () => {
     const where = program.hidden
       ? { url: url.value.trim(), headers: headers.read() }
-      : { command: wordsOf(command.value), cwd: cwd.value.trim() || null, env: env.read() };
+      : {
+          command: wordsOf(command.value),
+          cwd: cwd.value.trim() || null,
+          env: env.read(),
+          ...reach.read(),
+        };
     return call("mcp.add", { bot_id, name: name.value.trim(), ...where, ...options.read() });
   };
   openForm(
@@ -77,16 +77,63 @@ export function openNewServer(bot_id) {
 export function openServerOptions(server) {
   const { bot_id, name } = server;
   const options = optionFields(server);
+  const reach = server.origin ? null : reachFields(server);
   const action = () => {
     const { only, ...rest } = options.read();
     // Naming the tools starts the server, which may be down.
     const unchanged = `${only}` === `${server.only ?? []}`;
-    return call("mcp.update", { bot_id, name, ...rest, only: unchanged ? null : only });
+    return call("mcp.update", {
+      bot_id,
+      name,
+      ...rest,
+      ...reach?.read(),
+      only: unchanged ? null : only,
+    });
   };
   openForm(
     { title: t(`Edit ${name}`, `编辑 ${name}`), submit: t("Save", "保存"), action },
+    reach?.elements,
     options.elements,
   );
+}
+
+/** What a program on the host can touch. @param {Partial<McpServer>} server */
+function reachFields(server) {
+  /** @param {string[]} paths */
+  const lines = (paths = []) => h("textarea", { ...VERBATIM, rows: 2 }, paths.join("\n"));
+  const folders = lines(server.folders);
+  const readFolders = lines(server.read_folders);
+  const onePerLine = t("Whole paths, one on each line.", "填写完整路径，每行一个。");
+  const named = h(
+    "fieldset",
+    { class: "stack", hidden: server.unconfined },
+    field(t("Folders that it may change", "它可以修改的文件夹"), folders, onePerLine),
+    field(t("Folders that it may only read", "它只能读取的文件夹"), readFolders, onePerLine),
+  );
+  const onchange = () => {
+    named.hidden = unconfined.checked;
+  };
+  const unconfined = h("input", { type: "checkbox", checked: server.unconfined, onchange });
+  const elements = [
+    field(
+      t("Run it outside the sandbox", "在沙箱之外运行"),
+      unconfined,
+      t(
+        "It can then do all that your account can, and read your keys. In the sandbox it has the network, a folder of its own and the folders that you name.",
+        "这样它能做你的账户能做的一切，也能读取你的密钥。在沙箱中，它只能使用网络、自己的文件夹和你指定的文件夹。",
+      ),
+    ),
+    named,
+  ];
+  /** @param {HTMLTextAreaElement} box */
+  const paths = ({ value }) =>
+    (unconfined.checked ? [] : value.split("\n")).map((line) => line.trim()).filter(Boolean);
+  const read = () => ({
+    unconfined: unconfined.checked,
+    folders: paths(folders),
+    read_folders: paths(readFolders),
+  });
+  return { elements, read };
 }
 
 /** @param {Partial<McpServer>} server */

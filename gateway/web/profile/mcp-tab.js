@@ -67,8 +67,8 @@ function serverCard(server) {
     confirm(
       t(`Remove ${name}?`, `删除 ${name}？`),
       t(
-        "It is stopped at once, and its secrets are deleted.",
-        "它会立即停止，保存的密钥也会删除。",
+        "It is stopped at once, and its secrets and its own folder are deleted.",
+        "它会立即停止，保存的密钥和它自己的文件夹也会删除。",
       ),
       t("Remove", "删除"),
       () => call("mcp.remove", { bot_id, name }),
@@ -90,10 +90,26 @@ function serverCard(server) {
     ),
     purpose && h("p", { dir: "auto" }, purpose),
     h("p", { class: "muted" }, h("code", {}, origin ?? commandLine(command))),
+    !origin && note(reach(server)),
     secrets && note(t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
     kept(h("div", { class: "contents outcome" })),
     toolList(server),
   );
+}
+
+/** @param {McpServer} server */
+function reach({ unconfined, folders = [], read_folders = [] }) {
+  if (unconfined) {
+    return t(
+      "Runs outside the sandbox, with all of your rights.",
+      "在沙箱之外运行，拥有你的全部权限。",
+    );
+  }
+  return [
+    t("Runs in the sandbox.", "在沙箱中运行。"),
+    ...folders.map((path) => t(`May change ${path}.`, `可以修改 ${path}。`)),
+    ...read_folders.map((path) => t(`May read ${path}.`, `可以读取 ${path}。`)),
+  ].join(" ");
 }
 
 /** @param {number} count */

@@ -83,6 +83,18 @@ export const SETTING_WORDS = [
         t("Seconds to wait for your approval", "等待你批准的秒数"),
         t("After that, the request is denied.", "超时后请求会被拒绝。"),
       ],
+      command_memory_mb: [
+        t("Memory for one command, in MB", "单条命令可用的内存（MB）"),
+        t("A command that takes more is ended.", "超出后命令会被终止。"),
+      ],
+      command_processes: [
+        t("Processes of one command", "单条命令的进程数"),
+        t("A command that runs more at once is ended.", "同时运行的进程超出后，命令会被终止。"),
+      ],
+      command_disk_mb: [
+        t("Disk space for one command, in MB", "单条命令可写入的磁盘空间（MB）"),
+        t("A command that adds more is ended.", "新增的数据超出后，命令会被终止。"),
+      ],
       fetch_private_hosts: [
         t("Private addresses that bots may fetch", "允许 Bot 访问的内网地址"),
         t(

@@ -89,12 +89,13 @@ function checks() {
 }
 
 /** @param {Finding} finding */
-function findingItem({ subject, ok, detail, fix }) {
+function findingItem({ subject, ok, detail, fix, caution }) {
+  const fine = caution ? tag(t("Your choice", "你的选择")) : tag(t("Fine", "正常"), "good");
   return h(
     "li",
     { class: "row" },
     titled(subject, note(detail), fix && h("p", { class: "small" }, fix)),
-    ok ? tag(t("Fine", "正常"), "good") : tag(t("Fix", "有问题"), "bad"),
+    ok ? fine : tag(t("Fix", "有问题"), "bad"),
   );
 }
 

@@ -4,6 +4,7 @@ import { Refusal } from "../core/rpc.js";
 /** @type {Record<string, string>} */
 const IN_CHINESE = {
   conflict: "无法完成：与现有内容冲突，或已被处理。",
+  "no-sandbox": "这台主机没有可用的沙箱。如果你信任这个程序，可以选择“在沙箱之外运行”。",
   "disk-full": "主机的磁盘空间不足。",
   "file-altered": "文件已损坏或被改动。",
   "file-cut": "文件不完整。",

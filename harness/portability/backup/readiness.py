@@ -56,7 +56,7 @@ def dependencies(db: Db, home: Home, bot: Bot) -> Iterator[Dependency]:
         yield need("workspace", grant.path, grant.grant_id, None if is_ready else fix)
     for server in servers.of_bot(db, bot.bot_id):
         fix = "Add it again, with its secrets: `botharness mcp add --replace`."
-        detail = server.origin or shlex.join(server.command)
+        detail = server.origin or f"{shlex.join(server.command)} ({server.confinement})"
         yield need("mcp", server.name, detail, _unless(partial(secrets.load, home, server), fix))
     for account in accounts.of_bot(db, bot.bot_id):
         fix = f"Enter its credentials again: `botharness provider add {account.platform}`."

@@ -28,7 +28,9 @@ _NAMES = """
     SELECT bot_id AS name FROM bots UNION ALL SELECT session_id FROM sessions
     UNION ALL SELECT file_id FROM attachments UNION ALL SELECT config ->> 'key_id' FROM models
     UNION ALL SELECT config ->> 'headers_id' FROM models
-    UNION ALL SELECT config ->> 'server_id' FROM mcp_servers"""
+    UNION ALL SELECT config ->> 'server_id' FROM mcp_servers
+    UNION ALL SELECT config ->> 'bot_id' FROM mcp_servers
+    UNION ALL SELECT config ->> 'name' FROM mcp_servers"""
 
 
 def restore(

@@ -1,0 +1,78 @@
+"""How much a command may use, and the words for one that took more. `watching` enforces it."""
+
+import os
+from enum import StrEnum
+
+from msgspec import Struct
+
+from harness.access.records import Reach
+from harness.sandbox.watching import THREADS_FOR_EACH_PROCESS
+from harness.settings import values as settings
+from harness.store.transaction import Db
+
+_MB = 2**20
+
+
+class Limit(StrEnum):
+    MEMORY = "memory"
+    PROCESSES = "processes"
+    DISK = "disk"
+    RESERVE = "reserve"
+
+
+class Limits(Struct, frozen=True):
+    memory_mb: int
+    processes: int
+    disk_mb: int
+    folders: tuple[str, ...]  # Those that it can write, whose disks are watched.
+
+    @property
+    def ram_disk_mb(self) -> int:
+        """For each one. Together they also count as memory."""
+        return self.memory_mb // 2
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """A JVM would let garbage fill a quarter of the machine. Its own `-Xmx` still holds."""
+        return {"JAVA_TOOL_OPTIONS": f"-XX:ErgoHeapSizeLimit={self.memory_mb * 3 // 5}m"}
+
+    def without_echo(self, output: str) -> str:
+        """Each JVM announces those variables, which says nothing about the command."""
+        for name, value in self.variables.items():
+            output = output.replace(f"Picked up {name}: {value}\n", "")
+        return output
+
+    def words(self, ram_disks: list[str]) -> list[str]:
+        """For the reaper's command line."""
+        return [
+            f"memory={self.memory_mb * _MB}",
+            f"processes={self.processes}",
+            f"disk={self.disk_mb * _MB}",
+            *(f"folder={each}" for each in self.folders),
+            *(f"ram={each}" for each in ram_disks),
+        ]
+
+    def explain(self, passed: Limit) -> str:
+        """Ends a sentence that begins with the program."""
+        threads = self.processes * THREADS_FOR_EACH_PROCESS
+        return {
+            Limit.MEMORY: f"passed the memory limit of {self.memory_mb:,} MB (the Human's setting "
+            "command_memory_mb)",
+            Limit.PROCESSES: f"passed the limit of {self.processes:,} processes or {threads:,} "
+            "threads (the Human's setting command_processes)",
+            Limit.DISK: f"passed the limit of {self.disk_mb:,} MB of new data on disk (the Human's "
+            "setting command_disk_mb)",
+            Limit.RESERVE: "was using up the last of the disk, which is the host's reserve",
+        }[passed]
+
+
+def of(db: Db, reach: Reach) -> Limits:
+    """Whatever the setting, a quarter of the machine's memory is left to everything else."""
+    chosen = settings.current(db)
+    machine_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MB
+    return Limits(
+        min(chosen.command_memory_mb, machine_mb * 3 // 4),
+        chosen.command_processes,
+        chosen.command_disk_mb,
+        tuple(root.path for root in reach.roots if root.writable),
+    )
