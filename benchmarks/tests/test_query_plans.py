@@ -42,7 +42,7 @@ READ_WHOLE = {
     "export.import": "imports",
     **dict.fromkeys(["message.why", "model.remove", "overview.trends"], r"bots\b.*"),
     **dict.fromkeys(
-        ["workspace.list", "sandbox.get", "shell", "backup.checklist"],
+        ["workspace.list", "sandbox.get", "shell", "backup.checklist", "mcp.add", "mcp.refresh"],
         r"\w+ USING INDEX active_grants",
     ),
     **dict.fromkeys(["browser.profiles", "browser.reset"], "browser_access"),
