@@ -49,7 +49,7 @@ async def open_gateway(
 async def _run(
     runtime: Runtime, guard: Guard, listening: socket.socket, context: Context[None]
 ) -> None:
-    sign_ins = SignIns(guard.token, runtime.now, runtime.home.signed_out)
+    sign_ins = SignIns(guard.token, runtime.now, runtime.home.signed_out, _url(listening))
     hub = Hub(runtime, methods.every(), Streams(runtime), sign_ins)
     closing = trio.Event()
     with hub.streams.listening():

@@ -1,11 +1,10 @@
-"""How a browser gets in: a one-time link, which gives it a cookie and a proof.
+"""How a browser gets in: a one-time link, which gives it a cookie and a key.
 
 A browser sends a cookie to every port of a name, so other servers on this machine get it too. The
-proof lies in the page's storage, which belongs to one port, and a request needs both. Scripts can
-read the proof but not the cookie.
+key lies in the page's storage, which belongs to one port, and a request needs the cookie and a
+ticket signed with the key. Scripts cannot read the cookie, and the page never sends the key.
 """
 
-import hmac
 import logging
 import secrets
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from typing import NamedTuple
 import trio
 
 from actors.kernel.pulse import Pulse
+from gateway import proofs
 from harness.files import write_private
 
 logger = logging.getLogger(__name__)
@@ -33,18 +33,23 @@ class SignIn(NamedTuple):
 class SignIns:
     """Both halves are signed with the gateway token: they outlive restarts, and end with that.
 
+    They hold only while the host listens at `address`. Once it has moved, whoever has its old port
+    could otherwise pass a page's requests on to it, and so pose as the host.
+
     Only signing out is stored, so one can still sign in to a host whose disk is full.
     """
 
-    def __init__(self, token: str, now: Callable[[], float], signed_out: Path) -> None:
-        self._key = token.encode()
+    def __init__(
+        self, token: str, now: Callable[[], float], signed_out: Path, address: str = ""
+    ) -> None:
+        self._key = proofs.sign(token, "sign-ins", address)
         self._now = now
         self._file = signed_out
         self._links: dict[str, float] = {}
         self._ended = Pulse()
         self._saving = trio.Lock()
         # Each profile needs a name of its own, because ports share cookies.
-        self.cookie_name = f"botharness-{self._signature('name')[:8]}"
+        self.cookie_name = f"botharness-{proofs.sign(token, 'name')[:8]}"
 
     def new_code(self) -> str:
         code = secrets.token_urlsafe(24)
@@ -65,21 +70,17 @@ class SignIns:
         text = f"{sign_in.browser}.{sign_in.expires}"
         return f"{text}.{self._signature(f'cookie {text}')}"
 
-    def proof(self, sign_in: SignIn) -> str:
-        return self._signature(f"proof {sign_in.browser}")
+    def key(self, sign_in: SignIn) -> str:
+        return self._signature(f"key {sign_in.browser}")
 
     def named_by(self, cookie: str | None) -> SignIn | None:
         """The live sign-in that a cookie is from. That does not show who has sent it."""
         text, _, signature = (cookie or "").rpartition(".")
-        if not _same(signature, self._signature(f"cookie {text}")):
+        if not proofs.same(signature, self._signature(f"cookie {text}")):
             return None
         browser, _, expires = text.partition(".")
         live = browser not in self._signed_out and self._is_running(int(expires), COOKIE_SECONDS)
         return SignIn(browser, int(expires)) if live else None
-
-    def proven(self, cookie: str | None, proof: str | None) -> SignIn | None:
-        sign_in = self.named_by(cookie)
-        return sign_in if sign_in and _same(proof or "", self.proof(sign_in)) else None
 
     async def end(self, sign_in: SignIn) -> None:
         """Takes effect at once, even if it cannot be stored."""
@@ -112,8 +113,4 @@ class SignIns:
         return 0 < expires - self._now() < 2 * seconds
 
     def _signature(self, text: str) -> str:
-        return hmac.new(self._key, text.encode(errors="replace"), "sha256").hexdigest()
-
-
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+        return proofs.sign(self._key, text)

@@ -3,12 +3,15 @@
 import ssl
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TypeAlias
 from urllib.parse import urlsplit, urlunsplit
 
 import trio
 from trio_websocket import HandshakeError, WebSocketConnection, wrap_client_stream
 
 CANNOT_OPEN = (ValueError, OSError, HandshakeError, trio.TooSlowError, trio.BrokenResourceError)
+
+Connection: TypeAlias = trio.SocketStream | trio.SSLStream[trio.SocketStream]
 
 
 @asynccontextmanager
@@ -26,29 +29,57 @@ async def open_websocket(
 
     `nursery` runs the reader. `tls` is called only for `wss`. Opening raises `CANNOT_OPEN`.
     """
+    async with AsyncExitStack() as closing:
+        with trio.fail_after(connect_seconds):
+            stream = await dial(closing, url, tls)
+            socket = await upgrade(
+                nursery,
+                stream,
+                url,
+                max_message_size=max_message_size,
+                queue_size=queue_size,
+                headers=headers,
+            )
+        yield socket
+
+
+async def dial(closing: AsyncExitStack, url: str, tls: Callable[[], ssl.SSLContext]) -> Connection:
+    """A connection to the server of a `ws` or `wss` address, which lasts as long as `closing`."""
     parts = urlsplit(url)
     if parts.scheme not in ("ws", "wss") or not parts.hostname:
         raise ValueError(parts.scheme)
     secure = parts.scheme == "wss"
-    async with AsyncExitStack() as closing:
-        with trio.fail_after(connect_seconds):
-            tcp = await trio.open_tcp_stream(parts.hostname, parts.port or (443 if secure else 80))
-            closing.callback(tcp.socket.close)
-            stream: trio.SocketStream | trio.SSLStream[trio.SocketStream] = tcp
-            if secure:
-                stream = trio.SSLStream(
-                    tcp, tls(), server_hostname=parts.hostname, https_compatible=True
-                )
-                # Left to trio-websocket, a failed handshake would show only as silence.
-                await stream.do_handshake()
-            socket = await wrap_client_stream(
-                nursery,
-                stream,
-                parts.netloc,
-                urlunsplit(("", "", parts.path or "/", parts.query, "")),
-                extra_headers=list(headers),
-                message_queue_size=queue_size,
-                max_message_size=max_message_size,
-                receive_buffer_size=None,
-            )
-        yield socket
+    tcp = await trio.open_tcp_stream(parts.hostname, parts.port or (443 if secure else 80))
+    closing.callback(tcp.socket.close)
+    if not secure:
+        return tcp
+    stream = trio.SSLStream(tcp, tls(), server_hostname=parts.hostname, https_compatible=True)
+    # Left to trio-websocket, a failed handshake would show only as silence.
+    await stream.do_handshake()
+    return stream
+
+
+async def upgrade(
+    nursery: trio.Nursery,
+    stream: Connection,
+    url: str,
+    *,
+    max_message_size: int,
+    queue_size: int = 1,
+    headers: Sequence[tuple[bytes, bytes]] = (),
+) -> WebSocketConnection:
+    return await wrap_client_stream(
+        nursery,
+        stream,
+        urlsplit(url).netloc,
+        target_of(url),
+        extra_headers=list(headers),
+        message_queue_size=queue_size,
+        max_message_size=max_message_size,
+        receive_buffer_size=None,
+    )
+
+
+def target_of(url: str) -> str:
+    parts = urlsplit(url)
+    return urlunsplit(("", "", parts.path or "/", parts.query, ""))

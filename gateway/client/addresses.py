@@ -6,6 +6,7 @@ import ssl
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeAlias
+from urllib.parse import urlsplit
 
 import msgspec
 from trio_websocket import ConnectionRejected
@@ -13,6 +14,10 @@ from trio_websocket import ConnectionRejected
 from gateway.protocol import Endpoint
 from harness.errors import Refusal
 from harness.home import Home
+
+
+class Unproven(Exception):
+    """Something has answered, and has not shown that it knows the token."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,18 @@ class Remote:
     def locate(self) -> "Remote":
         return self
 
+    def beside(self, target: str) -> str:
+        """The target of an HTTP request, in the folder that has the WebSocket."""
+        return urlsplit(self.url).path.rpartition("/")[0] + target
+
     def explain(self, failure: Exception) -> Refusal:
         match failure:
-            case ConnectionRejected(status_code=401):
+            case Unproven():
                 return Refusal(
                     "unauthorized",
-                    f"{self.url} refused the token. Use the one in the profile's gateway.token.",
+                    f"What answers at {self.url} did not prove that it has this token, and was "
+                    "sent nothing. Use the token in the profile's gateway.token. If you did, it "
+                    "is another program, or a host that needs upgrading.",
                 )
             case ConnectionRejected(status_code=403):
                 return Refusal(
@@ -75,6 +86,13 @@ class Local:
         with suppress(Refusal):
             if (remote := self.locate()).url.startswith("wss:"):
                 return remote.explain(failure)
+            if isinstance(failure, Unproven):
+                return Refusal(
+                    "host-not-running",
+                    f"What answers at {remote.url} did not prove that it is the host of "
+                    f"{self.home.root}, and was sent nothing. If it is that host from before an "
+                    "upgrade, end the process that gateway.json names. Then start the host.",
+                )
         return self.not_running()
 
     def not_running(self) -> Refusal:

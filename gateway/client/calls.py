@@ -12,7 +12,8 @@ from gateway.client import frames
 from gateway.client.background import open_background
 from gateway.client.backoff import Backoff
 from gateway.client.frames import Frame
-from gateway.client.link import Link, Route, connection_lost, open_link
+from gateway.client.link import Link, connection_lost, open_link
+from gateway.client.proving import Route
 from harness.errors import Refusal
 
 _READING_VERBS = frozenset(

@@ -13,7 +13,7 @@ from gateway.client.addresses import Address, Local, Remote
 from gateway.client.background import open_background
 from gateway.client.calls import Calls
 from gateway.client.files import Files
-from gateway.client.link import Route
+from gateway.client.proving import Route
 from gateway.client.subscription import Subscription
 from gateway.client.topics import (
     ActivityEvent,

@@ -4,26 +4,23 @@ import stat
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeVar
-from urllib.parse import quote, unquote
+from typing import Any, BinaryIO, Literal, TypeVar
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 import msgspec
 import trio
 
 from actors.net.chunks import Chunks
 from gateway.client.backoff import Backoff
-from gateway.client.link import Route, connection_lost
+from gateway.client.exchange import BROKEN, Exchange
+from gateway.client.link import connection_lost
+from gateway.client.proving import Route, open_proven
 from harness.attachments import names
-from harness.attachments.records import CHUNK_BYTES, Attachment, require_size
+from harness.attachments.records import Attachment, require_size
 from harness.errors import Refusal
 from harness.ids import mint
 
-if TYPE_CHECKING:
-    import httpx2
-
 T = TypeVar("T")
-
-_SILENCE_SECONDS = 120  # The host syncs a whole upload before it answers.
 
 
 class Files:
@@ -41,7 +38,7 @@ class Files:
         async def attempt() -> Attachment:
             headers, chunks = {"Content-Length": str(size)}, Chunks(file.fileno(), 0, size)
             async with self._request("PUT", "/files", params, headers, chunks) as response:
-                return msgspec.json.decode(await response.aread(), type=Attachment)
+                return msgspec.json.decode(await response.read(), type=Attachment)
 
         with _opened(path, "rb") as file:
             return await self._persist(attempt)
@@ -54,9 +51,9 @@ class Files:
         async def attempt() -> None:
             headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
             async with self._request("GET", where, params, headers) as response:
-                if "Content-Range" not in response.headers:
+                if "content-range" not in response.headers:
                     file.seek(0)
-                async for chunk in response.aiter_bytes(CHUNK_BYTES):
+                async for chunk in response:
                     await trio.to_thread.run_sync(file.write, chunk)
 
         with _created(to) as file:
@@ -68,8 +65,8 @@ class Files:
 
         async def attempt() -> tuple[str, bytes]:
             async with self._request("GET", where, {"format": form} if form else {}, {}) as got:
-                name = unquote(got.headers["Content-Disposition"].rpartition("UTF-8''")[2])
-                return names.file_name(name), await got.aread()
+                name = unquote(got.headers["content-disposition"].rpartition("UTF-8''")[2])
+                return names.file_name(name), await got.read()
 
         return await self._persist(attempt)
 
@@ -90,26 +87,24 @@ class Files:
         params: dict[str, str],
         headers: dict[str, str],
         content: Chunks | None = None,
-    ) -> AsyncIterator["httpx2.Response"]:
-        import httpx2
-
-        remote = self._route.address.locate()
-        url = f"http{remote.url.removeprefix('ws').rpartition('/')[0]}{path}"
-        headers = {"Authorization": f"Bearer {remote.token}", **headers}
-        tls = self._route.tls if url.startswith("https") else False
-        try:
-            # Like the WebSocket, this goes through no proxy that the environment names.
-            async with (
-                httpx2.AsyncClient(verify=tls, trust_env=False, timeout=_SILENCE_SECONDS) as http,
-                http.stream(method, url, params=params, headers=headers, content=content) as got,
-            ):
-                if not got.is_success:
-                    raise _refusal(got.status_code, await got.aread())
-                yield got
-        except httpx2.ConnectError as failure:
-            raise self._route.address.explain(failure) from None
-        except httpx2.TransportError:
-            raise connection_lost() from None
+    ) -> AsyncIterator[Exchange]:
+        async with open_proven(self._route) as proven:
+            target = proven.remote.beside(f"{path}?{urlencode(params)}" if params else path)
+            headers = {
+                "Host": urlsplit(proven.remote.url).netloc,
+                "Authorization": proven.authorization(method, target),
+                **headers,
+            }
+            exchange = Exchange(proven.stream)
+            try:
+                await exchange.ask(method, target, headers, content)
+                if exchange.status == 401:  # Behind a proxy, the host has just restarted.
+                    raise connection_lost()
+                if exchange.status not in (200, 206):
+                    raise _refusal(exchange.status, await exchange.read())
+                yield exchange
+            except BROKEN:
+                raise connection_lost() from None
 
 
 def save(path: Path, data: bytes) -> None:

@@ -1,39 +1,23 @@
 """One WebSocket connection, from its handshake until it is lost."""
 
 import math
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from functools import cached_property
 
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection
 from wsproto.utilities import ProtocolError
 
-from actors.net.websocket import CANNOT_OPEN, open_websocket
+from actors.net.websocket import CANNOT_OPEN, target_of, upgrade
 from gateway.client import frames
-from gateway.client.addresses import Address
+from gateway.client.addresses import Unproven
 from gateway.client.background import open_background
 from gateway.client.frames import Frame
+from gateway.client.proving import Route, open_proven
 from harness.errors import Refusal
 
 _MAX_INCOMING_CHARACTERS = 64 * 1024 * 1024
 _MESSAGE_TOO_BIG = 1009
-
-
-@dataclass(frozen=True)
-class Route:
-    """How to reach a host, and how long to keep trying."""
-
-    address: Address
-    patience: float
-    ping_seconds: float
-
-    @cached_property
-    def tls(self) -> ssl.SSLContext:
-        """For the WebSocket and for files alike. It is slow to load, so only TLS asks for it."""
-        return ssl.create_default_context()
 
 
 class Link:
@@ -64,20 +48,21 @@ class Link:
 @asynccontextmanager
 async def open_link(route: Route) -> AsyncIterator[Link]:
     """However the connection fails, the block ends with a Refusal."""
-    remote = route.address.locate()
     try:
-        async with (
-            open_background() as nursery,
-            open_websocket(
-                nursery,
-                remote.url,
-                tls=lambda: route.tls,
-                connect_seconds=route.ping_seconds,
-                max_message_size=_MAX_INCOMING_CHARACTERS,
-                headers=[(b"Authorization", f"Bearer {remote.token}".encode())],
-            ) as socket,
-        ):
+        async with open_background() as nursery, open_proven(route) as proven:
+            url = proven.remote.url
+            ticket = proven.authorization("GET", target_of(url))
+            with trio.fail_after(route.ping_seconds):
+                socket = await upgrade(
+                    nursery,
+                    proven.stream,
+                    url,
+                    max_message_size=_MAX_INCOMING_CHARACTERS,
+                    headers=[(b"Authorization", ticket.encode())],
+                )
             try:
+                with trio.fail_after(route.ping_seconds):
+                    proven.check_greeting(await socket.get_message())
                 link = Link(socket)
                 nursery.start_soon(link.watch, route.ping_seconds)
                 yield link
@@ -91,7 +76,7 @@ async def open_link(route: Route) -> AsyncIterator[Link]:
                 "the limit of the proxy in between.",
             ) from None
         raise connection_lost() from None
-    except (*CANNOT_OPEN, ProtocolError) as failure:
+    except (*CANNOT_OPEN, ProtocolError, Unproven) as failure:
         raise route.address.explain(failure) from None
 
 

@@ -16,7 +16,8 @@ from actors.kernel.pulse import Pulse
 from gateway.client import frames
 from gateway.client.background import open_background
 from gateway.client.backoff import Backoff
-from gateway.client.link import Link, Route, open_link
+from gateway.client.link import Link, open_link
+from gateway.client.proving import Route
 from gateway.client.topics import Topic
 from harness.errors import Refusal
 

@@ -2,32 +2,44 @@
 
 import importlib
 
+import msgspec
 import trio
 from quart import Request, Response, ResponseReturnValue, Websocket, g, jsonify, request, websocket
 from quart_trio import QuartTrio
 
+from gateway import proofs
 from gateway.http import avatars, backups, files, hooks, library, pages, websockets
 from gateway.http.guard import Guard
+from gateway.http.tickets import SUBPROTOCOL, Tickets, shown_by
 from gateway.rpc.peer import Hub
+from gateway.signin import SignIn
 from harness.errors import Refusal
 from harness.store.faults import DatabaseUnavailable
 
-_PUBLIC = {"healthz", *pages.PUBLIC}
+_PUBLIC = {"healthz", "challenge", *pages.PUBLIC}
 _METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
     app = QuartTrio("botharness", static_folder=None)
+    tickets, sign_ins = Tickets(), hub.sign_ins
 
-    def signed_in(asking: Request | Websocket) -> bool:
-        """A cookie counts for more than a GET only beside an `Origin`, which was just checked."""
-        reads = isinstance(asking, Request) and asking.method in ("GET", "HEAD")
-        cookie = asking.cookies.get(hub.sign_ins.cookie_name)
-        if asking.endpoint == pages.INDEX:  # It holds no data, and is what reads the proof.
-            return hub.sign_ins.named_by(cookie) is not None
-        if reads or "Origin" in asking.headers:
-            g.sign_in = hub.sign_ins.proven(cookie, asking.args.get("proof"))
-        return g.get("sign_in") is not None
+    def sign_in_of(asking: Request | Websocket) -> SignIn | None:
+        return sign_ins.named_by(asking.cookies.get(sign_ins.cookie_name))
+
+    def key_of(sign_in: SignIn | None) -> str:
+        return sign_ins.key(sign_in) if sign_in else guard.token
+
+    def check_sender(asking: Request | Websocket) -> None:
+        sign_in = sign_in_of(asking)
+        if sign_in and asking.endpoint == pages.INDEX:  # It holds no data, and is what has the key.
+            return
+        if shown := shown_by(asking):
+            tickets.spend(key_of(sign_in), shown)
+            g.sign_in, g.greeting = sign_in, proofs.greeting(key_of(sign_in), shown.challenge)
+        else:
+            for_metrics = asking.endpoint == "metrics"
+            guard.check_token(asking.headers.get("Authorization"), for_metrics=for_metrics)
 
     def admit(asking: Request | Websocket) -> ResponseReturnValue | None:
         headers, server = asking.headers, asking.scope["server"]
@@ -35,9 +47,8 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
             guard.check_site(
                 headers.get("Host"), headers.get("Origin"), server[0] if server else ""
             )
-            if asking.endpoint not in _PUBLIC and not signed_in(asking):
-                for_metrics = asking.endpoint == "metrics"
-                guard.check_token(headers.get("Authorization"), for_metrics=for_metrics)
+            if asking.endpoint not in _PUBLIC:
+                check_sender(asking)
         except Refusal as refusal:
             body = {"code": refusal.code, "message": refusal.message}
             if refusal.code == "unauthorized" and "text/html" in headers.get("Accept", ""):
@@ -58,8 +69,8 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
 
     @app.after_request
     async def wait_for_the_disk(response: Response) -> Response:
-        """It may tell of a commit. Only the routes of monitoring answer past a stalled disk."""
-        if request.endpoint not in ("healthz", "metrics"):
+        """It may tell of a commit. Routes that never do still answer past a stalled disk."""
+        if request.endpoint not in ("healthz", "metrics", "challenge"):
             try:
                 await hub.runtime.database.flusher.mark.wait()
             except DatabaseUnavailable as problem:
@@ -83,6 +94,16 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
             return {"status": "recovery", "code": problem.code}, 503
         return {"status": "ok"}
 
+    @app.get("/challenge")
+    async def challenge() -> ResponseReturnValue:
+        ip, port = request.scope["server"] or ("", 0)
+        key, nonce = key_of(sign_in_of(request)), request.args.get("nonce", "")
+        try:
+            told = tickets.challenge(key, nonce, f"{ip} {port}")
+        except Refusal as refusal:
+            return await files.refuse(refusal)
+        return Response(msgspec.json.encode(told), headers=files.INERT, mimetype="application/json")
+
     @app.get("/metrics")
     async def metrics() -> ResponseReturnValue:
         module = await trio.to_thread.run_sync(importlib.import_module, "gateway.http.metrics")
@@ -90,7 +111,10 @@ def create_app(hub: Hub, guard: Guard, closing: trio.Event) -> QuartTrio:
 
     @app.websocket("/ws")
     async def rpc() -> None:
-        await websocket.accept()
+        offered = SUBPROTOCOL in websocket.requested_subprotocols
+        await websocket.accept(subprotocol=SUBPROTOCOL if offered else None)
+        if greeting := g.get("greeting"):
+            await websocket.send(greeting)
         await websockets.converse(hub, websocket.scope, g.get("sign_in"), closing)
 
     return app

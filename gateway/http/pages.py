@@ -1,6 +1,8 @@
 """Serves the web client. Its files are the same for everyone, so only the page needs sign-in."""
 
+import base64
 import hashlib
+import json
 from functools import cache
 from pathlib import Path
 
@@ -14,12 +16,13 @@ PUBLIC = {"pages.asset", "pages.sign_in"}
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _PRELOADED = ("core", "ui", "shell", "roster", "chat")
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types markdown"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
-        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-        "require-trusted-types-for 'script'; trusted-types markdown"
-    ),
+    "Content-Security-Policy": _POLICY,
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -28,6 +31,13 @@ _HEADERS = {
 
 def routes(sign_ins: SignIns) -> Blueprint:
     pages = Blueprint("pages", __name__)
+
+    @pages.after_app_request
+    async def evict_service_worker(response: Response) -> Response:
+        """The client has none. So one that asks for its update was left by another program."""
+        if request.headers.get("Service-Worker") == "script":
+            response.headers["Clear-Site-Data"] = '"cache", "storage"'
+        return response
 
     @pages.get("/")
     async def index() -> ResponseReturnValue:
@@ -47,7 +57,7 @@ def routes(sign_ins: SignIns) -> Blueprint:
         if not (new or current):
             return signed_out()
         # After a redirect, a browser that came from another site would hold back a Strict cookie.
-        response = _page("signed-in.html", proof=sign_ins.proof(new) if new else "")
+        response = _page("signed-in.html", key=sign_ins.key(new) if new else "")
         if new:
             secure = request.headers.get("X-Forwarded-Proto") == "https"
             response.set_cookie(
@@ -59,11 +69,6 @@ def routes(sign_ins: SignIns) -> Blueprint:
                 secure=secure,
             )
         return response
-
-    @pages.get("/signed-in")
-    async def check() -> ResponseReturnValue:
-        """For the page to ask why its WebSocket was refused. The guard gives the other answer."""
-        return Response(status=204, headers=_HEADERS)
 
     @pages.post("/signout")
     async def sign_out() -> ResponseReturnValue:
@@ -80,7 +85,7 @@ def signed_out() -> Response:
     return _page("signed-out.html", status=401)
 
 
-def _page(name: str, status: int = 200, proof: str = "") -> Response:
+def _page(name: str, status: int = 200, key: str = "") -> Response:
     base = f"/web/{_version()}"
     preloads = "".join(
         f'<link rel="modulepreload" href="{base}/{each}">'
@@ -88,7 +93,30 @@ def _page(name: str, status: int = 200, proof: str = "") -> Response:
         if each.endswith(".js") and each.startswith(_PRELOADED)
     )
     html = (WEB / name).read_text("utf-8").replace("{base}", base).replace("{preloads}", preloads)
-    return Response(html.replace("{proof}", proof), status, _HEADERS, mimetype="text/html")
+    import_map, digest = _import_map()
+    html = html.replace("{hashes}", f'<script type="importmap">{import_map}</script>')
+    policy = _POLICY.replace("script-src 'self'", f"script-src 'self' '{digest}'")
+    headers = _HEADERS | {"Content-Security-Policy": policy}
+    return Response(html.replace("{key}", key), status, headers, mimetype="text/html")
+
+
+@cache
+def _import_map() -> tuple[str, str]:
+    """The hash of each script, and its own. A page loads some long after the host has served it.
+
+    By then another program may have the port, or may have left its own in the browser's cache.
+    """
+    hashes = {
+        f"/web/{_version()}/{name}": _digest(content)
+        for name, content in _assets().items()
+        if name.endswith(".js")
+    }
+    text = json.dumps({"integrity": hashes}, separators=(",", ":"))
+    return text, _digest(text.encode())
+
+
+def _digest(content: bytes) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(content).digest()).decode()}"
 
 
 @cache

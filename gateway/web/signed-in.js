@@ -1,4 +1,8 @@
-import { proof } from "./core/proof.js";
+import { keepKey, signIns } from "./core/sign-in.js";
 
-proof.set(document.body.dataset.proof || proof.now);
+const { key } = document.body.dataset;
+if (key) {
+  await keepKey(key);
+  signIns.postMessage("in");
+}
 location.replace("/");

@@ -5,12 +5,11 @@ import msgspec
 import pytest
 import trio
 import trio.testing
-from trio_websocket import serve_websocket
 
 from gateway import methods
 from gateway.client import connect
 from gateway.client.calls import is_repeatable
-from gateway.protocol import Endpoint, HostStatus
+from gateway.protocol import Endpoint
 from gateway.rpc.registry import Kind
 from harness.bot_inbox.records import Progress
 from harness.bots.records import Bot
@@ -92,17 +91,9 @@ async def test_what_is_too_large_is_refused_without_losing_the_connection(relay)
     assert relay.connections == 1
 
 
-async def test_a_proxy_with_a_lower_frame_limit_is_not_tried_for_ever(nursery):
-    async def answer_small_frames(request):
-        proxy = await request.accept()
-        status = HostStatus("0", 1, "", 0, 0, None)
-        await proxy.get_message()
-        await proxy.send_message(msgspec.json.encode({"id": 1, "result": status}).decode())
-        await proxy.get_message()
-        await proxy.aclose(1009)
-
-    server = await nursery.start(serve_websocket, answer_small_frames, "127.0.0.1", 0, None)
-    async with connect(url=f"ws://127.0.0.1:{server.port}/ws", token="t") as client:
+async def test_a_lower_frame_limit_on_the_way_is_not_tried_for_ever(world, monkeypatch):
+    monkeypatch.setattr("gateway.http.websockets.MAX_FRAME_BYTES", 1000)
+    async with connect(world.home) as client:
         assert (await refusal_of(client.send("Ada", "x" * 5000))).code == "too-large"
 
 

@@ -8,6 +8,7 @@ import threading
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from urllib.parse import urljoin
 
 import trio
 
@@ -29,9 +30,11 @@ def launch(playwright):
 
 
 def sign_in(context, link):
-    """Leave in a browser what following the link would, without the time to load two pages."""
-    proof = re.search(r'data-proof=("\w+")', context.request.get(link).text())[1]
-    context.add_init_script(f"if (location.host) localStorage.proof ??= {json.dumps(proof)}")
+    """Leave in a browser what following the link would, without the time to load the client."""
+    key = re.search(r'data-key="(\w+)"', context.request.get(link).text())[1]
+    with context.new_page() as page:
+        page.goto(urljoin(link, "/web/any/icon.svg"))
+        page.evaluate("async key => (await import('/web/any/core/sign-in.js')).keepKey(key)", key)
 
 
 class Site:
@@ -58,9 +61,9 @@ class Site:
         """A new signed-in browser, showing the view `at`, such as `#/inbox`."""
         context = self._browser.new_context(viewport=viewport, locale=locale, **options)
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        context.on("page", self._watch)
         self._contexts.append(context)
         sign_in(context, self.link())
+        context.on("page", self._watch)
         page = context.new_page()
         page.goto(f"{self.world.endpoint.origin}/{at}")
         return page

@@ -3,7 +3,8 @@
 import { h, kept } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { t } from "../core/language.js";
-import { hostUrl } from "../core/proof.js";
+import { downloadLink } from "../ui/download.js";
+import { hostImage } from "../ui/host-image.js";
 import { icon } from "../ui/icon.js";
 import { openDialog } from "../ui/overlays.js";
 
@@ -14,7 +15,7 @@ import { openDialog } from "../ui/overlays.js";
 export function attachments(files, place) {
   const shown = files.map((file) => {
     if (!place) return fileCard(file);
-    const url = hostUrl(`/files/${encodeURIComponent(file.file_id)}?${new URLSearchParams(place)}`);
+    const url = `/files/${encodeURIComponent(file.file_id)}?${new URLSearchParams(place)}`;
     return file.mime.startsWith("image/") ? picture(file, url) : fileCard(file, url);
   });
   return files.length > 0 && h("div", { class: "attachments row wrap" }, shown);
@@ -24,7 +25,7 @@ export function attachments(files, place) {
 function fileCard({ name, size }, url) {
   return h(
     url ? "a" : "span",
-    { class: "file-card row", href: url, download: url && name, title: name },
+    { class: "file-card row", title: name, ...(url && downloadLink(url)) },
     icon(url ? "download" : "file"),
     h("span", { class: "clip" }, name),
     h("span", { class: "muted small" }, bytes(size)),
@@ -34,12 +35,12 @@ function fileCard({ name, size }, url) {
 /** @param {Attachment} file @param {string} url */
 function picture(file, url) {
   const enlarge = () => [
-    h("img", { class: "enlarged", src: url, alt: file.name }),
-    h("a", { class: "button", href: url, download: file.name }, t("Download", "下载")),
+    hostImage(url, { class: "enlarged", alt: file.name }),
+    h("a", { class: "button", ...downloadLink(url) }, t("Download", "下载")),
   ];
   const onclick = () => openDialog(file.name, enlarge, { wide: true });
   const onerror = () => opener.replaceWith(fileCard(file, url));
-  const image = h("img", { loading: "lazy", src: url, alt: file.name, onerror });
+  const image = hostImage(url, { alt: file.name, onerror });
   /** @type {HTMLElement} */
   const opener = h("button", { type: "button", class: "picture", onclick }, image);
   return kept(opener, url, file.name);

@@ -2,6 +2,7 @@
 import { assign, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href, hrefWith, route } from "../core/route.js";
+import { reloadFromHost } from "../core/rpc.js";
 import { iconButton } from "../ui/controls.js";
 import { failure, loading } from "../ui/states.js";
 
@@ -39,7 +40,7 @@ export function sidePanel(life, { id, first, beneath, load }) {
       if (hadFocus) toggle.focus();
     } else if (!panel.firstChild) {
       fill(panel, loading());
-      const sidebar = await load().catch((error) => failure(error, () => location.reload()));
+      const sidebar = await load().catch((error) => failure(error, reloadFromHost));
       if (!panel.hidden) fill(panel, sidebar);
       if (beneath.inert) panel.focus();
     }

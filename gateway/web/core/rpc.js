@@ -1,7 +1,7 @@
 /** The one connection to the host. It reconnects by itself; `link` says how it stands. */
 /** @import { Methods, Notifications } from "../protocol.js" */
+import { SignedOut, ticketFor } from "./host.js";
 import { t } from "./language.js";
-import { hostUrl } from "./proof.js";
 import { Value } from "./value.js";
 
 const MAX_FRAME_BYTES = 2 * 1024 * 1024;
@@ -30,6 +30,7 @@ const unanswered = new Map();
 const notifications = new EventTarget();
 /** @type {WebSocket} */
 let socket;
+let isProving = false;
 let lastId = 0;
 let failures = 0;
 let retry = 0;
@@ -75,17 +76,47 @@ export function whenOnline(life, action) {
   link.watch(life, (state) => state === "online" && action());
 }
 
-export function connect() {
+export function untilOnline() {
+  const waiting = new AbortController();
+  return new Promise((resolve) => whenOnline(waiting.signal, () => resolve(waiting.abort())));
+}
+
+/** While the host is away, a reload would run the page of whoever has its port. */
+export const reloadFromHost = () => untilOnline().then(() => location.reload());
+
+/** Nothing is sent, and nothing is believed, until the socket itself has proved to be the host's. */
+export async function connect() {
   clearTimeout(retry);
-  if (socket && socket.readyState <= WebSocket.OPEN) return;
-  const opened = new WebSocket(new URL(hostUrl("/ws"), location.href.replace(/^http/, "ws")));
-  socket = opened;
-  opened.onopen = () => {
-    failures = 0;
-    link.set("online");
-  };
-  opened.onmessage = (event) => receive(JSON.parse(event.data));
-  opened.onclose = () => lose(opened);
+  if (isProving || (socket && socket.readyState <= WebSocket.OPEN)) return;
+  isProving = true;
+  try {
+    const { ticket, greeting } = await ticketFor("GET", "/ws");
+    const url = new URL("/ws", location.href.replace(/^http/, "ws"));
+    const opened = new WebSocket(url, ["botharness", ticket]);
+    const silence = setTimeout(() => lose(opened), PROBE_MS);
+    socket = opened;
+    opened.onmessage = (first) => {
+      clearTimeout(silence);
+      if (first.data !== greeting) return lose(opened);
+      opened.onmessage = (event) => receive(JSON.parse(event.data));
+      failures = 0;
+      link.set("online");
+    };
+    opened.onclose = () => {
+      clearTimeout(silence);
+      lose(opened);
+    };
+  } catch (error) {
+    if (error instanceof SignedOut) link.set("signed-out");
+    else tryLater();
+  } finally {
+    isProving = false;
+  }
+}
+
+function tryLater() {
+  link.set("offline");
+  retry = setTimeout(connect, Math.min(200 * 2 ** failures++, 3000));
 }
 
 /** @param {any} frame */
@@ -102,19 +133,15 @@ function receive(frame) {
 }
 
 /** @param {WebSocket} lost */
-async function lose(lost) {
+function lose(lost) {
   lost.onclose = lost.onmessage = null;
   lost.close();
-  link.set("offline");
+  tryLater();
   for (const caller of unanswered.values()) caller.reject(offline());
   unanswered.clear();
-  // A refused handshake looks like any other failure to a script, but a plain request tells.
-  const page = await fetch(hostUrl("/signed-in"), { method: "HEAD" }).catch(() => null);
-  if (page?.status === 401) link.set("signed-out");
-  else retry = setTimeout(connect, Math.min(200 * 2 ** failures++, 3000));
 }
 
-function offline() {
+export function offline() {
   return new Refusal("offline", t("The host cannot be reached.", "暂时连不上主机。"));
 }
 

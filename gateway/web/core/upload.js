@@ -1,7 +1,7 @@
 /** @import { Attachment } from "../protocol.js" */
 /** @import { Value } from "./value.js" */
+import { authorization } from "./host.js";
 import { t } from "./language.js";
-import { hostUrl } from "./proof.js";
 import { Refusal } from "./rpc.js";
 
 /** @typedef {{file: File, sent?: Value<number>, stop?: () => void}} Sending */
@@ -26,16 +26,26 @@ export function putAt(url, upload) {
   const { file, sent } = upload;
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    upload.stop = () => request.abort();
-    request.open("PUT", hostUrl(url));
+    const failed = t("The file could not be read or sent.", "文件无法读取或发送。");
+    const giveUp = () => reject(new Refusal("offline", failed));
+    let isStopped = false;
+    upload.stop = () => {
+      isStopped = true;
+      request.abort();
+      giveUp();
+    };
+    request.open("PUT", url);
     request.responseType = "json";
     request.upload.onprogress = (event) => sent?.set(event.loaded);
     request.onloadend = () => {
-      const failed = t("The file could not be read or sent.", "文件无法读取或发送。");
       const { code = "offline", message = failed } = request.response ?? {};
       if (request.status === 200) resolve(request.response);
       else reject(new Refusal(code, message));
     };
-    request.send(file);
+    authorization("PUT", url).then((value) => {
+      if (isStopped) return;
+      request.setRequestHeader("Authorization", value);
+      request.send(file);
+    }, giveUp);
   });
 }

@@ -2,10 +2,10 @@
 /** @import { Bot, Redaction } from "../protocol.js" */
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { hostUrl } from "../core/proof.js";
 import { call } from "../core/rpc.js";
 import { destination } from "../settings/backup/saving.js";
 import { field, form } from "../ui/controls.js";
+import { streamDownload } from "../ui/download.js";
 import { exportPreview } from "../ui/export-preview.js";
 import { section } from "../ui/page.js";
 
@@ -43,7 +43,7 @@ export function exportTab(_life, bot) {
       access: access.checked,
       redact: redactions.filter(({ input }) => input.checked).map(({ kind }) => kind),
     });
-    if (done.url) h("a", { href: hostUrl(done.url), download: "" }).click();
+    if (done.url) await streamDownload(done.url);
     const saved = done.url
       ? t("Your browser is downloading it. It holds:", "浏览器正在下载。文件包含：")
       : t(`Saved: ${done.path}`, `已保存：${done.path}`);

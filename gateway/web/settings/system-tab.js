@@ -1,10 +1,11 @@
 /** @import { Finding, HostStatus } from "../protocol.js" */
 import { fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
+import { hostFetch, SignedOut } from "../core/host.js";
 import { t } from "../core/language.js";
-import { hostUrl, proof } from "../core/proof.js";
 import { Resource } from "../core/resource.js";
 import { call, link, Refusal } from "../core/rpc.js";
+import { forgetKey, signIns } from "../core/sign-in.js";
 import { button } from "../ui/controls.js";
 import { section } from "../ui/page.js";
 import { loading, shown, shownInPlace } from "../ui/states.js";
@@ -100,10 +101,15 @@ function findingItem({ subject, ok, detail, fix, caution }) {
 }
 
 async function signOut() {
-  const answer = await fetch(hostUrl("/signout"), { method: "POST" }).catch(() => null);
-  if (!answer?.ok && answer?.status !== 401) {
+  const isOver = await hostFetch("/signout", "POST").then(
+    (answer) => answer.ok,
+    (error) => error instanceof SignedOut,
+  );
+  if (!isOver) {
     const text = t("You are still signed in. Try again.", "未能退出登录，请重试。");
     throw new Refusal("not-signed-out", text);
   }
-  proof.set("");
+  await forgetKey();
+  signIns.postMessage("out");
+  location.reload();
 }

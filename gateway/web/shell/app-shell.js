@@ -2,7 +2,7 @@
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href, route } from "../core/route.js";
-import { whenOnline } from "../core/rpc.js";
+import { reloadFromHost, whenOnline } from "../core/rpc.js";
 import { bots, counts, roster } from "../core/team.js";
 import { rosterPanel } from "../roster/roster-panel.js";
 import { button } from "../ui/controls.js";
@@ -58,7 +58,7 @@ async function screenFor([name, ...path]) {
   // A module that failed to load stays failed until the page is loaded again.
   return SCREENS[name]().then(
     (module) => module.default({ path }),
-    (error) => failure(error, () => location.reload()),
+    (error) => failure(error, reloadFromHost),
   );
 }
 
@@ -71,7 +71,7 @@ function openFirstScreen(main) {
   else if (bots.now.error)
     fill(
       main,
-      failure(bots.now.error, () => location.reload()),
+      failure(bots.now.error, reloadFromHost),
       h(
         "p",
         { class: "empty" },

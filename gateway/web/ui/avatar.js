@@ -1,9 +1,9 @@
 /** A bot's face: made from its id unless it has a picture, and showing what it is doing. */
 /** @import { BotActivity } from "../protocol.js" */
-import { assign, component, fill, h, svg } from "../core/dom.js";
+import { assign, component, fill, svg } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { hostUrl } from "../core/proof.js";
 import { activityOf, botOf, bots } from "../core/team.js";
+import { hostImage } from "./host-image.js";
 
 /** @typedef {"idle" | "thinking" | "working" | "needs-you" | "paused"} Mood */
 
@@ -62,8 +62,7 @@ export const avatar = component("bot-avatar", (self, life, { botId, size = 32, l
     const picture = botOf(botId)?.avatar ?? null;
     if (picture === drawn) return;
     drawn = picture;
-    const src = picture && hostUrl(`/avatars/${botId}/${picture}`);
-    fill(self, src ? h("img", { src, alt: "" }) : face(botId));
+    fill(self, picture ? hostImage(`/avatars/${botId}/${picture}`, { alt: "" }) : face(botId));
   });
   if (!live) return;
   activityOf(botId).watch(life, (activity) => {

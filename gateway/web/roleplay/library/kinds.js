@@ -2,10 +2,10 @@
 /** @import { AssetSummary } from "../../protocol.js" */
 import { h } from "../../core/dom.js";
 import { locale, t } from "../../core/language.js";
-import { hostUrl } from "../../core/proof.js";
 import { allPages } from "../../core/resource.js";
 import { href } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
+import { hostImage } from "../../ui/host-image.js";
 
 /** @typedef {AssetSummary["kind"]} Kind */
 
@@ -78,7 +78,6 @@ export const loreEntryName = (id, title) => title || t(`Entry ${id}`, `条目 ${
 
 /** Its picture, or else its initial. @param {{name: string, asset_id?: string, avatar?: string | null}} asset */
 export function assetPicture({ name, asset_id, avatar }) {
-  const source = hostUrl(`/library/${asset_id}/${avatar}`);
-  if (avatar) return h("img", { class: "portrait", src: source, alt: "", loading: "lazy" });
+  if (avatar) return hostImage(`/library/${asset_id}/${avatar}`, { class: "portrait", alt: "" });
   return h("span", { class: "portrait", "aria-hidden": true }, [...name][0]);
 }

@@ -1,8 +1,8 @@
 import { fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
-import { hostUrl } from "../../core/proof.js";
 import { call } from "../../core/rpc.js";
 import { field, form, select } from "../../ui/controls.js";
+import { streamDownload } from "../../ui/download.js";
 import { section } from "../../ui/page.js";
 import { progressBar } from "./progress.js";
 import { backupFacts } from "./summary.js";
@@ -39,7 +39,7 @@ export function backUp() {
     const made = await progress.during(t("Backing up…", "正在备份…"), () =>
       call("backup.export", params),
     );
-    if (made.url) h("a", { href: hostUrl(made.url), download: "" }).click();
+    if (made.url) await streamDownload(made.url);
     const done = made.url
       ? t("Verified. Your browser is downloading it.", "已校验，浏览器正在下载。")
       : t(`Saved and verified: ${made.path}`, `已保存并校验：${made.path}`);

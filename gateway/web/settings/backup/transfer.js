@@ -1,9 +1,9 @@
 /** @import { TransferStatus } from "../../protocol.js" */
 import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
-import { hostUrl } from "../../core/proof.js";
 import { call } from "../../core/rpc.js";
 import { button, field, form } from "../../ui/controls.js";
+import { downloadLink } from "../../ui/download.js";
 import { confirm, openForm } from "../../ui/overlays.js";
 import { section } from "../../ui/page.js";
 import { progressBar } from "./progress.js";
@@ -41,7 +41,7 @@ export function moveOut() {
 /** @param {TransferStatus} status */
 export function departed({ url }) {
   const first = url
-    ? h("a", { href: hostUrl(url), download: "" }, t("Download the profile's file", "下载配置文件"))
+    ? h("a", downloadLink(url), t("Download the profile's file", "下载配置文件"))
     : t("Copy the file that was written to the new host.", "把生成的文件复制到新主机。");
   const steps = [
     first,
