@@ -84,11 +84,20 @@ class Client:
         return (await self.call("model.list", ModelList)).models
 
     async def add_model(
-        self, model: Model, api_key: str | None = None, headers: dict[str, str | None] | None = None
+        self,
+        model: Model,
+        api_key: str | None = None,
+        headers: dict[str, str | None] | None = None,
+        *,
+        resend_secrets: bool = False,
     ) -> ModelNamed:
-        """Add or replace. A model that came from `models` keeps the secrets that are not given."""
+        """Add or replace. A model that came from `models` keeps the secrets that are not given.
+
+        They go to another server than before only with `resend_secrets`.
+        """
         params = structs.asdict(model)
-        del params["reported"], params["header_names"]
+        del params["reported"], params["header_names"], params["unconfirmed"]
+        params["resend_secrets"] = resend_secrets
         params["keep_key"] = params.pop("key_id") is not None and api_key is None
         params["keep_headers"] = params.pop("headers_id") is not None
         return await self.call("model.add", ModelNamed, **params, api_key=api_key, headers=headers)

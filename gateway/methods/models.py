@@ -13,7 +13,7 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Methods
 from harness.errors import Refusal
 from harness.home import Home
-from harness.models import keys
+from harness.models import keys, moving
 from harness.models import registry as models
 from harness.models.checks import checked
 from harness.models.presets import PRESETS
@@ -44,6 +44,9 @@ async def model_add(
     ] = None,
     keep_headers: Annotated[
         bool, about("Lay `headers` over those of the model that this replaces. Null removes one.")
+    ] = False,
+    resend_secrets: Annotated[
+        bool, about("Your word after `address-changed`: the old secrets may go to the new server.")
     ] = False,
     test: Annotated[
         bool, about("Try it first, as `model.test` would. A failure saves nothing.")
@@ -95,12 +98,25 @@ async def model_add(
     private = keys.changed_headers(
         _kept_headers(home, before, keep_headers, headers), headers or {}
     )
+    if keep_key and before:
+        wanted = structs.replace(wanted, key_id=before.key_id)
+    given = {header.strip().lower() for header in headers or ()}
+    inherited = structs.replace(wanted, header_names=tuple(sorted(private.keys() - given)))
+    if before and not resend_secrets and (secrets := moving.carried(before, inherited)):
+        raise moving.refusal(secrets, wanted)
+    if before and wanted.key_id and before.server != wanted.server:
+        # It gets a new file, so that no earlier backup can take it back to the old server.
+        api_key = keys.key_of(home, before)
+        wanted = structs.replace(wanted, key_id=None)
+    kept = keys.files_of(wanted)
     if before and before.origin == wanted.origin:
         wanted = structs.replace(wanted, reported=before.reported)
 
     def replace(tx: Tx) -> set[str]:
         old = models.find(tx, name)
-        new = structs.replace(wanted, key_id=old.key_id) if keep_key and old else wanted
+        new = wanted
+        if kept and old and old.server == wanted.server:  # Its key may have changed during a test.
+            new = structs.replace(wanted, key_id=old.key_id)
         lifecycle.put_model(tx, new)
         return keys.files_of(old) - keys.files_of(new) if old else set()
 
@@ -112,11 +128,10 @@ async def model_add(
             headers_id = await _store(keys.keep, home, msgspec.json.encode(private))
             wanted = structs.replace(wanted, header_names=tuple(private), headers_id=headers_id)
         if test:
-            key_id = before.key_id if keep_key and before else wanted.key_id
-            trial = await _probe(peer, structs.replace(wanted, key_id=key_id))
+            trial = await _probe(peer, wanted)
             wanted = structs.replace(wanted, reported=trial.model.reported)
     except BaseException:
-        _discard(home, keys.files_of(wanted))
+        _discard(home, keys.files_of(wanted) - kept)
         raise
     with trio.CancelScope(shield=True):
         _discard(home, await database.write(replace))

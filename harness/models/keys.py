@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -80,7 +81,14 @@ def files_of(model: Model) -> set[str]:
 
 def resolve(home: Home, model: Model) -> Secrets:
     """Refuses if a secret that the model should have is unusable."""
-    return Secrets(_key(home, model), headers_of(home, model))
+    if model.unconfirmed:
+        raise Refusal(
+            "model-unavailable",
+            f"This model came from a backup, and would send a secret of this machine to "
+            f"{model.server}. If that is right, run `botharness model update "
+            f"{shlex.quote(model.name)} --resend-secrets`.",
+        )
+    return Secrets(key_of(home, model), headers_of(home, model))
 
 
 def headers_of(home: Home, model: Model) -> dict[str, str]:
@@ -96,7 +104,7 @@ def headers_of(home: Home, model: Model) -> dict[str, str]:
         ) from None
 
 
-def _key(home: Home, model: Model) -> str | None:
+def key_of(home: Home, model: Model) -> str | None:
     if model.key_id is not None:
         source = "The model's key file"
         try:

@@ -46,11 +46,19 @@ class Model(Struct, frozen=True, kw_only=True, omit_defaults=True):
     anthropic_version: str | None = None
     anthropic_bearer: bool = False  # Send the key as `Authorization`, not as `x-api-key`.
     reported: Reported | None = None
+    unconfirmed: bool = False  # It came from a backup, and may not yet send this machine's secrets.
 
     @property
     def origin(self) -> str:
         """Equal for two configurations exactly when they reach the same model."""
         return f"{self.api} {self.base_url} {self.model}"
+
+    @property
+    def server(self) -> str:
+        """Who gets its secrets: the scheme, the host and the port."""
+        scheme, _, rest = self.base_url.strip().lower().partition("://")
+        usual_port = {"http": ":80", "https": ":443"}.get(scheme, "")
+        return f"{scheme}://{rest.partition('/')[0].removesuffix(usual_port)}"
 
     @property
     def window(self) -> int:

@@ -12,6 +12,7 @@ from harness.errors import Refusal
 from harness.store import schema, wal
 from harness.store.connection import connect
 from harness.store.faults import SchemaAltered
+from harness.store.reader import read_once
 from harness.store.transaction import Db, Tx
 
 T = TypeVar("T")
@@ -42,6 +43,12 @@ def snapshot(
         found = query(Db(source))
         with beside(copying):
             yield found
+
+
+def read_original(path: Path, query: Callable[[Db], T]) -> T:
+    """Of the database that a copy is to replace. Whatever is wrong with it is a Refusal."""
+    with _refusing():
+        return read_once(path, query)
 
 
 def require_sound(copy: Path) -> None:

@@ -63,3 +63,23 @@ async def test_a_bad_header_is_refused_unseen(world, headers):
     refusal = await world.refusal("model.add", **setup, api_key=WORKSPACE, headers=headers)
     assert refusal.code == "invalid-params" and WORKSPACE not in str(refusal)
     assert holders(world.home.root) == []
+
+
+async def test_a_new_address_takes_the_key_along_only_if_you_agree(world, cli, quick):
+    await world.add_model(api_key="sk-secret")
+    move = ("model", "update", "main", "--base-url")
+
+    async def address():
+        return (await world.call("model.list"))["models"][0]["base_url"]
+
+    refused = await quick.fails("address-changed", *move, "http://127.0.0.1:1/v1")
+    assert "--resend-secrets" in refused.err and await address() == world.fake.base_url
+    await quick.ok(*move, "http://127.0.0.1:1/v1", "--resend-secrets")
+    async with cli.terminal(*move, world.fake.base_url) as terminal:
+        await terminal.answer("Send the saved key to http://127.0.0.1:", "y")
+        assert await terminal.exit_status() == 0
+    assert await address() == world.fake.base_url
+    await quick.ok(*move, "http://127.0.0.1:2/v1", "--api-key-env", "LAB_KEY")
+    await quick.fails("address-changed", *move, "http://127.0.0.1:3/v1")
+    await quick.ok(*move, "http://127.0.0.1:3/v1", "--api-key-env", "LAB_KEY")
+    await quick.ok(*move, "http://127.0.0.1:4/v1", "--no-key")

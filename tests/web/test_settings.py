@@ -110,3 +110,17 @@ def test_the_system_tab_shows_live_actors_runs_checks_and_signs_out(browser, tmp
         expect(page.get_by_text("botharness open")).to_be_visible()
         assert page.context.cookies() == []
         site.problems[:] = [each for each in site.problems if "401" not in each]
+
+
+def test_a_new_address_gets_the_saved_key_only_with_a_tick(browser, tmp_path):
+    with open_site(browser, tmp_path / "home", lambda _: say("OK"), key="sk-secret") as site:
+        page, fake = site.open("#/settings/models"), site.world.fake
+        choose(page, "main", "Edit")
+        page.get_by_label("Server address").fill(fake.base_url.replace("127.0.0.1", "localhost"))
+        page.get_by_role("dialog").get_by_role("button", name="Save").click()
+        expect(page.get_by_role("alert")).to_contain_text("Nothing was sent")
+        assert not fake.requests
+        page.get_by_label("Send the saved key").check()
+        page.get_by_role("dialog").get_by_role("button", name="Save").click()
+        expect(page.get_by_role("dialog")).to_be_hidden()
+        assert fake.requests[-1].headers["authorization"] == "Bearer sk-secret"

@@ -106,7 +106,7 @@ def presets(cli: Invocation) -> None:
 
 
 async def _save(cli: Invocation, client: Client, setup: ModelSetup, verb: str) -> None:
-    named = await client.add_model(setup.model, setup.key, setup.headers)
+    named = await model_setup.save(cli, client, setup)
     trial = cli.command("model", "test", named.name)
     cli.show(named, f"{verb} {named.name}. Try it with `{trial}`.")
 

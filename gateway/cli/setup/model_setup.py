@@ -2,7 +2,8 @@
 
 import os
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from functools import partial
+from typing import Annotated, cast
 
 import msgspec
 import typer
@@ -10,7 +11,8 @@ from msgspec import structs
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.terminal.asking import STDIN, ask, ask_secret, confirm, read_text
-from gateway.protocol import ModelTried
+from gateway.client import Client
+from gateway.protocol import ModelNamed, ModelTried
 from harness.errors import Refusal, require
 from harness.models.presets import PRESETS, ServerPreset
 from harness.models.records import Api, Model
@@ -22,7 +24,7 @@ _WORKABLE_TOKENS = 8192
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """None means not given. All but `api_key_stdin`, `no_key` and `header` are fields of Model."""
+    """None means not given. Those that are not about secrets are fields of Model."""
 
     preset: Annotated[str | None, Option(help=f"One of: {', '.join(PRESETS)}.")] = None
     model: Annotated[str | None, Option(help="The server's name for the model.")] = None
@@ -42,6 +44,10 @@ class ModelOptions:
             metavar="NAME",
             help="A private header. Its value is asked for, or is a line of input. Repeatable.",
         ),
+    ] = None
+    resend_secrets: Annotated[
+        bool | None,
+        Option("--resend-secrets", help="Let the old key and headers go to a new address."),
     ] = None
     context_tokens: Annotated[int | None, Option(help="The size of its context.")] = None
     max_output_tokens: Annotated[int | None, Option(help="The longest answer.")] = None
@@ -63,6 +69,7 @@ class ModelSetup:
     model: Model
     key: str | None = field(default=None, repr=False)
     headers: dict[str, str | None] = field(default_factory=dict, repr=False)  # None removes one.
+    resend_secrets: bool = False
 
 
 def prepare(
@@ -91,7 +98,24 @@ def prepare(
         setup = ModelSetup(structs.replace(model, key_id=None, api_key_env=options.api_key_env))
     else:
         setup = _with_key(model, _find_key(cli, model)) if moved else ModelSetup(model)
-    return replace(setup, headers=headers)
+    # To name a variable is to ask for its key, but that says nothing of the headers.
+    names_all = bool(options.api_key_env) and not (
+        model.headers_id and set(model.header_names) - {name.lower() for name in headers}
+    )
+    return replace(setup, headers=headers, resend_secrets=bool(options.resend_secrets) or names_all)
+
+
+async def save(cli: Invocation, client: Client, setup: ModelSetup) -> ModelNamed:
+    add = partial(client.add_model, setup.model, setup.key, setup.headers)
+    try:
+        return await add(resend_secrets=setup.resend_secrets)
+    except Refusal as refusal:
+        if refusal.code != "address-changed" or not cli.interactive:
+            raise
+        secrets = ", ".join(cast(list[str], refusal.details["secrets"]))
+        if not confirm(f"Send {secrets} to {refusal.details['server']}?", default=False):
+            raise
+    return await add(resend_secrets=True)
 
 
 def corrected(setup: ModelSetup) -> ModelSetup:
@@ -102,9 +126,14 @@ def corrected(setup: ModelSetup) -> ModelSetup:
         model=ask("Model name", setup.model.model),
     )
     key = ask_secret("API key (hidden; Enter leaves it as it is)")
-    if key:
-        return replace(_with_key(model, key), headers=setup.headers)
-    return replace(setup, model=model)
+    fresh = _with_key(model, key) if key else ModelSetup(model, setup.key)
+    # The host asks about the secrets that it has. These are the ones that were typed before.
+    typed = [*(["key"] if setup.key and not key else []), *(["headers"] if setup.headers else [])]
+    if typed and model.server != setup.model.server:
+        question = f"Send the same {' and '.join(typed)} to {model.base_url}?"
+        if not confirm(question, default=False):
+            return replace(fresh, key=key or None)
+    return replace(fresh, headers=setup.headers)
 
 
 def outcome(tried: ModelTried) -> str:

@@ -123,7 +123,7 @@ async def _save_until_it_works(
 ) -> None:
     while True:
         try:
-            await client.add_model(setup.model, setup.key, setup.headers)
+            await model_setup.save(cli, client, setup)
             if test and setup.model.api is not Api.DEMO:
                 cli.tell(f"Trying {setup.model.model} at {setup.model.base_url}…")
                 tried = await client.test_model(setup.model.name)

@@ -8,7 +8,7 @@ import { field, folded, select } from "../ui/controls.js";
 import { VERBATIM } from "../ui/typing.js";
 import { modelOptions } from "./model-options.js";
 
-/** @typedef {{element: HTMLElement, read: () => Methods["model.add"][0]}} ModelFields */
+/** @typedef {{element: HTMLElement, read: () => Methods["model.add"][0], askToResend?: () => void}} ModelFields */
 
 /** @type {[Api, string][]} */
 const APIS = [
@@ -48,6 +48,13 @@ export function modelFields(server, existing) {
   const options = modelOptions(existing ?? {}, api);
 
   const addressField = field(t("Server address", "服务地址"), address);
+  const resend = h("input", { type: "checkbox" });
+  const resending = field(
+    t("Send the saved key and headers to this address", "把已保存的密钥和请求头发送到这个地址"),
+    resend,
+  );
+  resending.hidden = true;
+  address.oninput = () => Object.assign(resend, { checked: false });
   const more = folded(
     t("More options", "更多选项"),
     !existing && field(t("Your name for it", "备注名"), name),
@@ -66,6 +73,7 @@ export function modelFields(server, existing) {
     !isService && addressField,
     field(t("Model name", "模型名称"), model, t("As the server knows it.", "服务端使用的名称。")),
     field(t("API key", "API 密钥"), key, keyHint(isService, existing)),
+    resending,
     more,
   );
 
@@ -87,13 +95,14 @@ export function modelFields(server, existing) {
       ...{ api_key, api_key_env, keep_key, preset: server?.name, test: test.checked },
       headers: headersIn(headers.value),
       keep_headers: !forgetHeaders.checked,
+      resend_secrets: resend.checked,
       name: name.value.trim(),
       api: /** @type {Api} */ (api.value),
       base_url: address.value,
       model: model.value,
     };
   };
-  return { element, read };
+  return { element, read, askToResend: () => Object.assign(resending, { hidden: false }) };
 }
 
 /** @param {ServerPreset} server @returns {ModelFields} */

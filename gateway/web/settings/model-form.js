@@ -37,7 +37,13 @@ export function modelForm(servers, { submit, saved, existing, beside }) {
     try {
       await call("model.add", params);
     } catch (error) {
-      throw withAdvice(error);
+      if (!(error instanceof Refusal && error.code === "address-changed")) throw withAdvice(error);
+      fields?.askToResend?.();
+      const choice = t(
+        `Nothing was sent: the saved key or headers were not given for ${params.base_url}. Replace or forget them, or tick the box to send them there.`,
+        `没有发送任何内容：已保存的密钥或请求头不是为 ${params.base_url} 填写的。请替换或删除它们，或勾选上面的选项以发送。`,
+      );
+      throw new Refusal(error.code, choice);
     } finally {
       progress.textContent = "";
     }

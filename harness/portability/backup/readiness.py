@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from harness.access import grants
 from harness.bots import registry as bots
 from harness.bots.records import Bot, Pause
@@ -12,7 +14,7 @@ from harness.errors import Refusal
 from harness.home import Home
 from harness.mcp import registry as servers
 from harness.mcp import secrets
-from harness.models import keys
+from harness.models import keys, moving
 from harness.models import registry as models
 from harness.orchestration import pauses
 from harness.portability.backup import git_config, markers
@@ -44,8 +46,10 @@ def dependencies(db: Db, home: Home, bot: Bot) -> Iterator[Dependency]:
     for name in dict.fromkeys(route.model for route in plan.routes):
         model = models.get(db, name)
         key = f", with the key in ${model.api_key_env}" if model.api_key_env else ""
+        if model.unconfirmed and keys.files_of(model):
+            key += ", with secrets that this profile has kept"
         fix = f"Give it its key: `botharness model update {shlex.quote(name)}`."
-        check = partial(keys.resolve, home, model)
+        check = partial(keys.resolve, home, structs.replace(model, unconfirmed=False))
         yield need("model", name, f"{model.model} at {model.base_url}{key}", _unless(check, fix))
     for grant in grants.active(db, bot.bot_id):
         there = _is_there(grant.path)
@@ -72,6 +76,7 @@ def activate(tx: Tx, home: Home, bot: Bot) -> None:
     """Only its own model must work. Whatever else is missing fails only the calls that need it."""
     if bot.paused is not Pause.RESTORED:
         raise Refusal("conflict", f"{bot.name} is not waiting to be activated.")
+    moving.confirm(tx, [route.model for route in bots.plan(tx, bot).routes])
     try:
         keys.resolve(home, models.get(tx, bot.model))
     except Refusal as refusal:

@@ -4,11 +4,16 @@ import os
 import time
 from pathlib import Path
 
+import msgspec
+
 from harness.access import grants
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.files import swap_in
 from harness.home import Home
+from harness.models import moving
+from harness.models import registry as models
+from harness.models.records import Model
 from harness.portability.backup import contents, git_config, markers, saving, temporary
 from harness.portability.backup.meter import Meter
 from harness.portability.backup.records import KIND, NO_KEY, Backup, Progress, Summary
@@ -122,6 +127,7 @@ def _prepare(staged: Home, home: Home, backup: Backup) -> None:
     with copies.editing(staged.database, time.time()) as tx:
         _require_plain_names(tx)
         _suspend(tx, planned=bool(backup.transfer))
+        moving.restrain_restored(tx, home, _present_models(home))
         for bot_id in tx.column("SELECT bot_id FROM bots"):  # A deleted one keeps its Memory.
             git_config.write(staged.memory(bot_id), remotes.get(bot_id))
     # A purge removes files by their ids, so it comes only after those were checked.
@@ -132,6 +138,14 @@ def _prepare(staged: Home, home: Home, backup: Backup) -> None:
         (staged.root / name).mkdir(exist_ok=True)
     (staged.root / markers.ARRIVED).write_text(backup.transfer or "", "utf-8")
     (staged.root / markers.DEPARTED).touch()
+
+
+def _present_models(home: Home) -> list[Model]:
+    """None if the database is missing or damaged, which is often why one restores."""
+    try:
+        return copies.read_original(home.database, models.every)
+    except (Refusal, msgspec.DecodeError):
+        return []
 
 
 def _require_plain_names(db: Db) -> None:
