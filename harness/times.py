@@ -1,39 +1,118 @@
-"""Wall time as people name it: zones, days and moments."""
+"""Wall time as people name it: zones, days, moments and lengths."""
 
-from datetime import datetime, time, timedelta
-from functools import cache
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from functools import cache, lru_cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from harness.errors import Refusal
 from harness.quoting import clip
 
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+\u2212-]) ?(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
+_SECONDS = {
+    604_800: "w wk wks week weeks 周 星期",
+    86_400: "d day days 天",
+    3600: "h hr hrs hour hours 小时",
+    60: "m min mins minute minutes 分 分钟",
+    1: "s sec secs second seconds 秒",
+}
+_CENTURY_SECONDS = 36_525 * 86_400
+_UNITS = {name: size for size, names in _SECONDS.items() for name in names.split()}
+_LENGTH = re.compile(r"(\d{1,9}(?:\.\d+)?|an?(?= )) ?个?([^\W\d]+)(?:,? ?(?:and )?)")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAY_AND_CLOCK = re.compile(
+    r"(?:(?:on )?(?P<day>[a-z]{3,9}|\d{4}-\d\d-\d\d),? )?(?:at )?"
+    r"(?P<hour>\d\d?)(?:[:.](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)?"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?(?: (?:on )?(?P<day_after>[a-z]{3,9}))?"
+)
 
-def zone(name: str | None) -> ZoneInfo:
-    """A named time zone; without a name, the machine's."""
-    try:
-        return ZoneInfo(name or _local_name())
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Refusal(
-            "invalid-params",
-            f"{clip(name or '', 60)!r} is not a time zone. Use a name such as Europe/Berlin.",
-        ) from None
+
+@lru_cache(maxsize=64)
+def zone(name: str | None) -> tzinfo:
+    """One by its name, or an offset such as UTC+8; with neither, the machine's. `str` names it."""
+    name = (name or _local_name()).strip()
+    if (offset := _OFFSET.fullmatch(name)) and int(offset[2]) <= 14:
+        sign, hours, minutes = "+" if offset[1] == "+" else "-", int(offset[2]), int(offset[3] or 0)
+        east = timedelta(hours=hours, minutes=minutes) * (1 if sign == "+" else -1)
+        return timezone(east, f"UTC{sign}{hours}{f':{minutes:02}' * bool(minutes)}")
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        return ZoneInfo(name)
+    for known in available_timezones():
+        if known.casefold() == name.replace(" ", "_").casefold():
+            return ZoneInfo(known)
+    raise Refusal(
+        "invalid-params",
+        f"{clip(name, 60)!r} is not a time zone. Use a name such as Europe/Berlin, or UTC+8.",
+    )
 
 
-def moment(timestamp: float, where: ZoneInfo) -> str:
+def length(text: str) -> float | None:
+    """The seconds of `2w`, `1h30m` or `20 minutes`. A bare number is none: its unit is a guess."""
+    text = _plain(text)
+    parts = _LENGTH.findall(text)
+    if not parts or _LENGTH.sub("", text) or any(unit not in _UNITS for _, unit in parts):
+        return None
+    return sum((1 if n.isalpha() else float(n)) * _UNITS[unit] for n, unit in parts)
+
+
+def upcoming(text: str, where: tzinfo, now: float) -> float:
+    """A time as `parse` takes it, or the next `18:00`, `9am`, `friday 9:30` or `in 20 minutes`."""
+    plain = _plain(text).replace("noon", "12:00").replace("midnight", "0:00")
+    seconds = length(plain.removeprefix("in ").removesuffix(" from now").removesuffix("后"))
+    if seconds and seconds < _CENTURY_SECONDS:
+        return now + seconds
+    with suppress(ValueError):
+        if said := _DAY_AND_CLOCK.fullmatch(plain):
+            return _next(said, datetime.fromtimestamp(now, where))
+    with suppress(Refusal):
+        return parse(text, where)
+    raise Refusal(
+        "invalid-params",
+        f"{clip(text, 60)!r} is not a time. Write it like 18:00, tomorrow 9am, in 20 minutes or "
+        "2027-03-14T09:30.",
+    )
+
+
+def _next(said: re.Match[str], now: datetime) -> float:
+    hour, day = int(said["hour"]), said["day"] or said["day_after"]
+    if (not 1 <= hour <= 12 if said["half"] else not said["minute"]) or (
+        said["day"] and said["day_after"]
+    ):
+        raise ValueError  # A bare 9 may be morning or evening.
+    hour = hour % 12 + 12 * (said["half"] == "p") if said["half"] else hour
+    clock = time(hour, int(said["minute"] or 0), int(said["second"] or 0))
+    week = [now.date() + timedelta(days) for days in range(8)]
+    if day in ("today", "tomorrow"):
+        days = [week[day == "tomorrow"]]
+    elif day and day[0].isdigit():
+        days = [date.fromisoformat(day)]
+    else:
+        days = [each for each in week if _WEEKDAYS[each.weekday()].startswith(day or "")]
+    moments = [datetime.combine(each, clock, now.tzinfo).timestamp() for each in days]
+    return min(moments, key=lambda each: (each <= now.timestamp(), each))
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text[:200]).casefold().split())
+
+
+def moment(timestamp: float, where: tzinfo) -> str:
     return datetime.fromtimestamp(timestamp, where).isoformat(timespec="seconds")
 
 
-def day(timestamp: float, where: ZoneInfo) -> str:
+def day(timestamp: float, where: tzinfo) -> str:
     return datetime.fromtimestamp(timestamp, where).date().isoformat()
 
 
-def midnight(timestamp: float, where: ZoneInfo, *, days_on: int = 0) -> float:
+def midnight(timestamp: float, where: tzinfo, *, days_on: int = 0) -> float:
     """The start of the day of `timestamp`, or of a later day."""
-    date = datetime.fromtimestamp(timestamp, where).date() + timedelta(days_on)
-    return datetime.combine(date, time(), where).timestamp()
+    then = datetime.fromtimestamp(timestamp, where).date() + timedelta(days_on)
+    return datetime.combine(then, time(), where).timestamp()
 
 
-def parse(text: str, where: ZoneInfo, *, end_of_day: bool = False) -> float:
+def parse(text: str, where: tzinfo, *, end_of_day: bool = False) -> float:
     """An ISO 8601 date or time, read in `where` unless it has an offset."""
     try:
         parsed = datetime.fromisoformat(text.strip())

@@ -108,12 +108,12 @@ def inbox_defer(
     tx: Tx,
     call: Call,
     *,
-    until: Annotated[str, about("Local time, as 2030-01-31T09:00.")],
+    until: Annotated[str, about("Local time, as 18:00 or 2030-01-31T09:00.")],
     items: _Items = (),
     end_turn: EndsTurn = False,
 ) -> _Decided | EndTurn:
     """Put off messages of this turn. A reminder of each will wake you at that time."""
-    due_at = times.parse(until, settings.zone(tx))
+    due_at = times.upcoming(until, settings.zone(tx), tx.now)
     count = decisions.defer(tx, call.audience, list(map(str, items)), due_at)
     return ending_if(end_turn, _Decided(count))
 

@@ -43,7 +43,7 @@ def schedule_create(
     *,
     text: str,
     name: Annotated[str | None, about("Using a name again replaces that schedule.")] = None,
-    at: Annotated[str | None, about("Once, at this local ISO time.")] = None,
+    at: Annotated[str | None, about("Once, as 18:00 or a local ISO time.")] = None,
     in_minutes: Annotated[float, Meta(gt=0, le=LONGEST_SECONDS // 60)] | None = None,
     in_seconds: Annotated[float, Meta(gt=0, le=LONGEST_SECONDS)] | None = None,
     every_seconds: Annotated[float, Meta(ge=60, le=LONGEST_SECONDS)] | None = None,
@@ -60,7 +60,7 @@ def schedule_create(
             "This turn comes from a schedule that fired, so it cannot set another. Do what it says "
             "now, or put it off with inbox_defer.",
         )
-    zone = time_zone or settings.zone(tx).key
+    zone = time_zone or str(settings.zone(tx))
     in_seconds = in_minutes * 60 if in_minutes else in_seconds
     if at and (in_seconds or cron) and _adds_nothing(at, zone, tx.now, in_seconds):
         at = None
@@ -87,7 +87,7 @@ def schedule_delete(tx: Tx, call: Call, *, name: str) -> _Deleted:
 
 def _adds_nothing(at: str, zone: str, now: float, delay: float | None) -> bool:
     """Beside a delay or cron, small models fill in `at` too: as past, or as the same moment."""
-    wait = times.parse(at, times.zone(zone)) - now
+    wait = times.upcoming(at, times.zone(zone), now) - now
     return wait <= 0 or (delay is not None and abs(wait - delay) <= _SAME_MOMENT_SECONDS)
 
 

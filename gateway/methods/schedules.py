@@ -29,11 +29,15 @@ def schedule_create(
     bot_id: BotRef,
     text: Annotated[str, about("What the bot is to do at each firing.")],
     name: Annotated[str | None, about("Using a name again replaces that schedule.")] = None,
-    at: Annotated[str | None, about("An ISO 8601 time.")] = None,
+    at: Annotated[
+        str | None, about("ISO 8601, or as `18:00`, `friday 9am` or `in 20 minutes`.")
+    ] = None,
     in_seconds: _Seconds | None = None,
     every_seconds: _Seconds | None = None,
-    cron: Annotated[str | None, about("Five fields.")] = None,
-    time_zone: Annotated[str | None, about("An IANA name; by default the profile's.")] = None,
+    cron: Annotated[str | None, about("Five fields, or a nickname such as `@daily`.")] = None,
+    time_zone: Annotated[
+        str | None, about("An IANA name, or as `UTC+8`; by default the profile's.")
+    ] = None,
     channel_id: Annotated[ChannelRef | None, about("Where it answers; by default its DM.")] = None,
 ) -> Schedule:
     """Wake a bot once (`at` or `in_seconds`), at an interval, or by `cron`."""
@@ -41,7 +45,7 @@ def schedule_create(
     channel = channels.get(tx, HUMAN, channel_id or bot.dm_channel_id)
     if bot.bot_id not in channels.bots_in(tx, channel.channel_id):
         raise Refusal("not-found", f"{bot.name} is not in that Channel.")
-    zone = time_zone or settings.zone(tx).key
+    zone = time_zone or str(settings.zone(tx))
     when = timing.parse(
         tx.now, zone, at=at, in_seconds=in_seconds, every_seconds=every_seconds, cron=cron
     )

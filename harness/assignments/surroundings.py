@@ -64,7 +64,7 @@ def facts(
 ) -> list[StandingFact]:
     """Those that most Assignments share come first."""
     zone = times.zone(settings.current(db).time_zone)
-    today = f"{datetime.fromtimestamp(now, zone):%A %Y-%m-%d} in {zone.key}"
+    today = f"{datetime.fromtimestamp(now, zone):%A %Y-%m-%d} in {zone}"
     folder = reach.folder(db, home, session.audience, session.root_id)
     found = [
         StandingFact("system", "The system", [_system()]),

@@ -1,9 +1,8 @@
 """Why a bot did, or did not, answer a message. It is all read from what was stored at the time."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import partial
-from zoneinfo import ZoneInfo
 
 from msgspec import json
 
@@ -121,7 +120,7 @@ def _for_bot(db: Db, bot: Bot, placed: Placed) -> Explanation:
     )
 
 
-def _in_words(zone: ZoneInfo, sent_at: float, timestamp: float) -> str:
+def _in_words(zone: tzinfo, sent_at: float, timestamp: float) -> str:
     """The date is left out on the day of the message."""
     sent, moment = (datetime.fromtimestamp(each, zone) for each in (sent_at, timestamp))
     day = "" if moment.date() == sent.date() else f" on {moment:%a %Y-%m-%d}"

@@ -60,7 +60,7 @@ def harvest(
         if found or channel_id in left_out:
             lines += [_heading(tx, reader, transcript, channel_id, left_out), *found.values()]
             shown += found
-    now = f"{datetime.fromtimestamp(tx.now, reader.zone):%a %Y-%m-%d %H:%M} {reader.zone.key}"
+    now = f"{datetime.fromtimestamp(tx.now, reader.zone):%a %Y-%m-%d %H:%M} {reader.zone}"
     if alone and not lines:
         first, *others = said
         return [structs.replace(first, joins=False), *others, inputs.time_stamp(now)]

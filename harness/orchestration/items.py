@@ -1,8 +1,8 @@
 """Source Events as a model reads them, in a harvest or in a tool's result."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 from functools import cached_property
-from zoneinfo import ZoneInfo
 
 from msgspec import Raw, Struct, field, to_builtins
 
@@ -91,7 +91,7 @@ class ItemWriter:
         self._now = now
 
     @cached_property
-    def zone(self) -> ZoneInfo:
+    def zone(self) -> tzinfo:
         return settings.zone(self._db)
 
     def heading(self, channel_id: ChannelId, left_out: int = 0) -> Heading:

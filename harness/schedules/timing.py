@@ -15,6 +15,15 @@ from harness.errors import Refusal, require_at_most
 from harness.schedules.records import Timing
 
 _MISSES_COUNTED = 10_000
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
 
 
 def parse(
@@ -35,12 +44,14 @@ def parse(
             "its start), or `cron`.",
         )
     if cron is not None:
-        timing = Timing(cron=_checked(cron), time_zone=zone.key)
+        timing = Timing(cron=_checked(cron), time_zone=str(zone))
     else:
         first = (
-            times.parse(at, zone) if at is not None else now + (in_seconds or every_seconds or 0)
+            times.upcoming(at, zone, now)
+            if at is not None
+            else now + (in_seconds or every_seconds or 0)
         )
-        timing = Timing(at=first, every_seconds=every_seconds, time_zone=zone.key)
+        timing = Timing(at=first, every_seconds=every_seconds, time_zone=str(zone))
     if next_after(timing, now) is None:
         raise Refusal(
             "invalid-params",
@@ -83,6 +94,7 @@ def _cron_slots(timing: Timing, after: float) -> Iterator[float]:
 
 def _checked(cron: str) -> str:
     require_at_most(200, cron, "The cron expression")
+    cron = _NICKNAMES.get(cron.strip().lower(), cron)
     try:
         if len(cron.split()) != 5:
             raise CronSimError("Wrong number of fields")
@@ -90,6 +102,7 @@ def _checked(cron: str) -> str:
     except CronSimError as error:
         raise Refusal(
             "invalid-params",
-            f"{error}. Give five cron fields (minute hour day month weekday), as in `0 9 * * 1-5`.",
+            f"{error}. Give five cron fields (minute hour day month weekday), as in `0 9 * * 1-5`, "
+            "or a nickname such as @daily.",
         ) from None
     return " ".join(cron.split())

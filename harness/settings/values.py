@@ -1,7 +1,7 @@
 """Only changed settings are stored, so the others follow the defaults of each release."""
 
+from datetime import tzinfo
 from functools import lru_cache
-from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -20,7 +20,7 @@ def current(db: Db) -> Settings:
     return _decode(tuple(db.rows("SELECT name, value FROM settings")))
 
 
-def zone(db: Db) -> ZoneInfo:
+def zone(db: Db) -> tzinfo:
     return times.zone(current(db).time_zone)
 
 

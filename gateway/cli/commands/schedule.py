@@ -24,11 +24,15 @@ class When:
     in_seconds: Annotated[
         float | None,
         typer.Option(
-            "--in", parser=durations.parse, metavar="DURATION", help="Once, after 90s, 10m, 2h, 1d."
+            "--in",
+            parser=durations.parse,
+            metavar="DURATION",
+            help="Once, after 90s, 2h, 2w or '20 minutes'.",
         ),
     ] = None
     at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Once, at a time like 2027-03-14T09:30.")
+        str | None,
+        typer.Option(metavar="TIME", help="Once, at 18:00, 'friday 9am' or 2027-03-14T09:30."),
     ] = None
     every_seconds: Annotated[
         float | None,
@@ -40,12 +44,13 @@ class When:
         ),
     ] = None
     cron: Annotated[
-        str | None, typer.Option(metavar="FIELDS", help="By five cron fields, like '0 9 * * 1-5'.")
+        str | None,
+        typer.Option(metavar="FIELDS", help="By five cron fields, like '0 9 * * 1-5', or @daily."),
     ] = None
     time_zone: Annotated[
         str | None,
         typer.Option(
-            "--zone", metavar="ZONE", help="Like Europe/Berlin; by default the profile's."
+            "--zone", metavar="ZONE", help="Like Europe/Berlin or UTC+8; by default the profile's."
         ),
     ] = None
 

@@ -1,20 +1,17 @@
 """Lengths of time as people type them: 90s, 10m, 2h, 1d, 1h30m."""
 
-import re
-
 import typer
 
+from harness import times
 from harness.schedules.records import LONGEST_SECONDS
 
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
-_PART = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)([dhms])")
 
 
 def parse(text: str) -> float:
-    """In seconds. A bare number is refused, since its unit would be a guess."""
-    seconds = sum(float(number) * _SECONDS[unit] for number, unit in _PART.findall(text))
-    if _PART.sub("", text) or not 1 <= seconds <= LONGEST_SECONDS:
-        raise typer.BadParameter("Give a second to ten years, like 90s, 10m, 2h, 1d or 1h30m.")
+    seconds = times.length(text)
+    if seconds is None or not 1 <= seconds <= LONGEST_SECONDS:
+        raise typer.BadParameter("Give a second to ten years, like 90s, 1h30m, 2w or '20 minutes'.")
     return seconds
 
 

@@ -26,8 +26,8 @@ export function openSchedule({ botId, channelId }, taken) {
   );
   const zoneField = field(t("Time zone", "时区"), zone);
   const cronHint = t(
-    "Minute, hour, day, month and weekday. 0 9 * * 1-5 is 09:00 on weekdays.",
-    "依次为分、时、日、月、星期。0 9 * * 1-5 表示工作日 09:00。",
+    "Minute, hour, day, month and weekday. 0 9 * * 1-5 is 09:00 on weekdays. @daily works too.",
+    "依次为分、时、日、月、星期。0 9 * * 1-5 表示工作日 09:00。也可以写 @daily。",
   );
   const size = () => UNIT_SECONDS[/** @type {keyof typeof units} */ (unit.value)];
   /** @type {Record<string, {label: string, fields: HTMLElement[], read: () => object}>} */

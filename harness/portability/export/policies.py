@@ -69,4 +69,4 @@ def _timing(now: float, schedule: PortableSchedule) -> Timing:
             now, zone, at=None, in_seconds=None, every_seconds=every, cron=schedule.cron
         )
     require(schedule.at is not None, "A schedule in the export has no time.")
-    return Timing(at=schedule.at, every_seconds=every, time_zone=times.zone(zone).key)
+    return Timing(at=schedule.at, every_seconds=every, time_zone=str(times.zone(zone)))
