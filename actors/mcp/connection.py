@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager, suppress
 from math import inf
 
 import httpx2
-import msgspec
 import trio
 from mcp import Client, MCPError, types
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
@@ -19,6 +18,7 @@ from actors.mcp.stdio import EXIT_SECONDS, open_stdio
 from actors.mcp.transport import TransportState
 from actors.monitoring.tracebacks import first_cause
 from harness.errors import Refusal
+from harness.mcp import answers
 from harness.mcp.answers import Answer
 from harness.mcp.records import Listed, McpServer
 from harness.mcp.secrets import Secrets, redactor
@@ -164,8 +164,8 @@ class Connection:
                 case _:
                     others.append(block.type)
         text, structured = "\n".join(texts), result.structured_content
-        more = structured is not None and not _repeats(structured, text)
-        extra = self._redact(as_json(structured)) if more else None
+        text, structured = answers.said_once(text, structured)
+        extra = None if structured is None else self._redact(as_json(structured))
         return Answer(self._redact(text), extra, images, list(others), result.is_error)
 
     def _refusal(self, error: Exception, code: str) -> Refusal:
@@ -197,13 +197,3 @@ class Connection:
             printed = self._redact(self._state.output.decode(errors="replace")).strip()
             message += printed and f" It last printed:\n{visible(printed[-MAX_COMPLAINT:])}"
         return Refusal(code, message)
-
-
-def _repeats(structured: object, text: str) -> bool:
-    """Servers are asked to send structured content as text too; some wrap it as `result`."""
-    if text and isinstance(structured, dict) and list(structured) == ["result"]:
-        return True
-    try:
-        return bool(msgspec.json.decode(text) == structured)
-    except (ValueError, RecursionError):
-        return False

@@ -1,7 +1,10 @@
 """What a server answered to a call, and how a model is shown it."""
 
 import base64
+import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 from msgspec import Raw, Struct
@@ -11,6 +14,9 @@ from harness.sessions.events import Image
 from harness.workspace import images
 
 MAX_IMAGES = 4
+
+_MOST_COMPARED = 10**7
+_WORD = re.compile(r"\w+")
 
 
 class Answer(Struct, frozen=True):
@@ -27,6 +33,45 @@ class Shown(Struct, omit_defaults=True):
     result: Raw | str
     structured: Raw | str | None = None
     not_shown: list[str] = []
+
+
+def said_once(text: str, structured: object) -> tuple[str, object]:
+    """Servers are asked to send structured content as text too, and do so in many shapes.
+
+    Both stay only if each holds something that the other lacks.
+    """
+    with suppress(ValueError, RecursionError):
+        if msgspec.json.decode(text) == structured:
+            return text, None
+    if not text or structured is None:
+        return text, structured
+    values = set(_values(structured))
+    if len(values) * len(text) > _MOST_COMPARED:  # Whole words are quick to find.
+        words = set(_WORD.findall(text))
+        is_said = all(words.issuperset(_WORD.findall(value)) for value in values)
+        return text, None if is_said else structured
+    if all(value in text or msgspec.json.encode(value)[1:-1].decode() in text for value in values):
+        return text, None
+    return ("" if any(text in value for value in values) else text), structured
+
+
+def _values(structured: object) -> Iterator[str]:
+    """Its texts and numbers. The type of a block of content is none."""
+    waiting = [structured]
+    while waiting:
+        match each := waiting.pop():
+            case dict():
+                waiting += (
+                    value for key, value in each.items() if (key, value) != ("type", "text")
+                )
+            case list():
+                waiting += each
+            case str():
+                yield each
+            case bool():
+                yield str(each).lower()
+            case int() | float():
+                yield str(each)
 
 
 def shown(answer: Answer, images_shown: int) -> Shown:

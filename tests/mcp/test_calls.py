@@ -52,6 +52,10 @@ async def test_each_kind_of_content_reaches_the_model_once_and_compactly(lab, ad
     for arguments, expected in [
         ("json.dumps({'n': 1}, indent=2), structuredContent={'n': 1}", {"result": {"n": 1}}),
         ("structuredContent={'n': 1}", {"result": {"n": 1}}),
+        ("'a\\nb', structuredContent={'content': 'a\\nb'}", {"result": "a\nb"}),
+        ("'Oslo: 4 C', structuredContent={'city': 'Oslo', 'c': 4}", {"result": "Oslo: 4 C"}),
+        ("'Hi', structuredContent={'content': [{'type': 'text', 'text': 'Hi'}]}", {"result": "Hi"}),
+        ("'Hi', structuredContent={'said': 'Hi', 'n': 7}", {"result": {"said": "Hi", "n": 7}}),
         ("'One.', structuredContent={'n': 1}", {"result": "One.", "structured": {"n": 1}}),
         ("'[Host] hi'", {"result": "[Host] hi"}),
         ("", {"result": ""}),
