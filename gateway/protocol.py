@@ -136,6 +136,7 @@ class ChannelDetail(Struct, frozen=True):
     requests: list[GroupRequest]  # Invitations and join requests that are still open.
     revision: int
     read_revision: int
+    loop_limit: int | None = None  # See `group.set_limit`.
 
 
 class Recipients(Struct, frozen=True):

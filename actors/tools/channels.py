@@ -11,7 +11,8 @@ from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from actors.tools import sending
 from harness import cursors
-from harness.attention import loop_guard
+from harness.attention import inbox, loop_guard
+from harness.attention.records import SourceClass
 from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.bots.records import Contact
@@ -21,7 +22,7 @@ from harness.messaging import channels, posting, sources
 from harness.messaging.records import ChannelKind, Links, Sent
 from harness.orchestration import turns
 from harness.quoting import clip
-from harness.sessions.events import Gives
+from harness.sessions.events import Gives, Response, ToolResult
 from harness.sessions.records import Session
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -29,6 +30,7 @@ from harness.store.transaction import Db, Tx
 _LISTED_MEMBERS = 20
 _LISTED_DESCRIPTION_CHARACTERS = 160
 _PAGE_BYTES = 11_500
+_Files = Annotated[tuple[str, ...], about("Attachments, received or imported.")]
 _HELD = (
     "This is stored but wakes nobody: bots have gone back and forth too long, and the Human has "
     "been asked whether to go on. Expect no answer."
@@ -73,7 +75,7 @@ def channel_send(
     ] = (),
     mention_human_ids: Annotated[tuple[str, ...], about('["local"] alerts the Human.')] = (),
     reply_to: Annotated[MessageId | None, about("A message_id to quote.")] = None,
-    file_ids: Annotated[tuple[str, ...], about("Attachments, received or imported.")] = (),
+    file_ids: _Files = (),
     end_turn: EndsTurn = False,
 ) -> Spoke:
     """Send a message besides your reply, such as word of your progress."""
@@ -90,14 +92,17 @@ def channel_send(
     return sending.send(call, target, bare, command, end_turn=end_turn)
 
 
-def bot_dm_send(tx: Tx, call: Call, *, bot_id: str, text: str, end_turn: EndsTurn = False) -> Spoke:
+def bot_dm_send(
+    tx: Tx, call: Call, *, bot_id: str, text: str, file_ids: _Files = (), end_turn: EndsTurn = False
+) -> Spoke:
     """Write to another bot, by its id or name. Its answer will wake you. The Human can read it."""
     channel_id = channels.open_bot_dm(tx, bots.get(tx, call.session.bot_id), bots.get(tx, bot_id))
 
     def command() -> _Sent:
-        return structs.replace(_send(tx, call, channel_id, text), channel_id=channel_id)
+        sent = _send(tx, call, channel_id, text, file_ids=file_ids)
+        return structs.replace(sent, channel_id=channel_id)
 
-    return sending.send(call, channel_id, text, command, end_turn=end_turn)
+    return sending.send(call, channel_id, None if file_ids else text, command, end_turn=end_turn)
 
 
 def stay_silent(tx: Tx, call: Call) -> EndTurn:
@@ -168,9 +173,24 @@ def _send(
     file_ids: tuple[str, ...] = (),
 ) -> _Sent:
     author, cause = channels.as_author(call.session.bot_id), turns.cause(tx, call.audience)
-    sent = posting.send(tx, author, sources.by_bot(cause), channel_id, text, links, None, file_ids)
+    initiator = sources.by_bot(cause, worked=_has_worked(tx, call))
+    sent = posting.send(tx, author, initiator, channel_id, text, links, None, file_ids)
     held = loop_guard.holds(tx, cause.root_id, sources.last_id(tx))
     return _Sent(sent.message_id, sent.revision, held=_HELD if held else None)
+
+
+def _has_worked(db: Db, call: Call) -> bool:
+    """Whether this turn has changed a file, run a command or heard from an Assignment."""
+    entries, tools = call.transcript.turn_entries, call.runtime.tools.fixed(call.session)
+    succeeded = {e.call_id for e in entries if isinstance(e, ToolResult) and not e.is_error}
+    made = (each for entry in entries if isinstance(entry, Response) for each in entry.calls)
+    return any(
+        each.id in succeeded and (each.name not in tools or tools[each.name].outside)
+        for each in made
+    ) or any(
+        each.source_class is SourceClass.ASSIGNMENT_REPORT
+        for each in inbox.causes(inbox.observed(db, call.audience))
+    )
 
 
 def _destination(db: Db, session: Session, channel_id: str | None) -> ChannelId | None:
@@ -196,7 +216,13 @@ TOOLS = [
         destination=_destination,
     ),
     Tool(stay_silent, open_to=Access.GUEST),
-    Tool(bot_dm_send, toolset=Toolset.CHANNELS, speaks=True, gives=Gives.PROMISE),
+    Tool(
+        bot_dm_send,
+        toolset=Toolset.CHANNELS,
+        rare={"file_ids": Toolset.ATTACHMENTS},
+        speaks=True,
+        gives=Gives.PROMISE,
+    ),
     Tool(channel_list, toolset=Toolset.CHANNELS),
     Tool(list_bot_contacts, toolset=Toolset.CHANNELS, kind=ToolKind.READ),
 ]

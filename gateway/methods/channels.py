@@ -12,6 +12,7 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, ChannelRef, Cursor, Limit, Methods, OnlyIds
 from harness.access import cards
 from harness.assignments.directory import AssignmentChanged
+from harness.attention import loop_guard
 from harness.attention.moves import AdmissionsMoved
 from harness.bot_inbox import items, receipts
 from harness.bot_inbox.records import Progress, ReceiptList
@@ -62,7 +63,8 @@ def channel_get(db: Db, *, channel_id: ChannelRef) -> ChannelDetail:
     channel = channels.get(db, HUMAN, channel_id)
     found, read = channel.channel_id, reading.position(db, channel.channel_id)
     members, waiting = channels.members(db, found), requests.pending(db, found)
-    return ChannelDetail(channel, members, waiting, read.head, read.read_revision)
+    limit = loop_guard.group_limit(db, channel.channel_id)
+    return ChannelDetail(channel, members, waiting, read.head, read.read_revision, limit)
 
 
 @methods.add("channel.set_nickname")

@@ -1,7 +1,10 @@
 from typing import Annotated
 
+from msgspec import Meta
+
 from gateway.protocol import Done
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from harness.attention import loop_guard
 from harness.bots import registry as bots
 from harness.groups import membership, requests
 from harness.groups.membership import THE_HUMAN
@@ -57,6 +60,21 @@ def group_remove(tx: Tx, *, channel_id: GroupRef, bot_id: BotRef) -> Done:
 def group_allow_sending(tx: Tx, *, channel_id: GroupRef, bot_id: BotRef, allowed: bool) -> Done:
     """Let a member write in the group, or only read it."""
     membership.allow_sending(tx, _group(tx, channel_id), bots.get(tx, bot_id), allowed)
+    return Done()
+
+
+@methods.add("group.set_limit")
+def group_set_limit(
+    tx: Tx,
+    *,
+    channel_id: GroupRef,
+    messages: Annotated[int, Meta(ge=1, le=1000), about("Null follows the settings.")]
+    | None = None,
+) -> Done:
+    """How long a chain of bot messages may get there, in place of `hop_limit` and `bot_wakes`."""
+    group = _group(tx, channel_id).channel_id
+    loop_guard.set_group_limit(tx, group, messages)
+    tx.publish(channels.ChannelChanged(group))
     return Done()
 
 

@@ -65,7 +65,7 @@ export type Category = "action" | "handled" | "information" | "mentions" | "unre
 export type ChangeKind = "added" | "deleted" | "modified";
 export type Channel = { "channel_id": string; "kind": ChannelKind; "name": string; "owner_bot_id": string | null; "can_send": boolean };
 export type ChannelDay = { "channel_id": string; "name": string; "human_messages": number; "bot_messages": Record<string, number> };
-export type ChannelDetail = { "channel": Channel; "members": Array<Member>; "requests": Array<GroupRequest>; "revision": number; "read_revision": number };
+export type ChannelDetail = { "channel": Channel; "members": Array<Member>; "requests": Array<GroupRequest>; "revision": number; "read_revision": number; "loop_limit"?: number | null };
 export type ChannelDraft = { "channel_id": string; "draft_id": string; "delta": string; "bot_id": string };
 export type ChannelDraftEnded = { "channel_id": string; "draft_id": string; "message_id": string | null };
 export type ChannelKind = "bot-dm" | "dm" | "group";
@@ -415,6 +415,7 @@ export interface Methods {
   "group.list": [{ "limit"?: number; "cursor"?: string | null }, GroupPage];
   "group.remove": [{ "channel_id": string; "bot_id": string }, Done];
   "group.rename": [{ "channel_id": string; "name": string }, Done];
+  "group.set_limit": [{ "channel_id": string; "messages"?: number | null }, Done];
   "host.actors": [{  }, Snapshot];
   "host.check": [{  }, Checkup];
   "host.status": [{  }, HostStatus];

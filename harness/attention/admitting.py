@@ -77,11 +77,12 @@ def _judge(
         if triggers.matches(trigger, source_class, arrival):
             matched[bot_id] = (*matched.get(bot_id, ()), trigger)
     verdicts: dict[_Verdict, list[BotId]] = {}
+    chain = loop_guard.follow(tx, arrival)
     for bot_id in bot_ids:
         rule = edited.get(bot_id, default)
         verdict = _verdict(source_class, rule, matched.get(bot_id, ()), arrival.news)
         asks = verdict.wake in (Wake.NOW, Wake.DIGEST)
-        if asks and (limit := loop_guard.limit_passed(tx, bot_id, arrival)):
+        if asks and (limit := loop_guard.limit_passed(tx, bot_id, arrival, chain)):
             grounds = structs.replace(verdict.grounds, held_by=limit)
             verdict = structs.replace(verdict, lane=Lane.HELD, grounds=grounds)
         verdicts.setdefault(verdict, []).append(bot_id)

@@ -29,6 +29,7 @@ class Arrival:
     text: str
     news: bool = True  # Under a conditional rule, only news wakes.
     subject: str | None = None
+    worked: bool = False  # Its author has done something, whatever its words.
 
     @cached_property
     def words(self) -> words.Words:

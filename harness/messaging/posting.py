@@ -86,7 +86,14 @@ def send(
         # They count toward the size of a harvest, and their names can match a keyword.
         text = " ".join([text, *(f"{file.file_id} {file.name}" for file in files)])
     cause = initiator.cause(channel_id, source_event_id)
-    arrival = Arrival(source_event_id, initiator.origin, cause, author.id, text)
+    arrival = Arrival(
+        source_event_id,
+        initiator.origin,
+        cause,
+        author.id,
+        text,
+        worked=initiator.worked or bool(files),
+    )
     if visitors:
         _admit_alike(tx, visitors, members, arrival)
         return Sent(message.message_id, message.revision)

@@ -41,6 +41,7 @@ class Initiator(Struct, frozen=True):
     root_id: SourceEventId | None = None
     hop: int = 0
     audience_id: AudienceId = HOME
+    worked: bool = False  # For the loop guard: see `Arrival`.
 
     def cause(self, channel_id: ChannelId, event_id: SourceEventId) -> Cause:
         return Cause(channel_id, self.root_id or event_id, self.hop, self.audience_id)
@@ -49,9 +50,9 @@ class Initiator(Struct, frozen=True):
 BY_HUMAN = Initiator(Origin.HUMAN)
 
 
-def by_bot(turn: Cause) -> Initiator:
+def by_bot(turn: Cause, *, worked: bool = False) -> Initiator:
     """What a bot does to others in a turn with this cause is one hop further."""
-    return Initiator(Origin.BOT, turn.root_id, turn.hop + 1, turn.audience_id)
+    return Initiator(Origin.BOT, turn.root_id, turn.hop + 1, turn.audience_id, worked)
 
 
 def own_work(cause: Cause) -> Initiator:

@@ -13,7 +13,7 @@ TokenBudget = Annotated[int, Meta(ge=1, le=2**53)]
 class Settings(Struct, frozen=True):
     assignment_limit: Annotated[
         int, Meta(ge=1, le=32), about("How many Assignments may run at once, over all bots.")
-    ] = 3
+    ] = 8
     orchestrator_steps: Annotated[_Steps, about("Model calls after one message.")] = 25
     assignment_steps: Annotated[_Steps, about("Model calls after one request.")] = 200
     daily_tokens: Annotated[TokenBudget, about("For each bot without a budget of its own.")] = (
@@ -26,12 +26,12 @@ class Settings(Struct, frozen=True):
     guest_turns: Annotated[
         int, Meta(ge=1, le=100_000), about("Turns an hour for one guest or member.")
     ] = 200
-    hop_limit: Annotated[_Count, about("Bot messages in one chain that may wake a bot.")] = 8
-    bot_wakes: Annotated[_Count, about("Wakes of one bot by others, for one causal root.")] = 4
+    hop_limit: Annotated[_Count, about("Bot messages in one chain that may wake a bot.")] = 80
+    bot_wakes: Annotated[_Count, about("Wakes of one bot by others, for one causal root.")] = 40
     report_wakes: Annotated[_Count, about("Wakes of one bot by its own work, for one root.")] = 100
     channel_rate: Annotated[
         _Count, about("Bot messages a minute in a shared Channel, on top of one for each member.")
-    ] = 30
+    ] = 60
     approval_seconds: Annotated[
         int, Meta(ge=1, le=7 * 86_400), about("How long an approval waits before it is denied.")
     ] = 3600

@@ -49,6 +49,7 @@ async def show(cli: Invocation, client: Client, group: GroupName) -> None:
         ("Name", channel.name),
         ("Id", channel.channel_id),
         ("Created by", names.bot(channel.owner_bot_id) if channel.owner_bot_id else None),
+        ("Limit", view.detail.loop_limit and f"{view.detail.loop_limit} bot messages in a chain"),
         ("Unread", view.unread or None),
         *(
             (
@@ -60,6 +61,22 @@ async def show(cli: Invocation, client: Client, group: GroupName) -> None:
         *(("Waiting", f"{names.bot(r.bot_id)} {waiting[r.kind]}") for r in view.detail.requests),
     ]
     cli.show(view.detail, Table(fields))
+
+
+@commands.add("limit")
+async def limit(
+    cli: Invocation,
+    client: Client,
+    group: GroupName,
+    messages: Annotated[
+        int | None, typer.Argument(metavar="[MESSAGES]", help="Without it, the settings apply.")
+    ] = None,
+) -> None:
+    """Say how many messages its bots may send in a chain before they wait for you."""
+    view = await _load(client, group)
+    done = await client.call("group.set_limit", Done, channel_id=view.channel_id, messages=messages)
+    has = f"allows {messages} bot messages in a chain" if messages else "follows the settings"
+    cli.show(done, f"{view.title} {has}.")
 
 
 @commands.add("rename")

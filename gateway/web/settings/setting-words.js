@@ -56,7 +56,10 @@ export const SETTING_WORDS = [
     {
       hop_limit: [
         t("Longest chain of bot replies", "Bot 连续互相回复的上限"),
-        t("Past it, they wait until you let them go on.", "超过后，它们会等你决定是否继续。"),
+        t(
+          "Past it, they wait until you let them go on. Mere thanks and repeats stop much sooner.",
+          "超过后，它们会等你决定是否继续。只是道谢或重复时，会早得多地停下。",
+        ),
       ],
       bot_wakes: [
         t("Times that bots may wake one bot", "一个 Bot 可被其他 Bot 唤醒的次数"),

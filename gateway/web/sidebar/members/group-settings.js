@@ -23,6 +23,7 @@ export function groupSettings(detail) {
       { class: "row wrap" },
       button(t("Rename", "重命名"), () => openRename(channel())),
       button(t("Your nickname", "你的昵称"), () => openNickname(channel().channel_id)),
+      button(t("Limit", "上限"), () => openLimit(/** @type {ChannelDetail} */ (detail.now.data))),
       button(t("Delete", "删除"), () => confirmDeletion(channel())),
     ),
   );
@@ -52,6 +53,24 @@ function openRename({ channel_id, name: value }) {
     field(t("Name", "名称"), name),
   );
   name.select();
+}
+
+/** @param {ChannelDetail} detail */
+function openLimit({ channel: { channel_id }, loop_limit }) {
+  const limit = h("input", { type: "number", min: 1, max: 1000, value: loop_limit ?? "" });
+  const action = () =>
+    call("group.set_limit", { channel_id, messages: limit.value ? limit.valueAsNumber : null });
+  openForm(
+    { title: t("Limit the bots' replies", "限制 Bot 互相回复"), submit: t("Save", "保存"), action },
+    field(
+      t("Longest chain of bot replies", "Bot 连续互相回复的上限"),
+      limit,
+      t(
+        "Past it, they wait until you let them go on. Leave it empty to follow the settings.",
+        "超过后，它们会等你决定是否继续。留空则沿用全局设置。",
+      ),
+    ),
+  );
 }
 
 /** @param {Channel} channel */
