@@ -20,8 +20,8 @@ from tests.kit.fake_model import call
 from tests.kit.world import Puppet, open_world, reply, report
 
 # What a plan may read whole: values made on the spot, and tables and indexes that stay small.
-ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*|leaps|granted"
-FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections"
+ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*|leaps|granted|some"
+FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections|models"
 LIVE_ROWS = (
     r"\w+ USING (COVERING )?INDEX "
     "(active_assignments|held_admissions|doubtful_admissions|open_approvals|open_cards|channels_behind)"
@@ -33,7 +33,7 @@ OPEN_ITEMS = (
     "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents"
     "|open_intents|open_outages)|background_calls"
 )
-SETUP = "models|model_presets|platform_defaults"
+SETUP = "model_presets|platform_defaults|provider_accounts"
 # What these read whole, for what they show or because they are rare.
 READ_WHOLE = {
     "assignment.list": "a USING INDEX assignments_by_time",  # Only until its page is full.
@@ -46,6 +46,11 @@ READ_WHOLE = {
         r"\w+ USING INDEX active_grants",
     ),
     **dict.fromkeys(["browser.profiles", "browser.reset"], "browser_access"),
+    **dict.fromkeys(
+        [f"provider.{each}" for each in ("grant", "revoke", "trust", "bind", "unbind", "remove")]
+        + ["bot.delete", "human_inbox.act"],
+        r"admissions USING COVERING INDEX live_admissions|places",
+    ),
 }
 FULL_TEXT_MATCH = r"message_index VIRTUAL TABLE INDEX \d+:M.*"
 

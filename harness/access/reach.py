@@ -66,7 +66,7 @@ def of(db: Db, home: Home, session: Session) -> Reach:
         roots += [own, Root(str(scratches(home, audience)), RootKind.SCRATCH, writable=False)]
         for grant in held(db, session):
             roots.append(Root(grant.path, RootKind.GRANT, grant.orchestrator_writes))
-        return Reach(own.path, tuple(roots), profile)
+        return Reach(own.path, tuple(roots), profile, for_visitors=not audience.is_home)
     access = fixed(db, session.root_id)
     if access.grant_id:
         grants.require_usable(db, access.grant_id)
@@ -75,7 +75,7 @@ def of(db: Db, home: Home, session: Session) -> Reach:
     if access.memory is not MemoryAccess.NONE:
         writable = access.memory is MemoryAccess.WRITE
         roots.append(structs.replace(own_root(home, audience), writable=writable))
-    return Reach(own.path, (*roots, own), profile, access.full_access)
+    return Reach(own.path, (*roots, own), profile, access.full_access, not audience.is_home)
 
 
 def held(db: Db, session: Session) -> list[Grant]:

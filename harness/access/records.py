@@ -50,6 +50,7 @@ class Reach(Struct, frozen=True):
     roots: tuple[Root, ...]
     profile: str
     full_access: bool = False  # Everything but `profile`, unasked.
+    for_visitors: bool = False
 
 
 HOST_POWER = "open "  # And a host. Its rules hold for every tool, and under any access.

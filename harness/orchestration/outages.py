@@ -157,12 +157,12 @@ def report_silence(tx: Tx, session: Session, model: str, seconds: float) -> None
         who = bot.name
     elif session.role is Role.ORCHESTRATOR:
         who, advice = bot.name, f" To give up, run {failures.command('bot stop', bot)}."
-    posting.notify(
+    posting.notify_about(
         tx,
-        bot.dm_channel_id,
+        session.audience,
         Notice(SILENCE_NOTICE, session.session_id),
         f"{who} has had no answer from the model `{model}` for {seconds:.0f} seconds. The server "
-        f"may be slow or down. It goes on waiting, and your messages are kept.{advice}",
+        f"may be slow or down. It goes on waiting, and no message is lost.{advice}",
     )
 
 

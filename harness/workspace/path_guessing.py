@@ -35,7 +35,8 @@ def in_a_grant(reach: Reach, path: str) -> str | None:
 
 def past_a_wrong_folder(reach: Reach, path: str) -> str | None:
     """The same, and also for a whole path out of reach at which there is nothing."""
-    if path.startswith("/") and not bounds.root_of(reach, path) and not os.path.lexists(path):
+    is_outside = path.startswith("/") and not bounds.root_of(reach, path)
+    if is_outside and (reach.for_visitors or not os.path.lexists(path)):  # They may not find out.
         return _only(reach, PurePosixPath(path).name)
     return in_a_grant(reach, path)
 
@@ -107,7 +108,7 @@ def _holder(reach: Reach, words: list[str], asked: str) -> str | None:
 
 
 def _granted(reach: Reach) -> list[str]:
-    return [root.path for root in reach.roots if root.kind is RootKind.GRANT]
+    return [root.path for root in reach.roots if root.kind in (RootKind.GRANT, RootKind.SHARED)]
 
 
 def _words(command: str) -> list[str]:

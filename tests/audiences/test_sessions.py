@@ -50,6 +50,7 @@ async def test_a_guest_has_the_persona_its_own_notes_and_the_shared_folder(town)
     shared = world.home.memory(audience["bot_id"]) / "shared"
     assert "You keep bees." in ann.request.system and str(shared) in ann.request.system
     assert "Honey: 5." in str(await ann("read_file", path=f"{shared}/prices.md"))
+    assert "Honey: 5." in str(await ann("read_file", path="prices.md"))
     assert await ann.refusal("write_file", path=f"{shared}/prices.md", content="") == "read-only"
     await ann("remember", text="Ann is allergic.")
     await town.finish(ann)
