@@ -95,7 +95,7 @@ async def test_gateway_json_replaces_a_stale_one_whole_and_is_private(tmp_path):
             assert written == {"url": endpoint.url, "token": endpoint.token, "pid": os.getpid()}
             assert mode(home.endpoint) == mode(home.token) == 0o600
         assert opened_earlier.read() == "stale"
-    assert list(tmp_path.glob("*gateway.json*")) == []
+    assert [each.name for each in tmp_path.glob("*gateway.json*")] == [".gateway.json-spare"]
 
 
 async def test_the_token_outlives_a_restart_until_its_file_is_deleted(world):

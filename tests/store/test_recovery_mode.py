@@ -92,6 +92,8 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
     usual |= {"entry": {}, "entry_id": 1, "expected_revision": 1}
     for method in (await world.call("rpc.discover"))["methods"]:
         params = {p["name"]: usual.get(p["name"], "Ada") for p in method["params"] if p["required"]}
+        if method["name"] == "browser.set_member":
+            params["profile"] = None
         if method["name"] not in STILL_SERVED:
             refusal = await world.refusal(method["name"], **params)
             assert refusal.code == "database-unavailable", method["name"]
