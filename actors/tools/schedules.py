@@ -62,7 +62,7 @@ def schedule_create(
         )
     zone = time_zone or str(settings.zone(tx))
     in_seconds = in_minutes * 60 if in_minutes else in_seconds
-    if at and (in_seconds or cron) and _adds_nothing(at, zone, tx.now, in_seconds):
+    if at and bool(in_seconds) != bool(cron) and _adds_nothing(at, zone, tx.now, in_seconds, cron):
         at = None
     if (at and in_seconds) or (cron and (at or in_seconds)):
         raise Refusal("invalid-params", "Call again with only one of in_minutes, at and cron.")
@@ -85,10 +85,12 @@ def schedule_delete(tx: Tx, call: Call, *, name: str) -> _Deleted:
     return _Deleted(schedule.name)
 
 
-def _adds_nothing(at: str, zone: str, now: float, delay: float | None) -> bool:
-    """Beside a delay or cron, small models fill in `at` too: as past, or as the same moment."""
-    wait = times.upcoming(at, times.zone(zone), now) - now
-    return wait <= 0 or (delay is not None and abs(wait - delay) <= _SAME_MOMENT_SECONDS)
+def _adds_nothing(at: str, zone: str, now: float, delay: float | None, cron: str | None) -> bool:
+    """Beside a delay or cron, models fill in `at` too: as past, or as the first firing."""
+    given = times.upcoming(at, times.zone(zone), now)
+    without = timing.parse(now, zone, at=None, in_seconds=delay, every_seconds=None, cron=cron)
+    first = timing.next_after(without, now) or now
+    return given <= now or abs(given - first) <= _SAME_MOMENT_SECONDS
 
 
 def _listed(schedule: Schedule) -> _Listed:
