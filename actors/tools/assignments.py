@@ -77,7 +77,7 @@ def create_assignment(
     purpose: str,
     instructions: Annotated[str, about("All that it must know.")],
     grant_id: Annotated[
-        str | None, about("The path of the user's folder, if it is to use their files.")
+        str | None, about("The path of the user's folder. Without it, it cannot reach their files.")
     ] = None,
     continuity_key: Annotated[
         str | None, about("Names a line of work. The same key goes on in the same Assignment.")
