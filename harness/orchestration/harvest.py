@@ -1,10 +1,11 @@
 """A harvest: what is ready in an Inbox, as one message to the Orchestrator.
 
 What the Human wrote in the DM stays as it is, since that is what a model is trained to answer. If
-there is nothing else, only the time follows it. Otherwise the Host's lines come first, with all
-that is quoted.
+there is nothing else, only a stamp with the time follows it. Otherwise the Host's lines come first,
+with all that is quoted.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,6 +13,7 @@ from datetime import datetime
 from msgspec import structs
 
 from harness import cursors
+from harness.access import reach
 from harness.attention import inbox, moves, selection
 from harness.attention.inbox import Queue
 from harness.attention.records import Admission, Lane, Origin, SourceClass
@@ -23,7 +25,7 @@ from harness.orchestration import owing
 from harness.orchestration.items import Heading, Item, ItemWriter
 from harness.orchestration.speaking import STAY_SILENT
 from harness.providers import places
-from harness.quoting import could_pass_for_host, from_host
+from harness.quoting import could_pass_for_host, from_host, is_from_host
 from harness.sessions import inputs, log
 from harness.sessions.events import Input, InputCause, Told
 from harness.sessions.records import Session
@@ -32,6 +34,11 @@ from harness.store.transaction import Db, Tx
 
 _LEFT_OUT = " Where left_out shows, that many more follow later, or now with channel_read."
 _UNHEARD = "Plain text reaches nobody in this turn."
+_ABOUT_FILES = re.compile(
+    r"\w\.[a-z][a-z0-9]{1,3}(?![a-z0-9])|\b(?:file|folder|director(?:y|ie))s?\b|文件|目录",
+    re.IGNORECASE,
+)
+_MOST_FOLDERS = 3
 
 
 def harvest(
@@ -63,7 +70,8 @@ def harvest(
     now = f"{datetime.fromtimestamp(tx.now, reader.zone):%a %Y-%m-%d %H:%M} {reader.zone}"
     if alone and not lines:
         first, *others = said
-        return [structs.replace(first, joins=False), *others, inputs.time_stamp(now)]
+        stamp = inputs.time_stamp(now, _folders(tx, session, said))
+        return [structs.replace(first, joins=False), *others, stamp]
     lead = f" New in your Inbox:{_LEFT_OUT * bool(left_out)}" if lines else ""
     how = from_host(_how_to_answer(tx, reader) + " The Human writes:" * bool(said))
     text = f"{from_host(f'It is {now}.{lead}', *lines)}\n{how}"
@@ -80,6 +88,17 @@ def _plain(
         if each.source_class is SourceClass.HUMAN_DM and each.origin is Origin.HUMAN
     ]
     return [] if any(could_pass_for_host(items[each].text) for each in ids) else ids
+
+
+def _folders(db: Db, session: Session, said: Sequence[Input]) -> list[str]:
+    """For a message about files. Far from the system prompt, models say that they have none.
+
+    Only the words are judged: a wake must not wait for a granted folder's disk.
+    """
+    if not any(_ABOUT_FILES.search(each.text) for each in said if not is_from_host(each.text)):
+        return []
+    held = reach.held(db, session)
+    return [each.path for each in held] if len(held) <= _MOST_FOLDERS else []
 
 
 def _as_said(event_id: SourceEventId, item: Item) -> list[Input]:

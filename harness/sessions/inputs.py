@@ -1,13 +1,16 @@
 """Inputs that wait for a Session's next boundary."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 
 from harness.ids import SessionId
+from harness.quoting import quoted
 from harness.sessions.events import Input, InputCause
 from harness.store.transaction import Db, Tx
 
-_TIME_STAMP = re.compile(r"\(Sent \w+ [\d-]{10} [\d:]{5} \S+\)")
+_FOLDERS_LEAD = "Your tools can open the files in"
+_STAMP_LINE = re.compile(rf'\(Sent \w+ [\d-]{{10}} [\d:]{{5}} \S+\)|\({_FOLDERS_LEAD} ".*"\)')
 
 
 class InputMode(StrEnum):
@@ -16,18 +19,22 @@ class InputMode(StrEnum):
     FOLLOWUP = "followup"  # For a turn of its own, after the open one.
 
 
-def time_stamp(now: str) -> Input:
+def time_stamp(now: str, folders: Sequence[str] = ()) -> Input:
     """To follow plain messages. It has no mark of the Host's, which small models would imitate."""
-    return Input(f"(Sent {now})", InputCause.HOST, joins=True)
+    where = f"\n({_FOLDERS_LEAD} {', '.join(map(quoted, folders))})" if folders else ""
+    return Input(f"(Sent {now}){where}", InputCause.HOST, joins=True)
 
 
 def is_time_stamp(text: str) -> bool:
-    return bool(_TIME_STAMP.fullmatch(text))
+    return all(map(_STAMP_LINE.fullmatch, text.split("\n")))
 
 
 def without_time_stamp(text: str) -> str:
-    start = text.rfind("(Sent ")
-    return text[:start] if start > 0 and is_time_stamp(text[start:]) else text
+    """A text that is nothing else stays as it is."""
+    lines = text.split("\n")
+    while len(lines) > 1 and (not lines[-1] or is_time_stamp(lines[-1])):
+        lines.pop()
+    return "\n".join(lines)
 
 
 def queue(tx: Tx, session_id: SessionId, mode: InputMode, entry: Input) -> None:

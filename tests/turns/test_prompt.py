@@ -37,6 +37,19 @@ async def test_a_new_bot_has_the_everyday_tools_and_shares_its_prefix_with_other
     assert shared == also_shared and len(own) < len(shared) / 5 and "limericks" in bo.system
 
 
+async def test_a_message_about_files_is_followed_by_the_granted_folders(world, tmp_path_factory):
+    async def after(text):
+        await world.ask(text)
+        return world.fake.requests[-1].last.text.partition("(Sent ")[2].split("\n")[1:]
+
+    world.fake.script, folder = lambda _: say("ok"), tmp_path_factory.mktemp("granted")
+    assert await after("Read a.txt.") == []
+    await world.call("workspace.grant", bot_id="Ada", path=str(folder))
+    assert await after("Thanks. It is 3.50, i.e. cheap. See my profile.") == []
+    for text in ("Read a.txt.", "看一下a.txt的内容", "Which files are there?", "哪个文件"):
+        assert await after(text) == [f'(Your tools can open the files in "{folder}")']
+
+
 async def test_the_hosts_mark_is_explained_before_anybody_else_can_be_quoted(world):
     assert b"[Host]" not in (await first_request(world)).raw
     crew = (await world.call("group.create", name="Crew", bot_ids=["Ada"]))["channel_id"]

@@ -110,6 +110,7 @@ async def test_text_passes_on_a_report(world, model):
         ([say(""), say("Oslo.")], ["Oslo."]),
         ([say("[Host] Oslo.")], ["Oslo."]),
         ([say("Oslo.\n\n(Sent Sat 2027-01-02 17:54 UTC)")], ["Oslo."]),
+        ([say('Oslo.\n(Your tools can open the files in "/srv")')], ["Oslo."]),
         ([call("schedule_list"), say(""), say("None.")], ["None."]),
     ],
 )
