@@ -27,6 +27,7 @@ class Answered(Struct, frozen=True):
     progress: Progress
     replies: list[Message]
     notices: list[Message]
+    relayed: list[Message]  # Said meanwhile on account of a guest or a member, and so no answer.
 
 
 async def show(
@@ -38,7 +39,7 @@ async def show(
     seconds: float = DEFAULT_SECONDS,
 ) -> None:
     """Print the replies, with notices on standard error. Refuses if the work did not succeed."""
-    answered = Answered(sent.message_id, sent.revision, Progress.WORKING, [], [])
+    answered = Answered(sent.message_id, sent.revision, Progress.WORKING, [], [], [])
     shown, deadline = sent.revision, trio.current_time() + seconds
     while True:
         left = max(deadline - trio.current_time(), 0)
@@ -62,7 +63,11 @@ async def show(
 
 
 def _print(cli: Invocation, view: ChannelView, answered: Answered, message: Message) -> None:
-    if message.author.kind is AuthorKind.SYSTEM:
+    if message.via:
+        answered.relayed.append(message)
+        lines = [*message.text.splitlines(), *file_lines(cli, view, message)]
+        remark("\n> ".join([f"Meanwhile, {view.names.speaker(message)}:", *lines]))
+    elif message.author.kind is AuthorKind.SYSTEM:
         answered.notices.append(message)
         remark(f"Host notice: {cli.adapt(message.text)}")
     elif message.author.kind is AuthorKind.BOT:

@@ -37,7 +37,7 @@ _Labels = TypeVar("_Labels", bound=tuple[str, ...])
 # Jobs are named for their tools, of which MCP servers may bring any number. They count as "other".
 _ACTOR_KINDS = (
     "database", "gateway", "workforce", "clock", "indexer",
-    "bot", "orchestrator", "assignment", "providers", "account", "other",
+    "bot", "audience", "orchestrator", "assignment", "providers", "account", "other",
 )  # fmt: skip
 
 

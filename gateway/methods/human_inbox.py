@@ -41,7 +41,7 @@ def human_inbox_act(
     *,
     item_id: str,
     action: Annotated[str, about("One of the item's `actions`.")],
-    text: Annotated[str | None, about("For `answer` and `reply`.")] = None,
+    text: Annotated[str | None, about("For `answer` and `reply`. For `grant`, the access.")] = None,
 ) -> Done:
     """Deal with an item in place. One that is no longer open is `not-found`."""
     items.act(tx, item_id, action, text)

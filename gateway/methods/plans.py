@@ -69,7 +69,7 @@ async def usage_get(
     bot_id: BotRef | None = None,
     by: tuple[Dimension, ...] = (Dimension.DAY, Dimension.BOT),
 ) -> UsageReport:
-    """Tokens by day, bot, role, provider or model, with the share that the cache served."""
+    """Tokens by day, bot, audience, role, provider or model, with the cached share."""
 
     def report(now: float, db: Db) -> UsageReport:
         zone = settings.zone(db)

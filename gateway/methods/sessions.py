@@ -24,10 +24,16 @@ _SessionRef = Annotated[
 
 @methods.add("session.list")
 def session_list(
-    db: Db, *, bot_id: BotRef, role: Role | None = None, limit: Limit = 50, cursor: Cursor = None
+    db: Db,
+    *,
+    bot_id: BotRef,
+    role: Role | None = None,
+    audience_id: Annotated[str | None, about("Only those of `home`, or of one audience.")] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
 ) -> SessionPage:
     """The Sessions that a bot owns, newest first."""
-    return ownership.page(db, bots.get(db, bot_id).bot_id, role, limit, cursor)
+    return ownership.page(db, bots.get(db, bot_id).bot_id, role, audience_id, limit, cursor)
 
 
 @methods.add("session.get")

@@ -1,6 +1,8 @@
 // Generated from the method registry by `make reference`.
 
 export type Accepted = { "assignment_id": string; "activity": Activity; "reused"?: boolean };
+export type Access = "guest" | "home" | "member";
+export type AccessNotes = { "accounts"?: Array<AccountNote>; "conversations"?: Array<ConversationNote>; "folders"?: Array<FolderNote> };
 export type AccountAdded = { "account_id": string; "name": string; "warnings": Array<string>; "generated": Record<string, string> };
 export type AccountDetail = { "account": AccountStatus; "grants": Array<GrantDetail>; "conversations": Array<Sighting>; "trusted": Array<TrustedSender> };
 export type AccountList = { "accounts": Array<AccountStatus> };
@@ -31,7 +33,7 @@ export type Attachment = { "file_id": string; "name": string; "mime": string; "s
 export type Attention = { "approvals"?: number; "questions"?: number; "grant_requests"?: number; "assignment_questions"?: number };
 export type AttentionAudit = { "edits": Array<RuleEdit> };
 export type AttentionPolicy = { "sources": Record<string, Rule>; "groups": Array<GroupRule>; "triggers": Array<Trigger> };
-export type AudienceDetail = { "audience_id": string; "bot_id": string; "access": harness.audiences.records.Access; "platform": string; "name": string; "place_id": string; "conversation_id": string; "account_id": string | null; "session_id": string; "opened_at": number; "closed_at": number | null; "now_home": boolean; "browser_profile": string | null; "tokens_today": number; "held_because": string | null };
+export type AudienceDetail = { "audience_id": string; "bot_id": string; "access": Access; "platform": string; "name": string; "place_id": string; "conversation_id": string; "account_id": string | null; "session_id": string; "opened_at": number; "closed_at": number | null; "now_home": boolean; "browser_profile": string | null; "tokens_today": number; "held_because": string | null };
 export type AudienceNotes = { "folder": string; "text": string };
 export type AudiencePage = { "audiences": Array<AudienceDetail>; "cursor": string | null };
 export type Author = { "kind": AuthorKind; "id": string };
@@ -103,7 +105,7 @@ export type EntryKind = "file" | "folder" | "link" | "other";
 export type EntryList = { "entries": Array<NumberedEntry>; "cursor": string | null };
 export type EpochStarted = { "type": "epoch-started"; "model": string; "basis": string; "system": string; "tools": Array<ToolSpec> };
 export type Explanation = { "bot_id": string; "name": string; "admitted": boolean; "verdict": string; "paused"?: Pause | null; "source_class"?: SourceClass | null; "grounds"?: Grounds | null; "wake"?: Wake | null; "state"?: AdmissionState | null; "woke_at"?: number | null; "due_at"?: number | null; "observed_at"?: number | null; "turn"?: TurnAccount | null; "via"?: Via | null };
-export type ExportFacts = { "version": number; "export_id": string; "exported_at": number; "name": string; "description": string; "persona": string; "policies"?: Policies; "channels"?: Array<ArchivedChannel>; "admissions"?: number; "outbox"?: number; "access"?: harness.portability.export.records.Access };
+export type ExportFacts = { "version": number; "export_id": string; "exported_at": number; "name": string; "description": string; "persona": string; "policies"?: Policies; "channels"?: Array<ArchivedChannel>; "admissions"?: number; "outbox"?: number; "access"?: AccessNotes };
 export type ExportPreview = { "digest": string; "facts": ExportFacts; "skills": Array<ExportedSkill>; "memory": Array<string>; "size": number };
 export type Exported = { "path": string; "preview": ExportPreview; "left_out": Array<string>; "url"?: string | null };
 export type ExportedSkill = { "path": string; "text": string };
@@ -119,14 +121,14 @@ export type Fired = { "book_id": string; "entry_id": number; "title": string; "c
 export type FolderNote = { "name": string; "writes": boolean };
 export type Gives = "news" | "promise" | "receipt";
 export type Grant = { "grant_id": string; "bot_id": string; "path": string; "orchestrator_writes": boolean; "granted_at": number; "revoked_at": number | null; "unmapped"?: boolean };
-export type GrantDetail = { "grant_id": string; "conversation_id": string; "name": string; "can_post": boolean; "collect": Collect | null; "paused": boolean; "routes": Array<string>; "place_id": string | null; "rules": Array<CollectionRule>; "attention": Rule | null; "access": harness.audiences.records.Access; "audience_id": string | null };
+export type GrantDetail = { "grant_id": string; "conversation_id": string; "name": string; "can_post": boolean; "collect": Collect | null; "paused": boolean; "routes": Array<string>; "place_id": string | null; "rules": Array<CollectionRule>; "attention": Rule | null; "access": Access; "audience_id": string | null };
 export type GrantList = { "grants": Array<Grant> };
 export type Grounds = { "mode": Mode; "scope"?: string; "revision"?: number; "count"?: number | null; "seconds"?: number | null; "triggers"?: Array<[string, number]>; "held_by"?: string | null; "reprocessed_at"?: number | null };
 export type GroupPage = { "groups": Array<StaffedGroup>; "cursor": string | null };
 export type GroupRequest = { "request_id": string; "kind": RequestKind; "channel_id": string; "bot_id": string; "state": RequestState; "created_at": number };
 export type GroupRule = { "channel_id": string; "name": string; "rule": Rule };
 export type HostStatus = { "version": string; "pid": number; "home": string; "started_at": number; "clients": number; "problem": string | null };
-export type HumanItem = { "item_id": string; "kind": string; "bot_id": string | null; "channel_id": string | null; "title": string; "excerpt"?: string; "at": number; "actions"?: Array<string>; "source_event_id"?: number | null; "message_id"?: string | null; "unread"?: number; "options"?: Array<string>; "path"?: string | null; "subject"?: string | null; "chosen"?: string | null };
+export type HumanItem = { "item_id": string; "kind": string; "bot_id": string | null; "channel_id": string | null; "title": string; "excerpt"?: string; "at": number; "actions"?: Array<string>; "source_event_id"?: number | null; "message_id"?: string | null; "unread"?: number; "options"?: Array<string>; "path"?: string | null; "subject"?: string | null; "chosen"?: string | null; "via"?: Via | null };
 export type HumanPage = { "items": Array<HumanItem>; "cursor": string | null };
 export type Image = { "mime": string; "data": string };
 export type ImportReceipt = { "bot_id": string; "name": string; "dm_channel_id": string; "export_id": string; "archive": string | null; "repeated"?: boolean };
@@ -201,7 +203,7 @@ export type PortableSchedule = { "name": string; "text": string; "at": number | 
 export type Preset = { "kind": "preset"; "name": string; "description"?: string; "fields"?: Array<PresetField> };
 export type PresetField = { "name"?: string; "text": string; "position"?: "bottom" | "top"; "enabled"?: boolean };
 export type PresetList = { "presets": Array<ServerPreset> };
-export type Preview = { "author": Author; "excerpt": string; "sent_at": number };
+export type Preview = { "author": Author; "excerpt": string; "sent_at": number; "via"?: Via | null };
 export type Progress = "done" | "failed" | "paused" | "working";
 export type PurgeReport = { "confirmation": string; "messages": number; "attachments": number; "shared_attachments": number; "sessions": Array<string>; "records": Record<string, number>; "repeats": Array<Repeat>; "matches": Array<Match>; "files": Array<FileCopy>; "searched_all_files": boolean; "exports": Array<string>; "bot_names": Record<string, string>; "beyond_recall"?: Array<string> };
 export type Purged = { "purge_id": string };
@@ -244,7 +246,7 @@ export type Selection = { "channel_id"?: string | null; "message_ids"?: Array<st
 export type Sent = { "message_id": string; "revision": number };
 export type SentFile = { "attachment": Attachment; "message_id": string; "author": Author; "sent_at": number };
 export type ServerPreset = { "name": string; "title": string; "api": Api; "base_url": string; "api_key_env"?: string | null; "example_model"?: string | null; "other_apis"?: Array<Api>; "images"?: boolean | null; "dialect"?: Dialect };
-export type Session = { "session_id": string; "bot_id": string; "role": Role; "retired": boolean; "created_at": number; "root_id": string; "depth": number; "model": string | null; "effort": string | null; "audience_id"?: string; "access"?: harness.audiences.records.Access };
+export type Session = { "session_id": string; "bot_id": string; "role": Role; "retired": boolean; "created_at": number; "root_id": string; "depth": number; "model": string | null; "effort": string | null; "audience_id"?: string; "access"?: Access };
 export type SessionActivity = { "session_id": string; "role": Role; "phase": Phase; "tools"?: Array<string>; "kinds"?: Array<ToolKind>; "audience_id"?: string };
 export type SessionDetail = { "session": Session; "subagents": Array<Subagent> };
 export type SessionGrew = { "session_id": string; "seq": number };
@@ -325,7 +327,8 @@ export type UpdateMode = "disabled" | "rules-required" | "schema-only";
 export type Usage = { "input_tokens"?: number | null; "cache_read_tokens"?: number | null; "cache_write_tokens"?: number | null; "output_tokens"?: number | null; "reasoning_tokens"?: number | null };
 export type UsageReport = { "since": string; "until": string; "rows": Array<UsageRow>; "truncated": boolean; "total": UsageRow };
 export type UsageRow = { "key": Record<string, string>; "spending": Spending; "cache_share": number | null };
-export type Via = { "audience_id": string; "access": harness.audiences.records.Access; "platform": string; "conversation": string };
+export type Via = { "audience_id": string; "access": Access; "platform": string; "conversation": string };
+export type ViaList = { "audiences": Array<Via> };
 export type View = "approvals" | "assignments" | "attention" | "bots" | "browser" | "grants" | "human-inbox" | "library" | "mcp-servers" | "memory" | "models" | "providers" | "roster" | "schedules" | "settings" | "stories";
 export type ViewsChanged = { "views": Array<View>; "channel_ids"?: Array<string> | null; "bot_ids"?: Array<string> | null };
 export type Waited = { "progress": Progress; "revision": number };
@@ -333,8 +336,6 @@ export type Wake = "context-only" | "digest" | "next-harvest" | "silent" | "wake
 export type WheelInput = { "type": "wheel"; "x": number; "y": number; "dx"?: number; "dy"?: number };
 export type Why = { "channel_id": string; "message": Message; "bots": Array<Explanation> };
 export type WritesPaused = { "paused": boolean };
-export type harness.audiences.records.Access = "guest" | "home" | "member";
-export type harness.portability.export.records.Access = { "accounts"?: Array<AccountNote>; "conversations"?: Array<ConversationNote>; "folders"?: Array<FolderNote> };
 export interface Methods {
   "activity.subscribe": [{  }, ActivityBaseline];
   "activity.unsubscribe": [{  }, Done];
@@ -354,8 +355,10 @@ export interface Methods {
   "attention.set": [{ "bot_id": string; "channel_id"?: string | null; "source_class"?: SourceClass | null; "mode"?: Mode | null; "count"?: number | null; "seconds"?: number | null; "delivery"?: Delivery | null }, Rule];
   "audience.get": [{ "audience_id": string }, AudienceDetail];
   "audience.list": [{ "bot_id": string; "limit"?: number; "cursor"?: string | null }, AudiencePage];
+  "audience.names": [{ "audience_ids": Array<string> }, ViaList];
   "audience.notes": [{ "audience_id": string }, AudienceNotes];
   "audience.reset": [{ "audience_id": string }, Session];
+  "audience.set_access": [{ "audience_id": string; "access": Access }, GrantDetail];
   "backup.activate": [{ "bot_id": string }, Done];
   "backup.checklist": [{  }, Checklist];
   "backup.discard": [{  }, Done];
@@ -477,7 +480,7 @@ export interface Methods {
   "provider.add": [{ "platform": string; "credentials": Record<string, string>; "base_url"?: string | null; "original_stopped"?: boolean }, AccountAdded];
   "provider.bind": [{ "account_id": string; "bot_id": string }, Bound];
   "provider.get": [{ "account_id": string }, AccountDetail];
-  "provider.grant": [{ "binding_id": string; "conversation_id": string; "can_post"?: boolean | null; "collect"?: "all" | "inherit" | "mentions" | null; "routes"?: Array<string> | null; "paused"?: boolean | null; "access"?: harness.audiences.records.Access | null }, GrantDetail];
+  "provider.grant": [{ "binding_id": string; "conversation_id": string; "can_post"?: boolean | null; "collect"?: "all" | "inherit" | "mentions" | null; "routes"?: Array<string> | null; "paused"?: boolean | null; "access"?: Access | null }, GrantDetail];
   "provider.list": [{  }, AccountList];
   "provider.pause": [{ "account_id": string; "paused"?: boolean }, Done];
   "provider.platforms": [{  }, PlatformList];
@@ -504,7 +507,7 @@ export interface Methods {
   "schedule.list": [{ "bot_id"?: string | null; "limit"?: number; "cursor"?: string | null }, ScheduleList];
   "schedule.pause": [{ "schedule_id": string; "bot_id"?: string | null; "paused"?: boolean }, Schedule];
   "session.get": [{ "session_id": string }, SessionDetail];
-  "session.list": [{ "bot_id": string; "role"?: Role | null; "limit"?: number; "cursor"?: string | null }, SessionPage];
+  "session.list": [{ "bot_id": string; "role"?: Role | null; "audience_id"?: string | null; "limit"?: number; "cursor"?: string | null }, SessionPage];
   "session.log": [{ "session_id": string; "limit"?: number; "cursor"?: string | null; "before_seq"?: number | null; "after_seq"?: number | null }, LogPage];
   "session.subscribe": [{ "session_id": string }, SessionGrew];
   "session.unsubscribe": [{ "session_id": string }, Done];

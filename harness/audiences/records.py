@@ -64,6 +64,10 @@ class Via(Struct, frozen=True):
     conversation: str  # Its name, which the people there chose.
 
 
+class ViaList(Struct, frozen=True):
+    audiences: list[Via]
+
+
 class Visitors(Struct, frozen=True):
     """An audience other than `home`: the people of one conversation, as one bot hears them."""
 

@@ -1,11 +1,13 @@
 """Which audiences a bot has besides `home`."""
 
+from collections.abc import Sequence
+
 from harness import cursors
 from harness.audiences.records import Access, Audience, Via, Visitors
 from harness.errors import Refusal
 from harness.ids import AudienceId, BotId, ChannelId, mint
 from harness.quoting import clip
-from harness.store.transaction import Db, Fact, Tx
+from harness.store.transaction import Db, Fact, Tx, as_json
 
 _OPEN = "SELECT * FROM audiences INDEXED BY open_audiences WHERE closed_at IS NULL"
 
@@ -39,6 +41,11 @@ def get(db: Db, audience_id: str) -> Visitors:
         "not-found",
         f"There is no audience {clip(audience_id, 80)!r}. See `botharness audience list`.",
     )
+
+
+def among(db: Db, ids: Sequence[str]) -> list[Visitors]:
+    sql = "SELECT * FROM audiences WHERE audience_id IN (SELECT value FROM json_each(?))"
+    return db.all(Visitors, sql, as_json(list(ids)))
 
 
 def find(db: Db, bot_id: BotId, place_id: ChannelId) -> Visitors | None:

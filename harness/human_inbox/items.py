@@ -185,7 +185,7 @@ def _information(
             title = f"{names[assignment.bot_id]} finished “{assignment.purpose}”."
             where = (assignment.bot_id, assignment.channel_id, report_id)
             item = needs.about_event(db, "report", report_id, *where, title, "dismiss")
-            yield report_id, structs.replace(item, subject=assignment.purpose)
+            yield report_id, needs.of_assignment(db, item, assignment)
 
 
 def _handled(db: Db, before: int, bot_id: BotId | None, channel_id: ChannelId | None) -> _Ranked:

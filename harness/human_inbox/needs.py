@@ -7,10 +7,12 @@ from typing import NamedTuple
 from msgspec import structs
 
 from harness.access import approvals, cards
-from harness.access.records import CardKind, Remember
+from harness.access.records import Approval, CardKind, Remember
 from harness.assignments import directory
 from harness.assignments.records import Assignment, ReportState
 from harness.attention import inbox, loop_guard
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience, Via
 from harness.bot_inbox import items
 from harness.bot_inbox.records import Repair
 from harness.bots import registry as bots
@@ -27,6 +29,7 @@ from harness.messaging.sources import BY_HUMAN, SourceEvent
 from harness.orchestration import pauses
 from harness.providers import outbox, places
 from harness.quoting import clip, visible
+from harness.sessions import ownership
 from harness.store.transaction import Db, Tx, as_json
 
 EXCERPT_CHARACTERS = 300
@@ -86,7 +89,13 @@ def about(
         actions=actions,
         source_event_id=event.source_event_id,
         message_id=timeline.decode_posted(event.about).message_id if event.channel_id else None,
+        via=timeline.via_of(event),
     )
+
+
+def of_assignment(db: Db, item: HumanItem, assignment: Assignment) -> HumanItem:
+    via = audiences.via(db, Audience(assignment.bot_id, assignment.audience_id))
+    return structs.replace(item, subject=assignment.purpose, via=via)
 
 
 def undecided(db: Db, kind: str, ids: Sequence[SourceEventId]) -> list[SourceEventId]:
@@ -104,14 +113,19 @@ def recalled(db: Db, item: HumanItem) -> HumanItem:
     if item.kind == "approval":
         approval = approvals.get(db, int(_key(item)))
         excerpt = clip(visible(approval.input), EXCERPT_CHARACTERS)
-        return structs.replace(item, excerpt=excerpt, subject=approval.title)
+        return structs.replace(
+            item, excerpt=excerpt, subject=approval.title, via=_asker(db, approval)
+        )
     if item.source_event_id is None:
         return item
     event = sources.get(db, item.source_event_id)
     is_card = item.kind in tuple(CardKind)
     text = cards.wording(db, event.source_event_id) if is_card else event.text
     message_id = timeline.decode_posted(event.about).message_id if event.channel_id else None
-    return structs.replace(item, excerpt=clip(text, EXCERPT_CHARACTERS), message_id=message_id)
+    heard = item.bot_id and inbox.history(db, item.bot_id, event.source_event_id)
+    via = audiences.via(db, heard.audience) if heard else timeline.via_of(event)
+    excerpt = clip(text, EXCERPT_CHARACTERS)
+    return structs.replace(item, excerpt=excerpt, message_id=message_id, via=via)
 
 
 def require_text(text: str | None) -> str:
@@ -138,7 +152,8 @@ def _repairs(db: Db) -> Iterator[HumanItem]:
         name = bots.get(db, each.bot_id).name
         title = f"A restart cut {name} off in the middle of an action. Check whether it happened."
         key, where = f"{each.bot_id}:{each.source_event_id}", (each.bot_id, each.channel_id)
-        yield about_event(db, "needs-repair", key, *where, each.source_event_id, title, *Repair)
+        item = about_event(db, "needs-repair", key, *where, each.source_event_id, title, *Repair)
+        yield structs.replace(item, via=audiences.via(db, each.audience))
 
 
 def _repair(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
@@ -181,7 +196,7 @@ def _questions(db: Db) -> Iterator[HumanItem]:
         channel_id = _local(db, assignment.bot_id, assignment.channel_id)
         where = (assignment.bot_id, channel_id, sources.get(db, ask))
         item = about(_QUESTION, ask, *where, title, "answer", "dismiss")
-        yield structs.replace(item, subject=assignment.purpose)
+        yield of_assignment(db, item, assignment)
 
 
 def _answer(tx: Tx, item: HumanItem, action: str, text: str | None) -> None:
@@ -224,7 +239,14 @@ def _approvals(db: Db) -> Iterator[HumanItem]:
             subject=approval.title,
             at=approval.asked_at,
             actions=("allow", "deny", *(f"allow-{each}" for each in Remember)),
+            via=_asker(db, approval),
         )
+
+
+def _asker(db: Db, approval: Approval) -> Via | None:
+    if not ownership.exists(db, approval.session_id):
+        return None
+    return audiences.via(db, ownership.get(db, approval.session_id).audience)
 
 
 def _decide_approval(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:

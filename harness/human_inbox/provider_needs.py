@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from harness.audiences.records import Access
 from harness.bots import registry as bots
+from harness.errors import Refusal
 from harness.human_inbox.records import HumanItem
 from harness.orchestration import access_changes
 from harness.providers import accounts, authority, dispatch, outbox
@@ -33,13 +35,22 @@ def requests(db: Db) -> Iterator[HumanItem]:
         )
 
 
-def decide_request(tx: Tx, item: HumanItem, action: str, _: str | None) -> None:
+def decide_request(tx: Tx, item: HumanItem, action: str, text: str | None) -> None:
+    """The text may name the access. The sender of a DM that is made `home` is trusted, too."""
     _, account_id, conversation_id = item.item_id.split(":", 2)
-    if action == "grant":
-        authority.grant(tx, account := accounts.stored(tx, account_id), conversation_id)
-        access_changes.follow(tx, account, conversation_id)
-    else:
+    if action != "grant":
         authority.decline(tx, account_id, conversation_id)
+        return
+    if text and text not in tuple(Access):
+        raise Refusal("invalid-params", f"Give one of these as its access: {', '.join(Access)}.")
+    account = accounts.stored(tx, account_id)
+    granted = authority.grant(tx, account, conversation_id)
+    if text:
+        authority.set_access(tx, granted, Access(text))
+    seen = authority.sighting(tx, account_id, conversation_id)
+    if text == Access.HOME and seen and seen.kind is ConversationKind.DM:
+        accounts.trust(tx, account, seen.sender_id, seen.sender_name, True)
+    access_changes.follow(tx, account, conversation_id)
 
 
 def problems(db: Db) -> Iterator[HumanItem]:

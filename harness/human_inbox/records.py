@@ -2,6 +2,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from harness.audiences.records import Via
 from harness.bots.records import Pause
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId
 
@@ -44,6 +45,7 @@ class HumanItem(Struct, frozen=True, kw_only=True):
     path: str | None = None  # The folder that is asked for.
     subject: str | None = None  # What an approval would allow, or an Assignment's purpose.
     chosen: str | None = None  # The action that was taken, once it is handled.
+    via: Via | None = None  # The guest or member on whose account it is.
 
 
 class HumanPage(Struct, frozen=True):

@@ -42,6 +42,10 @@ class Posted(msgspec.Struct, frozen=True, omit_defaults=True):
 decode_posted = msgspec.json.Decoder(Posted).decode
 
 
+def via_of(event: SourceEvent) -> Via | None:
+    return decode_posted(event.about).via if event.channel_id else None
+
+
 def head(db: Db, channel_id: ChannelId) -> int:
     """The newest revision; 0 while the Channel is empty."""
     revision: int = db.value(

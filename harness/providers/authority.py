@@ -56,6 +56,28 @@ def grant(tx: Tx, account: Account, conversation_id: str) -> ConversationGrant:
     return granted
 
 
+def single_out(tx: Tx, granted: ConversationGrant, conversation_id: str) -> ConversationGrant:
+    """The conversation's own Grant. One that the wildcard covered keeps the wildcard's terms."""
+    if granted.conversation_id == conversation_id:
+        return granted
+    own = grant(tx, accounts.stored(tx, granted.account_id), conversation_id)
+    tx.run(
+        """UPDATE conversation_grants SET (can_post, collect, paused, accept_after) = (
+               SELECT can_post, collect, paused, accept_after FROM conversation_grants
+               WHERE grant_id = ?)
+           WHERE grant_id = ?""",
+        granted.grant_id,
+        own.grant_id,
+    )
+    tx.run(
+        """INSERT INTO grant_routes (grant_id, channel_id)
+           SELECT ?, channel_id FROM grant_routes WHERE grant_id = ?""",
+        own.grant_id,
+        granted.grant_id,
+    )
+    return get(tx, own.grant_id)
+
+
 def change(
     tx: Tx, old: ConversationGrant, *, can_post: bool, collect: Collect | None, paused: bool
 ) -> None:

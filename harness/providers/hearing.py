@@ -43,7 +43,14 @@ def audience_for(tx: Tx, bot_id: BotId, place: Place) -> Audience | None:
         if place.name not in ("", known.name):
             audiences.rename(tx, known.audience, place.name)
         return known.audience
-    name = place.name or place.conversation_id
+    name = place.name or _sender_name(tx, bot_id, place) or place.conversation_id
     audience = audiences.add(tx, bot_id, place.place_id, access, place.platform, name)
     ownership.create(tx, audience, Role.ORCHESTRATOR)
     return audience
+
+
+def _sender_name(db: Db, bot_id: BotId, place: Place) -> str | None:
+    """Some platforms give a DM no name."""
+    granted = authority.find_own(db, bot_id, place) if place.kind is ConversationKind.DM else None
+    seen = granted and authority.sighting(db, granted.account_id, place.conversation_id)
+    return seen.sender_name if seen else None

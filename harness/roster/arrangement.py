@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from harness.errors import Refusal, require_name
 from harness.ids import ChannelId, mint, name_key
-from harness.messaging import channels, reading, sources
+from harness.messaging import channels, reading, sources, timeline
 from harness.messaging.reading import Position
 from harness.messaging.records import HUMAN, Channel, ChannelKind
+from harness.messaging.sources import SourceEvent
 from harness.quoting import clip
 from harness.roster.records import Entry, Preview, Roster, Section
 from harness.store.transaction import Argument, Db, Fact, Tx, as_json
@@ -53,10 +54,14 @@ def roster(db: Db, only: Sequence[str] | None, cursor: str | None) -> Roster:
             read_revision=read.read_revision,
             unread=read.unread,
             unread_mentions=read.unread_mentions,
-            latest=Preview(last.author, last.text, last.created_at) if last else None,
+            latest=_preview(last) if last else None,
         )
         entries.append(entry)
     return Roster.in_order(sections(db), entries, page.cursor)
+
+
+def _preview(last: SourceEvent) -> Preview:
+    return Preview(last.author, last.text, last.created_at, timeline.via_of(last))
 
 
 def unread(db: Db) -> list[Position]:

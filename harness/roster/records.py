@@ -2,6 +2,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from harness.audiences.records import Via
 from harness.ids import ChannelId
 from harness.messaging.records import Author, ChannelKind
 
@@ -10,6 +11,7 @@ class Preview(Struct, frozen=True):
     author: Author
     excerpt: str
     sent_at: float
+    via: Via | None = None
 
 
 class Section(Struct, frozen=True):

@@ -107,16 +107,25 @@ def latest_of_visitors(db: Db, audience_id: AudienceId) -> Session:
     return session
 
 
-def page(db: Db, bot_id: BotId, role: Role | None, limit: int, cursor: str | None) -> SessionPage:
-    query = f"sessions {bot_id} {role}"
+def page(
+    db: Db,
+    bot_id: BotId,
+    role: Role | None,
+    audience_id: str | None,
+    limit: int,
+    cursor: str | None,
+) -> SessionPage:
+    query = f"sessions {bot_id} {role} {audience_id}"
     before = cursors.decode(cursor, query, tuple[float, str]) if cursor else (cursors.END, "")
     sessions = db.all(
         Session,
         f"""{_SELECT} WHERE bot_id = ? AND role = coalesce(?, role)
+            AND audience_id = coalesce(?, audience_id)
             AND (created_at, session_id) < (?, ?)
             ORDER BY created_at DESC, session_id DESC LIMIT ?""",
         bot_id,
         role,
+        audience_id,
         *before,
         limit + 1,
     )

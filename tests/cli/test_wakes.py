@@ -71,7 +71,7 @@ def test_a_duration_reads_back_as_it_is_shown(text, seconds):
     assert durations.parse(text) == seconds == durations.parse(durations.describe(seconds))
 
 
-@pytest.mark.parametrize("text", ["", "10", "0s", "-5m", "5 min", "1h30", "99999d"])
+@pytest.mark.parametrize("text", ["", "10", "0s", "-5m", "5 moons", "1h30", "99999d"])
 def test_a_duration_is_never_guessed(text):
     with pytest.raises(typer.BadParameter):
         durations.parse(text)

@@ -180,7 +180,9 @@ class LiveChat:
         self._drafts = {
             draft_id: draft
             for draft_id, draft in self._drafts.items()
-            if draft.bot_id != message.author.id or not message.text.startswith(draft.text)
+            if message.via
+            or draft.bot_id != message.author.id
+            or not message.text.startswith(draft.text)
         }
         self._refresh()
         self._screen.append(message_block(self._chat.cli, self._chat.view, message))

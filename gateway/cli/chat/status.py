@@ -7,6 +7,7 @@ from actors.monitoring.records import BotActivity, Phase
 from gateway.cli.chat.conversation import OpenChat
 from gateway.cli.showing import pauses
 from gateway.cli.terminal.output import are, counted
+from harness.audiences.records import HOME
 from harness.human_inbox.records import HumanItem
 from harness.ids import BotId
 from harness.sessions.records import Role
@@ -25,7 +26,10 @@ def describe(
     running = 0
     for bot in chat.view.bots:
         if its := activity.get(bot.bot_id):
-            running += sum(session.role is Role.ASSIGNMENT for session in its.sessions)
+            running += sum(
+                session.role is Role.ASSIGNMENT and session.audience_id == HOME
+                for session in its.sessions
+            )
             if state := _state(its):
                 doing[state].append(bot.name)
     parts = [f"{are(names)} {state}" for state, names in doing.items()]

@@ -41,7 +41,13 @@ async def list_(
     page = await client.assignments(bot, scope=scope, search=search, limit=limit, cursor=cursor)
     names = await Names.load(client, page)
     rows = [
-        (a.assignment_id, names.bot(a.bot_id), _state(a), when(a.updated_at), excerpt(a.purpose))
+        (
+            a.assignment_id,
+            names.bot_for(a.bot_id, a.audience_id),
+            _state(a),
+            when(a.updated_at),
+            excerpt(a.purpose),
+        )
         for a in page.assignments
     ]
     headers = ["Id", "Bot", "State", "Changed", "Purpose"]
@@ -53,9 +59,10 @@ async def show(cli: Invocation, client: Client, which: WhichAssignment) -> None:
     """Show one Assignment and its latest report."""
     detail = await client.call("assignment.inspect", AssignmentDetail, **vars(which))
     assignment = detail.assignment
+    names = await Names.load(client, assignment)
     fields = [
         ("Id", assignment.assignment_id),
-        ("Bot", (await client.bot(assignment.bot_id)).name),
+        ("Bot", names.bot_for(assignment.bot_id, assignment.audience_id)),
         ("Purpose", assignment.purpose),
         ("Key", assignment.continuity_key),
         ("State", _state(assignment)),

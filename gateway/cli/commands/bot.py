@@ -6,10 +6,12 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit
 from gateway.cli.setup.persona import PersonaOptions
 from gateway.cli.showing import outages, pauses, session_log
+from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.client import Client
 from gateway.protocol import TurnStopped
 from harness.attention.records import AdmissionState
+from harness.audiences.records import HOME
 from harness.bot_inbox.records import InboxItem, InboxPage, Repair
 from harness.bots.records import Bot, BotPage
 from harness.errors import Refusal
@@ -174,8 +176,9 @@ async def inbox(
     page = await client.call(
         "inbox.list", InboxPage, bot_id=bot, state=state, limit=limit, cursor=cursor
     )
+    names = await Names.load(client, [i.audience_id for i in page.items])
     rows = [
-        (i.source_event_id, when(i.created_at), i.source_class, i.state, excerpt(i.excerpt))
+        (i.source_event_id, when(i.created_at), _source(names, i), i.state, excerpt(i.excerpt))
         for i in page.items
     ]
     headers = ["Item", "Time", "Source", "State", "Text"]
@@ -203,6 +206,12 @@ async def log(
 ) -> None:
     """Show what a bot's model was told, and what it did."""
     await session_log.show(cli, client, (await client.bot(bot)).bot_id, limit, cursor)
+
+
+def _source(names: Names, item: InboxItem) -> str:
+    if item.audience_id == HOME:
+        return item.source_class
+    return f"{item.source_class} of {names.audience(item.audience_id)}"
 
 
 def _state(cli: Invocation, bot: Bot) -> str:

@@ -9,7 +9,7 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Yes
 from gateway.client import Client
 from harness.portability.export.records import (
-    Access,
+    AccessNotes,
     Exported,
     ExportPreview,
     ImportReceipt,
@@ -140,7 +140,7 @@ def _described(preview: ExportPreview) -> Iterator[str]:
     yield from _quoted("It used these, which no import grants", "\n".join(_used(facts.access)))
 
 
-def _used(access: Access) -> Iterator[str]:
+def _used(access: AccessNotes) -> Iterator[str]:
     for account in access.accounts:
         yield f"{account.platform} account {account.name}"
         for each in access.conversations:

@@ -5,12 +5,13 @@ import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot, OnlyChannel
-from gateway.cli.showing import pauses
+from gateway.cli.showing import audiences, pauses
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.asking import STDIN, read_text
 from gateway.cli.terminal.output import counted, excerpt, when
 from gateway.client import Client
 from gateway.protocol import Done
+from harness.audiences.records import Access
 from harness.human_inbox.records import Category, Counts, HumanItem
 
 commands = Commands("inbox", "See what needs you, and deal with it.", lists_by_default=True)
@@ -86,7 +87,10 @@ async def act(
     item: Annotated[str, typer.Argument(metavar="ITEM", help="Its id, as `inbox` shows it.")],
     action: Annotated[str, typer.Argument(metavar="ACTION", help="One of its choices.")],
     text: Annotated[
-        str | None, typer.Argument(metavar="TEXT", help="For answer and reply; - for stdin.")
+        str | None,
+        typer.Argument(
+            metavar="TEXT", help="For answer and reply; - for stdin. For grant, the access."
+        ),
     ] = None,
 ) -> None:
     """Deal with one item."""
@@ -110,6 +114,8 @@ def _lines(cli: Invocation, names: Names, item: HumanItem) -> Iterator[str]:
     if item.channel_id and item.kind == "loop-paused":
         facts.insert(0, names.channel(item.channel_id))
     yield f"{excerpt(item.title, _CHARACTERS)} ({', '.join(facts)})"
+    if item.via:
+        yield audiences.on_account(item.via)
     if item.kind == "approval":
         yield from (f"> {line}" for line in item.excerpt.split("\n"))
     elif item.excerpt:
@@ -118,6 +124,8 @@ def _lines(cli: Invocation, names: Names, item: HumanItem) -> Iterator[str]:
     choices = dict(_choices(cli, names, item))
     width = max(map(len, choices), default=0)
     yield from (f"{label:{width}}  {command}" for label, command in choices.items())
+    if item.kind == "conversation-request":
+        yield f"For your own chat, choose home. {audiences.LEVELS}"
 
 
 def _choices(cli: Invocation, names: Names, item: HumanItem) -> Iterator[tuple[str, str]]:
@@ -134,3 +142,6 @@ def _choices(cli: Invocation, names: Names, item: HumanItem) -> Iterator[tuple[s
     for action in item.actions:
         text = ["TEXT"] if action in _TAKE_TEXT else []
         yield action, cli.command("inbox", "act", item.item_id, action, *text)
+        if (item.kind, action) == ("conversation-request", "grant"):
+            for access in (Access.MEMBER, Access.HOME):
+                yield f"as {access}", cli.command("inbox", "act", item.item_id, action, access)

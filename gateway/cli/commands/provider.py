@@ -7,11 +7,13 @@ from msgspec import structs
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Yes
 from gateway.cli.setup import provider_setup
+from gateway.cli.showing import audiences
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, counted, excerpt
 from gateway.client import Client
 from gateway.protocol import AccountAdded, AccountTried, Bound, Done, PlatformList
 from harness.attention.records import Mode
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.providers.records import (
     ANY_CONVERSATION,
@@ -87,6 +89,8 @@ async def add(
     if found.account.state is LinkState.ONLINE and not found.grants:
         if cli.interactive and platform.capabilities.send:
             await provider_setup.greet(cli, client, account_id, platform)
+        elif cli.interactive:
+            await provider_setup.grant_feed(cli, client, account_id)
         else:
             cli.tell(
                 f"A conversation reaches it once granted. Each asks in `{cli.command('inbox')}`."
@@ -119,8 +123,14 @@ async def show(cli: Invocation, client: Client, account: Account) -> None:
     found = await client.call("provider.get", AccountDetail, account_id=account)
     names, trusted = await Names.load(client, found), {each.sender_id for each in found.trusted}
     grants = [
-        (g.conversation_id, excerpt(g.name, 40), g.place_id, _terms(names, g)) for g in found.grants
+        (g.conversation_id, excerpt(g.name, 40), g.place_id, g.access, _terms(names, g))
+        for g in found.grants
     ]
+    given = {each.access for each in found.grants}
+    legend = [f"{each}: {each.meaning}" for each in Access if each in given]
+    if found.account.bot_id and given - {Access.HOME}:
+        listing = cli.command("audience", "list", names.bot(found.account.bot_id))
+        legend.append(f"Their Sessions and notes: {listing}")
     heard = [
         (c.conversation_id, c.kind, c.standing, c.sender_id, excerpt(f"{c.sender_name} {c.name}"))
         for c in found.conversations
@@ -130,7 +140,10 @@ async def show(cli: Invocation, client: Client, account: Account) -> None:
         found,
         _standing(cli, found.account),
         "",
-        Table(grants, ["Granted", "Name", "Place", "Terms"], "No conversation is granted."),
+        Table(
+            grants, ["Granted", "Name", "Place", "Access", "Terms"], "No conversation is granted."
+        ),
+        *legend,
         "",
         Table(heard, ["Conversation", "Kind", "Standing", "Sender", "Names"], "Nobody else wrote."),
         f"\nTrusted: {', '.join(sorted(trusted)) or 'nobody'}",
@@ -185,6 +198,7 @@ async def grant(
     client: Client,
     account: Account,
     conversation: Conversation,
+    access: Annotated[Access | None, Option(help=audiences.LEVELS)] = None,
     post: Annotated[bool | None, Option(help="Let the bot write there unasked.")] = None,
     collect: Annotated[Collecting | None, Option(help="Which group messages are kept.")] = None,
     route: Annotated[
@@ -193,7 +207,12 @@ async def grant(
     ] = None,
     paused: Annotated[bool | None, Option(help="Drop its messages for now.")] = None,
 ) -> None:
-    """Let the bot hear and answer a conversation, or change the terms of that."""
+    """Let the bot hear and answer a conversation, or change the terms of that.
+
+    It starts as a guest. For your own chat with the bot, give --access home. Lowering the access
+    starts that conversation afresh, stops its Assignments and pauses its reminders.
+    """
+    was = await _access_now(client, account, conversation) if access else None
     granted = await client.call(
         "provider.grant",
         GrantDetail,
@@ -203,10 +222,12 @@ async def grant(
         collect=collect,
         routes=route and list(filter(None, route)),
         paused=paused,
+        access=access,
     )
-    anyone = ["Anyone who finds the account can now use the bot and its tokens."]
+    anyone = ["That goes for anyone who finds the account, and they spend your tokens."]
+    meaning = map(cli.adapt, audiences.after_change(was, granted.access))
     terms = f"Granted: {_terms(await Names.load(client, granted), granted)}."
-    cli.show(granted, terms, *anyone * (conversation == ANY_CONVERSATION))
+    cli.show(granted, terms, *meaning, *anyone * (conversation == ANY_CONVERSATION))
 
 
 @commands.add("revoke")
@@ -229,13 +250,21 @@ async def trust(
     client: Client,
     account: Account,
     sender: Annotated[str, typer.Argument(metavar="SENDER", help="Their id on the platform.")],
-    off: Annotated[bool, Option("--off", help="Make them an outsider again.")] = False,
+    off: Annotated[bool, Option("--off", help="Make their DM a guest again.")] = False,
 ) -> None:
-    """Let a sender's requests use Grants, the web and MCP tools without asking you."""
+    """Make a sender's DM a member, which may use the bot's folders, shell and MCP servers.
+
+    In a group, access is the group's, and a DM that is home stays so: see `provider grant`.
+    """
     done = await client.call(
         "provider.trust", Done, account_id=account, sender_id=sender, trusted=not off
     )
-    cli.show(done, f"{sender} is {'an outsider' if off else 'trusted'} from their next message.")
+    level = Access.GUEST if off else Access.MEMBER
+    cli.show(
+        done,
+        f"{sender} is {'no longer ' * off}trusted, so their DM is a {level}, unless a Grant gives "
+        f"it more. {level.meaning} In a group, access is the group's.",
+    )
 
 
 @commands.add("defaults")
@@ -257,6 +286,12 @@ async def defaults(
     if chosen != now:
         await client.call("provider.set_defaults", Done, platform=platform.name, defaults=chosen)
     cli.show(chosen, Table(list(structs.asdict(chosen).items())))
+
+
+async def _access_now(client: Client, account: str, conversation: str) -> Access | None:
+    found = await client.call("provider.get", AccountDetail, account_id=account)
+    by_id = {each.conversation_id: each.access for each in found.grants}
+    return by_id.get(conversation) or by_id.get(ANY_CONVERSATION)
 
 
 def _standing(cli: Invocation, account: AccountStatus) -> str:

@@ -99,7 +99,7 @@ async def search(
             hit.message.message_id,
             when(hit.message.sent_at),
             names.handle(hit.channel_id),
-            names.author(hit.message.author),
+            names.speaker(hit.message),
             snippet(hit.message.text, text),
         )
         for hit in page.hits

@@ -8,10 +8,11 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, OnlyBot
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal import durations
-from gateway.cli.terminal.output import Table, excerpt
+from gateway.cli.terminal.output import Table, excerpt, listed
 from gateway.client import Client
 from gateway.protocol import Done
 from harness import times
+from harness.audiences.records import HOME
 from harness.errors import Refusal
 from harness.ids import name_key
 from harness.schedules.records import Schedule, ScheduleList
@@ -72,7 +73,11 @@ class WhichSchedule:
                 f"There is no schedule {self.schedule!r}. See `botharness schedule list`.",
             )
         if len(found) > 1:
-            raise Refusal("ambiguous-schedule", "Several bots have one of that name. Add --bot.")
+            names = await Names.load(client, found)
+            choices = listed(f"{each.schedule_id} ({_who(names, each)})" for each in found)
+            raise Refusal(
+                "ambiguous-schedule", f"Several have that name. Add --bot, or use an id: {choices}."
+            )
         return found[0]
 
 
@@ -157,8 +162,8 @@ async def _set_paused(client: Client, which: WhichSchedule, *, paused: bool) -> 
 
 def _who(names: Names, schedule: Schedule) -> str:
     bot = names.bots[schedule.bot_id]
-    if schedule.channel_id == bot.dm_channel_id:
-        return bot.name
+    if schedule.channel_id == bot.dm_channel_id or schedule.audience_id != HOME:
+        return names.bot_for(bot.bot_id, schedule.audience_id)
     return f"{bot.name} in {names.channel(schedule.channel_id)}"
 
 

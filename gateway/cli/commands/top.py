@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated
 
 import trio
@@ -12,6 +12,7 @@ from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import counted, excerpt, open_console, print_json, printable
 from gateway.client import Client
 from harness.assignments.records import Scope
+from harness.audiences.records import Audience
 
 if TYPE_CHECKING:
     from rich.tree import Tree
@@ -60,10 +61,21 @@ async def _titles(client: Client, root: Snapshot) -> dict[str, str]:
     current = (await client.assignments(scope=Scope.CURRENT, limit=200)).assignments
     names = await Names.load(client, root, current)
     titles = {bot_id: bot.name for bot_id, bot in names.bots.items()}
+    for actor in _all(root):
+        if actor.name.startswith("audience "):
+            subject = actor.name.removeprefix("audience ")
+            audience = Audience.parse(subject)
+            titles[subject] = f"{audience.audience_id} ({names.bot_for(*audience)})"
     for each in current:
-        owner = titles.get(each.bot_id, each.bot_id)
+        owner = names.bot_for(each.bot_id, each.audience_id)
         titles[each.assignment_id] = f"{each.assignment_id} ({owner}: {excerpt(each.purpose, 40)})"
     return titles
+
+
+def _all(actor: Snapshot) -> Iterator[Snapshot]:
+    yield actor
+    for child in actor.children:
+        yield from _all(child)
 
 
 def _tree(actor: Snapshot, titles: Mapping[str, str]) -> "Tree":

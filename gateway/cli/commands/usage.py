@@ -32,10 +32,7 @@ async def usage(
         "usage.get", UsageReport, since=since, until=until, bot_id=bot, by=columns
     )
     names = await Names.load(client, report)
-    rows = [
-        (*(names.bot(row.key[c]) or "(stories)" for c in columns), *_sums(row))
-        for row in report.rows
-    ]
+    rows = [(*(_label(names, c, row.key[c]) for c in columns), *_sums(row)) for row in report.rows]
     if len(rows) > 1:
         rows.append(("Total", *[""] * (len(columns) - 1), *_sums(report.total)))
     headers = [*(column.name.title() for column in columns), "Calls", "Input", "Output", "Cached"]
@@ -50,6 +47,12 @@ async def usage(
         failed = counted(total.failed_calls, "attempt")
         notes.append(f"{failed} failed. Those that a server had begun to answer are included.")
     cli.show(report, Table(rows, headers, empty), *notes)
+
+
+def _label(names: Names, column: Dimension, key: str) -> str:
+    if column is Dimension.AUDIENCE:
+        return names.audience(key)
+    return names.bot(key) or "(stories)"
 
 
 def _sums(row: UsageRow) -> tuple[str, ...]:

@@ -8,12 +8,14 @@ from gateway.cli.terminal.asking import STDIN, ask_secret, choose, confirm, read
 from gateway.cli.terminal.output import remark
 from gateway.client import Client
 from gateway.protocol import PlatformList
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.providers.records import AccountDetail, LinkState, Sighting, Standing
-from harness.providers.wire import Platform
+from harness.providers.wire import ConversationKind, Platform
 
 _CONNECT_SECONDS = 15
 _POLL_SECONDS = 0.3
+_FEED = "default"  # The conversation of a delivery that names none.
 
 
 async def platform_named(client: Client, name: str) -> Platform:
@@ -78,13 +80,40 @@ async def greet(cli: Invocation, client: Client, account_id: str, platform: Plat
     where = f"{first.kind} {first.name or first.conversation_id}"
     if not confirm(f"{first.sender_name} ({first.sender_id}) wrote in the {where}. Grant that?"):
         return
+    if first.kind is ConversationKind.DM:
+        remark(
+            "In your own chat, the bot knows and can do all that it does here. Anybody else is a "
+            "guest, for whom it sees and uses nothing of yours."
+        )
+        access = Access.HOME if confirm("Is that you?", default=None) else Access.GUEST
+    else:
+        access = _choose_access("What may its people do?")
+    await client.act(f"conversation-request:{account_id}:{first.conversation_id}", "grant", access)
+    cli.tell(f"Granted as {access}. That first message was not kept, so write again.")
+    _tell_how_to_change(cli)
+
+
+async def grant_feed(cli: Invocation, client: Client, account_id: str) -> None:
+    """For a platform that only delivers, where nobody can write a first message by hand."""
+    if not confirm(f"Grant its conversation “{_FEED}” now?"):
+        return
+    remark("What it delivers may quote strangers, such as the author of a pull request.")
+    access = _choose_access("What may its senders do?")
     await client.call(
-        "provider.grant", object, binding_id=account_id, conversation_id=first.conversation_id
+        "provider.grant", object, binding_id=account_id, conversation_id=_FEED, access=access
     )
-    if confirm("Is that you? A trusted sender's requests need no extra approval.", default=False):
-        sender = {"sender_id": first.sender_id, "name": first.sender_name}
-        await client.call("provider.trust", object, account_id=account_id, **sender)
-    cli.tell("Granted. That first message was not kept, so write again.")
+    cli.tell(f"Granted as {access}.")
+    _tell_how_to_change(cli)
+
+
+def _choose_access(question: str) -> Access:
+    levels = list(Access)
+    return levels[choose(question, [f"{each}: {each.meaning}" for each in levels], 0)]
+
+
+def _tell_how_to_change(cli: Invocation) -> None:
+    words = ("provider", "grant", "ACCOUNT", "CONVERSATION", "--access", "LEVEL")
+    cli.tell(f"`{cli.command(*words)}` changes that.")
 
 
 async def _requests(client: Client, account_id: str) -> list[Sighting]:

@@ -1,6 +1,7 @@
 """What became of a message, as `why` and a chat's /why tell it."""
 
 from gateway.cli.invocation import Invocation
+from gateway.cli.showing.audiences import whose
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import excerpt, when
 from gateway.client import Client
@@ -22,8 +23,11 @@ async def of_your_last(client: Client, channel: str | None) -> Why:
 def describe(cli: Invocation, names: Names, why: Why) -> str:
     message = why.message
     heading = (
-        f"{names.author(message.author)} in {names.channel(why.channel_id)}, "
+        f"{names.speaker(message)} in {names.channel(why.channel_id)}, "
         f"{when(message.sent_at)} ({message.message_id}): {excerpt(message.text, 200)}"
     )
-    verdicts = [f"{bot.name}: {cli.adapt(bot.verdict)}" for bot in why.bots]
+    verdicts = [
+        f"{bot.name}{f' for {whose(bot.via)}' if bot.via else ''}: {cli.adapt(bot.verdict)}"
+        for bot in why.bots
+    ]
     return "\n\n".join([heading, *(verdicts or ["No bot was there to get it."])])

@@ -1,4 +1,4 @@
-"""What to call the bots and Channels that the host names by id."""
+"""What to call the bots, Channels and audiences that the host names by id."""
 
 import re
 from collections import Counter
@@ -7,20 +7,26 @@ from typing import Self
 
 import msgspec
 
+from gateway.cli.showing.audiences import on_account, whose
 from gateway.client import Client
 from gateway.protocol import MAX_NAMED
+from harness.audiences.records import HOME, Via, ViaList
 from harness.bots.records import Bot
 from harness.ids import name_key
-from harness.messaging.records import Author, AuthorKind, Channel, ChannelKind, Links
+from harness.messaging.records import Author, AuthorKind, Channel, ChannelKind, Links, Message
 
 _BOT_ID = re.compile(r"\bbot_[0-9a-f]{12}\b")
+_AUDIENCE_ID = re.compile(r"\baud_[0-9a-f]{12}\b")
 _CHANNEL_ID = re.compile(r"\b(?:dm|bdm|grp)_[0-9a-f]{12,16}\b")
 
 
 class Names:
     """An id that is unknown, such as a deleted group's, stands for itself."""
 
-    def __init__(self, bots: Iterable[Bot], channels: Iterable[Channel]) -> None:
+    def __init__(
+        self, bots: Iterable[Bot], channels: Iterable[Channel], audiences: Iterable[Via] = ()
+    ) -> None:
+        self.audiences: dict[str, Via] = {each.audience_id: each for each in audiences}
         self.bots: dict[str, Bot] = {bot.bot_id: bot for bot in bots}
         self.channels: dict[str, Channel] = {each.channel_id: each for each in channels}
         self._uses = Counter(name_key(each.name) for each in self.channels.values())
@@ -39,15 +45,34 @@ class Names:
             for ids in _batches(_CHANNEL_ID, text)
             for channel in await client.channels(channel_ids=ids, namesakes=True)
         }
-        return cls(bots, channels.values())
+        audiences = [
+            via
+            for ids in _batches(_AUDIENCE_ID, text)
+            for via in (await client.call("audience.names", ViaList, audience_ids=ids)).audiences
+        ]
+        return cls(bots, channels.values(), audiences)
 
     def bot(self, bot_id: str) -> str:
         return self.bots[bot_id].name if bot_id in self.bots else bot_id
+
+    def audience(self, audience_id: str) -> str:
+        if audience_id in self.audiences:
+            return whose(self.audiences[audience_id])
+        return "you" if audience_id == HOME else audience_id
+
+    def bot_for(self, bot_id: str, audience_id: str) -> str:
+        """A bot's name, and whom it works for unless that is the Human."""
+        name = self.bot(bot_id)
+        return name if audience_id == HOME else f"{name} for {self.audience(audience_id)}"
 
     def author(self, author: Author) -> str:
         if author.kind is AuthorKind.HUMAN:
             return "You"
         return "Host" if author.kind is AuthorKind.SYSTEM else self.bot(author.id)
+
+    def speaker(self, message: Message) -> str:
+        name = self.author(message.author)
+        return f"{name} {on_account(message.via)}" if message.via else name
 
     def channel(self, channel_id: str) -> str:
         return title(self.channels[channel_id]) if channel_id in self.channels else channel_id

@@ -5,6 +5,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from gateway.cli.invocation import Invocation
+from gateway.cli.showing.audiences import on_account
 from gateway.cli.showing.channel_view import ChannelView, file_lines
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import excerpt, listed, printable, when
@@ -32,9 +33,11 @@ def message_block(
     With `receipts` it is the full record: the message's id, and how far each bot has come with it.
     """
     names, time = view.names, when(message.sent_at)
+    mark = [WrappedText(f"[{on_account(message.via)}]", "yellow")] if message.via else []
     if message.author.kind is AuthorKind.SYSTEM:
         title, body = Text(f"Host notice {time}"), WrappedText(cli.adapt(message.text))
-        return Group(Panel.fit(body, title=title, title_align="left", border_style="yellow"), "")
+        framed = Group(*mark, body)
+        return Group(Panel.fit(framed, title=title, title_align="left", border_style="yellow"), "")
     style = "bold green" if message.author.kind is AuthorKind.HUMAN else "bold cyan"
     detail = f"{time}  {message.message_id}" if receipts else time
     name = names.author(message.author)
@@ -49,9 +52,8 @@ def message_block(
     if targets := names.targets(message):
         heading.append(f"  {printable(listed(targets))}", "magenta")
     if quote := message.quote:
-        heading.append(
-            printable(f"\n> {names.author(quote.author)}: {excerpt(quote.excerpt)}"), "dim"
-        )
+        quoted = names.author(quote.author) + " (relayed)" * quote.from_outside
+        heading.append(printable(f"\n> {quoted}: {excerpt(quote.excerpt)}"), "dim")
     footer = (
         [WrappedText(f"↳ {_progress(names, receipts)}", "dim")]
         if receipts and receipts.bots
@@ -59,7 +61,7 @@ def message_block(
     )
     files = [WrappedText(line, "dim") for line in file_lines(cli, view, message)]
     return Group(
-        heading, *([WrappedText(message.text)] if message.text else []), *files, *footer, ""
+        heading, *mark, *([WrappedText(message.text)] if message.text else []), *files, *footer, ""
     )
 
 

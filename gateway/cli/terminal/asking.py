@@ -30,7 +30,8 @@ def ask_secret(question: str) -> str:
     return getpass(f"{question}: ").strip()
 
 
-def confirm(question: str, *, default: bool = True) -> bool:
+def confirm(question: str, *, default: bool | None = True) -> bool:
+    """Without a default, it asks until there is an answer."""
     return typer.confirm(printable(question), default=default, err=True)
 
 

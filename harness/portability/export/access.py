@@ -4,13 +4,18 @@ from pathlib import PurePath
 
 from harness.access import grants
 from harness.ids import BotId
-from harness.portability.export.records import Access, AccountNote, ConversationNote, FolderNote
+from harness.portability.export.records import (
+    AccessNotes,
+    AccountNote,
+    ConversationNote,
+    FolderNote,
+)
 from harness.store.transaction import Db
 
 _SENT_THROUGH = "IN (SELECT {} FROM outbox_intents WHERE bot_id = ?1 AND ?2)"
 
 
-def gather(db: Db, bot_id: BotId, *, chosen: bool, outbox: bool, named: bool) -> Access:
+def gather(db: Db, bot_id: BotId, *, chosen: bool, outbox: bool, named: bool) -> AccessNotes:
     """With `outbox`, also what its messages went through. `named` tells conversations' names."""
     accounts = db.rows(
         f"""SELECT account_id, platform, name FROM provider_accounts
@@ -39,4 +44,4 @@ def gather(db: Db, bot_id: BotId, *, chosen: bool, outbox: bool, named: bool) ->
         FolderNote(PurePath(each.path).name[:200], each.orchestrator_writes)
         for each in (grants.active(db, bot_id) if chosen else ())
     )
-    return Access(tuple(AccountNote(*row) for row in accounts), (*conversations,), (*folders,))
+    return AccessNotes(tuple(AccountNote(*row) for row in accounts), (*conversations,), (*folders,))

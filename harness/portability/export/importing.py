@@ -18,7 +18,7 @@ from harness.orchestration import lifecycle
 from harness.portability.container.space import refusing_file_errors
 from harness.portability.export import contents, history, policies, receipts
 from harness.portability.export.contents import ARCHIVE, AVATAR, MEMORY
-from harness.portability.export.records import Access, ExportFacts, ImportReceipt
+from harness.portability.export.records import AccessNotes, ExportFacts, ImportReceipt
 from harness.store.transaction import Tx
 from harness.workspace import images
 
@@ -46,7 +46,7 @@ def unpack(home: Home, path: Path, digest: str, bot_id: BotId, name: str) -> Unp
         if (incoming / AVATAR).exists():
             unpacked.avatar = images.square(incoming / AVATAR, avatars.EDGE)
         archive = incoming / ARCHIVE
-        if facts.access != Access():
+        if facts.access != AccessNotes():
             archive.mkdir(exist_ok=True)
             (archive / "access.json").write_bytes(msgspec.json.encode(facts.access))
         if archive.exists():

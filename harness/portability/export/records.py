@@ -129,7 +129,7 @@ class FolderNote(Struct, frozen=True):
     writes: bool
 
 
-class Access(Struct, frozen=True):
+class AccessNotes(Struct, frozen=True):
     """Descriptions, for the Human to set the same up again. They grant nothing."""
 
     accounts: Annotated[tuple[AccountNote, ...], Meta(max_length=1000)] = ()
@@ -181,7 +181,7 @@ class ExportFacts(Struct, frozen=True):
     channels: Annotated[tuple[ArchivedChannel, ...], Meta(max_length=1000)] = ()
     admissions: int = 0
     outbox: int = 0
-    access: Access = Access()
+    access: AccessNotes = AccessNotes()
 
 
 class ExportedSkill(Struct, frozen=True):
