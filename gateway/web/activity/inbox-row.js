@@ -1,6 +1,7 @@
 /** One item of the Human Inbox: who, when and where, and what can be done about it. */
 /** @import { Category, HumanItem } from "../protocol.js" */
 /** @import { Tag } from "../ui/text.js" */
+import { viaMark } from "../audiences/wording.js";
 import { answerBox, choice, choices } from "../cards/actions.js";
 import { channelName, headline, named } from "../cards/headline.js";
 import { needCard } from "../cards/need-card.js";
@@ -50,6 +51,7 @@ export function inboxRow(item, category, replying) {
       ? [needCard({ item }), origin(item)]
       : [
           h("p", { class: "row wrap" }, h("strong", {}, headline(item)), stateTag(item)),
+          item.via && viaMark(item.via),
           excerpt && (kind === "approval" ? h("pre", { dir: "ltr" }, excerpt) : markdown(excerpt)),
           footer(item, replying),
         ];

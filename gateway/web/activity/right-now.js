@@ -1,5 +1,6 @@
 /** Who is working, waiting or paused, and which Assignments are running. */
 /** @import { Assignment, Bot, BotActivity } from "../protocol.js" */
+import { forWhom } from "../audiences/wording.js";
 import { botName, named } from "../cards/headline.js";
 import { whyPaused } from "../cards/paused-bot.js";
 import { h } from "../core/dom.js";
@@ -141,7 +142,7 @@ export function runningAssignments(life) {
 }
 
 /** @param {Assignment} assignment */
-function assignmentRow({ assignment_id, bot_id, purpose, created_at, latest_report }) {
+function assignmentRow({ assignment_id, bot_id, purpose, created_at, latest_report, audience_id }) {
   const stop = () =>
     confirm(
       t(`Stop “${purpose}”?`, `停止“${purpose}”？`),
@@ -172,6 +173,7 @@ function assignmentRow({ assignment_id, bot_id, purpose, created_at, latest_repo
         " · ",
         progress || moment(created_at),
       ),
+      h("p", { class: "muted small clip" }, forWhom(audience_id)),
     ),
     button(t("Stop", "停止"), stop, { class: "quiet" }),
   );

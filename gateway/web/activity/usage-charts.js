@@ -1,6 +1,7 @@
 /** Tokens over a period, of all bots or of one. What a model did not report is kept apart. */
-/** @import { Dimension, Spending, UsageRow } from "../protocol.js" */
+/** @import { Dimension, Spending, UsageReport, UsageRow } from "../protocol.js" */
 /** @import { Point, Series } from "./chart.js" */
+import { ACCESS, audienceHref, HOME } from "../audiences/wording.js";
 import { botName } from "../cards/headline.js";
 import { component, fill, h } from "../core/dom.js";
 import { compact } from "../core/format.js";
@@ -14,6 +15,7 @@ import { dayLabel, daysUpTo } from "./period.js";
 import { exactly } from "./plots.js";
 import { liveStatistics } from "./statistics.js";
 
+const MOST_AUDIENCES = 10;
 /** @type {Series[]} */
 const REPORTED = [
   { name: t("Fresh input", "新输入"), tone: "main" },
@@ -44,13 +46,16 @@ export const usageCharts = component("usage-charts", (self, life, { days, botId 
     : t("Tokens by bot", "各 Bot 的 token");
   const bySpender = chart(spenders, "bars", unused);
   const byModel = chart(t("Tokens by model", "各模型的 token"), "bars", unused);
+  const byAudience = chart(t("Tokens by conversation", "各对话的 token"), "bars", unused);
   const totals = h("div", { class: "stack" });
-  const drawn = [byDay, cache, bySpender, byModel].map((each) => each.element);
+  const drawn = [byDay, cache, bySpender, byModel, ...(botId ? [byAudience] : [])].map(
+    (each) => each.element,
+  );
   const all = h("div", { class: "stack" }, totals, h("div", { class: "charts" }, drawn));
 
   const render = () => {
     if (!usage.now.data) return all;
-    const { dates, daily, spent, models } = usage.now.data;
+    const { dates, daily, spent, models, audiences } = usage.now.data;
     const series = daily.total.spending.unreported_calls ? [...REPORTED, ESTIMATED] : REPORTED;
     /** @param {string} label @param {UsageRow} [row] @param {string} [link] @returns {Point} */
     const point = (label, row, link) => ({
@@ -81,6 +86,19 @@ export const usageCharts = component("usage-charts", (self, life, { days, botId 
     const note = spent.truncated ? t("Not all bots are listed.", "未列出全部 Bot。") : undefined;
     bySpender.show({ series, points: spent.rows.map(spender), note });
     byModel.show({ series, points: models.rows.map((row) => point(row.key.model, row)) });
+    byAudience.show({
+      series,
+      points: audiences.rows.map(({ row, via }) =>
+        via
+          ? point(
+              `${ACCESS[via.access].name}: ${via.conversation}`,
+              row,
+              audienceHref(botId ?? "", via.audience_id),
+            )
+          : point(row.key.audience_id === HOME ? t("Yours", "你自己的") : row.key.audience_id, row),
+      ),
+      note: audiences.more ? t("Not all conversations are listed.", "未列出全部对话。") : undefined,
+    });
     return all;
   };
   bots.watch(life, render);
@@ -93,12 +111,30 @@ async function read(days, bot_id) {
   const dates = daysUpTo(until, days);
   /** @param {Dimension} dimension */
   const by = (dimension) => call("usage.get", { bot_id, since: dates[0], until, by: [dimension] });
-  const [daily, spent, models] = await Promise.all([
+  const [daily, spent, models, audiences] = await Promise.all([
     by("day"),
     by(bot_id ? "role" : "bot_id"),
     by("model"),
+    bot_id ? by("audience_id").then(costliest) : { rows: [], more: false },
   ]);
-  return { dates, daily, spent, models };
+  return { dates, daily, spent, models, audiences };
+}
+
+/** The audiences that spent the most, with whose they are. @param {UsageReport} report */
+async function costliest({ rows, truncated }) {
+  /** @param {UsageRow} row */
+  const tokens = ({ spending: { input_tokens = 0, output_tokens = 0, estimated_tokens = 0 } }) =>
+    input_tokens + output_tokens + estimated_tokens;
+  const first = rows.toSorted((a, b) => tokens(b) - tokens(a)).slice(0, MOST_AUDIENCES);
+  const audience_ids = first.map((row) => row.key.audience_id);
+  const { audiences } = await call("audience.names", { audience_ids });
+  return {
+    rows: first.map((row) => ({
+      row,
+      via: audiences.find((via) => via.audience_id === row.key.audience_id),
+    })),
+    more: truncated || rows.length > first.length,
+  };
 }
 
 /** In the order of the series. @param {Spending} [spending] */

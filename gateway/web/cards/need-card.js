@@ -1,6 +1,7 @@
 /** Something that waits for the Human, answered where it is shown. */
 /** @import { Child } from "../core/dom.js" */
 /** @import { HumanItem } from "../protocol.js" */
+import { viaMark } from "../audiences/wording.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { icon } from "../ui/icon.js";
@@ -43,6 +44,7 @@ export function needCard({ item }) {
     "div",
     { class: "need-card card stack", role: "group", "aria-labelledby": id },
     h("p", { class: "headline", id }, icon(symbol), h("strong", {}, headline(item))),
+    item.via && viaMark(item.via),
     parts(item),
   );
 }

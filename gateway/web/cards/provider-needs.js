@@ -1,9 +1,10 @@
 /** What other platforms need of the Human: a Grant, new credentials, or a word on a send. */
 /** @import { HumanItem, Settlement } from "../protocol.js" */
+import { openRequest } from "../audiences/access-form.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { accountHref, SETTLEMENTS, UNKNOWN_ADVICE } from "../providers/wording.js";
-import { advised, choice } from "./actions.js";
+import { act, advised, choice, decision } from "./actions.js";
 
 /** @param {HumanItem} item */
 export function conversationRequestParts(item) {
@@ -11,7 +12,8 @@ export function conversationRequestParts(item) {
     "What they wrote was not kept. With a Grant, the bot hears what comes next there, and can reply.",
     "对方写的内容没有保存。授权后，Bot 能收到那里此后的消息并回复。",
   );
-  const grant = choice(item, "grant", t("Grant", "授权"), "primary");
+  const ask = () => openRequest(item.title, (access) => act(item, "grant", access));
+  const grant = decision(t("Grant", "授权"), ask, "primary");
   const decline = choice(item, "decline", t("Decline", "拒绝"));
   return advised(told(item), advice, grant, decline, accountLink(item));
 }

@@ -1,6 +1,7 @@
 /** The top of a conversation: who is in it, and what they are doing. */
 /** @import { BotActivity, ChannelDetail, Member } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
+import { HOME } from "../audiences/wording.js";
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
@@ -45,9 +46,12 @@ function profileLink({ id, name }, size) {
   return h("a", props, avatar({ botId: id, size }));
 }
 
-/** Assignments are stopped one by one, in the sidebar. @param {BotActivity | null} activity */
+/** In the Human's own turn. Assignments are stopped one by one, in the sidebar. @param {BotActivity | null} activity */
 const isInTurn = (activity) =>
-  activity?.sessions.some(({ role, phase }) => role === "orchestrator" && phase !== "idle");
+  activity?.sessions.some(
+    ({ role, phase, audience_id = HOME }) =>
+      role === "orchestrator" && audience_id === HOME && phase !== "idle",
+  );
 
 /** @type {(props: {bots: Member[], named: boolean}) => HTMLElement} */
 const botStatus = component("bot-status", (self, life, { bots, named }) => {

@@ -1,6 +1,7 @@
 /** Where the Human writes. */
 /** @import { ChannelDetail } from "../protocol.js" */
 /** @import { Chat } from "./channel-screen.js" */
+import { relayedTag } from "../audiences/wording.js";
 import { assign, component, fill, h } from "../core/dom.js";
 import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -107,6 +108,7 @@ export const composer = component("chat-composer", (self, life, chat) => {
       replying,
       icon("reply"),
       h("strong", { class: "clip" }, t(`Replying to ${name}`, `回复 ${name}`)),
+      reply.quote.from_outside && relayedTag(),
       h("span", { class: "muted clip grow" }, unmarked(reply.quote.excerpt)),
       iconButton("close", t("Cancel reply", "取消回复"), cancel),
     );

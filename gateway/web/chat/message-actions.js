@@ -26,11 +26,11 @@ export function offerActions(row, chat, message) {
 }
 
 /** @param {Chat} chat @param {Message} message */
-function actions(chat, { message_id: messageId, author, text }) {
+function actions(chat, { message_id: messageId, author, text, via }) {
   const { channel_id: channelId, can_send: canSend } = chat.detail.now.channel;
   const link = new URL(href(["channel", channelId], { message: messageId }), location.href).href;
   const reply = () => {
-    const quote = { author, excerpt: text.slice(0, EXCERPT_CHARACTERS) };
+    const quote = { author, excerpt: text.slice(0, EXCERPT_CHARACTERS), from_outside: !!via };
     chat.composing.change({ reply: { messageId, quote } });
     chat.write();
   };

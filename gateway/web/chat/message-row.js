@@ -3,6 +3,7 @@
 /** @import { Author, External, Quote } from "../protocol.js" */
 /** @import { Chat } from "./channel-screen.js" */
 /** @import { DraftRow, MessageRow, SendRow } from "./rows.js" */
+import { relayedTag, viaMark } from "../audiences/wording.js";
 import { assign, h } from "../core/dom.js";
 import { timeOfDay, unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -59,6 +60,7 @@ function quoteOf(chat, messageId, quote, name) {
   const parts = [
     icon("reply"),
     h("strong", { class: "clip" }, name),
+    quote.from_outside && relayedTag(),
     h("span", { class: "clip" }, unmarked(quote.excerpt) || t("No text", "没有文字")),
   ];
   const title = t("Go to the original", "跳到原消息");
@@ -68,9 +70,10 @@ function quoteOf(chat, messageId, quote, name) {
 /** @param {Chat} chat @param {MessageRow} row */
 export function messageRow(chat, row) {
   const { message, chips, quoted, latest } = row;
-  const { author, external, message_id, quote, reply_to } = message;
+  const { author, external, message_id, quote, reply_to, via } = message;
   const element = said(
     { ...row, author, external, at: message.sent_at },
+    via && viaMark(via),
     quote && reply_to && quoteOf(chat, reply_to, quote, quoted),
     textWithChips(message.text, chips),
     attachments(message.attachments ?? [], { channel_id: chat.feed.channelId, message_id }),

@@ -3,6 +3,7 @@
 /** @import { Chat } from "./channel-screen.js" */
 /** @import { NoticeRow } from "./rows.js" */
 /** @import { Tag } from "../ui/text.js" */
+import { viaMark } from "../audiences/wording.js";
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
@@ -40,6 +41,7 @@ export function noticeRow(chat, { message, open }) {
       "div",
       { class: "content" },
       h("span", { class: "unseen" }, t("Notice: ", "通知：")),
+      message.via && !open && viaMark(message.via),
       open ? h("p", {}, t("Waiting for you", "等你处理")) : markdown(text),
       isApproval && !open && itemId && verdict(itemId),
       code === "browser-sign-in" &&

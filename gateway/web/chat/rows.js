@@ -84,7 +84,10 @@ export function rowsOf({ messages, atEnd, firstUnread, members, needs, drafts, s
         ...look(author, at, message.quote?.author, message.external),
         chips: chipsOf(message, members),
       };
+      seen.headed ||= !!message.via;
       say(author, at, { kind: "message", key, message, latest: message === latest, ...seen });
+      // The bot's own next words must not seem to go on from a stranger's.
+      if (message.via) previous = undefined;
     }
     own.forEach(need);
   }

@@ -1,5 +1,6 @@
 /** Why each bot did, or did not, answer a message. */
 /** @import { Explanation } from "../protocol.js" */
+import { whose } from "../audiences/wording.js";
 import { component, fill, h } from "../core/dom.js";
 import { compact, moment } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -48,6 +49,8 @@ function account(bot) {
       { class: "grow prose" },
       h("strong", {}, bot.name),
       h("p", {}, bot.admitted ? `${arrival(bot)}${t(" ", "")}${outcome(bot)}` : notReceived()),
+      bot.via &&
+        note(t(`Heard in the Session of ${whose(bot.via)}`, `所在会话属于 ${whose(bot.via)}`)),
       steps &&
         note(
           t(`${tokens} tokens · `, `${tokens} 个 token · `),

@@ -1,5 +1,6 @@
 /** @import { Collect } from "../protocol.js" */
 /** @import { Granted } from "./grants.js" */
+import { accessChoice } from "../audiences/access-form.js";
 import { channelName } from "../cards/headline.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
@@ -15,13 +16,14 @@ export const idBox = () => h("input", { required: true, maxlength: 200, autocomp
 /** @param {string} binding_id */
 export function openNewGrant(binding_id) {
   const id = idBox();
+  const access = accessChoice();
   const action = () => {
     const conversation_id = id.value.trim();
     if (conversation_id === ANY_CONVERSATION) {
       const instead = t("For that, use “Grant every conversation”.", "请使用“授权所有对话”。");
       throw new Refusal("mistyped", instead);
     }
-    return call("provider.grant", { binding_id, conversation_id });
+    return call("provider.grant", { binding_id, conversation_id, access: access.read() });
   };
   const hint = t(
     "The platform's own. Or write to the bot there, and grant the request.",
@@ -30,6 +32,7 @@ export function openNewGrant(binding_id) {
   openForm(
     { title: t("Grant a conversation", "授权对话"), submit: t("Grant", "授权"), action },
     field(t("Conversation id", "对话 ID"), id, hint),
+    access.element,
   );
 }
 
@@ -37,8 +40,8 @@ export function openNewGrant(binding_id) {
 export function openWildcard(binding_id) {
   const action = () => call("provider.grant", { binding_id, conversation_id: ANY_CONVERSATION });
   const warning = t(
-    "Anyone who can find this account can then talk to the bot, spend your model budget, and try to draw out what it knows. That includes conversations that you declined.",
-    "此后任何能找到这个账号的人都可以和 Bot 对话、消耗你的模型预算，并试图套出它知道的内容。你拒绝过的对话也包括在内。",
+    "Anyone who can find this account can then chat with the bot as a guest, and spend the guests' share of its budget. That includes conversations that you declined.",
+    "此后任何能找到这个账号的人都可以作为访客和 Bot 聊天，并消耗访客那部分预算。你拒绝过的对话也包括在内。",
   );
   const title = t("Grant every conversation?", "授权所有对话？");
   openForm(

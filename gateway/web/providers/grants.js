@@ -1,6 +1,8 @@
 /** The conversations that an account's bot may hear and answer. */
 /** @import { AccountDetail, Collect, CollectionRule, ConversationKind, GrantDetail } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
+import { openAccess } from "../audiences/access-form.js";
+import { ACCESS, accessTag, audienceHref, HOME } from "../audiences/wording.js";
 import { channelName, named } from "../cards/headline.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
@@ -69,12 +71,30 @@ function described({ account, grants, conversations }) {
 /** @param {Granted} granted */
 function grantRow(granted) {
   const { grant, name, kind, binding_id, bot_id } = granted;
-  const { conversation_id, paused, place_id, routes, rules } = grant;
+  const { conversation_id, paused, place_id, routes, rules, access, audience_id } = grant;
+  const isAny = conversation_id === ANY_CONVERSATION;
   const group = kind === "group" && place_id;
   // What is routed comes under the bot's rule for that Channel instead.
   const attention = routes.length ? null : grant.attention;
   const pause = () => call("provider.grant", { binding_id, conversation_id, paused: !paused });
+  const reach = t(
+    "This applies to anyone who finds the account, in each conversation that has no access of its own.",
+    "这适用于任何能找到该账号的人，以及每个没有单独设置权限的对话。",
+  );
+  const changeAccess = () =>
+    openAccess(
+      name,
+      access,
+      (chosen) => call("provider.grant", { binding_id, conversation_id, access: chosen }),
+      isAny && h("p", {}, reach),
+    );
+  const inside = isAny
+    ? t("Its conversations", "其中的对话")
+    : t("Session and notes", "会话与笔记");
+  const opens = isAny ? access !== "home" : !!audience_id && audience_id !== HOME;
+  const href = audienceHref(bot_id, isAny ? null : audience_id);
   const more = menuFor(name, [
+    { label: t("Change access", "更改权限"), action: changeAccess },
     { label: t("Edit", "编辑"), action: () => openGrant(granted) },
     ...(group && attention ? ruleChoices(name, attention, { bot_id, channel_id: group }) : []),
     !!group && {
@@ -107,9 +127,12 @@ function grantRow(granted) {
           collect && COLLECTS[collect],
           group && attention && describeRule(attention),
         ),
+        note(ACCESS[access].meaning),
+        opens && note(h("a", { href }, inside)),
         routes.length > 0 && note(named(shownIn)),
       ),
-      conversation_id === ANY_CONVERSATION && tag(t("Anyone", "任何人"), "warn"),
+      accessTag(access),
+      isAny && tag(t("Anyone", "任何人"), "warn"),
       paused && tag(t("Paused", "已暂停")),
       more,
     ),
@@ -142,8 +165,8 @@ function threadRow(bot_id, { place_id, thread_id, collect, editor }) {
 function openRevocation({ grant: { grant_id }, name }) {
   const action = () => call("provider.revoke", { grant_id });
   const cost = t(
-    "Sends that wait under this Grant will not go. What the bot has heard stays.",
-    "该授权下待发送的消息不再发出。Bot 已收到的内容会保留。",
+    "Sends that wait under this Grant will not go. A guest's or a member's Assignments are stopped and its reminders paused. What the bot has heard stays.",
+    "该授权下待发送的消息不再发出。访客或成员的任务会被停止，提醒会被暂停。Bot 已收到的内容会保留。",
   );
   const title = t(`Revoke ${name}?`, `撤销 ${name}？`);
   confirm(title, cost, t("Revoke", "撤销"), action);

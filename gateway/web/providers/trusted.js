@@ -5,7 +5,7 @@ import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { button, field, select } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
-import { openForm } from "../ui/overlays.js";
+import { confirm, openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { facts, titled } from "../ui/text.js";
 import { idBox } from "./grant-forms.js";
@@ -14,11 +14,15 @@ import { idBox } from "./grant-forms.js";
 export function trustedSection(life, detail) {
   const title = t("Trusted senders", "受信任的发送者");
   const { account_id } = detail.now.account;
+  const lowered = t(
+    "If their DM is a member, it starts afresh as a guest: its Assignments are stopped and its reminders paused.",
+    "如果对方的私聊是成员，它将作为访客重新开始：任务会被停止，提醒会被暂停。",
+  );
   return section(
     title,
     t(
-      "Everyone else is an outsider. The bot chats with outsiders, but asks you before it uses your folders, the web or MCP tools for them, or changes its persona, policies or schedules.",
-      "其他人都算外部人员。Bot 可以和他们聊天，但为他们使用你的文件夹、网络或 MCP 工具，或修改人设、策略和定时任务之前，会先问你。",
+      "A trusted sender's DM is a member, unless its Grant says otherwise. In a group, access is the group's.",
+      "受信任的发送者的私聊具有成员权限，除非其授权另有设置。在群聊里，权限以群为准。",
     ),
     liveList(life, detail, {
       label: title,
@@ -32,7 +36,12 @@ export function trustedSection(life, detail) {
           { class: "row" },
           titled(name || sender_id, name && facts(sender_id)),
           button(t("Stop trusting", "取消信任"), () =>
-            call("provider.trust", { account_id, sender_id, trusted: false }),
+            confirm(
+              t("Stop trusting this sender?", "取消信任这位发送者？"),
+              lowered,
+              t("Stop trusting", "取消信任"),
+              () => call("provider.trust", { account_id, sender_id, trusted: false }),
+            ),
           ),
         ),
     }),
@@ -58,8 +67,8 @@ function openTrust({ account: { account_id }, conversations }) {
   const action = () =>
     call("provider.trust", { account_id, sender_id: id.value.trim(), name: name.value.trim() });
   const warning = t(
-    "From now on the bot acts on their word without those extra questions. Anyone can take a name, so check the id.",
-    "此后 Bot 按对方的话行事时不再额外询问你。名字可以冒用，请核对 ID。",
+    "In their DM, they can then have the bot use its granted folders, shell and MCP servers. Anyone can take a name, so check the id.",
+    "此后对方可以在私聊中让 Bot 使用已授权的文件夹、命令行和 MCP 服务器。名字可以冒用，请核对 ID。",
   );
   openForm(
     { title: t("Trust a sender", "信任发送者"), submit: t("Trust", "信任"), action },

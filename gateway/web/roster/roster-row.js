@@ -1,5 +1,5 @@
 /** @import { Entry } from "../protocol.js" */
-import { platformOf } from "../chat/names.js";
+import { platformName, platformOf } from "../chat/names.js";
 import { assign, fill, h } from "../core/dom.js";
 import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -78,13 +78,17 @@ export class Row {
 /** @param {Entry} entry */
 function previewOf({ latest, kind, channel_id }) {
   if (!latest) return botOf(channel_id)?.description.slice(0, 120) ?? "";
-  const { author, excerpt } = latest;
+  const { author, excerpt, via } = latest;
   if (author.kind === "bridged") {
     // It may have been recalled, and must not pass for the words of the bot whose DM this is.
     const [platform, words] = [platformOf(author), unmarked(excerpt)];
     return t(`${platform}: ${words || "No text"}`, `${platform}：${words || "没有文字"}`);
   }
   const text = unmarked(excerpt) || t("Sent a file", "发送了文件");
+  if (via) {
+    const where = platformName(via.platform);
+    return t(`Via ${where}: ${text}`, `源自 ${where}：${text}`);
+  }
   const who = author.kind === "human" ? t("You", "你") : kind !== "dm" && botOf(author.id)?.name;
   return who ? t(`${who}: ${text}`, `${who}：${text}`) : text;
 }

@@ -1,6 +1,7 @@
 /** The messages that one search finds, newest first, a page at a time. */
 /** @import { Methods, Placed } from "../protocol.js" */
 
+import { viaMark } from "../audiences/wording.js";
 import { authorPicture } from "../chat/message-row.js";
 import { entryOf, nameOf } from "../chat/names.js";
 import { externalFooter, externalHeader } from "../chat/provider-message.js";
@@ -114,6 +115,7 @@ function result({ hit: { channel_id, message }, name, place }, query) {
         h("span", { class: "muted clip grow" }, where),
         h("span", { class: "muted small when" }, moment(message.sent_at)),
       ),
+      message.via && viaMark(message.via),
       message.external && h("p", { class: "row" }, externalHeader(message.external)),
       h("p", { class: "prose", dir: "auto" }, highlighted(message.text, query)),
       files &&

@@ -52,6 +52,26 @@ export const SETTING_WORDS = [
     },
   ],
   [
+    t("Guests and members", "访客与成员"),
+    {
+      guest_percent: [
+        t("Percent of a bot's budget for one conversation", "单个对话可用的预算百分比"),
+        t(
+          "Past it, that conversation waits until midnight. Yours go on.",
+          "超过后，该对话会等到午夜，你的对话不受影响。",
+        ),
+      ],
+      guests_percent: [
+        t("Percent for all of them together", "所有访客与成员合计可用的百分比"),
+        t("The last fifth of a budget is always kept for you.", "预算的最后五分之一始终留给你。"),
+      ],
+      guest_turns: [
+        t("Turns an hour for one conversation", "单个对话每小时的轮数"),
+        t("Further messages wait, and are answered together.", "超出的消息会等待，之后一并回复。"),
+      ],
+    },
+  ],
+  [
     t("Bots among themselves", "Bot 之间"),
     {
       hop_limit: [

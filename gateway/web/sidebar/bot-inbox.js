@@ -2,6 +2,7 @@
 /** @import { AdmissionState, InboxItem, Lane, Repair } from "../protocol.js" */
 /** @import { Subject } from "./channel-sidebar.js" */
 /** @import { Tag } from "../ui/text.js" */
+import { forWhom } from "../audiences/wording.js";
 import { entryOf, nameOf } from "../chat/names.js";
 import { component, fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
@@ -114,6 +115,7 @@ function itemRow({ botId, channelId }, { item, author, place, reachable }) {
     title: message ? author : source,
     tags: tag(...STATES[state]),
     lines: [
+      forWhom(item.audience_id),
       // The text of a change to the Memory is advice for the model.
       item.source_class !== "memory-change" &&
         h("span", { class: "excerpt", dir: "auto" }, item.excerpt),

@@ -1,5 +1,6 @@
 /** @import { Schedule } from "../protocol.js" */
 /** @import { Subject } from "./channel-sidebar.js" */
+import { forWhom } from "../audiences/wording.js";
 import { entryOf } from "../chat/names.js";
 import { component, fill, h } from "../core/dom.js";
 import { counted, moment } from "../core/format.js";
@@ -77,6 +78,7 @@ function scheduleRow({ schedule, group }) {
     title: name,
     tags: [paused && tag(t("Paused", "已暂停"), "warn"), over && tag(t("Over", "已结束"))],
     lines: [
+      forWhom(schedule.audience_id),
       text !== name && h("span", { class: "excerpt", dir: "auto", title: text }, text),
       !!next && t(`Next: ${moment(next)}`, `下一次：${moment(next)}`),
       rhythm(schedule),

@@ -57,7 +57,7 @@ export const iconLink = (name, label, href) =>
 export function field(label, control, hint) {
   control.id ||= `field-${++fields}`;
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
-  const isBox = control instanceof HTMLInputElement && control.type === "checkbox";
+  const isBox = control instanceof HTMLInputElement && ["checkbox", "radio"].includes(control.type);
   return h(
     "div",
     { class: isBox ? "field check" : "field" },

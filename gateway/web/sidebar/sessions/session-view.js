@@ -1,5 +1,6 @@
 /** One Session: how it stands, its Subagents, and its transcript. */
 /** @import { AssignmentDetail, SessionDetail } from "../../protocol.js" */
+import { forWhom, HOME } from "../../audiences/wording.js";
 import { component, fill, h } from "../../core/dom.js";
 import { counted } from "../../core/format.js";
 import { t } from "../../core/language.js";
@@ -78,7 +79,8 @@ export const sessionView = component("session-view", (self, life, sessionId) => 
 
 /** @param {{data: About, busy: boolean, state: ReturnType<typeof sessionState>}} facts */
 function head({ data: { session, subagents, work }, busy, state }) {
-  const { role, bot_id, root_id, session_id } = session;
+  const { role, bot_id, root_id, session_id, audience_id = HOME } = session;
+  const isVisited = role === "orchestrator" && audience_id !== HOME;
   const isSubagent = role === "subagent";
   const task = subagents.find((each) => each.session.session_id === session_id)?.task;
   const title = isSubagent
@@ -95,7 +97,7 @@ function head({ data: { session, subagents, work }, busy, state }) {
       () => call("assignment.stop", { assignment_id: root_id }),
     );
   const { activity, open_ask: ask } = work?.assignment ?? {};
-  const stoppable = busy || (!isSubagent && (activity === "running" || !!ask));
+  const stoppable = (busy && !isVisited) || (!isSubagent && (activity === "running" || !!ask));
   const stop = button(
     [icon("stop"), t("Stop", "停止")],
     work ? stopWork : () => call("bot.stop", { bot_id }),
@@ -114,12 +116,13 @@ function head({ data: { session, subagents, work }, busy, state }) {
     "div",
     {},
     detailHead(
-      { session: isSubagent ? root_id : null },
+      isVisited ? { audience: audience_id } : { session: isSubagent ? root_id : null },
       title,
       tag(...state),
       text && button(report, openReport, { class: "quiet" }),
       stoppable && stop,
     ),
+    audience_id !== HOME && h("p", { class: "small clip" }, forWhom(audience_id)),
     facts && h("p", { class: "muted small clip", title: facts }, facts),
   );
 }

@@ -1,5 +1,6 @@
-/** A bot's Sessions, or the one that the URL names. */
+/** A bot's Sessions, or the Session or the audience that the URL names. */
 /** @import { Subject } from "../channel-sidebar.js" */
+import { ALL, forWhom, HOME } from "../../audiences/wording.js";
 import { component, fill, h } from "../../core/dom.js";
 import { counted, moment } from "../../core/format.js";
 import { t } from "../../core/language.js";
@@ -10,45 +11,26 @@ import { liveList } from "../../ui/live-list.js";
 import { tag } from "../../ui/text.js";
 import { asked, at, routed } from "../location.js";
 import { entry, part } from "../parts.js";
+import { audienceList, audienceView } from "./audiences.js";
+import { orchestratorList } from "./orchestrator-list.js";
 import { sessionState } from "./session-state.js";
 import { sessionView } from "./session-view.js";
 
 /** @type {(subject: Subject) => HTMLElement} */
 export const sessionsTab = component("sessions-tab", (self, life, { botId }) => {
   const build = () => {
-    const sessionId = asked("session");
-    return sessionId ? sessionView(sessionId) : sessionList(botId);
+    const [sessionId, audienceId] = [asked("session"), asked("audience")];
+    if (sessionId) return sessionView(sessionId);
+    if (audienceId === ALL) return audienceList(botId);
+    return audienceId ? audienceView({ botId, audienceId }) : sessionList(botId);
   };
-  fill(self, routed(life, ["session"], build));
+  fill(self, routed(life, ["session", "audience"], build));
 });
 
 /** @type {(botId: string) => HTMLElement} */
 const sessionList = component("session-list", (self, life, bot_id) => {
   const activity = activityOf(bot_id);
-  const own = new Pages(
-    life,
-    (cursor) => call("session.list", { bot_id, role: "orchestrator", cursor, limit: 3 }),
-    ["bots"],
-  );
-  const orchestrators = liveList(life, own, {
-    label: t("Orchestrator", "主会话"),
-    follows: [activity],
-    rows: (all) =>
-      all
-        .flatMap((page) => page.sessions)
-        .map((session) => ({ session, state: sessionState(session) })),
-    keyOf: ({ session }) => session.session_id,
-    build: ({ session, state }) =>
-      entry({
-        href: at({ session: session.session_id }),
-        title: session.retired
-          ? t("Before a reset", "重置之前")
-          : t("Talking and deciding", "对话与决策"),
-        tags: tag(...state),
-        lines: [t(`Started: ${moment(session.created_at)}`, `始于 ${moment(session.created_at)}`)],
-      }),
-  });
-
+  const orchestrators = orchestratorList(life, bot_id, HOME);
   const work = new Pages(life, (cursor) => call("assignment.list", { bot_id, cursor, limit: 20 }), [
     "assignments",
   ]);
@@ -63,12 +45,13 @@ const sessionList = component("session-list", (self, life, bot_id) => {
           state: sessionState({ bot_id, session_id: each.assignment_id }, each),
         })),
     keyOf: (each) => each.assignment_id,
-    build: ({ assignment_id, purpose, state, latest_report: report, updated_at }) =>
+    build: ({ assignment_id, purpose, state, latest_report: report, updated_at, audience_id }) =>
       entry({
         href: at({ session: assignment_id }),
         title: purpose,
         tags: tag(...state),
         lines: [
+          forWhom(audience_id),
           report && h("span", { class: "excerpt", dir: "auto" }, report.summary),
           moment(updated_at),
         ],
@@ -85,9 +68,14 @@ const sessionList = component("session-list", (self, life, bot_id) => {
       ? counted(busy, "Subagent", "个子代理") + t(" at work", "正在工作")
       : "";
   });
+  const others = h(
+    "a",
+    { class: "small", href: at({ audience: ALL }) },
+    t("Guests and members", "访客与成员"),
+  );
   fill(
     self,
-    part(t("Orchestrator", "主会话"), null, orchestrators),
+    part(t("Orchestrator", "主会话"), others, orchestrators),
     part(t("Assignments", "任务"), subagents, assignments),
   );
 });
