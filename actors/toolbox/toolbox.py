@@ -90,7 +90,8 @@ class Toolbox:
             terms = TERMS[name]
             if name in loaded or (terms.is_on and not holds(terms.is_on)):
                 continue
-            if any(map(holds, terms.needed_if)):
+            must_ask = terms.visitors_ask and not session.audience.is_home
+            if not must_ask and any(map(holds, terms.needed_if)):
                 loaded.append(name)
             else:
                 offered.append(name)

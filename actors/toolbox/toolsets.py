@@ -45,6 +45,7 @@ class ToolsetTerms(NamedTuple):
     for_workers: bool = False  # Whether an Assignment or a Subagent can ask for it too.
     open_to: Access = Access.HOME  # The least access that is offered it. Each tool has its own.
     for_visitors: str | None = None  # The summary of what a guest or a member has of it.
+    visitors_ask: bool = False  # For them it never loads itself.
 
 
 # Every guest's and member's Session has it from the start, and `home` never.
@@ -75,8 +76,11 @@ TERMS = {
         for_workers=True,
         open_to=Access.MEMBER,
     ),
-    Toolset.CHANNELS: ToolsetTerms(
-        "past messages, other bots", needed_if=(_has_accounts, _in_a_group, _in_a_bot_dm)
+    Toolset.CHANNELS: _for_all(
+        "past messages, other bots",
+        needed_if=(_has_accounts, _in_a_group, _in_a_bot_dm),
+        for_visitors="search past messages",
+        visitors_ask=True,
     ),
     Toolset.FILES: _for_all("glob, shell with network", for_visitors="glob, more options"),
     Toolset.GROUPS: ToolsetTerms("create, join", needed_if=(_in_a_group,)),

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from actors.agent.call import Call, Finally
+from actors.memory import recalling
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.assignments import directory, requests
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.messaging import channels
@@ -18,10 +20,16 @@ from harness.orchestration import excerpts, turns
 from harness.orchestration.excerpts import Excerpt, Read
 from harness.search import finding
 from harness.search.finding import Query
+from harness.search.records import Recalled, Recollection
 from harness.sessions.events import Brings
 from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
+
+
+class _Nearest(Struct):
+    messages: list[object]
+    with_some_of_the_words: list[Recalled]
 
 
 async def channel_read(
@@ -44,8 +52,8 @@ async def channel_read(
         str | None, about("From a result, with message_id, for the rest of it.")
     ] = None,
 ) -> Finally:
-    """Read a Channel's latest messages, or search its whole history. This finds chat messages
-    only: no files, notes or web pages."""
+    """Read a Channel's latest messages, or search its whole history. This finds no files or web
+    pages."""
     bot_id, now = call.session.bot_id, call.now()
     everywhere = bool(text) and not message_id
     where = call.database.peek(lambda db: _scope(db, call, channel_id, everywhere=everywhere))
@@ -65,7 +73,21 @@ async def channel_read(
         until=until,
     )
     page = await call.database.query(lambda db: finding.find(db, query, limit, cursor))
+    is_plain = not (page.hits or cursor or author_kind or author_bot_id or since or until)
+    if text and is_plain and where is None:  # The next call would be this one.
+        near = await recall(call, query=text)
+        return Finally(lambda _: _Nearest([], near.found) if near.found else Excerpt([]))
     return _delivering(call, where, lambda db: excerpts.of_page(db, bot_id, now, query, page))
+
+
+async def recall(
+    call: Call, *, query: str, limit: Annotated[int, Meta(ge=1, le=20)] = 8
+) -> Recollection:
+    """Search your notes and past conversations at once, best first. Not every word has to match."""
+    found = await recalling.recall(call.runtime.memories, call.audience, call.now(), query, limit)
+    if any(each.is_from_outside for each in found.found):
+        call.brings = Brings.TEXT
+    return found
 
 
 def _scope(db: Db, call: Call, named: str | None, *, everywhere: bool) -> ChannelId | None:
@@ -97,5 +119,7 @@ def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read])
     return Finally(deliver)
 
 
-TOOLS = [Tool(channel_read, toolset=Toolset.CHANNELS, kind=ToolKind.READ)]
-ASSIGNMENT_TOOLS = [tool.in_toolset(requests.READING) for tool in TOOLS]
+_READ = Tool(channel_read, toolset=Toolset.CHANNELS, kind=ToolKind.READ)
+
+TOOLS = [_READ, Tool(recall, toolset=Toolset.CHANNELS, kind=ToolKind.SEARCH, open_to=Access.GUEST)]
+ASSIGNMENT_TOOLS = [_READ.in_toolset(requests.READING)]

@@ -4,10 +4,11 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from actors.memory import persona, skills
+from actors.memory import persona, recalling, skills
 from actors.memory.memories import REMOTE_SECONDS, credential_places, tolerating
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import Bot, CreatedBot
 from harness.cursors import PAGE_BYTES
@@ -27,6 +28,7 @@ from harness.memory.records import (
     Synced,
 )
 from harness.orchestration import lifecycle
+from harness.search.records import Recollection
 from harness.settings import values as settings
 from harness.signatures import Natural, about
 from harness.skills.records import SkillList
@@ -111,6 +113,16 @@ async def memory_file(
 ) -> MemoryFile:
     """One file. A binary or very large one comes without its text. A link is not followed."""
     return await peer.runtime.memories.run(_bot(peer, bot_id), browsing.file, path, revision)
+
+
+@methods.add("memory.recall", background=True)
+async def memory_recall(
+    peer: Peer, *, bot_id: BotRef, query: str, limit: Limit = 10
+) -> Recollection:
+    """What the bot's own `recall` finds in its notes and conversations, the best first."""
+    runtime = peer.runtime
+    home = Audience(runtime.database.peek(lambda db: bots.get(db, bot_id)).bot_id)
+    return await recalling.recall(runtime.memories, home, runtime.now(), query, limit)
 
 
 @methods.add("memory.history", background=True)

@@ -209,10 +209,12 @@ export type PurgeReport = { "confirmation": string; "messages": number; "attachm
 export type Purged = { "purge_id": string };
 export type Quote = { "author": Author; "excerpt": string; "from_outside"?: boolean };
 export type Reasoning = { "type": "reasoning"; "text": string; "wire_name": string; "signature"?: string | null };
+export type Recalled = { "file"?: string | null; "line"?: number | null; "channel_id"?: string | null; "message_id"?: string | null; "source_event_id"?: number | null; "sender"?: string | null; "at"?: string | null; "text": string };
 export type ReceiptList = { "receipts": Array<Receipts> };
 export type ReceiptState = "deferred" | "delivered" | "handled" | "ignored" | "needs-repair" | "read" | "retryable" | "working";
 export type Receipts = { "message_id": string; "bots": Record<string, ReceiptState>; "read_by_human": boolean };
 export type Recipients = { "bots": Array<Contact> };
+export type Recollection = { "found": Array<Recalled> };
 export type Redaction = "files" | "human" | "others";
 export type Released = { "code": string };
 export type Remember = "broad" | "exact";
@@ -455,6 +457,7 @@ export interface Methods {
   "memory.diff": [{ "bot_id": string; "revision"?: string | null; "path"?: string | null }, MemoryDiff];
   "memory.file": [{ "bot_id": string; "path": string; "revision"?: string | null }, MemoryFile];
   "memory.history": [{ "bot_id": string; "revision"?: string | null; "path"?: string | null; "all_branches"?: boolean; "limit"?: number; "cursor"?: string | null }, MemoryHistory];
+  "memory.recall": [{ "bot_id": string; "query": string; "limit"?: number }, Recollection];
   "memory.restore": [{ "bot_id": string; "checkpoint_id": number }, Restored];
   "memory.save": [{ "bot_id": string; "path": string; "text": string; "head": string; "version"?: string | null; "message"?: string | null }, Committed];
   "memory.scan": [{ "bot_id": string }, CheckpointList];

@@ -12,6 +12,7 @@ from harness.bots.records import Bot, CreatedBot
 from harness.errors import Refusal
 from harness.memory import records
 from harness.memory.records import EntryKind, FileContent, MemoryStatus, MergeOutcome, Occasion
+from harness.search.records import Recollection
 from harness.skills.records import SkillList
 
 commands = Commands("memory", "Read, edit, sync and restore what a bot remembers.")
@@ -44,6 +45,25 @@ async def status(cli: Invocation, client: Client, bot: BotName) -> None:
         ("Uncommitted", counted(found.change_count, "file")),
     ]
     cli.show(found, Table(fields), *(f"  {each.change:9}{each.path}" for each in found.changes))
+
+
+@commands.add("recall")
+async def recall(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    words: Annotated[list[str], typer.Argument(metavar="WORD", help="Not all have to match.")],
+    limit: Limit = 10,
+) -> None:
+    """Search a bot's notes and conversations as it does, the best first."""
+    query = " ".join(words)
+    recalled = await client.call(
+        "memory.recall", Recollection, bot_id=bot, query=query, limit=limit
+    )
+    rows = [
+        (each.sender or f"{each.file}:{each.line}", each.at, each.text) for each in recalled.found
+    ]
+    cli.show(recalled, Table(rows, ["From", "Time", "Text"], "Nothing has any of those words."))
 
 
 @commands.add("ls")
