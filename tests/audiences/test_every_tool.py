@@ -40,6 +40,7 @@ class Secrets:
         bo = await world.add_bot("Bo", description="canary-colleague")
         await call_("bot.pause", bot_id="Bo")
         group = await call_("group.create", name="canary-group", bot_ids=["Ada", "Bo"])
+        await call_("attention.set", bot_id="Ada", channel_id="canary-group", mode="silent")
         await world.send("canary-group-message", group["channel_id"])
         (granted / "diary").write_text("canary-granted-file")
         grant = await call_("workspace.grant", bot_id="Ada", path=str(granted))
