@@ -206,6 +206,7 @@ async def test_files_go_both_ways(world, platform, rig):
 
 
 async def test_context_is_read_and_a_post_needs_its_own_permission(world, platform, rig):
+    await rig.grant(platform.dm, access="home")
     model = world.fake.script = Puppet()
     await world.call("bot.pause", bot_id="Ada")
     for text in ("earlier", "later"):

@@ -88,7 +88,10 @@ class Traffic:
             added = await rpc.call("provider.add", platform=platform.name, **account)
             bound = await rpc.call("provider.bind", account_id=added["account_id"], bot_id=name)
             await rpc.call(
-                "provider.grant", binding_id=bound["binding_id"], conversation_id=platform.dm
+                "provider.grant",
+                binding_id=bound["binding_id"],
+                conversation_id=platform.dm,
+                access="home",
             )
         pulse = Order(0, "timer", self.dm("Di"))
         await rpc.call(
