@@ -21,6 +21,7 @@ async def test_the_guided_set_up_ends_in_a_reply(world, platform):
     await platform.say(platform.dm, "again")
     assert await rig.texts(1) == ["re again"]
     assert "trusted person" in world.fake.requests[0].last.text
+    assert (await world.call("audience.list", bot_id="Ada"))["audiences"] == []
 
 
 async def test_a_script_sets_up_grants_and_settles_a_send(world, platform):
