@@ -54,6 +54,7 @@ async def test_a_continuity_key_goes_on_in_the_same_session_of_the_same_bot(
 async def test_past_the_limit_a_call_is_refused_and_the_bot_hears_once_of_a_free_slot(
     world, model, start, use
 ):
+    await world.call("settings.set", assignment_limit=3)
     running = [await start(f"job {number}") for number in range(3)]
     for _ in range(2):
         refused = await use("create_assignment", purpose="one too many", instructions="Go.")

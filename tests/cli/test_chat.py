@@ -6,7 +6,7 @@ from rich.console import Console
 
 from gateway.cli.terminal.wrapping import WrappedText
 from tests.kit.fake_model import call, calls, http_error
-from tests.kit.world import items, reply
+from tests.kit.world import items, reply, results
 
 
 def rows(text, width):
@@ -75,3 +75,29 @@ def test_wrapping_loses_no_character_and_overfills_no_row(text, width):
     wrapped = rows(text, width)
     assert "".join("".join(wrapped).split()) == "".join(text.split())
     assert all(cell_len(row) <= width for row in wrapped)
+
+
+async def test_cards_are_answered_in_place(world, cli, model, tmp_path_factory):
+    folder, risky = (
+        tmp_path_factory.mktemp("asked"),
+        {"command": "echo ran", "access": "unsandboxed"},
+    )
+    async with cli.terminal("chat", "Ada") as terminal:
+        await terminal.answer("Chatting with Ada", "/allow 1")
+        await terminal.expect("no longer open")
+        await terminal.type("go\r")
+        await model.step(call("shell", **risky))
+        await terminal.answer("/deny 1", "/deny")
+        assert results(await model.step(call("shell", **risky)))[0]["code"] == "denied"
+        await terminal.answer("/deny 2", "/allow 2 always")
+        asking = call("ask_user_question", question="Which?", options=["Red", "Blue"])
+        assert "ran" in results(await model.step(asking))[0]["output"]
+        await terminal.answer("/answer TEXT", "/answer 2")
+        wanting = call(
+            "request_workspace_grant", reason="To read.", path=str(folder), end_turn=True
+        )
+        assert results(await model.step(wanting))[0]["answer"] == "Blue"
+        await terminal.answer("/grant FOLDER", "/grant")
+        assert f"Granted {folder}" in (await model.next()).last.text
+    assert len((await world.call("approval_rule.list", bot_id="Ada"))["rules"]) == 1
+    assert not any("/allow" in message["text"] for message in await world.timeline())

@@ -15,6 +15,7 @@ class OpenChat:
     client: Client
     view: ChannelView
     attached: Links = field(default_factory=Links)  # For the next message.
+    shown_cards: set[str] = field(default_factory=set)  # Their items' ids.
 
     async def reload(self) -> None:
         self.view = await ChannelView.for_chat(self.client, self.view.channel_id)

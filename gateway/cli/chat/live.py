@@ -8,7 +8,7 @@ import trio
 
 from actors.kernel.pulse import Pulse
 from actors.monitoring.records import BotActivity
-from gateway.cli.chat import pointers, slash, status
+from gateway.cli.chat import cards, pointers, slash, status
 from gateway.cli.chat.conversation import OpenChat
 from gateway.cli.chat.screen import Screen
 from gateway.cli.showing import wakes
@@ -65,8 +65,10 @@ class LiveChat:
         recent = await self._client.history(self._channel_id, count)
         self._screen.offer(pointers.on_offer(view))
         self._screen.append(aside_block(_greeting(view)))
+        self._needs = (await self._client.human_inbox(channel=self._channel_id)).items
+        waiting = {item.item_id for item in self._needs}
         for message in recent:
-            self._show(message)
+            self._show(message, is_open=bool(message.notice and message.notice.item_id in waiting))
         async with open_background() as nursery:
             nursery.start_soon(self._follow_channel)
             nursery.start_soon(self._follow_activity)
@@ -175,7 +177,7 @@ class LiveChat:
         unknown = set(message.reference_channel_ids) - self._chat.view.names.channels.keys()
         return message.author.kind is AuthorKind.SYSTEM or bool(unknown)
 
-    def _show(self, message: Message) -> None:
+    def _show(self, message: Message, *, is_open: bool = True) -> None:
         # A draft's end is announced after its message. Going by the text, both never show.
         self._drafts = {
             draft_id: draft
@@ -186,6 +188,8 @@ class LiveChat:
         }
         self._refresh()
         self._screen.append(message_block(self._chat.cli, self._chat.view, message))
+        if is_open and (hint := cards.hint(self._chat, message)):
+            self._screen.append(aside_block(hint))
         self._shown = message.revision
         self._shown_changed.fire()
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 
-from gateway.cli.chat import pointers
+from gateway.cli.chat import cards, pointers
 from gateway.cli.chat.conversation import OpenChat
 from gateway.cli.showing import explanation
 from gateway.cli.terminal.output import listed
@@ -15,11 +15,16 @@ from harness.messaging.records import Links
 
 QUIT = frozenset({"/quit", "/exit"})
 
-_COMMAND = re.compile(r"/[a-z?]+|/(mention|ref|stop|pause|resume) +.+")
+_WITH_WORDS = "mention|ref|stop|pause|resume|allow|deny|answer|grant|decline"
+_COMMAND = re.compile(rf"/[a-z?]+|/({_WITH_WORDS}) +.+", re.DOTALL)
 _HELP = """\
 @ or #, then Tab  mention a bot, or point to a group; a name merely typed does neither
 /mention BOT      the same for your next message, as are /all (every bot) and /ref GROUP
 /clear            take those back
+/allow [N]        approve a request; add always for any such call, or again for this very input
+/deny [N]         refuse it
+/answer TEXT      answer the oldest open question; a number picks that option
+/grant [FOLDER]   give the folder that a bot asks for, or /decline
 /why              say what became of your last message
 /continue         let the bots go on after their chain of messages reached its limit
 /stop [BOT]       cancel the turn of every bot here, or of one
@@ -30,7 +35,7 @@ Alt-Enter starts a new line. A paste stays one message."""
 
 
 def is_command(line: str) -> bool:
-    """Just one word, unless it takes a name, so that a message may start with a path."""
+    """Just one word, unless it takes more, so that a message may start with a path."""
     return bool(_COMMAND.fullmatch(line.strip()))
 
 
@@ -123,6 +128,11 @@ _COMMANDS: dict[str, Callable[[OpenChat, str], Awaitable[str]]] = {
     "/all": _mention_all,
     "/ref": _refer,
     "/clear": _clear,
+    "/allow": cards.allow,
+    "/deny": cards.deny,
+    "/answer": cards.answer,
+    "/grant": cards.grant,
+    "/decline": cards.decline,
     "/why": _why,
     "/continue": _continue,
     "/stop": _stop,
