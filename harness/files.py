@@ -3,12 +3,15 @@
 import errno
 import fcntl
 import os
-import shutil
+import secrets
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_MOST_OPEN_FOLDERS = 50
 
 
 def write_private(path: Path, content: bytes) -> None:
@@ -55,13 +58,40 @@ def sync_folder(path: Path) -> None:
 
 
 def remove_tree(path: Path) -> None:
-    """A link is removed, and what it points at is not."""
+    """However deep it is. A link is removed, and what it points at is not."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
     path.chmod(0o700)
-    for parent, folders, _ in os.walk(path):  # Some tools leave folders that forbid deleting.
-        for folder in (Path(parent, name) for name in folders):
-            if not folder.is_symlink():
-                folder.chmod(0o700)
-    shutil.rmtree(path)
+    with opened_folder(path) as top:
+        while _empty(top, top, 0):
+            pass
+    path.rmdir()
+
+
+def _empty(top: int, folder: int, depth: int) -> bool:
+    """A folder that lies too deep is moved to the top instead. Returns whether any was."""
+    moved = False
+    for entry in list(os.scandir(folder)):
+        if not entry.is_dir(follow_symlinks=False):
+            os.unlink(entry.name, dir_fd=folder)
+            continue
+        os.chmod(entry.name, 0o700, dir_fd=folder)  # Some tools leave one that forbids deleting.
+        if depth == _MOST_OPEN_FOLDERS:
+            os.rename(entry.name, secrets.token_hex(8), src_dir_fd=folder, dst_dir_fd=top)
+            moved = True
+        else:
+            with opened_folder(entry.name, folder) as inner:
+                moved |= _empty(top, inner, depth + 1)
+            os.rmdir(entry.name, dir_fd=folder)
+    return moved
+
+
+@contextmanager
+def opened_folder(name: Path | str, parent: int | None = None) -> Iterator[int]:
+    """Its descriptor. A link is not followed."""
+    descriptor = os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -9,6 +9,8 @@ from harness.ids import AudienceId, BotId, ChannelId, mint
 from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx, as_json
 
+PREFIX = "aud"  # Of their ids.
+
 _OPEN = "SELECT * FROM audiences INDEXED BY open_audiences WHERE closed_at IS NULL"
 
 
@@ -19,7 +21,7 @@ class AudiencesChanged(Fact, frozen=True):
 def add(
     tx: Tx, bot_id: BotId, place_id: ChannelId, access: Access, platform: str, name: str
 ) -> Audience:
-    audience_id = AudienceId(mint("aud"))
+    audience_id = AudienceId(mint(PREFIX))
     tx.insert(
         "audiences",
         audience_id=audience_id,

@@ -116,6 +116,8 @@ def is_done(transcript: Transcript) -> bool:
 
 def renew(tx: Tx, bot_id: BotId, admissions: Sequence[Admission]) -> None:
     """To be harvested anew, unless the bot has lost their Channel or Grant since."""
+    if not admissions:
+        return
     moves.renew(tx, admissions)
     for channel_id in {admission.channel_id for admission in admissions}:
         member = channels.as_author(bot_id)

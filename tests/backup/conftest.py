@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.audiences.conftest import loft, town  # noqa: F401
+
 
 @pytest.fixture(autouse=True)
 def no_flush_of_the_whole_machine(monkeypatch):

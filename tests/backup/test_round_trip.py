@@ -134,7 +134,8 @@ async def test_a_backup_holds_what_the_rules_say(world, tmp_path_factory, sessio
             (home.root / name / "file").touch()
     assert saving.save(home, file, sessions).backup.left_out == ["stranger"]
 
-    folders = {"memory", "skills", *["output", "scratch"] * sessions}  # No row has an attachment.
+    # No row has an attachment.
+    folders = {"memory", "skills", "audiences", *["output", "scratch"] * sessions}
     tops = {entry.path.split("/")[0] for entry in Container(file, KIND).entries}
     assert tops == folders | {contents.DATABASE, contents.LEDGER}
     restoring.restore(new := Home(file.with_name("new")), file)

@@ -122,6 +122,9 @@ def _facts(summary: Summary) -> Iterator[str]:
         yield f"Left out, as not BotHarness's: {listed(backup.left_out)}."
     if backup.missing_files:
         yield f"Left out, as not on disk: {counted(backup.missing_files, 'attachment')}."
+    if backup.unfit_files:
+        unfit = counted(backup.unfit_files, "file")
+        yield f"Left out, as too deep, unreadable or hollow: {unfit} of guests and members."
 
 
 def _lines(cli: Invocation, bot: ColdBot) -> Iterator[str]:

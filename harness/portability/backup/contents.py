@@ -10,6 +10,9 @@ from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
+from harness.access import quota
+from harness.audiences.registry import PREFIX
+from harness.files import opened_folder
 from harness.portability.container.writing import Packer
 
 DATABASE = "botharness.db"
@@ -34,6 +37,8 @@ _GIT_DATA = {
     "shallow", "refs", "objects", "logs", "info", "botharness",
 }  # fmt: skip
 _LINKS_FROM = {"memory": 2, "skills": 2, "scratch": 3, "audiences": 3}  # This deep.
+# What a guest or a member leaves must not fail a backup, or make one that cannot be restored.
+_MOST_VISITORS_PATH_BYTES = 400
 _GONE = (errno.ENOENT, errno.ELOOP, errno.ENOTDIR)
 
 
@@ -51,8 +56,25 @@ def belongs(path: str, kind: str) -> bool:
     if ".git" in folded:
         return _is_git_data(parts[folded.index(".git") + 1 :], kind)
     if kind == "link":  # Never where the host itself would follow it.
-        return len(rest) >= _LINKS_FROM.get(top, inf)
+        return len(rest) >= _LINKS_FROM.get(top, inf) + (top == "scratch" and _is_visitors(path))
     return bool(rest) or kind == "folder"
+
+
+def _is_visitors(path: str) -> bool:
+    top, *rest = path.split("/", 3)
+    return top in ("audiences", "scratch") and len(rest) > 1 and rest[1].startswith(f"{PREFIX}_")
+
+
+def _is_unfit(path: str, parent: int, name: str, status: os.stat_result) -> bool:
+    """Whether a guest's or a member's file is too deep, cannot be read, or is mostly a hole."""
+    if not _is_visitors(path):
+        return False
+    needs = os.R_OK | os.X_OK * stat.S_ISDIR(status.st_mode)
+    return (
+        len(os.fsencode(path)) > _MOST_VISITORS_PATH_BYTES
+        or status.st_size > max(quota.MAX_BYTES, 2 * 512 * status.st_blocks)
+        or not (stat.S_ISLNK(status.st_mode) or os.access(name, needs, dir_fd=parent))
+    )
 
 
 def _is_git_data(inside: Sequence[str], kind: str) -> bool:
@@ -69,10 +91,12 @@ def size(root: Path, folders: Sequence[str]) -> int:
     return sum(status.st_size for folder in folders for *_, status in _walk(root, [folder]))
 
 
-def pack(packer: Packer, root: Path, folder: str, wanted: Callable[[str], bool]) -> set[str]:
-    """Returns the paths of the files. One that goes away meanwhile is left out."""
+def pack(
+    packer: Packer, root: Path, folder: str, wanted: Callable[[str], bool], unfit: list[str]
+) -> set[str]:
+    """Returns the paths of the files. One that goes away meanwhile is left out, as are `unfit`."""
     packed = set()
-    for path, parent, name, status in _walk(root, [folder]):
+    for path, parent, name, status in _walk(root, [folder], unfit=unfit):
         if not wanted(path):
             continue
         with unless_gone():
@@ -126,6 +150,7 @@ def _walk(
     way: Sequence[str],
     enter: Callable[[str], bool] = lambda _: True,
     only: str | None = None,
+    unfit: list[str] | None = None,
 ) -> Iterator[Found]:
     """By descriptors, so a bot that swaps a folder for a link cannot lead it to the keys."""
 
@@ -136,24 +161,20 @@ def _walk(
             except FileNotFoundError:
                 continue
             kind, inner = _KINDS.get(stat.S_IFMT(status.st_mode)), f"{path}/{name}"
-            if kind and belongs(inner, kind):
+            if not (kind and belongs(inner, kind)):
+                continue
+            if _is_unfit(inner, parent, name, status):
+                if unfit is not None:
+                    unfit.append(inner)
+            else:
                 yield inner, parent, name, status
                 if kind == "folder" and enter(inner):
-                    with unless_gone(), _folder(name, parent) as folder:
+                    with unless_gone(), opened_folder(name, parent) as folder:
                         yield from within(folder, inner, os.listdir(folder))  # noqa: PTH208
 
     with unless_gone(), ExitStack() as stack:
         # The Human may have put one of these on another disk, so only here is a link followed.
-        folder = stack.enter_context(_folder(str((root / way[0]).resolve())))
+        folder = stack.enter_context(opened_folder(str((root / way[0]).resolve())))
         for name in way[1:]:
-            folder = stack.enter_context(_folder(name, folder))
+            folder = stack.enter_context(opened_folder(name, folder))
         yield from within(folder, "/".join(way), [only] if only else os.listdir(folder))  # noqa: PTH208
-
-
-@contextmanager
-def _folder(name: str, parent: int | None = None) -> Iterator[int]:
-    descriptor = os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

@@ -34,6 +34,7 @@ class Backup(Struct, frozen=True, kw_only=True):
     missing_files: int  # Attachments that the database names, and that were not on disk.
     left_out: list[str] = []  # What lay in the profile's folder, and is not BotHarness's.
     transfer: str | None = None  # Set if its source has stopped for good: the move's id.
+    unfit_files: int = 0  # Of guests and members: too deep, unreadable or mostly a hole.
 
 
 class Summary(Struct, frozen=True):

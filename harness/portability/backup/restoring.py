@@ -31,6 +31,8 @@ _IN_DOUBT = "It was not settled when the backup was made."
 # These become the names of files and folders.
 _NAMES = """
     SELECT bot_id AS name FROM bots UNION ALL SELECT session_id FROM sessions
+    UNION ALL SELECT audience_id FROM audiences UNION ALL SELECT audience_id FROM sessions
+    UNION ALL SELECT bot_id FROM audiences
     UNION ALL SELECT file_id FROM attachments UNION ALL SELECT config ->> 'key_id' FROM models
     UNION ALL SELECT config ->> 'headers_id' FROM models
     UNION ALL SELECT config ->> 'server_id' FROM mcp_servers

@@ -73,11 +73,12 @@ def _write(
         copy = scratch / contents.DATABASE
         with copies.snapshot(home.database, copy, mirror.cut, _attachments) as named:
             mirror.pack(packer)
-            absent = _pack_files(packer, home, folders, named)
+            absent, unfit = _pack_files(packer, home, folders, named)
         with copies.editing(copy, time.time(), compact=not sessions) as tx:
             if not sessions:
                 _leave_out_sessions(tx)
-            packer.about = _describe(tx, home, sessions, transfer, _count_missing(tx, absent))
+            about = _describe(tx, home, sessions, transfer, _count_missing(tx, absent))
+            packer.about = structs.replace(about, unfit_files=unfit)
         with copy.open("rb") as file:
             packer.add_file(contents.DATABASE, file)
         packer.last_check = partial(copies.require_sound, copy)
@@ -90,13 +91,19 @@ def _attachments(db: Db) -> set[str]:
     return set(db.column("SELECT 'attachments/' || file_id FROM attachments"))
 
 
-def _pack_files(packer: Packer, home: Home, folders: list[str], named: set[str]) -> set[str]:
-    """Of the attachments, just the `named`. Returns those of them that are not on disk."""
+def _pack_files(
+    packer: Packer, home: Home, folders: list[str], named: set[str]
+) -> tuple[set[str], int]:
+    """Of the attachments, just the `named`.
+
+    Returns those of them that are not on disk, and how many other files were unfit.
+    """
     packed: set[str] = set()
+    unfit: list[str] = []
     for folder in folders:
         wanted = named.__contains__ if folder == "attachments" else bool
-        packed |= contents.pack(packer, home.root, folder, wanted)
-    return named - packed
+        packed |= contents.pack(packer, home.root, folder, wanted, unfit)
+    return named - packed, len(unfit)
 
 
 def _count_missing(tx: Tx, absent: set[str]) -> int:

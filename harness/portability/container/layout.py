@@ -19,6 +19,7 @@ LEVEL = 3
 CHUNK_BYTES = 256 * 1024
 BLOCK_BYTES = 512  # tar pads each entry to this, and ends with two empty blocks.
 MAX_MANIFEST_BYTES = 256 * 1024 * 1024
+LATEST = 2**33  # No entry's time is as far from 1970.
 
 SKIPPED = struct.Struct("<4sI")  # Starts a frame that Zstandard skips: its magic and its length.
 SKIP = b"\x50\x2a\x4d\x18"

@@ -24,7 +24,6 @@ T = TypeVar("T")
 _MAX_HEADER_BYTES = 32 * 1024
 _MAX_ENTRY_BYTES = 2**53
 _DISK_BLOCK_BYTES = 4096
-_LATEST = 2**33
 
 
 def path_of(entry: Entry) -> str:
@@ -160,7 +159,7 @@ class Container:
             if not (
                 0 <= entry.size <= _MAX_ENTRY_BYTES
                 and 0 <= entry.header <= _MAX_HEADER_BYTES
-                and abs(entry.modified) < _LATEST
+                and abs(entry.modified) < layout.LATEST
                 and "\0" not in _decoded(entry.content)
             ):
                 raise self._altered(f"the entry {clip(path, 200)!r} is impossible")

@@ -73,6 +73,7 @@ class Packer:
         self, path: str, file: BinaryIO, size: int, modified: float, *, program: bool
     ) -> None:
         """The next `size` bytes of `file`."""
+        modified = min(max(modified, 1 - layout.LATEST), layout.LATEST - 1)
         header = self._header(
             path, size=size, mtime=int(modified), mode=0o700 if program else 0o600
         )

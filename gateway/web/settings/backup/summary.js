@@ -24,7 +24,7 @@ export const splitBrain = () =>
 
 /** @param {Summary} summary */
 export function backupFacts({ backup, file_bytes, unpacked_bytes }) {
-  const { created_at, version, missing_files: missing, left_out = [] } = backup;
+  const { created_at, version, missing_files: missing, left_out = [], unfit_files: unfit } = backup;
   const [when, names] = [moment(created_at), Object.values(backup.bots).join(", ")];
   const [packed, unpacked] = [bytes(file_bytes), bytes(unpacked_bytes)];
   const others = left_out.join(", ");
@@ -34,6 +34,11 @@ export function backupFacts({ backup, file_bytes, unpacked_bytes }) {
     t(`Size: ${packed}, and ${unpacked} unpacked`, `大小：${packed}，解压后 ${unpacked}`),
     !backup.sessions && t("Sessions are left out.", "不含会话。"),
     missing && t(`Attachments that were not on disk: ${missing}`, `磁盘上缺失的附件：${missing}`),
+    unfit &&
+      t(
+        `Files of guests and members that were too deep, unreadable or hollow: ${unfit}`,
+        `访客和成员的文件因层级过深、无法读取或内容为空洞而未包含：${unfit}`,
+      ),
     others && t(`Left out, as not BotHarness's: ${others}`, `不属于 BotHarness，未包含：${others}`),
   ];
   return h(
