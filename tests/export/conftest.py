@@ -3,6 +3,7 @@ import json
 import pytest
 
 from harness.portability.container.reading import Container, path_of
+from tests.audiences.conftest import loft, town  # noqa: F401
 
 
 class Desk:

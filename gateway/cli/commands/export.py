@@ -145,7 +145,8 @@ def _used(access: AccessNotes) -> Iterator[str]:
         yield f"{account.platform} account {account.name}"
         for each in access.conversations:
             if each.account_id == account.account_id and not each.revoked:
-                yield f"  {each.name or 'a conversation'}{', may post' * each.can_post}"
+                terms = [each.name or "a conversation", each.access, "may post" * each.can_post]
+                yield f"  {', '.join(filter(None, terms))}"
     yield from (f"folder {each.name}{', may write' * each.writes}" for each in access.folders)
 
 

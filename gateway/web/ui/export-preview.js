@@ -1,4 +1,5 @@
 /** @import { ExportPreview } from "../protocol.js" */
+import { ACCESS } from "../audiences/wording.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 
@@ -20,7 +21,11 @@ export function exportPreview({ facts, skills, memory }) {
   const used = [
     ...accounts.map(({ account_id: id, platform, name }) => {
       const granted = conversations.filter((each) => each.account_id === id && !each.revoked);
-      return [`${platform}: ${name}`, ...granted.map((each) => each.name ?? "…")].join("\n  ");
+      const lines = granted.map((each) => {
+        const access = each.access && ACCESS[each.access].name;
+        return [each.name ?? "…", access].filter(Boolean).join(", ");
+      });
+      return [`${platform}: ${name}`, ...lines].join("\n  ");
     }),
     ...folders.map(({ name }) => t(`Folder: ${name}`, `文件夹：${name}`)),
   ];

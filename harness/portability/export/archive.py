@@ -31,6 +31,7 @@ from harness.portability.export.records import (
     Omission,
     Order,
     Redaction,
+    Relayed,
 )
 from harness.providers.records import Intent
 from harness.quoting import clip
@@ -175,6 +176,7 @@ class ArchiveWriter:
         omission = self._omission(event, posted, kind)
         shown = not omission and Redaction.FILES not in self._choice.redact
         files = tuple(filter(self._add_file, posted.attachments)) if shown else ()
+        via = None if omission else posted.via
         return ArchivedEvent(
             event=event.source_event_id,
             at=event.created_at,
@@ -185,6 +187,7 @@ class ArchiveWriter:
             reply_to=posted.links.reply_to,
             text=None if omission else event.text,
             files=files,
+            via=Relayed(via.access, via.platform, via.conversation) if via else None,
             redacted=omission,
             redacted_files=len(posted.attachments) - len(files),
         )
@@ -198,9 +201,8 @@ class ArchiveWriter:
             return Omission.HOST
         if kind is AuthorKind.HUMAN:
             return Omission.HUMAN if Redaction.HUMAN in self._choice.redact else None
-        if event.author_id != self._bot_id and Redaction.OTHERS in self._choice.redact:
-            return Omission.OTHERS
-        return None
+        is_own = event.author_id == self._bot_id and not posted.via
+        return None if is_own or Redaction.OTHERS not in self._choice.redact else Omission.OTHERS
 
     def _author(self, event: SourceEvent, posted: Posted) -> str | None:
         """The Human has no name here."""

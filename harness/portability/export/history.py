@@ -177,13 +177,19 @@ def _row(
     def local(message_id: str | int) -> MessageId:
         return MessageId(f"msg_{cursors.digest((bot_id, channel.channel_id, message_id))}")
 
-    sender = _label(line.author or _UNNAMED.get(line.author_kind, "Somebody"))
+    kind, sender = (
+        line.author_kind,
+        _label(line.author or _UNNAMED.get(line.author_kind, "Somebody")),
+    )
+    if via := line.via:  # It is no more the bot's own word here than it was there.
+        kind = AuthorKind.BRIDGED
+        sender = _label(f"{sender}, relaying a {via.access}: {via.platform} {via.conversation}")
     external = External(
         platform=IMPORT,
         conversation="" if channel.kind is ChannelKind.DM else _label(channel.name),
         sender=sender,
-        is_bot=line.author_kind is AuthorKind.BOT,
-        imported=Imported(line.event, line.at, line.time.timestamp(), line.author_kind),
+        is_bot=kind is AuthorKind.BOT,
+        imported=Imported(line.event, line.at, line.time.timestamp(), kind),
     )
     posted = Posted(
         local(line.message_id or line.event),
@@ -192,7 +198,7 @@ def _row(
         external=external,
     )
     missing = MARK if line.redacted is Omission.PURGED else "[redacted]"
-    author = Author(AuthorKind.BRIDGED, f"{IMPORT}:{cursors.digest((line.author_kind, sender))}")
+    author = Author(AuthorKind.BRIDGED, f"{IMPORT}:{cursors.digest((kind, sender))}")
     return Row(author, posted, missing if line.text is None else line.text)
 
 

@@ -15,6 +15,7 @@ from harness.attention.records import (
     Trigger,
     Wake,
 )
+from harness.audiences.records import Access
 from harness.ids import BotId, ChannelId
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS, AuthorKind, Channel, ChannelKind
 from harness.providers.records import IntentState
@@ -71,6 +72,14 @@ class Order(Struct, frozen=True):
     purged: Purged
 
 
+class Relayed(Struct, frozen=True):
+    """A bot said it on account of a guest or a member, who may have dictated it."""
+
+    access: Access
+    platform: _Label
+    conversation: _Label
+
+
 class ArchivedEvent(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """One line of the Messaging Archive."""
 
@@ -83,6 +92,7 @@ class ArchivedEvent(Struct, frozen=True, omit_defaults=True, kw_only=True):
     reply_to: str | None = None
     text: Annotated[str, Meta(max_length=MAX_MESSAGE_CHARACTERS)] | None = None
     files: Annotated[tuple[Attachment, ...], Meta(max_length=MAX_FILES)] = ()
+    via: Relayed | None = None
     redacted: Omission | None = None
     redacted_files: int = 0
 
@@ -116,12 +126,13 @@ class AccountNote(Struct, frozen=True):
     name: _Label
 
 
-class ConversationNote(Struct, frozen=True):
+class ConversationNote(Struct, frozen=True, omit_defaults=True):
     grant_id: _Label
     account_id: _Label
     name: _Label | None  # `*` is every conversation. None is redacted or not known.
     can_post: bool
     revoked: bool
+    access: Access | None = None  # None if it is revoked, or the export does not say.
 
 
 class FolderNote(Struct, frozen=True):
