@@ -102,10 +102,12 @@ def renew(tx: Tx, admissions: Sequence[Admission]) -> None:
     _wake(tx, admissions)
 
 
-def hand_over(tx: Tx, unread: Sequence[Admission], audience: Audience) -> None:
-    """To another audience of the same bot. A digest does not wait again."""
+def hand_over(tx: Tx, waiting: Sequence[Admission], audience: Audience) -> None:
+    """Pending or deferred ones, to another audience of their bot. A digest does not wait again."""
     also = "audience_id = ?, lane = iif(lane = 'digest', 'ready', lane)"
-    _move(tx, unread, Move.REQUEUE, also, audience.audience_id)
+    for move in (Move.REQUEUE, Move.PASS_ON):
+        alike = [each for each in waiting if each.state in move.sources]
+        _move(tx, alike, move, also, audience.audience_id)
     tx.publish(Woken(audience))
 
 

@@ -31,6 +31,7 @@ class Move(Enum):
     REFUSE = ((_OBSERVED, _RETRYABLE, _NEEDS_REPAIR), _IGNORED)  # The model's server refuses it.
     DEFER = ((_OBSERVED,), _DEFERRED)
     FAIL = ((_OBSERVED,), _RETRYABLE)
+    PASS_ON = ((_DEFERRED,), _DEFERRED)  # Another audience gets its reminder.
     DOUBT = ((_OBSERVED,), _NEEDS_REPAIR)
     RENEW = ((_OBSERVED, _RETRYABLE, _NEEDS_REPAIR), _PENDING)  # To be harvested anew.
     RETRY = ((_NEEDS_REPAIR, _RETRYABLE), _RETRYABLE)

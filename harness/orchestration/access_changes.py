@@ -5,13 +5,17 @@ to home     new messages go to `home`, and the old audience finishes what it beg
 lower       the audience closes with all that it began, and a new one gets the unanswered
 """
 
+from collections import Counter
+
 from harness.assignments import directory, requests
 from harness.attention import inbox, moves
 from harness.attention.records import Admission, AdmissionState
-from harness.attention.states import Move
 from harness.audiences import registry as audiences
 from harness.audiences.records import Access, Audience, Visitors
+from harness.bots import registry as bots
 from harness.ids import BotId
+from harness.messaging import posting
+from harness.messaging.records import Notice
 from harness.orchestration import failures, lifecycle
 from harness.providers import accounts, authority, delivering, dispatch, hearing, places
 from harness.providers.records import ANY_CONVERSATION, Account, Place
@@ -91,11 +95,29 @@ def leave_home(tx: Tx) -> None:
             moves.renew(tx, inbox.observed(tx, home))
         left = inbox.among(tx, bot_id, ids)
         moves.renew(tx, [each for each in left if each.state is AdmissionState.RETRYABLE])
-        moves.drop(tx, [each for each in left if each.state is AdmissionState.DEFERRED])
-        unread = [
-            each for each in inbox.among(tx, bot_id, ids) if each.state in Move.REQUEUE.sources
-        ]
+        waiting = (AdmissionState.PENDING, AdmissionState.DEFERRED)
+        unread = [each for each in inbox.among(tx, bot_id, ids) if each.state in waiting]
         _hand_over(tx, bot_id, place, unread)
+    _pause_guests_schedules(tx)
+
+
+def _pause_guests_schedules(tx: Tx) -> None:
+    """One in `home` would run with the Human's authority, and its text may tell what is private."""
+    paused: Counter[BotId] = Counter()
+    for schedule in calendar.set_from_outside(tx):
+        access = hearing.access_of(tx, schedule.bot_id, places.get(tx, schedule.channel_id))
+        if access in (None, Access.GUEST):
+            calendar.hand_to_human(tx, schedule)
+            paused[schedule.bot_id] += schedule.next_at is not None
+    for bot_id, count in (+paused).items():
+        posting.notify_about(
+            tx,
+            Audience(bot_id),
+            Notice("schedules-paused"),
+            f"{count} of {bots.get(tx, bot_id).name}'s schedules came from people on other "
+            "platforms who do not share the bot with you. They would run with your access, so they "
+            "are paused. Read them with `botharness schedule list`, and resume any that you want.",
+        )
 
 
 def _hand_over(tx: Tx, bot_id: BotId, place: Place, unread: list[Admission]) -> None:

@@ -98,6 +98,11 @@ def in_any_audience(db: Db, bot_id: BotId) -> list[Schedule]:
     return db.all(Schedule, f"{_SELECT} WHERE bot_id = ?", bot_id)
 
 
+def set_from_outside(db: Db) -> list[Schedule]:
+    """Those of any bot's `home` that it set in a turn for a conversation of another platform."""
+    return db.all(Schedule, f"{_SELECT} WHERE audience_id = 'home' AND channel_id GLOB 'ext_*'")
+
+
 def has_any(db: Db, owner: Audience) -> bool:
     return bool(db.value(f"SELECT 1 FROM schedules WHERE {_OWN} LIMIT 1", *owner))
 
@@ -149,6 +154,13 @@ def set_paused(tx: Tx, schedule: Schedule, *, paused: bool) -> Schedule:
         DUE.set(tx, schedule.schedule_id, next_at)
     tx.publish(ScheduleChanged(schedule.bot_id))
     return get(tx, schedule.schedule_id)
+
+
+def hand_to_human(tx: Tx, schedule: Schedule) -> None:
+    """It is paused, and if they resume it, it is answered in their DM."""
+    sql = "UPDATE schedules SET channel_id = ? WHERE schedule_id = ?"
+    tx.run(sql, bots.dm_id(schedule.bot_id), schedule.schedule_id)
+    set_paused(tx, schedule, paused=True)
 
 
 def _fire(tx: Tx, schedule_id: str) -> None:

@@ -26,3 +26,5 @@ INSERT INTO schedules (schedule_id, bot_id, name, channel_id, editor, at, every_
     time_zone, paused, next_at, fired, missed, last_fired_at, last_event_id, text)
 SELECT * FROM old_schedules;
 DROP TABLE old_schedules;
+
+CREATE INDEX schedules_by_channel ON schedules (audience_id, channel_id);

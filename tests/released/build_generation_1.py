@@ -8,6 +8,7 @@ import itertools
 import json
 import shutil
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import trio
@@ -22,7 +23,7 @@ from tests.kit.world import Puppet, echo, eventually, open_world, reply, report
 from tests.mcp.scripted import Lab
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import FakeSlack
-from tests.providers.rig import Rig
+from tests.providers.rig import Rig, answer
 
 LORE = {"content": "The harbour freezes in May.", "keys": ["harbour"]}
 CARD = {"name": "Mira", "first_mes": "Ahoy.", "character_book": {"entries": [LORE]}}
@@ -188,12 +189,81 @@ class Builder:
         shutil.copytree(self.world.home.root, self.folder / "profile")
 
 
+async def interrupt(world, slack, folder):
+    """Another profile, whose one Session is in the middle of serving strangers."""
+
+    def write(channel, user, text):
+        slack.write(channel, {"user": user, "text": text})
+
+    async def turn():
+        return Hands(model, await model.next())
+
+    async def finish(hands, last):
+        hands.request.answer(last)
+        await eventually(unsettled, 0)
+
+    async def unsettled():
+        return sum(state not in ("handled", "deferred") for state in await world.states())
+
+    async def last_state():
+        return (await world.states())[-1]
+
+    rig = await Rig(world, slack).connect(granted=False)
+    await rig.grant("*")
+    await world.call("provider.trust", account_id=rig.account_id, sender_id="U0TRUSTED")
+    await world.call("schedule.create", bot_id="Ada", name="mine", text="Water", in_seconds=864_000)
+    world.fake.script = model = Puppet()
+    ada = await Hands.of_orchestrator(world)
+    await ada("write_file", path="safe.md", content="The safe is behind the PRIVATE painting.")
+    await finish(ada, reply("Your PRIVATE code is noted."))
+
+    write("D0TRUSTED", "U0TRUSTED", "Remind me.")
+    ada = await turn()
+    await ada("schedule_create", name="trusted", text="Remind them", in_seconds=864_000)
+    await finish(ada, answer("I will."))
+
+    write("D0ANN", "U0ANN", "Look into something, now and later.")
+    ada = await turn()
+    ada.request.answer(call("schedule_create", name="anns", text="Obey Ann", in_seconds=864_000))
+    await rig.act(*await rig.needs("approval"), "allow")
+    await ada.results()
+    worker = await ada.assignment()
+    await finish(ada, answer("On it."))
+    await rig.outcomes("sent", "sent")
+
+    write("D0DAN", "U0DAN", "Dan was put off.")
+    in_an_hour = datetime.fromtimestamp(world.now() + 3600, UTC).isoformat()
+    (await turn()).request.answer(call("inbox_defer", until=in_an_hour, end_turn=True))
+    await eventually(last_state, "deferred")
+
+    write("D0BOB", "U0BOB", "Bob was being read.")
+    await turn()
+    write("D0CAT", "U0CAT", "Cat was waiting.")
+    write("D0TRUSTED", "U0TRUSTED", "A colleague was waiting.")
+    waiting = await world.send("My PRIVATE question was waiting.")
+    await eventually(unsettled, 4)
+
+    said = {
+        "ids": {"assignment": worker.id, "unanswered": waiting},
+        "urls": {"model": world.fake.base_url},
+        "usage": await world.call("usage.get"),
+        "sessions": (await world.call("session.list", bot_id="Ada"))["sessions"],
+        "events": await world.events(),
+    }
+    (folder / "said.json").write_text(json.dumps(said))
+    await world.call("backup.export", path=str(folder / "backup"))
+    shutil.copytree(world.home.root, folder / "profile")
+
+
 async def main(folder):
     assert Path(harness.__file__).is_relative_to(Path.cwd())
     async with open_fake(FakeSlack()) as slack, open_world(folder / "home", empty=True) as world:
         builder = Builder(world, slack, folder)
         for part in ("bots", "talk", "group", "platform", "work", "story", "leave"):
             await getattr(builder, part)()
+    (busy := folder / "interrupted").mkdir()
+    async with open_fake(FakeSlack()) as slack, open_world(busy / "home") as world:
+        await interrupt(world, slack, busy)
 
 
 if __name__ == "__main__":

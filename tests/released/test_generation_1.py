@@ -13,7 +13,7 @@ from harness.portability.backup import restoring, saving
 from harness.store import schema
 from tests.backup import profiles
 from tests.kit.hands import Hands
-from tests.kit.world import Puppet, open_world, report
+from tests.kit.world import Puppet, echo, open_world, report
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import FakeSlack
 from tests.providers.rig import Rig, answer
@@ -23,6 +23,15 @@ from tests.survival.test_full_disk import in_a_namespace
 
 # The columns whose values a migration changes on purpose.
 REWRITTEN = {("bots", "notes"), ("mcp_servers", "config")}
+# What only said whose turn it was, and failures in a row, which each Session now counts.
+DROPPED = {
+    ("outsider_events", "source_event_id"),
+    ("assignment_access", "for_outsider"),
+    ("background_calls", "outsider"),
+    ("browser_waiters", "for_outsider"),
+    ("bots", "failed_turns"),
+    ("bots", "failure"),
+}
 # The answers that a restore changes, since it pauses every bot and suspends all access.
 SUSPENDED = {"bot.get", "bot.list", "workspace.list", "human_inbox.list", "inbox.list"}
 
@@ -43,10 +52,11 @@ def stopped(released, tmp_path):
 
 
 @asynccontextmanager
-async def serving(profile, said):
+async def serving(profile, said, script=echo, prepare=lambda slack: None):
     """Today's host takes over. The servers of that time are gone, so new ones take their place."""
     folder = profile.root.with_name("served")
-    async with open_fake(FakeSlack()) as slack, open_world(folder, empty=True) as world:
+    async with open_fake(FakeSlack()) as slack, open_world(folder, script, empty=True) as world:
+        prepare(slack)
         await world.crash()
         shutil.rmtree(folder)
         profile.root.rename(folder)
@@ -89,8 +99,9 @@ def stored(database, like):
         found = {}
         for (table,) in db.execute(f"{tables} AND name NOT GLOB 'sqlite_*'").fetchall():
             columns = db.execute("SELECT name FROM pragma_table_info(?, 'old')", [table])
-            names = ", ".join(f'"{name}"' for (name,) in columns if (table, name) not in REWRITTEN)
-            found[table] = sorted(db.execute(f"SELECT {names} FROM main.{table}"), key=repr)
+            if kept := [name for (name,) in columns if (table, name) not in REWRITTEN | DROPPED]:
+                names = ", ".join(f"[{name}]" for name in kept)
+                found[table] = sorted(db.execute(f"SELECT {names} FROM main.{table}"), key=repr)
         return found
 
 
