@@ -14,6 +14,7 @@ from actors.providers.supervising import provider_accounts
 from actors.roleplay.activation import attending_stories
 from actors.roles import assignment, personabot
 from actors.roles.orchestrator import Rested
+from actors.roles.slots import Slots
 from actors.runtime import Runtime
 from actors.store.database import DatabaseLost
 from harness.assignments import directory
@@ -65,13 +66,23 @@ async def stop_actors_of(runtime: Runtime, bot_id: BotId) -> None:
             await actor.stop()
 
 
+async def stop_visitors(runtime: Runtime, audience: Audience) -> None:
+    """End the actors of a closed audience, whose rows are about to go."""
+    if actor := runtime.supervisor.children["workforce"].child(f"audience {audience}"):
+        await actor.stop()
+
+
 async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
-    await runtime.database.commit(access_changes.leave_home, synced=False)  # Before any wake.
+    await runtime.database.commit(access_changes.leave_home)  # Before any wake.
     ticker = context.spawn("clock", partial(clock.clock, runtime), Policy(essential=True))
     if schema.superseded(runtime.home.database):
         context.spawn("superseded", partial(superseded.remove_once_served, runtime), Policy())
     indexer = Indexer(context, runtime.database)
-    behaviour = partial(personabot.personabot, runtime, personabot.Slots())
+    slots = Slots(
+        start=lambda audience: visitors.activate(audience).signal(Woken(audience)),
+        is_running=lambda audience: visitors.find(audience) is not None,
+    )
+    behaviour = partial(personabot.personabot, runtime, slots)
     parked = partial(personabot.report_parked, runtime)
     bots = Pool(
         context,
@@ -82,7 +93,9 @@ async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
         MOST_RESTING_BOTS,
     )
     brief = Policy(passivate_after=VISITORS_PASSIVATE_SECONDS)
-    visitors = Pool(context, "audience", behaviour, brief, parked, MOST_RESTING_VISITORS)
+    visitors: Pool[Audience, Woken] = Pool(
+        context, "audience", behaviour, brief, parked, MOST_RESTING_VISITORS
+    )
     watch = MemoryWatch(runtime.memories, context, bots)
     assignments = Pool(
         context,
@@ -97,13 +110,19 @@ async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
         runtime.activity.note_wake(audience, runtime.database.commit_began)
         if audience.is_home:
             bots.activate(audience).signal(woken)
-        else:  # Nobody resumes a guest, so each wake gives a parked one another chance.
-            (actor := visitors.activate(audience)).revive()
+        elif actor := visitors.find(audience):
+            actor.revive()  # Nobody resumes a guest, so each wake gives a parked one a chance.
             actor.signal(woken)
+        else:
+            slots.start_in_turn(audience)
         watch.note_wake(audience.bot_id)
 
     def note_rest(rested: Rested) -> None:
-        (bots if rested.audience.is_home else visitors).rested(rested.audience)
+        if rested.audience.is_home:
+            bots.rested(rested.audience)
+        else:
+            visitors.rested(rested.audience)
+            slots.leave_line(rested.audience)
 
     def wake_assignment(woken: AssignmentWoken) -> None:
         actor = assignments.activate(woken.assignment_id)

@@ -51,6 +51,8 @@ class OutboxSender:
     def _start_due(self, nursery: trio.Nursery) -> float:
         """Returns how long it is until the next one is due."""
         links, wait = self._links, inf
+        if len(self._busy) >= _AT_ONCE:  # Hundreds may wait, and the first to end looks again.
+            return wait
         for intent in links.database.peek(lambda db: dispatch.heads(db, self._link.account_id)):
             if intent.conversation_id in self._busy or len(self._busy) >= _AT_ONCE:
                 continue

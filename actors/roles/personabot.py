@@ -3,45 +3,29 @@
 There is one for each audience, so they run side by side and passivate singly.
 """
 
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import nullcontext
 from functools import partial
-from weakref import WeakValueDictionary
-
-import trio
 
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.roles.orchestrator import Level, orchestrator
+from actors.roles.slots import Slot, Slots
 from actors.runtime import Runtime
 from harness.attention import policy
 from harness.attention.moves import Woken
 from harness.attention.policy import Boundary
 from harness.audiences.records import Audience
-from harness.ids import BotId
 from harness.orchestration import failures
-
-VISITORS_AT_ONCE = 4
-
-
-class Slots:
-    """Few of a bot's guests and members think at once, so `home` never queues behind many."""
-
-    def __init__(self) -> None:
-        self._of_bot: WeakValueDictionary[BotId, trio.Semaphore] = WeakValueDictionary()
-
-    def of(self, audience: Audience) -> AbstractAsyncContextManager[object]:
-        if audience.is_home:
-            return nullcontext()
-        return self._of_bot.setdefault(audience.bot_id, trio.Semaphore(VISITORS_AT_ONCE))
 
 
 async def personabot(
     runtime: Runtime, slots: Slots, audience: Audience, context: Context[Woken]
 ) -> None:
     steering = Pulse()
+    slot = nullcontext() if audience.is_home else Slot(slots, audience)
     child = context.spawn(
         "orchestrator",
-        partial(orchestrator, runtime, audience, steering, slots.of(audience)),
+        partial(orchestrator, runtime, audience, steering, slot),
         on_parked=partial(report_parked, runtime, audience),
     )
     async for woken in context:

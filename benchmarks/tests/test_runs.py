@@ -9,6 +9,7 @@ from benchmarks.browser import benchmark as browser
 from benchmarks.groups import benchmark as groups
 from benchmarks.groups.attention import AttentionPlan
 from benchmarks.groups.fan_out import FanOutPlan
+from benchmarks.guests import benchmark as guests
 from benchmarks.kit.disk import QUICK
 from benchmarks.large import benchmark as large
 from benchmarks.large import reads
@@ -90,6 +91,15 @@ async def test_under_load_no_subscriber_misses_a_message(tmp_path):
 
     assert result.targets["Subscribers that miss or repeat a message"].value == 0
     assert len(result.tables) == 4
+
+
+async def test_each_phase_with_guests_is_timed(tmp_path):
+    plan = guests.Plan(guests=3, turns=1, launches=1, bots=1)
+
+    result = await guests.measure(plan, tmp_path)
+
+    assert len(result.tables[guests.HUMAN]) == 5 and len(result.targets) == 6
+    assert all(0 < target.value < 1000 for target in result.targets.values())
 
 
 async def test_each_slack_event_and_each_local_wake_is_timed(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from actors.host import workforce
-from actors.roles import personabot
+from actors.roles import slots
 from harness.messaging import posting
 from harness.orchestration import relaying
 from tests.audiences.town import is_visited
@@ -90,11 +90,27 @@ async def test_past_the_rate_limit_messages_gather_for_one_turn(clock, town, tal
 async def test_only_a_few_think_at_once_and_the_human_is_not_among_them(town):
     await town.loft.bring("Ada", *(town.message(f"guest{n}", "Hello.") for n in range(20)))
     await quiet()
-    assert len(town.world.fake.requests) == personabot.VISITORS_AT_ONCE
+    assert len(town.world.fake.requests) == slots.VISITORS_AT_ONCE
     await town.world.send("Hello.")
     await town.model.next(lambda request: not is_visited(request))
     for _ in range(20):
         (await town.model.next(is_visited)).answer(say("Hi."))
+
+
+async def test_those_who_wait_have_no_actor_yet_and_are_answered_in_order(town):
+    names = [f"guest{n}" for n in range(slots.LONG_LINE + 12)]
+    await town.loft.bring("Ada", *(town.message(name, "Hello.") for name in names))
+    first = [await town.model.next() for _ in range(slots.VISITORS_AT_ONCE)]
+    running = town.world.runtime.supervisor.children["workforce"].child_names()
+    assert sum(name.startswith("audience") for name in running) == 2 * slots.VISITORS_AT_ONCE
+    town.world.fake.script = lambda _: say("Hi.")
+    for request in first:
+        request.answer(say("Hi."))
+    await town.loft.rest()
+    answered = [who for who, _ in town.sent()]
+    assert sorted(answered) == sorted(names) and answered.index(names[8]) < answered.index(
+        names[-1]
+    )
 
 
 async def test_guests_never_have_all_of_the_slots(town):
