@@ -77,4 +77,5 @@ def test_its_owner_declares_what_a_purge_and_a_backup_do_with_every_table(tmp_pa
         for name, table in tables.declared().items():
             assert table.part_of in (None, *OWNERS)
             for column in table.quoting:
-                tx.rows(f"SELECT {column}, {table.made_by}, {table.made_at} FROM {name}")
+                made = f"{table.made_by}, {table.made_in}, {table.made_at}"
+                tx.rows(f"SELECT {column}, {made} FROM {name}")

@@ -14,18 +14,18 @@ from harness.browser import access as browser
 from harness.errors import Refusal
 from harness.files import remove_tree
 from harness.home import Home
-from harness.ids import BotId, SessionId, mint
+from harness.ids import BotId, ChannelId, SessionId, mint
 from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.portability.backup import temporary
 from harness.portability.container.space import refusing_file_errors
-from harness.purge import closing, ledger, purging
+from harness.purge import closing, forgetting, ledger, purging, targets
 from harness.purge.found_rows import FoundRows
 from harness.purge.records import BotDeleted, Purged
 from harness.purge.targets import Stamps, Target
 from harness.sessions.log import LogRewritten
 from harness.store.faults import DatabaseUnavailable
-from harness.store.transaction import Db, Fact
+from harness.store.transaction import Db, Fact, Tx
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -82,6 +82,10 @@ async def purge_content(
     runtime: Runtime, target: Target, confirmed: tuple[str, ...], found: FoundRows | None
 ) -> Purged:
     purging.require_room(runtime.home)
+    if target.conversation:
+        conversation = await _close(runtime, target.conversation.place_id)
+        aimed = partial(targets.of_conversation, conversation=conversation)
+        target = await runtime.database.query(aimed)
     prepared = await search(runtime, purging.prepare, target.stamps, confirmed, found)
     # The ledger names the copies too: a backup without Sessions does not show where the text went.
     also = tuple(sorted({*prepared.copies, *confirmed}))
@@ -91,6 +95,30 @@ async def purge_content(
         also=also,
         found_rows=prepared.found_rows,
         sessions=prepared.sessions,
+        conversation=target.conversation,
+    )
+
+
+async def _close(runtime: Runtime, place_id: ChannelId) -> ledger.ConversationStamp:
+    """Returns once nothing executes for a conversation's audiences."""
+
+    def close(tx: Tx) -> ledger.ConversationStamp:
+        forgetting.close(tx, conversation := forgetting.stamp(tx, place_id))
+        return conversation
+
+    database = runtime.database
+    conversation = await database.write(close)
+    with trio.move_on_after(STOP_SECONDS):
+        stopped = partial(forgetting.has_stopped, conversation=conversation)
+        while not database.peek(stopped):  # noqa: ASYNC110
+            await trio.sleep(_POLL_SECONDS)
+        for visitors in database.peek(partial(forgetting.audiences_of, conversation=conversation)):
+            await workforce.stop_visitors(runtime, visitors.audience)
+        return conversation
+    raise Refusal(
+        "still-stopping",
+        f"Some work for that conversation has not ended after {STOP_SECONDS} seconds. Its "
+        "Sessions are closed, and nothing was purged. Try again, or restart the host.",
     )
 
 
@@ -103,13 +131,16 @@ async def purge(
     assets: tuple[str, ...] = (),
     story: ledger.StoryStamp | None = None,
     sessions: Iterable[SessionId] = (),
+    conversation: ledger.ConversationStamp | None = None,
 ) -> Purged:
     """Only the Sessions whose logs change are disturbed. The others wait for their next commit.
 
     The tools of `sessions` end first, so that none writes the text anew behind the purge. Commands
     wait by then, or their turns would go on with the old log.
     """
-    entry = ledger.Entry(mint("purge"), runtime.now(), events, bot_id, also, assets, story)
+    entry = ledger.Entry(
+        mint("purge"), runtime.now(), events, bot_id, also, assets, story, conversation
+    )
     home, accepted = runtime.home, False
 
     def work(now: float) -> list[Fact]:

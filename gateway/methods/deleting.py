@@ -82,7 +82,10 @@ async def purge_run(
     confirmation: Annotated[str, about("From `purge.report`.")],
     also: Annotated[tuple[_MatchKey, ...], about("The keys of reported matches to take.")] = (),
 ) -> Purged:
-    """Remove messages' text and files for good. Sessions that saw them drop their calls."""
+    """Remove messages' text and files for good. Sessions that saw them drop their calls.
+
+    With a `conversation`, this forgets a guest or a member: see the report's `forgotten`.
+    """
     from actors.admin import purges
     from harness.purge import targets
 

@@ -14,7 +14,7 @@ from harness.access.records import (
     Remember,
 )
 from harness.audiences import registry as audiences
-from harness.audiences.records import Access
+from harness.audiences.records import Access, Audience
 from harness.bots import registry as bots
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal, require_at_most
@@ -186,6 +186,20 @@ def rules(db: Db, bot_id: BotId) -> list[ApprovalRule]:
 def forget_rule(tx: Tx, rule_id: str) -> None:
     if not tx.run("DELETE FROM approval_rules WHERE rule_id = ?", rule_id):
         raise Refusal("not-found", "There is no such rule. List the bot's rules.")
+    tx.publish(AuditChanged())
+
+
+def forget_sessions(tx: Tx, audience: Audience, session_ids: list[SessionId]) -> None:
+    """Before an audience is erased: its open requests, and the rules that were saved for it."""
+    for approval in pending(tx, audience.bot_id):
+        if approval.session_id in session_ids:
+            cancel(tx, approval.approval_id)
+    tx.run(
+        """DELETE FROM approval_rules WHERE bot_id = ?
+           AND (instr(scope, ?) OR scope IN (SELECT value FROM json_each(?)))""",
+        *audience,
+        as_json(list(map(_scope_of, session_ids))),
+    )
     tx.publish(AuditChanged())
 
 

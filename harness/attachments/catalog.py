@@ -91,6 +91,12 @@ def keep(tx: Tx, file: Attachment) -> None:
     UNUSED.clear(tx, file.file_id)
 
 
+def stop_keeping(tx: Tx, file_id: str) -> None:
+    """Undoes `keep`. Unless it is in a message, it is due to be discarded."""
+    if not channels_with(tx, file_id):
+        UNUSED.set(tx, file_id, tx.now)
+
+
 def lend(tx: Tx, files: Sequence[Attachment], assignment_id: SessionId) -> None:
     for file in files:
         tx.run(

@@ -70,6 +70,11 @@ class Deadline:
         tx.publish(DeadlineSet())
 
 
+def clear_all_of(tx: Tx, owner_id: str) -> None:
+    """Of whatever kind, those whose subject begins with this id."""
+    tx.run("DELETE FROM deadlines WHERE instr(subject, ?) = 1", owner_id)
+
+
 def next_due(db: Db) -> float | None:
     due_at: float | None = db.value("SELECT min(due_at) FROM deadlines")
     return due_at

@@ -94,7 +94,12 @@ def tell(
     cause = initiator.cause(channel_id, event_id)
     arrival = Arrival(event_id, initiator.origin, cause, author.id, text, news, subject)
     if not admitting.admit(tx, [bot_id], source_class, arrival):
-        tx.insert("unadmitted_events", source_event_id=event_id, bot_id=bot_id)
+        tx.insert(
+            "unadmitted_events",
+            source_event_id=event_id,
+            bot_id=bot_id,
+            audience_id=initiator.audience_id,
+        )
     return event_id
 
 
@@ -114,15 +119,17 @@ def rewrite(tx: Tx, event: SourceEvent) -> None:
     tx.run(sql, event.about, event.text, event.source_event_id)
 
 
-def blank_told(tx: Tx, bot_id: BotId, mark: str) -> None:
+def blank_told(tx: Tx, bot_id: BotId, mark: str, audience_id: AudienceId | None = None) -> None:
     """What only its Inbox held, or would have: reports, results of background calls, reminders."""
+    own = "bot_id = ?1 AND audience_id = coalesce(?3, audience_id)"
     tx.run(
-        """UPDATE source_events SET about = '{}', text = ?2
+        f"""UPDATE source_events SET about = '{{}}', text = ?2
            WHERE channel_id IS NULL AND author_kind != 'bridged' AND source_event_id IN
-           (SELECT source_event_id FROM admissions WHERE bot_id = ?1
-            UNION SELECT source_event_id FROM unadmitted_events WHERE bot_id = ?1)""",
+           (SELECT source_event_id FROM admissions WHERE {own}
+            UNION SELECT source_event_id FROM unadmitted_events WHERE {own})""",
         bot_id,
         mark,
+        audience_id,
     )
 
 

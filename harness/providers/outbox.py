@@ -1,6 +1,7 @@
 """Outbox Intents: what a bot wants sent, stored before any call is made."""
 
 import secrets
+from collections.abc import Sequence
 
 from harness import cursors
 from harness.attachments import catalog
@@ -191,6 +192,30 @@ def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Intent
 
 def unfinished(db: Db) -> list[Intent]:
     return db.all(Intent, "SELECT * FROM outbox_intents WHERE state IN ('queued', 'sending')")
+
+
+def sent_to(db: Db, place: Place, last_id: int) -> list[Intent]:
+    """By any bot, up to that id, whatever became of them."""
+    return db.all(
+        Intent,
+        """SELECT * FROM outbox_intents WHERE conversation_id = ? AND intent_id <= ? AND account_id
+           IN (SELECT account_id FROM provider_accounts WHERE ? IN (realm, account_id))""",
+        place.conversation_id,
+        last_id,
+        place.realm,
+    )
+
+
+def blank(tx: Tx, intents: Sequence[Intent], mark: str) -> None:
+    """They lose their text and their file, and none is sent or asks the Human any more."""
+    for intent in intents:
+        state = IntentState.SENT if intent.state is IntentState.SENT else IntentState.ABANDONED
+        move(tx, intent, state, "purged", text=mark, file_id=None)
+        sql = "UPDATE outbox_parts SET text = ? WHERE intent_id = ? AND text IS NOT NULL"
+        tx.run(sql, mark, intent.intent_id)
+    for file_id in {each.file_id for each in intents if each.file_id}:
+        if not tx.value("SELECT 1 FROM outbox_intents WHERE file_id = ?", file_id):
+            catalog.stop_keeping(tx, file_id)
 
 
 def troubled(db: Db) -> list[Intent]:

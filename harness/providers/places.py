@@ -8,6 +8,7 @@ from harness.errors import Refusal
 from harness.ids import ChannelId, SourceEventId, mint
 from harness.messaging import channels
 from harness.messaging.records import Revision
+from harness.providers.accounts import BridgesChanged
 from harness.providers.records import Account, Place
 from harness.providers.wire import Conversation, Route
 from harness.quoting import clip
@@ -65,6 +66,17 @@ def enter(tx: Tx, account: Account, where: Conversation) -> Place:
         clip(where.name, 200),
     )
     return place
+
+
+def forget_names(tx: Tx, place: Place) -> None:
+    """Its own, and that of who first wrote there. The next message brings them again."""
+    tx.run("UPDATE places SET name = '' WHERE place_id = ?", place.place_id)
+    seen = """conversation_id = ? AND account_id IN
+              (SELECT account_id FROM provider_accounts WHERE ? IN (realm, account_id))"""
+    key = (place.conversation_id, place.realm)
+    tx.run(f"DELETE FROM sightings WHERE standing != 'declined' AND {seen}", *key)
+    tx.run(f"UPDATE sightings SET name = '', sender_name = '' WHERE {seen}", *key)
+    tx.publish(BridgesChanged())
 
 
 def message(db: Db, place: Place, external_id: str) -> StoredMessage | None:

@@ -10,6 +10,7 @@ from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED, Bot, Pause
 from harness.browser import access as browser
+from harness.deadlines import timetable
 from harness.errors import Refusal
 from harness.files import remove_tree
 from harness.groups import membership
@@ -20,7 +21,7 @@ from harness.mcp import registry as mcp
 from harness.messaging import channels, sources
 from harness.messaging.records import HUMAN, ChannelKind
 from harness.models import keys
-from harness.orchestration import access_changes, decisions, failures, pauses
+from harness.orchestration import access_changes, failures, pauses
 from harness.providers import accounts, outbox
 from harness.providers.records import IntentState
 from harness.purge.passages import MARK
@@ -125,7 +126,7 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
     remove_tree(home.audiences / bot_id)
     remove_tree(home.mcp_folders(bot_id))
     sources.blank_told(tx, bot_id, MARK)
-    decisions.DEFERRAL.clear_prefixed(tx, f"{bot_id} ")
+    timetable.clear_all_of(tx, bot_id)
     tables.erase_bot(tx, bot_id, session_ids)
     bots.erase(tx, bot_id)
     ownership.create(tx, Audience(bot_id), Role.ORCHESTRATOR)  # Every bot has one, if empty.

@@ -5,15 +5,17 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Literal
 
-from harness.access import grants
+from harness.access import grants, reach
 from harness.attachments import content
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience
 from harness.errors import Refusal
 from harness.files import sync_folder, write_private
 from harness.home import Home
-from harness.ids import BotId
 from harness.memory.records import NOTES
 from harness.purge.passages import Passages
 from harness.purge.provenance import Provenance
@@ -24,7 +26,10 @@ from harness.store.transaction import Db
 MAX_FILES = 20_000
 MAX_FILE_BYTES = 2 * 2**20
 MAX_TOTAL_BYTES = 100 * 2**20
+_MAX_DEPTH = 100
 _CLOCK_SLACK_SECONDS = 2  # A file system's times are coarse.
+
+_Place = Literal["memory", "workspace"]
 
 
 def remove_own(db: Db, home: Home, provenance: Provenance) -> None:
@@ -34,9 +39,9 @@ def remove_own(db: Db, home: Home, provenance: Provenance) -> None:
         sync_folder(home.attachments)
     for path, text in spilled(db, home, provenance):
         _write(path, text)
-    for bot_id in provenance.bots:  # Their notes would put it back into the next request.
+    for audience in provenance.audiences:  # Their notes would put it back into the next request.
         with suppress(OSError):
-            old = _read(path := home.memory(bot_id) / NOTES)
+            old = _read(path := Path(reach.own_root(home, audience).path, NOTES))
             if (new := provenance.target.marks.scrub(old)) != old:
                 _write(path, new)
 
@@ -49,9 +54,10 @@ def spilled(db: Db, home: Home, provenance: Provenance) -> Iterator[tuple[Path, 
             key, known = f"spilled_output:{root_id}", provenance.known
             if _written_by(path) < known.files_as_of and key not in known.places:
                 continue
-            bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", root_id)
+            sql = "SELECT bot_id, audience_id FROM sessions WHERE session_id = ?"
+            whose = next((Audience(*row) for row in db.rows(sql, root_id)), None)
             old = _read(path)
-            if (new := provenance.scrubbed(key, bot_id, _written_by(path), old)) != old:
+            if (new := provenance.scrubbed(key, whose, _written_by(path), old)) != old:
                 yield path, new
 
 
@@ -60,18 +66,22 @@ def search(db: Db, home: Home, provenance: Provenance) -> tuple[list[FileCopy], 
     found: dict[Path, FileCopy] = {}
     complete, room = True, MAX_TOTAL_BYTES
     candidates = (
-        (place, bot_id, path) for place, bot_id, root in _folders(db, home) for path in _files(root)
+        (place, whose, path)
+        for place, whose, root in _folders(db, home)
+        if not provenance.target.takes_all_of(whose)
+        for path in _files(root)
+        if not (whose.is_home and _is_visitors(home, whose, path))
     )
-    for place, bot_id, path in islice(candidates, MAX_FILES):
+    for place, whose, path in islice(candidates, MAX_FILES):
         try:
             if (size := path.stat().st_size) > min(room, MAX_FILE_BYTES):
                 complete = False
                 continue
             room -= size
-            passages = _sought(provenance, bot_id, path)
+            passages = _sought(provenance, place, whose, path)
             if passages.are_in(text := _read(path)):
                 excerpt = _printable(passages.excerpt(text))
-                found.setdefault(path, FileCopy(place, bot_id, _printable(path), excerpt))
+                found.setdefault(path, FileCopy(place, whose.bot_id, _printable(path), excerpt))
         except OSError:
             complete = False
     return list(found.values()), complete and next(candidates, None) is None
@@ -79,44 +89,61 @@ def search(db: Db, home: Home, provenance: Provenance) -> tuple[list[FileCopy], 
 
 def scrub_one(db: Db, home: Home, provenance: Provenance, given: str) -> None:
     path = Path(given)
-    owners = [bot_id for _, bot_id, root in _folders(db, home) if path.is_relative_to(root)]
+    owners = [
+        (place, whose) for place, whose, root in _folders(db, home) if path.is_relative_to(root)
+    ]
     if "\0" in given or not owners or os.path.realpath(path) != given or ".git" in path.parts:
         raise Refusal("not-found", "That is no file of a Memory or a Workspace.")
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES or "\0" in _read(path):
             raise Refusal("not-text", "Only a text file of up to 2 MB can be changed. Delete it.")
         text = old = _read(path)
-        for bot_id in owners:
-            text = _sought(provenance, bot_id, path).scrub(text)
+        for place, whose in owners:
+            text = _sought(provenance, place, whose, path).scrub(text)
         if text != old:
             _write(path, text)
     except OSError as error:
         raise Refusal("file-unusable", f"{given} was not changed: {error.strerror}.") from None
 
 
-def _sought(provenance: Provenance, bot_id: BotId, path: Path) -> Passages:
-    seen = provenance.saw(bot_id, _written_by(path))
+def _sought(provenance: Provenance, place: _Place, whose: Audience, path: Path) -> Passages:
+    if place == "workspace" and whose.is_home:  # Members write in a granted folder too.
+        seen = provenance.bots.get(whose.bot_id, inf) <= _written_by(path)
+    else:
+        seen = provenance.saw(whose, _written_by(path))
     return provenance.target.words if seen else provenance.target.marks
+
+
+def _is_visitors(home: Home, whose: Audience, path: Path) -> bool:
+    """Their scratch folders lie among those of `home`."""
+    return str(path).startswith(f"{home.scratches(whose.bot_id)}/{audiences.PREFIX}_")
 
 
 def _written_by(path: Path) -> float:
     return path.stat().st_mtime + _CLOCK_SLACK_SECONDS
 
 
-def _folders(db: Db, home: Home) -> Iterator[tuple[Literal["memory", "workspace"], BotId, Path]]:
-    bot_ids = db.column("SELECT bot_id FROM bots")
-    yield from (("memory", bot_id, home.memory(bot_id)) for bot_id in bot_ids)
-    yield from (("workspace", bot_id, home.audiences / bot_id) for bot_id in bot_ids)
-    yield from (("workspace", bot_id, home.scratches(bot_id)) for bot_id in bot_ids)
-    yield from (("workspace", each.bot_id, Path(each.path)) for each in grants.usable(db, None))
+def _folders(db: Db, home: Home) -> Iterator[tuple[_Place, Audience, Path]]:
+    """Those of guests and members come last, so they cannot use up the search."""
+    homes = [Audience(bot_id) for bot_id in db.column("SELECT bot_id FROM bots")]
+    yield from (("memory", each, home.memory(each.bot_id)) for each in homes)
+    yield from (("workspace", each, home.scratches(each.bot_id)) for each in homes)
+    for grant in grants.usable(db, None):
+        yield "workspace", Audience(grant.bot_id), Path(grant.path)
+    for row in db.rows("SELECT bot_id, audience_id FROM audiences"):
+        yield "workspace", (visitors := Audience(*row)), home.audience(*visitors)
+        yield "workspace", visitors, reach.scratches(home, visitors)
 
 
 def _files(root: Path) -> Iterator[Path]:
     """Regular files, reached through no link."""
     for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if name != ".git"]
-        paths = (Path(folder, name) for name in names)
-        yield from (path for path in paths if not path.is_symlink() and path.is_file())
+        is_deepest = folder.count("/") - len(root.parents) >= _MAX_DEPTH
+        folders[:] = [name for name in folders if name != ".git" and not is_deepest]
+        for path in (Path(folder, name) for name in names):
+            with suppress(OSError):
+                if stat.S_ISREG(path.lstat().st_mode):
+                    yield path
 
 
 def _read(path: Path) -> str:

@@ -11,7 +11,7 @@ import msgspec
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.home import Home
-from harness.ids import BotId, SessionId, SourceEventId
+from harness.ids import AudienceId, BotId, ChannelId, SessionId, SourceEventId
 
 
 class StoryStamp(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -20,6 +20,15 @@ class StoryStamp(msgspec.Struct, frozen=True, omit_defaults=True):
     story_id: SessionId
     message: tuple[str, float] | None = None
     keep_forks: bool = False
+
+
+class ConversationStamp(msgspec.Struct, frozen=True):
+    """A conversation of another platform, up to the moment when it was forgotten."""
+
+    place_id: ChannelId
+    audiences: tuple[AudienceId, ...]
+    last_event: int
+    last_intent: int
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -31,6 +40,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     also: tuple[str, ...] = ()  # The keys of its copies, and of the matches that were confirmed.
     assets: tuple[str, ...] = ()  # Of the roleplay library.
     story: StoryStamp | None = None
+    conversation: ConversationStamp | None = None
 
 
 def entries(home: Home) -> list[Entry]:

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import structs
 
-from harness.ids import BotId, SessionId
+from harness.audiences.records import Audience
+from harness.ids import SessionId
 from harness.purge.found_rows import FoundRows
 from harness.purge.passages import MARK, MINTED
 from harness.purge.provenance import Provenance
@@ -49,7 +50,7 @@ class Row(NamedTuple):
     row_id: int
     session_id: SessionId
     seq: int
-    bot_id: BotId
+    audience: Audience
     at: float
     event: Event
 
@@ -61,14 +62,14 @@ def trace(db: Db, provenance: Provenance) -> Iterator[Row]:
         if (event := tracer.follow(row)) != row.event:
             yield row._replace(event=event)
     # A backup may have left the Sessions out, and the Inbox still knows who read what.
-    for bot_id, at in db.rows(
-        f"""SELECT bot_id, min(observed_at) FROM admissions
-            WHERE source_event_id {AMONG} AND observed_at IS NOT NULL GROUP BY bot_id""",
+    for bot_id, audience_id, at in db.rows(
+        f"""SELECT bot_id, audience_id, min(observed_at) FROM admissions
+            WHERE source_event_id {AMONG} AND observed_at IS NOT NULL GROUP BY 1, 2""",
         provenance.target.ids,
     ):
-        provenance.note(bot_id, at)
-    for bot_id, times in provenance.target.writers.items():
-        provenance.note(bot_id, times[0])
+        provenance.note(Audience(bot_id, audience_id), at)
+    for audience, times in provenance.target.writers.items():
+        provenance.note(audience, times[0])
 
 
 def _rows(db: Db, provenance: Provenance, watched: Callable[[SessionId], bool]) -> Iterator[Row]:
@@ -77,8 +78,9 @@ def _rows(db: Db, provenance: Provenance, watched: Callable[[SessionId], bool]) 
         passed = set(provenance.target.prefilter.passing(page))
         for row_id, event, session_id, seq, at in page:
             if row_id in passed or watched(session_id):
-                bot_id = db.value("SELECT bot_id FROM sessions WHERE session_id = ?", session_id)
-                yield Row(row_id, session_id, seq, bot_id, at, _decode(event.decode()))
+                sql = "SELECT bot_id, audience_id FROM sessions WHERE session_id = ?"
+                audience = Audience(*db.rows(sql, session_id)[0])
+                yield Row(row_id, session_id, seq, audience, at, _decode(event.decode()))
 
 
 def _pages(db: Db, known: FoundRows) -> Iterator[list[_Stored]]:
@@ -116,6 +118,7 @@ class _Tracer:
         self._file_calls: set[tuple[SessionId, str]] = set()  # Their results hold a purged file.
         self._file_readers: set[SessionId] = set()
         self._reading: dict[SessionId, list[float]] = {}  # The open turns that have read it.
+        self._coincided: set[Audience] = set()  # They had a passage of it from elsewhere.
 
     def watches(self, session_id: SessionId) -> bool:
         """Whether its next event may matter without holding a copy."""
@@ -141,11 +144,15 @@ class _Tracer:
         elif not known:
             found = provenance.scrubber(self._target.marks)
             bare = self._event(row, found)
+            if found.changed:
+                self._coincided.add(row.audience)
             return (
-                bare if provenance.takes(f"sessions:{row.session_id}", row.bot_id, found) else event
+                bare
+                if provenance.takes(f"sessions:{row.session_id}", row.audience, found)
+                else event
             )
         if isinstance(event, Response):
-            provenance.said.update({(row.bot_id, each): row.at for each in found.changed})
+            provenance.said.update({(row.audience, each): row.at for each in found.changed})
         return bare
 
     def _remember(self, row: Row) -> None:
@@ -153,14 +160,14 @@ class _Tracer:
         self._provenance.found.log_rows.append(row.row_id)
 
     def _sees(self, row: Row) -> None:
-        self._provenance.note(row.bot_id, row.at)
+        self._provenance.note(row.audience, row.at)
         self._provenance.sessions.setdefault(row.session_id, row.at)
         if row.session_id not in self._reading and not isinstance(row.event, Replaced):
             self._reading[row.session_id] = turn = [row.at, inf]
-            self._provenance.turns[row.bot_id].append(turn)
+            self._provenance.turns[row.audience].append(turn)
 
     def _wrote(self, row: Row, found: Scrubber) -> bool:
-        times = self._target.writers.get(row.bot_id, ())
+        times = self._target.writers.get(row.audience, ())
         following = bisect_left(times, row.at)
         if not isinstance(row.event, Response) or following == len(times):
             return False
@@ -168,28 +175,32 @@ class _Tracer:
         return wait == 0 or (wait <= _WRITING_SECONDS and self._is_marked(found))
 
     def _got(self, row: Row, found: Scrubber) -> bool:
-        """An ordinary word counts only in what was addressed to the Session."""
-        bots = self._provenance.bots
-        if row.bot_id in bots and isinstance(row.event, Input | Replaced):
+        """An ordinary word counts only in what was addressed to the Session.
+
+        From another of its bot's audiences it can only have read it: relayed, say, or in a file.
+        """
+        bots, own = self._provenance.bots, row.audience in self._provenance.audiences
+        if own and isinstance(row.event, Input | Replaced):
             return True
-        return (row.bot_id in bots or not found.speakers.isdisjoint(bots)) and self._is_marked(
-            found
-        )
+        read = row.audience.bot_id in bots and not isinstance(row.event, Response)
+        read &= row.audience not in self._coincided
+        return (own or read or not found.speakers.isdisjoint(bots)) and self._is_marked(found)
 
     def _is_marked(self, found: Scrubber) -> bool:
         return any(map(self._target.marks.are_in, found.changed))
 
     def _epoch(self, row: Row, event: EpochStarted) -> Event:
-        """A system prompt holds the persona, and shares its fate."""
-        provenance, bot_id = self._provenance, row.bot_id
+        """A system prompt holds the persona and the audience's notes, and shares their fate."""
+        provenance, audience = self._provenance, row.audience
+        home = Audience(audience.bot_id)
         found = provenance.scrubber(self._target.marks)
         if (system := found.plain(event.system)) == event.system:
             return event
         self._remember(row)
-        if bot_id not in provenance.bots:
-            provenance.had_before.add(bot_id)
-        if bot_id in provenance.had_before and not provenance.takes(
-            f"bots:{bot_id}", bot_id, found
+        if provenance.audiences.keys().isdisjoint((audience, home)):
+            provenance.had_before.add(audience)
+        if not provenance.had_before.isdisjoint((audience, home)) and not provenance.takes(
+            f"bots:{audience.bot_id}", audience, found
         ):
             return event
         return structs.replace(event, system=system)

@@ -15,7 +15,17 @@ from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import SessionId
-from harness.purge import closing, copies, found_rows, ledger, logs, rows, stories, targets
+from harness.purge import (
+    closing,
+    copies,
+    forgetting,
+    found_rows,
+    ledger,
+    logs,
+    rows,
+    stories,
+    targets,
+)
 from harness.purge.found_rows import FoundRows
 from harness.purge.provenance import Provenance
 from harness.purge.records import PurgeReport, Selection
@@ -63,6 +73,7 @@ def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Found
         searched_all_files=searched_all,
         exports=_exports(db, target),
         bot_names=bots.names(db, named),
+        forgotten=forgetting.describe(db, target.conversation) if target.conversation else None,
     )
     return shown, provenance.found
 
@@ -109,6 +120,8 @@ def replay(home: Home, now: float, found: FoundRows | None = None) -> list[Fact]
                 # Before the commit: once the rows are blank, nothing says what to look for.
                 copies.remove_own(tx, home, provenance)
                 rows.scrub(tx, provenance)
+            if entry.conversation:
+                forgetting.erase(tx, home, entry.conversation)
             if entry.bot_id:
                 closing.erase(tx, home, entry.bot_id)
             if entry.assets:

@@ -2,7 +2,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from harness.ids import BotId, SessionId, SourceEventId
+from harness.ids import AudienceId, BotId, SessionId, SourceEventId
 from harness.roleplay.stories.records import Story
 
 BEYOND_RECALL = (
@@ -15,7 +15,10 @@ BEYOND_RECALL = (
 
 
 class Selection(Struct, frozen=True):
-    """Some messages of a Channel, those of a time or all, and any Source Events by id."""
+    """Some messages of a Channel, those of a time or all, and any Source Events by id.
+
+    `conversation` stands alone. It selects all that is kept of a guest or a member.
+    """
 
     channel_id: str | None = None
     message_ids: tuple[str, ...] = ()
@@ -23,6 +26,7 @@ class Selection(Struct, frozen=True):
     source_event_ids: tuple[SourceEventId, ...] = ()
     since: str | None = None  # An ISO date or time, in the profile's time zone.
     until: str | None = None
+    conversation: str | None = None  # An audience's id, or `ACCOUNT/CONVERSATION`.
 
 
 class FileCopy(Struct, frozen=True):
@@ -46,8 +50,21 @@ class Match(Struct, frozen=True):
     excerpt: str
 
 
+class Forgotten(Struct, frozen=True):
+    """What goes whole with a conversation, as do its notes, its files and its people's names."""
+
+    platform: str
+    name: str
+    bots: list[str]  # The names of those that have had an audience for it.
+    audience_ids: list[AudienceId]
+    sessions: int
+    assignments: int
+    schedules: int
+    sends: int  # What bots sent there, as the Outbox has it.
+
+
 class PurgeReport(Struct, frozen=True):
-    confirmation: str  # Stands for exactly these messages.
+    confirmation: str  # Stands for exactly these messages, or for the conversation.
     messages: int  # Each Source Revision counts.
     attachments: int
     shared_attachments: int  # Something else carries them too, so they stay.
@@ -60,6 +77,7 @@ class PurgeReport(Struct, frozen=True):
     exports: list[str]  # Where exports that may hold it were written. They stay.
     bot_names: dict[str, str]  # Of those in `matches` and `files`.
     beyond_recall: tuple[str, ...] = BEYOND_RECALL
+    forgotten: Forgotten | None = None
 
 
 # For people: what `records` counts, and where a `Match` is.

@@ -12,7 +12,8 @@ from harness.assignments import reports
 from harness.attachments import catalog
 from harness.attention import inbox, moves
 from harness.attention.states import Move
-from harness.ids import BotId, SourceEventId
+from harness.audiences.records import Audience
+from harness.ids import SourceEventId
 from harness.messaging import sources, timeline
 from harness.messaging.posting import MessageRevised
 from harness.messaging.records import AuthorKind
@@ -22,7 +23,7 @@ from harness.providers.records import IntentState
 from harness.purge.passages import MARK
 from harness.purge.provenance import Provenance
 from harness.purge.records import Repeat
-from harness.purge.targets import Target, bots_of, is_message, original_of
+from harness.purge.targets import Target, audiences_of, is_message, original_of, speaker_of
 from harness.search import index
 from harness.store import tables
 from harness.store.transaction import Argument, Db, Tx, as_json
@@ -105,25 +106,27 @@ def _changes(db: Db, provenance: Provenance) -> Iterator[_Change]:
         sql = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
         names = (db.column(sql, table) or ["rowid"]) if rule.quoting else []
         for column in rule.quoting:
-            for old, bot_id, made, *key in db.rows(
-                f"""SELECT {column}, {rule.made_by}, {rule.made_at}, {", ".join(names)}
+            for old, bot_id, audience_id, made, *key in db.rows(
+                f"""SELECT {column}, {rule.made_by}, {rule.made_in}, {rule.made_at},
+                           {", ".join(names)}
                     FROM {table} WHERE {column} IS NOT NULL"""
             ):
-                at = _time_of(provenance, table, bot_id, old) if made is None else made
+                whose = Audience(bot_id, audience_id)
+                at = _time_of(provenance, table, whose, old) if made is None else made
                 place = f"{rule.part_of or table}:{key[0]}"
                 new = provenance.scrubbed(
-                    place, bot_id, at, old, in_use=rule.in_use, hosts=rule.by_host
+                    place, whose, at, old, in_use=rule.in_use, hosts=rule.by_host
                 )
                 if new != old:
                     yield _Change(table, column, dict(zip(names, key, strict=True)), new)
 
 
-def _time_of(provenance: Provenance, table: str, bot_id: BotId, text: str) -> float:
+def _time_of(provenance: Provenance, table: str, whose: Audience, text: str) -> float:
     """For a row that has none. `inf` is some time after the bot saw the text, `-inf` before."""
     if table == "bots":
-        return -inf if bot_id in provenance.had_before else inf
-    is_logged = bool(provenance.turns.get(bot_id))
-    return provenance.said.get((bot_id, text), -inf if is_logged else inf)
+        return -inf if whose in provenance.had_before else inf
+    is_logged = bool(provenance.turns.get(whose))
+    return provenance.said.get((whose, text), -inf if is_logged else inf)
 
 
 def _other_events(db: Db, provenance: Provenance) -> Iterator[SourceEvent]:
@@ -150,8 +153,10 @@ def _scrubbed(db: Db, event: SourceEvent, provenance: Provenance) -> SourceEvent
     key, at = f"source_events:{event.source_event_id}", event.created_at
     if _is_someones(event):
         original = original_of(db, event)
-        author, at = BotId(original.author_id), original.created_at
-        if original.author_kind is not AuthorKind.BOT or not provenance.saw(author, at):
+        if original.author_kind is not AuthorKind.BOT:
+            return event
+        author, at = speaker_of(db, original), original.created_at
+        if not provenance.saw(author, at):
             return event
         return structs.replace(
             event, text=provenance.scrubbed(key, author, at, event.text, in_use=True)
@@ -159,7 +164,7 @@ def _scrubbed(db: Db, event: SourceEvent, provenance: Provenance) -> SourceEvent
     found = provenance.scrubber(provenance.target.words)
     if (found.scrub(event.about), found.scrub(event.text)) == (event.about, event.text):
         return event
-    owners = bots_of(db, event)
+    owners = audiences_of(db, event)
     owner = next((each for each in owners if provenance.saw(each, at)), next(iter(owners), None))
     about, text = event.about, provenance.scrubbed(key, owner, at, event.text)
     if not is_message(event):

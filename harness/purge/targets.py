@@ -1,15 +1,18 @@
 """What a purge is aimed at: Source Events, the files that only they carry, and their passages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 
 from harness import cursors, times
+from harness.audiences.records import HOME, Audience
 from harness.errors import Refusal, require
-from harness.ids import BotId, FileId, SourceEventId
+from harness.ids import AudienceId, BotId, FileId, SourceEventId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.records import HUMAN, IMPORT, AuthorKind
 from harness.messaging.sources import SourceEvent
+from harness.purge import forgetting
+from harness.purge.ledger import ConversationStamp
 from harness.purge.passages import Passages
 from harness.purge.prefilter import Prefilter
 from harness.purge.records import Selection
@@ -30,7 +33,8 @@ class Target:
     shared_files: int
     texts: list[str]
     renditions: Renditions
-    writers: dict[BotId, list[float]]  # When a bot's words became one of `events`, in order.
+    writers: dict[Audience, list[float]]  # When a bot's words became one of `events`, in order.
+    conversation: ConversationStamp | None = None  # If one is to be forgotten.
 
     @cached_property
     def marks(self) -> Passages:
@@ -53,10 +57,19 @@ class Target:
 
     @property
     def confirmation(self) -> str:
-        return cursors.digest(self.stamps)
+        """That of a conversation holds while its people write on."""
+        return cursors.digest(self.conversation.place_id if self.conversation else self.stamps)
+
+    def takes_all_of(self, audience: Audience | None) -> bool:
+        forgotten = self.conversation.audiences if self.conversation else ()
+        return audience is not None and audience.audience_id in forgotten
 
 
 def selected(db: Db, selection: Selection) -> Target:
+    if (named := selection.conversation) is not None:
+        is_alone = selection == Selection(conversation=named)
+        require(is_alone, "A conversation is forgotten whole. Select nothing beside it.")
+        return of_conversation(db, forgetting.stamp(db, forgetting.place_of(db, named).place_id))
     ids = set(selection.source_event_ids)
     if unknown := ids - {event.source_event_id for event in sources.get_all(db, ids)}:
         raise Refusal("not-found", f"There is no Source Event {min(unknown)}.")
@@ -69,6 +82,11 @@ def selected(db: Db, selection: Selection) -> Target:
             ids.update(_in_range(db, channel_id, selection))
     require(ids, "No message is selected. Name some, or a Channel and a time that has some.")
     return _with_revisions(db, ids)
+
+
+def of_conversation(db: Db, conversation: ConversationStamp) -> Target:
+    target = _with_revisions(db, forgetting.messages(db, conversation))
+    return replace(target, conversation=conversation)
 
 
 def stamped(db: Db, stamps: Stamps) -> Target:
@@ -96,16 +114,30 @@ def original_of(db: Db, event: SourceEvent) -> SourceEvent:
     return event
 
 
-def bots_of(db: Db, event: SourceEvent) -> list[BotId]:
-    """The bots that an event of the Host's is for or about."""
-    return db.column(
-        """SELECT bot_id FROM bots WHERE EXISTS (
-               SELECT 1 FROM admissions WHERE bot_id = bots.bot_id AND source_event_id = ?1)
-           UNION SELECT bot_id FROM unadmitted_events WHERE source_event_id = ?1
-           UNION SELECT id FROM members WHERE channel_id = ?2 AND kind = 'bot'""",
+def audiences_of(db: Db, event: SourceEvent) -> list[Audience]:
+    """Those that an event of the Host's is for or about."""
+    rows = db.rows(
+        """SELECT bot_id, audience_id FROM bots CROSS JOIN admissions USING (bot_id)
+           WHERE source_event_id = ?1
+           UNION SELECT bot_id, audience_id FROM unadmitted_events WHERE source_event_id = ?1
+           UNION SELECT id, ?3 FROM members WHERE channel_id = ?2 AND kind = 'bot'""",
         event.source_event_id,
         event.channel_id,
+        _said_for(event),
     )
+    return [Audience(*row) for row in rows]
+
+
+def speaker_of(db: Db, event: SourceEvent) -> Audience:
+    """For a bot's message, or an Assignment's report."""
+    if event.channel_id is None and (told := audiences_of(db, event)):
+        return told[0]
+    return Audience(BotId(event.author_id), _said_for(event))
+
+
+def _said_for(event: SourceEvent) -> AudienceId:
+    via = timeline.decode_posted(event.about).via if event.channel_id else None
+    return via.audience_id if via else HOME
 
 
 def _in_range(db: Db, channel_id: str, selection: Selection) -> list[SourceEventId]:
@@ -120,17 +152,17 @@ def _in_range(db: Db, channel_id: str, selection: Selection) -> list[SourceEvent
     )
 
 
-def _writers(db: Db, events: list[SourceEvent]) -> dict[BotId, list[float]]:
+def _writers(db: Db, events: list[SourceEvent]) -> dict[Audience, list[float]]:
     """A card, or a notice that names a Session, passes on a bot's words."""
-    writers: dict[BotId, list[float]] = {}
+    writers: dict[Audience, list[float]] = {}
     for event in sorted(events, key=lambda each: each.created_at):
-        bot_ids = [BotId(event.author_id)] if event.author_kind is AuthorKind.BOT else []
+        speakers = [speaker_of(db, event)] if event.author_kind is AuthorKind.BOT else []
         if event.author_kind is AuthorKind.SYSTEM:
             notice = timeline.decode_posted(event.about).notice if event.channel_id else None
             if notice is None or notice.session_id or notice.item_id:
-                bot_ids = bots_of(db, event)
-        for bot_id in bot_ids:
-            writers.setdefault(bot_id, []).append(event.created_at)
+                speakers = audiences_of(db, event)
+        for audience in speakers:
+            writers.setdefault(audience, []).append(event.created_at)
     return writers
 
 

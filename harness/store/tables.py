@@ -12,19 +12,22 @@ from pathlib import Path
 import msgspec
 
 from harness import cursors
-from harness.ids import BotId, SessionId
+from harness.ids import AudienceId, BotId, SessionId
 from harness.store.steps import MODULES
 from harness.store.transaction import Argument, Tx, as_json
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The column that names a bot or one of its Sessions, if the row goes when that bot is purged.
+    # If the table has an `audience_id` or names a Session, the row goes with a forgotten audience,
     of_bot: str | None = None
+    outlives_audience: bool = False  # unless this is set.
     with_sessions: bool = False  # It is empty in a backup that leaves Sessions out.
     # The columns that may quote a message. A purge takes passages out of them, as the rest says.
     quoting: tuple[str, ...] = ()
-    # Both are SQL. What no bot made after seeing the text is only reported.
+    # These three are SQL. What no bot made after seeing the text is only reported.
     made_by: str = "bot_id"
+    made_in: str = "'home'"  # The audience.
     made_at: str = "NULL"  # Null: when the call that holds the same text was made.
     in_use: bool = False  # It still acts, so losing an ordinary word to a coincidence does harm.
     by_host: bool = False  # The Host wrote the text's structure, and programs read it again.
@@ -46,6 +49,16 @@ def erase_bot(tx: Tx, bot_id: BotId, session_ids: Sequence[SessionId]) -> None:
     ids = as_json([bot_id, *session_ids])
     for name, table in declared().items():
         if column := table.of_bot:
+            tx.run(f"DELETE FROM {name} WHERE {column} IN (SELECT value FROM json_each(?))", ids)
+
+
+def erase_audience(tx: Tx, audience_id: AudienceId, session_ids: Sequence[SessionId]) -> None:
+    """Of one other than `home`. Foreign keys must be deferred."""
+    ids = as_json([audience_id, *session_ids])
+    for name, table in declared().items():
+        if table.of_bot and not table.outlives_audience:
+            columns = tx.column("SELECT name FROM pragma_table_info(?)", name)
+            column = next((c for c in ("audience_id", "session_id") if c in columns), table.of_bot)
             tx.run(f"DELETE FROM {name} WHERE {column} IN (SELECT value FROM json_each(?))", ids)
 
 

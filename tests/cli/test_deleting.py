@@ -1,5 +1,6 @@
 import re
 
+from tests.audiences.conftest import loft, town  # noqa: F401
 from tests.purge.test_purge import holders
 
 
@@ -33,3 +34,15 @@ async def test_purge_reports_then_asks_and_a_bot_is_archived_and_deleted(world, 
     await quick.fails("confirmation-required", "bot", "delete", "Ada")
     await quick.ok("bot", "delete", "Ada", "--yes")
     await quick.fails("not-found", "bot", "archive", "Ada")
+
+
+async def test_a_guest_is_forgotten_after_a_report(world, town, quick):  # noqa: F811
+    await town.chat("ann", "A secret of some length.")
+    (ann,) = await town.audiences()
+    report = (await quick.ok("purge", "--forget", ann["audience_id"], "--dry-run")).out
+    assert "'Ann' on Pigeon" in report and "What bots sent there: 1" in report
+    await quick.fails("confirmation-required", "purge", "--forget", "pigeon/ann")
+    await quick.fails("invalid-params", "purge", "Ada", "--forget", "pigeon/ann", "--yes")
+    assert await town.audiences() == [ann]
+    await quick.ok("purge", "--forget", "pigeon/ann", "--yes")
+    assert await town.audiences() == holders(world.home, "A secret") == []

@@ -10,7 +10,7 @@ from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import require
 from harness.ids import SourceEventId
-from harness.purge.records import PLACES, Match, Purged, PurgeReport, Repeat, Selection
+from harness.purge.records import PLACES, Forgotten, Match, Purged, PurgeReport, Repeat, Selection
 
 commands = Commands()
 
@@ -25,6 +25,14 @@ async def purge(
     since: Annotated[str | None, Option(metavar="TIME", help="Its messages from then on.")] = None,
     until: Annotated[str | None, Option(metavar="TIME", help="Its messages up to then.")] = None,
     event: Annotated[list[int] | None, Option(help="A Source Event, by its id.")] = None,
+    forget: Annotated[
+        str | None,
+        Option(
+            metavar="WHO",
+            help="All that is kept of one guest or member: an id from `audience list`, or "
+            "ACCOUNT/CONVERSATION.",
+        ),
+    ] = None,
     repeats: Annotated[bool, Option("--repeats", help="Also messages that repeat it.")] = False,
     also: Annotated[
         list[str] | None, Option(metavar="KEY", help="Also a match that the report lists.")
@@ -37,8 +45,9 @@ async def purge(
 ) -> None:
     """Remove messages' text and files for good, after a report of their copies."""
     require(cli.interactive or not everywhere, "--everywhere asks, so it needs a terminal.")
+    require(not (forget and repeats), "--repeats cannot go with --forget. Purge those by --event.")
     event_ids = tuple(map(SourceEventId, event or ()))
-    selection = Selection(channel, tuple(messages or ()), whole, event_ids, since, until)
+    selection = Selection(channel, tuple(messages or ()), whole, event_ids, since, until, forget)
     report = await _report(cli, client, selection)
     added = report.repeats if repeats else []
     if added:
@@ -76,6 +85,20 @@ def _place(report: PurgeReport, match: Match) -> str:
     return f"{place} of {report.bot_names[match.bot_id]}" if match.bot_id else place
 
 
+def _forgotten(whole: Forgotten) -> list[str]:
+    counts = {
+        "Its Sessions, whole": whole.sessions,
+        "Its Assignments": whole.assignments,
+        "Its schedules": whole.schedules,
+        "What bots sent there": whole.sends,
+    }
+    kept_by = f", and the notes and files that {', '.join(whole.bots)} kept for it"
+    return [
+        f"The names in {whole.name!r} on {whole.platform.title()}{kept_by * bool(whole.bots)}",
+        *(f"{what}: {count}" for what, count in counts.items() if count),
+    ]
+
+
 def _describe(report: PurgeReport, added: list[Repeat]) -> str:
     removed = {
         "Messages": report.messages,
@@ -85,7 +108,12 @@ def _describe(report: PurgeReport, added: list[Repeat]) -> str:
     }
     gone = [f"{what}: {count}" for what, count in removed.items() if count]
     gone += [f"Whole, as a repeat: {each.excerpt!r}" for each in added]
-    left = [f"A message (see --repeats): {each.excerpt!r}" for each in report.repeats]
+    gone += _forgotten(report.forgotten) if report.forgotten else []
+    left = [
+        f"A message ({f'--event {each.source_event_id}' if report.forgotten else 'see --repeats'}):"
+        f" {each.excerpt!r}"
+        for each in report.repeats
+    ]
     left += [
         f"In {_place(report, each)} (--also {each.key}): {each.excerpt!r}"
         for each in report.matches

@@ -1,0 +1,1 @@
+ALTER TABLE unadmitted_events ADD COLUMN audience_id TEXT NOT NULL DEFAULT 'home';

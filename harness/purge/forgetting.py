@@ -1,0 +1,195 @@
+"""Forgetting one conversation: all that bots keep of its people, besides what they wrote.
+
+Its messages are an ordinary purge's target, which follows their text. The rest goes whole.
+"""
+
+from msgspec import structs
+
+from harness.access import approvals, reach
+from harness.assignments import directory
+from harness.attachments import catalog, content
+from harness.attention import inbox, moves
+from harness.attention.records import Editor
+from harness.audiences import registry as audiences
+from harness.audiences.records import Audience, Visitors
+from harness.bots import registry as bots
+from harness.deadlines import timetable
+from harness.errors import Refusal
+from harness.files import remove_tree, sync_folder
+from harness.home import Home
+from harness.ids import ChannelId, SessionId, SourceEventId
+from harness.messaging import sources, timeline
+from harness.messaging.records import AuthorKind
+from harness.orchestration import access_changes, decisions
+from harness.providers import accounts, outbox, places
+from harness.providers.records import Place
+from harness.purge.ledger import ConversationStamp
+from harness.purge.passages import MARK
+from harness.purge.records import Forgotten
+from harness.quoting import clip
+from harness.schedules import calendar
+from harness.search import index
+from harness.store import tables
+from harness.store.transaction import Db, Tx, as_json
+
+_AMONG = "IN (SELECT value FROM json_each(?1))"
+
+
+def place_of(db: Db, named: str) -> Place:
+    """By the id of one of its audiences, or as `ACCOUNT/CONVERSATION`."""
+    account, slash, conversation_id = named.partition("/")
+    if not slash:
+        return places.get(db, audiences.get(db, named).place_id)
+    if place := places.find(db, accounts.get(db, account), conversation_id):
+        return place
+    raise Refusal(
+        "not-found",
+        f"No message of the conversation {clip(conversation_id, 80)!r} is kept. See "
+        "`botharness provider show`.",
+    )
+
+
+def stamp(db: Db, place_id: ChannelId) -> ConversationStamp:
+    """As it is now. Whoever writes there later is a new guest."""
+    sql = "SELECT audience_id FROM audiences WHERE place_id = ?"
+    last_intent = db.value("SELECT coalesce(max(intent_id), 0) FROM outbox_intents")
+    return ConversationStamp(
+        place_id, tuple(db.column(sql, place_id)), sources.last_id(db), last_intent
+    )
+
+
+def audiences_of(db: Db, conversation: ConversationStamp) -> list[Visitors]:
+    """Those that this database has, open or closed."""
+    sql = f"SELECT * FROM audiences WHERE audience_id {_AMONG}"
+    return db.all(Visitors, sql, as_json(conversation.audiences))
+
+
+def messages(db: Db, conversation: ConversationStamp) -> set[SourceEventId]:
+    """What was written there, and what bots passed on from there."""
+    return {*_written(db, conversation), *_said_via(db, conversation, AuthorKind.BOT)}
+
+
+def describe(db: Db, conversation: ConversationStamp) -> Forgotten:
+    place, theirs = places.get(db, conversation.place_id), audiences_of(db, conversation)
+    ids = as_json(conversation.audiences)
+    sessions, assignments, schedules = (
+        db.value(f"SELECT count(*) FROM {table} WHERE audience_id {_AMONG}", ids)
+        for table in ("sessions", "assignments", "schedules")
+    )
+    return Forgotten(
+        platform=place.platform,
+        name=place.name or place.conversation_id,
+        bots=sorted(bots.names(db, {each.bot_id for each in theirs}).values()),
+        audience_ids=list(conversation.audiences),
+        sessions=sessions,
+        assignments=assignments,
+        schedules=schedules,
+        sends=len(outbox.sent_to(db, place, conversation.last_intent)),
+    )
+
+
+def close(tx: Tx, conversation: ConversationStamp) -> None:
+    """Raise every stop fence. Repeating it is harmless."""
+    for visitors in audiences_of(tx, conversation):
+        if visitors.closed_at is None:
+            moves.drop(tx, access_changes.close(tx, visitors.audience))
+
+
+def has_stopped(db: Db, conversation: ConversationStamp) -> bool:
+    return not db.value(
+        f"""SELECT 1 FROM background_calls WHERE audience_id {_AMONG} UNION ALL
+            SELECT 1 FROM assignments WHERE {directory.ACTIVE} AND audience_id {_AMONG}""",
+        as_json(conversation.audiences),
+    )
+
+
+def erase(tx: Tx, home: Home, conversation: ConversationStamp) -> None:
+    """After its messages are purged, in a database that may be from before it was closed."""
+    if not tx.value("SELECT 1 FROM places WHERE place_id = ?", conversation.place_id):
+        return
+    close(tx, conversation)
+    place = places.get(tx, conversation.place_id)
+    outbox.blank(tx, outbox.sent_to(tx, place, conversation.last_intent), MARK)
+    _blank_names(tx, conversation)
+    places.forget_names(tx, place)
+    for visitors in audiences_of(tx, conversation):
+        _erase_audience(tx, home, visitors.audience)
+    index.drop_remains(tx)
+
+
+def _erase_audience(tx: Tx, home: Home, audience: Audience) -> None:
+    bot_id, audience_id = audience
+    sql = "SELECT session_id FROM sessions WHERE bot_id = ? AND audience_id = ?"
+    session_ids: list[SessionId] = tx.column(sql, *audience)
+    _remove_files(tx, home, audience, session_ids)
+    for schedule in calendar.of(tx, audience):
+        calendar.remove(tx, schedule, Editor.HUMAN)
+    approvals.forget_sessions(tx, audience, session_ids)
+    admitted = inbox.select(tx, "admissions WHERE bot_id = ? AND audience_id = ?", *audience)
+    for admission in admitted:
+        decisions.DEFERRAL.clear(tx, f"{bot_id} {admission.source_event_id}")
+    timetable.clear_all_of(tx, str(audience))
+    sources.blank_told(tx, bot_id, MARK, audience_id)
+    tables.erase_audience(tx, audience_id, session_ids)
+    tx.publish(audiences.AudiencesChanged(bot_id))
+    tx.publish(moves.AdmissionsMoved(bot_id, ()))
+
+
+def _remove_files(tx: Tx, home: Home, audience: Audience, session_ids: list[SessionId]) -> None:
+    """Before the commit, since afterwards nothing names them."""
+    file_ids = tx.column(
+        """SELECT file_id FROM attachments WHERE owner_id = ? AND file_id NOT IN (
+               SELECT file_id FROM attachment_uses
+               UNION SELECT file_id FROM outbox_intents WHERE file_id IS NOT NULL)""",
+        audience.audience_id,
+    )
+    for file_id in file_ids:
+        content.remove(home, file_id)
+        catalog.UNUSED.clear(tx, file_id)
+    catalog.erase(tx, (), file_ids)
+    folders = [home.audience(*audience), reach.scratches(home, audience)]
+    folders += map(home.output, session_ids)
+    for folder in folders:
+        remove_tree(folder)
+    for parent in {home.attachments, *(folder.parent for folder in folders)}:
+        if parent.exists():
+            sync_folder(parent)
+
+
+def _blank_names(tx: Tx, conversation: ConversationStamp) -> None:
+    """Of its people and of itself. The Host's notices about it lose their text too."""
+    ids = [*messages(tx, conversation), *_said_via(tx, conversation, AuthorKind.SYSTEM)]
+    for event in sources.get_all(tx, ids):
+        posted = timeline.decode_posted(event.about)
+        external, via = posted.external, posted.via
+        nameless = structs.replace(
+            posted,
+            external=external and structs.replace(external, conversation=MARK, sender=MARK),
+            via=via and structs.replace(via, conversation=MARK),
+        )
+        is_notice = event.author_kind is AuthorKind.SYSTEM
+        text = MARK if is_notice else event.text
+        sources.rewrite(tx, structs.replace(event, about=as_json(nameless), text=text))
+        if is_notice:
+            index.renew(tx, event.source_event_id)
+
+
+def _written(db: Db, conversation: ConversationStamp) -> list[SourceEventId]:
+    return db.column(
+        """SELECT source_event_id FROM external_messages CROSS JOIN source_revisions
+           USING (message_key) WHERE place_id = ? AND source_event_id <= ?""",
+        conversation.place_id,
+        conversation.last_event,
+    )
+
+
+def _said_via(db: Db, conversation: ConversationStamp, by: AuthorKind) -> list[SourceEventId]:
+    if not (theirs := audiences_of(db, conversation)):
+        return []
+    return db.column(
+        f"""SELECT source_event_id FROM source_events
+            WHERE author_kind = ?2 AND channel_id IS NOT NULL AND instr(about, '"via":')
+            AND about ->> '$.via.audience_id' {_AMONG}""",
+        as_json([each.audience_id for each in theirs]),
+        by,
+    )

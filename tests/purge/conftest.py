@@ -1,0 +1,1 @@
+from tests.audiences.conftest import loft, town  # noqa: F401
