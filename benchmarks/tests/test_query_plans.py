@@ -48,7 +48,7 @@ READ_WHOLE = {
     **dict.fromkeys(["browser.profiles", "browser.reset"], "browser_access"),
     **dict.fromkeys(
         [f"provider.{each}" for each in ("grant", "revoke", "trust", "bind", "unbind", "remove")]
-        + ["bot.delete", "human_inbox.act"],
+        + ["audience.set_access", "bot.delete", "human_inbox.act"],
         r"admissions USING COVERING INDEX live_admissions|places\b.*",
     ),
 }

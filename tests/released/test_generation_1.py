@@ -32,6 +32,8 @@ DROPPED = {
     ("bots", "failed_turns"),
     ("bots", "failure"),
 }
+# Of the settings that the Human had left alone. CHANGELOG.md names each.
+NEW_DEFAULTS = {"assignment_limit": 8, "bot_wakes": 40, "channel_rate": 60}
 # The answers that a restore changes, since it pauses every bot and suspends all access.
 SUSPENDED = {"bot.get", "bot.list", "workspace.list", "human_inbox.list", "inbox.list"}
 
@@ -88,7 +90,8 @@ async def assert_same_answers(world, said, but=()):
             now = json.dumps(await world.call(method, **params))
             if method == "model.list":
                 now = now.replace(world.fake.base_url, said["urls"]["model"])
-            assert within(then, json.loads(now)) == then, (method, params)
+            expected = then | NEW_DEFAULTS if method == "settings.get" else then
+            assert within(then, json.loads(now)) == expected, (method, params)
 
 
 def stored(database, like):
