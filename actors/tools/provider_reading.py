@@ -5,7 +5,7 @@ from contextlib import aclosing, contextmanager
 from functools import partial
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from actors import attachments
 from actors.agent.call import Call
@@ -27,7 +27,15 @@ from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.messaging import attached, channels, sources
 from harness.orchestration.items import Item, ItemWriter
-from harness.providers import authority, collecting, credentials, delivering, intake, places
+from harness.providers import (
+    accounts,
+    authority,
+    collecting,
+    credentials,
+    delivering,
+    intake,
+    places,
+)
 from harness.providers.places import StoredMessage
 from harness.providers.records import Collect, Place
 from harness.providers.wire import ConversationKind, Route
@@ -38,13 +46,14 @@ from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
 _Count = Annotated[int, Meta(ge=0, le=50)]
+_OTHERS = {False: "outsider", True: "outsider bot"}
 
 
-class _Said(Struct, omit_defaults=True):
+class _Said(Struct, omit_defaults=True, kw_only=True):
+    sender: str = field(name="from")
     name: str
     at: str
     text: str
-    is_bot: bool = False
     files: tuple[str, ...] = ()
 
 
@@ -112,14 +121,17 @@ async def bridge_context(
         found += (await link.adapter.history(route, at, call.now() + 60, 100))[: after + 1]
     found = list({each.message_id: each for each in found}.values())
     await call.database.write(lambda tx: intake.refresh(tx, link.account_id, *found))
-    zone = peek(settings.zone)
+    zone, own_id = (
+        peek(settings.zone),
+        peek(lambda db: accounts.stored(db, link.account_id)).user_id,
+    )
     return [
         _Said(
-            clip(each.sender.name, 80),
-            times.moment(each.sent_at, zone),
-            clip(each.text, each_gets),
-            each.sender.is_bot,
-            tuple(clip(file.name, 80) for file in each.files[:5]),
+            sender="you" if each.sender.sender_id == own_id else _OTHERS[each.sender.is_bot],
+            name=clip(each.sender.name, 80),
+            at=times.moment(each.sent_at, zone),
+            text=clip(each.text, each_gets),
+            files=tuple(clip(file.name, 80) for file in each.files[:5]),
         )
         for each in found
     ]
@@ -249,7 +261,7 @@ TOOLS = [
         kind=ToolKind.READ,
         toolset=delivering.TOOLSET,
         open_to=Access.GUEST,
-        brings=Brings.ADDRESSES,
+        brings=Brings.TEXT,  # The bot's own replies are among them.
     ),
     Tool(
         bridge_read,

@@ -13,11 +13,12 @@ from actors.toolbox.toolsets import Toolset
 from harness.assignments import directory, requests
 from harness.audiences.records import Access
 from harness.errors import Refusal
-from harness.ids import ChannelId
+from harness.ids import BotId, ChannelId
 from harness.messaging import channels
-from harness.messaging.records import AuthorKind
+from harness.messaging.records import HOST, HUMAN, AuthorKind
 from harness.orchestration import excerpts, turns
 from harness.orchestration.excerpts import Excerpt, Read
+from harness.orchestration.items import Item
 from harness.search import finding
 from harness.search.finding import Query
 from harness.search.records import Recalled, Recollection
@@ -103,6 +104,14 @@ def _scope(db: Db, call: Call, named: str | None, *, everywhere: bool) -> Channe
     return channels.get(db, author, named or turns.reply_channel(db, session.audience)).channel_id
 
 
+def _is_outside_text(item: Item, bot_id: BotId) -> bool:
+    quote = item.replying_to
+    return item.sender not in ("human", "you", "host") or (
+        quote is not None
+        and (quote.from_outside or quote.author.id not in (HUMAN.id, HOST.id, bot_id))
+    )
+
+
 def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read]) -> Finally:
     """What the Orchestrator reads is observed, in the transaction that puts it in its log."""
 
@@ -110,7 +119,7 @@ def _delivering(call: Call, where: ChannelId | None, read: Callable[[Db], Read])
         if where:
             channels.get(tx, channels.as_author(call.session.bot_id), where)
         excerpt, whole = read(tx)
-        if any(each.sender not in ("human", "you", "host") for each in excerpt.messages):
+        if any(_is_outside_text(each, call.session.bot_id) for each in excerpt.messages):
             call.brings = Brings.TEXT
         if call.session.role is Role.ORCHESTRATOR:
             call.carry(excerpts.observe(tx, call.session, call.turn, whole))

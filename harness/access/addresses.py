@@ -24,7 +24,10 @@ _URL = re.compile(
 _PORTS = {"http": 80, "https": 443}
 _BEGINS = r"(?<![A-Za-z0-9.@-])"
 # At the end of a word, or of a link's target, but for the punctuation of the sentence around it.
-_ENDS = r"""(?=[.,;:!?'*_|]*(?:$|[\s"<>`\\)\]}\u2018-\u201f\u3000-\u9fff\uff00-\uffef]))"""
+_ENDS = (
+    r"""(?=[.,;:!?'*_|]*(?:$|[\s"<>`\\)\]}"""
+    r"\u00ab\u00bb\u2014\u2018-\u201f\u3000-\u9fff\uff00-\uffef]))"
+)
 # In Markdown, in a browser's outline, in HTML or XML, and as a path in JSON.
 _LINK = re.compile(
     r"""\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)|→ (\S+?)\](?:\s|$)|href=["']([^"']+)|"(/[^"\s]*)\""""

@@ -13,7 +13,12 @@ from harness.sessions import log, ownership
 from harness.sessions.records import Role, Session
 from harness.store.transaction import Db, Tx, as_json
 
-_WRITERS = as_json(["remember", "write_file", "edit_file", "move_file", "shell"])
+_WRITERS = as_json(
+    [
+        *("remember", "write_file", "edit_file", "move_file", "shell"),
+        *("schedule_create", "inbox_defer", "create_assignment"),
+    ]
+)
 
 
 class _Member(Struct, frozen=True):
@@ -56,27 +61,39 @@ class Circle:
             (earlier if was_reset or each.last_at < began_at else inside).append(each)
         self.members = [each.session_id for each in inside]  # The latest at work first.
         self._by_tools, self._earlier_by_tools = _first_exposure(inside), _first_exposure(earlier)
+        # Its reports and files outlast a reset.
+        self._has_left_work = (
+            _first_exposure([e for e in earlier if e.role is not Role.ORCHESTRATOR]) < inf
+        )
         self._present, self._former = _orchestrators(inside), _orchestrators(earlier)
 
     def is_exposed(self, at: float = inf) -> bool:
         """Whether it was when the event with this row id was logged."""
         return (
             self._by_tools < at
+            or self._has_left_work
             or any(self._heard(each, at) < inf for each in self._present)
             or any(map(self._left_notes, self._former))
         )
 
     def _heard(self, session_id: SessionId, until: float) -> float:
-        """The first input with a message from another platform or another bot, or a relayed one."""
+        """The first input with a message from another platform or another bot, or a relayed one.
+
+        A message that replies to such a one quotes it.
+        """
         found: int | None = self._db.value(
             """SELECT e.rowid FROM session_events AS e
                WHERE session_id = ?1 AND e.rowid <= ?2
                AND event GLOB '{"type":"input"*' AND EXISTS (
                    SELECT 1 FROM json_each(event, '$.sources')
-                   CROSS JOIN source_events ON source_event_id = value
-                   WHERE author_kind = 'bridged' OR about ->> 'via' IS NOT NULL
-                   OR author_kind = 'bot'
-                   AND author_id != (SELECT bot_id FROM sessions WHERE session_id = ?1))
+                   CROSS JOIN source_events AS said ON said.source_event_id = value
+                   LEFT JOIN placements AS quoted ON quoted.channel_id = said.channel_id
+                       AND quoted.message_id = said.about ->> '$.links.reply_to'
+                   CROSS JOIN source_events AS shown
+                       ON shown.source_event_id IN (value, quoted.source_event_id)
+                   WHERE shown.author_kind = 'bridged' OR shown.about ->> 'via' IS NOT NULL
+                   OR shown.author_kind = 'bot'
+                   AND shown.author_id != (SELECT bot_id FROM sessions WHERE session_id = ?1))
                ORDER BY seq LIMIT 1""",
             session_id,
             until,
@@ -84,7 +101,7 @@ class Circle:
         return found or inf
 
     def _left_notes(self, session_id: SessionId) -> bool:
-        """Whether a Session that was reset may have written outside text into the Memory."""
+        """Whether a Session that was reset may have left outside text for its successor."""
         since = min(self._earlier_by_tools, self._heard(session_id, self._earlier_by_tools))
         return since < inf and bool(
             self._db.value(

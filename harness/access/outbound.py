@@ -7,7 +7,7 @@ logs say where it came up, oldest first:
 |---|---|
 | Anything, before the first outside text | It is given. |
 | A person's message, or a schedule that the Human set | It is given. |
-| A page, a search, an MCP result or a person's attachment | Given, unless it is an echo. |
+| A page, a search, an MCP result or the Human's attachment | Given, unless it is an echo. |
 | A call's arguments | From here on, it is an echo in those. |
 | A file, a command's output, a note, a task, a report, a summary | Nothing: a model wrote those. |
 
@@ -119,7 +119,8 @@ def _from_a_person(db: Db, address: WebAddress, event: Event) -> bool:
             or _field(_json(each.about), "set_by") == "human"
         ]
     elif isinstance(event, ToolResult) and event.brings is not Brings.ADDRESSES:
-        messages = _field(_json(event.content), "messages") or ()
+        result = _json(event.content)
+        messages = result if isinstance(result, list) else _field(result, "messages") or ()
         texts = [
             m.get("text", "") for m in messages if (_field(m, "from") or "bot") not in _NO_PERSON
         ]
