@@ -109,6 +109,10 @@ class Home:
         """Holds a folder for each Assignment that has no Grant."""
         return self.real_root / "scratch" / bot_id
 
+    def visitors_scratches(self, bot_id: BotId) -> Path:
+        """The same for each guest and member, where `home` does not come upon their files."""
+        return self.real_root / "scratch" / f"{bot_id}-audiences"
+
     def mcp_folders(self, bot_id: BotId) -> Path:
         """Holds the home of each confined MCP server. Caches and logins, so no backup has them."""
         return self.real_root / "mcp" / bot_id

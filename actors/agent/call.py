@@ -17,7 +17,6 @@ from actors.store.database import Database
 from actors.store.facts import Facts
 from harness.access import quota, reach
 from harness.access.records import Reach, RootKind
-from harness.attachments import catalog
 from harness.attention.records import Admission, Lane
 from harness.audiences.records import Access, Audience
 from harness.models.records import Model
@@ -103,8 +102,9 @@ class Call:
     async def require_room(self) -> None:
         """Before a guest's Session stores a file."""
         if self.session.access is Access.GUEST:
-            held = self.database.peek(partial(catalog.bytes_of, owner_id=self.session.audience_id))
-            await in_thread(partial(quota.require_room, self.runtime.home, self.audience, held))
+            home = self.runtime.home
+            held = await self.database.query(lambda db: quota.holdings(db, home, self.audience))
+            await in_thread(partial(quota.require_room, home, held))
 
     async def needs(self, toolset: str) -> None:
         """Load a toolset that the model will want next, which saves the call that would ask."""

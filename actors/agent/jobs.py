@@ -27,12 +27,14 @@ from actors.toolbox.tool import Tool
 from harness.access import approvals
 from harness.access.approvals import ApprovalsChanged
 from harness.access.records import ApprovalState
+from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.ids import mint
 from harness.sessions.events import ToolCall
 from harness.store.transaction import Tx
 
 MAX_BACKGROUND = 8
+CALLS_OF_A_GUEST = 4  # At once, of one response. Each may hold a whole page in memory.
 
 _REFUSED = {
     ApprovalState.DENIED: Refusal("denied", "The Human denied this call. Do not work around that."),
@@ -105,6 +107,8 @@ class Jobs:
         for index, job in enumerate(jobs):
             self._running[job.job_id], job.purges = job, self._purges
             before = [each for each in jobs[:index] if each.tool.ordered]
+            if job.call.session.access is Access.GUEST and index >= CALLS_OF_A_GUEST:
+                before.append(jobs[index - CALLS_OF_A_GUEST])
             self._supervisor.spawn(f"{job.tool.name} {job.job_id}", partial(self._run, job, before))
 
     def cancel_all(self) -> None:

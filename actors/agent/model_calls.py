@@ -126,6 +126,7 @@ class ModelCalls:
     ) -> Response | None:
         model, started = prompt.model, trio.current_time()
         prose = self._role.session.role is records.Role.STORY
+        for_visitors = not self._role.session.audience.is_home
         outcome: Response | Exception | None = None
 
         def note_unfinished(usage: Usage | None, *, failed: bool, billed: bool) -> None:
@@ -157,7 +158,13 @@ class ModelCalls:
             try:
                 with progress.hang_up:
                     outcome = await self._runtime.models.respond(
-                        prompt, entries, progress, woken_at, may_retry, prose=prose
+                        prompt,
+                        entries,
+                        progress,
+                        woken_at,
+                        may_retry,
+                        prose=prose,
+                        for_visitors=for_visitors,
                     )
             except Exception as error:
                 outcome = error

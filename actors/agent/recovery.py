@@ -94,7 +94,7 @@ class Recovery:
         if cause is OutageCause.UNREACHABLE and model.name in self._silent:
             cause = OutageCause.SILENT
         self._failed[model.name] = failure
-        outages.note_failure(tx, bot, model.name, cause, failure.retry_after)
+        outages.note_failure(tx, self._session, model.name, cause, failure.retry_after)
         following = outages.route(tx, bot, own, self._failed)
         fallback = following.model if following and following.model != own.model else None
         outages.note_fallback(tx, bot.bot_id, own.model, fallback)

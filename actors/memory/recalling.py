@@ -17,5 +17,5 @@ async def recall(
     shared = [Root(each, RootKind.SHARED, writable=False) for each in reach.shared(home, audience)]
     within = Reach(own.path, (own, *shared), str(home.real_root))
     folders = [root.path for root in within.roots]
-    notes = await workers.run(recalling.in_notes, within, folders, wanted)
+    notes = await workers.run_for(audience, recalling.in_notes, within, folders, wanted)
     return await database.query(lambda db: recalling.find(db, audience, now, wanted, notes, limit))

@@ -67,7 +67,7 @@ class ModelCaller:
         self._home = home
         self._endpoints: dict[str, ModelEndpoint] = {}  # By the model's name.
         self._connections: dict[str, Connections] = {}  # By base URL.
-        self._slots: dict[tuple[str, int], trio.Semaphore] = {}
+        self._slots: dict[tuple[str, int, bool], trio.Semaphore] = {}
         self._paces: defaultdict[str, Pace] = defaultdict(Pace)  # By the model's origin.
 
     def pace(self, model: Model) -> Pace:
@@ -82,6 +82,7 @@ class ModelCaller:
         may_retry: MayRetry | None = None,
         *,
         prose: bool = False,
+        for_visitors: bool = False,
     ) -> Response:
         """The model's whole answer, as it was meant. Raises ModelFault.
 
@@ -91,7 +92,9 @@ class ModelCaller:
         known = self.look_ups.reported(prompt.model)
         expected = known is not None and known.opens_thoughts
         interpreter = Interpreter(prompt.epoch, entries, listener, pre_opened=expected, prose=prose)
-        response = await self._respond(prompt, entries, interpreter, woken_at, may_retry)
+        response = await self._respond(
+            prompt, entries, interpreter, woken_at, may_retry, for_visitors
+        )
         response = interpreter.meant(response)
         if interpreter.pre_opened != expected:
             await self.look_ups.note_thoughts(prompt.model, opened=interpreter.pre_opened)
@@ -104,6 +107,7 @@ class ModelCaller:
         listener: Listener,
         woken_at: float | None,
         may_retry: MayRetry | None,
+        for_visitors: bool,
     ) -> Response:
         """Retries transient faults."""
         body = prompt.body(entries)
@@ -112,7 +116,8 @@ class ModelCaller:
         backoffs = iter(BACKOFF_SECONDS)
         while True:
             try:
-                return await self.attempt(prompt.model, body, listener)
+                async with self._slot(prompt.model, share=True) if for_visitors else nullcontext():
+                    return await self.attempt(prompt.model, body, listener)
             except ModelFault as fault:
                 is_transient = isinstance(fault, TransientFault)
                 backoff = next(backoffs, math.inf) if is_transient else math.inf
@@ -143,12 +148,14 @@ class ModelCaller:
         self.meters[model.name].answered(time.perf_counter() - began, response.usage)
         return response
 
-    def _slot(self, model: Model) -> AbstractAsyncContextManager[None]:
+    def _slot(self, model: Model, *, share: bool = False) -> AbstractAsyncContextManager[None]:
+        """Guests and members first queue for their `share`, so `home` never waits behind many."""
         if model.max_concurrent is None:
             return nullcontext()
-        limit = (model.name, model.max_concurrent)
+        count = max(model.max_concurrent // 2, 1) if share else model.max_concurrent
+        limit = (model.name, count, share)
         if limit not in self._slots:
-            self._slots[limit] = trio.Semaphore(model.max_concurrent)
+            self._slots[limit] = trio.Semaphore(count)
         return self._slots[limit]
 
     def _endpoint(self, model: Model) -> ModelEndpoint:

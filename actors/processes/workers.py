@@ -3,6 +3,7 @@
 import pickle
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone, Reply
 from actors.processes import children
 from actors.processes.children import open_child
+from harness.audiences.records import Audience
 from harness.errors import Refusal
 from harness.home import Home
 
@@ -40,6 +42,7 @@ class Workers:
         self._pool = Pool(supervisor, "worker", self._serve, Policy(passivate_after=IDLE_SECONDS))
         self._vacancies = trio.Semaphore(MAX_WORKERS)
         self._free = set(range(MAX_WORKERS))
+        self._for_visitors = trio.Semaphore(MAX_WORKERS // 2)
 
     async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """Call a module-level function in a worker. What it returns or raises comes back.
@@ -59,6 +62,13 @@ class Workers:
         if error is not None:
             raise error
         return result
+
+    async def run_for(
+        self, audience: Audience, function: Callable[[*Arguments], T], *arguments: *Arguments
+    ) -> T:
+        """`run`, for work whose length a guest or a member can choose. They get half of them."""
+        async with nullcontext() if audience.is_home else self._for_visitors:
+            return await self.run(function, *arguments)
 
     async def _ask(self, number: int, request: bytes) -> bytearray:
         worker = self._pool.activate(number)

@@ -214,7 +214,7 @@ async def _lightly(
 
 async def _in_worker(call: Call, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
     with trio.move_on_after(MAX_SECONDS):
-        return await call.runtime.workers.run(function, *arguments)
+        return await call.runtime.workers.run_for(call.audience, function, *arguments)
     raise Refusal("timeout", f"This was stopped after {MAX_SECONDS} seconds. Ask for less.")
 
 

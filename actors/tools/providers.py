@@ -17,6 +17,7 @@ from harness.orchestration import turns
 from harness.providers import askers, authority, delivering, outbox, places
 from harness.providers.records import Intent, IntentState, Target
 from harness.quoting import clip, quoted
+from harness.sessions.events import Brings
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
 
@@ -94,8 +95,8 @@ def bridge_post(
 def bridge_outbox(tx: Tx, call: Call, *, intent_id: Natural | None = None) -> list[_Send]:
     """What became of your latest sends to other platforms, or of one in full."""
     if intent_id:
-        return [_shown(outbox.get(tx, intent_id, call.session.bot_id), call.room // 4)]
-    return [_shown(each, 100) for each in outbox.page(tx, call.session.bot_id, 10, None).intents]
+        return [_shown(outbox.get(tx, intent_id, call.audience), call.room // 4)]
+    return [_shown(each, 100) for each in outbox.latest(tx, call.audience, 10)]
 
 
 def bridge_share(tx: Tx, call: Call, *, source_event_id: Source, channel_id: str) -> _Shared:
@@ -160,8 +161,7 @@ TOOLS = [
     Tool(bridge_reply, toolset=delivering.TOOLSET, speaks=True, gate=_gate, open_to=Access.GUEST),
     Tool(bridge_reply_file, toolset=Toolset.BRIDGES, speaks=True, gate=_gate, open_to=Access.GUEST),
     Tool(bridge_post, toolset=Toolset.BRIDGES, speaks=True),
-    *(
-        Tool(each, toolset=Toolset.BRIDGES)
-        for each in (bridge_targets, bridge_outbox, bridge_share)
-    ),
+    Tool(bridge_targets, toolset=Toolset.BRIDGES, brings=Brings.TEXT),  # Others chose the names.
+    Tool(bridge_outbox, toolset=Toolset.BRIDGES),
+    Tool(bridge_share, toolset=Toolset.BRIDGES),
 ]

@@ -1,3 +1,4 @@
+from pathlib import PurePosixPath
 from typing import Annotated
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.audiences.records import Access
+from harness.errors import Refusal
 from harness.quoting import quoted
 from harness.signatures import Natural, about
 from harness.skills import library
@@ -31,9 +33,19 @@ async def read_skill(
 ) -> SkillPage | _Listed:
     """Read a skill's instructions. With no name, list your skills."""
     runtime, bot_id = call.runtime, call.session.bot_id
+    is_hidden = any(part.startswith(".") for part in PurePosixPath(file).parts)
+    if is_hidden and not call.audience.is_home:  # Such as the `.env` of its scripts.
+        raise Refusal("not-found", "That is none of the skill's files.")
     if name:
-        return await runtime.workers.run(
-            library.read, runtime.home, bot_id, name, file, offset, call.room * 3 // 4
+        return await runtime.workers.run_for(
+            call.audience,
+            library.read,
+            runtime.home,
+            bot_id,
+            name,
+            file,
+            offset,
+            call.room * 3 // 4,
         )
     found = await skills.find(runtime.memories, bot_id)
     problems = {each.folder: each.problem for each in found.problems[:_PROBLEMS]}

@@ -1,6 +1,7 @@
 """Reading the web."""
 
 from functools import partial
+from pathlib import Path
 
 import trio
 from msgspec import structs
@@ -37,9 +38,19 @@ async def web_fetch(call: Call, *, url: str) -> web_pages.WebPage:
         document = await fetch(url, await network.rules(home, opened), answered)
         body = await trio.to_thread.run_sync(call.redactor().in_bytes, document.body)
         document = structs.replace(document, body=body)
-        output = home.output(call.session.root_id)
-        return await call.runtime.workers.run(web_pages.present, document, call.room, output)
+        return await call.runtime.workers.run_for(
+            call.audience, web_pages.present, document, call.room, await _output(call)
+        )
     raise Refusal("timeout", f"The page did not arrive within {MAX_SECONDS} seconds.")
+
+
+async def _output(call: Call) -> Path | None:
+    """A guest who has no room for files still gets the start of a page."""
+    try:
+        await call.require_room()
+    except Refusal:
+        return None
+    return call.runtime.home.output(call.session.root_id)
 
 
 def _opened(call: Call, db: Db) -> frozenset[hosts.HostPort]:

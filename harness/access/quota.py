@@ -2,20 +2,43 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
+from harness import disk
 from harness.access import reach
+from harness.attachments import catalog
 from harness.audiences.records import Audience
 from harness.errors import Refusal
 from harness.home import Home
+from harness.store.transaction import Db
 
 MAX_BYTES = 200 * 2**20
 _LEAST_BYTES = 2**14  # What any file or folder counts as, so that their number is bounded too.
+# However many guests there are, they leave the Human this many times the host's own reserve.
+_RESERVES_LEFT = 2
 
 
-def require_room(home: Home, audience: Audience, in_attachments: int) -> None:
+class Holdings(NamedTuple):
+    folders: list[Path]
+    in_attachments: int
+
+
+def holdings(db: Db, home: Home, audience: Audience) -> Holdings:
+    sql = "SELECT session_id FROM sessions WHERE bot_id = ? AND audience_id = ?"
+    outputs = map(home.output, db.column(sql, *audience))
+    return Holdings(
+        [home.audience(*audience), reach.scratches(home, audience), *outputs],
+        catalog.bytes_of(db, audience.audience_id),
+    )
+
+
+def require_room(home: Home, held: Holdings) -> None:
     """For a thread. The write that passes the limit is the last."""
-    used = in_attachments
-    for root in (home.audience(*audience), reach.scratches(home, audience)):
+    if (space := disk.Space(home.root)).spare < _RESERVES_LEFT * space.reserve:
+        raise disk.full()
+    used = held.in_attachments
+    for root in held.folders:
         for folder, _, names in os.walk(root):
             used += _LEAST_BYTES
             for name in names:

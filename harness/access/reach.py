@@ -99,8 +99,9 @@ def shared(home: Home, audience: Audience) -> list[str]:
 
 def scratches(home: Home, audience: Audience) -> Path:
     """Holds a folder for each of its Assignments that has no Grant."""
-    of_bot = home.scratches(audience.bot_id)
-    return of_bot if audience.is_home else of_bot / audience.audience_id
+    if audience.is_home:
+        return home.scratches(audience.bot_id)
+    return home.visitors_scratches(audience.bot_id) / audience.audience_id
 
 
 def folder(db: Db, home: Home, audience: Audience, assignment_id: SessionId) -> str:

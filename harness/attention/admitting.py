@@ -84,7 +84,8 @@ def _judge(
         asks = verdict.wake in (Wake.NOW, Wake.DIGEST)
         if asks and (limit := loop_guard.limit_passed(tx, bot_id, arrival, chain)):
             grounds = structs.replace(verdict.grounds, held_by=limit)
-            verdict = structs.replace(verdict, lane=Lane.HELD, grounds=grounds)
+            lane = loop_guard.lane_past_limit(tx, bot_id, arrival.cause)
+            verdict = structs.replace(verdict, lane=lane, grounds=grounds)
         verdicts.setdefault(verdict, []).append(bot_id)
     return verdicts
 

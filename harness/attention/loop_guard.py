@@ -12,11 +12,14 @@ from typing import NamedTuple
 from msgspec import Struct, json
 
 from harness.attention import inbox, moves, substance
-from harness.attention.records import WAKING, Admission, Lane, Origin
+from harness.attention.records import WAKING, Admission, Cause, Lane, Origin
 from harness.attention.triggers import Arrival
+from harness.audiences.records import HOME
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.settings import values as settings
 from harness.store.transaction import Db, Fact, Tx, as_json
+
+MOST_HELD_OF_VISITORS = 5  # Chains of one bot that the Human is asked about. Any further one rests.
 
 _HELD = "admissions INDEXED BY held_admissions WHERE lane = 'held'"
 _COMPARED_MESSAGES = 8
@@ -127,6 +130,14 @@ def set_group_limit(tx: Tx, channel_id: ChannelId, messages: int | None) -> None
     tx.run("DELETE FROM group_limits WHERE channel_id = ?", channel_id)
     if messages is not None:
         tx.insert("group_limits", channel_id=channel_id, messages=messages)
+
+
+def lane_past_limit(db: Db, bot_id: BotId, cause: Cause) -> Lane:
+    if cause.audience_id == HOME:
+        return Lane.HELD
+    sql = f"SELECT DISTINCT root_id FROM {_HELD} AND bot_id = ? AND audience_id != 'home'"
+    held = db.column(sql, bot_id)
+    return Lane.HELD if cause.root_id in held or len(held) < MOST_HELD_OF_VISITORS else Lane.CONTEXT
 
 
 def holds(db: Db, root_id: SourceEventId, source_event_id: int) -> bool:

@@ -72,7 +72,7 @@ def send(
     if channel.kind is not ChannelKind.DM:
         if author == HUMAN:
             rate_limit.lift(tx, channel_id)
-        else:
+        elif initiator.audience_id == HOME:  # The others have limits of their own.
             rate_limit.count(tx, channel_id, len(members))
     visitors = None if initiator.audience_id == HOME else audiences.get(tx, initiator.audience_id)
     reader, via = (

@@ -10,7 +10,6 @@ from msgspec import structs
 
 from harness import times
 from harness.attention import inbox, moves
-from harness.audiences import registry as audiences
 from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources, timeline
@@ -35,7 +34,7 @@ from harness.settings import values as settings
 from harness.store.transaction import Db, Tx
 
 NOTICE = "left-out"
-NOTICES_AN_HOUR = 5  # For each bot, beside those about the Human's own messages.
+NOTICES_AN_HOUR = 5  # For each bot's `home`, beside those about the Human's own messages.
 
 _NAMED_AT_MOST = 8
 _INPUTS = {
@@ -60,7 +59,8 @@ def report(
     """`entries` still hold the parts."""
     bot = bots.get(tx, session.bot_id)
     events = sources.excerpts(tx, (SourceEventId(s) for part in found for s in part.sources), 1)
-    count = 0 if any(e.author == HUMAN for e in events.values()) else _count_notice(tx, bot.bot_id)
+    is_counted = session.audience.is_home and all(e.author != HUMAN for e in events.values())
+    count = _count_notice(tx, bot.bot_id) if is_counted else 0
     if count > NOTICES_AN_HOUR:
         return
     # The Human's own come first, so that no flood of others' keeps them off the list.
@@ -82,7 +82,7 @@ def report(
             f"{failures.command('bot log', bot)} shows what else is left out."
         )
     notice = Notice(NOTICE, session.session_id, failure.status)
-    posting.notify(tx, bot.dm_channel_id, notice, text, audiences.via(tx, session.audience))
+    posting.notify_about(tx, session.audience, notice, text)
 
 
 def _sources(db: Db, entries: Sequence[Entry], part: Part) -> tuple[int, ...]:

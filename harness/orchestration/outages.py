@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from harness.assignments import directory
 from harness.attention import inbox
 from harness.attention.records import AdmissionState, Origin
+from harness.audiences import registry as audiences
 from harness.bots import registry as bots
 from harness.bots.records import Bot, Outage, OutageCause
 from harness.deadlines.timetable import Deadline
@@ -72,9 +73,17 @@ def route(db: Db, bot: Bot, own: Route, failed: Collection[str]) -> Route | None
     return min(routes, key=lambda each: each.model in skipped, default=None)
 
 
-def note_failure(tx: Tx, bot: Bot, model: str, cause: OutageCause, wait: float | None) -> None:
-    """A call was given up. `wait` is what its server asked for."""
+def note_failure(
+    tx: Tx, session: Session, model: str, cause: OutageCause, wait: float | None
+) -> None:
+    """A call was given up. `wait` is what its server asked for.
+
+    Only a failure in `home` has the model skipped: what fails for a guest may be the guest's doing.
+    """
+    bot = bots.get(tx, session.bot_id)
     earlier = _begin(tx, bot.bot_id, model, cause).failures
+    if not session.audience.is_home:
+        return
     skipped = bool(bots.plan(tx, bot).fallbacks)
     tx.run(
         "UPDATE outages SET failures = failures + 1, skipped = ? WHERE bot_id = ? AND model = ?",
@@ -114,6 +123,7 @@ def announce_fallback(
         Notice(FALLBACK_NOTICE, session.session_id, failure.status),
         f"{bot.name} goes on with the fallback `{fallback}`, because `{model}` failed. "
         f"{failure.detail} It returns by itself once `{model}` answers again.",
+        audiences.via(tx, session.audience),
     )
 
 

@@ -14,6 +14,7 @@ from harness.errors import Refusal
 from harness.ids import ChannelId, name_key
 from harness.messaging import channels, posting, sources
 from harness.providers import authority, places
+from harness.settings import values as settings
 from harness.store.transaction import Db, Tx
 
 # Messages to the Human that nobody there waits for: of one audience, and of all of a bot's.
@@ -56,10 +57,13 @@ def send(
     file_ids: Sequence[str],
 ) -> Relayed:
     bot_id = audience.bot_id
-    if channel_id == bots.dm_id(bot_id) != cause.channel_id and (
-        allowances.use(tx, audience, "message", AN_HOUR)
-        or allowances.use(tx, Audience(bot_id), "messages", AN_HOUR_OF_ALL)
-    ):
+    if channel_id == bots.dm_id(bot_id) != cause.channel_id:
+        wait = allowances.use(tx, audience, "message", AN_HOUR) or allowances.use(
+            tx, Audience(bot_id), "messages", AN_HOUR_OF_ALL
+        )
+    else:  # The Human has chosen to see this conversation there.
+        wait = allowances.use(tx, audience, "routed", settings.current(tx).guest_turns)
+    if wait:
         raise Refusal(
             "rate-limited", "The Human has had too many messages for now. This was not sent."
         )

@@ -178,15 +178,16 @@ def _open_to_posts(db: Db, account_id: str, limit: int) -> list[tuple[str, str]]
 
 
 def find_own(db: Db, bot_id: BotId, place: Place) -> ConversationGrant | None:
-    """A bot acts in a place only through an account of its own, whoever received the message."""
-    for account_id in db.column(
-        "SELECT account_id FROM provider_accounts WHERE bot_id = ? AND ? IN (realm, account_id)",
-        bot_id,
-        place.realm,
-    ):
-        if granted := covering(db, account_id, place.conversation_id):
-            return granted
-    return None
+    """A bot acts in a place only through an account of its own, whoever received the message.
+
+    Of several, a Grant for this very conversation comes first, and then an account that is in it.
+    """
+    sql = "SELECT account_id FROM provider_accounts WHERE bot_id = ? AND ? IN (realm, account_id)"
+    where = place.conversation_id
+    own = [g for each in db.column(sql, bot_id, place.realm) if (g := covering(db, each, where))]
+    if len(own) > 1:
+        own.sort(key=lambda g: (g.conversation_id != where, not sighting(db, g.account_id, where)))
+    return own[0] if own else None
 
 
 def of_place(db: Db, place: Place) -> list[ConversationGrant]:

@@ -23,6 +23,7 @@ from harness.providers.wire import Incoming
 from harness.store.transaction import Db, Tx
 
 MAX_PARTS = 100
+MOST_ITEMS_OF_VISITORS = 5  # In the Human Inbox, for each bot. Anybody can block a bot.
 
 _LONGEST_PAUSE_SECONDS = 3600
 _REVOKED = Refusal("grant-revoked", "Its Grant was revoked.")
@@ -42,12 +43,16 @@ class _Outcome(Struct, frozen=True):
 
 
 def heads(db: Db, account_id: str) -> list[Intent]:
-    """The oldest open send of each conversation. The others keep their order behind it."""
+    """The oldest open send of each conversation. The others keep their order behind it.
+
+    Those of `home` come first.
+    """
     return db.all(
         Intent,
         f"""SELECT * FROM outbox_intents WHERE intent_id IN (
                 SELECT min(intent_id) FROM {outbox.OPEN} AND account_id = ?
-                GROUP BY conversation_id)""",
+                GROUP BY conversation_id)
+            ORDER BY audience_id != 'home', intent_id""",
         account_id,
     )
 
@@ -107,6 +112,7 @@ def stop(tx: Tx, was: Intent, code: str, detail: str, *, doubted: bool) -> None:
         return
     # Whoever revoked the Grant or edited the message needs no telling.
     quiet = not doubted and code in ("grant-revoked", "source-revised")
+    quiet = quiet or _has_enough_items(tx, intent)
     state = IntentState.UNKNOWN if doubted else IntentState.FAILED
     intent = outbox.move(tx, intent, state, state if doubted else code, detail, dismissed=quiet)
     bot, account = bots.get(tx, intent.bot_id), accounts.stored(tx, intent.account_id)
@@ -167,6 +173,13 @@ def _fail_unauthorised(tx: Tx, account_id: str, *, stopped: bool = False) -> Non
         doubted = intent.state is IntentState.SENDING
         if (stopped or not doubted) and not _is_granted(tx, intent):
             stop(tx, intent, _REVOKED.code, _REVOKED.message, doubted=doubted)
+
+
+def _has_enough_items(db: Db, intent: Intent) -> bool:
+    if intent.audience.is_home:
+        return False
+    alike = [t for t in outbox.troubled(db) if t.bot_id == intent.bot_id and not t.audience.is_home]
+    return len(alike) >= MOST_ITEMS_OF_VISITORS
 
 
 def _unmoved(db: Db, was: Intent) -> Intent | None:

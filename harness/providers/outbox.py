@@ -29,7 +29,8 @@ from harness.quoting import clip
 from harness.store.transaction import Argument, Db, Fact, Tx
 
 MAX_OPEN = 500  # Of one account,
-MAX_OPEN_OF_VISITORS = 400  # and how many of them guests and members can take.
+MAX_OPEN_OF_VISITORS = 400  # how many of them guests and members can take,
+MAX_OPEN_OF_ONE = 50  # and how many a single one.
 
 OPEN = "outbox_intents INDEXED BY open_intents WHERE state IN ('queued', 'sending')"
 
@@ -169,9 +170,9 @@ def move(
     return moved
 
 
-def get(db: Db, intent_id: int, bot_id: BotId | None = None) -> Intent:
+def get(db: Db, intent_id: int, sender: Audience | None = None) -> Intent:
     found = db.one(Intent, "SELECT * FROM outbox_intents WHERE intent_id = ?", intent_id)
-    if found is None or bot_id not in (None, found.bot_id):
+    if found is None or sender not in (None, found.audience):
         raise Refusal("not-found", "The Outbox has no such send. List it to find the id.")
     return found
 
@@ -188,6 +189,13 @@ def page(db: Db, bot_id: BotId | None, limit: int, cursor: str | None) -> Intent
         limit + 1,
     )
     return IntentPage(*cursors.cut(found, limit, query, lambda each: each.intent_id))
+
+
+def latest(db: Db, sender: Audience, limit: int) -> list[Intent]:
+    """Newest first."""
+    sql = """SELECT * FROM outbox_intents WHERE bot_id = ? AND audience_id = ?
+             ORDER BY intent_id DESC LIMIT ?"""
+    return db.all(Intent, sql, *sender, limit)
 
 
 def unfinished(db: Db) -> list[Intent]:
@@ -235,6 +243,14 @@ def count_open(db: Db, account_id: str) -> int:
     return count
 
 
+def _is_full(db: Db, account_id: str, audience: Audience) -> bool:
+    if audience.is_home:
+        return count_open(db, account_id) >= MAX_OPEN
+    sql = f"SELECT count(*) FROM {OPEN} AND account_id = ? AND audience_id = ?"
+    own: int = db.value(sql, account_id, audience.audience_id)
+    return own >= MAX_OPEN_OF_ONE or count_open(db, account_id) >= MAX_OPEN_OF_VISITORS
+
+
 def _add(
     tx: Tx,
     bot_id: BotId,
@@ -247,9 +263,7 @@ def _add(
 ) -> Intent:
     (require_at_most if file_id else require_text)(MAX_MESSAGE_CHARACTERS, text, "The message")
     audience = Audience(bot_id, cause.audience_id)
-    if count_open(tx, granted.account_id) >= (
-        MAX_OPEN if audience.is_home else MAX_OPEN_OF_VISITORS
-    ):
+    if _is_full(tx, granted.account_id, audience):
         raise Refusal("too-many-requests", "Too many of your sends are waiting. Send no more now.")
     if file_id:
         catalog.keep(tx, attached.get(tx, channels.as_reader(audience), file_id))

@@ -123,6 +123,7 @@ def erase(tx: Tx, home: Home, bot_id: BotId) -> None:
     for session_id in session_ids:
         remove_tree(home.output(session_id))
     remove_tree(home.scratches(bot_id))
+    remove_tree(home.visitors_scratches(bot_id))
     remove_tree(home.audiences / bot_id)
     remove_tree(home.mcp_folders(bot_id))
     sources.blank_told(tx, bot_id, MARK)

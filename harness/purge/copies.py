@@ -11,7 +11,6 @@ from typing import Literal
 
 from harness.access import grants, reach
 from harness.attachments import content
-from harness.audiences import registry as audiences
 from harness.audiences.records import Audience
 from harness.errors import Refusal
 from harness.files import sync_folder, write_private
@@ -70,7 +69,6 @@ def search(db: Db, home: Home, provenance: Provenance) -> tuple[list[FileCopy], 
         for place, whose, root in _folders(db, home)
         if not provenance.target.takes_all_of(whose)
         for path in _files(root)
-        if not (whose.is_home and _is_visitors(home, whose, path))
     )
     for place, whose, path in islice(candidates, MAX_FILES):
         try:
@@ -112,11 +110,6 @@ def _sought(provenance: Provenance, place: _Place, whose: Audience, path: Path) 
     else:
         seen = provenance.saw(whose, _written_by(path))
     return provenance.target.words if seen else provenance.target.marks
-
-
-def _is_visitors(home: Home, whose: Audience, path: Path) -> bool:
-    """Their scratch folders lie among those of `home`."""
-    return str(path).startswith(f"{home.scratches(whose.bot_id)}/{audiences.PREFIX}_")
 
 
 def _written_by(path: Path) -> float:

@@ -33,6 +33,7 @@ class WebPage(Struct, omit_defaults=True):
     text: str
     whole_page_in: str | None = None
     next: TextPosition | None = None
+    cut_off: bool = False  # There is more, and no room to keep it.
 
 
 def is_text(mime: str) -> bool:
@@ -44,7 +45,7 @@ def is_saved(path: str, output: Path) -> bool:
     return bool(re.fullmatch(rf"{re.escape(str(output))}/{SAVED}_\w+\.\w+", path))
 
 
-def present(document: FetchedPage, room: int, output: Path) -> WebPage:
+def present(document: FetchedPage, room: int, output: Path | None) -> WebPage:
     """What does not fit in `room` can be read from a file in `output`."""
     try:
         text = document.body.decode(document.charset, "replace")
@@ -54,8 +55,8 @@ def present(document: FetchedPage, room: int, output: Path) -> WebPage:
         text = _markdown(text, document.url)
     content, url = text.encode(errors="replace"), clip(document.url, 500)
     page = pages.cut(content, TextPosition(1), room - len(url) - len(str(output)))
-    if page.next is None:
-        return WebPage(url, page.text)
+    if page.next is None or output is None:
+        return WebPage(url, page.text, cut_off=page.next is not None)
     output.mkdir(parents=True, exist_ok=True)
     disk.require_room(output, len(content))
     write_private(path := output / f"{mint(SAVED)}.txt", content)

@@ -88,8 +88,8 @@ def test_a_members_links_are_not_followed_and_its_git_runs_nothing(visited, file
     [
         ("audiences/bot_1/aud_1", False),
         ("audiences/bot_1/aud_1/link", True),
-        ("scratch/bot_1/aud_1/ses_1", False),
-        ("scratch/bot_1/aud_1/ses_1/link", True),
+        ("scratch/bot_1-audiences/aud_1/ses_1", False),
+        ("scratch/bot_1-audiences/aud_1/ses_1/link", True),
         ("scratch/bot_1/ses_1/link", True),
     ],
 )
