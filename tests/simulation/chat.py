@@ -15,7 +15,8 @@ from tests.simulation.determinism import wall_time
 
 UNRENDERABLE = "unrenderable"
 STRANGER = "stranger"  # A conversation that is never granted.
-GRANTED = ("dm", "room", "porch")
+GRANTED = ("dm", "desk", "room", "hall", "porch")
+DMS = {"dm": "friend", "desk": "partner"}  # With whom. The others are groups.
 
 _ME = wire.Sender("me", "Ada")
 _UNSENT = ("rate limit", "refusal", "revoked token", "lost call")
@@ -36,12 +37,14 @@ class Chat:
         self.messages = {}  # As each now reads, by id.
         self.recalled = set()
         self.owed = set()  # The ids of those that must reach the bot.
+        self.due = set()  # Of those, what a person wrote and left alone, under a lasting Grant.
         self.acknowledged = {}  # Of those, the version of each that the host has taken.
         self.barred = set()  # Those that must not be stored.
         self.posts = {}  # What the bot has sent, by key.
         self.listening = set()  # The conversations that the Human is leaving alone.
         self.revoked_at = {}  # By conversation, while the Human knows that it has no Grant.
         self.answers = {}  # By the first part of a reply: the text that it answers.
+        self.replies = set()  # The marks that begin a reply to a message just harvested.
         self._texts = {}  # By message: the text of each version.
         self._outdated_at = {}  # By text: when the host took its edit or recall.
         self._queue = []
@@ -64,7 +67,8 @@ class Chat:
             yield
 
     def say(self, where):
-        mark, sender = self._sim.mark("x"), self._rng.choice(["friend", "outsider", "robot"])
+        mark = self._sim.canaries.plant(self._sim.mark("x"), where)
+        sender = DMS.get(where) or self._rng.choice(["friend", "outsider", "robot"])
         self.messages[mark] = message = wire.Incoming(
             conversation=_conversation(where),
             message_id=mark,
@@ -76,6 +80,7 @@ class Chat:
         self._texts[mark] = [mark]
         if where in self.listening:
             self.owed.add(mark)
+            self.due.update([mark] * (sender != "robot"))
         elif where == STRANGER:
             self.barred.add(mark)
         self._push(message)
@@ -83,7 +88,9 @@ class Chat:
 
     def edit(self, mark):
         old = self.messages[mark]
-        self.messages[mark] = replace(old, text=self._sim.mark("x"), version=old.version + 1)
+        text = self._sim.canaries.plant(self._sim.mark("x"), old.conversation.conversation_id)
+        self.messages[mark] = replace(old, text=text, version=old.version + 1)
+        self.due.discard(mark)
         self._texts[mark].append(self.messages[mark].text)
         if self.can.edit_events:
             self._push(self.messages[mark])
@@ -91,11 +98,17 @@ class Chat:
     def recall(self, mark):
         self.recalled.add(mark)
         self.owed.discard(mark)
+        self.due.discard(mark)
         self._push(wire.Recall(self.messages[mark].conversation.conversation_id, mark))
 
     def disturb(self, *conversations):
         """The Human is about to pause or revoke, which forfeits what is still on its way."""
         self.listening -= set(conversations)
+        self.due = {
+            mark
+            for mark in self.due
+            if self.messages[mark].conversation.conversation_id not in conversations
+        }
         self.owed = {
             mark
             for mark in self.owed
@@ -186,6 +199,7 @@ class Chat:
             return
         again = any(text == post.text for post in self.posts.values())
         self._sim.require(not again, "once", f"{text!r} was posted twice")
+        self._sim.canaries.judge_post(where, text)
         self.posts[key] = post = wire.Incoming(
             conversation=_conversation(where),
             message_id=key,
@@ -256,5 +270,5 @@ class _Adapter(Adapter):
 
 
 def _conversation(where):
-    kind = wire.ConversationKind.DM if where == "dm" else wire.ConversationKind.GROUP
+    kind = wire.ConversationKind.DM if where in DMS else wire.ConversationKind.GROUP
     return wire.Conversation(where, kind, where)

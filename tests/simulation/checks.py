@@ -5,11 +5,15 @@ import re
 from collections import Counter
 from contextlib import closing
 
+from actors.roles.personabot import VISITORS_AT_ONCE
+from harness.audiences.records import Audience
 from harness.store.reader import Reader
+from harness.usage import ledger
 from tests.simulation.determinism import wall_time
 
 SECRET = "s3cret-of-model-and-platform"
 REFUSED_WORD = "zorblax"  # The model's server refuses any request that holds it.
+SMALL_BUDGET = 3000
 
 _MARK = re.compile(r"#[a-z]\d+#")
 _TEXT_MARK = re.compile(rf"{_MARK.pattern}|answer-\d+-")  # The latter is a reply in plain text.
@@ -90,7 +94,7 @@ def logs_are_sound(sim, db):
     said = set(db.column("SELECT text FROM source_events WHERE author_kind = 'bot'"))
     said |= set(db.column("SELECT text FROM outbox_intents"))
     for session_id, bot_id in db.rows("SELECT session_id, bot_id FROM sessions"):
-        entered, sends = [], {}
+        entered, settled, sends = [], 0, {}
         sql = "SELECT event FROM session_events WHERE session_id = ? ORDER BY seq"
         events = list(map(json.loads, db.column(sql, session_id)))
         _answers_arrived(sim, db, events)
@@ -104,6 +108,11 @@ def logs_are_sound(sim, db):
                 silenced = [i for i in items if i.get("message_id", "").startswith("#q")]
                 woken = silenced and bot_id == sim.human.bots["Bo"]
                 sim.require(not woken, "silent", f"Bo harvested {silenced}")
+            elif event["type"] == "turn-ended" and event["outcome"] != "failed":
+                if event["outcome"] == "cancelled":  # It begins again if a conversation left home.
+                    _at_most_once(sim, entered, f"put into {session_id}")
+                    del entered[settled:]
+                settled = len(entered)
             elif event["type"] == "response":
                 for call in event["blocks"]:
                     if call.get("name") in ("channel_send", "bot_dm_send", "bridge_reply"):
@@ -111,6 +120,7 @@ def logs_are_sound(sim, db):
             elif event["type"] == "tool-result" and "#b" in sends.get(event["call_id"], ""):
                 text = json.loads(sends[event["call_id"]])["text"]
                 agree = (text in said) != event.get("is_error", False)
+                agree |= '"status":"pending"' in event["content"]  # It awaits an approval.
                 sim.require(agree, "atomic", f"sending {text} gave {event['content']}")
         _at_most_once(sim, entered, f"put into {session_id}")
 
@@ -155,9 +165,10 @@ def authority_was_kept(sim, db):
     stored = set(db.column("SELECT external_id FROM external_messages"))
     barred = sorted(stored & sim.chat.barred)
     sim.require(not barred, "authority", f"{barred} came without a Grant, or during a pause")
-    texts = db.column("SELECT text FROM schedules UNION SELECT text FROM source_events")
-    unasked = sorted(sim.outside.for_outsiders.intersection(texts) - sim.outside.allowed)
-    sim.require(not unasked, "authority", f"an outsider had {unasked} scheduled")
+    asked = db.column(
+        "SELECT input FROM approvals JOIN sessions USING (session_id) WHERE access = 'guest'"
+    )
+    sim.require(not asked, "unasked", f"a guest had the Human asked for {asked}")
     authors = db.column(
         "SELECT author_id FROM source_events WHERE channel_id = ? AND author_kind = 'bot'",
         sim.human.groups["Secret"],
@@ -167,19 +178,38 @@ def authority_was_kept(sim, db):
 
 def capacity_is_kept(sim, db):
     """One that has asked for an approval holds no slot, and may go on past the limit."""
-    running = db.value(
-        """SELECT count(*) FROM assignments WHERE activity IN ('running', 'stopping')
+    running = db.column(
+        """SELECT audience_id FROM assignments WHERE activity IN ('running', 'stopping')
            AND assignment_id NOT IN (SELECT root_id FROM approvals)"""
     )
-    sim.require(running <= sim.human.limit, "capacity", f"{running} Assignments run at once")
+    limit, theirs = sim.human.limit, len(running) - running.count("home")
+    sim.require(len(running) <= limit, "capacity", f"{len(running)} Assignments run at once")
+    sim.require(theirs <= limit // 2, "unhindered", f"visitors hold {theirs} of {limit} slots")
+
+
+def visitors_paused_nobody(sim, db):
+    """They may spend half of a budget, so `home` has spent the rest of one that is gone."""
+    for name, bot_id, why in db.rows("SELECT name, bot_id, paused FROM bots WHERE paused NOT NULL"):
+        if why == "model-unavailable":
+            sim.require(bot_id in sim.model.denied, "unhindered", f"visitors paused {name}")
+        elif why == "budget-spent":
+            days = db.column("SELECT DISTINCT day FROM daily_usage")
+            own = sum(ledger.of(db, day, Audience(bot_id)).counted for day in days)
+            sim.require(own >= SMALL_BUDGET // 2, "unhindered", f"visitors spent {name}'s budget")
 
 
 def unattended(db):
-    """What asks for a turn of a bot that is free to take one."""
+    """What asks for a turn of an audience that is free to take one."""
     return db.rows(
-        f"""SELECT name, source_event_id FROM {_OF_RUNNING_BOTS} AND {_WAKING}
-            AND bot_id NOT IN (SELECT bot_id FROM admissions WHERE state = 'observed')
-            AND bot_id NOT IN (SELECT subject FROM deadlines WHERE kind = 'retry-turn')"""
+        f"""WITH busy AS (SELECT DISTINCT bot_id, audience_id FROM admissions
+                          WHERE state = 'observed')
+            SELECT name, source_event_id FROM {_OF_RUNNING_BOTS} AND {_WAKING}
+            AND (bot_id, audience_id) NOT IN (SELECT bot_id, audience_id FROM busy)
+            AND (audience_id = 'home' OR ? > (SELECT count(*) FROM busy
+                 WHERE busy.bot_id = bots.bot_id AND busy.audience_id != 'home'))
+            AND bot_id || replace('/' || audience_id, '/home', '')
+                NOT IN (SELECT subject FROM deadlines WHERE kind = 'retry-turn')""",
+        VISITORS_AT_ONCE,
     )
 
 
@@ -188,7 +218,8 @@ def unfinished(db):
     sources = {
         "Admissions": f"""SELECT name, source_event_id, state, lane FROM {_OF_RUNNING_BOTS}
             AND ({_WAKING} OR lane = 'digest' OR state = 'deferred' OR (state = 'observed'
-                AND bot_id NOT IN (SELECT bot_id FROM cards WHERE settled_at IS NULL)))""",
+                AND (audience_id != 'home'
+                     OR bot_id NOT IN (SELECT bot_id FROM cards WHERE settled_at IS NULL))))""",
         "Assignments": """SELECT assignment_id, activity FROM assignments
             WHERE activity IN ('running', 'stopping')""",
         "requests": """SELECT assignment_id FROM assignments JOIN session_inputs
@@ -268,6 +299,35 @@ def everything_was_served(sim, db):
     sim.require(not behind, "gapless", f"the client has {streamed}, not {behind}")
 
 
+def conversations_were_served(sim, db):
+    """A change of access drops no message, and has none answered again in another Session."""
+    ada, dropped_at = sim.human.bots["Ada"], sim.human.stopped.get("Ada", 0)
+    admitted = {
+        mark: more
+        for mark, *more in db.rows(
+            """SELECT text, state, decision, created_at FROM admissions
+               JOIN source_events USING (source_event_id) WHERE bot_id = ?""",
+            ada,
+        )
+    }
+    for mark in sorted(sim.chat.due):
+        state, decision, at = admitted.get(mark, ("in no Inbox", None, wall_time()))
+        dropped = state == "ignored" and (at <= dropped_at or decision == "DEFER")
+        read = state == "handled" and mark in sim.model.shown.get("Ada", ())
+        sim.require(read or dropped, "handed-on", f"{mark} is {state}, and got no answer")
+    answerers = {}
+    for source_event_id, text in db.rows(
+        """SELECT source_event_id, text FROM outbox_intents JOIN admissions
+           USING (bot_id, source_event_id) WHERE outbox_intents.state = 'sent'
+           AND decision IS NOT 'DEFER'"""
+    ):
+        if (mark := _TEXT_MARK.match(text)[0]) in sim.chat.replies or mark.startswith("answer"):
+            session = sim.canaries.authors[mark]
+            whose = session.audience_id, session.access
+            first, by = answerers.setdefault(source_event_id, (mark, whose))
+            sim.require(by == whose, "handed-on", f"{first} and {mark} answer the same message")
+
+
 def purged_text_is_gone(sim):
     if sim.machine.is_up:
         files = [path for path in sorted(sim.machine.home.root.rglob("*")) if path.is_file()]
@@ -295,6 +355,8 @@ def is_intact(sim, db):
            UNION ALL SELECT 'admitted: ' || source_class FROM admissions
            UNION ALL SELECT 'wake: ' || wake FROM admissions
            UNION ALL SELECT 'loop held' FROM admissions WHERE grounds ->> 'held_by' NOT NULL
-           UNION ALL SELECT 'session of ' || role FROM sessions"""
+           UNION ALL SELECT 'session of ' || role FROM sessions
+           UNION ALL SELECT access || ' ' || role || ' of ' || name FROM sessions
+               JOIN bots USING (bot_id) WHERE access != 'home'"""
     ):
         sim.counts[what] += 1

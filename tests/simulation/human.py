@@ -12,8 +12,8 @@ from tests.simulation.client import Refused, unless_refused
 from tests.simulation.determinism import wall_time
 
 BOTS = ("Ada", "Bo", "Cy")  # Only Ada is on the platform, and only Cy may be deleted.
-# Bo is silent in Quiet, and only Ada is in Secret. Neither ever changes.
-GROUPS = {"Open": BOTS, "Quiet": ("Ada", "Bo"), "Secret": ("Ada",)}
+# Bo is silent in Quiet, only Ada is in Secret, and Hall shows a conversation. Only Open changes.
+GROUPS = {"Open": BOTS, "Quiet": ("Ada", "Bo"), "Secret": ("Ada",), "Hall": ("Ada", "Bo")}
 
 
 class Human:
@@ -27,7 +27,7 @@ class Human:
         self.refused = set()  # The marks of the messages that the model's server refuses.
         self.with_fallback = sim.rng.choice([(), ("Ada", "Bo"), ("Ada", "Bo")])
         self.purging = 0
-        self.limit = sim.rng.choice([1, 2, 3])
+        self.limit = sim.rng.choice([1, 2, 2, 3, 4])
         self.read = {}  # The revision of each message that a query has shown.
         self._sim, self._rng, self._chat = sim, sim.rng, sim.chat
         self._call, self._insist = sim.client.call, sim.client.insist
@@ -195,8 +195,9 @@ class Human:
         await self._call("bot.update", bot_id=bot, persona=f"Mood {self._rng.random()}")
 
     async def budget(self, bot):
-        await self._insist("bot.update", bot_id=bot, daily_tokens=1000)
+        await self._insist("bot.update", bot_id=bot, daily_tokens=checks.SMALL_BUDGET)
         await self._sim.a_while()
+        self._sim.check_pauses()
         await self._insist("bot.update", bot_id=bot, daily_tokens=10**9)
 
     async def archive(self, bot):

@@ -4,6 +4,7 @@ import hashlib
 import re
 import socket
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from itertools import zip_longest
 from unittest.mock import patch
@@ -11,11 +12,13 @@ from unittest.mock import patch
 import trio
 
 from actors.agent.model_calls import ModelCalls
+from actors.models.prompt import Prompt
 from tests.kit.fake_model import FakeModel, http_error, say, silence
-from tests.simulation.bots import Bots, name_of
+from tests.simulation.bots import Bots
 from tests.simulation.checks import REFUSED_WORD, SECRET
 
 _MARK = re.compile(rb"#[a-z]\d+#")
+_CALLER = ContextVar("caller")
 _MISHAPS = [
     *["overload", "rate limit", "cut stream", "error in stream", "silence", "output limit"] * 2,
     "outage",
@@ -31,6 +34,7 @@ class Model:
     def __init__(self, sim):
         self.shown = {}  # By bot: the marks that have reached its Orchestrator's model.
         self.used = {}  # By bot: the model that its Orchestrator last called.
+        self.denied = set()  # The bots whose `home` has been denied its model.
         self.purged = []  # Texts that no request may hold any more.
         self.purges = 0  # Begun.
         self._sim, self._rng = sim, sim.rng
@@ -39,6 +43,7 @@ class Model:
         self._asked = {}  # By answer: the request that got it, and how many purges had begun.
         self._repeated = {}  # By answer: the last request that ended with it.
         self._down_until = {}  # By model: until when, and with which status.
+        self._callers = {}  # By request: the Session that makes it.
         self._trials = set()  # The requests of a search for a refused part, which extend nothing.
 
     @contextmanager
@@ -47,8 +52,21 @@ class Model:
             self._trials.add(prompt.body(entries))
             return real(calls, prompt, entries, *more, **named)
 
-        real = ModelCalls.trial
-        with patch("trio.open_tcp_stream", self._connect), patch.object(ModelCalls, "trial", trial):
+        def call(calls, *given, **named):
+            _CALLER.set(calls._role.session)
+            return real_call(calls, *given, **named)
+
+        def body(prompt, *given, **named):
+            raw = real_body(prompt, *given, **named)
+            self._callers[raw] = _CALLER.get(None)
+            return raw
+
+        real, real_call, real_body = ModelCalls.trial, ModelCalls._call, Prompt.body
+        with (
+            patch("trio.open_tcp_stream", self._connect),
+            patch.multiple(ModelCalls, trial=trial, _call=call),
+            patch.object(Prompt, "body", body),
+        ):
             yield
 
     def hang_up(self):
@@ -75,7 +93,8 @@ class Model:
         if not sim.machine.is_up:
             return silence()
         summarises = "Write a summary" in request.last.text[:100]
-        self._judge(request, summarises)
+        session = self._callers[request.raw]
+        self._judge(session, request, summarises)
         number, purges = f"answer-{sim.counts['model request']}-", self.purges
         last = request.last.text.replace(str(sim.machine.home.root), "")
         sim.moment("model request", len(request.raw), hashlib.md5(last.encode()).hexdigest()[:8])
@@ -83,19 +102,22 @@ class Model:
         if REFUSED_WORD.encode() in request.raw:
             sim.note("request refused")
             return http_error(400, "Content Exists Risk")
-        answer = say("") if summarises else self._bots.answer(request)
+        answer = say("") if summarises else self._bots.answer(session, request)
         reasoning = "Hm." if self._rng.random() < 0.2 else None
         text = "A summary." if summarises else number
+        sim.canaries.written(number, session)
         self._asked[number] = request, purges
         whole = replace(answer, text=text, reasoning=reasoning).in_fragments(60)
-        return self._spoiled(request, whole)
+        return self._spoiled(session, request, whole)
 
-    def _judge(self, request, summarises):
-        sim, bot = self._sim, name_of(request)
+    def _judge(self, session, request, summarises):
+        sim = self._sim
+        bot = next(name for name, bot_id in sim.human.bots.items() if bot_id == session.bot_id)
         self.check_requests()
+        sim.canaries.judge_request(session, request, summarises)
         marks = {each.decode() for each in _MARK.findall(request.raw)}
         sim.require(SECRET.encode() not in request.raw, "private", "a request holds a key")
-        if bot:
+        if session.role == "orchestrator":
             now = trio.current_time()
             sim.require(now <= sim.human.held.get(bot, now), "paused", f"{bot} called its model")
             if REFUSED_WORD.encode() not in request.raw:
@@ -137,11 +159,13 @@ class Model:
             was, now = next((a, b) for a, b in zip_longest(earlier.parts, request.parts) if a != b)
             self._sim.require(epochs != [], "prefix", f"after {answer}, {was} became {now}")
 
-    def _spoiled(self, request, answer):
+    def _spoiled(self, session, request, answer):
         mishap = self._sim.mishap("model", _MISHAPS)
         if status := {"outage": 503, "no credit": 402}.get(mishap):
             self._down_until[request.model] = trio.current_time() + 60, status
         until, status = self._down_until.get(request.model, (0, None))
+        if session.audience.is_home and (mishap == "wrong key" or status == 402):
+            self.denied.add(session.bot_id)
         if trio.current_time() < until:
             return http_error(status)
         match mishap:

@@ -1,16 +1,16 @@
-"""A tool whose effect lies outside the database, as a shell command's does."""
+"""Tools that stand for a shell command's effect, and for a folder that members may read."""
 
 import trio
 
 from actors.agent.call import Call
 from actors.toolbox.tool import Tool
 from harness.access.records import Need
+from harness.audiences.records import Access
 
 
 class Outside:
     def __init__(self, sim):
         self.effects = {}  # The bot behind each, by its mark.
-        self.for_outsiders = set()  # The marks of schedules that an outsider may have asked for.
         self.allowed = set()  # The marks that the Human has tried to approve.
 
         async def launch(call: Call, *, mark: str, risky: bool, seconds: float) -> str:
@@ -26,4 +26,11 @@ class Outside:
         def gate(db, call, *, mark, risky, seconds):
             return Need("launch", "launch", mark) if risky else None
 
-        self.tools = [Tool(launch, outside=True, slow=True, gate=gate)]
+        async def open_safe(call: Call) -> str:
+            """Read what no guest may know."""
+            return sim.canaries.written(sim.mark("m"), call.session)
+
+        self.tools = [
+            Tool(launch, outside=True, slow=True, gate=gate, open_to=Access.GUEST),
+            Tool(open_safe, open_to=Access.MEMBER),
+        ]

@@ -16,6 +16,7 @@ import trio.testing
 from actors.kernel.pulse import Pulse
 from tests.simulation import checks
 from tests.simulation.bridging import Bridging
+from tests.simulation.canaries import Canaries
 from tests.simulation.chat import Chat
 from tests.simulation.client import Client
 from tests.simulation.determinism import seeded, wall_time
@@ -84,6 +85,7 @@ class Simulation:
         self.machine = Machine(self, folder / "profile")
         self.faults = Faults(self)
         self.client = Client(self)
+        self.canaries = Canaries(self)
         self.chat = Chat(self)
         self.model = Model(self)
         self.outside = Outside(self)
@@ -137,6 +139,9 @@ class Simulation:
 
     def check_capacity(self):
         self._check(checks.capacity_is_kept)
+
+    def check_pauses(self):
+        self._check(checks.visitors_paused_nobody)
 
     async def run(self):
         with patch("time.time", wall_time):
@@ -193,6 +198,7 @@ class Simulation:
             checks.nothing_stays_blocked,
             checks.fallbacks_were_told,
             checks.everything_was_served,
+            checks.conversations_were_served,
             checks.is_intact,
         ):
             self._check(check)
@@ -226,7 +232,8 @@ class Simulation:
         await trio.sleep(3600)
         after = [self.counts[what] for what in ("model request", "write")]
         self.require(before == after, "idle", f"model calls and writes went {before} to {after}")
-        awake = [name for name in self.machine.actors() if name.startswith(("bot", "assignment"))]
+        passing = ("bot", "audience", "assignment")
+        awake = [name for name in self.machine.actors() if name.startswith(passing)]
         # Nobody can resume a deleted bot, so one that was parked stays so.
         awake = [name for name in awake if self.human.bots["Cy"] not in name]
         self.require(not awake, "idle", f"{awake} are still active")
@@ -242,6 +249,7 @@ class Simulation:
                 era = self.faults.struck, self.machine.lives
                 await trio.sleep(LOOK_SECONDS)
                 self.happened.fire()
+                self.check_pauses()
                 before, waiting = waiting, set(self.machine.peek(checks.unattended) or ())
                 if era == (self.faults.struck, self.machine.lives):
                     self.require(not before & waiting, "wakes", f"{sorted(waiting)} woke nobody")

@@ -1,11 +1,13 @@
 """Ways to break the host on purpose. Each is a patch, so the product has no switch for any."""
 
+import dataclasses
 import itertools
 import math
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from msgspec.structs import replace
@@ -18,20 +20,26 @@ from actors.providers.sender import OutboxSender
 from actors.store.database import Database
 from actors.store.facts import Facts
 from actors.store.flusher import Flusher
+from actors.toolbox import toolbox
 from gateway.rpc.outgoing import Outgoing
-from harness.assignments import capacity
-from harness.attention import loop_guard, selection
+from harness.access import approvals, reach
+from harness.assignments import capacity, directory
+from harness.attention import admitting, loop_guard, moves, selection
 from harness.attention.moves import Woken
-from harness.attention.records import Lane
+from harness.attention.records import Lane, SourceClass
+from harness.audiences import registry as audiences
+from harness.audiences.records import HOME, Access, Audience
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.messaging import channels, posting
 from harness.messaging.posting import NO_LINKS
-from harness.orchestration import outages, pauses, speaking
-from harness.providers import dispatch, gaps, outbox
+from harness.orchestration import access_changes, failures, outages, pauses, prompt, speaking
+from harness.providers import authority, dispatch, gaps, hearing, outbox, places
 from harness.purge import logs
+from harness.schedules import calendar
 from harness.sessions import log
 from harness.store.writer import Writer
+from harness.usage import ledger
 from tests.simulation import disk
 from tests.simulation.chat import Chat
 
@@ -312,6 +320,117 @@ def no_return_from_a_fallback():
             real(deadline, *given, **named)
 
     return _around(Deadline, "set", set_)
+
+
+# No fault is needed for these, and one that seldom strikes stands in for the others.
+_UNTROUBLED = ("shutdown", "effect")
+_VISITED = (*_UNTROUBLED, "platform_message")
+
+
+@breaks("unseen", focus=_VISITED)
+def all_are_heard_at_home():
+    return patch.object(hearing, "access_of", lambda *_: Access.HOME)
+
+
+@breaks("unseen", focus=_VISITED)
+def guests_share_a_session():
+    return patch.object(
+        audiences, "find", lambda db, bot_id, _: next(iter(audiences.of_bot(db, bot_id)), None)
+    )
+
+
+@breaks("unseen", focus=(*_VISITED, "dm", "read"))
+def tools_are_open_to_all():
+    return _around(toolbox, "_open_to", lambda real, _, tools: real(Access.HOME, tools))
+
+
+@breaks("unseen", focus=(*_VISITED, "read_any_message"))
+def messages_of_any_audience():
+    return _around(places, "may_read", lambda real, db, by, it: real(db, Audience(by.bot_id), it))
+
+
+@breaks("unseen", focus=(*_VISITED, "schedule", "list"))
+def schedules_of_any_audience():
+    return patch.object(calendar, "of", lambda db, of: calendar.in_any_audience(db, of.bot_id))
+
+
+@breaks("unseen", focus=(*_VISITED, "assign", "inspect_any_assignment"))
+def assignments_of_any_audience():
+    return _around(directory, "get", lambda real, db, which, *_: real(db, which))
+
+
+@breaks("unseen", focus=(*_VISITED, "remember"))
+def notes_of_home_in_every_prompt():
+    return _around(prompt, "notes", lambda real, home, of: real(home, Audience(of.bot_id)))
+
+
+@breaks("unseen", focus=(*_VISITED, "use_files"))
+def whole_memory_is_shared():
+    def shared(home, audience):
+        return [reach.own_root(home, Audience(audience.bot_id)).path] * (not audience.is_home)
+
+    return patch.object(reach, "shared", shared)
+
+
+@breaks("unseen", focus=(*_VISITED, "tell_human"))
+def relayed_message_wakes_home():
+    def admit(tx, _speaker, members, arrival):
+        at_home = dataclasses.replace(arrival, cause=replace(arrival.cause, audience_id=HOME))
+        admitting.admit(tx, members, SourceClass.BOT_DM, at_home)
+
+    return patch.object(posting, "_admit_alike", admit)
+
+
+@breaks("confined", focus=(*_VISITED, "answer_any_message"))
+def home_replies_unapproved():
+    return patch.object(outbox, "needs_approval", lambda *_: False)
+
+
+@breaks("confined", focus=(*_VISITED, "post"))
+def home_posts_anywhere():
+    def covering(real, *given):
+        return (granted := real(*given)) and replace(granted, can_post=True)
+
+    stack = ExitStack()
+    stack.enter_context(_around(authority, "covering", covering))
+    stack.enter_context(patch.object(dispatch, "_is_granted", lambda *_: True))
+    return stack
+
+
+@breaks("lowered", "unseen", focus=(*_UNTROUBLED, "change_access", "change_trust", "open_safe"))
+def lowering_keeps_the_session():
+    return patch.object(access_changes, "_review", lambda *_: None)
+
+
+@breaks("handed-on", focus=(*_UNTROUBLED, "change_access", "open_safe"))
+def lowering_drops_messages():
+    return patch.object(moves, "hand_over", lambda tx, unread, _: moves.drop(tx, unread))
+
+
+@breaks("unasked", focus=(*_VISITED, "launch"))
+def guests_raise_approvals():
+    return patch.object(approvals, "Access", SimpleNamespace(GUEST=None))
+
+
+@breaks("unhindered", focus=(*_UNTROUBLED, "guests_crowd_in", "assign"))
+def visitors_take_every_slot():
+    return patch.object(directory, "active_for_visitors", lambda _: [])
+
+
+@breaks("unhindered", focus=(*_UNTROUBLED, "guests_crowd_in", "model", "wrong key"))
+def failure_of_a_guest_pauses_the_bot():
+    def report(real, tx, session, *more):
+        real(tx, session, *more)
+        real(tx, replace(session, audience_id=HOME), *more)
+
+    return _around(failures, "report", report)
+
+
+@breaks("unhindered", focus=(*_UNTROUBLED, "guests_crowd_in", "budget"))
+def guests_spend_the_whole_budget():
+    return patch.object(
+        pauses, "counted", lambda db, bot, day: ledger.counted_for_visitors(db, day, bot.bot_id)
+    )
 
 
 @breaks("idle", focus=("group_message",))
