@@ -73,6 +73,10 @@ def end_deferral(tx: Tx, deferred: Admission) -> None:
     _move(tx, [deferred], Move.COMPLETE, "lane = NULL")
 
 
+def settle_answered(tx: Tx, admissions: Sequence[Admission]) -> None:
+    _move(tx, admissions, Move.ANSWERED, "lane = NULL")
+
+
 def requeue(tx: Tx, admissions: Sequence[Admission], lane: Lane) -> None:
     ready_at = tx.now if lane in WAKING else None
     _move(tx, admissions, Move.REQUEUE, "lane = ?, ready_at = ?", lane, ready_at)
@@ -103,9 +107,9 @@ def renew(tx: Tx, admissions: Sequence[Admission]) -> None:
 
 
 def hand_over(tx: Tx, waiting: Sequence[Admission], audience: Audience) -> None:
-    """Pending or deferred ones, to another audience of their bot. A digest does not wait again."""
+    """Those that no turn holds, to another audience of their bot. A digest does not wait again."""
     also = "audience_id = ?, lane = iif(lane = 'digest', 'ready', lane)"
-    for move in (Move.REQUEUE, Move.PASS_ON):
+    for move in (Move.REQUEUE, Move.PASS_ON, Move.REASSIGN):
         alike = [each for each in waiting if each.state in move.sources]
         _move(tx, alike, move, also, audience.audience_id)
     tx.publish(Woken(audience))

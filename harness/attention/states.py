@@ -27,12 +27,14 @@ class Move(Enum):
     REQUEUE = ((_PENDING,), _PENDING)  # Into another lane.
     OBSERVE = ((_PENDING, _RETRYABLE), _OBSERVED)
     COMPLETE = ((_OBSERVED, _DEFERRED), _HANDLED)  # A deferred one lives on in its reminder.
+    ANSWERED = ((_OBSERVED, _RETRYABLE), _HANDLED)  # By a turn that will now never complete.
     IGNORE = ((_OBSERVED,), _IGNORED)  # The bot chose to, or the Human stopped the turn.
     REFUSE = ((_OBSERVED, _RETRYABLE, _NEEDS_REPAIR), _IGNORED)  # The model's server refuses it.
     DEFER = ((_OBSERVED,), _DEFERRED)
     FAIL = ((_OBSERVED,), _RETRYABLE)
     PASS_ON = ((_DEFERRED,), _DEFERRED)  # Another audience gets its reminder.
     DOUBT = ((_OBSERVED,), _NEEDS_REPAIR)
+    REASSIGN = ((_NEEDS_REPAIR,), _NEEDS_REPAIR)  # To the audience that would try it again.
     RENEW = ((_OBSERVED, _RETRYABLE, _NEEDS_REPAIR), _PENDING)  # To be harvested anew.
     RETRY = ((_NEEDS_REPAIR, _RETRYABLE), _RETRYABLE)
     DROP = ((_NEEDS_REPAIR, _RETRYABLE, _PENDING, _DEFERRED), _IGNORED)

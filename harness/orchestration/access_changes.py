@@ -6,10 +6,12 @@ lower       the audience closes with all that it began, and a new one gets the u
 """
 
 from collections import Counter
+from collections.abc import Container
 
 from harness.assignments import directory, requests
 from harness.attention import inbox, moves
 from harness.attention.records import Admission, AdmissionState
+from harness.attention.states import Move
 from harness.audiences import registry as audiences
 from harness.audiences.records import Access, Audience, Visitors
 from harness.bots import registry as bots
@@ -17,12 +19,14 @@ from harness.ids import BotId
 from harness.messaging import posting
 from harness.messaging.records import Notice
 from harness.orchestration import failures, lifecycle
-from harness.providers import accounts, authority, delivering, dispatch, hearing, places
+from harness.providers import accounts, authority, delivering, dispatch, hearing, outbox, places
 from harness.providers.records import ANY_CONVERSATION, Account, Place
 from harness.providers.wire import ConversationKind
 from harness.schedules import calendar
 from harness.sessions import ownership
 from harness.store.transaction import Tx
+
+_HANDED_ON = (AdmissionState.PENDING, AdmissionState.DEFERRED, AdmissionState.NEEDS_REPAIR)
 
 
 def follow(tx: Tx, was: Account, conversation_id: str = ANY_CONVERSATION) -> None:
@@ -62,10 +66,10 @@ def close(tx: Tx, audience: Audience) -> list[Admission]:
     failures.RETRY.clear(tx, str(audience))
     ownership.retire(tx, session.session_id)
     audiences.close(tx, audience)
+    _settle_answered(tx, audience)
     for state in (AdmissionState.OBSERVED, AdmissionState.RETRYABLE):
         moves.renew(tx, inbox.live(tx, audience, state))
-    moves.drop(tx, inbox.live(tx, audience, AdmissionState.DEFERRED))
-    return inbox.live(tx, audience, AdmissionState.PENDING)
+    return [each for state in _HANDED_ON for each in inbox.live(tx, audience, state)]
 
 
 def _review(tx: Tx, visitors: Visitors, place: Place) -> None:
@@ -77,6 +81,7 @@ def _review(tx: Tx, visitors: Visitors, place: Place) -> None:
         _hand_over(tx, visitors.bot_id, place, theirs)
     elif access is Access.MEMBER and visitors.access is Access.GUEST:
         audiences.promote(tx, visitors.audience)
+        _settle_answered(tx, visitors.audience)
         lifecycle.start_afresh(tx, visitors.audience)
 
 
@@ -92,11 +97,12 @@ def leave_home(tx: Tx) -> None:
         home = Audience(bot_id)
         if any(each.source_event_id in ids for each in inbox.observed(tx, home)):
             lifecycle.stop_turn(tx, home)
+            _settle_answered(tx, home)
             moves.renew(tx, inbox.observed(tx, home))
+        _settle_answered(tx, home, ids)
         left = inbox.among(tx, bot_id, ids)
         moves.renew(tx, [each for each in left if each.state is AdmissionState.RETRYABLE])
-        waiting = (AdmissionState.PENDING, AdmissionState.DEFERRED)
-        unread = [each for each in inbox.among(tx, bot_id, ids) if each.state in waiting]
+        unread = [each for each in inbox.among(tx, bot_id, ids) if each.state in _HANDED_ON]
         _hand_over(tx, bot_id, place, unread)
     _pause_guests_schedules(tx)
 
@@ -118,6 +124,18 @@ def _pause_guests_schedules(tx: Tx) -> None:
             "platforms who do not share the bot with you. They would run with your access, so they "
             "are paused. Read them with `botharness schedule list`, and resume any that you want.",
         )
+
+
+def _settle_answered(tx: Tx, audience: Audience, only: Container[int] | None = None) -> None:
+    """The next Session cannot know what an unfinished turn has answered, and would do it again."""
+    answered = [
+        each
+        for state in Move.ANSWERED.sources
+        for each in inbox.live(tx, audience, state)
+        if only is None or each.source_event_id in only
+        if outbox.has_reply(tx, audience.bot_id, each.source_event_id)
+    ]
+    moves.settle_answered(tx, answered)
 
 
 def _hand_over(tx: Tx, bot_id: BotId, place: Place, unread: list[Admission]) -> None:

@@ -198,6 +198,12 @@ def latest(db: Db, sender: Audience, limit: int) -> list[Intent]:
     return db.all(Intent, sql, *sender, limit)
 
 
+def has_reply(db: Db, bot_id: BotId, source_event_id: SourceEventId) -> bool:
+    sql = """SELECT 1 FROM outbox_intents INDEXED BY intents_by_source
+             WHERE source_event_id = ? AND bot_id = ?"""
+    return bool(db.value(sql, source_event_id, bot_id))
+
+
 def unfinished(db: Db) -> list[Intent]:
     return db.all(Intent, "SELECT * FROM outbox_intents WHERE state IN ('queued', 'sending')")
 

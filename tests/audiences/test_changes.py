@@ -2,6 +2,9 @@
 
 import pytest
 
+from harness.attention import inbox, moves
+from harness.attention.states import Move
+from harness.orchestration import lifecycle
 from tests.audiences.town import is_visited
 from tests.kit.fake_model import call, say
 from tests.kit.hands import Hands
@@ -151,3 +154,36 @@ async def test_a_conversation_that_loses_its_grant_is_closed(town, how):
     work = await town.world.call("assignment.inspect", assignment_id=worker.id)
     assert work["assignment"]["activity"] == "stopped"
     assert (await town.audiences())[0]["closed_at"] and await town.world.states() == ["ignored"]
+
+
+@pytest.mark.parametrize(
+    ("was", "now"), [("guest", "member"), ("member", "guest"), ("home", "guest")]
+)
+async def test_what_an_open_turn_has_answered_is_not_answered_again(town, was, now):
+    await town.grant("ann", access=was)
+    ann = await town.turn("ann", "First.")
+    await ann("bridge_reply", text="One.")
+    await town.grant("ann", access=now)
+    await eventually(town.world.states, ["handled"])
+    assert b"First." not in (await town.chat("ann", "Second.", "Two.")).raw
+    assert town.sent() == [("ann", "One."), ("ann", "Two.")]
+
+
+@pytest.mark.parametrize("was", ["member", "home"])
+async def test_a_retry_after_lowering_is_served_with_the_new_access(town, was):
+    await town.grant("ann", access=was)
+    await town.turn("ann", "First.")
+    # As a crash leaves a turn whose outside effect was in flight.
+    await town.world.runtime.database.write(doubt_the_open_turn)
+    await town.grant("ann", access="guest")
+    (item,) = await town.needs()
+    await town.world.call("human_inbox.act", item_id=item["item_id"], action="retry")
+    again = await town.model.step(say("One."))
+    await town.loft.rest()
+    assert access_of(again) == "guest" and town.sent() == [("ann", "One.")]
+
+
+def doubt_the_open_turn(tx):
+    (audience,) = inbox.with_work(tx)
+    lifecycle.stop_turn(tx, audience)
+    moves.close_turn(tx, audience, Move.DOUBT)

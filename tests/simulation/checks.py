@@ -249,7 +249,7 @@ def nothing_stays_blocked(sim, db):
         if decision == "REFUSE":
             sim.counts["message left out"] += 1
             sim.require(mark in sim.human.refused, "unblocked", f"{mark} was left out for nothing")
-            told = mark in notices or "parts in all" in notices
+            told = str(mark) in notices or "parts in all" in notices
             sim.require(told, "unblocked", f"{mark} was left out in silence")
 
 

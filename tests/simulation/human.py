@@ -72,6 +72,10 @@ class Human:
             self.groups[name] = created["channel_id"]
             await self._sim.client.follow(created["channel_id"])
         await call("attention.set", bot_id="Bo", channel_id="Quiet", mode="silent")
+        memory = self._sim.machine.home.memories / self.bots["Ada"]
+        (memory / "shared").mkdir(parents=True)
+        (memory / "shared" / "news.md").write_text(self._sim.mark("p"))
+        (memory / "diary.md").write_text(self._sim.mark("c"))
         await self._bridging.connect()
 
     async def do_something(self):

@@ -27,6 +27,7 @@ from tests.simulation.model import Model
 from tests.simulation.outside import Outside
 
 STEPS = 50
+FOCUSED_STEPS = 25
 LOOK_SECONDS = 20
 PATIENCE_SECONDS = 2 * 3600  # For anything to come to an end once the faults have stopped.
 MOST_CALLS_IN_CALM = 250
@@ -162,7 +163,7 @@ class Simulation:
         self.calm = False
         pace = self.rng.choice([0.3, 2, 6])
         async with trio.open_nursery() as people:
-            for _ in range(STEPS):
+            for _ in range(FOCUSED_STEPS if self.focus else STEPS):
                 if self.rng.random() < self._danger:
                     self.faults.arm()
                 people.start_soon(self.human.do_something)

@@ -407,6 +407,11 @@ def lowering_drops_messages():
     return patch.object(moves, "hand_over", lambda tx, unread, _: moves.drop(tx, unread))
 
 
+@breaks("handed-on", focus=(*_UNTROUBLED, "change_access", "open_safe"))
+def answered_message_is_handed_on():
+    return patch.object(outbox, "has_reply", lambda *_: False)
+
+
 @breaks("unasked", focus=(*_VISITED, "launch"))
 def guests_raise_approvals():
     return patch.object(approvals, "Access", SimpleNamespace(GUEST=None))

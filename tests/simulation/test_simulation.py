@@ -24,7 +24,10 @@ def test_every_guarantee_holds_and_no_run_is_vacuous():
         "unflushed log dropped", "recovery mode", "turn resumed", "turn failed", "prefix kept",
         "history summarised", "session of assignment", "effect", "send sent", "wake: digest",
         "wake: silent", "admitted: schedule", "admitted: bot-dm", "did: archive", "did: edit",
-        "message left out", "fallback used",
+        "message left out", "fallback used", "request of a guest", "request of a member",
+        "guest orchestrator of Bo", "guest assignment of Ada", "heard at home", "read by home",
+        "home wrote by: post", "shared file read", "access from guest to member",
+        "access from member to guest", "access from home to guest", "did: revoke",
     }  # fmt: skip
     assert expected <= set(happened)
 
