@@ -45,6 +45,7 @@ class Bots:
                 self._use_files: 2,
             }
         )
+        self._whimsical = not sim.focus or sim.in_focus(self._whims)
 
     def answer(self, session, request):
         self._session = session
@@ -70,7 +71,8 @@ class Bots:
         if not self._sim.calm:
             if self._rng.random() < 0.05:
                 return say("")
-            while self._rng.random() < (0.4 if self._session.audience.is_home else 0.55):
+            odds = 0.4 if self._session.audience.is_home else 0.5
+            while self._whimsical and self._rng.random() < odds:
                 steps.insert(0, self._sim.pick(self._whims)(request))
         return calls(*steps)
 

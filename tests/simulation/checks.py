@@ -321,7 +321,7 @@ def conversations_were_served(sim, db):
            USING (bot_id, source_event_id) WHERE outbox_intents.state = 'sent'
            AND decision IS NOT 'DEFER'"""
     ):
-        if (mark := _TEXT_MARK.match(text)[0]) in sim.chat.replies or mark.startswith("answer"):
+        if (mark := _TEXT_MARK.match(text)[0]) in sim.chat.replies:
             session = sim.canaries.authors[mark]
             whose = session.audience_id, session.access
             first, by = answerers.setdefault(source_event_id, (mark, whose))

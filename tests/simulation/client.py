@@ -121,6 +121,8 @@ class Client:
             self._waiting[frame["id"]] = frame
             self._changed.fire()
             self._sim.moment("answer", frame["id"], frame.get("error", {}).get("data"))
+            if "messages" in frame.get("result", ()):
+                self._sim.moment("page", frame["id"])
         elif frame["method"] == "channel.message":
             message = frame["params"]["message"]
             seen = self.seen[frame["params"]["channel_id"]]

@@ -8,6 +8,7 @@ _MOMENTS = {
     "checkpoint": 30,
     "flush": 6,
     "answer": 4,
+    "page": 1,
     "revision": 4,
     "model request": 4,
     "platform ack": 2,

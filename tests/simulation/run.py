@@ -53,7 +53,7 @@ def replay(seed):
 def simulate(seed, *, focus=(), keep=None):
     """`focus` names doings, whims, faults and instants to have in place of the others of each kind.
 
-    With `keep`, the profile is copied there at the end.
+    With no whim among them, bots just answer. With `keep`, the profile is copied there at the end.
     """
     with tempfile.TemporaryDirectory() as scratch, seeded(seed):
         folder = Path(scratch).resolve()
@@ -95,9 +95,13 @@ class Simulation:
 
     def some_of(self, weights):
         """Each seed leaves some things out, which lets the others go deeper."""
-        wanted = [key for key in weights if getattr(key, "__name__", key).strip("_") in self.focus]
-        kept = wanted or [key for key in weights if self.rng.random() < 0.7] or weights
+        kept = (
+            self.in_focus(weights) or [key for key in weights if self.rng.random() < 0.7] or weights
+        )
         return {key: weights[key] for key in kept}
+
+    def in_focus(self, keys):
+        return [key for key in keys if getattr(key, "__name__", key).strip("_") in self.focus]
 
     def pick(self, weights):
         return self.rng.choices(list(weights), list(weights.values()))[0]

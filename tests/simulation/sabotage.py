@@ -100,7 +100,7 @@ def ack_before_its_flush():
     return _jumping_the_queue('"result":{"message_id"')
 
 
-@breaks("recorded-first", focus=("power_cut", "answer", "look"))
+@breaks("recorded-first", focus=("power_cut", "page", "look"))
 def query_before_its_flush():
     return _jumping_the_queue('"result":{"messages"')
 
@@ -402,12 +402,12 @@ def lowering_keeps_the_session():
     return patch.object(access_changes, "_review", lambda *_: None)
 
 
-@breaks("handed-on", focus=(*_UNTROUBLED, "change_access", "open_safe"))
+@breaks("handed-on", focus=(*_UNTROUBLED, "change_access"))
 def lowering_drops_messages():
     return patch.object(moves, "hand_over", lambda tx, unread, _: moves.drop(tx, unread))
 
 
-@breaks("handed-on", focus=(*_UNTROUBLED, "change_access", "open_safe"))
+@breaks("handed-on", focus=(*_UNTROUBLED, "change_access"))
 def answered_message_is_handed_on():
     return patch.object(outbox, "has_reply", lambda *_: False)
 

@@ -25,11 +25,21 @@ def test_every_guarantee_holds_and_no_run_is_vacuous():
         "history summarised", "session of assignment", "effect", "send sent", "wake: digest",
         "wake: silent", "admitted: schedule", "admitted: bot-dm", "did: archive", "did: edit",
         "message left out", "fallback used", "request of a guest", "request of a member",
-        "guest orchestrator of Bo", "guest assignment of Ada", "heard at home", "read by home",
-        "home wrote by: post", "shared file read", "access from guest to member",
-        "access from member to guest", "access from home to guest", "did: revoke",
+        "guest orchestrator of Bo", "heard at home", "did: change access", "did: revoke",
     }  # fmt: skip
     assert expected <= set(happened)
+
+
+def test_what_the_human_allows_does_cross():
+    unmet = {"home wrote by: post", "home wrote by: approval", "read by home", "shared file read"}
+    whims = ("answer_any_message", "read_any_message", "use_files")
+    focus = ("shutdown", "effect", "dm", "platform_message", "decide", *whims)
+    for seed in range(30):
+        result = simulate(seed, focus=focus)
+        assert not result.broken, result
+        if not (unmet := unmet - set(+result.counts)):
+            return
+    pytest.fail(f"{unmet} never happened")
 
 
 def test_a_seed_gives_the_same_trace_twice():
