@@ -1,5 +1,7 @@
 """Raising and lowering a conversation's access."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from harness.attention import inbox, moves
@@ -181,6 +183,20 @@ async def test_a_retry_after_lowering_is_served_with_the_new_access(town, was):
     again = await town.model.step(say("One."))
     await town.loft.rest()
     assert access_of(again) == "guest" and town.sent() == [("ann", "One.")]
+
+
+async def test_what_a_lowered_member_was_promised_for_later_is_still_served(clock, town):
+    await town.grant("ann", access="member")
+    ann = await town.turn("ann", "First.")
+    soon = datetime.fromtimestamp(town.world.runtime.now() + 300, UTC)
+    ann.request.answer(call("inbox_defer", until=soon.isoformat(), end_turn=True))
+    await eventually(town.world.states, ["deferred"])
+    await town.grant("ann", access="guest")
+    await pass_time(clock, 301)
+    again = await town.model.step(say("One."))
+    await town.loft.rest()
+    assert access_of(again) == "guest" and b"First." in again.raw
+    assert town.sent() == [("ann", "One.")]
 
 
 def doubt_the_open_turn(tx):

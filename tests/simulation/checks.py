@@ -305,14 +305,14 @@ def conversations_were_served(sim, db):
     admitted = {
         mark: more
         for mark, *more in db.rows(
-            """SELECT text, state, decision, created_at FROM admissions
+            """SELECT text, state, created_at FROM admissions
                JOIN source_events USING (source_event_id) WHERE bot_id = ?""",
             ada,
         )
     }
     for mark in sorted(sim.chat.due):
-        state, decision, at = admitted.get(mark, ("in no Inbox", None, wall_time()))
-        dropped = state == "ignored" and (at <= dropped_at or decision == "DEFER")
+        state, at = admitted.get(mark, ("in no Inbox", wall_time()))
+        dropped = state == "ignored" and at <= dropped_at
         read = state == "handled" and mark in sim.model.shown.get("Ada", ())
         sim.require(read or dropped, "handed-on", f"{mark} is {state}, and got no answer")
     answerers = {}
