@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from contextlib import closing
 
-from actors.roles.personabot import VISITORS_AT_ONCE
+from actors.roles.slots import VISITORS_AT_ONCE
 from harness.audiences.records import Audience
 from harness.store.reader import Reader
 from harness.usage import ledger
