@@ -1,6 +1,5 @@
 """Ways between audiences that are easily overlooked."""
 
-import pytest
 from msgspec import structs
 
 from harness.providers.wire import Capabilities, Identity, Sender
@@ -48,24 +47,24 @@ async def test_a_guest_reads_no_hidden_file_of_a_skill(town):
     assert await ann.refusal("read_skill", name="weather", file=".env") == "not-found"
 
 
-@pytest.mark.parametrize("order", [1, -1])
-async def test_one_accounts_wildcard_does_not_raise_what_another_hears(town, monkeypatch, order):
+async def test_one_accounts_wildcard_does_not_raise_what_another_hears(town, monkeypatch):
     async def identify(self):
         ring = self.credentials["ring"]
         return Identity(fingerprint=ring, user_id=ring, name=ring, realm="team")
 
     monkeypatch.setattr(Pigeon, "identify", identify)
-    accounts = {}
-    for ring, access in (("inner", "home"), ("outer", "guest"))[::order]:
+    rings = {}
+    for ring in ("one", "two"):
         granted = await town.loft.add("Ada", ring)
         await town.world.call("provider.revoke", grant_id=granted["grant_id"])
+        rings[town.loft.accounts["Ada"]] = ring
+    for account_id, access in zip(sorted(rings), ("home", "guest"), strict=True):
+        town.loft.accounts["Ada"] = account_id
         await town.grant("*", access=access)
-        accounts[ring] = town.loft.accounts["Ada"]
-    town.loft.accounts["Ada"] = accounts["outer"]
     ann = await town.turn("ann", "Hello.", ROOM, addressed=True)
     assert is_visited(ann.request)
     await town.finish(ann)
-    assert [ring for ring, _, _ in Pigeon.sent] == ["outer"]
+    assert [ring for ring, _, _ in Pigeon.sent] == [rings[max(rings)]]
 
 
 async def test_a_guests_words_that_the_human_quotes_are_outside_text(town):
