@@ -21,7 +21,7 @@ _Files = Annotated[tuple[str, ...], about("Attachments, received or imported.")]
 
 
 def tell_human(tx: Tx, call: Call, *, text: str, file_ids: _Files = ()) -> Spoke:
-    """Pass a message on to the Human. The people here do not see it, and no answer comes back."""
+    """Only if the user asks you to pass something on to your owner. No answer comes back."""
     return _send(tx, call, bots.dm_id(call.session.bot_id), text, file_ids, end_turn=False)
 
 

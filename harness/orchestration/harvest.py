@@ -72,10 +72,24 @@ def harvest(
         first, *others = said
         stamp = inputs.time_stamp(now, _folders(tx, session, said))
         return [structs.replace(first, joins=False), *others, stamp]
+    if alone and not left_out and _is_visitors_dm(tx, session, taken):
+        text = from_host(f"It is {now}. The user writes:", *lines[1:])
+        return [Input(text, InputCause.PERSON, tuple(shown))]
     lead = f" New in your Inbox:{_LEFT_OUT * bool(left_out)}" if lines else ""
     how = from_host(_how_to_answer(tx, reader) + " The Human writes:" * bool(said))
     text = f"{from_host(f'It is {now}.{lead}', *lines)}\n{how}"
     return [Input(text, _cause([a for each in taken.values() for a in each]), tuple(shown)), *said]
+
+
+def _is_visitors_dm(db: Db, session: Session, taken: dict[ChannelId, list[Admission]]) -> bool:
+    """Such a Session has one conversation, so a heading tells nothing. Small models echo it."""
+    if session.audience.is_home or len(taken) != 1 or not places.is_place(next(iter(taken))):
+        return False
+    (admissions,) = taken.values()
+    return (
+        all(a.source_class is SourceClass.EXTERNAL_DM and owing.is_by_person(a) for a in admissions)
+        and owing.of_turn(db, session.audience).sole is not None
+    )
 
 
 def _plain(

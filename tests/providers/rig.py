@@ -13,7 +13,9 @@ def answer(text, **more):
 
 def parrot(request):
     """Answers each harvest that asks for it, with one reply that repeats its texts."""
-    if not re.search("reply goes to the sender|answer, call .*bridge_reply", request.last.text):
+    if not re.search(
+        "The user writes|reply goes to the sender|answer, call .*bridge_reply", request.last.text
+    ):
         return say("")
     heard = [item for item in items(request.last) if "name" in item and "text" in item]
     if not heard:
