@@ -129,7 +129,8 @@ def _only(reach: Reach, relative: str) -> str | None:
 
 
 def _exists(reach: Reach, path: str) -> bool:
-    """Says nothing about what is out of reach."""
+    """Says nothing about what is out of reach, not even by way of `..`."""
+    path = os.path.normpath(path)
     try:
         return os.path.lexists(path) and bounds.root_of(reach, os.path.realpath(path)) is not None
     except ValueError:
