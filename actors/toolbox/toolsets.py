@@ -16,6 +16,7 @@ from harness.providers import accounts, delivering
 from harness.schedules import calendar
 from harness.skills import note as skills_note
 from harness.store.transaction import Db
+from harness.web_search import choice as searches
 
 
 class Toolset(StrEnum):
@@ -93,7 +94,7 @@ TERMS = {
     Toolset.MEMORY: ToolsetTerms("Git in your own folder, where relative paths start"),
     Toolset.SCHEDULES: _for_all("list, cancel", needed_if=(calendar.has_any,)),
     Toolset.SKILLS: _for_all("read a skill", _has_skills, needed_if=(_has_skills,)),
-    Toolset.WEB: _for_all("fetch pages"),
+    Toolset.WEB: _for_all("search, fetch pages", needed_if=(lambda db, _: searches.current(db),)),
 }
 
 # What an Orchestrator's system prompt says once a toolset is loaded.

@@ -23,5 +23,7 @@ def test_every_command_of_the_sweep_exists_with_those_options():
             command = root
             for word in case.name.split()[1:]:
                 command = command.commands[word]
-            known = {flag for param in command.params for flag in param.opts} | {"--"}
+            known = {
+                flag for param in command.params for flag in param.opts + param.secondary_opts
+            } | {"--"}
             assert {word for word in case.words if word.startswith("--")} <= known, case.label

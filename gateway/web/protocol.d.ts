@@ -243,7 +243,10 @@ export type SandboxStatus = { "works": boolean; "program": string | null; "probl
 export type Schedule = { "at"?: number | null; "every_seconds"?: number | null; "cron"?: string | null; "time_zone": string; "schedule_id": string; "bot_id": string; "name": string; "text": string; "channel_id": string; "editor": Editor; "paused": boolean; "next_at": number | null; "fired": number; "missed": number; "last_fired_at": number | null; "audience_id"?: string };
 export type ScheduleList = { "schedules": Array<Schedule>; "cursor"?: string | null };
 export type Scope = "all" | "current";
+export type SearchOption = { "provider": SearchProvider; "title": string; "base_url"?: string; "needs_url"?: boolean; "key_from"?: string | null };
 export type SearchPage = { "hits": Array<Placed>; "cursor": string | null };
+export type SearchProvider = "brave" | "ddgs" | "searxng" | "tavily";
+export type SearchSetup = { "provider": SearchProvider | null; "base_url": string; "key_missing": boolean; "options": Array<SearchOption> };
 export type Section = { "section_id": string; "name": string };
 export type Selection = { "channel_id"?: string | null; "message_ids"?: Array<string>; "whole_channel"?: boolean; "source_event_ids"?: Array<number>; "since"?: string | null; "until"?: string | null; "conversation"?: string | null };
 export type Sent = { "message_id": string; "revision": number };
@@ -552,6 +555,9 @@ export interface Methods {
   "usage.get": [{ "since"?: string | null; "until"?: string | null; "bot_id"?: string | null; "by"?: Array<Dimension> }, UsageReport];
   "views.subscribe": [{  }, Done];
   "web.link": [{  }, SignInLink];
+  "web_search.clear": [{  }, SearchSetup];
+  "web_search.get": [{  }, SearchSetup];
+  "web_search.set": [{ "provider": SearchProvider; "base_url"?: string | null; "api_key"?: string | null; "test"?: boolean }, SearchSetup];
   "workspace.grant": [{ "bot_id": string; "path": string; "orchestrator_writes"?: boolean | null; "item_id"?: string | null }, Grant];
   "workspace.list": [{ "bot_id"?: string | null }, GrantList];
   "workspace.revoke": [{ "grant_id": string; "bot_id"?: string | null }, Done];

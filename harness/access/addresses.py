@@ -72,6 +72,14 @@ class WebAddress:
         plain = unquote(unquote(text))
         return any(map(self.is_in, (text, unquote(text), plain, plain.replace("&", " "))))
 
+    def echoes(self, query: str) -> bool:
+        """Whether a search could have made it: the query spells it, or is among its parameters."""
+        asked, parameters = unquote(query).casefold(), self.rest.partition("?")[2]
+        whole = unquote(f"{self.host}{self.rest}").casefold().removeprefix("www.").rstrip("/")
+        words = re.findall(r"[^\W_]+", asked)
+        carried = re.findall(r"[^\W_]+", unquote(unquote(parameters)).casefold())
+        return whole in "".join(asked.split()) or (bool(words) and set(words) <= set(carried))
+
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         port = self.host.rpartition("]")[2].partition(":")[2]

@@ -47,6 +47,11 @@ def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> Human
     return _post(tx, bot_id, CardKind.GRANT_REQUEST, text, path, ())
 
 
+def request_search(tx: Tx, bot_id: BotId, query: str) -> HumanCard:
+    text = f"needs a search service, to look for this:\n\n{fenced(query)}{_HOW_TO_ANSWER}"
+    return _post(tx, bot_id, CardKind.SEARCH_REQUEST, text, None, ())
+
+
 def open_cards(db: Db, bot_id: BotId | None = None) -> list[HumanCard]:
     rows = db.rows(
         f"""SELECT card_id, bot_id, kind, path, options FROM cards INDEXED BY open_cards

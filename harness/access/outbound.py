@@ -138,7 +138,9 @@ def _from_a_page(db: Db, address: WebAddress, session_id: SessionId, event: Even
 
 def _shows(address: WebAddress, content: str) -> bool:
     result = _json(content)
-    base = _field(result, "url")
+    base, query = _field(result, "url"), _field(result, "query")
+    if isinstance(query, str) and address.echoes(query):
+        return False
     return any(
         address.is_in(text) or (isinstance(base, str) and address.is_linked_from(text, base))
         for text in _strings(result)

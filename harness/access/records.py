@@ -116,6 +116,7 @@ class ApprovalRuleList(Struct, frozen=True):
 class CardKind(StrEnum):
     QUESTION = "question"
     GRANT_REQUEST = "grant-request"
+    SEARCH_REQUEST = "search-request"
 
 
 class HumanCard(Struct, frozen=True):

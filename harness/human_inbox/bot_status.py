@@ -22,7 +22,7 @@ def of(db: Db, bot_id: BotId | None = None) -> dict[BotId, BotStatus]:
             pauses.get(each),
             Attention(
                 approvals=approving[each],
-                questions=carded[each, CardKind.QUESTION],
+                questions=carded[each, CardKind.QUESTION] + carded[each, CardKind.SEARCH_REQUEST],
                 grant_requests=carded[each, CardKind.GRANT_REQUEST],
                 assignment_questions=asking[each],
             ),

@@ -289,6 +289,9 @@ NEEDS: dict[str, NeedKind] = {
     "grant-request": NeedKind(
         _cards(CardKind.GRANT_REQUEST, "asks for a folder", "decline"), _answer_card
     ),
+    "search-request": NeedKind(
+        _cards(CardKind.SEARCH_REQUEST, "asks for web search", "decline"), _answer_card
+    ),
     "loop-paused": NeedKind(_paused_loops, _settle_loop),
     "needs-repair": NeedKind(_repairs, _repair),
     "join-request": NeedKind(_join_requests, _decide_join),

@@ -38,13 +38,17 @@ class Secrets:
 
 def store(home: Home, key: str) -> str:
     """Write the key to disk and return its new id."""
+    return keep(home, checked(key).encode())
+
+
+def checked(key: str) -> str:
     key = key.strip()
     if not _FITS_A_HEADER.fullmatch(key):
         raise Refusal(
             "invalid-params",
             "An API key is one word of plain ASCII characters; copy it again and paste only that.",
         )
-    return keep(home, key.encode())
+    return key
 
 
 def changed_headers(old: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:

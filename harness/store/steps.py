@@ -39,6 +39,7 @@ MODULES = (
     "mcp",
     "memory",
     "search",
+    "web_search",
     "assignments",
     "providers",
     "groups",

@@ -1,4 +1,5 @@
 from tests.kit.fake_model import say
+from tests.kit.fake_search import serve_search
 from tests.kit.world import reply
 
 KEY = "sk-the-right-key"
@@ -40,6 +41,10 @@ async def test_init_lets_a_wrong_key_be_corrected_and_moves_the_demo_bot(world, 
         await terminal.answer("Server address")
         await terminal.answer("Model name [big]")
         await terminal.answer("as it is):", KEY)
+        with serve_search("searxng") as service:
+            await terminal.answer("Not now", "3")
+            await terminal.answer("Server address", service.url)
+            await terminal.expect("Bots search the web with SearXNG")
         await terminal.answer("Move Ada from the demo to main-2?")
         await terminal.answer("Chatting with Ada", "hello")
         await terminal.expect("A real answer")

@@ -33,6 +33,7 @@ REACHING_OUT = (
     "host.check",
     "bot.archive", "bot.delete", "purge.file", "purge.run",  # These would end the team.
     "web_fetch",
+    "web_search",
     "shell",
     "ask_user_question",
 )  # fmt: skip

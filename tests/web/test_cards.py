@@ -12,6 +12,7 @@ from harness.sessions.records import Role
 from tests.browser.sites import serve
 from tests.kit.fake_answers import in_order
 from tests.kit.fake_model import call, calls, http_error, say
+from tests.kit.fake_search import serve_search
 from tests.kit.site import NARROW, accessibility_violations, open_site
 from tests.kit.world import echo, is_assignment, reply, report, results
 from tests.web.chatting import HOSTILE, composer, row, spills_sideways, until, view_of, write
@@ -249,3 +250,29 @@ def test_hostile_text_in_every_card_stays_text_and_fits_a_phone(site, scheme):
     press(waiting, "Answer")
     expect(card(page, HOSTILE)).to_have_count(3)
     assert len(site.call("channel.get", channel_id=group["channel_id"])["members"]) == 3
+
+
+def test_a_search_service_is_picked_on_its_card_and_turned_off_in_the_settings(site):
+    search = call("web_search", query="tea")
+    site.world.fake.script = in_order(search, say("I have asked."), search, say("Found it."))
+    page = site.open(view_of(site, "Ada"))
+    write(page, "Look it up")
+    expect(row(page, "I have asked.")).to_be_visible()
+    press(card(page, "Ada asks for web search"), "Pick a search service")
+    expect(page.get_by_label("Key", exact=True)).to_have_attribute("type", "password")
+    page.get_by_label("Search service", exact=True).select_option("searxng")
+    expect(page.get_by_label("Key", exact=True)).to_be_hidden()
+    with serve_search("searxng") as service:
+        service.faults = [(403, "Forbidden")]
+        page.get_by_label("Server address").fill(service.url)
+        press(page, "Try and save")
+        expect(page.get_by_text("refuses to answer in JSON")).to_be_visible()
+        assert accessibility_violations(page) == []
+        press(page, "Try and save")
+        expect(row(page, "Found it.")).to_be_visible()
+    assert service.queries[-1] == "tea"
+    page.goto(page.url.partition("#")[0] + "#/settings/search")
+    expect(page.get_by_text(service.url)).to_be_visible()
+    press(page, "Turn off")
+    press(page.get_by_role("dialog"), "Turn off")
+    expect(page.get_by_text("No service yet")).to_be_visible()

@@ -19,6 +19,7 @@ _HINTS = {
     "approval": "Answer here: /allow {0}, /allow {0} always or /deny {0}",
     "question": "Answer here: /answer TEXT",
     "grant-request": "Answer here: /grant, /grant FOLDER or /decline",
+    "search-request": "Run `botharness web-search set` in another terminal, or /decline",
 }
 
 
@@ -28,7 +29,7 @@ def hint(chat: OpenChat, message: Message) -> str | None:
         return None
     chat.shown_cards.add(message.notice.item_id)
     kind, _, number = message.notice.item_id.partition(":")
-    return _HINTS[kind].format(number) if kind in _HINTS else None
+    return chat.cli.adapt(_HINTS[kind].format(number)) if kind in _HINTS else None
 
 
 async def allow(chat: OpenChat, words: str) -> str:
@@ -66,7 +67,7 @@ async def grant(chat: OpenChat, folder: str) -> str:
 
 
 async def decline(chat: OpenChat, reason: str) -> str:
-    request = await _oldest(chat, "request for a folder", "grant-request")
+    request = await _oldest(chat, "request", "grant-request", "search-request")
     await chat.client.act(request.item_id, "decline", reason or None)
     return "Declined. The bot is told."
 

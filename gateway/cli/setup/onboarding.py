@@ -10,7 +10,7 @@ import typer
 from msgspec import Struct
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.setup import model_setup
+from gateway.cli.setup import model_setup, search_setup
 from gateway.cli.setup.model_setup import ModelOptions, ModelSetup
 from gateway.cli.terminal.asking import ask, choose, confirm
 from gateway.cli.terminal.output import remark
@@ -52,9 +52,12 @@ async def set_up(
 ) -> Ready:
     """On a terminal it asks for what the options leave open; elsewhere it takes the defaults."""
     bots = await client.bots()
-    if not options.preset and not options.base_url:
+    is_guided = not options.preset and not options.base_url
+    if is_guided:
         options = _choose_server(options) if cli.interactive else replace(options, preset="demo")
     model = await _add_model(cli, client, wanted, options)
+    if is_guided and cli.interactive and options.preset != "demo":
+        await search_setup.offer(cli, client)
     if not bots or wanted.bot:
         named = [bot for bot in bots if bot.name.casefold() == (wanted.bot or "").casefold()]
         if not named:

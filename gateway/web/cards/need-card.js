@@ -17,6 +17,7 @@ import {
   troubledSendParts,
 } from "./provider-needs.js";
 import { questionParts } from "./question.js";
+import { searchRequestParts } from "./search-request.js";
 
 /** @type {Record<string, [import("../ui/icon.js").IconName, (item: HumanItem) => Child]>} */
 const KINDS = {
@@ -24,6 +25,7 @@ const KINDS = {
   question: ["question", questionParts],
   "assignment-question": ["question", questionParts],
   "grant-request": ["folder", grantRequestParts],
+  "search-request": ["search", searchRequestParts],
   "needs-repair": ["warning", repairParts],
   "loop-paused": ["pause", loopParts],
   "join-request": ["hash", joinParts],

@@ -11,6 +11,7 @@ import { generalTab } from "./general-tab.js";
 import { importTab } from "./import-tab.js";
 import { modelsTab } from "./models-tab.js";
 import { presetsTab } from "./presets-tab.js";
+import { searchTab } from "./search-tab.js";
 import { systemTab } from "./system-tab.js";
 
 /** @type {[name: string, label: string, make: (life: AbortSignal, path: string[]) => Child][]} */
@@ -19,6 +20,7 @@ const TABS = [
   ["appearance", t("Appearance", "外观"), appearanceTab],
   ["models", t("Models and keys", "模型与密钥"), modelsTab],
   ["presets", t("Model Presets", "模型预设"), presetsTab],
+  ["search", t("Web search", "网页搜索"), searchTab],
   ["platforms", t("Platforms", "平台"), providersTab],
   ["backup", t("Backup", "备份"), backupTab],
   ["import", t("Import a bot", "导入 Bot"), importTab],

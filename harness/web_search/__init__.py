@@ -1,0 +1,1 @@
+"""Which service the bots search the web with, and asking the Human to pick one."""
