@@ -1,7 +1,6 @@
 """Keeping the frozen persona and PERSONA.md in step."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 import trio
@@ -18,13 +17,17 @@ from harness.settings import values as settings
 from harness.store.transaction import Tx
 
 _PATIENCE_SECONDS = 10
+_UNUSABLE = ("too-large", "binary-file")  # Somebody meant it as a persona, and must be told.
 
 
 async def first(memories: Memories, bot_id: BotId) -> str:
     """That of a clone, which need not have one."""
-    with suppress(Refusal):
+    try:
         return await _read(memories, bot_id)
-    return ""
+    except Refusal as refusal:
+        if refusal.code in _UNUSABLE:
+            raise
+        return ""
 
 
 async def refresh(memories: Memories, bot_id: BotId) -> None:
@@ -40,7 +43,12 @@ async def refresh(memories: Memories, bot_id: BotId) -> None:
 async def try_refresh(memories: Memories, bot_id: BotId) -> None:
     """If this fails or takes long, the bot keeps the persona that it has."""
     with tolerating(bot_id), trio.move_on_after(_PATIENCE_SECONDS):
-        await refresh(memories, bot_id)
+        try:
+            await refresh(memories, bot_id)
+        except Refusal as refusal:
+            if refusal.code not in _UNUSABLE:
+                raise
+            await memories.database.write(partial(persona.report_kept, bot_id=bot_id, why=refusal))
 
 
 async def change(memories: Memories, bot_id: BotId, update: Callable[[Tx], Bot]) -> Bot:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import times
+from harness import decoding, times
 from harness.access import reach
 from harness.access.records import Reach, Root, RootKind
 from harness.errors import Refusal
@@ -18,7 +18,6 @@ from harness.sessions.records import Session
 from harness.settings import values as settings
 from harness.store.transaction import Db
 from harness.workspace.paths import open_file
-from harness.workspace.reading import is_binary
 
 GUIDE = "AGENTS.md"
 MOST_GUIDE_BYTES = 16_000
@@ -90,10 +89,11 @@ def _guide(folder: Path, home: Home) -> str:
     try:
         descriptor = open_file(Reach(only.path, (only,), str(home.real_root)), GUIDE, os.O_RDONLY)
         with os.fdopen(descriptor, "rb") as file:
-            content = file.read(MOST_GUIDE_BYTES + 8)
+            content = file.read(most := 4 * (MOST_GUIDE_BYTES + 8))
     except (Refusal, OSError):
         return ""
-    return "" if is_binary(content) else content.decode("utf-8-sig", errors="replace").rstrip()
+    decoded = decoding.decode(content, whole=len(content) < most)
+    return decoded.text.rstrip() if decoded else ""
 
 
 @cache

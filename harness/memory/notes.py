@@ -8,6 +8,7 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from harness import decoding
 from harness.access.reach import own_root
 from harness.access.records import Reach, Root, RootKind
 from harness.audiences.records import Audience
@@ -48,10 +49,9 @@ def read(folder: Path, profile: Path) -> str:
         raise
     if len(content) > _READ_BYTES:
         raise Refusal("too-large", f"{NOTES} is far too long for notes. Move its text elsewhere.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Refusal("binary-file", f"{NOTES} is not text in UTF-8. Save it as that.") from None
+    if (decoded := decoding.decode(content)) is None:
+        raise Refusal("binary-file", f"{NOTES} is binary. Save it as plain text.")
+    return decoded.text
 
 
 def reach(folder: Path, profile: Path) -> Reach:

@@ -9,6 +9,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from harness import decoding
 from harness.access.records import Reach, Root, RootKind
 from harness.errors import Refusal
 from harness.home import Home
@@ -57,9 +58,9 @@ def read(
         raise Refusal("not-found", f"There is no skill {clip(name, 80)!r}. Give no name to list.")
     reach = _reach(home, skill.folder)
     content = _start(reach, file or _MAIN, MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES or b"\0" in content:
+    if len(content) > MAX_FILE_BYTES or (decoded := decoding.decode(content)) is None:
         raise Refusal("not-text", f"That file is binary, or over {MAX_FILE_BYTES:,} bytes.")
-    text = content.decode("utf-8-sig", errors="replace")
+    text = decoded.text
     page = clip_bytes(text[offset:], room)
     end = offset + len(page)
     files = () if file or offset else _companions(reach)
@@ -77,7 +78,8 @@ def _folders(shelf: Shelf, parent: Path) -> list[Path]:
 def _skill(home: Home, shelf: Shelf, folder: Path) -> Skill:
     real = printable(str(folder.resolve() if shelf is Shelf.PROFILE else folder))
     start = _start(_reach(home, real), _MAIN, front_matter.MAX_BYTES)
-    text = start.decode("utf-8-sig", errors="replace")
+    decoded = decoding.decode(start, whole=len(start) < front_matter.MAX_BYTES)
+    text = decoded.text if decoded else ""
     return Skill(*front_matter.parse(text, folder.name), shelf, real)
 
 

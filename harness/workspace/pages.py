@@ -44,7 +44,7 @@ def cut(ahead: bytes, start: TextPosition, room: int, lines: int | None = None) 
         raw = _shorter(raw, min(len(raw) * 15 // 16, room - _FRAME_BYTES))
     page = Page(text if start != TextPosition(1) else text.removeprefix("\ufeff"))
     if text.encode() != raw:
-        page.note = "This is not UTF-8; \ufffd stands for bytes that could not be shown."
+        page.note = "\ufffd stands for bytes that are not UTF-8."
     if len(raw) < len(ahead):
         whole = raw.count(b"\n")
         page.next = TextPosition(start.line + whole, 0 if whole else start.column + len(raw))

@@ -4,11 +4,43 @@ Line endings are not compared. New text takes the ending of the line that it lan
 """
 
 from bisect import bisect_left
+from codecs import BOM_UTF8
 from itertools import accumulate
 
+from harness import decoding
 from harness.errors import Refusal
 
 _SHOWN_BYTES = 2000
+
+
+def replace_in(
+    encoding: str, content: bytes, old: str, new: str, every: bool, limit: int
+) -> tuple[bytes, int]:
+    """`replace`, for any encoding. It matches characters, whose second byte may look like ASCII."""
+    if encoding == decoding.UTF_8:
+        return replace(content, old, new, every, limit)
+    text = content.decode(encoding, "replace")
+    if text.encode(encoding, "replace") != content:
+        raise _unfit(encoding, "saving it again would change other characters")
+    replaced, count = replace(text.encode(), old, new, every, limit)
+    text = replaced.decode()
+    try:
+        content = text.encode(encoding)
+    except UnicodeEncodeError as error:
+        raise _unfit(encoding, f"that has no {text[error.start]!r}") from None
+    # The encoding is only inferred, and new characters may tell against it.
+    again = None if new.isascii() else decoding.decode(content)
+    if content.decode(encoding) != text or (again and again.marked != text):
+        raise _unfit(encoding, "new_text would not read back as it was written")
+    return content, count
+
+
+def _unfit(encoding: str, why: str) -> Refusal:
+    return Refusal(
+        "not-encodable",
+        f"Nothing was changed: the file is in {encoding}, and {why}. If it may become UTF-8, "
+        "convert it first.",
+    )
 
 
 def replace(content: bytes, old: str, new: str, every: bool, limit: int) -> tuple[bytes, int]:
@@ -23,8 +55,6 @@ def replace(content: bytes, old: str, new: str, every: bool, limit: int) -> tupl
             "Nothing was changed: old_text and new_text are the same. To add text, leave old_text "
             "empty.",
         )
-    if not given.isascii() and not _is_utf8(content):
-        raise Refusal("not-utf-8", "The file is not UTF-8, so new_text may only hold ASCII.")
     if not old:
         return _appended(content, given, limit), 1
     count = _count(flat, wanted, every)
@@ -49,7 +79,7 @@ def replace(content: bytes, old: str, new: str, every: bool, limit: int) -> tupl
 
 
 def _appended(content: bytes, given: bytes, limit: int) -> bytes:
-    if content.endswith(b"\n") or not content:
+    if content.endswith(b"\n") or content in (b"", BOM_UTF8):
         given = given.removesuffix(b"\n") + b"\n"
     elif not given.startswith(b"\n"):
         given = b"\n" + given
@@ -77,7 +107,7 @@ def _count(flat: bytes, wanted: bytes, every: bool) -> int:
 
 def _advice(flat: bytes, wanted: bytes) -> str:
     if "\ufffd".encode() in wanted and not _is_utf8(flat):
-        return "The file is not UTF-8: choose text without \ufffd."
+        return "Some bytes of the file are not UTF-8: choose text without \ufffd."
     opening = wanted.strip().partition(b"\n")[0].strip()
     if opening and (at := flat.find(opening)) >= 0:
         return f"Its start is at line {_line(flat, at)}; read there and copy it, spaces included."

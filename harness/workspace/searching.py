@@ -13,11 +13,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from harness import decoding
 from harness.access.records import Reach
+from harness.decoding import SNIFF_BYTES, UTF_8
 from harness.errors import Refusal, require_at_most
 from harness.workspace import paths, patterns
 from harness.workspace.pages import ByteBudget
-from harness.workspace.reading import SNIFF_BYTES, is_binary
 from harness.workspace.walking import Walk
 
 MAX_FILE_BYTES = 256_000_000
@@ -116,7 +117,7 @@ def _compile(query: TextQuery) -> Any:
 
 
 def _texts(reach: Reach, walk: Walk, glob: str | None) -> Iterator[tuple[str, bytes]]:
-    """The path and content of each text file, with plain newlines."""
+    """The path and content of each text file, in UTF-8 with plain newlines."""
     wanted = patterns.glob_matcher(glob.removeprefix("./")) if glob else None
     private = paths.profile_files(reach)
     for folder, name, path in walk:
@@ -132,16 +133,24 @@ def _texts(reach: Reach, walk: Walk, glob: str | None) -> Iterator[tuple[str, by
             size = status.st_size
             if not stat.S_ISREG(status.st_mode) or paths.identity(status) in private:
                 continue
-            if size > 16 * SNIFF_BYTES and is_binary(os.pread(descriptor, SNIFF_BYTES, 0)):
+            if size > 16 * SNIFF_BYTES and _is_binary(descriptor):
                 continue
             if size > MAX_FILE_BYTES:
                 walk.note = f"Files of over {MAX_FILE_BYTES:,} bytes were left out."
                 continue
-            text = os.read(descriptor, size).removeprefix(BOM_UTF8)
+            text = os.read(descriptor, size)
         finally:
             os.close(descriptor)
-        if text and not is_binary(text):
+        if (encoding := decoding.encoding_of(text)) is None:
+            continue
+        if encoding != UTF_8:
+            text = text.decode(encoding, "replace").encode()
+        if text := text.removeprefix(BOM_UTF8):
             yield path, text.replace(b"\r\n", b"\n") if b"\r" in text else text
+
+
+def _is_binary(descriptor: int) -> bool:
+    return decoding.encoding_of(os.pread(descriptor, SNIFF_BYTES, 0), whole=False) is None
 
 
 def _find(regex: Any, text: bytes, at: int) -> int | None:

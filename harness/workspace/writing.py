@@ -14,14 +14,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from harness import disk
+from harness import decoding, disk
 from harness.access.records import Reach, RootKind
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.ids import mint
 from harness.workspace import replacing
 from harness.workspace.paths import OpenPath, identity, locate, printable, spelled_out, sync
-from harness.workspace.reading import Effort, require_text
+from harness.workspace.reading import Effort, binary
 
 MAX_BYTES = 50_000_000
 
@@ -109,9 +109,12 @@ def edit(effort: Effort, reach: Reach, path: str, old: str, new: str, every: boo
                 _require_small(before.st_size)
                 effort.allow(before.st_size, _LIGHT_BYTES)
                 content = file.read(before.st_size)
-                require_text(content, before.st_size)
+                if not decoding.is_plain(content):
+                    effort.require_full()
+                if (encoding := decoding.encoding_of(content)) is None:
+                    raise binary(before.st_size)
                 effort.allow(content.count(old.encode()) if every else 1, 100)
-                content, count = replacing.replace(content, old, new, every, MAX_BYTES)
+                content, count = replacing.replace_in(encoding, content, old, new, every, MAX_BYTES)
                 with _staged(place, content, before) as staged, _renaming:
                     if _version(place.status()) != _version(before):
                         continue

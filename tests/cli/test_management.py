@@ -56,9 +56,13 @@ async def test_a_persona_file_with_a_bom_and_crlf_reads_like_a_clean_one(world, 
     assert (await world.call("bot.get", bot_id="[b]Bo"))["persona"] == "You are 小明.\nBe brief."
     assert "[b]Bo" in (await quick.ok("bot", "list")).out
 
-    file.write_text("You are Bo.", "utf-16")
+    for encoding in ("utf-16", "gbk"):
+        file.write_text(persona := f"你是小明。请用中文回答 {encoding}", encoding)
+        await quick.ok("bot", "update", "Ada", "--persona-file", file)
+        assert (await world.call("bot.get", bot_id="Ada"))["persona"] == persona
+    file.write_bytes(b"\x7fELF\0\0")
     ran = await quick.fails("invalid-params", "bot", "update", "Ada", "--persona-file", file)
-    assert f"{file} is not UTF-8" in ran.err
+    assert f"{file} is binary" in ran.err
 
 
 async def test_with_two_models_a_new_bot_must_name_one(world, quick):

@@ -91,9 +91,7 @@ def test_an_edit_keeps_all_else_as_it_was(reach, project, before, old, new, afte
         (b"x" * 3000, "y", "z", "Read the file again"),
         (b"x", "y", "z", "Copy it from this"),
         (b"x", "x", "x", "the same"),
-        (b"caf\xe9 x", "x", "é", "only hold ASCII"),
-        (b"caf\xe9", "caf\ufffd", "tea", "not UTF-8"),
-        ("x".encode("utf-16"), "x", "y", "UTF-16"),
+        (b"\x7fELF\0\0x", "x", "y", "binary"),
     ],
 )
 def test_a_refused_edit_says_why_and_changes_nothing(reach, project, before, old, new, said):

@@ -20,9 +20,29 @@ async def test_the_persona_is_frozen_until_the_human_asks(world, memory, method)
     assert (await system(world)).endswith("\nSpeak in verse.")
 
 
-async def test_a_persona_saved_as_utf16_is_refused(world, memory):
-    memory.write({"PERSONA.md": "Speak in verse.".encode("utf-16")})
-    assert "UTF-8" in (await world.refusal("bot.refresh_persona", bot_id="Ada")).message
+@pytest.mark.parametrize("encoding", ["utf-16", "gbk"])
+async def test_the_persona_the_notes_and_skills_may_be_in_any_encoding(world, memory, encoding):
+    world.fake.script = colleague()
+    files = {
+        "PERSONA.md": "请用诗句回答问题。",
+        "NOTES.md": "- 会议改到周三下午三点。\r\n",
+        "skills/tea/SKILL.md": "---\r\ndescription: 如何泡一杯好茶\r\n---\r\n先把水烧开。",
+    }
+    memory.write({name: text.encode(encoding) for name, text in files.items()})
+    await world.call("bot.refresh_persona", bot_id="Ada")
+    prompt = await system(world)
+    assert "请用诗句回答问题。" in prompt and "会议改到周三下午三点。" in prompt
+    (skill,) = (await world.call("skill.list", bot_id="Ada"))["skills"]
+    assert skill["description"] == "如何泡一杯好茶"
+
+
+async def test_a_persona_that_grew_too_long_is_reported_and_the_old_one_stays(world, memory):
+    await world.call("bot.update", bot_id="Ada", persona="Speak in prose.")
+    memory.write({"PERSONA.md": "x" * (MAX_PERSONA_CHARACTERS + 1)})
+    await world.call("bot.reset", bot_id="Ada")
+    assert (await world.call("bot.get", bot_id="Ada"))["persona"] == "Speak in prose."
+    said = (await world.call("channel.timeline", channel_id="Ada"))["messages"]
+    assert any("keeps its earlier persona" in each["text"] for each in said)
 
 
 @pytest.mark.parametrize("persona", ["Speak in verse.", None])
@@ -36,7 +56,7 @@ async def test_compaction_takes_up_the_persona_if_it_can(world, memory, persona)
     assert (await system(world)).endswith(persona or "Speak in prose.")
 
 
-async def test_an_update_is_committed_and_a_huge_persona_is_clipped(world, memory, ada):
+async def test_an_update_is_committed_and_a_huge_persona_is_refused(world, memory, ada):
     memory.write({"PERSONA.md": "The bot's own draft"})
     refused = await world.refusal("bot.update", bot_id="Ada", persona="No", model="missing")
     assert (refused.code, memory.files()["PERSONA.md"]) == ("not-found", b"The bot's own draft")
@@ -46,5 +66,5 @@ async def test_an_update_is_committed_and_a_huge_persona_is_clipped(world, memor
     assert (await ada("file", path="PERSONA.md", revision=revision))["text"].endswith("own draft")
 
     memory.write({"PERSONA.md": "京" * 400_000})
-    bot = await world.call("bot.refresh_persona", bot_id="Ada")
-    assert len(bot["persona"]) == MAX_PERSONA_CHARACTERS
+    assert (await world.refusal("bot.refresh_persona", bot_id="Ada")).code == "too-large"
+    assert (await world.call("bot.get", bot_id="Ada"))["persona"] == "Be kind."

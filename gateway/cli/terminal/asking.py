@@ -1,5 +1,6 @@
 """What the command reads from its user: answers on a terminal, and text from files and pipes."""
 
+import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import TextIO
 import typer
 
 from gateway.cli.terminal.output import printable, remark
+from harness import decoding
 from harness.errors import Refusal
 
 STDIN = Path("-")
@@ -46,26 +48,30 @@ def choose(question: str, choices: Sequence[str], default: int) -> int:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """A UTF-8 file, or standard input for `-`. A BOM is dropped, and CRLF reads as a newline."""
-    name = "Standard input" if path == STDIN else str(path)
-    source = sys.stdin.fileno() if path == STDIN else path
+def open_stdin() -> Iterator[TextIO]:
+    """As UTF-8. A BOM is dropped, and CRLF reads as a newline."""
     try:
-        with open(source, encoding="utf-8-sig", closefd=path != STDIN) as file:
+        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as file:
             yield file
     except UnicodeDecodeError as error:
         raise Refusal(
             "invalid-params",
-            f"{name} is not UTF-8 text ({error.reason} 0x{error.object[error.start]:02x}). "
-            "Save it as UTF-8, not as UTF-16 or a legacy encoding.",
+            f"Standard input is not UTF-8 text ({error.reason} "
+            f"0x{error.object[error.start]:02x}). Convert it to UTF-8.",
         ) from None
 
 
 def read_text(path: Path) -> str:
+    """A file in any encoding, or standard input for `-`. CRLF reads as a newline."""
     try:
-        with open_text(path) as file:
-            return file.read()
+        if path == STDIN:
+            with open_stdin() as file:
+                return file.read()
+        decoded = decoding.decode(path.read_bytes())
     except OSError as error:
         raise Refusal(
             "invalid-params", f"Cannot read {path}: {error.strerror}. Check the path."
         ) from None
+    if decoded is None:
+        raise Refusal("invalid-params", f"{path} is binary. Save it as plain text.")
+    return io.StringIO(decoded.text, newline=None).read()
