@@ -16,7 +16,7 @@ from actors.net.http import is_untrusted, proxy_for
 from harness.errors import Refusal, require_at_most
 from harness.quoting import clip
 from harness.settings.hosts import HostPort
-from harness.workspace.web_pages import FetchedPage, is_text
+from harness.workspace.web_pages import FetchedPage, may_be_read
 
 MAX_BYTES = 10_000_000
 MAX_REDIRECTS = 10
@@ -113,8 +113,8 @@ async def _document(url: httpx2.URL, response: httpx2.Response) -> FetchedPage:
         status = f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}"
         raise Refusal("http-error", f"{url.host} answered {status.strip()}.")
     mime = response.headers.get("Content-Type", "text/plain").partition(";")[0].strip().lower()
-    if not is_text(mime):
-        raise Refusal("not-text", f"This is {clip(mime, 80)}, and only text can be fetched.")
+    if not may_be_read(mime):
+        raise Refusal("not-text", f"This is {clip(mime, 80)}, and not text or a document.")
     # Layers of compression could keep the Host busy without yielding a byte to count.
     if response.headers.get("Content-Encoding", "").lower() not in _ENCODINGS:
         raise Refusal("fetch-failed", "The page is compressed in a way that was not asked for.")
@@ -124,7 +124,7 @@ async def _document(url: httpx2.URL, response: httpx2.Response) -> FetchedPage:
         async for chunk in chunks:
             body += chunk
             _require_small(max(len(body), response.num_bytes_downloaded))
-    return FetchedPage(str(url), mime, response.encoding or "utf-8", bytes(body))
+    return FetchedPage(str(url), mime, response.charset_encoding, bytes(body))
 
 
 def _require_small(size: int) -> None:

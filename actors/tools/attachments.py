@@ -38,8 +38,8 @@ class _Saved(Struct):
 async def channel_attachment_open(
     call: Call, *, file_id: str, line: Natural = 0, column: Natural = 0
 ) -> object:
-    """Read an attached text, or look at an attached image. If the result has `next`, call again
-    with its fields for the rest."""
+    """Read an attached text or document, or look at an attached image. If the result has `next`,
+    call again with its fields for the rest."""
     file = call.database.peek(partial(_allowed, call.session, file_id))
     if call.database.peek(partial(_is_the_humans, file_id)):
         call.brings = Brings.ADDRESSES

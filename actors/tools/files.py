@@ -53,13 +53,14 @@ async def read_file(
     limit: Annotated[_Count, about("The most lines.")] = 0,
     column: _Count = 0,
 ) -> object:
-    """Read an existing file, or list a folder."""
+    """Read an existing file (PDF and Office too), or list a folder."""
     reach, meant = await _find(call, path, path_guessing.past_a_wrong_folder)
     async with _advising(reach, path):
         found = await read(
             call, reach, meant or path, TextPosition(line or 1, column), limit or None
         )
-    if isinstance(found, Page | reading.Listing) and found.next:
+    page = found.result if isinstance(found, WithImages) else found
+    if isinstance(page, Page | reading.Listing) and page.next:
         await call.needs(Toolset.FILES)
     return _at(meant, found)
 
@@ -68,6 +69,10 @@ async def read(
     call: Call, reach: Reach, path: str, start: TextPosition, lines: int | None
 ) -> object:
     found = await _lightly(call, reading.read, reach, path, start, lines, call.room)
+    if isinstance(found, reading.Document):
+        wanted = (start, lines, call.room, bool(call.model.images))
+        read = await _in_worker(call, reading.read_document, reach, path, *wanted)
+        return WithImages(read.page, read.images) if read.images else read.page
     if not isinstance(found, reading.Picture):
         return found
     if not call.model.images:

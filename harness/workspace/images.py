@@ -36,23 +36,36 @@ def load(descriptor: int) -> Image | None:
     """
     if not is_image(descriptor):
         return None
+    with os.fdopen(descriptor, "rb", closefd=False) as file:
+        return _shrunk(file)
+
+
+def load_bytes(content: bytes) -> Image | None:
+    """As `load`."""
+    return _shrunk(io.BytesIO(content)) if _SIGNATURE.match(content) else None
+
+
+def _shrunk(file: BinaryIO) -> Image:
+    picture, kind = decoded(file, MAX_EDGE)
+    return encoded(picture, lossless=kind in ("PNG", "GIF") or picture.mode == "RGBA")
+
+
+def encoded(picture: "Pixels", *, lossless: bool) -> Image:
+    """Small enough for a model. It is `lossless` only if that fits."""
     from PIL import Image as pillow
 
-    with os.fdopen(descriptor, "rb", closefd=False) as file:
-        picture, kind = decoded(file, MAX_EDGE)
     picture.thumbnail((MAX_EDGE, MAX_EDGE))
-
-    if kind in ("PNG", "GIF") or picture.mode == "RGBA":
-        picture.save(lossless := io.BytesIO(), "PNG")
-        if lossless.tell() <= MAX_BYTES:
-            return _encoded("image/png", lossless)
+    if lossless:
+        picture.save(exact := io.BytesIO(), "PNG")
+        if exact.tell() <= MAX_BYTES:
+            return _in_base64("image/png", exact)
     flat = pillow.new("RGB", picture.size, "white")
     flat.paste(picture, mask=picture if picture.mode == "RGBA" else None)
     for quality in (85, 60, 30):
         flat.save(lossy := io.BytesIO(), "JPEG", quality=quality)
         if lossy.tell() <= MAX_BYTES:
             break
-    return _encoded("image/jpeg", lossy)
+    return _in_base64("image/jpeg", lossy)
 
 
 def load_file(reach: Reach, path: str) -> Image | None:
@@ -100,5 +113,5 @@ def decoded(file: BinaryIO, edge: int) -> "tuple[Pixels, str | None]":
         raise Refusal("invalid-image", "The image is damaged, so it cannot be shown.") from None
 
 
-def _encoded(mime: str, content: io.BytesIO) -> Image:
+def _in_base64(mime: str, content: io.BytesIO) -> Image:
     return Image(mime, base64.b64encode(content.getbuffer()).decode())

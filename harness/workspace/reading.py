@@ -13,7 +13,7 @@ from harness import decoding
 from harness.access.records import Reach
 from harness.decoding import SNIFF_BYTES, UTF_8
 from harness.errors import Refusal
-from harness.workspace import images, pages
+from harness.workspace import documents, images, pages
 from harness.workspace.pages import ByteBudget, Page, TextPosition
 from harness.workspace.paths import OpenPath, locate, printable
 
@@ -53,15 +53,21 @@ class Picture(Struct):
     """The file is for `images.load_file`."""
 
 
+class Document(Struct):
+    """The file is for `read_document`."""
+
+
 def read(
     effort: Effort, reach: Reach, path: str, start: TextPosition, lines: int | None, room: int
-) -> Page | Listing | Picture:
+) -> Page | Listing | Picture | Document:
     with locate(reach, path) as place:
         if stat.S_ISDIR(place.status().st_mode):
             return _list(effort, place, start.line, lines, room)
         with os.fdopen(place.open_file(), "rb", buffering=0) as file:
             if images.is_image(file.fileno()):
                 return Picture()
+            if documents.may_be_one(os.pread(file.fileno(), documents.SIGNATURE_BYTES, 0)):
+                return Document()
             size = os.fstat(file.fileno()).st_size
             page = _as_utf8(effort, file, size, start, lines, room)
             if page is None:
@@ -69,6 +75,16 @@ def read(
                 page = _decoded(file, size, start, lines, room)
     page.file_bytes = size if page.next else None
     return page
+
+
+def read_document(
+    reach: Reach, path: str, start: TextPosition, lines: int | None, room: int, sees: bool
+) -> documents.Excerpt:
+    """For a worker."""
+    with locate(reach, path) as place, os.fdopen(place.open_file(), "rb") as file:
+        documents.require_small(size := os.fstat(file.fileno()).st_size)
+        content = file.read(size)
+    return documents.read(content, start, lines, room, sees)
 
 
 def binary(size: int) -> Refusal:

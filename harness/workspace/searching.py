@@ -17,7 +17,7 @@ from harness import decoding
 from harness.access.records import Reach
 from harness.decoding import SNIFF_BYTES, UTF_8
 from harness.errors import Refusal, require_at_most
-from harness.workspace import paths, patterns
+from harness.workspace import documents, paths, patterns
 from harness.workspace.pages import ByteBudget
 from harness.workspace.walking import Walk
 
@@ -132,6 +132,9 @@ def _texts(reach: Reach, walk: Walk, glob: str | None) -> Iterator[tuple[str, by
             status = os.fstat(descriptor)
             size = status.st_size
             if not stat.S_ISREG(status.st_mode) or paths.identity(status) in private:
+                continue
+            if name.lower().endswith(documents.SUFFIXES):
+                walk.note = walk.note or "PDF and Office files are not searched. Use read_file."
                 continue
             if size > 16 * SNIFF_BYTES and _is_binary(descriptor):
                 continue

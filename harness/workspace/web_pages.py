@@ -1,30 +1,40 @@
-"""A fetched document as text for a model. Converting holds the GIL: this is for a worker."""
+"""What was fetched, as text for a model. `extract` holds the GIL, and is for a worker."""
 
+import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from harness import disk
+from harness import decoding, disk
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.ids import mint
 from harness.quoting import clip
-from harness.workspace import pages
-from harness.workspace.pages import TextPosition
+from harness.workspace import documents, pages
+from harness.workspace.documents import Extract
+from harness.workspace.pages import Page, TextPosition
 
 SAVED = "page"  # How the name of a file begins that holds the rest of one.
 
+_URL_CHARACTERS = 500
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE)
 _HTML = ("text/html", "application/xhtml+xml")
 # Every `meta` tag, which comes along when the title is asked for.
 _FRONT_MATTER = re.compile(r"\A---\n(?=\S).*?\n---\n", re.DOTALL)
 _TEXT_ENDINGS = ("json", "xml", "yaml", "toml", "javascript", "x-sh")
+# Servers name a document in many ways, or not at all. Its bytes decide.
+_DOCUMENT = re.compile(
+    r"(?:application|binary)/(?:(?:x-)?(?:pdf|download)|force-download|octet-stream|msword|epub.*"
+    r"|vnd\.(?:ms-(?:word|excel|powerpoint)|openxmlformats-|oasis\.opendocument).*)"
+)
 
 
 class FetchedPage(Struct, frozen=True):
     url: str  # After any redirects.
     mime: str
-    charset: str
+    charset: str | None  # As the header names it.
     body: bytes
 
 
@@ -33,11 +43,12 @@ class WebPage(Struct, omit_defaults=True):
     text: str
     whole_page_in: str | None = None
     next: TextPosition | None = None
+    note: str | None = None
     cut_off: bool = False  # There is more, and no room to keep it.
 
 
-def is_text(mime: str) -> bool:
-    return mime.startswith("text/") or mime.endswith(_TEXT_ENDINGS)
+def may_be_read(mime: str) -> bool:
+    return mime.startswith("text/") or mime.endswith(_TEXT_ENDINGS) or bool(_DOCUMENT.match(mime))
 
 
 def is_saved(path: str, output: Path) -> bool:
@@ -45,22 +56,41 @@ def is_saved(path: str, output: Path) -> bool:
     return bool(re.fullmatch(rf"{re.escape(str(output))}/{SAVED}_\w+\.\w+", path))
 
 
-def present(document: FetchedPage, room: int, output: Path | None) -> WebPage:
-    """What does not fit in `room` can be read from a file in `output`."""
-    try:
-        text = document.body.decode(document.charset, "replace")
-    except (LookupError, UnicodeError):
-        raise Refusal("fetch-failed", "The page names a character set that is unknown.") from None
-    if document.mime in _HTML:
-        text = _markdown(text, document.url)
-    content, url = text.encode(errors="replace"), clip(document.url, 500)
-    page = pages.cut(content, TextPosition(1), room - len(url) - len(str(output)))
-    if page.next is None or output is None:
-        return WebPage(url, page.text, cut_off=page.next is not None)
+def extract(fetched: FetchedPage) -> Extract:
+    if documents.may_be_one(fetched.body):
+        return documents.extract(fetched.body)
+    text = _decoded(fetched)
+    return Extract(_markdown(text, fetched.url) if fetched.mime in _HTML else text, {})
+
+
+def room_for_text(url: str, room: int, output: Path | None) -> int:
+    return room - len(clip(url, _URL_CHARACTERS)) - len(str(output))
+
+
+def first_page(text: str, room: int) -> Page:
+    return pages.cut(text[: room + 1].encode(errors="replace"), TextPosition(1), room)
+
+
+def present(url: str, first: Page, whole: bytes, suffix: str, output: Path | None) -> WebPage:
+    """If there is more than the `first` page, `whole` can be read from a file in `output`."""
+    url = clip(url, _URL_CHARACTERS)
+    if first.next is None or output is None:
+        return WebPage(url, first.text, note=first.note)
     output.mkdir(parents=True, exist_ok=True)
-    disk.require_room(output, len(content))
-    write_private(path := output / f"{mint(SAVED)}.txt", content)
-    return WebPage(url, page.text, str(path), page.next)
+    disk.require_room(output, len(whole))
+    write_private(path := output / f"{mint(SAVED)}.{suffix}", whole)
+    return WebPage(url, first.text, str(path), first.next, first.note)
+
+
+def _decoded(fetched: FetchedPage) -> str:
+    """The header counts, unless the bytes refute it."""
+    if fetched.charset and not fetched.body.startswith(_MARKS):
+        with suppress(LookupError, ValueError):
+            name = codecs.lookup(fetched.charset).name
+            return fetched.body.decode("cp1252" if name == "iso8859-1" else name)  # As browsers do.
+    if (decoded := decoding.decode(fetched.body)) is None:
+        raise Refusal("not-text", "This is binary, and not text or a document.")
+    return decoded.text
 
 
 def _markdown(html: str, url: str) -> str:

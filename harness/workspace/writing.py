@@ -19,7 +19,7 @@ from harness.access.records import Reach, RootKind
 from harness.errors import Refusal
 from harness.files import write_private
 from harness.ids import mint
-from harness.workspace import replacing
+from harness.workspace import documents, replacing
 from harness.workspace.paths import OpenPath, identity, locate, printable, spelled_out, sync
 from harness.workspace.reading import Effort, binary
 
@@ -109,6 +109,8 @@ def edit(effort: Effort, reach: Reach, path: str, old: str, new: str, every: boo
                 _require_small(before.st_size)
                 effort.allow(before.st_size, _LIGHT_BYTES)
                 content = file.read(before.st_size)
+                if documents.may_be_one(content):
+                    raise Refusal("binary-file", "A document or an archive is not edited as text.")
                 if not decoding.is_plain(content):
                     effort.require_full()
                 if (encoding := decoding.encoding_of(content)) is None:

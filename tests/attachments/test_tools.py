@@ -8,6 +8,7 @@ from PIL import Image
 from harness import disk
 from harness.attachments import records
 from tests.attachments.conftest import picture
+from tests.kit import papers
 from tests.kit.fake_model import call, calls
 from tests.kit.world import items, reply, report, results
 
@@ -56,6 +57,11 @@ async def test_text_is_read_whole_in_pages(given, use):
     while position := pages[-1].get("next"):
         pages.append(await use(OPEN, file_id=file_id, **position))
     assert len(pages) > 1 and "".join(page["text"] for page in pages) == text
+
+
+async def test_a_document_and_a_windows_file_are_read_as_text(given, use):
+    for data in (papers.word("The rent is 900."), "The rent is 900.".encode("utf-16")):
+        assert "The rent is 900." in (await use(OPEN, file_id=await given(data)))["text"]
 
 
 async def test_what_cannot_be_shown_gets_advice(world, given, use):

@@ -1,9 +1,11 @@
 import gzip
 
+import pytest
 import trio
 
 from actors.net import fetch
 from actors.tools import web
+from tests.kit import papers
 
 SITE = "https://site.example"
 
@@ -35,6 +37,11 @@ async def test_other_text_comes_as_it_is(ada, internet):
     for mime, body, text in [
         ("application/ld+json", b'{"a":  "<b>"}', '{"a":  "<b>"}'),
         ("text/plain; charset=gbk", "北京".encode("gbk"), "北京"),
+        ("text/plain", "北京的天气".encode("gbk"), "北京的天气"),
+        ("text/csv; charset=utf-8", "名前,金額".encode("shift_jis"), "名前,金額"),
+        ("text/plain; charset=iso-8859-1", "“5 €”".encode("cp1252"), "“5 €”"),
+        ("text/plain; charset=iso-8859-1", "北京".encode("utf-16"), "北京"),
+        ("text/plain; charset=hex", b"a", "a"),
     ]:
         headers = {"Content-Type": mime, "Content-Encoding": "gzip"}
         internet.serve("/", content=streamed(gzip.compress(body)), headers=headers)
@@ -52,6 +59,42 @@ async def test_a_long_page_goes_on_in_a_file(ada, internet):
     assert read == text
 
 
+async def test_a_page_may_name_its_encoding_itself(ada, internet):
+    body = '<meta charset="windows-1251"><p>Да</p>'.encode("cp1251")
+    internet.serve("/", content=body, headers={"Content-Type": "text/html"})
+    assert (await ada("web_fetch", url=SITE))["text"] == "Да"
+
+
+@pytest.mark.parametrize(
+    ("mime", "make"),
+    [
+        ("application/pdf", lambda lines: papers.pdf(*lines)),
+        ("application/octet-stream", lambda lines: papers.word(*lines)),
+        ("text/plain", lambda lines: "\n".join(lines).encode("utf-16")),
+    ],
+)
+async def test_a_secret_is_in_neither_the_text_nor_its_file(world, ada, internet, mime, make):
+    await world.add_model("other", api_key=(key := "sk-_a*b*_c_d[e]_0123"))
+    lines = [f"Line {n} has the key {key} and some more words to fill it." for n in range(600)]
+    internet.serve("/", content=make(lines), headers={"Content-Type": mime})
+    page = await ada("web_fetch", url=SITE)
+    assert "Line 0 has the key [secret] and" in page["text"]
+    whole = await trio.Path(page["whole_page_in"]).read_text()
+    assert whole.count("the key [secret] and") == 600
+
+
+async def test_the_scans_of_a_fetched_pdf_are_shown_and_go_on_in_its_file(world, ada, internet):
+    await world.add_model(images=True)
+    internet.serve("/", content=papers.scan(6), headers={"Content-Type": "application/pdf"})
+    await ada("list_assignments")  # The next step has the changed model.
+    await ada("web_fetch", url=SITE)
+    page, pictures = papers.last_shown(ada.request)
+    assert pictures == 4
+    await ada("read_file", path=page["whole_page_in"], **page["next"])
+    page, pictures = papers.last_shown(ada.request)
+    assert pictures == 2 and page["text"].startswith("[Page 5 of 6: scanned]")
+
+
 async def test_what_cannot_be_read_is_refused(world, ada, internet):
     world.allow_hosts()
     bomb = gzip.compress(bytes(fetch.MAX_BYTES + 1))
@@ -60,13 +103,14 @@ async def test_what_cannot_be_read_is_refused(world, ada, internet):
     internet.serve("/broken", content=streamed(b"plain"), headers={"Content-Encoding": "gzip"})
     internet.serve("/huge", content=streamed(forever=True), headers={"Content-Length": "9" * 12})
     internet.serve("/pdf", content=b"%PDF-1.4", headers={"Content-Type": "application/pdf"})
+    internet.serve("/film", content=b"film", headers={"Content-Type": "video/mp4"})
     internet.serve("/liar", html="\0" * 500)
-    internet.serve("/hex", content=b"a", headers={"Content-Type": "text/plain; charset=hex"})
     internet.redirect("/loop", "/loop")
     for code, paths in {
         "too-large": ["bomb", "huge"],
-        "fetch-failed": ["layers", "broken", "hex", "loop"],
-        "not-text": ["pdf", "liar"],
+        "fetch-failed": ["layers", "broken", "loop"],
+        "not-text": ["film", "liar"],
+        "damaged-file": ["pdf"],
         "http-error": ["missing"],
     }.items():
         for path in paths:
