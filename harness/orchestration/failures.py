@@ -100,11 +100,7 @@ def report_parked(tx: Tx, audience: Audience) -> None:
         moves.close_turn(tx, audience, Move.IGNORE)
         return
     if not audience.is_home:
-        text = (
-            f"{bot.name} keeps running into an internal error in one conversation. See `botharness "
-            f"logs`. `botharness audience reset {audience.audience_id}` starts that one afresh."
-        )
-        posting.notify_about(tx, audience, Notice(FailureCode.CRASHED), text)
+        _report_parked_visitors(tx, bot, audience)
         return
     _pause(tx, bot, Pause.CRASHED)
     posting.notify(
@@ -115,6 +111,20 @@ def report_parked(tx: Tx, audience: Audience) -> None:
         f"See `botharness logs`, then run {command('bot resume', bot)}, or "
         f"{command('bot reset', bot)} to start its conversation afresh.",
     )
+
+
+def _report_parked_visitors(tx: Tx, bot: Bot, audience: Audience) -> None:
+    """Nothing shows them as paused, so nobody would resume them. A later wake does."""
+    session = ownership.find_orchestrator(tx, audience)
+    streak = ownership.count_failure(tx, session.session_id, FailureCode.CRASHED) if session else 1
+    if streak <= len(_RETRY_SECONDS):
+        RETRY.set(tx, str(audience), tx.now + _RETRY_SECONDS[streak - 1])
+    if session and streak == 1:
+        text = (
+            f"{bot.name} keeps running into an internal error in one conversation. See `botharness "
+            f"logs`. `botharness audience reset {audience.audience_id}` starts that one afresh."
+        )
+        posting.notify_about(tx, audience, Notice(FailureCode.CRASHED), text)
 
 
 def report_trim(tx: Tx, session: Session) -> None:

@@ -121,7 +121,9 @@ class Client:
             self._waiting[frame["id"]] = frame
             self._changed.fire()
             self._sim.moment("answer", frame["id"], frame.get("error", {}).get("data"))
-            if "messages" in frame.get("result", ()):
+            shown = {each["message_id"] for each in frame.get("result", {}).get("messages", ())}
+            is_ahead = shown.difference(*self.seen.values())  # Of the streams.
+            if is_ahead and self._sim.machine.disk.has_unflushed_log():
                 self._sim.moment("page", frame["id"])
         elif frame["method"] == "channel.message":
             message = frame["params"]["message"]

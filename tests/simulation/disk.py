@@ -10,6 +10,7 @@ import shutil
 import stat
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from unittest.mock import patch
 
 import apsw
@@ -108,16 +109,21 @@ class Disk(apsw.VFS):
             self._contents[self._hold(descriptor)] = Content(unflushed=[(0, _whole(descriptor))])
         return self._contents[inode]
 
+    def has_unflushed_log(self):
+        return any(self.content(path).unflushed for path in self.root.glob("*-wal"))
+
     def _fsync(self, file):
         status = os.fstat(file if isinstance(file, int) else file.fileno())
         if stat.S_ISREG(status.st_mode):
-            for path in self.root.rglob("*"):
+            # The log comes first, since it is flushed far more often than the Memory's many files.
+            for path in chain(self.root.glob("*-wal"), self.root.rglob("*")):
                 if os.path.samestat(status, path.lstat()):
                     content = self.content(path)
                     if path.name.endswith("-wal"):
                         self._flush_log(content)
                     else:
                         content.flushed, content.unflushed = bytearray(path.read_bytes()), []
+                    return
 
     def _flush_log(self, content):
         """As Linux does, a flush that fails gives up on its pages, which stay in the cache."""

@@ -35,7 +35,7 @@ class Human:
         self._holding = {bot: trio.Lock() for bot in BOTS}
         speech = {self.dm: 12, self.group_message: 6, self.long_message: 3, self.burst: 1}
         speech |= {self.refused_message: 1.5, self.look: 2}
-        care = {self.decide: 6, self.tune: 2, self.schedule: 2, self.membership: 1}
+        care = {self.decide: 6, self.oversee: 2, self.tune: 2, self.schedule: 2, self.membership: 1}
         control = {self.pause: 1, self.stop: 1, self.reset: 0.5, self.persona: 0.5}
         rare = {self.archive: 0.7, self.budget: 0.3, self.delete: 0.3, self.purge: 0.5}
         self._doings = sim.some_of(
@@ -94,10 +94,13 @@ class Human:
         """At a timeline, while a message is on its way there."""
         async with trio.open_nursery() as nursery:
             nursery.start_soon(unless_refused, self.dm, bot)
-            await trio.lowlevel.checkpoint()
-            with suppress(Refused):
-                page = await self._call("channel.timeline", channel_id=bot, limit=3)
-                self.read |= {each["message_id"]: each["revision"] for each in page["messages"]}
+            for _ in range(3):
+                await trio.lowlevel.checkpoint()
+                nursery.start_soon(unless_refused, self._read_timeline, bot)
+
+    async def _read_timeline(self, bot):
+        page = await self._call("channel.timeline", channel_id=bot, limit=3)
+        self.read |= {each["message_id"]: each["revision"] for each in page["messages"]}
 
     async def burst(self, bot):
         async with trio.open_nursery() as nursery:
@@ -147,6 +150,13 @@ class Human:
         for item in await self.needs():
             if item.get("actions"):
                 await unless_refused(self._act, item)
+
+    async def oversee(self, _):
+        """Brings up what strangers wrote, and stays to decide what Ada then asks for."""
+        self._chat.say(self._rng.choice(chat.GRANTED))
+        await self.dm("Ada")
+        await trio.sleep(10)
+        await self.decide(None)
 
     async def needs(self):
         items = (await self._insist("human_inbox.list", limit=200))["items"]

@@ -224,3 +224,16 @@ async def test_an_outage_does_not_pile_up_more_than_the_model_can_read(tmp_path)
         await eventually(world.states, ["handled"] * 12)
         read = b"".join(r.raw for r in world.fake.requests[before:] if not asks_for_summary(r))
         assert [n for n in range(12) if b"question %d " % n not in read] == []
+
+
+async def test_a_guest_whose_session_was_parked_is_answered_without_asking_again(
+    clock,
+    world,
+    loft,  # noqa: F811
+    monkeypatch,
+):
+    await loft.add("Ada")
+    monkeypatch.setattr(Steps, "__init__", failing(12, Steps.__init__))
+    await loft.bring("Ada", said("1", "one"))
+    await hurry(clock, partial(outcomes, world), ["sent"])
+    assert [each["notice"]["code"] for each in await world.notices()] == ["crashed"]

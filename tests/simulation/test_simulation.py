@@ -33,7 +33,7 @@ def test_every_guarantee_holds_and_no_run_is_vacuous():
 def test_what_the_human_allows_does_cross():
     unmet = {"home wrote by: post", "home wrote by: approval", "read by home", "shared file read"}
     whims = ("answer_any_message", "read_any_message", "use_files")
-    focus = ("shutdown", "effect", "dm", "platform_message", "decide", *whims)
+    focus = ("shutdown", "effect", "oversee", *whims)
     for seed in range(30):
         result = simulate(seed, focus=focus)
         assert not result.broken, result
