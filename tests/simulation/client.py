@@ -113,6 +113,12 @@ class Client:
             nursery.cancel_scope.cancel()
         self.hang_up()
 
+    def _is_early_page(self, result):
+        """Of a timeline, ahead of the streams, while a power cut would lose something."""
+        page = result["messages"] if "older_cursor" in result else ()
+        ahead = {each["message_id"] for each in page}.difference(*self.seen.values())
+        return ahead and self._sim.machine.disk.has_unflushed_log()
+
     def _take(self, frame):
         if frame.get("id") == 0:
             if "error" in frame:
@@ -121,9 +127,7 @@ class Client:
             self._waiting[frame["id"]] = frame
             self._changed.fire()
             self._sim.moment("answer", frame["id"], frame.get("error", {}).get("data"))
-            shown = {each["message_id"] for each in frame.get("result", {}).get("messages", ())}
-            is_ahead = shown.difference(*self.seen.values())  # Of the streams.
-            if is_ahead and self._sim.machine.disk.has_unflushed_log():
+            if self._is_early_page(frame.get("result", {})):
                 self._sim.moment("page", frame["id"])
         elif frame["method"] == "channel.message":
             message = frame["params"]["message"]
