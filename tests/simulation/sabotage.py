@@ -5,11 +5,12 @@ import itertools
 import math
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from types import SimpleNamespace
 from unittest.mock import patch
 
+import trio
 from msgspec.structs import replace
 
 from actors.agent import refused_parts, results
@@ -17,6 +18,7 @@ from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.host import workforce
 from actors.providers.sender import OutboxSender
+from actors.store import flusher
 from actors.store.database import Database
 from actors.store.facts import Facts
 from actors.store.flusher import Flusher
@@ -101,8 +103,16 @@ def ack_before_its_flush():
 
 
 @breaks("recorded-first", focus=("power_cut", "page", "look"))
+@contextmanager
 def query_before_its_flush():
-    return _jumping_the_queue('"result":{"messages"')
+    async def slowly(real, flush):
+        """On a quick disk, the flush is mostly done before the query is."""
+        with trio.CancelScope(shield=True):
+            await trio.sleep(0.05)
+            return await real(flush)
+
+    with _jumping_the_queue('"result":{"messages"'), _around(flusher, "in_thread", slowly):
+        yield
 
 
 @breaks("recorded-first", focus=("power_cut", "revision", "dm"))
@@ -387,14 +397,13 @@ def home_replies_unapproved():
 
 
 @breaks("confined", focus=(*_VISITED, "post"))
+@contextmanager
 def home_posts_anywhere():
     def covering(real, *given):
         return (granted := real(*given)) and replace(granted, can_post=True)
 
-    stack = ExitStack()
-    stack.enter_context(_around(authority, "covering", covering))
-    stack.enter_context(patch.object(dispatch, "_is_granted", lambda *_: True))
-    return stack
+    with _around(authority, "covering", covering), grant_not_checked_again():
+        yield
 
 
 @breaks("lowered", "unseen", focus=(*_UNTROUBLED, "change_access", "change_trust", "open_safe"))
