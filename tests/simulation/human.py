@@ -90,16 +90,11 @@ class Human:
     async def dm(self, bot, filler=""):
         return await self._send(self._sim.mark("h"), bot, filler)
 
-    async def look(self, bot):
+    async def look(self, _):
         """At a timeline, while a message is on its way there."""
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(unless_refused, self.dm, bot)
-            for _ in range(3):
-                await trio.lowlevel.checkpoint()
-                nursery.start_soon(unless_refused, self._read_timeline, bot)
-
-    async def _read_timeline(self, bot):
-        page = await self._call("channel.timeline", channel_id=bot, limit=3)
+        self._chat.say("room")  # A send of the client's own would have its answer wait first.
+        await trio.sleep(0.0001)
+        page = await self._call("channel.timeline", channel_id="Ada", limit=3)
         self.read |= {each["message_id"]: each["revision"] for each in page["messages"]}
 
     async def burst(self, bot):

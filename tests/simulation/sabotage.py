@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from unittest.mock import patch
 
-import trio
 from msgspec.structs import replace
 
 from actors.agent import refused_parts, results
@@ -18,7 +17,6 @@ from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.host import workforce
 from actors.providers.sender import OutboxSender
-from actors.store import flusher
 from actors.store.database import Database
 from actors.store.facts import Facts
 from actors.store.flusher import Flusher
@@ -105,13 +103,12 @@ def ack_before_its_flush():
 @breaks("recorded-first", focus=("power_cut", "page", "look"))
 @contextmanager
 def query_before_its_flush():
-    async def slowly(real, flush):
-        """On a quick disk, the flush is mostly done before the query is."""
-        with trio.CancelScope(shield=True):
-            await trio.sleep(0.05)
-            return await real(flush)
+    def put(real, outgoing, frame):
+        """Nothing can overtake a revision whose flush is awaited already, so there are none."""
+        if '"channel.message"' not in frame:
+            real(outgoing, frame)
 
-    with _jumping_the_queue('"result":{"messages"'), _around(flusher, "in_thread", slowly):
+    with _jumping_the_queue('"result":{"messages"'), _around(Outgoing, "put", put):
         yield
 
 
