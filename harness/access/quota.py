@@ -37,13 +37,12 @@ def require_room(home: Home, held: Holdings) -> None:
     """For a thread. The write that passes the limit is the last."""
     if (space := disk.Space(home.root)).spare < _RESERVES_LEFT * space.reserve:
         raise disk.full()
-    used = held.in_attachments
-    for root in held.folders:
-        for folder, _, names in os.walk(root):
-            used += _LEAST_BYTES
-            for name in names:
-                with suppress(OSError):
-                    used += max(os.lstat(f"{folder}/{name}").st_size, _LEAST_BYTES)
+    used, waiting = held.in_attachments, list(map(str, held.folders))
+    while waiting:  # `os.walk` would recurse, as deep as a guest likes.
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                used += max(entry.stat(follow_symlinks=False).st_size, _LEAST_BYTES)
+                waiting += [entry.path] * entry.is_dir(follow_symlinks=False)
     if used >= MAX_BYTES:
         raise Refusal(
             "too-large", f"This conversation has used its {MAX_BYTES >> 20} MiB for files."
