@@ -14,7 +14,7 @@ from actors.agent.compactor import Compactor
 from actors.agent.framing import Continuous, Framing
 from actors.agent.jobs import Job, Jobs
 from actors.agent.model_calls import ModelCalls
-from actors.agent.policy import BotPolicy, TurnPolicy
+from actors.agent.policy import BotPolicy, InboxPolicy, TurnPolicy
 from actors.agent.refused_parts import RefusalCause, RefusedPartFinder, may_be_in_history
 from actors.agent.steps import Steps
 from actors.kernel.actor import Supervisor
@@ -25,7 +25,8 @@ from actors.models.prompt import Prompt
 from actors.monitoring.records import Phase, SessionActivity
 from actors.runtime import Runtime
 from harness.errors import Refusal
-from harness.sessions.events import Failure, FailureCode, ToolCall
+from harness.sessions import inputs
+from harness.sessions.events import Failure, FailureCode, Input, ToolCall
 from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted
 from harness.store.transaction import Tx
@@ -115,6 +116,8 @@ class Agent:
 
     async def _think(self, steps: Steps) -> None:
         self._show(Phase.THINKING)
+        if commit := await self._open_files(steps):
+            return await self._commit(commit)
         prompt, entries = self._framing.request(steps.transcript, steps.model)
         role, session = self._role, self._role.session
         if isinstance(role, BotPolicy) and self._compactor.is_due(steps.transcript, prompt):
@@ -133,6 +136,18 @@ class Agent:
             response = passwords.concealed(self._runtime, session, response)
             learnt = [await self._before_gate(call) for call in response.calls]
             return drafts.settle(await self._commit(partial(steps.record, response, learnt)))
+
+    async def _open_files(self, steps: Steps) -> Callable[[Tx], None] | None:
+        """What to commit before the request. What is still to open is read from the log."""
+        transcript = steps.transcript
+        waiting = inputs.with_unopened_files(transcript.entries[transcript.unsettled_from :])
+        if not (waiting and isinstance(self._role, InboxPolicy)):
+            return None
+        with self._interrupt:
+            opened = await self._role.open_files(waiting, steps.model)
+        if self._renewed_interrupt().cancel_called:
+            return steps.advance
+        return partial(steps.add_opened, opened) if opened else None
 
     async def _after_failure(self, steps: Steps, prompt: Prompt, failure: Failure) -> None:
         if not isinstance(role := self._role, BotPolicy):

@@ -112,5 +112,9 @@ class InboxPolicy(BotPolicy):
         """Whether a background call has an outside effect under way, with no known outcome."""
 
     @abstractmethod
+    async def open_files(self, source_event_ids: Sequence[int], model: Model) -> list[Input]:
+        """The pictures and transcripts of these messages, as inputs that are `opened`."""
+
+    @abstractmethod
     def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
         """A tool took these from the Inbox, and they left the history unread."""

@@ -19,7 +19,7 @@ from actors.agent.recovery import Recovery
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolbox import Toolbox
 from harness import cursors
-from harness.access import approvals
+from harness.access import approvals, exposure
 from harness.access.records import ApprovalState
 from harness.assignments import capacity
 from harness.errors import Refusal
@@ -124,6 +124,13 @@ class Steps:
             ownership.withdraw_cancel(tx, self.transcript.session_id)
             self._append(tx, TurnStarted(self.transcript.next_turn))
             self._prepare(tx, brief, entries)
+
+    def add_opened(self, entries: Sequence[Input], tx: Tx) -> None:
+        """Log the pictures and transcripts of the messages that are about to be read."""
+        if self._is_cancelled(tx):
+            return self.advance(tx)
+        exposure.note(tx, self.transcript.session_id)  # As when a tool opens an attachment.
+        return self._append(tx, *entries)
 
     def record(
         self, response: Response, learnt: Sequence[object], tx: Tx

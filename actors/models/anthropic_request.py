@@ -65,7 +65,7 @@ class _ToolResult(Struct, tag="tool_result", omit_defaults=True):
     is_error: bool = False
 
 
-_Block = _Text | _Thinking | _RedactedThinking | _ToolUse | _ToolResult
+_Block = _Text | _Image | _Thinking | _RedactedThinking | _ToolUse | _ToolResult
 
 
 class _Message(Struct):
@@ -118,7 +118,8 @@ class AnthropicRequest:
     def append(self, entry: Entry, bound: bool) -> None:
         match entry:
             case Input():
-                self._messages.append(encode(_Message("user", [_Text(entry.text)])))
+                images = [_Image(_Base64(image.mime, image.data)) for image in entry.images]
+                self._messages.append(encode(_Message("user", [*images, _Text(entry.text)])))
             case ToolResult():
                 self._append_result(entry)
             case Response():

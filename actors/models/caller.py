@@ -6,7 +6,7 @@ import random
 import time
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 import httpx2
 import trio
@@ -147,6 +147,18 @@ class ModelCaller:
             raise
         self.meters[model.name].answered(time.perf_counter() - began, response.usage)
         return response
+
+    async def transcribe(self, model: Model, name: str, audio: bytes) -> str:
+        """Raises ModelFault. Somebody is waiting, so a transient fault gets only one retry."""
+        try:
+            async with self._slot(model):
+                with suppress(TransientFault):
+                    return await self._endpoint(model).transcribe(name, audio)
+                await trio.sleep(BACKOFF_SECONDS[0])
+                return await self._endpoint(model).transcribe(name, audio)
+        except ModelFault:
+            self._endpoints.pop(model.name, None)  # So that a repaired key is read again.
+            raise
 
     def _slot(self, model: Model, *, share: bool = False) -> AbstractAsyncContextManager[None]:
         """Guests and members first queue for their `share`, so `home` never waits behind many."""

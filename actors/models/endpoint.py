@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 
 import httpx2
+import msgspec
 import trio
 from msgspec.structs import replace
 
@@ -29,6 +30,10 @@ ERROR_BODY_TIMEOUT = 5.0
 MAX_ERROR_BYTES = 64 * 1024
 MAX_DOCUMENT_BYTES = 16 * 1024 * 1024
 MAX_DETAIL_CHARACTERS = 500
+
+
+class _Transcription(msgspec.Struct):
+    text: str
 
 
 class ModelEndpoint:
@@ -72,6 +77,31 @@ class ModelEndpoint:
                 document = await _read(response, MAX_DOCUMENT_BYTES)
                 return document if response.is_success else b""
         return b""
+
+    async def transcribe(self, name: str, audio: bytes) -> str:
+        """By OpenAI's transcription API. Raises ModelFault, as `attempt` does."""
+        request = httpx2.Request(
+            "POST",
+            f"{self.model.base_url}/audio/transcriptions",
+            headers={key: value for key, value in self._headers.items() if key != "content-type"},
+            data={"model": self.model.model},
+            files={"file": (name, audio)},
+            extensions=self._extensions,
+        )
+        try:
+            async with self._connections.exchange(request) as response:
+                body = await _read(response, MAX_DOCUMENT_BYTES)
+            if response.is_success:
+                return msgspec.json.decode(body, type=_Transcription).text
+            text = body[:MAX_ERROR_BYTES].decode(errors="replace")
+            fault = fault_from_response(response.status_code, response.headers, text)
+        except httpx2.RequestError as error:
+            fault = self._network_fault(error)
+        except (msgspec.DecodeError, UnicodeError):
+            detail = "The server did not answer with a transcript; check its address."
+            fault = ModelFault(Failure(FailureCode.MODEL_UNAVAILABLE, detail))
+        fault.failure = replace(fault.failure, detail=self._presentable(fault.failure.detail))
+        raise fault
 
     def _request(self, url: httpx2.URL, body: bytes) -> httpx2.Request:
         request = httpx2.Request(

@@ -117,7 +117,10 @@ class OpenAIRequest:
         if type(entry) is Response:
             return self._append_response(entry, bound)
         assert isinstance(entry, Input)
-        return self._messages.append(encode(_Message("user", entry.text)))
+        if not entry.images:
+            return self._messages.append(encode(_Message("user", entry.text)))
+        images = [_Image(_Address(replay.data_url(image))) for image in entry.images]
+        return self._messages.append(encode(_Message("user", [_Text(entry.text), *images])))
 
     def cache_here(self) -> None:
         """The server caches every prefix."""

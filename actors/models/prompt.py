@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from actors.models import replay
 from actors.models.wires import WIRES
 from harness.models.records import Model
-from harness.sessions.events import Entry, EpochStarted, Input, ToolResult
+from harness.sessions.events import Entry, EpochStarted, Input, Response
 
 
 class Prompt:
@@ -40,7 +40,7 @@ class Prompt:
         """`entries` must begin with those of the previous call."""
         append = self._request.append
         for entry, count in _messages(entries[self._encoded :]):
-            if type(entry) is ToolResult and entry.images:
+            if not isinstance(entry, Response) and entry.images:
                 entry = replay.shown_to(self.model, entry)
             append(entry, self._encoded >= self._bound_from)
             self._encoded += count
@@ -65,4 +65,7 @@ def _messages(entries: Sequence[Entry]) -> Iterator[tuple[Entry, int]]:
 
 
 def _joined(run: Sequence[Input]) -> Input:
-    return run[0] if len(run) == 1 else Input("\n\n".join([e.text for e in run]), run[0].cause)
+    if len(run) == 1:
+        return run[0]
+    images = tuple([image for each in run for image in each.images])
+    return Input("\n\n".join([each.text for each in run]), run[0].cause, images=images)

@@ -8,12 +8,13 @@ import msgspec
 
 from harness.models.records import Model
 from harness.quoting import from_host
-from harness.sessions.events import Image, ToolCall, ToolResult
+from harness.sessions.events import Image, Input, ToolCall, ToolResult
 
 _OBJECT = msgspec.json.Decoder(dict)
 _IDENTIFIER = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _UNSEEN = from_host("This result has images that you cannot see.")
+_UNSEEN_PICTURE = from_host("You cannot see that picture.")
 
 
 def arguments_of(call: ToolCall) -> str:
@@ -25,12 +26,15 @@ def arguments_of(call: ToolCall) -> str:
     return call.arguments
 
 
-def shown_to(model: Model, result: ToolResult) -> ToolResult:
+def shown_to(model: Model, entry: Input | ToolResult) -> Input | ToolResult:
     """With a sentence in place of the images that this model would refuse."""
-    images = tuple(each for each in result.images if model.images and each.mime in _IMAGE_TYPES)
-    if len(images) == len(result.images):
-        return result
-    return msgspec.structs.replace(result, content=f"{result.content}\n{_UNSEEN}", images=images)
+    images = tuple(each for each in entry.images if model.images and each.mime in _IMAGE_TYPES)
+    if len(images) == len(entry.images):
+        return entry
+    if isinstance(entry, Input):
+        text = f"{entry.text}\n{_UNSEEN_PICTURE}"
+        return msgspec.structs.replace(entry, text=text, images=images)
+    return msgspec.structs.replace(entry, content=f"{entry.content}\n{_UNSEEN}", images=images)
 
 
 def data_url(image: Image) -> str:

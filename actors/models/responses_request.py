@@ -14,6 +14,7 @@ from harness.models.records import Model
 from harness.sessions.events import (
     Entry,
     EpochStarted,
+    Image,
     Input,
     Reasoning,
     Response,
@@ -45,7 +46,7 @@ class _OutputText(Struct, tag="output_text"):
 
 class _Message(Struct, tag="message", omit_defaults=True):
     role: str
-    content: str | list[_OutputText]
+    content: str | list[_OutputText] | list[_InputText | _InputImage]
     phase: str | None = None
     id: str | None = None
     status: str | None = None
@@ -103,12 +104,13 @@ class ResponsesRequest:
 
     def append(self, entry: Entry, bound: bool) -> None:
         match entry:
+            case Input() if entry.images:
+                self._items.append(encode(_Message("user", _with_images(entry.text, entry.images))))
             case Input():
                 self._items.append(encode(_Message("user", entry.text)))
             case ToolResult():
-                images = [_InputImage(replay.data_url(image)) for image in entry.images]
-                parts: list[_InputText | _InputImage] = [_InputText(entry.content), *images]
-                output = parts if images else entry.content
+                text, images = entry.content, entry.images
+                output = _with_images(text, images) if images else text
                 self._items.append(encode(_CallOutput(replay.identifier(entry.call_id), output)))
             case Response():
                 if not self._asks and entry.model == self._origin and _lacks_encrypted(entry):
@@ -121,6 +123,10 @@ class ResponsesRequest:
 
     def body(self) -> bytes:
         return self._envelope.around(self._items)
+
+
+def _with_images(text: str, images: tuple[Image, ...]) -> list[_InputText | _InputImage]:
+    return [_InputText(text), *(_InputImage(replay.data_url(image)) for image in images)]
 
 
 def _lacks_encrypted(response: Response) -> bool:

@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from enum import Enum, auto
 from functools import partial
 
+from actors import media
 from actors.agent.loop import Agent
 from actors.agent.policy import PAUSED, Brief, InboxPolicy
 from actors.kernel.actor import Context
@@ -17,7 +18,7 @@ from harness.attention import inbox
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.models.records import Model
-from harness.orchestration import outcomes, prompt, shares, speaking, turns
+from harness.orchestration import enclosures, outcomes, prompt, shares, speaking, turns
 from harness.sessions import compaction, ownership
 from harness.sessions.events import Failure, Input, ToolCall, TurnEnded
 from harness.sessions.transcript import Transcript
@@ -139,6 +140,13 @@ class _Orchestrating(InboxPolicy):
                 )
         if audience.is_home:
             await persona.try_refresh(runtime.memories, audience.bot_id)
+
+    async def open_files(self, source_event_ids: Sequence[int], model: Model) -> list[Input]:
+        runtime, session = self._runtime, self.session
+        found = runtime.database.peek(
+            lambda db: enclosures.of(db, session.audience, source_event_ids, model)
+        )
+        return await media.opened(runtime, session, found, model.window) if found else []
 
     def put_back(self, tx: Tx, source_event_ids: set[int]) -> None:
         turns.put_back(tx, self.session, source_event_ids)

@@ -7,7 +7,7 @@ from typing import Annotated
 import trio
 from msgspec import Struct
 
-from actors import attachments
+from actors import attachments, media
 from actors.agent.call import Call
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
@@ -17,6 +17,7 @@ from actors.toolbox.toolsets import Toolset
 from actors.tools import files
 from harness.assignments import directory
 from harness.attachments import catalog
+from harness.attachments import media as kinds
 from harness.attachments.records import Attachment
 from harness.audiences.records import Access
 from harness.errors import Refusal
@@ -26,8 +27,10 @@ from harness.sessions.events import Brings
 from harness.sessions.records import Role, Session
 from harness.signatures import Natural, about
 from harness.store.transaction import Db
-from harness.workspace import originals, paths
+from harness.workspace import originals, paths, reading
 from harness.workspace.pages import TextPosition
+
+_TRANSCRIPTION_SECONDS = 300
 
 
 class _Saved(Struct):
@@ -38,21 +41,30 @@ class _Saved(Struct):
 async def channel_attachment_open(
     call: Call, *, file_id: str, line: Natural = 0, column: Natural = 0
 ) -> object:
-    """Read an attached text or document, or look at an attached image. If the result has `next`,
-    call again with its fields for the rest."""
+    """Read an attached text, document or recording, or look at an attached image. If the result
+    has `next`, call again with its fields for the rest."""
     file = call.database.peek(partial(_allowed, call.session, file_id))
     if call.database.peek(partial(_is_the_humans, file_id)):
         call.brings = Brings.ADDRESSES
     reach = originals.reach_of(call.runtime.home, file)
+    start = TextPosition(line or 1, column)
     try:
-        return await files.read(call, reach, file.file_id, TextPosition(line or 1, column), None)
+        if kinds.of(file.name) is kinds.Medium.AUDIO:
+            return reading.page_of_text(await _transcript(call, file), start, call.room)
+        return await files.read(call, reach, file.file_id, start, None)
     except Refusal as refusal:
-        if refusal.code not in ("binary-file", "no-vision"):
+        if refusal.code not in ("binary-file", "no-vision", "no-transcription"):
             raise
         advice = "To run a program on it, copy it with channel_attachment_save"
         if call.session.role is Role.ORCHESTRATOR:
             advice += ", or pass it to create_assignment in file_ids"
         raise Refusal(refusal.code, f"{refusal.message} {advice}.") from None
+
+
+async def _transcript(call: Call, file: Attachment) -> str:
+    with trio.move_on_after(_TRANSCRIPTION_SECONDS):
+        return await media.transcript(call.runtime, call.audience, file.name, file)
+    raise Refusal("timeout", f"It was not transcribed within {_TRANSCRIPTION_SECONDS} seconds.")
 
 
 async def channel_attachment_save(

@@ -10,6 +10,7 @@ from gateway.rpc.discovery import openrpc, product_version
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import Method, Methods
 from harness.assignments import capacity
+from harness.models import registry as models
 from harness.orchestration import pauses, shares
 from harness.sandbox.records import SandboxStatus
 from harness.settings import values as settings
@@ -88,6 +89,8 @@ def settings_get(db: Db) -> Settings:
 def settings_set(tx: Tx, **values: Annotated[Any, FieldsOf(Settings)]) -> Settings:
     """Change the given settings. Lowering a limit stops nothing that is already running."""
     changed = settings.change(tx, **values)
+    if values["transcription_model"]:
+        models.require_transcribing(tx, changed.transcription_model)
     capacity.announce_free_slot(tx)
     if values["daily_tokens"] is not None or values["time_zone"] is not None:
         pauses.apply_budgets(tx)

@@ -136,7 +136,7 @@ export type ImportReceipt = { "bot_id": string; "name": string; "dm_channel_id":
 export type Imported = { "event": number; "at": number; "sent_at": number; "author_kind": AuthorKind };
 export type InboxItem = { "source_event_id": number; "source_class": SourceClass; "state": AdmissionState; "lane": Lane | null; "channel_id": string; "author": Author; "excerpt": string; "created_at": number; "session_id": string | null; "turn": number | null; "message_id": string | null; "audience_id": string };
 export type InboxPage = { "items": Array<InboxItem>; "cursor": string | null };
-export type Input = { "type": "input"; "text": string; "cause": InputCause; "sources"?: Array<number>; "joins"?: boolean };
+export type Input = { "type": "input"; "text": string; "cause": InputCause; "sources"?: Array<number>; "joins"?: boolean; "has_files"?: boolean; "opened"?: boolean; "images"?: Array<Image> };
 export type InputCause = "host" | "human" | "inbox" | "person" | "reminder" | "request" | "summary";
 export type Intent = { "intent_id": number; "bot_id": string; "account_id": string; "grant_id": string; "conversation_id": string; "thread_id": string | null; "reply_to": string | null; "source_event_id": number | null; "root_id": number; "hop": number; "file_id": string | null; "state": IntentState; "code": string | null; "detail": string | null; "dismissed": boolean; "token": string; "part_count": number | null; "parts_sent": number; "started_at": number | null; "attempts": number; "not_before": number; "created_at": number; "settled_at": number | null; "text": string; "audience_id"?: string };
 export type IntentPage = { "intents": Array<Intent>; "cursor": string | null };
@@ -257,7 +257,7 @@ export type SessionActivity = { "session_id": string; "role": Role; "phase": Pha
 export type SessionDetail = { "session": Session; "subagents": Array<Subagent> };
 export type SessionGrew = { "session_id": string; "seq": number };
 export type SessionPage = { "sessions": Array<Session>; "cursor": string | null };
-export type Settings = { "assignment_limit"?: number; "orchestrator_steps"?: number; "assignment_steps"?: number; "daily_tokens"?: number; "guest_percent"?: number; "guests_percent"?: number; "guest_turns"?: number; "hop_limit"?: number; "bot_wakes"?: number; "report_wakes"?: number; "channel_rate"?: number; "approval_seconds"?: number; "command_memory_mb"?: number; "command_processes"?: number; "command_disk_mb"?: number; "auto_accept_invites"?: boolean; "fetch_private_hosts"?: string; "human_name"?: string; "time_zone"?: string };
+export type Settings = { "assignment_limit"?: number; "orchestrator_steps"?: number; "assignment_steps"?: number; "daily_tokens"?: number; "guest_percent"?: number; "guests_percent"?: number; "guest_turns"?: number; "hop_limit"?: number; "bot_wakes"?: number; "report_wakes"?: number; "channel_rate"?: number; "approval_seconds"?: number; "command_memory_mb"?: number; "command_processes"?: number; "command_disk_mb"?: number; "auto_accept_invites"?: boolean; "fetch_private_hosts"?: string; "transcription_model"?: string; "human_name"?: string; "time_zone"?: string };
 export type Settlement = "abandon" | "arrived" | "send-again";
 export type Shelf = "memory" | "profile";
 export type Sighting = { "account_id": string; "conversation_id": string; "kind": ConversationKind; "name": string; "sender_id": string; "sender_name": string; "standing": Standing; "first_at": number };
@@ -519,7 +519,7 @@ export interface Methods {
   "session.subscribe": [{ "session_id": string }, SessionGrew];
   "session.unsubscribe": [{ "session_id": string }, Done];
   "settings.get": [{  }, Settings];
-  "settings.set": [{ "assignment_limit"?: number | null; "orchestrator_steps"?: number | null; "assignment_steps"?: number | null; "daily_tokens"?: number | null; "guest_percent"?: number | null; "guests_percent"?: number | null; "guest_turns"?: number | null; "hop_limit"?: number | null; "bot_wakes"?: number | null; "report_wakes"?: number | null; "channel_rate"?: number | null; "approval_seconds"?: number | null; "command_memory_mb"?: number | null; "command_processes"?: number | null; "command_disk_mb"?: number | null; "auto_accept_invites"?: boolean | null; "fetch_private_hosts"?: string | null; "human_name"?: string | null; "time_zone"?: string | null }, Settings];
+  "settings.set": [{ "assignment_limit"?: number | null; "orchestrator_steps"?: number | null; "assignment_steps"?: number | null; "daily_tokens"?: number | null; "guest_percent"?: number | null; "guests_percent"?: number | null; "guest_turns"?: number | null; "hop_limit"?: number | null; "bot_wakes"?: number | null; "report_wakes"?: number | null; "channel_rate"?: number | null; "approval_seconds"?: number | null; "command_memory_mb"?: number | null; "command_processes"?: number | null; "command_disk_mb"?: number | null; "auto_accept_invites"?: boolean | null; "fetch_private_hosts"?: string | null; "transcription_model"?: string | null; "human_name"?: string | null; "time_zone"?: string | null }, Settings];
   "skill.list": [{ "bot_id": string }, SkillList];
   "story.configure": [{ "story_id": string; "expected_revision": number; "profile": StoryProfile }, StoryDetail];
   "story.context": [{ "story_id": string; "message_id"?: string | null; "offset"?: number | null }, StoryContext];

@@ -32,6 +32,10 @@ def require_stored(home: Home, attachment: Attachment) -> Path:
     return path
 
 
+def read(home: Home, attachment: Attachment) -> bytes:
+    return require_stored(home, attachment).read_bytes()
+
+
 def remove(home: Home, file_id: FileId) -> None:
     path_of(home, file_id).unlink(missing_ok=True)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import msgspec
 
 from harness.errors import Refusal
-from harness.models.records import Model, Reported
+from harness.models.records import Api, Model, Reported
 from harness.quoting import clip
 from harness.store.transaction import Db, Fact, Tx, as_json
 
@@ -28,6 +28,11 @@ def get(db: Db, name: str) -> Model:
         f"There is no model named {clip(name, 80)!r}. See `botharness model list`, or add it "
         "with `botharness model add`.",
     )
+
+
+def require_transcribing(db: Db, name: str) -> None:
+    if get(db, name).api not in (Api.OPENAI, Api.OPENAI_RESPONSES):
+        raise Refusal("invalid-params", "A transcription model needs the `openai` API.")
 
 
 def every(db: Db) -> list[Model]:

@@ -72,13 +72,15 @@ def harvest(
         first, *others = said
         stamp = inputs.time_stamp(now, _folders(tx, session, said))
         return [structs.replace(first, joins=False), *others, stamp]
+    has_files = any(isinstance(each, Item) and each.has_files for each in lines)
     if alone and not left_out and _is_visitors_dm(tx, session, taken):
         text = from_host(f"It is {now}. The user writes:", *lines[1:])
-        return [Input(text, InputCause.PERSON, tuple(shown))]
+        return [Input(text, InputCause.PERSON, tuple(shown), has_files=has_files)]
     lead = f" New in your Inbox:{_LEFT_OUT * bool(left_out)}" if lines else ""
     how = from_host(_how_to_answer(tx, reader) + " The Human writes:" * bool(said))
     text = f"{from_host(f'It is {now}.{lead}', *lines)}\n{how}"
-    return [Input(text, _cause([a for each in taken.values() for a in each]), tuple(shown)), *said]
+    cause = _cause([a for each in taken.values() for a in each])
+    return [Input(text, cause, tuple(shown), has_files=has_files), *said]
 
 
 def _is_visitors_dm(db: Db, session: Session, taken: dict[ChannelId, list[Admission]]) -> bool:
@@ -116,10 +118,11 @@ def _folders(db: Db, session: Session, said: Sequence[Input]) -> list[str]:
 
 
 def _as_said(event_id: SourceEventId, item: Item) -> list[Input]:
-    texts = [item.text or "(No text.)"]
+    said = Input(item.text or "(No text.)", InputCause.HUMAN, (event_id,), joins=True)
     if details := item.details():
-        texts.insert(0, from_host("The Human's next message comes with:", details))
-    return [Input(text, InputCause.HUMAN, (event_id,), joins=True) for text in texts]
+        lead = from_host("The Human's next message comes with:", details)
+        return [structs.replace(said, text=lead, has_files=item.has_files), said]
+    return [said]
 
 
 def _heading(

@@ -73,6 +73,10 @@ class Item(Struct, omit_defaults=True, kw_only=True):
     files: tuple[str, ...] = ()
     revision: Revision | None = None
 
+    @property
+    def has_files(self) -> bool:
+        return bool(self.attachments or self.files)
+
     def details(self) -> dict[str, object]:
         """What a message has besides its author and text, with its id if there is anything."""
         if self == Item(sender=self.sender, message_id=self.message_id, text=self.text):

@@ -17,6 +17,7 @@ from harness.orchestration import failures, outages, outcomes, pauses, shares, t
 from harness.providers import delivering
 from harness.sessions import ownership
 from harness.sessions.records import Role, Session
+from harness.settings import values as settings
 from harness.store.transaction import Tx
 
 
@@ -99,6 +100,12 @@ def remove_model(tx: Tx, name: str) -> Model:
             "conflict",
             f"{users[0].name} uses this model, or has it as a fallback. Give its bots another one "
             "first, with `botharness bot update BOT --model NAME` or `botharness plan set BOT`.",
+        )
+    if settings.current(tx).transcription_model == name:
+        raise Refusal(
+            "conflict",
+            "This model transcribes voice notes. Clear that first, with `botharness settings "
+            "transcription_model=`.",
         )
     models.remove(tx, name)
     outages.forget_model(tx, name)

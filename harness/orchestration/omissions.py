@@ -90,7 +90,7 @@ def _sources(db: Db, entries: Sequence[Entry], part: Part) -> tuple[int, ...]:
     if part.kind is PartKind.INPUT and isinstance(entry, Input):
         # An input may only give the details of a message that follows it.
         following = entries[part.entry + 1 : part.entry + 2]
-        shown = {each for e in following if isinstance(e, Input) for each in e.sources}
+        shown = {s for e in following if isinstance(e, Input) and not e.opened for s in e.sources}
         return tuple(each for each in entry.sources if each not in shown)
     if part.kind is not PartKind.LINE or not isinstance(entry, Input):
         return ()
@@ -147,6 +147,8 @@ def _other(entries: Sequence[Entry], part: Part) -> str:
             )
         case PartKind.LINE, _:
             return "the name of a conversation"
+        case PartKind.PICTURES, Input():
+            return "a picture that came with a message"
         case PartKind.PICTURES, ToolResult() as entry:
             return f"a picture in a result of {_literal(tools[entry.call_id])}"
         case _, ToolResult() as entry:

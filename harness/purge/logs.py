@@ -221,11 +221,12 @@ class _Tracer:
     def _entry(self, session_id: SessionId, entry: Entry, scrubber: Scrubber) -> Entry:
         match entry:
             case Input(sources=(source,)) if not is_from_host(entry.text):
-                # The Human's own message. Another one stays, as it does in its Channel.
+                # The Human's own message, or what a file of anyone's held. Another one stays, as
+                # it does in its Channel.
                 if source not in self._target.renditions.event_ids:
                     return entry
                 scrubber.delivered = True
-                return structs.replace(entry, text=MARK)
+                return structs.replace(entry, text=MARK, images=())
             case Input():
                 return structs.replace(entry, text=scrubber.scrub(entry.text, hosts=True))
             case Response():

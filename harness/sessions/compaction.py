@@ -160,6 +160,9 @@ def _is_summary(entry: Entry) -> bool:
 
 
 def _shortened(entry: Entry) -> Entry:
+    if isinstance(entry, Input) and entry.images:
+        note = from_host("That picture is left out for room. Open its file to see it again.")
+        return structs.replace(entry, text=f"{entry.text}\n{note}", images=())
     if isinstance(entry, ToolResult) and (
         entry.images or len(entry.content) > 2 * _CLIPPED_CHARACTERS
     ):

@@ -112,11 +112,19 @@ class TurnResumed(_Tagged, frozen=True, tag="turn-resumed"):
     """The open turn was picked up again after a crash or a restart."""
 
 
+class Image(Struct, frozen=True):
+    mime: str
+    data: str  # In Base64.
+
+
 class Input(_Tagged, frozen=True, tag="input"):
     text: str
     cause: InputCause
     sources: tuple[int, ...] = ()  # The Source Events that it shows.
     joins: bool = False  # It goes to the model in one message with the input before it.
+    has_files: bool = False  # Some of its sources do, which may be pictures or recordings.
+    opened: bool = False  # It holds such a picture or a transcript, or says why it cannot.
+    images: tuple[Image, ...] = ()
 
 
 class Response(_Tagged, frozen=True, tag="response"):
@@ -140,11 +148,6 @@ class ToolStarted(_Tagged, frozen=True, tag="tool-started"):
     """On disk before a tool with an outside effect begins."""
 
     call_id: str
-
-
-class Image(Struct, frozen=True):
-    mime: str
-    data: str  # In Base64.
 
 
 class Gives(StrEnum):
@@ -218,7 +221,7 @@ class PartKind(StrEnum):
     LINE = "line"  # One quoted line of a harvest: an item, or the heading of its Channel.
     STEP = "step"  # A response, and with it the results of its calls.
     RESULT = "result"
-    PICTURES = "pictures"  # Of one result.
+    PICTURES = "pictures"  # Of one result or input.
     REASONING = "reasoning"  # Of all responses so far.
     FACT = "fact"  # A standing fact in the system prompt, such as the notes. An epoch follows.
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from harness.ids import SessionId
 from harness.quoting import quoted
-from harness.sessions.events import Input, InputCause
+from harness.sessions.events import Entry, Input, InputCause
 from harness.store.transaction import Db, Tx
 
 _FOLDERS_LEAD = "Your tools can open the files in"
@@ -35,6 +35,17 @@ def without_time_stamp(text: str) -> str:
     while len(lines) > 1 and (not lines[-1] or is_time_stamp(lines[-1])):
         lines.pop()
     return "\n".join(lines)
+
+
+def with_unopened_files(entries: Sequence[Entry]) -> list[int]:
+    """The Source Events to look into before the next request, oldest first."""
+    found: list[int] = []
+    for entry in reversed(entries):
+        if type(entry) is not Input or entry.opened:
+            break
+        if entry.has_files:
+            found[:0] = entry.sources
+    return found
 
 
 def queue(tx: Tx, session_id: SessionId, mode: InputMode, entry: Input) -> None:

@@ -31,6 +31,7 @@ _NO_STEP = from_host(f"A step of yours is left out here, {_WHY} Its calls were r
 _NO_RESULT = quoted({"left_out": f"The call was run. Its result is left out, {_WHY}"})
 _NO_ITEM = " Something that your model's server refuses is left out of this."
 _NO_PICTURE = from_host("This result's pictures are left out: your model's server refuses them.")
+_NO_SENT_PICTURE = from_host(f"That picture is left out, {_WHY}")
 
 OPENING = Input(from_host("Say OK."), InputCause.HOST)
 _BETWEEN = Response("", (Text("OK."),))
@@ -93,6 +94,9 @@ def without(entries: Sequence[Entry], parts: Iterable[Part]) -> list[Entry]:
                     result[index] = Input(_NO_STEP, InputCause.HOST, joins=True)
             case PartKind.RESULT, ToolResult() as entry:
                 result[part.entry] = structs.replace(entry, content=_NO_RESULT, taken=())
+            case PartKind.PICTURES, Input() as entry:
+                text = f"{entry.text}\n{_NO_SENT_PICTURE}"
+                result[part.entry] = structs.replace(entry, text=text, images=())
             case PartKind.PICTURES, ToolResult() as entry:
                 kept = entry.content if entry.content == _NO_RESULT else _noting_pictures(entry)
                 result[part.entry] = structs.replace(entry, content=kept, images=())
@@ -117,7 +121,7 @@ def only(entries: Sequence[Entry], shown: Iterable[Part]) -> list[Entry]:
         ]
         piece = [_without_reasoning(each) for each in without(piece, hidden)]
         if isinstance(piece[0], Input):
-            piece = [Input(piece[0].text, piece[0].cause)]
+            piece = [Input(piece[0].text, piece[0].cause, images=piece[0].images)]
         host_spoke = bool(result) and not isinstance(result[-1], Response)
         if isinstance(piece[0], Response) != host_spoke:
             result.append(_BETWEEN if host_spoke else OPENING)
@@ -137,6 +141,8 @@ def step_at(entries: Sequence[Entry], index: int) -> range:
 
 def _of_entry(index: int, entry: Entry) -> Iterator[Part]:
     match entry:
+        case Input() if entry.images:  # Its text is only the Host's label.
+            yield Part(PartKind.PICTURES, index)
         case Input() if lines := lines_of(entry):
             for number, line in lines.items():
                 if line.sender or line.name:

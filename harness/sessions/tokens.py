@@ -13,7 +13,7 @@ from harness.sessions.events import (
 )
 
 _FRAMING = 8
-_IMAGE = 1600
+IMAGE = 1600
 
 
 def of_text(text: str) -> int:
@@ -26,9 +26,9 @@ def of_text(text: str) -> int:
 
 def of_entry(entry: Entry) -> int:
     if type(entry) is Input:
-        return of_text(entry.text) + _FRAMING
+        return of_text(entry.text) + IMAGE * len(entry.images) + _FRAMING
     if type(entry) is ToolResult:
-        return of_text(entry.content) + _IMAGE * len(entry.images) + _FRAMING
+        return of_text(entry.content) + IMAGE * len(entry.images) + _FRAMING
     assert isinstance(entry, Response)
     total = 0
     for block in entry.blocks:

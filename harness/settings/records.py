@@ -50,5 +50,8 @@ class Settings(Struct, frozen=True):
         Meta(max_length=4000),
         about("The private host:port pairs that web_fetch may open, with commas between."),
     ] = ""
+    transcription_model: Annotated[
+        str, about("The model that turns voice notes into text, by your name for it.")
+    ] = ""
     human_name: Annotated[str, about("What bots call you.")] = "Human"
     time_zone: Annotated[str, about("For days and schedules. Empty means the machine's.")] = ""

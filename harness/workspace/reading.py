@@ -87,6 +87,10 @@ def read_document(
     return documents.read(content, start, lines, room, sees)
 
 
+def page_of_text(text: str, start: TextPosition, room: int) -> Page:
+    return _page_of(io.BytesIO(text.encode()), start, None, room)
+
+
 def binary(size: int) -> Refusal:
     return Refusal("binary-file", f"The file ({size:,} bytes) is binary, and not text.")
 

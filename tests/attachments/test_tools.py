@@ -73,7 +73,7 @@ async def test_what_cannot_be_shown_gets_advice(world, given, use):
     assert (await use(OPEN, file_id=file_id))["code"] == "file-missing"
 
 
-async def test_a_picture_reaches_the_model_in_one_step(world, http, model):
+async def test_a_picture_can_be_opened_again(world, http, model):
     await world.add_model(images=True)
     _, file_id = await http.share(picture("JPEG", (40, 30)), "cat.jpg")
     assert OPEN in (await model.step(call(OPEN, file_id=file_id))).tool_names

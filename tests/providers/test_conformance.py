@@ -2,7 +2,10 @@
 
 import pytest
 
+from actors import media
 from actors.providers.transport import TIMING
+from tests.attachments.conftest import picture
+from tests.kit.ears import open_ears
 from tests.kit.fake_model import call, calls
 from tests.kit.world import Puppet, items, results
 from tests.providers.rig import Rig, answer
@@ -203,6 +206,29 @@ async def test_files_go_both_ways(world, platform, rig):
     await rig.outcomes("sent")
     assert platform.posted[0].text == "Back."
     assert list(platform.posted[1].files.values()) == [content]
+
+
+async def test_a_picture_and_a_voice_note_come_with_their_message(world, platform, rig):
+    model = world.fake.script = Puppet()
+    await world.add_model(images=True)
+    async with open_ears(world):
+        await platform.say(platform.dm, "", files={"a.png": picture()})
+        assert len((await model.step(answer("Red."))).messages[-1].images) == 1
+        await rig.outcomes("sent")
+        await platform.say(platform.dm, "", files={"voice.ogg": b"Are you open today?"})
+        assert "Are you open today?" in (await model.step(answer("Yes."))).messages[-1].text
+        await rig.outcomes("sent", "sent")
+
+
+async def test_a_guest_is_transcribed_only_so_often(world, platform, rig, monkeypatch):
+    monkeypatch.setattr(media, "TRANSCRIPTIONS_AN_HOUR", 1)
+    model = world.fake.script = Puppet()
+    async with open_ears(world) as ears:
+        for count, told in enumerate(["Hello", "Too much audio"], 1):
+            await platform.say(platform.dm, "", files={"voice.ogg": b"Hello"})
+            assert told in (await model.step(answer("Hi."))).messages[-1].text
+            await rig.outcomes(*["sent"] * count)
+        assert len(ears.requests) == 1
 
 
 async def test_context_is_read_and_a_post_needs_its_own_permission(world, platform, rig):

@@ -38,6 +38,13 @@ export const SETTING_WORDS = [
           "用完后 Bot 会暂停。可以在它的资料页单独设置预算。",
         ),
       ],
+      transcription_model: [
+        t("Model for voice notes", "语音转写模型"),
+        t(
+          "Add a speech-to-text model under Models without trying it, and give its name here. Without one, bots cannot hear audio.",
+          "先在“模型”中添加语音转文字模型（不要勾选试用），再在此填写它的名称。未设置时，Bot 无法听取语音。",
+        ),
+      ],
       orchestrator_steps: [
         t("Steps for one reply", "每次回复的步数"),
         t("Model calls that a bot may make in answering.", "Bot 回复一次最多可调用模型的次数。"),
