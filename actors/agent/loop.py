@@ -26,7 +26,7 @@ from actors.monitoring.records import Phase, SessionActivity
 from actors.runtime import Runtime
 from harness.errors import Refusal
 from harness.sessions import inputs
-from harness.sessions.events import Failure, FailureCode, Input, ToolCall
+from harness.sessions.events import Failure, FailureCode, ToolCall
 from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted
 from harness.store.transaction import Tx

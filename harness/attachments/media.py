@@ -11,7 +11,9 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 # A server tells the format by the name, and knows Opus only as the Ogg that holds it.
 _SOUNDS = {
     **{each: each for each in (".aac", ".amr", ".flac", ".m4a", ".mp3", ".mpga", ".ogg", ".wav")},
-    ".oga": ".ogg", ".opus": ".ogg", ".weba": ".webm",
+    ".oga": ".ogg",
+    ".opus": ".ogg",
+    ".weba": ".webm",
 }
 _SOUND_OR_FILM = (".mp4", ".webm")
 

@@ -123,6 +123,8 @@ def _office(content: bytes) -> str:
         raise Refusal(
             "damaged-file", "The document is damaged or incomplete. Ask for another copy."
         ) from None
+    if kind in ("xlsx", "ods"):  # A filter hides rows too, and a sum of the rest would mislead.
+        markdown = f"(Any hidden sheets, rows and columns are left out.)\n\n{markdown}"
     # Nobody renders this, and with backslashes in it, a secret would not be recognised.
     return _CODE_OR_ESCAPE.sub(lambda found: found[1] or found[2], markdown) or "(No text.)"
 

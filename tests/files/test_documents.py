@@ -3,6 +3,8 @@
 import datetime
 import io
 import resource
+import subprocess
+import sys
 import zipfile
 import zlib
 
@@ -58,7 +60,7 @@ async def test_each_kind_is_read_in_one_call(use, project):
     for content, parts in [
         (papers.pdf("Due in May", "", "Signed"), ["[Page 1 of 3]\nDue in May\n[Page 2 of 3]\n["]),
         (papers.word("Grüße, 北京", r"_a_ [b] C:\new"), ["Grüße, 北京", r"_a_ [b] C:\new"]),
-        (workbook(), ["Costs", "| Rent | 900.5 |", "北京", "| 2024-02-01 | 1801 |"]),
+        (workbook(), ["hidden sheets", "Costs", "| Rent | 900.5 |", "北京", "| 2024-02-01 | 1801 |"]),
         (slides(), ["Plan", "Ship in May", "Mention the risk"]),
     ]:
         (project / "a").write_bytes(content)
@@ -131,3 +133,11 @@ async def test_a_pdf_that_inflates_without_end_costs_only_its_worker(use, projec
     assert await use.refusal("read_file", path="a") in ("worker-failed", "too-large")
     (project / "a").write_bytes(papers.pdf("Fine"))
     assert "Fine" in (await use("read_file", path="a"))["text"]
+
+
+@pytest.mark.slow
+def test_the_host_starts_without_the_readers():
+    check = "import sys, gateway.daemon, actors.tools.catalog as c; c.gather(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
+    assert "actors.tools.files" in loaded
+    assert {"anydoc", "chardet", "pypdfium2", "PIL"}.isdisjoint(loaded)
