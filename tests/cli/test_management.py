@@ -68,6 +68,8 @@ async def test_a_persona_file_with_a_bom_and_crlf_reads_like_a_clean_one(world, 
 async def test_with_two_models_a_new_bot_must_name_one(world, quick):
     await world.add_model("other")
     assert "main, other" in (await quick.fails("invalid-params", "bot", "create", "Bo")).err
+    await quick.ok("settings", "transcription_model=other")
+    await quick.ok("bot", "create", "Bo")
 
 
 async def test_a_model_keeps_its_key_through_an_update_and_never_shows_it(world, cli):

@@ -60,7 +60,10 @@ async def test_each_kind_is_read_in_one_call(use, project):
     for content, parts in [
         (papers.pdf("Due in May", "", "Signed"), ["[Page 1 of 3]\nDue in May\n[Page 2 of 3]\n["]),
         (papers.word("Grüße, 北京", r"_a_ [b] C:\new"), ["Grüße, 北京", r"_a_ [b] C:\new"]),
-        (workbook(), ["hidden sheets", "Costs", "| Rent | 900.5 |", "北京", "| 2024-02-01 | 1801 |"]),
+        (
+            workbook(),
+            ["hidden sheets", "Costs", "| Rent | 900.5 |", "北京", "| 2024-02-01 | 1801 |"],
+        ),
         (slides(), ["Plan", "Ship in May", "Mention the risk"]),
     ]:
         (project / "a").write_bytes(content)

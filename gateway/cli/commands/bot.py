@@ -17,6 +17,7 @@ from harness.bots.records import Bot, BotPage
 from harness.errors import Refusal
 from harness.purge.records import BotDeleted
 from harness.sessions.records import Session
+from harness.settings.records import Settings
 
 commands = Commands("bot", "Create, inspect and steer bots.")
 
@@ -221,7 +222,8 @@ def _state(cli: Invocation, bot: Bot) -> str:
 
 
 async def only_model(cli: Invocation, client: Client) -> str:
-    names = [model.name for model in await client.models()]
+    ears = (await client.call("settings.get", Settings)).transcription_model
+    names = [model.name for model in await client.models() if model.name != ears]
     if not names:
         raise Refusal("not-found", f"There is no model yet. Add one with `{cli.command('init')}`.")
     if len(names) > 1:
