@@ -290,6 +290,7 @@ def everything_was_served(sim, db):
         sim.require(fired or excused, "served", f"the schedule {mark} never fired")
     unheard = db.column(
         """SELECT assignment_id FROM assignments JOIN bots USING (bot_id) WHERE name = 'Bo'
+           AND audience_id NOT IN (SELECT audience_id FROM audiences WHERE closed_at NOT NULL)
            AND assignment_id NOT IN (SELECT subject FROM admissions WHERE subject NOT NULL)"""
     )
     sim.require(not unheard or "Bo" in human.stopped, "served", f"Bo never heard of {unheard}")
