@@ -1,7 +1,7 @@
 """What the actors of one host share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,9 +18,11 @@ from actors.store.database import Database
 from actors.store.facts import Facts
 from actors.toolbox.toolbox import Toolbox
 from harness.home import Home
+from harness.ids import SessionId
 
 if TYPE_CHECKING:
     from actors.browser.browsers import Browsers
+    from actors.sandboxes.directory import Sandboxes
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,18 @@ class Runtime:
     mcp: McpServers
     processes: Supervisor  # Of child processes. It outlasts the actors that may wait for one.
     providers: AccountLinks
+    attended: set[SessionId] = field(default_factory=set)  # The Sessions that an actor runs now.
 
     @cached_property
     def browsers(self) -> "Browsers":
         from actors.browser.browsers import Browsers  # Most hosts never need it.
 
         return Browsers(self.home, self.facts, self.processes)
+
+    @cached_property
+    def sandboxes(self) -> "Sandboxes":
+        from actors.sandboxes.command import Services
+        from actors.sandboxes.directory import Sandboxes
+
+        services = Services(self.home, self.database, self.facts, self.sandbox)
+        return Sandboxes(services, self.supervisor, self.attended)

@@ -3,6 +3,8 @@
 import secrets
 from dataclasses import dataclass, field
 
+import trio
+
 from actors.store.database import Database
 from harness.errors import Refusal
 from harness.home import Home
@@ -27,6 +29,7 @@ class Secrets:
     """Passwords are in memory only. An Assignment and its Subagents share theirs."""
 
     def __init__(self, home: Home, database: Database) -> None:
+        self.changing = trio.Lock()  # Held while a bot's file of secrets is read and written.
         self._home = home
         self._database = database
         self._tokens: set[str] = set()

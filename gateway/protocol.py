@@ -236,7 +236,9 @@ class View(StrEnum):
     MODELS = "models"
     PROVIDERS = "providers"
     ROSTER = "roster"
+    SANDBOXES = "sandboxes"
     SCHEDULES = "schedules"
+    SECRETS = "secrets"
     SETTINGS = "settings"
     STORIES = "stories"
 

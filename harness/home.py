@@ -118,6 +118,11 @@ class Home:
         return self.real_root / "mcp" / bot_id
 
     @property
+    def sandbox(self) -> Path:
+        """Empty here. Each Session's sandbox has its own RAM disks mounted on it."""
+        return self.real_root / "sandbox"
+
+    @property
     def outputs(self) -> Path:
         return self.real_root / "output"
 

@@ -40,6 +40,18 @@ class CollectJob(Protocol):
         """The result of a call in the background, or how far it is after so many seconds."""
 
 
+class JobControls(Protocol):
+    """What a slow tool can tell the job that runs it."""
+
+    def require_room(self) -> None:
+        """Refuses if no more jobs can be in the background."""
+
+    def move_to_background(self) -> None: ...
+
+    def set_asking(self, asking: bool) -> None:
+        """Whether it waits for an approval that it asked for while it ran."""
+
+
 @dataclass(slots=True)
 class Call:
     """Who is calling, as the Host knows it. No argument can change this."""
@@ -54,6 +66,7 @@ class Call:
     supervisor: Supervisor  # For an async tool: what it spawns here ends with the call.
     approved: bool = False  # Its gate named a need, and that was allowed.
     progress: Callable[[], object] | None = None  # A slow tool sets this to show how far it is.
+    job: JobControls | None = None  # For an async tool.
     learnt: object = None  # By its tool's `before_gate`.
     brings: Brings | None = (
         None  # A tool sets this where it is not as declared, or before it fails.

@@ -5,7 +5,7 @@ can be *detached*: its call is answered with `pending`, it runs on, and its resu
 later, exactly once, to whoever polls it or else to the role.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -36,6 +36,7 @@ from harness.store.transaction import Tx
 MAX_BACKGROUND = 8
 CALLS_OF_A_GUEST = 4  # At once, of one response. Each may hold a whole page in memory.
 
+_GO_ON = "Go on meanwhile. job_poll shows its output, and job_stop ends it."
 _REFUSED = {
     ApprovalState.DENIED: Refusal("denied", "The Human denied this call. Do not work around that."),
     ApprovalState.EXPIRED: Refusal(
@@ -68,13 +69,40 @@ class Job:
     returned: object = None
     purges: int = 0  # Of its Session, before it started.
     advice: str = ""  # For its model, should it be detached.
+    asks_midway: bool = False
+    wants_background: bool = False
+
+    @property
+    def is_asking(self) -> bool:
+        return self.approval_id is not None or self.asks_midway
 
     def pending(self) -> Pending:
-        state = (
-            "It awaits the Human's approval" if self.approval_id else "It runs in the background"
-        )
+        state = "It awaits the Human's approval" if self.is_asking else "It runs in the background"
         message = f"{state}. {self.advice}"
         return Pending("pending", self.job_id, message, self.call.progress and self.call.progress())
+
+
+@dataclass(frozen=True)
+class _Controls:
+    job: Job
+    others: Collection[Job]
+    pulse: Pulse
+
+    def require_room(self) -> None:
+        others = (each for each in self.others if each is not self.job and not each.approval_id)
+        if sum(each.detached or each.wants_background for each in others) >= MAX_BACKGROUND:
+            raise Refusal(
+                "too-many-requests",
+                f"{MAX_BACKGROUND} of your calls are in the background. End one with job_stop.",
+            )
+
+    def move_to_background(self) -> None:
+        self.job.wants_background = True
+        self.pulse.fire()
+
+    def set_asking(self, asking: bool) -> None:
+        self.job.asks_midway, self.job.since = asking, trio.current_time()
+        self.pulse.fire()
 
 
 def as_job(tool: Tool) -> Tool:
@@ -130,7 +158,8 @@ class Jobs:
             return []
         for job in changed:
             if self._bot and not job.ended:
-                job.detached, job.advice = True, self._bot.job_advice
+                job.detached = True
+                job.advice = _GO_ON if job.wants_background else self._bot.job_advice
         self._pulse.fire()
         return changed
 
@@ -167,10 +196,14 @@ class Jobs:
         for job in attached:
             if job.tool.slow or job.approval_id:
                 overdue = now >= job.since + self._patience
-                if (overdue and not job.approval_id) or self._is_needed(overdue):
+                if (
+                    job.wants_background
+                    or (overdue and not job.is_asking)
+                    or self._is_needed(overdue)
+                ):
                     leaving.append(job)
         taken = sum(job.detached and not job.approval_id for job in self._running.values())
-        running = [job for job in leaving if not job.approval_id]
+        running = [job for job in leaving if not (job.approval_id or job.wants_background)]
         staying = running[max(MAX_BACKGROUND - taken, 0) :]
         return [job for job in leaving if job not in staying]
 
@@ -182,6 +215,7 @@ class Jobs:
         if job.ended:  # Its supervisor restarts what crashes, but a call is made once.
             return
         job.call.supervisor, job.returned = context, results.OUTCOME_UNKNOWN
+        job.call.job = _Controls(job, self._running.values(), self._pulse)
         try:
             with job.scope:
                 job.returned = await self._perform(job, before)

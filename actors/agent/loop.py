@@ -28,7 +28,7 @@ from harness.errors import Refusal
 from harness.sessions import inputs
 from harness.sessions.events import Failure, FailureCode, ToolCall
 from harness.sessions.log import LogRewritten
-from harness.sessions.ownership import Interrupted
+from harness.sessions.ownership import Interrupted, Unattended
 from harness.store.transaction import Tx
 
 T = TypeVar("T")
@@ -73,9 +73,12 @@ class Agent:
             listen(Interrupted, self._on_interrupt, session_id),
             listen(LogRewritten, self._on_rewritten, session_id),
         ):
+            self._runtime.attended.add(session_id)
             try:
                 yield self
             finally:
+                self._runtime.attended.discard(session_id)
+                self._runtime.facts.publish(Unattended(session_id))
                 self._steps = None  # They refer back here, which would keep the history in memory.
 
     async def run_turns(self) -> None:
@@ -217,7 +220,7 @@ class Agent:
         if self._interrupt.cancel_called:
             self._jobs.cancel_all()
         while attached:
-            asking = all(job.approval_id for job in attached)
+            asking = all(job.is_asking for job in attached)
             self._show(Phase.WAITING if asking else Phase.WORKING, attached)
             if changed := await self._jobs.next_change(attached):
                 attached = [job for job in attached if job not in changed]

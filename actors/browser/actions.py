@@ -32,6 +32,12 @@ class Type(Struct, frozen=True):
     submit: bool = False
 
 
+class TypeSecret(Struct, frozen=True):
+    ref: int
+    value_for: Callable[[str], str]  # Given the origin of the field's document. It may refuse.
+    submit: bool = False
+
+
 class PressKey(Struct, frozen=True):
     key: str
 
@@ -71,7 +77,7 @@ class Tabs(Struct, frozen=True):
     tab_id: int | None = None
 
 
-PageAction = Click | Type | PressKey | Select | Scroll | Upload
+PageAction = Click | Type | TypeSecret | PressKey | Select | Scroll | Upload
 Action = PageAction | Open | Observe | Wait | Screenshot | Dialog | Tabs
 
 

@@ -5,7 +5,7 @@ import os
 import select
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ MAX_FILES = 20
 _CHUNK_BYTES = 1024 * 1024
 _USUAL_PIPE_BYTES = 64 * 1024
 _GATHER_MILLISECONDS = 1
+_DISCARD_SECONDS = 0.02
 
 
 class Output:
@@ -40,6 +41,9 @@ class Output:
         self._redactor = redactor or Redactor(())
         self._head = self._tail = b""
         self._descriptor: int | None = None
+        self._reading = -1
+        self._collection = ExitStack()
+        self._pumped = trio.Event()
 
     def tail(self, room: int) -> str:
         return _fitting(self._tail, room, from_end=True)
@@ -60,13 +64,38 @@ class Output:
         if sys.platform == "linux":
             with suppress(OSError):
                 capacity = fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _CHUNK_BYTES)
+
+        async def pump() -> None:
+            await in_thread(partial(self._pump, reading, ended, capacity))
+            self._pumped.set()
+
+        self._reading = reading
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(pump)
+                with self._collection:
+                    self._collection.callback(os.close, end)
+                    yield writing
+        finally:
+            for each in (reading, writing, ended):
+                os.close(each)
+
+    @asynccontextmanager
+    async def discarding_the_rest(self) -> AsyncIterator[None]:
+        """Within `collecting`: what was written so far is here, and no later writer waits."""
+
+        async def discard() -> None:
+            while True:
+                await trio.lowlevel.wait_readable(self._reading)
+                os.read(self._reading, _CHUNK_BYTES)
+                await trio.sleep(_DISCARD_SECONDS)
+
+        self._collection.close()
+        await self._pumped.wait()
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(in_thread, partial(self._pump, reading, ended, capacity))
-            try:
-                yield writing
-            finally:
-                os.close(writing)
-                os.close(end)
+            nursery.start_soon(discard)
+            yield
+            nursery.cancel_scope.cancel()
 
     def _pump(self, reading: int, ended: int, capacity: int) -> None:
         """It does not wait for the pipe's end, which a process that got away could hold open."""
@@ -88,9 +117,8 @@ class Output:
                     ending.poll(_GATHER_MILLISECONDS)
             self._take(undecided)
         finally:
-            for each in (reading, ended, self._descriptor):
-                if each is not None:
-                    os.close(each)
+            if self._descriptor is not None:
+                os.close(self._descriptor)
 
     def _take(self, chunk: bytes) -> None:
         earlier, before = self._head, self.size

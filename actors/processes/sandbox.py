@@ -4,11 +4,12 @@ import os
 import shutil
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
+from typing import TYPE_CHECKING
 
 import trio
 
@@ -25,6 +26,9 @@ from harness.sandbox.disarm import disarm
 from harness.sandbox.places import inside
 from harness.sandbox.records import Confinement, GitFilesBefore, SandboxStatus
 
+if TYPE_CHECKING:
+    from actors.processes.namespaces import Namespaces
+
 _TRIAL_SECONDS = 10
 _TRIAL_RAM_DISK_MB = 1
 # A descriptor of a mounted folder, if left open, would lead out of the sandbox through `..`.
@@ -40,6 +44,7 @@ class Launch:
     limiter: Limiter | None
     stdin: int = DEVNULL
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)  # They may be secret.
+    within: "tuple[Namespaces, int] | None" = None  # With the `report` of their `entrance`.
 
 
 class Sandbox:
@@ -82,11 +87,27 @@ class Sandbox:
             async with self._start(self._program, plan, launch, cleanup) as process:
                 yield process
         finally:
-            if process is not None and any(root.writable for root in watch.reach.roots):
+            if process is not None:
                 with trio.CancelScope(shield=True):
-                    disabled += await self._disarm(watch)
+                    disabled += await self.repair(watch)
 
-    async def _disarm(self, watch: GitFilesBefore) -> list[str]:
+    def namespaces(
+        self, ram_disk_mb: int, complaints: int
+    ) -> "AbstractAsyncContextManager[Namespaces]":
+        assert self._program is not None
+        return self._namespaces(self._program, ram_disk_mb, complaints)
+
+    def _namespaces(
+        self, program: str, ram_disk_mb: int, complaints: int
+    ) -> "AbstractAsyncContextManager[Namespaces]":
+        from actors.processes.namespaces import open_namespaces  # Many hosts run no command.
+
+        return open_namespaces(self._workers.home, program, ram_disk_mb, complaints)
+
+    async def repair(self, watch: GitFilesBefore) -> list[str]:
+        """What `open` does at its end, for a command that has left processes running."""
+        if not any(root.writable for root in watch.reach.roots):
+            return []
         try:
             return await self._workers.run(disarm, watch)
         except Refusal:  # The workers end first when the host is cancelled.
@@ -100,15 +121,23 @@ class Sandbox:
         if limiter := launch.limiter:
             ram_disk_mb, limiter.ram_disks = limiter.limits.ram_disk_mb, bubblewrap.ram_disks(plan)
         async with AsyncExitStack() as running:
-            with bubblewrap.options(plan, ram_disk_mb, launch.variables) as (options, descriptors):
+            entrance: list[str] = []
+            entered: list[int] = []
+            if launch.within:
+                within, report = launch.within
+                entrance, entered = within.entrance(report, network=plan.network)
+                plan = within.sharing(plan)
+                running.push_async_callback(within.sweep)
+            told = bubblewrap.options(plan, ram_disk_mb, launch.variables, joins=bool(entrance))
+            with told as (options, descriptors):
                 child = open_child(
                     self._workers.home,
-                    [program, *options, *launch.argv],
+                    [*entrance, program, *options, *launch.argv],
                     env=plan.environment,
                     stdin=launch.stdin,
                     stdout=launch.output,
                     stderr=launch.output,
-                    pass_fds=descriptors,
+                    pass_fds=[*entered, *descriptors],
                     cleanup=cleanup,
                     limiter=limiter,
                 )
@@ -128,16 +157,23 @@ class Sandbox:
         """What went wrong, if anything."""
         plan = Confinement(layout.bare(), "/", {}, network=False)
         output = Output(self._workers.home.output(SessionId("sandbox")), room=1000)
+        failure = "a trial command failed without a word."
         async with output.collecting() as writing:
             try:
                 with trio.move_on_after(_TRIAL_SECONDS):
-                    launch = Launch([system.shell(), "-c", _TRIAL], writing, limiter=None)
-                    async with self._start(program, plan, launch) as process:
-                        await process.wait()
+                    await self._run_trial(program, plan, writing)
             except (OSError, Refusal) as error:
-                return str(error)
+                failure = str(error)
         said = output.tail(500).strip()
-        return None if said == "confined" else said or "a trial command failed without a word."
+        return None if said == "confined" else said or failure
+
+    async def _run_trial(self, program: str, plan: Confinement, output: int) -> None:
+        async with self._namespaces(program, _TRIAL_RAM_DISK_MB, output) as within:
+            with open(os.devnull, "wb") as report:  # noqa: ASYNC230, PTH123
+                argv = [system.shell(), "-c", _TRIAL]
+                launch = Launch(argv, output, limiter=None, within=(within, report.fileno()))
+                async with self._start(program, plan, launch) as process:
+                    await process.wait()
 
 
 def _which(granted: list[str]) -> str | None:

@@ -7,7 +7,7 @@ from functools import partial
 import trio
 
 from actors.agent.policy import PAUSED, BotPolicy, Brief
-from harness.access import reach
+from harness.access import reach, secrets
 from harness.assignments import surroundings
 from harness.assignments.prompt import system_prompt
 from harness.bots import registry as bots
@@ -74,7 +74,7 @@ class Working(BotPolicy):
             notes,
             lambda db: system_prompt(session.role, bot, reach.of(db, home, session), notes),
             settings.current(db).assignment_steps,
-            [*around, remembered],
+            [*around, secrets.standing(home, session), remembered],
         )
 
     def hindrance(self, db: Db) -> Failure | None:

@@ -64,7 +64,7 @@ _has_skills = _of_bot(skills_note.current)
 _for_all = partial(ToolsetTerms, open_to=Access.GUEST)
 
 TERMS = {
-    Toolset.ASKING: ToolsetTerms("ask for a folder"),
+    Toolset.ASKING: ToolsetTerms("for a folder or secret"),
     Toolset.ASSIGNMENTS: _for_all("manage them", needed_if=(directory.has_any,)),
     Toolset.ATTACHMENTS: _for_all("send files"),
     Toolset.ATTENTION: _for_all("what wakes you", for_visitors="put a message off"),
@@ -83,7 +83,7 @@ TERMS = {
         for_visitors="search past messages",
         visitors_ask=True,
     ),
-    Toolset.FILES: _for_all("glob, shell with network", for_visitors="glob, more options"),
+    Toolset.FILES: _for_all("glob, jobs, shell options", for_visitors="glob, more options"),
     Toolset.GROUPS: ToolsetTerms("create, join", needed_if=(_in_a_group,)),
     Toolset.MCP: ToolsetTerms(
         "your MCP servers' tools",

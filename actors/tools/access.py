@@ -50,6 +50,21 @@ def request_workspace_grant(
     return Spoke(_Asked("pending"), bots.get(tx, call.session.bot_id).dm_channel_id, end_turn)
 
 
+def request_secret(
+    tx: Tx,
+    call: Call,
+    *,
+    name: Annotated[str, about("As a variable, such as GITHUB_TOKEN.")],
+    reason: str,
+    hosts: Annotated[tuple[str, ...], about("The only hosts that need it, if you know.")] = (),
+    end_turn: EndsTurn = False,
+) -> Spoke:
+    """Ask the Human for a token, password or SSH key, which you can then use but not see. Never
+    ask for one in a message. The answer will wake you."""
+    cards.request_secret(tx, call.session.bot_id, name, reason, hosts)
+    return Spoke(_Asked("pending"), bots.get(tx, call.session.bot_id).dm_channel_id, end_turn)
+
+
 async def ask_user_question(
     call: Call,
     *,
@@ -95,5 +110,6 @@ def _collect(call: Call, card: HumanCard, tx: Tx) -> _Asked | Spoke:
 TOOLS = [
     Tool(ask_user_question, toolset=Toolset.ASKING, kind=ToolKind.WAIT, speaks=True),
     Tool(list_workspace_grants, toolset=Toolset.ASKING),
+    Tool(request_secret, toolset=Toolset.ASKING, speaks=True),
     Tool(request_workspace_grant, toolset=Toolset.ASKING, speaks=True),
 ]

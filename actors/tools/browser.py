@@ -16,7 +16,8 @@ from actors.runtime import Runtime
 from actors.toolbox.tool import Password, Tool
 from actors.toolbox.toolsets import Toolset
 from actors.tools import outbound
-from harness.access import approvals
+from harness.access import approvals, secrets
+from harness.access.addresses import WebAddress
 from harness.access.records import Need
 from harness.assignments import directory
 from harness.attention.records import Cause
@@ -77,6 +78,28 @@ async def browser_type(
     text = call.runtime.secrets.to_type(call.session.root_id, text)
     detail = f"ref {ref}, {len(text)} characters"
     return await _perform(call, "type", actions.Type(ref, text, submit), detail)
+
+
+async def browser_type_secret(
+    call: Call, *, ref: _Number, name: str, submit: bool = False
+) -> object:
+    """Put one of your secrets into a password field, on one of that secret's hosts."""
+
+    def value_for(origin: str) -> str:
+        secret = secrets.of_session(call.runtime.home, call.session).get(name.removeprefix("$"))
+        if secret is None:
+            raise Refusal("not-found", "You have no secret of that name.")
+        with suppress(Refusal):  # A frame may have no origin.
+            page = WebAddress.of(origin)
+            target = hosts.HostPort.of(page.name.strip("[]"), page.port)
+            if secret.goes_to(target, encrypted=origin.startswith("https:")):
+                return secret.secret
+        raise Refusal(
+            "forbidden", f"That secret is not for {clip(origin, 200)}. Nothing was typed."
+        )
+
+    detail = f"ref {ref}, the secret {clip(name, 64)}"
+    return await _perform(call, "type", actions.TypeSecret(ref, value_for, submit), detail)
 
 
 async def browser_press_key(call: Call, *, key: str) -> object:
@@ -204,7 +227,7 @@ def _await_resume(tx: Tx, call: Call) -> None:
         waiting.release(tx, bot_id, wake=allowed.enabled)
 
 
-def _gate(name: str, db: Db, call: Call, *, url: str = "", **_: object) -> Need | None:
+def _gate(name: str, db: Db, call: Call, /, *, url: str = "", **_: object) -> Need | None:
     """Later calls of one response share the first one's card."""
     session = call.session
     allowed = access.of(db, session.audience)
@@ -241,7 +264,7 @@ _PASSWORDS: dict[object, Callable[..., Password | None]] = {
 _LOOKING = (browser_observe, browser_wait, browser_screenshot, browser_scroll)
 _ACTING = (
     browser_open, browser_click, browser_type, browser_press_key, browser_select,
-    browser_upload, browser_dialog, browser_tabs,
+    browser_upload, browser_dialog, browser_tabs, browser_type_secret,
 )  # fmt: skip
 TOOLS = WORKER_TOOLS = [
     Tool(

@@ -6,12 +6,13 @@ import re
 import shlex
 import signal
 import sys
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
+from math import inf
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import trio
 from msgspec import Meta, Struct
@@ -22,10 +23,10 @@ from actors.monitoring.records import ToolKind
 from actors.processes import clean_environment, open_child
 from actors.processes.children import Limiter
 from actors.processes.output import Output
-from actors.processes.sandbox import Launch
 from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
+from harness.access import secrets
 from harness.access.records import Need, Reach
 from harness.audiences.records import Access
 from harness.disk import Space
@@ -33,6 +34,7 @@ from harness.errors import Refusal
 from harness.quoting import clip, is_from_host
 from harness.sandbox import layout, limits, system
 from harness.sandbox.limits import Limit
+from harness.sandbox.records import Outcome
 from harness.sessions.events import Brings, Input, InputCause
 from harness.sessions.records import Role
 from harness.signatures import about
@@ -69,13 +71,17 @@ class ShellAccess(StrEnum):
 
 
 _ACCESS = (
-    "The sandbox has only your folders, a temporary /tmp and HOME, and no network. More asks the "
-    "Human."
+    "The sandbox has only your folders, and a /tmp, HOME and localhost that last while you work. "
+    "pip, npm, curl, git and ssh work in it: the Human is asked once for each host. More asks for "
+    "each command."
 )
 _TIMEOUT = (
-    "It is killed then, and nothing that it starts outlasts it. The call itself waits 30 s (in an "
-    "Assignment 120 s), and then returns a job_id."
+    "It is killed then: by default after an hour, or never in the background. The call itself "
+    "waits 30 s (in an Assignment 120 s), and then returns a job_id."
 )
+_BACKGROUND = "Return a job_id at once, as for a server. It ends with your work."
+_KEEP = "Ask the Human to let it run on in the background after your work has ended."
+_DEFAULT_SECONDS = 3600
 _TITLES = {
     ShellAccess.NETWORK: "sandboxed, but with the network and this machine's services",
     ShellAccess.UNSANDBOXED: "with no sandbox, so it can do all that your account can",
@@ -89,52 +95,72 @@ class _Ran(Struct, omit_defaults=True):
     notes: list[str] = []
 
 
+class _Run(NamedTuple):
+    text: str
+    output: Output
+    limiter: Limiter
+    seconds: float
+    on_started: Callable[[], None]
+
+
 async def shell(
     call: Call,
     *,
     command: str,
     folder: Annotated[str, about("The user's folder to run it in.")] = "",
-    timeout_seconds: Annotated[float, Meta(gt=0, le=86_400), about(_TIMEOUT)] = 3600,
+    timeout_seconds: Annotated[float, Meta(ge=0, le=86_400), about(_TIMEOUT)] = 0,
     access: Annotated[ShellAccess, about(_ACCESS)] = ShellAccess.SANDBOX,
+    background: Annotated[bool, about(_BACKGROUND)] = False,
+    keep: Annotated[bool, about(_KEEP)] = False,
 ) -> _Ran:
     """Run a bash command or a script, and get what it prints."""
+    assert call.job
     await call.ready()
-    notes, given = [], folder
+    notes, given, access = [], folder, _needed(call, call.reach(), access)
+    if (keep or access is not ShellAccess.SANDBOX) and not call.approved:
+        raise Refusal("denied", "This command needs an approval that it does not have.")
     if not call.approved:  # What was approved runs as it was shown.
         guess = partial(_meant, call.reach(), folder, command, _asked(call))
         folder, command = await in_thread(guess)
     if folder != given:
         notes.append(f"It ran in {folder}.")
+    if background := background or keep:
+        call.job.require_room()
+        await call.needs(Toolset.FILES)  # For `job_poll` and `job_stop`.
     output = Output(
         call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES, call.redactor()
     )
     call.progress = partial(output.tail, _PROGRESS_BYTES)
-    if call.approved:
+    if access is not ShellAccess.SANDBOX:
         call.brings = Brings.TEXT  # It has the network.
-    status = None
-    disabled: list[str] = []
     limiter = Limiter(call.database.peek(partial(limits.of, reach=call.reach())))
-    async with (
-        output.collecting() as writing,
-        await _open(call, _in(folder, command), access, writing, limiter, disabled) as process,
-    ):
-        with trio.move_on_after(timeout_seconds):
-            status = await process.wait()
-        passed = limiter.passed()
-    if status is None:
-        notes.append(f"It timed out after {timeout_seconds:g} s and was killed.")
-    notes += _limit_notes(call, limiter, passed, status, output.tail(_PROGRESS_BYTES))
+    seconds = timeout_seconds or (inf if background else _DEFAULT_SECONDS)
+    on_started = call.job.move_to_background if background else lambda: None
+    run = _Run(_in(folder, command), output, limiter, seconds, on_started)
+    if access is ShellAccess.UNSANDBOXED:
+        outcome = await _unconfined(call, run)
+    else:
+        outcome = await _confined(call, run, network=access is ShellAccess.NETWORK, keep=keep)
+    if outcome.went_out:
+        call.brings = Brings.TEXT
+    if (status := outcome.status) is None:
+        notes.append(f"It timed out after {seconds:g} s and was killed.")
+    notes += _limit_notes(call, limiter, outcome.passed, status, output.tail(_PROGRESS_BYTES))
+    notes += outcome.notes
     if output.file and output.saved < output.size:
         notes.append(f"The file holds only the first {output.saved:,} bytes.")
     said = output.tail(_PROGRESS_BYTES) if status else ""
-    if disabled:
-        named = clip(", ".join(disabled), 300)
+    if outcome.disabled:
+        named = clip(", ".join(outcome.disabled), 300)
         notes.append(f"A command may not add Git hooks or config. Renamed to *.disabled-*: {named}")
     elif status and not call.approved and ".git/" in said:
         notes.append("To change a Git repository, such as to commit, ask for unsandboxed access.")
         await call.needs(Toolset.FILES)
-    elif status and not call.approved and _BLOCKED.search(said):
-        notes.append("The sandbox has no network, and only your folders. Ask for more with access.")
+    elif status and not call.approved and not outcome.notes and _BLOCKED.search(said):
+        notes.append(
+            "The sandbox has only your folders, its own localhost, and the hosts that a program "
+            "reaches through $HTTPS_PROXY. Ask for more with access."
+        )
         await call.needs(Toolset.FILES)
     elif status:
         notes += await in_thread(partial(_advice, call.reach(), folder, command, status, said))
@@ -203,36 +229,37 @@ def _limit_notes(
     return notes
 
 
-async def _open(
-    call: Call,
-    command: str,
-    access: ShellAccess,
-    output: int,
-    limiter: Limiter,
-    disabled: list[str],
-) -> AbstractAsyncContextManager[trio.Process]:
-    reach, argv = call.reach(), [system.shell(), "-c", "--", command]
-    access = _needed(call, reach, access)
-    if access is not ShellAccess.SANDBOX and not call.approved:
-        raise Refusal("denied", "This command needs an approval that it does not have.")
-    if access is ShellAccess.UNSANDBOXED:
-        return _unconfined(call, argv, reach.folder, output, limiter)
+async def _confined(call: Call, run: _Run, *, network: bool, keep: bool) -> Outcome:
+    from actors.sandboxes.command import Command  # Many hosts run no command.
+
+    assert call.job
     owner = None if call.session.role is Role.ORCHESTRATOR else call.session.root_id
     plan, watch = await call.runtime.workers.run(
-        layout.plan, reach, owner, _environment(), access is ShellAccess.NETWORK
+        layout.plan, call.reach(), owner, _environment(), network
     )
-    return call.runtime.sandbox.open(Launch(argv, output, limiter), plan, watch, disabled)
+    command = Command(call.session, plan, watch, *run, call.job.set_asking)
+    sandbox = call.runtime.sandboxes.for_command(command)
+    if keep:
+        sandbox.keep(True)
+    return await sandbox.run(command)
 
 
-def _unconfined(
-    call: Call, argv: list[str], folder: str, output: int, limiter: Limiter
-) -> AbstractAsyncContextManager[trio.Process]:
-    if not Path(folder).is_dir():
+async def _unconfined(call: Call, run: _Run) -> Outcome:
+    if not Path(folder := call.reach().folder).is_dir():  # noqa: ASYNC240
         raise Refusal("not-found", f"Your folder, {folder}, has been moved or removed.")
-    home, environment = call.runtime.home, _environment()
-    return open_child(
-        home, argv, cwd=folder, env=environment, stdout=output, stderr=output, limiter=limiter
-    )
+    outcome, argv = Outcome(), [system.shell(), "-c", "--", run.text]
+    held = secrets.of_session(call.runtime.home, call.session).items()
+    environment = _environment() | {name: each.secret for name, each in held if not each.hosts}
+    start = partial(open_child, call.runtime.home, argv, cwd=folder, env=environment)
+    async with (
+        run.output.collecting() as output,
+        start(stdout=output, stderr=output, limiter=run.limiter) as process,
+    ):
+        run.on_started()
+        with trio.move_on_after(run.seconds):
+            outcome.status = await process.wait()
+        outcome.passed = run.limiter.passed()
+    return outcome
 
 
 def _environment() -> dict[str, str]:
@@ -254,7 +281,7 @@ async def _find_sandbox(runtime: Runtime, *_: object, **__: object) -> None:
 
 
 def _gate(
-    db: Db, call: Call, *, command: str, folder: str, access: ShellAccess, **_: object
+    db: Db, call: Call, *, command: str, folder: str, access: ShellAccess, keep: bool, **_: object
 ) -> Need | None:
     if not command.strip() or "\0" in command + folder:
         raise Refusal("invalid-arguments", "Give a command, with no NUL character in it.")
@@ -264,7 +291,12 @@ def _gate(
             "too-large",
             f"A command can have {MAX_COMMAND_BYTES:,} bytes. Write it to a file and run that.",
         )
-    if (needed := _needed(call, reach, access)) is ShellAccess.SANDBOX:
+    needed = _needed(call, reach, access)
+    if keep and needed is not ShellAccess.SANDBOX:
+        raise Refusal("invalid-arguments", "Only a command with access sandbox can be kept.")
+    if keep:
+        return Need("keep", f"keep a sandbox in {reach.folder} running after its work", command)
+    if needed is ShellAccess.SANDBOX:
         return None
     return Need(needed.value, f"run a command in {reach.folder}, {_TITLES[needed]}", command)
 
@@ -281,6 +313,6 @@ WORKER_TOOLS = [
     )
 ]
 TOOLS = [
-    replace(tool, rare=dict.fromkeys(("timeout_seconds", "access"), Toolset.FILES))
+    replace(tool, rare=dict.fromkeys(("timeout_seconds", "access", "keep"), Toolset.FILES))
     for tool in WORKER_TOOLS
 ]

@@ -82,14 +82,24 @@ def workspace_list(db: Db, *, bot_id: BotRef | None = None) -> GrantList:
 
 @methods.add("approval.decide")
 def approval_decide(
-    tx: Tx, *, item_id: _ApprovalRef, allow: bool, remember: Remember | None = None
+    tx: Tx,
+    *,
+    item_id: _ApprovalRef,
+    allow: bool,
+    remember: Remember | None = None,
+    prefix: Annotated[
+        str | None,
+        about(
+            "With a yes, also allow from now on each plain command that begins with these words."
+        ),
+    ] = None,
 ) -> Approval:
     """Allow or deny one call. After its expiry, or a restart, this is a `conflict`."""
     approval_id = _number(item_id, "approval")
     if approvals.get(tx, approval_id).decided_at is None:
         action = f"allow-{remember}" if allow and remember else "allow" if allow else "deny"
         items.act(tx, f"approval:{approval_id}", action, None)
-    return approvals.decide(tx, approval_id, allow, remember if allow else None)
+    return approvals.decide(tx, approval_id, allow, remember if allow else None, prefix)
 
 
 @methods.add("approval.get")

@@ -15,6 +15,7 @@ from gateway.rpc.outgoing import Outgoing
 from harness.access.approvals import ApprovalsChanged, AuditChanged
 from harness.access.cards import CardsChanged
 from harness.access.grants import GrantsChanged
+from harness.access.secrets import SecretsChanged
 from harness.assignments.directory import AssignmentChanged
 from harness.attention.loop_guard import LoopPaused
 from harness.attention.moves import AdmissionsMoved
@@ -34,6 +35,7 @@ from harness.providers.accounts import BridgesChanged
 from harness.roleplay.library.assets import LibraryChanged
 from harness.roleplay.stories.records import StoryRevised
 from harness.roster.arrangement import RosterChanged
+from harness.sandbox.records import SandboxesChanged
 from harness.schedules.calendar import ScheduleChanged
 from harness.settings.values import SettingsChanged
 from harness.store.transaction import Fact
@@ -65,6 +67,8 @@ _STALE: dict[type[Fact], set[View]] = {
     ReadMoved: {View.ROSTER, View.HUMAN_INBOX},
     RequestChanged: {View.HUMAN_INBOX},
     RosterChanged: {View.ROSTER, View.HUMAN_INBOX},
+    SandboxesChanged: {View.SANDBOXES},
+    SecretsChanged: {View.SECRETS},
     SettingsChanged: {View.SETTINGS},
     ScheduleChanged: {View.SCHEDULES},
     StoryRevised: {View.STORIES},

@@ -1,9 +1,11 @@
 """Approvals. Only an explicit yes lets a call run: silence, expiry and a restart all deny."""
 
+from typing import NamedTuple
+
 from msgspec import structs
 
 from harness import cursors
-from harness.access import reach
+from harness.access import prefixes, reach
 from harness.access.records import (
     HOST_POWER,
     Approval,
@@ -17,11 +19,12 @@ from harness.audiences import registry as audiences
 from harness.audiences.records import Access, Audience
 from harness.bots import registry as bots
 from harness.deadlines.timetable import Deadline
-from harness.errors import Refusal, require_at_most
+from harness.errors import Refusal, require, require_at_most
 from harness.ids import BotId, SessionId, mint
 from harness.messaging import posting
 from harness.messaging.records import Notice
 from harness.quoting import fenced
+from harness.sessions import ownership
 from harness.sessions.records import Role, Session
 from harness.settings import values as settings
 from harness.store.transaction import Db, Fact, Tx, as_json
@@ -33,6 +36,13 @@ MAX_OPEN = 50
 _ANY_TOOL = "(any)"
 _WHOLE_BOT = "bot"
 _OPEN = "SELECT * FROM approvals INDEXED BY open_approvals WHERE state = 'pending'"
+
+
+class _Inputs(NamedTuple):
+    """Those that a rule covers. With no text, all."""
+
+    text: str | None
+    is_prefix: bool = False
 
 
 class ApprovalsChanged(Fact, frozen=True):
@@ -98,7 +108,13 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
     return approval
 
 
-def decide(tx: Tx, approval_id: int, allow: bool, remember: Remember | None = None) -> Approval:
+def decide(
+    tx: Tx,
+    approval_id: int,
+    allow: bool,
+    remember: Remember | None = None,
+    prefix: str | None = None,
+) -> Approval:
     """A decision can be repeated, also to remember it. One that comes too late does nothing."""
     approval = get(tx, approval_id)
     state = ApprovalState.ALLOWED if allow else ApprovalState.DENIED
@@ -106,9 +122,13 @@ def decide(tx: Tx, approval_id: int, allow: bool, remember: Remember | None = No
     if not is_open and approval.state is not state:
         was = ApprovalState.EXPIRED if approval.state is ApprovalState.PENDING else approval.state
         raise Refusal("conflict", f"That request is no longer open ({was}). Nothing was changed.")
-    if remember and not allow:
+    if (remember or prefix is not None) and not allow:
         raise Refusal("invalid-params", "Only a yes can be remembered.")
-    only_input = approval.input if remember is Remember.EXACT else None
+    only_input = _Inputs(approval.input if remember is Remember.EXACT else None)
+    if prefix is not None:
+        require(approval.tool == "shell", "Only a command has a prefix.")
+        require(remember is None, "Give a prefix or `remember`, not both.")
+        remember, only_input = Remember.EXACT, _Inputs(prefixes.of(approval.input, prefix), True)
     if not approval.power.startswith(HOST_POWER):
         if remember:
             _save_rule(tx, approval, only_input)
@@ -124,19 +144,23 @@ def allowed_by(db: Db, session: Session, tool: str, need: Need) -> str | None:
     if reach.fixed(db, session.root_id).full_access:
         return "full-access"
     if need.power.startswith(HOST_POWER):
-        tool, scopes = _ANY_TOOL, [_WHOLE_BOT, _scope_of(session.root_id)]
+        tool, scopes = _ANY_TOOL, [_all_work_of(session.audience), _scope_of(session.root_id)]
     else:
         scopes = [reach.scope(db, session)]
-    rule_id: str | None = db.value(
-        """SELECT rule_id FROM approval_rules WHERE bot_id = ? AND tool = ? AND power = ?
-           AND scope IN (SELECT value FROM json_each(?)) AND (input IS NULL OR input = ?)""",
+    found = db.rows(
+        """SELECT rule_id, input, is_prefix FROM approval_rules
+           WHERE bot_id = ? AND tool = ? AND power = ? AND scope IN (SELECT value FROM json_each(?))
+           AND (input IS NULL OR input = ? OR is_prefix)""",
         session.bot_id,
         tool,
         need.power,
         as_json(scopes),
         need.input,
     )
-    return rule_id
+    for rule_id, text, is_prefix in found:
+        if not is_prefix or prefixes.covers(text, need.input):
+            return str(rule_id)
+    return None
 
 
 def cancel(tx: Tx, approval_id: int) -> None:
@@ -215,35 +239,45 @@ def _about_hosts(approval: Approval) -> str:
     )
 
 
-def _allow_host(
-    tx: Tx, approval: Approval, remember: Remember | None, only_input: str | None
-) -> None:
+def _allow_host(tx: Tx, approval: Approval, remember: Remember | None, only_input: _Inputs) -> None:
     """Even a plain yes is a rule, for its Session, so that the Human can see it and end it."""
-    scope = _WHOLE_BOT if remember else _scope_of(approval.root_id)
+    audience = ownership.get(tx, approval.root_id).audience
+    scope = _all_work_of(audience) if remember else _scope_of(approval.root_id)
     if remember is Remember.BROAD:  # One rule, whose removal then closes the host.
-        sql = "DELETE FROM approval_rules WHERE bot_id = ? AND power = ? AND scope != ?"
-        tx.run(sql, approval.bot_id, approval.power, _WHOLE_BOT)
+        tx.run(
+            """DELETE FROM approval_rules WHERE bot_id = ?1 AND power = ?3 AND scope IN (
+                   SELECT 'session ' || session_id FROM sessions
+                   WHERE bot_id = ?1 AND audience_id = ?2)""",
+            *audience,
+            approval.power,
+        )
     _save_rule(tx, structs.replace(approval, tool=_ANY_TOOL, scope=scope), only_input)
     tx.publish(AuditChanged())
+
+
+def _all_work_of(audience: Audience) -> str:
+    """The hosts of a member are its own: it has none of `home`'s, and `home` none of its."""
+    return _WHOLE_BOT if audience.is_home else f"audience {audience.audience_id}"
 
 
 def _scope_of(root_id: SessionId) -> str:
     return f"session {root_id}"
 
 
-def _save_rule(tx: Tx, approval: Approval, only_input: str | None) -> None:
+def _save_rule(tx: Tx, approval: Approval, only_input: _Inputs) -> None:
     tx.run(
-        """INSERT INTO approval_rules (rule_id, bot_id, tool, power, scope, created_at, input)
-           SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (
-               SELECT 1 FROM approval_rules
-               WHERE bot_id = ?2 AND tool = ?3 AND power = ?4 AND scope = ?5 AND input IS ?7)""",
+        """INSERT INTO approval_rules
+               (rule_id, bot_id, tool, power, scope, created_at, input, is_prefix)
+           SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS (
+               SELECT 1 FROM approval_rules WHERE bot_id = ?2 AND tool = ?3 AND power = ?4
+               AND scope = ?5 AND input IS ?7 AND is_prefix = ?8)""",
         mint("rule"),
         approval.bot_id,
         approval.tool,
         approval.power,
         approval.scope,
         tx.now,
-        only_input,
+        *only_input,
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from harness.access import secrets
 from harness.access.records import CardKind, Grant, HumanCard
 from harness.bots import registry as bots
 from harness.errors import Refusal, require_text
@@ -50,6 +51,23 @@ def request_grant(tx: Tx, bot_id: BotId, reason: str, path: str | None) -> Human
 def request_search(tx: Tx, bot_id: BotId, query: str) -> HumanCard:
     text = f"needs a search service, to look for this:\n\n{fenced(query)}{_HOW_TO_ANSWER}"
     return _post(tx, bot_id, CardKind.SEARCH_REQUEST, text, None, ())
+
+
+def request_secret(
+    tx: Tx, bot_id: BotId, name: str, reason: str, hosts: Sequence[str]
+) -> HumanCard:
+    """Only `secret.set` takes the value. An answer is a message, so it would not stay secret."""
+    secrets.require_name(name)
+    require_text(2000, reason, "The reason")
+    hosts = secrets.checked_hosts(hosts)
+    where = f", only for {', '.join(hosts)}" if hosts else ""
+    text = f"asks for a secret. Never write it in a message.\n\n`{name}`{where}\n\n{reason}"
+    return _post(tx, bot_id, CardKind.SECRET_REQUEST, text + _HOW_TO_ANSWER, name, hosts)
+
+
+def secret_requests(db: Db, bot_id: BotId, name: str) -> list[HumanCard]:
+    wanted = (CardKind.SECRET_REQUEST, name)
+    return [each for each in open_cards(db, bot_id) if (each.kind, each.path) == wanted]
 
 
 def open_cards(db: Db, bot_id: BotId | None = None) -> list[HumanCard]:

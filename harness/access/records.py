@@ -107,6 +107,7 @@ class ApprovalRule(Struct, frozen=True):
     scope: str
     created_at: float
     input: str | None
+    is_prefix: bool = False  # It covers each plain command that begins with `input`.
 
 
 class ApprovalRuleList(Struct, frozen=True):
@@ -117,11 +118,22 @@ class CardKind(StrEnum):
     QUESTION = "question"
     GRANT_REQUEST = "grant-request"
     SEARCH_REQUEST = "search-request"
+    SECRET_REQUEST = "secret-request"
 
 
 class HumanCard(Struct, frozen=True):
     card_id: SourceEventId
     bot_id: BotId
     kind: CardKind
-    path: str | None
-    options: tuple[str, ...]
+    path: str | None  # A folder, or the name of a secret.
+    options: tuple[str, ...]  # Answers, or the hosts of a secret.
+
+
+class SecretSummary(Struct, frozen=True):
+    name: str
+    hosts: tuple[str, ...]  # With none, its commands get the value itself.
+    audience_ids: tuple[str, ...]  # The members that have it too.
+
+
+class SecretList(Struct, frozen=True):
+    secrets: list[SecretSummary]

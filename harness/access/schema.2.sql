@@ -17,3 +17,6 @@ WHERE event GLOB '{"type":"response"*' AND (
     OR block.value ->> 'name' GLOB 'mcp_*'
     OR block.value ->> 'name' GLOB '*_attachment_*')
 GROUP BY session_id;
+
+-- Then `input` is how a command begins: see prefixes.py.
+ALTER TABLE approval_rules ADD COLUMN is_prefix INTEGER NOT NULL DEFAULT 0;

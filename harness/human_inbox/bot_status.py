@@ -10,6 +10,8 @@ from harness.human_inbox.records import Attention, BotStatus
 from harness.ids import BotId
 from harness.store.transaction import Db
 
+_QUESTIONS = (CardKind.QUESTION, CardKind.SEARCH_REQUEST, CardKind.SECRET_REQUEST)
+
 
 def of(db: Db, bot_id: BotId | None = None) -> dict[BotId, BotStatus]:
     """For one bot, or for all that are paused or wait for something."""
@@ -22,7 +24,7 @@ def of(db: Db, bot_id: BotId | None = None) -> dict[BotId, BotStatus]:
             pauses.get(each),
             Attention(
                 approvals=approving[each],
-                questions=carded[each, CardKind.QUESTION] + carded[each, CardKind.SEARCH_REQUEST],
+                questions=sum(carded[each, kind] for kind in _QUESTIONS),
                 grant_requests=carded[each, CardKind.GRANT_REQUEST],
                 assignment_questions=asking[each],
             ),

@@ -292,6 +292,9 @@ NEEDS: dict[str, NeedKind] = {
     "search-request": NeedKind(
         _cards(CardKind.SEARCH_REQUEST, "asks for web search", "decline"), _answer_card
     ),
+    "secret-request": NeedKind(
+        _cards(CardKind.SECRET_REQUEST, "asks for a secret", "decline"), _answer_card
+    ),
     "loop-paused": NeedKind(_paused_loops, _settle_loop),
     "needs-repair": NeedKind(_repairs, _repair),
     "join-request": NeedKind(_join_requests, _decide_join),

@@ -75,7 +75,7 @@ def _among(name: str, value: object) -> Iterator[str]:
         for key, each in value.items():
             yield from _among(key, each)
     elif isinstance(value, str) and re.match(r"[a-z][\w+.-]*://", value):
-        yield from parts_of_url(value)
+        yield from (*parts_of_url(value), *[value] * (name == "secret"))
     elif isinstance(value, str):
         if _SECRET_NAME.search(name):
             yield from (value, value.rpartition(" ")[2])

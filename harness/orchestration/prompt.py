@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from harness.access import reach
+from harness.access import reach, secrets
 from harness.audiences.records import Access, Audience
 from harness.bots import registry as bots
 from harness.bots.records import Bot
@@ -76,6 +76,7 @@ def standing(db: Db, home: Home, bot: Bot, session: Session) -> tuple[StandingFa
         ),
         StandingFact("shared", _SHARED_LEAD, reach.shared(home, audience)),
         StandingFact("index", _INDEX_LEAD, [_INDEX] * has_index),
+        secrets.standing(home, session),
         notes(home, audience),
     )
 

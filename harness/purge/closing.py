@@ -1,6 +1,6 @@
 """The three ends of a bot: archived, which can be undone, then deleted, then purged."""
 
-from harness.access import approvals, cards, grants
+from harness.access import approvals, cards, grants, secrets
 from harness.assignments import capacity, directory, requests
 from harness.attention import inbox, moves
 from harness.attention.records import AdmissionState, Editor
@@ -110,7 +110,8 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
     for visitors in audiences.of_bot(tx, bot_id):  # Those that it only overheard.
         moves.drop(tx, access_changes.close(tx, visitors.audience))
     arrangement.arrange(tx, bot.dm_channel_id, hidden=True, pinned=False)
-    return [mcp.remove(tx, server).server_id for server in mcp.of_bot(tx, bot_id)]
+    servers = [mcp.remove(tx, server).server_id for server in mcp.of_bot(tx, bot_id)]
+    return [*servers, secrets.key_id(bot_id)]
 
 
 def erase(tx: Tx, home: Home, bot_id: BotId) -> None:

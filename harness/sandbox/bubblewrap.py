@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
 from harness.errors import Refusal
@@ -16,9 +16,10 @@ INSTALL = "Install the package `bubblewrap`, for example with `sudo apt install 
 
 _SHARED_MEMORY = "/dev/shm"
 _ISOLATION = (
-    "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
+    "--unshare-user", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
     "--cap-drop", "ALL", "--new-session", "--die-with-parent",
 )  # fmt: skip
+_OWN_PROCESSES, _OWN_NETWORK = "--unshare-pid", "--unshare-net"
 _READ_ONLY = (Show.PROCESSES, Show.DEVICES, Show.HIDDEN)
 _FIXES = {
     "Unknown option": "Upgrade bubblewrap to 0.10 or later, or to your distribution's latest "
@@ -36,14 +37,18 @@ _ALLOW_NAMESPACES = (
 
 @contextmanager
 def options(
-    plan: Confinement, ram_disk_mb: int, variables: Mapping[str, str]
+    plan: Confinement, ram_disk_mb: int, variables: Mapping[str, str], *, joins: bool
 ) -> Iterator[tuple[list[str], list[int]]]:
     """bubblewrap's options, and the descriptors that they name, which are open in the block.
 
     Folders are bound by descriptor, so no link that is swapped in later can redirect a mount.
     `variables` are set only inside, so that none can change what bubblewrap itself loads.
+    If it `joins` a keeper, it has that one's processes and network. No option is on the command
+    line, which others can read.
     """
-    words, descriptors = [*_ISOLATION, *(() if plan.network else ("--unshare-net",))], []
+    words, descriptors = [*_ISOLATION], []
+    if not joins:
+        words += [_OWN_PROCESSES] if plan.network else [_OWN_PROCESSES, _OWN_NETWORK]
     with ExitStack() as opened:
 
         def passed(descriptor: int) -> str:
@@ -55,6 +60,9 @@ def options(
             if mount.show in (Show.READ, Show.WRITE):
                 option = "--bind-fd" if mount.show is Show.WRITE else "--ro-bind-fd"
                 words += [option, passed(_open(mount)), mount.path]
+            elif mount.show is Show.TEXT:
+                content = _file_holding((mount.source or "").encode())
+                words += ["--ro-bind-data", passed(content), mount.path]
             else:
                 words += _without_descriptor(mount, ram_disk_mb)
         # A host that runs as root could otherwise change the kernel's settings through /proc.
@@ -65,10 +73,19 @@ def options(
             words += ["--remount-ro", "/"]
         if rules := seccomp.program():
             words += ["--seccomp", passed(_file_holding(rules))]
-        if variables:
-            setting = "".join(f"--setenv\0{name}\0{value}\0" for name, value in variables.items())
-            words += ["--args", passed(_file_holding(os.fsencode(setting)))]
-        yield [*words, "--chdir", plan.folder, "--"], descriptors
+        for name, value in variables.items():
+            words += ["--setenv", name, value]
+        listed = "".join(f"{each}\0" for each in (*words, "--chdir", plan.folder))
+        yield ["--args", passed(_file_holding(os.fsencode(listed))), "--"], descriptors
+
+
+def keeper_options(store: str, disks: Sequence[str], ram_disk_mb: int) -> list[str]:
+    """A keeper sees what the host does, since the mounts of each command are made from its own."""
+    words = [*_ISOLATION, _OWN_PROCESSES, _OWN_NETWORK, "--as-pid-1", "--dev-bind", "/", "/"]
+    words += ["--proc", "/proc", "--tmpfs", store]
+    for name in disks:
+        words += _without_descriptor(Mount(Show.PRIVATE, f"{store}/{name}"), ram_disk_mb)
+    return [*words, "--"]
 
 
 def ram_disks(plan: Confinement) -> list[str]:
@@ -92,6 +109,8 @@ def _without_descriptor(mount: Mount, ram_disk_mb: int) -> list[str]:
     match mount.show:
         case Show.LINK:
             return ["--symlink", mount.source or "", mount.path]
+        case Show.LASTING:
+            return ["--bind", mount.source or "", mount.path]
         case Show.BLANK:
             return ["--ro-bind", "/dev/null", mount.path]
         case Show.DEVICES:

@@ -50,13 +50,14 @@ def plan(
     granted = [root.path for root in roots]
     writable = [root.path for root in roots if root.show is Show.WRITE]
     unsafe = (*writable, reach.profile, *(extras.unsafe if extras else ()))
-    base = _base(tuple(environment.items()), unsafe, network)
+    base = _base(tuple(environment.items()), unsafe)
     mounts = [each for each in base if not inside(granted, each.path) or each.show in _ALWAYS]
     bound = [each.path for each in (*mounts, *roots) if each.show in _BOUND]
     if extras:
         own, environment = Mount(Show.WRITE, extras.home), toolchains.for_another_home(environment)
     else:
         own = Mount(Show.PRIVATE, _private_home(home, bound))
+        environment = {k: v for k, v in environment.items() if k not in toolchains.DOWNLOADS}
     mounts += [own, *roots, *guards]
     for file in extras.files if extras else ():
         if _shown_at(mounts, file.path) in _EMPTY:
@@ -96,13 +97,11 @@ def _roots(reach: Reach) -> list[Mount]:
 
 
 @lru_cache(maxsize=64)
-def _base(
-    environment: tuple[tuple[str, str], ...], unsafe: tuple[str, ...], network: bool
-) -> list[Mount]:
+def _base(environment: tuple[tuple[str, str], ...], unsafe: tuple[str, ...]) -> list[Mount]:
     """The system and the toolchains, without those that another of them already shows."""
     mounts = list(system.mounts())
     pythons = (sys.prefix, sys.base_prefix)
-    found = toolchains.mounts(dict(environment), pythons, unsafe, network=network)
+    found = toolchains.mounts(dict(environment), pythons, unsafe)
     for mount in sorted(found, key=_depth):
         if not inside(unsafe, mount.path) and _shown_at(mounts, mount.path) in _EMPTY:
             mounts.append(mount)

@@ -7,6 +7,7 @@ import os
 
 _PROCESS_COUNTERS = (b"RssAnon", b"RssShmem", b"VmSwap")
 _INODE_BYTES = 1024  # What the kernel holds for each file of a RAM disk.
+_FIRST_INSIDE = 5  # Of a command's processes, one of so many is inside the sandbox.
 
 _Fields = dict[bytes, int]
 
@@ -90,7 +91,7 @@ class ProcessTree:
     def _in_ram_disks(self) -> int:
         """Only a process inside the sandbox shows them. The others show this machine's folders."""
         used: dict[int, int] = {}
-        for pid in list(self._status)[:3]:
+        for pid in list(self._status)[:_FIRST_INSIDE]:
             for path in self._ram_disks:
                 try:
                     device = os.stat(inside := f"/proc/{pid}/root{path}").st_dev

@@ -3,6 +3,9 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from harness.access.records import Reach
+from harness.ids import BotId, SessionId
+from harness.sandbox.limits import Limit
+from harness.store.transaction import Fact
 
 Identity = tuple[int, int]  # A device and an inode.
 
@@ -19,6 +22,8 @@ class Show(Enum):
     WRITE = auto()
     LINK = auto()
     PRIVATE = auto()  # An empty folder in memory, which ends with the command.
+    LASTING = auto()  # A part of the RAM disks that the commands of a Session share.
+    TEXT = auto()  # A read-only file that holds `source`.
     HIDDEN = auto()  # An empty folder that holds only the mounts inside it.
     BLANK = auto()  # A file that cannot be opened.
     DEVICES = auto()
@@ -47,3 +52,33 @@ class Confinement(Struct, frozen=True):
     folder: str
     environment: dict[str, str]
     network: bool
+
+
+class Outcome(Struct):
+    """Of a command."""
+
+    status: int | None = None  # None after a timeout.
+    passed: Limit | None = None
+    went_out: bool = False  # It may have read text from outside.
+    disabled: list[str] = []  # The Git hooks and config that it left.
+    notes: list[str] = []
+
+
+class RunningSandbox(Struct, frozen=True):
+    session_id: SessionId
+    bot_id: BotId
+    commands: list[str]  # Those that run, or have left processes.
+    ports: list[int]  # Those that a server listens on.
+    kept: bool  # It outlasts its Session's work.
+
+
+class SandboxList(Struct, frozen=True):
+    sandboxes: list[RunningSandbox]
+
+
+class SandboxLink(Struct, frozen=True):
+    url: str
+
+
+class SandboxesChanged(Fact, frozen=True):
+    bot_id: BotId

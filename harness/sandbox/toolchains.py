@@ -34,19 +34,19 @@ _MANAGED = {
     "RUSTUP_HOME": (".rustup", ("toolchains", "settings.toml")),
     "UV_PYTHON_INSTALL_DIR": (".local/share/uv/python", ("cpython-*", "pypy-*")),
 }
-_DOWNLOADS = {"CARGO_HOME": (".cargo", ("registry",)), "GOPATH": ("go", ("pkg/mod",))}
+# These are not shown: a read-only cache would only keep a package manager from downloading.
+DOWNLOADS = ("CARGO_HOME", "GOPATH")
 
 
 def mounts(
-    environment: Mapping[str, str], pythons: Sequence[str], skip: Sequence[str], *, network: bool
+    environment: Mapping[str, str], pythons: Sequence[str], skip: Sequence[str]
 ) -> list[Mount]:
     """Nothing inside `skip` is looked at: a link that a command left there must open nothing."""
     home = Path(environment.get("HOME", "/"))
     search = _Search(home.resolve(), skip)
     for prefix in pythons:
         search.add_installation(search.follow(Path(prefix)))
-    # With the network, a read-only cache would only keep a package manager from downloading.
-    for variable, (usual, parts) in (_MANAGED if network else _MANAGED | _DOWNLOADS).items():
+    for variable, (usual, parts) in _MANAGED.items():
         search.add_parts(search.follow(Path(environment.get(variable) or home / usual)), parts)
     for folder in map(Path, environment.get("PATH", "").split(":")):
         with suppress(OSError):
@@ -65,7 +65,7 @@ def for_another_home(environment: Mapping[str, str]) -> dict[str, str]:
     home = Path(environment.get("HOME", "/"))
     places = {name: str(home / usual) for name, (usual, _) in _MANAGED.items()}
     found = {name: place for name, place in places.items() if os.path.isdir(place)}  # noqa: PTH112
-    downloading = (*_DOWNLOADS, "UV_PYTHON_INSTALL_DIR")
+    downloading = (*DOWNLOADS, "UV_PYTHON_INSTALL_DIR")
     return {name: at for name, at in {**found, **environment}.items() if name not in downloading}
 
 

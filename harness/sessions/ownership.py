@@ -23,6 +23,12 @@ class Interrupted(Fact, frozen=True):
     session_id: SessionId
 
 
+class Unattended(Fact, frozen=True):
+    """No actor runs this Session any more, until it is woken again."""
+
+    session_id: SessionId
+
+
 def create(
     tx: Tx,
     audience: Audience | None,

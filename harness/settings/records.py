@@ -48,7 +48,9 @@ class Settings(Struct, frozen=True):
     fetch_private_hosts: Annotated[
         str,
         Meta(max_length=4000),
-        about("The private host:port pairs that web_fetch may open, with commas between."),
+        about(
+            "The private host:port pairs that web_fetch and commands may open, with commas between."
+        ),
     ] = ""
     transcription_model: Annotated[
         str, about("The model that turns voice notes into text, by your name for it.")

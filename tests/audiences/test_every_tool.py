@@ -24,7 +24,13 @@ CANARY = re.compile(r"canary-[a-z-]+")
 GRANTED = {"canary-granted-file", "canary-granted-folder"}  # A member may have these.
 PLAIN = {"string": "x", "integer": 1, "number": 1, "boolean": False, "array": []}
 # These would only end the turn, wait, or need a remote host.
-FIXED = {"end_turn": False, "state": "progress", "url": "http://127.0.0.1:1/", "access": "sandbox"}
+FIXED = {
+    "end_turn": False,
+    "state": "progress",
+    "url": "http://127.0.0.1:1/",
+    "access": "sandbox",
+    "keep": False,
+}
 
 
 class Secrets:

@@ -106,3 +106,25 @@ async def test_a_password_can_be_a_plain_word_or_pressed_key_by_key(world, site)
     logged = json.dumps(await world.events())
     assert not any(word in logged for word in ('"admin', "\\u00a7"))
     assert (await ada.click("Go"))["outline"] == "Your password is admin§"
+
+
+async def test_a_secret_is_typed_only_into_a_password_field_of_its_own_site(world, site, other):
+    posted = []
+    site.pages["/"] = other.pages["/"] = FORM
+    site.pages["/in"] = lambda request: posted.append(request.body) or welcome(request)
+    await world.call("secret.set", bot_id="Ada", name="LOGIN", value=PASSWORD, hosts=[site.host])
+    ada = await Surfer.of(world, site, other)
+    await ada.open(other.url)
+    assert (
+        await ada.refusal("browser_type_secret", ref=ada.ref("Word"), name="LOGIN") == "forbidden"
+    )
+    await ada.open(site.url)
+    for field, name, code in (("User", "LOGIN", "not-actionable"), ("Word", "NONE", "not-found")):
+        assert await ada.refusal("browser_type_secret", ref=ada.ref(field), name=name) == code
+
+    typed = await ada("browser_type_secret", ref=ada.ref("Word"), name="LOGIN", submit=True)
+
+    assert parse_qs(posted[0].decode())["word"] == [PASSWORD]
+    assert typed["outline"] == "Your password is [secret]"
+    await world.call("secret.delete", bot_id="Ada", name="LOGIN")
+    assert_gone(world, "Tr0ub4dor")

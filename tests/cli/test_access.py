@@ -116,3 +116,19 @@ async def test_a_new_grant_lets_the_bot_write_and_an_old_one_keeps_its_setting(
         assert ("only its Assignments" in " ".join(ran.lines)) != writes
         (grant,) = (await world.call("workspace.list"))["grants"]
         assert grant["orchestrator_writes"] == writes
+
+
+async def test_a_requested_secret_is_given_with_the_offered_command(
+    world, model, quick, monkeypatch, tmp_path_factory
+):
+    hands = await Hands.of_orchestrator(world)
+    await hands("request_secret", name="TOKEN", reason="To push.", hosts=["forge.example"])
+    (piped := tmp_path_factory.mktemp("piped") / "value").write_text("decoy-5c1e-token\n")
+    with piped.open() as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        await quick.suggested(choice(await quick.ok("inbox"), "set"))
+    assert (await quick.ok("secret", "list", "Ada")).lines[1].split() == ["TOKEN", "forge.example"]
+    await quick.ok("secret", "delete", "Ada", "TOKEN")
+    await quick.fails("not-found", "secret", "delete", "Ada", "TOKEN")
+    assert (await quick.ok("sandbox")).lines == ["Nothing runs in a sandbox."]
+    await quick.fails("not-found", "sandbox", "open", "ses_none", "80")

@@ -87,13 +87,18 @@ class Ada:
     async def audit(self):
         return (await self.world.call("approval.audit"))["approvals"]
 
-    async def decide(self, allow):
-        """Answer the one open request, once it is there, and return it."""
+    async def asked(self):
+        """The one open request, once it is there."""
 
         async def waiting():
             return [each["state"] for each in await self.audit()].count("pending")
 
         await eventually(waiting, 1)
-        asked = (await self.audit())[0]
-        await self.world.call("approval.decide", item_id=str(asked["approval_id"]), allow=allow)
+        return (await self.audit())[0]
+
+    async def decide(self, allow, **how):
+        """Answer the one open request, and return it."""
+        asked = await self.asked()
+        number = str(asked["approval_id"])
+        await self.world.call("approval.decide", item_id=number, allow=allow, **how)
         return asked

@@ -61,7 +61,7 @@ time.sleep(0.2)"""
 async def test_each_ram_disk_has_a_size(ada, project):
     runner = await limited(ada, project, command_memory_mb=64)
     for folder in ("/tmp", "/var/tmp", "/dev/shm", "$HOME"):
-        result = await runner.run(f"head -c 33M /dev/zero > {folder}/file")
+        result = await runner.run(f"head -c 33M /dev/zero > {folder}/file || ! rm {folder}/file")
         assert result["exit_status"] == 1 and "limit of 32 MB" in result["notes"][0]
     await runner.fails_at("touch /dev/file", "touch /file")
 

@@ -217,6 +217,40 @@ def test_an_approval_is_decided_in_place_and_leaves_its_verdict(site):
     expect(log(page)).not_to_contain_text("botharness allow")
 
 
+def test_a_secret_is_given_in_a_masked_field_and_enters_no_message(site):
+    ask = call(
+        "request_secret", name="TOKEN", reason="To push.", hosts=["a.example"], end_turn=True
+    )
+    site.world.fake.script = in_order(ask, reply("Pushing"))
+    page = site.open(view_of(site))
+    write(page, "Push it")
+    expect(log(page).get_by_label("TOKEN")).to_have_attribute("type", "password")
+    log(page).get_by_label("TOKEN").fill("decoy-5c1e-token")
+    log(page).get_by_role("button", name="Save secret").click()
+    expect(row(page, "Pushing")).to_be_visible()
+    assert site.call("secret.list", bot_id="Ada")["secrets"][0]["hosts"] == ["a.example"]
+    assert "decoy" not in page.content()
+
+
+def test_a_bots_server_opens_from_the_sidebar_and_stops_there(site):
+    serve = "cd /tmp; echo Served > index.html; touch favicon.ico; python3 -m http.server 8123"
+    ready = call("shell", command="until curl -s localhost:8123; do sleep 0.05; done")
+    site.world.fake.script = in_order(
+        call("shell", command=serve, background=True), ready, reply("Up"), reply("Down")
+    )
+    if not site.call("sandbox.get")["works"]:
+        pytest.skip("needs a sandbox")
+    site.ask("Serve it")
+    page = site.open(f"{view_of(site)}?side=sessions")
+    with page.context.expect_page() as opened:
+        page.get_by_role("button", name="Open port 8123").click()
+    expect(opened.value.get_by_text("Served")).to_be_visible()
+    running = page.get_by_role("list", name="Running commands")
+    running.get_by_role("button").last.click()
+    page.get_by_role("menuitem", name="Stop").click()
+    expect(running).to_be_hidden()
+
+
 def test_the_dm_of_two_bots_can_only_be_read(site):
     site.add_bot("Grace")
     site.call("bot.pause", bot_id="Grace")

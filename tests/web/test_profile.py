@@ -175,6 +175,21 @@ def test_an_mcp_server_is_added_tested_trusted_and_removed_and_its_secret_never_
     expect(page.get_by_text("No servers yet")).to_be_visible()
 
 
+def test_a_secret_is_added_and_deleted_and_never_shown(site):
+    page = open_tab(site, "secrets", viewport=NARROW)
+    press(page, "Add a secret")
+    page.get_by_label("Name", exact=True).fill("TOKEN")
+    page.get_by_label("Value").fill("decoy-5c1e-token")
+    press(page, "Save")
+    listed = page.get_by_role("list", name="Secrets")
+    expect(listed).to_contain_text("For any host")
+    assert "decoy" not in page.content() and is_accessible(page)
+    listed.get_by_role("button").click()
+    page.get_by_role("menuitem", name="Delete").click()
+    press(page.get_by_role("dialog"), "Delete")
+    expect(page.get_by_text("There are no secrets.")).to_be_visible()
+
+
 def test_rules_and_history_are_live_and_full_access_needs_a_yes_to_its_warning(site):
     site.world.fake.script = runs(f"true '{HOSTILE}\u202e'")
     page = open_tab(site, "approvals", viewport=NARROW)

@@ -30,6 +30,13 @@ async def act(tab: Tab, action: actions.PageAction, transfers: Path) -> None:
                 await (_type(tab, text) if text else _press(tab, "Delete"))
             if submit:
                 await _press(tab, "Enter")
+        case actions.TypeSecret(ref, value_for, submit):
+            # Not as keys, which go to whichever frame has taken the focus by then.
+            ask = partial(_ask_in, tab.documents.holding(ref))
+            value = value_for((await ask("origin", ref))["origin"])
+            await _when_ready(ref, partial(ask, "fillPassword", ref, value))
+            if submit:
+                await _press(tab, "Enter")
         case actions.PressKey(key):
             await _press(tab, key)
         case actions.Select(ref, options):

@@ -121,6 +121,18 @@
       return {};
     },
 
+    origin: () => ({ origin: window.origin }),
+
+    // Any other field would show it to a screenshot, or might publish it.
+    fillPassword(field, text) {
+      if (!field.matches("input[type=password]")) return { problem: "is no password field" };
+      const prepared = acts.prepare(field, text);
+      if (prepared.problem) return prepared;
+      field.value = text;
+      announce(field);
+      return {};
+    },
+
     choose(list, wanted) {
       if (list.localName !== "select") return { problem: "is no select; click it instead" };
       if (isDisabled(list)) return { problem: "is disabled", passing: true };

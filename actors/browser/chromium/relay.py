@@ -1,29 +1,23 @@
 """The SOCKS5 proxy on loopback through which all of the browser's traffic goes."""
 
-import base64
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from urllib.parse import unquote, urlsplit
 
-import h11
-import httpx2
 import trio
 
 from actors.browser.chromium.callers import user_at
 from actors.browser.chromium.permits import Permits
-from actors.net.addresses import Address, is_public
-from actors.net.http import proxy_for
+from actors.net import tunnels
+from actors.net.addresses import Address
 from harness.settings.hosts import HostPort
 
 _Lookup = Callable[[HostPort], Awaitable[list[Address]]]
 
-_CONNECT_SECONDS = 5
 _GREETING_SECONDS = 5
 _CONNECT_BY_NAME = b"\x05\x01\x00\x03"
 _CONNECTED, _REFUSED = (b"\x05%c\x00\x01" % status + bytes(6) for status in (0, 2))
-_BROKEN = (OSError, trio.BrokenResourceError, trio.ClosedResourceError, trio.TooSlowError)
 
 
 async def start(nursery: trio.Nursery, permits: Permits) -> str:
@@ -39,25 +33,18 @@ async def start(nursery: trio.Nursery, permits: Permits) -> str:
 
 
 async def _serve(lookup: _Lookup, tells_users: bool, browser: trio.SocketStream) -> None:
-    with suppress(*_BROKEN, ValueError):
+    with suppress(*tunnels.BROKEN, ValueError):
         ends = browser.socket.getpeername(), browser.socket.getsockname()
         if tells_users and user_at(*ends) != os.geteuid():
             return
         with trio.fail_after(_GREETING_SECONDS):
             target = await _greet(browser)
-        for address in await lookup(target):
-            try:
-                with trio.fail_after(_CONNECT_SECONDS):
-                    site = await _dial(target, address)
-            except _BROKEN:
-                continue
-            async with site:
-                await browser.send_all(_CONNECTED)
-                async with trio.open_nursery() as nursery:
-                    nursery.start_soon(_copy, browser, site, nursery.cancel_scope)
-                    nursery.start_soon(_copy, site, browser, nursery.cancel_scope)
+        if (site := await tunnels.connect(target, await lookup(target))) is None:
+            await browser.send_all(_REFUSED)
             return
-        await browser.send_all(_REFUSED)
+        async with site:
+            await browser.send_all(_CONNECTED)
+            await tunnels.splice(browser, site)
 
 
 async def _greet(browser: trio.SocketStream) -> HostPort:
@@ -76,41 +63,3 @@ async def _greet(browser: trio.SocketStream) -> HostPort:
         raise trio.BrokenResourceError
     rest = await read(head[4] + 2)
     return HostPort.of(rest[:-2].decode().strip("[]"), int.from_bytes(rest[-2:]))
-
-
-async def _dial(target: HostPort, address: Address) -> trio.SocketStream:
-    proxy = proxy_for(httpx2.URL(f"https://{target}")) if is_public(address) else None
-    if proxy is None:
-        return await trio.open_tcp_stream(str(address), target.port)
-    return await _tunnel(proxy, str(HostPort(str(address), target.port)))
-
-
-async def _tunnel(proxy: str, authority: str) -> trio.SocketStream:
-    """Through the Host's own HTTP proxy, which is given the vetted address and not the name."""
-    parts, http = urlsplit(proxy), h11.Connection(h11.CLIENT)
-    if parts.scheme != "http" or not parts.hostname:
-        raise OSError("not an HTTP proxy")
-    headers = [("Host", authority)]
-    if parts.username:
-        login = unquote(f"{parts.username}:{parts.password or ''}").encode()
-        headers.append(("Proxy-Authorization", f"Basic {base64.b64encode(login).decode()}"))
-    stream = await trio.open_tcp_stream(parts.hostname, parts.port or 80)
-    try:
-        request = h11.Request(method="CONNECT", target=authority, headers=headers)
-        await stream.send_all(http.send(request) or b"")
-        with suppress(h11.ProtocolError):
-            while (answer := http.next_event()) is h11.NEED_DATA:
-                http.receive_data(await stream.receive_some())
-            if isinstance(answer, h11.Response) and answer.status_code == 200:
-                return stream
-        raise OSError("the proxy refused")
-    except BaseException:
-        await trio.aclose_forcefully(stream)
-        raise
-
-
-async def _copy(source: trio.SocketStream, sink: trio.SocketStream, both: trio.CancelScope) -> None:
-    with suppress(*_BROKEN):
-        async for chunk in source:
-            await sink.send_all(chunk)
-    both.cancel()

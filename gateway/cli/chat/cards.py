@@ -20,6 +20,7 @@ _HINTS = {
     "question": "Answer here: /answer TEXT",
     "grant-request": "Answer here: /grant, /grant FOLDER or /decline",
     "search-request": "Run `botharness web-search set` in another terminal, or /decline",
+    "secret-request": "Do not type it here. `botharness inbox` has the command. Or: /decline",
 }
 
 
@@ -67,7 +68,7 @@ async def grant(chat: OpenChat, folder: str) -> str:
 
 
 async def decline(chat: OpenChat, reason: str) -> str:
-    request = await _oldest(chat, "request", "grant-request", "search-request")
+    request = await _oldest(chat, "request", "grant-request", "search-request", "secret-request")
     await chat.client.act(request.item_id, "decline", reason or None)
     return "Declined. The bot is told."
 

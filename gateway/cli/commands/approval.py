@@ -8,7 +8,7 @@ from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.client import Client
 from gateway.protocol import Done
-from harness.access.records import Approval, ApprovalPage, ApprovalRuleList
+from harness.access.records import Approval, ApprovalPage, ApprovalRule, ApprovalRuleList
 from harness.bots.records import Bot
 from harness.quoting import visible
 
@@ -58,10 +58,7 @@ async def show(
 async def rules(cli: Invocation, client: Client, bot: BotName) -> None:
     """List what a bot may do without asking again."""
     found = await client.call("approval_rule.list", ApprovalRuleList, bot_id=bot)
-    rows = [
-        (r.rule_id, r.tool, r.power, r.scope, "(any)" if r.input is None else excerpt(r.input, 200))
-        for r in found.rules
-    ]
+    rows = [(r.rule_id, r.tool, r.power, r.scope, _covered(r)) for r in found.rules]
     cli.show(
         found,
         Table(rows, ["Rule", "Tool", "Power", "Under", "Input"], f"{bot} has no saved rules."),
@@ -92,3 +89,7 @@ async def full_access(
     )
     state = "are confined again" if off else "have full access"
     cli.show(changed, f"{changed.name}'s Assignments {state}.")
+
+
+def _covered(rule: ApprovalRule) -> str:
+    return "(any)" if rule.input is None else excerpt(rule.input, 200) + " …" * rule.is_prefix

@@ -22,10 +22,14 @@ async def allow(
         Remember | None,
         typer.Option(help="Also allow this very input (exact), or any like it (broad), from now."),
     ] = None,
+    prefix: Annotated[
+        str | None,
+        typer.Option(metavar="WORDS", help="Also allow commands that begin so, from now."),
+    ] = None,
 ) -> None:
     """Let a bot do what it asked approval for."""
     allowed = await client.call(
-        "approval.decide", Approval, item_id=number, allow=True, remember=remember
+        "approval.decide", Approval, item_id=number, allow=True, remember=remember, prefix=prefix
     )
     cli.show(allowed, f"Allowed: {excerpt(allowed.input, 200)}")
 

@@ -136,6 +136,9 @@ def _choices(cli: Invocation, names: Names, item: HumanItem) -> Iterator[tuple[s
         yield "grant", cli.command("workspace", "grant", *words)
     elif item.kind == "search-request":
         yield "set up", cli.command("web-search", "set")
+    elif item.kind == "secret-request" and item.bot_id and item.path:
+        hosts = [word for host in item.options for word in ("--host", host)]
+        yield "set", cli.command("secret", "set", names.bot(item.bot_id), item.path, *hosts)
     elif item.kind == "unread" and item.channel_id:
         yield "show", cli.command("read", names.handle(item.channel_id))
     elif item.channel_id and item.message_id:

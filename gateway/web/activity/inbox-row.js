@@ -35,6 +35,7 @@ const OUTCOMES = {
   dismiss: [t("Dismissed", "已忽略")],
   drop: [t("Left as it was", "未再处理")],
   grant: [t("Granted", "已授权"), "good"],
+  set: [t("Given", "已提供"), "good"],
   resume: [t("Resumed", "已恢复"), "good"],
   retry: [t("Tried again", "已重试"), "good"],
   "send-again": [t("Sent again", "已重新发送"), "good"],

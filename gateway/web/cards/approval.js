@@ -6,6 +6,7 @@ import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call, Refusal } from "../core/rpc.js";
 import { note } from "../ui/text.js";
+import { VERBATIM } from "../ui/typing.js";
 import { choices, decision } from "./actions.js";
 
 /** The host that a power opens, if it is of that kind. @param {string} power */
@@ -15,16 +16,18 @@ const hostOf = (power) => power.match(/^open (\S+)$/)?.[1];
 export function describePower({ tool, power }) {
   if (power === "network") return t("Commands with network access", "可访问网络的命令");
   if (power === "unsandboxed") return t("Commands outside the sandbox", "沙箱之外的命令");
+  if (power === "keep") return t("Commands that outlast their work", "工作结束后继续运行的命令");
   if (power === "browser") {
     return t(`Browser Sessions that start with ${tool}`, `以 ${tool} 开始使用浏览器的会话`);
   }
   const host = hostOf(power);
-  if (host) return t(`Addresses at ${host}`, `${host} 上的网址`);
+  if (host) return t(`Addresses at ${host} and connections to it`, `${host} 上的网址及到它的连接`);
   return t(`Calls of ${tool}`, `对 ${tool} 的调用`);
 }
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
 const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w-]+)$/;
+const CONNECTING = /^let a command connect to ([^\s,]+)(,.+)?$/;
 const OPENING = /^(?:(.+), and )?open an address at (\S+) that it composed after [^,]+(,.+)?$/;
 
 /**
@@ -41,6 +44,13 @@ export function describeWish(botId, phrase) {
       `Bot 在读过外部内容后，自己拼出了一个 ${host} 上的网址。网址里的所有内容都会被该网站看到。允许后，本会话中打开该网站不再询问：`,
     );
     return first ? `${describeWish(botId, first)} ${opening}` : opening;
+  }
+  const [, reached, forMember] = phrase.match(CONNECTING) ?? [];
+  if (reached && !forMember) {
+    return t(
+      `A connection to ${reached}. A command can send that host anything in the bot's folders. A yes covers it for the rest of this Session. The command:`,
+      `连接到 ${reached}。命令可以把 Bot 文件夹里的任何内容发给这个主机。允许后，本会话中不再询问。命令是：`,
+    );
   }
   const [, profile] = phrase.match(BROWSING) ?? [];
   if (profile) {
@@ -67,7 +77,7 @@ export function describeWish(botId, phrase) {
 
 /** @param {HumanItem} item */
 export function approvalParts(item) {
-  const lasting = [BROWSING, OPENING].some((kind) => kind.test(item.subject ?? ""));
+  const lasting = [BROWSING, CONNECTING, OPENING].some((kind) => kind.test(item.subject ?? ""));
   const allow = lasting
     ? t("Allow for this Session", "在本会话中允许")
     : t("Allow once", "允许一次");
@@ -112,6 +122,7 @@ const terms = component("approval-terms", (self, life, item_id) => {
           : t("Always allow this kind", "始终允许这一类"),
         t(`${power}, whatever they do.`, `${power}，无论内容是什么。`),
       ),
+      data.tool === "shell" && byPrefix(item_id, data.input),
       note(
         host
           ? t("You can remove a rule in the bot's profile.", "规则可在 Bot 的资料页中删除。")
@@ -129,10 +140,28 @@ const terms = component("approval-terms", (self, life, item_id) => {
   });
 });
 
-/** @param {string} item_id @param {boolean} allow @param {Remember} [remember] */
-async function decide(item_id, allow, remember) {
+/** @param {string} item_id @param {string} command */
+function byPrefix(item_id, command) {
+  const label = t("The first words of the command", "命令开头的几个词");
+  const words = h("input", { "aria-label": label, ...VERBATIM });
+  words.value = command
+    .replace(/^cd -- .*\n/, "")
+    .trim()
+    .split(/\s+/, 2)
+    .join(" ");
+  const allow = () => decide(item_id, true, undefined, words.value);
+  return h(
+    "div",
+    { class: "row wrap" },
+    decision(t("Always allow commands that begin with", "始终允许这样开头的命令"), allow),
+    words,
+  );
+}
+
+/** @param {string} item_id @param {boolean} allow @param {Remember} [remember] @param {string} [prefix] */
+async function decide(item_id, allow, remember, prefix) {
   try {
-    await call("approval.decide", { item_id, allow, remember });
+    await call("approval.decide", { item_id, allow, remember, prefix });
   } catch (error) {
     if (!(error instanceof Refusal && error.code === "conflict")) throw error;
     throw new Refusal("settled", tooLate(await call("approval.get", { item_id })));

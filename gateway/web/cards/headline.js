@@ -52,6 +52,8 @@ function sentence({ kind, bot_id, channel_id, subject, title, chosen }) {
       return t(`${bot} ${asks} for a folder`, `${bot} 请求使用一个文件夹`);
     case "search-request":
       return t(`${bot} ${asks} for web search`, `${bot} 请求使用网页搜索`);
+    case "secret-request":
+      return t(`${bot} ${asks} for a secret`, `${bot} 请求一个密钥`);
     case "needs-repair":
       return t(`A restart cut ${bot} off during an action`, `${bot} 的一个操作被重启打断了`);
     case "loop-paused":

@@ -18,6 +18,7 @@ import {
 } from "./provider-needs.js";
 import { questionParts } from "./question.js";
 import { searchRequestParts } from "./search-request.js";
+import { secretRequestParts } from "./secret-request.js";
 
 /** @type {Record<string, [import("../ui/icon.js").IconName, (item: HumanItem) => Child]>} */
 const KINDS = {
@@ -26,6 +27,7 @@ const KINDS = {
   "assignment-question": ["question", questionParts],
   "grant-request": ["folder", grantRequestParts],
   "search-request": ["search", searchRequestParts],
+  "secret-request": ["question", secretRequestParts],
   "needs-repair": ["warning", repairParts],
   "loop-paused": ["pause", loopParts],
   "join-request": ["hash", joinParts],

@@ -15,7 +15,8 @@ import { tag } from "../ui/text.js";
 import { offerActions } from "./message-actions.js";
 import { stamp } from "./message-row.js";
 
-const ORDINARY = /^(member-|group-|approval$|question$|(grant|search)-request$|browser-sign-in$)/;
+const ORDINARY =
+  /^(member-|group-|approval$|question$|(grant|search|secret)-request$|browser-sign-in$)/;
 const FOR_THE_TERMINAL = /\n\nAnswer with `botharness allow .*$/;
 
 /** @type {Record<ApprovalState, Tag | null>} */

@@ -55,14 +55,17 @@ function rules(life, bot_id) {
 
 /** @param {ApprovalRule} rule */
 function ruleRow(rule) {
-  const { rule_id, input, scope, created_at } = rule;
-  const reach =
-    input === null ? t("Whatever they do", "无论内容") : t("Only this one", "仅限这一条");
+  const { rule_id, input, scope, created_at, is_prefix } = rule;
+  const some = is_prefix
+    ? t("Those that begin so", "这样开头的命令")
+    : t("Only this one", "仅限这一条");
+  const reach = input === null ? t("Whatever they do", "无论内容") : some;
   /** @type {Record<string, string>} */
   const holders = {
     orchestrator: t("By the bot itself", "由 Bot 自己执行"),
     assignment: t("By its Assignments", "由它的任务执行"),
     session: t("In one Session", "仅在一个会话中"),
+    audience: t("For one conversation", "仅限一个对话"),
     bot: t("In all its work", "在它的所有工作中"),
   };
   const who = holders[scope.split(" ")[0]];

@@ -18,6 +18,7 @@ import { archiveTab } from "./archive-tab.js";
 import { exportTab } from "./export-tab.js";
 import { mcpTab } from "./mcp-tab.js";
 import { modelTab } from "./model-tab.js";
+import { secretsTab } from "./secrets-tab.js";
 import { skillsTab } from "./skills-tab.js";
 import { usageTab } from "./usage-tab.js";
 
@@ -29,6 +30,7 @@ const TABS = [
   ["mcp", t("MCP servers", "MCP 服务器"), mcpTab],
   ["skills", t("Skills", "技能"), skillsTab],
   ["platforms", t("Platforms", "平台"), botProvidersTab],
+  ["secrets", t("Secrets", "密钥"), secretsTab],
   ["approvals", t("Approvals", "审批"), approvalsTab],
   ["export", t("Export", "导出"), exportTab],
   ["ending", t("Archive or delete", "归档或删除"), archiveTab],

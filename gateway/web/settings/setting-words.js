@@ -128,8 +128,8 @@ export const SETTING_WORDS = [
       fetch_private_hosts: [
         t("Private addresses that bots may fetch", "允许 Bot 访问的内网地址"),
         t(
-          "As host:port, with commas between. The rest of your network stays closed to fetching.",
-          "格式为 主机:端口，用英文逗号分隔。其余内网地址不可抓取。",
+          "As host:port, with commas between. The rest of your network stays closed to fetching and to commands.",
+          "格式为 主机:端口，用英文逗号分隔。其余内网地址不可抓取，命令也无法访问。",
         ),
       ],
     },

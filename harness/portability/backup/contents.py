@@ -26,6 +26,7 @@ _OTHERS = (
     "keys", "browser", "mcp", "gateway.token", "gateway.json",  # Secret.
     "gateway.signed-out", "host.log*", "host.out", "writer.lock", "transferred-*",  # This host's.
     "before-upgrade-*.db*",  # A purge or a replacement removes it.
+    "sandbox",  # Empty.
     ".*",  # On its way to one of the others.
 )  # fmt: skip
 KNOWN = (*FOLDERS, *SESSION_FOLDERS, *_OTHERS)

@@ -13,6 +13,7 @@ import { asked, at, routed } from "../location.js";
 import { entry, part } from "../parts.js";
 import { audienceList, audienceView } from "./audiences.js";
 import { orchestratorList } from "./orchestrator-list.js";
+import { runningSandboxes } from "./sandboxes.js";
 import { sessionState } from "./session-state.js";
 import { sessionView } from "./session-view.js";
 
@@ -75,6 +76,7 @@ const sessionList = component("session-list", (self, life, bot_id) => {
   );
   fill(
     self,
+    runningSandboxes(life, bot_id),
     part(t("Orchestrator", "主会话"), others, orchestrators),
     part(t("Assignments", "任务"), subagents, assignments),
   );

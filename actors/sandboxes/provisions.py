@@ -1,0 +1,72 @@
+"""The variables and files by which a command's programs find their way out, and its secrets."""
+
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from msgspec import structs
+
+from actors.sandboxes import stand_ins
+from harness.access.secrets import Secret
+from harness.sandbox.places import inside
+from harness.sandbox.records import Confinement, Mount, Show
+
+FOLDER = "/run/botharness"
+
+_OWN_LOOPBACK = "localhost,.localhost,127.0.0.1,::1,0.0.0.0"
+# Their usual timeouts would be over before the Human has seen the card.
+_PATIENCE = {"PIP_DEFAULT_TIMEOUT": "300", "UV_HTTP_TIMEOUT": "300"}
+_TRUST = (
+    "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT",
+    "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",
+)  # fmt: skip
+
+
+@dataclass(repr=False)
+class Provisions:
+    variables: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    # Nobody is there to confirm a host's key. One that changes while the sandbox lasts is refused.
+    ssh: list[str] = field(
+        default_factory=lambda: [
+            "StrictHostKeyChecking accept-new",
+            "UserKnownHostsFile /tmp/.known_hosts",
+        ]
+    )
+
+    def add_proxy(self, port: int) -> None:
+        url = f"http://127.0.0.1:{port}"
+        named = {"http_proxy": url, "https_proxy": url, "all_proxy": url, "no_proxy": _OWN_LOOPBACK}
+        self.variables |= {**_PATIENCE, **named, **{k.upper(): v for k, v in named.items()}}
+        self.files[script := f"{FOLDER}/ssh_tunnel.py"] = _ssh_tunnel()
+        python = shlex.quote(sys.executable).replace("%", "%%")
+        self.ssh.append(f"ProxyCommand {python} -I -S {script} {port} %h %p")
+
+    def add_secrets(self, secrets: Mapping[str, Secret], *, proxied: bool) -> None:
+        """Those with hosts are of use only through the proxy."""
+        for name, each in secrets.items():
+            if proxied or not each.hosts:
+                self.variables[name] = stand_ins.of(name) if each.hosts else each.secret
+            if each.is_private_key and not each.hosts:
+                self.files[key := f"{FOLDER}/{name}.key"] = f"{each.secret}\n"
+                self.ssh.append(f"IdentityFile {key}")
+        if proxied and any(each.hosts for each in secrets.values()):
+            from actors.sandboxes import certificates  # Slow to import, and seldom needed.
+
+            self.files[bundle := f"{FOLDER}/certificates.pem"] = certificates.bundle()
+            self.variables |= dict.fromkeys(_TRUST, bundle)
+
+    def added_to(self, plan: Confinement) -> Confinement:
+        """No file goes where a folder of the host is shown, since its place would be made there."""
+        shown = [each.path for each in plan.mounts if each.show in (Show.READ, Show.WRITE)]
+        files = self.files | {"/etc/ssh/ssh_config": "\n".join([*self.ssh, ""])}
+        added = [Mount(Show.TEXT, at, text) for at, text in files.items() if not inside(shown, at)]
+        return structs.replace(plan, mounts=[*plan.mounts, *added])
+
+
+@cache
+def _ssh_tunnel() -> str:
+    return Path(__file__).with_name("ssh_tunnel.py").read_text("utf-8")
