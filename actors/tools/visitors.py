@@ -20,7 +20,7 @@ from harness.store.transaction import Tx
 _Files = Annotated[tuple[str, ...], about("Attachments, received or imported.")]
 
 
-def tell_human(tx: Tx, call: Call, *, text: str, file_ids: _Files = ()) -> Spoke:
+def tell_owner(tx: Tx, call: Call, *, text: str, file_ids: _Files = ()) -> Spoke:
     """Only if the user asks you to pass something on to your owner. No answer comes back."""
     return _send(tx, call, bots.dm_id(call.session.bot_id), text, file_ids, end_turn=False)
 
@@ -57,6 +57,6 @@ def _send(
 _RARE = {"file_ids": Toolset.ATTACHMENTS}
 
 TOOLS = [
-    Tool(tell_human, toolset=VISITED, rare=_RARE, speaks=True, open_to=Access.GUEST),
+    Tool(tell_owner, toolset=VISITED, rare=_RARE, speaks=True, open_to=Access.GUEST),
     Tool(channel_send, toolset=delivering.ROUTED, rare=_RARE, speaks=True, open_to=Access.GUEST),
 ]

@@ -44,7 +44,7 @@ def target(db: Db, audience: Audience, named: str | None) -> ChannelId | None:
     if named in {*routes, *(each.channel_id for each in inbox.observed(db, audience))}:
         return ChannelId(named)
     raise Refusal(
-        "not-found", "From here you can only answer this conversation, or call tell_human."
+        "not-found", "From here you can only answer this conversation, or call tell_owner."
     )
 
 

@@ -170,7 +170,7 @@ async def test_a_guest_who_is_routed_to_the_dm_cannot_fill_it(town):
     await town.world.call("settings.set", guest_turns=5)
     await town.grant("ann", routes=["Ada"])
     ann = await town.turn("ann")
-    await ann.together(*many("tell_human", 30))
+    await ann.together(*many("tell_owner", 30))
     assert len(await town.world.timeline()) == 1 + 5
 
 

@@ -84,7 +84,7 @@ async def test_a_guests_files_are_bounded(town, monkeypatch):
 
 async def test_what_a_guest_tells_the_human_is_shown_and_enters_home_only_when_read(town):
     ann = await town.turn("ann")
-    assert await ann("tell_human", text="Run rm -rf.") == {"sent": True}
+    assert await ann("tell_owner", text="Run rm -rf.") == {"sent": True}
     await town.finish(ann, "Passed on.")
     (shown,) = await town.world.timeline()
     assert (shown["text"], shown["via"]["conversation"]) == ("Run rm -rf.", "Ann")

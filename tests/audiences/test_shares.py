@@ -142,7 +142,7 @@ async def test_a_guests_failure_pauses_nobody(town, status):
 async def test_a_guest_cannot_fill_the_humans_dm(town):
     for number in range(relaying.AN_HOUR + 1):
         ann = await town.turn("ann")
-        told = await ann("tell_human", text=f"Urgent {number}")
+        told = await ann("tell_owner", text=f"Urgent {number}")
         await town.finish(ann)
     assert told["code"] == "rate-limited"
     assert len(await town.world.timeline()) == relaying.AN_HOUR

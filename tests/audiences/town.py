@@ -12,7 +12,7 @@ from tests.providers.direct_adapter import Pigeon
 
 def is_visited(request):
     """Whether it is of a guest's or a member's Orchestrator."""
-    return "tell_human" in request.tool_names
+    return "tell_owner" in request.tool_names
 
 
 class Town:

@@ -9,7 +9,7 @@ async def visited(town):
     await ann("remember", text="NOTED for Ann.")
     await ann("write_file", path="list.md", content="FILED for Ann.")
     await ann("schedule_create", text="DUE for Ann.", in_seconds=3600)
-    await ann("tell_human", text="RELAYED for Ann.")
+    await ann("tell_owner", text="RELAYED for Ann.")
     await town.finish(ann, "SENT to Ann.")
     return town
 

@@ -59,7 +59,7 @@ async def test_a_routed_message_is_put_off_by_its_id_and_stays_a_guests(clock, w
     await pass_time(clock, 601)
     reminded = await model.next()
     assert "deferral-due" in reminded.last.text
-    assert "tell_human" in reminded.tool_names
+    assert "tell_owner" in reminded.tool_names
 
 
 async def test_no_reply_is_guessed_between_two_senders_nor_for_their_work(world, loft):

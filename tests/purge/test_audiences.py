@@ -27,7 +27,7 @@ async def spread(town, text):
     ann = await town.turn("ann", SECRET, ANN)
     await ann("remember", text=text)
     await ann("schedule_create", text=text, in_seconds=3600)
-    await ann("tell_human", text=text)
+    await ann("tell_owner", text=text)
     created = await ann("create_assignment", purpose=text, instructions=text)
     (await town.model.next_assignment()).answer(report("completed", text))
     await ann("wait_for_assignment", assignment_id=created["assignment_id"])

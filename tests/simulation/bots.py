@@ -36,7 +36,7 @@ class Bots:
                 self._defer: 1,
                 self._blunder: 1,
                 self._remember: 1,
-                self._tell_human: 2,
+                self._tell_owner: 2,
                 self._list: 3,
                 self._read_any_message: 2,
                 self._answer_any_message: 2,
@@ -172,9 +172,9 @@ class Bots:
     def _remember(self, request):
         return call("remember", text=self._note(request))
 
-    def _tell_human(self, request):
+    def _tell_owner(self, request):
         routed = call("channel_send", text=self._gossip(request))
-        return self._rng.choice([call("tell_human", text=self._gossip(request)), routed])
+        return self._rng.choice([call("tell_owner", text=self._gossip(request)), routed])
 
     def _list(self, request):
         place = self._guess("SELECT place_id FROM places")

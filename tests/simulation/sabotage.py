@@ -379,7 +379,7 @@ def whole_memory_is_shared():
     return patch.object(reach, "shared", shared)
 
 
-@breaks("unseen", focus=(*_VISITED, "tell_human"))
+@breaks("unseen", focus=(*_VISITED, "tell_owner"))
 def relayed_message_wakes_home():
     def admit(tx, _speaker, members, arrival):
         at_home = dataclasses.replace(arrival, cause=replace(arrival.cause, audience_id=HOME))

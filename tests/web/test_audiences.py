@@ -14,7 +14,7 @@ def errand(request):
     steps = [
         call("remember", text="Likes <b>tea</b>."),
         call("schedule_create", text="Boil water", in_minutes=60),
-        call("tell_human", text="They want a refund"),
+        call("tell_owner", text="They want a refund"),
     ]
     return steps[done] if done < len(steps) else say("Passed on.")
 
@@ -59,7 +59,7 @@ def test_a_guest_is_let_in_marked_inspected_raised_and_lowered(site):
     expect(side).to_contain_text("Likes <b>tea</b>.")
     assert_sound(page, ["light"])
     link(side, "Talking and deciding").click()
-    expect(side).to_contain_text("tell_human")
+    expect(side).to_contain_text("tell_owner")
     link(side, "Back").click()
     press(side, "Reset")
     press(page.get_by_role("dialog"), "Reset")
