@@ -86,11 +86,12 @@ def schedule_delete(tx: Tx, call: Call, *, name: str) -> _Deleted:
 
 
 def _adds_nothing(at: str, zone: str, now: float, delay: float | None, cron: str | None) -> bool:
-    """Beside a delay or cron, models fill in `at` too: as past, or as the first firing."""
+    """Beside a delay or cron, models fill in `at` too: as past, or as a first or second firing."""
     given = times.upcoming(at, times.zone(zone), now)
     without = timing.parse(now, zone, at=None, in_seconds=delay, every_seconds=None, cron=cron)
     first = timing.next_after(without, now) or now
-    return given <= now or abs(given - first) <= _SAME_MOMENT_SECONDS
+    firings = (first, timing.next_after(without, first) or first)
+    return given <= now or any(abs(given - each) <= _SAME_MOMENT_SECONDS for each in firings)
 
 
 def _listed(schedule: Schedule) -> _Listed:

@@ -180,11 +180,12 @@ async def test_a_delay_wins_over_a_time_that_adds_nothing_to_it(world, team):
     assert "only one of" in refused["message"]
     daily = await team.use("Ada", "schedule_create", text="x", at="2020-01-01", cron="0 8 * * *")
     assert daily["cron"] == "0 8 * * *"
-    first, later = await team.use_all(
+    tomorrow = datetime.fromtimestamp(timestamp(daily["next"]) + 86_400, UTC).isoformat()
+    first, second, later = await team.use_all(
         "Ada",
         *(
             call("schedule_create", text="y", at=at, cron="0 8 * * *")
-            for at in (daily["next"], "2999-01-01T08:00")
+            for at in (daily["next"], tomorrow, "2999-01-01T08:00")
         ),
     )
-    assert first["next"] == daily["next"] and "only one of" in later["message"]
+    assert first["next"] == second["next"] == daily["next"] and "only one of" in later["message"]
