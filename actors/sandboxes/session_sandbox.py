@@ -4,7 +4,7 @@
 |---|---|
 | When the Session's actor does | The Human keeps it, and something still runs |
 | On a stop, a pause, a revoked Grant, a purge, or the end of the bot or of the audience | |
-| When a secret whose value it was given is taken away | |
+| When a secret whose value it was given is changed or taken away | |
 """
 
 from collections.abc import Container, Mapping
@@ -47,7 +47,7 @@ class SessionSandbox:
         self._attended = attended
         self._ram_disk_mb = ram_disk_mb
         self._kept = False
-        self._values_given: set[str] = set()
+        self._values_given: set[tuple[str, str]] = set()
         self._commands: list[Command] = []
         self._failures: dict[Command, BaseException] = {}
         self._views: dict[int, View] = {}
@@ -225,6 +225,6 @@ class SessionSandbox:
         self._services.facts.publish(SandboxesChanged(self.session.bot_id))
 
 
-def _values(held: Mapping[str, Secret]) -> set[str]:
-    """The names of those whose value itself enters a sandbox."""
-    return {name for name, each in held.items() if not each.hosts}
+def _values(held: Mapping[str, Secret]) -> set[tuple[str, str]]:
+    """Those that enter a sandbox. One that the host no longer holds would not be blanked."""
+    return {(name, each.secret) for name, each in held.items() if not each.hosts}

@@ -15,6 +15,7 @@ import trustme
 from actors.browser.chromium import relay
 from actors.browser.chromium.callers import user_at
 from actors.browser.chromium.permits import Permits
+from actors.net import tunnels
 from actors.net.addresses import Rules
 from harness.settings import hosts
 from tests.browser.sites import Answer, serve
@@ -178,7 +179,7 @@ async def test_the_hosts_own_proxy_is_given_the_address_and_not_the_name(nursery
     await nursery.start(trio.serve_listeners, proxy, [listener])
     monkeypatch.setenv("https_proxy", f"http://ada:pw@127.0.0.1:{listener.socket.getsockname()[1]}")
     monkeypatch.setenv("no_proxy", "elsewhere.test")
-    monkeypatch.setattr(relay, "is_public", lambda address: True)
+    monkeypatch.setattr(tunnels, "is_public", lambda address: True)
     permits = Permits()
     with serve("alias.test") as site:
         await permits.issue(site.url, Rules(hosts.parse(site.host), None))

@@ -1,7 +1,8 @@
 import pytest
+import trio
 
 from tests.cli.test_overview import choice
-from tests.kit.fake_model import call, http_error
+from tests.kit.fake_model import call, http_error, in_order, say
 from tests.kit.hands import Hands
 from tests.kit.world import Puppet, eventually, items, reply
 
@@ -132,3 +133,22 @@ async def test_a_requested_secret_is_given_with_the_offered_command(
     await quick.fails("not-found", "secret", "delete", "Ada", "TOKEN")
     assert (await quick.ok("sandbox")).lines == ["Nothing runs in a sandbox."]
     await quick.fails("not-found", "sandbox", "open", "ses_none", "80")
+
+
+async def test_send_does_not_wait_for_a_server_and_a_prefix_is_saved_from_the_terminal(
+    world, quick
+):
+    serve = call("shell", command="sleep 600", background=True, access="unsandboxed")
+    world.fake.script = in_order(serve, say("It runs."))
+    async with trio.open_nursery() as nursery:
+
+        async def allow():
+            await needs(world)
+            await world.call("approval.decide", item_id="1", allow=True)
+
+        nursery.start_soon(allow)
+        assert "It runs." in (await quick.ok("send", "Ada", "Serve it", "--wait")).out
+
+    await quick.fails("invalid-params", "allow", "1", "--prefix", "rm")
+    await quick.ok("allow", "1", "--prefix", "sleep")
+    assert (await quick.ok("approval", "rules", "Ada")).lines[1].endswith("sleep …")

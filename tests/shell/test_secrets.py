@@ -96,16 +96,20 @@ async def test_git_pushes_with_a_token_and_with_a_key(ada, project, outside):
     assert outside.requests[-1][1]["Authorization"] == VALUE
 
 
-async def test_deleting_one_ends_the_sandbox_that_holds_it(ada, project):
+@pytest.mark.parametrize("new", [None, "decoy-another-one"])
+async def test_deleting_or_changing_one_ends_the_sandbox_that_holds_it(ada, project, new):
     await give(ada)
     worker, marker = await ada.assignment(project), Marker(project / "marker")
     await worker.output(marker.command("daemon"))
     await marker.lives()
 
-    await ada.world.call("secret.delete", bot_id="Ada", name="TOKEN")
+    if new:
+        await give(ada, value=new)
+    else:
+        await ada.world.call("secret.delete", bot_id="Ada", name="TOKEN")
 
     await marker.dies()
-    assert await worker.output('echo "${TOKEN-none}"') == "none\n"
+    assert await worker.output('echo "${TOKEN-none}"') == ("[secret]\n" if new else "none\n")
 
 
 async def test_a_bot_asks_with_a_card_whose_answer_holds_no_value(ada):
