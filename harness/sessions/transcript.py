@@ -105,6 +105,22 @@ class Transcript:
         tail = [_gist(entry) for entry in self.turn_entries[-size * times :]]
         return tail == tail[-size:] * times
 
+    def has_just_done(self, call: ToolCall) -> bool:
+        """Whether this very call has succeeded, with nothing else called or heard since."""
+        same: set[str] = set()
+        succeeded: set[str] = set()
+        steps = 0
+        for entry in reversed(self.turn_entries):
+            if isinstance(entry, Input):
+                break
+            if isinstance(entry, ToolResult):
+                succeeded |= set() if entry.is_error else {entry.call_id}
+            elif (steps := steps + 1) > 1:
+                if any((c.name, c.arguments) != (call.name, call.arguments) for c in entry.calls):
+                    break
+                same.update(each.id for each in entry.calls)
+        return not same.isdisjoint(succeeded)
+
     def replaced_by(self, entries: list[Entry], reason: str) -> Replaced:
         """The event that puts `entries`, which end as these do, in their place."""
         turn, fewer = self.open_turn, len(self.entries) - len(entries)
