@@ -12,8 +12,15 @@ from harness.home import Home
 from harness.models import registry
 from harness.store.transaction import Db
 
-_SHORTEST_TOKEN_IN_PATH = 16
-_SECRET_NAME = re.compile("key|token|secret|passw|pass$|pwd|auth|credential|cookie", re.IGNORECASE)
+_SHORTEST_TOKEN_AS_A_NAME = 16
+_SECRET_NAME = re.compile(
+    "key|token|secret|passw|pass$|pwd|auth(?!or(?!i[sz]))|credential|cookie", re.IGNORECASE
+)
+_SETTING_NAME = re.compile(
+    "(^|[_-])(branch|bucket|email|model|name|org|owner|project|region|repo|repository|type|user"
+    "|username|version|zone)$",
+    re.IGNORECASE,
+)
 # A path, a number, a host name or a few plain words.
 _SETTING = re.compile(
     r"[~.]{0,2}/[^+=]*|[\d.:]{1,15}|([a-z\d-]+\.)+[a-z]+(:\d+)?|([A-Z]?[a-z]{1,14}\b[ /]?){1,4}"
@@ -47,7 +54,8 @@ def in_files(home: Home) -> Iterator[str]:
 def in_environment(db: Db) -> frozenset[str]:
     """The models' variables, and the passwords of proxies."""
     names = filter(None, (model.api_key_env for model in registry.every(db)))
-    proxies = filter(None, map(os.environ.get, _PROXIES))
+    named = filter(None, map(os.environ.get, _PROXIES))
+    proxies = (url if "://" in url else f"//{url}" for url in named)
     keys = (os.environ.get(name, "").strip() for name in names)
     return frozenset([*keys, *(part for url in proxies for part in parts_of_url(url))])
 
@@ -58,9 +66,10 @@ def parts_of_url(url: str) -> set[str]:
         parts = urlsplit(url)
     except ValueError:
         return {url}
-    in_path = (part for part in parts.path.split("/") if len(part) >= _SHORTEST_TOKEN_IN_PATH)
+    names = (parts.username or "", *parts.path.split("/"))
+    long_names = (name for name in names if len(name) >= _SHORTEST_TOKEN_AS_A_NAME)
     in_query = (value for _, value in parse_qsl(parts.query))
-    return {parts.query, unquote(parts.password or ""), *in_query, *in_path}
+    return {parts.query, unquote(parts.password or ""), *in_query, *long_names}
 
 
 def parts_of_value(value: str) -> set[str]:
@@ -71,12 +80,22 @@ def parts_of_value(value: str) -> set[str]:
 
 def _among(name: str, value: object) -> Iterator[str]:
     """An MCP server's variables also hold its folder or its log level, which any tool may name."""
+    if isinstance(value, str) and name == "secret":  # A bot's is one, whatever its form.
+        yield value
+    if isinstance(value, str) and value.startswith("{"):
+        with suppress(msgspec.DecodeError):
+            value = msgspec.json.decode(value)
     if isinstance(value, dict):
         for key, each in value.items():
             yield from _among(key, each)
-    elif isinstance(value, str) and re.match(r"[a-z][\w+.-]*://", value):
-        yield from (*parts_of_url(value), *[value] * (name == "secret"))
+    elif isinstance(value, list):
+        for each in value:
+            yield from _among(name, each)
+    elif isinstance(value, str) and re.match(r"(jdbc:(?!.*;))?[a-z][\w+.-]*://", value):
+        yield from parts_of_url(value.removeprefix("jdbc:"))
     elif isinstance(value, str):
         if _SECRET_NAME.search(name):
             yield from (value, value.rpartition(" ")[2])
+        elif _SETTING_NAME.search(name):
+            return
         yield from (part for part in parts_of_value(value) if not _SETTING.fullmatch(part))

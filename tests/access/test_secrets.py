@@ -68,6 +68,26 @@ async def test_every_kind_is_blanked_from_when_it_is_added(world, ada, project, 
     assert_gone(world, *held)
 
 
+async def test_a_secret_inside_a_value_is_blanked_and_a_setting_is_not(
+    world, ada, project, monkeypatch
+):
+    monkeypatch.setenv("all_proxy", "me:pw-of-proxy@proxy.example:3128")
+    variables = {
+        "REMOTE": "https://t0ken-as-the-user-name@git.example/x",
+        "JDBC": "jdbc:postgresql://db.example/x?user=me&password=pw-of-jdbc",
+        "HEADERS": '{"Authorization": "Bearer in-json-77", "Api-Version": "2022-06-28"}',
+        "AWS_REGION": "eu-central-1",
+        "DEFAULT_REPO": "my-company/backend",
+        "GIT_AUTHOR_NAME": "Build Server",
+    }
+    await Lab(world, project).add(env=variables)
+    held = "pw-of-proxy t0ken-as-the-user-name pw-of-jdbc in-json-77"
+    plain = '{"Authorization": 2022-06-28 eu-central-1 my-company/backend Build Server'
+    (project / "env").write_text(f"{held} {plain}")
+    page = await ada("read_file", path=str(project / "env"))
+    assert page["text"] == "[secret] " * 4 + plain
+
+
 async def test_a_failure_and_a_name_are_blanked(world, ada, project):
     (project / KEY).mkdir()
     (project / "env").write_text(f"KEY={KEY}")
