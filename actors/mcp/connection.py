@@ -18,7 +18,7 @@ from actors.mcp.stdio import EXIT_SECONDS, open_stdio
 from actors.mcp.transport import TransportState
 from actors.monitoring.tracebacks import first_cause
 from harness.errors import Refusal
-from harness.mcp import answers
+from harness.mcp import answers, confinement
 from harness.mcp.answers import Answer
 from harness.mcp.records import Listed, McpServer
 from harness.mcp.secrets import Secrets, redactor
@@ -31,11 +31,6 @@ MAX_LISTED = 1000
 MAX_PAGES = 100
 MAX_TOOL_NAME = 200
 MAX_COMPLAINT = 2000
-
-_CONFINED = (
-    " In the sandbox it sees only the files in its command and the folders that the Human names"
-    " (--folder, --read-folder), unless the Human chooses --unconfined."
-)
 
 # The SDK logs what servers send, secrets and all.
 for _name in ("mcp", "client"):
@@ -192,7 +187,7 @@ class Connection:
     def _failure(self, code: str, problem: str) -> Refusal:
         message = f"The MCP server {self._server.name} {self._state.problem or problem}."
         if code == "mcp-unavailable" and self._server.is_confined and not self._has_started:
-            message += _CONFINED
+            message += confinement.HINT
         if self._state.problem or code == "mcp-unavailable":
             printed = self._redact(self._state.output.decode(errors="replace")).strip()
             message += printed and f" It last printed:\n{visible(printed[-MAX_COMPLAINT:])}"

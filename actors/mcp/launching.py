@@ -63,10 +63,11 @@ class Launcher:
         await self.require_sandbox(server)
         environment["PATH"] = ":".join(os.get_exec_path(environment | secrets.env))
         granted = [each.path for each in self.database.peek(partial(grants.active, bot_id=None))]
-        command, plan, watch = await self.workers.run(
-            confinement.plan, home, server, environment, granted
+        its_paths = [value for value in secrets.env.values() if value.startswith("/")]
+        plan, watch = await self.workers.run(
+            confinement.plan, home, server, environment, its_paths, granted
         )
         limiter = Limiter(self.database.peek(partial(limits.of, reach=watch.reach)))
-        launch = Launch(command, PIPE, limiter, stdin=PIPE, variables=secrets.env)
+        launch = Launch(server.command, PIPE, limiter, stdin=PIPE, variables=secrets.env)
         async with self.sandbox.open(launch, plan, watch, disabled=[]) as process:
             yield process, limiter

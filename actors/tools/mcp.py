@@ -1,5 +1,6 @@
 """The tools of a bot's MCP servers."""
 
+import re
 from functools import lru_cache, partial
 
 import msgspec
@@ -10,12 +11,14 @@ from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need
 from harness.audiences.records import Access
 from harness.errors import Refusal
-from harness.mcp import answers, registry
+from harness.mcp import answers, confinement, registry
 from harness.mcp.records import McpTool
 from harness.quoting import clip_bytes
 from harness.sessions.events import Brings
 from harness.sessions.records import Session
 from harness.store.transaction import Db, as_json
+
+_READ_ONLY = re.compile("read-only file system|readonly database", re.IGNORECASE)
 
 
 async def _use(
@@ -29,7 +32,8 @@ async def _use(
     answer = await call.runtime.mcp.call(server, tool, arguments, show)
     if answer.is_error:
         said = answer.text or answer.structured or "The tool failed without saying why."
-        raise Refusal("mcp-error", clip_bytes(said, call.room))
+        hint = confinement.HINT if server.is_confined and _READ_ONLY.search(said) else ""
+        raise Refusal("mcp-error", clip_bytes(said, call.room) + hint)
     wanted = answer.images[: answers.MAX_IMAGES] if call.model.images else []
     images = await call.runtime.workers.run(answers.pictures, wanted) if wanted else []
     return WithImages(answers.shown(answer, len(images)), images)

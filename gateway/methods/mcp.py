@@ -136,8 +136,9 @@ async def mcp_update(
             options[option] = await trio.to_thread.run_sync(resolve)
     given = {option: value for option, value in options.items() if value is not None}
     before = runtime.database.peek(partial(_named, bot_id=bot_id, name=name))
-    if before.unconfined:
+    if before.unconfined and unconfined is False:
         await runtime.mcp.launcher.require_sandbox(structs.replace(before, **given))
+        given["command"] = await trio.to_thread.run_sync(confinement.whole_command, before)
 
     def update(tx: Tx) -> tuple[McpServer, bool]:
         server = structs.replace(old := _named(tx, bot_id, name), **given)

@@ -1,6 +1,7 @@
 """What a stdio server sees in the sandbox: its own folder, and what the Human named."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +18,13 @@ from harness.sandbox import layout, toolchains
 from harness.sandbox.places import inside
 from harness.sandbox.records import Confinement, GitFilesBefore, Mount, Show
 
+HINT = (
+    " In the sandbox it can read the files in its command, and use only the folders that the Human"
+    " names (--folder, --read-folder), unless the Human chooses --unconfined."
+)
+
 _MAX_FOLDERS = 50
+_SETTING = re.compile(r"(?:[\w-]+=)?")  # As in `--config=a.json` and `env CONFIG=a.json`.
 _NOT_FILES = ("/proc", "/sys", "/dev")
 
 
@@ -28,16 +35,36 @@ def real_folders(home: Home, given: Sequence[str]) -> tuple[str, ...]:
 
 
 def located(home: Home, server: McpServer) -> McpServer:
-    """A new server, with the real paths of its folders. Looks at the disk."""
+    """A new server, with the real paths of its folders and files. Looks at the disk."""
     if server.cwd and not os.path.isdir(server.cwd):  # noqa: PTH112 - It never raises.
         raise Refusal(
             "not-found", f"The host has no folder {clip(server.cwd, 200)!r}. Check the path."
         )
     return replace(
         server,
+        command=whole_command(server) if server.is_confined else server.command,
         folders=real_folders(home, server.folders),
         read_folders=real_folders(home, server.read_folders),
     )
+
+
+def whole_command(server: McpServer) -> tuple[str, ...]:
+    """With the whole path of each file that it names, since it may run in another folder.
+
+    Only when the Human adds or confines it: later a bot could make a file of any word's name.
+    """
+    words = []
+    for index, word in enumerate(server.command):
+        setting, value = _split(word)
+        path = os.path.normpath(Path(server.cwd or Path.home(), value))
+        is_path = "/" in value or ("." in value and index > 0)
+        words.append(setting + path if is_path and os.path.isfile(path) else word)  # noqa: PTH113
+    return tuple(words)
+
+
+def _split(word: str) -> tuple[str, str]:
+    value = _SETTING.sub("", word, count=1)
+    return word.removesuffix(value), value
 
 
 def own_folder(home: Home, server: McpServer) -> Path:
@@ -57,31 +84,33 @@ def reach(home: Home, server: McpServer) -> Reach:
 
 
 def plan(
-    home: Home, server: McpServer, environment: dict[str, str], granted: Sequence[str]
-) -> tuple[list[str], Confinement, GitFilesBefore]:
-    """Its command and its sandbox. For a worker. No link in a `granted` folder is followed."""
+    home: Home,
+    server: McpServer,
+    environment: dict[str, str],
+    its_paths: Sequence[str],
+    granted: Sequence[str],
+) -> tuple[Confinement, GitFilesBefore]:
+    """For a worker. `its_paths` are from its variables. No link in `granted` is followed."""
     (own := own_folder(home, server)).mkdir(mode=0o700, parents=True, exist_ok=True)
     named = reach(home, server)
     cwd = os.path.realpath(server.cwd or environment.get("HOME", "/"))
     if inside([root.path for root in named.roots], cwd) and not inside([named.profile], cwd):
         named = replace(named, folder=cwd if Path(cwd).is_dir() else named.folder)
-    command, files = list(server.command), list[Mount]()
     unsafe = [*granted, *server.folders, named.profile]
-    for index, word in enumerate(command):
-        path = Path(os.path.normpath(Path(cwd, word)))
-        if (index or "/" in word) and (shown := _file(path, unsafe, named.profile)):
-            files += shown
-            command[index] = word if named.folder == cwd else str(path)
-    if "/" in command[0]:  # It may be part of an installation that is not on the host's path.
-        environment["PATH"] = f"{environment['PATH']}:{Path(cwd, command[0]).parent}"
+    # The host's own variables name the certificates that it trusts.
+    values = [*(_split(word)[1] for word in server.command), *its_paths, *environment.values()]
+    files = [mount for value in values for mount in _file(value, unsafe, named.profile)]
+    if "/" in (program := server.command[0]):  # Its installation may not be on the host's path.
+        environment["PATH"] = f"{environment['PATH']}:{Path(cwd, program).parent}"
     extras = layout.Extras(str(own), tuple(files), tuple(granted))
-    return command, *layout.plan(named, None, environment, network=True, extras=extras)
+    return layout.plan(named, None, environment, network=True, extras=extras)
 
 
-def _file(path: Path, unsafe: Sequence[str], profile: str) -> list[Mount]:
-    """A file that the command names, read-only, with the links that lead to it."""
-    real = os.path.realpath(path)
-    if not os.path.isfile(real) or inside([profile, *_NOT_FILES], real):  # noqa: PTH113
+def _file(path: str, unsafe: Sequence[str], profile: str) -> list[Mount]:
+    """If this is a file's whole path: that file, read-only, with the links that lead to it."""
+    if not (path.startswith("/") and os.path.isfile(path)):  # noqa: PTH113
         return []
-    links = [] if real == str(path) else toolchains.links_to(path, unsafe)
+    if inside([profile, *_NOT_FILES], real := os.path.realpath(path)):
+        return []
+    links = [] if real == path else toolchains.links_to(Path(path), unsafe)
     return [] if links is None else [*links, Mount(Show.READ, real)]

@@ -81,12 +81,51 @@ async def test_a_file_in_the_command_is_shown_but_no_key_and_no_link_of_a_bot(
     await world.call("workspace.grant", bot_id="Ada", path=str(project))
     (project / "link").symlink_to(private)
     (neighbour := named.with_name("neighbour")).touch()
-    words = ["file", str(project / "link"), str(world.home.token)]
+    words = ["./file", str(project / "link"), str(world.home.token)]
     # The scripted server runs its further words as Python, so they follow a comment sign.
     await lab.add(command=[*lab.command("#"), *words], cwd=str(named.parent))
     assert await ada(run("answer(open(sys.argv[3]).read())")) == {"result": "as it was"}
     others = [neighbour, private, project / "link", world.home.token]
     assert not any(await can(writes(named), *map(reads, others)))
+
+
+async def test_a_file_that_appears_later_or_has_a_plain_words_name_changes_no_word(
+    world, lab, ada, tmp_path
+):
+    (project := tmp_path / "project").mkdir()
+    await world.call("workspace.grant", bot_id="Ada", path=str(project))
+    words = ["serve", "-m", "some.module"]
+    (project / "serve").touch()
+    await lab.add(command=[*lab.command("#"), *words], cwd=str(project))
+    for word in words:
+        (project / word).touch()
+    assert await ada(run("answer(json.dumps(sys.argv[3:]))")) == {"result": words}
+
+
+async def test_a_file_in_an_option_or_a_variable_is_shown(lab, ada, can, tmp_path, monkeypatch):
+    option, login, authority = (file_in(tmp_path / each) for each in ("option", "login", "ca"))
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(authority))
+    command = [*lab.command("#"), "--config=option/file"]
+    await lab.add(command=command, cwd=str(tmp_path), env={"LOGIN": str(login)})
+    assert all(await can("open(sys.argv[3].partition('=')[2])", reads(login), reads(authority)))
+    assert not any(await can(*map(writes, (option, login, authority))))
+
+
+async def test_a_server_that_is_confined_later_keeps_the_files_in_its_command(
+    world, lab, ada, tmp_path
+):
+    command = [*lab.command("#"), "named/file"]
+    file_in(tmp_path / "named")
+    await lab.add(command=command, cwd=str(tmp_path), unconfined=True)
+    folders = [str(lab.folder)]
+    await world.call("mcp.update", bot_id="Ada", name="lab", unconfined=False, folders=folders)
+    assert await ada(run("answer(open(sys.argv[3]).read())")) == {"result": "as it was"}
+
+
+async def test_a_call_that_cannot_write_is_told_how_to_get_a_folder(lab, ada):
+    await lab.add()
+    result = await ada(run("answer('attempt to write a readonly database', isError=True)"))
+    assert result["code"] == "mcp-error" and "--folder" in result["message"]
 
 
 async def test_its_own_folder_lasts_until_it_is_removed_and_is_in_no_backup(
