@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from actors.kernel.actor import Supervisor
 from actors.mcp.servers import McpServers
 from actors.memory.memories import Memories
+from actors.memory.skills import Skills
 from actors.models.caller import ModelCaller
 from actors.monitoring.activity import LiveActivity
 from actors.processes.sandbox import Sandbox
@@ -44,6 +45,10 @@ class Runtime:
     processes: Supervisor  # Of child processes. It outlasts the actors that may wait for one.
     providers: AccountLinks
     attended: set[SessionId] = field(default_factory=set)  # The Sessions that an actor runs now.
+
+    @cached_property
+    def skills(self) -> Skills:
+        return Skills(self.memories)
 
     @cached_property
     def browsers(self) -> "Browsers":

@@ -11,7 +11,6 @@ from msgspec import structs
 from actors import attachments
 from actors.admin import backups
 from actors.kernel.reply import ActorGone
-from actors.memory import skills
 from actors.memory.memories import tolerating
 from actors.net.chunks import Chunks
 from actors.runtime import Runtime
@@ -108,7 +107,6 @@ async def import_bot(
                 await _clear_unfinished(runtime)
             raise
     with tolerating(bot_id):
-        await skills.refresh_note(runtime.memories, bot_id)
         await runtime.memories.scan(bot_id)
     return receipt
 

@@ -106,7 +106,8 @@ class Call:
         """What the Session may touch at this moment. Ask again for each operation."""
         if db is None:
             return self.database.peek(self.reach)
-        return reach.of(db, self.runtime.home, self.session)
+        open_skills = self.runtime.skills.open_to_visitors(self.session.bot_id)
+        return reach.of(db, self.runtime.home, self.session, open_skills)
 
     async def ready(self) -> None:
         """Make sure that the folders of the Reach exist. Every tool that touches files does."""

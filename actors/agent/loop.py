@@ -94,6 +94,8 @@ class Agent:
         steps = None if self._outdated else self._steps
         while True:
             async with self._role.slot:
+                if steps is None or not steps.transcript.turn:
+                    await self._role.before_turn()
                 if steps is None:
                     steps = await self._load(Steps.go_on if self._steps else Steps.recover)
                     self._steps = steps

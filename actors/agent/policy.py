@@ -18,6 +18,7 @@ from harness.sessions.events import Failure, FailureCode, Input, ToolCall, TurnE
 from harness.sessions.facts import StandingFact
 from harness.sessions.records import Session
 from harness.sessions.transcript import Transcript
+from harness.skills import note as skills_note
 from harness.store.transaction import Db, Tx
 from harness.usage.records import Spending
 
@@ -43,6 +44,9 @@ class TurnPolicy(ABC):
     resumes: bool  # Whether a turn that a crash left open goes on, or ends as interrupted.
     # Held for each step but for its async calls, where Sessions must take turns at a model.
     slot: AbstractAsyncContextManager[object] = nullcontext()
+
+    async def before_turn(self) -> None:  # noqa: B027
+        """Look at whatever `brief` needs and cannot wait for. There may be no turn after all."""
 
     @abstractmethod
     def brief(self, db: Db) -> Brief | Failure:
@@ -82,6 +86,12 @@ class BotPolicy(TurnPolicy):
 
     def spend(self, tx: Tx, model: Model, spent: Spending) -> None:
         pauses.spend(tx, self.session, model, spent)
+
+    async def before_turn(self) -> None:
+        await self._runtime.skills.refresh(self.session.audience)
+
+    def skills(self, model: Model) -> StandingFact:
+        return skills_note.standing(self._runtime.skills.known(self.session.bot_id), model.window)
 
     @abstractmethod
     def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:

@@ -58,7 +58,7 @@ class Memories:
             if root.kind is RootKind.MEMORY:
                 with tolerating(bot_id):
                     await self._create_if_missing(bot_id)
-            elif root.kind not in (RootKind.GRANT, RootKind.SHARED):
+            elif root.kind not in (RootKind.GRANT, RootKind.SHARED, RootKind.SKILLS):
                 _make(Path(root.path))
 
     async def run(

@@ -5,7 +5,6 @@ from functools import partial
 
 import trio
 
-from actors.memory import skills
 from actors.memory.memories import Memories, tolerating
 from harness.bots.records import Bot
 from harness.errors import Refusal
@@ -31,9 +30,7 @@ async def first(memories: Memories, bot_id: BotId) -> str:
 
 
 async def refresh(memories: Memories, bot_id: BotId) -> None:
-    """Freeze the persona anew, and since that costs the cache anyway, the list of skills too."""
-    with tolerating(bot_id):
-        await skills.refresh_note(memories, bot_id)
+    """Freeze the persona anew."""
     async with memories.personas[bot_id]:
         if memories.home.memory(bot_id).exists():
             text = await _read(memories, bot_id)

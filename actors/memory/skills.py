@@ -1,28 +1,66 @@
-"""Keeping the prompt's list of skills true."""
+"""Keeping what each bot is told of its skills true."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import trio
 
-from actors.memory.memories import Memories
+from actors.memory.memories import Memories, tolerating
+from harness.audiences.records import Audience
 from harness.ids import BotId
 from harness.skills import library, note
-from harness.skills.records import Shelf, SkillList
+from harness.skills.records import Shelf, Skill, SkillList
+
+_PATIENCE_SECONDS = 5
 
 
-async def find(memories: Memories, bot_id: BotId) -> SkillList:
-    """What a bot has written is parsed in a worker. The Human's own files are not worth one."""
-    folders = library.folders_of(memories.home, bot_id)
-    if Shelf.MEMORY in folders:
-        return await memories.workers.run(library.find, memories.home, bot_id)
-    if folders:
-        return await trio.to_thread.run_sync(library.find, memories.home, bot_id)
-    return SkillList([], [])
+class Skills:
+    def __init__(self, memories: Memories) -> None:
+        self.installing = trio.Lock()
+        self._memories = memories
+        self._found: dict[BotId, tuple[library.Stock, SkillList]] = {}
+        self._open: dict[BotId, list[str]] = {}
 
+    def known(self, bot_id: BotId) -> Sequence[Skill]:
+        """As they were last found."""
+        return self._found[bot_id][1].skills if bot_id in self._found else ()
 
-async def refresh_note(memories: Memories, bot_id: BotId) -> bool:
-    """Returns whether the prompt has changed."""
-    line = note.render((await find(memories, bot_id)).skills)
-    if changed := line != memories.database.peek(partial(note.current, bot_id=bot_id)):
-        await memories.database.write(partial(note.put, bot_id=bot_id, line=line))
-    return changed
+    def open_to_visitors(self, bot_id: BotId) -> Sequence[str]:
+        """The folders in the Reach of its guests and members, as of the last turn of one."""
+        return self._open.get(bot_id, ())
+
+    async def find(self, bot_id: BotId) -> SkillList:
+        """Files are read again only if one has changed."""
+        home = self._memories.home
+        if not library.has_shelves(home, bot_id):
+            self._found.pop(bot_id, None)
+            return SkillList([], [])
+        stock = await trio.to_thread.run_sync(
+            library.take_stock, home, bot_id, abandon_on_cancel=True
+        )
+        if (last := self._found.get(bot_id)) and last[0] == stock:
+            return last[1]
+        # What a bot has written is parsed in a worker. The Human's own files are not worth one.
+        if any(each.shelf is Shelf.MEMORY for each in stock.files):
+            found = await self._memories.workers.run(library.describe, home, stock)
+        else:
+            found = await trio.to_thread.run_sync(
+                library.describe, home, stock, abandon_on_cancel=True
+            )
+        self._found[bot_id] = stock, found
+        return found
+
+    async def refresh(self, audience: Audience) -> None:
+        """Before a turn. If this fails or takes long, the bot keeps the list that it has."""
+        database, bot_id = self._memories.database, audience.bot_id
+        with tolerating(bot_id), trio.move_on_after(_PATIENCE_SECONDS):
+            skills = (await self.find(bot_id)).skills
+            line = note.LINE if skills else None
+            if line != database.peek(partial(note.current, bot_id=bot_id)):
+                await database.commit(partial(note.put, bot_id=bot_id, line=line), synced=False)
+            if not skills:
+                self._open.pop(bot_id, None)
+            elif not audience.is_home:
+                self._open[bot_id] = await trio.to_thread.run_sync(
+                    library.without_hidden_files, skills, abandon_on_cancel=True
+                )

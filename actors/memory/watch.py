@@ -9,14 +9,12 @@ import trio
 
 from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
-from actors.memory import skills
 from actors.memory.memories import Memories, tolerating
 from harness.audiences.records import Audience
 from harness.ids import BotId
 
 LULL_SECONDS = 1
 INTERVAL_SECONDS = 30
-NOTE_SECONDS = 600  # Between changes of the list of skills, each of which costs the cache.
 
 
 class _Level(Enum):
@@ -27,7 +25,6 @@ class _Level(Enum):
 class _Watched:
     due_at: float  # The next look comes then, lull or no lull,
     lull_at: float = inf  # or then, if the bot is idle.
-    noted_at: float = -inf
 
 
 class MemoryWatch:
@@ -76,14 +73,10 @@ class MemoryWatch:
             if not actor or actor.idle:
                 watched.lull_at = inf
             await trio.lowlevel.checkpoint()
-            await self._look(bot_id, watched)
+            await self._look(bot_id)
 
-    async def _look(self, bot_id: BotId, watched: _Watched) -> None:
+    async def _look(self, bot_id: BotId) -> None:
         memories = self._memories
         with tolerating(bot_id):
             if memories.exists(bot_id):
                 await memories.scan(bot_id, gently=True)
-        with tolerating(bot_id):
-            rested = trio.current_time() >= watched.noted_at + NOTE_SECONDS
-            if rested and await skills.refresh_note(memories, bot_id):
-                watched.noted_at = trio.current_time()

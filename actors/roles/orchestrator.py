@@ -92,7 +92,7 @@ class _Orchestrating(InboxPolicy):
             (bot.name, bot.persona, notes),
             lambda _: prompt.system_prompt(bot, session.access, guidance, notes),
             settings.current(db).orchestrator_steps,
-            prompt.standing(db, self._runtime.home, bot, session),
+            (*prompt.standing(db, self._runtime.home, bot, session), self.skills(model)),
             facts_wait=True,
         )
 

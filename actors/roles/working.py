@@ -74,7 +74,7 @@ class Working(BotPolicy):
             notes,
             lambda db: system_prompt(session.role, bot, reach.of(db, home, session), notes),
             settings.current(db).assignment_steps,
-            [*around, secrets.standing(home, session), remembered],
+            [*around, secrets.standing(home, session), remembered, self.skills(model)],
         )
 
     def hindrance(self, db: Db) -> Failure | None:

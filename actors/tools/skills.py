@@ -4,7 +4,6 @@ from typing import Annotated
 from msgspec import Struct
 
 from actors.agent.call import Call
-from actors.memory import skills
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
@@ -31,23 +30,22 @@ async def read_skill(
     file: Annotated[str, about("Read this file of the skill instead.")] = "",
     offset: Annotated[Natural, about("A result's next_offset, for the rest.")] = 0,
 ) -> SkillPage | _Listed:
-    """Read a skill's instructions. With no name, list your skills."""
+    """Read a skill, whose scripts run from its folder. With no name, list your skills."""
     runtime, bot_id = call.runtime, call.session.bot_id
     is_hidden = any(part.startswith(".") for part in PurePosixPath(file).parts)
     if is_hidden and not call.audience.is_home:  # Such as the `.env` of its scripts.
         raise Refusal("not-found", "That is none of the skill's files.")
+    found = await runtime.skills.find(bot_id)
     if name:
         return await runtime.workers.run_for(
             call.audience,
             library.read,
             runtime.home,
-            bot_id,
-            name,
+            library.named(found, name),
             file,
             offset,
             call.room * 3 // 4,
         )
-    found = await skills.find(runtime.memories, bot_id)
     problems = {each.folder: each.problem for each in found.problems[:_PROBLEMS]}
     listed = _Listed({}, unusable=problems if problems and not offset else None)
     size = len(quoted(listed).encode())

@@ -113,7 +113,7 @@ def bot_stop(tx: Tx, *, bot_id: BotRef) -> TurnStopped:
 async def bot_reset(peer: Peer, *, bot_id: BotRef) -> Session:
     """Start a fresh Orchestrator Session. The DM, the Inbox and the Assignments stay.
 
-    The persona and the list of skills are read afresh.
+    The persona is read afresh.
     """
     runtime = peer.runtime
     which = runtime.database.peek(partial(bots.get, id_or_name=bot_id)).bot_id

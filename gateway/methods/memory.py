@@ -4,7 +4,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from actors.memory import persona, recalling, skills
+from actors.memory import persona, recalling
 from actors.memory.memories import REMOTE_SECONDS, credential_places, tolerating
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
@@ -31,7 +31,6 @@ from harness.orchestration import lifecycle
 from harness.search.records import Recollection
 from harness.settings import values as settings
 from harness.signatures import Natural, about
-from harness.skills.records import SkillList
 
 T = TypeVar("T")
 
@@ -67,22 +66,15 @@ async def bot_clone(
 
     created = await runtime.memories.clone(bot_id, memory_url, name, create)
     with tolerating(bot_id):
-        await skills.refresh_note(runtime.memories, bot_id)
         await runtime.memories.scan(bot_id)
     return created
 
 
 @methods.add("bot.refresh_persona")
 async def bot_refresh_persona(peer: Peer, *, bot_id: BotRef) -> Bot:
-    """Read PERSONA.md and the list of skills again, for the bot's next step."""
+    """Read PERSONA.md again, for the bot's next step."""
     await persona.refresh(peer.runtime.memories, bot := _bot(peer, bot_id))
     return peer.runtime.database.peek(partial(bots.get, id_or_name=bot))
-
-
-@methods.add("skill.list")
-async def skill_list(peer: Peer, *, bot_id: BotRef) -> SkillList:
-    """A bot's skills, and the folders that could not be read as one."""
-    return await skills.find(peer.runtime.memories, _bot(peer, bot_id))
 
 
 @methods.add("memory.status", background=True)

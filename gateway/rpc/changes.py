@@ -38,6 +38,7 @@ from harness.roster.arrangement import RosterChanged
 from harness.sandbox.records import SandboxesChanged
 from harness.schedules.calendar import ScheduleChanged
 from harness.settings.values import SettingsChanged
+from harness.skills.records import SkillsInstalled
 from harness.store.transaction import Fact
 
 _GATHER_SECONDS = 0.1
@@ -71,6 +72,7 @@ _STALE: dict[type[Fact], set[View]] = {
     SecretsChanged: {View.SECRETS},
     SettingsChanged: {View.SETTINGS},
     ScheduleChanged: {View.SCHEDULES},
+    SkillsInstalled: {View.MEMORY},
     StoryRevised: {View.STORIES},
 }
 

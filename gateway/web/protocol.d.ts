@@ -138,6 +138,8 @@ export type InboxItem = { "source_event_id": number; "source_class": SourceClass
 export type InboxPage = { "items": Array<InboxItem>; "cursor": string | null };
 export type Input = { "type": "input"; "text": string; "cause": InputCause; "sources"?: Array<number>; "joins"?: boolean; "has_files"?: boolean; "opened"?: boolean; "images"?: Array<Image> };
 export type InputCause = "host" | "human" | "inbox" | "person" | "reminder" | "request" | "summary";
+export type Installed = { "name": string; "source": string; "ref": string | null; "commit": string | null; "only": Array<string>; "skills": Record<string, string> };
+export type InstalledList = { "installed": Array<Installed> };
 export type Intent = { "intent_id": number; "bot_id": string; "account_id": string; "grant_id": string; "conversation_id": string; "thread_id": string | null; "reply_to": string | null; "source_event_id": number | null; "root_id": number; "hop": number; "file_id": string | null; "state": IntentState; "code": string | null; "detail": string | null; "dismissed": boolean; "token": string; "part_count": number | null; "parts_sent": number; "started_at": number | null; "attempts": number; "not_before": number; "created_at": number; "settled_at": number | null; "text": string; "audience_id"?: string };
 export type IntentPage = { "intents": Array<Intent>; "cursor": string | null };
 export type IntentState = "abandoned" | "failed" | "queued" | "sending" | "sent" | "unknown-outcome";
@@ -182,6 +184,7 @@ export type Notice = { "code": string; "session_id"?: string | null; "status"?: 
 export type NumberedEntry = { "entry_id": number; "revision": number; "entry": LoreEntry };
 export type Occasion = "abort" | "change" | "merge" | "restore" | "save" | "switch" | "sync";
 export type Offer = { "tools"?: Array<McpTool>; "left_out"?: Array<LeftOut>; "digest"?: string };
+export type OfferedSkill = { "name": string; "description": string; "path": string; "text": string; "files": number; "size": number; "scripts": Array<string>; "digest": string };
 export type Order = "newest" | "oldest";
 export type Outage = { "model": string; "cause": OutageCause; "since": number; "fallback"?: string | null; "retry_at"?: number | null; "calling"?: boolean };
 export type OutageCause = "no-credit" | "rate-limited" | "silent" | "unreachable" | "unusable";
@@ -269,7 +272,9 @@ export type Sighting = { "account_id": string; "conversation_id": string; "kind"
 export type SignInLink = { "path": string; "expires_in_seconds": number };
 export type SizeInput = { "type": "size"; "width": number; "height": number };
 export type Skill = { "name": string; "description": string; "shelf": Shelf; "folder": string };
+export type SkillChanges = { "added": Array<string>; "changed": Array<string>; "removed": Array<string> };
 export type SkillList = { "skills": Array<Skill>; "problems": Array<SkillProblem> };
+export type SkillOffer = { "name": string; "commit": string | null; "skills": Array<OfferedSkill>; "left_out": Array<SkillProblem>; "changes"?: SkillChanges | null };
 export type SkillProblem = { "folder": string; "problem": string };
 export type Snapshot = { "name": string; "state": State; "mailbox_depth": number; "restarts": number; "last_error": string | null; "children": Array<Snapshot> };
 export type SourceClass = "assignment-capacity" | "assignment-lifecycle" | "assignment-report" | "bot-dm" | "deferral" | "external-alert" | "external-dm" | "external-mention" | "group-invite" | "group-join-decision" | "group-join-request" | "group-membership" | "group-mention" | "group-ordinary" | "human-dm" | "memory-change" | "schedule" | "tool-outcome";
@@ -533,7 +538,13 @@ export interface Methods {
   "session.unsubscribe": [{ "session_id": string }, Done];
   "settings.get": [{  }, Settings];
   "settings.set": [{ "assignment_limit"?: number | null; "orchestrator_steps"?: number | null; "assignment_steps"?: number | null; "daily_tokens"?: number | null; "guest_percent"?: number | null; "guests_percent"?: number | null; "guest_turns"?: number | null; "hop_limit"?: number | null; "bot_wakes"?: number | null; "report_wakes"?: number | null; "channel_rate"?: number | null; "approval_seconds"?: number | null; "command_memory_mb"?: number | null; "command_processes"?: number | null; "command_disk_mb"?: number | null; "auto_accept_invites"?: boolean | null; "fetch_private_hosts"?: string | null; "transcription_model"?: string | null; "human_name"?: string | null; "time_zone"?: string | null }, Settings];
-  "skill.list": [{ "bot_id": string }, SkillList];
+  "skill.check": [{ "name": string; "ref"?: string | null }, SkillOffer];
+  "skill.inspect": [{ "source": string; "ref"?: string | null; "only"?: Array<string> }, SkillOffer];
+  "skill.install": [{ "source": string; "ref"?: string | null; "only"?: Array<string>; "name"?: string | null; "digests"?: Array<string> | null }, Installed];
+  "skill.installed": [{  }, InstalledList];
+  "skill.list": [{ "bot_id"?: string | null }, SkillList];
+  "skill.remove": [{ "name": string }, Done];
+  "skill.update": [{ "name": string; "ref"?: string | null; "digests"?: Array<string> | null }, Installed];
   "story.configure": [{ "story_id": string; "expected_revision": number; "profile": StoryProfile }, StoryDetail];
   "story.context": [{ "story_id": string; "message_id"?: string | null; "offset"?: number | null }, StoryContext];
   "story.create": [{ "profile"?: StoryProfile | null }, StoryDetail];

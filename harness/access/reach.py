@@ -1,12 +1,13 @@
 """What a Session may touch. It is worked out afresh for every call, so revocation is immediate."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from harness import cursors
-from harness.access import grants
+from harness.access import grants, skill_folders
 from harness.access.records import Grant, MemoryAccess, Reach, Root, RootKind
 from harness.audiences.records import Access, Audience
 from harness.home import Home
@@ -56,8 +57,30 @@ def withdraw_full_access(tx: Tx, bot_id: str) -> None:
     )
 
 
-def of(db: Db, home: Home, session: Session) -> Reach:
-    """A Subagent has the reach of its Assignment. Raises if that one's Grant is gone."""
+def of(db: Db, home: Home, session: Session, open_skills: Sequence[str] = ()) -> Reach:
+    """A Subagent has the reach of its Assignment. Raises if that one's Grant is gone.
+
+    `home` reads all that is among the bot's skills, and anyone else the folders in `open_skills`.
+    """
+    given, folders = _given(db, home, session), open_skills
+    if session.audience.is_home:
+        folders = [*skill_folders.in_memory(home, session.bot_id), *skill_folders.in_profile(home)]
+    skills = (Root(f, RootKind.SKILLS, writable=False) for f in folders if not _has(given, f))
+    return structs.replace(given, roots=(*given.roots, *skills))
+
+
+def _has(reach: Reach, folder: str) -> bool:
+    """A second root there would take away the right to write."""
+
+    def holds(outer: str, inner: str) -> bool:
+        return f"{inner}/".startswith(f"{outer.rstrip('/')}/")
+
+    paths = [root.path for root in reach.roots] + ["/"] * reach.full_access
+    is_closed = holds(reach.profile, folder)
+    return any(holds(p, folder) and holds(reach.profile, p) == is_closed for p in paths)
+
+
+def _given(db: Db, home: Home, session: Session) -> Reach:
     audience, profile = session.audience, str(home.real_root)
     roots = [Root(str(home.output(session.root_id)), RootKind.OUTPUT, writable=False)]
     roots += [Root(each, RootKind.SHARED, writable=False) for each in shared(home, audience)]

@@ -28,6 +28,7 @@ class MemoryAccess(StrEnum):
 class RootKind(StrEnum):
     MEMORY = "memory"  # Its `.git` is never writable.
     SHARED = "shared"  # The part of a Memory that guests and members may read.
+    SKILLS = "skills"
     SCRATCH = "scratch"
     OUTPUT = "output"  # Where this Session's long results are kept.
     GRANT = "grant"

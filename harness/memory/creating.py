@@ -96,7 +96,7 @@ def _check_out(memory: Repository, url: str, author: str, environment: Mapping[s
     from harness.memory.transport import connected
 
     remotes.set_url(memory, url)
-    with connected(memory, environment) as remote:
+    with connected(memory.git, environment) as remote:
         remote.fetch()
         default = remote.default_branch()
     if not (names := sorted(memory.refs(remotes.tracking("")))):

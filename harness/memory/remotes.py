@@ -94,12 +94,12 @@ def sync(memory: Repository, author: str, environment: Mapping[str, str]) -> Syn
     branch = state.require_branch()
     state.require_no_merge()
     merged = Merged(MergeOutcome.UP_TO_DATE, [])
-    with connected(memory, environment) as remote:
+    with connected(memory.git, environment) as remote:
         remote.fetch()
     if theirs := memory.tip(tracking(branch)):
         merged = branches.merge(memory, author, tracking(branch), Occasion.SYNC)
     if pushed := not merged.conflicts and memory.head not in (None, theirs):
-        with connected(memory, environment) as remote:
+        with connected(memory.git, environment) as remote:
             remote.push(branch)
     uncommitted = len(memory.deltas(memory.tree_of(state.head), state.files))
     return Synced(merged.outcome, merged.conflicts, pushed, uncommitted)

@@ -10,7 +10,6 @@ from pygit2.enums import CredentialType, FetchPrune
 from pygit2.remotes import TransferProgress
 
 from harness.errors import Refusal
-from harness.memory.repository import Repository
 from harness.quoting import clip
 from harness.workspace.paths import printable
 
@@ -26,6 +25,12 @@ class GitRemote:
         everything = ["+refs/heads/*:refs/remotes/origin/*"]
         self._origin.fetch(everything, None, _Callbacks(), FetchPrune.PRUNE, proxy=True)
 
+    def fetch_one(self, name: str, into: str, *, shallow: bool) -> None:
+        self._origin.fetch([f"+{name}:{into}"], None, _Callbacks(), proxy=True, depth=int(shallow))
+
+    def refs(self) -> list[str]:
+        return [each.name or "" for each in self._origin.list_heads(_Callbacks(), proxy=True)]
+
     def push(self, branch: str) -> None:
         self._origin.push([f"refs/heads/{branch}:refs/heads/{branch}"], _Callbacks(), proxy=True)
 
@@ -36,17 +41,17 @@ class GitRemote:
 
 
 @contextmanager
-def connected(memory: Repository, environment: Mapping[str, str]) -> Iterator[GitRemote]:
+def connected(git: pygit2.Repository, environment: Mapping[str, str]) -> Iterator[GitRemote]:
     """libssh2 reads the agent's address from the environment, so that is lent for the block."""
     pygit2.settings.server_timeout = _SILENCE_SECONDS * 1000
     pygit2.settings.server_connect_timeout = _SILENCE_SECONDS * 1000
-    if "http.followRedirects" not in memory.git.config:
+    if "http.followRedirects" not in git.config:
         # A redirect to another host would be sent the credentials of this one.
-        memory.git.config["http.followRedirects"] = False
+        git.config["http.followRedirects"] = False
     before = dict(os.environ)
     os.environ.update(environment)
     try:
-        yield GitRemote(memory.git.remotes["origin"])
+        yield GitRemote(git.remotes["origin"])
     except (pygit2.GitError, OSError, KeyError, ValueError) as error:
         raise Refusal(
             "remote-failed",

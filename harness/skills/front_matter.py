@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from harness import decoding
 from harness.errors import Refusal
 from harness.quoting import clip
 
@@ -15,6 +16,12 @@ _BLOCK = re.compile(r"\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$", re.DOTAL
 _PLAIN = re.compile(
     r"^(name|description):[ \t]+(?=[^\s\"'|>])(.*(?:\n[ \t]+\S.*)*)", flags=re.MULTILINE
 )
+
+
+def decoded(start: bytes, limit: int) -> str:
+    """Of a file that was read up to `limit` bytes."""
+    found = decoding.decode(start, whole=len(start) < limit)
+    return found.text if found else ""
 
 
 def parse(text: str, folder_name: str) -> tuple[str, str]:

@@ -1,90 +1,129 @@
 """The skills that one bot has: those of its Memory, then those of the profile.
 
-A skill is read within its own folder. The Human may link a folder into the profile's `skills`; in
-the Memory, which the bot writes, such a link is not followed.
+A skill is read within its own folder. `harness.access.skill_folders` says which links are followed.
 """
 
 import itertools
 import os
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import decoding
+from harness.access import skill_folders
 from harness.access.records import Reach, Root, RootKind
 from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import BotId, name_key
 from harness.quoting import clip, clip_bytes
-from harness.skills import front_matter
+from harness.skills import front_matter, layout
 from harness.skills.records import Shelf, Skill, SkillList, SkillPage, SkillProblem
 from harness.workspace.paths import locate, open_file, printable
 
-MAX_SKILLS = 500  # On each shelf.
 MAX_FILE_BYTES = 2_000_000
 
-_MAIN = "SKILL.md"
 _COMPANIONS = 50
+_MOST_FOLDERS = 200
+_HARMLESS = {".DS_Store", ".env.example", ".gitattributes", ".gitignore", ".gitkeep"}
+# How skills name their own folder for OpenClaw, Claude Code and Hermes.
+_OWN_FOLDER = re.compile(r"\$?\{baseDir}|\$\{(?:CLAUDE|HERMES)_SKILL_DIR}|\$CLAUDE_SKILL_DIR\b")
 
 
-def folders_of(home: Home, bot_id: BotId) -> dict[Shelf, Path]:
-    both = {Shelf.MEMORY: home.memory(bot_id) / "skills", Shelf.PROFILE: home.skills}
-    return {shelf: folder for shelf, folder in both.items() if folder.is_dir()}
+class MainFile(NamedTuple):
+    shelf: Shelf
+    path: str
+    stamp: tuple[int, int, int]
 
 
-def find(home: Home, bot_id: BotId) -> SkillList:
+class Stock(NamedTuple):
+    """Equal for as long as no SKILL.md has come, changed or gone."""
+
+    files: list[MainFile]
+    problems: list[SkillProblem]
+
+
+def has_shelves(home: Home, bot_id: BotId) -> bool:
+    return os.path.isdir(home.skills) or bool(skill_folders.in_memory(home, bot_id))  # noqa: PTH112
+
+
+def take_stock(home: Home, bot_id: BotId | None) -> Stock:
+    """Opens no file. Without a bot, it is of the profile alone."""
+    own = skill_folders.in_memory(home, bot_id) if bot_id else []
+    shelf, followed = os.path.realpath(home.skills), skill_folders.in_profile(home)
+    surveys = [(Shelf.MEMORY, layout.survey(each, is_shelf=True)) for each in own]
+    for each in dict.fromkeys([shelf, *followed]):
+        surveys.append(
+            (Shelf.PROFILE, layout.survey(each, is_shelf=each == shelf, followed=followed))
+        )
+    stock = Stock([], [problem for _, survey in surveys for problem in survey.problems])
+    for path, kind in {p: kind for kind, survey in surveys for p in survey.main_files}.items():
+        with suppress(OSError):
+            status = os.stat(path)  # noqa: PTH116 - It runs before every turn.
+            stamp = (status.st_ino, status.st_size, status.st_ctime_ns)
+            stock.files.append(MainFile(kind, path, stamp))
+    return stock
+
+
+def describe(home: Home, stock: Stock) -> SkillList:
     """Of two skills with one name, the first counts."""
     skills: dict[str, Skill] = {}
-    problems = []
-    for shelf, parent in folders_of(home, bot_id).items():
-        folders = _folders(shelf, parent)
-        if len(folders) > MAX_SKILLS:
-            problems.append(SkillProblem(str(parent), f"Only the first {MAX_SKILLS} are read."))
-        for folder in folders[:MAX_SKILLS]:
-            try:
-                skill = _skill(home, shelf, folder)
-                if (first := skills.setdefault(name_key(skill.name), skill)) is not skill:
-                    raise Refusal("conflict", f"The skill in {first.folder} has the same name.")
-            except Refusal as refusal:
-                problems.append(SkillProblem(printable(str(folder)), refusal.message))
+    problems = list(stock.problems)
+    for main in stock.files:
+        folder, _, file = printable(main.path).rpartition("/")
+        try:
+            start = _start(_reach(home, folder), file, front_matter.MAX_BYTES)
+            text = front_matter.decoded(start, front_matter.MAX_BYTES)
+            skill = Skill(*front_matter.parse(text, Path(folder).name), main.shelf, folder)
+            if (first := skills.setdefault(name_key(skill.name), skill)) is not skill:
+                raise Refusal("conflict", f"The skill in {first.folder} has the same name.")
+        except Refusal as refusal:
+            problems.append(SkillProblem(folder, refusal.message))
     return SkillList([skills[key] for key in sorted(skills)], problems)
 
 
-def read(
-    home: Home, bot_id: BotId, name: str, file: str | None, offset: int, room: int
-) -> SkillPage:
-    """`offset` counts characters."""
-    named = (each for each in find(home, bot_id).skills if name_key(each.name) == name_key(name))
-    if (skill := next(named, None)) is None:
-        raise Refusal("not-found", f"There is no skill {clip(name, 80)!r}. Give no name to list.")
-    reach = _reach(home, skill.folder)
-    content = _start(reach, file or _MAIN, MAX_FILE_BYTES + 1)
+def find(home: Home, bot_id: BotId | None) -> SkillList:
+    return describe(home, take_stock(home, bot_id))
+
+
+def without_hidden_files(skills: Sequence[Skill]) -> list[str]:
+    """The folders that a guest or a member may have whole. A `.env` must stay closed to them."""
+
+    def is_plain(folder: str) -> bool:
+        walk = list(itertools.islice(os.walk(folder), _MOST_FOLDERS + 1))
+        names = {name for _, below, files in walk for name in (*below, *files)} - _HARMLESS
+        return len(walk) <= _MOST_FOLDERS and not any(name.startswith(".") for name in names)
+
+    return [each.folder for each in skills if is_plain(each.folder)]
+
+
+def named(found: SkillList, name: str) -> Skill:
+    for skill in found.skills:
+        if name_key(skill.name) == name_key(name):
+            return skill
+    raise Refusal("not-found", f"There is no skill {clip(name, 80)!r}. Give no name to list.")
+
+
+def read(home: Home, skill: Skill, file: str, offset: int, room: int) -> SkillPage:
+    """`offset` counts characters. Only instructions have their folder filled in, not scripts."""
+    reach, main = _reach(home, skill.folder), skill_folders.main_file(skill.folder) or "SKILL.md"
+    content = _start(reach, file or main, MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES or (decoded := decoding.decode(content)) is None:
         raise Refusal("not-text", f"That file is binary, or over {MAX_FILE_BYTES:,} bytes.")
     text = decoded.text
+    if (file or main).endswith(".md"):
+        text = _OWN_FOLDER.sub(lambda _: skill.folder, text)
     page = clip_bytes(text[offset:], room)
     end = offset + len(page)
-    files = () if file or offset else _companions(reach)
-    return SkillPage(page, end if end < len(text) else None, files)
-
-
-def _folders(shelf: Shelf, parent: Path) -> list[Path]:
-    if shelf is Shelf.MEMORY and parent.is_symlink():
-        return []
-    with suppress(OSError):
-        return sorted(p for p in parent.iterdir() if p.is_dir() and not p.name.startswith("."))
-    return []
-
-
-def _skill(home: Home, shelf: Shelf, folder: Path) -> Skill:
-    real = printable(str(folder.resolve() if shelf is Shelf.PROFILE else folder))
-    start = _start(_reach(home, real), _MAIN, front_matter.MAX_BYTES)
-    decoded = decoding.decode(start, whole=len(start) < front_matter.MAX_BYTES)
-    text = decoded.text if decoded else ""
-    return Skill(*front_matter.parse(text, folder.name), shelf, real)
+    rest = end if end < len(text) else None
+    if file or offset:
+        return SkillPage(page, rest)
+    return SkillPage(page, rest, _companions(reach, main), skill.folder)
 
 
 def _reach(home: Home, folder: str) -> Reach:
-    return Reach(folder, (Root(folder, RootKind.MEMORY, writable=False),), str(home.real_root))
+    return Reach(folder, (Root(folder, RootKind.SKILLS, writable=False),), str(home.real_root))
 
 
 def _start(reach: Reach, file: str, size: int) -> bytes:
@@ -98,12 +137,12 @@ def _start(reach: Reach, file: str, size: int) -> bytes:
         return opened.read(size)
 
 
-def _companions(reach: Reach) -> tuple[str, ...]:
+def _companions(reach: Reach, main: str) -> tuple[str, ...]:
     found: list[str] = []
     with locate(reach, ".") as place:
         walk = os.fwalk(place.name, dir_fd=place.folder)
-        for folder, below, names, _ in itertools.islice(walk, 200):
+        for folder, below, names, _ in itertools.islice(walk, _MOST_FOLDERS):
             below[:] = sorted(name for name in below if not name.startswith("."))
             inside = Path(folder).relative_to(place.name)
             found += (str(inside / name) for name in sorted(names) if not name.startswith("."))
-    return tuple(clip(printable(path), 120) for path in found if path != _MAIN)[:_COMPANIONS]
+    return tuple(clip(printable(path), 120) for path in found if path != main)[:_COMPANIONS]

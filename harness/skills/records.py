@@ -2,6 +2,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from harness.store.transaction import Fact
+
 
 class Shelf(StrEnum):
     MEMORY = "memory"
@@ -29,3 +31,50 @@ class SkillPage(Struct, frozen=True, omit_defaults=True):
     text: str
     next_offset: int | None = None
     files: tuple[str, ...] = ()  # Its companions.
+    folder: str | None = None  # Where those are, to be read or run.
+
+
+class SkillsInstalled(Fact, frozen=True):
+    """Or updated, or removed."""
+
+
+class Installed(Struct, frozen=True):
+    """What one `skill.install` put into the profile."""
+
+    name: str  # Of its folder in the profile's `skills`.
+    source: str
+    ref: str | None
+    commit: str | None  # None for a copy of a folder.
+    only: tuple[str, ...]  # The skills that were asked for. Empty for all.
+    skills: dict[str, str]  # The digest of each, by name.
+
+
+class InstalledList(Struct, frozen=True):
+    installed: list[Installed]
+
+
+class OfferedSkill(Struct, frozen=True):
+    name: str
+    description: str
+    path: str  # Within the source.
+    text: str  # The start of its SKILL.md.
+    files: int
+    size: int
+    scripts: list[str]
+    digest: str
+
+
+class SkillChanges(Struct, frozen=True):
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+
+
+class SkillOffer(Struct, frozen=True):
+    """What a source holds now."""
+
+    name: str
+    commit: str | None
+    skills: list[OfferedSkill]
+    left_out: list[SkillProblem]
+    changes: SkillChanges | None = None  # Against what is installed, for an update.

@@ -61,7 +61,7 @@ def git_trusted(path: str) -> Refusal:
 def _summary(reach: Reach) -> str:
     if reach.full_access:
         return "You may use any folder but /proc and the Host's own."
-    roots = [root for root in reach.roots if root.kind is not RootKind.OUTPUT]
+    roots = [root for root in reach.roots if root.kind not in (RootKind.OUTPUT, RootKind.SKILLS)]
     writable = ", ".join(root.path for root in roots if root.writable)
     readable = ", ".join(root.path for root in roots if not root.writable)
     return f"You may read and write in {writable}" + (

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.attachments.conftest import picture
 from tests.kit.fake_model import http_error
-from tests.kit.site import NARROW
+from tests.kit.site import NARROW, accessibility_violations
 from tests.kit.world import reply
 from tests.mcp.scripted import SECRET, Lab
 from tests.web.chatting import HOSTILE, until
@@ -228,3 +228,29 @@ def test_skills_are_listed_with_those_that_cannot_be_used(site):
     press(page, "Read them again")
     skills = page.get_by_role("list", name="Skills").get_by_role("listitem")
     expect(skills).to_contain_text([f"For all botsChecks {HOSTILE}", "Cannot be used"])
+
+
+def test_skills_are_shown_before_they_are_installed_or_updated(site, tmp_path_factory):
+    source = tmp_path_factory.mktemp("source") / "kit"
+    for name in ("tea", "tax"):
+        (source / name).mkdir(parents=True)
+        (source / name / "SKILL.md").write_text(f"---\ndescription: For {name} {HOSTILE}\n---\n")
+    page = site.open("#/bot/ada/skills")
+    press(page, "Install skills")
+    page.get_by_label("Git URL or folder").fill(str(source))
+    press(page, "Show what it holds")
+    offer = page.get_by_role("dialog", name="Install these skills?")
+    expect(offer).to_contain_text(f"For tea {HOSTILE}")
+    assert accessibility_violations(page) == []
+    offer.get_by_label("tax", exact=True).uncheck()
+    press(offer, "Install")
+    skills = page.get_by_role("list", name="Skills").get_by_role("listitem")
+    expect(skills).to_contain_text(["For tea"])
+    (source / "tea/SKILL.md").write_text("---\ndescription: Better tea\n---\n")
+    press(page, "Update kit")
+    expect(page.get_by_role("dialog")).to_contain_text("Changed: tea")
+    press(page.get_by_role("dialog"), "Update")
+    expect(skills).to_contain_text(["Better tea"])
+    press(page, "Remove kit")
+    press(page.get_by_role("dialog"), "Remove")
+    expect(page.get_by_text("No skills yet")).to_be_visible()

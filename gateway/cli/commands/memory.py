@@ -237,7 +237,7 @@ async def clone(
 
 @commands.add("refresh")
 async def refresh(cli: Invocation, client: Client, bot: BotName) -> None:
-    """Have the bot take up PERSONA.md and its skills as they are now."""
+    """Have the bot take up PERSONA.md as it is now."""
     found = await client.call("bot.refresh_persona", Bot, bot_id=bot)
     cli.show(found, f"{found.name} uses them from its next step on.")
 

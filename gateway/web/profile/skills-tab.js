@@ -11,6 +11,7 @@ import { section } from "../ui/page.js";
 import { empty } from "../ui/states.js";
 import { tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
+import { installedSkills } from "./installed-skills.js";
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function skillsTab(life, bot) {
@@ -28,7 +29,7 @@ export function skillsTab(life, bot) {
       "对于经常要做的事，可以让 Bot 把做法写成技能。",
     ),
   );
-  return section(
+  const listed = section(
     t("Skills", "技能"),
     t(
       "A skill is a folder with a SKILL.md, under skills in the bot's Memory, or in the profile for all bots.",
@@ -44,6 +45,7 @@ export function skillsTab(life, bot) {
     }),
     h("div", {}, button(t("Read them again", "重新读取"), refresh)),
   );
+  return [listed, installedSkills(life)];
 }
 
 /** @param {Skill} skill */

@@ -30,7 +30,7 @@ _MAX_PATH_CHARACTERS = 400
 
 _PART = re.compile(rf"{ARCHIVE}/(channels/\w+|attention|outbox|events)/\d+\.ndjson", re.ASCII)
 _ATTACHMENT = re.compile(rf"{ARCHIVE}/files/\w+", re.ASCII)
-_SKILL = re.compile(rf"{MEMORY}/skills/[^/]+/skill\.md")
+_SKILL = re.compile(rf"{MEMORY}/skills/.+/skill\.md")
 
 
 class _Versioned(msgspec.Struct):
