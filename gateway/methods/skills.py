@@ -32,12 +32,12 @@ _Digests = Annotated[
 _Name = Annotated[str, about("As `skill.installed` gives it.")]
 
 
-@methods.add("skill.list")
+@methods.add("skill.list", background=True)
 async def skill_list(peer: Peer, *, bot_id: BotRef | None = None) -> SkillList:
     """A bot's skills, or those of all bots, and the folders that could not be read as one."""
     runtime = peer.runtime
     if bot_id is None:
-        return await runtime.workers.run(library.find, runtime.home, None)
+        return await _run(peer, library.find, None)
     bot = runtime.database.peek(partial(bots.get, id_or_name=bot_id))
     return await runtime.skills.find(bot.bot_id)
 
@@ -115,6 +115,7 @@ async def _change(
 
 async def _run(peer: Peer, function: Callable[[Home, *Arguments], T], *arguments: *Arguments) -> T:
     runtime = peer.runtime
+    runtime.database.peek(lambda _: None)  # In recovery mode a restore may replace the folder.
     async with runtime.skills.installing:
         with trio.move_on_after(REMOTE_SECONDS):
             return await runtime.workers.run(function, runtime.home, *arguments)

@@ -13,4 +13,6 @@ async def test_skills_are_shown_installed_updated_and_removed(cli, tmp_path_fact
     here.write({"kit/jam/SKILL.md": skill("jam", "Spreads.")})
     assert "New: jam" in (await cli.ok("skill", "update", "kit", "--yes")).out
     assert "Spreads." in (await cli.ok("skill", "list")).out
+    again = await cli.ok("skill", "install", here / "kit/tea", "--name", "zz", "--yes")
+    assert "Not in use" in again.out and "same name" in again.out
     await cli.ok("skill", "remove", "kit")

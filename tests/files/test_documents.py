@@ -144,3 +144,4 @@ def test_the_host_starts_without_the_readers():
     loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
     assert "actors.tools.files" in loaded
     assert {"anydoc", "chardet", "pypdfium2", "PIL"}.isdisjoint(loaded)
+    assert {"ddgs", "actors.net.searching", "harness.skills.installing"}.isdisjoint(loaded)

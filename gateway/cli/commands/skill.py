@@ -51,7 +51,17 @@ async def install(
         "skill.install", Installed, name=name, digests=_digests(offer), **wanted
     )
     skills = counted(len(done.skills), "skill")
-    cli.show(done, f"Installed {skills} as {done.name}. Bots know from their next turn on.")
+    folder = cli.home.skills.resolve() / done.name
+    problems = (await client.call("skill.list", SkillList)).problems
+    cli.show(
+        done,
+        f"Installed {skills} as {done.name}. Bots know from their next turn on.",
+        *(
+            f"Not in use: {each.folder}: {each.problem}"
+            for each in problems
+            if Path(each.folder).is_relative_to(folder)
+        ),
+    )
 
 
 @commands.add("list")

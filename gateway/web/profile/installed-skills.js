@@ -130,7 +130,7 @@ function contents({ commit, skills, left_out }, heading) {
     ...skills.map((skill, index) =>
       h(
         "div",
-        { class: "stack" },
+        { class: "card stack" },
         heading(skill, index),
         h("p", { class: "muted", dir: "auto" }, skill.description),
         facts(counted(skill.files, "file", "个文件"), bytes(skill.size), skill.scripts.join(", ")),
