@@ -9,6 +9,7 @@ from gateway.rpc.registry import BotRef, Methods
 from harness.bots import registry as bots
 from harness.ids import SessionId
 from harness.sandbox.records import SandboxLink, SandboxList
+from harness.sessions import ownership
 from harness.signatures import about
 
 methods = Methods()
@@ -28,18 +29,22 @@ async def sandbox_open(
     peer: Peer, *, session_id: _Whose, port: Annotated[int, Meta(ge=1, le=65_535)]
 ) -> SandboxLink:
     """A private link to a server in a sandbox, for a browser on the host's machine."""
-    return SandboxLink(await peer.runtime.sandboxes.get(session_id).view(port))
+    return SandboxLink(await peer.runtime.sandboxes.get(_known(peer, session_id)).view(port))
 
 
 @methods.add("sandbox.keep")
 async def sandbox_keep(peer: Peer, *, session_id: _Whose, keep: bool = True) -> Done:
     """Let what runs in a sandbox go on after its Session's work, until the host stops."""
-    peer.runtime.sandboxes.get(session_id).keep(keep)
+    peer.runtime.sandboxes.get(_known(peer, session_id)).keep(keep)
     return Done()
 
 
 @methods.add("sandbox.stop")
 async def sandbox_stop(peer: Peer, *, session_id: _Whose) -> Done:
     """Kill all that runs in a sandbox, and empty its /tmp and HOME."""
-    await peer.runtime.sandboxes.get(session_id).stop()
+    await peer.runtime.sandboxes.get(_known(peer, session_id)).stop()
     return Done()
+
+
+def _known(peer: Peer, session_id: SessionId) -> SessionId:
+    return peer.runtime.database.peek(partial(ownership.get, session_id=session_id)).session_id

@@ -87,7 +87,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
     usual["plan"] = {"orchestrator": {"model": "main"}}
     usual |= {"selection": {}, "how": "arrived", "intent_id": 1, "credentials": {}, "defaults": {}}
     usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "texts": []}
-    usual |= {"profile": {}, "changes": [], "audience_ids": [], "access": "guest"}
+    usual |= {"profile": {}, "changes": [], "audience_ids": [], "access": "guest", "port": 80}
     usual |= {"asset_id": "card_000000000000", "content": {"kind": "style", "name": "Plain"}}
     usual |= {"entry": {}, "entry_id": 1, "expected_revision": 1, "provider": "ddgs"}
     for method in (await world.call("rpc.discover"))["methods"]:
