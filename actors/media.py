@@ -105,7 +105,7 @@ async def _open(
         rest = {"note": "It is cut off here. Open the file for the rest."} if start != text else {}
         return {"transcript": start, **rest}, None
     picture = await _bytes(runtime, enclosure.stored)
-    if image := await runtime.workers.run(images.load_bytes, picture):
+    if image := await runtime.workers.run_for(session.audience, images.load_bytes, picture):
         return {"note": "It is shown with this message."}, image
     raise Refusal("invalid-image", "It is no PNG, JPEG, GIF or WebP, so it cannot be shown.")
 

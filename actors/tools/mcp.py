@@ -35,7 +35,8 @@ async def _use(
         hint = confinement.HINT if server.is_confined and _READ_ONLY.search(said) else ""
         raise Refusal("mcp-error", clip_bytes(said, call.room) + hint)
     wanted = answer.images[: answers.MAX_IMAGES] if call.model.images else []
-    images = await call.runtime.workers.run(answers.pictures, wanted) if wanted else []
+    run_for = call.runtime.workers.run_for
+    images = await run_for(call.audience, answers.pictures, wanted) if wanted else []
     return WithImages(answers.shown(answer, len(images)), images)
 
 

@@ -52,16 +52,18 @@ async def _output(call: Call) -> Path | None:
 
 async def _shown(call: Call, fetched: web_pages.FetchedPage) -> object:
     """A worker holds no secrets, so its text comes back here to be blanked before it is saved."""
-    redactor, in_worker = call.redactor(), call.runtime.workers.run
+    redactor, run_for = call.redactor(), call.runtime.workers.run_for
     if not documents.may_be_one(body := fetched.body):  # Markdown may spell a secret otherwise.
         fetched = structs.replace(fetched, body=await in_thread(partial(redactor.in_bytes, body)))
-    found = await in_worker(web_pages.extract, fetched)
+    found = await run_for(call.audience, web_pages.extract, fetched)
     text = await in_thread(partial(redactor.whole, found.text))
-    output = call.runtime.home.output(call.session.root_id)
+    output = await _output(call)
     room = web_pages.room_for_text(fetched.url, call.room, output)
     if found.scans and text == found.text:  # Only the original has the later scans.
         start, sees = TextPosition(1), bool(call.model.images)
-        first = await in_worker(documents.excerpt, body, found, start, None, room, sees)
+        first = await run_for(
+            call.audience, documents.excerpt, body, found, start, None, room, sees
+        )
         whole, suffix = body, "pdf"
     else:
         first = documents.Excerpt(web_pages.first_page(text, room), [])

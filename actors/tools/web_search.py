@@ -23,7 +23,8 @@ async def web_search(call: Call, *, query: str) -> WebHits:
     if service is None or choice.lacks_key(runtime.home, service):
         raise await _not_set_up(call, query)
     key = choice.key_of(runtime.home, service)
-    found = await searching.search(service, key, query, runtime.workers.run)
+    in_worker = partial(runtime.workers.run_for, call.audience)
+    found = await searching.search(service, key, query, in_worker)
     return wire.fitted(query, found, call.room)
 
 

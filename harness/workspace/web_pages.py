@@ -75,7 +75,7 @@ def present(url: str, first: Page, whole: bytes, suffix: str, output: Path | Non
     """If there is more than the `first` page, `whole` can be read from a file in `output`."""
     url = clip(url, _URL_CHARACTERS)
     if first.next is None or output is None:
-        return WebPage(url, first.text, note=first.note)
+        return WebPage(url, first.text, note=first.note, cut_off=first.next is not None)
     output.mkdir(parents=True, exist_ok=True)
     disk.require_room(output, len(whole))
     write_private(path := output / f"{mint(SAVED)}.{suffix}", whole)

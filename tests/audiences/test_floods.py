@@ -14,7 +14,10 @@ from harness.access import quota
 from harness.attention import loop_guard
 from harness.orchestration import omissions
 from harness.providers import dispatch, outbox
-from harness.providers.wire import Sender
+from harness.providers.wire import RemoteFile, Sender
+from harness.workspace import documents, images, web_pages
+from tests.attachments.conftest import picture
+from tests.kit import papers
 from tests.audiences.town import is_visited
 from tests.kit.fake_model import call, calls, http_error, say
 from tests.kit.waiting import quiet, until
@@ -41,6 +44,29 @@ async def test_searches_that_never_end_leave_the_human_a_worker(town):
     own = await town.own_turn()
     await own("write_file", path="b.txt", content="needle")
     assert "b.txt" in str(await own("grep", pattern="needle"))
+
+
+async def test_a_guests_pages_and_pictures_take_only_the_visitors_workers(
+    town,
+    internet,  # noqa: F811
+    monkeypatch,
+):
+    async def download(self, file):
+        yield picture()
+
+    async def run_for(audience, function, *arguments):
+        shared.append((audience.is_home, function))
+        return await original(audience, function, *arguments)
+
+    shared, original = [], town.world.runtime.workers.run_for
+    monkeypatch.setattr(town.world.runtime.workers, "run_for", run_for)
+    monkeypatch.setattr(Pigeon, "download", download)
+    await town.world.add_model(images=True)
+    internet.serve("/", content=papers.scan(1), headers={"content-type": "application/pdf"})
+    ann = await town.turn("ann", f"Read {PAGE}", files=(RemoteFile("1", "a.png"),))
+    await ann("web_fetch", url=PAGE)
+    heavy = (images.load_bytes, web_pages.extract, documents.excerpt)
+    assert shared == [(False, function) for function in heavy]
 
 
 async def test_the_human_waits_for_one_call_at_most_at_a_model_that_takes_one(town):
