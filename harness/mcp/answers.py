@@ -16,7 +16,7 @@ from harness.workspace import images
 MAX_IMAGES = 4
 
 _MOST_COMPARED = 10**7
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"-?[A-Za-z0-9_]+(?:\.[0-9]+)?|[^\0-\x7f]+")
 
 
 class Answer(Struct, frozen=True):
@@ -45,12 +45,16 @@ def said_once(text: str, structured: object) -> tuple[str, object]:
             return text, None
     if not text or structured is None:
         return text, structured
-    values = set(_values(structured))
-    if len(values) * len(text) > _MOST_COMPARED:  # Whole words are quick to find.
-        words = set(_WORD.findall(text))
-        is_said = all(words.issuperset(_WORD.findall(value)) for value in values)
-        return text, None if is_said else structured
-    if all(value in text or msgspec.json.encode(value)[1:-1].decode() in text for value in values):
+    values, words = set(_values(structured)), set(_WORD.findall(text.lower()))
+    is_large = len(values) * len(text) > _MOST_COMPARED
+
+    def is_said(value: str) -> bool:
+        """A 1 is not said by a 10. Whole words are also quick to find."""
+        if is_large or (value.isascii() and _WORD.fullmatch(value)):
+            return words.issuperset(_WORD.findall(value.lower()))
+        return value in text or msgspec.json.encode(value)[1:-1].decode() in text
+
+    if all(map(is_said, values)):
         return text, None
     return ("" if any(text in value for value in values) else text), structured
 
@@ -68,8 +72,6 @@ def _values(structured: object) -> Iterator[str]:
                 waiting += each
             case str():
                 yield each
-            case bool():
-                yield str(each).lower()
             case int() | float():
                 yield str(each)
 

@@ -57,6 +57,8 @@ async def test_each_kind_of_content_reaches_the_model_once_and_compactly(lab, ad
         ("'Hi', structuredContent={'content': [{'type': 'text', 'text': 'Hi'}]}", {"result": "Hi"}),
         ("'Hi', structuredContent={'said': 'Hi', 'n': 7}", {"result": {"said": "Hi", "n": 7}}),
         ("'One.', structuredContent={'n': 1}", {"result": "One.", "structured": {"n": 1}}),
+        ("'Did 10', structuredContent={'bad': 1}", {"result": "Did 10", "structured": {"bad": 1}}),
+        ("'True', structuredContent={'result': True}", {"result": "True"}),
         ("'[Host] hi'", {"result": "[Host] hi"}),
         ("", {"result": ""}),
         (
