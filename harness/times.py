@@ -59,11 +59,11 @@ def length(text: str) -> float | None:
 
 def upcoming(text: str, where: tzinfo, now: float) -> float:
     """A time as `parse` takes it, or the next `18:00`, `9am`, `friday 9:30` or `in 20 minutes`."""
-    plain = _plain(text).replace("noon", "12:00").replace("midnight", "0:00")
+    plain = _plain(text).replace("noon", "12:00").replace("midnight", "24:00")
     seconds = length(plain.removeprefix("in ").removesuffix(" from now").removesuffix("后"))
     if seconds and seconds < _CENTURY_SECONDS:
         return now + seconds
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         if said := _DAY_AND_CLOCK.fullmatch(plain):
             return _next(said, datetime.fromtimestamp(now, where))
     with suppress(Refusal):
@@ -82,7 +82,9 @@ def _next(said: re.Match[str], now: datetime) -> float:
     ):
         raise ValueError  # A bare 9 may be morning or evening.
     hour = hour % 12 + 12 * (said["half"] == "p") if said["half"] else hour
-    clock = time(hour, int(said["minute"] or 0), int(said["second"] or 0))
+    minute, second = int(said["minute"] or 0), int(said["second"] or 0)
+    ends_day = (hour, minute, second) == (24, 0, 0)  # Friday's midnight follows its evening.
+    clock = time() if ends_day else time(hour, minute, second)
     week = [now.date() + timedelta(days) for days in range(8)]
     if day in ("today", "tomorrow"):
         days = [week[day == "tomorrow"]]
@@ -90,7 +92,9 @@ def _next(said: re.Match[str], now: datetime) -> float:
         days = [date.fromisoformat(day)]
     else:
         days = [each for each in week if _WEEKDAYS[each.weekday()].startswith(day or "")]
-    moments = [datetime.combine(each, clock, now.tzinfo).timestamp() for each in days]
+    moments = [
+        datetime.combine(each + timedelta(ends_day), clock, now.tzinfo).timestamp() for each in days
+    ]
     return min(moments, key=lambda each: (each <= now.timestamp(), each))
 
 
