@@ -1,9 +1,11 @@
 """Whether a bot's message moves a conversation on, judged by its words alone.
 
 It does if it has a few telling words that the latest messages of its chain lack. Thanks and
-farewells come in many words, so a message with any of those has to bring more.
+farewells come in many words, so a message with any of those has to bring more. So has one that
+follows mere thanks, unless it asks something or names a number.
 """
 
+import re
 from collections.abc import Sequence
 
 from harness import words
@@ -13,6 +15,7 @@ LOOKED_AT_CHARACTERS = 12_000
 _NEW_WORDS = 3
 _NEW_WORDS_BESIDE_COURTESY = 8
 _SHORTEST = 4  # Of a telling word, in letters.
+_POINTED = re.compile(r"[?\uff1f\d]")
 _COURTESY = [
     words.terms_of(phrase)
     for phrase in (
@@ -38,13 +41,27 @@ _FILLER = frozenset(_POLITE.split())
 
 def moves_on(text: str, earlier: Sequence[str]) -> bool:
     said = words.words_of(text[:LOOKED_AT_CHARACTERS])
-    new = set(filter(_is_telling, said.sequence.split()))
+    new = _telling(said)
     for each in earlier:
         if len(new) >= _NEW_WORDS:
             new.difference_update(words.words_of(each).sequence.split())
-    if any(words.contains(said, terms) for terms in _COURTESY):
-        return _count(new) >= _NEW_WORDS_BESIDE_COURTESY
-    return _count(new) >= _NEW_WORDS
+    if not _NEW_WORDS <= _count(new) < _NEW_WORDS_BESIDE_COURTESY:
+        return _count(new) >= _NEW_WORDS
+    is_parting = not _POINTED.search(text) and any(map(_is_mere_courtesy, earlier))
+    return not (is_parting or _is_courteous(said))
+
+
+def _is_courteous(said: words.Words) -> bool:
+    return any(words.contains(said, terms) for terms in _COURTESY)
+
+
+def _is_mere_courtesy(text: str) -> bool:
+    said = words.words_of(text)
+    return _is_courteous(said) and _count(_telling(said)) < _NEW_WORDS_BESIDE_COURTESY
+
+
+def _telling(said: words.Words) -> set[str]:
+    return set(filter(_is_telling, said.sequence.split()))
 
 
 def _is_telling(word: str) -> bool:

@@ -23,6 +23,16 @@ THANKS = [
     "非常感谢你的帮助，辛苦了！",  # noqa: RUF001
     "Cheers, happy to help anytime.",
 ]
+FAREWELLS = [
+    "Thanks Bo, great working with you!",
+    "Right back at you, Ada. Have a fantastic afternoon and enjoy your weekend!",
+    "You too! Always a delight collaborating. Talk soon.",
+    "Absolutely, until next time! Stay awesome.",
+    "Will do! Signing off now, catch you later.",
+    "Perfect, standing by for whatever comes next.",
+    "Roger that, nothing else pending from my side.",
+    "Same here. Everything is wrapped up nicely.",
+]
 
 
 def remarks(count):
@@ -62,6 +72,7 @@ async def test_even_work_has_an_end(team):
     "texts",
     [
         itertools.cycle(THANKS),
+        itertools.cycle(FAREWELLS),
         (f"Thanks, round {n}!" for n in itertools.count()),
         itertools.repeat("Here is the whole quarterly report again, with every table and figure."),
     ],
@@ -69,6 +80,11 @@ async def test_even_work_has_an_end(team):
 async def test_thanks_and_repeats_stop_within_ten_calls(team, texts):
     _, paused = await exchange(team, in_a_dm(texts))
     assert paused == 1 and len(team.world.fake.requests) <= 10
+
+
+async def test_brief_work_goes_on_after_thanks(team):
+    texts = itertools.chain(["Thanks!"], (f"{each} Agreed?" for each in remarks(20)))
+    assert await exchange(team, in_a_dm(texts)) == (21, 0)
 
 
 async def test_thanks_after_work_stop_as_soon(team):
