@@ -28,7 +28,7 @@ from harness.workspace import searching
 _SHOWN_CHARACTERS = 400
 _RANKED_CHARACTERS = 20_000
 _NOTE_BYTES = 40_000  # Of matching lines, for each word and folder.
-
+_HAS_WORD = "text LIKE ? AND ' ' || text GLOB ?"
 
 Candidate = tuple[str, Recalled]
 
@@ -38,7 +38,8 @@ def in_notes(reach: Reach, folders: Sequence[str], wanted: Sequence[Word]) -> li
     found: dict[tuple[str, int], str] = {}
     for folder in folders:
         for word in wanted:
-            query = searching.TextQuery(re.escape(word.stem), ignore_case=True)
+            start = "(^|[^a-z])" * word.is_latin
+            query = searching.TextQuery(start + re.escape(word.stem), ignore_case=True)
             with suppress(Refusal):  # It has no such folder yet.
                 result = searching.grep(reach, folder, query, _NOTE_BYTES)
                 assert isinstance(result, searching.Matches)
@@ -128,14 +129,21 @@ def _said_in(
     """No index holds these unless a Channel shows them."""
     for word in wanted if own else ():
         yield from db.column(
-            """SELECT head_id FROM external_messages CROSS JOIN source_events
+            f"""SELECT head_id FROM external_messages CROSS JOIN source_events
                ON source_event_id = head_id
-               WHERE place_id IN (SELECT value FROM json_each(?)) AND text LIKE ?
+               WHERE place_id IN (SELECT value FROM json_each(?)) AND {_HAS_WORD}
                ORDER BY message_key DESC LIMIT ?""",
             as_json(list(own)),
-            f"%{word.stem}%",
+            *_patterns(word),
             ranking.FOR_EACH_WORD,
         )
+
+
+def _patterns(word: Word) -> tuple[str, str]:
+    """For `_HAS_WORD`. LIKE is five times as fast as GLOB, but knows only ASCII's capitals."""
+    like = "".join(each if each.isascii() or each == each.upper() else "_" for each in word.stem)
+    either_case = "".join(f"[{each}{each.upper()}]" for each in word.stem)
+    return f"%{like}%", f"*{'[^a-zA-Z]' * word.is_latin}{either_case}*"
 
 
 def _replies(
@@ -147,12 +155,13 @@ def _replies(
         intent_id: rest
         for word in (wanted if own else ())
         for intent_id, *rest in db.rows(
-            """SELECT intent_id, conversation_id, created_at, substr(text, 1, ?) FROM outbox_intents
-               WHERE bot_id = ? AND audience_id = ? AND state = 'sent' AND text LIKE ?
+            f"""SELECT intent_id, conversation_id, created_at, substr(text, 1, ?)
+               FROM outbox_intents
+               WHERE bot_id = ? AND audience_id = ? AND state = 'sent' AND {_HAS_WORD}
                ORDER BY intent_id DESC LIMIT ?""",
             _RANKED_CHARACTERS,
             *audience,
-            f"%{word.stem}%",
+            *_patterns(word),
             ranking.FOR_EACH_WORD,
         )
     }

@@ -1,6 +1,6 @@
 """A search in which not every word has to match. Rare words count most, and short texts.
 
-Each source gives the newest few texts with each word, so the cost does not grow with the history.
+Each source gives the newest few texts with each word, so no history makes more to rank.
 """
 
 import math
@@ -24,7 +24,9 @@ FOR_EACH_WORD = 60
 _MOST_WORDS = 12
 _RAREST_PAIRED = 4
 _MOST_UNINDEXED = 2000
-_ENDING = re.compile("(?<=[a-z]{3})(ing|ed|es|e|(?<!s)s)$")
+_ENDING = re.compile(r"(?<=[a-z]{3})(ing|ed|es|e|(?<!s)s)$")
+_DOUBLED = re.compile(r"([a-z]{2,}([bdgmnprt]))\2(?:ing|ed)")  # As in `planned`.
+_WITH_Y = re.compile(r"([a-z]{2,}[^aeiou])(?:y|ying|ie|ies|ied)")  # As in `policies`.
 _COMMON = """
 a an and are as at be but by did do does for from had has have how i in is it me my of on or our
 that the this to us was we were what when where which who why will with you your
@@ -32,8 +34,13 @@ that the this to us was we were what when where which who why will with you your
 
 
 class Word(NamedTuple):
-    stem: str
+    stem: str  # In small letters, with the accents that it was typed with.
     forms: tuple[str, ...]  # Whole tokens, as `harness.words` makes them.
+
+    @property
+    def is_latin(self) -> bool:
+        """Whether no ASCII letter can stand before it."""
+        return self.stem[0].isascii()
 
 
 def words_in(query: str) -> list[Word]:
@@ -41,14 +48,27 @@ def words_in(query: str) -> list[Word]:
     tokens = words.words_of(query).sequence.split()
     if not tokens:
         raise Refusal("invalid-params", "Search for at least one letter or digit.")
+    typed = {
+        words.words_of(each).sequence.strip(): each
+        for each in re.findall(r"[^\W_]+", query.lower())
+    }
     found = {}
     for token in [each for each in tokens if each not in _COMMON.split()] or tokens:
-        stem = _ENDING.sub("", token)
-        endings = (
-            ("", "e", "s", "es", "ed", "ing") if token.isascii() and token.isalpha() else ("",)
-        )
-        found[stem] = Word(stem, tuple(stem + ending for ending in endings))
+        stem, endings = _stemmed(token)
+        as_typed = typed.get(token, token)[: len(stem) - len(token) or None]
+        found[stem] = Word(as_typed, tuple(stem + ending for ending in endings))
     return list(found.values())[:_MOST_WORDS]
+
+
+def _stemmed(token: str) -> tuple[str, tuple[str, ...]]:
+    """Its stem, and the endings that English may give that."""
+    if not (token.isascii() and token.isalpha()):
+        return token, ("",)
+    if with_y := _WITH_Y.fullmatch(token):
+        return with_y[1], ("y", "ying", "ie", "ies", "ied")
+    doubled = _DOUBLED.fullmatch(token)
+    stem = doubled[1] if doubled else _ENDING.sub("", token)
+    return stem, ("", "e", "s", "es", "ed", "ing", f"{stem[-1]}ed", f"{stem[-1]}ing")
 
 
 def best(wanted: Sequence[Word], texts: Sequence[tuple[str, T]], limit: int) -> list[T]:

@@ -26,6 +26,9 @@ async def tell(world, *texts, to="Ada"):
         ("what did we decide on invoicing?", "Invoices go out on Mondays."),
         ("发票 数据库", "计费用的数据库是 Postgres"),
         ("CAFE", "Meet at the café."),
+        ("s3storage", "It is in s3storage."),
+        ("policies", "The policy is new."),
+        ("shipping", "We ship on Mondays."),
     ],
 )
 async def test_not_every_word_has_to_match(world, query, text, indexed):
@@ -43,6 +46,18 @@ async def test_an_old_message_with_more_of_the_words_comes_first(world):
     assert await found(world, "billing database", limit=1) == [
         "Postgres is the database for billing"
     ]
+
+
+async def test_a_word_is_found_as_it_is_typed_where_no_index_folds_it(town):  # noqa: F811
+    await town.grant("me", access="home")
+    text = "Привет, новый Résumé: Straße, Størrelse, 用Postgres数据库, AI."
+    await town.chat("me", text, f"{text} Yes.")
+    await town.chat("me", "Hm.", "Hm.")
+    own = await town.own_turn()
+    await own("write_file", path="a.md", content="As I said again.\n" * 3000 + f"{text} Noted.")
+    for query in ("привет", "новый", "résumé", "straße", "størrelse", "数据库", "postgres", "ai"):
+        recalled = (await own("recall", query=query))["found"]
+        assert {each["text"] for each in recalled} == {text, f"{text} Yes.", f"{text} Noted."}
 
 
 async def test_it_covers_notes_and_own_conversations_and_no_others(world, town):  # noqa: F811
