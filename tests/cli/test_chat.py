@@ -101,3 +101,14 @@ async def test_cards_are_answered_in_place(world, cli, model, tmp_path_factory):
         assert f"Granted {folder}" in (await model.next()).last.text
     assert len((await world.call("approval_rule.list", bot_id="Ada"))["rules"]) == 1
     assert not any("/allow" in message["text"] for message in await world.timeline())
+
+
+async def test_an_answer_goes_to_the_question_on_the_screen(world, cli, model):
+    await world.send("go")
+    await model.step(call("ask_user_question", question="Delete it all?"))
+    async with cli.terminal("chat", "Ada") as terminal:
+        await terminal.answer("Chatting with Ada", "Later. Order tea.")
+        await model.step(call("ask_user_question", question="With milk?"))
+        await terminal.answer("With milk?", "/answer yes")
+        await terminal.expect("still open: Delete it all?")
+        assert results(await model.next())[0]["answer"] == "yes"

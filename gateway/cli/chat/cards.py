@@ -51,13 +51,15 @@ async def deny(chat: OpenChat, number: str) -> str:
 
 async def answer(chat: OpenChat, text: str) -> str:
     """A bare number picks that option."""
-    question = await _oldest(chat, "question", *_QUESTIONS)
+    question = await _newest(chat, "question", *_QUESTIONS)
     await chat.client.act(question.item_id, "answer", text)
+    if earlier := await _open(chat, *_QUESTIONS):
+        return f"An earlier question is still open: {max(earlier, key=lambda q: q.at).excerpt}"
     return ""
 
 
 async def grant(chat: OpenChat, folder: str) -> str:
-    request = await _oldest(chat, "request for a folder", "grant-request")
+    request = await _newest(chat, "request for a folder", "grant-request")
     if not (folder or (request.path and request.item_id in chat.shown_cards)):
         raise Refusal("invalid-params", "Name the folder: /grant FOLDER.")
     path = _whole(folder or request.path or "")
@@ -68,7 +70,7 @@ async def grant(chat: OpenChat, folder: str) -> str:
 
 
 async def decline(chat: OpenChat, reason: str) -> str:
-    request = await _oldest(chat, "request", "grant-request", "search-request", "secret-request")
+    request = await _newest(chat, "request", "grant-request", "search-request", "secret-request")
     await chat.client.act(request.item_id, "decline", reason or None)
     return "Declined. The bot is told."
 
@@ -95,9 +97,10 @@ async def _approval(chat: OpenChat, number: str) -> str:
     )
 
 
-async def _oldest(chat: OpenChat, what: str, *kinds: str) -> HumanItem:
+async def _newest(chat: OpenChat, what: str, *kinds: str) -> HumanItem:
+    """It stands last on the screen. An older one may be long out of sight."""
     if waiting := await _open(chat, *kinds):
-        return min(waiting, key=lambda each: each.at)
+        return max(waiting, key=lambda each: each.at)
     raise Refusal("not-found", f"No {what} is open here.")
 
 
