@@ -17,8 +17,8 @@ from harness.providers import dispatch, outbox
 from harness.providers.wire import RemoteFile, Sender
 from harness.workspace import documents, images, web_pages
 from tests.attachments.conftest import picture
-from tests.kit import papers
 from tests.audiences.town import is_visited
+from tests.kit import papers
 from tests.kit.fake_model import call, calls, http_error, say
 from tests.kit.waiting import quiet, until
 from tests.kit.world import items
