@@ -21,6 +21,7 @@ SAVED = "page"  # How the name of a file begins that holds the rest of one.
 _URL_CHARACTERS = 500
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE)
 _HTML = ("text/html", "application/xhtml+xml")
+_META_CHARSET = re.compile(rb"""<meta[^<>]+charset=["']?(?!utf)([\w-]+)""", re.IGNORECASE)
 # Every `meta` tag, which comes along when the title is asked for.
 _FRONT_MATTER = re.compile(r"\A---\n(?=\S).*?\n---\n", re.DOTALL)
 _TEXT_ENDINGS = ("json", "xml", "yaml", "toml", "javascript", "x-sh")
@@ -83,10 +84,13 @@ def present(url: str, first: Page, whole: bytes, suffix: str, output: Path | Non
 
 
 def _decoded(fetched: FetchedPage) -> str:
-    """The header counts, unless the bytes refute it."""
-    if fetched.charset and not fetched.body.startswith(_MARKS):
+    """The header counts, or else the page's own word, unless the bytes refute it."""
+    charset, meta = fetched.charset, _META_CHARSET.search(fetched.body, 0, decoding.SNIFF_BYTES)
+    if not charset and meta and not decoding.is_plain(fetched.body):
+        charset = meta[1].decode()
+    if charset and not fetched.body.startswith(_MARKS):
         with suppress(LookupError, ValueError):
-            name = codecs.lookup(fetched.charset).name
+            name = codecs.lookup(charset).name
             return fetched.body.decode("cp1252" if name == "iso8859-1" else name)  # As browsers do.
     if (decoded := decoding.decode(fetched.body)) is None:
         raise Refusal("not-text", "This is binary, and not text or a document.")

@@ -59,10 +59,11 @@ async def test_a_long_page_goes_on_in_a_file(ada, internet):
     assert read == text
 
 
-async def test_a_page_may_name_its_encoding_itself(ada, internet):
-    body = '<meta charset="windows-1251"><p>Да</p>'.encode("cp1251")
+@pytest.mark.parametrize(("name", "text"), [("windows-1251", "Да"), ("iso-8859-2", "gęślą")])
+async def test_a_page_may_name_its_encoding_itself(ada, internet, name, text):
+    body = f'<meta charset="{name}"><p>{text}</p>'.encode(name)
     internet.serve("/", content=body, headers={"Content-Type": "text/html"})
-    assert (await ada("web_fetch", url=SITE))["text"] == "Да"
+    assert (await ada("web_fetch", url=SITE))["text"] == text
 
 
 @pytest.mark.parametrize(
