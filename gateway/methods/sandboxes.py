@@ -20,7 +20,7 @@ _Whose = Annotated[SessionId, about("As `sandbox.list` gives it.")]
 @methods.add("sandbox.list")
 async def sandbox_list(peer: Peer, *, bot_id: BotRef | None = None) -> SandboxList:
     """The sandboxes in which something runs, with the ports that their servers listen on."""
-    bot = peer.runtime.database.peek(partial(bots.get, id_or_name=bot_id)) if bot_id else None
+    bot = peer.runtime.database.peek(lambda db: bots.get(db, bot_id) if bot_id else None)
     return SandboxList(await peer.runtime.sandboxes.running(bot.bot_id if bot else None))
 
 
