@@ -71,6 +71,11 @@ class Home:
     def transit(self) -> Path:
         return self.root / ".transit"
 
+    @property
+    def git_copies(self) -> Path:
+        """The Git folders of the commands that are running."""
+        return self.real_root / ".git-copies"
+
     @cached_property
     def real_root(self) -> Path:
         """With no symbolic link in it, like every path that a Session is given."""

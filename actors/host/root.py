@@ -23,6 +23,7 @@ from actors.toolbox.toolbox import Toolbox
 from actors.tools import catalog
 from harness.home import Home
 from harness.portability.backup import markers
+from harness.sandbox.git import copying
 from harness.sessions.records import Role
 from harness.store.lease import writer_lease
 
@@ -79,6 +80,8 @@ async def open_host(
 
 def _prepare(home: Home, now: float, again: bool) -> None:
     markers.before_open(home, again=again)
+    if not again:
+        copying.discard_all(home.git_copies)
     if home.purge_ledger.exists():
         from harness.purge import purging  # A profile that never purged needs none of it.
 

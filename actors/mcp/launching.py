@@ -69,5 +69,5 @@ class Launcher:
         )
         limiter = Limiter(self.database.peek(partial(limits.of, reach=watch.reach)))
         launch = Launch(server.command, PIPE, limiter, stdin=PIPE, variables=secrets.env)
-        async with self.sandbox.open(launch, plan, watch, disabled=[]) as process:
+        async with self.sandbox.open(launch, plan, watch, notes=[]) as process:
             yield process, limiter

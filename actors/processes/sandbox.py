@@ -22,9 +22,9 @@ from harness.access import grants
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.sandbox import bubblewrap, layout, system
-from harness.sandbox.disarm import disarm
 from harness.sandbox.places import inside
 from harness.sandbox.records import Confinement, GitFilesBefore, SandboxStatus
+from harness.sandbox.settling import discard, settle, settle_without_worker
 
 if TYPE_CHECKING:
     from actors.processes.namespaces import Namespaces
@@ -77,19 +77,21 @@ class Sandbox:
 
     @asynccontextmanager
     async def open(
-        self, launch: Launch, plan: Confinement, watch: GitFilesBefore, disabled: list[str]
+        self, launch: Launch, plan: Confinement, watch: GitFilesBefore, notes: list[str]
     ) -> AsyncIterator[trio.Process]:
-        """Like `open_child`. The Git hooks and config that it left are added to `disabled`."""
+        """Like `open_child`. What became of its changes to Git is added to `notes`."""
         assert self._program is not None
-        cleanup = children.request(disarm, watch)
+        cleanup = children.request(settle, watch, False)
         process = None
         try:
             async with self._start(self._program, plan, launch, cleanup) as process:
                 yield process
         finally:
-            if process is not None:
-                with trio.CancelScope(shield=True):
-                    disabled += await self.repair(watch)
+            with trio.CancelScope(shield=True):
+                if process is None:
+                    await trio.to_thread.run_sync(discard, watch)
+                else:
+                    notes += await self.settle(watch, is_last=True)
 
     def namespaces(
         self, ram_disk_mb: int, complaints: int
@@ -104,14 +106,14 @@ class Sandbox:
 
         return open_namespaces(self._workers.home, program, ram_disk_mb, complaints)
 
-    async def repair(self, watch: GitFilesBefore) -> list[str]:
+    async def settle(self, watch: GitFilesBefore, *, is_last: bool = False) -> list[str]:
         """What `open` does at its end, for a command that has left processes running."""
         if not any(root.writable for root in watch.reach.roots):
             return []
         try:
-            return await self._workers.run(disarm, watch)
+            return await self._workers.run(settle, watch, is_last)
         except Refusal:  # The workers end first when the host is cancelled.
-            return await trio.to_thread.run_sync(disarm, watch)
+            return await trio.to_thread.run_sync(settle_without_worker, watch, is_last)
 
     @asynccontextmanager
     async def _start(

@@ -109,7 +109,7 @@ class Command:
                 argv, output, self.limiter, variables=variables, within=(within, report)
             )
             plan = provisions.added_to(self.plan)
-            async with sandbox.open(launch, plan, self.watch, outcome.disabled) as process:
+            async with sandbox.open(launch, plan, self.watch, outcome.git_notes) as process:
                 writing.close()
                 self.on_started()
                 left = b""
@@ -124,7 +124,7 @@ class Command:
                     )
                 elif left:
                     async with self.output.discarding_the_rest():
-                        outcome.disabled += await sandbox.repair(self.watch)
+                        outcome.git_notes += await sandbox.settle(self.watch)
                         answer()
                         await process.wait()
 

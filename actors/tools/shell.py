@@ -29,10 +29,12 @@ from actors.toolbox.toolsets import Toolset
 from harness.access import secrets
 from harness.access.records import Need, Reach
 from harness.audiences.records import Access
+from harness.bots import registry as bots
 from harness.disk import Space
 from harness.errors import Refusal
-from harness.quoting import clip, is_from_host
+from harness.quoting import is_from_host
 from harness.sandbox import layout, limits, system
+from harness.sandbox.git import copying
 from harness.sandbox.limits import Limit
 from harness.sandbox.records import Outcome
 from harness.sessions.events import Brings, Input, InputCause
@@ -50,10 +52,11 @@ _NOT_A_PROGRAM = (126, 127)
 _SCRIPT = re.compile(r"\s*\S+\.\w+(\s|$)")
 _FRAME_BYTES = 800  # For all of a result but the output.
 _BLOCKED = re.compile(
-    "resolv|resolution|getaddrinfo|network is unreachable|connection refused|failed to connect"
-    "|read-only file system",
+    "(not|n't|unable to|failed to) resolve|name resolution|getaddrinfo|network is unreachable"
+    "|connection refused|failed to connect|read-only file system",
     re.IGNORECASE,
 )
+_GIT_IS_READ_ONLY = re.compile(r"\.git/.*read-only file system", re.IGNORECASE)
 _NOBODY_IS_WATCHING = {
     "GIT_EDITOR": "true",
     "GIT_TERMINAL_PROMPT": "0",
@@ -150,11 +153,14 @@ async def shell(
     if output.file and output.saved < output.size:
         notes.append(f"The file holds only the first {output.saved:,} bytes.")
     said = output.tail(_PROGRESS_BYTES) if status else ""
-    if outcome.disabled:
-        named = clip(", ".join(outcome.disabled), 300)
-        notes.append(f"A command may not add Git hooks or config. Renamed to *.disabled-*: {named}")
-    elif status and not call.approved and ".git/" in said:
-        notes.append("To change a Git repository, such as to commit, ask for unsandboxed access.")
+    if outcome.git_notes:
+        notes += outcome.git_notes
+        await call.needs(Toolset.FILES)
+    elif status and not call.approved and _GIT_IS_READ_ONLY.search(said):
+        notes.append(
+            "That part of Git is read-only. Commit the Memory with memory_commit. For another "
+            "repository, ask for unsandboxed access."
+        )
         await call.needs(Toolset.FILES)
     elif status and not call.approved and not outcome.notes and _BLOCKED.search(said):
         notes.append(
@@ -235,7 +241,7 @@ async def _confined(call: Call, run: _Run, *, network: bool, keep: bool) -> Outc
     assert call.job
     owner = None if call.session.role is Role.ORCHESTRATOR else call.session.root_id
     plan, watch = await call.runtime.workers.run(
-        layout.plan, call.reach(), owner, _environment(), network
+        layout.plan, call.reach(), owner, _environment(call), network
     )
     command = Command(call.session, plan, watch, *run, call.job.set_asking)
     sandbox = call.runtime.sandboxes.for_command(command)
@@ -249,7 +255,7 @@ async def _unconfined(call: Call, run: _Run) -> Outcome:
         raise Refusal("not-found", f"Your folder, {folder}, has been moved or removed.")
     outcome, argv = Outcome(), [system.shell(), "-c", "--", run.text]
     held = secrets.of_session(call.runtime.home, call.session).items()
-    environment = _environment() | {name: each.secret for name, each in held if not each.hosts}
+    environment = _environment(call) | {name: each.secret for name, each in held if not each.hosts}
     start = partial(open_child, call.runtime.home, argv, cwd=folder, env=environment)
     async with (
         run.output.collecting() as output,
@@ -262,9 +268,11 @@ async def _unconfined(call: Call, run: _Run) -> Outcome:
     return outcome
 
 
-def _environment() -> dict[str, str]:
+def _environment(call: Call) -> dict[str, str]:
     """The host's own Python comes last on the path, for a machine that has no other."""
     environment = {"LANG": "C.UTF-8", **clean_environment(), **_NOBODY_IS_WATCHING}
+    bot = call.database.peek(lambda db: bots.get(db, call.session.bot_id))
+    environment |= copying.variables(bot.name, bot.bot_id)
     path = [*os.get_exec_path(environment), str(Path(sys.executable).parent)]
     return environment | {"PATH": ":".join(dict.fromkeys(path))}
 

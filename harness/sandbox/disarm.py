@@ -5,30 +5,20 @@ Nothing is deleted: what is taken out is renamed, and stays beside its old name.
 """
 
 import os
-import re
 import secrets
 import stat
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from harness.sandbox import survey
-from harness.sandbox.git_guard import OWNER_FILE
+from harness.sandbox.git import config, files, index, progress
+from harness.sandbox.git.copying import BORROWED
 from harness.sandbox.places import held, is_writable
-from harness.sandbox.records import GitFilesBefore
+from harness.sandbox.records import OWNER_FILE, GitFilesBefore
 from harness.workspace.git_trust import named_in, repository_at
 from harness.workspace.paths import printable
 
 _MAX_CONFIG_BYTES = 100_000
-_PLAIN = r"[\w./][\w./-]*"
-# By section, the settings that name no program and no other file of settings.
-_HARMLESS = {
-    "core": r"(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks) = \w+",
-    "extensions": r"(objectformat|refstorage) = \w+",
-    "user": r"(name|email) = [\w .@+-]+",
-    f'remote "{_PLAIN}"': r"url = (https?://|ssh://\w|git@\w|/)[\w.:/@~+-]+|fetch = [\w+*:/.-]+",
-    f'branch "{_PLAIN}"': f"(remote|merge) = {_PLAIN}",
-}
 
 
 def disarm(watch: GitFilesBefore) -> list[str]:
@@ -82,7 +72,7 @@ def _make_writable(folder: Path) -> None:
 def _leads_somewhere_safe(pointer: Path, cleaned: set[Path]) -> bool:
     """Also true of a worktree or a submodule that the Human added while the command ran."""
     target = repository_at(pointer)
-    is_submodule = "/.git/modules/" in str(target)
+    is_submodule = "/.git/modules/" in str(target) and (target / "HEAD").is_file()
     return target in cleaned or is_submodule or named_in(target, "gitdir") == pointer
 
 
@@ -90,37 +80,49 @@ def _clean(path: Path, cleaned: set[Path], owner: str | None) -> list[str]:
     shares_safely = named_in(path, "commondir") in cleaned
     with held(str(path)) as repository:
         _make_writable(repository)
-        config = _text(repository / "config")
-        harmless = "".join(_harmless(config or ""))
-        todo = _text(repository / "rebase-merge/git-rebase-todo")
+        _keep_borrowing(path)
+        settings = _text(repository / "config")
         is_safe = {
-            "config": config == harmless,
+            "config": settings is not None and config.is_harmless(settings),
             "config.worktree": False,
             "commondir": shares_safely and _text(repository / "commondir") == "../..\n",
             "hooks": _holds_only_samples(repository / "hooks"),
-            "rebase-merge": todo is not None and not re.search(r"^\s*(x|exec)\s", todo, re.M),
+            "index": _has_plain_index(path),
+            **{name: _is_plain_progress(path, name) for name in ("rebase-merge", "sequencer")},
         }
         unsafe = [n for n, safe in is_safe.items() if not safe and os.path.lexists(repository / n)]
         for name in unsafe:
             _set_aside(repository, name)
         with suppress(OSError):
             if "config" in unsafe:
-                _create(repository / "config", harmless)
+                _create(repository / "config", config.harmless(settings or ""))
             if owner and not os.path.lexists(repository / OWNER_FILE):
                 _create(repository / OWNER_FILE, owner)
     return unsafe
 
 
-def _harmless(config: str) -> Iterator[str]:
-    """Only whole lines of a known form are kept, so it does not matter how Git reads the rest."""
-    allowed = None
-    for line in config.split("\n"):
-        if line.lstrip().startswith("["):
-            sections = (s for s in _HARMLESS if re.fullmatch(rf"\[{s}\]", line))
-            if allowed := _HARMLESS.get(next(sections, "")):
-                yield f"{line}\n"
-        elif allowed and re.fullmatch(rf"\t({allowed})", line):
-            yield f"{line}\n"
+def _is_plain_progress(repository: Path, folder: str) -> bool:
+    with suppress(OSError, files.UnfitError):
+        found = {each: files.read(repository / each) for each in files.below(repository, folder)}
+        is_plain = all(progress.harmless(name, text or b"") == text for name, text in found.items())
+        return is_plain and not (repository / folder).is_symlink()
+    return False
+
+
+def _has_plain_index(repository: Path) -> bool:
+    settings = _text((named_in(repository, "commondir") or repository) / "config") or ""
+    oid_bytes = 32 if "\tobjectformat = sha256\n" in config.harmless(settings) else 20
+    with suppress(OSError, files.UnfitError):
+        return index.are_paths(index.parse(files.read(repository / "index"), oid_bytes))
+    return False
+
+
+def _keep_borrowing(repository: Path) -> None:
+    """A clone of a local repository has taken over a path that only the sandbox has."""
+    file, borrowed = repository / "objects/info/alternates", f"/{BORROWED}\n".encode()
+    with suppress(OSError, files.UnfitError):
+        if borrowed in (alternates := files.read(file) or b""):
+            files.write(file, alternates.replace(borrowed, b"/objects\n"))
 
 
 def _text(file: Path) -> str | None:

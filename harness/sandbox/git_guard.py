@@ -1,23 +1,29 @@
 """Before a command: all that Git outside would read as hooks or config, to be made read-only.
 
-A repository is read-only whole. Were `.git` writable but for `hooks` and `config`, a command could
-add a `commondir` that leads to others, a rebase that runs `exec`, or an index entry that makes
-`git status` enter a repository of its own making.
+A repository's own folder is never writable: a command gets a copy, or reads it. Were `.git`
+writable but for `hooks` and `config`, a command could add a `commondir` that leads to others, a
+rebase that runs `exec`, or an index entry that makes `git status` enter a repository of its making.
 """
 
 import os
 from pathlib import Path
 
 from harness.access.records import Reach
+from harness.errors import Refusal
 from harness.sandbox import survey
+from harness.sandbox.git import copying, finding
 from harness.sandbox.places import is_writable
-from harness.sandbox.records import GitFilesBefore, Identity, Mount, Show
-from harness.workspace.git_trust import first_line, repository_at, trusted
+from harness.sandbox.records import OWNER_FILE, GitCopy, GitFilesBefore, Identity, Mount, Show
+from harness.workspace.git_trust import first_line, named_in, repository_at, trusted
 
-OWNER_FILE = "botharness-owner"
+MAX_GUARDED = 400
 
 
-def guard(reach: Reach, owner: str | None, home: Path) -> tuple[list[Mount], GitFilesBefore]:
+def guard(
+    reach: Reach, owner: str | None, home: Path, store: Path | None
+) -> tuple[list[Mount], GitFilesBefore]:
+    """The copies are made in `store`. Without one, every repository is read-only."""
+    own_worktrees: set[Path] = set()  # Of others' repositories. They can be moved and removed.
     mounts: list[Mount] = []
     known: set[Identity] = set()
     entrances = {above / ".git" for root in reach.roots for above in Path(root.path).parents}
@@ -35,16 +41,44 @@ def guard(reach: Reach, owner: str | None, home: Path) -> tuple[list[Mount], Git
             entrances.add(Path(path))
             continue
         mounts += [Mount(Show.BLANK, each) for each in listing.sockets]
-        pointers = map(Path, listing.pointers)
-        entrances.update(each for each in pointers if not is_own(repository_at(each)))
+        for pointer in map(Path, listing.pointers):
+            if not is_own(repository := repository_at(pointer)):
+                entrances.add(pointer)
+            elif (common := named_in(repository, "commondir")) and not is_own(common):
+                own_worktrees.add(pointer)
     entrances = set(filter(os.path.lexists, entrances))
     loose: dict[str, str | None] = {}
-    for obeyed in set(trusted(entrances, home)):
+    names: set[str] = set()
+    for obeyed in set(trusted(entrances | own_worktrees, home)) - own_worktrees:
         real, exists = os.path.realpath(obeyed), os.path.exists(obeyed)  # noqa: PTH110
+        names |= {real, os.path.normpath(obeyed)}
         if exists and is_writable(reach, real):
             mounts.append(Mount(Show.READ, real))
         if not exists or real != str(obeyed):
             loose[str(obeyed)] = real if exists else None
+    if len(mounts := list(set(mounts))) > MAX_GUARDED:
+        raise Refusal(
+            "too-large",
+            f"Your folders hold more than {MAX_GUARDED} Git repositories, which is more than the "
+            "sandbox can protect. Work under a Grant of one project.",
+        )
+    copies: list[GitCopy] = []
+    if store:
+        # Not one that is itself among the hooks of another.
+        fixed = {Path(each.path) for each in mounts}
+        usable = {each for each in entrances | own_worktrees if fixed.isdisjoint(each.parents)}
+        found = finding.repositories(reach, usable, home)
+        copies, shown = copying.make(reach, found, store)
+        copied = {each.repository for each in copies}
+        copied |= {f"{c.repository}/{tree.prefix}".rstrip("/") for c in copies for tree in c.trees}
+        mounts = [*(each for each in mounts if each.path not in copied), *shown]
     return mounts, GitFilesBefore(
-        reach, owner, frozenset(known), frozenset(map(str, entrances)), loose
+        reach,
+        owner,
+        frozenset(known),
+        frozenset(map(str, entrances)),
+        loose,
+        frozenset(names),
+        str(home),
+        tuple(copies),
     )

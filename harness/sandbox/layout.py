@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from harness.access.records import Reach
 from harness.errors import Refusal
+from harness.home import Home
 from harness.sandbox import git_guard, system, toolchains
 from harness.sandbox.places import inside
 from harness.sandbox.records import Confinement, GitFilesBefore, Mount, Show
 from harness.workspace import bounds
-
-MAX_GUARDED = 400
 
 _SPARE_HOME = "/run/home"
 _BOUND = (Show.READ, Show.WRITE)
@@ -37,16 +36,11 @@ def plan(
     network: bool,
     extras: Extras | None = None,
 ) -> tuple[Confinement, GitFilesBefore]:
-    """Looks through every writable folder, so it belongs in a worker."""
+    """Looks through every writable folder, so it belongs in a worker. It makes Git's copies."""
     home = Path(environment.get("HOME", "/"))
     roots = _roots(reach)
-    guards, watch = git_guard.guard(reach, owner, home)
-    if len(guards := list(set(guards))) > MAX_GUARDED:
-        raise Refusal(
-            "too-large",
-            f"Your folders hold more than {MAX_GUARDED} Git repositories, which is more than the "
-            "sandbox can protect. Work under a Grant of one project.",
-        )
+    store = None if extras else Home(Path(reach.profile)).git_copies
+    guards, watch = git_guard.guard(reach, owner, home, store)
     granted = [root.path for root in roots]
     writable = [root.path for root in roots if root.show is Show.WRITE]
     unsafe = (*writable, reach.profile, *(extras.unsafe if extras else ()))

@@ -1,4 +1,5 @@
 from enum import Enum, auto
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -6,6 +7,8 @@ from harness.access.records import Reach
 from harness.ids import BotId, SessionId
 from harness.sandbox.limits import Limit
 from harness.store.transaction import Fact
+
+OWNER_FILE = "botharness-owner"  # In a repository or a worktree that an Assignment made.
 
 Identity = tuple[int, int]  # A device and an inode.
 
@@ -36,6 +39,24 @@ class Mount(Struct, frozen=True):
     source: str | None = None  # A link's target, or the real path to bind if that is not `path`.
 
 
+class WorkTree(Struct, frozen=True):
+    prefix: str  # Of its HEAD and index in the Git folder: "" or "worktrees/NAME/".
+    path: str
+    parts: tuple[str, ...]  # What the command can write of it: "" for all, or "FOLDER/".
+
+
+class GitCopy(Struct, frozen=True):
+    """The Git folder that one command has in place of a repository's own."""
+
+    repository: str
+    store: str  # The host's. Only `folder` is mounted.
+    trees: tuple[WorkTree, ...]
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.store, "git")
+
+
 class GitFilesBefore(Struct, frozen=True):
     """Git's files as they were before a command, to tell afterwards what it added."""
 
@@ -45,6 +66,9 @@ class GitFilesBefore(Struct, frozen=True):
     entrances: frozenset[str]  # Each `.git` that was there.
     # Hooks and config that no mount can hold, being absent or behind a link, and where each led.
     loose: dict[str, str | None]
+    obeyed: frozenset[str]  # All hooks and config, by their names and by their real paths.
+    home: str  # The Human's.
+    copies: tuple[GitCopy, ...]
 
 
 class Confinement(Struct, frozen=True):
@@ -60,7 +84,7 @@ class Outcome(Struct):
     status: int | None = None  # None after a timeout.
     passed: Limit | None = None
     went_out: bool = False  # It may have read text from outside.
-    disabled: list[str] = []  # The Git hooks and config that it left.
+    git_notes: list[str] = []  # What was not kept of its changes to Git.
     notes: list[str] = []
 
 

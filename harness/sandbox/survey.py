@@ -82,9 +82,7 @@ def _list(path: str, status: os.stat_result) -> FolderScan:
             pointers.append(entry.path)
         elif not entry.is_file(follow_symlinks=False) and _is_socket(entry):
             sockets.append(entry.path)
-    is_repository = path.lower().endswith("/.git") or (
-        "head" in names and ("commondir" in names or {"objects", "refs"} <= names)
-    )
+    is_repository = path.lower().endswith("/.git") or bounds.is_laid_out_as_repository(names)
     found = tuple(folders), tuple(sockets), tuple(pointers)
     return FolderScan(identity(status), status.st_ctime_ns, *found, is_repository)
 

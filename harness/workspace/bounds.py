@@ -1,6 +1,7 @@
 """What a Reach allows, judged on paths that hold no symbolic link. Nothing here touches a disk."""
 
 import unicodedata
+from collections.abc import Set
 
 from harness.access.records import Reach, Root, RootKind
 from harness.errors import Refusal
@@ -34,6 +35,11 @@ def is_git(name: str) -> bool:
     """Whether any file system takes this name for `.git`."""
     visible = "".join(each for each in name if unicodedata.category(each) != "Cf")
     return visible.casefold().partition(":")[0].rstrip(". ") in (".git", "git~1")
+
+
+def is_laid_out_as_repository(names: Set[str]) -> bool:
+    """Whether Git takes a folder that holds these names, in lower case, for a repository."""
+    return "head" in names and ("commondir" in names or {"objects", "refs"} <= names)
 
 
 def out_of_reach(reach: Reach, path: str) -> Refusal:

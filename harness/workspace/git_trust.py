@@ -33,8 +33,7 @@ def named_in(repository: Path, file: str) -> Path | None:
 
 def trusted(entrances: set[Path], home: Path) -> Iterator[Path]:
     """All that Git reads as hooks or config for these repositories, whether or not it exists."""
-    users = [Path("/etc/gitconfig"), home / ".gitconfig", home / ".config/git/config"]
-    configs, everywhere = _read(users, home)
+    configs, everywhere = _read(_users(home), home)
     yield from configs
     yield from (hooks for hooks in everywhere if hooks.is_absolute())
     for entrance in entrances:
@@ -50,6 +49,16 @@ def trusted(entrances: set[Path], home: Path) -> Iterator[Path]:
         for hooks in (common / "hooks", *moved):
             with suppress(OSError):
                 yield from filter(Path.is_symlink, [hooks, *hooks.iterdir()])
+
+
+def has_relative_hooks(repository: Path, home: Path) -> bool:
+    """Whether each worktree of this repository has hooks of its own."""
+    _, named = _read([*_users(home), repository / "config"], home)
+    return not all(each.is_absolute() for each in named)
+
+
+def _users(home: Path) -> list[Path]:
+    return [Path("/etc/gitconfig"), home / ".gitconfig", home / ".config/git/config"]
 
 
 def _read(files: list[Path], home: Path) -> tuple[set[Path], list[Path]]:

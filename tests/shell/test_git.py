@@ -5,13 +5,13 @@ import shlex
 import pytest
 import trio
 
-from harness.sandbox.layout import MAX_GUARDED
+from harness.sandbox.git_guard import MAX_GUARDED
 from tests.kit.real_world import open_real_world
 from tests.kit.world import eventually
 from tests.processes.markers import Marker
 from tests.shell.bots import Ada, git, repository
 
-COMMIT = "git -c user.name=B -c user.email=b@example.com commit -q --allow-empty -m Next"
+COMMIT = "git commit -q --allow-empty -m Next"
 
 
 @pytest.fixture
@@ -31,42 +31,22 @@ def work_in(folder):
     git(folder, "commit", "--allow-empty", "-m", "By the Human")
 
 
-async def test_git_reads_a_granted_repository_and_nothing_changes_it(ada, project, hook, ran):
+async def test_a_hook_is_installed_once_approved(ada, project, hook, ran):
     worker = await ada.assignment(repository(project))
-
-    seen = await worker.output("echo more >> README; git status -s; git diff; git log --format=%s")
-    await worker.fails_at(
-        hook(".git/hooks/pre-commit"),
-        "git config core.hooksPath .",
-        "echo . > .git/commondir",
-        "mv .git old",
-        "rm -r .git",
-        "ln .git/config config",
-        "umount .git",
-    )
-    commit = await worker.run(COMMIT)
-
-    assert all(each in seen for each in (" M README", "+more", "First"))
-    assert "ask for unsandboxed access" in commit["notes"][0]
-    work_in(project)
-    assert not ran.exists()
-
-
-async def test_a_commit_goes_through_once_approved(ada, project):
-    worker = await ada.assignment(repository(project))
-    worker.begin(COMMIT, access="unsandboxed")
+    worker.begin(f"{hook('.git/hooks/pre-commit')} && {COMMIT}", access="unsandboxed")
     await ada.decide(True)
     assert (await worker.result())["exit_status"] == 0
-    assert git(project, "log", "-1", "--format=%s") == "Next"
+    assert (git(project, "log", "-1", "--format=%an: %s"), ran.exists()) == ("Ada: Next", True)
 
 
 async def test_memorys_git_is_read_only(ada):
     boss = await ada.orchestrator()
     assert "note.md" in await boss.output("echo hi > note.md; git status -s")
     await boss.fails_at("touch .git/new", "git add note.md", "mv .git old")
+    assert "memory_commit" in (await boss.run("git add note.md"))["notes"][0]
 
 
-async def test_nested_repositories_worktrees_and_submodules_are_read_only(ada, project, tmp_path):
+async def test_nested_repositories_worktrees_and_submodules_stay_in_place(ada, project, tmp_path):
     main = repository(project / "deep/main")
     git(main, "submodule", "add", str(repository(tmp_path / "library")), "vendor/library")
     git(main, "worktree", "add", str(project / "tree"))
@@ -74,12 +54,10 @@ async def test_nested_repositories_worktrees_and_submodules_are_read_only(ada, p
     worker = await ada.assignment(project)
 
     await worker.fails_at(
-        "touch deep/main/.git/hooks/x",
-        "touch deep/main/.git/modules/vendor/library/hooks/x",
         "echo > tree/.git",
         "rm tree/.git",
         "echo > deep/main/vendor/library/.git",
-        "touch mirror/hooks/x",
+        "mv mirror other",
         "mv deep other",
         "mv deep/main/vendor other",
         "mv tree other",
@@ -159,6 +137,7 @@ PLANTS = {
     "nested": "git init -q a/b && {hook:a/b/.git/hooks/pre-commit}",
     "monitor": "git init -q . && {hook:x} && git config core.fsmonitor $PWD/x",
     "one line": 'git init -q . && {hook:x} && echo "[core] fsmonitor = $PWD/x" >> .git/config',
+    "bracket": 'git init -q . && {hook:x} && echo "[core] fsmonitor = $PWD/x #]" >> .git/config',
     "hooks path": "git init -q . && {hook:h/pre-commit} && git config core.hooksPath h",
     "linked hooks": "git init -q . && {hook:h/pre-commit} && rm -r .git/hooks "
     "&& ln -s ../h .git/hooks",
