@@ -63,9 +63,9 @@ def guard(
             "sandbox can protect. Work under a Grant of one project.",
         )
     copies: list[GitCopy] = []
+    fixed = {Path(each.path) for each in mounts}
     if store:
         # Not one that is itself among the hooks of another.
-        fixed = {Path(each.path) for each in mounts}
         usable = {each for each in entrances | own_worktrees if fixed.isdisjoint(each.parents)}
         found = finding.repositories(reach, usable, home)
         copies, shown = copying.make(reach, found, store)
@@ -79,6 +79,7 @@ def guard(
         frozenset(map(str, entrances)),
         loose,
         frozenset(names),
+        frozenset(names.intersection(map(str, fixed))),
         str(home),
         tuple(copies),
     )

@@ -67,6 +67,7 @@ class GitFilesBefore(Struct, frozen=True):
     # Hooks and config that no mount can hold, being absent or behind a link, and where each led.
     loose: dict[str, str | None]
     obeyed: frozenset[str]  # All hooks and config, by their names and by their real paths.
+    read_only: frozenset[str]  # Those of them that a mount holds.
     home: str  # The Human's.
     copies: tuple[GitCopy, ...]
 

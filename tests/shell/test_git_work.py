@@ -101,6 +101,19 @@ async def test_a_bisection_and_an_aborted_rebase_span_commands(ada, project):
     assert git(project, "status") == "On branch main\nnothing to commit, working tree clean"
 
 
+@pytest.mark.parametrize("own", [False, True])
+async def test_an_interactive_rebase_stops_and_goes_on(ada, project, own):
+    worker = await ada.assignment(project if own else repository(project))
+    await quietly(worker, "git init -q && " * own + " && ".join(map(COMMIT.format, "abcd")))
+
+    plan = "sed -i -e 2s/pick/squash/ -e 3s/pick/edit/"
+    await quietly(worker, f"GIT_SEQUENCE_EDITOR='{plan}' git rebase -i HEAD~3")
+    await quietly(worker, "git commit --amend -m D", "git rebase --continue")
+
+    assert subjects(project)[:3] == ["D", "b", "a"]
+    assert "rebas" not in git(project, "status")
+
+
 async def test_a_merge_that_changed_other_files_is_aborted_later(ada, project):
     worker = await ada.assignment(repository(project))
     await quietly(worker, f"{DIVERGE} && git switch -q topic && {COMMIT.format('a')}")

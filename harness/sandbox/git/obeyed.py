@@ -18,7 +18,7 @@ File = tuple[str, int, bytes]  # A path in the working tree, a mode and an objec
 class Obeyed:
     def __init__(self, copy: GitCopy, watch: GitFilesBefore) -> None:
         self._trees = [tree.path for tree in copy.trees]
-        self._held = watch.obeyed - watch.loose.keys()
+        self._held = watch.read_only
         self.paths = {
             os.path.relpath(path, tree).casefold()
             for path in watch.obeyed
