@@ -157,6 +157,17 @@ async def test_no_checkout_brings_a_commands_hook(ada, project, ran, husky, plan
     assert not ran.exists()
 
 
+async def test_a_worktree_cannot_commit_the_hooks_of_another(ada, project, husky, tmp_path):
+    git(project, "config", "core.hooksPath", str(project / "tools/hooks"))
+    git(project, "worktree", "add", str(tmp_path / "tree"))
+    worker = await ada.assignment(tmp_path / "tree")
+
+    result = await worker.run("touch tools/hooks/post-checkout && git add -A && git commit -m a")
+
+    assert "tools/hooks/post-checkout, a hook or config" in result["notes"][0]
+    assert git(project, "log", "--all", "--format=%s") == "Hooks\nFirst"
+
+
 async def test_a_bot_commits_a_hook_that_the_human_wrote(ada, project, husky):
     (project / "tools/hooks/README").write_text("By the Human")
     worker = await ada.assignment(project)

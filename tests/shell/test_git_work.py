@@ -96,7 +96,8 @@ async def test_a_conflict_is_resolved_in_a_later_command(ada, project, verb, fin
 async def test_a_bisection_and_an_aborted_rebase_span_commands(ada, project):
     worker = await ada.assignment(repository(project))
     await quietly(worker, " && ".join(map(COMMIT.format, "abcd")), "git bisect start HEAD HEAD~4")
-    assert "first bad" in await quietly(worker, "git bisect run test ! -e c")
+    await quietly(worker, "git bisect run test ! -e c")
+    assert subjects(project, "refs/bisect/bad")[0] == "c"
     await quietly(worker, "git bisect reset", DIVERGE, "! git rebase topic", "git rebase --abort")
     assert git(project, "status") == "On branch main\nnothing to commit, working tree clean"
 

@@ -7,17 +7,18 @@ from pathlib import Path
 
 import pygit2
 
-from harness.sandbox.git import files, index
+from harness.sandbox.git import files, index, snapshot
 from harness.sandbox.places import inside
 from harness.sandbox.records import GitCopy, GitFilesBefore
 from harness.workspace import bounds
+from harness.workspace.git_trust import named_in
 
 File = tuple[str, int, bytes]  # A path in the working tree, a mode and an object's id.
 
 
 class Obeyed:
     def __init__(self, copy: GitCopy, watch: GitFilesBefore) -> None:
-        self._trees = [tree.path for tree in copy.trees]
+        self._trees = {*(tree.path for tree in copy.trees), *_worktrees(Path(copy.repository))}
         self._held = watch.read_only
         self.paths = {
             os.path.relpath(path, tree).casefold()
@@ -63,3 +64,11 @@ class Obeyed:
                         yield path, int(entry.filemode), entry.id.raw
                 elif self.covers(path, index.LINK):
                     waiting.append((f"{path}/", entry))
+
+
+def _worktrees(repository: Path) -> Iterator[str]:
+    """Also those out of the command's reach: the Human may check its commits out there."""
+    for prefix in snapshot.prefixes(repository):
+        entrance = named_in(repository / prefix, "gitdir") if prefix else repository
+        if entrance and entrance.name == ".git":
+            yield str(entrance.parent)

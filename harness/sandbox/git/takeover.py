@@ -83,9 +83,9 @@ class _Takeover:
             for name, value in moved.items():
                 if value is not None:
                     refs.require_target(self._objects, name, value)
-            heads = {n: v for n, v in self._changed_files().items() if _split(n)[1] == "HEAD" and v}
-            for value in heads.values():
-                refs.require_target(self._objects, "HEAD", (value or b"").strip())
+            for name, value in self._changed_files().items():
+                if _split(name)[1] == "HEAD" and value is not None:
+                    refs.require_target(self._objects, "HEAD", value.strip())
         except UnfitError as error:
             raise UnfitError(fault or error) from None
         update = refs.Update(self._real, self._before.refs, moved)
@@ -188,9 +188,8 @@ class _Takeover:
         elif name == "shallow" and re.fullmatch(rb"([0-9a-f]{40}\n)*", content or b""):
             self._replace(name, content)
         elif name.startswith("logs/refs/") or (rest == "logs/HEAD" and prefix in trees):
-            is_live = rest == "logs/HEAD" or (
-                name[5:] in self._after.refs and refs.is_name(name[5:])
-            )
+            ref = rest.removeprefix("logs/")
+            is_live = ref == "HEAD" or (ref in self._after.refs and refs.is_name(ref))
             if is_live and content is not None and refs.is_log(content.removeprefix(old)):
                 real = files.read(self._real / name) or b""
                 self._writes[name] = refs.merged_log(old, content, real)
