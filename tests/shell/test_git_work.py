@@ -118,6 +118,8 @@ async def test_an_interactive_rebase_stops_and_goes_on(ada, project, own):
 async def test_a_merge_that_changed_other_files_is_aborted_later(ada, project):
     worker = await ada.assignment(repository(project))
     await quietly(worker, f"{DIVERGE} && git switch -q topic && {COMMIT.format('a')}")
+    await quietly(worker, "touch -d 2001-01-01 a && git status")
+    assert git(project, "diff-index", "HEAD") == ""
     await quietly(worker, "git switch -q main && ! git merge topic", "git merge --abort")
     assert git(project, "diff-index", "HEAD") == git(project, "status", "-s") == ""
 

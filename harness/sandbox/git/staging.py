@@ -20,13 +20,17 @@ _EMPTY = pygit2.hash(b"").raw
 _MODES = (index.FILE, index.PROGRAM, index.LINK, index.SUBMODULE)
 
 
-def changes(before: bytes | None, after: bytes | None) -> Changes:
-    """For each path whose staged content differs, its entries before and after."""
+def changes(before: bytes | None, after: bytes | None) -> tuple[Changes, set[bytes]]:
+    """What was staged, with its entries before and after, and all paths whose entries differ.
+
+    A file that was only written again needs its new times, or `git merge --abort` would refuse.
+    """
     if before == after or after is None:
-        return {}
+        return {}, set()
     old, new = index.parse(before), index.parse(after)
-    pairs = ((path, old.get(path, ()), new.get(path, ())) for path in old.keys() | new.keys())
-    return {path: (a, b) for path, a, b in pairs if a != b and _staged(a) != _staged(b)}
+    touched = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
+    pairs = ((path, old.get(path, ()), new.get(path, ())) for path in touched)
+    return {path: (a, b) for path, a, b in pairs if _staged(a) != _staged(b)}, touched
 
 
 @dataclass
@@ -38,7 +42,7 @@ class Staging:
     entrances: Container[str]
     left_out: list[str]
 
-    def merged(self, real: Path, changed: Changes) -> bytes:
+    def merged(self, real: Path, changed: Changes, touched: set[bytes]) -> bytes:
         """Call it with the index locked."""
         entries = index.parse(files.read(real))
         # Git distrusts the times of an entry as new as its index, but would not in a newer index.
@@ -56,7 +60,7 @@ class Staging:
             if not merged.isdisjoint(folders):
                 raise UnfitError("its index has a file and a folder of one name")
             folders = {each.rpartition(b"/")[0] for each in folders}
-        for path in (doubtful | changed.keys()) & merged:
+        for path in (doubtful | touched) & merged:
             entries[path] = (self._measured(os.fsdecode(path), entries[path][0]),)
         return index.serialize(entries)
 

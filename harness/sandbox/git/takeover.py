@@ -156,18 +156,19 @@ class _Takeover:
 
     def _stage(self, tree: WorkTree) -> None:
         name, head = f"{tree.prefix}index", f"{tree.prefix}HEAD"
-        if changed := staging.changes(self._before.files.get(name), self._after.files.get(name)):
-            self._locks.enter_context(files.locked(self._real / name))
+        changed, touched = staging.changes(
+            self._before.files.get(name), self._after.files.get(name)
+        )
+        if not touched or (not changed and (self._real / f"{name}.lock").exists()):
+            return
+        self._locks.enter_context(files.locked(self._real / name))
+        if changed:
             self._require_unchanged(head)
-            merger = staging.Staging(
-                tree,
-                self._objects,
-                self._obeyed,
-                self._committed(head),
-                self._watch.entrances,
-                self.left_out,
-            )
-            self._writes[name] = merger.merged(self._real / name, changed)
+        committed, entrances = self._committed(head), self._watch.entrances
+        merger = staging.Staging(
+            tree, self._objects, self._obeyed, committed, entrances, self.left_out
+        )
+        self._writes[name] = merger.merged(self._real / name, changed, touched)
 
     def _committed(self, head: str) -> set[File]:
         value = self._after.files.get(head, b"").strip()
