@@ -16,7 +16,8 @@ import trio
 
 from actors.processes.environment import clean_environment
 from harness.home import Home
-from harness.sandbox.limits import Limit, Limits
+from harness.sandbox.limits import Limits
+from harness.sandbox.records import Limit
 
 Arguments = TypeVarTuple("Arguments")
 
@@ -30,6 +31,7 @@ class Limiter:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.ram_disks: list[str] = []  # As the child sees them.
+        self.given_bytes = 0  # Of the largest file that is written for it as it starts.
         self.lifeline: socket.socket | None = None
 
     def passed(self) -> Limit | None:
@@ -72,7 +74,7 @@ async def open_child(
         with theirs, ExitStack() as files:
             kept = [theirs.fileno(), _written(files, cleanup) if cleanup else -1]
             reaper = [sys.executable, "-I", "-S", _REAPER, str(home.root)]
-            limits = limiter.limits.words(limiter.ram_disks) if limiter else []
+            limits = limiter.limits.words(limiter.ram_disks, limiter.given_bytes) if limiter else []
             process = await trio.lowlevel.open_process(
                 [*reaper, *map(str, kept), *limits, "--", *argv],
                 cwd=cwd,

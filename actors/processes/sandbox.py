@@ -122,6 +122,7 @@ class Sandbox:
         ram_disk_mb = _TRIAL_RAM_DISK_MB
         if limiter := launch.limiter:
             ram_disk_mb, limiter.ram_disks = limiter.limits.ram_disk_mb, bubblewrap.ram_disks(plan)
+            limiter.given_bytes = bubblewrap.largest_text(plan)
         async with AsyncExitStack() as running:
             entrance: list[str] = []
             entered: list[int] = []

@@ -29,8 +29,7 @@ from harness.bots.registry import BotChanged
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.quoting import clip
-from harness.sandbox.limits import Limit
-from harness.sandbox.records import Outcome, RunningSandbox, SandboxesChanged
+from harness.sandbox.records import Limit, Outcome, RunningSandbox, SandboxesChanged
 from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted, Unattended
 from harness.sessions.records import Session

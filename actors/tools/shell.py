@@ -35,8 +35,7 @@ from harness.errors import Refusal
 from harness.quoting import is_from_host
 from harness.sandbox import layout, limits, system
 from harness.sandbox.git import copying
-from harness.sandbox.limits import Limit
-from harness.sandbox.records import Outcome
+from harness.sandbox.records import Limit, Outcome
 from harness.sessions.events import Brings, Input, InputCause
 from harness.sessions.records import Role
 from harness.signatures import about

@@ -100,6 +100,12 @@ def ram_disks(plan: Confinement) -> list[str]:
     return shown
 
 
+def largest_text(plan: Confinement) -> int:
+    """In bytes. bubblewrap copies each into RAM, under the command's limit on a file's size."""
+    texts = (each.source or "" for each in plan.mounts if each.show is Show.TEXT)
+    return max((len(text.encode()) for text in texts), default=0)
+
+
 def fix_for(complaint: str) -> str:
     return next((fix for sign, fix in _FIXES.items() if sign in complaint), _ALLOW_NAMESPACES)
 

@@ -1,23 +1,16 @@
 """How much a command may use, and the words for one that took more. `watching` enforces it."""
 
 import os
-from enum import StrEnum
 
 from msgspec import Struct
 
 from harness.access.records import Reach
+from harness.sandbox.records import Limit
 from harness.sandbox.watching import THREADS_FOR_EACH_PROCESS
 from harness.settings import values as settings
 from harness.store.transaction import Db
 
 _MB = 2**20
-
-
-class Limit(StrEnum):
-    MEMORY = "memory"
-    PROCESSES = "processes"
-    DISK = "disk"
-    RESERVE = "reserve"
 
 
 class Limits(Struct, frozen=True):
@@ -42,12 +35,13 @@ class Limits(Struct, frozen=True):
             output = output.replace(f"Picked up {name}: {value}\n", "")
         return output
 
-    def words(self, ram_disks: list[str]) -> list[str]:
+    def words(self, ram_disks: list[str], given_bytes: int) -> list[str]:
         """For the reaper's command line."""
         return [
             f"memory={self.memory_mb * _MB}",
             f"processes={self.processes}",
             f"disk={self.disk_mb * _MB}",
+            f"given={given_bytes}",
             *(f"folder={each}" for each in self.folders),
             *(f"ram={each}" for each in ram_disks),
         ]

@@ -1,12 +1,11 @@
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from pathlib import Path
 
 from msgspec import Struct
 
 from harness.access.records import Reach
 from harness.ids import BotId, SessionId
-from harness.sandbox.limits import Limit
-from harness.store.transaction import Fact
+from harness.store.fact import Fact
 
 OWNER_FILE = "botharness-owner"  # In a repository or a worktree that an Assignment made.
 
@@ -77,6 +76,13 @@ class Confinement(Struct, frozen=True):
     folder: str
     environment: dict[str, str]
     network: bool
+
+
+class Limit(StrEnum):
+    MEMORY = "memory"
+    PROCESSES = "processes"
+    DISK = "disk"
+    RESERVE = "reserve"
 
 
 class Outcome(Struct):

@@ -32,8 +32,8 @@ class Watch:
         given: dict[str, list[str]] = {}
         for name, _, value in (word.partition("=") for word in words):
             given.setdefault(name, []).append(value)
-        self._memory, self._processes, self._disk = (
-            int(given[name][0]) for name in ("memory", "processes", "disk")
+        self._memory, self._processes, self._disk, self._given = (
+            int(given[name][0]) for name in ("memory", "processes", "disk", "given")
         )
         self._profile = profile
         self._space = Space(profile)
@@ -47,7 +47,7 @@ class Watch:
         """In the command's first process, before it runs."""
         if self._space.spare < _NEAR_THE_RESERVE_BYTES:
             # Or each new command would take a little more of the reserve before it is noticed.
-            _lower(resource.RLIMIT_FSIZE, self._space.spare)
+            _lower(resource.RLIMIT_FSIZE, max(self._space.spare, self._given))
         _lower(resource.RLIMIT_CORE, 0)
         if sys.platform == "linux":
             # This counts all of the user's threads, and does not bind root.

@@ -2,7 +2,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from harness.store.transaction import Fact
+from harness.store.fact import Fact
 
 
 class Shelf(StrEnum):

@@ -93,5 +93,9 @@ def request(tx: Tx, bot_id: BotId, query: str) -> bool:
     if asked_at is not None and tx.now < asked_at + ASK_AGAIN_SECONDS:
         return False
     cards.request_search(tx, bot_id, query)
-    tx.run("INSERT OR REPLACE INTO web_search_requests VALUES (?, ?)", bot_id, tx.now)
+    tx.run(
+        "INSERT OR REPLACE INTO web_search_requests (bot_id, asked_at) VALUES (?, ?)",
+        bot_id,
+        tx.now,
+    )
     return True
