@@ -39,7 +39,7 @@ class Plan(Options, frozen=True, kw_only=True):
     table: Annotated[bool, "Run nothing: compare what is there."] = False
     trace: Annotated[Path | None, "Write each call into this folder."] = None
     temperature: Annotated[float, Meta(ge=0), "For every call."] = 0.3
-    seed: Annotated[int, "For every call."] = 1
+    seed: Annotated[int, "From it and the job's name, each call gets its own."] = 1
     max_tokens: Annotated[Count, "The most that one call may write."] = 512
     calls: Annotated[Count, "The most that one job may make."] = 10
     seconds: Annotated[float, Meta(ge=1), "The longest that one job may take."] = 1800

@@ -1,5 +1,6 @@
 """Between a contestant and the model server: it pins the sampling and records every call."""
 
+import random
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ _UNPINNED = {
 
 
 class Sampling(Struct, frozen=True):
-    """Fields of every request."""
+    """Fields of every request, but for `seed`, from which that of each call is drawn."""
 
     model: str
     temperature: float
@@ -44,13 +45,18 @@ class Call:
 class Proxy:
     """Serves one job. A call past `most_calls` is not made, and cancels `allowance`."""
 
-    def __init__(self, server: httpx2.AsyncClient, sampling: Sampling, most_calls: int) -> None:
+    def __init__(
+        self, server: httpx2.AsyncClient, job: str, sampling: Sampling, most_calls: int
+    ) -> None:
         self.url = ""
         self.calls: list[Call] = []
         self.allowance = trio.CancelScope()
         self._server = server
         self._sampling = sampling
         self._most_calls = most_calls
+        # One seed for all calls would give the first token of every answer the same draw. Under
+        # llama.cpp, that of seed 1 is 0.997: far into the least likely words.
+        self._seeds = random.Random(f"{sampling.seed} {job}")
 
     async def until_idle(self) -> None:
         for call in self.calls:
@@ -78,7 +84,8 @@ class Proxy:
     def _pinned(self, request: dict[str, Any]) -> dict[str, Any]:
         kept = {key: value for key, value in request.items() if key not in _UNPINNED}
         usage = {"stream_options": {"include_usage": True}} if request.get("stream") else {}
-        return kept | usage | msgspec.structs.asdict(self._sampling)
+        seed = {"seed": self._seeds.getrandbits(31)}
+        return kept | usage | msgspec.structs.asdict(self._sampling) | seed
 
     async def _forward(
         self,
@@ -120,9 +127,9 @@ async def _receive(
 
 @asynccontextmanager
 async def open_proxy(
-    server: httpx2.AsyncClient, sampling: Sampling, most_calls: int
+    server: httpx2.AsyncClient, job: str, sampling: Sampling, most_calls: int
 ) -> AsyncIterator[Proxy]:
-    proxy = Proxy(server, sampling, most_calls)
+    proxy = Proxy(server, job, sampling, most_calls)
     async with trio.open_nursery() as nursery:
         [listener] = await nursery.start(partial(trio.serve_tcp, proxy.serve, 0, host="127.0.0.1"))
         path = server.base_url.path.rstrip("/")

@@ -36,7 +36,7 @@ async def attempt(
         (folder := home / FOLDER.name).mkdir()
         lay_out(job.files, folder)
         async with (
-            open_proxy(server, conditions.sampling, conditions.most_calls) as proxy,
+            open_proxy(server, job_name, conditions.sampling, conditions.most_calls) as proxy,
             STARTS[name](home, proxy.url) as assistant,
         ):
             began_at = time.time()
