@@ -150,7 +150,7 @@ async def test_the_bare_loop_is_counted_traced_and_stopped_at_the_limit(tmp_path
     assert [(each.done, each.calls) for each in jobs.values()] == [(True, 3), (False, 3)]
     assert "Locker 482" in requests[2].system
     assert len(requests[2].messages) == 1
-    assert [request.body["seed"] for request in requests] == [7] * 6
+    assert len({request.body["seed"] for request in requests}) == 6
     remembered = jobs["remember-locker"]
     assert remembered.input_tokens == sum(request.tokens for request in requests[:3])
     assert 0 < remembered.uncached_tokens < remembered.input_tokens
