@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import zipfile
 from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -70,6 +71,16 @@ class Outside:
         self._stack.callback(server.shutdown)
         self.ports[f"{name}:{port}"] = server.server_port
         return server.server_port
+
+    def publish_wheel(self, name, source=""):
+        """In the index at /simple."""
+        (index := self.folder / "simple" / name).mkdir(parents=True)
+        about = f"{name}-1.dist-info"
+        with zipfile.ZipFile(index / f"{name}-1-py3-none-any.whl", "w") as wheel:
+            wheel.writestr(f"{name}.py", source)
+            wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1")
+            wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+            wheel.writestr(f"{about}/RECORD", "")
 
     def serve_ssh(self, name):
         """Returns the private key that it accepts."""

@@ -5,7 +5,6 @@ import io
 import json
 import sys
 import tarfile
-import zipfile
 
 import pytest
 import trio
@@ -124,12 +123,7 @@ async def test_a_wait_for_a_host_costs_no_model_call_and_a_stop_takes_its_card(a
 async def test_pip_and_npm_install_through_it(ada, worker, outside, project):
     need("npm")
     outside.serve("registry.example")
-    (index := outside.folder / "simple/tiny").mkdir(parents=True)
-    with zipfile.ZipFile(index / "tiny-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("tiny.py", "")
-        wheel.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1")
-        wheel.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
-        wheel.writestr("tiny-1.dist-info/RECORD", "")
+    outside.publish_wheel("tiny")
     package = {"name": "tiny", "version": "1.0.0"}
     with tarfile.open(outside.folder / "tiny.tgz", "w:gz") as archive:
         (member := tarfile.TarInfo("package/package.json")).size = len(json.dumps(package))

@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
 from gateway.client import connect
 from tests.kit.fake_model import call, calls
 from tests.kit.world import eventually, items, reply, report, results
@@ -82,3 +84,63 @@ async def test_a_bot_gets_a_folder_has_a_test_fixed_remembers_it_and_sends_the_p
     assert set(await world.states()) == {"handled"}
     assert (await world.call("approval.audit"))["approvals"] == []
     assert (await world.call("human_inbox.counts"))["needs_action"] == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there does a sandbox have the proxy.")
+async def test_a_failing_test_becomes_a_pushed_branch_with_one_approval_for_each_host(
+    world, ada, project, outside, monkeypatch
+):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}")
+    token = "decoy-of-a-forge-token"
+    outside.serve("registry.example")
+    outside.serve("forge.example")
+    outside.publish_wheel("rates", "TAX = 19\n")
+    (remote := outside.folder / "git/shop").mkdir(parents=True)
+    git(remote, "init", "--bare")
+    (project / "price.py").write_text("import rates\n\nGROSS = 100\n")
+    (project / "test_price.py").write_text(
+        "import price\n\n\ndef test_tax():\n    assert price.GROSS == 119\n"
+    )
+    (project / "ca.pem").write_bytes(outside.authority.cert_pem.bytes())
+    (project / ".gitignore").write_text("__pycache__\n")
+    git(repository(project), "remote", "add", "origin", "https://forge.example/git/shop")
+    await world.call("secret.set", bot_id="Ada", name="TOKEN", value=token, hosts=["forge.example"])
+    grant_id = await ada.grant(project)
+    install = (
+        f"PIP_CERT=ca.pem REQUESTS_CA_BUNDLE=ca.pem {sys.base_prefix}/bin/python3 -m pip install "
+        "--disable-pip-version-check -i https://registry.example/simple -t /tmp/lib rates"
+    )
+    test = f"PYTHONPATH=/tmp/lib {PYTEST}"
+
+    async def fix(branch, *, is_asked):
+        async def reaching_out(command):
+            worker.begin(command)
+            if is_asked:
+                await ada.decide(True, remember="broad")
+            assert (result := await worker.result())["exit_status"] == 0, result
+
+        worker = await ada.assignment(grant_id=grant_id)
+        await reaching_out(f"git switch -c {branch} main && {install}")
+        assert "1 failed" in (await worker.run(test))["output"]
+        await worker("edit_file", path="price.py", old_text="100", new_text="100 + rates.TAX")
+        await reaching_out(
+            f"{test} && git commit -am 'Add the tax' && "
+            f'git -c "http.extraHeader=Authorization: $TOKEN" push -u origin {branch}'
+        )
+        worker.request.answer(report("completed", "Pushed."))
+        await ada.model.step(reply("It is pushed."))
+        await world.settle()
+
+    await fix("tax", is_asked=True)
+    await fix("tax-again", is_asked=False)
+
+    asked = [each["power"] for each in await ada.audit() if each["decided_by"] == "human"]
+    assert asked == ["open forge.example", "open registry.example"]
+    for branch in ("tax", "tax-again"):
+        assert git(remote, "log", "-1", "--format=%an: %s", branch) == "Ada: Add the tax"
+        assert git(project, "rev-parse", f"{branch}@{{upstream}}") == git(
+            remote, "rev-parse", branch
+        )
+    assert git(project, "status", "--porcelain") == ""
+    assert outside.requests[-1][1]["Authorization"] == token
+    assert all(token.encode() not in request.raw for request in world.fake.requests)
