@@ -19,7 +19,6 @@ from actors.agent.refused_parts import RefusalCause, RefusedPartFinder, may_be_i
 from actors.agent.steps import Steps
 from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
-from actors.lenient import names
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
 from actors.monitoring.records import Phase, SessionActivity
@@ -187,8 +186,7 @@ class Agent:
 
     async def _before_gate(self, call: ToolCall) -> object:
         session = self._role.session
-        tools = self._runtime.tools.fixed(session)
-        tool = tools.get(names.resolve(call.name, tools) or "")
+        tool = self._runtime.tools.fixed_for(session, call)
         if tool is None or tool.before_gate is None:
             return None
         try:

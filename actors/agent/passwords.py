@@ -5,7 +5,6 @@ The call is logged, approved and run with a stand-in, which only the typing tool
 
 from msgspec import structs
 
-from actors.lenient import names
 from actors.runtime import Runtime
 from harness.errors import Refusal
 from harness.redaction import Redactor
@@ -28,8 +27,7 @@ def concealed(runtime: Runtime, session: Session, response: Response) -> Respons
 
 
 def _with_stand_in(runtime: Runtime, session: Session, call: ToolCall) -> ToolCall:
-    tools = runtime.tools.fixed(session)
-    tool = tools.get(names.resolve(call.name, tools) or "")
+    tool = runtime.tools.fixed_for(session, call)
     if tool is None or tool.password is None:
         return call
     try:

@@ -46,6 +46,11 @@ class Toolbox:
         """By name. For a Session, no other of the Host's own tools exists."""
         return self._fixed[session.role, session.access]
 
+    def fixed_for(self, session: Session, call: ToolCall) -> Tool | None:
+        """The one that a call stands for, however the model bent its name."""
+        tools = self.fixed(session)
+        return tools.get(names.resolve(call.name, tools) or "")
+
     def toolsets(self, session: Session) -> Sequence[Toolset]:
         """Those that it can ask for."""
         return self._toolsets(session.role, session.access)
