@@ -32,6 +32,7 @@ _BATCH = 5  # Events in one command, which then takes about as long as a wake.
 # Storing a burst gets a sixth of the event loop's time, but for its start. Less would take too
 # long: Slack sends again what is not acknowledged in three seconds.
 _STRETCH = 6
+_STRETCH_AHEAD_OF_THE_HUMAN = 3  # Without lanes, their next message waits for the whole burst.
 _LONGEST_WAKE_SECONDS = 0.012
 _HEAD_START_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 0.5
@@ -74,17 +75,18 @@ class AccountLink:
         return self._database.peek(partial(humans.dms, account_id=self.account_id))
 
     async def accept(self, *events: Event) -> None:
-        """The Human's own go first. The rest is paced, unless more of theirs can be behind it."""
+        """The Human's own go first. The rest is paced."""
         chats = self.own_chats() if len(events) > 1 or self._due() > trio.current_time() else []
         own = [each for each in events if _conversation(each) in chats]
         others = [each for each in events if _conversation(each) not in chats]
-        for group, is_paced in (own, False), (others, self.adapter.has_lanes or not chats):
+        stretch = _STRETCH_AHEAD_OF_THE_HUMAN if chats and not self.adapter.has_lanes else _STRETCH
+        for group, is_paced in (own, False), (others, True):
             for start in range(0, len(group), _BATCH):
                 if is_paced and self._due() > trio.current_time():
                     await trio.sleep_until(self._due())
                     with trio.move_on_after(_LONGEST_WAKE_SECONDS):
                         await self._database.lull(at_once=True)
-                await self._store(group[start : start + _BATCH])
+                await self._store(group[start : start + _BATCH], stretch)
 
     async def keep(self) -> None:
         await in_thread(partial(self._keep, dict(self.adapter.kept)))
@@ -119,7 +121,7 @@ class AccountLink:
     def _due(self) -> float:
         return self._paid_until - _HEAD_START_SECONDS
 
-    async def _store(self, events: Sequence[Event]) -> None:
+    async def _store(self, events: Sequence[Event], stretch: int) -> None:
         """It pays for processor time, or a busy machine would slow a burst down twice over."""
 
         def command(tx: Tx) -> tuple[float, float]:
@@ -131,7 +133,7 @@ class AccountLink:
 
         began, used = await self._database.commit(command)
         took = min(trio.current_time() - began, thread_time() - used)
-        cost = min(took * _STRETCH, _LONGEST_PAUSE_SECONDS)
+        cost = min(took * stretch, _LONGEST_PAUSE_SECONDS)
         self._paid_until = max(self._paid_until, trio.current_time() - took) + cost
         if self._due() > trio.current_time():
             self._facts.publish(BurstArriving())

@@ -258,10 +258,11 @@ async def test_what_waits_for_guests_is_bounded_for_each_and_for_all(town, monke
 async def test_a_burst_leaves_the_event_loop_mostly_free(clock, town, monkeypatch):
     def slowly(*arguments):
         clock.jump(0.001)
+        stored_at.append(trio.current_time())
         return accept(*arguments)
 
     await town.world.call("bot.pause", bot_id="Ada")
-    accept, began = receiving.accept, trio.current_time()
+    accept, began, stored_at = receiving.accept, trio.current_time(), []
     monkeypatch.setattr(receiving, "accept", slowly)
     monkeypatch.setattr(link, "thread_time", trio.current_time)
     await town.loft.bring("Ada", *(town.message("ann", "Hi.") for _ in range(20)))
@@ -270,15 +271,16 @@ async def test_a_burst_leaves_the_event_loop_mostly_free(clock, town, monkeypatc
         await town.loft.bring("Ada", *(town.message("ann", "Hi.") for _ in range(100)))
     assert trio.current_time() - began > 4 * 0.12
 
-    # Where the Human's next message may be behind them, they are stored at once, and after it.
+    # Where the Human's next message may be behind them, the pace is quicker. It goes first.
     await town.world.call("provider.link", account_id=town.loft.accounts["Ada"], sender_id="me")
     async with hurrying(clock):
         await town.write("me", "/help")
-    began, burst = trio.current_time(), [town.message(who, who) for who in ["bob"] * 9 + ["me"]]
-    await town.loft.bring("Ada", *burst)
-    assert trio.current_time() - began == pytest.approx(0.01)
+    burst, stored_at[:] = [town.message(who, who) for who in ["bob"] * 200 + ["me"]], []
+    async with hurrying(clock):
+        await town.loft.bring("Ada", *burst)
+    assert 2 * 0.2 < stored_at[-1] - stored_at[0] < 5 * 0.2
     sql = "SELECT text FROM source_events WHERE text IN ('bob', 'me') ORDER BY source_event_id"
-    assert town.world.runtime.database.peek(lambda db: db.column(sql)) == ["me", *["bob"] * 9]
+    assert town.world.runtime.database.peek(lambda db: db.column(sql))[:2] == ["me", "bob"]
 
 
 async def test_those_in_line_give_way_to_a_burst_but_not_for_ever(autojump_clock):
