@@ -60,6 +60,8 @@ async def _write(
     files = []
     if choice.memory:
         files = await runtime.memories.run(bot_id, exporting.files_under, choice.memory)
+        with suppress(OSError):  # Then the Human's latest edits travel as unpublished.
+            await runtime.memories.publisher.review(bot_id)
     purged = await trio.to_thread.run_sync(_purged, runtime.home)
     export_id = await database.write(lambda tx: receipts.note_export(tx, bot_id, where, [*chosen]))
     order = Order(export_id, bot_id, choice, [*chosen.values()], files, purged)

@@ -98,6 +98,15 @@ def update(memory: Path, copy: Path, wanted: Mapping[str, Version], gone: Iterab
             staged.unlink(missing_ok=True)
 
 
+def is_withheld(copy: Path, path: str, content: bytes) -> bool:
+    """Whether a file of the Memory lies where guests get it from, and they do not have it so."""
+    if path.partition("/")[0] not in FOLDERS:
+        return False
+    with suppress(OSError), _opened(copy, path) as file:
+        return file.read(len(content) + 1) != content
+    return True
+
+
 def difference(memory: Path, copy: Path, path: str, persona: str) -> tuple[str, str | None]:
     """The digest of a file, and what it would change. None if it is binary, or too long to show."""
     with _opened(memory, path) as file:

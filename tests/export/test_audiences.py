@@ -2,6 +2,9 @@
 
 import pytest
 
+from harness.bots import registry as bots
+from harness.memory import publications
+
 
 @pytest.fixture
 async def visited(town):
@@ -52,3 +55,31 @@ async def test_the_checklist_names_each_conversations_access(world, visited, des
     facts = (await desk.export(world, access=True))["preview"]["facts"]
     listed = {each["name"]: each["access"] for each in facts["access"]["conversations"]}
     assert listed == {"*": "guest", None: "guest", "Bob": "member", "Cat": "home"}
+
+
+async def test_what_was_held_back_from_guests_stays_held_in_an_imported_bot(world, town, desk):
+    await desk.remember(world, {"shared/hours.md": b"Nine to five.", "shared/tea.md": b"Green."})
+    own = await town.own_turn()
+    await own("bridge_conversations")
+    await own("edit_file", path="shared/tea.md", old_text="Green", new_text="The diary")
+    await own("write_file", path="PERSONA.md", content="The diary")
+    await town.finish(own)
+    await world.call("bot.reset", bot_id="Ada")
+    await desk.remember(world, {"shared/prices.md": b"Honey: 5."})
+    await desk.export(world, memory=["."])
+    bot_id = (await desk.adopt(world))["bot_id"]
+
+    def given():
+        persona = world.runtime.database.peek(
+            lambda db: publications.persona(db, bots.get(db, bot_id))
+        )
+        return persona, sorted(each.name for each in world.home.published(bot_id).rglob("*.md"))
+
+    held = (await world.call("memory.unpublished", bot_id="Copy"))["files"]
+    assert [each["path"] for each in held] == ["PERSONA.md", "shared/tea.md"]
+    await world.call("bot.reset", bot_id="Copy")
+    assert given() == ("", ["hours.md", "prices.md"])
+    digests = {each["path"]: each["digest"] for each in held}
+    await world.call("memory.publish", bot_id="Copy", digests=digests)
+    persona, files = given()
+    assert persona == "The diary" and "tea.md" in files

@@ -86,6 +86,8 @@ def open_export(path: Path) -> tuple[Container, ExportFacts]:
             )
     memory = _memory_of(container)
     require_room_for(memory)
+    if not {PERSONA, *map(_inside, memory)}.issuperset(facts.unpublished or ()):
+        raise Refusal("file-altered", f"{path} names a file that it lacks. Use another copy.")
     _require_within(len(container.entries) - len(memory), MAX_ARCHIVE_FILES, "archive files")
     return container, facts
 

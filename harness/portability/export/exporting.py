@@ -15,6 +15,7 @@ from harness.bots import avatars
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.home import Home
+from harness.memory import public_files, publications
 from harness.memory.records import PERSONA
 from harness.memory.snapshots import MAX_FILE_BYTES
 from harness.memory.worktree import FILE, PROGRAM, Worktree, require_path
@@ -67,9 +68,9 @@ def write(home: Home, path: Path, order: Order) -> Exported:
         leftovers.noted(home, path),
         packing(path, contents.KIND) as packer,
     ):
-        _add_memory(packer, home.memory(order.bot_id), order.files, left_out)
+        unpublished = _add_memory(packer, home, order, left_out)
         packer.about = read_once(
-            home.database, lambda db: _add_facts(db, home, packer, order, left_out)
+            home.database, lambda db: _add_facts(db, home, packer, order, unpublished, left_out)
         )
         wal.flush(home.database)
     if len(left_out) > _NAMED:
@@ -77,9 +78,11 @@ def write(home: Home, path: Path, order: Order) -> Exported:
     return Exported(str(path), contents.preview(path), left_out)
 
 
-def _add_memory(packer: Packer, folder: Path, files: list[str], left_out: list[str]) -> None:
-    worktree, sizes = Worktree(folder, folder), {}
-    for file in files:
+def _add_memory(packer: Packer, home: Home, order: Order, left_out: list[str]) -> list[str]:
+    """Returns the files for guests that they do not have, judged by the very bytes packed."""
+    folder, copy = home.memory(order.bot_id), home.published(order.bot_id)
+    worktree, sizes, unpublished = Worktree(folder, folder), {}, []
+    for file in order.files:
         if (size := _size_of(worktree, file)) is not None:
             sizes[f"{MEMORY}/{file}"] = size
         else:
@@ -87,10 +90,13 @@ def _add_memory(packer: Packer, folder: Path, files: list[str], left_out: list[s
             left_out.append(f"{shown}: it is a link, too large, unreadable or oddly named.")
     contents.require_room_for(sizes)
     for entry in sizes:
-        found = worktree.read(entry.removeprefix(f"{MEMORY}/"), MAX_FILE_BYTES)
+        found = worktree.read(file := entry.removeprefix(f"{MEMORY}/"), MAX_FILE_BYTES)
         if found is None or found[0] not in (FILE, PROGRAM):
             raise Refusal("conflict", f"{entry} changed while it was being read. Try again.")
         packer.add_bytes(entry, found[1], program=found[0] == PROGRAM)
+        if public_files.is_withheld(copy, file, found[1]):
+            unpublished.append(file)
+    return unpublished
 
 
 def _size_of(worktree: Worktree, file: str) -> int | None:
@@ -104,11 +110,13 @@ def _size_of(worktree: Worktree, file: str) -> int | None:
 
 
 def _add_facts(
-    db: Db, home: Home, packer: Packer, order: Order, left_out: list[str]
+    db: Db, home: Home, packer: Packer, order: Order, unpublished: list[str], left_out: list[str]
 ) -> ExportFacts:
     (bot,), choice = avatars.with_recipes(db, [bots.get(db, order.bot_id)]), order.choice
     if picture := avatars.find(db, bot.bot_id, bot.avatar or ""):
         packer.add_bytes(AVATAR, picture)
+    if publications.persona(db, bot) != bot.persona:
+        unpublished = [PERSONA, *unpublished]
     archive = ArchiveWriter(db, home, packer, order, left_out)
     archive.require_picked()
     archive.add_tombstones()
@@ -120,6 +128,7 @@ def _add_facts(
         description=bot.description,
         persona=bot.persona,
         recipe=bot.recipe or UNSET,
+        unpublished=tuple(unpublished) or UNSET,
         policies=policies.gather(db, bot.bot_id, left_out) if choice.policies else Policies(),
         channels=tuple(map(archive.add_channel, order.channels)),
         admissions=archive.add_attention() if choice.attention else 0,

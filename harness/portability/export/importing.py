@@ -12,7 +12,8 @@ from harness.errors import Refusal
 from harness.files import opened_folder, remove_tree, sync_folder, walk
 from harness.home import Home
 from harness.ids import BotId
-from harness.memory import creating
+from harness.memory import creating, publications
+from harness.memory.records import PERSONA
 from harness.orchestration import lifecycle
 from harness.portability.container.space import refusing_file_errors
 from harness.portability.export import contents, history, policies, receipts
@@ -83,6 +84,10 @@ def enter(
     created = lifecycle.create(tx, name, model, facts.persona, facts.description, bot_id)
     avatars.put(tx, bot_id, unpacked.avatar)
     policies.apply(tx, bots.get(tx, bot_id), facts.policies)
+    if facts.unpublished:
+        publications.hold(tx, bot_id, dict.fromkeys(facts.unpublished, ""))  # Until a review.
+        if PERSONA in facts.unpublished:
+            publications.keep_persona(tx, bot_id, "")
     history.reveal(tx, created.dm_channel_id)
     receipts.complete(tx, bot_id, unpacked.archive)
     return ImportReceipt(bot_id, name, created.dm_channel_id, facts.export_id, unpacked.archive)

@@ -194,6 +194,7 @@ class ExportFacts(Struct, frozen=True):
     outbox: int = 0
     access: AccessNotes = AccessNotes()
     recipe: dict[str, Any] | UnsetType = UNSET  # The avatar's, as in a `Bot`.
+    unpublished: tuple[str, ...] | UnsetType = UNSET  # Memory files that its guests did not have.
 
 
 class ExportedSkill(Struct, frozen=True):
