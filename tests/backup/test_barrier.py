@@ -6,6 +6,7 @@ import threading
 from functools import partial
 
 import pygit2
+import pytest
 import trio
 
 from harness.attachments import catalog
@@ -99,6 +100,37 @@ def test_a_memory_is_whole_wherever_a_git_gc_strikes(tmp_path, monkeypatch):
     restoring.restore(new := Home(tmp_path / "new"), tmp_path / "file")
     assert not due and git(new.memory(memory.name), "rev-parse", "HEAD") == head
     git(new.memory(memory.name), "fsck", "--no-dangling")
+
+
+@pytest.mark.parametrize("rests", [True, False])
+def test_a_scratch_repository_that_is_repacked_is_whole_or_named(tmp_path, monkeypatch, rests):
+    home = profiles.make(tmp_path / "home")
+    (work := home.scratches(next(home.memories.iterdir()).name) / "ses_1/work").mkdir(parents=True)
+    author = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com")
+    commit = partial(git, work, *author, "commit", "-qm", "More", "--allow-empty")
+    git(work, "init", "-q")
+    commit()
+    git(work, "gc", "-q")
+    head, pack, due = git(work, "rev-parse", "HEAD"), saving._pack, [1] * (1 if rests else 9)
+
+    def struck(packer, path, found):
+        if due and path.endswith(".pack") and due.pop():
+            commit()  # So that the pack gets another name.
+            git(work, "gc", "-q")
+        return pack(packer, path, found)
+
+    monkeypatch.setattr(saving, "_pack", struck)
+    monkeypatch.setattr(survey, "MOST_REPACKS", 2)
+    omissions = saving.save(home, tmp_path / "file").backup.omissions
+    restoring.restore(new := Home(tmp_path / "new"), tmp_path / "file")
+
+    changed = {home.root / each.path for each in omissions if each.why == "changed"}
+    if rests:
+        restored = new.root / work.relative_to(home.root)
+        assert not changed and git(restored, "rev-parse", "HEAD") == head
+        git(restored, "fsck", "--no-dangling")
+    else:
+        assert changed >= set(work.glob(".git/objects/pack/*.pack")) != set()
 
 
 async def test_attachments_are_those_that_the_snapshot_names(world, tmp_path_factory):

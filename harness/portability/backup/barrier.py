@@ -34,7 +34,6 @@ _PASSES = 3  # A shell takes no lock, so files are looked at again until they ar
 _AGAIN_SECONDS = 0.02  # but behind the barrier only during this time.
 _CLOCK_TICK_NS = 20_000_000  # Within one, a second change need not show in a file's times.
 _SPARE_DESCRIPTORS = 256
-_MOST_REPACKS = 20
 
 
 class _Kept(NamedTuple):
@@ -112,16 +111,13 @@ class Mirror:
         self._follow(self._files, name, walk, deadline)
 
     def _copy_objects(self, name: str) -> None:
-        """`git gc` takes no lock. What it moves past a walk is in a pack that the walk lacks."""
         way = ["memory", name, ".git", "objects"]
         if not (folder := self._files[name].get("/".join(way))) or folder.why:
             return
         walk = partial(survey.items, self._root, way, self._excess)
-        for _ in range(_MOST_REPACKS):
+        for _ in range(survey.MOST_REPACKS):
             self._follow(self._objects, name, walk, deadline=-inf)  # One pass.
-            found = survey.items(self._root, [*way, "pack"], enter=lambda _: False)
-            packs = (each.path for each in found if each.path.endswith((".pack", ".idx")))
-            if all(path in self._objects[name] for path in packs):
+            if all(each.path in self._objects[name] for each in survey.packs(self._root, way)):
                 return
         raise Refusal("conflict", f"The Memory of {name} keeps being repacked. Try again later.")
 

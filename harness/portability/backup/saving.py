@@ -130,7 +130,7 @@ def _pack_files(
     """Of the attachments, just the `named`. Returns what is left out."""
     omitted = dict.fromkeys(sorted(named), Obstacle.MISSING)
     for folder in folders:
-        for path, found, why in survey.items(home.root, [folder], excess):
+        for path, found, why in survey.with_repacked(home.root, folder, excess):
             if folder != "attachments" or path in named:
                 with unless_gone():
                     if reason := why or _pack(packer, path, found):

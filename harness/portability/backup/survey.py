@@ -23,6 +23,7 @@ MOST_HOLE_BYTES = 200 * 2**20  # In one file.
 # or add this much.
 MOST_GROWTH_BYTES = 2**30
 MOST_LISTED_BYTES = layout.MAX_MANIFEST_BYTES * 9 // 10
+MOST_REPACKS = 20
 _ENTRY_BYTES = 120  # In the manifest, beside its path.
 _UNIT_DEPTH = 3  # A scratch folder, a guest's own, or one at the top of a Memory.
 _KINDS = {stat.S_IFDIR: "folder", stat.S_IFLNK: "link", stat.S_IFREG: "file"}
@@ -109,6 +110,38 @@ def items(
             why = known.get(path) or _why(path, found)
             if not (why and contents.is_passing(path)):
                 yield Item(path, found, why)
+
+
+def with_repacked(root: Path, folder: str, excess: Excluded) -> Iterator[Item]:
+    """The `items` of a folder, and then the objects that a repack has moved past that walk.
+
+    The last packs of a repository that never comes to rest are left out, as changed.
+    """
+    walked: dict[str, set[str]] = {}  # By the folder of a repository's objects.
+    for item in items(root, [folder], excess):
+        repository, objects, _ = item.path.rpartition("/.git/objects")
+        if objects and item.path == repository + objects and not item.why:
+            walked[item.path] = set()
+        walked.get(repository + objects, set()).add(item.path)
+        yield item
+    for objects, known in walked.items():
+        way = objects.split("/")
+        for _ in range(MOST_REPACKS):
+            if all(each.path in known for each in packs(root, way)):
+                break
+            for item in items(root, way, excess):
+                if item.path not in known:
+                    known.add(item.path)
+                    yield item
+        else:
+            late = (each for each in packs(root, way) if each.path not in known)
+            yield from (each._replace(why=Obstacle.CHANGED) for each in late)
+
+
+def packs(root: Path, objects: Sequence[str]) -> Iterator[Item]:
+    """`git gc` takes no lock. What it moves past a walk is in one of these that the walk lacks."""
+    found = items(root, [*objects, "pack"], enter=lambda _: False)
+    return (each for each in found if each.path.endswith((".pack", ".idx")))
 
 
 def _why(path: str, found: Found) -> Obstacle | None:
