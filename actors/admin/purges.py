@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar, TypeVarTuple
@@ -27,9 +27,9 @@ from harness.mcp import registry as mcp
 from harness.models import keys
 from harness.portability.backup import temporary
 from harness.portability.container.space import refusing_file_errors
-from harness.purge import closing, content, forgetting, ledger, purging, steps, targets
+from harness.purge import closing, forgetting, ledger, purging, steps, targets
 from harness.purge.records import BotDeleted, Purged, Selection
-from harness.purge.steps import Command, Kind, Step
+from harness.purge.steps import Command, Plan, Saved, Step
 from harness.quoting import clip
 from harness.sessions.log import LogRewritten
 from harness.store import rewriting, schema
@@ -45,7 +45,6 @@ _POLL_SECONDS = 0.02
 _MOMENT_SECONDS = 0.01
 _PAUSE_SECONDS = 0.003  # Between two moments, so that the log is folded in before it is long.
 _RETRY_SECONDS = 0.1
-_MOST_ROUNDS = 10
 
 
 async def archive(runtime: Runtime, bot_id: str) -> Bot:
@@ -107,7 +106,7 @@ async def purge_content(
     confirmation: str,
     also: tuple[str, ...],
     kept: tuple[str, ...] | None,
-    saved: content.Saved | None,
+    saved: Saved | None,
 ) -> Purged:
     confirmation, _, row = confirmation.partition(".")
     require(re.fullmatch("[0-9]{0,18}", row), "Give the confirmation as `purge.report` gave it.")
@@ -118,7 +117,7 @@ async def purge_content(
     entry = ledger.Entry(
         mint("purge"), runtime.now(), stamps, also=also, kept=kept, conversation=conversation
     )
-    return await _Purge(runtime, entry, saved, int(row or 0)).run()
+    return await _Purge(runtime, structs.replace(entry, listed_through=int(row or 0)), saved).run()
 
 
 async def _close(runtime: Runtime, place_id: ChannelId) -> ledger.ConversationStamp:
@@ -151,7 +150,7 @@ async def purge(
     story: ledger.StoryStamp | None = None,
 ) -> Purged:
     entry = ledger.Entry(mint("purge"), runtime.now(), bot_id=bot_id, assets=assets, story=story)
-    return await _Purge(runtime, entry, None, 0).run()
+    return await _Purge(runtime, entry, None).run()
 
 
 async def _in_worker(
@@ -167,17 +166,10 @@ class _Purge:
     Only the Sessions whose logs change are disturbed: they lose their calls, and wait for its end.
     """
 
-    def __init__(
-        self,
-        runtime: Runtime,
-        entry: ledger.Entry,
-        saved: content.Saved | None,
-        listed_through: int,
-    ) -> None:
+    def __init__(self, runtime: Runtime, entry: ledger.Entry, saved: Saved | None) -> None:
         self._runtime = runtime
         self._entry = entry
         self._saved = saved
-        self._listed_through = listed_through
         self._ended = trio.Event()
         self._held: set[SessionId] = set()
         self._left: list[str] = []
@@ -199,36 +191,31 @@ class _Purge:
             )
         return Purged(self._entry.purge_id)
 
-    async def _plan(self) -> content.Plan | None:
+    async def _plan(self) -> Plan:
         """On a snapshot from after its Sessions have stopped, so none writes the text anew."""
         runtime = self._runtime
-        while self._entry.events:
-            plan = await _in_worker(
-                runtime, content.plan, self._entry, self._saved, self._listed_through
-            )
-            if plan is None or plan.sessions <= self._held:
-                for path in plan.unlisted if plan else ():
-                    self._left.append(f"{path}: it was written after the report")
+        while True:
+            plan = await _in_worker(runtime, purging.plan, self._entry, self._saved)
+            if self._held.issuperset(plan.sessions):
+                self._left += (f"{path}: it was written after the report" for path in plan.unlisted)
                 return plan
             self._saved = plan.before
-            for session_id in sorted(plan.sessions - self._held):
+            for session_id in sorted({*plan.sessions} - self._held):
                 self._held.add(session_id)
                 runtime.being_purged[session_id] = self._ended
                 runtime.facts.publish(LogRewritten(session_id))
-        return None
 
     def _release(self) -> None:
         while self._held:
             del self._runtime.being_purged[self._held.pop()]
         self._ended.set()
 
-    async def _accept(self, plan: content.Plan | None) -> None:
+    async def _accept(self, plan: Plan) -> None:
         """The ledger names what was found: a backup without Sessions does not show it."""
         home, entry = self._runtime.home, self._entry
         await self._runtime.database.durable()  # So no power cut takes back what it names.
-        if plan:
-            also = tuple(sorted({*plan.copies, *entry.also}))
-            entry = structs.replace(entry, also=also, published=tuple(plan.published))
+        also = tuple(sorted({*plan.copies, *entry.also}))
+        entry = structs.replace(entry, also=also, published=tuple(plan.published))
         with refusing_file_errors():
             await trio.to_thread.run_sync(temporary.clear, home)
         try:
@@ -238,7 +225,7 @@ class _Purge:
                 "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
             ) from None
 
-    async def _finish_or_close(self, plan: content.Plan | None) -> None:
+    async def _finish_or_close(self, plan: Plan) -> None:
         """Opening the database again replays the ledger."""
         try:
             await self._finish(plan)
@@ -254,27 +241,35 @@ class _Purge:
                 f"The purge is accepted, and will be finished before anything is read. {error}",
             ) from None
 
-    async def _finish(self, plan: content.Plan | None) -> None:
+    async def _finish(self, plan: Plan) -> None:
         runtime, database = self._runtime, self._runtime.database
-        for _ in range(_MOST_ROUNDS):  # Other Sessions may have read it meanwhile.
-            if plan is None or not plan.steps:
-                break
+        for _ in range(purging.MOST_ROUNDS):  # Other Sessions may have read it meanwhile.
             await self._carry_out(plan.steps)
+            if plan.is_last:
+                break
             self._saved = plan.after
             plan = await self._plan()
+        else:
+            await self._outrun_readers()
         await self._carry_out(await _in_worker(runtime, purging.plan_whole, self._entry))
         self._release()
         await trio.to_thread.run_sync(schema.discard_superseded, runtime.home.database)
         await self._empty_log()
         await database.write(partial(purging.note_applied, entry=self._entry))
 
-    async def _carry_out(self, planned: list[Step]) -> None:
+    async def _outrun_readers(self) -> None:
+        """Each round has found new ones, so the rest is done while nothing runs."""
+        runtime = self._runtime
+        async with backups.work_stopped(runtime, "a purge is being finished"):
+            self._left += await trio.to_thread.run_sync(
+                purging.finish_alone, runtime.home, self._entry, self._saved, runtime.now()
+            )
+
+    async def _carry_out(self, planned: Iterable[Step]) -> None:
         runtime = self._runtime
         for step in planned:
-            if step.kind is Kind.CHORES:
+            if step.is_chores:
                 self._left += await runtime.workers.run(steps.do_chores, step)
-            elif step.kind is Kind.LONG_COMMANDS:
-                await runtime.database.rewrite(partial(purging.run_commands, runtime.home, step))
             else:
                 waiting = deque(step.commands())
                 while waiting:

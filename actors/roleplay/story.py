@@ -45,6 +45,8 @@ _TOO_LARGE = Failure(
 async def story(runtime: Runtime, story_id: SessionId, context: Context[StoryWoken]) -> None:
     """A purge ends any turn and may remove the story, so the actor then starts afresh."""
     while True:
+        while story_id in runtime.being_purged:
+            await runtime.being_purged[story_id].wait()
         actor = _Story(runtime, story_id, context)
         with actor.life, runtime.facts.listen(LogRewritten, actor.outdate, story_id):
             # As a command, this sees whatever a crashed predecessor still had in the queue.

@@ -192,8 +192,14 @@ async def story_fork(
     title: Annotated[str, Meta(max_length=200)] | None = None,
 ) -> Story:
     """Start another story that is the same up to a message, state included."""
+
+    def begin(tx: Tx) -> forking.Fork:
+        if story_id in peer.runtime.being_purged:
+            raise Refusal("story-busy", "A purge is changing this story. Fork it afterwards.")
+        return forking.begin(tx, story_id, message_id)
+
     write = peer.runtime.database.write
-    fork = await write(lambda tx: forking.begin(tx, story_id, message_id), synced=False)
+    fork = await write(begin, synced=False)
     for first in range(1, fork.end + 1, forking.EVENTS_AT_ONCE):
         await write(partial(forking.copy, fork=fork, first=first), synced=False)
     return await write(lambda tx: forking.finish(tx, fork, title))

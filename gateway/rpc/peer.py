@@ -27,7 +27,7 @@ from harness.ids import ChannelId
 from harness.quoting import clip
 
 if TYPE_CHECKING:
-    from harness.purge.content import Saved
+    from harness.purge.steps import Saved
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,6 @@ import pickle
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from harness.attachments import catalog
 from harness.attachments import content as attachments
@@ -22,7 +21,7 @@ from harness.providers import outbox
 from harness.purge import copies, forgetting, ledger, logs, rows, steps, targets
 from harness.purge.records import Published, PurgeReport, Selection
 from harness.purge.rows import Survey
-from harness.purge.steps import Command, Step
+from harness.purge.steps import Command, Plan, Saved, Step
 from harness.purge.targets import Stamps, Target
 from harness.purge.trace import Choices, Edit, Trace
 from harness.search import index
@@ -34,22 +33,6 @@ _MOST_LISTED = 1000
 # These are in no list: they are the Host's records of a turn, and go with its log.
 _UNLISTED = ("assignments", "approvals")
 _ON_DISK = ("files", "scratch")  # However many there are, each is listed.
-
-
-class Saved(NamedTuple):
-    """A Trace, between two calls of a worker. The host never looks into it."""
-
-    pickled: bytes
-
-
-class Plan(NamedTuple):
-    steps: list[Step]
-    sessions: set[SessionId]  # They must stand still from before its snapshot until it is done.
-    copies: list[str]  # These two are for the ledger.
-    published: list[tuple[str, float]]
-    unlisted: list[Path]  # Files of a Workspace that were written after the report. They stay.
-    before: Saved  # To plan again,
-    after: Saved  # and to look for more once the steps are done.
 
 
 def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved]:
@@ -109,17 +92,11 @@ def scrub_file(db: Db, home: Home, selection: Selection, path: str, saved: Saved
     copies.scrub_one(db, home, _followed(db, home, trace), path)
 
 
-def plan(
-    db: Db, home: Home, entry: ledger.Entry, saved: Saved | None, listed_through: int
-) -> Plan | None:
-    """None if this database has none of the messages.
-
-    A file of a Workspace changes only if the report, which read the logs up to the row
-    `listed_through`, has shown it. For a replay that is 0: a restored log says nothing about them.
-    """
+def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> Plan:
+    """A file of a Workspace changes only if the report has shown it, and a Grant still opens it."""
     if (trace := _resumed(db, home, entry.events, saved, entry.purge_id)) is None:
         if not (target := targets.stamped(db, home, entry.events, entry.conversation)).events:
-            return None
+            return Plan()
         trace = _begin(db, target)
         trace.stamps = entry.events
     _followed(db, home, trace, entry.purge_id)
@@ -131,10 +108,15 @@ def plan(
         *copies.of_notes(home, trace, choices),
         *steps.removals(copies.unlogged_scratches(db, home, trace, choices)),
     ]
-    unlisted, gone = [], set()
+    unlisted, unreached, gone = [], [], set()
     for each in reversed(list(copies.published(db, home, trace))):
-        if each.path and each.chore and choices.takes_whole(trace, each.key):
-            if each.path.is_relative_to(home.real_root) or each.first_row <= listed_through:
+        if not (each.path and choices.takes_whole(trace, each.key)):
+            continue
+        is_own = each.path.is_relative_to(home.real_root)
+        if each.stays and not is_own:
+            unreached.append(each.path)
+        if each.chore:
+            if is_own or each.first_row <= entry.listed_through:
                 chores.append((each.path, each.chore))
                 gone.add(each.key)
             else:
@@ -156,7 +138,7 @@ def plan(
         if each.place != "scratch" or key in gone
     ]
     after = Saved(pickle.dumps(trace))
-    return Plan(planned, sessions, [*survey.copies], published, unlisted, before, after)
+    return Plan(planned, sessions, before, after, [*survey.copies], published, unlisted, unreached)
 
 
 def _begin(db: Db, target: Target) -> Trace:
@@ -230,7 +212,7 @@ def _forget(session_id: SessionId, forgot: Forgot, tx: Tx) -> None:
 
 
 def _rewrite(edit: Edit, tx: Tx) -> None:
-    log.rewrite_stored(tx, edit.session_id, edit.seq, edit.event)
+    log.rewrite(tx, edit.session_id, edit.seq, edit.event)
 
 
 def _end_epoch(session_id: SessionId, tx: Tx) -> None:

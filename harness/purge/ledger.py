@@ -46,6 +46,9 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     # What the turns that read it had published. An entry of generation 1 has neither.
     published: tuple[tuple[Key, float], ...] = ()  # The key and the time of each that goes whole.
     kept: tuple[str, ...] | None = None  # The keys of those that the Human spared. None spares all.
+    listed_through: int = (
+        0  # The last row of the logs whose files of a Workspace the report showed.
+    )
     assets: tuple[str, ...] = ()  # Of the roleplay library.
     story: StoryStamp | None = None
     conversation: ConversationStamp | None = None

@@ -6,7 +6,7 @@ from harness.ids import AudienceId, BotId, SessionId, SourceEventId
 from harness.roleplay.stories.records import Story
 
 BEYOND_RECALL = (
-    "Backups and exports that were already made.",
+    "Backups and exports that were already made, and any other copy of a Workspace.",
     "What was sent to a model's provider, another platform or an MCP server.",
     "The Git history of a Memory or a Workspace, and their remotes.",
     "What a bot said about it in its own words, in a later turn.",

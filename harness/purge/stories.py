@@ -1,10 +1,13 @@
 """Purging a story, one of its messages, or an asset's text from the contexts that held it.
 
-Only logs are changed here. The projections are then made again from them.
+A log is rewritten from its end, each event with the rows that come of it, and what names the text
+goes last. So a story is sound between any two commands, and a purge that is cut short can go on.
+What loses its owner in one round, such as the log of a story that is gone, is erased in the next.
 """
 
+import pickle
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
 from functools import partial
 
 from harness import cursors
@@ -12,22 +15,17 @@ from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import SessionId
 from harness.purge import steps
-from harness.purge.ledger import StoryStamp
-from harness.purge.passages import MARK
+from harness.purge.ledger import Entry, StoryStamp
 from harness.purge.records import StoryPurgeReport
-from harness.purge.steps import Kind, Step
-from harness.purge.story_events import MessageScrub, PassageScrub
-from harness.purge.story_state import StateScrub
-from harness.quoting import quoted
-from harness.roleplay.library import assets
+from harness.purge.steps import Command, Plan, Saved
+from harness.purge.story_events import AssetScrub, MessageScrub, Scrub
+from harness.roleplay.library import assets, bulk
 from harness.roleplay.stories import forking, notes, playing, projection, reading, state_projection
-from harness.roleplay.stories.records import StoryRevised
 from harness.roleplay.stories.state.records import StateUpdated
 from harness.sessions import log, stored
-from harness.sessions.events import Event
-from harness.sessions.log import LogRewritten
-from harness.sessions.records import Logged
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Tx, as_json
+
+_EVENTS_AT_ONCE = 20
 
 
 def stamp(db: Db, story_id: str, message_id: str | None, *, keep_forks: bool) -> StoryStamp:
@@ -50,51 +48,103 @@ def report(db: Db, target: StoryStamp) -> StoryPurgeReport:
     )
 
 
-def purge(db: Db, home: Home, target: StoryStamp) -> list[Step]:
-    folders = [] if target.message else map(home.output, _family(db, target))
-    return [
-        *steps.chores(steps.removals(folders)),
-        *steps.commands([partial(_purge, target)], Kind.LONG_COMMANDS),
+def plan(db: Db, home: Home, entry: Entry, saved: Saved | None) -> Plan:
+    # How much of each log needs no other look.
+    read: dict[SessionId, int] = pickle.loads(saved.pickled) if saved else {}
+    gone: list[SessionId] = []
+    scrubs: dict[SessionId, Scrub] = {}
+    if entry.story and entry.story.message:
+        holders = _holders(db, entry.story.message).items()
+        scrubs = {each: MessageScrub(db, each, name) for each, name in holders if each not in read}
+    elif entry.story:
+        gone = _family(db, entry.story)
+    else:
+        scrubs = {each: AssetScrub(db, each, entry.assets) for each in _using(db, entry, read)}
+    before = Saved(pickle.dumps(read))
+    commands: list[Command] = []
+    if gone or scrubs or assets.revisions(db, entry.assets) or not saved:
+        commands.append(partial(_begin, entry.assets, gone, list(scrubs)))
+    for story_id, scrub in scrubs.items():
+        commands += _rewriting(db, story_id, scrub)
+        read[story_id] = cursors.END
+    for story_id in forking.abandoned(db):
+        ends = range(_EVENTS_AT_ONCE, log.length(db, story_id), _EVENTS_AT_ONCE)
+        commands += (partial(projection.erase_through, story_id=story_id, seq=end) for end in ends)
+        commands.append(partial(projection.erase, story_id=story_id))
+    for owner, sweeps in bulk.unowned(db) if entry.assets else ():
+        commands += [partial(bulk.sweep, owner=owner)] * sweeps
+    folders = map(home.output, scrubs if entry.assets else gone)
+    planned = [*steps.chores(steps.removals(folders)), *steps.commands(commands)]
+    return Plan(planned, [*gone, *scrubs], before, Saved(pickle.dumps(read)))
+
+
+def _using(db: Db, entry: Entry, read: dict[SessionId, int]) -> Iterator[SessionId]:
+    """The stories that name one of its assets."""
+    named = re.compile("|".join(map(re.escape, entry.assets)).encode())
+    for story_id in db.column("SELECT story_id FROM stories"):
+        if (length := log.length(db, story_id)) > (known := read.get(story_id, 0)):
+            if any(named.search(each.event) for each in stored.read(db, story_id, first=known + 1)):
+                yield story_id
+            else:
+                read[story_id] = length
+
+
+def _begin(
+    asset_ids: Collection[str], gone: list[SessionId], changing: list[SessionId], tx: Tx
+) -> None:
+    for asset_id in assets.revisions(tx, asset_ids):
+        assets.delete(tx, asset_id, keep_books=True)
+    for story_id in gone:
+        projection.remove(tx, story_id)
+    for story_id in changing:
+        playing.give_up(tx, story_id, None)  # A reply that is under way has seen the text.
+    forking.abandon_unfinished(tx)
+
+
+def _rewriting(db: Db, story_id: SessionId, scrub: Scrub) -> Iterator[Command]:
+    changed = [
+        (scrub.is_evidence(each), -each.seq, event)
+        for each in log.whole(db, story_id, scrub.first)
+        if (event := scrub.without(each)) != each.event
     ]
+    for seq, name in scrub.new_names.items():
+        yield partial(projection.name_passage, story_id=story_id, seq=seq, name=name)
+    for _, minus_seq, event in sorted(changed, key=lambda each: each[:2]):
+        yield partial(_rewrite, story_id, -minus_seq, as_json(event))
+    if isinstance(scrub, MessageScrub):
+        for seq in state_projection.checkpoints(db, story_id, scrub.first):
+            yield partial(state_projection.renew_checkpoint, story_id=story_id, seq=seq)
+    yield partial(_end, story_id, scrub, log.length(db, story_id) + 1)
 
 
-def purge_assets(db: Db, home: Home, asset_ids: Collection[str]) -> list[Step]:
-    """An opening that came from a card is a message by now, and stays."""
-    named = re.compile("|".join(map(re.escape, asset_ids)).encode())
-    lengths = {each: log.length(db, each) for each in db.column("SELECT story_id FROM stories")}
-    using = [s for s in lengths if any(named.search(each.event) for each in stored.read(db, s))]
-    unused = {story_id: length for story_id, length in lengths.items() if story_id not in using}
-    return [
-        *steps.chores(steps.removals(map(home.output, using))),
-        *steps.commands([partial(_purge_assets, asset_ids, unused)], Kind.LONG_COMMANDS),
-    ]
+def _rewrite(story_id: SessionId, seq: int, encoded: str, tx: Tx) -> None:
+    log.rewrite(tx, story_id, seq, encoded)
+    if note := notes.unwrap(log.at(tx, story_id, seq).event):
+        projection.amend(tx, story_id, seq, note)
 
 
-def _purge(target: StoryStamp, tx: Tx) -> None:
-    forking.discard_unfinished(tx)
-    if target.message:
-        for story_id, message_id in _holders(tx, target.message).items():
-            _purge_message(tx, story_id, message_id)
-        return
-    for story_id in _family(tx, target):
-        projection.erase(tx, story_id)
-        tx.publish(LogRewritten(story_id))
-        tx.publish(StoryRevised(story_id))
-
-
-def _purge_assets(asset_ids: Collection[str], unused: dict[SessionId, int], tx: Tx) -> None:
-    """`unused` has the stories that had not named them, up to so many events."""
-    assets.erase(tx, asset_ids)
-    forking.discard_unfinished(tx)
-    named = re.compile("|".join(map(re.escape, asset_ids)).encode())
-    for story_id in tx.column("SELECT story_id FROM stories"):
-        unread = stored.read(tx, story_id, first=unused.get(story_id, 0) + 1)
-        if any(named.search(each.event) for each in unread):
-            every = (notes.unwrap(logged.event) for logged in log.whole(tx, story_id))
-            contexts = (note for note in every if isinstance(note, notes.Assembled))
-            names = {p.passage for each in contexts for p in each.parts if p.id in asset_ids}
-            scrub = PassageScrub(partial(_if_named, names), asset_ids)
-            _rewrite(tx, story_id, scrub.without_assets)
+def _end(story_id: SessionId, scrub: Scrub, first: int, tx: Tx) -> None:
+    """With what was logged from `first` on, while the purge ran."""
+    for each in log.whole(tx, story_id, first):
+        if (event := scrub.without(each)) != each.event:
+            _rewrite(story_id, each.seq, as_json(event), tx)
+    if isinstance(scrub, MessageScrub):
+        for seq in state_projection.checkpoints(tx, story_id, first):
+            state_projection.renew_checkpoint(tx, story_id, seq)
+        # These change nothing more, but tell subscribers.
+        sql = """SELECT text FROM story_messages INDEXED BY story_messages_by_id
+                 WHERE story_id = ? AND message_id = ? AND until IS NULL"""
+        news: list[notes.Note] = [
+            *(
+                notes.Edited(scrub.message_id, t)
+                for t in tx.column(sql, story_id, scrub.message_id)
+            ),
+            *(
+                notes.Stepped(StateUpdated(name, ()))
+                for name in state_projection.renew(tx, story_id)
+            ),
+        ]
+        projection.write(tx, story_id, *news)
 
 
 def _family(db: Db, target: StoryStamp) -> list[SessionId]:
@@ -126,38 +176,3 @@ def _holders(db: Db, message: tuple[str, float]) -> dict[SessionId, str]:
     sql = "SELECT story_id, message_id FROM story_messages WHERE created_at = ?"
     rows = db.rows(sql, message[1])
     return {story: name for story, name in rows if cursors.digest(name) == message[0]}
-
-
-def _purge_message(tx: Tx, story_id: SessionId, message_id: str) -> None:
-    versions = tx.rows(
-        """SELECT text, position, coalesce(nullif(context_seq, 0), position),
-                  role = 'assistant' AND context_seq IS NULL, until IS NULL
-           FROM story_messages WHERE story_id = ? AND message_id = ? ORDER BY since""",
-        story_id,
-        message_id,
-    )
-    _, position, start, opening, standing = versions[-1]
-    texts = [text for text, *_ in versions]
-    before, values = state_projection.current(tx, story_id), StateScrub(tx, story_id)
-    _rewrite(
-        tx, story_id, MessageScrub(message_id, texts, position, start, opening, values).without
-    )
-    # These change nothing more, but tell subscribers.
-    news: list[notes.Note] = [notes.Edited(message_id, MARK)] * standing
-    for name, each in state_projection.current(tx, story_id).items():
-        if each != before[name]:
-            news.append(notes.Stepped(StateUpdated(name, ())))
-    projection.write(tx, story_id, *news)
-
-
-def _rewrite(tx: Tx, story_id: SessionId, change: Callable[[Logged], Event]) -> None:
-    playing.give_up(tx, story_id, None)  # A reply that is under way has seen the text.
-    for logged in log.whole(tx, story_id):
-        if (event := change(logged)) != logged.event:
-            log.rewrite(tx, story_id, logged.seq, event)
-    projection.rebuild(tx, story_id)
-    tx.publish(LogRewritten(story_id))
-
-
-def _if_named(names: set[str], passage: notes.Passage) -> str:
-    return quoted(MARK) if passage.name in names else passage.text

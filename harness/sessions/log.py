@@ -115,15 +115,16 @@ def append_apart(tx: Tx, session_id: SessionId, event: Forgot) -> None:
     )
 
 
-def rewrite(tx: Tx, session_id: SessionId, seq: int, event: Event) -> None:
-    """Only for a purge, which publishes `LogRewritten`."""
-    rewrite_stored(tx, session_id, seq, as_json(event))
-
-
-def rewrite_stored(tx: Tx, session_id: SessionId, seq: int, event: str) -> None:
+def rewrite(tx: Tx, session_id: SessionId, seq: int, event: str) -> None:
+    """Only for a purge, which has published `LogRewritten`. `event` is JSON."""
     stored.unpack(tx, session_id, seq)
     sql = "UPDATE session_events SET event = ? WHERE session_id = ? AND seq = ?"
     tx.run(sql, event, session_id, seq)
+
+
+def erase_through(tx: Tx, session_id: SessionId, seq: int) -> None:
+    """For a story's log, which is never packed, and which nothing reads any more."""
+    tx.run("DELETE FROM session_events WHERE session_id = ? AND seq <= ?", session_id, seq)
 
 
 def end_epoch(tx: Tx, session_id: SessionId) -> None:
@@ -154,9 +155,9 @@ def of_turn(db: Db, session_id: SessionId, turn: int) -> list[Logged]:
     return [_logged(each) for each in stored.of_turn(db, session_id, turn)]
 
 
-def whole(db: Db, session_id: SessionId) -> Iterator[Logged]:
+def whole(db: Db, session_id: SessionId, first: int = 1) -> Iterator[Logged]:
     """A page at a time, so the log may be changed meanwhile."""
-    seq = 0
+    seq = first - 1
     while events := after(db, session_id, seq, 1000).events:
         yield from events
         seq = events[-1].seq

@@ -68,6 +68,38 @@ async def test_it_reads_nothing_older_and_finds_what_is_written_while_it_runs(
         assert holders(world.home) == holders(world.home, OWN) == []
 
 
+async def test_readers_that_outlast_every_round_are_stopped_and_lose_it_too(
+    tmp_path, monkeypatch, in_process
+):
+    carry_out, readers = purges._Purge._carry_out, ["Bo", "Cy"]
+
+    async def after_another_has_read_it(self, planned):
+        if readers:
+            assert await world.ask("Read the group.", to=readers.pop()) == "done"
+        await carry_out(self, planned)
+
+    def script(request):
+        if request.last.role != "tool":
+            return call("channel_read", channel_id="Crew")
+        return call("channel_send", channel_id="Crew", text=OWN, end_turn=True)
+
+    monkeypatch.setattr(purging, "MOST_ROUNDS", 2)
+    monkeypatch.setattr(purges._Purge, "_carry_out", after_another_has_read_it)
+    async with open_world(tmp_path, script) as world:
+        for name in readers:
+            await world.add_bot(name)
+        await world.call("group.create", name="Crew", bot_ids=readers)
+        for name in readers:
+            await world.call("attention.set", bot_id=name, channel_id="Crew", mode="silent")
+        message_id = await world.send(SECRET, to="Crew")
+
+        await purge(world, {"channel_id": "Crew", "message_ids": [message_id]})
+
+        assert holders(world.home) == holders(world.home, OWN) == []
+        world.fake.script = noted
+        assert await world.ask("Still there?", to="Bo") == "done"
+
+
 async def test_writes_go_on_while_a_reader_keeps_the_old_bytes_in_the_log(
     tmp_path, monkeypatch, in_process
 ):
@@ -118,12 +150,12 @@ async def test_a_purge_that_stops_after_any_command_is_finished_from_the_ledger(
     home, selection = world.home, Selection("Ada", (message_id,))
     stamps = purging.on_snapshot(home, targets.selected, selection).stamps
     entry = ledger.Entry("purge_1", 0, stamps, kept=())
-    plan = purging.on_snapshot(home, content.plan, entry, None, 0)
+    plan = purging.on_snapshot(home, content.plan, entry, None)
     ledger.add(home, [ledger.Entry("purge_1", 0, stamps, published=plan.published, kept=())])
     commands = [each for step in plan.steps for each in step.commands()]
     assert len(commands) > 20
     for number, command in enumerate(commands):
-        purging.run_commands(home, *steps.commands([command]), 0)
+        purging.carry_out(home, steps.commands([command]), 0)
         copy = Home(shutil.copytree(home.root, tmp_path / str(number)))
         purging.replay(copy, 0)
         assert holders(copy) == holders(copy, OWN) == [], number

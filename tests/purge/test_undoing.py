@@ -1,5 +1,9 @@
 """A purge takes from files only what the reading turns put there, and names what it leaves."""
 
+import trio
+
+from actors.admin import purges
+from harness.portability.backup import restoring, saving
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, open_world, reply, report
 from tests.purge.test_purge import SECRET, WORD, purge, upload
@@ -89,6 +93,28 @@ async def test_a_file_that_the_report_did_not_list_stays_and_is_named(tmp_path):
 
         assert "The purge is done" in str(error) and "late: it was written after" in str(error)
         assert contents(work) == {"late": OWN}
+
+
+async def test_a_replay_undoes_what_was_listed_and_a_restore_names_it(tmp_path, monkeypatch):
+    async def cut_short(*_):
+        raise OSError(28, "No space left on device")
+
+    (work := tmp_path / "work").mkdir()
+    async with open_world(tmp_path / "home", puppet := Puppet()) as world:
+        await world.call("workspace.grant", bot_id="Ada", path=str(work))
+        writing = call("write_file", path=f"{work}/a", content=OWN)
+        selection = of((await turn(world, puppet, SECRET, writing, reply("Done.")))[0])
+        await trio.to_thread.run_sync(saving.save, world.home, tmp_path / "backup")
+        confirmation = (await world.call("purge.report", selection=selection))["confirmation"]
+        monkeypatch.setattr(purges._Purge, "_carry_out", cut_short)
+
+        error = await world.refusal("purge.run", selection=selection, confirmation=confirmation)
+
+        assert (error.code, contents(work)) == ("purge-unfinished", {})
+        (work / "a").write_text(OWN)
+        await world.crash()
+        summary = restoring.restore(world.home, tmp_path / "backup", replace=True)
+        assert (summary.unpurged, contents(work)) == ((f"{work}/a",), {"a": OWN})
 
 
 async def test_an_assignments_later_work_stays_in_its_folder(tmp_path):

@@ -99,7 +99,9 @@ def test_packing_changes_nothing_that_can_be_read(empty, steps, limit):
                 elif step == "rewrite":
                     for each in log.after(tx, session_id, seq, 5).events:
                         if isinstance(each.event, Input):
-                            log.rewrite(tx, session_id, each.seq, Input(text, InputCause.HOST))
+                            log.rewrite(
+                                tx, session_id, each.seq, as_json(Input(text, InputCause.HOST))
+                            )
             if step == "pack":
                 pack_once(packed)
             expected = views(plain, ids[0][which], seq, limit)
@@ -128,7 +130,7 @@ def test_a_purge_between_gathering_and_replacing_is_not_undone(empty):
     session_id = ownership.create(tx, None, Role.ASSIGNMENT).session_id
     take_turn(tx, session_id, "secret")
     events = packing.gather(tx, *packing.packable(tx, inf), inf)
-    log.rewrite(tx, session_id, 3, blank := Input("", InputCause.HUMAN))
+    log.rewrite(tx, session_id, 3, as_json(blank := Input("", InputCause.HUMAN)))
     packing.replace(tx, events, packs.compress(events))
     assert log.at(tx, session_id, 3).event == blank
 

@@ -197,6 +197,9 @@ def _facts(summary: Summary) -> Iterator[str]:
         yield "Sessions are left out."
     if summary.kept:
         yield f"Kept in place, of what a backup cannot hold: {counted(summary.kept, 'thing')}."
+    if summary.unpurged:
+        yield "A purge was repeated, but not in Workspaces. If you put older ones back too, check:"
+        yield from (f"  {_shortened(path)}" for path in summary.unpurged)
 
 
 def _shortened(path: str) -> str:

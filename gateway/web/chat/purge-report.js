@@ -69,7 +69,7 @@ export function purgeReport(report) {
     !report.searched_all_files && t("Files that could not be searched.", "无法搜索的文件。"),
     t(
       report.beyond_recall?.join(" ") ?? "",
-      "已有的备份和导出、已发给模型服务商或其他平台的内容、Git 历史、Bot 在之后轮次中的转述，以及磁盘快照。",
+      "已有的备份和导出、工作区的其他副本、已发给模型服务商或其他平台的内容、Git 历史、Bot 在之后轮次中的转述，以及磁盘快照。",
     ),
   ];
   const view = [

@@ -10,8 +10,8 @@ export const connectionBanner = component("connection-banner", (self, life) => {
   let timer = 0;
   on(life, "writes.paused", ({ paused }) => {
     const text = t(
-      "A purge is rewriting a story. What you send waits until it is done.",
-      "正在清除并改写故事。你发送的内容会等到完成后再处理。",
+      "A purge is waiting for the disk. What you send waits until it is done.",
+      "清除操作正在等待磁盘。你发送的内容会等到完成后再处理。",
     );
     clearTimeout(timer);
     if (paused) timer = setTimeout(() => fill(self, h("p", {}, text)), GRACE_MS);

@@ -78,6 +78,9 @@ class Summary(Struct, frozen=True):
     cursor: str | None = None  # For `backup.inspect`, if there are more.
     url: str | None = None  # Where to download it, if no path was given.
     kept: int = 0  # After a restore in place: the things that stayed, as it could not hold them.
+    # After a restore: files in Workspaces that the turns of a purged message wrote. They are in no
+    # backup, so the purge that it has repeated did not look at them.
+    unpurged: tuple[str, ...] = ()
 
 
 class Staged(Struct, frozen=True):

@@ -35,6 +35,7 @@ from harness.store.transaction import Db, Tx
 from harness.workspace.paths import printable
 
 _IN_DOUBT = "It was not settled when the backup was made."
+_MOST_NAMED = 200
 # These become the names of files and folders.
 _NAMES = """
     SELECT bot_id AS name FROM bots UNION ALL SELECT session_id FROM sessions
@@ -80,11 +81,14 @@ def stage(home: Home, path: Path, folder: Path, progress: Progress | None = None
         torn = {each.path for each in summary.backup.omissions if each.why is Obstacle.CHANGED}
         container.unpack(staged.root, Meter(progress, container.size), partial(_is_wanted, torn))
         lacks = _prepare(staged, home, summary.backup)
+        # A purge removes files by their ids, so it comes only after those were checked.
+        unpurged = purging.replay(staged, time.time()) if ledger.entries(staged) else []
         with begun.open("r+b") as file:
             file.write(msgspec.json.encode(lacks))
         os.sync()  # One flush for all the files is ten times as fast as one for each.
         begun.rename(folder / "ready")  # Fails if the folder was cleared meanwhile.
-        return summary
+        named = tuple(map(printable, unpurged[:_MOST_NAMED]))
+        return msgspec.structs.replace(summary, unpurged=named)
 
 
 def commit(home: Home, folder: Path) -> int:
@@ -155,9 +159,6 @@ def _prepare(staged: Home, home: Home, backup: Backup) -> list[str]:
         lacks = keeping.lacking(tx, home, backup)
         for bot_id in tx.column("SELECT bot_id FROM bots"):  # A deleted one keeps its Memory.
             git_config.write(staged.memory(bot_id), remotes.get(bot_id), home.memory(bot_id))
-    # A purge removes files by their ids, so it comes only after those were checked.
-    if ledger.entries(staged):
-        purging.replay(staged, time.time())
     # Every part is staged, if only empty, so that each replaces the old profile's.
     for name in (*contents.FOLDERS, *contents.SESSION_FOLDERS):
         (staged.root / name).mkdir(exist_ok=True)

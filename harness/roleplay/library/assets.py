@@ -123,13 +123,6 @@ def delete(
     return gone
 
 
-def erase(tx: Tx, asset_ids: Iterable[str]) -> None:
-    """For a purge: nothing is left for later, of these or of what was deleted before."""
-    for asset_id in revisions(tx, asset_ids):
-        delete(tx, asset_id, keep_books=True)
-    bulk.sweep_all(tx)
-
-
 def summary(db: Db, asset_id: str, kind: Kind | None = None) -> AssetSummary:
     found = db.one(AssetSummary, f"{_SELECT} WHERE asset_id = ?", asset_id)
     if found and kind in (None, found.kind):

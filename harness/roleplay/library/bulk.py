@@ -4,7 +4,7 @@ Such rows are written before the asset that owns them and removed after it, a fe
 an owner has no asset it has a deadline, so a crash strands nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
@@ -12,6 +12,7 @@ from harness.store.transaction import Db, Tx
 
 PIECE_BYTES = 2**18
 ENTRIES_AT_ONCE = 200
+_SWEPT_AT_ONCE = {"library_entries": ENTRIES_AT_ONCE, "library_pieces": 4}
 _RESERVED_SECONDS = 3600
 _BREATH_SECONDS = 0.005
 
@@ -55,14 +56,17 @@ def abandon(tx: Tx, owners: Sequence[str]) -> None:
             discard(tx, owner)
 
 
-def sweep_all(tx: Tx) -> None:
-    """At once, however long it takes. Only what is being stored just now is spared."""
+def unowned(db: Db) -> Iterator[tuple[str, int]]:
+    """Each owner that is neither kept nor being stored, with the calls of `sweep` it needs."""
     sql = """SELECT owner FROM library_entries UNION SELECT owner FROM library_pieces
              EXCEPT SELECT asset_id FROM library_assets EXCEPT SELECT avatar FROM library_assets"""
-    for owner in tx.column(sql):
-        if _RESERVED.due_at(tx, owner) is None:
-            tx.run("DELETE FROM library_entries WHERE owner = ?", owner)
-            tx.run("DELETE FROM library_pieces WHERE owner = ?", owner)
+    for owner in db.column(sql):
+        if _RESERVED.due_at(db, owner) is None:
+            counts = (
+                db.value(f"SELECT count(*) FROM {table} WHERE owner = ?", owner) // limit
+                for table, limit in _SWEPT_AT_ONCE.items()
+            )
+            yield owner, 1 + max(counts)
 
 
 def pieces(db: Db, owner: str | None, first: int = 0, last: int = 2**31) -> bytes:
@@ -79,12 +83,12 @@ def _require_reserved(db: Db, owner: str) -> None:
         raise Refusal("timed-out", "Storing the file took more than an hour. Send it again.")
 
 
-def _sweep(tx: Tx, owner: str) -> None:
-    for table, limit in (("library_entries", ENTRIES_AT_ONCE), ("library_pieces", 4)):
+def sweep(tx: Tx, owner: str) -> None:
+    for table, limit in _SWEPT_AT_ONCE.items():
         some = f"SELECT rowid FROM {table} WHERE owner = ? LIMIT ?"
         if tx.run(f"DELETE FROM {table} WHERE rowid IN ({some})", owner, limit) == limit:
             _SWEEP.set(tx, owner, tx.now + _BREATH_SECONDS)
 
 
 _RESERVED = Deadline("library-reserved", discard)
-_SWEEP = Deadline("library-sweep", _sweep)
+_SWEEP = Deadline("library-sweep", sweep)

@@ -4,7 +4,7 @@ It is what the story would be if all later messages were deleted. So the edits a
 came later and would survive that are logged again.
 
 The copying takes many small commands, so that it holds nobody up. The fork is no story until
-`finish`; whatever is unfinished at a start or at a purge is discarded.
+`finish`; whatever is unfinished is discarded at a start, and abandoned by a purge.
 """
 
 from typing import NamedTuple
@@ -64,12 +64,27 @@ def copy(tx: Tx, fork: Fork, first: int) -> None:
 
 
 def discard_unfinished(tx: Tx) -> None:
-    for story_id in tx.column(
+    for story_id in _unfinished(tx):
+        projection.erase(tx, story_id)
+
+
+def abandon_unfinished(tx: Tx) -> None:
+    """None of them can go on, so they can be erased in steps."""
+    for story_id in _unfinished(tx):
+        ownership.request_cancel(tx, story_id)
+
+
+def abandoned(db: Db) -> list[SessionId]:
+    return [each for each in _unfinished(db) if ownership.cancel_requested(db, each)]
+
+
+def _unfinished(db: Db) -> list[SessionId]:
+    """The logs that are no story."""
+    return db.column(
         """SELECT value FROM json_each(?)
            WHERE NOT EXISTS (SELECT 1 FROM stories WHERE story_id = value)""",
-        as_json(ownership.unowned(tx, Role.STORY)),
-    ):
-        projection.erase(tx, story_id)
+        as_json(ownership.unowned(db, Role.STORY)),
+    )
 
 
 def finish(tx: Tx, fork: Fork, title: str | None) -> Story:
@@ -103,7 +118,7 @@ def finish(tx: Tx, fork: Fork, title: str | None) -> Story:
 
 
 def _require_alive(db: Db, fork: Fork) -> None:
-    if not ownership.exists(db, fork.story_id):
+    if not ownership.exists(db, fork.story_id) or ownership.cancel_requested(db, fork.story_id):
         raise Refusal("conflict", "A purge or a restart came between. Fork the story again.")
 
 

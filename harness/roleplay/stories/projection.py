@@ -19,6 +19,12 @@ TABLES = (
     "story_passages",
     "stories",
 )
+_BY_EVENT = {
+    "story_messages": "since",
+    "story_steps": "seq",
+    "story_summaries": "through",
+    "story_passages": "seq",
+}
 RUN_SUMMARY_CHARACTERS = 200
 _FRAMING_TOKENS = 12
 
@@ -40,6 +46,53 @@ def write_in(tx: Tx, transcript: Transcript, *written: Note) -> None:
             tx.publish(StoryWoken(story_id))
     if seen:
         tx.publish(StoryRevised(story_id))
+
+
+def amend(tx: Tx, story_id: SessionId, seq: int, note: Note) -> None:
+    """For a note that a purge has rewritten. `state_projection.renew` must follow its steps."""
+    row = _Rows(tx, story_id, seq, tx.now)
+    match note:
+        case notes.Configured(profile):
+            row.run(
+                "UPDATE stories SET profile = ?2 WHERE story_id = ?1 AND profile_revision = ?3",
+                as_json(profile),
+                note.revision,
+            )
+        case notes.Opened() | notes.Said() | notes.Edited():
+            row.reword(note.text)
+        case notes.Committed():
+            row.reword(note.text, note.run_summary)
+            state_projection.amend(tx, story_id, seq, note.steps)
+        case notes.Stepped(step):
+            state_projection.amend(tx, story_id, seq, [step])
+        case notes.GaveUp(failure) if failure:
+            sql = "UPDATE stories SET failure = json_set(failure, '$.detail', ?2)"
+            row.run(f"{sql} WHERE story_id = ?1", failure.detail)
+        case notes.Summarised():
+            sql = "DELETE FROM story_summaries WHERE story_id = ?1 AND through = ?2 AND seq = ?3"
+            row.run(sql, note.through, seq)
+        case notes.Passage():
+            sql = "DELETE FROM story_passages WHERE story_id = ?1 AND seq = ?2 AND name != ?3"
+            row.run(sql, seq, note.name)
+
+
+def name_passage(tx: Tx, story_id: SessionId, seq: int, name: str) -> None:
+    """It has its old name too, until it is amended."""
+    sql = "INSERT OR IGNORE INTO story_passages (story_id, name, seq) VALUES (?, ?, ?)"
+    tx.run(sql, story_id, name, seq)
+
+
+def remove(tx: Tx, story_id: SessionId) -> None:
+    """It is no story any more. Its other rows are left to `erase_through` and `erase`."""
+    tx.run("DELETE FROM stories WHERE story_id = ?", story_id)
+    tx.publish(StoryRevised(story_id))
+
+
+def erase_through(tx: Tx, story_id: SessionId, seq: int) -> None:
+    """The events up to this one, with their rows."""
+    for table, column in _BY_EVENT.items():
+        tx.run(f"DELETE FROM {table} WHERE story_id = ? AND {column} <= ?", story_id, seq)
+    log.erase_through(tx, story_id, seq)
 
 
 def erase(tx: Tx, story_id: SessionId) -> None:
@@ -118,20 +171,20 @@ class _Rows:
         self._tx, self._story_id, self._seq, self._at = tx, story_id, seq, at
 
     def found(self) -> None:
-        self._run(
+        self.run(
             "INSERT OR IGNORE INTO stories (story_id, created_at, updated_at) VALUES (?1, ?2, ?2)",
             self._at,
         )
 
     def set(self, **columns: Argument) -> None:
         assigned = ", ".join(f"{name} = ?{at}" for at, name in enumerate(columns, 2))
-        self._run(f"UPDATE stories SET {assigned} WHERE story_id = ?1", *columns.values())
+        self.run(f"UPDATE stories SET {assigned} WHERE story_id = ?1", *columns.values())
 
     def settle(self, status: StoryStatus, failure: Failure | None = None) -> None:
         self.set(status=status, failure=as_json(failure) if failure else None)
 
     def return_to_kept_context(self) -> None:
-        self._run(
+        self.run(
             """UPDATE stories SET context_seq = (
                    SELECT context_seq FROM story_messages WHERE story_id = ?1 AND since = replacing)
                WHERE story_id = ?1 AND replacing IS NOT NULL"""
@@ -140,7 +193,7 @@ class _Rows:
     def add(self, role: Speaker, message: notes.Committed, *, of_turn: bool = False) -> None:
         """An opening has no context. That of an imported reply is 0."""
         text = message.text
-        self._run(
+        self.run(
             """INSERT INTO story_messages
                    (story_id, since, until, hidden, position, message_id, role, tokens, created_at,
                     context_seq, wrote_assets, warnings, run_summary, text)
@@ -167,8 +220,8 @@ class _Rows:
             note.message_id,
         )
         this = "story_id = ?1 AND since = ?2"
-        self._run(f"UPDATE story_messages SET until = ?3 WHERE {this}", since, self._seq)
-        self._run(
+        self.run(f"UPDATE story_messages SET until = ?3 WHERE {this}", since, self._seq)
+        self.run(
             f"""INSERT INTO story_messages
                     (story_id, since, until, hidden, position, message_id, role, tokens, created_at,
                      context_seq, wrote_assets, warnings, run_summary, text)
@@ -182,8 +235,18 @@ class _Rows:
         )
         self._outdate_summaries(position)
 
+    def reword(self, text: str, run_summary: str = "") -> None:
+        self.run(
+            """UPDATE story_messages SET tokens = ?3, run_summary = ?4, text = ?5
+               WHERE story_id = ?1 AND since = ?2""",
+            self._seq,
+            _size(text),
+            run_summary or clip(text, RUN_SUMMARY_CHARACTERS),
+            text,
+        )
+
     def hide(self, position: int) -> None:
-        hidden = self._run(
+        hidden = self.run(
             """UPDATE story_messages INDEXED BY standing_messages SET until = ?2, hidden = 1
                WHERE story_id = ?1 AND position >= ?3 AND until IS NULL""",
             self._seq,
@@ -197,13 +260,13 @@ class _Rows:
             case notes.Assembled():
                 self.set(context_seq=self._seq)
             case notes.Passage():
-                self._run(
+                self.run(
                     "INSERT INTO story_passages (story_id, name, seq) VALUES (?1, ?2, ?3)",
                     note.name,
                     self._seq,
                 )
             case notes.Summarised() if note.text:  # A purge leaves it empty.
-                self._run(
+                self.run(
                     """INSERT OR REPLACE INTO story_summaries (story_id, through, seq, text)
                        VALUES (?1, ?2, ?3, ?4)""",
                     note.through,
@@ -212,12 +275,12 @@ class _Rows:
                 )
 
     def _outdate_summaries(self, position: int) -> None:
-        self._run("DELETE FROM story_summaries WHERE story_id = ?1 AND through >= ?2", position)
+        self.run("DELETE FROM story_summaries WHERE story_id = ?1 AND through >= ?2", position)
 
     def _count(self, more: int) -> None:
-        self._run("UPDATE stories SET message_count = message_count + ?2 WHERE story_id = ?1", more)
+        self.run("UPDATE stories SET message_count = message_count + ?2 WHERE story_id = ?1", more)
 
-    def _run(self, sql: str, *arguments: Argument) -> int:
+    def run(self, sql: str, *arguments: Argument) -> int:
         return self._tx.run(sql, self._story_id, *arguments)
 
 

@@ -83,17 +83,47 @@ def refold(tx: Tx, story_id: SessionId, seq: int) -> None:
     _keep(tx, story_id, seq, as_json(_folded(tx, story_id, cursors.END)))
 
 
-def _folded(db: Db, story_id: SessionId, end: int) -> State:
-    """From `end` on, only the steps that go with no message count."""
-    start = _last_checkpoint(db, story_id, end)
+def amend(tx: Tx, story_id: SessionId, seq: int, steps: Sequence[Step]) -> None:
+    sql = "UPDATE story_steps SET steps = ? WHERE story_id = ? AND seq = ?"
+    tx.run(sql, as_json(steps), story_id, seq)
+
+
+def checkpoints(db: Db, story_id: SessionId, first: int) -> list[int]:
+    """After `amend`, these are renewed in this order, and then the state."""
+    sql = """SELECT seq FROM story_steps INDEXED BY story_checkpoints
+             WHERE story_id = ? AND seq >= ? AND checkpoint IS NOT NULL ORDER BY seq"""
+    return db.column(sql, story_id, first)
+
+
+def renew_checkpoint(tx: Tx, story_id: SessionId, seq: int) -> None:
+    tx.run(
+        """UPDATE story_steps SET checkpoint = ?
+           WHERE story_id = ? AND seq = ? AND checkpoint IS NOT NULL""",
+        as_json(_folded(tx, story_id, cursors.END, seq)),
+        story_id,
+        seq,
+    )
+
+
+def renew(tx: Tx, story_id: SessionId) -> list[str]:
+    """Returns the namespaces that have changed."""
+    before, state = current(tx, story_id), _folded(tx, story_id, cursors.END)
+    tx.run("UPDATE story_states SET state = ? WHERE story_id = ?", as_json(state), story_id)
+    return [name for name, each in current(tx, story_id).items() if each != before[name]]
+
+
+def _folded(db: Db, story_id: SessionId, end: int, last: int = cursors.END) -> State:
+    """Up to the event `last`. From `end` on, only the steps that go with no message count."""
+    start = _last_checkpoint(db, story_id, min(end, last))
     saved = db.value(
         "SELECT checkpoint FROM story_steps WHERE story_id = ? AND seq = ?", story_id, start
     )
     rows = db.column(
-        """SELECT steps FROM story_steps WHERE story_id = ? AND seq > ? AND until IS NULL
-           AND NOT (owned AND seq >= ?) ORDER BY seq""",
+        """SELECT steps FROM story_steps WHERE story_id = ? AND seq > ? AND seq <= ?
+           AND until IS NULL AND NOT (owned AND seq >= ?) ORDER BY seq""",
         story_id,
         start,
+        last,
         end,
     )
     return fold(_decode_state(saved or "{}"), chain.from_iterable(map(decode_steps, rows)))

@@ -1,9 +1,18 @@
 import shutil
+from itertools import count
 
+import pytest
+
+from actors.admin import purges
+from harness.home import Home
+from harness.purge import ledger, purging, steps, stories
 from harness.roleplay.library.records import Card, Preset, PresetField
-from harness.roleplay.stories import forking
+from harness.roleplay.stories import forking, state_projection
+from harness.roleplay.stories.context import frozen
+from harness.store import rewriting
 from tests.kit.fake_model import call, calls, silence
 from tests.kit.world import eventually
+from tests.purge.test_purge import holders
 from tests.roleplay.stories.table import (
     Table,
     book,
@@ -16,6 +25,7 @@ from tests.roleplay.stories.table import (
     shelve,
     whole,
 )
+from tests.roleplay.stories.test_replay import with_rebuild
 
 SECRET = 'The "heron" sleeps\nat Zanzibar'
 
@@ -134,6 +144,74 @@ async def test_a_purged_card_leaves_the_contexts_that_held_it(world):
     assert not on_disk(world)
     assert "[purged]" in str(await table.do("context", offset=0))
     assert (await table.say("Again."))["status"] == "idle"
+
+
+@pytest.mark.parametrize("what", ["message", "card", "story"])
+async def test_a_story_is_sound_after_any_command_and_the_ledger_finishes_it(
+    world, tmp_path_factory, monkeypatch, what
+):
+    monkeypatch.setattr(state_projection, "_EVENTS_BETWEEN_CHECKPOINTS", 5)
+    monkeypatch.setattr(stories, "_EVENTS_AT_ONCE", 8)
+    card = await shelve(world, Card("Mira", description=SECRET if what == "card" else ""))
+    preset = await shelve(world, Preset("Echo", fields=(PresetField(text="{{lastMessage}}"),)))
+    table = await Table.open(world, resources={"card": card, "preset": preset})
+    await table.define([], {}, namespace="notes")
+    for number, text in enumerate(["Hello." if what == "card" else SECRET, "And?"], 1):
+        noted = effect(number, change("append", "", value=text), namespace="notes")
+        world.fake.script = lambda request, noted=noted: commit("So.", effects=[noted])
+        await table.say(text)
+    said = (await table.ids())[0] if what == "message" else None
+    stamp = world.runtime.database.peek(
+        lambda db: stories.stamp(db, table.id, said, keep_forks=True)
+    )
+    chosen = {"assets": (card,)} if what == "card" else {"story": stamp}
+    await world.crash()
+    ledger.add(home := world.home, [entry := ledger.Entry("purge_1", 0, **chosen)])
+
+    saved, numbers, copies = None, count(), tmp_path_factory.mktemp("copies")
+    while not (plan := purging.on_snapshot(home, purging.plan, entry, saved)).is_last:
+        for command in (
+            each for step in plan.steps if not step.is_chores for each in step.commands()
+        ):
+            purging.carry_out(home, steps.commands([command]), 0)
+            with rewriting.transaction(home.database, 0) as tx:
+                for story_id, seq in tx.rows("SELECT story_id, context_seq FROM stories"):
+                    frozen.load(tx, story_id, seq)
+            if (number := next(numbers)) % 3 == 0:
+                purging.replay(copy := Home(shutil.copytree(home.root, copies / str(number))), 0)
+                assert holders(copy, "Zanzibar") == []
+        saved = plan.after
+
+    assert next(numbers) > 3
+    with rewriting.transaction(home.database, 0) as tx:
+        live, rebuilt = with_rebuild(tx, table.id)
+    assert live == rebuilt
+
+
+async def test_a_story_takes_a_message_during_its_purge_and_answers_afterwards(
+    world, table, monkeypatch
+):
+    carry_out, refusals = purges._Purge._carry_out, []
+
+    async def and_then_a_send(self, planned):
+        await carry_out(self, planned)
+        if not refusals:
+            refusals.append((await table.refusal("fork", message_id=first)).code)
+            await table.send("Meanwhile.")
+        assert len(world.fake.requests) == 1
+
+    await table.say(SECRET)
+    first = (await table.ids())[-2]
+    monkeypatch.setattr(purges._Purge, "_carry_out", and_then_a_send)
+    stamp = world.runtime.database.peek(
+        lambda db: stories.stamp(db, table.id, first, keep_forks=True)
+    )
+
+    await purges.purge(world.runtime, story=stamp)
+
+    assert (refusals, (await table.wait())["status"]) == (["story-busy"], "idle")
+    assert (await table.texts())[-4::2] == ["[purged]", "Meanwhile."]
+    assert "[purged]" in whole(world.fake.requests[-1])
 
 
 async def test_a_fork_that_a_crash_cut_short_leaves_nothing(world, table):
