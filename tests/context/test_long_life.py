@@ -16,7 +16,7 @@ WINDOW = 8000
 async def blocks_in_use():
     """Without those that Python and Trio keep for a while, which would drown a small leak."""
     for _ in range(2000):  # Trio forgets withdrawn deadlines only once it has a thousand.
-        with trio.move_on_after(86_400):
+        with trio.move_on_after(86_400):  # noqa: ASYNC100
             pass
     await trio.lowlevel.checkpoint()
     gc.collect()
