@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from actors.lenient.reply import Interpreter, Listener
 from actors.meters import HOST_SECONDS, Histogram, ModelMeters
 from actors.models.connections import Connections, over_network
-from actors.models.demo import DemoTransport
+from actors.models.demo import DemoConnection
 from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.look_ups import LookUps
@@ -186,7 +186,7 @@ class ModelCaller:
         if model.base_url not in self._connections:
             try:
                 url = httpx2.URL(model.base_url)
-                connect = DemoTransport if model.api == Api.DEMO else over_network(url)
+                connect = DemoConnection if model.api == Api.DEMO else over_network(url)
             except (ValueError, OSError, httpx2.InvalidURL):
                 detail = "The model's address, or a proxy or certificate setting, is not usable."
                 raise ModelFault(Failure(FailureCode.MODEL_UNAVAILABLE, detail)) from None

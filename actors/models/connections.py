@@ -1,44 +1,69 @@
 """Kept-alive connections to one server."""
 
 from collections import deque
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
+import httpcore2
 import httpx2
 import trio
 
 from actors.net import http
 
+T = TypeVar("T")
+
 KEEP_ALIVE_SECONDS = 300.0
 MOST_IDLE = 128
 
-Connect = Callable[[], httpx2.AsyncBaseTransport]
+Connection = httpcore2.AsyncConnectionInterface
+Connect = Callable[[], Connection]
+
+# The server dropped an idle connection, before we took it or just as we did.
+_DROPPED = (
+    httpcore2.ConnectionNotAvailable,
+    httpcore2.ReadError,
+    httpcore2.WriteError,
+    httpcore2.RemoteProtocolError,
+)
 
 
 class Connections:
-    """A stack of transports that hold one connection each.
+    """A stack of the connections that httpx2 is built on.
 
-    httpx2's own pool visits all of its connections twice for every request. Here a request costs
-    the same however many others are open, and takes the connection that was used last.
+    Its own pool visits all of them twice for every request. Here a request costs the same however
+    many others are open, and takes the connection that was used last.
     """
 
     def __init__(self, connect: Connect) -> None:
         self._connect = connect
-        self._idle: deque[tuple[float, httpx2.AsyncBaseTransport]] = deque()
+        self._idle: deque[tuple[float, Connection]] = deque()
         self._closed = False
 
-    @asynccontextmanager
-    async def exchange(self, request: httpx2.Request) -> AsyncIterator[httpx2.Response]:
-        """Send the request and lend out its response. Reading that to its end saves a handshake."""
-        transport, response = await self._send(request)
-        response.request = request
+    async def exchange(
+        self, request: httpcore2.Request, read: Callable[[httpcore2.Response], Awaitable[T]]
+    ) -> T:
+        """Send the request and `read` its response. Reading that to its end saves a handshake."""
+        await self._close_expired()
+        connection = self._idle.pop()[1] if self._idle else None
+        response = None
         try:
-            yield response
+            if connection:
+                with suppress(*_DROPPED):
+                    response = await connection.handle_async_request(request)
+            if response is None:
+                connection = self._connect()
+                response = await connection.handle_async_request(request)
+            return await read(response)
         finally:
             with trio.CancelScope(shield=True):
-                await response.aclose()
-                self._idle.append((trio.current_time(), transport))
+                if response:
+                    await response.aclose()
+                if connection and connection.is_available():
+                    self._idle.append((trio.current_time(), connection))
+                elif connection:
+                    await connection.aclose()
                 await self._close_expired()
 
     async def aclose(self) -> None:
@@ -47,36 +72,28 @@ class Connections:
         with trio.CancelScope(shield=True):
             await self._close_expired()
 
-    async def _send(
-        self, request: httpx2.Request
-    ) -> tuple[httpx2.AsyncBaseTransport, httpx2.Response]:
-        await self._close_expired()
-        # A transport whose request fails or is cancelled closes its connection itself.
-        if self._idle:
-            _, transport = self._idle.pop()
-            try:
-                return transport, await transport.handle_async_request(request)
-            except (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError):
-                pass  # The server dropped the idle connection just as we took it.
-        transport = self._connect()
-        return transport, await transport.handle_async_request(request)
-
     async def _close_expired(self) -> None:
         oldest_kept = trio.current_time() - KEEP_ALIVE_SECONDS
         while self._idle and (
             self._closed or len(self._idle) > MOST_IDLE or self._idle[0][0] < oldest_kept
         ):
-            _, transport = self._idle.popleft()
-            await transport.aclose()
+            _, connection = self._idle.popleft()
+            await connection.aclose()
 
 
 def over_network(url: httpx2.URL) -> Connect:
     """Raises ValueError or OSError if the proxy or certificates that are set cannot be used."""
-    connect = partial(
-        http.transport,
-        http.proxy_for(url),
-        tls=url.scheme == "https",
-        keep_alive_seconds=KEEP_ALIVE_SECONDS,
+    if url.scheme not in ("http", "https"):
+        raise ValueError(url.scheme)
+    proxy = None
+    if address := http.proxy_for(url):
+        parsed = httpx2.Proxy(address)
+        proxy = httpcore2.Proxy(target(parsed.url), parsed.raw_auth)
+    pool = httpcore2.AsyncConnectionPool(http.tls_context(url.scheme == "https"), proxy)
+    return partial(pool.create_connection, target(url).origin)
+
+
+def target(url: httpx2.URL) -> httpcore2.URL:
+    return httpcore2.URL(
+        scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
     )
-    connect()  # It opens nothing, but checks the settings.
-    return connect

@@ -1,13 +1,13 @@
 """A scripted stand-in for a model, so that the whole loop can be tried without a key.
 
-It is a transport that answers in OpenAI's format, so only the socket is left out.
+It is a connection that answers in OpenAI's format, so only the socket is left out.
 """
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-import httpx2
+import httpcore2
 import msgspec
 import trio
 from msgspec import Struct, field
@@ -65,11 +65,17 @@ class _Call(NamedTuple):
     arguments: dict[str, str | bool]
 
 
-class DemoTransport(httpx2.AsyncBaseTransport):
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        body = msgspec.json.decode(await request.aread(), type=_Request)
-        headers = {"content-type": "text/event-stream"}
-        return httpx2.Response(200, headers=headers, content=_stream(body))
+class DemoConnection(httpcore2.AsyncConnectionInterface):
+    async def handle_async_request(self, request: httpcore2.Request) -> httpcore2.Response:
+        assert isinstance(request.stream, Iterable)
+        body = msgspec.json.decode(b"".join(request.stream), type=_Request)
+        return httpcore2.Response(200, content=_stream(body))
+
+    def is_available(self) -> bool:
+        return True
+
+    async def aclose(self) -> None:
+        """It holds nothing."""
 
 
 async def _stream(request: _Request) -> AsyncIterator[bytes]:

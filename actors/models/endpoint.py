@@ -1,15 +1,18 @@
 """One attempt at a model call: a request out, and a Response or a fault back."""
 
 import math
+from collections.abc import AsyncIterable
 from contextlib import suppress
+from functools import partial
 
+import httpcore2
 import httpx2
 import msgspec
 import trio
 from msgspec.structs import replace
 
 from actors.lenient.reply import Listener
-from actors.models.connections import Connections
+from actors.models.connections import Connections, target
 from actors.models.fault import ModelFault, TransientFault
 from actors.models.reading import Reading
 from actors.models.reply import ResponseBuilder
@@ -31,6 +34,14 @@ MAX_ERROR_BYTES = 64 * 1024
 MAX_DOCUMENT_BYTES = 16 * 1024 * 1024
 MAX_DETAIL_CHARACTERS = 500
 
+_BROKEN = (
+    httpcore2.NetworkError,
+    httpcore2.ProtocolError,
+    httpcore2.ProxyError,
+    httpcore2.TimeoutException,
+    httpx2.DecodingError,
+)
+
 
 class _Transcription(msgspec.Struct):
     text: str
@@ -45,9 +56,10 @@ class ModelEndpoint:
         self._secrets = secrets
         self._connections = connections
         self._wire = WIRES[model.api]
-        self._url = httpx2.URL(self._wire.request.url(model))
+        url = httpx2.URL(self._wire.request.url(model))
+        self._url, self._server = target(url), url.netloc.decode()
         headers = {
-            "host": self._url.netloc.decode(),
+            "host": self._server,
             "user-agent": "botharness",
             "accept-encoding": "identity",
             "content-type": "application/json",
@@ -55,6 +67,7 @@ class ModelEndpoint:
             **secrets.headers,
         }
         self._headers = httpx2.Headers(headers)
+        self._raw_headers = self._headers.raw
         self._idle_timeout = idle = model.idle_timeout or IDLE_TIMEOUT
         self._extensions = {"timeout": {"connect": CONNECT_SECONDS, "write": idle, "read": idle}}
 
@@ -71,31 +84,33 @@ class ModelEndpoint:
 
     async def document(self, url: str, body: bytes = b"") -> bytes:
         """What the same server has at `url`, by POST if there is a body. Empty if it has none."""
-        request = self._request(httpx2.URL(url), body)
-        with suppress(httpx2.RequestError):
-            async with self._connections.exchange(request) as response:
-                document = await _read(response, MAX_DOCUMENT_BYTES)
-                return document if response.is_success else b""
+        request = self._request(target(httpx2.URL(url)), body)
+        with suppress(*_BROKEN, ModelFault):
+            return await self._connections.exchange(request, _document)
         return b""
 
     async def transcribe(self, name: str, audio: bytes) -> str:
         """By OpenAI's transcription API. Raises ModelFault, as `attempt` does."""
-        request = httpx2.Request(
+        form = httpx2.Request(
             "POST",
             f"{self.model.base_url}/audio/transcriptions",
             headers={key: value for key, value in self._headers.items() if key != "content-type"},
             data={"model": self.model.model},
             files={"file": (name, audio)},
+        )
+        request = httpcore2.Request(
+            "POST",
+            target(form.url),
+            headers=form.headers.raw,
+            content=form.read(),
             extensions=self._extensions,
         )
         try:
-            async with self._connections.exchange(request) as response:
-                body = await _read(response, MAX_DOCUMENT_BYTES)
-            if response.is_success:
-                return msgspec.json.decode(body, type=_Transcription).text
-            text = body[:MAX_ERROR_BYTES].decode(errors="replace")
-            fault = fault_from_response(response.status_code, response.headers, text)
-        except httpx2.RequestError as error:
+            body = await self._connections.exchange(request, _document)
+            return msgspec.json.decode(body, type=_Transcription).text
+        except ModelFault as refused:
+            fault = refused
+        except _BROKEN as error:
             fault = self._network_fault(error)
         except (msgspec.DecodeError, UnicodeError):
             detail = "The server did not answer with a transcript; check its address."
@@ -103,41 +118,37 @@ class ModelEndpoint:
         fault.failure = replace(fault.failure, detail=self._presentable(fault.failure.detail))
         raise fault
 
-    def _request(self, url: httpx2.URL, body: bytes) -> httpx2.Request:
-        request = httpx2.Request(
+    def _request(self, url: httpcore2.URL, body: bytes) -> httpcore2.Request:
+        length = [(b"content-length", b"%d" % len(body))] if body else []
+        return httpcore2.Request(
             "POST" if body else "GET",
             url,
-            headers=self._headers,
-            stream=httpx2.ByteStream(body),
+            headers=self._raw_headers + length,
+            content=body,
             extensions=self._extensions,
         )
-        if body:
-            request.headers["content-length"] = str(len(body))
-        return request
 
     async def _exchange(self, body: bytes, reading: Reading) -> ModelFault | None:
         """Returns what kept the response from being read to its end."""
         limit = self.model.reply_timeout or REPLY_TIMEOUT
         with trio.move_on_after(limit):
             try:
-                async with self._connections.exchange(self._request(self._url, body)) as response:
-                    if response.is_success:
-                        return await self._listen(response, reading)
-                    error = await _read(response, MAX_ERROR_BYTES, ERROR_BODY_TIMEOUT)
-                    text = error.decode(errors="replace")
-                    return fault_from_response(response.status_code, response.headers, text)
-            except httpx2.RequestError as error:
+                request = self._request(self._url, body)
+                return await self._connections.exchange(request, partial(self._listen, reading))
+            except _BROKEN as error:
                 return self._network_fault(error)
         detail = f"The model did not finish its answer within {limit:g} seconds."
         return ModelFault(Failure(FailureCode.MODEL_UNREACHABLE, detail))
 
-    async def _listen(self, response: httpx2.Response, reading: Reading) -> ModelFault | None:
+    async def _listen(self, reading: Reading, response: httpcore2.Response) -> ModelFault | None:
         """Only more of the answer ends a silence: comments, pings and empty chunks do not."""
+        if not httpx2.codes.is_success(response.status):
+            return await _refusal(response)
         reply = reading.reply
-        # Only a cancellation unwinds all of httpx2's nested generators; a `break` would leave
+        # Only a cancellation unwinds all of httpcore2's nested generators; a `break` would leave
         # them to the garbage collector.
         with trio.move_on_after(self._idle_timeout) as waiting:
-            async for chunk in response.aiter_bytes():
+            async for chunk in _chunks(response):
                 if reading.is_over:
                     continue
                 before = reply.progress, reply.stop_reason
@@ -147,27 +158,26 @@ class ModelEndpoint:
                 elif before != (reply.progress, reply.stop_reason):
                     stopped = reply.stop_reason is not None
                     waiting.relative_deadline = USAGE_TIMEOUT if stopped else self._idle_timeout
-        self.software = f"{response.headers.get('server', '')} {reply.fingerprint}"
+        self.software = f"{_headers(response).get('server', '')} {reply.fingerprint}"
         return self._silence() if waiting.cancelled_caught else None
 
-    def _network_fault(self, error: httpx2.RequestError) -> ModelFault:
-        server = self._url.netloc.decode()
+    def _network_fault(self, error: Exception) -> ModelFault:
+        server = self._server
         match error:
-            case httpx2.ConnectError() if is_untrusted(error):
+            case httpcore2.ConnectError() if is_untrusted(error):
                 detail = f"The certificate of {server} is not trusted."
                 return ModelFault(Failure(FailureCode.MODEL_UNAVAILABLE, detail))
-            case httpx2.ConnectError() | httpx2.ConnectTimeout():
+            case httpcore2.ConnectError() | httpcore2.ConnectTimeout():
                 return TransientFault(f"Could not connect to {server}.")
-            case httpx2.ProxyError():
+            case httpcore2.ProxyError():
                 return TransientFault(f"The proxy would not connect to {server}.")
-            case httpx2.TimeoutException():
+            case httpcore2.TimeoutException():
                 return self._silence()
             case _:
                 return TransientFault(f"The answer from {server} broke off before its end.")
 
     def _silence(self) -> ModelFault:
-        server = self._url.netloc.decode()
-        return TransientFault(f"{server} was silent for {self._idle_timeout:g} seconds.")
+        return TransientFault(f"{self._server} was silent for {self._idle_timeout:g} seconds.")
 
     def _presentable(self, detail: str) -> str:
         detail = Redactor(self._secrets.values).in_complaint(detail[:MAX_ERROR_BYTES])
@@ -175,11 +185,35 @@ class ModelEndpoint:
         return clip(" ".join(printable.split()), MAX_DETAIL_CHARACTERS)
 
 
-async def _read(response: httpx2.Response, most_bytes: int, seconds: float = math.inf) -> bytes:
+def _headers(response: httpcore2.Response) -> dict[str, str]:
+    return {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
+
+
+def _chunks(response: httpcore2.Response) -> AsyncIterable[bytes]:
+    """Unpacked, if the server has compressed what it was asked not to."""
+    stream = response.stream
+    assert isinstance(stream, AsyncIterable)
+    if "content-encoding" not in _headers(response):
+        return stream
+    return httpx2.Response(response.status, headers=response.headers, content=stream).aiter_bytes()
+
+
+async def _document(response: httpcore2.Response) -> bytes:
+    if not httpx2.codes.is_success(response.status):
+        raise await _refusal(response)
+    return await _read(response, MAX_DOCUMENT_BYTES)
+
+
+async def _refusal(response: httpcore2.Response) -> ModelFault:
+    error = await _read(response, MAX_ERROR_BYTES, ERROR_BODY_TIMEOUT)
+    return fault_from_response(response.status, _headers(response), error.decode(errors="replace"))
+
+
+async def _read(response: httpcore2.Response, most_bytes: int, seconds: float = math.inf) -> bytes:
     """As much of the body as comes in time and fits."""
     body = bytearray()
-    with trio.move_on_after(seconds) as reading, suppress(httpx2.RequestError):
-        async for chunk in response.aiter_bytes():
+    with trio.move_on_after(seconds) as reading, suppress(*_BROKEN):
+        async for chunk in _chunks(response):
             body += chunk[: most_bytes - len(body)]
             if len(body) == most_bytes:
                 reading.cancel()

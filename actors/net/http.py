@@ -9,15 +9,13 @@ import httpx2
 CONNECT_SECONDS = 15.0
 
 
-def transport(
-    proxy: str | None, *, tls: bool, keep_alive_seconds: float = 5
-) -> httpx2.AsyncHTTPTransport:
+def transport(proxy: str | None, *, tls: bool) -> httpx2.AsyncHTTPTransport:
     """No request waits for another's connection. Raises ValueError for an unusable proxy.
 
-    The short default is for requests that must not be repeated: the longer a connection is kept,
+    A connection is kept only briefly, for requests that must not be repeated: the longer that is,
     the likelier its server closes it under one.
     """
-    limits = httpx2.Limits(max_connections=None, keepalive_expiry=keep_alive_seconds)
+    limits = httpx2.Limits(max_connections=None, keepalive_expiry=5)
     return httpx2.AsyncHTTPTransport(verify=tls_context(tls), proxy=proxy, limits=limits)
 
 

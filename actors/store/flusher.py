@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
+import trio
+
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import Reply
 from actors.kernel.threads import in_thread
@@ -12,6 +14,9 @@ from harness.store.faults import DatabaseUnavailable
 
 # Settles when all that was committed before it was taken is on disk, or fails if that may be lost.
 Mark = Reply[None]
+
+_MOST_TURNS_GIVEN = 5  # Of the event loop: so many lie between a commit and its model request.
+_MOST_SECONDS_GIVEN = 0.003
 
 _REACHED: Mark = Reply()
 _REACHED.set(None)
@@ -38,7 +43,19 @@ class Flusher:
         """Raises the fault of a flush. A cancellation lets the one that is running end."""
         while True:
             await self._asked.until(lambda: self._due)
+            await self._give_way()
             await self.catch_up(flush)
+
+    async def _give_way(self) -> None:
+        """What a commit has set off goes first, as a rule up to its model request.
+
+        The thread would take the GIL from it twice, and the acknowledgement a turn of the loop.
+        """
+        until = trio.current_time() + _MOST_SECONDS_GIVEN
+        for _ in range(_MOST_TURNS_GIVEN):
+            await trio.lowlevel.checkpoint()
+            if trio.current_time() > until:
+                return
 
     async def catch_up(self, flush: Callable[[], None]) -> None:
         """Make the flush that is due, if one is, even if cancelled."""

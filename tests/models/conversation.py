@@ -2,11 +2,12 @@
 
 import json
 
-import httpx2
+import httpcore2
 import pytest
 from msgspec.structs import replace
 
 from actors.models.connections import Connections
+from actors.models.demo import DemoConnection
 from actors.models.endpoint import ModelEndpoint
 from actors.models.fault import ModelFault
 from actors.models.prompt import Prompt
@@ -54,14 +55,12 @@ async def read(api, chunks, content_type="text/event-stream"):
         for chunk in chunks:
             yield chunk
 
-    headers = {"content-type": content_type}
-    transport = httpx2.MockTransport(
-        lambda _: httpx2.Response(200, headers=headers, content=stream())
-    )
+    class Canned(DemoConnection):
+        async def handle_async_request(self, request):
+            return httpcore2.Response(200, headers={"content-type": content_type}, content=stream())
+
     model = model_at("http://127.0.0.1/v1", api)
-    return await ModelEndpoint(model, Secrets(), Connections(lambda: transport)).attempt(
-        b"{}", None
-    )
+    return await ModelEndpoint(model, Secrets(), Connections(Canned)).attempt(b"{}", None)
 
 
 def delta(finish_reason=None, **fields):

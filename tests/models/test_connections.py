@@ -1,7 +1,9 @@
 """Reuse, limits, cancellation and proxies."""
 
+import gzip
 import os
 import ssl
+from dataclasses import replace
 from functools import partial
 
 import httpx2
@@ -13,7 +15,7 @@ from actors.models.connections import KEEP_ALIVE_SECONDS
 from actors.models.fault import ModelFault
 from actors.net import http
 from tests.kit.fake_model import http_error, in_order, raw_stream, say
-from tests.models.conversation import Conversation, model_at, once
+from tests.models.conversation import Conversation, delta, events, model_at, once
 
 
 @pytest.fixture
@@ -87,6 +89,12 @@ async def test_a_connection_lost_after_the_last_event_loses_no_reply(caller, fak
     fake.script = lambda request: raw_stream(stream).cut(len(stream))
     response = await Conversation(caller, model_at(fake)).step("Hi")
     assert (response.blocks, len(fake.requests)) == ((), 1)
+
+
+async def test_an_answer_that_is_compressed_unasked_is_read(caller, fake):
+    packed = gzip.compress(events(delta("stop", content="Hi"), "[DONE]"))
+    fake.script = lambda request: replace(raw_stream(packed), headers={"Content-Encoding": "gzip"})
+    assert (await once(caller, model_at(fake))).text == "Hi"
 
 
 async def test_many_calls_run_at_once_and_spare_connections_expire(clock, caller, fake):
