@@ -42,7 +42,7 @@ class Home:
     def purge_ledger(self) -> Path:
         return self.root / "purge-ledger.json"
 
-    @property
+    @cached_property
     def keys(self) -> Path:
         return self.root / "keys"
 
@@ -102,7 +102,7 @@ class Home:
     def memory(self, bot_id: BotId) -> Path:
         return self.memories / bot_id
 
-    @property
+    @cached_property
     def skills(self) -> Path:
         """Those that every bot has."""
         return self.real_root / "skills"

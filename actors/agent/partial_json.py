@@ -16,6 +16,11 @@ _WHOLE = re.compile(
 _LONGEST_ESCAPE = len(r"\ud83d\ude00")
 
 
+def _unescaped(body: str) -> str:
+    text: str = json.loads(f'"{body}"', strict=False) if "\\" in body else body
+    return text
+
+
 class Piece(NamedTuple):
     key: str
     text: str
@@ -48,7 +53,7 @@ class StringFields:
             assert whole is not None
             position = whole.end()
             closed = text.startswith('"', position)
-            self._string(json.loads(f'"{whole.group()}"', strict=False), closed, pieces)
+            self._string(_unescaped(whole.group()), closed, pieces)
             if not closed:
                 self._broken = len(text) - position >= _LONGEST_ESCAPE
                 break

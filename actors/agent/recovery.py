@@ -44,8 +44,7 @@ class Recovery:
 
     def model(self, db: Db, bot: Bot) -> Model | None:
         """For the next call. None if it was removed."""
-        own = self._own(db, bot)
-        return plans.model_for(db, outages.route(db, bot, own, self._failed) or own)
+        return db.recall(_next_model, bot, self._own(db, bot), tuple(self._failed))
 
     def has_fallback(self, db: Db, model: Model) -> bool:
         bot = bots.get(db, self._session.bot_id)
@@ -151,6 +150,10 @@ class Recovery:
         )
         soonest = min(waiting, key=lambda each: each.retry_after or 0, default=failure)
         return structs.replace(soonest, detail=failure.detail + others)
+
+
+def _next_model(db: Db, bot: Bot, own: Route, failed: Sequence[str]) -> Model | None:
+    return plans.model_for(db, outages.route(db, bot, own, failed) or own)
 
 
 def _has_request(entries: Sequence[Entry]) -> bool:

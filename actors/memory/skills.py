@@ -54,11 +54,17 @@ class Skills:
     async def refresh(self, audience: Audience) -> None:
         """Before a turn. If this fails or takes long, the bot keeps the list that it has."""
         database, bot_id = self._memories.database, audience.bot_id
+        was = database.peek(lambda db: db.recall(note.current, bot_id))
+        if audience.is_home and not (
+            was or library.has_shelves(self._memories.home, bot_id, False)
+        ):
+            self._found.pop((bot_id, False), None)
+            return
         with tolerating(bot_id), trio.move_on_after(_PATIENCE_SECONDS):
             if not audience.is_home:
                 await self._memories.publisher.refresh_folders(bot_id)
             own = skills = (await self.find(audience)).skills
-            was = database.peek(partial(note.current, bot_id=bot_id))
+            was = database.peek(lambda db: db.recall(note.current, bot_id))
             if was and not skills and not audience.is_home:  # The line is the whole bot's.
                 own = (await self.find(Audience(bot_id))).skills
             if (line := note.LINE if own else None) != was:

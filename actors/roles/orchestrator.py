@@ -82,14 +82,14 @@ class _Orchestrating(InboxPolicy):
     retired = False
 
     def brief(self, db: Db) -> Brief | Failure:
-        bot = bots.get(db, self.session.bot_id)
+        bot = db.recall(bots.get, self.session.bot_id)
         model = self.recovery.model(db, bot)
         session, now = self.session, self._runtime.now()
         if bot.paused or model is None or shares.why_spent(db, bot, session.audience, now):
             return PAUSED
         if not session.audience.is_home:
             bot = structs.replace(bot, persona=publications.persona(db, bot))
-        notes = prompt.host_notes(db, session)
+        notes = db.recall(prompt.host_notes, session)
         tools, guidance = self._runtime.tools.declared(db, self.session)
         return Brief(
             model,
@@ -102,7 +102,7 @@ class _Orchestrating(InboxPolicy):
         )
 
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
-        self.retired = ownership.is_retired(tx, self.session.session_id)
+        self.retired = tx.recall(ownership.is_retired, self.session.session_id)
         return None if self.retired else turns.begin(tx, self.session, transcript, model.window)
 
     def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:

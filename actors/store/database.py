@@ -349,6 +349,8 @@ class Database:
             self._writer.checkpoint()
             return facts
 
+        if state is State.REWRITING:
+            self._writer.memo.forget()
         self._enter(state)
         self._publish(first)
         try:

@@ -79,6 +79,14 @@ class Toolbox:
         return {**_open_to(session.access, others), **self.fixed(session)}
 
     def declared(self, db: Db, session: Session) -> Declared:
+        declared, sources = db.recall(self._chosen, session)
+        for source in sources:
+            tools = (*declared.tools, *_open_to(session.access, source(db, session)).values())
+            declared = declared._replace(tools=tools[:MAX_DECLARED])
+        return declared
+
+    def _chosen(self, db: Db, session: Session) -> tuple[Declared, list[Source]]:
+        """The Host's own tools, and where the others come from."""
         loaded = ownership.toolsets(db, session.session_id)
         if not session.audience.is_home:
             loaded.append(VISITED)
@@ -103,10 +111,7 @@ class Toolbox:
         declared = self._declared(
             session.role, session.access, tuple(sorted(loaded)), tuple(offered)
         )
-        for source in filter(None, map(self._sources.get, loaded)):
-            tools = (*declared.tools, *_open_to(session.access, source(db, session)).values())
-            declared = declared._replace(tools=tools[:MAX_DECLARED])
-        return declared
+        return declared, [self._sources[name] for name in loaded if name in self._sources]
 
     def _toolsets_of(self, role: Role, access: Access) -> list[Toolset]:
         if LOADER not in self._fixed[role, access]:

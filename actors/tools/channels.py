@@ -86,7 +86,7 @@ def channel_send(
     )
     bot_id = call.session.bot_id
     named = channel_id or turns.reply_channel(tx, call.audience)
-    target = channels.get(tx, channels.as_author(bot_id), named).channel_id
+    target = tx.recall(channels.get, channels.as_author(bot_id), named).channel_id
     bare = text if links == posting.NO_LINKS and not file_ids else None
     command = partial(_send, tx, call, target, text, links, file_ids)
     return sending.send(call, target, bare, command, end_turn=end_turn)
@@ -198,7 +198,7 @@ def _destination(db: Db, session: Session, channel_id: str | None) -> ChannelId 
     """While `channel_id` may yet follow the text, only a bot with one Channel is predictable."""
     author = channels.as_author(session.bot_id)
     if not channel_id:
-        joined = channels.page(db, author, limit=1)
+        joined = db.recall(channels.page, author, 1)
         return joined.channels[0].channel_id if joined.cursor is None else None
     try:
         channel = channels.get(db, author, channel_id)

@@ -71,8 +71,8 @@ def key_id(bot_id: BotId) -> str:
 def of_bot(home: Home, bot_id: BotId) -> dict[str, Secret]:
     """Raises if the file is there and cannot be read, so that no change writes over it."""
     try:
-        content = (home.keys / key_id(bot_id)).read_bytes()
-        return decoding.from_json(content, dict[str, Secret])
+        with open(f"{home.keys}/{key_id(bot_id)}", "rb") as file:  # noqa: PTH123 - On every wake.
+            return decoding.from_json(file.read(), dict[str, Secret])
     except FileNotFoundError:
         return {}
     except (OSError, ValueError):

@@ -19,7 +19,8 @@ def main_file(folder: str) -> str | None:
 
 def in_memory(home: Home, bot_id: BotId, *, published: bool = False) -> list[str]:
     """The bot writes there, so a link of that name is not followed."""
-    path = f"{home.published(bot_id) if published else home.memory(bot_id)}/{SKILLS}"
+    own = home.published(bot_id) if published else f"{home.memories}/{bot_id}"
+    path = f"{own}/{SKILLS}"
     return [path] * (os.path.isdir(path) and not os.path.islink(path))  # noqa: PTH112, PTH114
 
 

@@ -71,9 +71,10 @@ def _judge(
     """Most bots of a group get the same verdict, and are then admitted together."""
     ordinary = source_class is SourceClass.GROUP_ORDINARY
     scope = RuleScope(source_class, arrival.cause.channel_id if ordinary else None)
-    edited, default = rules.edited(tx, bot_ids, scope), default or policy.DEFAULTS[source_class]
+    judged, default = tuple(bot_ids), default or policy.DEFAULTS[source_class]
+    edited = tx.recall(rules.edited, judged, scope)
     matched: dict[BotId, tuple[Trigger, ...]] = {}
-    for bot_id, trigger in triggers.of_bots(tx, bot_ids):
+    for bot_id, trigger in tx.recall(triggers.of_bots, judged):
         if triggers.matches(trigger, source_class, arrival):
             matched[bot_id] = (*matched.get(bot_id, ()), trigger)
     verdicts: dict[_Verdict, list[BotId]] = {}

@@ -67,13 +67,13 @@ def send(
     The Human's message marks all before it as read, if it `catches_up`.
     """
     (require_at_most if file_ids else require_text)(MAX_MESSAGE_CHARACTERS, text, "The message")
-    channel = channels.get(tx, author, channel_name)
+    channel = tx.recall(channels.get, author, channel_name)
     channel_id = channel.channel_id
     if message_id and (earlier := timeline.locate(tx, channel_id, message_id)):
         return _repeated(tx, *earlier, author, text, given, file_ids)
     if not channel.can_send:
         raise Refusal("read-only", "You may read this Channel, but not write in it.")
-    members = channels.bots_in(tx, channel_id)
+    members = tx.recall(channels.bots_in, channel_id)
     resolved = given if given == NO_LINKS else links.resolve(tx, author, channel, members, given)
     if channel.kind is not ChannelKind.DM:
         if author == HUMAN:

@@ -103,8 +103,10 @@ def is_about_files(text: str) -> bool:
 
 def doubt(transcript: Transcript, answer: Response) -> Doubt | None:
     """For a response that would end the turn."""
+    if answer.calls or not answer.text.strip():
+        return None
     asked, since = _request(transcript.turn_entries)
-    if answer.calls or not answer.text.strip() or not 0 < len(asked) <= _LONGEST_REQUEST:
+    if not 0 < len(asked) <= _LONGEST_REQUEST:
         return None
     if answer.stop is Stop.CUT or any(map(_TOUCHING.search, _FORBIDDEN.findall(asked))):
         return None

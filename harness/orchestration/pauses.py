@@ -82,7 +82,7 @@ def spend(tx: Tx, session: Session, model: Model, spent: Spending) -> None:
 
 def apply_budget(tx: Tx, bot_id: str) -> None:
     """Run whenever the tokens, the budget or the day has changed."""
-    bot = bots.get(tx, bot_id)
+    bot = tx.recall(bots.get, bot_id)
     spent = _is_spent(tx, bot, tx.now)
     if spent:
         NEW_DAY.set(tx, bot.bot_id, times.midnight(tx.now, settings.zone(tx), days_on=1))

@@ -63,8 +63,8 @@ def host_notes(db: Db, session: Session) -> list[str]:
 
 
 def standing(db: Db, home: Home, bot: Bot, session: Session) -> tuple[StandingFact, ...]:
-    audience, held = session.audience, reach.held(db, session)
-    name = channels.human_name(db, bot.dm_channel_id) if audience.is_home else _UNNAMED
+    audience, held = session.audience, db.recall(reach.held, session)
+    name = db.recall(channels.human_name, bot.dm_channel_id) if audience.is_home else _UNNAMED
     has_index = os.path.lexists(f"{reach.own_root(home, audience).path}/{_INDEX}")
     writable = [each.path for each in held if each.orchestrator_writes]
     readable = [each.path for each in held if not each.orchestrator_writes]

@@ -55,7 +55,7 @@ def preview_channel(
         return stored.place_id if stored and answer.by_person else None
     if not session.audience.is_home:
         return None
-    channel = channels.find(db, channels.as_author(session.bot_id), answer.channel_id)
+    channel = db.recall(channels.find, channels.as_author(session.bot_id), answer.channel_id)
     return channel.channel_id if channel and channel.can_send else None
 
 

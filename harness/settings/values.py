@@ -1,7 +1,6 @@
 """Only changed settings are stored, so the others follow the defaults of each release."""
 
 from datetime import tzinfo
-from functools import lru_cache
 
 import msgspec
 
@@ -17,7 +16,7 @@ class SettingsChanged(Fact, frozen=True):
 
 
 def current(db: Db) -> Settings:
-    return _decode(tuple(db.rows("SELECT name, value FROM settings")))
+    return db.recall(_read)
 
 
 def zone(db: Db) -> tzinfo:
@@ -37,6 +36,6 @@ def change(tx: Tx, **values: int | str | None) -> Settings:
     return changed
 
 
-@lru_cache(maxsize=4)
-def _decode(rows: tuple[tuple[str, object], ...]) -> Settings:
-    return msgspec.convert(dict(rows), Settings, strict=False)
+def _read(db: Db) -> Settings:
+    changed = dict(db.rows("SELECT name, value FROM settings"))
+    return msgspec.convert(changed, Settings, strict=False)

@@ -9,6 +9,7 @@ import apsw
 
 from harness.store.connection import connect
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
+from harness.store.memo import Memo
 from harness.store.transaction import Db
 
 T = TypeVar("T")
@@ -30,11 +31,11 @@ class Reader:
         self._connection.close(force=True)
 
 
-def read_on(connection: apsw.Connection, query: Callable[[Db], T]) -> T:
+def read_on(connection: apsw.Connection, query: Callable[[Db], T], memo: Memo | None = None) -> T:
     """Every statement of `query` sees the same snapshot."""
     try:
         with connection:
-            result = query(Db(connection))
+            result = query(Db(connection, memo))
     except STORAGE_FAULTS as error:
         raise DatabaseUnavailable(error) from error
     return result

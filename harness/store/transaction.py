@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import apsw
 import msgspec
 
 from harness.store.fact import Fact as Fact
+from harness.store.memo import Memo
 
 R = TypeVar("R")
 T = TypeVar("T")
+Keys = TypeVarTuple("Keys")
 
 Argument = str | int | float | bytes | None
 
@@ -18,8 +20,21 @@ Argument = str | int | float | bytes | None
 class Db:
     """Reads. Rows become records by their column names."""
 
-    def __init__(self, connection: apsw.Connection) -> None:
+    def __init__(self, connection: apsw.Connection, memo: Memo | None = None) -> None:
         self._connection = connection
+        self._memo = memo
+
+    def recall(self, query: Callable[["Db", *Keys], T], *arguments: *Keys) -> T:
+        """The answer is kept if `memo` watches all that it came from. So never change it."""
+        if (memo := self._memo) is None:
+            return query(self, *arguments)
+        if (question := (query, arguments)) in memo.answers:
+            kept: T = memo.answers[question]
+            return kept
+        answer = query(noting := _Noting(self._connection), *arguments)
+        if all(map(memo.watches, noting.statements)):
+            memo.keep(question, answer)
+        return answer
 
     def rows(self, sql: str, *arguments: Argument) -> list[tuple[Any, ...]]:
         return self._connection.execute(sql, arguments).fetchall()
@@ -48,11 +63,27 @@ class Db:
         return records[0] if records else None
 
 
+class _Noting(Db):
+    def __init__(self, connection: apsw.Connection) -> None:
+        super().__init__(connection)
+        self.statements: set[str] = set()
+
+    def rows(self, sql: str, *arguments: Argument) -> list[tuple[Any, ...]]:
+        self.statements.add(sql)
+        return super().rows(sql, *arguments)
+
+    def all(self, record: type[R], sql: str, *arguments: Argument) -> list[R]:
+        self.statements.add(sql)
+        return super().all(record, sql, *arguments)
+
+
 class Tx(Db):
     """Reads and writes, inside the command's transaction."""
 
-    def __init__(self, connection: apsw.Connection, now: float, synced: bool) -> None:
-        super().__init__(connection)
+    def __init__(
+        self, connection: apsw.Connection, now: float, synced: bool, memo: Memo | None = None
+    ) -> None:
+        super().__init__(connection, memo)
         self.now = now
         self.synced = synced  # Whether it will be on disk before anyone outside hears of it.
         self.facts: list[Fact] = []
@@ -78,6 +109,8 @@ class Tx(Db):
             result = command(self)
         except BaseException:
             del self.facts[facts:]
+            if self._memo:
+                self._memo.forget()
             # A full disk rolls back the whole transaction, savepoints included.
             if self._connection.in_transaction:
                 self._connection.execute("ROLLBACK TO attempt; RELEASE attempt")

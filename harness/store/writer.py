@@ -13,6 +13,7 @@ from harness.files import sync_data
 from harness.store import schema, wal
 from harness.store.connection import connect
 from harness.store.faults import STORAGE_FAULTS, DatabaseUnavailable
+from harness.store.memo import Memo
 from harness.store.reader import read_on
 from harness.store.transaction import Db, Fact, Tx
 
@@ -33,6 +34,7 @@ class Writer:
         self.commits = 0  # Those that wrote something.
         self.wal_pages = 0  # Written since the last checkpoint.
         self._older_pages = 0  # Those that a reader has kept in the log since before it.
+        self.memo = Memo(connection)
         self._connection = connection
         self._log = os.open(connection.filename_wal, os.O_WRONLY)
         self._log_is_sound = True
@@ -78,7 +80,7 @@ class Writer:
     def run(self, command: Callable[[Tx], T], now: float, *, synced: bool) -> tuple[T, list[Fact]]:
         """Commit a command to the log. If it raises, nothing is written."""
         connection = self._connection
-        tx = Tx(connection, now, synced)
+        tx = Tx(connection, now, synced, self.memo)
         try:
             connection.execute("BEGIN IMMEDIATE")
             try:
@@ -94,7 +96,7 @@ class Writer:
         return result, tx.facts
 
     def read(self, query: Callable[[Db], T]) -> T:
-        return read_on(self._connection, query)
+        return read_on(self._connection, query, self.memo)
 
     def flush(self) -> None:
         """Put on the disk all that was committed before this call, or raise `OSError`."""

@@ -1,0 +1,76 @@
+"""The answers to queries about how things are set up, kept until any of that changes.
+
+A turn asks some twenty such questions, and they seldom get a new answer. SQLite's triggers report
+each change, in whichever statement or cascade, so no command has to know of this.
+"""
+
+import re
+from collections.abc import Hashable
+from typing import Any
+
+import apsw
+
+# The columns that such a query may read, where that is not all of them.
+_WATCHED = {
+    "assignments": "bot_id, audience_id",
+    "attention_rules": "",
+    "bots": "",
+    "browser_access": "",
+    "channels": "",
+    "inbox_triggers": "",
+    "mcp_servers": "",
+    "member_browsers": "",
+    "members": "channel_id, kind, id, can_send, nickname",
+    "models": "",
+    "outages": "",
+    "provider_accounts": "bot_id",
+    "schedules": "bot_id, audience_id",
+    "sessions": "session_id, toolsets, retired",
+    "settings": "",
+    "web_search": "",
+    "workspace_grants": "",
+}
+_MOST_ANSWERS = 2048
+
+
+class Memo:
+    """For the only connection that writes. Whoever writes through another must `forget`."""
+
+    def __init__(self, connection: apsw.Connection) -> None:
+        self.answers: dict[Hashable, Any] = {}
+        self._verdicts: dict[str, bool] = {}
+        self._unwatched: dict[str, set[str]] = {}  # The words that may not go with each table.
+        connection.create_scalar_function("forget", self.forget, 0)
+        connection.set_rollback_hook(self.forget)
+        for (table,) in list(connection.execute("SELECT DISTINCT tbl_name FROM sqlite_schema")):
+            if table in _WATCHED:
+                self._watch(connection, table, _WATCHED[table])
+            else:
+                self._unwatched[table] = {table}
+
+    def forget(self, *_: object) -> None:
+        self.answers.clear()
+
+    def keep(self, question: Hashable, answer: object) -> None:
+        if len(self.answers) >= _MOST_ANSWERS:
+            self.forget()
+        self.answers[question] = answer
+
+    def watches(self, sql: str) -> bool:
+        """Whether the statement names nothing whose change would go unnoticed."""
+        if sql not in self._verdicts:
+            words = set(re.findall(r"\w+|\*", sql))
+            self._verdicts[sql] = all(words.isdisjoint(self._unwatched.get(w, ())) for w in words)
+        return self._verdicts[sql]
+
+    def _watch(self, connection: apsw.Connection, table: str, columns: str) -> None:
+        update = "UPDATE"
+        if columns:
+            update += f" OF {columns}"
+            every = {row[1] for row in connection.execute(f"PRAGMA table_info({table})")}
+            self._unwatched[table] = {*every, "*"} - {*columns.split(", ")}
+        for number, change in enumerate(("INSERT", "DELETE", update)):
+            connection.execute(
+                f"""CREATE TEMP TRIGGER forget_{table}_{number} AFTER {change} ON {table}
+                    BEGIN SELECT forget(); END"""
+            )
