@@ -61,16 +61,11 @@ class Runtime:
 
     @cached_property
     def sandboxes(self) -> "Sandboxes":
-        from actors.sandboxes.command import Services
         from actors.sandboxes.directory import Sandboxes
+        from actors.sandboxes.hosted import Services
 
-        services = Services(
-            self.home,
-            self.database,
-            self.facts,
-            self.sandbox,
-            self.memories.publisher.still_writing,
-        )
+        writing = self.memories.publisher.still_writing
+        services = Services(self.home, self.database, self.facts, writing)
         return Sandboxes(services, self.supervisor, self.attended)
 
     @property

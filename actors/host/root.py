@@ -23,6 +23,7 @@ from actors.toolbox.tool import Tool
 from actors.toolbox.toolbox import Toolbox
 from actors.tools import catalog
 from harness import disk
+from harness.access import grants
 from harness.errors import Refusal
 from harness.home import Home
 from harness.portability.backup import markers
@@ -59,7 +60,7 @@ async def open_host(
             database = Database(root, home.database, facts, now, partial(_prepare, home))
             models.look_ups.database = database
             await database.first_attempt()
-            sandbox = Sandbox(database, workers)
+            sandbox = Sandbox(partial(_granted, database), workers)
             runtime = Runtime(
                 home=home,
                 now=now,
@@ -80,6 +81,12 @@ async def open_host(
             )
             root.spawn("workforce", partial(workforce, runtime), Policy(essential=True))
             yield runtime
+
+
+def _granted(database: Database) -> list[str]:
+    if database.problem is not None:
+        return []
+    return [each.path for each in database.peek(partial(grants.active, bot_id=None))]
 
 
 def _excuse(error: Exception) -> str | None:

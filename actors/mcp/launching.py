@@ -67,7 +67,7 @@ class Launcher:
         plan, watch = await self.workers.run(
             confinement.plan, home, server, environment, its_paths, granted
         )
-        limiter = Limiter(self.database.peek(partial(limits.of, reach=watch.reach)))
+        limiter = Limiter(self.database.peek(limits.chosen).here(watch.reach))
         launch = Launch(server.command, PIPE, limiter, stdin=PIPE, variables=secrets.env)
         async with self.sandbox.open(launch, plan, watch, notes=[]) as process:
             yield process, limiter

@@ -60,20 +60,12 @@ class Namespaces:
         passed = [report, *joined]
         return [ENTER, *map(str, passed), "--"], passed
 
-    async def new_socket(self, family: int = socket.AF_INET) -> trio.socket.SocketType:
+    async def new_socket(self, family: int) -> trio.socket.SocketType:
         """One on the sandbox's own network. Raises `OSError` if it has none of that family."""
         _, descriptors = await self._ask("socket", str(int(family)))
         if not descriptors:
             raise OSError("the sandbox has no such network")
         return trio.socket.from_stdlib_socket(socket.socket(fileno=descriptors[0]))
-
-    async def new_listener(self) -> trio.SocketListener:
-        """On a free port of the sandbox's loopback."""
-        listening = await self.new_socket()
-        with trio.CancelScope(shield=True):
-            await listening.bind(("127.0.0.1", 0))
-        listening.listen(socket.SOMAXCONN)
-        return trio.SocketListener(listening)
 
     async def ports(self) -> set[int]:
         """Those that something listens on."""

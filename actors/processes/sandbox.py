@@ -3,10 +3,9 @@
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import TYPE_CHECKING
@@ -18,8 +17,6 @@ from actors.processes.children import Limiter, open_child
 from actors.processes.output import Output
 from actors.processes.patrol import patrol
 from actors.processes.workers import Workers
-from actors.store.database import Database
-from harness.access import grants
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.sandbox import bubblewrap, layout, system
@@ -49,8 +46,8 @@ class Launch:
 
 
 class Sandbox:
-    def __init__(self, database: Database, workers: Workers) -> None:
-        self._database = database
+    def __init__(self, granted: Callable[[], list[str]], workers: Workers) -> None:
+        self._granted = granted
         self._workers = workers
         self._program: str | None = None
 
@@ -153,12 +150,7 @@ class Sandbox:
 
     async def _find(self) -> str | None:
         """Not where a bot could have put one."""
-        granted = []
-        if self._database.problem is None:
-            granted = [
-                each.path for each in self._database.peek(partial(grants.active, bot_id=None))
-            ]
-        return await trio.to_thread.run_sync(_which, granted)
+        return await trio.to_thread.run_sync(_which, self._granted())
 
     async def _try(self, program: str) -> str | None:
         """What went wrong, if anything."""

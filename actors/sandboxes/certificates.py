@@ -5,38 +5,36 @@ Its key is only in the host's memory, and only commands that have such a secret 
 
 import os
 import ssl
-import sys
+import tempfile
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from ipaddress import ip_address
-from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.hazmat.primitives.serialization import (
+    BestAvailableEncryption,
+    Encoding,
+    PrivateFormat,
+)
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 _ISSUER = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "BotHarness sandbox authority")])
 _SUBJECT = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "BotHarness sandbox proxy")])
 _LIFE = timedelta(days=3650)
-_SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 _KEY = ec.generate_private_key(ec.SECP256R1())
 
 
 @cache
-def bundle() -> str:
-    """What this machine trusts, and this authority."""
+def authority() -> str:
     signs = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
     own = _certificate(_ISSUER, _KEY, x509.BasicConstraints(ca=True, path_length=0), signs)
-    files = filter(None, (ssl.get_default_verify_paths().cafile, *_SYSTEM_BUNDLES))
-    usual = next(filter(Path.is_file, map(Path, files)), None)
-    return f"{usual.read_text('ascii', 'ignore') if usual else ''}\n{own.decode()}"
+    return own.decode()
 
 
 @lru_cache(maxsize=256)
 def server_context(host: str) -> ssl.SSLContext:
-    assert sys.platform == "linux"
     key = ec.generate_private_key(ec.SECP256R1())
     name: x509.GeneralName
     try:
@@ -47,9 +45,11 @@ def server_context(host: str) -> ssl.SSLContext:
     chain = _certificate(_SUBJECT, key, x509.SubjectAlternativeName([name]), serves)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.set_alpn_protocols(["http/1.1"])
-    with os.fdopen(os.memfd_create("certificate"), "wb", buffering=0) as file:
-        file.write(chain + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
-        context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
+    password = os.urandom(32).hex().encode()  # `ssl` reads a key only from a file.
+    locked = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, BestAvailableEncryption(password))
+    with tempfile.NamedTemporaryFile(buffering=0) as file:
+        file.write(chain + locked)
+        context.load_cert_chain(file.name, password=password)
     return context
 
 

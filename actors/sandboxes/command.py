@@ -1,146 +1,143 @@
-"""One command in a Session's sandbox, from its start until the last of its processes has ended."""
+"""One command, as the machine that runs it knows it. Nothing here decides what is allowed."""
 
+import errno
 import os
+import signal
+import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 import trio
+from msgspec import Struct
 
-from actors.net import network
-from actors.net.addresses import Rules
+from actors.processes import clean_environment, open_child
 from actors.processes.children import Limiter
-from actors.processes.namespaces import Namespaces
 from actors.processes.output import Output
-from actors.processes.sandbox import Launch, Sandbox
-from actors.sandboxes.consent import Consent
-from actors.sandboxes.provisions import Provisions
-from actors.sandboxes.proxy import Proxy
-from actors.store.database import Database
-from actors.store.facts import Facts
-from harness.access import secrets
+from harness.access.records import Reach, RootKind
 from harness.access.secrets import Secret
+from harness.disk import Space
+from harness.errors import Refusal
 from harness.home import Home
-from harness.ids import BotId
+from harness.redaction import Redactor
 from harness.sandbox import system
-from harness.sandbox.records import Confinement, GitFilesBefore, Outcome
-from harness.sessions.records import Session
-from harness.settings import hosts, values
+from harness.sandbox.limits import Limits
+from harness.sandbox.records import Outcome
 
-MOST_LINGERING = 8  # Commands of one sandbox that have ended and left processes running.
+TAIL_BYTES = 1500
 
-# The text is in no command line but its shell's, or `pkill -f` would end the sandbox's own helpers.
-_TEXT = "BOTHARNESS_COMMAND"
-_RUN_TEXT = f'set -- "${_TEXT}"; unset {_TEXT}; exec "$0" -c -- "$1"'
+_NEXT_TO_NOTHING_BYTES = 2**20
+_NOBODY_IS_WATCHING = {
+    "GIT_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    "NO_COLOR": "1",
+    "PAGER": "cat",
+    "PYTHONUNBUFFERED": "1",
+    "TERM": "dumb",
+}
 
 
-@dataclass(frozen=True)
-class Services:
-    home: Home
-    database: Database
-    facts: Facts
-    sandbox: Sandbox
-    writing: Callable[[BotId], AbstractContextManager[None]]  # While its Memory may be written.
+class Terms(Struct, frozen=True, kw_only=True):
+    text: str
+    reach: Reach
+    owner: str | None  # The Assignment that may go on writing the repositories that it creates.
+    variables: dict[str, str]
+    limits: Limits
+    seconds: float
+    room: int  # For its output, in bytes.
+    network: bool = False  # Whether it has the machine's own, in place of the proxy.
+
+
+class Given(Struct, frozen=True):
+    """What a command gets of its Session's secrets. One with hosts comes without its value."""
+
+    secrets: dict[str, Secret] = {}
+    authority: str = ""  # The certificate by which the proxy speaks for those hosts.
+
+    @property
+    def values(self) -> dict[str, str]:
+        return {name: each.secret for name, each in self.secrets.items() if not each.hosts}
 
 
 @dataclass(eq=False)
 class Command:
-    session: Session
-    plan: Confinement
-    watch: GitFilesBefore
-    text: str
-    output: Output
-    limiter: Limiter
-    timeout_seconds: float
+    terms: Terms
+    redactor: Redactor
     on_started: Callable[[], None]
-    on_asking: Callable[[bool], None]
+    given: Given = field(default_factory=Given)
     outcome: Outcome = field(default_factory=Outcome)
-    answered: trio.Event = field(default_factory=trio.Event)  # The outcome is whole.
-    ended: trio.Event = field(default_factory=trio.Event)
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
-    secrets: dict[str, Secret] = field(default_factory=dict)  # Its sandbox gives it these.
+    tail: Callable[[], str] = str  # The end of its output so far.
     proxy_port: int | None = None
 
-    async def run(
-        self, services: Services, within: Namespaces, lingering: Callable[[], int]
-    ) -> None:
-        """`lingering` counts the other commands that have left processes."""
-        consent = Consent(
-            services.database, services.facts, self.session, self.text, self.on_asking
-        )
-        held = partial(secrets.of_session, services.home, self.session)
-        proxy, provisions = Proxy(consent, partial(self._rules, services), held), Provisions()
-        add = partial(provisions.add_secrets, self.secrets, proxied=not self.plan.network)
-        if self.secrets:
-            await trio.to_thread.run_sync(add)
-        async with await within.new_listener() as listener, trio.open_nursery() as nursery:
-            self.proxy_port = listener.socket.getsockname()[1]
-            if not self.plan.network:
-                provisions.add_proxy(self.proxy_port)
-                nursery.start_soon(proxy.serve, listener)
 
-            def answer() -> None:
-                self.outcome.notes += proxy.refusals
-                self.outcome.went_out = bool(consent.reached)
-                self.answered.set()
+class Run:
+    """A command on this machine: its environment, its output and its limits."""
 
-            await self._execute(services.sandbox, within, provisions, lingering, answer)
-            if not self.answered.is_set():
-                if self.outcome.status and (unanswered := set(consent.asking)):
-                    await self._await_late_answers(consent, unanswered)
-                answer()
-            nursery.cancel_scope.cancel()
+    def __init__(self, home: Home, command: Command) -> None:
+        terms = command.terms
+        folder = next(root.path for root in terms.reach.roots if root.kind is RootKind.OUTPUT)
+        self.command = command
+        self.output = Output(Path(folder), terms.room, command.redactor)
+        self.limiter = Limiter(terms.limits.here(terms.reach))
+        self._home = home
+        command.tail = partial(self.output.tail, TAIL_BYTES)
 
-    async def _execute(
-        self,
-        sandbox: Sandbox,
-        within: Namespaces,
-        provisions: Provisions,
-        lingering: Callable[[], int],
-        answer: Callable[[], None],
-    ) -> None:
-        outcome, shell, (reports, report) = self.outcome, system.shell(), os.pipe()
-        variables = provisions.variables | {_TEXT: self.text}
-        async with (
-            trio.lowlevel.FdStream(reports) as reading,
-            trio.lowlevel.FdStream(report) as writing,
-            self.output.collecting() as output,
-        ):
-            argv = [shell, "-c", _RUN_TEXT, shell]
-            launch = Launch(
-                argv, output, self.limiter, variables=variables, within=(within, report)
+    def environment(self) -> dict[str, str]:
+        """This program's own Python comes last on the path, for a machine that has no other."""
+        environment = {"LANG": "C.UTF-8", **clean_environment(), **_NOBODY_IS_WATCHING}
+        environment |= self.command.terms.variables
+        path = [*os.get_exec_path(environment), str(Path(sys.executable).parent)]
+        return environment | {"PATH": ":".join(dict.fromkeys(path))}
+
+    def folder(self) -> str:
+        if not Path(folder := self.command.terms.reach.folder).is_dir():
+            raise Refusal("not-found", f"Your folder, {folder}, has been moved or removed.")
+        return folder
+
+    def conclude(self) -> None:
+        """Once all of its output has been collected."""
+        outcome, output = self.command.outcome, self.output
+        outcome.output = self.limiter.limits.without_echo(output.excerpt())
+        outcome.tail = output.tail(TAIL_BYTES)
+        outcome.limit_notes = self._limit_notes(outcome)
+        if output.file:
+            outcome.output_file = str(output.file)
+            if output.saved < output.size:
+                outcome.limit_notes.append(f"The file holds only the first {output.saved:,} bytes.")
+
+    def _limit_notes(self, outcome: Outcome) -> list[str]:
+        limits, passed = self.limiter.limits, outcome.passed
+        notes = [f"It {limits.explain(passed)}, and was killed."] if passed else []
+        if Space(self._home.root).spare < _NEXT_TO_NOTHING_BYTES:
+            notes.append(
+                "The disk is full but for the host's reserve, so no file can be written. Delete "
+                "what you do not need, or tell the Human."
             )
-            plan = provisions.added_to(self.plan)
-            async with sandbox.open(launch, plan, self.watch, outcome.git_notes) as process:
-                writing.close()
-                self.on_started()
-                left = b""
-                with trio.move_on_after(self.timeout_seconds):
-                    left = await reading.receive_some()
-                    outcome.status = int(left) if left else await process.wait()
-                outcome.passed = self.limiter.passed()
-                if left and lingering() >= MOST_LINGERING:
-                    outcome.notes.append(
-                        f"What it left running was killed: {MOST_LINGERING} other commands have "
-                        "left processes already. End some of those."
-                    )
-                elif left:
-                    async with self.output.discarding_the_rest():
-                        outcome.git_notes += await sandbox.settle(self.watch)
-                        answer()
-                        await process.wait()
-
-    async def _await_late_answers(self, consent: Consent, unanswered: set[str]) -> None:
-        """It gave up before the Human had answered. Its result waits, so the answer is of use."""
-        await consent.answers()
-        if allowed := sorted(unanswered & consent.reached):
-            self.outcome.notes.append(
-                f"It ended before the Human allowed {', '.join(allowed)}. Run it again."
+        elif outcome.status == 128 + signal.SIGXFSZ:
+            notes.append(
+                "A file would have grown into the host's reserve of disk, which is nearly full."
             )
+        elif self.limiter.ram_disks and os.strerror(errno.ENOSPC) in outcome.tail:
+            notes.append(
+                "/tmp, /dev/shm and HOME are in memory, each with a limit of "
+                f"{limits.ram_disk_mb:,} MB. Keep large files in your own folder."
+            )
+        return notes
 
-    async def _rules(self, services: Services) -> Rules:
-        if not self.session.audience.is_home:
-            return await network.rules(services.home, frozenset())
-        opened = services.database.peek(values.current).fetch_private_hosts
-        return await network.rules(services.home, hosts.parse(opened))
+
+async def run_unconfined(home: Home, command: Command) -> None:
+    run, outcome = Run(home, command), command.outcome
+    argv = [system.shell(), "-c", "--", command.terms.text]
+    environment = run.environment() | command.given.values
+    start = partial(open_child, home, argv, cwd=run.folder(), env=environment)
+    async with (
+        run.output.collecting() as output,
+        start(stdout=output, stderr=output, limiter=run.limiter) as process,
+    ):
+        command.on_started()
+        with trio.move_on_after(command.terms.seconds):
+            outcome.status = await process.wait()
+        outcome.passed = run.limiter.passed()
+    run.conclude()

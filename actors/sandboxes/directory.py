@@ -3,11 +3,12 @@
 from collections.abc import Container
 
 from actors.kernel.actor import Context, Supervisor
-from actors.sandboxes.command import Command, Services
-from actors.sandboxes.session_sandbox import SessionSandbox
+from actors.sandboxes.hosted import Services
+from actors.sandboxes.session_sandbox import OpenBox, SessionSandbox
 from harness.errors import Refusal
 from harness.ids import BotId, SessionId, mint
 from harness.sandbox.records import RunningSandbox
+from harness.sessions.records import Session
 
 
 class Sandboxes:
@@ -19,11 +20,10 @@ class Sandboxes:
         self._attended = attended
         self._of_session: dict[SessionId, SessionSandbox] = {}
 
-    def for_command(self, command: Command) -> SessionSandbox:
-        session, ram_disk_mb = command.session, command.limiter.limits.ram_disk_mb
+    def of(self, session: Session, open_box: OpenBox) -> SessionSandbox:
         if (found := self._of_session.get(session.root_id)) and found.is_open:
             return found
-        sandbox = SessionSandbox(self._services, session, self._attended, ram_disk_mb)
+        sandbox = SessionSandbox(self._services, session, self._attended, open_box)
 
         async def live(context: Context[None]) -> None:
             try:

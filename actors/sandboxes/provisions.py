@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import ssl
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from pathlib import Path
 from msgspec import structs
 
 from actors.sandboxes import stand_ins
+from actors.sandboxes.command import Given
 from harness.access.secrets import Secret
 from harness.sandbox.places import inside
 from harness.sandbox.records import Confinement, Mount, Show
@@ -20,6 +22,7 @@ FOLDER = "/run/botharness"
 _OWN_LOOPBACK = "localhost,.localhost,127.0.0.1,::1,0.0.0.0"
 # Their usual timeouts would be over before the Human has seen the card.
 _PATIENCE = {"PIP_DEFAULT_TIMEOUT": "300", "UV_HTTP_TIMEOUT": "300"}
+_SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 _TRUST = (
     "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT",
     "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",
@@ -28,7 +31,8 @@ _TRUST = (
 
 @dataclass(repr=False)
 class Provisions:
-    variables: dict[str, str] = field(default_factory=dict)
+    folder: str  # Of its files.
+    variables: dict[str, str]
     files: dict[str, str] = field(default_factory=dict)
     # Nobody is there to confirm a host's key. One that changes while the sandbox lasts is refused.
     ssh: list[str] = field(
@@ -43,23 +47,23 @@ class Provisions:
         named = {"http_proxy": url, "https_proxy": url, "all_proxy": url, "no_proxy": _OWN_LOOPBACK}
         self.variables |= {**_PATIENCE, **named, **{k.upper(): v for k, v in named.items()}}
         self.variables["NODE_USE_ENV_PROXY"] = "1"
-        self.files[script := f"{FOLDER}/ssh_tunnel.py"] = _ssh_tunnel()
+        self.files[script := f"{self.folder}/ssh_tunnel.py"] = _ssh_tunnel()
         python = shlex.quote(sys.executable).replace("%", "%%")
         self.ssh.append(f"ProxyCommand {python} -I -S {script} {port} %h %p")
 
-    def add_secrets(self, secrets: Mapping[str, Secret], *, proxied: bool) -> None:
+    def add_secrets(self, given: Given, *, proxied: bool) -> None:
         """Those with hosts are of use only through the proxy."""
-        for name, each in secrets.items():
+        for name, each in given.secrets.items():
             if proxied or not each.hosts:
                 self.variables[name] = stand_ins.of(name) if each.hosts else each.secret
             if each.is_private_key and not each.hosts:
-                self.files[key := f"{FOLDER}/{name}.key"] = f"{each.secret}\n"
+                self.files[key := f"{self.folder}/{name}.key"] = f"{each.secret}\n"
                 self.ssh.append(f"IdentityFile {key}")
-        if proxied and any(each.hosts for each in secrets.values()):
-            from actors.sandboxes import certificates  # Slow to import, and seldom needed.
-
-            self.files[bundle := f"{FOLDER}/certificates.pem"] = certificates.bundle()
-            self.files[config := f"{FOLDER}/gitconfig"] = _git_sign_ins(secrets)
+        if proxied and given.authority:
+            self.files[bundle := f"{self.folder}/certificates.pem"] = (
+                f"{_trusted_here()}\n{given.authority}"
+            )
+            self.files[config := f"{self.folder}/gitconfig"] = _git_sign_ins(given.secrets)
             self.variables |= dict.fromkeys(_TRUST, bundle)
             self.variables |= {  # Git reads this last, so a repository's own helper comes first.
                 "GIT_CONFIG_COUNT": "1",
@@ -85,6 +89,13 @@ def _git_sign_ins(secrets: Mapping[str, Secret]) -> str:
             for scheme in ("https", "http") if re.search(r":\d+$", host) else ("https",):
                 lines += [f'[credential "{scheme}://{host}"]', f'helper = "{helper}"']
     return "\n".join([*lines, ""])
+
+
+@cache
+def _trusted_here() -> str:
+    files = filter(None, (ssl.get_default_verify_paths().cafile, *_SYSTEM_BUNDLES))
+    usual = next(filter(Path.is_file, map(Path, files)), None)
+    return usual.read_text("ascii", "ignore") if usual else ""
 
 
 @cache

@@ -46,7 +46,8 @@ class Proxy:
         self._rules = rules
         self._secrets = secrets
 
-    async def serve(self, listener: trio.SocketListener) -> None:
+    async def serve(self, listener: trio.abc.Listener[trio.SocketStream]) -> None:
+        """Until the listener is closed, and the last connection has ended."""
         room = trio.Semaphore(MOST_CONNECTIONS)
 
         async def serve_one(stream: trio.SocketStream) -> None:
@@ -60,6 +61,8 @@ class Proxy:
                 await room.acquire()
                 try:
                     nursery.start_soon(serve_one, await listener.accept())
+                except trio.ClosedResourceError:
+                    return
                 except OSError:  # The host is out of descriptors for now.
                     room.release()
                     await trio.sleep(0.1)

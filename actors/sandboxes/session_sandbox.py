@@ -7,17 +7,16 @@
 | When a secret whose value it was given is changed or taken away | |
 """
 
-from collections.abc import Container, Mapping
-from contextlib import ExitStack, nullcontext, suppress
-from subprocess import DEVNULL
+from collections.abc import Callable, Container, Mapping
+from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext, suppress
 
 import trio
 
 from actors.kernel.actor import Context
 from actors.kernel.pulse import Pulse
 from actors.monitoring.tracebacks import first_cause
-from actors.processes.namespaces import Namespaces
-from actors.sandboxes.command import Command, Services
+from actors.sandboxes.box import Box
+from actors.sandboxes.hosted import Hosted, Services
 from actors.sandboxes.viewing import View
 from harness.access import secrets
 from harness.access.secrets import Secret, SecretsChanged
@@ -29,37 +28,43 @@ from harness.bots.registry import BotChanged
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.quoting import clip
-from harness.sandbox.records import Limit, Outcome, RunningSandbox, SandboxesChanged
+from harness.sandbox.records import Limit, RunningSandbox, SandboxesChanged
 from harness.sessions.log import LogRewritten
 from harness.sessions.ownership import Interrupted, Unattended
 from harness.sessions.records import Session
+
+OpenBox = Callable[[], AbstractAsyncContextManager[Box]]
 
 _ENDED = Refusal("cancelled", "The sandbox was stopped, and this command with it.")
 
 
 class SessionSandbox:
     def __init__(
-        self, services: Services, session: Session, attended: Container[SessionId], ram_disk_mb: int
+        self,
+        services: Services,
+        session: Session,
+        attended: Container[SessionId],
+        open_box: OpenBox,
     ) -> None:
         self.session = session
         self._services = services
         self._attended = attended
-        self._ram_disk_mb = ram_disk_mb
+        self._open_box = open_box
         self._kept = False
         self._values_given: set[tuple[str, str]] = set()
-        self._commands: list[Command] = []
-        self._failures: dict[Command, BaseException] = {}
+        self._commands: list[Hosted] = []
+        self._failures: dict[Hosted, BaseException] = {}
         self._views: dict[int, View] = {}
         self._scope = trio.CancelScope()
-        self._starting = trio.Lock()
-        self._running: tuple[Namespaces, trio.Nursery] | None = None
+        self._viewing = trio.Lock()
+        self._running: tuple[Box, trio.Nursery] | None = None
         self._failure: BaseException = _ENDED
         self._over = False
         self._changed = Pulse()
 
     @property
     def is_open(self) -> bool:
-        return not self._scope.cancel_called
+        return not self._scope.cancel_called and (not self._running or self._running[0].is_alive)
 
     async def live(self, context: Context[None]) -> None:
         if self._over:  # Its supervisor restarts what crashes, but the next command makes another.
@@ -67,11 +72,8 @@ class SessionSandbox:
         try:
             with self._scope, self._listening():
                 self._end_unless_needed()
-                async with (
-                    self._services.sandbox.namespaces(self._ram_disk_mb, DEVNULL) as within,
-                    trio.open_nursery() as nursery,
-                ):
-                    self._running = within, nursery
+                async with self._open_box() as box, trio.open_nursery() as nursery:
+                    self._running = box, nursery
                     self._changed.fire()
                     await context.rest()
         except (Refusal, OSError) as failure:
@@ -81,30 +83,25 @@ class SessionSandbox:
             self._over = True
             self._tell()
 
-    async def run(self, command: Command) -> Outcome:
+    async def run(self, hosted: Hosted) -> None:
         """Cancelling this kills the command, unless the Human keeps it past the Session's end."""
-        async with self._starting:
-            within, _ = await self._started()
-            if not within.fits(command.plan):
-                await self._rearrange(within, command)
-            _, nursery = await self._started()
-            command.secrets = secrets.of_session(self._services.home, self.session)
-            self._values_given |= _values(command.secrets)
-            self._commands.append(command)
-            nursery.start_soon(self._run, command, within)
+        box, nursery = await self._started()
+        hosted.secrets = secrets.of_session(self._services.home, self.session)
+        self._values_given |= _values(hosted.secrets)
+        self._commands.append(hosted)
+        nursery.start_soon(self._run, hosted, box)
         try:
-            await command.answered.wait()
+            await hosted.answered.wait()
         except trio.Cancelled:
             if self.session.root_id in self._attended or not (self._kept and self.is_open):
-                command.scope.cancel()
+                hosted.command.scope.cancel()
                 with trio.CancelScope(shield=True):
-                    await command.ended.wait()
+                    await hosted.ended.wait()
             raise
         finally:
-            failure = self._failures.pop(command, None)
+            failure = self._failures.pop(hosted, None)
         if failure:
             raise failure.with_traceback(None) if failure is _ENDED else failure
-        return command.outcome
 
     def keep(self, kept: bool) -> None:
         self._kept = kept
@@ -124,72 +121,57 @@ class SessionSandbox:
             return RunningSandbox(
                 self.session.root_id,
                 self.session.bot_id,
-                [clip(each.text, 500) for each in self._commands],
-                sorted(ports - {each.proxy_port for each in self._commands}),
+                [clip(each.command.terms.text, 500) for each in self._commands],
+                sorted(ports - {each.command.proxy_port for each in self._commands}),
                 self._kept,
             )
         return None
 
     async def view(self, port: int) -> str:
         """The address at which the Human's browser reaches that port."""
-        async with self._starting:
-            within, nursery = await self._started()
+        async with self._viewing:
+            box, nursery = await self._started()
             if port not in self._views:
                 (listener,) = await trio.open_tcp_listeners(0, host="127.0.0.1")
                 if not self.is_open:
                     listener.socket.close()
                     raise _ENDED.with_traceback(None)
-                self._views[port] = View(within, port, listener)
+                self._views[port] = View(box, port, listener)
                 nursery.start_soon(self._views[port].serve)
             return self._views[port].url
 
-    async def _started(self) -> tuple[Namespaces, trio.Nursery]:
-        await self._changed.until(lambda: self._over or (self._running and self.is_open))
+    async def _started(self) -> tuple[Box, trio.Nursery]:
+        await self._changed.until(
+            lambda: self._over or (self._running and not self._scope.cancel_called)
+        )
         if self._over or self._running is None:
             raise self._failure.with_traceback(None)
         return self._running
 
-    async def _rearrange(self, within: Namespaces, command: Command) -> None:
-        if running := list(self._commands):
-            command.outcome.notes.append(
-                "Your folders have changed, so what still ran in the sandbox was ended first."
-            )
-        for each in running:
-            each.scope.cancel()
-        for each in running:
-            await each.ended.wait()
-        try:
-            await within.make_fit(command.plan)
-        except Refusal:
-            self._scope.cancel()
-            raise
-
-    async def _run(self, command: Command, within: Namespaces) -> None:
+    async def _run(self, hosted: Hosted, box: Box) -> None:
         failure: BaseException = _ENDED
+        command = hosted.command
         try:
             self._tell()
             bot_id, is_home = self.session.bot_id, self.session.audience.is_home
             with self._services.writing(bot_id) if is_home else nullcontext(), command.scope:
-                await command.run(self._services, within, self._lingering)
+                await hosted.run(self._services, box)
         except Exception as error:
             failure = first_cause(error)
         finally:
-            self._commands.remove(command)
-            if not command.answered.is_set():
-                self._failures[command] = failure
-            if command.outcome.passed is Limit.MEMORY and not self._commands:
+            self._commands.remove(hosted)
+            if not hosted.answered.is_set():
+                self._failures[hosted] = failure
+            if command.outcome.passed is Limit.MEMORY and box.has_ram_disks and not self._commands:
                 # Full RAM disks count as memory, and would end every command that follows.
                 command.outcome.notes.append("/tmp and HOME were emptied.")
                 self._scope.cancel()
-            if not within.is_alive:
+            if not box.is_alive:
                 self._scope.cancel()
-            command.answered.set()
-            command.ended.set()
+            hosted.answered.set()
+            hosted.ended.set()
             self._end_unless_needed()
             self._tell()
-
-    def _lingering(self) -> int:
-        return sum(each.answered.is_set() for each in self._commands)
 
     def _listening(self) -> ExitStack:
         listen, session, stack = self._services.facts.listen, self.session, ExitStack()

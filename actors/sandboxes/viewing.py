@@ -5,23 +5,20 @@ is refused: that keeps out other users and other sites, and keeps localhost's co
 """
 
 import secrets
-import socket
 from contextlib import suppress
 
 import h11
 import trio
 
 from actors.net import tunnels
-from actors.processes.namespaces import Namespaces
+from actors.sandboxes.box import Box
 from actors.sandboxes.exchange import Side, pass_on
 from harness.errors import Refusal
 
-_LOOPBACKS = ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"))
-
 
 class View:
-    def __init__(self, within: Namespaces, port: int, listener: trio.SocketListener) -> None:
-        self._within = within
+    def __init__(self, box: Box, port: int, listener: trio.SocketListener) -> None:
+        self._box = box
         self._port = port
         self._listener = listener
         self._name = f"{secrets.token_hex(16)}.localhost"
@@ -37,21 +34,9 @@ class View:
                 name = dict(request.headers).get(b"host", b"").partition(b":")[0]
                 if not secrets.compare_digest(name, self._name.encode()):
                     return await browser.refuse(403, "Use the link from `botharness sandbox open`.")
-                if (server := await self._connect()) is None:
+                if (server := await self._box.connect(self._port)) is None:
                     return await browser.refuse(502, f"Nothing listens on port {self._port} now.")
                 async with server:
                     await pass_on(request, browser, Side(server, h11.CLIENT))
                 browser.http.start_next_cycle()
-        return None
-
-    async def _connect(self) -> trio.SocketStream | None:
-        for family, address in _LOOPBACKS:
-            with suppress(OSError):
-                inside = await self._within.new_socket(family)
-                try:
-                    await inside.connect((address, self._port))
-                except BaseException:
-                    inside.close()
-                    raise
-                return trio.SocketStream(inside)
         return None

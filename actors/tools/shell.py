@@ -1,28 +1,18 @@
 """Commands: unasked inside the sandbox, and anything more only with approval."""
 
-import errno
-import os
 import re
 import shlex
-import signal
-import sys
-from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from math import inf
-from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-import trio
 from msgspec import Meta, Struct
 
 from actors.agent.call import Call
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
-from actors.processes import clean_environment, open_child
-from actors.processes.children import Limiter
-from actors.processes.output import Output
 from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
@@ -30,12 +20,11 @@ from harness.access import exposure, secrets
 from harness.access.records import Need, Reach, RootKind
 from harness.audiences.records import Access
 from harness.bots import registry as bots
-from harness.disk import Space
 from harness.errors import Refusal
 from harness.quoting import is_from_host
-from harness.sandbox import layout, limits, system
+from harness.sandbox import limits
 from harness.sandbox.git import copying
-from harness.sandbox.records import Limit, Outcome
+from harness.sandbox.records import Outcome
 from harness.sessions.events import Brings, Input, InputCause
 from harness.sessions.records import Role
 from harness.signatures import about
@@ -44,8 +33,6 @@ from harness.workspace import path_guessing
 
 MAX_COMMAND_BYTES = 100_000  # Linux takes no argument of 128 KiB.
 
-_PROGRESS_BYTES = 1500
-_NEXT_TO_NOTHING_BYTES = 2**20
 _NO_FOLDER = 120  # An exit status that programs leave alone.
 _NOT_A_PROGRAM = (126, 127)
 _SCRIPT = re.compile(r"\s*\S+\.\w+(\s|$)")
@@ -56,14 +43,6 @@ _BLOCKED = re.compile(
     re.IGNORECASE,
 )
 _GIT_IS_READ_ONLY = re.compile(r"\.git/.*read-only file system", re.IGNORECASE)
-_NOBODY_IS_WATCHING = {
-    "GIT_EDITOR": "true",
-    "GIT_TERMINAL_PROMPT": "0",
-    "NO_COLOR": "1",
-    "PAGER": "cat",
-    "PYTHONUNBUFFERED": "1",
-    "TERM": "dumb",
-}
 
 
 class ShellAccess(StrEnum):
@@ -97,14 +76,6 @@ class _Ran(Struct, omit_defaults=True):
     notes: list[str] = []
 
 
-class _Run(NamedTuple):
-    text: str
-    output: Output
-    limiter: Limiter
-    seconds: float
-    on_started: Callable[[], None]
-
-
 async def shell(
     call: Call,
     *,
@@ -129,31 +100,21 @@ async def shell(
     if background := background or keep:
         call.job.require_room()
         await call.needs(Toolset.FILES)  # For `job_poll` and `job_stop`.
-    output = Output(
-        call.runtime.home.output(call.session.root_id), call.room - _FRAME_BYTES, call.redactor()
-    )
-    call.progress = partial(output.tail, _PROGRESS_BYTES)
-    has_grant = any(root.kind is RootKind.GRANT for root in call.reach().roots)
-    if has_grant or access is not ShellAccess.SANDBOX:
+    reach = call.reach()
+    if (
+        any(root.kind is RootKind.GRANT for root in reach.roots)
+        or access is not ShellAccess.SANDBOX
+    ):
         call.brings = Brings.TEXT  # It may read that, or the network, and act before it ends.
         await call.database.commit(partial(exposure.note, session_id=call.session.session_id))
-    limiter = Limiter(call.database.peek(partial(limits.of, reach=call.reach())))
     seconds = timeout_seconds or (inf if background else _DEFAULT_SECONDS)
-    on_started = call.job.move_to_background if background else lambda: None
-    run = _Run(_in(folder, command), output, limiter, seconds, on_started)
-    if access is ShellAccess.UNSANDBOXED:
-        outcome = await _unconfined(call, run)
-    else:
-        outcome = await _confined(call, run, network=access is ShellAccess.NETWORK, keep=keep)
+    outcome = await _run(call, _in(folder, command), seconds, access, background, keep)
     if outcome.went_out:
         call.brings = Brings.TEXT
     if (status := outcome.status) is None:
         notes.append(f"It timed out after {seconds:g} s and was killed.")
-    notes += _limit_notes(call, limiter, outcome.passed, status, output.tail(_PROGRESS_BYTES))
-    notes += outcome.notes
-    if output.file and output.saved < output.size:
-        notes.append(f"The file holds only the first {output.saved:,} bytes.")
-    said = output.tail(_PROGRESS_BYTES) if status else ""
+    notes += outcome.limit_notes + outcome.notes
+    said = outcome.tail if status else ""
     if outcome.git_notes:
         notes += outcome.git_notes
         await call.needs(Toolset.FILES)
@@ -171,8 +132,7 @@ async def shell(
         await call.needs(Toolset.FILES)
     elif status:
         notes += await in_thread(partial(_advice, call.reach(), folder, command, status, said))
-    excerpt = limiter.limits.without_echo(output.excerpt())
-    return _Ran(status, excerpt, str(output.file) if output.file else None, notes)
+    return _Ran(status, outcome.output, outcome.output_file, notes)
 
 
 def _meant(reach: Reach, folder: str, command: str, asked: str) -> tuple[str, str]:
@@ -215,67 +175,40 @@ def _advice(reach: Reach, folder: str, command: str, status: int, output: str) -
     return advice
 
 
-def _limit_notes(
-    call: Call, limiter: Limiter, passed: Limit | None, status: int | None, said: str
-) -> list[str]:
-    notes = [f"It {limiter.limits.explain(passed)}, and was killed."] if passed else []
-    if Space(call.runtime.home.root).spare < _NEXT_TO_NOTHING_BYTES:
-        notes.append(
-            "The disk is full but for the host's reserve, so no file can be written. Delete what "
-            "you do not need, or tell the Human."
-        )
-    elif status == 128 + signal.SIGXFSZ:
-        notes.append(
-            "A file would have grown into the host's reserve of disk, which is nearly full."
-        )
-    elif limiter.ram_disks and os.strerror(errno.ENOSPC) in said:
-        notes.append(
-            "/tmp, /dev/shm and HOME are in memory, each with a limit of "
-            f"{limiter.limits.ram_disk_mb:,} MB. Keep large files in your own folder."
-        )
-    return notes
-
-
-async def _confined(call: Call, run: _Run, *, network: bool, keep: bool) -> Outcome:
-    from actors.sandboxes.command import Command  # Many hosts run no command.
+async def _run(
+    call: Call, text: str, seconds: float, access: ShellAccess, background: bool, keep: bool
+) -> Outcome:
+    from actors.sandboxes.box import open_namespace_box  # Many hosts run no command.
+    from actors.sandboxes.command import Command, Given, Terms, run_unconfined
+    from actors.sandboxes.hosted import Hosted
 
     assert call.job
-    owner = None if call.session.role is Role.ORCHESTRATOR else call.session.root_id
-    plan, watch = await call.runtime.workers.run(
-        layout.plan, call.reach(), owner, _environment(call), network
+    runtime, session = call.runtime, call.session
+    bot = call.database.peek(lambda db: bots.get(db, session.bot_id))
+    terms = Terms(
+        text=text,
+        reach=call.reach(),
+        owner=None if session.role is Role.ORCHESTRATOR else session.root_id,
+        variables=copying.variables(bot.name, bot.bot_id),
+        limits=call.database.peek(limits.chosen),
+        seconds=seconds,
+        room=call.room - _FRAME_BYTES,
+        network=access is ShellAccess.NETWORK,
     )
-    command = Command(call.session, plan, watch, *run, call.job.set_asking)
-    sandbox = call.runtime.sandboxes.for_command(command)
+    on_started = call.job.move_to_background if background else lambda: None
+    command = Command(terms, call.redactor(), on_started)
+    call.progress = lambda: command.tail()
+    if access is ShellAccess.UNSANDBOXED:
+        held = secrets.of_session(runtime.home, session).items()
+        command.given = Given({name: each for name, each in held if not each.hosts})
+        await run_unconfined(runtime.home, command)
+        return command.outcome
+    open_box = partial(open_namespace_box, runtime.sandbox, runtime.workers, terms.limits)
+    sandbox = runtime.sandboxes.of(session, open_box)
     if keep:
         sandbox.keep(True)
-    return await sandbox.run(command)
-
-
-async def _unconfined(call: Call, run: _Run) -> Outcome:
-    if not Path(folder := call.reach().folder).is_dir():  # noqa: ASYNC240
-        raise Refusal("not-found", f"Your folder, {folder}, has been moved or removed.")
-    outcome, argv = Outcome(), [system.shell(), "-c", "--", run.text]
-    held = secrets.of_session(call.runtime.home, call.session).items()
-    environment = _environment(call) | {name: each.secret for name, each in held if not each.hosts}
-    start = partial(open_child, call.runtime.home, argv, cwd=folder, env=environment)
-    async with (
-        run.output.collecting() as output,
-        start(stdout=output, stderr=output, limiter=run.limiter) as process,
-    ):
-        run.on_started()
-        with trio.move_on_after(run.seconds):
-            outcome.status = await process.wait()
-        outcome.passed = run.limiter.passed()
-    return outcome
-
-
-def _environment(call: Call) -> dict[str, str]:
-    """The host's own Python comes last on the path, for a machine that has no other."""
-    environment = {"LANG": "C.UTF-8", **clean_environment(), **_NOBODY_IS_WATCHING}
-    bot = call.database.peek(lambda db: bots.get(db, call.session.bot_id))
-    environment |= copying.variables(bot.name, bot.bot_id)
-    path = [*os.get_exec_path(environment), str(Path(sys.executable).parent)]
-    return environment | {"PATH": ":".join(dict.fromkeys(path))}
+    await sandbox.run(Hosted(session, command, call.job.set_asking))
+    return command.outcome
 
 
 def _needed(call: Call, reach: Reach, asked: ShellAccess) -> ShellAccess:

@@ -17,7 +17,14 @@ class Limits(Struct, frozen=True):
     memory_mb: int
     processes: int
     disk_mb: int
-    folders: tuple[str, ...]  # Those that it can write, whose disks are watched.
+    folders: tuple[str, ...] = ()  # Those that it can write, whose disks are watched.
+
+    def here(self, reach: Reach | None = None) -> "Limits":
+        """Whatever the setting, a quarter of this machine's memory is left to everything else."""
+        machine_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MB
+        folders = tuple(root.path for root in reach.roots if root.writable) if reach else ()
+        memory_mb = min(self.memory_mb, machine_mb * 3 // 4)
+        return Limits(memory_mb, self.processes, self.disk_mb, folders)
 
     @property
     def ram_disk_mb(self) -> int:
@@ -60,13 +67,6 @@ class Limits(Struct, frozen=True):
         }[passed]
 
 
-def of(db: Db, reach: Reach) -> Limits:
-    """Whatever the setting, a quarter of the machine's memory is left to everything else."""
-    chosen = settings.current(db)
-    machine_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MB
-    return Limits(
-        min(chosen.command_memory_mb, machine_mb * 3 // 4),
-        chosen.command_processes,
-        chosen.command_disk_mb,
-        tuple(root.path for root in reach.roots if root.writable),
-    )
+def chosen(db: Db) -> Limits:
+    current = settings.current(db)
+    return Limits(current.command_memory_mb, current.command_processes, current.command_disk_mb)

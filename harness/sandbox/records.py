@@ -93,7 +93,11 @@ class Outcome(Struct):
     passed: Limit | None = None
     went_out: bool = False  # It may have read text from outside.
     git_notes: list[str] = []  # What was not kept of its changes to Git.
+    limit_notes: list[str] = []
     notes: list[str] = []
+    output: str = ""  # As much as there is room for.
+    tail: str = ""
+    output_file: str | None = None
 
 
 class RunningSandbox(Struct, frozen=True):
