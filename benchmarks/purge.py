@@ -1,7 +1,7 @@
 """How long purges take on a large profile, and how long a write waits for one.
 
 A whole host runs in this process. The profile has the traffic of `large`, and can be padded with
-older Session events, which no purge here has a reason to read.
+Session events of nobody's, which the purge of an old message cannot tell from later ones.
 """
 
 import os
@@ -11,6 +11,7 @@ from contextlib import closing
 from functools import partial
 from math import inf
 from pathlib import Path
+from random import Random
 from typing import Annotated
 from unittest.mock import patch
 
@@ -19,12 +20,26 @@ import trio
 from actors.host import upkeep
 from actors.store.database import Database
 from benchmarks.contestants.botharness import MODEL
+from benchmarks.kit.corpus import shared_corpus
 from benchmarks.kit.options import Count, Options
 from benchmarks.kit.result import Result
 from benchmarks.large.profile import commit
 from benchmarks.large.traffic import Team, Traffic, bot_name, found, group_name
 from harness.home import Home
-from harness.sessions import ownership
+from harness.quoting import quoted
+from harness.roleplay.library import assets, entries
+from harness.roleplay.library.records import Book, Card, LoreEntry
+from harness.roleplay.stories import creating, notes, projection
+from harness.roleplay.stories.profile import StoryProfile, StoryResources
+from harness.roleplay.stories.records import StoryPart
+from harness.roleplay.stories.state.records import (
+    StateChange,
+    StateDefined,
+    StateDefinition,
+    StateUpdated,
+)
+from harness.sessions import log, ownership
+from harness.sessions.events import Outcome, Replaced, Response, Text, TurnEnded, TurnStarted
 from harness.sessions.records import Role
 from harness.store.transaction import Tx
 from harness.store.writer import Writer
@@ -42,6 +57,7 @@ _SECRET = "The spare key of the vault lies under the third step of the cellar st
 class Plan(Options, frozen=True, kw_only=True):
     messages: Annotated[Count, "How many the profile has."] = 10_000
     megabytes: Annotated[int, "Of padding."] = 1500
+    turns: Annotated[Count, "Of the story, and the entries of its card's book."] = 5000
 
 
 async def measure(plan: Plan, folder: Path) -> Result:
@@ -65,6 +81,13 @@ async def measure(plan: Plan, folder: Path) -> Result:
                     await purge(channel_id="Ada", message_ids=[newest])
             page = await world.call("channel.timeline", channel_id=bot_name(1), after_revision=0)
             old = page["messages"][0]["message_id"]
+            (story,) = (await world.call("story.list"))["stories"]
+
+            async def purge_story(**which: object) -> None:
+                which["story_id"] = story["story_id"]
+                report = await world.call("story.purge_report", **which)
+                await world.call("story.purge", confirmation=report["confirmation"], **which)
+
             cases: dict[str, Callable[[], Awaitable[object]]] = {
                 "No purge": partial(trio.sleep, 1),
                 "The newest message": partial(purge, channel_id="Ada", message_ids=[newest]),
@@ -73,6 +96,11 @@ async def measure(plan: Plan, folder: Path) -> Result:
                 "The busiest bot": partial(
                     world.call, "bot.delete", bot_id=bot_name(0), purge=True
                 ),
+                "A story's first message": partial(purge_story, message_id="said0"),
+                "Its card and book": partial(
+                    world.call, "library.purge", asset_id=story["card_id"]
+                ),
+                "The story": purge_story,
             }
             for label, case in cases.items():
                 result.row(TABLE, label).update(await _beside_writes(world.runtime.database, case))
@@ -120,7 +148,31 @@ def _build(plan: Plan, home: Home) -> None:
         for day, count in enumerate(counts):
             start = first + day * DAY_SECONDS
             commit(writer, traffic.commands(count, start, start + DAY_SECONDS), start)
+        commit(writer, [partial(_play, plan.turns)], time.time())
     os.sync()
+
+
+def _play(turns: int, tx: Tx) -> None:
+    """Each turn's context has an entry of its own, and each reply changes the state."""
+    text = partial(shared_corpus().text, Random(0))
+    card_id = assets.create(tx, Card("Mira", description=text())).asset_id
+    book_id = assets.create(tx, Book("World", card_id=card_id)).asset_id
+    story_id = creating.create(
+        tx, StoryProfile(resources=StoryResources(card=card_id))
+    ).story.story_id
+    transcript = log.load(tx, story_id)
+    defined = StateDefined("story", StateDefinition(), {"hour": 0})
+    projection.write_in(tx, transcript, notes.Stepped(defined))
+    for turn in range(turns):
+        entries.add(tx, book_id, LoreEntry(content=(lore := text() * 4), keys=(f"key{turn}",)))
+        part = StoryPart(None, "lore", 0, f"passage{turn}", book_id)
+        said = notes.Said(f"said{turn}", text()), notes.Passage(part.passage, quoted(lore))
+        projection.write_in(tx, transcript, *said, notes.Assembled(MODEL, "", [part], 0, 0, 0))
+        answer = Response(MODEL, (Text(reply := text()),))
+        log.append(tx, transcript, Replaced("story", (), turn), TurnStarted(turn + 1), answer)
+        step = StateUpdated("story", (StateChange("increment", "/hour", "Time passes.", by=1),))
+        projection.write_in(tx, transcript, notes.Committed(f"reply{turn}", reply, steps=(step,)))
+        log.append(tx, transcript, TurnEnded(turn + 1, Outcome.COMPLETED))
 
 
 def _pad(tx: Tx) -> None:

@@ -115,9 +115,16 @@ async def purge_content(
         conversation = await _close(runtime, conversation.place_id)
         stamps = await search(runtime, targets.of_conversation, conversation)
     entry = ledger.Entry(
-        mint("purge"), runtime.now(), stamps, also=also, kept=kept, conversation=conversation
+        mint("purge"),
+        runtime.now(),
+        stamps,
+        also=also,
+        kept=kept,
+        listed_through=int(row or 0),
+        thorough=selection.thorough,
+        conversation=conversation,
     )
-    return await _Purge(runtime, structs.replace(entry, listed_through=int(row or 0)), saved).run()
+    return await _Purge(runtime, entry, saved).run()
 
 
 async def _close(runtime: Runtime, place_id: ChannelId) -> ledger.ConversationStamp:

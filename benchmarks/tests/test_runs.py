@@ -48,9 +48,9 @@ async def test_growth_times_a_window_of_turns_at_each_length(tmp_path):
 
 
 async def test_purges_are_timed_beside_writes(tmp_path):
-    result = await purge.measure(purge.Plan(messages=400, megabytes=0), tmp_path)
+    result = await purge.measure(purge.Plan(messages=400, megabytes=0, turns=30), tmp_path)
 
-    assert len(result.tables[purge.TABLE]) == 5
+    assert len(result.tables[purge.TABLE]) == 8
 
 
 async def test_a_simulated_day_leaves_files_that_are_too_young_to_expire(tmp_path):

@@ -30,3 +30,7 @@ ALTER TABLE approvals ADD COLUMN asked_in TEXT;
 ALTER TABLE cards ADD COLUMN asked_in TEXT;
 
 ALTER TABLE cards ADD COLUMN answer_id INTEGER;  -- The Source Event of its first answer.
+
+-- Without these, erasing one Session reads every approval.
+CREATE INDEX approvals_by_session ON approvals (session_id);
+CREATE INDEX approvals_by_root ON approvals (root_id);

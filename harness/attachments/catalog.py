@@ -163,8 +163,8 @@ def only_in(
         """SELECT file_id FROM attachments WHERE file_id IN (SELECT value FROM json_each(?1))
             AND NOT EXISTS (SELECT 1 FROM attachment_uses WHERE file_id = attachments.file_id
                             AND source_event_id NOT IN (SELECT value FROM json_each(?2)))
-            AND file_id NOT IN (SELECT file_id FROM outbox_intents WHERE file_id IS NOT NULL
-                                AND intent_id NOT IN (SELECT value FROM json_each(?3)))""",
+            AND NOT EXISTS (SELECT 1 FROM outbox_intents WHERE file_id = attachments.file_id
+                            AND intent_id NOT IN (SELECT value FROM json_each(?3)))""",
         as_json(list(file_ids)),
         as_json(list(event_ids)),
         as_json(list(intent_ids)),

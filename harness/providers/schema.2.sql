@@ -56,3 +56,5 @@ CREATE TABLE moved_conversations (
     renumbered INTEGER NOT NULL,
     PRIMARY KEY (account_id, old_id)
 ) STRICT, WITHOUT ROWID;
+
+CREATE INDEX intents_by_file ON outbox_intents (file_id) WHERE file_id NOT NULL;

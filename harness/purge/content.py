@@ -7,12 +7,12 @@ rows, the logs from their ends, and then the messages. Whatever is left can alwa
 import pickle
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from harness.attachments import catalog
 from harness.attachments import content as attachments
 from harness.bots import registry as bots
-from harness.cursors import END
 from harness.home import Home
 from harness.ids import BotId, SessionId
 from harness.messaging import sources
@@ -21,6 +21,7 @@ from harness.providers import outbox
 from harness.purge import copies, forgetting, ledger, logs, rows, steps, targets
 from harness.purge.records import Published, PurgeReport, Selection
 from harness.purge.rows import Survey
+from harness.purge.scope import Scope
 from harness.purge.steps import Command, Plan, Saved, Step
 from harness.purge.targets import Stamps, Target
 from harness.purge.trace import Choices, Edit, Trace
@@ -37,7 +38,7 @@ _ON_DISK = ("files", "scratch")  # However many there are, each is listed.
 
 def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved]:
     target = targets.selected(db, home, selection)
-    trace = _followed(db, home, _begin(db, target))
+    trace = _followed(db, home, _begin(db, target, selection.thorough))
     survey = Survey(db, trace, Choices())
     list(copies.spilled(db, home, trace, Choices(), survey))
     left = list(copies.published(db, home, trace))
@@ -79,6 +80,7 @@ def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved
         matches=matches,
         files=files,
         searched_all_files=searched_all,
+        searched_all_logs=trace.scope.has_all_logs and trace.scope.has_all_events,
         exports=_exports(db, target),
         bot_names=bots.names(db, named),
         forgotten=forgetting.describe(db, target.conversation) if target.conversation else None,
@@ -87,8 +89,8 @@ def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved
 
 
 def scrub_file(db: Db, home: Home, selection: Selection, path: str, saved: Saved | None) -> None:
-    stamps = targets.selected(db, home, selection).stamps
-    trace = _resumed(db, home, stamps, saved) or _begin(db, targets.stamped(db, home, stamps))
+    target = targets.selected(db, home, selection)
+    trace = _resumed(db, home, target.stamps, saved) or _begin(db, target, selection.thorough)
     copies.scrub_one(db, home, _followed(db, home, trace), path)
 
 
@@ -97,7 +99,7 @@ def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> Plan:
     if (trace := _resumed(db, home, entry.events, saved, entry.purge_id)) is None:
         if not (target := targets.stamped(db, home, entry.events, entry.conversation)).events:
             return Plan()
-        trace = _begin(db, target)
+        trace = _begin(db, target, entry.thorough)
         trace.stamps = entry.events
     _followed(db, home, trace, entry.purge_id)
     kept = None if entry.kept is None else frozenset(entry.kept)
@@ -141,9 +143,10 @@ def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> Plan:
     return Plan(planned, sessions, before, after, [*survey.copies], published, unlisted, unreached)
 
 
-def _begin(db: Db, target: Target) -> Trace:
+def _begin(db: Db, target: Target, thorough: bool) -> Trace:
     last_event = min(target.first_id - 1, index.indexed_through(db))
-    return Trace(target, logs.last_row_before(db, target), last_event)
+    scope = Scope(db, target.events, thorough=thorough)
+    return Trace(target, scope, logs.last_row_before(db, target), last_event)
 
 
 def _followed(db: Db, home: Home, trace: Trace, purge_id: str | None = None) -> Trace:
@@ -164,7 +167,8 @@ def _resumed(
 def _basis(db: Db, home: Home, trace: Trace, purge_id: str | None) -> object:
     """Logs change by another purge and by a Restore, and a deleted last row gives up its id."""
     others = [each.purge_id for each in ledger.entries(home) if each.purge_id != purge_id]
-    last = [each[2:] for each in stored.everywhere(db, END, [trace.last_row])]
+    rows = islice(stored.everywhere(db, trace.last_row - 1), 1)
+    last = [each[2:] for each in rows if each.row_id == trace.last_row]
     return others, last, home.database.stat().st_ino
 
 

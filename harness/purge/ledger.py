@@ -49,6 +49,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     listed_through: int = (
         0  # The last row of the logs whose files of a Workspace the report showed.
     )
+    thorough: bool = False  # As in the Selection.
     assets: tuple[str, ...] = ()  # Of the roleplay library.
     story: StoryStamp | None = None
     conversation: ConversationStamp | None = None

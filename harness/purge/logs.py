@@ -1,14 +1,13 @@
 """Following what is purged through the Session logs. Every event stays, so a call keeps its result.
 
-The logs are read all together, in the order that they were written. A turn has *read* a message
-from the event on in which the Host delivered it or the Session wrote it. From there to its end, the
-turn loses all that it produced, and the Session loses every later summary.
+The logs of the Scope are read together, in the order that they were written. A turn has *read* a
+message from the event on in which the Host delivered it or the Session wrote it. From there to its
+end, the turn loses all that it produced, and the Session loses every later summary.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
-from itertools import islice
 
 import msgspec
 from msgspec import structs
@@ -22,6 +21,7 @@ from harness.purge.passages import MARK, MINTED
 from harness.purge.publications import Publications, arguments_of
 from harness.purge.renditions import TOO_FAR
 from harness.purge.scrubber import Scrubber
+from harness.purge.steps import batches
 from harness.purge.targets import Target
 from harness.purge.trace import Edit, Reader, Trace
 from harness.quoting import from_host, is_from_host, quoted
@@ -69,26 +69,17 @@ def last_row_before(db: Db, target: Target) -> int:
                AND role = 'orchestrator' ORDER BY retired, created_at DESC""",
             *targets.speaker_of(db, event),
         ):
-            for each in stored.read(db, session_id, backwards=True):
-                if each.at == event.created_at:
-                    return each.row_id
+            if found := stored.logged_at(db, session_id, event.created_at):
+                return found.row_id
     return 0
 
 
 def follow(db: Db, trace: Trace) -> None:
     """Take the Trace to the newest event."""
     follower = _Follower(trace, Publications(db, trace))
-    session_of = cache(partial(ownership.get, db))
-    events = stored.everywhere(db, trace.last_row)
-    while page := list(islice(events, _PAGE)):
-        passing, version = set[int](), -1
-        for row in page:
-            if version != trace.prefilter.version:
-                passing, version = set(trace.prefilter.passing(page)), trace.prefilter.version
-            trace.active.add((session := session_of(row.session_id)).root_id)
-            if row.row_id in passing or follower.watches(session, row):
-                follower.take(session, row, _decode(row.event))
-        trace.last_row = page[-1].row_id
+    while not _read_on(db, trace, follower):
+        pass
+    trace.last_row = max(trace.last_row, stored.newest_row_id(db))
     # A backup may have left the Sessions out, and the Inbox still knows who read what.
     rows = db.rows(
         f"""SELECT DISTINCT bot_id, audience_id FROM bots CROSS JOIN admissions USING (bot_id)
@@ -96,6 +87,26 @@ def follow(db: Db, trace: Trace) -> None:
         trace.target.ids,
     )
     trace.audiences.update(Audience(*row) for row in rows)
+
+
+def _read_on(db: Db, trace: Trace, follower: "_Follower") -> bool:
+    """Returns whether it came to the end. It stops where other logs are to be read."""
+    scope, session_of = trace.scope, cache(partial(ownership.get, db))
+    known = None if scope.has_all_logs else len(scope.audiences)
+    for page in batches(stored.everywhere(db, trace.last_row, scope.sessions(db)), _PAGE):
+        passing, version = set[int](), -1
+        for row in page:
+            if version != trace.prefilter.version:
+                passing, version = set(trace.prefilter.passing(page)), trace.prefilter.version
+            trace.active.add((session := session_of(row.session_id)).root_id)
+            if row.row_id in passing or follower.watches(session, row):
+                follower.take(session, row, _decode(row.event))
+            trace.last_row = row.row_id
+            if session.audience not in scope.audiences:
+                scope.room -= len(row.event)
+            if not scope.has_all_logs and len(scope.audiences) != known:
+                return False
+    return True
 
 
 def prompts_of(db: Db, trace: Trace, bot_id: BotId) -> Iterator[Edit]:
@@ -149,10 +160,10 @@ class _Follower:
         if bare == event:
             return
         if any(each.bot_id in found.speakers for each in trace.audiences):
-            trace.audiences.add(audience)
+            self._publications.note_audience(audience)
         if audience in trace.audiences or (found.hops is not None and not found.changed):
             trace.edits.append(_edit(row, bare))
-            trace.copied.add((audience, row.at))
+            self._publications.note_copy(audience, row.at)
             trace.copied.update((audience, each) for each in found.changed)
         elif found.changed:
             is_prompt = isinstance(event, EpochStarted)  # It shares the fate of the persona.
@@ -165,7 +176,7 @@ class _Follower:
 
     def _reads(self, session: Session, row: Stored, hops: int, *, is_turn: bool) -> Reader:
         trace = self._trace
-        trace.audiences.add(session.audience)
+        self._publications.note_audience(session.audience)
         if session.session_id not in trace.readers:
             trace.readers[session.session_id] = Reader(session, row.seq)
             self._publications.note_reader(session, row)

@@ -6,13 +6,14 @@ turn's calls: notes, schedules and files, and what comes back later, such as a s
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
 
 from harness import cursors
 from harness.audiences.records import Audience
-from harness.ids import FileId, SessionId, SourceEventId
+from harness.ids import BotId, FileId, SessionId, SourceEventId
 from harness.messaging import sources, timeline
 from harness.messaging.records import AuthorKind
 from harness.messaging.sources import SourceEvent
@@ -25,7 +26,7 @@ from harness.schedules import calendar
 from harness.sessions.events import Event, Response, ToolCall, ToolResult, TurnEnded
 from harness.sessions.records import Role, Session
 from harness.sessions.stored import Stored
-from harness.store.transaction import Db
+from harness.store.transaction import Db, as_json
 
 EXCERPT_CHARACTERS = 150
 
@@ -43,30 +44,47 @@ class Publications:
     def __init__(self, db: Db, trace: Trace) -> None:
         self._db = db
         self._trace = trace
-        self._later: defaultdict[float | str, list[SourceEventId]] = defaultdict(list)
         # A background call's outcome by its job, a firing by its text, and all else by its commit.
-        for event_id, sign in db.rows(
-            """SELECT source_event_id, CASE
-                   WHEN channel_id IS NOT NULL OR author_kind = ?2 THEN created_at
-                   WHEN about ->> 'set_by' IS NOT NULL THEN text
-                   WHEN about ->> 'assignment_id' IS NOT NULL THEN created_at
-                   ELSE about ->> 'job_id' END
-               FROM source_events WHERE source_event_id > ?1 AND author_kind IN (?2, ?3)""",
-            trace.last_publication,
-            AuthorKind.BOT,
-            AuthorKind.SYSTEM,
-        ):
-            self._later[sign].append(event_id)
-        for reply, answered in db.rows(
-            """SELECT about ->> 'message_id', about ->> '$.links.reply_to' FROM source_events
-               WHERE source_event_id > ? AND channel_id IS NOT NULL AND instr(about, '"reply_to"')
-            """,
-            trace.last_publication,
-        ):
-            trace.renditions.answered.setdefault(reply, set()).add(answered)
+        self._later: defaultdict[float | str, set[SourceEventId]] = defaultdict(set)
+        self._look_up(trace.scope.bots, trace.last_publication)
         trace.last_publication = sources.last_id(db)
         for (audience, clue), hops in list(trace.clues.items()):
             self._take_clue(audience, clue, hops)
+
+    def _look_up(self, bots: set[BotId], after: int) -> None:
+        for event_id, sign, reply, answered in self._db.rows(
+            f"""SELECT source_event_id, CASE
+                    WHEN author_kind NOT IN (?2, ?3) THEN NULL
+                    WHEN channel_id IS NOT NULL OR author_kind = ?2 THEN created_at
+                    WHEN about ->> 'set_by' IS NOT NULL THEN text
+                    WHEN about ->> 'assignment_id' IS NOT NULL THEN created_at
+                    ELSE about ->> 'job_id' END,
+                    about ->> 'message_id', about ->> '$.links.reply_to'
+                FROM source_events WHERE source_event_id {targets.AMONG}""",
+            as_json(list(self._trace.scope.events(self._db, bots, after))),
+            AuthorKind.BOT,
+            AuthorKind.SYSTEM,
+        ):
+            self._later[sign].add(event_id)
+            if answered:
+                self._trace.renditions.answered.setdefault(reply, set()).add(answered)
+
+    def _widen(self, events: Sequence[SourceEvent], *audiences: Audience) -> None:
+        scope = self._trace.scope
+        if (bots := scope.widen(self._db, events, *audiences)) and not scope.has_all_events:
+            self._look_up(bots, scope.first_id)
+
+    def note_audience(self, audience: Audience) -> None:
+        """It has seen the text."""
+        self._trace.audiences.add(audience)
+        if audience not in self._trace.scope.audiences:
+            self._widen((), audience)
+
+    def note_copy(self, audience: Audience, at: float) -> None:
+        """A commit of its Session has a literal copy, and may have sent one to others."""
+        self._trace.copied.add((audience, at))
+        if sent := self._later.get(at):
+            self._widen(sources.get_all(self._db, sent))
 
     def note_reader(self, session: Session, row: Stored) -> None:
         if session.role is Role.ASSIGNMENT:
@@ -204,13 +222,14 @@ class Publications:
         self._take_clue(audience, clue, hops)
 
     def _take_clue(self, audience: Audience, clue: str, hops: int) -> None:
-        self._later[clue] += self._db.column(
+        cards = self._db.column(
             """SELECT card_id FROM cards CROSS JOIN source_events ON source_event_id = card_id
                WHERE card_id > ? AND bot_id = ? AND instr(text, ?)""",
             self._trace.target.first_id,
             audience.bot_id,
             clue,
         )
+        self._later[clue].update(cards)
         self._take_all(audience, clue, hops)
 
     def _is_about_an_assignment(self, event: SourceEvent) -> bool:
@@ -220,11 +239,12 @@ class Publications:
 
     def _take_all(self, audience: Audience, sign: float | str, hops: int) -> None:
         trace = self._trace
-        new = [each for each in self._later.get(sign, ()) if each not in trace.renditions.events]
+        new = sorted(e for e in self._later.get(sign, ()) if e not in trace.renditions.events)
         for event in sources.get_all(self._db, new) if new else ():
             files = timeline.decode_posted(event.about).attachments if event.channel_id else ()
             has_content = event.text not in ("", MARK) or files
             if has_content and audience in targets.writers_of(self._db, event):
+                self._widen([event])
                 further = hops + (event.channel_id is not None)
                 trace.prefilter.add(trace.renditions.add(event, further))
                 if self._is_about_an_assignment(event):

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar, TypeVarTuple
 
+from msgspec import structs
+
 from harness.bots import registry as bots
 from harness.home import Home
 from harness.purge import closing, content, forgetting, ledger, steps, stories
@@ -82,7 +84,8 @@ def replay(home: Home, now: float) -> list[str]:
     with rewriting.explaining():
         # One by one, since who saw one entry's text says nothing about another's.
         for entry in due:
-            left += finish_alone(home, entry, None, now)
+            # Without its logs, a backup does not show who passed the text on.
+            left += finish_alone(home, structs.replace(entry, thorough=True), None, now)
             left += carry_out(home, on_snapshot(home, plan_whole, entry), now)
         if due:
             schema.discard_superseded(home.database)

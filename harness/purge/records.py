@@ -27,6 +27,7 @@ class Selection(Struct, frozen=True):
     since: str | None = None  # An ISO date or time, in the profile's time zone.
     until: str | None = None
     conversation: str | None = None  # An audience's id, or `ACCOUNT/CONVERSATION`.
+    thorough: bool = False  # Search all later logs and messages, also of bots that never saw it.
 
 
 FilePlace = Literal["memory", "workspace"]
@@ -93,6 +94,7 @@ class PurgeReport(Struct, frozen=True):
     bot_names: dict[str, str]  # Of those in `published`, `matches` and `files`.
     beyond_recall: tuple[str, ...] = BEYOND_RECALL
     forgotten: Forgotten | None = None
+    searched_all_logs: bool = True  # Else `thorough` may find more matches and repeats.
 
 
 # For people: what `records` counts, and where a `Match` is.

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import product
 
 from msgspec import json, structs
 
@@ -13,6 +14,7 @@ from harness.attention import inbox, moves
 from harness.attention.records import Editor
 from harness.attention.states import Move
 from harness.audiences.records import Audience
+from harness.cursors import END
 from harness.ids import BotId, FileId, SourceEventId
 from harness.messaging import sources, timeline
 from harness.messaging.posting import MessageRevised
@@ -102,13 +104,17 @@ class Survey:
                 self.commands.append(partial(_remove_schedule, schedule_id))
 
     def _tables(self) -> None:
+        scope = self._trace.scope
         for table, rule in tables.declared().items():
             names = tables.key_of(self._db, table) if rule.quoting else []
             for column in rule.quoting:
                 for old, bot_id, audience_id, made, *key in self._db.rows(
                     f"""SELECT {column}, {rule.made_by}, {rule.made_in}, {rule.made_at},
                                {", ".join(names)}
-                        FROM {table} WHERE {column} IS NOT NULL AND {column} != ?""",
+                        FROM {table} WHERE {column} != ?3
+                        AND {1 if scope.is_thorough else rule.searched}""",
+                    as_json(scope.bots),
+                    scope.first_id,
                     MARK,
                 ):
                     whose, row = Audience(bot_id, audience_id), dict(zip(names, key, strict=True))
@@ -236,18 +242,16 @@ def blank(db: Db, trace: Trace, events: Sequence[SourceEvent]) -> Iterator[Comma
 
 
 def _find_holders(db: Db, trace: Trace) -> None:
-    """Those before the message are not read. The search index finds the ones that it repeats."""
-    if trace.last_event < trace.target.first_id:
-        for text in trace.target.texts[:_MOST_LOOKED_UP]:
-            for sought in (text, *trace.target.marks.codes(text)[:_MOST_LOOKED_UP]):
-                trace.holding.update(index.sharing_start_of(db, sought, trace.target.first_id))
-    while page := db.rows(
-        """SELECT source_event_id, CAST(about || text AS BLOB) FROM source_events
-           WHERE source_event_id > ? ORDER BY source_event_id LIMIT ?""",
-        trace.last_event,
-        _PAGE,
-    ):
-        trace.last_event = page[-1][0]
+    """Those before the message or outside the Scope are not read. The index finds repeats there."""
+    scope, target = trace.scope, trace.target
+    ends = [target.first_id, *[END] * (not scope.has_all_events)]
+    for text in target.texts[:_MOST_LOOKED_UP] if trace.last_event < target.first_id else ():
+        for sought, end in product((text, *target.marks.codes(text)[:_MOST_LOOKED_UP]), ends):
+            trace.holding.update(index.sharing_start_of(db, sought, end))
+    later, trace.last_event = scope.events(db, scope.bots, trace.last_event), sources.last_id(db)
+    for some in steps.batches(later, _PAGE):
+        sql = "SELECT source_event_id, CAST(about || text AS BLOB) FROM source_events"
+        page = db.rows(f"{sql} WHERE source_event_id {targets.AMONG}", as_json(some))
         passing = map(SourceEventId, trace.prefilter.passing(page))
         trace.holding.update(
             event.source_event_id

@@ -75,7 +75,7 @@ class Target:
 
 def selected(db: Db, home: Home, selection: Selection) -> Target:
     if (named := selection.conversation) is not None:
-        is_alone = selection == Selection(conversation=named)
+        is_alone = selection == Selection(conversation=named, thorough=selection.thorough)
         require(is_alone, "A conversation is forgotten whole. Select nothing beside it.")
         conversation = forgetting.stamp(db, forgetting.place_of(db, named).place_id)
         ids = forgetting.messages(db, conversation)

@@ -16,6 +16,7 @@ from harness.ids import FileId, SessionId, SourceEventId
 from harness.purge.passages import Passages
 from harness.purge.prefilter import Prefilter
 from harness.purge.renditions import Renditions
+from harness.purge.scope import Scope
 from harness.purge.scrubber import Scrubber
 from harness.purge.targets import Target
 from harness.purge.undoing import Written
@@ -50,8 +51,9 @@ class Edit(NamedTuple):
 
 
 class Trace:
-    def __init__(self, target: Target, last_row: int, last_event: int) -> None:
+    def __init__(self, target: Target, scope: Scope, last_row: int, last_event: int) -> None:
         self.target = target
+        self.scope = scope
         self.stamps = target.stamps  # As they were asked for. An import may have added copies.
         self.basis: object = None
         self.is_carried_out = False  # From then on, the messages themselves give nothing away.

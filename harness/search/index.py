@@ -1,5 +1,7 @@
 """The full-text index. It is filled in the background, since FTS5 would slow every send."""
 
+from collections.abc import Collection
+
 from harness import cursors
 from harness.ids import SourceEventId
 from harness.messaging import sources, timeline
@@ -93,6 +95,13 @@ def sharing_start_of(db: Db, text: str, before: int) -> list[SourceEventId]:
         return []
     sql = "SELECT rowid FROM message_index(?) WHERE rowid < ? ORDER BY rowid DESC LIMIT 200"
     return db.column(sql, f'sequence : "{first}"', before)
+
+
+def of_any(db: Db, names: Collection[str], after: int) -> list[SourceEventId]:
+    """The later messages that are by one of these authors, or in one of these Channels."""
+    tokens = " OR ".join(f'"{token(each)}"' for each in names)
+    sql = "SELECT rowid FROM message_index(?) WHERE rowid > ?"
+    return db.column(sql, f"scope : ({tokens})", after) if names else []
 
 
 def _add(tx: Tx, event: SourceEvent, text: str) -> bool:

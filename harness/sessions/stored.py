@@ -19,6 +19,7 @@ from harness.store.transaction import Argument, Db, Tx, as_json
 TABLES = ("session_events", "session_packs")
 
 _ROWS_AT_ONCE = 200
+_AMONG = "session_id IN (SELECT value FROM json_each(?))"
 _SELECT = "SELECT rowid, CAST(event AS BLOB), session_id, seq, turn, at FROM session_events"
 
 
@@ -119,29 +120,42 @@ def of_turn(db: Db, session_id: SessionId, turn: int) -> list[Stored]:
     return [each for each in read(db, session_id, first=first, end=end) if each.turn == turn]
 
 
-def everywhere(db: Db, after: int = 0, among: Collection[int] = ()) -> Iterator[Stored]:
-    """The events of all logs with a row id above `after` or in `among`, in the order of those.
+def logged_at(db: Db, session_id: SessionId, at: float) -> Stored | None:
+    """An event of that commit. It may be missed if the clock was ever set back."""
+
+    def event(seq: int) -> Stored:
+        return next(read(db, session_id, first=seq, end=seq + 1))
+
+    numbers = range(1, length(db, session_id) + 1)
+    seq = 1 + bisect_left(numbers, at, key=lambda seq: event(seq).at)
+    return found if seq in numbers and (found := event(seq)).at == at else None
+
+
+def everywhere(
+    db: Db, after: int = 0, among: Collection[SessionId] | None = None
+) -> Iterator[Stored]:
+    """The events with a row id above `after`, in the order of those, of some logs or of all.
 
     One that has been yielded may be rewritten meanwhile.
     """
-    chosen = {row_id for row_id in among if row_id <= after}
-    ordered = [*sorted(chosen), END]
+    where, arguments = (_AMONG, [as_json(list(among))]) if among is not None else ("1", [])
     closed = [
         (first_row, pack_id, range(first_seq, last_seq + 1))
-        for first_row, last_row, pack_id, first_seq, last_seq in db.rows(
-            """SELECT first_row, last_row, rowid, first_seq, last_seq FROM session_packs
-               ORDER BY first_row DESC"""
+        for first_row, pack_id, first_seq, last_seq in db.rows(
+            f"""SELECT first_row, rowid, first_seq, last_seq FROM session_packs
+                WHERE {where} AND last_row > ? ORDER BY first_row DESC""",
+            *arguments,
+            after,
         )
-        if last_row > after or ordered[bisect_left(ordered, first_row)] <= last_row
     ]
-    unpacked = _all_rows(db, after, ordered[:-1])
+    unpacked = _all_rows(db, after) if among is None else _rows_among(db, after, among)
     row, last = next(unpacked, None), 0
     opened: list[Stored] = []  # A heap.
     while row or opened or closed:
         next_row, next_opened = row.row_id if row else END, opened[0].row_id if opened else END
         if closed and closed[-1][0] <= min(next_row, next_opened):
             for each in _packed_where(db, *closed.pop()[1:]):
-                if each.row_id > after or each.row_id in chosen:
+                if each.row_id > after:
                     heapq.heappush(opened, each)
             continue
         if row and next_row < next_opened:
@@ -232,11 +246,16 @@ def _packed_where(
     return pack.events(first + key for key in keys if first + key in seqs)
 
 
-def _all_rows(db: Db, after: int, earlier: list[int]) -> Iterator[Stored]:
-    for start in range(0, len(earlier), _ROWS_AT_ONCE):
+def _rows_among(db: Db, after: int, among: Collection[SessionId]) -> Iterator[Stored]:
+    sql = f"SELECT rowid FROM session_events WHERE {_AMONG} AND +rowid > ? ORDER BY +rowid"
+    row_ids = db.column(sql, as_json(list(among)), after)
+    for start in range(0, len(row_ids), _ROWS_AT_ONCE):
         sql = f"{_SELECT} WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid"
-        found = db.rows(sql, as_json(earlier[start : start + _ROWS_AT_ONCE]))
+        found = db.rows(sql, as_json(row_ids[start : start + _ROWS_AT_ONCE]))
         yield from map(Stored._make, found)
+
+
+def _all_rows(db: Db, after: int) -> Iterator[Stored]:
     sql = f"{_SELECT} WHERE rowid > ? ORDER BY rowid LIMIT ?"
     while found := db.rows(sql, after, _ROWS_AT_ONCE):
         after = found[-1][0]

@@ -1,5 +1,6 @@
 """A purge takes turns with other writes, reads only what is later, and can stop after any step."""
 
+import re
 import shutil
 
 import pytest
@@ -9,16 +10,18 @@ from actors.admin import purges
 from harness.home import Home
 from harness.messaging import posting
 from harness.messaging.records import Notice
-from harness.purge import content, ledger, purging, steps, targets
+from harness.purge import content, ledger, purging, scope, steps, targets
 from harness.purge.records import Selection
+from harness.search import index
 from harness.sessions import stored
-from harness.store import rewriting
+from harness.store import rewriting, tables
 from harness.store.connection import connect
 from harness.store.reader import read_once
 from tests.kit import litter
+from tests.kit.fake_answers import in_order
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, open_world, reply, report
-from tests.purge.test_purge import SECRET, holders, noted, purge, texts, told
+from tests.purge.test_purge import SECRET, WORD, holders, noted, purge, texts, told
 
 OWN = "xylograph"
 
@@ -66,6 +69,60 @@ async def test_it_reads_nothing_older_and_finds_what_is_written_while_it_runs(
 
         assert "Unrelated." not in str(in_process)
         assert holders(world.home) == holders(world.home, OWN) == []
+
+
+@pytest.mark.parametrize("thorough", [False, True])
+async def test_it_reads_only_the_logs_of_those_who_could_come_by_it(
+    tmp_path, monkeypatch, in_process, thorough
+):
+    async def does(bot, *answers, text="Go on."):
+        world.fake.script = in_order(*answers, *[call("stay_silent")] * 3)
+        message_id = await world.send(text, to=bot)
+        await world.settle()
+        return message_id
+
+    def says(channel, text):
+        return call("channel_send", channel_id=channel, text=text, end_turn=True)
+
+    monkeypatch.setattr(scope, "OTHERS_LOG_BYTES", 0)
+    monkeypatch.setattr(scope, "OTHERS_EVENTS", 0)
+    async with open_world(tmp_path, noted) as world:
+        for name in ("Bo", "Cy", "Di", "Ed"):
+            await world.add_bot(name)
+        for name, other in (("Crew", "Bo"), ("Desk", "Cy")):
+            await world.call("group.create", name=name, bot_ids=["Ada", other])
+        message_id = await does("Ada", says("Crew", OWN), text=SECRET)
+        await does("Ada", says("Desk", f"Later: {SECRET}"))
+        await world.call("group.invite", channel_id="Crew", bot_id="Di")
+        for name, channel in (("Bo", "Crew"), ("Cy", "Desk"), ("Di", "Crew")):
+            await does(name, call("channel_read", channel_id=channel), reply("Seen."))
+        await world.call("group.remove", channel_id="Crew", bot_id="Di")
+        await does("Ed", reply(f"Unrelated: {SECRET}"))
+        while await world.runtime.database.write(index.catch_up):
+            pass
+
+        selection = {"channel_id": "Ada", "message_ids": [message_id], "thorough": thorough}
+        found = await purge(world, selection)
+
+        assert ("Unrelated" in str(in_process)) == found["searched_all_logs"] == thorough
+        assert [each["place"] for each in found["matches"]] == ["sessions"] * thorough
+        assert [each["excerpt"][:9] for each in found["repeats"]] == ["Unrelated"]
+        assert holders(world.home, OWN) == []
+        for name in ("Ada", "Bo", "Cy", "Di"):
+            assert WORD not in str(await world.events(name)) + str(await world.timeline(name))
+        assert (await world.timeline("Desk"))[-1]["text"] == "Later: [purged]"
+
+
+def test_no_table_that_grows_is_read_whole(tmp_path):
+    with rewriting.transaction(tmp_path / "db", 0) as tx:
+        for name, rule in tables.declared().items():
+            sql = f"EXPLAIN QUERY PLAN SELECT * FROM {name} WHERE {rule.searched} AND ?2"
+            scans = [each[-1] for each in tx.rows(sql, "[]", 1) if each[-1].startswith("SCAN")]
+            assert rule.searched == "1" or all("json_each" in each for each in scans), name
+        sql = "EXPLAIN QUERY PLAN DELETE FROM {} WHERE {} = 'a'"  # With its foreign keys' checks.
+        for parent in (("sessions", "session_id"), ("attachments", "file_id")):
+            plan = str(tx.rows(sql.format(*parent)))
+            assert "SEARCH" in plan and not re.search("SCAN (approvals|outbox|attachment)", plan)
 
 
 async def test_readers_that_outlast_every_round_are_stopped_and_lose_it_too(

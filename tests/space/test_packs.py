@@ -106,7 +106,8 @@ def test_packing_changes_nothing_that_can_be_read(empty, steps, limit):
                 pack_once(packed)
             expected = views(plain, ids[0][which], seq, limit)
             assert views(packed, ids[1][which], seq, limit) == expected
-            assert all_logs(packed, 2 * seq, [seq, 3]) == all_logs(plain, 2 * seq, [seq, 3])
+            assert all_logs(packed, 2 * seq, None) == all_logs(plain, 2 * seq, None)
+            assert all_logs(packed, seq, ids[1][which:]) == all_logs(plain, seq, ids[0][which:])
 
 
 def test_what_a_wake_reads_is_never_packed_and_a_part_of_a_pack_waits(empty):

@@ -56,6 +56,9 @@ async def purge(
     everywhere: Annotated[
         bool, Option("--everywhere", help="Ask about each thing that the report lists.")
     ] = False,
+    thorough: Annotated[
+        bool, Option("--thorough", help="Search all later logs, also of bots that never saw it.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show the report.")] = False,
     yes: Annotated[bool, Option("--yes", help="Do not ask. Covers no match or file.")] = False,
 ) -> None:
@@ -63,7 +66,9 @@ async def purge(
     require(cli.interactive or not everywhere, "--everywhere asks, so it needs a terminal.")
     require(not (forget and repeats), "--repeats cannot go with --forget. Purge those by --event.")
     event_ids = tuple(map(SourceEventId, event or ()))
-    selection = Selection(channel, tuple(messages or ()), whole, event_ids, since, until, forget)
+    selection = Selection(
+        channel, tuple(messages or ()), whole, event_ids, since, until, forget, thorough
+    )
     report = await _report(cli, client, selection)
     added = report.repeats if repeats else []
     if added:
@@ -163,6 +168,8 @@ def _describe(report: PurgeReport, added: list[Repeat], kept: list[str], keep_al
         left.append(f"Attachments that are also elsewhere: {report.shared_attachments}")
     if not report.searched_all_files:
         left.append("Perhaps more files: some were too large, too many or unreadable.")
+    if not report.searched_all_logs:
+        left.append("Perhaps the same words at bots that never saw it (see --thorough).")
     came = [f"{_came(report, e)} (--keep {e.key})" for e in report.published if e.key not in kept]
     spared = [_came(report, each) for each in report.published if each.key in kept]
     if report.more_published:

@@ -67,6 +67,11 @@ export function purgeReport(report) {
     ...report.exports.map((path) => t(`An export: ${path}`, `导出文件：${path}`)),
     report.shared_attachments && t("Files that are also elsewhere.", "别处也在使用的文件。"),
     !report.searched_all_files && t("Files that could not be searched.", "无法搜索的文件。"),
+    report.searched_all_logs === false &&
+      t(
+        "Perhaps the same words at bots that never saw it.",
+        "从未看过它的 Bot 处可能有相同的文字。",
+      ),
     t(
       report.beyond_recall?.join(" ") ?? "",
       "已有的备份和导出、工作区的其他副本、已发给模型服务商或其他平台的内容、Git 历史、Bot 在之后轮次中的转述，以及磁盘快照。",
