@@ -112,6 +112,7 @@ def test_an_avatar_is_uploaded_removed_and_designed_and_moves_only_while_it_may(
     assert ada(site)["recipe"].items() >= chosen.items()
     face = page.get_by_role("navigation", name="Conversations").locator("bot-avatar")
     expect(face.locator("svg.person")).to_be_visible()
+    assert face.locator("g").count() == 0
     bot_id, database = ada(site)["bot_id"], site.world.runtime.database
     still = site.run(database.query, partial(avatars.find, bot_id=bot_id, name=ada(site)["avatar"]))
     pixels = Image.open(io.BytesIO(still)).convert("RGB")
@@ -123,6 +124,8 @@ def test_an_avatar_is_uploaded_removed_and_designed_and_moves_only_while_it_may(
     expect(page.get_by_text("A newer BotHarness made this avatar.")).to_be_visible()
     site.call("bot.pause", bot_id="Ada")
     expect(face).to_have_accessible_name("Paused")
+    press(page, "Remove avatar")
+    expect(face.locator("svg.figure .lids")).to_have_css("opacity", "1")
 
 
 def test_a_plan_is_edited_or_copied_and_a_spent_budget_is_raised(site):

@@ -5,6 +5,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { field } from "../ui/controls.js";
+import { asSvg, WHOLE } from "../ui/drawing/output.js";
 import { draw, PALETTES, PARTS, STEPS } from "../ui/drawing/recipes.js";
 import { FIELD_NAMES, PART_NAMES } from "./wording.js";
 
@@ -47,9 +48,8 @@ function partChoice(life, draft, name, parts) {
     const label = option(life, draft, name, part, PART_NAMES[part]);
     draft.settled.watch(life, (now) => {
       label.querySelector("svg")?.remove();
-      const drawing = draw({ ...now, [name]: part });
-      if (["eyes", "mouth", "brows"].includes(name)) drawing.setAttribute("viewBox", "22 28 56 56");
-      label.append(drawing);
+      const isSmall = ["eyes", "mouth", "brows"].includes(name);
+      label.append(asSvg(draw({ ...now, [name]: part }), isSmall ? [22, 28, 56] : WHOLE));
     });
     return label;
   });

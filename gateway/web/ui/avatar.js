@@ -1,10 +1,13 @@
 /** The face of a bot or a group: drawn from its recipe or its id, unless it has a picture. */
 /** @import { Bot, BotActivity, Entry } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
+/** @import { View } from "./drawing/output.js" */
+/** @import { Drawing } from "./drawing/shapes.js" */
 /** @import { Recipe } from "./drawing/recipes.js" */
 import { assign, component, fill } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { activityOf, botOf, bots, entriesById, roster } from "../core/team.js";
+import { asSvg, atRest, WHOLE } from "./drawing/output.js";
 import { draw, drawGroup, readable, seeded, someFigure } from "./drawing/recipes.js";
 import { hostImage } from "./host-image.js";
 
@@ -33,8 +36,8 @@ export function moodName(mood) {
 
 const LARGE = 56;
 // A small avatar is cut closer, so that its face can still be read.
-/** @type {Record<string, string>} */
-const CLOSE_UP = { person: "9 5 82 82", figure: "4 4 92 92", huddle: "4 7 92 92" };
+/** @type {Record<string, View>} */
+const CLOSE_UP = { person: [9, 5, 82], figure: [4, 4, 92], huddle: [4, 7, 92] };
 
 // An avatar moves only while it has `data-seen`, and the page is not `data-hidden`.
 const sight = new IntersectionObserver((entries) => {
@@ -44,13 +47,10 @@ const noteHidden = () => document.documentElement.toggleAttribute("data-hidden",
 document.addEventListener("visibilitychange", noteHidden);
 noteHidden();
 
-/** The latest of each bot and group, to be copied. @type {Map<string, {name: string | null, drawing: Element}>} */
-const drawings = new Map();
-
-/** @param {Element} drawing @param {number} size */
-function fitted(drawing, size) {
-  if (size < LARGE) drawing.setAttribute("viewBox", CLOSE_UP[drawing.classList[0]]);
-  return drawing;
+/** Most are small and at rest, and a long list of those should be quick. @param {Drawing} drawing @param {number} size @param {boolean} rests */
+function fitted(drawing, size, rests) {
+  if (size >= LARGE) return asSvg(drawing, WHOLE);
+  return asSvg(rests ? atRest(drawing) : drawing, CLOSE_UP[drawing.family]);
 }
 
 /** What a bot looks like until it is given an avatar. @param {string} botId */
@@ -58,24 +58,22 @@ export const firstRecipe = (botId) => someFigure(seeded(botId));
 
 /**
  * Returns what keeps `self` showing an avatar. A recipe that cannot be read shows as its still.
- * @param {HTMLElement} self @param {string} id @param {number} size @param {() => Element} drawFirst
+ * @param {HTMLElement} self @param {string} id @param {number} size @param {() => Drawing} drawFirst
  */
 function showing(self, id, size, drawFirst) {
   self.style.setProperty("--size", `${size}px`);
-  /** @type {string | null | undefined} */
+  /** @type {string | undefined} */
   let shown;
   /** @param {Bot | Entry} [owner] */
-  return (owner) => {
-    const name = owner?.avatar ?? null;
-    if (name === shown) return;
-    shown = name;
+  return (owner, rests = true) => {
+    const [name, recipe] = [owner?.avatar, readable(owner?.recipe)];
+    const isPicture = !!name && !recipe;
+    const wanted = `${name} ${rests && !isPicture && size < LARGE}`;
+    if (wanted === shown) return;
+    shown = wanted;
     self.toggleAttribute("data-chosen", !!name);
-    const recipe = readable(owner?.recipe);
-    if (name && !recipe) return fill(self, hostImage(`/avatars/${id}/${name}`, { alt: "" }));
-    let known = drawings.get(id);
-    if (known?.name !== name) known = { name, drawing: recipe ? draw(recipe) : drawFirst() };
-    drawings.set(id, known);
-    fill(self, fitted(/** @type {Element} */ (known.drawing.cloneNode(true)), size));
+    if (isPicture) fill(self, hostImage(`/avatars/${id}/${name}`, { alt: "" }));
+    else fill(self, fitted(recipe ? draw(recipe) : drawFirst(), size, rests));
   };
 }
 
@@ -94,10 +92,15 @@ function animated(self, life, size) {
 /** @type {(props: {botId: string, size?: number, live?: boolean}) => HTMLElement} */
 export const avatar = component("bot-avatar", (self, life, { botId, size = 32, live = true }) => {
   const show = showing(self, botId, size, () => draw(firstRecipe(botId)));
-  bots.watch(life, () => show(botOf(botId)));
+  const mood = () => (live ? moodOf(activityOf(botId).now) : "idle");
+  const render = () => show(botOf(botId), mood() === "idle");
+  bots.watch(life, render);
   if (!live) return;
   const feel = animated(self, life, size);
-  activityOf(botId).watch(life, (activity) => feel(moodOf(activity)));
+  activityOf(botId).watch(life, () => {
+    render();
+    feel(mood());
+  });
 });
 
 /** @type {(props: {channelId: string, size: number}) => HTMLElement} */
@@ -109,6 +112,6 @@ export const groupAvatar = component("group-avatar", (self, life, { channelId, s
 /** One that is not saved. @type {(props: {recipe: Value<Recipe>, mood: Value<Mood>, size: number}) => HTMLElement} */
 export const draftAvatar = component("draft-avatar", (self, life, { recipe, mood, size }) => {
   self.style.setProperty("--size", `${size}px`);
-  recipe.watch(life, (now) => fill(self, fitted(draw(now), size)));
+  recipe.watch(life, (now) => fill(self, fitted(draw(now), size, false)));
   mood.watch(life, animated(self, life, size));
 });

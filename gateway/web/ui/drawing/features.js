@@ -1,6 +1,6 @@
 /** The eyes, mouths and glasses that both families have. Each is drawn around 0, 0. */
-/** @import { Child } from "../../core/dom.js" */
 /** @import { Recipe } from "./recipes.js" */
+/** @import { Drawn } from "./shapes.js" */
 import {
   BLUSH,
   dot,
@@ -16,7 +16,7 @@ import {
   WHITE,
 } from "./shapes.js";
 
-/** The left one. @type {Record<Recipe["eyes"], (ink: string) => Child>} */
+/** The left one. @type {Record<Recipe["eyes"], (ink: string) => Drawn>} */
 export const EYES = {
   dots: (ink) => [dot(0, 0, 3.2, ink), dot(0.9, -1.1, 0.95, WHITE)],
   tall: (ink) => line("M0-2V2", ink, 4.8),
@@ -30,7 +30,7 @@ export const EYES = {
   happy: (ink) => line("M-3.5 1.5Q0-3.8 3.5 1.5", ink, 2.3),
 };
 
-/** `w` is half its width. @type {Record<Recipe["mouth"], (ink: string, w: number) => Child>} */
+/** `w` is half its width. @type {Record<Recipe["mouth"], (ink: string, w: number) => Drawn>} */
 export const MOUTHS = {
   smile: (ink, w) => line(`M${-w}-1Q0 5 ${w}-1`, ink, 2.1),
   grin: (ink, w) => [
@@ -44,7 +44,7 @@ export const MOUTHS = {
   cat: (ink, w) => line(`M${-w} 0Q${-w / 2} 4.4 0 0Q${w / 2} 4.4 ${w} 0`, ink, 1.9),
 };
 
-/** The left lens. @type {Record<Recipe["glasses"], (ink: string) => Child>} */
+/** The left lens. @type {Record<Recipe["glasses"], (ink: string) => Drawn>} */
 export const GLASSES = {
   none: () => null,
   round: (ink) => line(ring(0, 0, 7.4), ink, 1.6, "#ffffff30"),
@@ -64,7 +64,7 @@ export const GLASSES = {
 /** How far each eye is from the middle. @param {Recipe} recipe */
 export const eyeReach = ({ eye_gap }) => 10.5 + eye_gap * 0.45;
 
-/** @param {Recipe} recipe @param {() => Child} left */
+/** @param {Recipe} recipe @param {() => Drawn} left */
 export function atEachEye(recipe, left) {
   const [x, y] = [eyeReach(recipe), -recipe.eye_height * 0.5];
   return [1, -1].map((side) => placed(`translate(${-side * x} ${y}) scale(${side} 1)`, left()));
@@ -90,4 +90,4 @@ export function features(recipe, ink, drop) {
 
 /** @param {Recipe} recipe @param {number} y The point that it leans around. */
 export const posture = ({ tilt, width }, y) =>
-  `rotate(${tilt * 1.8} 50 ${y}) translate(50 0) scale(${1 + width * 0.018} 1) translate(-50 0)`;
+  `translate(50 ${y}) rotate(${tilt * 1.8}) scale(${1 + width * 0.018} 1) translate(-50 ${-y})`;

@@ -1,6 +1,6 @@
 /** A shape with a face, and the three that stand for a group. */
-/** @import { Child } from "../../core/dom.js" */
 /** @import { FigureRecipe } from "../../protocol.js" */
+/** @import { Drawn, Piece } from "./shapes.js" */
 import { atEachEye, features, posture } from "./features.js";
 import {
   BLUSH,
@@ -21,7 +21,7 @@ import {
   WHITE,
 } from "./shapes.js";
 
-/** @template {keyof FigureRecipe} K @typedef {Record<FigureRecipe[K], (recipe: FigureRecipe) => Child>} Parts */
+/** @template {keyof FigureRecipe} K @typedef {Record<FigureRecipe[K], (recipe: FigureRecipe) => Drawn>} Parts */
 
 const SCREEN = "#25283d";
 
@@ -64,10 +64,10 @@ export const BODIES = {
   },
 };
 
-/** @param {FigureRecipe} recipe @param {Child[]} parts */
+/** @param {FigureRecipe} recipe @param {Drawn[]} parts */
 const onCrown = ({ body }, ...parts) => placed(`translate(0 ${BODIES[body].crown})`, ...parts);
 
-/** @param {FigureRecipe} recipe @param {Element[]} left */
+/** @param {FigureRecipe} recipe @param {Piece[]} left */
 const onBrow = ({ body }, ...left) => placed(`translate(0 ${BODIES[body].brow})`, pair(...left));
 
 /** Each is drawn upwards from 0. @type {Parts<"top">} */

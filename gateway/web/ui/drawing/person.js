@@ -1,7 +1,6 @@
 /** A head and shoulders. The head spans 26 to 74 across, and 22 to 77 down. */
-/** @import { Child } from "../../core/dom.js" */
 /** @import { PersonRecipe } from "../../protocol.js" */
-import { svg } from "../../core/dom.js";
+/** @import { Drawn } from "./shapes.js" */
 import { atEachEye, features, posture } from "./features.js";
 import {
   BLUSH,
@@ -18,11 +17,12 @@ import {
   scallops,
   shape,
   soft,
+  together,
   unseen,
   WHITE,
 } from "./shapes.js";
 
-/** @template {keyof PersonRecipe} K @typedef {Record<PersonRecipe[K], (color: string, recipe: PersonRecipe) => Child>} Parts */
+/** @template {keyof PersonRecipe} K @typedef {Record<PersonRecipe[K], (color: string, recipe: PersonRecipe) => Drawn>} Parts */
 
 const GOLD = "#f7c548";
 const CROWN = "M24.5 52C19 28 32 16 50 16S81 28 75.5 52H73";
@@ -194,10 +194,12 @@ export function person(recipe) {
   const { skin, hair_color, clothes_color } = recipe;
   const { hair, fringe } = hairdo(recipe);
   const [shade, lean] = [shadeOf(recipe), posture(recipe, 72)];
+  const edge = mix(skin, shade, 0.6);
   const brow = () => BROWS[recipe.brows](mix(hair_color, INK, 0.4), recipe);
   const head = [
-    pair(dot(25.5, 54, 4.8, mix(skin, shade, 0.5))),
-    shape(`M26 52V46C26 30 36 22 50 22S74 30 74 46V52${FACES[recipe.face]}Z`, skin),
+    pair(dot(25.5, 54, 4.8, edge)),
+    // The edge parts a face from a backdrop of its own colour.
+    line(`M26 52V46C26 30 36 22 50 22S74 30 74 46V52${FACES[recipe.face]}Z`, edge, 0.9, skin),
     pair(oval(34.5, 61, 4.6, 3, BLUSH, 0.22)),
     BEARDS[recipe.beard](hair_color, recipe),
     line("M47.8 58.5Q50 60.5 52.2 58.5", mix(shade, INK, 0.15), 1.6),
@@ -211,7 +213,7 @@ export function person(recipe) {
     moving("head", placed(lean, HAIR[hair](mix(hair_color, INK, 0.14), recipe))),
     shape(SHOULDERS, clothes_color),
     shape("M42 68H58V82H42Z", shade),
-    svg("g", {}, CLOTHES[recipe.clothes](clothes_color, recipe)),
+    together(CLOTHES[recipe.clothes](clothes_color, recipe)),
     moving("head", placed(lean, ...head)),
     unseen(
       "dots",

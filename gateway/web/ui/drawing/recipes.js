@@ -1,7 +1,6 @@
 /** What a recipe can hold, how to make one up, and how to draw it. */
-/** @import { Child } from "../../core/dom.js" */
 /** @import { FigureRecipe, PersonRecipe } from "../../protocol.js" */
-import { svg } from "../../core/dom.js";
+/** @import { Drawing, Piece } from "./shapes.js" */
 import { EYES, GLASSES, MOUTHS } from "./features.js";
 import { BODIES, figure, huddle, MARKINGS, TOPS } from "./figure.js";
 import { ACCESSORIES, BEARDS, BROWS, CLOTHES, FACES, FRINGES, HAIR, person } from "./person.js";
@@ -139,12 +138,11 @@ export function someFigure(random, hue = Math.floor(random() * HUES)) {
   };
 }
 
-/** @param {string} family @param {string} backdrop @param {Child} content */
-function framed(family, backdrop, content) {
-  const pen = { "stroke-linecap": "round", "stroke-linejoin": "round" };
-  const props = { viewBox: "0 0 100 100", class: family, "aria-hidden": true, ...pen };
-  return svg("svg", props, shape("M0 0H100V100H0Z", backdrop), content);
-}
+/** @param {string} family @param {string} backdrop @param {Piece[]} content @returns {Drawing} */
+const framed = (family, backdrop, content) => ({
+  family,
+  pieces: [shape("M0 0H100V100H0Z", backdrop), ...content],
+});
 
 /** @param {Recipe} recipe */
 export const draw = (recipe) =>

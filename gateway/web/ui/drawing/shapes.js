@@ -1,34 +1,33 @@
-/**
- * What avatars are drawn with, on a square of 100. A drawing has only attributes, and no ids, so it
- * can be copied, and looks the same as a file of its own. Its classes are for motion.
- */
-/** @import { Child } from "../../core/dom.js" */
-import { svg } from "../../core/dom.js";
+/** What avatars are drawn with, on a square of 100. A drawing is plain data: see `output.js`. */
+
+/** @typedef {{d: string, fill: string, opacity?: number, stroke?: string, width?: number, transform?: string}} Path */
+/** @typedef {{pieces: Piece[], transform?: string, name?: string, unseen?: true}} Group */
+/** @typedef {Path | Group} Piece */
+/** @typedef {Piece | null | Piece[]} Drawn */
+/** @typedef {{family: string, pieces: Piece[]}} Drawing */
 
 export const INK = "#241c2b";
 export const WHITE = "#ffffff";
 export const BLUSH = "#ff6b81";
 
-/** @param {string} d @param {string} fill @param {number} [opacity] */
-export const shape = (d, fill, opacity) => svg("path", { d, fill, opacity });
+/** @param {string} d @param {string} fill @param {number} [opacity] @returns {Piece} */
+export const shape = (d, fill, opacity) => ({ d, fill, opacity });
 
-/** @param {string} d @param {string} stroke @param {number} width @param {string} [fill] */
-export const line = (d, stroke, width, fill = "none") =>
-  svg("path", { d, stroke, "stroke-width": width, fill });
+/** @param {string} d @param {string} stroke @param {number} width @param {string} [fill] @returns {Piece} */
+export const line = (d, stroke, width, fill = "none") => ({ d, stroke, width, fill });
 
 /** A shape with round corners. @param {string} d @param {string} color @param {number} radius */
 export const soft = (d, color, radius) => line(d, color, radius * 2, color);
 
-/** @param {number} cx @param {number} cy @param {number} rx @param {number} ry @param {string} fill @param {number} [opacity] */
-export const oval = (cx, cy, rx, ry, fill, opacity) =>
-  svg("ellipse", { cx, cy, rx, ry, fill, opacity });
+/** The outline of a circle or an oval, for a path. @param {number} x @param {number} y @param {number} r */
+export const ring = (x, y, r, ry = r) =>
+  `M${x - r} ${y}a${r} ${ry} 0 1 0 ${2 * r} 0a${r} ${ry} 0 1 0 ${-2 * r} 0`;
 
-/** @param {number} cx @param {number} cy @param {number} r @param {string} fill */
-export const dot = (cx, cy, r, fill) => svg("circle", { cx, cy, r, fill });
+/** @param {number} x @param {number} y @param {number} rx @param {number} ry @param {string} fill @param {number} [opacity] */
+export const oval = (x, y, rx, ry, fill, opacity) => shape(ring(x, y, rx, ry), fill, opacity);
 
-/** The outline of a circle, for a path. @param {number} x @param {number} y @param {number} r */
-export const ring = (x, y, r) =>
-  `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+/** @param {number} x @param {number} y @param {number} r @param {string} fill */
+export const dot = (x, y, r, fill) => shape(ring(x, y, r), fill);
 
 /** Circles at even steps along an arc. @param {number} y Of its centre. @param {number} reach @param {number} r @param {number} count @param {number} [degrees] */
 export function scallops(y, reach, r, count, degrees = 360 - 360 / count) {
@@ -39,20 +38,20 @@ export function scallops(y, reach, r, count, degrees = 360 - 360 / count) {
   return circles.join("");
 }
 
-/** @param {string} transform @param {Child[]} children */
-export const placed = (transform, ...children) => svg("g", { transform }, ...children);
+/** @param {Drawn[]} drawn */
+export const together = (...drawn) => ({ pieces: drawn.flat().filter((each) => each !== null) });
 
-/** What `avatar.css` moves. @param {string} name @param {Child[]} children */
-export const moving = (name, ...children) => svg("g", { class: name }, ...children);
+/** @param {string} transform @param {Drawn[]} drawn @returns {Piece} */
+export const placed = (transform, ...drawn) => ({ transform, ...together(...drawn) });
 
-/** What only a mood shows. @param {string} name @param {Child[]} children */
-export const unseen = (name, ...children) => svg("g", { class: name, opacity: 0 }, ...children);
+/** What `avatar.css` moves. @param {string} name @param {Drawn[]} drawn @returns {Piece} */
+export const moving = (name, ...drawn) => ({ name, ...together(...drawn) });
 
-/** These on the left, and their mirror image on the right. @param {Element[]} left */
-export function pair(...left) {
-  const copies = left.map((each) => each.cloneNode(true));
-  return svg("g", {}, left, placed("matrix(-1 0 0 1 100 0)", copies));
-}
+/** What only a mood shows. @param {string} name @param {Drawn[]} drawn @returns {Piece} */
+export const unseen = (name, ...drawn) => ({ name, unseen: true, ...together(...drawn) });
+
+/** These on the left, and their mirror image on the right. @param {Piece[]} left */
+export const pair = (...left) => together(left, placed("translate(100 0) scale(-1 1)", left));
 
 /** @param {string} color */
 const channels = (color) => [1, 3, 5].map((at) => Number.parseInt(color.slice(at, at + 2), 16));
