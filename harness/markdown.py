@@ -16,11 +16,15 @@ if TYPE_CHECKING:
 
 _SCHEMES = ("http://", "https://", "mailto:")
 _DUNDER = re.compile(r"__[a-z][a-z0-9_]*__(?!\w)")
-# Between two operands, as in 2*3, (a)*b and x**2, or a glob's, as in src/*.py.
-_OPERATOR = re.compile(r"(?<=[A-Za-z0-9)\]])\*\*?(?=[0-9])|(?<=[/\\])\*(?=\.\w)")
+# Between two operands, as in 2*3 and x**2; a glob's, as in src/**/*.py; or that of COUNT(*).
+_OPERATOR = re.compile(
+    r"(?<=[A-Za-z0-9)\]])\*\*?(?=[0-9])|(?<=[/\\])\*(?=\.\w)|\*\*(?=/\*)|(?<=/)\*\*(?=/)"
+    r"|(?<=\()\*(?=\))"
+)
 _CANNOT_OPEN = re.compile(r"(?<=[A-Za-z0-9)\]])\*(?=[A-Za-z(])")
 # The start of a Windows path whose backslashes were not doubled for Markdown.
 _PATH = re.compile(r"(?:(?<!\w)[A-Za-z]:|%\w+%|(?<!\S)\\\\[\w.$-]+|(?<!\S)(?:\.\.?|~))\\(?!\\)")
+_FOLDER = re.compile(r"[\w.()-]+(?: [\w.()-]+){0,3}")  # Its name may have spaces.
 _LONGEST_PATH = 260
 
 
@@ -79,8 +83,9 @@ def _plain_backslashes(text: str, at: int) -> int:
     before = text[max(0, at - _LONGEST_PATH) : at].rpartition("\n")[2]
     if text.startswith("\\.", at):
         return not before.strip().isdigit()
-    word = before.rpartition(" ")[2]
-    return bool(_PATH.search(word + text[at : at + 2]))
+    if not _FOLDER.fullmatch(before.rpartition("\\")[2]):
+        before = before.rpartition(" ")[2]
+    return bool(_PATH.search(before + text[at : at + 2]))
 
 
 def _emphasis(state: "StateInline", silent: bool) -> bool:

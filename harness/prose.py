@@ -3,15 +3,19 @@
 import re
 
 _BLOCKS = "p|div|center|details|summary|section|table|tr|ul|ol|li|h[1-6]|blockquote|hr"
-_OTHERS = "a|span|font|small|big|u|sub|sup|td|th|tbody|thead"
-_MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~"}
+_OTHERS = "a|span|font|small|big|u|sub|sup|td|th|tbody|thead|q|code|img|audio|video|source|button"
+_MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~"}
+# Words alone are no attributes, so `<a little louder>` stays.
+_REST = r"(?:\s[^<>=]*=[^<>]*|\s+open|\s*/?)>"
 # What is not closed runs to the end, as it does while a reply is being written.
 _PIECE = re.compile(
     r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)"
     r"|<!--.*?(?:-->|\Z)|<(?P<unseen>style|script)\b.*?(?:</(?P=unseen)>|\Z)"
-    rf"|(?P<block></?(?:{_BLOCKS})(?:[\s/][^<>]*)?>)|(?P<br></?br\s*/?>\n?)"
-    rf"|</?(?:(?P<mark>{'|'.join(_MARKS)})|{_OTHERS})(?:[\s/][^<>]*)?>"
+    rf"|(?P<block></?(?:{_BLOCKS}){_REST})|(?P<br></?br\s*/?>\n?)"
+    rf"|<(?P<opens>{'|'.join(_MARKS)}){_REST}(?P<after>[ \t]*)"
+    rf"|(?P<before>[ \t]{{0,9}})</(?P<closes>{'|'.join(_MARKS)})>"
     r"""|<img\s(?=[^<>]*>)[^<>]*?\bsrc=["']?(?P<picture>https?://[^\s"'<>]+)[^<>]*>"""
+    rf"|</?(?:{_OTHERS}){_REST}"
     r"|^[ \t]*(?P<year>\d{3,9})(?=[.)]\s)",
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
@@ -29,6 +33,8 @@ def _replacement(found: re.Match[str]) -> str:
         return f"![](<{found['picture']}>)"
     if found["year"]:
         return f"{found['year']}\\"
-    if found["mark"]:
-        return _MARKS.get(found["mark"].lower(), "")
+    if found["opens"]:  # A mark counts only if it touches its words.
+        return found["after"] + _MARKS.get(found["opens"].lower(), "")
+    if found["closes"]:
+        return _MARKS.get(found["closes"].lower(), "") + found["before"]
     return "\n\n" if found["block"] else "\n" if found["br"] else ""

@@ -23,6 +23,7 @@ def test_emphasis_needs_no_space_beside_chinese(text, html):
         r"__init__.py; 2*3*4; C:\Users\me\.ssh",
         r"pkg/__main__.py, x**2 + y**2, a*b*c, (a+b)*(c+d)*e, src/*.py,lib/*.js",
         r"\\server\share\_old D:\_x\#1\(a) ..\..\up %TEMP%\$a \d+\.\d+ C:\My Files\.git",
+        r"COUNT(*), sum(*); **/*.py src/**/*.js; C:\Program Files (x86)\My App\_x\#1",
     ],
 )
 def test_names_sums_and_paths_keep_every_character(text):
@@ -35,3 +36,16 @@ def test_marks_and_escapes_that_are_meant_still_work():
         "<p>1. <em>a</em>s <strong>B</strong>old <strong>two words</strong> <strong>10</strong>x "
         "*b* C:\\dir <strong>C:\\x</strong> <em>2*3 is 6</em></p>\n"
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("Hi<br>you<div class=x>in</div><!-- note -->", "Hi<br />\nyou</p>\n<p>in"),
+        ("    Indented.\n\n1999. A year.", "Indented.</p>\n<p>1999. A year."),
+        ('<i> So</i>, <b>yes </b><img src="a.png">no', "<em>So</em>, <strong>yes</strong> no"),
+        ("<sigh> <a little louder>", "&lt;sigh&gt; &lt;a little louder&gt;"),
+    ],
+)
+def test_a_story_is_prose_without_layout_tags(text, html):
+    assert render_all([text], prose=True) == [f"<p>{html}</p>\n"]
