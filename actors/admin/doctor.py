@@ -75,7 +75,7 @@ async def _disk(runtime: Runtime) -> list[Finding]:
     if space.spare:
         return [Finding("Disk", True, detail)]
     detail += " Only the host's reserve is left, so bots can write no files."
-    fix = f"Make room on the disk that holds {runtime.home.root}. See `botharness storage`."
+    fix = "Make room on the disk that holds the profile. See `botharness storage`."
     return [Finding("Disk", False, detail, fix)]
 
 
@@ -94,7 +94,7 @@ async def _storage(runtime: Runtime) -> list[Finding]:
 async def _sandbox(runtime: Runtime) -> list[Finding]:
     status = await runtime.sandbox.check()
     if status.works:
-        return [Finding("Sandbox", True, f"{status.program} confines commands.")]
+        return [Finding("Sandbox", True, "Commands are confined.")]
     detail = f"{status.problem} Every command will ask for approval."
     return [Finding("Sandbox", False, detail, status.fix)]
 
@@ -106,8 +106,8 @@ async def _mcp_servers(runtime: Runtime) -> list[Finding]:
             f"MCP server {server.name} of {names[server.bot_id]}",
             True,
             "It runs unconfined, so it can read your files, the keys and the gateway token.",
-            f"`botharness mcp update {shlex.quote(names[server.bot_id])} {server.name} --confined`"
-            ", with --folder for each folder that it needs.",
+            "Confine it, and name each folder that it needs. Use `botharness mcp update "
+            f"{shlex.quote(names[server.bot_id])} {server.name} --confined --folder FOLDER`.",
             caution=True,
         )
         for server in await runtime.database.query(mcp.unconfined)
@@ -116,8 +116,8 @@ async def _mcp_servers(runtime: Runtime) -> list[Finding]:
 
 
 async def _git_program(_: Runtime) -> list[Finding]:
-    if program := shutil.which("git"):
-        return [Finding("Git", True, f"Assignments can run {program}.")]
+    if shutil.which("git"):
+        return [Finding("Git", True, "Assignments can run it.")]
     detail = "There is no `git` on the host's PATH. Memory works, but Assignments cannot run it."
     return [Finding("Git", False, detail, "Install Git, then restart the host.")]
 
@@ -156,4 +156,4 @@ async def _model(model: Model, runtime: Runtime) -> list[Finding]:
 
 
 async def _no_model(_: Runtime) -> list[Finding]:
-    return [Finding("Models", False, "There is none.", "Add one with `botharness init`.")]
+    return [Finding("Models", False, "There is none.", "Add one. Use `botharness init`.")]

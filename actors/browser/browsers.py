@@ -35,7 +35,7 @@ IDLE_SECONDS = 900
 STOPPED = ("browser-stopped", "The Human stopped the browser or changed its settings.")
 
 _POLICY = Policy(passivate_after=IDLE_SECONDS, grace=5)
-_REMEDY = "with `botharness browser on BOT --private-host HOST:PORT`"
+_REMEDY = "among its private hosts. See `botharness browser on BOT --private-host HOST:PORT`"
 
 
 @dataclass(eq=False)

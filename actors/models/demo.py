@@ -122,7 +122,7 @@ def _orchestrate(messages: list[_Message]) -> list[_Call]:
         state = (report.about or _About()).state
         sentences.append(f"The Assignment reports ({state}): {clip(report.text, 2_000)}")
     if reports:
-        sentences.append("To talk to a real model, add one in Settings, or run `botharness init`.")
+        sentences.append("To talk to a real model, add one in Settings, and give it to me.")
     quoted = [line.text for line in _addressed(lines)]
     if said := [*quoted, *filter(None, map(_plain, _new_inputs(messages)))]:
         purpose = "Count the words and characters of a message"

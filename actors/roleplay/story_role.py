@@ -51,7 +51,7 @@ def over_budget(db: Db, session: Session, now: float) -> Failure | None:
     return Failure(
         FailureCode.BUDGET_SPENT,
         f"Your stories have spent today's budget of {budget:,} tokens. Go on after midnight, or "
-        "raise the setting daily_tokens.",
+        "raise the budget. Use `botharness settings daily_tokens=N`.",
     )
 
 

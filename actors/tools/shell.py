@@ -67,6 +67,7 @@ _TITLES = {
     ShellAccess.NETWORK: "sandboxed, but with the network and this machine's services",
     ShellAccess.UNSANDBOXED: "with no sandbox, so it can do all that your account can",
 }
+_PLACES = {RootKind.MEMORY: "its Memory", RootKind.SCRATCH: "a scratch folder"}
 
 
 class _Ran(Struct, omit_defaults=True):
@@ -237,10 +238,16 @@ def _gate(
     if keep and needed is not ShellAccess.SANDBOX:
         raise Refusal("invalid-arguments", "Only a command with access sandbox can be kept.")
     if keep:
-        return Need("keep", f"keep a sandbox in {reach.folder} running after its work", command)
+        return Need("keep", f"keep a sandbox in {_place(reach)} running after its work", command)
     if needed is ShellAccess.SANDBOX:
         return None
-    return Need(needed.value, f"run a command in {reach.folder}, {_TITLES[needed]}", command)
+    return Need(needed.value, f"run a command in {_place(reach)}, {_TITLES[needed]}", command)
+
+
+def _place(reach: Reach) -> str:
+    """The Human knows a Grant by its path, and the host's own folders by what they are for."""
+    kinds = (root.kind for root in reach.roots if root.path == reach.folder)
+    return _PLACES.get(next(kinds, RootKind.GRANT), reach.folder)
 
 
 WORKER_TOOLS = [

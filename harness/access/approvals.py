@@ -259,9 +259,8 @@ def item_id(approval: Approval) -> str:
 def _about_hosts(approval: Approval) -> str:
     if not approval.power.startswith(HOST_POWER):
         return ""
-    return (
-        " A yes opens that host to this Session, and with `--remember broad` to the bot for good."
-    )
+    for_good = f"`botharness allow {approval.approval_id} --remember broad`"
+    return f" A yes opens that host to this Session, and {for_good} to the bot for good."
 
 
 def _allow_host(tx: Tx, approval: Approval, remember: Remember | None, only_input: _Inputs) -> None:

@@ -70,7 +70,7 @@ def fail(tx: Tx, assignment: Assignment, failure: Failure) -> None:
     if failure.code is FailureCode.PAUSED:
         _interrupt(tx, assignment, "It was interrupted because you were paused.")
         return
-    _break_off(tx, assignment, Outcome.FAILED, f"{failure.code}: {failure.detail}")
+    _break_off(tx, assignment, Outcome.FAILED, failure.detail)
     bot = bots.get(tx, assignment.bot_id)
     posting.notify_about(
         tx,

@@ -20,7 +20,7 @@ from harness.sandbox.records import Confinement, GitFilesBefore, Mount, Show
 
 HINT = (
     " In the sandbox it can read the files in its command, and use only the folders that the Human"
-    " names (--folder, --read-folder), unless the Human chooses --unconfined."
+    " names, unless the Human chooses to run it unconfined. See `botharness mcp update --help`."
 )
 
 _MAX_FOLDERS = 50

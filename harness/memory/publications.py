@@ -92,7 +92,7 @@ def hold(tx: Tx, bot_id: BotId, digests: Mapping[str, str]) -> None:
             bot.dm_channel_id,
             Notice(KIND, bot_id=bot_id),
             f"{bot.name} changed files that are for its guests and members, after it had read "
-            "outside text. They get the change once you have read it: see your Inbox, or run "
+            "outside text. They get the change once you have read it in your Inbox. Or run "
             f"`botharness memory publish {shlex.quote(bot.name)}`.",
         )
 

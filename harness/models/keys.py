@@ -146,7 +146,8 @@ def headers_of(home: Home, model: Model) -> dict[str, str]:
         names = ", ".join(model.header_names)
         raise Refusal(
             "model-unavailable",
-            f"The model's private headers are missing. Give them again with --header: {names}.",
+            f"The model's private headers are missing. Give them again: {names}. Use "
+            f"`botharness model update {shlex.quote(model.name)} --header NAME`.",
         ) from None
 
 

@@ -106,10 +106,11 @@ def report_parked(tx: Tx, audience: Audience) -> None:
         _report_parked_visitors(tx, bot, audience)
         return
     _pause(tx, bot, Pause.CRASHED)
+    session = ownership.find_orchestrator(tx, audience)
     posting.notify(
         tx,
         bot.dm_channel_id,
-        Notice(FailureCode.CRASHED),
+        Notice(FailureCode.CRASHED, session.session_id if session else None),
         f"{bot.name} keeps running into an internal error and is paused. Your messages are kept. "
         f"See `botharness logs`, then run {command('bot resume', bot)}, or "
         f"{command('bot reset', bot)} to start its conversation afresh.",
@@ -127,7 +128,7 @@ def _report_parked_visitors(tx: Tx, bot: Bot, audience: Audience) -> None:
             f"{bot.name} keeps running into an internal error in one conversation. See `botharness "
             f"logs`. `botharness audience reset {audience.audience_id}` starts that one afresh."
         )
-        posting.notify_about(tx, audience, Notice(FailureCode.CRASHED), text)
+        posting.notify_about(tx, audience, Notice(FailureCode.CRASHED, session.session_id), text)
         apologies.send(tx, audience, owing.of_turn(tx, audience).answers)
 
 

@@ -9,6 +9,7 @@ from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId
 from harness.messaging import posting, sources
 from harness.messaging.records import Notice
+from harness.sessions import ownership
 from harness.store.transaction import Db, Tx
 
 _NEVER_RAN = f"{approvals.NEVER_RAN.code}: {approvals.NEVER_RAN.message}"
@@ -84,7 +85,7 @@ def _notify_doubt(tx: Tx, audience: Audience, tool: str) -> None:
     posting.notify_about(
         tx,
         audience,
-        Notice("outcome-unknown"),
+        Notice("outcome-unknown", ownership.orchestrator(tx, audience).session_id),
         f"A restart cut off {bot.name}'s `{tool}` call in the background, which may or may not "
         f"have taken effect. It was not repeated, and {bot.name} has been told.",
     )

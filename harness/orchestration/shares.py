@@ -25,9 +25,9 @@ def why_spent(db: Db, bot: Bot, audience: Audience, now: float) -> str | None:
     day, limits = times.day(now, settings.zone(db)), settings.current(db)
     percent = pauses.budget(db, bot) / 100
     if ledger.of(db, day, audience).counted >= percent * limits.guest_percent:
-        return f"it has spent its {limits.guest_percent}% of today's tokens (guest_percent)"
+        return f"it has spent its {limits.guest_percent}% of today's tokens"
     if ledger.counted_for_visitors(db, day, bot.bot_id) >= percent * limits.guests_percent:
-        return f"all guests have spent {limits.guests_percent}% of today's tokens (guests_percent)"
+        return f"all guests have spent {limits.guests_percent}% of today's tokens"
     if pauses.counted(db, bot, day) >= percent * _OPEN_PERCENT:
         return "the rest of today's tokens are kept for you"
     return None
@@ -52,8 +52,9 @@ def wait_for_tomorrow(tx: Tx, audience: Audience, why: str) -> None:
         audience,
         Notice(NOTICE),
         f"{bot.name} leaves one conversation unanswered until midnight, because {why}. Its "
-        "messages are kept, and your own are not affected. To go on now, raise that setting or "
-        f"the budget: {failures.command('bot update --daily-tokens N', bot)}.",
+        "messages are kept, and your own are not affected. To go on now, raise that share or "
+        "the budget. Use `botharness settings guest_percent=N guests_percent=N` or "
+        f"{failures.command('bot update --daily-tokens N', bot)}.",
     )
 
 

@@ -202,7 +202,7 @@ def _reply(
             session.audience,
             Notice("output-limit", session.session_id),
             f"{bot.name}'s reply was cut off at its model's output limit. Ask it to go on, or "
-            "raise the model's max_output_tokens.",
+            "raise that limit in the model's options.",
         )
     return None
 

@@ -3,7 +3,7 @@
 from harness.audiences import registry as audiences
 from harness.audiences.records import Access, Audience
 from harness.ids import BotId
-from harness.providers import accounts, authority, humans
+from harness.providers import accounts, authority, humans, places
 from harness.providers.records import ANY_CONVERSATION, ConversationGrant, Place
 from harness.providers.wire import ConversationKind
 from harness.sessions import ownership
@@ -45,7 +45,7 @@ def audience_for(tx: Tx, bot_id: BotId, place: Place) -> Audience | None:
         if place.name not in ("", known.name):
             audiences.rename(tx, known.audience, place.name)
         return known.audience
-    name = place.name or _sender_name(tx, bot_id, place) or place.conversation_id
+    name = place.name or _sender_name(tx, bot_id, place) or places.title(place)
     audience = audiences.add(tx, bot_id, place.place_id, access, place.platform, name)
     ownership.create(tx, audience, Role.ORCHESTRATOR)
     return audience

@@ -10,7 +10,7 @@ from harness.messaging import channels
 from harness.messaging.records import Revision
 from harness.providers.accounts import BridgesChanged
 from harness.providers.records import Account, Place
-from harness.providers.wire import Conversation, Route
+from harness.providers.wire import Conversation, ConversationKind, Route
 from harness.quoting import clip
 from harness.store.transaction import Db, Tx
 
@@ -77,8 +77,14 @@ def enter(tx: Tx, account: Account, where: Conversation) -> Place:
         where.kind,
         clip(where.name, 200),
     )
-    channels.put_external(tx, place.place_id, place.name or place.conversation_id)
+    channels.put_external(tx, place.place_id, title(place))
     return place
+
+
+def title(place: Place) -> str:
+    """For people, who know no conversation by its id."""
+    what = "DM" if place.kind is ConversationKind.DM else "conversation"
+    return place.name or f"Unnamed {place.platform.title()} {what}"
 
 
 def forget_names(tx: Tx, place: Place) -> None:

@@ -50,7 +50,7 @@ async def test_what_waits_for_its_share_is_answered_later(clock, town, talkative
     await world.call("settings.set", guest_percent=1)
     await world.call("bot.update", bot_id="Ada", daily_tokens=20_000)
     await flood(town, 3, "ann")
-    assert len(town.sent()) == 1 and "guest_percent" in (await town.audiences())[0]["held_because"]
+    assert len(town.sent()) == 1 and "its 1% of" in (await town.audiences())[0]["held_because"]
     if cure == "midnight":
         await pass_time(clock, 86_400)
     elif cure == "budget":

@@ -47,7 +47,7 @@ async def test_a_message_becomes_an_assignment_a_report_and_a_labelled_reply(clo
     second = calls_in(await orchestrator.step(from_host("News.", line)))
     assert list(second) == ["channel_send"]
     assert report["summary"] in second["channel_send"]["text"]
-    assert "botharness init" in second["channel_send"]["text"]
+    assert "To talk to a real model" in second["channel_send"]["text"]
     for send in (first["channel_send"], second["channel_send"]):
         assert send["text"].startswith(LABEL) and send["end_turn"]
 

@@ -169,6 +169,8 @@ def test_two_tabs_agree_through_a_restart_with_no_gap_or_repeat(site):
 
 def test_files_are_attached_by_button_drop_and_paste(site):
     page = site.open(view_of(site))
+    slow = []
+    page.route(re.compile("name=chart.png"), lambda route: slow.append(route))
     with page.expect_file_chooser() as choosing:
         page.get_by_role("button", name="Attach files").click()
     picture = page.screenshot(clip={"x": 0, "y": 0, "width": 90, "height": 200})
@@ -182,12 +184,16 @@ def test_files_are_attached_by_button_drop_and_paste(site):
     for kind, name in [("drop", HOSTILE), ("paste", "pasted.png"), ("paste", "unwanted.png")]:
         composer(page).evaluate(give, [kind, name])
     tray = page.get_by_role("list", name="Attachments")
+    expect(tray.get_by_text("25 B")).to_have_count(3)
+    slow[0].continue_()
     expect(tray.get_by_text(re.compile(r"\d K?B$"))).to_have_count(4)
     page.reload()
     tray.get_by_role("button", name="Remove unwanted.png").click()
     page.get_by_role("button", name="Send", exact=True).click()
     expect(log(page).get_by_role("img", name="chart.png")).to_have_js_property("naturalWidth", 90)
     expect(log(page).locator("img")).to_have_count(1)
+    sent = [file["name"] for file in site.timeline()[0]["attachments"]]
+    assert sent == ["chart.png", HOSTILE, "pasted.png"]
     expect(log(page).get_by_role("link", name=HOSTILE)).to_be_visible()
     with page.expect_download() as downloading:
         log(page).get_by_role("link", name="pasted.png").click()

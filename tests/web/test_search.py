@@ -1,4 +1,5 @@
 import re
+from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
@@ -49,7 +50,11 @@ def test_results_are_paged_filtered_and_live_and_lead_to_their_message(site):
 
 def test_what_matched_is_marked_and_hostile_text_stays_text(site):
     say(site, [f"{'filler ' * 200}{HOSTILE} Café liking king 我去北京了 releases {'W' * 300}"])
-    page = site.open("#/search", viewport=NARROW)
+    # In this zone the message's day is not the host's.
+    sent = datetime.fromtimestamp(site.timeline()[0]["sent_at"], UTC)
+    zone, hours = ("Etc/GMT+12", -12) if sent.hour < 12 else ("Etc/GMT-12", 12)
+    day = (sent + timedelta(hours=hours)).date()
+    page = site.open(f"#/search?since={day}&until={day}", viewport=NARROW, timezone_id=zone)
     box = page.get_by_role("searchbox", name="Search all")
     box.fill('"img src" cafe king 北京 rel*')
     expect(hits(page).locator("mark")).to_have_text(["img src", "Café", "king", "北京", "releases"])

@@ -96,3 +96,9 @@ def test_changes_are_committed_synced_and_restored(site, tmp_path):
     assert_sound(page, ["light"])
     side.get_by_label("Branch").select_option(label="main · current")
     expect(side.get_by_role("listitem")).to_have_count(1)
+    side.get_by_label("Branch").select_option(index=0)
+    entry(side, UNRULY).get_by_role("link").click()
+    side.get_by_role("button", name="Restore").click()
+    submit(page, "Restore")
+    expect(entry(side, "Restore the files of")).to_be_visible()
+    assert (folder / "b.md").read_text() == UNRULY

@@ -31,7 +31,7 @@ const CONNECTING = /^let a command connect to ([^\s,]+)(,.+)?$/;
 const OPENING = /^(?:(.+), and )?open an address at (\S+) that it composed after [^,]+(,.+)?$/;
 
 /**
- * The host's English phrase as a sentence, with the bot's own folders named in place of their paths.
+ * The host's English phrase as a sentence. An old one gives a bot's own folder by its path.
  * One that is not known here is shown as it came.
  * @param {string | null} botId @param {string} phrase
  * @returns {string}
@@ -62,8 +62,10 @@ export function describeWish(botId, phrase) {
   const [, path, reach] = phrase.match(COMMAND) ?? [];
   if (!path) return t(`The request is to ${phrase}:`, `请求内容：${phrase}`);
   let folder = t(path, ` ${path} `);
-  if (path.endsWith(`/memory/${botId}`)) folder = t("its Memory", "它的记忆文件夹");
-  if (path.includes(`/scratch/${botId}/`)) folder = t("a scratch folder", "临时文件夹");
+  if (path === "its Memory" || path.endsWith(`/memory/${botId}`))
+    folder = t("its Memory", "它的记忆文件夹");
+  if (path === "a scratch folder" || path.includes(`/scratch/${botId}/`))
+    folder = t("a scratch folder", "临时文件夹");
   return reach === "with no sandbox"
     ? t(
         `A command in ${folder}, with no sandbox. It can do all that your account can.`,

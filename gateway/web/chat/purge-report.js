@@ -36,6 +36,11 @@ const PUBLISHED = {
 
 /** @param {PurgeReport} report */
 export function purgeReport(report) {
+  /** A file in one of the host's own folders goes by its bot. @param {string} path */
+  const named = (path) => {
+    const [, botId = "", within] = path.match(/\/(bot_\w+)\/(.+)/s) ?? [];
+    return report.bot_names[botId] ? dotted(report.bot_names[botId], within) : path;
+  };
   const counts = Object.entries(report.records);
   const sessions = report.sessions.length;
   const gone = [
@@ -58,11 +63,11 @@ export function purgeReport(report) {
     const names = [report.bot_names[botId ?? ""], PLACES[place] ?? place];
     return choice(key, dotted(...names), excerpt);
   });
-  const files = report.files.map(({ path, excerpt }) => choice(path, path, excerpt));
+  const files = report.files.map(({ path, excerpt }) => choice(path, named(path), excerpt));
   const choices = [...repeats, ...matches, ...files].map((each) => each.view);
   const left = [
     ...report.not_undone.map((path) =>
-      t(`What those turns wrote into ${path}`, `这些轮次写入 ${path} 的内容`),
+      t(`What those turns wrote into ${named(path)}`, `这些轮次写入 ${named(path)} 的内容`),
     ),
     ...report.exports.map((path) => t(`An export: ${path}`, `导出文件：${path}`)),
     report.shared_attachments && t("Files that are also elsewhere.", "别处也在使用的文件。"),

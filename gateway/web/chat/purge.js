@@ -24,7 +24,8 @@ async function openPurgeChoice(channelId, chosen = []) {
   const page = await call("channel.timeline", { channel_id: channelId, limit: LISTED, around });
   const listed = page.messages.map(({ message_id: id, text, attachments }) => ({
     id,
-    label: text.slice(0, EXCERPT_CHARACTERS) || (attachments?.[0]?.name ?? id),
+    label:
+      text.slice(0, EXCERPT_CHARACTERS) || (attachments?.[0]?.name ?? t("A message", "一条消息")),
     box: h("input", { type: "checkbox", checked: chosen.includes(id) }),
   }));
   const [since, until] = [0, 1].map(() => h("input", { type: "datetime-local" }));

@@ -49,12 +49,12 @@ export function skillsTab(life, bot) {
 }
 
 /** @param {Skill} skill */
-function skillRow({ name, description, shelf, folder }) {
+function skillRow({ name, description, shelf }) {
   const whose = shelf === "memory" ? t("Its own", "它自己的") : t("For all bots", "所有 Bot 共用");
   return h(
     "li",
     {},
-    h("div", { class: "row wrap" }, h("h3", { title: folder }, name), tag(whose)),
+    h("div", { class: "row wrap" }, h("h3", {}, name), tag(whose)),
     h("p", { class: "muted", dir: "auto" }, description),
   );
 }
@@ -65,7 +65,7 @@ function problemRow({ folder, problem }) {
   return h(
     "li",
     {},
-    h("div", { class: "row wrap" }, h("code", {}, folder), unusable),
+    h("div", { class: "row wrap" }, h("h3", {}, folder.split("/").at(-1)), unusable),
     h("p", { class: "muted" }, problem),
   );
 }

@@ -15,7 +15,7 @@ import { confirm, menuFor } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
 import { facts, note, tag, titled } from "../ui/text.js";
 import { openGrant, openNewGrant, openThread, openWildcard } from "./grant-forms.js";
-import { ANY_CONVERSATION, COLLECTS, conversationName } from "./wording.js";
+import { ANY_CONVERSATION, COLLECTS, conversationName, UNNAMED } from "./wording.js";
 
 /**
  * @typedef {object} Granted
@@ -59,7 +59,7 @@ function described({ account, grants, conversations, linked = [] }) {
   return grants.map((grant) => {
     const id = grant.conversation_id;
     const seen = conversations.find((each) => each.conversation_id === id);
-    const own = seen?.kind === "dm" ? conversationName(seen) : grant.name || id;
+    const own = seen?.kind === "dm" ? conversationName(seen) : grant.name || UNNAMED;
     return {
       grant,
       name: id === ANY_CONVERSATION ? t("Every conversation", "所有对话") : own,

@@ -57,7 +57,7 @@ export function linkedSection(life, detail) {
         h(
           "li",
           { class: "row" },
-          titled(name || sender_id, name && facts(sender_id)),
+          titled(name || t("Unnamed sender", "未命名的发送者"), facts(sender_id)),
           button(t("Unlink", "解除关联"), () => unlink(sender_id)),
         ),
     }),

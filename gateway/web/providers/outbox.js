@@ -67,7 +67,8 @@ async function addressed(intents) {
       platform: detail
         ? platformName(detail.account.platform)
         : t("Removed account", "已删除的账号"),
-      place: seen ? conversationName(seen) : intent.conversation_id,
+      place:
+        seen && (seen.name || seen.kind === "dm") ? conversationName(seen) : intent.conversation_id,
     };
   });
 }

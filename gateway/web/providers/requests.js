@@ -42,7 +42,10 @@ function requestRow(seen) {
   return h(
     "li",
     { class: "row" },
-    titled(conversationName(seen), facts(sender, moment(seen.first_at))),
+    titled(
+      conversationName(seen),
+      facts(seen.kind !== "dm" && !seen.name && conversation_id, sender, moment(seen.first_at)),
+    ),
     !waits && tag(t("Declined", "已拒绝")),
     decision(t("Grant", "授权"), grant, waits ? "primary" : ""),
     waits && decision(t("Decline", "拒绝"), decline),

@@ -6,6 +6,7 @@ import { t } from "../core/language.js";
 import { route } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { form } from "../ui/controls.js";
+import { withoutCommands } from "../ui/errors.js";
 import { section } from "../ui/page.js";
 import { empty, shown } from "../ui/states.js";
 import { facts } from "../ui/text.js";
@@ -161,7 +162,12 @@ function listenStep(life, { title, capabilities: { send = true } }, detail) {
   detail.watch(life, ({ account, grants, linked = [] }) =>
     fill(
       status,
-      h("div", { class: "row wrap" }, linkTag(account), facts(account.detail)),
+      h(
+        "div",
+        { class: "row wrap" },
+        linkTag(account),
+        facts(withoutCommands(account.detail ?? "")),
+      ),
       grants.length > linked.length && h("p", {}, granted),
     ),
   );

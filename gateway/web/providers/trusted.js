@@ -34,7 +34,7 @@ export function trustedSection(life, detail) {
         h(
           "li",
           { class: "row" },
-          titled(name || sender_id, name && facts(sender_id)),
+          titled(name || t("Unnamed sender", "未命名的发送者"), facts(sender_id)),
           button(t("Stop trusting", "取消信任"), () =>
             confirm(
               t("Stop trusting this sender?", "取消信任这位发送者？"),

@@ -49,8 +49,11 @@ export const linkTag = ({ state }) => tag(...LINKS[state]);
 export const waitingSends = ({ waiting_sends: count }) =>
   count > 0 && t(`${count} waiting to be sent`, `${count} 条待发送`);
 
+/** An id is no title. It goes in the line below. */
+export const UNNAMED = t("Unnamed conversation", "未命名的对话");
+
 /** @param {Sighting} seen */
-export function conversationName({ kind, name, sender_name, conversation_id }) {
+export function conversationName({ kind, name, sender_name }) {
   if (kind === "dm") return t(`DM with ${sender_name}`, `与 ${sender_name} 的私聊`);
-  return name || conversation_id;
+  return name || UNNAMED;
 }

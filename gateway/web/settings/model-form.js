@@ -7,6 +7,7 @@ import { t } from "../core/language.js";
 import { models } from "../core/models.js";
 import { call, Refusal } from "../core/rpc.js";
 import { form } from "../ui/controls.js";
+import { withoutCommands } from "../ui/errors.js";
 import { modelFields } from "./model-fields.js";
 
 /**
@@ -77,7 +78,7 @@ export function withAdvice(error) {
       "服务不接受这个请求。请检查模型名称，并确认它支持工具调用。",
     ),
   }[error.code];
-  return lead ? new Refusal("model-failed", `${lead} (${error.message})`) : error;
+  return lead ? new Refusal("model-failed", `${lead} (${withoutCommands(error.message)})`) : error;
 }
 
 /** @param {ServerPreset[]} servers @param {(server: ServerPreset | undefined) => void} choose */

@@ -9,6 +9,7 @@ import { href } from "../core/route.js";
 import { call, link, Refusal } from "../core/rpc.js";
 import { forgetKey, signIns } from "../core/sign-in.js";
 import { button } from "../ui/controls.js";
+import { copy } from "../ui/copy.js";
 import { withoutCommands } from "../ui/errors.js";
 import { section } from "../ui/page.js";
 import { loading, shown, shownInPlace } from "../ui/states.js";
@@ -57,7 +58,7 @@ function hostFacts({ problem, version, started_at, home, pid, clients }) {
     [t("State", "状态"), state],
     [t("Version", "版本"), version],
     [t("Started", "启动时间"), moment(started_at)],
-    [t("Data folder", "数据目录"), home],
+    [t("Data folder", "数据目录"), button(t("Copy its path", "复制路径"), () => copy(home))],
     [t("Process", "进程号"), pid],
     [t("Open connections", "当前连接数"), clients],
   ];
@@ -98,6 +99,23 @@ const FIXED_IN = [
   [/^(Disk|Storage)$/, "storage"],
 ];
 
+/** @type {Record<string, string>} */
+const IN_CHINESE = {
+  Database: "数据库",
+  Disk: "磁盘",
+  Storage: "存储",
+  Sandbox: "沙箱",
+  Memory: "记忆",
+  Models: "模型",
+  Model: "模型",
+};
+
+/** @param {string} subject */
+const nameOf = (subject) =>
+  subject
+    .replace(/^Memory of (.+)/, t("$&", "$1 的记忆"))
+    .replace(/^\w+/, (it) => t(it, IN_CHINESE[it] ?? it));
+
 /** @param {Finding} finding */
 function findingItem({ subject, ok, detail, fix, caution }) {
   const fine = caution ? tag(t("Your choice", "你的选择")) : tag(t("Fine", "正常"), "good");
@@ -107,7 +125,11 @@ function findingItem({ subject, ok, detail, fix, caution }) {
   return h(
     "li",
     { class: "row" },
-    titled(subject, note(detail), advice && h("p", { class: "small" }, advice)),
+    titled(
+      nameOf(subject),
+      note(withoutCommands(detail)),
+      advice && h("p", { class: "small" }, advice),
+    ),
     link,
     ok ? fine : tag(t("Fix", "有问题"), "bad"),
   );

@@ -23,7 +23,8 @@ const IN_CHINESE = {
   "too-large": "内容超出了上限。",
 };
 
-const COMMAND = /`botharness[^`\n]*(`|$)/g;
+// An excerpt may end inside one.
+const COMMAND = /`(botharness|git -C) [^`\n]*(`|$)|`bot\w*…?$/g;
 
 /**
  * The host's words, less each sentence that names a command. Those are for a terminal, and a screen

@@ -209,7 +209,8 @@ def check_target(home: Home, path: Path, replace: bool = False) -> None:
     if not replace:
         raise Refusal(
             "conflict",
-            f"{path} exists already. Choose another name, or use `backup export --replace`.",
+            f"{path} exists already. Choose another name, or replace it. See "
+            "`botharness backup export --replace`.",
         )
 
 

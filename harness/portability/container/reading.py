@@ -141,19 +141,19 @@ class Container:
         start = layout.SKIPPED.pack(layout.SKIP, layout.LABEL.size)
         label = file.read(len(start) + layout.LABEL.size)
         if not label.startswith(start + layout.BRAND):
-            raise Refusal("foreign-file", f"{self._path} is not a BotHarness {kind} file.")
+            raise Refusal("foreign-file", f"The file is not a BotHarness {kind} file.")
         if len(label) < len(start) + layout.LABEL.size:
             raise self._cut()
         _, padded, version = layout.LABEL.unpack(label[len(start) :])
         if (found := padded.rstrip(b"\0").decode(errors="replace")) != kind:
             known = f" Use `botharness {found} import`." * (found in ("backup", "export"))
             raise Refusal(
-                "foreign-file", f"{self._path} is of the kind {found!r}, not {kind!r}.{known}"
+                "foreign-file", f"The file is of the kind {found!r}, not {kind!r}.{known}"
             )
         if version != layout.FORMAT:
             raise Refusal(
                 "upgrade-required",
-                f"{self._path} was made by a newer BotHarness. Upgrade this one.",
+                "The file was made by a newer BotHarness. Upgrade this one.",
             )
 
     def _read_manifest(self, file: BinaryIO) -> layout.Manifest:
@@ -201,11 +201,11 @@ class Container:
             raise self._altered(clip(str(error), 200)) from None
 
     def _cut(self) -> Refusal:
-        return Refusal("file-cut", f"{self._path} is cut short: its end is missing. Copy it again.")
+        return Refusal("file-cut", "The file is cut short: its end is missing. Copy it again.")
 
     def _altered(self, cause: str) -> Refusal:
         return Refusal(
-            "file-altered", f"{self._path} is damaged or was altered: {cause}. Use another copy."
+            "file-altered", f"The file is damaged or was altered: {cause}. Use another copy."
         )
 
 

@@ -13,6 +13,7 @@ import { call } from "../../core/rpc.js";
 import { activityOf } from "../../core/team.js";
 import { providersHref } from "../../providers/wording.js";
 import { button } from "../../ui/controls.js";
+import { copy } from "../../ui/copy.js";
 import { liveList } from "../../ui/live-list.js";
 import { confirm } from "../../ui/overlays.js";
 import { empty, shown } from "../../ui/states.js";
@@ -153,11 +154,12 @@ function standing(audience) {
 
 /** As plain text, since strangers have a hand in it. @param {AudienceNotes} notes */
 function notesPart({ text, folder }) {
+  const where = button(t("Copy its folder's path", "复制文件夹路径"), () => copy(folder));
   return part(
     t("Notes", "笔记"),
     null,
     text.trim()
-      ? [h("p", { class: "prose", dir: "auto" }, text.trim()), note(folder)]
+      ? [h("p", { class: "prose", dir: "auto" }, text.trim()), h("div", {}, where)]
       : note(t("The bot has noted nothing for it.", "Bot 还没有为它记下任何内容。")),
   );
 }

@@ -188,5 +188,5 @@ function ending({ outcome, failure }) {
     cancelled: t("The turn was stopped.", "本轮已被停止。"),
     interrupted: t("The turn was interrupted.", "本轮被打断。"),
   };
-  return note(dotted(words[outcome], failure?.detail));
+  return note(dotted(words[outcome], withoutCommands(failure?.detail ?? "")));
 }
