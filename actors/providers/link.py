@@ -1,5 +1,6 @@
 """A running account, as the rest of the host sees it, and as its adapter sees the host."""
 
+import logging
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from functools import partial
@@ -22,11 +23,23 @@ from harness.home import Home
 from harness.providers import accounts, credentials, dispatch, humans
 from harness.providers.accounts import BridgesChanged
 from harness.providers.records import LinkState
-from harness.providers.wire import Click, Command, Event, Incoming, Recall, RemoteFile, Route
+from harness.providers.wire import (
+    Click,
+    Command,
+    Event,
+    Incoming,
+    Reaction,
+    Recall,
+    RemoteFile,
+    Route,
+    Unplaced,
+)
 from harness.store.transaction import Fact, Tx
 
 if TYPE_CHECKING:
     from actors.providers.clock import PlatformClock
+
+logger = logging.getLogger(__name__)
 
 _BATCH = 5  # Events in one command, which then takes about as long as a wake.
 # Storing a burst gets a sixth of the event loop's time, but for its start. Less would take too
@@ -76,6 +89,8 @@ class AccountLink:
 
     async def accept(self, *events: Event) -> None:
         """The Human's own go first. The rest is paced."""
+        if lost := events.count(Unplaced()):
+            logger.warning("account %s got %d events that cannot be read", self.account_id, lost)
         chats = self.own_chats() if len(events) > 1 or self._due() > trio.current_time() else []
         own = [each for each in events if _conversation(each) in chats]
         others = [each for each in events if _conversation(each) not in chats]
@@ -141,7 +156,7 @@ class AccountLink:
 
 
 def _conversation(event: Event) -> str | None:
-    if isinstance(event, Incoming | Command):
+    if isinstance(event, Incoming | Command | Reaction):
         return event.conversation.conversation_id
     return event.conversation_id if isinstance(event, Recall | Click) else None
 

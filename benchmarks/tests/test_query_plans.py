@@ -24,6 +24,7 @@ from tests.kit.world import Puppet, open_world, reply, report
 # What a plan may read whole: values made on the spot, and tables and indexes that stay small.
 ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*|leaps|granted|some"
 FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections|models"
+FEW_ROWS += "|backdated_events"
 LIVE_ROWS = (
     r"\w+ USING (COVERING )?INDEX "
     "(active_assignments|held_admissions|doubtful_admissions|open_approvals|open_cards|undismissed_files|channels_behind)"

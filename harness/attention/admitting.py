@@ -14,6 +14,7 @@ from harness.attention.records import (
     Delivery,
     Grounds,
     Lane,
+    Mode,
     Rule,
     SourceClass,
     Trigger,
@@ -59,6 +60,12 @@ def admit(
         elif lane is Lane.HELD and admitted:
             tx.publish(LoopPaused(cause.root_id))
     return taken
+
+
+def admit_as_context(tx: Tx, bot_id: BotId, arrival: Arrival) -> None:
+    """It comes along with its Channel's next message. No rule or trigger makes it wake."""
+    grounds = Grounds(mode=Mode.MENTIONS)
+    insert(tx, [bot_id], SourceClass.GROUP_ORDINARY, arrival, Wake.CONTEXT, grounds, Lane.CONTEXT)
 
 
 def _judge(

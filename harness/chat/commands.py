@@ -49,7 +49,8 @@ class _Caller(NamedTuple):
 def parse(text: str, account_name: str, *, certain: bool) -> Asked | None:
     """Unless it is `certain` to be a command, it may begin with a path, or with "/help me"."""
     pattern = _COMMAND.format(re.escape(account_name))
-    found = re.fullmatch(pattern, text.strip(), re.I | re.S) if "/" in text[:200] else None
+    text = text.strip().removesuffix(f" @{account_name}")  # A menu may put the mention last.
+    found = re.fullmatch(pattern, text, re.I | re.S) if "/" in text[:200] else None
     if found and (found[2] or account_name).lower() == account_name.lower():
         name, argument = found[1].lower(), (found[3] or "").strip()
         if name == "start":  # Telegram sends it when somebody opens the chat.

@@ -1,8 +1,11 @@
 """Where every event from a platform enters. What is not for the Host itself goes on to `intake`."""
 
+from harness.audiences import allowances
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.chat import buttons, commands, linking
+from harness.messaging import posting
+from harness.messaging.records import Notice
 from harness.orchestration import access_changes, apologies
 from harness.providers import (
     accounts,
@@ -18,17 +21,35 @@ from harness.providers import (
     revising,
 )
 from harness.providers.records import Account, Standing
-from harness.providers.wire import Click, Command, ConversationKind, Event, Incoming, Route
+from harness.providers.wire import (
+    Click,
+    Command,
+    ConversationKind,
+    Event,
+    Incoming,
+    Moved,
+    Quoted,
+    Reaction,
+    Recall,
+    Route,
+    Unplaced,
+)
+from harness.quoting import clip
 from harness.store.transaction import Tx
 
 
 def accept(tx: Tx, account_id: str, event: Event, ahead: float = 0) -> bool:
     """Returns whether it was a message for a bot. Taking the same event again changes nothing."""
     account = accounts.stored(tx, account_id)
-    if not isinstance(event, Incoming | Command | Click):
+    if isinstance(event, Recall | Moved):
         return intake.accept(tx, account, event, ahead)
     if account.bot_id is None or account.paused:
         return False
+    if isinstance(event, Unplaced):
+        _tell_of_loss(tx, account)
+        return False
+    if isinstance(event, Reaction):
+        return intake.accept(tx, account, _as_reply(event, event.at or tx.now + ahead), ahead)
     if isinstance(event, Click):
         buttons.click(tx, account, event)
         return False
@@ -67,6 +88,37 @@ def _as_message(command: Command, now: float) -> Incoming:
         thread_id=command.thread_id,
         addressed=True,
     )
+
+
+def _as_reply(reaction: Reaction, at: float) -> Incoming:
+    """One message for each person and emoji, of which taking it back is an update."""
+    emoji, sender = clip(reaction.emoji, 80), reaction.sender
+    return Incoming(
+        conversation=reaction.conversation,
+        message_id=places.unanswerable(f"{reaction.message_id}/{sender.sender_id}/{emoji}"),
+        sender=sender,
+        text=f"[Reaction{' taken back' * reaction.taken_back}: {emoji}]",
+        sent_at=at,
+        version=at,
+        thread_id=reaction.thread_id,
+        answers=Quoted(message_id=reaction.message_id),
+        is_quiet=True,
+    )
+
+
+def _tell_of_loss(tx: Tx, account: Account) -> None:
+    """Once an hour for each account."""
+    assert account.bot_id
+    if not allowances.use(tx, Audience(account.bot_id), f"unplaced {account.account_id}", 1):
+        posting.notify(
+            tx,
+            bots.dm_id(account.bot_id),
+            Notice("event-unreadable"),
+            f"{account.platform.title()} sent the account {account.name} something that cannot be "
+            f"read, so {bots.get(tx, account.bot_id).name} may have missed a message. Look at its "
+            "chats there, and update BotHarness if this goes on. Any more within the hour are "
+            "only in the log.",
+        )
 
 
 def _is_for_host(account: Account, message: Incoming) -> bool:

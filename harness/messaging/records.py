@@ -69,6 +69,7 @@ class Revision(StrEnum):
     EDITED = "edited"
     RECALLED = "recalled"
     CONFLICT = "conflict"  # One of two edits whose order is not known.
+    UPDATED = "updated"  # A live location has moved, or a reaction has been taken back.
 
 
 IMPORT = "import"  # Stands for the platform of a message that came in a PersonaBot Export.
@@ -93,7 +94,7 @@ class Answered(Struct, frozen=True, omit_defaults=True, kw_only=True):
     is_bot: bool = False
     text: str = ""
     files: tuple[str, ...] = ()
-    brief: bool = False  # The root of a thread that has had replies before.
+    brief: bool = False  # The root of a thread that has had replies before, or a reaction's.
 
 
 class External(Struct, frozen=True, omit_defaults=True, kw_only=True):

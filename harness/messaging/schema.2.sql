@@ -4,10 +4,51 @@ ALTER TABLE unadmitted_events ADD COLUMN audience_id TEXT NOT NULL DEFAULT 'home
 INSERT INTO channels (channel_id, kind, name, name_key)
 SELECT place_id, 'external', iif(name = '', conversation_id, name), '' FROM places;
 
+-- Ids follow time, but for these: what bots had sent to platforms before this generation.
+-- Among themselves, they do.
+CREATE TABLE backdated_events (
+    first_id INTEGER NOT NULL,
+    last_id  INTEGER NOT NULL
+) STRICT;
+
+CREATE TEMP TABLE sends AS
+SELECT (SELECT coalesce(max(source_event_id), 0) FROM source_events)
+        + row_number() OVER (ORDER BY created_at, intent_id) AS event_id,
+    'msg_' || substr(token, 1, 12) AS message_id, place_id, i.bot_id, created_at, text, file_id
+FROM outbox_intents AS i JOIN provider_accounts AS a USING (account_id)
+JOIN places ON place_id = (
+    SELECT place_id FROM places WHERE conversation_id = i.conversation_id
+    AND realm IN (a.realm, a.account_id))
+WHERE parts_sent AND code IS NOT 'purged';
+
+INSERT INTO backdated_events SELECT min(event_id), max(event_id) FROM sends HAVING count(*);
+
+INSERT INTO source_events
+    (source_event_id, channel_id, author_kind, author_id, created_at, about, text)
+SELECT event_id, place_id, 'bot', bot_id, created_at,
+    iif(name IS NULL, json_object('message_id', message_id),
+        json_object('message_id', message_id, 'attachments', json_array(
+            json_object('file_id', file_id, 'name', name, 'mime', mime, 'size', size)))),
+    text
+FROM sends LEFT JOIN attachments USING (file_id);
+
+INSERT INTO attachment_uses (file_id, channel_id, source_event_id)
+SELECT file_id, place_id, event_id FROM sends JOIN attachments USING (file_id) ORDER BY event_id;
+
 INSERT INTO placements (channel_id, revision, message_id, source_event_id, human_revision)
-SELECT place_id, row_number() OVER (PARTITION BY place_id ORDER BY message_key),
-    about ->> 'message_id', head_id, 0
-FROM external_messages JOIN source_events ON source_event_id = head_id;
+SELECT place_id, row_number() OVER (PARTITION BY place_id ORDER BY created_at, first_id),
+    message_id, event_id, 0
+FROM (
+    SELECT place_id, created_at, source_event_id AS first_id,
+        (SELECT about ->> 'message_id' FROM source_events WHERE source_event_id = head_id)
+            AS message_id,
+        head_id AS event_id
+    FROM external_messages AS m JOIN source_events ON source_event_id = (
+        SELECT min(source_event_id) FROM source_revisions WHERE message_key = m.message_key)
+    UNION ALL SELECT place_id, created_at, event_id, message_id, event_id FROM sends
+);
+
+DROP TABLE sends;
 
 -- Messages that the Human has read or written while an earlier one is still unread.
 CREATE TABLE read_ahead (

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from functools import partial
 from math import inf
 
 from msgspec import Struct
@@ -208,9 +209,10 @@ def count_messages(
     rows = db.rows(
         """SELECT channel_id, author_kind, author_id, count(*) FROM source_events
            WHERE source_event_id >= ? AND source_event_id < ? AND channel_id IS NOT NULL
-           AND author_id NOT GLOB 'import:*' GROUP BY 1, 2, 3""",
+           AND author_id NOT GLOB 'import:*' AND created_at >= ? GROUP BY 1, 2, 3""",
         first_id_since(db, since),
         first_id_since(db, until),
+        since,
     )
     return [(where, AuthorKind(kind), by, count) for where, kind, by, count in rows]
 
@@ -221,15 +223,31 @@ def last_id(db: Db) -> int:
 
 
 def first_id_since(db: Db, timestamp: float) -> int:
-    """Ids follow time, so no index on time is needed."""
+    """Ids follow time, so no index on time is needed. The backdated go with the one before."""
+    backdated = _backdated(db)
 
     def time_of(event_id: int) -> float:
-        at: float = db.value(
-            "SELECT created_at FROM source_events WHERE source_event_id >= ? LIMIT 1", event_id
-        )
-        return at
+        return _time_of(db, backdated.start - 1 if event_id in backdated else event_id)
 
     return 1 + bisect_left(range(1, last_id(db) + 1), timestamp, key=time_of)
+
+
+def backdated_between(db: Db, since: float, until: float) -> range:
+    """The ids of what bots sent to platforms then, if that was before the upgrade."""
+    ids = _backdated(db)
+    first, end = (bisect_left(ids, at, key=partial(_time_of, db)) for at in (since, until))
+    return ids[first:end]
+
+
+def _backdated(db: Db) -> range:
+    ((first, last),) = db.rows("SELECT first_id, last_id FROM backdated_events") or [(0, -1)]
+    return range(first, last + 1)
+
+
+def _time_of(db: Db, event_id: int) -> float:
+    sql = "SELECT created_at FROM source_events WHERE source_event_id >= ? LIMIT 1"
+    at: float = db.value(sql, event_id)
+    return at
 
 
 def imported_between(db: Db, since: float, until: float) -> tuple[int, int] | None:

@@ -31,7 +31,7 @@ class _Receipt(Struct):
 def of(db: Db, place: Place, event: Incoming) -> Answered | None:
     if (quoted := event.answers) is None:
         return None
-    brief = quoted.is_root and _has_thread(db, place, event.thread_id)
+    brief = event.is_quiet or (quoted.is_root and _has_thread(db, place, event.thread_id))
     if quoted.message_id and (stored := places.message(db, place, quoted.message_id)):
         return Answered(source_event_id=stored.head_id, brief=brief)
     sent, sender = _receipt(db, place, quoted), quoted.sender
@@ -66,6 +66,10 @@ def in_dm(db: Db, dm: ChannelId, posted: Posted) -> tuple[Posted, bool]:
     if reply_to and timeline.locate(db, dm, reply_to):
         posted = structs.replace(posted, links=Links(reply_to=reply_to))
     return posted, is_own
+
+
+def is_a_send(db: Db, place: Place | None, quoted: Quoted | None) -> bool:
+    return bool(place and quoted and _receipt(db, place, quoted))
 
 
 def _receipt(db: Db, place: Place, quoted: Quoted) -> _Receipt | None:

@@ -50,8 +50,8 @@ def turns_away(
 
 def takes_no_edit(db: Db, bot_id: BotId, stored: StoredMessage) -> bool:
     """Each edit is stored too, and takes its predecessor's place among those that wait."""
-    sql = "SELECT count(*) FROM source_revisions WHERE message_key = ?"
-    return db.value(sql, stored.message_key) >= MAX_REVISIONS and any(
+    sql = "SELECT 1 FROM source_revisions WHERE message_key = ? LIMIT 1 OFFSET ?"
+    return bool(db.value(sql, stored.message_key, MAX_REVISIONS - 1)) and any(
         each.state is AdmissionState.PENDING and each.lane in WAKING and not each.audience.is_home
         for each in inbox.among(db, bot_id, [stored.head_id])
     )

@@ -1,12 +1,13 @@
 """One external message into Inboxes and Channels. Each bot gets it once, by its own rules."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 from msgspec import structs
 
 from harness.attention import admitting, inbox, moves
-from harness.attention.records import AdmissionState, Mode, Origin, Rule, SourceClass
+from harness.attention.records import AdmissionState, Lane, Origin, SourceClass
 from harness.attention.triggers import Arrival
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
@@ -15,7 +16,7 @@ from harness.ids import BotId, ChannelId, SourceEventId
 from harness.messaging import channels, posting, sources, timeline
 from harness.messaging.records import HUMAN, ChannelKind, External, Revision
 from harness.messaging.sources import Initiator, SourceEvent
-from harness.providers import authority, collecting, hearing, places
+from harness.providers import authority, collecting, hearing, humans, places
 from harness.providers.places import StoredMessage
 from harness.providers.records import ConversationGrant, Place
 from harness.providers.wire import MAX_FILES, ConversationKind, Incoming, RemoteFile
@@ -27,7 +28,6 @@ TOOLSET = "bridged"  # What it takes to answer. It is loaded with a bot's first 
 ROUTED = "routed"  # For a guest or a member, to speak in a Channel that shows its conversation.
 
 _ORDINARY = SourceClass.GROUP_ORDINARY
-_UNWAKING = Rule(mode=Mode.MENTIONS)  # It comes along with the next message.
 _CLASSES = {
     ConversationKind.DM: SourceClass.EXTERNAL_DM,
     ConversationKind.GROUP: SourceClass.EXTERNAL_MENTION,
@@ -35,9 +35,17 @@ _CLASSES = {
 }
 
 
+class _Given(NamedTuple):
+    place: Place
+    stored: StoredMessage
+    source: SourceEvent
+    initiator: Initiator
+    is_quiet: bool = False
+
+
 def addresses(event: Incoming) -> bool:
     is_direct = event.conversation.kind is not ConversationKind.GROUP
-    return (event.addressed or is_direct) and not event.is_notice
+    return (event.addressed or is_direct) and not (event.is_notice or event.is_quiet)
 
 
 def deliver(
@@ -53,14 +61,17 @@ def deliver(
     source = sources.get(tx, stored.head_id)
     if routes := _routes(tx, bot_id, granted):
         channel_id = routes[0]
-    elif place.kind is ConversationKind.FEED:  # Whatever the bot makes of it is for the Human.
+    elif place.kind is ConversationKind.FEED or humans.has_dm(
+        tx, granted.account_id, place.conversation_id
+    ):  # Whatever the bot makes of it is for the Human.
         channel_id = bots.get(tx, bot_id).dm_channel_id
     else:
         channel_id = place.place_id
     source_class = _CLASSES[place.kind] if addresses(event) else _ORDINARY
-    _give(tx, bot_id, place, stored, source, source_class, channel_id, initiator, files_of(event))
+    given = _Given(place, stored, source, initiator, _is_quiet(event))
+    _give(tx, bot_id, given, source_class, channel_id, files_of(event))
     for each in routes:
-        _place(tx, place, stored, source, each, initiator)
+        _place(tx, given, each)
 
 
 def deliver_in_dm(
@@ -74,9 +85,15 @@ def deliver_in_dm(
     """The Human's own message is one of the bot's DM, wherever they wrote it."""
     source, dm = sources.get(tx, stored.head_id), bots.dm_id(bot_id)
     initiator = Initiator(Origin.HUMAN if source.author == HUMAN else Origin.PERSON)
-    _give(tx, bot_id, place, stored, source, SourceClass.HUMAN_DM, dm, initiator, files_of(event))
+    given = _Given(place, stored, source, initiator, event.is_quiet)
+    _give(tx, bot_id, given, SourceClass.HUMAN_DM, dm, files_of(event))
     for each in [dm, *_routes(tx, bot_id, granted)]:
-        _place(tx, place, stored, source, each, initiator)
+        _place(tx, given, each)
+
+
+def _is_quiet(event: Incoming) -> bool:
+    """In a group, a notice counts as any other chatter."""
+    return event.is_quiet or (event.is_notice and event.conversation.kind is ConversationKind.DM)
 
 
 def _routes(db: Db, bot_id: BotId, granted: ConversationGrant) -> list[ChannelId]:
@@ -95,14 +112,20 @@ def share(
         raise Refusal("forbidden", "Share into your DM, or into a group that you may write in.")
     if stored.revision is Revision.RECALLED:
         raise Refusal("source-revised", "That message has been recalled.")
-    _place(tx, place, stored, sources.get(tx, stored.head_id), channel.channel_id, initiator)
+    _place(
+        tx, _Given(place, stored, sources.get(tx, stored.head_id), initiator), channel.channel_id
+    )
     return channel.channel_id
 
 
 def follow(
     tx: Tx, place: Place, stored: StoredMessage, new: SourceEvent, revision: Revision
 ) -> None:
-    """A revision takes its predecessor's place where that is unseen, and is news where not."""
+    """A revision takes its predecessor's place where that is unseen, and is news where not.
+
+    An update is no news. It replaces only an unseen update, so a first message keeps its wake.
+    """
+    is_quiet = revision is Revision.UPDATED
     for channel_id in timeline.showing(tx, sources.get(tx, stored.head_id)):
         posting.replace(tx, channel_id, stored.head_id, new)
     rows = tx.rows(
@@ -112,8 +135,10 @@ def follow(
     for bot_id, source_class, channel_id in rows:
         for old in inbox.among(tx, bot_id, [stored.head_id]):
             unseen = old.state is AdmissionState.PENDING
-            if unseen:
+            if unseen and not is_quiet:
                 moves.drop(tx, [old])
+            elif unseen and old.lane is Lane.CONTEXT:
+                admitting.withdraw(tx, bot_id, stored.head_id)
             if unseen and revision is Revision.RECALLED and not _knows(tx, bot_id, stored):
                 continue
             if not unseen and not _still_hears(tx, bot_id, place, channel_id):
@@ -126,7 +151,9 @@ def follow(
             heard_as = SourceClass(source_class)
             if heard_as is SourceClass.HUMAN_DM and revision is Revision.RECALLED:
                 heard_as = SourceClass.EXTERNAL_DM  # Which owes no answer once it is recalled.
-            _admit(tx, bot_id, place, new, heard_as, channel_id, initiator)
+            _admit(
+                tx, bot_id, _Given(place, stored, new, initiator, is_quiet), heard_as, channel_id
+            )
 
 
 def drop_ungranted(tx: Tx, bot_id: BotId) -> None:
@@ -186,35 +213,25 @@ def _given_files(db: Db, bot_id: BotId, stored: StoredMessage) -> list[RemoteFil
     return msgspec.json.decode(given, type=list[RemoteFile])
 
 
-def _place(
-    tx: Tx,
-    place: Place,
-    stored: StoredMessage,
-    source: SourceEvent,
-    channel_id: ChannelId,
-    by: Initiator,
-) -> None:
+def _place(tx: Tx, given: _Given, channel_id: ChannelId) -> None:
     sql = "INSERT OR IGNORE INTO external_placements (message_key, channel_id) VALUES (?, ?)"
-    if tx.run(sql, stored.message_key, channel_id):
-        posting.place_existing(tx, channel_id, source)
-        index.renew(tx, source.source_event_id)
+    if tx.run(sql, given.stored.message_key, channel_id):
+        posting.place_existing(tx, channel_id, given.source)
+        index.renew(tx, given.source.source_event_id)
         for bot_id in channels.bots_in(tx, channel_id):
-            _give(tx, bot_id, place, stored, source, _ORDINARY, channel_id, by, None)
+            _give(tx, bot_id, given, _ORDINARY, channel_id, None)
 
 
 def _give(
     tx: Tx,
     bot_id: BotId,
-    place: Place,
-    stored: StoredMessage,
-    source: SourceEvent,
+    given: _Given,
     source_class: SourceClass,
     channel_id: ChannelId,
-    initiator: Initiator,
     own_files: str | None,
 ) -> None:
     """A bot that overheard it in a Channel first is still woken by its own account's mention."""
-    key = (stored.message_key, bot_id)
+    key = (given.stored.message_key, bot_id)
     sql = "SELECT source_class FROM deliveries WHERE message_key = ? AND bot_id = ?"
     was = tx.value(sql, *key)
     if was is None or (was == _ORDINARY and source_class is not _ORDINARY):
@@ -227,22 +244,17 @@ def _give(
             channel_id,
             own_files,
         )
-        if was is None or admitting.withdraw(tx, bot_id, source.source_event_id):
-            _admit(tx, bot_id, place, source, source_class, channel_id, initiator)
+        if was is None or admitting.withdraw(tx, bot_id, given.source.source_event_id):
+            _admit(tx, bot_id, given, source_class, channel_id)
     if own_files is not None and was is not None:
         sql = "UPDATE deliveries SET files = ?3 WHERE message_key = ?1 AND bot_id = ?2"
         tx.run(f"{sql} AND files IS NULL", *key, own_files)
 
 
 def _admit(
-    tx: Tx,
-    bot_id: BotId,
-    place: Place,
-    source: SourceEvent,
-    source_class: SourceClass,
-    channel_id: ChannelId,
-    initiator: Initiator,
+    tx: Tx, bot_id: BotId, given: _Given, source_class: SourceClass, channel_id: ChannelId
 ) -> None:
+    place, _, source, initiator, is_quiet = given
     event_id: SourceEventId = source.source_event_id
     audience: Audience | None = Audience(bot_id)
     if source_class is not SourceClass.HUMAN_DM and (
@@ -253,10 +265,10 @@ def _admit(
         return
     cause = structs.replace(initiator.cause(channel_id, event_id), audience_id=audience.audience_id)
     arrival = Arrival(event_id, initiator.origin, cause, source.author_id, source.text)
-    default = None
-    if source_class is _ORDINARY:
-        is_notice = place.kind is ConversationKind.DM and places.is_place(channel_id)
-        default = _UNWAKING if is_notice else collecting.default_rule(tx, place.platform)
+    if is_quiet:
+        admitting.admit_as_context(tx, bot_id, arrival)
+        return
+    default = collecting.default_rule(tx, place.platform) if source_class is _ORDINARY else None
     admitting.admit(tx, [bot_id], source_class, arrival, default)
 
 

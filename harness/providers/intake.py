@@ -92,6 +92,8 @@ def _take(
         revising.pass_over(tx, account, event)  # An edit to what was said before the Grant.
         return False
     is_chatter = where.kind is ConversationKind.GROUP and not delivering.addresses(event)
+    if is_chatter and event.is_quiet:  # A bot hears the reactions to its own posts.
+        is_chatter = not answered.is_a_send(tx, place, event.answers)
     if is_chatter and Collect.MENTIONS is collecting.effective(
         tx, account.bot_id, granted, account.platform, place, event.thread_id
     ):
@@ -137,7 +139,9 @@ def _record(
     if by_human and account.bot_id:
         posted, is_own = answered.in_dm(tx, bots.dm_id(account.bot_id), posted)
         if is_own and not event.forwarded:
-            links = cards.replied_to(tx, bots.dm_id(account.bot_id), posted.links)
+            links = posted.links
+            if not event.is_quiet:  # A reaction answers no question.
+                links = cards.replied_to(tx, bots.dm_id(account.bot_id), links)
             author, posted = HUMAN, structs.replace(posted, links=links)
     text = revising.text_of(event)
     event_id = sources.record(tx, author, posted, text)

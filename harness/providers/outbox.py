@@ -204,7 +204,7 @@ def staleness(stored: StoredMessage, source_event_id: int) -> Refusal | None:
             "source-conflict",
             "That message has two edits in no known order. bridge_context may settle that.",
         )
-    if stored.head_id != source_event_id:
+    if stored.head_id != source_event_id and stored.revision is not Revision.UPDATED:
         return Refusal(
             "source-revised",
             f"That message has been edited. Read {stored.head_id} and answer that instead.",

@@ -30,7 +30,9 @@ def edit(
     conflicted = stored.revision is Revision.CONFLICT
     if stored.revision is Revision.RECALLED or event.version < stored.version:
         return stored
-    if event.version > stored.version or (is_current and conflicted):
+    if event.is_quiet:
+        revision = Revision.UPDATED
+    elif event.version > stored.version or (is_current and conflicted):
         revision = Revision.EDITED
     elif event.version and not conflicted and stored.revised_by == account.account_id:
         revision = Revision.EDITED if is_current else Revision.CONFLICT
@@ -55,7 +57,7 @@ def recall(tx: Tx, account: Account, event: Recall) -> None:
 
 def pass_over(tx: Tx, account: Account, event: Incoming) -> None:
     """An edit that is not collected still outdates the texts before it, which may come later."""
-    if event.version:
+    if event.version and not event.is_quiet:
         _outdate(tx, account, event.conversation.conversation_id, event.message_id, event.version)
 
 

@@ -15,6 +15,8 @@ CREATE INDEX intents_by_source ON outbox_intents (source_event_id) WHERE source_
 ALTER TABLE outbox_intents ADD COLUMN kind TEXT NOT NULL DEFAULT 'own';
 ALTER TABLE outbox_intents ADD COLUMN message_id TEXT;  -- As a Channel has it. For a line, its cause.
 ALTER TABLE outbox_intents ADD COLUMN buttons TEXT;     -- live, or spent and still to be removed.
+UPDATE outbox_intents SET message_id = 'msg_' || substr(token, 1, 12)  -- See messaging's step.
+WHERE EXISTS (SELECT 1 FROM placements WHERE message_id = 'msg_' || substr(token, 1, 12));
 CREATE INDEX intents_by_message ON outbox_intents (message_id) WHERE message_id NOT NULL;
 CREATE INDEX intents_with_buttons ON outbox_intents (account_id) WHERE buttons NOT NULL;
 

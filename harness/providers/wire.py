@@ -118,6 +118,22 @@ class Incoming(Struct, frozen=True, kw_only=True):
     answers: Quoted | None = None
     forwarded: bool = False  # Some or all of its text is somebody else's, and is marked so.
     is_notice: bool = False  # The platform wrote it, of a pin, say. It is addressed to nobody.
+    # A reaction, or a move of a live location: it wakes nobody, and makes no answer stale.
+    is_quiet: bool = False
+
+
+class Reaction(Struct, frozen=True, kw_only=True):
+    conversation: Conversation
+    message_id: str  # Of the message that it is on.
+    sender: Sender
+    emoji: str
+    taken_back: bool
+    at: float | None  # None if the platform does not say.
+    thread_id: str | None = None
+
+
+class Unplaced(Struct, frozen=True):
+    """Something has come of which not even the conversation and the id can be read."""
 
 
 class Recall(Struct, frozen=True):
@@ -149,7 +165,7 @@ class Moved(Struct, frozen=True):
     renumbered: bool = False  # The ids of its messages start anew.
 
 
-Event = Incoming | Recall | Moved | Command | Click
+Event = Incoming | Reaction | Recall | Moved | Command | Click | Unplaced
 
 
 class Route(Struct, frozen=True):

@@ -68,6 +68,8 @@ def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceE
     ranges = [(sources.first_id_since(db, since) - 1, sources.first_id_since(db, until))]
     if imported := sources.imported_between(db, since, until):
         ranges.append((imported[0] - 1, imported[1] + 1))
+    if backdated := sources.backdated_between(db, since, until):
+        ranges.append((backdated.start - 1, backdated.stop))
     for after, end in sorted(ranges, key=lambda each: -each[1]):
         for event in _among(db, query, after, min(before, end), chunk):
             if since <= _sent_at(event) < until:

@@ -56,7 +56,6 @@ class FakePlatform:
     idempotent = False  # A repeated send with the same key makes no second message.
     reconcilable = False  # A send can be found again by its key, in the history or as an echo.
     recovers_gaps = True  # What was said while no connection worked arrives later, by any means.
-    offers_commands = True
     typing_ends = False  # The sign is the bot's to remove, and does not go by itself.
 
     def __init__(self):
@@ -98,6 +97,14 @@ class FakePlatform:
 
     async def redeliver(self, said):
         """Deliver the message again as it was first written, whatever has happened to it since."""
+        raise NotImplementedError
+
+    async def react(self, to, *, taken_back=False):
+        """Somebody puts a thumbs-up on a `Said` or a `Posted`."""
+        raise NotImplementedError
+
+    async def garble(self):
+        """Deliver a message of which neither the conversation nor the id can be read."""
         raise NotImplementedError
 
     async def command(self, conversation_id, text):

@@ -12,6 +12,7 @@ from actors.providers.transport import TIMING
 from tests.kit.fake_model import call, http_error, say
 from tests.kit.waiting import until
 from tests.kit.world import Puppet, eventually, items, results
+from tests.providers.conftest import with_wechat
 from tests.providers.rig import Rig
 
 
@@ -25,6 +26,38 @@ async def phone(world, platform):
     assert "You are linked" in await rig.next_text()
     rig.model = world.fake.script = Puppet()
     return rig
+
+
+@with_wechat
+async def test_the_human_is_told_once_an_hour_of_what_cannot_be_placed(world, platform, phone):
+    for hours, told in enumerate((1, 1, 2)):
+        world.set_clock(hours * 1801)
+        await platform.garble()
+        await platform.say(platform.dm, "after")
+        await phone.model.step(call("stay_silent"))
+        assert len(await world.notices()) == told
+    assert "may have missed a message" in await phone.next_text()
+
+
+async def test_reactions_wake_nobody_and_come_with_the_next_message(world, platform, phone):
+    async def heard(where, text):
+        await platform.say(where, text, mention=where != platform.dm)
+        request = await phone.model.step(say("Tea."))
+        await phone.next_text()
+        await world.settle()
+        return [each for each in items(request.last) if "text" in each]
+
+    await phone.grant(platform.group)
+    await world.call("attention.set", bot_id="Ada", source_class="group-ordinary", mode="all")
+    for where, who in (platform.dm, "human"), (platform.group, "trusted person"):
+        await heard(where, "Tea or coffee?")
+        for taken_back in (False, True, False):
+            await platform.react(platform.posted[-1], taken_back=taken_back)
+        await platform.until(lambda: not platform.unacknowledged())
+        reaction, _ = await heard(where, "Good.")
+        assert re.fullmatch(r"\[Reaction: (👍|:\+1:|:THUMBSUP:)]", reaction["text"])
+        assert (reaction["from"], reaction["replying_to"]["from"]) == (who, "you")
+    assert len(world.fake.requests) == 4
 
 
 async def test_the_dm_is_one_conversation_and_answered_where_asked(world, platform, phone):
@@ -80,8 +113,7 @@ async def test_commands_cost_no_model_call_and_a_guests_reach_only_their_own(
         await platform.command(where, text)
         return await phone.next_text()
 
-    if platform.offers_commands:
-        await platform.until(lambda: {"stop", "new", "model"} <= platform.commands)
+    await platform.until(lambda: {"stop", "new", "model"} <= platform.commands)
     await world.add_model("other")
     await phone.grant(platform.group)
     await platform.say(platform.dm, "think hard")

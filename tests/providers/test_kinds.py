@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import msgspec
 import pytest
@@ -20,6 +21,7 @@ from actors.providers.slack.shapes import Message as SlackMessage
 from actors.providers.telegram import updates
 from actors.providers.telegram.shapes import Update
 from harness.providers.wire import Conversation, ConversationKind, Identity, Incoming, Sender
+from tests.kit.fake_model import say
 from tests.kit.world import Puppet, items
 from tests.providers.fakes.lark import PERSON as LARK_PERSON
 from tests.providers.fakes.slack_api import ME as SLACK_ME
@@ -77,7 +79,6 @@ def test_telegram():
         assert (event.text, event.is_notice) == (text, text.startswith("[Notice"))
         assert event.forwarded == text.startswith("[Forwarded")
     assert len(on_telegram({"animation": file, "document": file}).files) == 1
-    assert on_telegram({"location": spot | {"live_period": 60}}, "edited_message") is None
     assert not on_telegram({"text": "@harness_bot", "forward_origin": hidden}).addressed
     far = on_telegram({"text": "?", "external_reply": {"origin": hidden}, "quote": {"text": "q"}})
     assert (far.answers.sender.name, far.answers.text) == ("Somebody", "q")
@@ -237,6 +238,37 @@ async def test_a_notice_wakes_nobody_and_comes_with_the_next_message(world, plat
     await platform.say(platform.dm, "two")
     await rig.outcomes("sent", "sent")
     assert "[Notice: pinned message, one]" in world.fake.requests[1].last.text
+
+
+@on("telegram")
+@pytest.mark.parametrize("linked", [False, True])
+async def test_a_live_location_wakes_once_and_its_latest_place_is_known(
+    world, platform, rig, linked
+):
+    async def move(key, latitude):
+        spot = {"latitude": latitude, "longitude": 2, "live_period": 900}
+        platform.push(**{key: message | {"location": spot, "edit_date": int(time.time())}})
+        await platform.until(lambda: not platform.unacknowledged())
+
+    if linked:
+        await world.call("provider.link", account_id=rig.account_id, sender_id=platform.dm)
+    model = world.fake.script = Puppet()
+    await platform.say(platform.dm, "")
+    message = platform.updates.pop()["message"]
+    await move("message", 1)
+    thinking = await model.next()
+    await move("edited_message", 3)
+    thinking.answer(say("I see you."))
+    await rig.outcomes("sent")
+    for latitude in range(26, 30):
+        await move("edited_message", latitude)
+    platform.push(message=message | {"message_id": 91, "pinned_message": {"text": "it"}})
+    await platform.say(platform.dm, "Where am I?")
+    asked = await model.next()
+    assert re.findall(r"geo:(\d+)", asked.last.text) == ["29"] and "pinned" in asked.last.text
+    assert len(world.fake.requests) == 2
+    (hit,) = (await world.call("channel.search", text="geo"))["hits"]
+    assert hit["message"]["text"] == "[Location: live, geo:29,2]"
 
 
 @on("telegram")

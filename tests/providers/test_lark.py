@@ -16,7 +16,8 @@ from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Uplo
 from actors.providers.lark import Lark, directory, formatting, frames
 from actors.providers.transport import http_client
 from harness.attachments.records import Attachment
-from harness.providers.wire import ConversationKind, Recall, Route, Sender
+from harness.chat import commands
+from harness.providers.wire import ConversationKind, Recall, Route, Sender, Unplaced
 from tests.kit.waiting import quiet
 from tests.providers.fake import open_fake
 from tests.providers.fakes.lark import BOT, FakeLark, error
@@ -112,7 +113,7 @@ async def test_pieces_are_joined_and_acknowledged_once_after_the_commit(fake, la
     assert (event.conversation.name, event.conversation.shared) == ("Release", True)
 
 
-async def test_what_cannot_be_read_is_acknowledged_and_skipped(fake, lark):
+async def test_what_cannot_be_read_is_acknowledged_and_reported(fake, lark):
     async with listening(lark, fake) as host:
         for junk in (b"\xff\xff", "text", b"\x42\x7fshort"):
             fake.socket.push(junk)
@@ -121,7 +122,8 @@ async def test_what_cannot_be_read_is_acknowledged_and_skipped(fake, lark):
         fake.emit("im.message.receive_v1", {"message": 3})
         fake.emit("im.chat.updated_v1", {})
         fake.write(fake.dm, "sticker", {"file_key": "x"})
-        (event,) = await host.heard()
+        *lost, event = await host.heard()
+    assert lost == [Unplaced()] * 2
     assert "sticker" in event.text and not event.files
 
 
@@ -277,6 +279,14 @@ async def test_only_a_known_answer_proves_that_nothing_was_sent(fake, lark, resp
         await send(lark, Route(fake.dm))
     assert isinstance(caught.value, NotNow | Rejected) == (kind is not Fault)
     assert getattr(caught.value, "retry_after", None) == wait
+
+
+async def test_the_menu_gets_the_commands_that_it_lacks(fake, lark):
+    fake.commands |= {"stop", "theirs"}
+    await lark.register(commands.OFFERED)
+    assert fake.commands == {"theirs", *(each.name for each in commands.OFFERED)}
+    for text in ("/new", "@Our Bot /new", "/new @Our Bot"):
+        assert commands.parse(text, "Our Bot", certain=False) == ("new", "")
 
 
 async def test_a_missing_scope_is_named_beforehand_and_when_it_bites(fake, lark):

@@ -15,7 +15,7 @@ from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized, Uplo
 from actors.providers.slack import Slack, mrkdwn
 from actors.providers.transport import http_client, keep_alive
 from harness.attachments.records import Attachment
-from harness.providers.wire import Recall, RemoteFile, Route
+from harness.providers.wire import Recall, RemoteFile, Route, Unplaced
 from tests.kit.waiting import pass_time
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import OTHER_BOT, FakeSlack
@@ -181,7 +181,7 @@ async def test_the_end_of_the_app_is_explained(fake, slack, told):
                 fake.disconnect("link_disabled")
 
 
-async def test_what_is_not_a_message_for_us_is_acknowledged_and_skipped(fake, port):
+async def test_what_is_not_a_message_for_us_is_skipped_and_a_broken_one_reported(fake, port):
     spoken = {"type": "message", "channel": fake.dm, "user": PERSON, "ts": "1.1", "text": "no"}
     fake.sockets[0].frames += ["not JSON", "[]", {"type": "novelty"}]
     for event in (None, {"type": "reaction_added"}, spoken | {"ts": "nan"}):
@@ -190,7 +190,8 @@ async def test_what_is_not_a_message_for_us_is_acknowledged_and_skipped(fake, po
     fake.push(spoken, kind="slash_commands")
     fake.push(spoken, team="T0AFAR")
     await fake.say(fake.dm, "yes")
-    assert [each.text for each in await port.settled()] == ["yes"]
+    *lost, said = await port.settled()
+    assert (lost, said.text) == ([Unplaced()] * 3, "yes")
 
 
 async def test_a_channel_is_answered_in_a_thread_and_a_dm_where_it_spoke(fake, port):
@@ -238,6 +239,12 @@ async def test_quick_edits_are_ordered_and_a_preview_is_no_edit(fake, port):
     await fake.say(fake.group, "reply", thread=said)
     await fake.recall(said)
     assert (await port.settled())[-1] == Recall(fake.group, said.message_id)
+
+
+async def test_an_apps_change_is_an_edit_though_slack_does_not_mark_it(fake, port):
+    fake.change(await fake.say(fake.group, "building", bot=True), text="failed")
+    first, second = await port.settled()
+    assert (second.text, second.version > first.version) == ("failed", True)
 
 
 async def test_a_key_comes_back_only_on_the_bots_own_messages(fake, slack, port, upload):

@@ -11,7 +11,7 @@ from quart import request
 from actors.providers.adapter import Fault, NotNow, Rejected, Unauthorized
 from actors.providers.telegram import Telegram
 from actors.providers.transport import http_client
-from harness.providers.wire import ConversationKind, RemoteFile, Route
+from harness.providers.wire import ConversationKind, RemoteFile, Route, Unplaced
 from tests.providers.fake import FakePlatform, open_fake
 from tests.providers.fakes.telegram import ME, PERSON, FakeTelegram, Html, success
 
@@ -136,11 +136,13 @@ async def test_edits_within_one_second_are_ordered(fake, telegram):
     assert 0 < first.version < second.version
 
 
-async def test_what_cannot_be_read_is_confirmed_and_skipped(fake, telegram):
+async def test_what_cannot_be_read_is_confirmed_and_reported(fake, telegram):
     fake.push(message={"chat": "broken"})
+    fake.push(callback_query={"id": 3})
     fake.push(something_new={})
     await fake.say(fake.dm, "after")
-    assert [each.text for each in await hear(fake, telegram)] == ["after"]
+    *lost, after = await hear(fake, telegram)
+    assert (lost, after.text) == ([Unplaced()] * 2, "after")
 
 
 async def test_an_update_is_not_confirmed_until_it_is_stored(fake, telegram):

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from contextlib import asynccontextmanager, closing
+from datetime import UTC, datetime
 
 import apsw
 import pytest
@@ -17,6 +18,7 @@ from tests.kit.world import Puppet, echo, open_world, report
 from tests.providers.fake import open_fake
 from tests.providers.fakes.slack import FakeSlack
 from tests.providers.rig import Rig, answer
+from tests.purge.test_purge import purge
 from tests.roleplay.stories.table import Table, narrate, whole
 from tests.store.test_upgrades import leave_in_log
 from tests.survival.test_full_disk import in_a_namespace
@@ -113,9 +115,14 @@ def test_the_upgrade_keeps_every_row(stopped, tmp_path):
     assert schema.upgrade(stopped.database, schema.generations())
     before = stored(old, like=old)
     after, places = stored(stopped.database, like=old), {row[0] for row in before["places"]}
-    for table, like in (("channels", "places"), ("placements", "external_messages")):
-        added = [row for row in after[table] if row[0] in places]  # Each place is now a Channel.
-        assert len(added) == len(before[like])
+    sends = len(before["outbox_intents"])
+    for table, column, count in (  # Each place is now a Channel, with the sends as its messages.
+        ("channels", 0, len(places)),
+        ("placements", 0, len(before["external_messages"]) + sends),
+        ("source_events", 1, sends),
+    ):
+        added = [row for row in after[table] if row[column] in places]
+        assert len(added) == count
         after[table] = [row for row in after[table] if row not in added]
     assert after == before
     assert stored(*schema.superseded(stopped.database), like=old) == before
@@ -215,3 +222,30 @@ async def test_the_export_is_imported_and_its_bot_takes_a_turn(released, said, w
     assert len((await world.call("schedule.list", bot_id="Copy"))["schedules"]) == 2
     assert await world.ask("Who are you?", "Copy") == "done"
     assert "Ada keeps bees. 养蜂。" in whole(world.fake.requests[-1])
+
+
+async def test_what_bots_had_sent_to_platforms_is_read_searched_and_purged(stopped, said):
+    async def found(**query):
+        hits = (await world.call("channel.search", **query))["hits"]
+        return [hit["message"]["text"] for hit in hits]
+
+    with closing(apsw.Connection(str(stopped.database))) as db:
+        ((file_id, name),) = db.execute("SELECT file_id, name FROM attachments LIMIT 1")
+        db.execute("UPDATE outbox_intents SET text = 'Quinces.', file_id = ?", [file_id])
+    async with serving(stopped, said) as world:
+        (room,) = (await world.call("channel.list", kind="external"))["channels"]
+        place = {"channel_id": room["channel_id"]}
+        asked, sent = await world.timeline(room["channel_id"])
+        assert (asked["text"], sent["text"]) == ("hello from outside", "Quinces.")
+        assert [each["name"] for each in sent["attachments"]] == [name]
+        early, late = (
+            datetime.fromtimestamp(sent["sent_at"] + each, UTC).isoformat()
+            for each in (-0.001, 0.001)
+        )
+        assert await found(text="quinces") == ["Quinces."]
+        assert await found(text="quinces", since=early, until=late) == ["Quinces."]
+        assert await found(**place, until=early) == ["hello from outside"]
+        assert await found(**place, since=late) == []
+        await purge(world, place | {"message_ids": [sent["message_id"]]})
+        assert "Quinces" not in str(await world.call("outbox.list"))
+        assert await found(text="quinces") == []

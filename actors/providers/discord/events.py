@@ -1,6 +1,5 @@
 """Discord's events and messages as the Host's own."""
 
-import logging
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,12 +17,21 @@ from actors.providers.discord.shapes import (
     Guild,
     GuildRole,
     Message,
+    Reacted,
     RoleChange,
+    User,
 )
 from actors.providers.loose import Unreadable, salvage
-from harness.providers.wire import ConversationKind, Event, Incoming, Quoted, Recall, Sender
-
-logger = logging.getLogger(__name__)
+from harness.providers.wire import (
+    ConversationKind,
+    Event,
+    Incoming,
+    Quoted,
+    Reaction,
+    Recall,
+    Sender,
+    Unplaced,
+)
 
 _EPOCH_MS = 1_420_070_400_000
 _REPLY = 19
@@ -47,8 +55,7 @@ class Translator:
         try:
             return await self._events(kind, data)
         except (msgspec.DecodeError, RecursionError, Rejected, Unreadable):
-            logger.warning("Skipped a Discord event that cannot be read or placed.")
-            return []
+            return [Unplaced()] if kind.startswith("MESSAGE_") else []
 
     async def stored(self, data: bytes, location: Location) -> Incoming | None:
         """A message from the history."""
@@ -77,6 +84,9 @@ class Translator:
                     self._directory.forget_root(each or "")
                 where = (await self._locate(gone)).conversation.conversation_id
                 return [Recall(where, each) for each in (gone.id, *gone.ids) if each]
+            case "MESSAGE_REACTION_ADD" | "MESSAGE_REACTION_REMOVE":
+                reacted = decode(data, type=Reacted)
+                return [await self._reaction(reacted, taken_back=kind.endswith("REMOVE"))]
             case "GUILD_CREATE" | "GUILD_UPDATE":
                 self._directory.note_guild(decode(data, type=Guild))
             case "CHANNEL_CREATE" | "CHANNEL_UPDATE" | "THREAD_CREATE" | "THREAD_UPDATE":
@@ -85,10 +95,24 @@ class Translator:
                 self._directory.forget_roles(decode(data, type=RoleChange).guild_id)
         return []
 
-    async def _locate(self, event: Message | Deletion) -> Location:
+    async def _locate(self, event: Message | Deletion | Reacted) -> Location:
         if event.guild_id is None:
             return direct(event.channel_id)
         return await self._directory.locate(event.channel_id)
+
+    async def _reaction(self, given: Reacted, *, taken_back: bool) -> Reaction:
+        """Discord gives it no time, and a name only as it is added in a server."""
+        where, emoji = await self._locate(given), given.emoji
+        user = given.member.user if given.member else User(given.user_id)
+        return Reaction(
+            conversation=where.conversation,
+            message_id=given.message_id,
+            sender=Sender(user.id, user.name, user.bot),
+            emoji=f":{emoji.name or emoji.id}:" if emoji.id else emoji.name or "",
+            taken_back=taken_back,
+            at=None,
+            thread_id=where.thread_id,
+        )
 
     async def _incoming(self, message: Message, location: Location) -> Incoming | None:
         if message.flags & _LOADING:

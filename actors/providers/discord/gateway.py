@@ -1,6 +1,5 @@
 """The Gateway: one session, resumed across connections from the last event that was committed."""
 
-import logging
 import random
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -18,12 +17,10 @@ from actors.providers.discord.api import BAD_TOKEN, Api
 from actors.providers.discord.portal import CONTENT_IS_OFF
 from actors.providers.lanes import Lanes
 from actors.providers.transport import TIMING, decode, open_socket
-from harness.providers.wire import Event
+from harness.providers.wire import Event, Unplaced
 
-logger = logging.getLogger(__name__)
-
-# GUILDS, GUILD_MESSAGES, DIRECT_MESSAGES and MESSAGE_CONTENT.
-_INTENTS = 1 << 0 | 1 << 9 | 1 << 12 | 1 << 15
+# GUILDS, the messages and the reactions of servers and of DMs, and MESSAGE_CONTENT.
+_INTENTS = 1 << 0 | 1 << 9 | 1 << 10 | 1 << 12 | 1 << 13 | 1 << 15
 _SPARE_SESSIONS = 5  # Discord resets the token of a bot that uses up its sessions for the day.
 _SESSION_IS_OVER = (4003, 4007, 4009)
 _HOPELESS = {
@@ -111,7 +108,7 @@ class Gateway:
                 lanes, self._taken = Lanes[_Frame](port), {}
                 nursery.start_soon(self._beat, socket, interval)
                 lanes.start(nursery, partial(self._commit, port))
-                await self._read(socket, lanes)
+                await self._read(socket, lanes, port)
         except _SessionOver:
             self._session = None
             raise
@@ -140,13 +137,13 @@ class Gateway:
             client = {"os": "any", "browser": "botharness", "device": "botharness"}
             await _send(socket, _Op.IDENTIFY, token | {"intents": _INTENTS, "properties": client})
 
-    async def _read(self, socket: WebSocketConnection, lanes: Lanes[_Frame]) -> None:
+    async def _read(self, socket: WebSocketConnection, lanes: Lanes[_Frame], port: Port) -> None:
         while True:
             data = await _receive(socket)
             try:
                 frame = decode(data, _Frame)
             except Fault:
-                logger.warning("Skipped a Discord frame that cannot be read.")
+                await port.accept(Unplaced())
                 continue
             if frame.op == _Op.DISPATCH:
                 if frame.s:

@@ -1,6 +1,5 @@
 """Typing, edits, buttons and application commands."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,11 +9,9 @@ from msgspec import Struct
 from actors.providers.adapter import Adapter, Fault, Port, Rejected
 from actors.providers.discord.api import MESSAGES, Api
 from actors.providers.discord.directory import Directory, direct
-from actors.providers.discord.shapes import Numbered, User
+from actors.providers.discord.shapes import Member, Numbered, User
 from actors.providers.transport import decode
-from harness.providers.wire import Button, Click, Command, CommandHelp, Route, Sender
-
-logger = logging.getLogger(__name__)
+from harness.providers.wire import Button, Click, Command, CommandHelp, Route, Sender, Unplaced
 
 NO_PINGS = {"allowed_mentions": {"parse": [], "replied_user": False}}
 
@@ -38,10 +35,6 @@ class _Data(Struct):
     custom_id: str = ""
 
 
-class _Member(Struct):
-    user: User
-
-
 class _Interaction(Struct):
     id: str
     token: str
@@ -49,7 +42,7 @@ class _Interaction(Struct):
     channel_id: str
     data: _Data
     guild_id: str | None = None
-    member: _Member | None = None  # In a server,
+    member: Member | None = None  # In a server,
     user: User | None = None  # or else in a DM.
 
 
@@ -106,7 +99,7 @@ class DiscordInteractive(Adapter):
         try:
             given = decode(data, _Interaction)
         except Fault:
-            logger.warning("Skipped a Discord interaction that cannot be read.")
+            await port.accept(Unplaced())
             return
         user = given.member.user if given.member else given.user
         if user is None or given.type not in (_COMMAND, _COMPONENT):

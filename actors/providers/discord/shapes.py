@@ -143,5 +143,23 @@ class Deletion(Struct):
     ids: tuple[str, ...] = ()
 
 
+class Member(Struct):
+    user: User
+
+
+class Emoji(Struct):
+    id: str | None = None  # Of a server's own.
+    name: str | None = None
+
+
+class Reacted(Struct):
+    user_id: str
+    channel_id: str
+    message_id: str
+    emoji: Emoji
+    guild_id: str | None = None
+    member: Member | None = None
+
+
 class Numbered(Struct):
     id: int

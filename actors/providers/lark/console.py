@@ -12,9 +12,12 @@ _SCOPES = {
     "im:message.group_at_msg:readonly": "the bot hears no mentions in groups",
     "im:message.group_at_msg.include_bot:readonly": "the bot hears no mentions by other bots",
     "im:message.group_msg": "the bot hears only mentions in groups, and cannot catch up there",
+    "im:message.reactions:read": "the bot hears no reactions",
     "im:message.reactions:write_only": "the bot cannot show that it is working",
     "im:resource": "the bot cannot send files",
     "im:chat:readonly": "groups have no names, and the bot cannot catch up after a restart",
+    "application:app_slash_command:read": "the commands are not in the menu",
+    "application:app_slash_command:write": "the commands are not in the menu",
 }
 _ALSO_GRANTED_BY = {
     "im:message:send_as_bot": ("im:message",),
@@ -39,6 +42,7 @@ PLATFORM = Platform(
         edit_seconds=3,
         most_edits=20,
         buttons=True,
+        commands=True,
     ),
     steps=(
         "Create a custom app at https://open.larksuite.com/app. For Feishu, create it at "
@@ -47,7 +51,8 @@ PLATFORM = Platform(
         f"Under Permissions & Scopes, import the manifest, or add: {', '.join(_SCOPES)}.",
         "Publish a version. Copy the App ID and App Secret from Credentials & Basic Info.",
         "Once the account is bound and online, go to Events & Callbacks, choose the persistent "
-        "connection, and add im.message.receive_v1 and im.message.recalled_v1. Under "
+        "connection, and add im.message.receive_v1, im.message.recalled_v1, "
+        "im.message.reaction.created_v1 and im.message.reaction.deleted_v1. Under "
         "Callbacks, do the same for card.action.trigger. Publish again.",
     ),
     manifest=json.dumps({"scopes": {"tenant": list(_SCOPES), "user": []}}, indent=2),

@@ -1,4 +1,4 @@
-"""Edits, cards with buttons, and a reaction in place of typing, which Lark gives no bot."""
+"""Edits, cards, the menu of commands, and a reaction in place of typing, which no bot has."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +13,17 @@ from actors.providers.lark.api import MESSAGES, Api, path
 from actors.providers.lark.directory import Directory
 from actors.providers.lark.shapes import Envelope
 from actors.providers.transport import decode
-from harness.providers.wire import Button, Click, Route
+from harness.providers.wire import Button, Click, CommandHelp, Route
+
+_COMMANDS = "application/v7/app_slash_commands"
+
+
+class _Command(Struct):
+    command: str = ""
+
+
+class _Commands(Struct):
+    items: list[_Command] | None = None
 
 
 class _Reaction(Struct):
@@ -78,6 +88,14 @@ class LarkInteractive(Adapter):
     async def remove_buttons(self, route: Route, message_id: str, content: str) -> None:
         body = {"content": _card(content, ())}
         await self._api.change("PATCH", path(MESSAGES, message_id), body, Raw)
+
+    async def register(self, commands: Sequence[CommandHelp]) -> None:
+        """Those that the app has are left as they are. A chosen one arrives as a message."""
+        known = {each.command for each in (await self._api.get(_COMMANDS, _Commands)).items or ()}
+        for each in commands:
+            if each.name not in known:
+                body = {"command": each.name, "description": {"default_value": each.description}}
+                await self._api.change("POST", _COMMANDS, body, Raw)
 
     async def _post(self, route: Route, key: str, kind: str, content: str) -> str:
         body: dict[str, object] = {"msg_type": kind, "content": content, "uuid": key}

@@ -1,6 +1,5 @@
 """Lark's two shapes of a message, the event's and the API's, as one `Incoming`."""
 
-import logging
 from contextlib import suppress
 
 import trio
@@ -9,19 +8,19 @@ from msgspec import structs
 from actors.providers.adapter import Fault
 from actors.providers.lark import content
 from actors.providers.lark.directory import Directory, kind_of
-from actors.providers.lark.shapes import Envelope, Item, Message, Recalled, Received
+from actors.providers.lark.shapes import Envelope, Item, Message, Reacted, Recalled, Received
 from actors.providers.transport import decode
 from harness.providers.wire import (
     Conversation,
     Event,
     Incoming,
     Quoted,
+    Reaction,
     Recall,
     RemoteFile,
     Sender,
+    Unplaced,
 )
-
-logger = logging.getLogger(__name__)
 
 _CONTENT_SECONDS = 1.5  # Lark wants its acknowledgement within three.
 
@@ -42,8 +41,13 @@ class LarkMessages:
                     recalled = decode(bytes(envelope.event), Recalled)
                     self._directory.forget(recalled.message_id)
                     return Recall(recalled.chat_id, recalled.message_id)
+                case "im.message.reaction.created_v1" | "im.message.reaction.deleted_v1" as kind:
+                    reacted = decode(bytes(envelope.event), Reacted)
+                    return await self._reaction(reacted, taken_back="deleted" in kind)
+                case "card.action.trigger":  # It could not be read as a click.
+                    return Unplaced()
         except Fault:
-            logger.warning("Skipped a Lark event that cannot be read.")
+            return Unplaced()
         return None
 
     async def item(self, item: Item, where: Conversation) -> Incoming:
@@ -71,6 +75,25 @@ class LarkMessages:
         sender = Sender(sender_id, directory.name(sender_id), is_bot)
         where = directory.chat(message.chat_id, kind)
         return self._incoming(message, where, sender, message.message_type, message.content)
+
+    async def _reaction(self, given: Reacted, *, taken_back: bool) -> Event | None:
+        """Only its message tells the chat. None for an app's, and where the bot may not read."""
+        if not (sender_id := given.user_id and given.user_id.open_id):
+            return None
+        with trio.move_on_after(_CONTENT_SECONDS):
+            await self._directory.learn_message(given.message_id)
+            if not (found := self._directory.recent(given.message_id)):
+                return None
+            return Reaction(
+                conversation=await self._directory.learn_chat(found[0].chat_id),
+                message_id=given.message_id,
+                sender=Sender(sender_id, self._directory.name(sender_id)),
+                emoji=f":{given.reaction_type.emoji_type}:",
+                taken_back=taken_back,
+                at=given.action_time / 1000,
+                thread_id=found[0].thread_id or None,
+            )
+        return Unplaced()
 
     def _sender(self, item: Item) -> Sender:
         author = item.sender

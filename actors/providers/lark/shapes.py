@@ -85,6 +85,17 @@ class Recalled(Struct):
     message_id: str
 
 
+class Emoji(Struct):
+    emoji_type: str
+
+
+class Reacted(Struct):
+    message_id: str
+    reaction_type: Emoji
+    action_time: _Milliseconds = 0
+    user_id: UserId | None = None
+
+
 class EventHeader(Struct):
     event_type: str = ""
 

@@ -1,6 +1,5 @@
 """The adapter. Slack repeats an event for some minutes, and the history covers longer gaps."""
 
-import logging
 import re
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import suppress
@@ -26,6 +25,7 @@ from actors.providers.slack.shapes import (
     Kind,
     Opened,
     Page,
+    Reacted,
 )
 from actors.providers.transport import decode
 from harness.providers.wire import (
@@ -39,9 +39,8 @@ from harness.providers.wire import (
     Recall,
     RemoteFile,
     Route,
+    Unplaced,
 )
-
-logger = logging.getLogger(__name__)
 
 _LOOK_UPS_BEFORE_ACK_SECONDS = 1.5
 _LOOK_UPS_FOR_HISTORY_SECONDS = 3
@@ -155,7 +154,7 @@ class Slack(interactive.SlackInteractive):
         return False
 
     async def _take(self, port: Port, frames: Sequence[Frame], arrived_at: float) -> None:
-        batch: list[Said | Event] = []
+        batch: list[Said | Reacted | Event] = []
         revocation = False
         for frame in frames:
             try:
@@ -168,14 +167,17 @@ class Slack(interactive.SlackInteractive):
                 if kind in ("message", "app_mention") and self._is_for_us(callback):
                     event = messages.of_event(messages.read(callback.event))
                     batch += [event] if event else []
+                elif kind in app.REACTIONS and self._is_for_us(callback):
+                    reacted = decode(bytes(callback.event), Reacted)
+                    batch += [reacted] if reacted.item.ts else []  # Else it is on a file.
                 elif kind == app.ID_CHANGE and self._is_for_us(callback):
                     change = decode(bytes(callback.event), IdChange)
                     batch.append(Moved(change.old_channel_id, change.new_channel_id))
             except Fault:
-                logger.warning("Skipped a Slack event that cannot be read.")
-        spoken = [each for each in batch if isinstance(each, Said | Recall)]
+                batch.append(Unplaced())
+        spoken = [each for each in batch if isinstance(each, Said | Recall | Reacted)]
         await self._reader.look_up(spoken, arrived_at + _LOOK_UPS_BEFORE_ACK_SECONDS)
-        await port.accept(*(self._reader.incoming(e) if isinstance(e, Said) else e for e in batch))
+        await port.accept(*map(self._reader.event, batch))
         if revocation:  # The token that it is about may be somebody else's.
             await self._bot.call("auth.test", Auth)
 

@@ -17,10 +17,12 @@ SCOPES = {
     "users:read": "see people's names",
     "files:read": "download files",
     "files:write": "send files",
+    "reactions:read": "hear reactions",
     "reactions:write": "show that it is working",
     "commands": "offer its commands",
 }
 ID_CHANGE = "channel_id_changed"  # A private channel gets a new id when it is first shared.
+REACTIONS = ("reaction_added", "reaction_removed")
 REVOCATIONS = ("app_uninstalled", "tokens_revoked")
 # With these, `app_mention` would only bring each mention a second time.
 _MESSAGES = ("message.channels", "message.groups", "message.im", "message.mpim")
@@ -45,7 +47,9 @@ MANIFEST = json.dumps(
         },
         "oauth_config": {"scopes": {"bot": list(SCOPES)}},
         "settings": {
-            "event_subscriptions": {"bot_events": [*_MESSAGES, ID_CHANGE, *REVOCATIONS]},
+            "event_subscriptions": {
+                "bot_events": [*_MESSAGES, *REACTIONS, ID_CHANGE, *REVOCATIONS]
+            },
             "interactivity": {"is_enabled": True},
             "socket_mode_enabled": True,
             "token_rotation_enabled": False,

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from cachetools import LRUCache
 from msgspec import Raw
 
-from actors.providers.loose import salvage
+from actors.providers.loose import Unreadable, salvage
 from actors.providers.slack import content, mrkdwn
 from actors.providers.slack.names import Names
 from actors.providers.slack.roots import Roots
-from actors.providers.slack.shapes import KEY_EVENT, Auth, Message
+from actors.providers.slack.shapes import KEY_EVENT, Auth, Message, Reacted
 from actors.providers.transport import decode
 from harness.providers.wire import (
     Conversation,
     ConversationKind,
+    Event,
     Incoming,
     Quoted,
+    Reaction,
     Recall,
     Sender,
 )
@@ -38,9 +40,11 @@ def read(raw: Raw) -> Message:
 
 def said(channel: str, message: Message, edited_at: str | None = None) -> Said | None:
     """None for what Slack itself does not show as a message."""
-    if message.hidden or message.subtype == "tombstone" or not channel:
+    if message.hidden or message.subtype == "tombstone":
         return None
-    return Said(channel, message, float(edited_at or message.edited.ts) if message.edited else 0)
+    if not channel:
+        raise Unreadable("The message is in no conversation.")
+    return Said(channel, message, float(edited_at or (message.edited.ts if message.edited else 0)))
 
 
 def of_event(event: Message) -> Said | Recall | None:
@@ -55,7 +59,8 @@ def of_event(event: Message) -> Said | Recall | None:
     if old and (content.text(old), old.files) == (content.text(new), new.files):
         return None  # It has got a link's preview, or a reply.
     # `edited.ts` counts whole seconds, so only the event's own time tells quick edits apart.
-    return said(event.channel, new, edited_at=event.ts)
+    # An app's change of its blocks has no `edited` at all.
+    return said(event.channel, new, edited_at=event.ts if old or new.edited else None)
 
 
 class SlackMessages:
@@ -66,22 +71,37 @@ class SlackMessages:
         self._file_keys = file_keys
         self._edits: LRUCache[tuple[str, str], str] = LRUCache(500)
 
-    async def look_up(self, batch: Sequence[Said | Recall], deadline: float) -> None:
+    async def look_up(self, batch: Sequence[Said | Recall | Reacted], deadline: float) -> None:
         """What the events leave out: names, and the message that opened each thread."""
         for each in batch:
             if isinstance(each, Recall):
                 self._roots.forget(each.conversation_id, each.message_id)
-            else:
+            elif isinstance(each, Said):
                 self._roots.note(each.channel, each.message)
         spoken = [(each.channel, each.message) for each in batch if isinstance(each, Said)]
         await self._roots.learn([each for each in spoken if not self._is_own(each[1])], deadline)
         wanted = [channel for channel, _ in spoken if not _is_dm(channel)]
+        wanted += [each.user for each in batch if isinstance(each, Reacted)]
         for channel, reply in spoken:
             for message in filter(None, (reply, self._roots.of(channel, reply))):
                 wanted += mrkdwn.unnamed(content.text(message))[:_MOST_MENTIONS]
                 if message.user and not message.bot_id:
                     wanted.append(message.user)
         await self._names.learn(set(wanted) - {self._me.user_id}, deadline)
+
+    def event(self, given: Said | Reacted | Event) -> Event:
+        if not isinstance(given, Reacted):
+            return self.incoming(given) if isinstance(given, Said) else given
+        channel = given.item.channel
+        kind = ConversationKind.DM if _is_dm(channel) else ConversationKind.GROUP
+        return Reaction(
+            conversation=Conversation(channel, kind, shared=not _is_dm(channel)),
+            message_id=given.item.ts or "",
+            sender=Sender(given.user, self._name(given.user) or given.user),
+            emoji=f":{given.reaction}:",
+            taken_back=given.type == "reaction_removed",
+            at=float(given.event_ts),
+        )
 
     def incoming(self, heard: Said) -> Incoming:
         channel, message, me = heard.channel, heard.message, self._me.user_id

@@ -86,6 +86,19 @@ class Message(Salvaged, kw_only=True):
     deleted_ts: Ts | None = None
 
 
+class Item(Struct):
+    channel: str = ""
+    ts: Ts | None = None
+
+
+class Reacted(Struct):
+    type: str
+    user: str
+    reaction: str
+    item: Item
+    event_ts: Ts
+
+
 class IdChange(Struct):
     old_channel_id: str
     new_channel_id: str

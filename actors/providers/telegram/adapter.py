@@ -1,6 +1,5 @@
 """The adapter. Telegram keeps each update for a day, until a later poll confirms it."""
 
-import logging
 import math
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
@@ -24,9 +23,8 @@ from harness.providers.wire import (
     Platform,
     RemoteFile,
     Route,
+    Unplaced,
 )
-
-logger = logging.getLogger(__name__)
 
 # After a week without updates their numbers start anew, and an old offset would delete them unread.
 _OFFSET_LASTS_SECONDS = 2 * 86400
@@ -129,10 +127,14 @@ class Telegram(interactive.TelegramInteractive):
                 yield click
                 continue
             try:
-                if event := updates.incoming(decode(bytes(raw), Update), self.identity):
+                update = decode(bytes(raw), Update)
+                yield from updates.reactions(update)
+                if event := updates.incoming(update, self.identity):
                     yield event
+                elif update.callback_query:
+                    yield Unplaced()
             except Fault:
-                logger.warning("Skipped a Telegram update that cannot be read.")
+                yield Unplaced()
 
 
 def _form_value(value: object) -> str:

@@ -92,6 +92,21 @@ class Message(Words, kw_only=True):
     migrate_from_chat_id: int | None = None
 
 
+class Emoji(Struct, frozen=True):
+    type: str = ""
+    emoji: str = ""  # A custom or a paid one has none.
+
+
+class Reacted(Struct):
+    chat: Chat
+    message_id: int
+    date: _Seconds
+    user: User | None = None
+    actor_chat: Chat | None = None
+    old_reaction: tuple[Emoji, ...] = ()
+    new_reaction: tuple[Emoji, ...] = ()
+
+
 class Numbered(Struct):
     update_id: int
 
@@ -101,6 +116,8 @@ class Update(Numbered):
     edited_message: dict[str, object] | None = None
     channel_post: dict[str, object] | None = None
     edited_channel_post: dict[str, object] | None = None
+    message_reaction: Reacted | None = None
+    callback_query: object = None
 
 
 class Sent(Struct):

@@ -15,10 +15,11 @@ from harness.providers.wire import (
     Incoming,
     Moved,
     Quoted,
+    Reaction,
     Sender,
 )
 
-KINDS = ("message", "edited_message", "channel_post", "edited_channel_post")
+KINDS = ("message", "edited_message", "channel_post", "edited_channel_post", "message_reaction")
 TOPIC_MARK = ":"  # Between the ids of a channel's direct messages and of one person's topic there.
 
 
@@ -26,8 +27,7 @@ def incoming(update: Update, me: Identity) -> Incoming | Moved | None:
     """Raises a `Fault` if not even the message's chat and id can be read."""
     edited = update.edited_message or update.edited_channel_post
     given = edited or update.message or update.channel_post
-    # A live location is edited every few seconds, and each edit would wake the bot.
-    if given is None or (edited and "location" in edited):
+    if given is None:
         return None
     message = salvage(given, Message)
     if message.migrate_to_chat_id or message.migrate_from_chat_id:
@@ -48,15 +48,38 @@ def incoming(update: Update, me: Identity) -> Incoming | Moved | None:
         sender=sender,
         text=_text(message, given),
         sent_at=message.date or time.time(),
-        # Dates are whole seconds, so the update's number orders the edits within one.
-        version=message.edit_date + update.update_id % 10**6 / 10**6 if edited else 0,
+        version=_ordered(message.edit_date, update) if edited else 0,
         thread_id=str(topic) if topic else None,
         addressed=is_answer or is_direct or is_mention,
         files=content.files(given),
         answers=answers,
         forwarded=bool(message.forward_origin or message.via_bot or _selection(message)),
         is_notice=content.is_notice(given),
+        is_quiet=bool(edited and "location" in edited),  # Only a live one is ever edited.
     )
+
+
+def reactions(update: Update) -> list[Reaction]:
+    """Telegram gives all of a person's reactions to the message, before and after."""
+    if (given := update.message_reaction) is None:
+        return []
+    return [
+        Reaction(
+            conversation=_chat(given.chat),
+            message_id=str(given.message_id),
+            sender=_as_sender(given.user or given.actor_chat or given.chat),
+            emoji=each.emoji or each.type.replace("_", " "),
+            taken_back=each in given.old_reaction,
+            at=_ordered(given.date, update),
+        )
+        for each in (*given.old_reaction, *given.new_reaction)
+        if (each in given.old_reaction) != (each in given.new_reaction)
+    ]
+
+
+def _ordered(date: float, update: Update) -> float:
+    """Dates are whole seconds, so the update's number orders the changes within one."""
+    return date + update.update_id % 10**6 / 10**6
 
 
 def _name(who: User | Chat) -> str:
@@ -71,6 +94,10 @@ def _conversation(message: Message) -> Conversation:
         name = f"{_name(chat)}: {_name(direct.user) if direct.user else direct.topic_id}"
         topic_id = f"{chat.id}{TOPIC_MARK}{direct.topic_id}"
         return Conversation(topic_id, ConversationKind.GROUP, name, shared=True)
+    return _chat(chat)
+
+
+def _chat(chat: Chat) -> Conversation:
     private = chat.type == "private" if chat.type else chat.id > 0
     kind = ConversationKind.DM if private else ConversationKind.GROUP
     # Anywhere else, each account numbers the messages for itself.

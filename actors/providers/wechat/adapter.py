@@ -4,7 +4,6 @@ Each of the owner's messages also has a continuation token, which lets the bot s
 Both are kept beside the credentials, and never enter the database.
 """
 
-import logging
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from math import inf
 
@@ -38,9 +37,8 @@ from harness.providers.wire import (
     Platform,
     RemoteFile,
     Route,
+    Unplaced,
 )
-
-logger = logging.getLogger(__name__)
 
 _CURSOR, _CONTINUATION = "cursor", "context_token"
 _FINISHED = 2
@@ -220,11 +218,14 @@ class Wechat(Adapter):
         """The next poll is the acknowledgement, so the cursor moves only after the commit."""
         if hold := updates.longpolling_timeout_ms:
             self._hold_seconds = min(max(hold / 1000, 1), 300)
-        before, heard = dict(self.kept), list(_from_people(updates))
+        before, given = dict(self.kept), list(_from_people(updates))
+        heard = [each for each in given if isinstance(each, Message)]
         for each in heard:  # At once, since the answer need not wait for the disk.
             if each.from_user_id == self._owner and each.context_token and not each.group_id:
                 self.kept[_CONTINUATION] = each.context_token
-        await port.accept(*(messages.incoming(each, self._owner) for each in heard))
+        await port.accept(
+            *(messages.incoming(e, self._owner) if isinstance(e, Message) else e for e in given)
+        )
         if updates.get_updates_buf:
             self.kept[_CURSOR] = updates.get_updates_buf
         if self.kept != before:
@@ -234,10 +235,10 @@ class Wechat(Adapter):
             await port.retry_sends()
 
 
-def _from_people(updates: _Updates) -> Iterator[Message]:
+def _from_people(updates: _Updates) -> Iterator[Message | Unplaced]:
     for given in updates.msgs or ():
         try:
             if (message := salvage(given, Message)).message_type != messages.FROM_BOT:
                 yield message
         except Unreadable:
-            logger.warning("Skipped a WeChat message that cannot be read.")
+            yield Unplaced()

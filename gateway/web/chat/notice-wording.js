@@ -20,6 +20,7 @@ export function inChinese(notice, bot) {
     "budget-spent": `${bot} 今天的 token 预算已用完，暂停到午夜。消息都会保留。`,
     "share-spent": `${bot} 在午夜前不再回复某个访客或成员的对话，因为其份额已用完。`,
     "backlog-full": `${bot} 有太多来自访客或成员的消息没有回复，新的不再保留。`,
+    "event-unreadable": `聊天平台发来了无法读取的内容，${bot} 可能漏掉了一条消息。请到该平台查看。`,
     "context-trimmed": `${bot} 的对话超出了上下文，部分内容被略去。没有删除任何东西。`,
     "left-out": `模型服务一再拒绝部分内容，${bot} 已略过它们继续。`,
     "model-fallback": `${bot} 改用了备用模型，原模型恢复后会自动切回。`,

@@ -9,6 +9,7 @@ import { platformName } from "./names.js";
 
 const REVISIONS = {
   edited: t("Edited", "已编辑"),
+  updated: t("Updated", "已更新"),
   recalled: t("Recalled by its sender", "已被发送者撤回"),
   conflict: t(
     "Edited twice at once; this may not be the last",

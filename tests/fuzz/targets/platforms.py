@@ -24,10 +24,11 @@ from actors.providers.telegram.shapes import Update
 from actors.providers.transport import decode
 from actors.providers.webhook import payloads, signatures
 from actors.providers.wechat import messages as wechat
+from harness.chat import receiving
 from harness.models import registry as models
 from harness.models.records import Api, Model
 from harness.orchestration import lifecycle
-from harness.providers import accounts, authority, intake
+from harness.providers import accounts, authority
 from harness.providers.wire import Identity, Incoming
 from tests.fuzz.profile import NOW, empty_profile
 from tests.fuzz.target import Target
@@ -62,9 +63,9 @@ def _check(read, data):
             where = event.conversation if isinstance(event, Incoming) else None
             if where and kinds.setdefault(where.conversation_id, where.shared) != where.shared:
                 continue  # No platform has a DM that turns into a group.
-            intake.accept(tx, account, event)
+            receiving.accept(tx, account.account_id, event)
             stored = tx.value(_COUNT)
-            intake.accept(tx, account, event)
+            receiving.accept(tx, account.account_id, event)
             assert tx.value(_COUNT) == stored, "a redelivery was stored"
     return len(events)
 

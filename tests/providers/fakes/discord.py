@@ -124,6 +124,16 @@ class FakeDiscord(Interactive):
     async def redeliver(self, said):
         self.publish("MESSAGE_CREATE", self._first[said.message_id])
 
+    async def react(self, to, *, taken_back=False):
+        where = {"channel_id": to.thread_id or to.conversation_id, "message_id": to.message_id}
+        event = where | {"user_id": PERSON["id"], "emoji": {"id": None, "name": "👍"}}
+        if to.conversation_id != self.dm:
+            event |= {"guild_id": GUILD} | ({} if taken_back else {"member": {"user": PERSON}})
+        self.gateway.publish(f"MESSAGE_REACTION_{'REMOVE' if taken_back else 'ADD'}", event)
+
+    async def garble(self):
+        self.gateway.publish("MESSAGE_CREATE", {"content": "nowhere"})
+
     def unacknowledged(self):
         return self.gateway.unsent()
 

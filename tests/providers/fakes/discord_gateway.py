@@ -9,7 +9,7 @@ import trio
 from quart import websocket
 
 MESSAGE_CONTENT = 1 << 15
-NEEDED_INTENTS = 1 | 1 << 9 | 1 << 12 | MESSAGE_CONTENT
+NEEDED_INTENTS = 1 | 1 << 9 | 1 << 10 | 1 << 12 | 1 << 13 | MESSAGE_CONTENT
 
 
 @dataclass(eq=False)

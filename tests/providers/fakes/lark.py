@@ -23,7 +23,12 @@ NEEDS = lark_interactive.NEEDS | {  # The scope of each endpoint.
     "_upload": "im:resource",
     "_chat": "im:chat:readonly",
 }
-HEARING = ("p2p_msg:readonly", "group_at_msg:readonly", "group_at_msg.include_bot:readonly")
+HEARING = (
+    "p2p_msg:readonly",
+    "group_at_msg:readonly",
+    "group_at_msg.include_bot:readonly",
+    "reactions:read",
+)
 
 
 def ok(**data):
@@ -139,6 +144,15 @@ class FakeLark(lark_interactive.Interactive):
 
     async def redeliver(self, said):
         self.emit("im.message.receive_v1", self._events[said.message_id])
+
+    async def react(self, to, *, taken_back=False):
+        event = {"message_id": to.message_id, "reaction_type": {"emoji_type": "THUMBSUP"}}
+        event |= {"operator_type": "user", "user_id": {"open_id": PERSON["id"]}}
+        kind = f"im.message.reaction.{'deleted' if taken_back else 'created'}_v1"
+        self.emit(kind, event | {"action_time": self._now()})
+
+    async def garble(self):
+        self.emit("im.message.receive_v1", {"message": 3})
 
     def unacknowledged(self):
         return len(self.socket.pending)

@@ -1,4 +1,4 @@
-"""Lark's reactions, edits and cards."""
+"""Lark's reactions, edits, cards and menu of commands."""
 
 import json
 
@@ -12,6 +12,8 @@ NEEDS = {
     "_put": "im:message:send_as_bot",
     "_patch": "im:message:send_as_bot",
     "_recall": "im:message:send_as_bot",
+    "_commands": "application:app_slash_command:read",
+    "_add_command": "application:app_slash_command:write",
 }
 _DONE = {"code": 0, "msg": "success", "data": {}}
 _GONE = {"code": 230011, "msg": "The message is recalled"}, 400
@@ -19,7 +21,6 @@ _GONE = {"code": 230011, "msg": "The message is recalled"}, 400
 
 class Interactive(FakePlatform):
     typing_ends = True
-    offers_commands = False
 
     def route_interactive(self, app):
         message = "/open-apis/im/v1/messages/<message_id>"
@@ -28,6 +29,8 @@ class Interactive(FakePlatform):
         app.delete(message)(self._recall)
         app.post(f"{message}/reactions")(self._react)
         app.delete(f"{message}/reactions/<reaction_id>")(self._unreact)
+        app.get(commands := "/open-apis/application/v7/app_slash_commands")(self._commands)
+        app.post(commands)(self._add_command)
 
     async def click(self, posted, value, *, stranger=False):
         where = {"open_message_id": posted.message_id, "open_chat_id": posted.conversation_id}
@@ -44,6 +47,19 @@ class Interactive(FakePlatform):
             self.complaints.append("a card whose text would be parsed")
         values = {b["text"]["content"]: json.dumps(b["behaviors"][0]["value"]) for b in buttons}
         return div["text"]["content"], values
+
+    async def _commands(self):
+        return _DONE | {"data": {"items": [{"command": each} for each in self.commands]}}
+
+    async def _add_command(self):
+        body = await request.get_json()
+        if body["command"] in self.commands:
+            return {"code": 40000000, "msg": "command already exists"}, 400
+        if body["command"].startswith("/") or not body["description"]["default_value"]:
+            return self._complain("a command with a slash, or with no description")
+        self.commands.add(body["command"])
+        self.changed.fire()
+        return _DONE | {"data": {"command_id": str(len(self.commands))}}
 
     async def _react(self, message_id):
         if (await request.get_json())["reaction_type"]["emoji_type"] != "Typing":

@@ -121,6 +121,14 @@ class FakeSlack(Interactive):
     async def redeliver(self, said):
         self._announce(said.conversation_id, self._originals[said.message_id], attempts=1)
 
+    async def react(self, to, *, taken_back=False):
+        item = {"type": "message", "channel": to.conversation_id, "ts": to.message_id}
+        event = {"user": PERSON, "reaction": "+1", "item": item, "event_ts": self._stamp()}
+        self.push(event | {"type": "reaction_removed" if taken_back else "reaction_added"})
+
+    async def garble(self):
+        self.push({"type": "message", "ts": self._stamp(), "text": "nowhere"})
+
     def push(self, event, *, attempts=0, kind="events_api", team=TEAM):
         number = next(self._ids)
         payload = {

@@ -42,6 +42,7 @@ class WebApi(InteractiveApi):
         self.fake = fake
         self.scopes = {*_NEEDS.values(), *_HISTORY.values()}
         self.scopes |= {"commands", "groups:history", "groups:read", "mpim:history", "mpim:read"}
+        self.scopes.add("reactions:read")
         self.app_id = APP
         self.calls = []  # Each method that was called, with its parameters.
         self.answers = {}  # By method: what it answers instead.

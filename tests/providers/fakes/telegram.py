@@ -137,6 +137,17 @@ class FakeTelegram(Interactive):
     async def redeliver(self, said):
         self.push(message=self._messages[said.conversation_id, int(said.message_id)])
 
+    async def react(self, to, *, taken_back=False):
+        asked = [params for method, params in self.calls if method == "getUpdates"][-1]
+        assert "message_reaction" in asked["allowed_updates"]
+        thumb = [{"type": "emoji", "emoji": "👍"}]
+        where = {"chat": self.chats[to.conversation_id], "message_id": int(to.message_id)}
+        change = {"old_reaction": thumb * taken_back, "new_reaction": thumb * (not taken_back)}
+        self.push(message_reaction=where | change | {"user": PERSON, "date": int(time.time())})
+
+    async def garble(self):
+        self.push(message={"chat": "broken"})
+
     def unacknowledged(self):
         return len(self.updates)
 

@@ -93,6 +93,9 @@ class FakeWechat(FakePlatform):
         self.log.append(next(m for m in self.log if str(m["message_id"]) == said.message_id))
         self.changed.fire()
 
+    async def garble(self):
+        self.write([text_item("nowhere")], from_user_id=None)
+
     def unacknowledged(self):
         return len(self.log) - self.confirmed
 
