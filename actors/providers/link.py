@@ -90,7 +90,7 @@ class AccountLink:
     async def accept(self, *events: Event) -> None:
         """The Human's own go first. The rest is paced."""
         if lost := events.count(Unplaced()):
-            logger.warning("account %s got %d events that cannot be read", self.account_id, lost)
+            logger.warning("events of account %s that cannot be read: %d", self.account_id, lost)
         chats = self.own_chats() if len(events) > 1 or self._due() > trio.current_time() else []
         own = [each for each in events if _conversation(each) in chats]
         others = [each for each in events if _conversation(each) not in chats]

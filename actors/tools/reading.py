@@ -107,7 +107,7 @@ def _scope(db: Db, call: Call, named: str | None, *, everywhere: bool) -> Channe
         return None
     named = named or turns.channel_of(db, session.audience)
     if places.is_place(named) and session.role is Role.ORCHESTRATOR:
-        return places.get(db, named).place_id
+        return reading.require_known(db, session.bot_id, named)
     return channels.get(db, channels.as_author(session.bot_id), named).channel_id
 
 
@@ -117,7 +117,8 @@ def _places(
     """What guests and members wrote comes into `home` only when it asks for that."""
     if where:
         return (where,) if places.is_place(where) else ()
-    return tuple(reading.places_of(db, bot_id, at_home=author_kind is not AuthorKind.BRIDGED))
+    listed = reading.known_to if author_kind is AuthorKind.BRIDGED else reading.at_home
+    return tuple(listed(db, bot_id))
 
 
 def _is_outside_text(item: Item, bot_id: BotId) -> bool:

@@ -21,7 +21,8 @@ JOIN places ON place_id = (
     AND realm IN (a.realm, a.account_id))
 WHERE parts_sent AND code IS NOT 'purged';
 
-INSERT INTO backdated_events SELECT min(event_id), max(event_id) FROM sends HAVING count(*);
+INSERT INTO backdated_events (first_id, last_id)
+SELECT min(event_id), max(event_id) FROM sends HAVING count(*);
 
 INSERT INTO source_events
     (source_event_id, channel_id, author_kind, author_id, created_at, about, text)

@@ -96,7 +96,7 @@ def _places(db: Db, audience: Audience) -> set[ChannelId]:
     """The conversations on other platforms that are this audience's own."""
     if not audience.is_home:
         return {audiences.get(db, audience.audience_id).place_id}
-    return {*reading.places_of(db, audience.bot_id, at_home=True)}
+    return reading.at_home(db, audience.bot_id)
 
 
 def _where(

@@ -68,6 +68,18 @@ def in_dm(db: Db, dm: ChannelId, posted: Posted) -> tuple[Posted, bool]:
     return posted, is_own
 
 
+def in_place(db: Db, place: Place, posted: Posted) -> Posted:
+    """As a reply in the place's Channel, if that has what it answers."""
+    answers, reply_to = posted.external.answers if posted.external else None, None
+    if answers and answers.source_event_id:
+        reply_to = timeline.decode_posted(sources.get(db, answers.source_event_id).about).message_id
+    elif answers and answers.intent_id:
+        reply_to = outbox.get(db, answers.intent_id).message_id
+    if reply_to and timeline.locate(db, place.place_id, reply_to):
+        return structs.replace(posted, links=Links(reply_to=reply_to))
+    return posted
+
+
 def is_a_send(db: Db, place: Place | None, quoted: Quoted | None) -> bool:
     return bool(place and quoted and _receipt(db, place, quoted))
 

@@ -145,6 +145,18 @@ def of_account(db: Db, account_id: str) -> list[ConversationGrant]:
     return db.all(ConversationGrant, f"SELECT * FROM {_LIVE} AND account_id = ?", account_id)
 
 
+def raised_to_home(db: Db, account: Account) -> list[str]:
+    """The conversations with such a Grant, of this account or of one that may share them."""
+    return db.column(
+        """SELECT conversation_id FROM provider_accounts INDEXED BY live_accounts
+           CROSS JOIN conversation_grants INDEXED BY grants_at_home USING (account_id)
+           WHERE platform = ? AND key_id IS NOT NULL AND realm = ?
+           AND access = 'home' AND revoked_at IS NULL""",
+        account.platform,
+        account.realm,
+    )
+
+
 def covering(db: Db, account_id: str, conversation_id: str) -> ConversationGrant | None:
     """The conversation's own Grant comes before the wildcard."""
     sql = f"SELECT * FROM {_LIVE} AND account_id = ? AND conversation_id = ?"

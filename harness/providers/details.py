@@ -39,12 +39,14 @@ def status(db: Db, account: Account, live: tuple[LinkState, str | None] | None) 
 
 def detail(db: Db, account: Account, shown: AccountStatus) -> AccountDetail:
     account_id = account.account_id
+    seen = authority.sightings(db, account_id)
     return AccountDetail(
         shown,
         [of_grant(db, each) for each in authority.of_account(db, account_id)],
-        authority.sightings(db, account_id),
+        seen,
         accounts.trusted(db, account_id),
         tuple(humans.of_account(db, account_id)),
+        places.ids_by_conversation(db, account, [each.conversation_id for each in seen]),
     )
 
 

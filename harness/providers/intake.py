@@ -143,6 +143,8 @@ def _record(
             if not event.is_quiet:  # A reaction answers no question.
                 links = cards.replied_to(tx, bots.dm_id(account.bot_id), links)
             author, posted = HUMAN, structs.replace(posted, links=links)
+    else:
+        posted = answered.in_place(tx, place, posted)
     text = revising.text_of(event)
     event_id = sources.record(tx, author, posted, text)
     if not by_human:  # Their own chat is the bot's DM.

@@ -1,5 +1,7 @@
 """Granted conversations, and the one record of each message in them."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from harness.audiences import registry as audiences
@@ -12,7 +14,7 @@ from harness.providers.accounts import BridgesChanged
 from harness.providers.records import Account, Place
 from harness.providers.wire import Conversation, ConversationKind, Route
 from harness.quoting import clip
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db, Tx, as_json
 
 FORMER = "former:"  # Before the id of a message from before its conversation was renumbered.
 
@@ -61,6 +63,18 @@ def find(db: Db, account: Account, conversation_id: str) -> Place | None:
 def of_account(db: Db, account: Account) -> list[Place]:
     sql = "SELECT * FROM places WHERE realm IN (?, ?)"
     return db.all(Place, sql, account.realm, account.account_id)
+
+
+def ids_of_account(db: Db, account: Account) -> list[ChannelId]:
+    sql = "SELECT place_id FROM places WHERE realm IN (?, ?)"
+    return db.column(sql, account.realm, account.account_id)
+
+
+def ids_by_conversation(db: Db, account: Account, among: Sequence[str]) -> dict[str, ChannelId]:
+    """As `find` chooses them."""
+    sql = """SELECT conversation_id, place_id FROM json_each(?1) CROSS JOIN places
+             ON realm IN (?2, ?3) AND conversation_id = value ORDER BY realm = ?3"""
+    return dict(db.rows(sql, as_json(among), account.realm, account.account_id))
 
 
 def enter(tx: Tx, account: Account, where: Conversation) -> Place:

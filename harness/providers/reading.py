@@ -6,20 +6,35 @@ from harness.ids import BotId, ChannelId
 from harness.messaging import channels, sources, timeline
 from harness.messaging.records import HUMAN, AuthorKind
 from harness.messaging.sources import SourceEvent
-from harness.providers import accounts, authority, delivering, hearing, places
-from harness.providers.records import Place
+from harness.providers import accounts, authority, delivering, hearing, humans, places
+from harness.providers.records import ANY_CONVERSATION, Place
 from harness.providers.wire import RemoteFile
 from harness.store.transaction import Db
 
 
-def places_of(db: Db, bot_id: BotId, *, at_home: bool) -> dict[ChannelId, Place]:
-    """All that its accounts know, or only those that its `home` hears."""
-    return {
-        place.place_id: place
-        for account in accounts.of_bot(db, bot_id)
-        for place in places.of_account(db, account)
-        if not at_home or hearing.access_of(db, bot_id, place) is Access.HOME
-    }
+def known_to(db: Db, bot_id: BotId) -> list[ChannelId]:
+    """All that its accounts know."""
+    return [each for a in accounts.of_bot(db, bot_id) for each in places.ids_of_account(db, a)]
+
+
+def at_home(db: Db, bot_id: BotId) -> set[ChannelId]:
+    """Those that its `home` hears. They are found from the Grants, so guests cost nothing."""
+    found: list[Place | None] = []
+    for account in accounts.of_bot(db, bot_id):
+        named = [*humans.dms(db, account.account_id), *authority.raised_to_home(db, account)]
+        if ANY_CONVERSATION in named:
+            found += places.of_account(db, account)
+        else:
+            found += (places.find(db, account, each) for each in named)
+    return {p.place_id for p in found if p and hearing.access_of(db, bot_id, p) is Access.HOME}
+
+
+def require_known(db: Db, bot_id: BotId, place_id: str) -> ChannelId:
+    """What a route or another bot has shown it of any other is in that Channel."""
+    place = places.get(db, place_id)
+    if not any(place.realm in (a.realm, a.account_id) for a in accounts.of_bot(db, bot_id)):
+        raise Refusal("not-found", "You have no account in that conversation.")
+    return place.place_id
 
 
 def is_given(db: Db, bot_id: BotId, event: SourceEvent) -> bool:

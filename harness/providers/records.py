@@ -254,3 +254,4 @@ class AccountDetail(Struct, frozen=True):
     conversations: list[Sighting]
     trusted: list[TrustedSender]
     linked: tuple[LinkedIdentity, ...] = ()
+    places: dict[str, ChannelId] = {}  # Those of `conversations` that have one, by their ids.

@@ -1,5 +1,7 @@
 -- Null is guest, or member for the DM of a trusted sender.
 ALTER TABLE conversation_grants ADD COLUMN access TEXT;
+CREATE INDEX grants_at_home ON conversation_grants (account_id)
+    WHERE access = 'home' AND revoked_at IS NULL;
 ALTER TABLE outbox_intents ADD COLUMN audience_id TEXT NOT NULL DEFAULT 'home';
 CREATE INDEX intents_by_audience ON outbox_intents (bot_id, audience_id);
 -- By the Human, so that it needs no access. Those from before audiences go as they would have.

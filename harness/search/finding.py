@@ -49,15 +49,20 @@ def find(
     may_read: Callable[[SourceEvent], bool] | None = None,
 ) -> SearchPage:
     """`may_read` has the last word on each message."""
-    before = cursors.decode(cursor, cursors.digest(query), cursors.RowId) if cursor else cursors.END
+    before = cursors.decode(cursor, _digest(query), cursors.RowId) if cursor else cursors.END
     matching = _matching(db, query, before, min(limit + 1, _CHUNK))
     events = list(islice(filter(may_read, matching), limit + 1))
-    events, more = cursors.cut(events, limit, cursors.digest(query), lambda e: e.source_event_id)
+    events, more = cursors.cut(events, limit, _digest(query), lambda e: e.source_event_id)
     return SearchPage([timeline.placed(db, event) for event in events], more)
 
 
 def cursor_before(query: Query, source_event_id: int) -> str:
-    return cursors.encode(cursors.digest(query), source_event_id)
+    return cursors.encode(_digest(query), source_event_id)
+
+
+def _digest(query: Query) -> str:
+    """A cursor outlasts the first message of a new conversation."""
+    return cursors.digest(structs.replace(query, places=()))
 
 
 def _matching(db: Db, query: Query, before: int, chunk: int) -> Iterator[SourceEvent]:

@@ -45,7 +45,11 @@ async def test_a_script_sets_up_grants_and_settles_a_send(world, platform):
     assert "unknown-outcome re hello" in (await cli.ok("outbox")).lines[1]
     await cli.ok("outbox", "settle", "1", "send-again")
     assert await rig.texts(1) == ["re hello"]
-    assert platform.dm in (await cli.ok("provider", "show", "telegram")).out
+    await platform.reply(await platform.say(platform.group, "unheard"), "meaning?")
+    await rig.texts(2)
+    shown = (await cli.ok("provider", "show", "telegram")).out
+    history = (await cli.ok("history", re.search(r"Team +(ext_\w+)", shown)[1])).out
+    assert platform.dm in shown and "> Member: unheard" in history and "on account" not in history
     await cli.ok("provider", "revoke", "telegram", "*")
     await cli.ok("provider", "remove", "telegram", "--yes")
     assert (await cli.ok("provider")).out.startswith("There are no accounts.")

@@ -1,9 +1,21 @@
 """Conversations on platforms, read and searched like Channels."""
 
+from contextlib import closing
+from unittest.mock import Mock
+
+from msgspec.structs import replace
+
+from harness.bots import registry as bots
+from harness.messaging import channels
+from harness.providers import hearing, reading
 from harness.providers.wire import Recall
+from harness.search import finding
+from harness.search.finding import Query
+from harness.store.connection import connect
+from harness.store.transaction import Db
 from tests.kit.fake_model import call, say
 from tests.kit.world import Puppet, results
-from tests.providers.direct_adapter import said
+from tests.providers.direct_adapter import ROOM, said
 from tests.purge.test_purge import purge
 
 
@@ -45,3 +57,37 @@ async def test_the_human_reads_all_of_a_conversation_and_a_bot_what_it_was_given
     first = (await world.timeline(place))[0]["message_id"]
     await purge(world, {"channel_id": place, "message_ids": [first]})
     assert await found("quince", channel_id=place) == ["quince tart"]
+
+
+async def test_a_search_looks_at_no_guest_and_its_cursor_outlasts_a_new_one(
+    world, loft, monkeypatch
+):
+    async def write(where):
+        event = replace(said("1", "quince"), conversation=replace(ROOM, conversation_id=where))
+        await loft.bring("Ada", event)
+        await loft.rest()
+
+    def read(cursor=None):
+        with closing(connect(world.home.database, read_only=True)) as connection:
+            db = Db(connection)
+            bot_id = bots.get(db, "Ada").bot_id
+            known = tuple(reading.known_to(db, bot_id))
+            asked = Query(reader=channels.as_author(bot_id), text="quince", places=known)
+            return reading.at_home(db, bot_id), finding.find(db, asked, 1, cursor)
+
+    world.fake.script = lambda request: call("stay_silent")
+    await loft.add("Ada", access="home")
+    await world.call("provider.grant", binding_id="pigeon", conversation_id="*")
+    for where in ("room", "porch"):
+        await write(where)
+    _, first = read()
+    await write("garden")
+    monkeypatch.setattr(hearing, "access_of", judged := Mock(wraps=hearing.access_of))
+    at_home, second = read(cursor=first.cursor)
+    assert (at_home, judged.call_count) == ({second.hits[0].channel_id}, 1)
+
+    await world.add_bot("Bo")
+    model = world.fake.script = Puppet()
+    await world.send("look", to="Bo")
+    await model.step(call("channel_read", channel_id=first.hits[0].channel_id))
+    assert results(await model.step(say("done")))[0]["code"] == "not-found"

@@ -142,7 +142,15 @@ def test_telegram_is_set_up_through_to_a_reply_and_a_send_in_doubt_is_settled(si
     with page.expect_download() as download:
         page.locator(".file-card").click()
     assert download.value.path().read_bytes() == b"x"
+    site.run(fake.react, fake.posted[0])
+    expect(page.get_by_role("article").filter(has_text="Reaction")).to_contain_text("re hello")
+    site.call("provider.pause", account_id="telegram")
+    page.locator(".file-card").click()
+    expect(page.get_by_text("That account is not connected now.")).to_be_visible()
+    site.problems[:] = [each for each in site.problems if "502" not in each]
+    site.call("provider.pause", account_id="telegram", paused=False)
     page.goto(account_page)
+    expect(page.get_by_text("Online", exact=True)).to_be_visible()
     press(page, "Get a code")
     site.run(
         fake.say,

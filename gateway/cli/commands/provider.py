@@ -26,7 +26,6 @@ from harness.providers.records import (
     LinkCode,
     LinkedIdentity,
     LinkState,
-    Standing,
 )
 
 commands = Commands(
@@ -138,8 +137,16 @@ async def show(cli: Invocation, client: Client, account: Account) -> None:
     """Show an account's Grants, the conversations that it has heard from, and whom it trusts."""
     found = await client.call("provider.get", AccountDetail, account_id=account)
     names, trusted = await Names.load(client, found), {each.sender_id for each in found.trusted}
+    # Their own chat is read in the bot's DM.
+    own = {each.conversation_id: names.bot(found.account.bot_id or "") for each in found.linked}
     grants = [
-        (g.conversation_id, excerpt(g.name, 40), g.place_id, g.access, _terms(names, g))
+        (
+            g.conversation_id,
+            excerpt(g.name, 40),
+            own.get(g.conversation_id, g.place_id),
+            g.access,
+            _terms(names, g),
+        )
         for g in found.grants
     ]
     given = {each.access for each in found.grants}
@@ -148,10 +155,18 @@ async def show(cli: Invocation, client: Client, account: Account) -> None:
         listing = cli.command("audience", "list", names.bot(found.account.bot_id))
         legend.append(f"Their Sessions and notes: {listing}")
     heard = [
-        (c.conversation_id, c.kind, c.standing, c.sender_id, excerpt(f"{c.sender_name} {c.name}"))
+        (
+            c.conversation_id,
+            excerpt(c.name, 40),
+            found.places.get(c.conversation_id),
+            c.kind,
+            c.standing,
+            _person(c.sender_name, c.sender_id),
+        )
         for c in found.conversations
-        if c.standing is not Standing.HEARD or c.sender_id not in trusted
+        if c.conversation_id not in own
     ]
+    you = ", ".join(_person(each.name, each.sender_id) for each in found.linked)
     cli.show(
         found,
         _standing(cli, found.account),
@@ -161,8 +176,12 @@ async def show(cli: Invocation, client: Client, account: Account) -> None:
         ),
         *legend,
         "",
-        Table(heard, ["Conversation", "Kind", "Standing", "Sender", "Names"], "Nobody else wrote."),
-        f"\nYou: {', '.join(e.sender_id for e in found.linked) or 'nobody is linked'}",
+        Table(
+            heard,
+            ["Conversation", "Name", "Place", "Kind", "Standing", "First sender"],
+            "Nobody else wrote.",
+        ),
+        f"\nYou: {you or 'nobody is linked'}",
         f"Trusted: {', '.join(sorted(trusted)) or 'nobody'}",
     )
 
@@ -349,6 +368,10 @@ def _standing(cli: Invocation, account: AccountStatus) -> str:
         return f"Give it a bot with `{cli.command('provider', 'bind', account.account_id, 'BOT')}`."
     waiting = f" {counted(account.waiting_sends, 'send')} waiting." * bool(account.waiting_sends)
     return f"{account.name} is {account.state}.{waiting} {account.detail or ''}".strip()
+
+
+def _person(name: str, sender_id: str) -> str:
+    return f"{excerpt(name, 40)} ({sender_id})" if name else sender_id
 
 
 def _terms(names: Names, granted: GrantDetail) -> str:

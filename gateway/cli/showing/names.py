@@ -74,7 +74,9 @@ class Names:
     def speaker(self, message: Message) -> str:
         external = message.external if message.author.kind is AuthorKind.BRIDGED else None
         if external and not external.imported:
-            return f"{excerpt(external.sender)} on {external.platform.title()}"
+            is_named = external.conversation not in ("", external.sender)
+            where = f", “{excerpt(external.conversation, 40)}”" * is_named
+            return f"{excerpt(external.sender)} on {external.platform.title()}{where}"
         name = self.author(message.author)
         return f"{name} {on_account(message.via)}" if message.via else name
 

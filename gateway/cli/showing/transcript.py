@@ -11,7 +11,7 @@ from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import excerpt, listed, printable, when
 from gateway.cli.terminal.wrapping import WrappedText
 from harness.bot_inbox.records import Receipts, ReceiptState
-from harness.messaging.records import AuthorKind, Message
+from harness.messaging.records import AuthorKind, ChannelKind, Message
 
 _RECEIPTS = {
     ReceiptState.WORKING: "being worked on by",
@@ -33,7 +33,8 @@ def message_block(
     With `receipts` it is the full record: the message's id, and how far each bot has come with it.
     """
     names, time = view.names, when(message.sent_at)
-    mark = [WrappedText(f"[{on_account(message.via)}]", "yellow")] if message.via else []
+    via = None if view.kind is ChannelKind.EXTERNAL else message.via
+    mark = [WrappedText(f"[{on_account(via)}]", "yellow")] if via else []
     if message.author.kind is AuthorKind.SYSTEM:
         title, body = Text(f"Host notice {time}"), WrappedText(cli.adapt(message.text))
         framed = Group(*mark, body)
@@ -56,6 +57,9 @@ def message_block(
     if quote := message.quote:
         quoted = names.author(quote.author) + " (relayed)" * quote.from_outside
         heading.append(printable(f"\n> {quoted}: {excerpt(quote.excerpt)}"), "dim")
+    elif external and (copied := external.quoted) and external.answers:
+        quoted = excerpt(external.answers.sender) or "Somebody"
+        heading.append(printable(f"\n> {quoted}: {excerpt(copied[0])}"), "dim")
     footer = (
         [WrappedText(f"↳ {_progress(names, receipts)}", "dim")]
         if receipts and receipts.bots

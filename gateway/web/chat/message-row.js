@@ -14,7 +14,7 @@ import { icon } from "../ui/icon.js";
 import { attachments } from "./attachments.js";
 import { textWithChips } from "./chips.js";
 import { offerActions } from "./message-actions.js";
-import { externalFooter, externalHeader } from "./provider-message.js";
+import { copiedQuote, externalFooter, externalHeader } from "./provider-message.js";
 import { receiptLine } from "./receipts.js";
 import { HUMAN } from "./rows.js";
 
@@ -74,7 +74,7 @@ export function messageRow(chat, row) {
   const element = said(
     { ...row, author, external, at: message.sent_at },
     via && chat.detail.now.channel.kind !== "external" && viaMark(via),
-    quote && reply_to && quoteOf(chat, reply_to, quote, quoted),
+    quote && reply_to ? quoteOf(chat, reply_to, quote, quoted) : external && copiedQuote(external),
     textWithChips(message.text, chips),
     attachments(message.attachments ?? [], { channel_id: chat.feed.channelId, message_id }),
     external && externalFooter(external, { channel_id: chat.feed.channelId, message_id }),

@@ -2,7 +2,7 @@
 /** @import { Author, External } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { downloadLink } from "../ui/download.js";
+import { download, downloadLink } from "../ui/download.js";
 import { icon } from "../ui/icon.js";
 import { dotted, note, tag } from "../ui/text.js";
 import { platformName } from "./names.js";
@@ -37,6 +37,15 @@ export function externalHeader(
   ];
 }
 
+/** What it answers, where the host has only the platform's copy of that. @param {External} external */
+export function copiedQuote({ answers }) {
+  const { sender, text, files = [] } = answers ?? {};
+  const start = text || files.join(", ");
+  const who = h("strong", { class: "clip", dir: "auto" }, sender);
+  const said = h("span", { class: "clip", dir: "auto" }, start);
+  return start ? h("p", { class: "quote row" }, icon("reply"), who, said) : null;
+}
+
 /**
  * Its files stay on the platform, and the host fetches one when it is asked for.
  * @param {External} external
@@ -46,7 +55,8 @@ export function externalFooter({ files = [], revision, imported }, place) {
   const named = files.map((name, index) => {
     const label = h("span", { class: "clip" }, name);
     if (!place || imported) return h("p", { class: "row muted small" }, icon("file"), label);
-    const link = downloadLink(`/files/platform/${index + 1}?${new URLSearchParams(place)}`);
+    const path = `/files/platform/${index + 1}?${new URLSearchParams(place)}`;
+    const link = downloadLink(path, download); // Which says why, if the platform does not give it.
     const card = h("a", { class: "file-card row", title: name, ...link }, icon("download"), label);
     return h("div", { class: "attachments row" }, card);
   });

@@ -30,12 +30,12 @@ export async function streamDownload(path) {
 }
 
 /** The props of a link that downloads when it is pressed. Its address opens nothing. @param {string} path */
-export function downloadLink(path) {
+export function downloadLink(path, how = streamDownload) {
   /** @param {MouseEvent} event */
   const press = (event) => {
     if (event.button > 1) return;
     event.preventDefault();
-    attempt(() => streamDownload(path));
+    attempt(() => how(path));
   };
   return { href: path, onclick: press, onauxclick: press };
 }
