@@ -70,7 +70,7 @@ class Plan(Options, frozen=True, kw_only=True):
 
 async def measure(plan: Plan, folder: Path) -> Result:
     result = Result.timed_in(folder, plan)
-    for messages in (plan.small, plan.large):
+    for messages in sorted({plan.small, plan.large}):
         with scratch_in(folder) as scratch:
             async with _serving(scratch, messages) as (world, telegram):
                 bench = _Bench(world, plan.repeats)

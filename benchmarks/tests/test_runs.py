@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from benchmarks import growth, harvest, lore, providers, purge, roleplay, year
+from benchmarks import growth, harvest, history, lore, providers, purge, roleplay, year
 from benchmarks.browser import benchmark as browser
 from benchmarks.groups import benchmark as groups
 from benchmarks.groups.attention import AttentionPlan
@@ -45,6 +45,14 @@ async def test_growth_times_a_window_of_turns_at_each_length(tmp_path):
     result = await growth.measure(plan, tmp_path)
 
     assert samples(result.tables[growth.TABLE]) == [2, 2]
+
+
+async def test_a_platforms_history_is_read_beside_groups(tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "_COMMANDS", {})
+
+    result = await history.measure(history.Plan(small=5, large=5, repeats=1), tmp_path)
+
+    assert result.tables[history.TABLE]["`recall`"].keys() == {"Groups, 5", "Platform, 5"}
 
 
 async def test_purges_are_timed_beside_writes(tmp_path):
