@@ -317,3 +317,23 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "story.draft": StoryDraft,
     "story.gone": StoryGone,
 }
+
+
+class App(StrEnum):
+    FILE_MANAGER = "file-manager"
+    EDITOR = "editor"
+
+
+class Place(Struct, frozen=True, forbid_unknown_fields=True):
+    """A folder that a bot works in, or something in it. Give one of the three ids."""
+
+    memory_of: str | None = None  # A bot's id or name.
+    grant_id: str | None = None
+    assignment_id: str | None = None
+    inside: str = ""  # Like notes/people.md.
+
+
+class Located(Struct, frozen=True):
+    path: str  # On the host's machine.
+    is_local: bool  # Whether this client is on that machine.
+    apps: list[App]  # What `path.open` can open it in for this client.

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 SOON_SECONDS = 5
 ROUND_SECONDS = 3600  # The least time between two looks at everything.
+_BETWEEN_COUNTS_SECONDS = 0.002  # A wake gets through meanwhile.
 
 
 class _Level(Enum):
@@ -68,10 +69,20 @@ async def do_round(runtime: Runtime) -> None:
     from actors.host import clearing  # A launch does not wait for it.
 
     await compress_logs(runtime, runtime.now() - packing.WAIT_SECONDS)
+    await count_messages(runtime)
     try:
         await clearing.expire(runtime)
     except OSError as error:
         logger.warning("old files could not be removed: %s", error)
+
+
+async def count_messages(runtime: Runtime) -> None:
+    from harness.messaging import counts
+
+    database = runtime.database
+    if database.peek(counts.is_behind):
+        while await database.write(counts.catch_up, synced=False):  # noqa: ASYNC110
+            await trio.sleep(_BETWEEN_COUNTS_SECONDS)
 
 
 async def compress_logs(

@@ -154,11 +154,14 @@ class Client:
         *,
         scope: Scope = Scope.ALL,
         search: str | None = None,
+        folder: str | None = None,
         limit: int = 50,
         cursor: str | None = None,
     ) -> AssignmentPage:
         params = {"scope": scope, "search": search, "limit": limit, "cursor": cursor}
-        return await self.call("assignment.list", AssignmentPage, bot_id=bot, **params)
+        return await self.call(
+            "assignment.list", AssignmentPage, bot_id=bot, folder=folder, **params
+        )
 
     async def channels(self, **filters: object) -> list[Channel]:
         """All that `channel.list` gives, the DMs between two bots included."""

@@ -20,7 +20,7 @@ from wsproto.frame_protocol import CloseReason
 
 from actors.kernel.pulse import Pulse
 from gateway.http import transport
-from gateway.http.asgi import Scope, Send
+from gateway.http.asgi import Scope, Send, header
 from gateway.http.senders import Sender, Senders, turned_away
 from gateway.http.tickets import SUBPROTOCOL
 from gateway.protocol import MAX_FRAME_BYTES
@@ -29,6 +29,7 @@ from gateway.rpc.peer import Hub, Peer
 from gateway.signin import SignIn
 from harness.errors import Refusal
 
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _WAITING_MESSAGES = 10  # With so many not taken, no more is read.
 _TURN_SECONDS = 0.0005  # For a client's pipelined requests, before other tasks have theirs.
 _CLOSING_SECONDS = 5  # For a client to finish sending, and to read why it is closed.
@@ -66,7 +67,7 @@ async def _converse(
         outgoing = Outgoing(hub.runtime.database.flusher, lifetime.cancel)
         if sender.sign_in:
             nursery.start_soon(_cut_off_when_over, hub, sender.sign_in, lifetime)
-        peer = Peer(hub, outgoing, nursery)
+        peer = Peer(hub, outgoing, nursery, _loopback_ports(scope))
         hub.peers.add(peer)
         try:
             nursery.start_soon(outgoing.pump, frames.send)
@@ -81,6 +82,16 @@ async def _converse(
             hub.peers.remove(peer)
             hub.left.fire()
             hub.streams.unwatch_activity(outgoing)
+
+
+def _loopback_ports(scope: Scope) -> tuple[int, int] | None:
+    """The client's and the host's, unless the request shows that it came from further away."""
+    (address, port), (own_address, own_port) = scope["client"], scope["server"]
+    host = header(scope, "host")
+    is_direct = host in [f"{name}:{own_port}" for name in _LOOPBACK_NAMES]
+    is_direct &= header(scope, "origin") in (None, f"http://{host}")
+    is_relayed = any(header(scope, name) for name in ("forwarded", "x-forwarded-for", "via"))
+    return (port, own_port) if address == own_address and is_direct and not is_relayed else None
 
 
 async def _cut_off_when_over(hub: Hub, sign_in: SignIn, lifetime: trio.CancelScope) -> None:

@@ -15,6 +15,7 @@ from harness.assignments.records import (
     Order,
     ReportState,
     Scope,
+    WorkFolders,
 )
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
@@ -24,6 +25,7 @@ from harness.store.transaction import Db, Tx
 methods = Methods()
 
 AssignmentRef = Annotated[str, about("Its id; with `bot_id`, also its Continuity Key.")]
+_Search = Annotated[str | None, about("In the purpose or the Continuity Key.")]
 
 
 @methods.add("assignment.list")
@@ -34,7 +36,8 @@ def assignment_list(
     scope: Scope = Scope.ALL,
     activity: Activity | None = None,
     report_state: ReportState | None = None,
-    search: Annotated[str | None, about("In the purpose or the Continuity Key.")] = None,
+    search: _Search = None,
+    folder: Annotated[str | None, about("A `path` from `assignment.folders`.")] = None,
     order: Order = Order.NEWEST,
     limit: Limit = 50,
     cursor: Cursor = None,
@@ -46,9 +49,19 @@ def assignment_list(
         activity=activity,
         report_state=report_state,
         search=search,
+        folder=folder,
         order=order,
     )
     return directory.page(db, wanted, limit, cursor)
+
+
+@methods.add("assignment.folders")
+def assignment_folders(
+    db: Db, *, bot_id: BotRef, scope: Scope = Scope.ALL, search: _Search = None
+) -> WorkFolders:
+    """The folders in which a bot's Assignments work, with how many each has."""
+    wanted = Filter(bot_id=bots.get(db, bot_id).bot_id, scope=scope, search=search)
+    return WorkFolders(directory.folders(db, wanted))
 
 
 @methods.add("assignment.inspect")

@@ -1,5 +1,6 @@
 from contextlib import ExitStack
 from functools import partial
+from math import inf
 from typing import Annotated
 
 import trio
@@ -30,6 +31,7 @@ from harness.messaging.records import (
     ChannelPage,
     Links,
     Sent,
+    SentToBots,
     TimelinePage,
 )
 from harness.messaging.sources import BY_HUMAN
@@ -258,3 +260,17 @@ async def channel_wait(
 
 def _resolve(db: Db, channel: str) -> ChannelId:
     return channels.get(db, HUMAN, channel).channel_id
+
+
+@methods.add("bot.sent_to_bots")
+def bot_sent_to_bots(
+    db: Db,
+    *,
+    bot_id: BotRef,
+    since: Annotated[float, about("In Unix seconds, like a message's `sent_at`.")] = 0,
+    until: float | None = None,
+    limit: Limit = 200,
+) -> SentToBots:
+    """A bot's newest messages to other bots, without their text, to show among those of its DM."""
+    end = inf if until is None else until
+    return timeline.sent_to_bots(db, bots.get(db, bot_id).bot_id, since, end, limit)

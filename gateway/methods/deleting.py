@@ -9,7 +9,7 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
 from harness.bots import registry as bots
 from harness.bots.records import Bot
-from harness.purge.records import BotDeleted, Purged, PurgeReport, Selection
+from harness.purge.records import BotDeleted, BotDependents, Purged, PurgeReport, Selection
 from harness.signatures import about
 from harness.store.transaction import Tx
 
@@ -34,6 +34,17 @@ def bot_unarchive(tx: Tx, *, bot_id: BotRef) -> Bot:
 
     closing.unarchive(tx, bots.get(tx, bot_id))
     return bots.get(tx, bot_id)
+
+
+@methods.add("bot.dependents")
+async def bot_dependents(peer: Peer, *, bot_id: BotRef) -> BotDependents:
+    """Where a bot's Memory is, and what deleting the bot would end. Changes nothing."""
+    from harness.purge import dependents
+
+    home = peer.runtime.home
+    return await peer.runtime.database.query(
+        lambda db: dependents.of(db, home, bots.get(db, bot_id).bot_id)
+    )
 
 
 @methods.add("bot.delete", background=True)

@@ -35,6 +35,9 @@ def roster_arrange(
     tx: Tx,
     *,
     channel_id: ChannelRef,
+    also: Annotated[
+        tuple[str, ...], Meta(max_length=499), about("More Channels. All change, or none does.")
+    ] = (),
     pinned: bool | None = None,
     hidden: Annotated[bool | None, about("A hidden Channel does not count as unread.")] = None,
     section_id: Annotated[str | None, about("A section's id or name; empty for none.")] = None,
@@ -46,7 +49,8 @@ def roster_arrange(
         columns["section_id"] = (
             arrangement.section(tx, section_id).section_id if section_id else None
         )
-    arrangement.arrange(tx, channels.get(tx, HUMAN, channel_id).channel_id, **columns)
+    for each in (channel_id, *also):
+        arrangement.arrange(tx, channels.get(tx, HUMAN, each).channel_id, **columns)
     return Done()
 
 

@@ -44,12 +44,16 @@ def story_list(
     db: Db,
     *,
     card_id: str | None = None,
+    asset_id: Annotated[
+        str | None, about("Those that use an asset of any kind; a book also by way of its card.")
+    ] = None,
     deleted: Annotated[bool, about("List the deleted ones instead.")] = False,
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> StoryList:
     """Stories, the most recently changed first."""
-    return reading.listed(db, deleted, card_id, limit, cursor)
+    require(not (card_id and asset_id), "Give either `card_id` or `asset_id`.")
+    return reading.listed(db, deleted, asset_id or card_id, limit, cursor)
 
 
 @methods.add("story.get")

@@ -48,8 +48,15 @@ class Hub:
 
 
 class Peer:
-    def __init__(self, hub: Hub, outgoing: Outgoing, nursery: trio.Nursery) -> None:
+    def __init__(
+        self,
+        hub: Hub,
+        outgoing: Outgoing,
+        nursery: trio.Nursery,
+        loopback_ports: tuple[int, int] | None = None,
+    ) -> None:
         self.hub = hub
+        self.loopback_ports = loopback_ports
         self.runtime = hub.runtime
         self.outgoing = outgoing
         self.logs = LogWatch(hub.runtime.database, outgoing, nursery)

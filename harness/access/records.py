@@ -139,3 +139,10 @@ class SecretSummary(Struct, frozen=True):
 
 class SecretList(Struct, frozen=True):
     secrets: list[SecretSummary]
+
+
+class FolderListing(Struct, frozen=True):
+    path: str  # With no symbolic link in it.
+    parent: str | None
+    folders: list[str]  # By name, only those that could be granted.
+    truncated: bool

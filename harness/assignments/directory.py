@@ -14,6 +14,7 @@ from harness.assignments.records import (
     Order,
     ReportState,
     Scope,
+    WorkFolder,
 )
 from harness.attention import inbox
 from harness.attention.records import Cause
@@ -32,6 +33,8 @@ _SELECT = """
            updated_at, continuity_key, last_run, open_ask, report_id, state, full_characters
     FROM assignments AS a LEFT JOIN reports ON report_id = latest_report
 """
+_FOLDER = """coalesce((SELECT path FROM assignment_access JOIN workspace_grants USING (grant_id)
+                       WHERE session_id = a.assignment_id), '')"""
 
 
 class AssignmentChanged(Fact, frozen=True):
@@ -50,6 +53,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     activity: Activity | None = None
     report_state: ReportState | None = None
     search: str | None = None  # Found in the purpose or the Continuity Key.
+    folder: str | None = None  # A Grant's path, or empty for a folder of its own.
     order: Order = Order.NEWEST
 
 
@@ -100,6 +104,11 @@ def active(db: Db, bot_id: BotId | None = None) -> list[SessionId]:
 
 def ids(db: Db, bot_id: BotId) -> list[SessionId]:
     return db.column("SELECT assignment_id FROM assignments WHERE bot_id = ?", bot_id)
+
+
+def count(db: Db, bot_id: BotId) -> int:
+    found: int = db.value("SELECT count(*) FROM assignments WHERE bot_id = ?", bot_id)
+    return found
 
 
 def open_asks(db: Db, bot_id: BotId | None) -> list[SourceEventId]:
@@ -192,6 +201,17 @@ def page(db: Db, wanted: Filter, limit: int, cursor: str | None) -> AssignmentPa
     )
 
 
+def folders(db: Db, wanted: Filter) -> list[WorkFolder]:
+    """Where these Assignments work, the last changed first."""
+    conditions, arguments = _conditions(db, wanted)
+    return db.all(
+        WorkFolder,
+        f"""SELECT {_FOLDER} AS path, count(*) AS assignments FROM assignments AS a
+            WHERE {" AND ".join(conditions)} GROUP BY 1 ORDER BY max(updated_at) DESC""",
+        *arguments,
+    )
+
+
 def update(tx: Tx, assignment: Assignment, **columns: Argument) -> None:
     changes = "".join(f"{name} = ?, " for name in columns)
     tx.run(
@@ -216,6 +236,7 @@ def _conditions(db: Db, wanted: Filter) -> tuple[list[str], list[Argument]]:
         ("audience_id = ?", wanted.audience_id),
         ("activity = ?", wanted.activity),
         ("state = ?", wanted.report_state),
+        (f"{_FOLDER} = ?", wanted.folder),
         ("instr(lower(concat_ws(' ', purpose, continuity_key)), lower(?))", wanted.search),
     ]:
         if argument is not None:

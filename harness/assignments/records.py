@@ -84,6 +84,15 @@ class AssignmentPage(Struct, frozen=True):
     cursor: str | None
 
 
+class WorkFolder(Struct, frozen=True):
+    path: str  # A Grant's, revoked or not. Empty stands for all that have a folder of their own.
+    assignments: int
+
+
+class WorkFolders(Struct, frozen=True):
+    folders: list[WorkFolder]
+
+
 class ReportPage(Struct, frozen=True):
     report_id: SourceEventId
     text: str

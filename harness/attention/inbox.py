@@ -13,6 +13,7 @@ from harness.attention.records import (
     Cause,
     Lane,
     Origin,
+    SourceClass,
 )
 from harness.attention.states import SETTLED, Move
 from harness.audiences.records import HOME, Audience
@@ -304,3 +305,15 @@ def _histories(db: Db, rows: str, *arguments: Argument) -> list[AdmissionHistory
     for row in found:
         row["grounds"] = msgspec.json.decode(row["grounds"])
     return msgspec.convert(found, list[AdmissionHistory])
+
+
+def turns_by_source(db: Db, bot_id: BotId, first_event_id: int) -> dict[SourceClass, int]:
+    """How many turns each class has asked for. What only rode along asked for none."""
+    rows = db.rows(
+        """SELECT source_class, count(DISTINCT session_id || ' ' || turn) FROM admissions
+           WHERE bot_id = ? AND source_event_id >= ? AND ready_at NOT NULL AND turn NOT NULL
+           GROUP BY 1 ORDER BY 2 DESC, 1""",
+        bot_id,
+        first_event_id,
+    )
+    return {SourceClass(name): turns for name, turns in rows}

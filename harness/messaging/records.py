@@ -176,3 +176,17 @@ class TimelinePage(Struct, frozen=True):
     messages: list[Message]
     older_cursor: str | None
     newer_cursor: str | None
+
+
+class SentToBot(Struct, frozen=True):
+    """Where one bot has written to another. It holds none of the text."""
+
+    channel_id: ChannelId
+    message_id: MessageId
+    to_bot_id: BotId
+    sent_at: float
+
+
+class SentToBots(Struct, frozen=True):
+    sent: list[SentToBot]  # Oldest first.
+    truncated: bool  # There are older ones in that time.

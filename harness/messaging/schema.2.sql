@@ -64,3 +64,21 @@ CREATE TABLE group_avatars (
     recipe     TEXT,          -- As JSON.
     picture    BLOB NOT NULL  -- Last, so that the roster does not read it.
 ) STRICT;
+
+CREATE INDEX sent_to_bots ON source_events (author_id, created_at) WHERE channel_id GLOB 'bdm_*';
+
+-- Derived from Source Events, up to the id in `count_progress`.
+CREATE TABLE message_counts (
+    subject     TEXT NOT NULL,  -- A group's id, or a bot's for what it said anywhere.
+    day         TEXT NOT NULL,  -- In the profile's time zone.
+    author_kind TEXT NOT NULL,
+    author_id   TEXT NOT NULL,  -- Empty for all the people on platforms.
+    messages    INTEGER NOT NULL,
+    PRIMARY KEY (subject, day, author_kind, author_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE count_progress (
+    counted_through INTEGER NOT NULL
+) STRICT;
+
+INSERT INTO count_progress (rowid, counted_through) VALUES (1, 0);

@@ -8,7 +8,7 @@ from harness import cursors
 from harness.attachments.records import Attachment
 from harness.audiences.records import Via
 from harness.errors import Refusal
-from harness.ids import ChannelId, MessageId, SourceEventId
+from harness.ids import BotId, ChannelId, MessageId, SourceEventId
 from harness.messaging.records import (
     Author,
     AuthorKind,
@@ -18,6 +18,8 @@ from harness.messaging.records import (
     Notice,
     Placed,
     Quote,
+    SentToBot,
+    SentToBots,
     TimelinePage,
 )
 from harness.messaging.sources import GIST, SourceEvent
@@ -183,6 +185,23 @@ def notices(db: Db, channel_id: ChannelId, first: int, last: int) -> list[Messag
         last,
     )
     return [message for each in revisions for message in between(db, channel_id, each, each)]
+
+
+def sent_to_bots(db: Db, bot_id: BotId, since: float, until: float, limit: int) -> SentToBots:
+    found = db.all(
+        SentToBot,
+        """SELECT channel_id, about ->> 'message_id' AS message_id, id AS to_bot_id,
+                  created_at AS sent_at
+           FROM source_events INDEXED BY sent_to_bots CROSS JOIN members USING (channel_id)
+           WHERE source_events.channel_id GLOB 'bdm_*' AND author_id = ?1
+           AND created_at BETWEEN ?2 AND ?3 AND kind = 'bot' AND id != ?1
+           ORDER BY created_at DESC, source_event_id DESC LIMIT ?4""",
+        bot_id,
+        since,
+        until,
+        limit + 1,
+    )
+    return SentToBots(found[:limit][::-1], len(found) > limit)
 
 
 def after(db: Db, channel_id: ChannelId, revision: int, limit: int) -> list[Message]:

@@ -1,3 +1,4 @@
+from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
@@ -136,3 +137,24 @@ class Purged(Struct, frozen=True):
 class BotDeleted(Struct, frozen=True):
     bot_id: BotId
     memory_kept_at: str | None
+
+
+class DependentKind(StrEnum):
+    ASSIGNMENTS = "assignments"  # Those that are running. They stop.
+    GROUPS = "groups"  # It leaves them.
+    SCHEDULES = "schedules"  # They are removed.
+    ACCOUNTS = "accounts"  # They are paused, and have no bot.
+    GRANTS = "grants"  # They are revoked. The folders stay.
+    MCP_SERVERS = "mcp-servers"  # They are removed, with their own files.
+    SECRETS = "secrets"  # They are removed.
+
+
+class Dependents(Struct, frozen=True):
+    kind: DependentKind
+    count: int
+    names: list[str]  # Of the first few.
+
+
+class BotDependents(Struct, frozen=True):
+    memory: str | None  # Its folder, if it has one yet.
+    dependents: list[Dependents]  # The kinds of which it has any.

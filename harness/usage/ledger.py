@@ -53,6 +53,11 @@ def by_bot(db: Db, day: str) -> dict[BotId, Spending]:
     return {bot_id: Spending(*counts) for bot_id, *counts in rows}
 
 
+def by_day(db: Db, bot_id: BotId) -> dict[str, Spending]:
+    rows = db.rows(f"SELECT day, {_SUMS} FROM daily_usage WHERE bot_id = ? GROUP BY day", bot_id)
+    return {day: Spending(*counts) for day, *counts in rows}
+
+
 def report(
     db: Db, since: str, until: str, bot_id: BotId | None, by: Sequence[Dimension]
 ) -> UsageReport:

@@ -31,3 +31,5 @@ CREATE TABLE visitors_usage (
     counted INTEGER NOT NULL,
     PRIMARY KEY (day, bot_id)
 ) STRICT, WITHOUT ROWID;
+
+CREATE INDEX usage_by_bot ON daily_usage (bot_id, day);

@@ -30,7 +30,7 @@ REACHING_OUT = (
     "export.",
     "transfer.",
     "provider.add", "provider.pair",
-    "host.check",
+    "host.check", "path.open",
     "bot.archive", "bot.delete", "purge.file", "purge.run",  # These would end the team.
     "web_fetch",
     "web_search",

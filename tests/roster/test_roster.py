@@ -147,3 +147,14 @@ async def test_a_place_in_the_order_stays_behind_and_a_new_chat_leads(world, tea
     assert [(await entries(world))[name]["position"] for name in ("Cy", "Bo")] == [0, None]
     await world.add_bot("Di")
     assert list(await entries(world))[:3] == ["Bo", "Di", "Cy"]
+
+
+async def test_several_channels_are_arranged_together_or_not_at_all(world, team):
+    async def pinned():
+        entries = (await world.call("roster.get"))["entries"]
+        return {each["name"] for each in entries if each["pinned"]}
+
+    await world.refusal("roster.arrange", channel_id="Ada", also=["Bo", "Nobody"], pinned=True)
+    assert await pinned() == set()
+    await world.call("roster.arrange", channel_id="Ada", also=["Bo", "Crew"], pinned=True)
+    assert await pinned() == {"Ada", "Bo", "Crew"}

@@ -1,6 +1,8 @@
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
+import trio
 import typer
 
 from gateway.cli.invocation import Invocation
@@ -33,12 +35,16 @@ async def list_(
         bool, typer.Option("--current", help="Only those at work, asking, or with unseen news.")
     ] = False,
     search: Annotated[str | None, typer.Option(help="Look in purposes and keys.")] = None,
+    folder: Annotated[Path | None, typer.Option(help="Only those in this granted folder.")] = None,
     limit: Limit = 20,
     cursor: Cursor = None,
 ) -> None:
     """List Assignments, the last changed first."""
     scope = Scope.CURRENT if current else Scope.ALL
-    page = await client.assignments(bot, scope=scope, search=search, limit=limit, cursor=cursor)
+    path = str(await trio.Path(folder).resolve()) if folder else None
+    page = await client.assignments(
+        bot, scope=scope, search=search, folder=path, limit=limit, cursor=cursor
+    )
     names = await Names.load(client, page)
     rows = [
         (

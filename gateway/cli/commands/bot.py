@@ -5,9 +5,9 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit
 from gateway.cli.setup.persona import PersonaOptions
-from gateway.cli.showing import outages, pauses, session_log
+from gateway.cli.showing import outages, pauses, session_log, tallies
 from gateway.cli.showing.names import Names
-from gateway.cli.terminal.output import Table, excerpt, when
+from gateway.cli.terminal.output import Table, excerpt, listed, when
 from gateway.client import Client
 from gateway.protocol import TurnStopped
 from harness.attention.records import AdmissionState
@@ -15,11 +15,22 @@ from harness.audiences.records import HOME
 from harness.bot_inbox.records import InboxItem, InboxPage, Repair
 from harness.bots.records import Bot, BotPage
 from harness.errors import Refusal
-from harness.purge.records import BotDeleted
+from harness.overview.records import BotStatistics, Wakes
+from harness.purge.records import BotDeleted, BotDependents, DependentKind
 from harness.sessions.records import Session
 from harness.settings.records import Settings
 
 commands = Commands("bot", "Create, inspect and steer bots.")
+
+_ENDS = {
+    DependentKind.ASSIGNMENTS: "Assignments that stop",
+    DependentKind.GROUPS: "Groups that it leaves",
+    DependentKind.SCHEDULES: "Schedules that go",
+    DependentKind.ACCOUNTS: "Accounts that are left with no bot",
+    DependentKind.GRANTS: "Grants that end (the folders stay)",
+    DependentKind.MCP_SERVERS: "MCP servers that go",
+    DependentKind.SECRETS: "Secrets that go",
+}
 
 ModelName = Annotated[str | None, typer.Option(metavar="NAME", help="One from `model list`.")]
 Description = Annotated[
@@ -149,12 +160,38 @@ async def delete(
     warning = f"Deleting {found.name} cannot be undone. Its Memory {'goes' if memory else 'stays'}."
     if purge:
         warning += " Its Sessions and usage go."
+    ending = await client.call("bot.dependents", BotDependents, bot_id=found.bot_id)
+    for each in ending.dependents:
+        warning += f"\n{_ENDS[each.kind]}: {listed(each.names, total=each.count)}"
     cli.require_consent(warning, "Delete?", yes=yes)
     done = await client.call(
         "bot.delete", BotDeleted, bot_id=found.bot_id, memory=memory, purge=purge
     )
     kept = [f"Its Memory is in {done.memory_kept_at}."] if done.memory_kept_at else []
     cli.show(done, f"{found.name} is deleted. Its id is {done.bot_id}.", *kept)
+
+
+@commands.add("stats")
+async def stats(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Show how much a bot has done, and what woke it in the last seven days."""
+    done = await client.call("bot.statistics", BotStatistics, bot_id=bot)
+    wakes = await client.call("bot.wakes", Wakes, bot_id=bot)
+    rows = [
+        ("Messages", *tallies.cells(done.messages)),
+        (
+            "Tokens, partly estimated" if done.tokens_estimated else "Tokens",
+            *tallies.cells(done.tokens),
+        ),
+        ("Memory commits", *tallies.cells(done.commits)),
+        ("Assignments", "", f"{done.assignments:,}"),
+    ]
+    cli.show(
+        {"statistics": done, "wakes": wakes},
+        Table(rows, ["", *tallies.HEADERS]),
+        Table(
+            list(wakes.turns.items()), ["Woken by", "Turns in 7 days"], "Nothing woke it in 7 days."
+        ),
+    )
 
 
 @commands.add("stop")

@@ -4,6 +4,7 @@ import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, BotNames, ChannelName, Commands, GroupName, Yes
+from gateway.cli.showing import tallies
 from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.showing.names import Names, title
 from gateway.cli.terminal.output import Table, listed
@@ -11,6 +12,7 @@ from gateway.client import Client
 from gateway.protocol import Done
 from harness.groups.records import GroupRequest, RequestKind, RequestState
 from harness.messaging.records import AuthorKind, ChannelKind
+from harness.overview.records import GroupStatistics
 
 commands = Commands("group", "Put several bots in a room with you.")
 
@@ -37,6 +39,22 @@ async def list_(cli: Invocation, client: Client) -> None:
     example = cli.command("group", "create", "NAME", "BOT...")
     empty = f"There are no groups yet. Create one with `{example}`."
     cli.show({"channels": groups}, Table(rows, ["Name", "Id", "Bots"], empty))
+
+
+@commands.add("stats")
+async def stats(cli: Invocation, client: Client, group: GroupName) -> None:
+    """Show who has written how much in a group."""
+    channel_id = (await _load(client, group)).channel_id
+    found = await client.call("group.statistics", GroupStatistics, channel_id=channel_id)
+    names = await Names.load(client, found)
+    people = {AuthorKind.HUMAN: "You", AuthorKind.BRIDGED: "People on platforms"}
+    rows = [
+        (people.get(a.author.kind) or names.bot(a.author.id), f"{a.recent:,}", f"{a.total:,}")
+        for a in found.authors
+    ]
+    if len(rows) > 1:
+        rows.append(("Total", *tallies.cells(found.messages)))
+    cli.show(found, Table(rows, ["Author", *tallies.HEADERS], "Nothing was said there yet."))
 
 
 @commands.add("show")

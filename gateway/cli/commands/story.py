@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Cursor, Limit, Yes
-from gateway.cli.roleplay import choosing, playing, state, watching
+from gateway.cli.roleplay import assets, choosing, playing, state, watching
 from gateway.cli.roleplay.choosing import MessageName, StoryName, StorySetup
 from gateway.cli.terminal.output import Table, excerpt, listed, when
 from gateway.client import Client
@@ -58,11 +58,17 @@ async def list_(
     cli: Invocation,
     client: Client,
     deleted: Annotated[bool, Option("--deleted", help="The deleted ones instead.")] = False,
+    using: Annotated[
+        str | None, Option(metavar="ASSET", help="Only those with this card, book or other asset.")
+    ] = None,
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> None:
     """List the stories, the most recent first."""
-    page = await client.call("story.list", StoryList, deleted=deleted, limit=limit, cursor=cursor)
+    asset_id = (await assets.find(client, using, None)).asset_id if using else None
+    page = await client.call(
+        "story.list", StoryList, asset_id=asset_id, deleted=deleted, limit=limit, cursor=cursor
+    )
     rows = [
         (s.story_id, when(s.updated_at), s.message_count, s.status, excerpt(s.title))
         for s in page.stories

@@ -172,6 +172,17 @@ def world_of(db: Db, card_id: str) -> AssetId | None:
     return min(namesakes, key=lambda each: each.card_id is not None).asset_id
 
 
+def cards_with(db: Db, book: AssetSummary) -> list[AssetId]:
+    """The cards that bring a book into their stories: by a link, or by its name."""
+    rows = db.rows(
+        """SELECT asset_id, content ->> 'world' FROM library_assets INDEXED BY library_by_world
+           WHERE content ->> 'world' > ''"""
+    )
+    naming = (card for card, world in rows if name_key(world) == name_key(book.name))
+    found = [card for card in naming if world_of(db, card) == book.asset_id]
+    return [*found, book.card_id] if book.card_id else found
+
+
 def named(db: Db, kind: Kind, name: str) -> list[AssetSummary]:
     """The newest first."""
     sql = f"{_SELECT} WHERE name_key = ? AND kind = ? ORDER BY rowid DESC"

@@ -8,14 +8,16 @@ from harness import cursors
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.quoting import clip
+from harness.roleplay.library import assets
 from harness.roleplay.stories import state_projection
 from harness.roleplay.stories.profile import StoryProfile
 from harness.roleplay.stories.records import Story, StoryChanged, StoryList, StoryMessage, StoryPage
-from harness.store.transaction import Argument, Db
+from harness.store.transaction import Argument, Db, as_json
 
 _CHANGES_AT_ONCE = 100
 
 _STORIES = f"SELECT {', '.join(Story.__struct_fields__)} FROM stories"
+_USING = "instr(profile -> 'resources', json_quote(?2))"
 _MESSAGES = """
     SELECT since, message_id, position, role, text, created_at, since > position,
            role = 'assistant' AND context_seq IS NULL,
@@ -49,17 +51,30 @@ def writing(db: Db) -> list[SessionId]:
     return db.column("SELECT story_id FROM stories WHERE status = 'writing'")
 
 
-def listed(db: Db, deleted: bool, card_id: str | None, limit: int, cursor: str | None) -> StoryList:
-    query = cursors.digest(("stories", deleted, card_id))
+def listed(
+    db: Db, deleted: bool, asset_id: str | None, limit: int, cursor: str | None
+) -> StoryList:
+    """With `asset_id`, those that use it. That may be a card that is gone."""
+    query = cursors.digest(("stories", deleted, asset_id))
+    using, cards = "?2 IS NULL", []
+    if asset_id and assets.revisions(db, [asset_id]):
+        asset = assets.summary(db, asset_id)
+        using = "card_id = ?2" if asset.kind == "card" else _USING
+        cards = assets.cards_with(db, asset) if asset.kind == "book" else []
+    elif asset_id is not None:
+        using = "card_id = ?2"
     before = cursors.decode(cursor, query, tuple[float, str]) if cursor else (cursors.END, "")
     rows = db.rows(
-        f"""{_STORIES} WHERE deleted = ?1 AND (?2 IS NULL OR card_id = ?2)
+        f"""{_STORIES} WHERE deleted = ?1 AND (({using})
+                OR card_id IN (SELECT value FROM json_each(?6))
+                AND coalesce(profile ->> '$.resources.card_books', true))
             AND (updated_at, story_id) < (?3, ?4)
             ORDER BY updated_at DESC, story_id DESC LIMIT ?5""",
         deleted,
-        card_id,
+        asset_id,
         *before,
         limit + 1,
+        as_json(cards),
     )
     stories = list(map(_story, rows))
     return StoryList(*cursors.cut(stories, limit, query, lambda s: (s.updated_at, s.story_id)))
