@@ -8,7 +8,17 @@ import { field } from "../ui/controls.js";
 import { confirm, openForm, openMenu } from "../ui/overlays.js";
 import { toast } from "../ui/toast.js";
 import { placeOf } from "./groups.js";
-import { forgetOrder, groupsNow, moveSection, moveTo, nudge, setPlacing } from "./moves.js";
+import {
+  forgetOrder,
+  groupsNow,
+  membership,
+  moveSection,
+  moveTo,
+  nudge,
+  placeAll,
+  setPlacing,
+} from "./moves.js";
+import { selected, selectedEntries, toggle } from "./selection.js";
 
 const UP = t("Move up", "上移");
 const DOWN = t("Move down", "下移");
@@ -32,11 +42,13 @@ export function openCreateMenu(event) {
 
 /** @param {Event} event @param {string} id */
 export function openRowMenu(event, id) {
+  if (selected.now.includes(id)) return openSelectionMenu(event);
   const groups = groupsNow();
   const place = placeOf(groups, id);
   if (!place) return;
   const { entry, group, index } = place;
   const bot = botOf(id);
+  const profile = bot ? ["bot", bot.bot_id] : entry.kind === "group" && ["group", id];
   const hide = async () => {
     await setPlacing(id, { hidden: true });
     toast(t("Moved to Hidden, at the end of the list.", "已移到列表末尾的“已隐藏”。"));
@@ -65,7 +77,42 @@ export function openRowMenu(event, id) {
       action: () => call("channel.mark_read", { channel_id: id }),
     },
     ...(entry.hidden ? [show] : placing),
-    bot && { label: t("Open profile", "查看资料"), action: () => go(href(["bot", bot.bot_id])) },
+    { label: t("Select", "多选"), action: () => toggle(id) },
+    profile && { label: t("Open profile", "查看资料"), action: () => go(href(profile)) },
+  ]);
+}
+
+/** A choice ends the selection, once it has worked. @param {Event} event */
+export function openSelectionMenu(event) {
+  const entries = selectedEntries();
+  const ids = entries.map((entry) => entry.channel_id);
+  /** @param {string} label @param {() => unknown} action */
+  const choice = (label, action) => ({
+    label,
+    async action() {
+      await action();
+      selected.set([]);
+    },
+  });
+  /** @param {string} label @param {Parameters<typeof placeAll>[1]} change */
+  const placing = (label, change) => choice(label, () => placeAll(ids, change));
+  const unread = entries.filter((entry) => entry.unread > 0);
+  const read = () =>
+    Promise.all(unread.map(({ channel_id }) => call("channel.mark_read", { channel_id })));
+  const places = groupsNow().filter((each) => ["section", "rest"].includes(each.kind));
+  openMenu(event, [
+    unread.length > 0 && choice(t("Mark as read", "标为已读"), read),
+    entries.some((each) => !each.pinned) &&
+      placing(t("Pin", "置顶"), { pinned: true, hidden: false }),
+    entries.some((each) => each.pinned) && placing(t("Unpin", "取消置顶"), { pinned: false }),
+    ...places
+      .filter((group) => entries.some((entry) => !group.entries.includes(entry)))
+      .map((group) =>
+        placing(t(`Move to ${group.name}`, `移到“${group.name}”`), membership(group)),
+      ),
+    { label: t("Move to a new section", "移到新分组"), action: () => openNewSection(...ids) },
+    entries.some((each) => !each.hidden) && placing(t("Hide", "隐藏"), { hidden: true }),
+    entries.some((each) => each.hidden) && placing(t("Unhide", "取消隐藏"), { hidden: false }),
   ]);
 }
 
@@ -95,12 +142,12 @@ export function openSectionMenu(event, section_id) {
   ]);
 }
 
-/** @param {string} [channelId] Its first conversation. */
-function openNewSection(channelId) {
+/** @param {string[]} ids Its first conversations. */
+function openNewSection(...ids) {
   askForName(t("New section", "新建分组"), "", async (name) => {
     const { section_id } = await call("roster.add_section", { name });
-    await roster.reload();
-    if (channelId) await moveTo(channelId, section_id);
+    await placeAll(ids, membership({ kind: "section", key: section_id }));
+    if (selected.now.includes(ids[0])) selected.set([]);
   });
 }
 

@@ -4,6 +4,8 @@ import { call } from "../core/rpc.js";
 import { roster } from "../core/team.js";
 import { groupsOf, placeOf } from "./groups.js";
 
+const MOST_AT_ONCE = 500;
+
 /** @type {Promise<unknown>} */
 let last = Promise.resolve();
 
@@ -58,13 +60,22 @@ export const moveSection = (section_id, target) =>
     if (ids[position]) await call("roster.update_section", { section_id, position });
   });
 
+/** @param {string[]} ids @param {{pinned?: boolean, hidden?: boolean, section_id?: string}} change */
+export const placeAll = (ids, change) =>
+  inTurn(async () => {
+    for (let from = 0; from < ids.length; from += MOST_AT_ONCE) {
+      const [channel_id, ...also] = ids.slice(from, from + MOST_AT_ONCE);
+      await call("roster.arrange", { channel_id, also, ...change });
+    }
+  });
+
 export const forgetOrder = () => inTurn(() => call("roster.order", { channel_ids: [] }));
 
 /** @param {Group} group */
 const idsOf = (group) => group.entries.map((entry) => entry.channel_id);
 
-/** Pinning and hiding keep the section, so that undoing them puts a row back. @param {Group} group */
-function membership({ kind, key }) {
+/** Pinning and hiding keep the section, so that undoing them puts a row back. @param {Pick<Group, "kind" | "key">} group */
+export function membership({ kind, key }) {
   if (kind === "hidden") return { hidden: true };
   if (kind === "pinned") return { hidden: false, pinned: true };
   return { hidden: false, pinned: false, section_id: kind === "section" ? key : "" };

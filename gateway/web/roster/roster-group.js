@@ -73,7 +73,7 @@ export class GroupBlock {
     this.#said = said;
     this.#hint.hidden = !hinted;
     assign(this.list, { "aria-label": name });
-    assign(this.#toggle, { "aria-expanded": open });
+    assign(this.#toggle, { "aria-expanded": open, title: label });
     assign(this.#more, { "aria-label": t(`Options for section ${name}`, `分组“${name}”的选项`) });
     fill(
       this.#toggle,

@@ -12,6 +12,7 @@ import { allowKeys } from "./keys.js";
 import { groupsNow } from "./moves.js";
 import { collapsed, GroupBlock } from "./roster-group.js";
 import { Row } from "./roster-row.js";
+import { allowSelecting, selected } from "./selection.js";
 
 export const rosterList = component("roster-list", (self, life) => {
   /** @type {Map<string, Row>} */
@@ -21,10 +22,13 @@ export const rosterList = component("roster-list", (self, life) => {
   const list = h("div", { class: "groups" });
   const dragging = allowDragging(list);
   const keepInReach = allowKeys(list);
+  allowSelecting(list);
   const sight = new IntersectionObserver(reveal, { root: self, rootMargin: "400px" });
   life.addEventListener("abort", () => sight.disconnect());
   /** @type {Row | undefined} */
   let current;
+  /** @type {Set<string>} */
+  let chosen = new Set();
 
   /** @param {IntersectionObserverEntry[]} sightings */
   function reveal(sightings) {
@@ -42,7 +46,7 @@ export const rosterList = component("roster-list", (self, life) => {
       rows.set(entry.channel_id, row);
       sight.observe(row.element);
     }
-    row.update(entry);
+    row.update(entry, chosen.has(entry.channel_id));
     return row.element;
   }
 
@@ -59,6 +63,7 @@ export const rosterList = component("roster-list", (self, life) => {
 
   function render() {
     if (dragging.now) return;
+    chosen = new Set(selected.now);
     const focused = document.activeElement;
     const hadFocus = list.contains(focused);
     const groups = groupsNow().filter(({ kind, entries }) => entries.length || kind === "section");
@@ -89,7 +94,7 @@ export const rosterList = component("roster-list", (self, life) => {
       return entries.length || sections.length ? list : nothingYet();
     }),
   );
-  for (const source of [bots, collapsed, dragging]) source.watch(life, render);
+  for (const source of [bots, collapsed, dragging, selected]) source.watch(life, render);
   route.watch(life, markCurrent);
 });
 

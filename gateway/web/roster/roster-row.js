@@ -33,21 +33,33 @@ export class Row {
     const menu = (event) => openRowMenu(event, id);
     this.#entry = entry;
     this.#more = h("button", { class: "quiet square more", tabindex: -1, onclick: menu });
-    this.link = h("a", { href: href(["channel", id]), tabindex: -1 }, this.#words, this.#picture);
+    // In the rail, only this says which conversation it is.
+    const onpointerenter = () => {
+      const tip = `${this.#entry.name}\n${previewOf(this.#entry)}`.trim();
+      assign(this.link, { title: this.link.closest("[data-rail]") && tip });
+    };
+    /** @type {HTMLElement} */
+    this.link = h(
+      "a",
+      { href: href(["channel", id]), tabindex: -1, onpointerenter },
+      this.#words,
+      this.#picture,
+    );
     const props = { class: "line", "data-channel": id, oncontextmenu: menu };
     this.element = h("li", props, this.link, this.#more);
   }
 
-  /** @param {Entry} entry */
-  update(entry) {
+  /** @param {Entry} entry @param {boolean} isSelected */
+  update(entry, isSelected) {
     this.#entry = entry;
     this.#draw();
     const { name, unread, unread_mentions } = entry;
     const preview = previewOf(entry);
-    const said = [name, preview, unread, unread_mentions].join("\n");
+    const said = [name, preview, unread, unread_mentions, isSelected].join("\n");
     if (said === this.#said) return;
     this.#said = said;
     this.element.classList.toggle("unread", unread > 0);
+    this.element.classList.toggle("selected", isSelected);
     const label = t(`Options for ${name}`, `${name} 的选项`);
     assign(this.#more, { "aria-label": label, "aria-haspopup": "menu" });
     fill(
@@ -59,6 +71,12 @@ export class Row {
         preview && h("span", { class: "preview clip small", dir: "auto" }, preview),
       ),
       unreadBadges(unread, unread_mentions),
+      isSelected &&
+        h(
+          "span",
+          { class: "tick", role: "img", "aria-label": t("Selected", "已选") },
+          icon("check"),
+        ),
     );
   }
 
