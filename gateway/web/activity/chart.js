@@ -59,6 +59,14 @@ export function chart(title, shape, nothing) {
   return { element, show };
 }
 
+/** A row of large figures. @param {string[][]} facts Each a name and its value. */
+export function tiles(facts) {
+  const cards = facts.map(([name, value]) =>
+    h("div", { class: "card" }, h("dt", { class: "muted small" }, name), h("dd", {}, value)),
+  );
+  return h("dl", { class: "totals" }, cards);
+}
+
 /** @param {Series[]} series */
 function legend(series) {
   const keys = series.map(({ name, tone }) =>

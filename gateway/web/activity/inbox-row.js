@@ -21,6 +21,7 @@ import { rowOf } from "../ui/live-list.js";
 import { markdown } from "../ui/markdown.js";
 import { tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
+import { foldedNeighbours } from "./neighbours.js";
 
 /** @type {Record<string, Tag>} */
 const OUTCOMES = {
@@ -54,17 +55,22 @@ export function inboxRow(item, category, replying, needs) {
   const face = botId ? avatar({ botId, live: false }) : h("span", { class: "tile" }, icon("info"));
   const content =
     category === "action"
-      ? [needCard({ item }), origin(item)]
+      ? [needCard({ item }), origin(item), around(item)]
       : [
           h("p", { class: "row wrap" }, h("strong", {}, headline(item)), stateTag(item)),
           item.via && viaMark(item.via),
           excerpt && (kind === "approval" ? h("pre", { dir: "ltr" }, excerpt) : markdown(excerpt)),
           answer && h("p", { class: "prose", dir: "auto" }, t("You: ", "你："), answer),
           ...needs.map((need) => needCard({ item: need })),
+          around(item),
           footer(item, replying),
         ];
   return h("li", { class: "inbox-row" }, face, h("div", { class: "grow stack" }, content));
 }
+
+/** It stays as it is when more becomes unread. @param {HumanItem} item */
+const around = ({ channel_id: channelId, message_id: messageId }) =>
+  channelId && messageId && kept(foldedNeighbours({ channelId, messageId }), channelId);
 
 /** @param {HumanItem} item */
 function stateTag({ chosen, kind, unread }) {

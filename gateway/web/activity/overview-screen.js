@@ -1,7 +1,9 @@
 /** The team at a glance: `#/overview?days=30`. */
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
+import { counts } from "../core/team.js";
 import { pageBody, section, topBar } from "../ui/page.js";
+import { inboxList } from "./inbox-list.js";
 import { byPeriod } from "./period.js";
 import { busyBots, runningAssignments } from "./right-now.js";
 import { trendCharts } from "./trend-charts.js";
@@ -19,6 +21,19 @@ const screen = component("overview-screen", (self, life) => {
   const charts = (days) =>
     h("div", { class: "stack" }, usageCharts({ days }), trendCharts({ days }));
   const statistics = section(t("Statistics", "统计"), null, byPeriod(life, charts));
-  fill(self, topBar(t("Overview", "总览")), pageBody(now, statistics));
+  fill(self, topBar(t("Overview", "总览")), pageBody(needs(life), now, statistics));
 });
 export default screen;
+
+/** It stays after its last card is answered, so that the page does not jump. @param {AbortSignal} life */
+function needs(life) {
+  const label = t("Needs you", "待处理");
+  const whole = section(label, null);
+  whole.hidden = true;
+  counts.watch(life, ({ data }) => {
+    if (!whole.hidden || !data?.needs_action) return;
+    whole.hidden = false;
+    whole.append(inboxList({ category: "action", label, bot_id: null, channel_id: null }));
+  });
+  return whole;
+}

@@ -6,7 +6,7 @@ import { hrefWith, route } from "../core/route.js";
 import { tabs } from "../ui/controls.js";
 
 const PERIODS = [7, 1, 30, 90];
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 const short = new Intl.DateTimeFormat(locale, { month: "short", day: "numeric", timeZone: "UTC" });
 
 /** Days are the host's, as ISO dates, so no time zone may shift them. @param {string} day */

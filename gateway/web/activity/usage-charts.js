@@ -10,7 +10,7 @@ import { href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { bots } from "../core/team.js";
 import { shown } from "../ui/states.js";
-import { chart } from "./chart.js";
+import { chart, tiles } from "./chart.js";
 import { dayLabel, daysUpTo } from "./period.js";
 import { exactly } from "./plots.js";
 import { liveStatistics } from "./statistics.js";
@@ -29,6 +29,7 @@ const ROLES = {
   orchestrator: t("Talking", "对话"),
   assignment: t("Assignments", "任务"),
   subagent: t("Subagents", "子代理"),
+  story: t("Stories", "故事"),
 };
 
 /** @type {(props: {days: number, botId?: string}) => HTMLElement} */
@@ -41,21 +42,20 @@ export const usageCharts = component("usage-charts", (self, life, { days, botId 
     "columns",
     t("Unknown: no model said what it had cached.", "未知：没有模型报告缓存情况。"),
   );
-  const spenders = botId
-    ? t("Tokens by kind of work", "各类工作的 token")
-    : t("Tokens by bot", "各 Bot 的 token");
-  const bySpender = chart(spenders, "bars", unused);
+  const byBot = chart(t("Tokens by bot", "各 Bot 的 token"), "bars", unused);
+  const byRole = chart(t("Tokens by kind of work", "各类工作的 token"), "bars", unused);
+  const byProvider = chart(t("Tokens by provider", "各提供商的 token"), "bars", unused);
   const byModel = chart(t("Tokens by model", "各模型的 token"), "bars", unused);
   const byAudience = chart(t("Tokens by conversation", "各对话的 token"), "bars", unused);
   const totals = h("div", { class: "stack" });
-  const drawn = [byDay, cache, bySpender, byModel, ...(botId ? [byAudience] : [])].map(
+  const drawn = [byDay, cache, botId ? byAudience : byBot, byRole, byModel, byProvider].map(
     (each) => each.element,
   );
   const all = h("div", { class: "stack" }, totals, h("div", { class: "charts" }, drawn));
 
   const render = () => {
     if (!usage.now.data) return all;
-    const { dates, daily, spent, models, audiences } = usage.now.data;
+    const { dates, daily, spent, roles, models, providers, audiences } = usage.now.data;
     const series = daily.total.spending.unreported_calls ? [...REPORTED, ESTIMATED] : REPORTED;
     /** @param {string} label @param {UsageRow} [row] @param {string} [link] @returns {Point} */
     const point = (label, row, link) => ({
@@ -67,11 +67,9 @@ export const usageCharts = component("usage-charts", (self, life, { days, botId 
     const on = (day) => daily.rows.find((row) => row.key.day === day);
     /** @param {UsageRow} row */
     const spender = (row) =>
-      botId
-        ? point(ROLES[row.key.role] ?? row.key.role, row)
-        : row.key.bot_id
-          ? point(botName(row.key.bot_id), row, href(["bot", row.key.bot_id, "usage"]))
-          : point(t("Stories", "故事"), row);
+      row.key.bot_id
+        ? point(botName(row.key.bot_id), row, href(["bot", row.key.bot_id, "usage"]))
+        : point(ROLES.story, row);
     fill(totals, summary(daily.total));
     byDay.show({ series, points: dates.map((day) => point(dayLabel(day), on(day))) });
     cache.show({
@@ -83,8 +81,13 @@ export const usageCharts = component("usage-charts", (self, life, { days, botId 
       shares: true,
       note: t("Of the input, where the model said.", "占输入的比例，仅统计有报告的调用。"),
     });
-    const note = spent.truncated ? t("Not all bots are listed.", "未列出全部 Bot。") : undefined;
-    bySpender.show({ series, points: spent.rows.map(spender), note });
+    const note = spent?.truncated ? t("Not all bots are listed.", "未列出全部 Bot。") : undefined;
+    byBot.show({ series, points: spent?.rows.map(spender) ?? [], note });
+    byRole.show({ series, points: roles.rows.map((row) => point(ROLES[row.key.role], row)) });
+    byProvider.show({
+      series,
+      points: providers.rows.map((row) => point(row.key.provider || t("Built in", "内置"), row)),
+    });
     byModel.show({ series, points: models.rows.map((row) => point(row.key.model, row)) });
     byAudience.show({
       series,
@@ -111,13 +114,15 @@ async function read(days, bot_id) {
   const dates = daysUpTo(until, days);
   /** @param {Dimension} dimension */
   const by = (dimension) => call("usage.get", { bot_id, since: dates[0], until, by: [dimension] });
-  const [daily, spent, models, audiences] = await Promise.all([
+  const [daily, spent, roles, models, providers, audiences] = await Promise.all([
     by("day"),
-    by(bot_id ? "role" : "bot_id"),
+    bot_id ? null : by("bot_id"),
+    by("role"),
     by("model"),
+    by("provider"),
     bot_id ? by("audience_id").then(costliest) : { rows: [], more: false },
   ]);
-  return { dates, daily, spent, models, audiences };
+  return { dates, daily, spent, roles, models, providers, audiences };
 }
 
 /** The audiences that spent the most, with whose they are. @param {UsageReport} report */
@@ -157,16 +162,10 @@ function summary({ spending, cache_share }) {
     [t("Cache share", "缓存命中率"), exactly(cache_share, true)],
     [t("Model calls", "模型调用次数"), exactly(calls)],
   ];
-  const tiles = facts.map(([name, value]) =>
-    h("div", { class: "card" }, h("dt", { class: "muted small" }, name), h("dd", {}, value)),
-  );
   const [count, guess] = [exactly(silent), exactly(spending.estimated_tokens ?? 0)];
   const caveat = t(
     `The model did not report its usage for ${count} of these calls. They are left out above, and estimated at ${guess} tokens.`,
     `其中 ${count} 次调用的模型没有报告用量，未计入上面的 token 数，估算约 ${guess} 个。`,
   );
-  return [
-    h("dl", { class: "totals" }, tiles),
-    silent > 0 && h("p", { class: "muted small" }, caveat),
-  ];
+  return [tiles(facts), silent > 0 && h("p", { class: "muted small" }, caveat)];
 }

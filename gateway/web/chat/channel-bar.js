@@ -33,7 +33,8 @@ export const channelBar = component("channel-bar", (self, life, { detail, toggle
     const bar = topBar(channel.name, {
       before: isDm
         ? faces
-        : channel.kind === "group" && groupAvatar({ channelId: channel.channel_id, size: 28 }),
+        : channel.kind === "group" &&
+          profileLink({ id: channel.channel_id, name: channel.name }, 28, true),
       after: [
         botStatus({ bots, named: !isDm, channelId: channel.channel_id }),
         !isDm && h("div", { class: "faces" }, faces, more),
@@ -45,11 +46,20 @@ export const channelBar = component("channel-bar", (self, life, { detail, toggle
   });
 });
 
-/** @param {Member} bot @param {number} size */
-function profileLink({ id, name }, size) {
+/** @param {Pick<Member, "id" | "name">} whose @param {number} size */
+function profileLink({ id, name }, size, isGroup = false) {
   const label = t(`Profile of ${name}`, `${name} 的资料`);
-  const props = { class: "face", href: href(["bot", id]), "aria-label": label, title: label };
-  return h("a", props, avatar({ botId: id, size }));
+  const props = {
+    class: "face",
+    href: href([isGroup ? "group" : "bot", id]),
+    "aria-label": label,
+    title: label,
+  };
+  return h(
+    "a",
+    props,
+    isGroup ? groupAvatar({ channelId: id, size }) : avatar({ botId: id, size }),
+  );
 }
 
 /** In the Human's own turn. Assignments are stopped one by one, in the sidebar. @param {BotActivity | null} activity */

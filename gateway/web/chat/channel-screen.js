@@ -9,6 +9,7 @@ import { Value } from "../core/value.js";
 import { acceptDrops } from "../ui/drops.js";
 import { notFound, topBar } from "../ui/page.js";
 import { failure, loading } from "../ui/states.js";
+import { atWork } from "./at-work.js";
 import { channelBar } from "./channel-bar.js";
 import { composer } from "./composer.js";
 import { ComposerState } from "./composition.js";
@@ -89,7 +90,7 @@ const conversation = component("chat-conversation", (self, life, { feed, detail 
     },
   };
   const foot = h("div", { class: "contents" });
-  const body = h("div", { class: "contents" }, timeline(chat), foot);
+  const body = h("div", { class: "contents" }, timeline(chat), atWork(detail), foot);
   const { toggle, panel } = sidePanel(life, {
     id: channelId,
     first: "members",

@@ -19,8 +19,8 @@ import { receiptLine } from "./receipts.js";
 import { HUMAN } from "./rows.js";
 
 /** @param {Author} author @param {string} name */
-export function authorPicture(author, name) {
-  if (author.kind === "bot") return avatar({ botId: author.id, size: 36, live: false });
+export function authorPicture(author, name, size = 36) {
+  if (author.kind === "bot") return avatar({ botId: author.id, size, live: false });
   return h("span", { class: "tile initial", "aria-hidden": true }, [...name][0]);
 }
 

@@ -62,7 +62,7 @@ export function noticeRow(chat, { message, open, last }) {
 }
 
 /** What it quotes is shown whole, in either language. @param {Message} message @param {string} bot */
-function worded({ notice, text }, bot) {
+export function worded({ notice, text }, bot) {
   const quotes = QUOTING.test(notice?.code ?? "");
   const english = notice && quotes ? withoutHowToAnswer(notice, text) : withoutCommands(text);
   const lead = language === "zh" && notice && inChinese(notice, bot);

@@ -1,5 +1,5 @@
 /** Lays a conversation out as rows of plain data. A row is rebuilt only when its data changes. */
-/** @import { Author, External, HumanItem, Member, Message } from "../protocol.js" */
+/** @import { Author, External, HumanItem, Member, Message, SentToBot } from "../protocol.js" */
 /** @import { Chip } from "./chips.js" */
 /** @import { Draft } from "./feed.js" */
 /** @import { Send } from "./unsent.js" */
@@ -14,8 +14,9 @@ const GROUPED_SECONDS = 300;
 /** @typedef {{kind: "send", send: Send} & Look} SendRow */
 /** @typedef {{kind: "notice", message: Message, open: boolean, last: boolean}} NoticeRow */
 /** @typedef {{kind: "draft", draft: Draft, name: string, headed: boolean}} DraftRow */
+/** @typedef {{kind: "sent", first: SentToBot, count: number}} SentRow */
 /**
- * @typedef {{key: string} & (MessageRow | SendRow | NoticeRow | DraftRow | {kind: "unread"}
+ * @typedef {{key: string} & (MessageRow | SendRow | NoticeRow | DraftRow | SentRow | {kind: "unread"}
  *   | {kind: "day", name: string} | {kind: "need", item: HumanItem})} Row
  */
 
@@ -31,8 +32,9 @@ export const HUMAN = { kind: "human", id: "local" };
  * @param {HumanItem[]} shown.needs
  * @param {Draft[]} shown.drafts
  * @param {Send[]} shown.sends
+ * @param {SentToBot[]} shown.toBots
  */
-export function rowsOf({ messages, atEnd, firstUnread, members, needs, drafts, sends }) {
+export function rowsOf({ messages, atEnd, firstUnread, members, needs, drafts, sends, toBots }) {
   /** @type {Row[]} */
   const rows = [];
   const unplaced = new Set(needs);
@@ -73,11 +75,29 @@ export function rowsOf({ messages, atEnd, firstUnread, members, needs, drafts, s
   };
 
   let day = "";
+  /** @param {number} at @param {string | number} key */
+  const enterDay = (at, key) => {
+    const itsDay = new Date(at * 1000).toDateString();
+    if (itsDay !== day) rows.push({ kind: "day", key: `day ${key}`, name: dayName(at) });
+    day = itsDay;
+  };
+  const waiting = [...toBots];
+  /** Those to one bot with nothing between them share a chip. @param {number} before */
+  const chips = (before) => {
+    while (waiting[0]?.sent_at < before) {
+      const first = /** @type {SentToBot} */ (waiting.shift());
+      enterDay(first.sent_at, first.message_id);
+      const last = rows.at(-1);
+      if (last?.kind === "sent" && last.first.channel_id === first.channel_id) last.count++;
+      else rows.push({ kind: "sent", key: `sent ${first.message_id}`, first, count: 1 });
+    }
+  };
+
   for (const message of messages) {
     const { author, sent_at: at, message_id: id, notice, revision } = message;
-    const [key, itsDay] = [`message ${id}`, new Date(at * 1000).toDateString()];
-    if (itsDay !== day) rows.push({ kind: "day", key: `day ${revision}`, name: dayName(at) });
-    day = itsDay;
+    const key = `message ${id}`;
+    chips(at);
+    enterDay(at, revision);
     if (revision === firstUnread) rows.push({ kind: "unread", key: "unread" });
     const own = needs.filter((item) => item.message_id === id || item.item_id === notice?.item_id);
     if (author.kind === "system") {
@@ -95,6 +115,7 @@ export function rowsOf({ messages, atEnd, firstUnread, members, needs, drafts, s
     }
     own.forEach(need);
   }
+  if (atEnd) chips(Infinity);
   // What belongs to no message on the page still waits for the Human.
   if (atEnd) unplaced.forEach(need);
 

@@ -19,6 +19,7 @@ import { noticeRow } from "./notice-row.js";
 import { Reading } from "./reading.js";
 import { rowsOf } from "./rows.js";
 import { ScrollAnchor } from "./scroll-anchor.js";
+import { followSentToBots, sentRow } from "./sent-to-bots.js";
 
 /** @type {(chat: Chat) => HTMLElement} */
 export const timeline = component("chat-timeline", (self, life, chat) => {
@@ -40,6 +41,8 @@ export const timeline = component("chat-timeline", (self, life, chat) => {
   const toLatest = button([icon("down"), latestLabel], toEnd, { class: "to-latest", hidden: true });
   fill(self, problem, scroller, toLatest);
 
+  const { botId } = introOf(detail.now);
+  const toBots = botId ? followSentToBots(life, feed, botId) : undefined;
   const reading = new Reading(feed, self);
   let shown = feed.now;
   let showsEnd = false;
@@ -72,6 +75,7 @@ export const timeline = component("chat-timeline", (self, life, chat) => {
       needs: needs.now.data ?? [],
       drafts: feed.drafts.now,
       sends: unsent.sends.now,
+      toBots: toBots?.now.data?.sent ?? [],
     });
     const heading = feed.atStart ? [introOf(detail.now)] : [null];
     reconcile(
@@ -130,8 +134,8 @@ export const timeline = component("chat-timeline", (self, life, chat) => {
       if (!life.aborted) render();
     });
   };
-  for (const source of [feed, feed.drafts, detail, needs, unsent.sends, bots, roster]) {
-    source.watch(life, renderSoon);
+  for (const source of [feed, feed.drafts, detail, needs, unsent.sends, bots, roster, toBots]) {
+    source?.watch(life, renderSoon);
   }
   for (const source of [feed.read, route, rosterOpen]) {
     source.watch(life, () => queueMicrotask(moved));
@@ -150,6 +154,8 @@ function build(chat, row) {
       return sendRow(chat, row);
     case "draft":
       return draftRow(row);
+    case "sent":
+      return sentRow(row, chat.feed.channelId);
     case "need":
       return needRow(row.item);
     case "day":

@@ -13,6 +13,7 @@ import { pageBody, title, topBar } from "../ui/page.js";
 import { empty, shown } from "../ui/states.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { aboutTab } from "./about-tab.js";
+import { activityTab } from "./activity-tab.js";
 import { approvalsTab } from "./approvals-tab.js";
 import { archiveTab } from "./archive-tab.js";
 import { exportTab } from "./export-tab.js";
@@ -25,6 +26,7 @@ import { usageTab } from "./usage-tab.js";
 /** @type {[name: string, label: string, make: (life: AbortSignal, bot: Value<Bot>) => Child][]} */
 const TABS = [
   ["about", t("About", "资料"), aboutTab],
+  ["activity", t("Activity", "活跃度"), activityTab],
   ["model", t("Model", "模型"), modelTab],
   ["usage", t("Budget and usage", "预算与用量"), usageTab],
   ["mcp", t("MCP servers", "MCP 服务器"), mcpTab],

@@ -9,6 +9,7 @@ export const SCREENS = {
   inbox: () => import("../activity/inbox-screen.js"),
   overview: () => import("../activity/overview-screen.js"),
   bot: () => import("../profile/profile-screen.js"),
+  group: () => import("../profile/group-screen.js"),
   stories: () => import("../roleplay/stories-screen.js"),
   settings: () => import("../settings/settings-screen.js"),
   welcome: () => import("../welcome/welcome-screen.js"),
