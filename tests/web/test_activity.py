@@ -73,10 +73,25 @@ def test_mentions_are_counted_paged_filtered_and_lead_to_their_message(site):
     page.get_by_label("Conversation", exact=True).select_option(label="Ada")
     expect(page.get_by_text("Nothing matches these filters")).to_be_visible()
     page.get_by_label("Conversation", exact=True).select_option(label="#Crew")
+    page.get_by_text("Messages around it").click()
+    around = page.get_by_role("main").get_by_role("article")
+    expect(around).to_contain_text(["note 23", "note 24", "note 25", "note 26", "from Grace"])
+    page.get_by_role("button", name="Earlier").click()
+    expect(around).to_have_count(15)
+    expect(tab(page, "Mentions 28")).to_be_visible()
     page.get_by_role("button", name="Mark all read").click()
     expect(tab(page, "Mentions")).to_have_accessible_name("Mentions")
     page.get_by_role("link", name="Open in #Crew").click()
     expect(page.get_by_role("article").filter(has_text="from Grace")).to_be_focused()
+
+    page.get_by_role("link", name="Profile of Crew").click()
+    expect(values(page, "Messages by author")).to_have_text(["Ada270", "Grace10"])
+    page.get_by_role("figure", name="Messages by author").get_by_role("link", name="Ada").click()
+    sent = page.get_by_role("figure", name="Messages sent")
+    expect(sent.get_by_role("status")).to_have_text("27 in 26 weeks")
+    sent.get_by_role("img").press("ArrowLeft")
+    expect(sent.get_by_role("status")).to_contain_text("· 27")
+    assert is_accessible(page)
 
 
 def test_a_reply_in_place_keeps_its_words_and_its_target_while_more_arrives(site):
@@ -100,6 +115,9 @@ def test_the_overview_follows_the_work_and_its_report_lands_in_the_inbox(site):
     expect(page.get_by_text("All is quiet")).to_be_visible()
     site.send("Go")
     expect(items(page, "not idle")).to_have_text(["AdaThinking"])
+    site.run(model.step, call("ask_user_question", question="Both?", options=["Yes", "No"]))
+    items(page, "Needs you").get_by_role("button", name="Yes").click()
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
     start = [call("create_assignment", purpose=name, instructions="Go.") for name in "AB"]
     site.run(model.step, calls(*start, reply("Started")))
     running = items(page, "Running Assignments")

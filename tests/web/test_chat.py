@@ -269,9 +269,9 @@ def test_the_dm_of_two_bots_can_only_be_read(site):
     site.add_bot("Grace")
     site.call("bot.pause", bot_id="Grace")
     site.world.fake.script = lambda _: call("bot_dm_send", bot_id="Grace", text="Hi", end_turn=True)
-    site.ask("Greet Grace")
-    (pair,) = site.call("channel.list", kind="bot-dm")["channels"]
-    page = site.open(view_of(site, pair["channel_id"]))
+    page = site.open(view_of(site))
+    write(page, "Greet Grace")
+    page.get_by_role("link", name="Ada wrote to Grace").click()
     row(page, "Hi").hover()
     expect(page.get_by_role("button", name="Copy link")).to_be_visible()
     expect(page.get_by_role("button", name="Reply")).to_have_count(0)

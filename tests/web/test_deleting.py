@@ -56,7 +56,11 @@ def test_a_message_is_purged_and_its_bot_archived_and_deleted(site):
     page.evaluate("hash => { location.hash = hash }", f"#/bot/{bot_id}/ending")
     page.get_by_role("button", name="Archive", exact=True).click()
     expect(page.get_by_role("button", name="Unarchive")).to_be_visible()
+    site.call("group.create", name="Night shift", bot_ids=[bot_id])
+    site.call("memory.status", bot_id=bot_id)
     page.get_by_role("button", name="Delete…").click()
+    expect(page.get_by_role("dialog").get_by_role("definition")).to_have_text("Night shift")
+    expect(page.get_by_role("dialog")).to_contain_text("PERSONA.md")
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert site.call("bot.get", bot_id=bot_id)["paused"] == "deleted"

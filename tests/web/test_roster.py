@@ -1,5 +1,6 @@
 import json
 
+import pygit2
 from playwright.sync_api import expect
 
 from tests.kit.fake_model import call
@@ -79,6 +80,20 @@ def test_the_roster_is_arranged_by_menu_drag_and_keyboard_and_two_tabs_agree(sit
     expect_rows(page, "Pinned", "Di")
     expect(row(page, "Ada")).to_be_hidden()
 
+    row(other, "Di").click(modifiers=["ControlOrMeta"])
+    row(other, "Cy").click(modifiers=["Shift"])
+    row(other, "Bo").press("Space")
+    expect(side(other).get_by_role("status")).to_have_text("2 selected")
+    choose(other, "Actions", "Hide")
+    expect_rows(other, "Chats", "Ada")
+    expect(side(page).get_by_role("button", name="Hidden (2)")).to_be_visible()
+    side(other).get_by_role("button", name="Collapse the list").click()
+    expect(side(other).get_by_role("button", name="Expand the list")).to_be_visible()
+    assert side(other).bounding_box()["width"] < 80
+    other.keyboard.press("Control+k")
+    other.keyboard.type("ada\n")
+    expect(other.get_by_role("heading", level=1)).to_have_text("Ada")
+
 
 def test_badges_follow_messages_and_hidden_conversations_stay_out_of_sight(browser, tmp_path):
     def script(request):
@@ -120,14 +135,20 @@ def test_badges_follow_messages_and_hidden_conversations_stay_out_of_sight(brows
         expect_rows(page, "Hidden", "Bo")
 
 
-def test_bots_and_groups_are_made_and_found_by_keyboard_on_a_phone(site):
+def test_bots_and_groups_are_made_and_found_by_keyboard_on_a_phone(site, tmp_path):
     page = site.open("#/settings/appearance", viewport=NARROW)
     page.get_by_role("button", name="Show conversations").click()
     choose(page, "New", "New bot")
     submit_name(page, "ada")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_be_visible()
+    page.get_by_text("Start from a Git repository").click()
+    page.get_by_label("Git URL").fill(str(tmp_path / "zoe.git"))
+    submit_name(page, "Zoë")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("no bot was made")
+    pygit2.init_repository(tmp_path / "zoe.git", bare=True)
     submit_name(page, "Zoë")
     expect(page.get_by_role("heading", level=1)).to_have_text("Zoë")
+    assert site.call("memory.status", bot_id="Zoë")["remote"] == str(tmp_path / "zoe.git")
 
     page.get_by_role("button", name="Show conversations").click()
     choose(page, "New", "New group")

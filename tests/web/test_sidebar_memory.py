@@ -93,6 +93,7 @@ def test_changes_are_committed_synced_and_restored(site, tmp_path):
     assert not (folder / "b.md").exists()
     link(side, "History").click()
     expect(entry(side, UNRULY)).to_contain_text("before-restore")
+    expect(side.locator(".graph circle")).to_have_count(2)
     assert_sound(page, ["light"])
     side.get_by_label("Branch").select_option(label="main · current")
     expect(side.get_by_role("listitem")).to_have_count(1)

@@ -4,6 +4,7 @@ import { h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
 import { field, form } from "../ui/controls.js";
+import { folderField } from "../ui/folder-picker.js";
 import { markdown } from "../ui/markdown.js";
 import { VERBATIM } from "../ui/typing.js";
 import { choice, keepingText } from "./actions.js";
@@ -22,7 +23,7 @@ export function grantRequestParts(item) {
   const beside = choice(item, "decline", t("Decline", "拒绝"));
   const asking = form(
     { submit: t("Grant folder", "授权文件夹"), action: grant, beside },
-    field(
+    folderField(
       t("Folder", "文件夹"),
       keepingText(item, path, item.path ?? ""),
       t(

@@ -8,6 +8,7 @@ import { call } from "../core/rpc.js";
 import { button, field } from "../ui/controls.js";
 import { openForm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
+import { whatEnds } from "./what-ends.js";
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function archiveTab(life, bot) {
@@ -49,6 +50,8 @@ function askToDelete({ bot_id, name }) {
   const title = t(`Delete ${name}?`, `删除 ${name}？`);
   openForm(
     { title, submit: t("Delete", "删除"), action, danger: true },
+    h("p", {}, t("This cannot be undone. Its messages stay.", "此操作无法撤销。它的消息会保留。")),
+    whatEnds(bot_id),
     field(t("Also remove its Memory", "同时删除记忆"), memory),
     field(t("Also purge its Sessions and usage", "同时清除会话和用量"), purge),
   );

@@ -6,9 +6,11 @@ import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button, field } from "../ui/controls.js";
+import { folderField } from "../ui/folder-picker.js";
 import { icon } from "../ui/icon.js";
 import { liveList } from "../ui/live-list.js";
-import { confirm, menuFor, openForm } from "../ui/overlays.js";
+import { confirm, menuButton, openForm } from "../ui/overlays.js";
+import { openPathMenu } from "../ui/path-menu.js";
 import { empty } from "../ui/states.js";
 import { VERBATIM } from "../ui/typing.js";
 import { entry, part } from "./parts.js";
@@ -65,7 +67,12 @@ function grantRow({ grant_id, path, orchestrator_writes: writes, unmapped }) {
           ? t("The bot and its Assignments read and write", "Bot 和它的任务都可读写")
           : t("The bot reads; its Assignments also write", "Bot 只读；它的任务可读写"),
     ],
-    actions: menuFor(name, [toggle, { label: t("Revoke", "撤销"), action: revoke, danger: true }]),
+    actions: menuButton(t(`Options for ${name}`, `${name} 的选项`), (event) =>
+      openPathMenu(event, { grant_id }, [
+        toggle,
+        { label: t("Revoke", "撤销"), action: revoke, danger: true },
+      ]),
+    ),
   });
 }
 
@@ -85,10 +92,11 @@ function openGrant(botId) {
     });
   openForm(
     { title: t("Grant a folder", "授权文件夹"), submit: t("Grant", "授权"), action },
-    field(
+    folderField(
       t("Path", "路径"),
       path,
       t("A folder on the machine that runs the host.", "运行主机的那台机器上的文件夹。"),
+      { open: true },
     ),
     field(
       LET_WRITE,

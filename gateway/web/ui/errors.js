@@ -8,6 +8,7 @@ const IN_CHINESE = {
   "budget-spent": "今天的 token 预算已用完。",
   "not-ready": "它还没有准备好。",
   conflict: "无法完成：与现有内容冲突，或已被处理。",
+  "no-app": "没有能打开它的应用，请改为复制路径。",
   "no-sandbox": "这台主机没有可用的沙箱。如果你信任这个程序，可以选择“在沙箱之外运行”。",
   "disk-full": "主机的磁盘空间不足。",
   "file-altered": "文件已损坏或被改动。",

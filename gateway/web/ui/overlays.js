@@ -47,10 +47,14 @@ export function openForm({ title, action, ...how }, ...children) {
 /**
  * @param {Event} event The click that asks for it. The menu opens at its button, or at the pointer.
  * @param {(Choice | false | null | undefined)[]} choices
+ * @param {HTMLElement} opener An event forgets its button once it has been handled.
  */
-export function openMenu(event, choices) {
+export function openMenu(
+  event,
+  choices,
+  opener = /** @type {HTMLElement} */ (event.currentTarget),
+) {
   event.preventDefault();
-  const opener = /** @type {HTMLElement} */ (event.currentTarget);
   const items = choices
     .filter((choice) => !!choice)
     .map(({ label, action, danger }) => {

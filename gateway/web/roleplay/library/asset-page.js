@@ -12,6 +12,7 @@ import { pageBody, topBar } from "../../ui/page.js";
 import { editor, onceSaved } from "../editor.js";
 import { gone } from "../frame.js";
 import { openNewStory } from "../new-story.js";
+import { storiesUsing } from "../story-list.js";
 import { openDelete, openExport, openMakeBot, pictureButtons } from "./asset-actions.js";
 import { FIELDS } from "./asset-fields.js";
 import { bookPage } from "./book-page.js";
@@ -42,7 +43,9 @@ export const assetPage = component("asset-page", (self, life, { kind, assetId })
     },
   });
   const [bar, head] = [h("div", { class: "contents" }), h("div", { class: "contents" })];
-  const body = kind === "book" && !isNew ? bookPage(life, assetId, form) : pageBody(head, form);
+  const used = !isNew && storiesUsing(life, assetId);
+  const body =
+    kind === "book" && used ? bookPage(life, assetId, form, used) : pageBody(head, used, form);
   fill(self, bar, body);
 
   const newest = () => /** @type {Asset} */ (source.now.data?.asset);

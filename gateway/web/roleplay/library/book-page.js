@@ -15,8 +15,8 @@ import { entryEditor } from "./entry-editor.js";
 import { loreEntryName } from "./kinds.js";
 import { searchable } from "./searching.js";
 
-/** @param {AbortSignal} life @param {string} bookId @param {HTMLElement} settings */
-export function bookPage(life, bookId, settings) {
+/** @param {AbortSignal} life @param {string} bookId @param {HTMLElement} settings @param {HTMLElement} stories */
+export function bookPage(life, bookId, settings, stories) {
   const entries = searchable(life, {
     label: t("Search entries", "搜索条目"),
     page: (search, cursor) => call("library.entries", { book_id: bookId, search, cursor }),
@@ -33,7 +33,7 @@ export function bookPage(life, bookId, settings) {
     h("a", { class: "button", "data-entry": "new" }, t("Add an entry", "添加条目")),
   );
   const index = h("div", { class: "index stack" }, add, entries);
-  const chosen = h("div");
+  const chosen = h("div", { class: "stack" });
   const detail = h("div", { class: "detail stack" }, trial(life, bookId), chosen);
   const whole = h("div", { class: "book-page" }, index, detail);
 
@@ -48,7 +48,10 @@ export function bookPage(life, bookId, settings) {
     whole.classList.toggle("at-entry", !!entryId);
     const open = (/** @type {string | null} */ entry) => go(hrefWith({ entry }), { replace: true });
     const about = t("About this book", "关于这本世界书");
-    fill(chosen, entryId ? entryEditor({ bookId, entryId, open }) : section(about, null, settings));
+    fill(
+      chosen,
+      entryId ? entryEditor({ bookId, entryId, open }) : [stories, section(about, null, settings)],
+    );
   });
   return whole;
 }

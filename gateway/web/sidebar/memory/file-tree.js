@@ -7,11 +7,11 @@ import { t } from "../../core/language.js";
 import { Pages } from "../../core/resource.js";
 import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
-import { iconButton } from "../../ui/controls.js";
-import { copy } from "../../ui/copy.js";
+import { attempt, iconButton } from "../../ui/controls.js";
 import { download } from "../../ui/download.js";
 import { icon } from "../../ui/icon.js";
 import { liveList } from "../../ui/live-list.js";
+import { openPathMenu, pathButton } from "../../ui/path-menu.js";
 import { note } from "../../ui/text.js";
 import { asked, at, detailHead } from "../location.js";
 import { part } from "../parts.js";
@@ -44,10 +44,7 @@ export const fileTree = component("memory-tree", (self, life, { botId, status })
   }
   const create = iconButton("plus", t("New file", "新建文件"), () => go(at({ edit: "new" })));
   const where = note("");
-  const copyPath = iconButton("copy", t("Copy the folder's path", "复制文件夹路径"), () =>
-    copy(status.now.data?.folder ?? ""),
-  );
-  const files = part(t("Files", "文件"), [create, copyPath, save], root);
+  const files = part(t("Files", "文件"), [create, pathButton({ memory_of: botId }), save], root);
   status.watch(life, ({ data }) => {
     if (!data) return;
     where.textContent = data.branch
@@ -80,10 +77,18 @@ const folder = component("memory-folder", (self, life, { botId, path, revision }
 /** @param {TreeEntry} entry @param {Folder} place */
 function node({ name, kind, size }, place) {
   const label = h("span", { class: "grow clip", dir: "auto" }, name);
+  /** @param {Event} event */
+  const oncontextmenu = (event) =>
+    place.revision ||
+    attempt(() => openPathMenu(event, { memory_of: place.botId, inside: place.path }));
   if (kind !== "folder") {
     const href = at({ file: place.path, revision: place.revision });
     const weight = size !== null && h("span", { class: "muted small" }, bytes(size));
-    return h("li", {}, h("a", { href }, icon(kind === "link" ? "link" : "file"), label, weight));
+    return h(
+      "li",
+      {},
+      h("a", { href, oncontextmenu }, icon(kind === "link" ? "link" : "file"), label, weight),
+    );
   }
   const key = `${place.botId}/${place.path}`;
   const inside = h("div");
@@ -92,7 +97,7 @@ function node({ name, kind, size }, place) {
     else unfolded.delete(key);
     fill(inside, details.open && folder(place));
   };
-  const summary = h("summary", {}, icon("folder"), label, icon("forward"));
+  const summary = h("summary", { oncontextmenu }, icon("folder"), label, icon("forward"));
   const details = h("details", { open: unfolded.has(key), ontoggle }, summary, inside);
   return h("li", {}, kept(details));
 }

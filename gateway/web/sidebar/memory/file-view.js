@@ -8,6 +8,7 @@ import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { button, iconButton } from "../../ui/controls.js";
 import { markdown } from "../../ui/markdown.js";
+import { pathButton } from "../../ui/path-menu.js";
 import { empty, shown } from "../../ui/states.js";
 import { dotted } from "../../ui/text.js";
 import { asked, at, detailHead } from "../location.js";
@@ -31,6 +32,7 @@ export const fileView = component("memory-file", (self, life, { botId }) => {
     { revision },
     dotted(path, revision && shortened(revision)),
     iconButton("clock", t("History of this file", "这个文件的历史"), past),
+    !revision && pathButton({ memory_of: botId, inside: path }),
     downloadButton(botId, path, revision),
     edit,
   );

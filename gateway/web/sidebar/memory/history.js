@@ -19,6 +19,7 @@ import { entry } from "../parts.js";
 import { restoreMemory } from "./checkpoints.js";
 import { diffView } from "./diff.js";
 import { shortened } from "./file-tree.js";
+import { graph, junctions } from "./graph.js";
 import { polled } from "./polling.js";
 
 /** @type {(memory: Memory) => HTMLElement} */
@@ -54,16 +55,20 @@ export const history = component("memory-history", (self, life, { botId: bot_id 
   const list = liveList(life, polled(life, pages), {
     label: t("Commits", "提交"),
     follows: [branches],
-    rows: (all) =>
-      all
-        .flatMap((page) => page.commits)
-        .map((each) => ({
-          ...each,
-          tips: branches.now.data?.branches.filter((branch) => branch.commit === each.commit) ?? [],
-        })),
+    rows(all) {
+      const commits = all.flatMap((page) => page.commits);
+      // One file's commits are not each other's parents.
+      const lines = path ? [] : junctions(commits);
+      return commits.map((each, index) => ({
+        ...each,
+        junction: lines.at(index),
+        tips: branches.now.data?.branches.filter((branch) => branch.commit === each.commit) ?? [],
+      }));
+    },
     keyOf: (each) => each.commit,
-    build: ({ commit, message, author, at: when, parents, tips }) =>
+    build: ({ commit, message, author, at: when, parents, tips, junction }) =>
       entry({
+        lead: junction && graph(junction),
         href: at({ ...here, commit }),
         title: message.split("\n")[0] || shortened(commit),
         lines: [

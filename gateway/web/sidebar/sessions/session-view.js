@@ -12,6 +12,7 @@ import { button } from "../../ui/controls.js";
 import { icon } from "../../ui/icon.js";
 import { markdown } from "../../ui/markdown.js";
 import { confirm, openDialog } from "../../ui/overlays.js";
+import { pathButton } from "../../ui/path-menu.js";
 import { shown } from "../../ui/states.js";
 import { dotted, tag } from "../../ui/text.js";
 import { at, detailHead } from "../location.js";
@@ -119,6 +120,7 @@ function head({ data: { session, subagents, work }, busy, state }) {
       isVisited ? { audience: audience_id } : { session: isSubagent ? root_id : null },
       title,
       tag(...state),
+      work && pathButton({ assignment_id: root_id }),
       text && button(report, openReport, { class: "quiet" }),
       stoppable && stop,
     ),
