@@ -23,7 +23,7 @@ from harness.purge.records import Published, PurgeReport, Selection
 from harness.purge.rows import Survey
 from harness.purge.scope import Scope
 from harness.purge.steps import Command, Plan, Saved, Step
-from harness.purge.targets import Stamps, Target
+from harness.purge.targets import Target
 from harness.purge.trace import Choices, Edit, Trace
 from harness.search import index
 from harness.sessions import log, ownership, stored
@@ -38,7 +38,7 @@ _ON_DISK = ("files", "scratch")  # However many there are, each is listed.
 
 def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved]:
     target = targets.selected(db, home, selection)
-    trace = _followed(db, home, _begin(db, target, selection.thorough))
+    trace = _traced(db, home, target, selection.thorough, None)
     survey = Survey(db, trace, Choices())
     list(copies.spilled(db, home, trace, Choices(), survey))
     left = list(copies.published(db, home, trace))
@@ -90,18 +90,14 @@ def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved
 
 def scrub_file(db: Db, home: Home, selection: Selection, path: str, saved: Saved | None) -> None:
     target = targets.selected(db, home, selection)
-    trace = _resumed(db, home, target.stamps, saved) or _begin(db, target, selection.thorough)
-    copies.scrub_one(db, home, _followed(db, home, trace), path)
+    copies.scrub_one(db, home, _traced(db, home, target, selection.thorough, saved), path)
 
 
 def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> Plan:
     """A file of a Workspace changes only if the report has shown it, and a Grant still opens it."""
-    if (trace := _resumed(db, home, entry.events, saved, entry.purge_id)) is None:
-        if not (target := targets.stamped(db, home, entry.events, entry.conversation)).events:
-            return Plan()
-        trace = _begin(db, target, entry.thorough)
-        trace.stamps = entry.events
-    _followed(db, home, trace, entry.purge_id)
+    if not (target := targets.stamped(db, home, entry.events, entry.conversation)).events:
+        return Plan()
+    trace = _traced(db, home, target, entry.thorough, saved, entry.purge_id)
     kept = None if entry.kept is None else frozenset(entry.kept)
     choices = Choices(frozenset(entry.also), kept, frozenset(entry.published))
     survey = Survey(db, trace, choices)
@@ -143,33 +139,27 @@ def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> Plan:
     return Plan(planned, sessions, before, after, [*survey.copies], published, unlisted, unreached)
 
 
-def _begin(db: Db, target: Target, thorough: bool) -> Trace:
-    last_event = min(target.first_id - 1, index.indexed_through(db))
-    scope = Scope(db, target.events, thorough=thorough)
-    return Trace(target, scope, logs.last_row_before(db, target), last_event)
+def _traced(
+    db: Db, home: Home, target: Target, thorough: bool, saved: Saved | None, purge_id: str = ""
+) -> Trace:
+    """Up to the newest event, and from where `saved` ended if that still holds."""
 
+    def basis(last_row: int) -> object:
+        """Logs change by another purge and by a Restore, and a deleted last row gives up its id."""
+        others = [each.purge_id for each in ledger.entries(home) if each.purge_id != purge_id]
+        rows = islice(stored.everywhere(db, last_row - 1), 1)
+        last = [each[2:] for each in rows if each.row_id == last_row]
+        return target.stamps, thorough, others, last, home.database.stat().st_ino
 
-def _followed(db: Db, home: Home, trace: Trace, purge_id: str | None = None) -> Trace:
-    logs.follow(db, trace)
-    trace.basis = _basis(db, home, trace, purge_id)
-    return trace
-
-
-def _resumed(
-    db: Db, home: Home, stamps: Stamps, saved: Saved | None, purge_id: str | None = None
-) -> Trace | None:
     trace: Trace | None = pickle.loads(saved.pickled) if saved else None
-    if trace and trace.stamps == stamps and trace.basis == _basis(db, home, trace, purge_id):
-        return trace
-    return None
-
-
-def _basis(db: Db, home: Home, trace: Trace, purge_id: str | None) -> object:
-    """Logs change by another purge and by a Restore, and a deleted last row gives up its id."""
-    others = [each.purge_id for each in ledger.entries(home) if each.purge_id != purge_id]
-    rows = islice(stored.everywhere(db, trace.last_row - 1), 1)
-    last = [each[2:] for each in rows if each.row_id == trace.last_row]
-    return others, last, home.database.stat().st_ino
+    # Once the messages are blank, only the Trace knows their text.
+    if not (trace and (trace.is_carried_out or trace.basis == basis(trace.last_row))):
+        last_event = min(target.first_id - 1, index.indexed_through(db))
+        scope = Scope(db, target.events, thorough=thorough)
+        trace = Trace(target, scope, logs.last_row_before(db, target), last_event)
+    logs.follow(db, trace)
+    trace.basis = basis(trace.last_row)
+    return trace
 
 
 def _edits(db: Db, trace: Trace, choices: Choices) -> list[Edit]:
@@ -188,9 +178,9 @@ def _of_logs(db: Db, trace: Trace, edits: list[Edit]) -> Iterator[Command]:
         if not reader.is_told:
             forgot = new_context.what_remains(db, reader.session, reader.since)
             yield partial(_forget, session_id, forgot)
-    yield from (partial(_rewrite, each) for each in edits)
+    yield from (partial(log.rewrite, session_id=s, seq=seq, event=new) for _, s, seq, new in edits)
     for session_id in sorted({each.session_id for each in edits} - trace.readers.keys()):
-        yield partial(_end_epoch, session_id)
+        yield partial(log.end_epoch, session_id=session_id)
 
 
 def _of_messages(db: Db, home: Home, trace: Trace, survey: Survey) -> list[Step]:
@@ -213,14 +203,6 @@ def _of_messages(db: Db, home: Home, trace: Trace, survey: Survey) -> list[Step]
 def _forget(session_id: SessionId, forgot: Forgot, tx: Tx) -> None:
     if ownership.exists(tx, session_id):
         log.append_apart(tx, session_id, forgot)
-
-
-def _rewrite(edit: Edit, tx: Tx) -> None:
-    log.rewrite(tx, edit.session_id, edit.seq, edit.event)
-
-
-def _end_epoch(session_id: SessionId, tx: Tx) -> None:
-    log.end_epoch(tx, session_id)
 
 
 def _exports(db: Db, target: Target) -> list[str]:

@@ -55,7 +55,7 @@ def spilled(
     for root_id in trace.active:
         for found in _files(home.output(root_id)):
             with suppress(OSError), found.open() as file:
-                if trace.prefilter.passing([(0, file.read(MAX_TOTAL_BYTES))]):
+                if trace.prefilter.passes(file.read(MAX_TOTAL_BYTES)):
                     trace.holding_output.add((root_id, found.path))
     trace.active.clear()
     for root_id, name in sorted(trace.spilled | trace.holding_output):

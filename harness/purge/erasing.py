@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from harness.ids import AudienceId, BotId, SessionId, SourceEventId
+from harness.ids import AudienceId, BotId, SessionId
 from harness.messaging import sources
 from harness.purge import steps
 from harness.purge.passages import MARK
 from harness.purge.steps import Command
 from harness.store import tables
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Db
 
 _ROWS_AT_ONCE = 100
 _LOG_ROWS_AT_ONCE = 10  # One may be a whole pack.
@@ -24,7 +24,7 @@ def sessions_of(db: Db, bot_id: BotId, audience_id: AudienceId | None) -> list[S
 def most_of(db: Db, bot_id: BotId, audience_id: AudienceId | None = None) -> Iterator[Command]:
     """All that grows with its life. What is left fits one command of `tables`."""
     for ids in steps.batches(sources.told(db, bot_id, audience_id), _ROWS_AT_ONCE):
-        yield partial(_blank_told, list(ids))
+        yield partial(sources.blank_told, ids=ids, mark=MARK)
     session_ids = sessions_of(db, bot_id, audience_id)
     for name, keys in tables.unreferenced_rows(db, bot_id, audience_id, session_ids):
         size = _LOG_ROWS_AT_ONCE if tables.declared()[name].with_sessions else _ROWS_AT_ONCE
@@ -39,7 +39,3 @@ def most_of(db: Db, bot_id: BotId, audience_id: AudienceId | None = None) -> Ite
     ):
         families[root_id].append(session_id)
     yield from (partial(tables.erase_sessions, session_ids=each) for each in families.values())
-
-
-def _blank_told(ids: list[SourceEventId], tx: Tx) -> None:
-    sources.blank_told(tx, ids, MARK)

@@ -21,7 +21,6 @@ from harness.purge.passages import MARK, MINTED
 from harness.purge.publications import Publications, arguments_of
 from harness.purge.renditions import TOO_FAR
 from harness.purge.scrubber import Scrubber
-from harness.purge.steps import batches
 from harness.purge.targets import Target
 from harness.purge.trace import Edit, Reader, Trace
 from harness.quoting import from_host, is_from_host, quoted
@@ -48,7 +47,6 @@ from harness.store.transaction import Db, as_json
 
 ERASED_INPUT = f"{from_host('A purge has removed this input.')}\n\n{MARK}"
 
-_PAGE = 100
 _ERASED_RESULT = quoted({"purged": "The call was made. Its arguments and result are purged."})
 
 _decode = msgspec.json.Decoder[Event](Event).decode
@@ -93,19 +91,15 @@ def _read_on(db: Db, trace: Trace, follower: "_Follower") -> bool:
     """Returns whether it came to the end. It stops where other logs are to be read."""
     scope, session_of = trace.scope, cache(partial(ownership.get, db))
     known = None if scope.has_all_logs else len(scope.audiences)
-    for page in batches(stored.everywhere(db, trace.last_row, scope.sessions(db)), _PAGE):
-        passing, version = set[int](), -1
-        for row in page:
-            if version != trace.prefilter.version:
-                passing, version = set(trace.prefilter.passing(page)), trace.prefilter.version
-            trace.active.add((session := session_of(row.session_id)).root_id)
-            if row.row_id in passing or follower.watches(session, row):
-                follower.take(session, row, _decode(row.event))
-            trace.last_row = row.row_id
-            if session.audience not in scope.audiences:
-                scope.room -= len(row.event)
-            if not scope.has_all_logs and len(scope.audiences) != known:
-                return False
+    for row in stored.everywhere(db, trace.last_row, scope.sessions(db)):
+        trace.active.add((session := session_of(row.session_id)).root_id)
+        if follower.watches(session, row) or trace.prefilter.passes(row.event):
+            follower.take(session, row, _decode(row.event))
+        trace.last_row = row.row_id
+        if session.audience not in scope.audiences:
+            scope.room -= len(row.event)
+        if not scope.has_all_logs and len(scope.audiences) != known:
+            return False
     return True
 
 

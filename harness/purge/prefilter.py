@@ -5,8 +5,7 @@ backslashes dropped and those letters put in, a text is the same bytes at every 
 `\\u` escape can hide it then, so a row that has one always passes.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 _LETTERS = bytes.maketrans(b"\b\f\n\r\t", b"bfnrt")
 _ESCAPE = b"\\u"
@@ -23,11 +22,6 @@ class Prefilter:
         self._needles: list[bytes] = []
         self.add(sought)
 
-    @property
-    def version(self) -> int:
-        """It changes whenever more passes."""
-        return 0 if self._needles == [b""] else len(self._needles) + 1
-
     def add(self, sought: Iterable[str]) -> None:
         for text in sorted(filter(None, sought), key=lambda each: (len(each), each)):
             whole = _flat(raw := _encoded(text))
@@ -38,20 +32,9 @@ class Prefilter:
                 self._needles = [b""]
                 break
 
-    def passes(self, text: str) -> bool:
-        return _holds(_encoded(text), self._needles)
-
-    def passing(self, rows: Sequence[Sequence[Any]]) -> list[int]:
-        """Each row begins with its id and its bytes. Returns the ids of those that pass."""
-        page = b"".join([row[1] for row in rows])
-        needles = list(filter(_flat(page).__contains__, self._needles))
-        if not needles and _ESCAPE not in page:
-            return []
-        return [row[0] for row in rows if _holds(row[1], needles)]
-
-
-def _holds(raw: bytes, needles: list[bytes]) -> bool:
-    return _ESCAPE in raw or any(map(_flat(raw).__contains__, needles))
+    def passes(self, text: str | bytes) -> bool:
+        raw = _encoded(text) if isinstance(text, str) else text
+        return _ESCAPE in raw or any(map(_flat(raw).__contains__, self._needles))
 
 
 def _flat(raw: bytes) -> bytes:

@@ -12,6 +12,7 @@ from contextlib import suppress
 import msgspec
 
 from harness import cursors
+from harness.access import cards
 from harness.audiences.records import Audience
 from harness.ids import BotId, FileId, SessionId, SourceEventId
 from harness.messaging import sources, timeline
@@ -44,12 +45,13 @@ class Publications:
     def __init__(self, db: Db, trace: Trace) -> None:
         self._db = db
         self._trace = trace
-        # A background call's outcome by its job, a firing by its text, and all else by its commit.
+        # A background call's outcome by its job, a firing and a question by their words, and all
+        # else by its commit.
         self._later: defaultdict[float | str, set[SourceEventId]] = defaultdict(set)
         self._look_up(trace.scope.bots, trace.last_publication)
         trace.last_publication = sources.last_id(db)
         for (audience, clue), hops in list(trace.clues.items()):
-            self._take_clue(audience, clue, hops)
+            self._take_all(audience, clue, hops)
 
     def _look_up(self, bots: set[BotId], after: int) -> None:
         for event_id, sign, reply, answered in self._db.rows(
@@ -68,6 +70,8 @@ class Publications:
             self._later[sign].add(event_id)
             if answered:
                 self._trace.renditions.answered.setdefault(reply, set()).add(answered)
+        for card_id in self._db.column("SELECT card_id FROM cards WHERE card_id > ?", after):
+            self._later[cards.wording(self._db, card_id)].add(card_id)
 
     def _widen(self, events: Sequence[SourceEvent], *audiences: Audience) -> None:
         scope = self._trace.scope
@@ -88,8 +92,7 @@ class Publications:
 
     def note_reader(self, session: Session, row: Stored) -> None:
         if session.role is Role.ASSIGNMENT:
-            self._trace.renditions.assignments.add(session.session_id)
-            self._trace.prefilter.add([session.session_id])
+            self._trace.renditions.add_assignment(session.session_id)
             if row.turn == 1:  # All in its folder has come of that.
                 scratch = Publication("scratch", session.audience, "")
                 self._trace.published[f"scratch:{session.session_id}"] = scratch
@@ -103,7 +106,9 @@ class Publications:
             self._take_all(audience, row.at, hops)
         if isinstance(event, Response):
             if len(event.text) >= DISTINCTIVE and not event.calls:
-                trace.add_phrase(event.text.strip())  # A platform's history may show it again.
+                trace.renditions.add_phrase(
+                    event.text.strip()
+                )  # A platform's history may show it again.
             for call in event.calls:
                 arguments = arguments_of(call)
                 trace.open_calls[session.session_id, call.id] = (call.name, arguments)
@@ -124,16 +129,16 @@ class Publications:
         trace, text = self._trace, _texts(arguments)
         for name, shortest in (("text", DISTINCTIVE), ("purpose", 1), ("continuity_key", 1)):
             if len(text[name]) >= shortest:
-                trace.add_phrase(text[name])
+                trace.renditions.add_phrase(text[name])
         match tool:
             case "remember" if note := " ".join(text["text"].split()):
                 trace.notes[f"notes:{key}"] = note
-                trace.add_phrase(note)
+                trace.renditions.add_phrase(note)
                 trace.published[f"notes:{key}"] = Publication("notes", session.audience, note)
             case "write_file" | "edit_file":
                 self._file(session, text["path"], key).unanswered += 1
-            case "ask_user_question" | "request_secret" if text["question"] or text["reason"]:
-                self._add_clue(session.audience, text["question"] or text["reason"], hops)
+            case "ask_user_question":
+                self._add_clue(session.audience, text["question"].strip(), hops)
 
     def _wrote(
         self,
@@ -186,7 +191,7 @@ class Publications:
                 request = (text["instructions"] or text["text"]).strip()
                 trace.handed[SessionId(gave["assignment_id"])][request] = hops
             case "schedule_create":
-                trace.add_phrase(gave["name"])
+                trace.renditions.add_phrase(gave["name"])
                 self._add_clue(session.audience, text["text"], hops)
                 schedule = calendar.find(self._db, session.audience, gave["name"])
                 if schedule and schedule.text == text["text"]:
@@ -201,7 +206,7 @@ class Publications:
                     each.path = gave["moved_to"]
             case "channel_attachment_import" | "bridge_attachment_save":
                 trace.made_files.add(FileId(gave["file_id"]))
-                trace.prefilter.add(trace.renditions.add_files([gave["file_id"]], hops))
+                trace.renditions.add_file(gave["file_id"], hops)
 
     def _file(self, session: Session, path: str, key: str) -> Written:
         trace = self._trace
@@ -219,17 +224,6 @@ class Publications:
 
     def _add_clue(self, audience: Audience, clue: str, hops: int) -> None:
         self._trace.clues[audience, clue] = hops
-        self._take_clue(audience, clue, hops)
-
-    def _take_clue(self, audience: Audience, clue: str, hops: int) -> None:
-        cards = self._db.column(
-            """SELECT card_id FROM cards CROSS JOIN source_events ON source_event_id = card_id
-               WHERE card_id > ? AND bot_id = ? AND instr(text, ?)""",
-            self._trace.target.first_id,
-            audience.bot_id,
-            clue,
-        )
-        self._later[clue].update(cards)
         self._take_all(audience, clue, hops)
 
     def _is_about_an_assignment(self, event: SourceEvent) -> bool:
@@ -245,8 +239,7 @@ class Publications:
             has_content = event.text not in ("", MARK) or files
             if has_content and audience in targets.writers_of(self._db, event):
                 self._widen([event])
-                further = hops + (event.channel_id is not None)
-                trace.prefilter.add(trace.renditions.add(event, further))
+                trace.renditions.add(event, hops + (event.channel_id is not None))
                 if self._is_about_an_assignment(event):
                     continue  # The turn that hears of it is followed. The words are the Host's.
                 trace.published[f"source_events:{event.source_event_id}"] = Publication(

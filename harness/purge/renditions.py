@@ -9,6 +9,7 @@ from typing import NamedTuple
 from harness.messaging import timeline
 from harness.messaging.sources import SourceEvent
 from harness.purge.passages import DISTINCTIVE, MARK
+from harness.purge.prefilter import Prefilter
 
 Record = dict[str, object]
 
@@ -25,18 +26,19 @@ class _Text(NamedTuple):
 
 
 class Renditions:
-    """Whatever adds to it returns strings, one of which each such rendition holds."""
+    """Each that is added also passes the Prefilter from then on."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefilter: Prefilter) -> None:
+        self._prefilter = prefilter
         self.events: dict[int, int] = {}  # The hops of each, like the next.
         self.files: dict[str, int] = {}
-        self.assignments: set[str] = set()  # Another Session may have looked into their logs.
-        self.phrases: set[str] = set()  # Such as a note, or the purpose of an Assignment.
+        self._assignments: set[str] = set()
+        self._phrases: set[str] = set()
         self.answered: dict[str, set[str]] = {}  # By the id of a reply: what it answers.
         self._texts: dict[str, list[_Text]] = {}  # By message id, which another Channel may use.
         self._said: dict[str, list[_Text]] = {}  # By sender, as a platform's history has no ids.
 
-    def add(self, event: SourceEvent, hops: int) -> list[str]:
+    def add(self, event: SourceEvent, hops: int) -> None:
         self.events[event.source_event_id] = hops
         sought = [str(event.source_event_id)]
         if is_message(event):
@@ -46,24 +48,29 @@ class Renditions:
             if posted.external:
                 self._said.setdefault(posted.external.sender, []).append(text)
                 sought.append(posted.external.sender)
-        return sought
+        self._prefilter.add(sought)
 
-    def add_files(self, file_ids: Iterable[str], hops: int) -> list[str]:
-        new = [each for each in file_ids if each not in self.files]
-        self.files |= dict.fromkeys(new, hops)
-        return new
+    def add_file(self, file_id: str, hops: int) -> None:
+        self.files.setdefault(file_id, hops)
+        self._prefilter.add([file_id])
 
-    def add_phrase(self, phrase: str) -> list[str]:
-        self.phrases.add(phrase)
-        return [phrase[:_START]]
+    def add_assignment(self, assignment_id: str) -> None:
+        """Another Session may have looked into its log."""
+        self._assignments.add(assignment_id)
+        self._prefilter.add([assignment_id])
+
+    def add_phrase(self, phrase: str) -> None:
+        """Such as a note, or the purpose of an Assignment."""
+        self._phrases.add(phrase)
+        self._prefilter.add([phrase[:_START]])
 
     def is_phrase(self, key: str, value: object) -> bool:
         """A short one occurs by chance, unless it is in a field that is made for it."""
         if not isinstance(value, str) or not value:
             return False
         if value.endswith("…") and len(value) > _START:
-            return any(each.startswith(value[:-1]) for each in self.phrases)
-        return value in self.phrases and (len(value) >= DISTINCTIVE or key in _PHRASE_KEYS)
+            return any(each.startswith(value[:-1]) for each in self._phrases)
+        return value in self._phrases and (len(value) >= DISTINCTIVE or key in _PHRASE_KEYS)
 
     def blanked(self, record: Record) -> tuple[Record, int] | None:
         """With its hops. None unless it renders a purged event, its excerpt or one of its files."""
@@ -78,7 +85,7 @@ class Renditions:
                 return record | {"replying_to": quote | {"excerpt": MARK}}, hops
         if "name" in record and (hops := self.files.get(str(record.get("file_id")))) is not None:
             return record | {"name": MARK}, hops
-        if "recent_events" in record and str(record.get("assignment_id")) in self.assignments:
+        if "recent_events" in record and str(record.get("assignment_id")) in self._assignments:
             return record | {"recent_events": [MARK]}, TOO_FAR
         return None
 

@@ -151,7 +151,7 @@ class Survey:
         is_blank = old.startswith(MARK) and len(old) <= len(f"{MARK} abcd")
         if is_blank or table == "outbox_intents" or not tables.declared()[table].goes_with_turn:
             return old
-        self._trace.add_phrase(old)  # The Host's notices repeat an Assignment's purpose.
+        self._trace.renditions.add_phrase(old)  # The Host's notices repeat an Assignment's purpose.
         return MARK
 
     def _events(self) -> None:
@@ -212,7 +212,7 @@ def revise(db: Db, events: Sequence[tuple[SourceEvent, SourceEvent]]) -> Iterato
         if event_id > indexed_through:  # It may be indexed between two parts.
             parts, last = [], Words(*map(" ".join, zip(*parts, last, strict=True)))
         for part in parts:
-            yield partial(_remove_words, event_id, part)
+            yield partial(index.remove_part, source_event_id=event_id, part=part)
         yield partial(_rewrite, new, last, number >= len(events) - _MOST_ANNOUNCED)
 
 
@@ -250,9 +250,9 @@ def _find_holders(db: Db, trace: Trace) -> None:
             trace.holding.update(index.sharing_start_of(db, sought, end))
     later, trace.last_event = scope.events(db, scope.bots, trace.last_event), sources.last_id(db)
     for some in steps.batches(later, _PAGE):
-        sql = "SELECT source_event_id, CAST(about || text AS BLOB) FROM source_events"
-        page = db.rows(f"{sql} WHERE source_event_id {targets.AMONG}", as_json(some))
-        passing = map(SourceEventId, trace.prefilter.passing(page))
+        sql = "SELECT source_event_id, about || text FROM source_events WHERE source_event_id"
+        page = db.rows(f"{sql} {targets.AMONG}", as_json(some))
+        passing = (event_id for event_id, text in page if trace.prefilter.passes(text))
         trace.holding.update(
             event.source_event_id
             for event in sources.get_all(db, passing)
@@ -277,10 +277,6 @@ def _blanked(event: SourceEvent, trace: Trace) -> SourceEvent:
         external=posted.external and structs.replace(posted.external, files=(), answers=None),
     )
     return structs.replace(event, about=as_json(envelope), text=MARK)
-
-
-def _remove_words(event_id: SourceEventId, part: Words, tx: Tx) -> None:
-    index.remove_part(tx, event_id, part)
 
 
 def _rewrite(event: SourceEvent, old_words: Words, announce: bool, tx: Tx) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Collection, Sequence
 from math import inf
 
 from harness.audiences.records import Audience
-from harness.ids import BotId, SessionId
+from harness.ids import AudienceId, BotId, SessionId
 from harness.messaging import sources, timeline
 from harness.messaging.sources import SourceEvent
-from harness.purge.targets import AMONG
+from harness.purge.targets import AMONG, audiences_of, writers_of
 from harness.search import index
 from harness.store.transaction import Db, as_json
 
@@ -41,16 +41,9 @@ class Scope:
         """To all who wrote these, were given them or could look them up. Returns the new bots."""
         known = self.bots
         channels = {each for event in events for each in timeline.showing(db, event)}
-        found = db.rows(
-            f"""SELECT bot_id, audience_id FROM bots CROSS JOIN admissions USING (bot_id)
-                WHERE source_event_id {AMONG}
-                UNION SELECT bot_id, audience_id FROM unadmitted_events
-                WHERE source_event_id {AMONG}
-                UNION SELECT bot_id, coalesce(about ->> '$.via.audience_id', 'home')
-                FROM source_events CROSS JOIN bots ON bot_id = author_id
-                WHERE source_event_id {AMONG}""",
-            as_json([event.source_event_id for event in events]),
-        )
+        found: list[tuple[BotId, AudienceId]] = [*audiences]
+        for event in events:
+            found += [*audiences_of(db, event), *writers_of(db, event)]
         # Its members, those who have come or gone since, and for a place all who can fetch it.
         found += db.rows(
             f"""SELECT id, 'home' FROM members WHERE channel_id {AMONG} AND kind = 'bot'
@@ -65,7 +58,7 @@ class Scope:
             self.first_id,
         )
         self._channels |= channels
-        for bot_id, audience_id in (*found, *audiences):
+        for bot_id, audience_id in found:
             if bot_id:  # Its `home` can look into its other audiences.
                 self.audiences |= {Audience(bot_id, audience_id), Audience(bot_id)}
         return self.bots - known

@@ -54,17 +54,17 @@ class Trace:
     def __init__(self, target: Target, scope: Scope, last_row: int, last_event: int) -> None:
         self.target = target
         self.scope = scope
-        self.stamps = target.stamps  # As they were asked for. An import may have added copies.
-        self.basis: object = None
+        self.basis: object = None  # It can be taken further only while this is the same.
         self.is_carried_out = False  # From then on, the messages themselves give nothing away.
         self.last_row = last_row  # What has been read, or need not be.
         self.last_event = last_event
         self.last_publication: int = target.first_id
-        self.renditions = Renditions()
         self.prefilter = Prefilter(target.words.sought())
+        self.renditions = Renditions(self.prefilter)
         for event in target.events:
-            self.prefilter.add(self.renditions.add(event, 0))
-        self.prefilter.add(self.renditions.add_files(target.files, 0))
+            self.renditions.add(event, 0)
+        for file_id in target.files:
+            self.renditions.add_file(file_id, 0)
 
         self.audiences: set[Audience] = {a for each in target.writers.values() for a in each}
         self.readers: dict[SessionId, Reader] = {}
@@ -103,9 +103,6 @@ class Trace:
         self.written.clear()
         for reader in self.readers.values():
             reader.is_told = True
-
-    def add_phrase(self, phrase: str) -> None:
-        self.prefilter.add(self.renditions.add_phrase(phrase))
 
 
 class Choices(NamedTuple):

@@ -38,13 +38,15 @@ def text_of(random, most):
     return "".join(random.choices(PIECES, k=random.randint(1, most)))
 
 
-def renditions_of(text):
+def renditions_of(text, prefilter):
     external = {"platform": "p", "conversation": "c", "sender": SENDER}
     about = json.dumps({"message_id": MESSAGE_ID, "external": external})
     event = SourceEvent(EVENT_ID, "ch", AuthorKind.BRIDGED, "s", 0, about, text)
-    renditions = Renditions()
+    renditions = Renditions(prefilter)
     renditions.answered[REPLY_ID] = {MESSAGE_ID}
-    return renditions, [*renditions.add(event, 0), *renditions.add_files([FILE_ID], 0)]
+    renditions.add(event, 0)
+    renditions.add_file(FILE_ID, 0)
+    return renditions
 
 
 def trace_of(random, text):
@@ -67,29 +69,26 @@ def test_no_row_that_the_scrubber_would_change_is_dropped(seed):
     random, changed, dropped = Random(seed), 0, 0
     for _ in range(60):
         text = text_of(random, random.choice([3, 40]))
-        passages, (renditions, sought) = Passages([text], ordinary=True), renditions_of(text)
-        prefilter = Prefilter(passages.sought())
-        prefilter.add(sought)
+        passages = Passages([text], ordinary=True)
+        renditions = renditions_of(text, prefilter := Prefilter(passages.sought()))
         rows = [trace_of(random, text) for _ in range(20)]
         for _ in range(random.randrange(4)):
             rows = [random.choice(WRAPPERS)(row) for row in rows]
-        passed = prefilter.passing(
-            [(n, quoted({"text": row}).encode()) for n, row in enumerate(rows)]
-        )
-        for n, row in enumerate(rows):
+        for row in rows:
+            passed = prefilter.passes(quoted({"text": row}).encode())
             scrubber = Scrubber(passages, renditions)
             if scrubber.scrub(row, hosts=random.random() < 0.5) != row or scrubber.hops == 0:
                 assert prefilter.passes(row), (text, row)
-                assert n in passed, (text, row)
+                assert passed, (text, row)
                 changed += 1
-            dropped += n not in passed
+            dropped += not passed
     assert changed > 300
     assert dropped > 30
 
 
 def test_with_very_much_to_look_for_every_row_passes():
     prefilter = Prefilter(f"word-{n:05}" for n in range(1000))
-    assert prefilter.passing([(1, b"word-00999"), (2, b"")]) == [1, 2]
+    assert prefilter.passes(b"word-00999") and prefilter.passes(b"")
 
 
 def test_a_message_of_one_emoji_goes_only_where_it_stands_alone():

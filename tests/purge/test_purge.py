@@ -182,7 +182,7 @@ purging.replay(Home(pathlib.Path(sys.argv[1])), 0)
 
 
 STAGES = [
-    "harness.sessions.log:rewrite",
+    "harness.sessions.stored:unpack",
     "harness.search.index:remove",
     "harness.store.schema:discard_superseded",
     "harness.store.rewriting:empty_log",

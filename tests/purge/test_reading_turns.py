@@ -181,3 +181,19 @@ async def test_a_subagent_a_firing_and_a_question_are_followed(tmp_path):
 
         assert holders(world.home, OWN) == []
         assert await world.ask("Still there?") == "done"
+
+
+async def test_a_later_question_stays_although_it_has_the_words_of_a_purged_schedule(tmp_path):
+    async def count():
+        return len(await world.notices())
+
+    async with open_world(tmp_path, puppet := Puppet()) as world:
+        reminding = call("schedule_create", text="Tea", when="999s")
+        message_id, _ = await turn(world, puppet, SECRET, reminding, reply("Set."))
+        await world.send("Ask me something.")
+        await puppet.step(call("ask_user_question", question="Tea or coffee?"))
+        await eventually(count, 1)
+
+        found = await world.call("purge.report", selection=of(message_id))
+
+        assert [each["excerpt"] for each in found["published"]] == ["Tea", "Set."]

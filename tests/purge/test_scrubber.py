@@ -3,13 +3,14 @@ import json
 import pytest
 
 from harness.purge.passages import Passages
+from harness.purge.prefilter import Prefilter
 from harness.purge.renditions import Renditions
 from harness.purge.scrubber import Scrubber
 from tests.purge.test_purge import SECRET, WORD
 
 
 def scrubbing(*texts, ordinary=False):
-    return Scrubber(Passages(texts, ordinary=ordinary), Renditions()).scrub
+    return Scrubber(Passages(texts, ordinary=ordinary), Renditions(Prefilter(()))).scrub
 
 
 def test_a_part_is_found_in_json_that_was_cut_short():
