@@ -6,7 +6,6 @@ compression, which costs each client 100 KiB.
 """
 
 import time
-from collections import deque
 from collections.abc import Iterable
 from functools import partial
 from typing import NoReturn
@@ -31,6 +30,7 @@ from harness.errors import Refusal
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _WAITING_MESSAGES = 10  # With so many not taken, no more is read.
+_TAKEN_AT_ONCE = 8
 _TURN_SECONDS = 0.0005  # For a client's pipelined requests, before other tasks have theirs.
 _CLOSING_SECONDS = 5  # For a client to finish sending, and to read why it is closed.
 
@@ -106,28 +106,31 @@ class _Frames:
         self._protocol = protocol
         self._stream = stream
         self._lifetime = lifetime
-        self._received: deque[str | int | None] = deque()  # The last may be a code to close with.
+        self._received: list[str | None] = []
+        self._close_with: int | None = None
         self._arrived, self._taken = Pulse(), Pulse()
         self._turn_ends = 0.0
         self._writing = trio.Lock()
 
     async def read(self) -> None:
         """In a task of its own, so that pings are answered while a request waits."""
-        self._received.append(await self._read_messages())
+        self._close_with = await self._read_messages()
         self._arrived.fire()
 
-    async def receive(self) -> str | None:
-        """The text of the next message, or None for a binary one."""
+    async def receive(self) -> list[str | None]:
+        """The texts of the next few messages that have arrived, with None for a binary one."""
         if not self._received or time.perf_counter() > self._turn_ends:
             if self._received:
                 await trio.lowlevel.checkpoint()
-            await self._arrived.until(lambda: self._received)
+            await self._arrived.until(lambda: self._received or self._close_with)
             self._turn_ends = time.perf_counter() + _TURN_SECONDS
-        message = self._received.popleft()
+        taken = self._received[:_TAKEN_AT_ONCE]
+        del self._received[:_TAKEN_AT_ONCE]
         self._taken.fire()
-        if isinstance(message, int):
-            await self.close(message)
-        return message
+        if not taken:
+            assert self._close_with is not None
+            await self.close(self._close_with)
+        return taken
 
     async def send(self, texts: Iterable[str]) -> None:
         await self._write(map(TextMessage, texts))

@@ -30,6 +30,10 @@ class Request(Struct):
     method: Any = None
     params: Raw = Raw(b"null")
 
+    @property
+    def is_valid(self) -> bool:
+        return self.jsonrpc == "2.0" and isinstance(self.method, str)
+
 
 _decode = msgspec.json.Decoder(Request).decode
 

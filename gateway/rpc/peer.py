@@ -1,7 +1,7 @@
 """One connected client, as the host sees it."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -68,11 +68,15 @@ class Peer:
         self._preview = trio.CancelScope()
         self._background: dict[trio.CancelScope, RequestId] = {}
 
-    async def serve(self, receive: Callable[[], Awaitable[object]]) -> NoReturn:
+    async def serve(self, receive: Callable[[], Awaitable[Sequence[object]]]) -> NoReturn:
         """Take requests one after another, which is what keeps their order."""
         while True:
             await self.outgoing.room()
-            await self._handle(await receive())
+            waiting = await receive()
+            if len(waiting) == 1 or not await self._commit_together(waiting):
+                for frame in waiting:
+                    await self.outgoing.room()
+                    await self._handle(frame)
 
     def subscribe(self, channel_id: ChannelId, revision: int, *, receipts: bool) -> None:
         """Replaces any subscription to that Channel. Sends nothing before the next checkpoint."""
@@ -108,21 +112,36 @@ class Peer:
             if running_id == request_id:
                 scope.cancel()
 
+    async def _commit_together(self, waiting: Sequence[object]) -> bool:
+        """Pipelined commands share the pages that they write. If any fails, all are undone."""
+        calls = []
+        try:
+            for request in map(frames.parse, waiting):
+                if (method := self._find(request)).kind is not Kind.COMMAND:
+                    return False
+                calls.append((request.id, partial(method.function, **method.parse(request.params))))
+            results = await self.runtime.database.commit(lambda tx: [run(tx) for _, run in calls])
+        except Exception:
+            return False
+        for (request_id, _), result in zip(calls, results, strict=True):
+            self._answer(request_id, result)
+        return True
+
     async def _handle(self, frame: object) -> None:
         request_id: RequestId = None
         try:
             request = frames.parse(frame)
-            request_id = None if request.id is UNSET else request.id
-            if request.jsonrpc != "2.0" or not isinstance(request.method, str):
-                raise frames.not_a_request()
-            request_id = request.id
-            method = self._find(request.method)
+            if request.is_valid or request.id is not UNSET:
+                request_id = request.id
+            method = self._find(request)
             await self._dispatch(request_id, method, method.parse(request.params))
         except Exception as error:
             self._refuse(request_id, error)
 
-    def _find(self, name: str) -> Method:
-        if method := self.hub.methods.get(name):
+    def _find(self, request: frames.Request) -> Method:
+        if not request.is_valid:
+            raise frames.not_a_request()
+        if method := self.hub.methods.get(name := request.method):
             return method
         raise Refusal(
             "method-not-found", f"There is no method {clip(name, 80)!r}. `rpc.discover` lists them."

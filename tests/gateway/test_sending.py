@@ -16,6 +16,15 @@ async def test_pipelined_commands_commit_and_are_answered_in_order(world, model)
     assert [answer["result"]["revision"] for answer in answers] == through(300)
 
 
+async def test_a_pipelined_command_that_fails_takes_no_other_with_it(world, model):
+    lost = request("channel.send", 3, channel_id="nowhere", message_id="m", text="hi")
+    async with open_wire(world.endpoint) as wire:
+        await wire.send(sending(1), sending(2), lost, sending(4), sending(1))
+        answers = [await wire.receive() for _ in range(5)]
+    assert answers.pop(2)["error"]["data"]["code"] == "not-found"
+    assert [answer["result"]["revision"] for answer in answers] == [1, 2, 3, 1]
+
+
 async def test_a_pipelined_request_sees_the_writes_before_it_and_none_after(world, model):
     async with open_wire(world.endpoint) as wire:
         await wire.send(

@@ -99,6 +99,12 @@ class Client:
                 if self._requests is requests:
                     self._take(json.loads(frame))
 
+        async def waiting():
+            frames = [await received.receive()]
+            while received.statistics().current_buffer_used:
+                frames.append(received.receive_nowait())
+            return frames
+
         async with trio.open_nursery() as nursery:
             outgoing = Outgoing(hub.runtime.database.flusher, nursery.cancel_scope.cancel)
             self._requests = requests
@@ -108,7 +114,7 @@ class Client:
                 requests.send_nowait(json.dumps(frame))
             self._changed.fire()
             nursery.start_soon(outgoing.pump, receive)
-            nursery.start_soon(Peer(hub, outgoing, nursery).serve, received.receive)
+            nursery.start_soon(Peer(hub, outgoing, nursery).serve, waiting)
             await self._changed.until(lambda: self._requests is not requests)
             nursery.cancel_scope.cancel()
         self.hang_up()
