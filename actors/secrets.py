@@ -44,7 +44,7 @@ class Secrets:
 
     def redactor(self, root_id: SessionId) -> Redactor:
         """For what a tool returns to this Session, with the keys as they are now."""
-        others = self._database.peek(held.in_environment) | self._tokens
+        others = self._database.peek(lambda db: db.recall(held.in_environment)) | self._tokens
         if (stamp := (held.stamp(self._home), others)) != self._stamp:
             self._held = [s for s in (*held.in_files(self._home), *others) if len(s) >= SHORTEST]
             self._stamp, self._redactor = stamp, Redactor(self._held)

@@ -198,8 +198,7 @@ def _destination(db: Db, session: Session, channel_id: str | None) -> ChannelId 
     """While `channel_id` may yet follow the text, only a bot with one Channel is predictable."""
     author = channels.as_author(session.bot_id)
     if not channel_id:
-        joined = db.recall(channels.page, author, 1)
-        return joined.channels[0].channel_id if joined.cursor is None else None
+        return channels.only_one_of(db, author)
     try:
         channel = channels.get(db, author, channel_id)
     except Refusal:

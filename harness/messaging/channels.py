@@ -230,6 +230,13 @@ def joined(db: Db, member: Author, kind: ChannelKind | None = None) -> list[Chan
     )
 
 
+def only_one_of(db: Db, member: Author) -> ChannelId | None:
+    """None if it is in several."""
+    sql = "SELECT channel_id FROM members WHERE kind = ? AND id = ? LIMIT 2"
+    found: list[ChannelId] = db.column(sql, member.kind, member.id)
+    return found[0] if len(found) == 1 else None
+
+
 def joined_among(db: Db, member: Author, channel_ids: Iterable[str]) -> list[Channel]:
     return db.all(
         Channel,

@@ -54,7 +54,7 @@ def in_files(home: Home) -> Iterator[str]:
 
 def in_environment(db: Db) -> frozenset[str]:
     """The models' variables, and the passwords of proxies."""
-    names = filter(None, (model.api_key_env for model in db.recall(registry.every)))
+    names = filter(None, (model.api_key_env for model in registry.every(db)))
     named = filter(None, map(os.environ.get, _PROXIES))
     proxies = (url if "://" in url else f"//{url}" for url in named)
     keys = (os.environ.get(name, "").strip() for name in names)

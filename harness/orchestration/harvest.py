@@ -129,10 +129,10 @@ def _folders(db: Db, session: Session, said: Sequence[Input]) -> list[str]:
 
     Only the words are judged: a wake must not wait for a granted folder's disk.
     """
-    if not any(evidence.is_about_files(each.text) for each in said if not is_from_host(each.text)):
-        return []
-    held = reach.held(db, session)
-    return [each.path for each in held] if len(held) <= _MOST_FOLDERS else []
+    held = db.recall(reach.held, session)
+    texts = (each.text for each in said if not is_from_host(each.text))
+    is_told = 0 < len(held) <= _MOST_FOLDERS and any(map(evidence.is_about_files, texts))
+    return [each.path for each in held] if is_told else []
 
 
 def _as_said(event_id: SourceEventId, item: Item) -> list[Input]:

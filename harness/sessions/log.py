@@ -64,13 +64,13 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
     A transcript that is behind the log cannot append: its next number is taken.
     """
     for event in events:
-        tx.insert(
-            "session_events",
-            session_id=transcript.session_id,
-            seq=transcript.length + 1,
-            turn=transcript.next_turn,
-            at=tx.now,
-            event=as_json(event),
+        tx.run(
+            "INSERT INTO session_events (session_id, seq, turn, at, event) VALUES (?, ?, ?, ?, ?)",
+            transcript.session_id,
+            transcript.length + 1,
+            transcript.next_turn,
+            tx.now,
+            as_json(event),
         )
         transcript.apply(event)
         if isinstance(event, Replaced):
