@@ -48,7 +48,7 @@ class Reading:
         if self._fault:
             raise self._fault
         said = "" if self.reply.stop_reason else self._foreign or self._body.rest
-        if read_error(said).is_complaint:
+        if said and read_error(said).is_complaint:
             raise fault_from_event(said)
         if said and not (self.began or self._body.is_stream or interruption):
             raise fault_from_other_body(said)

@@ -30,8 +30,8 @@ def send(
 
     What is said on account of a guest or a member goes as a notice, with its mark.
     """
-    is_own = Audience(bot_id, cause.audience_id).is_home and channel_id == bots.dm_id(bot_id)
-    if not (is_own and tx.recall(accounts.has_any, bot_id)):
+    may_copy = Audience(bot_id, cause.audience_id).is_home and tx.recall(accounts.has_any, bot_id)
+    if not (may_copy and channel_id == bots.dm_id(bot_id)):
         return
     if to is None:
         to = addresses(tx, bot_id, inbox.causes(inbox.observed(tx, Audience(bot_id))))

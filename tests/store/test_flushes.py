@@ -5,6 +5,7 @@ import trio
 import trio.testing
 
 from actors import attachments
+from actors.store.flusher import Flusher
 from gateway.rpc.outgoing import STALL_SECONDS
 from harness.attachments import catalog
 from harness.messaging import sources
@@ -33,6 +34,24 @@ async def test_only_the_model_hears_of_a_message_before_its_flush(world, model, 
             assert len(nursery.child_tasks) == 1
         assert (await other.result(looking))["messages"][0]["text"] == "hi"
     assert (await world.rpc.result(sending))["revision"] == 1
+
+
+async def test_a_wake_goes_before_its_flush(clock, world, monkeypatch):
+    async def catch_up(flusher, flush, real=Flusher.catch_up):
+        order.append("flush")
+        await real(flusher, flush)
+
+    async def send_all(stream, data, real=trio.SocketStream.send_all):
+        order.extend(["request"] * (b'"messages":' in bytes(data)))
+        await real(stream, data)
+
+    order = []
+    await world.ask("to open a connection")
+    await world.settle()
+    monkeypatch.setattr(Flusher, "catch_up", catch_up)
+    monkeypatch.setattr(trio.SocketStream, "send_all", send_all)
+    await world.ask("Hi.")
+    assert order[:2] == ["request", "flush"]
 
 
 async def test_a_slow_flush_is_not_taken_for_a_client_that_stalls(clock, world, disk):
