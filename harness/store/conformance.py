@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
 
 import apsw
 
@@ -21,8 +22,7 @@ _MOST_NAMED = 3
 def difference(connection: apsw.Connection, generations: Generations) -> str | None:
     """In words, how it differs from a new database that these steps have made."""
     with closing(apsw.Connection(":memory:")) as new:
-        with new:
-            steps.run(Tx(new, now=0, synced=True), generations)
+        new.deserialize("main", _new_database(tuple(map(tuple, generations))))
         found = list(_differences(Db(connection), Db(new)))
     more = [f"and {len(found) - _MOST_NAMED} more"] if len(found) > _MOST_NAMED else []
     return "; ".join([*found[:_MOST_NAMED], *more]) or None
@@ -57,6 +57,14 @@ def definitions(db: Db) -> dict[tuple[str, str], list[str]]:
         (kind, name): [] if name in its_own else list(filter(None, _TOKEN.findall(sql)))
         for kind, name, sql in db.rows(_OBJECTS)
     }
+
+
+@lru_cache(maxsize=4)
+def _new_database(generations: Generations) -> bytes:
+    with closing(apsw.Connection(":memory:")) as new:
+        with new:
+            steps.run(Tx(new, now=0, synced=True), generations)
+        return new.serialize("main") or b""
 
 
 def _digest(db: Db, generations: Generations) -> str:

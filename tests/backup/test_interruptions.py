@@ -16,7 +16,7 @@ import pytest
 from harness.errors import Refusal
 from harness.home import Home
 from harness.portability.backup import markers, restoring, saving
-from harness.store import schema
+from harness.store import conformance, schema
 from tests.backup import profiles
 from tests.kit.forking import PROCESSES, preload
 
@@ -24,8 +24,12 @@ CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.truncate", "os.
 REFUSED, UNHURT = 3, 4
 MIGRATION = "CREATE TABLE later (x); INSERT INTO later VALUES (1); INSERT INTO later VALUES (2)"
 SMALL_DISK = 'mount -t tmpfs -o size=32m tmpfs "$0" && exec "$@"'
+LATER = [*schema.generations(), [MIGRATION]]
 
 preload(__name__)
+# Each of the forks would otherwise build these two schemas, which is most of a restore's work.
+for each in (LATER[:-1], LATER):
+    conformance.difference(apsw.Connection(":memory:"), each)
 
 
 def fill(ballast):
@@ -73,8 +77,7 @@ def outcome_of(*arguments):
 
 
 def restore_and_migrate(home, path):
-    later = [*schema.generations(), [MIGRATION]]
-    schema.generations = lambda: later
+    schema.generations = lambda: LATER
     restoring.restore(home, path, replace=True)
 
 
