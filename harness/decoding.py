@@ -17,10 +17,10 @@ SNIFF_BYTES = 8000  # As far as Git looks.
 # What editors and spreadsheets save today. With DOS and mainframe code pages among them, a short
 # file would often be taken for one of those.
 _CANDIDATES = (
-    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp932", "euc-jp", "cp949"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp932", "euc-jp", "cp949",
+    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874",
     "koi8-r",
-)
+)  # fmt: skip
 # A lone `£` or `ï` fits several code pages about as well, and this is by far the most used.
 _HEAD_START = {"cp1252": 0.008}
 _SAMPLE_BYTES = 100_000

@@ -14,13 +14,11 @@ from harness.sessions import ownership, stored
 from harness.sessions.records import Role, Session
 from harness.store.transaction import Db, Tx, as_json
 
-_WRITERS = as_json(
-    [
-        *("remember", "write_file", "edit_file", "move_file", "shell"),
-        *("memory_branch", "memory_merge", "memory_sync"),
-        *("schedule_create", "inbox_defer", "create_assignment"),
-    ]
-)
+_WRITERS = as_json([
+    "remember", "write_file", "edit_file", "move_file", "shell",
+    "memory_branch", "memory_merge", "memory_sync",
+    "schedule_create", "inbox_defer", "create_assignment",
+])  # fmt: skip
 
 _BEFORE_ANY_LOG = -1
 

@@ -133,8 +133,7 @@ def _is_file(reach: Reach, path: Path) -> bool:
 
 
 def _only(reach: Reach, relative: str) -> str | None:
-    candidates = (os.path.normpath(f"{folder}/{relative}") for folder in granted(reach))
-    found = {each for each in candidates if relative and _exists(reach, each)}
+    found = set(named(reach, relative))
     if not found:  # People and models also start a path with the granted folder's own name.
         top, _, rest = relative.partition("/")
         below = (os.path.normpath(f"{f}/{rest}") for f in granted(reach) if Path(f).name == top)

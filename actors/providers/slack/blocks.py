@@ -6,10 +6,10 @@ from actors.providers.slack.mrkdwn import escape
 
 # Where the blocks that only arrange things keep their parts, in the order in which they show.
 _PARTS = (
-    *("title", "rich_text_title", "subtitle", "label", "text", "fields", "body", "description"),
-    *("details", "output", "elements", "child_blocks", "tasks", "sources", "accessory", "actions"),
+    "title", "rich_text_title", "subtitle", "label", "text", "fields", "body", "description",
+    "details", "output", "elements", "child_blocks", "tasks", "sources", "accessory", "actions",
     "caption",
-)
+)  # fmt: skip
 _WITHOUT_MEANING = ("divider", "context_actions", "rich_text", "section", "actions")
 
 

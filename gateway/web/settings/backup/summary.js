@@ -63,7 +63,7 @@ export function backupFacts(summary) {
     t(`Size: ${packed}, and ${unpacked} unpacked`, `大小：${packed}，解压后 ${unpacked}`),
     !backup.sessions && t("Sessions are left out.", "不含会话。"),
   ];
-  const omitted = pagedList(summary, {
+  const omitted = summaryPart(summary, {
     title: t(`Left out: ${omission_count}`, `未包含：${omission_count} 项`),
     total: omission_count,
     count: ({ backup }) => backup.omissions?.length ?? 0,
@@ -81,7 +81,7 @@ export function backupFacts(summary) {
 /** @param {Summary} summary */
 export function dependencyList(summary) {
   if (!summary.bot_count) return null;
-  return pagedList(summary, {
+  return summaryPart(summary, {
     title: t("What its bots rely on", "其中的 Bot 依赖什么"),
     total: summary.bot_count,
     count: ({ backup }) => Object.keys(backup.bots).length,
@@ -102,7 +102,7 @@ export function dependencyList(summary) {
  * @param {(page: Summary) => number} how.count How many of the total a page has.
  * @param {(page: Summary) => string[]} how.lines
  */
-function pagedList(first, { title, total, count, lines }) {
+function summaryPart(first, { title, total, count, lines }) {
   const list = h("ul");
   let [cursor, left] = [first.cursor, total];
   const next = async () => add(await call("backup.inspect", { path: first.path, cursor }));

@@ -62,7 +62,7 @@ export const GLASSES = {
 };
 
 /** How far each eye is from the middle. @param {Recipe} recipe */
-export const eyeReach = ({ eye_gap }) => 10.5 + eye_gap * 0.45;
+const eyeReach = ({ eye_gap }) => 10.5 + eye_gap * 0.45;
 
 /** @param {Recipe} recipe @param {() => Drawn} left */
 export function atEachEye(recipe, left) {
