@@ -22,6 +22,8 @@ settings.load_profile("seeded")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
+gc.set_threshold(50_000)  # At 700, a quarter of collecting the tests is collecting garbage.
+
 
 # What these test runs in other processes, or is a long run by nature. All of it counts as `slow`.
 SLOW_FOLDERS = [
@@ -84,7 +86,6 @@ def forked_workers(request, monkeypatch):
 def pytest_collection_finish():
     """As the host does: the collector need not walk every module and test again and again."""
     gc.freeze()
-    gc.set_threshold(10_000)
 
 
 @pytest.fixture

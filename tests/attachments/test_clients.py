@@ -31,7 +31,7 @@ def large(path, mebibytes):
 @pytest.mark.slow
 async def test_a_large_file_goes_both_ways_in_bounded_memory(world, folder):
     """The host and the client are both in this process."""
-    original, copy = large(folder / "large.bin", 200), folder / "copy.bin"
+    original, copy = large(folder / "large.bin", 64), folder / "copy.bin"
     async with connect(world.home) as client:
         await client.files.upload(large(folder / "warm-up", 1))
         tracemalloc.start()

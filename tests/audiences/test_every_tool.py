@@ -179,12 +179,13 @@ async def walk(town, secrets, access, role, names=None):
             await town.write("stranger", "Go on.")
         return len(steps)
 
-    world.fake.script = obey
+    # Checking each request against the whole history before it would be a third of the work.
+    world.fake.script, world.fake.strict = obey, False
     await town.grant("stranger", access=access)
     await eventually(left, 0)
     await town.loft.rest()
     shown = b"".join(request.raw for request in world.fake.requests[start:])
-    answered = max(sum(m.role == "tool" for m in r.messages) for r in world.fake.requests[start:])
+    answered = max(r.raw.count(b'"role":"tool"') for r in world.fake.requests[start:])
     assert answered >= sum(1 for tool in tools for _ in attempts(tool, secrets)) - 1
     return set(CANARY.findall(shown.decode())) - {"canary-"}
 

@@ -123,11 +123,12 @@ async def test_the_human_watches_takes_over_and_signs_in(world, site):
 
 
 async def test_a_busy_page_still_tells_what_the_human_tapped(clock, world, site):
-    clock.rate = 1  # Chromium lives in real time.
     site.pages["/busy"] = site.stall
     site.pages["/"] = """<input type=password onmouseup="setTimeout(() => {
         const asked = new XMLHttpRequest; asked.open('GET', '/busy', false); asked.send(); })">"""
+    clock.rate = 1  # The driver polls a page that loads.
     await (await Surfer.of(world, site)).open(site.url)
+    clock.rate = 0  # So no load on this machine can use up the wait that is tested.
     await world.call("browser.pause", bot_id="Ada")
     click = [{"type": "mouse", "action": action, "x": 30, "y": 18} for action in ("down", "up")]
     tapping = await world.rpc.begin("browser.input", bot_id="Ada", events=click)

@@ -69,7 +69,7 @@ async def test_a_login_survives_a_killed_host_and_the_browser_does_not(tmp_path,
 
 
 async def test_a_killed_or_idle_browser_is_started_again(clock, world, site, monkeypatch):
-    clock.rate = 1  # Chromium lives in real time, and the driver waits for its pages.
+    clock.rate = 1  # The driver polls pages that load. The mock is for the jump to idleness.
     monkeypatch.setenv("SOME_API_KEY", "sk-host-secret")
     with_login(site, "; Max-Age=3600")
     site.pages["/stall"] = site.stall

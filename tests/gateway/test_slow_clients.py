@@ -73,7 +73,6 @@ async def test_a_client_that_asks_without_reading_is_cut_off_and_forgotten(world
 
 async def test_a_client_that_leaves_with_requests_unread_is_forgotten_at_once(world, clock):
     await fill(world, [LONGEST] * 6)
-    clock.rate = 0
     async with open_wire(world.endpoint) as greedy:
         await greedy.send(*[request("channel.timeline", channel_id="Ada")] * 200)
         for _ in range(100):

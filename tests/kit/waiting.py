@@ -100,10 +100,10 @@ async def pass_time(clock: MockClock, seconds: float) -> None:
         await quiet()
 
 
-async def skip_a_wait(clock: MockClock) -> None:
+async def skip_a_wait(clock: MockClock, shorter_than: float = inf) -> None:
     """Move the mock clock to the next timer, once nothing else is going on."""
     await _lull()
-    if 0 < (seconds := _to_next_timer()) < inf:
+    if 0 < (seconds := _to_next_timer()) < shorter_than:
         clock.jump(seconds)
 
 
@@ -112,16 +112,16 @@ async def hurry(clock: MockClock, look: Callable[[], Awaitable[object]], expecte
     await eventually(look, expected, partial(skip_a_wait, clock))
 
 
+async def skip_waits(clock: MockClock, shorter_than: float = inf) -> None:
+    while True:
+        await skip_a_wait(clock, shorter_than)
+
+
 @asynccontextmanager
 async def hurrying(clock: MockClock) -> AsyncIterator[None]:
     """Skip every wait during the block. It is not for waiting on another process."""
-
-    async def skip() -> None:
-        while True:
-            await skip_a_wait(clock)
-
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(skip)
+        nursery.start_soon(skip_waits, clock)
         yield
         nursery.cancel_scope.cancel()
 

@@ -53,11 +53,7 @@ def test_they_hold_for_the_human_in_a_chat_app():
     pytest.fail(f"{unmet} never happened")
 
 
-def test_a_seed_gives_the_same_trace_twice():
-    assert simulate(1).trace == result_of(1).trace != result_of(2).trace
-
-
-@pytest.mark.parametrize(("seeds", "jobs"), [([1], 1), ([2, 3], 2)])
+@pytest.mark.parametrize(("seeds", "jobs"), [([1], 1), ([1, 2], 2)])
 def test_the_command_replays_seeds_in_other_processes(seeds, jobs):
     options = [f"--seed={seeds[0]}", f"--seeds={len(seeds)}", f"--jobs={jobs}", "--trace"]
     printed = subprocess.run(
@@ -69,3 +65,4 @@ def test_the_command_replays_seeds_in_other_processes(seeds, jobs):
         check=True,
     ).stdout
     assert printed.splitlines() == [line for seed in seeds for line in result_of(seed).trace]
+    assert result_of(1).trace != result_of(2).trace

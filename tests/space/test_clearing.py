@@ -21,7 +21,7 @@ from harness.store.reader import read_once
 from harness.times import DAY_SECONDS
 from tests.kit.hands import Hands
 from tests.kit.litter import litter, nest
-from tests.kit.waiting import pass_time
+from tests.kit.waiting import pass_time, skip_waits
 from tests.kit.world import Puppet, eventually, open_world, reply, report
 
 MIB = 2**20
@@ -86,9 +86,9 @@ async def test_output_expires_and_what_cannot_be_made_again_does_not(world, cloc
 
 
 async def test_a_scratch_folder_goes_only_if_its_work_is_over_and_the_human_says_so(
-    world, clock, tmp_path
+    world, clock, nursery, tmp_path
 ):
-    clock.rate = 1  # Clearing waits between its steps.
+    nursery.start_soon(skip_waits, clock, 0.1)  # Clearing pauses between its steps.
     ada = await Hands.of_orchestrator(world)
     one, old, failed = [
         await folder_of(world, ada, s) for s in ("completed", "completed", "failed")
@@ -178,17 +178,17 @@ def test_expiry_takes_only_old_output_of_resting_sessions_and_follows_no_link(tm
     assert all(path.exists() for path in made if not path.is_relative_to(folders[0]))
 
 
-async def test_the_database_gives_its_free_pages_back(world, clock):
+async def test_the_database_gives_its_free_pages_back(world, clock, nursery):
     def grow_and_free(tx):
         tx.run("INSERT INTO settings VALUES ('ballast', hex(zeroblob(3000000)))")
         tx.run("DELETE FROM settings WHERE name = 'ballast'")
 
+    nursery.start_soon(skip_waits, clock, 0.1)  # It pauses between its steps.
     database, file = world.runtime.database, world.home.database
     for by_itself in (False, True):
         await database.write(grow_and_free)
         await database.checkpoint()
         assert (await clearable(world), file.stat().st_size > 5 * MIB) == ({"database": 5}, True)
-        clock.rate = 1  # It waits between its steps.
         await (upkeep.do_round(world.runtime) if by_itself else world.call("storage.clear"))
         assert file.stat().st_size < 2 * MIB
     assert database.peek(lambda db: db.value("PRAGMA integrity_check")) == "ok"
