@@ -4,11 +4,12 @@ import json
 import os
 import re
 import shutil
+import socket
 import threading
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import trio
 
@@ -36,10 +37,67 @@ def launch(playwright):
 
 def sign_in(context, link):
     """Leave in a browser what following the link would, without the time to load the client."""
-    key = re.search(r'data-key="(\w+)"', context.request.get(link).text())[1]
     with context.new_page() as page:
-        page.goto(urljoin(link, "/web/any/icon.svg"))
-        page.evaluate("async key => (await import('/web/any/core/sign-in.js')).keepKey(key)", key)
+        _sign_in_from(page, link)
+
+
+def _sign_in_from(page, link):
+    key = re.search(r'data-key="(\w+)"', page.request.get(link).text())[1]
+    if page.url != (icon := urljoin(link, "/web/any/icon.svg")):
+        page.goto(icon)
+    page.evaluate("async key => (await import('/web/any/core/sign-in.js')).keepKey(key)", key)
+
+
+def _new_context(browser, **options):
+    context = browser.new_context(**{"viewport": WIDE, "locale": "en-GB", **options})
+    context.set_default_timeout(PATIENCE_SECONDS * 1000)
+    return context
+
+
+class _ReturningVisitor:
+    """A context that one test after another finds empty, but for the client's files in its cache.
+
+    Fetching and compiling those is a third of a typical test. They are kept by origin, and in the
+    memory of a process, so each host takes the last one's port, and one tab stays open.
+    """
+
+    def __init__(self, browser):
+        self.port = 0
+        self._browser = browser
+        self._tab = None
+
+    def free_port(self):
+        with suppress(OSError), socket.create_server(("127.0.0.1", self.port)):
+            return self.port
+        return 0
+
+    def arrive(self, link):
+        """Returns a blank page, signed in. Opened by the tab, it is in the same process."""
+        self._tab = self._tab or _new_context(self._browser).new_page()
+        self.port = urlsplit(link).port
+        _sign_in_from(self._tab, link)
+        with self._tab.expect_popup() as opened:
+            self._tab.evaluate("() => { open().opener = null }")
+        return opened.value
+
+    def leave(self):
+        tab, self._tab = self._tab, None
+        context = tab.context
+        # Nothing takes a clock out of a context again.
+        if tab.is_closed() or "[native code]" not in tab.evaluate("String(Date)"):
+            context.close()
+            return
+        for page in set(context.pages) - {tab}:
+            page.close()
+        context.unroute_all()
+        context.set_offline(False)
+        context.clear_cookies()
+        context.clear_permissions()
+        tab.evaluate("localStorage.clear()")
+        self._tab = tab
+
+
+_visitor_in = cache(_ReturningVisitor)
 
 
 class Site:
@@ -50,7 +108,8 @@ class Site:
         self.problems = []
         self._browser = browser
         self._token = token
-        self._contexts = []
+        self._has_visitor = False
+        self._closing = ExitStack()
 
     def __getattr__(self, name):
         return partial(self.run, getattr(self.world, name))
@@ -62,20 +121,29 @@ class Site:
     def link(self):
         return self.world.endpoint.origin + self.call("web.link")["path"]
 
-    def open(self, at="", *, viewport=WIDE, locale="en-GB", **options):
-        """A new signed-in browser, showing the view `at`, such as `#/inbox`."""
-        context = self._browser.new_context(viewport=viewport, locale=locale, **options)
-        context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        self._contexts.append(context)
-        sign_in(context, self.link())
-        context.on("page", self._watch)
-        page = context.new_page()
+    def open(self, at="", *, viewport=WIDE, color_scheme="light", cold=False, **options):
+        """A newly signed-in browser, showing the view `at`, such as `#/inbox`.
+
+        If `cold`, its cache is empty, and no later test gets what is left there.
+        """
+        if cold or options or self._has_visitor:
+            context = self._closing.enter_context(_new_context(self._browser, **options))
+            sign_in(context, self.link())
+            page = context.new_page()
+        else:
+            self._has_visitor, visitor = True, _visitor_in(self._browser)
+            page = visitor.arrive(self.link())
+            self._closing.callback(visitor.leave)
+        self._watch(page)
+        page.context.on("page", self._watch)
+        self._closing.callback(page.context.remove_listener, "page", self._watch)
+        page.set_viewport_size(viewport)
+        page.emulate_media(color_scheme=color_scheme)
         page.goto(f"{self.world.endpoint.origin}/{at}")
         return page
 
     def close(self):
-        for context in self._contexts:
-            context.close()
+        self._closing.close()
 
     def _watch(self, page):
         def note(message):
@@ -90,10 +158,10 @@ class Site:
 @contextmanager
 def open_site(browser, folder, *arguments, **options):
     """The arguments are those of `open_world`. A page that logs an error fails the test."""
-    ready, shared = threading.Event(), {}
+    ready, shared, port = threading.Event(), {}, _visitor_in(browser).free_port()
 
     async def serve():
-        async with open_world(folder, *arguments, **options) as world:
+        async with open_world(folder, *arguments, port=port, **options) as world:
             shared.update(site=Site(browser, world, trio.lowlevel.current_trio_token()))
             shared["over"] = trio.Event()
             ready.set()

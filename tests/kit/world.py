@@ -136,7 +136,7 @@ class Puppet:
 class World:
     """`restart` cancels the host wherever it is, which leaves the log as a crash would."""
 
-    def __init__(self, nursery, home, fake, tools):
+    def __init__(self, nursery, home, fake, tools, port=0):
         self.home = home
         self.fake = fake
         self.runtime = self.endpoint = self.rpc = None
@@ -145,7 +145,7 @@ class World:
         self._ids = itertools.count(1)
         self._scope = self._down = None
         self._allows_hosts = False
-        self._port = 0  # A restart keeps the port, as a browser needs.
+        self._port = port  # A restart keeps the port, as a browser needs.
         self._wall_clock_offset = time.time() - trio.current_time()
 
     def now(self):
@@ -267,11 +267,11 @@ def _new_database():
 
 @asynccontextmanager
 async def open_world(
-    folder, script=echo, *, tools=TOOLS, api="openai", empty=False, **fake_options
+    folder, script=echo, *, tools=TOOLS, api="openai", empty=False, port=0, **fake_options
 ):
     """Unless `empty`, with a model `main` and a bot Ada. No request may break the API's rules."""
     async with open_fake_model(script, **fake_options) as fake, trio.open_nursery() as nursery:
-        world = World(nursery, Home(folder), fake, tools)
+        world = World(nursery, Home(folder), fake, tools, port)
         if not (empty or world.home.database.exists()):
             world.home.create()
             world.home.database.touch(0o600)

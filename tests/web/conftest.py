@@ -14,9 +14,9 @@ def require_chromium():
         pytest.skip("needs Chromium, and `npm install` for axe-core")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    """For one file at a time, since no Trio test can run while Playwright's loop is open."""
+    """It ends with this folder, since no Trio test can run while Playwright's loop is open."""
     require_chromium()
     with sync_playwright() as playwright:
         yield launch(playwright)

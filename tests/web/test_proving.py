@@ -43,7 +43,7 @@ def attach(page, folder, files):
 
 
 def test_an_open_page_gives_an_impostor_nothing_and_runs_none_of_its_scripts(site, tmp_path):
-    page, impostor = site.open(view_of(site)), Impostor(challenge=b"{}")
+    page, impostor = site.open(view_of(site), cold=True), Impostor(challenge=b"{}")
     expect(composer(page)).to_be_visible()
     with port_taken(site, impostor):
         write(page, "private words")
@@ -66,7 +66,7 @@ def test_an_open_page_gives_an_impostor_nothing_and_runs_none_of_its_scripts(sit
 
 
 def test_a_false_proof_makes_the_page_forget_its_key(site):
-    page, impostor = site.open(view_of(site)), Impostor()
+    page, impostor = site.open(view_of(site), cold=True), Impostor()
     expect(composer(page)).to_be_visible()
     assert page.evaluate(KEY)
     with port_taken(site, impostor):
@@ -123,7 +123,7 @@ def test_no_address_opens_anything_and_no_script_can_read_the_key(site, tmp_path
 
 
 def test_a_service_worker_that_an_impostor_left_is_removed(site):
-    page = site.open()
+    page = site.open(cold=True)
     with port_taken(site, Impostor(challenge=b"{}")):
         page.goto(f"{site.world.endpoint.origin}/planted")
         page.evaluate("navigator.serviceWorker.register('/worker.js').then(() => {})")
