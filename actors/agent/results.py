@@ -55,7 +55,7 @@ def brought(call: Call, tool: Tool | None, *, failed: bool) -> Brings:
 def result_of(call: ToolCall, returned: object) -> ToolResult:
     if isinstance(returned, Refusal):
         error = {"code": returned.code, "message": returned.message, **returned.details}
-        return ToolResult(call.id, quoted(error), is_error=True)
+        return ToolResult(call.id, quoted(error), is_error=True, code=returned.code)
     value = returned.result if isinstance(returned, EndTurn | Spoke | WithImages) else returned
     spoke = returned if isinstance(returned, Spoke) else None
     is_pending = isinstance(value, Status) and value.status == "pending"

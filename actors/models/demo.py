@@ -81,7 +81,7 @@ class DemoConnection(httpcore2.AsyncConnectionInterface):
 async def _stream(request: _Request) -> AsyncIterator[bytes]:
     tools = {tool.function.name for tool in request.tools}
     calls: list[_Call] = []
-    if "channel_send" in tools:
+    if "create_assignment" in tools:
         calls = _orchestrate(request.messages)
         if not calls and "stay_silent" in tools and request.messages[-1].role == "user":
             calls = [_Call("stay_silent", {})]

@@ -9,7 +9,7 @@ Either returns its result, bare or in one of the wrappers of `agent/call.py`. It
 """
 
 import inspect
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -71,6 +71,7 @@ class Tool:
     ordered: bool = False  # Later calls of the same response wait for it.
     foreign: ToolSpec | None = None  # Declared by someone else: it gets one dict, `arguments`.
     _shown: tuple[str, dict[str, Any]] | None = None  # A description and a schema for one Session.
+    _choices: str = ""
 
     def __post_init__(self) -> None:
         assert self.waits or not self.outside, "a transaction cannot wait"
@@ -88,12 +89,12 @@ class Tool:
         shown = {key: each for key, each in schema["properties"].items() if key not in hidden}
         return replace(self, _shown=(description, schema | {"properties": shown}))
 
-    def choosing(self, argument: str, choices: Sequence[str], explained: str) -> Self:
-        """With only these values declared for an argument."""
+    def offering(self, argument: str, choices: str) -> Self:
+        """With an argument's values named in the description, and not again in the schema."""
         description, schema = self._declaration
-        properties = schema["properties"] | {argument: {"type": "string", "enum": list(choices)}}
-        shown = (f"{description} {explained}", schema | {"properties": properties})
-        return replace(self, _shown=shown)
+        properties = schema["properties"] | {argument: {"type": "string"}}
+        shown = (f"{description} {choices}", schema | {"properties": properties})
+        return replace(self, _shown=shown, _choices=choices)
 
     @cached_property
     def name(self) -> str:
@@ -115,9 +116,8 @@ class Tool:
         """What a model has to know to call it. Only a change of this is worth a new epoch."""
         if self.foreign:
             return self.foreign
-        return self.name, {
-            key: each.get("enum") for key, each in self._declaration[1]["properties"].items()
-        }
+        properties = self._declaration[1]["properties"]
+        return self.name, self._choices, {key: each.get("enum") for key, each in properties.items()}
 
     def parse(self, written: str) -> dict[str, Any]:
         """The function's keyword arguments, from whatever evidently stands for them."""

@@ -9,7 +9,7 @@ from msgspec import structs
 from actors.lenient import arguments, names
 from actors.lenient.reply import UNNAMED, UNREADABLE
 from actors.toolbox.tool import Tool
-from actors.toolbox.toolsets import TERMS, VISITED, Check, Toolset, guidance, summary
+from actors.toolbox.toolsets import SPEAKING, TERMS, VISITED, Check, Toolset, guidance, summary
 from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.quoting import clip
@@ -129,13 +129,13 @@ class Toolbox:
         fixed = self._fixed[role, access]
         tools = [
             tool.declared_with(loaded, access)
-            for toolset in (None, *loaded)
+            for toolset in dict.fromkeys((None, *[SPEAKING] * bool(loaded), *loaded))
             for tool in fixed.values()
             if tool.toolset == toolset and tool.name != LOADER
         ]
         if offered:
             summaries = ", ".join(f"{name} ({summary(name, access)})" for name in offered) + "."
-            tools.append(fixed[LOADER].choosing("name", offered, summaries))
+            tools.append(fixed[LOADER].offering("name", summaries))
         return Declared(tuple(tools), guidance(loaded, access))
 
 

@@ -53,6 +53,8 @@ class ToolsetTerms(NamedTuple):
 
 # Every guest's and member's Session has it from the start, and `home` never.
 VISITED = "visited"
+# It comes with any other. Until then the bot only answers the Human, which plain text does.
+SPEAKING = "speaking"
 
 
 def _of_bot(check: Callable[[Db, BotId], object]) -> Check:
@@ -68,7 +70,7 @@ _for_all = partial(ToolsetTerms, open_to=Access.GUEST)
 
 TERMS = {
     Toolset.ASKING: ToolsetTerms("for a folder or secret"),
-    Toolset.ASSIGNMENTS: _for_all("manage them", needed_if=(directory.has_any,)),
+    Toolset.ASSIGNMENTS: _for_all("options", needed_if=(directory.has_any,)),
     Toolset.ATTACHMENTS: _for_all("send files"),
     Toolset.ATTENTION: _for_all("what wakes you", for_visitors="put a message off"),
     Toolset.BRIDGES: _for_all(
@@ -80,7 +82,7 @@ TERMS = {
         for_workers=True,
         open_to=Access.MEMBER,
     ),
-    Toolset.CHANNELS: ToolsetTerms("Channels, other bots", needed_if=_HAS_COMPANY),
+    Toolset.CHANNELS: ToolsetTerms("other bots", needed_if=_HAS_COMPANY),
     Toolset.FILES: _for_all("glob, jobs, shell options", for_visitors="glob, more options"),
     Toolset.GROUPS: ToolsetTerms("create, join", needed_if=(_in_a_group,)),
     Toolset.MCP: ToolsetTerms(
@@ -89,11 +91,11 @@ TERMS = {
         for_workers=True,
         open_to=Access.MEMBER,
     ),
-    Toolset.MEMORY: ToolsetTerms("Git in your own folder, where relative paths start"),
-    Toolset.RECALL: _for_all("search past messages", needed_if=_HAS_COMPANY, visitors_ask=True),
+    Toolset.MEMORY: ToolsetTerms("Git in your own folder"),
+    Toolset.RECALL: _for_all("past messages", needed_if=_HAS_COMPANY, visitors_ask=True),
     Toolset.SCHEDULES: _for_all("list, cancel", needed_if=(calendar.has_any,)),
-    Toolset.SKILLS: _for_all("read a skill", _has_skills, needed_if=(_has_skills,)),
-    Toolset.WEB: _for_all("search, fetch pages", needed_if=(lambda db, _: searches.current(db),)),
+    Toolset.SKILLS: _for_all("read a skill", _has_skills, (_has_skills,), for_workers=True),
+    Toolset.WEB: _for_all("search, fetch", needed_if=(lambda db, _: searches.current(db),)),
 }
 
 # What an Orchestrator's system prompt says once a toolset is loaded.

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, structs
 from actors.agent.call import Call, EndsTurn, EndTurn, Spoke
 from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
-from actors.toolbox.toolsets import Toolset
+from actors.toolbox.toolsets import SPEAKING, Toolset
 from actors.tools import sending
 from harness import cursors
 from harness.attention import inbox, loop_guard
@@ -211,11 +211,12 @@ _FOR_COMPANY = ("channel_id", "mention_bot_ids", "mention_human_ids", "reply_to"
 TOOLS = [
     Tool(
         channel_send,
+        toolset=SPEAKING,
         rare={**dict.fromkeys(_FOR_COMPANY, Toolset.CHANNELS), "file_ids": Toolset.ATTACHMENTS},
         speaks=True,
         destination=_destination,
     ),
-    Tool(stay_silent, open_to=Access.GUEST),
+    Tool(stay_silent, toolset=SPEAKING, open_to=Access.GUEST),
     Tool(
         bot_dm_send,
         toolset=Toolset.CHANNELS,

@@ -21,11 +21,11 @@ from harness.access.records import Need, Reach, RootKind
 from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.errors import Refusal
-from harness.quoting import is_from_host
 from harness.sandbox import limits
 from harness.sandbox.git import copying
 from harness.sandbox.records import Outcome
-from harness.sessions.events import Brings, Input, InputCause
+from harness.sessions import inputs
+from harness.sessions.events import Brings, Input
 from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db
@@ -60,7 +60,7 @@ _TIMEOUT = (
     "It is killed then: by default after an hour, or never in the background. The call itself "
     "waits 30 s (in an Assignment 120 s), and then returns a job_id."
 )
-_BACKGROUND = "Return a job_id at once, as for a server. It ends with your work."
+_BACKGROUND = "For a server. It ends with your work."
 _KEEP = "Ask the Human to let it run on in the background after your work has ended."
 _DEFAULT_SECONDS = 3600
 _TITLES = {
@@ -145,11 +145,7 @@ def _asked(call: Call) -> str:
     """What the Human wrote in this turn."""
     entries = call.transcript.turn_entries if call.transcript.turn else []
     return "\n".join(
-        each.text
-        for each in entries
-        if isinstance(each, Input)
-        and each.cause is InputCause.HUMAN
-        and not is_from_host(each.text)
+        each.text for each in entries if isinstance(each, Input) and inputs.is_by_the_human(each)
     )
 
 

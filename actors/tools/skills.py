@@ -58,5 +58,6 @@ async def read_skill(
     return listed
 
 
-WORKER_TOOLS = [Tool(read_skill, kind=ToolKind.READ, open_to=Access.GUEST)]
-TOOLS = [tool.in_toolset(Toolset.SKILLS) for tool in WORKER_TOOLS]
+TOOLS = WORKER_TOOLS = [
+    Tool(read_skill, toolset=Toolset.SKILLS, kind=ToolKind.READ, open_to=Access.GUEST)
+]

@@ -64,7 +64,7 @@ def _role(request: Request) -> Role:
     """By the tools that it declares, found without decoding it, which would be timed."""
     marks = {
         Role.ASSIGNMENT: b'"name":"report_to_orchestrator","description"',
-        Role.ORCHESTRATOR: b'"name":"channel_send","description"',
+        Role.ORCHESTRATOR: b'"name":"create_assignment","description"',
         Role.SUBAGENT: b'"name":"shell","description"',
     }
     return next((role for role, mark in marks.items() if mark in request.raw), Role.STORY)

@@ -18,7 +18,7 @@ from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
 
 _REVOKED = "The Human revoked its Workspace Grant."
-_IDLE = "Its report is final, and it is now idle."
+_IDLE = "Its result is in that report."
 _GOES_ON = "It has reported, and now works on your next request."
 
 

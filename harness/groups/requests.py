@@ -1,6 +1,7 @@
 """Invitations and join requests. Repeating one, or its decision, changes nothing."""
 
 from harness.attention.records import SourceClass
+from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.errors import Refusal
@@ -9,6 +10,7 @@ from harness.groups.membership import Acting, RequestChanged
 from harness.groups.records import GroupRequest, RequestKind, RequestState
 from harness.ids import ChannelId, mint
 from harness.messaging.records import HUMAN, Channel
+from harness.sessions import ownership
 from harness.settings import values as settings
 from harness.store.transaction import Db, Tx
 
@@ -26,6 +28,8 @@ def invite(tx: Tx, acting: Acting, group: Channel, bot: Bot) -> GroupRequest:
             tx, acting, bot, SourceClass.GROUP_INVITE, group, "added-to-group", news=False
         )
     else:
+        session = ownership.orchestrator(tx, Audience(bot.bot_id))
+        ownership.load_toolset(tx, session.session_id, "groups")
         event = "invited: answer with group_invite_respond"
         membership.tell(
             tx, acting, bot, SourceClass.GROUP_INVITE, group, event, request_id=request.request_id

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from harness.access.records import Reach
 from harness.assignments.prompt import instructions_of
-from harness.quoting import from_host, is_from_host, quoted
+from harness.quoting import from_host, quoted
+from harness.sessions import inputs
 from harness.sessions.events import (
     Entry,
     Gives,
@@ -33,7 +34,7 @@ _MOST_OBJECTIONS = 2
 _MOST_NAMES = 50
 _MOST_PATHS = 3
 _DO_IT = "Make the function call that does what the user asked. Return only the call."
-_OR_NOT = "Should no call be needed, give your whole answer again."
+_OR_NOT = "Should no call be needed, give your whole answer again: nobody has seen it."
 _LEAD = r"(?:^|[.,:;!?] |\n|\b(?:and|then|please|now|also|(?:can|could|would|will) you) )"
 
 
@@ -58,13 +59,16 @@ _REMIND = _order(
     r"(?:remind|ping|nudge) me(?! (?:wh|how))|set (?:\w+ ){0,3}reminder", "提醒我|叫我"
 )
 _WHEN = re.compile(
-    r"(?i)\d|\b(?:minute|hour|daily|\w*day|week|month|tomorrow|tonight|morning|noon|evening)"
+    r"(?i)\b(?:at|in|on|by|every) (?:the )?\d|\d(?:[:/-]\d| ?[ap]\.?m\b)"
+    r"|\b(?:minute|hour|daily|\w*day|week|month|tomorrow|tonight|morning|noon|evening)"
     "|[分点天时周]"
 )
 _KEEP = _order(
     r"(?:remember|don['\u2019]t forget|(?:keep|bear) (?:\w+ )?in mind|make a note)(?![^.!\n]*\?)",
     "(?:记住|记下)(?!了)|记一下|别忘",
 )
+_SEARCH = re.compile(r"(?i)\b(?:mention|contain|talks? about|search)|提到|包含|含有|写着|搜")
+_WORKER = re.compile(r"(?i)worker|background|assignment|delegat|后台|委派")
 _FILE = re.compile(r"\w\.[a-z][a-z0-9]{1,3}(?![a-z0-9])", re.IGNORECASE)
 _FOLDER = re.compile(r"(?i)\b(?:file|folder|director(?:y|ie))s?\b|文件|目录")
 _OWN_FOLDER = re.compile(
@@ -85,8 +89,9 @@ _ANY_NAME = re.compile(r"[~/\w][\w./-]*")
 _ASCII_NAME = re.compile(_ANY_NAME.pattern, re.ASCII)
 
 _LOOKING = frozenset({"read_file", "grep", "glob", "load_toolset"})
-_MISTAKES = "not-found no-match ambiguous invalid-arguments invalid-params unknown-tool"
-_SLIPS = tuple(f'{{"code":"{code}"' for code in _MISTAKES.split())
+_SLIPS = frozenset(
+    {"not-found", "no-match", "ambiguous", "invalid-arguments", "invalid-params", "unknown-tool"}
+)
 
 
 class Doubt(NamedTuple):
@@ -101,14 +106,27 @@ def is_about_files(text: str) -> bool:
     return bool(_FILE.search(text) or _FOLDER.search(text))
 
 
+def likely_tools(text: str) -> str:
+    """To name after a message about files. A small model takes the first that could do.
+
+    Told of `write_file` or `create_assignment` each time, it overwrites files or hands off all.
+    """
+    if _WORKER.search(text):
+        return "read_file, edit_file, grep, shell or create_assignment"
+    changing = "write_file" if _ORDERS["write_file"].search(text) else "edit_file"
+    tools = ["grep"] * bool(_SEARCH.search(text)) + ["read_file", changing, "grep", "shell"]
+    *others, last = dict.fromkeys(tools)
+    return f"{', '.join(others)} or {last}"
+
+
 def doubt(transcript: Transcript, answer: Response) -> Doubt | None:
     """For a response that would end the turn."""
-    if answer.calls or not answer.text.strip():
+    if answer.calls or not answer.text.strip() or answer.stop is Stop.CUT:
         return None
     asked, since = _request(transcript.turn_entries)
     if not 0 < len(asked) <= _LONGEST_REQUEST:
         return None
-    if answer.stop is Stop.CUT or any(map(_TOUCHING.search, _FORBIDDEN.findall(asked))):
+    if any(map(_TOUCHING.search, _FORBIDDEN.findall(asked))):
         return None
     asked, made = _NO_FILE.sub("", _FORBIDDEN.sub("\n", asked)), _made(since)
     if any(result.gives is Gives.PROMISE for _, result in made):
@@ -123,7 +141,8 @@ def doubt(transcript: Transcript, answer: Response) -> Doubt | None:
     if tool := next((tool for tool, order in _ORDERS.items() if order.search(asked)), None):
         return Doubt(tool, names, anywhere)
     if made:
-        return None
+        is_unsearched = _SEARCH.search(asked) and not any(_looks_inside(call) for call, _ in made)
+        return Doubt("read_file", names, anywhere) if is_unsearched else None
     seen = [call.arguments + result.content for call, result in _made(transcript.entries)]
     unseen = [name for name in names if not any(name in each for each in seen)]
     return Doubt("read_file", unseen, anywhere and not seen)
@@ -169,7 +188,7 @@ def _request(entries: Sequence[Entry]) -> tuple[str, Sequence[Entry]]:
                     break
             case Input(cause=InputCause.REMINDER):
                 break
-            case Input(text, InputCause.HUMAN) if not is_from_host(text):
+            case Input(text) as said if inputs.is_by_the_human(said):
                 return text, entries[index + 1 :]
             case Input(text, InputCause.REQUEST):
                 return instructions_of(text), entries[index + 1 :]
@@ -183,8 +202,13 @@ def _made(entries: Sequence[Entry]) -> list[tuple[ToolCall, ToolResult]]:
         (calls[entry.call_id], entry)
         for entry in entries
         if isinstance(entry, ToolResult) and entry.call_id in calls
-        if not (entry.is_error and entry.content.startswith(_SLIPS))
+        if entry.code not in _SLIPS
     ]
+
+
+def _looks_inside(call: ToolCall) -> bool:
+    """A listing tells nothing of what the files hold."""
+    return call.name == "grep" or (call.name == "read_file" and bool(_FILE.search(call.arguments)))
 
 
 def _names(asked: str) -> list[str]:

@@ -35,7 +35,6 @@ from harness.store.transaction import Db, Tx
 _LEFT_OUT = " Where left_out shows, that many more follow later, or now with channel_read."
 _UNHEARD = "Plain text reaches nobody in this turn."
 _MOST_FOLDERS = 3
-_WORKER = re.compile(r"(?i)worker|background|assignment|delegat|后台|委派")
 _SCRIPTS = {
     "Japanese": "[\u3041-\u30fa]",
     "Korean": "[\uac00-\ud7af]",
@@ -74,7 +73,9 @@ def harvest(
     if alone and not lines:
         first, *others = said
         last = said[-1].text
-        stamp = inputs.time_stamp(now, _language(last), _folders(tx, session, said), _tools(last))
+        folders = _folders(tx, session, said)
+        tools = evidence.likely_tools(last) if folders else ""
+        stamp = inputs.time_stamp(now, _language(last), folders, tools)
         return [structs.replace(first, joins=False), *others, stamp]
     has_files = any(isinstance(each, Item) and each.has_files for each in lines)
     if alone and not left_out and _is_visitors_dm(tx, session, taken):
@@ -116,12 +117,6 @@ def _language(text: str) -> str | None:
     if start.isascii() or _ENGLISH_LEAD.match(start):
         return None
     return next((name for name, letter in _SCRIPTS.items() if re.search(letter, start)), None)
-
-
-def _tools(text: str) -> str:
-    """Told of `create_assignment` each time, a small model hands off every new file."""
-    others = ", shell or create_assignment" if _WORKER.search(text) else " or shell"
-    return f"read_file, edit_file, grep{others}"
 
 
 def _folders(db: Db, session: Session, said: Sequence[Input]) -> list[str]:

@@ -183,6 +183,7 @@ class ToolResult(_Tagged, frozen=True, tag="tool-result"):
     sent_to: str | None = None  # The Channel or the external asker that its call sent to.
     gives: Gives = Gives.NEWS
     brings: Brings = Brings.NOTHING
+    code: str | None = None  # Of the refusal, if it is one.
 
 
 class Replied(_Tagged, frozen=True, tag="replied"):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from harness.ids import SessionId
-from harness.quoting import quoted
+from harness.quoting import is_from_host, quoted
 from harness.sessions.events import Entry, Input, InputCause
 from harness.store.transaction import Db, Tx
 
@@ -29,6 +29,11 @@ def time_stamp(now: str, language: str | None, folders: Sequence[str], tools: st
     if folders:
         lines.append(f"(Use the functions {tools} on {', '.join(map(quoted, folders))}.)")
     return Input("\n".join(lines), InputCause.HOST, joins=True)
+
+
+def is_by_the_human(entry: Input) -> bool:
+    """Whether it is their own words, as they wrote them in their DM."""
+    return entry.cause is InputCause.HUMAN and not is_from_host(entry.text)
 
 
 def is_time_stamp(text: str) -> bool:

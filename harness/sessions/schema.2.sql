@@ -12,6 +12,9 @@ CREATE INDEX sessions_by_audience ON sessions (audience_id, created_at) WHERE au
 UPDATE sessions SET retired = 1, cancel_requested = 1
 WHERE root_id IN (SELECT session_id FROM assignment_access WHERE for_outsider);
 
+-- Their histories show a model that speaks with tools.
+UPDATE sessions SET toolsets = 'speaking' WHERE role = 'orchestrator' AND toolsets = '';
+
 -- Runs of events that have left the context, compressed. An event is here or in `session_events`,
 -- never in both. Read them through stored.py.
 CREATE TABLE session_packs (

@@ -80,19 +80,19 @@ def with_advice(reach: Reach, path: str, refusal: Refusal) -> Refusal:
     """For a file that was not found. Small models give up unless they are told what to call."""
     if refusal.code not in ("not-found", "out-of-reach"):
         return refusal
-    named = PurePosixPath(reach.folder, path)
+    whole = PurePosixPath(reach.folder, path)
     outputs = (root.path for root in reach.roots if root.kind is RootKind.OUTPUT)
-    if str(named.parent) in outputs and EXPIRING_NAME.fullmatch(named.name):
+    if str(whole.parent) in outputs and EXPIRING_NAME.fullmatch(whole.name):
         advice = "Such files expire. Fetch the page or make the call again, if that is safe."
         return Refusal(refusal.code, f"{refusal.message} {advice}")
-    if other := _only(reach, named.name):
+    if other := _only(reach, whole.name):
         advice = f"Nothing was done: that path is wrong. If you mean {other}, call again with that."
         return Refusal(refusal.code, advice)
     if refusal.code == "out-of-reach":
         return refusal
     advice = "Call grep to search for what you need, or write_file to create it."
     with suppress(Refusal, Heavy):
-        folder = str(named.parent)
+        folder = str(whole.parent)
         found = reading.read(
             Effort.LIGHT, reach, folder, TextPosition(1), _MOST_LISTED, _LISTING_BYTES
         )
@@ -110,9 +110,9 @@ def _holder(reach: Reach, words: list[str], asked: str) -> str | None:
     if any(_exists(reach, f"{reach.folder}/{word}") for word in words if word[:1] not in ("", "/")):
         return None
     said = {name.rstrip(".") for name in _FILE_NAME.findall(asked)}
-    named = [word for word in words if word.removeprefix("./") in said and Path(word).suffix]
+    both = [word for word in words if word.removeprefix("./") in said and Path(word).suffix]
     holders = {
-        folder for folder in granted(reach) for name in named if _is_file(reach, Path(folder, name))
+        folder for folder in granted(reach) for name in both if _is_file(reach, Path(folder, name))
     }
     return holders.pop() if len(holders) == 1 else None
 
@@ -133,7 +133,7 @@ def _is_file(reach: Reach, path: Path) -> bool:
 
 
 def _only(reach: Reach, relative: str) -> str | None:
-    found = set(named(reach, relative))
+    found = set(named(reach, relative.lstrip("/")))
     if not found:  # People and models also start a path with the granted folder's own name.
         top, _, rest = relative.partition("/")
         below = (os.path.normpath(f"{f}/{rest}") for f in granted(reach) if Path(f).name == top)

@@ -56,6 +56,12 @@ def replace(content: bytes, old: str, new: str, every: bool, limit: int) -> tupl
             "empty.",
         )
     if not old:
+        if b"\n" in (held := flat.strip()) and given.lstrip().startswith(held):
+            raise Refusal(
+                "invalid-arguments",
+                "Nothing was changed: new_text repeats all that the file holds. Call again with "
+                "only the text to add.",
+            )
         return _appended(content, given, limit), 1
     count = _count(flat, wanted, every)
     if len(content) + count * (len(given) - len(wanted)) > limit:

@@ -6,7 +6,7 @@ KEY = "sk-the-right-key"
 
 
 def answer_anything(request):
-    return reply("A real answer") if "channel_send" in request.tool_names else say("OK")
+    return reply("A real answer") if "remember" in request.tool_names else say("OK")
 
 
 async def model_names(world):

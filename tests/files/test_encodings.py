@@ -95,3 +95,11 @@ def test_a_stray_byte_leaves_utf8_as_it_is(reach, project):
     assert (project / "a").read_bytes() == "上海的天气\n".encode() + b"\xff\n"
     page = read(reach)
     assert page.text == "上海的天气\n\ufffd\n" and "not UTF-8" in page.note
+
+
+async def test_an_addition_that_repeats_the_whole_file_is_refused(use, project):
+    (project / "a").write_bytes(b"one\r\ntwo\r\n")
+    refused = await use("edit_file", path="a", old_text="", new_text="one\ntwo\nthree")
+    assert "only the text to add" in refused["message"]
+    await use("edit_file", path="a", old_text="", new_text="one")
+    assert (project / "a").read_bytes() == b"one\r\ntwo\r\none\r\n"

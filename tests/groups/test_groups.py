@@ -35,6 +35,7 @@ async def test_without_auto_accept_an_invitation_gives_no_access_until_accepted(
     invited = await team.do("group.invite", channel_id="Crew", bot_id="Cy")
     assert await team.do("group.invite", channel_id="Crew", bot_id="Cy") == invited
     (news,) = team.news("Cy")
+    assert "group_invite_respond" in world.fake.requests[-1].tool_names
     accept = call("group_invite_respond", request_id=news["request_id"], accept=True)
     assert (await team.use("Cy", "channel_read", channel_id=team.crew))["code"] == "not-found"
     assert (await team.use_all("Bo", accept))[0]["code"] == "not-found"

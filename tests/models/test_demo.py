@@ -31,7 +31,7 @@ def calls_in(response):
 
 
 async def test_a_message_becomes_an_assignment_a_report_and_a_labelled_reply(clock, caller):
-    orchestrator = playing(caller, "channel_send", "create_assignment")
+    orchestrator = playing(caller, "create_assignment", "create_assignment")
     first = calls_in(await orchestrator.step(HUMAN))
     assert list(first) == ["create_assignment", "channel_send"]
     assert len([heard for heard in orchestrator.heard if heard[1] == "channel_send"]) > 3
@@ -53,7 +53,7 @@ async def test_a_message_becomes_an_assignment_a_report_and_a_labelled_reply(clo
 
 
 async def test_a_refused_assignment_is_admitted_once(clock, caller):
-    talk = playing(caller, "channel_send", "create_assignment")
+    talk = playing(caller, "create_assignment", "create_assignment")
     create, _ = (await talk.step(HUMAN)).calls
     refusal = quoted({"code": "capacity", "message": "Three are running."})
     talk.entries[-2] = ToolResult(create.id, refusal, is_error=True)
@@ -63,7 +63,7 @@ async def test_a_refused_assignment_is_admitted_once(clock, caller):
 
 async def test_a_host_notice_gets_no_reply(caller):
     notice = from_host("News.", {"from": "host", "text": "A slot is free."})
-    assert (await playing(caller, "channel_send").step(notice)).blocks == ()
+    assert (await playing(caller, "create_assignment").step(notice)).blocks == ()
 
 
 async def test_a_probe_says_that_it_is_scripted(caller):
@@ -73,6 +73,6 @@ async def test_a_probe_says_that_it_is_scripted(caller):
 async def test_in_a_group_only_the_demo_that_is_mentioned_answers(clock, caller):
     heading, line = {"channel_id": "c", "kind": "group"}, {"from": "human", "text": "Hi, Ann"}
     for mentioned, last_call in (True, "channel_send"), (False, "stay_silent"):
-        bot = playing(caller, "channel_send", "create_assignment", "stay_silent")
+        bot = playing(caller, "create_assignment", "create_assignment", "stay_silent")
         said = await bot.step(from_host("News.", heading, line | {"mentions_you": mentioned}))
         assert said.calls[-1].name == last_call

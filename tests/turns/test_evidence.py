@@ -38,6 +38,7 @@ async def test_an_answer_about_files_needs_a_call(world, folder):
     await world.call("workspace.grant", bot_id="Ada", path=str(folder))
     read = call("read_file", path=f"{folder.name}/a.txt")
     edit = call("edit_file", path="a.txt", old_text="7", new_text="8")
+    listing, search = (call("read_file", path="notes"), call("grep", pattern="tea", path="notes"))
     false, true = say("False."), say("True.")
     cut = say('Here.\n<tool_call>{"name": "edit_file", "arguments": {"pa').by_length()
     append = call("edit_file", path="c.txt", old_text="", new_text="x")
@@ -58,6 +59,8 @@ async def test_an_answer_about_files_needs_a_call(world, folder):
         ("Write 9 in a.txt.", [false, true], ["a.txt edit_file"]),
         ("Read a.txt and save it as b.txt.", [read, false, true], ["b.txt write_file"]),
         ("Which file in notes is new?", [false, true], ["notes grep"]),
+        ("Which file in notes mentions tea?", [listing, false, search, true], ["notes grep"]),
+        ("How many files are in notes?", [listing, true], []),
         ("What is node.js?", [true], []),
         ("What is a file handle?", [true], []),
         ("Fix /etc/resolv.conf.", [true], []),
@@ -133,6 +136,8 @@ async def test_an_assignment_is_held_to_it_too(world, model, folder):
         ("十分钟后提醒我关火", "schedule_create"),
         ("I am vegan. Keep that in mind.", "remember"),
         ("请记住我的车位", "remember"),
+        ("Remind me of the 3 laws of motion.", None),
+        ("Remind me to call in 20.", "schedule_create"),
         ("Remind me what 7 times 8 is.", None),
         ("Do you remember my cat?", None),
         ("Remember when we met?", None),

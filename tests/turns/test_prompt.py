@@ -1,5 +1,6 @@
 """What a model is told, and when."""
 
+import re
 from unittest.mock import Mock
 
 from harness.audiences.records import Audience
@@ -10,7 +11,7 @@ from tests.kit.world import headings, results
 
 EVERYDAY = {
     "read_file", "grep", "write_file", "edit_file", "move_file", "shell", "remember",
-    "schedule_create", "create_assignment", "channel_send", "stay_silent", "load_toolset",
+    "schedule_create", "create_assignment", "load_toolset",
 }  # fmt: skip
 
 
@@ -19,7 +20,7 @@ def declared(request, name):
 
 
 def offered(request):
-    return declared(request, "load_toolset")["parameters"]["properties"]["name"]["enum"]
+    return re.findall(r"(\w+) \(", declared(request, "load_toolset")["description"])
 
 
 async def first_request(world, to="Ada", **more):
@@ -52,6 +53,8 @@ async def test_a_message_is_followed_by_its_language_and_folders(world, tmp_path
     for text in ("Read a.txt.", "看一下a.txt的内容", "Which files are there?", "哪个文件"):
         assert (await after(text))[-1].endswith(f' or shell on "{folder}".)')
     assert "create_assignment" in (await after("Have a worker read a.txt."))[-1]
+    assert "functions grep, read_file" in (await after("Which file mentions tea?"))[-1]
+    assert "read_file, write_file" in (await after("Copy a.txt to b.txt."))[-1]
     for text, language in (("ok 你好", "Chinese"), ("首都はどこ", "Japanese")):
         assert await after(text) == [f"(Reply in {language}, unless asked otherwise.)"]
     for text in ("What is 你好?", "what is 你好", "translate: 你好", "ça va"):
@@ -67,9 +70,7 @@ async def test_the_hosts_mark_is_explained_before_anybody_else_can_be_quoted(wor
 async def test_only_what_is_switched_on_is_offered_and_each_is_described(world):
     before = await first_request(world)
     assert {"browser", "mcp", "bridges", "skills"}.isdisjoint(offered(before))
-    assert all(
-        f"{name} (" in declared(before, "load_toolset")["description"] for name in offered(before)
-    )
+    assert {"files", "web", "channels"} <= set(offered(before))
     world.fake.script = in_order(call("load_toolset", name="browser"), say("ok"))
     await world.ask("Browse.")
     assert results(world.fake.requests[-1])[0]["code"] == "switched-off"
@@ -81,7 +82,8 @@ async def test_toolsets_load_themselves_and_outlast_a_reset(world, model):
     await world.send("Work.")
     before = await model.step(call("create_assignment", purpose="Work", instructions="Go."))
     after = await model.step(say("Started."))
-    assert "stop_assignment" in after.tool_names and "assignments" not in offered(after)
+    assert {"stop_assignment", "channel_send", "stay_silent"} <= set(after.tool_names)
+    assert "assignments" not in offered(after)
     arguments = [
         declared(r, "create_assignment")["parameters"]["properties"] for r in (before, after)
     ]

@@ -12,7 +12,7 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 @pytest.fixture
 def site(browser, tmp_path):
     def script(request):
-        return echo(request) if "channel_send" in request.tool_names else say("OK")
+        return echo(request) if "remember" in request.tool_names else say("OK")
 
     with open_site(browser, tmp_path / "home", script, empty=True, key=KEY) as opened:
         yield opened
