@@ -236,7 +236,8 @@ def unfinished(db):
             AND mode != 'inject'""",
         "sends": """SELECT intent_id, state FROM outbox_intents JOIN provider_accounts
             USING (account_id) WHERE state IN ('queued', 'sending') AND problem IS NULL""",
-        "growing messages": "SELECT draft_id FROM growing_messages",
+        "growing messages": """SELECT draft_id FROM growing_messages JOIN provider_accounts
+            USING (account_id) WHERE problem IS NULL""",
         "approvals": "SELECT approval_id FROM approvals WHERE state = 'pending'",
         "background calls": "SELECT job_id FROM background_calls",
         "refused bots": "SELECT bot_id FROM capacity_waiters",
