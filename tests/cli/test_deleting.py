@@ -31,7 +31,10 @@ async def test_purge_reports_then_asks_and_a_bot_is_archived_and_deleted(world, 
 
     assert "bot unarchive Ada" in (await quick.ok("bot", "archive", "Ada")).out
     await quick.ok("bot", "unarchive", "Ada")
-    await quick.fails("confirmation-required", "bot", "delete", "Ada")
+    assert {"Messages 2 2", "human-dm 2"} <= set((await quick.ok("bot", "stats", "Ada")).lines)
+    await world.call("group.create", name="Crew", bot_ids=["Ada"])
+    asked = await quick.fails("confirmation-required", "bot", "delete", "Ada")
+    assert "Groups that it leaves: Crew" in str(asked)
     await quick.ok("bot", "delete", "Ada", "--yes")
     await quick.fails("not-found", "bot", "archive", "Ada")
 

@@ -17,6 +17,8 @@ async def test_a_group_is_created_staffed_renamed_and_deleted(world, quick):
     shown = await quick.ok("group", "show", "team")
     assert {"You are Boss", "Bot Ada (muted)", "Bot [b]Bo"} <= set(shown.lines)
 
+    await world.send("Hello.", "team")
+    assert "You 1 1" in (await quick.ok("group", "stats", "team")).lines
     await quick.ok("group", "unmute", "team", "Ada")
     await quick.ok("group", "remove", "team", "[b]Bo")
     members = (await quick.ok("group", "show", "team", "--json")).json["members"]

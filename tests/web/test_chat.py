@@ -48,7 +48,7 @@ def test_a_reply_streams_in_as_markdown_and_a_receipt_says_why(site):
     page.keyboard.press("Escape")
 
     write(page, "Think for ever")
-    expect(page.get_by_role("main").get_by_text("Thinking")).to_be_visible()
+    expect(page.get_by_role("link", name="Ada Thinking")).to_be_visible()
     page.get_by_role("button", name="Stop").click()
     expect(log(page).get_by_text("Skipped by Ada")).to_be_visible()
     expect(page.get_by_role("button", name="Stop")).to_be_hidden()

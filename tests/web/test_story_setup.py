@@ -88,9 +88,8 @@ def test_a_newcomer_goes_from_no_model_to_a_story_with_a_persona_preset_and_styl
         assert text in whole(site.world.fake.requests[-1])
     page.go_back()
     page.get_by_role("link", name="Mira").last.click()
-    expect(page.get_by_role("list", name="Stories that use it").get_by_role("link")).to_have_count(
-        2
-    )
+    using = page.get_by_role("list", name="Stories that use it")
+    expect(using.get_by_role("link")).to_have_count(3)
 
 
 def test_state_is_managed_an_agent_writes_lore_and_a_story_is_renamed_and_restored(site):
