@@ -9,7 +9,7 @@ import trio.testing
 from hypothesis import settings
 
 from actors.kernel.reply import ActorGone
-from actors.processes import clean_environment, reaper, workers
+from actors.processes import clean_environment, patrol, reaper, workers
 from harness.store.faults import DatabaseUnavailable
 from tests.kit.forking import forked_worker
 from tests.kit.team import Team
@@ -80,6 +80,10 @@ def forked_workers(request, monkeypatch):
     if not request.node.get_closest_marker("fresh_workers"):
         monkeypatch.setattr(
             workers, "open_child", lambda *_, **__: forked_worker(clean_environment())
+        )
+        patrolling = "harness.sandbox.patrolling:main"
+        monkeypatch.setattr(
+            patrol, "open_child", lambda *_, **__: forked_worker(clean_environment(), patrolling)
         )
 
 

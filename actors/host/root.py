@@ -60,7 +60,7 @@ async def open_host(
             database = Database(root, home.database, facts, now, partial(_prepare, home))
             models.look_ups.database = database
             await database.first_attempt()
-            sandbox = Sandbox(partial(_granted, database), workers)
+            sandbox = Sandbox(partial(_granted, database), workers, processes)
             runtime = Runtime(
                 home=home,
                 now=now,

@@ -1,46 +1,185 @@
-"""Looks for new repositories while a confined program runs, as a server may for days."""
+"""The host's side of `harness.sandbox.patrolling`. No confined program writes a Grant unwatched.
 
-from collections import Counter
-from contextlib import suppress
+Programs that can write the same folders share one patrol, which outlasts them by a minute, so that
+the folders are not walked again for each command.
+"""
+
+import itertools
+import pickle
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+from subprocess import PIPE
 
 import trio
 from msgspec import structs
 
-from actors.processes.workers import Workers
+from actors.kernel.actor import Context, Policy, Supervisor
+from actors.kernel.lending import Lender, Loan
+from actors.kernel.pool import Pool
+from actors.kernel.pulse import Pulse
+from actors.kernel.reply import ActorGone
+from actors.processes.children import open_child
+from actors.processes.workers import IDLE_SECONDS
 from harness.access.records import RootKind
 from harness.errors import Refusal
-from harness.sandbox.disarm import disarm
+from harness.home import Home
+from harness.sandbox import survey
 from harness.sandbox.records import GitFilesBefore
 from harness.sandbox.settling import told_of
 
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.5, 5
-_PAUSE_FOR_EACH_SECOND_OF_LOOKING = 20
-_MOST_TOLD = 5
-_MOST_REPAIRS = 3  # Of one path. A program that puts it back would otherwise win the race.
+MOST_REPAIRS = 3  # Each leaves a moment in which the Human's Git could run something.
+
+_PROGRAM = "import sys; sys.path = sys.argv[1:]; import harness.sandbox.patrolling as p; p.main()"
+_ARMED_AGAIN = (
+    "It was killed, since it kept adding Git hooks or config. Make a repository that needs them, "
+    "or that has submodules, in /tmp."
+)
+_UNWATCHED = (
+    "The host cannot watch your folders for new Git repositories, most likely since they hold too "
+    "many folders. Work under a Grant of one project, or have the Human raise the sysctls "
+    "`fs.inotify.max_user_watches` and `max_user_instances`."
+)
+
+_Folders = tuple[tuple[str, ...], frozenset[str]]  # The roots, and where not to go below them.
 
 
-async def patrol(
-    workers: Workers, watch: GitFilesBefore, process: trio.Process, notes: list[str]
-) -> None:
-    """Scratch folders are left until the end: no editor or prompt runs Git in those."""
-    roots = tuple(
-        structs.replace(root, writable=root.writable and root.kind is not RootKind.SCRATCH)
-        for root in watch.reach.roots
-    )
-    if not any(root.writable for root in roots):
-        return
-    watch = structs.replace(watch, reach=structs.replace(watch.reach, roots=roots))
-    repairs, pause = Counter[str](), _SHORTEST_PAUSE
-    while max(repairs.values(), default=0) < _MOST_REPAIRS:
-        await trio.sleep(pause)
-        began = trio.current_time()
-        # Cancelling would kill the worker, perhaps between a config and its replacement.
-        with trio.CancelScope(shield=True), suppress(Refusal):
-            disabled = await workers.run(disarm, watch, True)
-            if len(repairs) < _MOST_TOLD:
-                notes += told_of([each for each in disabled if each not in repairs])
-            repairs.update(disabled)
-        spent = (trio.current_time() - began) * _PAUSE_FOR_EACH_SECOND_OF_LOOKING
-        pause = min(max(spent, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-    process.terminate()
-    notes.append("It was killed, since it kept adding Git hooks or config.")
+class Watched:
+    """One program, as its patrol has reported on it."""
+
+    def __init__(self, notes: list[str]) -> None:
+        self.answers = 0
+        self._notes = notes
+        self._repaired: set[str] = set()
+        self._repairs = 0
+        self._process: trio.Process | None = None
+        self._ended_for: str | None = None
+
+    def started(self, process: trio.Process) -> None:
+        self._process = process
+        if self._ended_for:
+            process.terminate()
+
+    def repaired(self, paths: list[str]) -> None:
+        if not self._ended_for:
+            self._notes += told_of([each for each in paths if each not in self._repaired])
+        self._repairs += 1
+        if self._repairs > MOST_REPAIRS or self._repaired.intersection(paths):
+            self.end(_ARMED_AGAIN)
+        self._repaired.update(paths)
+
+    def end(self, why: str) -> None:
+        if not self._ended_for and not (self._process and self._process.poll() is not None):
+            self._ended_for = why
+            self._notes.append(why)
+            if self._process:
+                self._process.terminate()
+
+
+class _Patrol:
+    def __init__(self, stream: trio.abc.Stream) -> None:
+        self._stream = stream
+        self._sending = trio.Lock()
+        self._watched: dict[int, Watched] = {}
+        self._numbers = itertools.count()
+        self._answered = Pulse()
+        self._is_gone = False
+
+    @asynccontextmanager
+    async def watching(self, watch: GitFilesBefore, watched: Watched) -> AsyncIterator[None]:
+        self._watched[number := next(self._numbers)] = watched
+        try:
+            await self._ask(number, watch)
+            if self._is_gone:
+                raise Refusal("sandbox-failed", f"Nothing was run. {_UNWATCHED}")
+            yield
+        finally:
+            await self._ask(number, None)
+            del self._watched[number]
+
+    async def send(self, message: object) -> None:
+        pickled = pickle.dumps(message)
+        async with self._sending:
+            with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+                await self._stream.send_all(len(pickled).to_bytes(8) + pickled)
+
+    async def listen(self) -> None:
+        received = bytearray()
+        try:
+            with suppress(trio.BrokenResourceError):
+                async for chunk in self._stream:
+                    received += chunk
+                    while len(received) >= (end := 8 + int.from_bytes(received[:8])):
+                        self._hear(*pickle.loads(received[8:end]))
+                        del received[:end]
+            for each in self._watched.values():
+                each.end(f"It was killed. {_UNWATCHED}")
+        finally:
+            self._is_gone = True
+            self._answered.fire()
+
+    def _hear(self, number: int, disabled: list[str] | None) -> None:
+        if disabled:
+            self._watched[number].repaired(disabled)
+        else:
+            self._watched[number].answers += 1
+            self._answered.fire()
+
+    async def _ask(self, number: int, watch: GitFilesBefore | None) -> None:
+        """It is not cancelled, so that no message is cut and each has its answer."""
+        watched = self._watched[number]
+        answers = watched.answers
+        with trio.CancelScope(shield=True):
+            await self.send((number, watch))
+            await self._answered.until(lambda: self._is_gone or watched.answers > answers)
+
+
+class Patrols:
+    def __init__(self, home: Home, supervisor: Supervisor) -> None:
+        self._home = home
+        policy = Policy(passivate_after=IDLE_SECONDS)
+        self._pool = Pool(supervisor, "patrol", self._serve, policy)
+
+    @asynccontextmanager
+    async def watching(self, watch: GitFilesBefore, notes: list[str]) -> AsyncIterator[Watched]:
+        """Scratch folders are left until the end: no editor or prompt runs Git in those."""
+        roots = tuple(
+            structs.replace(root, writable=root.writable and root.kind is not RootKind.SCRATCH)
+            for root in watch.reach.roots
+        )
+        watched, returned = Watched(notes), trio.Event()
+        if not (writable := sorted(root.path for root in roots if root.writable)):
+            yield watched
+            return
+        watch = structs.replace(watch, reach=structs.replace(watch.reach, roots=roots))
+        actor = self._pool.activate((tuple(writable), survey.never_entered(watch.reach)))
+        try:
+            try:
+                patrol = await actor.ask(partial(Loan, returned))
+            except ActorGone:
+                raise Refusal("sandbox-failed", "Nothing was run; try again.") from None
+            async with patrol.watching(watch, watched):
+                yield watched
+        finally:
+            returned.set()
+
+    async def _serve(self, folders: _Folders, context: Context[Loan[_Patrol]]) -> None:
+        argv = [sys.executable, "-I", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _PROGRAM]
+        argv += [str(Path(each).absolute()) for each in sys.path]  # noqa: ASYNC240
+        async with (
+            open_child(self._home, argv, stdin=PIPE, stdout=PIPE) as process,
+            trio.open_nursery() as nursery,
+        ):
+            assert process.stdio
+            patrol = _Patrol(process.stdio)
+            await patrol.send(folders)
+
+            async def listen() -> None:
+                await patrol.listen()
+                nursery.cancel_scope.cancel()
+
+            nursery.start_soon(listen)
+            await Lender(context).lend(patrol)
+            nursery.cancel_scope.cancel()

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 
 import trio
 
+from actors.kernel.actor import Supervisor
 from actors.processes import children
 from actors.processes.children import Limiter, open_child
 from actors.processes.output import Output
-from actors.processes.patrol import patrol
+from actors.processes.patrol import Patrols
 from actors.processes.workers import Workers
 from harness.errors import Refusal
 from harness.ids import SessionId
@@ -46,9 +47,10 @@ class Launch:
 
 
 class Sandbox:
-    def __init__(self, granted: Callable[[], list[str]], workers: Workers) -> None:
+    def __init__(self, granted: Callable[[], list[str]], workers: Workers, supervisor: Supervisor) -> None:
         self._granted = granted
         self._workers = workers
+        self._patrols = Patrols(workers.home, supervisor)
         self._program: str | None = None
 
     @property
@@ -82,11 +84,12 @@ class Sandbox:
         cleanup = children.request(settle, watch, False)
         process = None
         try:
-            async with trio.open_nursery() as nursery:  # The program's end waits for no look.
-                async with self._start(self._program, plan, launch, cleanup) as process:
-                    nursery.start_soon(patrol, self._workers, watch, process, notes)
-                    yield process
-                nursery.cancel_scope.cancel()
+            async with (
+                self._patrols.watching(watch, notes) as watched,
+                self._start(self._program, plan, launch, cleanup) as process,
+            ):
+                watched.started(process)
+                yield process
         finally:
             with trio.CancelScope(shield=True):
                 if process is None:

@@ -7,7 +7,9 @@ Nothing is deleted: what is taken out is renamed, and stays beside its old name.
 import os
 import secrets
 import stat
+from collections.abc import Iterator, Set
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from harness.sandbox import survey
@@ -21,16 +23,18 @@ from harness.workspace.paths import printable
 _MAX_CONFIG_BYTES = 100_000
 
 
-def disarm(watch: GitFilesBefore, is_running: bool = False) -> list[str]:
+def disarm(watch: GitFilesBefore, ways: Set[str] | None = None) -> list[str]:
     """Returns the paths that were set aside, or that it keeps locking.
 
-    While it `is_running`, it may be amid a rebase, or have a worktree that is yet to be taken over.
-    Neither makes Git run anything before the Human goes on with it.
+    While it runs, its patrol gives the `ways` to all that there is to see. It may then be amid a
+    rebase, or have a worktree that is yet to be taken over. Neither makes Git run anything before
+    the Human goes on with it. Nor does a file that is still absent or empty.
     """
+    is_running = ways is not None
     opened: set[Path] = set()
     disabled: list[Path] = []
     while True:
-        repositories, pointers, unlocked = _additions(watch)
+        repositories, pointers, unlocked = _additions(watch, ways)
         if is_running and (again := unlocked & opened):  # It could hide a repository for ever.
             disabled += again
             break
@@ -55,12 +59,27 @@ def disarm(watch: GitFilesBefore, is_running: bool = False) -> list[str]:
     return sorted(printable(str(path)) for path in disabled)
 
 
-def _additions(watch: GitFilesBefore) -> tuple[set[Path], list[Path], set[Path]]:
+def can_change_unseen(watch: GitFilesBefore, ways: Set[str]) -> bool:
+    """A write through a memory map raises no event, and one through a link not in this folder."""
+    return any(os.path.realpath(each) != each for each in watch.loose) or any(
+        listing.is_repository or listing.is_locked or set(listing.pointers) - watch.entrances
+        for _, listing in _writable(watch, ways)
+    )
+
+
+def _writable(
+    watch: GitFilesBefore, ways: Set[str] | None
+) -> Iterator[tuple[str, survey.FolderScan]]:
+    found = survey.walk(watch.reach, lambda _, at: at.identity not in watch.known, ways)
+    return (each for each in found if each[1].identity not in watch.known)
+
+
+def _additions(
+    watch: GitFilesBefore, ways: Set[str] | None
+) -> tuple[set[Path], list[Path], set[Path]]:
     """Repositories, `.git` files, and the folders that were unlocked and are yet to be read."""
     repositories, pointers, unlocked = set(), [], set()
-    for path, listing in survey.walk(watch.reach, lambda _, at: at.identity not in watch.known):
-        if listing.identity in watch.known:
-            continue
+    for path, listing in _writable(watch, ways):
         if listing.is_locked and _unlock(path):
             unlocked.add(Path(path))
         if listing.is_repository:
@@ -85,7 +104,7 @@ def _make_writable(folder: Path) -> None:
 def _is_pending(pointer: Path, watch: GitFilesBefore) -> bool:
     """Of a worktree that a command has added or moved in its copy of a repository."""
     target = repository_at(pointer)
-    if not os.path.lexists(target):
+    if not os.path.lexists(target / "HEAD"):
         return True
     is_copied = any(target.parent == Path(each.repository, "worktrees") for each in watch.copies)
     return is_copied and not os.path.lexists(named_in(target, "gitdir") or target)
@@ -99,21 +118,23 @@ def _leads_somewhere_safe(pointer: Path, cleaned: set[Path]) -> bool:
 
 
 def _clean(path: Path, cleaned: set[Path], owner: str | None, *, is_running: bool) -> list[str]:
-    shares_safely = named_in(path, "commondir") in cleaned
     with held(str(path)) as repository:
         _make_writable(repository)
         _keep_borrowing(path)
-        settings = _text(repository / "config")
+        present = {each.name.lower() for each in repository.iterdir()}  # Before any is judged.
+        settings, common = _text(repository / "config"), _text(repository / "commondir")
+        shares_safely = common == "../..\n" and named_in(path, "commondir") in cleaned
         is_safe = {
             "config": settings is not None and config.is_harmless(settings),
             "config.worktree": False,
-            "commondir": shares_safely and _text(repository / "commondir") == "../..\n",
+            "commondir": shares_safely or (is_running and common == ""),
             "hooks": _holds_only_samples(repository / "hooks"),
-            "index": _has_plain_index(path),
+            "index": _has_plain_index(path, is_running=is_running),
         }
         for name in () if is_running else ("rebase-merge", "sequencer"):
             is_safe[name] = _is_plain_progress(path, name)
-        unsafe = [n for n, safe in is_safe.items() if not safe and os.path.lexists(repository / n)]
+        unsafe = [name for name, safe in is_safe.items() if not safe and name in present]
+        unsafe = [name for name in unsafe if os.path.lexists(repository / name)]
         for name in unsafe:
             _set_aside(repository, name)
         with suppress(OSError):
@@ -132,12 +153,18 @@ def _is_plain_progress(repository: Path, folder: str) -> bool:
     return False
 
 
-def _has_plain_index(repository: Path) -> bool:
+def _has_plain_index(repository: Path, *, is_running: bool) -> bool:
     settings = _text((named_in(repository, "commondir") or repository) / "config") or ""
     oid_bytes = 32 if "\tobjectformat = sha256\n" in config.harmless(settings) else 20
     with suppress(OSError, files.UnfitError):
-        return index.are_paths(index.parse(files.read(repository / "index"), oid_bytes))
+        content = files.read(repository / "index")
+        return (is_running and not content) or _names_only_paths(content, oid_bytes)
     return False
+
+
+@lru_cache(maxsize=4)
+def _names_only_paths(content: bytes | None, oid_bytes: int) -> bool:
+    return index.are_paths(index.parse(content, oid_bytes))
 
 
 def _keep_borrowing(repository: Path) -> None:
@@ -154,7 +181,7 @@ def _text(file: Path) -> str | None:
         descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
             status = os.fstat(descriptor)
-            is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1
+            is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink <= 1  # 0 if just replaced.
             if is_plain and status.st_size <= _MAX_CONFIG_BYTES:
                 return os.read(descriptor, _MAX_CONFIG_BYTES).decode(errors="replace")
         finally:

@@ -7,7 +7,7 @@ it again only when its ctime has moved, which no command can prevent.
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
 from harness.access.records import Reach
@@ -34,11 +34,18 @@ class FolderScan(NamedTuple):
 _remembered: dict[str, FolderScan] = {}
 
 
+def never_entered(reach: Reach) -> frozenset[str]:
+    return frozenset({*bounds.closed(reach), "/dev", "/sys"})
+
+
 def walk(
-    reach: Reach, enter: Callable[[str, FolderScan], bool]
+    reach: Reach, enter: Callable[[str, FolderScan], bool], ways: Set[str] | None = None
 ) -> Iterator[tuple[str, FolderScan]]:
-    """The writable folders that hold something of note. `enter` says whether to go into those."""
-    borders = {*bounds.closed(reach), "/dev", "/sys", *(root.path for root in reach.roots)}
+    """The writable folders that hold something of note. `enter` says whether to go into those.
+
+    With `ways`, it looks at no others.
+    """
+    borders = {*never_entered(reach), *(root.path for root in reach.roots)}
     waiting = [root.path for root in reach.roots if root.writable]
     while waiting:
         path = waiting.pop()
@@ -49,7 +56,8 @@ def walk(
             if not enter(path, listing):
                 continue
         if listing.folders:
-            waiting += [each for each in listing.folders if each not in borders]
+            below = listing.folders if ways is None else filter(ways.__contains__, listing.folders)
+            waiting += [each for each in below if each not in borders]
 
 
 def look(path: str) -> FolderScan | None:

@@ -86,12 +86,14 @@ async def forked(
 
 
 @asynccontextmanager
-async def forked_worker(env: Mapping[str, str]) -> AsyncIterator[Forked]:
+async def forked_worker(
+    env: Mapping[str, str], function: str = "actors.processes.worker:main"
+) -> AsyncIterator[Forked]:
     """What `open_child` gives the host for a worker, less the reaper."""
     ours, theirs = socket.socketpair()
     with ours, theirs:
         streams = (theirs.fileno(), theirs.fileno(), None)
-        async with forked("actors.processes.worker:main", (), streams, env, "/") as worker:
+        async with forked(function, (), streams, env, "/") as worker:
             theirs.close()
             worker.stdio = trio.SocketStream(trio.socket.from_stdlib_socket(ours))
             try:

@@ -9,6 +9,7 @@ for name in (
     "gateway.cli.main",
     "gateway.daemon",
     "harness.memory.repository",
+    "harness.sandbox.disarm",
     "harness.workspace.git_state",
     "markdown_it",
     "PIL.Image",

@@ -1,7 +1,11 @@
 """What a command tries to plant would make the file `ran`, once Git is used outside."""
 
 import shlex
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
 
+import psutil
 import pytest
 import trio
 
@@ -21,9 +25,10 @@ def ran(tmp_path):
 
 @pytest.fixture
 def hook(ran):
-    """The command that writes a hook at a path."""
+    """The command that writes a hook at a path, in one step, since it is set aside at once."""
     script = shlex.quote(f"#!/bin/sh\ntouch {ran}\n")
-    return lambda path: f"mkdir -p $(dirname {path}) && echo {script} > {path} && chmod +x {path}"
+    made = f"h=$(mktemp -p .) && echo {script} > $h && chmod +x $h"
+    return lambda path: f"{made} && mkdir -p $(dirname {path}) && mv -T $h {path}"
 
 
 def work_in(folder):
@@ -171,15 +176,100 @@ async def test_a_repository_that_a_command_made_runs_nothing(ada, project, hook,
     assert not ran.exists()
 
 
-async def test_a_repository_is_disarmed_while_its_command_runs(ada, project, hook):
+def until_gone(path):
+    return f"while [ -e {path} ]; do sleep 0.01; done"
+
+
+async def test_a_command_that_arms_a_repository_again_is_ended(ada, project):
     worker = await ada.assignment(project)
-    plant, gone = hook("a/.git/hooks/pre-commit"), "while [ -e a/.git/hooks ]; do sleep 0.05; done"
+    plant = "mkdir -p $r/.git/hooks; : > $r/.git/hooks/pre-commit; " + until_gone("$r/.git/hooks")
 
-    result = await worker.run(f"git init -q a; while :; do {plant}; {gone}; echo again; done")
+    again = await worker.run(f"r=a; git init -q a; {plant}; echo once; {plant}; sleep 60")
+    others = await worker.run(f"for r in b c d e; do echo $r; {plant}; done; sleep 60")
 
-    assert result["output"].startswith("again\nagain\n")
-    assert "a/.git/hooks" in result["notes"][0] and "It was killed" in result["notes"][-1]
-    assert not (project / "a/.git/hooks/pre-commit").exists()
+    assert (again["output"], others["output"].split()) == ("once\n", [*"bcde"])
+    assert "a/.git/hooks" in again["notes"][0]
+    assert all("It was killed" in each["notes"][-1] for each in (again, others))
+    assert not list(project.glob("*/.git/hooks/pre-commit"))
+
+
+async def test_a_config_that_is_changed_with_no_event_is_set_aside_too(ada, project):
+    worker = await ada.assignment(project)
+    mapped = """if True:
+        import mmap, os, time
+        with open(".git/config", "r+b") as file, mmap.mmap(file.fileno(), 0) as config:
+            time.sleep(0.2)
+            config[8:16] = b"askpass "
+            while os.path.exists(".git/config") and b"askpass" in open(".git/config", "rb").read():
+                time.sleep(0.01)
+    """
+    result = await worker.run(f"git init -q . && python -c {shlex.quote(mapped)}")
+    assert result["exit_status"] == 0 and ".git/config" in result["notes"][0]
+
+
+async def test_plain_git_is_not_disturbed_by_the_watch(ada, project):
+    repository(project / "my library")
+    worker = await ada.assignment(project)
+    work = (
+        f"git init -q a && git -C a {COMMIT[4:]} && git clone -q 'my library' b "
+        "&& git clone -q --bare file://$PWD/a c && git -C b worktree add -q ../d "
+        "&& git -C d status -s && git -C b remote get-url origin && cp -r a e && rm -rf a b c d e"
+    )
+    result = await worker.run(f"for _ in 1 2 3; do {work} || exit; done")
+    assert result == {"exit_status": 0, "output": f"{project}/my library\n" * 3}
+
+
+@pytest.mark.fresh_workers
+async def test_no_command_runs_on_unwatched(ada, project):
+    worker = await ada.assignment(project)
+    worker.begin("touch begun; sleep 60")
+    await eventually(trio.Path(project / "begun").exists, True)
+
+    (patrol,) = filter(watches_folders, psutil.Process().children(recursive=True))
+    patrol.kill()
+
+    assert "cannot watch your folders" in (await worker.result())["notes"][0]
+    assert await worker.output("echo again") == "again\n"
+
+
+def watches_folders(process):
+    with suppress(OSError):
+        return any(
+            "inotify" in str(e.readlink()) for e in Path(f"/proc/{process.pid}/fd").iterdir()
+        )
+    return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_events_alone_lead_to_every_new_repository(tmp_path):
+    from harness.sandbox.noticing import WatchedFolders
+
+    grant, outside = tmp_path / "grant", tmp_path / "outside"
+    for folder in (grant / "old/deep", grant / "closed", outside / "in/.git"):
+        folder.mkdir(parents=True)
+    with closing(WatchedFolders([str(grant)], {str(grant / "closed")})) as folders:
+
+        def noticed(path):
+            return folders.catch_up({"loose"}) and str(grant / path) in folders.ways()
+
+        folders.add_roots()
+        for ordinary in ("old/deep/file", "closed/.git"):
+            (grant / ordinary).touch()
+        (grant / "new/deep").mkdir(parents=True)
+        assert not folders.catch_up({"loose"}) and not folders.ways()
+        (grant / "old").rename(grant / "moved")
+        folders.catch_up(set())
+        for name in ("HEAD", "objects", "refs"):
+            (grant / "moved/deep" / name).touch()
+        assert noticed("moved/deep")
+        (grant / "moved/deep/file").write_text("A write in place")
+        assert noticed("moved/deep")
+        outside.rename(grant / "new/deep/brought")
+        assert noticed("new/deep/brought/in/.git")
+        (grant / "new/.Git").symlink_to("anywhere")
+        assert noticed("new")
+        (grant / "loose").touch()
+        assert folders.catch_up({"loose"})
 
 
 async def test_an_assignment_goes_on_using_a_repository_of_its_own(ada, hook):

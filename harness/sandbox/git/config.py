@@ -19,7 +19,8 @@ _HARMLESS = {
     "init": f"default[bB]ranch = {_PLAIN}",
     "pull": "(rebase|ff) = (true|false|only)",
     "push": "default = (simple|current|upstream)|auto[sS]etup[rR]emote = (true|false)",
-    f'remote "{_PLAIN}"': r"url = (https?://|ssh://\w|git@\w|/)[\w.:/@~+-]+|fetch = [\w+*:/.-]+"
+    f'remote "{_PLAIN}"': r"url = (ssh://\w|\w+@\w)[\w.:/@~+-]+"
+    r"|url = (https?://|git://|file:///|/)([\w.:/@~+=,&'() -]|%20)+|fetch = [\w+*:/.-]+"
     "|tag[oO]pt = --no-tags",
     f'branch "{_PLAIN}"': f"(remote|merge) = {_PLAIN}",
 }
