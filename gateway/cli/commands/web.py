@@ -1,10 +1,10 @@
-import webbrowser
 from typing import Annotated
 
 import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
+from gateway.cli.showing.handover import open_in_browser
 from gateway.cli.showing.links import sign_in_link
 from gateway.client import Client
 
@@ -24,4 +24,4 @@ async def open_(
     link = await sign_in_link(cli.home, client, at)
     cli.show({"url": link}, link)
     if not (print_ or cli.json):
-        webbrowser.open(link)
+        await open_in_browser(link)
