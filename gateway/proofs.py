@@ -2,7 +2,7 @@
 
 The client asks for a challenge, which comes with the host's proof. It then makes one request with a
 ticket for that challenge. A WebSocket's first frame is the host's greeting for it. The key is the
-gateway token, or for a browser the key of its sign-in. `web/core/host.js` is the browser's side.
+gateway token, or for a browser its sign-in's key or pass. `web/core/host.js` is the browser's side.
 """
 
 import hmac
@@ -28,6 +28,10 @@ def ticket(key: str, challenge: str, method: str, target: str) -> str:
 
 def greeting(key: str, challenge: str) -> str:
     return sign(key, "greeting", challenge)
+
+
+def browser_pass(key: str, run: str) -> str:
+    return sign(key, "pass", run)
 
 
 def sign(key: str, *lines: str) -> str:

@@ -1,8 +1,12 @@
 """How a browser gets in: a one-time link, which gives it a cookie and a key.
 
-A browser sends a cookie to every port of a name, so other servers on this machine get it too. The
-key lies in the page's storage, which belongs to one port, and a request needs the cookie and a
-ticket signed with the key. Scripts cannot read the cookie, and the page never sends the key.
+A browser sends a cookie to every port of a name, so other servers on this machine get it too. So a
+request needs the cookie and a ticket signed with the key, which the page never sends.
+
+Whoever has the port while the host is down can serve a page that reads the browser's storage. So
+the key stays in a page's memory. What is stored is a *pass*, made from the key for one run of the
+host, which a new page trades for the key. After a restart, a page that is still open makes the new
+pass. Over HTTPS, where no other can serve a page, the pass is a lasting one.
 """
 
 import logging
@@ -53,6 +57,7 @@ class SignIns:
         self._saving = trio.Lock()
         # Each profile needs a name of its own, because ports share cookies.
         self.cookie_name = f"botharness-{proofs.sign(token, 'name')[:8]}"
+        self.drafts_secret = proofs.sign(token, "drafts")  # It outlasts a sign-in, as drafts do.
 
     def new_code(self) -> str:
         code = secrets.token_urlsafe(24)

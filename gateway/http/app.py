@@ -32,7 +32,7 @@ def create_app(hub: Hub, senders: Senders) -> Application:
             if endpoint == pages.INDEX and senders.sign_in_named(scope):
                 return None  # It holds no data, and is what has the key.
             if endpoint not in _PUBLIC:
-                g.sign_in = senders.identify(scope, for_metrics=endpoint == "metrics").sign_in
+                g.sign_in, g.greeting = senders.identify(scope, for_metrics=endpoint == "metrics")
         except Refusal as refusal:
             if refusal.code == "unauthorized" and "text/html" in request.headers.get("Accept", ""):
                 return pages.signed_out()
@@ -42,7 +42,7 @@ def create_app(hub: Hub, senders: Senders) -> Application:
     @app.after_request
     async def wait_for_the_disk(response: Response) -> Response:
         """It may tell of a commit. Routes that never do still answer past a stalled disk."""
-        if request.endpoint not in ("healthz", "metrics", "challenge"):
+        if request.endpoint not in ("healthz", "metrics", "challenge", pages.RESUME):
             try:
                 await hub.runtime.database.flusher.mark.wait()
             except DatabaseUnavailable as problem:

@@ -11,7 +11,7 @@ from quart import Blueprint, Response, ResponseReturnValue, abort, g, request
 from gateway.signin import COOKIE_SECONDS, SignIns
 
 WEB = Path(__file__).parents[1] / "web"
-INDEX = "pages.index"
+INDEX, RESUME = "pages.index", "pages.resume"
 PUBLIC = {"pages.asset", "pages.sign_in"}
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -69,6 +69,12 @@ def routes(sign_ins: SignIns) -> Blueprint:
                 secure=secure,
             )
         return response
+
+    @pages.post("/resume")
+    async def resume() -> ResponseReturnValue:
+        """What a page holds only in its memory. The greeting shows who it is from."""
+        key = sign_ins.key(g.sign_in or abort(404))
+        return {"greeting": g.greeting, "key": key, "drafts": sign_ins.drafts_secret}, _HEADERS
 
     @pages.post("/signout")
     async def sign_out() -> ResponseReturnValue:

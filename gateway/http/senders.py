@@ -1,6 +1,7 @@
 """Who has sent a request. HTTP and WebSocket both ask here, with the request's ASGI scope."""
 
 from typing import NamedTuple
+from urllib.parse import parse_qsl
 
 from gateway import proofs
 from gateway.http.asgi import Scope, cookie, header
@@ -28,22 +29,31 @@ class Senders:
         """Refuses a request that has neither a good ticket nor the token."""
         if shown := shown_by(scope):
             sign_in = self.sign_in_named(scope)
-            self._tickets.spend(key := self._key_of(sign_in), shown)
+            self._tickets.spend(key := self._key_of(sign_in, scope), shown)
             return Sender(sign_in, proofs.greeting(key, shown.challenge))
         self._guard.check_token(header(scope, "authorization"), for_metrics=for_metrics)
         return Sender()
 
     def challenge(self, scope: Scope, nonce: str) -> proofs.Challenge:
         ip, port = scope["server"]
-        key = self._key_of(self.sign_in_named(scope))
+        key = self._key_of(self.sign_in_named(scope), scope)
         return self._tickets.challenge(key, nonce, f"{ip} {port}")
 
     def sign_in_named(self, scope: Scope) -> SignIn | None:
         """By the cookie, which alone proves nothing."""
         return self._sign_ins.named_by(cookie(scope, self._sign_ins.cookie_name))
 
-    def _key_of(self, sign_in: SignIn | None) -> str:
-        return self._sign_ins.key(sign_in) if sign_in else self._guard.token
+    def _key_of(self, sign_in: SignIn | None, scope: Scope) -> str:
+        if sign_in is None:
+            return self._guard.token
+        key = self._sign_ins.key(sign_in)
+        match dict(parse_qsl(scope["query_string"].decode("latin-1"))).get("pass"):
+            case None:
+                return key
+            case "lasting":
+                return proofs.browser_pass(key, "lasting")
+            case _:
+                return proofs.browser_pass(key, self._tickets.run)
 
 
 def turned_away(refusal: Refusal) -> tuple[dict[str, str], int, dict[str, str]]:

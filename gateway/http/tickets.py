@@ -40,19 +40,19 @@ class Tickets:
     def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
         self._now = now
         self._began = now()
-        self._run = secrets.token_hex(16)
+        self.run = secrets.token_hex(16)
         self._spent: dict[str, float] = {}
 
     def challenge(self, key: str, nonce: str, address: str) -> proofs.Challenge:
         require(_NONCE.fullmatch(nonce), "Give a `nonce` of 16 to 128 random letters and digits.")
-        challenge = f"{self._run}-{int(self._now() - self._began)}-{secrets.token_hex(8)}"
+        challenge = f"{self.run}-{int(self._now() - self._began)}-{secrets.token_hex(8)}"
         proof = proofs.host_proof(key, nonce, challenge, address)
         return proofs.Challenge(challenge, address, proof)
 
     def spend(self, key: str, shown: Shown) -> None:
         challenge = shown.challenge
         expected = proofs.ticket(key, challenge, shown.method, shown.target)
-        ours = re.fullmatch(rf"{self._run}-([0-9]{{1,12}})-[0-9a-f]+", challenge)
+        ours = re.fullmatch(rf"{self.run}-([0-9]{{1,12}})-[0-9a-f]+", challenge)
         if not (proofs.same(shown.ticket, expected) and ours):
             raise _void()
         now = self._now()

@@ -1,11 +1,15 @@
 """A browser's two halves, the cookie and the key, with no browser."""
 
 import re
+import sys
+import webbrowser
 from typing import NamedTuple
 
 import httpx2
+import pytest
 
 from gateway import proofs
+from gateway.cli.showing import handover
 from gateway.server import open_gateway
 from gateway.signin import COOKIE_SECONDS
 from tests.gateway.wire import UPGRADE, get, open_wire, read_to_end
@@ -111,6 +115,37 @@ async def test_signing_out_closes_that_browsers_sockets_and_outlasts_a_restart(w
     await world.restart()
 
     assert [await status(world, each) for each in (first, again, other)] == [401, 401, 200]
+
+
+async def test_only_a_lasting_pass_gets_the_key_after_a_restart(world):
+    browser = await sign_in(world)
+    run = (await ticket(world.endpoint, browser, "/")).partition("-")[0]
+
+    async def resumed(made_for, used_as):
+        stored = Browser(browser.cookie, proofs.browser_pass(browser.key, made_for))
+        return await status(world, stored, "POST", f"/resume?pass={used_as}")
+
+    assert await resumed(run, "run") == 200
+    await world.restart()
+    assert [await resumed(run, each) for each in ("run", run, "lasting")] == [401] * 3
+    assert await resumed("lasting", "lasting") == 200
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="others' arguments are not read this way")
+async def test_a_link_is_in_no_programs_arguments_and_goes_to_no_other_user(monkeypatch):
+    link, given, strangers = "http://127.0.0.1:1/signin?code=secret", [], [False, True]
+
+    def browse(address):
+        with httpx2.Client(verify=False, trust_env=False) as http:
+            with pytest.raises(httpx2.TransportError):
+                http.get(address)
+            given.extend([address, http.get(address).headers["location"]])
+        return True
+
+    monkeypatch.setattr(webbrowser, "open", browse)
+    monkeypatch.setattr(handover, "is_another_users", lambda _: strangers.pop())
+    await handover.open_in_browser(link)
+    assert "secret" not in given[0] and given[1] == link
 
 
 async def test_a_socket_closes_when_its_sign_in_expires(world, clock):

@@ -17,6 +17,7 @@ class Impostor:
     def __init__(self, challenge=FALSE_PROOF, script=b"globalThis.taken = true;"):
         self.url = None
         self.passes_challenges_to = None  # A real host's endpoint.
+        self.headers = b"Content-Type: text/javascript"
         self.heard = b""
         self.frames = b""
         self.targets = []
@@ -48,8 +49,8 @@ class Impostor:
         body = self._challenge if target.startswith("/challenge") else self._script
         if self.passes_challenges_to:
             body = (await get(self.passes_challenges_to, target)).body
-        head = b"HTTP/1.1 200 OK\r\nContent-Type: text/javascript\r\nContent-Length: %d\r\n\r\n"
-        await stream.send_all(head % len(body) + body)
+        head = b"HTTP/1.1 200 OK\r\n%s\r\nContent-Length: %d\r\n\r\n"
+        await stream.send_all(head % (self.headers, len(body)) + body)
 
     async def _accept(self, stream, key):
         await stream.send_all(

@@ -45,7 +45,7 @@ def _sign_in_from(page, link):
     key = re.search(r'data-key="(\w+)"', page.request.get(link).text())[1]
     if page.url != (icon := urljoin(link, "/web/any/icon.svg")):
         page.goto(icon)
-    page.evaluate("async key => (await import('/web/any/core/sign-in.js')).keepKey(key)", key)
+    page.evaluate("async key => (await import('/web/any/core/host.js')).signIn(key)", key)
 
 
 def _new_context(browser, **options):

@@ -118,6 +118,7 @@ def test_a_failed_send_is_kept_through_a_reload_and_retried_without_doubling(sit
         write(page, text)
     expect(log(page).get_by_text("Not sent")).to_have_count(3)
     site.start()
+    expect(page.get_by_text("Reconnecting")).to_be_hidden()
     page.reload()
     row(page, "a typo").get_by_role("button", name="Edit").click()
     expect(composer(page)).to_have_value("a typo")
@@ -126,7 +127,11 @@ def test_a_failed_send_is_kept_through_a_reload_and_retried_without_doubling(sit
 
     # As if the host had stored it, and only its answer was lost.
     (third,) = page.evaluate(
-        "JSON.parse(Object.entries(localStorage).find(([key]) => key.startsWith('unsent'))[1])"
+        """async () => {
+            const base = document.querySelector("script[src]").src;
+            const {drafts} = await import(new URL("core/drafts.js", base));
+            return JSON.parse(drafts.getItem(drafts.names().find((n) => n.startsWith("unsent"))));
+        }"""
     )
     site.call("channel.send", channel_id="Ada", message_id=third["id"], text="third")
     everything = ["first", "re: first", "second", "re: second", "third", "re: third"]

@@ -12,7 +12,15 @@ from tests.kit.impostor import Impostor
 from tests.kit.site import find_chromium
 from tests.web.chatting import composer, log, row, view_of, write
 
-KEY = "import('/web/any/core/sign-in.js').then(({signer}) => signer()).then(Boolean)"
+WITH_THE_STORED_PASS = """async () => {
+    const sign = await (await import("/web/any/core/sign-in.js")).passSigner();
+    return Promise.all(["", "?pass=run", "?pass=lasting"].map(async (query) => {
+        const {challenge} = await (await fetch("/challenge?nonce=nnnnnnnnnnnnnnnn")).json();
+        const signed = await sign("client", challenge, "POST", `/resume${query}`);
+        const headers = {Authorization: `Ticket ${challenge}.${signed}`};
+        return (await fetch(`/resume${query}`, {method: "POST", headers})).status;
+    }));
+}"""
 
 
 @contextmanager
@@ -65,14 +73,38 @@ def test_an_open_page_gives_an_impostor_nothing_and_runs_none_of_its_scripts(sit
     expect(row(page, "private words")).to_be_visible()
 
 
-def test_a_false_proof_makes_the_page_forget_its_key(site):
+def test_a_false_proof_signs_the_page_out(site):
     page, impostor = site.open(view_of(site), cold=True), Impostor()
     expect(composer(page)).to_be_visible()
-    assert page.evaluate(KEY)
     with port_taken(site, impostor):
         expect(page.get_by_text("You are signed out")).to_be_visible()
-        assert not page.evaluate(KEY)
     assert all(target.startswith(("/challenge?", "/web/")) for target in impostor.targets)
+
+
+def test_an_impostors_page_finds_nothing_of_use_and_a_new_link_brings_the_drafts_back(site):
+    page = site.open(view := view_of(site), cold=True)
+    impostor = Impostor(script=b"<title>Taken</title>")
+    impostor.headers = b"Content-Type: text/html\r\nCache-Control: max-age=9999"
+    origin = site.world.endpoint.origin
+    composer(page).fill("private words")
+    page.wait_for_function("() => localStorage.length")
+    page.goto("about:blank")
+    with port_taken(site, impostor):
+        page.goto(origin)
+        expect(page).to_have_title("Taken")
+        stored = page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+        assert "sealed:" in stored and "private" not in stored and "draft" not in stored
+
+    assert page.evaluate(WITH_THE_STORED_PASS) == [401, 401, 401]
+    site.problems.clear()
+    page.goto(f"{origin}/?uncached")
+    expect(page.get_by_text("You are signed out")).to_be_visible()
+    page.goto(site.link())
+    expect(page.get_by_role("navigation", name="Conversations")).to_be_visible()
+    page.goto(f"{origin}/{view}")
+    expect(composer(page)).to_have_value("private words")
+    assert page.evaluate(WITH_THE_STORED_PASS) == [401, 200, 401]
+    site.problems.clear()
 
 
 def test_a_socket_that_does_not_greet_is_sent_nothing(site):
@@ -130,6 +162,18 @@ def test_a_service_worker_that_an_impostor_left_is_removed(site):
         page.evaluate("navigator.serviceWorker.ready.then(() => {})")
     page.evaluate("navigator.serviceWorker.ready.then((each) => each.update()).catch(() => {})")
     assert page.evaluate("navigator.serviceWorker.getRegistrations()") == []
+    site.problems.clear()
+
+
+def test_an_open_tab_stores_no_new_pass_beside_an_impostors_service_worker(site):
+    tab = site.open(view_of(site), cold=True)
+    expect(composer(tab)).to_be_visible()
+    with port_taken(site, Impostor(challenge=b"{}")), tab.context.new_page() as page:
+        page.goto(f"{site.world.endpoint.origin}/planted")
+        page.evaluate("navigator.serviceWorker.register('/worker.js').then(() => {})")
+    expect(tab.get_by_text("You are signed out")).to_be_visible()
+    assert tab.evaluate("navigator.serviceWorker.getRegistrations()") == []
+    assert tab.evaluate(WITH_THE_STORED_PASS) == [401, 401, 401]
     site.problems.clear()
 
 

@@ -35,3 +35,6 @@ def test_a_page_reconnects_after_a_restart_without_signing_in_again(site):
     expect(page.get_by_text("Reconnecting")).to_be_visible()
     site.start()
     expect(page.get_by_text("Reconnecting")).to_be_hidden()
+    other = page.context.new_page()
+    other.goto(site.world.endpoint.origin)
+    expect(other.get_by_role("link", name="Ada").first).to_be_visible()

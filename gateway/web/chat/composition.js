@@ -1,7 +1,8 @@
 /** What is being written in a Channel. It outlives the page, and tabs agree on it. */
 /** @import { Attachment, Member, Quote } from "../protocol.js" */
 /** @import { Links } from "./unsent.js" */
-import { preference, Value } from "../core/value.js";
+import { keptDraft } from "../core/drafts.js";
+import { Value } from "../core/value.js";
 import { strayMentions, tokenize } from "./tokens.js";
 
 /** @typedef {{kind: "bot" | "all" | "group", id: string, label: string}} Picked */
@@ -30,7 +31,7 @@ export class ComposerState {
 
   /** @param {string} channelId */
   constructor(channelId) {
-    this.written = preference(`draft:${channelId}`, BLANK);
+    this.written = keptDraft(`draft:${channelId}`, BLANK);
   }
 
   /** @param {Partial<Composition>} changes */

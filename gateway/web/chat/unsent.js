@@ -1,13 +1,14 @@
 /**
- * What the Human has sent and the host has not confirmed. It is stored before it is sent, and each
+ * What the Human has sent and the host has not confirmed. It is stored as it is sent, and each
  * try has the same `message_id`, so neither a reload nor a retry can lose or double it.
  */
 /** @import { Message } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
 /** @import { Composition } from "./composition.js" */
 /** @import { Feed } from "./feed.js" */
+
+import { keptDraft } from "../core/drafts.js";
 import { call, link } from "../core/rpc.js";
-import { preference } from "../core/value.js";
 import { explain } from "../ui/errors.js";
 
 /** @typedef {Pick<Message, "mention_bot_ids" | "mention_all_bots" | "reference_channel_ids">} Links */
@@ -31,7 +32,7 @@ export class Unsent {
   constructor(life, feed) {
     const { channelId } = feed;
     this.#feed = feed;
-    this.sends = byChannel.get(channelId) ?? preference(`unsent:${channelId}`, NONE);
+    this.sends = byChannel.get(channelId) ?? keptDraft(`unsent:${channelId}`, NONE);
     byChannel.set(channelId, this.sends);
     // A send whose answer was lost may have arrived all the same.
     feed.watch(life, ({ messages }) => {
@@ -39,11 +40,11 @@ export class Unsent {
         if (messages.some((message) => message.message_id === id)) this.discard(id);
       }
     });
-    let cutOff = this.sends.now.filter((send) => !send.problem);
+    let isFirst = true; // Before the page is online, it cannot read what is stored.
     link.watch(life, (state) => {
-      if (state !== "online") return;
-      for (const send of cutOff) this.retry(send);
-      cutOff = [];
+      if (state !== "online" || !isFirst) return;
+      isFirst = false;
+      for (const send of this.sends.now) if (!send.problem) this.retry(send);
     });
   }
 

@@ -1,9 +1,28 @@
 /** Every request to the host has it prove itself first. `gateway/proofs.py` is the other side. */
-import { forgetKey, hex, signer } from "./sign-in.js";
+/** @import { Sign } from "./sign-in.js" */
+import { unlockDrafts } from "./drafts.js";
+import { forgetPass, hex, keepPass, passSigner, signerOf, signIns } from "./sign-in.js";
 
 const PATIENCE_MS = 30_000;
+/** Only a certificate can show that the next page at this address is the host's too. */
+const PASS = location.protocol === "https:" ? "lasting" : "run";
 
 export class SignedOut extends Error {}
+
+/**
+ * With the sign-in's key, which is stored nowhere. Once a page has it, the pass proves nothing to
+ * that page, since an impostor's may have read it.
+ * @type {Promise<Sign> | null}
+ */
+let signer = null;
+/** The run of the host for which the pass is stored. */
+let passRun = "";
+
+/** For the page that a sign-in link leads to. @param {string} key */
+export async function signIn(key) {
+  signer = signerOf(key);
+  await ticketFor("GET", "/");
+}
 
 /**
  * A ticket for one request, and the greeting that opens it if it is a WebSocket. Fails with
@@ -11,23 +30,14 @@ export class SignedOut extends Error {}
  * @param {string} method @param {string} path It may have a query.
  */
 export async function ticketFor(method, path) {
-  const nonce = hex(crypto.getRandomValues(new Uint8Array(16)));
-  const signal = AbortSignal.timeout(PATIENCE_MS);
-  const [sign, { challenge, address, proof }] = await Promise.all([
-    signer(),
-    fetch(`/challenge?nonce=${nonce}`, { signal, mode: "same-origin" }).then((got) => got.json()),
-  ]);
-  if (!proof) throw new Error("Something else answers in the host's place.");
-  if (!sign || proof !== (await sign("host", nonce, challenge, address))) {
-    // The sign-in is over, or this is an impostor, whose page would find the key after a reload.
-    if (sign) await forgetKey();
-    throw new SignedOut();
-  }
-  const { pathname, search } = new URL(path, location.href);
-  return {
-    ticket: `${challenge}.${await sign("client", challenge, method, pathname + search)}`,
-    greeting: await sign("greeting", challenge),
-  };
+  signer ??= resume().catch((error) => {
+    signer = null;
+    throw error;
+  });
+  const sign = await signer;
+  const proved = await prove(sign, method, path);
+  if (proved.run !== passRun) await renewPass(sign, proved.run);
+  return proved;
 }
 
 /** The value of that header. @param {string} method @param {string} path */
@@ -35,7 +45,60 @@ export const authorization = async (method, path) =>
   `Ticket ${(await ticketFor(method, path)).ticket}`;
 
 /** @param {string} path */
-export async function hostFetch(path, method = "GET") {
-  const headers = { Authorization: await authorization(method, path) };
-  return fetch(path, { method, headers, mode: "same-origin" });
+export const hostFetch = async (path, method = "GET") =>
+  send(method, path, await ticketFor(method, path));
+
+/** @param {string} method @param {string} path @param {{ticket: string}} proved */
+const send = (method, path, { ticket }) =>
+  fetch(path, { method, headers: { Authorization: `Ticket ${ticket}` }, mode: "same-origin" });
+
+/** A new page trades the stored pass for the key. */
+async function resume() {
+  const [sign, path] = [await passSigner(), `/resume?pass=${PASS}`];
+  const proved = await prove(sign, "POST", path, `&pass=${PASS}`);
+  const { greeting, key, drafts } = await (await send("POST", path, proved)).json();
+  if (greeting !== proved.greeting) throw new Error("Something else answers in the host's place.");
+  passRun = proved.run;
+  await unlockDrafts(drafts);
+  return signerOf(key);
+}
+
+/** @param {Sign | null} sign @param {string} method @param {string} path */
+async function prove(sign, method, path, query = "") {
+  const nonce = hex(crypto.getRandomValues(new Uint8Array(16)));
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const told = await fetch(`/challenge?nonce=${nonce}${query}`, { signal, mode: "same-origin" });
+  const { challenge, address, proof } = await told.json();
+  if (!proof) throw new Error("Something else answers in the host's place.");
+  if (!sign || proof !== (await sign("host", nonce, challenge, address))) {
+    // The sign-in is over, or this is an impostor, whose page would find the pass after a reload.
+    if (PASS === "lasting") await forgetPass();
+    throw new SignedOut();
+  }
+  const { pathname, search } = new URL(path, location.href);
+  return {
+    ticket: `${challenge}.${await sign("client", challenge, method, pathname + search)}`,
+    greeting: await sign("greeting", challenge),
+    run: challenge.split("-")[0],
+  };
+}
+
+/**
+ * The client has no service worker. So one is another program's, which would read the new pass and
+ * may have read the link: the sign-in then ends.
+ * @param {Sign} sign @param {string} run
+ */
+async function renewPass(sign, run) {
+  const foreign = (await navigator.serviceWorker?.getRegistrations().catch(() => [])) ?? [];
+  if (foreign.length) {
+    signer = Promise.reject(new SignedOut());
+    signer.catch(() => {});
+    await send("POST", "/signout", await prove(sign, "POST", "/signout"));
+    await Promise.all(foreign.map((each) => each.unregister()));
+    throw new SignedOut();
+  }
+  await fetch("/", { cache: "reload" }); // Nor may a page of its be left in the cache.
+  await keepPass(await sign("pass", PASS === "run" ? run : PASS));
+  passRun = run;
+  signIns.postMessage("renewed");
 }

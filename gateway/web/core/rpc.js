@@ -121,7 +121,7 @@ export async function connect() {
 
 function tryLater() {
   link.set("offline");
-  retry = setTimeout(connect, Math.min(200 * 2 ** failures++, 3000));
+  retry = setTimeout(connect, Math.min(200 * 2 ** failures++, 1000));
 }
 
 /** @param {any} frame */
@@ -168,4 +168,5 @@ function probe() {
 
 setInterval(probe, PROBE_MS);
 document.addEventListener("visibilitychange", probe);
-addEventListener("online", connect);
+// Until it has reconnected after a restart, a reload would sign this browser out.
+for (const name of ["online", "focus"]) addEventListener(name, connect);

@@ -1,30 +1,41 @@
 /**
- * The half of a sign-in that stays with this port: a key, which is never sent. The browser keeps it
- * so that scripts can sign with it but not read it. A page that is not served securely has no
- * `crypto.subtle`, and keeps the plain bytes.
+ * What a browser stores of a sign-in, beside its cookie: a pass, which is never sent. Scripts can
+ * sign with it but not read it. A page that is not served securely has no `crypto.subtle`, and keeps
+ * the plain bytes. `gateway/signin.py` has the design.
  */
 const HMAC = { name: "HMAC", hash: "SHA-256" };
 const encoder = new TextEncoder();
 
-/** Tells the other tabs that this browser has signed in or out. */
+/** @typedef {(...lines: string[]) => Promise<string>} Sign */
+
+/** Tells the other tabs that this browser has signed `in` or `out`, or has `renewed` its pass. */
 export const signIns = new BroadcastChannel("sign-ins");
 
 /** @param {string} text */
-export async function keepKey(text) {
-  const bytes = encoder.encode(text);
-  const key = (await crypto.subtle?.importKey("raw", bytes, HMAC, false, ["sign"])) ?? bytes;
+export async function keepPass(text) {
+  const key = await keyOf(text);
   await stored("readwrite", (keys) => keys.put(key, "key"));
 }
 
-export const forgetKey = () => stored("readwrite", (keys) => keys.delete("key"));
+export const forgetPass = () => stored("readwrite", (keys) => keys.delete("key"));
 
-/**
- * Null if this browser has no key.
- * @returns {Promise<((...lines: string[]) => Promise<string>) | null>}
- */
-export async function signer() {
+/** Null if this browser has no pass. */
+export async function passSigner() {
   const key = await stored("readonly", (keys) => keys.get("key"));
-  if (!key) return null;
+  return key ? signerWith(key) : null;
+}
+
+/** @param {string} text */
+export const signerOf = async (text) => signerWith(await keyOf(text));
+
+/** @param {string} text */
+async function keyOf(text) {
+  const bytes = encoder.encode(text);
+  return (await crypto.subtle?.importKey("raw", bytes, HMAC, false, ["sign"])) ?? bytes;
+}
+
+/** @param {any} key @returns {Promise<Sign>} */
+async function signerWith(key) {
   const plain = key instanceof Uint8Array && (await import("../hmac.js"));
   return async (...lines) => {
     const text = encoder.encode(lines.join("\n"));

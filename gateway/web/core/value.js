@@ -44,21 +44,26 @@ export const forever = new AbortController().signal;
  * @template T
  * @param {string} key
  * @param {T} fallback
+ * @param {Pick<Storage, "getItem" | "setItem" | "removeItem">} storage
+ * @param {EventTarget} changes Where its `storage` events are.
  * @returns {Value<T>}
  */
-export function preference(key, fallback) {
-  const read = () => JSON.parse(localStorage.getItem(key) ?? "null") ?? fallback;
+export function preference(key, fallback, storage = localStorage, changes = window) {
+  const read = () => JSON.parse(storage.getItem(key) ?? "null") ?? fallback;
   const value = new Value(read());
   value.watch(forever, (now) => {
     const stored = JSON.stringify(now);
     if (stored === JSON.stringify(read())) return;
     try {
-      if (stored === JSON.stringify(fallback)) localStorage.removeItem(key);
-      else localStorage.setItem(key, stored);
+      if (stored === JSON.stringify(fallback)) storage.removeItem(key);
+      else storage.setItem(key, stored);
     } catch {
       // The storage is full, so the value lasts only as long as the page.
     }
   });
-  addEventListener("storage", (event) => event.key === key && value.set(read()));
+  changes.addEventListener(
+    "storage",
+    (/** @type {any} */ event) => event.key === key && value.set(read()),
+  );
   return value;
 }

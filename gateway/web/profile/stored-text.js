@@ -1,7 +1,7 @@
 /** @import { Value } from "../core/value.js" */
 import { h } from "../core/dom.js";
+import { keptDraft } from "../core/drafts.js";
 import { t } from "../core/language.js";
-import { preference } from "../core/value.js";
 import { button } from "../ui/controls.js";
 
 /**
@@ -16,7 +16,7 @@ import { button } from "../ui/controls.js";
  * @returns {Value<string | null>} The edit, if any. Saving only that undoes nobody else's.
  */
 export function storedText(life, key, box, source, textOf) {
-  const edit = preference(`typed:${key}`, /** @type {string | null} */ (null));
+  const edit = keptDraft(`typed:${key}`, /** @type {string | null} */ (null));
   // A text box turns every line end into \n.
   const stored = () => textOf(source.now).replace(/\r\n?/g, "\n");
   const show = () => {

@@ -8,9 +8,9 @@
 /** @import { Child } from "../core/dom.js" */
 /** @import { Resource } from "../core/resource.js" */
 import { fill, h } from "../core/dom.js";
+import { drafts, keptDraft } from "../core/drafts.js";
 import { t } from "../core/language.js";
 import { Refusal } from "../core/rpc.js";
-import { preference } from "../core/value.js";
 import { button, form } from "../ui/controls.js";
 import { openDialog } from "../ui/overlays.js";
 import { shown } from "../ui/states.js";
@@ -30,7 +30,8 @@ const onPage = new Map();
 
 /** The keys of a record and of its parts that hold unsaved changes. @param {string} key */
 const unsavedUnder = (key) =>
-  Object.keys(localStorage)
+  drafts
+    .names()
     .filter((name) => name.startsWith(`typed:${key}`))
     .map((name) => name.slice("typed:".length));
 
@@ -71,7 +72,7 @@ export function onceSaved(key, goOn) {
 
 /** What was typed into something that is now deleted. @param {string} key */
 export function forgetTyped(key) {
-  for (const each of unsavedUnder(key)) localStorage.removeItem(`typed:${each}`);
+  for (const each of unsavedUnder(key)) drafts.removeItem(`typed:${each}`);
 }
 
 /**
@@ -86,7 +87,7 @@ export function forgetTyped(key) {
  * @param {string} [how.submit]
  */
 export function editor(life, { key, source, recordOf, fields, save, submit }) {
-  const typed = preference(`typed:${key}`, /** @type {Typed} */ ({}));
+  const typed = keptDraft(`typed:${key}`, /** @type {Typed} */ ({}));
   const body = h("div", { class: "stack" });
   const status = h("span", { class: "muted small", role: "status" });
   /** The record that the fields were drawn from. @type {any} */
@@ -149,13 +150,13 @@ export function editor(life, { key, source, recordOf, fields, save, submit }) {
     status.textContent = discard.hidden ? "" : t("Not saved yet", "尚未保存");
   });
 
-  /** @param {StorageEvent} event */
+  /** @param {any} event */
   const typedInAnotherTab = async (event) => {
     if (event.key !== `typed:${key}` || !seen) return;
     if (!event.newValue) await source.reload();
     draw();
   };
-  addEventListener("storage", typedInAnotherTab, { signal: life });
+  drafts.addEventListener("storage", typedInAnotherTab, { signal: life });
 
   return shown(life, source, (data) => {
     const differs = !seen || !same(laidOver(recordOf(data), typed.now), laidOver(seen, typed.now));

@@ -2,11 +2,11 @@
 /** @import { Card } from "../protocol.js" */
 /** @import { Choices } from "./story-fields.js" */
 import { fill, h } from "../core/dom.js";
+import { keptDraft } from "../core/drafts.js";
 import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
 import { call } from "../core/rpc.js";
 import { settings } from "../core/team.js";
-import { preference } from "../core/value.js";
 import { attempt, folded, sideBySide } from "../ui/controls.js";
 import { storyText } from "../ui/markdown.js";
 import { openForm } from "../ui/overlays.js";
@@ -28,7 +28,7 @@ const [NAMELESS_PLAYER, NAMELESS_HUMAN] = ["User", "Human"];
 
 /** @typedef {{model?: string, mode?: string, name?: string, persona?: string | null, preset?: string, styles?: string[]}} Chosen */
 
-const lastChosen = preference("new-story", /** @type {Chosen} */ ({}));
+const lastChosen = keptDraft("new-story", /** @type {Chosen} */ ({}));
 
 /** For a preview. The host expands the macros that count. @param {string} text @param {string} char @param {string} [user] */
 export const withNames = (text, char, user = t("you", "你")) =>

@@ -2,9 +2,9 @@
 /** @import { StoryView } from "./story-view.js" */
 import { randomId } from "../chat/unsent.js";
 import { component, fill, h } from "../core/dom.js";
+import { keptDraft } from "../core/drafts.js";
 import { t } from "../core/language.js";
 import { call } from "../core/rpc.js";
-import { preference } from "../core/value.js";
 import { button, iconButton } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
 import { fitHeight, isComposing, offerFocus } from "../ui/typing.js";
@@ -14,7 +14,7 @@ export const storyComposer = component("story-composer", (self, life, view) => {
   const { storyId: story_id, feed, jump } = view;
   /** `sent` keeps its id through a retry, so the host never stores it twice. */
   const blank = /** @type {{text: string, sent?: {id: string, text: string}}} */ ({ text: "" });
-  const written = preference(`typed:${story_id}/message`, blank);
+  const written = keptDraft(`typed:${story_id}/message`, blank);
   const box = h("textarea", {
     ...{ rows: 1, dir: "auto", enterkeyhint: "send", "aria-label": t("Your message", "你的消息") },
     placeholder: t("What do you say or do?", "你要说什么、做什么？"),

@@ -2,12 +2,13 @@
 /** @import { StoryDetail } from "../protocol.js" */
 import { sidePanel } from "../chat/side-panel.js";
 import { component, fill, h } from "../core/dom.js";
+import { keptDraft } from "../core/drafts.js";
 import { t } from "../core/language.js";
 import { reconcile } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
 import { go, href, hrefWith } from "../core/route.js";
 import { call, isGone } from "../core/rpc.js";
-import { preference, Value } from "../core/value.js";
+import { Value } from "../core/value.js";
 import { iconLink } from "../ui/controls.js";
 import { menuButton } from "../ui/overlays.js";
 import { topBar } from "../ui/page.js";
@@ -34,7 +35,7 @@ export const storyView = component("story-view", (self, life, { storyId }) => {
   /** @type {StoryView} */
   const view = {
     ...{ storyId, feed, detail },
-    edits: preference(`typed:${storyId}/edits`, {}),
+    edits: keptDraft(`typed:${storyId}/edits`, {}),
     jump: new Value(/** @type {StoryView["jump"]["now"]} */ ({ to: "end" })),
   };
   const body = h("div", { class: "contents" }, storyTimeline(view), storyComposer(view));

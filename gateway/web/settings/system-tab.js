@@ -7,7 +7,7 @@ import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { href } from "../core/route.js";
 import { call, link, Refusal } from "../core/rpc.js";
-import { forgetKey, signIns } from "../core/sign-in.js";
+import { forgetPass, signIns } from "../core/sign-in.js";
 import { button } from "../ui/controls.js";
 import { copy } from "../ui/copy.js";
 import { withoutCommands } from "../ui/errors.js";
@@ -144,7 +144,7 @@ async function signOut() {
     const text = t("You are still signed in. Try again.", "未能退出登录，请重试。");
     throw new Refusal("not-signed-out", text);
   }
-  await forgetKey();
+  await forgetPass();
   signIns.postMessage("out");
   location.reload();
 }

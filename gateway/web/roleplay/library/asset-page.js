@@ -1,7 +1,9 @@
 /** One asset, or the form for a new one. */
 /** @import { Asset } from "../../protocol.js" */
 /** @import { Kind } from "./kinds.js" */
+
 import { component, fill, h } from "../../core/dom.js";
+import { drafts } from "../../core/drafts.js";
 import { t } from "../../core/language.js";
 import { reconcile } from "../../core/patch.js";
 import { Resource } from "../../core/resource.js";
@@ -63,7 +65,7 @@ export const assetPage = component("asset-page", (self, life, { kind, assetId })
     });
   source.watch(life, ({ data, error }) => {
     // With unsaved text the form stays, so that the text can still be copied.
-    const unsaved = data && localStorage.getItem(`typed:${assetId}`);
+    const unsaved = data && drafts.getItem(`typed:${assetId}`);
     if (isGone(error) && !unsaved) return fill(self, gone());
     reconcile(bar, [data?.asset?.name], () => "bar", barOf);
     const pictured = data?.asset && (kind === "card" || kind === "persona");

@@ -1,7 +1,9 @@
 /** Writing one file. What is typed is kept in this tab until it is saved or discarded. */
 /** @import { MemoryFile } from "../../protocol.js" */
 /** @import { Memory } from "./memory-tab.js" */
+
 import { component, fill, h } from "../../core/dom.js";
+import { draftsOfTab } from "../../core/drafts.js";
 import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";
 import { go } from "../../core/route.js";
@@ -43,7 +45,7 @@ function read(bot_id, path) {
 function editor(bot_id, given, file) {
   const key = `memory-draft ${bot_id} ${given ?? ""}`;
   /** @type {Draft | null} */
-  const kept = JSON.parse(sessionStorage.getItem(key) ?? "null");
+  const kept = JSON.parse(draftsOfTab.getItem(key) ?? "null");
   const draft = kept ?? {
     path: given ?? "",
     text: file?.text ?? "",
@@ -51,11 +53,7 @@ function editor(bot_id, given, file) {
   };
   const keep = () => {
     Object.assign(draft, { path: given ?? name.value.trim(), text: text.value });
-    try {
-      sessionStorage.setItem(key, JSON.stringify(draft));
-    } catch {
-      // The storage is full, so the text lasts only as long as the editor.
-    }
+    draftsOfTab.setItem(key, JSON.stringify(draft));
   };
   const name = h("input", {
     value: draft.path,
@@ -68,7 +66,7 @@ function editor(bot_id, given, file) {
   const theirs = h("div", { class: "contents" });
   /** @param {string | null} path */
   const leave = (path) => {
-    sessionStorage.removeItem(key);
+    draftsOfTab.removeItem(key);
     go(at({ file: path }), { replace: true });
   };
 
