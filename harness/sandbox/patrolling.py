@@ -50,6 +50,7 @@ def _serve(folders: WatchedFolders) -> NoReturn:
                 folders.add_roots()
                 commands[command] = watch
             else:
+                _check(folders, commands)  # Its last change is not to wait for a worker.
                 del commands[command]
             loose = (path for each in commands.values() for path in each.loose)
             names = {name.lower() for path in loose for name in Path(path).parts}
