@@ -47,7 +47,9 @@ class Launch:
 
 
 class Sandbox:
-    def __init__(self, granted: Callable[[], list[str]], workers: Workers, supervisor: Supervisor) -> None:
+    def __init__(
+        self, granted: Callable[[], list[str]], workers: Workers, supervisor: Supervisor
+    ) -> None:
         self._granted = granted
         self._workers = workers
         self._patrols = Patrols(workers.home, supervisor)

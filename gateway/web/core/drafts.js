@@ -19,7 +19,6 @@ const secret = new Promise((resolve) => {
 /** @param {string} text */
 const digest = async (text) =>
   crypto.subtle.digest("SHA-256", encoder.encode((await secret) + text));
-/** @type {Promise<CryptoKey> | undefined} */
 const key =
   crypto.subtle &&
   digest("").then((raw) =>
@@ -30,11 +29,12 @@ const key =
 const cipher = (slot, iv) => ({ name: "AES-GCM", iv, additionalData: encoder.encode(slot) });
 
 /** @param {string} name */
-const slotOf = async (name) => PREFIX + (key ? hex(new Uint8Array(await digest(name))) : name);
+const slotOf = async (name) =>
+  PREFIX + (crypto.subtle ? hex(new Uint8Array(await digest(name))) : name);
 
 /** @param {string} slot @param {string} text */
 async function seal(slot, text) {
-  if (!key) return text;
+  if (!crypto.subtle) return text;
   const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
   const sealed = await crypto.subtle.encrypt(cipher(slot, iv), await key, encoder.encode(text));
   let binary = "";
@@ -44,7 +44,7 @@ async function seal(slot, text) {
 
 /** Fails for what was not sealed for this slot. @param {string} slot @param {string} stored */
 async function unseal(slot, stored) {
-  if (!key) return stored;
+  if (!crypto.subtle) return stored;
   const bytes = Uint8Array.from(atob(stored), (each) => each.charCodeAt(0));
   const [iv, sealed] = [bytes.slice(0, NONCE_BYTES), bytes.slice(NONCE_BYTES)];
   return new TextDecoder().decode(await crypto.subtle.decrypt(cipher(slot, iv), await key, sealed));
