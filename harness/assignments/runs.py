@@ -13,12 +13,23 @@ from harness.messaging import posting
 from harness.messaging.records import Notice
 from harness.quoting import clip
 from harness.sessions import inputs
-from harness.sessions.events import Failure, FailureCode, Input, Outcome, Response, Stop, TurnEnded
+from harness.sessions.events import (
+    Failure,
+    FailureCode,
+    Input,
+    InputCause,
+    Outcome,
+    Response,
+    Stop,
+    ToolResult,
+    TurnEnded,
+)
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
 
 _REVOKED = "The Human revoked its Workspace Grant."
 _IDLE = "Its result is in that report."
+_UNBACKED = "It called no tool, so it has read and changed nothing, whatever its report says."
 _GOES_ON = "It has reported, and now works on your next request."
 
 
@@ -111,7 +122,8 @@ def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
         case (report_id, ReportState.COMPLETED | ReportState.FAILED):
             # The report has asked for the wake already; this shares it.
             notice = LifecycleNotice(assignment_id, Lifecycle.FINISHED, report_id=report_id)
-            reports.tell(tx, assignment, notice, _GOES_ON if goes_on else _IDLE, news=False)
+            said = _UNBACKED if _ignored_objection(transcript) else _IDLE
+            reports.tell(tx, assignment, notice, _GOES_ON if goes_on else said, news=False)
         case None:
             last_words = transcript.last_words
             notice = LifecycleNotice(
@@ -124,6 +136,12 @@ def _settle(tx: Tx, assignment: Assignment, transcript: Transcript) -> None:
     activity = Activity.RUNNING if goes_on else Activity.IDLE
     directory.update(tx, assignment, activity=activity, last_run=Outcome.COMPLETED)
     capacity.announce_free_slot(tx)
+
+
+def _ignored_objection(transcript: Transcript) -> bool:
+    entries = transcript.turn_entries
+    objected = any(isinstance(e, Input) and e.cause is InputCause.OBJECTION for e in entries)
+    return objected and not any(isinstance(each, ToolResult) for each in entries)
 
 
 def _last_step(transcript: Transcript) -> str:

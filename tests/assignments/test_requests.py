@@ -164,4 +164,4 @@ async def test_an_assignment_has_a_step_limit_too(world, model, start):
     await world.call("settings.set", assignment_steps=1)
     _, work = await start()
     work.answer(report("progress", "Again."))
-    assert "step-limit" in items((await model.next()).last)[-1]["text"]
+    assert "the limit" in items((await model.next()).last)[-1]["text"]

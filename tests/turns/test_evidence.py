@@ -125,7 +125,14 @@ async def test_an_assignment_is_held_to_it_too(world, model, folder):
         (await model.next_assignment()).answer(step)
     await model.step(say("Seven."))
     heard = world.fake.requests[-1].last.text
-    assert "It is 7." in heard and "It is 5." not in heard
+    assert "It is 7." in heard and "It is 5." not in heard and "no tool" not in heard
+    await world.send("Again.")
+    await model.step(call("create_assignment", **work))
+    await model.step(say("On it again."))
+    await eventually(world.said, ["On it.", "Seven.", "On it again."])
+    for _ in range(2):
+        (await model.next_assignment()).answer(say("It is 5."))
+    assert "It called no tool" in (await model.step(say("It did not look."))).last.text
 
 
 @pytest.mark.parametrize(
