@@ -38,7 +38,7 @@ class Toolset(StrEnum):
     WEB = "web"
 
 
-Check = Callable[[Db, Audience], object]
+Check = Callable[[Db, Audience], object]  # It is recalled, so it may ask only the database.
 
 
 class ToolsetTerms(NamedTuple):

@@ -25,7 +25,10 @@ class Db:
         self._memo = memo
 
     def recall(self, query: Callable[["Db", *Keys], T], *arguments: *Keys) -> T:
-        """The answer is kept if `memo` watches all that it came from. So never change it."""
+        """For a query that depends on nothing but the database and its arguments.
+
+        Its answer is kept if the `Memo` watches all that it came from, so never change it.
+        """
         if (memo := self._memo) is None:
             return query(self, *arguments)
         if (question := (query, arguments)) in memo.answers:
