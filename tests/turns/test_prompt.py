@@ -135,6 +135,7 @@ async def test_a_groups_members_are_named_once_and_again_when_they_change(world)
 async def test_finding_the_toolsets_of_a_step_asks_no_question_twice(world):
     def questions(db):
         spy = Mock(wraps=db)
+        spy.recall = lambda query, *arguments: query(spy, *arguments)
         bot = bots.get(db, "Ada")
         world.runtime.tools.declared(spy, ownership.orchestrator(db, Audience(bot.bot_id)))
         return list(map(repr, spy.mock_calls))
