@@ -27,6 +27,11 @@ lint: .venv/.tests node_modules/.installed
 	npx tsc
 	npx biome check --error-on-warnings
 
+# For the test of Kubernetes Machines, which is skipped without them.
+.kubernetes:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --override-channels --channel conda-forge \
+		etcd kubernetes-client=1.34 kubernetes-server=1.34 > /dev/null || { rm -rf $@; false; }
+
 bench: .venv/.benches
 	$(BIN)/python -m benchmarks $(ARGS)
 

@@ -25,6 +25,7 @@ from harness.ids import SessionId
 
 if TYPE_CHECKING:
     from actors.browser.browsers import Browsers
+    from actors.machines.directory import Machines
     from actors.sandboxes.directory import Sandboxes
 
 
@@ -58,6 +59,12 @@ class Runtime:
         from actors.browser.browsers import Browsers  # Most hosts never need it.
 
         return Browsers(self.home, self.facts, self.processes)
+
+    @cached_property
+    def machines(self) -> "Machines":
+        from actors.machines.directory import Machines
+
+        return Machines(self.database, self.facts, self.workers, self.processes, self.now)
 
     @cached_property
     def sandboxes(self) -> "Sandboxes":

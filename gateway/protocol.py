@@ -135,7 +135,7 @@ class Waited(Struct, frozen=True):
 
 class AssignmentDetail(Struct, frozen=True):
     assignment: Assignment
-    folder: str
+    folder: str  # On a Machine, `NAME:FOLDER`.
     full_report: str | None
     is_own_folder: bool = False  # The host made the folder for it; otherwise it is a Grant.
 
@@ -241,6 +241,7 @@ class View(StrEnum):
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
     LIBRARY = "library"
+    MACHINES = "machines"
     MCP_SERVERS = "mcp-servers"
     MEMORY = "memory"
     MODELS = "models"

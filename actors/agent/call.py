@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
+from posixpath import normpath
 from typing import Annotated, Protocol, TypeVar
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from actors.kernel.actor import Supervisor
 from actors.kernel.pulse import Pulse
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
+from actors.processes.runner import LocalRunner, Runner
 from actors.runtime import Runtime
 from actors.store.database import Database
 from actors.store.facts import Facts
@@ -27,6 +29,7 @@ from harness.sessions.records import Role, Session
 from harness.sessions.transcript import Transcript
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
+from harness.workspace import bounds
 
 T = TypeVar("T")
 
@@ -108,6 +111,16 @@ class Call:
             return self.database.peek(self.reach)
         open_skills = self.runtime.skills.open_to_visitors(self.session.bot_id)
         return reach.of(db, self.runtime.home, self.session, open_skills)
+
+    async def place_of(self, path: str) -> tuple[Runner, Reach]:
+        """Where a file tool finds this path. On a Machine, all is there but what the host holds."""
+        await self.ready()
+        here = self.reach()
+        if not here.on_machine or (path[:1] == "/" and bounds.root_of(here, normpath(path))):
+            return LocalRunner(self.runtime.workers, self.audience), here
+        self.brings = Brings.TEXT
+        connection = await self.runtime.machines.of(self.session.root_id)
+        return connection, connection.entered.reach
 
     async def ready(self) -> None:
         """Make sure that the folders of the Reach exist. Every tool that touches files does."""

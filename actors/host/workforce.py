@@ -27,6 +27,7 @@ from harness.attention.moves import Woken
 from harness.audiences.records import Audience
 from harness.deadlines.timetable import DeadlineSet
 from harness.ids import BotId
+from harness.machines import registry as machines
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import access_changes, lifecycle
 from harness.orchestration.pauses import BotResumed
@@ -157,6 +158,9 @@ async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
             wake_bot(Woken(audience))
         for assignment_id in runtime.database.peek(directory.active):
             wake_assignment(AssignmentWoken(assignment_id))
+        for machine in runtime.database.peek(machines.every):
+            if machine.is_enclosed:  # A killed host may have left containers or Pods.
+                runtime.machines.sweep(machine)
         context.spawn(
             "providers", partial(provider_accounts, runtime.providers), Policy(essential=True)
         )

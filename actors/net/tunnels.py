@@ -9,9 +9,8 @@ import trio
 from actors.net import proxies
 from actors.net.addresses import Address, is_public
 from actors.net.http import proxy_for
+from actors.net.streams import BROKEN
 from harness.settings.hosts import HostPort
-
-BROKEN = (OSError, trio.BrokenResourceError, trio.ClosedResourceError, trio.TooSlowError)
 
 _CONNECT_SECONDS = 5
 
@@ -33,25 +32,3 @@ async def dial(target: HostPort, address: Address) -> trio.SocketStream:
     tunnel = await proxies.connect(proxy, str(address), target.port)
     assert isinstance(tunnel, trio.SocketStream)
     return tunnel
-
-
-async def splice(client: trio.abc.Stream, server: trio.abc.Stream) -> None:
-    """Until the server has no more to say, or either is gone."""
-
-    async def upwards() -> None:
-        with suppress(*BROKEN):
-            await _copy(client, server)
-            if isinstance(server, trio.abc.HalfCloseableStream):
-                return await server.send_eof()
-        return nursery.cancel_scope.cancel()
-
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(upwards)
-        with suppress(*BROKEN):
-            await _copy(server, client)
-        nursery.cancel_scope.cancel()
-
-
-async def _copy(source: trio.abc.Stream, sink: trio.abc.Stream) -> None:
-    async for chunk in source:
-        await sink.send_all(chunk)

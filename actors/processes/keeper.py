@@ -26,7 +26,7 @@ def main(control: socket.socket) -> None:
             case ["socket", family]:
                 _send_socket(control, int(family))
             case ["ports"]:
-                control.send(f". {' '.join(_ports())}".encode())
+                control.send(f". {' '.join(listening_ports())}".encode())
             case ["sweep"]:
                 _kill_orphans()
                 control.send(b".")
@@ -44,7 +44,7 @@ def _send_socket(control: socket.socket, family: int) -> None:
         control.send(b".")
 
 
-def _ports() -> set[str]:
+def listening_ports() -> set[str]:
     rows = [line.split() for table in ("tcp", "tcp6") for line in _lines(f"/proc/net/{table}")[1:]]
     return {str(int(row[1].partition(":")[2], 16)) for row in rows if row[3] == _LISTENING}
 

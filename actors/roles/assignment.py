@@ -12,10 +12,12 @@ from actors.runtime import Runtime
 from harness.access import reach
 from harness.assignments import runs
 from harness.assignments.requests import AssignmentWoken
+from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.models.records import Model
-from harness.sessions import ownership
+from harness.sessions import inputs, ownership
 from harness.sessions.events import Failure, FailureCode, Input, TurnEnded
+from harness.sessions.ownership import Interrupted
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
 
@@ -25,12 +27,20 @@ async def assignment(
 ) -> None:
     context.drain(1)
     session = runtime.database.peek(partial(ownership.get, session_id=assignment_id))
-    scratch = trio.Path(reach.scratches(runtime.home, session.audience) / assignment_id)
-    await scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
     role = _Assigned(runtime, session)
-    await role.look_around()
-    with Agent(runtime, role, context, Pulse()).attending() as agent:
-        await agent.run_turns()
+    if runtime.database.peek(partial(reach.fixed, assignment_id=assignment_id)).machine_id:
+        with (
+            runtime.machines.holding(assignment_id),
+            Agent(runtime, role, context, Pulse()).attending() as agent,
+        ):
+            await role.arrive()
+            await agent.run_turns()
+    else:
+        scratch = trio.Path(reach.scratches(runtime.home, session.audience) / assignment_id)
+        await scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+        await role.look_around()
+        with Agent(runtime, role, context, Pulse()).attending() as agent:
+            await agent.run_turns()
     await context.stop_children()
     await runtime.database.write(lambda tx: runs.rest(tx, assignment_id, role.hindrance(tx)))
 
@@ -41,8 +51,35 @@ async def report_parked(runtime: Runtime, assignment_id: SessionId) -> None:
 
 
 class _Assigned(Working):
+    _may_begin = True
+
+    async def arrive(self) -> None:
+        """On its Machine. One that is only to be stopped or reported starts nothing there."""
+        from actors.roles import arriving
+
+        runtime, session_id = self._runtime, self.session.session_id
+        self._may_begin = False
+        if runtime.database.peek(self.hindrance) or not runtime.database.peek(
+            partial(inputs.wants_turn, session_id=session_id)
+        ):
+            return
+        with (
+            trio.CancelScope() as scope,
+            runtime.facts.listen(Interrupted, lambda _: scope.cancel(), session_id),
+        ):
+            try:
+                await arriving.prepare_folder(runtime, self.session)
+                await self.look_around()
+                self._may_begin = True
+            except Refusal as refusal:
+                self._stranded = Failure(FailureCode.MACHINE_UNAVAILABLE, refusal.message)
+        if scope.cancelled_caught:
+            detail = "It was interrupted before its Machine was ready."
+            self._stranded = Failure(FailureCode.MACHINE_UNAVAILABLE, detail)
+
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
-        return runs.begin(tx, self.session.session_id)
+        """A request that came too late for `arrive` has woken it again."""
+        return runs.begin(tx, self.session.session_id) if self._may_begin else None
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
         """An answer is a report, so a request that came meanwhile gets a turn of its own."""

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import trio
 
 from actors.agent.policy import PAUSED, BotPolicy, Brief
+from actors.processes.runner import LocalRunner, Runner
 from harness.access import reach, secrets
 from harness.assignments import surroundings
 from harness.assignments.prompt import system_prompt
@@ -37,17 +39,27 @@ class Working(BotPolicy):
         "with wait_seconds 600. job_stop ends it."
     )
     _seen: surroundings.Look | None = None
+    _stranded: Failure | None = None  # Why it cannot work on its Machine.
 
     async def look_around(self) -> None:
         """Before its turns. Whatever has changed since it was last told reaches the next step."""
         runtime = self._runtime
-        find = partial(surroundings.open_folder, home=runtime.home, session=self.session)
-        if (folder := runtime.database.peek(find)) is None:
+        find = partial(surroundings.open_reach, home=runtime.home, session=self.session)
+        if (within := runtime.database.peek(find)) is None:
             return
-        seen = await trio.to_thread.run_sync(surroundings.look, folder, runtime.home)
+        runner: Runner = LocalRunner(runtime.workers)
+        try:
+            if within.on_machine:
+                runner = connection = await runtime.machines.of(self.session.root_id)
+                within = connection.entered.reach
+            seen = await runner.in_thread(surroundings.look, within)
+        except Refusal as refusal:
+            if self._seen is None:
+                self._stranded = Failure(FailureCode.MACHINE_UNAVAILABLE, refusal.message)
+            return
         if seen.git is None:
             with trio.move_on_after(GIT_SECONDS), suppress(Refusal):
-                git = await runtime.workers.run(surroundings.repository_state, folder)
+                git = await runner.in_worker(surroundings.repository_state, Path(seen.folder))
                 seen = seen._replace(git=git)
         self._seen = seen
 
@@ -58,6 +70,8 @@ class Working(BotPolicy):
             db, bot, session.audience, self._runtime.now()
         ):
             return PAUSED
+        if self._stranded:
+            return self._stranded
         model = self.recovery.model(db, bot)
         if model is None:
             return Failure(

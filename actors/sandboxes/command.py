@@ -15,7 +15,7 @@ from msgspec import Struct
 from actors.processes import clean_environment, open_child
 from actors.processes.children import Limiter
 from actors.processes.output import Output
-from harness.access.records import Reach, RootKind
+from harness.access.records import Reach
 from harness.access.secrets import Secret
 from harness.disk import Space
 from harness.errors import Refusal
@@ -64,7 +64,7 @@ class Given(Struct, frozen=True):
 class Command:
     terms: Terms
     redactor: Redactor
-    on_started: Callable[[], None]
+    on_started: Callable[[], None] = lambda: None
     given: Given = field(default_factory=Given)
     outcome: Outcome = field(default_factory=Outcome)
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
@@ -77,9 +77,8 @@ class Run:
 
     def __init__(self, home: Home, command: Command) -> None:
         terms = command.terms
-        folder = next(root.path for root in terms.reach.roots if root.kind is RootKind.OUTPUT)
         self.command = command
-        self.output = Output(Path(folder), terms.room, command.redactor)
+        self.output = Output(Path(terms.reach.output), terms.room, command.redactor)
         self.limiter = Limiter(terms.limits.here(terms.reach))
         self._home = home
         command.tail = partial(self.output.tail, TAIL_BYTES)

@@ -5,7 +5,7 @@ from contextlib import suppress
 import h11
 import trio
 
-from actors.net import tunnels
+from actors.net import streams
 
 _FOR_ONE_HOP = (b"connection", b"keep-alive", b"proxy-authorization", b"proxy-connection")
 
@@ -41,17 +41,17 @@ async def pass_on(request: h11.Request, client: Side, server: Side) -> None:
     await server.send(h11.Request(method=request.method, target=request.target, headers=headers))
     async with trio.open_nursery() as nursery:
         nursery.start_soon(_upload, client, server)
-        with suppress(*tunnels.BROKEN, h11.ProtocolError):
+        with suppress(*streams.BROKEN, h11.ProtocolError):
             await _download(client, server)
         nursery.cancel_scope.cancel()
     if client.http.our_state is h11.SWITCHED_PROTOCOL:
         await client.stream.send_all(server.http.trailing_data[0])
         await server.stream.send_all(client.http.trailing_data[0])
-        await tunnels.splice(client.stream, server.stream)
+        await streams.splice(client.stream, server.stream)
 
 
 async def _upload(client: Side, server: Side) -> None:
-    with suppress(*tunnels.BROKEN, h11.ProtocolError):
+    with suppress(*streams.BROKEN, h11.ProtocolError):
         await _copy_body(client, server)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import ssl
 import sys
 from collections.abc import Mapping
@@ -77,6 +78,19 @@ class Provisions:
         files = self.files | {"/etc/ssh/ssh_config": "\n".join([*self.ssh, ""])}
         added = [Mount(Show.TEXT, at, text) for at, text in files.items() if not inside(shown, at)]
         return structs.replace(plan, mounts=[*plan.mounts, *added])
+
+    def written(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """Where nothing can be mounted. Writes the files, and returns the whole environment."""
+        files, path = dict(self.files), environment["PATH"]
+        if ssh := shutil.which("ssh", path=path):
+            files[config := f"{self.folder}/ssh_config"] = "\n".join([*self.ssh, ""])
+            files[f"{self.folder}/ssh"] = (
+                f'#!/bin/sh\nexec {shlex.join([ssh, "-F", config])} "$@"\n'
+            )
+        for at, text in files.items():
+            Path(at).write_text(text, "utf-8")
+            Path(at).chmod(0o700)
+        return {**environment, "PATH": f"{self.folder}:{path}", **self.variables}
 
 
 def _git_sign_ins(secrets: Mapping[str, Secret]) -> str:

@@ -14,7 +14,7 @@ from ipaddress import ip_address
 import h11
 import trio
 
-from actors.net import http, network, tunnels
+from actors.net import http, network, streams, tunnels
 from actors.net.addresses import Rules
 from actors.sandboxes import exchange, stand_ins
 from actors.sandboxes.consent import Consent
@@ -52,7 +52,7 @@ class Proxy:
 
         async def serve_one(stream: trio.SocketStream) -> None:
             async with stream:
-                with suppress(*tunnels.BROKEN, h11.ProtocolError):
+                with suppress(*streams.BROKEN, h11.ProtocolError):
                     await self._converse(Side(stream, h11.SERVER))
             room.release()
 
@@ -93,7 +93,7 @@ class Proxy:
             early, has_secrets = client.http.trailing_data[0], self._values(target, encrypted=True)
             if early or not has_secrets or not await _begins_tls(client.stream, server):
                 await server.send_all(early)
-                return await tunnels.splice(client.stream, server)
+                return await streams.splice(client.stream, server)
         from actors.sandboxes import certificates  # Slow to import, and seldom needed.
 
         context = certificates.server_context(target.host)

@@ -10,7 +10,7 @@ from contextlib import suppress
 import h11
 import trio
 
-from actors.net import tunnels
+from actors.net import streams
 from actors.sandboxes.box import Box
 from actors.sandboxes.exchange import Side, pass_on
 from harness.errors import Refusal
@@ -29,7 +29,7 @@ class View:
 
     async def _converse(self, stream: trio.SocketStream) -> None:
         browser = Side(stream, h11.SERVER)
-        with suppress(*tunnels.BROKEN, h11.ProtocolError, Refusal):
+        with suppress(*streams.BROKEN, h11.ProtocolError, Refusal):
             while isinstance(request := await browser.receive(), h11.Request):
                 name = dict(request.headers).get(b"host", b"").partition(b":")[0]
                 if not secrets.compare_digest(name, self._name.encode()):

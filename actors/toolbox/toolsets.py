@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from harness.assignments import directory
 from harness.audiences.records import Access, Audience
+from harness.bots import registry as bots
 from harness.browser import access as browser_access
 from harness.ids import BotId
+from harness.machines import registry as machines
 from harness.mcp import registry as mcp_servers
 from harness.messaging import channels
 from harness.messaging.records import ChannelKind
@@ -30,6 +32,7 @@ class Toolset(StrEnum):
     CHANNELS = "channels"
     FILES = "files"
     GROUPS = "groups"
+    MACHINES = machines.TOPIC
     MCP = "mcp"
     MEMORY = "memory"
     RECALL = compaction.RECALLING
@@ -65,6 +68,7 @@ _in_a_group = _of_bot(lambda db, bot_id: channels.is_in_any(db, bot_id, ChannelK
 _in_a_bot_dm = _of_bot(lambda db, bot_id: channels.is_in_any(db, bot_id, ChannelKind.BOT_DM))
 _has_accounts = _of_bot(accounts.has_any)
 _has_skills = _of_bot(skills_note.current)
+_has_machines = _of_bot(lambda db, bot_id: bots.has_note(db, bot_id, machines.TOPIC))
 _HAS_COMPANY = (_has_accounts, _in_a_group, _in_a_bot_dm)
 _for_all = partial(ToolsetTerms, open_to=Access.GUEST)
 
@@ -85,6 +89,7 @@ TERMS = {
     Toolset.CHANNELS: ToolsetTerms("other bots", needed_if=_HAS_COMPANY),
     Toolset.FILES: _for_all("glob, jobs, shell options", for_visitors="glob, more options"),
     Toolset.GROUPS: ToolsetTerms("create, join", needed_if=(_in_a_group,)),
+    Toolset.MACHINES: ToolsetTerms("other computers", _has_machines, needed_if=(_has_machines,)),
     Toolset.MCP: ToolsetTerms(
         "your MCP servers' tools",
         is_on=_of_bot(mcp_servers.of_bot),

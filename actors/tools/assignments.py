@@ -87,6 +87,10 @@ def create_assignment(
     memory: Annotated[MemoryAccess | None, about("Its access to your Memory.")] = None,
     model: Annotated[str | None, about("From list_assignment_models.")] = None,
     effort: Annotated[str | None, about("From list_assignment_models.")] = None,
+    machine: Annotated[str | None, about("One of your other computers, to work there.")] = None,
+    machine_folder: Annotated[
+        str | None, about("One of its folders, or a Git URL to clone. By default an empty one.")
+    ] = None,
 ) -> Accepted | Refusal:
     """Hand a task to a background worker, an Assignment. Its report will wake you."""
     cause = turns.cause(tx, call.audience)
@@ -94,9 +98,8 @@ def create_assignment(
         grant_id = _grant_meant(tx, call.session.bot_id, grant_id)
     if continuity_key and (holder := directory.with_key(tx, call.audience, continuity_key)):
         _note_asker(tx, holder, cause)
-    terms = requests.Terms(
-        continuity_key or None, grant_id or None, memory, model or None, effort or None
-    )
+    chosen = (each or None for each in (model, effort, machine, machine_folder))
+    terms = requests.Terms(continuity_key or None, grant_id or None, memory, *chosen)
     created = requests.create(tx, call.session, cause, purpose, instructions, terms, file_ids)
     if read_channel and isinstance(created, Accepted):
         requests.let_read(tx, created.assignment_id)
@@ -264,7 +267,11 @@ _for_all = partial(Tool, open_to=Access.GUEST)
 TOOLS = [
     _for_all(
         create_assignment,
-        rare={**dict.fromkeys(_RARE, Toolset.ASSIGNMENTS), "file_ids": Toolset.ATTACHMENTS},
+        rare={
+            **dict.fromkeys(_RARE, Toolset.ASSIGNMENTS),
+            **dict.fromkeys(("machine", "machine_folder"), Toolset.MACHINES),
+            "file_ids": Toolset.ATTACHMENTS,
+        },
         shown_to={
             **dict.fromkeys(("grant_id", "model", "effort"), Access.MEMBER),
             "read_channel": Access.HOME,

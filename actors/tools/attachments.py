@@ -1,6 +1,7 @@
 """Opening, saving and importing attachments."""
 
 import os
+from collections.abc import AsyncIterable
 from functools import partial
 from typing import Annotated
 
@@ -8,15 +9,16 @@ import trio
 from msgspec import Struct
 
 from actors import attachments, media
-from actors.agent.call import Call
+from actors.agent.call import Call, Finally
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
 from actors.net.chunks import Chunks
+from actors.processes.runner import LocalRunner
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from actors.tools import files
 from harness.assignments import directory
-from harness.attachments import catalog
+from harness.attachments import catalog, content
 from harness.attachments import media as kinds
 from harness.attachments.records import Attachment
 from harness.audiences.records import Access
@@ -26,7 +28,7 @@ from harness.messaging.records import HUMAN
 from harness.sessions.events import Brings
 from harness.sessions.records import Role, Session
 from harness.signatures import Natural, about
-from harness.store.transaction import Db
+from harness.store.transaction import Db, Tx
 from harness.workspace import originals, paths, reading
 from harness.workspace.pages import TextPosition
 
@@ -47,11 +49,12 @@ async def channel_attachment_open(
     if call.database.peek(partial(_is_the_humans, file_id)):
         call.brings = Brings.ADDRESSES
     reach = originals.reach_of(call.runtime.home, file)
+    runner = LocalRunner(call.runtime.workers, call.audience)
     start = TextPosition(line or 1, column)
     try:
         if kinds.of(file.name) is kinds.Medium.AUDIO:
             return reading.page_of_text(await _transcript(call, file), start, call.room)
-        return await files.read(call, reach, file.file_id, start, None)
+        return await files.read(call, runner, reach, file.file_id, start, None)
     except Refusal as refusal:
         if refusal.code not in ("binary-file", "no-vision", "no-transcription"):
             raise
@@ -71,9 +74,14 @@ async def channel_attachment_save(
     call: Call, *, file_id: str, path: Annotated[str, about("With the name of the new file.")]
 ) -> _Saved:
     """Copy an attachment into a folder that you may write."""
-    await call.ready()
-    file = call.database.peek(partial(_allowed, call.session, file_id))
-    copy = partial(originals.copy, call.runtime.home, file, call.reach(), path)
+    home, file = call.runtime.home, call.database.peek(partial(_allowed, call.session, file_id))
+    runner, reach = await call.place_of(path)
+    if not isinstance(runner, LocalRunner):
+        connection = await call.runtime.machines.of(call.session.root_id)
+        with content.require_stored(home, file).open("rb") as original:
+            chunks = Chunks(original.fileno(), 0, file.size)
+            return _Saved(await connection.put_file(path, file.size, chunks), file.size)
+    copy = partial(originals.copy, home, file, reach, path)
     return _Saved(await trio.to_thread.run_sync(copy, trio.from_thread.check_cancelled), file.size)
 
 
@@ -85,17 +93,36 @@ async def channel_attachment_import(
 ) -> Attachment:
     """Make an attachment of a file that you may read, such as an Assignment's result. To send it,
     pass its file_id to channel_send."""
-    await call.ready()
+    owner_id, name = channels.as_reader(call.audience).id, name or path.rpartition("/")[2]
+
+    async def store(size: int, chunks: AsyncIterable[bytes]) -> Attachment:
+        return await attachments.store(call.runtime, owner_id, name, chunks, expected_size=size)
+
+    runner, reach = await call.place_of(path)
     await call.require_room()
-    descriptor = await in_thread(partial(paths.open_file, call.reach(), path, os.O_RDONLY))
+    if not isinstance(runner, LocalRunner):
+        connection = await call.runtime.machines.of(call.session.root_id)
+        return await connection.get_file(path, store)
+    descriptor = await in_thread(partial(paths.open_file, reach, path, os.O_RDONLY))
     try:
         size = os.fstat(descriptor).st_size
-        name, chunks = name or path.rpartition("/")[2], Chunks(descriptor, 0, size)
-        return await attachments.store(
-            call.runtime, channels.as_reader(call.audience).id, name, chunks, expected_size=size
-        )
+        return await store(size, Chunks(descriptor, 0, size))
     finally:
         os.close(descriptor)
+
+
+async def hand_over_file(
+    call: Call, *, path: str, name: Annotated[str | None, about("By default its own.")] = None
+) -> Finally:
+    """Copy a file to the Host as an attachment. Give its file_id in your report."""
+    file = await channel_attachment_import(call, path=path, name=name)
+
+    def hand_over(tx: Tx) -> Attachment:
+        catalog.lend(tx, [file], call.session.root_id)
+        attached.hand_tools(tx, call.audience)
+        return file
+
+    return Finally(hand_over)
 
 
 def _is_the_humans(file_id: str, db: Db) -> bool:
@@ -121,5 +148,8 @@ _attachment_tool = partial(Tool, toolset=Toolset.ATTACHMENTS, ordered=True, open
 WORKER_TOOLS = [
     _attachment_tool(channel_attachment_open, kind=ToolKind.READ, brings=Brings.TEXT),
     _attachment_tool(channel_attachment_save, kind=ToolKind.EDIT, outside=True, brings=Brings.TEXT),
+]
+ASSIGNMENT_TOOLS = [
+    Tool(hand_over_file, toolset=Toolset.MACHINES, ordered=True, kind=ToolKind.READ)
 ]
 TOOLS = [*WORKER_TOOLS, _attachment_tool(channel_attachment_import, kind=ToolKind.READ)]

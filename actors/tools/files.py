@@ -4,15 +4,15 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, TypeVar, TypeVarTuple
+from typing import Annotated, TypeVar
 
 import msgspec
-import trio
 from msgspec import Meta
 
 from actors.agent.call import Call, WithImages
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
+from actors.processes.runner import LocalRunner, Runner
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
 from harness.access import grants
@@ -30,19 +30,13 @@ from harness.workspace import (
     paths,
     reading,
     searching,
-    walking,
     web_pages,
     writing,
 )
 from harness.workspace.pages import Page, TextPosition
-from harness.workspace.reading import Effort, Heavy
 
 T = TypeVar("T")
 Found = TypeVar("Found", bound=searching.FoundFiles | searching.Matches)
-Arguments = TypeVarTuple("Arguments")
-
-# A walk stops by itself and keeps what it found. This ends whatever else takes too long.
-MAX_SECONDS = walking.MAX_SECONDS + 10
 
 _Count = Annotated[int, Meta(ge=0, le=2**53)]
 
@@ -56,11 +50,11 @@ async def read_file(
     column: _Count = 0,
 ) -> object:
     """Read an existing file (PDF and Office too), or list a folder."""
-    reach, meant = await _find(call, path, path_guessing.past_a_wrong_folder)
+    runner, reach, meant = await _find(call, path, path_guessing.past_a_wrong_folder)
     await _note_origin(call, reach, meant or path, is_read=True)
-    async with _advising(reach, path):
+    async with _advising(runner, reach, path):
         found = await read(
-            call, reach, meant or path, TextPosition(line or 1, column), limit or None
+            call, runner, reach, meant or path, TextPosition(line or 1, column), limit or None
         )
     page = found.result if isinstance(found, WithImages) else found
     if isinstance(page, Page | reading.Listing) and page.next:
@@ -69,30 +63,29 @@ async def read_file(
 
 
 async def read(
-    call: Call, reach: Reach, path: str, start: TextPosition, lines: int | None
+    call: Call, runner: Runner, reach: Reach, path: str, start: TextPosition, lines: int | None
 ) -> object:
-    found = await _lightly(call, reading.read, reach, path, start, lines, call.room)
+    found = await runner.lightly(reading.read, reach, path, start, lines, call.room)
     if isinstance(found, reading.Document):
         wanted = (start, lines, call.room, bool(call.model.images))
-        read = await _in_worker(call, reading.read_document, reach, path, *wanted)
+        read = await runner.in_worker(reading.read_document, reach, path, *wanted)
         return WithImages(read.page, read.images) if read.images else read.page
     if not isinstance(found, reading.Picture):
         return found
     if not call.model.images:
         raise Refusal("no-vision", "The file is an image, and your model does not take images.")
-    if image := await _in_worker(call, images.load_file, reach, path):
+    if image := await runner.in_worker(images.load_file, reach, path):
         return WithImages("The image is attached.", [image])
     raise Refusal("conflict", "The file changed while it was read. Try again.")
 
 
 async def write_file(call: Call, *, path: str, content: str) -> object:
     """Make a new file with this content, or overwrite one."""
-    reach, other = await _find(call, path)
+    runner, reach, other = await _find(call, path)
     kept = None
-    if not _was_named(call, path):
-        output = call.runtime.home.output(call.session.root_id)
-        kept = await in_thread(partial(writing.keep_copy, reach, path, output))
-    written = await in_thread(partial(writing.write, reach, path, content))
+    if (path_guessing.granted(reach) or reach.full_access) and not _was_named(call, path):
+        kept = await runner.in_thread(writing.keep_copy, reach, path)
+    written = await runner.in_thread(writing.write, reach, path, content)
     if kept:
         note = (
             f"This replaced a file that you had not just read. Its old content is kept in {kept}."
@@ -128,19 +121,19 @@ async def edit_file(
     end."""
     # Text that has to match shows that it is the right file.
     look = path_guessing.past_a_wrong_folder if old_text else path_guessing.in_a_grant
-    reach, meant = await _find(call, path, look)
+    runner, reach, meant = await _find(call, path, look)
     await _note_origin(call, reach, meant or path)
     arguments = (meant or path, old_text or "", new_text, replace_all)
-    async with _advising(reach, path):
-        return _at(meant, await _lightly(call, writing.edit, reach, *arguments))
+    async with _advising(runner, reach, path):
+        return _at(meant, await runner.lightly(writing.edit, reach, *arguments))
 
 
 async def move_file(call: Call, *, path: str, new_path: str) -> writing.Moved:
     """Rename or move a file."""
-    reach, meant = await _find(call, path)
+    runner, reach, meant = await _find(call, path)
     await _note_origin(call, reach, meant or path)  # In the Memory it would pass for the bot's own.
-    async with _advising(reach, path):
-        return await in_thread(partial(writing.move, reach, meant or path, new_path))
+    async with _advising(runner, reach, path):
+        return await runner.in_thread(writing.move, reach, meant or path, new_path)
 
 
 async def glob(call: Call, *, pattern: str, path: str = "") -> searching.FoundFiles:
@@ -170,16 +163,16 @@ async def _search(
     call: Call, search: Callable[[Reach, str, T, int], Found], path: str, query: T
 ) -> Found:
     """With no folder named and nothing in its own, a model means the user's files."""
-    reach, meant = await _find(call, path, path_guessing.past_a_wrong_folder)
+    runner, reach, meant = await _find(call, path, path_guessing.past_a_wrong_folder)
     await _note_origin(call, reach, meant or path)
-    async with _advising(reach, path):
-        found = await _in_worker(call, search, reach, meant or path, query, call.room)
+    async with _advising(runner, reach, path):
+        found = await runner.in_worker(search, reach, meant or path, query, call.room)
     others = path_guessing.other_folders(reach)
     if path not in ("", ".") or not found.is_empty or not others:
         return found
     if len(others) == 1:
         await _note_origin(call, reach, others[0])
-        return await _in_worker(call, search, reach, others[0], query, call.room)
+        return await runner.in_worker(search, reach, others[0], query, call.room)
     found.note = (
         f"Only your own folder was searched. Call again with the path {' or '.join(others)}."
     )
@@ -195,23 +188,22 @@ def _at(meant: str | None, result: object) -> object:
 
 async def _find(
     call: Call, path: str, look: Callable[[Reach, str], str | None] = path_guessing.in_a_grant
-) -> tuple[Reach, str | None]:
-    """The Session's Reach, and the granted file that `path` must stand for, if any."""
-    await call.ready()
-    reach = call.reach()
+) -> tuple[Runner, Reach, str | None]:
+    """Where it is, the Session's Reach there, and the granted file that it must stand for."""
+    runner, reach = await call.place_of(path)
     if web_pages.is_saved(path, call.runtime.home.output(call.session.root_id)):
         call.brings = Brings.ADDRESSES
     is_plain = path in (NOTES, PERSONA) or (path.startswith("/") and bounds.root_of(reach, path))
-    if is_plain:
-        return reach, None
-    return reach, await in_thread(partial(look, reach, path))
+    if is_plain or not isinstance(runner, LocalRunner):  # On a Machine it has one folder.
+        return runner, reach, None
+    return runner, reach, await runner.in_thread(look, reach, path)
 
 
 async def _note_origin(call: Call, reach: Reach, path: str, *, is_read: bool = False) -> None:
     """Anybody may have written a granted file, but no bot one that is older than its Grant."""
-    if not any(root.kind is RootKind.GRANT for root in reach.roots) and not reach.full_access:
+    if call.brings or not (reach.full_access or any(r.kind is RootKind.GRANT for r in reach.roots)):
         return
-    if (found := await in_thread(partial(paths.granted, reach, path))) and call.brings is None:
+    if found := await in_thread(partial(paths.granted, reach, path)):
         real, changed_at = found
         is_older = is_read and changed_at < call.database.peek(
             partial(grants.first_given, real=real)
@@ -220,26 +212,13 @@ async def _note_origin(call: Call, reach: Reach, path: str, *, is_read: bool = F
 
 
 @asynccontextmanager
-async def _advising(reach: Reach, path: str) -> AsyncIterator[None]:
+async def _advising(runner: Runner, reach: Reach, path: str) -> AsyncIterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise await in_thread(partial(path_guessing.with_advice, reach, path, refusal)) from None
-
-
-async def _lightly(
-    call: Call, function: Callable[[Effort, *Arguments], T], *arguments: *Arguments
-) -> T:
-    try:
-        return await in_thread(lambda: function(Effort.LIGHT, *arguments))
-    except Heavy:
-        return await _in_worker(call, function, Effort.FULL, *arguments)
-
-
-async def _in_worker(call: Call, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-    with trio.move_on_after(MAX_SECONDS):
-        return await call.runtime.workers.run_for(call.audience, function, *arguments)
-    raise Refusal("timeout", f"This was stopped after {MAX_SECONDS} seconds. Ask for less.")
+        if refusal.code not in ("not-found", "out-of-reach"):
+            raise
+        raise await runner.in_thread(path_guessing.with_advice, reach, path, refusal) from None
 
 
 # Its Reach is all that decides what a Session can touch.

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
@@ -11,31 +12,23 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from actors.agent.call import Call
-from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
 from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
-from harness.access import exposure, secrets
+from harness.access import exposure
 from harness.access.records import Need, Reach, RootKind
 from harness.audiences.records import Access
-from harness.bots import registry as bots
 from harness.errors import Refusal
-from harness.sandbox import limits
-from harness.sandbox.git import copying
-from harness.sandbox.records import Outcome
+from harness.quoting import visible
 from harness.sessions import inputs
 from harness.sessions.events import Brings, Input
-from harness.sessions.records import Role
 from harness.signatures import about
 from harness.store.transaction import Db
 from harness.workspace import path_guessing
 
 MAX_COMMAND_BYTES = 100_000  # Linux takes no argument of 128 KiB.
 
-_NO_FOLDER = 120  # An exit status that programs leave alone.
-_NOT_A_PROGRAM = (126, 127)
-_SCRIPT = re.compile(r"\s*\S+\.\w+(\s|$)")
 _FRAME_BYTES = 800  # For all of a result but the output.
 _BLOCKED = re.compile(
     "(not|n't|unable to|failed to) resolve|name resolution|getaddrinfo|network is unreachable"
@@ -89,19 +82,19 @@ async def shell(
 ) -> _Ran:
     """Run a bash command or a script, and get what it prints."""
     assert call.job
-    await call.ready()
+    runner, reach = await call.place_of("")
     notes, given, access = [], folder, _needed(call, call.reach(), access)
     if (keep or access is not ShellAccess.SANDBOX) and not call.approved:
         raise Refusal("denied", "This command needs an approval that it does not have.")
-    if not call.approved:  # What was approved runs as it was shown.
-        guess = partial(_meant, call.reach(), folder, command, _asked(call))
-        folder, command = await in_thread(guess)
+    # What was approved runs as it was shown.
+    if not call.approved and path_guessing.needs_a_guess(reach, folder, command):
+        guess = path_guessing.command_as_meant
+        folder, command = await runner.in_thread(guess, reach, folder, command, _asked(call))
     if folder != given:
         notes.append(f"It ran in {folder}.")
     if background := background or keep:
         call.job.require_room()
         await call.needs(Toolset.FILES)  # For `job_poll` and `job_stop`.
-    reach = call.reach()
     if (
         any(root.kind is RootKind.GRANT for root in reach.roots)
         or access is not ShellAccess.SANDBOX
@@ -109,7 +102,20 @@ async def shell(
         call.brings = Brings.TEXT  # It may read that, or the network, and act before it ends.
         await call.database.commit(partial(exposure.note, session_id=call.session.session_id))
     seconds = timeout_seconds or (inf if background else _DEFAULT_SECONDS)
-    outcome = await _run(call, _in(folder, command), seconds, access, background, keep)
+    from actors.agent import commands  # Many hosts run no command.
+
+    if not call.reach().on_machine:
+        reach = call.reach()  # A Grant may have gone meanwhile.
+    wanted = (reach, _in(folder, command), seconds, call.room - _FRAME_BYTES)
+    run = commands.new(call.runtime, call.session, *wanted, network=access is ShellAccess.NETWORK)
+    call.progress = lambda: run.tail()
+    if background:
+        run.on_started = call.job.move_to_background
+    if access is ShellAccess.UNSANDBOXED:
+        await commands.run_unconfined(call.runtime, call.session, run)
+    else:
+        await commands.run_confined(call.runtime, call.session, run, call.job.set_asking, keep=keep)
+    outcome = run.outcome
     if outcome.went_out:
         call.brings = Brings.TEXT
     if (status := outcome.status) is None:
@@ -132,13 +138,10 @@ async def shell(
         )
         await call.needs(Toolset.FILES)
     elif status:
-        notes += await in_thread(partial(_advice, call.reach(), folder, command, status, said))
+        with suppress(Refusal):  # Its Machine may be gone by now.
+            advise = path_guessing.advice_on_command
+            notes += await runner.in_thread(advise, reach, folder, command, status, said)
     return _Ran(status, outcome.output, outcome.output_file, notes)
-
-
-def _meant(reach: Reach, folder: str, command: str, asked: str) -> tuple[str, str]:
-    folder = path_guessing.folder_for(reach, folder, command, asked)
-    return folder, path_guessing.runnable(reach, folder, command)
 
 
 def _asked(call: Call) -> str:
@@ -154,64 +157,23 @@ def _in(folder: str, command: str) -> str:
     if folder in ("", "."):
         return command
     home, rest = ("~/", folder[2:]) if f"{folder}/".startswith("~/") else ("", folder)
-    return f"cd -- {home}{shlex.quote(rest)} || exit {_NO_FOLDER}\n{command}"
-
-
-def _advice(reach: Reach, folder: str, command: str, status: int, output: str) -> list[str]:
-    """For a command that failed. Small models give up unless they are told what to call."""
-    if folder and status == _NO_FOLDER and "cd: " in output:
-        meant = path_guessing.in_a_grant(reach, folder)
-        return [
-            f"Nothing was run. Call shell again with {meant or 'a folder that exists, or none'}."
-        ]
-    advice = []
-    if folder in ("", ".") and (meant := path_guessing.among_words(reach, command)):
-        advice.append(f"It ran in your own folder. Call shell again with the whole path, {meant}.")
-    if status in _NOT_A_PROGRAM and _SCRIPT.match(command):
-        advice.append("To run a script, call shell again with its interpreter first, such as bash.")
-    return advice
-
-
-async def _run(
-    call: Call, text: str, seconds: float, access: ShellAccess, background: bool, keep: bool
-) -> Outcome:
-    from actors.sandboxes.box import open_namespace_box  # Many hosts run no command.
-    from actors.sandboxes.command import Command, Given, Terms, run_unconfined
-    from actors.sandboxes.hosted import Hosted
-
-    assert call.job
-    runtime, session = call.runtime, call.session
-    bot = call.database.peek(lambda db: bots.get(db, session.bot_id))
-    terms = Terms(
-        text=text,
-        reach=call.reach(),
-        owner=None if session.role is Role.ORCHESTRATOR else session.root_id,
-        variables=copying.variables(bot.name, bot.bot_id),
-        limits=call.database.peek(limits.chosen),
-        seconds=seconds,
-        room=call.room - _FRAME_BYTES,
-        network=access is ShellAccess.NETWORK,
-    )
-    on_started = call.job.move_to_background if background else lambda: None
-    command = Command(terms, call.redactor(), on_started)
-    call.progress = lambda: command.tail()
-    if access is ShellAccess.UNSANDBOXED:
-        held = secrets.of_session(runtime.home, session).items()
-        command.given = Given({name: each for name, each in held if not each.hosts})
-        await run_unconfined(runtime.home, command)
-        return command.outcome
-    open_box = partial(open_namespace_box, runtime.sandbox, runtime.workers, terms.limits)
-    sandbox = runtime.sandboxes.of(session, open_box)
-    if keep:
-        sandbox.keep(True)
-    await sandbox.run(Hosted(session, command, call.job.set_asking))
-    return command.outcome
+    return f"cd -- {home}{shlex.quote(rest)} || exit {path_guessing.NO_FOLDER}\n{command}"
 
 
 def _needed(call: Call, reach: Reach, asked: ShellAccess) -> ShellAccess:
+    if reach.on_machine:
+        return _needed_on_machine(call, asked)
     return (
         asked if call.runtime.sandbox.works and not reach.full_access else ShellAccess.UNSANDBOXED
     )
+
+
+def _needed_on_machine(call: Call, asked: ShellAccess) -> ShellAccess:
+    """A container or a Pod is the sandbox, and has nothing more to give."""
+    machine, entered = call.runtime.machines.last_entered(call.session.root_id)
+    if machine.is_enclosed:
+        return ShellAccess.SANDBOX
+    return ShellAccess.UNSANDBOXED if entered.no_sandbox else asked
 
 
 async def _find_sandbox(runtime: Runtime, *_: object, **__: object) -> None:
@@ -234,14 +196,18 @@ def _gate(
     if keep and needed is not ShellAccess.SANDBOX:
         raise Refusal("invalid-arguments", "Only a command with access sandbox can be kept.")
     if keep:
-        return Need("keep", f"keep a sandbox in {_place(reach)} running after its work", command)
+        title = f"keep a sandbox in {_place(call, reach)} running after its work"
+        return Need("keep", title, command)
     if needed is ShellAccess.SANDBOX:
         return None
-    return Need(needed.value, f"run a command in {_place(reach)}, {_TITLES[needed]}", command)
+    return Need(needed.value, f"run a command in {_place(call, reach)}, {_TITLES[needed]}", command)
 
 
-def _place(reach: Reach) -> str:
+def _place(call: Call, reach: Reach) -> str:
     """The Human knows a Grant by its path, and the host's own folders by what they are for."""
+    if reach.on_machine:
+        machine, entered = call.runtime.machines.last_entered(call.session.root_id)
+        return f"{visible(entered.reach.folder)} on the Machine {machine.name}"
     kinds = (root.kind for root in reach.roots if root.path == reach.folder)
     return _PLACES.get(next(kinds, RootKind.GRANT), reach.folder)
 

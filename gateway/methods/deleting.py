@@ -9,6 +9,7 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
 from harness.bots import registry as bots
 from harness.bots.records import Bot
+from harness.machines import registry as machines
 from harness.purge.records import BotDeleted, BotDependents, Purged, PurgeReport, Selection
 from harness.signatures import about
 from harness.store.transaction import Tx
@@ -61,6 +62,8 @@ async def bot_delete(
     deleted = await purges.delete(peer.runtime, bot_id, with_memory=memory)
     if purge:
         await purges.purge(peer.runtime, bot_id=deleted.bot_id)
+        for machine in peer.runtime.database.peek(machines.every):
+            peer.runtime.machines.sweep(machine)
     return deleted
 
 

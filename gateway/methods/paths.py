@@ -101,4 +101,6 @@ def _folder(home: Home, place: Place, db: Db) -> Path:
     if place.grant_id:
         return Path(grants.get(db, place.grant_id).path)
     assignment = directory.get(db, place.assignment_id or "")
+    is_here = not reach.fixed(db, assignment.assignment_id).machine_id
+    require(is_here, "That Assignment's folder is on a Machine, and cannot be opened here.")
     return Path(reach.folder(db, home, assignment.audience, assignment.assignment_id))

@@ -25,6 +25,7 @@ from harness.bots.registry import BotChanged
 from harness.browser.access import BrowserChanged
 from harness.groups.membership import RequestChanged
 from harness.human_inbox.items import HumanDecided
+from harness.machines.records import MachinesChanged
 from harness.mcp.registry import McpServersChanged
 from harness.memory.notices import MemoryMoved
 from harness.memory.publications import HeldChanged
@@ -61,6 +62,7 @@ _STALE: dict[type[Fact], set[View]] = {
     HumanDecided: {View.HUMAN_INBOX},
     LibraryChanged: {View.LIBRARY},
     LoopPaused: {View.HUMAN_INBOX},
+    MachinesChanged: {View.MACHINES},
     MemoryMoved: {View.MEMORY},
     McpServersChanged: {View.MCP_SERVERS},
     MessagePosted: {View.ROSTER, View.HUMAN_INBOX},

@@ -22,6 +22,8 @@ class AssignmentAccess(Struct, frozen=True):
     grant_id: str | None = None
     memory: MemoryAccess = MemoryAccess.NONE
     full_access: bool = False
+    machine_id: str | None = None
+    machine_folder: str | None = None  # A path or an address to clone, in place of scratch.
 
 
 def fix(tx: Tx, assignment_id: SessionId, access: AssignmentAccess) -> None:
@@ -31,8 +33,10 @@ def fix(tx: Tx, assignment_id: SessionId, access: AssignmentAccess) -> None:
         grant_id=access.grant_id,
         memory=access.memory,
         full_access=access.full_access,
+        machine_id=access.machine_id,
+        machine_folder=access.machine_folder,
     )
-    if access.grant_id:  # Its first request tells what is in the folder.
+    if access.grant_id or access.machine_id:  # Its first request tells what is in the folder.
         exposure.note(tx, assignment_id)
 
 
@@ -43,6 +47,13 @@ def fixed(db: Db, assignment_id: SessionId) -> AssignmentAccess:
 
 def using(db: Db, grant_id: str) -> list[SessionId]:
     return db.column("SELECT session_id FROM assignment_access WHERE grant_id = ?", grant_id)
+
+
+def on_machine(db: Db, machine_id: str, bot_id: str) -> list[tuple[SessionId, str | None]]:
+    """That bot's Assignments there, each with its folder."""
+    sql = """SELECT session_id, machine_folder FROM assignment_access CROSS JOIN sessions
+             USING (session_id) WHERE machine_id = ? AND bot_id = ?"""
+    return db.rows(sql, machine_id, bot_id)
 
 
 def is_revoked(db: Db, assignment_id: SessionId) -> bool:
@@ -95,11 +106,13 @@ def _given(db: Db, home: Home, session: Session) -> Reach:
     access = fixed(db, session.root_id)
     if access.grant_id:
         grants.require_usable(db, access.grant_id)
-    kind = RootKind.GRANT if access.grant_id else RootKind.SCRATCH
-    own = Root(folder(db, home, audience, session.root_id), kind, writable=True)
     if access.memory is not MemoryAccess.NONE:
         writable = access.memory is MemoryAccess.WRITE
         roots.append(structs.replace(own_root(home, audience), writable=writable))
+    if access.machine_id:
+        return Reach(roots[0].path, tuple(roots), profile, on_machine=True)
+    kind = RootKind.GRANT if access.grant_id else RootKind.SCRATCH
+    own = Root(folder(db, home, audience, session.root_id), kind, writable=True)
     return Reach(own.path, (*roots, own), profile, access.full_access, not audience.is_home)
 
 
@@ -131,10 +144,12 @@ def scratches(home: Home, audience: Audience) -> Path:
 
 
 def folder(db: Db, home: Home, audience: Audience, assignment_id: SessionId) -> str:
-    """Where an Assignment works or worked, whether or not it still may."""
+    """Where an Assignment works or worked. On a Machine, that is `NAME:FOLDER`, and no path."""
     granted: str | None = db.value(
-        """SELECT path FROM assignment_access JOIN workspace_grants USING (grant_id)
-           WHERE session_id = ?""",
+        """SELECT coalesce(path, coalesce(name, machine_id) || ':'
+                                 || coalesce(machine_folder, session_id))
+           FROM assignment_access LEFT JOIN workspace_grants USING (grant_id)
+           LEFT JOIN machines USING (machine_id) WHERE session_id = ?""",
         assignment_id,
     )
     return granted or str(scratches(home, audience) / assignment_id)
@@ -148,4 +163,6 @@ def scope(db: Db, session: Session) -> str:
         digest = cursors.digest([(each.grant_id, each.orchestrator_writes) for each in active])
         return f"orchestrator{f' with Grants {digest}' if active else ''}{whose}"
     access = fixed(db, session.root_id)
-    return f"assignment in {access.grant_id or 'scratch'}, Memory {access.memory}{whose}"
+    place = access.grant_id or access.machine_folder or "scratch"
+    machine = f" on {access.machine_id}" if access.machine_id else ""
+    return f"assignment in {place}{machine}, Memory {access.memory}{whose}"

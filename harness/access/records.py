@@ -52,6 +52,11 @@ class Reach(Struct, frozen=True):
     profile: str
     full_access: bool = False  # Everything but `profile`, unasked.
     for_visitors: bool = False
+    on_machine: bool = False  # It works on a Machine, and this is only what it has on the host.
+
+    @property
+    def output(self) -> str:
+        return next(root.path for root in self.roots if root.kind is RootKind.OUTPUT)
 
 
 HOST_POWER = "open "  # And a host. Its rules hold for every tool, and under any access.

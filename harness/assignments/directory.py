@@ -102,6 +102,16 @@ def active(db: Db, bot_id: BotId | None = None) -> list[SessionId]:
     )
 
 
+def active_on(db: Db, machine_id: str | None) -> list[SessionId]:
+    """Those of one Machine, or with None those of the host."""
+    return db.column(
+        f"""SELECT assignment_id FROM assignments INDEXED BY active_assignments
+            LEFT JOIN assignment_access ON session_id = assignment_id
+            WHERE {ACTIVE} AND machine_id IS ?""",
+        machine_id,
+    )
+
+
 def ids(db: Db, bot_id: BotId) -> list[SessionId]:
     return db.column("SELECT assignment_id FROM assignments WHERE bot_id = ?", bot_id)
 

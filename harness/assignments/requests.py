@@ -13,8 +13,9 @@ from harness.attachments.records import TOOLSET, Attachment
 from harness.attention.records import Cause
 from harness.audiences.records import Access
 from harness.bots import registry as bots
-from harness.errors import Refusal, require_text
+from harness.errors import Refusal, require, require_text
 from harness.ids import SessionId
+from harness.machines import registry as machines
 from harness.messaging import attached, channels
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
 from harness.models import plans
@@ -61,6 +62,8 @@ class Terms(Struct, frozen=True):
     memory: MemoryAccess | None = None
     model: str | None = None
     effort: str | None = None
+    machine: str | None = None
+    machine_folder: str | None = None
 
 
 def create(
@@ -84,19 +87,24 @@ def create(
     grant_id = (
         grants.require_usable(tx, terms.grant_id, bot_id).grant_id if terms.grant_id else None
     )
+    machine_id, machine_folder = _placed(tx, orchestrator, terms)
     route = plans.choose(bots.plan(tx, bot), terms.model, terms.effort)
     if key is not None:
         require_text(MAX_KEY_CHARACTERS, key, "The continuity key")
         if holder := directory.with_key(tx, audience, key):
-            _check_reuse(tx, holder, structs.replace(terms, grant_id=grant_id))
+            meant = {"grant_id": grant_id, "machine": machine_id, "machine_folder": machine_folder}
+            _check_reuse(tx, holder, structs.replace(terms, **meant))
             refusal = _deliver(tx, holder, cause, RequestMode.NEXT_TURN, request)
             return refusal or Accepted(holder.assignment_id, Activity.RUNNING, reused=True)
-    if refusal := capacity.refusal(tx, bot_id, cause):
+    if refusal := capacity.refusal(tx, bot_id, cause, machine_id):
         return refusal
     assignment_id = ownership.create(tx, audience, Role.ASSIGNMENT, route).session_id
     memory = terms.memory or MemoryAccess.NONE
-    full_access = bot.full_access and audience.is_home
-    reach.fix(tx, assignment_id, reach.AssignmentAccess(grant_id, memory, full_access))
+    full_access = bot.full_access and audience.is_home and not machine_id
+    access = reach.AssignmentAccess(grant_id, memory, full_access, machine_id, machine_folder)
+    reach.fix(tx, assignment_id, access)
+    if machine_id:
+        ownership.load_toolset(tx, assignment_id, machines.TOPIC)
     if memory is MemoryAccess.WRITE and audience.is_home:
         ownership.load_toolset(tx, assignment_id, "memory")
     tx.run(
@@ -180,9 +188,27 @@ def close(tx: Tx, assignment: Assignment) -> None:
     tx.publish(directory.AssignmentChanged(assignment.assignment_id, assignment.bot_id))
 
 
+def _placed(db: Db, orchestrator: Session, terms: Terms) -> tuple[str | None, str | None]:
+    """The id of its Machine and its folder there, if it has them."""
+    if not (terms.machine or terms.machine_folder):
+        return None, None
+    if not orchestrator.audience.is_home:
+        raise Refusal("forbidden", "Call again without machine and machine_folder.")
+    require(terms.machine, "Call again with the machine that this folder is for.")
+    require(
+        not terms.grant_id,
+        "The user's folders are not on a Machine. Call again without grant_id, and pass files in "
+        "file_ids, or without machine.",
+    )
+    bot_id = orchestrator.bot_id
+    machine, folder = machines.chosen(db, bot_id, terms.machine or "", terms.machine_folder)
+    return machine.machine_id, folder
+
+
 def _check_reuse(db: Db, holder: Assignment, terms: Terms) -> None:
     access, session = reach.fixed(db, holder.assignment_id), ownership.get(db, holder.assignment_id)
-    has = Terms(terms.key, access.grant_id, access.memory, session.model, session.effort)
+    route, place = (session.model, session.effort), (access.machine_id, access.machine_folder)
+    has = Terms(terms.key, access.grant_id, access.memory, *route, *place)
     if any(
         asked not in (None, fixed)
         for asked, fixed in zip(structs.astuple(terms), structs.astuple(has), strict=True)
@@ -223,12 +249,15 @@ def _deliver(
         raise Refusal("assignment-stopped", "That Assignment was stopped. Create a new one.")
     if ownership.is_retired(tx, assignment.assignment_id):
         raise Refusal("assignment-stopped", "That Assignment's access ended. Create a new one.")
-    if grant_id := reach.fixed(tx, assignment.assignment_id).grant_id:
-        grants.require_usable(tx, grant_id)
+    access = reach.fixed(tx, assignment.assignment_id)
+    if access.grant_id:
+        grants.require_usable(tx, access.grant_id)
+    if machine_id := access.machine_id:
+        machines.usable(tx, machine_id)
     input_mode, sentence = _MODES[mode]
     if input_mode is not InputMode.INJECT:
         running = assignment.activity is Activity.RUNNING
-        if not running and (refusal := capacity.refusal(tx, assignment.bot_id, cause)):
+        if not running and (refusal := capacity.refusal(tx, assignment.bot_id, cause, machine_id)):
             return refusal
         if not running:
             _follow_plan(tx, assignment)

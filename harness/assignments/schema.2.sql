@@ -28,7 +28,8 @@ CREATE TABLE capacity_waiters (
     channel_id  TEXT NOT NULL,
     root_id     INTEGER NOT NULL,
     hop         INTEGER NOT NULL,
-    PRIMARY KEY (bot_id, audience_id)
+    machine_id  TEXT NOT NULL DEFAULT '',  -- Whose slots it waits for. Empty for the host's.
+    PRIMARY KEY (bot_id, audience_id, machine_id)
 ) STRICT, WITHOUT ROWID;
 
 INSERT INTO capacity_waiters (bot_id, channel_id, root_id, hop) SELECT * FROM old_capacity_waiters;

@@ -31,24 +31,27 @@ class Look(NamedTuple):
 
     git: list[str] | None  # None: it holds a repository, which is not read yet or could not be.
     guide: str
+    folder: str
+    system: str
 
 
-def open_folder(db: Db, home: Home, session: Session) -> Path | None:
-    """Its folder, unless that is closed to it."""
+def open_reach(db: Db, home: Home, session: Session) -> Reach | None:
+    """Unless its folder is closed to it."""
     try:
-        return Path(reach.of(db, home, session).folder)
+        return reach.of(db, home, session)
     except Refusal:
         return None
 
 
-def look(folder: Path, home: Home) -> Look:
+def look(within: Reach) -> Look:
     """A few small reads, for a thread."""
+    folder = Path(within.folder)
     git: list[str] | None = [_NO_REPOSITORY]
     if os.path.isdir(folder / ".git"):  # noqa: PTH112 - Never raises.
         git = None
     elif any(os.path.lexists(each / ".git") for each in (folder, *folder.parents)):
         git = [_PART_OF_ONE]
-    return Look(git, _guide(folder, home))
+    return Look(git, _guide(within), within.folder, this_system())
 
 
 def repository_state(folder: Path) -> list[str] | None:
@@ -64,9 +67,9 @@ def facts(
     """Those that most Assignments share come first."""
     zone = times.zone(settings.current(db).time_zone)
     today = f"{datetime.fromtimestamp(now, zone):%A %Y-%m-%d} in {zone}"
-    folder = reach.folder(db, home, session.audience, session.root_id)
+    folder = seen.folder if seen else reach.folder(db, home, session.audience, session.root_id)
     found = [
-        StandingFact("system", "The system", [_system()]),
+        StandingFact("system", "The system", [seen.system if seen else this_system()]),
         StandingFact("date", "The date", [today]),
         StandingFact("folder", "Your folder, where relative paths and commands start", [folder]),
     ]
@@ -83,11 +86,11 @@ def facts(
     ]
 
 
-def _guide(folder: Path, home: Home) -> str:
+def _guide(within: Reach) -> str:
     """A link may lead nowhere but into the folder, even with full access: nobody asked for this."""
-    only = Root(str(folder), RootKind.GRANT, writable=False)
+    only = Root(within.folder, RootKind.GRANT, writable=False)
     try:
-        descriptor = open_file(Reach(only.path, (only,), str(home.real_root)), GUIDE, os.O_RDONLY)
+        descriptor = open_file(Reach(only.path, (only,), within.profile), GUIDE, os.O_RDONLY)
         with os.fdopen(descriptor, "rb") as file:
             content = file.read(most := 4 * (MOST_GUIDE_BYTES + 8))
     except (Refusal, OSError):
@@ -97,7 +100,7 @@ def _guide(folder: Path, home: Home) -> str:
 
 
 @cache
-def _system() -> str:
+def this_system() -> str:
     if version := platform.mac_ver()[0]:
         return f"macOS {version} on {platform.machine()}"
     try:

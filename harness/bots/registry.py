@@ -204,6 +204,10 @@ def notes(db: Db, bot_id: BotId, topics: Container[str] | None = None) -> list[s
     return [stored[topic] for topic in sorted(stored) if topics is None or topic in topics]
 
 
+def has_note(db: Db, bot_id: BotId, topic: str) -> bool:
+    return db.value("SELECT notes ->> ? FROM bots WHERE bot_id = ?", topic, bot_id) is not None
+
+
 def set_note(tx: Tx, bot_id: BotId, topic: str, line: str | None) -> None:
     """Put a line in the bot's system prompts, or take it out. A change costs their cache."""
     patch = as_json({topic: line})

@@ -13,7 +13,7 @@ from harness.memory import notes as memory_notes
 from harness.messaging import channels
 from harness.quoting import quoted
 from harness.sessions.facts import StandingFact
-from harness.sessions.records import Session
+from harness.sessions.records import Role, Session
 from harness.settings.records import Settings
 from harness.skills import note as skills_note
 from harness.store.transaction import Db
@@ -59,7 +59,9 @@ def system_prompt(bot: Bot, access: Access, guidance: Sequence[str], notes: Sequ
 
 
 def host_notes(db: Db, session: Session) -> list[str]:
-    return bots.notes(db, session.bot_id, _TOPICS[session.access])
+    """An Assignment has no use for those that only `home` gets."""
+    is_worker = session.audience.is_home and session.role is not Role.ORCHESTRATOR
+    return bots.notes(db, session.bot_id, _TOPICS[Access.MEMBER if is_worker else session.access])
 
 
 def standing(db: Db, home: Home, bot: Bot, session: Session) -> tuple[StandingFact, ...]:

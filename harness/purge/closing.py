@@ -18,6 +18,7 @@ from harness.groups import membership
 from harness.groups import requests as group_requests
 from harness.home import Home
 from harness.ids import BotId
+from harness.machines import registry as machines
 from harness.mcp import registry as mcp
 from harness.messaging import channels, sources
 from harness.messaging.records import HUMAN, ChannelKind
@@ -103,6 +104,8 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
         membership.remove(tx, human, group, bot)
     for grant in grants.active(tx, bot_id):
         grants.revoke(tx, grant)
+    for held in machines.grants(tx, bot_id):
+        machines.revoke(tx, held)
     browser.remove(tx, bot_id)
     for schedule in calendar.in_any_audience(tx, bot_id):
         calendar.remove(tx, schedule, Editor.HUMAN)

@@ -96,7 +96,11 @@ def published(db: Db, home: Home, trace: Trace) -> Iterator[Left]:
     """Those that are still there. A forgotten audience's go whole, or are in a granted folder."""
     scratches: list[Path] = []
     for key, each in trace.published.items():
-        if each.place == "scratch" and next(walk(folder := _scratch(home, each.whose, key)), None):
+        if each.place == "scratch" and reach.fixed(db, worked := _session_of(key)).machine_id:
+            yield Left(key, Path(reach.folder(db, home, each.whose, worked)), stays=True)
+        elif each.place == "scratch" and next(
+            walk(folder := _scratch(home, each.whose, key)), None
+        ):
             if _did_other_work(db, trace, SessionId(folder.name)):
                 yield Left(key, folder, stays=True)
             else:
@@ -120,7 +124,7 @@ def published(db: Db, home: Home, trace: Trace) -> Iterator[Left]:
             )
             path, is_changed, remains, is_complete = undoing.look(*what)
         except Refusal as refusal:  # As when its Grant is gone.
-            if allowed is None or refusal.code != "not-found":
+            if allowed is None or allowed.on_machine or refusal.code != "not-found":
                 yield Left(key, Path(written.path), stays=True)
             continue
         if not any(map(path.is_relative_to, scratches)):
@@ -199,7 +203,11 @@ def scrub_one(db: Db, home: Home, trace: Trace, given: str) -> None:
 
 
 def _scratch(home: Home, whose: Audience, key: str) -> Path:
-    return reach.scratches(home, whose) / SessionId(key.partition(":")[2])
+    return reach.scratches(home, whose) / _session_of(key)
+
+
+def _session_of(key: str) -> SessionId:
+    return SessionId(key.partition(":")[2])
 
 
 def _notes_of(home: Home, audience: Audience) -> Path:

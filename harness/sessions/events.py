@@ -87,6 +87,7 @@ class FailureCode(StrEnum):
     STEP_LIMIT = "step-limit"
     BUDGET_SPENT = "budget-spent"  # Of the stories. A bot is paused instead.
     CRASHED = "crashed"
+    MACHINE_UNAVAILABLE = "machine-unavailable"  # For an Assignment that works on one.
     # These four are a story's.
     MODEL_REMOVED = "model-removed"
     NO_REPLY = "no-reply"

@@ -32,6 +32,7 @@ MODULES = (
     "usage",
     "attachments",
     "messaging",
+    "machines",
     "access",
     "roleplay.library",
     "roleplay.stories",

@@ -21,21 +21,28 @@ def reach_of(home: Home, attachment: Attachment) -> Reach:
 def copy(
     home: Home, attachment: Attachment, reach: Reach, path: str, check_cancelled: Callable[[], None]
 ) -> str:
-    """Copy to a new file, and return its absolute path. A failure leaves no part of it."""
-    with (
-        content.require_stored(home, attachment).open("rb") as original,
-        paths.locate(reach, path, writing=True, create=True) as place,
-    ):
+    with content.require_stored(home, attachment).open("rb") as original:
+
+        def read() -> bytes:
+            check_cancelled()
+            return original.read(CHUNK_BYTES)
+
+        return create(reach, path, attachment.size, read)
+
+
+def create(reach: Reach, path: str, size: int, read: Callable[[], bytes]) -> str:
+    """Make a file of `size` bytes, and return its whole path. A failure leaves no part of it."""
+    with paths.locate(reach, path, writing=True, create=True) as place:
         try:
             descriptor = place.open_file(os.O_WRONLY | os.O_CREAT | os.O_EXCL)
         except FileExistsError:
             raise Refusal("file-exists", "That path is taken. Choose another.") from None
         try:
             with os.fdopen(descriptor, "wb") as file:
-                disk.require_room(reach.profile, attachment.size, at=descriptor)
-                while chunk := original.read(CHUNK_BYTES):
-                    check_cancelled()
-                    file.write(chunk)
+                disk.require_room(reach.profile, size, at=descriptor)
+                while file.tell() < size:
+                    if not file.write(read()):
+                        raise Refusal("file-error", "The attachment is shorter than it should be.")
                 file.flush()
                 os.fsync(descriptor)
         except BaseException:

@@ -19,7 +19,10 @@ from harness.workspace.reading import Effort, Heavy
 
 # In an output folder: a fetched page, a long result, or what a command printed.
 EXPIRING_NAME = re.compile(r"(?:page|result|shell)_\w+\.\w+")
+NO_FOLDER = 120  # An exit status that programs leave alone.
 
+_NOT_A_PROGRAM = (126, 127)
+_NAMES_A_FILE = re.compile(r"\s*\S+\.\w+(\s|$)")
 _MOST_WORDS = 50
 _MOST_LISTED = 30
 _LISTING_BYTES = 1500
@@ -44,7 +47,7 @@ def past_a_wrong_folder(reach: Reach, path: str) -> str | None:
     return in_a_grant(reach, path)
 
 
-def among_words(reach: Reach, command: str) -> str | None:
+def _among_words(reach: Reach, command: str) -> str | None:
     """A granted file that a command names, and that is not in the Session's own folder."""
     return next(filter(None, (in_a_grant(reach, word) for word in _words(command))), None)
 
@@ -55,7 +58,7 @@ def named(reach: Reach, name: str) -> list[str]:
     return sorted(path for path in paths if name and _exists(reach, path))
 
 
-def folder_for(reach: Reach, folder: str, command: str, asked: str) -> str:
+def _folder_for(reach: Reach, folder: str, command: str, asked: str) -> str:
     """Where a command was meant to run. `asked` is what the Human wrote."""
     if folder in ("", "."):
         return _holder(reach, _words(command), asked) or folder
@@ -63,12 +66,38 @@ def folder_for(reach: Reach, folder: str, command: str, asked: str) -> str:
     return str(Path(folder).parent) if _is_file(reach, Path(reach.folder, folder)) else folder
 
 
-def runnable(reach: Reach, folder: str, command: str) -> str:
+def _runnable(reach: Reach, folder: str, command: str) -> str:
     """With `./` before the bare name of a script in `folder`, unless a program has that name."""
     script = _SCRIPT.match(command)
     if script and not shutil.which(script[1]):
         return "./" * _is_file(reach, Path(reach.folder, folder, script[1])) + command
     return command
+
+
+def needs_a_guess(reach: Reach, folder: str, command: str) -> bool:
+    return bool(folder or other_folders(reach) or _SCRIPT.match(command))
+
+
+def command_as_meant(reach: Reach, folder: str, command: str, asked: str) -> tuple[str, str]:
+    folder = _folder_for(reach, folder, command, asked)
+    return folder, _runnable(reach, folder, command)
+
+
+def advice_on_command(
+    reach: Reach, folder: str, command: str, status: int, output: str
+) -> list[str]:
+    """For a command that failed. Small models give up unless they are told what to call."""
+    if folder and status == NO_FOLDER and "cd: " in output:
+        meant = in_a_grant(reach, folder)
+        return [
+            f"Nothing was run. Call shell again with {meant or 'a folder that exists, or none'}."
+        ]
+    advice = []
+    if folder in ("", ".") and (meant := _among_words(reach, command)):
+        advice.append(f"It ran in your own folder. Call shell again with the whole path, {meant}.")
+    if status in _NOT_A_PROGRAM and _NAMES_A_FILE.match(command):
+        advice.append("To run a script, call shell again with its interpreter first, such as bash.")
+    return advice
 
 
 def other_folders(reach: Reach) -> list[str]:
@@ -78,8 +107,6 @@ def other_folders(reach: Reach) -> list[str]:
 
 def with_advice(reach: Reach, path: str, refusal: Refusal) -> Refusal:
     """For a file that was not found. Small models give up unless they are told what to call."""
-    if refusal.code not in ("not-found", "out-of-reach"):
-        return refusal
     whole = PurePosixPath(reach.folder, path)
     outputs = (root.path for root in reach.roots if root.kind is RootKind.OUTPUT)
     if str(whole.parent) in outputs and EXPIRING_NAME.fullmatch(whole.name):

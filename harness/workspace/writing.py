@@ -88,8 +88,9 @@ def _destination(source: OpenPath, new_path: str) -> str:
     return str(Path(wanted, source.name)) if is_folder else wanted
 
 
-def keep_copy(reach: Reach, path: str, folder: Path) -> Path | None:
-    """Copy a granted file into `folder` before it is replaced. None if there is none to keep."""
+def keep_copy(reach: Reach, path: str) -> Path | None:
+    """Copy a granted file to the output folder before it is replaced. None if there is none."""
+    folder = Path(reach.output)
     with suppress(Refusal), locate(reach, path, writing=True) as place:
         if place.root.kind is RootKind.GRANT and 0 < place.status().st_size <= MAX_BYTES:
             with os.fdopen(place.open_file(), "rb") as file:

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from harness.access.records import Reach
 from harness.assignments import prompt, surroundings
 from harness.home import Home
 from harness.workspace import git_state
@@ -151,7 +152,7 @@ def test_a_guide_is_read_only_from_inside_the_folder(project, tmp_path):
     for target, read in {**targets, "missing": "", ".": "", "AGENTS.md": ""}.items():
         guide.unlink(missing_ok=True)
         guide.symlink_to(target)
-        assert surroundings.look(project, home).guide == read
+        assert surroundings.look(Reach(str(project), (), str(home.root))).guide == read
 
 
 @pytest.mark.slow
@@ -159,7 +160,7 @@ def test_a_repository_outside_the_folder_is_not_read(project, tmp_path):
     (inner := repository(project, "a.py") / "inner").mkdir()
     git(project, "worktree", "add", tree := tmp_path / "tree")
     for folder in (inner, tree):
-        (said,) = surroundings.look(folder, Home(tmp_path / "home")).git
+        (said,) = surroundings.look(Reach(str(folder), (), str(tmp_path / "home"))).git
         assert "outside" in said
 
 

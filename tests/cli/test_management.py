@@ -21,6 +21,7 @@ def leaves(command, words=()):
 
 def test_every_command_takes_home_and_none_takes_a_key():
     commands = dict(leaves(typer.main.get_command(create_app())))
+    assert commands.pop("worker") == {"--root"}  # It has no profile.
     assert [words for words, options in commands.items() if "--home" not in options] == []
     without_json = {words for words, options in commands.items() if "--json" not in options}
     assert without_json == {"chat", "run", "serve", "story play"}

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from actors.tools import files
+from actors.processes import runner
 from harness.errors import Refusal
 from harness.quoting import quoted
 from harness.workspace import searching, walking
@@ -134,7 +134,7 @@ def test_a_walk_that_runs_out_of_time_says_so(reach, project, monkeypatch):
 
 async def test_a_search_past_the_time_limit_is_stopped_and_the_next_one_works(use, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(files, "MAX_SECONDS", 0.001)  # Less than a worker takes to start.
+        patch.setattr(runner, "MAX_SECONDS", 0.001)  # Less than a worker takes to start.
         assert await use.refusal("glob", pattern="b") == "timeout"
     assert await use("glob", pattern="b") == {"files": []}
 

@@ -26,6 +26,7 @@ ESCAPED = "\x01"  # Six bytes on the wire.
 REACHING_OUT = (
     "model.",
     "mcp.",
+    "machine.test", "machine.remove",
     "backup.",
     "export.",
     "transfer.",

@@ -9,7 +9,7 @@ import trio
 
 from actors.browser.chromium.callers import user_at
 from actors.browser.chromium.permits import Permits
-from actors.net import tunnels
+from actors.net import streams, tunnels
 from actors.net.addresses import Address
 from harness.settings.hosts import HostPort
 
@@ -33,7 +33,7 @@ async def start(nursery: trio.Nursery, permits: Permits) -> str:
 
 
 async def _serve(lookup: _Lookup, tells_users: bool, browser: trio.SocketStream) -> None:
-    with suppress(*tunnels.BROKEN, ValueError):
+    with suppress(*streams.BROKEN, ValueError):
         ends = browser.socket.getpeername(), browser.socket.getsockname()
         if tells_users and user_at(*ends) != os.geteuid():
             return
@@ -44,7 +44,7 @@ async def _serve(lookup: _Lookup, tells_users: bool, browser: trio.SocketStream)
             return
         async with site:
             await browser.send_all(_CONNECTED)
-            await tunnels.splice(browser, site)
+            await streams.splice(browser, site)
 
 
 async def _greet(browser: trio.SocketStream) -> HostPort:

@@ -34,6 +34,7 @@ const BY_CODE = {
   ),
   "output-limit": t("The reply ran past the length limit.", "回复超出了长度上限。"),
   "step-limit": t("The model did not manage to finish.", "模型没能完成回复。"),
+  "machine-unavailable": t("Its Machine could not be used.", "无法使用它的机器。"),
   crashed: t("The host ran into an internal error.", "主机遇到了内部错误。"),
 };
 

@@ -14,6 +14,7 @@ from harness.bots.records import Bot, Pause
 from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import BotId, name_key
+from harness.machines import registry as machines
 from harness.mcp import registry as servers
 from harness.mcp import secrets
 from harness.models import keys, moving
@@ -67,6 +68,9 @@ def dependencies(db: Db, home: Home, bot: Bot) -> Iterator[Dependency]:
         fix = f"{lead}: `botharness {words}`."
         is_ready = there and not grant.unmapped
         yield need("workspace", grant.path, grant.grant_id, None if is_ready else fix)
+    for machine in (machines.get(db, each.machine_id) for each in machines.grants(db, bot.bot_id)):
+        fix = f"If it may start that, open it: `botharness machine test {machine.name} --confirm`."
+        yield need("machine", machine.name, machine.summary, fix if machine.restored else None)
     for server in servers.of_bot(db, bot.bot_id):
         fix = "Add it again, with its secrets: `botharness mcp add --replace`."
         detail = server.origin or f"{shlex.join(server.command)} ({server.confinement})"

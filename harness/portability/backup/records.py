@@ -16,7 +16,7 @@ class Dependency(Struct, frozen=True):
     """Something outside the profile's own data that a bot relies on."""
 
     bot_id: BotId
-    kind: Literal["model", "workspace", "mcp", "provider", "remote", "full-access"]
+    kind: Literal["model", "workspace", "machine", "mcp", "provider", "remote", "full-access"]
     name: str
     detail: str = ""
     fix: str | None = None  # Set in a checklist, while it does not work here.

@@ -12,6 +12,7 @@ from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.files import swap_in, sync_file, sync_folder
 from harness.home import Home
+from harness.machines import registry as machines
 from harness.memory import publications
 from harness.portability.backup import (
     contents,
@@ -175,6 +176,7 @@ def _require_plain_names(db: Db) -> None:
 def _suspend(tx: Tx, *, planned: bool) -> None:
     bots.deactivate_all(tx)
     grants.unmap_all(tx)
+    machines.close_all(tx)
     publications.set_all_unreviewed(tx)
     for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN}"):
         # A source that went on running may also have sent what was only queued.

@@ -12,6 +12,7 @@ export const DEPENDENCY_KINDS = {
   mcp: t("MCP server", "MCP 服务器"),
   provider: t("Account", "账号"),
   remote: t("Git remote", "Git 远程仓库"),
+  machine: t("Machine", "机器"),
   "full-access": t("Full access", "完全访问"),
 };
 

@@ -1,0 +1,168 @@
+"""The host's end of one worker. Nothing that comes from it is trusted, and no wait is endless.
+
+A worker that breaks the protocol or a deadline is dropped. No request is ever repeated.
+"""
+
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from math import inf
+from typing import Any, Self, TypeVar, TypeVarTuple
+
+import trio
+from msgspec import Raw
+
+from actors.machines import protocol
+from actors.machines.link import Channel, Link, Violation
+from actors.machines.protocol import Entered, How, Request, message
+from actors.monitoring.tracebacks import first_cause
+from actors.processes import runner
+from actors.processes.workers import Workers
+from harness.errors import Refusal
+from harness.mcp import answers
+from harness.sessions.events import Image
+from harness.signatures import Natural
+from harness.workspace.documents import Excerpt
+from harness.workspace.reading import Effort
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+ANSWER_SECONDS = runner.MAX_SECONDS + 30
+_STOP_SECONDS = 15
+_MOST_PICTURES = 20
+
+
+class Connection:
+    """It is a `Runner` for the functions in `protocol.OPERATIONS`."""
+
+    entered: Entered  # Set before anyone gets to work there.
+
+    def __init__(self, name: str, link: Link, workers: Workers) -> None:
+        self.name = name  # Of its Machine.
+        self.link = link
+        self._workers = workers
+
+    @asynccontextmanager
+    async def asking(
+        self, request: Request, *, changes: bool = False, seconds: float = ANSWER_SECONDS
+    ) -> AsyncIterator[Channel]:
+        """The channel of a request. If the block is cancelled, the work has ended when it is left.
+
+        If the worker is lost meanwhile, one that `changes` something has an unknown outcome.
+        """
+        if self.link.problem:
+            raise self.lost(in_doubt=False)
+        if len(sent := message(request)) > protocol.MOST_BYTES:
+            raise Refusal("too-large", "That is too much for one call on a Machine. Split it.")
+        channel = self.link.open()
+        try:
+            with self.patience(seconds):
+                await channel.send_all(sent)
+                yield channel
+        except Exception as error:
+            if isinstance(cause := first_cause(error), Violation | EOFError):
+                self.link.drop("broke the protocol")
+            elif not isinstance(cause, trio.BrokenResourceError):
+                raise
+            self.link.drop("broke off a request")
+            raise self.lost(in_doubt=changes) from None
+        except BaseException:
+            with trio.move_on_after(_STOP_SECONDS, shield=True) as stopping:
+                await channel.close_and_wait()
+            if stopping.cancelled_caught:
+                self.link.drop("did not stop when it was told to")
+            raise
+        finally:
+            channel.close()
+
+    @contextmanager
+    def patience(self, seconds: float = ANSWER_SECONDS) -> Iterator[None]:
+        with trio.move_on_after(seconds) as waiting:
+            yield
+        if waiting.cancelled_caught:
+            self.link.drop("did not answer in time")
+            raise trio.BrokenResourceError
+
+    def lost(self, *, in_doubt: bool) -> Refusal:
+        what = f"The worker on the Machine {self.name} {self.link.problem}"
+        if in_doubt:
+            return Refusal(
+                "outcome-unknown",
+                f"{what}, so this call's outcome is unknown. It was not run again. Check before "
+                "you repeat it.",
+            )
+        return Refusal("machine-unavailable", f"{what}. This call changed nothing. Try again.")
+
+    async def ask(self, request: Request, expected: Any) -> Any:
+        async with self.asking(request) as channel:
+            return await protocol.receive(channel, expected)
+
+    async def in_thread(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        return await self._perform(How.IN_THREAD, function, arguments)
+
+    async def in_worker(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        return await self._perform(How.IN_WORKER, function, arguments)
+
+    async def lightly(
+        self, function: Callable[[Effort, *Arguments], T], *arguments: *Arguments
+    ) -> T:
+        return await self._perform(How.LIGHTLY, function, arguments)
+
+    async def put_file(self, path: str, size: int, chunks: AsyncIterable[bytes]) -> str:
+        """Returns the whole path of the new file."""
+        request = protocol.PutFile(path, size)
+        async with self.asking(request, changes=True, seconds=inf) as channel:
+            with suppress(trio.BrokenResourceError):  # A refusal comes before it has read all.
+                async for chunk in chunks:
+                    with self.patience():
+                        await channel.send_all(chunk)
+            with self.patience():
+                saved: str = await protocol.receive(channel, str)
+        return saved
+
+    async def get_file(self, path: str, take: Callable[[int, "Download"], Awaitable[T]]) -> T:
+        """`take` gets its size and its bytes."""
+        async with self.asking(protocol.GetFile(path), seconds=inf) as channel:
+            with self.patience():
+                size = await protocol.receive(channel, Natural)
+            return await take(size, Download(self, channel, size))
+
+    async def _perform(self, how: How, function: Callable[..., T], arguments: object) -> T:
+        name = function.__name__
+        request = protocol.Perform(name, how, Raw(protocol.encode(arguments)))
+        most_bytes = protocol.MOST_BYTES if function in protocol.LARGE else protocol.USUAL_BYTES
+        async with self.asking(request, changes=function in protocol.CHANGING) as channel:
+            found = await protocol.receive(channel, protocol.types_of(name, how).result, most_bytes)
+        if isinstance(found, Image):
+            found = next(iter(await self._drawn_anew([found])), None)
+        elif isinstance(found, Excerpt) and found.images:
+            found.images = await self._drawn_anew(found.images)
+        result: T = found
+        return result
+
+    async def _drawn_anew(self, pictures: list[Image]) -> list[Image]:
+        """One bad picture in a history makes a model's server refuse all later requests."""
+        encoded = [each.data for each in pictures[:_MOST_PICTURES]]
+        return await runner.LocalRunner(self._workers).in_worker(answers.pictures, encoded)
+
+
+class Download:
+    """Exactly as many bytes as were announced."""
+
+    def __init__(self, connection: Connection, channel: Channel, size: int) -> None:
+        self._connection = connection
+        self._channel = channel
+        self._left = size
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> bytes:
+        if not self._left:
+            raise StopAsyncIteration
+        with self._connection.patience():
+            chunk = await self._channel.receive_some(self._left)
+        if not chunk:
+            raise Refusal("file-error", "The file shrank while it was being read. Try again.")
+        self._left -= len(chunk)
+        return chunk

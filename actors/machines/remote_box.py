@@ -1,0 +1,151 @@
+"""Commands on a Machine. Their proxy stays on the host, with the rules and the secrets."""
+
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from math import inf
+
+import trio
+
+from actors.machines import protocol
+from actors.machines.connection import ANSWER_SECONDS, Connection
+from actors.machines.link import Channel, Violation
+from actors.machines.protocol import Began, Ended, Printed, message
+from actors.net import streams
+from actors.sandboxes.box import Listener
+from actors.sandboxes.command import Command
+from actors.sandboxes.proxy import MOST_CONNECTIONS
+from harness.errors import Refusal
+from harness.sandbox.limits import Limits
+
+_SPARE_SECONDS = 600  # Past a command's timeout, to kill it and take over its changes to Git.
+_PACE_SECONDS = 0.002  # So that a flood slows only its worker.
+_FAILED = (*streams.BROKEN, EOFError, Refusal, Violation)
+
+
+class RemoteBox:
+    def __init__(self, connection: Connection, channel: Channel, *, has_ram_disks: bool) -> None:
+        self.has_ram_disks = has_ram_disks
+        self._connection = connection
+        self._channel = channel
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._channel.is_parted
+
+    async def run(
+        self, command: Command, serve: Callable[[Listener], None], lingers: Callable[[], None]
+    ) -> None:
+        request = protocol.RunCommand(self._channel.number, command.terms, command.given)
+        async with (
+            self._connection.asking(request, changes=True, seconds=inf) as channel,
+            trio.open_nursery() as nursery,
+        ):
+            way_out = _WayOut(self._connection, channel.number, nursery)
+            began = None if command.terms.network else lambda: serve(way_out)
+            try:
+                if await _follow(self._connection, channel, command, began):
+                    lingers()
+                    with suppress(trio.BrokenResourceError):
+                        await channel.receive_some()
+            finally:
+                way_out.close()
+                nursery.cancel_scope.cancel()
+
+    async def ports(self) -> set[int]:
+        request = protocol.ListPorts(self._channel.number)
+        found: set[int] = await self._connection.ask(request, protocol.Ports)
+        return found
+
+    async def connect(self, port: int) -> Channel | None:
+        return await _stream(self._connection, protocol.Connect(self._channel.number, port))
+
+
+@asynccontextmanager
+async def open_remote_box(connection: Connection, limits: Limits) -> AsyncIterator[RemoteBox]:
+    async with connection.asking(protocol.OpenBox(limits), seconds=inf) as channel:
+        with connection.patience():
+            has_ram_disks = await protocol.receive(channel, bool)
+        yield RemoteBox(connection, channel, has_ram_disks=has_ram_disks)
+
+
+async def run_unconfined(connection: Connection, command: Command) -> None:
+    request = protocol.RunCommand(None, command.terms, command.given)
+    async with connection.asking(request, changes=True, seconds=inf) as channel:
+        await _follow(connection, channel, command, None)
+
+
+async def _follow(
+    connection: Connection, channel: Channel, command: Command, began: Callable[[], None] | None
+) -> bool:
+    """Until its outcome is whole. Returns whether it has left processes."""
+    with connection.patience(_SPARE_SECONDS):
+        command.proxy_port = (await protocol.receive(channel, Began)).proxy_port
+    if began:
+        began()
+    command.on_started()
+    tail = ""
+    command.tail = lambda: tail
+    with connection.patience(command.terms.seconds + _SPARE_SECONDS):
+        while isinstance(event := await protocol.receive(channel, Printed | Ended), Printed):
+            tail = event.tail
+            await trio.sleep(_PACE_SECONDS)
+    command.outcome = event.outcome
+    return bool(event.lingers)
+
+
+async def _stream(
+    connection: Connection, request: protocol.Request, seconds: float = ANSWER_SECONDS
+) -> Channel | None:
+    with suppress(*_FAILED):
+        channel = connection.link.open()
+        try:
+            with trio.fail_after(seconds):
+                await channel.send_all(message(request))
+                if await protocol.receive(channel, bool):
+                    return channel
+        except BaseException:
+            channel.close()
+            raise
+        channel.close()
+    return None
+
+
+class _WayOut(trio.abc.Listener[trio.SocketStream]):
+    """The proxy gets sockets, as from a command here."""
+
+    def __init__(self, connection: Connection, command: int, nursery: trio.Nursery) -> None:
+        self._connection = connection
+        self._command = command
+        self._nursery: trio.Nursery | None = nursery
+        self._room = trio.Semaphore(MOST_CONNECTIONS)
+
+    async def accept(self) -> trio.SocketStream:
+        await trio.sleep(_PACE_SECONDS)
+        await self._room.acquire()
+        channel = None
+        try:
+            channel = await _stream(self._connection, protocol.Accept(self._command), inf)
+            if channel is None or self._nursery is None:
+                raise trio.ClosedResourceError
+            ours, theirs = map(trio.socket.from_stdlib_socket, socket.socketpair())
+        except BaseException:
+            self._room.release()
+            if channel:
+                channel.close()
+            raise
+        self._nursery.start_soon(self._carry, channel, trio.SocketStream(ours))
+        return trio.SocketStream(theirs)
+
+    async def _carry(self, channel: Channel, proxy: trio.SocketStream) -> None:
+        try:
+            async with channel, proxy:
+                await streams.splice(channel, proxy)
+        finally:
+            self._room.release()
+
+    def close(self) -> None:
+        self._nursery = None
+
+    async def aclose(self) -> None:
+        self.close()

@@ -1,0 +1,178 @@
+"""Assignments on a Machine. The worker is the real one, in a process of its own."""
+
+import base64
+import io
+import random
+
+import pytest
+from PIL import Image
+
+from actors import attachments
+from tests.kit.fake_model import call
+from tests.kit.world import eventually, reply, report, until
+from tests.machines.rig import SECRET, failure_of, finish
+from tests.processes.markers import Marker
+from tests.shell.bots import Runner, git, repository
+
+pytestmark = pytest.mark.slow
+
+
+async def upload(world, content):
+    async def chunks():
+        yield content
+
+    file = await attachments.store(world.runtime, "local", "data.bin", chunks())
+    await world.send("A file.", file_ids=[file.file_id])
+    return file.file_id
+
+
+async def test_the_file_tools_work_there_and_files_travel_both_ways(bench, ada, world):
+    await world.add_model(images=True)
+    content = random.Random(1).randbytes(700_000)
+    file_id = await upload(world, content)
+    boss = Runner(ada.model, await ada.model.next())
+    worker = await boss.assignment(machine="bench", file_ids=[file_id], memory="write")
+    boss.request.answer(reply("Started."))
+    folder = bench.folder(worker)
+    assert str(folder).encode() in worker.request.raw and not world.home.scratch.exists()
+
+    await worker("write_file", path="src/a.txt", content="one\n")
+    await worker("edit_file", path="src/a.txt", old_text="one", new_text="two")
+    assert (folder / "src/a.txt").read_text() == "two\n"
+    assert await worker("read_file", path="src/a.txt") == {"text": "two\n"}
+    assert (await worker("grep", pattern="two"))["matches"] == {"src/a.txt": ["1:two"]}
+    assert (await worker("read_file", path="src/b.txt"))["beside_it"] == ["a.txt"]
+    assert await worker.refusal("read_file", path="../owner") == "out-of-reach"
+
+    memory = world.home.memory((await world.call("bot.get", bot_id="Ada"))["bot_id"])
+    await worker("write_file", path=f"{memory}/seen.md", content="On the host.")
+    assert (memory / "seen.md").read_text() == "On the host."
+
+    Image.new("RGB", (9, 7)).save(folder / "picture.png")
+    await worker("read_file", path="picture.png")
+    drawn = worker.request.raw.partition(b"base64,")[2].partition(b'"')[0]
+    assert Image.open(io.BytesIO(base64.b64decode(drawn))).size == (9, 7)
+
+    await worker("channel_attachment_save", file_id=file_id, path="in.bin")
+    assert (folder / "in.bin").read_bytes() == content
+    again = await worker.refusal("channel_attachment_save", file_id=file_id, path="in.bin")
+    assert again == "file-exists"
+    handed = await worker("hand_over_file", path="in.bin", name="out.bin")
+    boss.request = await finish(ada, worker)
+    await boss("channel_send", text="Here.", file_ids=[handed["file_id"]])
+    assert (await world.timeline())[-1]["attachments"] == [handed]
+    assert (world.home.attachments / handed["file_id"]).read_bytes() == content
+    await until(lambda: not bench.running)
+
+
+async def test_approvals_secrets_the_network_and_limits_hold_there(bench, ada, world, outside):
+    port = outside.serve("api.example")
+    (outside.folder / "large").write_bytes(bytes(2_000_000))
+    await world.call("secret.set", bot_id="Ada", name="T", value=SECRET, hosts=["api.example"])
+    await world.call("secret.set", bot_id="Ada", name="PLAIN", value="decoy-plain-value")
+    await world.call("bot.set_full_access", bot_id="Ada", enabled=True, accept_risk=True)
+    worker = await bench.assignment()
+
+    worker.begin(
+        'curl -sS -H "Authorization: $T" https://api.example/echo; echo " $PLAIN"; env > seen\n'
+        "curl -sS https://api.example/large | wc -c; cat ../owner\n"
+        f"curl -s --noproxy '' 127.0.0.1:{port} > /dev/null"
+    )
+    assert (await ada.decide(True))["power"] == "open api.example"
+    ran = await worker.result()
+    assert ran["output"].startswith("[secret] [secret]\n2000000\ncat: ../owner: No such file")
+    assert "not on the public internet" in ran["notes"][0]
+    assert outside.requests[0][1]["Authorization"] == SECRET
+    assert SECRET not in (bench.folder(worker) / "seen").read_text()
+
+    worker.begin("cat ../owner", access="unsandboxed")
+    assert "on the Machine bench, with no sandbox" in (await ada.decide(True))["title"]
+    assert (await worker.result())["output"].startswith("profile_")
+
+    await world.call("settings.set", command_processes=16)
+    ran = await worker.run("seq 100000; for n in $(seq 40); do sleep 100 & done; wait")
+    assert ran["exit_status"] == 137 and "limit of 16 processes" in ran["notes"][0]
+    assert (await worker("read_file", path=ran["output_file"], limit=1))["text"] == "1\n"
+
+
+async def test_a_lost_worker_leaves_a_doubt_and_no_process_and_nothing_runs_twice(bench, ada):
+    worker = await bench.assignment()
+    marker = Marker(bench.folder(worker) / "mark")
+    worker.begin(f"echo ran >> runs; {marker.tree()}")
+    await marker.lives()
+
+    bench.running[0].kill()
+
+    lost = await worker.result()
+    assert lost["code"] == "outcome-unknown" and "Machine bench" in lost["message"]
+    await marker.dies()
+    assert await worker.output("cat runs") == "ran\n"
+
+    await worker.run(f"echo begun; {marker.tree()}", background=True)
+    await marker.lives()
+    await ada.world.call("machine.revoke", bot_id="Ada", name="bench")
+    await marker.dies()
+    await until(lambda: not bench.running)
+    assert (await ada.world.call("assignment.list"))["assignments"][0]["activity"] == "stopped"
+
+
+async def test_a_clone_asks_for_its_host_and_its_folder_lasts(bench, ada, world, outside):
+    outside.serve("git.example", 80)
+    source = repository(outside.folder / "git" / "app")
+    (source / "AGENTS.md").write_text("Use tabs.")
+    git(source, "add", ".")
+    git(source, "commit", "-m", "Guide")
+    world.allow_hosts()
+
+    told = await failure_of(ada, machine="bench", machine_folder="http://gone.example/app")
+    assert "was not cloned. The name gone.example was not found." in told
+    worker = await bench.assignment(machine_folder="http://git.example/git/app")
+
+    assert b"Use tabs." in worker.request.raw
+    assert (await ada.audit())[0]["power"] == "open git.example"
+    await worker("write_file", path="new", content="kept")
+    worker.request.answer(report("blocked", "Which one?"))
+    boss = Runner(ada.model, await ada.model.next())
+    await until(lambda: not bench.running)
+    await boss("send_assignment_request", assignment_id=worker.id, text="That one.")
+    worker.request = await ada.model.next_assignment()
+    assert await worker("read_file", path="new") == {"text": "kept"}
+
+    assert await world.call("machine.remove", name="bench") == {"not_cleared": None}
+    assert list(bench.root.iterdir()) == []
+
+
+async def test_a_granted_folder_and_the_machines_own_limit(bench, ada, world, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    await world.call("machine.grant", bot_id="Ada", name="bench", folders=[str(project)])
+    await world.call("machine.update", name="bench", limit=1)
+    await world.call("settings.set", assignment_limit=1)
+    boss = await ada.orchestrator()
+    here = await boss.assignment()
+    there = await boss.assignment(machine="bench", machine_folder=str(project))
+
+    await there("write_file", path="a", content="there")
+    assert (project / "a").read_text() == "there"
+    more = call("create_assignment", purpose="More", instructions="Go.", machine="bench")
+    assert (await boss.together(more))[0]["code"] == "assignment-capacity"
+
+    async def notices():
+        return [each["source_class"] for each in await world.inbox()].count("assignment-capacity")
+
+    await world.call("assignment.stop", assignment_id=here.id)
+    await until(lambda: here.id not in world.runtime.attended)
+    assert await notices() == 0
+    await world.call("machine.grant", bot_id="Ada", name="bench")  # Without the folder.
+    await eventually(notices, 1)
+    await world.call("machine.remove", name="bench")
+    assert (project / "a").exists()
+
+
+async def test_a_command_that_starts_no_worker_fails_the_assignment_in_its_own_words(ada, world):
+    await world.call("machine.add", name="far", command=["sh", "-c", "echo No route. >&2"])
+    await world.call("machine.grant", bot_id="Ada", name="far")
+    assert "The Machine far cannot be used: No route." in await failure_of(ada, machine="far")
+
+    await world.call("machine.add", name="far", command=["/no/such/program"], replace=True)
+    assert (await world.refusal("machine.test", name="far")).code == "machine-unavailable"
+    assert "could not start" in (await world.call("machine.remove", name="far"))["not_cleared"]
