@@ -6,7 +6,7 @@ from harness.errors import Refusal, require_name
 from harness.ids import ChannelId, mint, name_key
 from harness.messaging import channels, group_avatars, reading, sources, timeline
 from harness.messaging.reading import Position
-from harness.messaging.records import HUMAN, Channel, ChannelKind
+from harness.messaging.records import HOST, HUMAN, Channel, ChannelKind
 from harness.messaging.sources import SourceEvent
 from harness.quoting import clip
 from harness.roster.records import Entry, Preview, Roster, Section
@@ -67,7 +67,8 @@ def roster(db: Db, only: Sequence[str] | None, cursor: str | None) -> Roster:
 
 
 def _preview(last: SourceEvent) -> Preview:
-    return Preview(last.author, last.text, last.created_at, timeline.via_of(last))
+    notice = timeline.decode_posted(last.about).notice if last.author == HOST else None
+    return Preview(last.author, last.text, last.created_at, timeline.via_of(last), notice)
 
 
 def unread(db: Db) -> list[Position]:

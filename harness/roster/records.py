@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from harness.audiences.records import Via
 from harness.ids import ChannelId
-from harness.messaging.records import Author, ChannelKind
+from harness.messaging.records import Author, ChannelKind, Notice
 
 
 class Preview(Struct, frozen=True):
@@ -13,6 +13,7 @@ class Preview(Struct, frozen=True):
     excerpt: str
     sent_at: float
     via: Via | None = None
+    notice: Notice | None = None
 
 
 class Section(Struct, frozen=True):

@@ -112,7 +112,28 @@ def test_an_avatar_is_uploaded_removed_and_designed_and_moves_only_while_it_may(
     assert ada(site)["recipe"].items() >= chosen.items()
     face = page.get_by_role("navigation", name="Conversations").locator("bot-avatar")
     expect(face.locator("svg.person")).to_be_visible()
-    assert face.locator("g").count() == 0
+    # At rest it is drawn in another way, and each stroke is where it would have been.
+    drift = """async () => {
+        const load = (name) => import(`/web/any/ui/drawing/${name}.js`);
+        const [{ asSvg }, { atRest }, make] = await Promise.all(
+            ["output", "resting", "recipes"].map(load));
+        const boxes = (drawing) => [...document.body.appendChild(asSvg(drawing))
+            .querySelectorAll("path:not([opacity='0'] *)")].flatMap((path) => {
+                const box = path.getBoundingClientRect();
+                const whole = path.closest("svg").getBoundingClientRect();
+                return [box.left, box.right, box.top - whole.top, box.height].map(
+                    (it) => (it * 100) / whole.width);
+            });
+        const random = make.seeded("");
+        const drawings = [make.somePerson, make.someFigure].flatMap(
+            (some) => Array.from({ length: 25 }, () => make.draw(some(random))));
+        return Math.max(...[...drawings, make.drawGroup(random)].flatMap((drawing) => {
+            const [whole, resting] = [boxes(drawing), boxes(atRest(drawing))];
+            for (const each of document.querySelectorAll("body > svg")) each.remove();
+            return whole.map((value, at) => Math.abs(value - resting[at]));
+        }));
+    }"""
+    assert page.evaluate(drift) < 0.5
     bot_id, database = ada(site)["bot_id"], site.world.runtime.database
     still = site.run(database.query, partial(avatars.find, bot_id=bot_id, name=ada(site)["avatar"]))
     pixels = Image.open(io.BytesIO(still)).convert("RGB")

@@ -42,6 +42,13 @@ function option(life, { settled }, name, value, title) {
 const group = (name, kind, options) =>
   h("fieldset", {}, h("legend", {}, FIELD_NAMES[name]), h("div", { class: kind }, options));
 
+/** Without what would hide the choice. @param {Recipe} recipe @param {Field} name @returns {Recipe} */
+function uncovered(recipe, name) {
+  if (name === "eyes" || name === "brows") return { ...recipe, glasses: "none" };
+  const isHair = recipe.family === "person" && (name === "hair" || name === "fringe");
+  return isHair ? { ...recipe, accessory: "none" } : recipe;
+}
+
 /** Each part is shown on the avatar as it is now. @param {AbortSignal} life @param {Draft} draft @param {Field} name @param {Part[]} parts */
 function partChoice(life, draft, name, parts) {
   const options = parts.map((part) => {
@@ -49,7 +56,9 @@ function partChoice(life, draft, name, parts) {
     draft.settled.watch(life, (now) => {
       label.querySelector("svg")?.remove();
       const isSmall = ["eyes", "mouth", "brows"].includes(name);
-      label.append(asSvg(draw({ ...now, [name]: part }), isSmall ? [22, 28, 56] : WHOLE));
+      label.append(
+        asSvg(draw({ ...uncovered(now, name), [name]: part }), isSmall ? [22, 28, 56] : WHOLE),
+      );
     });
     return label;
   });

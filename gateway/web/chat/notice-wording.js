@@ -2,8 +2,10 @@
 /** @import { Notice } from "../protocol.js" */
 import { ALL } from "../audiences/wording.js";
 import { h } from "../core/dom.js";
-import { t } from "../core/language.js";
+import { language, t } from "../core/language.js";
 import { href } from "../core/route.js";
+import { botOf } from "../core/team.js";
+import { withoutCommands } from "../ui/errors.js";
 import { causeOf } from "../ui/failures.js";
 
 /** The host's own text is the English. @param {Notice} notice @param {string} bot */
@@ -40,6 +42,13 @@ export function inChinese(notice, bot) {
   }[notice.code];
   const cause = causeOf(notice);
   return said ?? (cause && `${bot} 没能完成：${cause}`);
+}
+
+/** For a preview. @param {Notice} notice @param {string} text @param {string} channelId */
+export function inOneLine(notice, text, channelId) {
+  const bot = botOf(notice.bot_id ?? channelId)?.name ?? "Bot";
+  const lead = language === "zh" && inChinese(notice, bot);
+  return lead ? lead.replace(/：$/, "") : withoutCommands(text);
 }
 
 /** @param {Notice} notice @param {{bot_id: string, dm_channel_id: string}} bot */

@@ -1,12 +1,12 @@
 /** @import { Entry } from "../protocol.js" */
 
 import { platformName, platformOf } from "../chat/names.js";
+import { inOneLine } from "../chat/notice-wording.js";
 import { assign, fill, h } from "../core/dom.js";
 import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
 import { botOf } from "../core/team.js";
-import { withoutCommands } from "../ui/errors.js";
 import { icon } from "../ui/icon.js";
 import { unreadBadges } from "./badges.js";
 import { conversationPicture } from "./conversation-picture.js";
@@ -82,7 +82,6 @@ export class Row {
 
   reveal() {
     this.#inSight = true;
-    fill(this.#more, icon("more"));
     this.#draw();
   }
 
@@ -98,13 +97,13 @@ export class Row {
 /** @param {Entry} entry */
 function previewOf({ latest, kind, channel_id }) {
   if (!latest) return botOf(channel_id)?.description.slice(0, 120) ?? "";
-  const { author, excerpt, via } = latest;
+  const { author, excerpt, via, notice } = latest;
   if (author.kind === "bridged") {
     // It may have been recalled, and must not pass for the words of the bot whose DM this is.
     const [platform, words] = [platformOf(author), unmarked(excerpt)];
     return t(`${platform}: ${words || "No text"}`, `${platform}：${words || "没有文字"}`);
   }
-  const words = author.kind === "system" ? withoutCommands(excerpt) : excerpt;
+  const words = notice ? inOneLine(notice, excerpt, channel_id) : excerpt;
   const text = unmarked(words) || t("Sent a file", "发送了文件");
   if (via) {
     const where = platformName(via.platform);

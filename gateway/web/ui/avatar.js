@@ -7,8 +7,9 @@
 import { assign, component, fill } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { activityOf, botOf, bots, entriesById, roster } from "../core/team.js";
-import { asSvg, atRest, WHOLE } from "./drawing/output.js";
+import { asSvg, WHOLE } from "./drawing/output.js";
 import { draw, drawGroup, readable, seeded, someFigure } from "./drawing/recipes.js";
+import { atRest } from "./drawing/resting.js";
 import { hostImage } from "./host-image.js";
 
 /** @typedef {"idle" | "thinking" | "working" | "needs-you" | "paused"} Mood */

@@ -7,6 +7,10 @@ import { svg } from "../../core/dom.js";
 /** @type {View} */
 export const WHOLE = [0, 0, 100];
 
+const SVG = "http://www.w3.org/2000/svg";
+/** @type {Record<string, string>} */
+const ATTRIBUTES = { name: "class", width: "stroke-width" };
+
 /** @param {Drawing} drawing @param {View} [view] */
 export function asSvg({ family, pieces }, [x, y, edge] = WHOLE) {
   const pen = { "stroke-linecap": "round", "stroke-linejoin": "round" };
@@ -16,24 +20,11 @@ export function asSvg({ family, pieces }, [x, y, edge] = WHOLE) {
 
 /** @param {Piece} piece @returns {Element} */
 function element(piece) {
-  if ("d" in piece) {
-    const { width, ...props } = piece;
-    return svg("path", { ...props, "stroke-width": width });
+  const made = document.createElementNS(SVG, "d" in piece ? "path" : "g");
+  for (const [key, value] of Object.entries(piece)) {
+    if (key === "pieces") made.append(.../** @type {Piece[]} */ (value).map(element));
+    else if (key === "unseen") made.setAttribute("opacity", "0");
+    else if (value !== undefined) made.setAttribute(ATTRIBUTES[key] ?? key, `${value}`);
   }
-  const { name, transform, unseen, pieces } = piece;
-  return svg("g", { class: name, transform, opacity: unseen && 0 }, pieces.map(element));
-}
-
-/** Without what only a mood needs, it has a third of the elements. @param {Drawing} drawing @returns {Drawing} */
-export const atRest = ({ family, pieces }) => ({ family, pieces: pieces.flatMap(resting) });
-
-/** @param {Piece} piece @returns {Piece[]} */
-function resting(piece) {
-  if ("d" in piece) return [piece];
-  const pieces = piece.unseen ? [] : piece.pieces.flatMap(resting);
-  if (!piece.transform) return pieces;
-  return pieces.map((each) => ({
-    ...each,
-    transform: `${piece.transform} ${each.transform ?? ""}`,
-  }));
+  return made;
 }

@@ -1,6 +1,6 @@
 /** What avatars are drawn with, on a square of 100. A drawing is plain data: see `output.js`. */
 
-/** @typedef {{d: string, fill: string, opacity?: number, stroke?: string, width?: number, transform?: string}} Path */
+/** @typedef {{d: string, fill: string, opacity?: number, stroke?: string, width?: number}} Path */
 /** @typedef {{pieces: Piece[], transform?: string, name?: string, unseen?: true}} Group */
 /** @typedef {Path | Group} Piece */
 /** @typedef {Piece | null | Piece[]} Drawn */
@@ -41,7 +41,7 @@ export function scallops(y, reach, r, count, degrees = 360 - 360 / count) {
 /** @param {Drawn[]} drawn */
 export const together = (...drawn) => ({ pieces: drawn.flat().filter((each) => each !== null) });
 
-/** @param {string} transform @param {Drawn[]} drawn @returns {Piece} */
+/** By `translate(x y)`, `scale(x y)`, `scale(both)` and `rotate(degrees)`. @param {string} transform @param {Drawn[]} drawn @returns {Piece} */
 export const placed = (transform, ...drawn) => ({ transform, ...together(...drawn) });
 
 /** What `avatar.css` moves. @param {string} name @param {Drawn[]} drawn @returns {Piece} */
