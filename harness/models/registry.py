@@ -36,8 +36,9 @@ def require_transcribing(db: Db, name: str) -> None:
 
 
 def every(db: Db) -> list[Model]:
-    """As the Human set them."""
-    return [_decode(config) for config in db.column("SELECT config FROM models ORDER BY name")]
+    """As the Human set them. The demo comes last, so that no form starts with it."""
+    found = map(_decode, db.column("SELECT config FROM models ORDER BY name"))
+    return sorted(found, key=lambda model: model.api == Api.DEMO)
 
 
 def put(tx: Tx, model: Model) -> None:

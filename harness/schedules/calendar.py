@@ -173,7 +173,7 @@ def set_paused(tx: Tx, schedule: Schedule, *, paused: bool) -> Schedule:
     if not paused and not audiences.is_open(tx, schedule.audience):
         raise Refusal("conflict", "The conversation that set this schedule has lost its access.")
     next_at = None if paused else timing.next_after(schedule, tx.now)
-    slept_through = schedule.paused and not (paused or next_at or schedule.fired)
+    slept_through = schedule.paused and not (paused or next_at or schedule.has_run)
     tx.run(
         """UPDATE schedules SET paused = ?, next_at = ?, missed = max(missed, ?)
            WHERE schedule_id = ?""",

@@ -32,6 +32,11 @@ class Schedule(Timing, frozen=True, kw_only=True):
     asked_in: SourceEventId | None = None  # The message on a platform that a firing answers.
 
     @property
+    def has_run(self) -> bool:
+        """A run before a one-off was given a new time does not count."""
+        return self.last_fired_at is not None and self.last_fired_at >= (self.at or 0)
+
+    @property
     def audience(self) -> Audience:
         return Audience(self.bot_id, self.audience_id)
 

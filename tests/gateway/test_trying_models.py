@@ -34,3 +34,8 @@ async def test_a_trial_that_is_cancelled_saves_neither_the_model_nor_its_key(wor
     with pytest.raises(RpcError, match="cancelled"):
         await world.rpc.result(trial)
     assert (await world.call("model.list"), list(world.home.keys.glob("*"))) == before
+
+
+async def test_the_demo_is_listed_last(world):
+    await world.call("model.add", name="a-demo", api="demo", base_url="", model="demo")
+    assert [each["name"] for each in (await world.call("model.list"))["models"]][-1] == "a-demo"

@@ -55,6 +55,15 @@ async def test_a_one_off_whose_time_passes_in_a_pause_is_missed(clock, world, te
         resumed = await team.do("schedule.pause", **which, paused=False)
         assert (resumed["fired"], resumed["missed"]) == (0, missed)
 
+    await create(team, name="again", in_seconds=60)
+    which["schedule_id"] = "again"
+    await team.wait(clock, 61)
+    await team.do("schedule.update", **which, in_seconds=60)
+    await team.do("schedule.pause", **which)
+    await team.wait(clock, 61)
+    resumed = await team.do("schedule.pause", **which, paused=False)
+    assert (resumed["fired"], resumed["missed"]) == (1, 1)
+
 
 @pytest.mark.parametrize(
     ("start", "cron", "runs"),

@@ -123,7 +123,7 @@ async def list_(cli: Invocation, client: Client, bot: OnlyBot = None) -> None:
             each.name,
             _who(names, each),
             _recurrence(each),
-            _next(each) or ("paused" if each.paused else "done" if each.fired else "missed"),
+            _next(each) or ("paused" if each.paused else "done" if each.has_run else "missed"),
             each.fired,
             excerpt(each.text),
         )

@@ -6,6 +6,8 @@ import { viaMark } from "../audiences/wording.js";
 import { answerBox, choice, choices } from "../cards/actions.js";
 import { channelName, headline, named } from "../cards/headline.js";
 import { needCard } from "../cards/need-card.js";
+import { entryOf } from "../chat/names.js";
+import { inOneLine } from "../chat/notice-wording.js";
 import { randomId } from "../chat/unsent.js";
 import { h, kept } from "../core/dom.js";
 import { moment } from "../core/format.js";
@@ -44,6 +46,15 @@ const OUTCOMES = {
   "send-again": [t("Sent again", "已重新发送"), "good"],
 };
 
+/** The roster knows which notice it is, while it is the newest message. @param {HumanItem} item */
+function noticeText({ at, channel_id, excerpt }) {
+  const { notice, sent_at } = entryOf(channel_id ?? "")?.latest ?? {};
+  const text = excerpt ?? "";
+  return notice && sent_at === at
+    ? inOneLine(notice, text, `${channel_id}`)
+    : withoutCommands(text);
+}
+
 /** @typedef {{open: boolean, set: (open: boolean) => void}} Replying */
 
 /** @param {HumanItem} item @param {Category} category @param {Replying} replying @param {HumanItem[]} needs What waits in its conversation. */
@@ -51,7 +62,7 @@ export function inboxRow(item, category, replying, needs) {
   const { bot_id: botId, kind, answer } = item;
   // The host's notice of a need says less than its card.
   const isNotice = kind === "unread" && !botId;
-  const excerpt = isNotice ? !needs.length && withoutCommands(item.excerpt ?? "") : item.excerpt;
+  const excerpt = isNotice ? !needs.length && noticeText(item) : item.excerpt;
   const face = botId ? avatar({ botId, live: false }) : h("span", { class: "tile" }, icon("info"));
   const content =
     category === "action"

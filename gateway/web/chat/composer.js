@@ -3,7 +3,6 @@
 /** @import { Chat } from "./channel-screen.js" */
 import { relayedTag } from "../audiences/wording.js";
 import { assign, component, fill, h } from "../core/dom.js";
-import { unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { botOf } from "../core/team.js";
 import { filePicker, iconButton } from "../ui/controls.js";
@@ -11,6 +10,7 @@ import { icon } from "../ui/icon.js";
 import { dotted } from "../ui/text.js";
 import { fitHeight, isComposing, offerFocus } from "../ui/typing.js";
 import { BLANK, linksOf, strangersIn } from "./composition.js";
+import { quoteText } from "./message-row.js";
 import { listed, nameOf } from "./names.js";
 import { Picker } from "./picker.js";
 import { attach, uploadTray } from "./uploads.js";
@@ -115,7 +115,7 @@ export const composer = component("chat-composer", (self, life, chat) => {
       icon("reply"),
       h("strong", { class: "clip" }, t(`Replying to ${name}`, `回复 ${name}`)),
       reply.quote.from_outside && relayedTag(),
-      h("span", { class: "muted clip grow" }, unmarked(reply.quote.excerpt)),
+      h("span", { class: "muted clip grow" }, quoteText(reply.quote)),
       iconButton("close", t("Cancel reply", "取消回复"), cancel),
     );
   };

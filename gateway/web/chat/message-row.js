@@ -9,6 +9,7 @@ import { timeOfDay, unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { avatar } from "../ui/avatar.js";
 import { button } from "../ui/controls.js";
+import { withoutCommands } from "../ui/errors.js";
 import { growingText } from "../ui/growing-text.js";
 import { icon } from "../ui/icon.js";
 import { attachments } from "./attachments.js";
@@ -55,13 +56,17 @@ function said({ author, at, name, headed, external }, ...content) {
   );
 }
 
+/** @param {Quote} quote */
+export const quoteText = ({ author, excerpt }) =>
+  unmarked(author.kind === "system" ? withoutCommands(excerpt) : excerpt);
+
 /** @param {Chat} chat @param {string} messageId @param {Quote} quote @param {string} [name] */
 function quoteOf(chat, messageId, quote, name) {
   const parts = [
     icon("reply"),
     h("strong", { class: "clip" }, name),
     quote.from_outside && relayedTag(),
-    h("span", { class: "clip" }, unmarked(quote.excerpt) || t("No text", "没有文字")),
+    h("span", { class: "clip" }, quoteText(quote) || t("No text", "没有文字")),
   ];
   const title = t("Go to the original", "跳到原消息");
   return button(parts, () => chat.jump(messageId), { class: "quote", title });

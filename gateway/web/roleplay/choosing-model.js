@@ -5,12 +5,12 @@ import { call } from "../core/rpc.js";
 import { openDialog } from "../ui/overlays.js";
 import { modelLabel } from "../welcome/bot-form.js";
 
-/** The demo is offered last, and only `real` ones are worth remembering. */
+/** Only `real` ones are worth remembering. */
 export async function readModels() {
   const { models } = await call("model.list", {});
   const real = models.filter((model) => model.api !== "demo");
   /** @type {[string, string][]} */
-  const choices = [...new Set([...real, ...models])].map((each) => [each.name, modelLabel(each)]);
+  const choices = models.map((each) => [each.name, modelLabel(each)]);
   return { choices, real: real.map((model) => model.name) };
 }
 

@@ -30,7 +30,9 @@ export function actorTree() {
 /** @param {Snapshot} actor @param {string} above @param {number} depth @returns {Line[]} */
 function lines({ children, ...actor }, above, depth) {
   const path = `${above}/${actor.name}`;
-  const name = actor.name.replace(/[\w-]+/g, (word) => botOf(word)?.name ?? word);
+  const name = actor.name
+    .replace(/[\w-]+/g, (word) => botOf(word)?.name ?? word)
+    .replace(/ [a-z]+_[0-9a-f]{12}\b/g, "");
   const below = children.flatMap((child) => lines(child, path, depth + 1));
   return [{ ...actor, name, path, depth }, ...below];
 }

@@ -22,8 +22,7 @@ export function importTab(life) {
     const path = await from.path();
     const preview = await call("export.inspect", { path });
     const { models } = await call("model.list", {});
-    const demoLast = models.toSorted((a, b) => Number(a.api === "demo") - Number(b.api === "demo"));
-    const names = demoLast.map((model) => model.name);
+    const names = models.map((model) => model.name);
     fill(found, exportPreview(preview), importForm(path, preview, names));
   };
   return section(

@@ -65,7 +65,7 @@ function scheduleRow(subject, { schedule, group }) {
       ? `${[...text].slice(0, TITLE_CHARACTERS).join("")}…`
       : text;
   const over = !paused && next === null;
-  const neverRan = over && !fired;
+  const neverRan = over && (schedule.last_fired_at ?? -1) < (schedule.at ?? 0);
   const pause = {
     label: paused ? t("Resume", "恢复") : t("Pause", "暂停"),
     action: () => call("schedule.pause", { schedule_id, paused: !paused }),

@@ -29,7 +29,7 @@ def begin(tx: Tx, chat: Chat) -> SessionId:
     """Its card and its persona are those of the same names, if the library has them."""
     for number, message in enumerate(chat.messages, 1):
         require_at_most(MAX_PROSE, message.text, f"Message {number}")
-    usable = sorted(models.every(tx), key=lambda model: model.api == "demo")
+    usable = models.every(tx)
     require(usable, "A story needs a model. Add one first.")
     cards, personas = (
         assets.named(tx, "card", chat.character),
