@@ -63,6 +63,11 @@ export function backupFacts(summary) {
     t(`Bots: ${names || "none"}${others}`, `Bot：${names || "无"}${others}`),
     t(`Size: ${packed}, and ${unpacked} unpacked`, `大小：${packed}，解压后 ${unpacked}`),
     !backup.sessions && t("Sessions are left out.", "不含会话。"),
+    summary.unpurged?.length &&
+      t(
+        `A purge is repeated, but not in Workspaces. If you put older ones back too, check: ${summary.unpurged.join(", ")}`,
+        `清除会重新执行，但不涉及工作区。如果你也放回了旧的工作区，请检查：${summary.unpurged.join(", ")}`,
+      ),
   ];
   const omitted = summaryPart(summary, {
     title: t(`Left out: ${omission_count}`, `未包含：${omission_count} 项`),
