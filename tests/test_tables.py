@@ -13,7 +13,7 @@ STEPS = {file: file.read_text() for file in sorted((ROOT / "harness").rglob("sch
 OWNERS = {
     name: file.parent
     for file, sql in STEPS.items()
-    for name in re.findall(r"(?:CREATE (?:VIRTUAL )?TABLE|RENAME TO) (\w+)", sql)
+    for name in re.findall(r"(?:CREATE (?:VIRTUAL |TEMP )?TABLE|RENAME TO) (\w+)", sql)
 }
 DROPPED = {name for sql in STEPS.values() for name in re.findall(r"DROP TABLE (\w+)", sql)}
 VERBS = r"(?:INTO|(?<!DO )(?<!AFTER )UPDATE(?: OR \w+)?|DELETE\s+FROM|(?:ALTER|DROP) TABLE)"
@@ -53,7 +53,10 @@ def test_only_its_owner_writes_a_table():
         for name in written(file.read_text())
     }
     assert {name for _, name in writes} >= OWNERS.keys()
-    assert [(file, name) for file, name in writes if OWNERS.get(name) not in file.parents] == []
+    assert [(file, name) for file, name in writes if OWNERS.get(name) not in file.parents] == [
+        # The owner's step has run before there are these messages to point to.
+        (ROOT / "harness/messaging/schema.2.sql", "attachment_uses")
+    ]
 
 
 def test_its_owner_declares_what_a_purge_and_a_backup_do_with_every_table(tmp_path):

@@ -64,12 +64,11 @@ class Memo:
         return self._verdicts[sql]
 
     def _watch(self, connection: apsw.Connection, table: str, columns: str) -> None:
-        update = "UPDATE"
+        only = f" OF {columns}" if columns else ""
         if columns:
-            update += f" OF {columns}"
             every = {row[1] for row in connection.execute(f"PRAGMA table_info({table})")}
             self._unwatched[table] = {*every, "*"} - {*columns.split(", ")}
-        for number, change in enumerate(("INSERT", "DELETE", update)):
+        for number, change in enumerate(("INSERT", "DELETE", "UPDATE" + only)):
             connection.execute(
                 f"""CREATE TEMP TRIGGER forget_{table}_{number} AFTER {change} ON {table}
                     BEGIN SELECT forget(); END"""
