@@ -263,11 +263,11 @@ async def test_typing_shows_and_a_long_answer_grows_in_one_message(brisk, world,
 async def test_the_human_overtakes_others_who_are_not_lost_for_it(
     world, platform, phone, monkeypatch
 ):
-    async def store(self, events):
+    async def store(self, events, stretch):
         if "crowd" in str(events):
             stuck.append(events)
             await trio.sleep_forever()
-        await original(self, events)
+        await original(self, events, stretch)
 
     original, stuck = AccountLink._store, []
     await phone.grant(platform.group)
