@@ -138,7 +138,8 @@ class Site:
         page.context.on("page", self._watch)
         self._closing.callback(page.context.remove_listener, "page", self._watch)
         page.set_viewport_size(viewport)
-        page.emulate_media(color_scheme=color_scheme)
+        # An avatar that moves is painted for as long as the test lasts.
+        page.emulate_media(color_scheme=color_scheme, reduced_motion="reduce")
         page.goto(f"{self.world.endpoint.origin}/{at}")
         return page
 

@@ -44,5 +44,5 @@ def assert_sound(page, schemes=("light", "dark")):
         ".some((each) => each.scrollWidth > each.clientWidth)"
     )
     for scheme in schemes:
-        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.emulate_media(color_scheme=scheme)
         assert accessibility_violations(page) == []

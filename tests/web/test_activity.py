@@ -45,8 +45,7 @@ def values(page, title):
 
 def is_accessible(page):
     for scheme in ("light", "dark"):
-        # With motion, axe would measure colours that are still fading.
-        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.emulate_media(color_scheme=scheme)
         assert accessibility_violations(page) == []
     return not spills_sideways(page)
 

@@ -100,6 +100,7 @@ def test_an_avatar_is_uploaded_removed_and_designed_and_moves_only_while_it_may(
             .sort().join(" ") === names"""
         page.wait_for_function(look, arg=[size, names])
 
+    page.emulate_media(reduced_motion="no-preference")
     press(editor, "Working")
     moving(32, "read")
     moving(56, "blink nod nod read")
