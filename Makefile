@@ -9,8 +9,9 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/.runs
 	@$(BIN)/botharness run $(ARGS)
 
+# Tests also wait, for a browser or the disk, so there is one worker more than there are cores.
 test: .venv/.tests
-	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+	$(BIN)/pytest -n $$(($$(nproc 2> /dev/null || sysctl -n hw.ncpu) + 1)) --dist worksteal $(ARGS)
 
 # For the inner loop. tests/conftest.py says what is slow.
 check: .venv/.tests node_modules/.installed
