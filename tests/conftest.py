@@ -1,4 +1,5 @@
 import gc
+import inspect
 import logging
 import os
 import sys
@@ -36,6 +37,7 @@ SLOW_FOLDERS = [
         "mcp",
         "memory",
         "processes",
+        "providers",
         "purge",
         "released",
         "shell",
@@ -45,6 +47,7 @@ SLOW_FOLDERS = [
     )
 ]
 
+_collected = set()
 _started = []  # The programs that the present test has started, but for the host's own children.
 
 
@@ -62,7 +65,11 @@ def pytest_ignore_collect(collection_path, config):
 
 
 def pytest_itemcollected(item):
-    if any(folder in SLOW_FOLDERS for folder in item.path.parents):
+    """An async test has a host for each of its cases, so only the first of them is quick."""
+    test = item.path, item.originalname
+    is_later_case = test in _collected and inspect.iscoroutinefunction(item.function)
+    _collected.add(test)
+    if is_later_case or any(folder in SLOW_FOLDERS for folder in item.path.parents):
         item.add_marker("slow")
 
 

@@ -59,6 +59,7 @@ async def exchange(team, habit):
     return len(await team.world.said(dm["channel_id"])), len(await team.inbox())
 
 
+@pytest.mark.slow
 async def test_forty_messages_of_work_run_through(team):
     assert await exchange(team, in_a_dm(remarks(40))) == (40, 0)
 
@@ -69,6 +70,7 @@ async def test_a_wait_for_a_message_covers_the_bots_that_its_reader_asks(world, 
     assert len(world.fake.requests) == 7
 
 
+@pytest.mark.slow
 async def test_even_work_has_an_end(team):
     await team.world.call("settings.set", channel_rate=1000)
     assert await exchange(team, in_a_dm(remarks(200))) == (81, 1)

@@ -98,6 +98,7 @@ async def test_only_a_few_think_at_once_and_the_human_is_not_among_them(town):
         (await town.model.next(is_visited)).answer(say("Hi."))
 
 
+@pytest.mark.slow
 async def test_those_who_wait_have_no_actor_yet_and_are_answered_in_order(town):
     names = [f"guest{n}" for n in range(32)]
     await town.loft.bring("Ada", *(town.message(name, "Hello.") for name in names))

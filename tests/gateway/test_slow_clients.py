@@ -1,5 +1,7 @@
 from contextlib import asynccontextmanager
 
+import pytest
+
 from gateway.rpc.outgoing import MAX_BACKLOG_CHARACTERS, STALL_SECONDS
 from tests.gateway.history import LONGEST, caught_up, fill, revisions, through
 from tests.gateway.wire import open_wire, request
@@ -39,6 +41,7 @@ async def test_a_stalled_client_holds_up_nobody_and_may_catch_up(world, clock):
         assert revisions([await stalled.receive() for _ in range(61)]) == through(61)
 
 
+@pytest.mark.slow
 async def test_a_client_that_stays_stalled_is_cut_off_and_can_resume(world, clock):
     async with open_stalled(world) as stalled:
         await fill(world, CLOG)

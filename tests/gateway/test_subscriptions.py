@@ -60,6 +60,7 @@ async def test_a_replay_far_larger_than_a_clients_queue_arrives_whole(world):
             assert revisions([await wire.receive()]) == [revision]
 
 
+@pytest.mark.slow
 async def test_replaying_many_channels_at_once_does_not_overrun_a_client(world):
     bots = [f"Bot {number}" for number in range(40)]
     for bot in bots:

@@ -49,6 +49,7 @@ called = st.lists(st.tuples(words, arguments, pictures), max_size=3)
 steps = st.tuples(words, st.none() | words, called)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("api", APIS)
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(steps, st.booleans()), max_size=6), st.booleans())

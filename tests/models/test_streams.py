@@ -56,6 +56,7 @@ def test_any_split_of_the_bytes_gives_the_same_response(api, size, splits, newli
     assert bare(rest) == [Text(AWKWARD), ToolCall("a", "note", '{"text": "北京\u2028"}')]
 
 
+@pytest.mark.slow
 async def test_a_stream_cut_at_any_byte_gives_a_response_only_after_its_stop_reason(api):
     stream = rendered(api)
     reason = re.search(rb'("tool_calls"}|stop_reason|"type":"response.completed").*', stream)

@@ -206,6 +206,7 @@ async def test_a_history_that_makes_the_server_fail_is_no_outage(world, monkeypa
     assert (await world.states(), len(await left_out(world))) == (["ignored", "handled"], 1)
 
 
+@pytest.mark.slow
 async def test_an_overflow_in_unknown_words_is_known_by_its_size(world):
     def script(request):
         if request.tokens > 14_000:
