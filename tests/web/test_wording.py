@@ -24,7 +24,7 @@ def sentences_in(source):
         if node not in unwanted and isinstance(node, ast.JoinedStr | ast.Constant):
             unwanted.update(parts)
             text = "".join(str(p.value) if isinstance(p, ast.Constant) else "X" for p in parts)
-            yield from re.findall(r"[A-Z ].*?\.(?: |$)", COMMAND.sub("X", text))
+            yield from re.findall(r"[A-Z ].*?\S\.(?: |$)", COMMAND.sub("X", text))
 
 
 def test_no_sentence_names_an_option_outside_a_command():
