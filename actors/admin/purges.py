@@ -29,7 +29,7 @@ from harness.portability.backup import temporary
 from harness.portability.container.space import refusing_file_errors
 from harness.purge import closing, forgetting, ledger, purging, steps, targets
 from harness.purge.records import BotDeleted, Purged, Selection
-from harness.purge.steps import Command, Plan, Saved, Step
+from harness.purge.steps import Command, PurgePlan, Saved, Step
 from harness.quoting import clip
 from harness.sessions.log import LogRewritten
 from harness.store import rewriting, schema
@@ -198,7 +198,7 @@ class _Purge:
             )
         return Purged(self._entry.purge_id)
 
-    async def _plan(self) -> Plan:
+    async def _plan(self) -> PurgePlan:
         """On a snapshot from after its Sessions have stopped, so none writes the text anew."""
         runtime = self._runtime
         while True:
@@ -217,7 +217,7 @@ class _Purge:
             del self._runtime.being_purged[self._held.pop()]
         self._ended.set()
 
-    async def _accept(self, plan: Plan) -> None:
+    async def _accept(self, plan: PurgePlan) -> None:
         """The ledger names what was found: a backup without Sessions does not show it."""
         home, entry = self._runtime.home, self._entry
         await self._runtime.database.durable()  # So no power cut takes back what it names.
@@ -232,7 +232,7 @@ class _Purge:
                 "home-unusable", f"The Purge Ledger cannot be written: {error.strerror}."
             ) from None
 
-    async def _finish_or_close(self, plan: Plan) -> None:
+    async def _finish_or_close(self, plan: PurgePlan) -> None:
         """Opening the database again replays the ledger."""
         try:
             await self._finish(plan)
@@ -248,7 +248,7 @@ class _Purge:
                 f"The purge is accepted, and will be finished before anything is read. {error}",
             ) from None
 
-    async def _finish(self, plan: Plan) -> None:
+    async def _finish(self, plan: PurgePlan) -> None:
         runtime, database = self._runtime, self._runtime.database
         for _ in range(purging.MOST_ROUNDS):  # Other Sessions may have read it meanwhile.
             await self._carry_out(plan.steps)

@@ -22,7 +22,7 @@ from harness.purge import copies, forgetting, ledger, logs, rows, steps, targets
 from harness.purge.records import Published, PurgeReport, Selection
 from harness.purge.rows import Survey
 from harness.purge.scope import Scope
-from harness.purge.steps import Command, Plan, Saved, Step
+from harness.purge.steps import Command, PurgePlan, Saved, Step
 from harness.purge.targets import Target
 from harness.purge.trace import Choices, Edit, Trace
 from harness.search import index
@@ -93,10 +93,10 @@ def scrub_file(db: Db, home: Home, selection: Selection, path: str, saved: Saved
     copies.scrub_one(db, home, _traced(db, home, target, selection.thorough, saved), path)
 
 
-def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> Plan:
+def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> PurgePlan:
     """A file of a Workspace changes only if the report has shown it, and a Grant still opens it."""
     if not (target := targets.stamped(db, home, entry.events, entry.conversation)).events:
-        return Plan()
+        return PurgePlan()
     trace = _traced(db, home, target, entry.thorough, saved, entry.purge_id)
     kept = None if entry.kept is None else frozenset(entry.kept)
     choices = Choices(frozenset(entry.also), kept, frozenset(entry.published))
@@ -136,7 +136,9 @@ def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> Plan:
         if each.place != "scratch" or key in gone
     ]
     after = Saved(pickle.dumps(trace))
-    return Plan(planned, sessions, before, after, [*survey.copies], published, unlisted, unreached)
+    return PurgePlan(
+        planned, sessions, before, after, [*survey.copies], published, unlisted, unreached
+    )
 
 
 def _traced(

@@ -22,7 +22,7 @@ from harness.purge.publications import Publications, arguments_of
 from harness.purge.renditions import TOO_FAR
 from harness.purge.scrubber import Scrubber
 from harness.purge.targets import Target
-from harness.purge.trace import Edit, Reader, Trace
+from harness.purge.trace import Edit, ReadingSession, Trace
 from harness.quoting import from_host, is_from_host, quoted
 from harness.sessions import ownership, parts, stored
 from harness.sessions.events import (
@@ -168,11 +168,11 @@ class _Follower:
                 nothing = trace.scrubber(targets.NO_PASSAGES)
                 trace.edits.append(_edit(row, self._scrubbed(session, event, nothing)))
 
-    def _reads(self, session: Session, row: Stored, hops: int, *, is_turn: bool) -> Reader:
+    def _reads(self, session: Session, row: Stored, hops: int, *, is_turn: bool) -> ReadingSession:
         trace = self._trace
         self._publications.note_audience(session.audience)
         if session.session_id not in trace.readers:
-            trace.readers[session.session_id] = Reader(session, row.seq)
+            trace.readers[session.session_id] = ReadingSession(session, row.seq)
             self._publications.note_reader(session, row)
         reader = trace.readers[session.session_id]
         reader.is_told = False

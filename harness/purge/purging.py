@@ -16,7 +16,7 @@ from msgspec import structs
 from harness.bots import registry as bots
 from harness.home import Home
 from harness.purge import closing, content, forgetting, ledger, steps, stories
-from harness.purge.steps import Plan, Saved, Step
+from harness.purge.steps import PurgePlan, Saved, Step
 from harness.store import rewriting, schema
 from harness.store.faults import DatabaseUnavailable
 from harness.store.reader import read_once
@@ -38,11 +38,11 @@ def on_snapshot(
     return read_once(home.database, lambda db: search(db, home, *arguments))
 
 
-def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> Plan:
+def plan(db: Db, home: Home, entry: ledger.Entry, saved: Saved | None) -> PurgePlan:
     """The next round, for what others may still be reading or copying."""
     if entry.events:
         return content.plan(db, home, entry, saved)
-    return stories.plan(db, home, entry, saved) if entry.story or entry.assets else Plan()
+    return stories.plan(db, home, entry, saved) if entry.story or entry.assets else PurgePlan()
 
 
 def plan_whole(db: Db, home: Home, entry: ledger.Entry) -> list[Step]:

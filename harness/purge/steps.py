@@ -36,7 +36,7 @@ class Saved(NamedTuple):
     pickled: bytes
 
 
-class Plan(NamedTuple):
+class PurgePlan(NamedTuple):
     """One round of a purge."""
 
     steps: Sequence[Step] = ()

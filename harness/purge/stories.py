@@ -17,7 +17,7 @@ from harness.ids import SessionId
 from harness.purge import steps
 from harness.purge.ledger import Entry, StoryStamp
 from harness.purge.records import StoryPurgeReport
-from harness.purge.steps import Command, Plan, Saved
+from harness.purge.steps import Command, PurgePlan, Saved
 from harness.purge.story_events import AssetScrub, MessageScrub, Scrub
 from harness.roleplay.library import assets, bulk
 from harness.roleplay.stories import forking, notes, playing, projection, reading, state_projection
@@ -48,7 +48,7 @@ def report(db: Db, target: StoryStamp) -> StoryPurgeReport:
     )
 
 
-def plan(db: Db, home: Home, entry: Entry, saved: Saved | None) -> Plan:
+def plan(db: Db, home: Home, entry: Entry, saved: Saved | None) -> PurgePlan:
     # How much of each log needs no other look.
     read: dict[SessionId, int] = pickle.loads(saved.pickled) if saved else {}
     gone: list[SessionId] = []
@@ -75,7 +75,7 @@ def plan(db: Db, home: Home, entry: Entry, saved: Saved | None) -> Plan:
         commands += [partial(bulk.sweep, owner=owner)] * sweeps
     folders = map(home.output, scrubs if entry.assets else gone)
     planned = [*steps.chores(steps.removals(folders)), *steps.commands(commands)]
-    return Plan(planned, [*gone, *scrubs], before, Saved(pickle.dumps(read)))
+    return PurgePlan(planned, [*gone, *scrubs], before, Saved(pickle.dumps(read)))
 
 
 def _using(db: Db, entry: Entry, read: dict[SessionId, int]) -> Iterator[SessionId]:

@@ -24,7 +24,7 @@ from harness.sessions.records import Session
 
 
 @dataclass
-class Reader:
+class ReadingSession:
     """A Session that has read it."""
 
     session: Session
@@ -67,7 +67,7 @@ class Trace:
             self.renditions.add_file(file_id, 0)
 
         self.audiences: set[Audience] = {a for each in target.writers.values() for a in each}
-        self.readers: dict[SessionId, Reader] = {}
+        self.readers: dict[SessionId, ReadingSession] = {}
         self.active: set[SessionId] = set()  # The roots of the Sessions that have gone on since.
         # What a reading turn has left for something later to match, with its hops.
         self.commits: dict[tuple[Audience, float], int] = {}
