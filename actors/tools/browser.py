@@ -5,34 +5,30 @@ from contextlib import suppress
 from functools import partial
 from typing import Annotated, Literal
 
-import trio
 from msgspec import Meta, structs
 
 from actors.agent.call import Call, EndsTurn, Status, WithImages, ending_if
 from actors.browser import actions
-from actors.kernel.reply import ActorGone
+from actors.devices import chords, outlines
 from actors.monitoring.records import ToolKind
 from actors.runtime import Runtime
 from actors.toolbox.tool import Password, Tool
 from actors.toolbox.toolsets import Toolset
-from actors.tools import outbound
+from actors.tools import devices, outbound
 from harness.access import approvals, secrets
 from harness.access.addresses import WebAddress
 from harness.access.records import Need
-from harness.assignments import directory
-from harness.attention.records import Cause
 from harness.audiences.records import Access
-from harness.browser import access, audit, waiting
+from harness.browser import access, sign_ins
+from harness.browser.access import BROWSER
+from harness.devices import permission
 from harness.errors import Refusal
-from harness.orchestration import turns
 from harness.quoting import clip
 from harness.sessions.events import Brings, Image
-from harness.sessions.records import Role, Session
+from harness.sessions.records import Session
 from harness.settings import hosts
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
-
-MAX_OUTLINE_BYTES = 16_000
 
 _Number = Annotated[int, Meta(ge=1, le=2**53)]
 _Text = Annotated[str, Meta(max_length=100_000)]
@@ -105,11 +101,7 @@ async def browser_type_secret(
 async def browser_press_key(call: Call, *, key: str) -> object:
     """Press a key, such as Enter, Escape, ArrowDown or Control+a."""
     key = call.runtime.secrets.to_type(call.session.root_id, key)
-    return await _perform(call, "press_key", actions.PressKey(key), "" if _is_text(key) else key)
-
-
-def _is_text(key: str) -> bool:
-    return len(key.rpartition("+")[2]) <= 1 or not key.replace("+", "").isalpha()
+    return await _perform(call, "press_key", actions.PressKey(key), chords.for_audit(key))
 
 
 async def browser_select(call: Call, *, ref: _Number, options: list[str]) -> object:
@@ -172,59 +164,27 @@ async def browser_tabs(
 
 def browser_ask_sign_in(tx: Tx, call: Call, *, url: str, end_turn: EndsTurn = False) -> object:
     """Ask the Human to sign in at this page for you. You are woken when they are done."""
-    waiting.ask_sign_in(tx, call.session, _cause_of(tx, call), url.strip())
+    sign_ins.ask(tx, call.session, devices.cause_of(tx, call), url.strip())
     return ending_if(end_turn, Status("pending"))
 
 
 async def _perform(
     call: Call, name: str, action: actions.Action, detail: str = "", url: str = ""
 ) -> object:
-    """Checked, written to the audit trail, and then carried out."""
     runtime, session = call.runtime, call.session
-    bot_id, database = session.bot_id, call.database
-
-    def begin(tx: Tx) -> int:
-        if call.approved and access.of(tx, call.audience).enabled:
-            access.allow(tx, session)
-        return audit.add(tx, bot_id, session.session_id, name, detail, url, outcome=None)
-
-    entry_id, result, reached = await database.write(begin), "cancelled", ""
-    try:
-        allowed = database.peek(partial(access.usable, audience=call.audience))
-        if not (call.approved or database.peek(partial(access.is_allowed, session=session))):
-            raise Refusal("denied", "The Human has not allowed this Session to use the browser.")
-        room = min(call.room, MAX_OUTLINE_BYTES)
-        caller = actions.Caller(
-            session.session_id, room, runtime.home.output(session.root_id) / "downloads"
-        )
-        async with runtime.browsers.use(allowed, session.audience_id) as (driver, user):
-            outcome = await driver.perform(user, caller, action)
-        result, reached = "ok", outcome.url
-    except Refusal as refusal:
-        result = refusal.code
-        raise
-    finally:
-        with trio.CancelScope(shield=True), suppress(Refusal, ActorGone):
-            await database.commit(lambda tx: audit.finish(tx, bot_id, entry_id, result, reached))
-            if result == access.PAUSED[0]:
-                await database.write(partial(_await_resume, call=call))
+    allowed, entry = partial(access.of, audience=call.audience), devices.Action(name, detail, url)
+    downloads = runtime.home.output(session.root_id) / "downloads"
+    caller = actions.Caller(session.session_id, min(call.room, outlines.MAX_BYTES), downloads)
+    async with (
+        devices.audited(call, BROWSER, allowed, entry),
+        runtime.browsers.use(call.database.peek(allowed), session.audience_id) as (driver, user),
+    ):
+        outcome = await driver.perform(user, caller, action)
+        entry.reached = outcome.url
     if not (outcome.url or outcome.tabs or outcome.notes or outcome.downloads):
         call.brings = Brings.NOTHING
     jpeg, outcome.jpeg = outcome.jpeg, None
     return WithImages(outcome, [Image("image/jpeg", jpeg)]) if jpeg else outcome
-
-
-def _cause_of(db: Db, call: Call) -> Cause:
-    if call.session.role is Role.ORCHESTRATOR:
-        return turns.cause(db, call.audience)
-    return directory.cause(db, call.session.root_id)
-
-
-def _await_resume(tx: Tx, call: Call) -> None:
-    bot_id = call.session.bot_id
-    waiting.add(tx, call.session, _cause_of(tx, call))
-    if not (allowed := access.get(tx, bot_id)).paused:  # The Human was quicker than this commit.
-        waiting.release(tx, bot_id, wake=allowed.enabled)
 
 
 def _gate(name: str, db: Db, call: Call, /, *, url: str = "", **_: object) -> Need | None:
@@ -232,14 +192,14 @@ def _gate(name: str, db: Db, call: Call, /, *, url: str = "", **_: object) -> Ne
     session = call.session
     allowed = access.of(db, session.audience)
     if not allowed.enabled:
-        raise Refusal(*access.OFF)
+        raise Refusal(*BROWSER.off)
     host = outbound.need(call, url, hosts.parse(" ".join(allowed.private_hosts))) if url else None
-    if access.is_allowed(db, session):
+    if permission.is_allowed(db, BROWSER, session):
         return host
     title = f"use the browser for this Session, with the logins of its profile {allowed.profile}"
     if host and not approvals.allowed_by(db, session, name, host):
         return structs.replace(host, title=f"{title}, and {host.title}")
-    if access.is_asking(db, session):
+    if permission.is_asking(db, BROWSER, session):
         return None
     return Need(access.POWER, title, clip(f"{name} {url}".strip(), 8100))
 
@@ -251,10 +211,8 @@ def _typed(runtime: Runtime, session: Session, *, ref: int, **_: object) -> Pass
 
 def _pressed(runtime: Runtime, session: Session, *, key: str) -> Password | None:
     """An earlier call of the same response may yet move the focus to such a field."""
-    is_character = len(key.removeprefix("Shift+")) == 1
-    return (
-        Password("key") if is_character and runtime.browsers.sees_secret(session.audience) else None
-    )
+    may_be = chords.is_character(key) and runtime.browsers.sees_secret(session.audience)
+    return Password("key") if may_be else None
 
 
 _PASSWORDS: dict[object, Callable[..., Password | None]] = {

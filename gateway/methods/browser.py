@@ -8,26 +8,26 @@ from msgspec import Meta, structs
 from actors.browser import programs
 from actors.runtime import Runtime
 from gateway.protocol import Done
-from gateway.rpc import frames
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.audiences import registry as audiences
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED
-from harness.browser import access, audit, waiting
+from harness.browser import access, sign_ins
+from harness.browser.access import BROWSER
 from harness.browser.records import (
     DEFAULT_PROFILE,
     BrowserAccess,
-    BrowserAuditPage,
     BrowserFocus,
-    BrowserFrame,
     BrowserInput,
     BrowserProfile,
     BrowserProfileList,
     BrowserStatus,
     NavigateInput,
 )
+from harness.devices import audit, waiting
+from harness.devices.records import DeviceAuditPage
 from harness.errors import Refusal
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
@@ -71,7 +71,7 @@ async def browser_set_member(
     def store(tx: Tx) -> Audience:
         member = audiences.get(tx, audience_id)
         access.name_for(tx, member, profile)
-        audit.add(tx, member.bot_id, None, "member", f"{audience_id} {profile or 'off'}")
+        audit.add(tx, BROWSER, member.bot_id, None, "member", f"{audience_id} {profile or 'off'}")
         return member.audience
 
     with trio.CancelScope(shield=True):
@@ -91,7 +91,7 @@ async def browser_pause(peer: Peer, *, bot_id: BotRef) -> BrowserStatus:
 
     def change(old: BrowserAccess) -> BrowserAccess:
         if not old.enabled:
-            raise Refusal(*access.OFF)
+            raise Refusal(*BROWSER.off)
         return structs.replace(old, paused=True)
 
     return await _change(peer.runtime, bot_id, "pause", change)
@@ -135,7 +135,14 @@ async def browser_input(
     for event in events:
         if isinstance(event, NavigateInput):
             await runtime.database.write(
-                partial(audit.add, bot_id=bot.bot_id, session_id=None, action="open", url=event.url)
+                partial(
+                    audit.add,
+                    device=BROWSER,
+                    bot_id=bot.bot_id,
+                    session_id=None,
+                    action="open",
+                    url=event.url,
+                )
             )
     return focus
 
@@ -144,12 +151,7 @@ async def browser_input(
 async def browser_watch(peer: Peer, *, bot_id: BotRef, tab_id: _TabId = None) -> Done:
     """Get `browser.frame` as the tab changes, up to ten a second. Replaces an earlier watch."""
     watched = _access(peer.runtime, bot_id).bot_id
-
-    async def show(frame: BrowserFrame) -> None:
-        peer.outgoing.put(frames.notification(frame))
-        await peer.outgoing.room()
-
-    peer.preview(partial(peer.runtime.browsers.watch, watched, tab_id, show))
+    peer.preview(partial(peer.runtime.browsers.watch, watched, tab_id, peer.show))
     return Done()
 
 
@@ -191,7 +193,7 @@ async def browser_reset(peer: Peer, *, name: _Profile) -> Done:
     with trio.CancelScope(shield=True):
         await runtime.browsers.stop(name, erase=True)
         await runtime.database.write(
-            lambda tx: [audit.add(tx, each, None, "reset", name) for each in users]
+            lambda tx: [audit.add(tx, BROWSER, each, None, "reset", name) for each in users]
         )
     return Done()
 
@@ -199,9 +201,9 @@ async def browser_reset(peer: Peer, *, name: _Profile) -> Done:
 @methods.add("browser.audit")
 def browser_audit(
     db: Db, *, bot_id: BotRef, limit: Limit = 50, cursor: Cursor = None
-) -> BrowserAuditPage:
+) -> DeviceAuditPage:
     """What was done in a bot's browser, newest first, without typed text or query strings."""
-    return audit.page(db, bots.get(db, bot_id).bot_id, limit, cursor)
+    return audit.page(db, BROWSER, bots.get(db, bot_id).bot_id, limit, cursor)
 
 
 def _access(runtime: Runtime, bot_id: str) -> BrowserAccess:
@@ -211,7 +213,7 @@ def _access(runtime: Runtime, bot_id: str) -> BrowserAccess:
 def _status(runtime: Runtime, allowed: BrowserAccess) -> BrowserStatus:
     browsers = runtime.browsers
     running = browsers.is_running(allowed.profile)
-    asked = runtime.database.peek(partial(waiting.sign_ins, bot_id=allowed.bot_id))
+    asked = runtime.database.peek(partial(sign_ins.pages, bot_id=allowed.bot_id))
     tabs, sign_in = browsers.tabs(allowed), next(filter(None, asked), None)
     return BrowserStatus(allowed, programs.find(), running, tabs, bool(asked), sign_in)
 
@@ -231,9 +233,9 @@ async def _change(
         if (new := change(old)) != old:
             access.put(tx, new)
             detail = " ".join([new.profile, *new.private_hosts]) if name == "on" else ""
-            audit.add(tx, new.bot_id, None, name, detail)
+            audit.add(tx, BROWSER, new.bot_id, None, name, detail)
         if wake is not None:
-            waiting.release(tx, new.bot_id, wake=wake)
+            waiting.release(tx, BROWSER, new.bot_id, wake=wake)
         return old, new
 
     with trio.CancelScope(shield=True):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import trio
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from actors.kernel.pulse import Pulse
 from actors.memory.commit_counts import CommitCounts
@@ -105,6 +105,11 @@ class Peer:
         if stream:
             self._preview = trio.CancelScope()
             self._nursery.start_soon(run, self._preview, stream)
+
+    async def show(self, frame: Struct) -> None:
+        """For a preview. It returns when the client can take the next, so a slow one skips some."""
+        self.outgoing.put(frames.notification(frame))
+        await self.outgoing.room()
 
     def cancel(self, request_id: RequestId) -> None:
         """End a slow call, as the end of the connection would."""

@@ -4,31 +4,27 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.access import approvals
 from harness.audiences.records import Access, Audience, Visitors
 from harness.browser.records import BrowserAccess
+from harness.devices import permission, waiting
+from harness.devices.records import Device
 from harness.errors import Refusal, require
 from harness.home import Home
 from harness.ids import BotId
-from harness.sessions.records import Session
 from harness.settings import hosts
 from harness.store.transaction import Db, Fact, Tx
 
 POWER = "browser"
 MAX_PRIVATE_HOSTS = 100
 
-OFF = ("browser-off", "Browser Access is off. The Human can run `botharness browser on BOT`.")
-PAUSED = (
-    "browser-paused",
-    "The Human has paused your browser. Do not retry or wait: end your turn, and their Resume will "
-    "wake you.",
-)
-
 
 class BrowserChanged(Fact, frozen=True):
     """A bot's access, tabs or audit trail."""
 
     bot_id: BotId
+
+
+BROWSER = Device("browser", BrowserChanged)
 
 
 def get(db: Db, bot_id: BotId) -> BrowserAccess:
@@ -75,12 +71,9 @@ def put(tx: Tx, access: BrowserAccess) -> None:
     bot_id = access.bot_id
     require_profile_name(access.profile)
     if not access.enabled:
-        tx.run("DELETE FROM browser_waiters WHERE bot_id = ?", bot_id)
+        waiting.release(tx, BROWSER, bot_id, wake=False)
     if not access.enabled or access.profile != get(tx, bot_id).profile:
-        tx.run("DELETE FROM browser_sessions WHERE bot_id = ?", bot_id)
-        for approval in approvals.pending(tx, bot_id):
-            if approval.tool.startswith("browser_"):
-                approvals.cancel(tx, approval.approval_id)
+        permission.withdraw(tx, BROWSER, bot_id)
     tx.run(
         """INSERT OR REPLACE INTO browser_access (bot_id, enabled, private_hosts, profile, paused)
            VALUES (?, ?, ?, ?, ?)""",
@@ -100,40 +93,11 @@ def remove(tx: Tx, bot_id: BotId) -> None:
     tx.run("DELETE FROM member_browsers WHERE bot_id = ?", bot_id)
 
 
-def usable(db: Db, audience: Audience) -> BrowserAccess:
-    """Raises unless it may act now."""
-    access = of(db, audience)
-    if not access.enabled or access.paused:
-        raise Refusal(*(PAUSED if access.enabled else OFF))
-    return access
-
-
 def by_profile(db: Db) -> dict[str, list[BotId]]:
     found: dict[str, list[BotId]] = {}
     for bot_id, profile in db.rows("SELECT bot_id, profile FROM browser_access WHERE enabled"):
         found.setdefault(profile, []).append(bot_id)
     return found
-
-
-def is_allowed(db: Db, session: Session) -> bool:
-    """A Subagent shares the answer that its Assignment got."""
-    sql = "SELECT 1 FROM browser_sessions WHERE bot_id = ? AND session_id = ?"
-    return bool(db.value(sql, session.bot_id, session.root_id))
-
-
-def is_asking(db: Db, session: Session) -> bool:
-    """Until it is allowed, every card of a browser's tool asks for that too."""
-    waiting = approvals.pending(db, session.bot_id)
-    own = (each for each in waiting if each.session_id == session.session_id)
-    return any(each.tool.startswith("browser_") for each in own)
-
-
-def allow(tx: Tx, session: Session) -> None:
-    tx.run(
-        "INSERT OR IGNORE INTO browser_sessions (bot_id, session_id) VALUES (?, ?)",
-        session.bot_id,
-        session.root_id,
-    )
 
 
 def spelled(private_hosts: Sequence[str]) -> tuple[str, ...]:

@@ -2,7 +2,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from harness.ids import BotId, SessionId
+from harness.devices.records import Gesture
+from harness.ids import BotId
 
 DEFAULT_PROFILE = "default"
 
@@ -51,24 +52,6 @@ class BrowserProfileList(Struct, frozen=True):
     profiles: list[BrowserProfile]
 
 
-class BrowserAuditEntry(Struct, frozen=True):
-    """`session_id` is null for the Human. `outcome` is `ok`, an error's code or null."""
-
-    entry_id: int
-    bot_id: BotId
-    session_id: SessionId | None
-    at: float
-    action: str
-    detail: str
-    url: str
-    outcome: str | None
-
-
-class BrowserAuditPage(Struct, frozen=True):
-    entries: list[BrowserAuditEntry]
-    cursor: str | None
-
-
 class BrowserFrame(Struct, frozen=True):
     """What a watched tab shows: a JPEG in Base64, of a page of `width` by `height` CSS pixels."""
 
@@ -95,36 +78,6 @@ class BrowserFocus(Struct, frozen=True):
 
 
 _Side = Annotated[int, Meta(ge=200, le=2000)]
-_Pixels = Annotated[float, Meta(ge=-100_000, le=100_000)]
-
-
-class MouseInput(Struct, frozen=True, tag="mouse"):
-    """In the page's CSS pixels. `button` is by default the left, or for `move` none is held."""
-
-    action: Literal["down", "up", "move"]
-    x: _Pixels
-    y: _Pixels
-    button: Literal["left", "right"] | None = None
-    clicks: Annotated[int, Meta(ge=1, le=3)] = 1
-
-
-class WheelInput(Struct, frozen=True, tag="wheel"):
-    x: _Pixels
-    y: _Pixels
-    dx: _Pixels = 0
-    dy: _Pixels = 0
-
-
-class KeyInput(Struct, frozen=True, tag="key"):
-    """A press and a release, such as `a`, `Enter` or `Control+a`."""
-
-    key: Annotated[str, Meta(max_length=60)]
-
-
-class TextInput(Struct, frozen=True, tag="text"):
-    """Pasted or composed text."""
-
-    text: Annotated[str, Meta(max_length=100_000)]
 
 
 class NavigateInput(Struct, frozen=True, tag="navigate"):
@@ -156,5 +109,4 @@ class SizeInput(Struct, frozen=True, tag="size"):
     height: _Side
 
 
-_PageInput = MouseInput | WheelInput | KeyInput | TextInput | ChooseInput
-BrowserInput = _PageInput | NavigateInput | TabInput | DialogInput | SizeInput
+BrowserInput = Gesture | ChooseInput | NavigateInput | TabInput | DialogInput | SizeInput

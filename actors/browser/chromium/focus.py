@@ -10,8 +10,8 @@ from actors.browser.chromium import gestures
 from actors.browser.chromium.cdp import CdpError, Json
 from actors.browser.chromium.documents import MAX_FRAMES, Document
 from actors.browser.chromium.tab import Tab
-from harness.browser import records
 from harness.browser.records import BrowserFocus, BrowserInput
+from harness.devices.records import KeyInput, MouseInput
 from harness.errors import Refusal
 
 _SCRIPT = files(__package__).joinpath("focus.js").read_text("utf-8")
@@ -21,13 +21,13 @@ _LOOK_SECONDS = 10  # Without its answer, the Human gets no keyboard and no list
 async def after(tab: Tab, events: Sequence[BrowserInput]) -> BrowserFocus:
     """An open list is closed again, since it would swallow all keys unseen."""
     blocked, tab.blocked = tab.blocked.message if tab.blocked else None, None
-    clicked = any(isinstance(each, records.MouseInput) and each.action == "up" for each in events)
-    keys = [each.key for each in events if isinstance(each, records.KeyInput)]
+    clicked = any(isinstance(each, MouseInput) and each.action == "up" for each in events)
+    keys = [each.key for each in events if isinstance(each, KeyInput)]
     if (clicked or any(len(key.strip()) != 1 for key in keys)) and not tab.navigating:
         with tab.unless_left(_LOOK_SECONDS), tab.unless_blocked(), suppress(CdpError):
             _, found = await _find(tab, clicked)
             if found.get("open"):
-                await gestures.steer(tab, records.KeyInput("Escape"))
+                await gestures.steer(tab, KeyInput("Escape"))
             return msgspec.convert({"field": "none", **found, "blocked": blocked}, BrowserFocus)
     return BrowserFocus(blocked=blocked)
 

@@ -12,6 +12,7 @@ from actors.browser.chromium.cdp import CdpError, Json
 from actors.browser.chromium.documents import Document, stale
 from actors.browser.chromium.tab import Tab
 from harness.browser import records
+from harness.devices.records import KeyInput, MouseInput, TextInput, WheelInput
 from harness.errors import Refusal
 from harness.quoting import clip
 
@@ -54,14 +55,14 @@ async def act(tab: Tab, action: actions.PageAction, transfers: Path) -> None:
 async def steer(tab: Tab, event: records.BrowserInput) -> None:
     send = partial(tab.session.send, "Input.dispatchMouseEvent")
     match event:
-        case records.MouseInput(action, x, y, button, clicks):
+        case MouseInput(action, x, y, button, clicks):
             held = button or ("none" if action == "move" else "left")
             await send(type=_MOUSE[action], x=x, y=y, button=held, clickCount=clicks)
-        case records.WheelInput(x, y, dx, dy):
+        case WheelInput(x, y, dx, dy):
             await send(type="mouseWheel", x=x, y=y, deltaX=dx, deltaY=dy)
-        case records.KeyInput(key):
+        case KeyInput(key):
             await _press(tab, key)
-        case records.TextInput(text):
+        case TextInput(text):
             await _insert(tab, text)
         case records.TabInput(action):
             await travel(tab, action)

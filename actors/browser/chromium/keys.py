@@ -1,11 +1,10 @@
 """From a key's name, such as `Control+a`, to the events of pressing it."""
 
 from actors.browser.chromium.cdp import Json
-from harness.errors import Refusal
-from harness.quoting import clip
+from actors.devices import chords
 
 _ALT, _CONTROL, _META, _SHIFT = 1, 2, 4, 8
-_MODIFIERS = {"alt": _ALT, "control": _CONTROL, "ctrl": _CONTROL, "meta": _META, "shift": _SHIFT}
+_MODIFIERS = {"alt": _ALT, "control": _CONTROL, "meta": _META, "shift": _SHIFT}
 _CODES = {
     "Backspace": 8,
     "Tab": 9,
@@ -24,7 +23,6 @@ _CODES = {
     "Delete": 46,
     **{f"F{number}": 111 + number for number in range(1, 13)},
 }
-_NAMES = {name.lower(): name for name in _CODES} | {" ": "Space"}
 _TEXTS = {"Enter": "\r", "Space": " "}
 # On macOS these belong to the menu bar, which an event does not reach.
 _EDITING = {"a": "selectAll", "z": "undo"}
@@ -32,14 +30,7 @@ _EDITING = {"a": "selectAll", "z": "undo"}
 
 def events(chord: str) -> list[Json]:
     """The parameters of `Input.dispatchKeyEvent`, for down and for up."""
-    cut = chord.rfind("+", 0, -1)
-    held, name = chord[:cut].lower().split("+") if cut > 0 else [], chord[cut + 1 :]
-    name = _NAMES.get(name.lower(), name)
-    if not set(held) <= set(_MODIFIERS) or not (name in _CODES or len(name) == 1):
-        raise Refusal(
-            "invalid-arguments",
-            f"{clip(chord, 60)!r} is no key. Name one like Enter, ArrowDown, x or Control+a.",
-        )
+    held, name = chords.parse(chord)
     modifiers = sum({_MODIFIERS[each] for each in held})
     if name in _CODES:
         key, code, number = " " if name == "Space" else name, name, _CODES[name]

@@ -13,6 +13,7 @@ from actors.browser.chromium.documents import PageText
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
 from actors.browser.driver import ActionResult, BrowserUser
+from actors.devices import outlines
 from harness.errors import Refusal
 from harness.quoting import clip
 
@@ -142,7 +143,7 @@ class Visit:
             case actions.Observe(page, find):
                 if page == 1 or tab.seen is None or tab.must_observe:
                     tab.seen = await self._read(tab, find)
-                text = wording.matching(tab.seen.text, find) if find else tab.seen.text
+                text = outlines.matching(tab.seen.text, find) if find else tab.seen.text
                 return self._page_of(tab, text, page)
             case actions.Screenshot():
                 taken = await tab.session.send("Page.captureScreenshot", format="jpeg", quality=70)
@@ -168,7 +169,7 @@ class Visit:
             return ActionResult()
         if not isinstance(action, actions.Type) or action.submit:
             outcome = await self._report(tab, whole=False)
-            if outcome.changed != wording.NOTHING or self._bot_tabs.expects_popup:
+            if outcome.changed != outlines.NOTHING or self._bot_tabs.expects_popup:
                 return outcome
         await trio.sleep(_DEBOUNCE_SECONDS)
         return await self._report(tab, whole=False)
@@ -178,8 +179,8 @@ class Visit:
         before, now = tab.seen, await self._read(tab)
         tab.seen = now
         if not (whole or tab.must_observe) and before and before.document is now.document:
-            changed = wording.changes(before.text, now.text)
-            if len(changed.encode()) <= min(self._caller.room, max(len(now.text), 1000)):
+            changed = outlines.brief_changes(before.text, now.text, self._caller.room)
+            if changed is not None:
                 return ActionResult(changed=changed)
         if tab.status >= 400:
             tab.note(f"The server answered with status {tab.status}.")
@@ -203,12 +204,9 @@ class Visit:
         return snapshot
 
     def _page_of(self, tab: Tab, text: str, number: int) -> ActionResult:
-        pages = wording.pages(text, self._caller.room)
-        if number > len(pages):
-            raise Refusal("invalid-arguments", f"The outline ends with page {len(pages)}.")
+        outline, position = outlines.page(text, self._caller.room, number)
         tab.must_observe = False
-        position = f"{number} of {len(pages)}" if len(pages) > 1 else None
-        return ActionResult(outline=pages[number - 1], page=position)
+        return ActionResult(outline=outline, page=position)
 
     async def _wait(self, tab: Tab, wait: actions.Wait) -> None:
         deadline, wanted = trio.current_time() + wait.seconds, wait.text.casefold()

@@ -4,15 +4,16 @@ import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
-from gateway.cli.terminal.output import Table, excerpt, when
+from gateway.cli.showing.trails import show_trail
+from gateway.cli.terminal.output import Table, excerpt
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.browser.records import (
     DEFAULT_PROFILE,
-    BrowserAuditPage,
     BrowserProfileList,
     BrowserStatus,
 )
+from harness.devices.records import DeviceAuditPage
 
 commands = Commands("browser", "Let bots use a real browser.")
 
@@ -85,21 +86,9 @@ async def audit(
 ) -> None:
     """List what was done in a bot's browser, newest first."""
     page = await client.call(
-        "browser.audit", BrowserAuditPage, bot_id=bot, limit=limit, cursor=cursor
+        "browser.audit", DeviceAuditPage, bot_id=bot, limit=limit, cursor=cursor
     )
-    rows = [
-        (
-            when(each.at),
-            bot if each.session_id else "you",
-            each.action,
-            excerpt(each.detail),
-            each.url,
-            each.outcome or "unknown",
-        )
-        for each in page.entries
-    ]
-    table = Table(rows, ["When", "Who", "Action", "Detail", "Page", "Outcome"], "Nothing yet.")
-    cli.show(page, table, *([f"For more, add --cursor {page.cursor}"] if page.cursor else []))
+    show_trail(cli, bot, page)
 
 
 @commands.add("profiles")

@@ -1,5 +1,5 @@
 /** The audit trail, in sentences. */
-/** @import { BrowserAuditEntry } from "../../protocol.js" */
+/** @import { DeviceAuditEntry } from "../../protocol.js" */
 import { botName } from "../../cards/headline.js";
 import { h } from "../../core/dom.js";
 import { counted, moment } from "../../core/format.js";
@@ -66,7 +66,7 @@ export function auditLog(life, bot_id) {
   return part(label, null, list);
 }
 
-/** @param {BrowserAuditEntry} done */
+/** @param {DeviceAuditEntry} done */
 function row(done) {
   const who = done.session_id ? `${botName(done.bot_id)} ` : t("You ", "你");
   const failed = done.outcome && done.outcome !== "ok";
@@ -82,7 +82,7 @@ function row(done) {
   return made;
 }
 
-/** A ref means nothing to a person, so it is left out. @param {BrowserAuditEntry} done */
+/** A ref means nothing to a person, so it is left out. @param {DeviceAuditEntry} done */
 function describeAction({ action, detail }) {
   const what = detail.replace(/^ref \d+(, )?/, "");
   switch (action) {

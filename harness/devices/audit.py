@@ -1,20 +1,20 @@
-"""What was done in each bot's browser. It holds no typed text, no page text and no query string."""
+"""What was done on each bot's device. It holds no typed text, no page text and no query string."""
 
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from harness import cursors
-from harness.browser.access import BrowserChanged
-from harness.browser.records import BrowserAuditEntry, BrowserAuditPage
+from harness.devices.records import Device, DeviceAuditEntry, DeviceAuditPage
 from harness.ids import BotId, SessionId
 from harness.quoting import clip
 from harness.store.transaction import Db, Tx
 
-KEPT_ENTRIES = 2000  # For each bot.
+KEPT_ENTRIES = 2000  # For each bot and device.
 
 
 def add(
     tx: Tx,
+    device: Device,
     bot_id: BotId,
     session_id: SessionId | None,
     action: str,
@@ -23,7 +23,7 @@ def add(
     outcome: str | None = "ok",
 ) -> int:
     entry_id = tx.insert(
-        "browser_audit",
+        f"{device.name}_audit",
         bot_id=bot_id,
         session_id=session_id,
         at=tx.now,
@@ -33,39 +33,39 @@ def add(
         outcome=outcome,
     )
     tx.run(
-        """DELETE FROM browser_audit WHERE bot_id = ?1 AND entry_id <= (SELECT entry_id
-           FROM browser_audit WHERE bot_id = ?1 ORDER BY entry_id DESC LIMIT 1 OFFSET ?2)""",
+        f"""DELETE FROM {device.name}_audit WHERE bot_id = ?1 AND entry_id <= (SELECT entry_id
+           FROM {device.name}_audit WHERE bot_id = ?1 ORDER BY entry_id DESC LIMIT 1 OFFSET ?2)""",
         bot_id,
         KEPT_ENTRIES,
     )
-    tx.publish(BrowserChanged(bot_id))
+    tx.publish(device.changed(bot_id))
     return entry_id
 
 
-def finish(tx: Tx, bot_id: BotId, entry_id: int, outcome: str, url: str) -> None:
+def finish(tx: Tx, device: Device, bot_id: BotId, entry_id: int, outcome: str, url: str) -> None:
     tx.run(
-        """UPDATE browser_audit SET outcome = ?, url = coalesce(nullif(url, ''), ?)
+        f"""UPDATE {device.name}_audit SET outcome = ?, url = coalesce(nullif(url, ''), ?)
            WHERE entry_id = ?""",
         outcome,
         redacted(url),
         entry_id,
     )
-    tx.publish(BrowserChanged(bot_id))
+    tx.publish(device.changed(bot_id))
 
 
-def page(db: Db, bot_id: BotId, limit: int, cursor: str | None) -> BrowserAuditPage:
+def page(db: Db, device: Device, bot_id: BotId, limit: int, cursor: str | None) -> DeviceAuditPage:
     """Newest first."""
-    query = f"browser {bot_id}"
+    query = f"{device.name} {bot_id}"
     before = cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END
     found = db.all(
-        BrowserAuditEntry,
-        """SELECT * FROM browser_audit WHERE bot_id = ? AND entry_id < ?
+        DeviceAuditEntry,
+        f"""SELECT * FROM {device.name}_audit WHERE bot_id = ? AND entry_id < ?
            ORDER BY entry_id DESC LIMIT ?""",
         bot_id,
         before,
         limit + 1,
     )
-    return BrowserAuditPage(*cursors.cut(found, limit, query, lambda each: each.entry_id))
+    return DeviceAuditPage(*cursors.cut(found, limit, query, lambda each: each.entry_id))
 
 
 def redacted(url: str) -> str:

@@ -1,0 +1,1 @@
+"""What running a bot's browser and running its desktop have in common."""

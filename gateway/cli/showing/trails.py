@@ -1,0 +1,20 @@
+"""The audit trail of a browser or a computer."""
+
+from gateway.cli.invocation import Invocation
+from gateway.cli.terminal.output import Table, excerpt, when
+from harness.devices.records import DeviceAuditPage
+
+
+def show_trail(cli: Invocation, bot: str, page: DeviceAuditPage) -> None:
+    rows = [
+        (
+            when(each.at),
+            bot if each.session_id else "you",
+            each.action,
+            f"{excerpt(each.detail)} {each.url}".strip(),
+            each.outcome or "unknown",
+        )
+        for each in page.entries
+    ]
+    table = Table(rows, ["When", "Who", "Action", "Detail", "Outcome"], "Nothing yet.")
+    cli.show(page, table, *([f"For more, add --cursor {page.cursor}"] if page.cursor else []))
