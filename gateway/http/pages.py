@@ -93,17 +93,23 @@ def signed_out() -> Response:
 
 def _page(name: str, status: int = 200, key: str = "") -> Response:
     base = f"/web/{_version()}"
-    preloads = "".join(
-        f'<link rel="modulepreload" href="{base}/{each}">'
-        for each in _assets()
-        if each.endswith(".js") and each.startswith(_PRELOADED)
-    )
-    html = (WEB / name).read_text("utf-8").replace("{base}", base).replace("{preloads}", preloads)
+    html = (WEB / name).read_text("utf-8").replace("{base}", base)
+    html = html.replace("{preloads}", _preloads())
     import_map, digest = _import_map()
     html = html.replace("{hashes}", f'<script type="importmap">{import_map}</script>')
     policy = _POLICY.replace("script-src 'self'", f"script-src 'self' '{digest}'")
     headers = _HEADERS | {"Content-Security-Policy": policy}
     return Response(html.replace("{key}", key), status, headers, mimetype="text/html")
+
+
+@cache
+def _preloads() -> str:
+    """Without its hash, a browser would fetch and parse each of these twice."""
+    return "".join(
+        f'<link rel="modulepreload" href="/web/{_version()}/{name}" integrity="{_digest(content)}">'
+        for name, content in _assets().items()
+        if name.endswith(".js") and name.startswith(_PRELOADED)
+    )
 
 
 @cache

@@ -183,6 +183,8 @@ def test_a_message_fetches_and_redraws_one_row_of_a_long_roster(site):
     expect(side(page).get_by_role("listitem")).to_have_count(121)
     expect(row(page, "Ada").locator("bot-avatar")).to_be_visible()
     assert page.locator("bot-avatar").count() < 40
+    fetched = page.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
+    assert sum(name.endswith("/core/dom.js") for name in fetched) == 1
     page.evaluate("() => { window.names = [...document.querySelectorAll('roster-list .name')]; }")
     sent.clear()
 
