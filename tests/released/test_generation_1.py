@@ -24,7 +24,12 @@ from tests.store.test_upgrades import leave_in_log
 from tests.survival.test_full_disk import in_a_namespace
 
 # The columns whose values a migration changes on purpose.
-REWRITTEN = {("bots", "notes"), ("mcp_servers", "config"), ("index_progress", "indexed_through")}
+REWRITTEN = {
+    ("bots", "notes"),
+    ("mcp_servers", "config"),
+    ("index_progress", "indexed_through"),
+    ("sessions", "toolsets"),
+}
 # What only said whose turn it was, and failures in a row, which each Session now counts.
 DROPPED = {
     ("outsider_events", "source_event_id"),
