@@ -7,6 +7,7 @@ from functools import partial
 
 from actors.host.workforce import workforce
 from actors.kernel.actor import Policy, open_supervisor
+from actors.mcp.launching import OpenOnMachine
 from actors.mcp.servers import McpServers
 from actors.memory.memories import Memories
 from actors.models.caller import ModelCaller
@@ -61,7 +62,8 @@ async def open_host(
             models.look_ups.database = database
             await database.first_attempt()
             sandbox = Sandbox(partial(_granted, database), workers, processes)
-            runtime = Runtime(
+            open_on_machine: OpenOnMachine = lambda *given: runtime.machines.open_server(*given)  # noqa: E731
+            runtime: Runtime = Runtime(
                 home=home,
                 now=now,
                 started_at=now(),
@@ -75,7 +77,7 @@ async def open_host(
                 workers=workers,
                 sandbox=sandbox,
                 memories=Memories(home, database, facts, workers),
-                mcp=McpServers(home, database, workers, sandbox, processes),
+                mcp=McpServers(home, database, workers, sandbox, processes, open_on_machine),
                 processes=processes,
                 providers=AccountLinks(home, database, facts, activity, now),
             )

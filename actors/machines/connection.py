@@ -4,7 +4,7 @@ A worker that breaks the protocol or a deadline is dropped. No request is ever r
 """
 
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from math import inf
 from typing import Any, Self, TypeVar, TypeVarTuple
 
@@ -15,6 +15,7 @@ from actors.machines import protocol
 from actors.machines.link import Channel, Link, Violation
 from actors.machines.protocol import Entered, How, Request, message
 from actors.monitoring.tracebacks import first_cause
+from actors.net import streams
 from actors.processes import runner
 from actors.processes.workers import Workers
 from harness.errors import Refusal
@@ -96,6 +97,17 @@ class Connection:
     async def ask(self, request: Request, expected: Any) -> Any:
         async with self.asking(request) as channel:
             return await protocol.receive(channel, expected)
+
+    async def stream(self, request: Request, seconds: float = ANSWER_SECONDS) -> Channel | None:
+        """For a request whose yes is followed by bytes. The caller closes the channel."""
+        with suppress(*streams.BROKEN, EOFError, Refusal, Violation), ExitStack() as unless_taken:
+            unless_taken.callback((channel := self.link.open()).close)
+            with trio.fail_after(seconds):
+                await channel.send_all(message(request))
+                if await protocol.receive(channel, bool):
+                    unless_taken.pop_all()
+                    return channel
+        return None
 
     async def in_thread(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         return await self._perform(How.IN_THREAD, function, arguments)

@@ -1,4 +1,4 @@
-"""The workers that run now. Each is an actor, and serves one Assignment.
+"""The workers that run now. Each is an actor, and serves one Assignment or MCP server.
 
 A worker starts when it is first needed, and ends when nothing holds it. One that is lost stays
 lost: the next call starts another, in the same folder.
@@ -6,13 +6,14 @@ lost: the next call starts another, in the same folder.
 
 import logging
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 import trio
+from msgspec.structs import replace
 
 from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.pool import Pool
@@ -23,7 +24,9 @@ from actors.machines.containers import Containers
 from actors.machines.kinds import Keeper, Kind, Plain, Programs
 from actors.machines.kubernetes import Pods
 from actors.machines.remote_box import RemoteBox, open_remote_box, run_unconfined
+from actors.machines.remote_program import open_program
 from actors.machines.starting import open_connection
+from actors.mcp.child import Child
 from actors.processes.workers import Workers
 from actors.sandboxes.command import Command
 from actors.store.database import Database
@@ -35,6 +38,8 @@ from harness.errors import Refusal
 from harness.ids import SessionId, mint
 from harness.machines import registry
 from harness.machines.records import Machine, MachineTest
+from harness.mcp.records import McpServer, Offer
+from harness.sandbox import limits
 from harness.sandbox.limits import Limits
 from harness.store.transaction import Db
 from harness.times import DAY_SECONDS
@@ -151,6 +156,27 @@ class Machines:
     async def run_unconfined(self, assignment_id: SessionId, command: Command) -> None:
         await run_unconfined(await self.of(assignment_id), command)
 
+    @asynccontextmanager
+    async def open_server(
+        self, server: McpServer, variables: Mapping[str, str]
+    ) -> AsyncIterator[Child]:
+        """It has a worker of its own, and the network, as it would on the host."""
+        peek = self._database.peek
+        machine = peek(partial(registry.usable, id_or_name=server.machine or ""))
+        held = peek(partial(registry.grants, machine_id=machine.machine_id))
+        request = protocol.StartProgram(
+            argv=server.command,
+            variables=dict(variables),
+            cwd=server.cwd,
+            confined_as=replace(server, offer=Offer()) if server.is_confined else None,
+            granted=tuple(folder for each in held for folder in each.folders),
+            limits=peek(limits.chosen),
+        )
+        with self.holding(server.key):
+            connection = await self.connect(Site(machine, server.key, networked=True))
+            async with open_program(connection, request) as program:
+                yield Child(program, lambda: program.fate)
+
     async def test(self, machine: Machine) -> MachineTest:
         """Start a worker as an Assignment would, and leave nothing."""
         began, key = trio.current_time(), mint("test")
@@ -207,7 +233,8 @@ class Machines:
             worker.changed.fire()
             self._freed.fire()
         is_due = self._now() >= self._swept_at.get(machine.machine_id, 0) + DAY_SECONDS
-        if machine.kubernetes or (worker.connection and (is_due or site.key.startswith("test_"))):
+        is_assignment = site.key.startswith("ses_")  # Only its folder is sure to be wanted still.
+        if machine.kubernetes or (worker.connection and (is_due or not is_assignment)):
             self.sweep(machine)
 
     async def _serve(self, worker: _Worker, kind: Kind, context: Context[None]) -> None:
@@ -236,7 +263,7 @@ class Machines:
                 self._sweepers.activate(machine_id).signal(None)
 
         def is_kept(machine: Machine, key: str) -> bool:
-            ask = partial(on_machines.is_kept, machine=machine, assignment_id=key, now=self._now())
+            ask = partial(on_machines.is_kept, machine=machine, key=key, now=self._now())
             if (kept := self._database.peek(ask)) and machine.kubernetes:
                 waiting.add(key)
             return kept

@@ -22,6 +22,7 @@ from actors.sandboxes.command import Given, Terms
 from harness.access.records import Reach
 from harness.assignments import surroundings
 from harness.errors import Refusal
+from harness.mcp.records import McpServer
 from harness.sandbox.limits import Limits
 from harness.sandbox.records import Outcome
 from harness.signatures import Natural
@@ -140,6 +141,29 @@ class ListPorts(Struct, frozen=True):
     box: int
 
 
+class StartProgram(Struct, frozen=True, kw_only=True):
+    """Is answered once it runs, and later with `Exited`. It lasts no longer than the channel."""
+
+    argv: tuple[str, ...]
+    variables: dict[str, str] = {}
+    cwd: str | None = None
+    confined_as: McpServer | None = None  # Without this it has no sandbox but an enclosed worker's.
+    granted: tuple[str, ...] = ()  # The folders there that bots can write.
+    limits: Limits | None = None
+
+
+class Attach(Struct, frozen=True):
+    """Gets True. The input and output of that channel's program follow, or else its errors."""
+
+    program: int
+    errors: bool
+
+
+class Exited(Struct, frozen=True):
+    status: int
+    fate: _Line | None = None
+
+
 class ListFolders(Struct, frozen=True):
     """Gets the keys of the folders that were last entered for this owner."""
 
@@ -152,7 +176,7 @@ class RemoveFolder(Struct, frozen=True):
 
 Request = (
     Enter | Settle | Perform | PutFile | GetFile | OpenBox | RunCommand | Accept | Connect
-    | ListPorts | ListFolders | RemoveFolder
+    | ListPorts | StartProgram | Attach | ListFolders | RemoveFolder
 )  # fmt: skip
 Ports = Annotated[set[_Port], Meta(max_length=1000)]
 

@@ -8,19 +8,17 @@ from math import inf
 import trio
 
 from actors.machines import protocol
-from actors.machines.connection import ANSWER_SECONDS, Connection
-from actors.machines.link import Channel, Violation
-from actors.machines.protocol import Began, Ended, Printed, message
+from actors.machines.connection import Connection
+from actors.machines.link import Channel
+from actors.machines.protocol import Began, Ended, Printed
 from actors.net import streams
 from actors.sandboxes.box import Listener
 from actors.sandboxes.command import Command
 from actors.sandboxes.proxy import MOST_CONNECTIONS
-from harness.errors import Refusal
 from harness.sandbox.limits import Limits
 
 _SPARE_SECONDS = 600  # Past a command's timeout, to kill it and take over its changes to Git.
 _PACE_SECONDS = 0.002  # So that a flood slows only its worker.
-_FAILED = (*streams.BROKEN, EOFError, Refusal, Violation)
 
 
 class RemoteBox:
@@ -58,7 +56,7 @@ class RemoteBox:
         return found
 
     async def connect(self, port: int) -> Channel | None:
-        return await _stream(self._connection, protocol.Connect(self._channel.number, port))
+        return await self._connection.stream(protocol.Connect(self._channel.number, port))
 
 
 @asynccontextmanager
@@ -94,23 +92,6 @@ async def _follow(
     return bool(event.lingers)
 
 
-async def _stream(
-    connection: Connection, request: protocol.Request, seconds: float = ANSWER_SECONDS
-) -> Channel | None:
-    with suppress(*_FAILED):
-        channel = connection.link.open()
-        try:
-            with trio.fail_after(seconds):
-                await channel.send_all(message(request))
-                if await protocol.receive(channel, bool):
-                    return channel
-        except BaseException:
-            channel.close()
-            raise
-        channel.close()
-    return None
-
-
 class _WayOut(trio.abc.Listener[trio.SocketStream]):
     """The proxy gets sockets, as from a command here."""
 
@@ -125,7 +106,7 @@ class _WayOut(trio.abc.Listener[trio.SocketStream]):
         await self._room.acquire()
         channel = None
         try:
-            channel = await _stream(self._connection, protocol.Accept(self._command), inf)
+            channel = await self._connection.stream(protocol.Accept(self._command), inf)
             if channel is None or self._nursery is None:
                 raise trio.ClosedResourceError
             ours, theirs = map(trio.socket.from_stdlib_socket, socket.socketpair())

@@ -20,6 +20,8 @@ from actors.machines import protocol
 from actors.machines.bare_box import BareBox
 from actors.machines.link import WORKER_PATIENCE_SECONDS, Channel, Link, Violation
 from actors.machines.protocol import message
+from actors.mcp import child
+from actors.mcp.child import Process
 from actors.monitoring.tracebacks import first_cause
 from actors.net import streams
 from actors.net.chunks import Chunks
@@ -29,6 +31,7 @@ from actors.processes.workers import Workers
 from actors.sandboxes.box import Box, Listener, open_namespace_box
 from actors.sandboxes.command import Command, run_unconfined
 from harness import disk
+from harness.access import grants
 from harness.access.records import Reach
 from harness.assignments import surroundings
 from harness.errors import Refusal
@@ -77,6 +80,7 @@ class _Worker:
         # Each by the number of the channel that it lasts with.
         self._boxes: dict[int, tuple[Box, trio.CancelScope]] = {}
         self._listeners: dict[int, Listener] = {}
+        self._programs: dict[int, Process] = {}
 
     def take(self, nursery: trio.Nursery, channel: Channel) -> None:
         scope = trio.CancelScope()
@@ -125,6 +129,10 @@ class _Worker:
                 return await self._connect(channel, box, port)
             case protocol.ListPorts(box):
                 answer = sorted(await _one_of(self._boxes, box)[0].ports())[:1000]
+            case protocol.StartProgram():
+                return await self._hold_program(channel, request)
+            case protocol.Attach(program, errors):
+                return await _attach(channel, _one_of(self._programs, program), errors=errors)
             case protocol.ListFolders(owner):
                 answer = await trio.to_thread.run_sync(worker_folders.of_owner, self._root, owner)
             case protocol.RemoveFolder(key):
@@ -188,6 +196,24 @@ class _Worker:
                 await channel.send_all(message(box.has_ram_disks))
                 await trio.sleep_forever()
 
+    async def _hold_program(self, channel: Channel, request: protocol.StartProgram) -> None:
+        place, server, variables = self._place, request.confined_as, request.variables
+        if server and request.limits and place.sandbox:
+            for each in (*server.folders, *server.read_folders):
+                if grants.real_folder(place.home, each) != each:
+                    raise Refusal("not-found", f"On the Machine, {each} is not a real path.")
+            unsafe = (*request.granted, str(self._root))
+            opening = child.open_confined(
+                place.workers, place.sandbox, server, variables, unsafe, request.limits
+            )
+        else:
+            opening = child.open_unconfined(place.home, request.argv, request.cwd, variables)
+        async with opening as (process, fate):
+            with _listed(self._programs, channel.number, process):
+                await channel.send_all(message(None))
+                await channel.send_all(message(protocol.Exited(await process.wait(), fate())))
+                await trio.sleep_forever()
+
     async def _run(self, channel: Channel, request: protocol.RunCommand) -> None:
         """Messages go through a queue, so that no cancellation cuts one short."""
         events, queued = trio.open_memory_channel[bytes](4)
@@ -245,6 +271,16 @@ class _Worker:
                 if not inside.is_alive:
                     life.cancel()
         raise _GONE.with_traceback(None)
+
+
+async def _attach(channel: Channel, process: Process, *, errors: bool) -> None:
+    assert process.stdio and process.stderr
+    await channel.send_all(message(True))
+    if not errors:
+        return await streams.splice(channel, process.stdio)
+    async for chunk in process.stderr:
+        await channel.send_all(chunk)
+    return None
 
 
 @contextmanager

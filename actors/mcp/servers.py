@@ -18,7 +18,7 @@ from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.lending import Lender, Loan
 from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone
-from actors.mcp.launching import Launcher
+from actors.mcp.launching import Launcher, OpenOnMachine
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.store.database import Database
@@ -54,9 +54,10 @@ class McpServers:
         workers: Workers,
         sandbox: Sandbox,
         supervisor: Supervisor,
+        open_on_machine: OpenOnMachine,
     ) -> None:
         self.home = home
-        self.launcher = Launcher(database, workers, sandbox)
+        self.launcher = Launcher(database, workers, sandbox, open_on_machine)
         self._database = database
         self._workers = workers
         self._supervisor = supervisor

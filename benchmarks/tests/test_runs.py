@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from benchmarks import growth, harvest, history, lore, providers, purge, roleplay, year
+from benchmarks import growth, harvest, history, lore, machines, providers, purge, roleplay, year
 from benchmarks.browser import benchmark as browser
 from benchmarks.groups import benchmark as groups
 from benchmarks.groups.attention import AttentionPlan
@@ -53,6 +53,14 @@ async def test_a_platforms_history_is_read_beside_groups(tmp_path, monkeypatch):
     result = await history.measure(history.Plan(small=5, large=5, repeats=1), tmp_path)
 
     assert result.tables[history.TABLE]["`recall`"].keys() == {"Groups, 5", "Platform, 5"}
+
+
+async def test_a_machine_is_timed_beside_the_host(tmp_path):
+    plan = machines.Plan(runs=1, assignments=1, think_seconds=1, turns=1)
+
+    result = await machines.measure(plan, tmp_path)
+
+    assert samples(result.tables[machines.WAKES]) == [1, 1] and len(result.targets) == 5
 
 
 async def test_purges_are_timed_beside_writes(tmp_path):

@@ -12,6 +12,7 @@ from gateway.rpc.registry import BotRef, Methods
 from harness.bots import registry as bots
 from harness.errors import Refusal
 from harness.ids import mint
+from harness.machines import registry as machines
 from harness.mcp import checks, confinement, registry, secrets
 from harness.mcp.records import DEFAULT_TIMEOUT_SECONDS, McpServer, McpServerList
 from harness.mcp.secrets import Secrets
@@ -41,6 +42,7 @@ async def mcp_add(
     unconfined: Annotated[bool, _UNCONFINED] = False,
     folders: Annotated[tuple[str, ...], _FOLDERS] = (),
     read_folders: Annotated[tuple[str, ...], _READ_FOLDERS] = (),
+    machine: Annotated[str | None, about("Run it there. Its paths are then the Machine's.")] = None,
     env: _Private = None,
     url: Annotated[str, about("For streamable HTTP. Only its origin is returned.")] = "",
     headers: _Private = None,
@@ -59,6 +61,8 @@ async def mcp_add(
         purpose=purpose,
         command=command,
         cwd=cwd,
+        machine=runtime.database.peek(lambda db: machine and machines.get(db, machine).name)
+        or None,
         unconfined=unconfined,
         folders=folders,
         read_folders=read_folders,
@@ -81,6 +85,8 @@ async def mcp_add(
 
 async def _store(runtime: Runtime, server: McpServer, private: Secrets, replace: bool) -> McpServer:
     def store(tx: Tx) -> tuple[McpServer | None, McpServer]:
+        if server.machine:
+            machines.get(tx, server.machine)
         return registry.displaced_by(tx, server, replace), registry.put(tx, server)
 
     # The file is on disk before a row refers to it, and goes only when none does.
@@ -130,13 +136,15 @@ async def mcp_update(
     runtime = peer.runtime
     options = {"purpose": purpose, "ask": ask, "timeout_seconds": timeout_seconds, "only": only}
     options["unconfined"] = unconfined
+    before = runtime.database.peek(partial(_named, bot_id=bot_id, name=name))
     for option, paths in (("folders", folders), ("read_folders", read_folders)):
-        if paths is not None or unconfined:
+        if before.machine and (paths is not None or unconfined):
+            options[option] = paths or ()
+        elif paths is not None or unconfined:
             resolve = partial(confinement.real_folders, runtime.home, paths or ())
             options[option] = await trio.to_thread.run_sync(resolve)
     given = {option: value for option, value in options.items() if value is not None}
-    before = runtime.database.peek(partial(_named, bot_id=bot_id, name=name))
-    if before.unconfined and unconfined is False:
+    if before.unconfined and unconfined is False and not before.machine:
         await runtime.mcp.launcher.require_sandbox(structs.replace(before, **given))
         given["command"] = await trio.to_thread.run_sync(confinement.whole_command, before)
 
@@ -174,6 +182,9 @@ async def _clear_unowned_folder(runtime: Runtime, server: McpServer) -> None:
         stored = runtime.database.peek(partial(registry.of_bot, bot_id=server.bot_id))
         if all(each.name != server.name for each in stored):
             await trio.to_thread.run_sync(confinement.remove_own_folder, runtime.home, server)
+            name = server.machine
+            if name and (machine := runtime.database.peek(partial(machines.find, id_or_name=name))):
+                runtime.machines.sweep(machine)
 
 
 async def _forget(runtime: Runtime, server: McpServer) -> None:

@@ -179,7 +179,7 @@ export type MachineList = { "machines": Array<Machine>; "grants": Array<MachineG
 export type MachineRemoved = { "not_cleared": string | null };
 export type MachineTest = { "system": string; "no_sandbox": string | null; "start_ms": number; "round_trip_ms": number };
 export type Match = { "key": string; "place": string; "bot_id": string | null; "excerpt": string };
-export type McpServer = { "server_id": string; "bot_id": string; "name": string; "purpose"?: string; "command"?: Array<string>; "cwd"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "origin"?: string | null; "secret_names"?: Array<string>; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "offer"?: Offer };
+export type McpServer = { "server_id": string; "bot_id": string; "name": string; "purpose"?: string; "command"?: Array<string>; "cwd"?: string | null; "machine"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "origin"?: string | null; "secret_names"?: Array<string>; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "offer"?: Offer };
 export type McpServerList = { "servers": Array<McpServer> };
 export type McpTool = { "name": string; "spec": ToolSpec };
 export type Member = { "kind": AuthorKind; "id": string; "name": string; "can_send": boolean };
@@ -524,7 +524,7 @@ export interface Methods {
   "machine.test": [{ "name": string; "confirm"?: boolean }, MachineTest];
   "machine.update": [{ "name": string; "purpose"?: string | null; "limit"?: number | null }, Machine];
   "markdown.render": [{ "texts": Array<string>; "prose"?: boolean }, Rendered];
-  "mcp.add": [{ "bot_id": string; "name": string; "command"?: Array<string>; "cwd"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "env"?: Record<string, string> | null; "url"?: string; "headers"?: Record<string, string> | null; "purpose"?: string; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "replace"?: boolean }, McpServer];
+  "mcp.add": [{ "bot_id": string; "name": string; "command"?: Array<string>; "cwd"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "machine"?: string | null; "env"?: Record<string, string> | null; "url"?: string; "headers"?: Record<string, string> | null; "purpose"?: string; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "replace"?: boolean }, McpServer];
   "mcp.list": [{ "bot_id": string }, McpServerList];
   "mcp.refresh": [{ "bot_id": string; "name": string }, McpServer];
   "mcp.remove": [{ "bot_id": string; "name": string }, Done];

@@ -1,8 +1,9 @@
-"""How long what an Assignment left on a Machine is kept there."""
+"""How long what an Assignment or an MCP server left on a Machine is kept there."""
 
 from harness.assignments import directory
 from harness.assignments.records import Activity
 from harness.machines.records import Machine
+from harness.mcp import registry as servers
 from harness.sessions.events import Outcome
 from harness.settings import values as settings
 from harness.store.transaction import Db
@@ -11,10 +12,11 @@ from harness.times import DAY_SECONDS
 POD_GRACE_SECONDS = 3600  # For one that failed, and so may well be resumed.
 
 
-def is_kept(db: Db, machine: Machine, assignment_id: str, now: float) -> bool:
+def is_kept(db: Db, machine: Machine, key: str, now: float) -> bool:
     """Like a scratch folder here. A Pod holds memory too, so it goes when the work is over."""
-    if (found := directory.find(db, assignment_id)) is None:
-        return False
+    if (found := directory.find(db, key)) is None:
+        there = (each.key for each in servers.every(db) if each.machine == machine.name)
+        return not machine.kubernetes and key in there
     if not found.is_over:
         return True
     if machine.kubernetes:

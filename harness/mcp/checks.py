@@ -43,8 +43,12 @@ def check_options(server: McpServer) -> None:
     require(0 < server.timeout_seconds < math.inf, "Give the timeout as seconds above zero.")
     named = (*server.folders, *server.read_folders)
     require(
-        server.command or not (named or server.unconfined),
-        "Folders and the sandbox go with a command. A server at a URL runs elsewhere.",
+        server.command or not (named or server.unconfined or server.machine),
+        "Folders, a Machine and the sandbox go with a command. A server at a URL runs elsewhere.",
+    )
+    require(
+        not server.machine or all(re.fullmatch(r"/[^\0]{1,1000}", each) for each in named),
+        "Give each folder's whole path on the Machine, from /.",
     )
     require(
         not (named and server.unconfined),

@@ -36,6 +36,8 @@ def real_folders(home: Home, given: Sequence[str]) -> tuple[str, ...]:
 
 def located(home: Home, server: McpServer) -> McpServer:
     """A new server, with the real paths of its folders and files. Looks at the disk."""
+    if server.machine:
+        return server
     if server.cwd and not os.path.isdir(server.cwd):  # noqa: PTH112 - It never raises.
         raise Refusal(
             "not-found", f"The host has no folder {clip(server.cwd, 200)!r}. Check the path."

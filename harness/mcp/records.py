@@ -1,5 +1,6 @@
 from msgspec import Struct
 
+from harness import cursors
 from harness.ids import BotId
 from harness.sessions.events import ToolSpec
 
@@ -33,6 +34,9 @@ class McpServer(Struct, frozen=True, kw_only=True):
     purpose: str = ""
     command: tuple[str, ...] = ()
     cwd: str | None = None
+    machine: str | None = (
+        None  # The name of the Machine that runs its command, and has its folders.
+    )
     unconfined: bool = False  # The Human chose to run its command outside the sandbox.
     folders: tuple[str, ...] = ()  # What it may change in the sandbox, beside its own folder.
     read_folders: tuple[str, ...] = ()  # What it may only read there.
@@ -44,6 +48,11 @@ class McpServer(Struct, frozen=True, kw_only=True):
     offer: Offer = Offer()
 
     @property
+    def key(self) -> str:
+        """Of its own folder on a Machine. It goes by its name, so a replacement finds its data."""
+        return f"mcp_{cursors.digest((self.bot_id, self.name))}"
+
+    @property
     def is_confined(self) -> bool:
         return bool(self.command) and not self.unconfined
 
@@ -52,7 +61,8 @@ class McpServer(Struct, frozen=True, kw_only=True):
         """Of its command, for the Human."""
         writes = [f"changes {each}" for each in self.folders]
         reads = [f"reads {each}" for each in self.read_folders]
-        return ", ".join(["unconfined" if self.unconfined else "in the sandbox", *writes, *reads])
+        how = "unconfined" if self.unconfined else "in the sandbox"
+        return ", ".join([f"{how} on {self.machine}" if self.machine else how, *writes, *reads])
 
 
 class McpServerList(Struct, frozen=True):

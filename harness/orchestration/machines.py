@@ -8,6 +8,7 @@ from harness.errors import Refusal
 from harness.ids import BotId
 from harness.machines import registry
 from harness.machines.records import Machine, MachineGrant
+from harness.mcp import registry as servers
 from harness.store.transaction import Tx
 
 
@@ -29,6 +30,9 @@ def revoke(tx: Tx, bot_id: BotId, machine: Machine) -> None:
 
 
 def remove(tx: Tx, machine: Machine) -> None:
+    if names := [each.name for each in servers.every(tx) if each.machine == machine.name]:
+        why = f"These MCP servers run on {machine.name}: {', '.join(names)}. Remove them first."
+        raise Refusal("conflict", why)
     for each in registry.grants(tx, machine_id=machine.machine_id):
         revoke(tx, each.bot_id, machine)
     registry.remove(tx, machine)

@@ -11,6 +11,7 @@ from actors import attachments
 from tests.kit.fake_model import call
 from tests.kit.world import eventually, reply, report, until
 from tests.machines.rig import SECRET, failure_of, finish
+from tests.mcp.scripted import Lab, run
 from tests.processes.markers import Marker
 from tests.shell.bots import Runner, git, repository
 
@@ -176,3 +177,27 @@ async def test_a_command_that_starts_no_worker_fails_the_assignment_in_its_own_w
     await world.call("machine.add", name="far", command=["/no/such/program"], replace=True)
     assert (await world.refusal("machine.test", name="far")).code == "machine-unavailable"
     assert "could not start" in (await world.call("machine.remove", name="far"))["not_cleared"]
+
+
+async def test_an_mcp_server_runs_there_confined_and_is_started_again(bench, ada, world, tmp_path):
+    (folder := tmp_path / "lab").mkdir()
+    lab, boss = Lab(world, folder), await ada.orchestrator()
+    assert (await lab.add(machine="bench"))["offer"]["tools"]
+
+    (own,) = await boss.together(run("answer(os.environ['HOME'])"))
+    assert str(bench.root) in str(own)
+    (hidden,) = await boss.together(run(f"answer(str(os.path.exists({str(world.home.root)!r})))"))
+    assert "False" in str(hidden)
+
+    boss.request.answer(run("note(method='begun'); time.sleep(100)"))
+    await lab.until_noted("begun")
+    for each in bench.running:
+        each.kill()
+    assert "lost with its worker" in (await boss.result())["message"]
+    await lab.until_dead()
+    assert await boss.together(run("answer(os.environ['HOME'])")) == [own]
+
+    assert (await world.refusal("machine.remove", name="bench")).code == "conflict"
+    await world.call("mcp.remove", bot_id="Ada", name="lab")
+    await lab.until_dead()
+    await until(lambda: not any(bench.root.iterdir()))

@@ -11,6 +11,33 @@ def choose(page, opener, choice):
     page.get_by_role("menuitem", name=choice).click()
 
 
+def a_machine_is_added_granted_and_removed(site, page):
+    dialog = page.get_by_role("dialog")
+    page.get_by_role("link", name="Machines").click()
+    page.get_by_role("button", name="Add a Machine").click()
+    dialog.get_by_label("Name", exact=True).fill("far")
+    dialog.get_by_label("Kind").select_option("Another command")
+    dialog.get_by_label("A command that starts").fill("sh -c 'echo No route. >&2'")
+    assert accessibility_violations(page) == []
+    dialog.get_by_role("button", name="Add", exact=True).click()
+    page.get_by_role("button", name="Test far").click()
+    expect(page.get_by_role("alert")).to_contain_text("cannot be used: No route.")
+    page.get_by_role("button", name="Grant to a bot: far").click()
+    dialog.get_by_label("Folders there").fill("/srv/app")
+    dialog.get_by_role("button", name="Grant", exact=True).click()
+    expect(page.get_by_role("list", name="Bots that have far")).to_contain_text("Ada/srv/app")
+    page.get_by_role("button", name="Edit far").click()
+    dialog.get_by_label("What it is for").fill(HOSTILE)
+    dialog.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("main").get_by_text(HOSTILE)).to_be_visible()
+    assert accessibility_violations(page) == []
+    listed = site.call("machine.list")
+    assert listed["machines"][0]["command"][2] == "echo No route. >&2" and listed["grants"]
+    page.get_by_role("button", name="Remove far").click()
+    dialog.get_by_role("button", name="Remove").click()
+    expect(page.get_by_text("No Machines yet")).to_be_visible()
+
+
 def test_every_setting_can_be_changed_and_an_edit_survives_changes_elsewhere(site):
     page = site.open("#/settings")
     page.get_by_label("Your name").fill(HOSTILE)
@@ -36,6 +63,8 @@ def test_every_setting_can_be_changed_and_an_edit_survives_changes_elsewhere(sit
         "time_zone": "Asia/Tokyo",
     }
     assert site.call("settings.get").items() >= expected.items()
+
+    a_machine_is_added_granted_and_removed(site, page)
 
     page.get_by_role("link", name="Appearance").click()
     expect(page.get_by_role("link", name="Appearance")).to_be_focused()

@@ -74,6 +74,9 @@ async def add(
         list[str] | None,
         Option(metavar="NAME", help="Ask for this header, or read a line of input. Repeatable."),
     ] = None,
+    machine: Annotated[
+        str | None, Option(metavar="NAME", help="Run the command there. Give whole paths.")
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Replace the one of this name.")] = False,
 ) -> None:
     """Add a server, and connect once to list its tools.
@@ -83,7 +86,8 @@ async def add(
     """
     variables = {each: os.environ[each] for each in env or () if each in os.environ}
     variables |= _values(cli, [each for each in env or () if each not in variables])
-    params = {"env": variables, "headers": _values(cli, header or []), **_where(server)}
+    where = {"command": server, "machine": machine} if machine else _where(server)
+    params = {"env": variables, "headers": _values(cli, header or []), **where}
     added = await client.call(
         "mcp.add", McpServer, bot_id=bot, name=name, replace=replace, **params, **options.given()
     )

@@ -46,7 +46,7 @@ export function mcpTab(life, bot) {
 
 /** @param {McpServer} server */
 function serverCard(server) {
-  const { bot_id, name, purpose, origin, command = [], secret_names = [], ask } = server;
+  const { bot_id, name, purpose, origin, command = [], secret_names = [], ask, machine } = server;
   /** @param {Event} event */
   const test = async (event) => {
     const outcome = /** @type {Element} */ (rowOf(event).querySelector(".outcome"));
@@ -91,6 +91,7 @@ function serverCard(server) {
     purpose && h("p", { dir: "auto" }, purpose),
     h("p", { class: "muted" }, h("code", {}, origin ?? commandLine(command))),
     !origin && note(reach(server)),
+    machine && note(t(`It is on the Machine ${machine}.`, `它在机器 ${machine} 上。`)),
     secrets && note(t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
     kept(h("div", { class: "contents outcome" })),
     toolList(server),

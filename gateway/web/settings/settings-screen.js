@@ -9,6 +9,7 @@ import { appearanceTab } from "./appearance-tab.js";
 import { backupTab } from "./backup-tab.js";
 import { generalTab } from "./general-tab.js";
 import { importTab } from "./import-tab.js";
+import { machinesTab } from "./machines-tab.js";
 import { modelsTab } from "./models-tab.js";
 import { presetsTab } from "./presets-tab.js";
 import { searchTab } from "./search-tab.js";
@@ -23,6 +24,7 @@ const TABS = [
   ["presets", t("Model Presets", "模型预设"), presetsTab],
   ["search", t("Web search", "网页搜索"), searchTab],
   ["platforms", t("Platforms", "平台"), providersTab],
+  ["machines", t("Machines", "机器"), machinesTab],
   ["storage", t("Storage", "存储"), storageTab],
   ["backup", t("Backup", "备份"), backupTab],
   ["import", t("Import a bot", "导入 Bot"), importTab],
