@@ -9,7 +9,7 @@ from math import inf
 from typing import Any, Self, TypeVar, TypeVarTuple
 
 import trio
-from msgspec import Raw
+from msgspec import Raw, structs
 
 from actors.machines import protocol
 from actors.machines.link import Channel, Link, Violation
@@ -97,6 +97,11 @@ class Connection:
     async def ask(self, request: Request, expected: Any) -> Any:
         async with self.asking(request) as channel:
             return await protocol.receive(channel, expected)
+
+    async def settle(self) -> None:
+        """Its new folder is ready, and is kept from now on."""
+        await self.ask(protocol.Settle(), None)
+        self.entered = structs.replace(self.entered, is_new=False)
 
     async def stream(self, request: Request, seconds: float = ANSWER_SECONDS) -> Channel | None:
         """For a request whose yes is followed by bytes. The caller closes the channel."""

@@ -55,7 +55,6 @@ class Site(NamedTuple):
     machine: Machine
     key: str  # Names its folder, its volume or its Pod.
     path: str | None = None  # A granted folder.
-    is_cloned: bool = False  # Its scratch folder is settled only once the clone is whole.
     networked: bool = False  # For a container or a Pod, which has no network otherwise.
 
 
@@ -97,7 +96,7 @@ class Machines:
         self._holds = Counter[str]()
         self._removing: set[str] = set()
         self._freed = Pulse()  # A key has left `_running` or `_removing`.
-        self._entered: dict[str, tuple[Machine, protocol.Entered]] = {}
+        self._entered: dict[str, tuple[Machine, Connection]] = {}
         self._programs: dict[str, Programs] = {}
         self._swept_at: dict[str, float] = {}
         self._sweepers = Pool(supervisor, "sweeper", self._sweep_when_told, Policy())
@@ -120,12 +119,22 @@ class Machines:
         """What its latest worker said of itself, while it is held."""
         if key not in self._entered:
             raise Refusal("machine-unavailable", "The Machine has no worker now. Try again.")
-        return self._entered[key]
+        machine, connection = self._entered[key]
+        return machine, connection.entered
 
     async def of(self, assignment_id: SessionId) -> Connection:
         if (worker := self._running.get(assignment_id)) and (connection := worker.usable):
             return connection
-        return await self.connect(self._database.peek(partial(_site_of, assignment_id)))
+        _, earlier = self._entered.get(assignment_id, (None, None))
+        connection = await self.connect(self._database.peek(partial(_site_of, assignment_id)))
+        if connection.entered.is_new and earlier and not earlier.entered.is_new:
+            await connection.settle()
+            raise Refusal(
+                "folder-lost",
+                "Your folder on the Machine is gone, with all that was in it, and you have a new, "
+                "empty one. This call changed nothing. Begin again, or report this.",
+            )
+        return connection
 
     async def connect(self, site: Site) -> Connection:
         """Only while its key is held."""
@@ -238,17 +247,15 @@ class Machines:
             self.sweep(machine)
 
     async def _serve(self, worker: _Worker, kind: Kind, context: Context[None]) -> None:
-        machine, key, path, is_cloned, networked = worker.site
+        machine, key, path, networked = worker.site
         with worker.scope:
             argv = await kind.command_line(key, networked=networked)
             async with open_connection(self._programs_of(machine), self._workers, argv) as opened:
                 entering = protocol.Enter(key, machine.owner, path, machine.is_enclosed)
                 opened.entered = await opened.ask(entering, protocol.Entered)
-                if opened.entered.is_new and not is_cloned:
-                    await opened.ask(protocol.Settle(), None)
                 if worker.is_wanted:
                     worker.scope = trio.CancelScope()  # From here on, it is ended in order.
-                    worker.connection, self._entered[key] = opened, (machine, opened.entered)
+                    worker.connection, self._entered[key] = opened, (machine, opened)
                     opened.link.on_down = worker.changed.fire
                     worker.changed.fire()
                     with context.idling():
@@ -344,6 +351,5 @@ class _Folders:
 def _site_of(assignment_id: SessionId, db: Db) -> Site:
     access = reach.fixed(db, assignment_id)
     assert access.machine_id
-    is_cloned = registry.is_clone(access.machine_folder)
-    path = None if is_cloned else access.machine_folder
-    return Site(registry.usable(db, access.machine_id), assignment_id, path, is_cloned)
+    path = None if registry.is_clone(access.machine_folder) else access.machine_folder
+    return Site(registry.usable(db, access.machine_id), assignment_id, path)

@@ -44,7 +44,7 @@ async def prepare_folder(runtime: Runtime, session: Session) -> None:
                 said = " ".join([*outcome.limit_notes, *outcome.notes]) or outcome.tail
                 said = clip(visible(" ".join(clone.redactor(said).split())), 400)
                 raise Refusal("clone-failed", f"{address} was not cloned. {said}".strip())
-        await connection.ask(protocol.Settle(), None)
+    await connection.settle()
     for each in told:
         entry = Input(each, InputCause.HOST)
         await runtime.database.commit(

@@ -10,7 +10,8 @@ from actors.kernel.pulse import Pulse
 from actors.roles.working import Working
 from actors.runtime import Runtime
 from harness.access import reach
-from harness.assignments import runs
+from harness.assignments import directory, runs
+from harness.assignments.records import Activity
 from harness.assignments.requests import AssignmentWoken
 from harness.errors import Refusal
 from harness.ids import SessionId
@@ -33,6 +34,8 @@ async def assignment(
             runtime.machines.holding(assignment_id),
             Agent(runtime, role, context, Pulse()).attending() as agent,
         ):
+            role.may_begin = False
+            await agent.run_turns()  # Ending a turn that was left open needs no worker.
             await role.arrive()
             await agent.run_turns()
     else:
@@ -51,17 +54,16 @@ async def report_parked(runtime: Runtime, assignment_id: SessionId) -> None:
 
 
 class _Assigned(Working):
-    _may_begin = True
+    may_begin = True
 
     async def arrive(self) -> None:
-        """On its Machine. One that is only to be stopped or reported starts nothing there."""
+        """On its Machine, if it has work to do there."""
         from actors.roles import arriving
 
         runtime, session_id = self._runtime, self.session.session_id
-        self._may_begin = False
-        if runtime.database.peek(self.hindrance) or not runtime.database.peek(
-            partial(inputs.wants_turn, session_id=session_id)
-        ):
+        found = runtime.database.peek(partial(directory.get, assignment_id=session_id))
+        self._stranded = runtime.database.peek(self.hindrance)
+        if self._stranded or found.activity is not Activity.RUNNING:
             return
         with (
             trio.CancelScope() as scope,
@@ -70,7 +72,7 @@ class _Assigned(Working):
             try:
                 await arriving.prepare_folder(runtime, self.session)
                 await self.look_around()
-                self._may_begin = True
+                self.may_begin = True
             except Refusal as refusal:
                 self._stranded = Failure(FailureCode.MACHINE_UNAVAILABLE, refusal.message)
         if scope.cancelled_caught:
@@ -79,7 +81,7 @@ class _Assigned(Working):
 
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
         """A request that came too late for `arrive` has woken it again."""
-        return runs.begin(tx, self.session.session_id) if self._may_begin else None
+        return runs.begin(tx, self.session.session_id) if self.may_begin else None
 
     def reconsider(self, tx: Tx, transcript: Transcript) -> list[Input]:
         """An answer is a report, so a request that came meanwhile gets a turn of its own."""

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.audiences.conftest import loft, town  # noqa: F401 (fixtures)
 from tests.kit.hands import Hands
 from tests.kit.world import reply
 
@@ -50,6 +51,18 @@ async def test_an_assignment_names_only_what_was_granted(world, model, tmp_path)
         refused = await boss.refusal("create_assignment", purpose="A", instructions="Go.", **terms)
         assert refused == code, terms
     assert (await world.call("assignment.list"))["assignments"] == []
+
+
+@pytest.mark.parametrize("trusted", [False, True], ids=["guest", "member"])
+async def test_no_other_audience_has_one(world, town, trusted):  # noqa: F811
+    await world.call("machine.add", name="canary", command=NEVER)
+    await world.call("machine.grant", bot_id="Ada", name="canary")
+    await town.trust("stranger", trusted)
+    hands = await town.turn("stranger")
+    assert b"canary" not in hands.request.raw and b"machine_folder" not in hands.request.raw
+
+    terms = {"purpose": "A", "instructions": "Go.", "machine": "canary"}
+    assert await hands.refusal("create_assignment", **terms) == "forbidden"
 
 
 async def test_a_machine_is_of_one_kind_and_nothing_in_it_passes_for_an_option(world):

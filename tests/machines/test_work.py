@@ -3,7 +3,11 @@
 import base64
 import io
 import random
+import shutil
 
+import sys
+
+import httpx2
 import pytest
 from PIL import Image
 
@@ -102,12 +106,19 @@ async def test_a_lost_worker_leaves_a_doubt_and_no_process_and_nothing_runs_twic
     worker.begin(f"echo ran >> runs; {marker.tree()}")
     await marker.lives()
 
-    bench.running[0].kill()
+    for each in bench.running:
+        each.kill()
 
     lost = await worker.result()
     assert lost["code"] == "outcome-unknown" and "Machine bench" in lost["message"]
     await marker.dies()
-    assert await worker.output("cat runs") == "ran\n"
+    assert await worker("read_file", path="runs") == {"text": "ran\n"}
+
+    for each in bench.running:
+        each.kill()
+    await until(lambda: not bench.running)
+    shutil.rmtree(bench.root / worker.id)
+    assert await worker.refusal("read_file", path="runs") == "folder-lost"
 
     await worker.run(f"echo begun; {marker.tree()}", background=True)
     await marker.lives()
@@ -117,7 +128,7 @@ async def test_a_lost_worker_leaves_a_doubt_and_no_process_and_nothing_runs_twic
     assert (await ada.world.call("assignment.list"))["assignments"][0]["activity"] == "stopped"
 
 
-async def test_a_clone_asks_for_its_host_and_its_folder_lasts(bench, ada, world, outside):
+async def test_a_clone_asks_for_its_host_and_a_kept_server_in_it_can_be_opened(bench, ada, world, outside):
     outside.serve("git.example", 80)
     source = repository(outside.folder / "git" / "app")
     (source / "AGENTS.md").write_text("Use tabs.")
@@ -131,13 +142,23 @@ async def test_a_clone_asks_for_its_host_and_its_folder_lasts(bench, ada, world,
 
     assert b"Use tabs." in worker.request.raw
     assert (await ada.audit())[0]["power"] == "open git.example"
-    await worker("write_file", path="new", content="kept")
+    await worker.run(f"echo kept > new; {sys.executable} -m http.server 8123", background=True)
+    await world.call("sandbox.keep", session_id=worker.id)
     worker.request.answer(report("blocked", "Which one?"))
     boss = Runner(ada.model, await ada.model.next())
-    await until(lambda: not bench.running)
+
+    async def ports():
+        return [each["ports"] for each in (await world.call("sandbox.list"))["sandboxes"]]
+
+    await eventually(ports, [[8123]])
+    url = httpx2.URL((await world.call("sandbox.open", session_id=worker.id, port=8123))["url"])
+    async with httpx2.AsyncClient(trust_env=False, timeout=60) as browser:
+        page, named = f"http://127.0.0.1:{url.port}/new", {"Host": url.netloc.decode()}
+        assert (await browser.get(page, headers=named)).text == "kept\n"
     await boss("send_assignment_request", assignment_id=worker.id, text="That one.")
     worker.request = await ada.model.next_assignment()
-    assert await worker("read_file", path="new") == {"text": "kept"}
+    assert b"is gone" not in worker.request.raw
+    assert await worker("read_file", path="new") == {"text": "kept\n"}
 
     assert await world.call("machine.remove", name="bench") == {"not_cleared": None}
     assert list(bench.root.iterdir()) == []
