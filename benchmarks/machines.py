@@ -18,7 +18,7 @@ from benchmarks.kit.options import Count, Options
 from benchmarks.kit.result import Result
 from benchmarks.kit.stage import IDLE_SECONDS, SETTLE_SECONDS, uncollected
 from benchmarks.tools.bench import ToolFailed
-from tests.kit.fake_model import Answer, Request, call, calls, say
+from tests.kit.fake_model import Answer, Request, call, say
 from tests.kit.hands import Hands
 from tests.kit.real_world import open_real_world
 from tests.kit.world import Puppet, is_assignment, results

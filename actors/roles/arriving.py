@@ -4,7 +4,6 @@ import shlex
 from functools import partial
 
 from actors.agent import commands
-from actors.machines import protocol
 from actors.runtime import Runtime
 from harness.access import reach
 from harness.assignments import directory

@@ -16,7 +16,7 @@ from harness.assignments.requests import AssignmentWoken
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.models.records import Model
-from harness.sessions import inputs, ownership
+from harness.sessions import ownership
 from harness.sessions.events import Failure, FailureCode, Input, TurnEnded
 from harness.sessions.ownership import Interrupted
 from harness.sessions.transcript import Transcript

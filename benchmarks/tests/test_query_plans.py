@@ -24,7 +24,7 @@ from tests.kit.world import Puppet, open_world, reply, report
 # What a plan may read whole: values made on the spot, and tables and indexes that stay small.
 ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*|leaps|granted|some"
 FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections|models"
-FEW_ROWS += "|backdated_events"
+FEW_ROWS += r"|backdated_events|machines\b.*"
 LIVE_ROWS = (
     r"\w+ USING (COVERING )?INDEX "
     "(active_assignments|held_admissions|doubtful_admissions|open_approvals|open_cards|undismissed_files|channels_behind)"
@@ -40,6 +40,7 @@ SETUP = "model_presets|platform_defaults|provider_accounts"
 # What these read whole, for what they show or because they are rare.
 READ_WHOLE = {
     "assignment.list": "a USING INDEX assignments_by_time",  # Only until its page is full.
+    "machine.list": "machine_grants",
     "schedule.list": "schedules",
     "story.purge_report": "story_messages",
     "export.import": "imports",

@@ -4,7 +4,6 @@ import base64
 import io
 import random
 import shutil
-
 import sys
 
 import httpx2
@@ -128,7 +127,9 @@ async def test_a_lost_worker_leaves_a_doubt_and_no_process_and_nothing_runs_twic
     assert (await ada.world.call("assignment.list"))["assignments"][0]["activity"] == "stopped"
 
 
-async def test_a_clone_asks_for_its_host_and_a_kept_server_in_it_can_be_opened(bench, ada, world, outside):
+async def test_a_clone_asks_for_its_host_and_a_kept_server_in_it_can_be_opened(
+    bench, ada, world, outside
+):
     outside.serve("git.example", 80)
     source = repository(outside.folder / "git" / "app")
     (source / "AGENTS.md").write_text("Use tabs.")
