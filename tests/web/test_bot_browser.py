@@ -79,7 +79,7 @@ def control(number):
 
 def watchers(site):
     async def count():
-        (driver,) = site.world.runtime.browsers._drivers.values()
+        (driver,) = site.world.runtime.browsers._drivers.running.values()
         return sum(tab.watchers for tab in driver._targets._tabs.values())
 
     return partial(site.run, eventually, count)
