@@ -25,6 +25,7 @@ from harness import disk
 from harness.errors import Refusal
 from harness.ids import ChannelId
 from harness.quoting import clip
+from harness.store.transaction import Tx
 
 if TYPE_CHECKING:
     from harness.purge.steps import Saved
@@ -119,17 +120,27 @@ class Peer:
 
     async def _commit_together(self, waiting: Sequence[object]) -> bool:
         """Pipelined commands share the pages that they write. If any fails, all are undone."""
-        calls = []
+        calls: list[tuple[RequestId, Callable[[Tx], object]]] = []
+
+        def run_all(tx: Tx) -> list[str]:
+            answers = []
+            for request_id, command in calls:
+                tx.now = self.runtime.now()  # Lists that go by time keep the order of the calls.
+                result = command(tx)
+                if request_id is not UNSET:
+                    answers.append(frames.result(request_id, result))
+            return answers
+
         try:
             for request in map(frames.parse, waiting):
                 if (method := self._find(request)).kind is not Kind.COMMAND:
                     return False
                 calls.append((request.id, partial(method.function, **method.parse(request.params))))
-            results = await self.runtime.database.commit(lambda tx: [run(tx) for _, run in calls])
+            answers = await self.runtime.database.commit(run_all)
         except Exception:
             return False
-        for (request_id, _), result in zip(calls, results, strict=True):
-            self._answer(request_id, result)
+        for answer in answers:
+            self.outgoing.put(answer)
         return True
 
     async def _handle(self, frame: object) -> None:

@@ -3,7 +3,7 @@
 Its one positional parameter says how it runs:
 
 - `tx: Tx` makes a *command*. It commits at once, and the connection goes on to its next request
-  while the answer waits for the disk.
+  while the answer waits for the disk. It may be run twice, so it acts only through `tx`.
 - `db: Db` makes a *query*. It runs on a read-only connection.
 - `peer: Peer` on an async function makes a *procedure*. It ends before the client's later requests
   begin, unless it is marked `background`: always, or when the param that this names is true.

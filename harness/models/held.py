@@ -53,7 +53,7 @@ def in_files(home: Home) -> Iterator[str]:
 
 
 def in_environment(db: Db) -> frozenset[str]:
-    """The models' variables, and the passwords of proxies."""
+    """The models' variables, and the passwords of proxies. A host's environment never changes."""
     names = filter(None, (model.api_key_env for model in registry.every(db)))
     named = filter(None, map(os.environ.get, _PROXIES))
     proxies = (url if "://" in url else f"//{url}" for url in named)

@@ -1,5 +1,6 @@
 import trio
 
+from gateway.methods import channels
 from tests.gateway.history import through
 from tests.gateway.wire import open_wire, request
 
@@ -23,6 +24,24 @@ async def test_a_pipelined_command_that_fails_takes_no_other_with_it(world, mode
         answers = [await wire.receive() for _ in range(5)]
     assert answers.pop(2)["error"]["data"]["code"] == "not-found"
     assert [answer["result"]["revision"] for answer in answers] == [1, 2, 3, 1]
+
+
+async def test_a_result_that_cannot_be_encoded_fails_only_its_own_request(world, monkeypatch):
+    monkeypatch.setattr(channels.methods["channel.mark_read"], "function", lambda tx, **_: object())
+    broken = request("channel.mark_read", 2, channel_id="Ada", revision=1)
+    async with open_wire(world.endpoint) as wire:
+        await wire.send(sending(1), broken, sending(3))
+        answers = [await wire.receive() for _ in range(3)]
+    assert answers.pop(1)["error"]["data"]["code"] == "internal-error"
+    assert [answer["result"]["message_id"] for answer in answers] == ["m1", "m3"]
+
+
+async def test_commands_that_share_a_commit_each_have_their_own_time(world):
+    async with open_wire(world.endpoint) as wire:
+        await wire.send(*(request("bot.create", name=f"Bo{n}", model="main") for n in range(8)))
+        made = [(await wire.receive())["result"]["bot_id"] for _ in range(8)]
+    times = [(await world.call("bot.get", bot_id=each))["created_at"] for each in made]
+    assert times == sorted(set(times))
 
 
 async def test_a_pipelined_request_sees_the_writes_before_it_and_none_after(world, model):
