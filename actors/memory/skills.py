@@ -33,7 +33,7 @@ class Skills:
     async def find(self, audience: Audience) -> SkillList:
         """Files are read again only if one has changed."""
         home, whose = self._memories.home, (audience.bot_id, not audience.is_home)
-        if not library.has_shelves(home, *whose):
+        if not library.has_folders(home, *whose):
             self._found.pop(whose, None)
             return SkillList([], [])
         stock = await trio.to_thread.run_sync(
@@ -56,7 +56,7 @@ class Skills:
         database, bot_id = self._memories.database, audience.bot_id
         was = database.peek(lambda db: db.recall(note.current, bot_id))
         if audience.is_home and not (
-            was or library.has_shelves(self._memories.home, bot_id, False)
+            was or library.has_folders(self._memories.home, bot_id, False)
         ):
             self._found.pop((bot_id, False), None)
             return

@@ -48,7 +48,7 @@ class Stock(NamedTuple):
     problems: list[SkillProblem]
 
 
-def has_shelves(home: Home, bot_id: BotId, published: bool) -> bool:
+def has_folders(home: Home, bot_id: BotId, published: bool) -> bool:
     own = skill_folders.in_memory(home, bot_id, published=published)
     return bool(own) or os.path.isdir(home.skills)  # noqa: PTH112
 
