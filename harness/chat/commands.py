@@ -114,7 +114,7 @@ def _stop(tx: Tx, caller: _Caller, argument: str) -> str:
 def _is_turn_theirs(tx: Tx, caller: _Caller) -> bool:
     """Whether all that the open turn is for was asked for in the caller's conversation."""
     causes = inbox.causes(inbox.observed(tx, caller.audience))
-    asked = (places.message_of(tx, askers.behind(tx, each) or 0) for each in causes)
+    asked = (places.message_of(tx, each or 0) for each in askers.behind(tx, causes))
     return {each and each.place_id for each in asked} == {caller.place_id}
 
 

@@ -50,7 +50,7 @@ def addresses(db: Db, bot_id: BotId, causes: Sequence[Admission]) -> list[Addres
                 dm = linked.conversation_id
                 if dm and (granted := authority.covering(db, account.account_id, dm)):
                     found[granted.grant_id] = granted, Route(dm)
-    for asked in sorted(filter(None, (askers.behind(db, each) for each in causes))):
+    for asked in sorted(filter(None, askers.behind(db, causes))):
         if address := address_of(db, bot_id, asked):
             found[address[0].grant_id] = address
     return list(found.values())

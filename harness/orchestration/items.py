@@ -9,7 +9,7 @@ from msgspec import Raw, Struct, field, to_builtins
 from harness import times
 from harness.attachments.records import TOOLSET, Attachment
 from harness.attention import inbox
-from harness.attention.records import SourceClass
+from harness.attention.records import Admission, SourceClass
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.ids import BotId, ChannelId, MessageId, SourceEventId
@@ -141,9 +141,12 @@ class ItemWriter:
     def items(self, events: Sequence[SourceEvent]) -> list[Item]:
         authors = {e.author_id for e in events if e.channel_id and e.author_kind is AuthorKind.BOT}
         names = bots.names(self._db, authors) if authors else {}
-        return [self._item(event, names) for event in events]
+        bridged = [e.source_event_id for e in events if e.author_kind is AuthorKind.BRIDGED]
+        own = inbox.among(self._db, self.bot_id, bridged) if bridged else []
+        admissions = {each.source_event_id: each for each in own}
+        return [self._item(e, names, admissions.get(e.source_event_id)) for e in events]
 
-    def _item(self, event: SourceEvent, names: dict[str, str]) -> Item:
+    def _item(self, event: SourceEvent, names: dict[str, str], own: Admission | None) -> Item:
         stale = self._now - event.created_at > _STALE_SECONDS
         item = Item(
             sender="host" if event.author_kind is AuthorKind.SYSTEM else event.author_kind,
@@ -151,7 +154,7 @@ class ItemWriter:
             text=event.text,
         )
         if event.author_kind is AuthorKind.BRIDGED:
-            return self._bridged(item, event)
+            return self._bridged(item, event, own)
         if event.channel_id is None and event.author != HUMAN:
             item.id, item.about = event.source_event_id, Raw(event.about)
             if event.author_kind is AuthorKind.BOT:
@@ -178,7 +181,7 @@ class ItemWriter:
                 item.id, item.open_with = event.source_event_id, _SAVE_WITH
         return item
 
-    def _bridged(self, item: Item, event: SourceEvent) -> Item:
+    def _bridged(self, item: Item, event: SourceEvent, own: Admission | None) -> Item:
         posted = timeline.decode_posted(event.about)
         external = posted.external
         assert external
@@ -193,9 +196,8 @@ class ItemWriter:
         item.name, item.id, item.files = external.sender, event.source_event_id, external.files
         item.revision = external.revision
         item.replying_to = self._answered(external.answers) if external.answers else None
-        own = inbox.among(self._db, self.bot_id, [event.source_event_id])
-        item.mentions_you = any(a.source_class is SourceClass.EXTERNAL_MENTION for a in own)
-        if not any(places.is_place(admission.channel_id) for admission in own):
+        item.mentions_you = own is not None and own.source_class is SourceClass.EXTERNAL_MENTION
+        if not (own and places.is_place(own.channel_id)):
             item.via = f"{external.platform} {external.conversation}".strip()
         return item
 

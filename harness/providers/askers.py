@@ -1,6 +1,7 @@
 """Whom a reply that names no message is for. Where that is in doubt, the model has to say."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from harness import cursors
 from harness.attention import inbox
@@ -50,12 +51,14 @@ def only_source(db: Db, causes: Sequence[Admission]) -> SourceEventId:
     return choices[0]
 
 
-def behind(db: Db, admission: Admission) -> SourceEventId | None:
-    """The external message that it is, or that asked for the work or the reminder behind it."""
-    for event_id in dict.fromkeys([admission.source_event_id, admission.root_id]):
-        if places.message_of(db, event_id):
-            return event_id
-    return of_reminder(db, admission)
+def behind(db: Db, causes: Sequence[Admission]) -> list[SourceEventId | None]:
+    """For each, the external message that it is, or that asked for its work or its reminder."""
+    pairs = [(each.source_event_id, each.root_id) for each in causes]
+    external = places.messages_among(db, chain.from_iterable(pairs))
+    return [
+        next((event_id for event_id in pair if event_id in external), None) or of_reminder(db, each)
+        for each, pair in zip(causes, pairs, strict=True)
+    ]
 
 
 def of_reminder(db: Db, admission: Admission) -> SourceEventId | None:
@@ -88,8 +91,7 @@ def share(tx: Tx, bot_id: BotId, root_id: SourceEventId) -> None:
 def _behind(db: Db, causes: Sequence[Admission]) -> dict[str | None, SourceEventId]:
     """Whatever goes back to no external message is under None."""
     found: dict[str | None, SourceEventId] = {}
-    for each in causes:
-        asked = behind(db, each)
+    for each, asked in zip(causes, behind(db, causes), strict=True):
         event_id, asker = asked or each.root_id, of_message(db, asked) if asked else None
         found[asker] = max(event_id, found.get(asker, event_id))
     return found

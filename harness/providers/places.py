@@ -1,6 +1,6 @@
 """Granted conversations, and the one record of each message in them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -116,6 +116,12 @@ def forget_names(tx: Tx, place: Place) -> None:
 def message(db: Db, place: Place, external_id: str) -> StoredMessage | None:
     sql = "SELECT * FROM external_messages WHERE place_id = ? AND external_id = ?"
     return db.one(StoredMessage, sql, place.place_id, external_id)
+
+
+def messages_among(db: Db, source_event_ids: Iterable[int]) -> set[int]:
+    """Those that are a revision of any message."""
+    sql = "SELECT value FROM json_each(?) CROSS JOIN source_revisions ON source_event_id = value"
+    return set(db.column(sql, as_json(list(source_event_ids))))
 
 
 def message_of(db: Db, source_event_id: int) -> StoredMessage | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import repeat
 from typing import Any, TypeVar, TypeVarTuple
 
 import apsw
@@ -56,10 +57,8 @@ class Db:
             names = [name for name, _ in cursor.get_description()]
         except apsw.ExecutionCompleteError:
             return []
-        return [
-            msgspec.convert(dict(zip(names, row, strict=True)), record, strict=False)
-            for row in cursor.fetchall()
-        ]
+        rows = map(dict, map(zip, repeat(names), cursor.fetchall()))
+        return [msgspec.convert(row, record, strict=False) for row in rows]
 
     def one(self, record: type[R], sql: str, *arguments: Argument) -> R | None:
         records = self.all(record, sql, *arguments)

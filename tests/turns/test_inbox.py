@@ -1,6 +1,7 @@
 import gc
 import itertools
 import weakref
+from unittest.mock import patch
 
 import pytest
 
@@ -10,8 +11,9 @@ from harness.attention.policy import Boundary
 from harness.attention.records import Delivery
 from harness.ids import mint
 from harness.sessions import log
+from harness.store.transaction import Db, Tx
 from tests.kit.fake_model import call, calls
-from tests.kit.waiting import pass_time
+from tests.kit.waiting import pass_time, until
 from tests.kit.world import items, open_world, reply, results
 
 
@@ -40,6 +42,24 @@ async def test_a_burst_to_a_busy_bot_costs_one_turn(world, model):
     assert [item["text"] for item in items(harvest.last)] == texts
     assert await world.wait(sent[-1]) == "done"
     assert len(world.fake.requests) == 2
+
+
+async def test_a_turn_makes_no_query_for_each_of_its_messages(world, model):
+    async def queries_for(count):
+        await world.send("first")
+        busy = await model.next()
+        for _ in range(count):
+            await world.send("more")
+        with (
+            patch.object(Tx, "rows", autospec=True, side_effect=Db.rows) as rows,
+            patch.object(Tx, "all", autospec=True, side_effect=Db.all) as records,
+        ):
+            busy.answer(reply("ok"))
+            await model.step(reply("all of them"))
+            await until(lambda: not world.runtime.activity.busy_bots())
+        return rows.call_count + records.call_count
+
+    assert 0 < await queries_for(30) < await queries_for(2) + 10  # Upkeep may make a few.
 
 
 async def test_a_dm_steers_into_the_open_turn_at_its_next_step(world, model):
