@@ -96,7 +96,7 @@ async def _wakes(plan: Plan, result: Result, world: Any, boss: Any) -> None:
             await trio.sleep(chance.uniform(0, 2 * plan.think_seconds))
             tool = "write_file" if is_first or chance.random() < 0.3 else "read_file"
             return call(tool, **_TOOLS[tool])
-        if request.last.text.endswith("Wake."):
+        if "Wake." in request.last.text:
             arrived.append(request.arrived_at)
             return say("Awake.")
         answer: Answer = await puppet(request)

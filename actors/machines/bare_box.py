@@ -10,6 +10,7 @@ from actors.processes import keeper, open_child
 from actors.processes.reaper import ENTER
 from actors.sandboxes.box import LocalBox, Started
 from actors.sandboxes.command import Run
+from harness.workspace import worker_folders
 
 
 class BareBox(LocalBox):
@@ -26,7 +27,7 @@ class BareBox(LocalBox):
     async def _start(
         self, run: Run, argv: list[str], output: int, report: int
     ) -> AsyncIterator[Started]:
-        (own_home := self._home.real_root / "home").mkdir(exist_ok=True)
+        own_home = worker_folders.home_of_commands(self._home)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             provisions = await self._provisions(run.command, folder)
             environment = provisions.written(run.environment() | {"HOME": str(own_home)})

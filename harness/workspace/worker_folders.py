@@ -14,7 +14,7 @@ from harness.files import remove_tree, write_private
 from harness.home import Home
 from harness.quoting import clip
 
-_OWNER, _SETTLED = "owner", "settled"
+_OWNER, _SETTLED, _HOME = "owner", "settled", "home"
 
 
 def lock(folder: Path) -> int | None:
@@ -36,13 +36,18 @@ def prepare(home: Home, owner: str, path: str | None) -> tuple[Reach, bool]:
     if is_new := not (folder / _SETTLED).exists():
         remove_tree(folder / "work")
     remove_tree(home.git_copies)
-    for name in ("work", "output"):
+    for name in ("work", "output", _HOME):
         (folder / name).mkdir(exist_ok=True)
     own = Root(str(folder / "work"), RootKind.SCRATCH, writable=True)
     if path:
         own = Root(_granted(path, folder.parent), RootKind.GRANT, writable=True)
     output = Root(str(folder / "output"), RootKind.OUTPUT, writable=False)
     return Reach(own.path, (output, own), str(folder)), is_new and not path
+
+
+def home_of_commands(home: Home) -> Path:
+    """Where they have no RAM disk for one."""
+    return home.real_root / _HOME
 
 
 def settle(home: Home) -> None:
