@@ -69,6 +69,12 @@ export const storyTimeline = component("story-timeline", (self, life, view) => {
     );
     showsEnd = !!feed.now.story && feed.atEnd;
   };
+  /** A page that opens before it is connected has nowhere to land yet. */
+  let landed = false;
+  const land = () => {
+    landed = !!feed.now.story;
+    place.show(jump.now.to === "end" && !isFresh() ? null : start);
+  };
   /** @type {unknown} */
   let told;
   const render = () => {
@@ -78,6 +84,7 @@ export const storyTimeline = component("story-timeline", (self, life, view) => {
     self.toggleAttribute("data-locked", story?.status === "writing" || !!story?.deleted);
     const hadFocus = list.contains(document.activeElement);
     place.keepThrough(draw);
+    if (!landed && !jumping) land();
     if (hadFocus && !list.contains(document.activeElement)) scroller.focus({ preventScroll: true });
     moved();
   };
@@ -92,7 +99,7 @@ export const storyTimeline = component("story-timeline", (self, life, view) => {
   jump.watch(life, async ({ to }) => {
     jumping = true;
     await (to === "end" ? feed.toEnd() : feed.toStart());
-    place.show(to === "end" && !isFresh() ? null : start);
+    land();
     jumping = false;
     moved();
   });
