@@ -3,7 +3,7 @@
 import re
 
 _BLOCKS = "p|div|center|details|summary|section|table|tr|ul|ol|li|h[1-6]|blockquote|hr"
-_OTHERS = "a|span|font|small|big|u|sub|sup|td|th|tbody|thead|q|code|img|audio|video|source|button"
+_OTHERS = "a|span|font|small|big|u|sub|sup|td|th|tbody|thead|q|code|button"
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~"}
 # Words alone are no attributes, so `<a little louder>` stays.
 _REST = r"(?:\s[^<>=]*=[^<>]*|\s+open|\s*/?)>"

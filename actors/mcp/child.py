@@ -45,8 +45,8 @@ async def require_sandbox(sandbox: Sandbox, server: McpServer) -> None:
         raise Refusal(
             "no-sandbox",
             f"The MCP server {server.name} was not started. {status.problem} {fix} choose "
-            "to run it unconfined, with all the rights of your account. Pass --unconfined "
-            "to `botharness mcp add` or `mcp update`.",
+            "to run it unconfined, with all the rights of your account. Use "
+            "`botharness mcp add --unconfined`, or the same with `update`.",
         )
 
 

@@ -55,18 +55,22 @@ def system_prompt(role: Role, bot: Bot, reach: Reach, notes: Sequence[str]) -> s
     return "\n\n".join([_ROLES[role], _COMMON, *machine, name, *memory, *notes])
 
 
-def task(sentence: str, instructions: str, **details: object) -> str:
-    """The instructions are plain text, unless they could pass for the Host's."""
+def task(sentence: str, instructions: str, purpose: str | None = None, **details: object) -> str:
+    """The instructions are plain text, unless they could pass for the Host's.
+
+    The purpose is a line of its own. In an object, small models take it for the form of a call.
+    """
+    sentence, titles = (f"{sentence} Its purpose:", [purpose]) if purpose else (sentence, [])
     details = {name: value for name, value in details.items() if value}
     if could_pass_for_host(instructions):
-        return from_host(sentence, details | {"instructions": instructions})
-    return f"{from_host(sentence, *filter(None, [details]))}\n\n{instructions}"
+        return from_host(sentence, *titles, details | {"instructions": instructions})
+    return f"{from_host(sentence, *titles, *filter(None, [details]))}\n\n{instructions}"
 
 
 def instructions_of(request: str) -> str:
     """Empty if they are gone, as when the request was cut for room."""
     head, _, plain = request.partition("\n\n")
     try:
-        return plain or str(json.decode(head.partition("\n")[2], type=dict)["instructions"])
+        return plain or str(json.decode(head.rpartition("\n")[2], type=dict)["instructions"])
     except (DecodeError, KeyError):
         return ""

@@ -20,7 +20,6 @@ from harness.messaging import attached, channels
 from harness.messaging.records import MAX_MESSAGE_CHARACTERS
 from harness.models import plans
 from harness.models.records import Route
-from harness.quoting import quoted
 from harness.sessions import inputs, ownership
 from harness.sessions.events import Input, InputCause, Outcome
 from harness.sessions.inputs import InputMode
@@ -277,9 +276,9 @@ def _deliver(
         ownership.load_toolset(tx, assignment.assignment_id, TOOLSET)
     if request.answer_to is not None:
         sentence = "Your Orchestrator answers your question. Go on with your task."
-    if request.purpose:  # As a line of JSON, small models take it for the form of a call.
-        sentence += f" Its purpose: {quoted(request.purpose)}."
-    text = prompt.task(sentence, request.instructions, attachments=request.attachments)
+    text = prompt.task(
+        sentence, request.instructions, request.purpose, attachments=request.attachments
+    )
     entry = Input(text, InputCause.REQUEST)
     inputs.queue(tx, assignment.assignment_id, input_mode, entry)
     return None

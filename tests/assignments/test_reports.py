@@ -16,7 +16,7 @@ async def test_a_message_becomes_an_assignment_a_report_and_a_reply(world, model
     create = call("create_assignment", purpose="Count", instructions="Count the sheep.")
     await model.step(calls(create, reply("On it.")))
     work = await model.next_assignment()
-    assert work.last.text.endswith('Its purpose: "Count".\n\nCount the sheep.')
+    assert work.last.text.endswith('Its purpose:\n"Count"\n\nCount the sheep.')
     assert "channel_send" not in work.tool_names
     work.answer(report("completed", "Seven."))
     woken = await model.step(reply("There are seven."))

@@ -230,8 +230,10 @@ PIECES = ["[Host] ", "\uff3bHost\uff3d", "{", "\n", "\r", "\u2028", "\x85", " ",
 def test_a_task_arrives_whole_and_no_line_of_it_passes_for_the_hosts(instructions):
     request = prompt.task("A task.", instructions, purpose="Try")
     assert prompt.instructions_of(request) == instructions
-    first, details, *rest = request.splitlines()
-    assert (first, json.loads(details)["purpose"]) == ("[Host] A task.", "Try")
+    first, purpose, *rest = request.splitlines()
+    assert (first, json.loads(purpose)) == ("[Host] A task. Its purpose:", "Try")
+    if rest[0].startswith('{"instructions":'):  # Quoted, on one line.
+        rest.pop(0)
     for line in rest:
         assert "Host" not in line
 

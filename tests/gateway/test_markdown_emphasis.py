@@ -41,7 +41,7 @@ def test_marks_and_escapes_that_are_meant_still_work():
 @pytest.mark.parametrize(
     ("text", "html"),
     [
-        ('<i> So</i>, <b>yes </b><img src="a.png">no', "<em>So</em>, <strong>yes</strong> no"),
+        ('<i> So</i>, <b>yes </b><span id="a">no', "<em>So</em>, <strong>yes</strong> no"),
         ("<sigh> <a little louder>", "&lt;sigh&gt; &lt;a little louder&gt;"),
     ],
 )

@@ -41,7 +41,8 @@ def items(seen):
     """The Inbox items of an input, or its Assignment Request."""
     if request := re.search(_REQUEST, seen.text, re.MULTILINE):
         head, _, plain = seen.text[request.start() :].partition("\n\n")
-        details = json.loads(head.partition("\n")[2] or "{}")
+        last = head.rpartition("\n")[2]
+        details = json.loads(last) if last.startswith("{") else {}
         return [{"instructions": plain} | details]
     quoted = [line for line in quoted_lines(seen) if "from" in line or "instructions" in line]
     return [*quoted, *said_plainly(seen)]
