@@ -25,6 +25,7 @@ from harness.ids import SessionId
 
 if TYPE_CHECKING:
     from actors.browser.browsers import Browsers
+    from actors.computer.computers import Computers
     from actors.machines.directory import Machines
     from actors.sandboxes.directory import Sandboxes
 
@@ -65,6 +66,12 @@ class Runtime:
         from actors.machines.directory import Machines
 
         return Machines(self.database, self.facts, self.workers, self.processes, self.now)
+
+    @cached_property
+    def computers(self) -> "Computers":
+        from actors.computer.computers import Computers
+
+        return Computers(self.database, self.facts, self.workers, self.sandbox, self.processes)
 
     @cached_property
     def sandboxes(self) -> "Sandboxes":

@@ -10,6 +10,7 @@ from harness.attention.records import Rule, RuleEdit, SourceClass, Trigger
 from harness.bot_inbox.records import Progress, ReceiptState
 from harness.bots.records import Contact
 from harness.browser.records import BrowserFrame
+from harness.computer.records import ComputerFrame
 from harness.groups.records import GroupRequest
 from harness.ids import BotId, ChannelId, MessageId
 from harness.messaging.records import Channel, Member, Message
@@ -238,6 +239,7 @@ class View(StrEnum):
     ATTENTION = "attention"
     BOTS = "bots"
     BROWSER = "browser"
+    COMPUTER = "computer"
     GRANTS = "grants"
     HUMAN_INBOX = "human-inbox"
     LIBRARY = "library"
@@ -314,6 +316,7 @@ NOTIFICATIONS: dict[str, type[Struct]] = {
     "activity.changed": ActivityChanged,
     "session.grew": SessionGrew,
     "browser.frame": BrowserFrame,
+    "computer.frame": ComputerFrame,
     "story.changed": StoryChanged,
     "story.draft": StoryDraft,
     "story.gone": StoryGone,

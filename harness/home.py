@@ -95,6 +95,14 @@ class Home:
         """A folder for each browser profile. They hold logins, so no backup or export has them."""
         return self.real_root / "browser"
 
+    @property
+    def desktops(self) -> Path:
+        return self.real_root / "computer"
+
+    def desktop(self, bot_id: BotId) -> Path:
+        """The home folder of its virtual desktop. No backup or export has it."""
+        return self.desktops / bot_id
+
     @cached_property
     def memories(self) -> Path:
         return self.real_root / "memory"

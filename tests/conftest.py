@@ -33,6 +33,7 @@ SLOW_FOLDERS = [
         "backup",
         "browser",
         "cli",
+        "computer",
         "export",
         "mcp",
         "memory",

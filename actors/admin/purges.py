@@ -19,6 +19,7 @@ from actors.runtime import Runtime
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.browser import access as browser
+from harness.computer import access as computer
 from harness.errors import Refusal, require
 from harness.files import remove_tree
 from harness.home import Home
@@ -56,6 +57,7 @@ async def archive(runtime: Runtime, bot_id: str) -> Bot:
         for server in database.peek(partial(mcp.of_bot, bot_id=bot.bot_id)):
             await runtime.mcp.stop(server)
         await runtime.browsers.dismiss(database.peek(partial(browser.get, bot_id=bot.bot_id)))
+        await runtime.computers.stop(database.peek(partial(computer.get, bot_id=bot.bot_id)))
         while not database.peek(partial(closing.has_stopped, bot_id=bot.bot_id)):  # noqa: ASYNC110
             await trio.sleep(_POLL_SECONDS)
     if deadline.cancelled_caught:

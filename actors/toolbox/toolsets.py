@@ -9,6 +9,7 @@ from harness.assignments import directory
 from harness.audiences.records import Access, Audience
 from harness.bots import registry as bots
 from harness.browser import access as browser_access
+from harness.computer import access as computer_access
 from harness.ids import BotId
 from harness.machines import registry as machines
 from harness.mcp import registry as mcp_servers
@@ -30,6 +31,7 @@ class Toolset(StrEnum):
     BRIDGES = "bridges"
     BROWSER = "browser"
     CHANNELS = "channels"
+    COMPUTER = "computer"
     FILES = "files"
     GROUPS = "groups"
     MACHINES = machines.TOPIC
@@ -87,6 +89,11 @@ TERMS = {
         open_to=Access.MEMBER,
     ),
     Toolset.CHANNELS: ToolsetTerms("other bots", needed_if=_HAS_COMPANY),
+    Toolset.COMPUTER: ToolsetTerms(
+        "operate a desktop's programs",
+        is_on=_of_bot(lambda db, bot_id: computer_access.get(db, bot_id).enabled),
+        for_workers=True,
+    ),
     Toolset.FILES: _for_all("glob, jobs, shell options", for_visitors="glob, more options"),
     Toolset.GROUPS: ToolsetTerms("create, join", needed_if=(_in_a_group,)),
     Toolset.MACHINES: ToolsetTerms("other computers", _has_machines, needed_if=(_has_machines,)),

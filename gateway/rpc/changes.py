@@ -23,6 +23,7 @@ from harness.attention.rules import PolicyChanged
 from harness.audiences.registry import AudiencesChanged
 from harness.bots.registry import BotChanged
 from harness.browser.access import BrowserChanged
+from harness.computer.access import ComputerChanged
 from harness.groups.membership import RequestChanged
 from harness.human_inbox.items import HumanDecided
 from harness.machines.records import MachinesChanged
@@ -54,6 +55,7 @@ _STALE: dict[type[Fact], set[View]] = {
     BridgesChanged: {View.PROVIDERS, View.HUMAN_INBOX},
     BrowserChanged: {View.BROWSER},
     CardsChanged: {View.HUMAN_INBOX},
+    ComputerChanged: {View.COMPUTER},
     GrantsChanged: {View.GRANTS},
     AssignmentChanged: {View.ASSIGNMENTS, View.HUMAN_INBOX},
     BotChanged: {View.BOTS, View.HUMAN_INBOX},

@@ -91,6 +91,9 @@ export type ColdBot = { "bot_id": string; "name": string; "dependencies": Array<
 export type Collect = "all" | "mentions";
 export type CollectionRule = { "place_id": string; "thread_id": string; "collect": Collect; "editor": Editor; "edited_at": number };
 export type Committed = { "head": string | null; "files": number; "left_out": Array<string> };
+export type ComputerAccess = { "bot_id": string; "enabled"?: boolean; "target"?: string; "paused"?: boolean };
+export type ComputerFrame = { "bot_id": string; "jpeg": string; "width": number; "height": number };
+export type ComputerStatus = { "access": ComputerAccess; "running": boolean; "awaited": boolean };
 export type Contact = { "bot_id": string; "name": string; "description"?: string; "paused"?: boolean };
 export type ContainerTarget = { "image": string; "engine"?: string; "cpus"?: number; "memory_mb"?: number };
 export type ConversationKind = "dm" | "feed" | "group";
@@ -332,7 +335,7 @@ export type StateUpdated = { "action": "update"; "namespace": string; "changes":
 export type Stop = "complete" | "cut" | "length";
 export type Storage = { "bytes": number; "free_bytes": number; "before": number; "parts": Array<StoragePart>; "bots": Array<BotStorage>; "scratch": Array<ScratchFolder>; "scratch_count": number };
 export type StorageCleared = { "bytes": number };
-export type StorageKind = "attachments" | "browser" | "checkpoints" | "database" | "logs" | "mcp" | "memory" | "messages" | "other" | "output" | "saved" | "scratch";
+export type StorageKind = "attachments" | "browser" | "checkpoints" | "computer" | "database" | "logs" | "mcp" | "memory" | "messages" | "other" | "output" | "saved" | "scratch";
 export type StoragePart = { "kind": StorageKind; "bytes": number; "clearable": number };
 export type Story = { "story_id": string; "title": string; "card_id": string | null; "status": StoryStatus; "failure": Failure | null; "replacing": number | null; "revision": number; "profile_revision": number; "state_revision": number; "message_count": number; "forked_from": string | null; "deleted": boolean; "created_at": number; "updated_at": number };
 export type StoryChanged = { "story_id": string; "revision": number; "story": Story; "removed_from": number | null; "messages": Array<StoryMessage> };
@@ -390,7 +393,7 @@ export type UsageReport = { "since": string; "until": string; "rows": Array<Usag
 export type UsageRow = { "key": Record<string, string>; "spending": Spending; "cache_share": number | null };
 export type Via = { "audience_id": string; "access": Access; "platform": string; "conversation": string };
 export type ViaList = { "audiences": Array<Via> };
-export type View = "approvals" | "assignments" | "attention" | "bots" | "browser" | "grants" | "human-inbox" | "library" | "machines" | "mcp-servers" | "memory" | "models" | "providers" | "roster" | "sandboxes" | "schedules" | "secrets" | "settings" | "stories";
+export type View = "approvals" | "assignments" | "attention" | "bots" | "browser" | "computer" | "grants" | "human-inbox" | "library" | "machines" | "mcp-servers" | "memory" | "models" | "providers" | "roster" | "sandboxes" | "schedules" | "secrets" | "settings" | "stories";
 export type ViewsChanged = { "views": Array<View>; "channel_ids"?: Array<string> | null; "bot_ids"?: Array<string> | null };
 export type Waited = { "progress": Progress; "revision": number };
 export type Wake = "context-only" | "digest" | "next-harvest" | "silent" | "wake-now";
@@ -477,6 +480,15 @@ export interface Methods {
   "channel.timeline": [{ "channel_id": string; "limit"?: number; "cursor"?: string | null; "around"?: string | null; "before_revision"?: number | null; "after_revision"?: number | null }, TimelinePage];
   "channel.unsubscribe": [{ "channel_id": string }, Done];
   "channel.wait": [{ "channel_id": string; "message_id": string; "timeout_seconds"?: number }, Waited];
+  "computer.audit": [{ "bot_id": string; "limit"?: number; "cursor"?: string | null }, DeviceAuditPage];
+  "computer.input": [{ "bot_id": string; "events"?: Array<MouseInput | WheelInput | KeyInput | TextInput> }, Done];
+  "computer.pause": [{ "bot_id": string }, ComputerStatus];
+  "computer.resume": [{ "bot_id": string }, ComputerStatus];
+  "computer.set_access": [{ "bot_id": string; "enabled": boolean; "target"?: string | null }, ComputerStatus];
+  "computer.status": [{ "bot_id": string }, ComputerStatus];
+  "computer.stop": [{ "bot_id": string; "erase"?: boolean }, ComputerStatus];
+  "computer.unwatch": [{  }, Done];
+  "computer.watch": [{ "bot_id": string }, Done];
   "export.create": [{ "bot_id": string; "path"?: string | null; "memory"?: Array<string>; "channel_ids"?: Array<string>; "attention"?: boolean; "policies"?: boolean; "outbox"?: boolean; "access"?: boolean; "redact"?: Array<Redaction>; "redact_message_ids"?: Array<string> }, Exported];
   "export.import": [{ "path": string; "digest": string; "model": string; "name"?: string | null; "another"?: boolean }, ImportReceipt];
   "export.inspect": [{ "path": string }, ExportPreview];
@@ -678,6 +690,7 @@ export interface Notifications {
   "activity.changed": ActivityChanged;
   "session.grew": SessionGrew;
   "browser.frame": BrowserFrame;
+  "computer.frame": ComputerFrame;
   "story.changed": StoryChanged;
   "story.draft": StoryDraft;
   "story.gone": StoryGone;

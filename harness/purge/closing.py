@@ -12,6 +12,7 @@ from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED, Bot, Pause
 from harness.browser import access as browser
+from harness.computer import access as computer
 from harness.deadlines import timetable
 from harness.errors import Refusal
 from harness.groups import membership
@@ -107,6 +108,7 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
     for held in machines.grants(tx, bot_id):
         machines.revoke(tx, held)
     browser.remove(tx, bot_id)
+    computer.remove(tx, bot_id)
     for schedule in calendar.in_any_audience(tx, bot_id):
         calendar.remove(tx, schedule, Editor.HUMAN)
     for account in accounts.every(tx):
@@ -130,6 +132,7 @@ def erase(db: Db, home: Home, bot_id: BotId) -> list[Step]:
         home.visitors_scratches(bot_id),
         home.audiences / bot_id,
         home.mcp_folders(bot_id),
+        home.desktop(bot_id),
     ]
     deleting = [] if bot.paused is Pause.DELETED else [partial(_delete_with_keys, home, bot)]
     return [

@@ -17,6 +17,7 @@ class StorageKind(StrEnum):
     SAVED = "saved"  # Downloads, and the old content of files that a bot wrote over.
     SCRATCH = "scratch"
     BROWSER = "browser"
+    COMPUTER = "computer"
     MCP = "mcp"
     OTHER = "other"
 
@@ -32,6 +33,7 @@ TITLES = {
     StorageKind.SAVED: "Downloads and replaced files",
     StorageKind.SCRATCH: "Scratch folders",
     StorageKind.BROWSER: "Browser profiles",
+    StorageKind.COMPUTER: "Desktops' home folders",
     StorageKind.MCP: "MCP servers' folders",
     StorageKind.OTHER: "Skills, the log and the rest",
 }

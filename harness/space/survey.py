@@ -37,6 +37,7 @@ class Survey:
             home.outputs.name: StorageKind.OUTPUT,
             home.scratch.name: StorageKind.SCRATCH,
             home.browsers.name: StorageKind.BROWSER,
+            home.desktops.name: StorageKind.COMPUTER,
             "mcp": StorageKind.MCP,
         }
         for path in home.real_root.iterdir():

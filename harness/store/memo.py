@@ -17,6 +17,7 @@ _WATCHED = {
     "bots": "",
     "browser_access": "",
     "channels": "",
+    "computer_access": "",
     "inbox_triggers": "",
     "mcp_servers": "",
     "member_browsers": "",

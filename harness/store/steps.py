@@ -37,6 +37,7 @@ MODULES = (
     "roleplay.library",
     "roleplay.stories",
     "browser",
+    "computer",
     "mcp",
     "memory",
     "search",

@@ -24,6 +24,7 @@ STILL_SERVED = {
     "backup.stage",
     "browser.stop",
     "browser.unwatch",
+    "computer.unwatch",
     "folder.list",
     "export.inspect",
     "host.actors",

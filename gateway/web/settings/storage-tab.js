@@ -49,6 +49,7 @@ const WORDS = {
     ),
   ],
   browser: [t("Browser profiles", "浏览器配置")],
+  computer: [t("Desktops' home folders", "桌面的主文件夹")],
   mcp: [t("MCP servers' folders", "MCP 服务器的文件夹")],
   other: [t("Skills, the log and the rest", "技能、日志及其他")],
 };

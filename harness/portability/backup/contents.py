@@ -14,7 +14,7 @@ FOLDERS = ("memory", "skills", "attachments", "audiences")  # Copied, and replac
 SESSION_FOLDERS = ("output", "scratch")  # The same, unless Sessions are deselected.
 _OTHERS = (
     f"{DATABASE}*", LEDGER,  # Each has code of its own. The rest is never in a backup:
-    "keys", "browser", "mcp", "gateway.token", "gateway.json",  # Secret.
+    "keys", "browser", "computer", "mcp", "gateway.token", "gateway.json",  # Secret.
     "gateway.signed-out", "host.log*", "host.out", "writer.lock", "transferred-*",  # This host's.
     "before-upgrade-*.db*",  # A purge or a replacement removes it.
     "sandbox",  # Empty.

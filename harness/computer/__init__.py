@@ -1,0 +1,1 @@
+"""Which bots may use a desktop, and which one."""

@@ -1,0 +1,42 @@
+"""A bot that the test plays, with Computer Access."""
+
+import re
+
+from tests.browser.surfing import Surfer, decide
+from tests.kit.fake_model import call
+
+
+class Operator(Surfer):
+    @classmethod
+    async def of(cls, world, **more):
+        """Its Session is allowed already, and has looked."""
+        await world.call("computer.set_access", bot_id="Ada", enabled=True, **more)
+        ada = await cls.woken(world)
+        await ada.ask(world)
+        return ada
+
+    async def ask(self, world):
+        self.request.answer(call("computer_observe"))
+        card = await decide(world, allow=True)
+        (result,) = await self.results()
+        assert "outline" in result, result
+        self.outline = result["outline"]
+        return card
+
+    async def do(self, action, /, **arguments):
+        result = await self(f"computer_{action}", **arguments)
+        assert "code" not in result, result
+        return result
+
+    async def see(self, text, **more):
+        """A busy machine may take longer than an action waits."""
+        assert "note" not in (result := await self.do("wait", text=text, seconds=30, **more)), (
+            result,
+            await self.do("observe"),
+        )
+        self.outline = (await self.do("observe"))["outline"]
+
+    def find(self, pattern):
+        found = re.search(rf"\[(\d+) {pattern}", self.outline)
+        assert found, f"no {pattern} in {self.outline}"
+        return int(found[1])

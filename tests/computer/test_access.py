@@ -1,0 +1,101 @@
+"""What the Human allows, and where."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.browser.surfing import decide, next_card
+from tests.computer.operating import Operator
+from tests.kit.fake_model import call, calls
+from tests.kit.hands import Hands
+from tests.kit.world import eventually
+
+# A session as the Human would have, but with no monitor. It prints how to reach it.
+SESSION = """
+import os, sys
+from actors.computer.x11 import virtual
+virtual.WIDTH, virtual.HEIGHT = 2000, 1000
+virtual.start()
+print(os.environ["DISPLAY"], os.environ["DBUS_SESSION_BUS_ADDRESS"], flush=True)
+sys.stdin.read()
+os.killpg(0, 15)
+"""
+
+
+@pytest.fixture
+def screen(world, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    argv = [sys.executable, "-c", SESSION]
+    with subprocess.Popen(argv, env=environment, start_new_session=True, **pipes) as session:
+        display, bus = session.stdout.readline().split()
+        monkeypatch.setenv("DISPLAY", display)
+        monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", bus)
+        yield
+
+
+async def give(world, **more):
+    return await world.call("computer.set_access", bot_id="Ada", enabled=True, **more)
+
+
+async def test_access_is_off_at_first_and_each_session_asks_once(world, model):
+    """There is no screen, so a call that gets as far as `no-desktop` was allowed."""
+    ada = await Hands.of_orchestrator(world)
+    assert "computer" not in str(ada.request.raw).replace(str(world.home.root), "")
+    assert await ada.refusal("computer_observe") == "computer-off"
+    assert await ada.refusal("load_toolset", name="computer") == "switched-off"
+    await give(world, target="screen")
+    await ada("load_toolset", name="computer")
+    assert "computer_observe" in ada.request.tool_names
+
+    both = calls(call("computer_type", text="hunter2"), call("computer_observe"))
+    for allow, code in ((False, "denied"), (True, "no-desktop")):
+        ada.request.answer(both)
+        card = await decide(world, allow=allow)
+        assert "your own screen" in card["title"] and "hunter2" not in str(card)
+        assert [result["code"] for result in await ada.results()] == [code, code]
+    assert await ada.refusal("computer_observe") == "no-desktop"
+
+    worker = await ada.assignment()
+    worker.request.answer(call("computer_observe"))
+    await next_card(world)
+    await give(world, target="sandbox")
+    assert (await worker.results())[0]["code"] == "cancelled"
+
+    refusal = await world.refusal("computer.set_access", bot_id="Ada", enabled=True, target="..")
+    assert refusal.code == "invalid-params"
+    assert (await world.refusal("computer.input", bot_id="Ada")).code == "conflict"
+    await give(world, target="screen")
+    await world.call("computer.set_access", bot_id="Ada", enabled=False)
+    assert (await give(world))["access"]["target"] == "sandbox"
+
+
+async def test_the_humans_screen_is_a_target_with_approvals_and_refs_of_its_own(
+    world, screen, tmp_path
+):
+    await world.add_model(images=True)
+    ada = await Operator.of(world, target="screen")
+    await ada.do("start", command="l3afpad note.txt")
+    await ada.see("menu: File")
+    field = ada.find("text")
+    # The screen is larger than its screenshot, whose middle this is.
+    await ada.do("click", x=800, y=400, how="right")
+    await ada.do("press_key", key="Escape")
+    await ada.do("type", ref=field, text="On the screen")
+    await ada.do("press_key", key="Control+s")
+
+    async def saved():
+        return [each.read_text() for each in tmp_path.glob("note.txt")]
+
+    await eventually(saved, ["On the screen"])
+    assert await ada.refusal("computer_get_file", name="note.txt", path="n.txt") == "forbidden"
+    await ada("computer_screenshot")
+    assert "data:image/jpeg" in str(ada.request.raw)
+
+    assert not (await give(world, target="sandbox"))["running"]
+    assert "virtual desktop" in (await ada.ask(world))["title"]
+    assert ada.outline == "No window is open."
+    assert await ada.refusal("computer_click", ref=field) == "stale-ref"
