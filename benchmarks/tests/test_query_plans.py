@@ -42,7 +42,6 @@ READ_WHOLE = {
     "assignment.list": "a USING INDEX assignments_by_time",  # Only until its page is full.
     "machine.list": "machine_grants",
     "schedule.list": "schedules",
-    "story.purge_report": "story_messages",
     "export.import": "imports",
     **dict.fromkeys(["message.why", "model.remove", "overview.trends"], r"bots\b.*"),
     **dict.fromkeys(

@@ -38,3 +38,5 @@ CREATE INDEX approvals_by_root ON approvals (root_id);
 ALTER TABLE assignment_access ADD COLUMN machine_id TEXT;
 ALTER TABLE assignment_access ADD COLUMN machine_folder TEXT;  -- A path, or an address to clone.
 CREATE INDEX access_by_machine ON assignment_access (machine_id) WHERE machine_id IS NOT NULL;
+CREATE INDEX access_beyond_grants ON assignment_access (session_id)
+    WHERE machine_id NOT NULL OR full_access;

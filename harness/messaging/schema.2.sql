@@ -82,3 +82,7 @@ CREATE TABLE count_progress (
 ) STRICT;
 
 INSERT INTO count_progress (rowid, counted_through) VALUES (1, 0);
+
+-- What was said in a Channel of the Human's for a guest or a member.
+CREATE INDEX said_via ON source_events (about ->> '$.via.audience_id')
+    WHERE channel_id NOT NULL AND instr(about, '"via":');

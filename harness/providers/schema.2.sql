@@ -62,3 +62,4 @@ CREATE TABLE moved_conversations (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX intents_by_file ON outbox_intents (file_id) WHERE file_id NOT NULL;
+CREATE INDEX intents_by_conversation ON outbox_intents (conversation_id);

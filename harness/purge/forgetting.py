@@ -198,12 +198,10 @@ def _written(db: Db, conversation: ConversationStamp) -> list[SourceEventId]:
 
 
 def _said_via(db: Db, conversation: ConversationStamp, by: AuthorKind) -> list[SourceEventId]:
-    if not (theirs := audiences_of(db, conversation)):
-        return []
     return db.column(
-        f"""SELECT source_event_id FROM source_events
-            WHERE author_kind = ?2 AND channel_id IS NOT NULL AND instr(about, '"via":')
+        f"""SELECT source_event_id FROM source_events INDEXED BY said_via
+            WHERE author_kind = ?2 AND channel_id NOT NULL AND instr(about, '"via":')
             AND about ->> '$.via.audience_id' {_AMONG}""",
-        as_json([each.audience_id for each in theirs]),
+        as_json(conversation.audiences),
         by,
     )

@@ -124,7 +124,8 @@ class _Follower:
         reader = trace.readers.get(session.session_id) or trace.readers.get(session.root_id)
         if reader and (reader.hops is not None or row.event.startswith(_OF_THE_CONTEXT)):
             return True
-        return row.at in trace.target.writers or bool(trace.handed.get(session.session_id))
+        is_busy = session.session_id in trace.copying or trace.handed.get(session.session_id)
+        return bool(is_busy) or row.at in trace.target.writers
 
     def take(self, session: Session, row: Stored, event: Event) -> None:
         trace, audience = self._trace, session.audience
@@ -133,6 +134,10 @@ class _Follower:
             if reader:  # What an earlier purge took out of the context must not come back.
                 reader.since = min(reader.since, event.since)
             return
+        if session.session_id in trace.copying and not isinstance(event, Response):
+            self._publications.note_copy(audience, row.at)
+        if isinstance(event, Response | TurnEnded):
+            trace.copying.discard(session.session_id)
         found = trace.scrubber(trace.target.words if reader else trace.target.marks)
         bare = self._scrubbed(session, event, found)
         hops = self._hops(session, row, event, found)
@@ -155,9 +160,11 @@ class _Follower:
             return
         if any(each.bot_id in found.speakers for each in trace.audiences):
             self._publications.note_audience(audience)
+        self._publications.note_copy(audience, row.at)
+        if isinstance(event, Response) and found.changed:
+            trace.copying.add(session.session_id)
         if audience in trace.audiences or (found.hops is not None and not found.changed):
             trace.edits.append(_edit(row, bare))
-            self._publications.note_copy(audience, row.at)
             trace.copied.update((audience, each) for each in found.changed)
         elif found.changed:
             is_prompt = isinstance(event, EpochStarted)  # It shares the fate of the persona.

@@ -39,6 +39,11 @@ def arguments_of(call: ToolCall) -> dict[str, object]:
     return _fields(call.arguments)
 
 
+def sign_of(table: str, text: str) -> str:
+    """Stands for the commit of a row that is known by its text, of which it may have the start."""
+    return f"{table}:{text[:1000]}"
+
+
 class Publications:
     """For one snapshot. It begins with what has come since of the turns that are known already."""
 
@@ -81,12 +86,13 @@ class Publications:
     def note_audience(self, audience: Audience) -> None:
         """It has seen the text."""
         self._trace.audiences.add(audience)
-        if audience not in self._trace.scope.audiences:
-            self._widen((), audience)
+        self._widen((), audience)
 
     def note_copy(self, audience: Audience, at: float) -> None:
-        """A commit of its Session has a literal copy, and may have sent one to others."""
-        self._trace.copied.add((audience, at))
+        """A commit of its Session has the same words, and may have sent them to others."""
+        if audience in self._trace.audiences:
+            self._trace.copied.add((audience, at))
+        self._widen((), audience)
         if sent := self._later.get(at):
             self._widen(sources.get_all(self._db, sent))
 
@@ -102,13 +108,12 @@ class Publications:
         trace, audience = self._trace, session.audience
         # An input may share its commit with the step before it, which had not read it.
         if isinstance(event, Response | ToolResult | TurnEnded):
-            trace.commits[audience, row.at] = hops
+            trace.commits.add((audience, row.at))
             self._take_all(audience, row.at, hops)
         if isinstance(event, Response):
             if len(event.text) >= DISTINCTIVE and not event.calls:
-                trace.renditions.add_phrase(
-                    event.text.strip()
-                )  # A platform's history may show it again.
+                # A platform's history may show it again.
+                trace.renditions.add_phrase(event.text.strip())
             for call in event.calls:
                 arguments = arguments_of(call)
                 trace.open_calls[session.session_id, call.id] = (call.name, arguments)
@@ -137,6 +142,8 @@ class Publications:
                 trace.published[f"notes:{key}"] = Publication("notes", session.audience, note)
             case "write_file" | "edit_file":
                 self._file(session, text["path"], key).unanswered += 1
+            case "shell":  # It asks for a host while it runs, in a commit of its own.
+                trace.commits.add((session.audience, sign_of("approvals", text["command"])))
             case "ask_user_question":
                 self._add_clue(session.audience, text["question"].strip(), hops)
 

@@ -28,7 +28,7 @@ class Selection(Struct, frozen=True):
     since: str | None = None  # An ISO date or time, in the profile's time zone.
     until: str | None = None
     conversation: str | None = None  # An audience's id, or `ACCOUNT/CONVERSATION`.
-    thorough: bool = False  # Search all later logs and messages, also of bots that never saw it.
+    thorough: bool = False  # Search all later logs and messages, however many.
 
 
 FilePlace = Literal["memory", "workspace"]

@@ -24,7 +24,7 @@ from harness.providers import outbox, revising
 from harness.providers.records import IntentState
 from harness.purge import logs, steps, targets
 from harness.purge.passages import MARK, Passages
-from harness.purge.publications import EXCERPT_CHARACTERS
+from harness.purge.publications import EXCERPT_CHARACTERS, sign_of
 from harness.purge.records import Match, Repeat
 from harness.purge.renditions import is_message
 from harness.purge.steps import Command
@@ -113,7 +113,7 @@ class Survey:
                                {", ".join(names)}
                         FROM {table} WHERE {column} != ?3
                         AND {1 if scope.is_thorough else rule.searched}""",
-                    as_json(scope.bots),
+                    as_json(scope.audiences),
                     scope.first_id,
                     MARK,
                 ):
@@ -127,7 +127,8 @@ class Survey:
     ) -> str:
         trace, rule = self._trace, tables.declared()[table]
         key = f"{rule.part_of or table}:{row!s}"
-        if rule.goes_with_turn and (whose, made) in trace.commits:
+        signs = {(whose, made), (whose, sign_of(table, old))}
+        if rule.goes_with_turn and not trace.commits.isdisjoint(signs):
             excerpt = clip(old, EXCERPT_CHARACTERS)
             trace.published.setdefault(key, Publication(table, whose, excerpt, made or 0))
         if self._choices.takes_whole(trace, key, 0 if table == "schedules" else made or 0):

@@ -10,6 +10,7 @@ from harness.quoting import is_from_host, quoted
 # Programs read the names of fields, and in the Host's own records the words in these fields.
 _WORD_KEYS = ("event", "code", "state", "type", "kind", "from")
 _WORD = re.compile("[a-z_ -]+")
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')  # In the Host's sentence, these are another's words.
 _STRUCTURE = re.compile(r"[{\[]")
 _PIN = 1000  # A smaller number is too common to be a secret.
 _PEOPLE = ("human", "outsider", "trusted person", "imported")
@@ -33,6 +34,7 @@ class Scrubber:
         if hosts and is_from_host(text):  # Its sentence stays, even if a message repeated it.
             head, gap, prose = text.partition("\n\n")  # An Assignment's task follows as prose.
             sentence, *lines = head.split("\n")
+            sentence = _QUOTED.sub(lambda found: f'"{self.plain(found[1])}"', sentence)
             head = "\n".join([sentence, *(self._line(line, hosts) for line in lines)])
             return head + gap + (prose and self.scrub(prose, hosts=True))
         if _parsed(text) is not None:  # Perhaps laid out over several lines.

@@ -7,7 +7,7 @@ What loses its owner in one round, such as the log of a story that is gone, is e
 
 import pickle
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from harness import cursors
@@ -63,25 +63,27 @@ def plan(db: Db, home: Home, entry: Entry, saved: Saved | None) -> PurgePlan:
     before = Saved(pickle.dumps(read))
     commands: list[Command] = []
     if gone or scrubs or assets.revisions(db, entry.assets) or not saved:
-        commands.append(partial(_begin, entry.assets, gone, list(scrubs)))
+        commands.append(partial(_begin, entry, list(scrubs)))
     for story_id, scrub in scrubs.items():
         commands += _rewriting(db, story_id, scrub)
         read[story_id] = cursors.END
-    for story_id in forking.abandoned(db):
+    for story_id in (abandoned := forking.abandoned(db)):
         ends = range(_EVENTS_AT_ONCE, log.length(db, story_id), _EVENTS_AT_ONCE)
         commands += (partial(projection.erase_through, story_id=story_id, seq=end) for end in ends)
         commands.append(partial(projection.erase, story_id=story_id))
     for owner, sweeps in bulk.unowned(db) if entry.assets else ():
         commands += [partial(bulk.sweep, owner=owner)] * sweeps
-    folders = map(home.output, scrubs if entry.assets else gone)
+    folders = map(home.output, scrubs if entry.assets else [*gone, *abandoned])
     planned = [*steps.chores(steps.removals(folders)), *steps.commands(commands)]
-    return PurgePlan(planned, [*gone, *scrubs], before, Saved(pickle.dumps(read)))
+    return PurgePlan(planned, [*gone, *abandoned, *scrubs], before, Saved(pickle.dumps(read)))
 
 
 def _using(db: Db, entry: Entry, read: dict[SessionId, int]) -> Iterator[SessionId]:
     """The stories that name one of its assets."""
     named = re.compile("|".join(map(re.escape, entry.assets)).encode())
-    for story_id in db.column("SELECT story_id FROM stories"):
+    sql = """SELECT DISTINCT story_id FROM story_assets CROSS JOIN stories USING (story_id)
+             WHERE asset_id IN (SELECT value FROM json_each(?))"""
+    for story_id in db.column(sql, as_json([*entry.assets, ""])):
         if (length := log.length(db, story_id)) > (known := read.get(story_id, 0)):
             if any(named.search(each.event) for each in stored.read(db, story_id, first=known + 1)):
                 yield story_id
@@ -89,13 +91,13 @@ def _using(db: Db, entry: Entry, read: dict[SessionId, int]) -> Iterator[Session
                 read[story_id] = length
 
 
-def _begin(
-    asset_ids: Collection[str], gone: list[SessionId], changing: list[SessionId], tx: Tx
-) -> None:
-    for asset_id in assets.revisions(tx, asset_ids):
+def _begin(entry: Entry, changing: list[SessionId], tx: Tx) -> None:
+    for asset_id in assets.revisions(tx, entry.assets):
         assets.delete(tx, asset_id, keep_books=True)
-    for story_id in gone:
-        projection.remove(tx, story_id)
+    if entry.story and not entry.story.message:
+        # As it is now: once its parent is gone, nothing leads to a fork that has just been made.
+        for story_id in _family(tx, entry.story):
+            projection.remove(tx, story_id)
     for story_id in changing:
         playing.give_up(tx, story_id, None)  # A reply that is under way has seen the text.
     forking.abandon_unfinished(tx)
@@ -152,7 +154,7 @@ def _family(db: Db, target: StoryStamp) -> list[SessionId]:
         return db.column("SELECT story_id FROM stories WHERE story_id = ?", target.story_id)
     return db.column(
         """WITH RECURSIVE family (id) AS (
-               SELECT story_id FROM stories WHERE ?1 IN (story_id, forked_from)
+               SELECT story_id FROM stories WHERE story_id = ?1 OR forked_from = ?1
                UNION SELECT story_id FROM stories JOIN family ON forked_from = id)
            SELECT id FROM family""",
         target.story_id,

@@ -69,14 +69,15 @@ class Trace:
         self.audiences: set[Audience] = {a for each in target.writers.values() for a in each}
         self.readers: dict[SessionId, ReadingSession] = {}
         self.active: set[SessionId] = set()  # The roots of the Sessions that have gone on since.
+        self.commits: set[tuple[Audience, float | str]] = set()  # Those of the reading turns.
         # What a reading turn has left for something later to match, with its hops.
-        self.commits: dict[tuple[Audience, float], int] = {}
         self.clues: dict[tuple[Audience, str], int] = {}
         self.handed: defaultdict[SessionId, dict[str, int]] = defaultdict(dict)
         self.open_calls: dict[tuple[SessionId, str], tuple[str, dict[str, object]]] = {}
         self.erased_inputs: set[str] = set()
         # The commits, and the strings in them, by which a later literal copy was made.
         self.copied: set[tuple[Audience, float | str]] = set()
+        self.copying: set[SessionId] = set()  # Their last response has one, and its calls may wait.
 
         self.published: dict[str, Publication] = {}  # By key.
         self.notes: dict[str, str] = {}  # By key, like the next.

@@ -27,8 +27,8 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     with_sessions: bool = False  # It is empty in a backup that leaves Sessions out.
     # The columns that may quote a message. A purge takes passages out of them, as the rest says.
     quoting: tuple[str, ...] = ()
-    # For a table that grows: SQL for the rows that an index finds. ?1 has the bots that could read
-    # the message, as JSON, and ?2 is its Source Event.
+    # For a table that grows: SQL for the rows that an index finds. ?1 has those who could read
+    # the message, as JSON pairs of a bot and an audience, and ?2 is its Source Event.
     searched: str = "1"
     # These three are SQL. What no bot made after seeing the text is only reported.
     made_by: str = "bot_id"

@@ -1,7 +1,9 @@
 import re
 
+from harness.purge import scope
 from tests.audiences.conftest import loft, town  # noqa: F401
 from tests.purge.test_purge import holders
+from tests.purge.test_steps import in_process  # noqa: F401
 
 
 async def test_purge_reports_then_asks_and_a_bot_is_archived_and_deleted(world, quick):
@@ -37,6 +39,21 @@ async def test_purge_reports_then_asks_and_a_bot_is_archived_and_deleted(world, 
     assert "Groups that it leaves: Crew" in str(asked)
     await quick.ok("bot", "delete", "Ada", "--yes")
     await quick.fails("not-found", "bot", "archive", "Ada")
+
+
+async def test_a_search_that_stops_short_says_so_before_and_after(
+    world,
+    quick,
+    monkeypatch,
+    in_process,  # noqa: F811
+):
+    monkeypatch.setattr(scope, "OTHERS_LOG_BYTES", 0)
+    await world.wait(message_id := await world.send("A secret of some length."))
+    whole = await quick.ok("purge", "Ada", message_id, "--thorough", "--dry-run")
+    done = await quick.ok("purge", "Ada", message_id, "--yes")
+    assert "not complete" not in whole.out
+    assert "This search was not complete:" in done.lines
+    assert done.lines[-1].startswith("Purged.") and "only in part" in done.lines[-1]
 
 
 async def test_a_guest_is_forgotten_after_a_report(world, town, quick):  # noqa: F811

@@ -62,6 +62,21 @@ async def test_a_guests_message_goes_from_all_that_its_session_made(world, town)
     assert WORD not in str((await town.chat("ann")).body)
 
 
+async def test_a_later_copy_goes_from_a_send_that_waited_for_its_approval(world, town):
+    await town.chat("ann")
+    asked = (await first_event(world))["source_event_ids"][0]
+    selection = {"channel_id": "Ada", "message_ids": [await world.send(SECRET)]}
+    await town.finish(Hands(town.model, await town.model.next()))
+    ada = await town.own_turn()
+    ada.request.answer(call("bridge_reply", text=f"Later: {SECRET}", source_event_id=asked))
+    await world.call("approval.decide", item_id=(await town.card())["item_id"], allow=True)
+    await town.finish(Hands(town.model, await town.model.next()))
+    assert WORD in str(town.sent())
+
+    assert (await purge(world, selection))["matches"] == []
+    assert holders(world.home) == []
+
+
 async def test_the_same_words_stay_where_they_did_not_come_from_that_guest(world, town):
     await town.chat("ann", SECRET)
     ada, bob = await town.own_turn(), await town.turn("bob")

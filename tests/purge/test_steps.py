@@ -2,18 +2,21 @@
 
 import re
 import shutil
+from functools import partial
 
 import pytest
 import trio
 
 from actors.admin import purges
+from harness.access import approvals
+from harness.access.records import HOST_POWER, Need
 from harness.home import Home
 from harness.messaging import posting
 from harness.messaging.records import Notice
 from harness.purge import content, ledger, purging, scope, steps, targets
 from harness.purge.records import Selection
 from harness.search import index
-from harness.sessions import stored
+from harness.sessions import ownership, stored
 from harness.store import rewriting, tables
 from harness.store.connection import connect
 from harness.store.reader import read_once
@@ -111,6 +114,81 @@ async def test_it_reads_only_the_logs_of_those_who_could_come_by_it(
         for name in ("Ada", "Bo", "Cy", "Di"):
             assert WORD not in str(await world.events(name)) + str(await world.timeline(name))
         assert (await world.timeline("Desk"))[-1]["text"] == "Later: [purged]"
+
+
+@pytest.mark.parametrize("way", ["folder", "budget"])
+async def test_whoever_has_a_match_is_searched_whole(tmp_path, monkeypatch, in_process, way):
+    """Bo has it from a folder that Ada shares, or has read it before the budget is used up."""
+    (work := tmp_path / "work").mkdir()
+    (work / "plan").write_text(SECRET)
+    async with open_world(tmp_path / "home", noted) as world:
+        await world.add_bot("Bo")
+        for name in ("Ada", "Bo") if way == "folder" else ("Bo",):
+            await world.call("workspace.grant", bot_id=name, path=str(work))
+        await world.ask("Hello.", to="Bo")
+        selection = await told(world)
+        reads = call("read_file", path=str(work / "plan"))
+        world.fake.script = in_order(reads, reply("x" * 9000), reads, reply("So."))
+        await world.ask("Read it.", to="Bo")
+        await world.ask("Once more.", to="Bo")
+        await world.settle()
+        monkeypatch.setattr(scope, "OTHERS_LOG_BYTES", 0 if way == "folder" else 6000)
+
+        found = await purge(world, selection, matches=True)
+
+        assert [each["place"] for each in found["matches"]][:1] == ["sessions"]
+        assert "lies under the mat" not in str(await world.events("Bo"))
+
+
+async def test_those_who_were_in_a_deleted_group_are_searched(tmp_path, monkeypatch, in_process):
+    monkeypatch.setattr(scope, "OTHERS_LOG_BYTES", 0)
+    script = in_order(call("channel_read", channel_id="Crew"), reply("Seen."))
+    async with open_world(tmp_path, script) as world:
+        crew = (await world.call("group.create", name="Crew", bot_ids=["Ada"]))["channel_id"]
+        in_no_inbox = partial(posting.notify, channel_id=crew, notice=Notice("x"), text=SECRET)
+        event_id = await world.runtime.database.write(in_no_inbox)
+        await world.ask("Read the group.")
+        await world.call("group.delete", channel_id=crew)
+
+        await purge(world, {"source_event_ids": [event_id]})
+
+        assert holders(world.home) == []
+
+
+async def test_a_whole_search_lists_the_rows_of_a_bot_that_never_saw_it(tmp_path, in_process):
+    words = "The spare key is under the third flowerpot"
+    async with open_world(tmp_path, noted) as world:
+        await world.add_bot("Bo")
+        selection = await told(world, words)
+        assigns = call("create_assignment", purpose=words, instructions="Wait.")
+        world.fake.script = in_order(assigns, reply("So."))
+        await world.ask("Go on.", to="Bo")
+        await world.settle()
+
+        found = await purge(world, selection, matches=True)
+
+        assert found["searched_all_logs"]
+        assert holders(world.home, "flowerpot") == []
+
+
+async def test_the_card_of_a_reading_turns_command_goes_with_it(tmp_path, in_process):
+    """A command asks for a host while it runs, in a commit that no log shares."""
+    async with open_world(tmp_path, puppet := Puppet()) as world:
+        selection = {"channel_id": "Ada", "message_ids": [await world.send(SECRET)]}
+        await puppet.step(call("shell", command=(command := f"true {OWN}")))
+        await puppet.step(reply("Done."))
+        await world.settle()
+        (session,) = (await world.call("session.list", bot_id="Ada"))["sessions"]
+        need = Need(f"{HOST_POWER}{OWN}.example", f"let a command connect to {OWN}", command)
+        await trio.sleep(0.01)
+        await world.runtime.database.write(
+            lambda tx: approvals.ask(tx, ownership.get(tx, session["session_id"]), "shell", need)
+        )
+
+        await purge(world, selection)
+
+        sql = "SELECT title, input FROM approvals"
+        assert world.runtime.database.peek(lambda db: db.rows(sql))[-1] == ("[purged]",) * 2
 
 
 def test_no_table_that_grows_is_read_whole(tmp_path):

@@ -20,6 +20,7 @@ from tests.providers.fakes.slack import FakeSlack
 from tests.providers.rig import Rig, answer
 from tests.purge.test_purge import purge
 from tests.roleplay.stories.table import Table, narrate, whole
+from tests.roleplay.stories.test_replay import with_rebuild
 from tests.store.test_upgrades import leave_in_log
 from tests.survival.test_full_disk import in_a_namespace
 
@@ -157,6 +158,8 @@ async def test_the_profile_reads_the_same_and_all_of_it_goes_on(stopped, said, c
 
         world.fake.script = narrate
         table = Table(world, ids["story"])
+        live, rebuilt = await world.runtime.database.write(lambda tx: with_rebuild(tx, table.id))
+        assert live[0]["story_assets"] == rebuilt[0]["story_assets"] != []
         await table.do("send", message_id="new", text="I leave the harbour.")
         await table.wait()
         assert (await table.texts())[-1] == "re: I leave the harbour."

@@ -24,6 +24,11 @@ from harness.purge.records import (
 
 commands = Commands()
 
+_NOT_SEARCHED = [
+    "Bots that could not read it were searched only in part, and may have the same words.",
+    "Add --thorough to search them all. After the purge, nobody can look for the text.",
+]
+
 
 @commands.add("purge")
 async def purge(
@@ -57,7 +62,7 @@ async def purge(
         bool, Option("--everywhere", help="Ask about each thing that the report lists.")
     ] = False,
     thorough: Annotated[
-        bool, Option("--thorough", help="Search all later logs, also of bots that never saw it.")
+        bool, Option("--thorough", help="Search all later logs and messages, however many.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show the report.")] = False,
     yes: Annotated[bool, Option("--yes", help="Do not ask. Covers no match or file.")] = False,
@@ -106,7 +111,8 @@ async def purge(
             keep=kept,
             keep_all=keep_all,
         )
-    return cli.show(purged, "Purged.")
+    partly = " Bots that could not read it were searched only in part."
+    return cli.show(purged, "Purged." + partly * (not report.searched_all_logs))
 
 
 async def _report(cli: Invocation, client: Client, selection: Selection) -> PurgeReport:
@@ -168,8 +174,6 @@ def _describe(report: PurgeReport, added: list[Repeat], kept: list[str], keep_al
         left.append(f"Attachments that are also elsewhere: {report.shared_attachments}")
     if not report.searched_all_files:
         left.append("Perhaps more files: some were too large, too many or unreadable.")
-    if not report.searched_all_logs:
-        left.append("Perhaps the same words at bots that never saw it (see --thorough).")
     came = [f"{_came(report, e)} (--keep {e.key})" for e in report.published if e.key not in kept]
     spared = [_came(report, each) for each in report.published if each.key in kept]
     if report.more_published:
@@ -180,5 +184,6 @@ def _describe(report: PurgeReport, added: list[Repeat], kept: list[str], keep_al
         "Kept, but for literal copies:": spared,
         "Copies that stay:": left,
         "What the host cannot recall:": list(report.beyond_recall),
+        "This search was not complete:": [] if report.searched_all_logs else _NOT_SEARCHED,
     }
     return "\n".join("\n  ".join([title, *lines]) for title, lines in sections.items() if lines)

@@ -2,7 +2,7 @@
 /** @import { PurgeReport } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { field } from "../ui/controls.js";
+import { button, field } from "../ui/controls.js";
 import { dotted } from "../ui/text.js";
 
 /** @type {Record<string, string>} */
@@ -34,8 +34,8 @@ const PUBLISHED = {
   scratch: t("An Assignment's folder", "任务的文件夹"),
 };
 
-/** @param {PurgeReport} report */
-export function purgeReport(report) {
+/** @param {PurgeReport} report @param {() => unknown} searchAll */
+export function purgeReport(report, searchAll) {
   /** A file in one of the host's own folders goes by its bot. @param {string} path */
   const named = (path) => {
     const [, botId = "", within] = path.match(/\/(bot_\w+)\/(.+)/s) ?? [];
@@ -72,17 +72,22 @@ export function purgeReport(report) {
     ...report.exports.map((path) => t(`An export: ${path}`, `导出文件：${path}`)),
     report.shared_attachments && t("Files that are also elsewhere.", "别处也在使用的文件。"),
     !report.searched_all_files && t("Files that could not be searched.", "无法搜索的文件。"),
-    report.searched_all_logs === false &&
-      t(
-        "Perhaps the same words at bots that never saw it.",
-        "从未看过它的 Bot 处可能有相同的文字。",
-      ),
     t(
       report.beyond_recall?.join(" ") ?? "",
       "已有的备份和导出、工作区的其他副本、已发给模型服务商或其他平台的内容、Git 历史、Bot 在之后轮次中的转述，以及磁盘快照。",
     ),
   ];
+  const isPartial = report.searched_all_logs === false;
   const view = [
+    isPartial &&
+      heading(
+        t("This search was not complete", "此次搜索并不完整"),
+        t(
+          "Bots that could not read it were searched only in part, and may have the same words. After the purge, nobody can look for the text.",
+          "对无法读到它的 Bot 只搜索了一部分，它们那里可能有相同的文字。清除之后就无法再查找这些文字。",
+        ),
+      ),
+    isPartial && h("div", {}, button(t("Search everything", "全部搜索"), searchAll)),
     list(t("This goes for good", "将永久清除"), gone),
     published.length > 0 &&
       heading(

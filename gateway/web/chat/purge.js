@@ -66,7 +66,10 @@ const moment = ({ value }, laterMs) =>
 async function openReport(selection) {
   const slow = setTimeout(() => toast(t("Looking for copies…", "正在查找副本…")), SLOW_MS);
   const report = await call("purge.report", { selection }).finally(() => clearTimeout(slow));
-  const { view, ticked } = purgeReport(report);
+  const { view, ticked } = purgeReport(report, async () => {
+    await openReport({ ...selection, thorough: true });
+    dialog.close();
+  });
   const progress = progressBar();
   const action = async () => {
     const { repeats, files, matches, keep } = ticked();

@@ -39,6 +39,9 @@ _COPIES = (
     """INSERT INTO story_passages (story_id, name, seq)
        SELECT ?1, name, seq FROM story_passages
        WHERE story_id = ?2 AND seq BETWEEN ?3 AND min(?4, ?5)""",
+    """INSERT INTO story_assets (story_id, asset_id, seq)
+       SELECT ?1, asset_id, seq FROM story_assets
+       WHERE story_id = ?2 AND seq BETWEEN ?3 AND min(?4, ?5)""",
 )
 
 

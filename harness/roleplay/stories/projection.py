@@ -2,7 +2,7 @@
 
 from harness.ids import SessionId
 from harness.quoting import clip
-from harness.roleplay.stories import notes, state_projection
+from harness.roleplay.stories import bindings, notes, state_projection
 from harness.roleplay.stories.notes import Note
 from harness.roleplay.stories.records import Speaker, StoryRevised, StoryStatus, StoryWoken
 from harness.roleplay.stories.state.records import StateReset, StateUpdated
@@ -17,6 +17,7 @@ TABLES = (
     "story_states",
     "story_summaries",
     "story_passages",
+    "story_assets",
     "stories",
 )
 _BY_EVENT = {
@@ -121,6 +122,8 @@ def _apply(tx: Tx, story_id: SessionId, seq: int, at: float, note: Note) -> bool
             row.found()
             row.set(title=profile.title, card_id=profile.resources.card)
             row.set(profile=as_json(profile), profile_revision=note.revision)
+            any_asset = [""] * (profile.execution_mode == "agent")
+            row.name_assets([*bindings.named(profile.resources), *any_asset])
         case notes.Forked():
             row.set(forked_from=note.story_id, created_at=at, deleted=False, context_seq=None)
             row.settle(StoryStatus.IDLE)
@@ -259,6 +262,8 @@ class _Rows:
         match note:
             case notes.Assembled():
                 self.set(context_seq=self._seq)
+                books = {each.book_id for lore in (note.fired, note.missed) for each in lore}
+                self.name_assets([*books, *{part.id for part in note.parts if part.id}])
             case notes.Passage():
                 self.run(
                     "INSERT INTO story_passages (story_id, name, seq) VALUES (?1, ?2, ?3)",
@@ -273,6 +278,11 @@ class _Rows:
                     self._seq,
                     note.text,
                 )
+
+    def name_assets(self, asset_ids: list[str]) -> None:
+        sql = """INSERT OR IGNORE INTO story_assets (story_id, asset_id, seq)
+                 SELECT ?1, value, ?2 FROM json_each(?3)"""
+        self.run(sql, self._seq, as_json(asset_ids))
 
     def _outdate_summaries(self, position: int) -> None:
         self.run("DELETE FROM story_summaries WHERE story_id = ?1 AND through >= ?2", position)

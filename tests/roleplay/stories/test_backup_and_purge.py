@@ -9,7 +9,9 @@ from harness.purge import ledger, purging, steps, stories
 from harness.roleplay.library.records import Card, Preset, PresetField
 from harness.roleplay.stories import forking, state_projection
 from harness.roleplay.stories.context import frozen
+from harness.sessions import log
 from harness.store import rewriting
+from tests.kit.fake_answers import in_order
 from tests.kit.fake_model import call, calls, silence
 from tests.kit.world import eventually
 from tests.purge.test_purge import holders
@@ -144,6 +146,42 @@ async def test_a_purged_card_leaves_the_contexts_that_held_it(world):
     assert not on_disk(world)
     assert "[purged]" in str(await table.do("context", offset=0))
     assert (await table.say("Again."))["status"] == "idle"
+
+
+async def test_an_assets_purge_reads_only_the_stories_that_may_have_had_it(world, monkeypatch):
+    card = await shelve(world, Card("Mira"))
+    lore = await book(world, {"content": SECRET, "keys": ["heron"]}, card_id=card)
+    fired, agent, other = [
+        await Table.open(world, resources={"card": card}, execution_mode=mode)
+        for mode in ("chat", "agent", "chat")
+    ]
+    await fired.say("The heron?")
+    await other.say("Hello.")
+    world.fake.script = in_order(call("rp_asset_read", asset_id=lore), commit("So."))
+    await agent.say("Look it up.")
+    assert "Zanzibar" in whole(world.fake.requests[-1])
+    read, length = set(), log.length
+    monkeypatch.setattr(log, "length", lambda db, each: read.add(each) or length(db, each))
+    purging.on_snapshot(world.home, purging.plan, ledger.Entry("purge_1", 0, assets=(lore,)), None)
+    assert read == {fired.id, agent.id}
+
+    await world.call("library.purge", asset_id=lore)
+
+    assert not on_disk(world)
+
+
+async def test_a_fork_that_is_finished_after_the_plan_goes_with_its_family(world, table):
+    await table.say(SECRET)
+    last = (await table.ids())[-1]
+    child = (await table.do("fork", message_id=last))["story_id"]
+    entry = ledger.Entry("purge_1", 0, story=ledger.StoryStamp(table.id))
+    plan = purging.on_snapshot(world.home, purging.plan, entry, None)
+    await world.call("story.fork", story_id=child, message_id=last)
+    await world.crash()
+    ledger.add(world.home, [entry])
+    purging.carry_out(world.home, plan.steps, 0)
+    purging.replay(world.home, 0)
+    assert holders(world.home, "Zanzibar") == []
 
 
 @pytest.mark.parametrize("what", ["message", "card", "story"])
