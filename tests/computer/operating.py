@@ -1,9 +1,30 @@
 """A bot that the test plays, with Computer Access."""
 
+import os
 import re
+import shutil
+
+import pytest
 
 from tests.browser.surfing import Surfer, decide
 from tests.kit.fake_model import call
+from tests.kit.world import eventually
+
+PROGRAMS = ("Xvfb", "jwm", "dbus-daemon", "l3afpad", "featherpad")
+
+
+def require_programs():
+    if not all(map(shutil.which, PROGRAMS)) and not os.environ.get("CI"):
+        pytest.skip(f"needs {', '.join(PROGRAMS)}")
+
+
+async def holds(path, text):
+    async def read():
+        return path.exists() and path.read_text()
+
+    await eventually(read, text)
+
+
 
 
 class Operator(Surfer):

@@ -6,19 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from actors.devices.drivers import IDLE_SECONDS
-from tests.computer.operating import Operator
+from tests.computer.operating import Operator, holds
 from tests.kit.waiting import pass_time
 from tests.kit.world import eventually
 
 # More kinds of character than a keyboard has spare keys.
 TEXT = "Grüße, 北京! " + "".join(map(chr, range(0x4E00, 0x4E30))) + "\n"
-
-
-async def holds(path, text):
-    async def read():
-        return path.exists() and path.read_text()
-
-    await eventually(read, text)
 
 
 async def is_running(world):

@@ -20,6 +20,9 @@ export function describePower({ tool, power }) {
   if (power === "browser") {
     return t(`Browser Sessions that start with ${tool}`, `以 ${tool} 开始使用浏览器的会话`);
   }
+  if (power.startsWith("computer ")) {
+    return t(`Sessions on this desktop that start with ${tool}`, `以 ${tool} 开始使用该桌面的会话`);
+  }
   const host = hostOf(power);
   if (host) return t(`Addresses at ${host} and connections to it`, `${host} 上的网址及到它的连接`);
   return t(`Calls of ${tool}`, `对 ${tool} 的调用`);
@@ -27,6 +30,8 @@ export function describePower({ tool, power }) {
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
 const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w-]+)$/;
+const DESKTOP = /^use its virtual desktop for this Session, (?:on the Machine ([\w-]+)|in the sandbox)/;
+const SCREEN = /^see and operate your own screen for this Session/;
 const CONNECTING = /^let a command connect to ([^\s,]+)(,.+)?$/;
 const OPENING = /^(?:(.+), and )?open an address at (\S+) that it composed after [^,]+(,.+)?$/;
 
@@ -59,6 +64,19 @@ export function describeWish(botId, phrase) {
       `在本会话余下的时间里使用浏览器，可访问任何公网网站，并使用配置“${profile}”中的登录状态。你可以在“浏览器”页观看或暂停。第一步是：`,
     );
   }
+  const [desktop, machine] = phrase.match(DESKTOP) ?? [];
+  if (desktop) {
+    return t(
+      `Use of its virtual desktop for the rest of this Session, ${machine ? `on ${machine}` : "in the sandbox"} and with no network. You can watch and pause it in the Computer tab. The first step:`,
+      `在本会话余下的时间里使用${machine ? ` ${machine} 上` : "沙箱中"}的虚拟桌面，不能联网。你可以在“电脑”页观看或暂停。第一步是：`,
+    );
+  }
+  if (SCREEN.test(phrase)) {
+    return t(
+      "Use of the host's own screen for the rest of this Session, with no sandbox. It can see and do all that you can there. The first step:",
+      "在本会话余下的时间里使用主机自己的屏幕，没有沙箱。你在那里能看到和做到的，它都能。第一步是：",
+    );
+  }
   const [, path, reach] = phrase.match(COMMAND) ?? [];
   if (!path) return t(`The request is to ${phrase}:`, `请求内容：${phrase}`);
   let folder = t(path, ` ${path} `);
@@ -79,7 +97,7 @@ export function describeWish(botId, phrase) {
 
 /** @param {HumanItem} item */
 export function approvalParts(item) {
-  const lasting = [BROWSING, CONNECTING, OPENING].some((kind) => kind.test(item.subject ?? ""));
+  const lasting = [BROWSING, DESKTOP, SCREEN, CONNECTING, OPENING].some((kind) => kind.test(item.subject ?? ""));
   const allow = lasting
     ? t("Allow for this Session", "在本会话中允许")
     : t("Allow once", "允许一次");

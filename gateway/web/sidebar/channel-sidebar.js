@@ -10,6 +10,7 @@ import { setOptions } from "../ui/long-select.js";
 import { empty, shown } from "../ui/states.js";
 import { botInbox } from "./bot-inbox.js";
 import { browserTab } from "./browser/browser-tab.js";
+import { computerTab } from "./computer/computer-tab.js";
 import { grantsTab } from "./grants-tab.js";
 import { asked, at, chosen, queryTabs, whileHere } from "./location.js";
 import { botAttention } from "./members/bot-attention.js";
@@ -27,6 +28,7 @@ const OF_ONE_BOT = {
   grants: grantsTab,
   memory: memoryTab,
   browser: browserTab,
+  computer: computerTab,
 };
 
 /** @type {(props: {channelId: string}) => HTMLElement} */
@@ -41,6 +43,7 @@ export const channelSidebar = component("channel-sidebar", (self, life, { channe
     grants: t("Grants", "授权"),
     memory: t("Memory", "记忆"),
     browser: t("Browser", "浏览器"),
+    computer: t("Computer", "电脑"),
   };
   const bar = queryTabs(life, t("Sidebar", "侧栏"), "side", names);
   const onchange = () => go(at({ bot: picker.value, view: asked("view") }));

@@ -19,13 +19,13 @@ import { entry, part } from "../parts.js";
 import { auditLog } from "./audit-log.js";
 import { installAdvice, openReset, openSettings, openSignIn } from "./forms.js";
 import { largeView } from "./large-view.js";
-import { Preview } from "./preview.js";
+import { Preview } from "../viewer/preview.js";
 import { describeControl, titleOf } from "./wording.js";
 
 /** @type {(subject: Subject) => HTMLElement} */
 export const browserTab = component("browser-tab", (self, life, { botId }) => {
   const status = new Resource(life, () => call("browser.status", { bot_id: botId }), ["browser"]);
-  const preview = new Preview(life, botId);
+  const preview = new Preview(life, "browser", botId);
   const head = accessPart(life, botId, status);
   const pages = pagesPart(life, botId, status, preview);
   const advice = installAdvice(() => status.reload());

@@ -1,6 +1,6 @@
 /** What a browser draws outside of the page, and so in no picture: dialogs and a select's list. */
 /** @import { BrowserOption, BrowserTab } from "../../protocol.js" */
-/** @import { Send } from "./input-queue.js" */
+/** @import { Send } from "../viewer/input-queue.js" */
 import { h, kept } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { button, form } from "../../ui/controls.js";

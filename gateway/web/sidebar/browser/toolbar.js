@@ -1,6 +1,6 @@
 /** The large view's address bar and tabs. */
 /** @import { BrowserTab } from "../../protocol.js" */
-/** @import { Send } from "./input-queue.js" */
+/** @import { Send } from "../viewer/input-queue.js" */
 import { h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { button, iconButton } from "../../ui/controls.js";

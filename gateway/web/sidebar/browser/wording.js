@@ -1,5 +1,6 @@
 /** @import { BrowserStatus, BrowserTab } from "../../protocol.js" */
 import { t } from "../../core/language.js";
+import { describePause } from "../viewer/viewer.js";
 
 /** @param {BrowserTab} tab */
 export const titleOf = (tab) => tab.title || tab.url || t("New tab", "新标签页");
@@ -9,15 +10,7 @@ export function describeControl(bot, { access, awaited, sign_in: site }) {
   if (!access.paused) {
     return site ? t(`${bot} asks you to sign in at ${site}`, `${bot} 请你登录 ${site}`) : "";
   }
-  return awaited
-    ? t(
-        `Paused. ${bot} is waiting, and goes on when you resume.`,
-        `已暂停。${bot} 正在等待，恢复后会继续。`,
-      )
-    : t(
-        `Paused. ${bot} cannot use the browser until you resume.`,
-        `已暂停。恢复之前，${bot} 不能使用浏览器。`,
-      );
+  return describePause(bot, awaited, t("the browser", "浏览器"));
 }
 
 /** What a person types into an address bar, as a URL. @param {string} typed */

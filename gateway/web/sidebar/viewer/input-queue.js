@@ -1,8 +1,8 @@
-/** @import { BrowserFocus, Methods } from "../../protocol.js" */
-import { call } from "../../core/rpc.js";
+/** @import { Methods } from "../../protocol.js" */
 
 /** @typedef {NonNullable<Methods["browser.input"][0]["events"]>[number]} Gesture */
 /** @typedef {(...events: Gesture[]) => void} Send */
+/** @typedef {(events: Gesture[], tabId: number | null) => Promise<unknown>} Deliver */
 
 const MAX_BATCH = 200;
 
@@ -12,14 +12,12 @@ export class InputQueue {
   #batches = [];
   /** @type {Promise<void> | null} */
   sending = null;
-  #botId;
-  #told;
+  #deliver;
   #failed;
 
-  /** @param {string} botId @param {(focus: BrowserFocus, tabId: number | null) => void} told @param {(error: unknown) => void} failed */
-  constructor(botId, told, failed) {
-    this.#botId = botId;
-    this.#told = told;
+  /** @param {Deliver} deliver @param {(error: unknown) => void} failed */
+  constructor(deliver, failed) {
+    this.#deliver = deliver;
     this.#failed = failed;
   }
 
@@ -40,7 +38,7 @@ export class InputQueue {
     for (let batch = this.#batches.shift(); batch; batch = this.#batches.shift()) {
       const { tabId: tab_id, events } = batch;
       try {
-        this.#told(await call("browser.input", { bot_id: this.#botId, tab_id, events }), tab_id);
+        await this.#deliver(events, tab_id);
       } catch (error) {
         // The rest was meant for a page that may not be there, and may be a password.
         this.#batches = this.#batches.filter((each) => each.tabId !== tab_id);

@@ -5,16 +5,17 @@ import { isComposing, VERBATIM } from "../../ui/typing.js";
 
 const NAMED = /^(Backspace|Tab|Enter|Escape|Page(Up|Down)|End|Home|Arrow\w+|Delete)$/;
 const EDITING = /^[acxyz]$/i;
+const FUNCTION = /^F([1-9]|1[0-2])$/;
 
 /**
  * A field that passes on all that it gets and keeps nothing. Being a real one, it has an input
  * method, a paste menu and a phone's keyboard. Tab belongs to the page, so Escape is the way out.
- * @param {Send} send @param {() => void} leave
+ * @param {Send} send @param {() => void} leave @param {boolean} isPage
  */
-export function keyField(send, leave) {
+export function keyField(send, leave, isPage) {
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
-    const key = isComposing(event) ? null : chord(event);
+    const key = isComposing(event) ? null : chord(event, isPage);
     if (!key) return;
     event.preventDefault();
     send({ type: "key", key });
@@ -31,7 +32,7 @@ export function keyField(send, leave) {
     const text = event.clipboardData?.getData("text/plain");
     if (text) send({ type: "text", text });
   };
-  const label = t("Type into the page", "向页面输入");
+  const label = isPage ? t("Type into the page", "向页面输入") : t("Type on the desktop", "向桌面输入");
   const field = h("input", {
     class: "keys",
     "aria-label": label,
@@ -45,14 +46,17 @@ export function keyField(send, leave) {
   return field;
 }
 
-/** Null for what is left to this browser, such as paste and its own shortcuts. @param {KeyboardEvent} event */
-function chord(event) {
+/**
+ * Null for what is left to this browser: paste, and for a page its own shortcuts too.
+ * @param {KeyboardEvent} event @param {boolean} isPage
+ */
+function chord(event, isPage) {
   const { key, ctrlKey, metaKey, altKey, shiftKey } = event;
   const commands = metaKey || (ctrlKey && !altKey); // Windows reports AltGr as Control and Alt.
-  if (!NAMED.test(key)) {
+  if (!NAMED.test(key) && (isPage || !FUNCTION.test(key))) {
     if ([...key].length !== 1) return null;
     if (!commands) return key;
-    if (!EDITING.test(key)) return null;
+    if (isPage ? !EDITING.test(key) : /v/i.test(key)) return null;
   }
   const held = [commands && "Control", altKey && "Alt", shiftKey && "Shift"];
   return [...held.filter(Boolean), key].join("+");

@@ -3,9 +3,10 @@ import { t } from "../../core/language.js";
 import { call, link, on } from "../../core/rpc.js";
 import { Value } from "../../core/value.js";
 
-/** @typedef {{tabId: number, width: number, height: number, bitmap: ImageBitmap}} Picture */
+/** @typedef {"browser" | "computer"} Device */
+/** @typedef {{tabId: number | null, width: number, height: number, bitmap: ImageBitmap}} Picture */
 
-/** The live picture of a bot's tab. The host is asked for it only while a canvas is in sight. */
+/** The live picture of a bot's tab or desktop. It is asked for only while a canvas is in sight. */
 export class Preview {
   /** The tab to stay on, or null to follow the one that was used last. */
   pinned = new Value(/** @type {number | null} */ (null));
@@ -15,14 +16,18 @@ export class Preview {
   #asked = "";
   #botId;
   #life;
+  device;
 
-  /** @param {AbortSignal} life @param {string} botId */
-  constructor(life, botId) {
+  /** @param {AbortSignal} life @param {Device} device @param {string} botId */
+  constructor(life, device, botId) {
+    this.device = device;
     this.#botId = botId;
     this.#life = life;
     const ask = () => this.#ask();
     let newest = 0;
-    on(life, "browser.frame", async ({ bot_id, tab_id: tabId, jpeg, width, height }) => {
+    on(life, /** @type {const} */ (`${device}.frame`), async (frame) => {
+      const { bot_id, jpeg, width, height } = frame;
+      const tabId = "tab_id" in frame ? frame.tab_id : null;
       if (bot_id !== botId) return;
       const mine = ++newest;
       const bytes = Uint8Array.from(atob(jpeg), (character) => character.charCodeAt(0));
@@ -46,7 +51,9 @@ export class Preview {
 
   /** @param {AbortSignal} life */
   canvas(life) {
-    const canvas = h("canvas", { role: "img", "aria-label": t("The page, live", "实时页面") });
+    const isPage = this.device === "browser";
+    const label = isPage ? t("The page, live", "实时页面") : t("The desktop, live", "实时桌面");
+    const canvas = h("canvas", { role: "img", "aria-label": label });
     this.picture.watch(life, (picture) => {
       const { width, height } = picture?.bitmap ?? { width: 1280, height: 800 };
       Object.assign(canvas, { width, height });
@@ -77,8 +84,9 @@ export class Preview {
     const wanted = seen && link.now === "online" ? `tab ${this.pinned.now}` : "";
     if (wanted === this.#asked) return;
     this.#asked = wanted;
-    const watch = { bot_id: this.#botId, tab_id: this.pinned.now };
+    const watch = { bot_id: this.#botId, tab_id: this.pinned.now ?? undefined };
     // Being offline ends the watch too, and the page has one banner for that.
-    (wanted ? call("browser.watch", watch) : call("browser.unwatch", {})).catch(() => {});
+    const { device } = this;
+    (wanted ? call(`${device}.watch`, watch) : call(`${device}.unwatch`, {})).catch(() => {});
   }
 }
