@@ -71,7 +71,14 @@ class Runtime:
     def computers(self) -> "Computers":
         from actors.computer.computers import Computers
 
-        return Computers(self.database, self.facts, self.workers, self.sandbox, self.processes)
+        return Computers(
+            self.database,
+            self.facts,
+            self.workers,
+            self.sandbox,
+            self.processes,
+            lambda bot_id, name: self.machines.open_desktop(bot_id, name),
+        )
 
     @cached_property
     def sandboxes(self) -> "Sandboxes":

@@ -3,7 +3,7 @@
 import base64
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn
@@ -16,6 +16,7 @@ from actors.computer.messages import Answer
 from actors.devices.drivers import Drivers
 from actors.kernel.actor import Context, Supervisor
 from actors.kernel.pulse import Pulse
+from actors.processes.piped import Child
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.store.database import Database
@@ -51,11 +52,13 @@ class Computers:
         workers: Workers,
         sandbox: Sandbox,
         processes: Supervisor,
+        on_machine: Callable[[BotId, str], AbstractAsyncContextManager[Child]],
     ) -> None:
         self._database = database
         self._facts = facts
         self._workers = workers
         self._sandbox = sandbox
+        self._on_machine = on_machine
         self._drivers = Drivers(COMPUTER, processes, self._open, self._announce)
         self._users = defaultdict[BotId, _User](_User)
         self._changed = Pulse()
@@ -132,17 +135,32 @@ class Computers:
     @asynccontextmanager
     async def _open(self, key: _Key, actor: Supervisor) -> AsyncIterator[Desktop]:
         (bot_id, target), home, peek = key, self._workers.home, self._database.peek
+        driver: AbstractAsyncContextManager[Child]
         if target == SCREEN:
             driver = launching.on_screen(home)
             # It never idles out: the Human may be working in a program that the bot started.
             actor.spawn("screen", _keep_awake)
+        elif machine := ComputerAccess(bot_id, target=target).machine:
+            driver = self._on_machine(bot_id, machine)
         else:
             granted = [each.path for each in peek(partial(grants.active, bot_id=None))]
             driver = launching.in_sandbox(
                 self._workers, self._sandbox, home.desktop(bot_id), peek(limits.chosen), granted
             )
+
+        def end_if_withdrawn(_: object = None) -> None:
+            """Access can also end with something else, such as the grant of a Machine."""
+            with suppress(Refusal):
+                if (
+                    not (now := peek(partial(access.get, bot_id=bot_id))).enabled
+                    or _key(now) != key
+                ):
+                    desktop.end()
+
         async with open_desktop(driver) as desktop:
-            yield desktop
+            with self._facts.listen(ComputerChanged, end_if_withdrawn, bot_id):
+                end_if_withdrawn()
+                yield desktop
 
 
 def _key(allowed: ComputerAccess) -> _Key:

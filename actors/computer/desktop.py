@@ -1,10 +1,9 @@
 """The host's end of a driver. One that breaks the protocol or falls silent is ended."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from itertools import count
 from math import inf
-from typing import NamedTuple
 
 import msgspec
 import trio
@@ -14,17 +13,15 @@ from actors.computer.messages import Answer, Request
 from actors.kernel.pulse import Pulse
 from actors.monitoring.tracebacks import first_cause
 from actors.net.streams import BROKEN
+from actors.processes.piped import Child
 from harness.errors import Refusal
 from harness.ids import SessionId
 
 ANSWER_SECONDS = 120
 
+_EXIT_SECONDS = 1
+
 _decode = msgspec.json.Decoder(Answer).decode
-
-
-class Driver(NamedTuple):
-    stream: trio.abc.Stream
-    fate: Callable[[], str | None]  # Once it has ended, unless by itself. It ends a sentence.
 
 
 class Desktop:
@@ -72,13 +69,16 @@ class Desktop:
         self._scope.cancel()
         self._changed.fire()
 
-    async def write(self, stream: trio.abc.Stream) -> None:
+    async def write(self, driver: Child) -> None:
+        stream = driver.process.stdio
+        assert stream
         with suppress(*BROKEN):
             async for request in self._unsent:
                 await stream.send_all(msgspec.json.encode(request) + b"\n")
 
-    async def read(self, driver: Driver) -> None:
-        pending, stream = bytearray(), driver.stream
+    async def read(self, driver: Child) -> None:
+        pending, stream = bytearray(), driver.process.stdio
+        assert stream
         with suppress(*BROKEN, msgspec.MsgspecError, ValueError, RecursionError):
             while len(pending) <= messages.MAX_LINE_BYTES and (
                 chunk := await stream.receive_some()
@@ -92,13 +92,15 @@ class Desktop:
                         if each.number in self._answers
                     }
                     self._changed.fire()
+        with trio.move_on_after(_EXIT_SECONDS):
+            await driver.process.wait()
         self._fate = driver.fate() or self._fate
         self.end()
 
 
 @asynccontextmanager
 async def open_desktop(
-    starting: AbstractAsyncContextManager[Driver],
+    starting: AbstractAsyncContextManager[Child],
 ) -> AsyncIterator[Desktop]:
     """The block is left early if the driver ends. Raises a `Refusal` if it does not start."""
     failure: BaseException | None = None
@@ -106,7 +108,7 @@ async def open_desktop(
     try:
         async with starting as driver, trio.open_nursery() as nursery:
             nursery.start_soon(desktop.read, driver)
-            nursery.start_soon(desktop.write, driver.stream)
+            nursery.start_soon(desktop.write, driver)
             await desktop.answer_to(0)
             with life:
                 yield desktop

@@ -4,15 +4,16 @@ import os
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from subprocess import PIPE
 
 import trio
 from msgspec.structs import replace
 
-from actors.computer.desktop import Driver
 from actors.processes import clean_environment, open_child
 from actors.processes.children import Limiter
+from actors.processes.piped import Child
 from actors.processes.sandbox import Launch, Sandbox
 from actors.processes.workers import Workers
 from harness.computer import confinement
@@ -29,7 +30,7 @@ _OF_THE_SESSION = (
 @asynccontextmanager
 async def in_sandbox(
     workers: Workers, sandbox: Sandbox, folder: Path, limits: Limits, granted: Sequence[str]
-) -> AsyncIterator[Driver]:
+) -> AsyncIterator[Child]:
     if not sandbox.works and not (status := await sandbox.check()).works:
         why = f"A virtual desktop runs only in the sandbox. {status.problem}"
         raise Refusal("no-sandbox", f"{why} {status.fix}" if sys.platform == "linux" else why)
@@ -37,25 +38,37 @@ async def in_sandbox(
     plan, watch = await workers.run(
         confinement.plan, folder, workers.home.real_root, clean_environment(), granted
     )
-    limiter = Limiter(replace(limits.here(), folders=(str(folder),)))
-
-    def fate() -> str | None:
-        return limiter.limits.explain(passed) if (passed := limiter.passed()) else None
-
+    limiter = _limiter(limits, folder)
     launch = Launch(_command(is_virtual=True), PIPE, limiter, stdin=PIPE)
     async with sandbox.open(launch, plan, watch, notes=[]) as process:
-        yield Driver(_stream(process), fate)
+        yield Child(process, partial(_fate, limiter))
 
 
 @asynccontextmanager
-async def on_screen(home: Home) -> AsyncIterator[Driver]:
+async def enclosed(home: Home, folder: Path, limits: Limits) -> AsyncIterator[Child]:
+    """For a worker whose container is the sandbox."""
+    limiter, environment = _limiter(limits, folder), clean_environment() | {"HOME": str(folder)}
+    async with open_child(
+        home,
+        _command(is_virtual=True),
+        env=environment,
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=PIPE,
+        limiter=limiter,
+    ) as process:
+        yield Child(process, partial(_fate, limiter))
+
+
+@asynccontextmanager
+async def on_screen(home: Home) -> AsyncIterator[Child]:
     if sys.platform != "linux" or "DISPLAY" not in os.environ or "WAYLAND_DISPLAY" in os.environ:
         why = "The Human's screen can be used only by a host that was started in an X11 session."
         raise Refusal("no-desktop", why)
     session = {name: os.environ[name] for name in _OF_THE_SESSION if name in os.environ}
     argv, environment = _command(is_virtual=False), clean_environment() | session
     async with open_child(home, argv, env=environment, stdin=PIPE, stdout=PIPE) as process:
-        yield Driver(_stream(process), lambda: None)
+        yield Child(process, lambda: None)
 
 
 def _command(*, is_virtual: bool) -> list[str]:
@@ -65,6 +78,9 @@ def _command(*, is_virtual: bool) -> list[str]:
     return [sys.executable, "-I", "-c", program, str(confinement.CODE)]
 
 
-def _stream(process: trio.Process) -> trio.abc.Stream:
-    assert process.stdin and process.stdout
-    return trio.StapledStream(process.stdin, process.stdout)
+def _limiter(limits: Limits, folder: Path) -> Limiter:
+    return Limiter(replace(limits.here(), folders=(str(folder),)))
+
+
+def _fate(limiter: Limiter) -> str | None:
+    return limiter.limits.explain(passed) if (passed := limiter.passed()) else None

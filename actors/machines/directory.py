@@ -1,4 +1,4 @@
-"""The workers that run now. Each is an actor, and serves one Assignment or MCP server.
+"""The workers that run now. Each is an actor, and serves one Assignment, MCP server or desktop.
 
 A worker starts when it is first needed, and ends when nothing holds it. One that is lost stays
 lost: the next call starts another, in the same folder.
@@ -26,7 +26,7 @@ from actors.machines.kubernetes import Pods
 from actors.machines.remote_box import RemoteBox, open_remote_box, run_unconfined
 from actors.machines.remote_program import open_program
 from actors.machines.starting import open_connection
-from actors.mcp.child import Child
+from actors.processes.piped import Child
 from actors.processes.workers import Workers
 from actors.sandboxes.command import Command
 from actors.store.database import Database
@@ -35,7 +35,7 @@ from harness.access import reach
 from harness.assignments import on_machines
 from harness.assignments.directory import AssignmentChanged
 from harness.errors import Refusal
-from harness.ids import SessionId, mint
+from harness.ids import BotId, SessionId, mint
 from harness.machines import registry
 from harness.machines.records import Machine, MachineTest
 from harness.mcp.records import McpServer, Offer
@@ -183,6 +183,19 @@ class Machines:
         )
         with self.holding(server.key):
             connection = await self.connect(Site(machine, server.key, networked=True))
+            async with open_program(connection, request) as program:
+                yield Child(program, lambda: program.fate)
+
+    @asynccontextmanager
+    async def open_desktop(self, bot_id: BotId, name: str) -> AsyncIterator[Child]:
+        """It has a worker of its own, whose folder lasts while the bot has the Machine."""
+        peek = self._database.peek
+        machine = peek(partial(registry.usable, id_or_name=name))
+        held = peek(partial(registry.grants, machine_id=machine.machine_id))
+        granted = tuple(folder for each in held for folder in each.folders)
+        request = protocol.StartDesktop(peek(limits.chosen), granted)
+        with self.holding(bot_id):
+            connection = await self.connect(Site(machine, bot_id))
             async with open_program(connection, request) as program:
                 yield Child(program, lambda: program.fate)
 

@@ -28,7 +28,7 @@ from harness.sandbox.records import Outcome
 from harness.signatures import Natural
 from harness.workspace import images, path_guessing, reading, searching, writing
 
-EDITION = 1  # Raise it with each change to this file, or to the signature of an operation.
+EDITION = 2  # Raise it with each change to this file, or to the signature of an operation.
 GREETING = re.compile(rb"botharness-worker (?P<edition>\d{1,9}) (?P<release>[!-~]{1,60})\n")
 USUAL_BYTES = 2**18
 MOST_BYTES = 2**24
@@ -152,6 +152,13 @@ class StartProgram(Struct, frozen=True, kw_only=True):
     limits: Limits | None = None
 
 
+class StartDesktop(Struct, frozen=True):
+    """As `StartProgram`, for the driver of a virtual desktop whose home is the worker's folder."""
+
+    limits: Limits
+    granted: tuple[str, ...]
+
+
 class Attach(Struct, frozen=True):
     """Gets True. The input and output of that channel's program follow, or else its errors."""
 
@@ -176,7 +183,7 @@ class RemoveFolder(Struct, frozen=True):
 
 Request = (
     Enter | Settle | Perform | PutFile | GetFile | OpenBox | RunCommand | Accept | Connect
-    | ListPorts | StartProgram | Attach | ListFolders | RemoveFolder
+    | ListPorts | StartProgram | StartDesktop | Attach | ListFolders | RemoveFolder
 )  # fmt: skip
 Ports = Annotated[set[_Port], Meta(max_length=1000)]
 

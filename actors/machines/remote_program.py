@@ -9,7 +9,7 @@ import trio
 from actors.machines import protocol
 from actors.machines.connection import Connection
 from actors.machines.link import Channel
-from actors.machines.protocol import Attach, Exited, StartProgram
+from actors.machines.protocol import Attach, Exited, StartDesktop, StartProgram
 from harness.errors import Refusal
 
 _LOST = 255  # As from `ssh`.
@@ -37,7 +37,7 @@ class RemoteProgram:
 
 @asynccontextmanager
 async def open_program(
-    connection: Connection, request: StartProgram
+    connection: Connection, request: StartProgram | StartDesktop
 ) -> AsyncIterator[RemoteProgram]:
     """Like `open_child`: all that it started is dead once the block is left."""
     async with trio.open_nursery() as nursery:
@@ -47,7 +47,9 @@ async def open_program(
 
 
 async def _follow(
-    connection: Connection, request: StartProgram, task_status: trio.TaskStatus[RemoteProgram]
+    connection: Connection,
+    request: StartProgram | StartDesktop,
+    task_status: trio.TaskStatus[RemoteProgram],
 ) -> None:
     program = None
     try:

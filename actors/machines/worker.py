@@ -7,7 +7,7 @@ started and exits.
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,10 +21,10 @@ from actors.machines.bare_box import BareBox
 from actors.machines.link import WORKER_PATIENCE_SECONDS, Channel, Link, Violation
 from actors.machines.protocol import message
 from actors.mcp import child
-from actors.mcp.child import Process
 from actors.monitoring.tracebacks import first_cause
 from actors.net import streams
 from actors.net.chunks import Chunks
+from actors.processes.piped import Child, Process
 from actors.processes.runner import LocalRunner
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
@@ -130,7 +130,9 @@ class _Worker:
             case protocol.ListPorts(box):
                 answer = sorted(await _one_of(self._boxes, box)[0].ports())[:1000]
             case protocol.StartProgram():
-                return await self._hold_program(channel, request)
+                return await self._hold(channel, self._open_program(request))
+            case protocol.StartDesktop():
+                return await self._hold(channel, self._open_desktop(request))
             case protocol.Attach(program, errors):
                 return await _attach(channel, _one_of(self._programs, program), errors=errors)
             case protocol.ListFolders(owner):
@@ -196,18 +198,28 @@ class _Worker:
                 await channel.send_all(message(box.has_ram_disks))
                 await trio.sleep_forever()
 
-    async def _hold_program(self, channel: Channel, request: protocol.StartProgram) -> None:
+    def _open_desktop(self, request: protocol.StartDesktop) -> AbstractAsyncContextManager[Child]:
+        from actors.computer import launching
+
+        place, folder = self._place, Path(self._place.reach.folder)
+        if place.sandbox is None:
+            return launching.enclosed(place.home, folder, request.limits)
+        unsafe = (*request.granted, str(self._root))
+        return launching.in_sandbox(place.workers, place.sandbox, folder, request.limits, unsafe)
+
+    def _open_program(self, request: protocol.StartProgram) -> AbstractAsyncContextManager[Child]:
         place, server, variables = self._place, request.confined_as, request.variables
         if server and request.limits and place.sandbox:
             for each in (*server.folders, *server.read_folders):
                 if grants.real_folder(place.home, each) != each:
                     raise Refusal("not-found", f"On the Machine, {each} is not a real path.")
             unsafe = (*request.granted, str(self._root))
-            opening = child.open_confined(
+            return child.open_confined(
                 place.workers, place.sandbox, server, variables, unsafe, request.limits
             )
-        else:
-            opening = child.open_unconfined(place.home, request.argv, request.cwd, variables)
+        return child.open_unconfined(place.home, request.argv, request.cwd, variables)
+
+    async def _hold(self, channel: Channel, opening: AbstractAsyncContextManager[Child]) -> None:
         async with opening as (process, fate):
             with _listed(self._programs, channel.number, process):
                 await channel.send_all(message(None))

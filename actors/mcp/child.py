@@ -2,16 +2,14 @@
 
 import os
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from subprocess import PIPE
-from typing import NamedTuple, Protocol
-
-import trio
 
 from actors.processes import clean_environment, open_child
 from actors.processes.children import Limiter
+from actors.processes.piped import Child
 from actors.processes.sandbox import Launch, Sandbox
 from actors.processes.workers import Workers
 from harness.errors import Refusal
@@ -19,24 +17,6 @@ from harness.home import Home
 from harness.mcp import confinement
 from harness.mcp.records import McpServer
 from harness.sandbox.limits import Limits
-
-
-class Process(Protocol):
-    @property
-    def stdio(self) -> trio.abc.HalfCloseableStream | None: ...
-
-    @property
-    def stderr(self) -> trio.abc.ReceiveStream | None: ...
-
-    @property
-    def returncode(self) -> int | None: ...
-
-    async def wait(self) -> int: ...
-
-
-class Child(NamedTuple):
-    process: Process
-    fate: Callable[[], str | None]  # Once it has ended, unless by itself. It ends a sentence.
 
 
 async def require_sandbox(sandbox: Sandbox, server: McpServer) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from actors.mcp import child
-from actors.mcp.child import Child
+from actors.processes.piped import Child
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.store.database import Database

@@ -9,9 +9,9 @@ from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCError, JSONRPCResponse, jsonrpc_message_adapter
 
-from actors.mcp.child import Process
 from actors.mcp.launching import Launcher
 from actors.mcp.transport import MAX_MESSAGE_BYTES, TOO_LARGE, Streams, TransportState
+from actors.processes.piped import Process
 from harness.mcp.records import McpServer
 from harness.mcp.secrets import Secrets
 

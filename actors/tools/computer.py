@@ -20,7 +20,7 @@ from actors.tools import devices
 from harness.access.records import Need, Reach
 from harness.computer import access
 from harness.computer.access import COMPUTER
-from harness.computer.records import SANDBOX, SCREEN
+from harness.computer.records import SANDBOX, SCREEN, ComputerAccess
 from harness.devices import permission
 from harness.errors import Refusal
 from harness.quoting import clip
@@ -37,11 +37,6 @@ _Number = Annotated[int, Meta(ge=1, le=2**53)]
 _Pixel = Annotated[int, Meta(ge=0, le=10_000)] | None
 _Notches = Annotated[int, Meta(ge=-100, le=100)]
 _Name = Annotated[str, Meta(max_length=1000), about("Its path in the desktop's home folder.")]
-
-_WISHES = {
-    SANDBOX: "use its virtual desktop for this Session, in the sandbox and with no network",
-    SCREEN: "see and operate your own screen for this Session, so it can do all that you can there",
-}
 
 
 class _Result(Struct, omit_defaults=True):
@@ -86,10 +81,15 @@ async def computer_screenshot(call: Call) -> object:
     if not call.model.images:
         raise Refusal("no-vision", "Your model does not take images. Use computer_observe.")
     answer, _ = await _perform(call, "screenshot", Screenshot())
-    if (picture := answer.picture) is None:
+    picture = answer.picture
+    images = [Image("image/jpeg", base64.b64encode(picture.jpeg).decode())] if picture else []
+    if call.learnt not in (SANDBOX, SCREEN):  # A bad one would spoil every later request.
+        from harness.mcp import answers
+
+        images = await call.runtime.workers.run(answers.pictures, [each.data for each in images])
+    if not (picture and images):
         raise Refusal("computer-failed", "The desktop gave no picture.")
-    image = Image("image/jpeg", base64.b64encode(picture.jpeg).decode())
-    return WithImages({"width": picture.width, "height": picture.height}, [image])
+    return WithImages({"width": picture.width, "height": picture.height}, images)
 
 
 async def computer_click(
@@ -271,7 +271,16 @@ def _gate(name: str, db: Db, call: Call, /, *, command: str = "", **_: object) -
     if permission.is_allowed(db, COMPUTER, session) or permission.is_asking(db, COMPUTER, session):
         return None
     shown = clip(f"{name} {command}".strip(), 8100)
-    return Need(f"computer {allowed.target}", _WISHES[allowed.target], shown)
+    return Need(f"computer {allowed.target}", _wish(allowed), shown)
+
+
+def _wish(allowed: ComputerAccess) -> str:
+    if allowed.target == SCREEN:
+        return (
+            "see and operate your own screen for this Session, so it can do all that you can there"
+        )
+    where = f"on the Machine {allowed.machine}" if allowed.machine else "in the sandbox"
+    return f"use its virtual desktop for this Session, {where} and with no network"
 
 
 def _typed(runtime: Runtime, session: Session, *, ref: int | None, **_: object) -> Password | None:

@@ -21,7 +21,7 @@ from harness.store.transaction import Db, Tx
 
 methods = Methods()
 
-_TARGET = "`sandbox`, or `screen` for your own. Left out, it stays while access is on."
+_TARGET = "`sandbox`, `machine:NAME`, or `screen` for your own. It stays while access is on."
 
 
 @methods.add("computer.set_access")

@@ -1,7 +1,9 @@
-"""How long what an Assignment or an MCP server left on a Machine is kept there."""
+"""How long what an Assignment, an MCP server or a desktop left on a Machine is kept there."""
 
 from harness.assignments import directory
 from harness.assignments.records import Activity
+from harness.ids import BotId
+from harness.machines import registry
 from harness.machines.records import Machine
 from harness.mcp import registry as servers
 from harness.sessions.events import Outcome
@@ -16,7 +18,8 @@ def is_kept(db: Db, machine: Machine, key: str, now: float) -> bool:
     """Like a scratch folder here. A Pod holds memory too, so it goes when the work is over."""
     if (found := directory.find(db, key)) is None:
         there = (each.key for each in servers.every(db) if each.machine == machine.name)
-        return not machine.kubernetes and key in there
+        is_desktop = bool(registry.grants(db, BotId(key), machine.machine_id))  # By its bot's id.
+        return not machine.kubernetes and (is_desktop or key in there)
     if not found.is_over:
         return True
     if machine.kubernetes:

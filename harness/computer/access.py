@@ -3,8 +3,9 @@
 from harness.computer.records import SANDBOX, SCREEN, ComputerAccess
 from harness.devices import permission, waiting
 from harness.devices.records import Device
-from harness.errors import require
+from harness.errors import Refusal, require
 from harness.ids import BotId
+from harness.machines import registry as machines
 from harness.store.transaction import Db, Fact, Tx
 
 
@@ -27,7 +28,8 @@ def get(db: Db, bot_id: BotId) -> ComputerAccess:
 def put(tx: Tx, access: ComputerAccess) -> None:
     """An approval was given for one target, so it ends with that or with the access."""
     bot_id = access.bot_id
-    require(access.target in (SANDBOX, SCREEN), "The target is `sandbox` or `screen`.")
+    if access.target not in (SANDBOX, SCREEN):
+        _require_machine(tx, bot_id, access.machine)
     if not access.enabled:
         waiting.release(tx, COMPUTER, bot_id, wake=False)
     if not access.enabled or access.target != get(tx, bot_id).target:
@@ -48,7 +50,22 @@ def remove(tx: Tx, bot_id: BotId) -> None:
         tx.run(f"DELETE FROM {table} WHERE bot_id = ?", bot_id)
 
 
+def leave_machine(tx: Tx, bot_id: BotId, name: str) -> None:
+    """The bot no longer has it."""
+    if get(tx, bot_id).machine == name:
+        put(tx, ComputerAccess(bot_id))
+
+
 def leave_screens(tx: Tx) -> None:
     """In a restored profile, where the screen may be somebody else's."""
     for bot_id in tx.column("SELECT bot_id FROM computer_access WHERE target = ?", SCREEN):
         remove(tx, bot_id)
+
+
+def _require_machine(db: Db, bot_id: BotId, name: str | None) -> None:
+    require(name, "The target is `sandbox`, `machine:NAME` or `screen`.")
+    machine = machines.get(db, name or "")
+    require(machine.name == name, "Give the Machine's name.")
+    require(not machine.kubernetes, "A Pod would lose the desktop's files. Choose another Machine.")
+    if not machines.grants(db, bot_id, machine.machine_id):
+        raise Refusal("forbidden", f"Run `botharness machine grant BOT {name}` first.")

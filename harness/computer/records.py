@@ -3,15 +3,20 @@ from msgspec import Struct
 from harness.ids import BotId
 
 SANDBOX, SCREEN = "sandbox", "screen"
+ON_MACHINE = "machine:"  # And its name.
 
 
 class ComputerAccess(Struct, frozen=True):
-    """`target` is `sandbox` for a virtual desktop, or `screen` for the Human's own."""
+    """`target` is `sandbox` or `machine:NAME` for a virtual desktop, or else `screen`."""
 
     bot_id: BotId
     enabled: bool = False
     target: str = SANDBOX
     paused: bool = False
+
+    @property
+    def machine(self) -> str | None:
+        return self.target.removeprefix(ON_MACHINE) if self.target.startswith(ON_MACHINE) else None
 
 
 class ComputerStatus(Struct, frozen=True):

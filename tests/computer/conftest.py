@@ -1,10 +1,8 @@
-import os
-import shutil
-
 import pytest
 
 from tests.computer.operating import require_programs
 from tests.kit.world import open_world
+
 
 @pytest.fixture
 async def world(tmp_path, monkeypatch):

@@ -25,8 +25,6 @@ async def holds(path, text):
     await eventually(read, text)
 
 
-
-
 class Operator(Surfer):
     @classmethod
     async def of(cls, world, **more):

@@ -11,7 +11,7 @@ from harness.devices.records import DeviceAuditPage
 
 commands = Commands("computer", "Let bots operate a desktop.")
 
-_TARGET = "`sandbox` for a virtual desktop, as at first, or `screen` for your own."
+_TARGET = "`sandbox`, as at first, or `machine:NAME`, or `screen` for your own."
 
 
 @commands.add("on")

@@ -30,7 +30,8 @@ export function describePower({ tool, power }) {
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
 const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w-]+)$/;
-const DESKTOP = /^use its virtual desktop for this Session, (?:on the Machine ([\w-]+)|in the sandbox)/;
+const DESKTOP =
+  /^use its virtual desktop for this Session, (?:on the Machine ([\w-]+)|in the sandbox)/;
 const SCREEN = /^see and operate your own screen for this Session/;
 const CONNECTING = /^let a command connect to ([^\s,]+)(,.+)?$/;
 const OPENING = /^(?:(.+), and )?open an address at (\S+) that it composed after [^,]+(,.+)?$/;
@@ -97,7 +98,9 @@ export function describeWish(botId, phrase) {
 
 /** @param {HumanItem} item */
 export function approvalParts(item) {
-  const lasting = [BROWSING, DESKTOP, SCREEN, CONNECTING, OPENING].some((kind) => kind.test(item.subject ?? ""));
+  const lasting = [BROWSING, DESKTOP, SCREEN, CONNECTING, OPENING].some((kind) =>
+    kind.test(item.subject ?? ""),
+  );
   const allow = lasting
     ? t("Allow for this Session", "在本会话中允许")
     : t("Allow once", "允许一次");

@@ -16,10 +16,10 @@ import { empty, shown } from "../../ui/states.js";
 import { note, tag } from "../../ui/text.js";
 import { asked, at, whileHere } from "../location.js";
 import { entry, part } from "../parts.js";
+import { Preview } from "../viewer/preview.js";
 import { auditLog } from "./audit-log.js";
 import { installAdvice, openReset, openSettings, openSignIn } from "./forms.js";
 import { largeView } from "./large-view.js";
-import { Preview } from "../viewer/preview.js";
 import { describeControl, titleOf } from "./wording.js";
 
 /** @type {(subject: Subject) => HTMLElement} */

@@ -20,7 +20,8 @@ export const largeView = component("computer-view", (self, life, { botId, status
     label: t(`${bot}'s computer`, `${bot} 的电脑`),
     isPaused: () => !!status.now.data?.access.paused,
     isShown: () => !!preview.picture.now,
-    deliver: (all) => call("computer.input", { bot_id: botId, events: /** @type {Events} */ (all) }),
+    deliver: (all) =>
+      call("computer.input", { bot_id: botId, events: /** @type {Events} */ (all) }),
     none: notRunning(),
   });
   const draw = () => {

@@ -32,7 +32,9 @@ export function keyField(send, leave, isPage) {
     const text = event.clipboardData?.getData("text/plain");
     if (text) send({ type: "text", text });
   };
-  const label = isPage ? t("Type into the page", "向页面输入") : t("Type on the desktop", "向桌面输入");
+  const label = isPage
+    ? t("Type into the page", "向页面输入")
+    : t("Type on the desktop", "向桌面输入");
   const field = h("input", {
     class: "keys",
     "aria-label": label,
