@@ -338,6 +338,6 @@ class Place(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Located(Struct, frozen=True):
-    path: str  # On the host's machine.
+    path: str  # On the host's machine, or `NAME:FOLDER` on a Machine.
     is_local: bool  # Whether this client is on that machine.
     apps: list[App]  # What `path.open` can open it in for this client.

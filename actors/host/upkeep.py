@@ -10,7 +10,7 @@ import trio
 
 from actors.kernel.actor import Context, Policy, Supervisor
 from actors.runtime import Runtime
-from harness.ids import SessionId
+from harness.ids import ChannelId, SessionId
 from harness.sessions import packing, packs
 from harness.sessions.log import HistoryReplaced
 from harness.settings import values as settings
@@ -76,12 +76,13 @@ async def do_round(runtime: Runtime) -> None:
         logger.warning("old files could not be removed: %s", error)
 
 
-async def count_messages(runtime: Runtime) -> None:
+async def count_messages(runtime: Runtime, group: ChannelId | None = None) -> None:
+    """Those of a group, or else those of every bot."""
     from harness.messaging import counts
 
-    database = runtime.database
-    if database.peek(counts.is_behind):
-        while await database.write(counts.catch_up, synced=False):  # noqa: ASYNC110
+    database, scope = runtime.database, group or counts.BOTS
+    if database.peek(lambda db: counts.is_behind(db, scope)):
+        while await database.write(lambda tx: counts.catch_up(tx, scope), synced=False):  # noqa: ASYNC110
             await trio.sleep(_BETWEEN_COUNTS_SECONDS)
 
 

@@ -37,8 +37,8 @@ _FILE_MANAGER = "org.freedesktop.FileManager1"
 _PATIENCE_SECONDS = 15
 
 
-def file_manager(path: Path, *, is_folder: bool) -> list[str] | None:
-    """The command that shows it, if there is a desktop."""
+def file_manager(path: Path) -> list[str] | None:
+    """The command that points it out in the folder above, if there is a desktop."""
     if sys.platform == "darwin":
         return _command("open", "-R", str(path))  # Without -R, a folder named x.app would start.
     return _command(
@@ -47,7 +47,7 @@ def file_manager(path: Path, *, is_folder: bool) -> list[str] | None:
         "--print-reply",
         f"--dest={_FILE_MANAGER}",
         "/org/freedesktop/FileManager1",
-        f"{_FILE_MANAGER}.{'ShowFolders' if is_folder else 'ShowItems'}",
+        f"{_FILE_MANAGER}.ShowItems",  # With ShowFolders, PCManFM-Qt launches a file swapped in.
         f"array:string:{path.as_uri()}",
         "string:",
     )

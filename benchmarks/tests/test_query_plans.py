@@ -22,7 +22,7 @@ from tests.kit.fake_model import call
 from tests.kit.world import Puppet, open_world, reply, report
 
 # What a plan may read whole: values made on the spot, and tables and indexes that stay small.
-ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*|leaps|granted|some"
+ON_THE_SPOT = r"CONSTANT ROW|\(subquery-\d+\)|json_each VIRTUAL TABLE.*|leaps|granted|some|by_place"
 FEW_ROWS = "settings|index_progress|information_seen|capacity_waiters|roster_sections|models"
 FEW_ROWS += r"|backdated_events|machines\b.*"
 LIVE_ROWS = (

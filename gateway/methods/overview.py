@@ -76,7 +76,7 @@ async def group_statistics(peer: Peer, *, channel_id: ChannelRef) -> GroupStatis
     runtime = peer.runtime
     group = runtime.database.peek(lambda db: channels.get(db, HUMAN, channel_id))
     require(group.kind is ChannelKind.GROUP, "That is not a group.")
-    await upkeep.count_messages(runtime)
+    await upkeep.count_messages(runtime, group.channel_id)
     return await runtime.database.query(
         partial(statistics.of_group, channel_id=group.channel_id, now=runtime.now())
     )

@@ -35,7 +35,7 @@ def _is_offered(home: Home, entry: os.DirEntry[str]) -> bool:
     with suppress(OSError, Refusal):
         return (
             entry.is_dir()
-            and entry.name.isprintable()
+            and entry.name.splitlines() == [entry.name.rstrip()]  # A field would lose the rest.
             and bool(grants.real_folder(home, entry.path))
         )
     return False

@@ -124,6 +124,11 @@ def get(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:
     return found
 
 
+def ever_at(db: Db, path: str) -> list[tuple[BotId, str]]:
+    """The bot and the id of each Grant of a folder, revoked or not."""
+    return db.rows("SELECT bot_id, grant_id FROM workspace_grants WHERE path = ?", path)
+
+
 def first_given(db: Db, real: str) -> float:
     """Since when any bot may have been able to write at this path."""
     sql = """SELECT min(granted_at) FROM workspace_grants

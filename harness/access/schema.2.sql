@@ -34,6 +34,8 @@ ALTER TABLE cards ADD COLUMN answer_id INTEGER;  -- The Source Event of its firs
 -- Without these, erasing one Session reads every approval.
 CREATE INDEX approvals_by_session ON approvals (session_id);
 CREATE INDEX approvals_by_root ON approvals (root_id);
+CREATE INDEX grants_by_path ON workspace_grants (path);
+
 -- The Machine that it works on, which may have been removed since.
 ALTER TABLE assignment_access ADD COLUMN machine_id TEXT;
 ALTER TABLE assignment_access ADD COLUMN machine_folder TEXT;  -- A path, or an address to clone.

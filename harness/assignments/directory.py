@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from harness import cursors
+from harness.access import grants
 from harness.assignments.records import (
     Activity,
     Assignment,
@@ -33,8 +34,6 @@ _SELECT = """
            updated_at, continuity_key, last_run, open_ask, report_id, state, full_characters
     FROM assignments AS a LEFT JOIN reports ON report_id = latest_report
 """
-_FOLDER = """coalesce((SELECT path FROM assignment_access JOIN workspace_grants USING (grant_id)
-                       WHERE session_id = a.assignment_id), '')"""
 
 
 class AssignmentChanged(Fact, frozen=True):
@@ -53,7 +52,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     activity: Activity | None = None
     report_state: ReportState | None = None
     search: str | None = None  # Found in the purpose or the Continuity Key.
-    folder: str | None = None  # A Grant's path, or empty for a folder of its own.
+    folder: str | None = None  # The path of a `WorkFolder`.
     order: Order = Order.NEWEST
 
 
@@ -199,25 +198,36 @@ def page(db: Db, wanted: Filter, limit: int, cursor: str | None) -> AssignmentPa
     if cursor:
         conditions.append(f"(updated_at, a.assignment_id) {beyond} (?, ?)")
         arguments += cursors.decode(cursor, query, tuple[float, str])
-    found = _select(
-        db,
-        f"""{" AND ".join(conditions) or "true"}
-            ORDER BY updated_at {direction}, a.assignment_id {direction} LIMIT ?""",
-        *arguments,
-        limit + 1,
-    )
-    return AssignmentPage(
-        *cursors.cut(found, limit, query, lambda a: (a.updated_at, a.assignment_id))
-    )
+    order = f"ORDER BY updated_at {direction}, a.assignment_id {direction} LIMIT {limit + 1:d}"
+    found = []
+    for place, more in _places(db, wanted.folder):
+        found += _select(db, f"{' AND '.join([*conditions, place])} {order}", *arguments, *more)
+    found.sort(key=_position, reverse=wanted.order is Order.NEWEST)
+    return AssignmentPage(*cursors.cut(found, limit, query, _position))
+
+
+def _places(db: Db, folder: str | None) -> list[tuple[str, Sequence[Argument]]]:
+    """Conditions that an index has in order. A folder gets a new Grant each time it is granted."""
+    if folder is None:
+        return [("true", ())]
+    if not folder.startswith("/"):
+        return [("place = ?", [folder])]
+    return [("bot_id = ? AND place = ?", each) for each in grants.ever_at(db, folder)]
+
+
+def _position(assignment: Assignment) -> tuple[float, str]:
+    return assignment.updated_at, assignment.assignment_id
 
 
 def folders(db: Db, wanted: Filter) -> list[WorkFolder]:
-    """Where these Assignments work, the last changed first."""
+    """Where these Assignments work, the last changed first. `wanted.folder` does not count."""
     conditions, arguments = _conditions(db, wanted)
     return db.all(
         WorkFolder,
-        f"""SELECT {_FOLDER} AS path, count(*) AS assignments FROM assignments AS a
-            WHERE {" AND ".join(conditions)} GROUP BY 1 ORDER BY max(updated_at) DESC""",
+        f"""SELECT coalesce(path, place) AS path, sum(found) AS assignments FROM (
+                SELECT place, count(*) AS found, max(updated_at) AS last FROM assignments AS a
+                WHERE {" AND ".join(conditions)} GROUP BY place) AS by_place
+            LEFT JOIN workspace_grants ON grant_id = place GROUP BY 1 ORDER BY max(last) DESC""",
         *arguments,
     )
 
@@ -246,7 +256,6 @@ def _conditions(db: Db, wanted: Filter) -> tuple[list[str], list[Argument]]:
         ("audience_id = ?", wanted.audience_id),
         ("activity = ?", wanted.activity),
         ("state = ?", wanted.report_state),
-        (f"{_FOLDER} = ?", wanted.folder),
         ("instr(lower(concat_ws(' ', purpose, continuity_key)), lower(?))", wanted.search),
     ]:
         if argument is not None:

@@ -85,7 +85,9 @@ class AssignmentPage(Struct, frozen=True):
 
 
 class WorkFolder(Struct, frozen=True):
-    path: str  # A Grant's, revoked or not. Empty stands for all that have a folder of their own.
+    # A Grant's, revoked or not. Empty stands for all that have a folder of their own. On a Machine,
+    # `NAME:` comes first.
+    path: str
     assignments: int
 
 

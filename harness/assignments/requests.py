@@ -106,10 +106,11 @@ def create(
         ownership.load_toolset(tx, assignment_id, machines.TOPIC)
     if memory is MemoryAccess.WRITE and audience.is_home:
         ownership.load_toolset(tx, assignment_id, "memory")
+    on_machine = machine_id and f"{machines.get(tx, machine_id).name}:{machine_folder or ''}"
     tx.run(
         """INSERT INTO assignments (assignment_id, bot_id, audience_id, purpose, continuity_key,
-               activity, channel_id, root_id, hop, created_at, updated_at, route_chosen)
-           VALUES (?, ?, ?, ?, ?, 'idle', ?, ?, ?, ?, ?, ?)""",
+               activity, channel_id, root_id, hop, created_at, updated_at, route_chosen, place)
+           VALUES (?, ?, ?, ?, ?, 'idle', ?, ?, ?, ?, ?, ?, ?)""",
         assignment_id,
         *audience,
         purpose,
@@ -120,6 +121,7 @@ def create(
         tx.now,
         tx.now,
         bool(terms.model or terms.effort),
+        grant_id or on_machine or "",
     )
     _deliver(tx, directory.get(tx, assignment_id), cause, RequestMode.NEXT_TURN, request)
     return Accepted(assignment_id, Activity.RUNNING)

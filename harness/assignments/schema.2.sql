@@ -19,6 +19,12 @@ CREATE UNIQUE INDEX continuity_keys ON assignments (bot_id, audience_id, continu
     WHERE continuity_key IS NOT NULL;
 CREATE INDEX assignments_by_audience ON assignments (bot_id, audience_id, updated_at);
 
+-- What they are grouped by: a Grant's id, `MACHINE:FOLDER`, or empty for a folder of its own here.
+ALTER TABLE assignments ADD COLUMN place TEXT NOT NULL DEFAULT '';
+UPDATE assignments SET place = grant_id FROM assignment_access
+WHERE session_id = assignment_id AND grant_id NOT NULL;
+CREATE INDEX assignments_by_place ON assignments (bot_id, place, updated_at);
+
 ALTER TABLE capacity_waiters RENAME TO old_capacity_waiters;
 
 -- Audiences that were refused for want of a slot, until each is told of a free one.

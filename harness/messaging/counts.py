@@ -1,43 +1,43 @@
-"""Messages by day, for each bot and group. They are counted later, so a send pays nothing."""
+"""Messages by day, for each bot and group. They are counted later, so a send pays nothing.
+
+A count has a scope, which is how the ids of its subjects begin. A group is counted along its
+placements: an edit adds none, and a message that is shared there later does. The bots are counted
+together, along the Source Events.
+"""
 
 from collections import Counter
 
 from harness import times
-from harness.messaging import sources
-from harness.messaging.records import Author, AuthorKind, ChannelKind
+from harness.ids import ChannelId
+from harness.messaging import sources, timeline
+from harness.messaging.records import Author, AuthorKind
 from harness.settings import values as settings
 from harness.store.transaction import Db, Tx
 
-_BATCH_EVENTS = 256
-_ZONE_STEP_SECONDS = 900  # Every time zone's midnight falls on one.
+BOTS = "bot_"
+
+_BATCH = 256
+_OF_BOTS = """
+    SELECT author_id, created_at, author_kind, author_id FROM source_events
+    WHERE source_event_id BETWEEN ?2 AND ?3 AND author_kind = 'bot' AND channel_id NOT NULL"""
+_OF_GROUP = """
+    SELECT ?1, created_at, author_kind, iif(author_kind = 'bridged', '', author_id)
+    FROM placements AS p CROSS JOIN source_events USING (source_event_id)
+    WHERE p.channel_id = ?1 AND revision BETWEEN ?2 AND ?3 AND author_kind != 'system'"""
 
 
-def is_behind(db: Db) -> bool:
-    return _counted_through(db) < sources.last_id(db)
+def is_behind(db: Db, scope: str) -> bool:
+    return _counted_through(db, scope) < _end(db, scope)
 
 
-def catch_up(tx: Tx) -> bool:
-    """Count one batch, and return whether it was full. Notices and imports are left out."""
-    first = _counted_through(tx) + 1
-    last = min(first + _BATCH_EVENTS, sources.last_id(tx))
-    rows = tx.rows(
-        """SELECT channel_id, kind, author_kind, iif(author_kind = 'bridged', '', author_id),
-                  CAST(created_at / ?1 AS INTEGER) * ?1, count(*)
-           FROM source_events CROSS JOIN channels USING (channel_id)
-           WHERE source_event_id BETWEEN ?2 AND ?3
-           AND author_kind != 'system' AND author_id NOT GLOB 'import:*' GROUP BY 1, 3, 4, 5""",
-        _ZONE_STEP_SECONDS,
-        first,
-        last,
-    )
-    zone = settings.zone(tx)
-    found: Counter[tuple[str, str, str, str]] = Counter()
-    for channel_id, kind, author_kind, author_id, at, count in rows:
-        key = (times.day(at, zone), author_kind, author_id)
-        if kind == ChannelKind.GROUP:
-            found[channel_id, *key] += count
-        if author_kind == AuthorKind.BOT:
-            found[author_id, *key] += count
+def catch_up(tx: Tx, scope: str) -> bool:
+    """Count one batch, and return whether there is more."""
+    zone, done = settings.zone(tx), _counted_through(tx, scope)
+    if not done:
+        tx.run("DELETE FROM message_counts WHERE subject BETWEEN ?1 AND ?1 || '~'", scope)
+    last = min(done + _BATCH, _end(tx, scope))
+    rows = tx.rows(_OF_BOTS if scope == BOTS else _OF_GROUP, scope, done + 1, last)
+    found = Counter((subject, times.day(at, zone), *author) for subject, at, *author in rows)
     for columns, count in found.items():
         tx.run(
             """INSERT INTO message_counts (subject, day, author_kind, author_id, messages)
@@ -46,8 +46,9 @@ def catch_up(tx: Tx) -> bool:
             *columns,
             count,
         )
-    tx.run("UPDATE count_progress SET counted_through = ? WHERE rowid = 1", last)
-    return last == first + _BATCH_EVENTS
+    sql = "REPLACE INTO count_progress (scope, zone, counted_through) VALUES (?, ?, ?)"
+    tx.run(sql, scope, str(zone), last)
+    return is_behind(tx, scope)
 
 
 def by_day(db: Db, subject: str) -> dict[str, int]:
@@ -67,6 +68,11 @@ def by_author(db: Db, subject: str, since: str) -> list[tuple[Author, int, int]]
     return [(Author(AuthorKind(kind), by), recent, total) for kind, by, recent, total in rows]
 
 
-def _counted_through(db: Db) -> int:
-    through: int = db.value("SELECT counted_through FROM count_progress WHERE rowid = 1")
-    return through
+def _counted_through(db: Db, scope: str) -> int:
+    """In another time zone the days are others, so the count begins again."""
+    sql = "SELECT counted_through FROM count_progress WHERE scope = ? AND zone = ?"
+    return db.value(sql, scope, str(settings.zone(db))) or 0
+
+
+def _end(db: Db, scope: str) -> int:
+    return sources.last_id(db) if scope == BOTS else timeline.head(db, ChannelId(scope))

@@ -67,7 +67,7 @@ CREATE TABLE group_avatars (
 
 CREATE INDEX sent_to_bots ON source_events (author_id, created_at) WHERE channel_id GLOB 'bdm_*';
 
--- Derived from Source Events, up to the id in `count_progress`.
+-- Derived, as far as `count_progress` says: see counts.py.
 CREATE TABLE message_counts (
     subject     TEXT NOT NULL,  -- A group's id, or a bot's for what it said anywhere.
     day         TEXT NOT NULL,  -- In the profile's time zone.
@@ -78,10 +78,10 @@ CREATE TABLE message_counts (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE count_progress (
-    counted_through INTEGER NOT NULL
-) STRICT;
-
-INSERT INTO count_progress (rowid, counted_through) VALUES (1, 0);
+    scope           TEXT PRIMARY KEY,
+    zone            TEXT NOT NULL,
+    counted_through INTEGER NOT NULL  -- A group's revision, or for the bots a Source Event.
+) STRICT, WITHOUT ROWID;
 
 -- What was said in a Channel of the Human's for a guest or a member.
 CREATE INDEX said_via ON source_events (about ->> '$.via.audience_id')

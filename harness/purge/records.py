@@ -145,6 +145,7 @@ class DependentKind(StrEnum):
     SCHEDULES = "schedules"  # They are removed.
     ACCOUNTS = "accounts"  # They are paused, and have no bot.
     GRANTS = "grants"  # They are revoked. The folders stay.
+    MACHINES = "machines"  # Their grants are revoked.
     MCP_SERVERS = "mcp-servers"  # They are removed, with their own files.
     SECRETS = "secrets"  # They are removed.
 

@@ -31,7 +31,13 @@ async def test_a_requested_folder_is_granted_with_the_offered_command_and_revoke
     await quick.suggested(choice(await quick.ok("inbox"), "grant"))
     assert (await quick.ok("inbox")).lines[0] == "Nothing needs your action."
     assert (await quick.ok("workspace")).lines[1].endswith(str(folder))
+    (grant,) = (await world.call("workspace.list", bot_id="Ada"))["grants"]
+    for purpose, where in [("There", grant["grant_id"]), ("Elsewhere", None)]:
+        await hands("create_assignment", purpose=purpose, instructions="Go.", grant_id=where)
     await quick.ok("workspace", "revoke", "Ada", folder)
+    for path, purposes in [(f"{folder}/../{folder.name}/", ["There"]), (folder.parent, [])]:
+        listed = (await quick.ok("assignment", "list", "--folder", path, "--json")).json
+        assert [each["purpose"] for each in listed["assignments"]] == purposes
     assert (await quick.ok("workspace")).lines == ["No folder is granted."]
 
 

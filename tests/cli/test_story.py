@@ -9,8 +9,14 @@ from tests.roleplay.stories.table import Table, book, commit, narrate, shelve
 async def test_a_story_is_played_from_the_command_line(world, quick, tmp_path_factory):
     world.fake.script = narrate
     card = await shelve(world, Card("Mira", first_mes="One.", alternate_greetings=("Two.",)))
-    await book(world, {"title": "Gate", "keys": ("gate",), "content": "It is old."}, card_id=card)
+    gate = {"title": "Gate", "keys": ("gate",), "content": "It is old."}
+    lore = await book(world, gate, card_id=card)
     await quick.ok("story", "new", "Mira", "--greeting", 2)
+    await shelve(world, Card("Kit"))
+    for asset, titles in [("mira", ["Mira"]), (lore, ["Mira"]), ("Kit", [])]:
+        listed = (await quick.ok("story", "list", "--using", asset, "--json")).json["stories"]
+        assert [each["title"] for each in listed] == titles
+    await quick.fails("not-found", "story", "list", "--using", "Nobody")
     await quick.ok("story", "state", "define", "Mira", '{"hp": 3}')
     assert (await quick.ok("story", "send", "Mira", "The gate.")).out == "re: The gate.\n"
     assert "Gate fired key gate" in (await quick.ok("story", "context", "Mira")).lines

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import trio
 from trio_websocket import open_websocket_url
 
 from actors.processes import desktop
+from gateway.methods import paths
 from gateway.rpc import locality
 from tests.kit.rpc import Rpc
 
@@ -39,7 +41,15 @@ async def memory_of(world):
 
 async def test_only_folders_that_could_be_granted_are_listed(world, tmp_path_factory):
     top = tmp_path_factory.mktemp("top")
-    for name in ("beta", "Alpha", ".hidden", os.fsdecode(b"\xff")):
+    for name in (
+        "beta",
+        "Alpha",
+        "项目\u3000一",
+        "beta ",
+        "be\nta",
+        ".hidden",
+        os.fsdecode(b"\xff"),
+    ):
         (top / name).mkdir()
     (top / "file").touch()
     (top / "profile").symlink_to(world.home.root)
@@ -47,7 +57,7 @@ async def test_only_folders_that_could_be_granted_are_listed(world, tmp_path_fac
     assert await world.call("folder.list", path=f"{top}/beta/..") == {
         "path": str(top),
         "parent": str(top.parent),
-        "folders": ["Alpha", "beta"],
+        "folders": ["Alpha", "beta", "项目\u3000一"],
         "truncated": False,
     }
     for start, names in [("a", ["Alpha"]), (".", [".hidden"])]:
@@ -72,7 +82,7 @@ async def test_a_file_is_shown_or_edited_and_never_chooses_its_app(world, system
     await world.call("path.open", place=NOTES)
     await world.call("path.open", place=NOTES, app="editor")
     folder, item, edited = (system / "ran").read_text().splitlines()
-    assert folder.endswith(f".ShowFolders array:string:file://{memory} string:")
+    assert folder.endswith(f".ShowItems array:string:file://{memory} string:")
     assert item.endswith(f".ShowItems array:string:file://{memory}/run%2Cme.desktop string:")
     assert edited == f"gio launch {system}/a.desktop {memory}/run,me.desktop"
 
@@ -87,6 +97,17 @@ async def test_a_file_is_shown_or_edited_and_never_chooses_its_app(world, system
     assert await apps() == ["file-manager"]
     (system / "dbus-send").write_text("#!/bin/sh\nexit 1\n")
     assert (await world.refusal("path.open", place=NOTES)).code == "no-app"
+
+
+async def test_a_drive_that_does_not_answer_leaves_its_path_to_copy(world, system, monkeypatch):
+    memory, back, is_folder = await memory_of(world), threading.Event(), os.path.isdir
+    monkeypatch.setattr(paths, "_DISK_SECONDS", 0.01)
+    monkeypatch.setattr(os.path, "isdir", lambda at: back.wait() if at == memory else is_folder(at))
+    try:
+        located = await world.call("path.locate", place={"memory_of": "Ada"})
+    finally:
+        back.set()
+    assert (located["path"], located["apps"]) == (str(memory), [])
 
 
 @linux_only

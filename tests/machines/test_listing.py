@@ -65,6 +65,24 @@ async def test_no_other_audience_has_one(world, town, trusted):  # noqa: F811
     assert await hands.refusal("create_assignment", **terms) == "forbidden"
 
 
+async def test_work_on_a_machine_is_listed_by_its_folder_there(world, model):
+    await world.call("machine.add", name="far", command=NEVER)
+    await world.call("machine.grant", bot_id="Ada", name="far", folders=["/srv/app"])
+    boss = await Hands.of_orchestrator(world)
+    terms = {"purpose": "A", "instructions": "Go.", "machine": "far"}
+    await boss("create_assignment", **terms)
+    made = await boss("create_assignment", **terms, machine_folder="/srv/app")
+
+    folders = (await world.call("assignment.folders", bot_id="Ada"))["folders"]
+    assert {each["path"] for each in folders} == {"far:", "far:/srv/app"}
+    (found,) = (await world.call("assignment.list", folder="far:/srv/app"))["assignments"]
+    assert found["assignment_id"] == made["assignment_id"]
+    located = await world.call("path.locate", place={"assignment_id": made["assignment_id"]})
+    assert (located["path"], located["apps"]) == ("far:/srv/app", [])
+    ending = (await world.call("bot.dependents", bot_id="Ada"))["dependents"]
+    assert {"kind": "machines", "count": 1, "names": ["far"]} in ending
+
+
 async def test_a_machine_is_of_one_kind_and_nothing_in_it_passes_for_an_option(world):
     await world.call("machine.add", name="far", command=NEVER)
     for params, code in [

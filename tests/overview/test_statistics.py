@@ -32,12 +32,40 @@ async def test_a_bot_and_a_group_are_counted_by_local_day_and_in_all(clock, worl
     assert ada["commits"]["total"] == 1
     assert (await world.refusal("group.statistics", channel_id="Ada")).code == "invalid-params"
 
+    await world.call("settings.set", time_zone="Pacific/Auckland")
+    group = await world.call("group.statistics", channel_id="Crew")
+    assert group["messages"] == {"total": 3, "days": {"2040-08-08": 2}}
+    await world.call("settings.set", time_zone="UTC")
+    ada = await world.call("bot.statistics", bot_id="Ada")
+    assert ada["messages"] == {"total": 3, "days": {"2040-08-07": 1}}
+
+
+async def test_a_purge_and_a_delete_leave_the_count_of_who_wrote_when(world, team):
+    async def totals():
+        ada = await world.call("bot.statistics", bot_id=team.ids["Ada"])
+        crew = await world.call("group.statistics", channel_id="Crew")
+        return ada["messages"]["total"], crew["messages"]["total"], ada["tokens"]["total"] > 0
+
+    await team.use("Ada", "channel_send", channel_id="Crew", text="To all.")
+    sent = await team.use("Ada", "bot_dm_send", bot_id="Bo", text="To one.")
+    assert await totals() == (4, 1, True)
+    for channel_id in ("Crew", sent["channel_id"]):
+        selection = {"channel_id": channel_id, "whole_channel": True}
+        found = await world.call("purge.report", selection=selection)
+        await team.do("purge.run", selection=selection, confirmation=found["confirmation"])
+    (chip,) = (await world.call("bot.sent_to_bots", bot_id="Ada"))["sent"]
+    assert chip["message_id"] == sent["message_id"]
+    await team.do("bot.delete", bot_id="Ada", purge=True, memory=True)
+    assert await totals() == (4, 1, False)
+    await world.call("settings.set", time_zone="Asia/Tokyo")  # So they are counted anew.
+    assert await totals() == (4, 1, False)
+
 
 async def test_two_askers_count_a_backlog_once(world, team, monkeypatch):
     async def ask():
         totals.append((await world.call("group.statistics", channel_id="Crew"))["messages"])
 
-    monkeypatch.setattr(counts, "_BATCH_EVENTS", 3)
+    monkeypatch.setattr(counts, "_BATCH", 3)
     await team.tune("silent", "Ada", "Bo")
     await team.flood(map(str, range(20)))
     totals = []
@@ -106,10 +134,16 @@ async def test_assignments_by_folder_and_what_ends_with_their_bot(world, team, t
     assert (await world.call("bot.dependents", bot_id="Cy"))["dependents"] == []
 
     await team.do("workspace.revoke", grant_id=grant_id)
+    again = (await team.do("workspace.grant", bot_id="Ada", path=folder))["grant_id"]
+    await team.use("Ada", "create_assignment", purpose="Sale", instructions="Go.", grant_id=again)
     folders = (await world.call("assignment.folders", bot_id="Ada"))["folders"]
-    assert {each["path"]: each["assignments"] for each in folders} == {folder: 2, "": 1}
+    assert {each["path"]: each["assignments"] for each in folders} == {folder: 3, "": 1}
     found = await world.call("assignment.folders", bot_id="Ada", search="till")
     assert found["folders"] == [{"path": folder, "assignments": 1}]
-    for path, purposes in [(folder, {"Till", "Stock"}), ("", {"Own"})]:
+    for path, purposes in [(folder, {"Till", "Stock", "Sale"}), ("", {"Own"})]:
         page = await world.call("assignment.list", bot_id="Ada", folder=path)
         assert {each["purpose"] for each in page["assignments"]} == purposes
+    first = await world.call("assignment.list", folder=folder, limit=2)
+    rest = await world.call("assignment.list", folder=folder, cursor=first["cursor"])
+    paged = [each["purpose"] for each in first["assignments"] + rest["assignments"]]
+    assert paged == ["Sale", "Stock", "Till"]

@@ -129,6 +129,25 @@ async def test_why_knows_a_reply_and_the_client_hears_of_an_edit(world, loft):
     assert isinstance(event, ChannelRevised) and event.message.text == "new"
 
 
+async def test_a_group_counts_a_guests_message_once_however_late_it_is_shared(world, loft):
+    async def counted():
+        authors = (await world.call("group.statistics", channel_id="Crew"))["authors"]
+        return [(each["author"], each["total"]) for each in authors]
+
+    await world.call("group.create", name="Crew", bot_ids=["Ada"])
+    await loft.add("Ada", access="home")
+    ada = await turn_of(world, loft, said("1", "old"))
+    assert await counted() == []
+    source = items(ada.request.last)[0]["id"]
+    await ada("bridge_share", source_event_id=source, channel_id="Crew")
+    assert await counted() == [({"kind": "bridged", "id": ""}, 1)]
+    await loft.bring("Ada", said("1", "new", version=1))
+    assert (await world.call("channel.timeline", channel_id="Crew"))["messages"][-1][
+        "text"
+    ] == "new"
+    assert await counted() == [({"kind": "bridged", "id": ""}, 1)]
+
+
 async def test_an_assignments_question_shows_in_the_dm(world, loft):
     await loft.add("Ada", access="home")
     ada = await turn_of(world, loft, said("1", "work"))

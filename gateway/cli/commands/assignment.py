@@ -1,5 +1,5 @@
+import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 import trio
@@ -35,15 +35,19 @@ async def list_(
         bool, typer.Option("--current", help="Only those at work, asking, or with unseen news.")
     ] = False,
     search: Annotated[str | None, typer.Option(help="Look in purposes and keys.")] = None,
-    folder: Annotated[Path | None, typer.Option(help="Only those in this granted folder.")] = None,
+    folder: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Only those in this granted folder, or MACHINE:FOLDER."),
+    ] = None,
     limit: Limit = 20,
     cursor: Cursor = None,
 ) -> None:
     """List Assignments, the last changed first."""
     scope = Scope.CURRENT if current else Scope.ALL
-    path = str(await trio.Path(folder).resolve()) if folder else None
+    if folder and not re.match(r"[a-z0-9-]+:", folder):
+        folder = str(await (await trio.Path(folder).expanduser()).resolve())
     page = await client.assignments(
-        bot, scope=scope, search=search, folder=path, limit=limit, cursor=cursor
+        bot, scope=scope, search=search, folder=folder, limit=limit, cursor=cursor
     )
     names = await Names.load(client, page)
     rows = [

@@ -28,6 +28,7 @@ _ENDS = {
     DependentKind.SCHEDULES: "Schedules that go",
     DependentKind.ACCOUNTS: "Accounts that are left with no bot",
     DependentKind.GRANTS: "Grants that end (the folders stay)",
+    DependentKind.MACHINES: "Machines that it loses",
     DependentKind.MCP_SERVERS: "MCP servers that go",
     DependentKind.SECRETS: "Secrets that go",
 }

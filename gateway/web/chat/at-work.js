@@ -56,7 +56,8 @@ export const atWork = component("at-work", (self, life, detail) => {
 
   /** @param {Busy} busy */
   function row({ botId, name, session }) {
-    const { session_id, role, phase, tools = [], audience_id = HOME } = session;
+    const { session_id, role, tools = [], audience_id = HOME } = session;
+    const phase = tools.includes("ask_user_question") ? "waiting" : session.phase;
     const { channel_id, kind } = detail.now.channel;
     const target = href(["channel", channel_id], {
       side: "sessions",
@@ -77,7 +78,7 @@ export const atWork = component("at-work", (self, life, detail) => {
         h("span", { class: "who clip", dir: "auto" }, title),
         audience_id !== HOME && h("span", { class: "clip" }, forWhom(audience_id)),
         h("i"),
-        h("span", { class: "doing" }, doing(session)),
+        h("span", { class: "doing" }, doing({ ...session, phase })),
         tools.length > 0 && h("code", { class: "clip" }, [...new Set(tools)].join(", ")),
       ),
     );
@@ -100,10 +101,9 @@ export const atWork = component("at-work", (self, life, detail) => {
 });
 
 /** @param {SessionActivity} session */
-function doing({ phase, kinds = [], tools = [] }) {
+function doing({ phase, kinds = [] }) {
   if (phase === "thinking") return t("Thinking", "思考中");
-  if (phase === "waiting" || tools.includes("ask_user_question"))
-    return t("Waiting for you", "在等你");
+  if (phase === "waiting") return t("Waiting for you", "在等你");
   return DOING[new Set(kinds).size === 1 ? kinds[0] : "other"];
 }
 

@@ -22,7 +22,7 @@ export const rosterList = component("roster-list", (self, life) => {
   const list = h("div", { class: "groups" });
   const dragging = allowDragging(list);
   const keepInReach = allowKeys(list);
-  allowSelecting(list);
+  allowSelecting(life, list);
   const sight = new IntersectionObserver(reveal, { root: self, rootMargin: "400px" });
   life.addEventListener("abort", () => sight.disconnect());
   /** @type {Row | undefined} */

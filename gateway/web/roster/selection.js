@@ -1,12 +1,12 @@
 /** Several conversations at once: Ctrl or Shift with a click, Space, or "Select" in a row's menu. */
 /** @import { Entry } from "../protocol.js" */
-import { entriesById } from "../core/team.js";
+import { entriesById, roster } from "../core/team.js";
 import { Value } from "../core/value.js";
 
 /** Their ids, the last chosen last. */
 export const selected = new Value(/** @type {string[]} */ ([]));
 
-/** Without any that have gone meanwhile. @returns {Entry[]} */
+/** @returns {Entry[]} */
 export const selectedEntries = () => selected.now.flatMap((id) => entriesById().get(id) ?? []);
 
 /** @param {string} id */
@@ -15,8 +15,12 @@ export function toggle(id) {
   selected.set(selected.now.includes(id) ? others : [...others, id]);
 }
 
-/** While any is selected, a plain click selects too, which is how a phone does it. @param {HTMLElement} list */
-export function allowSelecting(list) {
+/** While any is selected, a plain click selects too, which is how a phone does it. @param {AbortSignal} life @param {HTMLElement} list */
+export function allowSelecting(life, list) {
+  roster.watch(life, () => {
+    const left = selectedEntries().map((entry) => entry.channel_id);
+    if (left.length < selected.now.length) selected.set(left);
+  });
   /** From the last chosen, or else the open one. @param {string} id */
   const reach = (id) => {
     const open = list.querySelector("[aria-current]")?.parentElement?.dataset.channel;

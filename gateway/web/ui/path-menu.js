@@ -16,9 +16,10 @@ const OPENING = {
 /** @param {Place} place */
 async function choicesFor(place) {
   const { path, is_local, apps } = await call("path.locate", { place });
-  const label = is_local
-    ? t("Copy the path", "复制路径")
-    : t("Copy its path on the host", "复制它在主机上的路径");
+  const label =
+    is_local || !path.startsWith("/")
+      ? t("Copy the path", "复制路径")
+      : t("Copy its path on the host", "复制它在主机上的路径");
   return [
     ...apps.map((app) => ({
       label: OPENING[app],

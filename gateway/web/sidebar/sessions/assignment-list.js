@@ -12,7 +12,7 @@ import { preference } from "../../core/value.js";
 import { iconButton, select } from "../../ui/controls.js";
 import { icon } from "../../ui/icon.js";
 import { liveList } from "../../ui/live-list.js";
-import { tag } from "../../ui/text.js";
+import { dotted, tag } from "../../ui/text.js";
 import { at } from "../location.js";
 import { entry } from "../parts.js";
 import { sessionState } from "./session-state.js";
@@ -74,13 +74,19 @@ function nothing({ scope, search }) {
   );
 }
 
+/** One on a Machine is `NAME:FOLDER`. @param {string} path */
+function folderName(path) {
+  const [, machine, folder = ""] = /^(?:([^/:]+):)?(.*)$/s.exec(path) ?? [];
+  const name = folder.split("/").at(-1) || folder || t("Their own folders", "各自的文件夹");
+  return dotted(machine, name);
+}
+
 /** @type {(wanted: Wanted) => HTMLElement} */
 const folders = component("assignment-folders", (self, life, wanted) => {
   const { bot_id } = wanted;
   /** @param {WorkFolder} folder */
   const build = ({ path, assignments: count }) => {
     const folded = () => layouts.now[bot_id]?.folded ?? [];
-    const name = path ? path.split("/").at(-1) || path : t("Their own folders", "各自的文件夹");
     /** @param {Event} event */
     const ontoggle = (event) => {
       const { open, lastElementChild } = /** @type {HTMLDetailsElement} */ (event.currentTarget);
@@ -95,7 +101,7 @@ const folders = component("assignment-folders", (self, life, wanted) => {
       "summary",
       { title: path || null },
       icon("forward"),
-      h("span", { class: "grow clip", dir: "auto" }, name),
+      h("span", { class: "grow clip", dir: "auto" }, folderName(path)),
       h("span", { class: "muted small" }, count),
     );
     const props = { open: !folded().includes(path), ontoggle };
