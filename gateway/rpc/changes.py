@@ -31,7 +31,7 @@ from harness.mcp.registry import McpServersChanged
 from harness.memory.notices import MemoryMoved
 from harness.memory.publications import HeldChanged
 from harness.messaging.channels import ChannelChanged
-from harness.messaging.posting import MessagePosted
+from harness.messaging.posting import MessagePosted, MessageRevised
 from harness.messaging.reading import AllRead, ReadMoved
 from harness.models.registry import ModelsChanged
 from harness.providers.accounts import BridgesChanged
@@ -68,6 +68,7 @@ _STALE: dict[type[Fact], set[View]] = {
     MemoryMoved: {View.MEMORY},
     McpServersChanged: {View.MCP_SERVERS},
     MessagePosted: {View.ROSTER, View.HUMAN_INBOX},
+    MessageRevised: {View.ROSTER, View.HUMAN_INBOX},
     ModelsChanged: {View.MODELS},
     PolicyChanged: {View.ATTENTION},
     AllRead: {View.ROSTER, View.HUMAN_INBOX},
@@ -95,7 +96,7 @@ async def tell_changes(
     def mark(views: set[View], fact: Fact) -> None:
         stale.update(views)
         if View.ROSTER in views:
-            is_one = isinstance(fact, MessagePosted | ReadMoved | ChannelChanged)
+            is_one = isinstance(fact, MessagePosted | MessageRevised | ReadMoved | ChannelChanged)
             entries.add(str(fact.key) if is_one else None)
         if View.BOTS in views:
             bots.add(fact.bot_id if isinstance(fact, BotChanged) else None)

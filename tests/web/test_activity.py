@@ -77,6 +77,11 @@ def test_mentions_are_counted_paged_filtered_and_lead_to_their_message(site):
     expect(around).to_contain_text(["note 23", "note 24", "note 25", "note 26", "from Grace"])
     page.get_by_role("button", name="Earlier").click()
     expect(around).to_have_count(15)
+    slip = site.call("channel.timeline", channel_id="Crew", limit=9)["messages"][0]
+    selection = {"channel_id": "Crew", "message_ids": [slip["message_id"]]}
+    confirmation = site.call("purge.report", selection=selection)["confirmation"]
+    site.call("purge.run", selection=selection, confirmation=confirmation)
+    expect(around.nth(6)).to_contain_text("[purged]")
     expect(tab(page, "Mentions 28")).to_be_visible()
     page.get_by_role("button", name="Mark all read").click()
     expect(tab(page, "Mentions")).to_have_accessible_name("Mentions")

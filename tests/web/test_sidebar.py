@@ -160,6 +160,11 @@ def test_schedules_and_grants_belong_to_the_picked_member(site, tmp_path):
     expect(entry(side, UNRULY)).to_contain_text("The bot and its Assignments read and write")
     assert site.call("workspace.list", bot_id="Bo")["grants"][0]["orchestrator_writes"]
     assert_sound(page, ["dark"])
+    page.context.grant_permissions([])
+    choose(entry(side, UNRULY), "Copy the path")
+    by_hand = page.get_by_role("dialog", name="Copy this").get_by_role("textbox")
+    expect(by_hand).to_have_value(str((tmp_path / UNRULY).resolve()))
+    by_hand.press("Escape")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     choose(entry(side, UNRULY), "Copy the path")
     assert page.evaluate("navigator.clipboard.readText()") == str((tmp_path / UNRULY).resolve())

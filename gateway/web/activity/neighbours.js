@@ -11,7 +11,7 @@ import { moment, unmarked } from "../core/format.js";
 import { t } from "../core/language.js";
 import { hasFocus, reconcile, takeFocus } from "../core/patch.js";
 import { Resource } from "../core/resource.js";
-import { call } from "../core/rpc.js";
+import { call, on } from "../core/rpc.js";
 import { botOf } from "../core/team.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
@@ -20,6 +20,7 @@ import { shown } from "../ui/states.js";
 
 const FIRST = 5;
 const STEP = 10;
+const MOST = 200;
 
 /** @typedef {{channelId: string, messageId: string}} Centre */
 
@@ -68,6 +69,21 @@ const neighbours = component("message-neighbours", (self, life, { channelId, mes
     messages = [...messages, ...page.messages];
     offer(later, page.newer_cursor);
   };
+  /** A purge or an edit changes what is already shown. */
+  const again = async () => {
+    let after_revision = messages[0].revision - 1;
+    while (after_revision < (messages.at(-1)?.revision ?? 0)) {
+      const page = await read({ after_revision, limit: Math.min(messages.length, MOST) });
+      const fresh = new Map(page.messages.map((each) => [each.revision, each]));
+      messages = messages.map((each) => fresh.get(each.revision) ?? each);
+      after_revision = page.messages.at(-1)?.revision ?? Infinity;
+    }
+    draw();
+  };
+  on(life, "views.changed", ({ views, channel_ids: ids }) => {
+    if (messages.length && views.includes("roster") && (ids?.includes(channelId) ?? true))
+      again().catch(() => {}); // After a lost connection, `first` reads them all anew.
+  });
   const earlier = button([icon("up"), t("Earlier", "更早")], older, { class: "quiet small" });
   const later = button([icon("down"), t("Later", "更晚")], newer, { class: "quiet small" });
   const body = shown(life, first, (page) => {
