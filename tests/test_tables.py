@@ -70,7 +70,7 @@ def test_its_owner_declares_what_a_purge_and_a_backup_do_with_every_table(tmp_pa
             """SELECT name FROM pragma_table_list
                WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%' ORDER BY name"""
         )
-        tables.erase_bot(tx, "bot_1", [])
+        tables.erase_all(tx, "bot_1", None, [])
         erased = {name for name, table in tables.declared().items() if table.of_bot}
         references = tx.rows(
             'SELECT name, "table" FROM sqlite_schema, pragma_foreign_key_list(name)'

@@ -40,3 +40,4 @@ CREATE TABLE capacity_waiters (
 
 INSERT INTO capacity_waiters (bot_id, channel_id, root_id, hop) SELECT * FROM old_capacity_waiters;
 DROP TABLE old_capacity_waiters;
+CREATE INDEX assignments_of_visitors ON assignments (audience_id) WHERE audience_id != 'home';

@@ -23,3 +23,4 @@ CREATE TABLE group_limits (
 
 CREATE INDEX backlog_of_visitors ON admissions (bot_id, audience_id, size)
     WHERE settled_at IS NULL AND ready_at IS NOT NULL AND audience_id != 'home';
+CREATE INDEX admissions_of_visitors ON admissions (audience_id) WHERE audience_id != 'home';

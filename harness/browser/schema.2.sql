@@ -8,3 +8,4 @@ CREATE TABLE member_browsers (
     profile     TEXT NOT NULL,
     PRIMARY KEY (bot_id, audience_id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX browser_audit_by_session ON browser_audit (session_id);

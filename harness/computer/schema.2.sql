@@ -33,3 +33,4 @@ CREATE TABLE computer_waiters (
     hop        INTEGER NOT NULL,
     PRIMARY KEY (bot_id, session_id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX computer_audit_by_session ON computer_audit (session_id);

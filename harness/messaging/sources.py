@@ -122,15 +122,14 @@ def rewrite(tx: Tx, event: SourceEvent) -> None:
 
 def told(db: Db, bot_id: BotId, audience_id: AudienceId | None) -> list[SourceEventId]:
     """What only its Inbox held, or would have: reports, results of background calls, reminders."""
-    own = "bot_id = ?1 AND audience_id = coalesce(?2, audience_id)"
+    own = "audience_id = ?1 AND audience_id != 'home'" if audience_id else "bot_id = ?1"
     return db.column(
         f"""SELECT source_event_id FROM source_events
            WHERE channel_id IS NULL AND author_kind NOT IN ('bridged', 'human')
            AND source_event_id IN
            (SELECT source_event_id FROM admissions WHERE {own}
             UNION SELECT source_event_id FROM unadmitted_events WHERE {own})""",
-        bot_id,
-        audience_id,
+        audience_id or bot_id,
     )
 
 

@@ -21,20 +21,18 @@ from harness.home import Home
 from harness.ids import BotId
 from harness.machines import registry as machines
 from harness.mcp import registry as mcp
-from harness.messaging import channels, sources
+from harness.messaging import channels
 from harness.messaging.records import HUMAN, ChannelKind
 from harness.models import keys
 from harness.orchestration import access_changes, failures, pauses
 from harness.providers import accounts, outbox
 from harness.providers.records import IntentState
 from harness.purge import erasing, steps
-from harness.purge.passages import MARK
 from harness.purge.steps import Step
 from harness.roster import arrangement
 from harness.schedules import calendar
 from harness.sessions import ownership
 from harness.sessions.records import Role
-from harness.store import tables
 from harness.store.transaction import Db, Tx
 
 
@@ -148,9 +146,8 @@ def _delete_with_keys(home: Home, bot: Bot, tx: Tx) -> None:
 
 
 def _erase_rest(bot_id: BotId, tx: Tx) -> None:
-    sources.blank_told(tx, sources.told(tx, bot_id, None), MARK)
     timetable.clear_all_of(tx, bot_id)
-    tables.erase_bot(tx, bot_id, erasing.sessions_of(tx, bot_id, None))
+    erasing.the_rest(tx, bot_id)
     bots.erase(tx, bot_id)
     ownership.create(tx, Audience(bot_id), Role.ORCHESTRATOR)  # Every bot has one, if empty.
 

@@ -30,7 +30,6 @@ from harness.sessions import log, ownership, stored
 from harness.sessions.events import Forgot
 from harness.store.transaction import Db, Tx, as_json
 
-_MOST_LISTED = 1000
 # These are in no list: they are the Host's records of a turn, and go with its log.
 _UNLISTED = ("assignments", "approvals")
 _ON_DISK = ("files", "scratch")  # However many there are, each is listed.
@@ -54,7 +53,7 @@ def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved
         if each.place not in _UNLISTED and not target.takes_all_of(each.whose)
         if key in on_disk or each.place not in ("notes", *_ON_DISK)
     ]
-    listed = [e for n, e in enumerate(published) if n < _MOST_LISTED or e.place in _ON_DISK]
+    listed = [e for n, e in enumerate(published) if n < rows.MOST_LISTED or e.place in _ON_DISK]
     going = {each.path: each.remains for each in on_disk.values() if each.path}
     files, searched_all = copies.search(db, home, trace, going)
     # It says how far the logs were read, if that decides which files of a Workspace may change.

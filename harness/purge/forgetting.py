@@ -32,7 +32,6 @@ from harness.purge.steps import Command, Step
 from harness.quoting import clip
 from harness.schedules import calendar
 from harness.search import index
-from harness.store import tables
 from harness.store.transaction import Db, Tx, as_json
 from harness.words import words_of
 
@@ -75,9 +74,9 @@ def messages(db: Db, conversation: ConversationStamp) -> set[SourceEventId]:
 
 def describe(db: Db, conversation: ConversationStamp) -> Forgotten:
     place, theirs = places.get(db, conversation.place_id), audiences_of(db, conversation)
-    ids = as_json(conversation.audiences)
+    ids, own = as_json(conversation.audiences), f"audience_id {_AMONG} AND audience_id != 'home'"
     sessions, assignments, schedules = (
-        db.value(f"SELECT count(*) FROM {table} WHERE audience_id {_AMONG}", ids)
+        db.value(f"SELECT count(*) FROM {table} WHERE {own}", ids)
         for table in ("sessions", "assignments", "schedules")
     )
     return Forgotten(
@@ -154,15 +153,14 @@ def _end_waiting(audience: Audience, tx: Tx) -> None:
     for schedule in calendar.of(tx, audience):
         calendar.remove(tx, schedule, Editor.HUMAN)
     approvals.forget_sessions(tx, audience, erasing.sessions_of(tx, *audience))
-    sql = "admissions WHERE bot_id = ? AND audience_id = ? AND deferred_until IS NOT NULL"
-    for admission in inbox.select(tx, sql, *audience):
+    sql = "admissions WHERE audience_id = ? AND audience_id != 'home' AND deferred_until NOT NULL"
+    for admission in inbox.select(tx, sql, audience.audience_id):
         decisions.DEFERRAL.clear(tx, f"{audience.bot_id} {admission.source_event_id}")
     timetable.clear_all_of(tx, str(audience))
 
 
 def _erase_rest(audience: Audience, tx: Tx) -> None:
-    sources.blank_told(tx, sources.told(tx, *audience), MARK)
-    tables.erase_audience(tx, audience.audience_id, erasing.sessions_of(tx, *audience))
+    erasing.the_rest(tx, *audience)
     tx.publish(audiences.AudiencesChanged(audience.bot_id))
     tx.publish(moves.AdmissionsMoved(audience.bot_id, ()))
 

@@ -18,7 +18,7 @@ from harness.messaging import sources
 from harness.messaging.records import AuthorKind
 from harness.purge import targets
 from harness.purge.passages import MARK, MINTED
-from harness.purge.publications import Publications, arguments_of
+from harness.purge.publications import Publications, fields_of
 from harness.purge.renditions import TOO_FAR
 from harness.purge.scrubber import Scrubber
 from harness.purge.targets import Target
@@ -149,7 +149,7 @@ class _Follower:
         elif reader and reader.hops is not None:
             reader.turns.add(row.turn)
             self._publications.note(session, row, event, reader.hops)
-            bare = _without_output(bare)
+            bare = without_output(bare)
             if session.depth and isinstance(event, Input) and event.cause is InputCause.REQUEST:
                 trace.erased_inputs.add(event.text)  # Its parent wrote it.
                 bare = structs.replace(event, text=ERASED_INPUT)
@@ -201,7 +201,7 @@ class _Follower:
             case Response():
                 for call in event.calls:
                     shown += map(known.files.get, MINTED.findall(call.arguments))
-                    named = arguments_of(call).get("source_event_id")
+                    named = fields_of(call.arguments).get("source_event_id")
                     if call.name == "bridge_attachment_save":
                         with suppress(ValueError):
                             shown.append(known.events.get(int(str(named))))
@@ -279,10 +279,10 @@ def _edit(row: Stored, event: Event) -> Edit:
     return Edit(row.row_id, row.session_id, row.seq, as_json(event))
 
 
-def _without_output(event: Event) -> Event:
+def without_output(event: Event) -> Event:
     match event:
         case Response() | ToolResult():
-            return _erased(event)
+            return parts.emptied(event, MARK, _ERASED_RESULT)
         case TurnEnded(failure=failure) if failure:
             return structs.replace(event, failure=structs.replace(failure, detail=MARK))
         case _:
@@ -294,10 +294,6 @@ def _without_summary(entry: Entry) -> Entry:
     if isinstance(entry, Input):
         is_summary = entry.cause is InputCause.SUMMARY
         return structs.replace(entry, text=ERASED_INPUT) if is_summary else entry
-    return _erased(entry)
-
-
-def _erased(entry: Response | ToolResult) -> Entry:
     return parts.emptied(entry, MARK, _ERASED_RESULT)
 
 

@@ -49,16 +49,12 @@ class Passages:
                 if len(text) >= DISTINCTIVE:
                     for form in _forms(text):
                         self._learn_runs(form)
-                for word in _words(text, ordinary=ordinary):
+                for word in codes(text, ordinary=ordinary):
                     self._learn_word(word)
 
     def sought(self) -> set[str]:
         """Every copy holds one of these."""
         return self._words.union(*self._runs.values())
-
-    def codes(self, text: str) -> list[str]:
-        """Its words that look like a key or an address."""
-        return list(_words(text, ordinary=False))
 
     def scrub(self, text: str) -> str:
         kept: list[str] = []
@@ -124,7 +120,7 @@ def _places(text: str, starts: Collection[str], width: int) -> list[int]:
     return places
 
 
-def _words(text: str, *, ordinary: bool) -> Iterator[str]:
+def codes(text: str, *, ordinary: bool = False) -> Iterator[str]:
     shortest = _WORD_BYTES if ordinary else _CODE_CHARACTERS
     for token in _TOKEN.findall(text):
         if len(token) >= shortest and _CODE.search(token) and not _DATE.fullmatch(token):

@@ -24,7 +24,7 @@ from harness.purge.trace import Publication, Trace
 from harness.purge.undoing import Replacement, Written
 from harness.quoting import clip
 from harness.schedules import calendar
-from harness.sessions.events import Event, Response, ToolCall, ToolResult, TurnEnded
+from harness.sessions.events import Event, Response, ToolResult, TurnEnded
 from harness.sessions.records import Role, Session
 from harness.sessions.stored import Stored
 from harness.store.transaction import Db, as_json
@@ -33,10 +33,6 @@ EXCERPT_CHARACTERS = 150
 
 # Not the copy that `write_file` keeps of what it replaced, which is older.
 _SPILLED = re.compile(r"/output/ses_[0-9a-f]{12}/(?!replaced_)((?:\w+/)?\w[\w.-]*)")
-
-
-def arguments_of(call: ToolCall) -> dict[str, object]:
-    return _fields(call.arguments)
 
 
 def sign_of(table: str, text: str) -> str:
@@ -115,13 +111,13 @@ class Publications:
                 # A platform's history may show it again.
                 trace.renditions.add_phrase(event.text.strip())
             for call in event.calls:
-                arguments = arguments_of(call)
+                arguments = fields_of(call.arguments)
                 trace.open_calls[session.session_id, call.id] = (call.name, arguments)
                 self._called(session, call.name, arguments, _key(row, call.id), hops)
         elif isinstance(event, ToolResult):
             name, arguments = trace.open_calls.pop((session.session_id, event.call_id), ("", {}))
             self._note_spilled(session.root_id, event.content)
-            result = _fields(event.content)
+            result = fields_of(event.content)
             if not event.is_error:
                 self._returned(session, name, arguments, result, hops)
             if not event.is_error or result.get("code") not in ("cancelled", "outcome-unknown"):
@@ -236,7 +232,7 @@ class Publications:
     def _is_about_an_assignment(self, event: SourceEvent) -> bool:
         sql = "SELECT 1 FROM reports WHERE report_id = ?"
         is_report = self._db.value(sql, event.source_event_id)
-        return "assignment_id" in _fields(event.about) and not is_report
+        return "assignment_id" in fields_of(event.about) and not is_report
 
     def _take_all(self, audience: Audience, sign: float | str, hops: int) -> None:
         trace = self._trace
@@ -264,7 +260,7 @@ def _key(row: Stored, call_id: str) -> str:
     return f"call_{cursors.digest((row.session_id, row.seq, call_id))[:12]}"
 
 
-def _fields(text: str) -> dict[str, object]:
+def fields_of(text: str) -> dict[str, object]:
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
         return msgspec.json.decode(text, type=dict[str, object])
     return {}

@@ -98,32 +98,6 @@ class PurgeReport(Struct, frozen=True):
     searched_all_logs: bool = True  # Else `thorough` may find more matches and repeats.
 
 
-# For people: what `records` counts, and where a `Match` is.
-PLACES = {
-    "approval_rules": "approval rules",
-    "assignments": "Assignments",
-    "bots": "the persona",
-    "cards": "questions",
-    "messages": "bots' messages",
-    "publications": "a published persona",
-    "outbox_intents": "the Outbox",
-    "outbox_parts": "parts of Outbox messages",
-    "session_inputs": "queued inputs",
-    "sessions": "a Session",
-    "source_events": "messages, notices and reports",
-    "spilled_output": "saved tool output",
-}
-PUBLISHED = {
-    "files": "What it wrote into a file",
-    "messages": "A message",
-    "notes": "A note",
-    "outbox_intents": "A message on another platform",
-    "reports": "A report or a reminder",
-    "schedules": "A schedule",
-    "scratch": "An Assignment's folder",
-}
-
-
 class StoryPurgeReport(Struct, frozen=True):
     confirmation: str  # Stands for exactly these stories.
     stories: list[Story]  # All of them go, or all of them lose the message.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import product
+from itertools import islice, product
 
 from msgspec import json, structs
 
@@ -23,7 +23,7 @@ from harness.messaging.sources import SourceEvent
 from harness.providers import outbox, revising
 from harness.providers.records import IntentState
 from harness.purge import logs, steps, targets
-from harness.purge.passages import MARK, Passages
+from harness.purge.passages import MARK, Passages, codes
 from harness.purge.publications import EXCERPT_CHARACTERS, sign_of
 from harness.purge.records import Match, Repeat
 from harness.purge.renditions import is_message
@@ -39,7 +39,7 @@ from harness.store.transaction import Argument, Db, Tx, as_json
 from harness.words import Words
 
 _PAGE = 200
-_MOST_LISTED = 1000
+MOST_LISTED = 1000
 _MOST_LOOKED_UP = 20
 _MOST_ANNOUNCED = 200
 
@@ -71,7 +71,7 @@ class Survey:
         return dict(Counter(self.copies.values()))
 
     def list_match(self, key: str, whose: Audience | None, excerpt: str) -> None:
-        if len(self.matches) < _MOST_LISTED and not self._trace.target.takes_all_of(whose):
+        if len(self.matches) < MOST_LISTED and not self._trace.target.takes_all_of(whose):
             bot_id = whose.bot_id if whose and whose.bot_id else None
             self.matches.setdefault(key, Match(key, key.partition(":")[0], bot_id, excerpt))
 
@@ -111,10 +111,11 @@ class Survey:
                 for old, bot_id, audience_id, made, *key in self._db.rows(
                     f"""SELECT {column}, {rule.made_by}, {rule.made_in}, {rule.made_at},
                                {", ".join(names)}
-                        FROM {table} WHERE {column} != ?3
+                        FROM {table} WHERE {column} != ?4
                         AND {1 if scope.is_thorough else rule.searched}""",
-                    as_json(scope.audiences),
+                    as_json(scope.bots),
                     scope.first_id,
+                    as_json(scope.audiences),
                     MARK,
                 ):
                     whose, row = Audience(bot_id, audience_id), dict(zip(names, key, strict=True))
@@ -174,7 +175,7 @@ class Survey:
                 self.copies[key] = "messages" if _is_someones(event) else "source_events"
             elif (
                 _is_someones(event)
-                and len(self.repeats) < _MOST_LISTED
+                and len(self.repeats) < MOST_LISTED
                 and target.marks.are_in(event.text)
             ):
                 self.repeats.append(Repeat(event.source_event_id, target.marks.excerpt(event.text)))
@@ -247,7 +248,7 @@ def _find_holders(db: Db, trace: Trace) -> None:
     scope, target = trace.scope, trace.target
     ends = [target.first_id, *[END] * (not scope.has_all_events)]
     for text in target.texts[:_MOST_LOOKED_UP] if trace.last_event < target.first_id else ():
-        for sought, end in product((text, *target.marks.codes(text)[:_MOST_LOOKED_UP]), ends):
+        for sought, end in product((text, *islice(codes(text), _MOST_LOOKED_UP)), ends):
             trace.holding.update(index.sharing_start_of(db, sought, end))
     later, trace.last_event = scope.events(db, scope.bots, trace.last_event), sources.last_id(db)
     for some in steps.batches(later, _PAGE):

@@ -6,13 +6,14 @@ from typing import TypeVar
 from msgspec import structs
 
 from harness.ids import SessionId
+from harness.purge.logs import without_output
 from harness.purge.passages import DISTINCTIVE, MARK
 from harness.quoting import quoted
 from harness.roleplay.stories import notes, state_projection
 from harness.roleplay.stories.records import LoreFired, LoreMissed
 from harness.roleplay.stories.state.records import StateDefined, StateDropped, StateUpdated, Step
 from harness.sessions import log
-from harness.sessions.events import Event, Response, Text, ToolResult, TurnEnded
+from harness.sessions.events import Event, Response, ToolResult
 from harness.sessions.records import Logged
 from harness.store.transaction import Db, as_json
 
@@ -76,7 +77,7 @@ class AssetScrub(Scrub):
     def without(self, logged: Logged) -> Event:
         event = logged.event
         if isinstance(event, ToolResult) or (isinstance(event, Response) and event.calls):
-            return _blank(event)  # In agent mode a model reads and writes assets.
+            return without_output(event)  # In agent mode a model reads and writes assets.
         return super().without(logged)
 
     def _passage(self, passage: notes.Passage) -> str:
@@ -121,7 +122,7 @@ class MessageScrub(Scrub):
         if logged.seq < self._start:
             return event
         if note is None:
-            return _blank(event)
+            return without_output(event)
         changed = self._note(note)
         return super().without(logged) if changed is note else notes.wrap(changed)
 
@@ -185,15 +186,3 @@ def _value(value: object, scrub: Callable[[str], str], schemas: str) -> object:
     if not isinstance(value, str) or value in ("", scrub(value)) or as_json(value) in schemas:
         return value
     return "*" * len(value) if 'Length"' in schemas else scrub(value)
-
-
-def _blank(event: Event) -> Event:
-    match event:
-        case Response():
-            calls = (structs.replace(call, arguments="{}") for call in event.calls)
-            return structs.replace(event, blocks=(Text(MARK), *calls))
-        case ToolResult():
-            return structs.replace(event, content=quoted(MARK))
-        case TurnEnded(failure=failure) if failure:
-            return structs.replace(event, failure=structs.replace(failure, detail=MARK))
-    return event

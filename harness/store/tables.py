@@ -16,7 +16,7 @@ from harness.ids import AudienceId, BotId, SessionId
 from harness.store.steps import MODULES
 from harness.store.transaction import Argument, Db, Tx, as_json
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
+_AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,8 +27,8 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     with_sessions: bool = False  # It is empty in a backup that leaves Sessions out.
     # The columns that may quote a message. A purge takes passages out of them, as the rest says.
     quoting: tuple[str, ...] = ()
-    # For a table that grows: SQL for the rows that an index finds. ?1 has those who could read
-    # the message, as JSON pairs of a bot and an audience, and ?2 is its Source Event.
+    # For a table that grows: SQL for the rows that an index finds. ?1 has the bots that could read
+    # the message, as JSON, ?2 is its Source Event, and ?3 has pairs of a bot and an audience.
     searched: str = "1"
     # These three are SQL. What no bot made after seeing the text is only reported.
     made_by: str = "bot_id"
@@ -57,10 +57,10 @@ def unreferenced_rows(
     sql = 'SELECT "table" FROM sqlite_schema, pragma_foreign_key_list(name)'
     referenced = set(db.column(sql))
     ids = as_json([audience_id or bot_id, *session_ids])
-    for name, column in _owned(db, of_audience=audience_id is not None):
+    for name, where in _owned(db, of_audience=audience_id is not None):
         if name not in referenced:
             key = ", ".join(key_of(db, name))
-            yield name, db.rows(f"SELECT {key} FROM {name} WHERE {column} {_AMONG}", ids)
+            yield name, db.rows(f"SELECT {key} FROM {name} WHERE {where}", ids)
 
 
 def erase_rows(tx: Tx, name: str, keys: Sequence[tuple[Argument, ...]]) -> None:
@@ -76,16 +76,15 @@ def erase_sessions(tx: Tx, session_ids: Sequence[SessionId]) -> None:
         for name, table in declared().items()
         if table.of_bot in ("session_id", "assignment_id")
     }
-    _erase(tx, columns.items(), session_ids)
+    _erase(tx, ((name, f"{column} {_AMONG}") for name, column in columns.items()), session_ids)
 
 
-def erase_bot(tx: Tx, bot_id: BotId, session_ids: Sequence[SessionId]) -> None:
-    _erase(tx, _owned(tx, of_audience=False), [bot_id, *session_ids])
-
-
-def erase_audience(tx: Tx, audience_id: AudienceId, session_ids: Sequence[SessionId]) -> None:
-    """Of one other than `home`."""
-    _erase(tx, _owned(tx, of_audience=True), [audience_id, *session_ids])
+def erase_all(
+    tx: Tx, bot_id: BotId, audience_id: AudienceId | None, session_ids: Sequence[SessionId]
+) -> None:
+    """Of a bot, or of one of its audiences other than `home`."""
+    owned = _owned(tx, of_audience=audience_id is not None)
+    _erase(tx, owned, [audience_id or bot_id, *session_ids])
 
 
 def key_of(db: Db, name: str) -> list[str]:
@@ -94,21 +93,25 @@ def key_of(db: Db, name: str) -> list[str]:
 
 
 def _owned(db: Db, *, of_audience: bool) -> list[tuple[str, str]]:
-    """Each table, with the column that says whose a row is."""
+    """Each table, with SQL for its rows. ?1 has the ids of their owner and of its Sessions."""
     owned = []
     for name, table in declared().items():
         if table.of_bot and not (of_audience and table.outlives_audience):
             sql = "SELECT name FROM pragma_table_info(?)"
             columns = db.column(sql, name) if of_audience else []
-            nearer = (each for each in ("audience_id", "session_id") if each in columns)
-            owned.append((name, next(nearer, table.of_bot)))
+            if "audience_id" in columns:  # Its indexes leave `home` out.
+                owned.append((name, f"audience_id {_AMONG} AND audience_id != 'home'"))
+            elif "session_id" in columns:
+                owned.append((name, f"session_id {_AMONG}"))
+            elif not (of_audience and table.of_bot == "bot_id"):
+                owned.append((name, f"{table.of_bot} {_AMONG}"))
     return owned
 
 
-def _erase(tx: Tx, columns: Iterable[tuple[str, str]], ids: Sequence[str]) -> None:
+def _erase(tx: Tx, owned: Iterable[tuple[str, str]], ids: Sequence[str]) -> None:
     tx.run("PRAGMA defer_foreign_keys = ON")
-    for name, column in columns:
-        tx.run(f"DELETE FROM {name} WHERE {column} {_AMONG}", as_json(ids))
+    for name, where in owned:
+        tx.run(f"DELETE FROM {name} WHERE {where}", as_json(ids))
 
 
 def leave_out_sessions(tx: Tx) -> None:

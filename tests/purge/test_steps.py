@@ -3,6 +3,7 @@
 import re
 import shutil
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import trio
@@ -13,13 +14,15 @@ from harness.access.records import HOST_POWER, Need
 from harness.home import Home
 from harness.messaging import posting
 from harness.messaging.records import Notice
-from harness.purge import content, ledger, purging, scope, steps, targets
+from harness.providers import outbox
+from harness.purge import content, erasing, forgetting, ledger, purging, scope, steps, targets
 from harness.purge.records import Selection
 from harness.search import index
 from harness.sessions import ownership, stored
 from harness.store import rewriting, tables
 from harness.store.connection import connect
 from harness.store.reader import read_once
+from harness.store.transaction import Db, Tx
 from tests.kit import litter
 from tests.kit.fake_answers import in_order
 from tests.kit.fake_model import call
@@ -194,13 +197,37 @@ async def test_the_card_of_a_reading_turns_command_goes_with_it(tmp_path, in_pro
 def test_no_table_that_grows_is_read_whole(tmp_path):
     with rewriting.transaction(tmp_path / "db", 0) as tx:
         for name, rule in tables.declared().items():
-            sql = f"EXPLAIN QUERY PLAN SELECT * FROM {name} WHERE {rule.searched} AND ?2"
-            scans = [each[-1] for each in tx.rows(sql, "[]", 1) if each[-1].startswith("SCAN")]
+            sql = f"EXPLAIN QUERY PLAN SELECT * FROM {name} WHERE {rule.searched} AND ?3"
+            scans = [
+                each[-1] for each in tx.rows(sql, "[]", 1, "[]") if each[-1].startswith("SCAN")
+            ]
             assert rule.searched == "1" or all("json_each" in each for each in scans), name
         sql = "EXPLAIN QUERY PLAN DELETE FROM {} WHERE {} = 'a'"  # With its foreign keys' checks.
         for parent in (("sessions", "session_id"), ("attachments", "file_id")):
             plan = str(tx.rows(sql.format(*parent)))
             assert "SEARCH" in plan and not re.search("SCAN (approvals|outbox|attachment)", plan)
+
+
+def test_forgetting_a_guest_goes_through_no_rows_of_others(tmp_path, monkeypatch):
+    growing = "source_events|admissions|outbox_intents|sessions|assignments|deliveries|\\w+_audit"
+    with rewriting.transaction(tmp_path / "db", 0) as tx:
+        plans, (bot_id, audience_id) = [], ("bot_1", "aud_1")
+        for name in ("run", "rows", "column", "all"):
+            monkeypatch.setattr(Tx, name, _explaining(getattr(Tx, name), plans), raising=False)
+        forgetting.messages(tx, ledger.ConversationStamp("place_1", (audience_id,), 9, 9))
+        outbox.sent_to(tx, SimpleNamespace(conversation_id="a", realm="b"), 9)
+        erasing.the_rest(tx, bot_id, audience_id)
+    whole = rf"SCAN ({growing})\b|SEARCH ({growing}) .*\((bot_id=\?|rowid<\?)\)$"
+    assert len(plans) > 20 and [each for each in plans if re.match(whole, each)] == []
+
+
+def _explaining(method, plans):
+    def explained(tx, *given):
+        sql, *arguments = given[isinstance(given[0], type) :]
+        plans.extend(each[-1] for each in Db.rows(tx, f"EXPLAIN QUERY PLAN {sql}", *arguments))
+        return method(tx, *given)
+
+    return explained
 
 
 async def test_readers_that_outlast_every_round_are_stopped_and_lose_it_too(

@@ -128,7 +128,10 @@ def logs_are_sound(sim, db):
                         sends[call["id"]] = call["arguments"]
             elif event["type"] == "tool-result" and "#b" in sends.get(event["call_id"], ""):
                 text = json.loads(sends[event["call_id"]])["text"]
-                agree = (text in said) != event.get("is_error", False)
+                # A log loses a purged message's short words, which elsewhere are only listed.
+                start, cut, _ = text.partition("[purged]")
+                is_said = any(each.startswith(start) for each in said) if cut else text in said
+                agree = is_said != event.get("is_error", False)
                 agree |= '"status":"pending"' in event["content"]  # It awaits an approval.
                 sim.require(agree, "atomic", f"sending {text} gave {event['content']}")
         _at_most_once(sim, entered, f"put into {session_id}")

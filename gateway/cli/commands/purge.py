@@ -11,8 +11,6 @@ from gateway.protocol import Done
 from harness.errors import require
 from harness.ids import SourceEventId
 from harness.purge.records import (
-    PLACES,
-    PUBLISHED,
     Forgotten,
     Match,
     Published,
@@ -24,6 +22,30 @@ from harness.purge.records import (
 
 commands = Commands()
 
+# What `records` counts, and where a `Match` is.
+_PLACES = {
+    "approval_rules": "approval rules",
+    "assignments": "Assignments",
+    "bots": "the persona",
+    "cards": "questions",
+    "messages": "bots' messages",
+    "publications": "a published persona",
+    "outbox_intents": "the Outbox",
+    "outbox_parts": "parts of Outbox messages",
+    "session_inputs": "queued inputs",
+    "sessions": "a Session",
+    "source_events": "messages, notices and reports",
+    "spilled_output": "saved tool output",
+}
+_PUBLISHED = {
+    "files": "What it wrote into a file",
+    "messages": "A message",
+    "notes": "A note",
+    "outbox_intents": "A message on another platform",
+    "reports": "A report or a reminder",
+    "schedules": "A schedule",
+    "scratch": "An Assignment's folder",
+}
 _NOT_SEARCHED = [
     "Bots that could not read it were searched only in part, and may have the same words.",
     "Add --thorough to search them all. After the purge, nobody can look for the text.",
@@ -121,12 +143,12 @@ async def _report(cli: Invocation, client: Client, selection: Selection) -> Purg
 
 
 def _place(report: PurgeReport, match: Match) -> str:
-    place = PLACES.get(match.place, match.place)
+    place = _PLACES.get(match.place, match.place)
     return f"{place} of {report.bot_names[match.bot_id]}" if match.bot_id else place
 
 
 def _came(report: PurgeReport, each: Published) -> str:
-    return f"{PUBLISHED[each.place]}, by {report.bot_names[each.bot_id]}: {each.excerpt!r}"
+    return f"{_PUBLISHED[each.place]}, by {report.bot_names[each.bot_id]}: {each.excerpt!r}"
 
 
 def _forgotten(whole: Forgotten) -> list[str]:
@@ -148,7 +170,7 @@ def _describe(report: PurgeReport, added: list[Repeat], kept: list[str], keep_al
         "Messages": report.messages,
         "Attachments": report.attachments,
         "Sessions that saw them": len(report.sessions),
-        **{f"Quotes in {PLACES.get(name, name)}": n for name, n in report.records.items()},
+        **{f"Quotes in {_PLACES.get(name, name)}": n for name, n in report.records.items()},
     }
     gone = [f"{what}: {count}" for what, count in removed.items() if count]
     gone += [f"Whole, as a repeat: {each.excerpt!r}" for each in added]
