@@ -23,8 +23,8 @@ from harness.errors import Refusal
 from harness.home import Home
 from harness.store import lease
 
-_START_SECONDS = 120  # An upgrade copies the whole database.
-_STOP_SECONDS = 60
+START_SECONDS = 120  # An upgrade copies the whole database.
+STOP_SECONDS = 60
 _ANSWER_SECONDS = 10
 _EXIT_SECONDS = 1
 _POLL_SECONDS = 0.02
@@ -81,15 +81,15 @@ async def start(cli: Invocation, listening: Listening) -> tuple[HostStatus, bool
     if status := await probe(cli.home):
         return status, False
     process = _spawn(cli.home, listening)
-    with trio.move_on_after(_START_SECONDS):
+    with trio.move_on_after(START_SECONDS):
         while not (status := await probe(cli.home)):
             if process.poll() is not None:
-                raise _cause_of_exit(cli, process.returncode)
+                raise cause_of_exit(cli, process.returncode)
             await trio.sleep(_POLL_SECONDS)
         return status, status.pid == process.pid
     raise Refusal(
         "timed-out",
-        f"The host (process {process.pid}) is still not ready after {_START_SECONDS} s. "
+        f"The host (process {process.pid}) is still not ready after {START_SECONDS} s. "
         f"See `{cli.command('logs')}`.",
     )
 
@@ -108,10 +108,10 @@ async def stop(cli: Invocation) -> int | None:
             f"Cannot signal the host (process {status.pid}): {error.strerror}. Stop it as the "
             "user, and on the machine, that started it.",
         ) from None
-    if not await _until(lambda: not lease.is_held(cli.home), _STOP_SECONDS):
+    if not await _until(lambda: not lease.is_held(cli.home), STOP_SECONDS):
         raise Refusal(
             "timed-out",
-            f"The host is still stopping after {_STOP_SECONDS} s. `kill -9 {status.pid}` ends it "
+            f"The host is still stopping after {STOP_SECONDS} s. `kill -9 {status.pid}` ends it "
             "and loses no message.",
         )
     # The lease goes just before the process, whose id then lingers until its parent notices.
@@ -134,18 +134,26 @@ def _serves(status: HostStatus, home: Home) -> bool:
     return Path(status.home).resolve() == home.root.resolve()
 
 
-def _spawn(home: Home, listening: Listening) -> subprocess.Popen[bytes]:
+def command_line(home: Home, listening: Listening) -> list[str]:
+    """Of a host that nobody watches."""
     # -P keeps the working folder off the module path, where it could shadow our packages.
     command = [sys.executable, "-P", "-m", "gateway", "serve", "--quiet", f"--home={home.root}"]
     command += [f"--host={listening.host}", f"--port={listening.port}"]
-    command += [f"--public-name={name}" for name in listening.public_name or []]
+    return command + [f"--public-name={name}" for name in listening.public_name or []]
+
+
+def clear_printed(home: Home) -> None:
+    home.create()
+    home.printed.touch(mode=0o600)
+    os.truncate(home.printed, 0)
+
+
+def _spawn(home: Home, listening: Listening) -> subprocess.Popen[bytes]:
     try:
-        home.create()
-        home.printed.touch(mode=0o600)
+        clear_printed(home)
         with home.printed.open("ab") as printed:
-            printed.truncate(0)
             return subprocess.Popen(
-                command,
+                command_line(home, listening),
                 stdin=subprocess.DEVNULL,
                 stdout=printed,
                 stderr=printed,
@@ -156,13 +164,14 @@ def _spawn(home: Home, listening: Listening) -> subprocess.Popen[bytes]:
         raise Local(home).home_unusable(error) from None
 
 
-def _cause_of_exit(cli: Invocation, status: int) -> Refusal:
+def cause_of_exit(cli: Invocation, status: int | None = None) -> Refusal:
     last = cli.home.printed.read_text("utf-8", "replace").strip().rpartition("\n")[2]
-    if status == 1 and (reported := _REPORTED.fullmatch(last)):
+    if status in (1, None) and (reported := _REPORTED.fullmatch(last)):
         return Refusal(reported["code"], reported["message"])
+    how = "" if status is None else f" with status {status}"
     return Refusal(
         "host-exited",
-        f"The host exited with status {status} before it was ready. See `{cli.command('logs')}` "
+        f"The host exited{how} before it was ready. See `{cli.command('logs')}` "
         f"and {cli.home.printed}. {last}".strip(),
     )
 

@@ -17,7 +17,7 @@ commands = Commands("machine", "Let Assignments work on other computers.", lists
 adding = commands.nest("add", "Add a Machine, and test it.")
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
-Image = Annotated[str, typer.Argument(metavar="IMAGE", help="One built from deploy/worker.")]
+Image = Annotated[str, typer.Argument(metavar="IMAGE", help="A worker's, from deploy/Dockerfile.")]
 Purpose = Annotated[str | None, typer.Option(help="Tells the bot what it is for.")]
 Limit = Annotated[int | None, typer.Option(help="How many Assignments run there at once.")]
 Cpus = Annotated[float | None, typer.Option(help="Processors for each Assignment.")]
