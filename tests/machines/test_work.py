@@ -165,6 +165,20 @@ async def test_a_clone_asks_for_its_host_and_a_kept_server_in_it_can_be_opened(
     assert list(bench.root.iterdir()) == []
 
 
+async def test_without_a_sandbox_there_each_command_asks_and_nothing_is_cloned_unasked(
+    bench, ada, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(tmp_path))  # The host has found its own bubblewrap by now.
+    worker = await bench.assignment(machine_folder="http://gone.example/app")
+    assert b"git clone" in worker.request.raw and await ada.audit() == []
+
+    worker.begin("echo ran > file")
+    assert (await ada.decide(False))["power"] == "unsandboxed"
+
+    assert (await worker.result())["code"] == "denied"
+    assert list(bench.folder(worker).iterdir()) == []
+
+
 async def test_a_granted_folder_and_the_machines_own_limit(bench, ada, world, tmp_path):
     (project := tmp_path / "project").mkdir()
     await world.call("machine.grant", bot_id="Ada", name="bench", folders=[str(project)])
