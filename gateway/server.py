@@ -72,6 +72,10 @@ def _application(hub: Hub, senders: Senders, closing: trio.Event) -> Application
     loading = trio.Lock()
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket" and scope["path"] == "/extension":
+            relay = await trio.to_thread.run_sync(importlib.import_module, "gateway.http.extension")
+            await relay.answer(hub, senders, scope, send)
+            return None
         if scope["type"] == "websocket":
             return await websockets.answer(hub, senders, closing, scope, send)
         async with loading:

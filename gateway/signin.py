@@ -22,7 +22,9 @@ import trio
 from actors.kernel.pulse import Pulse
 from gateway import proofs
 from harness import decoding
+from harness.errors import Refusal
 from harness.files import write_private
+from harness.ids import mint
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +55,7 @@ class SignIns:
         self._now = now
         self._file = signed_out
         self._links: dict[str, float] = {}
+        self._pairings: dict[str, float] = {}
         self._ended = Pulse()
         self._saving = trio.Lock()
         # Each profile needs a name of its own, because ports share cookies.
@@ -60,11 +63,23 @@ class SignIns:
         self.drafts_secret = proofs.sign(token, "drafts")  # It outlasts a sign-in, as drafts do.
 
     def new_code(self) -> str:
-        code = secrets.token_urlsafe(24)
-        self._links[code] = self._now() + LINK_SECONDS
-        while len(self._links) > _MAX_LINKS:
-            del self._links[next(iter(self._links))]
-        return code
+        return self._issue(self._links, secrets.token_urlsafe(24))
+
+    def new_pairing(self) -> str:
+        """For an extension: its id, and a secret with which it proves itself once."""
+        extension_id = self._issue(self._pairings, mint("ext"))
+        return f"{extension_id}.{self.pairing_secret(extension_id)}"
+
+    def pairing_secret(self, extension_id: str) -> str | None:
+        is_fresh = self._is_running(self._pairings.get(extension_id, 0), LINK_SECONDS)
+        return self._signature(f"pairing {extension_id}")[:32] if is_fresh else None
+
+    def spend_pairing(self, extension_id: str) -> None:
+        if not self._is_running(self._pairings.pop(extension_id, 0), LINK_SECONDS):
+            raise Refusal("unauthorized", "That pairing code is used or too old. Get a new one.")
+
+    def extension_key(self, extension_id: str) -> str:
+        return self._signature(f"extension {extension_id}")
 
     def redeem(self, code: str, current: SignIn | None) -> SignIn | None:
         """Works once for a fresh code. A browser keeps its id, so a sign-out ends every tab."""
@@ -116,6 +131,12 @@ class SignIns:
         text = decoding.as_text(self._file.read_bytes()) if self._file.exists() else ""
         latest = int(self._now()) + 2 * COOKIE_SECONDS  # For a line whose time was spoilt.
         return {browser: int(until or latest) for browser, until in _SIGNED_OUT.findall(text)}
+
+    def _issue(self, fresh: dict[str, float], code: str) -> str:
+        fresh[code] = self._now() + LINK_SECONDS
+        while len(fresh) > _MAX_LINKS:
+            del fresh[next(iter(fresh))]
+        return code
 
     def _is_running(self, expires: float, seconds: float) -> bool:
         """What a fast clock has dated does not last until the right one gets there."""

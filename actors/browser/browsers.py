@@ -19,11 +19,17 @@ from harness.audiences.records import HOME, Audience
 from harness.browser import access
 from harness.browser.access import BROWSER, BrowserChanged
 from harness.browser.records import BrowserAccess, BrowserFrame, BrowserTab
+from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import AudienceId, BotId
 from harness.settings import hosts
 
 _REMEDY = "among its private hosts. See `botharness browser on BOT --private-host HOST:PORT`"
+_AWAY = (
+    "The Human shares their own browser with you, but it is not connected now. They can open it, "
+    "or stop sharing with `botharness browser unshare BOT`."
+)
+_SHARED = ""  # In place of a profile's name.
 
 
 class Browsers:
@@ -33,13 +39,35 @@ class Browsers:
         self._drivers = Drivers(BROWSER, processes, self._open, self._announce_to_all)
         self._users: dict[Audience, BrowserUser] = {}
         self._changed = Pulse()
+        self._shared: dict[BotId, Driver] = {}
+        self.links: dict[str, trio.CancelScope] = {}  # Of the extensions that are connected.
+        self.unshared: dict[Audience, str] = {}  # Why, until it turns to its own browser.
 
     def is_running(self, profile: str) -> bool:
         return profile in self._drivers.running
 
     def tabs(self, allowed: BrowserAccess) -> list[BrowserTab]:
-        driver = self._drivers.running.get(allowed.profile)
-        return driver.tabs(self._user(Audience(allowed.bot_id))) if driver else []
+        driver = self._running(allowed)
+        return driver.tabs(self.home_user(allowed.bot_id)) if driver else []
+
+    def home_user(self, bot_id: BotId) -> BrowserUser:
+        return self._user(Audience(bot_id))
+
+    def begin_share(self, bot_id: BotId, driver: Driver) -> None:
+        self._drivers.interrupt(lambda use: use.audience == Audience(bot_id), BROWSER.stopped)
+        self._shared[bot_id] = driver
+        self.unshared.pop(Audience(bot_id), None)
+        self._announce(bot_id)
+
+    def end_share(self, bot_id: BotId, driver: Driver, why: str) -> None:
+        if self._shared.get(bot_id) is driver:
+            del self._shared[bot_id]
+            home = Audience(bot_id)
+            said = self.unshared[home] = f"Sharing has ended: {why}."
+            self._drivers.interrupt(
+                lambda use: (use.audience, use.key) == (home, _SHARED), ("sharing-ended", said)
+            )
+            self._announce(bot_id)
 
     def is_secret(self, audience: Audience, ref: int) -> bool | None:
         """Whether a field hides its value. None for a ref from before a restart."""
@@ -60,12 +88,18 @@ class Browsers:
         audience = Audience(allowed.bot_id, audience_id)
         user = self._user(audience)
         user.paused = allowed.paused
-        with self._drivers.interruptible(audience, allowed.profile):
+        with self._drivers.interruptible(audience, _SHARED if allowed.shared else allowed.profile):
             async with user.turn:
                 opened = hosts.parse(" ".join(allowed.private_hosts))
                 user.rules = replace(await network.rules(self._home, opened), remedy=_REMEDY)
-                async with self._drivers.borrow(allowed.profile) as driver:
-                    yield driver, user
+                if not allowed.shared:
+                    self.unshared.pop(audience, None)
+                    async with self._drivers.borrow(allowed.profile) as driver:
+                        yield driver, user
+                elif shared := self._running(allowed):
+                    yield shared, user
+                else:
+                    raise Refusal("browser-away", _AWAY)
 
     async def follow(self, before: BrowserAccess, after: BrowserAccess) -> None:
         """Make a change of access hold for calls in flight and for pages that are open."""
@@ -79,11 +113,7 @@ class Browsers:
             self._drivers.interrupt(
                 lambda use: use.audience.bot_id == before.bot_id, BROWSER.paused
             )
-        elif (
-            before.paused
-            and not after.paused
-            and (driver := self._drivers.running.get(after.profile))
-        ):
+        elif before.paused and not after.paused and (driver := self._running(after)):
             await driver.hand_back(user)
 
     async def dismiss(self, allowed: BrowserAccess, why: tuple[str, str] = BROWSER.stopped) -> None:
@@ -119,6 +149,11 @@ class Browsers:
         while True:
             await self._changed.until(hosting)
             await hosting()[0].watch(user, tab_id, show)
+
+    def _running(self, allowed: BrowserAccess) -> Driver | None:
+        if allowed.shared:
+            return self._shared.get(allowed.bot_id)
+        return self._drivers.running.get(allowed.profile)
 
     def _audiences(self, bot_id: BotId) -> list[Audience]:
         return [each for each in self._users if each.bot_id == bot_id]

@@ -25,6 +25,7 @@ from harness.assignments.requests import AssignmentWoken
 from harness.attachments import catalog
 from harness.attention.moves import Woken
 from harness.audiences.records import Audience
+from harness.browser import access as browser
 from harness.deadlines.timetable import DeadlineSet
 from harness.ids import BotId
 from harness.machines import registry as machines
@@ -36,7 +37,7 @@ from harness.sessions.log import HistoryReplaced
 from harness.sessions.ownership import Unattended
 from harness.settings.values import SettingsChanged
 from harness.store import schema
-from harness.store.transaction import Fact
+from harness.store.transaction import Fact, Tx
 
 PASSIVATE_SECONDS = 300
 MOST_RESTING_BOTS = 128  # So that memory follows the bots at work, not all there are.
@@ -79,8 +80,13 @@ async def stop_visitors(runtime: Runtime, audience: Audience) -> None:
         await actor.stop()
 
 
+def _settle(tx: Tx) -> None:
+    access_changes.leave_home(tx)
+    browser.end_tab_shares(tx)
+
+
 async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
-    await runtime.database.commit(access_changes.leave_home)  # Before any wake.
+    await runtime.database.commit(_settle)  # Before any wake.
     ticker = context.spawn("clock", partial(clock.clock, runtime), Policy(essential=True))
     if schema.superseded(runtime.home.database):
         context.spawn("superseded", partial(superseded.remove_once_served, runtime), Policy())

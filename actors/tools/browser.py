@@ -31,6 +31,11 @@ from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
 _Number = Annotated[int, Meta(ge=1, le=2**53)]
+_SHARED = {
+    "read": "read the tab",
+    "control": "control the tab",
+    "profile": "use the whole browser profile",
+}
 _Text = Annotated[str, Meta(max_length=100_000)]
 
 
@@ -193,10 +198,15 @@ def _gate(name: str, db: Db, call: Call, /, *, url: str = "", **_: object) -> Ne
     allowed = access.of(db, session.audience)
     if not allowed.enabled:
         raise Refusal(*BROWSER.off)
+    why = not allowed.shared and call.runtime.browsers.unshared.get(session.audience)
+    if why and name not in ("browser_open", "browser_tabs"):
+        raise Refusal("sharing-ended", f"{why} browser_open leads to your own browser again.")
     host = outbound.need(call, url, hosts.parse(" ".join(allowed.private_hosts))) if url else None
     if permission.is_allowed(db, BROWSER, session):
         return host
     title = f"use the browser for this Session, with the logins of its profile {allowed.profile}"
+    if allowed.shared:
+        title = f"{_SHARED[allowed.shared.mode]} that you share, for this Session"
     if host and not approvals.allowed_by(db, session, name, host):
         return structs.replace(host, title=f"{title}, and {host.title}")
     if permission.is_asking(db, BROWSER, session):

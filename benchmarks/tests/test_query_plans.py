@@ -49,6 +49,7 @@ READ_WHOLE = {
         r"\w+ USING INDEX active_grants",
     ),
     **dict.fromkeys(["browser.profiles", "browser.reset"], "browser_access"),
+    "browser.paired": "browser_extensions",
     **dict.fromkeys(
         [f"provider.{each}" for each in ("grant", "revoke", "trust", "bind", "unbind", "remove")]
         + ["audience.set_access", "bot.delete", "human_inbox.act"],

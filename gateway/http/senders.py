@@ -20,16 +20,22 @@ class Senders:
     def __init__(self, guard: Guard, sign_ins: SignIns) -> None:
         self._guard = guard
         self._sign_ins = sign_ins
-        self._tickets = Tickets()
+        self.tickets = Tickets()
 
     def check_site(self, scope: Scope) -> None:
         self._guard.check_site(header(scope, "host"), header(scope, "origin"), scope["server"][0])
+
+    def check_extension(self, scope: Scope) -> None:
+        """No page can make a browser send such an `Origin`."""
+        self._guard.check_site(header(scope, "host"), None, scope["server"][0])
+        if not (header(scope, "origin") or "").startswith("chrome-extension://"):
+            raise Refusal("forbidden-origin", "Only the browser extension may connect here.")
 
     def identify(self, scope: Scope, *, for_metrics: bool = False) -> Sender:
         """Refuses a request that has neither a good ticket nor the token."""
         if shown := shown_by(scope):
             sign_in = self.sign_in_named(scope)
-            self._tickets.spend(key := self._key_of(sign_in, scope), shown)
+            self.tickets.spend(key := self._key_of(sign_in, scope), shown)
             return Sender(sign_in, proofs.greeting(key, shown.challenge))
         self._guard.check_token(header(scope, "authorization"), for_metrics=for_metrics)
         return Sender()
@@ -37,7 +43,7 @@ class Senders:
     def challenge(self, scope: Scope, nonce: str) -> proofs.Challenge:
         ip, port = scope["server"]
         key = self._key_of(self.sign_in_named(scope), scope)
-        return self._tickets.challenge(key, nonce, f"{ip} {port}")
+        return self.tickets.challenge(key, nonce, f"{ip} {port}")
 
     def sign_in_named(self, scope: Scope) -> SignIn | None:
         """By the cookie, which alone proves nothing."""
@@ -53,7 +59,7 @@ class Senders:
             case "lasting":
                 return proofs.browser_pass(key, "lasting")
             case _:
-                return proofs.browser_pass(key, self._tickets.run)
+                return proofs.browser_pass(key, self.tickets.run)
 
 
 def turned_away(refusal: Refusal) -> tuple[dict[str, str], int, dict[str, str]]:

@@ -68,8 +68,7 @@ class Tickets:
 
 def shown_by(scope: Scope) -> Shown | None:
     """A browser can give no header to a WebSocket or a download, so there are three places."""
-    query = scope["query_string"] and b"?" + scope["query_string"]
-    target, method = (scope["raw_path"] + query).decode("latin-1"), scope.get("method", "GET")
+    target, method = target_of(scope), scope.get("method", "GET")
     scheme, _, given = (header(scope, "authorization") or "").partition(" ")
     if scheme.lower() == proofs.SCHEME.lower():
         return Shown(given.strip(), method, target)
@@ -81,6 +80,11 @@ def shown_by(scope: Scope) -> Shown | None:
         resumes = _PAST_THE_START.fullmatch(header(scope, "range") or "") is not None
         return Shown(found["ticket"], method, found["target"], resumes)
     return None
+
+
+def target_of(scope: Scope) -> str:
+    query = scope["query_string"] and b"?" + scope["query_string"]
+    return str((scope["raw_path"] + query).decode("latin-1"))
 
 
 def _void() -> Refusal:

@@ -43,27 +43,38 @@ async def answer(hub: Hub, senders: Senders, closing: trio.Event, scope: Scope, 
         if scope["path"] != "/ws":
             raise Refusal("forbidden-path", "The only WebSocket here is at /ws.")
     except Refusal as refusal:
-        body, status, named = turned_away(refusal)
-        named["Content-Type"] = "application/json"
-        headers = [(name.encode(), value.encode()) for name, value in named.items()]
-        await send({"type": "websocket.http.response.start", "status": status, "headers": headers})
-        await send({"type": "websocket.http.response.body", "body": msgspec.json.encode(body)})
+        await refuse(refusal, send)
     else:
         await transport.upgrade(scope, partial(_converse, hub, scope, sender, closing))
+
+
+async def refuse(refusal: Refusal, send: Send) -> None:
+    body, status, named = turned_away(refusal)
+    named["Content-Type"] = "application/json"
+    headers = [(name.encode(), value.encode()) for name, value in named.items()]
+    await send({"type": "websocket.http.response.start", "status": status, "headers": headers})
+    await send({"type": "websocket.http.response.body", "body": msgspec.json.encode(body)})
+
+
+async def accept(
+    scope: Scope, stream: trio.SocketStream, greeting: str | None = None
+) -> WSConnection:
+    protocol = WSConnection(ConnectionType.SERVER)
+    protocol.initiate_upgrade_connection(scope["headers"], scope["raw_path"])
+    accepted = AcceptConnection(SUBPROTOCOL if SUBPROTOCOL in scope["subprotocols"] else None)
+    opening = [accepted, TextMessage(greeting)] if greeting else [accepted]
+    await stream.send_all(b"".join(map(protocol.send, opening)))
+    return protocol
 
 
 async def _converse(
     hub: Hub, scope: Scope, sender: Sender, closing: trio.Event, stream: trio.SocketStream
 ) -> None:
     """Returns when the client has left, was cut off, or has had the goodbye."""
-    protocol = WSConnection(ConnectionType.SERVER)
-    protocol.initiate_upgrade_connection(scope["headers"], scope["raw_path"])
-    accept = AcceptConnection(SUBPROTOCOL if SUBPROTOCOL in scope["subprotocols"] else None)
-    opening = [accept, TextMessage(sender.greeting)] if sender.greeting else [accept]
-    await stream.send_all(b"".join(map(protocol.send, opening)))
+    protocol = await accept(scope, stream, sender.greeting)
     async with trio.open_nursery() as nursery:
         lifetime = nursery.cancel_scope
-        frames = _Frames(protocol, stream, lifetime)
+        frames = Frames(protocol, stream, lifetime)
         outgoing = Outgoing(hub.runtime.database.flusher, lifetime.cancel)
         if sender.sign_in:
             nursery.start_soon(_cut_off_when_over, hub, sender.sign_in, lifetime)
@@ -99,7 +110,7 @@ async def _cut_off_when_over(hub: Hub, sign_in: SignIn, lifetime: trio.CancelSco
     lifetime.cancel()
 
 
-class _Frames:
+class Frames:
     def __init__(
         self, protocol: WSConnection, stream: trio.SocketStream, lifetime: trio.CancelScope
     ) -> None:

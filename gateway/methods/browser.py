@@ -54,7 +54,9 @@ async def browser_set_access(
     def change(old: BrowserAccess) -> BrowserAccess:
         listed = old.private_hosts if private_hosts is None else access.spelled(private_hosts)
         chosen = old.profile if profile is None else profile
-        return BrowserAccess(old.bot_id, enabled, listed, chosen, old.paused and enabled)
+        return BrowserAccess(
+            old.bot_id, enabled, listed, chosen, old.paused and enabled, old.shared
+        )
 
     return await _change(peer.runtime, bot_id, "on" if enabled else "off", change)
 
@@ -236,7 +238,7 @@ async def _change(
             audit.add(tx, BROWSER, new.bot_id, None, name, detail)
         if wake is not None:
             waiting.release(tx, BROWSER, new.bot_id, wake=wake)
-        return old, new
+        return old, access.get(tx, new.bot_id)
 
     with trio.CancelScope(shield=True):
         old, new = await runtime.database.write(store)

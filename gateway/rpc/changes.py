@@ -22,7 +22,7 @@ from harness.attention.moves import AdmissionsMoved
 from harness.attention.rules import PolicyChanged
 from harness.audiences.registry import AudiencesChanged
 from harness.bots.registry import BotChanged
-from harness.browser.access import BrowserChanged
+from harness.browser.access import BrowserChanged, ExtensionsChanged
 from harness.computer.access import ComputerChanged
 from harness.groups.membership import RequestChanged
 from harness.human_inbox.items import HumanDecided
@@ -54,6 +54,7 @@ _STALE: dict[type[Fact], set[View]] = {
     AuditChanged: {View.APPROVALS},
     BridgesChanged: {View.PROVIDERS, View.HUMAN_INBOX},
     BrowserChanged: {View.BROWSER},
+    ExtensionsChanged: {View.BROWSER},
     CardsChanged: {View.HUMAN_INBOX},
     ComputerChanged: {View.COMPUTER},
     GrantsChanged: {View.GRANTS},

@@ -56,13 +56,17 @@ export type BotStatistics = { "since": string; "until": string; "messages": Tall
 export type BotStorage = { "bot_id": string; "name": string; "bytes": number };
 export type Bound = { "binding_id": string };
 export type Brings = "addresses" | "nothing" | "text";
-export type BrowserAccess = { "bot_id": string; "enabled"?: boolean; "private_hosts"?: Array<string>; "profile"?: string; "paused"?: boolean };
+export type BrowserAccess = { "bot_id": string; "enabled"?: boolean; "private_hosts"?: Array<string>; "profile"?: string; "paused"?: boolean; "shared"?: BrowserShare | null };
 export type BrowserDialog = { "kind": string; "message": string };
+export type BrowserExtension = { "extension_id": string; "name": string; "paired_at": number; "bot_id": string | null; "mode": "control" | "profile" | "read" | null; "connected"?: boolean };
+export type BrowserExtensionList = { "extensions": Array<BrowserExtension> };
 export type BrowserFocus = { "field"?: "none" | "password" | "text" | null; "options"?: Array<BrowserOption> | null; "blocked"?: string | null };
 export type BrowserFrame = { "bot_id": string; "tab_id": number; "jpeg": string; "width": number; "height": number };
 export type BrowserOption = { "label": string; "selected": boolean; "disabled": boolean };
+export type BrowserPairing = { "code": string; "expires_in": number };
 export type BrowserProfile = { "name": string; "bot_ids": Array<string>; "running": boolean };
 export type BrowserProfileList = { "profiles": Array<BrowserProfile> };
+export type BrowserShare = { "extension_id": string; "mode": "control" | "profile" | "read" };
 export type BrowserStatus = { "access": BrowserAccess; "program": string | null; "running": boolean; "tabs": Array<BrowserTab>; "awaited": boolean; "sign_in": string | null };
 export type BrowserTab = { "tab_id": number; "url": string; "title": string; "current": boolean; "dialog"?: BrowserDialog | null };
 export type Buttons = "live" | "spent";
@@ -124,6 +128,7 @@ export type ExportFacts = { "version": number; "export_id": string; "exported_at
 export type ExportPreview = { "digest": string; "facts": ExportFacts; "skills": Array<ExportedSkill>; "memory": Array<string>; "size": number };
 export type Exported = { "path": string; "preview": ExportPreview; "left_out": Array<string>; "url"?: string | null };
 export type ExportedSkill = { "path": string; "text": string };
+export type ExtensionArchive = { "zip": string };
 export type External = { "platform": string; "conversation": string; "sender": string; "is_bot"?: boolean; "trusted"?: boolean; "files"?: Array<string>; "revision"?: Revision | null; "imported"?: Imported | null; "answers"?: Answered | null; "forwarded"?: boolean };
 export type Failure = { "code": FailureCode; "detail": string; "status"?: number | null; "retry_after"?: number | null };
 export type FailureCode = "budget-spent" | "context-full" | "crashed" | "machine-unavailable" | "model-rejected" | "model-removed" | "model-unavailable" | "model-unreachable" | "no-reply" | "output-limit" | "paused" | "reasoning-refused" | "slow-lore" | "state-refused" | "step-limit";
@@ -457,7 +462,10 @@ export interface Methods {
   "bot.update": [{ "bot_id": string; "name"?: string | null; "model"?: string | null; "persona"?: string | null; "description"?: string | null; "daily_tokens"?: number | null }, Bot];
   "bot.wakes": [{ "bot_id": string; "days"?: number }, Wakes];
   "browser.audit": [{ "bot_id": string; "limit"?: number; "cursor"?: string | null }, DeviceAuditPage];
+  "browser.extension": [{  }, ExtensionArchive];
   "browser.input": [{ "bot_id": string; "events"?: Array<MouseInput | WheelInput | KeyInput | TextInput | ChooseInput | NavigateInput | TabInput | DialogInput | SizeInput>; "tab_id"?: number | null }, BrowserFocus];
+  "browser.pair": [{  }, BrowserPairing];
+  "browser.paired": [{  }, BrowserExtensionList];
   "browser.pause": [{ "bot_id": string }, BrowserStatus];
   "browser.profiles": [{  }, BrowserProfileList];
   "browser.reset": [{ "name": string }, Done];
@@ -466,6 +474,8 @@ export interface Methods {
   "browser.set_member": [{ "audience_id": string; "profile": string | null }, Done];
   "browser.status": [{ "bot_id": string }, BrowserStatus];
   "browser.stop": [{ "name"?: string }, Done];
+  "browser.unpair": [{ "extension_id": string }, Done];
+  "browser.unshare": [{ "bot_id": string }, Done];
   "browser.unwatch": [{  }, Done];
   "browser.watch": [{ "bot_id": string; "tab_id"?: number | null }, Done];
   "channel.get": [{ "channel_id": string }, ChannelDetail];

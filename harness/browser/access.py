@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.audiences.records import Access, Audience, Visitors
-from harness.browser.records import BrowserAccess
-from harness.devices import permission, waiting
+from harness.browser.records import BrowserAccess, BrowserShare, ShareEnding
+from harness.devices import audit, permission, waiting
 from harness.devices.records import Device
 from harness.errors import Refusal, require
 from harness.home import Home
@@ -24,18 +24,24 @@ class BrowserChanged(Fact, frozen=True):
     bot_id: BotId
 
 
+class ExtensionsChanged(Fact, frozen=True):
+    """A daily browser was paired or unpaired, or has come or gone."""
+
+
 BROWSER = Device("browser", BrowserChanged)
 
 
 def get(db: Db, bot_id: BotId) -> BrowserAccess:
-    sql = "SELECT enabled, private_hosts, profile, paused FROM browser_access WHERE bot_id = ?"
-    for enabled, listed, profile, paused in db.rows(sql, bot_id):
-        return BrowserAccess(bot_id, bool(enabled), tuple(listed.split()), profile, bool(paused))
+    sql = """SELECT enabled, private_hosts, profile, paused, extension_id, mode
+             FROM browser_access LEFT JOIN browser_shares USING (bot_id) WHERE bot_id = ?"""
+    for enabled, listed, profile, paused, extension_id, mode in db.rows(sql, bot_id):
+        opened, shared = tuple(listed.split()), mode and BrowserShare(extension_id, mode)
+        return BrowserAccess(bot_id, bool(enabled), opened, profile, bool(paused), shared)
     return BrowserAccess(bot_id)
 
 
 def of(db: Db, audience: Audience) -> BrowserAccess:
-    """A member has the profile that was named for it, and no private hosts."""
+    """A member has the profile that was named for it, no private hosts and nothing shared."""
     whole = get(db, audience.bot_id)
     if audience.is_home:
         return whole
@@ -73,6 +79,7 @@ def put(tx: Tx, access: BrowserAccess) -> None:
     if not access.enabled:
         waiting.release(tx, BROWSER, bot_id, wake=False)
     if not access.enabled or access.profile != get(tx, bot_id).profile:
+        end_share(tx, bot_id, "withdrawn")
         permission.withdraw(tx, BROWSER, bot_id)
     tx.run(
         """INSERT OR REPLACE INTO browser_access (bot_id, enabled, private_hosts, profile, paused)
@@ -86,7 +93,21 @@ def put(tx: Tx, access: BrowserAccess) -> None:
     tx.publish(BrowserChanged(bot_id))
 
 
+def end_share(tx: Tx, bot_id: BotId, why: ShareEnding) -> None:
+    """What was allowed for the daily browser does not hold for the bot's profile."""
+    if tx.rows("DELETE FROM browser_shares WHERE bot_id = ? RETURNING 1", bot_id):
+        permission.withdraw(tx, BROWSER, bot_id)
+        audit.add(tx, BROWSER, bot_id, None, "unshare", why)
+
+
+def end_tab_shares(tx: Tx) -> None:
+    """None outlives the host that it was made to."""
+    for bot_id in tx.column("SELECT bot_id FROM browser_shares WHERE mode != 'profile'"):
+        end_share(tx, bot_id, "disconnected")
+
+
 def remove(tx: Tx, bot_id: BotId) -> None:
+    tx.run("DELETE FROM browser_shares WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM browser_sessions WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM browser_waiters WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM browser_access WHERE bot_id = ?", bot_id)

@@ -8,12 +8,48 @@ from harness.ids import BotId
 DEFAULT_PROFILE = "default"
 
 
+ShareMode = Literal["read", "control", "profile"]  # One tab, in two ways, or all of them.
+ShareEnding = Literal["navigated", "closed", "returned", "withdrawn", "disconnected", "failed"]
+
+
+class BrowserShare(Struct, frozen=True):
+    """What a daily browser shares with a bot, which uses it in place of its profile."""
+
+    extension_id: str
+    mode: ShareMode
+
+
 class BrowserAccess(Struct, frozen=True):
     bot_id: BotId
     enabled: bool = False
     private_hosts: tuple[str, ...] = ()
     profile: str = DEFAULT_PROFILE
     paused: bool = False
+    shared: BrowserShare | None = None
+
+
+class BrowserExtension(Struct, frozen=True):
+    """A daily browser that is paired, with the bot that it shares something with."""
+
+    extension_id: str
+    name: str
+    paired_at: float
+    bot_id: BotId | None
+    mode: ShareMode | None
+    connected: bool = False
+
+
+class BrowserExtensionList(Struct, frozen=True):
+    extensions: list[BrowserExtension]
+
+
+class BrowserPairing(Struct, frozen=True):
+    code: str
+    expires_in: int
+
+
+class ExtensionArchive(Struct, frozen=True):
+    zip: str  # In Base64.
 
 
 class BrowserDialog(Struct, frozen=True):

@@ -9,3 +9,17 @@ CREATE TABLE member_browsers (
     PRIMARY KEY (bot_id, audience_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX browser_audit_by_session ON browser_audit (session_id);
+
+-- The Human's daily browsers. Each one's key is made from its id and the gateway's token.
+CREATE TABLE browser_extensions (
+    extension_id TEXT PRIMARY KEY,
+    name         TEXT NOT NULL,
+    paired_at    REAL NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- While a bot has a row, its own calls go there, and not to its profile.
+CREATE TABLE browser_shares (
+    bot_id       TEXT PRIMARY KEY REFERENCES bots,
+    extension_id TEXT NOT NULL UNIQUE REFERENCES browser_extensions,
+    mode         TEXT NOT NULL CHECK (mode IN ('read', 'control', 'profile'))
+) STRICT, WITHOUT ROWID;

@@ -16,6 +16,7 @@ _WATCHED = {
     "attention_rules": "",
     "bots": "",
     "browser_access": "",
+    "browser_shares": "",
     "channels": "",
     "computer_access": "",
     "inbox_triggers": "",

@@ -22,6 +22,8 @@ STILL_SERVED = {
     "backup.replace",
     "backup.restore",
     "backup.stage",
+    "browser.extension",
+    "browser.pair",
     "browser.stop",
     "browser.unwatch",
     "computer.unwatch",

@@ -32,6 +32,9 @@ class BotTabs:
         notes, self._notes = self._notes, []
         return notes
 
+    def with_notes(self, refusal: Refusal) -> Refusal:
+        return Refusal(refusal.code, " ".join([refusal.message, *self.take_notes()]))
+
     def listed(self, current: Tab | None) -> list[BrowserTab]:
         return [
             BrowserTab(n, address(tab.url), address(tab.title, 200), tab is current, tab.dialog)

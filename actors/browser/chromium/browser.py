@@ -1,7 +1,7 @@
 """One running browser, as a `Driver`."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -10,7 +10,7 @@ from actors.browser import actions
 from actors.browser.actions import Action, Caller
 from actors.browser.chromium import focus, gestures, permits, preview, process, relay
 from actors.browser.chromium.bot_tabs import BotTabs
-from actors.browser.chromium.cdp import CdpConnection, CdpError, CdpSession, Gone, Json
+from actors.browser.chromium.cdp import CdpConnection, CdpError, CdpSession, Gone, Json, explained
 from actors.browser.chromium.cookies import CookieJar
 from actors.browser.chromium.downloads import Downloads
 from actors.browser.chromium.permits import Permits
@@ -96,7 +96,7 @@ class _Chromium:
 
     async def perform(self, user: BrowserUser, caller: Caller, action: Action) -> ActionResult:
         try:
-            with self._explained():
+            with explained(self._root):
                 outcome = await Visit(self._targets, user, caller, self._transfers).run(action)
                 outcome.downloads = await self._downloads.collect(user, caller.downloads)
                 if not isinstance(action, actions.Observe | actions.Screenshot):
@@ -105,8 +105,7 @@ class _Chromium:
         except Refusal as refusal:
             if refusal.code == "timeout":
                 await self._end_if_hung()
-            notes = self._targets.bot_tabs(user).take_notes()
-            raise Refusal(refusal.code, " ".join([refusal.message, *notes])) from None
+            raise self._targets.bot_tabs(user).with_notes(refusal) from None
         outcome.notes = self._targets.bot_tabs(user).take_notes()
         return outcome
 
@@ -114,7 +113,7 @@ class _Chromium:
         self, user: BrowserUser, tab_id: int | None, events: Sequence[BrowserInput]
     ) -> BrowserFocus:
         bot_tabs = self._targets.bot_tabs(user)
-        with self._explained(), trio.move_on_after(SETTLE_SECONDS):
+        with explained(self._root), trio.move_on_after(SETTLE_SECONDS):
             for event in events:
                 await self._steer(bot_tabs, tab_id, event)
             self._targets.traffic.set()
@@ -219,12 +218,3 @@ class _Chromium:
             await self._root.send("Browser.getVersion")
             return
         self._nursery.cancel_scope.cancel()
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except CdpError as error:
-            if self._root.ended:
-                raise Gone from None
-            raise Refusal("page-failed", f"{error}. Look at the page before going on.") from None

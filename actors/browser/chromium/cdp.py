@@ -2,7 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import msgspec
@@ -133,6 +134,17 @@ class CdpConnection:
                 reply.fail(CdpError(message.error["message"]))
             else:
                 reply.set(message.result)
+
+
+@contextmanager
+def explained(root: CdpSession) -> Iterator[None]:
+    """What the browser refuses during the block becomes a `Refusal`."""
+    try:
+        yield
+    except CdpError as error:
+        if root.ended:
+            raise Gone from None
+        raise Refusal("page-failed", f"{error}. Look at the page before going on.") from None
 
 
 def _parsed(line: bytes) -> _Message:

@@ -20,6 +20,9 @@ _OUTLINE, _HANDS = (
     files(__package__).joinpath(name).read_text("utf-8").rstrip(";\n")
     for name in ("outline.js", "hands.js")
 )
+# The only scripts that the extension of a daily browser lets run.
+ENTER = f"({_HANDS})({_OUTLINE})"
+CALL = "function (name, ...rest) { return this[name](...rest) }"
 
 
 def stale(ref: int) -> Refusal:
@@ -42,7 +45,7 @@ class Document:
         world = await session.send("Page.createIsolatedWorld", frameId=frame_id, worldName="bot")
         made = await session.send(
             "Runtime.evaluate",
-            expression=f"({_HANDS})({_OUTLINE})",
+            expression=ENTER,
             contextId=world["executionContextId"],
         )
         return cls(session, _result(made)["objectId"], holder)
@@ -60,7 +63,7 @@ class Document:
         answer = await self.session.send(
             "Runtime.callFunctionOn",
             objectId=self.handle,
-            functionDeclaration="function (name, ...rest) { return this[name](...rest) }",
+            functionDeclaration=CALL,
             arguments=[{"value": each} for each in (method, *arguments)],
             returnByValue=by_value,
             awaitPromise=True,

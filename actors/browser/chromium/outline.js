@@ -15,6 +15,7 @@
   const REGIONS = words(
     "nav main aside form dialog table navigation search alertdialog alert menu tablist listbox",
   );
+  const FIELDS = words("textbox searchbox combobox slider spinbutton");
   const BUTTONS = words("submit button reset image");
   const TOGGLES = words("checkbox radio");
   const STATES = words("checked selected pressed expanded invalid disabled current");
@@ -23,7 +24,7 @@
   const refs = new WeakMap();
   const elements = new Map();
   const secrets = new WeakSet();
-  let next, lines, line, size, labels, inline, joined, muted, focused, wanted, hidden;
+  let next, lines, line, size, labels, inline, joined, muted, focused, wanted, hidden, blind;
 
   const tidy = (text) => text.replace(/[\s\0]+/g, " ").trim();
   const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit)}…` : text);
@@ -70,6 +71,7 @@
     if (node.nodeType !== Node.ELEMENT_NODE || node.matches("select,textarea,script,style")) {
       return "";
     }
+    if (blind && node.isContentEditable) return "";
     return [...node.childNodes].map(textOf).join("");
   }
 
@@ -84,12 +86,13 @@
     for (const attribute of element.getAttributeNames()) {
       const state = attribute.startsWith("aria-") && attribute.slice(5);
       if (!STATES.has(state)) continue;
+      if (blind && (state === "checked" || (state === "selected" && role === "option"))) continue;
       const value = element.getAttribute(attribute);
       if (value === "mixed") text += " mixed";
       else if (value && value !== "false") text += ` ${state}`;
       else if (value && state === "expanded") text += " collapsed";
     }
-    if (element.checked) text += " checked";
+    if (element.checked && !blind) text += " checked";
     if (element.required) text += " required";
     if (element.readOnly) text += " readonly";
     if (element.disabled) text += " disabled";
@@ -121,6 +124,7 @@
         hidden.push(refOf(field));
       }
     }
+    if (blind) value = "";
     name = clip(tidy(name || field.name), 200);
     line += `${head(field, role)}${name && `: ${name}`}${value && ` = ${clip(value, 2000)}`}] `;
   }
@@ -131,13 +135,14 @@
     inline++;
     const wasMuted = muted;
     muted = false;
-    writeChildren(element, style, depth);
+    if (!(blind && FIELDS.has(role))) writeChildren(element, style, depth);
     muted = wasMuted;
     inline--;
     let content = tidy(line);
     const name = tidy(ariaName(element));
     let value = element.ariaValueText ?? element.ariaValueNow ?? "";
     if (role === "textbox") [value, content] = [content, ""];
+    if (blind) value = "";
     if (name && !content.includes(name)) content = content ? `${name} (${content})` : name;
     content ||= tidy(element.getAttribute("title") ?? "");
     const said = `${content && `: ${content}`}${value && ` = ${tidy(value)}`}`;
@@ -183,6 +188,7 @@
   function writeText(node, style) {
     const text = node.data;
     if (muted || style.visibility !== "visible") return;
+    if (blind && node.parentElement?.isContentEditable) return;
     if (wanted && !inline && tidy(text).toLowerCase().includes(wanted)) {
       line += `[${refOf(node.parentElement ?? node.getRootNode().host)} text] `;
     }
@@ -265,7 +271,9 @@
     },
 
     // New elements get the refs from `first` on. A frame is a line of NUL and its ref.
-    outline(first, find) {
+    // With `withoutValues`, nothing that was typed or chosen in a field is told.
+    outline(first, find, withoutValues) {
+      blind = withoutValues;
       [next, lines, line, size, labels] = [first, [], "", 0, new Map()];
       [inline, joined, muted, focused, hidden] = [0, 0, false, document.activeElement, []];
       wanted = find.toLowerCase();

@@ -1,21 +1,31 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
+from gateway.cli.showing.links import origin_of
 from gateway.cli.showing.trails import show_trail
-from gateway.cli.terminal.output import Table, excerpt
+from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.browser.records import (
     DEFAULT_PROFILE,
+    BrowserExtensionList,
+    BrowserPairing,
     BrowserProfileList,
     BrowserStatus,
 )
 from harness.devices.records import DeviceAuditPage
 
 commands = Commands("browser", "Let bots use a real browser.")
+
+_SHARES = {
+    "read": "one tab, to read",
+    "control": "one tab, to control",
+    "profile": "its whole profile",
+}
 
 Profile = Annotated[str, typer.Argument(metavar="PROFILE", help="A browser profile's name.")]
 
@@ -112,6 +122,74 @@ async def reset(cli: Invocation, client: Client, profile: Profile, yes: Yes = Fa
     cli.show(await client.call("browser.reset", Done, name=profile), f"{profile} is empty now.")
 
 
+@commands.add("extension")
+def extension(
+    cli: Invocation,
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="A new one, or its earlier one.")
+    ],
+) -> None:
+    """Save the extension for your daily browser, or update it."""
+    from gateway.extension import save
+
+    save(folder := folder.absolute())
+    cli.show(
+        {"folder": str(folder)},
+        "In Chrome or Edge, open chrome://extensions, turn on Developer mode, press Load unpacked "
+        f"and choose {folder}. Then run `{cli.command('browser', 'pair')}`.",
+    )
+
+
+@commands.add("pair")
+async def pair(
+    cli: Invocation,
+    client: Client,
+    at: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where a proxy or tunnel serves this host.")
+    ] = None,
+) -> None:
+    """Get a code that pairs the extension in your daily browser, once."""
+    pairing = await client.call("browser.pair", BrowserPairing)
+    code = f"{origin_of(cli.home, at)}#{pairing.code}"
+    cli.show({"code": code}, "Paste this into the extension within ten minutes:", code)
+
+
+@commands.add("paired")
+async def paired(cli: Invocation, client: Client) -> None:
+    """List the daily browsers that are paired."""
+    listed = await client.call("browser.paired", BrowserExtensionList)
+    rows = [
+        (
+            each.extension_id,
+            each.name,
+            when(each.paired_at),
+            "yes" if each.connected else "no",
+            _SHARES[each.mode] if each.mode else "nothing",
+        )
+        for each in listed.extensions
+    ]
+    headings = ["Id", "Browser", "Paired", "Connected", "Shares"]
+    cli.show(listed, Table(rows, headings, "No browser is paired."))
+
+
+@commands.add("unpair")
+async def unpair(
+    cli: Invocation,
+    client: Client,
+    extension_id: Annotated[str, typer.Argument(metavar="ID", help="From `browser paired`.")],
+) -> None:
+    """Void a daily browser's key, and end what it shares."""
+    done = await client.call("browser.unpair", Done, extension_id=extension_id)
+    cli.show(done, "That browser is no longer paired.")
+
+
+@commands.add("unshare")
+async def unshare(cli: Invocation, client: Client, bot: BotName) -> None:
+    """Take back what your daily browser shares with a bot. The tabs stay open."""
+    done = await client.call("browser.unshare", Done, bot_id=bot)
+    cli.show(done, "Nothing is shared with it now.")
+
+
 def _show(cli: Invocation, status: BrowserStatus) -> None:
     allowed = status.access
     if not allowed.enabled:
@@ -121,7 +199,9 @@ def _show(cli: Invocation, status: BrowserStatus) -> None:
         f"{allowed.profile}.",
         f"Private hosts: {', '.join(allowed.private_hosts) or 'none'}.",
     ]
-    if status.program is None:
+    if allowed.shared:
+        lines.append(f"In its place, your daily browser shares {_SHARES[allowed.shared.mode]}.")
+    elif status.program is None:
         lines.append("The host has no browser yet. Install Chrome, Chromium or Edge there.")
     rows = [
         (f"{tab.tab_id}{'*' * tab.current}", excerpt(tab.title), tab.url) for tab in status.tabs

@@ -9,8 +9,11 @@ from harness.home import Home
 
 async def sign_in_link(home: Home, client: Client, origin: str | None = None) -> str:
     link = await client.call("web.link", SignInLink)
-    endpoint = decoding.from_json(home.endpoint.read_bytes(), Endpoint)
-    return (origin or endpoint.origin).rstrip("/") + link.path
+    return origin_of(home, origin) + link.path
+
+
+def origin_of(home: Home, given: str | None) -> str:
+    return (given or decoding.from_json(home.endpoint.read_bytes(), Endpoint).origin).rstrip("/")
 
 
 async def invitation(cli: Invocation) -> str:

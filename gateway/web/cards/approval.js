@@ -30,6 +30,8 @@ export function describePower({ tool, power }) {
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
 const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w-]+)$/;
+const SHARED =
+  /^(read the tab|control the tab|use the whole browser profile) that you share, for this Session$/;
 const DESKTOP =
   /^use its virtual desktop for this Session, (?:on the Machine ([\w-]+)|in the sandbox)/;
 const SCREEN = /^see and operate your own screen for this Session/;
@@ -63,6 +65,21 @@ export function describeWish(botId, phrase) {
     return t(
       `Use of the browser for the rest of this Session, on any public site and with the logins of the profile “${profile}”. You can watch and pause it in the Browser tab. The first step:`,
       `在本会话余下的时间里使用浏览器，可访问任何公网网站，并使用配置“${profile}”中的登录状态。你可以在“浏览器”页观看或暂停。第一步是：`,
+    );
+  }
+  const [, shared] = phrase.match(SHARED) ?? [];
+  if (shared) {
+    const what = shared.startsWith("read")
+      ? t("Reading the tab that you share", "读取你共享的标签页")
+      : shared.startsWith("control")
+        ? t("Clicking and typing as you in the tab that you share", "以你的身份操作你共享的标签页")
+        : t(
+            "Use of your own browser, with all its tabs and logins",
+            "使用你自己的浏览器及其所有标签页和登录状态",
+          );
+    return t(
+      `${what}, for the rest of this Session or until sharing ends. The first step:`,
+      `${what}，直到本会话或共享结束。第一步是：`,
     );
   }
   const [desktop, machine] = phrase.match(DESKTOP) ?? [];

@@ -1,7 +1,15 @@
 /** Every request to the host has it prove itself first. `gateway/proofs.py` is the other side. */
 /** @import { Sign } from "./sign-in.js" */
 import { unlockDrafts } from "./drafts.js";
-import { forgetPass, hex, keepPass, passSigner, signerOf, signIns } from "./sign-in.js";
+import {
+  answerChallenge,
+  forgetPass,
+  keepPass,
+  newNonce,
+  passSigner,
+  signerOf,
+  signIns,
+} from "./sign-in.js";
 
 const PATIENCE_MS = 30_000;
 /** Only a certificate can show that the next page at this address is the host's too. */
@@ -65,22 +73,19 @@ async function resume() {
 
 /** @param {Sign | null} sign @param {string} method @param {string} path */
 async function prove(sign, method, path, query = "") {
-  const nonce = hex(crypto.getRandomValues(new Uint8Array(16)));
+  const nonce = newNonce();
   const signal = AbortSignal.timeout(PATIENCE_MS);
   const told = await fetch(`/challenge?nonce=${nonce}${query}`, { signal, mode: "same-origin" });
-  const { challenge, address, proof } = await told.json();
-  if (!proof) throw new Error("Something else answers in the host's place.");
-  if (!sign || proof !== (await sign("host", nonce, challenge, address))) {
+  const asked = await told.json();
+  if (!asked.proof) throw new Error("Something else answers in the host's place.");
+  const { pathname, search } = new URL(path, location.href);
+  const proved = sign && (await answerChallenge(sign, nonce, asked, method, pathname + search));
+  if (!proved) {
     // The sign-in is over, or this is an impostor, whose page would find the pass after a reload.
     if (PASS === "lasting") await forgetPass();
     throw new SignedOut();
   }
-  const { pathname, search } = new URL(path, location.href);
-  return {
-    ticket: `${challenge}.${await sign("client", challenge, method, pathname + search)}`,
-    greeting: await sign("greeting", challenge),
-    run: challenge.split("-")[0],
-  };
+  return proved;
 }
 
 /**

@@ -44,6 +44,22 @@ async function signerWith(key) {
   };
 }
 
+export const newNonce = () => hex(crypto.getRandomValues(new Uint8Array(16)));
+
+/**
+ * The ticket for one request and the greeting that must answer it, or null if the proof is false.
+ * @param {Sign} sign @param {string} nonce @param {Record<string, string>} told
+ * @param {string} method @param {string} target
+ */
+export async function answerChallenge(sign, nonce, { challenge, address, proof }, method, target) {
+  if (proof !== (await sign("host", nonce, challenge, address))) return null;
+  return {
+    ticket: `${challenge}.${await sign("client", challenge, method, target)}`,
+    greeting: await sign("greeting", challenge),
+    run: challenge.split("-")[0],
+  };
+}
+
 /** @param {Uint8Array} bytes */
 export const hex = (bytes) => [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 

@@ -13,8 +13,13 @@ export async function download(path) {
     throw new Refusal(code, message);
   }
   const name = response.headers.get("Content-Disposition")?.split("''").at(-1) ?? "";
-  const url = URL.createObjectURL(await response.blob());
-  h("a", { href: url, download: decodeURIComponent(name) }).click();
+  save(await response.blob(), decodeURIComponent(name));
+}
+
+/** @param {Blob} content @param {string} name */
+export function save(content, name) {
+  const url = URL.createObjectURL(content);
+  h("a", { href: url, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(url), KEPT_MS);
 }
 

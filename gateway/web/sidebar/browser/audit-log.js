@@ -8,6 +8,16 @@ const ACTIONS = {
   off: t("turned Browser Access off", "关闭了浏览器权限"),
   pause: t("paused the browser", "暂停了浏览器"),
   resume: t("handed the browser back", "交还了浏览器"),
+  "share read": t("shared a tab to read", "共享了一个标签页（只读）"),
+  "share control": t("shared a tab to control", "共享了一个标签页（可操作）"),
+  "share profile": t("shared your whole browser profile", "共享了整个浏览器配置"),
+  unshare: t("stopped sharing", "停止了共享"),
+  "unshare navigated": t(
+    "no longer share the tab: it left its page",
+    "的共享已结束：标签页离开了页面",
+  ),
+  "unshare closed": t("no longer share the tab: it was closed", "的共享已结束：标签页已关闭"),
+  "unshare disconnected": t("no longer share the tab: the link ended", "的共享已结束：连接中断"),
   open: t("opened a page", "打开了页面"),
   observe: t("read the page", "读取了页面"),
   select: t("chose from a list", "在列表中做了选择"),
@@ -26,6 +36,9 @@ const ACTIONS = {
 /** @type {Record<string, string>} */
 const FAILURES = {
   "browser-gone": t("Browser ended", "浏览器已退出"),
+  "browser-away": t("Your browser was away", "你的浏览器未连接"),
+  "not-shared": t("Not shared", "未共享"),
+  "sharing-ended": t("Sharing ended", "共享已结束"),
   "no-browser": t("No browser", "没有浏览器"),
   "private-address": t("Closed address", "地址不可访问"),
   "stale-ref": t("Page had changed", "页面已变化"),

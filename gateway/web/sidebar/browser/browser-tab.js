@@ -18,6 +18,7 @@ import { asked, at, whileHere } from "../location.js";
 import { entry, part } from "../parts.js";
 import { Preview } from "../viewer/preview.js";
 import { auditLog } from "./audit-log.js";
+import { dailyPart } from "./daily.js";
 import { installAdvice, openReset, openSettings, openSignIn } from "./forms.js";
 import { largeView } from "./large-view.js";
 import { describeControl, titleOf } from "./wording.js";
@@ -29,14 +30,16 @@ export const browserTab = component("browser-tab", (self, life, { botId }) => {
   const head = accessPart(life, botId, status);
   const pages = pagesPart(life, botId, status, preview);
   const advice = installAdvice(() => status.reload());
-  const whole = h("div", { class: "stack" }, head, advice, pages, auditLog(life, botId));
+  const daily = dailyPart(life, botId);
+  const whole = h("div", { class: "stack" }, head, advice, pages, daily, auditLog(life, botId));
   const large = h("div", { class: "contents" });
 
   const arrange = () => {
     const { access, program } = status.now.data ?? {};
-    advice.hidden = !!program;
-    pages.hidden = !(program && access?.enabled);
-    const open = !pages.hidden && asked("view") === "large";
+    advice.hidden = !!(program || access?.shared);
+    pages.hidden = !(advice.hidden && access?.enabled);
+    daily.hidden = !access?.enabled;
+    const open = !pages.hidden && !access?.shared && asked("view") === "large";
     if (!open) large.querySelector("dialog")?.close();
     reconcile(large, open ? [botId] : [], String, () => largeView({ botId, status, preview }));
     return whole;
@@ -66,7 +69,9 @@ function accessPart(life, bot_id, status) {
     summary.hidden = !enabled;
     fill(
       summary,
-      t(`Profile: ${profile}`, `浏览器配置：${profile}`),
+      data.access.shared
+        ? t("Uses what your daily browser shares", "正在使用你的日常浏览器共享的内容")
+        : t(`Profile: ${profile}`, `浏览器配置：${profile}`),
       hosts.length > 0 &&
         t(` · Private hosts: ${hosts.join(", ")}`, ` · 内网地址：${hosts.join("、")}`),
     );
@@ -94,8 +99,12 @@ function accessPart(life, bot_id, status) {
 /** @param {AbortSignal} life @param {string} bot_id @param {Resource<BrowserStatus>} status @param {Preview} preview */
 function pagesPart(life, bot_id, status, preview) {
   const enlarge = () => go(at({ view: "large" }));
-  const flip = () =>
-    call(status.now.data?.access.paused ? "browser.resume" : "browser.pause", { bot_id });
+  /** In a browser of their own, the Human signs in without taking over. */
+  const isHeld = () => {
+    const { access, sign_in } = status.now.data ?? {};
+    return access?.paused || (access?.shared && sign_in);
+  };
+  const flip = () => call(isHeld() ? "browser.resume" : "browser.pause", { bot_id });
   const pause = button("", flip);
   const takeOver = button(t("Take over", "接管"), () =>
     call("browser.pause", { bot_id }).then(enlarge),
@@ -149,11 +158,12 @@ function pagesPart(life, bot_id, status, preview) {
     if (!data.tabs.some(isPinned)) preview.pinned.set(null);
     if (!data.tabs.length) preview.clear();
     follow.checked = preview.pinned.now === null;
-    picture.hidden = following.hidden = takeOver.hidden = !data.tabs.length;
-    pause.textContent = data.access.paused ? t("Resume", "恢复") : t("Pause", "暂停");
+    picture.hidden = following.hidden = takeOver.hidden = !data.tabs.length || !!data.access.shared;
+    signIn.hidden = !!data.access.shared;
+    pause.textContent = isHeld() ? t("Resume", "恢复") : t("Pause", "暂停");
     pause.className = data.access.paused ? "primary" : "";
     decline.hidden = !data.sign_in || !!data.access.paused;
-    pause.hidden = !decline.hidden;
+    pause.hidden = !decline.hidden && !data.access.shared;
     const asking = decline.hidden ? null : takeOver.hidden ? signIn : takeOver;
     for (const each of [signIn, takeOver]) each.className = each === asking ? "primary" : "";
     state.textContent = describeControl(botName(bot_id), data);

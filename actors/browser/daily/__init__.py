@@ -1,0 +1,1 @@
+"""The Human's daily browser, driven through its extension."""

@@ -1,0 +1,2 @@
+/** The browser's interface for extensions. */
+declare const chrome: any;
