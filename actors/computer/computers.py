@@ -82,7 +82,7 @@ class Computers:
             before = desktop.seen.get(session_id, "")
             if outline := answer.outline:
                 user.next_ref = max(user.next_ref, outline.next_ref)
-                desktop.seen[session_id], desktop.secret_refs = outline.text, outline.secret_refs
+                desktop.seen[session_id] = outline.text
             elif answer.picture:
                 desktop.seen[session_id] = before
             return answer, before

@@ -27,7 +27,6 @@ _decode = msgspec.json.Decoder(Answer).decode
 class Desktop:
     def __init__(self, scope: trio.CancelScope) -> None:
         self.seen: dict[SessionId, str] = {}  # Each Session's last outline. Without, it must look.
-        self.secret_refs: frozenset[int] = frozenset()
         self._scope = scope
         self._fate = "has ended"
         self._numbers = count(1)

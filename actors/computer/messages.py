@@ -111,7 +111,6 @@ class Picture(Struct, frozen=True):
 class Outline(Struct, frozen=True):
     text: Annotated[str, Meta(max_length=2_000_000)]
     next_ref: _Natural
-    secret_refs: Annotated[frozenset[int], Meta(max_length=10_000)]
 
 
 class Failure(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -283,20 +284,26 @@ def _wish(allowed: ComputerAccess) -> str:
     return f"use its virtual desktop for this Session, {where} and with no network"
 
 
-def _typed(runtime: Runtime, session: Session, *, ref: int | None, **_: object) -> Password | None:
+def _seen(runtime: Runtime, session: Session) -> str:
+    desktop = runtime.computers.running(session.bot_id)
+    return desktop.seen.get(session.session_id, "") if desktop else ""
+
+
+def _may_have_password(outline: str) -> bool:
     """An earlier call of the same response may yet move the focus to such a field."""
-    if (desktop := runtime.computers.running(session.bot_id)) is None:
-        return Password("text", certain=False)
-    if ref in desktop.secret_refs:
+    return not outline or bool(re.search(r"^\[\d+ password", outline, re.MULTILINE))
+
+
+def _typed(runtime: Runtime, session: Session, *, ref: int | None, **_: object) -> Password | None:
+    if f"\n[{ref} password" in (outline := _seen(runtime, session)):
         return Password("text")
-    is_unknown = f"[{ref} " not in desktop.seen.get(session.session_id, "")
-    may_be = desktop.secret_refs if ref is None else is_unknown
+    may_be = _may_have_password(outline) if ref is None else f"\n[{ref} " not in outline
     return Password("text", certain=False) if may_be else None
 
 
 def _pressed(runtime: Runtime, session: Session, *, key: str) -> Password | None:
-    desktop = runtime.computers.running(session.bot_id)
-    return Password("key") if desktop and desktop.secret_refs and chords.is_character(key) else None
+    may_be = chords.is_character(key) and _may_have_password(_seen(runtime, session))
+    return Password("key") if may_be else None
 
 
 _PASSWORDS: dict[object, Callable[..., Password | None]] = {

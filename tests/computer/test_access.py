@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from harness.portability.backup import saving
+from tests.backup.test_running_host import replace
 from tests.browser.surfing import decide, next_card
 from tests.computer.operating import Operator
 from tests.kit.fake_model import call, calls
@@ -99,3 +101,23 @@ async def test_the_humans_screen_is_a_target_with_approvals_and_refs_of_its_own(
     assert "virtual desktop" in (await ada.ask(world))["title"]
     assert ada.outline == "No window is open."
     assert await ada.refusal("computer_click", ref=field) == "stale-ref"
+
+
+async def test_a_restore_forgets_the_screen_and_a_purge_takes_the_home_folder(world, tmp_path):
+    bot_id = (await give(world, target="screen"))["access"]["bot_id"]
+    (home := world.home.desktop(bot_id)).mkdir(parents=True)
+    saving.save(world.home, file := tmp_path / "backup")
+    await replace(world, file)
+    assert not (await world.call("computer.status", bot_id="Ada"))["access"]["enabled"]
+
+    assert home.exists()
+    await world.call("bot.delete", bot_id="Ada", purge=True)
+    assert not home.exists()
+
+
+def test_a_host_loads_no_driver_at_its_start():
+    script = """import sys, actors.host.root, gateway.methods as methods
+from actors.tools import catalog
+catalog.gather(), methods.every()
+print(*(name for name in sys.modules if name.startswith(("actors.computer", "Xlib", "jeepney"))))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

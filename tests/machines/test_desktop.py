@@ -1,7 +1,12 @@
 """A bot's virtual desktop on a Machine."""
 
+import pytest
+
 from tests.computer.operating import Operator, holds, require_programs
 from tests.kit.world import eventually
+from tests.machines.test_container import engine  # noqa: F401 (a fixture)
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_desktop_runs_on_a_machine_for_as_long_as_the_bot_has_that(bench):
@@ -30,3 +35,13 @@ async def test_a_desktop_runs_on_a_machine_for_as_long_as_the_bot_has_that(bench
     await world.call("machine.revoke", bot_id="Ada", name="bench")
     assert await ada.refusal("computer_observe") == "computer-off"
     await eventually(workers, 0)
+
+
+async def test_in_a_container_its_home_folder_is_in_the_volume(world, engine):  # noqa: F811
+    require_programs()
+    target = {"image": "botharness-worker", "engine": str(engine / "docker")}
+    await world.call("machine.add", name="box", container=target)
+    await world.call("machine.grant", bot_id="Ada", name="box")
+    ada = await Operator.of(world, target="machine:box")
+    await ada.do("start", command="echo kept > note")
+    assert [each.read_text() for each in engine.glob("volumes/*/*/work/note")] == ["kept\n"]

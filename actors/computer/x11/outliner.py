@@ -34,10 +34,7 @@ class Outliner:
             lines.append("(The active window is busy, and some of it is missing here.)")
         elif active and not elements:
             lines.append("(The active window does not tell what it shows. Take a screenshot.)")
-        secret = (
-            r for r, e in self._shown.items() if isinstance(e, Element) and e.role == PASSWORD
-        )
-        return Outline("\n".join(lines)[:_MOST_CHARACTERS], self.next_ref, frozenset(secret))
+        return Outline("\n".join(lines)[:_MOST_CHARACTERS], self.next_ref)
 
     def find(self, ref: int) -> Window | Element:
         """Among what the last reading showed."""
