@@ -78,7 +78,7 @@ async def assignment_inspect(
         return AssignmentDetail(
             assignment,
             folder=folder,
-            is_own_folder=Path(folder).is_relative_to(home.root),
+            is_own_folder=Path(folder).is_relative_to(home.real_root),
             full_report=reports.full_text(db, assignment, report.report_id)[1] if report else None,
         )
 

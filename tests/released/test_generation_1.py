@@ -185,6 +185,9 @@ async def test_the_profile_reads_the_same_and_all_of_it_goes_on(stopped, said, c
         resumed.answer(report("completed", "By the block."))
         waited = await ada("wait_for_assignment", assignment_id=ids["assignment"])
         assert "By the block." in str(waited)
+        work = await world.call("assignment.inspect", assignment_id=ids["assignment"])
+        beside = await world.call("assignment.list", folder=work["folder"])
+        assert [each["assignment_id"] for each in beside["assignments"]] == [ids["assignment"]]
         assert schema.superseded(world.home.database) == []
     assert [record for record in caplog.records if record.levelname == "ERROR"] == []
 
