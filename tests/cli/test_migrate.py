@@ -2,6 +2,7 @@ import json
 import logging
 import sys
 from contextlib import closing
+from hashlib import md5
 
 import apsw
 import pytest
@@ -61,11 +62,11 @@ async def test_a_bot_moves_in_once_paused_and_with_keys_only_when_told(
         ]
         files = {
             "openclaw.json": config,
-            ".env": f"K={KEY}\nLAB_KEY={KEY}\n",
+            ".env": f"K={KEY}\n",
             "cron/jobs.json": {"jobs": jobs},
             "workspace/IDENTITY.md": "- **Name:** Pinch\n",
             "workspace/SOUL.md": "Be dry.\n",
-            "workspace/USER.md": "# User\n- Metric only.\n- **Pronouns:** _(optional)_\n",
+            "workspace/USER.md": "- Metric only.\n- **Age:** _(optional)_\n## Allergies\n- Nuts",
             "workspace/memory/2026-01-02.md": f"The lab's key is {KEY}.\n",
             "workspace/skills/tides/SKILL.md": SKILL.format("tides"),
             "skills/leaky/SKILL.md": SKILL.format("leaky") + KEY,
@@ -92,7 +93,8 @@ async def test_a_bot_moves_in_once_paused_and_with_keys_only_when_told(
         assert bot["persona"] == "- **Name:** Pinch\n\nBe dry."
         assert (await world.call("plan.get", bot_id="Pinch"))["fallbacks"] == [{"model": "small"}]
         memory = world.home.memory(bot["bot_id"])
-        assert (memory / "NOTES.md").read_text().splitlines()[1:] == ["- Metric only."]
+        notes = (memory / "NOTES.md").read_text().splitlines()
+        assert notes[1:] == ["- Metric only.", "- Allergies: Nuts"]
         assert (memory / "memory/2026-01-02.md").read_text() == "The lab's key is [secret].\n"
         skills = (await world.call("skill.list", bot_id="Pinch"))["skills"]
         assert [each["name"] for each in skills] == ["tides"]
@@ -141,8 +143,9 @@ def test_openclaws_databases_and_agents_are_read_without_a_trace(source):
         running.execute("CREATE TABLE cron_jobs (job_json, sort_order)")
         running.execute("CREATE TABLE config_machine_state (state_key, value_json)")
         for each in (
-            job("dentist", {"kind": "at", "at": "2200-03-01T09:00:00.000Z"}),
+            job("dentist", {"kind": "at", "at": "2200-03-01T09:00:00.000Z"}, declarationKey="a"),
             job("past", {"kind": "at", "at": "2020-03-01T09:00:00.000Z"}),
+            job("beat", {"kind": "every", "everyMs": 60_000}, declarationKey="heartbeat:main"),
             job("report", {"kind": "every", "everyMs": 60_000}, agentId="work"),
         ):
             running.execute("INSERT INTO cron_jobs VALUES (?, 0)", [json.dumps(each)])
@@ -187,7 +190,9 @@ mcp_servers:
         "memories/USER.md": "Wohnt in Graz.\n§\nMag Tee.",
         "cron/jobs.json": {"jobs": jobs},
         "skills/home/tea/SKILL.md": SKILL.format("tea"),
+        "skills/.bundled_manifest": f"stock:{md5(b'SKILL.mdAs shipped.').hexdigest()}\ntea:0\n",
     }
+    write(source, {"skills/stock/SKILL.md": "As shipped."})
     found = homes.read(write(source, files, encoding, newline), None)
     assert (found.persona, list(found.skills)) == ("Sei höflich.", ["tea"])
     assert found.files["NOTES.md"].splitlines()[1:] == ["- Wohnt in Graz.", "- Mag Tee."]
@@ -214,7 +219,7 @@ def test_a_home_of_nanobot_with_more_than_fits(source):
         },
     }
     waiting = [
-        {"action": "add", "params": job("new", {"kind": "every", "every_ms": 60_000})},
+        {"action": "add", "params": job("new\u200d\0", {"kind": "every", "every_ms": 60_000})},
         {"action": "del", "params": {"job_id": "old"}},
     ]
     files = {
@@ -223,6 +228,7 @@ def test_a_home_of_nanobot_with_more_than_fits(source):
         "workspace/memory/MEMORY.md": "".join(f"- Fact {n}.\n" for n in range(900)),
         "workspace/HEARTBEAT.md": "# Tasks\n<!--\nNone yet.\n-->\n",
         "workspace/NOTES.md": "Its own.",
+        "workspace/memory/history.jsonl": "{}",
         "workspace/cron/jobs.json": {"jobs": [job("old", {"kind": "cron", "expr": "0 9 * * *"})]},
         "workspace/cron/action.jsonl": "\n".join(map(json.dumps, waiting)),
     }
@@ -238,6 +244,7 @@ def test_a_home_of_nanobot_with_more_than_fits(source):
     assert [(a.platform, a.base_url) for a in found.accounts] == [
         ("lark", "https://open.feishu.cn")
     ]
+    assert f"memory/history.jsonl in {source / 'workspace'}" in left(found)
     assert len(found.persona) <= 20_000
     assert len(found.files["NOTES.md"]) <= 3000
     assert (found.files["SOUL.md"], found.files["old-NOTES.md"]) == (soul, "Its own.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gateway.cli.migration.records import Found, FoundAccount
 from gateway.cli.migration.settings import Settings, Variables
 
+_NO_PLATFORMS = ("defaults", "modelByChannel", "websocket")
 _FEISHU = "https://open.feishu.cn"
 
 
@@ -37,7 +38,7 @@ def take(
 ) -> None:
     """`pick` gives the account of a platform that is this bot's."""
     for name, channel in channels.items():
-        if name not in CREDENTIALS and channel["enabled"]:
+        if name not in (*CREDENTIALS, *_NO_PLATFORMS) and channel.items() and not channel.is_off:
             found.leave(f"The account on {name}", "See `botharness provider add --help`.")
     for name, needed in CREDENTIALS.items():
         account = pick(name, channels[name])

@@ -8,6 +8,8 @@ from gateway.cli.migration.records import Found
 from harness.errors import Refusal, require
 from harness.redaction import MARK, Redactor
 
+_LONGEST_DUMMY = 19  # Local servers are given keys such as "not-needed".
+
 
 def read(folder: Path, agent: str | None) -> Found:
     """None of the keys that its settings hold is in any text of the result."""
@@ -41,6 +43,7 @@ def _by_program(folder: Path, agent: str | None) -> Found:
 
 def _take_keys_out(found: Found) -> None:
     """People paste keys into chats, and bots note them down."""
+    found.secrets.update(each.key for each in found.models if len(each.key) > _LONGEST_DUMMY)
     redactor = Redactor(found.secrets)
     for path, text in found.files.items():
         found.files[path] = redactor.whole(text)

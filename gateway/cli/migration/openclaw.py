@@ -1,6 +1,7 @@
 """A home of OpenClaw, as of 2026.9, or of an earlier one that kept jobs and keys in JSON files."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from harness import times
 from harness.errors import Refusal
 from harness.store import foreign
 
+_UPKEEP = ("heartbeat:", "memory-core:", "skill-collection-review:")  # Its own jobs.
 _JOBS = "SELECT job_json FROM cron_jobs ORDER BY sort_order"
 _CHECKLISTS = """
     SELECT json_object('content', content, 'agentId', agent_id)
@@ -54,7 +56,7 @@ def read(folder: Path, wanted: str | None) -> Found:
     state = folder / "state/openclaw.sqlite"
     jobs, checklists, shared = _documents(found, state, _JOBS, _CHECKLISTS, _SHARED_KEYS)
     for job in jobs or settings.load(folder / "cron/jobs.json")["jobs"]:
-        is_upkeep = job["declarationKey"] or job["payload.kind"].text == "heartbeat"
+        is_upkeep = job["declarationKey"].text.startswith(_UPKEEP)
         if (job["agentId"].text or first) == which and not is_upkeep:
             text = (job["payload.message"] or job["payload.text"]).text
             schedules.take(found, job, text, "", seconds_at=0)
@@ -108,7 +110,9 @@ def _take_model(
     provider = config["models.providers"].named(name)
     stored = (each["key"] or each["keyRef"] for each in profiles if each["provider"].text == name)
     given = variables.filled(provider["apiKey"])
-    keys = [variables.first(given) or given, *map(variables.filled, stored)]
+    if re.fullmatch(r"[A-Z][A-Z\d]*(_[A-Z\d]+)+", given):  # It may also name a variable.
+        given = variables.named(given)
+    keys = [given, *map(variables.filled, stored)]
     key = next(filter(None, keys), variables.first(*models.service(name).variables))
     base_url = variables.filled(provider["baseUrl"])
     models.take(found, name, model, base_url=base_url, api=provider["api"].text, key=key)

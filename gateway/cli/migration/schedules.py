@@ -12,7 +12,8 @@ _LAST_MOMENT = 10**11
 
 
 def take(found: Found, job: Settings, text: str, zone: str, *, seconds_at: int = -1) -> None:
-    name = excerpt(job["name"].text.lstrip("- ") or job["id"].text or text)
+    name = "".join(filter(str.isprintable, " ".join(job["name"].text.split())))
+    name = excerpt(name.lstrip("- ") or job["id"].text or "job")
     if not text:
         found.leave(f"Schedule {name}", "It runs a script or a task of the program, not a prompt.")
     elif when := _when(job["schedule"], zone, seconds_at):

@@ -1,7 +1,7 @@
 """The Markdown files and the skills, which all three programs keep in much the same way."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gateway.cli.migration.records import Found
@@ -18,11 +18,15 @@ INDEX = "README.md"
 ORIGIN = "moved-in.md"
 
 _OURS = {each.lower() for each in (PERSONA, NOTES, INDEX, ORIGIN)}
+_PROGRAMS_OWN = ("memory", "skills", "cron", "cron.lock", "prompts", "sessions")
 _NOTES_BYTES = notes.MAX_BYTES * 3 // 4  # The bot needs room for new ones.
 _COMMENT = re.compile(r"(?s)<!--.*?-->")
 _OUTDATED = re.compile(r"<!--[^>]*status: superseded[^>]*-->\s*.*(\n[ \t]+\S.*)*")
+# What the programs' templates hold before anybody has filled them in.
 _BLANK_FORM = re.compile(
-    r"\[ \].*|[^:]*:\**( _?\(.*\)_?)?|[_*]?\(.*\)[_*]?|\W*|\*[^*]+\*|Prefer \.{3}"
+    r"\[ \].*|\W*|\*[^*]+\*|Prefer \.{3}|[_*]?\(.*\)[_*]?"
+    r"|\*\*[^:]*:\**( _?\(.*\)_?)?"
+    r"|(Information about the user to help|This file stores important|Replace the example below).*"
 )
 
 
@@ -44,10 +48,16 @@ def read(found: Found, folder: Path) -> None:
     if not folder.is_dir():
         raise Refusal("not-found", f"The workspace {folder} is not there. Copy it to that place.")
     take(found, folder, [*folder.glob("*.md"), *folder.glob("memory/**/*.md")])
+    found.files.pop("BOOTSTRAP.md", None)  # It tells a new bot to make up a persona.
     others = [
         each.name
         for each in sorted(folder.glob("[!.]*"))
-        if each.suffix != ".md" and each.name not in ("memory", "skills", "cron", "sessions")
+        if each.suffix != ".md" and each.name not in _PROGRAMS_OWN
+    ]
+    others += [
+        str(each.relative_to(folder))
+        for each in sorted(folder.glob("memory/**/[!.]*"))
+        if each.suffix != ".md" and each.is_file() and each.stat().st_size
     ]
     if others:
         why = "`botharness workspace grant` lets the bot work in a folder where it is."
@@ -115,16 +125,21 @@ def arrange(found: Found) -> None:
 def _notes(found: Found, sources: Sequence[str]) -> str:
     kept = f"- What you knew before you moved here is in {listed(sources)}.\n"
     for source in sources:
-        text = found.files[source]
-        if "\n## Directives\n" in text:  # OpenClaw's form, with its instructions around it.
-            text = text.partition("\n## Directives\n")[2].partition("\n## Related\n")[0]
-            text = re.sub(r"(?m)^Replace the example below.*", "", text)
-        for note in notes.each_in(_COMMENT.sub("", _OUTDATED.sub("", text))):
-            if _BLANK_FORM.fullmatch(note):
-                continue
+        for note in _notes_in(found.files[source]):
             if len(f"{kept}- {note}\n".encode()) > _NOTES_BYTES:
                 why = "It is in the Memory, where the bot looks it up, but not in every request."
                 found.leave(f"Part of {source}, as standing notes", why)
                 break
             kept += f"- {note}\n"
     return kept
+
+
+def _notes_in(text: str) -> Iterator[str]:
+    """A note stands alone, so it takes its heading along: under "Allergies", "Nuts" says more."""
+    if "\n## Directives\n" in text:  # OpenClaw's form, with its instructions around it.
+        text = text.partition("\n## Directives\n")[2].partition("\n## Related\n")[0]
+    text = _COMMENT.sub("", _OUTDATED.sub("", text))
+    sections = ["", *re.split(r"(?m)^##+ +(.*)", text)]
+    for heading, section in zip(sections[::2], sections[1::2], strict=True):
+        said = [each for each in notes.each_in(section) if not _BLANK_FORM.fullmatch(each)]
+        yield from (f"{heading.strip(' :')}: {each}" if heading else each for each in said)
