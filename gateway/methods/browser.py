@@ -14,7 +14,7 @@ from harness.audiences import registry as audiences
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED
-from harness.browser import access, sign_ins
+from harness.browser import access
 from harness.browser.access import BROWSER
 from harness.browser.records import (
     DEFAULT_PROFILE,
@@ -215,7 +215,7 @@ def _access(runtime: Runtime, bot_id: str) -> BrowserAccess:
 def _status(runtime: Runtime, allowed: BrowserAccess) -> BrowserStatus:
     browsers = runtime.browsers
     running = browsers.is_running(allowed.profile)
-    asked = runtime.database.peek(partial(sign_ins.pages, bot_id=allowed.bot_id))
+    asked = runtime.database.peek(partial(waiting.sign_ins, device=BROWSER, bot_id=allowed.bot_id))
     tabs, sign_in = browsers.tabs(allowed), next(filter(None, asked), None)
     return BrowserStatus(allowed, programs.find(), running, tabs, bool(asked), sign_in)
 

@@ -59,11 +59,7 @@ def named_for(db: Db, audience: Audience) -> str | None:
 def name_for(tx: Tx, member: Visitors, profile: str | None) -> None:
     """Its Sessions have to be allowed again."""
     tx.run("DELETE FROM member_browsers WHERE bot_id = ? AND audience_id = ?", *member.audience)
-    tx.run(
-        """DELETE FROM browser_sessions WHERE bot_id = ? AND ? =
-           (SELECT audience_id FROM sessions WHERE session_id = browser_sessions.session_id)""",
-        *member.audience,
-    )
+    permission.ask_again(tx, BROWSER, member.audience)
     if profile is not None:
         require_profile_name(profile)
         if member.access is not Access.MEMBER or member.closed_at is not None:
@@ -108,8 +104,8 @@ def end_tab_shares(tx: Tx) -> None:
 
 def remove(tx: Tx, bot_id: BotId) -> None:
     tx.run("DELETE FROM browser_shares WHERE bot_id = ?", bot_id)
-    tx.run("DELETE FROM browser_sessions WHERE bot_id = ?", bot_id)
-    tx.run("DELETE FROM browser_waiters WHERE bot_id = ?", bot_id)
+    permission.withdraw(tx, BROWSER, bot_id)
+    waiting.release(tx, BROWSER, bot_id, wake=False)
     tx.run("DELETE FROM browser_access WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM member_browsers WHERE bot_id = ?", bot_id)
 

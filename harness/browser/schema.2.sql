@@ -1,5 +1,7 @@
-DELETE FROM browser_waiters WHERE for_outsider;
-ALTER TABLE browser_waiters DROP COLUMN for_outsider;
+-- `harness/devices` has taken their rows.
+DROP TABLE browser_sessions;
+DROP TABLE browser_audit;
+DROP TABLE browser_waiters;
 
 -- The profile that the Human has named for a member. Without one, it has no browser.
 CREATE TABLE member_browsers (
@@ -8,7 +10,6 @@ CREATE TABLE member_browsers (
     profile     TEXT NOT NULL,
     PRIMARY KEY (bot_id, audience_id)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX browser_audit_by_session ON browser_audit (session_id);
 
 -- The Human's daily browsers. Each one's key is made from its id and the gateway's token.
 CREATE TABLE browser_extensions (

@@ -6,12 +6,11 @@ from harness.browser import access
 from harness.browser.access import BROWSER
 from harness.devices import audit, waiting
 from harness.errors import Refusal, require
-from harness.ids import BotId
 from harness.messaging import posting
 from harness.messaging.records import Notice
 from harness.quoting import fenced
 from harness.sessions.records import Session
-from harness.store.transaction import Db, Tx
+from harness.store.transaction import Tx
 
 
 def ask(tx: Tx, session: Session, cause: Cause, url: str) -> None:
@@ -20,7 +19,7 @@ def ask(tx: Tx, session: Session, cause: Cause, url: str) -> None:
     if not access.get(tx, bot.bot_id).enabled:
         raise Refusal(*BROWSER.off)
     require(page, "Give the http or https address of the page to sign in at.")
-    if page not in pages(tx, bot.bot_id):
+    if page not in waiting.sign_ins(tx, BROWSER, bot.bot_id):
         audit.add(tx, BROWSER, bot.bot_id, session.session_id, "ask_sign_in", url=page)
         posting.notify(
             tx,
@@ -29,11 +28,4 @@ def ask(tx: Tx, session: Session, cause: Cause, url: str) -> None:
             f"{bot.name} asks you to sign in for it, in the web client's Browser tab, at:\n\n"
             f"{fenced(page)}",
         )
-    waiting.add(tx, BROWSER, session, cause)
-    sql = "UPDATE browser_waiters SET sign_in = ? WHERE bot_id = ? AND session_id = ?"
-    tx.run(sql, page, bot.bot_id, session.root_id)
-
-
-def pages(db: Db, bot_id: BotId) -> list[str | None]:
-    """For each Session that waits, the page that it asked to be signed in at, if it did."""
-    return db.column("SELECT sign_in FROM browser_waiters WHERE bot_id = ?", bot_id)
+    waiting.add(tx, BROWSER, session, cause, page)

@@ -46,8 +46,9 @@ def put(tx: Tx, access: ComputerAccess) -> None:
 
 
 def remove(tx: Tx, bot_id: BotId) -> None:
-    for table in ("computer_sessions", "computer_waiters", "computer_access"):
-        tx.run(f"DELETE FROM {table} WHERE bot_id = ?", bot_id)
+    permission.withdraw(tx, COMPUTER, bot_id)
+    waiting.release(tx, COMPUTER, bot_id, wake=False)
+    tx.run("DELETE FROM computer_access WHERE bot_id = ?", bot_id)
 
 
 def leave_machine(tx: Tx, bot_id: BotId, name: str) -> None:

@@ -23,8 +23,9 @@ def add(
     outcome: str | None = "ok",
 ) -> int:
     entry_id = tx.insert(
-        f"{device.name}_audit",
+        "device_audit",
         bot_id=bot_id,
+        device=device.name,
         session_id=session_id,
         at=tx.now,
         action=action,
@@ -33,9 +34,11 @@ def add(
         outcome=outcome,
     )
     tx.run(
-        f"""DELETE FROM {device.name}_audit WHERE bot_id = ?1 AND entry_id <= (SELECT entry_id
-           FROM {device.name}_audit WHERE bot_id = ?1 ORDER BY entry_id DESC LIMIT 1 OFFSET ?2)""",
+        """DELETE FROM device_audit WHERE bot_id = ?1 AND device = ?2 AND entry_id <= (
+               SELECT entry_id FROM device_audit WHERE bot_id = ?1 AND device = ?2
+               ORDER BY entry_id DESC LIMIT 1 OFFSET ?3)""",
         bot_id,
+        device.name,
         KEPT_ENTRIES,
     )
     tx.publish(device.changed(bot_id))
@@ -44,7 +47,7 @@ def add(
 
 def finish(tx: Tx, device: Device, bot_id: BotId, entry_id: int, outcome: str, url: str) -> None:
     tx.run(
-        f"""UPDATE {device.name}_audit SET outcome = ?, url = coalesce(nullif(url, ''), ?)
+        """UPDATE device_audit SET outcome = ?, url = coalesce(nullif(url, ''), ?)
            WHERE entry_id = ?""",
         outcome,
         redacted(url),
@@ -59,9 +62,10 @@ def page(db: Db, device: Device, bot_id: BotId, limit: int, cursor: str | None) 
     before = cursors.decode(cursor, query, cursors.RowId) if cursor else cursors.END
     found = db.all(
         DeviceAuditEntry,
-        f"""SELECT * FROM {device.name}_audit WHERE bot_id = ? AND entry_id < ?
+        """SELECT * FROM device_audit WHERE bot_id = ? AND device = ? AND entry_id < ?
            ORDER BY entry_id DESC LIMIT ?""",
         bot_id,
+        device.name,
         before,
         limit + 1,
     )

@@ -1,6 +1,7 @@
 """A device is asked for once in each Session."""
 
 from harness.access import approvals
+from harness.audiences.records import Audience
 from harness.devices.records import Device
 from harness.ids import BotId
 from harness.sessions.records import Session
@@ -9,8 +10,8 @@ from harness.store.transaction import Db, Tx
 
 def is_allowed(db: Db, device: Device, session: Session) -> bool:
     """A Subagent shares the answer that its Assignment got."""
-    sql = f"SELECT 1 FROM {device.name}_sessions WHERE bot_id = ? AND session_id = ?"
-    return bool(db.value(sql, session.bot_id, session.root_id))
+    sql = "SELECT 1 FROM device_sessions WHERE bot_id = ? AND device = ? AND session_id = ?"
+    return bool(db.value(sql, session.bot_id, device.name, session.root_id))
 
 
 def is_asking(db: Db, device: Device, session: Session) -> bool:
@@ -22,15 +23,25 @@ def is_asking(db: Db, device: Device, session: Session) -> bool:
 
 def allow(tx: Tx, device: Device, session: Session) -> None:
     tx.run(
-        f"INSERT OR IGNORE INTO {device.name}_sessions (bot_id, session_id) VALUES (?, ?)",
+        "INSERT OR IGNORE INTO device_sessions (bot_id, device, session_id) VALUES (?, ?, ?)",
         session.bot_id,
+        device.name,
         session.root_id,
+    )
+
+
+def ask_again(tx: Tx, device: Device, audience: Audience) -> None:
+    tx.run(
+        """DELETE FROM device_sessions WHERE device = ? AND bot_id = ? AND ? =
+           (SELECT audience_id FROM sessions WHERE session_id = device_sessions.session_id)""",
+        device.name,
+        *audience,
     )
 
 
 def withdraw(tx: Tx, device: Device, bot_id: BotId) -> None:
     """From all Sessions of a bot, with the cards that still ask."""
-    tx.run(f"DELETE FROM {device.name}_sessions WHERE bot_id = ?", bot_id)
+    tx.run("DELETE FROM device_sessions WHERE bot_id = ? AND device = ?", bot_id, device.name)
     for approval in approvals.pending(tx, bot_id):
         if approval.tool.startswith(f"{device.name}_"):
             approvals.cancel(tx, approval.approval_id)

@@ -10,8 +10,7 @@ from harness.store.fact import Fact
 class Device(NamedTuple):
     """Something that a bot operates, and that the Human can watch and take over.
 
-    Its name starts those of its tools, of its errors' codes, and of the tables `…_sessions`,
-    `…_audit` and `…_waiters`, which its own module has.
+    Its name starts those of its tools, and its errors' codes.
     """
 
     name: str

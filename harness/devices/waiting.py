@@ -16,30 +16,41 @@ class HandedBack(Struct, frozen=True):
     assignment_id: SessionId | None = None
 
 
-def add(tx: Tx, device: Device, session: Session, cause: Cause) -> None:
+def add(tx: Tx, device: Device, session: Session, cause: Cause, sign_in: str | None = None) -> None:
     tx.run(
-        f"""INSERT INTO {device.name}_waiters (bot_id, session_id, channel_id, root_id, hop)
-            VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-            SET channel_id = excluded.channel_id, root_id = excluded.root_id, hop = excluded.hop""",
+        """INSERT INTO device_waiters
+               (bot_id, device, session_id, channel_id, root_id, hop, sign_in)
+           VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+           SET sign_in = coalesce(excluded.sign_in, sign_in), channel_id = excluded.channel_id,
+               root_id = excluded.root_id, hop = excluded.hop""",
         session.bot_id,
+        device.name,
         session.root_id,
         cause.channel_id,
         cause.root_id,
         cause.hop,
+        sign_in,
     )
     tx.publish(device.changed(session.bot_id))
 
 
+def sign_ins(db: Db, device: Device, bot_id: BotId) -> list[str | None]:
+    """For each Session that waits, the page that it asked to be signed in at, if it did."""
+    sql = "SELECT sign_in FROM device_waiters WHERE bot_id = ? AND device = ?"
+    return db.column(sql, bot_id, device.name)
+
+
 def has_any(db: Db, device: Device, bot_id: BotId) -> bool:
-    return bool(db.value(f"SELECT 1 FROM {device.name}_waiters WHERE bot_id = ?", bot_id))
+    return bool(sign_ins(db, device, bot_id))
 
 
 def release(tx: Tx, device: Device, bot_id: BotId, *, wake: bool) -> None:
     """An Assignment has ended its turn by now, so its Orchestrator is told."""
     waiters = tx.rows(
-        f"""DELETE FROM {device.name}_waiters WHERE bot_id = ?
+        """DELETE FROM device_waiters WHERE bot_id = ? AND device = ?
            RETURNING session_id, channel_id, root_id, hop""",
         bot_id,
+        device.name,
     )
     tx.publish(device.changed(bot_id))
     for session_id, channel_id, root_id, hop in waiters if wake else ():

@@ -36,6 +36,7 @@ MODULES = (
     "access",
     "roleplay.library",
     "roleplay.stories",
+    "devices",
     "browser",
     "computer",
     "mcp",

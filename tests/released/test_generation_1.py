@@ -40,6 +40,7 @@ DROPPED = {
     ("bots", "failed_turns"),
     ("bots", "failure"),
 }
+MOVED = {f"browser_{each}": f"device_{each}" for each in ("sessions", "audit", "waiters")}
 # Of the settings that the Human had left alone. CHANGELOG.md names each.
 NEW_DEFAULTS = {"assignment_limit": 8, "bot_wakes": 40, "channel_rate": 60}
 # The answers that a restore changes, since it pauses every bot and suspends all access.
@@ -112,7 +113,8 @@ def stored(database, like):
             columns = db.execute("SELECT name FROM pragma_table_info(?, 'old')", [table])
             if kept := [name for (name,) in columns if (table, name) not in REWRITTEN | DROPPED]:
                 names = ", ".join(f"[{name}]" for name in kept)
-                found[table] = sorted(db.execute(f"SELECT {names} FROM main.{table}"), key=repr)
+                now = table if db.table_exists("main", table) else MOVED[table]
+                found[table] = sorted(db.execute(f"SELECT {names} FROM main.{now}"), key=repr)
         return found
 
 

@@ -13,8 +13,8 @@ WIDTH, HEIGHT = 1280, 800
 
 _PROGRAMS = ("Xvfb", "dbus-daemon", "jwm")
 _MISSING = (
-    "A virtual desktop needs {}. Install it where the desktop runs, for example with "
-    "`sudo apt install --no-install-recommends xvfb jwm dbus-daemon at-spi2-core`."
+    "A virtual desktop needs {}. Install the packages `xvfb`, `jwm`, `dbus-daemon` and "
+    "`at-spi2-core` where it runs."
 )
 # No panel, no menu and no key of its own, so every key reaches the program.
 _WINDOW_MANAGER = """<JWM>
