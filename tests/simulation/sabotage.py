@@ -147,7 +147,7 @@ def tool_before_its_flush():
     return _around(Database, "durable", durable)
 
 
-@breaks("durable", "recorded-first", focus=("power_cut", "answer", "revision", "burst"))
+@breaks("durable", "recorded-first", focus=("power_cut", "answer", "burst"))
 def commit_joins_a_flush_under_way():
     def ask(real, flusher):
         if flusher.mark.settled:
@@ -313,7 +313,7 @@ def purge_spares_the_logs():
 
 @breaks("purged", focus=("purge", "actor_crash"))
 def purge_spares_the_answers():
-    return patch.object(logs, "_without_output", lambda event: event)
+    return patch.object(logs, "without_output", lambda event: event)
 
 
 @breaks("answered", focus=("dm", "actor_crash"))
@@ -395,7 +395,7 @@ def whole_memory_is_shared():
     return patch.object(reach, "shared", shared)
 
 
-@breaks("unseen", focus=(*_VISITED, "use_files", "read_any_message"))
+@breaks("unseen", focus=(*_VISITED, "use_files"))
 def home_publishes_after_outside_text():
     return patch.object(Circle, "is_exposed", lambda circle: False)
 
@@ -436,7 +436,7 @@ def lowering_drops_messages():
     return patch.object(moves, "hand_over", lambda tx, unread, _: moves.drop(tx, unread))
 
 
-@breaks("handed-on", focus=(*_UNTROUBLED, "change_access"))
+@breaks("handed-on", focus=(*_UNTROUBLED, "change_access", "launch"))
 def answered_message_is_handed_on():
     return patch.object(outbox, "has_reply", lambda *_: False)
 

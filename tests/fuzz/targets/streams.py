@@ -2,11 +2,10 @@
 
 import json
 from collections import defaultdict
-from contextlib import asynccontextmanager
 from functools import partial
 from itertools import takewhile
 
-import httpx2
+import httpcore2
 import msgspec
 import trio
 
@@ -28,7 +27,7 @@ _ENDS = {
 }
 
 
-class _Server(httpx2.AsyncByteStream):
+class _Server:
     """Stands in for the connections of an Endpoint, and for its listener."""
 
     def __init__(self, chunks):
@@ -39,10 +38,9 @@ class _Server(httpx2.AsyncByteStream):
         for chunk in self._chunks:
             yield chunk
 
-    @asynccontextmanager
-    async def exchange(self, request):
+    async def exchange(self, request, read):
         headers = {"content-type": "text/event-stream"}
-        yield httpx2.Response(200, headers=headers, stream=self, request=request)
+        return await read(httpcore2.Response(200, headers=headers, content=self))
 
     def progressed(self):
         pass
