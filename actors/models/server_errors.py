@@ -83,7 +83,10 @@ def _classify(error: ServerError, status: int | None, retry_after: float | None)
     if kind == 429:
         return TransientFault(sentence("The server is limiting requests"), status, retry_after)
     if _NO_WORKSPACE.search(clues):
-        summary = "Name the key's workspace in the model's header `anthropic-workspace-id`"
+        summary = (
+            "Run `botharness model update NAME --header anthropic-workspace-id`. "
+            "The model's header `anthropic-workspace-id` must name the key's workspace"
+        )
         return fault(FailureCode.MODEL_UNAVAILABLE, summary)
     if _REASONING.search(clues):
         return fault(FailureCode.REASONING_REFUSED, "The server refused its earlier reasoning")

@@ -74,7 +74,7 @@ async def test_a_scripted_init_can_be_repeated_and_calls_nothing_unasked(world, 
     cli.env["DEEPSEEK_API_KEY"] = KEY
     first = (await cli.ok("init", "--bot", "Bo", "--json")).json
     assert (await cli.ok("init", "--preset", "demo", "--bot", "Bo", "--json")).json == first
-    assert await model_names(world) == ["demo", "main"]
+    assert await model_names(world) == ["main", "demo"]
 
 
 async def test_a_bare_model_update_asks_for_the_key_and_the_bot_carries_on(world, cli):

@@ -125,7 +125,7 @@ async def test_a_server_that_is_confined_later_keeps_the_files_in_its_command(
 async def test_a_call_that_cannot_write_is_told_how_to_get_a_folder(lab, ada):
     await lab.add()
     result = await ada(run("answer('attempt to write a readonly database', isError=True)"))
-    assert result["code"] == "mcp-error" and "--folder" in result["message"]
+    assert result["code"] == "mcp-error" and "mcp update" in result["message"]
 
 
 async def test_its_own_folder_lasts_until_it_is_removed_and_is_in_no_backup(
@@ -181,7 +181,7 @@ async def test_bad_folders_are_refused_before_anything_starts(world, lab, tmp_pa
 
 async def test_a_server_that_misses_a_folder_is_told_how_to_get_it(world, lab):
     refusal = await world.refusal("mcp.add", **lab.params(folders=[]))
-    assert "--folder" in refusal.message and "Read-only file system" in refusal.message
+    assert "mcp update" in refusal.message and "Read-only file system" in refusal.message
 
 
 async def test_without_a_sandbox_it_runs_only_by_choice(tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ async def test_a_bot_and_its_assignment_use_the_published_time_server(world, mod
     await ada(call("load_toolset", name="mcp"))
     before, after = world.fake.requests
     assert 'time ("Clocks")' in before.system
-    assert set(after.tool_names) - set(before.tool_names) == {
+    assert set(after.tool_names) - {*before.tool_names, "channel_send", "stay_silent"} == {
         "mcp_time_convert_time",
         "mcp_time_get_current_time",
     }

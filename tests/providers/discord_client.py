@@ -12,7 +12,7 @@ def main(base_url, token):
     discord.http.Route.BASE = f"{base_url}/api/v10"
     gateway = yarl.URL(f"{base_url.replace('http', 'ws', 1)}/gateway/")
     discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY = gateway
-    intents = discord.Intents(guilds=True, messages=True, message_content=True)
+    intents = discord.Intents(guilds=True, messages=True, reactions=True, message_content=True)
     client = discord.Client(intents=intents)
 
     @client.event

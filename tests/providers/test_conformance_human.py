@@ -35,6 +35,7 @@ async def test_the_human_is_told_once_an_hour_of_what_cannot_be_placed(world, pl
         await platform.garble()
         await platform.say(platform.dm, "after")
         await phone.model.step(call("stay_silent"))
+        await platform.until(lambda: not platform.unacknowledged())  # The Human's went first.
         assert len(await world.notices()) == told
     assert "may have missed a message" in await phone.next_text()
 
