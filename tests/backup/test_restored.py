@@ -1,10 +1,8 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-import trio
 
 from actors.host.root import open_host
 from harness.errors import Refusal
@@ -12,6 +10,7 @@ from harness.home import Home
 from harness.portability.backup import restoring, saving, transfer
 from harness.portability.container.layout import zstd
 from tests.backup import profiles
+from tests.cli.conftest import Cli
 from tests.kit.fake_model import call
 from tests.kit.world import Puppet, eventually, open_world, reply, report, results
 from tests.providers.conftest import make_fake
@@ -24,8 +23,7 @@ def git(folder, *words):
 
 
 async def cli(home, *words):
-    command = [sys.executable, "-m", "gateway", *words, "--json", "--home", home.root]
-    return json.loads((await trio.run_process(command, capture_stdout=True)).stdout)
+    return json.loads((await Cli(home).ok(*words, "--json")).out)
 
 
 async def test_a_running_profile_comes_back_cold_with_no_secret(tmp_path):

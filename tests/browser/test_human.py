@@ -1,14 +1,13 @@
 """What the Human allows, watches and takes over."""
 
 import base64
-import sys
 
 import pytest
-import trio
 
 from actors.browser import programs
 from tests.browser.surfing import Surfer, decide, grant, next_card, reached
 from tests.browser.test_life import with_login
+from tests.cli.conftest import Cli
 from tests.kit.fake_model import call, calls
 from tests.kit.hands import Hands
 from tests.kit.waiting import pass_time
@@ -51,8 +50,7 @@ async def test_access_is_off_at_first_and_each_session_asks_once(world, model, u
 
 async def test_the_command_line_gives_access_and_shows_the_trail(world):
     async def run(*words):
-        command = [sys.executable, "-m", "gateway", "browser", *words, "--home", world.home.root]
-        return (await trio.run_process(command, capture_stdout=True)).stdout.decode()
+        return (await Cli(world.home).ok("browser", *words)).out
 
     assert "localhost:3000" in await run("on", "Ada", "--private-host", "LOCALHOST:3000")
     assert "paused" in await run("pause", "Ada")

@@ -92,11 +92,13 @@ async def host_process(
     *extra_args: str,
     env: Mapping[str, str] | None = None,
     program: Sequence[str | Path] | None = (sys.executable, "-m", "gateway"),
+    entry: Sequence[str] = (COMMAND_LINE,),
     cwd: Path | None = None,
 ) -> AsyncIterator[HostProcess]:
     """Serve `home` on a free port until the block is left. `env` adds to this process's own.
 
-    With no `program`, the host is forked: see `tests.kit.forking`.
+    With no `program`, the host is forked: see `tests.kit.forking`. `entry` is then the function to
+    run, and its first words.
     """
     serve = ["serve", "--home", str(home), "--port", "0", *extra_args]
     env = {**os.environ, "PYTHONUNBUFFERED": "1", **(env or {})}
@@ -106,7 +108,9 @@ async def host_process(
         async with (
             child_process([*program, *serve], cwd=cwd, env=env, **streams)
             if program
-            else forked(COMMAND_LINE, serve, (None, log.fileno(), log.fileno()), env, cwd)
+            else forked(
+                entry[0], [*entry[1:], *serve], (None, log.fileno(), log.fileno()), env, cwd
+            )
         ) as process:
             endpoint = await _await_endpoint(Home(home), process, log)
             yield HostProcess(endpoint.url, endpoint.token, endpoint.pid, home, process, log)

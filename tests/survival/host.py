@@ -1,6 +1,6 @@
 """The real command line, after some patches: `python -m tests.survival.host PATCH,PATCH serve`.
 
-All but `hasty` and `probed` break a guarantee on purpose, to show that a check can fail.
+All but the first three break a guarantee on purpose, to show that a check can fail.
 """
 
 import gc
@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import trio
 
@@ -20,6 +21,11 @@ PATCHES = {}
 
 def program(*patches):
     return (sys.executable, "-m", __name__, ",".join(patches))
+
+
+def forking(*patches):
+    """The options of `host_process` for a host that is started again and again."""
+    return {"program": None, "entry": (f"{__name__}:run", ",".join(patches))}
 
 
 def _patch(function):
@@ -55,6 +61,27 @@ def probed():
         os.write(1, f"probe {json.dumps(counts)}\n".encode())
 
     signal.signal(signal.SIGUSR1, probe)
+
+
+@_patch
+def dies_at_the_reply():
+    """Once: inside the transaction that holds the bot's reply, or just after it has committed."""
+    from harness.store.writer import Writer
+
+    fuse = Path(os.environ["FUSE"])
+
+    def die(writer, instant):
+        sql = "SELECT count(*) FROM source_events WHERE author_kind = 'bot'"
+        if fuse.name == instant and fuse.exists() and writer._connection.execute(sql).get:
+            fuse.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def run(writer, command, now, *, synced, usual=Writer.run):
+        done = usual(writer, lambda tx: (command(tx), die(writer, "before"))[0], now, synced=synced)
+        die(writer, "after")
+        return done
+
+    Writer.run = run
 
 
 @_patch
@@ -134,7 +161,11 @@ def leaks():
     Writer.checkpoint = lambda writer: None
 
 
-if __name__ == "__main__":
+def run():
     for name in sys.argv.pop(1).split(","):
         PATCHES[name]()
     main()
+
+
+if __name__ == "__main__":
+    run()

@@ -15,7 +15,7 @@ from tests.kit.process import host_process
 from tests.kit.rpc import open_rpc
 from tests.kit.waiting import PATIENCE_SECONDS
 from tests.survival.audit import Verdict, audit, check_output
-from tests.survival.host import program
+from tests.survival.host import forking
 from tests.survival.traffic import open_traffic
 
 KILLS_A_PROFILE = 100
@@ -30,7 +30,7 @@ class Trial:
         self._seed = seed
         self._rng = random.Random(seed)
         self._verdict = verdict
-        self._program = program("hasty", *patches)
+        self._launch = forking("hasty", *patches)
         self._patience = patience
         self._opening = 0.1  # How long it took from the lease to being ready, the last time.
 
@@ -49,7 +49,7 @@ class Trial:
 
     def _host(self):
         self._home.lease.unlink(missing_ok=True)
-        return host_process(self._home.root, program=self._program)
+        return host_process(self._home.root, **self._launch)
 
     async def _await_lease(self):
         """Until then the host only imports, and a kill would prove nothing."""

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 import trio
@@ -7,27 +6,7 @@ import trio
 from tests.kit.fake_model import call, silence
 from tests.kit.real_world import open_real_world
 from tests.kit.world import Puppet, echo, eventually, items, reply, results
-
-# Dies inside the transaction that holds the bot's reply, or just after it has committed.
-DYING_HOST = """
-import os, runpy, signal, sys
-from harness.store.writer import Writer
-
-def die(writer, instant):
-    fuse = os.environ["FUSE"]
-    sql = "SELECT count(*) FROM source_events WHERE author_kind = 'bot'"
-    if fuse.endswith(instant) and os.path.exists(fuse) and writer._connection.execute(sql).get:
-        os.unlink(fuse)
-        os.kill(os.getpid(), signal.SIGKILL)
-
-def run(self, command, now, *, synced, real=Writer.run):
-    done = real(self, lambda tx: (command(tx), die(self, "before"))[0], now, synced=synced)
-    die(self, "after")
-    return done
-
-Writer.run = run
-runpy.run_module("gateway")
-"""
+from tests.survival.host import forking
 
 
 async def assert_one_reply_unprompted(world):
@@ -69,7 +48,7 @@ async def test_killed_with_the_whole_reply_drafted(tmp_path):
 async def test_killed_at_the_commit_of_the_reply(tmp_path, instant, model_calls):
     fuse = tmp_path / instant
     fuse.touch()
-    launch = {"program": [sys.executable, "-c", DYING_HOST], "env": {"FUSE": str(fuse)}}
+    launch = forking("dies_at_the_reply") | {"env": {"FUSE": str(fuse)}}
     async with open_real_world(tmp_path / "home", **launch) as world:
         await world.rpc.begin("channel.send", channel_id="Ada", message_id="m", text="hi")
         await world.rpc.until(lambda: world.rpc.closed)
