@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests and benchmarks start many hosts, and each would compile its source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test check quick-tests lint bench bench-peers bench-load bench-large bench-jobs reference
+.PHONY: run test check quick-tests lint lint-python lint-web bench bench-peers bench-load bench-large bench-jobs reference
 
 # Extra words go in ARGS, as in `make run ARGS="--port 0"`.
 run: .venv/.runs
@@ -20,11 +20,15 @@ check: .venv/.tests node_modules/.installed
 quick-tests: .venv/.tests
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow" tests $(ARGS)
 
-lint: .venv/.tests node_modules/.installed
+lint: lint-python lint-web
+
+lint-python: .venv/.tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-web: node_modules/.installed
 	npx tsc
 	npx biome check --error-on-warnings
 
