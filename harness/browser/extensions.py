@@ -38,6 +38,12 @@ def unpair(tx: Tx, extension_id: str) -> None:
     tx.publish(ExtensionsChanged())
 
 
+def unpair_all(tx: Tx) -> None:
+    """For a restored profile, on whose host none of their keys holds."""
+    for each in every(tx):
+        unpair(tx, each.extension_id)
+
+
 def sharable_with(db: Db) -> dict[BotId, str]:
     """The names of the bots that have Browser Access."""
     found = (bots.get(db, each) for users in access.by_profile(db).values() for each in users)

@@ -53,6 +53,7 @@ def archive(tx: Tx, bot: Bot) -> None:
     directory.withdraw_asks(tx, bot_id)
     capacity.stop_waiting(tx, bot_id)
     _drop_waiting(tx, bot_id)
+    browser.end_share(tx, bot_id, "withdrawn")
     for approval in approvals.pending(tx, bot_id):
         approvals.cancel(tx, approval.approval_id)
     for card in cards.open_cards(tx, bot_id):

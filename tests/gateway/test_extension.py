@@ -2,13 +2,19 @@
 
 import json
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 from trio_websocket import ConnectionClosed, open_websocket_url
 
 from gateway import extension, proofs
 from gateway.signin import LINK_SECONDS
+from harness.bots import registry as bots
+from harness.browser import extensions
+from harness.browser.records import BrowserShare
 from harness.errors import Refusal
+from harness.portability.backup import saving
+from tests.backup.test_running_host import replace
 from tests.gateway.wire import UPGRADE, get
 from tests.kit.world import eventually
 
@@ -96,3 +102,31 @@ def test_the_extension_is_saved_over_itself_and_over_nothing_else(tmp_path):
     assert json.loads((tmp_path / "new/manifest.json").read_text())["manifest_version"] == 3
     with pytest.raises(Refusal, match="holds other files"):
         extension.save(tmp_path)
+
+
+async def test_a_share_ends_with_the_archive_and_a_tabs_also_with_a_crash(world):
+    await world.call("browser.set_access", bot_id="Ada", enabled=True)
+
+    def share(mode, tx):
+        extensions.pair(tx, mode, "A browser that is not connected")
+        extensions.share(tx, bots.get(tx, "Ada").bot_id, BrowserShare(mode, mode))
+
+    async def is_shared():
+        return bool((await world.call("browser.status", bot_id="Ada"))["access"]["shared"])
+
+    for mode, lasts in (("control", False), ("profile", True)):
+        await world.runtime.database.write(partial(share, mode))
+        await world.restart()
+        await world.settle()
+        assert await is_shared() == lasts
+    await world.call("bot.archive", bot_id="Ada")
+    assert not await is_shared()
+
+
+async def test_a_backup_does_not_bring_a_revoked_key_back(world, tmp_path):
+    extension_id, secret = await new_code(world)
+    key = (await greeting_for(world, extension_id, secret))["key"]
+    saving.save(world.home, file := tmp_path / "backup")
+    await world.call("browser.unpair", extension_id=extension_id)
+    await replace(world, file)
+    assert await greeting_for(world, extension_id, key) is None

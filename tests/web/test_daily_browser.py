@@ -11,10 +11,12 @@ from actors.browser import programs
 from actors.browser.chromium.cdp import CdpError
 from tests.browser.sites import Answer, serve
 from tests.browser.surfing import Surfer, decide
+from tests.kit.impostor import Impostor
 from tests.kit.site import accessibility_violations
 from tests.kit.waiting import PATIENCE_SECONDS
 from tests.kit.world import eventually
 from tests.web.sidebar import assert_sound, choose, open_side, submit
+from tests.web.test_proving import port_taken
 
 FORM = """<title>Order</title><h1>Your order</h1>
     <label>Note <input id=note value=typed-1></label>
@@ -22,6 +24,7 @@ FORM = """<title>Order</title><h1>Your order</h1>
     <select><option selected>typed-2</select><div contenteditable>typed-3 <b>typed-4</b></div>
     <label>Word <input type=password value=typed-5></label>
     <button onclick="out.textContent = 'Sent ' + note.value">Send</button><p id=out></p>
+    <button onclick="out.textContent = confirm('Sure?')">Drop</button>
     <a href=/next>Next</a> <a href=/next target=_blank>Beside</a><iframe src="%s/frame"></iframe>"""
 
 
@@ -39,6 +42,7 @@ def shop():
             "/frame": "In a frame <input value=typed-6>",
             "/next": "<title>Next</title>The next page",
             "/account": account,
+            "/long": "<p>" + "long 😀 " * 40_000 + "<p>The end",
             "/inside": Answer("", 302, {"Location": intranet.url}),
         }
         yield served
@@ -105,19 +109,21 @@ class Sharing:
     def __call__(self, tool, **arguments):
         return self.site.run(self.ada, f"browser_{tool}", **arguments)
 
-    def refuses(self, method, whole=False, **params):
+    def refuses(self, method, **params):
+        with pytest.raises(CdpError, match="shared"):
+            self.sends(method, **params)
+
+    def sends(self, method, whole=False, **params):
         """Past the driver, so that only the extension stands in the way."""
 
         async def send():
             (driver,) = self.site.world.runtime.browsers._shared.values()
             tab = driver._targets.shared.front
             handle = (await tab.documents.main()).handle
-            with pytest.raises(CdpError, match="shared"):
-                await (driver._root if whole else tab.session).send(
-                    method, objectId=handle, targetId=tab.target_id, **params
-                )
+            session = driver._root if whole else tab.session
+            return await session.send(method, objectId=handle, targetId=tab.target_id, **params)
 
-        self.site.run(send)
+        return self.site.run(send)
 
 
 def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
@@ -169,6 +175,15 @@ def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
     assert "typed-5" not in seen["outline"]
     site.run(use.ada.type, "Note", "two, please")
     assert "Sent two, please" in site.run(use.ada.click, "Send")["changed"]
+    tab.on("dialog", lambda dialog: None)  # Else Playwright answers it.
+    assert site.run(use.ada.click, "Drop")["dialog"]["message"] == "Sure?"
+    assert "+ true" in use("dialog", accept=True)["changed"]
+    assert use.sends("Page.captureScreenshot", format="jpeg")["data"].startswith("/9j/")
+    site.call("browser.pause", bot_id="Ada")
+    assert use("observe")["code"] == "browser-paused"
+    site.call("browser.resume", bot_id="Ada", wake=False)
+    assert site.run(use.ada.click, "Send")["code"] == "observe-first"
+    use("observe")
     assert "clipboard" in use("press_key", key="Control+v")["message"]
     assert use("open", url=shop.intranet.url)["code"] == "not-shared"
     use.refuses("Network.getCookies")
@@ -205,19 +220,31 @@ def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
     assert site.run(use.ada.click, "Next")["outline"] == "The next page"
     use.ada.outline = use("tabs", action="back")["outline"]
     assert site.run(use.ada.click, "Beside")["outline"] == "The next page"
+    use("open", url=f"{shop.url}/long")  # Its outline needs more than one frame.
+    assert use("wait", text="The end", seconds=0).get("notes") is None
     assert use("open", url=f"{shop.url}/account")["outline"] == "Welcome back."
     use.refuses("Page.navigate", url=site.world.endpoint.origin)
     use.refuses("Storage.getCookies")
+    mine = use("observe")["tab_id"]
+    tab.goto(f"{site.world.endpoint.origin}/healthz")
+    assert "code" in use("tabs", action="select", tab_id=seen["tab_id"])
+    tab.goto(shop.url)
+    use("tabs", action="select", tab_id=mine)
     assert use("open", url=site.world.endpoint.origin)["code"] == "private-address"
     assert use("open", url=f"{shop.url}/inside")["code"] == "private-address"
     assert use("observe")["code"] == "private-address"
     use("tabs", action="close")
-    assert "stays open" in use("tabs", action="close", tab_id=seen["tab_id"])["notes"][0]
+    (theirs,) = (each["tab_id"] for each in use("tabs")["tabs"] if each["title"] == "Order")
+    assert "stays open" in use("tabs", action="close", tab_id=theirs)["notes"][0]
     assert tab.url == f"{shop.url}/"
 
     # It outlasts a restart, and a tab's share does not.
     page.goto("about:blank")
-    site.restart()
+    with port_taken(site, impostor := Impostor()):
+        use.look_at(tab)
+        expect(popup.get_by_role("alert")).to_contain_text("nothing was sent")
+    assert impostor.targets
+    assert len(impostor.frames) <= 6 * len(impostor.targets)  # It was only told goodbye.
     use.look_at(tab)
     use.until_tabs(True)
     popup.get_by_role("button", name="Stop sharing").click()
@@ -236,3 +263,7 @@ def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
     use.until_tabs(False)
     use.pair(code)
     expect(popup.get_by_role("alert")).to_contain_text("does not know this pairing")
+    use.pair(f"{site.world.endpoint.origin}#{site.call('browser.pair')['code']}")
+    expect(side).to_contain_text("Connected")
+    popup.get_by_role("button", name="Unpair").click()
+    expect(side).to_contain_text("Pair it, and you can")

@@ -138,10 +138,9 @@ class Link:
             if bots != told:
                 root.post("Link.bots", bots=[{"botId": b, "name": n} for b, n in bots.items()])
                 told = bots
-            if (live := self._live) and not (live.bot_id in bots and self._is_stored(live)):
+            if (live := self._live) and not self._is_stored(live):
                 live.session.post("Share.end", why="withdrawn")
                 self._drop("withdrawn")
-                await self._end("withdrawn")
             match self._heard.pop(0) if self._heard else None:
                 case "Share.offered", params if is_current:
                     await self._begin(root, msgspec.convert(params, _Offer), nursery)
@@ -169,7 +168,9 @@ class Link:
                 await session.send("Share.start")
             self._live = live
             if not offer.resumed:  # Else its row is there, or it ends at the next look.
-                await self._database.write(partial(extensions.share, bot_id=bot_id, new=live.share))
+                await self._database.commit(
+                    partial(extensions.share, bot_id=bot_id, new=live.share)
+                )
         except (CdpError, Refusal, trio.TooSlowError) as error:
             session.post("Share.end", why="withdrawn" if isinstance(error, Refusal) else "failed")
             self._drop("failed")
@@ -186,4 +187,4 @@ class Link:
             live.driver.close()
 
     async def _end(self, why: ShareEnding) -> None:
-        await self._database.write(partial(extensions.end_share, extension_id=self._id, why=why))
+        await self._database.commit(partial(extensions.end_share, extension_id=self._id, why=why))

@@ -9,6 +9,7 @@ import msgspec
 
 from harness.access import grants
 from harness.bots import registry as bots
+from harness.browser import extensions
 from harness.computer import access as computer
 from harness.errors import Refusal
 from harness.files import swap_in, sync_file, sync_folder
@@ -179,6 +180,7 @@ def _suspend(tx: Tx, *, planned: bool) -> None:
     grants.unmap_all(tx)
     machines.close_all(tx)
     computer.leave_screens(tx)
+    extensions.unpair_all(tx)
     publications.set_all_unreviewed(tx)
     for intent in tx.all(Intent, f"SELECT * FROM {outbox.OPEN}"):
         # A source that went on running may also have sent what was only queued.
