@@ -17,6 +17,24 @@ const BLANK = "about:blank";
 export const mainFrame = (tabId) =>
   chrome.webNavigation.getFrame({ tabId, frameId: 0 }).catch(() => null);
 
+/**
+ * A tab in the background may not be drawn, and so give no picture. It is then shown for a moment.
+ * @param {number} tabId @param {Promise<Json>} picture
+ */
+async function drawn(tabId, picture) {
+  /** @param {number} ms @returns {Promise<Json | undefined>} */
+  const within = (ms) => Promise.race([picture, new Promise((late) => setTimeout(late, ms))]);
+  let taken = await within(1000);
+  if (!taken) {
+    const { windowId } = await chrome.tabs.get(tabId);
+    const [before] = await chrome.tabs.query({ active: true, windowId });
+    await chrome.tabs.update(tabId, { active: true });
+    taken = await within(8000).finally(() => chrome.tabs.update(before.id, { active: true }));
+  }
+  need(taken, "The Human's browser draws no picture of this tab, maybe as its window is hidden");
+  return taken;
+}
+
 export class Share {
   id = crypto.randomUUID();
   started = false;
@@ -62,7 +80,7 @@ export class Share {
       const answer = chrome.debugger.sendCommand({ tabId, sessionId: frame }, method, params);
       return { answer, cut };
     });
-    const whole = await answer;
+    const whole = await (method === "Page.captureScreenshot" ? drawn(tabId, answer) : answer);
     need(await this.#stillShared(tabId));
     return cut(whole);
   }

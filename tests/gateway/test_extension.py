@@ -123,10 +123,10 @@ async def test_a_share_ends_with_the_archive_and_a_tabs_also_with_a_crash(world)
     assert not await is_shared()
 
 
-async def test_a_backup_does_not_bring_a_revoked_key_back(world, tmp_path):
+async def test_a_backup_does_not_bring_a_revoked_key_back(world, tmp_path_factory):
     extension_id, secret = await new_code(world)
     key = (await greeting_for(world, extension_id, secret))["key"]
-    saving.save(world.home, file := tmp_path / "backup")
+    saving.save(world.home, file := tmp_path_factory.mktemp("saved") / "backup")
     await world.call("browser.unpair", extension_id=extension_id)
     await replace(world, file)
     assert await greeting_for(world, extension_id, key) is None

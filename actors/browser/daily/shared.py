@@ -48,7 +48,7 @@ class SharedBrowser:
             # A visit keeps its own time. This is for a browser that has fallen silent.
             with trio.move_on_after(4 * SETTLE_SECONDS), explained(self._root):
                 outcome = await self._visit(user, caller, action)
-                outcome.notes = shared.take_notes()
+                outcome.notes = outcome.notes + shared.take_notes()
                 return outcome
         except Refusal as refusal:
             raise shared.with_notes(refusal) from None
@@ -112,7 +112,9 @@ class SharedBrowser:
                 targets.acting_on = tab
         outcome = await Visit(targets, user, caller, Path()).run(action)
         if reached := shared.tabs.get(outcome.tab_id or 0):
+            notes = shared.take_notes()  # They may quote a page that is refused.
             await self._vet(reached)
+            outcome.notes = notes
         if outcome.tabs and self._mode == "profile":
             outcome.tabs = [each for each in outcome.tabs if await self._is_open(each.url, user)]
         return outcome
