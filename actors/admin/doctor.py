@@ -22,6 +22,7 @@ from harness.models import registry as models
 from harness.models.records import Model
 from harness.quoting import in_bytes
 from harness.space.records import EXPIRING, RESULTS, TITLES
+from harness.store.faults import DatabaseUnavailable
 from harness.store.reader import read_once
 from harness.store.transaction import Db
 
@@ -52,7 +53,13 @@ async def _database(runtime: Runtime) -> list[Finding]:
     if problem := runtime.database.problem:
         return [Finding("Database", False, "The host is in recovery mode.", problem.message)]
     # A connection that has searched remembers the index, and calls a newer one damaged.
-    if damage := await trio.to_thread.run_sync(read_once, runtime.home.database, _damage):
+    try:
+        damage = await trio.to_thread.run_sync(read_once, runtime.home.database, _damage)
+    except DatabaseUnavailable as error:  # Some damage stops SQLite's own check.
+        if not error.damaged:
+            return [Finding("Database", False, "It could not be read.", error.message)]
+        damage = str(error.__cause__)
+    if damage:
         fix = (
             f"Stop the host and copy {runtime.home.root} somewhere safe. Then put back an earlier "
             "copy, or salvage the file with the `.recover` command of `sqlite3`."

@@ -106,6 +106,7 @@ async def test_overwritten_pages_give_the_right_answer_or_none(world, clock, cap
     path, chance = world.home.database, random.Random(0)
     with closing(apsw.Connection(str(path))) as database:
         tables = ("source_events", "session_events", "admissions", "bots", "channels", "deadlines")
+        tables += ("message_index_config",)
         roots = dict(database.execute("SELECT name, rootpage FROM sqlite_schema WHERE rootpage"))
     good = path.read_bytes()
     for page in [1, *(roots[table] for table in tables), *chance.sample(sorted(roots.values()), 4)]:
