@@ -3,6 +3,7 @@ import os
 import pytest
 
 from benchmarks.contestants import botharness
+from benchmarks.web import benchmark as web
 from tests.conftest import forked_workers  # noqa: F401
 from tests.kit.process import host_process
 
@@ -11,10 +12,11 @@ from tests.kit.process import host_process
 def forked_hosts(monkeypatch):
     """These tests judge no launch. A host on the slow disk needs a new interpreter."""
 
-    def start(folder, env):
+    def start(folder, env=None):
         return host_process(folder, env=env) if env else host_process(folder, program=None)
 
-    monkeypatch.setattr(botharness, "host_process", start)
+    for module in (botharness, web):
+        monkeypatch.setattr(module, "host_process", start)
 
 
 @pytest.fixture(autouse=True)
