@@ -12,7 +12,7 @@ import trio
 from msgspec import Raw, structs
 
 from actors.machines import protocol
-from actors.machines.link import Channel, Link, Violation
+from actors.machines.link import MAX_FRAME_BYTES, Channel, Link, Violation
 from actors.machines.protocol import Entered, How, Request, message
 from actors.monitoring.tracebacks import first_cause
 from actors.net import streams
@@ -177,9 +177,11 @@ class Download:
     async def __anext__(self) -> bytes:
         if not self._left:
             raise StopAsyncIteration
-        with self._connection.patience():
-            chunk = await self._channel.receive_some(self._left)
-        if not chunk:
-            raise Refusal("file-error", "The file shrank while it was being read. Try again.")
+        try:
+            with self._connection.patience():  # For a whole piece, so that a trickle is no answer.
+                chunk = await protocol.exactly(self._channel, min(self._left, MAX_FRAME_BYTES))
+        except EOFError:
+            why = "The file shrank while it was being read. Try again."
+            raise Refusal("file-error", why) from None
         self._left -= len(chunk)
-        return chunk
+        return bytes(chunk)

@@ -355,7 +355,7 @@ class _Folders:
         request = protocol.ListFolders(self._owner)
         async with self._connection.asking(request) as channel:
             found: list[str] = await protocol.receive(channel, list[protocol.Key], 2**21)
-        return found
+        return list(dict.fromkeys(found))  # Each one that is kept is looked up with no pause.
 
     async def remove(self, key: str) -> None:
         await self._connection.ask(protocol.RemoveFolder(key), None)

@@ -33,6 +33,7 @@ HOST_PATIENCE_SECONDS = 60
 _HEADER = struct.Struct("!BII")
 _MOST_UNSENT_BYTES = 2**20
 _FRAMES_AT_A_TIME = 64
+_PACE_SECONDS = 0.002  # So that a flood of small frames does not take the host's core.
 _BROKEN = (OSError, trio.BrokenResourceError, trio.ClosedResourceError)
 
 
@@ -148,7 +149,7 @@ class Link:
                 for index, frame in enumerate(take_frames(received), 1):
                     self._take(frame)
                     if index % _FRAMES_AT_A_TIME == 0:
-                        await trio.lowlevel.checkpoint()
+                        await trio.sleep(_PACE_SECONDS)
                 with trio.fail_after(patience):
                     if not (chunk := await self._stream.receive_some()):
                         raise trio.BrokenResourceError

@@ -265,10 +265,10 @@ def message(value: object, *, raised: bool = False) -> bytes:
 
 async def receive(channel: Channel, expected: Any, most_bytes: int = USUAL_BYTES) -> Any:
     """A value of that type. Raises the other end's `Refusal`, and `EOFError` if there is none."""
-    if (length := int.from_bytes(await _exactly(channel, 4))) > most_bytes:
+    if (length := int.from_bytes(await exactly(channel, 4))) > most_bytes:
         raise Violation
     try:
-        label, body = _labelled(await _exactly(channel, length))
+        label, body = _labelled(await exactly(channel, length))
     except (ValueError, msgspec.MsgspecError, RecursionError):
         raise Violation from None
     value = decode(body, expected, label)
@@ -277,7 +277,7 @@ async def receive(channel: Channel, expected: Any, most_bytes: int = USUAL_BYTES
     return value
 
 
-async def _exactly(channel: Channel, size: int) -> bytearray:
+async def exactly(channel: Channel, size: int) -> bytearray:
     data = bytearray()
     while len(data) < size:
         if not (chunk := await channel.receive_some(size - len(data))):

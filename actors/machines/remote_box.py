@@ -9,15 +9,16 @@ import trio
 
 from actors.machines import protocol
 from actors.machines.connection import Connection
-from actors.machines.link import Channel
+from actors.machines.link import Channel, Violation
 from actors.machines.protocol import Began, Ended, Printed
 from actors.net import streams
-from actors.sandboxes.box import Listener
+from actors.sandboxes.box import MOST_LINGERING, Listener
 from actors.sandboxes.command import Command
 from actors.sandboxes.proxy import MOST_CONNECTIONS
 from harness.sandbox.limits import Limits
 
 _SPARE_SECONDS = 600  # Past a command's timeout, to kill it and take over its changes to Git.
+_MOST_LINGERING = 2 * MOST_LINGERING  # The worker knows sooner than the host that one has ended.
 _PACE_SECONDS = 0.002  # So that a flood slows only its worker.
 
 
@@ -26,6 +27,7 @@ class RemoteBox:
         self.has_ram_disks = has_ram_disks
         self._connection = connection
         self._channel = channel
+        self._lingering: set[Channel] = set()  # Each keeps a proxy, and its sockets, on the host.
 
     @property
     def is_alive(self) -> bool:
@@ -43,10 +45,14 @@ class RemoteBox:
             began = None if command.terms.network else lambda: serve(way_out)
             try:
                 if await _follow(self._connection, channel, command, began):
+                    if len(self._lingering) >= _MOST_LINGERING:
+                        raise Violation
+                    self._lingering.add(channel)
                     lingers()
                     with suppress(trio.BrokenResourceError):
                         await channel.receive_some()
             finally:
+                self._lingering.discard(channel)
                 way_out.close()
                 nursery.cancel_scope.cancel()
 

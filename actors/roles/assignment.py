@@ -74,10 +74,9 @@ class _Assigned(Working):
                 await self.look_around()
                 self.may_begin = True
             except Refusal as refusal:
-                self._stranded = Failure(FailureCode.MACHINE_UNAVAILABLE, refusal.message)
+                self._strand(refusal.message)
         if scope.cancelled_caught:
-            detail = "It was interrupted before its Machine was ready."
-            self._stranded = Failure(FailureCode.MACHINE_UNAVAILABLE, detail)
+            self._strand("It was interrupted before its Machine was ready.")
 
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
         """A request that came too late for `arrive` has woken it again."""

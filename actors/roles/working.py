@@ -18,7 +18,7 @@ from harness.errors import Refusal
 from harness.memory import notes as memory_notes
 from harness.models.records import Model
 from harness.orchestration import prompt, shares
-from harness.quoting import from_host
+from harness.quoting import clip, from_host, visible
 from harness.sessions import inputs
 from harness.sessions.events import Failure, FailureCode, Input, InputCause, ToolCall
 from harness.sessions.transcript import Transcript
@@ -55,13 +55,18 @@ class Working(BotPolicy):
             seen = await runner.in_thread(surroundings.look, within)
         except Refusal as refusal:
             if self._seen is None:
-                self._stranded = Failure(FailureCode.MACHINE_UNAVAILABLE, refusal.message)
+                self._strand(refusal.message)
             return
         if seen.git is None:
             with trio.move_on_after(GIT_SECONDS), suppress(Refusal):
                 git = await runner.in_worker(surroundings.repository_state, Path(seen.folder))
                 seen = seen._replace(git=git)
         self._seen = seen
+
+    def _strand(self, why: str) -> None:
+        """These may be a worker's words, and they go into a notice of the Host's."""
+        detail = clip(visible(" ".join(why.split())), 800)
+        self._stranded = Failure(FailureCode.MACHINE_UNAVAILABLE, detail)
 
     def brief(self, db: Db) -> Brief | Failure:
         session, home = self.session, self._runtime.home

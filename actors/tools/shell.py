@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 
 from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
+from actors.processes.runner import LocalRunner, Runner
 from actors.runtime import Runtime
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolsets import Toolset
@@ -88,8 +89,7 @@ async def shell(
         raise Refusal("denied", "This command needs an approval that it does not have.")
     # What was approved runs as it was shown.
     if not call.approved and path_guessing.needs_a_guess(reach, folder, command):
-        guess = path_guessing.command_as_meant
-        folder, command = await runner.in_thread(guess, reach, folder, command, _asked(call))
+        folder, command = await _as_meant(call, runner, reach, folder, command)
     if folder != given:
         notes.append(f"It ran in {folder}.")
     if background := background or keep:
@@ -142,6 +142,19 @@ async def shell(
             advise = path_guessing.advice_on_command
             notes += await runner.in_thread(advise, reach, folder, command, status, said)
     return _Ran(status, outcome.output, outcome.output_file, notes)
+
+
+async def _as_meant(
+    call: Call, runner: Runner, reach: Reach, folder: str, command: str
+) -> tuple[str, str]:
+    """Cards show the text and rules match it, so a worker cannot put its own in its place."""
+    guess = path_guessing.command_as_meant
+    if isinstance(runner, LocalRunner):
+        return await runner.in_thread(guess, reach, folder, command, _asked(call))
+    there, text = await runner.in_thread(guess, reach, folder, command, "")
+    if folder not in ("", ".") and len(there) <= len(f"{reach.folder}/{folder}"):
+        folder = there
+    return folder, text if text == f"./{command}" else command
 
 
 def _asked(call: Call) -> str:

@@ -1,7 +1,7 @@
 """The host's end, against a worker that the test plays. All is in memory, on a mock clock."""
 
 import random
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import msgspec
 import pytest
@@ -12,8 +12,13 @@ from actors.machines import link, protocol, starting
 from actors.machines.connection import ANSWER_SECONDS, Connection
 from actors.machines.kinds import Programs
 from actors.machines.link import Frame, Kind, Link
+from actors.machines.remote_box import RemoteBox
+from actors.sandboxes.box import MOST_LINGERING
+from actors.sandboxes.command import Command, Terms
 from harness.access.records import Reach
 from harness.errors import Refusal
+from harness.sandbox.limits import Limits
+from harness.sandbox.records import Outcome
 from harness.workspace import writing
 
 REACH = Reach("/work", (), "/profile")
@@ -106,6 +111,55 @@ async def test_a_worker_cannot_make_the_host_hold_more_than_a_window(autojump_cl
         assert connection.link.problem == "broke the protocol"
         with pytest.raises(Refusal, match="changed nothing"):
             await connection.in_thread(writing.write, REACH, "a", "text")
+
+
+async def test_a_flood_of_frames_is_taken_at_a_pace(autojump_clock):
+    async with connected() as (connection, theirs, _):
+        channel = connection.link.open()
+        await theirs.send_all(Frame(Kind.PING, 0).encoded() * 6400 + data(b"!"))
+        assert await channel.receive_some() == b"!"
+    assert trio.current_time() > 0.1
+
+
+async def test_a_file_that_trickles_in_is_given_up(autojump_clock):
+    async def play():
+        await theirs.receive_some()
+        await theirs.send_all(data(protocol.message(1000)))
+        while True:
+            await theirs.send_all(data(b"x"))
+            await trio.sleep(link.PING_SECONDS)
+
+    async def take(_, chunks):
+        return [each async for each in chunks]
+
+    async with connected() as (connection, theirs, nursery):
+        nursery.start_soon(play)
+        with pytest.raises(Refusal, match="did not answer in time"):
+            await connection.get_file("a", take)
+    assert trio.current_time() == ANSWER_SECONDS
+
+
+async def test_a_worker_cannot_keep_the_proxy_of_every_command_open(autojump_clock):
+    async def play(channel):
+        if isinstance(await protocol.receive(channel, protocol.Request), protocol.RunCommand):
+            await channel.send_all(protocol.message(protocol.Began(None)))
+            await channel.send_all(protocol.message(protocol.Ended(Outcome(0), lingers=True)))
+
+    async def run():
+        with suppress(Refusal):
+            await box.run(Command(terms, None), lambda _: None, lambda: lingering.append(1))
+
+    lingering = []
+    plain = {"text": "true", "owner": None, "variables": {}, "seconds": 1, "room": 1}
+    terms = Terms(reach=REACH, limits=Limits(1, 1, 1), **plain)
+    async with connected() as (connection, theirs, nursery):
+        nursery.start_soon(Link(theirs, lambda channel: nursery.start_soon(play, channel)).run)
+        box = RemoteBox(connection, connection.link.open(), has_ram_disks=False)
+        for _ in range(40):
+            nursery.start_soon(run)
+            await trio.sleep(1)
+        assert connection.link.problem == "broke the protocol"
+    assert MOST_LINGERING <= len(lingering) < 40
 
 
 async def test_channels_carry_their_bytes_whole_and_one_that_is_stuck_holds_up_no_other():
