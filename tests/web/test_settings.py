@@ -128,7 +128,7 @@ def test_models_and_presets_are_managed_without_showing_a_key(browser, tmp_path)
 def test_live_actors_checks_clearing_storage_and_signing_out(browser, tmp_path):
     with open_site(browser, tmp_path / "home", lambda _: say("OK")) as site:
         page = site.open("#/settings/system")
-        expect(page.get_by_text(str(site.world.home.root))).to_be_visible()
+        expect(page.get_by_role("button", name="Copy its path")).to_be_visible()
         site.send("Hello.")
         expect(page.get_by_role("list", name="Actors")).to_contain_text("Ada")
         page.get_by_role("button", name="Run checks").click()
