@@ -165,6 +165,21 @@ async def test_a_clone_asks_for_its_host_and_a_kept_server_in_it_can_be_opened(
     assert list(bench.root.iterdir()) == []
 
 
+async def test_revoking_ends_a_sandbox_that_was_kept_after_the_work(bench, ada, world):
+    worker = await bench.assignment()
+    marker = Marker(bench.folder(worker) / "mark")
+    await worker.run(marker.tree(), background=True)
+    await world.call("sandbox.keep", session_id=worker.id)
+    await finish(ada, worker)
+    await until(lambda: worker.id not in world.runtime.attended)
+    await marker.lives()
+
+    await world.call("machine.revoke", bot_id="Ada", name="bench")
+
+    await marker.dies()
+    await until(lambda: not bench.running)
+
+
 async def test_without_a_sandbox_there_each_command_asks_and_nothing_is_cloned_unasked(
     bench, ada, tmp_path, monkeypatch
 ):
