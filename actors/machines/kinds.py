@@ -31,7 +31,7 @@ _SETTINGS = (
 )  # fmt: skip
 _SSH_OPTIONS = (
     "BatchMode=yes", "ConnectTimeout=20", "ForwardAgent=no", "ForwardX11=no",
-    "ClearAllForwardings=yes", "RemoteCommand=none",
+    "GSSAPIDelegateCredentials=no", "ClearAllForwardings=yes", "RemoteCommand=none",
     "ControlMaster=no",  # It would be killed with this worker, under those that share it.
 )  # fmt: skip
 

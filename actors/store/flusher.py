@@ -15,8 +15,8 @@ from harness.store.faults import DatabaseUnavailable
 # Settles when all that was committed before it was taken is on disk, or fails if that may be lost.
 Mark = Reply[None]
 
-_MOST_TURNS_GIVEN = 5  # Of the event loop: so many lie between a commit and its model request.
-_MOST_SECONDS_GIVEN = 0.003
+_MOST_TURNS_GIVEN = 9  # Of the event loop: enough to go from a guest's message to its request.
+_MOST_SECONDS_GIVEN = 0.005
 
 _REACHED: Mark = Reply()
 _REACHED.set(None)

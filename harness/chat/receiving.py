@@ -73,7 +73,7 @@ def accept(tx: Tx, account_id: str, event: Event, ahead: float = 0) -> bool:
     ):
         _obey(tx, account, message, asked, message.sent_at - ahead, is_humans=is_humans)
         return False
-    if not message.version and bots.pause_of(tx, account.bot_id):
+    if not message.version and tx.recall(bots.pause_of, account.bot_id):
         return _take_in_pause(tx, account, message, ahead, is_humans=is_humans)
     return intake.accept(tx, account, message, ahead)
 

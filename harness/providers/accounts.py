@@ -204,9 +204,13 @@ def trust(tx: Tx, account: Account, sender_id: str, name: str, trusted: bool) ->
 
 def trusts(db: Db, account_id: str, sender_id: str) -> bool:
     """The Human is trusted too."""
-    sql = """SELECT 1 FROM trusted_senders WHERE account_id = ?1 AND sender_id = ?2 UNION ALL
-             SELECT 1 FROM linked_identities WHERE account_id = ?1 AND sender_id = ?2"""
-    return bool(db.value(sql, account_id, sender_id))
+    return sender_id in db.recall(_trusted_ids, account_id)
+
+
+def _trusted_ids(db: Db, account_id: str) -> frozenset[str]:
+    sql = """SELECT sender_id FROM trusted_senders WHERE account_id = ?1 UNION ALL
+             SELECT sender_id FROM linked_identities WHERE account_id = ?1"""
+    return frozenset(db.column(sql, account_id))
 
 
 def trusted(db: Db, account_id: str) -> list[TrustedSender]:

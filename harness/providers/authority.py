@@ -159,11 +159,13 @@ def raised_to_home(db: Db, account: Account) -> list[str]:
 
 def covering(db: Db, account_id: str, conversation_id: str) -> ConversationGrant | None:
     """The conversation's own Grant comes before the wildcard."""
+    own = db.recall(_live_for, account_id, conversation_id)
+    return own or db.recall(_live_for, account_id, ANY_CONVERSATION)
+
+
+def _live_for(db: Db, account_id: str, conversation_id: str) -> ConversationGrant | None:
     sql = f"SELECT * FROM {_LIVE} AND account_id = ? AND conversation_id = ?"
-    own = db.one(ConversationGrant, sql, account_id, conversation_id)
-    if own or conversation_id == ANY_CONVERSATION:
-        return own
-    return db.one(ConversationGrant, sql, account_id, ANY_CONVERSATION)
+    return db.one(ConversationGrant, sql, account_id, conversation_id)
 
 
 def targets(db: Db, bot_id: BotId, limit: int = 100) -> list[Target]:
@@ -201,12 +203,16 @@ def find_own(db: Db, bot_id: BotId, place: Place) -> ConversationGrant | None:
 
     Of several, a Grant for this very conversation comes first, and then an account that is in it.
     """
-    sql = "SELECT account_id FROM provider_accounts WHERE bot_id = ? AND ? IN (realm, account_id)"
-    where = place.conversation_id
-    own = [g for each in db.column(sql, bot_id, place.realm) if (g := covering(db, each, where))]
+    where, its = place.conversation_id, db.recall(_accounts_in, bot_id, place.realm)
+    own = [granted for each in its if (granted := covering(db, each, where))]
     if len(own) > 1:
         own.sort(key=lambda g: (g.conversation_id != where, not sighting(db, g.account_id, where)))
     return own[0] if own else None
+
+
+def _accounts_in(db: Db, bot_id: BotId, realm: str) -> list[str]:
+    sql = "SELECT account_id FROM provider_accounts WHERE bot_id = ? AND ? IN (realm, account_id)"
+    return db.column(sql, bot_id, realm)
 
 
 def of_place(db: Db, place: Place) -> list[ConversationGrant]:

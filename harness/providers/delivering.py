@@ -98,7 +98,9 @@ def _is_quiet(event: Incoming) -> bool:
 
 def _routes(db: Db, bot_id: BotId, granted: ConversationGrant) -> list[ChannelId]:
     member = channels.as_author(bot_id)
-    return [c for c in authority.routes(db, granted.grant_id) if channels.find(db, member, c)]
+    return [
+        c for c in db.recall(authority.routes, granted.grant_id) if channels.find(db, member, c)
+    ]
 
 
 def share(
@@ -278,7 +280,7 @@ def hand_tools(tx: Tx, audience: Audience, place: Place, channel_id: ChannelId) 
         return
     session_id = ownership.orchestrator(tx, audience).session_id
     is_routed = not (audience.is_home or places.is_place(channel_id))
-    for toolset in {TOOLSET, *[ROUTED] * is_routed} - {*ownership.toolsets(tx, session_id)}:
+    for toolset in {TOOLSET, *[ROUTED] * is_routed} - {*tx.recall(ownership.toolsets, session_id)}:
         ownership.load_toolset(tx, session_id, toolset)
 
 

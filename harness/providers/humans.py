@@ -52,8 +52,7 @@ def set_dm(tx: Tx, bot_id: BotId, linked: LinkedIdentity, conversation_id: str, 
 
 
 def find(db: Db, account_id: str, sender_id: str) -> LinkedIdentity | None:
-    sql = f"{_SELECT} WHERE account_id = ? AND sender_id = ?"
-    return db.one(LinkedIdentity, sql, account_id, sender_id)
+    return next((e for e in db.recall(of_account, account_id) if e.sender_id == sender_id), None)
 
 
 def get(db: Db, account: Account, sender_id: str) -> LinkedIdentity:
@@ -67,15 +66,13 @@ def of_account(db: Db, account_id: str) -> list[LinkedIdentity]:
 
 
 def dms(db: Db, account_id: str) -> list[str]:
-    sql = """SELECT conversation_id FROM linked_identities
-             WHERE account_id = ? AND conversation_id NOT NULL"""
-    return db.column(sql, account_id)
+    linked = db.recall(of_account, account_id)
+    return [each.conversation_id for each in linked if each.conversation_id is not None]
 
 
 def has_dm(db: Db, account_id: str, conversation_id: str) -> bool:
     """Whether that conversation is the Human's own."""
-    sql = "SELECT 1 FROM linked_identities WHERE account_id = ? AND conversation_id = ?"
-    return bool(db.value(sql, account_id, conversation_id))
+    return conversation_id in dms(db, account_id)
 
 
 def has_written(db: Db, account_id: str, event: Incoming) -> bool:

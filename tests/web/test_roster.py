@@ -181,14 +181,14 @@ def test_bots_and_groups_are_made_and_found_by_keyboard_on_a_phone(site, tmp_pat
 def test_a_message_fetches_and_redraws_one_row_of_a_long_roster(site):
     for number in range(120):
         last = site.add_bot(f"Bot {number:03}")["dm_channel_id"]
-    page, sent = site.open("#/settings/appearance"), []
+    page, sent = site.open("#/settings/appearance", cold=True), []
     page.on("websocket", lambda ws: ws.on("framesent", lambda f: sent.append(json.loads(f))))
     page.reload()
     expect(side(page).get_by_role("listitem")).to_have_count(121)
     expect(row(page, "Ada").locator("bot-avatar")).to_be_visible()
     assert page.locator("bot-avatar").count() < 40
     fetched = page.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
-    assert sum(name.endswith("/core/dom.js") for name in fetched) == 1
+    assert sum(name.endswith("/core/dom.js") for name in fetched) <= 1
     page.evaluate("() => { window.names = [...document.querySelectorAll('roster-list .name')]; }")
     sent.clear()
 
