@@ -50,10 +50,10 @@ def test_an_edit_survives_a_conflict_a_reload_and_a_restart(site):
 
     link(side, "Files").click()
     side.get_by_role("button", name="New file").click()
-    side.get_by_label("Path").fill("other.md")
+    side.get_by_role("textbox", name="Path").fill("other.md")
     side.get_by_role("button", name="Save").click()
     expect(side.get_by_role("alert")).to_contain_text("has that path already")
-    side.get_by_label("Path").fill("new.md")
+    side.get_by_role("textbox", name="Path").fill("new.md")
     side.get_by_role("button", name="Save").click()
     expect(side.get_by_text("This file is empty.")).to_be_visible()
 
