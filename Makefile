@@ -53,7 +53,7 @@ bench-jobs: .venv/.benches
 	$(BIN)/python -m benchmarks jobs $(ARGS)
 
 reference: .venv/.runs
-	$(BIN)/python -m gateway.reference.markdown > docs/rpc-reference.md
+	$(BIN)/python -m gateway.reference.markdown > docs/programming/rpc-reference.md
 	$(BIN)/python -m gateway.reference.typings > gateway/web/protocol.d.ts
 
 $(BIN)/pip:

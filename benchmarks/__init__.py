@@ -1,4 +1,4 @@
-"""BotHarness timed beside its peers. `docs/benchmarks.md` gives the method."""
+"""BotHarness timed beside its peers. `docs/contributing/benchmarks.md` gives the method."""
 
 from pathlib import Path
 

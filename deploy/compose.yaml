@@ -1,4 +1,4 @@
-# A host, with its profile in a volume. See "In a container" in docs/running.md.
+# A host, with its profile in a volume. See "In a container" in docs/hosting/running.md.
 name: botharness
 
 services:

@@ -9,7 +9,7 @@ PACKAGES = tuple(f"{ROOT / package}/" for package in ("harness", "actors", "gate
 
 
 def files_in_the_table():
-    page = (ROOT / "docs" / "architecture.md").read_text()
+    page = (ROOT / "docs" / "contributing" / "architecture.md").read_text()
     table = page.partition("## The trip of a DM")[2].partition("| Step |")[2].partition("\n\n")[0]
     named = re.findall(r"`([\w/]+/)\{?([\w,]+)\}?\.py`", table)
     return {f"{folder}{name}.py" for folder, names in named for name in names.split(",")}

@@ -31,7 +31,7 @@ _ALLOW_NAMESPACES = (
     "Let bubblewrap create user namespaces. On Ubuntu 24.04 and later, give it an AppArmor "
     "profile with `userns`; elsewhere, check the sysctls `user.max_user_namespaces` and "
     "`kernel.unprivileged_userns_clone`. In a container, the seccomp and AppArmor profiles must "
-    "allow it. docs/sandbox.md has the commands."
+    "allow it. docs/work/sandbox.md has the commands."
 )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from gateway.reference import markdown
 from tests.kit.fake_model import say
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "programming"
 
 
 async def test_discovery_gives_a_whole_openrpc_document(world):

@@ -118,7 +118,7 @@ async def test_recovery_mode_can_be_scraped(world):
 
 
 async def test_the_manual_lists_every_metric(world):
-    manual = await trio.Path(Path(__file__).parents[2], "docs", "monitoring.md").read_text()
+    manual = await trio.Path(Path(__file__).parents[2], "docs/hosting/monitoring.md").read_text()
     listed = {name.removesuffix("_total") for name in re.findall(r"`(\w+)`", manual)}
     served = {each.name for each in await families(world) if not each.name.startswith("process_")}
 

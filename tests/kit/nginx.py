@@ -12,7 +12,7 @@ from tests.kit.process import child_process, until_listening, unused_port
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
 PUBLIC_NAME = "127.0.0.2"  # On loopback, and yet no name that the host knows by itself.
-_MANUAL = Path(__file__).parents[2] / "docs" / "running.md"
+_MANUAL = Path(__file__).parents[2] / "docs" / "hosting" / "running.md"
 
 
 @asynccontextmanager

@@ -1,1 +1,4 @@
-"""The whole host under a seeded scheduler, with faults. docs/guarantees.md says how to run it."""
+"""The whole host under a seeded scheduler, with faults.
+
+docs/contributing/guarantees.md says how to run it.
+"""

@@ -40,7 +40,7 @@ class Result:
     seed: int
     trace: list[str]
     counts: Counter
-    broken: str | None  # The guarantee, by its name in docs/guarantees.md.
+    broken: str | None  # The guarantee, by its name in docs/contributing/guarantees.md.
     detail: str
 
     def __str__(self):
