@@ -249,7 +249,7 @@ async def _perform(
 ) -> "tuple[Answer, str]":
     computers = call.runtime.computers
 
-    def allowed(db: Db) -> devices.Switches:
+    def allowed(db: Db) -> ComputerAccess:
         """A yes for one target is none for another that was chosen since."""
         if (found := access.get(db, call.session.bot_id)).target != call.learnt and found.enabled:
             raise Refusal(*COMPUTER.stopped)

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import Protocol
 
 import trio
 
@@ -12,19 +11,11 @@ from actors.kernel.reply import ActorGone
 from harness.assignments import directory
 from harness.attention.records import Cause
 from harness.devices import audit, permission, waiting
-from harness.devices.records import Device
+from harness.devices.records import Device, DeviceAccess
 from harness.errors import Refusal
 from harness.orchestration import turns
 from harness.sessions.records import Role
 from harness.store.transaction import Db, Tx
-
-
-class Switches(Protocol):
-    @property
-    def enabled(self) -> bool: ...
-
-    @property
-    def paused(self) -> bool: ...
 
 
 @dataclass
@@ -39,7 +30,7 @@ class Action:
 
 @asynccontextmanager
 async def audited(
-    call: Call, device: Device, access: Callable[[Db], Switches], action: Action
+    call: Call, device: Device, access: Callable[[Db], DeviceAccess], action: Action
 ) -> AsyncIterator[None]:
     """Written to the audit trail and then checked, with no checkpoint before the block."""
     session, database = call.session, call.database

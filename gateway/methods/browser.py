@@ -15,7 +15,7 @@ from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED
 from harness.browser import access
-from harness.browser.access import BROWSER
+from harness.browser.access import BROWSER, SWITCHES
 from harness.browser.records import (
     DEFAULT_PROFILE,
     BrowserAccess,
@@ -54,11 +54,9 @@ async def browser_set_access(
     def change(old: BrowserAccess) -> BrowserAccess:
         listed = old.private_hosts if private_hosts is None else access.spelled(private_hosts)
         chosen = old.profile if profile is None else profile
-        return BrowserAccess(
-            old.bot_id, enabled, listed, chosen, old.paused and enabled, old.shared
-        )
+        return structs.replace(old, enabled=enabled, private_hosts=listed, profile=chosen)
 
-    return await _change(peer.runtime, bot_id, "on" if enabled else "off", change)
+    return await _switch(peer.runtime, partial(SWITCHES.set_access, bot=bot_id, change=change))
 
 
 @methods.add("browser.set_member")
@@ -90,13 +88,7 @@ async def browser_status(peer: Peer, *, bot_id: BotRef) -> BrowserStatus:
 @methods.add("browser.pause")
 async def browser_pause(peer: Peer, *, bot_id: BotRef) -> BrowserStatus:
     """Take over: the bot's calls are cut short and refused, and `browser.input` works."""
-
-    def change(old: BrowserAccess) -> BrowserAccess:
-        if not old.enabled:
-            raise Refusal(*BROWSER.off)
-        return structs.replace(old, paused=True)
-
-    return await _change(peer.runtime, bot_id, "pause", change)
+    return await _switch(peer.runtime, partial(SWITCHES.pause, bot=bot_id))
 
 
 @methods.add("browser.resume")
@@ -108,10 +100,8 @@ async def browser_resume(
     keep_waiting: Annotated[bool, about("Its request stays open: nothing was done yet.")] = False,
 ) -> BrowserStatus:
     """Hand the browser back. The bot must observe before it acts."""
-    change = partial(structs.replace, paused=False)
-    return await _change(
-        peer.runtime, bot_id, "resume", change, wake=None if keep_waiting else wake
-    )
+    resume = partial(SWITCHES.resume, bot=bot_id, wake=None if keep_waiting else wake)
+    return await _switch(peer.runtime, resume)
 
 
 @methods.add("browser.input", background=True)
@@ -209,7 +199,7 @@ def browser_audit(
 
 
 def _access(runtime: Runtime, bot_id: str) -> BrowserAccess:
-    return runtime.database.peek(lambda db: access.get(db, bots.get(db, bot_id).bot_id))
+    return runtime.database.peek(partial(SWITCHES.of, bot=bot_id))
 
 
 def _status(runtime: Runtime, allowed: BrowserAccess) -> BrowserStatus:
@@ -220,27 +210,10 @@ def _status(runtime: Runtime, allowed: BrowserAccess) -> BrowserStatus:
     return BrowserStatus(allowed, programs.find(), running, tabs, bool(asked), sign_in)
 
 
-async def _change(
-    runtime: Runtime,
-    bot_id: str,
-    name: str,
-    change: Callable[[BrowserAccess], BrowserAccess],
-    *,
-    wake: bool | None = None,
+async def _switch(
+    runtime: Runtime, command: Callable[[Tx], tuple[BrowserAccess, BrowserAccess]]
 ) -> BrowserStatus:
-    """With `wake`, whoever waits for the browser stops waiting."""
-
-    def store(tx: Tx) -> tuple[BrowserAccess, BrowserAccess]:
-        old = access.get(tx, bots.get(tx, bot_id).bot_id)
-        if (new := change(old)) != old:
-            access.put(tx, new)
-            detail = " ".join([new.profile, *new.private_hosts]) if name == "on" else ""
-            audit.add(tx, BROWSER, new.bot_id, None, name, detail)
-        if wake is not None:
-            waiting.release(tx, BROWSER, new.bot_id, wake=wake)
-        return old, access.get(tx, new.bot_id)
-
     with trio.CancelScope(shield=True):
-        old, new = await runtime.database.write(store)
+        old, new = await runtime.database.write(command)
         await runtime.browsers.follow(old, new)
     return _status(runtime, new)

@@ -10,8 +10,7 @@ from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Limit, Methods
 from harness.bots import registry as bots
-from harness.computer import access
-from harness.computer.access import COMPUTER
+from harness.computer.access import COMPUTER, SWITCHES
 from harness.computer.records import SANDBOX, ComputerAccess, ComputerStatus
 from harness.devices import audit, waiting
 from harness.devices.records import DeviceAuditPage, Gesture
@@ -39,7 +38,7 @@ async def computer_set_access(
             return ComputerAccess(old.bot_id, target=SANDBOX)
         return structs.replace(old, enabled=True, target=old.target if target is None else target)
 
-    return await _change(peer.runtime, bot_id, "on" if enabled else "off", change)
+    return await _switch(peer.runtime, partial(SWITCHES.set_access, bot=bot_id, change=change))
 
 
 @methods.add("computer.status")
@@ -51,19 +50,13 @@ async def computer_status(peer: Peer, *, bot_id: BotRef) -> ComputerStatus:
 @methods.add("computer.pause")
 async def computer_pause(peer: Peer, *, bot_id: BotRef) -> ComputerStatus:
     """Take over: the bot's calls are cut short and refused, and `computer.input` works."""
-
-    def change(old: ComputerAccess) -> ComputerAccess:
-        if not old.enabled:
-            raise Refusal(*COMPUTER.off)
-        return structs.replace(old, paused=True)
-
-    return await _change(peer.runtime, bot_id, "pause", change)
+    return await _switch(peer.runtime, partial(SWITCHES.pause, bot=bot_id))
 
 
 @methods.add("computer.resume")
 async def computer_resume(peer: Peer, *, bot_id: BotRef) -> ComputerStatus:
     """Hand the desktop back. A bot that was refused is woken, and must observe before it acts."""
-    return await _change(peer.runtime, bot_id, "resume", partial(structs.replace, paused=False))
+    return await _switch(peer.runtime, partial(SWITCHES.resume, bot=bot_id))
 
 
 @methods.add("computer.input", background=True)
@@ -122,7 +115,7 @@ def computer_audit(
 
 
 def _access(runtime: Runtime, bot_id: str) -> ComputerAccess:
-    return runtime.database.peek(lambda db: access.get(db, bots.get(db, bot_id).bot_id))
+    return runtime.database.peek(partial(SWITCHES.of, bot=bot_id))
 
 
 def _status(runtime: Runtime, allowed: ComputerAccess) -> ComputerStatus:
@@ -130,19 +123,10 @@ def _status(runtime: Runtime, allowed: ComputerAccess) -> ComputerStatus:
     return ComputerStatus(allowed, bool(runtime.computers.running(allowed.bot_id)), awaited)
 
 
-async def _change(
-    runtime: Runtime, bot_id: str, name: str, change: Callable[[ComputerAccess], ComputerAccess]
+async def _switch(
+    runtime: Runtime, command: Callable[[Tx], tuple[ComputerAccess, ComputerAccess]]
 ) -> ComputerStatus:
-    def store(tx: Tx) -> tuple[ComputerAccess, ComputerAccess]:
-        old = access.get(tx, bots.get(tx, bot_id).bot_id)
-        if (new := change(old)) != old:
-            access.put(tx, new)
-            audit.add(tx, COMPUTER, new.bot_id, None, name, new.target if name == "on" else "")
-        if name == "resume":
-            waiting.release(tx, COMPUTER, new.bot_id, wake=True)
-        return old, new
-
     with trio.CancelScope(shield=True):
-        old, new = await runtime.database.write(store)
+        old, new = await runtime.database.write(command)
         await runtime.computers.follow(old, new)
     return _status(runtime, new)

@@ -8,6 +8,7 @@ from harness.audiences.records import Access, Audience, Visitors
 from harness.browser.records import BrowserAccess, BrowserShare, ShareEnding
 from harness.devices import audit, permission, waiting
 from harness.devices.records import Device
+from harness.devices.switches import Switches
 from harness.errors import Refusal, require
 from harness.home import Home
 from harness.ids import BotId
@@ -36,7 +37,7 @@ def get(db: Db, bot_id: BotId) -> BrowserAccess:
              FROM browser_access LEFT JOIN browser_shares USING (bot_id) WHERE bot_id = ?"""
     for enabled, listed, profile, paused, extension_id, mode in db.rows(sql, bot_id):
         opened, shared = tuple(listed.split()), mode and BrowserShare(extension_id, mode)
-        return BrowserAccess(bot_id, bool(enabled), opened, profile, bool(paused), shared)
+        return BrowserAccess(bot_id, bool(enabled), bool(paused), opened, profile, shared)
     return BrowserAccess(bot_id)
 
 
@@ -47,7 +48,7 @@ def of(db: Db, audience: Audience) -> BrowserAccess:
         return whole
     named = named_for(db, audience)
     enabled = whole.enabled and named is not None
-    return BrowserAccess(whole.bot_id, enabled, (), named or whole.profile, whole.paused)
+    return BrowserAccess(whole.bot_id, enabled, whole.paused, profile=named or whole.profile)
 
 
 def named_for(db: Db, audience: Audience) -> str | None:
@@ -87,6 +88,11 @@ def put(tx: Tx, access: BrowserAccess) -> None:
         access.paused,
     )
     tx.publish(BrowserChanged(bot_id))
+
+
+SWITCHES = Switches(
+    BROWSER, get, put, lambda given: " ".join([given.profile, *given.private_hosts])
+)
 
 
 def end_share(tx: Tx, bot_id: BotId, why: ShareEnding) -> None:

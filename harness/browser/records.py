@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from harness.devices.records import Gesture
+from harness.devices.records import DeviceAccess, Gesture
 from harness.ids import BotId
 
 DEFAULT_PROFILE = "default"
@@ -19,12 +19,9 @@ class BrowserShare(Struct, frozen=True):
     mode: ShareMode
 
 
-class BrowserAccess(Struct, frozen=True):
-    bot_id: BotId
-    enabled: bool = False
+class BrowserAccess(DeviceAccess, frozen=True):
     private_hosts: tuple[str, ...] = ()
     profile: str = DEFAULT_PROFILE
-    paused: bool = False
     shared: BrowserShare | None = None
 
 

@@ -3,6 +3,7 @@
 from harness.computer.records import SANDBOX, SCREEN, ComputerAccess
 from harness.devices import permission, waiting
 from harness.devices.records import Device
+from harness.devices.switches import Switches
 from harness.errors import Refusal, require
 from harness.ids import BotId
 from harness.machines import registry as machines
@@ -21,7 +22,7 @@ COMPUTER = Device("computer", ComputerChanged)
 def get(db: Db, bot_id: BotId) -> ComputerAccess:
     sql = "SELECT enabled, target, paused FROM computer_access WHERE bot_id = ?"
     for enabled, target, paused in db.rows(sql, bot_id):
-        return ComputerAccess(bot_id, bool(enabled), target, bool(paused))
+        return ComputerAccess(bot_id, bool(enabled), bool(paused), target)
     return ComputerAccess(bot_id)
 
 
@@ -43,6 +44,9 @@ def put(tx: Tx, access: ComputerAccess) -> None:
         access.paused,
     )
     tx.publish(ComputerChanged(bot_id))
+
+
+SWITCHES = Switches(COMPUTER, get, put, lambda given: given.target)
 
 
 def remove(tx: Tx, bot_id: BotId) -> None:

@@ -1,18 +1,16 @@
 from msgspec import Struct
 
+from harness.devices.records import DeviceAccess
 from harness.ids import BotId
 
 SANDBOX, SCREEN = "sandbox", "screen"
 ON_MACHINE = "machine:"  # And its name.
 
 
-class ComputerAccess(Struct, frozen=True):
+class ComputerAccess(DeviceAccess, frozen=True):
     """`target` is `sandbox` or `machine:NAME` for a virtual desktop, or else `screen`."""
 
-    bot_id: BotId
-    enabled: bool = False
     target: str = SANDBOX
-    paused: bool = False
 
     @property
     def machine(self) -> str | None:

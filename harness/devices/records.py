@@ -34,6 +34,12 @@ class Device(NamedTuple):
         return f"{self.name}-stopped", f"The Human stopped the {self.name} or changed its settings."
 
 
+class DeviceAccess(Struct, frozen=True):
+    bot_id: BotId
+    enabled: bool = False
+    paused: bool = False
+
+
 class DeviceAuditEntry(Struct, frozen=True):
     """`session_id` is null for the Human. `outcome` is `ok`, an error's code or null."""
 

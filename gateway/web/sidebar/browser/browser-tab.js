@@ -4,18 +4,17 @@
 import { botName } from "../../cards/headline.js";
 import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
-import { patch, reconcile } from "../../core/patch.js";
 import { Resource } from "../../core/resource.js";
-import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
 import { Value } from "../../core/value.js";
-import { attempt, button, field } from "../../ui/controls.js";
+import { button, field } from "../../ui/controls.js";
 import { liveList } from "../../ui/live-list.js";
 import { menuFor } from "../../ui/overlays.js";
 import { empty, shown } from "../../ui/states.js";
-import { note, tag } from "../../ui/text.js";
-import { asked, at, whileHere } from "../location.js";
+import { tag } from "../../ui/text.js";
+import { whileHere } from "../location.js";
 import { entry, part } from "../parts.js";
+import { accessSwitch, enlargers, largeSlot } from "../viewer/device-tab.js";
 import { Preview } from "../viewer/preview.js";
 import { auditLog } from "./audit-log.js";
 import { dailyPart } from "./daily.js";
@@ -32,73 +31,61 @@ export const browserTab = component("browser-tab", (self, life, { botId }) => {
   const advice = installAdvice(() => status.reload());
   const daily = dailyPart(life, botId);
   const whole = h("div", { class: "stack" }, head, advice, pages, daily, auditLog(life, botId));
-  const large = h("div", { class: "contents" });
+  const large = largeSlot(() => largeView({ botId, status, preview }));
 
   const arrange = () => {
     const { access, program } = status.now.data ?? {};
     advice.hidden = !!(program || access?.shared);
     pages.hidden = !(advice.hidden && access?.enabled);
     daily.hidden = !access?.enabled;
-    const open = !pages.hidden && !access?.shared && asked("view") === "large";
-    if (!open) large.querySelector("dialog")?.close();
-    reconcile(large, open ? [botId] : [], String, () => largeView({ botId, status, preview }));
+    large.follow(!pages.hidden && !access?.shared);
     return whole;
   };
-  fill(self, shown(life, status, arrange), large);
+  fill(self, shown(life, status, arrange), large.slot);
   whileHere(life, arrange);
 });
 
 /** @param {AbortSignal} life @param {string} bot_id @param {Resource<BrowserStatus>} status */
 function accessPart(life, bot_id, status) {
-  const onchange = async () => {
-    await attempt(() => call("browser.set_access", { bot_id, enabled: box.checked }));
-    await status.reload();
-    box.checked = !!status.now.data?.access.enabled;
-  };
-  const box = h("input", { type: "checkbox", role: "switch", onchange });
-  const hint = t(
-    "The bot can use sites in a real browser. Each Session asks you first.",
-    "Bot 可以用真实的浏览器访问网站。每个会话都会先征求你的同意。",
-  );
-  const summary = note("");
-  const options = h("div");
-  status.watch(life, ({ data }) => {
-    if (!data) return;
-    const { enabled = false, profile = "", private_hosts: hosts = [] } = data.access;
-    box.checked = enabled;
-    summary.hidden = !enabled;
-    fill(
-      summary,
-      data.access.shared
-        ? t("Uses what your daily browser shares", "正在使用你的日常浏览器共享的内容")
-        : t(`Profile: ${profile}`, `浏览器配置：${profile}`),
-      hosts.length > 0 &&
-        t(` · Private hosts: ${hosts.join(", ")}`, ` · 内网地址：${hosts.join("、")}`),
-    );
-    const menu = menuFor(t("the browser", "浏览器"), [
-      enabled && {
+  /** @param {BrowserStatus} data */
+  const summary = ({ access: { shared, profile, private_hosts: hosts = [] } }) =>
+    (shared
+      ? t("Uses what your daily browser shares", "正在使用你的日常浏览器共享的内容")
+      : t(`Profile: ${profile}`, `浏览器配置：${profile}`)) +
+    (hosts.length
+      ? t(` · Private hosts: ${hosts.join(", ")}`, ` · 内网地址：${hosts.join("、")}`)
+      : "");
+  /** @param {BrowserStatus} data */
+  const menu = ({ access, running }) =>
+    menuFor(t("the browser", "浏览器"), [
+      access.enabled && {
         label: t("Profile and private hosts…", "浏览器配置和内网地址…"),
-        action: () => openSettings(data.access),
+        action: () => openSettings(access),
       },
-      data.running && {
+      running && {
         label: t("Stop the browser", "关闭浏览器"),
-        action: () => call("browser.stop", { name: profile }),
+        action: () => call("browser.stop", { name: access.profile }),
       },
       {
         label: t("Sign out of every site…", "退出所有网站的登录…"),
-        action: () => openReset(profile),
+        action: () => openReset(access.profile ?? ""),
         danger: true,
       },
     ]);
-    patch(options, menu);
+  return accessSwitch(life, "browser", bot_id, status, {
+    label: t("Browser Access", "浏览器权限"),
+    hint: t(
+      "The bot can use sites in a real browser. Each Session asks you first.",
+      "Bot 可以用真实的浏览器访问网站。每个会话都会先征求你的同意。",
+    ),
+    summary,
+    menu,
   });
-  const access = field(t("Browser Access", "浏览器权限"), box, hint);
-  return h("div", { class: "access" }, access, options, summary);
 }
 
 /** @param {AbortSignal} life @param {string} bot_id @param {Resource<BrowserStatus>} status @param {Preview} preview */
 function pagesPart(life, bot_id, status, preview) {
-  const enlarge = () => go(at({ view: "large" }));
+  const { takeOver, picture } = enlargers(life, bot_id, preview);
   /** In a browser of their own, the Human signs in without taking over. */
   const isHeld = () => {
     const { access, sign_in } = status.now.data ?? {};
@@ -106,9 +93,6 @@ function pagesPart(life, bot_id, status, preview) {
   };
   const flip = () => call(isHeld() ? "browser.resume" : "browser.pause", { bot_id });
   const pause = button("", flip);
-  const takeOver = button(t("Take over", "接管"), () =>
-    call("browser.pause", { bot_id }).then(enlarge),
-  );
   const signIn = button(t("Sign in to a site", "登录网站"), () =>
     openSignIn(bot_id, status.now.data?.sign_in ?? ""),
   );
@@ -116,10 +100,6 @@ function pagesPart(life, bot_id, status, preview) {
     call("browser.resume", { bot_id, wake: false }),
   );
   const state = h("p", { class: "caution prose", role: "status" });
-  const picture = button(preview.canvas(life), enlarge, {
-    class: "picture",
-    "aria-label": t("Enlarge the preview", "放大预览"),
-  });
   const onchange = () => preview.pinned.set(follow.checked ? null : preview.shownTab);
   const follow = h("input", { type: "checkbox", onchange });
   const following = field(t("Follow the bot", "跟随 Bot"), follow);

@@ -4,15 +4,13 @@
 import { botName } from "../../cards/headline.js";
 import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
-import { patch, reconcile } from "../../core/patch.js";
 import { Resource } from "../../core/resource.js";
-import { go } from "../../core/route.js";
 import { call } from "../../core/rpc.js";
-import { attempt, button, field } from "../../ui/controls.js";
+import { button, field } from "../../ui/controls.js";
 import { confirm, menuFor, openForm } from "../../ui/overlays.js";
 import { shown } from "../../ui/states.js";
-import { note } from "../../ui/text.js";
-import { asked, at, whileHere } from "../location.js";
+import { whileHere } from "../location.js";
+import { accessSwitch, enlargers, largeSlot } from "../viewer/device-tab.js";
 import { Preview } from "../viewer/preview.js";
 import { trail } from "../viewer/trail.js";
 import { largeView } from "./large-view.js";
@@ -25,32 +23,19 @@ export const computerTab = component("computer-tab", (self, life, { botId }) => 
   const desktop = desktopPart(life, botId, status, preview);
   const done = trail(life, "computer", botId, describeAction, FAILURES);
   const whole = h("div", { class: "stack" }, accessPart(life, botId, status), desktop, done);
-  const large = h("div", { class: "contents" });
+  const large = largeSlot(() => largeView({ botId, status, preview }));
 
   const arrange = () => {
     desktop.hidden = !status.now.data?.access.enabled;
-    const open = !desktop.hidden && asked("view") === "large";
-    if (!open) large.querySelector("dialog")?.close();
-    reconcile(large, open ? [botId] : [], String, () => largeView({ botId, status, preview }));
+    large.follow(!desktop.hidden);
     return whole;
   };
-  fill(self, shown(life, status, arrange), large);
+  fill(self, shown(life, status, arrange), large.slot);
   whileHere(life, arrange);
 });
 
 /** @param {AbortSignal} life @param {string} bot_id @param {Resource<ComputerStatus>} status */
 function accessPart(life, bot_id, status) {
-  const onchange = async () => {
-    await attempt(() => call("computer.set_access", { bot_id, enabled: box.checked }));
-    await status.reload();
-    box.checked = !!status.now.data?.access.enabled;
-  };
-  const box = h("input", { type: "checkbox", role: "switch", onchange });
-  const hint = t(
-    "The bot can operate programs on a desktop. Each Session asks you first.",
-    "Bot 可以在桌面上操作程序。每个会话都会先征求你的同意。",
-  );
-  const [summary, options] = [note(""), h("div")];
   const erase = () =>
     confirm(
       t("Delete the desktop's files?", "删除桌面的文件？"),
@@ -61,27 +46,28 @@ function accessPart(life, bot_id, status) {
       t("Delete", "删除"),
       () => call("computer.stop", { bot_id, erase: true }),
     );
-  status.watch(life, ({ data }) => {
-    if (!data) return;
-    const { enabled = false, target = "sandbox" } = data.access;
-    box.checked = enabled;
-    summary.hidden = !enabled;
-    summary.textContent = nameOf(target);
-    const menu = menuFor(t("the computer", "电脑"), [
+  /** @param {ComputerStatus} data */
+  const menu = ({ access: { enabled, target = "sandbox" }, running }) =>
+    menuFor(t("the computer", "电脑"), [
       enabled && {
         label: t("Choose the desktop…", "选择桌面…"),
         action: () => openTargets(bot_id, target),
       },
-      data.running && {
+      running && {
         label: t("Stop the desktop", "关闭桌面"),
         action: () => call("computer.stop", { bot_id }),
       },
       { label: t("Delete its files…", "删除其文件…"), action: erase, danger: true },
     ]);
-    patch(options, menu);
+  return accessSwitch(life, "computer", bot_id, status, {
+    label: t("Computer Access", "电脑权限"),
+    hint: t(
+      "The bot can operate programs on a desktop. Each Session asks you first.",
+      "Bot 可以在桌面上操作程序。每个会话都会先征求你的同意。",
+    ),
+    summary: ({ access }) => nameOf(access.target ?? "sandbox"),
+    menu,
   });
-  const access = field(t("Computer Access", "电脑权限"), box, hint);
-  return h("div", { class: "access" }, access, options, summary);
 }
 
 /** @param {string} bot_id @param {string} current */
@@ -120,18 +106,11 @@ async function openTargets(bot_id, current) {
 
 /** @param {AbortSignal} life @param {string} bot_id @param {Resource<ComputerStatus>} status @param {Preview} preview */
 function desktopPart(life, bot_id, status, preview) {
-  const enlarge = () => go(at({ view: "large" }));
+  const { takeOver, picture } = enlargers(life, bot_id, preview);
   const pause = button("", () =>
     call(status.now.data?.access.paused ? "computer.resume" : "computer.pause", { bot_id }),
   );
-  const takeOver = button(t("Take over", "接管"), () =>
-    call("computer.pause", { bot_id }).then(enlarge),
-  );
   const state = h("p", { class: "caution prose", role: "status" });
-  const picture = button(preview.canvas(life), enlarge, {
-    class: "picture",
-    "aria-label": t("Enlarge the preview", "放大预览"),
-  });
   const none = notRunning();
   status.watch(life, ({ data }) => {
     if (!data) return;
