@@ -102,7 +102,7 @@ class _Orchestrating(InboxPolicy):
         )
 
     def begin(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input] | None:
-        self.retired = tx.recall(ownership.is_retired, self.session.session_id)
+        self.retired = ownership.is_retired(tx, self.session.session_id)
         return None if self.retired else turns.begin(tx, self.session, transcript, model.window)
 
     def steer(self, tx: Tx, transcript: Transcript, model: Model) -> list[Input]:

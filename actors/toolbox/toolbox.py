@@ -79,15 +79,18 @@ class Toolbox:
         return {**_open_to(session.access, others), **self.fixed(session)}
 
     def declared(self, db: Db, session: Session) -> Declared:
-        declared, sources = db.recall(self._chosen, session)
+        asked_for = tuple(ownership.toolsets(db, session.session_id))
+        declared, sources = db.recall(self._chosen, session, asked_for)
         for source in sources:
             tools = (*declared.tools, *_open_to(session.access, source(db, session)).values())
             declared = declared._replace(tools=tools[:MAX_DECLARED])
         return declared
 
-    def _chosen(self, db: Db, session: Session) -> tuple[Declared, list[Source]]:
+    def _chosen(
+        self, db: Db, session: Session, asked_for: tuple[str, ...]
+    ) -> tuple[Declared, list[Source]]:
         """The Host's own tools, and where the others come from."""
-        loaded = ownership.toolsets(db, session.session_id)
+        loaded = list(asked_for)
         if not session.audience.is_home:
             loaded.append(VISITED)
         offered: list[Toolset] = []

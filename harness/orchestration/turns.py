@@ -84,7 +84,7 @@ def end(
     tx: Tx, session: Session, transcript: Transcript, ended: TurnEnded, speech: Collection[str]
 ) -> None:
     """`speech` names the tools that send something."""
-    if tx.recall(ownership.is_retired, session.session_id):
+    if ownership.is_retired(tx, session.session_id):
         return  # Its Admissions have gone on to its successor.
     audience = session.audience
     askers.note_turn(tx, inbox.causes(inbox.observed(tx, audience)))

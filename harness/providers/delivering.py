@@ -280,7 +280,7 @@ def hand_tools(tx: Tx, audience: Audience, place: Place, channel_id: ChannelId) 
         return
     session_id = ownership.orchestrator(tx, audience).session_id
     is_routed = not (audience.is_home or places.is_place(channel_id))
-    for toolset in {TOOLSET, *[ROUTED] * is_routed} - {*tx.recall(ownership.toolsets, session_id)}:
+    for toolset in {TOOLSET, *[ROUTED] * is_routed} - {*ownership.toolsets(tx, session_id)}:
         ownership.load_toolset(tx, session_id, toolset)
 
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import apsw
 
-# The columns that such a query may read, where that is not all of them.
+# The columns that such a query may read, where that is not all of them. Any change drops every
+# answer, so nothing belongs here that a stranger's message changes, such as `sessions`.
 _WATCHED = {
     "assignments": "bot_id, audience_id",
     "attention_rules": "",
@@ -30,12 +31,14 @@ _WATCHED = {
     "outages": "",
     "provider_accounts": "account_id, bot_id, realm",
     "schedules": "bot_id, audience_id",
-    "sessions": "session_id, toolsets, retired",
     "settings": "",
     "trusted_senders": "",
     "web_search": "",
     "workspace_grants": "",
 }
+# Of these, only the rows that the other table refers to: its name, and the column that they share.
+# A stranger's conversation is a Channel with no members.
+_WATCHED_THROUGH = {"channels": ("members", "channel_id")}
 _MOST_ANSWERS = 2048
 
 
@@ -66,7 +69,10 @@ class Memo:
         """Whether the statement names nothing whose change would go unnoticed."""
         if sql not in self._verdicts:
             words = set(re.findall(r"\w+|\*", sql))
-            self._verdicts[sql] = all(words.isdisjoint(self._unwatched.get(w, ())) for w in words)
+            is_joined = all(_WATCHED_THROUGH[w][0] in words for w in words & {*_WATCHED_THROUGH})
+            self._verdicts[sql] = is_joined and all(
+                words.isdisjoint(self._unwatched.get(word, ())) for word in words
+            )
         return self._verdicts[sql]
 
     def _watch(self, connection: apsw.Connection, table: str, columns: str) -> None:
@@ -74,8 +80,13 @@ class Memo:
         if columns:
             every = {row[1] for row in connection.execute(f"PRAGMA table_info({table})")}
             self._unwatched[table] = {*every, "*"} - {*columns.split(", ")}
-        for number, change in enumerate(("INSERT", "DELETE", "UPDATE" + only)):
+        changes = [("INSERT", "NEW"), ("DELETE", "OLD"), ("UPDATE" + only, "OLD")]
+        for number, (change, row) in enumerate(changes):
+            when = ""
+            if table in _WATCHED_THROUGH:
+                other, key = _WATCHED_THROUGH[table]
+                when = f"WHEN EXISTS (SELECT 1 FROM {other} WHERE {key} = {row}.{key})"
             connection.execute(
-                f"""CREATE TEMP TRIGGER forget_{table}_{number} AFTER {change} ON {table}
+                f"""CREATE TEMP TRIGGER forget_{table}_{number} AFTER {change} ON {table} {when}
                     BEGIN SELECT forget(); END"""
             )

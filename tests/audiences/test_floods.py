@@ -18,6 +18,8 @@ from harness.attention import loop_guard
 from harness.audiences.records import Audience
 from harness.chat import receiving
 from harness.errors import Refusal
+from harness.messaging import channels
+from harness.messaging.records import HUMAN
 from harness.orchestration import omissions
 from harness.providers import backlog, dispatch, outbox
 from harness.providers.wire import Conversation, ConversationKind, RemoteFile, Sender
@@ -74,6 +76,18 @@ async def test_a_guests_pages_and_pictures_take_only_the_visitors_workers(
     await ann("web_fetch", url=PAGE)
     heavy = (images.load_bytes, web_pages.extract, documents.excerpt)
     assert shared == [(False, function) for function in heavy]
+
+
+async def test_a_new_guests_turn_drops_nothing_that_is_recalled_for_the_human(town):
+    def recalled():
+        return town.world.runtime.database.peek(lambda db: db.recall(channels.get, HUMAN, "Ada"))
+
+    await town.chat("ann")
+    before = recalled()
+    await town.chat("bob")
+    assert recalled() is before
+    await town.world.call("bot.update", bot_id="Ada", name="ADA")
+    assert recalled().name == "ADA"
 
 
 async def test_the_human_waits_for_one_call_at_most_at_a_model_that_takes_one(town):

@@ -61,7 +61,8 @@ def test_it_follows_every_change_and_every_rollback(writer, steps):
         "SELECT count(1) FROM admissions",
         "SELECT name FROM bots JOIN daily_usage USING (bot_id)",
         "SELECT id FROM members WHERE behind",
-        "SELECT * FROM sessions",
+        "SELECT * FROM members",
+        "SELECT name FROM channels",
     ],
 )
 def test_a_query_of_what_is_not_watched_is_run_each_time(writer, sql):
