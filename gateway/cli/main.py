@@ -10,6 +10,7 @@ import typer
 
 from gateway.cli import commands
 from gateway.cli.terminal.output import print_json, remark, say
+from gateway.cli.topics import ByTopic
 from harness.errors import Refusal
 
 _INTERRUPTED = 130
@@ -34,6 +35,7 @@ def _root(
     """Host persistent AI colleagues, and talk to them.
 
     New here? `botharness run` sets up a bot and opens a chat with it.
+    `botharness COMMAND --help` explains any command.
     """
 
 
@@ -41,6 +43,7 @@ def create_app(only: str | None = None) -> typer.Typer:
     """Typer is slow to build commands, so any group but `only` is given just its name and help."""
     # Plain help, since drawing it with Rich would take longer than all the rest of the command.
     app = typer.Typer(
+        cls=ByTopic,
         callback=_root,
         add_completion=False,
         rich_markup_mode=None,
@@ -50,7 +53,8 @@ def create_app(only: str | None = None) -> typer.Typer:
     wanted = commands.holding(only) if only else None
     for group in [wanted] if wanted else commands.every():
         needed = only is None or group.name in (None, only)
-        app.add_typer(group.typer if needed else typer.Typer(name=group.name, help=group.about))
+        inner = group.typer if needed else typer.Typer(name=group.name, help=group.about)
+        app.add_typer(inner, rich_help_panel=group.topic)
     return app
 
 

@@ -20,6 +20,7 @@ import typer
 from typer.core import TyperGroup
 
 from gateway.cli.invocation import Invocation
+from gateway.cli.topics import Topic
 from gateway.client import Client, connect
 from harness.errors import Refusal
 from harness.home import Home
@@ -61,10 +62,18 @@ class Commands:
     """A group such as `bot`, or, without a name, some commands of the top level."""
 
     def __init__(
-        self, name: str | None = None, about: str | None = None, *, lists_by_default: bool = False
+        self,
+        name: str | None = None,
+        about: str | None = None,
+        *,
+        topic: Topic = Topic.OTHER,
+        lists_by_default: bool = False,
     ) -> None:
-        """With `lists_by_default`, the word `list` may be left out."""
-        self.name, self.about = name, about
+        """`topic` is the heading in `botharness --help`, so an inner group needs none.
+
+        With `lists_by_default`, the word `list` may be left out.
+        """
+        self.name, self.about, self.topic = name, about, topic
         kind = _ListsByDefault if lists_by_default else TyperGroup
         self.typer = typer.Typer(name=name, help=about, cls=kind, no_args_is_help=True)
 
@@ -93,7 +102,7 @@ class Commands:
             options = [*_options(function), _HOME, *([_JSON] if json else [])]
             run.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
             run.__annotations__ = {option.name: option.annotation for option in options}
-            self.typer.command(name, help=inspect.getdoc(function))(run)
+            self.typer.command(name, help=inspect.getdoc(function), rich_help_panel=self.topic)(run)
             return function
 
         return register

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -6,6 +7,7 @@ import msgspec
 import typer.main
 
 from gateway.cli.main import create_app
+from gateway.cli.topics import Topic
 from harness.settings.records import Settings
 from tests.kit.fake_model import say
 
@@ -37,6 +39,18 @@ async def test_client_commands_import_neither_the_host_nor_a_terminal_library(cl
         imported = {line.split()[-1] for line in (await cli.ok(*words)).err.splitlines()}
         assert "typer" in imported
         assert not imported & heavy
+
+
+async def test_the_help_lists_each_command_once_under_its_topic_and_the_first_steps_on_top(fresh):
+    _, _, listing = (await fresh.ok("--help", "status")).out.partition("and exit.\n\n")
+    topics = {
+        part.partition(":\n")[0]: re.findall(r"^  (\S+)", part, re.MULTILINE)
+        for part in listing.split("\n\n")
+    }
+    assert next(iter(topics)) == Topic.FIRST
+    assert topics[Topic.FIRST][:4] == ["run", "init", "chat", "send"]
+    every = typer.main.get_command(create_app()).commands
+    assert sorted(name for names in topics.values() for name in names) == sorted(every)
 
 
 def test_version():

@@ -6,13 +6,16 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit, OnlyBot, Yes
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.access.records import Approval, ApprovalPage, ApprovalRule, ApprovalRuleList
 from harness.bots.records import Bot
 from harness.quoting import visible
 
-commands = Commands("approval", "See what bots asked to do, and the rules you saved.")
+commands = Commands(
+    "approval", "See what bots asked to do, and the rules you saved.", topic=Topic.WORK
+)
 
 
 @commands.add("audit")

@@ -10,12 +10,13 @@ from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot
 from gateway.cli.showing import session_log
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import AssignmentDetail
 from harness.assignments.records import Accepted, Activity, Assignment, Scope
 from harness.sessions.events import Outcome
 
-commands = Commands("assignment", "Follow and stop the work that bots hand off.")
+commands = Commands("assignment", "Follow and stop the work that bots hand off.", topic=Topic.BOTS)
 
 
 @dataclass(frozen=True)

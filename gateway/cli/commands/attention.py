@@ -10,13 +10,14 @@ from gateway.cli.showing import rules
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.asking import confirm
 from gateway.cli.terminal.output import Table, counted, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import AttentionAudit
 from harness.attention.records import Delivery, Mode, Rule, SourceClass
 from harness.bot_inbox.records import Reprocessing
 from harness.errors import Refusal
 
-commands = Commands("attention", "Choose what wakes a bot, and so what it costs.")
+commands = Commands("attention", "Choose what wakes a bot, and so what it costs.", topic=Topic.BOTS)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,16 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit
 from gateway.cli.showing import audiences, session_log
 from gateway.cli.terminal.output import Table, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.audiences.records import Access
 from harness.bot_inbox.records import AudienceDetail, AudienceNotes, AudiencePage
 from harness.providers.records import GrantDetail
 from harness.sessions.records import Session
 
-commands = Commands("audience", "See a bot's guests and members, and set their access.")
+commands = Commands(
+    "audience", "See a bot's guests and members, and set their access.", topic=Topic.PLATFORMS
+)
 
 Which = Annotated[str, typer.Argument(metavar="ID", help="One from `audience list BOT`.")]
 

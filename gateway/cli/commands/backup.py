@@ -8,6 +8,7 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
 from gateway.cli.terminal.output import Table, counted, listed, when
 from gateway.cli.terminal.signals import tidy_on_sigterm
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import Refusal
@@ -21,7 +22,7 @@ from harness.portability.backup.records import (
     Summary,
 )
 
-commands = Commands("backup", "Back up the whole profile, and restore it.")
+commands = Commands("backup", "Back up the whole profile, and restore it.", topic=Topic.DATA)
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help=f"By custom, NAME{SUFFIX}.")]
 Sessions = Annotated[bool, typer.Option(help="Include the Sessions' logs and files.")]

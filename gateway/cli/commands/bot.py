@@ -8,6 +8,7 @@ from gateway.cli.setup.persona import PersonaOptions
 from gateway.cli.showing import outages, pauses, session_log, tallies
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, excerpt, listed, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import TurnStopped
 from harness.attention.records import AdmissionState
@@ -20,7 +21,7 @@ from harness.purge.records import BotDeleted, BotDependents, DependentKind
 from harness.sessions.records import Session
 from harness.settings.records import Settings
 
-commands = Commands("bot", "Create, inspect and steer bots.")
+commands = Commands("bot", "Create, inspect, change and pause bots.", topic=Topic.BOTS)
 
 _ENDS = {
     DependentKind.ASSIGNMENTS: "Assignments that stop",

@@ -8,6 +8,7 @@ from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
 from gateway.cli.showing.links import origin_of
 from gateway.cli.showing.trails import show_trail
 from gateway.cli.terminal.output import Table, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.browser.records import (
@@ -19,7 +20,7 @@ from harness.browser.records import (
 )
 from harness.devices.records import DeviceAuditPage
 
-commands = Commands("browser", "Let bots use a real browser.")
+commands = Commands("browser", "Let bots use a real browser.", topic=Topic.WORK)
 
 _SHARES = {
     "read": "one tab, to read",

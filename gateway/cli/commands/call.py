@@ -7,10 +7,11 @@ from gateway.cli.registry import Commands
 from gateway.cli.terminal import pairs
 from gateway.cli.terminal.asking import STDIN, read_text
 from gateway.cli.terminal.output import print_json
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.errors import Refusal
 
-commands = Commands()
+commands = Commands(topic=Topic.HOST)
 
 
 @commands.add("call")

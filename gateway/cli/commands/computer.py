@@ -5,11 +5,12 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
 from gateway.cli.showing.trails import show_trail
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.computer.records import SCREEN, ComputerStatus
 from harness.devices.records import DeviceAuditPage
 
-commands = Commands("computer", "Let bots operate a desktop.")
+commands = Commands("computer", "Let bots operate a desktop.", topic=Topic.WORK)
 
 _TARGET = "`sandbox`, as at first, or `machine:NAME`, or `screen` for your own."
 

@@ -5,10 +5,11 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.terminal.output import excerpt
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.access.records import Approval, Remember
 
-commands = Commands()
+commands = Commands(topic=Topic.MESSAGES)
 
 Number = Annotated[str, typer.Argument(metavar="NUMBER", help="As the approval card gives it.")]
 

@@ -7,13 +7,14 @@ from gateway.cli import hosting
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.terminal.output import counted
+from gateway.cli.topics import Topic
 from gateway.client import connect
 from gateway.client.addresses import Local
 from harness.errors import Refusal
 from harness.quoting import in_bytes
 from harness.space.records import StorageCleared
 
-commands = Commands()
+commands = Commands(topic=Topic.WATCHING)
 
 
 @commands.add("doctor")

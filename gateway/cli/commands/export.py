@@ -7,6 +7,7 @@ import typer
 from gateway.cli.commands.bot import ModelName, only_model
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Yes
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.portability.export.records import (
     AccessNotes,
@@ -16,7 +17,7 @@ from harness.portability.export.records import (
     Redaction,
 )
 
-commands = Commands("export", "Give a bot to somebody else, or take in theirs.")
+commands = Commands("export", "Give a bot to somebody else, or take in theirs.", topic=Topic.BOTS)
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .botharness-export file.")]
 

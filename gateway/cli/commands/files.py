@@ -8,6 +8,7 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Cursor, Limit
 from gateway.cli.terminal.output import Table, counted, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.client.files import sendable_size
 from harness.attachments import names
@@ -15,7 +16,7 @@ from harness.attachments.records import require_count
 from harness.errors import Refusal
 from harness.messaging.records import FilePage
 
-commands = Commands("file", "Send, list and fetch attachments.")
+commands = Commands("file", "Send, list and fetch attachments.", topic=Topic.MESSAGES)
 
 _Channel = Annotated[str, typer.Argument(metavar="CHANNEL", help="A bot, a group or an id.")]
 

@@ -15,10 +15,11 @@ from gateway.cli.setup.persona import PersonaOptions
 from gateway.cli.showing.links import invitation
 from gateway.cli.terminal.asking import choose
 from gateway.cli.terminal.output import remark, say
+from gateway.cli.topics import Topic
 from gateway.client import Client, connect
 from harness.errors import Refusal
 
-commands = Commands()
+commands = Commands(topic=Topic.FIRST)
 
 
 @commands.add("run", json=False)

@@ -8,13 +8,14 @@ from gateway.cli.showing import tallies
 from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.showing.names import Names, title
 from gateway.cli.terminal.output import Table, listed
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.groups.records import GroupRequest, RequestKind, RequestState
 from harness.messaging.records import AuthorKind, ChannelKind
 from harness.overview.records import GroupStatistics
 
-commands = Commands("group", "Put several bots in a room with you.")
+commands = Commands("group", "Put several bots in a room with you.", topic=Topic.BOTS)
 
 NewName = Annotated[str, typer.Argument(metavar="NAME")]
 

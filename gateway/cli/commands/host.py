@@ -11,6 +11,7 @@ from gateway.cli.hosting import Listening
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.terminal.output import Table, say
+from gateway.cli.topics import Topic
 from gateway.client import connect
 from gateway.client.addresses import Local
 from gateway.http.guard import metrics_token
@@ -18,7 +19,7 @@ from gateway.log_files import LogLevel
 from gateway.protocol import HostStatus
 from harness.errors import Refusal
 
-commands = Commands()
+commands = Commands(topic=Topic.HOST)
 
 
 @commands.add("serve", json=False)

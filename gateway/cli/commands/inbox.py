@@ -9,12 +9,15 @@ from gateway.cli.showing import audiences, pauses
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.asking import STDIN, read_text
 from gateway.cli.terminal.output import counted, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.audiences.records import Access
 from harness.human_inbox.records import Category, Counts, HumanItem
 
-commands = Commands("inbox", "See what needs you, and deal with it.", lists_by_default=True)
+commands = Commands(
+    "inbox", "See what needs you, and deal with it.", lists_by_default=True, topic=Topic.MESSAGES
+)
 
 _CHARACTERS = 300
 _TAKE_TEXT = ("answer", "reply")

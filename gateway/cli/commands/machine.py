@@ -8,12 +8,15 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Yes
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import Refusal
 from harness.machines.records import Machine, MachineGrant, MachineList, MachineRemoved, MachineTest
 
-commands = Commands("machine", "Let Assignments work on other computers.", lists_by_default=True)
+commands = Commands(
+    "machine", "Let Assignments work on other computers.", lists_by_default=True, topic=Topic.WORK
+)
 adding = commands.nest("add", "Add a Machine, and test it.")
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]

@@ -11,12 +11,13 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands
 from gateway.cli.terminal.asking import STDIN, ask_secret, read_text
 from gateway.cli.terminal.output import Table, excerpt
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import Refusal
 from harness.mcp.records import McpServer, McpServerList
 
-commands = Commands("mcp", "Give bots the tools of MCP servers.")
+commands = Commands("mcp", "Give bots the tools of MCP servers.", topic=Topic.WORK)
 
 Option = typer.Option
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Your name for the server.")]

@@ -7,6 +7,7 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit
 from gateway.cli.terminal.asking import read_text
 from gateway.cli.terminal.output import Table, counted, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.bots.records import Bot, CreatedBot
@@ -16,7 +17,9 @@ from harness.memory.records import EntryKind, FileContent, MemoryStatus, MergeOu
 from harness.search.records import Recollection
 from harness.skills.records import SkillList
 
-commands = Commands("memory", "Read, edit, sync and restore what a bot remembers.")
+commands = Commands(
+    "memory", "Read, edit, sync and restore what a bot remembers.", topic=Topic.BOTS
+)
 
 _File = Annotated[str, typer.Argument(metavar="PATH", help="Within the Memory.")]
 _Within = Annotated[str, typer.Argument(metavar="[PATH]", help="Only this part of the Memory.")]

@@ -10,10 +10,11 @@ from gateway.cli.showing import wakes
 from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.terminal.asking import STDIN, confirm, read_text
 from gateway.cli.terminal.output import remark
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.errors import Refusal
 
-commands = Commands()
+commands = Commands(topic=Topic.FIRST)
 
 _HOW_TO_MENTION = "add --mention BOT or --all-bots"
 

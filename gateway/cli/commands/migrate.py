@@ -6,11 +6,12 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Yes
 from gateway.cli.terminal.output import counted
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.errors import Refusal, require, require_name
 from harness.redaction import Redactor
 
-commands = Commands()
+commands = Commands(topic=Topic.FIRST)
 
 
 @commands.add("migrate")

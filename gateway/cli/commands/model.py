@@ -9,13 +9,14 @@ from gateway.cli.registry import Commands
 from gateway.cli.setup import model_setup
 from gateway.cli.setup.model_setup import ModelOptions, ModelSetup
 from gateway.cli.terminal.output import Table
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done, ModelList, PresetList
 from harness.errors import Refusal
 from harness.models.presets import PRESETS
 from harness.models.records import Model
 
-commands = Commands("model", "Add, try and change the models that bots use.")
+commands = Commands("model", "Add, try and change the models that bots use.", topic=Topic.MODELS)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Your name for the model.")]
 _OPTIONAL = {

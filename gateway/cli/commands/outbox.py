@@ -6,10 +6,13 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Cursor, Limit, OnlyBot
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.providers.records import Intent, IntentPage, Settlement
 
-commands = Commands("outbox", "See what bots sent to other platforms.", lists_by_default=True)
+commands = Commands(
+    "outbox", "See what bots sent to other platforms.", lists_by_default=True, topic=Topic.PLATFORMS
+)
 
 
 @commands.add("list")

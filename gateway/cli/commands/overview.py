@@ -8,13 +8,14 @@ from gateway.cli.registry import Commands, OnlyChannel
 from gateway.cli.showing import explanation, outages
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, counted, listed
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Overview
 from harness.bot_inbox.records import Why
 from harness.errors import Refusal
 from harness.overview.records import Today
 
-commands = Commands()
+commands = Commands(topic=Topic.WATCHING)
 
 
 @commands.add("why")

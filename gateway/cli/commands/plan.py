@@ -6,12 +6,15 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands
 from gateway.cli.terminal.output import Table
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done, ModelPresetList
 from harness.errors import Refusal
 from harness.models.records import ModelPreset, Plan, Route
 
-commands = Commands("plan", "Choose which models a bot and its Assignments use.")
+commands = Commands(
+    "plan", "Choose which models a bot and its Assignments use.", topic=Topic.MODELS
+)
 
 PresetName = Annotated[str, typer.Argument(metavar="PRESET")]
 

@@ -11,6 +11,7 @@ from gateway.cli.setup import pairing, provider_setup
 from gateway.cli.showing import audiences
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, counted, excerpt
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import AccountAdded, AccountTried, Bound, Done, PlatformList
 from harness.attention.records import Mode
@@ -32,6 +33,7 @@ commands = Commands(
     "provider",
     "Put bots on Slack, Lark, Discord, Telegram, WeChat or a webhook.",
     lists_by_default=True,
+    topic=Topic.PLATFORMS,
 )
 
 Option = typer.Option

@@ -6,6 +6,7 @@ from typer import Argument, Option
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.terminal.asking import confirm
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import require
@@ -20,7 +21,7 @@ from harness.purge.records import (
     Selection,
 )
 
-commands = Commands()
+commands = Commands(topic=Topic.DATA)
 
 # What `records` counts, and where a `Match` is.
 _PLACES = {

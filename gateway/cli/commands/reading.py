@@ -8,13 +8,14 @@ from gateway.cli.registry import ChannelName, Commands, Cursor, Limit, OnlyBot, 
 from gateway.cli.showing.channel_view import ChannelView
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, counted, excerpt, open_console, remark, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.messaging.records import AuthorKind, Message
 
 _CHARACTERS = 100
 _LEAD = 30
 
-commands = Commands()
+commands = Commands(topic=Topic.MESSAGES)
 
 Count = Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to show.")]
 Moment = Annotated[

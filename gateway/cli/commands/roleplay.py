@@ -11,6 +11,7 @@ from gateway.cli.registry import Commands, Cursor, Limit, Yes
 from gateway.cli.roleplay import assets, lore_entries
 from gateway.cli.roleplay.assets import AssetName, Fields, KindOption
 from gateway.cli.terminal.output import Table, counted, excerpt, printable
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.client.files import save, sendable_size
 from harness.bots.records import CreatedBot
@@ -26,7 +27,11 @@ from harness.roleplay.library.records import (
     require_file_size,
 )
 
-commands = Commands("roleplay", "Keep the cards, world books and other assets that stories use.")
+commands = Commands(
+    "roleplay",
+    "Keep the cards, world books and other assets that stories use.",
+    topic=Topic.STORIES,
+)
 commands.typer.add_typer(lore_entries.commands.typer)
 
 _CardName = Annotated[str, typer.Argument(metavar="CARD", help="Its name or id.")]

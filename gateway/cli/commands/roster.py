@@ -6,13 +6,16 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import ChannelName, Commands
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, counted, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.errors import Refusal
 from harness.messaging.records import ChannelKind
 from harness.roster.records import Entry, Roster, Section
 
-commands = Commands("roster", "List and arrange your Channels.", lists_by_default=True)
+commands = Commands(
+    "roster", "List and arrange your Channels.", lists_by_default=True, topic=Topic.MESSAGES
+)
 sections = commands.nest("section", "Add, rename and remove the roster's sections.")
 
 SectionName = Annotated[str, typer.Argument(metavar="SECTION", help="A section's name.")]

@@ -6,11 +6,14 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, OnlyBot
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, excerpt
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.sandbox.records import SandboxLink, SandboxList
 
-commands = Commands("sandbox", "Open, keep and stop what bots run.", lists_by_default=True)
+commands = Commands(
+    "sandbox", "Open, keep and stop what bots run.", lists_by_default=True, topic=Topic.WORK
+)
 
 Whose = Annotated[str, typer.Argument(metavar="SESSION", help="As `sandbox list` gives it.")]
 

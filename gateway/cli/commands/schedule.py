@@ -9,6 +9,7 @@ from gateway.cli.registry import BotName, Commands, OnlyBot
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal import durations
 from gateway.cli.terminal.output import Table, excerpt, listed
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness import times
@@ -17,7 +18,7 @@ from harness.errors import Refusal
 from harness.ids import name_key
 from harness.schedules.records import Schedule, ScheduleList
 
-commands = Commands("schedule", "Wake a bot at set times.")
+commands = Commands("schedule", "Wake a bot at set times.", topic=Topic.BOTS)
 
 
 @dataclass(frozen=True)

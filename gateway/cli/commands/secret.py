@@ -6,12 +6,15 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands
 from gateway.cli.terminal.asking import STDIN, ask_secret, read_text
 from gateway.cli.terminal.output import Table
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.access.records import SecretList, SecretSummary
 from harness.errors import require
 
-commands = Commands("secret", "Give bots tokens and passwords that they use and never see.")
+commands = Commands(
+    "secret", "Give bots tokens and passwords that they use and never see.", topic=Topic.WORK
+)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="As a variable, such as GITHUB_TOKEN.")]
 

@@ -3,9 +3,10 @@ from gateway.cli.hosting import Listening
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Yes
 from gateway.cli.terminal.output import listed
+from gateway.cli.topics import Topic
 from gateway.client.addresses import Local
 
-commands = Commands("service", "Have systemd or launchd keep the host running.")
+commands = Commands("service", "Have systemd or launchd keep the host running.", topic=Topic.HOST)
 
 
 @commands.add("install")

@@ -7,11 +7,12 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.terminal import pairs
 from gateway.cli.terminal.output import Table
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.errors import Refusal
 from harness.settings.records import Settings
 
-commands = Commands()
+commands = Commands(topic=Topic.HOST)
 
 
 @commands.add("settings")

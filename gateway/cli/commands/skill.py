@@ -7,11 +7,12 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.terminal.output import Table, counted, excerpt
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.skills.records import Installed, InstalledList, SkillList, SkillOffer
 
-commands = Commands("skill", "Install skills for all bots.")
+commands = Commands("skill", "Install skills for all bots.", topic=Topic.WORK)
 
 Option = typer.Option
 Source = Annotated[str, typer.Argument(metavar="URL | FOLDER", help="A Git URL or a folder.")]

@@ -6,12 +6,15 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Yes
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, counted, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.errors import require
 from harness.quoting import in_bytes
 from harness.space.records import EXPIRING, RESULTS, TITLES, Storage, StorageCleared, StorageKind
 
-commands = Commands("storage", "See what takes the space, and clear it.", lists_by_default=True)
+commands = Commands(
+    "storage", "See what takes the space, and clear it.", lists_by_default=True, topic=Topic.DATA
+)
 
 OlderThan = Annotated[
     int, typer.Option(metavar="DAYS", min=0, max=36_500, help="Only what is this many days old.")

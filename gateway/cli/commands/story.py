@@ -7,13 +7,16 @@ from gateway.cli.registry import Commands, Cursor, Limit, Yes
 from gateway.cli.roleplay import assets, choosing, playing, state, watching
 from gateway.cli.roleplay.choosing import MessageName, StoryName, StorySetup
 from gateway.cli.terminal.output import Table, excerpt, listed, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.ids import mint
 from harness.purge.records import Purged, StoryPurgeReport
 from harness.roleplay.stories.profile import StoryProfile
 from harness.roleplay.stories.records import Story, StoryContext, StoryDetail, StoryList, StoryPage
 
-commands = Commands("story", "Play interactive stories.", lists_by_default=True)
+commands = Commands(
+    "story", "Play interactive stories.", lists_by_default=True, topic=Topic.STORIES
+)
 commands.typer.add_typer(state.commands.typer)
 
 _Text = Annotated[str, Argument(metavar="TEXT")]

@@ -10,6 +10,7 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import counted, excerpt, open_console, print_json, printable
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.assignments.records import Scope
 from harness.audiences.records import Audience
@@ -17,7 +18,7 @@ from harness.audiences.records import Audience
 if TYPE_CHECKING:
     from rich.tree import Tree
 
-commands = Commands()
+commands = Commands(topic=Topic.WATCHING)
 
 _REFRESH_SECONDS = 0.5
 _STYLES = {State.BUSY: "green", State.BACKING_OFF: "yellow", State.PARKED: "red"}

@@ -9,12 +9,15 @@ from gateway.cli import hosting
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, Yes
 from gateway.cli.terminal.signals import tidy_on_sigterm
+from gateway.cli.topics import Topic
 from gateway.client import connect
 from gateway.protocol import Done
 from harness.portability.backup.records import Released
 from harness.portability.container.space import refusing_file_errors
 
-commands = Commands("transfer", "Move the profile to another host, so that only one runs it.")
+commands = Commands(
+    "transfer", "Move the profile to another host, so that only one runs it.", topic=Topic.DATA
+)
 
 _STATES = {
     "here": "No move is under way.",

@@ -7,13 +7,16 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, OnlyChannel
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.attention.records import Delivery, Mode, SourceClass, Trigger
 from harness.errors import Refusal
 from harness.messaging.records import HUMAN
 
-commands = Commands("trigger", "Wake a bot for a keyword, an author or a Channel.")
+commands = Commands(
+    "trigger", "Wake a bot for a keyword, an author or a Channel.", topic=Topic.BOTS
+)
 
 TriggerName = Annotated[str, typer.Argument(metavar="NAME", help="The trigger's name.")]
 

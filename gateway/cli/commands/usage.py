@@ -7,10 +7,11 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands, OnlyBot
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, counted
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.usage.records import Dimension, UsageReport, UsageRow
 
-commands = Commands()
+commands = Commands(topic=Topic.MODELS)
 
 By = StrEnum("By", [each.name for each in Dimension])  # type: ignore[misc]
 Day = Annotated[str | None, typer.Option(metavar="DATE", help="Like 2027-03-14; included.")]

@@ -6,9 +6,10 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.showing.handover import open_in_browser
 from gateway.cli.showing.links import sign_in_link
+from gateway.cli.topics import Topic
 from gateway.client import Client
 
-commands = Commands()
+commands = Commands(topic=Topic.FIRST)
 
 
 @commands.add("open")

@@ -6,11 +6,14 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
 from gateway.cli.setup import search_setup
 from gateway.cli.terminal.asking import STDIN, read_text
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.errors import Refusal
 from harness.web_search.records import OPTIONS, SearchProvider, SearchSetup
 
-commands = Commands("web-search", "Pick the service that bots search the web with.")
+commands = Commands(
+    "web-search", "Pick the service that bots search the web with.", topic=Topic.WORK
+)
 
 
 @commands.add("set")

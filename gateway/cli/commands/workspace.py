@@ -7,11 +7,14 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, OnlyBot
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import Table, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
 from harness.access.records import Grant, GrantList
 
-commands = Commands("workspace", "Give bots folders to work in.", lists_by_default=True)
+commands = Commands(
+    "workspace", "Give bots folders to work in.", lists_by_default=True, topic=Topic.WORK
+)
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER")]
 
