@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from harness.attachments.records import Attachment
 from harness.providers.wire import (
+    Backlog,
     Button,
     CommandHelp,
     Event,
@@ -131,8 +132,11 @@ class Adapter(ABC):
         """The message `route.reply_to` as it is now. Needed where there are no edit events."""
         raise NotImplementedError
 
-    async def history(self, route: Route, since: float, until: float, limit: int) -> list[Incoming]:
-        """The newest `limit` messages between two times, oldest first: the thread's, if any."""
+    async def history(self, route: Route, since: float, until: float, limit: int) -> Backlog:
+        """The newest `limit` messages between two times, oldest first: the thread's, if any.
+
+        One that cannot be read is `Unplaced`, so that the Human hears of it.
+        """
         raise NotImplementedError
 
     def download(self, file: RemoteFile) -> AsyncGenerator[bytes, None]:

@@ -24,6 +24,7 @@ from harness.providers import accounts, credentials, dispatch, humans
 from harness.providers.accounts import BridgesChanged
 from harness.providers.records import LinkState
 from harness.providers.wire import (
+    Backlog,
     Click,
     Command,
     Event,
@@ -109,7 +110,7 @@ class AccountLink:
     async def retry_sends(self) -> None:
         await self._database.write(partial(dispatch.hasten, account_id=self.account_id))
 
-    async def history(self, route: Route, since: float, until: float, limit: int) -> list[Incoming]:
+    async def history(self, route: Route, since: float, until: float, limit: int) -> Backlog:
         """Between two times of the host's clock."""
         ahead = self.clock.ahead
         return await self.adapter.history(route, since + ahead, until + ahead, limit)

@@ -17,6 +17,7 @@ from harness.providers import credentials, dispatch, growing, intake
 from harness.providers.dispatch import IntentPart
 from harness.providers.outbox import OutboxMoved
 from harness.providers.records import Intent, IntentState
+from harness.providers.wire import readable
 from harness.store.faults import DatabaseUnavailable
 
 _AT_ONCE = 4
@@ -187,7 +188,7 @@ class OutboxSender:
         if self._can.history:
             since, until = (doubted.started_at or 0) - 60, self._links.now() + 60
             try:
-                found = await self._link.history(doubted.route, since, until, 100)
+                found = readable(await self._link.history(doubted.route, since, until, 100))
             except Fault:
                 found = []
             for own in (each for each in found if each.key == doubted.key):

@@ -41,7 +41,7 @@ from harness.providers import (
 )
 from harness.providers.places import StoredMessage
 from harness.providers.records import Collect, Place
-from harness.providers.wire import ConversationKind, Incoming, Route
+from harness.providers.wire import ConversationKind, Incoming, Route, readable
 from harness.quoting import clip
 from harness.sessions.events import Brings
 from harness.settings import values as settings
@@ -271,8 +271,11 @@ async def _on_platform(
 ) -> list[_Side]:
     """What is before the mark, at it and after it."""
     thread_id = None if source.thread_id == source.reply_to else source.thread_id
-    history = partial(link.adapter.history, Route(source.conversation_id, thread_id))
-    until = call.now() + link.clock.ahead + 60
+    route, until = Route(source.conversation_id, thread_id), call.now() + link.clock.ahead + 60
+
+    async def history(since: float, until: float, limit: int) -> list[Incoming]:
+        return readable(await link.adapter.history(route, since, until, limit))
+
     with _explaining(link):
         earlier, marked = await paging.before(history, mark, counts[0]) if counts[0] else ([], [])
         later = await paging.after(history, mark, counts[1], until)

@@ -1,5 +1,6 @@
 """What adapters and the Host tell each other. Every id here is the platform's own."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -166,6 +167,11 @@ class Moved(Struct, frozen=True):
 
 
 Event = Incoming | Reaction | Recall | Moved | Command | Click | Unplaced
+Backlog = Sequence[Incoming | Unplaced]
+
+
+def readable(backlog: Backlog) -> list[Incoming]:
+    return [each for each in backlog if isinstance(each, Incoming)]
 
 
 class Route(Struct, frozen=True):

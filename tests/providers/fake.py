@@ -92,6 +92,10 @@ class FakePlatform:
         """Each edit is later than the last. Without `edit_events`, only a fetch shows it."""
         raise NotImplementedError
 
+    def spoil(self, said):
+        """From now on, the history gives it in a shape that cannot be read."""
+        raise NotImplementedError
+
     async def recall(self, said):
         raise NotImplementedError
 

@@ -7,7 +7,7 @@ from actors.providers.transport import TIMING
 from tests.attachments.conftest import picture
 from tests.kit.ears import open_ears
 from tests.kit.fake_model import call, calls
-from tests.kit.world import Puppet, items, results
+from tests.kit.world import Puppet, eventually, items, results
 from tests.providers.conftest import with_wechat
 from tests.providers.rig import Rig, answer
 
@@ -315,3 +315,15 @@ async def test_a_reply_brings_what_it_answers_and_context_is_read_in_pages(world
     await platform.reply(platform.posted[-1], "that")
     own = items((await model.next()).last)[0]["replying_to"]
     assert (own["from"], own["text"], own["intent_id"]) == ("you", "Which?", sent["intent_id"])
+
+
+@pytest.mark.parametrize("platform", ["discord", "lark", "slack"], indirect=True)
+async def test_the_human_hears_of_what_cannot_be_read_in_the_history(world, platform, rig):
+    await world.crash()
+    platform.spoil(await platform.say(platform.dm, "broken"))
+    await world.start()
+
+    async def told():
+        return ["may have missed a message" in each["text"] for each in await world.notices()]
+
+    await eventually(told, [True])

@@ -123,7 +123,7 @@ async def test_what_cannot_be_read_is_acknowledged_and_reported(fake, lark):
         fake.emit("im.chat.updated_v1", {})
         fake.write(fake.dm, "sticker", {"file_key": "x"})
         *lost, event = await host.heard()
-    assert lost == [Unplaced()] * 2
+    assert lost == [Unplaced()] * 4
     assert "sticker" in event.text and not event.files
 
 

@@ -191,7 +191,7 @@ async def test_what_is_not_a_message_for_us_is_skipped_and_a_broken_one_reported
     fake.push(spoken, team="T0AFAR")
     await fake.say(fake.dm, "yes")
     *lost, said = await port.settled()
-    assert (lost, said.text) == ([Unplaced()] * 3, "yes")
+    assert (lost, said.text) == ([Unplaced()] * 5, "yes")
 
 
 async def test_a_channel_is_answered_in_a_thread_and_a_dm_where_it_spoke(fake, port):

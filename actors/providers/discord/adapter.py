@@ -20,6 +20,7 @@ from actors.providers.discord.shapes import Application, Membership, Message, Nu
 from actors.providers.loose import salvage
 from actors.providers.transport import decode
 from harness.providers.wire import (
+    Backlog,
     Capabilities,
     Credential,
     Identity,
@@ -27,6 +28,7 @@ from harness.providers.wire import (
     Platform,
     RemoteFile,
     Route,
+    Unplaced,
 )
 
 _PAGE = 100
@@ -89,11 +91,11 @@ class Discord(DiscordInteractive):
         payload = envelope(route, key) | {"attachments": files}
         return str((await self._api.post_message(channel_of(route), payload, content, Numbered)).id)
 
-    async def history(self, route: Route, since: float, until: float, limit: int) -> list[Incoming]:
+    async def history(self, route: Route, since: float, until: float, limit: int) -> Backlog:
         channel = channel_of(route)
         location = await self._directory.locate(channel)
         first, before = snowflake(since), snowflake(until + 0.001)
-        found: list[Incoming] = []
+        found: list[Incoming | Unplaced] = []
         for _ in range(_MOST_PAGES if location.holds_messages else 0):
             page = await self._api.get(MESSAGES, list[Raw], channel, before=before, limit=_PAGE)
             for data in map(bytes, page):

@@ -57,12 +57,12 @@ class Translator:
         except (msgspec.DecodeError, RecursionError, Rejected, Unreadable):
             return [Unplaced()] if kind.startswith("MESSAGE_") else []
 
-    async def stored(self, data: bytes, location: Location) -> Incoming | None:
+    async def stored(self, data: bytes, location: Location) -> Incoming | Unplaced | None:
         """A message from the history."""
         try:
             message = _read(data)
         except (msgspec.DecodeError, RecursionError, Unreadable):
-            return None
+            return Unplaced()
         return await self._incoming(message, location)
 
     async def _events(self, kind: str, data: bytes) -> list[Event]:

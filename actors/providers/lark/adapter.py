@@ -19,7 +19,16 @@ from actors.providers.lark.messages import LarkMessages
 from actors.providers.lark.shapes import Item, Page, Scopes, StoredFile, StoredImage
 from actors.providers.transport import decode, open_socket
 from harness.attachments.records import PICTURES
-from harness.providers.wire import ConversationKind, Identity, Incoming, Recall, RemoteFile, Route
+from harness.providers.wire import (
+    Backlog,
+    ConversationKind,
+    Identity,
+    Incoming,
+    Recall,
+    RemoteFile,
+    Route,
+    Unplaced,
+)
 
 _MAX_IMAGE_BYTES = 10 * 10**6
 _PAGE_SIZE = 50
@@ -83,10 +92,12 @@ class Lark(interactive.LarkInteractive):
         where = self._directory.chat(route.conversation_id, ConversationKind.GROUP)
         return recall if item.deleted else await self._reader.item(item, where)
 
-    async def history(self, route: Route, since: float, until: float, limit: int) -> list[Incoming]:
+    async def history(self, route: Route, since: float, until: float, limit: int) -> Backlog:
         where = await self._directory.learn_chat(route.conversation_id)
-        items = await self._newest(route, since, until, limit)
-        return [await self._reader.item(item, where) for item in reversed(items)]
+        return [
+            each if isinstance(each, Unplaced) else await self._reader.item(each, where)
+            for each in reversed(await self._newest(route, since, until, limit))
+        ]
 
     def download(self, file: RemoteFile) -> AsyncGenerator[bytes, None]:
         found = decode(file.ref, Resource)
@@ -114,7 +125,9 @@ class Lark(interactive.LarkInteractive):
         stored = await api.upload("im/v1/files", form, "file", upload, StoredFile)
         return "file", msgspec.json.encode(stored).decode()
 
-    async def _newest(self, route: Route, since: float, until: float, limit: int) -> list[Item]:
+    async def _newest(
+        self, route: Route, since: float, until: float, limit: int
+    ) -> list[Item | Unplaced]:
         """Newest first. A topic cannot be asked for by time, and a chat only in whole seconds."""
         params: dict[str, str | int] = {
             "container_id_type": "thread" if route.thread_id else "chat",
@@ -125,13 +138,14 @@ class Lark(interactive.LarkInteractive):
         }
         if not route.thread_id:
             params |= {"start_time": max(math.floor(since), 0), "end_time": math.floor(until) + 1}
-        found: list[Item] = []
+        found: list[Item | Unplaced] = []
         for _ in range(_MOST_PAGES):
             page = await self._api.get(MESSAGES, Page, **params)
             for raw in page.items or []:
                 try:
                     item = decode(bytes(raw), Item)
                 except Fault:
+                    found.append(Unplaced())
                     continue
                 self._directory.note(item)
                 sent_at = item.create_time / 1000

@@ -1,6 +1,5 @@
 """One long connection: its pings, and an acknowledgement for each event once it has been taken."""
 
-import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -15,8 +14,7 @@ from actors.providers.lanes import Lanes
 from actors.providers.lark import frames
 from actors.providers.lark.shapes import ClientConfig, SocketAddress
 from actors.providers.transport import TIMING, decode
-
-logger = logging.getLogger(__name__)
+from harness.providers.wire import Unplaced
 
 _Take = Callable[[bytes], Awaitable[None]]
 _Arrival = tuple[frames.Frame, bytes, float]
@@ -37,9 +35,9 @@ class Connection:
         async with trio.open_nursery() as nursery:
             lanes.start(nursery, partial(self._work, take))
             nursery.start_soon(self._keep_alive)
-            await self._read(lanes)
+            await self._read(lanes, port)
 
-    async def _read(self, lanes: Lanes[_Arrival]) -> None:
+    async def _read(self, lanes: Lanes[_Arrival], port: Port) -> None:
         assembler = frames.Assembler()
         while True:
             frame = frames.parse(await self._socket.get_message())
@@ -47,7 +45,7 @@ class Connection:
             self._frames_heard += 1
             self._heard.fire()
             if frame is None:
-                logger.warning("Skipped a Lark frame that cannot be read.")
+                await port.accept(Unplaced())
             elif frame.method == frames.CONTROL:
                 if frame.header("type") == "pong" and frame.payload:
                     with suppress(Fault):

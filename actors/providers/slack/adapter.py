@@ -29,11 +29,11 @@ from actors.providers.slack.shapes import (
 )
 from actors.providers.transport import decode
 from harness.providers.wire import (
+    Backlog,
     Capabilities,
     Credential,
     Event,
     Identity,
-    Incoming,
     Moved,
     Platform,
     Recall,
@@ -108,10 +108,10 @@ class Slack(interactive.SlackInteractive):
             return await self._files.send(route, key, content)
         return await self._send_text(route, key, content)
 
-    async def history(self, route: Route, since: float, until: float, limit: int) -> list[Incoming]:
+    async def history(self, route: Route, since: float, until: float, limit: int) -> Backlog:
         """A thread is paged from its oldest end and always has its root, whatever the times."""
         found: dict[str, Said] = {}
-        cursor = None
+        cursor, lost = None, []
         for _ in range(_MOST_PAGES):
             page = await self._bot.call(
                 "conversations.replies" if route.thread_id else "conversations.history",
@@ -126,16 +126,19 @@ class Slack(interactive.SlackInteractive):
                 cursor=cursor,
             )
             for raw in page.messages:
-                with suppress(Fault):
+                try:
                     said = messages.said(route.conversation_id, messages.read(raw))
-                    if said and since <= float(said.message.ts) <= until:
-                        found[said.message.ts] = said
+                except Fault:
+                    lost.append(Unplaced())
+                    continue
+                if said and since <= float(said.message.ts) <= until:
+                    found[said.message.ts] = said
             cursor = page.response_metadata.next_cursor if page.response_metadata else None
             if not cursor or (len(found) >= limit and not route.thread_id):
                 break
         newest = [found[ts] for ts in sorted(found, key=float)[max(len(found) - limit, 0) :]]
         await self._reader.look_up(newest, trio.current_time() + _LOOK_UPS_FOR_HISTORY_SECONDS)
-        return [self._reader.incoming(each) for each in newest]
+        return [*lost, *map(self._reader.incoming, newest)]
 
     def download(self, file: RemoteFile) -> AsyncGenerator[bytes, None]:
         return self._files.download(file.ref)

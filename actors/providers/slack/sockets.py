@@ -1,6 +1,5 @@
 """Socket Mode: envelopes, their acknowledgements, and the hand-over from one socket to the next."""
 
-import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -13,8 +12,7 @@ from actors.providers.adapter import Fault, Port
 from actors.providers.lanes import Lanes
 from actors.providers.slack.shapes import Frame
 from actors.providers.transport import TIMING, decode, keep_alive, open_socket
-
-logger = logging.getLogger(__name__)
+from harness.providers.wire import Unplaced
 
 # Commits what some envelopes hold. It is told when the first of them arrived.
 Take = Callable[[Sequence[Frame], float], Awaitable[None]]
@@ -49,6 +47,7 @@ class _Line:
         self.lost = False
         self.scope = trio.CancelScope()
         self._take = take
+        self._port = port
         self._frames_read = 0
         self._lanes = Lanes[_Arrival](port)
 
@@ -56,7 +55,7 @@ class _Line:
         try:
             with self.scope:
                 async with open_socket(url) as socket:
-                    await _greeting(socket)
+                    await _greeting(socket, self._port)
                     task_status.started()
                     async with trio.open_nursery() as nursery:
                         nursery.start_soon(keep_alive, socket, lambda: self._frames_read)
@@ -70,7 +69,7 @@ class _Line:
 
     async def _read(self, socket: WebSocketConnection) -> None:
         while True:
-            frame = await _next(socket)
+            frame = await _next(socket, self._port)
             self._frames_read += 1
             if frame.envelope_id:
                 await self._lanes.put((frame, trio.current_time()), bytes(frame.payload))
@@ -92,19 +91,19 @@ class _Line:
                 await socket.send_message(ack.decode())
 
 
-async def _greeting(socket: WebSocketConnection) -> None:
+async def _greeting(socket: WebSocketConnection, port: Port) -> None:
     with trio.move_on_after(TIMING.request):
-        if (await _next(socket)).type == "hello":
+        if (await _next(socket, port)).type == "hello":
             return
     raise Fault("Slack did not greet the new connection.")
 
 
-async def _next(socket: WebSocketConnection) -> Frame:
+async def _next(socket: WebSocketConnection, port: Port) -> Frame:
     while True:
         try:
             frame = decode(await socket.get_message(), Frame)
         except Fault:
-            logger.warning("Skipped a Slack frame that cannot be read.")
+            await port.accept(Unplaced())
             continue
         if frame.type == "disconnect" and frame.reason in _FINAL:
             raise Fault(_FINAL[frame.reason])

@@ -117,6 +117,9 @@ class FakeDiscord(Interactive):
         }
         self.publish("MESSAGE_UPDATE", self.messages[said.message_id])
 
+    def spoil(self, said):
+        self.messages[said.message_id] = self.messages[said.message_id] | {"author": None}
+
     async def recall(self, said):
         message = self.messages.pop(said.message_id)
         self.publish("MESSAGE_DELETE", {"id": message["id"], "channel_id": message["channel_id"]})

@@ -136,6 +136,9 @@ class FakeLark(lark_interactive.Interactive):
             "update_time": self._now(),
         }
 
+    def spoil(self, said):
+        self.messages[said.message_id]["msg_type"] = 7
+
     async def recall(self, said):
         body = {"content": "This message was recalled"}
         self.messages[said.message_id] |= {"deleted": True, "body": body}

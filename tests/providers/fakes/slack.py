@@ -110,6 +110,9 @@ class FakeSlack(Interactive):
         new = known[said.message_id] = old | fields
         self._hidden(said, "message_changed", message=new, previous_message=old)
 
+    def spoil(self, said):
+        self.messages[said.conversation_id][said.message_id]["ts"] = f"+{said.message_id}"
+
     async def recall(self, said):
         known = self.messages[said.conversation_id]
         if known[said.message_id].get("thread_ts") == said.message_id:
