@@ -30,7 +30,10 @@ async def settings(
     if not wanted.keys() <= about.keys():
         raise Refusal("invalid-params", f"The settings are: {', '.join(about)}.")
     now = await client.call("settings.set" if wanted else "settings.get", Settings, **wanted)
-    rows = [(name, _as_typed(getattr(now, name)), about[name].get("description")) for name in about]
+    rows = [
+        (name, _as_typed(getattr(now, name)), about[name].get("description"))
+        for name in wanted or about
+    ]
     cli.show(now, Table(rows, ["Setting", "Value", "Meaning"]))
 
 
