@@ -111,6 +111,8 @@ def test_a_scratch_repository_that_is_repacked_is_whole_or_named(tmp_path, monke
     git(work, "init", "-q")
     commit()
     git(work, "gc", "-q")
+    (work / ".git/objects/odd/.git/objects").mkdir(parents=True)
+    (work / ".git/objects/odd/.git/objects/stray").touch()
     head, pack, due = git(work, "rev-parse", "HEAD"), saving._pack, [1] * (1 if rests else 9)
 
     def struck(packer, path, found):

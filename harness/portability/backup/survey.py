@@ -119,7 +119,7 @@ def with_repacked(root: Path, folder: str, excess: Excluded) -> Iterator[Item]:
     """
     walked: dict[str, set[str]] = {}  # By the folder of a repository's objects.
     for item in items(root, [folder], excess):
-        repository, objects, _ = item.path.rpartition("/.git/objects")
+        repository, objects, _ = item.path.partition("/.git/objects")
         if objects and item.path == repository + objects and not item.why:
             walked[item.path] = set()
         walked.get(repository + objects, set()).add(item.path)
