@@ -84,6 +84,13 @@ def test_its_owner_declares_what_a_purge_and_a_backup_do_with_every_table(tmp_pa
                 tx.rows(f"SELECT {column}, {made} FROM {name}")
 
 
+def test_both_clients_have_words_for_each_table_that_a_purge_can_name():
+    cli = (ROOT / "gateway/cli/commands/purge.py").read_text()
+    web = (ROOT / "gateway/web/chat/purge-report.js").read_text()
+    named = {table.part_of or name for name, table in tables.declared().items() if table.quoting}
+    assert [name for name in named if f'"{name}": "' not in cli or f" {name}: t(" not in web] == []
+
+
 def test_logs_are_read_only_through_their_module():
     """A query of its own would miss the events that are packed."""
     readers = [

@@ -133,9 +133,8 @@ def erase(db: Db, home: Home, bot_id: BotId) -> list[Step]:
         home.mcp_folders(bot_id),
         home.desktop(bot_id),
     ]
-    deleting = [] if bot.paused is Pause.DELETED else [partial(_delete_with_keys, home, bot)]
     return [
-        *steps.commands(deleting),
+        *steps.commands([partial(_delete_with_keys, home, bot)]),
         *steps.chores(steps.removals(folders)),
         *steps.commands([*erasing.most_of(db, bot_id), partial(_erase_rest, bot_id)]),
     ]

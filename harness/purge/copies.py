@@ -236,7 +236,7 @@ def _sought(trace: Trace, place: FilePlace, whose: Audience) -> Passages:
 
 
 def _folders(db: Db, home: Home) -> Iterator[tuple[FilePlace, Audience, Path]]:
-    """Those of guests and members come last, so they cannot use up the search."""
+    """Those of guests, members and desktops come last, so they cannot use up the search."""
     homes = [Audience(bot_id) for bot_id in db.column("SELECT bot_id FROM bots")]
     yield from (("memory", each, home.memory(each.bot_id)) for each in homes)
     yield from (("workspace", each, home.scratches(each.bot_id)) for each in homes)
@@ -246,6 +246,7 @@ def _folders(db: Db, home: Home) -> Iterator[tuple[FilePlace, Audience, Path]]:
     for row in db.rows("SELECT bot_id, audience_id FROM audiences"):
         yield "workspace", (visitors := Audience(*row)), home.audience(*visitors)
         yield "workspace", visitors, reach.scratches(home, visitors)
+    yield from (("workspace", each, home.desktop(each.bot_id)) for each in homes)
 
 
 def _files(root: Path) -> Iterator[Found]:

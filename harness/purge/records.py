@@ -9,6 +9,7 @@ from harness.roleplay.stories.records import Story
 BEYOND_RECALL = (
     "Backups and exports that were already made, and any other copy of a Workspace.",
     "What was sent to a model's provider, another platform or an MCP server.",
+    "Files on a Machine, and what a browser keeps, such as its history.",
     "The Git history of a Memory or a Workspace, and their remotes.",
     "What a bot said about it in its own words, in a later turn.",
     "Snapshots of the disk, and the blocks that it has freed.",

@@ -253,6 +253,18 @@ async def test_repeats_and_files_are_reported_and_go_only_when_chosen(tmp_path):
         assert holders(world.home) == []
 
 
+async def test_a_copy_on_a_bots_desktop_is_reported_and_can_be_taken_out(tmp_path):
+    async with open_world(tmp_path, noted) as world:
+        desktop = world.home.desktop((await world.call("bot.get", bot_id="Ada"))["bot_id"])
+        desktop.mkdir(parents=True)
+        (note := desktop / "note.txt").write_text(f"Typed: {SECRET}")
+        selection = await told(world)
+        report = await world.call("purge.report", selection=selection)
+        assert [file["path"] for file in report["files"]] == [str(note)]
+        await world.call("purge.file", selection=selection, path=str(note))
+        assert note.read_text() == "Typed: [purged]"
+
+
 async def test_a_turn_that_has_read_the_text_goes_on_without_it(tmp_path):
     async with open_world(tmp_path, puppet := Puppet()) as world:
         message_id = await world.send(SECRET)

@@ -161,7 +161,7 @@ async def delete(
     found = await client.call("bot.get", Bot, bot_id=bot)
     warning = f"Deleting {found.name} cannot be undone. Its Memory {'goes' if memory else 'stays'}."
     if purge:
-        warning += " Its Sessions and usage go."
+        warning += " Its Sessions, usage, scratch folders and desktop files go."
     ending = await client.call("bot.dependents", BotDependents, bot_id=found.bot_id)
     for each in ending.dependents:
         warning += f"\n{_ENDS[each.kind]}: {listed(each.names, total=each.count)}"

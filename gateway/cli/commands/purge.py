@@ -26,13 +26,18 @@ commands = Commands(topic=Topic.DATA)
 # What `records` counts, and where a `Match` is.
 _PLACES = {
     "approval_rules": "approval rules",
+    "approvals": "approvals",
     "assignments": "Assignments",
     "bots": "the persona",
     "cards": "questions",
+    "device_audit": "the audit trail of a browser or a desktop",
+    "device_waiters": "requests to sign in",
     "messages": "bots' messages",
     "publications": "a published persona",
     "outbox_intents": "the Outbox",
     "outbox_parts": "parts of Outbox messages",
+    "reports": "long reports",
+    "schedules": "schedules",
     "session_inputs": "queued inputs",
     "sessions": "a Session",
     "source_events": "messages, notices and reports",

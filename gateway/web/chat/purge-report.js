@@ -12,9 +12,12 @@ const PLACES = {
   assignments: t("Assignments", "任务"),
   bots: t("Persona", "人设"),
   cards: t("Questions", "提问"),
+  device_audit: t("What it did in a browser or on a desktop", "浏览器或桌面的操作记录"),
+  device_waiters: t("Requests to sign in", "登录请求"),
   messages: t("Bots' messages", "Bot 的消息"),
   outbox_intents: t("Outbox", "发件箱"),
   outbox_parts: t("Parts of Outbox messages", "发件箱消息的分段"),
+  publications: t("Published persona", "已公开的人设"),
   reports: t("Long reports", "长篇汇报"),
   schedules: t("Schedules", "定时任务"),
   session_inputs: t("Queued inputs", "排队中的输入"),
@@ -74,7 +77,7 @@ export function purgeReport(report, searchAll) {
     !report.searched_all_files && t("Files that could not be searched.", "无法搜索的文件。"),
     t(
       report.beyond_recall?.join(" ") ?? "",
-      "已有的备份和导出、工作区的其他副本、已发给模型服务商或其他平台的内容、Git 历史、Bot 在之后轮次中的转述，以及磁盘快照。",
+      "已有的备份和导出、工作区的其他副本、已发给模型服务商或其他平台的内容、其他机器上的文件、浏览器保存的内容（如历史记录）、Git 历史、Bot 在之后轮次中的转述，以及磁盘快照。",
     ),
   ];
   const isPartial = report.searched_all_logs === false;

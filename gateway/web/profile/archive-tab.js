@@ -53,6 +53,12 @@ function askToDelete({ bot_id, name }) {
     h("p", {}, t("This cannot be undone. Its messages stay.", "此操作无法撤销。它的消息会保留。")),
     whatEnds(bot_id),
     field(t("Also remove its Memory", "同时删除记忆"), memory),
-    field(t("Also purge its Sessions and usage", "同时清除会话和用量"), purge),
+    field(
+      t(
+        "Also purge its Sessions, usage, scratch folders and desktop files",
+        "同时清除会话、用量、临时文件夹和桌面文件",
+      ),
+      purge,
+    ),
   );
 }
