@@ -15,18 +15,21 @@ from actors.monitoring.records import Checkup, Finding
 from actors.runtime import Runtime
 from harness.bots import registry as bots
 from harness.disk import Space
+from harness.errors import Refusal
 from harness.ids import BotId
+from harness.machines import registry as machines
+from harness.machines.records import Machine
 from harness.mcp import registry as mcp
 from harness.memory import health
 from harness.models import registry as models
 from harness.models.records import Model
-from harness.quoting import in_bytes
+from harness.quoting import clip, in_bytes, visible
 from harness.space.records import EXPIRING, RESULTS, TITLES
 from harness.store.faults import DatabaseUnavailable
 from harness.store.reader import read_once
 from harness.store.transaction import Db
 
-_MODEL_SECONDS = 60
+_MODEL_SECONDS = _MACHINE_SECONDS = 60
 _WORTH_CLEARING_BYTES = 2**20
 
 _Check = Callable[[Runtime], Awaitable[list[Finding]]]
@@ -37,6 +40,7 @@ async def check(runtime: Runtime) -> Checkup:
     if runtime.database.problem is None:
         found = await runtime.database.query(models.every)
         checks += [_memories, _mcp_servers]
+        checks += [partial(_machine, each) for each in await runtime.database.query(machines.every)]
         checks += [partial(_model, each) for each in found] if found else [_no_model]
     findings: dict[_Check, list[Finding]] = {}
 
@@ -120,6 +124,31 @@ async def _mcp_servers(runtime: Runtime) -> list[Finding]:
         for server in await runtime.database.query(mcp.unconfined)
         if server.bot_id in names
     ]
+
+
+async def _machine(machine: Machine, runtime: Runtime) -> list[Finding]:
+    subject, test = f"Machine {machine.name}", f"botharness machine test {machine.name}"
+    if machine.restored:
+        detail = f"It is closed since the profile was restored. It starts `{machine.summary}`."
+        return [Finding(subject, False, detail, f"If that is right, run `{test} --confirm`.")]
+    detail = f"No worker started in {_MACHINE_SECONDS} s."
+    with trio.move_on_after(_MACHINE_SECONDS):
+        try:
+            found = await runtime.machines.test(machine)
+        except Refusal as refusal:
+            detail = _one_line(refusal.message)
+        else:
+            detail = f"A worker started in {found.start_ms / 1000:.2f} s."
+            if why := found.no_sandbox:
+                detail += " It has no sandbox, so every command there will ask for approval."
+            return [Finding(subject, True, detail, why and _one_line(why), caution=bool(why))]
+    fix = f"See that it is up and has this release of BotHarness. Then run `{test}`."
+    return [Finding(subject, False, detail, fix)]
+
+
+def _one_line(said: str) -> str:
+    """These may be a worker's words."""
+    return clip(visible(" ".join(said.split())), 900)
 
 
 async def _git_program(_: Runtime) -> list[Finding]:

@@ -122,6 +122,11 @@ class Call:
         connection = await self.runtime.machines.of(self.session.root_id)
         return connection, connection.entered.reach
 
+    def granted_on_machine(self) -> str | None:
+        """The Human's folder that it works in there, as the Human wrote it."""
+        access = self.database.peek(partial(reach.fixed, assignment_id=self.session.root_id))
+        return access.machine_folder if (access.machine_folder or "").startswith("/") else None
+
     async def ready(self) -> None:
         """Make sure that the folders of the Reach exist. Every tool that touches files does."""
         await self.runtime.memories.prepare(self.session.bot_id, self.reach())

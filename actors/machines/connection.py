@@ -3,9 +3,11 @@
 A worker that breaks the protocol or a deadline is dropped. No request is ever repeated.
 """
 
+import os
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from math import inf
+from pathlib import Path
 from typing import Any, Self, TypeVar, TypeVarTuple
 
 import trio
@@ -16,8 +18,10 @@ from actors.machines.link import MAX_FRAME_BYTES, Channel, Link, Violation
 from actors.machines.protocol import Entered, How, Request, message
 from actors.monitoring.tracebacks import first_cause
 from actors.net import streams
+from actors.net.chunks import Chunks
 from actors.processes import runner
 from actors.processes.workers import Workers
+from harness import disk
 from harness.errors import Refusal
 from harness.mcp import answers
 from harness.sessions.events import Image
@@ -105,13 +109,18 @@ class Connection:
 
     async def stream(self, request: Request, seconds: float = ANSWER_SECONDS) -> Channel | None:
         """For a request whose yes is followed by bytes. The caller closes the channel."""
-        with suppress(*streams.BROKEN, EOFError, Refusal, Violation), ExitStack() as unless_taken:
+        with suppress(*streams.BROKEN, Refusal), ExitStack() as unless_taken:
             unless_taken.callback((channel := self.link.open()).close)
-            with trio.fail_after(seconds):
-                await channel.send_all(message(request))
-                if await protocol.receive(channel, bool):
-                    unless_taken.pop_all()
-                    return channel
+            try:
+                with self.patience(seconds):
+                    await channel.send_all(message(request))
+                    is_taken = await protocol.receive(channel, bool)
+            except (Violation, EOFError):
+                self.link.drop("broke the protocol")
+                return None
+            if is_taken:
+                unless_taken.pop_all()
+                return channel
         return None
 
     async def in_thread(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
@@ -127,7 +136,34 @@ class Connection:
 
     async def put_file(self, path: str, size: int, chunks: AsyncIterable[bytes]) -> str:
         """Returns the whole path of the new file."""
-        request = protocol.PutFile(path, size)
+        return await self._put(protocol.PutFile(path, size), chunks)
+
+    async def put_copy(self, file: Path, cache: str) -> str:
+        """Of a file of the host's own, under the same name. Returns its whole path."""
+        with await trio.to_thread.run_sync(file.open, "rb") as opened:
+            size = os.fstat(opened.fileno()).st_size
+            request = protocol.PutCopy(cache, file.name, size)
+            return await self._put(request, Chunks(opened.fileno(), 0, size))
+
+    async def get_copy(self, path: str, copy: Path, most_bytes: int) -> int:
+        """Returns its size. A failure leaves no part of it."""
+
+        async def save(size: int, chunks: Download) -> int:
+            if size > most_bytes:
+                raise Refusal("too-large", f"That file has more than {most_bytes:,} bytes.")
+            disk.require_room(copy.parent, size)
+            try:
+                async with await trio.open_file(copy, "wb") as file:
+                    async for chunk in chunks:
+                        await file.write(chunk)
+            except BaseException:
+                copy.unlink(missing_ok=True)  # noqa: ASYNC240
+                raise
+            return size
+
+        return await self.get_file(path, save)
+
+    async def _put(self, request: Request, chunks: AsyncIterable[bytes]) -> str:
         async with self.asking(request, changes=True, seconds=inf) as channel:
             with suppress(trio.BrokenResourceError):  # A refusal comes before it has read all.
                 async for chunk in chunks:

@@ -19,16 +19,18 @@ from msgspec import Meta, Raw, Struct
 
 from actors.machines.link import Channel, Violation
 from actors.sandboxes.command import Given, Terms
-from harness.access.records import Reach
+from harness.access.records import Reach, RootKind
 from harness.assignments import surroundings
 from harness.errors import Refusal
 from harness.mcp.records import McpServer
+from harness.quoting import clip_bytes, quoted
 from harness.sandbox.limits import Limits
 from harness.sandbox.records import Outcome
 from harness.signatures import Natural
+from harness.skills import carrying
 from harness.workspace import images, path_guessing, reading, searching, writing
 
-EDITION = 2  # Raise it with each change to this file, or to the signature of an operation.
+EDITION = 3  # Raise it with each change to this file, or to the signature of an operation.
 GREETING = re.compile(rb"botharness-worker (?P<edition>\d{1,9}) (?P<release>[!-~]{1,60})\n")
 USUAL_BYTES = 2**18
 MOST_BYTES = 2**24
@@ -38,6 +40,8 @@ _Line = Annotated[str, Meta(max_length=1000)]
 _Port = Annotated[int, Meta(ge=1, le=65_535)]
 
 _RAISED = "!"
+_PATH_CHARACTERS = 1000
+_REFUSAL_BYTES = 4000  # For its sentence, and again for its listing. The least room of any result.
 
 
 @cache
@@ -61,8 +65,10 @@ class Entered(Struct, frozen=True):
     is_new: bool  # Its scratch folder is empty, and stays new until `Settle`.
 
     def __post_init__(self) -> None:
-        """Its folder is named on the Human's cards."""
-        if not (re.fullmatch(r"/[^\n`]{1,1000}", self.reach.folder) and len(self.reach.roots) == 2):
+        """Its output folder, and the one that it works in. Both are named to the model."""
+        kinds, paths = zip(*((each.kind, each.path) for each in self.reach.roots), strict=True)
+        is_whole = all(each.startswith("/") and len(each) <= _PATH_CHARACTERS for each in paths)
+        if not is_whole or kinds[0] is not RootKind.OUTPUT or paths[1:] != (self.reach.folder,):
             raise ValueError
 
 
@@ -82,6 +88,14 @@ class Perform(Struct, frozen=True):
     operation: str
     how: How
     arguments: Raw
+
+
+class PutCopy(Struct, frozen=True):
+    """As `PutFile`, into a new folder of a `file_cache`, which may be read-only to the bot."""
+
+    cache: str
+    name: str
+    size: Natural
 
 
 class PutFile(Struct, frozen=True):
@@ -182,8 +196,8 @@ class RemoveFolder(Struct, frozen=True):
 
 
 Request = (
-    Enter | Settle | Perform | PutFile | GetFile | OpenBox | RunCommand | Accept | Connect
-    | ListPorts | StartProgram | StartDesktop | Attach | ListFolders | RemoveFolder
+    Enter | Settle | Perform | PutFile | PutCopy | GetFile | OpenBox | RunCommand | Accept
+    | Connect | ListPorts | StartProgram | StartDesktop | Attach | ListFolders | RemoveFolder
 )  # fmt: skip
 Ports = Annotated[set[_Port], Meta(max_length=1000)]
 
@@ -192,7 +206,7 @@ LARGE = (reading.read_document, images.load_file)
 _OPERATIONS: tuple[Callable[..., object], ...] = (
     *CHANGING, *LARGE, writing.keep_copy, reading.read, searching.glob, searching.grep,
     path_guessing.with_advice, path_guessing.command_as_meant, path_guessing.advice_on_command,
-    surroundings.look, surroundings.repository_state,
+    surroundings.look, surroundings.repository_state, carrying.unpack,
 )  # fmt: skip
 OPERATIONS = {each.__name__: each for each in _OPERATIONS}
 
@@ -227,7 +241,11 @@ def _as_builtin(value: object) -> object:
 def _from_builtin(kind: type, value: object) -> object:
     if kind is Path:
         return Path(msgspec.convert(value, str))
-    fields = msgspec.structs.asdict(msgspec.convert(value, _Refused))
+    refused = msgspec.convert(value, _Refused)
+    refused.message = clip_bytes(refused.message, _REFUSAL_BYTES)
+    if len(quoted(refused.beside_it).encode()) > _REFUSAL_BYTES:
+        raise ValueError
+    fields = msgspec.structs.asdict(refused)
     return Refusal(**{name: each for name, each in fields.items() if each is not None})
 
 

@@ -15,6 +15,7 @@ from typing import TypeVar
 
 import trio
 
+from actors.browser.chromium import file_cache
 from actors.kernel.actor import Supervisor, open_supervisor
 from actors.machines import protocol
 from actors.machines.bare_box import BareBox
@@ -32,7 +33,7 @@ from actors.sandboxes.box import Box, Listener, open_namespace_box
 from actors.sandboxes.command import Command, run_unconfined
 from harness import disk
 from harness.access import grants
-from harness.access.records import Reach
+from harness.access.records import Reach, Root, RootKind
 from harness.assignments import surroundings
 from harness.errors import Refusal
 from harness.home import Home
@@ -114,9 +115,12 @@ class _Worker:
             case protocol.Settle():
                 await trio.to_thread.run_sync(worker_folders.settle, self._place.home)
             case protocol.PutFile(path, size):
-                read = partial(trio.from_thread.run, channel.receive_some)
-                create = partial(originals.create, self._place.reach, path, size, read)
-                answer = await trio.to_thread.run_sync(create)
+                answer = await _receive_file(channel, self._place.reach, path, size)
+            case protocol.PutCopy(cache, name, size):
+                folder = str(await trio.to_thread.run_sync(file_cache.make_room, Path(cache)))
+                only = Root(folder, RootKind.OUTPUT, writable=True)
+                reach = Reach(folder, (only,), self._place.reach.profile)
+                answer = await _receive_file(channel, reach, name, size)
             case protocol.GetFile(path):
                 return await self._send_file(channel, path)
             case protocol.OpenBox():
@@ -283,6 +287,11 @@ class _Worker:
                 if not inside.is_alive:
                     life.cancel()
         raise _GONE.with_traceback(None)
+
+
+async def _receive_file(channel: Channel, reach: Reach, path: str, size: int) -> str:
+    read = partial(trio.from_thread.run, channel.receive_some)
+    return await trio.to_thread.run_sync(originals.create, reach, path, size, read)
 
 
 async def _attach(channel: Channel, process: Process, *, errors: bool) -> None:

@@ -59,9 +59,9 @@ class Working(BotPolicy):
             return
         if seen.git is None:
             with trio.move_on_after(GIT_SECONDS), suppress(Refusal):
-                git = await runner.in_worker(surroundings.repository_state, Path(seen.folder))
+                git = await runner.in_worker(surroundings.repository_state, Path(within.folder))
                 seen = seen._replace(git=git)
-        self._seen = seen
+        self._seen = seen._replace(folder=within.folder).within_bounds()
 
     def _strand(self, why: str) -> None:
         """These may be a worker's words, and they go into a notice of the Host's."""

@@ -21,7 +21,6 @@ from harness.access import exposure
 from harness.access.records import Need, Reach, RootKind
 from harness.audiences.records import Access
 from harness.errors import Refusal
-from harness.quoting import visible
 from harness.sessions import inputs
 from harness.sessions.events import Brings, Input
 from harness.signatures import about
@@ -219,8 +218,9 @@ def _gate(
 def _place(call: Call, reach: Reach) -> str:
     """The Human knows a Grant by its path, and the host's own folders by what they are for."""
     if reach.on_machine:
-        machine, entered = call.runtime.machines.last_entered(call.session.root_id)
-        return f"{visible(entered.reach.folder)} on the Machine {machine.name}"
+        machine, _ = call.runtime.machines.last_entered(call.session.root_id)
+        folder = call.granted_on_machine() or _PLACES[RootKind.SCRATCH]  # Never a worker's words.
+        return f"{folder} on the Machine {machine.name}"
     kinds = (root.kind for root in reach.roots if root.path == reach.folder)
     return _PLACES.get(next(kinds, RootKind.GRANT), reach.folder)
 

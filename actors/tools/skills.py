@@ -1,7 +1,7 @@
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from actors.agent.call import Call
 from actors.monitoring.records import ToolKind
@@ -11,8 +11,8 @@ from harness.audiences.records import Access
 from harness.errors import Refusal
 from harness.quoting import quoted
 from harness.signatures import Natural, about
-from harness.skills import library
-from harness.skills.records import SkillPage
+from harness.skills import carrying, library
+from harness.skills.records import Skill, SkillPage
 
 _PROBLEMS = 5
 
@@ -37,15 +37,17 @@ async def read_skill(
         raise Refusal("not-found", "That is none of the skill's files.")
     found = await runtime.skills.find(call.audience)
     if name:
-        return await runtime.workers.run_for(
-            call.audience,
-            library.read,
-            runtime.home,
-            library.named(found, name),
-            file,
-            offset,
-            call.room * 3 // 4,
+        skill, copy, note = library.named(found, name), None, None
+        if call.reach().on_machine:
+            try:
+                copy = await _carry(call, skill)
+            except Refusal as refusal:
+                note = f"Its files did not reach your Machine, so no script runs. {refusal.message}"
+        wanted = (file, offset, call.room * 3 // 4, copy)
+        page = await runtime.workers.run_for(
+            call.audience, library.read, runtime.home, skill, *wanted
         )
+        return structs.replace(page, note=note)
     problems = {each.folder: each.problem for each in found.problems[:_PROBLEMS]}
     listed = _Listed({}, unusable=problems if problems and not offset else None)
     size = len(quoted(listed).encode())
@@ -56,6 +58,15 @@ async def read_skill(
             break
         listed.skills[skill.name] = skill.description
     return listed
+
+
+async def _carry(call: Call, skill: Skill) -> str:
+    """Returns the folder of its copy, which commands on the Machine can read."""
+    runner, reach = await call.place_of("")
+    package = await call.runtime.workers.run(carrying.pack, skill.folder)
+    folder = Path(reach.output, "skills", package.name)
+    await runner.in_thread(carrying.unpack, package.files, folder)
+    return str(folder)
 
 
 TOOLS = WORKER_TOOLS = [

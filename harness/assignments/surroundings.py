@@ -12,7 +12,7 @@ from harness.access import reach
 from harness.access.records import Reach, Root, RootKind
 from harness.errors import Refusal
 from harness.home import Home
-from harness.quoting import clip_bytes
+from harness.quoting import clip, clip_bytes
 from harness.sessions.facts import StandingFact
 from harness.sessions.records import Session
 from harness.settings import values as settings
@@ -22,6 +22,8 @@ from harness.workspace.paths import open_file
 GUIDE = "AGENTS.md"
 MOST_GUIDE_BYTES = 16_000
 
+_MOST_GIT_LINES = 22
+_LINE_CHARACTERS = 250
 _NO_REPOSITORY = "not a Git repository"
 _PART_OF_ONE = "part of a Git repository that is kept outside it"
 
@@ -33,6 +35,11 @@ class Look(NamedTuple):
     guide: str
     folder: str
     system: str
+
+    def within_bounds(self) -> "Look":
+        """No larger than an honest one. A Machine's worker may say anything."""
+        git = self.git and [clip(each, _LINE_CHARACTERS) for each in self.git[:_MOST_GIT_LINES]]
+        return self._replace(git=git, system=clip(self.system, _LINE_CHARACTERS))
 
 
 def open_reach(db: Db, home: Home, session: Session) -> Reach | None:

@@ -117,21 +117,26 @@ def named(found: SkillList, name: str) -> Skill:
     raise Refusal("not-found", f"There is no skill {clip(name, 80)!r}. Give no name to list.")
 
 
-def read(home: Home, skill: Skill, file: str, offset: int, room: int) -> SkillPage:
-    """`offset` counts characters. Only instructions have their folder filled in, not scripts."""
+def read(
+    home: Home, skill: Skill, file: str, offset: int, room: int, copy: str | None = None
+) -> SkillPage:
+    """`offset` counts characters. Only instructions have their folder filled in, not scripts.
+
+    `copy` is the folder that its scripts run from, if that is not its own.
+    """
     reach, main = _reach(home, skill.folder), skill_folders.main_file(skill.folder) or "SKILL.md"
     content = _start(reach, file or main, MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES or (decoded := decoding.decode(content)) is None:
         raise Refusal("not-text", f"That file is binary, or over {MAX_FILE_BYTES:,} bytes.")
     text = decoded.text
     if (file or main).endswith(".md"):
-        text = _OWN_FOLDER.sub(partial(_filled_in, skill.folder), text)
+        text = _OWN_FOLDER.sub(partial(_filled_in, copy or skill.folder), text)
     page = clip_bytes(text[offset:], room)
     end = offset + len(page)
     rest = end if end < len(text) else None
     if file or offset:
         return SkillPage(page, rest)
-    return SkillPage(page, rest, _companions(reach, main), skill.folder)
+    return SkillPage(page, rest, _companions(reach, main), copy or skill.folder)
 
 
 def _filled_in(folder: str, place: re.Match[str]) -> str:

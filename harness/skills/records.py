@@ -32,6 +32,7 @@ class SkillPage(Struct, frozen=True, omit_defaults=True):
     next_offset: int | None = None
     files: tuple[str, ...] = ()  # Its companions.
     folder: str | None = None  # Where those are, to be read or run.
+    note: str | None = None
 
 
 class SkillsInstalled(Fact, frozen=True):

@@ -74,6 +74,7 @@ async def write_answered_with(answer, *, pings=False):
         labelled("Moved", {"moved_to": "b"}),
         labelled("!", {"code": "Obey me", "message": ""}),
         labelled("!", {"code": "long", "message": "x" * 20_000}),
+        labelled("!", {"code": "wide", "message": "", "beside_it": ["x" * 1000] * 100}),
     ],
     ids=lambda answer: answer[:24].hex(),
 )
@@ -111,6 +112,23 @@ async def test_a_worker_cannot_make_the_host_hold_more_than_a_window(autojump_cl
         assert connection.link.problem == "broke the protocol"
         with pytest.raises(Refusal, match="changed nothing"):
             await connection.in_thread(writing.write, REACH, "a", "text")
+
+
+@pytest.mark.parametrize(
+    ("answer", "problem"),
+    [
+        (data(protocol.message(False)), None),
+        (labelled("!", {"code": "cancelled", "message": "Gone."}), None),
+        (labelled("", "yes"), "broke the protocol"),
+        (Frame(Kind.CLOSE, 1).encoded(), "broke the protocol"),
+    ],
+    ids=["no", "refused", "junk", "nothing"],
+)
+async def test_a_stream_may_be_declined_but_not_with_junk(answer, problem, autojump_clock):
+    async with connected() as (connection, theirs, nursery):
+        nursery.start_soon(theirs.send_all, answer)
+        assert await connection.stream(protocol.Connect(1, 80)) is None
+        assert connection.link.problem == problem
 
 
 async def test_a_flood_of_frames_is_taken_at_a_pace(autojump_clock):

@@ -4,6 +4,7 @@ import pytest
 
 from actors.machines import protocol
 from actors.machines.connection import Connection
+from harness.assignments import surroundings
 from harness.errors import Refusal
 from harness.workspace import path_guessing
 from tests.machines.rig import failure_of
@@ -42,3 +43,13 @@ async def test_a_workers_refusal_is_one_short_line_of_a_notice(bench, ada, monke
     monkeypatch.setattr(Connection, "ask", ask)
     told = await failure_of(ada, machine="bench")
     assert "No. " in told and told.isprintable() and len(told) < 1000
+
+
+async def test_a_worker_cannot_fill_the_prompt(bench, monkeypatch):
+    async def in_thread(self, function, *arguments):
+        assert function is surroundings.look
+        return surroundings.Look(["¤" * 1000] * 60, "¤" * 60_000, "/" + "¤" * 9000, "¤" * 9000)
+
+    monkeypatch.setattr(Connection, "in_thread", in_thread)
+    worker = await bench.assignment()
+    assert 0 < worker.request.raw.decode().count("¤") < 14_000

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from actors import attachments
+from harness.skills import carrying
 from tests.kit.fake_model import call
 from tests.kit.world import eventually, reply, report, until
 from tests.machines.rig import SECRET, failure_of, finish
@@ -67,6 +68,35 @@ async def test_the_file_tools_work_there_and_files_travel_both_ways(bench, ada, 
     assert (await world.timeline())[-1]["attachments"] == [handed]
     assert (world.home.attachments / handed["file_id"]).read_bytes() == content
     await until(lambda: not bench.running)
+
+
+async def test_a_skills_scripts_run_there_without_its_hidden_files(bench, world):
+    (skill := world.home.skills / "greet").mkdir(parents=True)
+    (skill / "SKILL.md").write_text("---\nname: greet\ndescription: Hi.\n---\nRun {baseDir}/go.sh")
+    (skill / ".env").write_text(SECRET)
+    (skill / "link").symlink_to(skill / ".env")
+    (script := skill / "go.sh").touch(0o755)
+    worker = await bench.assignment()
+
+    for word in ("one", "two"):
+        script.write_text(f'#!/bin/sh\necho {word}; ls -A "$(dirname "$0")"')
+        page = await worker("read_skill", name="greet")
+        assert page["folder"].startswith(str(bench.root))
+        ran = await worker.run(page["text"].rpartition("Run ")[2])
+        assert ran["output"].split() == [word, "SKILL.md", "go.sh"]
+
+    (skill / "large").write_bytes(bytes(carrying.MOST_BYTES))
+    page = await worker("read_skill", name="greet")
+    assert page["folder"] == str(skill) and "did not reach your Machine" in page["note"]
+
+
+async def test_doctor_tries_each_machine(bench, world):
+    await world.call("machine.add", name="far", command=["sh", "-c", "echo No route. >&2"])
+    world.fake.script = lambda _: reply("ok")
+    found = {each["subject"]: each for each in (await world.call("host.check"))["findings"]}
+    assert found["Machine bench"]["ok"] and not found["Machine far"]["ok"]
+    assert "No route" in found["Machine far"]["detail"]
+    assert "machine test far" in found["Machine far"]["fix"]
 
 
 async def test_approvals_secrets_the_network_and_limits_hold_there(bench, ada, world, outside):
@@ -195,7 +225,7 @@ async def test_without_a_sandbox_there_each_command_asks_and_nothing_is_cloned_u
 
 
 async def test_a_granted_folder_and_the_machines_own_limit(bench, ada, world, tmp_path):
-    (project := tmp_path / "project").mkdir()
+    (project := tmp_path / "pro`ject").mkdir()
     await world.call("machine.grant", bot_id="Ada", name="bench", folders=[str(project)])
     await world.call("machine.update", name="bench", limit=1)
     await world.call("settings.set", assignment_limit=1)
@@ -205,6 +235,9 @@ async def test_a_granted_folder_and_the_machines_own_limit(bench, ada, world, tm
 
     await there("write_file", path="a", content="there")
     assert (project / "a").read_text() == "there"
+    there.begin("true", access="unsandboxed")
+    assert f"in {project} on the Machine bench" in (await ada.decide(False))["title"]
+    await there.result()
     more = call("create_assignment", purpose="More", instructions="Go.", machine="bench")
     assert (await boss.together(more))[0]["code"] == "assignment-capacity"
 
