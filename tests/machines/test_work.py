@@ -91,11 +91,11 @@ async def test_a_skills_scripts_run_there_without_its_hidden_files(bench, world)
 
 
 async def test_doctor_tries_each_machine(bench, world):
-    await world.call("machine.add", name="far", command=["sh", "-c", "echo No route. >&2"])
+    await world.call("machine.add", name="far", command=["botharness", "worker", "--wrong"])
     world.fake.script = lambda _: reply("ok")
     found = {each["subject"]: each for each in (await world.call("host.check"))["findings"]}
     assert found["Machine bench"]["ok"] and not found["Machine far"]["ok"]
-    assert "No route" in found["Machine far"]["detail"]
+    assert "No such option" in found["Machine far"]["detail"]
     assert "machine test far" in found["Machine far"]["fix"]
 
 
