@@ -59,8 +59,9 @@ _REMIND = _order(
     r"(?:remind|ping|nudge) me(?! (?:wh|how))|set (?:\w+ ){0,3}reminder", "提醒我|叫我"
 )
 _WHEN = re.compile(
-    r"(?i)\b(?:at|in|on|by|every) (?:the )?\d|\d(?:[:/-]\d| ?[ap]\.?m\b)"
-    r"|\b(?:minute|hour|daily|\w*day|week|month|tomorrow|tonight|morning|noon|evening)"
+    r"(?i)\b(?:at|in|on|by|every) (?:the )?\d|\d[:/-]\d"
+    r"|\d ?(?:[ap]\.?m|secs?|mins?|hrs?|[smhdw])\b"
+    r"|\b(?:seconds|minute|hour|daily|\w*day|week|month|tomorrow|tonight|morning|noon|evening)"
     "|[分点天时周]"
 )
 _KEEP = _order(

@@ -145,6 +145,8 @@ async def test_an_assignment_is_held_to_it_too(world, model, folder):
         ("请记住我的车位", "remember"),
         ("Remind me of the 3 laws of motion.", None),
         ("Remind me to call in 20.", "schedule_create"),
+        ("Remind me 20 min from now to stir.", "schedule_create"),
+        ("Ping me after 2h.", "schedule_create"),
         ("Remind me what 7 times 8 is.", None),
         ("Do you remember my cat?", None),
         ("Remember when we met?", None),
