@@ -28,8 +28,7 @@ def invite(tx: Tx, acting: Acting, group: Channel, bot: Bot) -> GroupRequest:
             tx, acting, bot, SourceClass.GROUP_INVITE, group, "added-to-group", news=False
         )
     else:
-        session = ownership.orchestrator(tx, Audience(bot.bot_id))
-        ownership.load_toolset(tx, session.session_id, "groups")
+        ownership.hand_toolsets(tx, Audience(bot.bot_id), "groups")
         event = "invited: answer with group_invite_respond"
         membership.tell(
             tx, acting, bot, SourceClass.GROUP_INVITE, group, event, request_id=request.request_id

@@ -44,9 +44,8 @@ def in_message(db: Db, reader: Author, channel: str, message_id: str, file_id: s
 
 
 def hand_tools(tx: Tx, audience: Audience) -> None:
-    """A bot that is sent a file will want to open it. This saves the model call that would ask."""
-    if session := ownership.find_orchestrator(tx, audience):
-        ownership.load_toolset(tx, session.session_id, TOOLSET)
+    """A bot that is sent a file will want to open it."""
+    ownership.hand_toolsets(tx, audience, TOOLSET)
 
 
 def page(

@@ -52,5 +52,4 @@ def hand_tools(tx: Tx, bot_id: BotId, links: Links) -> None:
         "channels": set(links.mention_bot_ids) - {bot_id},
         "groups": links.reference_channel_ids,
     }
-    for toolset in filter(wanted.get, wanted):
-        ownership.load_toolset(tx, ownership.orchestrator(tx, Audience(bot_id)).session_id, toolset)
+    ownership.hand_toolsets(tx, Audience(bot_id), *filter(wanted.get, wanted))

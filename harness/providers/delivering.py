@@ -278,10 +278,8 @@ def hand_tools(tx: Tx, audience: Audience, place: Place, channel_id: ChannelId) 
     """Those that it takes to answer a message of this place that is heard in this Channel."""
     if place.kind is ConversationKind.FEED:
         return
-    session_id = ownership.orchestrator(tx, audience).session_id
     is_routed = not (audience.is_home or places.is_place(channel_id))
-    for toolset in {TOOLSET, *[ROUTED] * is_routed} - {*ownership.toolsets(tx, session_id)}:
-        ownership.load_toolset(tx, session_id, toolset)
+    ownership.hand_toolsets(tx, audience, TOOLSET, *[ROUTED] * is_routed)
 
 
 def at_home(db: Db) -> Iterator[tuple[BotId, Place, list[SourceEventId]]]:

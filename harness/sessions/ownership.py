@@ -182,6 +182,13 @@ def load_toolset(tx: Tx, session_id: SessionId, name: str) -> None:
     tx.run("UPDATE sessions SET toolsets = ? WHERE session_id = ?", loaded, session_id)
 
 
+def hand_toolsets(tx: Tx, audience: Audience, *names: str) -> None:
+    """To an Orchestrator that will want them. This saves the model call that would ask."""
+    if names and (session := find_orchestrator(tx, audience)):
+        for name in set(names).difference(toolsets(tx, session.session_id)):
+            load_toolset(tx, session.session_id, name)
+
+
 def count_failure(tx: Tx, session_id: SessionId, code: str) -> int:
     """Returns how many turns in a row have now failed this way."""
     count: int = tx.value(
