@@ -323,10 +323,9 @@ class Steps:
 
     def _run_or_prepare(self, request: ToolCall, call: Call, tx: Tx) -> object:
         session = self._role.session
-        tool = self._tools.find(tx, session, request.name)
+        tool, arguments = self._tools.bind(tx, session, request)
         if tool.gives is Gives.RECEIPT and self.transcript.has_just_done(request):
             raise Refusal("already-done", "You have just done that. Now answer in plain text.")
-        arguments = tool.parse(request.arguments)
         need = tool.gate(tx, call, **arguments) if tool.gate else None
         if not (tool.waits or need):
             return tool.function(tx, call, **arguments)

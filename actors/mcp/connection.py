@@ -27,8 +27,8 @@ from harness.store.transaction import as_json
 
 START_SECONDS = 120  # A first `npx` or `uvx` downloads the server.
 LIST_SECONDS = 30
-MAX_LISTED = 1000
-MAX_PAGES = 100
+MAX_LISTED = 5000
+MAX_PAGES = 500
 MAX_TOOL_NAME = 200
 MAX_COMPLAINT = 2000
 

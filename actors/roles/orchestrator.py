@@ -90,7 +90,7 @@ class _Orchestrating(InboxPolicy):
         if not session.audience.is_home:
             bot = structs.replace(bot, persona=publications.persona(db, bot))
         notes = db.recall(prompt.host_notes, session)
-        tools, guidance = self._runtime.tools.declared(db, self.session)
+        tools, guidance = self._runtime.tools.declared(db, session, model.window)
         return Brief(
             model,
             tools,

@@ -89,7 +89,7 @@ class Working(BotPolicy):
         )
         return Brief(
             model,
-            self._runtime.tools.declared(db, session).tools,
+            self._runtime.tools.declared(db, session, model.window).tools,
             notes,
             lambda db: system_prompt(session.role, bot, reach.of(db, home, session), notes),
             settings.current(db).assignment_steps,

@@ -70,6 +70,7 @@ class Tool:
     slow: bool = False  # It moves to the background rather than hold up its Session.
     ordered: bool = False  # Later calls of the same response wait for it.
     foreign: ToolSpec | None = None  # Declared by someone else: it gets one dict, `arguments`.
+    forwards: bool = False  # It never runs: a call is one of the foreign tool `name`.
     _shown: tuple[str, dict[str, Any]] | None = None  # A description and a schema for one Session.
     _choices: str = ""
 
@@ -137,6 +138,17 @@ class Tool:
         except msgspec.ValidationError as error:
             raise self._invalid(f"{clip(str(error), 200)}.") from None
         return msgspec.structs.asdict(parameters)
+
+    def forwarded(self, written: str) -> tuple[str, str]:
+        """The name of the other tool, and its arguments, which only its own schema can mend."""
+        try:
+            given = arguments.as_object(written)
+        except Unreadable:
+            raise self._invalid(UNREADABLE) from None
+        if not isinstance(name := given.pop("name", None), str):
+            raise self._invalid("Missing: name.")
+        theirs = given.pop("arguments", None) or given
+        return name, theirs if isinstance(theirs, str) else as_json(theirs)
 
     def _invalid(self, why: str) -> Refusal:
         takes = clip(arguments.expected(self._schema), 260)

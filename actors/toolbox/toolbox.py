@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -18,11 +18,15 @@ from harness.sessions.events import ToolCall
 from harness.sessions.records import Role, Session
 from harness.store.transaction import Db
 
-Source = Callable[[Db, Session], Sequence[Tool]]
-"""The tools of a toolset that differs from bot to bot. Unchanged ones must be the same objects."""
-
 MAX_DECLARED = 128  # Chat completions refuse more. Those left out can still be called by name.
 LOADER = "load_toolset"
+
+
+class Source(NamedTuple):
+    """The tools of a toolset that differs from bot to bot. Unchanged ones are the same objects."""
+
+    permitted: Callable[[Db, Session], Sequence[Tool]]
+    declared: Callable[[Db, Session, int], Sequence[Tool]]  # To a model with this window.
 
 
 class Declared(NamedTuple):
@@ -74,15 +78,30 @@ class Toolbox:
         hint = f" Did you mean {nearest}?" if nearest else ""
         raise Refusal("unknown-tool", f"You have no tool named {clip(name, 80)!r}.{hint}")
 
+    def bind(self, db: Db, session: Session, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
+        """The tool that a call runs, and its function's keyword arguments."""
+        tool = self.find(db, session, call.name)
+        if not tool.forwards:
+            return tool, tool.parse(call.arguments)
+        name, written = tool.forwarded(call.arguments)
+        permitted = self._permitted(db, session)
+        tool = self.find(db, session, names.resolve(name, permitted) or name)
+        if not tool.foreign:
+            raise Refusal("invalid-arguments", f"Call {tool.name} itself. Nothing was done.")
+        return tool, tool.parse(written)
+
     def _permitted(self, db: Db, session: Session) -> dict[str, Tool]:
-        others = (tool for source in self._sources.values() for tool in source(db, session))
+        others = (
+            tool for source in self._sources.values() for tool in source.permitted(db, session)
+        )
         return {**_open_to(session.access, others), **self.fixed(session)}
 
-    def declared(self, db: Db, session: Session) -> Declared:
+    def declared(self, db: Db, session: Session, window: int) -> Declared:
         asked_for = tuple(ownership.toolsets(db, session.session_id))
         declared, sources = db.recall(self._chosen, session, asked_for)
         for source in sources:
-            tools = (*declared.tools, *_open_to(session.access, source(db, session)).values())
+            theirs = _open_to(session.access, source.declared(db, session, window))
+            tools = (*declared.tools, *theirs.values())
             declared = declared._replace(tools=tools[:MAX_DECLARED])
         return declared
 

@@ -71,6 +71,7 @@ _in_a_bot_dm = _of_bot(lambda db, bot_id: channels.is_in_any(db, bot_id, Channel
 _has_accounts = _of_bot(accounts.has_any)
 _has_skills = _of_bot(skills_note.current)
 _has_machines = _of_bot(lambda db, bot_id: bots.has_note(db, bot_id, machines.TOPIC))
+_has_servers = _of_bot(mcp_servers.has_any)
 _HAS_COMPANY = (_has_accounts, _in_a_group, _in_a_bot_dm)
 _for_all = partial(ToolsetTerms, open_to=Access.GUEST)
 
@@ -99,7 +100,8 @@ TERMS = {
     Toolset.MACHINES: ToolsetTerms("other computers", _has_machines, needed_if=(_has_machines,)),
     Toolset.MCP: ToolsetTerms(
         "your MCP servers' tools",
-        is_on=_of_bot(mcp_servers.of_bot),
+        is_on=_has_servers,
+        needed_if=(_has_servers,),
         for_workers=True,
         open_to=Access.MEMBER,
     ),

@@ -28,13 +28,12 @@ def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
         raise Refusal("switched-off", f"The Human has not set up {name} for you. Tell them so.")
     ownership.load_toolset(tx, session.session_id, name)
     # No compaction makes tools smaller, so too many would end the Session.
-    declared = toolbox.declared(tx, session).tools
+    declared = toolbox.declared(tx, session, call.model.window).tools
     size = tokens.of_tools(tuple(tool.spec for tool in declared))
     if size > call.model.window * _GREATEST_SHARE or len(declared) == MAX_DECLARED:
         raise Refusal(
             "too-large",
-            "Those tools do not fit your context. The Human can give you a larger model, or "
-            "fewer MCP tools.",
+            "Those tools do not fit your context. The Human can give you a larger model.",
         )
     return _Loaded(name)
 

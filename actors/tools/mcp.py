@@ -1,23 +1,33 @@
 """The tools of a bot's MCP servers."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache, partial
+from itertools import accumulate
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from actors.agent.call import Call, WithImages
+from actors.monitoring.records import ToolKind
 from actors.toolbox.tool import Tool
+from actors.toolbox.toolbox import Source
 from actors.toolbox.toolsets import Toolset
 from harness.access.records import Need
 from harness.audiences.records import Access
 from harness.errors import Refusal
-from harness.mcp import answers, confinement, registry
-from harness.mcp.records import McpTool
+from harness.ids import BotId
+from harness.mcp import answers, confinement, finding, registry
+from harness.mcp.records import McpServer, McpTool
 from harness.quoting import clip_bytes
+from harness.search import ranking
 from harness.sessions.events import Brings
-from harness.sessions.records import Session
-from harness.store.transaction import Db, as_json
+from harness.store.transaction import Db, Tx, as_json
 
+_MOST_MATCHES = 5
+_MATCHES_CHARACTERS = 4000
+_MOST_NAMED = 20
 _READ_ONLY = re.compile("read-only file system|readonly database", re.IGNORECASE)
 
 
@@ -50,7 +60,7 @@ def _gate(
     return Need(f"mcp {server_id}", f"call `{name}`", shown)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def _tool(server_id: str, tool: McpTool) -> Tool:
     return Tool(
         partial(_use, server_id, tool.name),
@@ -64,9 +74,77 @@ def _tool(server_id: str, tool: McpTool) -> Tool:
     )
 
 
-def _tools(db: Db, session: Session) -> list[Tool]:
-    servers = registry.of_bot(db, session.bot_id)
+class _Match(Struct):
+    name: str
+    description: str
+    parameters: msgspec.Raw
+
+
+class _Found(Struct, omit_defaults=True):
+    tools: list[_Match]
+    more: list[str] = []  # Names only.
+    note: str = ""
+
+
+async def find_tools(call: Call, *, query: str) -> _Found:
+    """Search your MCP servers for tools beyond those here, by a few English words or a name.
+    Call one with use_tool."""
+    servers = call.database.peek(lambda db: db.recall(registry.of_bot, call.session.bot_id))
+    tools = [tool for server in servers for tool in server.offer.tools]
+    wordings = [
+        finding.Wording(tool.name, f"{server.name} {server.purpose}", tool.spec.description)
+        for server in servers
+        for tool in server.offer.tools
+    ]
+    if best := [tool for tool in tools if query.strip() in (tool.name, tool.spec.name)]:
+        return _found(best, call.room)
+    wanted = ranking.words_in(query)
+    places = await call.runtime.workers.run_for(call.audience, finding.ranked, wanted, wordings)
+    if not places:
+        return _Found([], note="Nothing matches. Try other words, or a server's name.")
+    return _found([tools[place] for place in places], call.room)
+
+
+def _found(best: list[McpTool], room: int) -> _Found:
+    """The first is given whole even if it is too long. Such a result goes to a file."""
+    sizes = accumulate(map(finding.size, best[:_MOST_MATCHES]))
+    count = max(1, sum(size <= min(room * 0.6, _MATCHES_CHARACTERS) for size in sizes))
+    specs = [tool.spec for tool in best[: count + _MOST_NAMED]]
+    matches = [_Match(s.name, s.description, msgspec.Raw(s.parameters)) for s in specs[:count]]
+    more, left = [spec.name for spec in specs[count:]], len(best) - len(specs)
+    return _Found(matches, more, f"{left} more match less well." if left else "")
+
+
+def use_tool(tx: Tx, call: Call, *, name: str, arguments: dict[str, Any] | None = None) -> None:
+    """Call a tool that find_tools gave you."""
+    raise AssertionError("the Toolbox binds such a call to the tool that it names")
+
+
+_of_members = partial(Tool, toolset=Toolset.MCP, open_to=Access.MEMBER)
+_FINDING = (
+    _of_members(find_tools, kind=ToolKind.SEARCH, brings=Brings.TEXT),
+    _of_members(use_tool, forwards=True),
+)
+
+
+def _of(servers: Sequence[McpServer]) -> list[Tool]:
     return [_tool(server.server_id, tool) for server in servers for tool in server.offer.tools]
 
 
-SOURCES = {Toolset.MCP: _tools}
+def _permitted(db: Db, bot_id: BotId) -> list[Tool]:
+    servers = registry.of_bot(db, bot_id)
+    return [*_FINDING, *_of(servers)] if servers else []
+
+
+def _declared(db: Db, bot_id: BotId, window: int) -> list[Tool]:
+    servers = registry.of_bot(db, bot_id)
+    small = finding.declared(servers, window)
+    return [*(_FINDING if len(small) < len(servers) else ()), *_of(small)]
+
+
+SOURCES = {
+    Toolset.MCP: Source(
+        lambda db, session: db.recall(_permitted, session.bot_id),
+        lambda db, session, window: db.recall(_declared, session.bot_id, window),
+    )
+}

@@ -1,7 +1,7 @@
 """From a server's list of tools to declarations that every model API takes.
 
 One declaration that an API refuses would fail every request of its bot. So what can be mended is
-mended, and any other tool is left out. Checking schemas is slow: this is for a worker process.
+mended, and no other tool is declared. Checking schemas is slow: this is for a worker process.
 """
 
 import re
@@ -12,14 +12,13 @@ import msgspec
 
 from harness import cursors
 from harness.mcp.records import LeftOut, Listed, McpTool, Offer
-from harness.mcp.registry import MAX_TOOLS, NO_ROOM
 from harness.quoting import clip
 from harness.sessions.events import ToolSpec
 from harness.store.transaction import as_json
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 2000
-MAX_SCHEMA = 20_000
+MAX_SCHEMA = 200_000
 
 _Schema = dict[str, Any]
 
@@ -27,6 +26,8 @@ _COMBINERS = ("allOf", "anyOf", "oneOf")
 _ONE_BELOW = ("items", "additionalProperties", "contains", "not", "if", "then", "else")
 _NAMED_BELOW = ("properties", "patternProperties", "$defs", "definitions")
 _NOISE = ("$schema", "$id", "$comment", "title")
+_PARAMETER = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+_REFERENCE = re.compile(r'"\$ref":"#/(\$defs|definitions)/([^/"]*)')
 
 
 class _Unusable(Exception):
@@ -39,13 +40,13 @@ def offer(server_name: str, listing: Sequence[Listed]) -> Offer:
     for listed in listing:
         name = _name(server_name, listed.name)
         try:
-            if len(tools) == MAX_TOOLS:
-                raise _Unusable(NO_ROOM)
             if name in tools:
                 raise _Unusable("Another tool has the same name.")
             description = clip(listed.description.strip(), MAX_DESCRIPTION) or name
-            spec = ToolSpec(name, description, _parameters(listed.schema))
-            tools[name] = McpTool(listed.name, spec)
+            schema = _parameters(listed.schema)
+            declarable = all(map(_PARAMETER.fullmatch, schema["properties"]))
+            spec = ToolSpec(name, description, as_json(schema))
+            tools[name] = McpTool(listed.name, spec, declarable)
         except _Unusable as reason:
             left_out.append(LeftOut(listed.name, str(reason)))
     return Offer(tuple(tools.values()), tuple(left_out), cursors.digest(listing))
@@ -60,22 +61,33 @@ def _name(server_name: str, tool_name: str) -> str:
     return f"{plain[: MAX_NAME - 7]}_{cursors.digest(tool_name)[:6]}"
 
 
-def _parameters(text: str) -> str:
-    too_large = _Unusable(f"Its schema has more than {MAX_SCHEMA:,} characters.")
-    if len(text) > 2 * MAX_SCHEMA:
-        raise too_large
+def _parameters(text: str) -> _Schema:
+    if len(text) > MAX_SCHEMA:
+        raise _Unusable(f"Its schema has more than {MAX_SCHEMA:,} characters.")
     try:
         schema = msgspec.json.decode(text, type=_Schema)
+        _drop_unused(schema)
         _drop_invalid(schema)
-        root = _tidy(schema, schema)
+        return _flat(_tidy(schema, schema))
     except (ValueError, RecursionError):
         raise _Unusable("Its schema cannot be read.") from None
-    root = _flat(root)
-    if not all(re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name) for name in root["properties"]):
-        raise _Unusable("The name of one of its parameters is not one that model APIs take.")
-    if len(encoded := as_json(root)) > MAX_SCHEMA:
-        raise too_large
-    return encoded
+
+
+def _drop_unused(schema: _Schema) -> None:
+    """A server made from an OpenAPI document gives each tool the definitions of all."""
+    unused = {
+        key: schema.pop(key) for key in ("$defs", "definitions") if type(schema.get(key)) is dict
+    }
+    reached: list[object] = [schema]
+    while reached:
+        for key, written in _REFERENCE.findall(as_json(reached.pop())):
+            if (name := _unescaped(written)) in unused.get(key, ()):
+                schema.setdefault(key, {})[name] = definition = unused[key].pop(name)
+                reached.append(definition)
+
+
+def _unescaped(step: str) -> str:
+    return step.replace("~1", "/").replace("~0", "~")
 
 
 def _drop_invalid(schema: _Schema) -> None:
@@ -99,7 +111,7 @@ def _at(node: Any, path: Sequence[str | int]) -> Any:
 def _target(reference: str, root: _Schema) -> _Schema | None:
     start, *steps = reference.split("/")
     try:
-        found = _at(root, [step.replace("~1", "/").replace("~0", "~") for step in steps])
+        found = _at(root, list(map(_unescaped, steps)))
     except (LookupError, TypeError, ValueError):
         return None
     return found if start == "#" and isinstance(found, dict) else None

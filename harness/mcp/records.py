@@ -10,6 +10,7 @@ DEFAULT_TIMEOUT_SECONDS = 300.0
 class McpTool(Struct, frozen=True):
     name: str  # As its server knows it.
     spec: ToolSpec  # As a model does.
+    declarable: bool = True  # Whether model APIs take its schema. If not, a search still finds it.
 
 
 class LeftOut(Struct, frozen=True):

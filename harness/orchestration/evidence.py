@@ -89,7 +89,7 @@ _NO_FILE = re.compile(
 _ANY_NAME = re.compile(r"[~/\w][\w./-]*")
 _ASCII_NAME = re.compile(_ANY_NAME.pattern, re.ASCII)
 
-_LOOKING = frozenset({"read_file", "grep", "glob", "load_toolset"})
+_LOOKING = frozenset({"read_file", "grep", "glob", "load_toolset", "find_tools"})
 _SLIPS = frozenset(
     {"not-found", "no-match", "ambiguous", "invalid-arguments", "invalid-params", "unknown-tool"}
 )

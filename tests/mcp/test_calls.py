@@ -8,19 +8,16 @@ import stat
 from PIL import Image
 
 from actors.mcp.servers import IDLE_SECONDS
-from actors.toolbox.toolsets import Toolset
 from tests.kit.fake_model import call, calls
 from tests.kit.waiting import pass_time
 from tests.kit.world import eventually, reply, results
 from tests.mcp.scripted import SECRET, run
 
-LOAD = call("load_toolset", name="mcp")
-
 
 async def test_a_server_runs_only_from_a_call_until_it_is_idle(clock, world, lab, ada):
     await lab.add()
     await world.restart()
-    await ada(LOAD)
+    await ada(call("load_toolset", name="mcp"))  # It is loaded already, and no error.
     assert "mcp_lab_run" in world.fake.requests[-1].tool_names
     assert len(lab.noted("start")) == len(lab.noted("end")) == 1
     await ada(calls(run("answer('a')"), run("answer('b')")))
@@ -91,7 +88,6 @@ async def test_images_reach_the_models_that_take_them_whichever_came_before(worl
 
 async def test_a_tool_that_a_call_switches_on_is_declared_in_the_next_request(world, lab, ada):
     await lab.add()
-    await ada(LOAD)
     await ada(run("offer('a.b'); send(method='notifications/tools/list_changed'); answer('ok')"))
     (name,) = [each for each in world.fake.requests[-1].tool_names if "a_b" in each]
     assert await ada(call(name)) == {"result": "a.b"}
@@ -161,16 +157,6 @@ async def test_a_server_is_replaced_only_on_request_and_by_one_that_works(world,
     newer = await lab.add(env={"TOKEN": "short"}, replace=True)
     assert await ada(run("answer(os.environ['TOKEN'])")) == {"result": "short"}
     assert [path.name for path in world.home.keys.iterdir()] == [newer["server_id"]]
-
-
-async def test_too_many_tools_are_left_out_until_the_human_chooses(world, lab, ada):
-    offer = (await lab.add("offer(*(f'tool{n:03}' for n in range(200)))"))["offer"]
-    assert (len(offer["tools"]), len(offer["left_out"])) == (64, 137)
-    await ada(calls(*(call("load_toolset", name=each) for each in Toolset)))
-    chosen = await world.call("mcp.update", bot_id="Ada", name="lab", only=["tool199"])
-    assert chosen["offer"]["left_out"] == []
-    assert await ada(call("mcp_lab_tool199")) == {"result": "tool199"}
-    assert (await ada(run("answer('ran')")))["code"] == "unknown-tool"
 
 
 async def test_a_bad_set_up_is_refused_before_anything_starts(world, lab):

@@ -46,7 +46,7 @@ def test_every_listed_tool_is_declared_validly_or_left_out_with_a_reason(listing
     offer = declarations.offer("lab", listing)
     assert len(offer.tools) + len(offer.left_out) == len(listing)
     assert {tool.name for tool in offer.tools} == {listed.name for listed in listing}
-    epoch = replace(EPOCH, tools=tuple(tool.spec for tool in offer.tools))
+    epoch = replace(EPOCH, tools=tuple(tool.spec for tool in offer.tools if tool.declarable))
     for tool in epoch.tools:
         Draft202012Validator.check_schema(json.loads(tool.parameters))
     for api in APIS:
@@ -90,13 +90,22 @@ def test_what_cannot_be_mended_is_left_out_and_long_descriptions_are_clipped():
         "lab",
         [
             Listed("wordy", "x" * 100_000, "{}"),
-            Listed("huge", "", json.dumps({"description": "x" * 100_000})),
+            Listed("huge", "", json.dumps({"description": "x" * 300_000})),
             Listed("deep", "", '{"not":' * 2000 + "{}" + "}" * 2000),
             Listed("odd", "", '{"properties": {"filter[name]": {}}}'),
         ],
     )
-    assert [len(tool.spec.description) for tool in offer.tools] == [declarations.MAX_DESCRIPTION]
-    assert [each.name for each in offer.left_out] == ["huge", "deep", "odd"]
+    wordy, odd = offer.tools
+    assert len(wordy.spec.description) == declarations.MAX_DESCRIPTION
+    assert (wordy.declarable, odd.declarable) == (True, False)
+    assert [each.name for each in offer.left_out] == ["huge", "deep"]
+
+
+def test_only_the_definitions_that_a_tool_uses_are_kept():
+    used = {"a/b": {"items": {"$ref": "#/$defs/c"}}, "c": {"items": {"$ref": "#/$defs/c"}}}
+    schema = {"properties": {"p": {"$ref": "#/$defs/a~1b"}}, "$defs": {"other": TEXT, **used}}
+    (tool,) = declarations.offer("lab", [Listed("t", "", json.dumps(schema))]).tools
+    assert json.loads(tool.spec.parameters)["$defs"] == used
 
 
 def test_no_tool_of_the_host_could_be_taken_for_a_servers():

@@ -28,22 +28,17 @@ async def test_a_bot_and_its_assignment_use_the_published_time_server(world, mod
     command = [sys.executable, "-I", "-m", "mcp_server_time", "--local-timezone", "UTC"]
     where = {"command": command, "read_folders": [str(Path(pytest.__file__).parents[1])]}
     await world.call("mcp.add", bot_id="Ada", name="time", purpose="Clocks", **where)
-    await ada(call("load_toolset", name="mcp"))
-    before, after = world.fake.requests
-    assert 'time ("Clocks")' in before.system
-    assert set(after.tool_names) - {*before.tool_names, "channel_send", "stay_silent"} == {
-        "mcp_time_convert_time",
-        "mcp_time_get_current_time",
-    }
     converted = await ada(call("mcp_time_convert_time", **TOKYO))
+    first = world.fake.requests[0]
+    assert 'time ("Clocks")' in first.system and "find_tools" not in first.tool_names
+    assert {"mcp_time_convert_time", "mcp_time_get_current_time"} < set(first.tool_names)
     assert converted["result"]["time_difference"] == "+9.0h"
     refused = await ada(call("mcp_time_get_current_time", timezone="Nowhere"))
     assert refused["code"] == "mcp-error" and "Nowhere" in refused["message"]
 
     await world.send("Hand it off.")
     await model.step(call("create_assignment", purpose="Tell the time", instructions="In Tokyo."))
-    for answer in (call("load_toolset", name="mcp"), call("mcp_time_convert_time", **TOKYO)):
-        (await model.next_assignment()).answer(answer)
+    (await model.next_assignment()).answer(call("mcp_time_convert_time", **TOKYO))
     request = await model.next_assignment()
     assert "MCP servers: time" in request.system and "mcp_time_convert_time" in request.tool_names
     assert results(request) == [converted]

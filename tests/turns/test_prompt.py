@@ -137,7 +137,7 @@ async def test_finding_the_toolsets_of_a_step_asks_no_question_twice(world):
         spy = Mock(wraps=db)
         spy.recall = lambda query, *arguments: query(spy, *arguments)
         bot = bots.get(db, "Ada")
-        world.runtime.tools.declared(spy, ownership.orchestrator(db, Audience(bot.bot_id)))
+        world.runtime.tools.declared(spy, ownership.orchestrator(db, Audience(bot.bot_id)), 8000)
         return list(map(repr, spy.mock_calls))
 
     asked = world.runtime.database.peek(questions)
