@@ -4,7 +4,7 @@ import os
 import socket
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, suppress
 from functools import partial
 from subprocess import DEVNULL
 from typing import NamedTuple, Protocol
@@ -78,7 +78,8 @@ class LocalBox(ABC):
     async def run(
         self, command: Command, serve: Callable[[Listener], None], lingers: Callable[[], None]
     ) -> None:
-        with await self._new_socket(socket.AF_INET) as listening:
+        # A socket's own `with` would close it without waking the task that waits to accept.
+        with closing(await self._new_socket(socket.AF_INET)) as listening:
             await listening.bind(("127.0.0.1", 0))
             listening.listen(socket.SOMAXCONN)
             command.proxy_port = listening.getsockname()[1]
