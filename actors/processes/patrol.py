@@ -39,7 +39,7 @@ _ARMED_AGAIN = (
 )
 _UNWATCHED = (
     "The host cannot watch your folders for new Git repositories, most likely since they hold too "
-    "many folders. Work under a Grant of one project, or have the Human raise the sysctls "
+    "many folders. Ask for the folder of one project, or have the Human raise the sysctls "
     "`fs.inotify.max_user_watches` and `max_user_instances`."
 )
 

@@ -33,7 +33,7 @@ async def _not_set_up(call: Call, query: str) -> Refusal:
     if call.audience.is_home and await call.database.write(ask):
         return Refusal(
             "not-set-up",
-            "Web search is not set up yet. The Human has been asked with a card, and the answer "
+            "Web search is not set up yet. The Human has been asked, and the answer "
             "will come to the bot's DM. Until then, web_fetch opens addresses that you know.",
         )
     return Refusal("not-set-up", "There is no web search. web_fetch opens addresses that you know.")

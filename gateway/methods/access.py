@@ -39,8 +39,8 @@ async def workspace_grant(
     orchestrator_writes: Annotated[
         bool | None,
         about(
-            "With false, only its Assignments write. Left out, it is true for a new Grant, and "
-            "unchanged for a folder that the bot has."
+            "With false, only its Assignments write. Left out, it is true for a new folder, and "
+            "unchanged for one that the bot has."
         ),
     ] = None,
     item_id: Annotated[str | None, about("The bot's request that this answers.")] = None,
@@ -61,7 +61,7 @@ async def workspace_grant(
 
 @methods.add("workspace.update")
 def workspace_update(tx: Tx, *, grant_id: str, orchestrator_writes: bool) -> Grant:
-    """Choose whether the bot itself writes in a folder. A Grant that is closed stays so."""
+    """Choose whether the bot itself writes in a folder. One that is closed stays so."""
     return workspaces.set_writes(tx, grants.get(tx, grant_id), orchestrator_writes)
 
 
@@ -72,14 +72,14 @@ def workspace_revoke(
     grant_id: Annotated[str, about("With `bot_id`, also its path.")],
     bot_id: BotRef | None = None,
 ) -> Done:
-    """End a Grant at once. Its Assignments stop for good, and the bot's commands are killed."""
+    """Take a folder back now. Its Assignments stop for good, and the bot's commands are killed."""
     workspaces.revoke(tx, grants.get(tx, grant_id, _bot(tx, bot_id)))
     return Done()
 
 
 @methods.add("workspace.list")
 def workspace_list(db: Db, *, bot_id: BotRef | None = None) -> GrantList:
-    """The active Grants."""
+    """The granted folders."""
     return GrantList(grants.active(db, _bot(db, bot_id)))
 
 

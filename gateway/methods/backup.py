@@ -134,7 +134,7 @@ async def backup_checklist(
 
 @methods.add("backup.map_workspace")
 async def backup_map_workspace(peer: Peer, *, grant_id: str, path: HostPath) -> Done:
-    """Point a Workspace Grant at the place that its folder has on this machine."""
+    """Say where a granted folder is on this machine."""
     folder = await trio.to_thread.run_sync(grants.real_folder, ready(peer).home, path)
     await peer.runtime.database.write(lambda tx: grants.move(tx, grants.get(tx, grant_id), folder))
     return Done()

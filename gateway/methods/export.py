@@ -27,7 +27,9 @@ async def export_create(
     attention: Annotated[bool, about("What became of each item in its Inbox.")] = False,
     policies: Annotated[bool, about("Its attention rules, triggers and schedules.")] = False,
     outbox: Annotated[bool, about("What it sent to other platforms, or tried to.")] = False,
-    access: Annotated[bool, about("Descriptions of its accounts and Grants.")] = False,
+    access: Annotated[
+        bool, about("Descriptions of its accounts, Grants and granted folders.")
+    ] = False,
     redact: tuple[Redaction, ...] = (),
     redact_message_ids: tuple[str, ...] = (),
 ) -> Exported:

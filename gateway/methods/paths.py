@@ -32,7 +32,7 @@ async def folder_list(
     path: str = "~",
     start: Annotated[str, about("How their names begin. A dot gives the hidden ones.")] = "",
 ) -> FolderListing:
-    """The first 500 folders in a folder of the host's machine, to pick one for a Grant."""
+    """The first 500 folders in a folder of the host's machine, to pick one to grant."""
     from harness.access import folders
 
     listing = partial(folders.listing, peer.runtime.home, path, start)
@@ -41,7 +41,7 @@ async def folder_list(
 
 @methods.add("path.locate", background=True)
 async def path_locate(peer: Peer, *, place: Place) -> Located:
-    """The path of a Memory, a Grant or an Assignment's folder, and what can open it."""
+    """The path of a Memory, a granted folder or an Assignment's, and what can open it."""
     path, is_local = await _path(peer, place), await _is_local(peer)
     return Located(path, is_local, list(await _commands(Path(path))) if is_local else [])
 

@@ -71,7 +71,7 @@ def set_writes(tx: Tx, changed: Grant, orchestrator_writes: bool) -> Grant:
 def move(tx: Tx, moved: Grant, path: str) -> None:
     """For a folder that is elsewhere now. Its Assignments keep their Grant."""
     if any(each.path == path and each != moved for each in active(tx, moved.bot_id)):
-        raise Refusal("conflict", "The bot has a Grant for that folder. Revoke one of the two.")
+        raise Refusal("conflict", "The bot has that folder already. Revoke one of the two.")
     sql = "UPDATE workspace_grants SET path = ?, unmapped = 0 WHERE grant_id = ?"
     tx.run(sql, path, moved.grant_id)
     tx.publish(GrantsChanged(moved.bot_id))
@@ -119,7 +119,7 @@ def get(db: Db, id_or_path: str, bot_id: BotId | None = None) -> Grant:
     ) or db.one(Grant, f"{sql}bot_id = ? AND path = ?", bot_id, id_or_path)
     if found is None:
         raise Refusal(
-            "not-found", f"{clip(id_or_path, 80)!r} is no granted folder or active Grant."
+            "not-found", f"{clip(id_or_path, 80)!r} is not the path or id of a granted folder."
         )
     return found
 

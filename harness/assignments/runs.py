@@ -27,7 +27,7 @@ from harness.sessions.events import (
 from harness.sessions.transcript import Transcript
 from harness.store.transaction import Tx
 
-_REVOKED = "The Human revoked its Workspace Grant."
+_REVOKED = "The Human revoked its granted folder."
 _IDLE = "Its result is in that report."
 _UNBACKED = "It called no tool, so it has read and changed nothing, whatever its report says."
 _GOES_ON = "It has reported, and now works on your next request."

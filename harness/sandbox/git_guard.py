@@ -60,7 +60,7 @@ def guard(
         raise Refusal(
             "too-large",
             f"Your folders hold more than {MAX_GUARDED} Git repositories, which is more than the "
-            "sandbox can protect. Work under a Grant of one project.",
+            "sandbox can protect. Ask for the folder of one project.",
         )
     copies: list[GitCopy] = []
     fixed = {Path(each.path) for each in mounts}

@@ -118,7 +118,7 @@ def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
     expect(side.get_by_role("listitem").first).to_contain_text("HelpCurrent")
     site.run(ada.__call__, "browser_tabs", action="close")
     site.run(ada.__call__, "browser_tabs", action="select", tab_id=1)
-    link(side, "Grants").click()
+    link(side, "Folders").click()
     watchers(site)(0)
 
     site.run(begin, "browser_ask_sign_in", url=f"{shop.url}/?token=1", end_turn=True)

@@ -148,7 +148,7 @@ def test_schedules_and_grants_belong_to_the_picked_member(site, tmp_path):
     submit(page, "Delete")
     expect(side.get_by_role("listitem")).to_have_count(2)
 
-    link(side, "Grants").click()
+    link(side, "Folders").click()
     side.get_by_role("button", name="Grant a folder").click()
     submit(page, "Grant", Path=str(tmp_path / UNRULY))
     expect(page.get_by_role("alert")).to_contain_text("no folder")

@@ -143,7 +143,7 @@ async def map_(
     """Say where a granted folder is on this machine, which opens it to the bot again."""
     path = str(folder.absolute())
     done = await client.call("backup.map_workspace", Done, grant_id=grant, path=path)
-    cli.show(done, f"The Grant now covers {path}.")
+    cli.show(done, f"The granted folder is now {path}.")
 
 
 @commands.add("activate")

@@ -28,7 +28,7 @@ _ENDS = {
     DependentKind.GROUPS: "Groups that it leaves",
     DependentKind.SCHEDULES: "Schedules that go",
     DependentKind.ACCOUNTS: "Accounts that are left with no bot",
-    DependentKind.GRANTS: "Grants that end (the folders stay)",
+    DependentKind.GRANTS: "Granted folders that it loses (the files stay)",
     DependentKind.MACHINES: "Machines that it loses",
     DependentKind.MCP_SERVERS: "MCP servers that go",
     DependentKind.SECRETS: "Secrets that go",

@@ -11,7 +11,9 @@ from harness.access.records import Approval, Remember
 
 commands = Commands(topic=Topic.MESSAGES)
 
-Number = Annotated[str, typer.Argument(metavar="NUMBER", help="As the approval card gives it.")]
+Number = Annotated[
+    str, typer.Argument(metavar="NUMBER", help="As the request for approval gives it.")
+]
 
 
 @commands.add("allow")

@@ -46,7 +46,8 @@ async def create(
         bool, typer.Option("--outbox", help="What it sent to other platforms, or tried to.")
     ] = False,
     access: Annotated[
-        bool, typer.Option("--access", help="The names of its accounts and Grants, with no keys.")
+        bool,
+        typer.Option("--access", help="Names of accounts, granted chats and folders. No keys."),
     ] = False,
     redact: Annotated[
         list[Redaction] | None,

@@ -16,7 +16,7 @@ const ENDS = {
   groups: t("Groups that it leaves", "将退出的群"),
   schedules: t("Schedules that are removed", "将删除的日程"),
   accounts: t("Platform accounts that are left with no bot", "将失去 Bot 的平台账号"),
-  grants: t("Grants that end. The folders stay", "将撤销的授权（文件夹保留）"),
+  grants: t("Granted folders that it loses. The files stay", "将撤销的授权（文件夹保留）"),
   machines: t("Machines that it loses", "将不能再使用的机器"),
   "mcp-servers": t("MCP servers that are removed", "将移除的 MCP 服务器"),
   secrets: t("Secrets that are removed", "将删除的密钥"),

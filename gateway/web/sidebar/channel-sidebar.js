@@ -40,7 +40,7 @@ export const channelSidebar = component("channel-sidebar", (self, life, { channe
     inbox: t("Inbox", "收件箱"),
     sessions: t("Sessions", "会话"),
     schedules: t("Schedules", "日程"),
-    grants: t("Grants", "授权"),
+    grants: t("Folders", "文件夹"),
     memory: t("Memory", "记忆"),
     browser: t("Browser", "浏览器"),
     computer: t("Computer", "电脑"),

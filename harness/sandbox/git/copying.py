@@ -131,7 +131,7 @@ def _only_granted(content: bytes | None, tree: WorkTree) -> bytes:
     parts = tuple(map(os.fsencode, tree.parts))
     others = [path for path in entries if not path.startswith(parts)]
     if len(others) == len(entries):
-        raise UnfitError("it tracks nothing in the Grant")
+        raise UnfitError("it tracks nothing in the granted folder")
     for path in others:
         entries[path] = tuple(
             e._replace(flags=e.flags | index.SKIP_WORKTREE) for e in entries[path]
