@@ -22,11 +22,13 @@ from harness.sandbox.limits import Limits
 TABLE = "Window"
 
 _LIMITS = Limits(memory_mb=4096, processes=500, disk_mb=10_000)
-_SCENES: dict[str, messages.Action] = {
-    "GTK editor": messages.Start("seq 40 > a.txt; l3afpad a.txt"),
-    "GTK file dialog": messages.PressKey("Control+o"),
-    "Qt editor": messages.Start("featherpad a.txt"),
-    "Qt file dialog": messages.PressKey("Control+o"),
+# What brings each about, and a text that it then shows.
+_SCENES: dict[str, tuple[messages.Action, str]] = {
+    "GTK editor": (messages.Start("seq 40 > a.txt; l3afpad a.txt"), "= 1\n2"),
+    "GTK file dialog": (messages.PressKey("Control+o"), "Cancel"),
+    "Qt editor": (messages.Start("featherpad a.txt"), "= 1\n2"),
+    "Qt file dialog": (messages.PressKey("Control+o"), "Cancel"),
+    "Qt file dialog, 150 files": (messages.Start("touch $(seq -f %g.txt 149)"), "100.txt"),
 }
 
 
@@ -42,9 +44,8 @@ async def measure(plan: Plan, folder: Path) -> Result:
         async with open_desktop(
             launching.in_sandbox(workers, sandbox, own, _LIMITS, ())
         ) as desktop:
-            for name, action in _SCENES.items():
+            for name, (action, wanted) in _SCENES.items():
                 await desktop.ask(action)
-                wanted = "Cancel" if "dialog" in name else "= 1\n2"
                 shown = await desktop.ask(messages.Wait(wanted, gone=False, seconds=30))
                 if shown.note or not shown.outline:
                     raise RuntimeError(f"The {name} did not open.")
