@@ -1,5 +1,7 @@
 """A key with those that are held for it, as a model or the Human's viewer writes that."""
 
+from contextlib import suppress
+
 from harness.errors import Refusal
 from harness.quoting import clip
 
@@ -8,27 +10,37 @@ _KEYS = (
     "ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown", "Insert", "Delete",
     *(f"F{number}" for number in range(1, 13)),
 )  # fmt: skip
-_NAMES = {name.lower(): name for name in _KEYS} | {" ": "Space"}
-_MODIFIERS = {"alt", "control", "meta", "shift"}
+# Models also know the names that X11 and other tools have.
+_ALIASES = {
+    " ": "Space", "return": "Enter", "esc": "Escape", "del": "Delete", "page_up": "PageUp",
+    "page_down": "PageDown",
+    **{way.lower(): f"Arrow{way}" for way in ("Left", "Up", "Right", "Down")},
+}  # fmt: skip
+_NAMES = {name.lower(): name for name in _KEYS} | _ALIASES
+_MODIFIERS = {name: name for name in ("alt", "control", "meta", "shift")} | {
+    "ctrl": "control", "cmd": "meta", "super": "meta",
+}  # fmt: skip
 
 
 def parse(chord: str) -> tuple[set[str], str]:
     """The modifiers in small letters, and a key's name or one character."""
     cut = chord.rfind("+", 0, -1)
-    held = set(chord[:cut].lower().replace("ctrl", "control").split("+") if cut > 0 else ())
+    held = chord[:cut].lower().split("+") if cut > 0 else []
     name = _NAMES.get(chord[cut + 1 :].lower(), chord[cut + 1 :])
-    if not held <= _MODIFIERS or not (name in _KEYS or len(name) == 1):
+    if not set(held) <= _MODIFIERS.keys() or not (name in _KEYS or len(name) == 1):
         raise Refusal(
             "invalid-arguments",
             f"{clip(chord, 60)!r} is no key. Name one like Enter, ArrowDown, x or Control+a.",
         )
-    return held, name
+    return {_MODIFIERS[each] for each in held}, name
 
 
 def for_audit(chord: str) -> str:
     """Nothing for one that may be typed text."""
-    is_text = len(chord.rpartition("+")[2]) <= 1 or not chord.replace("+", "").isalpha()
-    return "" if is_text else chord
+    with suppress(Refusal):
+        if parse(chord)[1] in _KEYS:
+            return chord.strip()
+    return ""
 
 
 def is_character(chord: str) -> bool:

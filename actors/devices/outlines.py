@@ -46,7 +46,8 @@ def matching(text: str, wanted: str) -> str:
     lines, wanted = text.split("\n"), wanted.casefold()
     hits = [index for index, line in enumerate(lines) if wanted in line.casefold()]
     kept = sorted({near for hit in hits for near in (hit - 1, hit, hit + 1)})
-    return "\n".join(lines[index] for index in kept if 0 <= index < len(lines))
+    found = "\n".join(lines[index] for index in kept if 0 <= index < len(lines))
+    return found or "No line has that text."
 
 
 def changes(before: str, after: str) -> str:

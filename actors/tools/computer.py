@@ -4,7 +4,9 @@ import base64
 import io
 import os
 import re
+import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -55,8 +57,9 @@ async def computer_start(call: Call, *, command: Annotated[str, Meta(max_length=
 
     if not command.strip() or "\0" in command:
         raise Refusal("invalid-arguments", "Give a command, with no NUL character in it.")
-    program = next((word for word in command.split() if "=" not in word), "")
-    return await _act(call, "start", Start(command), program)
+    # It runs in the background anyway, and a shell that ends at once would end the wait for it.
+    command = re.sub(r"(?<![&\\])&\Z", "", command.rstrip())
+    return await _act(call, "start", Start(command), _program(command))
 
 
 async def computer_observe(
@@ -120,6 +123,9 @@ async def computer_type(
     from actors.computer.messages import Type
 
     text = call.runtime.secrets.to_type(call.session.root_id, text)
+    text = re.sub(r"\r\n?", "\n", text)
+    if re.search(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", text):
+        raise Refusal("invalid-arguments", "Control characters cannot be typed. Press a key.")
     return await _act(call, "type", Type(text, ref, submit), f"{len(text)} characters")
 
 
@@ -205,6 +211,15 @@ async def computer_get_file(call: Call, *, name: _Name, path: str) -> object:
     data = (await _perform(call, "get_file", GetFile(name), name))[0].data
     create = partial(originals.create, call.reach(), path, len(data), io.BytesIO(data).read)
     return {"path": await in_thread(create)}
+
+
+def _program(command: str) -> str:
+    """Without its arguments and variables, which may hold a password."""
+    with suppress(ValueError):
+        return next((word for word in shlex.split(command) if "=" not in word), "").partition(" ")[
+            0
+        ]
+    return ""
 
 
 def _place(ref: int | None, x: int | None, y: int | None) -> "Place":
@@ -294,10 +309,15 @@ def _may_have_password(outline: str) -> bool:
     return not outline or bool(re.search(r"^\[\d+ password", outline, re.MULTILINE))
 
 
-def _typed(runtime: Runtime, session: Session, *, ref: int | None, **_: object) -> Password | None:
+def _typed(
+    runtime: Runtime, session: Session, *, ref: int | None, text: str, **_: object
+) -> Password | None:
+    """A tab or a line break can move the focus on to a field for a password."""
     if f"\n[{ref} password" in (outline := _seen(runtime, session)):
         return Password("text")
-    may_be = _may_have_password(outline) if ref is None else f"\n[{ref} " not in outline
+    is_unknown = ref is not None and f"\n[{ref} " not in outline
+    may_stray = ref is None or bool(re.search(r"[\t\r\n]", text))
+    may_be = is_unknown or (may_stray and _may_have_password(outline))
     return Password("text", certain=False) if may_be else None
 
 

@@ -94,11 +94,14 @@ async def computer_stop(
     peer: Peer,
     *,
     bot_id: BotRef,
-    erase: Annotated[bool, about("Also delete the home folder of its sandbox.")] = False,
+    erase: Annotated[bool, about("Also delete its home folder. Only for `sandbox`.")] = False,
 ) -> ComputerStatus:
     """End a bot's desktop, with the programs that it started. The next call starts it again."""
     runtime = peer.runtime
     allowed = _access(runtime, bot_id)
+    if erase and allowed.target != SANDBOX:
+        how = "Revoking the Machine deletes them." if allowed.machine else "They are your own."
+        raise Refusal("conflict", f"This desktop's files are not in the host's sandbox. {how}")
     with trio.CancelScope(shield=True):
         await runtime.computers.stop(allowed, erase=erase)
         name = "erase" if erase else "stop"

@@ -43,17 +43,25 @@ class Operator(Surfer):
         return card
 
     async def do(self, action, /, **arguments):
-        result = await self(f"computer_{action}", **arguments)
+        """On a busy machine a program can be late with its answer, and then nothing is done."""
+        for _ in range(10):
+            result = await self(f"computer_{action}", **arguments)
+            if result.get("code") != "busy" or "nothing was done" not in result["message"]:
+                break
         assert "code" not in result, result
         return result
 
-    async def see(self, text, **more):
-        """A busy machine may take longer than an action waits."""
-        assert "note" not in (result := await self.do("wait", text=text, seconds=30, **more)), (
-            result,
-            await self.do("observe"),
-        )
-        self.outline = (await self.do("observe"))["outline"]
+    async def see(self, *texts, gone=False):
+        """Until one whole outline has them all: a busy machine outlasts what an action waits."""
+
+        async def shows():
+            self.outline = (await self.do("observe"))["outline"]
+            wrong = [each for each in texts if (each in self.outline) == gone]
+            if wrong:
+                await self.do("wait", text=wrong[0], gone=gone, seconds=2)
+            return self.outline if wrong or "window is busy" in self.outline else None
+
+        await eventually(shows, None)
 
     def find(self, pattern):
         found = re.search(rf"\[(\d+) {pattern}", self.outline)

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from actors.devices import chords
 from harness.portability.backup import saving
 from tests.backup.test_running_host import replace
 from tests.browser.surfing import decide, next_card
@@ -71,6 +72,7 @@ async def test_access_is_off_at_first_and_each_session_asks_once(world, model):
     assert refusal.code == "invalid-params"
     assert (await world.refusal("computer.input", bot_id="Ada")).code == "conflict"
     await give(world, target="screen")
+    assert (await world.refusal("computer.stop", bot_id="Ada", erase=True)).code == "conflict"
     await world.call("computer.set_access", bot_id="Ada", enabled=False)
     assert (await give(world))["access"]["target"] == "sandbox"
 
@@ -115,9 +117,16 @@ async def test_a_restore_forgets_the_screen_and_a_purge_takes_the_home_folder(wo
     assert not home.exists()
 
 
+def test_keys_go_by_their_common_names_and_only_named_ones_are_audited():
+    assert chords.parse("ctrl+Shift+Return") == ({"control", "shift"}, "Enter")
+    audited = [chords.for_audit(each) for each in ("F5", "Down", "Shift+a", "hunter", " ")]
+    assert audited == ["F5", "Down", "", "", ""]
+
+
 def test_a_host_loads_no_driver_at_its_start():
-    script = """import sys, actors.host.root, gateway.methods as methods
+    script = """import sys, actors.host.root, gateway.server, gateway.methods as methods
 from actors.tools import catalog
 catalog.gather(), methods.every()
-print(*(name for name in sys.modules if name.startswith(("actors.computer", "Xlib", "jeepney"))))"""
+DRIVERS = ("actors.computer", "actors.browser.daily", "gateway.extension", "Xlib", "jeepney")
+print(*(name for name in sys.modules if name.startswith(DRIVERS)))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

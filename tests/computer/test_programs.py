@@ -26,24 +26,36 @@ async def test_a_bot_opens_edits_and_saves_with_gtk_and_with_qt(world, clock, tm
         await ada.do("put_file", path="draft.txt", name=name)
     assert await ada.refusal("computer_put_file", path="draft.txt", name="qt.txt") == "file-exists"
 
-    await ada.do("start", command="l3afpad")
+    await ada.do("start", command="l3afpad &")
     await ada.see("menu: File")
     gtk, menu = ada.find("window active"), ada.find("menu: File")
-    ada.outline = (await ada.do("click", ref=menu))["changed"]
+    await ada.do("click", ref=menu)
+    await ada.see("menuitem: Open")
+    assert await ada.refusal("computer_type", ref=ada.find("text"), text="q") == "covered"
     await ada.do("click", ref=ada.find("menuitem: Open"))
-    await ada.see("button: Cancel")
+    await ada.see("button: Cancel", "Open your personal folder")
     assert await ada.refusal("computer_click", ref=menu) == "stale-ref"
     await ada.do("click", ref=ada.find("item.*: Open your personal folder"))
     await ada.see("gtk.txt")
     await ada.do("click", ref=ada.find("cell.*: gtk.txt"), how="double")
     await ada.see("= first")
+    assert (
+        await ada.refusal("computer_type", ref=ada.find("text"), text="\x1b") == "invalid-arguments"
+    )
+    assert (await ada.do("observe", find="no such"))["outline"] == "No line has that text."
     await ada.do("press_key", key="Control+End")
     await ada.do("type", text=TEXT)
     await ada.do("press_key", key="Control+s")
     await holds(home / "gtk.txt", f"first\n{TEXT}")
 
     await ada.do("start", command="featherpad")
-    await ada.see("button: Open")
+    await ada.see("button: Open", "menuitem: File")
+    await ada.do("click", ref=ada.find("menuitem.*: File"))
+    await ada.see("menuitem: Quit")
+    # The menu lies over the button, and one of its items would get the click.
+    assert await ada.refusal("computer_click", ref=ada.find("button: Open")) == "covered"
+    await ada.do("press_key", key="Esc")
+    await ada.see("menuitem: Quit", gone=True)
     await ada.do("click", ref=ada.find("button: Open"))
     await ada.see("qt.txt")
     await ada.do("click", ref=ada.find("cell.*: qt.txt"), how="double")
@@ -77,12 +89,14 @@ async def test_passwords_stay_hidden_and_the_human_takes_over(world):
     (home,) = world.home.desktops.iterdir()
     (home / "login.py").write_bytes(Path(__file__).with_name("login.py").read_bytes())
     await ada.do("start", command=f"{shlex.quote(sys.executable)} login.py")
-    await ada.see("password")
+    await ada.see("password", "slider")
     field, slider = ada.find("password"), ada.find("slider")
     await ada.do("type", ref=field, text="Hunter-2000", submit=True)
     await holds(home / "typed", "Hunter-2000")
     await ada.do("type", text="Second-Word", submit=True)
     await holds(home / "typed", "Hunter-2000Second-Word")
+    await ada.do("type", ref=ada.find("text"), text="ada\tThird-Word\r")
+    await holds(home / "typed", "Third-Word")
     await ada.do("drag", ref=slider, to_x=1200, to_y=400)
     await ada.see("= 100]")
     await ada.do("scroll", ref=slider, down=3)
@@ -91,6 +105,7 @@ async def test_passwords_stay_hidden_and_the_human_takes_over(world):
     assert await ada.refusal("computer_click", x=5000, y=1) == "invalid-arguments"
     await ada.do("type", ref=field, text="")
 
+    await rpc.until(lambda: rpc.notifications("computer.frame"))
     frame = rpc.notifications("computer.frame")[-1]
     assert (frame["width"], frame["height"], frame["jpeg"][:4]) == (1280, 800, "/9j/")
     ada.begin("computer_wait", seconds=30)
@@ -108,15 +123,15 @@ async def test_passwords_stay_hidden_and_the_human_takes_over(world):
     # The driver is the parent of what it starts.
     assert await ada.refusal("computer_start", command="kill -9 $PPID; sleep 9") == "computer-gone"
     await eventually(partial(is_running, world), False)
-    assert "The Human's" in (await ada.do("start", command="cat typed"))["note"]
+    assert "The Human's" in (await ada.do("start", command="A='Fourth Word' cat typed"))["note"]
     assert await ada.refusal("computer_click", ref=field) == "stale-ref"
 
     trail = await world.call("computer.audit", bot_id="Ada")
-    assert ("type", "11 characters", "ok") in [
+    assert {("type", "11 characters", "ok"), ("start", "cat", "ok")} <= {
         (each["action"], each["detail"], each["outcome"]) for each in trail["entries"]
-    ]
+    }
 
-    for password in ("Hunter-2000", "Second-Word"):
+    for password in ("Hunter-2000", "Second-Word", "Third-Word"):
         assert password not in str([trail, ada.request.raw])
     await world.call("computer.stop", bot_id="Ada", erase=True)
     assert not home.exists()

@@ -79,6 +79,26 @@ class Display:
         at = self._root.translate_coords(chosen, size.width // 2, size.height // 2)
         return at.x, at.y
 
+    def is_covered(self, point: Point) -> bool:
+        """Whether a menu or another window lies over the active one there."""
+        with suppress(error.BadWindow):
+            top = self._root.translate_coords(self._root, *point).child
+            active = self._window(self._active() or self._root.id)
+            while (parent := active.query_tree().parent) and parent != self._root:
+                active = parent  # Up to the window manager's frame.
+            return bool(top) and top != active and not self._is_a(top.id, "TOOLTIP")
+        return False
+
+    def has_menu(self) -> bool:
+        """One that is open takes all keys."""
+        with suppress(error.BadWindow):
+            return any(
+                self._is_a(each.id, "POPUP_MENU", "DROPDOWN_MENU")
+                and each.get_attributes().map_state == X.IsViewable
+                for each in self._root.query_tree().children
+            )
+        return False
+
     def move(self, point: Point) -> None:
         x, y = (min(max(each, 0), 2**15 - 1) for each in point)
         xtest.fake_input(self.connection, X.MotionNotify, x=x, y=y)
@@ -100,13 +120,16 @@ class Display:
         for button in list(self._held):
             self.button(button, down=False)
 
-    def catch_up(self) -> None:
-        """Wait until the active window has read its input: it answers a ping only after that."""
+    def catch_up(self) -> bool:
+        """Wait until the active window has read its input: it answers a ping only after that.
+
+        False if it is still busy.
+        """
         self.connection.sync()
         window, ping = self._active(), self._atom("_NET_WM_PING")
         if not window or ping not in self._property(window, "WM_PROTOCOLS"):
             time.sleep(_WITHOUT_PING_SECONDS)
-            return
+            return True
         self._pings += 1
         # GTK sends its answer to those who listen for the first, and Qt for the second.
         self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
@@ -120,9 +143,14 @@ class Display:
             select.select([self.connection], [], [], 0.05)
         self._root.change_attributes(event_mask=X.NoEventMask)
         self.connection.flush()
+        return time.monotonic() < deadline
 
     def _active(self) -> int:
         return int(next(iter(self._property(self._root.id, "_NET_ACTIVE_WINDOW")), 0))
+
+    def _is_a(self, window: int, *kinds: str) -> bool:
+        given = self._property(window, "_NET_WM_WINDOW_TYPE")
+        return any(self._atom(f"_NET_WM_WINDOW_TYPE_{kind}") in given for kind in kinds)
 
     def _window(self, window: int) -> Any:
         return self.connection.create_resource_object("window", window)

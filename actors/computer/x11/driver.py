@@ -109,6 +109,9 @@ class Driver:
             raise Refusal("disabled", f"Ref {place} is disabled.")
         if (middle := self._tree.middle(found.node)) is None or not self._display.shows(middle):
             raise Refusal("covered", f"Ref {place} is out of view. Scroll, or maximize its window.")
+        if not found.floats and self._display.is_covered(middle):
+            why = f"A menu or another window covers ref {place}, so nothing was done."
+            raise Refusal("covered", f"{why} Escape closes a menu.")
         return middle
 
     def _type(self, text: str, ref: int | None) -> None:
@@ -119,6 +122,8 @@ class Driver:
                 raise Refusal(
                     "not-editable", f"Ref {ref} is no text field. Click, then type with no ref."
                 )
+            if self._outliner.shows_menu and self._display.has_menu():
+                raise Refusal("covered", "A menu is open, and would take the keys. Press Escape.")
             if not field.has(State.FOCUSED):
                 self._display.move(self._point(ref))
                 self._display.click(LEFT)
@@ -130,9 +135,9 @@ class Driver:
 
     def _await_focus(self, ref: int) -> None:
         """Or the text, which may be a password, would go to whatever else has the focus."""
+        self._display.catch_up()
         deadline = time.monotonic() + _SETTLE_SECONDS
         while time.monotonic() < deadline:
-            self._display.catch_up()
             self._outliner.read()
             if not isinstance(field := self._outliner.find(ref), Window) and field.has(
                 State.FOCUSED

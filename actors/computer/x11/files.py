@@ -14,16 +14,18 @@ def put(name: str, data: bytes) -> str:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("xb") as file:
             file.write(data)
-    return f"It is ~/{clip(name.removeprefix('~/'), 500)} on the desktop."
+    return f"It is {clip(str(Path('~', name.removeprefix('~/'))), 500)} on the desktop."
 
 
 def get(name: str) -> bytes:
     with _located(name) as path:
         if not path.is_file():
             raise Refusal("not-found", f"The desktop has no file {clip(name, 200)!r}.")
-        if path.stat().st_size > MAX_FILE_BYTES:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
             raise Refusal("too-large", f"A file that is copied can have {MAX_FILE_BYTES:,} bytes.")
-        return path.read_bytes()
+        return data
 
 
 @contextmanager

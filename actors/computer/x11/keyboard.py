@@ -17,6 +17,7 @@ _NAMES = {
 }  # fmt: skip
 _UNICODE = 0x01000000
 _OPEN_SECONDS = 0.1
+_READ_SECONDS = 20
 _AT_A_TIME = 100  # Keys that a program may have yet to read when the typing is cut short.
 
 
@@ -33,9 +34,8 @@ class Keyboard:
         self._strike([_symbol(name)], modifiers, lambda: None)
 
     def type(self, text: str, check_cancelled: Callable[[], None]) -> None:
+        """Raises a `Refusal` if the window stops reading it."""
         text = text.replace("\r\n", "\n")
-        if any(each < " " and each not in _NAMES for each in text):
-            raise Refusal("invalid-arguments", "Control characters cannot be typed. Press a key.")
         self._strike(map(_symbol, text[:1]), [], check_cancelled)
         if text[1:]:  # The first key may open the field that takes the rest, as in a search.
             self._display.catch_up()
@@ -54,8 +54,7 @@ class Keyboard:
             for count, symbol in enumerate(symbols, 1):
                 is_new = symbol not in keys and symbol not in lent
                 if count % _AT_A_TIME == 0 or (is_new and len(lent) == len(spare)):
-                    self._take_back(lent)
-                    check_cancelled()
+                    self._take_back(lent, check_cancelled)
                 if symbol not in keys and symbol not in lent:
                     lent[symbol] = spare[len(lent)]
                     self._connection.change_keyboard_mapping(lent[symbol], [(symbol, symbol)])
@@ -67,12 +66,22 @@ class Keyboard:
                     xtest.fake_input(self._connection, X.KeyRelease, each)
         finally:
             if lent:
-                self._take_back(lent)
+                self._take_back(lent, check_cancelled)
 
-    def _take_back(self, lent: dict[int, int]) -> None:
-        self._display.catch_up()
-        while lent:
-            self._connection.change_keyboard_mapping(lent.popitem()[1], [(X.NoSymbol, X.NoSymbol)])
+    def _take_back(self, lent: dict[int, int], check_cancelled: Callable[[], None]) -> None:
+        """Only once the window has read those keys, or it would take them for others."""
+        deadline = time.monotonic() + _READ_SECONDS
+        try:
+            while not self._display.catch_up():
+                check_cancelled()
+                if time.monotonic() > deadline:
+                    why = "The window has stopped reading keys, so only a part was typed."
+                    raise Refusal("busy", f"{why} Observe before you go on.")
+        finally:
+            for code in lent.values():
+                self._connection.change_keyboard_mapping(code, [(X.NoSymbol, X.NoSymbol)])
+            lent.clear()
+        check_cancelled()
 
     def _layout(self) -> tuple[dict[int, tuple[int, bool]], list[int]]:
         """Each symbol's key and whether that takes Shift, and the keys that have no symbol."""

@@ -17,7 +17,7 @@ class Outliner:
     def __init__(self, display: Display, tree: Tree) -> None:
         self.next_ref = 1
         self.windows: list[Window] = []
-        self.has_controls = False
+        self.has_controls = self.shows_menu = self._is_busy = False
         self._display = display
         self._tree = tree
         self._refs = LRUCache[object, int](_MOST_REFS)
@@ -30,7 +30,9 @@ class Outliner:
         elements = self._tree.read(active.pid) if active else []
         lines += filter(None, map(self._of_element, elements))
         self.has_controls = bool(elements)
-        if active and self._tree.bus.went_unanswered:
+        self._is_busy = bool(active) and self._tree.bus.went_unanswered
+        self.shows_menu = any(e.floats and CONTROLS.get(e.role) == "menuitem" for e in elements)
+        if self._is_busy:
             lines.append("(The active window is busy, and some of it is missing here.)")
         elif active and not elements:
             lines.append("(The active window does not tell what it shows. Take a screenshot.)")
@@ -38,6 +40,8 @@ class Outliner:
 
     def find(self, ref: int) -> Window | Element:
         """Among what the last reading showed."""
+        if ref not in self._shown and self._is_busy:
+            raise Refusal("busy", "The active window is busy, so nothing was done. Try again.")
         if ref not in self._shown:
             why = f"Ref {ref} is gone, or is not in the active window. Call computer_observe."
             raise Refusal("stale-ref", why)

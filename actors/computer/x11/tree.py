@@ -26,6 +26,7 @@ CONTROLS = {
 PASSWORD = 40
 _MENU, _MENU_BAR, _SLIDER = 33, 34, 51
 _WINDOWS = {2, 16, 19, 23}  # Unlike a menu or a tooltip, only the active one of these is read.
+_WITH_POPUP = {11, 33, 41}
 _WITH_TEXT = {52, 60, 61, 73, 79}
 _LABELS = {2, 27, 29, 42, 54, 64, 83, 116}
 _LEAVES = {7, 8, 27, 29, 40, 44, 45, 48, 50, 51, 52, 60}
@@ -52,6 +53,7 @@ class Element:
     value: str = ""
     children: list[Node] = field(default_factory=list)
     is_cut: bool = False
+    floats: bool = False  # It may be in a pop-up, and not in the active window itself.
     place: tuple[Node, int] | None = None  # In a list. Qt makes new objects for those as it likes.
 
     def has(self, state: State) -> bool:
@@ -98,6 +100,8 @@ class Tree:
                 each.place = places.get(each.node)
             found |= {each.node: each for each in level}
         self._roles = {node: role for node, role in self._roles.items() if node in seen}
+        for top in tops:
+            found[top].floats = not found[top].has(State.ACTIVE)
         return list(_in_order(tops, found))
 
     def middle(self, node: Node) -> tuple[int, int] | None:
@@ -190,8 +194,11 @@ def _may_hold(element: Element, is_in_bar: bool) -> bool:
     return element.role not in _LEAVES
 
 
-def _in_order(nodes: list[Node], found: dict[Node, Element]) -> Iterator[Element]:
+def _in_order(
+    nodes: list[Node], found: dict[Node, Element], floats: bool = False
+) -> Iterator[Element]:
     for node in nodes:
         if each := found.pop(node, None):
+            each.floats |= floats
             yield each
-            yield from _in_order(each.children, found)
+            yield from _in_order(each.children, found, each.floats or each.role in _WITH_POPUP)

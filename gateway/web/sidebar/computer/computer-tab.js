@@ -57,7 +57,11 @@ function accessPart(life, bot_id, status) {
         label: t("Stop the desktop", "关闭桌面"),
         action: () => call("computer.stop", { bot_id }),
       },
-      { label: t("Delete its files…", "删除其文件…"), action: erase, danger: true },
+      target === "sandbox" && {
+        label: t("Delete its files…", "删除其文件…"),
+        action: erase,
+        danger: true,
+      },
     ]);
   return accessSwitch(life, "computer", bot_id, status, {
     label: t("Computer Access", "电脑权限"),
