@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from actors.browser.browsers import Browsers
     from actors.computer.computers import Computers
     from actors.machines.directory import Machines
+    from actors.marketplace import Marketplace
     from actors.sandboxes.directory import Sandboxes
 
 
@@ -60,6 +61,12 @@ class Runtime:
         from actors.browser.browsers import Browsers  # Most hosts never need it.
 
         return Browsers(self.home, self.facts, self.processes)
+
+    @cached_property
+    def marketplace(self) -> "Marketplace":
+        from actors.marketplace import Marketplace
+
+        return Marketplace(self.home, self.database, self.workers, self.now)
 
     @cached_property
     def machines(self) -> "Machines":

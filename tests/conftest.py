@@ -35,6 +35,7 @@ SLOW_FOLDERS = [
         "cli",
         "computer",
         "export",
+        "marketplace",
         "mcp",
         "memory",
         "processes",
@@ -57,7 +58,14 @@ def _note_start(event, arguments):
         _started.append(arguments[1])
 
 
+def _keep_off_github(event, arguments):
+    """The Marketplace asks it by default."""
+    if event == "socket.getaddrinfo" and "api.github.com" in str(arguments[0]):
+        raise AssertionError("Set marketplace_index to a fake first.")
+
+
 sys.addaudithook(_note_start)
+sys.addaudithook(_keep_off_github)
 
 
 def pytest_ignore_collect(collection_path, config):

@@ -83,14 +83,21 @@ class Memories:
             pass
 
     async def clone(
-        self, bot_id: BotId, url: str, author: str, then: Callable[[], Awaitable[T]]
+        self,
+        bot_id: BotId,
+        url: str,
+        commit: str | None,
+        author: str,
+        then: Callable[[], Awaitable[T]],
     ) -> T:
         """`then` creates the bot, once the clone is in place. If it refuses, the clone goes."""
         remotes.require_url(url)
         folder, discard = self.home.memory(bot_id), True
         try:
             with _limited(REMOTE_SECONDS):
-                await self.workers.run(creating.clone, folder, url, author, credential_places())
+                await self.workers.run(
+                    creating.clone, folder, url, commit, author, credential_places()
+                )
             with trio.CancelScope(shield=True):
                 created = await then()
             discard = False

@@ -1,22 +1,28 @@
 """Keeping what each bot is told of its skills true."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar, TypeVarTuple
 
 import trio
 
-from actors.memory.memories import Memories, tolerating
+from actors.memory.memories import REMOTE_SECONDS, Memories, tolerating
 from harness.audiences.records import Audience
+from harness.errors import Refusal
+from harness.home import Home
 from harness.ids import BotId
 from harness.skills import library, note
 from harness.skills.records import Shelf, Skill, SkillList
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 _PATIENCE_SECONDS = 5
 
 
 class Skills:
     def __init__(self, memories: Memories) -> None:
-        self.installing = trio.Lock()
+        self._installing = trio.Lock()
         self._memories = memories
         self._found: dict[tuple[BotId, bool], tuple[library.Stock, SkillList]] = {}  # Published?
         self._open: dict[BotId, list[str]] = {}
@@ -29,6 +35,15 @@ class Skills:
     def open_to_visitors(self, bot_id: BotId) -> Sequence[str]:
         """The folders in the Reach of its guests and members, as of the last turn of one."""
         return self._open.get(bot_id, ())
+
+    async def run(self, function: Callable[[Home, *Arguments], T], *arguments: *Arguments) -> T:
+        """In a worker, one at a time: for what uses the profile's skills or fetches a source."""
+        memories = self._memories
+        memories.database.peek(lambda _: None)  # In recovery mode a restore may replace the folder.
+        async with self._installing:
+            with trio.move_on_after(REMOTE_SECONDS):
+                return await memories.workers.run(function, memories.home, *arguments)
+        raise Refusal("timeout", f"The source took over {REMOTE_SECONDS} seconds. Try again.")
 
     async def find(self, audience: Audience) -> SkillList:
         """Files are read again only if one has changed."""

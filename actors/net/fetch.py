@@ -5,8 +5,9 @@ address in place of the name. The name goes only in the Host header and to TLS, 
 DNS answer nor a proxy can lead anywhere else. No cookie or credential is ever sent.
 """
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from typing import TypeVar
 
 import httpx2
 
@@ -18,6 +19,8 @@ from harness.quoting import clip
 from harness.settings.hosts import HostPort
 from harness.workspace.web_pages import FetchedPage, may_be_read
 
+T = TypeVar("T")
+
 MAX_BYTES = 10_000_000
 MAX_REDIRECTS = 10
 
@@ -27,11 +30,20 @@ _ENCODINGS = ("", "identity", "gzip", "deflate")
 _HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; BotHarness)",
     "Accept": "text/markdown, text/html;q=0.9, */*;q=0.8",
-    "Accept-Encoding": "gzip",
 }
 
 
 async def fetch(url: str, rules: Rules, answered: Callable[[], None] = lambda: None) -> FetchedPage:
+    return await get(url, rules, _HEADERS, _document, answered)
+
+
+async def get(
+    url: str,
+    rules: Rules,
+    headers: Mapping[str, str],
+    read: Callable[[httpx2.URL, httpx2.Response], Awaitable[T]],
+    answered: Callable[[], None] = lambda: None,
+) -> T:
     """Raises a `Refusal` for whatever goes wrong. The caller limits the time.
 
     `answered` is called before anything that a server says can be in the outcome.
@@ -39,11 +51,11 @@ async def fetch(url: str, rules: Rules, answered: Callable[[], None] = lambda: N
     target = _checked(httpx2.URL(), url.strip())
     for _ in range(1 + MAX_REDIRECTS):
         try:
-            async with _get(target, rules) as response:
+            async with _get(target, rules, headers) as response:
                 if not response.is_error:
                     answered()
                 if not response.has_redirect_location:
-                    return await _document(target, response)
+                    return await read(target, response)
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             if isinstance(error, httpx2.ProtocolError):
                 answered()
@@ -53,6 +65,15 @@ async def fetch(url: str, rules: Rules, answered: Callable[[], None] = lambda: N
             raise Refusal("fetch-failed", f"Fetching from {target.host} failed: {reason}") from None
         target = _checked(target, response.headers["Location"])
     raise Refusal("fetch-failed", f"The page redirects more than {MAX_REDIRECTS} times.")
+
+
+async def vet(url: str, rules: Rules) -> None:
+    """For an address that another library will open, and resolve again."""
+    target = _checked(httpx2.URL(), url)
+    try:
+        await _vetted(target, rules)
+    except OSError as error:
+        raise Refusal("fetch-failed", f"Fetching from {target.host} failed: {error}") from None
 
 
 def _checked(base: httpx2.URL, reference: str) -> httpx2.URL:
@@ -69,14 +90,21 @@ def _checked(base: httpx2.URL, reference: str) -> httpx2.URL:
     return url
 
 
-@asynccontextmanager
-async def _get(url: httpx2.URL, rules: Rules) -> AsyncIterator[httpx2.Response]:
+async def _vetted(url: httpx2.URL, rules: Rules) -> list[Address]:
     host = url.raw_host.decode()
     addresses = await network.resolve(host)
     rules.vet(HostPort.of(host, url.port or _PORTS[url.scheme]), addresses)
+    return addresses
+
+
+@asynccontextmanager
+async def _get(
+    url: httpx2.URL, rules: Rules, headers: Mapping[str, str]
+) -> AsyncIterator[httpx2.Response]:
+    addresses = await _vetted(url, rules)
     async with AsyncExitStack() as stack:
         for address in addresses:
-            request = _request(url, address)
+            request = _request(url, address, headers)
             transport = await network.dial(request, _proxy(url) if is_public(address) else None)
             await stack.enter_async_context(transport)
             try:
@@ -89,11 +117,11 @@ async def _get(url: httpx2.URL, rules: Rules) -> AsyncIterator[httpx2.Response]:
         yield await stack.enter_async_context(aclosing(response))
 
 
-def _request(url: httpx2.URL, address: Address) -> httpx2.Request:
+def _request(url: httpx2.URL, address: Address, headers: Mapping[str, str]) -> httpx2.Request:
     return httpx2.Request(
         "GET",
         url.copy_with(host=str(address)),
-        headers={"Host": url.netloc.decode(), **_HEADERS},
+        headers={"Host": url.netloc.decode(), "Accept-Encoding": "gzip", **headers},
         extensions={
             "sni_hostname": url.raw_host.decode(),
             "timeout": {"connect": _CONNECT_SECONDS},
@@ -115,18 +143,24 @@ async def _document(url: httpx2.URL, response: httpx2.Response) -> FetchedPage:
     mime = response.headers.get("Content-Type", "text/plain").partition(";")[0].strip().lower()
     if not may_be_read(mime):
         raise Refusal("not-text", f"This is {clip(mime, 80)}, and not text or a document.")
+    return FetchedPage(
+        str(url), mime, response.charset_encoding, await body_of(response, MAX_BYTES)
+    )
+
+
+async def body_of(response: httpx2.Response, limit: int) -> bytes:
     # Layers of compression could keep the Host busy without yielding a byte to count.
     if response.headers.get("Content-Encoding", "").lower() not in _ENCODINGS:
         raise Refusal("fetch-failed", "The page is compressed in a way that was not asked for.")
-    _require_small(int(response.headers.get("Content-Length", 0)))
+    _require_small(int(response.headers.get("Content-Length", 0)), limit)
     body = bytearray()
     async with aclosing(response.aiter_bytes()) as chunks:
         async for chunk in chunks:
             body += chunk
-            _require_small(max(len(body), response.num_bytes_downloaded))
-    return FetchedPage(str(url), mime, response.charset_encoding, bytes(body))
+            _require_small(max(len(body), response.num_bytes_downloaded), limit)
+    return bytes(body)
 
 
-def _require_small(size: int) -> None:
-    if size > MAX_BYTES:
-        raise Refusal("too-large", f"The page has more than {MAX_BYTES:,} bytes.")
+def _require_small(size: int, limit: int) -> None:
+    if size > limit:
+        raise Refusal("too-large", f"The page has more than {limit:,} bytes.")

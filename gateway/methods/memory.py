@@ -28,6 +28,7 @@ from harness.memory.notices import MemoryMoved
 from harness.memory.records import (
     PERSONA,
     CheckpointList,
+    CommitId,
     Committed,
     MemoryBranches,
     MemoryDiff,
@@ -62,6 +63,9 @@ async def bot_clone(
     model: str,
     memory_url: Annotated[str, about("A Git URL without credentials. It stays the remote.")],
     description: str = "",
+    commit: Annotated[
+        CommitId | None, about("Start from exactly this one. The Memory then has no remote.")
+    ] = None,
 ) -> CreatedBot:
     """Create a bot whose Memory is a clone, and whose persona is the PERSONA.md in it.
 
@@ -76,7 +80,7 @@ async def bot_clone(
             lambda tx: lifecycle.create(tx, name, model, text, description, bot_id)
         )
 
-    created = await runtime.memories.clone(bot_id, memory_url, name, create)
+    created = await runtime.memories.clone(bot_id, memory_url, commit, name, create)
     with tolerating(bot_id):
         await runtime.memories.scan(bot_id)
     return created

@@ -2,16 +2,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, TypeVar, TypeVarTuple
 
-import trio
-
-from actors.memory.memories import REMOTE_SECONDS, credential_places
+from actors.memory.memories import credential_places
 from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
-from harness.errors import Refusal
 from harness.home import Home
+from harness.memory.records import CommitId
 from harness.signatures import about
 from harness.skills import library
 from harness.skills.records import Installed, InstalledList, SkillList, SkillOffer, SkillsInstalled
@@ -38,7 +36,7 @@ async def skill_list(peer: Peer, *, bot_id: BotRef | None = None) -> SkillList:
     """A bot's skills, or those of all bots, and the folders that could not be read as one."""
     runtime = peer.runtime
     if bot_id is None:
-        return await _run(peer, library.find, None)
+        return await peer.runtime.skills.run(library.find, None)
     bot = runtime.database.peek(partial(bots.get, id_or_name=bot_id))
     return await runtime.skills.find(Audience(bot.bot_id))
 
@@ -51,7 +49,7 @@ async def skill_inspect(
     from harness.skills import installing
 
     wanted = installing.Wanted(source.strip(), ref or None, only)
-    return await _run(peer, installing.inspect, wanted, credential_places())
+    return await peer.runtime.skills.run(installing.inspect, wanted, credential_places())
 
 
 @methods.add("skill.install", background=True)
@@ -63,11 +61,14 @@ async def skill_install(
     only: _Only = (),
     name: Annotated[str | None, about("For its folder. By default, after the source.")] = None,
     digests: _Digests = None,
+    commit: Annotated[
+        CommitId | None, about("Exactly this one. An update still follows `ref`.")
+    ] = None,
 ) -> Installed:
     """Copy a source's skills into the profile, for all bots. They stay at that commit."""
     from harness.skills import installing
 
-    wanted = installing.Wanted(source.strip(), ref or None, only)
+    wanted = installing.Wanted(source.strip(), ref or None, only, commit)
     return await _change(peer, installing.install, wanted, name, digests, credential_places())
 
 
@@ -76,7 +77,7 @@ async def skill_installed(peer: Peer) -> InstalledList:
     """What has been installed, each with its source and commit."""
     from harness.skills import installing
 
-    return await _run(peer, installing.every)
+    return await peer.runtime.skills.run(installing.every)
 
 
 @methods.add("skill.check", background=True)
@@ -84,7 +85,7 @@ async def skill_check(peer: Peer, *, name: _Name, ref: _Ref = None) -> SkillOffe
     """Say what `skill.update` would change."""
     from harness.skills import installing
 
-    return await _run(peer, installing.check, name, ref, credential_places())
+    return await peer.runtime.skills.run(installing.check, name, ref, credential_places())
 
 
 @methods.add("skill.update", background=True)
@@ -109,15 +110,6 @@ async def skill_remove(peer: Peer, *, name: _Name) -> Done:
 async def _change(
     peer: Peer, function: Callable[[Home, *Arguments], T], *arguments: *Arguments
 ) -> T:
-    done = await _run(peer, function, *arguments)
+    done = await peer.runtime.skills.run(function, *arguments)
     peer.runtime.facts.publish(SkillsInstalled())
     return done
-
-
-async def _run(peer: Peer, function: Callable[[Home, *Arguments], T], *arguments: *Arguments) -> T:
-    runtime = peer.runtime
-    runtime.database.peek(lambda _: None)  # In recovery mode a restore may replace the folder.
-    async with runtime.skills.installing:
-        with trio.move_on_after(REMOTE_SECONDS):
-            return await runtime.workers.run(function, runtime.home, *arguments)
-    raise Refusal("timeout", f"The source took over {REMOTE_SECONDS} seconds. Try again.")

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.errors import Refusal
 from harness.files import remove_tree, swap_in, write_private
 from harness.memory import branches, commits, operations, remotes
 from harness.memory.records import PERSONA
@@ -54,9 +55,11 @@ def create_filled(folder: Path, persona: str, author: str, fill: Callable[[Path]
         swap_in(staged, folder)
 
 
-def clone(folder: Path, url: str, author: str, environment: Mapping[str, str]) -> None:
+def clone(
+    folder: Path, url: str, commit: str | None, author: str, environment: Mapping[str, str]
+) -> None:
     with _staging(folder) as staged:
-        operations.perform(staged, _check_out, url, author, environment)
+        operations.perform(staged, _check_out, url, commit, author, environment)
         swap_in(staged, folder)
 
 
@@ -94,15 +97,30 @@ def _first_commit(memory: Repository, persona: str, author: str) -> None:
     commits.commit(memory, author, "Start the Memory")
 
 
-def _check_out(memory: Repository, url: str, author: str, environment: Mapping[str, str]) -> None:
+def _check_out(
+    memory: Repository, url: str, commit: str | None, author: str, environment: Mapping[str, str]
+) -> None:
     from harness.memory.transport import connected
 
     remotes.set_url(memory, url)
     with connected(memory.git, environment) as remote:
         remote.fetch()
         default = remote.default_branch()
+    if commit:
+        _start_at(memory, commit)
+        return
     if not (names := sorted(memory.refs(remotes.tracking("")))):
         _first_commit(memory, "", author)
         return
     branch = next(name for name in (default, "main", "master", *names) if name and name in names)
     branches.switch(memory, branch, create=False)
+
+
+def _start_at(memory: Repository, commit: str) -> None:
+    """With no remote: a bot syncs unasked, so it would take later commits and push its notes."""
+    if commit not in memory.git or memory.git[commit].type_str != "commit":
+        raise Refusal("not-found", f"The repository no longer has the commit {commit}.")
+    remotes.set_url(memory, None)
+    memory.point(start := remotes.tracking("main"), commit)
+    branches.switch(memory, "main", create=False)
+    memory.git.references.delete(start)

@@ -1,6 +1,9 @@
 from enum import StrEnum
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+CommitId = Annotated[str, Meta(pattern="^[0-9a-f]{40}$", max_length=40)]
 
 PERSONA = "PERSONA.md"
 NOTES = "NOTES.md"

@@ -28,8 +28,9 @@ class GitRemote:
     def fetch_one(self, name: str, into: str, *, shallow: bool) -> None:
         self._origin.fetch([f"+{name}:{into}"], None, _Callbacks(), proxy=True, depth=int(shallow))
 
-    def refs(self) -> list[str]:
-        return [each.name or "" for each in self._origin.list_heads(_Callbacks(), proxy=True)]
+    def refs(self) -> dict[str, str]:
+        heads = self._origin.list_heads(_Callbacks(), proxy=True)
+        return {each.name or "": str(each.oid) for each in heads}
 
     def push(self, branch: str) -> None:
         self._origin.push([f"refs/heads/{branch}:refs/heads/{branch}"], _Callbacks(), proxy=True)

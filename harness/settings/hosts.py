@@ -29,6 +29,18 @@ def parse(text: str) -> frozenset[HostPort]:
     return frozenset(map(_entry, text.replace(",", " ").split()))
 
 
+def of_url(url: str) -> HostPort:
+    """No refusal repeats the URL, as it may hold a secret."""
+    with suppress(ValueError, KeyError):
+        parts = urlsplit(url)
+        usual = {"http": 80, "https": 443}[parts.scheme]
+        if parts.hostname and "@" not in parts.netloc and url.isprintable() and " " not in url:
+            return HostPort.of(parts.hostname.encode("idna").decode(), parts.port or usual)
+    raise Refusal(
+        "invalid-params", "Give an https:// or http:// URL with no user name or password."
+    )
+
+
 def _entry(text: str) -> HostPort:
     with suppress(ValueError):
         parts = urlsplit(f"//{text}")

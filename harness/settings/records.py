@@ -62,6 +62,11 @@ class Settings(Struct, frozen=True):
             "The private host:port pairs that web_fetch and commands may open, with commas between."
         ),
     ] = ""
+    marketplace_index: Annotated[
+        str,
+        Meta(max_length=2000),
+        about("The URL of the index that the Marketplace lists. Empty means GitHub."),
+    ] = ""
     transcription_model: Annotated[
         str, about("The model that turns voice notes into text, by your name for it.")
     ] = ""

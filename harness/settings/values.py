@@ -32,6 +32,8 @@ def change(tx: Tx, **values: int | str | None) -> Settings:
     require_name(changed.human_name, "Your name")
     times.zone(changed.time_zone)
     hosts.parse(changed.fetch_private_hosts)
+    if changed.marketplace_index:
+        hosts.of_url(changed.marketplace_index)
     tx.publish(SettingsChanged())
     return changed
 

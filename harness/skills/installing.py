@@ -34,6 +34,7 @@ class Wanted(NamedTuple):
     source: str
     ref: str | None
     only: tuple[str, ...]
+    commit: str | None = None  # For this time only: an update follows `ref`.
 
 
 def every(home: Home) -> InstalledList:
@@ -137,8 +138,8 @@ def _staged(
     _recover(home)
     work = home.skills / _WORK
     try:
-        with _scratch(home) as scratch:
-            fetched = sources.fetch(wanted.source, wanted.ref, scratch, environment)
+        with scratch_folder(home) as scratch:
+            fetched = sources.fetch(wanted.source, wanted.ref, wanted.commit, scratch, environment)
             require(
                 not home.real_root.is_relative_to(fetched.folder),
                 "That folder holds the profile itself. Name the one that has the skills.",
@@ -153,7 +154,7 @@ def _staged(
 
 
 @contextmanager
-def _scratch(home: Home) -> Iterator[Path]:
+def scratch_folder(home: Home) -> Iterator[Path]:
     """Where no Session reads, since a source may be private and hold more than skills."""
     remove_tree(scratch := home.real_root / ".skill-source")
     scratch.mkdir(mode=0o700)

@@ -1,7 +1,7 @@
 """Bringing the skills of a Git repository into a folder. For a worker only."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -30,6 +30,13 @@ class Fetched(NamedTuple):
     name: str
 
 
+class Reached(NamedTuple):
+    url: str
+    commit: pygit2.Commit
+    inside: str  # The folder that the source names. Empty for the whole repository.
+    tree: pygit2.Tree  # Of that folder.
+
+
 class Allowance:
     """Counts what is written, so that no source can fill the disk."""
 
@@ -47,14 +54,24 @@ class Allowance:
             )
 
 
-def fetch(source: str, ref: str | None, work: Path, environment: Mapping[str, str]) -> Fetched:
+def fetch(
+    source: str, ref: str | None, commit: str | None, work: Path, environment: Mapping[str, str]
+) -> Fetched:
     """A folder is used where it is. Of a repository, the skills are written out under `work`."""
     remotes.require_url(source)
-    if source.startswith("/") and not ref and not _is_bare(folder := Path(source).resolve()):
+    is_path = source.startswith("/") and not (ref or commit)
+    if is_path and not _is_bare(folder := Path(source).resolve()):
         folder = folder.parent if folder.name in MAIN_FILES else folder
         if not folder.is_dir():
             raise Refusal("not-found", f"{clip(source, 200)} is no folder on the host's machine.")
         return Fetched(folder, None, folder.name)
+    return write_out(reach(source, ref, commit, work, environment), work)
+
+
+def reach(
+    source: str, ref: str | None, commit: str | None, work: Path, environment: Mapping[str, str]
+) -> Reached:
+    """Fetch one commit into `work`. With `commit`, it is that one, wherever `ref` has got to."""
     page = _PAGE.fullmatch(source)
     url, place = (page[1], unquote(page[2])) if page else (source, "")
     git = pygit2.init_repository(work / "git", bare=True)
@@ -62,10 +79,20 @@ def fetch(source: str, ref: str | None, work: Path, environment: Mapping[str, st
     with transport.connected(git, environment) as remote:
         names = remote.refs()
         named, inside = _split(place, names)
-        commit = _commit(git, remote, names, ref or named or "HEAD", url)
-    tree = commit.tree[inside] if inside and inside in commit.tree else commit.tree
-    if (inside and inside not in commit.tree) or not isinstance(tree, pygit2.Tree):
+        ref = ref or named or "HEAD"
+        if commit and names.get(_spelled(ref, names)) != commit:
+            ref, names = commit, {}
+        found = _commit(git, remote, names, ref, url)
+    if commit and str(found.id) != commit:
+        raise Refusal("conflict", "The source changed while it was fetched. Try again.")
+    tree = found.tree[inside] if inside and inside in found.tree else found.tree
+    if (inside and inside not in found.tree) or not isinstance(tree, pygit2.Tree):
         raise Refusal("not-found", f"The repository has no folder {clip(inside, 200)}.")
+    return Reached(url, found, inside, tree)
+
+
+def write_out(reached: Reached, work: Path) -> Fetched:
+    url, commit, inside, tree = reached
     owner, name = ["", *re.split("[/:]", url.rstrip("/").removesuffix(".git"))][-2:]
     name = Path(inside).name if inside and Path(inside).name != "skills" else name
     folder = work / "files" / (name if _is_plain(name) else "skills")
@@ -77,7 +104,7 @@ def _is_bare(folder: Path) -> bool:
     return all((folder / each).exists() for each in ("HEAD", "objects", "refs"))
 
 
-def _split(place: str, names: list[str]) -> tuple[str, str]:
+def _split(place: str, names: Collection[str]) -> tuple[str, str]:
     """A page's address does not say where its branch ends, since that may have slashes."""
     short = (name.split("/", 2)[-1] for name in names)
     starts = (each for each in short if f"{place}/".startswith(f"{each}/"))
@@ -85,11 +112,15 @@ def _split(place: str, names: list[str]) -> tuple[str, str]:
     return ref, place[len(ref) + 1 :]
 
 
-def _commit(
-    git: pygit2.Repository, remote: transport.GitRemote, names: list[str], ref: str, url: str
-) -> pygit2.Commit:
+def _spelled(ref: str, names: Collection[str]) -> str:
     spellings = (ref, f"refs/tags/{ref}", f"refs/heads/{ref}")
-    if name := next((each for each in spellings if each in names), None):
+    return next((each for each in spellings if each in names), "")
+
+
+def _commit(
+    git: pygit2.Repository, remote: transport.GitRemote, names: Collection[str], ref: str, url: str
+) -> pygit2.Commit:
+    if name := _spelled(ref, names):
         is_local = url.startswith(("/", "file:"))  # libgit2 has no shallow fetch for those.
         kept = name if name.startswith("refs/tags/") else "refs/wanted"  # Nor does it rename a tag.
         remote.fetch_one(name, kept, shallow=not is_local)

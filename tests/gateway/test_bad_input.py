@@ -35,6 +35,7 @@ REACHING_OUT = (
     "bot.archive", "bot.delete", "purge.file", "purge.run",  # These would end the team.
     "web_fetch",
     "web_search",
+    "marketplace.",
     "skill.inspect", "skill.install",
     "shell",
     "ask_user_question",

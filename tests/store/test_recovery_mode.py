@@ -103,6 +103,8 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
         params = {p["name"]: usual.get(p["name"], "Ada") for p in method["params"] if p["required"]}
         if method["name"] == "browser.set_member":
             params["profile"] = None
+        if method["name"] in ("marketplace.search", "marketplace.show"):
+            params["kind"] = "bot"
         if method["name"] not in STILL_SERVED:
             refusal = await world.refusal(method["name"], **params)
             assert refusal.code == "database-unavailable", method["name"]

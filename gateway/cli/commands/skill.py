@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -6,6 +5,7 @@ import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import Commands
+from gateway.cli.showing.skill_offers import WARNING, described, digests
 from gateway.cli.terminal.output import Table, counted, excerpt
 from gateway.cli.topics import Topic
 from gateway.client import Client
@@ -21,8 +21,6 @@ Ref = Annotated[str | None, Option(help="A branch, a tag or a commit.")]
 Only = Annotated[list[str] | None, Option(metavar="SKILL", help="Just this one. Repeatable.")]
 Yes = Annotated[bool, Option("--yes", help="Do not ask.")]
 
-_WARNING = "Bots will follow these skills and run their scripts, and guests can read them."
-
 
 @commands.add("show")
 async def show(
@@ -30,7 +28,7 @@ async def show(
 ) -> None:
     """Show what a source holds, with the text of each SKILL.md. Nothing is installed."""
     offer = await client.call("skill.inspect", SkillOffer, **_wanted(source, ref, only))
-    cli.show(offer, *_described(offer, texts=True))
+    cli.show(offer, *described(offer, texts=True))
 
 
 @commands.add("install")
@@ -46,10 +44,10 @@ async def install(
     """Show what a source holds, then copy its skills into the profile. They stay at that commit."""
     wanted = _wanted(source, ref, only)
     offer = await client.call("skill.inspect", SkillOffer, **wanted)
-    cli.tell("\n".join(_described(offer, texts=False)))
-    cli.require_consent(_WARNING, "Install them?", yes=yes)
+    cli.tell("\n".join(described(offer, texts=False)))
+    cli.require_consent(WARNING, "Install them?", yes=yes)
     done = await client.call(
-        "skill.install", Installed, name=name, digests=_digests(offer), **wanted
+        "skill.install", Installed, name=name, digests=digests(offer), **wanted
     )
     skills = counted(len(done.skills), "skill")
     folder = cli.home.skills.resolve() / done.name
@@ -96,13 +94,13 @@ async def update(
     assert changes
     lists = {"New": changes.added, "Changed": changes.changed, "Gone": changes.removed}
     if any(lists.values()):
-        cli.tell("\n".join(_described(offer, texts=False)))
+        cli.tell("\n".join(described(offer, texts=False)))
         cli.tell("\n".join(f"{how}: {', '.join(names)}" for how, names in lists.items() if names))
         cli.require_consent(f"This replaces all files of {offer.name}.", "Update it?", yes=yes)
     elif not ref:
         cli.show(offer, f"{offer.name} is up to date.")
         return
-    done = await client.call("skill.update", Installed, name=name, ref=ref, digests=_digests(offer))
+    done = await client.call("skill.update", Installed, name=name, ref=ref, digests=digests(offer))
     cli.show(done, f"Updated {done.name}.")
 
 
@@ -117,21 +115,3 @@ def _wanted(source: str, ref: str | None, only: list[str] | None) -> dict[str, o
     path = Path(source).expanduser()
     is_folder = ":" not in source or ("://" not in source and path.exists())
     return {"source": str(path.absolute()) if is_folder else source, "ref": ref, "only": only or []}
-
-
-def _digests(offer: SkillOffer) -> list[str]:
-    return [each.digest for each in offer.skills]
-
-
-def _described(offer: SkillOffer, *, texts: bool) -> Iterator[str]:
-    """The source's words follow a bar, so that they cannot pass for this command's."""
-    commit = f" at commit {offer.commit}" if offer.commit else ""
-    yield f"{counted(len(offer.skills), 'skill')}{commit}:"
-    for skill in offer.skills:
-        yield f"{skill.name} ({counted(skill.files, 'file')}, {skill.size:,} bytes)"
-        lines = skill.text.splitlines() if texts else [excerpt(skill.description, 200)]
-        yield from (f"  | {line}" for line in lines)
-        if skill.scripts:
-            yield f"  Scripts: {excerpt(', '.join(skill.scripts), 6000 if texts else 300)}"
-    for each in offer.left_out:
-        yield f"Left out {excerpt(each.folder, 200)}: {each.problem}"

@@ -1,0 +1,26 @@
+"""What a source of skills holds."""
+
+from collections.abc import Iterator
+
+from gateway.cli.terminal.output import counted, excerpt
+from harness.skills.records import SkillOffer
+
+WARNING = "Bots will follow these skills and run their scripts, and guests can read them."
+
+
+def digests(offer: SkillOffer) -> list[str]:
+    return [each.digest for each in offer.skills]
+
+
+def described(offer: SkillOffer, *, texts: bool) -> Iterator[str]:
+    """The source's words follow a bar, so that they cannot pass for this command's."""
+    commit = f" at commit {offer.commit}" if offer.commit else ""
+    yield f"{counted(len(offer.skills), 'skill')}{commit}:"
+    for skill in offer.skills:
+        yield f"{skill.name} ({counted(skill.files, 'file')}, {skill.size:,} bytes)"
+        lines = skill.text.splitlines() if texts else [excerpt(skill.description, 200)]
+        yield from (f"  | {line}" for line in lines)
+        if skill.scripts:
+            yield f"  Scripts: {excerpt(', '.join(skill.scripts), 6000 if texts else 300)}"
+    for each in offer.left_out:
+        yield f"Left out {excerpt(each.folder, 200)}: {each.problem}"
