@@ -1,6 +1,7 @@
 """Asking the Marketplace's index. Nothing here runs unless the Human has asked for a page."""
 
 import math
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from actors.net.addresses import Rules
 from actors.processes.workers import Workers
 from actors.store.database import Database
 from harness import cursors
-from harness.errors import Refusal
+from harness.errors import Refusal, require
 from harness.home import Home
 from harness.marketplace import indexes, rate_limits
 from harness.marketplace.indexes import PAGE, Query
@@ -27,6 +28,8 @@ MAX_SECONDS = 20
 FRESH_SECONDS = 300
 MAX_KEPT_BYTES = 10_000_000
 
+# So that Git and the check of its address cannot read different hosts in it.
+_PLAIN_URL = re.compile(r"https?://[\w.:\[\]-]+/", re.ASCII)
 _PASSING = ("index-unreachable", "rate-limited")
 
 
@@ -91,7 +94,7 @@ class Marketplace:
     async def vet(self, url: str) -> None:
         """A listed repository is a stranger's choice of address."""
         rules = await self._rules(self._index())
-        hosts.of_url(url)
+        require(_PLAIN_URL.match(url), "Give the repository's https:// URL, with no user name.")
         await fetch.vet(url, rules)
 
     def _index(self) -> str:
@@ -162,7 +165,7 @@ class Marketplace:
             raise self._limited(name)
         if status == httpx2.codes.NOT_MODIFIED and kept:
             return kept._replace(fetched_at=now)
-        if status == httpx2.codes.UNPROCESSABLE_ENTITY:
+        if status == httpx2.codes.UNPROCESSABLE_CONTENT:
             raise Refusal("invalid-params", f"{name} does not take that search. {said}".strip())
         if response.is_server_error:
             raise Refusal("index-unreachable", f"{name} answered {status}. Try again later.")

@@ -10,6 +10,7 @@ from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Yes
 from gateway.cli.showing import skill_offers
 from gateway.cli.terminal.output import Table, counted, excerpt, when
+from gateway.cli.topics import Topic
 from gateway.client import Client
 from harness.bots.records import CreatedBot
 from harness.errors import require
@@ -22,7 +23,9 @@ from harness.marketplace.records import (
 )
 from harness.skills.records import Installed
 
-commands = Commands("marketplace", "Find bots and skills that others made, and publish yours.")
+commands = Commands(
+    "marketplace", "Find bots and skills that others made, and publish yours.", topic=Topic.BOTS
+)
 
 Option = typer.Option
 Url = Annotated[str, typer.Argument(metavar="URL", help="A listed repository, or any other.")]

@@ -9,10 +9,11 @@ const PROBE_MS = 20_000;
 
 /** A call that the host turned down, or that could not reach it (code `offline`). */
 export class Refusal extends Error {
-  /** @param {string} code @param {string} message */
-  constructor(code, message) {
+  /** @param {string} code @param {string} message @param {Record<string, any>} [details] */
+  constructor(code, message, details = {}) {
     super(message);
     this.code = code;
+    this.details = details;
   }
 }
 
@@ -133,7 +134,8 @@ function receive(frame) {
   }
   const caller = unanswered.get(frame.id);
   unanswered.delete(frame.id);
-  if (frame.error) caller?.reject(new Refusal(frame.error.data.code, frame.error.message));
+  if (frame.error)
+    caller?.reject(new Refusal(frame.error.data.code, frame.error.message, frame.error.data));
   else caller?.resolve(frame.result);
 }
 

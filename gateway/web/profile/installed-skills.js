@@ -78,8 +78,12 @@ function askForSource() {
   );
 }
 
-/** @param {{source: string, ref: string | null}} wanted @param {SkillOffer} offer */
-function offerInstall(wanted, offer) {
+/**
+ * @param {{source: string, ref?: string | null, commit?: string}} wanted
+ * @param {SkillOffer} offer
+ * @param {HTMLElement} [notice]
+ */
+export function offerInstall(wanted, offer, notice) {
   const name = h("input", { required: true, value: offer.name, ...VERBATIM });
   const boxes = offer.skills.map(() => h("input", { type: "checkbox", checked: true }));
   /** @param {AbortSignal} open */
@@ -96,8 +100,9 @@ function offerInstall(wanted, offer) {
   };
   openForm(
     { title: t("Install these skills?", "安装这些技能？"), submit: t("Install", "安装"), action },
+    notice,
     note(WARNING),
-    ...contents(offer, (skill, index) => field(skill.name, boxes[index])),
+    ...skillCards(offer, (skill, index) => field(skill.name, boxes[index])),
     field(t("Install as", "安装名称"), name),
   );
 }
@@ -121,7 +126,7 @@ async function offerUpdate(name) {
     },
     note(t("This replaces all of its files.", "它的所有文件都会被替换。")),
     ...lines,
-    ...contents({ ...offer, skills }, (skill) => h("h3", {}, skill.name)),
+    ...skillCards({ ...offer, skills }, (skill) => h("h3", {}, skill.name)),
   );
 }
 
@@ -129,7 +134,7 @@ async function offerUpdate(name) {
  * @param {SkillOffer} offer
  * @param {(skill: SkillOffer["skills"][number], index: number) => HTMLElement} heading
  */
-function contents({ commit, skills, left_out }, heading) {
+export function skillCards({ commit, skills, left_out }, heading) {
   return [
     commit && h("p", {}, t("Commit ", "提交 "), h("code", {}, commit.slice(0, 12))),
     ...skills.map((skill, index) =>

@@ -92,6 +92,7 @@ export const rosterPanel = component("roster-panel", (self, life) => {
     h(
       "div",
       { class: "destinations foot" },
+      destination("marketplace", "shop", t("Marketplace", "市场")),
       destination("settings", "settings", t("Settings", "设置")),
     ),
   );

@@ -6,6 +6,16 @@
 import { t } from "../core/language.js";
 
 /** @typedef {[label: string, hint: string]} Words */
+
+/** @type {Words} */
+export const INDEX_WORDS = [
+  t("The index's URL", "索引地址"),
+  t(
+    "A JSON file that lists bots and skills. Empty means GitHub.",
+    "列出 Bot 和技能的 JSON 文件。留空则使用 GitHub。",
+  ),
+];
+
 /** @type {[heading: string, words: Partial<Record<keyof Settings, Words>>][]} */
 export const SETTING_WORDS = [
   [
@@ -151,6 +161,12 @@ export const SETTING_WORDS = [
           "格式为 主机:端口，用英文逗号分隔。其余内网地址不可抓取，命令也无法访问。",
         ),
       ],
+    },
+  ],
+  [
+    t("Marketplace", "市场"),
+    {
+      marketplace_index: INDEX_WORDS,
     },
   ],
 ];

@@ -11,6 +11,7 @@ export const SCREENS = {
   bot: () => import("../profile/profile-screen.js"),
   group: () => import("../profile/group-screen.js"),
   stories: () => import("../roleplay/stories-screen.js"),
+  marketplace: () => import("../marketplace/marketplace-screen.js"),
   settings: () => import("../settings/settings-screen.js"),
   welcome: () => import("../welcome/welcome-screen.js"),
 };

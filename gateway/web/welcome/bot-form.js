@@ -12,9 +12,17 @@ import { openDialog } from "../ui/overlays.js";
 import { VERBATIM } from "../ui/typing.js";
 
 /**
+ * @typedef {object} Start
+ * @property {string} [name]
+ * @property {string | null} [model]
+ * @property {Child} [beside]
+ * @property {{url: string, commit: string, notice: Child}} [from] A commit that was shown.
+ */
+
+/**
  * It ends in the new bot's chat.
  * @param {Model[]} choices
- * @param {{name?: string, model?: string | null, beside?: Child}} [start]
+ * @param {Start} [start]
  */
 export function botForm(choices, start = {}) {
   const name = h("input", {
@@ -52,34 +60,38 @@ export function botForm(choices, start = {}) {
       model: model.value,
       description: description.value.trim(),
     };
-    const memory_url = url.value.trim();
+    const memory_url = start.from?.url ?? url.value.trim();
     const created = await (memory_url
-      ? call("bot.clone", { ...bot, memory_url }, wanted).catch(reworded)
+      ? call("bot.clone", { ...bot, memory_url, commit: start.from?.commit }, wanted).catch(
+          reworded,
+        )
       : call("bot.create", { ...bot, persona: persona.value }));
     await Promise.all([bots.reload(), roster.reload()]);
     go(href(["channel", created.dm_channel_id]));
   };
   return form(
     { submit: t("Create bot", "创建 Bot"), action: create, beside: start.beside },
+    start.from?.notice,
     field(t("Name", "名字"), name),
-    personaField,
+    !start.from && personaField,
     field(
       t("What it is for", "职责"),
       description,
       t("Optional. Other bots read this to know whom to ask.", "选填。其他 Bot 据此知道该找谁。"),
     ),
     field(t("Model", "模型"), model),
-    folded(
-      t("Start from a Git repository", "从 Git 仓库创建"),
-      field(
-        t("Git URL", "Git 地址"),
-        url,
-        t(
-          "Its files become the Memory, and its PERSONA.md the persona. A private one uses the Git sign-in that the host's machine has.",
-          "仓库里的文件会成为记忆，其中的 PERSONA.md 会成为人设。私有仓库使用主机上已有的 Git 凭据。",
+    !start.from &&
+      folded(
+        t("Start from a Git repository", "从 Git 仓库创建"),
+        field(
+          t("Git URL", "Git 地址"),
+          url,
+          t(
+            "Its files become the Memory, and its PERSONA.md the persona. A private one uses the Git sign-in that the host's machine has.",
+            "仓库里的文件会成为记忆，其中的 PERSONA.md 会成为人设。私有仓库使用主机上已有的 Git 凭据。",
+          ),
         ),
       ),
-    ),
   );
 }
 
@@ -98,14 +110,14 @@ function reworded(error) {
   throw said ? new Refusal("not-cloned", said) : error;
 }
 
-/** With no model yet, the first run is the way to a bot. */
-export async function openNewBot() {
+/** With no model yet, the first run is the way to a bot. @param {Start} [start] */
+export async function openNewBot(start) {
   await models.reload();
   const { data, error } = models.now;
   if (!data) throw error;
   if (!data.length) return go(href(["welcome"]));
   openDialog(t("New bot", "新建 Bot"), (close) =>
-    botForm(data, { beside: button(t("Cancel", "取消"), close) }),
+    botForm(data, { ...start, beside: button(t("Cancel", "取消"), close) }),
   );
 }
 
