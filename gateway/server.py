@@ -67,8 +67,8 @@ async def _run(
 
 
 def _application(hub: Hub, senders: Senders, closing: trio.Event) -> Application:
-    """Quart is loaded for the first HTTP request, so that a launch does not wait for it."""
-    routes: list[Application] = []
+    """Quart and `/v1` are each loaded for their first request, so a launch waits for neither."""
+    routes: dict[str, Application] = {}
     loading = trio.Lock()
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -78,11 +78,13 @@ def _application(hub: Hub, senders: Senders, closing: trio.Event) -> Application
             return None
         if scope["type"] == "websocket":
             return await websockets.answer(hub, senders, closing, scope, send)
+        is_api = scope["path"].startswith("/v1/")
+        name = "gateway.http.chat_api.routes" if is_api else "gateway.http.app"
         async with loading:
-            if not routes:
-                module = await trio.to_thread.run_sync(importlib.import_module, "gateway.http.app")
-                routes.append(module.create_app(hub, senders))
-        return await routes[0](scope, receive, send)
+            if name not in routes:
+                module = await trio.to_thread.run_sync(importlib.import_module, name)
+                routes[name] = module.create_app(hub, senders)
+        return await routes[name](scope, receive, send)
 
     return application
 

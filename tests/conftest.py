@@ -32,6 +32,7 @@ SLOW_FOLDERS = [
     for name in (
         "backup",
         "browser",
+        "chat_api",
         "cli",
         "computer",
         "export",

@@ -4,7 +4,18 @@ import os
 
 import pytest
 
-from benchmarks import growth, harvest, history, lore, machines, providers, purge, roleplay, year
+from benchmarks import (
+    chat_api,
+    growth,
+    harvest,
+    history,
+    lore,
+    machines,
+    providers,
+    purge,
+    roleplay,
+    year,
+)
 from benchmarks.browser import benchmark as browser
 from benchmarks.groups import benchmark as groups
 from benchmarks.groups.attention import AttentionPlan
@@ -53,6 +64,12 @@ async def test_a_platforms_history_is_read_beside_groups(tmp_path, monkeypatch):
     result = await history.measure(history.Plan(small=5, large=5, repeats=1), tmp_path)
 
     assert result.tables[history.TABLE]["`recall`"].keys() == {"Groups, 5", "Platform, 5"}
+
+
+async def test_the_chat_api_is_timed_beside_a_send(tmp_path):
+    result = await chat_api.measure(chat_api.Plan(turns=1, warm_up=0, resent=3), tmp_path)
+
+    assert samples(result.tables[chat_api.TABLE]) == [1] * 4
 
 
 async def test_a_machine_is_timed_beside_the_host(tmp_path):

@@ -31,6 +31,9 @@ class Senders:
         if not (header(scope, "origin") or "").startswith("chrome-extension://"):
             raise Refusal("forbidden-origin", "Only the browser extension may connect here.")
 
+    def check_token(self, scope: Scope) -> None:
+        self._guard.check_token(header(scope, "authorization"))
+
     def identify(self, scope: Scope, *, for_metrics: bool = False) -> Sender:
         """Refuses a request that has neither a good ticket nor the token."""
         if shown := shown_by(scope):

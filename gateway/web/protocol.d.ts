@@ -16,6 +16,8 @@ export type ActivityChanged = { "generation": string; "revision": number; "bot":
 export type AdmissionState = "deferred" | "handled" | "ignored" | "needs-repair" | "observed" | "pending" | "retryable";
 export type Answered = { "source_event_id"?: number | null; "intent_id"?: number | null; "sender_id"?: string; "sender"?: string; "is_bot"?: boolean; "text"?: string; "files"?: Array<string>; "brief"?: boolean };
 export type Api = "anthropic" | "demo" | "openai" | "openai-responses";
+export type ApiToken = { "token_id": string; "bot_id": string; "name": string; "access": Access; "created_at": number; "works": boolean };
+export type ApiTokenList = { "tokens": Array<ApiToken> };
 export type App = "editor" | "file-manager";
 export type Approval = { "approval_id": number; "bot_id": string; "session_id": string; "root_id": string; "tool": string; "power": string; "scope": string; "state": ApprovalState; "decided_by": string | null; "asked_at": number; "expires_at": number; "decided_at": number | null; "title": string; "input": string; "asked_in"?: string | null };
 export type ApprovalPage = { "approvals": Array<Approval>; "cursor": string | null };
@@ -216,6 +218,7 @@ export type ModelPresetList = { "presets": Array<ModelPreset> };
 export type ModelTried = { "seconds": number; "usage": Usage | null; "called_tool": boolean; "context_tokens": number; "images": boolean };
 export type MouseInput = { "type": "mouse"; "action": "down" | "move" | "up"; "x": number; "y": number; "button"?: "left" | "right" | null; "clicks"?: number };
 export type NavigateInput = { "type": "navigate"; "url": string; "new_tab"?: boolean };
+export type NewApiToken = { "token_id": string; "bot_id": string; "name": string; "access": Access; "created_at": number; "works": boolean; "token": string };
 export type Noted = { "type": "noted"; "note": any };
 export type Notice = { "code": string; "session_id"?: string | null; "status"?: number | null; "bot_id"?: string | null; "item_id"?: string | null; "options"?: Array<string> };
 export type NumberedEntry = { "entry_id": number; "revision": number; "entry": LoreEntry };
@@ -418,6 +421,10 @@ export type WritesPaused = { "paused": boolean };
 export interface Methods {
   "activity.subscribe": [{  }, ActivityBaseline];
   "activity.unsubscribe": [{  }, Done];
+  "api_token.create": [{ "bot_id": string; "name": string; "access"?: Access }, NewApiToken];
+  "api_token.list": [{ "bot_id": string }, ApiTokenList];
+  "api_token.renew": [{ "bot_id": string; "token_id": string }, NewApiToken];
+  "api_token.revoke": [{ "bot_id": string; "token_id": string }, Done];
   "approval.audit": [{ "bot_id"?: string | null; "limit"?: number; "cursor"?: string | null }, ApprovalPage];
   "approval.decide": [{ "item_id": string; "allow": boolean; "remember"?: Remember | null; "prefix"?: string | null }, Approval];
   "approval.get": [{ "item_id": string }, Approval];

@@ -224,6 +224,18 @@ def rooted_in(db: Db, audience: Audience, root_id: SourceEventId) -> list[Admiss
     return select(db, f"{_IN_HAND} WHERE root_id = ?3", *audience, root_id)
 
 
+def caused_by(db: Db, first: AdmissionHistory) -> list[AdmissionHistory]:
+    """What has come of the turn that read it. This reads all that the bot has got since."""
+    return _histories(
+        db,
+        "admissions WHERE bot_id = ? AND source_event_id > ? AND root_id = ? AND origin != ?",
+        first.bot_id,
+        first.source_event_id,
+        first.turn_root_id or first.root_id,
+        Origin.HUMAN,
+    )
+
+
 def newest(
     db: Db, bot_id: BotId, state: AdmissionState | None, before: int, limit: int
 ) -> list[AdmissionHistory]:

@@ -75,9 +75,13 @@ def repair(tx: Tx, bot_id: BotId, source_event_id: int, action: Repair) -> Inbox
 def progress(db: Db, channel_id: ChannelId, message_id: str) -> dict[BotId, Progress]:
     """Of each bot that a message has reached, by itself or through the bots that read it."""
     _, source_event_id = timeline.require(db, channel_id, message_id)
+    return progress_of(db, source_event_id, channels.bots_in(db, channel_id))
+
+
+def progress_of(db: Db, source_event_id: int, hearers: Iterable[BotId]) -> dict[BotId, Progress]:
     found: dict[BotId, Progress] = {}
     roots: dict[BotId, SourceEventId] = {}
-    for bot_id in channels.bots_in(db, channel_id):
+    for bot_id in hearers:
         found[bot_id] = Progress.DONE
         if admission := inbox.history(db, bot_id, source_event_id):
             roots[bot_id] = admission.turn_root_id or admission.root_id

@@ -187,6 +187,12 @@ def notices(db: Db, channel_id: ChannelId, first: int, last: int) -> list[Messag
     return [message for each in revisions for message in between(db, channel_id, each, each)]
 
 
+def by_bots(db: Db, channel_id: ChannelId, first: int, last: int) -> list[int]:
+    """The revisions of what bots have said."""
+    sql = f"SELECT revision FROM {_PLACED} AND revision BETWEEN ? AND ? AND author_kind = 'bot'"
+    return sorted(db.column(sql, channel_id, first, last))
+
+
 def sent_to_bots(db: Db, bot_id: BotId, since: float, until: float, limit: int) -> SentToBots:
     found = db.all(
         SentToBot,

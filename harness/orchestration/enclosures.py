@@ -52,16 +52,22 @@ def _of_message(db: Db, audience: Audience, event: SourceEvent) -> Iterator[Encl
     event_id = event.source_event_id
     if timeline.external_of(event):
         yield from _on_platform(db, audience, event_id)
+        if (stored := places.message_of(db, event_id)) and places.may_read(db, audience, stored):
+            yield from _held(event, {"of_message": event_id})
     elif (
         event.author == HUMAN
         and event.channel_id
         and channels.find(db, channels.as_reader(audience), event.channel_id)
     ):
-        for file in timeline.decode_posted(event.about).attachments:
-            if file.mime in PICTURES or media.of(file.name) is Medium.AUDIO:
-                medium = Medium.PICTURE if file.mime in PICTURES else Medium.AUDIO
-                label: dict[str, object] = {"file_id": file.file_id, "sent_by": "the Human"}
-                yield Enclosure(event_id, label, medium, file.name, file)
+        yield from _held(event, {"sent_by": "the Human"})
+
+
+def _held(event: SourceEvent, whose: dict[str, object]) -> Iterator[Enclosure]:
+    for file in timeline.decode_posted(event.about).attachments:
+        if file.mime in PICTURES or media.of(file.name) is Medium.AUDIO:
+            medium = Medium.PICTURE if file.mime in PICTURES else Medium.AUDIO
+            label = {"file_id": file.file_id, **whose}
+            yield Enclosure(event.source_event_id, label, medium, file.name, file)
 
 
 def _on_platform(db: Db, audience: Audience, event_id: SourceEventId) -> Iterator[Enclosure]:

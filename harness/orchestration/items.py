@@ -185,12 +185,12 @@ class ItemWriter:
         posted = timeline.decode_posted(event.about)
         external = posted.external
         assert external
+        if posted.attachments:
+            item.attachments, item.open_with = posted.attachments, _OPEN_WITH
         if external.imported:
             item.sender, item.name = "imported", external.sender
             item.message_id, item.via = posted.message_id, external.conversation or None
             item.at = times.moment(external.imported.sent_at, self.zone)
-            if posted.attachments:
-                item.attachments, item.open_with = posted.attachments, _OPEN_WITH
             return item
         item.sender = _standing(trusted=external.trusted, is_bot=external.is_bot)
         item.name, item.id, item.files = external.sender, event.source_event_id, external.files

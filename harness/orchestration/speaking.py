@@ -209,11 +209,10 @@ def _reply(
 
 def _send(bot_id: BotId, cause: Cause, answer: OwedAnswer, text: str, tx: Tx) -> Replied:
     if answer.source_event_id:
-        outbox.reply(tx, bot_id, cause, answer.source_event_id, text)
-        return Replied(answer.channel_id)
+        intent = outbox.reply(tx, bot_id, cause, answer.source_event_id, text)
+        return Replied(answer.channel_id, intent.message_id)
     if places.is_place(answer.channel_id):
-        outbox.follow_up(tx, bot_id, cause, text)
-        return Replied(answer.channel_id)
+        return Replied(answer.channel_id, outbox.follow_up(tx, bot_id, cause, text).message_id)
     author = channels.as_author(bot_id)
     sent = posting.send(tx, author, sources.by_bot(cause), answer.channel_id, text)
     copies.send(tx, bot_id, cause, answer.channel_id, sent.message_id, text)

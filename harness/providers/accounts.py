@@ -13,6 +13,7 @@ from harness.quoting import clip
 from harness.store.transaction import Argument, Db, Fact, Tx
 
 MAX_ACCOUNTS = 200
+API = "api"  # The platform of a token of the chat API, and the start of its id.
 
 
 class AccountChanged(Fact, frozen=True):
@@ -49,6 +50,29 @@ def add(tx: Tx, platform: str, base_url: str, identity: Identity, key_id: str) -
     )
     tx.publish(BridgesChanged())
     return stored(tx, account_id)
+
+
+def add_for_api(tx: Tx, bot_id: BotId, name: str) -> Account:
+    """Its client calls the Host. With no credentials it never connects, and no list here has it."""
+    account_id = mint(API)
+    tx.insert(
+        "provider_accounts",
+        account_id=account_id,
+        platform=API,
+        name=name,
+        fingerprint=account_id,
+        user_id="host",
+        realm=f"{API}:{account_id}",
+        base_url="",
+        binding_id=mint("bind"),
+        bot_id=bot_id,
+        complete_until=tx.now,
+    )
+    return stored(tx, account_id)
+
+
+def is_for_api(account_id: str) -> bool:
+    return account_id.startswith(f"{API}_")
 
 
 def reidentify(tx: Tx, account: Account, identity: Identity) -> None:

@@ -3,6 +3,8 @@
 from msgspec import structs
 
 from harness.access import cards
+from harness.attachments import catalog
+from harness.attachments.records import Attachment
 from harness.attention.records import Origin
 from harness.bots import registry as bots
 from harness.ids import MessageId, mint
@@ -31,8 +33,12 @@ from harness.store.transaction import Tx, as_json
 # Another bot's message this soon after a send of ours is taken for an answer to it.
 _CHAIN_SECONDS = 600
 
+_Held = tuple[Attachment, ...]  # Files that came with a message, and not to be fetched later.
 
-def accept(tx: Tx, account: Account, event: Incoming | Recall | Moved, ahead: float = 0) -> bool:
+
+def accept(
+    tx: Tx, account: Account, event: Incoming | Recall | Moved, ahead: float = 0, held: _Held = ()
+) -> bool:
     """Returns whether it was a message for a bot. The platform's clock is `ahead` of the host's."""
     account_id = account.account_id
     if isinstance(event, Moved):
@@ -47,7 +53,7 @@ def accept(tx: Tx, account: Account, event: Incoming | Recall | Moved, ahead: fl
     elif event.sender.sender_id == account.user_id:
         dispatch.recognise(tx, account_id, event)
     elif granted := authority.covering(tx, account_id, event.conversation.conversation_id):
-        return _take(tx, account, granted, event, event.sent_at - ahead)
+        return _take(tx, account, granted, event, event.sent_at - ahead, held)
     elif delivering.addresses(event):
         authority.sight(tx, account, event, Standing.REQUESTED)
     return False
@@ -73,7 +79,12 @@ def fell_into_pause(
 
 
 def _take(
-    tx: Tx, account: Account, granted: ConversationGrant, event: Incoming, sent_at: float
+    tx: Tx,
+    account: Account,
+    granted: ConversationGrant,
+    event: Incoming,
+    sent_at: float,
+    held: _Held,
 ) -> bool:
     """`sent_at` is by the host's clock."""
     assert account.bot_id
@@ -114,13 +125,19 @@ def _take(
         delivering.deliver_in_dm(tx, account.bot_id, granted, place, stored, event)
         return True
     initiator = _initiator(tx, place, event)
-    stored = stored or _record(tx, account, place, event)
+    stored = stored or _record(tx, account, place, event, held)
     delivering.deliver(tx, account.bot_id, granted, place, stored, event, initiator)
     return True
 
 
 def _record(
-    tx: Tx, account: Account, place: Place, event: Incoming, *, by_human: bool = False
+    tx: Tx,
+    account: Account,
+    place: Place,
+    event: Incoming,
+    held: _Held = (),
+    *,
+    by_human: bool = False,
 ) -> places.StoredMessage:
     """Where the Human passes on the words of others, the message stays outside text."""
     sender = event.sender
@@ -135,7 +152,7 @@ def _record(
         forwarded=event.forwarded,
     )
     author = Author(AuthorKind.BRIDGED, f"{account.platform}:{sender.sender_id}")
-    posted = Posted(MessageId(mint("msg")), external=external)
+    posted = Posted(MessageId(mint("msg")), external=external, attachments=held)
     if by_human and account.bot_id:
         posted, is_own = answered.in_dm(tx, bots.dm_id(account.bot_id), posted)
         if is_own and not event.forwarded:
@@ -147,6 +164,7 @@ def _record(
         posted = answered.in_place(tx, place, posted)
     text = revising.text_of(event)
     event_id = sources.record(tx, author, posted, text)
+    catalog.attach(tx, held, place.place_id, event_id)
     if not by_human:  # Their own chat is the bot's DM.
         posting.place_existing(
             tx,

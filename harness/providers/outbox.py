@@ -422,6 +422,8 @@ def _add(
         kind,
         message_id,
     )
+    if accounts.is_for_api(granted.account_id):  # Its client fetches it from the place's Channel.
+        return advance(tx, move(tx, intent, IntentState.SENDING, part_count=1), None)
     if text.strip() and not kind.is_hosts:
         growing.claim(tx, intent)
     _announce(tx, intent)

@@ -12,6 +12,7 @@ from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED, Bot, Pause
 from harness.browser import access as browser
+from harness.chat_api import tokens
 from harness.computer import access as computer
 from harness.deadlines import timetable
 from harness.errors import Refusal
@@ -114,6 +115,8 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
         if account.bot_id == bot_id:
             accounts.bind(tx, account, None)
             access_changes.follow(tx, account)
+    for token in tokens.of_bot(tx, bot_id):
+        tokens.revoke(tx, token)
     for visitors in audiences.of_bot(tx, bot_id):  # Those that it only overheard.
         moves.drop(tx, access_changes.close(tx, visitors.audience))
     arrangement.arrange(tx, bot.dm_channel_id, hidden=True, pinned=False)

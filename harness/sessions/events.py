@@ -191,7 +191,7 @@ class Replied(_Tagged, frozen=True, tag="replied"):
     """The plain text with which the model ended the turn was sent as its reply."""
 
     channel_id: ChannelId
-    message_id: MessageId | None = None  # None for a reply on another platform.
+    message_id: MessageId | None = None  # None for a reply that waits in the Outbox.
 
 
 class Told(_Tagged, frozen=True, tag="told"):

@@ -50,6 +50,7 @@ MODULES = (
     "roster",
     "orchestration",
     "human_inbox",
+    "chat_api",
     "purge",
     "portability.export",
 )

@@ -1,13 +1,16 @@
 """A restore on the same host: its keys go on working, and none is left behind."""
 
 import shutil
+from functools import partial
 
 import pytest
 
+from harness.chat_api import tokens
 from harness.home import Home
 from harness.portability.backup import restoring, saving
 from tests.backup import profiles
 from tests.backup.test_running_host import replace
+from tests.chat_api.apps import new_token
 from tests.kit.world import open_world
 from tests.mcp.scripted import Lab
 from tests.providers.conftest import make_fake
@@ -145,3 +148,15 @@ async def test_on_another_host_a_webhook_gets_a_new_secret_and_keeps_its_place(w
     account = (await world.call("provider.get", account_id=renewed["account_id"]))["account"]
     assert account["binding_id"] == bound["binding_id"] and account["state"] != "stopped"
     assert held(world.home) == [f'{{"secret":"{renewed["generated"]["secret"]}"}}']
+
+
+async def test_a_restore_brings_back_no_api_token_that_was_revoked_or_renewed_since(world):
+    keys = [await new_token(world, name) for name in ("kept", "renewed", "revoked")]
+    made = await world.call("backup.export")
+    keys.append((await world.call("api_token.renew", bot_id="Ada", token_id="renewed"))["token"])
+    await world.call("api_token.revoke", bot_id="Ada", token_id="revoked")
+    await replace(world, made["path"])
+    opened = [world.runtime.database.peek(partial(tokens.opened_by, value=key)) for key in keys]
+    assert [each and each.name for each in opened] == ["kept", None, None, "renewed"]
+    listed = (await world.call("api_token.list", bot_id="Ada"))["tokens"]
+    assert [each["name"] for each in listed if not each["works"]] == ["revoked"]

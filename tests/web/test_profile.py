@@ -249,7 +249,7 @@ def test_an_mcp_server_is_added_tested_trusted_and_removed_and_its_secret_never_
     expect(page.get_by_text("No servers yet")).to_be_visible()
 
 
-def test_a_secret_is_added_and_deleted_and_never_shown(site):
+def test_a_secret_and_an_api_token_are_added_and_removed(site):
     page = open_tab(site, "secrets", viewport=NARROW)
     press(page, "Add a secret")
     page.get_by_label("Name", exact=True).fill("TOKEN")
@@ -262,6 +262,22 @@ def test_a_secret_is_added_and_deleted_and_never_shown(site):
     page.get_by_role("menuitem", name="Delete").click()
     press(page.get_by_role("dialog"), "Delete")
     expect(page.get_by_text("There are no secrets.")).to_be_visible()
+
+    page.get_by_role("link", name="API", exact=True).click()
+    press(page, "Make a token")
+    page.get_by_role("textbox", name="Name", exact=True).fill("my app")
+    press(page.get_by_role("dialog"), "Make")
+    expect(page.get_by_role("group", name="API key")).to_contain_text("bh-api-")
+    expect(page.get_by_role("dialog", name="New token")).to_have_count(0)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    listed = page.get_by_role("list", name="API tokens")
+    expect(listed).to_contain_text("Guest")
+    assert is_accessible(page)
+    listed.get_by_role("button").click()
+    page.get_by_role("menuitem", name="Revoke").click()
+    press(page.get_by_role("dialog"), "Revoke")
+    expect(page.get_by_text("There are no tokens.")).to_be_visible()
 
 
 def test_rules_and_history_are_live_and_full_access_needs_a_yes_to_its_warning(site):

@@ -20,9 +20,8 @@ export function nameOf({ kind, id }, members = []) {
 
 /** @param {string} platform */
 export const platformName = (platform) =>
-  platform === "wechat"
-    ? t("WeChat", "微信")
-    : platform.replace(/^./, (first) => first.toUpperCase());
+  ({ wechat: t("WeChat", "微信"), api: "API" })[platform] ??
+  platform.replace(/^./, (first) => first.toUpperCase());
 
 /** @param {{id: string}} author A bridged one. */
 export const platformOf = ({ id }) => platformName(id.split(":")[0]);

@@ -14,6 +14,7 @@ import { empty, shown } from "../ui/states.js";
 import { tabBar } from "../ui/tab-bar.js";
 import { aboutTab } from "./about-tab.js";
 import { activityTab } from "./activity-tab.js";
+import { apiTab } from "./api-tab.js";
 import { approvalsTab } from "./approvals-tab.js";
 import { archiveTab } from "./archive-tab.js";
 import { exportTab } from "./export-tab.js";
@@ -32,6 +33,7 @@ const TABS = [
   ["mcp", t("MCP servers", "MCP 服务器"), mcpTab],
   ["skills", t("Skills", "技能"), skillsTab],
   ["platforms", t("Platforms", "平台"), botProvidersTab],
+  ["api", "API", apiTab],
   ["secrets", t("Secrets", "密钥"), secretsTab],
   ["approvals", t("Approvals", "审批"), approvalsTab],
   ["export", t("Export", "导出"), exportTab],

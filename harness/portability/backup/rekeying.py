@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
+from harness.chat_api import tokens
 from harness.errors import Refusal
 from harness.home import Home
 from harness.mcp import registry as servers
@@ -30,6 +31,7 @@ def apply(tx: Tx, home: Home) -> None:
     """`tx` is of the restored database, and `home` still has the one that it replaces."""
     moving.take_over(tx, home, _present(home, models.every) or [])
     _take_over_accounts(tx, home, _present(home, accounts.every) or [])
+    tokens.take_over(tx, _present(home, tokens.digests) or {})
     for server in _present(home, servers.every) or []:
         with suppress(Refusal):  # The backup has none of that name.
             if servers.named(tx, server.bot_id, server.name).server_id != server.server_id:

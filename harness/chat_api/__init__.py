@@ -1,0 +1,1 @@
+"""Talking to a bot through an OpenAI-compatible API: its tokens, requests and answers."""
