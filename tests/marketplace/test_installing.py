@@ -74,7 +74,7 @@ async def test_the_commands_find_show_and_install(world, github, quick):
     shown = await quick.ok("marketplace", "show", url)
     assert "  | <b>Hot</b>\ufffd[2J" in shown.out and f"Commit {commit}" in shown.out
     asked = await quick.fails("confirmation-required", "marketplace", "install", url)
-    assert "third party" in asked.err and "  | You are Tea." in asked.out
+    assert "third party" in asked.out and "  | You are Tea." in asked.out
 
     github.push(
         "grace/tea", {"PERSONA.md": "Coffee.", "skills/brew/SKILL.md": skill("brew", "New.")}

@@ -8,7 +8,8 @@ from tests.memory.test_skills import skill
 from tests.web.chatting import HOSTILE
 
 
-def test_a_bot_and_a_skill_are_found_read_and_installed(site, tmp_path_factory):
+def test_a_bot_and_a_skill_are_found_read_and_installed(site, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serve_github(tmp_path_factory.mktemp("github"), time.time) as github:
         site.call("settings.set", marketplace_index=github.index)
         for number in range(51):

@@ -98,7 +98,8 @@ async def install(
     offer = await _offer(client, url, skills, commit)
     cli.tell("\n".join(_described(offer, texts=False)))
     risk = skill_offers.WARNING if skills else _BOT_WARNING
-    cli.require_consent(f"{_WARNING} {risk}", "Install it?", yes=yes)
+    cli.tell(f"{_WARNING} {risk}")
+    cli.require_consent("It is not installed yet.", "Install this commit?", yes=yes)
     if skills:
         wanted = {"source": offer.url, "commit": offer.commit, "only": only or []}
         done = await client.call("skill.install", Installed, name=name, **wanted)
@@ -151,6 +152,7 @@ def _kind(skills: bool) -> Ware:
 
 
 async def _offer(client: Client, url: str, skills: bool, commit: str | None) -> RepositoryOffer:
+    require(commit is None or len(commit) == 40, "Give --commit all 40 characters of its id.")
     return await client.call(
         "marketplace.show", RepositoryOffer, kind=_kind(skills), url=url, commit=commit
     )
