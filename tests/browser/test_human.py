@@ -10,7 +10,7 @@ from tests.browser.test_life import with_login
 from tests.cli.conftest import Cli
 from tests.kit.fake_model import call, calls
 from tests.kit.hands import Hands
-from tests.kit.waiting import pass_time
+from tests.kit.waiting import pass_time, skip_polls
 
 
 @pytest.fixture
@@ -120,13 +120,12 @@ async def test_the_human_watches_takes_over_and_signs_in(world, site):
     assert "hunter2" not in str(trail)
 
 
-async def test_a_busy_page_still_tells_what_the_human_tapped(clock, world, site):
+async def test_a_busy_page_still_tells_what_the_human_tapped(clock, nursery, world, site):
     site.pages["/busy"] = site.stall
     site.pages["/"] = """<input type=password onmouseup="setTimeout(() => {
         const asked = new XMLHttpRequest; asked.open('GET', '/busy', false); asked.send(); })">"""
-    clock.rate = 1  # The driver polls a page that loads.
+    nursery.start_soon(skip_polls, clock)
     await (await Surfer.of(world, site)).open(site.url)
-    clock.rate = 0  # So no load on this machine can use up the wait that is tested.
     await world.call("browser.pause", bot_id="Ada")
     click = [{"type": "mouse", "action": action, "x": 30, "y": 18} for action in ("down", "up")]
     tapping = await world.rpc.begin("browser.input", bot_id="Ada", events=click)

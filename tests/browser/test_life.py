@@ -15,6 +15,7 @@ from tests.context.test_subagents import is_subagent
 from tests.kit.fake_model import call, calls
 from tests.kit.hands import Hands
 from tests.kit.real_world import open_real_world
+from tests.kit.waiting import skip_polls
 from tests.kit.world import eventually, results
 
 
@@ -68,8 +69,8 @@ async def test_a_login_survives_a_killed_host_and_the_browser_does_not(tmp_path,
     assert not contents.belongs("browser/default/cookies.json", "file")
 
 
-async def test_a_killed_or_idle_browser_is_started_again(clock, world, site, monkeypatch):
-    clock.rate = 1  # The driver polls pages that load. The mock is for the jump to idleness.
+async def test_a_killed_or_idle_browser_is_started_again(clock, nursery, world, site, monkeypatch):
+    nursery.start_soon(skip_polls, clock)
     monkeypatch.setenv("SOME_API_KEY", "sk-host-secret")
     with_login(site, "; Max-Age=3600")
     site.pages["/stall"] = site.stall

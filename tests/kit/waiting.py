@@ -21,6 +21,7 @@ _POLL_SECONDS = 0.003
 _POLL_SHARE = 0.05
 _LULL_SECONDS = 0.001  # Shorter than a poll, so that a test can be polling and still be quiet.
 _PAUSE_SECONDS = 0.005  # Work in batches, such as indexing, pauses for less between two.
+_SHORTEST_LIMIT_SECONDS = 0.45
 
 
 @contextmanager
@@ -115,6 +116,15 @@ async def hurry(clock: MockClock, look: Callable[[], Awaitable[object]], expecte
 async def skip_waits(clock: MockClock, shorter_than: float = inf) -> None:
     while True:
         await skip_a_wait(clock, shorter_than)
+
+
+async def skip_polls(clock: MockClock) -> None:
+    """For a host that polls another process. Its pauses pass, and its time limits do not."""
+    while True:
+        with _move_on_after_real(10 * _POLL_SECONDS):
+            await trio.sleep_forever()
+        if 0 < (seconds := _to_next_timer()) < _SHORTEST_LIMIT_SECONDS:
+            clock.jump(seconds)
 
 
 @asynccontextmanager
