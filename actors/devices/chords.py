@@ -38,7 +38,8 @@ def parse(chord: str) -> tuple[set[str], str]:
 def for_audit(chord: str) -> str:
     """Nothing for one that may be typed text."""
     with suppress(Refusal):
-        if parse(chord)[1] in _KEYS:
+        held, name = parse(chord)
+        if name in _KEYS or (held & {"control", "meta"} and "alt" not in held):  # AltGr types.
             return chord.strip()
     return ""
 

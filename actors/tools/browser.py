@@ -21,6 +21,7 @@ from harness.access.records import Need
 from harness.audiences.records import Access
 from harness.browser import access, sign_ins
 from harness.browser.access import BROWSER
+from harness.browser.records import BrowserAccess
 from harness.devices import permission
 from harness.errors import Refusal
 from harness.quoting import clip
@@ -177,7 +178,10 @@ async def _perform(
     call: Call, name: str, action: actions.Action, detail: str = "", url: str = ""
 ) -> object:
     runtime, session = call.runtime, call.session
-    allowed, entry = partial(access.of, audience=call.audience), devices.Action(name, detail, url)
+    allowed, entry = (
+        partial(_access_for, f"browser_{name}", call),
+        devices.Action(name, detail, url),
+    )
     downloads = runtime.home.output(session.root_id) / "downloads"
     caller = actions.Caller(session.session_id, min(call.room, outlines.MAX_BYTES), downloads)
     async with (
@@ -195,12 +199,8 @@ async def _perform(
 def _gate(name: str, db: Db, call: Call, /, *, url: str = "", **_: object) -> Need | None:
     """Later calls of one response share the first one's card."""
     session = call.session
-    allowed = access.of(db, session.audience)
-    if not allowed.enabled:
+    if not (allowed := _access_for(name, call, db)).enabled:
         raise Refusal(*BROWSER.off)
-    why = not allowed.shared and call.runtime.browsers.unshared.get(session.audience)
-    if why and name not in ("browser_open", "browser_tabs"):
-        raise Refusal("sharing-ended", f"{why} browser_open leads to your own browser again.")
     host = outbound.need(call, url, hosts.parse(" ".join(allowed.private_hosts))) if url else None
     if permission.is_allowed(db, BROWSER, session):
         return host
@@ -211,7 +211,19 @@ def _gate(name: str, db: Db, call: Call, /, *, url: str = "", **_: object) -> Ne
         return structs.replace(host, title=f"{title}, and {host.title}")
     if permission.is_asking(db, BROWSER, session):
         return None
-    return Need(access.POWER, title, clip(f"{name} {url}".strip(), 8100))
+    # A rule for the bot's own profile is none for the Human's, nor one for reading for more.
+    power = f"{access.POWER} {allowed.shared.mode}" if allowed.shared else access.POWER
+    return Need(power, title, clip(f"{name} {url}".strip(), 8100))
+
+
+def _access_for(name: str, call: Call, db: Db) -> BrowserAccess:
+    """A call that was meant for what the Human shared never turns to the bot's own browser."""
+    allowed = access.of(db, call.audience)
+    may_return = allowed.shared and allowed.shared.mode == "profile"
+    why = allowed.enabled and not may_return and call.runtime.browsers.unshared.get(call.audience)
+    if why and name not in ("browser_open", "browser_tabs"):
+        raise Refusal("sharing-ended", f"{why} browser_open leads to your own browser again.")
+    return allowed
 
 
 def _typed(runtime: Runtime, session: Session, *, ref: int, **_: object) -> Password | None:

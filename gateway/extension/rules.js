@@ -170,4 +170,5 @@ export const EVENTS = {
   "Page.javascriptDialogOpening": only("type message"),
   "Page.javascriptDialogClosed": nothing,
   "Page.windowOpen": nothing,
+  "Page.downloadWillBegin": nothing,
 };

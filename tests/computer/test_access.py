@@ -117,10 +117,10 @@ async def test_a_restore_forgets_the_screen_and_a_purge_takes_the_home_folder(wo
     assert not home.exists()
 
 
-def test_keys_go_by_their_common_names_and_only_named_ones_are_audited():
+def test_keys_go_by_their_common_names_and_none_that_types_is_audited():
     assert chords.parse("ctrl+Shift+Return") == ({"control", "shift"}, "Enter")
-    audited = [chords.for_audit(each) for each in ("F5", "Down", "Shift+a", "hunter", " ")]
-    assert audited == ["F5", "Down", "", "", ""]
+    audited = [chords.for_audit(each) for each in ("F5", "Control+s", "Shift+a", "hunter", " ")]
+    assert audited == ["F5", "Control+s", "", "", ""]
 
 
 def test_a_host_loads_no_driver_at_its_start():

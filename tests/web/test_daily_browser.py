@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from actors.browser import programs
 from actors.browser.chromium.cdp import CdpError
 from tests.browser.sites import Answer, serve
-from tests.browser.surfing import Surfer, decide
+from tests.browser.surfing import Surfer, next_card
 from tests.kit.impostor import Impostor
 from tests.kit.site import accessibility_violations
 from tests.kit.waiting import PATIENCE_SECONDS
@@ -18,6 +18,7 @@ from tests.kit.world import eventually
 from tests.web.sidebar import assert_sound, choose, open_side, submit
 from tests.web.test_proving import port_taken
 
+UNDRAWN = "content-visibility:auto;margin-top:9999px"  # Laying it out takes seconds.
 FORM = """<title>Order</title><h1>Your order</h1>
     <label>Note <input id=note value=typed-1></label>
     <label>Gift <input type=checkbox checked></label>
@@ -42,7 +43,9 @@ def shop():
             "/frame": "In a frame <input value=typed-6>",
             "/next": "<title>Next</title>The next page",
             "/account": account,
-            "/long": "<p>" + "long 😀 " * 40_000 + "<p>The end",
+            "/long": f"<p style='{UNDRAWN}'>" + "long 😀 " * 40_000 + "<p>The end",
+            "/nothing": Answer("", 204),
+            "/file": Answer("Saved", headers={"Content-Disposition": "attachment"}),
             "/inside": Answer("", 302, {"Location": intranet.url}),
         }
         yield served
@@ -84,7 +87,7 @@ class Sharing:
         tab.bring_to_front()
         self.popup.reload()
 
-    def share(self, tab, button):
+    def share(self, tab, button, *, page=None, remember=None):
         """Returns the card, and what Ada then sees first."""
         self.look_at(tab)
         self.popup.get_by_role("button", name=button).click()
@@ -92,12 +95,17 @@ class Sharing:
 
         async def observe():
             self.ada.begin("browser_observe")
-            card = await decide(self.site.world, allow=True)
-            return card["title"], (await self.ada.results())[0]
+            return await next_card(self.site.world)
 
-        title, seen = self.site.run(observe)
+        card = self.site.run(observe)
+        if page:
+            page.get_by_role("button", name="Allow for this Session").click()
+        else:
+            item_id = f"approval:{card['approval_id']}"
+            self.site.call("approval.decide", item_id=item_id, allow=True, remember=remember)
+        (seen,) = self.site.run(self.ada.results)
         self.ada.outline = seen["outline"]
-        return title, seen
+        return card["title"], seen
 
     def until_tabs(self, wanted):
         async def look():
@@ -105,6 +113,16 @@ class Sharing:
             return bool(status["tabs"]), bool(status["access"]["shared"])
 
         self.site.run(eventually, look, (wanted, wanted))
+
+    def until(self, tool, holds):
+        """For what a call waits only a moment for: a frame, a pop-up or a download."""
+
+        async def look():
+            self.result = await self.ada(f"browser_{tool}")
+            return bool(holds(self.result))
+
+        self.site.run(eventually, look, True)
+        return self.result
 
     def __call__(self, tool, **arguments):
         return self.site.run(self.ada, f"browser_{tool}", **arguments)
@@ -150,10 +168,10 @@ def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
     assert accessibility_violations(popup) == []
 
     # To read.
-    title, seen = use.share(tab, "Share this tab to read")
+    title, seen = use.share(tab, "Share this tab to read", page=page)
     assert title == "read the tab that you share, for this Session"
     assert "# Your order" in seen["outline"]
-    assert "In a frame" in seen["outline"]
+    seen = use.until("observe", lambda result: "In a frame" in result["outline"])
     assert "typed-" not in seen["outline"]
     assert "checked" not in seen["outline"]
     assert use("click", ref=use.ada.ref("Send"))["code"] == "not-shared"
@@ -165,12 +183,13 @@ def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
     expect(side).to_contain_text("Ada can read one tab.")
     assert_sound(page, ["light"])
     tab.reload()
+    assert use("observe")["code"] == "sharing-ended"
     expect(popup.get_by_role("status")).to_contain_text("the tab left its page")
     use.until_tabs(False)
     assert use("observe")["code"] == "sharing-ended"
 
-    # To control. Each share asks again.
-    _, seen = use.share(tab, "Share this tab to control")
+    # To control. Each share asks again, and the rule that is saved here is none for the others.
+    _, seen = use.share(tab, "Share this tab to control", remember="broad")
     assert "Note = typed-1" in seen["outline"]
     assert "typed-5" not in seen["outline"]
     site.run(use.ada.type, "Note", "two, please")
@@ -189,6 +208,9 @@ def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
     use.refuses("Network.getCookies")
     use.refuses("Page.navigate", url=shop.url)
     use.refuses("Target.createTarget", whole=True)
+    with tab.expect_popup() as opened:
+        assert "not shared with you" in str(site.run(use.ada.click, "Beside")["notes"])
+    opened.value.close()
     left = site.run(use.ada.click, "Next")
     assert left["code"] == "sharing-ended"
     assert "The next page" not in str(left)
@@ -219,10 +241,16 @@ def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
     site.run(trust, site.world)
     assert site.run(use.ada.click, "Next")["outline"] == "The next page"
     use.ada.outline = use("tabs", action="back")["outline"]
-    assert site.run(use.ada.click, "Beside")["outline"] == "The next page"
+    site.run(use.ada.click, "Beside")
+    *_, beside = use.until("tabs", lambda result: "Next" in str(result["tabs"]))["tabs"]
+    assert use("tabs", action="select", tab_id=beside["tab_id"])["outline"] == "The next page"
+    use("open", url=f"{shop.url}/nothing")
+    assert [each["url"] for each in use("tabs")["tabs"] if each["current"]] == ["about:blank"]
     use("open", url=f"{shop.url}/long")  # Its outline needs more than one frame.
     assert use("wait", text="The end", seconds=0).get("notes") is None
     assert use("open", url=f"{shop.url}/account")["outline"] == "Welcome back."
+    told = [use("open", url=f"{shop.url}/file")]
+    use.until("observe", lambda result: told.append(result) or "download" in str(told))
     use.refuses("Page.navigate", url=site.world.endpoint.origin)
     use.refuses("Storage.getCookies")
     mine = use("observe")["tab_id"]

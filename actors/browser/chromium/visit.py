@@ -89,11 +89,9 @@ class Visit:
             return outcome
         if tab and not await tab.interrupt():
             self._targets.close(tab)
-            raise Refusal(
-                "timeout",
-                f"Tab {tab.tab_id} stopped answering, and was closed. The action may have had its "
-                "effect.",
-            )
+            fate = "" if tab.tab_id in bot_tabs.tabs else ", and was closed"
+            why = f"Tab {tab.tab_id} stopped answering{fate}. The action may have had its effect."
+            raise Refusal("timeout", why)
         raise Refusal(
             "timeout",
             f"The page did not settle within {SETTLE_SECONDS} seconds, and was stopped. The action "

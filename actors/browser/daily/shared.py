@@ -115,6 +115,9 @@ class SharedBrowser:
             notes = shared.take_notes()  # They may quote a page that is refused.
             await self._vet(reached)
             outcome.notes = notes
+        if shared.expects_popup and self._mode == "control":
+            shared.expects_popup = False
+            outcome.notes.append("The page has opened another tab, which is not shared with you.")
         if outcome.tabs and self._mode == "profile":
             outcome.tabs = [each for each in outcome.tabs if await self._is_open(each.url, user)]
         return outcome
@@ -127,6 +130,8 @@ class SharedBrowser:
                 await self._permits.issue(origin, tab.user.rules)
 
     async def _is_open(self, url: str, user: BrowserUser) -> bool:
+        if url in ("", "about:blank"):  # Only the bot's own are shown while they are blank.
+            return True
         try:
             await self._permits.issue(url, user.rules)
         except Refusal:

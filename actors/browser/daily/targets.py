@@ -70,6 +70,8 @@ class SharedTargets(Targets):
     def _on_target_event(
         self, tab: Tab | None, session: CdpSession, method: str, params: Json
     ) -> None:
+        if method == "Page.downloadWillBegin" and (tab is self.acting_on or tab in self.own):
+            self.shared.note("A download began. It goes to the Human's own folder, and not to you.")
         if method == "Page.javascriptDialogOpening" and tab not in self.own:
             # The driver would accept these unasked, but the Human may have work on the page.
             if params["type"] == "beforeunload":

@@ -6,6 +6,7 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
 from gateway.cli.showing.links import origin_of
+from gateway.cli.showing.names import Names
 from gateway.cli.showing.trails import show_trail
 from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.cli.topics import Topic
@@ -159,6 +160,7 @@ async def pair(
 async def paired(cli: Invocation, client: Client) -> None:
     """List the daily browsers that are paired."""
     listed = await client.call("browser.paired", BrowserExtensionList)
+    names = await Names.load(client, listed)
     rows = [
         (
             each.extension_id,
@@ -166,10 +168,11 @@ async def paired(cli: Invocation, client: Client) -> None:
             when(each.paired_at),
             "yes" if each.connected else "no",
             _SHARES[each.mode] if each.mode else "nothing",
+            names.bot(each.bot_id) if each.bot_id else "",
         )
         for each in listed.extensions
     ]
-    headings = ["Id", "Browser", "Paired", "Connected", "Shares"]
+    headings = ["Id", "Browser", "Paired", "Connected", "Shares", "With"]
     cli.show(listed, Table(rows, headings, "No browser is paired."))
 
 

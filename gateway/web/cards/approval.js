@@ -12,6 +12,13 @@ import { choices, decision } from "./actions.js";
 /** The host that a power opens, if it is of that kind. @param {string} power */
 const hostOf = (power) => power.match(/^open (\S+)$/)?.[1];
 
+/** @type {Record<string, string>} */
+const SHARES = {
+  read: t("a tab that you share to read", "你共享的只读标签页"),
+  control: t("a tab that you share to control", "你共享的可操作标签页"),
+  profile: t("your whole browser profile", "你的整个浏览器配置"),
+};
+
 /** All that a broad rule covers. @param {Pick<Approval, "tool" | "power">} what */
 export function describePower({ tool, power }) {
   if (power === "network") return t("Commands with network access", "可访问网络的命令");
@@ -19,6 +26,10 @@ export function describePower({ tool, power }) {
   if (power === "keep") return t("Commands that outlast their work", "工作结束后继续运行的命令");
   if (power === "browser") {
     return t(`Browser Sessions that start with ${tool}`, `以 ${tool} 开始使用浏览器的会话`);
+  }
+  if (power.startsWith("browser ")) {
+    const what = SHARES[power.slice("browser ".length)];
+    return t(`Sessions that start with ${tool} in ${what}`, `以 ${tool} 开始使用${what}的会话`);
   }
   if (power.startsWith("computer ")) {
     return t(`Sessions on this desktop that start with ${tool}`, `以 ${tool} 开始使用该桌面的会话`);
@@ -115,7 +126,7 @@ export function describeWish(botId, phrase) {
 
 /** @param {HumanItem} item */
 export function approvalParts(item) {
-  const lasting = [BROWSING, DESKTOP, SCREEN, CONNECTING, OPENING].some((kind) =>
+  const lasting = [BROWSING, SHARED, DESKTOP, SCREEN, CONNECTING, OPENING].some((kind) =>
     kind.test(item.subject ?? ""),
   );
   const allow = lasting

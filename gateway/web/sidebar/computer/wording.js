@@ -24,6 +24,8 @@ export const FAILURES = {
   "computer-gone": t("Desktop ended", "桌面已退出"),
   "no-desktop": t("No desktop", "没有可用的桌面"),
   "no-sandbox": t("No sandbox", "没有沙箱"),
+  busy: t("Window was busy", "窗口无响应"),
+  covered: t("Out of reach", "目标被遮挡"),
   "stale-ref": t("Window had changed", "窗口已变化"),
 };
 
