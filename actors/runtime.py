@@ -60,7 +60,9 @@ class Runtime:
     def browsers(self) -> "Browsers":
         from actors.browser.browsers import Browsers  # Most hosts never need it.
 
-        return Browsers(self.home, self.facts, self.processes)
+        return Browsers(
+            self.home, self.facts, self.processes, lambda name: self.machines.open_browser(name)
+        )
 
     @cached_property
     def marketplace(self) -> "Marketplace":

@@ -1,6 +1,6 @@
 """What a bot can ask of a browser."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -64,7 +64,7 @@ class Screenshot(Struct, frozen=True):
 
 class Upload(Struct, frozen=True):
     ref: int
-    stage: Callable[[Path], list[Path]]  # Blocks while it copies the files into a folder.
+    stage: Callable[[Path], Awaitable[list[Path]]]  # Copies the files into a folder of the host.
 
 
 class Dialog(Struct, frozen=True):

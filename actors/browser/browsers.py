@@ -2,10 +2,10 @@
 
 import importlib
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import replace
 from functools import partial
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import trio
 
@@ -16,13 +16,16 @@ from actors.kernel.pulse import Pulse
 from actors.net import network
 from actors.store.facts import Facts
 from harness.audiences.records import HOME, Audience
-from harness.browser import access
+from harness.browser import profiles
 from harness.browser.access import BROWSER, BrowserChanged
 from harness.browser.records import BrowserAccess, BrowserFrame, BrowserTab
 from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import AudienceId, BotId
 from harness.settings import hosts
+
+if TYPE_CHECKING:
+    from actors.browser.chromium.process import Running
 
 _REMEDY = "among its private hosts. See `botharness browser on BOT --private-host HOST:PORT`"
 _AWAY = (
@@ -33,8 +36,15 @@ _SHARED = ""  # In place of a profile's name.
 
 
 class Browsers:
-    def __init__(self, home: Home, facts: Facts, processes: Supervisor) -> None:
+    def __init__(
+        self,
+        home: Home,
+        facts: Facts,
+        processes: Supervisor,
+        on_machine: "Callable[[str], AbstractAsyncContextManager[Running]]",
+    ) -> None:
         self._home = home
+        self._on_machine = on_machine
         self._facts = facts
         self._drivers = Drivers(BROWSER, processes, self._open, self._announce_to_all)
         self._users: dict[Audience, BrowserUser] = {}
@@ -134,7 +144,7 @@ class Browsers:
                     await driver.dismiss(user)
 
     async def stop(self, profile: str, *, erase: bool = False) -> None:
-        folder = access.folder(self._home, profile)
+        folder = profiles.folder(self._home, profile)
         await self._drivers.stop(profile, folder if erase else None)
 
     async def watch(
@@ -176,6 +186,12 @@ class Browsers:
     async def _open(self, profile: str, _: Supervisor) -> AsyncIterator[Driver]:
         await trio.to_thread.run_sync(importlib.import_module, "actors.browser.chromium.browser")
         from actors.browser.chromium.browser import open_chromium
+        from actors.browser.chromium.process import open_process
 
-        async with open_chromium(self._home, access.folder(self._home, profile)) as driver:
+        folder = profiles.folder(self._home, profile)
+        if profiles.machine_of(profile):
+            opening = self._on_machine(profile)
+        else:
+            opening = open_process(self._home, folder)
+        async with open_chromium(opening, folder) as driver:
             yield driver

@@ -8,6 +8,10 @@ MISSING = (
     "No browser is installed on the Host. Install Chrome, Chromium or Edge, for example with "
     f"`sudo apt install chromium`, or start the Host with {VARIABLE} set to its program."
 )
+MISSING_ON_MACHINE = (
+    "No browser is installed on the Machine. Install Chrome, Chromium or Edge there, or in its "
+    "image, for example with `apt install chromium`."
+)
 
 _NAMES = ("google-chrome-stable", "google-chrome", "chromium", "chromium-browser", "microsoft-edge")
 _APPS = ("Google Chrome", "Chromium", "Microsoft Edge")

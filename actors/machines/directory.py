@@ -1,4 +1,4 @@
-"""The workers that run now. Each is an actor, and serves one Assignment, MCP server or desktop.
+"""The workers that run now. Each is an actor, and serves one Assignment or program.
 
 A worker starts when it is first needed, and ends when nothing holds it. One that is lost stays
 lost: the next call starts another, in the same folder.
@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import trio
 from msgspec.structs import replace
@@ -34,6 +34,7 @@ from actors.store.facts import Facts
 from harness.access import reach
 from harness.assignments import on_machines
 from harness.assignments.directory import AssignmentChanged
+from harness.browser import profiles
 from harness.errors import Refusal
 from harness.ids import BotId, SessionId, mint
 from harness.machines import registry
@@ -43,6 +44,9 @@ from harness.sandbox import limits
 from harness.sandbox.limits import Limits
 from harness.store.transaction import Db
 from harness.times import DAY_SECONDS
+
+if TYPE_CHECKING:
+    from actors.browser.chromium.process import Running
 
 _CLEAR_SECONDS = 60
 
@@ -196,8 +200,23 @@ class Machines:
         request = protocol.StartDesktop(peek(limits.chosen), granted)
         with self.holding(bot_id):
             connection = await self.connect(Site(machine, bot_id))
+            await connection.settle()
             async with open_program(connection, request) as program:
                 yield Child(program, lambda: program.fate)
+
+    @asynccontextmanager
+    async def open_browser(self, profile: str) -> AsyncIterator["Running"]:
+        """It has a worker of its own, whose folder lasts as long as the profile's on the host."""
+        from actors.machines.remote_browser import open_remote_browser
+
+        home, name = self._workers.home, profiles.machine_of(profile) or ""
+        machine = self._database.peek(partial(registry.usable, id_or_name=name))
+        key = await trio.to_thread.run_sync(profiles.key_on_machine, home, profile)
+        with self.holding(key):
+            connection = await self.connect(Site(machine, key))
+            await connection.settle()
+            async with open_remote_browser(connection, profiles.folder(home, profile)) as running:
+                yield running
 
     async def test(self, machine: Machine) -> MachineTest:
         """Start a worker as an Assignment would, and leave nothing."""
@@ -283,6 +302,8 @@ class Machines:
                 self._sweepers.activate(machine_id).signal(None)
 
         def is_kept(machine: Machine, key: str) -> bool:
+            if profiles.has_key(self._workers.home, key):
+                return not machine.kubernetes
             ask = partial(on_machines.is_kept, machine=machine, key=key, now=self._now())
             if (kept := self._database.peek(ask)) and machine.kubernetes:
                 waiting.add(key)

@@ -17,6 +17,7 @@ from typing import Annotated, Any, NamedTuple, Union, get_args, get_type_hints
 import msgspec
 from msgspec import Meta, Raw, Struct
 
+from actors.browser.chromium import file_cache
 from actors.machines.link import Channel, Violation
 from actors.sandboxes.command import Given, Terms
 from harness.access.records import Reach, RootKind
@@ -30,7 +31,7 @@ from harness.signatures import Natural
 from harness.skills import carrying
 from harness.workspace import images, path_guessing, reading, searching, writing
 
-EDITION = 3  # Raise it with each change to this file, or to the signature of an operation.
+EDITION = 4  # Raise it with each change to this file, or to the signature of an operation.
 GREETING = re.compile(rb"botharness-worker (?P<edition>\d{1,9}) (?P<release>[!-~]{1,60})\n")
 USUAL_BYTES = 2**18
 MOST_BYTES = 2**24
@@ -139,9 +140,10 @@ class Ended(Struct, frozen=True):
 
 
 class Accept(Struct, frozen=True):
-    """Gets True once the command of that channel connects to its proxy. Their bytes follow."""
+    """Gets True once the program of that channel connects to its proxy. Their bytes follow."""
 
-    command: int
+    program: int
+    entrance: int = 0  # A browser has several.
 
 
 class Connect(Struct, frozen=True):
@@ -173,6 +175,10 @@ class StartDesktop(Struct, frozen=True):
     granted: tuple[str, ...]
 
 
+class StartBrowser(Struct, frozen=True):
+    """As `StartProgram`, for a browser whose profile is the worker's folder. It speaks CDP."""
+
+
 class Attach(Struct, frozen=True):
     """Gets True. The input and output of that channel's program follow, or else its errors."""
 
@@ -197,7 +203,8 @@ class RemoveFolder(Struct, frozen=True):
 
 Request = (
     Enter | Settle | Perform | PutFile | PutCopy | GetFile | OpenBox | RunCommand | Accept
-    | Connect | ListPorts | StartProgram | StartDesktop | Attach | ListFolders | RemoveFolder
+    | Connect | ListPorts | StartProgram | StartDesktop | StartBrowser | Attach | ListFolders
+    | RemoveFolder
 )  # fmt: skip
 Ports = Annotated[set[_Port], Meta(max_length=1000)]
 
@@ -206,7 +213,7 @@ LARGE = (reading.read_document, images.load_file)
 _OPERATIONS: tuple[Callable[..., object], ...] = (
     *CHANGING, *LARGE, writing.keep_copy, reading.read, searching.glob, searching.grep,
     path_guessing.with_advice, path_guessing.command_as_meant, path_guessing.advice_on_command,
-    surroundings.look, surroundings.repository_state, carrying.unpack,
+    surroundings.look, surroundings.repository_state, carrying.unpack, file_cache.discard,
 )  # fmt: skip
 OPERATIONS = {each.__name__: each for each in _OPERATIONS}
 

@@ -1,6 +1,5 @@
 """Commands on a Machine. Their proxy stays on the host, with the rules and the secrets."""
 
-import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from math import inf
@@ -10,8 +9,8 @@ import trio
 from actors.machines import protocol
 from actors.machines.connection import Connection
 from actors.machines.link import Channel, Violation
-from actors.machines.protocol import Began, Ended, Printed
-from actors.net import streams
+from actors.machines.protocol import Accept, Began, Ended, Printed
+from actors.machines.way_out import WayOut
 from actors.sandboxes.box import MOST_LINGERING, Listener
 from actors.sandboxes.command import Command
 from actors.sandboxes.proxy import MOST_CONNECTIONS
@@ -41,7 +40,7 @@ class RemoteBox:
             self._connection.asking(request, changes=True, seconds=inf) as channel,
             trio.open_nursery() as nursery,
         ):
-            way_out = _WayOut(self._connection, channel.number, nursery)
+            way_out = WayOut(self._connection, Accept(channel.number), nursery, MOST_CONNECTIONS)
             began = None if command.terms.network else lambda: serve(way_out)
             try:
                 if await _follow(self._connection, channel, command, began):
@@ -96,43 +95,3 @@ async def _follow(
             await trio.sleep(_PACE_SECONDS)
     command.outcome = event.outcome
     return bool(event.lingers)
-
-
-class _WayOut(trio.abc.Listener[trio.SocketStream]):
-    """The proxy gets sockets, as from a command here."""
-
-    def __init__(self, connection: Connection, command: int, nursery: trio.Nursery) -> None:
-        self._connection = connection
-        self._command = command
-        self._nursery: trio.Nursery | None = nursery
-        self._room = trio.Semaphore(MOST_CONNECTIONS)
-
-    async def accept(self) -> trio.SocketStream:
-        await trio.sleep(_PACE_SECONDS)
-        await self._room.acquire()
-        channel = None
-        try:
-            channel = await self._connection.stream(protocol.Accept(self._command), inf)
-            if channel is None or self._nursery is None:
-                raise trio.ClosedResourceError
-            ours, theirs = map(trio.socket.from_stdlib_socket, socket.socketpair())
-        except BaseException:
-            self._room.release()
-            if channel:
-                channel.close()
-            raise
-        self._nursery.start_soon(self._carry, channel, trio.SocketStream(ours))
-        return trio.SocketStream(theirs)
-
-    async def _carry(self, channel: Channel, proxy: trio.SocketStream) -> None:
-        try:
-            async with channel, proxy:
-                await streams.splice(channel, proxy)
-        finally:
-            self._room.release()
-
-    def close(self) -> None:
-        self._nursery = None
-
-    async def aclose(self) -> None:
-        self.close()

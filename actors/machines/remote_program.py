@@ -9,8 +9,10 @@ import trio
 from actors.machines import protocol
 from actors.machines.connection import Connection
 from actors.machines.link import Channel
-from actors.machines.protocol import Attach, Exited, StartDesktop, StartProgram
+from actors.machines.protocol import Attach, Exited, StartBrowser, StartDesktop, StartProgram
 from harness.errors import Refusal
+
+Start = StartProgram | StartDesktop | StartBrowser
 
 _LOST = 255  # As from `ssh`.
 
@@ -18,8 +20,9 @@ _LOST = 255  # As from `ssh`.
 class RemoteProgram:
     """As a `trio.Process` with pipes. Its streams break if the worker is lost."""
 
-    def __init__(self, stdio: Channel, stderr: Channel) -> None:
-        self.stdio = stdio
+    def __init__(self, number: int, stdio: Channel, stderr: Channel) -> None:
+        self.number = number  # Of the channel that it lasts with.
+        self.stdio: trio.abc.HalfCloseableStream = stdio
         self.stderr = stderr
         self.returncode: int | None = None
         self.fate: str | None = None  # If it did not end by itself. It ends a sentence about it.
@@ -36,9 +39,7 @@ class RemoteProgram:
 
 
 @asynccontextmanager
-async def open_program(
-    connection: Connection, request: StartProgram | StartDesktop
-) -> AsyncIterator[RemoteProgram]:
+async def open_program(connection: Connection, request: Start) -> AsyncIterator[RemoteProgram]:
     """Like `open_child`: all that it started is dead once the block is left."""
     async with trio.open_nursery() as nursery:
         program: RemoteProgram = await nursery.start(_follow, connection, request)
@@ -48,7 +49,7 @@ async def open_program(
 
 async def _follow(
     connection: Connection,
-    request: StartProgram | StartDesktop,
+    request: Start,
     task_status: trio.TaskStatus[RemoteProgram],
 ) -> None:
     program = None
@@ -62,7 +63,7 @@ async def _follow(
                 if not (attached := await connection.stream(Attach(channel.number, errors))):
                     raise trio.BrokenResourceError
                 streams.append(await stack.enter_async_context(attached))
-            task_status.started(program := RemoteProgram(*streams))
+            task_status.started(program := RemoteProgram(channel.number, *streams))
             program.end(await protocol.receive(channel, Exited))
             await trio.sleep_forever()  # What it printed last is still to be read.
     except Refusal:

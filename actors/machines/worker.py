@@ -6,8 +6,15 @@ started and exits.
 
 import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractAsyncContextManager, ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    ExitStack,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -80,7 +87,7 @@ class _Worker:
         self._entered: _Place | None = None
         # Each by the number of the channel that it lasts with.
         self._boxes: dict[int, tuple[Box, trio.CancelScope]] = {}
-        self._listeners: dict[int, Listener] = {}
+        self._listeners: dict[int, Sequence[Listener]] = {}
         self._programs: dict[int, Process] = {}
 
     def take(self, nursery: trio.Nursery, channel: Channel) -> None:
@@ -127,8 +134,8 @@ class _Worker:
                 return await self._hold_box(channel, request)
             case protocol.RunCommand():
                 return await self._run(channel, request)
-            case protocol.Accept(command):
-                return await self._accept(channel, command)
+            case protocol.Accept(program, entrance):
+                return await _accept(channel, _one_of(self._listeners, program)[entrance])
             case protocol.Connect(box, port):
                 return await self._connect(channel, box, port)
             case protocol.ListPorts(box):
@@ -137,6 +144,8 @@ class _Worker:
                 return await self._hold(channel, self._open_program(request))
             case protocol.StartDesktop():
                 return await self._hold(channel, self._open_desktop(request))
+            case protocol.StartBrowser():
+                return await self._hold(channel, self._open_browser(channel))
             case protocol.Attach(program, errors):
                 return await _attach(channel, _one_of(self._programs, program), errors=errors)
             case protocol.ListFolders(owner):
@@ -175,12 +184,6 @@ class _Worker:
         finally:
             os.close(descriptor)
 
-    async def _accept(self, channel: Channel, command: int) -> None:
-        async with await _one_of(self._listeners, command).accept() as client:
-            channel.on_parted = lambda: None  # What the host has sent is still to be passed on.
-            await channel.send_all(message(True))
-            await streams.splice(client, channel)
-
     async def _connect(self, channel: Channel, box: int, port: int) -> None:
         server = await _one_of(self._boxes, box)[0].connect(port)
         async with server or nullcontext():
@@ -210,6 +213,18 @@ class _Worker:
             return launching.enclosed(place.home, folder, request.limits)
         unsafe = (*request.granted, str(self._root))
         return launching.in_sandbox(place.workers, place.sandbox, folder, request.limits, unsafe)
+
+    @asynccontextmanager
+    async def _open_browser(self, channel: Channel) -> AsyncIterator[Child]:
+        from actors.browser import programs
+        from actors.browser.chromium.process import open_process
+
+        place, folder = self._place, Path(self._place.reach.folder)
+        if programs.find() is None:
+            raise Refusal("no-browser", programs.MISSING_ON_MACHINE)
+        async with open_process(place.home, folder, is_enclosed=place.sandbox is None) as running:
+            with _listed(self._listeners, channel.number, running.entrances):
+                yield Child(running.process, running.last_words)
 
     def _open_program(self, request: protocol.StartProgram) -> AbstractAsyncContextManager[Child]:
         place, server, variables = self._place, request.confined_as, request.variables
@@ -279,7 +294,7 @@ class _Worker:
         with command.scope, ExitStack() as listed:
 
             def serve(listener: Listener) -> None:
-                listed.enter_context(_listed(self._listeners, channel.number, listener))
+                listed.enter_context(_listed(self._listeners, channel.number, [listener]))
 
             try:
                 return await inside.run(command, serve, lingers)
@@ -294,13 +309,21 @@ async def _receive_file(channel: Channel, reach: Reach, path: str, size: int) ->
     return await trio.to_thread.run_sync(originals.create, reach, path, size, read)
 
 
+async def _accept(channel: Channel, listener: Listener) -> None:
+    async with await listener.accept() as client:
+        channel.on_parted = lambda: None  # What the host has sent is still to be passed on.
+        await channel.send_all(message(True))
+        await streams.splice(client, channel)
+
+
 async def _attach(channel: Channel, process: Process, *, errors: bool) -> None:
-    assert process.stdio and process.stderr
+    assert process.stdio
     await channel.send_all(message(True))
     if not errors:
         return await streams.splice(channel, process.stdio)
-    async for chunk in process.stderr:
-        await channel.send_all(chunk)
+    if process.stderr:
+        async for chunk in process.stderr:
+            await channel.send_all(chunk)
     return None
 
 

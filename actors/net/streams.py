@@ -1,10 +1,36 @@
-"""Joining two streams."""
+"""Serving streams, and joining two."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import trio
 
 BROKEN = (OSError, trio.BrokenResourceError, trio.ClosedResourceError, trio.TooSlowError)
+
+
+async def serve(
+    listener: trio.abc.Listener[trio.SocketStream],
+    handle: Callable[[trio.SocketStream], Awaitable[None]],
+    at_once: int,
+) -> None:
+    """Until the listener is closed, and the last connection has ended. More wait their turn."""
+    room = trio.Semaphore(at_once)
+
+    async def serve_one(stream: trio.SocketStream) -> None:
+        async with stream:
+            await handle(stream)
+        room.release()
+
+    async with trio.open_nursery() as nursery:
+        while True:
+            await room.acquire()
+            try:
+                nursery.start_soon(serve_one, await listener.accept())
+            except trio.ClosedResourceError:
+                return
+            except OSError:  # The host is out of descriptors for now.
+                room.release()
+                await trio.sleep(0.1)
 
 
 async def splice(client: trio.abc.Stream, server: trio.abc.Stream) -> None:

@@ -48,24 +48,12 @@ class Proxy:
 
     async def serve(self, listener: trio.abc.Listener[trio.SocketStream]) -> None:
         """Until the listener is closed, and the last connection has ended."""
-        room = trio.Semaphore(MOST_CONNECTIONS)
 
         async def serve_one(stream: trio.SocketStream) -> None:
-            async with stream:
-                with suppress(*streams.BROKEN, h11.ProtocolError):
-                    await self._converse(Side(stream, h11.SERVER))
-            room.release()
+            with suppress(*streams.BROKEN, h11.ProtocolError):
+                await self._converse(Side(stream, h11.SERVER))
 
-        async with trio.open_nursery() as nursery:
-            while True:
-                await room.acquire()
-                try:
-                    nursery.start_soon(serve_one, await listener.accept())
-                except trio.ClosedResourceError:
-                    return
-                except OSError:  # The host is out of descriptors for now.
-                    room.release()
-                    await trio.sleep(0.1)
+        await streams.serve(listener, serve_one, MOST_CONNECTIONS)
 
     async def _converse(self, client: Side, opened: HostPort | None = None) -> None:
         """`opened` is the host of the tunnel that these requests are in, if they are in one."""

@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Literal
+from pathlib import Path, PurePosixPath
+from posixpath import normpath
+from typing import TYPE_CHECKING, Annotated, Literal
 
+import trio
 from msgspec import Meta, structs
 
 from actors.agent.call import Call, EndsTurn, Status, WithImages, ending_if
@@ -19,7 +22,7 @@ from harness.access import approvals, secrets
 from harness.access.addresses import WebAddress
 from harness.access.records import Need
 from harness.audiences.records import Access
-from harness.browser import access, sign_ins
+from harness.browser import access, profiles, sign_ins
 from harness.browser.access import BROWSER
 from harness.browser.records import BrowserAccess
 from harness.devices import permission
@@ -31,12 +34,19 @@ from harness.settings import hosts
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
+if TYPE_CHECKING:
+    from actors.browser.driver import ActionResult
+
 _Number = Annotated[int, Meta(ge=1, le=2**53)]
 _SHARED = {
     "read": "read the tab",
     "control": "control the tab",
     "profile": "use the whole browser profile",
 }
+_NO_SECRET_THERE = (
+    "Your browser is on a Machine, which gets no such secret. Nothing was typed. Call "
+    "browser_ask_sign_in."
+)
 _Text = Annotated[str, Meta(max_length=100_000)]
 
 
@@ -88,6 +98,8 @@ async def browser_type_secret(
     """Put one of your secrets into a password field, on one of that secret's hosts."""
 
     def value_for(origin: str) -> str:
+        if _is_on_machine(call):  # Whoever controls that would have it, and could claim any origin.
+            raise Refusal("forbidden", _NO_SECRET_THERE)
         secret = secrets.of_session(call.runtime.home, call.session).get(name.removeprefix("$"))
         if secret is None:
             raise Refusal("not-found", "You have no secret of that name.")
@@ -145,10 +157,8 @@ async def browser_screenshot(call: Call) -> object:
 
 async def browser_upload(call: Call, *, ref: _Number, paths: list[str]) -> object:
     """Give files from the Human's folders to a file field, or to a button that asks for them."""
-    from harness.browser import uploads
-
     names = ", ".join(path.rpartition("/")[2] for path in paths)
-    upload = actions.Upload(ref, partial(uploads.stage, call.reach(), paths))
+    upload = actions.Upload(ref, partial(_stage, call, paths))
     return await _perform(call, "upload", upload, f"ref {ref}, {names}")
 
 
@@ -188,12 +198,56 @@ async def _perform(
         devices.audited(call, BROWSER, allowed, entry),
         runtime.browsers.use(call.database.peek(allowed), session.audience_id) as (driver, user),
     ):
+        if is_remote := _is_on_machine(call):
+            call.brings = Brings.ADDRESSES  # Its refusals too.
         outcome = await driver.perform(user, caller, action)
         entry.reached = outcome.url
+    if outcome.downloads and call.reach().on_machine:
+        await _carry_downloads(call, outcome)
     if not (outcome.url or outcome.tabs or outcome.notes or outcome.downloads):
         call.brings = Brings.NOTHING
     jpeg, outcome.jpeg = outcome.jpeg, None
-    return WithImages(outcome, [Image("image/jpeg", jpeg)]) if jpeg else outcome
+    images = [Image("image/jpeg", jpeg)] if jpeg else []
+    if jpeg and is_remote:  # One bad picture makes a model's server refuse all later requests.
+        from harness.mcp import answers
+
+        images = await runtime.workers.run(answers.pictures, [jpeg])
+    return WithImages(outcome, images) if images else outcome
+
+
+def _is_on_machine(call: Call) -> bool:
+    """The browser. The Session itself may work anywhere."""
+    allowed = call.database.peek(partial(access.of, audience=call.audience))
+    return not allowed.shared and bool(profiles.machine_of(allowed.profile))
+
+
+async def _stage(call: Call, paths: list[str], folder: Path) -> list[Path]:
+    from harness.browser import uploads
+
+    uploads.require_few(paths)
+    if not call.reach().on_machine:
+        return await trio.to_thread.run_sync(uploads.stage, call.reach(), paths, folder)
+    connection = await call.runtime.machines.of(call.session.root_id)
+    own, copies, room = connection.entered.reach.folder, [], uploads.MAX_BYTES
+    for index, path in enumerate(paths):
+        whole = PurePosixPath(normpath(PurePosixPath(own, path)))
+        granted = call.granted_on_machine()
+        if not granted or not any(map(whole.is_relative_to, (own, granted))):
+            raise uploads.not_granted(path)
+        copies.append(copy := uploads.place_of_copy(folder, index, whole.name))
+        room -= await connection.get_copy(path, copy, room)
+    return copies
+
+
+async def _carry_downloads(call: Call, outcome: "ActionResult") -> None:
+    """To where its commands see them. One that does not get there is still read on the host."""
+    for index, path in enumerate(outcome.downloads):
+        try:
+            connection = await call.runtime.machines.of(call.session.root_id)
+            cache = f"{connection.entered.reach.output}/downloads"
+            outcome.downloads[index] = await connection.put_copy(Path(path), cache)
+        except Refusal as refusal:
+            outcome.notes.append(f"{path} did not reach your Machine. {refusal.message}")
 
 
 def _gate(name: str, db: Db, call: Call, /, *, url: str = "", **_: object) -> Need | None:

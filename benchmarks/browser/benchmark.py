@@ -15,6 +15,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from actors.browser import actions, driver, programs
 from actors.browser.chromium.browser import open_chromium
+from actors.browser.chromium.process import open_process
 from actors.net.addresses import Rules
 from benchmarks.browser.pages import PAGES
 from benchmarks.kit.latency import Latency
@@ -65,7 +66,8 @@ async def _ours(host: str, pages: Sequence[str], folder: Path, runs: int) -> lis
     home, scores = Home(folder), []
     user = driver.BrowserUser(BotId("bench"), lambda: None, Rules(hosts.parse(host), None))
     caller = actions.Caller(SessionId("bench"), room=10**8, downloads=folder)
-    async with open_chromium(home, home.browsers / "bench") as browser:
+    profile = home.browsers / "bench"
+    async with open_chromium(open_process(home, profile), profile) as browser:
 
         async def timed(action: actions.Action) -> Latency:
             durations = []

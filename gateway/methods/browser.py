@@ -14,7 +14,7 @@ from harness.audiences import registry as audiences
 from harness.audiences.records import Audience
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED
-from harness.browser import access
+from harness.browser import access, profiles
 from harness.browser.access import BROWSER, SWITCHES
 from harness.browser.records import (
     DEFAULT_PROFILE,
@@ -29,6 +29,7 @@ from harness.browser.records import (
 from harness.devices import audit, waiting
 from harness.devices.records import DeviceAuditPage
 from harness.errors import Refusal
+from harness.machines import registry as machines
 from harness.signatures import about
 from harness.store.transaction import Db, Tx
 
@@ -47,7 +48,9 @@ async def browser_set_access(
     private_hosts: Annotated[
         list[str] | None, about("The `host:port`s on private addresses that it may open.")
     ] = None,
-    profile: Annotated[str | None, about("Bots of one profile share its logins.")] = None,
+    profile: Annotated[
+        str | None, about("Bots of one profile share its logins. `NAME@MACHINE` runs there.")
+    ] = None,
 ) -> BrowserStatus:
     """Set Browser Access. What is left out stays. Taking anything away closes the bot's tabs."""
 
@@ -180,13 +183,17 @@ async def browser_reset(peer: Peer, *, name: _Profile) -> Done:
     """End a profile's browser, and delete its logins and all else that sites stored."""
     runtime = peer.runtime
     users = (await runtime.database.query(access.by_profile)).get(name, [])
-    if not (users or name == DEFAULT_PROFILE or access.folder(runtime.home, name).exists()):
+    if not (users or name == DEFAULT_PROFILE or profiles.folder(runtime.home, name).exists()):
         raise Refusal("not-found", "There is no such browser profile.")
     with trio.CancelScope(shield=True):
         await runtime.browsers.stop(name, erase=True)
         await runtime.database.write(
             lambda tx: [audit.add(tx, BROWSER, each, None, "reset", name) for each in users]
         )
+    if machine := runtime.database.peek(
+        lambda db: machines.find(db, profiles.machine_of(name) or "")
+    ):
+        runtime.machines.sweep(machine)
     return Done()
 
 
@@ -207,7 +214,8 @@ def _status(runtime: Runtime, allowed: BrowserAccess) -> BrowserStatus:
     running = browsers.is_running(allowed.profile)
     asked = runtime.database.peek(partial(waiting.sign_ins, device=BROWSER, bot_id=allowed.bot_id))
     tabs, sign_in = browsers.tabs(allowed), next(filter(None, asked), None)
-    return BrowserStatus(allowed, programs.find(), running, tabs, bool(asked), sign_in)
+    program = profiles.machine_of(allowed.profile) or programs.find()
+    return BrowserStatus(allowed, program, running, tabs, bool(asked), sign_in)
 
 
 async def _switch(

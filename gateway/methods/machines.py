@@ -9,6 +9,9 @@ from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
 from harness.assignments import capacity
 from harness.bots import registry as bots
+from harness.browser import access as browser
+from harness.browser import profiles
+from harness.browser.records import BrowserAccess
 from harness.ids import mint
 from harness.machines import registry
 from harness.machines.records import (
@@ -124,9 +127,18 @@ def machine_grant(
 
 
 @methods.add("machine.revoke")
-def machine_revoke(tx: Tx, *, bot_id: BotRef, name: str) -> Done:
+async def machine_revoke(peer: Peer, *, bot_id: BotRef, name: str) -> Done:
     """Take a Machine from a bot. Its Assignments there stop at once, and for good."""
-    machines.revoke(tx, bots.get(tx, bot_id).bot_id, registry.get(tx, name))
+
+    def revoke(tx: Tx) -> tuple[BrowserAccess, BrowserAccess]:
+        before = browser.get(tx, bots.get(tx, bot_id).bot_id)
+        machines.revoke(tx, before.bot_id, registry.get(tx, name))
+        return before, browser.get(tx, before.bot_id)
+
+    with trio.CancelScope(shield=True):
+        before, after = await peer.runtime.database.write(revoke)
+        if before != after:
+            await peer.runtime.browsers.follow(before, after)
     return Done()
 
 
@@ -138,8 +150,11 @@ async def machine_remove(peer: Peer, *, name: str) -> MachineRemoved:
         machines.remove(tx, machine := registry.get(tx, name))
         return machine
 
+    home = peer.runtime.home
     with trio.CancelScope(shield=True):
         machine = await peer.runtime.database.write(remove)
+        for profile in await trio.to_thread.run_sync(profiles.on_machine, home, machine.name):
+            await peer.runtime.browsers.stop(profile, erase=True)  # Or a namesake would get them.
     if machine.restored:
         return MachineRemoved("It was closed since a restore, so nothing was started there.")
     failure = await peer.runtime.machines.clear(machine)

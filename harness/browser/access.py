@@ -1,17 +1,16 @@
 """Browser Access: off until the Human turns it on, and then asked for once in each Session."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from harness.audiences.records import Access, Audience, Visitors
+from harness.browser import profiles
 from harness.browser.records import BrowserAccess, BrowserShare, ShareEnding
 from harness.devices import audit, permission, waiting
 from harness.devices.records import Device
 from harness.devices.switches import Switches
 from harness.errors import Refusal, require
-from harness.home import Home
 from harness.ids import BotId
+from harness.machines import registry as machines
 from harness.settings import hosts
 from harness.store.transaction import Db, Fact, Tx
 
@@ -62,7 +61,9 @@ def name_for(tx: Tx, member: Visitors, profile: str | None) -> None:
     tx.run("DELETE FROM member_browsers WHERE bot_id = ? AND audience_id = ?", *member.audience)
     permission.ask_again(tx, BROWSER, member.audience)
     if profile is not None:
-        require_profile_name(profile)
+        profiles.require_name(profile)
+        if profiles.machine_of(profile):
+            raise Refusal("forbidden", "A member gets no Machine. Name a profile on the host.")
         if member.access is not Access.MEMBER or member.closed_at is not None:
             raise Refusal("forbidden", "Only a member can have a browser. Raise its access first.")
         tx.insert("member_browsers", **member.audience._asdict(), profile=profile)
@@ -72,7 +73,9 @@ def name_for(tx: Tx, member: Visitors, profile: str | None) -> None:
 def put(tx: Tx, access: BrowserAccess) -> None:
     """An approval was given for one profile's logins, so it ends with that or with the access."""
     bot_id = access.bot_id
-    require_profile_name(access.profile)
+    profiles.require_name(access.profile)
+    if name := profiles.machine_of(access.profile):
+        machines.require_granted(tx, bot_id, name)
     if not access.enabled:
         waiting.release(tx, BROWSER, bot_id, wake=False)
     if not access.enabled or access.profile != get(tx, bot_id).profile:
@@ -93,6 +96,12 @@ def put(tx: Tx, access: BrowserAccess) -> None:
 SWITCHES = Switches(
     BROWSER, get, put, lambda given: " ".join([given.profile, *given.private_hosts])
 )
+
+
+def leave_machine(tx: Tx, bot_id: BotId, name: str) -> None:
+    """The bot no longer has it. It does not fall back on the logins of another profile."""
+    if profiles.machine_of((old := get(tx, bot_id)).profile) == name:
+        put(tx, BrowserAccess(bot_id, private_hosts=old.private_hosts))
 
 
 def end_share(tx: Tx, bot_id: BotId, why: ShareEnding) -> None:
@@ -127,15 +136,3 @@ def spelled(private_hosts: Sequence[str]) -> tuple[str, ...]:
     parsed = hosts.parse(" ".join(private_hosts))
     require(len(parsed) <= MAX_PRIVATE_HOSTS, f"List at most {MAX_PRIVATE_HOSTS} private hosts.")
     return tuple(sorted(map(str, parsed)))
-
-
-def require_profile_name(name: str) -> None:
-    require(
-        re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name),
-        "A browser profile's name is up to 40 small letters, digits, dashes and underscores.",
-    )
-
-
-def folder(home: Home, profile: str) -> Path:
-    require_profile_name(profile)
-    return home.browsers / profile

@@ -65,7 +65,10 @@ class BrowserTab(Struct, frozen=True):
 
 
 class BrowserStatus(Struct, frozen=True):
-    """`program` is null if no browser is installed. If `awaited`, Resume will wake the bot."""
+    """If `awaited`, Resume will wake the bot.
+
+    `program` is null if no browser is installed. For a profile on a Machine, it names that.
+    """
 
     access: BrowserAccess
     program: str | None

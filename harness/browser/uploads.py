@@ -14,20 +14,29 @@ MAX_FILES = 20
 MAX_BYTES = 200_000_000
 
 
-def stage(reach: Reach, named: Sequence[str], folder: Path) -> list[Path]:
-    """Each copy has a folder of its own, so that it keeps its name."""
+def require_few(named: Sequence[str]) -> None:
     require(0 < len(named) <= MAX_FILES, f"Name 1 to {MAX_FILES} files.")
+
+
+def not_granted(path: str) -> Refusal:
+    why = f"{clip(path, 200)} is not in a granted folder, so it cannot be uploaded."
+    return Refusal("out-of-reach", why)
+
+
+def place_of_copy(folder: Path, index: int, name: str) -> Path:
+    """Each has a folder of its own, so that it keeps its name."""
+    (own := folder / str(index)).mkdir()
+    return own / paths.printable(name)
+
+
+def stage(reach: Reach, named: Sequence[str], folder: Path) -> list[Path]:
     copies, room = [], MAX_BYTES
     for index, path in enumerate(named):
         with paths.locate(reach, path) as place:
             if place.root.kind is not RootKind.GRANT:
-                raise Refusal(
-                    "out-of-reach",
-                    f"{clip(path, 200)} is not in a granted folder, so it cannot be uploaded.",
-                )
+                raise not_granted(path)
             disk.require_room(folder, min(place.status().st_size, room))
-            copy = folder / str(index) / paths.printable(place.name)
-            copy.parent.mkdir()
+            copy = place_of_copy(folder, index, place.name)
             with os.fdopen(place.open_file(), "rb") as source, copy.open("wb") as sink:
                 while chunk := source.read(2**20):
                     if (room := room - len(chunk)) < 0:

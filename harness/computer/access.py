@@ -4,7 +4,7 @@ from harness.computer.records import SANDBOX, SCREEN, ComputerAccess
 from harness.devices import permission, waiting
 from harness.devices.records import Device
 from harness.devices.switches import Switches
-from harness.errors import Refusal, require
+from harness.errors import require
 from harness.ids import BotId
 from harness.machines import registry as machines
 from harness.store.transaction import Db, Fact, Tx
@@ -69,8 +69,5 @@ def leave_screens(tx: Tx) -> None:
 
 def _require_machine(db: Db, bot_id: BotId, name: str | None) -> None:
     require(name, "The target is `sandbox`, `machine:NAME` or `screen`.")
-    machine = machines.get(db, name or "")
-    require(machine.name == name, "Give the Machine's name.")
+    machine = machines.require_granted(db, bot_id, name or "")
     require(not machine.kubernetes, "A Pod would lose the desktop's files. Choose another Machine.")
-    if not machines.grants(db, bot_id, machine.machine_id):
-        raise Refusal("forbidden", f"Run `botharness machine grant BOT {name}` first.")

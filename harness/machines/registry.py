@@ -134,6 +134,14 @@ def revoke(tx: Tx, revoked: MachineGrant) -> None:
     tx.publish(MachinesChanged())
 
 
+def require_granted(db: Db, bot_id: BotId, name: str) -> Machine:
+    machine = get(db, name)
+    require(machine.name == name, "Give the Machine's name.")
+    if not grants(db, bot_id, machine.machine_id):
+        raise Refusal("forbidden", f"Run `botharness machine grant BOT {name}` first.")
+    return machine
+
+
 def is_clone(folder: str | None) -> bool:
     return bool(folder and not folder.startswith("/"))
 

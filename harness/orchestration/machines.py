@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 
 from harness.access import reach
 from harness.assignments import directory, requests
+from harness.browser import access as browser
 from harness.computer import access as computer
 from harness.errors import Refusal
 from harness.ids import BotId
@@ -27,6 +28,7 @@ def revoke(tx: Tx, bot_id: BotId, machine: Machine) -> None:
     if not (held := registry.grants(tx, bot_id, machine.machine_id)):
         raise Refusal("not-found", f"That bot does not have the Machine {machine.name}.")
     registry.revoke(tx, held[0])
+    browser.leave_machine(tx, bot_id, machine.name)
     computer.leave_machine(tx, bot_id, machine.name)
     _close_assignments(tx, held[0], None)
 

@@ -124,6 +124,12 @@ async def test_the_gateway_is_closed_under_any_name_and_to_any_worker_or_protoco
             stun.recv(1)
 
 
+async def relaying(permits, task_status):
+    async with relay.open_entrances() as (entrances, flag), trio.open_nursery() as nursery:
+        relay.start(nursery, permits, entrances)
+        task_status.started(flag)
+
+
 async def through(flag, site):
     """What a SOCKS client gets that asks the relay for the site's front page."""
     name, port = site.host.split(":")
@@ -140,7 +146,7 @@ async def through(flag, site):
 
 async def test_the_relay_connects_only_by_permit_and_to_the_vetted_address(nursery, names):
     permits = Permits()
-    flag = await relay.start(nursery, permits)
+    flag = await nursery.start(relaying, permits)
     with serve("alias.test") as site:
         site.pages["/"] = "Vetted."
         assert (await through(flag, site))[:4] == b"\5\0\5\2"
@@ -153,7 +159,7 @@ async def test_the_relay_connects_only_by_permit_and_to_the_vetted_address(nurse
 async def test_the_relay_serves_no_other_user(nursery, monkeypatch, site):
     permits, own = Permits(), os.geteuid()
     await permits.issue(site.url, Rules(hosts.parse(site.host), None))
-    flag = await relay.start(nursery, permits)
+    flag = await nursery.start(relaying, permits)
     monkeypatch.setattr(os, "geteuid", lambda: own + 1)
     with suppress(trio.BrokenResourceError):
         assert await through(flag, site) == b""
@@ -183,6 +189,6 @@ async def test_the_hosts_own_proxy_is_given_the_address_and_not_the_name(nursery
     permits = Permits()
     with serve("alias.test") as site:
         await permits.issue(site.url, Rules(hosts.parse(site.host), None))
-        assert (await through(await relay.start(nursery, permits), site)).endswith(b"Tunnelled.")
+        assert (await through(await nursery.start(relaying, permits), site)).endswith(b"Tunnelled.")
         assert asked[0].startswith(b"CONNECT 127.0.0.1:%d " % site.server_port)
         assert b"Basic YWRhOnB3" in asked[0]

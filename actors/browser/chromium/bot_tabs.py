@@ -7,10 +7,12 @@ from actors.kernel.pulse import Pulse
 from harness.browser.records import BrowserTab
 from harness.errors import Refusal
 from harness.ids import SessionId
+from harness.quoting import clip
 
 MAX_TABS = 12
 
 _MAX_NOTES = 8
+_MAX_REFUSAL_CHARACTERS = 4000
 
 
 class BotTabs:
@@ -33,7 +35,8 @@ class BotTabs:
         return notes
 
     def with_notes(self, refusal: Refusal) -> Refusal:
-        return Refusal(refusal.code, " ".join([refusal.message, *self.take_notes()]))
+        said = " ".join([refusal.message, *self.take_notes()])
+        return Refusal(refusal.code, clip(said, _MAX_REFUSAL_CHARACTERS))
 
     def listed(self, current: Tab | None) -> list[BrowserTab]:
         return [

@@ -1,7 +1,7 @@
 """One running browser, as a `Driver`."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -14,15 +14,16 @@ from actors.browser.chromium.cdp import CdpConnection, CdpError, CdpSession, Gon
 from actors.browser.chromium.cookies import CookieJar
 from actors.browser.chromium.downloads import Downloads
 from actors.browser.chromium.permits import Permits
+from actors.browser.chromium.process import Running
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
+from actors.browser.chromium.transfers import Transfers
 from actors.browser.chromium.visit import SETTLE_SECONDS, Visit, navigate
 from actors.browser.driver import ActionResult, BrowserUser, Driver
 from actors.monitoring.tracebacks import first_cause
 from harness.browser import records
 from harness.browser.records import BrowserFocus, BrowserFrame, BrowserInput, BrowserTab
 from harness.errors import Refusal
-from harness.home import Home
 
 _START_SECONDS = 45
 _CLOSE_SECONDS = 3
@@ -31,40 +32,49 @@ _ALIVE_SECONDS = 5
 
 
 @asynccontextmanager
-async def open_chromium(home: Home, folder: Path) -> AsyncIterator[Driver]:
-    """The block is left early if the browser ends. Raises a `Refusal` if it does not start."""
+async def open_chromium(
+    opening: AbstractAsyncContextManager[Running], folder: Path
+) -> AsyncIterator[Driver]:
+    """The block is left early if the browser ends. Raises a `Refusal` if it does not start.
+
+    `folder` is the profile's on the host, which holds its cookies.
+    """
     allowed, started = Permits(), False
     failure: BaseException | None = None
     try:
-        async with trio.open_nursery() as relays:
-            proxy = await relay.start(relays, allowed)
-            async with (
-                process.open_process(home, folder, proxy) as (child, stream),
-                trio.open_nursery() as nursery,
-            ):
-                connection = CdpConnection(stream)
-                nursery.start_soon(_until_it_ends, connection, nursery.cancel_scope)
-                chromium = _Chromium(connection.root, folder, allowed, nursery)
-                with trio.move_on_after(_START_SECONDS):
-                    await chromium.start()
-                    started = True
-                if started:
-                    yield chromium
-                    with trio.move_on_after(_CLOSE_SECONDS, shield=True):
-                        await chromium.close()
-                        await child.wait()
-                nursery.cancel_scope.cancel()
-            relays.cancel_scope.cancel()
-    except* (Gone, CdpError):
-        pass
+        async with opening as running:
+            child = running.process
+            assert child.stdio
+            try:
+                async with trio.open_nursery() as nursery:
+                    relay.start(nursery, allowed, running.entrances)
+                    connection = CdpConnection(child.stdio)
+                    nursery.start_soon(_until_it_ends, connection, nursery.cancel_scope)
+                    chromium = _Chromium(
+                        connection.root, folder, running.transfers, allowed, nursery
+                    )
+                    with trio.move_on_after(_START_SECONDS):
+                        await chromium.start()
+                        started = True
+                    if started:
+                        yield chromium
+                        with trio.move_on_after(_CLOSE_SECONDS, shield=True):
+                            await chromium.close()
+                            await child.wait()
+                    nursery.cancel_scope.cancel()
+            except* (Gone, CdpError):
+                pass
+            if not started:
+                with trio.move_on_after(_CLOSE_SECONDS):
+                    await child.wait()
+                said = f"The browser did not start. {running.last_words() or ''}"
+                failure = Refusal("browser-failed", said.strip())
     except* OSError as errors:
         failure = Refusal("browser-failed", f"The browser cannot run: {first_cause(errors)}")
     except* Refusal as refusals:
         failure = first_cause(refusals)
     if failure:
         raise failure  # Inside `except*`, Python before 3.11.4 would wrap it in a group.
-    if not started:
-        raise process.failure(folder)
 
 
 async def _until_it_ends(connection: CdpConnection, scope: trio.CancelScope) -> None:
@@ -74,13 +84,18 @@ async def _until_it_ends(connection: CdpConnection, scope: trio.CancelScope) -> 
 
 class _Chromium:
     def __init__(
-        self, root: CdpSession, folder: Path, allowed: Permits, nursery: trio.Nursery
+        self,
+        root: CdpSession,
+        folder: Path,
+        transfers: Transfers,
+        allowed: Permits,
+        nursery: trio.Nursery,
     ) -> None:
         self._root = root
         self._nursery = nursery
-        self._transfers = folder / "transfers"
+        self._transfers = transfers
         self._targets = Targets(root, allowed, nursery)
-        self._downloads = Downloads(root, self._transfers, self._targets.owner)
+        self._downloads = Downloads(root, transfers, self._targets.owner, nursery)
         self._cookies = CookieJar(root, folder / "cookies.json")
         root.on_event = self._on_event
 

@@ -15,6 +15,9 @@ from harness.errors import Refusal
 
 Json = dict[str, Any]
 
+# Far more than any browser needs. One on a Machine could otherwise fill the host's memory.
+_MOST_BYTES = 2**26
+_MOST_SESSIONS = _MOST_UNANSWERED = 10_000
 _SURROGATES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 
@@ -123,6 +126,15 @@ class CdpConnection:
                 self._dispatch(_parsed(bytes(unfinished + end)))
                 unfinished.clear()
             unfinished += rest
+            if self._holds_too_much(len(unfinished)):
+                return
+
+    def _holds_too_much(self, unfinished: int) -> bool:
+        return (
+            max(unfinished, len(self._outgoing)) > _MOST_BYTES
+            or len(self._sessions) > _MOST_SESSIONS
+            or sum(len(each.waiting) for each in self._sessions.values()) > _MOST_UNANSWERED
+        )
 
     def _dispatch(self, message: _Message) -> None:
         if (session := self._sessions.get(message.session_id)) is None:

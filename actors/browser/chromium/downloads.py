@@ -1,7 +1,6 @@
 """Files that pages save. Each waits in the browser's folder until a result hands it to its bot."""
 
 import re
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,11 @@ import trio
 from actors.browser.chromium import file_cache
 from actors.browser.chromium.cdp import CdpSession, Json
 from actors.browser.chromium.tab import Tab
+from actors.browser.chromium.transfers import Transfers
 from actors.browser.driver import BrowserUser
 from actors.kernel.pulse import Pulse
 from harness.disk import Space
+from harness.errors import Refusal
 from harness.quoting import clip_bytes
 
 MAX_BYTES = 200_000_000
@@ -31,9 +32,16 @@ class _Download:
 
 
 class Downloads:
-    def __init__(self, root: CdpSession, folder: Path, owner: Callable[[str], Tab | None]) -> None:
+    def __init__(
+        self,
+        root: CdpSession,
+        transfers: Transfers,
+        owner: Callable[[str], Tab | None],
+        nursery: trio.Nursery,
+    ) -> None:
         self._root = root
-        self._folder = folder
+        self._transfers = transfers
+        self._nursery = nursery
         self._owner = owner
         self._known: dict[str, _Download] = {}
         self._ended = Pulse()
@@ -42,7 +50,7 @@ class Downloads:
         await self._root.send(
             "Browser.setDownloadBehavior",
             behavior="allowAndName",
-            downloadPath=str(self._folder),
+            downloadPath=str(self._transfers.there),
             eventsEnabled=True,
         )
 
@@ -65,7 +73,7 @@ class Downloads:
             download.done = state == "completed"
             self._ended.fire()
         if state == "completed" and guid not in self._known:
-            (self._folder / guid).unlink(missing_ok=True)
+            self._nursery.start_soon(self._transfers.discard, guid)
 
     async def collect(self, user: BrowserUser, into: Path) -> list[str]:
         """The paths of those that have arrived."""
@@ -78,9 +86,12 @@ class Downloads:
             if download.done:
                 folder = folder or await trio.to_thread.run_sync(file_cache.make_room, into)
                 path = folder / f"{len(paths) + 1}-{download.name}"
-                await trio.to_thread.run_sync(shutil.move, self._folder / guid, path)
+                try:
+                    await self._transfers.take(guid, path, MAX_BYTES)
+                    paths.append(str(path))
+                except Refusal as refusal:
+                    download.tab.note(f"The download of {download.name} failed. {refusal.message}")
                 self._known.pop(guid, None)
-                paths.append(str(path))
             else:
                 download.tab.note(f"{download.name} is still downloading. Wait for it.")
         return paths
@@ -88,7 +99,7 @@ class Downloads:
     def _problem(self, state: str, total: int, received: int) -> str | None:
         if max(total, received) > MAX_BYTES:
             return f"has more than {MAX_BYTES:,} bytes"
-        if Space(self._folder.parent).spare <= max(0, total - received):
+        if Space(self._transfers.here.parent).spare <= max(0, total - received):
             return "was stopped, since the host's disk has no room for it"
         return "failed" if state == "canceled" else None
 

@@ -17,3 +17,7 @@ def make_room(cache: Path) -> Path:
         if size > KEPT_BYTES:
             remove_tree(folder)
     return Path(tempfile.mkdtemp(prefix="", dir=cache))
+
+
+def discard(file: Path) -> None:
+    file.unlink(missing_ok=True)

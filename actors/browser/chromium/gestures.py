@@ -2,15 +2,15 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
 
 import trio
 
 from actors.browser import actions
-from actors.browser.chromium import file_cache, keys
+from actors.browser.chromium import keys
 from actors.browser.chromium.cdp import CdpError, Json
 from actors.browser.chromium.documents import Document, stale
 from actors.browser.chromium.tab import Tab
+from actors.browser.chromium.transfers import Transfers
 from harness.browser import records
 from harness.devices.records import KeyInput, MouseInput, TextInput, WheelInput
 from harness.errors import Refusal
@@ -20,7 +20,7 @@ _READY_SECONDS = 2  # For an element to be enabled, uncovered and still.
 _MOUSE = {"down": "mousePressed", "up": "mouseReleased", "move": "mouseMoved"}
 
 
-async def act(tab: Tab, action: actions.PageAction, transfers: Path) -> None:
+async def act(tab: Tab, action: actions.PageAction, transfers: Transfers) -> None:
     match action:
         case actions.Click(ref, how):
             await _click(tab, ref, how)
@@ -155,12 +155,11 @@ async def _type(tab: Tab, text: str) -> None:
     await key(type="keyUp")
 
 
-async def _upload(tab: Tab, upload: actions.Upload, transfers: Path) -> None:
+async def _upload(tab: Tab, upload: actions.Upload, transfers: Transfers) -> None:
     """The browser reads a file only when the form is sent, so it gets a copy that cannot change."""
     ref = upload.ref
     field = await _ask(tab, "files", ref)
-    folder = await trio.to_thread.run_sync(file_cache.make_room, transfers / tab.user.bot_id)
-    paths = await trio.to_thread.run_sync(upload.stage, folder)
+    paths = await transfers.give(tab.user.bot_id, upload)
     if field["takes"]:
         document = tab.documents.holding(ref)
         session, many = document.session, field["many"]
@@ -175,4 +174,4 @@ async def _upload(tab: Tab, upload: actions.Upload, transfers: Path) -> None:
         where, many = {"backendNodeId": asked["backendNodeId"]}, asked["mode"] != "selectSingle"
     if len(paths) > 1 and not many:
         raise Refusal("not-actionable", f"Ref {ref} takes only one file.")
-    await session.send("DOM.setFileInputFiles", files=list(map(str, paths)), **where)
+    await session.send("DOM.setFileInputFiles", files=paths, **where)

@@ -31,9 +31,8 @@ async def stream(tab: Tab, show: Callable[[BrowserFrame], Awaitable[None]]) -> N
                 if waiting.cancelled_caught:
                     tab.resize(*tab.size)
                     await _start_anew(tab)
-            shown, about = picture, picture["metadata"]
-            size = round(about["deviceWidth"]), round(about["deviceHeight"])
-            await show(BrowserFrame(tab.user.bot_id, tab.tab_id, picture["data"], *size))
+            shown, size = picture, picture.size
+            await show(BrowserFrame(tab.user.bot_id, tab.tab_id, picture.jpeg, *size))
             await trio.sleep(_FRAME_SECONDS)
             if tab.user.paused:
                 await _retitle(tab)
@@ -61,10 +60,10 @@ async def _start_anew(tab: Tab) -> None:
 
 async def _retitle(tab: Tab) -> None:
     """No event tells of a new title, and no bot reads the pages that the Human opens."""
-    with suppress(CdpError, Gone):
+    with suppress(CdpError, Gone, KeyError, TypeError):  # A Machine may answer anything.
         about = await tab.session.connection.root.send(
             "Target.getTargetInfo", targetId=tab.target_id
         )
-        if tab.title != (title := about["targetInfo"]["title"]):
+        if tab.title != (title := str(about["targetInfo"]["title"])):
             tab.title = title
             tab.user.changed()

@@ -2,15 +2,20 @@
 
 import os
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import trio
 
 from actors.browser import programs
+from actors.browser.chromium import relay, transfers
+from actors.browser.chromium.transfers import Transfers
 from actors.processes.children import open_child
+from actors.processes.piped import Process
 from harness.errors import Refusal
 from harness.files import remove_tree
 from harness.home import Home
@@ -18,6 +23,7 @@ from harness.quoting import clip
 
 WIDTH, HEIGHT = 1280, 800
 
+_LOG = "browser.log"
 _UNWANTED = (
     "AutofillServerCommunication", "BackForwardCache", "HttpsUpgrades", "MediaRouter",
     "OptimizationHints", "PaintHolding", "Prerender2", "Translate",
@@ -52,29 +58,57 @@ _PREFERENCES = {
 _REDIRECT = ("/bin/sh", "-c", 'exec "$@" 3<&0 4<&0 </dev/null', "browser")
 
 
+class Running(NamedTuple):
+    """A browser's process, here or on a Machine."""
+
+    process: Process  # Its `stdio` speaks CDP.
+    entrances: Sequence[relay.Entrance]
+    transfers: Transfers
+    last_words: Callable[[], str | None]  # Once it has ended.
+
+
+class _Debugged:
+    stderr = None  # That goes to its log.
+
+    def __init__(self, process: trio.Process, stdio: trio.SocketStream) -> None:
+        self.stdio = stdio
+        self.wait = process.wait
+        self._process = process
+
+    @property
+    def returncode(self) -> int | None:
+        return self._process.returncode
+
+
 @asynccontextmanager
 async def open_process(
-    home: Home, folder: Path, proxy: str
-) -> AsyncIterator[tuple[trio.Process, trio.SocketStream]]:
+    home: Home, folder: Path, *, is_enclosed: bool = False
+) -> AsyncIterator[Running]:
+    """`is_enclosed`: a container is its sandbox, and forbids the namespaces of its own."""
     if (program := programs.find()) is None:
         raise Refusal("no-browser", programs.MISSING)
     await trio.to_thread.run_sync(_prepare, folder)
-    argv = [*_REDIRECT, program, *_FLAGS, f"--user-data-dir={folder}/data", proxy]
-    if os.geteuid() == 0:
+    argv = [*_REDIRECT, program, *_FLAGS, f"--user-data-dir={folder}/data"]
+    if is_enclosed or os.geteuid() == 0:
         argv.append("--no-sandbox")  # It refuses to start otherwise.
+    if is_enclosed:
+        argv.append("--disable-dev-shm-usage")  # That has only 64 MB.
     ours, theirs = socket.socketpair()
-    with ours, theirs, (folder / "browser.log").open("wb") as log:
-        async with open_child(home, argv, stdin=theirs.fileno(), stderr=log.fileno()) as process:
+    with ours, theirs, (folder / _LOG).open("wb") as log:
+        async with (
+            relay.open_entrances() as (entrances, proxy),
+            open_child(home, [*argv, proxy], stdin=theirs.fileno(), stderr=log.fileno()) as process,
+            trio.SocketStream(trio.socket.from_stdlib_socket(ours)) as stream,
+        ):
             theirs.close()
-            async with trio.SocketStream(trio.socket.from_stdlib_socket(ours)) as stream:
-                yield process, stream
-    await trio.to_thread.run_sync(remove_tree, folder / "transfers")
+            last_words = partial(_last_words, folder)
+            yield Running(_Debugged(process, stream), entrances, Transfers(folder), last_words)
+    await trio.to_thread.run_sync(remove_tree, folder / transfers.FOLDER)
 
 
-def failure(folder: Path) -> Refusal:
-    lines = (folder / "browser.log").read_text(errors="replace").strip().splitlines() or [""]
-    said = next((line for line in lines if "FATAL" in line), lines[-1])
-    return Refusal("browser-failed", f"The browser did not start. {clip(said, 400)}".strip())
+def _last_words(folder: Path) -> str:
+    lines = (folder / _LOG).read_text(errors="replace").strip().splitlines() or [""]
+    return clip(next((line for line in lines if "FATAL" in line), lines[-1]), 400)
 
 
 def _prepare(folder: Path) -> None:
@@ -86,5 +120,5 @@ def _prepare(folder: Path) -> None:
     if not (preferences := folder / "data/Default/Preferences").exists():
         preferences.write_bytes(msgspec.json.encode(_PREFERENCES))
     with suppress(OSError):
-        remove_tree(folder / "transfers")
-    (folder / "transfers").mkdir()
+        remove_tree(folder / transfers.FOLDER)
+    (folder / transfers.FOLDER).mkdir()

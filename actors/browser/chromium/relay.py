@@ -1,8 +1,8 @@
-"""The SOCKS5 proxy on loopback through which all of the browser's traffic goes."""
+"""The SOCKS5 proxy that all of the browser's traffic takes. It is always in the host."""
 
 import os
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
 import trio
@@ -13,30 +13,57 @@ from actors.net import streams, tunnels
 from actors.net.addresses import Address
 from harness.settings.hosts import HostPort
 
+Entrance = trio.abc.Listener[trio.SocketStream]
 _Lookup = Callable[[HostPort], Awaitable[list[Address]]]
+
+ENTRANCES = 2  # For requests, and for WebSockets.
+MOST_CONNECTIONS = 256  # Through each. Chromium opens no more.
 
 _GREETING_SECONDS = 5
 _CONNECT_BY_NAME = b"\x05\x01\x00\x03"
 _CONNECTED, _REFUSED = (b"\x05%c\x00\x01" % status + bytes(6) for status in (0, 2))
 
 
-async def start(nursery: trio.Nursery, permits: Permits) -> str:
-    """Returns the browser's flag. It sends WebSockets to the proxy that is named `socks`."""
-    proxies = []
-    for lookup in (permits.for_request, permits.for_socket):
-        (listener,) = await trio.open_tcp_listeners(0, host="127.0.0.1")
-        address = listener.socket.getsockname()
-        tells = user_at(address, ("0.0.0.0", 0)) is not None
-        await nursery.start(trio.serve_listeners, partial(_serve, lookup, tells), [listener])
-        proxies.append(f"socks5://127.0.0.1:{address[1]}")
-    return "--proxy-server=http={0};https={0};socks={1}".format(*proxies)
+class _Entrance(trio.abc.Listener[trio.SocketStream]):
+    """On the browser's loopback. Where the system tells, it lets no other user in."""
+
+    def __init__(self, listener: trio.SocketListener) -> None:
+        self.address = listener.socket.getsockname()
+        self._listener = listener
+        self._tells_users = user_at(self.address, ("0.0.0.0", 0)) is not None
+
+    async def accept(self) -> trio.SocketStream:
+        while True:
+            stream = await self._listener.accept()
+            with suppress(OSError):
+                ends = stream.socket.getpeername(), self.address
+                if not self._tells_users or user_at(*ends) == os.geteuid():
+                    return stream
+            stream.socket.close()
+
+    async def aclose(self) -> None:
+        await self._listener.aclose()
 
 
-async def _serve(lookup: _Lookup, tells_users: bool, browser: trio.SocketStream) -> None:
+@asynccontextmanager
+async def open_entrances() -> AsyncIterator[tuple[Sequence[Entrance], str]]:
+    """With the browser's flag. It sends WebSockets to the proxy that is named `socks`."""
+    async with AsyncExitStack() as stack:
+        entrances = []
+        for _ in range(ENTRANCES):
+            (listener,) = await trio.open_tcp_listeners(0, host="127.0.0.1")
+            entrances.append(await stack.enter_async_context(_Entrance(listener)))
+        proxies = [f"socks5://127.0.0.1:{each.address[1]}" for each in entrances]
+        yield entrances, "--proxy-server=http={0};https={0};socks={1}".format(*proxies)
+
+
+def start(nursery: trio.Nursery, permits: Permits, entrances: Sequence[Entrance]) -> None:
+    for lookup, each in zip((permits.for_request, permits.for_socket), entrances, strict=True):
+        nursery.start_soon(streams.serve, each, partial(_serve, lookup), MOST_CONNECTIONS)
+
+
+async def _serve(lookup: _Lookup, browser: trio.SocketStream) -> None:
     with suppress(*streams.BROKEN, ValueError):
-        ends = browser.socket.getpeername(), browser.socket.getsockname()
-        if tells_users and user_at(*ends) != os.geteuid():
-            return
         with trio.fail_after(_GREETING_SECONDS):
             target = await _greet(browser)
         if (site := await tunnels.connect(target, await lookup(target))) is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import trio
 
@@ -18,6 +19,11 @@ _LINGER_SECONDS = 3
 _RESTLESS_SECONDS = 5  # A page that polls is never done.
 _LEAVING_SECONDS = 1  # A move within the document also begins as a navigation.
 _AWAITED = ("Document", "Fetch", "XHR", "Script")
+
+
+class Picture(NamedTuple):
+    jpeg: str
+    size: tuple[int, int]
 
 
 class Tab:
@@ -41,7 +47,7 @@ class Tab:
         self.navigating = False  # Until the new document is parsed.
         self.size = (0, 0)
         self.watchers = 0
-        self.picture: Json | None = None
+        self.picture: Picture | None = None
         self.unacknowledged: list[int] = []
         self.changed = Pulse()
         self.note = note
@@ -174,7 +180,9 @@ class Tab:
             case "Page.fileChooserOpened":
                 self.chooser = session, params
             case "Page.screencastFrame":
-                self.picture = params
+                about = params["metadata"]
+                size = round(about["deviceWidth"]), round(about["deviceHeight"])
+                self.picture = Picture(str(params["data"]), size)
                 self.unacknowledged.append(params["sessionId"])
             case _:
                 return

@@ -89,7 +89,7 @@ class Targets:
             case "Target.targetInfoChanged":
                 about = params["targetInfo"]
                 if tab := self._tabs.get(about["targetId"]):
-                    tab.url, tab.title = about["url"], about["title"]
+                    tab.url, tab.title = str(about["url"]), str(about["title"])
                     tab.user.changed()
 
     async def _create(self) -> tuple[str, CdpSession]:
@@ -104,7 +104,7 @@ class Targets:
             self._set_up(None, session, is_frame=False)
         elif opener and len((bot_tabs := self.bot_tabs(opener.user)).tabs) < MAX_TABS:
             tab = self._adopt(bot_tabs, session, target_id)
-            tab.url, tab.opener = about["url"], opener
+            tab.url, tab.opener = str(about["url"]), opener
             bot_tabs.popups.append(tab)
             if opener is bot_tabs.front and bot_tabs.user.paused:
                 bot_tabs.select(tab)

@@ -1,7 +1,6 @@
 """One call of a bot: do it, let the page settle, and say what came of it."""
 
 from contextlib import suppress
-from pathlib import Path
 
 import trio
 
@@ -12,6 +11,7 @@ from actors.browser.chromium.cdp import CdpError
 from actors.browser.chromium.documents import PageText
 from actors.browser.chromium.tab import Tab
 from actors.browser.chromium.targets import Targets
+from actors.browser.chromium.transfers import Transfers
 from actors.browser.driver import ActionResult, BrowserUser
 from actors.devices import outlines
 from harness.errors import Refusal
@@ -46,7 +46,7 @@ async def navigate(tab: Tab, url: str) -> None:
 
 class Visit:
     def __init__(
-        self, targets: Targets, user: BrowserUser, caller: Caller, transfers: Path
+        self, targets: Targets, user: BrowserUser, caller: Caller, transfers: Transfers
     ) -> None:
         self._targets = targets
         self._bot_tabs = targets.bot_tabs(user)

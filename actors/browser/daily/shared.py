@@ -16,6 +16,7 @@ from actors.browser.chromium import permits
 from actors.browser.chromium.cdp import CdpSession, explained
 from actors.browser.chromium.permits import Permits
 from actors.browser.chromium.tab import Tab
+from actors.browser.chromium.transfers import Transfers
 from actors.browser.chromium.visit import SETTLE_SECONDS, Visit
 from actors.browser.daily.targets import SharedTargets
 from actors.browser.driver import ActionResult, BrowserUser
@@ -110,7 +111,7 @@ class SharedBrowser:
             await targets.wake(tab)
             if self._mode != "read":
                 targets.acting_on = tab
-        outcome = await Visit(targets, user, caller, Path()).run(action)
+        outcome = await Visit(targets, user, caller, Transfers(Path())).run(action)
         if reached := shared.tabs.get(outcome.tab_id or 0):
             notes = shared.take_notes()  # They may quote a page that is refused.
             await self._vet(reached)

@@ -45,7 +45,11 @@ async def on(
         ),
     ] = None,
     profile: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Bots of one profile share its logins.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Bots of one profile share its logins. NAME@MACHINE runs on a Machine.",
+        ),
     ] = None,
 ) -> None:
     """Give a bot Browser Access, or change it. Each Session still asks you once."""

@@ -40,7 +40,7 @@ export function describePower({ tool, power }) {
 }
 
 const COMMAND = /^run a command in (.+), (with no sandbox|sandboxed, but with the network)[^/]*$/s;
-const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w-]+)$/;
+const BROWSING = /^use the browser for this Session, with the logins of its profile ([\w@-]+)$/;
 const SHARED =
   /^(read the tab|control the tab|use the whole browser profile) that you share, for this Session$/;
 const DESKTOP =

@@ -20,11 +20,14 @@ export async function profileChoice(now, first = []) {
     naming.hidden = name.disabled = !!choice.value;
   };
   const choice = select([...labels, ["", t("A new profile…", "新建配置…")]], now, { onchange });
-  const name = h("input", { required: true, maxlength: 40, ...VERBATIM });
+  const name = h("input", { required: true, maxlength: 81, ...VERBATIM });
   const naming = field(
     t("Name", "名称"),
     name,
-    t("Small letters, digits, dashes and underscores.", "可用小写字母、数字、短横线和下划线。"),
+    t(
+      "Small letters, digits, dashes and underscores. To run it on one of the bot's Machines, add @ and that name.",
+      "可用小写字母、数字、短横线和下划线。要在这个 Bot 的某台机器上运行，请在后面加上 @ 和机器名称。",
+    ),
   );
   onchange();
   return { choice, naming, read: () => choice.value || name.value.trim() };
