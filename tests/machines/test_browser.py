@@ -1,5 +1,7 @@
 """Real Chromium on a Machine, driven from the host."""
 
+# ruff: noqa: F811 (fixtures of other folders)
+
 import os
 import re
 from pathlib import Path
@@ -30,16 +32,13 @@ PAGES = {
 
 
 async def test_a_profile_on_a_machine_has_the_same_tools_rules_and_viewer(
-    bench,
-    world,
-    site,
-    other,
-    tmp_path,
+    bench, world, site, other, tmp_path
 ):
     site.pages = PAGES | {
+        "/stall": site.stall,
         "/reaches": f"""<img src={other.url}/image><script>
             new WebSocket("ws://{other.host}/socket").onerror = () =>
-                new WebSocket("ws://{site.host}/socket").onopen = () => fetch("/done")</script>"""
+                new WebSocket("ws://{site.host}/socket").onopen = () => fetch("/done")</script>""",
     }
     (project := tmp_path / "project").mkdir()
     (project / "a.txt").write_text("From the host.")
@@ -74,29 +73,18 @@ async def test_a_profile_on_a_machine_has_the_same_tools_rules_and_viewer(
 
     await world.call("browser.stop", name="work@bench")
     assert "Kept: stored login=ada" in (await ada.open(site.url))["outline"]
-    bot_id = (await world.call("bot.get", bot_id="Ada"))["bot_id"]
-    ada.begin("browser_wait", seconds=30)
-    await until(lambda: world.runtime.browsers.home_user(bot_id).turn.locked())
+    ada.begin("browser_open", url=f"{site.url}/stall")
+    await reached(site, "/stall")
     for each in bench.running:
         each.kill()
-    assert (await ada.result())["code"] == "browser-gone"
+    assert (await ada.results())[0]["code"] == "browser-gone"
 
     await world.call("browser.reset", name="work@bench")
     await until(lambda: not folder.parent.exists())
-    assert "Kept: undefined\n" in (await ada.open(site.url))["outline"] + "\n"
-    await world.call("machine.revoke", bot_id="Ada", name="bench")
-    assert (await ada("browser_observe"))["code"] == "browser-off"
-    assert await world.call("machine.remove", name="bench") == {"not_cleared": None}
-    assert list(bench.root.iterdir()) == list(world.home.browsers.iterdir()) == []
 
 
 async def test_files_pass_between_an_assignment_on_a_machine_and_a_browser_in_a_container(
-    bench,
-    world,
-    site,
-    tmp_path,
-    engine,
-    monkeypatch,
+    bench, world, site, tmp_path, engine, monkeypatch
 ):
     site.pages = PAGES
     (project := tmp_path / "project").mkdir()
@@ -123,6 +111,14 @@ async def test_files_pass_between_an_assignment_on_a_machine_and_a_browser_in_a_
     assert await hands.refusal("browser_upload", ref=field, paths=[saved]) == "out-of-reach"
     await hands("browser_upload", ref=field, paths=["a.txt"])
     assert "From the Machine." in (await hands("browser_click", ref=send))["outline"]
+
+    await world.call("machine.revoke", bot_id="Ada", name="box")
+    status = await world.call("browser.status", bot_id="Ada")
+    assert not status["access"]["enabled"] and await hands.refusal("browser_tabs") == "browser-off"
+    driver = world.runtime.browsers._drivers.running["work@box"]
+    assert driver.tabs(world.runtime.browsers.home_user(status["access"]["bot_id"])) == []
+    assert await world.call("machine.remove", name="box") == {"not_cleared": None}
+    assert [*engine.glob("volumes/*"), *world.home.browsers.iterdir()] == []
 
 
 @pytest.mark.parametrize(

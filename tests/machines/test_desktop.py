@@ -32,6 +32,10 @@ async def test_a_desktop_runs_on_a_machine_for_as_long_as_the_bot_has_that(bench
     async def workers():
         return len(bench.running)
 
+    await world.call("computer.stop", bot_id="Ada")
+    await ada("computer_observe")
+    assert file.read_text() == "there"
+
     await world.call("machine.revoke", bot_id="Ada", name="bench")
     assert await ada.refusal("computer_observe") == "computer-off"
     await eventually(workers, 0)
