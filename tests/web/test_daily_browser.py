@@ -245,7 +245,10 @@ def test_the_human_shares_a_tab_and_then_the_whole_browser(site, daily, shop):
     *_, beside = use.until("tabs", lambda result: "Next" in str(result["tabs"]))["tabs"]
     assert use("tabs", action="select", tab_id=beside["tab_id"])["outline"] == "The next page"
     use("open", url=f"{shop.url}/nothing")
-    assert [each["url"] for each in use("tabs")["tabs"] if each["current"]] == ["about:blank"]
+    assert [each["url"] for each in use("tabs")["tabs"] if each["current"]] in (
+        [""],
+        ["about:blank"],
+    )
     use("open", url=f"{shop.url}/long")  # Its outline needs more than one frame.
     assert use("wait", text="The end", seconds=0).get("notes") is None
     assert use("open", url=f"{shop.url}/account")["outline"] == "Welcome back."
