@@ -28,7 +28,9 @@ from harness.purge.trace import Choices, Edit, Trace
 from harness.search import index
 from harness.sessions import log, ownership, stored
 from harness.sessions.events import Forgot
+from harness.store.tables import AMONG
 from harness.store.transaction import Db, Tx, as_json
+from harness.workspace.paths import printable
 
 # These are in no list: they are the Host's records of a turn, and go with its log.
 _UNLISTED = ("assignments", "approvals")
@@ -47,7 +49,7 @@ def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved
             key,
             each.place,
             each.whose.bot_id,
-            copies.printable((key in on_disk and on_disk[key].path) or each.excerpt),
+            printable(str((key in on_disk and on_disk[key].path) or each.excerpt)),
         )
         for key, each in trace.published.items()
         if each.place not in _UNLISTED and not target.takes_all_of(each.whose)
@@ -70,7 +72,7 @@ def report(db: Db, home: Home, selection: Selection) -> tuple[PurgeReport, Saved
         published=listed,
         more_published=len(published) - len(listed),
         not_undone=[
-            copies.printable(each.path)
+            printable(str(each.path))
             for each in left
             if each.path and each.stays and not target.takes_all_of(trace.published[each.key].whose)
         ],
@@ -210,7 +212,7 @@ def _exports(db: Db, target: Target) -> list[str]:
     channel_ids = {event.channel_id for event in target.events}
     return db.column(
         f"""SELECT DISTINCT exports.path FROM exports, json_each(channel_ids) AS channel
-            WHERE channel.value {targets.AMONG} AND exported_at >= ?2""",
+            WHERE channel.value {AMONG} AND exported_at >= ?2""",
         as_json(channel_ids),
         min(event.created_at for event in target.events),
     )

@@ -5,7 +5,7 @@ Spilled output and notes are the Host's to clean. Any other file changes only if
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -24,11 +24,11 @@ from harness.purge import steps, undoing
 from harness.purge.passages import Passages
 from harness.purge.records import FileCopy, FilePlace
 from harness.purge.rows import Survey
-from harness.purge.scrubber import Scrubber
 from harness.purge.steps import Chore
 from harness.purge.trace import Choices, Trace
 from harness.sessions import ownership, stored
 from harness.store.transaction import Db
+from harness.workspace.paths import printable
 
 # The search of Memory and Workspaces stops here, and says so.
 MAX_FILES = 20_000
@@ -73,7 +73,7 @@ def spilled(
             is_changed = found_in.scrub(old) != old
             if is_changed and (whose in trace.audiences or key in choices.also):
                 survey.copies[key] = "spilled_output"
-                yield path, partial(_scrub_output, path, found_in)
+                yield path, partial(_change, path, found_in.scrub)
             elif found_in.changed:
                 survey.list_match(key, whose, found_in.passages.excerpt(found_in.changed[0]))
 
@@ -87,9 +87,10 @@ def of_notes(home: Home, trace: Trace, choices: Choices) -> Iterator[tuple[Path,
             for key, note in trace.notes.items()
             if trace.published[key].whose == audience and choices.takes_whole(trace, key)
         }
+        change = partial(_without_notes, gone, trace.target.marks)
         with suppress(OSError):
-            if _without_notes(old := _read(path), gone, trace.target.marks) != old:
-                yield path, partial(_scrub_notes, path, gone, trace.target.marks)
+            if change(old := _read(path)) != old:
+                yield path, partial(_change, path, change)
 
 
 def published(db: Db, home: Home, trace: Trace) -> Iterator[Left]:
@@ -179,7 +180,7 @@ def search(db: Db, home: Home, trace: Trace, going: dict[Path, str]) -> tuple[li
         text = trace.target.marks.scrub(text) if path in cleaned else text
         if (passages := _sought(trace, place, whose)).are_in(text):
             excerpt = printable(passages.excerpt(text))
-            copies.setdefault(path, FileCopy(place, whose.bot_id, printable(path), excerpt))
+            copies.setdefault(path, FileCopy(place, whose.bot_id, printable(str(path)), excerpt))
     return list(copies.values()), complete and next(candidates, None) is None
 
 
@@ -193,11 +194,8 @@ def scrub_one(db: Db, home: Home, trace: Trace, given: str) -> None:
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES or "\0" in _read(path):
             raise Refusal("not-text", "Only a text file of up to 2 MB can be changed. Delete it.")
-        text = old = _read(path)
         for place, whose in owners:
-            text = _sought(trace, place, whose).scrub(text)
-        if text != old:
-            _write(path, text)
+            _change(path, _sought(trace, place, whose).scrub)
     except OSError as error:
         raise Refusal("file-unusable", f"{given} was not changed: {error.strerror}.") from None
 
@@ -214,19 +212,9 @@ def _notes_of(home: Home, audience: Audience) -> Path:
     return Path(reach.own_root(home, audience).path, NOTES)
 
 
-def _without_notes(content: str, gone: set[str], marks: Passages) -> str:
+def _without_notes(gone: set[str], marks: Passages, content: str) -> str:
     lines = content.splitlines(keepends=True)
     return marks.scrub("".join(line for line in lines if gone.isdisjoint(notes.each_in(line))))
-
-
-def _scrub_notes(path: Path, gone: set[str], marks: Passages) -> None:
-    with suppress(FileNotFoundError):
-        _write(path, _without_notes(_read(path), gone, marks))
-
-
-def _scrub_output(path: Path, scrubber: Scrubber) -> None:
-    with suppress(FileNotFoundError):
-        _write(path, scrubber.scrub(_read(path)))
 
 
 def _sought(trace: Trace, place: FilePlace, whose: Audience) -> Passages:
@@ -266,11 +254,9 @@ def _read(path: Path) -> str:
         return file.read().decode(errors="surrogateescape")
 
 
-def _write(path: Path, text: str) -> None:
-    mode = stat.S_IMODE(path.stat().st_mode)
-    write_private(path, text.encode(errors="surrogateescape"))
-    path.chmod(mode)
-
-
-def printable(text: Path | str) -> str:
-    return str(text).encode(errors="surrogateescape").decode(errors="replace")
+def _change(path: Path, change: Callable[[str], str]) -> None:
+    with suppress(FileNotFoundError):
+        if (text := change(old := _read(path))) != old:
+            mode = stat.S_IMODE(path.stat().st_mode)
+            write_private(path, text.encode(errors="surrogateescape"))
+            path.chmod(mode)

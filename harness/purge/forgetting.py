@@ -32,10 +32,9 @@ from harness.purge.steps import Command, Step
 from harness.quoting import clip
 from harness.schedules import calendar
 from harness.search import index
+from harness.store.tables import AMONG
 from harness.store.transaction import Db, Tx, as_json
 from harness.words import words_of
-
-_AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
 def place_of(db: Db, named: str) -> Place:
@@ -63,7 +62,7 @@ def stamp(db: Db, place_id: ChannelId) -> ConversationStamp:
 
 def audiences_of(db: Db, conversation: ConversationStamp) -> list[Visitors]:
     """Those that this database has, open or closed."""
-    sql = f"SELECT * FROM audiences WHERE audience_id {_AMONG}"
+    sql = f"SELECT * FROM audiences WHERE audience_id {AMONG}"
     return db.all(Visitors, sql, as_json(conversation.audiences))
 
 
@@ -74,7 +73,7 @@ def messages(db: Db, conversation: ConversationStamp) -> set[SourceEventId]:
 
 def describe(db: Db, conversation: ConversationStamp) -> Forgotten:
     place, theirs = places.get(db, conversation.place_id), audiences_of(db, conversation)
-    ids, own = as_json(conversation.audiences), f"audience_id {_AMONG} AND audience_id != 'home'"
+    ids, own = as_json(conversation.audiences), f"audience_id {AMONG} AND audience_id != 'home'"
     sessions, assignments, schedules = (
         db.value(f"SELECT count(*) FROM {table} WHERE {own}", ids)
         for table in ("sessions", "assignments", "schedules")
@@ -100,8 +99,8 @@ def close(tx: Tx, conversation: ConversationStamp) -> None:
 
 def has_stopped(db: Db, conversation: ConversationStamp) -> bool:
     return not db.value(
-        f"""SELECT 1 FROM background_calls WHERE audience_id {_AMONG} UNION ALL
-            SELECT 1 FROM assignments WHERE {directory.ACTIVE} AND audience_id {_AMONG}""",
+        f"""SELECT 1 FROM background_calls WHERE audience_id {AMONG} UNION ALL
+            SELECT 1 FROM assignments WHERE {directory.ACTIVE} AND audience_id {AMONG}""",
         as_json(conversation.audiences),
     )
 
@@ -199,7 +198,7 @@ def _said_via(db: Db, conversation: ConversationStamp, by: AuthorKind) -> list[S
     return db.column(
         f"""SELECT source_event_id FROM source_events INDEXED BY said_via
             WHERE author_kind = ?2 AND channel_id NOT NULL AND instr(about, '"via":')
-            AND about ->> '$.via.audience_id' {_AMONG}""",
+            AND about ->> '$.via.audience_id' {AMONG}""",
         as_json(conversation.audiences),
         by,
     )

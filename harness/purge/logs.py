@@ -43,6 +43,7 @@ from harness.sessions.events import (
 )
 from harness.sessions.records import Session
 from harness.sessions.stored import Stored
+from harness.store.tables import AMONG
 from harness.store.transaction import Db, as_json
 
 ERASED_INPUT = f"{from_host('A purge has removed this input.')}\n\n{MARK}"
@@ -81,7 +82,7 @@ def follow(db: Db, trace: Trace) -> None:
     # A backup may have left the Sessions out, and the Inbox still knows who read what.
     rows = db.rows(
         f"""SELECT DISTINCT bot_id, audience_id FROM bots CROSS JOIN admissions USING (bot_id)
-            WHERE source_event_id {targets.AMONG} AND observed_at IS NOT NULL""",
+            WHERE source_event_id {AMONG} AND observed_at IS NOT NULL""",
         trace.target.ids,
     )
     trace.audiences.update(Audience(*row) for row in rows)

@@ -40,21 +40,23 @@ class Passages:
     """
 
     def __init__(self, texts: Iterable[str], *, ordinary: bool = False) -> None:
-        self._runs: dict[str, set[str]] = {}  # By how they begin.
-        self._words: set[str] = set()
-        self._lengths: dict[str, set[int]] = {}  # Of the words, by how they begin.
-        for whole in set(texts):
-            # What an earlier purge left is no part of this one.
-            for text in filter(None, map(str.strip, whole.split(MARK))):
-                if len(text) >= DISTINCTIVE:
-                    for form in _forms(text):
-                        self._learn_runs(form)
-                for word in codes(text, ordinary=ordinary):
-                    self._learn_word(word)
+        self._runs: set[str] = set()
+        self._words: set[str] = set()  # These count only where they stand apart.
+        # The lengths of both, by how they begin: with so many characters, or else with two.
+        self._lengths: dict[int, dict[str, set[int]]] = {DISTINCTIVE: {}, 2: {}}
+        # What an earlier purge left is no part of this one.
+        for text in {part.strip() for whole in texts for part in whole.split(MARK)} - {""}:
+            for form in _forms(text) if len(text) >= DISTINCTIVE else ():
+                self._learn(_runs_of(form), self._runs)
+            for word in codes(text, ordinary=ordinary):
+                if word not in MARK and not MINTED.fullmatch(word):
+                    self._words.add(word)
+                    if len(word) > 1 and len(word.encode()) >= _WORD_BYTES:
+                        self._learn(_forms(word), self._words)
 
     def sought(self) -> set[str]:
         """Every copy holds one of these."""
-        return self._words.union(*self._runs.values())
+        return self._words | self._runs
 
     def scrub(self, text: str) -> str:
         kept: list[str] = []
@@ -77,35 +79,26 @@ class Passages:
     def _spans(self, text: str) -> list[tuple[int, int]]:
         if text in self._words:
             return [(0, len(text))]
-        runs, lengths = self._runs, self._lengths
-        spans = [
-            (at, at + len(run))
-            for at in _places(text, runs, DISTINCTIVE)
-            for run in runs[text[at : at + DISTINCTIVE]]
-            if text.startswith(run, at)
-        ]
-        spans += (
+        return sorted(
             (at, at + length)
-            for at in _places(text, lengths, 2)
-            for length in lengths[text[at : at + 2]]
-            if text[at : at + length] in self._words and stands_apart(text, at, at + length)
+            for width, starts in self._lengths.items()
+            for at in _places(text, starts, width)
+            for length in starts[text[at : at + width]]
+            if (found := text[at : at + length]) in self._runs
+            or (found in self._words and stands_apart(text, at, at + length))
         )
-        return sorted(spans)
 
-    def _learn_runs(self, text: str) -> None:
-        last = max(len(text) - _WINDOW, 0)
-        windows = (text[at : at + _WINDOW] for at in {*range(0, last, _STEP), last})
-        for run in (text, *(w for w in windows if sum(map(str.isalnum, w)) >= _LETTERS)):
-            self._runs.setdefault(run[:DISTINCTIVE], set()).add(run)
+    def _learn(self, sought: set[str], among: set[str]) -> None:
+        among |= sought
+        for each in sought:
+            width = DISTINCTIVE if len(each) >= DISTINCTIVE else 2
+            self._lengths[width].setdefault(each[:width], set()).add(len(each))
 
-    def _learn_word(self, word: str) -> None:
-        if word in MARK or MINTED.fullmatch(word):
-            return
-        self._words.add(word)
-        if len(word) > 1 and len(word.encode()) >= _WORD_BYTES:
-            for form in _forms(word):
-                self._words.add(form)
-                self._lengths.setdefault(form[:2], set()).add(len(form))
+
+def _runs_of(text: str) -> set[str]:
+    last = max(len(text) - _WINDOW, 0)
+    windows = (text[at : at + _WINDOW] for at in (*range(0, last, _STEP), last))
+    return {text, *(each for each in windows if sum(map(str.isalnum, each)) >= _LETTERS)}
 
 
 def _places(text: str, starts: Collection[str], width: int) -> list[int]:

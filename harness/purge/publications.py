@@ -27,6 +27,7 @@ from harness.schedules import calendar
 from harness.sessions.events import Event, Response, ToolResult, TurnEnded
 from harness.sessions.records import Role, Session
 from harness.sessions.stored import Stored
+from harness.store.tables import AMONG
 from harness.store.transaction import Db, as_json
 
 EXCERPT_CHARACTERS = 150
@@ -63,7 +64,7 @@ class Publications:
                     WHEN about ->> 'assignment_id' IS NOT NULL THEN created_at
                     ELSE about ->> 'job_id' END,
                     about ->> 'message_id', about ->> '$.links.reply_to'
-                FROM source_events WHERE source_event_id {targets.AMONG}""",
+                FROM source_events WHERE source_event_id {AMONG}""",
             as_json(list(self._trace.scope.events(self._db, bots, after))),
             AuthorKind.BOT,
             AuthorKind.SYSTEM,

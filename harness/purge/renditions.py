@@ -3,6 +3,7 @@
 Each has its *hops*: how many messages lie between it and those that the Human selected.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -35,20 +36,18 @@ class Renditions:
         self._assignments: set[str] = set()
         self._phrases: set[str] = set()
         self.answered: dict[str, set[str]] = {}  # By the id of a reply: what it answers.
-        self._texts: dict[str, list[_Text]] = {}  # By message id, which another Channel may use.
-        self._said: dict[str, list[_Text]] = {}  # By sender, as a platform's history has no ids.
+        # By message id, which another Channel may use, and by author where no id is shown.
+        self._texts: defaultdict[str, list[_Text]] = defaultdict(list)
 
     def add(self, event: SourceEvent, hops: int) -> None:
         self.events[event.source_event_id] = hops
-        sought = [str(event.source_event_id)]
+        names: list[str] = []
         if is_message(event):
-            posted, text = timeline.decode_posted(event.about), _Text(event.text, hops)
-            self._texts.setdefault(posted.message_id, []).append(text)
-            sought += [posted.message_id, event.text[:_START]]
-            if posted.external:
-                self._said.setdefault(posted.external.sender, []).append(text)
-                sought.append(posted.external.sender)
-        self._prefilter.add(sought)
+            posted = timeline.decode_posted(event.about)
+            names = [posted.message_id, *([posted.external.sender] if posted.external else [])]
+        for name in names + [event.author_id] * bool(event.text):
+            self._texts[name].append(_Text(event.text, hops))
+        self._prefilter.add([str(event.source_event_id), event.text[:_START], *names])
 
     def add_file(self, file_id: str, hops: int) -> None:
         self.files.setdefault(file_id, hops)
@@ -77,12 +76,10 @@ class Renditions:
         if (hops := self._of_text(record)) is not None:
             texts = {key: MARK for key in ("text", "summary") if key in record}
             return record | texts | ({"files": []} if "files" in record else {}), hops
-        quote = record.get("replying_to")
-        if isinstance(quote, dict) and "excerpt" in quote:
-            answered = self.answered.get(str(record.get("message_id")), ())
-            texts_answered = (text for each in answered for text in self._texts.get(each, ()))
-            if (hops := _nearest(quote["excerpt"], texts_answered)) is not None:
-                return record | {"replying_to": quote | {"excerpt": MARK}}, hops
+        for key in ("replying_to", "quoting"):
+            quote = record.get(key)
+            if isinstance(quote, dict) and (hops := self._of_quote(record, key, quote)) is not None:
+                return record | {key: quote | {"excerpt": MARK}}, hops
         if "name" in record and (hops := self.files.get(str(record.get("file_id")))) is not None:
             return record | {"name": MARK}, hops
         if "recent_events" in record and str(record.get("assignment_id")) in self._assignments:
@@ -97,10 +94,27 @@ class Renditions:
             if isinstance(event_id := record.get(key), int):
                 return self.events.get(event_id)
         if is_item:
-            return _nearest(record.get("text"), self._texts.get(str(record.get("message_id")), ()))
-        said = self._said.get(str(record.get("name")), ()) if "at" in record else ()
-        shown = str(record.get("text"))
-        return _nearest(shown, (each for each in said if each.text == shown or shown[-1:] == "…"))
+            return self._part_of([str(record.get("message_id"))], record.get("text"))
+        return self._said_by(record.get("name"), record.get("text")) if "at" in record else None
+
+    def _of_quote(self, record: Record, key: str, quote: Record) -> int | None:
+        """A reply names itself. The reminder of a deferred item names that, if it has an id."""
+        message_id, author = str(record.get("message_id")), quote.get("author")
+        if "excerpt" not in quote:
+            return None
+        if key == "replying_to":
+            return self._part_of(self.answered.get(message_id, ()), quote["excerpt"])
+        if "message_id" in record or not isinstance(author, dict):
+            return self._part_of([message_id], quote["excerpt"])
+        return self._said_by(author.get("id"), quote["excerpt"])
+
+    def _part_of(self, message_ids: Iterable[str], shown: object) -> int | None:
+        return _nearest(shown, (text for each in message_ids for text in self._texts.get(each, ())))
+
+    def _said_by(self, author: object, shown: object) -> int | None:
+        """Whole or cut short."""
+        said = self._texts.get(str(author), ())
+        return _nearest(shown, (e for e in said if e.text == shown or str(shown).endswith("…")))
 
 
 _PHRASE_KEYS = ("purpose", "continuity_key")

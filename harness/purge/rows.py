@@ -35,6 +35,7 @@ from harness.schedules import calendar
 from harness.search import index
 from harness.sessions import ownership
 from harness.store import tables
+from harness.store.tables import AMONG
 from harness.store.transaction import Argument, Db, Tx, as_json
 from harness.words import Words
 
@@ -253,7 +254,7 @@ def _find_holders(db: Db, trace: Trace) -> None:
     later, trace.last_event = scope.events(db, scope.bots, trace.last_event), sources.last_id(db)
     for some in steps.batches(later, _PAGE):
         sql = "SELECT source_event_id, about || text FROM source_events WHERE source_event_id"
-        page = db.rows(f"{sql} {targets.AMONG}", as_json(some))
+        page = db.rows(f"{sql} {AMONG}", as_json(some))
         passing = (event_id for event_id, text in page if trace.prefilter.passes(text))
         trace.holding.update(
             event.source_event_id

@@ -12,8 +12,9 @@ from harness.audiences.records import Access, Audience
 from harness.ids import AudienceId, BotId, SessionId
 from harness.messaging import sources, timeline
 from harness.messaging.sources import SourceEvent
-from harness.purge.targets import AMONG, audiences_of, writers_of
+from harness.purge.targets import audiences_of, writers_of
 from harness.search import index
+from harness.store.tables import AMONG
 from harness.store.transaction import Db, as_json
 
 OTHERS_LOG_BYTES = 32 * 2**20

@@ -11,7 +11,6 @@ from harness.quoting import is_from_host, quoted
 _WORD_KEYS = ("event", "code", "state", "type", "kind", "from")
 _WORD = re.compile("[a-z_ -]+")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')  # In the Host's sentence, these are another's words.
-_STRUCTURE = re.compile(r"[{\[]")
 _PIN = 1000  # A smaller number is too common to be a secret.
 _PEOPLE = ("human", "outsider", "trusted person", "imported")
 
@@ -31,21 +30,13 @@ class Scrubber:
 
         With `hosts`, the Host wrote the text's structure, and programs may read it again.
         """
-        if hosts and is_from_host(text):  # Its sentence stays, even if a message repeated it.
-            head, gap, prose = text.partition("\n\n")  # An Assignment's task follows as prose.
-            sentence, *lines = head.split("\n")
-            sentence = _QUOTED.sub(lambda found: f'"{self.plain(found[1])}"', sentence)
-            head = "\n".join([sentence, *(self._line(line, hosts) for line in lines)])
-            return head + gap + (prose and self.scrub(prose, hosts=True))
-        if _parsed(text) is not None:  # Perhaps laid out over several lines.
-            return self._line(text, hosts)
-        # In prose, a passage may run over several lines.
-        if not _STRUCTURE.search(text := self.plain(text)):
-            return text
-        lines = text.split("\n")
-        return "\n".join(
-            line if _parsed(line) is None else self._line(line, hosts) for line in lines
-        )
+        if not (hosts and is_from_host(text)):
+            return self._text(text, hosts)
+        head, gap, prose = text.partition("\n\n")  # An Assignment's task follows as prose.
+        sentence, *lines = head.split("\n")  # It stays, even if a message repeated it.
+        sentence = _QUOTED.sub(lambda found: f'"{self.plain(found[1])}"', sentence)
+        head = "\n".join([sentence, *(self._text(line, hosts) for line in lines)])
+        return head + gap + (prose and self.scrub(prose, hosts=True))
 
     def met(self, hops: int) -> None:
         self.hops = hops if self.hops is None else min(hops, self.hops)
@@ -56,15 +47,20 @@ class Scrubber:
         self.changed.append(text)
         return scrubbed
 
-    def _line(self, line: str, hosts: bool) -> str:
-        if (value := _parsed(line)) is None:
-            return self.plain(line)
+    def _text(self, text: str, hosts: bool) -> str:
+        return self._json_in(self.plain(text) if _parsed(text) is None else text, hosts)
+
+    def _json_in(self, text: str, hosts: bool) -> str:
+        """All of it may be one value, or some of its lines may be."""
+        if (value := _parsed(text)) is None:
+            lines = text.split("\n")
+            return "\n".join(self._json_in(each, hosts) for each in lines) if lines[1:] else text
         try:
             scrubbed = self._value(value, hosts)
         except RecursionError:
-            return self.plain(line)
+            return self.plain(text)
         if scrubbed == value:
-            return line
+            return text
         # Half a surrogate pair, which a model may write as an escape, has no UTF-8 form.
         compact = json.dumps(scrubbed, ensure_ascii=False).encode(errors="replace")
         return quoted(json.loads(compact))
@@ -72,8 +68,7 @@ class Scrubber:
     def _value(self, value: object, hosts: bool) -> object:
         match value:
             case str():
-                plain = self.plain(value)
-                return self.scrub(plain) if _STRUCTURE.search(plain) else plain
+                return self._json_in(self.plain(value), False)
             case int() if not hosts and value >= _PIN and self.plain(str(value)) == MARK:
                 return MARK
             case list():

@@ -23,11 +23,11 @@ from harness.purge.passages import Passages
 from harness.purge.records import Selection
 from harness.purge.renditions import is_message
 from harness.settings import values as settings
+from harness.store.tables import AMONG
 from harness.store.transaction import Db, as_json
 from harness.workspace import documents
 from harness.workspace.pages import TextPosition
 
-AMONG = "IN (SELECT value FROM json_each(?1))"
 NO_PASSAGES = Passages(())
 
 _CONTENT_CHARACTERS = 500_000  # Of all its attachments together.

@@ -16,7 +16,7 @@ from harness.ids import AudienceId, BotId, SessionId
 from harness.store.steps import MODULES
 from harness.store.transaction import Argument, Db, Tx, as_json
 
-_AMONG = "IN (SELECT value FROM json_each(?1))"
+AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -76,7 +76,7 @@ def erase_sessions(tx: Tx, session_ids: Sequence[SessionId]) -> None:
         for name, table in declared().items()
         if table.of_bot in ("session_id", "assignment_id")
     }
-    _erase(tx, ((name, f"{column} {_AMONG}") for name, column in columns.items()), session_ids)
+    _erase(tx, ((name, f"{column} {AMONG}") for name, column in columns.items()), session_ids)
 
 
 def erase_all(
@@ -100,11 +100,11 @@ def _owned(db: Db, *, of_audience: bool) -> list[tuple[str, str]]:
             sql = "SELECT name FROM pragma_table_info(?)"
             columns = db.column(sql, name) if of_audience else []
             if "audience_id" in columns:  # Its indexes leave `home` out.
-                owned.append((name, f"audience_id {_AMONG} AND audience_id != 'home'"))
+                owned.append((name, f"audience_id {AMONG} AND audience_id != 'home'"))
             elif "session_id" in columns:
-                owned.append((name, f"session_id {_AMONG}"))
+                owned.append((name, f"session_id {AMONG}"))
             elif not (of_audience and table.of_bot == "bot_id"):
-                owned.append((name, f"{table.of_bot} {_AMONG}"))
+                owned.append((name, f"{table.of_bot} {AMONG}"))
     return owned
 
 

@@ -56,6 +56,8 @@ def trace_of(random, text):
         {"from": "bot", "message_id": MESSAGE_ID, "text": text[:1]},
         {"name": SENDER, "at": "noon", "text": f"{text[:1]}…"},
         {"message_id": REPLY_ID, "replying_to": {"excerpt": text[:160]}},
+        {"message_id": MESSAGE_ID, "quoting": {"excerpt": text[:160]}},
+        {"quoting": {"author": {"id": "s"}, "excerpt": text}},
         {"file_id": FILE_ID, "name": "?"},
         {"pin": 4711},
     ]

@@ -1,11 +1,13 @@
 """What came of a message goes, although it repeats none of it."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from actors.host.upkeep import compress_logs
 from harness.audiences.records import Audience
+from harness.search import index
 from harness.sessions import log, ownership
 from harness.sessions.events import Input, InputCause, Outcome, Replaced, TurnEnded, TurnStarted
 from tests.kit.fake_model import call, say
@@ -129,6 +131,50 @@ async def test_what_was_read_from_an_attachment_goes_with_it(tmp_path):
         assert (found["records"], len(found["repeats"])) == ({"messages": 1}, 1)
         assert holders(world.home, OWN) == []
         assert "Quibblewick" not in (await texts(world))[5]
+
+
+async def test_each_way_to_read_it_again_makes_a_reading_turn(tmp_path):
+    ways = [
+        call("channel_read"),
+        call("channel_read", text="lilac"),
+        call("channel_read", message_id="m1"),
+        call("recall", query="lilac"),
+    ]
+    async with open_world(tmp_path, puppet := Puppet()) as world:
+        tomorrow = datetime.fromtimestamp(world.now() + 86_400, UTC).isoformat()
+        message_id = await world.send("Wear lilac")
+        await puppet.step(call("inbox_defer", until=tomorrow, end_turn=True))
+        await world.settle()
+        world.set_clock(90_000)
+        await world.restart()
+        assert "lilac" in (await puppet.step(reply(f"Reminded: {OWN}"))).last.text
+        await world.settle()
+        await turn(world, puppet, "So?", reply(f"Replied: {OWN}"), reply_to=message_id)
+        while await world.runtime.database.write(index.catch_up):
+            pass
+        for number, way in enumerate(ways):
+            await turn(world, puppet, "Look.", way, reply(f"{number}: {OWN}"))
+        await turn(world, puppet, "Else?", reply("Stays."))
+
+        found = await purge(world, of(message_id))
+
+        assert (len(found["published"]), found["matches"]) == (2 + len(ways), [])
+        assert holders(world.home, OWN) == holders(world.home, "Wear lilac") == []
+        assert (await texts(world))[-1] == "Stays."
+
+
+async def test_a_later_turns_short_quote_leaves_the_log_and_is_listed_elsewhere(tmp_path):
+    """No provenance shows these: the turn only had the message in its context."""
+    async with open_world(tmp_path, puppet := Puppet()) as world:
+        secret, _ = await turn(world, puppet, "The password is swordfish, or 4711.", reply("Yes."))
+        await turn(world, puppet, "Which was it?", reply("swordfish"))
+        await turn(world, puppet, "And the other?", reply("Try 4711 then."))
+
+        found = await purge(world, of(secret))
+
+        assert [each["excerpt"] for each in found["matches"]] == ["swordfish", "Try 4711 then."]
+        logged = [each.get("blocks") for each in await world.events()]
+        assert "swordfish" not in str(logged) and "Try [purged] then." in str(logged)
 
 
 async def test_it_is_followed_through_one_other_bot_and_no_further(tmp_path):
