@@ -1,7 +1,7 @@
 """How long purges take on a large profile, and how long a write waits for one.
 
-A whole host runs in this process. The profile has the traffic of `large`, and can be padded with
-Session events of nobody's, which the purge of an old message cannot tell from later ones.
+A whole host runs in this process. The profile has the traffic of `large`. Before that it can be
+padded with Session events of nobody's, and after it one bot works on and on.
 """
 
 import os
@@ -25,7 +25,12 @@ from benchmarks.kit.options import Count, Options
 from benchmarks.kit.result import Result
 from benchmarks.large.profile import commit
 from benchmarks.large.traffic import Team, Traffic, bot_name, found, group_name
+from harness.audiences.records import Audience
+from harness.bots import registry as bots
 from harness.home import Home
+from harness.ids import SourceEventId
+from harness.messaging import posting
+from harness.messaging.records import Notice
 from harness.quoting import quoted
 from harness.roleplay.library import assets, entries
 from harness.roleplay.library.records import Book, Card, LoreEntry
@@ -38,8 +43,18 @@ from harness.roleplay.stories.state.records import (
     StateDefinition,
     StateUpdated,
 )
-from harness.sessions import log, ownership
-from harness.sessions.events import Outcome, Replaced, Response, Text, TurnEnded, TurnStarted
+from harness.sessions import log, ownership, packing, packs, stored
+from harness.sessions.events import (
+    Event,
+    Outcome,
+    Replaced,
+    Response,
+    Text,
+    ToolCall,
+    ToolResult,
+    TurnEnded,
+    TurnStarted,
+)
 from harness.sessions.records import Role
 from harness.store.transaction import Tx
 from harness.store.writer import Writer
@@ -51,17 +66,19 @@ TABLE = "Purges"
 
 _TEAM = Team(bots=20, groups=10)
 _MESSAGES_A_DAY = 2500
+_WORKER = bot_name(2)
 _SECRET = "The spare key of the vault lies under the third step of the cellar stairs."
 
 
 class Plan(Options, frozen=True, kw_only=True):
     messages: Annotated[Count, "How many the profile has."] = 10_000
     megabytes: Annotated[int, "Of padding."] = 1500
+    later: Annotated[int, "Megabytes that one bot logs after the traffic."] = 100
     turns: Annotated[Count, "Of the story, and the entries of its card's book."] = 5000
 
 
 async def measure(plan: Plan, folder: Path) -> Result:
-    _build(plan, home := Home(folder / "home"))
+    short, long = _build(plan, home := Home(folder / "home"))
     result = Result.timed_in(folder, plan)
     result.notes.append(f"The database has {home.database_bytes() / 1e9:.2f} GB.")
     with patch.object(upkeep, "SOON_SECONDS", inf), patch.object(waiting, "PATIENCE_SECONDS", 900):
@@ -92,6 +109,8 @@ async def measure(plan: Plan, folder: Path) -> Result:
                 "No purge": partial(trio.sleep, 1),
                 "The newest message": partial(purge, channel_id="Ada", message_ids=[newest]),
                 "One of the oldest": partial(purge, channel_id=bot_name(1), message_ids=[old]),
+                "A line before a long log": partial(purge, source_event_ids=[short]),
+                "10 KB before a long log": partial(purge, source_event_ids=[long]),
                 "A whole group": partial(purge, channel_id=group_name(5), whole_channel=True),
                 "The busiest bot": partial(
                     world.call, "bot.delete", bot_id=bot_name(0), purge=True
@@ -136,7 +155,8 @@ async def _beside_writes(
     }
 
 
-def _build(plan: Plan, home: Home) -> None:
+def _build(plan: Plan, home: Home) -> list[SourceEventId]:
+    """Returns a short and a long message in the DM of the bot that works on."""
     home.create()
     counts = [_MESSAGES_A_DAY] * (plan.messages // _MESSAGES_A_DAY) or [plan.messages]
     first = time.time() - (len(counts) + 1) * DAY_SECONDS
@@ -148,8 +168,35 @@ def _build(plan: Plan, home: Home) -> None:
         for day, count in enumerate(counts):
             start = first + day * DAY_SECONDS
             commit(writer, traffic.commands(count, start, start + DAY_SECONDS), start)
+        texts = (_SECRET.replace("vault", "shed"), _prose(Random("said")))
+        said = commit(writer, [partial(_notify, each) for each in texts], time.time())
+        for number in range(2 * plan.later):
+            commit(writer, [partial(_work, Random(number))], time.time())
         commit(writer, [partial(_play, plan.turns)], time.time())
     os.sync()
+    return said
+
+
+def _prose(random: Random) -> str:
+    """About 10 KB."""
+    return "\n".join(shared_corpus().text(random) for _ in range(90))
+
+
+def _notify(text: str, tx: Tx) -> SourceEventId:
+    return posting.notify(tx, bots.get(tx, _WORKER).dm_channel_id, Notice("benchmark"), text)
+
+
+def _work(random: Random, tx: Tx) -> None:
+    """One pack of results, as the Upkeep leaves it."""
+    audience = Audience(bots.get(tx, _WORKER).bot_id)
+    session_id = ownership.create(tx, audience, Role.SUBAGENT).session_id
+    events: list[Event] = [TurnStarted(1)]
+    for _ in range(50):
+        events.append(Response(MODEL, (ToolCall("call", "read_file", "{}"),)))
+        events.append(ToolResult("call", quoted({"content": _prose(random)})))
+    log.append(tx, log.load(tx, session_id), *events, TurnEnded(1, Outcome.COMPLETED))
+    rows = stored.rows(tx, session_id, range(1, len(events) + 1))
+    packing.replace(tx, rows, packs.compress(rows))
 
 
 def _play(turns: int, tx: Tx) -> None:

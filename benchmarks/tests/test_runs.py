@@ -81,9 +81,9 @@ async def test_a_machine_is_timed_beside_the_host(tmp_path):
 
 
 async def test_purges_are_timed_beside_writes(tmp_path):
-    result = await purge.measure(purge.Plan(messages=400, megabytes=0, turns=30), tmp_path)
+    result = await purge.measure(purge.Plan(messages=400, megabytes=0, later=1, turns=30), tmp_path)
 
-    assert len(result.tables[purge.TABLE]) == 8
+    assert len(result.tables[purge.TABLE]) == 10
 
 
 async def test_a_simulated_day_leaves_files_that_are_too_young_to_expire(tmp_path):
