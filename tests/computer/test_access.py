@@ -3,10 +3,14 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
+from actors.computer.x11 import keyboard
+from actors.computer.x11.display import Display
 from actors.devices import chords
+from harness.errors import Refusal
 from harness.portability.backup import saving
 from tests.backup.test_running_host import replace
 from tests.browser.surfing import decide, next_card
@@ -78,7 +82,7 @@ async def test_access_is_off_at_first_and_each_session_asks_once(world, model):
 
 
 async def test_the_humans_screen_is_a_target_with_approvals_and_refs_of_its_own(
-    world, screen, tmp_path
+    world, screen, tmp_path, monkeypatch
 ):
     await world.add_model(images=True)
     ada = await Operator.of(world, target="screen")
@@ -98,6 +102,10 @@ async def test_the_humans_screen_is_a_target_with_approvals_and_refs_of_its_own(
     assert await ada.refusal("computer_get_file", name="note.txt", path="n.txt") == "forbidden"
     await ada("computer_screenshot")
     assert "data:image/jpeg" in str(ada.request.raw)
+
+    monkeypatch.setattr(keyboard, "TYPING_SECONDS", 0)
+    with closing((display := Display()).connection), pytest.raises(Refusal, match="first 1 char"):
+        keyboard.Keyboard(display).type("slow", lambda: None)
 
     assert not (await give(world, target="sandbox"))["running"]
     assert "virtual desktop" in (await ada.ask(world))["title"]

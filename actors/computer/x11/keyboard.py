@@ -1,7 +1,7 @@
 """Typing any text, on whatever keyboard layout the display has."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from Xlib import XK, X
 from Xlib.ext import xtest
@@ -9,6 +9,8 @@ from Xlib.ext import xtest
 from actors.computer.x11.display import Display
 from actors.devices import chords
 from harness.errors import Refusal
+
+TYPING_SECONDS = 60  # The host ends a desktop that is silent for twice as long.
 
 _MODIFIERS = {"alt": "Alt_L", "control": "Control_L", "meta": "Super_L", "shift": "Shift_L"}
 _NAMES = {
@@ -34,14 +36,22 @@ class Keyboard:
         self._strike([_symbol(name)], modifiers, lambda: None)
 
     def type(self, text: str, check_cancelled: Callable[[], None]) -> None:
-        """Raises a `Refusal` if the window stops reading it."""
-        text = text.replace("\r\n", "\n")
+        """Raises a `Refusal` if the window stops reading it, or reads too slowly."""
+        text, deadline = text.replace("\r\n", "\n"), time.monotonic() + TYPING_SECONDS
+
+        def rest() -> Iterator[int]:
+            for index in range(1, len(text)):
+                if time.monotonic() > deadline:
+                    why = f"The window is slow, so only the first {index} characters were typed."
+                    raise Refusal("busy", f"{why} Type the rest with no ref.")
+                yield _symbol(text[index])
+
         self._strike(map(_symbol, text[:1]), [], check_cancelled)
         if text[1:]:  # The first key may open the field that takes the rest, as in a search.
             self._display.catch_up()
             time.sleep(_OPEN_SECONDS)
             check_cancelled()
-            self._strike(map(_symbol, text[1:]), [], check_cancelled)
+            self._strike(rest(), [], check_cancelled)
 
     def _strike(
         self, symbols: Iterable[int], modifiers: list[int], check_cancelled: Callable[[], None]
