@@ -8,19 +8,21 @@ from math import inf
 import httpx2
 import trio
 from mcp import Client, MCPError, types
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from actors.kernel.pulse import Pulse
 from actors.mcp.http import open_http
 from actors.mcp.launching import Launcher
+from actors.mcp.oauth import Authorization, explained
 from actors.mcp.stdio import EXIT_SECONDS, open_stdio
 from actors.mcp.transport import TransportState
 from actors.monitoring.tracebacks import first_cause
 from harness.errors import Refusal
 from harness.mcp import answers, confinement
 from harness.mcp.answers import Answer
-from harness.mcp.records import Listed, McpServer
+from harness.mcp.records import SIGN_IN_NEEDED, Listed, McpServer
 from harness.mcp.secrets import Secrets, redactor
 from harness.quoting import clip, visible
 from harness.store.transaction import as_json
@@ -40,11 +42,18 @@ for _name in ("mcp", "client"):
 class Connection:
     """Any number of tasks may use it at once. Each failure is a `Refusal`."""
 
-    def __init__(self, launcher: Launcher, server: McpServer, secrets: Secrets) -> None:
+    def __init__(
+        self,
+        launcher: Launcher,
+        server: McpServer,
+        secrets: Secrets,
+        authorization: Authorization | None,
+    ) -> None:
         self.stale = False  # The server has said that its tools changed since they were listed.
         self.went_stale = Pulse()
         self._server = server
-        self._redact = redactor(secrets).whole
+        self._authorization = authorization
+        self._secrets, self._redactor = secrets, redactor(secrets)
         self._scope = trio.CancelScope()
         self._state = state = TransportState(self._scope.cancel)
         self._calls = 0
@@ -52,7 +61,9 @@ class Connection:
         self._client = Client(
             open_stdio(launcher, server, secrets, state)
             if server.command
-            else open_http(secrets, state),
+            else open_http(
+                secrets, state, authorization.auth if authorization else None, server.sse
+            ),
             client_info=types.Implementation(name="botharness", version="1"),
             message_handler=self._hear,
             validate_tool_results=False,
@@ -127,7 +138,7 @@ class Connection:
 
     async def _listen(self) -> None:
         """From protocol 2026-07-28 on, a server tells of changes only those who ask."""
-        with suppress(ListenNotSupportedError, MCPError, SubscriptionLost):
+        with suppress(ListenNotSupportedError, MCPError, OAuthError, SubscriptionLost):
             async with self._client.listen(tools_list_changed=True) as changes:
                 async for _ in changes:
                     self._go_stale()
@@ -135,6 +146,12 @@ class Connection:
     def _go_stale(self) -> None:
         self.stale = True
         self.went_stale.fire()
+
+    def _redact(self, text: str) -> str:
+        if self._authorization and self._authorization.private.tokens != self._secrets.tokens:
+            self._secrets = self._authorization.private
+            self._redactor = redactor(self._secrets)
+        return self._redactor.whole(text)
 
     def _listed(self, tool: types.Tool) -> Listed:
         return Listed(
@@ -168,6 +185,15 @@ class Connection:
         match error := first_cause(error):
             case Refusal():
                 return error
+            case AuthorizationRequiredError() if self._authorization:
+                self._authorization.challenge = error.challenge or self._authorization.challenge
+                return Refusal(
+                    SIGN_IN_NEEDED,
+                    f"The MCP server {self._server.name} did nothing: it needs a sign-in. The "
+                    "Human Inbox now asks for one.",
+                )
+            case OAuthError():
+                return self._failure(code, f"gave no access: {self._redact(explained(error))}")
             case SessionNotFoundError():
                 self._state.lose("forgot its session")
                 return self._failure("mcp-session-lost", "")

@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 
 import httpx2
 import trio
+from mcp.client.oauth import Challenge
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from actors.mcp.transport import MAX_MESSAGE_BYTES, TOO_LARGE, Streams, TransportState
@@ -13,9 +15,14 @@ from harness.mcp.secrets import Secrets
 
 
 @asynccontextmanager
-async def open_http(secrets: Secrets, state: TransportState) -> AsyncIterator[Streams]:
+async def open_http(
+    secrets: Secrets, state: TransportState, auth: httpx2.Auth | None, sse: bool
+) -> AsyncIterator[Streams]:
     async def inspect(response: httpx2.Response) -> None:
-        if response.request.method == "POST" and response.status_code in (401, 403):
+        is_refused = response.status_code in (401, 403) and (
+            sse or response.request.method == "POST"
+        )
+        if is_refused and not (auth and Challenge.from_response(response, secrets.url)):
             state.lose(f"refused access (HTTP {response.status_code}); check its headers")
         if "text/event-stream" not in response.headers.get("content-type", "").lower():
             assert isinstance(response.stream, httpx2.AsyncByteStream)
@@ -25,9 +32,14 @@ async def open_http(secrets: Secrets, state: TransportState) -> AsyncIterator[St
     client.headers.update({"user-agent": "botharness", "accept-encoding": "identity"})
     client.headers.update(secrets.headers)
     client.event_hooks["response"].append(inspect)
+    if auth:
+        client.auth = auth
+    url, most = secrets.url, MAX_MESSAGE_BYTES
     try:
-        async with streamable_http_client(
-            secrets.url, http_client=client, max_sse_event_size=MAX_MESSAGE_BYTES
+        async with (
+            sse_client(url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=most)
+            if sse
+            else streamable_http_client(url, http_client=client, max_sse_event_size=most)
         ) as streams:
             yield streams
     finally:

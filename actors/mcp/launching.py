@@ -12,7 +12,7 @@ from actors.processes.workers import Workers
 from actors.store.database import Database
 from harness.access import grants
 from harness.mcp.records import McpServer
-from harness.mcp.secrets import Secrets
+from harness.mcp.secrets import Secrets, whole
 from harness.sandbox import limits
 
 OpenOnMachine = Callable[[McpServer, Mapping[str, str]], AbstractAsyncContextManager[Child]]
@@ -31,6 +31,7 @@ class Launcher:
 
     def open(self, server: McpServer, secrets: Secrets) -> AbstractAsyncContextManager[Child]:
         """Like `open_child`, with a pipe for each stream."""
+        server = whole(server, secrets)
         if server.machine:
             return self.open_on_machine(server, secrets.env)
         if server.unconfined:

@@ -13,12 +13,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import trio
+from msgspec.structs import replace
 
 from actors.kernel.actor import Context, Policy, Supervisor
 from actors.kernel.lending import Lender, Loan
 from actors.kernel.pool import Pool
 from actors.kernel.reply import ActorGone
 from actors.mcp.launching import Launcher, OpenOnMachine
+from actors.mcp.sign_ins import SignIns
 from actors.processes.sandbox import Sandbox
 from actors.processes.workers import Workers
 from actors.store.database import Database
@@ -27,7 +29,7 @@ from harness.errors import Refusal
 from harness.home import Home
 from harness.mcp import declarations, registry, secrets
 from harness.mcp.answers import Answer
-from harness.mcp.records import McpServer, Offer
+from harness.mcp.records import SIGN_IN_NEEDED, McpServer
 from harness.mcp.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -61,14 +63,24 @@ class McpServers:
         self._database = database
         self._workers = workers
         self._supervisor = supervisor
+        self.sign_ins = SignIns(home, database, self.refresh)
         self._pool = Pool(supervisor, "mcp", self._serve, _POLICY)
 
-    async def try_out(self, server: McpServer, its_secrets: Secrets) -> Offer:
-        """Connect once to a server that is not stored yet."""
-        connection = await self._connection(server, its_secrets)
-        async with connection.opened():
-            listing = await connection.list_tools(server.only)
-        return await self._workers.run(declarations.offer, server.name, listing)
+    async def try_out(self, server: McpServer, its_secrets: Secrets) -> McpServer:
+        """Connect once to a server that is not stored yet. Returns it with its tools, if it may."""
+        try:
+            connection = await self._connection(server, its_secrets)
+            async with connection.opened():
+                listing = await connection.list_tools(server.only)
+        except Refusal as refusal:
+            if refusal.code != SIGN_IN_NEEDED:
+                raise
+            await self.sign_ins.require_offered(server)
+            return replace(server, sign_in="needed")
+        finally:
+            self.sign_ins.drop(server)
+        offer = await self._workers.run(declarations.offer, server.plain_name, listing)
+        return replace(server, offer=offer)
 
     async def refresh(self, server: McpServer) -> McpServer:
         async with self._borrow(server) as running, running.listing:
@@ -99,6 +111,7 @@ class McpServers:
     async def stop(self, server: McpServer) -> None:
         if actor := self._supervisor.children.get(f"mcp {server.server_id}"):
             await actor.stop()
+        self.sign_ins.drop(server)
 
     async def stop_all(self) -> None:
         for name, actor in [*self._supervisor.children.items()]:
@@ -109,7 +122,8 @@ class McpServers:
     async def _borrow(self, server: McpServer) -> AsyncIterator[_Running]:
         returned = trio.Event()
         try:
-            yield await self._pool.activate(server.server_id).ask(partial(Loan, returned))
+            async with self.sign_ins.asking(server):
+                yield await self._pool.activate(server.server_id).ask(partial(Loan, returned))
         except ActorGone:
             raise Refusal("mcp-unavailable", f"The MCP server {server.name} was stopped.") from None
         finally:
@@ -134,7 +148,8 @@ class McpServers:
         await trio.to_thread.run_sync(importlib.import_module, "actors.mcp.connection")
         from actors.mcp.connection import Connection
 
-        return Connection(self.launcher, server, its_secrets)
+        authorization = await self.sign_ins.authorization(server, its_secrets)
+        return Connection(self.launcher, server, its_secrets, authorization)
 
     async def _follow_changes(self, running: _Running) -> None:
         while True:
@@ -154,7 +169,7 @@ class McpServers:
         listing = await running.connection.list_tools(server.only)
         if cursors.digest(listing) == server.offer.digest and not even_unchanged:
             return server
-        offer = await self._workers.run(declarations.offer, server.name, listing)
+        offer = await self._workers.run(declarations.offer, server.plain_name, listing)
         return await self._database.write(
             lambda tx: registry.set_offer(tx, running.server_id, offer)
         )

@@ -8,14 +8,14 @@ import trio
 from quart import Response, ResponseReturnValue, g, jsonify, request
 from quart_trio import QuartTrio
 
-from gateway.http import avatars, backups, bodies, files, hooks, library, pages
+from gateway.http import avatars, backups, bodies, files, hooks, library, mcp, pages
 from gateway.http.asgi import Application
 from gateway.http.senders import Senders, turned_away
 from gateway.rpc.peer import Hub
 from harness.errors import Refusal
 from harness.store.faults import DatabaseUnavailable
 
-_PUBLIC = {"healthz", "challenge", *pages.PUBLIC}
+_PUBLIC = {"healthz", "challenge", *pages.PUBLIC, *mcp.PUBLIC}
 _METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
@@ -57,6 +57,7 @@ def create_app(hub: Hub, senders: Senders) -> Application:
     app.register_blueprint(files.routes(hub.runtime))
     app.register_blueprint(hooks.routes(hub.runtime))
     app.register_blueprint(library.routes(hub.runtime))
+    app.register_blueprint(mcp.routes(hub.runtime))
     app.register_blueprint(pages.routes(hub.sign_ins))
 
     @app.get("/healthz")

@@ -41,7 +41,7 @@ def routes(sign_ins: SignIns) -> Blueprint:
 
     @pages.get("/")
     async def index() -> ResponseReturnValue:
-        return _page("index.html")
+        return page("index.html")
 
     @pages.get("/web/<version>/<path:name>")
     async def asset(version: str, name: str) -> ResponseReturnValue:
@@ -57,7 +57,7 @@ def routes(sign_ins: SignIns) -> Blueprint:
         if not (new or current):
             return signed_out()
         # After a redirect, a browser that came from another site would hold back a Strict cookie.
-        response = _page("signed-in.html", key=sign_ins.key(new) if new else "")
+        response = page("signed-in.html", key=sign_ins.key(new) if new else "")
         if new:
             secure = request.headers.get("X-Forwarded-Proto") == "https"
             response.set_cookie(
@@ -88,10 +88,10 @@ def routes(sign_ins: SignIns) -> Blueprint:
 
 
 def signed_out() -> Response:
-    return _page("signed-out.html", status=401)
+    return page("signed-out.html", status=401)
 
 
-def _page(name: str, status: int = 200, key: str = "") -> Response:
+def page(name: str, status: int = 200, key: str = "") -> Response:
     base = f"/web/{_version()}"
     html = (WEB / name).read_text("utf-8").replace("{base}", base)
     html = html.replace("{preloads}", _preloads())

@@ -10,23 +10,25 @@ from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
 from harness.bots import registry as bots
-from harness.errors import Refusal
+from harness.errors import Refusal, require_at_most
 from harness.ids import mint
 from harness.machines import registry as machines
-from harness.mcp import checks, confinement, registry, secrets
-from harness.mcp.records import DEFAULT_TIMEOUT_SECONDS, McpServer, McpServerList
+from harness.mcp import checks, confinement, importing, registry, secrets
+from harness.mcp.importing import McpEntries
+from harness.mcp.records import DEFAULT_TIMEOUT_SECONDS, McpServer, McpServerList, McpSignInLink
 from harness.mcp.secrets import Secrets
-from harness.models import keys
 from harness.signatures import about
 from harness.store.faults import DatabaseUnavailable
 from harness.store.transaction import Db, Tx
 
 methods = Methods()
 
+_MOST_PASTED = 64_000
 _Private = Annotated[dict[str, str] | None, about("Kept in a private file, and never returned.")]
 _UNCONFINED = about(
     "Run the command outside the sandbox, with all the rights of the host's account."
 )
+_PRIVATE_WORDS = about("Secret parts of the command, by the marks that stand in their place.")
 _FOLDERS = about("Folders that the command may read and change in the sandbox.")
 _READ_FOLDERS = about("Folders that it may only read there.")
 
@@ -36,7 +38,7 @@ async def mcp_add(
     peer: Peer,
     *,
     bot_id: BotRef,
-    name: Annotated[str, about("Up to 20 small letters, digits and dashes.")],
+    name: Annotated[str, about("Any one line of up to 200 characters.")],
     command: Annotated[tuple[str, ...], about("A program and its arguments, for stdio.")] = (),
     cwd: Annotated[str | None, about("Where its relative paths start. It opens no folder.")] = None,
     unconfined: Annotated[bool, _UNCONFINED] = False,
@@ -44,7 +46,11 @@ async def mcp_add(
     read_folders: Annotated[tuple[str, ...], _READ_FOLDERS] = (),
     machine: Annotated[str | None, about("Run it there. Its paths are then the Machine's.")] = None,
     env: _Private = None,
-    url: Annotated[str, about("For streamable HTTP. Only its origin is returned.")] = "",
+    private_words: Annotated[dict[str, str] | None, _PRIVATE_WORDS] = None,
+    url: Annotated[str, about("For HTTP. Only its origin is returned.")] = "",
+    sse: Annotated[
+        bool | None, about("The older transport; by default if it ends in /sse.")
+    ] = None,
     headers: _Private = None,
     purpose: Annotated[str, about("Tells the bot what the server is for.")] = "",
     ask: Annotated[bool, about("Whether each call needs approval.")] = False,
@@ -52,12 +58,15 @@ async def mcp_add(
     only: Annotated[tuple[str, ...], about("The tools to offer; by default all.")] = (),
     replace: Annotated[bool, about("Take the place of the server of this name.")] = False,
 ) -> McpServer:
-    """Give a bot an MCP server. It is started once to list its tools, and stored if that works."""
-    runtime, private = peer.runtime, Secrets(env or {}, url, headers or {})
+    """Give a bot an MCP server. It is started once to list its tools, and stored if that works.
+
+    One that asks for OAuth is stored with no tools, and with `sign_in` set to `needed`.
+    """
+    runtime, private = peer.runtime, Secrets(env or {}, url, headers or {}, private_words or {})
     server = McpServer(
         server_id=mint("mcp"),
         bot_id=runtime.database.peek(lambda db: bots.get(db, bot_id)).bot_id,
-        name=name,
+        name=name.strip(),
         purpose=purpose,
         command=command,
         cwd=cwd,
@@ -66,6 +75,7 @@ async def mcp_add(
         unconfined=unconfined,
         folders=folders,
         read_folders=read_folders,
+        sse=url.partition("?")[0].rstrip("/").endswith("/sse") if sse is None else sse,
         ask=ask,
         timeout_seconds=timeout_seconds,
         only=only,
@@ -73,12 +83,12 @@ async def mcp_add(
     server = checks.checked(server, private)
     server = await trio.to_thread.run_sync(confinement.located, runtime.home, server)
     checks.check_options(server)
+    server = runtime.database.peek(partial(registry.with_slug, server=server))
     if old := runtime.database.peek(lambda db: registry.displaced_by(db, server, replace)):
         await runtime.mcp.stop(old)  # It may hold a port or a lock that the new one needs.
     await _clear_unowned_folder(runtime, server)  # A crash may have left it.
     try:
-        offer = await runtime.mcp.try_out(server, private)
-        return await _store(runtime, structs.replace(server, offer=offer), private, replace)
+        return await _store(runtime, await runtime.mcp.try_out(server, private), private, replace)
     finally:
         await _clear_unowned_folder(runtime, server)
 
@@ -87,7 +97,8 @@ async def _store(runtime: Runtime, server: McpServer, private: Secrets, replace:
     def store(tx: Tx) -> tuple[McpServer | None, McpServer]:
         if server.machine:
             machines.get(tx, server.machine)
-        return registry.displaced_by(tx, server, replace), registry.put(tx, server)
+        asked = structs.replace(server, sign_in_asked_at=tx.now if server.sign_in else None)
+        return registry.displaced_by(tx, server, replace), registry.put(tx, asked)
 
     # The file is on disk before a row refers to it, and goes only when none does.
     with trio.CancelScope(shield=True):
@@ -103,6 +114,20 @@ async def _store(runtime: Runtime, server: McpServer, private: Secrets, replace:
         if old:
             await _forget(runtime, old)
     return stored
+
+
+@methods.add("mcp.read", background=True)
+async def mcp_read(
+    peer: Peer,
+    *,
+    text: Annotated[str, about("JSON with `mcpServers`, as a README or another program has it.")],
+    answers: Annotated[
+        dict[str, dict[str, str]] | None, about("For `blanks`, by server. Empty leaves one out.")
+    ] = None,
+) -> McpEntries:
+    """Turn pasted settings into params for `mcp.add`. Nothing is started or stored."""
+    require_at_most(_MOST_PASTED, text, "The text")
+    return await peer.runtime.workers.run(importing.read, text, answers or {})
 
 
 @methods.add("mcp.list")
@@ -160,9 +185,49 @@ async def mcp_update(
     return server if only is None else await runtime.mcp.refresh(server)
 
 
+@methods.add("mcp.sign_in", background=True)
+async def mcp_sign_in(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    name: str,
+    origin: Annotated[str, about("Where the browser reaches this host.")] = "http://127.0.0.1",
+    client_id: Annotated[str, about("Of an app that was registered by hand. It is kept.")] = "",
+    client_secret: Annotated[str, about("That app's, if it has one. Never returned.")] = "",
+) -> McpSignInLink:
+    """Start an OAuth sign-in to a remote server. An earlier link stops working.
+
+    The browser comes back to `origin` if that is HTTPS or loopback, and else to 127.0.0.1.
+    """
+    server = peer.runtime.database.peek(partial(_named, bot_id=bot_id, name=name))
+    checks.check_client(client_id, client_secret)
+    back = checks.way_back(origin)
+    return McpSignInLink(
+        await peer.runtime.mcp.sign_ins.start(server, back, client_id, client_secret)
+    )
+
+
+@methods.add("mcp.finish_sign_in", background=True)
+async def mcp_finish_sign_in(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    name: str,
+    address: Annotated[str | None, about("Where the browser ended up.")] = None,
+) -> McpServer:
+    """Finish a sign-in with the browser's address. Without one, wait until it is finished."""
+    peek, sign_ins = peer.runtime.database.peek, peer.runtime.mcp.sign_ins
+    server = peek(partial(_named, bot_id=bot_id, name=name))
+    await (sign_ins.wait(server) if address is None else sign_ins.finish(address, server))
+    return peek(partial(registry.get, server_id=server.server_id))
+
+
 @methods.add("mcp.remove")
 async def mcp_remove(peer: Peer, *, bot_id: BotRef, name: str) -> Done:
-    """Remove a server, its secrets and its own folder, and stop it even during a call."""
+    """Remove a server, its secrets and its own folder, and stop it even during a call.
+
+    Its sign-in is revoked, if the server allows.
+    """
     with trio.CancelScope(shield=True):
         removed = await peer.runtime.database.write(
             lambda tx: registry.remove(tx, _named(tx, bot_id, name))
@@ -180,7 +245,7 @@ async def _clear_unowned_folder(runtime: Runtime, server: McpServer) -> None:
     """Its folder goes unless a stored server has its name."""
     with trio.CancelScope(shield=True), suppress(DatabaseUnavailable, OSError):
         stored = runtime.database.peek(partial(registry.of_bot, bot_id=server.bot_id))
-        if all(each.name != server.name for each in stored):
+        if all(each.plain_name != server.plain_name for each in stored):
             await trio.to_thread.run_sync(confinement.remove_own_folder, runtime.home, server)
             name = server.machine
             if name and (machine := runtime.database.peek(partial(machines.find, id_or_name=name))):
@@ -188,5 +253,5 @@ async def _clear_unowned_folder(runtime: Runtime, server: McpServer) -> None:
 
 
 async def _forget(runtime: Runtime, server: McpServer) -> None:
-    keys.discard(runtime.home, server.server_id)
     await runtime.mcp.stop(server)
+    await runtime.mcp.sign_ins.forget(server)

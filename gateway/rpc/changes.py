@@ -67,7 +67,7 @@ _STALE: dict[type[Fact], set[View]] = {
     LoopPaused: {View.HUMAN_INBOX},
     MachinesChanged: {View.MACHINES},
     MemoryMoved: {View.MEMORY},
-    McpServersChanged: {View.MCP_SERVERS},
+    McpServersChanged: {View.MCP_SERVERS, View.HUMAN_INBOX},
     MessagePosted: {View.ROSTER, View.HUMAN_INBOX},
     MessageRevised: {View.ROSTER, View.HUMAN_INBOX},
     ModelsChanged: {View.MODELS},

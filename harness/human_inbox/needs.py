@@ -22,7 +22,7 @@ from harness.bots.records import Pause
 from harness.errors import Refusal
 from harness.groups import membership, requests
 from harness.groups.records import RequestKind
-from harness.human_inbox import provider_needs
+from harness.human_inbox import mcp_needs, provider_needs
 from harness.human_inbox.records import HumanItem
 from harness.ids import BotId, ChannelId, SourceEventId
 from harness.memory import publications
@@ -337,6 +337,7 @@ NEEDS: dict[str, NeedKind] = {
     "join-request": NeedKind(_join_requests, _decide_join),
     _QUESTION: NeedKind(_questions, _answer),
     "bot-paused": NeedKind(_paused_bots, _resume),
+    mcp_needs.KIND: NeedKind(mcp_needs.sign_ins, mcp_needs.dismiss),
     "conversation-request": NeedKind(provider_needs.requests, provider_needs.decide_request),
     "account-stopped": NeedKind(provider_needs.problems, provider_needs.retry_account),
     **{

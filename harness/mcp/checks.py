@@ -14,6 +14,7 @@ from harness.models.checks import is_address
 from harness.store.transaction import as_json
 
 MAX_CHARACTERS = 64_000
+MAX_NAME = 200
 
 _SET_BY_THE_PROTOCOL = "accept|content-.*|host|mcp-.*|transfer-encoding"
 
@@ -21,10 +22,9 @@ _SET_BY_THE_PROTOCOL = "accept|content-.*|host|mcp-.*|transfer-encoding"
 def checked(server: McpServer, secrets: Secrets) -> McpServer:
     """The server with all that may be shown of its secrets, or a Refusal."""
     require_at_most(MAX_CHARACTERS, as_json((server.command, secrets)), "The server's set-up")
-    # Without an underscore, the name of a tool says for certain whose it is.
     require(
-        re.fullmatch("[a-z0-9][a-z0-9-]{0,19}", server.name),
-        "Name the server with up to 20 small letters, digits and dashes, such as github.",
+        server.name.isprintable() and 0 < len(server.name.strip()) <= MAX_NAME,
+        f"Name the server with one line of up to {MAX_NAME} characters, such as github.",
     )
     require(bool(server.command) != bool(secrets.url), "Give either a command or a URL.")
     check_options(server)
@@ -60,8 +60,32 @@ def check_options(server: McpServer) -> None:
     )
 
 
+def check_client(client_id: str, client_secret: str) -> None:
+    require(
+        re.fullmatch("([!-~]{1,2000} [!-~]{0,2000}| )", f"{client_id} {client_secret}"),
+        "Give the app's client ID, and any secret, each as one word of plain ASCII.",
+    )
+
+
+def way_back(origin: str) -> str:
+    """Where a browser is sent with its code. OAuth allows plain HTTP only to loopback."""
+    found = re.fullmatch(
+        r"(https?)://([\w.-]{1,253}|\[[\da-fA-F:]+\])(:\d{1,5})?/?", origin, re.ASCII
+    )
+    require(found, "Give the origin as a scheme, a host and a port, such as http://127.0.0.1:8000.")
+    assert found
+    scheme, host, port = found.groups("")
+    is_allowed = scheme == "https" or host in ("localhost", "[::1]")
+    return f"{scheme}://{host if is_allowed else '127.0.0.1'}{port}"
+
+
 def _check_program(server: McpServer, secrets: Secrets) -> None:
     require(not secrets.headers, "Headers go with a URL. Give a command its secrets as variables.")
+    require(not server.sse, "SSE goes with a URL.")
+    require(
+        all(mark and any(mark in word for word in server.command[1:]) for mark in secrets.words),
+        "Give each private word under a mark that stands in the command's arguments.",
+    )
     require(server.command[0], "The command's first word must name a program.")
     require(server.cwd is None or Path(server.cwd).is_absolute(), "Give cwd as an absolute path.")
     require(
@@ -69,14 +93,17 @@ def _check_program(server: McpServer, secrets: Secrets) -> None:
         "Name each variable with letters, digits and underscores, such as GITHUB_TOKEN.",
     )
     require(
-        "\0" not in "".join((*server.command, server.cwd or "", *secrets.env.values())),
+        "\0"
+        not in "".join(
+            (*server.command, server.cwd or "", *secrets.env.values(), *secrets.words.values())
+        ),
         "Take the NUL character out of the command, its folder and its variables.",
     )
 
 
 def _check_address(server: McpServer, secrets: Secrets) -> None:
     require(
-        not secrets.env and server.cwd is None,
+        not (secrets.env or secrets.words) and server.cwd is None,
         "Variables and a folder go with a command. Give a URL its secrets as headers.",
     )
     require(

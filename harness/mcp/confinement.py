@@ -71,7 +71,7 @@ def _split(word: str) -> tuple[str, str]:
 
 def own_folder(home: Home, server: McpServer) -> Path:
     """By its name, so that a replacement, as for a new secret, finds its data."""
-    return home.mcp_folders(server.bot_id) / server.name
+    return home.mcp_folders(server.bot_id) / server.plain_name
 
 
 def remove_own_folder(home: Home, server: McpServer) -> None:

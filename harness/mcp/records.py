@@ -1,3 +1,5 @@
+from typing import Literal
+
 from msgspec import Struct
 
 from harness import cursors
@@ -5,6 +7,7 @@ from harness.ids import BotId
 from harness.sessions.events import ToolSpec
 
 DEFAULT_TIMEOUT_SECONDS = 300.0
+SIGN_IN_NEEDED = "mcp-sign-in"  # The code of a refusal.
 
 
 class McpTool(Struct, frozen=True):
@@ -32,6 +35,7 @@ class McpServer(Struct, frozen=True, kw_only=True):
     server_id: str  # Names its file in the profile's `keys` folder. A replacement gets a new one.
     bot_id: BotId
     name: str
+    slug: str = ""  # Stands for its name in those of its tools and its folder, where they differ.
     purpose: str = ""
     command: tuple[str, ...] = ()
     cwd: str | None = None
@@ -42,11 +46,20 @@ class McpServer(Struct, frozen=True, kw_only=True):
     folders: tuple[str, ...] = ()  # What it may change in the sandbox, beside its own folder.
     read_folders: tuple[str, ...] = ()  # What it may only read there.
     origin: str | None = None  # The start of its URL. The rest may hold a token.
+    sse: bool = False  # Its URL speaks the older transport, HTTP with SSE.
+    sign_in: Literal["needed", "done", "lapsed"] | None = (
+        None  # None unless it has asked for OAuth.
+    )
+    sign_in_asked_at: float | None = None  # Since when the Human Inbox asks for it.
     secret_names: tuple[str, ...] = ()  # Of its variables or headers.
     ask: bool = False  # Whether each call needs the Human's approval.
     timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS
     only: tuple[str, ...] = ()  # The tools to offer; with none, all.
     offer: Offer = Offer()
+
+    @property
+    def plain_name(self) -> str:
+        return self.slug or self.name
 
     @property
     def key(self) -> str:
@@ -68,6 +81,10 @@ class McpServer(Struct, frozen=True, kw_only=True):
 
 class McpServerList(Struct, frozen=True):
     servers: list[McpServer]
+
+
+class McpSignInLink(Struct, frozen=True):
+    url: str  # For the Human's browser. It works once, for 30 minutes.
 
 
 class Listed(Struct, frozen=True):

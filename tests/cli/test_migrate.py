@@ -108,7 +108,7 @@ async def test_a_bot_moves_in_once_paused_and_with_keys_only_when_told(
         assert (await migrate("--yes", "--keys"))["done"] == [
             "Model big",
             "Model small",
-            "MCP server my-clock",
+            "MCP server My Clock",
             "Account on telegram",
         ]
         assert (await migrate("--yes", "--keys"))["done"] == []
@@ -202,11 +202,12 @@ mcp_servers:
     ]
     assert found.schedules[0].when == {"every_seconds": 5400, "time_zone": "Europe/Vienna"}
     assert found.accounts[0].credentials == {"token": "d"}
-    assert [(each.shown, each.has_secrets, "ask" in each.params) for each in found.servers] == [
+    assert [(each.shown, each.has_secrets, each.params["ask"]) for each in found.servers] == [
         ("https://docs.example", False, True),
         ("https://docs.example", True, False),
+        ("npx server '<private-1>'", True, False),
     ]
-    assert {"Schedule b", "MCP server db", "MCP server unset"} <= left(found)
+    assert {"Schedule b", "MCP server unset"} <= left(found)
 
 
 def test_a_home_of_nanobot_with_more_than_fits(source):

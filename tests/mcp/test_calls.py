@@ -162,7 +162,8 @@ async def test_a_server_is_replaced_only_on_request_and_by_one_that_works(world,
 async def test_a_bad_set_up_is_refused_before_anything_starts(world, lab):
     web = {"command": [], "env": None, "url": world.fake.base_url}
     for changes in [
-        {"name": "a_b"},
+        {"name": "a\nb"},
+        {"private_words": {"<1>": SECRET}},
         {"command": []},
         {"command": [""]},
         {"url": world.fake.base_url},

@@ -1,7 +1,6 @@
 """A published server on stdio, and one made with the official SDK on HTTP."""
 
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 
 from tests.kit.fake_model import call
 from tests.kit.world import eventually, results
+from tests.mcp.remote import serving
 
 TOKEN = {"Authorization": "Bearer token-of-sums"}
 TOKYO = {"source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Tokyo"}
@@ -16,12 +16,8 @@ TOKYO = {"source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Tok
 
 @pytest.fixture(scope="module")
 def sums():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        program = [sys.executable, "-I", Path(__file__).with_name("http_server.py")]
-        descriptor = listener.fileno()
-        with subprocess.Popen([*program, str(descriptor)], pass_fds=[descriptor]) as process:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-            process.kill()
+    with serving("http_server.py") as origin:
+        yield origin
 
 
 async def test_a_bot_and_its_assignment_use_the_published_time_server(world, model, ada):

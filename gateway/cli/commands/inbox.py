@@ -141,6 +141,8 @@ def _choices(cli: Invocation, names: Names, item: HumanItem) -> Iterator[tuple[s
         yield "grant", cli.command("workspace", "grant", *words)
     elif item.kind == "unpublished" and item.bot_id:
         yield "review", cli.command("memory", "publish", names.bot(item.bot_id))
+    elif item.kind == "mcp-sign-in" and item.bot_id and item.subject:
+        yield "sign in", cli.command("mcp", "sign-in", names.bot(item.bot_id), item.subject)
     elif item.kind == "search-request":
         yield "set up", cli.command("web-search", "set")
     elif item.kind == "secret-request" and item.bot_id and item.path:

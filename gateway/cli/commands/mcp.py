@@ -1,6 +1,5 @@
 import os
 import shlex
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -9,8 +8,10 @@ import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands
+from gateway.cli.setup.mcp_import import Import, with_whole_program
+from gateway.cli.setup.mcp_sign_in import sign_in
 from gateway.cli.terminal.asking import STDIN, ask_secret, read_text
-from gateway.cli.terminal.output import Table, excerpt
+from gateway.cli.terminal.output import Table, counted, excerpt, remark
 from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
@@ -19,8 +20,17 @@ from harness.mcp.records import McpServer, McpServerList
 
 commands = Commands("mcp", "Give bots the tools of MCP servers.", topic=Topic.WORK)
 
+_SIGN_INS = {None: "", "needed": "needs a sign-in", "done": "signed in", "lapsed": "sign-in lapsed"}
+
 Option = typer.Option
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Your name for the server.")]
+Env = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Copy this variable of your shell, or ask for it. Repeatable."),
+]
+Machine = Annotated[
+    str | None, Option(metavar="NAME", help="Run the command there. Give whole paths.")
+]
 
 
 @dataclass(frozen=True)
@@ -67,17 +77,12 @@ async def add(
         list[str], typer.Argument(metavar="URL | -- COMMAND...", help="Where the server is.")
     ],
     options: Options,
-    env: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Copy this variable of your shell, or ask for it. Repeatable."),
-    ] = None,
+    env: Env = None,
     header: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Ask for this header, or read a line of input. Repeatable."),
     ] = None,
-    machine: Annotated[
-        str | None, Option(metavar="NAME", help="Run the command there. Give whole paths.")
-    ] = None,
+    machine: Machine = None,
     replace: Annotated[bool, Option("--replace", help="Replace the one of this name.")] = False,
 ) -> None:
     """Add a server, and connect once to list its tools.
@@ -85,14 +90,64 @@ async def add(
     A command runs in the sandbox, with the network and a folder of its own. Of your files it sees
     only those in the command, and the folders that you name.
     """
-    variables = {each: os.environ[each] for each in env or () if each in os.environ}
-    variables |= _values(cli, [each for each in env or () if each not in variables])
+    variables = _variables(cli, env or [])
     where = {"command": server, "machine": machine} if machine else _where(server)
     params = {"env": variables, "headers": _values(cli, header or []), **where}
     added = await client.call(
         "mcp.add", McpServer, bot_id=bot, name=name, replace=replace, **params, **options.given()
     )
-    _show(cli, added, f"Added {name}.")
+    _show(cli, await _signed_in(cli, client, bot, added), f"Added {name}.")
+
+
+@commands.add("import")
+async def import_(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The JSON, or - for stdin.")],
+    options: Options,
+    server: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this one of the file. Repeatable.")
+    ] = None,
+    env: Env = None,
+    machine: Machine = None,
+    replace: Annotated[bool, Option("--replace", help="Replace those of the same name.")] = False,
+) -> None:
+    """Add the servers of an mcpServers block: from a README, Claude, Cursor or VS Code.
+
+    What the file leaves open, such as <YOUR_TOKEN>, is asked for. The options go for each server.
+    """
+    given = options.given() | {"replace": replace} | ({"machine": machine} if machine else {})
+    done = await Import(cli, client, bot, file, given, _variables(cli, env or [])).run(server or [])
+    for place, added in enumerate(done.added):
+        try:
+            done.added[place] = await _signed_in(cli, client, bot, added)
+        except Refusal as refusal:
+            remark(refusal.message)
+    lines = [f"Skipped {each.name}. {each.why}" for each in done.skipped]
+    lines += [f"Could not add {each.name}. {cli.adapt(each.why)}" for each in done.failed]
+    cli.show(done, *lines, f"Added {counted(len(done.added), 'server')}.")
+    if done.failed:
+        raise typer.Exit(1)
+
+
+@commands.add("sign-in")
+async def sign_in_(
+    cli: Invocation,
+    client: Client,
+    bot: BotName,
+    name: Name,
+    client_id: Annotated[
+        str, Option(metavar="ID", help="Of an app that you registered, if the server needs one.")
+    ] = "",
+    client_secret: Annotated[
+        bool, Option("--client-secret", help="Ask for that app's secret, or read a line of input.")
+    ] = False,
+) -> None:
+    """Sign in to a remote server with OAuth, in a browser on any computer."""
+    secret = _values(cli, ["Client secret"] * client_secret).get("Client secret", "")
+    server = await sign_in(cli, client, bot, name, client_id=client_id, client_secret=secret)
+    _show(cli, server, f"Signed in to {name}.")
 
 
 @commands.add("list")
@@ -103,7 +158,7 @@ async def list_(cli: Invocation, client: Client, bot: BotName) -> None:
         (
             each.name,
             each.origin or shlex.join(each.command),
-            each.confinement if each.command else "",
+            each.confinement if each.command else _SIGN_INS[each.sign_in],
             len(each.offer.tools),
             "yes" if each.ask else "no",
             ", ".join(each.secret_names),
@@ -141,13 +196,23 @@ def _whole(paths: list[str] | None) -> list[str] | None:
 
 
 def _where(words: list[str]) -> dict[str, object]:
-    """The host may have another folder and another PATH than this shell."""
-    program, *arguments = words
-    if "://" in program and not arguments:
-        return {"url": program}
-    found = shutil.which(program)
-    command = [str(Path(found).absolute()) if found else program, *arguments]
-    return {"command": command, "cwd": str(Path.cwd())}
+    """The host may run in another folder than this shell."""
+    if "://" in words[0] and len(words) == 1:
+        return {"url": words[0]}
+    return {"command": with_whole_program(words), "cwd": str(Path.cwd())}
+
+
+async def _signed_in(cli: Invocation, client: Client, bot: str, added: McpServer) -> McpServer:
+    if not added.sign_in:
+        return added
+    command = cli.command("mcp", "sign-in", bot, added.name)
+    cli.tell(f"{added.name} needs you to sign in. You can do that at any time with `{command}`.")
+    return await sign_in(cli, client, bot, added.name) if cli.interactive else added
+
+
+def _variables(cli: Invocation, names: list[str]) -> dict[str, str]:
+    found = {each: os.environ[each] for each in names if each in os.environ}
+    return found | _values(cli, [each for each in names if each not in found])
 
 
 def _values(cli: Invocation, names: list[str]) -> dict[str, str]:
@@ -172,4 +237,12 @@ def _show(cli: Invocation, server: McpServer, headline: str) -> None:
     rows += [(name, "The server has no such tool.") for name in sorted(unknown)]
     if server.command:
         headline += f" It runs {server.confinement}."
-    cli.show(server, headline, Table(rows, ["Tool", "Description"], "It offers no tools."))
+    cli.show(
+        server,
+        headline,
+        Table(
+            rows,
+            ["Tool", "Description"],
+            "It has no tools yet." if server.sign_in == "needed" else "It offers no tools.",
+        ),
+    )

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gateway.cli.migration.records import Found, FoundAccount
-from gateway.cli.migration.settings import Settings, Variables
+from gateway.cli.migration.settings import Variables
+from harness.loose import Settings
 
 _NO_PLATFORMS = ("defaults", "modelByChannel", "websocket")
 _FEISHU = "https://open.feishu.cn"

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from gateway.cli.migration import accounts, models, schedules, servers, settings, workspace
 from gateway.cli.migration.records import Found
-from gateway.cli.migration.settings import Settings, Variables
+from gateway.cli.migration.settings import Variables
 from gateway.cli.terminal.asking import read_text
 from gateway.cli.terminal.output import counted, listed
+from harness.loose import Settings
 
 _OTHER_PLATFORMS = ("WHATSAPP", "SIGNAL", "MATRIX", "MATTERMOST", "EMAIL", "WEIXIN", "DINGTALK")
 

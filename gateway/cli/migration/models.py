@@ -5,8 +5,8 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from gateway.cli.migration.records import Found, FoundModel
-from gateway.cli.migration.settings import plain
 from harness.errors import Refusal
+from harness.loose import plain
 from harness.models.checks import checked
 from harness.models.presets import PRESETS
 from harness.models.records import Api, Model

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from gateway.cli.migration import accounts, models, schedules, servers, settings, workspace
 from gateway.cli.migration.records import Found
-from gateway.cli.migration.settings import Settings, Variables
+from gateway.cli.migration.settings import Variables
 from gateway.cli.terminal.asking import read_text
+from harness.loose import Settings, plain
 
 _MAKERS = {"claude": "anthropic", "gpt": "openai", "deepseek": "deepseek", "gemini": "gemini"}
 _SIGNED_IN = ("openaicodex", "githubcopilot", "xaigrok")
@@ -44,11 +45,11 @@ def _take_model(found: Found, providers: Settings, choice: Settings, variables: 
     if name in ("", "auto"):
         ready = [key for key, each in providers.items() if each["apiKey"] or each["apiBase"]]
         makers = [maker for word, maker in _MAKERS.items() if word in model.lower()]
-        usable = {*map(settings.plain, ready), *_SIGNED_IN}
+        usable = {*map(plain, ready), *_SIGNED_IN}
         likely = (prefix, *makers, "openrouter", *ready)
-        name = next((each for each in likely if settings.plain(each) in usable), prefix)
+        name = next((each for each in likely if plain(each) in usable), prefix)
     provider = providers.named(name)
-    if rest and settings.plain(prefix) == settings.plain(name):
+    if rest and plain(prefix) == plain(name):
         model = rest
     api = choice["api"] or provider["api"]
     models.take(

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from gateway.cli.migration import accounts, models, schedules, servers, settings, workspace
 from gateway.cli.migration.records import Found
-from gateway.cli.migration.settings import Settings, Variables
+from gateway.cli.migration.settings import Variables
 from gateway.cli.terminal.output import listed
 from harness import times
 from harness.errors import Refusal
+from harness.loose import Settings
 from harness.store import foreign
 
 _UPKEEP = ("heartbeat:", "memory-core:", "skill-collection-review:")  # Its own jobs.

@@ -4,9 +4,9 @@ import time
 from datetime import UTC, datetime
 
 from gateway.cli.migration.records import Found, FoundSchedule
-from gateway.cli.migration.settings import Settings
 from gateway.cli.migration.workspace import has_tasks
 from gateway.cli.terminal.output import excerpt
+from harness.loose import Settings
 
 _LAST_MOMENT = 10**11
 

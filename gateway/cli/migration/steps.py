@@ -183,7 +183,7 @@ class Planner:
             if any(each.name == server.name for each in here):
                 continue
             if server.has_secrets and not self._keys:
-                self._found.leave(what, f"Its variables, headers or URL may be keys. {_WITH_KEYS}")
+                self._found.leave(what, f"Its set-up may hold keys. {_WITH_KEYS}")
             else:
                 add = partial(self._call, "mcp.add", name=server.name, **server.params)
                 self._steps.append(Step(what, f"{server.shown}, tried once now", add))

@@ -71,6 +71,10 @@ function sentence({ kind, bot_id, channel_id, subject, title, chosen }) {
       return untilHandled(t(`A new conversation asks for ${bot}`, `有新的对话想联系 ${bot}`));
     case "account-stopped":
       return untilHandled(t(`${bot} has lost a connection`, `${bot} 的一个平台连接已中断`));
+    case "mcp-sign-in":
+      return untilHandled(
+        t(`${bot} needs you to sign in to ${subject}`, `${bot} 需要你登录 ${subject}`),
+      );
     case "unknown-outcome":
       return untilHandled(t(`Did this message from ${bot} arrive?`, `${bot} 的这条消息送达了吗？`));
     case "send-failed":

@@ -6,7 +6,7 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { icon } from "../ui/icon.js";
 import { markdown } from "../ui/markdown.js";
-import { advised, choice } from "./actions.js";
+import { advised, choice, decision } from "./actions.js";
 import { approvalParts } from "./approval.js";
 import { grantRequestParts } from "./grant-request.js";
 import { headline } from "./headline.js";
@@ -36,6 +36,7 @@ const KINDS = {
   "bot-paused": ["pause", pausedBotParts],
   "conversation-request": ["link", conversationRequestParts],
   "account-stopped": ["warning", stoppedAccountParts],
+  "mcp-sign-in": ["link", signInParts],
   "unknown-outcome": ["question", troubledSendParts],
   "send-failed": ["warning", troubledSendParts],
 };
@@ -80,6 +81,20 @@ function joinParts(item) {
   const advice = t("A member can read all of the group.", "成员可以看到群里的全部内容。");
   const accept = choice(item, "accept", t("Accept", "同意"), "primary");
   return advised(null, advice, accept, choice(item, "decline", t("Decline", "拒绝")));
+}
+
+/** @param {HumanItem} item */
+function signInParts(item) {
+  const advice = t(
+    "Until then it cannot use this MCP server's tools.",
+    "登录之前，它无法使用这个 MCP 服务器的工具。",
+  );
+  const signIn = async () => {
+    const { openSignIn } = await import("../profile/mcp-sign-in.js");
+    await openSignIn({ bot_id: item.bot_id ?? "", name: item.subject ?? "" });
+  };
+  const later = choice(item, "dismiss", t("Not now", "暂不登录"));
+  return advised(null, advice, decision(t("Sign in", "登录"), signIn, "primary"), later);
 }
 
 /** A kind with no card of its own still offers what the host does. @param {HumanItem} item */

@@ -9,8 +9,13 @@ import { VERBATIM } from "../ui/typing.js";
 import { wordsOf } from "./command-line.js";
 
 /** @param {string} bot_id */
-export function openNewServer(bot_id) {
-  const name = h("input", { ...VERBATIM, required: true, maxlength: 20 });
+export async function openNewServer(bot_id) {
+  const { machines } = await call("machine.list", {});
+  const machine = select([
+    ["", t("The host", "主机")],
+    ...machines.map(({ name }) => /** @type {[string, string]} */ ([name, name])),
+  ]);
+  const name = h("input", { ...VERBATIM, required: true, maxlength: 200 });
   const command = h("input", { ...VERBATIM, required: true, placeholder: "uvx mcp-server-time" });
   const cwd = h("input", { ...VERBATIM, placeholder: t("Your home folder", "你的主目录") });
   const url = h("input", { ...VERBATIM, required: true, type: "url", placeholder: "https://" });
@@ -21,6 +26,8 @@ export function openNewServer(bot_id) {
     "fieldset",
     { class: "stack" },
     field(t("Command", "命令"), command, t("Put no secret in it.", "不要把密钥写在命令里。")),
+    machines.length > 0 &&
+      field(t("Machine", "机器"), machine, t("Its paths are those there.", "路径以那台机器为准。")),
     field(t("Where its relative paths start", "相对路径的起点"), cwd),
     env.element,
     reach.elements,
@@ -37,7 +44,7 @@ export function openNewServer(bot_id) {
   };
   const kind = select(
     [
-      ["command", t("A program on the host", "主机上的程序")],
+      ["command", t("A program", "程序")],
       ["url", t("A web address", "网址")],
     ],
     "command",
@@ -51,6 +58,7 @@ export function openNewServer(bot_id) {
       : {
           command: wordsOf(command.value),
           cwd: cwd.value.trim() || null,
+          machine: machine.value || null,
           env: env.read(),
           ...reach.read(),
         };
@@ -66,11 +74,7 @@ export function openNewServer(bot_id) {
       submit: t("Connect and add", "连接并添加"),
       action,
     },
-    field(
-      t("Name", "名称"),
-      name,
-      t("Small letters, digits and dashes.", "小写字母、数字和短横线。"),
-    ),
+    field(t("Name", "名称"), name),
     field(t("Kind", "类型"), kind),
     program,
     address,
@@ -102,6 +106,25 @@ export function openServerOptions(server) {
   );
 }
 
+/** @param {HTMLInputElement} unconfined */
+export const unconfinedField = (unconfined) =>
+  field(
+    t("Run it outside the sandbox", "在沙箱之外运行"),
+    unconfined,
+    t(
+      "It can then do all that your account can, and read your keys. In the sandbox it has the network, a folder of its own and the folders that you name.",
+      "这样它能做你的账户能做的一切，也能读取你的密钥。在沙箱中，它只能使用网络、自己的文件夹和你指定的文件夹。",
+    ),
+  );
+
+/** @param {HTMLInputElement} trusted */
+export const trustField = (trusted) =>
+  field(
+    t("Trust its tools", "信任它的工具"),
+    trusted,
+    t("Otherwise each call waits for your approval.", "不勾选时，每次调用都要等你批准。"),
+  );
+
 /** What a program on the host can touch. @param {Partial<McpServer>} server */
 function reachFields(server) {
   /** @param {string[]} paths */
@@ -119,17 +142,7 @@ function reachFields(server) {
     named.hidden = unconfined.checked;
   };
   const unconfined = h("input", { type: "checkbox", checked: server.unconfined, onchange });
-  const elements = [
-    field(
-      t("Run it outside the sandbox", "在沙箱之外运行"),
-      unconfined,
-      t(
-        "It can then do all that your account can, and read your keys. In the sandbox it has the network, a folder of its own and the folders that you name.",
-        "这样它能做你的账户能做的一切，也能读取你的密钥。在沙箱中，它只能使用网络、自己的文件夹和你指定的文件夹。",
-      ),
-    ),
-    named,
-  ];
+  const elements = [unconfinedField(unconfined), named];
   /** @param {HTMLTextAreaElement} box */
   const paths = ({ value }) =>
     (unconfined.checked ? [] : value.split("\n")).map((line) => line.trim()).filter(Boolean);
@@ -162,11 +175,7 @@ function optionFields(server) {
       purpose,
       t("Optional. The bot reads this.", "选填，Bot 会读到这段话。"),
     ),
-    field(
-      t("Trust its tools", "信任它的工具"),
-      trusted,
-      t("Otherwise each call waits for your approval.", "不勾选时，每次调用都要等你批准。"),
-    ),
+    trustField(trusted),
     folded(
       t("More options", "更多选项"),
       field(

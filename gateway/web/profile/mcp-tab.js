@@ -16,6 +16,8 @@ import { note, tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
 import { commandLine } from "./command-line.js";
 import { openNewServer, openServerOptions } from "./mcp-forms.js";
+import { openImport } from "./mcp-import.js";
+import { openSignIn } from "./mcp-sign-in.js";
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function mcpTab(life, bot) {
@@ -38,8 +40,9 @@ export function mcpTab(life, bot) {
     }),
     h(
       "div",
-      {},
+      { class: "row wrap" },
       button(t("Add a server", "添加服务器"), () => openNewServer(bot_id), { class: "primary" }),
+      button(t("Import JSON", "导入 JSON"), () => openImport(bot_id)),
     ),
   );
 }
@@ -81,7 +84,12 @@ function serverCard(server) {
     h(
       "div",
       { class: "row wrap" },
-      h("div", { class: "row grow" }, h("h3", {}, name), trust),
+      h("div", { class: "row grow" }, h("h3", { class: "prose" }, name), trust),
+      server.sign_in &&
+        button(t("Sign in", "登录"), () => openSignIn(server), {
+          class: server.sign_in === "done" ? null : "primary",
+          "aria-label": t(`Sign in to ${name}`, `登录 ${name}`),
+        }),
       button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),
       button(t("Edit", "编辑"), () => openServerOptions(server), {
         "aria-label": t(`Edit ${name}`, `编辑 ${name}`),
@@ -90,6 +98,7 @@ function serverCard(server) {
     ),
     purpose && h("p", { dir: "auto" }, purpose),
     h("p", { class: "muted" }, h("code", {}, origin ?? commandLine(command))),
+    server.sign_in && note(signInState(server.sign_in)),
     !origin && note(reach(server)),
     machine && note(t(`It is on the Machine ${machine}.`, `它在机器 ${machine} 上。`)),
     secrets && note(t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
@@ -112,6 +121,14 @@ function reach({ unconfined, folders = [], read_folders = [] }) {
     ...read_folders.map((path) => t(`May read ${path}.`, `可以读取 ${path}。`)),
   ].join(" ");
 }
+
+/** @param {NonNullable<McpServer["sign_in"]>} state */
+const signInState = (state) =>
+  ({
+    needed: t("It has no tools until you sign in.", "登录后才有工具。"),
+    done: t("You are signed in.", "已登录。"),
+    lapsed: t("Your sign-in has lapsed.", "登录已失效。"),
+  })[state];
 
 /** @param {number} count */
 const toolCount = (count) => counted(count, "tool", "个工具");

@@ -48,7 +48,7 @@ _NAMES = """
     UNION ALL SELECT config ->> 'headers_id' FROM models
     UNION ALL SELECT config ->> 'server_id' FROM mcp_servers
     UNION ALL SELECT config ->> 'bot_id' FROM mcp_servers
-    UNION ALL SELECT config ->> 'name' FROM mcp_servers"""
+    UNION ALL SELECT coalesce(nullif(config ->> 'slug', ''), config ->> 'name') FROM mcp_servers"""
 
 
 def restore(
