@@ -47,6 +47,7 @@ export type Backup = { "created_at": number; "version": string; "generation": nu
 export type BackupProgress = { "done": number; "total": number };
 export type BackupReplaced = {  };
 export type BackupSize = { "bytes": number; "parts": Record<string, number>; "needed_bytes": number; "omission_count": number };
+export type Blank = { "name": string; "hint"?: string };
 export type Book = { "kind": "book"; "name": string; "description"?: string; "card_id"?: string | null; "scan_depth"?: number | null; "token_budget"?: number | null; "recursive_scanning"?: boolean | null };
 export type Bot = { "bot_id": string; "name": string; "model": string; "persona": string; "description": string; "daily_tokens": number | null; "dm_channel_id": string; "paused": Pause | null; "created_at": number; "effort"?: string | null; "avatar"?: string | null; "full_access"?: boolean; "outage"?: Outage | null; "recipe"?: Record<string, any> | null };
 export type BotActivity = { "bot_id": string; "phase": Phase; "paused": Pause | null; "sessions": Array<SessionActivity>; "attention"?: Attention };
@@ -192,8 +193,12 @@ export type MachineList = { "machines": Array<Machine>; "grants": Array<MachineG
 export type MachineRemoved = { "not_cleared": string | null };
 export type MachineTest = { "system": string; "no_sandbox": string | null; "start_ms": number; "round_trip_ms": number };
 export type Match = { "key": string; "place": string; "bot_id": string | null; "excerpt": string };
-export type McpServer = { "server_id": string; "bot_id": string; "name": string; "purpose"?: string; "command"?: Array<string>; "cwd"?: string | null; "machine"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "origin"?: string | null; "secret_names"?: Array<string>; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "offer"?: Offer };
+export type McpEntries = { "entries": Array<McpEntry> };
+export type McpEntry = { "name": string; "shown"?: string; "set_up"?: McpSetUp; "obstacle"?: string; "blanks"?: Array<Blank>; "folders"?: Array<string> };
+export type McpServer = { "server_id": string; "bot_id": string; "name": string; "slug"?: string; "purpose"?: string; "command"?: Array<string>; "cwd"?: string | null; "machine"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "origin"?: string | null; "sse"?: boolean; "sign_in"?: "done" | "lapsed" | "needed" | null; "sign_in_asked_at"?: number | null; "secret_names"?: Array<string>; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "offer"?: Offer };
 export type McpServerList = { "servers": Array<McpServer> };
+export type McpSetUp = { "command"?: Array<string>; "private_words"?: Record<string, string>; "cwd"?: string | null; "env"?: Record<string, string>; "url"?: string; "sse"?: boolean | null; "headers"?: Record<string, string>; "only"?: Array<string>; "ask"?: boolean };
+export type McpSignInLink = { "url": string };
 export type McpTool = { "name": string; "spec": ToolSpec; "declarable"?: boolean };
 export type Member = { "kind": AuthorKind; "id": string; "name": string; "can_send": boolean };
 export type MemberRules = { "rules": Record<string, Rule> };
@@ -563,10 +568,13 @@ export interface Methods {
   "marketplace.prepare": [{ "bot_id": string; "path": string; "add"?: Array<string>; "without"?: Array<string> }, PreparedRepository];
   "marketplace.search": [{ "kind": Ware; "text"?: string; "order"?: ListingOrder; "cursor"?: string | null }, Listings];
   "marketplace.show": [{ "kind": Ware; "url": string; "commit"?: string | null }, RepositoryOffer];
-  "mcp.add": [{ "bot_id": string; "name": string; "command"?: Array<string>; "cwd"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "machine"?: string | null; "env"?: Record<string, string> | null; "url"?: string; "headers"?: Record<string, string> | null; "purpose"?: string; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "replace"?: boolean }, McpServer];
+  "mcp.add": [{ "bot_id": string; "name": string; "command"?: Array<string>; "cwd"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "machine"?: string | null; "env"?: Record<string, string> | null; "private_words"?: Record<string, string> | null; "url"?: string; "sse"?: boolean | null; "headers"?: Record<string, string> | null; "purpose"?: string; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "replace"?: boolean }, McpServer];
+  "mcp.finish_sign_in": [{ "bot_id": string; "name": string; "address"?: string | null }, McpServer];
   "mcp.list": [{ "bot_id": string }, McpServerList];
+  "mcp.read": [{ "text": string; "answers"?: Record<string, Record<string, string>> | null }, McpEntries];
   "mcp.refresh": [{ "bot_id": string; "name": string }, McpServer];
   "mcp.remove": [{ "bot_id": string; "name": string }, Done];
+  "mcp.sign_in": [{ "bot_id": string; "name": string; "origin"?: string; "client_id"?: string; "client_secret"?: string }, McpSignInLink];
   "mcp.update": [{ "bot_id": string; "name": string; "purpose"?: string | null; "ask"?: boolean | null; "timeout_seconds"?: number | null; "only"?: Array<string> | null; "unconfined"?: boolean | null; "folders"?: Array<string> | null; "read_folders"?: Array<string> | null }, McpServer];
   "memory.branches": [{ "bot_id": string }, MemoryBranches];
   "memory.checkpoints": [{ "bot_id": string }, CheckpointList];

@@ -57,7 +57,7 @@ async def test_a_sign_in_is_refreshed_lapses_is_renewed_and_leaves_no_token_behi
     assert (added["sign_in"], added["offer"]["tools"]) == ("needed", [])
     assert [item["kind"] for item in await needs(world)] == ["mcp-sign-in"]
 
-    here = world.endpoint.url.replace("ws:", "http:").removesuffix("/ws")
+    here = world.endpoint.origin
     back = await consent((await world.call("mcp.sign_in", **NOTES, origin=here))["url"])
     assert (await request("GET", back.replace("state=", "state=x"))).status_code == 400
     for _ in ("the page loads", "and is reloaded"):

@@ -1,6 +1,7 @@
 """A bot's profile."""
 
 import io
+import json
 import re
 import shlex
 from functools import partial
@@ -13,6 +14,7 @@ from tests.attachments.conftest import picture
 from tests.kit.fake_model import http_error
 from tests.kit.site import NARROW, accessibility_violations
 from tests.kit.world import reply
+from tests.mcp.remote import serving
 from tests.mcp.scripted import SECRET, Lab
 from tests.web.chatting import HOSTILE, until
 from tests.web.test_activity import is_accessible
@@ -247,6 +249,54 @@ def test_an_mcp_server_is_added_tested_trusted_and_removed_and_its_secret_never_
     press(server, "Remove lab")
     press(dialog, "Remove")
     expect(page.get_by_text("No servers yet")).to_be_visible()
+    with serving("oauth_server.py") as origin:
+        servers_are_pasted_and_signed_in_to(site, page, lab, origin)
+    a_server_is_put_on_a_machine(site, page)
+
+
+def servers_are_pasted_and_signed_in_to(site, page, lab, origin):
+    dialog = page.get_by_role("dialog")
+    program, *arguments = lab.command("assert os.environ['TOKEN'] == 'typed'")
+    local = {"command": program, "args": [*arguments, f"#{HOSTILE}"], "env": {"TOKEN": "<token>"}}
+    local["args"][2:2] = ["-X", str(lab.folder)]
+    servers = {"My Lab": local, "Notes": {"url": f"{origin}/mcp"}, "Off": {"disabled": True}}
+    press(page, "Import JSON")
+    dialog.get_by_role("textbox", name="JSON").fill(json.dumps({"mcpServers": servers}))
+    press(dialog, "Next")
+    dialog.get_by_role("checkbox", name=f"It may change {lab.folder}").check()
+    press(dialog, "Connect and add")
+    expect(dialog.get_by_role("alert")).to_contain_text("Not all were added")
+    expect(dialog.get_by_role("group", name="Notes")).to_contain_text("Added.")
+    assert is_accessible(page)
+    dialog.get_by_label("TOKEN", exact=True).fill("typed")
+    press(dialog, "Connect and add")
+    expect(dialog).to_have_count(0)
+    expect(page.get_by_role("heading", name="My Lab")).to_be_visible()
+
+    tab = page.url
+    page.goto(tab.partition("#")[0] + "#/inbox")
+    press(page.get_by_role("group", name="Ada needs you to sign in to Notes"), "Sign in")
+    link = dialog.get_by_role("link", name="Continue at 127.0.0.1")
+    expect(link).to_be_visible()
+    assert is_accessible(page)
+    with page.context.expect_page() as opened:
+        link.click()
+    expect(opened.value.get_by_role("heading")).to_have_text("You are signed in")
+    opened.value.close()
+    expect(page.get_by_text("Signed in to Notes.")).to_be_visible()
+    page.goto(tab)
+    expect(page.get_by_role("list", name="MCP servers")).to_contain_text("You are signed in.")
+
+
+def a_server_is_put_on_a_machine(site, page):
+    dialog = page.get_by_role("dialog")
+    site.call("machine.add", name="far", command=["sh", "-c", "echo No route. >&2"])
+    press(page, "Add a server")
+    dialog.get_by_role("textbox", name="Name", exact=True).fill("db")
+    dialog.get_by_role("textbox", name="Command", exact=True).fill("db-mcp")
+    dialog.get_by_role("combobox", name="Machine").select_option("far")
+    press(dialog, "Connect and add")
+    expect(dialog.get_by_role("alert")).to_contain_text("No route.")
 
 
 def test_a_secret_and_an_api_token_are_added_and_removed(site):
