@@ -120,14 +120,17 @@ async def _store(runtime: Runtime, server: McpServer, private: Secrets, replace:
 async def mcp_read(
     peer: Peer,
     *,
+    bot_id: BotRef,
     text: Annotated[str, about("JSON with `mcpServers`, as a README or another program has it.")],
     answers: Annotated[
         dict[str, dict[str, str]] | None, about("For `blanks`, by server. Empty leaves one out.")
     ] = None,
 ) -> McpEntries:
     """Turn pasted settings into params for `mcp.add`. Nothing is started or stored."""
+    here = peer.runtime.database.peek(lambda db: registry.of_bot(db, bots.get(db, bot_id).bot_id))
     require_at_most(_MOST_PASTED, text, "The text")
-    return await peer.runtime.workers.run(importing.read, text, answers or {})
+    read = await peer.runtime.workers.run(importing.read, text, answers or {})
+    return McpEntries(read.entries, tuple(each.name for each in here))
 
 
 @methods.add("mcp.list")

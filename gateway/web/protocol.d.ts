@@ -193,7 +193,7 @@ export type MachineList = { "machines": Array<Machine>; "grants": Array<MachineG
 export type MachineRemoved = { "not_cleared": string | null };
 export type MachineTest = { "system": string; "no_sandbox": string | null; "start_ms": number; "round_trip_ms": number };
 export type Match = { "key": string; "place": string; "bot_id": string | null; "excerpt": string };
-export type McpEntries = { "entries": Array<McpEntry> };
+export type McpEntries = { "entries": Array<McpEntry>; "taken"?: Array<string> };
 export type McpEntry = { "name": string; "shown"?: string; "set_up"?: McpSetUp; "obstacle"?: string; "blanks"?: Array<Blank>; "folders"?: Array<string> };
 export type McpServer = { "server_id": string; "bot_id": string; "name": string; "slug"?: string; "purpose"?: string; "command"?: Array<string>; "cwd"?: string | null; "machine"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "origin"?: string | null; "sse"?: boolean; "sign_in"?: "done" | "lapsed" | "needed" | null; "sign_in_asked_at"?: number | null; "secret_names"?: Array<string>; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "offer"?: Offer };
 export type McpServerList = { "servers": Array<McpServer> };
@@ -571,7 +571,7 @@ export interface Methods {
   "mcp.add": [{ "bot_id": string; "name": string; "command"?: Array<string>; "cwd"?: string | null; "unconfined"?: boolean; "folders"?: Array<string>; "read_folders"?: Array<string>; "machine"?: string | null; "env"?: Record<string, string> | null; "private_words"?: Record<string, string> | null; "url"?: string; "sse"?: boolean | null; "headers"?: Record<string, string> | null; "purpose"?: string; "ask"?: boolean; "timeout_seconds"?: number; "only"?: Array<string>; "replace"?: boolean }, McpServer];
   "mcp.finish_sign_in": [{ "bot_id": string; "name": string; "address"?: string | null }, McpServer];
   "mcp.list": [{ "bot_id": string }, McpServerList];
-  "mcp.read": [{ "text": string; "answers"?: Record<string, Record<string, string>> | null }, McpEntries];
+  "mcp.read": [{ "bot_id": string; "text": string; "answers"?: Record<string, Record<string, string>> | null }, McpEntries];
   "mcp.refresh": [{ "bot_id": string; "name": string }, McpServer];
   "mcp.remove": [{ "bot_id": string; "name": string }, Done];
   "mcp.sign_in": [{ "bot_id": string; "name": string; "origin"?: string; "client_id"?: string; "client_secret"?: string }, McpSignInLink];

@@ -58,6 +58,7 @@ class McpEntry(Struct, frozen=True):
 
 class McpEntries(Struct, frozen=True):
     entries: list[McpEntry]
+    taken: tuple[str, ...] = ()  # The names of the servers that the bot has.
 
 
 class NotAdded(Struct, frozen=True):

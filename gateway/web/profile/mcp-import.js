@@ -14,12 +14,8 @@ import { trustField, unconfinedField } from "./mcp-forms.js";
 export function openImport(bot_id) {
   const text = h("textarea", { ...VERBATIM, required: true, rows: 10 });
   const action = async () => {
-    const [{ entries }, { servers }] = await Promise.all([
-      call("mcp.read", { text: text.value }),
-      call("mcp.list", { bot_id }),
-    ]);
-    const here = new Set(servers.map((server) => server.name));
-    const rows = entries.map((entry) => entryRow(entry, here.has(entry.name)));
+    const { entries, taken = [] } = await call("mcp.read", { bot_id, text: text.value });
+    const rows = entries.map((entry) => entryRow(entry, taken.includes(entry.name)));
     openChoice(bot_id, text.value, rows);
   };
   openForm(
@@ -41,7 +37,7 @@ function openChoice(bot_id, text, rows) {
   /** @param {AbortSignal} wanted */
   const action = async (wanted) => {
     const answers = Object.fromEntries(rows.map((row) => [row.name, row.answers()]));
-    const { entries } = await call("mcp.read", { text, answers });
+    const { entries } = await call("mcp.read", { bot_id, text, answers });
     for (const [place, { name, set_up, blanks = [] }] of entries.entries()) {
       const row = rows[place];
       if (wanted.aborted || !row.isChosen()) continue;
