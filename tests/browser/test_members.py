@@ -14,7 +14,12 @@ async def test_a_member_has_its_own_tabs_in_the_profile_named_for_it(world, town
     await town.grant("ann", access="member")
     ann = await town.turn("ann")
     assert await ann.refusal("browser_tabs") == "browser-off"
-    await town.turn("bob")
+    bob = await town.turn("bob")
+    await world.call("computer.set_access", bot_id="Ada", enabled=True)
+    for visitor in (ann, bob):
+        assert await visitor.refusal("computer_observe") == "unknown-tool"
+        assert await visitor.refusal("load_toolset", name="computer") == "not-found"
+    assert await bob.refusal("browser_tabs") == "unknown-tool"
     ids = {each["access"]: each["audience_id"] for each in await town.audiences()}
     refused = await world.refusal("browser.set_member", audience_id=ids["guest"], profile="default")
     assert refused.code == "forbidden"

@@ -20,19 +20,25 @@ _FRAMES_AHEAD = 2
 async def stream(tab: Tab, show: Callable[[BrowserFrame], Awaitable[None]]) -> NoReturn:
     """The last frame that is shown is the page as it came to rest."""
     tab.watchers += 1
-    shown, size = None, None
+    shown, is_final = None, False
     try:
         await _start_anew(tab)
         while True:
+            was_asked = False
             while (picture := tab.picture) is shown or picture is None:
-                # What is asked of a tab as it changes documents can be lost, and no event says so.
-                with trio.move_on_after(inf if size == tab.size else _OVERDUE_SECONDS) as waiting:
+                # A frame, or what is asked of a tab between documents, can be lost with no event.
+                # So a picture is final only once a fresh one, of the right size, was the same.
+                is_done = is_final and shown and shown.size == tab.size
+                with trio.move_on_after(inf if is_done else _OVERDUE_SECONDS) as waiting:
                     await tab.changed.next()
                 if waiting.cancelled_caught:
                     tab.resize(*tab.size)
                     await _start_anew(tab)
-            shown, size = picture, picture.size
-            await show(BrowserFrame(tab.user.bot_id, tab.tab_id, picture.jpeg, *size))
+                    was_asked = True
+            is_final, is_new = picture == shown and (is_final or was_asked), picture != shown
+            shown = picture
+            if is_new:
+                await show(BrowserFrame(tab.user.bot_id, tab.tab_id, picture.jpeg, *picture.size))
             await trio.sleep(_FRAME_SECONDS)
             if tab.user.paused:
                 await _retitle(tab)
