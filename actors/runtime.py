@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from actors.computer.computers import Computers
     from actors.machines.directory import Machines
     from actors.marketplace import Marketplace
+    from actors.plugins.directory import Plugins
     from actors.sandboxes.directory import Sandboxes
 
 
@@ -88,6 +89,12 @@ class Runtime:
             self.processes,
             lambda bot_id, name: self.machines.open_desktop(bot_id, name),
         )
+
+    @cached_property
+    def plugins(self) -> "Plugins":
+        from actors.plugins.directory import Plugins
+
+        return Plugins(self.home, self.database, self.secrets, self.tools, self.processes)
 
     @cached_property
     def sandboxes(self) -> "Sandboxes":

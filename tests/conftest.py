@@ -39,6 +39,7 @@ SLOW_FOLDERS = [
         "marketplace",
         "mcp",
         "memory",
+        "plugins",
         "processes",
         "providers",
         "purge",

@@ -32,6 +32,7 @@ from harness.machines import registry as machines
 from harness.messaging.posting import MessagePosted
 from harness.orchestration import access_changes, lifecycle
 from harness.orchestration.pauses import BotResumed
+from harness.plugins import registry as plugins
 from harness.roleplay.stories import forking
 from harness.sessions.log import HistoryReplaced
 from harness.sessions.ownership import Unattended
@@ -167,6 +168,8 @@ async def _run_actors(runtime: Runtime, context: Context[None]) -> None:
         for machine in runtime.database.peek(machines.every):
             if machine.is_enclosed:  # A killed host may have left containers or Pods.
                 runtime.machines.sweep(machine)
+        if enabled := sorted(runtime.database.peek(plugins.users)):  # They may have been upgraded.
+            context.spawn("plugins", lambda _: runtime.plugins.refresh(enabled))
         context.spawn(
             "providers", partial(provider_accounts, runtime.providers), Policy(essential=True)
         )

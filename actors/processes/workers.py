@@ -37,9 +37,9 @@ class _Request:
 
 
 class Workers:
-    def __init__(self, home: Home, supervisor: Supervisor) -> None:
+    def __init__(self, home: Home, supervisor: Supervisor, kind: str = "worker") -> None:
         self.home = home
-        self._pool = Pool(supervisor, "worker", self._serve, Policy(passivate_after=IDLE_SECONDS))
+        self._pool = Pool(supervisor, kind, self._serve, Policy(passivate_after=IDLE_SECONDS))
         self._vacancies = trio.Semaphore(MAX_WORKERS)
         self._free = set(range(MAX_WORKERS))
         self._for_visitors = trio.Semaphore(MAX_WORKERS // 2)
@@ -69,6 +69,11 @@ class Workers:
         """`run`, for work whose length a guest or a member can choose. They get half of them."""
         async with nullcontext() if audience.is_home else self._for_visitors:
             return await self.run(function, *arguments)
+
+    async def stop(self) -> None:
+        """End the processes now, and not once they have been idle."""
+        for worker in filter(None, map(self._pool.find, range(MAX_WORKERS))):
+            await worker.stop()
 
     async def _ask(self, number: int, request: bytes) -> bytearray:
         worker = self._pool.activate(number)

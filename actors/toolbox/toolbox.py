@@ -27,6 +27,8 @@ class Source(NamedTuple):
 
     permitted: Callable[[Db, Session], Sequence[Tool]]
     declared: Callable[[Db, Session, int], Sequence[Tool]]  # To a model with this window.
+    # If it has several toolsets, which it names itself: the summaries of those that a Session has.
+    toolsets: Callable[[Db, Session], Mapping[str, str]] | None = None
 
 
 class Declared(NamedTuple):
@@ -37,6 +39,9 @@ class Declared(NamedTuple):
 class Toolbox:
     def __init__(self, fixed: Mapping[Role, Sequence[Tool]], sources: Mapping[str, Source]) -> None:
         self.speech = {t.name for tools in fixed.values() for t in tools if t.speaks}
+        every = [tool for tools in fixed.values() for tool in tools]
+        self.own_names = {tool.name for tool in every}
+        self.own_toolsets = {*Toolset, VISITED, SPEAKING, *sources, *(t.toolset for t in every)}
         self._fixed = {
             (role, access): _open_to(access, fixed.get(role, ()))
             for role in Role
@@ -58,6 +63,15 @@ class Toolbox:
     def toolsets(self, session: Session) -> Sequence[Toolset]:
         """Those that it can ask for."""
         return self._toolsets(session.role, session.access)
+
+    def added_toolsets(self, db: Db, session: Session) -> dict[str, tuple[str, Source]]:
+        """Those that are not the Host's own, each with its summary."""
+        return {
+            name: (said, source)
+            for source in self._sources.values()
+            if source.toolsets and self.toolsets(session)
+            for name, said in source.toolsets(db, session).items()
+        }
 
     def as_meant(self, db: Db, session: Session, call: ToolCall) -> ToolCall:
         """With the name of the tool that it stands for, and its arguments as a JSON object."""
@@ -112,7 +126,7 @@ class Toolbox:
         loaded = list(asked_for)
         if not session.audience.is_home:
             loaded.append(VISITED)
-        offered: list[Toolset] = []
+        offered: list[str] = []
         answers: dict[Check, object] = {}
 
         def holds(check: Check) -> object:
@@ -129,11 +143,17 @@ class Toolbox:
             if not must_ask and any(map(holds, terms.needed_if)):
                 loaded.append(name)
             else:
-                offered.append(name)
+                offered.append(f"{name} ({summary(name, session.access)})")
+        sources = [self._sources[name] for name in loaded if name in self._sources]
+        for added, (said, source) in self.added_toolsets(db, session).items():
+            if added not in loaded:
+                offered.append(f"{added} ({said})")
+            elif source not in sources:
+                sources.insert(0, source)  # Its tools cannot be searched for, should room run out.
         declared = self._declared(
             session.role, session.access, tuple(sorted(loaded)), tuple(offered)
         )
-        return declared, [self._sources[name] for name in loaded if name in self._sources]
+        return declared, sources
 
     def _toolsets_of(self, role: Role, access: Access) -> list[Toolset]:
         if LOADER not in self._fixed[role, access]:
@@ -145,7 +165,7 @@ class Toolbox:
         ]
 
     def _fixed_in(
-        self, role: Role, access: Access, loaded: tuple[str, ...], offered: tuple[Toolset, ...]
+        self, role: Role, access: Access, loaded: tuple[str, ...], offered: tuple[str, ...]
     ) -> Declared:
         """What every Session has comes first, so that they share as long a prefix as they can."""
         fixed = self._fixed[role, access]
@@ -156,8 +176,7 @@ class Toolbox:
             if tool.toolset == toolset and tool.name != LOADER
         ]
         if offered:
-            summaries = ", ".join(f"{name} ({summary(name, access)})" for name in offered) + "."
-            tools.append(fixed[LOADER].offering("name", summaries))
+            tools.append(fixed[LOADER].offering("name", ", ".join(offered) + "."))
         return Declared(tuple(tools), guidance(loaded, access))
 
 

@@ -3,11 +3,13 @@
 from msgspec import Struct
 
 from actors.agent.call import Call
+from actors.lenient import names
 from actors.toolbox.tool import Tool
 from actors.toolbox.toolbox import MAX_DECLARED
 from actors.toolbox.toolsets import TERMS, Toolset
 from harness.audiences.records import Access
 from harness.errors import Refusal
+from harness.quoting import clip
 from harness.sessions import ownership, tokens
 from harness.store.transaction import Tx
 
@@ -18,12 +20,13 @@ class _Loaded(Struct):
     loaded: str
 
 
-def load_toolset(tx: Tx, call: Call, *, name: Toolset) -> _Loaded:
+def load_toolset(tx: Tx, call: Call, *, name: str) -> _Loaded:
     """Get more tools:"""
     session, toolbox = call.session, call.runtime.tools
-    is_on = TERMS[name].is_on
-    if name not in toolbox.toolsets(session):
-        raise Refusal("not-found", f"You have no toolset {name}.")
+    known = [*toolbox.toolsets(session), *toolbox.added_toolsets(tx, session)]
+    if (name := names.resolve(name, known) or name) not in known:
+        raise Refusal("not-found", f"You have no toolset {clip(name, 80)}. Use a listed name.")
+    is_on = TERMS[Toolset(name)].is_on if name in TERMS else None
     if is_on and not is_on(tx, session.audience):
         raise Refusal("switched-off", f"The Human has not set up {name} for you. Tell them so.")
     ownership.load_toolset(tx, session.session_id, name)

@@ -36,7 +36,7 @@ OPEN_ITEMS = (
     "(open_requests|asking_assignments|live_accounts|requested_sightings|troubled_intents"
     "|open_intents|open_outages)|background_calls"
 )
-SETUP = "model_presets|platform_defaults|provider_accounts"
+SETUP = "bot_plugins|model_presets|platform_defaults|provider_accounts"
 # What these read whole, for what they show or because they are rare.
 READ_WHOLE = {
     "assignment.list": "a USING INDEX assignments_by_time",  # Only until its page is full.

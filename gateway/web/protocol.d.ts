@@ -253,6 +253,9 @@ export type Plan = { "orchestrator": Route; "assignments"?: Array<Route>; "fallb
 export type Platform = { "name": string; "title": string; "base_url": string; "credentials": Array<Credential>; "capabilities": Capabilities; "steps": Array<string>; "manifest"?: string | null; "pairs"?: boolean };
 export type PlatformInfo = { "platform": Platform; "defaults": Defaults };
 export type PlatformList = { "platforms": Array<PlatformInfo> };
+export type Plugin = { "name": string; "package": string; "offer"?: PluginOffer | null; "problem"?: string | null; "bot_ids"?: Array<string> };
+export type PluginList = { "plugins": Array<Plugin> };
+export type PluginOffer = { "summary": string; "tools": Array<ToolSpec>; "open_to": Access; "secrets": Array<string>; "timeout_seconds": number };
 export type Policies = { "rules"?: Array<PortableRule>; "triggers"?: Array<Trigger>; "schedules"?: Array<PortableSchedule> };
 export type PortableRule = { "source_class": SourceClass; "mode": Mode; "count": number; "seconds": number; "delivery": Delivery };
 export type PortableSchedule = { "name": string; "text": string; "at": number | null; "every_seconds": number | null; "cron": string | null; "time_zone": string };
@@ -609,6 +612,9 @@ export interface Methods {
   "path.open": [{ "place": Place; "app"?: App }, Done];
   "plan.get": [{ "bot_id": string }, Plan];
   "plan.set": [{ "bot_id": string; "plan"?: Plan | null; "preset"?: string | null }, Plan];
+  "plugin.disable": [{ "bot_id": string; "name": string }, Done];
+  "plugin.enable": [{ "bot_id": string; "name": string }, Plugin];
+  "plugin.list": [{  }, PluginList];
   "provider.add": [{ "platform": string; "credentials": Record<string, string>; "base_url"?: string | null; "original_stopped"?: boolean; "renew"?: string | null }, AccountAdded];
   "provider.bind": [{ "account_id": string; "bot_id": string }, Bound];
   "provider.get": [{ "account_id": string }, AccountDetail];

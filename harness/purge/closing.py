@@ -26,6 +26,7 @@ from harness.messaging import channels
 from harness.messaging.records import HUMAN, ChannelKind
 from harness.models import keys
 from harness.orchestration import access_changes, failures, pauses
+from harness.plugins import registry as plugins
 from harness.providers import accounts, outbox
 from harness.providers.records import IntentState
 from harness.purge import erasing, steps
@@ -109,6 +110,7 @@ def delete(tx: Tx, bot: Bot) -> list[str]:
         machines.revoke(tx, held)
     browser.remove(tx, bot_id)
     computer.remove(tx, bot_id)
+    plugins.disable_all(tx, bot_id)
     for schedule in calendar.in_any_audience(tx, bot_id):
         calendar.remove(tx, schedule, Editor.HUMAN)
     for account in accounts.every(tx):

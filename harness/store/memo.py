@@ -15,6 +15,7 @@ import apsw
 _WATCHED = {
     "assignments": "bot_id, audience_id",
     "attention_rules": "",
+    "bot_plugins": "",
     "bots": "",
     "browser_access": "",
     "browser_shares": "",

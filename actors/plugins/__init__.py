@@ -1,0 +1,1 @@
+"""Running the toolsets of other packages, each in processes of its own."""
