@@ -83,7 +83,9 @@ async def _stream(request: _Request) -> AsyncIterator[bytes]:
     calls: list[_Call] = []
     if "create_assignment" in tools:
         calls = _orchestrate(request.messages)
-        if not calls and "stay_silent" in tools and request.messages[-1].role == "user":
+        if not calls and (words := _words_of_outsiders(_new_lines(request.messages))):
+            yield _chunk({"content": f"{LABEL} Your message has {_counted(words, 'word')}."})
+        elif not calls and "stay_silent" in tools and request.messages[-1].role == "user":
             calls = [_Call("stay_silent", {})]
     elif "report_to_orchestrator" in tools:
         calls = _work(request.messages)
@@ -144,6 +146,11 @@ def _addressed(lines: list[_Line]) -> Iterator[_Line]:
             kind = line.kind
         elif line.sender == "human" and (kind != "group" or line.mentions_you):
             yield line
+
+
+def _words_of_outsiders(lines: list[_Line]) -> int:
+    """Such as the client of an API token. Plain text reaches them only if they wait for it."""
+    return sum(len(line.text.split()) for line in lines if line.sender == "outsider")
 
 
 def _work(messages: list[_Message]) -> list[_Call]:

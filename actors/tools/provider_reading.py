@@ -32,6 +32,7 @@ from harness.ids import ChannelId
 from harness.messaging import attached, channels, sources
 from harness.orchestration.items import Item, ItemWriter
 from harness.providers import (
+    accounts,
     authority,
     collecting,
     credentials,
@@ -123,7 +124,8 @@ async def bridge_context(
 ) -> list[dict[str, object]]:
     """Read the messages before and after one from another platform, in its thread if it has one.
     Where the platform gives no history, you get those that reached you."""
-    link, place, stored = _open(call, source_event_id)
+    account_id, place, stored = _open(call, source_event_id)
+    link = None if accounts.is_for_api(account_id) else call.runtime.providers.usable(account_id)
     mark = Mark(stored.sent_at, stored.external_id)
     if cursor:
         is_newer, mark = _parsed(cursor)
@@ -132,7 +134,7 @@ async def bridge_context(
     each_gets = call.room // (before + after + 1) // 2
     # One more is read on each side, which shows whether there is more.
     counts = (before + bool(before or not cursor), after + bool(after or not cursor))
-    if link.adapter.platform.capabilities.history:
+    if link and link.adapter.platform.capabilities.history:
         sides = await _on_platform(call, link, stored.route(place), mark, counts, each_gets)
     else:
         sides = call.database.peek(partial(_received, call, place, mark, counts, each_gets))
@@ -154,12 +156,12 @@ async def bridge_attachment_save(
     path: Annotated[str | None, about("Also copy it to this new file.")] = None,
 ) -> Attachment:
     """Download a file of a message from another platform. Read it with channel_attachment_open."""
-    link, _, stored = _open(call, source_event_id)
+    account_id, _, stored = _open(call, source_event_id)
     bot_id = call.session.bot_id
     files = call.database.peek(lambda db: delivering.files(db, bot_id, stored))
     if number > len(files):
         raise Refusal("not-found", f"That message has {len(files)} files that you can get.")
-    remote = files[number - 1]
+    remote, link = files[number - 1], call.runtime.providers.usable(account_id)
     with _explaining(link):
         async with aclosing(link.adapter.download(remote)) as chunks:
             file = await attachments.store(
@@ -229,11 +231,11 @@ def bridge_thread_policy_set(
     return bridge_group_policy_get(tx, call, source_event_id=source_event_id)
 
 
-def _open(call: Call, source_event_id: int) -> tuple[AccountLink, Place, StoredMessage]:
-    def look(db: Db) -> tuple[AccountLink, Place, StoredMessage]:
+def _open(call: Call, source_event_id: int) -> tuple[str, Place, StoredMessage]:
+    def look(db: Db) -> tuple[str, Place, StoredMessage]:
         place, stored = places.readable(db, call.audience, source_event_id)
         granted = authority.own_grant(db, call.session.bot_id, place)
-        return call.runtime.providers.usable(granted.account_id), place, stored
+        return granted.account_id, place, stored
 
     return call.database.peek(look)
 

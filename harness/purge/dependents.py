@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from harness.access import grants, secrets
 from harness.assignments import directory
+from harness.chat_api import tokens
 from harness.errors import Refusal
 from harness.home import Home
 from harness.ids import BotId
@@ -27,7 +28,8 @@ def of(db: Db, home: Home, bot_id: BotId) -> BotDependents:
         DependentKind.ASSIGNMENTS: [each.purpose for each in running],
         DependentKind.GROUPS: [each.name for each in groups],
         DependentKind.SCHEDULES: [each.name for each in calendar.in_any_audience(db, bot_id)],
-        DependentKind.ACCOUNTS: [each.name for each in accounts.every(db) if each.bot_id == bot_id],
+        DependentKind.ACCOUNTS: [each.name for each in accounts.every(db) if each.bot_id == bot_id]
+        + [each.name for each in tokens.of_bot(db, bot_id)],
         DependentKind.GRANTS: [each.path for each in grants.active(db, bot_id)],
         DependentKind.MACHINES: [machines.get(db, each.machine_id).name for each in held],
         DependentKind.MCP_SERVERS: [each.name for each in mcp.of_bot(db, bot_id)],

@@ -141,3 +141,8 @@ async def test_a_bot_that_cannot_answer_now_says_so_at_once(human, guest, world)
         "Ada is paused.",
     ]
     assert len(await world.inbox()) == 2
+
+
+async def test_the_demo_model_answers_a_guest(guest, world):
+    await world.add_model(api="demo")
+    assert (await guest.ask("What can you do?")).endswith("Your message has 4 words.")

@@ -8,8 +8,10 @@ from trio_websocket import ConnectionRejected
 
 from gateway.http.chat_api import routes
 from tests.chat_api.apps import assistant, base_url, new_token, open_app, user
+from tests.kit.fake_model import call, in_order, say
 from tests.kit.rpc import open_rpc
 from tests.kit.waiting import PATIENCE_SECONDS
+from tests.kit.world import results
 
 
 def _http(world, key):
@@ -131,3 +133,15 @@ async def test_a_guest_can_be_forgotten_and_its_bot_purged(guest, world):
     assert await guest.ask("anew", user="sam") == "re: anew"
     await world.call("bot.delete", bot_id="Ada", memory=True, purge=True)
     assert (await guest.failure("hi")).status_code == 401
+
+
+async def test_a_tokens_conversation_is_read_and_raised_like_any_other(guest, world):
+    await guest.ask("first")
+    (asked,) = await world.inbox()
+    looking = call("bridge_context", source_event_id=asked["source_event_id"])
+    world.fake.script = in_order(looking, say("Found."), say("As a member."))
+    await guest.ask("look back")
+    assert "first" in [each["text"] for each in results(world.fake.requests[-1])[0]]
+    await world.call("audience.set_access", audience_id=asked["audience_id"], access="member")
+    assert await guest.ask("and now?") == "As a member."
+    assert "shell" in world.fake.requests[-1].tool_names

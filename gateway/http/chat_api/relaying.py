@@ -42,6 +42,7 @@ class Relay:
         asked, database = self._asked, self._runtime.database
         give_up_at = inf if self._stream else trio.current_time() + WAIT_SECONDS
         with follow(self._runtime, asked, drafts=self._stream) as following:
+            await database.durable()  # Nothing could leave sooner, and so the wake goes first.
             missed = database.peek(partial(answers.missed, asked=asked))
             while True:
                 standing = following.standing()
