@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import json
+import posixpath
+import re
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +17,8 @@ INDEX, RESUME = "pages.index", "pages.resume"
 PUBLIC = {"pages.asset", "pages.sign_in"}
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_PRELOADED = ("core", "ui", "shell", "roster", "chat")
+_FIRST_SCREEN = ("connecting.js", "main.js", "chat/channel-screen.js")
+_IMPORT = re.compile(r'^import [^;"]*"([^"]+)";$', re.MULTILINE)
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -106,10 +109,21 @@ def page(name: str, status: int = 200, key: str = "") -> Response:
 def _preloads() -> str:
     """Without its hash, a browser would fetch and parse each of these twice."""
     return "".join(
-        f'<link rel="modulepreload" href="/web/{_version()}/{name}" integrity="{_digest(content)}">'
-        for name, content in _assets().items()
-        if name.endswith(".js") and name.startswith(_PRELOADED)
+        f'<link rel="modulepreload" href="/web/{_version()}/{name}" '
+        f'integrity="{_digest(_assets()[name])}">'
+        for name in _with_imports(_FIRST_SCREEN)
     )
+
+
+def _with_imports(modules: tuple[str, ...]) -> list[str]:
+    """And all that they import, but not by `import()`."""
+    found = list(modules)
+    for name in found:
+        for relative in _IMPORT.findall(_assets()[name].decode()):
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
+            if path not in found:
+                found.append(path)
+    return found
 
 
 @cache

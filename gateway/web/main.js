@@ -1,6 +1,6 @@
 import "./core/theme.js";
 import { chosenLanguage, language } from "./core/language.js";
-import { connect, link, on, reloadFromHost } from "./core/rpc.js";
+import { link, on, reloadFromHost } from "./core/rpc.js";
 import { signIns } from "./core/sign-in.js";
 import { forever } from "./core/value.js";
 import { appShell } from "./shell/app-shell.js";
@@ -14,4 +14,3 @@ signIns.onmessage = ({ data }) => {
 };
 document.documentElement.lang = language;
 document.body.append(appShell());
-connect();

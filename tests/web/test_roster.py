@@ -189,6 +189,9 @@ def test_a_message_fetches_and_redraws_one_row_of_a_long_roster(site):
     assert page.locator("bot-avatar").count() < 40
     fetched = page.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
     assert sum(name.endswith("/core/dom.js") for name in fetched) <= 1
+    preloaded = page.locator("link[rel=modulepreload]").evaluate_all("all => all.map(a => a.href)")
+    assert {name for name in fetched if name.endswith(".js")} <= set(preloaded)
+    assert len(preloaded) < 95  # Each one slows every load.
     page.evaluate("() => { window.names = [...document.querySelectorAll('roster-list .name')]; }")
     sent.clear()
 

@@ -4,9 +4,9 @@
 
 import { viaMark } from "../audiences/wording.js";
 import { answerBox, choice, choices } from "../cards/actions.js";
-import { channelName, headline, named } from "../cards/headline.js";
+import { headline } from "../cards/headline.js";
 import { needCard } from "../cards/need-card.js";
-import { entryOf } from "../chat/names.js";
+import { channelName, entryOf, named } from "../chat/names.js";
 import { inOneLine } from "../chat/notice-wording.js";
 import { randomId } from "../chat/unsent.js";
 import { h, kept } from "../core/dom.js";

@@ -1,6 +1,6 @@
 /** The Human Inbox: `#/inbox/CATEGORY?bot=ID&channel=ID`. */
 /** @import { Category } from "../protocol.js" */
-import { entryName } from "../cards/headline.js";
+import { entryName } from "../chat/names.js";
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { reconcile } from "../core/patch.js";

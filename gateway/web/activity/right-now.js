@@ -1,8 +1,7 @@
 /** Who is working, waiting or paused, and which Assignments are running. */
 /** @import { Assignment, Bot, BotActivity } from "../protocol.js" */
 import { forWhom } from "../audiences/wording.js";
-import { botName, named } from "../cards/headline.js";
-import { whyPaused } from "../cards/paused-bot.js";
+import { botName, named } from "../chat/names.js";
 import { h } from "../core/dom.js";
 import { moment, unmarked } from "../core/format.js";
 import { locale, t } from "../core/language.js";
@@ -16,6 +15,7 @@ import { button } from "../ui/controls.js";
 import { liveList } from "../ui/live-list.js";
 import { describeOutage, tryNow } from "../ui/outage.js";
 import { confirm } from "../ui/overlays.js";
+import { whyPaused } from "../ui/pauses.js";
 import { note, tag } from "../ui/text.js";
 
 const PAGE = 20;

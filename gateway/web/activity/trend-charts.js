@@ -1,7 +1,7 @@
 /** Messages and Memory commits over a period. */
 /** @import { MessageCount } from "../protocol.js" */
 /** @import { Series } from "./chart.js" */
-import { botName, channelName } from "../cards/headline.js";
+import { botName, channelName } from "../chat/names.js";
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";

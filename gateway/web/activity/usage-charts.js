@@ -2,7 +2,7 @@
 /** @import { Dimension, Spending, UsageReport, UsageRow } from "../protocol.js" */
 /** @import { Point, Series } from "./chart.js" */
 import { ACCESS, audienceHref, HOME } from "../audiences/wording.js";
-import { botName } from "../cards/headline.js";
+import { botName } from "../chat/names.js";
 import { component, fill, h } from "../core/dom.js";
 import { compact } from "../core/format.js";
 import { t } from "../core/language.js";

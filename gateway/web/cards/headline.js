@@ -1,31 +1,7 @@
 /** What an item of the Human Inbox is, in one sentence and with the names of today. */
-/** @import { Entry, HumanItem } from "../protocol.js" */
-import { entryOf, nameOf } from "../chat/names.js";
-import { component } from "../core/dom.js";
+/** @import { HumanItem } from "../protocol.js" */
+import { botName, channelName, named } from "../chat/names.js";
 import { t } from "../core/language.js";
-import { bots, roster } from "../core/team.js";
-
-/** @param {string | null} id */
-export const botName = (id) => nameOf(id ? { kind: "bot", id } : { kind: "system", id: "" });
-
-/** @param {string | null} id */
-export function channelName(id) {
-  const entry = entryOf(id ?? "");
-  return entry ? entryName(entry) : t("a conversation", "某个对话");
-}
-
-/** @param {Entry} entry */
-export const entryName = ({ kind, name }) => (kind === "group" ? `#${name}` : name);
-
-/** Text that follows the names of bots and Channels. @type {(say: () => string) => HTMLElement} */
-export const named = component("named-text", (self, life, say) => {
-  self.dir = "auto";
-  const render = () => {
-    const text = say();
-    if (self.textContent !== text) self.textContent = text;
-  };
-  for (const source of [bots, roster]) source.watch(life, render);
-});
 
 /** @param {HumanItem} item */
 export const headline = (item) => named(() => sentence(item));

@@ -3,7 +3,6 @@
 /** @import { Value } from "../core/value.js" */
 
 import { HOME } from "../audiences/wording.js";
-import { isResumable, remedies } from "../cards/paused-bot.js";
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { patch } from "../core/patch.js";
@@ -15,6 +14,7 @@ import { button, iconLink } from "../ui/controls.js";
 import { icon } from "../ui/icon.js";
 import { outageName } from "../ui/outage.js";
 import { topBar } from "../ui/page.js";
+import { isResumable, remedies } from "../ui/pauses.js";
 import { toast } from "../ui/toast.js";
 import { listed } from "./names.js";
 

@@ -4,10 +4,10 @@
 import { assign, fill, h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href } from "../core/route.js";
+import { onDemand } from "../core/rpc.js";
 import { iconButton } from "../ui/controls.js";
 import { copy } from "../ui/copy.js";
-import { openPurge } from "./purge.js";
-import { openWhy } from "./why.js";
+import { askWhy } from "./receipts.js";
 
 const EXCERPT_CHARACTERS = 160;
 
@@ -34,12 +34,14 @@ function actions(chat, { message_id: messageId, author, text, via }) {
     chat.composing.change({ reply: { messageId, quote } });
     chat.write();
   };
-  const why = () => openWhy(channelId, messageId);
+  const why = () => askWhy(channelId, messageId);
+  const purge = async () =>
+    (await onDemand(() => import("./purge.js"))).openPurge(channelId, messageId);
   return [
     canSend && iconButton("reply", t("Reply", "回复"), reply),
     text && iconButton("copy", t("Copy text", "复制文字"), () => copy(text)),
     iconButton("link", t("Copy link", "复制链接"), () => copy(link)),
     author.kind !== "system" && iconButton("question", t("Who got this?", "谁收到了？"), why),
-    iconButton("trash", t("Purge", "清除"), () => openPurge(channelId, messageId)),
+    iconButton("trash", t("Purge", "清除"), purge),
   ];
 }

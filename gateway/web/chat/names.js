@@ -1,7 +1,8 @@
 /** What authors and Channels are called now. Messages hold ids, so a new name shows everywhere. */
-/** @import { Author, Member } from "../protocol.js" */
+/** @import { Author, Entry, Member } from "../protocol.js" */
+import { component } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { botOf, entriesById, settings } from "../core/team.js";
+import { botOf, bots, entriesById, roster, settings } from "../core/team.js";
 
 /** @param {Author} author @param {Member[]} [members] Those of its Channel, for a nickname. */
 export function nameOf({ kind, id }, members = []) {
@@ -34,3 +35,25 @@ export function listed(names) {
   const [shown, rest] = [names.slice(0, 3).join(t(", ", "、")), names.length - 3];
   return rest > 0 ? t(`${shown} and ${rest} more`, `${shown}等 ${names.length} 个`) : shown;
 }
+
+/** @param {string | null} id */
+export const botName = (id) => nameOf(id ? { kind: "bot", id } : { kind: "system", id: "" });
+
+/** @param {string | null} id */
+export function channelName(id) {
+  const entry = entryOf(id ?? "");
+  return entry ? entryName(entry) : t("a conversation", "某个对话");
+}
+
+/** @param {Entry} entry */
+export const entryName = ({ kind, name }) => (kind === "group" ? `#${name}` : name);
+
+/** Text that follows the names of bots and Channels. @type {(say: () => string) => HTMLElement} */
+export const named = component("named-text", (self, life, say) => {
+  self.dir = "auto";
+  const render = () => {
+    const text = say();
+    if (self.textContent !== text) self.textContent = text;
+  };
+  for (const source of [bots, roster]) source.watch(life, render);
+});

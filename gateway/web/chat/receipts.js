@@ -4,11 +4,10 @@
 /** @import { Feed } from "./feed.js" */
 import { component, fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
-import { call, link, on } from "../core/rpc.js";
+import { call, link, on, onDemand } from "../core/rpc.js";
 import { Value } from "../core/value.js";
 import { button } from "../ui/controls.js";
 import { listed, nameOf } from "./names.js";
-import { openWhy } from "./why.js";
 
 /** @typedef {Record<string, Record<string, ReceiptState>>} States By message, then by bot. */
 
@@ -74,7 +73,7 @@ export function followReceipts(life, feed) {
  */
 export const receiptLine = component("receipt-line", (self, life, { chat, messageId, latest }) => {
   const said = h("span", { class: "clip" });
-  const why = () => openWhy(chat.feed.channelId, messageId);
+  const why = () => askWhy(chat.feed.channelId, messageId);
   self.classList.toggle("latest", latest);
   chat.receipts.watch(life, (states) => {
     const bots = Object.entries(states[messageId] ?? {});
@@ -90,3 +89,7 @@ export const receiptLine = component("receipt-line", (self, life, { chat, messag
     else if (!said.isConnected) fill(self, said, button(t("Why?", "为什么？"), why));
   });
 });
+
+/** @param {string} channelId @param {string} messageId */
+export const askWhy = async (channelId, messageId) =>
+  (await onDemand(() => import("./why.js"))).openWhy(channelId, messageId);

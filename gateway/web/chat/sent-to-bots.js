@@ -2,7 +2,7 @@
 /** @import { SentToBots } from "../protocol.js" */
 /** @import { Feed } from "./feed.js" */
 /** @import { SentRow } from "./rows.js" */
-import { botName, named } from "../cards/headline.js";
+
 import { h } from "../core/dom.js";
 import { counted, moment } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -12,6 +12,7 @@ import { call, on } from "../core/rpc.js";
 import { botOf } from "../core/team.js";
 import { avatar } from "../ui/avatar.js";
 import { icon } from "../ui/icon.js";
+import { botName, named } from "./names.js";
 
 /**
  * Those from the time of the messages on the page.

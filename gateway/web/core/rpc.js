@@ -87,6 +87,12 @@ export function untilOnline() {
   return new Promise((resolve) => whenOnline(waiting.signal, () => resolve(waiting.abort())));
 }
 
+/**
+ * Imports what only a press needs. Not while the host is away: a module that failed stays failed.
+ * @template T @param {() => Promise<T>} load
+ */
+export const onDemand = (load) => (link.now === "online" ? load() : Promise.reject(offline()));
+
 /** While the host is away, a reload would run the page of whoever has its port. */
 export const reloadFromHost = () => untilOnline().then(() => location.reload());
 

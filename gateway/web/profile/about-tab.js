@@ -2,7 +2,6 @@
 /** @import { Value } from "../core/value.js" */
 /** @import { Bot } from "../protocol.js" */
 import { avatarChoice } from "../avatars/avatar-choice.js";
-import { isResumable, remedies, whyPaused } from "../cards/paused-bot.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { patch } from "../core/patch.js";
@@ -12,6 +11,7 @@ import { button, field, form } from "../ui/controls.js";
 import { describeOutage, tryNow } from "../ui/outage.js";
 import { confirm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
+import { isResumable, remedies, whyPaused } from "../ui/pauses.js";
 import { toast } from "../ui/toast.js";
 import { storedText, unsaved } from "./stored-text.js";
 

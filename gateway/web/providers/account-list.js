@@ -1,6 +1,5 @@
 /** @import { AccountStatus } from "../protocol.js" */
-import { botName, named } from "../cards/headline.js";
-import { platformName } from "../chat/names.js";
+import { botName, named, platformName } from "../chat/names.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";

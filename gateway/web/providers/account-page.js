@@ -1,8 +1,7 @@
 /** One account: how it stands, and whom it lets its bot hear. */
 /** @import { AccountDetail, AccountStatus } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
-import { botName, named } from "../cards/headline.js";
-import { platformName } from "../chat/names.js";
+import { botName, named, platformName } from "../chat/names.js";
 import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { patch } from "../core/patch.js";

@@ -1,7 +1,7 @@
 /** @import { Collect } from "../protocol.js" */
 /** @import { Granted } from "./grants.js" */
 import { accessChoice } from "../audiences/access-form.js";
-import { channelName } from "../cards/headline.js";
+import { channelName } from "../chat/names.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call, Refusal } from "../core/rpc.js";

@@ -3,7 +3,7 @@
 /** @import { Value } from "../core/value.js" */
 import { openAccess } from "../audiences/access-form.js";
 import { ACCESS, accessTag, audienceHref, HOME } from "../audiences/wording.js";
-import { channelName, named } from "../cards/headline.js";
+import { channelName, named } from "../chat/names.js";
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { href as routeHref } from "../core/route.js";

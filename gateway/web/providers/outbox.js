@@ -1,8 +1,7 @@
 /** What bots sent to other platforms, and what is known of each send. */
 /** @import { Intent, IntentState, Settlement } from "../protocol.js" */
 import { choices, decision } from "../cards/actions.js";
-import { botName, named } from "../cards/headline.js";
-import { platformName } from "../chat/names.js";
+import { botName, named, platformName } from "../chat/names.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { t } from "../core/language.js";

@@ -2,7 +2,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { go, href } from "../core/route.js";
-import { call } from "../core/rpc.js";
+import { call, onDemand } from "../core/rpc.js";
 import { botOf, roster } from "../core/team.js";
 import { field } from "../ui/controls.js";
 import { confirm, openForm, openMenu } from "../ui/overlays.js";
@@ -29,11 +29,11 @@ export function openCreateMenu(event) {
   openMenu(event, [
     {
       label: t("New bot", "新建 Bot"),
-      action: async () => (await import("../welcome/bot-form.js")).openNewBot(),
+      action: async () => (await onDemand(() => import("../welcome/bot-form.js"))).openNewBot(),
     },
     {
       label: t("New group", "新建群组"),
-      action: async () => (await import("./new-group.js")).openNewGroup(),
+      action: async () => (await onDemand(() => import("./new-group.js"))).openNewGroup(),
     },
     { label: t("New section", "新建分组"), action: () => openNewSection() },
     isOrdered && { label: t("Sort by latest activity", "按最近动态排序"), action: forgetOrder },

@@ -23,6 +23,7 @@ export const rosterPanel = component("roster-panel", (self, life) => {
     /** @type {HTMLElement} */ (list.querySelector("[tabindex='0']"))?.focus();
   const filter = rosterFilter(life, enterList);
   filter.active.watch(life, (active) => {
+    self.toggleAttribute("data-filtered", active);
     list.hidden = active;
     filter.results.hidden = !active;
   });

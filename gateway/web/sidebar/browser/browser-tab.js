@@ -1,7 +1,7 @@
 /** A bot's browser: whether it may use one, what it has open, and what was done there. */
 /** @import { BrowserStatus, BrowserTab } from "../../protocol.js" */
 /** @import { Subject } from "../channel-sidebar.js" */
-import { botName } from "../../cards/headline.js";
+import { botName } from "../../chat/names.js";
 import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";

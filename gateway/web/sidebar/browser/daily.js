@@ -1,6 +1,6 @@
 /** The Human's daily browsers: pairing one, and what it shares with this bot. */
 /** @import { BrowserExtension } from "../../protocol.js" */
-import { botName } from "../../cards/headline.js";
+import { botName } from "../../chat/names.js";
 import { h } from "../../core/dom.js";
 import { moment } from "../../core/format.js";
 import { t } from "../../core/language.js";

@@ -3,7 +3,7 @@
 /** @import { BrowserFocus, BrowserStatus } from "../../protocol.js" */
 /** @import { Preview } from "../viewer/preview.js" */
 /** @import { Send } from "../viewer/input-queue.js" */
-import { botName } from "../../cards/headline.js";
+import { botName } from "../../chat/names.js";
 import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { reconcile } from "../../core/patch.js";

@@ -1,5 +1,5 @@
 /** Picking a browser profile, or naming a new one. */
-import { botName } from "../../cards/headline.js";
+import { botName } from "../../chat/names.js";
 import { h } from "../../core/dom.js";
 import { locale, t } from "../../core/language.js";
 import { call } from "../../core/rpc.js";

@@ -2,7 +2,7 @@
 /** @import { Resource } from "../../core/resource.js" */
 /** @import { ComputerStatus, Methods } from "../../protocol.js" */
 /** @import { Preview } from "../viewer/preview.js" */
-import { botName } from "../../cards/headline.js";
+import { botName } from "../../chat/names.js";
 import { component, fill } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { call, link } from "../../core/rpc.js";

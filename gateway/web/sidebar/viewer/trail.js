@@ -1,7 +1,7 @@
 /** The audit trail of a browser or a computer. */
 /** @import { DeviceAuditEntry } from "../../protocol.js" */
 /** @import { Device } from "./preview.js" */
-import { botName } from "../../cards/headline.js";
+import { botName } from "../../chat/names.js";
 import { h } from "../../core/dom.js";
 import { counted, moment } from "../../core/format.js";
 import { t } from "../../core/language.js";

@@ -1,7 +1,7 @@
 /** A page or a desktop over the whole window. It takes input only while the host says it is paused. */
 /** @import { Preview } from "./preview.js" */
 /** @import { Deliver, Send } from "./input-queue.js" */
-import { botName } from "../../cards/headline.js";
+import { botName } from "../../chat/names.js";
 import { fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { go } from "../../core/route.js";
