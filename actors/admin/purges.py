@@ -44,7 +44,6 @@ logger = logging.getLogger(__name__)
 STOP_SECONDS = 15
 _POLL_SECONDS = 0.02
 _MOMENT_SECONDS = 0.01
-_PAUSE_SECONDS = 0.003  # Between two moments, so that the log is folded in before it is long.
 _RETRY_SECONDS = 0.1
 
 
@@ -283,7 +282,7 @@ class _Purge:
                 waiting = deque(step.commands())
                 while waiting:
                     await runtime.database.write(partial(_run_for_a_moment, waiting))
-                    await trio.sleep(_PAUSE_SECONDS)
+                runtime.database.checkpoint_soon()  # Writes would wait longer for a long log.
 
     async def _empty_log(self) -> None:
         """Commands wait for each try, so it gives way to a reader at once."""

@@ -179,6 +179,10 @@ class Database:
         """Fold the log into the database now, as far as readers allow."""
         await self.rewrite(lambda _: [])
 
+    def checkpoint_soon(self) -> None:
+        """As when the log has grown long, so no client is told of a pause."""
+        self._ref.signal(_Level.CHECKPOINT)
+
     async def first_attempt(self) -> None:
         """Wait until the database is open or has failed to. Raises what waiting cannot cure."""
         await self.changed.until(lambda: self._openings)

@@ -93,7 +93,8 @@ def story_purge_report(
     """Which stories a purge would reach. Changes nothing."""
     from harness.purge import stories
 
-    return stories.report(db, stories.stamp(db, story_id, message_id, keep_forks=keep_forks))
+    stamp = stories.stamp(db, story_id, message_id, keep_forks=keep_forks)
+    return stories.report(db, stamp, message_id)
 
 
 @methods.add("story.purge")
@@ -111,7 +112,7 @@ async def story_purge(
 
     query = peer.runtime.database.query
     stamp = await query(lambda db: stories.stamp(db, story_id, message_id, keep_forks=keep_forks))
-    if confirmation != (await query(lambda db: stories.report(db, stamp))).confirmation:
+    if confirmation != (await query(lambda db: stories.report(db, stamp, message_id))).confirmation:
         raise Refusal("conflict", "These are not the stories that were reported. Report again.")
     return await purges.purge(peer.runtime, story=stamp)
 

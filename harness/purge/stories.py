@@ -38,8 +38,10 @@ def stamp(db: Db, story_id: str, message_id: str | None, *, keep_forks: bool) ->
     return StoryStamp(story.story_id, (cursors.digest(message_id), created_at))
 
 
-def report(db: Db, target: StoryStamp) -> StoryPurgeReport:
-    ids = list(_holders(db, target.message) if target.message else _family(db, target))
+def report(db: Db, target: StoryStamp, message_id: str | None) -> StoryPurgeReport:
+    """For a thread of the host, so it does not take a digest of each id as `_holders` does."""
+    sql = "SELECT DISTINCT story_id FROM story_messages WHERE created_at = ? AND message_id = ?"
+    ids = db.column(sql, target.message[1], message_id) if target.message else _family(db, target)
     staying = set() if target.message else _sharing(db, target.story_id).difference(ids)
     return StoryPurgeReport(
         cursors.digest((target, sorted(ids))),
