@@ -190,8 +190,9 @@ def test_a_message_fetches_and_redraws_one_row_of_a_long_roster(site):
     fetched = page.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
     assert sum(name.endswith("/core/dom.js") for name in fetched) <= 1
     preloaded = page.locator("link[rel=modulepreload]").evaluate_all("all => all.map(a => a.href)")
-    assert {name for name in fetched if name.endswith(".js")} <= set(preloaded)
-    assert len(preloaded) < 95  # Each one slows every load.
+    modules = {url.split("/", 5)[-1] for url in preloaded}
+    assert {"ui/drawing/shapes.js", "audiences/wording.js"} <= modules  # Imports of imports.
+    assert not {"chat/purge.js", "chat/why.js", "ui/folder-picker.js"} & modules
     page.evaluate("() => { window.names = [...document.querySelectorAll('roster-list .name')]; }")
     sent.clear()
 
