@@ -27,7 +27,7 @@ from benchmarks.kit.result import Result, as_json
 NAMES = (
     "wake", "harvest", "growth", "groups", "peers", "load", "large", "sweep", "tools", "providers",
     "guests", "memory", "roleplay", "lore", "backup", "year", "web", "browser", "jobs", "errands",
-    "purge", "history", "computer", "machines", "chat_api",
+    "purge", "history", "computer", "machines", "chat_api", "mcp_tools",
 )  # fmt: skip
 USUAL = ("wake", "harvest", "growth", "groups")
 

@@ -190,7 +190,7 @@ class Connection:
                 return Refusal(
                     SIGN_IN_NEEDED,
                     f"The MCP server {self._server.name} did nothing: it needs a sign-in. The "
-                    "Human Inbox now asks for one.",
+                    "Human Inbox now asks for one. See `botharness mcp sign-in --help`.",
                 )
             case OAuthError():
                 return self._failure(code, f"gave no access: {self._redact(explained(error))}")

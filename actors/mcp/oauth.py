@@ -37,7 +37,10 @@ class Authorization:
         self._app = oauth.OAuthApp(
             "BotHarness", store=self, server_settings=self._settings, http_client_factory=_client
         )
-        self.auth = self._app.auth(private.url, user_id=_THE_HUMAN)
+        try:
+            self.auth = self._app.auth(private.url, user_id=_THE_HUMAN)
+        except oauth.OAuthError:
+            raise Refusal("invalid-params", "Check the host and the port in that URL.") from None
 
     async def is_offered(self) -> bool:
         """For a server that publishes nothing, the SDK makes up endpoints. That one wants a key."""

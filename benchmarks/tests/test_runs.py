@@ -11,6 +11,7 @@ from benchmarks import (
     history,
     lore,
     machines,
+    mcp_tools,
     providers,
     purge,
     roleplay,
@@ -70,6 +71,12 @@ async def test_the_chat_api_is_timed_beside_a_send(tmp_path):
     result = await chat_api.measure(chat_api.Plan(turns=1, warm_up=0, resent=3), tmp_path)
 
     assert samples(result.tables[chat_api.TABLE]) == [1] * 4
+
+
+async def test_many_mcp_tools_are_timed_beside_one(tmp_path):
+    result = await mcp_tools.measure(mcp_tools.Plan(servers=1, tools=40, runs=1), tmp_path)
+
+    assert result.tables[mcp_tools.TABLE]["`find_tools`"].keys() == {"1 tool", "40 tools"}
 
 
 async def test_a_machine_is_timed_beside_the_host(tmp_path):

@@ -1,5 +1,6 @@
 """Reading MCP servers as other programs set them up. It starts nothing, and quotes no secret."""
 
+import json
 import re
 import shlex
 from collections.abc import Callable, Mapping
@@ -98,10 +99,10 @@ def _without_loss(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """People paste a second `mcpServers` below the first."""
     whole: dict[str, object] = {}
     for key, value in pairs:
-        earlier = whole.get(key, value)
-        if key in whole and key in _BLOCKS and type(earlier) is dict and type(value) is dict:
+        earlier = whole.get(key)
+        if key in _BLOCKS and type(earlier) is dict and type(value) is dict:
             value = _without_loss([*earlier.items(), *value.items()])
-        else:
+        elif key in whole:
             require(earlier == value, f"The JSON has {key[:80]!r} twice. Remove or rename one.")
         whole[key] = value
     return whole
@@ -189,8 +190,14 @@ def _set_up(
 
 
 def _text(setting: Settings) -> str:
-    """OpenClaw can refer to a variable with an object."""
-    return f"${{{setting['id'].text}}}" if setting["source"].text == "env" else setting.text
+    """OpenClaw can refer to a variable with an object. Any other is passed on as JSON."""
+    if setting["source"].text == "env":
+        return f"${{{setting['id'].text}}}"
+    return (
+        json.dumps(setting.value, default=str)
+        if isinstance(setting.value, dict | list)
+        else setting.text
+    )
 
 
 def _filled(given: Mapping[str, str], filler: Filler) -> dict[str, str]:
@@ -200,6 +207,8 @@ def _filled(given: Mapping[str, str], filler: Filler) -> dict[str, str]:
 
 def _words(server: Settings) -> list[str]:
     """Cursor takes a whole line as the command, and READMEs for Windows start with `cmd /c`."""
+    if not any(each.text for each in server["command"]):
+        return []
     words: list[str] = []
     try:
         for part in (server["command"], server["args"]):
@@ -243,9 +252,8 @@ def _command(words: list[str], filler: Filler) -> tuple[tuple[str, ...], dict[st
 def _filter(name: str, server: Settings) -> tuple[tuple[str, ...], bool]:
     """The tools to offer. If that cannot be said, all of them, with approval for each call."""
     filters = server["toolFilter"] or server["tools"]
-    only = [
-        each.text for each in server["enabledTools"] or server["includeTools"] or filters["include"]
-    ]
+    named = filters if isinstance(filters.value, list) else filters["include"]
+    only = [each.text for each in server["enabledTools"] or server["includeTools"] or named]
     only = [each.removeprefix(f"mcp_{name}_") for each in only if "*" not in only]
     excludes = filters["exclude"] or server["disabledTools"] or server["excludeTools"]
     return ((), True) if excludes or any("*" in each for each in only) else (tuple(only), False)

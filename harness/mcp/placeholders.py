@@ -13,8 +13,12 @@ _VARIABLE = (
     r"\$\{(?:env:)?(?P<name>[^{}]+?)(?::-(?P<default>[^{}]*))?\}"
     r"|(?:^|(?<=^Bearer ))\$(?P<bare>(?-i:[A-Z][A-Z\d_]+))$"
 )
+_PATH = (
+    r"(?<![^\s=:,])(?!//)(?:[\w/~.-]*/)?"
+    r"(?:path[/_]to|(?:users|home)/(?:your\w*|your-name|user-?name))/[^\s:,]*"
+)
 _EXAMPLES = (
-    r"(?<![^\s=:,])(?:[\w/~.-]*/)?(?:path/to|(?:users|home)/(?:your|user-?)name)/[^\s:,]*",
+    _PATH,
     r"<[^<>=@]{1,80}>",
     r"\{\{[^{}]{1,80}\}\}",
     r"[\[{][\w -]{0,40}(?:your|key|token|secret|password)[\w -]{0,40}[\]}]",
@@ -25,6 +29,7 @@ _EXAMPLES = (
 )
 _OPEN = re.compile("|".join([_VARIABLE, *_EXAMPLES]), re.IGNORECASE)
 _INPUT = "input:"
+_LEAD = 7  # Characters by which an answer is seen to repeat what stands before its blank.
 
 
 class Blank(Struct, frozen=True):
@@ -32,6 +37,7 @@ class Blank(Struct, frozen=True):
 
     name: str
     hint: str = ""  # The example that stood there, or the file's own description.
+    is_path: bool = False  # Then it is no secret, and may be typed in the open.
 
 
 class Filler:
@@ -50,6 +56,9 @@ class Filler:
 
     def optional(self, name: str, text: str) -> str | None:
         """A variable's or a header's value. None if the Human chose to leave it out."""
+        found, answer = _OPEN.search(text), self._answers.get(name, "")
+        if found and found.start() and answer.startswith(text[: found.start()][:_LEAD]):
+            return answer  # It is the whole value, as `Bearer X` is for `Bearer <token>`.
         self._is_declined = False
         filled = self._filled(f"<{text}>" if text == name else text, name, optional=True)
         return None if self._is_declined else filled
@@ -63,7 +72,8 @@ class Filler:
 
         def value(found: re.Match[str]) -> str:
             if not (name := found["name"] or found["bare"]):
-                blank = Blank(label, found[0]) if label else Blank(found[0])
+                is_path = bool(re.match(_PATH, found[0], re.IGNORECASE))
+                blank = Blank(label or found[0], found[0] if label else "", is_path)
             elif name.startswith(_INPUT):
                 name = name.removeprefix(_INPUT)
                 blank = Blank(name, self._inputs.get(name, ""))
@@ -72,7 +82,7 @@ class Filler:
             elif found["default"] is not None:
                 return found["default"]
             else:
-                blank = Blank(name)
+                blank = Blank(name, is_path=name == "workspaceFolder")
             answer = self._answers.get(blank.name)
             if answer == "" and optional:
                 self._is_declined = True
@@ -80,7 +90,7 @@ class Filler:
                 self.blanks[blank.name] = blank
             return answer or found[0]
 
-        filled = _OPEN.sub(value, text).replace("Bearer Bearer ", "Bearer ")
+        filled = _OPEN.sub(value, text)
         return re.sub("^~(?=/|$)", lambda _: str(Path.home()), filled)
 
 

@@ -142,9 +142,12 @@ def _tell_bot(tx: Tx, bot_id: BotId) -> None:
 
 
 def _about(server: McpServer) -> str:
-    """Its name, if its slug has lost some of that, and its purpose."""
+    """Its name, if its slug has lost some of that, its purpose, and why it has no tools."""
+    waits = "no tools until the Human signs in" * (
+        server.sign_in == "needed" and not server.offer.tools
+    )
     is_lost = re.sub(r"[\W_]", "", server.name.lower()) != server.plain_name.replace("-", "")
-    return ": ".join(filter(None, [server.name * is_lost, server.purpose]))
+    return ": ".join(filter(None, [server.name * is_lost, server.purpose, waits]))
 
 
 @lru_cache(maxsize=256)

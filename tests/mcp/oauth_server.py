@@ -103,6 +103,9 @@ async def operate(request):
                 each.clear()
         case "expire":
             access.clear()
+        case "narrow":
+            for token in access.values():
+                token.scopes = []
         case "revoke":
             access.clear()
             refresh.clear()

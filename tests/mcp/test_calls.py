@@ -173,6 +173,7 @@ async def test_a_bad_set_up_is_refused_before_anything_starts(world, lab):
         {"headers": {"A": SECRET}},
         {"timeout_seconds": 0},
         {**web, "url": "127.0.0.1"},
+        {**web, "url": "http://127.0.0.1:0/very-secret"},
         {**web, "url": world.fake.base_url.replace("//", "//me:very-secret@")},
         {**web, "headers": {"A": f"{SECRET}\r\nB: c"}},
         {**web, "headers": {"Host": "a"}},

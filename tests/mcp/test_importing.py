@@ -16,7 +16,7 @@ BLOCK = f'"mcpServers": {{{SERVER}}}'
 
 
 def only(server, **answers):
-    (entry,) = importing.read(json.dumps({"s": server}), {"s": answers}).entries
+    (entry,) = importing.read(json.dumps({"servers": {"s": server}}), {"s": answers}).entries
     return entry
 
 
@@ -86,7 +86,20 @@ def test_remote_servers_keep_their_headers_and_need_no_bridge():
         entry = only(server, Authorization="t")
         assert (entry.shown, entry.set_up.url) == ("https://a.example", "https://a.example/k")
         assert entry.set_up.headers == {"Authorization": "Bearer t"}
+    whole = only({"url": "https://a.example", "headers": headers}, Authorization="Bearer t")
+    assert whole.set_up.headers == {"Authorization": "Bearer t"}
     assert only({"type": "sse", "url": "https://a.example"}).set_up.sse
+
+
+def test_an_argument_never_stands_in_for_a_missing_command():
+    assert "neither a command" in only({"command": " ", "args": ["rm"]}).obstacle
+
+
+def test_no_filter_on_tools_is_lost():
+    for key in ("tools", "enabledTools", "includeTools"):
+        assert only({"command": "a", key: ["read"]}).set_up.only == ("read",)
+    assert only({"command": "a", "tools": ["*"]}).set_up.only == ()
+    assert only({"command": "a", "disabledTools": ["drop"]}).set_up.ask
 
 
 def test_no_key_stays_in_a_command():

@@ -136,6 +136,11 @@ async def test_a_refusal_says_why_and_an_app_registered_by_hand_works(world, ada
     await operate("expire")
     assert await ada(WHOAMI) == KNOWN
 
+    await operate("narrow")  # It wants a scope that the token lacks.
+    assert (await ada(WHOAMI))["code"] == "mcp-sign-in" and await needs(world)
+    await sign_in(world, origin="http://127.0.0.1:7")
+    assert await ada(WHOAMI) == KNOWN
+
 
 async def test_the_older_transport_is_known_by_its_address(world, ada, origin):
     await world.call("mcp.add", bot_id="Ada", name="old", url=f"{origin}/sse")

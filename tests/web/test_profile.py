@@ -258,12 +258,13 @@ def servers_are_pasted_and_signed_in_to(site, page, lab, origin):
     dialog = page.get_by_role("dialog")
     program, *arguments = lab.command("assert os.environ['TOKEN'] == 'typed'")
     local = {"command": program, "args": [*arguments, f"#{HOSTILE}"], "env": {"TOKEN": "<token>"}}
-    local["args"][2:2] = ["-X", str(lab.folder)]
+    local["args"][2:2] = ["-X", "/path/to/notes"]
     servers = {"My Lab": local, "Notes": {"url": f"{origin}/mcp"}, "Off": {"disabled": True}}
     press(page, "Import JSON")
     dialog.get_by_role("textbox", name="JSON").fill(json.dumps({"mcpServers": servers}))
     press(dialog, "Next")
-    dialog.get_by_role("checkbox", name=f"It may change {lab.folder}").check()
+    dialog.get_by_role("textbox", name="/path/to/notes").fill(str(lab.folder))
+    dialog.get_by_role("checkbox", name="It may change the folders that you enter").check()
     press(dialog, "Connect and add")
     expect(dialog.get_by_role("alert")).to_contain_text("Not all were added")
     expect(dialog.get_by_role("group", name="Notes")).to_contain_text("Added.")

@@ -234,7 +234,7 @@ def _show(cli: Invocation, server: McpServer, headline: str) -> None:
     rows = [(tool.name, excerpt(tool.spec.description)) for tool in offer.tools]
     rows += [(each.name, f"Left out. {each.reason}") for each in offer.left_out]
     unknown = set(server.only).difference(name for name, _ in rows)
-    rows += [(name, "The server has no such tool.") for name in sorted(unknown)]
+    rows += [(name, "The server has no such tool.") for name in sorted(unknown) if offer.digest]
     if server.command:
         headline += f" It runs {server.confinement}."
     cli.show(

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.terminal.asking import ask_secret, confirm, read_text
+from gateway.cli.terminal.asking import ask, ask_secret, confirm, read_text
 from gateway.cli.terminal.output import counted, printable
 from gateway.client import Client
 from harness.errors import Refusal, require
@@ -70,9 +70,9 @@ class Import:
                 return entry
             for blank in new:
                 hint = f", {blank.hint}" * bool(blank.hint)
-                answers[blank.name] = ask_secret(
-                    printable(f"{name} needs {blank.name}{hint} (hidden)")
-                )
+                question = printable(f"{name} needs {blank.name}{hint}")
+                answer = ask(question, "") if blank.is_path else ask_secret(f"{question} (hidden)")
+                answers[blank.name] = answer
 
     def _env_file(self, path: str) -> dict[str, str]:
         from gateway.cli.migration.settings import env_file  # It loads YAML too.

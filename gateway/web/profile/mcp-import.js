@@ -38,14 +38,14 @@ function openChoice(bot_id, text, rows) {
   const action = async (wanted) => {
     const answers = Object.fromEntries(rows.map((row) => [row.name, row.answers()]));
     const { entries } = await call("mcp.read", { bot_id, text, answers });
-    for (const [place, { name, set_up, blanks = [] }] of entries.entries()) {
+    for (const [place, { name, set_up, blanks = [], folders = [] }] of entries.entries()) {
       const row = rows[place];
       if (wanted.aborted || !row.isChosen()) continue;
       try {
         const missing = blanks.map((blank) => blank.name).join(", ");
         if (missing) throw new Refusal("mistyped", t(`Fill in ${missing}.`, `请填写 ${missing}。`));
         const ask = set_up?.ask || !trusted.checked;
-        await call("mcp.add", { bot_id, name, ...set_up, ...row.options(), ask }, wanted);
+        await call("mcp.add", { bot_id, name, ...set_up, ...row.options(folders), ask }, wanted);
         row.added();
       } catch (error) {
         if (!wanted.aborted) row.failed(explain(error));
@@ -73,10 +73,13 @@ function entryRow({ name, shown, set_up, obstacle, blanks = [], folders = [] }, 
   const chosen = box(!obstacle && !replace);
   const asked = blanks.map((blank) => ({
     ...blank,
-    input: h("input", { type: "password", autocomplete: "new-password" }),
+    input: h(
+      "input",
+      blank.is_path ? VERBATIM : { type: "password", autocomplete: "new-password" },
+    ),
   }));
   const opened = folders.map((path) => ({ path, input: box() }));
-  const unconfined = box();
+  const [opensTyped, unconfined] = [box(), box()];
   const outcome = h("div", { class: "contents" });
   const element = h(
     "fieldset",
@@ -89,6 +92,8 @@ function entryRow({ name, shown, set_up, obstacle, blanks = [], folders = [] }, 
     shown && h("p", { class: "prose" }, h("code", {}, shown)),
     asked.map((each) => field(each.name, each.input, each.hint)),
     opened.map(({ path, input }) => field(t(`It may change ${path}`, `可以修改 ${path}`), input)),
+    blanks.some((blank) => blank.is_path) &&
+      field(t("It may change the folders that you enter", "可以修改你填写的文件夹"), opensTyped),
     set_up?.command && unconfinedField(unconfined),
     outcome,
   );
@@ -97,12 +102,14 @@ function entryRow({ name, shown, set_up, obstacle, blanks = [], folders = [] }, 
     element,
     isChosen: () => chosen.checked && !element.disabled,
     answers: () => Object.fromEntries(asked.map((each) => [each.name, each.input.value.trim()])),
-    options: () => ({
+    /** @param {string[]} named The folders in its command, once that is filled in. */
+    options: (named) => ({
       replace,
       unconfined: unconfined.checked,
-      folders: opened
-        .filter(({ input }) => input.checked && !unconfined.checked)
-        .map(({ path }) => path),
+      folders: named.filter((path) => {
+        const choice = opened.find((each) => each.path === path)?.input ?? opensTyped;
+        return choice.checked && !unconfined.checked;
+      }),
     }),
     added() {
       element.disabled = true;
