@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 import openai
 import trio
 
-from tests.kit.waiting import PATIENCE_SECONDS
+from tests.kit.waiting import PATIENCE_SECONDS, quiet
 
 
 def user(content):
@@ -44,6 +44,7 @@ class App:
             nursery.start_soon(lambda: self.create(*messages, **more))
             request = await model.next()
             nursery.cancel_scope.cancel()
+        await quiet()  # The host has seen it leave.
         return request
 
 

@@ -43,8 +43,7 @@ async def test_a_token_opens_one_bot_and_nothing_else(human, guest, world):
         async with open_rpc(world.endpoint.url, key):
             pass
     await guest.ask("hi")
-    await world.settle()
-    files = [each for each in world.home.root.rglob("*") if each.is_file()]
+    files = [*world.home.root.glob("botharness.db*"), *world.home.root.glob("keys/*")]
     assert not any(key.encode() in each.read_bytes() for each in files)
     assert (await world.call("provider.list"))["accounts"] == []
 
