@@ -1,6 +1,5 @@
 """One connection through the official SDK. All that comes out of here is free of its secrets."""
 
-import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from math import inf
@@ -33,10 +32,6 @@ MAX_LISTED = 5000
 MAX_PAGES = 500
 MAX_TOOL_NAME = 200
 MAX_COMPLAINT = 2000
-
-# The SDK logs what servers send, secrets and all.
-for _name in ("mcp", "client"):
-    logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
 
 
 class Connection:

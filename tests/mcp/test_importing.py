@@ -135,7 +135,7 @@ async def test_a_file_is_imported_with_its_names_and_one_failure_stops_no_other(
             "env": {"TOKEN": "${env:TOKEN}", "PIN": "<your pin>"},
             "envFile": "${workspaceFolder}/.env",
         },
-        "unset": {**usual, "env": {"TOKEN": "YOUR_TOKEN"}},
+        "unset": {**usual, "env": {"TOKEN": "YOUR_TOKEN", "PIN": "${PIN}"}},
         "off": {**usual, "disabled": True},
         "../LAB": usual,
     }
@@ -160,11 +160,14 @@ async def test_a_file_is_imported_with_its_names_and_one_failure_stops_no_other(
     assert b"very-" not in stored + (ran.out + ran.err).encode()
 
     async with cli.terminal(*words[:-3]) as terminal:
+        await terminal.answer("Give unset the variable PIN of your shell?", "n")
         await terminal.answer("unset needs TOKEN, YOUR_TOKEN (hidden)", "typed-token")
+        await terminal.answer("unset needs PIN (hidden)")
         await terminal.expect("Added unset, with 2 tools.", "Skipped ../LAB.")
         assert await terminal.exit_status() == 0
     assert await ada(call("mcp_unset_run", code="answer(os.environ['TOKEN'][:5])")) == {
         "result": "typed"
     }
+    assert "PIN" not in (await cli.ok("mcp", "list", "Ada")).lines[-1]
     await cli.ok("mcp", "remove", "Ada", first)
     assert {each.name for each in world.home.root.glob("mcp/*/*")} == {"unset", "lab-2"}
